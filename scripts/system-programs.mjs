@@ -1,0 +1,59 @@
+// Runs before any dependency is installed, so it uses only Node itself.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+
+const { managers, postgresFolders } = JSON.parse(readFileSync(new URL('../config/system.json', import.meta.url)));
+
+const searchPath = () => (process.env.PATH ?? '').split(delimiter);
+const isIn = (folders, program) => folders.some((folder) => existsSync(join(folder, program)));
+
+function missingPrograms() {
+  const versioned = postgresFolders
+    .filter(({ parent }) => existsSync(parent))
+    .flatMap(({ parent, pattern }) =>
+      readdirSync(parent)
+        .filter((name) => new RegExp(pattern).test(name))
+        .map((name) => join(parent, name, 'bin')),
+    );
+  const found = {
+    git: isIn(searchPath(), 'git'),
+    tmux: isIn(searchPath(), 'tmux'),
+    postgres: isIn([...searchPath(), ...versioned], 'initdb'),
+  };
+  return Object.keys(found).filter((program) => !found[program]);
+}
+
+function commandFor({ needsRoot, refresh, install, packages }, programs) {
+  const steps = [refresh, `${install} ${programs.map((program) => packages[program]).join(' ')}`].filter(Boolean);
+  return steps.map((step) => (needsRoot && process.getuid() !== 0 ? `sudo ${step}` : step)).join(' && ');
+}
+
+async function agrees() {
+  if (!process.stdin.isTTY) return false;
+  const reader = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await reader.question('Run that now? [Y/n] ');
+  reader.close();
+  return /^(y|yes|)$/i.test(answer.trim());
+}
+
+/** Makes sure of git, tmux and the Postgres server, or says how to get them. */
+export async function ensureSystemPrograms({ yes }) {
+  const missing = missingPrograms();
+  if (missing.length === 0) return;
+  const manager = managers.find(({ name }) => isIn(searchPath(), name));
+  const commands = (manager ? [manager] : managers).map((one) => commandFor(one, missing));
+  console.error(
+    `muxcrew needs ${missing.join(' and ')}. To install:\n${commands.map((command) => `  ${command}`).join('\n')}`,
+  );
+  if (!manager)
+    throw new Error('None of these package managers is here. Install the programs your own way, then try again.');
+  if (!yes && !(await agrees())) throw new Error('Run that command, or add "-- --yes" to have it run.');
+  spawnSync(commands[0], {
+    shell: true,
+    stdio: ['inherit', 2, 2],
+    env: { DEBIAN_FRONTEND: 'noninteractive', ...process.env },
+  });
+  if (missingPrograms().length > 0) throw new Error(`Still missing: ${missingPrograms().join(', ')}.`);
+}

@@ -1,0 +1,46 @@
+// The npm scripts that must work on a fresh clone: each installs and builds what it needs, then does its job.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ensureSystemPrograms } from './system-programs.mjs';
+
+const VITEST = 'node_modules/vitest/vitest.mjs';
+const TASKS = {
+  setup: {},
+  demo: { node: ['dist/muxcrew.cjs', 'demo'] },
+  test: { node: [VITEST, 'run', '--project=main'] },
+  'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=real-clis'] },
+  bench: { needsRealClis: true, node: ['node_modules/tsx/dist/cli.mjs', 'test/bench/main.ts'] },
+};
+
+function run(program, args, options) {
+  const { status, error } = spawnSync(program, args, { stdio: 'inherit', ...options });
+  if (error) throw error;
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+/** Installs a folder's packages, unless that was done for this very lockfile. */
+function installPackages(folder) {
+  const lockfile = readFileSync(join(folder, 'package-lock.json'), 'utf8');
+  const stamp = join(folder, 'node_modules', '.installed-from');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockfile) return;
+  run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], { cwd: folder, stdio: ['ignore', 2, 2] });
+  writeFileSync(stamp, lockfile);
+}
+
+const [name, ...args] = process.argv.slice(2);
+const task = TASKS[name];
+// npm keeps a --yes that comes before "--" for itself, and passes it on as a variable.
+const yes = args.includes('--yes') || process.env.npm_config_yes === 'true' || process.env.CI === 'true';
+
+process.chdir(dirname(import.meta.dirname));
+try {
+  await ensureSystemPrograms({ yes });
+} catch (error) {
+  console.error(error.message);
+  process.exit(1);
+}
+installPackages('.');
+if (task.needsRealClis) installPackages('test/engines');
+run(process.execPath, ['scripts/build.mjs']);
+if (task.node) run(process.execPath, [...task.node, ...args.filter((arg) => arg !== '--yes')]);
