@@ -1,0 +1,28 @@
+import type { Logger } from 'pino';
+import type { KeyedLock } from './async/keyed-lock.ts';
+import type { HomeConfig } from './config/home-config.ts';
+import type { Store } from './db/store.ts';
+import type { Engine } from './engines/contract.ts';
+import type { Probes } from './engines/probe.ts';
+import type { Home } from './home/paths.ts';
+import type { Environments } from './process/environments.ts';
+import type { TmuxServer } from './tmux/server.ts';
+
+/** What every part of a running daemon shares. */
+export interface Context {
+  home: Home;
+  store: Store;
+  config: HomeConfig;
+  tmux: TmuxServer;
+  engines: readonly Engine[];
+  probes: Probes;
+  environments: Environments;
+  /** Keyed by path: one thing at a time is done to a worktree. */
+  inWorktree: KeyedLock;
+  log: Logger;
+}
+
+/** A part of the daemon that acts by itself. It begins by comparing the database with the world. */
+export interface Service {
+  stop(): Promise<void>;
+}

@@ -1,0 +1,20 @@
+import { customType, timestamp } from 'drizzle-orm/pg-core';
+
+/** Any value, kept exactly. JSON in a text column holds the NULs and lone surrogates that jsonb and text refuse. */
+export function exact<Value>() {
+  return customType<{ data: Value; driverData: string }>({
+    dataType: () => 'text',
+    toDriver: (value) => JSON.stringify(value),
+    fromDriver: (stored) => JSON.parse(stored),
+  })();
+}
+
+/** Text from outside that is only ever shown. A NUL becomes its picture. */
+export const shownText = customType<{ data: string }>({
+  dataType: () => 'text',
+  toDriver: (value) => value.replaceAll('\0', '␀'),
+});
+
+export function moment() {
+  return timestamp({ withTimezone: true });
+}

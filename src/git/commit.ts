@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { currentBranch } from './repository.ts';
+import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
+import { privateFolder } from './worktree.ts';
+
+export const STAND_IN_IDENTITY = {
+  GIT_AUTHOR_NAME: 'muxcrew',
+  GIT_AUTHOR_EMAIL: 'muxcrew@localhost',
+  GIT_COMMITTER_NAME: 'muxcrew',
+  GIT_COMMITTER_EMAIL: 'muxcrew@localhost',
+};
+
+export interface CommitRequest {
+  /** The person's checkout, which may hold hooks that a worktree lacks. */
+  repo: Checkout;
+  message: string;
+  timeoutMs: number;
+}
+
+/** Commits the index with `git commit`, so the project's hooks and signing apply. Exit code 1 is a hook's "no". */
+export async function commitIndex(worktree: Checkout, { repo, message, timeoutMs }: CommitRequest): Promise<GitResult> {
+  const [hooks, identified] = await Promise.all([hooksOverride(repo, worktree), withIdentity(worktree)]);
+  const args = [...hooks, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'];
+  return tryGit(identified, args, { input: message.replaceAll('\0', ''), timeoutMs });
+}
+
+/** Stages everything, and tells whether there is something to commit. */
+export async function stageAll(worktree: Checkout): Promise<boolean> {
+  await git(worktree, ['add', '--all']);
+  const isMerging = existsSync(join(privateFolder(worktree.path), 'MERGE_HEAD'));
+  return isMerging || (await tryGit(worktree, ['diff', '--cached', '--quiet', '--no-ext-diff'])).exitCode !== 0;
+}
+
+export async function hasIdentity(checkout: Checkout): Promise<boolean> {
+  return (await tryGit(checkout, ['var', 'GIT_COMMITTER_IDENT'])).exitCode === 0;
+}
+
+export async function withIdentity(checkout: Checkout): Promise<Checkout> {
+  return (await hasIdentity(checkout)) ? checkout : { ...checkout, env: { ...checkout.env, ...STAND_IN_IDENTITY } };
+}
+
+/** What the worktree is in the middle of, if its files are not fit to commit. */
+export async function unfinishedBusiness(worktree: Checkout): Promise<string | undefined> {
+  const folder = privateFolder(worktree.path);
+  if (['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(folder, name)))) return 'a rebase is unfinished';
+  const unmerged = splitNul(await git(worktree, ['diff', '-z', '--name-only', '--diff-filter=U']));
+  if (unmerged.length === 0) return undefined;
+  const { stdout } = await tryGit(worktree, ['--literal-pathspecs', 'grep', '-lz', '^<<<<<<< ', '--', ...unmerged]);
+  return stdout ? `conflict markers are left in ${[...new Set(splitNul(stdout))].join(', ')}` : undefined;
+}
+
+/** Puts a worktree back on its branch, at the commit it is on. Returns where it was, if that was elsewhere. */
+export async function returnToBranch(
+  worktree: Checkout,
+  branch: string,
+  keepUnder: string,
+): Promise<string | undefined> {
+  const found = await currentBranch(worktree);
+  if (found === branch) return undefined;
+  await tryGit(worktree, ['update-ref', '--create-reflog', keepUnder, `refs/heads/${branch}`]);
+  await git(worktree, ['update-ref', `refs/heads/${branch}`, 'HEAD']);
+  await git(worktree, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+  return found ? `the branch ${found}` : 'a detached HEAD';
+}
+
+export async function hooksPath(checkout: Checkout): Promise<string | undefined> {
+  return (await tryGit(checkout, ['config', '--type=path', 'core.hooksPath'])).stdout || undefined;
+}
+
+// Tools like husky keep hooks in an ignored folder. A fresh worktree lacks it, and git would skip them in silence.
+async function hooksOverride(repo: Checkout, worktree: Checkout): Promise<string[]> {
+  const path = await hooksPath(worktree);
+  return path && !existsSync(resolve(worktree.path, path)) ? ['-c', `core.hooksPath=${resolve(repo.path, path)}`] : [];
+}

@@ -1,0 +1,24 @@
+import { simpleGit } from 'simple-git';
+import { type Checkout, git, splitNul } from './run.ts';
+
+export interface FileChange {
+  path: string;
+  /** Null for a binary file. */
+  added: number | null;
+  removed: number | null;
+}
+
+/** A rename counts as two files, so that both names are seen by whatever flags paths. */
+export async function changedFiles(repo: Checkout, from: string, to: string): Promise<FileChange[]> {
+  const count = (field = '-') => (field === '-' ? null : Number(field));
+  return splitNul(await git(repo, ['diff-tree', '-r', '-z', '--numstat', from, to])).map((record) => {
+    const [added, removed, ...path] = record.split('\t');
+    return { path: path.join('\t'), added: count(added), removed: count(removed) };
+  });
+}
+
+/** A patch that `git apply` takes, whatever the person's diff settings. */
+export function patchBetween(repo: Checkout, from: string, to: string): Promise<string> {
+  const plain = ['--no-color', '--no-ext-diff', '--no-textconv', '--src-prefix=a/', '--dst-prefix=b/'];
+  return simpleGit(repo.path, { config: ['core.quotePath=false'] }).diff([...plain, from, to, '--']);
+}

@@ -1,0 +1,43 @@
+import { until } from '../async/until.ts';
+import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
+import { Refusal } from '../refusal.ts';
+import { withIdentity } from './commit.ts';
+import { currentBranch } from './repository.ts';
+import { type Checkout, git, splitNul, tryGit } from './run.ts';
+import { checkoutOfBranch } from './worktree.ts';
+
+export type Merged = { tree: string } | { conflicts: string[] };
+
+/** Merges a commit into the worktree's index and files, without committing. */
+export async function stageMerge(worktree: Checkout, commit: string, strategy: 'squash' | 'merge'): Promise<Merged> {
+  const how = strategy === 'squash' ? ['--squash', '--ff'] : ['--no-ff', '--no-commit'];
+  // A recorded resolution was never reviewed as part of this job.
+  const args = ['-c', 'rerere.enabled=false', 'merge', '--quiet', '--no-autostash', ...how, commit];
+  const result = await tryGit(await withIdentity(worktree), args);
+  if (result.exitCode === 0) return { tree: await git(worktree, ['write-tree']) };
+  const conflicts = splitNul(await git(worktree, ['diff', '-z', '--name-only', '--diff-filter=U']));
+  if (conflicts.length === 0) throw new Refusal('conflict', `git merge failed:\n${result.output}`);
+  return { conflicts };
+}
+
+const familyOf = (commit: string) => `landing-${commit}`;
+
+/** Waits for a fast-forward that a crashed daemon left running. Ending it would leave a checkout half updated. */
+export async function awaitFastForward(commit: string, timeoutMs: number): Promise<void> {
+  await until(() => findFamily({ marker: familyOf(commit) }).length === 0, timeoutMs);
+}
+
+/** Moves a branch forward to a commit, and returns what git said. Only the branch itself tells whether it moved. */
+export async function fastForward(repo: Checkout, branch: string, commit: string): Promise<string> {
+  const path = await checkoutOfBranch(repo, branch);
+  const checkout = { path: path ?? repo.path, env: { ...repo.env, [FAMILY_VARIABLE]: familyOf(commit) } };
+  // `git merge` moves whichever branch is checked out when it starts.
+  if (path && (await currentBranch(checkout)) !== branch) return `${path} has just left ${branch}.`;
+  // These flags turn a silent overwrite of ignored files, and an autostash that ends in markers, into refusals. Unlike
+  // update-ref, fetch refuses a branch that is being rebased.
+  const safely = ['--ff-only', '--no-overwrite-ignore', '--no-autostash'];
+  const args = path
+    ? ['-c', `branch.${branch}.mergeOptions=`, 'merge', '--quiet', ...safely, commit]
+    : ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `${commit}:refs/heads/${branch}`];
+  return (await tryGit(checkout, args)).output;
+}

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Checkout, git, splitNul, tryGit } from './run.ts';
+
+/** The top of the checkout that holds a folder. Starts no process, because every `ls` needs it. */
+export function findCheckoutRoot(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : findCheckoutRoot(dirname(folder));
+}
+
+export interface Branch {
+  name: string;
+  commit: string;
+  isCurrent: boolean;
+}
+
+export async function listBranches(repo: Checkout): Promise<Branch[]> {
+  const listing = await git(repo, ['for-each-ref', '--format=%(objectname) %(refname:lstrip=2) %(HEAD)', 'refs/heads']);
+  return listing
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [commit = '', name = '', mark] = line.split(' ');
+      return { name, commit, isCurrent: mark === '*' };
+    });
+}
+
+/** The branch that HEAD names, even one with no commit yet. Undefined when HEAD is detached. */
+export async function currentBranch(checkout: Checkout): Promise<string | undefined> {
+  const { exitCode, stdout } = await tryGit(checkout, ['symbolic-ref', '--quiet', 'HEAD']);
+  return exitCode === 0 ? stdout.replace('refs/heads/', '') : undefined;
+}
+
+export async function resolveCommit(checkout: Checkout, ref: string): Promise<string | undefined> {
+  const { exitCode, stdout } = await tryGit(checkout, ['rev-parse', '--verify', '--quiet', `${ref}^{commit}`]);
+  return exitCode === 0 ? stdout : undefined;
+}
+
+export function branchTip(repo: Checkout, branch: string): Promise<string | undefined> {
+  return resolveCommit(repo, `refs/heads/${branch}`);
+}
+
+export function treeOf(repo: Checkout, commit: string): Promise<string> {
+  return git(repo, ['rev-parse', `${commit}^{tree}`]);
+}
+
+export async function isAncestor(repo: Checkout, ancestor: string, descendant: string): Promise<boolean> {
+  return (await tryGit(repo, ['merge-base', '--is-ancestor', ancestor, descendant])).exitCode === 0;
+}
+
+export function mergeBase(repo: Checkout, one: string, other: string): Promise<string> {
+  return git(repo, ['merge-base', one, other]);
+}
+
+/** The names at the top of a commit's tree. */
+export async function topLevelNames(repo: Checkout, commit: string): Promise<string[]> {
+  return splitNul(await git(repo, ['ls-tree', '-z', '--name-only', commit]));
+}
+
+export async function readCommitted(repo: Checkout, commit: string, path: string): Promise<Buffer | undefined> {
+  const { exitCode, stdout } = await tryGit(repo, ['cat-file', 'blob', `${commit}:${path}`], { encoding: 'latin1' });
+  return exitCode === 0 ? Buffer.from(stdout, 'latin1') : undefined;
+}
+
+/** The messages of the commits that `commit` adds to `base`, oldest first. */
+export async function messagesSince(repo: Checkout, base: string, commit: string): Promise<string[]> {
+  const args = ['log', '-z', '--reverse', '--no-merges', '--no-show-signature', '--format=%B', `${base}..${commit}`];
+  return splitNul(await git(repo, args)).map((message) => message.trim());
+}

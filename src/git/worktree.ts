@@ -1,0 +1,89 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { cp, rename, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { createKeyedLock } from '../async/keyed-lock.ts';
+import { Refusal } from '../refusal.ts';
+import { type Checkout, git, splitNul, tryGit } from './run.ts';
+
+// Adding or removing two worktrees of one repository at once makes git fail now and then.
+const inTurn = createKeyedLock();
+
+/** Registers an empty worktree, which `checkOut` fills. `target` is what follows the path in `git worktree add`. */
+export async function addWorktree(repo: Checkout, path: string, target: string[]): Promise<void> {
+  // --force takes over the record of a worktree whose folder was deleted.
+  await inTurn(repo.path, () => git(repo, ['worktree', 'add', '--quiet', '--force', '--no-checkout', path, ...target]));
+}
+
+/** Overwrites the tracked files. Only for a worktree that holds nobody's work. */
+export async function checkOut(worktree: Checkout, detachedAt?: string): Promise<void> {
+  // A git that was killed here leaves its lock behind.
+  rmSync(join(privateFolder(worktree.path), 'index.lock'), { force: true });
+  // Not `reset <commit>`, which would move whatever branch a script may have checked out here.
+  if (detachedAt) await git(worktree, ['update-ref', '--no-deref', 'HEAD', detachedAt]);
+  await git(worktree, ['reset', '--quiet', '--hard', '--no-recurse-submodules']);
+}
+
+/** Removes files that git neither tracks nor ignores. */
+export async function removeUntracked(worktree: Checkout): Promise<void> {
+  await git(worktree, ['clean', '--quiet', '-ffd']);
+}
+
+/** Deletes a worktree with all that is in it. The caller has saved what matters. */
+export async function removeWorktree(repo: Checkout, path: string): Promise<void> {
+  // Moved aside first, so that a crash cannot leave a half-deleted worktree that passes for someone's edits.
+  const aside = `${path}.removing`;
+  await rm(aside, { recursive: true, force: true });
+  if (existsSync(path)) await rename(path, aside);
+  await rm(aside, { recursive: true, force: true });
+  // Not `worktree prune`: that would also forget the person's own worktrees on a disk that is unplugged.
+  await inTurn(repo.path, () => tryGit(repo, ['worktree', 'remove', '--force', '--force', path]));
+}
+
+export async function deleteBranch(repo: Checkout, branch: string): Promise<boolean> {
+  return (await inTurn(repo.path, () => tryGit(repo, ['branch', '--quiet', '-D', branch]))).exitCode === 0;
+}
+
+/** git's own folder for a worktree. What we note there goes when the worktree goes, and is in no diff. */
+export function privateFolder(path: string): string {
+  const folder = findPrivateFolder(path);
+  if (folder) return folder;
+  // Without this refusal, git would look upwards and could act on a repository that holds the home.
+  throw new Refusal('conflict', `${path} is no longer a git worktree. In the project, run: git worktree repair`);
+}
+
+export function findPrivateFolder(path: string): string | undefined {
+  const link = join(path, '.git');
+  if (!existsSync(link)) return undefined;
+  const folder = existsSync(join(link, 'HEAD'))
+    ? link
+    : resolve(path, readFileSync(link, 'utf8').replace(/^gitdir: |\n$/g, ''));
+  return existsSync(folder) ? folder : undefined;
+}
+
+/** The folder in which a branch is checked out, if any. */
+export async function checkoutOfBranch(repo: Checkout, branch: string): Promise<string | undefined> {
+  const listing = await inTurn(repo.path, () => git(repo, ['worktree', 'list', '--porcelain', '-z']));
+  const fields = listing
+    .split('\0\0')
+    .map(splitNul)
+    .find((record) => record.includes(`branch refs/heads/${branch}`));
+  return fields?.[0]?.replace(/^worktree /, '');
+}
+
+/** Copies the ignored files that `.worktreeinclude` lists. Returns those left out because they would show in a diff. */
+export async function copyIncluded(repo: Checkout, worktree: Checkout): Promise<string[]> {
+  const list = join(repo.path, '.worktreeinclude');
+  if (!existsSync(list)) return [];
+  const listed = splitNul(await git(repo, ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
+  const ignored = new Set(await whichAreIgnored(worktree, listed));
+  for (const file of ignored) {
+    await cp(join(repo.path, file), join(worktree.path, file), { recursive: true, verbatimSymlinks: true });
+  }
+  return listed.filter((file) => !ignored.has(file));
+}
+
+async function whichAreIgnored(worktree: Checkout, files: string[]): Promise<string[]> {
+  const input = files.map((file) => `./${file}`).join('\0');
+  const { stdout } = await tryGit(worktree, ['check-ignore', '-z', '--stdin'], { input });
+  return splitNul(stdout).map((file) => file.slice(2));
+}

@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { Refusal } from '../refusal.ts';
+import type { Home } from './paths.ts';
+
+/** Makes the home's folders, closed to other users. */
+export function createHome(home: Home): void {
+  for (const folder of [home.root, home.sockets, home.lock, home.runs, home.worktrees]) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const found = lstatSync(folder);
+    if (!found.isDirectory() || found.uid !== process.getuid?.()) {
+      throw new Refusal(
+        'conflict',
+        `${folder} is not a folder of yours. Remove it, or set MUXCREW_HOME to another place.`,
+      );
+    }
+    chmodSync(folder, 0o700);
+  }
+}
+
+export function ensurePersonToken(home: Home): string {
+  if (!existsSync(home.token)) replaceFile(home.token, newToken());
+  return readFileSync(home.token, 'utf8').trim();
+}
+
+export function newToken(): string {
+  return randomBytes(32).toString('base64url');
+}
+
+/** Writes a private file so that a reader, or a crash, sees all of the old content or all of the new. */
+export function replaceFile(path: string, content: string): void {
+  const draft = `${path}.${process.pid}.draft`;
+  writeFileSync(draft, content, { mode: 0o600 });
+  renameSync(draft, path);
+}

@@ -1,0 +1,33 @@
+import { type Environment, inheritable } from './environment.ts';
+
+/** Each job's environment. It may hold keys, so it lives in this memory and nowhere else. */
+export class Environments {
+  private readonly byJob = new Map<string, Environment>();
+  private readonly markers: readonly string[];
+
+  /** `markers` are the variables by which agent CLIs tell their children that they run under an agent. */
+  constructor(markers: readonly string[]) {
+    this.markers = markers;
+  }
+
+  /** What a job would inherit from this caller, or from the daemon if the caller sent nothing. */
+  from(source: NodeJS.ProcessEnv = process.env): Environment {
+    return inheritable(source, [...this.markers, 'MUXCREW_DATABASE_URL']);
+  }
+
+  remember(jobId: string, source: Environment | undefined): void {
+    if (source) this.byJob.set(jobId, this.from(source));
+  }
+
+  has(jobId: string): boolean {
+    return this.byJob.has(jobId);
+  }
+
+  of(jobId: string): Environment {
+    return this.byJob.get(jobId) ?? this.from();
+  }
+
+  forget(jobId: string): void {
+    this.byJob.delete(jobId);
+  }
+}

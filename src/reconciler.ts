@@ -1,0 +1,31 @@
+import { createWorker } from './async/worker.ts';
+import type { Context, Service } from './context.ts';
+import { messageOf } from './refusal.ts';
+
+export interface Reconciler {
+  name: string;
+  /** The types of event after which there may be something to do. */
+  wakesOn: RegExp;
+  /** Asks the database what there is to do. */
+  findDue(): Promise<string[]>;
+  /** Takes the next step for one key. It must be safe to repeat from any point, since a crash can come at any. */
+  advance(key: string): Promise<void>;
+}
+
+/** Keeps doing what the database says is due. It looks once at its start, which is all there is to recovery. */
+export function startReconciler({ store, log }: Context, { name, wakesOn, findDue, advance }: Reconciler): Service {
+  const onError = (error: unknown) => log.error({ error: messageOf(error) }, `${name}: will try again`);
+  const steps = createWorker(advance, onError);
+  const scan = createWorker(async () => {
+    for (const key of await findDue()) steps.wake(key);
+  }, onError);
+  const unlisten = store.listen((events) => events.some(({ type }) => wakesOn.test(type)) && scan.wake());
+  scan.wake();
+  return {
+    async stop() {
+      unlisten();
+      await scan.stop();
+      await steps.stop();
+    },
+  };
+}

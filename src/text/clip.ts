@@ -1,0 +1,21 @@
+/** The start of a text, ending in an ellipsis if there was more. */
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Surrogate}$/u, '')}…`;
+}
+
+/** Both ends of a long text, with a mark that says how much is missing between them. */
+export function clipMiddle(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const half = Math.floor(length / 2);
+  const head = text.slice(0, half).replace(/\p{Surrogate}$/u, '');
+  const tail = text.slice(-half).replace(/^\p{Surrogate}/u, '');
+  return `${head}\n[… ${text.length - head.length - tail.length} characters cut …]\n${tail}`;
+}
+
+export function lastLines(text: string, count: number): string {
+  return text.trimEnd().split('\n').slice(-count).join('\n');
+}
+
+export function indent(text: string, prefix: string): string {
+  return prefix + text.replaceAll('\n', `\n${prefix}`);
+}
