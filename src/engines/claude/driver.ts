@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../../refusal.ts';
+import type { AgentEvent, Driver, EngineHost, Launch, TurnResult } from '../contract.ts';
+import { Approvals } from './approvals.ts';
+import { Meter } from './meter.ts';
+import type { Line, ResultLine, SystemLine } from './protocol.ts';
+import { assistantEvents, toolResultEvents, turnResult } from './transcript.ts';
+
+const OPENING_COST = 'opening-cost';
+
+export class ClaudeDriver implements Driver {
+  private readonly host: EngineHost;
+  private readonly cwd: string;
+  private readonly meter: Meter;
+  private readonly approvals: Approvals;
+  /** Messages that the CLI has not begun on. A result that comes meanwhile belongs to an earlier one. */
+  private readonly unread = new Set<string>();
+  private tracksMessages = false;
+  /** Stays true after a result while a background sub-agent works. */
+  private isBusy = false;
+  private result: TurnResult | undefined;
+  private apiError: string | undefined;
+  private sessionId: string | undefined;
+
+  constructor(host: EngineHost, { cwd, sessionId }: Launch) {
+    this.host = host;
+    this.cwd = cwd;
+    this.meter = new Meter(sessionId !== null);
+    this.approvals = new Approvals(host, cwd);
+    if (sessionId) this.request('get_session_cost', OPENING_COST);
+  }
+
+  say(text: string): void {
+    const uuid = randomUUID();
+    this.unread.add(uuid);
+    this.result = undefined;
+    // Without client_composed, a leading "/" runs a command and "@path" pulls in that file unasked.
+    this.host.send({ type: 'user', uuid, client_composed: true, message: { role: 'user', content: text } });
+  }
+
+  interrupt(): void {
+    this.request('interrupt');
+  }
+
+  receive(message: Record<string, unknown>): void {
+    const line = message as unknown as Line;
+    switch (line.type) {
+      case 'system':
+        this.onSystem(line);
+        break;
+      case 'assistant':
+        this.apiError = line.error;
+        this.emit(...assistantEvents(line, this.cwd), this.meter.countMessage(line));
+        break;
+      case 'user':
+        this.emit(...toolResultEvents(line));
+        break;
+      case 'result':
+        this.onResult(line);
+        break;
+      case 'control_request':
+        this.request('get_session_cost');
+        this.approvals.answer(line).catch((error) => this.host.abort({ cause: 'error', message: messageOf(error) }));
+        break;
+      case 'control_cancel_request':
+        this.approvals.withdraw(line.request_id);
+        break;
+      case 'control_response':
+        this.onCost(line.response.request_id, line.response.response?.text);
+        break;
+      case 'command_lifecycle':
+        this.tracksMessages = true;
+        if (line.state !== 'queued') this.unread.delete(line.command_uuid);
+        if (line.state === 'started') this.result = undefined;
+        break;
+    }
+    if (this.result && !this.isBusy && !(this.tracksMessages && this.unread.size > 0)) {
+      const { result } = this;
+      this.result = undefined;
+      this.host.idle(result);
+    }
+  }
+
+  private onSystem(line: SystemLine): void {
+    if (line.subtype === 'init') this.onSession(line.session_id, line.model);
+    if (line.subtype === 'session_state_changed') this.isBusy = line.state !== 'idle';
+    if (line.subtype === 'compact_boundary')
+      this.emit({ type: 'notice', level: 'info', text: 'The conversation was compacted.' });
+    if (line.subtype !== 'api_retry') return;
+    const text = `The API failed (${line.error_status ?? line.error}); retry ${line.attempt} of ${line.max_retries}.`;
+    this.emit({ type: 'notice', level: 'warning', text });
+    // The CLI would go on for minutes. Its first retry is let through, because that one may carry a refreshed token.
+    if (line.error_status === 401 && line.attempt > 1)
+      this.host.abort({ cause: 'auth', message: 'The API refused the login (401).' });
+  }
+
+  private onResult(line: ResultLine): void {
+    this.onSession(line.session_id, undefined);
+    this.result = turnResult(line, this.apiError);
+    this.emit(this.meter.settle(line), { type: 'turn.ended', result: this.result });
+  }
+
+  private onSession(sessionId: string | undefined, model: string | undefined): void {
+    if (!sessionId || sessionId === this.sessionId) return;
+    this.sessionId = sessionId;
+    this.emit({ type: 'session', sessionId, model: model ?? null });
+  }
+
+  // The only report of cost that the CLI gives in mid-turn without a network call is this text.
+  private onCost(requestId: string, text = ''): void {
+    const usd = Number(/cost:\s+\$([\d.]+)/.exec(text)?.[1]);
+    if (Number.isNaN(usd)) return;
+    if (requestId === OPENING_COST) this.meter.startsAt(usd);
+    else this.emit(this.meter.countCost(usd));
+  }
+
+  private request(subtype: string, id: string = randomUUID()): void {
+    this.host.send({ type: 'control_request', request_id: id, request: { subtype } });
+  }
+
+  private emit(...events: (AgentEvent | undefined)[]): void {
+    for (const event of events) if (event) this.host.emit(event);
+  }
+}

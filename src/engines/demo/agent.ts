@@ -1,0 +1,75 @@
+// The demo agent's process. Its one argument, if any, is the session to continue.
+import { newId } from '../../ids.ts';
+import { createLineSplitter } from '../../text/lines.ts';
+import type { AgentEvent, Reply, TurnResult, Verdict } from '../contract.ts';
+import { perform, type Stage } from './perform.ts';
+import type { FromAgent, ToAgent } from './protocol.ts';
+import { stepsFor } from './script.ts';
+
+const NO_SPEND = {
+  model: 'scripted',
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  usd: 0,
+};
+
+const send = (message: FromAgent) => process.stdout.write(`${JSON.stringify(message)}\n`);
+const emit = (event: AgentEvent) => send({ type: 'event', event });
+const awaited = new Map<string, (answer: Verdict | Reply) => void>();
+let turn = new AbortController();
+let turns = Promise.resolve();
+let heard = 0;
+
+function receive(line: string): void {
+  const message: ToAgent = JSON.parse(line);
+  if (message.type === 'answer') awaited.get(message.id)?.(message.answer);
+  if (message.type === 'interrupt') turn.abort();
+  if (message.type !== 'say') return;
+  turns = turns.then(async () => {
+    heard += 1;
+    const result = await takeTurn(message.text);
+    emit({ type: 'usage', isFinal: true, models: [NO_SPEND] });
+    emit({ type: 'turn.ended', result });
+    send({ type: 'idle', result, heard });
+  });
+}
+
+async function takeTurn(message: string): Promise<TurnResult> {
+  turn = new AbortController();
+  const stage: Stage = {
+    signal: turn.signal,
+    emit,
+    permit: (call) => request((id) => ({ type: 'permission', id, call })),
+    inquire: (question) => request((id) => ({ type: 'question', id, question })),
+  };
+  let text = '';
+  try {
+    for (const step of stepsFor(message)) {
+      if ('fail' in step) return { outcome: 'failed', ...step.fail };
+      if ('say' in step) text = step.say;
+      await perform(step, stage);
+    }
+  } catch (error) {
+    if (!stage.signal.aborted) throw error;
+    return { outcome: 'interrupted' };
+  }
+  return { outcome: 'succeeded', text };
+}
+
+function request<Answer extends Verdict | Reply>(build: (id: string) => FromAgent): Promise<Answer> {
+  const id = newId();
+  return new Promise((resolve, reject) => {
+    awaited.set(id, (answer) => resolve(answer as Answer));
+    turn.signal.onabort = () => {
+      send({ type: 'withdraw', id });
+      reject(turn.signal.reason);
+    };
+    send(build(id));
+  });
+}
+
+emit({ type: 'session', sessionId: process.argv[2] ?? newId(), model: NO_SPEND.model });
+process.stdin.on('data', createLineSplitter(receive).push);
+process.stdin.on('end', () => turn.abort());

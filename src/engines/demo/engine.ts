@@ -1,0 +1,44 @@
+import { installed, VERSION } from '../../install.ts';
+import type { Engine } from '../contract.ts';
+import type { FromAgent, ToAgent } from './protocol.ts';
+
+/** A scripted agent that needs no account. It is a real process that really edits files and runs commands. */
+export const demo: Engine = {
+  id: 'demo',
+  name: 'The demo agent',
+  program: process.execPath,
+  can: { ask: true, resume: true, steer: true, reportCost: true },
+  isCandidate: false,
+  installHint: 'It comes with muxcrew.',
+  loginHint: 'It needs no login.',
+  parentMarkers: [],
+  probe: async () => ({ version: VERSION, isLoggedIn: true, login: null }),
+  command: ({ sessionId }) => ({
+    args: [installed('dist', 'demo-agent.cjs'), ...(sessionId ? [sessionId] : [])],
+    env: {},
+  }),
+
+  connect(host) {
+    const send = (message: ToAgent) => host.send(message);
+    let said = 0;
+    return {
+      say(text) {
+        said += 1;
+        send({ type: 'say', text });
+      },
+      interrupt: () => send({ type: 'interrupt' }),
+      receive(message) {
+        const line = message as FromAgent;
+        if (line.type === 'event') host.emit(line.event);
+        if (line.type === 'withdraw') host.withdraw(line.id);
+        if (line.type === 'idle' && line.heard === said) host.idle(line.result);
+        if (line.type !== 'permission' && line.type !== 'question') return;
+        const asked =
+          line.type === 'permission'
+            ? host.askPermission(line.id, line.call)
+            : host.askQuestion(line.id, line.question);
+        void asked.then((answer) => send({ type: 'answer', id: line.id, answer }));
+      },
+    };
+  },
+};

@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { newId } from '../../ids.ts';
+import { messageOf } from '../../refusal.ts';
+import type { AgentEvent, Question, Reply, ToolCall, Verdict } from '../contract.ts';
+import { diffOfWrite } from '../describe.ts';
+import type { Step } from './script.ts';
+
+/** What a step can use. `signal` fires when the turn is interrupted. */
+export interface Stage {
+  signal: AbortSignal;
+  emit(event: AgentEvent): void;
+  permit(call: ToolCall): Promise<Verdict>;
+  inquire(question: Question): Promise<Reply>;
+}
+
+export async function perform(step: Step, stage: Stage): Promise<void> {
+  const { signal } = stage;
+  if ('say' in step) stage.emit({ type: 'message', role: 'assistant', text: step.say });
+  if ('pauseMs' in step) await sleep(step.pauseMs, undefined, { signal });
+  if ('waitFor' in step) while (!existsSync(step.waitFor)) await sleep(20, undefined, { signal });
+  if ('print' in step) process.stdout.write(readFileSync(step.print));
+  if ('exit' in step) process.exit(step.exit);
+  if ('ask' in step) {
+    const reply = await stage.inquire(step.ask);
+    stage.emit({
+      type: 'message',
+      role: 'assistant',
+      text: 'answers' in reply ? `You chose ${reply.answers.join(' and ')}.` : reply.declined,
+    });
+  }
+  if ('read' in step) {
+    const call: ToolCall = { name: 'Read', summary: step.read, action: { kind: 'read', paths: [step.read] } };
+    await useTool(call, stage, async () => readFileSync(step.read, 'utf8'));
+  }
+  if ('write' in step) {
+    const diff = diffOfWrite(step.write, process.cwd(), step.content);
+    await useTool(
+      { name: 'Edit', summary: step.write, action: { kind: 'edit', paths: [step.write], diff } },
+      stage,
+      async () => {
+        mkdirSync(dirname(step.write), { recursive: true });
+        writeFileSync(step.write, step.content);
+        return '';
+      },
+    );
+  }
+  if ('run' in step) {
+    const call: ToolCall = { name: 'Run', summary: step.run, action: { kind: 'command', command: step.run } };
+    await useTool(call, stage, (edited) => runShell(edited ?? step.run, signal));
+  }
+}
+
+async function useTool(
+  call: ToolCall,
+  stage: Stage,
+  act: (edited: string | undefined) => Promise<string>,
+): Promise<void> {
+  const id = newId();
+  const diff = call.action.kind === 'edit' ? call.action.diff : undefined;
+  stage.emit({ type: 'tool.called', id, name: call.name, summary: call.summary, input: call.summary, diff });
+  const verdict = await stage.permit(call);
+  if (!verdict.allowed) return stage.emit({ type: 'tool.finished', id, status: 'denied', output: verdict.message });
+  await act(verdict.command).then(
+    (output) => stage.emit({ type: 'tool.finished', id, status: 'ok', output }),
+    (error) => stage.emit({ type: 'tool.finished', id, status: 'error', output: messageOf(error) }),
+  );
+  stage.signal.throwIfAborted();
+}
+
+async function runShell(command: string, signal: AbortSignal): Promise<string> {
+  const shell = spawn('/bin/sh', ['-c', command], { signal, stdio: ['ignore', 'pipe', 'pipe'] });
+  const [[exitCode], stdout, stderr] = await Promise.all([
+    once(shell, 'close'),
+    shell.stdout.toArray(),
+    shell.stderr.toArray(),
+  ]);
+  const output = Buffer.concat([...stdout, ...stderr]).toString();
+  if (exitCode !== 0) throw new Error(`Exit code ${exitCode}\n${output}`);
+  return output;
+}

@@ -1,0 +1,31 @@
+import { readFileSync, statSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { structuredPatch } from 'diff';
+import { isInside } from '../home/inside.ts';
+
+const LARGEST_COMPARED_BYTES = 1024 * 1024;
+const MOST_EDITS = 2000;
+
+/** A path as a person who knows the worktree would write it. */
+export function shortPath(path: string, cwd: string): string {
+  return isInside(path, cwd) ? relative(cwd, path) || '.' : path;
+}
+
+/** The changed lines with a little context. It always holds all that is added, because people approve it. */
+export function diffOf(before: string, after: string): string {
+  const patch = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MOST_EDITS });
+  if (!patch) return [before.replace(/^/gm, '-'), after.replace(/^/gm, '+')].join('\n');
+  return patch.hunks.map(({ lines }) => lines.filter((line) => !line.startsWith('\\')).join('\n')).join('\n@@\n');
+}
+
+/** What writing a whole file would change. */
+export function diffOfWrite(path: string, cwd: string, content: string): string {
+  const file = resolve(cwd, path);
+  try {
+    const found = statSync(file);
+    const isComparable = isInside(file, cwd) && found.isFile() && found.size <= LARGEST_COMPARED_BYTES;
+    return diffOf(isComparable ? readFileSync(file, 'utf8') : '', content);
+  } catch {
+    return diffOf('', content);
+  }
+}

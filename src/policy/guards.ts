@@ -1,0 +1,161 @@
+import { basename, resolve } from 'node:path';
+import { dangerOf, hasFlag } from './dangers.ts';
+import { isInWorktree, placeOf } from './paths.ts';
+import { parseShell, type ShellLine, type ShellWord, type SimpleCommand } from './shell.ts';
+import type { Judgement, Policy } from './types.ts';
+
+const SHELLS = new Set(['sh', 'bash', 'zsh', 'dash', 'ksh', 'fish']);
+const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|php|source|\.)$/;
+const DOWNLOADERS = new Set(['curl', 'wget', 'fetch']);
+/** Programs that run their arguments as a command. */
+const WRAPPERS = new Set([
+  'env',
+  'command',
+  'builtin',
+  'exec',
+  'nohup',
+  'setsid',
+  'nice',
+  'ionice',
+  'time',
+  'timeout',
+  'stdbuf',
+  'xargs',
+  'watch',
+  'find',
+  'busybox',
+  'npx',
+  'flock',
+]);
+const WRITES_EVERY_ARGUMENT = new Set([
+  'tee',
+  'touch',
+  'rm',
+  'rmdir',
+  'unlink',
+  'mv',
+  'mkdir',
+  'truncate',
+  'chmod',
+  'chown',
+]);
+const WRITES_LAST_ARGUMENT = new Set(['cp', 'install', 'ln', 'rsync']);
+const MOST_NESTING = 5;
+const MOST_WRAPPED_WORDS = 40;
+
+interface Scene {
+  policy: Policy;
+  /** Follows `cd`. Undefined once it has gone somewhere that cannot be told from the text. */
+  cwd: string | undefined;
+  depth: number;
+  downloads: boolean;
+}
+
+/** What the guards hold against a command line, if anything. A refusal outranks a question. */
+export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Judgement | undefined {
+  const objections = [...guardLine(line, { policy, cwd, depth: 0, downloads: false })];
+  return objections.find(({ verdict }) => verdict === 'refuse') ?? objections[0];
+}
+
+function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Judgement> {
+  if (!line || outer.depth > MOST_NESTING) return yield ask('cannot be parsed');
+  const downloads =
+    outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(basename(word.value))));
+  const scene = { ...outer, depth: outer.depth + 1, downloads };
+  const folders = new Set([scene.cwd]);
+  for (const command of line.commands) {
+    for (const words of unwrap(command.words)) yield* guardOne({ ...command, words }, scene, words === command.words);
+    folders.add(scene.cwd);
+  }
+  for (const cwd of folders) for (const target of line.writes) yield* guardWrite(target, { ...scene, cwd });
+}
+
+// Every wrapper has options of its own, so any of its later words is taken as a possible start of the real command.
+function unwrap(words: ShellWord[]): ShellWord[][] {
+  if (!WRAPPERS.has(basename(words[0]?.value ?? ''))) return [words];
+  return [words, ...words.slice(1, MOST_WRAPPED_WORDS).map((_, index) => words.slice(index + 1))];
+}
+
+function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): Generator<Judgement> {
+  const [name, ...rest] = command.words;
+  if (!name) return;
+  if (!name.isLiteral && isOutermost) yield ask('runs a program whose name is computed');
+  const program = basename(name.value);
+  const args = rest.map((word) => word.value);
+  const danger = dangerOf(program, args);
+  if (danger) yield ask(danger);
+  if (program === 'cd' || program === 'pushd') scene.cwd = folderAfter(rest.at(-1), scene);
+  if (program === 'git' && leavesWorktree(command, scene)) yield ask('aims git at another checkout');
+  if (rest.some((word) => place(word, scene) === 'home')) yield ask("reaches into muxcrew's home");
+  yield* guardScript(program, command, scene);
+  for (const target of writtenBy(program, rest)) yield* guardWrite(target, scene);
+}
+
+function* guardScript(
+  program: string,
+  { words: [, ...rest], isFed }: SimpleCommand,
+  scene: Scene,
+): Generator<Judgement> {
+  const isShell = SHELLS.has(program) || program === 'eval';
+  if (!isShell && !INTERPRETERS.test(program)) return;
+  const operands = rest.filter((word) => !word.value.startsWith('-'));
+  const isComputed = operands.some((word) => !word.isLiteral);
+  const readsScript = isFed && (operands.length === 0 || rest.some((word) => /^-s?$/.test(word.value)));
+  if (scene.downloads && (readsScript || isComputed)) return yield ask('runs a download as a script');
+  if (!isShell) return;
+  const isInline =
+    program === 'eval' ||
+    hasFlag(
+      rest.map((word) => word.value),
+      /c/,
+    );
+  if (readsScript || (isInline && isComputed)) return yield ask('runs a script that is computed');
+  if (!isInline) return;
+  const scripts = operands.map((word) => word.value);
+  for (const script of program === 'eval' ? [scripts.join(' ')] : scripts) yield* guardLine(parseShell(script), scene);
+}
+
+function* guardWrite(target: ShellWord, scene: Scene): Generator<Judgement> {
+  const where = place(target, scene);
+  if (where === 'protected') yield { verdict: 'refuse', reason: `${target.value} is on the never-write list` };
+  else if (where === 'home') yield { verdict: 'refuse', reason: `${target.value} is in muxcrew's home` };
+  else if (where === 'outside' && target.value !== '/dev/null') yield ask('writes outside the worktree');
+}
+
+function writtenBy(program: string, words: ShellWord[]): ShellWord[] {
+  const operands = words.filter((word) => !word.value.startsWith('-'));
+  if (WRITES_EVERY_ARGUMENT.has(program)) return operands;
+  if (WRITES_LAST_ARGUMENT.has(program)) return operands.slice(-1);
+  return program === 'sed' &&
+    hasFlag(
+      words.map((word) => word.value),
+      /i/,
+      '--in-place',
+    )
+    ? operands.slice(-1)
+    : [];
+}
+
+function leavesWorktree({ words, assigned }: SimpleCommand, scene: Scene): boolean {
+  if (assigned.some((name) => /^GIT_(DIR|WORK_TREE)$/.test(name))) return true;
+  if (words.some(({ value }) => /^--(git-dir|work-tree)/.test(value))) return true;
+  // Only a -C before the subcommand names a folder.
+  let cwd = scene.cwd;
+  for (let at = 1; words[at]?.value.startsWith('-'); at += /^-[cC]$/.test(words[at]?.value ?? '') ? 2 : 1) {
+    if (words[at]?.value === '-C') cwd = folderAfter(words[at + 1], { ...scene, cwd });
+  }
+  return cwd === undefined || !isInWorktree(placeOf('.', cwd, scene.policy));
+}
+
+function folderAfter(word: ShellWord | undefined, { cwd }: Scene): string | undefined {
+  if (!word?.isLiteral || /^[~-]/.test(word.value)) return undefined;
+  return word.value.startsWith('/') ? word.value : cwd && resolve(cwd, word.value);
+}
+
+function place({ value }: ShellWord, { cwd, policy }: Scene) {
+  return placeOf(value.replace(/^\$(HOME\b|\{HOME\})/, '~'), cwd ?? '/', policy);
+}
+
+function ask(reason: string): Judgement {
+  return { verdict: 'ask', guard: `this command ${reason}` };
+}

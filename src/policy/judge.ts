@@ -1,0 +1,59 @@
+import { guardCommand } from './guards.ts';
+import { isInWorktree, type Place, placeOf } from './paths.ts';
+import { isAllowedCommand } from './rules.ts';
+import { parseShell } from './shell.ts';
+import type { Action, Judgement, Policy } from './types.ts';
+
+const ALLOW: Judgement = { verdict: 'allow' };
+
+const NO_WRITING: Record<Exclude<Place, 'inside'>, string> = {
+  protected: 'is on the never-write list',
+  outside: 'is outside the worktree',
+  home: "is in muxcrew's home",
+};
+
+/** Whether a tool call goes ahead, is refused, or waits for a person. Guards come first, in every mode. */
+export function judge(action: Action, policy: Policy): Judgement {
+  switch (action.kind) {
+    case 'internal':
+      return ALLOW;
+    case 'read':
+      return judgeRead(action.paths, policy);
+    case 'edit':
+      return judgeEdit(action.paths, policy);
+    case 'command':
+      return judgeCommand(action.command, action.cwd ?? policy.root, policy);
+    case 'other': {
+      const isAllowed = policy.rules.some((rule) => rule.type === 'tool' && rule.tool === action.tool);
+      return isAllowed || policy.mode === 'full-auto'
+        ? ALLOW
+        : { verdict: 'ask', rule: { type: 'tool', tool: action.tool } };
+    }
+  }
+}
+
+function judgeRead(paths: string[], policy: Policy): Judgement {
+  const places = paths.map((path) => placeOf(path, policy.root, policy));
+  if (places.includes('home'))
+    return { verdict: 'refuse', reason: `${paths[places.indexOf('home')]} ${NO_WRITING.home}` };
+  if (places.every(isInWorktree) || policy.mode === 'full-auto') return ALLOW;
+  return { verdict: 'ask', guard: 'this reads outside the worktree' };
+}
+
+function judgeEdit(paths: string[], policy: Policy): Judgement {
+  if (paths.length === 0) return { verdict: 'ask', guard: 'this edit does not say which file it changes' };
+  for (const path of paths) {
+    const place = placeOf(path, policy.root, policy);
+    if (place !== 'inside') return { verdict: 'refuse', reason: `${path} ${NO_WRITING[place]}` };
+  }
+  const isAllowed = policy.mode !== 'reviewed' || policy.rules.some((rule) => rule.type === 'edits');
+  return isAllowed ? ALLOW : { verdict: 'ask', rule: { type: 'edits' } };
+}
+
+function judgeCommand(command: string, cwd: string, policy: Policy): Judgement {
+  const line = parseShell(command);
+  const objection = guardCommand(line, cwd, policy);
+  if (objection) return objection;
+  const isAllowed = policy.mode === 'full-auto' || (line && isAllowedCommand(command, line, cwd, policy));
+  return isAllowed ? ALLOW : { verdict: 'ask', rule: { type: 'command', command } };
+}

@@ -1,0 +1,68 @@
+import { readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import ignore from 'ignore';
+import { isInside } from '../home/inside.ts';
+import type { Policy } from './types.ts';
+
+/** In the syntax of `.gitignore`, matched without regard to case. */
+const NEVER_WRITE = [
+  '.git',
+  '.env*',
+  '*.pem',
+  '*.key',
+  '*.p12',
+  '*.pfx',
+  '*.jks',
+  '*.keystore',
+  'id_rsa*',
+  'id_dsa*',
+  'id_ecdsa*',
+  'id_ed25519*',
+  '.ssh',
+  '.netrc',
+];
+
+const MOST_LINKS = 40;
+
+export type Place = 'inside' | 'protected' | 'outside' | 'home';
+
+/** Whether a path relative to a worktree is on the never-write list. */
+export function isProtected(path: string): boolean {
+  return path !== '' && ignore({ allowRelativePaths: true }).add(NEVER_WRITE).ignores(path);
+}
+
+/** Where a path leads. Tools differ in whether `..` or a link counts first, so the worst reading wins. */
+export function placeOf(path: string, cwd: string, policy: Policy): Place {
+  const expanded = path.replace(/^~(?=\/|$)/, () => policy.userHome);
+  if (expanded.startsWith('~')) return 'outside';
+  const written = resolve(cwd, expanded);
+  const places = [followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)].map((real): Place => {
+    if (isInside(real, policy.root)) return isProtected(relative(policy.root, real)) ? 'protected' : 'inside';
+    return isInside(real, policy.home) ? 'home' : 'outside';
+  });
+  if (isInside(written, policy.root) && isProtected(relative(policy.root, written))) places.push('protected');
+  return (['home', 'outside', 'protected'] as const).find((place) => places.includes(place)) ?? 'inside';
+}
+
+export function isInWorktree(place: Place): boolean {
+  return place === 'inside' || place === 'protected';
+}
+
+// Unlike realpath, this follows a link whose target does not exist yet, as a write would.
+function followLinks(from: string, path: string, depth = 0): string {
+  let current = isAbsolute(path) ? sep : from;
+  for (const part of path.split(sep)) {
+    const next = join(current, part);
+    const target = depth < MOST_LINKS ? linkTarget(next) : undefined;
+    current = target === undefined ? next : followLinks(dirname(next), target, depth + 1);
+  }
+  return current;
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,49 @@
+import { isInWorktree, placeOf } from './paths.ts';
+import { parseShell, type ShellLine } from './shell.ts';
+import type { Policy, Rule } from './types.ts';
+
+const READERS = new Set(['ls', 'pwd', 'cat', 'head', 'tail', 'wc', 'grep', 'rg']);
+const GIT_READERS = new Set(['status', 'diff', 'log', 'show', 'blame', 'ls-files']);
+// Options with which a reader runs a program, writes a file, follows links or reads a list of other files.
+const MORE_THAN_READING = /^--(pre|hostname-bin|out|ext|textc|deref|follow|file|search-zip)|^-[^-]*[RLfz]/;
+
+/** Whether every part of a command line is covered by a rule, or plainly only reads the worktree. */
+export function isAllowedCommand(command: string, line: ShellLine, cwd: string, policy: Policy): boolean {
+  if (policy.rules.some((rule) => rule.type === 'command' && rule.command.trim() === command.trim())) return true;
+  if (!line.isPlain || line.commands.length === 0) return false;
+  return line.commands.every(({ words }) => {
+    const argv = words.map((word) => word.value);
+    return (
+      policy.rules.some((rule) => covers(rule, argv)) || (policy.mode !== 'reviewed' && onlyReads(argv, cwd, policy))
+    );
+  });
+}
+
+/** `npm test` names that command alone; `npm test *` names it with any further arguments. */
+export function matchesPattern(pattern: string, argv: string[]): boolean {
+  const stem = pattern.replace(/\s+\*\s*$/, '');
+  const words = wordsOf(stem);
+  return isSame(words, stem === pattern ? argv : argv.slice(0, words?.length));
+}
+
+function covers(rule: Rule, argv: string[]): boolean {
+  if (rule.type === 'pattern') return matchesPattern(rule.pattern, argv);
+  return rule.type === 'command' && isSame(wordsOf(rule.command), argv);
+}
+
+/** The words of a text that is one plain command. */
+export function wordsOf(text: string): string[] | undefined {
+  const line = parseShell(text);
+  return line?.isPlain && line.commands.length === 1 ? line.commands[0]?.words.map((word) => word.value) : undefined;
+}
+
+function isSame(expected: string[] | undefined, argv: string[]): boolean {
+  return expected?.length === argv.length && expected.every((word, index) => word === argv[index]);
+}
+
+function onlyReads([program = '', ...args]: string[], cwd: string, policy: Policy): boolean {
+  const staysInside = (arg: string) => isInWorktree(placeOf(arg.replace(/^-[^=/]*=?/, ''), cwd, policy));
+  if (program === 'cd') return args.length === 1 && args[0] === policy.root;
+  const isReader = program === 'git' ? GIT_READERS.has(args[0] ?? '') : READERS.has(program);
+  return isReader && staysInside('.') && args.every((arg) => !MORE_THAN_READING.test(arg) && staysInside(arg));
+}

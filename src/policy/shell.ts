@@ -1,0 +1,91 @@
+import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type Word, type WordPart } from 'unbash';
+
+const LONGEST_COMMAND = 200_000;
+const SEQUENCING = new Set(['Script', 'Statement', 'AndOr', 'Pipeline', 'Command']);
+const STRUCTURES = new Set([
+  'If',
+  'For',
+  'ArithmeticFor',
+  'Select',
+  'While',
+  'Case',
+  'Function',
+  'Coproc',
+  'Subshell',
+  'BraceGroup',
+  'Redirected',
+  'TestCommand',
+  'ArithmeticCommand',
+]);
+const HARMLESS_TARGETS = /^\/dev\/(null|stdout|stderr)$/;
+
+export interface ShellWord {
+  value: string;
+  /** False if the shell would put something else in its place: a variable, a glob, another command's output. */
+  isLiteral: boolean;
+}
+
+export interface SimpleCommand {
+  words: ShellWord[];
+  /** The names of the variables set in front of it. */
+  assigned: string[];
+  /** Whether a pipe or a redirection feeds it. */
+  isFed: boolean;
+}
+
+export interface ShellLine {
+  /** Every command in the text, however deeply nested, in the order written. */
+  commands: SimpleCommand[];
+  /** The files that redirections write. */
+  writes: ShellWord[];
+  /** Nothing but literal commands joined by `&&`, `||`, `;` or `|`: they are all that it does. */
+  isPlain: boolean;
+}
+
+/** Undefined if the text is not valid shell. */
+export function parseShell(text: string): ShellLine | undefined {
+  if (text.length > LONGEST_COMMAND || text.includes('\0')) return undefined;
+  const line: ShellLine = { commands: [], writes: [], isPlain: true };
+  let isValid = true;
+
+  function visit(node: SyntaxNode, isFed: boolean): void {
+    if (node.type === 'Script' && node.errors?.length) isValid = false;
+    if (STRUCTURES.has(node.type)) line.isPlain = false;
+    if (node.type === 'Command') addCommand(line, node, isFed);
+    if (node.type === 'Command' || node.type === 'Redirected') for (const one of node.redirects) addRedirect(line, one);
+    forEachChild(node, (child) => {
+      const isPiped = node.type === 'Pipeline' && child !== node.commands[0];
+      const inherits = SEQUENCING.has(child.type) || STRUCTURES.has(child.type) || child.type === 'CompoundList';
+      visit(child, isPiped || (isFed && inherits));
+    });
+  }
+
+  visit(parse(text), false);
+  return isValid ? line : undefined;
+}
+
+function addCommand(line: ShellLine, node: Command, isPiped: boolean): void {
+  const words = [...(node.name ? [node.name] : []), ...node.args].map((word) =>
+    word.type === 'Word' ? toShellWord(word) : { value: word.text, isLiteral: false },
+  );
+  const assigned = node.prefix.flatMap((one) => (one.type === 'Assignment' ? one.name : []));
+  if (assigned.length > 0 || words.some((word) => !word.isLiteral)) line.isPlain = false;
+  line.commands.push({ words, assigned, isFed: isPiped || node.redirects.some((one) => one.operator.startsWith('<')) });
+}
+
+function addRedirect(line: ShellLine, redirect: Redirection): void {
+  const target = redirect.type === 'Redirect' && redirect.target ? toShellWord(redirect.target) : undefined;
+  const joinsStreams = redirect.operator.endsWith('&') && /^(\d+|-)$/.test(target?.value ?? '');
+  if (joinsStreams || (target?.isLiteral && HARMLESS_TARGETS.test(target.value))) return;
+  line.isPlain = false;
+  if (target && redirect.operator.includes('>')) line.writes.push(target);
+}
+
+function toShellWord(word: Word): ShellWord {
+  return { value: word.value, isLiteral: (word.parts ?? []).every(isLiteral) };
+}
+
+function isLiteral(part: WordPart): boolean {
+  if (part.type === 'DoubleQuoted') return part.parts.every(isLiteral);
+  return part.type === 'Literal' || part.type === 'SingleQuoted' || part.type === 'AnsiCQuoted';
+}

@@ -1,0 +1,37 @@
+export const MODES = ['reviewed', 'auto-edit', 'full-auto'] as const;
+
+export type Mode = (typeof MODES)[number];
+
+/** What a tool call would do, in terms that no engine owns. */
+export type Action =
+  | { kind: 'command'; command: string; cwd?: string }
+  | { kind: 'edit'; paths: string[]; diff: string }
+  | { kind: 'read'; paths: string[] }
+  /** Touches nothing outside the conversation, like a to-do list. */
+  | { kind: 'internal' }
+  | { kind: 'other'; tool: string; details: string };
+
+/** Something that needs no asking. Only a `pattern`, which a person writes in config, can hold a wildcard. */
+export type Rule =
+  | { type: 'command'; command: string }
+  | { type: 'pattern'; pattern: string }
+  | { type: 'tool'; tool: string }
+  | { type: 'edits' };
+
+/** How a runner answers its agent. */
+export interface Policy {
+  mode: Mode;
+  /** The folder that the run may change. */
+  root: string;
+  /** muxcrew's home, which holds the person's token. */
+  home: string;
+  /** What `~` means to the agent's shell. */
+  userHome: string;
+  rules: Rule[];
+}
+
+export type Judgement =
+  | { verdict: 'allow' }
+  | { verdict: 'refuse'; reason: string }
+  /** `rule` is what "always allow" would add. A guarded request has none. */
+  | { verdict: 'ask'; guard?: string; rule?: Rule };
