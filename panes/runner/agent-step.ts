@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Driver, Engine, EngineHost, Failure, TurnResult } from '../../src/engines/contract.ts';
+import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
+import { readAgentOutput } from './agent-output.ts';
+import { describeEnding, type Ending, startChild } from './child.ts';
+import { Requests } from './requests.ts';
+import type { Stage, Step } from './step.ts';
+
+/** How long a CLI gets to report what an interrupted turn cost, and then to save its conversation and exit. */
+const TALLY_MS = 1500;
+const EXIT_MS = 1500;
+
+/** Runs an agent CLI until it has nothing more to do. */
+export class AgentStep implements Step {
+  readonly done: Promise<Exit>;
+  readonly pid: number | undefined;
+  private readonly engine: Engine;
+  private readonly stage: Stage;
+  private readonly process: ReturnType<typeof startChild>;
+  private readonly requests: Requests;
+  private readonly driver: Driver;
+  private resolve: (exit: Exit) => void = () => {};
+  /** The result of the last turn, while no new one has begun. */
+  private idle: TurnResult | undefined;
+  private onIdle: () => void = () => {};
+  /** Set once the outcome is decided. From then on, a message waits for the job's next run. */
+  private exit: Exit | undefined;
+
+  constructor(engine: Engine, task: AgentTask, stage: Stage) {
+    this.engine = engine;
+    this.stage = stage;
+    this.done = new Promise((resolve) => {
+      this.resolve = resolve;
+    });
+    const { args, env } = engine.command(task.launch);
+    this.process = startChild(engine.program, args, stage.spec.cwd, { ...stage.env, ...env });
+    this.pid = this.process.child.pid;
+    this.requests = new Requests(task.policy, stage.record);
+    this.driver = engine.connect(this.createHost(), task.launch);
+    const output = readAgentOutput(this.process.child, this.driver, stage);
+    void this.process.ended.then((ending) => this.conclude(this.exitAfter(ending, output.lastWords())));
+    if (this.pid === undefined) return;
+    stage.record({ type: 'agent.started', engine: engine.id, pid: this.pid });
+    this.say(task.prompt);
+  }
+
+  apply(command: CommandBody & { id?: string }): boolean {
+    if (this.exit) return false;
+    if (command.type === 'say') this.say(command.text);
+    if (command.type === 'answer') this.requests.answer(command.requestId, command.answer, command.id);
+    if (command.type === 'allow') this.requests.allow(command.rule);
+    if (command.type === 'interrupt' && !this.idle) this.driver.interrupt();
+    return true;
+  }
+
+  halt(exit: Exit): void {
+    if (this.exit) return;
+    this.exit = exit;
+    this.requests.withdrawAll('the run is ending');
+    // A signal would lose the turn's cost; an interrupt makes the CLI report it.
+    const tallied = new Promise<void>((resolve) => {
+      this.onIdle = resolve;
+    });
+    if (!this.idle) this.driver.interrupt();
+    void Promise.race([this.idle ?? tallied, this.process.ended, sleep(TALLY_MS)]).then(() => this.conclude(exit));
+  }
+
+  private say(text: string): void {
+    if (this.idle?.outcome === 'interrupted') this.stage.record({ type: 'runner.waiting', reason: null });
+    this.idle = undefined;
+    this.driver.say(text);
+    this.stage.record({ type: 'message', role: 'user', text });
+  }
+
+  private createHost(): EngineHost {
+    const never = new Promise<never>(() => {});
+    return {
+      send: (message) => this.process.child.stdin.write(`${JSON.stringify(message)}\n`),
+      emit: this.stage.record,
+      askPermission: (id, call) => (this.exit ? never : this.requests.askPermission(id, call)),
+      askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
+      withdraw: (id) => this.requests.withdraw(id, 'the agent withdrew it'),
+      idle: (result) => void this.settle(result),
+      abort: (failure) => this.halt(this.failed(failure)),
+    };
+  }
+
+  private async settle(result: TurnResult): Promise<void> {
+    this.idle = result;
+    this.requests.withdrawAll('the turn ended');
+    if (this.exit) return this.onIdle();
+    if (result.outcome === 'interrupted') {
+      return this.stage.record({ type: 'runner.waiting', reason: 'interrupted; it waits for your next message' });
+    }
+    await this.stage.pane.doneTyping();
+    if (this.idle === result)
+      await this.conclude(
+        result.outcome === 'failed' ? this.failed(result) : { outcome: 'succeeded', text: result.text },
+      );
+  }
+
+  private async conclude(exit: Exit): Promise<void> {
+    this.exit ??= exit;
+    this.process.child.stdin.end();
+    await Promise.race([this.process.ended, sleep(EXIT_MS)]);
+    this.resolve(this.exit);
+  }
+
+  // An exit code proves nothing either way: only the stream can say that the work is done.
+  private exitAfter(ending: Ending, lastWords: string): Exit {
+    if (this.idle?.outcome === 'succeeded') return { outcome: 'succeeded', text: this.idle.text };
+    if (this.idle?.outcome === 'failed') return this.failed(this.idle);
+    const { name, installHint } = this.engine;
+    if ('error' in ending)
+      return { outcome: 'failed', cause: 'launch', message: `${name} ${describeEnding(ending)}. ${installHint}` };
+    const message = `${name} ${describeEnding(ending)} before it finished${lastWords ? `: ${lastWords}` : '.'}`;
+    return { outcome: 'failed', cause: 'error', message };
+  }
+
+  private failed({ cause, message }: Failure): Exit {
+    const { name, loginHint } = this.engine;
+    return {
+      outcome: 'failed',
+      cause,
+      message: cause === 'auth' ? `${name} is not logged in: ${message}\n${loginHint}` : message,
+    };
+  }
+}

@@ -1,0 +1,24 @@
+import { appendFileSync, openSync } from 'node:fs';
+import type { JournalEvent } from '../../src/runs/protocol.ts';
+import { clipMiddle } from '../../src/text/clip.ts';
+
+/** Longer texts are cut in the journal, with a mark. `raw.jsonl` keeps them whole. */
+const LONGEST_TEXT = 64 * 1024;
+/** What a person decides on, or has decided, is never cut. */
+const KEPT_WHOLE = new Set<JournalEvent['type']>(['request.opened', 'request.answered']);
+
+/** Writes an event down, then shows it. */
+export type Recorder = (event: JournalEvent) => void;
+
+export function openJournal(file: string, show: Recorder): Recorder {
+  const descriptor = openSync(file, 'a', 0o600);
+  return (event) => {
+    const line = JSON.stringify({ ...event, at: new Date() }, KEPT_WHOLE.has(event.type) ? undefined : clipTexts);
+    appendFileSync(descriptor, `${line}\n`);
+    show(JSON.parse(line));
+  };
+}
+
+function clipTexts(_key: string, value: unknown): unknown {
+  return typeof value === 'string' ? clipMiddle(value, LONGEST_TEXT) : value;
+}

@@ -1,0 +1,29 @@
+// tmux starts this with the path of a run's spec file.
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { claim } from '../../src/process/claim.ts';
+import { messageOf } from '../../src/refusal.ts';
+import { type RunSpec, runFiles, WAKE_SIGNAL } from '../../src/runs/protocol.ts';
+import { listenToKeys } from './keyboard.ts';
+import { Runner } from './runner.ts';
+
+const files = runFiles(dirname(process.argv[2] ?? ''));
+const spec: RunSpec = JSON.parse(readFileSync(files.spec, 'utf8'));
+const runner = new Runner(spec, files);
+const interrupt = (message: string) => () => runner.halt({ outcome: 'interrupted', message });
+const onHangup = interrupt('its tmux window was closed');
+
+// The handlers come before the claim, which is what tells the daemon whom to signal.
+process.on(WAKE_SIGNAL, () => runner.readInbox());
+process.on('SIGHUP', onHangup);
+process.on('SIGTERM', interrupt('its runner was told to end'));
+process.on('SIGINT', interrupt('its runner was told to end'));
+process.on('uncaughtException', (error) =>
+  runner.halt({ outcome: 'interrupted', message: `its runner failed: ${messageOf(error)}` }),
+);
+
+// A daemon that crashed while launching may launch again. Only one runner gets the run.
+if (!claim(files.claim)) process.exit(0);
+
+listenToKeys({ onKey: (key, isText) => runner.pane.press(key, isText), onHangup });
+void runner.run().finally(() => process.exit(0));

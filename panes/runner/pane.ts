@@ -1,0 +1,107 @@
+import type { Key } from 'node:readline';
+import { until } from '../../src/async/until.ts';
+import type { ModelUsage } from '../../src/engines/contract.ts';
+import type { CommandBody, JournalEvent, RunSpec } from '../../src/runs/protocol.ts';
+import { windowName } from '../../src/runs/window-name.ts';
+import { createPalette } from '../../src/text/palette.ts';
+import { oneLine } from '../../src/text/printable.ts';
+import { renderEvent } from '../transcript.ts';
+import { Composer, type Request } from './composer.ts';
+import { describeUsage, renderFooter } from './footer.ts';
+import { Screen } from './screen.ts';
+
+/** A finished agent waits for a half-typed message for this long after the last key. */
+const TYPING_PAUSE_MS = 8000;
+
+/** What a person sees in a run's window. It draws from the journal's events alone. */
+export class Pane {
+  private readonly screen = new Screen();
+  private readonly spec: RunSpec;
+  private readonly composer: Composer;
+  /** Only the oldest is shown, so a key always answers the request on screen. */
+  private requests: (JournalEvent & Request)[] = [];
+  private paint = createPalette(true, {});
+  private activity = 'starting';
+  private isPaused = false;
+  private hasAgent = false;
+  private tallied: ModelUsage[] = [];
+  private running: ModelUsage[] = [];
+  private lastKeyAt = 0;
+
+  constructor(spec: RunSpec, send: (command: CommandBody) => void) {
+    this.spec = spec;
+    this.composer = new Composer(send);
+    this.screen.markPastes();
+  }
+
+  introduce(env: NodeJS.ProcessEnv): void {
+    const { jobId, title, cwd, task } = this.spec;
+    this.paint = createPalette(true, { NO_COLOR: env.NO_COLOR });
+    const how = task.kind === 'agent' ? `${task.engine} · ${task.policy.mode}` : task.name;
+    this.screen.print(`${this.paint.bold(oneLine(title))}\n${this.paint.dim(oneLine(`${jobId} · ${how} · ${cwd}`))}`);
+  }
+
+  show(event: JournalEvent): void {
+    const shown = this.requests[0];
+    this.track(event);
+    if (event.type !== 'request.opened') this.print(event);
+    if (this.requests[0] && this.requests[0] !== shown) this.print(this.requests[0]);
+    this.refresh();
+  }
+
+  press(key: Key, isText: boolean): void {
+    if (!this.hasAgent) return;
+    this.lastKeyAt = Date.now();
+    if (isText) this.composer.type(key.sequence ?? '');
+    else this.composer.press(key, this.requests[0]);
+    setImmediate(() => this.refresh());
+  }
+
+  async doneTyping(): Promise<void> {
+    await until(() => !this.composer.intent || Date.now() - this.lastKeyAt > TYPING_PAUSE_MS, Number.POSITIVE_INFINITY);
+  }
+
+  get unsentText(): string {
+    return this.composer.draft.text.trim();
+  }
+
+  async close(outcome: string): Promise<void> {
+    this.requests = [];
+    this.hasAgent = this.isPaused = false;
+    this.screen.setFooter({ lines: [], cursorBack: 0 });
+    this.screen.nameWindow(windowName(this.spec.jobId, this.spec.title));
+    this.screen.print(
+      this.paint.dim(`\n── ${[outcome, ...describeUsage([...this.tallied, ...this.running])].join(' · ')}`),
+    );
+    await this.screen.flush();
+  }
+
+  private print(event: JournalEvent): void {
+    const text = renderEvent(event, this.paint);
+    if (text !== undefined) this.screen.print(text);
+  }
+
+  private track(event: JournalEvent): void {
+    if (event.type === 'shell.started') this.activity = `running the ${event.name}`;
+    if (event.type === 'agent.started') [this.activity, this.hasAgent] = ['working', true];
+    if (event.type === 'runner.waiting')
+      [this.activity, this.isPaused] = [event.reason ?? 'working', event.reason !== null];
+    if (event.type === 'request.opened') this.requests.push(event);
+    if (event.type === 'request.answered' || event.type === 'request.withdrawn') {
+      this.requests = this.requests.filter(({ requestId }) => requestId !== event.requestId);
+      this.composer.forget(event.requestId);
+    }
+    if (event.type === 'usage' && Array.isArray(event.models)) {
+      this.running = event.isFinal ? [] : event.models;
+      if (event.isFinal) this.tallied.push(...event.models);
+    }
+  }
+
+  private refresh(): void {
+    const [request] = this.requests;
+    const composer = this.hasAgent ? this.composer : undefined;
+    const state = { activity: this.activity, usage: [...this.tallied, ...this.running], request, composer };
+    this.screen.setFooter(renderFooter(state, this.screen.columns, this.paint));
+    this.screen.nameWindow(`${request || this.isPaused ? '! ' : ''}${windowName(this.spec.jobId, this.spec.title)}`);
+  }
+}

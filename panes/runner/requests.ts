@@ -1,0 +1,102 @@
+import { type Answer, type Card, describeAnswer, roleOf } from '../../src/decisions/card.ts';
+import type { Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
+import { judge } from '../../src/policy/judge.ts';
+import type { Policy, Rule } from '../../src/policy/types.ts';
+import { GRANT_SCOPES, permissionCard, questionCard } from './cards.ts';
+import type { Recorder } from './journal.ts';
+
+/** Nobody reads more than this before approving, and a part must not stand for the whole. */
+const LONGEST_REQUEST = 2_000_000;
+
+interface OpenRequest {
+  card: Card;
+  settle(answer: Answer): void;
+  /** For a permission: what was asked, and what "always allow" would add. */
+  call?: ToolCall;
+  rule?: Rule;
+}
+
+/** What the agent asks for: decided by the policy, or held until the first answer from anywhere. */
+export class Requests {
+  private readonly open = new Map<string, OpenRequest>();
+  private readonly policy: Policy;
+  private readonly record: Recorder;
+
+  constructor(policy: Policy, record: Recorder) {
+    this.policy = policy;
+    this.record = record;
+  }
+
+  async askPermission(requestId: string, call: ToolCall): Promise<Verdict> {
+    const judgement = judge(call.action, this.policy);
+    if (judgement.verdict === 'allow') return { allowed: true };
+    if (judgement.verdict === 'refuse') return this.refuse(judgement.reason);
+    const card = permissionCard(call, judgement);
+    if (card.body.length > LONGEST_REQUEST) return this.refuse('the request is too large to review; split it up');
+    const answer = await this.hold(requestId, { card, call, rule: judgement.rule });
+    if (roleOf(card, answer) !== 'deny') return { allowed: true, command: answer.edited };
+    return {
+      allowed: false,
+      message: answer.note ? `The person denied this: ${answer.note}` : 'The person denied this.',
+    };
+  }
+
+  async askQuestion(requestId: string, question: Question): Promise<Reply> {
+    const card = questionCard(question);
+    const { options, note } = await this.hold(requestId, { card });
+    const answers = [
+      ...card.options.filter(({ id }) => options.includes(id)).map(({ label }) => label),
+      ...(note ? [note] : []),
+    ];
+    return answers.length > 0 ? { answers } : { declined: 'The person chose not to answer.' };
+  }
+
+  /** Does nothing if the request is answered already. */
+  answer(requestId: string, answer: Answer, commandId?: string): void {
+    const request = this.open.get(requestId);
+    if (!request) return;
+    this.open.delete(requestId);
+    const scope = GRANT_SCOPES[answer.options[0] ?? ''];
+    const grant = scope && request.rule && { scope, rule: request.rule };
+    this.record({
+      type: 'request.answered',
+      requestId,
+      answer,
+      summary: describeAnswer(request.card, answer),
+      commandId,
+      grant,
+    });
+    request.settle(answer);
+    if (grant) this.allow(grant.rule);
+  }
+
+  /** Adds a rule, which also lets through what waits for just that. */
+  allow(rule: Rule): void {
+    this.policy.rules.push(rule);
+    for (const [requestId, { call, settle }] of this.open) {
+      if (!call || judge(call.action, this.policy).verdict !== 'allow') continue;
+      this.withdraw(requestId, 'it is always allowed now');
+      settle({ options: ['allow'] });
+    }
+  }
+
+  withdraw(requestId: string, reason: string): void {
+    if (this.open.delete(requestId)) this.record({ type: 'request.withdrawn', requestId, reason });
+  }
+
+  withdrawAll(reason: string): void {
+    for (const requestId of this.open.keys()) this.withdraw(requestId, reason);
+  }
+
+  private hold(requestId: string, request: Omit<OpenRequest, 'settle'>): Promise<Answer> {
+    return new Promise((settle) => {
+      this.open.set(requestId, { ...request, settle });
+      this.record({ type: 'request.opened', requestId, card: request.card });
+    });
+  }
+
+  private refuse(reason: string): Verdict {
+    this.record({ type: 'notice', level: 'warning', text: `Refused: ${reason}.` });
+    return { allowed: false, message: `muxcrew refused this: ${reason}.` };
+  }
+}

@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isTransient, post } from '../../src/api/transport.ts';
+import { engines } from '../../src/engines/registry.ts';
+import type { Environment } from '../../src/process/environment.ts';
+import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
+import { identify, type ProcessId } from '../../src/process/identity.ts';
+import { messageOf } from '../../src/refusal.ts';
+import { type CommandBody, type Exit, PROTOCOL_VERSION, type RunSpec } from '../../src/runs/protocol.ts';
+import { AgentStep } from './agent-step.ts';
+import { Inbox } from './inbox.ts';
+import { openJournal, type Recorder } from './journal.ts';
+import { Pane } from './pane.ts';
+import { startShell } from './shell-step.ts';
+import type { Stage, Step } from './step.ts';
+
+const LAST_DRAW_MS = 500;
+
+/** Takes one run from its spec to its exit record. After it has the job's environment, it needs no daemon. */
+export class Runner {
+  readonly pane: Pane;
+  private readonly spec: RunSpec;
+  private readonly files: Stage['files'];
+  private readonly record: Recorder;
+  private readonly inbox: Inbox;
+  private readonly halting = new AbortController();
+  private readonly known: ProcessId[] = [];
+  private step: Step | undefined;
+
+  constructor(spec: RunSpec, files: Stage['files']) {
+    this.spec = spec;
+    this.files = files;
+    this.pane = new Pane(spec, (command) => this.applyFromPane(command));
+    this.record = openJournal(files.journal, (event) => this.pane.show(event));
+    this.inbox = new Inbox(files.inbox, this.record);
+  }
+
+  async run(): Promise<void> {
+    this.record({ type: 'runner.started', version: PROTOCOL_VERSION, pid: process.pid });
+    const exit = await this.runSteps().catch(
+      (error): Exit => this.halted ?? { outcome: 'failed', cause: 'launch', message: messageOf(error) },
+    );
+    await endFamily(this.family());
+    if (this.pane.unsentText) this.noteUnsent(this.pane.unsentText);
+    this.record({ type: 'runner.ended', exit });
+    await Promise.race([this.pane.close(exit.outcome), sleep(LAST_DRAW_MS)]);
+  }
+
+  readInbox(): void {
+    this.inbox.deliver((command) => {
+      if (command.type !== 'stop') return this.step?.apply(command) ?? false;
+      this.halt({ outcome: 'stopped' });
+      return true;
+    });
+  }
+
+  halt(exit: Exit): void {
+    if (this.halted) return;
+    this.halting.abort(exit);
+    // Noted now, while parents still vouch for children that carry no marker.
+    this.known.push(...findFamily(this.family()));
+    this.step?.halt(exit);
+  }
+
+  private get halted(): Exit | undefined {
+    return this.halting.signal.reason;
+  }
+
+  private async runSteps(): Promise<Exit> {
+    const { spec, files, record, pane } = this;
+    const { setup, task } = spec;
+    this.readInbox();
+    const env = { ...(await this.fetchEnvironment()), ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: spec.runId };
+    const stage = { spec, files, env, record, pane };
+    pane.introduce(env);
+    if (setup) {
+      const exit = await this.take(() => startShell(setup, stage));
+      if (exit.outcome !== 'succeeded') return exit;
+    }
+    if (task.kind === 'shell') return this.take(() => startShell(task, stage));
+    const engine = engines.find(({ id }) => id === task.engine);
+    if (!engine) throw new Error(`There is no engine "${task.engine}" in this muxcrew.`);
+    return this.take(() => new AgentStep(engine, task, stage));
+  }
+
+  private async take(start: () => Step): Promise<Exit> {
+    if (this.halted) return this.halted;
+    this.step = start();
+    const child = this.step.pid === undefined ? undefined : identify(this.step.pid);
+    if (child) this.known.push(child);
+    this.readInbox();
+    return this.step.done;
+  }
+
+  private async fetchEnvironment(): Promise<Environment> {
+    for (;;) {
+      try {
+        return (await post(this.spec.api, 'runs.environment', {})) as Environment;
+      } catch (error) {
+        if (!isTransient(error)) throw error;
+        await sleep(250, undefined, { signal: this.halting.signal });
+      }
+    }
+  }
+
+  private applyFromPane(command: CommandBody): void {
+    if (!this.step?.apply(command) && command.type === 'say') this.noteUnsent(command.text);
+  }
+
+  private noteUnsent(text: string): void {
+    this.record({
+      type: 'notice',
+      level: 'warning',
+      text: `The run ended before this was sent from the pane: ${text}`,
+    });
+  }
+
+  private family() {
+    const { runId, cwd, ownsCwd } = this.spec;
+    return { marker: runId, known: this.known, founder: identify(process.pid), territory: ownsCwd ? cwd : undefined };
+  }
+}

@@ -1,0 +1,90 @@
+import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import type { Exit, ShellTask } from '../../src/runs/protocol.ts';
+import { duration } from '../../src/text/quantities.ts';
+import { describeEnding, startChild } from './child.ts';
+import type { Stage, Step } from './step.ts';
+
+/** This much of a command's output goes into the journal as it comes, and this much of its end in any case. */
+const JOURNALED_CHARACTERS = 1_000_000;
+const TAIL_CHARACTERS = 16_000;
+const LONGEST_HELD_LINE = 8000;
+
+/** Runs a project's set-up or check command. */
+export function startShell({ name, command, timeoutMs, stamp }: ShellTask, stage: Stage): Step {
+  const startedAt = Date.now();
+  if (stamp) rmSync(stamp.file, { force: true });
+  stage.record({ type: 'shell.started', name, command });
+  const { child, ended } = startChild('/bin/sh', ['-c', command], stage.spec.cwd, stage.env);
+  const output = collectOutput(stage);
+  child.stdin.end();
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', output.reader());
+
+  let halt: (exit: Exit) => void = () => {};
+  const done = new Promise<Exit>((resolve) => {
+    halt = (exit) => {
+      clearTimeout(timer);
+      output.close();
+      resolve(exit);
+    };
+    function conclude(how: string, cause?: 'exit' | 'timeout'): void {
+      clearTimeout(timer);
+      const summary = `The ${name} ${how}`;
+      const tail = output.close();
+      stage.record({ type: 'shell.ended', name, passed: !cause, summary });
+      if (stamp && !cause) writeFileSync(stamp.file, stamp.content);
+      resolve(
+        cause
+          ? { outcome: 'failed', cause: stamp ? 'setup' : cause, message: summary, output: tail }
+          : { outcome: 'succeeded', text: '' },
+      );
+    }
+    const timer = setTimeout(
+      () => conclude(`ran past its limit of ${duration(timeoutMs)} and timed out`, 'timeout'),
+      timeoutMs,
+    );
+    void ended.then((ending) => {
+      if (output.isClosed()) return;
+      if ('code' in ending && ending.code === 0) conclude(`passed in ${duration(Date.now() - startedAt)}`);
+      else conclude(describeEnding(ending), 'exit');
+    });
+  });
+  return { done, halt, pid: child.pid, apply: ({ type }) => type === 'interrupt' };
+}
+
+function collectOutput({ record, files }: Stage) {
+  let total = 0;
+  let tail = '';
+  let unfinishedLine = '';
+  let isClosed = false;
+
+  function add(text: string): void {
+    tail = (tail + text).slice(-TAIL_CHARACTERS);
+    total += text.length;
+    if (total > JOURNALED_CHARACTERS) return;
+    const all = unfinishedLine + text;
+    const end = all.length > LONGEST_HELD_LINE ? all.lastIndexOf('\n') + 1 || all.length : all.lastIndexOf('\n') + 1;
+    unfinishedLine = all.slice(end);
+    if (end > 0) record({ type: 'shell.output', text: all.slice(0, end) });
+  }
+
+  return {
+    isClosed: () => isClosed,
+    reader() {
+      const decoder = new StringDecoder();
+      return (chunk: Buffer) => {
+        if (isClosed) return;
+        appendFileSync(files.output, chunk, { mode: 0o600 });
+        add(decoder.write(chunk));
+      };
+    },
+    close(): string {
+      if (isClosed) return tail;
+      isClosed = true;
+      const rest =
+        total > JOURNALED_CHARACTERS ? `[… cut; the whole output is in ${files.output} …]\n${tail}` : unfinishedLine;
+      if (rest) record({ type: 'shell.output', text: rest });
+      return tail;
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import type { Environment } from '../../src/process/environment.ts';
+import type { CommandBody, Exit, RunSpec, runFiles } from '../../src/runs/protocol.ts';
+import type { Recorder } from './journal.ts';
+import type { Pane } from './pane.ts';
+
+/** What the runner gives to each step of a run. */
+export interface Stage {
+  spec: RunSpec;
+  files: ReturnType<typeof runFiles>;
+  env: Environment;
+  record: Recorder;
+  pane: Pane;
+}
+
+/** One program of a run: the set-up, then the agent or the check. */
+export interface Step {
+  /** Resolves when the step has its outcome. The runner then ends whatever still runs. */
+  done: Promise<Exit>;
+  pid: number | undefined;
+  /** False if this step cannot take the command. One with no `id` comes from the pane. */
+  apply(command: CommandBody & { id?: string }): boolean;
+  /** Ends the step early, with this outcome. */
+  halt(exit: Exit): void;
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import type { Context } from '../context.ts';
+
+export interface Callers {
+  person: { kind: 'person'; name: string; surface: string };
+  run: { kind: 'run'; runId: string; jobId: string };
+}
+
+export type Caller = Callers[keyof Callers];
+
+/** Everything that can be asked of the daemon is declared like this, once. Routes, OpenAPI and the client follow. */
+export interface Operation<
+  Input extends z.ZodType = z.ZodType,
+  Output extends z.ZodType = z.ZodType,
+  Who extends keyof Callers = keyof Callers,
+> {
+  summary: string;
+  caller: Who;
+  input: Input;
+  output: Output;
+  handle(context: Context, input: z.output<Input>, caller: Callers[Who]): Promise<z.input<Output>>;
+}
+
+export function defineOperation<Input extends z.ZodType, Output extends z.ZodType, Who extends keyof Callers>(
+  operation: Operation<Input, Output, Who>,
+): Operation<Input, Output, Who> {
+  return operation;
+}
+
+/** Inputs that many operations share. */
+export const inputs = {
+  id: z.string().min(1).max(64).describe('An id, or the start of one'),
+  folder: z
+    .string()
+    .startsWith('/')
+    .max(4096)
+    .regex(/^[^\0]*$/)
+    .describe('An absolute path; it names the project that holds it'),
+  env: z
+    .record(z.string(), z.string().regex(/^[^\0]*$/))
+    .optional()
+    .describe("The caller's environment. It is kept in memory only"),
+};

@@ -1,0 +1,81 @@
+import { type FastifyError, type FastifyRequest, fastify } from 'fastify';
+import type { z } from 'zod';
+import type { Context } from '../context.ts';
+import { messageOf, Refusal, refusalStatus } from '../refusal.ts';
+import { streamEvents, streamQuery } from './event-stream.ts';
+import { describeApi } from './openapi.ts';
+import type { Caller, Operation } from './operation.ts';
+import { routeOf } from './transport.ts';
+
+// The largest text, with every character escaped, and an environment beside it.
+const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
+
+export type Authenticate = (token: string, surface: string) => Promise<Caller | undefined>;
+
+export function createServer(context: Context, operations: Record<string, Operation>, authenticate: Authenticate) {
+  const server = fastify({
+    bodyLimit: BODY_LIMIT_BYTES,
+    forceCloseConnections: true,
+    // zod validates, so fastify need not load compilers of its own.
+    schemaController: {
+      compilersFactory: {
+        buildValidator: () => () => () => true,
+        buildSerializer: () => () => JSON.stringify,
+      } as never,
+    },
+  });
+  const callers = new WeakMap<FastifyRequest, Caller>();
+
+  /** Runs before the body is read. */
+  const onlyFor = (kind: Caller['kind']) => ({
+    async onRequest(request: FastifyRequest) {
+      const token = request.headers.authorization?.replace(/^Bearer /, '') ?? '';
+      const caller = await authenticate(token, String(request.headers['x-muxcrew-surface'] ?? 'api').slice(0, 40));
+      if (!caller) throw new Refusal('unauthorized', "Send the token from the home's token file as a Bearer token.");
+      if (caller.kind !== kind)
+        throw new Refusal('forbidden', `This is for a ${kind}, and the token is a ${caller.kind}'s.`);
+      callers.set(request, caller);
+    },
+  });
+
+  for (const [name, operation] of Object.entries(operations)) {
+    server.post(routeOf(name), onlyFor(operation.caller), (request) =>
+      operation.handle(context, validate(operation.input, request.body ?? {}), callers.get(request) as Caller),
+    );
+  }
+  server.get('/api/openapi.json', onlyFor('person'), async () => describeApi(operations));
+  server.get('/api/events', onlyFor('person'), (request, reply) => {
+    const resumed = request.headers['last-event-id'];
+    const query = validate(streamQuery, { ...(request.query as object), ...(resumed && { after: resumed }) });
+    void streamEvents(context.store, query, reply.hijack().raw);
+  });
+  server.setNotFoundHandler(({ method, url }) => {
+    throw new Refusal(
+      'missing',
+      `The daemon has no ${method} ${url}. If muxcrew was upgraded, restart it: muxcrew down`,
+    );
+  });
+  server.setErrorHandler((error: FastifyError, request, reply) => {
+    const isExpected = error instanceof Refusal || (error.statusCode ?? 500) < 500;
+    if (!isExpected) context.log.error({ url: request.url, error: messageOf(error) }, 'request failed');
+    const { code, message } = toRefusal(error, isExpected, context.home.log);
+    void reply.status(refusalStatus[code]).send({ code, message });
+  });
+  return server;
+}
+
+function toRefusal(error: Error, isExpected: boolean, logFile: string): Refusal {
+  if (error instanceof Refusal) return error;
+  if (isExpected) return new Refusal('invalid', error.message);
+  return new Refusal('internal', `The daemon could not do that (${messageOf(error)}). Try again, or see ${logFile}`);
+}
+
+function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  // A message that ends a sentence is ours, and names its subject itself.
+  const faults = result.error.issues.map(({ path, message }) =>
+    message.endsWith('.') ? message : `${path.join('.') || 'input'}: ${message}`,
+  );
+  throw new Refusal('invalid', faults.join('\n'));
+}

@@ -1,0 +1,45 @@
+/** A decision as any surface draws it. A surface needs to know nothing about its kind. */
+export interface Card {
+  kind: string;
+  title: string;
+  /** The whole content that is decided on. */
+  body: string;
+  options: Option[];
+  /** Whether several options can be chosen together. */
+  multiple: boolean;
+  /** Whether a note with no option is an answer too. */
+  freeText: boolean;
+  /** Text that the person may change while approving. */
+  editable: string | null;
+}
+
+export interface Option {
+  id: string;
+  label: string;
+  description?: string;
+  /** The key that chooses it in a terminal. */
+  key?: string;
+  /** `approve` and `deny` choose the first option with their role. */
+  role?: 'approve' | 'deny';
+}
+
+export interface Answer {
+  /** Option ids. */
+  options: string[];
+  note?: string;
+  edited?: string;
+}
+
+export function card(content: Pick<Card, 'kind' | 'title' | 'body' | 'options'> & Partial<Card>): Card {
+  return { multiple: false, freeText: false, editable: null, ...content };
+}
+
+export function roleOf({ options }: Pick<Card, 'options'>, answer: Answer): Option['role'] {
+  return options.find(({ id }) => id === answer.options[0])?.role;
+}
+
+export function describeAnswer({ options }: Pick<Card, 'options'>, answer: Answer): string {
+  const labels = options.filter(({ id }) => answer.options.includes(id)).map(({ label }) => label);
+  const edited = answer.edited === undefined ? [] : [`edited to: ${answer.edited}`];
+  return [...labels, ...edited, ...(answer.note ? [`"${answer.note}"`] : [])].join(', ');
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { Refusal } from '../refusal.ts';
+import { answerDecision, type DecisionKind, findDecision } from './answer.ts';
+import { decisionView, viewDecision } from './view.ts';
+
+const LONGEST_ANSWER = 1_000_000;
+
+export function decisionOperations(kinds: Record<string, DecisionKind>) {
+  return {
+    'decisions.get': defineOperation({
+      summary: 'Read one decision, open or closed',
+      caller: 'person',
+      input: z.strictObject({ id: inputs.id }),
+      output: decisionView,
+      handle: async ({ store }, { id }) => viewDecision(await findDecision(store.db, id)),
+    }),
+
+    'decisions.answer': defineOperation({
+      summary: 'Answer a decision. The first answer wins',
+      caller: 'person',
+      input: z.strictObject({
+        id: inputs.id,
+        role: z.enum(['approve', 'deny']).optional().describe('Chooses the option with this role'),
+        options: z.array(z.string().max(10_000)).max(100).optional().describe('Ids, labels or positions'),
+        note: z.string().max(LONGEST_ANSWER).optional(),
+        edited: z.string().max(LONGEST_ANSWER).optional(),
+      }),
+      output: decisionView,
+      async handle(context, { id, ...choice }, person) {
+        const decision = await findDecision(context.store.db, id);
+        const kind = kinds[decision.kind];
+        if (!kind) throw new Refusal('conflict', `This muxcrew cannot answer a ${decision.kind} decision. Upgrade it.`);
+        return viewDecision(await answerDecision(context, kind, decision, choice, person));
+      },
+    }),
+  };
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { DECISION_STATES, type Decision } from './tables.ts';
+
+const option = z.object({
+  id: z.string(),
+  label: z.string(),
+  description: z.string().optional(),
+  key: z.string().optional(),
+  role: z.enum(['approve', 'deny']).optional(),
+});
+
+export const decisionView = z.object({
+  id: z.string(),
+  kind: z.string(),
+  jobId: z.string().nullable(),
+  title: z.string(),
+  body: z.string(),
+  options: z.array(option),
+  multiple: z.boolean(),
+  freeText: z.boolean(),
+  editable: z.string().nullable(),
+  digest: z.string(),
+  state: z.enum(DECISION_STATES),
+  answer: z
+    .object({ options: z.array(z.string()), note: z.string().optional(), edited: z.string().optional() })
+    .nullable(),
+  answeredBy: z.string().nullable(),
+  answeredVia: z.string().nullable(),
+  voidReason: z.string().nullable(),
+  createdAt: z.iso.datetime(),
+  closedAt: z.iso.datetime().nullable(),
+});
+
+export function viewDecision({
+  id,
+  card,
+  runId: _run,
+  subject: _subject,
+  ...rest
+}: Decision): z.infer<typeof decisionView> {
+  return {
+    id,
+    ...card,
+    ...rest,
+    createdAt: rest.createdAt.toISOString(),
+    closedAt: rest.closedAt?.toISOString() ?? null,
+  };
+}

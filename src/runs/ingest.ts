@@ -1,0 +1,83 @@
+import { and, getTableColumns, sql } from 'drizzle-orm';
+import type { Context } from '../context.ts';
+import type { Tx } from '../db/store.ts';
+import { shorten } from '../text/clip.ts';
+import { parseObject } from '../text/lines.ts';
+import { filesOf } from './folder.ts';
+import { readJournal } from './journal-reader.ts';
+import type { JournalEvent } from './protocol.ts';
+import type { Effects } from './purpose.ts';
+import { isLive, subjectOf } from './queue.ts';
+import { type Run, runs } from './tables.ts';
+
+export interface Progress {
+  runId: string;
+  offset: number;
+  hasMore: boolean;
+}
+
+type Effect = (tx: Tx, run: Run, event: JournalEvent) => Promise<void>;
+
+// A run's input can be a whole brief, and no effect reads it.
+const columns = { ...getTableColumns(runs), input: sql<unknown>`null` };
+
+/**
+ * Stores the next events of these runs, their effects and the new offsets, all in one transaction. The offset that is
+ * read from is the stored one, so whatever crashes and whenever, each event is stored once.
+ */
+export function ingest(
+  { store, home }: Pick<Context, 'store' | 'home'>,
+  effects: Effects[],
+  runIds: string[],
+): Promise<Progress[]> {
+  return store.transact(async (tx) => {
+    const progress: Progress[] = [];
+    for (const run of await tx.db
+      .select(columns)
+      .from(runs)
+      .where(and(isLive, sql`${runs.id} = any(${sql.param(runIds)}::text[])`))) {
+      const { lines, offset, hasMore } = readJournal(filesOf(home, run.id).journal, run.journalOffset);
+      for (const line of lines) {
+        const event = storeLine(tx, run, line);
+        for (const table of effects) {
+          if (event && Object.hasOwn(table, event.type)) await applyEffect(table[event.type] as Effect, tx, run, event);
+        }
+      }
+      progress.push({ runId: run.id, offset, hasMore });
+    }
+    await tx.db.execute(sql`
+      update runs set journal_offset = moved.next
+      from unnest(${sql.param(progress.map((one) => one.runId))}::text[], ${sql.param(progress.map((one) => one.offset))}::bigint[])
+        as moved (id, next)
+      where runs.id = moved.id`);
+    return progress;
+  });
+}
+
+async function applyEffect(effect: Effect, tx: Tx, run: Run, event: JournalEvent): Promise<void> {
+  try {
+    await effect(tx, run, event);
+  } catch (error) {
+    // An event without its fields would fail again at every try, and hold up all that follow it.
+    if (!(error instanceof TypeError)) throw error;
+    tx.emit(subjectOf(run), {
+      type: 'notice',
+      level: 'warning',
+      text: `A malformed ${event.type} event had no effect.`,
+    });
+  }
+}
+
+function storeLine(tx: Tx, run: Run, line: string): JournalEvent | undefined {
+  const event = line.startsWith('{') ? parseObject(line) : undefined;
+  if (typeof event?.type === 'string' && /^[\w.-]+$/.test(event.type)) {
+    tx.append({ jobId: run.jobId, runId: run.id, type: event.type, json: line });
+    return event as JournalEvent;
+  }
+  tx.emit(subjectOf(run), {
+    type: 'notice',
+    level: 'warning',
+    text: `A damaged line of the journal was skipped: ${shorten(line, 200)}`,
+  });
+  return undefined;
+}

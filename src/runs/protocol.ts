@@ -1,0 +1,105 @@
+// What a daemon and a runner tell each other, through the files of a run's folder. A new daemon must follow an old
+// runner: add to these types, and never change or remove anything without a new version.
+import { join } from 'node:path';
+import type { Answer, Card } from '../decisions/card.ts';
+import type { AgentEvent, Failure, Launch } from '../engines/contract.ts';
+import type { Policy, Rule } from '../policy/types.ts';
+
+export const PROTOCOL_VERSION = 1;
+
+/** Tells a runner that its inbox has grown. A file watch per runner would use up the system's 128 or so. */
+export const WAKE_SIGNAL = 'SIGUSR2';
+
+export function runFiles(folder: string) {
+  return {
+    spec: join(folder, 'spec.json'),
+    claim: join(folder, 'claim'),
+    journal: join(folder, 'journal.jsonl'),
+    inbox: join(folder, 'inbox.jsonl'),
+    raw: join(folder, 'raw.jsonl'),
+    output: join(folder, 'output.log'),
+  };
+}
+
+export interface ShellTask {
+  kind: 'shell';
+  name: string;
+  command: string;
+  timeoutMs: number;
+  /** Marks a set-up: the file is there, with this content, only while the last one has succeeded. */
+  stamp?: { file: string; content: string };
+}
+
+export interface AgentTask {
+  kind: 'agent';
+  engine: string;
+  prompt: string;
+  launch: Launch;
+  policy: Policy;
+}
+
+/** What a run does. Its purpose supplies this. */
+export interface Assignment {
+  /** The job's title, for the pane. */
+  title: string;
+  cwd: string;
+  /** Whether nobody but this job works in `cwd`. */
+  ownsCwd: boolean;
+  /** Added to the job's environment. */
+  variables: Record<string, string>;
+  /** Runs first; if it fails, the task does not start. */
+  setup?: ShellTask;
+  task: ShellTask | AgentTask;
+}
+
+export interface RunSpec extends Assignment {
+  version: number;
+  runId: string;
+  jobId: string;
+  /** Where the runner fetches the job's environment, which is never written down. */
+  api: { socket: string; token: string };
+}
+
+export type CommandBody =
+  | { type: 'answer'; requestId: string; answer: Answer }
+  | { type: 'say'; text: string }
+  | { type: 'allow'; rule: Rule }
+  | { type: 'interrupt' }
+  | { type: 'stop' };
+
+/** A line of the inbox. The same one may be written many times, and is applied once. */
+export type Command = CommandBody & { id: string; version: number };
+
+export type Exit =
+  | { outcome: 'succeeded'; text: string }
+  /** `exit` and `timeout` are a shell task's own failures; `launch` means that nothing ran. */
+  | {
+      outcome: 'failed';
+      cause: Failure['cause'] | 'setup' | 'launch' | 'exit' | 'timeout';
+      message: string;
+      output?: string;
+    }
+  /** It lost its window or its runner. */
+  | { outcome: 'interrupted'; message: string }
+  | { outcome: 'stopped' };
+
+export interface Grant {
+  scope: 'job' | 'project';
+  rule: Rule;
+}
+
+export type JournalEvent =
+  | AgentEvent
+  | { type: 'runner.started'; version: number; pid: number }
+  | { type: 'shell.started'; name: string; command: string }
+  | { type: 'shell.output'; text: string }
+  | { type: 'shell.ended'; name: string; passed: boolean; summary: string }
+  | { type: 'agent.started'; engine: string; pid: number }
+  | { type: 'request.opened'; requestId: string; card: Card }
+  /** With no `commandId`, the answer was given in the pane. */
+  | { type: 'request.answered'; requestId: string; answer: Answer; summary: string; commandId?: string; grant?: Grant }
+  | { type: 'request.withdrawn'; requestId: string; reason: string }
+  /** What the run waits for a person to do, or null when it goes on. */
+  | { type: 'runner.waiting'; reason: string | null }
+  | { type: 'command.applied'; commandId: string }
+  | { type: 'runner.ended'; exit: Exit };

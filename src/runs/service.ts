@@ -1,0 +1,68 @@
+import { and, eq } from 'drizzle-orm';
+import { createWorker } from '../async/worker.ts';
+import type { Context, Service } from '../context.ts';
+import { messageOf } from '../refusal.ts';
+import { admitRuns } from './admit.ts';
+import { createCourier } from './deliver.ts';
+import { Follower } from './follow.ts';
+import { launchRun } from './launch.ts';
+import type { RunHooks } from './purpose.ts';
+import { isLive } from './queue.ts';
+import { runs } from './tables.ts';
+
+const PATROL_MS = 1000;
+
+/** Keeps the processes in line with the `runs` table. Starting it is all there is to recovery. */
+export function startRuns(context: Context, hooks: RunHooks): Service {
+  const { store, config, log } = context;
+  const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'runs: will try again');
+  const follower = new Follower(context, hooks, onError);
+  const courier = createWorker(createCourier(context), onError);
+  const launched = new Set<string>();
+
+  const launcher = createWorker(async (runId: string) => {
+    const [run] = await store.db
+      .select()
+      .from(runs)
+      .where(and(eq(runs.id, runId), eq(runs.state, 'starting')));
+    if (run) await launchRun(context, hooks, run);
+  }, onError);
+
+  const door = createWorker(async () => {
+    await admitRuns(context, hooks);
+    const live = await store.db
+      .select({ id: runs.id, state: runs.state, stopRequestedAt: runs.stopRequestedAt })
+      .from(runs)
+      .where(isLive);
+    follower.followOnly(live);
+    const starting = live.filter(({ state }) => state === 'starting').map(({ id }) => id);
+    for (const id of starting) if (!launched.has(id)) launcher.wake(id);
+    launched.clear();
+    for (const id of starting) launched.add(id);
+    courier.wake();
+  }, onError);
+
+  const unlisten = store.listen((events) => {
+    if (events.some(({ type }) => type === 'command.sent')) courier.wake();
+    if (events.some(({ type }) => /^(run\.|command\.sent|config\.)/.test(type))) door.wake();
+  });
+
+  let settings: unknown;
+  const patrol = setInterval(async () => {
+    follower.patrol();
+    // An edit by hand can open a slot too.
+    const previous = settings;
+    settings = await config.current();
+    if (settings !== previous) door.wake();
+  }, PATROL_MS);
+
+  door.wake();
+  return {
+    async stop() {
+      clearInterval(patrol);
+      unlisten();
+      await door.stop();
+      await Promise.all([launcher.stop(), courier.stop(), follower.stop()]);
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import { sql } from 'drizzle-orm';
+import { bigint, bigserial, boolean, index, pgTable, text } from 'drizzle-orm/pg-core';
+import { exact, moment, shownText } from '../db/columns.ts';
+import type { CommandBody, Exit } from './protocol.ts';
+
+/** A `starting` run has been admitted, and its runner has not spoken yet. */
+export const RUN_STATES = ['queued', 'starting', 'running', 'waiting', 'ended'] as const;
+
+/** Every agent, set-up and check. These rows are the queue. */
+export const runs = pgTable(
+  'runs',
+  {
+    id: text().primaryKey(),
+    jobId: text().notNull(),
+    purpose: text().notNull(),
+    /** Whatever its purpose needs to prepare it. */
+    input: exact<unknown>().notNull(),
+    /** Null for a run without an agent, which takes no slot. */
+    engine: text(),
+    state: text({ enum: RUN_STATES }).notNull().default('queued'),
+    /** Lower goes first. */
+    position: bigint({ mode: 'number' }).notNull(),
+    /** The subject of a decision that must be answered before it may start. */
+    heldFor: text(),
+    /** What it waits for a person to do, other than answer a request. */
+    pause: shownText(),
+    tokenDigest: text(),
+    journalOffset: bigint({ mode: 'number' }).notNull().default(0),
+    sessionId: shownText(),
+    exit: exact<Exit>(),
+    createdAt: moment().notNull().default(sql`clock_timestamp()`),
+    stopRequestedAt: moment(),
+    endedAt: moment(),
+  },
+  (table) => [
+    index('unended_runs').on(table.position).where(sql`${table.state} <> 'ended'`),
+    index('runs_by_job').on(table.jobId),
+  ],
+);
+
+/** What a runner is told. A command is written to its inbox again and again until the journal says it was applied. */
+export const commands = pgTable(
+  'commands',
+  {
+    id: bigserial({ mode: 'number' }).primaryKey(),
+    runId: text()
+      .notNull()
+      .references(() => runs.id),
+    body: exact<CommandBody>().notNull(),
+    isApplied: boolean().notNull().default(false),
+  },
+  (table) => [index('unapplied_commands').on(table.runId).where(sql`not ${table.isApplied}`)],
+);
+
+export type Run = typeof runs.$inferSelect;

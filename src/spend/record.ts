@@ -1,0 +1,31 @@
+import { and, eq, not } from 'drizzle-orm';
+import type { Effects } from '../runs/purpose.ts';
+import { subjectOf } from '../runs/queue.ts';
+import { ledger } from './tables.ts';
+
+export const spendEffects: Effects = {
+  // From its start until its first report, what an agent has spent is unknown, not nothing.
+  async 'agent.started'(tx, run) {
+    await tx.db.insert(ledger).values({ ...subjectOf(run), isFinal: false });
+  },
+
+  async usage(tx, run, { isFinal, models }) {
+    await tx.db.delete(ledger).where(and(eq(ledger.jobId, run.jobId), eq(ledger.runId, run.id), not(ledger.isFinal)));
+    const rows = models.map((usage) => ({
+      ...subjectOf(run),
+      isFinal,
+      model: String(usage.model),
+      inputTokens: count(usage.inputTokens),
+      outputTokens: count(usage.outputTokens),
+      cacheReadTokens: count(usage.cacheReadTokens),
+      cacheWriteTokens: count(usage.cacheWriteTokens),
+      usd: typeof usage.usd === 'number' && usage.usd >= 0 && usage.usd < 1e9 ? usage.usd.toFixed(10) : null,
+    }));
+    if (rows.length > 0) await tx.db.insert(ledger).values(rows);
+  },
+};
+
+// These come from a CLI. A value that Postgres refuses would hold up the run's journal for good.
+function count(tokens: number): number {
+  return Number.isSafeInteger(tokens) && tokens > 0 ? tokens : 0;
+}

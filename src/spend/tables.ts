@@ -1,0 +1,25 @@
+import { bigint, bigserial, boolean, index, numeric, pgTable, text } from 'drizzle-orm/pg-core';
+import { moment, shownText } from '../db/columns.ts';
+
+const tokens = () => bigint({ mode: 'number' }).notNull().default(0);
+
+/** What each model was paid, tally by tally. */
+export const ledger = pgTable(
+  'ledger',
+  {
+    id: bigserial({ mode: 'number' }).primaryKey(),
+    jobId: text().notNull(),
+    runId: text().notNull(),
+    model: shownText(),
+    inputTokens: tokens(),
+    outputTokens: tokens(),
+    cacheReadTokens: tokens(),
+    cacheWriteTokens: tokens(),
+    /** Null when unknown. */
+    usd: numeric({ precision: 20, scale: 10 }),
+    /** A row that is not final is a lower bound, and stays only if its run ends without a tally. */
+    isFinal: boolean().notNull(),
+    at: moment().notNull().defaultNow(),
+  },
+  (table) => [index('ledger_by_job').on(table.jobId)],
+);
