@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { defineOperation } from '../api/operation.ts';
+import { decisionOperations } from '../decisions/operations.ts';
+import { VERSION } from '../install.ts';
+import { jobOperations } from '../jobs/operations.ts';
+import { overviewOperations } from '../jobs/overview-operations.ts';
+import type { JobState } from '../jobs/states.ts';
+import { trustDecision } from '../jobs/trust.ts';
+import { mergeOperations } from '../merge/operations.ts';
+import { mergeDecision } from '../merge/review.ts';
+import { configOperations } from '../projects/config-operations.ts';
+import { projectOperations } from '../projects/operations.ts';
+import { runOperations } from '../runs/operations.ts';
+import type { JournalEvent } from '../runs/protocol.ts';
+import { agentRequest } from '../runs/requests.ts';
+
+/** The whole API. */
+export const operations = {
+  ...jobOperations,
+  ...mergeOperations,
+  ...overviewOperations,
+  ...decisionOperations({
+    permission: agentRequest,
+    question: agentRequest,
+    merge: mergeDecision,
+    trust: trustDecision,
+  }),
+  ...projectOperations,
+  ...configOperations,
+  ...runOperations,
+  'daemon.status': defineOperation({
+    summary: 'Tell which daemon this is',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: z.object({ pid: z.int(), version: z.string() }),
+    handle: async () => ({ pid: process.pid, version: VERSION }),
+  }),
+};
+
+export type Operations = typeof operations;
+
+type DaemonEvent =
+  | { type: 'job.created'; title: string }
+  | { type: 'job.state'; state: JobState; reason: string | null }
+  | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
+  | { type: 'run.queued'; purpose: string }
+  | { type: 'run.state'; state: string }
+  | { type: 'run.ended'; purpose: string; outcome: string }
+  | { type: 'command.sent'; command: string }
+  | { type: 'decision.opened'; decisionId: string; kind: string }
+  | { type: 'decision.answered'; decisionId: string; kind: string; summary: string; by: string; via: string }
+  | { type: 'decision.voided'; decisionId: string; kind: string; reason: string }
+  | { type: 'project.added'; path: string; inPlace: boolean }
+  | { type: 'config.changed'; key: string };
+
+/** What the event stream carries. A client must skip types that it does not know. */
+export type StreamedEvent = (JournalEvent | DaemonEvent) & {
+  seq: number;
+  jobId: string | null;
+  runId: string | null;
+  at: string;
+};

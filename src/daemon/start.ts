@@ -1,0 +1,98 @@
+import { timingSafeEqual } from 'node:crypto';
+import { chmodSync, rmSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import type { Logger } from 'pino';
+import { type Authenticate, createServer } from '../api/server.ts';
+import { createKeyedLock } from '../async/keyed-lock.ts';
+import { createWorker } from '../async/worker.ts';
+import { HomeConfig } from '../config/home-config.ts';
+import type { Context, Service } from '../context.ts';
+import { type Database, openDatabase } from '../db/open.ts';
+import { digestOf } from '../digest.ts';
+import { Probes } from '../engines/probe.ts';
+import { engines } from '../engines/registry.ts';
+import { ensurePersonToken } from '../home/create.ts';
+import type { Home } from '../home/paths.ts';
+import { startCleanup } from '../jobs/cleanup.ts';
+import { jobEffects } from '../jobs/effects.ts';
+import { gitFamily } from '../jobs/site.ts';
+import { startWindowKeeper } from '../jobs/windows.ts';
+import { work } from '../jobs/work.ts';
+import { ownCheck, startHandIn } from '../merge/hand-in.ts';
+import { MERGE_CHECK, mergeCheck } from '../merge/land.ts';
+import { startMergeQueue } from '../merge/queue.ts';
+import { Environments } from '../process/environments.ts';
+import { endFamily } from '../process/family.ts';
+import { messageOf } from '../refusal.ts';
+import { runWithToken } from '../runs/operations.ts';
+import { startRuns } from '../runs/service.ts';
+import { spendEffects } from '../spend/record.ts';
+import { TmuxServer } from '../tmux/server.ts';
+import { operations } from './operations.ts';
+
+const DATABASE_PATROL_MS = 1000;
+
+/** Wires the daemon's parts together. The caller holds the home's lock. */
+export async function startDaemon(home: Home, log: Logger): Promise<Service> {
+  const config = new HomeConfig(home.config);
+  await config.read();
+  // A commit that the last daemon began would race with the one that recovery makes.
+  await endFamily({ marker: gitFamily({ home }) });
+  const database = await openDatabase(home, process.env.MUXCREW_DATABASE_URL || undefined);
+  const context: Context = {
+    home,
+    log,
+    config,
+    engines,
+    store: database.store,
+    tmux: new TmuxServer(home.tmuxLabel),
+    probes: new Probes(),
+    environments: new Environments(engines.flatMap((engine) => engine.parentMarkers)),
+    inWorktree: createKeyedLock(),
+  };
+
+  const server = createServer(context, operations, createAuthenticator(context));
+  const services = [
+    startRuns(context, {
+      purposes: { work, check: ownCheck, [MERGE_CHECK]: mergeCheck },
+      effects: [spendEffects, jobEffects(context.probes)],
+    }),
+    startHandIn(context),
+    startMergeQueue(context),
+    startCleanup(context),
+    startWindowKeeper(context),
+    keepAlive(database, log),
+  ];
+  rmSync(home.apiSocket, { force: true });
+  await server.listen({ path: home.apiSocket });
+  chmodSync(home.apiSocket, 0o600);
+
+  return {
+    async stop() {
+      await server.close();
+      await Promise.all(services.map((service) => service.stop()));
+      await database.close();
+    },
+  };
+}
+
+function createAuthenticator({ home, store }: Context): Authenticate {
+  const fingerprint = (token: string) => Buffer.from(digestOf(token));
+  const personal = fingerprint(ensurePersonToken(home));
+  const name = userInfo().username;
+  return async (token, surface) =>
+    timingSafeEqual(fingerprint(token), personal) ? { kind: 'person', name, surface } : runWithToken(store.db, token);
+}
+
+function keepAlive(database: Database, log: Logger): Service {
+  const reviver = createWorker(database.revive, (error) =>
+    log.error({ error: messageOf(error) }, 'cannot restart Postgres yet'),
+  );
+  const timer = setInterval(() => reviver.wake(), DATABASE_PATROL_MS);
+  return {
+    stop() {
+      clearInterval(timer);
+      return reviver.stop();
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { eq } from 'drizzle-orm';
+import type { Context, Service } from '../context.ts';
+import { isDatabaseError } from '../db/errors.ts';
+import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
+import { keepUnderRef, snapshotTree } from '../git/snapshot.ts';
+import { nestedWithOwnWork } from '../git/submodules.ts';
+import { deleteBranch, removeWorktree } from '../git/worktree.ts';
+import { startReconciler } from '../reconciler.ts';
+import { messageOf, Refusal } from '../refusal.ts';
+import { findUnended } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
+import { getJob, unlessMoved, updateJob } from './rows.ts';
+import { type Site, siteOf } from './site.ts';
+import { jobs } from './tables.ts';
+
+export function recoveryRef(jobId: string): string {
+  return `refs/muxcrew/recovery/${jobId}`;
+}
+
+/** Removes the worktrees and branches of jobs that have landed or were discarded. */
+export function startCleanup(context: Context): Service {
+  const { db } = context.store;
+  return startReconciler(context, {
+    name: 'cleanup',
+    wakesOn: /^(job\.state|run\.ended)$/,
+    findDue: async () =>
+      (await db.select({ id: jobs.id }).from(jobs).where(eq(jobs.cleanup, 'due'))).map(({ id }) => id),
+    async advance(jobId) {
+      const { worktree } = await getJob(db, jobId);
+      await context.inWorktree(worktree ?? jobId, () => cleanUp(context, jobId));
+    },
+  });
+}
+
+async function cleanUp(context: Context, jobId: string): Promise<void> {
+  const { db } = context.store;
+  const job = await getJob(db, jobId);
+  if (job.cleanup !== 'due' || (await findUnended(db, eq(runs.jobId, jobId))).length > 0) return;
+  let obstacle: string | undefined;
+  try {
+    if (job.startCommit) await removeSafely(await siteOf(context, job));
+  } catch (error) {
+    if (isDatabaseError(error)) throw error;
+    obstacle = messageOf(error);
+  }
+  await unlessMoved(context, job, async (tx) => {
+    const outcome = job.reason?.split('\n')[0];
+    const reason = obstacle ? `${outcome}\nIts worktree was kept: ${obstacle}` : outcome;
+    await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, reason });
+    tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: job.startCommit && recoveryRef(jobId), obstacle });
+    context.environments.forget(jobId);
+  });
+}
+
+async function removeSafely({ job, repo, workplace }: Site): Promise<void> {
+  const ref = recoveryRef(job.id);
+  const hasFiles = existsSync(workplace.path);
+  const found = [
+    hasFiles && (await resolveCommit(workplace, 'HEAD')),
+    await branchTip(repo, job.branch ?? ''),
+    await resolveCommit(repo, ref),
+  ];
+  const commits = found.filter((commit) => typeof commit === 'string');
+  const latest = found[2] || commits[0];
+  if (!latest) return;
+  const snapshot = await keepUnderRef(
+    repo,
+    ref,
+    hasFiles ? await snapshotTree(workplace) : await treeOf(repo, latest),
+    commits,
+  );
+  const nested = hasFiles ? await nestedWithOwnWork(workplace, snapshot) : [];
+  if (nested.length > 0) {
+    throw new Refusal(
+      'conflict',
+      `${nested.join(', ')} in ${workplace.path} has work that is nowhere else. Push it, then: muxcrew discard ${job.id}`,
+    );
+  }
+  await removeWorktree(repo, workplace.path);
+  // If the person has checked the branch out, git refuses, and it stays theirs.
+  if (job.branch) await deleteBranch(repo, job.branch);
+}

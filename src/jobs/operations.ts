@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import type { Context } from '../context.ts';
+import type { Tx } from '../db/store.ts';
+import { SESSION } from '../tmux/server.ts';
+import { createJob, message, newJob } from './create.ts';
+import { diffOfJob } from './diff.ts';
+import { retryJob, sayToJob } from './resume.ts';
+import { findJob } from './rows.ts';
+import { cancelJob, discardJob, interruptJob } from './stop.ts';
+import type { Job } from './tables.ts';
+import { describeJob, jobDetails, jobsAround, jobView, listJobs } from './view.ts';
+import { livePaneOf } from './windows.ts';
+
+const oneJob = z.strictObject({ id: inputs.id });
+
+/** An operation that changes one job, and answers with the job as it is then. */
+export function jobOperation<Input extends z.ZodType<{ id: string }>>(
+  summary: string,
+  input: Input,
+  act: (context: Context, job: Job, input: z.output<Input>) => Promise<unknown>,
+) {
+  return defineOperation({
+    summary,
+    caller: 'person',
+    input,
+    output: jobDetails,
+    async handle(context, given) {
+      const job = await findJob(context.store.db, given.id);
+      await act(context, job, given);
+      return describeJob(context, job.id);
+    },
+  });
+}
+
+const inOneStep = (change: (tx: Tx, job: Job) => Promise<void>) => (context: Context, job: Job) =>
+  context.store.transact(async (tx) => change(tx, await findJob(tx.db, job.id)));
+
+export const jobOperations = {
+  'jobs.create': defineOperation({
+    summary: 'File a job, and start it unless it is for the backlog',
+    caller: 'person',
+    input: newJob,
+    output: jobDetails,
+    handle: async (context, input) => describeJob(context, await createJob(context, input)),
+  }),
+
+  'jobs.list': defineOperation({
+    summary: 'List jobs, oldest first',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder.optional(), endedLimit: z.int().min(0).optional() }),
+    output: z.array(jobView),
+    handle: async (context, { folder, endedLimit }) =>
+      listJobs(context.store.db, await jobsAround(context, folder), endedLimit),
+  }),
+
+  'jobs.get': jobOperation('Read a job', oneJob, async () => {}),
+  'jobs.say': jobOperation(
+    "Give a job's agent a message",
+    oneJob.extend({ text: message('message', 'Say what the agent should do next.'), env: inputs.env }),
+    (context, job, { text, env }) => sayToJob(context, job, text, env),
+  ),
+  'jobs.retry': jobOperation(
+    'Start a job that is in the backlog, failed or cancelled',
+    oneJob.extend({ env: inputs.env }),
+    (context, job, { env }) => retryJob(context, job, env),
+  ),
+  'jobs.interrupt': jobOperation(
+    "End the agent's turn, and have it wait for a message",
+    oneJob,
+    inOneStep(interruptJob),
+  ),
+  'jobs.cancel': jobOperation('Stop a job and keep its work', oneJob, inOneStep(cancelJob)),
+  'jobs.discard': jobOperation('Stop a job, and remove its worktree and branch', oneJob, inOneStep(discardJob)),
+
+  'jobs.diff': defineOperation({
+    summary: 'Show what a job changes',
+    caller: 'person',
+    input: oneJob,
+    output: z.object({
+      files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
+      patch: z.string(),
+    }),
+    handle: async (context, { id }) => diffOfJob(context, await findJob(context.store.db, id)),
+  }),
+
+  'jobs.window': defineOperation({
+    summary: "Find a job's tmux window; null if it has none right now",
+    caller: 'person',
+    input: oneJob,
+    output: z.object({ socket: z.string(), session: z.string(), windowId: z.string() }).nullable(),
+    async handle(context, { id }) {
+      const job = await findJob(context.store.db, id);
+      const [pane, socket] = await Promise.all([livePaneOf(context, job.id), context.tmux.socketPath()]);
+      return pane && socket ? { socket, session: SESSION, windowId: pane.windowId } : null;
+    },
+  }),
+};

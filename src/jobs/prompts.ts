@@ -1,0 +1,25 @@
+import type { Site } from './site.ts';
+
+export const CONTINUE =
+  'You were stopped before you had finished. Your files are as you left them. Carry on with the job.';
+export const LOST_CONVERSATION =
+  'An earlier attempt at this job may have left work in this folder. Look at it first, and carry on from there.';
+
+/** Added to the CLI's own system prompt, so that the brief itself reaches the agent untouched. */
+export function instructionsFor({ job, project, settings }: Site): string {
+  return [
+    `You are working on one job for a person who runs several at once with muxcrew. The job's title: ${job.title}`,
+    project.inPlace
+      ? "You work in the person's own folder. Do not commit."
+      : `You work in a git worktree of your own, on the branch ${job.branch}, made from ${job.base}. Stay in this folder and on this branch, and do not push. When you end your turn, what you leave is committed and the person reviews it.`,
+    settings.check && `When you end your turn, this check must pass: ${settings.check}`,
+    'If you start a server, use the port in the MUXCREW_PORT variable.',
+    'Ending your turn hands the work in, so ask what you need to know with your tool for questions, if you have one. End with a short summary of what you changed.',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function fixRequest(what: string, output: string): string {
+  return `${what}. Fix the cause, without weakening what found it. This is the end of its output:\n\n${output}`;
+}

@@ -1,0 +1,86 @@
+import type { Context } from '../context.ts';
+import type { Environment } from '../process/environment.ts';
+import { trustIn } from '../projects/settings.ts';
+import { type Survey, surveyCommit, surveyFolder } from '../projects/survey.ts';
+import { Refusal } from '../refusal.ts';
+import { stopRuns } from '../runs/queue.ts';
+import { recoveryRef } from './cleanup.ts';
+import { chooseEngine } from './engine-choice.ts';
+import { getJob, moveJob, updateJob } from './rows.ts';
+import { baseTip, siteOf } from './site.ts';
+import { listeningRun, passOn, startWork } from './start-work.ts';
+import type { Job } from './tables.ts';
+
+/** Gives the agent a message: at once if it is there, otherwise in a new run of the same conversation. */
+export async function sayToJob(
+  context: Context,
+  found: Job,
+  text: string,
+  env: Environment | undefined,
+): Promise<void> {
+  requireResumable(found);
+  context.environments.remember(found.id, env);
+  const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));
+  const survey = needsRun ? await preflight(context, found) : undefined;
+  await context.store.transact(async (tx) => {
+    const job = await getJob(tx.db, found.id);
+    requireResumable(job);
+    if (job.state === 'backlog' || (await listeningRun(tx.db, job))) {
+      await passOn(tx, await updateJob(tx, job, { fixRounds: 0 }), [text]);
+      return;
+    }
+    await stopRuns(tx, job.id);
+    const reason = job.state === 'review' ? 'sent back for changes' : null;
+    await startWork(tx, job, { unsaid: [...job.unsaid, text], survey: survey ?? job.survey, fixRounds: 0, reason });
+  });
+}
+
+/** Starts a job from the backlog, or takes a failed or cancelled one up where it stopped. */
+export async function retryJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
+  requireStopped(found);
+  context.environments.remember(found.id, env);
+  const survey = await preflight(context, found);
+  await context.store.transact(async (tx) => {
+    const job = await getJob(tx.db, found.id);
+    requireStopped(job);
+    if (job.retryFrom === 'work' || job.unsaid.length > 0) return startWork(tx, job, { survey, fixRounds: 0 });
+    // Only a work run can wait for trust, so settings that would need it are left for the next one.
+    const isSettled = (await trustIn(tx.db, job.projectId, survey)) !== undefined;
+    return moveJob(tx, job, 'checking', {
+      survey: isSettled ? survey : job.survey,
+      fixRounds: 0,
+      commit: null,
+      check: null,
+      landing: null,
+    });
+  });
+}
+
+/** Refuses what is sure to fail, and reads the project's files afresh. */
+async function preflight(context: Context, job: Job): Promise<Survey> {
+  await context.config.read();
+  const site = await siteOf(context, job);
+  const { fault } = await chooseEngine(context, job.engine, context.environments.of(job.id));
+  if (fault) throw new Refusal('unavailable', fault);
+  return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));
+}
+
+function requireStopped(job: Job): void {
+  requireResumable(job);
+  if (['backlog', 'failed', 'cancelled'].includes(job.state)) return;
+  throw new Refusal(
+    'conflict',
+    `Job ${job.id} is ${job.state}, so there is nothing to start. To tell its agent more: muxcrew say ${job.id} TEXT`,
+  );
+}
+
+function requireResumable({ id, state, landing, isDiscarded, startCommit }: Job): void {
+  if (isDiscarded) {
+    const kept = startCommit ? ` To get its work back: git branch NAME ${recoveryRef(id)}` : '';
+    throw new Refusal('conflict', `Job ${id} was discarded.${kept}`);
+  }
+  if (state === 'merging')
+    throw new Refusal('conflict', `Job ${id} is being merged. Wait for that, or cancel it first.`);
+  if (state === 'done' && landing)
+    throw new Refusal('conflict', `Job ${id} has landed. For more changes, start a new job: muxcrew run BRIEF`);
+}

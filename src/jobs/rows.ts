@@ -1,0 +1,64 @@
+import { eq, getTableColumns, type SQL } from 'drizzle-orm';
+import type { Context } from '../context.ts';
+import { startsWith, theOnly } from '../db/by-prefix.ts';
+import type { Db, Tx } from '../db/store.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+import { Refusal } from '../refusal.ts';
+import { canMove, type JobState } from './states.ts';
+import { type Job, jobs } from './tables.ts';
+
+const { brief: _brief, ...columns } = getTableColumns(jobs);
+
+export type JobChange = Partial<Omit<Job, 'id' | 'state' | 'version'>>;
+
+export function selectJobs(db: Db, which: SQL | undefined) {
+  return db.select(columns).from(jobs).where(which);
+}
+
+/** The job that a person means by an id or the start of one. */
+export async function findJob(db: Db, prefix: string): Promise<Job> {
+  return theOnly(await selectJobs(db, startsWith(jobs.id, prefix)).limit(5), 'job', prefix, 'muxcrew ls');
+}
+
+export async function getJob(db: Db, id: string): Promise<Job> {
+  return theOnly(await selectJobs(db, eq(jobs.id, id)), 'job', id, 'muxcrew ls');
+}
+
+export async function briefOf(db: Db, id: string): Promise<string> {
+  const [row] = await db.select({ brief: jobs.brief }).from(jobs).where(eq(jobs.id, id));
+  return row?.brief ?? '';
+}
+
+export async function updateJob(tx: Tx, job: Job, change: JobChange): Promise<Job> {
+  await tx.db.update(jobs).set(change).where(eq(jobs.id, job.id));
+  return { ...job, ...change };
+}
+
+/** The one way a job changes state. Its reason is cleared unless a new one is given. */
+export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChange = {}): Promise<Job> {
+  if (!canMove(job.state, state))
+    throw new Refusal('conflict', `Job ${job.id} is ${job.state} and cannot become ${state}.`);
+  const moved = { reason: null, ...change, state, version: job.version + 1, movedAt: new Date() };
+  await tx.db.update(jobs).set(moved).where(eq(jobs.id, job.id));
+  if (job.state === 'review')
+    await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
+  tx.emit({ jobId: job.id }, { type: 'job.state', state, reason: moved.reason });
+  return { ...job, ...moved };
+}
+
+/** Stores the outcome of a slow step, unless the job has moved since the step began. */
+export function unlessMoved<Result>({ store }: Context, job: Job, change: (tx: Tx, job: Job) => Promise<Result>) {
+  return store.transact(async (tx) => {
+    const current = await getJob(tx.db, job.id);
+    return current.version === job.version ? change(tx, current) : undefined;
+  });
+}
+
+export function noteOnJob(tx: Tx, jobId: string, text: string, level: 'info' | 'warning' = 'info'): void {
+  tx.emit({ jobId }, { type: 'notice', level, text });
+}
+
+export function warnOnJob({ store }: Context, jobId: string, text: string): Promise<void> {
+  return store.transact(async (tx) => noteOnJob(tx, jobId, text, 'warning'));
+}

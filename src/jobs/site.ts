@@ -1,0 +1,62 @@
+import { existsSync } from 'node:fs';
+import type { Context } from '../context.ts';
+import { branchTip } from '../git/repository.ts';
+import type { Checkout } from '../git/run.ts';
+import { FAMILY_VARIABLE } from '../process/family.ts';
+import { getProject } from '../projects/find.ts';
+import { resolveSettings, type Settings, trustIn } from '../projects/settings.ts';
+import type { Project } from '../projects/tables.ts';
+import { Refusal } from '../refusal.ts';
+import type { Job } from './tables.ts';
+
+/** Where a job happens, and under which settings. */
+export interface Site {
+  job: Job;
+  project: Project;
+  settings: Settings;
+  /** The person's checkout. */
+  repo: Checkout;
+  /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */
+  workplace: Checkout;
+}
+
+/** Marks the git commands that a daemon runs, so that its successor can end those it left behind. */
+export function gitFamily({ home }: Pick<Context, 'home'>): string {
+  return `git-${home.uniqueName}`;
+}
+
+export async function siteOf(context: Context, job: Job): Promise<Site> {
+  const { store, config, environments } = context;
+  const [stored, home, isTrusted] = await Promise.all([
+    getProject(store.db, job.projectId),
+    config.current(),
+    trustIn(store.db, job.projectId, job.survey),
+  ]);
+  if (!existsSync(stored.path))
+    throw new Refusal('missing', `The project's folder ${stored.path} is gone. Put it back, then retry.`);
+  // A job keeps the way of working that it was made with, even if the project is added anew.
+  const project = { ...stored, inPlace: job.worktree === null };
+  const settings = resolveSettings(project, {
+    home,
+    survey: job.survey,
+    isTrusted: isTrusted === true,
+    overrides: job.overrides,
+  });
+  const env = { ...environments.of(job.id), [FAMILY_VARIABLE]: gitFamily(context) };
+  return {
+    job,
+    project,
+    settings,
+    repo: { path: project.path, env },
+    workplace: { path: job.worktree ?? project.path, env },
+  };
+}
+
+export async function baseTip({ job, repo }: Pick<Site, 'repo'> & { job: Pick<Job, 'base'> }): Promise<string> {
+  const tip = job.base === null ? undefined : await branchTip(repo, job.base);
+  if (tip) return tip;
+  throw new Refusal(
+    'conflict',
+    `The base branch ${job.base} no longer exists in ${repo.path}. Make it again, then retry.`,
+  );
+}

@@ -1,0 +1,54 @@
+import { and, eq, isNull } from 'drizzle-orm';
+import type { Db, Tx } from '../db/store.ts';
+import { enqueueRun, findUnended, sendCommand } from '../runs/queue.ts';
+import { type Run, runs } from '../runs/tables.ts';
+import { type JobChange, moveJob, updateJob } from './rows.ts';
+import type { Job } from './tables.ts';
+import { askForTrust } from './trust.ts';
+
+export interface WorkInput {
+  /** Said after the brief in a new conversation, or instead of it in one that goes on. */
+  messages: string[];
+}
+
+/** Queues the job's agent, with everything it has not heard yet. Whatever was reviewed before no longer counts. */
+export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Promise<Job> {
+  const job = { ...before, ...change };
+  const heldFor = await askForTrust(tx, job);
+  const input: WorkInput = { messages: job.unsaid };
+  const runId = await enqueueRun(tx, {
+    jobId: job.id,
+    purpose: 'work',
+    engine: job.engine,
+    position: job.number,
+    input,
+    heldFor,
+  });
+  const queued = await moveJob(tx, before, 'queued', {
+    ...change,
+    runId,
+    unsaid: [],
+    commit: null,
+    landing: null,
+    cleanup: null,
+    retryFrom: 'work',
+  });
+  return heldFor ? moveJob(tx, queued, 'waiting', { reason: "trust: the repository's settings" }) : queued;
+}
+
+/** The job's agent, if it is there or on its way, and can still be spoken to. */
+export async function listeningRun(db: Db, job: Job): Promise<Run | undefined> {
+  const [run] = await findUnended(
+    db,
+    and(eq(runs.id, job.runId ?? ''), eq(runs.purpose, 'work'), isNull(runs.stopRequestedAt)),
+  );
+  return run;
+}
+
+/** Gives messages to the agent now, or keeps them for its next run. */
+export async function passOn(tx: Tx, job: Job, messages: string[]): Promise<Job> {
+  const run = await listeningRun(tx.db, job);
+  if (!run) return updateJob(tx, job, { unsaid: [...job.unsaid, ...messages] });
+  for (const text of messages) await sendCommand(tx, run, { type: 'say', text });
+  return job;
+}

@@ -1,0 +1,39 @@
+export const JOB_STATES = [
+  'backlog',
+  'queued',
+  'running',
+  'waiting',
+  'checking',
+  'review',
+  'merging',
+  'done',
+  'failed',
+  'cancelled',
+] as const;
+
+export type JobState = (typeof JOB_STATES)[number];
+
+/** Every move a job can make. */
+const MOVES: Record<JobState, readonly JobState[]> = {
+  backlog: ['queued', 'failed', 'cancelled'],
+  queued: ['running', 'waiting', 'failed', 'cancelled'],
+  running: ['waiting', 'checking', 'queued', 'failed', 'cancelled'],
+  waiting: ['running', 'checking', 'queued', 'failed', 'cancelled'],
+  checking: ['review', 'done', 'queued', 'failed', 'cancelled'],
+  review: ['merging', 'checking', 'queued', 'cancelled'],
+  merging: ['done', 'review', 'checking', 'failed', 'cancelled'],
+  // Only a job that landed nothing can be taken up again.
+  done: ['queued'],
+  failed: ['queued', 'checking', 'cancelled'],
+  cancelled: ['queued', 'checking'],
+};
+
+export const ENDED_STATES: readonly JobState[] = ['done', 'failed', 'cancelled'];
+
+/** The states in which a job goes on by itself, or has a process. */
+export const ACTIVE_STATES: readonly JobState[] = ['queued', 'running', 'waiting', 'checking', 'merging'];
+
+/** Staying in a state, with a new reason, is always allowed. */
+export function canMove(from: JobState, to: JobState): boolean {
+  return from === to || MOVES[from].includes(to);
+}

@@ -1,0 +1,36 @@
+import { and, eq, isNotNull } from 'drizzle-orm';
+import type { Tx } from '../db/store.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+import { Refusal } from '../refusal.ts';
+import { sendCommand, stopRuns } from '../runs/queue.ts';
+import { type JobChange, moveJob } from './rows.ts';
+import { listeningRun } from './start-work.ts';
+import type { Job } from './tables.ts';
+
+/** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
+export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promise<void> {
+  if (job.state === 'done') throw new Refusal('conflict', `Job ${job.id} is done already.`);
+  if (job.state === 'merging' && job.landing)
+    throw new Refusal('conflict', `Job ${job.id} is landing this very moment; it is too late to stop it.`);
+  if (job.state === 'cancelled' && !change.isDiscarded) return;
+  await stopRuns(tx, job.id);
+  await voidDecisions(tx, and(eq(decisions.jobId, job.id), isNotNull(decisions.runId)), 'the job was cancelled');
+  const retryFrom = ['checking', 'review', 'merging'].includes(job.state) ? 'check' : job.retryFrom;
+  await moveJob(tx, job, 'cancelled', { runId: null, retryFrom, reason: 'cancelled by you', ...change });
+}
+
+/** Cancels the job, and has its worktree and branch removed once their content is under a recovery ref. */
+export async function discardJob(tx: Tx, job: Job): Promise<void> {
+  // A worktree that was kept after landing can be given up this way too.
+  if (job.state === 'done' && job.cleanup === 'kept')
+    await moveJob(tx, job, 'done', { cleanup: 'due', reason: job.reason });
+  else await cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', reason: 'discarded' });
+}
+
+export async function interruptJob(tx: Tx, job: Job): Promise<void> {
+  const run = await listeningRun(tx.db, job);
+  if (!run || run.state === 'queued')
+    throw new Refusal('conflict', `Job ${job.id} is ${job.state}: no agent is at work to interrupt.`);
+  await sendCommand(tx, run, { type: 'interrupt' });
+}

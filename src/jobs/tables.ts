@@ -1,0 +1,82 @@
+import { sql } from 'drizzle-orm';
+import { bigserial, boolean, index, integer, pgTable, text } from 'drizzle-orm/pg-core';
+import type { ProjectSettings } from '../config/schema.ts';
+import { exact, moment, shownText } from '../db/columns.ts';
+import { MODES } from '../policy/types.ts';
+import type { Survey } from '../projects/survey.ts';
+import { projects } from '../projects/tables.ts';
+import { JOB_STATES } from './states.ts';
+
+export interface CheckResult {
+  command: string;
+  passed: boolean;
+  summary: string;
+  /** The end of what a failed check printed. */
+  output?: string;
+}
+
+export const jobs = pgTable(
+  'jobs',
+  {
+    id: text().primaryKey(),
+    /** In order of creation, which is also the order of the queue. */
+    number: bigserial({ mode: 'number' }).notNull(),
+    projectId: text()
+      .notNull()
+      .references(() => projects.id),
+    title: shownText().notNull(),
+    brief: exact<string>().notNull(),
+    state: text({ enum: JOB_STATES }).notNull(),
+    reason: shownText(),
+    /** Goes up with every move, so that a slow step can tell that it was overtaken. */
+    version: integer().notNull().default(0),
+
+    engine: text().notNull(),
+    model: shownText(),
+    mode: text({ enum: MODES }).notNull(),
+    overrides: exact<ProjectSettings>().notNull(),
+    survey: exact<Survey>().notNull(),
+
+    /** These three are null in a project that is edited in place. */
+    base: text(),
+    branch: text(),
+    worktree: text(),
+    /** Set before the branch is made: from then on, a branch of that name is the job's. */
+    startCommit: text(),
+    port: integer(),
+
+    /** The run whose end decides what happens next. */
+    runId: text(),
+    sessionId: shownText(),
+    /** Messages for the agent's next run. */
+    unsaid: exact<string[]>().notNull(),
+    /** The agent's last words. */
+    summary: shownText(),
+    /** How often a failed check has gone back to the agent since a person last spoke. */
+    fixRounds: integer().notNull().default(0),
+    /** Where `retry` takes it up. */
+    retryFrom: text({ enum: ['work', 'check'] })
+      .notNull()
+      .default('work'),
+
+    /** The work that is being checked, reviewed or merged. */
+    commit: text(),
+    check: exact<CheckResult>(),
+    /** The commit for the base, stored before the base moves. */
+    landing: text(),
+    isDiscarded: boolean().notNull().default(false),
+    /** What became of its worktree, once that is no longer needed. */
+    cleanup: text({ enum: ['due', 'removed', 'kept'] }),
+
+    createdAt: moment().notNull().defaultNow(),
+    movedAt: moment().notNull().defaultNow(),
+  },
+  (table) => [
+    index('jobs_by_project').on(table.projectId, table.number),
+    index('jobs_by_state').on(table.state),
+    index('jobs_to_clean').on(table.id).where(sql`${table.cleanup} = 'due'`),
+  ],
+);
+
+/** A job without its brief, which can be megabytes and is seldom needed. */
+export type Job = Omit<typeof jobs.$inferSelect, 'brief'>;

@@ -1,0 +1,133 @@
+import { and, eq, inArray, or, type SQL, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Context } from '../context.ts';
+import { lastSeq } from '../db/events.ts';
+import type { Db } from '../db/store.ts';
+import { findOpen } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+import { decisionView, viewDecision } from '../decisions/view.ts';
+import { MODES } from '../policy/types.ts';
+import { locateFolder } from '../projects/find.ts';
+import { projects } from '../projects/tables.ts';
+import { RUN_STATES, runs } from '../runs/tables.ts';
+import { ledger } from '../spend/tables.ts';
+import { type Spend, spendTotal, spendView } from '../spend/totals.ts';
+import { recoveryRef } from './cleanup.ts';
+import { briefOf, getJob } from './rows.ts';
+import { siteOf } from './site.ts';
+import { ENDED_STATES, JOB_STATES } from './states.ts';
+import { jobs } from './tables.ts';
+
+const text = z.string();
+const optionalText = text.nullable();
+
+export const jobView = z.object({
+  id: text,
+  title: text,
+  state: z.enum(JOB_STATES),
+  reason: optionalText,
+  branch: optionalText,
+  worktree: optionalText,
+  spend: spendView,
+  project: text.describe("The project's folder"),
+  inPlace: z.boolean(),
+  engine: text,
+  createdAt: z.iso.datetime(),
+});
+
+export const jobDetails = jobView.extend({
+  brief: text,
+  base: optionalText,
+  model: optionalText,
+  mode: z.enum(MODES),
+  port: z.int().nullable(),
+  setupCommand: optionalText,
+  checkCommand: optionalText,
+  check: z.object({ command: text, passed: z.boolean(), summary: text, output: text.optional() }).nullable(),
+  summary: optionalText,
+  commit: optionalText,
+  landed: optionalText.describe('The commit that it added to its base'),
+  cleanup: z.enum(['due', 'removed', 'kept']).nullable(),
+  recoveryRef: optionalText,
+  runs: z.array(z.object({ id: text, purpose: text, state: z.enum(RUN_STATES), outcome: optionalText })),
+  decisions: z.array(decisionView).describe('Those that are open'),
+  seq: z.int().describe('Events after this one may not show here yet'),
+});
+
+/** The jobs of the project that holds `folder`. Outside any repository or project, and with no folder: all jobs. */
+export async function jobsAround(context: Context, folder: string | undefined): Promise<SQL | undefined> {
+  const { root, project } = folder === undefined ? {} : await locateFolder(context, folder);
+  if (!root) return undefined;
+  return project ? eq(jobs.projectId, project.id) : sql`false`;
+}
+
+/** `endedLimit` keeps only that many of the jobs that have ended, the latest ones. */
+export async function listJobs(
+  db: Db,
+  which: SQL | undefined,
+  endedLimit?: number,
+): Promise<z.infer<typeof jobView>[]> {
+  const hasEnded = inArray(jobs.state, [...ENDED_STATES]);
+  const latestEnded = db
+    .select({ id: jobs.id })
+    .from(jobs)
+    .where(and(which, hasEnded))
+    .orderBy(sql`${jobs.movedAt} desc`)
+    .limit(endedLimit ?? 0);
+  const isShown = endedLimit === undefined ? undefined : or(sql`not ${hasEnded}`, inArray(jobs.id, latestEnded));
+  const { id, title, state, reason, branch, worktree, engine } = jobs;
+  return db
+    .select({
+      ...{ id, title, state, reason, branch, worktree, engine },
+      spend: sql<Spend>`(select ${spendTotal} from ${ledger} where ${ledger.jobId} = ${jobs.id})`,
+      project: projects.path,
+      inPlace: sql<boolean>`${jobs.worktree} is null`,
+      createdAt: sql<string>`to_char(${jobs.createdAt} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`,
+    })
+    .from(jobs)
+    .innerJoin(projects, eq(projects.id, jobs.projectId))
+    .where(and(which, isShown))
+    .orderBy(jobs.number);
+}
+
+export async function describeJob(context: Context, id: string): Promise<z.infer<typeof jobDetails>> {
+  // One snapshot, so that the state, its decisions and the cursor agree.
+  const { job, listed, ...related } = await context.store.db.transaction(
+    async (db) => {
+      const [job, [listed], brief, seq, open, ran] = await Promise.all([
+        getJob(db, id),
+        listJobs(db, eq(jobs.id, id)),
+        briefOf(db, id),
+        lastSeq(db),
+        findOpen(db, eq(decisions.jobId, id)),
+        db
+          .select({ id: runs.id, purpose: runs.purpose, state: runs.state, exit: runs.exit })
+          .from(runs)
+          .where(eq(runs.jobId, id))
+          .orderBy(runs.createdAt),
+      ]);
+      const runViews = ran.map(({ exit, ...run }) => ({ ...run, outcome: exit?.outcome ?? null }));
+      return {
+        job,
+        listed: listed as z.infer<typeof jobView>,
+        brief,
+        seq,
+        decisions: open.map(viewDecision),
+        runs: runViews,
+      };
+    },
+    { isolationLevel: 'repeatable read', accessMode: 'read only' },
+  );
+  // A job whose project folder is gone can still be shown.
+  const settings = (await siteOf(context, job).catch(() => undefined))?.settings;
+  const { base, model, mode, port, check, summary, commit, cleanup } = job;
+  return {
+    ...listed,
+    ...{ base, model, mode, port, check, summary, commit, cleanup },
+    setupCommand: settings?.setup || null,
+    checkCommand: settings?.check || null,
+    landed: job.state === 'done' ? job.landing : null,
+    recoveryRef: job.cleanup === 'removed' && job.startCommit ? recoveryRef(id) : null,
+    ...related,
+  };
+}

@@ -1,0 +1,66 @@
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../context.ts';
+import { type Branch, branchTip, listBranches } from '../git/repository.ts';
+import {
+  addWorktree,
+  checkOut,
+  deleteBranch,
+  findPrivateFolder,
+  privateFolder,
+  removeWorktree,
+} from '../git/worktree.ts';
+import { Refusal } from '../refusal.ts';
+import { furnish } from './furnish.ts';
+import { updateJob } from './rows.ts';
+import { baseTip, type Site } from './site.ts';
+
+/** Written when a worktree is complete. One without it has never been worked in. */
+const READY = 'muxcrew-ready';
+
+/** `work/<job>`, unless git cannot have that beside the branches there are. */
+export function chooseBranch(jobId: string, existing: Pick<Branch, 'name'>[]): string {
+  const clash = (one: string, other: string) => `${one}/`.toLowerCase().startsWith(`${other}/`.toLowerCase());
+  for (let attempt = 0; ; attempt++) {
+    const name = [`work/${jobId}`, `work-${jobId}`][attempt] ?? `work-${jobId}-${attempt}`;
+    if (!existing.some((branch) => clash(name, branch.name) || clash(branch.name, name))) return name;
+  }
+}
+
+/** Makes the job's branch and worktree, unless they are there. If that fails, nothing half-made stays. */
+export function ensureWorktree(context: Context, site: Site): Promise<void> {
+  const { repo, workplace } = site;
+  return context.inWorktree(workplace.path, async () => {
+    const folder = findPrivateFolder(workplace.path);
+    if (folder && existsSync(join(folder, READY))) return;
+    if (folder) await removeWorktree(repo, workplace.path);
+    else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) {
+      throw new Refusal(
+        'conflict',
+        `${workplace.path} holds files but is no longer a git worktree. In the project, run: git worktree repair`,
+      );
+    }
+    const { branch, start, isNew } = await claimBranch(context, site);
+    try {
+      await addWorktree(repo, workplace.path, isNew ? ['--no-track', '-b', branch, start] : [branch]);
+      await checkOut(workplace);
+      await furnish(context, site, workplace);
+      writeFileSync(join(privateFolder(workplace.path), READY), '');
+    } catch (error) {
+      await removeWorktree(repo, workplace.path);
+      if (isNew) await deleteBranch(repo, branch);
+      throw error;
+    }
+  });
+}
+
+async function claimBranch(context: Context, site: Site) {
+  const { job, repo } = site;
+  if (job.branch && job.startCommit && (await branchTip(repo, job.branch)))
+    return { branch: job.branch, start: job.startCommit, isNew: false };
+  const branches = await listBranches(repo);
+  const branch = chooseBranch(job.id, branches);
+  const start = branches.find(({ name }) => name === job.base)?.commit ?? (await baseTip(site));
+  site.job = await context.store.transact((tx) => updateJob(tx, job, { branch, startCommit: start }));
+  return { branch, start, isNew: true };
+}

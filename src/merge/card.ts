@@ -1,0 +1,76 @@
+import { eq } from 'drizzle-orm';
+import type { Context } from '../context.ts';
+import { type Card, card } from '../decisions/card.ts';
+import { changedFiles, type FileChange } from '../git/diff.ts';
+import { mergeBase } from '../git/repository.ts';
+import { baseTip, type Site } from '../jobs/site.ts';
+import { ledger } from '../spend/tables.ts';
+import { spendTotal } from '../spend/totals.ts';
+import { shorten } from '../text/clip.ts';
+import { oneLine } from '../text/printable.ts';
+import { dollars, plural } from '../text/quantities.ts';
+import { checkTask } from './check.ts';
+import { flagChanges } from './flags.ts';
+
+const LISTED_FILES = 30;
+const SETBACK_HEADING = '\n\nThe last try landed nothing: ';
+
+/** The question whether one exact commit may land. */
+export async function mergeCard({ store }: Context, site: Site, commit: string): Promise<Card> {
+  const { job, repo, settings } = site;
+  const from = await mergeBase(repo, await baseTip(site), commit);
+  const files = await changedFiles(repo, from, commit);
+  const flags = await flagChanges(
+    site,
+    files.map(({ path }) => path),
+    from,
+    commit,
+  );
+  const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
+  const check = checkTask(site);
+  const sum = (key: 'added' | 'removed') => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+  // A flagged file is always listed, however many there are.
+  const listed = files.filter((file, index) => index < LISTED_FILES || flags.has(file.path));
+
+  // Our facts come first, so that the agent's own words cannot pass for them.
+  const body = [
+    `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${sum('added')} -${sum('removed')} · cost ${dollars(total?.spend.usd ?? null)}`,
+    check ? `Check passed: ${check.command}` : 'This change is unchecked: the project has no check.',
+    ...listed.map((file) => describeFile(file, flags.get(file.path))),
+    ...(files.length > listed.length ? [`  and ${files.length - listed.length} more`] : []),
+    ...(job.summary?.trim() ? ['', `The agent says: ${shorten(job.summary.trim(), 2000)}`] : []),
+  ];
+  return card({
+    kind: 'merge',
+    title: `Merge into ${job.base}${check ? '' : ', unchecked'}?`,
+    body: body.join('\n'),
+    options: [
+      {
+        id: 'merge',
+        label: settings.merge_strategy === 'squash' ? 'Squash and merge' : 'Merge',
+        key: 'y',
+        role: 'approve',
+      },
+      {
+        id: 'reject',
+        label: 'Do not merge',
+        description: 'With a note, the job goes back to its agent',
+        key: 'n',
+        role: 'deny',
+      },
+      { id: 'discard', label: 'Discard the job', key: 'x' },
+    ],
+  });
+}
+
+/** The same question again, after a merge that landed nothing. */
+export function withSetback(asked: Card, reason: string, wasRed: boolean): Card {
+  const [facts = ''] = asked.body.split(SETBACK_HEADING);
+  const current = wasRed ? facts.replace(/^Check passed:/m, 'Check passes alone, fails when merged:') : facts;
+  return { ...asked, body: `${current}${SETBACK_HEADING}${reason}` };
+}
+
+function describeFile({ path, added, removed }: FileChange, flag: string | undefined): string {
+  const size = added === null ? 'binary' : `+${added} -${removed}`;
+  return `${flag ? '!' : ' '} ${oneLine(path)}  ${size}${flag ? `  ← look closely: ${flag}` : ''}`;
+}

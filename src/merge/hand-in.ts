@@ -1,0 +1,111 @@
+import { and, eq, isNull } from 'drizzle-orm';
+import type { Context, Service } from '../context.ts';
+import { isDatabaseError } from '../db/errors.ts';
+import { mergeBase, treeOf } from '../git/repository.ts';
+import { fixRequest } from '../jobs/prompts.ts';
+import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
+import { baseTip, type Site, siteOf } from '../jobs/site.ts';
+import { startWork } from '../jobs/start-work.ts';
+import { type Job, jobs } from '../jobs/tables.ts';
+import { describeFailure } from '../jobs/work.ts';
+import { startReconciler } from '../reconciler.ts';
+import { messageOf } from '../refusal.ts';
+import { findUnended } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
+import { mergeCard } from './card.ts';
+import { checkPurpose, checkTask, hasPassed, isRed, queueCheck } from './check.ts';
+import { commitWork } from './commit-work.ts';
+import { approveBySetting, openReview } from './review.ts';
+
+const MOST_FIX_ROUNDS = 2;
+
+/** Takes each job whose agent has finished through commit and check, to review. */
+export function startHandIn(context: Context): Service {
+  const { db } = context.store;
+  const isDue = and(eq(jobs.state, 'checking'), isNull(jobs.runId));
+  return startReconciler(context, {
+    name: 'hand-in',
+    wakesOn: /^(job\.state|run\.ended)$/,
+    findDue: async () => (await db.select({ id: jobs.id }).from(jobs).where(isDue)).map(({ id }) => id),
+    async advance(jobId) {
+      const job = await getJob(db, jobId);
+      if (job.state !== 'checking' || (await findUnended(db, eq(runs.jobId, jobId))).length > 0) return;
+      try {
+        const site = await siteOf(context, job);
+        await (site.project.inPlace ? handInPlace(context, site) : handIn(context, site));
+      } catch (error) {
+        if (isDatabaseError(error)) throw error;
+        await unlessMoved(context, job, (tx) =>
+          moveJob(tx, job, 'failed', { reason: messageOf(error), retryFrom: 'check' }),
+        );
+      }
+    },
+  });
+}
+
+/** The check in the job's own worktree. A red one goes back to the agent. */
+export const ownCheck = checkPurpose((tx, job, exit, { task }) => {
+  if (!isRed(exit)) return moveJob(tx, job, 'failed', { reason: describeFailure(exit), retryFrom: 'check' });
+  const check = { command: task.command, passed: false, summary: exit.message, output: exit.output };
+  const unsaid = [...job.unsaid, fixRequest(`${exit.message} (${task.command})`, exit.output ?? '')];
+  const fixRounds = job.fixRounds + 1;
+  if (fixRounds <= MOST_FIX_ROUNDS) {
+    return startWork(tx, job, {
+      check,
+      unsaid,
+      fixRounds,
+      reason: `fixing the check, round ${fixRounds} of ${MOST_FIX_ROUNDS}`,
+    });
+  }
+  return moveJob(tx, job, 'failed', {
+    check,
+    unsaid,
+    reason: `the check still fails after ${MOST_FIX_ROUNDS} rounds of fixes. ${describeFailure(exit)}`,
+  });
+});
+
+async function handIn(context: Context, site: Site): Promise<unknown> {
+  const { job, repo, workplace, settings } = site;
+  const committed = job.commit ? { commit: job.commit } : await commitWork(context, site);
+  if ('objection' in committed)
+    return unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'failed', objectTo(now, committed)));
+
+  const { commit } = committed;
+  const tree = await treeOf(repo, commit);
+  if (tree === (await treeOf(repo, await mergeBase(repo, await baseTip(site), commit)))) {
+    return unlessMoved(context, job, (tx, now) =>
+      moveJob(tx, now, 'done', { reason: 'no changes were made', cleanup: 'due' }),
+    );
+  }
+  const task = checkTask(site);
+  if (task && !(await hasPassed(context.store.db, job.projectId, tree, task))) {
+    return unlessMoved(context, job, async (tx, now) =>
+      queueCheck(tx, await updateJob(tx, now, { commit }), 'check', { cwd: workplace.path, task, tree }),
+    );
+  }
+  const card = await mergeCard(context, site, commit);
+  return unlessMoved(context, job, async (tx, now) => {
+    const check = task ? { command: task.command, passed: true, summary: 'passed' } : null;
+    const reviewed = await openReview(tx, now, card, {
+      commit,
+      check,
+      reason: task ? 'ready to merge' : 'ready to merge, unchecked',
+    });
+    if (settings.merge_on_done) await approveBySetting(tx, reviewed);
+  });
+}
+
+function handInPlace(context: Context, site: Site): Promise<unknown> {
+  const task = checkTask(site);
+  return unlessMoved(context, site.job, (tx, job): Promise<unknown> => {
+    if (task && !job.check?.passed) return queueCheck(tx, job, 'check', { cwd: site.workplace.path, task, tree: null });
+    return moveJob(tx, job, 'done', { reason: `edited in place${task ? '' : ', unchecked'}`, cleanup: 'due' });
+  });
+}
+
+function objectTo(job: Job, { objection, output }: { objection: string; output: string }) {
+  return {
+    reason: `${objection}; the work is kept in the worktree:\n${output}`,
+    unsaid: [...job.unsaid, fixRequest(objection, output)],
+  };
+}

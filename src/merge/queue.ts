@@ -1,0 +1,45 @@
+import { and, eq, isNotNull, sql } from 'drizzle-orm';
+import type { Context, Service } from '../context.ts';
+import { isDatabaseError } from '../db/errors.ts';
+import { selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+import { startReconciler } from '../reconciler.ts';
+import { messageOf } from '../refusal.ts';
+import { isUnended } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
+import { land, MERGE_CHECK } from './land.ts';
+import { returnToReview } from './review.ts';
+
+const isMerging = eq(jobs.state, 'merging');
+
+/** Lands approved jobs, one at a time per project. */
+export function startMergeQueue(context: Context): Service {
+  const { db } = context.store;
+  return startReconciler(context, {
+    name: 'merge',
+    wakesOn: /^(job\.state|run\.ended)$/,
+    findDue: async () =>
+      (await db.selectDistinct({ id: jobs.projectId }).from(jobs).where(isMerging)).map(({ id }) => id),
+    async advance(projectId) {
+      const inProject = eq(jobs.projectId, projectId);
+      const checking = await db
+        .select({ id: runs.id })
+        .from(runs)
+        .innerJoin(jobs, eq(jobs.id, runs.jobId))
+        .where(and(isUnended, eq(runs.purpose, MERGE_CHECK), inProject));
+      if (checking.length > 0) return;
+      // One that has begun, and so has a reason, goes on before another starts: its check would be wasted otherwise.
+      const [job] = await selectJobs(db, and(isMerging, inProject))
+        .orderBy(sql`${isNotNull(jobs.reason)} desc`, jobs.movedAt)
+        .limit(1);
+      if (!job) return;
+      try {
+        await land(context, await siteOf(context, job));
+      } catch (error) {
+        if (isDatabaseError(error)) throw error;
+        await unlessMoved(context, job, (tx) => returnToReview(tx, job, messageOf(error)));
+      }
+    },
+  });
+}

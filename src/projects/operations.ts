@@ -1,0 +1,102 @@
+import { and, eq, isNull } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { startsWith, theOnly } from '../db/by-prefix.ts';
+import { isInside } from '../home/inside.ts';
+import { Refusal } from '../refusal.ts';
+import { addRepository, planFirstCommit } from './add.ts';
+import { realFolder, registerProject, requireProject } from './find.ts';
+import { describeRule } from './grants.ts';
+import { grants, type Project, projects, trust } from './tables.ts';
+
+const projectView = z.object({ id: z.string(), path: z.string(), inPlace: z.boolean() });
+const grantView = z.object({ id: z.string(), allows: z.string() });
+
+const viewProject = ({ id, path, inPlace }: Project) => ({ id, path, inPlace });
+const viewGrant = ({ id, rule }: typeof grants.$inferSelect) => ({ id, allows: describeRule(rule) });
+
+export const projectOperations = {
+  'projects.list': defineOperation({
+    summary: 'List the projects',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: z.array(projectView),
+    handle: async ({ store }) => (await store.db.select().from(projects).orderBy(projects.path)).map(viewProject),
+  }),
+
+  'projects.preview': defineOperation({
+    summary: 'Show the first commit that adding a folder would make; null if it needs none',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder, env: inputs.env }),
+    output: z.object({ files: z.array(z.string()), sensitive: z.array(z.string()), digest: z.string() }).nullable(),
+    handle: (context, { folder, env }) =>
+      planFirstCommit(context, { path: realFolder(folder), env: context.environments.from(env) }),
+  }),
+
+  'projects.add': defineOperation({
+    summary: 'Add a folder as a project',
+    caller: 'person',
+    input: z.strictObject({
+      folder: inputs.folder,
+      inPlace: z.boolean().default(false),
+      digest: z.string().optional().describe('From projects.preview, if a first commit is needed'),
+      env: inputs.env,
+    }),
+    output: projectView,
+    async handle(context, { folder, inPlace, digest, env }) {
+      const path = realFolder(folder);
+      if (!inPlace)
+        return viewProject(await addRepository(context, { path, env: context.environments.from(env) }, digest));
+      if (isInside(context.home.root, path) || isInside(path, context.home.root)) {
+        throw new Refusal(
+          'conflict',
+          `${path} overlaps muxcrew's home, which no agent may change. Add another folder.`,
+        );
+      }
+      return viewProject(await registerProject(context, path, true));
+    },
+  }),
+
+  'projects.grants': defineOperation({
+    summary: 'List what is always allowed in a project',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder }),
+    output: z.array(grantView),
+    async handle(context, { folder }) {
+      const { id } = await requireProject(context, folder);
+      const rows = await context.store.db
+        .select()
+        .from(grants)
+        .where(and(eq(grants.projectId, id), isNull(grants.jobId)))
+        .orderBy(grants.createdAt);
+      return rows.map(viewGrant);
+    },
+  }),
+
+  'projects.revoke': defineOperation({
+    summary: 'Take back an "always allow", for runs that start from now on',
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id }),
+    output: grantView,
+    handle: ({ store }, { id }) =>
+      store.transact(async (tx) => {
+        const removed = await tx.db
+          .delete(grants)
+          .where(and(startsWith(grants.id, id), isNull(grants.jobId)))
+          .returning();
+        return viewGrant(theOnly(removed, 'rule', id, 'muxcrew project allowed'));
+      }),
+  }),
+
+  'projects.distrust': defineOperation({
+    summary: "Forget the answers about a repository's settings, so that the next job asks again",
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder }),
+    output: projectView,
+    async handle(context, { folder }) {
+      const project = await requireProject(context, folder);
+      await context.store.transact((tx) => tx.db.delete(trust).where(eq(trust.projectId, project.id)));
+      return viewProject(project);
+    },
+  }),
+};

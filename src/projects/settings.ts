@@ -1,0 +1,59 @@
+import { and, eq } from 'drizzle-orm';
+import { defaults, type HomeSettings, type ProjectSettings, type Settled } from '../config/schema.ts';
+import type { Db } from '../db/store.ts';
+import { Refusal } from '../refusal.ts';
+import type { Survey } from './survey.ts';
+import { type Project, trust } from './tables.ts';
+
+export type Settings = Settled<ProjectSettings>;
+
+/** True or false once the person has answered, or if there is nothing to trust. */
+export async function trustIn(db: Db, projectId: string, { needsTrust }: Survey): Promise<boolean | undefined> {
+  if (!needsTrust) return false;
+  const [answer] = await db
+    .select()
+    .from(trust)
+    .where(and(eq(trust.projectId, projectId), eq(trust.digest, needsTrust.digest)));
+  return answer?.isTrusted;
+}
+
+export interface Sources {
+  home: HomeSettings;
+  survey: Survey;
+  isTrusted: boolean;
+  /** What the person typed for this job. */
+  overrides: ProjectSettings;
+}
+
+/** The settings in force. The more particular source wins; allow-lists add up. */
+export function resolveSettings(project: Project, { home, survey, isTrusted, overrides }: Sources): Settings {
+  const layers: ProjectSettings[] = [
+    defaults,
+    survey.detected,
+    home,
+    survey.harmless,
+    (isTrusted && survey.needsTrust?.settings) || {},
+    home.projects?.[project.path] ?? {},
+    overrides,
+  ];
+  const given = layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
+  const settings = { ...Object.fromEntries(given), allow: layers.flatMap((layer) => layer.allow ?? []) } as Settings;
+  // The folder is the person's own and is set up already; `npm ci` there would delete what they have.
+  return project.inPlace ? { ...settings, setup: undefined } : settings;
+}
+
+export function requireAllowedMode(project: Project, { mode, allow_full_auto }: Settings): void {
+  if (mode !== 'full-auto') return;
+  if (project.inPlace) {
+    throw new Refusal(
+      'conflict',
+      'full-auto is refused in a project that edits in place, where no review follows. Use --mode auto-edit.',
+    );
+  }
+  if (!allow_full_auto) {
+    throw new Refusal(
+      'conflict',
+      "full-auto needs this project's opt-in. Run: muxcrew config set --project allow_full_auto true",
+    );
+  }
+}

@@ -1,0 +1,57 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseConfig } from '../config/parse.ts';
+import { type ProjectSettings, projectSettings } from '../config/schema.ts';
+import { digestOf } from '../digest.ts';
+import { readCommitted, topLevelNames } from '../git/repository.ts';
+import type { Checkout } from '../git/run.ts';
+import { type Detected, detectCommands, type Files } from './detect.ts';
+
+export const REPOSITORY_CONFIG = '.muxcrew/config.toml';
+
+/** Settings that run nothing and allow nothing. Whatever else a repository sets needs the person's trust. */
+const HARMLESS = new Set([
+  'engine',
+  'model',
+  'merge_strategy',
+  'setup_timeout_seconds',
+  'check_timeout_seconds',
+  'commit_timeout_seconds',
+]);
+
+/** What a project's own files say, as they were when a job started. An agent's edits to them change nothing here. */
+export interface Survey {
+  detected: Detected;
+  harmless: ProjectSettings;
+  needsTrust: { settings: ProjectSettings; digest: string } | null;
+}
+
+export async function surveyCommit(repo: Checkout, commit: string): Promise<Survey> {
+  return survey(repo.path, {
+    names: await topLevelNames(repo, commit),
+    read: (path) => readCommitted(repo, commit, path),
+  });
+}
+
+export function surveyFolder(folder: string): Promise<Survey> {
+  const read = async (path: string) => (existsSync(join(folder, path)) ? readFileSync(join(folder, path)) : undefined);
+  return survey(folder, { names: readdirSync(folder), read });
+}
+
+async function survey(folder: string, files: Files): Promise<Survey> {
+  const [detected, bytes] = await Promise.all([
+    detectCommands(files),
+    files.names.includes('.muxcrew') ? files.read(REPOSITORY_CONFIG) : undefined,
+  ]);
+  const entries = Object.entries(
+    bytes ? await parseConfig(projectSettings, bytes, join(folder, REPOSITORY_CONFIG)) : {},
+  );
+  const isHarmless = ([key, value]: [string, unknown]) =>
+    HARMLESS.has(key) || value === false || (key === 'mode' && value === 'reviewed');
+  const settings = Object.fromEntries(entries.filter((entry) => !isHarmless(entry)));
+  return {
+    detected,
+    harmless: Object.fromEntries(entries.filter(isHarmless)),
+    needsTrust: Object.keys(settings).length > 0 ? { settings, digest: digestOf(settings) } : null,
+  };
+}

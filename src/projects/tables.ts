@@ -1,0 +1,39 @@
+import { boolean, index, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { exact, moment } from '../db/columns.ts';
+import type { Rule } from '../policy/types.ts';
+
+export const projects = pgTable('projects', {
+  id: text().primaryKey(),
+  path: text().notNull().unique(),
+  /** Its jobs change the folder itself: no worktree, no review. */
+  inPlace: boolean().notNull().default(false),
+  createdAt: moment().notNull().defaultNow(),
+});
+
+const projectId = () =>
+  text()
+    .notNull()
+    .references(() => projects.id);
+
+/** What the person said about content that came with a repository. */
+export const trust = pgTable(
+  'trust',
+  { projectId: projectId(), digest: text().notNull(), isTrusted: boolean().notNull() },
+  (table) => [primaryKey({ columns: [table.projectId, table.digest] })],
+);
+
+/** "Always allow" answers. */
+export const grants = pgTable(
+  'grants',
+  {
+    id: text().primaryKey(),
+    projectId: projectId(),
+    /** Null if it holds for the whole project. */
+    jobId: text(),
+    rule: exact<Rule>().notNull(),
+    createdAt: moment().notNull().defaultNow(),
+  },
+  (table) => [index('grants_by_project').on(table.projectId, table.jobId)],
+);
+
+export type Project = typeof projects.$inferSelect;
