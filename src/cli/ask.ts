@@ -1,0 +1,55 @@
+import { createInterface } from 'node:readline/promises';
+import type { Input } from '../api/client.ts';
+import { messageOf } from '../refusal.ts';
+import { oneLine, printable } from '../text/printable.ts';
+import type { Decision, Session } from './session.ts';
+
+type Choice = Omit<Input<'decisions.answer'>, 'id'>;
+
+/** A line from the person. Undefined if `signal` fires or their input ends first. */
+export async function askLine({ output }: Session, prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  const reader = createInterface({ input: process.stdin, output });
+  reader.on('SIGINT', () => {
+    reader.close();
+    process.kill(process.pid, 'SIGINT');
+  });
+  try {
+    const ended = new Promise<undefined>((resolve) => reader.once('close', () => resolve(undefined)));
+    return await Promise.race([reader.question(prompt, { signal }).catch(() => undefined), ended]);
+  } finally {
+    reader.close();
+  }
+}
+
+/** Asks until the person has answered, or `signal` says that somebody else has. The card is on screen already. */
+export async function askDecision(session: Session, decision: Decision, signal: AbortSignal): Promise<void> {
+  const { paint } = session;
+  const keys = decision.options.flatMap(({ key, label }) => (key ? `${paint.bold(key)} ${oneLine(label)}` : []));
+  const how = decision.multiple ? 'Give one or more numbers' : 'Give a number';
+  session.tell(
+    keys.length > 0 ? `${keys.join(paint.dim(' · '))}${paint.dim(' · n NOTE says why')}` : `${how}, or your own words.`,
+  );
+  for (;;) {
+    const line = (await askLine(session, '› ', signal))?.trim();
+    if (line === undefined) return;
+    try {
+      if (line)
+        return void (await session.client.call('decisions.answer', { id: decision.id, ...toChoice(decision, line) }));
+    } catch (error) {
+      session.tell(paint.red(printable(messageOf(error))));
+    }
+  }
+}
+
+function toChoice({ options, freeText }: Decision, line: string): Choice {
+  if (/^\d+([\s,]+\d+)*$/.test(line)) {
+    return { options: line.split(/[\s,]+/).map((number) => options[Number(number) - 1]?.label ?? number) };
+  }
+  if (freeText) return { note: line };
+  const [word = '', ...note] = line.split(' ');
+  const key = { yes: 'y', no: 'n' }[word.toLowerCase()] ?? word;
+  const option = options.find((one) => one.key === key);
+  // Only a refusal takes a note: a sentence that happens to start with "a" must not allow anything.
+  if (!option || (note.length > 0 && option.role !== 'deny')) return { options: [line] };
+  return { options: [option.id], note: note.join(' ') || undefined };
+}

@@ -1,0 +1,12 @@
+import type { Command } from 'commander';
+import { addCommand, withSession } from '../session.ts';
+
+export function define(program: Command): void {
+  addCommand(program, 'demo', 'watch a scripted agent fix a bug, in a throwaway home; needs no account', 'demo')
+    .option('-y, --yes', 'run unattended, even on a terminal')
+    .action(
+      withSession(async (session, { yes = false }: { yes?: boolean }) =>
+        (await import('../local/demo.ts')).runDemo(session.isJson, yes),
+      ),
+    );
+}

@@ -1,0 +1,53 @@
+import type { Command } from 'commander';
+import { ENDED_STATES } from '../../jobs/states.ts';
+import { duration } from '../../text/quantities.ts';
+import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
+import { cost, statePainter } from '../views/job.ts';
+import { type Cell, renderTable } from '../views/table.ts';
+
+const SHOWN_ENDED = 15;
+
+export function define(program: Command): void {
+  addCommand(program, 'ls', "list this project's jobs, and what each waits for", 'ls', 'ls --all --json')
+    .option('-a, --all', 'every job of every project')
+    .action(withSession(list));
+}
+
+async function list(session: Session, options: { all?: boolean }): Promise<void> {
+  const { paint } = session;
+  const endedLimit = session.isJson || options.all ? undefined : SHOWN_ENDED;
+  const jobs = await session.call('jobs.list', { ...scopeOf(options), endedLimit });
+  await session.print(jobs, async () => {
+    if (jobs.length === 0) return 'No jobs here yet. Start one: muxcrew run "fix the failing test"';
+    const spansProjects = jobs.some(({ project }) => project !== jobs[0]?.project);
+    const columns = [
+      { title: 'JOB' },
+      { title: 'STATE' },
+      { title: 'AGE' },
+      { title: 'COST' },
+      ...(spansProjects ? [{ title: 'PROJECT', shrinksTo: 8 }] : []),
+      { title: 'TITLE', shrinksTo: 14 },
+      { title: 'NOTE', shrinksTo: 30 },
+    ];
+    const rows = jobs.map((job): Cell[] => [
+      job.id,
+      [job.state, statePainter(job.state, paint)],
+      duration(Date.now() - Date.parse(job.createdAt)),
+      cost(job.spend),
+      ...(spansProjects ? [job.project.split('/').at(-1) ?? ''] : []),
+      job.inPlace ? `(edits in place) ${job.title}` : job.title,
+      [job.reason ?? '', job.state === 'waiting' ? paint.yellow : paint.dim],
+    ]);
+    const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review').length;
+    const isCut = jobs.filter(({ state }) => ENDED_STATES.includes(state)).length === endedLimit;
+    return [
+      await renderTable(columns, rows, paint.dim),
+      ...(needing > 0
+        ? [paint.yellow(`\n${needing === 1 ? '1 job needs' : `${needing} jobs need`} you: muxcrew inbox`)]
+        : []),
+      ...(isCut
+        ? [paint.dim(`Of the jobs that have ended, these are the last ${SHOWN_ENDED}. For all: muxcrew ls --all`)]
+        : []),
+    ].join('\n');
+  });
+}

@@ -1,0 +1,63 @@
+import { type Command, Option } from 'commander';
+import { MODES, type Mode } from '../../policy/types.ts';
+import { oneLine } from '../../text/printable.ts';
+import { addCommand, type Job, type Session, withSession } from '../session.ts';
+import { textOrFile } from '../text-input.ts';
+import { renderJob, renderOutcome } from '../views/job.ts';
+
+interface Options {
+  file?: string;
+  title?: string;
+  engine?: string;
+  model?: string;
+  mode?: Mode;
+  check?: string;
+  backlog?: boolean;
+  wait?: boolean;
+}
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'run [brief]',
+    'start a job in the project of this folder',
+    'run "fix the failing test"',
+    'run --file brief.md --mode reviewed --wait',
+  )
+    .option('-f, --file <path>', 'read the brief from a file; - is standard input')
+    .option('--title <text>', "the job's name (default: the brief's first line)")
+    .option('--engine <id>', 'the agent CLI (default: the first that is logged in)')
+    .option('--model <name>', "a model of that CLI (default: the CLI's own)")
+    .addOption(new Option('--mode <mode>', 'what the agent may do unasked (default: auto-edit)').choices(MODES))
+    .option('--check <command>', 'what must pass before a merge; "" for no check')
+    .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
+    .option('--wait', 'follow the job to review or its end, answering here')
+    .action(withSession(run));
+}
+
+async function run(
+  session: Session,
+  text: string | undefined,
+  { file, wait, ...options }: Options,
+  command: Command,
+): Promise<void> {
+  const { paint, env } = session;
+  const brief = await textOrFile(command, 'brief', text, file);
+  let job = await session.call('jobs.create', { ...options, brief, folder: process.cwd(), env });
+  if (job.state !== 'failed') session.tell(paint.dim(describePlan(job)));
+  if (wait) {
+    job = await (await import('../follow.ts')).followJob(session, job);
+    session.tell('');
+  }
+  await session.print(job, () => (job.state === 'review' ? renderJob : renderOutcome)(job, paint));
+  if (job.state !== 'failed' && job.state !== 'cancelled') return;
+  if (session.isJson) session.tell(renderOutcome(job, paint));
+  process.exitCode = 1;
+}
+
+function describePlan({ engine, mode, setupCommand, checkCommand, base }: Job): string {
+  const setup = setupCommand ? [`set-up: ${setupCommand}`] : [];
+  return oneLine(
+    [engine, mode, base ? `from ${base}` : 'edits in place', ...setup, `check: ${checkCommand ?? 'none'}`].join(' · '),
+  );
+}

@@ -1,0 +1,25 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { LONGEST_MESSAGE_BYTES } from '../jobs/limits.ts';
+import { Refusal } from '../refusal.ts';
+import { readText } from '../text/file.ts';
+import type { Decision, Session } from './session.ts';
+
+/** A decision's text after the person has changed it in their editor. */
+export async function editInEditor({ home, env }: Session, { kind, editable }: Decision): Promise<string> {
+  if (editable === null)
+    throw new Refusal('invalid', `This ${kind} decision has nothing to edit. Approve or deny it as it is.`);
+  const folder = mkdtempSync(join(home.root, 'edit-'));
+  const file = join(folder, kind === 'permission' ? 'command.sh' : `${kind}.md`);
+  try {
+    writeFileSync(file, `${editable}\n`);
+    // As with git, the variable is a shell command and may hold options.
+    const editor = env.VISUAL || env.EDITOR || 'vi';
+    const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'editor', file], { stdio: 'inherit' });
+    if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so nothing was approved.`);
+    return await readText(file, LONGEST_MESSAGE_BYTES);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

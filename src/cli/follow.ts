@@ -1,0 +1,38 @@
+import { renderCard } from '../../panes/transcript.ts';
+import { ENDED_STATES } from '../jobs/states.ts';
+import { askDecision } from './ask.ts';
+import type { Job, Session } from './session.ts';
+import { renderStreamed } from './views/events.ts';
+import { watchJob } from './watch.ts';
+
+/** Shows a job's transcript until it is in review or has ended. On a terminal, its decisions are asked right here. */
+export async function followJob(session: Session, first: Job): Promise<Job> {
+  const { paint } = session;
+  let current: { id: string; asking: AbortController } | undefined;
+  // Lines that came while the person was typing an answer.
+  const held: string[] = [];
+
+  function onJob(job: Job): void {
+    const decision = job.decisions.find(({ kind }) => kind !== 'merge');
+    if (decision?.id === current?.id) return;
+    current?.asking.abort();
+    for (const text of held.splice(0)) session.tell(text);
+    current = decision && { id: decision.id, asking: new AbortController() };
+    if (!decision || !current) return;
+    session.tell(`\n${renderCard(decision, paint)}`);
+    if (session.isInteractive) void askDecision(session, decision, current.asking.signal);
+    else session.tell(paint.dim(`Answer it from another terminal: muxcrew inbox (${decision.id})`));
+  }
+
+  return watchJob(session, first, ({ state }) => state === 'review' || ENDED_STATES.includes(state), {
+    after: 0,
+    onJob,
+    onEvents(events) {
+      const shown = events.filter(({ type }) => type !== 'request.opened' && type !== 'job.state');
+      for (const text of shown.flatMap((event) => renderStreamed(event, paint) ?? [])) {
+        if (current && session.isInteractive) held.push(text);
+        else session.tell(text);
+      }
+    },
+  });
+}

@@ -1,0 +1,100 @@
+import { execa } from 'execa';
+import { HomeConfig } from '../../config/home-config.ts';
+import { chooseInstall, clusterProcess, requireUserNamespace } from '../../db/cluster.ts';
+import { awaitAnswer, connect } from '../../db/open.ts';
+import { probeEngine } from '../../engines/probe.ts';
+import { engines } from '../../engines/registry.ts';
+import { hasIdentity } from '../../git/commit.ts';
+import type { Home } from '../../home/paths.ts';
+import { type Environment, inheritable } from '../../process/environment.ts';
+import { installCommand } from '../../process/install-command.ts';
+import { messageOf, Refusal } from '../../refusal.ts';
+
+export interface Check {
+  name: string;
+  status: 'ok' | 'note' | 'fault';
+  /** What was found, and for anything but `ok`, the fix. */
+  detail: string;
+}
+
+/** `worktree list -z` came with git 2.36, and the formats in our tmux.conf need tmux 3.2. */
+const OLDEST = { git: '2.36', tmux: '3.2' };
+
+/** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
+export async function examine(home: Home, callerEnv: Environment): Promise<Check[]> {
+  const env = inheritable(
+    callerEnv,
+    engines.flatMap((engine) => engine.parentMarkers),
+  );
+  const checks = await Promise.all([
+    attempt('git', () => versionOf('git', '--version')),
+    attempt('tmux', () => versionOf('tmux', '-V')),
+    attempt('postgres', () => tryPostgres(home, env.MUXCREW_DATABASE_URL || undefined)),
+    attempt('config', () => new HomeConfig(home.config).read().then(() => home.config)),
+  ]);
+  if (checks[0]?.status === 'ok' && !(await hasIdentity({ path: process.cwd(), env }))) {
+    const fix = 'git config --global user.name NAME && git config --global user.email ADDRESS';
+    checks.push({
+      name: 'author',
+      status: 'note',
+      detail: `git does not know you, so commits would be made as "muxcrew". Run: ${fix}`,
+    });
+  }
+  return [...checks, ...(await tryEngines(env))];
+}
+
+async function attempt(name: string, find: () => Promise<string>): Promise<Check> {
+  try {
+    return { name, status: 'ok', detail: await find() };
+  } catch (error) {
+    return { name, status: 'fault', detail: messageOf(error) };
+  }
+}
+
+async function versionOf(program: keyof typeof OLDEST, flag: string): Promise<string> {
+  const { failed, code, stdout, stderr } = await execa(program, [flag], { reject: false, timeout: 10_000 });
+  const fix = `Run: ${installCommand(program)}`;
+  if (failed)
+    throw new Refusal(
+      'unavailable',
+      `${program} ${code === 'ENOENT' ? 'is not installed' : `does not run (${stderr})`}. ${fix}`,
+    );
+  const version = /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout;
+  if (version.localeCompare(OLDEST[program], 'en', { numeric: true }) >= 0) return version;
+  throw new Refusal('unavailable', `${program} ${version} is older than ${OLDEST[program]}. ${fix}`);
+}
+
+async function tryPostgres(home: Home, url: string | undefined): Promise<string> {
+  if (!url && !clusterProcess(home)) {
+    const { major, folder } = await chooseInstall(home);
+    await requireUserNamespace();
+    return `${major} in ${folder}; it starts with the daemon`;
+  }
+  const client = connect(home, url, { max: 1 });
+  try {
+    await awaitAnswer(client, url);
+    const [row] = await client`show server_version`;
+    return `${row?.server_version}, ${url ? 'at MUXCREW_DATABASE_URL' : 'private and running'}`;
+  } finally {
+    await client.end({ timeout: 1 });
+  }
+}
+
+/** One usable CLI is enough; the others are then only notes. */
+async function tryEngines(env: Environment): Promise<Check[]> {
+  const found = await Promise.all(
+    engines
+      .filter(({ isCandidate }) => isCandidate)
+      .map(async (engine) => ({ name: engine.id, ...(await probeEngine(engine, env)) })),
+  );
+  const severity = found.some(({ fault }) => !fault) ? 'note' : 'fault';
+  return found.map(({ name, fault, version, login, path }) =>
+    fault
+      ? { name, status: severity, detail: fault }
+      : {
+          name,
+          status: 'ok',
+          detail: `${version ?? 'unknown version'} at ${path}${login ? `, logged in (${login})` : ''}`,
+        },
+  );
+}

@@ -1,0 +1,66 @@
+import { Command, CommanderError } from 'commander';
+import { isDisconnected } from '../api/transport.ts';
+import { VERSION } from '../install.ts';
+import { messageOf } from '../refusal.ts';
+import { printable } from '../text/printable.ts';
+
+/** In the order of `--help`. Only the command that is run gets loaded. */
+const COMMANDS: Record<string, () => Promise<{ define(program: Command): void }>> = {
+  run: () => import('./commands/run.ts'),
+  ls: () => import('./commands/ls.ts'),
+  show: () => import('./commands/show.ts'),
+  attach: () => import('./commands/attach.ts'),
+  log: () => import('./commands/log.ts'),
+  wait: () => import('./commands/wait.ts'),
+  say: () => import('./commands/say.ts'),
+  interrupt: () => import('./commands/interrupt.ts'),
+  cancel: () => import('./commands/cancel.ts'),
+  start: () => import('./commands/start.ts'),
+  retry: () => import('./commands/retry.ts'),
+  inbox: () => import('./commands/inbox.ts'),
+  approve: () => import('./commands/approve.ts'),
+  deny: () => import('./commands/deny.ts'),
+  answer: () => import('./commands/answer.ts'),
+  diff: () => import('./commands/diff.ts'),
+  merge: () => import('./commands/merge.ts'),
+  discard: () => import('./commands/discard.ts'),
+  spend: () => import('./commands/spend.ts'),
+  project: () => import('./commands/project.ts'),
+  config: () => import('./commands/config.ts'),
+  up: () => import('./commands/up.ts'),
+  down: () => import('./commands/down.ts'),
+  status: () => import('./commands/status.ts'),
+  doctor: () => import('./commands/doctor.ts'),
+  demo: () => import('./commands/demo.ts'),
+};
+
+const WRONG_USAGE = 2;
+
+async function main(): Promise<void> {
+  const program = new Command('muxcrew')
+    .description('Run many coding agents at once, each in its own tmux window and git worktree.')
+    .version(VERSION)
+    .option('--json', 'print data as JSON on stdout, and the rest on stderr')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see how it is used.')
+    .addHelpText('after', '\nExample:\n  muxcrew run "fix the failing test"')
+    .exitOverride();
+  const name = process.argv[2] ?? '';
+  const needed = Object.hasOwn(COMMANDS, name) ? [name] : Object.keys(COMMANDS);
+  for (const one of needed) (await COMMANDS[one]?.())?.define(program);
+  if (process.argv.length === 2) program.help();
+  await program.parseAsync();
+}
+
+// `muxcrew log JOB | head` is no fault.
+process.stdout.on('error', () => process.exit());
+
+main().catch((error) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+    return;
+  }
+  const lost = 'The daemon went away before it answered. Agents go on; see what happened with: muxcrew ls';
+  process.stderr.write(`muxcrew: ${isDisconnected(error) ? lost : printable(messageOf(error))}\n`);
+  process.exitCode = 1;
+});

@@ -1,0 +1,78 @@
+import type { Command } from 'commander';
+import { Client, type Input, type Output } from '../api/client.ts';
+import { isNotListening } from '../api/transport.ts';
+import { type Home, locateHome } from '../home/paths.ts';
+import type { Environment } from '../process/environment.ts';
+import { createPalette, type Palette } from '../text/palette.ts';
+
+export type Job = Output<'jobs.get'>;
+export type Decision = Output<'decisions.get'>;
+
+/** One invocation of the command line: where it runs, how it reaches the daemon, and how it prints. */
+export class Session {
+  readonly home: Home;
+  readonly client: Client;
+  readonly env: Environment;
+  readonly isJson: boolean;
+  readonly paint: Palette;
+  private readonly forPeople: NodeJS.WriteStream;
+
+  constructor(isJson: boolean, env = process.env) {
+    this.env = { ...env } as Environment;
+    this.home = locateHome(env);
+    this.client = new Client(this.home, 'cli');
+    this.isJson = isJson;
+    this.forPeople = isJson ? process.stderr : process.stdout;
+    this.paint = createPalette(this.forPeople.isTTY, process.env);
+  }
+
+  /** Whether there is a person who can be asked. */
+  get isInteractive(): boolean {
+    return process.stdin.isTTY === true && this.forPeople.isTTY === true;
+  }
+
+  /** Calls an operation, starting the daemon if none runs. */
+  call: Client['call'] = async (name, input) => {
+    try {
+      return await this.client.call(name, input);
+    } catch (error) {
+      if (!isNotListening(error)) throw error;
+      await (await import('./start-daemon.ts')).startDaemon(this);
+      return this.client.call(name, input);
+    }
+  };
+
+  /** The command's result: the data for a script, or its description for a person. */
+  async print(data: unknown, describe: () => string | Promise<string>): Promise<void> {
+    const text = this.isJson ? JSON.stringify(data) : await describe();
+    if (text) process.stdout.write(`${text}\n`);
+  }
+
+  /** Progress, which stays out of a script's data. */
+  tell(text: string): void {
+    this.forPeople.write(`${text}\n`);
+  }
+
+  /** Where questions to the person are written. */
+  get output(): NodeJS.WriteStream {
+    return this.forPeople;
+  }
+}
+
+/** The project of the current folder, or with `--all` every project. */
+export function scopeOf({ all }: { all?: boolean }): Input<'inbox.list'> {
+  return all ? {} : { folder: process.cwd() };
+}
+
+/** Adds a command. Each has an example in its help. */
+export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): Command {
+  const help = `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((one) => `  muxcrew ${one}`).join('\n')}`;
+  return parent.command(usage).description(description).addHelpText('after', help);
+}
+
+/** An action that gets a session, then the command's arguments and options. */
+export function withSession<Args extends unknown[]>(action: (session: Session, ...args: Args) => Promise<void>) {
+  return function (this: Command, ...args: Args): Promise<void> {
+    return action(new Session(this.optsWithGlobals().json === true), ...args);
+  };
+}

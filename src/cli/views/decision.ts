@@ -1,0 +1,30 @@
+import { renderCard } from '../../../panes/transcript.ts';
+import { describeAnswer } from '../../decisions/card.ts';
+import type { Palette } from '../../text/palette.ts';
+import { oneLine } from '../../text/printable.ts';
+import type { Decision } from '../session.ts';
+
+/** An open decision, whole, with the commands that answer it. */
+export function renderDecision(decision: Decision, paint: Palette): string {
+  const { id, options, multiple, freeText, editable } = decision;
+  const ways = freeText
+    ? [
+        [`answer ${id} ${multiple ? 'NUMBER...' : 'NUMBER'}`, multiple ? 'Choose one or more' : 'Choose one'],
+        [`answer ${id} --note TEXT`, 'Answer in your own words'],
+      ]
+    : options.map((option) => [
+        option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`,
+        [option.label, option.description].filter(Boolean).join('. '),
+      ]);
+  if (editable !== null) ways.splice(1, 0, [`approve ${id} --edit`, 'Change it first']);
+  const width = Math.max(...ways.map(([command = '']) => command.length));
+  const lines = ways.map(
+    ([command = '', meaning = '']) => `  muxcrew ${command.padEnd(width)}  ${paint.dim(oneLine(meaning))}`,
+  );
+  return [renderCard(decision, paint), ...lines].join('\n');
+}
+
+export function renderAnswered(decision: Decision, paint: Palette): string {
+  const answer = decision.answer ? describeAnswer(decision, decision.answer) : '';
+  return `${paint.bold(decision.id)}  ${oneLine(decision.editable ?? decision.title)}\n  → ${paint.green(oneLine(answer || 'declined'))}`;
+}

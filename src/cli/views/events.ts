@@ -1,0 +1,21 @@
+import { renderEvent } from '../../../panes/transcript.ts';
+import type { StreamedEvent } from '../../api/client.ts';
+import type { JournalEvent } from '../../runs/protocol.ts';
+import type { Palette } from '../../text/palette.ts';
+import { printable } from '../../text/printable.ts';
+import { statePainter } from './job.ts';
+
+/** The transcript as the pane shows it, with the job's own moves in between. */
+export function renderStreamed(event: StreamedEvent, paint: Palette): string | undefined {
+  if (event.type === 'job.state') {
+    // A request and its answer say as much already.
+    if (event.state === 'waiting' || event.state === 'running') return undefined;
+    const time = new Date(event.at).toTimeString().slice(0, 8);
+    return `\n${paint.dim(`── ${time}`)} ${statePainter(event.state, paint)(event.state)}${event.reason ? `: ${printable(event.reason)}` : ''}`;
+  }
+  if (event.type === 'decision.answered' && event.runId === null)
+    return paint.green(`  → ${printable(`${event.summary} (${event.by}, ${event.via})`)}`);
+  if (event.type === 'job.cleaned' && event.obstacle)
+    return paint.yellow(`· Its worktree was kept: ${printable(event.obstacle)}`);
+  return renderEvent(event as JournalEvent, paint);
+}

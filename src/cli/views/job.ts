@@ -1,0 +1,87 @@
+import type { Output } from '../../api/client.ts';
+import type { JobState } from '../../jobs/states.ts';
+import { indent, shorten } from '../../text/clip.ts';
+import type { Palette } from '../../text/palette.ts';
+import { oneLine, printable } from '../../text/printable.ts';
+import { compact, dollars } from '../../text/quantities.ts';
+import type { Job } from '../session.ts';
+import { renderDecision } from './decision.ts';
+
+type Spend = Output<'spend.report'>['total'];
+
+const STATE_COLOURS: Record<JobState, keyof Palette> = {
+  backlog: 'dim',
+  queued: 'dim',
+  running: 'blue',
+  waiting: 'yellow',
+  checking: 'blue',
+  review: 'magenta',
+  merging: 'blue',
+  done: 'green',
+  failed: 'red',
+  cancelled: 'dim',
+};
+
+export function statePainter(state: JobState, paint: Palette) {
+  return paint[STATE_COLOURS[state]];
+}
+
+/** A plus marks a lower bound. */
+export function cost({ usd, partial }: Spend): string {
+  return `${dollars(usd)}${partial && usd !== null ? '+' : ''}`;
+}
+
+export function tokens(spend: Spend): string {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = spend;
+  return `${compact(inputTokens)} in, ${compact(outputTokens)} out, ${compact(cacheReadTokens)} read from cache, ${compact(cacheWriteTokens)} written to it`;
+}
+
+/** Where a job stands and what to do next, for the end of a command. */
+export function renderOutcome(job: Job, paint: Palette): string {
+  const reason = job.reason ? [indent(printable(job.reason), '  ')] : [];
+  return [headline(job, paint), ...reason, ...nextSteps(job, paint)].join('\n');
+}
+
+export function renderJob(job: Job, paint: Palette): string {
+  const checkState = job.check && (job.check.passed ? paint.green(' passed') : paint.red(' failed'));
+  const facts: [string, string | null][] = [
+    ['reason', job.reason && printable(job.reason)],
+    ['project', oneLine(job.project)],
+    ['branch', job.branch && oneLine(`${job.branch}, for ${job.base}`)],
+    ['worktree', job.cleanup === 'removed' ? null : job.worktree && oneLine(job.worktree)],
+    ['kept as', job.recoveryRef],
+    ['agent', oneLine([job.engine, job.model, job.mode].filter(Boolean).join(' · '))],
+    ['set-up', job.setupCommand && oneLine(job.setupCommand)],
+    ['check', job.checkCommand ? oneLine(job.checkCommand) + (checkState ?? '') : 'none'],
+    ['port', job.port === null ? null : String(job.port)],
+    ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
+    ['runs', job.runs.map((run) => `${run.purpose} ${paint.dim(run.outcome ?? run.state)}`).join(', ') || null],
+    ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
+    ['summary', job.state === 'review' ? null : job.summary && printable(shorten(job.summary.trim(), 2000))],
+  ];
+  const lines = facts.flatMap(([name, value]) =>
+    value ? `  ${paint.dim(name.padEnd(9))}${indent(value, ' '.repeat(11)).trimStart()}` : [],
+  );
+  const decisions = job.decisions.map((decision) => `\n${renderDecision(decision, paint)}`);
+  return [headline(job, paint), ...lines, ...(decisions.length > 0 ? decisions : nextSteps(job, paint))].join('\n');
+}
+
+function headline({ id, state, title, inPlace }: Job, paint: Palette): string {
+  return `${paint.bold(id)}  ${statePainter(state, paint)(state)}  ${oneLine(title)}${inPlace ? paint.yellow('  (edits in place)') : ''}`;
+}
+
+function nextSteps(job: Job, paint: Palette): string[] {
+  const { id } = job;
+  const again = job.cleanup ? [] : [`retry ${id}`, `discard ${id}`];
+  const steps: Partial<Record<JobState, string[]>> = {
+    backlog: [`start ${id}`],
+    queued: [`attach ${id}`],
+    running: [`attach ${id}`],
+    waiting: [job.decisions.length > 0 ? 'inbox' : `say ${id} TEXT`, `attach ${id}`],
+    review: [`diff ${id}`, `merge ${id}`, `say ${id} TEXT`],
+    failed: [`log ${id}`, ...again],
+    cancelled: again,
+  };
+  const commands = (steps[job.state] ?? []).map((step) => `muxcrew ${step}`);
+  return commands.length > 0 ? [paint.dim(`  next: ${commands.join(' · ')}`)] : [];
+}
