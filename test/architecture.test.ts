@@ -1,0 +1,86 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { expect, test } from 'vitest';
+import { installed } from '../src/install.ts';
+
+const root = installed();
+const sources = ['src', 'panes'].flatMap((top) =>
+  readdirSync(join(root, top), { recursive: true })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => join(top, name)),
+);
+
+// What is imported at run time. Types are gone by then.
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: sources,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  packages: 'external',
+  write: false,
+  metafile: true,
+  outdir: 'unused',
+});
+const importsOf = (file) => metafile.inputs[file]?.imports.map(({ path }) => path) ?? [];
+
+function reachableFrom(entry, isFollowed = () => true) {
+  const found = new Set(importsOf(entry));
+  for (const file of found) if (isFollowed(file)) for (const next of importsOf(file)) found.add(next);
+  return [...found];
+}
+
+/** From the bottom up. A folder may import those in earlier rows, and none in later ones. */
+const LAYERS = [
+  ['', 'async', 'text', 'process', 'home'],
+  ['policy', 'db', 'git', 'tmux'],
+  ['config', 'engines'],
+  ['api'],
+  ['decisions'],
+  ['runs'],
+  ['projects', 'spend'],
+  ['jobs'],
+  ['merge'],
+  ['daemon', 'panes'],
+  ['cli'],
+];
+
+function layerOf(file) {
+  const [top, folder, rest] = file.split('/');
+  return LAYERS.findIndex((layer) => layer.includes(top === 'panes' ? top : rest ? folder : ''));
+}
+
+test('imports point one way', () => {
+  expect(sources.filter((file) => layerOf(file) === -1)).toEqual([]);
+  const upward = sources.flatMap((file) =>
+    importsOf(file)
+      .filter((other) => sources.includes(other) && layerOf(other) > layerOf(file))
+      .map((other) => `${file} → ${other}`),
+  );
+  expect(upward).toEqual([]);
+});
+
+test('there are no cycles', () => {
+  expect(sources.filter((file) => reachableFrom(file).includes(file))).toEqual([]);
+});
+
+test('the runner and the command line load no database, server or schema library', () => {
+  const heavy = /^(src\/db\/|(zod|fastify|pino|postgres|drizzle-orm|execa|simple-git)\b)/;
+  expect(reachableFrom('src/daemon/main.ts').filter((name) => heavy.test(name))).toContain('zod');
+  for (const entry of ['panes/runner/main.ts', 'src/cli/main.ts']) {
+    expect(
+      reachableFrom(entry, (file) => !file.startsWith('src/cli/local/')).filter((name) => heavy.test(name)),
+    ).toEqual([]);
+  }
+});
+
+test('only the engines name a CLI or import one of them', () => {
+  const core = sources.filter((file) => !file.startsWith('src/engines/'));
+  // A file such as .claude/settings.json may be named: it is flagged whichever engine works.
+  expect(
+    core.filter((file) => /(?<![.\w])(claude|codex|gemini)/i.test(readFileSync(join(root, file), 'utf8'))),
+  ).toEqual([]);
+  expect(core.flatMap(importsOf).filter((file) => /^src\/engines\/\w+\//.test(file))).toEqual([]);
+});

@@ -1,0 +1,39 @@
+import { spawnSync } from 'node:child_process';
+import { Project } from '../support/project.ts';
+import { CLI } from '../support/sandbox.ts';
+import { alternate, report, timed } from './report.ts';
+
+const JOBS = 1000;
+
+/** Every job is in the backlog, so every one is printed, and each has spend to add up. */
+export async function benchList(box) {
+  const project = await Project.create(box);
+  for (let index = 0; index < JOBS; index++) {
+    await box.api.call('jobs.create', {
+      folder: project.path,
+      brief: `fix the failing test number ${index}`,
+      engine: 'demo',
+      backlog: true,
+    });
+  }
+  await box.query(
+    `insert into ledger (job_id, run_id, model, input_tokens, usd, is_final) select id, id, 'm', 1000, 0.25, true from jobs, generate_series(1, 2)`,
+  );
+  const node =
+    (...args) =>
+    () =>
+      timed(() => spawnSync(process.execPath, args, { cwd: project.path, env: box.env, maxBuffer: 1e8 }));
+  const [floor, table, json] = await alternate(41, node('-e', '0'), node(CLI, 'ls'), node(CLI, 'ls', '--json'));
+  for (const [name, ms] of [
+    ['ls', table],
+    ['ls --json', json],
+  ]) {
+    report(
+      `${name} with 1,000 jobs`,
+      ms / floor,
+      '×',
+      { atMost: 2 },
+      `${ms.toFixed(0)} ms, node -e 0 ${floor.toFixed(0)} ms`,
+    );
+  }
+}

@@ -1,0 +1,24 @@
+// Usage: npm run bench [-- NAME...]
+import { cpus } from 'node:os';
+import { CLAUDE_OFFLINE } from '../support/real-clis.ts';
+import { POSTGRES, Sandbox } from '../support/sandbox.ts';
+import { benchIdle } from './idle.ts';
+import { benchList } from './list.ts';
+import { benchStart } from './start.ts';
+import { benchIngest, benchLatency } from './streams.ts';
+
+const BENCHMARKS = { start: benchStart, list: benchList, ingest: benchIngest, latency: benchLatency, idle: benchIdle };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+if (!names.every((name) => name in BENCHMARKS))
+  throw new Error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(', ')}.`);
+
+console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.versions.node}, Postgres ${POSTGRES.major}\n`);
+for (const name of names) {
+  const box = new Sandbox({ env: CLAUDE_OFFLINE });
+  try {
+    await box.json(['up']);
+    await BENCHMARKS[name](box);
+  } finally {
+    await box.close();
+  }
+}

@@ -1,0 +1,192 @@
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import which from 'which';
+import { Client } from '../../src/api/client.ts';
+import { until } from '../../src/async/until.ts';
+import { findPostgres } from '../../src/db/binaries.ts';
+import { connect } from '../../src/db/open.ts';
+import { replaceFile } from '../../src/home/create.ts';
+import { locateHome } from '../../src/home/paths.ts';
+import { installed } from '../../src/install.ts';
+import { processTable } from '../../src/process/table.ts';
+
+export const CLI = installed('dist', 'muxcrew.cjs');
+export const [POSTGRES] = await findPostgres(process.env);
+
+/** A muxcrew home with an environment built from nothing, so no test can reach the person's own logins or servers. */
+export class Sandbox {
+  root = realpathSync(mkdtempSync(join(tmpdir(), 'mc-')));
+  bin = join(this.root, 'bin');
+  private scenes = [];
+  private count = 0;
+
+  constructor({ homeName = 'home', env = {} } = {}) {
+    for (const folder of ['bin', 'user']) mkdirSync(join(this.root, folder));
+    // No system folder is on PATH, since one could hold a real agent CLI.
+    const tools = [
+      'sh',
+      'env',
+      'cat',
+      'ls',
+      'cp',
+      'rm',
+      'mv',
+      'ln',
+      'mkdir',
+      'touch',
+      'sleep',
+      'grep',
+      'sed',
+      'head',
+      'tr',
+      'wc',
+      'uname',
+      'dirname',
+      'basename',
+      'git',
+      'tmux',
+      'npm',
+      'bash',
+      'true',
+      'false',
+    ];
+    for (const tool of [...tools, ...(process.platform === 'linux' ? ['unshare', 'setsid'] : [])])
+      symlinkSync(which.sync(tool), join(this.bin, tool));
+    for (const tool of ['initdb', 'pg_ctl', 'postgres']) symlinkSync(join(POSTGRES.folder, tool), join(this.bin, tool));
+    symlinkSync(process.execPath, join(this.bin, 'node'));
+    symlinkSync(CLI, join(this.bin, 'muxcrew'));
+    writeFileSync(
+      join(this.root, 'user', '.gitconfig'),
+      '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
+    );
+    this.env = {
+      PATH: this.bin,
+      HOME: join(this.root, 'user'),
+      MUXCREW_HOME: join(this.root, homeName),
+      MUXCREW_DEMO_SCRIPT: join(this.root, 'script.json'),
+      TMUX_TMPDIR: this.root,
+      GIT_CONFIG_NOSYSTEM: '1',
+      npm_config_update_notifier: 'false',
+      ...env,
+    };
+    this.home = locateHome(this.env);
+    this.api = new Client(this.home, 'test');
+  }
+
+  /** A fresh path in the sandbox. */
+  path(name = 'file') {
+    return join(this.root, `${name}-${++this.count}`);
+  }
+
+  /** Has the demo agent take these steps for any message that contains `when`. Later scenes win. */
+  script(when, steps) {
+    this.scenes.unshift({ when, steps });
+    replaceFile(this.env.MUXCREW_DEMO_SCRIPT, JSON.stringify(this.scenes));
+  }
+
+  exec(program, args, { cwd = this.root, env = {}, ...options } = {}) {
+    return execa(program, args, {
+      cwd,
+      env: { ...this.env, ...env },
+      extendEnv: false,
+      reject: false,
+      input: '',
+      ...options,
+    });
+  }
+
+  muxcrew(args, options) {
+    return this.exec(process.execPath, [CLI, ...args], options);
+  }
+
+  /** The JSON of a command that must succeed. */
+  async json(args, options) {
+    const result = await this.muxcrew([...args, '--json'], options);
+    if (result.failed) throw new Error(`muxcrew ${args[0]} failed: ${result.stderr}`);
+    return JSON.parse(result.stdout);
+  }
+
+  async tmux(...args) {
+    return (await this.exec('tmux', ['-u', '-L', this.home.tmuxLabel, ...args])).stdout;
+  }
+
+  /** The id of a job's window, once it has one. */
+  async windowOf(job) {
+    return (await eventually(() => this.api.call('jobs.window', { id: job.id }), `a window of ${job.id}`)).windowId;
+  }
+
+  async events(job) {
+    const events = [];
+    for await (const batch of this.api.events({ after: 0, jobId: job.id, follow: false })) events.push(...batch);
+    return events;
+  }
+
+  async event(job, type) {
+    return eventually(async () => (await this.events(job)).findLast((event) => event.type === type), `a ${type} event`);
+  }
+
+  /** The job, once it is in one of these states. A job that ends otherwise fails the test at once. */
+  async reach(job, ...states) {
+    return eventually(
+      async () => {
+        const now = await this.api.call('jobs.get', { id: job.id });
+        if (states.includes(now.state)) return now;
+        if (['done', 'failed', 'cancelled'].includes(now.state))
+          throw new Error(`The job is ${now.state}: ${now.reason}`);
+      },
+      `job ${job.id} to be ${states.join(' or ')}`,
+    );
+  }
+
+  async decision(job, kind = 'permission') {
+    return eventually(async () => {
+      const now = await this.reach(job, 'queued', 'running', 'waiting', 'checking', 'review', 'merging');
+      return now.decisions.find((decision) => decision.kind === kind);
+    }, `a ${kind} decision`);
+  }
+
+  async killDaemon() {
+    const { pid } = await this.api.call('daemon.status', {});
+    await kill(pid);
+  }
+
+  async query(text) {
+    const sql = connect(this.home, this.env.MUXCREW_DATABASE_URL, { max: 1 });
+    return sql.unsafe(text).finally(() => sql.end());
+  }
+
+  async close() {
+    await this.muxcrew(['down', '--all']);
+    for (const folder of [this.root, this.home.sockets]) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** The first truthy result of `look`. */
+export async function eventually(look, what = String(look)) {
+  let found: unknown;
+  if (await until(async () => (found = await look()), 60_000)) return found;
+  throw new Error(`Gave up waiting for ${what}.`);
+}
+
+export const isAlive = (pid) => processTable.find(Number(pid)) !== undefined;
+
+export async function kill(pid) {
+  process.kill(Number(pid), 'SIGKILL');
+  await eventually(() => !isAlive(pid));
+}
+
+export const readWhenWritten = (file) => eventually(() => existsSync(file) && readFileSync(file, 'utf8').trim(), file);
+
+/** A shell command that waits until a file exists. */
+export const shellWaitFor = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
