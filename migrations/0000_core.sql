@@ -113,6 +113,11 @@ CREATE TABLE "runs" (
 	"ended_at" timestamp with time zone
 );
 --> statement-breakpoint
+CREATE TABLE "job_totals" (
+	"job_id" text PRIMARY KEY NOT NULL,
+	"spend" json NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "ledger" (
 	"id" bigserial PRIMARY KEY NOT NULL,
 	"job_id" text NOT NULL,

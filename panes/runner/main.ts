@@ -3,18 +3,17 @@ import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { claim } from '../../src/process/claim.ts';
 import { messageOf } from '../../src/refusal.ts';
-import { type RunSpec, runFiles, WAKE_SIGNAL } from '../../src/runs/protocol.ts';
+import { runFiles, WAKE_SIGNAL } from '../../src/runs/protocol.ts';
 import { listenToKeys } from './keyboard.ts';
 import { Runner } from './runner.ts';
 
 const files = runFiles(dirname(process.argv[2] ?? ''));
-const spec: RunSpec = JSON.parse(readFileSync(files.spec, 'utf8'));
-const runner = new Runner(spec, files);
+const runner = new Runner(JSON.parse(readFileSync(files.ticket, 'utf8')), files);
 const interrupt = (message: string) => () => runner.halt({ outcome: 'interrupted', message });
 const onHangup = interrupt('its tmux window was closed');
 
 // The handlers come before the claim, which is what tells the daemon whom to signal.
-process.on(WAKE_SIGNAL, () => runner.readInbox());
+process.on(WAKE_SIGNAL, () => runner.wake());
 process.on('SIGHUP', onHangup);
 process.on('SIGTERM', interrupt('its runner was told to end'));
 process.on('SIGINT', interrupt('its runner was told to end'));

@@ -16,29 +16,32 @@ const TYPING_PAUSE_MS = 8000;
 /** What a person sees in a run's window. It draws from the journal's events alone. */
 export class Pane {
   private readonly screen = new Screen();
-  private readonly spec: RunSpec;
+  private readonly jobId: string;
+  private title = '';
   private readonly composer: Composer;
   /** Only the oldest is shown, so a key always answers the request on screen. */
   private requests: (JournalEvent & Request)[] = [];
   private paint = createPalette(true, {});
-  private activity = 'starting';
+  private activity = 'getting the worktree ready';
   private isPaused = false;
   private hasAgent = false;
   private tallied: ModelUsage[] = [];
   private running: ModelUsage[] = [];
   private lastKeyAt = 0;
 
-  constructor(spec: RunSpec, send: (command: CommandBody) => void) {
-    this.spec = spec;
+  constructor(jobId: string, send: (command: CommandBody) => void) {
+    this.jobId = jobId;
     this.composer = new Composer(send);
     this.screen.markPastes();
   }
 
-  introduce(env: NodeJS.ProcessEnv): void {
-    const { jobId, title, cwd, task } = this.spec;
+  introduce({ title, cwd, task }: RunSpec, env: NodeJS.ProcessEnv): void {
+    this.title = title;
     this.paint = createPalette(true, { NO_COLOR: env.NO_COLOR });
     const how = task.kind === 'agent' ? `${task.engine} · ${task.policy.mode}` : task.name;
-    this.screen.print(`${this.paint.bold(oneLine(title))}\n${this.paint.dim(oneLine(`${jobId} · ${how} · ${cwd}`))}`);
+    this.screen.print(
+      `${this.paint.bold(oneLine(title))}\n${this.paint.dim(oneLine(`${this.jobId} · ${how} · ${cwd}`))}`,
+    );
   }
 
   show(event: JournalEvent): void {
@@ -69,7 +72,7 @@ export class Pane {
     this.requests = [];
     this.hasAgent = this.isPaused = false;
     this.screen.setFooter({ lines: [], cursorBack: 0 });
-    this.screen.nameWindow(windowName(this.spec.jobId, this.spec.title));
+    this.screen.nameWindow(windowName(this.jobId, this.title));
     this.screen.print(
       this.paint.dim(`\n── ${[outcome, ...describeUsage([...this.tallied, ...this.running])].join(' · ')}`),
     );
@@ -102,6 +105,6 @@ export class Pane {
     const composer = this.hasAgent ? this.composer : undefined;
     const state = { activity: this.activity, usage: [...this.tallied, ...this.running], request, composer };
     this.screen.setFooter(renderFooter(state, this.screen.columns, this.paint));
-    this.screen.nameWindow(`${request || this.isPaused ? '! ' : ''}${windowName(this.spec.jobId, this.spec.title)}`);
+    this.screen.nameWindow(`${request || this.isPaused ? '! ' : ''}${windowName(this.jobId, this.title)}`);
   }
 }

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTransient, post } from '../../src/api/transport.ts';
 import { engines } from '../../src/engines/registry.ts';
@@ -5,7 +6,7 @@ import type { Environment } from '../../src/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
 import { identify, type ProcessId } from '../../src/process/identity.ts';
 import { messageOf } from '../../src/refusal.ts';
-import { type CommandBody, type Exit, PROTOCOL_VERSION, type RunSpec } from '../../src/runs/protocol.ts';
+import { type CommandBody, type Exit, PROTOCOL_VERSION, type RunSpec, type Ticket } from '../../src/runs/protocol.ts';
 import { AgentStep } from './agent-step.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
@@ -18,18 +19,20 @@ const LAST_DRAW_MS = 500;
 /** Takes one run from its spec to its exit record. After it has the job's environment, it needs no daemon. */
 export class Runner {
   readonly pane: Pane;
-  private readonly spec: RunSpec;
+  private readonly ticket: Ticket;
   private readonly files: Stage['files'];
   private readonly record: Recorder;
   private readonly inbox: Inbox;
   private readonly halting = new AbortController();
   private readonly known: ProcessId[] = [];
+  private spec: RunSpec | undefined;
   private step: Step | undefined;
+  private onWake = () => {};
 
-  constructor(spec: RunSpec, files: Stage['files']) {
-    this.spec = spec;
+  constructor(ticket: Ticket, files: Stage['files']) {
+    this.ticket = ticket;
     this.files = files;
-    this.pane = new Pane(spec, (command) => this.applyFromPane(command));
+    this.pane = new Pane(ticket.jobId, (command) => this.applyFromPane(command));
     this.record = openJournal(files.journal, (event) => this.pane.show(event));
     this.inbox = new Inbox(files.inbox, this.record);
   }
@@ -45,7 +48,12 @@ export class Runner {
     await Promise.race([this.pane.close(exit.outcome), sleep(LAST_DRAW_MS)]);
   }
 
-  readInbox(): void {
+  wake(): void {
+    this.onWake();
+    this.readInbox();
+  }
+
+  private readInbox(): void {
     this.inbox.deliver((command) => {
       if (command.type !== 'stop') return this.step?.apply(command) ?? false;
       this.halt({ outcome: 'stopped' });
@@ -59,6 +67,7 @@ export class Runner {
     // Noted now, while parents still vouch for children that carry no marker.
     this.known.push(...findFamily(this.family()));
     this.step?.halt(exit);
+    this.onWake();
   }
 
   private get halted(): Exit | undefined {
@@ -66,12 +75,13 @@ export class Runner {
   }
 
   private async runSteps(): Promise<Exit> {
-    const { spec, files, record, pane } = this;
-    const { setup, task } = spec;
+    const { ticket, files, record, pane } = this;
     this.readInbox();
-    const env = { ...(await this.fetchEnvironment()), ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: spec.runId };
+    const [inherited, spec] = await Promise.all([this.fetchEnvironment(), this.awaitSpec()]);
+    const { setup, task } = spec;
+    const env = { ...inherited, ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
     const stage = { spec, files, env, record, pane };
-    pane.introduce(env);
+    pane.introduce(spec, env);
     if (setup) {
       const exit = await this.take(() => startShell(setup, stage));
       if (exit.outcome !== 'succeeded') return exit;
@@ -91,10 +101,22 @@ export class Runner {
     return this.step.done;
   }
 
+  private async awaitSpec(): Promise<RunSpec> {
+    while (!existsSync(this.files.spec)) {
+      await new Promise<void>((resolve) => {
+        this.onWake = resolve;
+        if (this.halted) resolve();
+      });
+      this.halting.signal.throwIfAborted();
+    }
+    this.spec = JSON.parse(readFileSync(this.files.spec, 'utf8')) as RunSpec;
+    return this.spec;
+  }
+
   private async fetchEnvironment(): Promise<Environment> {
     for (;;) {
       try {
-        return (await post(this.spec.api, 'runs.environment', {})) as Environment;
+        return (await post(this.ticket.api, 'runs.environment', {})) as Environment;
       } catch (error) {
         if (!isTransient(error)) throw error;
         await sleep(250, undefined, { signal: this.halting.signal });
@@ -115,7 +137,7 @@ export class Runner {
   }
 
   private family() {
-    const { runId, cwd, ownsCwd } = this.spec;
-    return { marker: runId, known: this.known, founder: identify(process.pid), territory: ownsCwd ? cwd : undefined };
+    const territory = this.spec?.ownsCwd ? this.spec.cwd : undefined;
+    return { marker: this.ticket.runId, known: this.known, founder: identify(process.pid), territory };
   }
 }

@@ -1,4 +1,5 @@
 import { type IncomingMessage, request } from 'node:http';
+import { connect } from 'node:net';
 import { errorCode, Refusal, type RefusalCode } from '../refusal.ts';
 import { parseObject } from '../text/lines.ts';
 
@@ -27,16 +28,19 @@ export async function send(
   signal?: AbortSignal,
 ): Promise<IncomingMessage> {
   const headers = {
+    host: 'localhost',
     authorization: `Bearer ${address.token}`,
     ...(body !== undefined && { 'content-type': 'application/json' }),
     ...(address.surface && { 'x-muxcrew-surface': address.surface }),
   };
+  // Left to itself, http sets up a connection pool, which takes a quarter as long as starting Node.
+  const createConnection = () => connect(address.socket);
   const options = {
-    socketPath: address.socket,
+    createConnection,
+    setHost: false,
     path,
     method: body === undefined ? 'GET' : 'POST',
     headers,
-    agent: false,
     signal,
   };
   const response = await new Promise<IncomingMessage>((resolve, reject) =>

@@ -41,7 +41,7 @@ export async function git(checkout: Checkout, args: string[], options?: GitOptio
 
 /** For commands whose exit code is an answer. */
 export async function tryGit(checkout: Checkout, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const { input = '', timeoutMs = DEFAULT_TIMEOUT_MS, encoding = 'utf8' } = options;
+  const { input, timeoutMs = DEFAULT_TIMEOUT_MS, encoding = 'utf8' } = options;
   const marker = `${checkout.env[FAMILY_VARIABLE] ?? 'git'}-${newId()}`;
   // Without optional locks, our reads never make an agent's own git command fail.
   const env = { ...checkout.env, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', [FAMILY_VARIABLE]: marker };
@@ -54,7 +54,7 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
   const result = await execa('git', ['-C', checkout.path, ...args], {
     env,
     extendEnv: false,
-    input,
+    ...(input === undefined ? { stdin: 'ignore' } : { input }),
     encoding,
     reject: false,
   });

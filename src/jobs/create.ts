@@ -85,14 +85,15 @@ export async function createJob(context: Context, input: z.output<typeof newJob>
 }
 
 async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
-  const branches = await listBranches(repo);
+  // Surveyed at once, because waiting to learn the commit first would add a git call to every start.
+  const [branches, survey] = await Promise.all([listBranches(repo), surveyCommit(repo, 'HEAD').catch(() => undefined)]);
   const base = branches.find(({ isCurrent }) => isCurrent);
   if (base) {
     return {
       base: base.name,
       branch: chooseBranch(jobId, branches),
       worktree: join(home.worktrees, jobId),
-      survey: await surveyCommit(repo, base.commit),
+      survey: survey ?? (await surveyCommit(repo, base.commit)),
     };
   }
   const unborn = await currentBranch(repo);

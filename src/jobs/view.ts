@@ -10,8 +10,8 @@ import { MODES } from '../policy/types.ts';
 import { locateFolder } from '../projects/find.ts';
 import { projects } from '../projects/tables.ts';
 import { RUN_STATES, runs } from '../runs/tables.ts';
-import { ledger } from '../spend/tables.ts';
-import { type Spend, spendTotal, spendView } from '../spend/totals.ts';
+import { jobTotals } from '../spend/tables.ts';
+import { NO_SPEND, spendView } from '../spend/totals.ts';
 import { recoveryRef } from './cleanup.ts';
 import { briefOf, getJob } from './rows.ts';
 import { siteOf } from './site.ts';
@@ -75,19 +75,19 @@ export async function listJobs(
     .orderBy(sql`${jobs.movedAt} desc`)
     .limit(endedLimit ?? 0);
   const isShown = endedLimit === undefined ? undefined : or(sql`not ${hasEnded}`, inArray(jobs.id, latestEnded));
-  const { id, title, state, reason, branch, worktree, engine } = jobs;
-  return db
-    .select({
-      ...{ id, title, state, reason, branch, worktree, engine },
-      spend: sql<Spend>`(select ${spendTotal} from ${ledger} where ${ledger.jobId} = ${jobs.id})`,
-      project: projects.path,
-      inPlace: sql<boolean>`${jobs.worktree} is null`,
-      createdAt: sql<string>`to_char(${jobs.createdAt} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`,
-    })
-    .from(jobs)
-    .innerJoin(projects, eq(projects.id, jobs.projectId))
-    .where(and(which, isShown))
-    .orderBy(jobs.number);
+  // Postgres builds the JSON, in a third of the time that mapping a thousand rows takes here.
+  const [row] = await db.execute<{ jobs: z.infer<typeof jobView>[] | null }>(sql`
+    select json_agg(listed) as jobs from (
+      select jobs.id, title, state, reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
+        path as project, worktree is null as "inPlace", engine,
+        to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"
+      from ${jobs}
+      join ${projects} on ${projects.id} = ${jobs.projectId}
+      left join ${jobTotals} on ${jobTotals.jobId} = ${jobs.id}
+      where ${and(which, isShown) ?? sql`true`}
+      order by ${jobs.number}
+    ) as listed`);
+  return row?.jobs ?? [];
 }
 
 export async function describeJob(context: Context, id: string): Promise<z.infer<typeof jobDetails>> {

@@ -12,7 +12,7 @@ import {
 } from '../git/worktree.ts';
 import { Refusal } from '../refusal.ts';
 import { furnish } from './furnish.ts';
-import { updateJob } from './rows.ts';
+import { getJob, updateJob } from './rows.ts';
 import { baseTip, type Site } from './site.ts';
 
 /** Written when a worktree is complete. One without it has never been worked in. */
@@ -61,6 +61,10 @@ async function claimBranch(context: Context, site: Site) {
   const branches = await listBranches(repo);
   const branch = chooseBranch(job.id, branches);
   const start = branches.find(({ name }) => name === job.base)?.commit ?? (await baseTip(site));
-  site.job = await context.store.transact((tx) => updateJob(tx, job, { branch, startCommit: start }));
+  site.job = await context.store.transact(async (tx) => {
+    // Its clean-up may have run already, and would not come back for this worktree.
+    if ((await getJob(tx.db, job.id)).isDiscarded) throw new Refusal('conflict', `Job ${job.id} was discarded.`);
+    return updateJob(tx, job, { branch, startCommit: start });
+  });
   return { branch, start, isNew: true };
 }

@@ -1,8 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { and, eq, not } from 'drizzle-orm';
 import type { Context } from '../context.ts';
-import { signal } from '../process/identity.ts';
-import { filesOf, folderOf, runnerOf } from './folder.ts';
+import { filesOf, folderOf, signalRunner } from './folder.ts';
 import { type Command, PROTOCOL_VERSION, WAKE_SIGNAL } from './protocol.ts';
 import { isLive } from './queue.ts';
 import { commands, runs } from './tables.ts';
@@ -22,8 +21,7 @@ export function createCourier({ store, home }: Context): () => Promise<void> {
       mkdirSync(folderOf(home, runId), { recursive: true, mode: 0o700 });
       // The first newline ends any half-written line that a crash left.
       appendFileSync(filesOf(home, runId).inbox, `\n${JSON.stringify(command)}\n`, { mode: 0o600 });
-      const runner = runnerOf(home, runId);
-      if (runner && runner.pid !== process.pid) signal(runner, WAKE_SIGNAL);
+      signalRunner(home, runId, WAKE_SIGNAL);
     }
     written = new Set(due.map(({ id }) => id));
   };

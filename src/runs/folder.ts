@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Home } from '../home/paths.ts';
 import { claimant } from '../process/claim.ts';
-import type { ProcessId } from '../process/identity.ts';
+import { type ProcessId, signal } from '../process/identity.ts';
 import { runFiles } from './protocol.ts';
 
 export function folderOf(home: Home, runId: string): string {
@@ -15,4 +15,11 @@ export function filesOf(home: Home, runId: string) {
 /** The process that claimed a run, whether or not it still lives. */
 export function runnerOf(home: Home, runId: string): ProcessId | undefined {
   return claimant(filesOf(home, runId).claim);
+}
+
+/** A runner that has not claimed its run yet needs no signal: it looks at its files once it has. */
+export function signalRunner(home: Home, runId: string, name: NodeJS.Signals): void {
+  const runner = runnerOf(home, runId);
+  // The daemon itself claims a run that it has given up on.
+  if (runner && runner.pid !== process.pid) signal(runner, name);
 }

@@ -7,11 +7,12 @@ import type { Policy, Rule } from '../policy/types.ts';
 
 export const PROTOCOL_VERSION = 1;
 
-/** Tells a runner that its inbox has grown. A file watch per runner would use up the system's 128 or so. */
+/** Tells a runner that its spec is there, or its inbox has grown. A file watch per runner would use up the system's 128 or so. */
 export const WAKE_SIGNAL = 'SIGUSR2';
 
 export function runFiles(folder: string) {
   return {
+    ticket: join(folder, 'ticket.json'),
     spec: join(folder, 'spec.json'),
     claim: join(folder, 'claim'),
     journal: join(folder, 'journal.jsonl'),
@@ -52,7 +53,13 @@ export interface Assignment {
   task: ShellTask | AgentTask;
 }
 
+/** It appears when the run's folder is ready. The runner starts before that, so that the two waits overlap. */
 export interface RunSpec extends Assignment {
+  version: number;
+}
+
+/** Who a runner is. It is written before the runner starts. */
+export interface Ticket {
   version: number;
   runId: string;
   jobId: string;

@@ -10,7 +10,7 @@ import type { RunHooks } from './purpose.ts';
 import { isLive } from './queue.ts';
 import { runs } from './tables.ts';
 
-const PATROL_MS = 1000;
+const PATROL_MS = 2000;
 
 /** Keeps the processes in line with the `runs` table. Starting it is all there is to recovery. */
 export function startRuns(context: Context, hooks: RunHooks): Service {
@@ -18,13 +18,13 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'runs: will try again');
   const follower = new Follower(context, hooks, onError);
   const courier = createWorker(createCourier(context), onError);
-  const launched = new Set<string>();
+  let launched = new Set<string>();
 
   const launcher = createWorker(async (runId: string) => {
     const [run] = await store.db
       .select()
       .from(runs)
-      .where(and(eq(runs.id, runId), eq(runs.state, 'starting')));
+      .where(and(eq(runs.id, runId), isLive));
     if (run) await launchRun(context, hooks, run);
   }, onError);
 
@@ -35,10 +35,8 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
       .from(runs)
       .where(isLive);
     follower.followOnly(live);
-    const starting = live.filter(({ state }) => state === 'starting').map(({ id }) => id);
-    for (const id of starting) if (!launched.has(id)) launcher.wake(id);
-    launched.clear();
-    for (const id of starting) launched.add(id);
+    for (const { id } of live) if (!launched.has(id)) launcher.wake(id);
+    launched = new Set(live.map(({ id }) => id));
     courier.wake();
   }, onError);
 

@@ -1,12 +1,15 @@
-import { and, eq, not } from 'drizzle-orm';
+import { and, eq, not, sql } from 'drizzle-orm';
+import type { Tx } from '../db/store.ts';
 import type { Effects } from '../runs/purpose.ts';
 import { subjectOf } from '../runs/queue.ts';
-import { ledger } from './tables.ts';
+import { jobTotals, ledger } from './tables.ts';
+import { spendTotal } from './totals.ts';
 
 export const spendEffects: Effects = {
   // From its start until its first report, what an agent has spent is unknown, not nothing.
   async 'agent.started'(tx, run) {
     await tx.db.insert(ledger).values({ ...subjectOf(run), isFinal: false });
+    await addUp(tx, run.jobId);
   },
 
   async usage(tx, run, { isFinal, models }) {
@@ -22,8 +25,17 @@ export const spendEffects: Effects = {
       usd: typeof usage.usd === 'number' && usage.usd >= 0 && usage.usd < 1e9 ? usage.usd.toFixed(10) : null,
     }));
     if (rows.length > 0) await tx.db.insert(ledger).values(rows);
+    await addUp(tx, run.jobId);
   },
 };
+
+async function addUp({ db }: Tx, jobId: string): Promise<void> {
+  const spend = sql`(select ${spendTotal} from ${ledger} where ${ledger.jobId} = ${jobId})`;
+  await db
+    .insert(jobTotals)
+    .values({ jobId, spend })
+    .onConflictDoUpdate({ target: jobTotals.jobId, set: { spend: sql`excluded.spend` } });
+}
 
 // These come from a CLI. A value that Postgres refuses would hold up the run's journal for good.
 function count(tokens: number): number {

@@ -1,4 +1,4 @@
-import { bigint, bigserial, boolean, index, numeric, pgTable, text } from 'drizzle-orm/pg-core';
+import { bigint, bigserial, boolean, index, json, numeric, pgTable, text } from 'drizzle-orm/pg-core';
 import { moment, shownText } from '../db/columns.ts';
 
 const tokens = () => bigint({ mode: 'number' }).notNull().default(0);
@@ -23,3 +23,6 @@ export const ledger = pgTable(
   },
   (table) => [index('ledger_by_job').on(table.jobId)],
 );
+
+/** Each job's rows of the ledger, added up whenever they change, so that listing jobs adds up nothing. */
+export const jobTotals = pgTable('job_totals', { jobId: text().primaryKey(), spend: json().notNull() });

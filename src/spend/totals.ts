@@ -13,6 +13,15 @@ export const spendView = z.object({
 
 export type Spend = z.infer<typeof spendView>;
 
+export const NO_SPEND: Spend = {
+  usd: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  partial: false,
+};
+
 const total = (column: SQLWrapper) => sql`coalesce(sum(${column}), 0)`;
 
 /** The `Spend` of a group of ledger rows. Money is added up as `numeric`, and becomes a float only on the way out. */

@@ -1,11 +1,12 @@
 import { spawnSync } from 'node:child_process';
+import { NO_SPEND } from '../../src/spend/totals.ts';
 import { Project } from '../support/project.ts';
 import { CLI } from '../support/sandbox.ts';
 import { alternate, report, timed } from './report.ts';
 
 const JOBS = 1000;
 
-/** Every job is in the backlog, so every one is printed, and each has spend to add up. */
+/** Every job is in the backlog, so every one is printed, and each has spend. */
 export async function benchList(box) {
   const project = await Project.create(box);
   for (let index = 0; index < JOBS; index++) {
@@ -17,7 +18,7 @@ export async function benchList(box) {
     });
   }
   await box.query(
-    `insert into ledger (job_id, run_id, model, input_tokens, usd, is_final) select id, id, 'm', 1000, 0.25, true from jobs, generate_series(1, 2)`,
+    `insert into job_totals select id, '${JSON.stringify({ ...NO_SPEND, usd: 0.25, inputTokens: 1000 })}' from jobs`,
   );
   const node =
     (...args) =>

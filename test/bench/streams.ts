@@ -3,21 +3,30 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '../../src/db/open.ts';
 import { newId } from '../../src/ids.ts';
+import { claim } from '../../src/process/claim.ts';
+import { filesOf } from '../../src/runs/folder.ts';
+import { WAKE_SIGNAL } from '../../src/runs/protocol.ts';
 import { eventually } from '../support/sandbox.ts';
 import { alternate, percentile, report, timed } from './report.ts';
 
 const line = (fields) =>
   JSON.stringify({ type: 'message', role: 'assistant', text: 'word '.repeat(190), at: new Date(), ...fields });
 
+process.on(WAKE_SIGNAL, () => {});
+
 /** Runs that the daemon follows, whose journals this process writes in place of a runner. */
 async function openJournals(box, count) {
   const ids = Array.from({ length: count }, () => newId(12));
-  for (const id of ids) mkdirSync(join(box.home.runs, id));
+  for (const id of ids) {
+    mkdirSync(join(box.home.runs, id));
+    writeFileSync(filesOf(box.home, id).spec, '{}');
+    claim(filesOf(box.home, id).claim);
+  }
   await box.query(
     `insert into runs (id, job_id, purpose, input, state, position) select id, id, 'work', 'null', 'running', 0 from unnest('{${ids}}'::text[]) as id`,
   );
   await box.api.call('config.set', { key: 'max_concurrent', value: '3' });
-  return ids.map((id) => ({ id, journal: join(box.home.runs, id, 'journal.jsonl') }));
+  return ids.map((id) => ({ id, journal: filesOf(box.home, id).journal }));
 }
 
 /** From a journal on disk to committed rows, against the same rows sent as plain INSERTs of 500. */

@@ -14,7 +14,7 @@ test("no token and a run's token are refused on every person's route and on the 
   const project = await Project.create(box);
   const job = await project.run([{ run: 'touch a.txt' }]);
   const { id } = await box.decision(job);
-  const { token } = JSON.parse(readFileSync(join(box.home.runs, job.runs[0].id, 'spec.json'), 'utf8')).api;
+  const { token } = JSON.parse(readFileSync(join(box.home.runs, job.runs[0].id, 'ticket.json'), 'utf8')).api;
   for (const [address, code] of [
     [as(''), 'unauthorized'],
     [as('guess'), 'unauthorized'],

@@ -12,31 +12,39 @@ export interface Column {
 
 const GAP = '  ';
 const LONGEST_CELL = 400;
-const ONE_COLUMN_EACH = /^[ -~\u00a1-\u024f…·⏎]*$/;
+const NEEDS_CARE = /[^ -~\u00a1-\u024f…·⏎]/;
 
 /** Aligned columns. Cells may hold any text. They are cut only on a terminal. */
-export async function renderTable(columns: Column[], rows: Cell[][], paintTitle: Painter): Promise<string> {
-  const cells = [columns.map(({ title }): Cell => [title, paintTitle]), ...rows].map((row) =>
-    row.map((cell) => ({
-      text: oneLine((typeof cell === 'string' ? cell : cell[0]).slice(0, LONGEST_CELL)),
-      paint: typeof cell === 'string' ? String : cell[1],
-    })),
-  );
-  // Loading the library takes longer than listing a thousand jobs, and most tables do not need it.
-  const isSimple = cells.every((row) => row.every(({ text }) => ONE_COLUMN_EACH.test(text)));
-  const widthOf = isSimple ? (text: string) => text.length : (await import('string-width')).default;
-  const natural = columns.map((_, index) =>
-    cells.reduce((widest, row) => Math.max(widest, widthOf(row[index]?.text ?? '')), 0),
-  );
-  const widths = fit(columns, natural, process.stdout.columns || Number.POSITIVE_INFINITY);
-  const lines = cells.map((row) =>
-    row.map(({ text, paint }, index) => {
-      const width = widths[index] ?? 0;
-      const shown = cut(text, width, widthOf);
-      return paint(shown) + ' '.repeat(width - widthOf(shown));
+export async function renderTable(columns: Column[], body: Cell[][], paintTitle: Painter): Promise<string> {
+  const rows = [columns.map(({ title }): Cell => [title, paintTitle]), ...body];
+  // Most tables are plain text, and loading the library that measures the rest takes longer than a thousand rows.
+  let isPlain = true;
+  const texts = rows.map((row) =>
+    row.map((cell) => {
+      const text = (typeof cell === 'string' ? cell : cell[0]).slice(0, LONGEST_CELL);
+      if (!NEEDS_CARE.test(text)) return text;
+      const safe = oneLine(text);
+      isPlain &&= !NEEDS_CARE.test(safe);
+      return safe;
     }),
   );
-  return lines.map((line) => line.join(GAP).trimEnd()).join('\n');
+  const widthOf = isPlain ? (text: string) => text.length : (await import('../local/width.ts')).widthOf;
+  const natural = columns.map((_, index) =>
+    texts.reduce((widest, row) => Math.max(widest, widthOf(row[index] ?? '')), 0),
+  );
+  const widths = fit(columns, natural, process.stdout.columns || Number.POSITIVE_INFINITY);
+  const renderCell = (text: string, width: number, cell: Cell | undefined) => {
+    const shown = widthOf(text) > width ? cut(text, width, widthOf) : text;
+    return (typeof cell === 'object' ? cell[1](shown) : shown) + ' '.repeat(width - widthOf(shown));
+  };
+  return texts
+    .map((row, at) =>
+      row
+        .map((text, index) => renderCell(text, widths[index] ?? 0, rows[at]?.[index]))
+        .join(GAP)
+        .trimEnd(),
+    )
+    .join('\n');
 }
 
 /** Takes from whichever column has the most to spare, until the table fits. */
@@ -52,7 +60,6 @@ function fit(columns: Column[], natural: number[], room: number): number[] {
 }
 
 function cut(text: string, width: number, widthOf: (text: string) => number): string {
-  if (widthOf(text) <= width) return text;
   const characters = Array.from(text).slice(0, width);
   while (widthOf(characters.join('')) >= width) characters.pop();
   return `${characters.join('')}…`;

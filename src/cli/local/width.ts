@@ -1,0 +1,1 @@
+export { default as widthOf } from 'string-width';
