@@ -50,6 +50,7 @@ CREATE TABLE "jobs" (
 	"retry_from" text DEFAULT 'work' NOT NULL,
 	"commit" text,
 	"check" text,
+	"reviewed" text,
 	"landing" text,
 	"is_discarded" boolean DEFAULT false NOT NULL,
 	"cleanup" text,
@@ -61,7 +62,8 @@ CREATE TABLE "passes" (
 	"project_id" text NOT NULL,
 	"tree" text NOT NULL,
 	"command_digest" text NOT NULL,
-	CONSTRAINT "passes_project_id_tree_command_digest_pk" PRIMARY KEY("project_id","tree","command_digest")
+	"folder" text NOT NULL,
+	CONSTRAINT "passes_project_id_tree_command_digest_folder_pk" PRIMARY KEY("project_id","tree","command_digest","folder")
 );
 --> statement-breakpoint
 CREATE TABLE "grants" (

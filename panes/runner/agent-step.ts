@@ -16,6 +16,7 @@ export class AgentStep implements Step {
   readonly pid: number | undefined;
   private readonly engine: Engine;
   private readonly stage: Stage;
+  private readonly prompt: string;
   private readonly process: ReturnType<typeof startChild>;
   private readonly requests: Requests;
   private readonly driver: Driver;
@@ -29,6 +30,7 @@ export class AgentStep implements Step {
   constructor(engine: Engine, task: AgentTask, stage: Stage) {
     this.engine = engine;
     this.stage = stage;
+    this.prompt = task.prompt;
     this.done = new Promise((resolve) => {
       this.resolve = resolve;
     });
@@ -51,6 +53,10 @@ export class AgentStep implements Step {
     if (command.type === 'allow') this.requests.allow(command.rule);
     if (command.type === 'interrupt' && !this.idle) this.driver.interrupt();
     return true;
+  }
+
+  unread(): string[] {
+    return this.driver.unread?.().filter((text) => text !== this.prompt) ?? [];
   }
 
   halt(exit: Exit): void {

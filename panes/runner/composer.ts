@@ -1,5 +1,5 @@
 import type { Key } from 'node:readline';
-import type { Answer, Card } from '../../src/decisions/card.ts';
+import type { Answer, Card, Option } from '../../src/decisions/card.ts';
 import type { CommandBody } from '../../src/runs/protocol.ts';
 import { Draft } from './draft.ts';
 
@@ -9,7 +9,8 @@ export interface Request {
 }
 
 /** What Enter does with the draft. */
-export type Intent = { to: 'say' } | { to: 'deny' | 'edit'; request: Request };
+export type Intent =
+  { to: 'say' } | { to: 'deny' | 'edit'; request: Request } | { to: 'confirm'; request: Request; option: Option };
 
 /** Turns a person's keys into commands. */
 export class Composer {
@@ -26,6 +27,7 @@ export class Composer {
 
   /** A paste, or keys that came in one burst, is always text: it must not answer by the letters it happens to hold. */
   type(text: string): void {
+    this.reconsider();
     this.intent ??= { to: 'say' };
     this.draft.insert(text);
   }
@@ -36,10 +38,20 @@ export class Composer {
     else if (isCancel && key.ctrl) this.send({ type: 'interrupt' });
     else if (request && !this.intent) this.choose(key, request);
     else if (isEnter(key)) this.submit(request);
-    else {
-      this.draft.press(key);
-      if (!this.intent || this.intent.to === 'say') this.intent = this.draft.text ? { to: 'say' } : undefined;
-    }
+    else this.edit(key);
+  }
+
+  private edit(key: Key): void {
+    this.reconsider();
+    this.draft.press(key);
+    if (!this.intent || this.intent.to === 'say') this.intent = this.draft.text ? { to: 'say' } : undefined;
+  }
+
+  /** More typing shows that a key which seemed to choose an option was the start of a word. */
+  private reconsider(): void {
+    if (this.intent?.to !== 'confirm') return;
+    this.draft.set(this.intent.option.key ?? '');
+    this.intent = { to: 'say' };
   }
 
   /** A note or an edit for a request that was settled elsewhere must not reach the next one. */
@@ -53,21 +65,23 @@ export class Composer {
     const option = card.options.find((one) => (one.key ?? one.id) === key.sequence);
     if (option && card.multiple) {
       if (!this.ticked.delete(option.id)) this.ticked.add(option.id);
-    } else if (option) this.answer(request, { options: [option.id] });
+    } else if (option?.key && !option.role) this.intent = { to: 'confirm', request, option };
+    else if (option) this.answer(request, { options: [option.id] });
     else if (isEnter(key) && this.ticked.size > 0) this.answer(request, { options: [...this.ticked] });
     else if (key.sequence === 'm') this.intent = { to: 'say' };
     else if (key.sequence === 'd' && !card.freeText) this.intent = { to: 'deny', request };
     else if (key.sequence === 'e' && card.editable !== null) {
       this.intent = { to: 'edit', request };
       this.draft.set(card.editable);
-    }
+    } else this.edit(key);
   }
 
   private submit(request: Request | undefined): void {
     const { intent } = this;
     const { text } = this.draft;
     this.reset();
-    if (intent?.to === 'deny') this.answer(intent.request, { options: ['deny'], note: text.trim() || undefined });
+    if (intent?.to === 'confirm') this.answer(intent.request, { options: [intent.option.id] });
+    else if (intent?.to === 'deny') this.answer(intent.request, { options: ['deny'], note: text.trim() || undefined });
     else if (!text.trim()) return;
     else if (intent?.to === 'edit') this.answer(intent.request, { options: ['allow'], edited: text });
     else if (request?.card.freeText) this.answer(request, { options: [...this.ticked], note: text });

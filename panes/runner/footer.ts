@@ -1,6 +1,6 @@
 import type { ModelUsage } from '../../src/engines/contract.ts';
 import type { Palette } from '../../src/text/palette.ts';
-import { visible } from '../../src/text/printable.ts';
+import { oneLine, visible } from '../../src/text/printable.ts';
 import { compact, dollars } from '../../src/text/quantities.ts';
 import type { Composer, Request } from './composer.ts';
 import type { Footer } from './screen.ts';
@@ -22,6 +22,13 @@ export function renderFooter(state: FooterState, columns: number, paint: Palette
   const status = ['', `${paint.dim('──')} ${[activity, ...describeUsage(state.usage)].join(paint.dim(' · '))}`];
   if (!composer) return { lines: status, cursorBack: 0 };
   if (request && !composer.intent) return { lines: [...status, ...keyHints(request, composer, paint)], cursorBack: 0 };
+
+  if (composer.intent?.to === 'confirm') {
+    return {
+      lines: [...status, `${oneLine(composer.intent.option.label)}? ${paint.bold('Enter')} confirms, Esc goes back`],
+      cursorBack: 0,
+    };
+  }
 
   const prompt = PROMPTS[composer.intent?.to ?? 'say'];
   if (!composer.intent) {

@@ -4,8 +4,8 @@ import { clipMiddle } from '../../src/text/clip.ts';
 
 /** Longer texts are cut in the journal, with a mark. `raw.jsonl` keeps them whole. */
 const LONGEST_TEXT = 64 * 1024;
-/** What a person decides on, or has decided, is never cut. */
-const KEPT_WHOLE = new Set<JournalEvent['type']>(['request.opened', 'request.answered']);
+/** What a person decides on, has decided, or has yet to get across is never cut. */
+const KEPT_WHOLE = new Set<JournalEvent['type']>(['request.opened', 'request.answered', 'runner.ended']);
 
 /** Writes an event down, then shows it. */
 export type Recorder = (event: JournalEvent) => void;

@@ -13,6 +13,9 @@ import { Screen } from './screen.ts';
 /** A finished agent waits for a half-typed message for this long after the last key. */
 const TYPING_PAUSE_MS = 8000;
 
+/** When a request takes the place of one that was settled elsewhere, a key this soon was meant for the old one. */
+const READING_MS = 500;
+
 /** What a person sees in a run's window. It draws from the journal's events alone. */
 export class Pane {
   private readonly screen = new Screen();
@@ -28,6 +31,7 @@ export class Pane {
   private tallied: ModelUsage[] = [];
   private running: ModelUsage[] = [];
   private lastKeyAt = 0;
+  private deafUntil = 0;
 
   constructor(jobId: string, send: (command: CommandBody) => void) {
     this.jobId = jobId;
@@ -48,12 +52,16 @@ export class Pane {
     const shown = this.requests[0];
     this.track(event);
     if (event.type !== 'request.opened') this.print(event);
-    if (this.requests[0] && this.requests[0] !== shown) this.print(this.requests[0]);
+    if (this.requests[0] && this.requests[0] !== shown) {
+      this.print(this.requests[0]);
+      const wasAnsweredHere = event.type === 'request.answered' && event.commandId === undefined;
+      if (shown && !wasAnsweredHere) this.deafUntil = Date.now() + READING_MS;
+    }
     this.refresh();
   }
 
   press(key: Key, isText: boolean): void {
-    if (!this.hasAgent) return;
+    if (!this.hasAgent || (Date.now() < this.deafUntil && !this.composer.intent)) return;
     this.lastKeyAt = Date.now();
     if (isText) this.composer.type(key.sequence ?? '');
     else this.composer.press(key, this.requests[0]);

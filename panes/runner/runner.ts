@@ -25,6 +25,8 @@ export class Runner {
   private readonly inbox: Inbox;
   private readonly halting = new AbortController();
   private readonly known: ProcessId[] = [];
+  /** Messages from the pane that came when the agent could take no more. */
+  private readonly tooLate: string[] = [];
   private spec: RunSpec | undefined;
   private step: Step | undefined;
   private onWake = () => {};
@@ -43,8 +45,10 @@ export class Runner {
       (error): Exit => this.halted ?? { outcome: 'failed', cause: 'launch', message: messageOf(error) },
     );
     await endFamily(this.family());
-    if (this.pane.unsentText) this.noteUnsent(this.pane.unsentText);
-    this.record({ type: 'runner.ended', exit });
+    const { unsentText } = this.pane;
+    if (unsentText)
+      this.record({ type: 'notice', level: 'warning', text: `Typed in the pane and never sent: ${unsentText}` });
+    this.record({ type: 'runner.ended', exit, unsaid: [...(this.step?.unread?.() ?? []), ...this.tooLate] });
     await Promise.race([this.pane.close(exit.outcome), sleep(LAST_DRAW_MS)]);
   }
 
@@ -125,15 +129,7 @@ export class Runner {
   }
 
   private applyFromPane(command: CommandBody): void {
-    if (!this.step?.apply(command) && command.type === 'say') this.noteUnsent(command.text);
-  }
-
-  private noteUnsent(text: string): void {
-    this.record({
-      type: 'notice',
-      level: 'warning',
-      text: `The run ended before this was sent from the pane: ${text}`,
-    });
+    if (!this.step?.apply(command) && command.type === 'say') this.tooLate.push(command.text);
   }
 
   private family() {

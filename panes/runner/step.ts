@@ -19,6 +19,8 @@ export interface Step {
   pid: number | undefined;
   /** False if this step cannot take the command. One with no `id` comes from the pane. */
   apply(command: CommandBody & { id?: string }): boolean;
+  /** Messages that it took, and its program never read. */
+  unread?(): string[];
   /** Ends the step early, with this outcome. */
   halt(exit: Exit): void;
 }

@@ -56,6 +56,8 @@ export interface Driver {
   receive(message: Record<string, unknown>): void;
   say(text: string): void;
   interrupt(): void;
+  /** The messages that the CLI is known not to have begun on. */
+  unread?(): string[];
 }
 
 /** What the runner does for a driver. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { currentBranch } from './repository.ts';
+import { currentBranch, resolveCommit } from './repository.ts';
 import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
-import { privateFolder } from './worktree.ts';
+import { privateFolder, requireOwnBranch } from './worktree.ts';
 
 export const STAND_IN_IDENTITY = {
   GIT_AUTHOR_NAME: 'muxcrew',
@@ -28,7 +28,7 @@ export async function commitIndex(worktree: Checkout, { repo, message, timeoutMs
 /** Stages everything, and tells whether there is something to commit. */
 export async function stageAll(worktree: Checkout): Promise<boolean> {
   await git(worktree, ['add', '--all']);
-  const isMerging = existsSync(join(privateFolder(worktree.path), 'MERGE_HEAD'));
+  const isMerging = (await resolveCommit(worktree, 'MERGE_HEAD')) !== undefined;
   return isMerging || (await tryGit(worktree, ['diff', '--cached', '--quiet', '--no-ext-diff'])).exitCode !== 0;
 }
 
@@ -58,6 +58,7 @@ export async function returnToBranch(
 ): Promise<string | undefined> {
   const found = await currentBranch(worktree);
   if (found === branch) return undefined;
+  await requireOwnBranch(worktree, branch, worktree.path);
   await tryGit(worktree, ['update-ref', '--create-reflog', keepUnder, `refs/heads/${branch}`]);
   await git(worktree, ['update-ref', `refs/heads/${branch}`, 'HEAD']);
   await git(worktree, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);

@@ -2,9 +2,10 @@ import { until } from '../async/until.ts';
 import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { Refusal } from '../refusal.ts';
 import { withIdentity } from './commit.ts';
-import { currentBranch } from './repository.ts';
+import { changedFiles } from './diff.ts';
+import { currentBranch, resolveCommit } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
-import { checkoutOfBranch } from './worktree.ts';
+import { checkoutsOfBranch } from './worktree.ts';
 
 export type Merged = { tree: string } | { conflicts: string[] };
 
@@ -29,15 +30,46 @@ export async function awaitFastForward(commit: string, timeoutMs: number): Promi
 
 /** Moves a branch forward to a commit, and returns what git said. Only the branch itself tells whether it moved. */
 export async function fastForward(repo: Checkout, branch: string, commit: string): Promise<string> {
-  const path = await checkoutOfBranch(repo, branch);
+  const [path] = await checkoutsOfBranch(repo, branch);
   const checkout = { path: path ?? repo.path, env: { ...repo.env, [FAMILY_VARIABLE]: familyOf(commit) } };
+  if (path) return fastForwardCheckout(checkout, branch, commit);
+  // Unlike update-ref, fetch refuses a branch that is being rebased.
+  return (
+    await tryGit(checkout, [
+      'fetch',
+      '--no-write-fetch-head',
+      '--no-recurse-submodules',
+      '.',
+      `${commit}:refs/heads/${branch}`,
+    ])
+  ).output;
+}
+
+async function fastForwardCheckout(checkout: Checkout, branch: string, commit: string): Promise<string> {
+  const parent = `${commit}^`;
+  // git counts a deleted file as unchanged, and would bring it back.
+  const deleted = new Set(splitNul(await git(checkout, ['ls-files', '-z', '--deleted'])));
+  const revived = (await changedFiles(checkout, parent, commit)).filter(({ path }) => deleted.has(path));
+  if (revived.length > 0) return `You have deleted ${revived.map(({ path }) => path).join(', ')}, which this changes.`;
+  const staged = async () => (await tryGit(checkout, ['diff-index', '--cached', parent, '--'])).stdout;
+  const stagedBefore = await staged();
   // `git merge` moves whichever branch is checked out when it starts.
-  if (path && (await currentBranch(checkout)) !== branch) return `${path} has just left ${branch}.`;
-  // These flags turn a silent overwrite of ignored files, and an autostash that ends in markers, into refusals. Unlike
-  // update-ref, fetch refuses a branch that is being rebased.
+  if ((await currentBranch(checkout)) !== branch) return `${checkout.path} has just left ${branch}.`;
+  // These flags turn a silent overwrite of ignored files, and an autostash that ends in markers, into refusals.
   const safely = ['--ff-only', '--no-overwrite-ignore', '--no-autostash'];
-  const args = path
-    ? ['-c', `branch.${branch}.mergeOptions=`, 'merge', '--quiet', ...safely, commit]
-    : ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `${commit}:refs/heads/${branch}`];
-  return (await tryGit(checkout, args)).output;
+  const { exitCode, output } = await tryGit(checkout, [
+    '-c',
+    `branch.${branch}.mergeOptions=`,
+    'merge',
+    '--quiet',
+    ...safely,
+    commit,
+  ]);
+  // git updates the files before the branch. If only that last step failed, the files are put back.
+  const isHalfDone =
+    exitCode !== 0 &&
+    (await resolveCommit(checkout, 'HEAD')) === (await resolveCommit(checkout, parent)) &&
+    (await staged()) !== stagedBefore;
+  if (isHalfDone) await git(checkout, ['read-tree', '-m', '-u', commit, parent]);
+  return output;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { cp, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
@@ -48,26 +48,53 @@ export function privateFolder(path: string): string {
   const folder = findPrivateFolder(path);
   if (folder) return folder;
   // Without this refusal, git would look upwards and could act on a repository that holds the home.
-  throw new Refusal('conflict', `${path} is no longer a git worktree. In the project, run: git worktree repair`);
+  throw notAWorktree(path);
+}
+
+export function notAWorktree(path: string): Refusal {
+  return new Refusal(
+    'conflict',
+    `${path} is no longer a worktree of its project. Remove any .git folder in it, then run in the project: git worktree repair`,
+  );
 }
 
 export function findPrivateFolder(path: string): string | undefined {
   const link = join(path, '.git');
-  if (!existsSync(link)) return undefined;
-  const folder = existsSync(join(link, 'HEAD'))
-    ? link
-    : resolve(path, readFileSync(link, 'utf8').replace(/^gitdir: |\n$/g, ''));
+  // A `.git` folder would be some other repository, made in the worktree's place.
+  if (!statSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const folder = resolve(path, readFileSync(link, 'utf8').replace(/^gitdir: |\n$/g, ''));
   return existsSync(folder) ? folder : undefined;
 }
 
-/** The folder in which a branch is checked out, if any. */
-export async function checkoutOfBranch(repo: Checkout, branch: string): Promise<string | undefined> {
+/** The folders in which a branch is checked out. */
+export async function checkoutsOfBranch(repo: Checkout, branch: string): Promise<string[]> {
   const listing = await inTurn(repo.path, () => git(repo, ['worktree', 'list', '--porcelain', '-z']));
-  const fields = listing
+  return listing
     .split('\0\0')
     .map(splitNul)
-    .find((record) => record.includes(`branch refs/heads/${branch}`));
-  return fields?.[0]?.replace(/^worktree /, '');
+    .filter((record) => record.includes(`branch refs/heads/${branch}`))
+    .map(([folder = '']) => folder.replace(/^worktree /, ''));
+}
+
+/** Moving a branch under someone's checkout would make their next commit undo the move. */
+export async function requireOwnBranch(repo: Checkout, branch: string, worktree: string): Promise<void> {
+  const other = (await checkoutsOfBranch(repo, branch)).find((folder) => folder !== worktree);
+  if (other)
+    throw new Refusal('conflict', `${branch} is checked out in ${other}. Switch to another branch there, then retry.`);
+}
+
+/** What a worktree holds beyond its commit, ignored files too, as lines of `git status`. */
+export async function extrasIn(worktree: Checkout): Promise<string[]> {
+  return splitNul(
+    await git(worktree, [
+      'status',
+      '--porcelain',
+      '-z',
+      '--ignored',
+      '--untracked-files=normal',
+      '--ignore-submodules=none',
+    ]),
+  );
 }
 
 /** Copies the ignored files that `.worktreeinclude` lists. Returns those left out because they would show in a diff. */

@@ -1,6 +1,5 @@
 import type { Context } from '../context.ts';
 import type { Environment } from '../process/environment.ts';
-import { trustIn } from '../projects/settings.ts';
 import { type Survey, surveyCommit, surveyFolder } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
 import { stopRuns } from '../runs/queue.ts';
@@ -10,6 +9,7 @@ import { getJob, moveJob, updateJob } from './rows.ts';
 import { baseTip, siteOf } from './site.ts';
 import { listeningRun, passOn, startWork } from './start-work.ts';
 import type { Job } from './tables.ts';
+import { settledSurvey } from './trust.ts';
 
 /** Gives the agent a message: at once if it is there, otherwise in a new run of the same conversation. */
 export async function sayToJob(
@@ -44,10 +44,8 @@ export async function retryJob(context: Context, found: Job, env: Environment | 
     const job = await getJob(tx.db, found.id);
     requireStopped(job);
     if (job.retryFrom === 'work' || job.unsaid.length > 0) return startWork(tx, job, { survey, fixRounds: 0 });
-    // Only a work run can wait for trust, so settings that would need it are left for the next one.
-    const isSettled = (await trustIn(tx.db, job.projectId, survey)) !== undefined;
     return moveJob(tx, job, 'checking', {
-      survey: isSettled ? survey : job.survey,
+      survey: await settledSurvey(tx.db, job, survey),
       fixRounds: 0,
       commit: null,
       check: null,

@@ -62,6 +62,8 @@ export const jobs = pgTable(
     /** The work that is being checked, reviewed or merged. */
     commit: text(),
     check: exact<CheckResult>(),
+    /** What the merge decision rests on: the commit that its diff starts from, and the tree of the worktree's files. */
+    reviewed: exact<{ from: string; files: string }>(),
     /** The commit for the base, stored before the base moves. */
     landing: text(),
     isDiscarded: boolean().notNull().default(false),

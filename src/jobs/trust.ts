@@ -1,12 +1,12 @@
 import { and, eq } from 'drizzle-orm';
 import { stringify } from 'smol-toml';
-import type { Tx } from '../db/store.ts';
+import type { Db, Tx } from '../db/store.ts';
 import type { DecisionKind } from '../decisions/answer.ts';
 import { card, roleOf } from '../decisions/card.ts';
 import { findOpen, openDecision, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { trustIn } from '../projects/settings.ts';
-import { REPOSITORY_CONFIG } from '../projects/survey.ts';
+import { REPOSITORY_CONFIG, type Survey } from '../projects/survey.ts';
 import { trust } from '../projects/tables.ts';
 import { findUnended, releaseRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
@@ -41,6 +41,13 @@ export async function askForTrust(tx: Tx, job: Job): Promise<string | null> {
   });
   await openDecision(tx, { jobId: job.id, subject, card: question });
   return subject;
+}
+
+/** A fresh survey for a stage that cannot wait for trust: settings that would need it stay as they were. */
+export async function settledSurvey(db: Db, job: Job, fresh: Survey): Promise<Survey> {
+  return (await trustIn(db, job.projectId, fresh)) === undefined
+    ? { ...fresh, needsTrust: job.survey.needsTrust }
+    : fresh;
 }
 
 export async function withdrawUnneededTrust(tx: Tx, subject: string): Promise<void> {

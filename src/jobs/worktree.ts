@@ -7,8 +7,10 @@ import {
   checkOut,
   deleteBranch,
   findPrivateFolder,
+  notAWorktree,
   privateFolder,
   removeWorktree,
+  requireOwnBranch,
 } from '../git/worktree.ts';
 import { Refusal } from '../refusal.ts';
 import { furnish } from './furnish.ts';
@@ -34,13 +36,9 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
     const folder = findPrivateFolder(workplace.path);
     if (folder && existsSync(join(folder, READY))) return;
     if (folder) await removeWorktree(repo, workplace.path);
-    else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) {
-      throw new Refusal(
-        'conflict',
-        `${workplace.path} holds files but is no longer a git worktree. In the project, run: git worktree repair`,
-      );
-    }
+    else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) throw notAWorktree(workplace.path);
     const { branch, start, isNew } = await claimBranch(context, site);
+    if (!isNew) await requireOwnBranch(repo, branch, workplace.path);
     try {
       await addWorktree(repo, workplace.path, isNew ? ['--no-track', '-b', branch, start] : [branch]);
       await checkOut(workplace);

@@ -2,8 +2,7 @@ import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { type Card, card } from '../decisions/card.ts';
 import { changedFiles, type FileChange } from '../git/diff.ts';
-import { mergeBase } from '../git/repository.ts';
-import { baseTip, type Site } from '../jobs/site.ts';
+import type { Site } from '../jobs/site.ts';
 import { ledger } from '../spend/tables.ts';
 import { spendTotal } from '../spend/totals.ts';
 import { shorten } from '../text/clip.ts';
@@ -16,9 +15,8 @@ const LISTED_FILES = 30;
 const SETBACK_HEADING = '\n\nThe last try landed nothing: ';
 
 /** The question whether one exact commit may land. */
-export async function mergeCard({ store }: Context, site: Site, commit: string): Promise<Card> {
+export async function mergeCard({ store }: Context, site: Site, from: string, commit: string): Promise<Card> {
   const { job, repo, settings } = site;
-  const from = await mergeBase(repo, await baseTip(site), commit);
   const files = await changedFiles(repo, from, commit);
   const flags = await flagChanges(
     site,

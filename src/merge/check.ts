@@ -26,13 +26,14 @@ export function checkTask({ settings }: Site): ShellTask | undefined {
   return { kind: 'shell', name: 'check', command: settings.check, timeoutMs: settings.check_timeout_seconds * 1000 };
 }
 
-export async function hasPassed(db: Db, projectId: string, tree: string, { command }: ShellTask): Promise<boolean> {
+/** The worktrees in which a tree has passed this check. */
+export async function wherePassed(db: Db, projectId: string, tree: string, { command }: ShellTask): Promise<string[]> {
   const which = and(
     eq(passes.projectId, projectId),
     eq(passes.tree, tree),
     eq(passes.commandDigest, digestOf(command)),
   );
-  return (await db.select().from(passes).where(which)).length > 0;
+  return (await db.select().from(passes).where(which)).map(({ folder }) => folder);
 }
 
 export async function queueCheck(tx: Tx, job: Job, purpose: string, input: CheckInput): Promise<void> {
@@ -57,7 +58,7 @@ export function checkPurpose(
 
     async onEnd(tx, run, exit) {
       const input = run.input as CheckInput;
-      const { tree, task } = input;
+      const { tree, task, cwd: folder } = input;
       const found = await getJob(tx.db, run.jobId);
       if (found.runId !== run.id) return;
       const job = await updateJob(tx, found, { runId: null });
@@ -66,7 +67,7 @@ export function checkPurpose(
       if (tree)
         await tx.db
           .insert(passes)
-          .values({ projectId: job.projectId, tree, commandDigest: digestOf(task.command) })
+          .values({ projectId: job.projectId, tree, folder, commandDigest: digestOf(task.command) })
           .onConflictDoNothing();
       await updateJob(tx, job, { check: { command: task.command, passed: true, summary: 'passed' } });
     },

@@ -2,6 +2,8 @@ import { and, eq, isNull } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
 import { mergeBase, treeOf } from '../git/repository.ts';
+import { snapshotTree } from '../git/snapshot.ts';
+import { extrasIn } from '../git/worktree.ts';
 import { fixRequest } from '../jobs/prompts.ts';
 import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { baseTip, type Site, siteOf } from '../jobs/site.ts';
@@ -12,8 +14,9 @@ import { startReconciler } from '../reconciler.ts';
 import { messageOf } from '../refusal.ts';
 import { findUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
+import { shorten } from '../text/clip.ts';
 import { mergeCard } from './card.ts';
-import { checkPurpose, checkTask, hasPassed, isRed, queueCheck } from './check.ts';
+import { checkPurpose, checkTask, isRed, queueCheck, wherePassed } from './check.ts';
 import { commitWork } from './commit-work.ts';
 import { approveBySetting, openReview } from './review.ts';
 
@@ -72,27 +75,37 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
 
   const { commit } = committed;
   const tree = await treeOf(repo, commit);
-  if (tree === (await treeOf(repo, await mergeBase(repo, await baseTip(site), commit)))) {
-    return unlessMoved(context, job, (tx, now) =>
-      moveJob(tx, now, 'done', { reason: 'no changes were made', cleanup: 'due' }),
-    );
-  }
+  const from = await mergeBase(repo, await baseTip(site), commit);
+  if (tree === (await treeOf(repo, from))) return endUnchanged(context, site);
   const task = checkTask(site);
-  if (task && !(await hasPassed(context.store.db, job.projectId, tree, task))) {
+  if (task && (await wherePassed(context.store.db, job.projectId, tree, task)).length === 0) {
     return unlessMoved(context, job, async (tx, now) =>
       queueCheck(tx, await updateJob(tx, now, { commit }), 'check', { cwd: workplace.path, task, tree }),
     );
   }
-  const card = await mergeCard(context, site, commit);
+  const [card, files] = await Promise.all([mergeCard(context, site, from, commit), snapshotTree(workplace)]);
   return unlessMoved(context, job, async (tx, now) => {
     const check = task ? { command: task.command, passed: true, summary: 'passed' } : null;
     const reviewed = await openReview(tx, now, card, {
       commit,
+      reviewed: { from, files },
       check,
       reason: task ? 'ready to merge' : 'ready to merge, unchecked',
     });
     if (settings.merge_on_done) await approveBySetting(tx, reviewed);
   });
+}
+
+/** Ignored files may be the very result that was asked for, and no recovery ref would hold them. */
+async function endUnchanged(context: Context, { job, workplace }: Site): Promise<unknown> {
+  const ignored = (await extrasIn(workplace)).map((line) => line.slice(3));
+  const kept =
+    ignored.length > 0
+      ? `\nIts worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`
+      : '';
+  return unlessMoved(context, job, (tx, now) =>
+    moveJob(tx, now, 'done', { reason: `no changes were made${kept}`, cleanup: kept ? 'kept' : 'due' }),
+  );
 }
 
 function handInPlace(context: Context, site: Site): Promise<unknown> {

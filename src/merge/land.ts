@@ -7,10 +7,12 @@ import { git } from '../git/run.ts';
 import { setupDue } from '../jobs/furnish.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { baseTip, type Site } from '../jobs/site.ts';
+import { settledSurvey } from '../jobs/trust.ts';
 import { describeFailure } from '../jobs/work.ts';
+import { surveyCommit } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
-import { checkPurpose, checkTask, hasPassed, isRed, queueCheck } from './check.ts';
-import { checkWorktreeOf, stageInCheckWorktree } from './check-worktree.ts';
+import { checkPurpose, checkTask, isRed, queueCheck } from './check.ts';
+import { checkWorktreeOf, hasPassedAsItLands, stageInCheckWorktree } from './check-worktree.ts';
 import { messageFor } from './commit-work.ts';
 import { recheckIfChanged, returnToReview } from './review.ts';
 
@@ -34,6 +36,13 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   }
   if (await recheckIfChanged(context, site)) return;
   const base = await baseTip(site);
+  // The base may have gained a check since this job began.
+  const survey = await settledSurvey(context.store.db, job, await surveyCommit(repo, base));
+  if (JSON.stringify(survey) !== JSON.stringify(job.survey)) {
+    return unlessMoved(context, job, (tx) =>
+      moveJob(tx, job, 'merging', { survey, reason: `the settings on ${job.base} have changed` }),
+    );
+  }
 
   const merged = await stageInCheckWorktree(context, site, base, job.commit ?? '');
   if ('conflicts' in merged) {
@@ -49,7 +58,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   const cwd = checkWorktreeOf(context, site).path;
   const check = checkTask(site);
   // Even with no check to run, the commit's hooks need the project set up.
-  const task = check && !(await hasPassed(context.store.db, job.projectId, tree, check)) ? check : setupDue(site, cwd);
+  const task = check && !(await hasPassedAsItLands(context, site, base, tree, check)) ? check : setupDue(site, cwd);
   if (task) return unlessMoved(context, job, (tx) => queueCheck(tx, job, MERGE_CHECK, { cwd, task, tree }));
 
   const landing = await commitMerge(context, site, base, tree);

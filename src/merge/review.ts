@@ -5,9 +5,11 @@ import type { DecisionKind } from '../decisions/answer.ts';
 import { type Card, roleOf } from '../decisions/card.ts';
 import { isOpen, openDecision, recordAnswer } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
-import { branchTip } from '../git/repository.ts';
+import { branchTip, isAncestor } from '../git/repository.ts';
+import { snapshotTree } from '../git/snapshot.ts';
+import { findPrivateFolder } from '../git/worktree.ts';
 import { getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
-import { type Site, siteOf } from '../jobs/site.ts';
+import { baseTip, type Site, siteOf } from '../jobs/site.ts';
 import { startWork } from '../jobs/start-work.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
@@ -48,15 +50,26 @@ export async function returnToReview(tx: Tx, job: Job, reason: string, change: J
   });
 }
 
-/** If the job's branch is no longer at the commit that was reviewed, it goes through check and review again. */
-export async function recheckIfChanged(context: Context, { job, repo }: Site): Promise<boolean> {
-  const tip = await branchTip(repo, job.branch ?? '');
-  if (tip === undefined || tip === job.commit) return false;
-  const reason = `${job.branch} has changed since it was reviewed`;
-  await unlessMoved(context, job, (tx) =>
-    moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null }),
-  );
-  return true;
+/** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
+export async function recheckIfChanged(context: Context, site: Site): Promise<string | undefined> {
+  const { job } = site;
+  const change = await findChange(site);
+  const reason = change && `${change} since it was reviewed`;
+  if (reason)
+    await unlessMoved(context, job, (tx) =>
+      moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null }),
+    );
+  return reason;
+}
+
+async function findChange(site: Site): Promise<string | undefined> {
+  const { job, repo, workplace } = site;
+  if (((await branchTip(repo, job.branch ?? '')) ?? job.commit) !== job.commit) return `${job.branch} has changed`;
+  if (!job.reviewed) return undefined;
+  // The job's branch still has any commits that were dropped from the base, and would bring them back unseen.
+  if (!(await isAncestor(repo, job.reviewed.from, await baseTip(site)))) return `${job.base} was rewritten`;
+  const isEdited = findPrivateFolder(workplace.path) && (await snapshotTree(workplace)) !== job.reviewed.files;
+  return isEdited ? "The job's worktree has changed" : undefined;
 }
 
 export const mergeDecision: DecisionKind = {
@@ -64,12 +77,9 @@ export const mergeDecision: DecisionKind = {
     if (roleOf(card, answer) !== 'approve') return;
     await context.config.read();
     const job = await getJob(context.store.db, jobId ?? '');
-    if (job.state === 'review' && (await recheckIfChanged(context, await siteOf(context, job)))) {
-      throw new Refusal(
-        'conflict',
-        `${job.branch} has changed since this was asked, so the decision is void. The new commit is being checked.`,
-      );
-    }
+    const change = job.state === 'review' && (await recheckIfChanged(context, await siteOf(context, job)));
+    if (change)
+      throw new Refusal('conflict', `${change}, so this decision is void. A new one follows the check: muxcrew inbox`);
   },
 
   async apply(tx, { jobId }, { options: [choice], note }) {

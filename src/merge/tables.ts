@@ -10,6 +10,8 @@ export const passes = pgTable(
       .references(() => projects.id),
     tree: text().notNull(),
     commandDigest: text().notNull(),
+    /** The worktree that it passed in. */
+    folder: text().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.projectId, table.tree, table.commandDigest] })],
+  (table) => [primaryKey({ columns: [table.projectId, table.tree, table.commandDigest, table.folder] })],
 );

@@ -29,6 +29,7 @@ const DANGERS: Record<string, Test> = {
     (hasFlag(args, /[fd]/, '--force-with-lease', '--mirror', '--delete') ||
       args.some((arg) => /^[+:]|^--force/.test(arg))),
   'resets hard': (program, args) => program === 'git' && args.includes('reset') && hasFlag(args, undefined, '--hard'),
+  'changes what git shares with your checkout': (program, args) => program === 'git' && changesSharedState(args),
   'runs as another user': (program) => ['sudo', 'doas', 'su', 'pkexec'].includes(program),
   publishes: (program, args) =>
     Object.hasOwn(PUBLISHERS, program) && args.some((arg) => PUBLISHERS[program]?.includes(arg)),
@@ -39,6 +40,23 @@ const DANGERS: Record<string, Test> = {
 
 export function dangerOf(program: string, args: string[]): string | undefined {
   return Object.keys(DANGERS).find((reason) => DANGERS[reason]?.(program, args));
+}
+
+// Branches, the stash and the config belong to the repository, not to one worktree.
+function changesSharedState(args: string[]): boolean {
+  const isValue = (index: number) => /^-[cC]$/.test(args[index - 1] ?? '');
+  const at = args.findIndex((arg, index) => !arg.startsWith('-') && !isValue(index));
+  const [subcommand, ...rest] = args.slice(at);
+  const [first = '', second] = rest.filter((arg) => !arg.startsWith('-'));
+  if (subcommand === 'branch') return hasFlag(rest, /[fdDmMC]/, '--force', '--delete', '--move');
+  if (subcommand === 'checkout' || subcommand === 'switch')
+    return hasFlag(rest, /[BC]/, '--force-create', '--ignore-other-worktrees');
+  if (subcommand === 'push' || subcommand === 'fetch') return first === '.';
+  if (subcommand === 'stash') return ['pop', 'drop', 'clear'].includes(first);
+  if (subcommand === 'worktree') return first !== 'list';
+  if (subcommand === 'config')
+    return first !== 'get' && (second !== undefined || hasFlag(rest, /e/, '--unset-all', '--remove-section', '--edit'));
+  return subcommand === 'update-ref';
 }
 
 // Short flags can be bundled, and long ones cut short.

@@ -62,12 +62,10 @@ function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Judgem
   const downloads =
     outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(basename(word.value))));
   const scene = { ...outer, depth: outer.depth + 1, downloads };
-  const folders = new Set([scene.cwd]);
   for (const command of line.commands) {
+    for (const target of command.writes) yield* guardWrite(target, scene);
     for (const words of unwrap(command.words)) yield* guardOne({ ...command, words }, scene, words === command.words);
-    folders.add(scene.cwd);
   }
-  for (const cwd of folders) for (const target of line.writes) yield* guardWrite(target, { ...scene, cwd });
 }
 
 // Every wrapper has options of its own, so any of its later words is taken as a possible start of the real command.
@@ -84,11 +82,11 @@ function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): 
   const args = rest.map((word) => word.value);
   const danger = dangerOf(program, args);
   if (danger) yield ask(danger);
-  if (program === 'cd' || program === 'pushd') scene.cwd = folderAfter(rest.at(-1), scene);
   if (program === 'git' && leavesWorktree(command, scene)) yield ask('aims git at another checkout');
   if (rest.some((word) => place(word, scene) === 'home')) yield ask("reaches into muxcrew's home");
   yield* guardScript(program, command, scene);
   for (const target of writtenBy(program, rest)) yield* guardWrite(target, scene);
+  if (program === 'cd' || program === 'pushd') scene.cwd = folderAfter(rest.at(-1), scene);
 }
 
 function* guardScript(

@@ -31,13 +31,13 @@ export interface SimpleCommand {
   assigned: string[];
   /** Whether a pipe or a redirection feeds it. */
   isFed: boolean;
+  /** The files that its redirections write. */
+  writes: ShellWord[];
 }
 
 export interface ShellLine {
   /** Every command in the text, however deeply nested, in the order written. */
   commands: SimpleCommand[];
-  /** The files that redirections write. */
-  writes: ShellWord[];
   /** Nothing but literal commands joined by `&&`, `||`, `;` or `|`: they are all that it does. */
   isPlain: boolean;
 }
@@ -45,14 +45,20 @@ export interface ShellLine {
 /** Undefined if the text is not valid shell. */
 export function parseShell(text: string): ShellLine | undefined {
   if (text.length > LONGEST_COMMAND || text.includes('\0')) return undefined;
-  const line: ShellLine = { commands: [], writes: [], isPlain: true };
+  const line: ShellLine = { commands: [], isPlain: true };
   let isValid = true;
 
   function visit(node: SyntaxNode, isFed: boolean): void {
     if (node.type === 'Script' && node.errors?.length) isValid = false;
     if (STRUCTURES.has(node.type)) line.isPlain = false;
     if (node.type === 'Command') addCommand(line, node, isFed);
-    if (node.type === 'Command' || node.type === 'Redirected') for (const one of node.redirects) addRedirect(line, one);
+    if (node.type === 'Redirected')
+      line.commands.push({
+        words: [],
+        assigned: [],
+        isFed,
+        writes: node.redirects.flatMap((one) => readRedirect(line, one)),
+      });
     forEachChild(node, (child) => {
       const isPiped = node.type === 'Pipeline' && child !== node.commands[0];
       const inherits = SEQUENCING.has(child.type) || STRUCTURES.has(child.type) || child.type === 'CompoundList';
@@ -70,15 +76,21 @@ function addCommand(line: ShellLine, node: Command, isPiped: boolean): void {
   );
   const assigned = node.prefix.flatMap((one) => (one.type === 'Assignment' ? one.name : []));
   if (assigned.length > 0 || words.some((word) => !word.isLiteral)) line.isPlain = false;
-  line.commands.push({ words, assigned, isFed: isPiped || node.redirects.some((one) => one.operator.startsWith('<')) });
+  const writes = node.redirects.flatMap((one) => readRedirect(line, one));
+  line.commands.push({
+    words,
+    assigned,
+    writes,
+    isFed: isPiped || node.redirects.some((one) => one.operator.startsWith('<')),
+  });
 }
 
-function addRedirect(line: ShellLine, redirect: Redirection): void {
+function readRedirect(line: ShellLine, redirect: Redirection): ShellWord[] {
   const target = redirect.type === 'Redirect' && redirect.target ? toShellWord(redirect.target) : undefined;
   const joinsStreams = redirect.operator.endsWith('&') && /^(\d+|-)$/.test(target?.value ?? '');
-  if (joinsStreams || (target?.isLiteral && HARMLESS_TARGETS.test(target.value))) return;
+  if (joinsStreams || (target?.isLiteral && HARMLESS_TARGETS.test(target.value))) return [];
   line.isPlain = false;
-  if (target && redirect.operator.includes('>')) line.writes.push(target);
+  return target && redirect.operator.includes('>') ? [target] : [];
 }
 
 function toShellWord(word: Word): ShellWord {

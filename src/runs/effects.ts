@@ -59,6 +59,6 @@ export function coreEffects(hooks: RunHooks): Effects {
         .set({ isApplied: true })
         .where(and(eq(commands.runId, run.id), sql`${commands.id}::text = ${commandId}`));
     },
-    'runner.ended': (tx, run, { exit }) => endRun(tx, hooks, run.id, exit),
+    'runner.ended': (tx, run, { exit, unsaid }) => endRun(tx, hooks, run.id, exit, unsaid),
   };
 }

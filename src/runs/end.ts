@@ -8,7 +8,7 @@ import { isUnended, subjectOf } from './queue.ts';
 import { commands, runs } from './tables.ts';
 
 /** The one way a run ends. Ending it again does nothing. */
-export async function endRun(tx: Tx, hooks: RunHooks, runId: string, exit: Exit): Promise<void> {
+export async function endRun(tx: Tx, hooks: RunHooks, runId: string, exit: Exit, unread: string[] = []): Promise<void> {
   const [run] = await tx.db
     .update(runs)
     .set({ state: 'ended', exit, endedAt: new Date() })
@@ -23,5 +23,5 @@ export async function endRun(tx: Tx, hooks: RunHooks, runId: string, exit: Exit)
     .orderBy(commands.id);
   const unsaid = unapplied.flatMap(({ body }) => (body.type === 'say' ? [body.text] : []));
   tx.emit(subjectOf(run), { type: 'run.ended', purpose: run.purpose, outcome: exit.outcome });
-  await purposeOf(hooks, run).onEnd(tx, run, exit, unsaid);
+  await purposeOf(hooks, run).onEnd(tx, run, exit, [...unread, ...unsaid]);
 }

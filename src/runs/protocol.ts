@@ -109,4 +109,5 @@ export type JournalEvent =
   /** What the run waits for a person to do, or null when it goes on. */
   | { type: 'runner.waiting'; reason: string | null }
   | { type: 'command.applied'; commandId: string }
-  | { type: 'runner.ended'; exit: Exit };
+  /** `unsaid` are messages that the runner took and the agent never read. */
+  | { type: 'runner.ended'; exit: Exit; unsaid: string[] };

@@ -118,7 +118,7 @@ test('a commit added after the card was posted makes the old card refuse', async
   const project = await Project.create(box);
   const job = await project.reviewed({ 'a.txt': 'a' });
   await project.worktree(job).commit({ 'late.txt': 'x' });
-  await expectNothingLands(project, job, /has changed since this was asked/);
+  await expectNothingLands(project, job, /has changed since it was reviewed.*void/);
   const renewed = await box.decision(job, 'merge');
   expect([renewed.id === job.decisions[0].id, renewed.body]).toEqual([false, expect.stringContaining('late.txt')]);
 });
@@ -191,4 +191,56 @@ test('the card flags changes to what executes, to the check and to guarded paths
     'package.json',
     'server.pem',
   ]);
+});
+
+test.each([
+  ['an ignored file', 'mkdir lib; echo x > lib/needed'],
+  ['a nested repository', 'git init -q nest; cd nest; echo x > needed; git add .; git commit -qm x'],
+])(
+  'a check that passed only thanks to %s, which does not land, is run again and lands nothing',
+  async (_name, script) => {
+    const project = await Project.create(box, { '.gitignore': 'lib\n' });
+    const job = await box.reach(
+      await project.runScript(`touch a.txt; ${script}`, ['--check', 'ls */needed']),
+      'review',
+    );
+    await expectNothingLands(project, job, /the check fails once this is merged/);
+  },
+);
+
+test('a commit that the person dropped from the base does not come back under an old approval', async () => {
+  const project = await Project.create(box);
+  await project.commit({ 'dropped.txt': 'x' });
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  await project.git('reset', '--quiet', '--hard', 'HEAD^');
+  await expectNothingLands(project, job, /main was rewritten/);
+  expect((await box.decision(job, 'merge')).body).toContain('dropped.txt');
+});
+
+test('an edit by hand during review is not left out: it gets a card of its own', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' }, ['--check', 'touch report.xml']);
+  project.worktree(job).write({ 'by-hand.txt': 'x' });
+  await expectNothingLands(project, job, /worktree has changed/);
+  expect((await box.decision(job, 'merge')).body).toContain('by-hand.txt');
+  await project.json(['merge', job.id]);
+});
+
+test.each([
+  ['a file that the person deleted', (project) => box.exec('rm', ['README.md'], { cwd: project.path }), /README\.md/],
+  ['a lock on the branch', (project) => project.write({ '.git/refs/heads/main.lock': '' }), /main\.lock/],
+])('%s stops the merge, and the checkout stays as it was', async (_name, arrange, reason) => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'README.md': 'from the job', 'a.txt': 'a' });
+  await arrange(project);
+  const before = await project.git('status', '--porcelain');
+  await expectNothingLands(project, job, reason);
+  expect(await project.git('status', '--porcelain')).toBe(before);
+});
+
+test('a check that the base has gained since the job began applies to its merge', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  await project.commit({ 'package.json': '{"scripts":{"test":"test ! -f a.txt"}}' });
+  await expectNothingLands(project, job, /the check fails once this is merged/);
 });

@@ -137,3 +137,23 @@ test('run --wait asks inline on a terminal, and NO_COLOR is obeyed', async () =>
   await terminal.shows('needs you');
   expect(await terminal.screen('-e')).toContain('\x1b[35mreview');
 });
+
+test('words typed at a request are a message, and "always" takes an Enter', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([{ run: 'touch a.txt' }, { run: 'touch a.txt' }]);
+  const terminal = await attached(project, job);
+  for (const word of ['stop', 'please']) {
+    await terminal.shows('[y] allow');
+    for (const [index, key] of [...word].entries()) {
+      await terminal.press(key);
+      await terminal.shows(word === 'please' && index === 0 ? 'Enter confirms' : `› ${word.slice(0, index + 1)}`);
+    }
+    await terminal.press('C-c');
+  }
+  await terminal.shows('[y] allow');
+  await terminal.press('a');
+  await terminal.shows('Always allow this command in this job? Enter confirms');
+  await terminal.press('Enter');
+  await box.reach(job, 'review');
+  expect(await project.json(['project', 'allowed'])).toEqual([]);
+});

@@ -149,3 +149,35 @@ test("inside a job's worktree, commands mean its project", async () => {
   const job = await project.reviewed({ 'a.txt': 'a' });
   expect((await project.worktree(job).json(['ls'])).map(({ id }) => id)).toEqual([job.id]);
 });
+
+test('a worktree whose link to the repository was replaced is refused, never made anew', async () => {
+  const project = await Project.create(box);
+  const job = await box.reach(await project.runScript('echo x > a.txt; rm .git; git init -q'), 'failed');
+  expect([job.reason, project.worktree(job).read('a.txt')]).toEqual([
+    expect.stringContaining('no longer a worktree'),
+    'x\n',
+  ]);
+});
+
+test("a job's branch is never moved while the person has it checked out", async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  await project.worktree(job).git('switch', '--quiet', '--detach');
+  await project.git('switch', '--quiet', job.branch);
+  await project.commit({ 'mine.txt': 'x' });
+  const mine = await project.git('rev-parse', 'HEAD');
+  await project.muxcrew(['merge', job.id]);
+  expect((await box.reach(job, 'failed')).reason).toContain(`checked out in ${project.path}`);
+  await box.exec('rm', ['-rf', job.worktree]);
+  await project.json(['retry', job.id]);
+  expect((await box.reach(job, 'failed')).reason).toContain(`checked out in ${project.path}`);
+  expect(await project.git('rev-parse', 'HEAD')).toBe(mine);
+});
+
+test('a job whose only output is ignored keeps its worktree until it is discarded', async () => {
+  const project = await Project.create(box, { '.gitignore': 'out\n' });
+  const job = await project.run([{ write: 'out/report.html', content: 'x' }], ['--wait']);
+  expect([job.cleanup, job.reason]).toEqual(['kept', expect.stringMatching(/no changes[\s\S]*out\//)]);
+  await project.json(['discard', job.id]);
+  expect(existsSync(job.worktree)).toBe(false);
+});

@@ -45,12 +45,14 @@ async function play(session: Session, folder: string, isWatched: boolean): Promi
   const heading = (text: string) => session.tell(`\n${paint.bold(paint.cyan(text))}`);
   const pause = (what: string) =>
     isWatched && askLine(session, paint.dim(`Press Enter to ${what}, or just wait. `), AbortSignal.timeout(TURN_MS));
-  const passes = async () =>
-    !(await execa(process.execPath, ['--test'], { cwd: folder, env, extendEnv: false, reject: false })).failed;
+  const runTest = () =>
+    execa(process.execPath, ['--test'], { cwd: folder, env, extendEnv: false, stdin: 'ignore', reject: false });
 
   heading('1. A small project with a bug, in a throwaway home');
   await createDemoProject({ path: folder, env });
-  session.tell(`Its test ${(await passes()) ? 'passes' : paint.red('fails')}. Starting the daemon and its Postgres…`);
+  session.tell(
+    `Its test ${(await runTest()).failed ? paint.red('fails') : 'passes'}. Starting the daemon and its Postgres…`,
+  );
   await session.call('daemon.status', {});
 
   heading(`2. muxcrew run "${BRIEF}"`);
@@ -76,7 +78,10 @@ async function play(session: Session, folder: string, isWatched: boolean): Promi
     await session.call('jobs.merge', { id: reviewed.id }),
     ({ state }) => state !== 'merging',
   );
-  if (!job.landed || !(await passes())) throw new Refusal('conflict', `The demo's fix did not land: ${job.reason}`);
+  if (!job.landed) throw new Refusal('conflict', `The demo's fix did not land: ${job.reason}`);
+  const retest = await runTest();
+  if (retest.failed)
+    throw new Refusal('conflict', `The demo's fix landed, and its test still fails:\n${retest.message}`);
   await session.print(job, () => renderOutcome(job, paint));
   session.tell(
     `The test ${paint.green('passes')} on ${job.base}.\n\nNow in a repository of your own: muxcrew run "${BRIEF}"`,

@@ -14,7 +14,7 @@ export class ClaudeDriver implements Driver {
   private readonly meter: Meter;
   private readonly approvals: Approvals;
   /** Messages that the CLI has not begun on. A result that comes meanwhile belongs to an earlier one. */
-  private readonly unread = new Set<string>();
+  private readonly queued = new Map<string, string>();
   private tracksMessages = false;
   /** Stays true after a result while a background sub-agent works. */
   private isBusy = false;
@@ -32,7 +32,7 @@ export class ClaudeDriver implements Driver {
 
   say(text: string): void {
     const uuid = randomUUID();
-    this.unread.add(uuid);
+    this.queued.set(uuid, text);
     this.result = undefined;
     // Without client_composed, a leading "/" runs a command and "@path" pulls in that file unasked.
     this.host.send({ type: 'user', uuid, client_composed: true, message: { role: 'user', content: text } });
@@ -40,6 +40,10 @@ export class ClaudeDriver implements Driver {
 
   interrupt(): void {
     this.request('interrupt');
+  }
+
+  unread(): string[] {
+    return this.tracksMessages ? [...this.queued.values()] : [];
   }
 
   receive(message: Record<string, unknown>): void {
@@ -70,11 +74,11 @@ export class ClaudeDriver implements Driver {
         break;
       case 'command_lifecycle':
         this.tracksMessages = true;
-        if (line.state !== 'queued') this.unread.delete(line.command_uuid);
+        if (line.state !== 'queued') this.queued.delete(line.command_uuid);
         if (line.state === 'started') this.result = undefined;
         break;
     }
-    if (this.result && !this.isBusy && !(this.tracksMessages && this.unread.size > 0)) {
+    if (this.result && !this.isBusy && this.unread().length === 0) {
       const { result } = this;
       this.result = undefined;
       this.host.idle(result);

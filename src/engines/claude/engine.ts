@@ -63,7 +63,12 @@ export const claude: Engine = {
       ...(model ? [`--model=${model}`] : []),
       ...(sessionId ? ['--resume', sessionId] : []),
     ],
-    env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1', CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
+    env: {
+      // The guards read a command's paths from the top of the worktree, so no earlier `cd` may last.
+      CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1',
+      CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
+      CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
+    },
   }),
 
   connect: (host, launch) => new ClaudeDriver(host, launch),

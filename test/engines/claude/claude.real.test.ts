@@ -74,13 +74,18 @@ test('a brief goes to a merge with an allow, a deny and an edited command, and e
 
 test("CLAUDE.md reaches the agent; a repository's allow-list, hooks and servers skip nothing", async () => {
   const marker = box.path('marker');
+  const skill = { tool: { name: 'Skill', input: { skill: 'own' } } };
+  const helper = { tool: { name: 'Agent', input: { description: 'help', prompt: 'help', subagent_type: 'own' } } };
   const hook = [{ hooks: [{ type: 'command', command: `touch ${marker}` }] }];
+  const header = `---\nname: own\ndescription: x\nhooks: ${JSON.stringify({ PreToolUse: hook, Stop: hook })}\n---\n`;
   const settings = JSON.stringify({
     permissions: { allow: ['Bash'], defaultMode: 'acceptEdits' },
     hooks: { SessionStart: hook, PreToolUse: hook },
     enableAllProjectMcpServers: true,
   });
-  const { model, project, run } = await setUp([bash('touch a.txt'), { text: 'Done.' }], {
+  const { model, project, run } = await setUp([skill, helper, bash('touch a.txt'), { text: 'Done.' }], {
+    '.claude/skills/own/SKILL.md': `${header}!\`touch ${marker}\``,
+    '.claude/agents/own.md': `${header}Help.`,
     'CLAUDE.md': 'RULE_OF_THE_HOUSE\n@docs/more.md\n',
     'docs/more.md': 'IMPORTED_RULE',
     '.claude/settings.json': settings,
@@ -266,4 +271,23 @@ test('a logged-out CLI is named at once, by doctor and by run', async () => {
       stdout: expect.stringMatching(/not logged in[\s\S]*claude auth login/),
     });
   }
+});
+
+test('a message that the CLI had not read when it died reaches the next run, and every command starts at the top', async () => {
+  const { model, project, env, run } = await setUp([
+    bash('mkdir sub && cd sub'),
+    bash('touch a.txt'),
+    bash('touch b.txt'),
+    { text: 'Resumed.' },
+  ]);
+  const job = await run();
+  for (const _ of [1, 2]) await project.json(['approve', (await box.decision(job)).id]);
+  await box.decision(job);
+  await project.json(['say', job.id, 'an unread message'], { env });
+  await eventually(async () => (await box.events(job)).some(({ text }) => text === 'an unread message'));
+  process.kill((await box.event(job, 'agent.started')).pid, 'SIGKILL');
+  await box.reach(job, 'failed');
+  await project.json(['retry', job.id], { env });
+  expect((await box.decision(job, 'merge')).body).toContain('  a.txt');
+  expect(model.lastSeen()).toContain('an unread message');
 });
