@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Context } from '../context.ts';
+import type { Json } from '../db/json.ts';
 
 export interface Callers {
   person: { kind: 'person'; name: string; surface: string };
@@ -18,7 +19,11 @@ export interface Operation<
   caller: Who;
   input: Input;
   output: Output;
-  handle(context: Context, input: z.output<Input>, caller: Callers[Who]): Promise<z.input<Output>>;
+  handle(
+    context: Context,
+    input: z.output<Input>,
+    caller: Callers[Who],
+  ): Promise<z.input<Output> | Json<z.input<Output>>>;
 }
 
 export function defineOperation<Input extends z.ZodType, Output extends z.ZodType, Who extends keyof Callers>(

@@ -1,6 +1,7 @@
 import { type FastifyError, type FastifyRequest, fastify } from 'fastify';
 import type { z } from 'zod';
 import type { Context } from '../context.ts';
+import { Json } from '../db/json.ts';
 import { messageOf, Refusal, refusalStatus } from '../refusal.ts';
 import { streamEvents, streamQuery } from './event-stream.ts';
 import { describeApi } from './openapi.ts';
@@ -39,9 +40,14 @@ export function createServer(context: Context, operations: Record<string, Operat
   });
 
   for (const [name, operation] of Object.entries(operations)) {
-    server.post(routeOf(name), onlyFor(operation.caller), (request) =>
-      operation.handle(context, validate(operation.input, request.body ?? {}), callers.get(request) as Caller),
-    );
+    server.post(routeOf(name), onlyFor(operation.caller), async (request, reply) => {
+      const output = await operation.handle(
+        context,
+        validate(operation.input, request.body ?? {}),
+        callers.get(request) as Caller,
+      );
+      return reply.type('application/json').send(output instanceof Json ? output.text : JSON.stringify(output));
+    });
   }
   server.get('/api/openapi.json', onlyFor('person'), async () => describeApi(operations));
   server.get('/api/events', onlyFor('person'), (request, reply) => {

@@ -2,6 +2,7 @@ import { and, eq, inArray, or, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Context } from '../context.ts';
 import { lastSeq } from '../db/events.ts';
+import { Json } from '../db/json.ts';
 import type { Db } from '../db/store.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
@@ -66,7 +67,7 @@ export async function listJobs(
   db: Db,
   which: SQL | undefined,
   endedLimit?: number,
-): Promise<z.infer<typeof jobView>[]> {
+): Promise<Json<z.infer<typeof jobView>[]>> {
   const hasEnded = inArray(jobs.state, [...ENDED_STATES]);
   const latestEnded = db
     .select({ id: jobs.id })
@@ -76,8 +77,8 @@ export async function listJobs(
     .limit(endedLimit ?? 0);
   const isShown = endedLimit === undefined ? undefined : or(sql`not ${hasEnded}`, inArray(jobs.id, latestEnded));
   // Postgres builds the JSON, in a third of the time that mapping a thousand rows takes here.
-  const [row] = await db.execute<{ jobs: z.infer<typeof jobView>[] | null }>(sql`
-    select json_agg(listed) as jobs from (
+  const [row] = await db.execute<{ jobs: string | null }>(sql`
+    select json_agg(listed)::text as jobs from (
       select jobs.id, title, state, reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
         path as project, worktree is null as "inPlace", engine,
         to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"
@@ -87,7 +88,7 @@ export async function listJobs(
       where ${and(which, isShown) ?? sql`true`}
       order by ${jobs.number}
     ) as listed`);
-  return row?.jobs ?? [];
+  return new Json(row?.jobs ?? '[]');
 }
 
 export async function describeJob(context: Context, id: string): Promise<z.infer<typeof jobDetails>> {
@@ -96,7 +97,7 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     async (db) => {
       const [job, [listed], brief, seq, open, ran] = await Promise.all([
         getJob(db, id),
-        listJobs(db, eq(jobs.id, id)),
+        listJobs(db, eq(jobs.id, id)).then((json) => json.parse()),
         briefOf(db, id),
         lastSeq(db),
         findOpen(db, eq(decisions.jobId, id)),
