@@ -35,6 +35,9 @@ CREATE TABLE "jobs" (
 	"engine" text NOT NULL,
 	"model" text,
 	"mode" text NOT NULL,
+	"is_planning" boolean DEFAULT false NOT NULL,
+	"is_unattended" boolean DEFAULT false NOT NULL,
+	"images" text NOT NULL,
 	"overrides" text NOT NULL,
 	"survey" text NOT NULL,
 	"base" text,
@@ -131,6 +134,7 @@ CREATE TABLE "ledger" (
 	"cache_write_tokens" bigint DEFAULT 0 NOT NULL,
 	"usd" numeric(20, 10),
 	"is_final" boolean NOT NULL,
+	"misses_tokens" boolean DEFAULT false NOT NULL,
 	"at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint

@@ -1,8 +1,9 @@
 import type { Card } from '../src/decisions/card.ts';
 import type { JournalEvent } from '../src/runs/protocol.ts';
-import { indent, shorten } from '../src/text/clip.ts';
+import { indent, shorten, wrap } from '../src/text/clip.ts';
 import type { Palette } from '../src/text/palette.ts';
 import { oneLine, printable, visible } from '../src/text/printable.ts';
+import { duration } from '../src/text/quantities.ts';
 
 const SHOWN_MESSAGE_LINES = 20;
 const SHOWN_DIFF_LINES = 40;
@@ -26,7 +27,7 @@ function render(event: JournalEvent, paint: Palette): string | undefined {
     case 'message':
       return event.role === 'user'
         ? `\n${paint.cyan(indent(excerpt(event.text, SHOWN_MESSAGE_LINES, 2000), '› '))}`
-        : `\n${emphasise(printable(event.text).trim(), paint)}`;
+        : `\n${emphasise(wrap(printable(event.text).trim()), paint)}`;
     case 'thinking':
       return `\n${paint.dim(excerpt(event.text, 3))}`;
     case 'tool.called': {
@@ -49,8 +50,14 @@ function render(event: JournalEvent, paint: Palette): string | undefined {
       return indent(printable(event.text).replace(/\n$/, ''), '  ');
     case 'shell.ended':
       return event.passed ? paint.green(`✓ ${event.summary}`) : paint.red(`✗ ${event.summary}`);
+    case 'compacted':
+      return paint.dim('· The conversation was compacted to make room.');
+    case 'runner.stalled':
+      return event.silentMs === null
+        ? undefined
+        : paint.yellow(`· The agent has been silent for ${duration(event.silentMs)}.`);
     case 'notice':
-      return (event.level === 'warning' ? paint.yellow : paint.dim)(`· ${printable(event.text)}`);
+      return (event.level === 'warning' ? paint.yellow : paint.dim)(wrap(`· ${printable(event.text)}`));
     case 'turn.ended':
       if (event.result.outcome === 'failed') return `\n${paint.red(`✗ ${printable(event.result.message)}`)}`;
       return event.result.outcome === 'interrupted' ? paint.yellow('\n· Interrupted.') : undefined;

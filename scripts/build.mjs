@@ -1,11 +1,12 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const root = dirname(import.meta.dirname);
-const dist = join(root, 'dist');
+// Built aside and moved in file by file, since a daemon or a linked command may be using dist/ right now.
+const dist = mkdtempSync(join(root, 'node_modules', '.dist-'));
 const shared = {
   absWorkingDir: root,
   bundle: true,
@@ -18,15 +19,22 @@ const shared = {
 /** What starts often. Each is one CommonJS bundle: Node's ES module loader alone would add a quarter to the start. */
 const QUICK = { muxcrew: 'src/cli/main.ts', runner: 'panes/runner/main.ts', 'demo-agent': 'src/engines/demo/agent.ts' };
 
-/** The parts of the CLI that need heavy packages. Kept out of its bundle, they cost other commands nothing. */
-const LOCAL = ['demo', 'doctor', 'shutdown', 'width'];
-const keepLocalOut = {
-  name: 'local',
+/** Modules that need heavy packages. Kept out of those bundles, they cost nothing until they are imported. */
+const LAZY = [
+  'src/cli/local/demo.ts',
+  'src/cli/local/doctor.ts',
+  'src/cli/local/shutdown.ts',
+  'src/cli/local/width.ts',
+  'src/engines/acp/driver.ts',
+];
+const lazyName = (file) => `lazy-${basename(file, '.ts')}`;
+const keepLazyOut = {
+  name: 'lazy',
   setup: (bundle) =>
-    bundle.onResolve({ filter: /^\.\.\/local\// }, ({ path }) => ({
-      path: `./local-${basename(path, '.ts')}.js`,
-      external: true,
-    })),
+    bundle.onResolve({ filter: /\.ts$/ }, ({ path, resolveDir }) => {
+      const file = relative(root, join(resolveDir, path));
+      return LAZY.includes(file) ? { path: `./${lazyName(file)}.js`, external: true } : undefined;
+    }),
 };
 
 function writeCodeCache(name) {
@@ -38,7 +46,6 @@ function writeCodeCache(name) {
   writeFileSync(join(dist, `${name}.cjs`), readFileSync(join(root, 'scripts', 'launcher.cjs')), { mode: 0o755 });
 }
 
-rmSync(dist, { recursive: true, force: true });
 await Promise.all([
   build({
     ...shared,
@@ -49,13 +56,13 @@ await Promise.all([
     supported: { 'dynamic-import': false },
     banner: { js: '(function (require, __dirname) {' },
     footer: { js: '})' },
-    plugins: [keepLocalOut],
+    plugins: [keepLazyOut],
   }),
   build({
     ...shared,
     entryPoints: {
       daemon: 'src/daemon/main.ts',
-      ...Object.fromEntries(LOCAL.map((name) => [`local-${name}`, `src/cli/local/${name}.ts`])),
+      ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),
     },
     format: 'esm',
     splitting: true,
@@ -63,3 +70,10 @@ await Promise.all([
   }),
 ]);
 for (const name of Object.keys(QUICK)) writeCodeCache(name);
+
+const target = join(root, 'dist');
+const built = readdirSync(dist);
+mkdirSync(target, { recursive: true });
+for (const name of built) renameSync(join(dist, name), join(target, name));
+for (const name of readdirSync(target)) if (!built.includes(name)) rmSync(join(target, name));
+rmSync(dist, { recursive: true });

@@ -2,7 +2,6 @@ import type { Logger } from 'pino';
 import type { KeyedLock } from './async/keyed-lock.ts';
 import type { HomeConfig } from './config/home-config.ts';
 import type { Store } from './db/store.ts';
-import type { Engine } from './engines/contract.ts';
 import type { Probes } from './engines/probe.ts';
 import type { Home } from './home/paths.ts';
 import type { Environments } from './process/environments.ts';
@@ -14,7 +13,6 @@ export interface Context {
   store: Store;
   config: HomeConfig;
   tmux: TmuxServer;
-  engines: readonly Engine[];
   probes: Probes;
   environments: Environments;
   /** Keyed by path: one thing at a time is done to a worktree. */

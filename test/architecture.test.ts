@@ -41,6 +41,7 @@ const LAYERS = [
   ['decisions'],
   ['runs'],
   ['projects', 'spend'],
+  ['mcp'],
   ['jobs'],
   ['merge'],
   ['daemon', 'panes'],
@@ -71,7 +72,9 @@ test('the runner and the command line load no database, server or schema library
   expect(reachableFrom('src/daemon/main.ts').filter((name) => heavy.test(name))).toContain('zod');
   for (const entry of ['panes/runner/main.ts', 'src/cli/main.ts']) {
     expect(
-      reachableFrom(entry, (file) => !file.startsWith('src/cli/local/')).filter((name) => heavy.test(name)),
+      reachableFrom(entry, (file) => !/^src\/(cli\/local\/|engines\/acp\/driver)/.test(file)).filter((name) =>
+        heavy.test(name),
+      ),
     ).toEqual([]);
   }
 });

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Driver, Engine, EngineHost, Failure, TurnResult } from '../../src/engines/contract.ts';
+import type { Driver, Engine, EngineHost, Failure, Image, TurnResult } from '../../src/engines/contract.ts';
 import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
 import { readAgentOutput } from './agent-output.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
 import { Requests } from './requests.ts';
 import type { Stage, Step } from './step.ts';
+import { Watchdog } from './watchdog.ts';
 
 /** How long a CLI gets to report what an interrupted turn cost, and then to save its conversation and exit. */
 const TALLY_MS = 1500;
@@ -19,7 +20,8 @@ export class AgentStep implements Step {
   private readonly prompt: string;
   private readonly process: ReturnType<typeof startChild>;
   private readonly requests: Requests;
-  private readonly driver: Driver;
+  private readonly watchdog: Watchdog;
+  private driver!: Driver;
   private resolve: (exit: Exit) => void = () => {};
   /** The result of the last turn, while no new one has begun. */
   private idle: TurnResult | undefined;
@@ -27,27 +29,43 @@ export class AgentStep implements Step {
   /** Set once the outcome is decided. From then on, a message waits for the job's next run. */
   private exit: Exit | undefined;
 
-  constructor(engine: Engine, task: AgentTask, stage: Stage) {
+  /** Starts the CLI and gives it the prompt. */
+  static async start(engine: Engine, task: AgentTask, stage: Stage): Promise<AgentStep> {
+    const step = new AgentStep(engine, task, stage);
+    step.driver = await engine.connect(step.createHost(), task.launch, stage.env);
+    const { child, ended } = step.process;
+    const output = readAgentOutput(child, step.driver, stage);
+    child.stdout.on('data', () => step.watchdog.signOfLife());
+    void ended.then((ending) => step.conclude(step.exitAfter(ending, output.lastWords())));
+    if (step.pid === undefined) return step;
+    stage.record({ type: 'agent.started', engine: engine.id, pid: step.pid });
+    step.say(task.prompt, task.images);
+    return step;
+  }
+
+  private constructor(engine: Engine, task: AgentTask, stage: Stage) {
     this.engine = engine;
     this.stage = stage;
     this.prompt = task.prompt;
     this.done = new Promise((resolve) => {
       this.resolve = resolve;
     });
-    const { args, env } = engine.command(task.launch);
+    const { args, env } = engine.command(task.launch, stage.env);
     this.process = startChild(engine.program, args, stage.spec.cwd, { ...stage.env, ...env });
     this.pid = this.process.child.pid;
-    this.requests = new Requests(task.policy, stage.record);
-    this.driver = engine.connect(this.createHost(), task.launch);
-    const output = readAgentOutput(this.process.child, this.driver, stage);
-    void this.process.ended.then((ending) => this.conclude(this.exitAfter(ending, output.lastWords())));
-    if (this.pid === undefined) return;
-    stage.record({ type: 'agent.started', engine: engine.id, pid: this.pid });
-    this.say(task.prompt);
+    this.requests = new Requests(task.policy, engine.can, stage.record);
+    this.watchdog = new Watchdog(task, {
+      stop: (reason) =>
+        this.halt({ outcome: 'failed', cause: 'runaway', message: `The agent was stopped: ${reason}.` }),
+      tell: (text) => this.apply({ type: 'say', text }),
+      stalled: (silentMs) => stage.record({ type: 'runner.stalled', silentMs }),
+      isWaitingForPerson: () => this.requests.isWaiting || this.idle !== undefined || this.exit !== undefined,
+    });
   }
 
   apply(command: CommandBody & { id?: string }): boolean {
     if (this.exit) return false;
+    this.watchdog.signOfLife();
     if (command.type === 'say') this.say(command.text);
     if (command.type === 'answer') this.requests.answer(command.requestId, command.answer, command.id);
     if (command.type === 'allow') this.requests.allow(command.rule);
@@ -71,10 +89,10 @@ export class AgentStep implements Step {
     void Promise.race([this.idle ?? tallied, this.process.ended, sleep(TALLY_MS)]).then(() => this.conclude(exit));
   }
 
-  private say(text: string): void {
+  private say(text: string, images?: Image[]): void {
     if (this.idle?.outcome === 'interrupted') this.stage.record({ type: 'runner.waiting', reason: null });
     this.idle = undefined;
-    this.driver.say(text);
+    this.driver.say(text, images);
     this.stage.record({ type: 'message', role: 'user', text });
   }
 
@@ -82,7 +100,10 @@ export class AgentStep implements Step {
     const never = new Promise<never>(() => {});
     return {
       send: (message) => this.process.child.stdin.write(`${JSON.stringify(message)}\n`),
-      emit: this.stage.record,
+      emit: (event) => {
+        this.stage.record(event);
+        this.watchdog.observe(event);
+      },
       askPermission: (id, call) => (this.exit ? never : this.requests.askPermission(id, call)),
       askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
       withdraw: (id) => this.requests.withdraw(id, 'the agent withdrew it'),

@@ -1,4 +1,4 @@
-import { type Card, card, type Option } from '../../src/decisions/card.ts';
+import { type Card, card, type Option, RUN_COMMAND } from '../../src/decisions/card.ts';
 import type { Question, ToolCall } from '../../src/engines/contract.ts';
 import type { Judgement } from '../../src/policy/types.ts';
 import type { Grant } from '../../src/runs/protocol.ts';
@@ -8,6 +8,7 @@ export const GRANT_SCOPES: Record<string, Grant['scope']> = { 'allow-job': 'job'
 export function permissionCard(
   { name, summary, action }: ToolCall,
   { guard, rule }: Judgement & { verdict: 'ask' },
+  canEdit: boolean,
 ): Card {
   const what = { command: 'this command', pattern: 'this command', edits: 'edits', tool: name }[rule?.type ?? 'tool'];
   const always: Option[] = [
@@ -22,7 +23,7 @@ export function permissionCard(
   const ask = (title: string, body: string, editable: string | null = null) =>
     card({ kind: 'permission', title: guard ? `${title} Careful: ${guard}.` : title, body, options, editable });
 
-  if (action.kind === 'command') return ask('Run this command?', action.command, action.command);
+  if (action.kind === 'command') return ask(RUN_COMMAND, action.command, canEdit ? action.command : null);
   if (action.kind === 'edit') return ask(`Edit ${summary}?`, `@@ ${action.paths.join(', ')}\n${action.diff}`);
   if (action.kind === 'read') return ask('Read this?', action.paths.join('\n'));
   return ask(`Use ${name}?`, action.kind === 'other' ? action.details : summary);

@@ -11,6 +11,7 @@ const PROMPTS = { say: '›', deny: 'deny, because ›', edit: 'run instead ›'
 export interface FooterState {
   activity: string;
   usage: ModelUsage[];
+  contextFill: number | undefined;
   request: Request | undefined;
   /** Undefined while no agent is there to take keys. */
   composer: Composer | undefined;
@@ -19,7 +20,11 @@ export interface FooterState {
 export function renderFooter(state: FooterState, columns: number, paint: Palette): Footer {
   const { request, composer } = state;
   const activity = request ? paint.yellow(paint.bold('needs you')) : state.activity;
-  const status = ['', `${paint.dim('──')} ${[activity, ...describeUsage(state.usage)].join(paint.dim(' · '))}`];
+  const fill = state.contextFill === undefined ? [] : [`context ${Math.round(state.contextFill * 100)}%`];
+  const status = [
+    '',
+    `${paint.dim('──')} ${[activity, ...describeUsage(state.usage), ...fill].join(paint.dim(' · '))}`,
+  ];
   if (!composer) return { lines: status, cursorBack: 0 };
   if (request && !composer.intent) return { lines: [...status, ...keyHints(request, composer, paint)], cursorBack: 0 };
 
@@ -50,7 +55,7 @@ export function describeUsage(usage: ModelUsage[]): string[] {
   const sum = (pick: (one: ModelUsage) => number) => usage.reduce((total, one) => total + pick(one), 0);
   const usd = sum((one) => one.usd ?? 0);
   const input = sum((one) => one.inputTokens + one.cacheReadTokens + one.cacheWriteTokens);
-  const cost = usd === 0 && usage.some((one) => one.usd === null) ? 'cost not known yet' : dollars(usd);
+  const cost = usd === 0 && usage.some((one) => one.usd === null) ? 'cost unknown' : dollars(usd);
   return [cost, `${compact(input)} tokens in, ${compact(sum((one) => one.outputTokens))} out`];
 }
 

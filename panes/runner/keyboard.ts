@@ -24,3 +24,8 @@ export function listenToKeys({ onKey, onHangup }: KeyListener): void {
   });
   stdin.on('error', onHangup).on('end', onHangup);
 }
+
+/** Leaves the keys to another program. */
+export function releaseKeys(): void {
+  if (process.stdin.isTTY) process.stdin.setRawMode(false).pause();
+}

@@ -16,7 +16,8 @@ const onHangup = interrupt('its tmux window was closed');
 process.on(WAKE_SIGNAL, () => runner.wake());
 process.on('SIGHUP', onHangup);
 process.on('SIGTERM', interrupt('its runner was told to end'));
-process.on('SIGINT', interrupt('its runner was told to end'));
+// Ctrl-C becomes a signal only in a takeover, where it is meant for the CLI.
+process.on('SIGINT', () => {});
 process.on('uncaughtException', (error) =>
   runner.halt({ outcome: 'interrupted', message: `its runner failed: ${messageOf(error)}` }),
 );

@@ -8,6 +8,7 @@ import { oneLine } from '../../src/text/printable.ts';
 import { renderEvent } from '../transcript.ts';
 import { Composer, type Request } from './composer.ts';
 import { describeUsage, renderFooter } from './footer.ts';
+import { releaseKeys } from './keyboard.ts';
 import { Screen } from './screen.ts';
 
 /** A finished agent waits for a half-typed message for this long after the last key. */
@@ -28,6 +29,8 @@ export class Pane {
   private activity = 'getting the worktree ready';
   private isPaused = false;
   private hasAgent = false;
+  private isHandedOver = false;
+  private contextFill: number | undefined;
   private tallied: ModelUsage[] = [];
   private running: ModelUsage[] = [];
   private lastKeyAt = 0;
@@ -42,13 +45,14 @@ export class Pane {
   introduce({ title, cwd, task }: RunSpec, env: NodeJS.ProcessEnv): void {
     this.title = title;
     this.paint = createPalette(true, { NO_COLOR: env.NO_COLOR });
-    const how = task.kind === 'agent' ? `${task.engine} · ${task.policy.mode}` : task.name;
+    const how = describeTask(task);
     this.screen.print(
       `${this.paint.bold(oneLine(title))}\n${this.paint.dim(oneLine(`${this.jobId} · ${how} · ${cwd}`))}`,
     );
   }
 
   show(event: JournalEvent): void {
+    if (this.isHandedOver) return;
     const shown = this.requests[0];
     this.track(event);
     if (event.type !== 'request.opened') this.print(event);
@@ -76,15 +80,22 @@ export class Pane {
     return this.composer.draft.text.trim();
   }
 
+  /** Stops drawing and reading keys, so that another program can. */
+  async handOver(): Promise<void> {
+    this.isHandedOver = true;
+    releaseKeys();
+    this.screen.nameWindow(`${windowName(this.jobId, this.title)} (unguarded)`);
+    await this.screen.clear();
+  }
+
   async close(outcome: string): Promise<void> {
     this.requests = [];
     this.hasAgent = this.isPaused = false;
-    this.screen.setFooter({ lines: [], cursorBack: 0 });
     this.screen.nameWindow(windowName(this.jobId, this.title));
     this.screen.print(
       this.paint.dim(`\n── ${[outcome, ...describeUsage([...this.tallied, ...this.running])].join(' · ')}`),
     );
-    await this.screen.flush();
+    await this.screen.clear();
   }
 
   private print(event: JournalEvent): void {
@@ -97,6 +108,8 @@ export class Pane {
     if (event.type === 'agent.started') [this.activity, this.hasAgent] = ['working', true];
     if (event.type === 'runner.waiting')
       [this.activity, this.isPaused] = [event.reason ?? 'working', event.reason !== null];
+    if (event.type === 'runner.stalled') this.activity = event.silentMs === null ? 'working' : 'stalled';
+    if (event.type === 'context') this.contextFill = event.used / event.size;
     if (event.type === 'request.opened') this.requests.push(event);
     if (event.type === 'request.answered' || event.type === 'request.withdrawn') {
       this.requests = this.requests.filter(({ requestId }) => requestId !== event.requestId);
@@ -111,8 +124,20 @@ export class Pane {
   private refresh(): void {
     const [request] = this.requests;
     const composer = this.hasAgent ? this.composer : undefined;
-    const state = { activity: this.activity, usage: [...this.tallied, ...this.running], request, composer };
+    const state = {
+      activity: this.activity,
+      contextFill: this.contextFill,
+      usage: [...this.tallied, ...this.running],
+      request,
+      composer,
+    };
     this.screen.setFooter(renderFooter(state, this.screen.columns, this.paint));
     this.screen.nameWindow(`${request || this.isPaused ? '! ' : ''}${windowName(this.jobId, this.title)}`);
   }
+}
+
+function describeTask(task: RunSpec['task']): string {
+  if (task.kind === 'shell') return task.name;
+  if (task.kind === 'takeover') return `${task.engine} · taken over`;
+  return `${task.engine} · ${task.policy.isReadOnly ? 'planning, read-only' : task.policy.mode}`;
 }

@@ -1,5 +1,5 @@
 import { type Answer, type Card, describeAnswer, roleOf } from '../../src/decisions/card.ts';
-import type { Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
+import type { Capabilities, Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
 import { judge } from '../../src/policy/judge.ts';
 import type { Policy, Rule } from '../../src/policy/types.ts';
 import { GRANT_SCOPES, permissionCard, questionCard } from './cards.ts';
@@ -20,9 +20,15 @@ interface OpenRequest {
 export class Requests {
   private readonly open = new Map<string, OpenRequest>();
   private readonly policy: Policy;
+  private readonly can: Capabilities;
   private readonly record: Recorder;
 
-  constructor(policy: Policy, record: Recorder) {
+  get isWaiting(): boolean {
+    return this.open.size > 0;
+  }
+
+  constructor(policy: Policy, can: Capabilities, record: Recorder) {
+    this.can = can;
     this.policy = policy;
     this.record = record;
   }
@@ -31,17 +37,20 @@ export class Requests {
     const judgement = judge(call.action, this.policy);
     if (judgement.verdict === 'allow') return { allowed: true };
     if (judgement.verdict === 'refuse') return this.refuse(judgement.reason);
-    const card = permissionCard(call, judgement);
+    const card = permissionCard(call, judgement, this.can.editCommand);
     if (card.body.length > LONGEST_REQUEST) return this.refuse('the request is too large to review; split it up');
     const answer = await this.hold(requestId, { card, call, rule: judgement.rule });
     if (roleOf(card, answer) !== 'deny') return { allowed: true, command: answer.edited };
     return {
       allowed: false,
+      hasNote: Boolean(answer.note),
       message: answer.note ? `The person denied this: ${answer.note}` : 'The person denied this.',
     };
   }
 
   async askQuestion(requestId: string, question: Question): Promise<Reply> {
+    if (this.policy.isUnattended)
+      return { declined: 'Nobody is there to ask. Decide for yourself, and say what you assumed.' };
     const card = questionCard(question);
     const { options, note } = await this.hold(requestId, { card });
     const answers = [

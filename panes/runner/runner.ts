@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTransient, post } from '../../src/api/transport.ts';
-import { engines } from '../../src/engines/registry.ts';
+import { allEngines } from '../../src/engines/registry.ts';
 import type { Environment } from '../../src/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
 import { identify, type ProcessId } from '../../src/process/identity.ts';
@@ -13,6 +13,7 @@ import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
 import { startShell } from './shell-step.ts';
 import type { Stage, Step } from './step.ts';
+import { startTakeover } from './takeover-step.ts';
 
 const LAST_DRAW_MS = 500;
 
@@ -91,14 +92,18 @@ export class Runner {
       if (exit.outcome !== 'succeeded') return exit;
     }
     if (task.kind === 'shell') return this.take(() => startShell(task, stage));
-    const engine = engines.find(({ id }) => id === task.engine);
+    const engine = allEngines(task.kind === 'agent' ? task.customEngines : {}).find(({ id }) => id === task.engine);
     if (!engine) throw new Error(`There is no engine "${task.engine}" in this muxcrew.`);
-    return this.take(() => new AgentStep(engine, task, stage));
+    return this.take(() =>
+      task.kind === 'agent' ? AgentStep.start(engine, task, stage) : startTakeover(engine, task, stage),
+    );
   }
 
-  private async take(start: () => Step): Promise<Exit> {
+  private async take(start: () => Step | Promise<Step>): Promise<Exit> {
     if (this.halted) return this.halted;
-    this.step = start();
+    this.step = undefined;
+    this.step = await start();
+    if (this.halted) this.step.halt(this.halted);
     const child = this.step.pid === undefined ? undefined : identify(this.step.pid);
     if (child) this.known.push(child);
     this.readInbox();

@@ -38,8 +38,10 @@ export class Screen {
     this.out.write('\x1b[?2004h');
   }
 
-  flush(): Promise<unknown> {
-    return new Promise((resolve) => this.out.end(resolve));
+  /** Takes the footer away, and resolves when all is written. */
+  clear(): Promise<unknown> {
+    this.setFooter({ lines: [], cursorBack: 0 });
+    return new Promise((resolve) => this.out.write('\x1b[?2004l', resolve));
   }
 
   private redraw(text: string, footer: Footer): void {

@@ -27,7 +27,9 @@ export async function askDecision(session: Session, decision: Decision, signal: 
   const keys = decision.options.flatMap(({ key, label }) => (key ? `${paint.bold(key)} ${oneLine(label)}` : []));
   const how = decision.multiple ? 'Give one or more numbers' : 'Give a number';
   session.tell(
-    keys.length > 0 ? `${keys.join(paint.dim(' · '))}${paint.dim(' · n NOTE says why')}` : `${how}, or your own words.`,
+    keys.length > 0
+      ? `${keys.join('\n')}\n${paint.dim('Type a key, then Enter. After n you can say why.')}`
+      : `${how}, or your own words.`,
   );
   for (;;) {
     const line = (await askLine(session, '› ', signal))?.trim();

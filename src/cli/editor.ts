@@ -1,15 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { nothingToEdit } from '../decisions/choose.ts';
 import { LONGEST_MESSAGE_BYTES } from '../jobs/limits.ts';
 import { Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
 import type { Decision, Session } from './session.ts';
 
 /** A decision's text after the person has changed it in their editor. */
-export async function editInEditor({ home, env }: Session, { kind, editable }: Decision): Promise<string> {
-  if (editable === null)
-    throw new Refusal('invalid', `This ${kind} decision has nothing to edit. Approve or deny it as it is.`);
+export async function editInEditor({ home, env }: Session, { kind, title, editable }: Decision): Promise<string> {
+  if (editable === null) throw nothingToEdit({ kind, title });
   const folder = mkdtempSync(join(home.root, 'edit-'));
   const file = join(folder, kind === 'permission' ? 'command.sh' : `${kind}.md`);
   try {

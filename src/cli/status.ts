@@ -2,7 +2,7 @@ import { isNotListening } from '../api/transport.ts';
 import type { Session } from './session.ts';
 
 /** Prints how the daemon is, without starting it. */
-export async function printStatus(session: Session, advice = ''): Promise<void> {
+export async function printStatus(session: Session, headline?: string): Promise<void> {
   const { home, paint } = session;
   const daemon = await session.client
     .call('daemon.status', {})
@@ -20,7 +20,7 @@ export async function printStatus(session: Session, advice = ''): Promise<void> 
   await session.print(status, () => {
     const state = daemon ? `${paint.green('running')} (pid ${daemon.pid}, version ${daemon.version})` : 'not running';
     return [
-      `The daemon is ${state}. ${advice}`.trim(),
+      headline ?? `The daemon is ${state}.`,
       paint.dim(`  home  ${home.root}`),
       paint.dim(`  tmux  tmux -L ${home.tmuxLabel}`),
     ].join('\n');

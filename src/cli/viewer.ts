@@ -59,5 +59,5 @@ export async function view({
 }
 
 function willGetWindow({ state, decisions }: Job): boolean {
-  return ACTIVE_STATES.includes(state) && !decisions.some(({ kind }) => kind === 'trust');
+  return ACTIVE_STATES.includes(state) && !decisions.some(({ kind }) => kind === 'trust' || kind === 'plan');
 }

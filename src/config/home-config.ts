@@ -42,7 +42,7 @@ export class HomeConfig {
     // The file is often a link into a dotfiles repository.
     replaceFile(
       existsSync(this.file) ? realpathSync(this.file) : this.file,
-      patch(text, changed, { inlineTableStart: 3 }),
+      `${patch(text, changed, { inlineTableStart: 3 }).trimEnd()}\n`,
     );
   }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { builtInEngines } from '../engines/registry.ts';
 import { MODES } from '../policy/types.ts';
 
 const command = z.string().max(10_000);
@@ -11,7 +12,12 @@ export const projectSettings = z
     model: z.string().min(1),
     mode: z.enum(MODES),
     allow_full_auto: z.boolean(),
+    allow_cli_plugins: z.boolean(),
     allow: z.array(command.min(1)).max(1000),
+    always_ask: z.array(command.min(1)).max(1000),
+    never_write: z.array(z.string().min(1).max(1000)).max(1000),
+    max_tool_calls: z.int().min(1).max(100_000),
+    stall_seconds: seconds,
     setup: command,
     setup_timeout_seconds: seconds,
     check: command,
@@ -23,10 +29,17 @@ export const projectSettings = z
   .partial();
 
 export const homeSettings = projectSettings
-  .omit({ allow_full_auto: true })
+  .omit({ allow_full_auto: true, allow_cli_plugins: true })
   .extend({
     max_concurrent: z.int().min(1).max(1000),
     max_live: z.int().min(1).max(1000),
+    engines: z.record(
+      z
+        .string()
+        .regex(/^[a-z][a-z\d-]*$/, 'an engine is named in lower-case letters, digits and dashes')
+        .refine((id) => builtInEngines.every((engine) => engine.id !== id), 'that is the name of a built-in engine'),
+      z.strictObject({ command: z.array(z.string()).min(1) }),
+    ),
     projects: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), projectSettings),
   })
   .partial();
@@ -39,7 +52,12 @@ export const defaults = {
   max_live: 12,
   mode: 'auto-edit',
   allow_full_auto: false,
+  allow_cli_plugins: false,
   allow: [],
+  always_ask: [],
+  never_write: [],
+  max_tool_calls: 200,
+  stall_seconds: 300,
   setup_timeout_seconds: 900,
   check_timeout_seconds: 900,
   commit_timeout_seconds: 60,

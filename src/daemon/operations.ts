@@ -2,10 +2,13 @@ import { z } from 'zod';
 import { defineOperation } from '../api/operation.ts';
 import { decisionOperations } from '../decisions/operations.ts';
 import { VERSION } from '../install.ts';
+import { engineOperations } from '../jobs/engine-operations.ts';
 import { jobOperations } from '../jobs/operations.ts';
 import { overviewOperations } from '../jobs/overview-operations.ts';
+import { planDecision } from '../jobs/plan.ts';
 import type { JobState } from '../jobs/states.ts';
 import { trustDecision } from '../jobs/trust.ts';
+import { mcpOperations } from '../mcp/operations.ts';
 import { mergeOperations } from '../merge/operations.ts';
 import { mergeDecision } from '../merge/review.ts';
 import { configOperations } from '../projects/config-operations.ts';
@@ -22,12 +25,15 @@ export const operations = {
   ...decisionOperations({
     permission: agentRequest,
     question: agentRequest,
+    plan: planDecision,
     merge: mergeDecision,
     trust: trustDecision,
   }),
   ...projectOperations,
   ...configOperations,
   ...runOperations,
+  ...engineOperations,
+  ...mcpOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
     caller: 'person',

@@ -10,12 +10,13 @@ import type { Context, Service } from '../context.ts';
 import { type Database, openDatabase } from '../db/open.ts';
 import { digestOf } from '../digest.ts';
 import { Probes } from '../engines/probe.ts';
-import { engines } from '../engines/registry.ts';
+import { builtInEngines } from '../engines/registry.ts';
 import { ensurePersonToken } from '../home/create.ts';
 import type { Home } from '../home/paths.ts';
 import { startCleanup } from '../jobs/cleanup.ts';
 import { jobEffects } from '../jobs/effects.ts';
 import { gitFamily } from '../jobs/site.ts';
+import { takeover } from '../jobs/takeover.ts';
 import { startWindowKeeper } from '../jobs/windows.ts';
 import { work } from '../jobs/work.ts';
 import { ownCheck, startHandIn } from '../merge/hand-in.ts';
@@ -43,18 +44,17 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     home,
     log,
     config,
-    engines,
     store: database.store,
     tmux: new TmuxServer(home.tmuxLabel),
     probes: new Probes(),
-    environments: new Environments(engines.flatMap((engine) => engine.parentMarkers)),
+    environments: new Environments(builtInEngines.flatMap((engine) => engine.parentMarkers)),
     inWorktree: createKeyedLock(),
   };
 
   const server = createServer(context, operations, createAuthenticator(context));
   const services = [
     startRuns(context, {
-      purposes: { work, check: ownCheck, [MERGE_CHECK]: mergeCheck },
+      purposes: { work, plan: work, takeover, check: ownCheck, [MERGE_CHECK]: mergeCheck },
       effects: [spendEffects, jobEffects(context.probes)],
     }),
     startHandIn(context),

@@ -30,6 +30,8 @@ export interface Answer {
   edited?: string;
 }
 
+export const RUN_COMMAND = 'Run this command?';
+
 export function card(content: Pick<Card, 'kind' | 'title' | 'body' | 'options'> & Partial<Card>): Card {
   return { multiple: false, freeText: false, editable: null, ...content };
 }
@@ -42,4 +44,9 @@ export function describeAnswer({ options }: Pick<Card, 'options'>, answer: Answe
   const labels = options.filter(({ id }) => answer.options.includes(id)).map(({ label }) => label);
   const edited = answer.edited === undefined ? [] : [`edited to: ${answer.edited}`];
   return [...labels, ...edited, ...(answer.note ? [`"${answer.note}"`] : [])].join(', ');
+}
+
+/** What a card is about, for a list: the exact command if it asks about one. */
+export function gistOf({ title, body }: Pick<Card, 'title' | 'body'>): string {
+  return title.startsWith(RUN_COMMAND) ? body : title;
 }

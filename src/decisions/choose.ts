@@ -1,5 +1,5 @@
 import { Refusal } from '../refusal.ts';
-import type { Answer, Card, Option } from './card.ts';
+import { type Answer, type Card, type Option, RUN_COMMAND } from './card.ts';
 
 /** An answer as a person gives it. */
 export interface Choice {
@@ -18,8 +18,7 @@ export function toAnswer(card: Card, { role, options = [], note, edited }: Choic
   if (chosen.length === 0 && !(card.freeText && note)) throw choiceRefusal(card, 'Choose an option.');
   if (chosen.length > 1 && !card.multiple) throw choiceRefusal(card, 'Choose only one option.');
   if (edited !== undefined) {
-    if (card.editable === null)
-      throw new Refusal('invalid', `This ${card.kind} decision has nothing to edit. Approve or deny it as it is.`);
+    if (card.editable === null) throw nothingToEdit(card);
     if (chosen[0]?.role !== 'approve')
       throw new Refusal('invalid', 'An edited text can only be approved, and only for this once.');
     if (!edited.trim()) throw new Refusal('invalid', 'The edited text is empty. To refuse the request, deny it.');
@@ -39,6 +38,11 @@ function named(card: Card, name: string): Option {
     card.options.find(({ label }) => label.toLowerCase() === name.trim().toLowerCase()) ??
     card.options.find(({ id }, index) => id === name || String(index + 1) === name);
   if (option) return option;
+  if (/^allow-(job|project)$/.test(name))
+    throw new Refusal(
+      'conflict',
+      'Only a request that no guard objects to can be always allowed. Approve this one just once.',
+    );
   throw choiceRefusal(
     card,
     `There is no option ${JSON.stringify(name)}.${card.freeText ? ' For your own words, use --note.' : ''}`,
@@ -47,4 +51,13 @@ function named(card: Card, name: string): Option {
 
 function choiceRefusal(card: Card, cause: string): Refusal {
   return new Refusal('invalid', [cause, ...card.options.map(({ id, label }) => `  ${id}: ${label}`)].join('\n'));
+}
+
+export function nothingToEdit(card: Pick<Card, 'kind' | 'title'>): Refusal {
+  return new Refusal(
+    'conflict',
+    card.title.startsWith(RUN_COMMAND)
+      ? "This job's engine cannot run an edited command. Deny it with a --note that says what to run instead."
+      : `This ${card.kind} decision has nothing to edit. Approve or deny it as it is.`,
+  );
 }

@@ -1,4 +1,5 @@
 import type { Action } from '../policy/types.ts';
+import type { Environment } from '../process/environment.ts';
 
 /** A driver for one agent CLI. It only translates: the runner owns the process, the policy and the journal. */
 export interface Engine {
@@ -9,35 +10,69 @@ export interface Engine {
   can: Capabilities;
   /** Whether it may be picked for a job that names no engine. */
   isCandidate: boolean;
+  /** For an engine that needs more than its program, and can tell better what is missing. */
+  probesUninstalled?: boolean;
   installHint: string;
   loginHint: string;
   /** Variables that this CLI sets for its children. A job filed from inside it must not inherit them. */
   parentMarkers: readonly string[];
+  /** The version that the test suite runs. One with another minor number gets a warning. */
+  testedVersion: string | null;
   /** Learns about the CLI by running it, never by reading its files. */
-  probe(run: (args: string[]) => Promise<ProbeOutput>): Promise<Probe>;
-  command(launch: Launch): { args: string[]; env: Record<string, string> };
-  connect(host: EngineHost, launch: Launch): Driver;
+  probe(cli: Cli): Promise<Probe>;
+  models(cli: Cli): Promise<string[]>;
+  /** The model for a job that asks for `wanted`. It throws a refusal if that model cannot do the work. */
+  chooseModel?(cli: Cli, wanted: string | undefined): Promise<string>;
+  /** `env` is the job's environment. */
+  command(launch: Launch, env: Environment): CommandLine;
+  connect(host: EngineHost, launch: Launch, env: Environment): Driver | Promise<Driver>;
+  /** Opens the CLI's own interface on the launch's conversation. */
+  takeOver?(launch: Launch, env: Environment): CommandLine;
+}
+
+export interface CommandLine {
+  args: string[];
+  /** Added to the job's environment. */
+  env: Environment;
 }
 
 export interface Capabilities {
+  /** Asks before it uses a tool. */
   ask: boolean;
   resume: boolean;
-  /** Takes a message in the middle of a turn. */
+  /** Takes a message in the middle of a turn, not only after it. */
   steer: boolean;
   reportCost: boolean;
+  /** Runs a command that the person changed, in place of its own. */
+  editCommand: boolean;
+  /** Can be started with no way to change anything. */
+  plan: boolean;
+  images: boolean;
 }
 
-export interface ProbeOutput {
-  exitCode?: number;
-  stdout: string;
-  stderr: string;
+/** The installed program, with a job's environment, in an empty folder. */
+export interface Cli {
+  env: Environment;
+  cwd: string;
+  /** False if the program was not found, which only an engine with `probesUninstalled` gets to see. */
+  isInstalled: boolean;
+  run(args: string[], input?: string): Promise<{ stdout: string; stderr: string }>;
+  /** Sends JSON-RPC calls, each after the answer to the one before, and gives the last answer. */
+  call(
+    command: CommandLine,
+    calls: { method: string; params: object }[],
+  ): Promise<{ result?: unknown; error?: { message: string } } | undefined>;
 }
 
 export interface Probe {
+  /** Why it cannot work, if that is something other than its login. */
+  fault?: string;
+  /** For an engine that is more than its program. */
+  isInstalled?: boolean;
   version: string | null;
   /** Null if the CLI does not tell. */
   isLoggedIn: boolean | null;
-  /** The kind of login, never the login itself. */
+  /** Its providers, by name and kind of login. Never a login itself. */
   login: string | null;
 }
 
@@ -48,13 +83,32 @@ export interface Launch {
   sessionId: string | null;
   /** Added to the CLI's own system prompt. */
   instructions: string;
+  /** For a plan: the CLI must be started without any tool that changes something. */
+  isReadOnly: boolean;
+  /** Whether a CLI that cannot be kept from running the repository's plugins or hooks may start all the same. */
+  allowsPlugins: boolean;
+  /** As `.mcp.json` gives them, with their variables unexpanded. */
+  mcpServers: Record<string, McpServer>;
+  /** What the conversation has cost so far, for a CLI that only reports running totals. */
+  sessionUsd: number;
+  /** A private folder for files that the CLI must be given. */
+  scratch: string;
+}
+
+export type McpServer =
+  | { type: 'stdio'; command: string; args: string[]; env: Record<string, string> }
+  | { type: 'http' | 'sse'; url: string; headers: Record<string, string> };
+
+export interface Image {
+  path: string;
+  mediaType: string;
 }
 
 /** One conversation with a running CLI. */
 export interface Driver {
   /** Takes a JSON line from the CLI. Unknown ones must be skipped. */
   receive(message: Record<string, unknown>): void;
-  say(text: string): void;
+  say(text: string, images?: Image[]): void;
   interrupt(): void;
   /** The messages that the CLI is known not to have begun on. */
   unread?(): string[];
@@ -82,8 +136,8 @@ export interface ToolCall {
   action: Action;
 }
 
-/** `command` replaces the one that was asked for. */
-export type Verdict = { allowed: true; command?: string } | { allowed: false; message: string };
+/** `command` replaces the one that was asked for. With `hasNote`, `message` holds the person's own words. */
+export type Verdict = { allowed: true; command?: string } | { allowed: false; message: string; hasNote?: boolean };
 
 export interface Question {
   text: string;
@@ -94,7 +148,7 @@ export interface Question {
 export type Reply = { answers: string[] } | { declined: string };
 
 export interface Failure {
-  cause: 'auth' | 'rate_limit' | 'budget' | 'session_missing' | 'error';
+  cause: 'auth' | 'rate_limit' | 'budget' | 'session_missing' | 'runaway' | 'error';
   message: string;
 }
 
@@ -121,6 +175,9 @@ export type AgentEvent =
   | { type: 'tool.called'; id: string; name: string; summary: string; input: unknown; diff?: string; parentId?: string }
   | { type: 'tool.finished'; id: string; status: 'ok' | 'error' | 'denied'; output: string; parentId?: string }
   /** What was spent since the last final tally. One that is not final is replaced by the next of either kind. */
-  | { type: 'usage'; isFinal: boolean; models: ModelUsage[]; sessionUsd?: number }
+  | { type: 'usage'; isFinal: boolean; models: ModelUsage[]; sessionUsd?: number; missesTokens?: boolean }
+  /** How full the model's context is, in tokens. */
+  | { type: 'context'; used: number; size: number }
+  | { type: 'compacted' }
   | { type: 'turn.ended'; result: TurnResult }
   | { type: 'notice'; level: 'info' | 'warning'; text: string };

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { structuredPatch } from 'diff';
 import { isInside } from '../home/inside.ts';
@@ -28,4 +28,19 @@ export function diffOfWrite(path: string, cwd: string, content: string): string 
   } catch {
     return diffOf('', content);
   }
+}
+
+export function versionIn(output: string): string | null {
+  return /\d+\.\d+\.\d+/.exec(output)?.[0] ?? null;
+}
+
+/** For a CLI that does not load a project's notes for agents from a folder that it does not trust. */
+export function pointToNotes(cwd: string, file: string): string {
+  return existsSync(resolve(cwd, file)) ? `\nRead ${file} before you start.` : '';
+}
+
+export function pluginRefusal(cause: string): Error {
+  return new Error(
+    `${cause} Use another engine, or if you trust that: muxcrew config set --project allow_cli_plugins true`,
+  );
 }

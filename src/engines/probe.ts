@@ -1,41 +1,37 @@
 import { statSync } from 'node:fs';
-import { execa } from 'execa';
 import which from 'which';
 import type { Environment } from '../process/environment.ts';
-import type { Engine, Probe } from './contract.ts';
+import { withCli } from './cli.ts';
+import type { Cli, Engine, Probe } from './contract.ts';
 
-const TIMEOUT_MS = 15_000;
-
-export interface EngineStatus extends Probe {
+export interface EngineStatus extends Omit<Probe, 'fault'> {
   /** Null if it is not installed. */
   path: string | null;
   /** Why a job cannot use it, with the fix. */
   fault: string | null;
+  warning: string | null;
 }
 
 /** Runs a CLI to learn whether a job with this environment could use it. */
 export async function probeEngine(engine: Engine, env: Environment): Promise<EngineStatus> {
   const path = locate(engine, env);
-  if (!path) {
+  if (!path && !engine.probesUninstalled) {
     const fault = `${engine.name} is not installed: no ${engine.program} on PATH. ${engine.installHint}`;
-    return { path, fault, version: null, isLoggedIn: null, login: null };
+    return { path, fault, warning: null, version: null, isLoggedIn: null, login: null };
   }
-  // Not in the project, whose own settings must not get to run anything.
-  const options = {
-    env,
-    extendEnv: false,
-    cwd: '/',
-    stdin: 'ignore',
-    timeout: TIMEOUT_MS,
-    killSignal: 'SIGKILL',
-    reject: false,
-  } as const;
-  const probe = await engine.probe((args) => execa(path, args, options));
-  return {
-    ...probe,
-    path,
-    fault: probe.isLoggedIn === false ? `${engine.name} is not logged in. ${engine.loginHint}` : null,
-  };
+  const probe = await withCli(path, env, engine.probe);
+  const loggedOut = probe.isLoggedIn === false ? `${engine.name} is not logged in. ${engine.loginHint}` : null;
+  return { ...probe, path, fault: probe.fault ?? loggedOut, warning: versionWarning(engine, probe.version) };
+}
+
+export function useCli<Result>(engine: Engine, env: Environment, use: (cli: Cli) => Promise<Result>): Promise<Result> {
+  return withCli(locate(engine, env), env, use);
+}
+
+function versionWarning({ program, testedVersion }: Engine, version: string | null): string | null {
+  const series = (one: string) => one.split('.', 2).join('.');
+  if (!testedVersion || !version || series(version) === series(testedVersion)) return null;
+  return `${program} ${version} is outside the tested range (${series(testedVersion)}.x), so its approvals and costs may not be read right.`;
 }
 
 /** Remembers the CLIs that were fine, because a probe takes about as long as all the rest of a job's start. */

@@ -21,6 +21,20 @@ export async function stageMerge(worktree: Checkout, commit: string, strategy: '
   return { conflicts };
 }
 
+/** The files in which two commits would conflict. It needs no checkout. */
+export async function conflictsBetween(repo: Checkout, one: string, other: string): Promise<string[]> {
+  const { exitCode, stdout } = await tryGit(repo, [
+    'merge-tree',
+    '--write-tree',
+    '--name-only',
+    '--no-messages',
+    '-z',
+    one,
+    other,
+  ]);
+  return exitCode === 1 ? splitNul(stdout).slice(1) : [];
+}
+
 const familyOf = (commit: string) => `landing-${commit}`;
 
 /** Waits for a fast-forward that a crashed daemon left running. Ending it would leave a checkout half updated. */

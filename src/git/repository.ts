@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 
 /** The top of the checkout that holds a folder. Starts no process, because every `ls` needs it. */
 export function findCheckoutRoot(folder: string): string | undefined {
-  if (existsSync(join(folder, '.git'))) return folder;
+  const link = statSync(join(folder, '.git'), { throwIfNoEntry: false });
+  if (link && (link.isFile() || existsSync(join(folder, '.git', 'HEAD')))) return folder;
   return dirname(folder) === folder ? undefined : findCheckoutRoot(dirname(folder));
 }
 

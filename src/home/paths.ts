@@ -27,6 +27,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     log: join(root, 'daemon.log'),
     postgres: join(root, 'postgres'),
     postgresLog: join(root, 'postgres.log'),
+    attachments: join(root, 'attachments'),
     runs: join(root, 'runs'),
     worktrees: join(root, 'worktrees'),
   };

@@ -11,9 +11,10 @@ import { requireAllowedMode, resolveSettings, trustIn } from '../projects/settin
 import { surveyCommit, surveyFolder } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
-import { chooseEngine, engineById } from './engine-choice.ts';
+import { chooseEngine, chooseModel, requireAbility } from './engine-choice.ts';
+import { keepImages, MOST_IMAGES } from './images.ts';
 import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './limits.ts';
-import { getJob, moveJob } from './rows.ts';
+import { getJob, moveJob, noteOnJob } from './rows.ts';
 import { startWork } from './start-work.ts';
 import { jobs } from './tables.ts';
 import { chooseBranch } from './worktree.ts';
@@ -39,6 +40,13 @@ export const newJob = z.strictObject({
   mode: z.enum(MODES).optional(),
   check: z.string().max(10_000).optional().describe('The empty string means no check'),
   backlog: z.boolean().default(false),
+  plan: z.boolean().default(false).describe('Have a plan approved before any change'),
+  unattended: z.boolean().default(false).describe('Refuse whatever would be asked'),
+  attach: z
+    .array(inputs.folder)
+    .max(MOST_IMAGES, `A job takes at most ${MOST_IMAGES} images.`)
+    .default([])
+    .describe('Absolute paths of images'),
   env: inputs.env,
 });
 
@@ -58,10 +66,11 @@ export async function createJob(context: Context, input: z.output<typeof newJob>
   // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
-  const { engine, fault } =
-    input.backlog && settings.engine
-      ? { engine: engineById(context, settings.engine), fault: null }
-      : await chooseEngine(context, settings.engine, env);
+  const { engine, fault, warning } = await chooseEngine(context, settings.engine, env);
+  if (input.plan) requireAbility(engine, 'plan');
+  if (input.attach.length > 0) requireAbility(engine, 'images');
+  const model = fault ? settings.model : await chooseModel(engine, settings.model, env);
+  const images = await keepImages(input.attach, join(context.home.attachments, id));
 
   environments.remember(id, input.env);
   await store.transact(async (tx) => {
@@ -72,11 +81,15 @@ export async function createJob(context: Context, input: z.output<typeof newJob>
       title,
       brief: input.brief,
       engine: engine.id,
-      model: settings.model,
+      model,
+      images,
+      isPlanning: input.plan,
+      isUnattended: input.unattended,
       mode: settings.mode,
     };
     await tx.db.insert(jobs).values({ ...row, ...ground, overrides, state: 'backlog', unsaid: [] });
     tx.emit({ jobId: id }, { type: 'job.created', title });
+    if (warning) noteOnJob(tx, id, warning, 'warning');
     if (input.backlog) return;
     const job = await getJob(tx.db, id);
     await (fault ? moveJob(tx, job, 'failed', { reason: fault }) : startWork(tx, job));
@@ -107,5 +120,5 @@ async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
 
 function titleFrom(brief: string): string {
   const [firstLine = ''] = brief.trimStart().split(/\r?\n/, 1);
-  return shorten(firstLine.replace(/^#+ +/, '').trim(), 72);
+  return shorten(firstLine.replace(/^#+ +/, '').trim(), 72).replace(/ \S{0,20}…$/, '…');
 }

@@ -5,7 +5,8 @@ import { grants } from '../projects/tables.ts';
 import type { Effects } from '../runs/purpose.ts';
 import { isUnended, sendCommand } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
-import { getJob } from './rows.ts';
+import { duration } from '../text/quantities.ts';
+import { getJob, moveJob } from './rows.ts';
 import { jobs } from './tables.ts';
 
 export function jobEffects(probes: Probes): Effects {
@@ -24,6 +25,12 @@ export function jobEffects(probes: Probes): Effects {
         .innerJoin(jobs, eq(jobs.id, runs.jobId))
         .where(and(isUnended, isNotNull(runs.engine), eq(jobs.projectId, projectId), ne(runs.id, run.id)));
       for (const other of others) await sendCommand(tx, other, { type: 'allow', rule: grant.rule });
+    },
+
+    async 'runner.stalled'(tx, run, { silentMs }) {
+      const job = await getJob(tx.db, run.jobId);
+      const reason = silentMs === null ? null : `stalled: the agent has been silent for ${duration(silentMs)}`;
+      if (job.runId === run.id && job.state === 'running') await moveJob(tx, job, 'running', { reason });
     },
 
     async 'runner.ended'(_tx, run, { exit }) {

@@ -9,6 +9,7 @@ import { retryJob, sayToJob } from './resume.ts';
 import { findJob } from './rows.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
 import type { Job } from './tables.ts';
+import { takeOverJob } from './takeover.ts';
 import { describeJob, jobDetails, jobsAround, jobView, listJobs } from './view.ts';
 import { livePaneOf } from './windows.ts';
 
@@ -62,8 +63,13 @@ export const jobOperations = {
   ),
   'jobs.retry': jobOperation(
     'Start a job that is in the backlog, failed or cancelled',
+    oneJob.extend({ env: inputs.env, check: newJob.shape.check }),
+    (context, job, { env, check }) => retryJob(context, job, env, check),
+  ),
+  'jobs.takeover': jobOperation(
+    "Open the CLI's own interface on a job's conversation",
     oneJob.extend({ env: inputs.env }),
-    (context, job, { env }) => retryJob(context, job, env),
+    (context, job, { env }) => takeOverJob(context, job, env),
   ),
   'jobs.interrupt': jobOperation(
     "End the agent's turn, and have it wait for a message",

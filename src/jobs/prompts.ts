@@ -23,3 +23,11 @@ export function instructionsFor({ job, project, settings }: Site): string {
 export function fixRequest(what: string, output: string): string {
   return `${what}. Fix the cause, without weakening what found it. This is the end of its output:\n\n${output}`;
 }
+
+export const PLAN_REQUEST = `Plan first. You can read, and change nothing. Study the code, then end your turn with the whole plan as your last message, under these headings: Findings, Files to change, Out of scope, Assumptions. The person will review it before any work starts.`;
+
+export const PLAN_APPROVED = 'The person approved your plan. You can change files and run commands now. Carry it out.';
+
+export function planReplaced(plan: string): string {
+  return `The person edited your plan. Their text below replaces yours entirely: where the two differ, yours no longer counts. You can change files and run commands now. Carry out this plan:\n\n${plan}`;
+}

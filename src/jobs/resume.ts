@@ -1,13 +1,16 @@
+import { and, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Environment } from '../process/environment.ts';
 import { type Survey, surveyCommit, surveyFolder } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
-import { stopRuns } from '../runs/queue.ts';
+import { findUnended, stopRuns } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
 import { recoveryRef } from './cleanup.ts';
 import { chooseEngine } from './engine-choice.ts';
 import { getJob, moveJob, updateJob } from './rows.ts';
 import { baseTip, siteOf } from './site.ts';
 import { listeningRun, passOn, startWork } from './start-work.ts';
+import { describeState } from './states.ts';
 import type { Job } from './tables.ts';
 import { settledSurvey } from './trust.ts';
 
@@ -19,6 +22,11 @@ export async function sayToJob(
   env: Environment | undefined,
 ): Promise<void> {
   requireResumable(found);
+  if (
+    (await findUnended(context.store.db, and(eq(runs.id, found.runId ?? ''), eq(runs.purpose, 'takeover')))).length > 0
+  ) {
+    throw new Refusal('conflict', `Job ${found.id} is taken over. Type there: muxcrew attach ${found.id}`);
+  }
   context.environments.remember(found.id, env);
   const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));
   const survey = needsRun ? await preflight(context, found) : undefined;
@@ -36,13 +44,27 @@ export async function sayToJob(
 }
 
 /** Starts a job from the backlog, or takes a failed or cancelled one up where it stopped. */
-export async function retryJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
+export async function retryJob(
+  context: Context,
+  found: Job,
+  env: Environment | undefined,
+  check?: string,
+): Promise<void> {
   requireStopped(found);
   context.environments.remember(found.id, env);
   const survey = await preflight(context, found);
+  const overrides = { ...found.overrides, ...(check !== undefined && { check }) };
+  const { settings } = await siteOf(context, { ...found, survey, overrides });
+  // The agent need not hear about a check that has since been replaced.
+  const isExcused =
+    found.fixRounds > 0 &&
+    found.unsaid.length === 1 &&
+    found.check?.passed === false &&
+    found.check.command !== settings.check;
   await context.store.transact(async (tx) => {
-    const job = await getJob(tx.db, found.id);
-    requireStopped(job);
+    const stopped = await getJob(tx.db, found.id);
+    requireStopped(stopped);
+    const job = await updateJob(tx, stopped, { overrides, ...(isExcused && { unsaid: [], retryFrom: 'check' }) });
     if (job.retryFrom === 'work' || job.unsaid.length > 0) return startWork(tx, job, { survey, fixRounds: 0 });
     return moveJob(tx, job, 'checking', {
       survey: await settledSurvey(tx.db, job, survey),
@@ -68,11 +90,11 @@ function requireStopped(job: Job): void {
   if (['backlog', 'failed', 'cancelled'].includes(job.state)) return;
   throw new Refusal(
     'conflict',
-    `Job ${job.id} is ${job.state}, so there is nothing to start. To tell its agent more: muxcrew say ${job.id} TEXT`,
+    `Job ${job.id} ${describeState(job.state)}, so there is nothing to start. To tell its agent more: muxcrew say ${job.id} TEXT`,
   );
 }
 
-function requireResumable({ id, state, landing, isDiscarded, startCommit }: Job): void {
+export function requireResumable({ id, state, landing, isDiscarded, startCommit }: Job): void {
   if (isDiscarded) {
     const kept = startCommit ? ` To get its work back: git branch NAME ${recoveryRef(id)}` : '';
     throw new Refusal('conflict', `Job ${id} was discarded.${kept}`);

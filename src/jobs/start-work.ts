@@ -1,5 +1,7 @@
-import { and, eq, isNull } from 'drizzle-orm';
+import { and, eq, isNotNull, isNull } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
 import { enqueueRun, findUnended, sendCommand } from '../runs/queue.ts';
 import { type Run, runs } from '../runs/tables.ts';
 import { type JobChange, moveJob, updateJob } from './rows.ts';
@@ -11,14 +13,17 @@ export interface WorkInput {
   messages: string[];
 }
 
+export const planDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'plan'));
+
 /** Queues the job's agent, with everything it has not heard yet. Whatever was reviewed before no longer counts. */
 export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Promise<Job> {
   const job = { ...before, ...change };
+  await voidDecisions(tx, planDecisionOf(job.id), 'the agent was told more');
   const heldFor = await askForTrust(tx, job);
   const input: WorkInput = { messages: job.unsaid };
   const runId = await enqueueRun(tx, {
     jobId: job.id,
-    purpose: 'work',
+    purpose: job.isPlanning ? 'plan' : 'work',
     engine: job.engine,
     position: job.number,
     input,
@@ -40,7 +45,7 @@ export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Pr
 export async function listeningRun(db: Db, job: Job): Promise<Run | undefined> {
   const [run] = await findUnended(
     db,
-    and(eq(runs.id, job.runId ?? ''), eq(runs.purpose, 'work'), isNull(runs.stopRequestedAt)),
+    and(eq(runs.id, job.runId ?? ''), isNotNull(runs.engine), isNull(runs.stopRequestedAt)),
   );
   return run;
 }

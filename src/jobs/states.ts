@@ -37,3 +37,12 @@ export const ACTIVE_STATES: readonly JobState[] = ['queued', 'running', 'waiting
 export function canMove(from: JobState, to: JobState): boolean {
   return from === to || MOVES[from].includes(to);
 }
+
+/** A state as it follows a job's name in a sentence. */
+export function describeState(state: JobState): string {
+  return (
+    { backlog: 'is in the backlog', review: 'is in review', failed: 'has failed', cancelled: 'was cancelled' }[
+      state as string
+    ] ?? `is ${state}`
+  );
+}

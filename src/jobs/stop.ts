@@ -1,4 +1,4 @@
-import { and, eq, isNotNull } from 'drizzle-orm';
+import { and, eq, ne } from 'drizzle-orm';
 import type { Tx } from '../db/store.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
@@ -6,6 +6,7 @@ import { Refusal } from '../refusal.ts';
 import { sendCommand, stopRuns } from '../runs/queue.ts';
 import { type JobChange, moveJob } from './rows.ts';
 import { listeningRun } from './start-work.ts';
+import { describeState } from './states.ts';
 import type { Job } from './tables.ts';
 
 /** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
@@ -15,7 +16,11 @@ export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promi
     throw new Refusal('conflict', `Job ${job.id} is landing this very moment; it is too late to stop it.`);
   if (job.state === 'cancelled' && !change.isDiscarded) return;
   await stopRuns(tx, job.id);
-  await voidDecisions(tx, and(eq(decisions.jobId, job.id), isNotNull(decisions.runId)), 'the job was cancelled');
+  await voidDecisions(
+    tx,
+    and(eq(decisions.jobId, job.id), ne(decisions.kind, 'trust'), ne(decisions.kind, 'merge')),
+    'the job was cancelled',
+  );
   const retryFrom = ['checking', 'review', 'merging'].includes(job.state) ? 'check' : job.retryFrom;
   await moveJob(tx, job, 'cancelled', { runId: null, retryFrom, reason: 'cancelled by you', ...change });
 }
@@ -31,6 +36,6 @@ export async function discardJob(tx: Tx, job: Job): Promise<void> {
 export async function interruptJob(tx: Tx, job: Job): Promise<void> {
   const run = await listeningRun(tx.db, job);
   if (!run || run.state === 'queued')
-    throw new Refusal('conflict', `Job ${job.id} is ${job.state}: no agent is at work to interrupt.`);
+    throw new Refusal('conflict', `Job ${job.id} ${describeState(job.state)}: no agent is at work to interrupt.`);
   await sendCommand(tx, run, { type: 'interrupt' });
 }

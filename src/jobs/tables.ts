@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm';
 import { bigserial, boolean, index, integer, pgTable, text } from 'drizzle-orm/pg-core';
 import type { ProjectSettings } from '../config/schema.ts';
 import { exact, moment, shownText } from '../db/columns.ts';
+import type { Image } from '../engines/contract.ts';
 import { MODES } from '../policy/types.ts';
 import type { Survey } from '../projects/survey.ts';
 import { projects } from '../projects/tables.ts';
@@ -34,6 +35,11 @@ export const jobs = pgTable(
     engine: text().notNull(),
     model: shownText(),
     mode: text({ enum: MODES }).notNull(),
+    /** True until the person has approved a plan. Meanwhile its agent can only read. */
+    isPlanning: boolean().notNull().default(false),
+    isUnattended: boolean().notNull().default(false),
+    /** Shown to the agent with the brief. */
+    images: exact<Image[]>().notNull(),
     overrides: exact<ProjectSettings>().notNull(),
     survey: exact<Survey>().notNull(),
 

@@ -14,6 +14,7 @@ import { RUN_STATES, runs } from '../runs/tables.ts';
 import { jobTotals } from '../spend/tables.ts';
 import { NO_SPEND, spendView } from '../spend/totals.ts';
 import { recoveryRef } from './cleanup.ts';
+import { plansOf } from './plan.ts';
 import { briefOf, getJob } from './rows.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES, JOB_STATES } from './states.ts';
@@ -46,6 +47,9 @@ export const jobDetails = jobView.extend({
   checkCommand: optionalText,
   check: z.object({ command: text, passed: z.boolean(), summary: text, output: text.optional() }).nullable(),
   summary: optionalText,
+  plans: z
+    .array(z.object({ text, by: z.enum(['agent', 'person']), approved: z.boolean() }))
+    .describe('Every version, oldest first'),
   commit: optionalText,
   landed: optionalText.describe('The commit that it added to its base'),
   cleanup: z.enum(['due', 'removed', 'kept']).nullable(),
@@ -95,11 +99,12 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
   // One snapshot, so that the state, its decisions and the cursor agree.
   const { job, listed, ...related } = await context.store.db.transaction(
     async (db) => {
-      const [job, [listed], brief, seq, open, ran] = await Promise.all([
+      const [job, [listed], brief, seq, plans, open, ran] = await Promise.all([
         getJob(db, id),
         listJobs(db, eq(jobs.id, id)).then((json) => json.parse()),
         briefOf(db, id),
         lastSeq(db),
+        plansOf(db, id),
         findOpen(db, eq(decisions.jobId, id)),
         db
           .select({ id: runs.id, purpose: runs.purpose, state: runs.state, exit: runs.exit })
@@ -113,6 +118,7 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
         listed: listed as z.infer<typeof jobView>,
         brief,
         seq,
+        plans,
         decisions: open.map(viewDecision),
         runs: runViews,
       };

@@ -52,7 +52,9 @@ export function startWindowKeeper(context: Context): Service {
 
 /** The pane in which a job can be watched right now. */
 export async function livePaneOf(context: Context, jobId: string): Promise<RunPane | undefined> {
-  return (await describePanes(context)).find((pane) => pane.jobId === jobId && !pane.hasEnded);
+  return (await describePanes(context)).find(
+    (pane) => pane.jobId === jobId && pane.runId === pane.jobRunId && !pane.hasEnded,
+  );
 }
 
 /**
@@ -65,7 +67,12 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
   let isHolding = false;
   for (const pane of panes.filter(({ hasEnded }) => hasEnded)) {
     const next = panes.find(({ jobId, hasEnded }) => jobId === pane.jobId && !hasEnded);
-    if (pane.viewers.length > 0 && !next && ACTIVE_STATES.includes(pane.jobState)) {
+    if (
+      pane.viewers.length > 0 &&
+      !next &&
+      ACTIVE_STATES.includes(pane.jobState) &&
+      !(pane.jobState === 'waiting' && pane.jobRunId === null)
+    ) {
       isHolding = true;
       continue;
     }
@@ -78,7 +85,7 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
 async function describePanes({ tmux, store }: Context) {
   const panes = await listRunPanes(tmux);
   const rows = await store.db
-    .select({ runId: runs.id, state: runs.state, jobId: jobs.id, jobState: jobs.state })
+    .select({ runId: runs.id, state: runs.state, jobId: jobs.id, jobState: jobs.state, jobRunId: jobs.runId })
     .from(runs)
     .innerJoin(jobs, eq(jobs.id, runs.jobId))
     .where(

@@ -7,8 +7,10 @@ import type { Exit } from '../runs/protocol.ts';
 import type { Purpose } from '../runs/purpose.ts';
 import { lastLines } from '../text/clip.ts';
 import { assign } from './furnish.ts';
+import { launchFor } from './launch.ts';
+import { plansOf, submitPlan } from './plan.ts';
 import { freePort } from './port.ts';
-import { CONTINUE, instructionsFor, LOST_CONVERSATION } from './prompts.ts';
+import { CONTINUE, LOST_CONVERSATION, PLAN_REQUEST } from './prompts.ts';
 import { briefOf, getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
 import { type Site, siteOf } from './site.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
@@ -16,7 +18,7 @@ import type { Job } from './tables.ts';
 import { withdrawUnneededTrust } from './trust.ts';
 import { ensureWorktree } from './worktree.ts';
 
-/** An agent doing its job. */
+/** An agent doing its job, or planning it. */
 export const work: Purpose = {
   async prepare(context, run) {
     const { db } = context.store;
@@ -33,15 +35,24 @@ export const work: Purpose = {
     return assign(site, workplace.path, {
       kind: 'agent',
       engine: job.engine,
-      prompt: [...opening, ...(run.input as WorkInput).messages].join('\n\n') || CONTINUE,
-      launch: { cwd: workplace.path, model: job.model, sessionId: job.sessionId, instructions: instructionsFor(site) },
+      customEngines: (await context.config.current()).engines ?? {},
+      prompt:
+        [...opening, ...(run.input as WorkInput).messages, ...(job.isPlanning ? [PLAN_REQUEST] : [])].join('\n\n') ||
+        CONTINUE,
+      images: job.sessionId ? [] : job.images,
+      launch: await launchFor(context, site, run),
       policy: {
         mode: settings.mode,
         root: workplace.path,
         home: context.home.root,
         userHome: workplace.env.HOME ?? homedir(),
         rules,
+        alwaysAsk: settings.always_ask,
+        neverWrite: settings.never_write,
+        isReadOnly: job.isPlanning,
+        isUnattended: job.isUnattended,
       },
+      limits: { toolCallsPerTurn: settings.max_tool_calls, stallMs: settings.stall_seconds * 1000 },
     });
   },
 
@@ -64,7 +75,10 @@ export const work: Purpose = {
     if (job.runId !== run.id) return;
     if (isSessionLost && before.sessionId) {
       noteOnJob(tx, job.id, 'The CLI no longer has this conversation, so a new one starts from the brief.', 'warning');
-      await startWork(tx, job, { unsaid: [LOST_CONVERSATION, ...job.unsaid] });
+      const plan = (await plansOf(tx.db, job.id)).findLast(({ approved }) => approved);
+      await startWork(tx, job, {
+        unsaid: [LOST_CONVERSATION, ...(plan ? [`The approved plan:\n\n${plan.text}`] : []), ...job.unsaid],
+      });
     } else await concludeWork(tx, job, exit);
   },
 };
@@ -72,6 +86,7 @@ export const work: Purpose = {
 async function concludeWork(tx: Tx, job: Job, exit: Exit): Promise<void> {
   if (exit.outcome !== 'succeeded') await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
   else if (job.unsaid.length > 0) await startWork(tx, job, { summary: exit.text });
+  else if (job.isPlanning) await submitPlan(tx, job, exit.text);
   else await moveJob(tx, job, 'checking', { runId: null, summary: exit.text, check: null });
 }
 

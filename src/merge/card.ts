@@ -1,8 +1,10 @@
-import { eq } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { type Card, card } from '../decisions/card.ts';
 import { changedFiles, type FileChange } from '../git/diff.ts';
 import type { Site } from '../jobs/site.ts';
+import type { Job } from '../jobs/tables.ts';
+import { runs } from '../runs/tables.ts';
 import { ledger } from '../spend/tables.ts';
 import { spendTotal } from '../spend/totals.ts';
 import { shorten } from '../text/clip.ts';
@@ -12,7 +14,7 @@ import { checkTask } from './check.ts';
 import { flagChanges } from './flags.ts';
 
 const LISTED_FILES = 30;
-const SETBACK_HEADING = '\n\nThe last try landed nothing: ';
+const SETBACK_HEADING = '\n\nIt cannot land as things are: ';
 
 /** The question whether one exact commit may land. */
 export async function mergeCard({ store }: Context, site: Site, from: string, commit: string): Promise<Card> {
@@ -25,6 +27,7 @@ export async function mergeCard({ store }: Context, site: Site, from: string, co
     commit,
   );
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
+  const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
   const check = checkTask(site);
   const sum = (key: 'added' | 'removed') => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
   // A flagged file is always listed, however many there are.
@@ -34,6 +37,9 @@ export async function mergeCard({ store }: Context, site: Site, from: string, co
   const body = [
     `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${sum('added')} -${sum('removed')} · cost ${dollars(total?.spend.usd ?? null)}`,
     check ? `Check passed: ${check.command}` : 'This change is unchecked: the project has no check.',
+    ...(takeovers > 0
+      ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]
+      : []),
     ...listed.map((file) => describeFile(file, flags.get(file.path))),
     ...(files.length > listed.length ? [`  and ${files.length - listed.length} more`] : []),
     ...(job.summary?.trim() ? ['', `The agent says: ${shorten(job.summary.trim(), 2000)}`] : []),
@@ -61,7 +67,11 @@ export async function mergeCard({ store }: Context, site: Site, from: string, co
   });
 }
 
-/** The same question again, after a merge that landed nothing. */
+export function describeConflict({ id, base }: Job, files: string[]): string {
+  return `it conflicts with ${base} in ${files.join(', ')}.\nTo have it resolved: muxcrew say ${id} "merge ${base} into your branch and resolve the conflicts"`;
+}
+
+/** The same question, with what stands in the way. */
 export function withSetback(asked: Card, reason: string, wasRed: boolean): Card {
   const [facts = ''] = asked.body.split(SETBACK_HEADING);
   const current = wasRed ? facts.replace(/^Check passed:/m, 'Check passes alone, fails when merged:') : facts;

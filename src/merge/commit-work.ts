@@ -2,7 +2,7 @@ import type { Context } from '../context.ts';
 import { commitIndex, hasIdentity, returnToBranch, stageAll, unfinishedBusiness } from '../git/commit.ts';
 import { messagesSince } from '../git/repository.ts';
 import { git } from '../git/run.ts';
-import { warnOnJob } from '../jobs/rows.ts';
+import { briefOf, warnOnJob } from '../jobs/rows.ts';
 import { baseTip, type Site } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import { ensureWorktree } from '../jobs/worktree.ts';
@@ -40,7 +40,7 @@ export async function commitWork(context: Context, site: Site): Promise<Committe
       }
       const { exitCode, output } = await commitIndex(workplace, {
         repo,
-        message: messageFor(job),
+        message: await messageFor(context, job),
         timeoutMs: settings.commit_timeout_seconds * 1000,
       });
       if (exitCode === 1) return { objection: 'A git hook rejected the commit', output };
@@ -51,6 +51,8 @@ export async function commitWork(context: Context, site: Site): Promise<Committe
   });
 }
 
-export function messageFor({ title, summary }: Job): string {
-  return `${title}\n\n${shorten(summary ?? '', 2000)}`;
+export async function messageFor({ store }: Context, { id, title, summary }: Job): Promise<string> {
+  // A title that was cut from a long first line must not be all that history has of it.
+  const opening = title.endsWith('…') ? (await briefOf(store.db, id)).trimStart().split('\n', 1)[0] : '';
+  return [title, ...[opening, summary].map((part) => shorten(part ?? '', 2000))].filter(Boolean).join('\n\n');
 }

@@ -21,7 +21,7 @@ export async function flagChanges(site: Site, paths: string[], from: string, to:
   const named = new Set(words.map(({ value }) => relative(repo.path, resolve(repo.path, value))));
 
   function reasonFor(path: string): string | undefined {
-    if (isProtected(path)) return 'a guarded path';
+    if (isProtected(path, settings.never_write)) return 'a guarded path';
     if (EXECUTABLE_SETTINGS.test(path)) return 'can run commands or widen permissions';
     if (hooks && isInside(resolve(repo.path, path), resolve(repo.path, hooks))) return 'a git hook';
     const changesScripts = path === 'package.json' && JSON.stringify(before) !== JSON.stringify(after);

@@ -1,6 +1,7 @@
 import { and, eq, isNull } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
+import { conflictsBetween } from '../git/merge.ts';
 import { mergeBase, treeOf } from '../git/repository.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { extrasIn } from '../git/worktree.ts';
@@ -15,7 +16,7 @@ import { messageOf } from '../refusal.ts';
 import { findUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { shorten } from '../text/clip.ts';
-import { mergeCard } from './card.ts';
+import { describeConflict, mergeCard, withSetback } from './card.ts';
 import { checkPurpose, checkTask, isRed, queueCheck, wherePassed } from './check.ts';
 import { commitWork } from './commit-work.ts';
 import { approveBySetting, openReview } from './review.ts';
@@ -63,7 +64,7 @@ export const ownCheck = checkPurpose((tx, job, exit, { task }) => {
   return moveJob(tx, job, 'failed', {
     check,
     unsaid,
-    reason: `the check still fails after ${MOST_FIX_ROUNDS} rounds of fixes. ${describeFailure(exit)}`,
+    reason: `the check still fails after ${MOST_FIX_ROUNDS} rounds of fixes. ${describeFailure(exit)}\nIf the check itself is wrong: muxcrew retry ${job.id} --check COMMAND`,
   });
 });
 
@@ -83,14 +84,19 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
       queueCheck(tx, await updateJob(tx, now, { commit }), 'check', { cwd: workplace.path, task, tree }),
     );
   }
-  const [card, files] = await Promise.all([mergeCard(context, site, from, commit), snapshotTree(workplace)]);
+  const [card, files, conflicts] = await Promise.all([
+    mergeCard(context, site, from, commit),
+    snapshotTree(workplace),
+    conflictsBetween(repo, await baseTip(site), commit),
+  ]);
+  const setback = conflicts.length > 0 ? describeConflict(job, conflicts) : undefined;
   return unlessMoved(context, job, async (tx, now) => {
     const check = task ? { command: task.command, passed: true, summary: 'passed' } : null;
-    const reviewed = await openReview(tx, now, card, {
+    const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
       commit,
       reviewed: { from, files },
       check,
-      reason: task ? 'ready to merge' : 'ready to merge, unchecked',
+      reason: setback ?? (task ? 'ready to merge' : 'ready to merge, unchecked'),
     });
     if (settings.merge_on_done) await approveBySetting(tx, reviewed);
   });

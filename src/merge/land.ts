@@ -11,6 +11,7 @@ import { settledSurvey } from '../jobs/trust.ts';
 import { describeFailure } from '../jobs/work.ts';
 import { surveyCommit } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
+import { describeConflict } from './card.ts';
 import { checkPurpose, checkTask, isRed, queueCheck } from './check.ts';
 import { checkWorktreeOf, hasPassedAsItLands, stageInCheckWorktree } from './check-worktree.ts';
 import { messageFor } from './commit-work.ts';
@@ -45,10 +46,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   }
 
   const merged = await stageInCheckWorktree(context, site, base, job.commit ?? '');
-  if ('conflicts' in merged) {
-    const advice = `To have it resolved: muxcrew say ${job.id} "merge ${job.base} into your branch and resolve the conflicts"`;
-    throw new Refusal('conflict', `it conflicts with ${job.base} in ${merged.conflicts.join(', ')}.\n${advice}`);
-  }
+  if ('conflicts' in merged) throw new Refusal('conflict', describeConflict(job, merged.conflicts));
   const { tree } = merged;
   if (tree === (await treeOf(repo, base))) {
     return unlessMoved(context, job, (tx) =>
@@ -71,7 +69,7 @@ async function commitMerge(context: Context, site: Site, base: string, tree: str
   const worktree = checkWorktreeOf(context, site);
   const messages = await messagesSince(repo, base, job.commit ?? '');
   // A lone commit's message has already passed the project's hooks, and may be the agent's own.
-  const squashed = (messages.length === 1 && messages[0]) || messageFor(job);
+  const squashed = (messages.length === 1 && messages[0]) || (await messageFor(context, job));
   const message = settings.merge_strategy === 'squash' ? squashed : `Merge ${job.branch}: ${job.title}`;
   const { exitCode, output } = await commitIndex(worktree, {
     repo,

@@ -3,6 +3,7 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { answerDecision } from '../decisions/answer.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { findJob } from '../jobs/rows.ts';
+import { describeState } from '../jobs/states.ts';
 import type { Job } from '../jobs/tables.ts';
 import { describeJob, jobDetails } from '../jobs/view.ts';
 import { Refusal } from '../refusal.ts';
@@ -31,8 +32,11 @@ function requireApproved({ id, state, landing, worktree, reason }: Job): void {
   if (state === 'merging' || (state === 'done' && landing)) return;
   if (worktree === null) throw new Refusal('conflict', `Job ${id} edits in place, so there is nothing to merge.`);
   if (state === 'done') throw new Refusal('conflict', `Job ${id} has nothing to merge: ${reason}`);
-  const next = ['backlog', 'failed', 'cancelled'].includes(state)
+  const next = ['backlog', 'waiting', 'failed', 'cancelled'].includes(state)
     ? `muxcrew show ${id}`
     : `muxcrew wait ${id} --until review`;
-  throw new Refusal('conflict', `Job ${id} is ${state}, and only a job in review can be merged. See: ${next}`);
+  throw new Refusal(
+    'conflict',
+    `Job ${id} ${describeState(state)}, and only a job in review can be merged. See: ${next}`,
+  );
 }

@@ -82,11 +82,25 @@ function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): 
   const args = rest.map((word) => word.value);
   const danger = dangerOf(program, args);
   if (danger) yield ask(danger);
+  const listed = scene.policy.alwaysAsk?.find((pattern) => isListed(pattern, [program, ...args]));
+  if (listed) yield ask(`is on the always_ask list (${listed})`);
   if (program === 'git' && leavesWorktree(command, scene)) yield ask('aims git at another checkout');
   if (rest.some((word) => place(word, scene) === 'home')) yield ask("reaches into muxcrew's home");
   yield* guardScript(program, command, scene);
   for (const target of writtenBy(program, rest)) yield* guardWrite(target, scene);
   if (program === 'cd' || program === 'pushd') scene.cwd = folderAfter(rest.at(-1), scene);
+}
+
+// Options may come between the words, as in `kubectl -n prod delete`, so they need only come in order.
+function isListed(pattern: string, [program, ...args]: string[]): boolean {
+  const [listed = '', ...words] = pattern
+    .trim()
+    .split(/\s+/)
+    .filter((word) => word !== '*');
+  return (
+    basename(listed) === program &&
+    args.reduce((found, arg) => (arg === words[found] ? found + 1 : found), 0) === words.length
+  );
 }
 
 function* guardScript(

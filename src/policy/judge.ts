@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { guardCommand } from './guards.ts';
 import { isInWorktree, type Place, placeOf } from './paths.ts';
 import { isAllowedCommand } from './rules.ts';
@@ -14,6 +15,17 @@ const NO_WRITING: Record<Exclude<Place, 'inside'>, string> = {
 
 /** Whether a tool call goes ahead, is refused, or waits for a person. Guards come first, in every mode. */
 export function judge(action: Action, policy: Policy): Judgement {
+  if (policy.isReadOnly && action.kind !== 'read' && action.kind !== 'internal')
+    return { verdict: 'refuse', reason: 'this run may only read' };
+  const judgement = judgeAction(action, policy);
+  if (judgement.verdict !== 'ask' || !policy.isUnattended) return judgement;
+  return {
+    verdict: 'refuse',
+    reason: `the job is unattended, and ${judgement.guard ?? `${policy.mode} would ask about this`}`,
+  };
+}
+
+function judgeAction(action: Action, policy: Policy): Judgement {
   switch (action.kind) {
     case 'internal':
       return ALLOW;
@@ -22,7 +34,7 @@ export function judge(action: Action, policy: Policy): Judgement {
     case 'edit':
       return judgeEdit(action.paths, policy);
     case 'command':
-      return judgeCommand(action.command, action.cwd ?? policy.root, policy);
+      return judgeCommand(action.command, resolve(policy.root, action.cwd ?? ''), policy);
     case 'other': {
       const isAllowed = policy.rules.some((rule) => rule.type === 'tool' && rule.tool === action.tool);
       return isAllowed || policy.mode === 'full-auto'
@@ -54,6 +66,8 @@ function judgeCommand(command: string, cwd: string, policy: Policy): Judgement {
   const line = parseShell(command);
   const objection = guardCommand(line, cwd, policy);
   if (objection) return objection;
+  if (!isInWorktree(placeOf('.', cwd, policy)))
+    return { verdict: 'ask', guard: 'this command runs outside the worktree' };
   const isAllowed = policy.mode === 'full-auto' || (line && isAllowedCommand(command, line, cwd, policy));
   return isAllowed ? ALLOW : { verdict: 'ask', rule: { type: 'command', command } };
 }

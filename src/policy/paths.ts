@@ -27,8 +27,11 @@ const MOST_LINKS = 40;
 export type Place = 'inside' | 'protected' | 'outside' | 'home';
 
 /** Whether a path relative to a worktree is on the never-write list. */
-export function isProtected(path: string): boolean {
-  return path !== '' && ignore({ allowRelativePaths: true }).add(NEVER_WRITE).ignores(path);
+export function isProtected(path: string, extra: string[] = []): boolean {
+  // Two lists, so that a "!" in config cannot take a name off ours.
+  return (
+    path !== '' && [NEVER_WRITE, extra].some((list) => ignore({ allowRelativePaths: true }).add(list).ignores(path))
+  );
 }
 
 /** Where a path leads. Tools differ in whether `..` or a link counts first, so the worst reading wins. */
@@ -37,10 +40,12 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
   if (expanded.startsWith('~')) return 'outside';
   const written = resolve(cwd, expanded);
   const places = [followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)].map((real): Place => {
-    if (isInside(real, policy.root)) return isProtected(relative(policy.root, real)) ? 'protected' : 'inside';
+    if (isInside(real, policy.root))
+      return isProtected(relative(policy.root, real), policy.neverWrite) ? 'protected' : 'inside';
     return isInside(real, policy.home) ? 'home' : 'outside';
   });
-  if (isInside(written, policy.root) && isProtected(relative(policy.root, written))) places.push('protected');
+  if (isInside(written, policy.root) && isProtected(relative(policy.root, written), policy.neverWrite))
+    places.push('protected');
   return (['home', 'outside', 'protected'] as const).find((place) => places.includes(place)) ?? 'inside';
 }
 

@@ -28,6 +28,12 @@ export interface Policy {
   /** What `~` means to the agent's shell. */
   userHome: string;
   rules: Rule[];
+  /** What config adds to the guards: commands by their first words, and paths as in `.gitignore`. */
+  alwaysAsk?: string[];
+  neverWrite?: string[];
+  isReadOnly?: boolean;
+  /** Nobody can be asked, so whatever would be is refused. */
+  isUnattended?: boolean;
 }
 
 export type Judgement =

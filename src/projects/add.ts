@@ -27,7 +27,7 @@ export async function planFirstCommit({ home }: Context, folder: Checkout) {
     );
   }
   const files = await previewFirstCommit(folder);
-  return { files, sensitive: files.filter(isProtected), digest: digestOf(files) };
+  return { files, sensitive: files.filter((file) => isProtected(file)), digest: digestOf(files) };
 }
 
 /** `approved` is the digest of the list of files that the person saw. */

@@ -25,7 +25,7 @@ export interface Sources {
   overrides: ProjectSettings;
 }
 
-/** The settings in force. The more particular source wins; allow-lists add up. */
+/** The settings in force. The more particular source wins; lists add up. */
 export function resolveSettings(project: Project, { home, survey, isTrusted, overrides }: Sources): Settings {
   const layers: ProjectSettings[] = [
     defaults,
@@ -37,7 +37,11 @@ export function resolveSettings(project: Project, { home, survey, isTrusted, ove
     overrides,
   ];
   const given = layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
-  const settings = { ...Object.fromEntries(given), allow: layers.flatMap((layer) => layer.allow ?? []) } as Settings;
+  const lists = (['allow', 'always_ask', 'never_write'] as const).map((key) => [
+    key,
+    layers.flatMap((layer) => layer[key] ?? []),
+  ]);
+  const settings: Settings = Object.fromEntries([...given, ...lists]);
   // The folder is the person's own and is set up already; `npm ci` there would delete what they have.
   return project.inPlace ? { ...settings, setup: undefined } : settings;
 }

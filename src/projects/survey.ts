@@ -6,11 +6,15 @@ import { digestOf } from '../digest.ts';
 import { readCommitted, topLevelNames } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
 import { type Detected, detectCommands, type Files } from './detect.ts';
+import { type DeclaredServers, MCP_FILE, readMcpFile } from './mcp-file.ts';
 
 export const REPOSITORY_CONFIG = '.muxcrew/config.toml';
 
 /** Settings that run nothing and allow nothing. Whatever else a repository sets needs the person's trust. */
 const HARMLESS = new Set([
+  'always_ask',
+  'never_write',
+  'stall_seconds',
   'engine',
   'model',
   'merge_strategy',
@@ -22,6 +26,7 @@ const HARMLESS = new Set([
 /** What a project's own files say, as they were when a job started. An agent's edits to them change nothing here. */
 export interface Survey {
   detected: Detected;
+  mcp: DeclaredServers;
   harmless: ProjectSettings;
   needsTrust: { settings: ProjectSettings; digest: string } | null;
 }
@@ -39,8 +44,9 @@ export function surveyFolder(folder: string): Promise<Survey> {
 }
 
 async function survey(folder: string, files: Files): Promise<Survey> {
-  const [detected, bytes] = await Promise.all([
+  const [detected, mcpFile, bytes] = await Promise.all([
     detectCommands(files),
+    files.names.includes(MCP_FILE) ? files.read(MCP_FILE) : undefined,
     files.names.includes('.muxcrew') ? files.read(REPOSITORY_CONFIG) : undefined,
   ]);
   const entries = Object.entries(
@@ -51,6 +57,7 @@ async function survey(folder: string, files: Files): Promise<Survey> {
   const settings = Object.fromEntries(entries.filter((entry) => !isHarmless(entry)));
   return {
     detected,
+    mcp: readMcpFile(mcpFile),
     harmless: Object.fromEntries(entries.filter(isHarmless)),
     needsTrust: Object.keys(settings).length > 0 ? { settings, digest: digestOf(settings) } : null,
   };

@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { and, eq, sql } from 'drizzle-orm';
 import type { Tx } from '../db/store.ts';
+import { gistOf } from '../decisions/card.ts';
 import { findOpen, openDecision, recordAnswer, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { shorten } from '../text/clip.ts';
@@ -18,9 +19,7 @@ export function coreEffects(hooks: RunHooks): Effects {
 
   async function settleState(tx: Tx, run: Run): Promise<void> {
     const [request] = await findOpen(tx.db, and(eq(decisions.jobId, run.jobId), eq(decisions.runId, run.id)));
-    const waitsFor = request
-      ? `${request.kind}: ${shorten(request.card.editable ?? request.card.title, 300)}`
-      : run.pause;
+    const waitsFor = request ? `${request.kind}: ${shorten(gistOf(request.card), 300)}` : run.pause;
     const state = waitsFor === null ? 'running' : 'waiting';
     if (state !== run.state) {
       await update(tx, run, { state });

@@ -1,8 +1,10 @@
 // What a daemon and a runner tell each other, through the files of a run's folder. A new daemon must follow an old
 // runner: add to these types, and never change or remove anything without a new version.
+
 import { join } from 'node:path';
 import type { Answer, Card } from '../decisions/card.ts';
-import type { AgentEvent, Failure, Launch } from '../engines/contract.ts';
+import type { AgentEvent, Failure, Image, Launch } from '../engines/contract.ts';
+import type { CustomEngines } from '../engines/registry.ts';
 import type { Policy, Rule } from '../policy/types.ts';
 
 export const PROTOCOL_VERSION = 1;
@@ -34,9 +36,18 @@ export interface ShellTask {
 export interface AgentTask {
   kind: 'agent';
   engine: string;
+  /** The engines that config adds. */
+  customEngines: CustomEngines;
   prompt: string;
+  images: Image[];
   launch: Launch;
   policy: Policy;
+  limits: { toolCallsPerTurn: number; stallMs: number };
+}
+
+/** Hands the window to a CLI's own interface. */
+export interface TakeoverTask extends Pick<AgentTask, 'engine' | 'launch'> {
+  kind: 'takeover';
 }
 
 /** What a run does. Its purpose supplies this. */
@@ -50,7 +61,7 @@ export interface Assignment {
   variables: Record<string, string>;
   /** Runs first; if it fails, the task does not start. */
   setup?: ShellTask;
-  task: ShellTask | AgentTask;
+  task: ShellTask | AgentTask | TakeoverTask;
 }
 
 /** It appears when the run's folder is ready. The runner starts before that, so that the two waits overlap. */
@@ -108,6 +119,8 @@ export type JournalEvent =
   | { type: 'request.withdrawn'; requestId: string; reason: string }
   /** What the run waits for a person to do, or null when it goes on. */
   | { type: 'runner.waiting'; reason: string | null }
+  /** The agent has printed nothing for this long, though it waits for nobody. Null when it speaks again. */
+  | { type: 'runner.stalled'; silentMs: number | null }
   | { type: 'command.applied'; commandId: string }
   /** `unsaid` are messages that the runner took and the agent never read. */
   | { type: 'runner.ended'; exit: Exit; unsaid: string[] };

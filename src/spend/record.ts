@@ -12,11 +12,12 @@ export const spendEffects: Effects = {
     await addUp(tx, run.jobId);
   },
 
-  async usage(tx, run, { isFinal, models }) {
+  async usage(tx, run, { isFinal, models, missesTokens }) {
     await tx.db.delete(ledger).where(and(eq(ledger.jobId, run.jobId), eq(ledger.runId, run.id), not(ledger.isFinal)));
     const rows = models.map((usage) => ({
       ...subjectOf(run),
       isFinal,
+      missesTokens: missesTokens === true,
       model: String(usage.model),
       inputTokens: count(usage.inputTokens),
       outputTokens: count(usage.outputTokens),

@@ -19,6 +19,8 @@ export const ledger = pgTable(
     usd: numeric({ precision: 20, scale: 10 }),
     /** A row that is not final is a lower bound, and stays only if its run ends without a tally. */
     isFinal: boolean().notNull(),
+    /** The CLI reported fewer tokens than were used. */
+    missesTokens: boolean().notNull().default(false),
     at: moment().notNull().defaultNow(),
   },
   (table) => [index('ledger_by_job').on(table.jobId)],

@@ -1,5 +1,7 @@
-import { type SQLWrapper, sql } from 'drizzle-orm';
+import { and, eq, type SQLWrapper, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import type { Db } from '../db/store.ts';
+import { runs } from '../runs/tables.ts';
 import { ledger } from './tables.ts';
 
 export const spendView = z.object({
@@ -8,7 +10,7 @@ export const spendView = z.object({
   outputTokens: z.int(),
   cacheReadTokens: z.int(),
   cacheWriteTokens: z.int(),
-  partial: z.boolean().describe('Some of it has no final tally, so the figures are lower bounds'),
+  partial: z.boolean().describe('Some of it was not reported, so the figures are lower bounds'),
 });
 
 export type Spend = z.infer<typeof spendView>;
@@ -31,4 +33,14 @@ export const spendTotal = sql<Spend>`json_build_object(
   'outputTokens', ${total(ledger.outputTokens)},
   'cacheReadTokens', ${total(ledger.cacheReadTokens)},
   'cacheWriteTokens', ${total(ledger.cacheWriteTokens)},
-  'partial', coalesce(bool_or(not ${ledger.isFinal}), false) or count(${ledger.id}) > count(${ledger.usd}))`;
+  'partial', coalesce(bool_or(not ${ledger.isFinal} or ${ledger.missesTokens}), false) or count(${ledger.id}) > count(${ledger.usd}))`;
+
+/** What has been counted of one conversation, over all its runs. */
+export async function sessionCost(db: Db, jobId: string, sessionId: string): Promise<number> {
+  const [row] = await db
+    .select({ usd: sql`${total(ledger.usd)}`.mapWith(Number) })
+    .from(ledger)
+    .innerJoin(runs, eq(runs.id, ledger.runId))
+    .where(and(eq(ledger.jobId, jobId), eq(runs.sessionId, sessionId)));
+  return row?.usd ?? 0;
+}

@@ -19,3 +19,12 @@ export function lastLines(text: string, count: number): string {
 export function indent(text: string, prefix: string): string {
   return prefix + text.replaceAll('\n', `\n${prefix}`);
 }
+
+/** Breaks long lines of prose at spaces. A terminal would break them inside words. */
+export function wrap(text: string, width = process.stdout.columns): string {
+  if (!width || width < 20) return text;
+  const fitting = new RegExp(`(.{1,${width}})(?: +|$)|(\\S+) *`, 'g');
+  return text.replace(/^.+$/gm, (line) =>
+    line.length > width ? (line.match(fitting) ?? []).map((part) => part.trimEnd()).join('\n') : line,
+  );
+}

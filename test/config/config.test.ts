@@ -56,7 +56,7 @@ test('a change keeps comments, other keys and a link to the file', async () => {
     projects: { '/a': { check: 'make', setup: 'a\\b' }, '/b.c/"d"': { mode: 'reviewed' } },
   });
   expect([readFileSync(file, 'utf8'), lstatSync(file).isSymbolicLink()]).toEqual([
-    expect.stringMatching(/# Mine\.[\s\S]*4 # a small laptop[\s\S]*# slow/),
+    expect.stringMatching(/# Mine\.[\s\S]*4 # a small laptop[\s\S]*# slow[\s\S]*\n$/),
     true,
   ]);
 });

@@ -93,8 +93,10 @@ test('a check that stays red fails the job after two rounds, with no merge decis
   expect(job).toMatchObject({ decisions: [], reason: expect.stringMatching(/exited with code 3:\nSTILL_RED/) });
   expect(await project.muxcrew(['wait', job.id, '--until', 'review'])).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringContaining('is failed, not review'),
+    stderr: expect.stringContaining('did not reach review: it has failed'),
   });
+  await project.json(['retry', job.id, '--check', 'true']);
+  expect((await box.reach(job, 'review')).runs.filter(({ purpose }) => purpose === 'work')).toHaveLength(3);
 });
 
 test('a check that hangs is stopped at its time limit', async () => {

@@ -53,6 +53,8 @@ test('a conflict lands nothing and names the file', async () => {
   await project.commit({ 'README.md': 'mine\n' });
   await expectNothingLands(project, job, /conflicts with main in README\.md/);
   expect(await project.git('status', '--porcelain')).toBe('');
+  await project.json(['say', job.id, project.message([{ say: 'I resolved nothing.' }])]);
+  expect((await box.reach(job, 'review')).reason).toContain('conflicts with main in README.md');
   await project.json(['merge', (await project.reviewed({ 'other.txt': 'x' })).id]);
 });
 

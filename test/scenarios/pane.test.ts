@@ -129,7 +129,7 @@ test('run --wait asks inline on a terminal, and NO_COLOR is obeyed', async () =>
   await terminal.enter(
     `NO_COLOR=1 muxcrew run --engine demo --wait '${project.message([{ run: 'touch a.txt' }])}'; echo "exit $?"`,
   );
-  await terminal.shows(/y Allow.*\n›/);
+  await terminal.shows(/y Allow[\s\S]*\n›/);
   await terminal.enter('y');
   expect(await terminal.shows('exit 0')).toContain('Merge into main');
   expect(await terminal.screen('-e')).not.toContain('\x1b[3');

@@ -7,7 +7,9 @@ import { useSandbox } from '../support/use-sandbox.ts';
 const box = useSandbox();
 
 test('a plain folder is refused, until project add has shown and committed its files', async () => {
-  const folder = new Project(box);
+  // Some sandboxes leave an empty .git folder behind, which is no repository.
+  const above = new Project(box, join(box.path(), '.git'));
+  const folder = new Project(box, join(above.path, '..', 'plain'));
   folder.write({ 'notes.txt': 'x', '.env': 'SECRET=1', '.gitignore': 'out\n', out: 'x' });
   expect((await folder.muxcrew(['run', 'x', '--engine', 'demo'])).stderr).toContain('muxcrew project add');
   const preview = await folder.muxcrew(['project', 'add']);

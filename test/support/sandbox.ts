@@ -60,6 +60,9 @@ export class Sandbox {
       'bash',
       'true',
       'false',
+      'which',
+      'id',
+      'mktemp',
     ];
     for (const tool of [...tools, ...(process.platform === 'linux' ? ['unshare', 'setsid'] : [])])
       symlinkSync(which.sync(tool), join(this.bin, tool));
@@ -76,6 +79,9 @@ export class Sandbox {
       MUXCREW_HOME: join(this.root, homeName),
       MUXCREW_DEMO_SCRIPT: join(this.root, 'script.json'),
       TMUX_TMPDIR: this.root,
+      // Where nothing listens, so that no test reaches a model server of the person's.
+      OLLAMA_HOST: '127.0.0.1:9',
+      LMSTUDIO_HOST: '127.0.0.1:9',
       GIT_CONFIG_NOSYSTEM: '1',
       npm_config_update_notifier: 'false',
       ...env,

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { describeState } from '../../jobs/states.ts';
 import { Refusal } from '../../refusal.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { awaitWindow, view } from '../viewer.ts';
@@ -20,7 +21,7 @@ async function attach(session: Session, prefix: string): Promise<void> {
     const { state } = await session.call('jobs.get', { id });
     throw new Refusal(
       'conflict',
-      `Job ${id} is ${state === 'review' ? 'in review' : state} and has no window. See: muxcrew show ${id} · muxcrew log ${id}`,
+      `Job ${id} ${describeState(state)} and has no window. See: muxcrew show ${id} · muxcrew log ${id}`,
     );
   }
   if (!session.isJson) await view(window);

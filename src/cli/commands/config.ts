@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { isInside } from '../../home/inside.ts';
 import { visible } from '../../text/printable.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
@@ -25,6 +26,7 @@ export function define(program: Command): void {
 
 async function get(session: Session, key: string, options: Options): Promise<void> {
   const { value } = await session.call('config.get', { key, ...folderOf(options) });
+  await noteOverride(session, key, options);
   await session.print(value, () =>
     visible(typeof value === 'string' || value === null ? (value ?? '') : JSON.stringify(value)),
   );
@@ -32,6 +34,7 @@ async function get(session: Session, key: string, options: Options): Promise<voi
 
 async function set(session: Session, key: string, value: string | null, options: Options): Promise<void> {
   const changed = await session.call('config.set', { key, value, ...folderOf(options) });
+  await noteOverride(session, key, options);
   await session.print(changed, () => describe(session, key, changed.value));
 }
 
@@ -42,6 +45,18 @@ async function list(session: Session, options: Options): Promise<void> {
       .map(([key, value]) => describe(session, key, value))
       .join('\n'),
   );
+}
+
+async function noteOverride(session: Session, key: string, { project }: Options): Promise<void> {
+  if (project) return;
+  const { value } = await session.call('config.get', { key: 'projects' });
+  const own = Object.entries((value ?? {}) as Record<string, Record<string, unknown>>).find(([path]) =>
+    isInside(process.cwd(), path),
+  )?.[1][key];
+  if (own !== undefined)
+    process.stderr.write(
+      `This project has its own ${describe(session, key, own)}. To see or change that, add --project.\n`,
+    );
 }
 
 function describe({ paint }: Session, key: string, value: unknown): string {

@@ -9,7 +9,12 @@ export function define(program: Command): void {
       withSession(async (session, { all = false }: { all?: boolean }) => {
         const { shutDown } = await import('../local/shutdown.ts');
         await shutDown(session.home, all);
-        await printStatus(session, all ? 'Its agents, tmux and Postgres are stopped too.' : 'Agents at work go on.');
+        await printStatus(
+          session,
+          all
+            ? 'The daemon, its agents, tmux and Postgres are stopped.'
+            : 'The daemon is stopped. Agents at work go on.',
+        );
       }),
     );
 }

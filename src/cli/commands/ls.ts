@@ -26,8 +26,8 @@ async function list(session: Session, options: { all?: boolean }): Promise<void>
       { title: 'AGE' },
       { title: 'COST' },
       ...(spansProjects ? [{ title: 'PROJECT', shrinksTo: 8 }] : []),
-      { title: 'TITLE', shrinksTo: 14 },
-      { title: 'NOTE', shrinksTo: 30 },
+      { title: 'TITLE', shrinksTo: 16 },
+      { title: 'NOTE', shrinksTo: spansProjects ? 14 : 24 },
     ];
     const rows = jobs.map((job): Cell[] => [
       job.id,
@@ -36,7 +36,10 @@ async function list(session: Session, options: { all?: boolean }): Promise<void>
       cost(job.spend),
       ...(spansProjects ? [job.project.split('/').at(-1) ?? ''] : []),
       job.inPlace ? `(edits in place) ${job.title}` : job.title,
-      [job.reason ?? '', job.state === 'waiting' ? paint.yellow : paint.dim],
+      [
+        (job.state === 'waiting' ? job.reason : job.reason?.split('\n', 1)[0]) ?? '',
+        job.state === 'waiting' ? paint.yellow : paint.dim,
+      ],
     ]);
     const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review').length;
     const isCut = jobs.filter(({ state }) => ENDED_STATES.includes(state)).length === endedLimit;

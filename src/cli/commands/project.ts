@@ -28,7 +28,7 @@ export function define(program: Command): void {
   addCommand(
     project,
     'revoke <rule>',
-    'take one of those back, for runs that start from now on',
+    'take back an "always allow", for runs that start from now on',
     'project revoke t4wd',
   ).action(withSession(revoke));
   addCommand(project, 'distrust', "forget your answers about the repository's own settings", 'project distrust').action(

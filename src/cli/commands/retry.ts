@@ -8,10 +8,12 @@ export function define(program: Command): void {
     'retry <job>',
     'take a failed or cancelled job up again, with its files and conversation',
     'retry k3fa',
-  ).action(
-    withSession(async (session, id: string) => {
-      const job = await session.call('jobs.retry', { id, env: session.env });
-      await session.print(job, () => renderOutcome(job, session.paint));
-    }),
-  );
+  )
+    .option('--check <command>', 'use this check from now on')
+    .action(
+      withSession(async (session, id: string, { check }: { check?: string }) => {
+        const job = await session.call('jobs.retry', { id, check, env: session.env });
+        await session.print(job, () => renderOutcome(job, session.paint));
+      }),
+    );
 }

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { MODES, type Mode } from '../../policy/types.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -13,6 +14,9 @@ interface Options {
   mode?: Mode;
   check?: string;
   backlog?: boolean;
+  plan?: boolean;
+  unattended?: boolean;
+  attach?: string[];
   wait?: boolean;
 }
 
@@ -30,8 +34,15 @@ export function define(program: Command): void {
     .option('--model <name>', "a model of that CLI (default: the CLI's own)")
     .addOption(new Option('--mode <mode>', 'what the agent may do unasked (default: auto-edit)').choices(MODES))
     .option('--check <command>', 'what must pass before a merge; "" for no check')
+    .option('--plan', 'have the agent write a plan for your approval before it changes anything')
+    .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
+    .option('--attach <image>', 'show the agent an image; can be repeated', (path, earlier: string[] = []) => [
+      ...earlier,
+      resolve(path),
+    ])
     .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
     .option('--wait', 'follow the job to review or its end, answering here')
+    .showHelpAfterError('Put the brief in quotes, as one argument. Add --help to see the options.')
     .action(withSession(run));
 }
 
@@ -46,6 +57,7 @@ async function run(
   let job = await session.call('jobs.create', { ...options, brief, folder: process.cwd(), env });
   if (job.state !== 'failed') session.tell(paint.dim(describePlan(job)));
   if (wait) {
+    session.tell(paint.dim(`Following job ${job.id}. Ctrl-C stops following; the job goes on.`));
     job = await (await import('../follow.ts')).followJob(session, job);
     session.tell('');
   }

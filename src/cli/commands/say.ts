@@ -19,6 +19,7 @@ export function define(program: Command): void {
             text: await textOrFile(command, 'message', given, file),
             env: session.env,
           });
+          if (job.state === 'backlog') session.tell('The agent will get this with its brief when the job starts.');
           await session.print(job, () => renderOutcome(job, session.paint));
         },
       ),

@@ -24,7 +24,9 @@ async function spend(session: Session, options: { all?: boolean }): Promise<void
       ...report.models.map(({ model, spend }) => row(model ?? '(no report)', spend)),
       row('total', report.total),
     ];
-    const caveat = report.total.partial ? '\nSome runs have given no final tally, so these are lower bounds.' : '';
+    const caveat = report.total.partial
+      ? '\nSome runs have not reported all that they used, so these are lower bounds.'
+      : '';
     return (await renderTable(COLUMNS, rows, session.paint.dim)) + session.paint.dim(caveat);
   });
 }

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { ENDED_STATES, JOB_STATES, type JobState } from '../../jobs/states.ts';
+import { describeState, ENDED_STATES, JOB_STATES, type JobState } from '../../jobs/states.ts';
 import { Refusal } from '../../refusal.ts';
 import { addCommand, type Job, type Session, withSession } from '../session.ts';
 import { renderOutcome } from '../views/job.ts';
@@ -30,12 +30,16 @@ async function wait(
   let job: Job = await session.call('jobs.get', { id });
   // A state can be over before the job is read again, so the events count as well.
   let wasPassed = false;
+  let announced: string | undefined;
   const isWanted = () => wasPassed || until.includes(job.state);
   const signal = timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeout * 1000));
   await watchJob(session, job, () => isWanted() || ENDED_STATES.includes(job.state), {
     signal,
     onJob: (now) => {
       job = now;
+      if (isWanted() || job.decisions[0]?.id === announced) return;
+      announced = job.decisions[0]?.id;
+      if (announced) process.stderr.write(`Job ${job.id} needs you: muxcrew inbox\n`);
     },
     onEvents: (events) => {
       wasPassed ||= events.some((event) => event.type === 'job.state' && until.includes(event.state));
@@ -46,7 +50,7 @@ async function wait(
   const lateness = signal?.aborted ? `Timed out after ${timeout} s. ` : '';
   throw new Refusal(
     'conflict',
-    `${lateness}Job ${job.id} is ${job.state}, not ${until.join(' or ')}${job.reason ? `: ${job.reason}` : '.'}`,
+    `${lateness}Job ${job.id} did not reach ${until.join(' or ')}: it ${describeState(job.state)}${job.reason ? `: ${job.reason}` : '.'}`,
   );
 }
 

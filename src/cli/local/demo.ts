@@ -56,7 +56,7 @@ async function play(session: Session, folder: string, isWatched: boolean): Promi
   await session.call('daemon.status', {});
 
   heading(`2. muxcrew run "${BRIEF}"`);
-  if (isWatched) session.tell("You will see the agent's own tmux window. When it asks to run the tests, press y.");
+  if (isWatched) session.tell("You will see the agent's own tmux window.\nWhen it asks to run the tests, press y.");
   await pause('start');
   const created = await session.call('jobs.create', { folder, brief: BRIEF, engine: 'demo', env });
   const [reviewed] = await Promise.all([

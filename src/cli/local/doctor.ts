@@ -3,7 +3,7 @@ import { HomeConfig } from '../../config/home-config.ts';
 import { chooseInstall, clusterProcess, requireUserNamespace } from '../../db/cluster.ts';
 import { awaitAnswer, connect } from '../../db/open.ts';
 import { probeEngine } from '../../engines/probe.ts';
-import { engines } from '../../engines/registry.ts';
+import { allEngines, builtInEngines, type CustomEngines } from '../../engines/registry.ts';
 import { hasIdentity } from '../../git/commit.ts';
 import type { Home } from '../../home/paths.ts';
 import { type Environment, inheritable } from '../../process/environment.ts';
@@ -17,14 +17,14 @@ export interface Check {
   detail: string;
 }
 
-/** `worktree list -z` came with git 2.36, and the formats in our tmux.conf need tmux 3.2. */
-const OLDEST = { git: '2.36', tmux: '3.2' };
+/** `merge-tree --write-tree` came with git 2.38, and the formats in our tmux.conf need tmux 3.2. */
+const OLDEST = { git: '2.38', tmux: '3.2' };
 
 /** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
 export async function examine(home: Home, callerEnv: Environment): Promise<Check[]> {
   const env = inheritable(
     callerEnv,
-    engines.flatMap((engine) => engine.parentMarkers),
+    builtInEngines.flatMap((engine) => engine.parentMarkers),
   );
   const checks = await Promise.all([
     attempt('git', () => versionOf('git', '--version')),
@@ -40,7 +40,7 @@ export async function examine(home: Home, callerEnv: Environment): Promise<Check
       detail: `git does not know you, so commits would be made as "muxcrew". Run: ${fix}`,
     });
   }
-  return [...checks, ...(await tryEngines(env))];
+  return [...checks, ...(await tryEngines(env, (await new HomeConfig(home.config).current()).engines ?? {}))];
 }
 
 async function attempt(name: string, find: () => Promise<string>): Promise<Check> {
@@ -81,20 +81,16 @@ async function tryPostgres(home: Home, url: string | undefined): Promise<string>
 }
 
 /** One usable CLI is enough; the others are then only notes. */
-async function tryEngines(env: Environment): Promise<Check[]> {
+async function tryEngines(env: Environment, custom: CustomEngines): Promise<Check[]> {
   const found = await Promise.all(
-    engines
-      .filter(({ isCandidate }) => isCandidate)
+    allEngines(custom)
+      .filter(({ id, isCandidate }) => isCandidate || id in custom)
       .map(async (engine) => ({ name: engine.id, ...(await probeEngine(engine, env)) })),
   );
   const severity = found.some(({ fault }) => !fault) ? 'note' : 'fault';
-  return found.map(({ name, fault, version, login, path }) =>
-    fault
-      ? { name, status: severity, detail: fault }
-      : {
-          name,
-          status: 'ok',
-          detail: `${version ?? 'unknown version'} at ${path}${login ? `, logged in (${login})` : ''}`,
-        },
-  );
+  return found.map(({ name, fault, warning, version, login, path }): Check => {
+    if (fault) return { name, status: severity, detail: fault };
+    const detail = `${version ?? 'unknown version'} at ${path}${login ? `, logged in (${login})` : ''}`;
+    return warning ? { name, status: 'note', detail: `${detail}\n${warning}` } : { name, status: 'ok', detail };
+  });
 }

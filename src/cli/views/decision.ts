@@ -1,5 +1,5 @@
 import { renderCard } from '../../../panes/transcript.ts';
-import { describeAnswer } from '../../decisions/card.ts';
+import { describeAnswer, gistOf } from '../../decisions/card.ts';
 import type { Palette } from '../../text/palette.ts';
 import { oneLine } from '../../text/printable.ts';
 import type { Decision } from '../session.ts';
@@ -13,7 +13,7 @@ export function renderDecision(decision: Decision, paint: Palette): string {
         [`answer ${id} --note TEXT`, 'Answer in your own words'],
       ]
     : options.map((option) => [
-        option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`,
+        commandFor(decision, option),
         [option.label, option.description].filter(Boolean).join('. '),
       ]);
   if (editable !== null) ways.splice(1, 0, [`approve ${id} --edit`, 'Change it first']);
@@ -24,7 +24,18 @@ export function renderDecision(decision: Decision, paint: Palette): string {
   return [renderCard(decision, paint), ...lines].join('\n');
 }
 
+function commandFor({ id, kind, jobId }: Decision, option: Decision['options'][number]): string {
+  // Unlike approve, this waits and tells whether it landed.
+  if (kind === 'merge' && option.role === 'approve') return `merge ${jobId}`;
+  if (option.id.startsWith('allow-')) return `approve ${id} --always ${option.id.slice('allow-'.length)}`;
+  return option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`;
+}
+
 export function renderAnswered(decision: Decision, paint: Palette): string {
+  const next =
+    decision.answer?.options[0] === 'merge'
+      ? paint.dim(`\n  To see whether it lands: muxcrew show ${decision.jobId}`)
+      : '';
   const answer = decision.answer ? describeAnswer(decision, decision.answer) : '';
-  return `${paint.bold(decision.id)}  ${oneLine(decision.editable ?? decision.title)}\n  → ${paint.green(oneLine(answer || 'declined'))}`;
+  return `${paint.bold(decision.id)}  ${oneLine(gistOf(decision))}\n  → ${paint.green(oneLine(answer || 'declined'))}${next}`;
 }

@@ -44,6 +44,7 @@ export function renderOutcome(job: Job, paint: Palette): string {
 
 export function renderJob(job: Job, paint: Palette): string {
   const checkState = job.check && (job.check.passed ? paint.green(' passed') : paint.red(' failed'));
+  const plan = job.plans.findLast(({ approved }) => approved);
   const facts: [string, string | null][] = [
     ['reason', job.reason && printable(job.reason)],
     ['project', oneLine(job.project)],
@@ -57,6 +58,12 @@ export function renderJob(job: Job, paint: Palette): string {
     ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
     ['runs', job.runs.map((run) => `${run.purpose} ${paint.dim(run.outcome ?? run.state)}`).join(', ') || null],
     ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
+    [
+      'plan',
+      plan
+        ? `${paint.dim(`version ${job.plans.indexOf(plan) + 1}, by the ${plan.by}`)}\n${printable(plan.text.trim())}`
+        : null,
+    ],
     ['summary', job.state === 'review' ? null : job.summary && printable(shorten(job.summary.trim(), 2000))],
   ];
   const lines = facts.flatMap(([name, value]) =>

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { messageOf } from '../../refusal.ts';
-import type { AgentEvent, Driver, EngineHost, Launch, TurnResult } from '../contract.ts';
+import type { AgentEvent, Driver, EngineHost, Image, Launch, TurnResult } from '../contract.ts';
 import { Approvals } from './approvals.ts';
 import { Meter } from './meter.ts';
 import type { Line, ResultLine, SystemLine } from './protocol.ts';
@@ -30,12 +31,17 @@ export class ClaudeDriver implements Driver {
     if (sessionId) this.request('get_session_cost', OPENING_COST);
   }
 
-  say(text: string): void {
+  say(text: string, images: Image[] = []): void {
     const uuid = randomUUID();
     this.queued.set(uuid, text);
     this.result = undefined;
+    const pictures = images.map(({ path, mediaType }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: mediaType, data: readFileSync(path, 'base64') },
+    }));
+    const content = pictures.length > 0 ? [...pictures, { type: 'text', text }] : text;
     // Without client_composed, a leading "/" runs a command and "@path" pulls in that file unasked.
-    this.host.send({ type: 'user', uuid, client_composed: true, message: { role: 'user', content: text } });
+    this.host.send({ type: 'user', uuid, client_composed: true, message: { role: 'user', content } });
   }
 
   interrupt(): void {
@@ -88,8 +94,7 @@ export class ClaudeDriver implements Driver {
   private onSystem(line: SystemLine): void {
     if (line.subtype === 'init') this.onSession(line.session_id, line.model);
     if (line.subtype === 'session_state_changed') this.isBusy = line.state !== 'idle';
-    if (line.subtype === 'compact_boundary')
-      this.emit({ type: 'notice', level: 'info', text: 'The conversation was compacted.' });
+    if (line.subtype === 'compact_boundary') this.emit({ type: 'compacted' });
     if (line.subtype !== 'api_retry') return;
     const text = `The API failed (${line.error_status ?? line.error}); retry ${line.attempt} of ${line.max_retries}.`;
     this.emit({ type: 'notice', level: 'warning', text });
@@ -101,7 +106,7 @@ export class ClaudeDriver implements Driver {
   private onResult(line: ResultLine): void {
     this.onSession(line.session_id, undefined);
     this.result = turnResult(line, this.apiError);
-    this.emit(this.meter.settle(line), { type: 'turn.ended', result: this.result });
+    this.emit(this.meter.contextFill(line), this.meter.settle(line), { type: 'turn.ended', result: this.result });
   }
 
   private onSession(sessionId: string | undefined, model: string | undefined): void {

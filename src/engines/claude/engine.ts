@@ -1,6 +1,9 @@
 import { parseObject } from '../../text/lines.ts';
 import type { Engine } from '../contract.ts';
+import { versionIn } from '../describe.ts';
 import { ClaudeDriver } from './driver.ts';
+
+const STREAMING = ['-p', '--verbose', '--output-format', 'stream-json', '--input-format', 'stream-json'];
 
 const SETTINGS = {
   // An ask rule outranks every allow-list and hook, so each tool call reaches the runner.
@@ -23,8 +26,9 @@ export const claude: Engine = {
   id: 'claude',
   name: 'Claude Code',
   program: 'claude',
-  can: { ask: true, resume: true, steer: true, reportCost: true },
+  can: { ask: true, resume: true, steer: true, reportCost: true, editCommand: true, plan: true, images: true },
   isCandidate: true,
+  testedVersion: '2.1.358',
   installHint: 'Run: npm install -g @anthropic-ai/claude-code',
   loginHint: 'Run: claude auth login',
   parentMarkers: [
@@ -36,19 +40,28 @@ export const claude: Engine = {
     'CLAUDE_PROJECT_DIR',
   ],
 
-  async probe(run) {
+  async probe({ run }) {
     const [version, auth] = await Promise.all([run(['--version']), run(['auth', 'status'])]);
     const { loggedIn, authMethod } = parseObject(auth.stdout) ?? {};
     return {
-      version: /\d+\.\d+\.\d+/.exec(version.stdout)?.[0] ?? null,
+      version: versionIn(version.stdout),
       isLoggedIn: typeof loggedIn === 'boolean' ? loggedIn : null,
       login: loggedIn && typeof authMethod === 'string' ? authMethod : null,
     };
   },
 
-  command: ({ cwd, model, sessionId, instructions }) => ({
+  async models({ run }) {
+    const input = `${JSON.stringify({ type: 'control_request', request_id: 'models', request: { subtype: 'initialize' } })}\n`;
+    const { stdout } = await run([...STREAMING, '--setting-sources', 'user', '--strict-mcp-config'], input);
+    const answers = stdout
+      .split('\n')
+      .map((line) => parseObject(line) as { response?: { response?: { models?: { value: string }[] } } } | undefined);
+    return answers.flatMap((answer) => answer?.response?.response?.models ?? []).map(({ value }) => value);
+  },
+
+  command: ({ cwd, model, sessionId, instructions, isReadOnly, mcpServers }) => ({
     args: [
-      ...['-p', '--verbose', '--output-format', 'stream-json', '--input-format', 'stream-json'],
+      ...STREAMING,
       ...['--permission-prompt-tool', 'stdio', '--permission-mode', 'default', '--settings', JSON.stringify(SETTINGS)],
       // The person's settings may hold their login or provider. A repository's could run hooks and start servers.
       ...['--setting-sources', 'user', '--strict-mcp-config'],
@@ -60,6 +73,9 @@ export const claude: Engine = {
         '--append-system-prompt',
         `${instructions}\nA folder may have a CLAUDE.md of its own; read it before you work there.`,
       ],
+      ...(isReadOnly ? ['--tools', 'Read,Grep,Glob,AskUserQuestion'] : []),
+      // The CLI expands their variables itself, so no key is put in an argument.
+      ...(Object.keys(mcpServers).length > 0 ? ['--mcp-config', JSON.stringify({ mcpServers })] : []),
       ...(model ? [`--model=${model}`] : []),
       ...(sessionId ? ['--resume', sessionId] : []),
     ],
@@ -70,6 +86,9 @@ export const claude: Engine = {
       CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
     },
   }),
+
+  // Left to itself, a conversation that began headless opens in the CLI's auto mode.
+  takeOver: ({ sessionId }) => ({ args: ['--permission-mode', 'default', '--resume', sessionId ?? ''], env: {} }),
 
   connect: (host, launch) => new ClaudeDriver(host, launch),
 };

@@ -11,6 +11,7 @@ type UsageEvent = Extract<AgentEvent, { type: 'usage' }>;
 export class Meter {
   /** By message id, because each block of a message repeats its usage. */
   private readonly inFlight = new Map<string, { model: string; usage: ApiUsage }>();
+  private lastOwnMessage: { model: string; usage: ApiUsage } | undefined;
   /** The session's cost at the last result, and now. Null while unknown. */
   private settledUsd: number | null;
   private sessionUsd: number | null = null;
@@ -23,9 +24,10 @@ export class Meter {
     this.settledUsd ??= sessionUsd;
   }
 
-  countMessage({ message: { id, model, usage }, error }: AssistantLine): UsageEvent | undefined {
+  countMessage({ message: { id, model, usage }, error, parent_tool_use_id }: AssistantLine): UsageEvent | undefined {
     if (!usage || error || this.inFlight.has(id)) return undefined;
     this.inFlight.set(id, { model, usage });
+    if (!parent_tool_use_id) this.lastOwnMessage = { model, usage };
     return { type: 'usage', isFinal: false, models: this.estimate() };
   }
 
@@ -33,6 +35,15 @@ export class Meter {
     if (this.inFlight.size === 0 || sessionUsd === this.sessionUsd) return undefined;
     this.sessionUsd = sessionUsd;
     return { type: 'usage', isFinal: false, models: this.estimate() };
+  }
+
+  /** The window's size is only told with a result. */
+  contextFill({ model_usage_since_last_result: tally }: ResultLine): AgentEvent | undefined {
+    const { model = '', usage } = this.lastOwnMessage ?? {};
+    const size = tally?.[model]?.contextWindow;
+    const used =
+      (usage?.input_tokens ?? 0) + (usage?.cache_read_input_tokens ?? 0) + (usage?.cache_creation_input_tokens ?? 0);
+    return size ? { type: 'context', used, size } : undefined;
   }
 
   settle({ model_usage_since_last_result: tally, total_cost_usd: sessionUsd }: ResultLine): UsageEvent | undefined {

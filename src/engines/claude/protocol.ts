@@ -41,6 +41,7 @@ export interface TallyEntry {
   cacheReadInputTokens?: number;
   cacheCreationInputTokens?: number;
   costUSD?: number;
+  contextWindow?: number;
 }
 
 export interface ResultLine {

@@ -22,12 +22,14 @@ export function toolResultEvents(line: UserLine): AgentEvent[] {
   return blocks
     .filter((block) => block.type === 'tool_result')
     .map(({ tool_use_id: id, is_error, content }) => {
-      const wasDenied = line.tool_result_meta?.some(
-        (meta) => meta.id === id && meta.non_execution_kind === 'permission-rule',
-      );
-      const failure = wasDenied ? 'denied' : 'error';
+      const skipped = line.tool_result_meta?.find((meta) => meta.id === id)?.non_execution_kind;
+      const failure = skipped === 'permission-rule' ? 'denied' : 'error';
+      // These are the CLI's instructions to its model, and would only puzzle a person.
+      const output = textOf(content)
+        .replace(/^The user doesn't want to proceed.*/s, 'Stopped.')
+        .replace(/^Your questions have been answered.*/s, '');
       const parentId = line.parent_tool_use_id ?? undefined;
-      return { type: 'tool.finished', id, status: is_error ? failure : 'ok', output: textOf(content), parentId };
+      return { type: 'tool.finished', id, status: is_error ? failure : 'ok', output, parentId };
     });
 }
 

@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { addCommand, withSession } from '../session.ts';
+import { awaitWindow, view } from '../viewer.ts';
+import { renderOutcome } from '../views/job.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'takeover <job>',
+    "go on in the CLI's own interface, outside muxcrew's guards; exit it to hand the job in",
+    'takeover k3fa',
+  ).action(
+    withSession(async (session, prefix: string) => {
+      const { id } = await session.call('jobs.takeover', { id: prefix, env: session.env });
+      const window = await awaitWindow(session, id);
+      if (window && session.isInteractive && !session.isJson) await view(window);
+      const job = await session.call('jobs.get', { id });
+      await session.print(job, () => renderOutcome(job, session.paint));
+    }),
+  );
+}

@@ -1,0 +1,31 @@
+import type { PromptResponse, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { ModelUsage } from '../contract.ts';
+
+/** `usage` is not in the stable protocol yet, though agents send it. */
+export type PromptResult = PromptResponse & {
+  usage?: {
+    inputTokens: number;
+    outputTokens: number;
+    thoughtTokens?: number;
+    cachedReadTokens?: number;
+    cachedWriteTokens?: number;
+  };
+};
+
+/** Where agents that speak the Agent Client Protocol differ. */
+export interface Dialect {
+  /** Whether the CLI was given our instructions some other way than in the first prompt. */
+  hasInstructions?: boolean;
+  /** The mode that must be in force before any prompt. */
+  mode?: string;
+  /** Whether a permission request can come before the call's whole input. */
+  asksEarly?: boolean;
+  /** The command of an `execute` call, if it is not in `rawInput`. */
+  commandOf?(call: ToolCallUpdate): { command: string; cwd?: string };
+  tokensOf?(response: PromptResult, model: string): Omit<ModelUsage, 'usd'>[];
+  /** Whether a prompt's tokens are those of its last step only. */
+  countsLastStepOnly?: boolean;
+  isFree?: boolean;
+}
+
+export const ACP_HELLO = { protocolVersion: 1, clientCapabilities: {} };

@@ -1,0 +1,175 @@
+import { VERSION } from '../../install.ts';
+import { messageOf } from '../../refusal.ts';
+import type { Driver, EngineHost, Image, ToolCall } from '../contract.ts';
+import { answerRequest } from './approvals.ts';
+import { completionOf, describeItem, failureOf, resultOf } from './items.ts';
+import { Meter } from './meter.ts';
+import type { Item, Notification, ServerRequest, Turn } from './protocol.ts';
+import { Rpc } from './rpc.ts';
+
+export const HELLO = { clientInfo: { name: 'muxcrew', version: VERSION }, capabilities: { experimentalApi: true } };
+
+export class CodexDriver implements Driver {
+  private readonly host: EngineHost;
+  private readonly cwd: string;
+  private readonly rpc: Rpc;
+  private readonly meter = new Meter();
+  private readonly calls = new Map<string, ToolCall>();
+  /** Messages that have not shown up in the conversation yet. */
+  private readonly unheard: string[] = [];
+  /** Messages go out one after another, each knowing whether a turn is on. */
+  private sending: Promise<unknown>;
+  private inFlight = 0;
+  private threadId = '';
+  private turnId: string | undefined;
+  /** From asking for a turn until it starts. */
+  private isTurnDue = false;
+  private hasTurnBegun = false;
+  private lastText = '';
+
+  /** `thread` holds the parameters to start or resume with. */
+  constructor(host: EngineHost, cwd: string, thread: { threadId?: string }) {
+    this.host = host;
+    this.cwd = cwd;
+    this.rpc = new Rpc(host.send);
+    this.sending = this.open(thread).catch((error) => {
+      const message = messageOf(error);
+      host.abort({
+        cause: thread.threadId && /no rollout|not found/i.test(message) ? 'session_missing' : 'error',
+        message,
+      });
+      return new Promise(() => {});
+    });
+  }
+
+  say(text: string, images: Image[] = []): void {
+    const input = [...images.map(({ path }) => ({ type: 'localImage', path })), { type: 'text', text }];
+    this.unheard.push(text);
+    this.inFlight += 1;
+    this.sending = this.sending
+      .then(() => this.deliver(input))
+      .catch((error) => this.host.abort({ cause: 'error', message: messageOf(error) }))
+      .finally(() => (this.inFlight -= 1));
+  }
+
+  interrupt(): void {
+    // The turn may be over by the time this arrives.
+    void this.sending
+      .then(() => this.turnId && this.rpc.request('turn/interrupt', { threadId: this.threadId, turnId: this.turnId }))
+      .catch(() => {});
+  }
+
+  unread(): string[] {
+    return this.unheard;
+  }
+
+  receive(message: Record<string, unknown>): void {
+    if (!('method' in message)) this.rpc.settle(message);
+    else if ('id' in message)
+      this.answer(message as unknown as ServerRequest).catch((error) =>
+        this.host.abort({ cause: 'error', message: messageOf(error) }),
+      );
+    else this.onNotification(message as unknown as Notification);
+  }
+
+  private async open(params: { threadId?: string }): Promise<void> {
+    await this.rpc.request('initialize', HELLO);
+    this.host.send({ method: 'initialized' });
+    const { thread, model } = await this.rpc.request<{ thread: { id: string }; model: string }>(
+      params.threadId ? 'thread/resume' : 'thread/start',
+      params,
+    );
+    this.threadId = thread.id;
+    this.meter.model = model;
+  }
+
+  private async deliver(input: object[]): Promise<void> {
+    const { threadId, turnId } = this;
+    // Steering fails if the turn has just ended, and then the message starts the next one.
+    if (
+      turnId &&
+      (await this.rpc.request('turn/steer', { threadId, expectedTurnId: turnId, input }).catch(() => false))
+    )
+      return;
+    this.isTurnDue = true;
+    await this.rpc.request('turn/start', { threadId, input });
+  }
+
+  private async answer(request: ServerRequest): Promise<void> {
+    const result = await answerRequest(request, {
+      host: this.host,
+      calls: this.calls,
+      passOn: (note) => this.say(note),
+    });
+    // A note must be in the turn before the model is asked again.
+    await this.sending;
+    this.host.send(
+      result
+        ? { id: request.id, result }
+        : { id: request.id, error: { code: -32601, message: 'muxcrew does not handle this' } },
+    );
+  }
+
+  private onNotification({ method, params }: Notification): void {
+    const { emit } = this.host;
+    if (this.threadId && params?.threadId && params.threadId !== this.threadId) return;
+    if (method === 'turn/started') this.onTurnStarted(params.turn);
+    if (method === 'turn/completed') this.onTurnCompleted(params.turn);
+    if (method === 'item/started') this.onItemStarted(params.item);
+    if (method === 'item/completed') this.onItemCompleted(params.item);
+    if (method === 'serverRequest/resolved') this.host.withdraw(String(params.requestId));
+    if (method === 'error' && params.willRetry) {
+      const failure = failureOf(params.error);
+      if (failure.cause === 'auth') this.host.abort({ ...failure, message: 'The API refused the login (401).' });
+      else emit({ type: 'notice', level: 'warning', text: failure.message });
+    }
+    if (method === 'thread/tokenUsage/updated') {
+      const { total, last, modelContextWindow: size } = params.tokenUsage;
+      this.meter.note(total, this.turnId !== undefined);
+      if (this.turnId) emit(this.meter.report(false));
+      if (size) emit({ type: 'context', used: last.inputTokens + last.outputTokens, size });
+    }
+  }
+
+  private onTurnStarted({ id }: Turn): void {
+    this.turnId = id;
+    this.isTurnDue = false;
+    this.lastText = '';
+    // A thread can be resumed only once it has had a turn.
+    if (!this.hasTurnBegun) this.host.emit({ type: 'session', sessionId: this.threadId, model: this.meter.model });
+    this.hasTurnBegun = true;
+    this.host.emit(this.meter.report(false));
+  }
+
+  private onTurnCompleted(turn: Turn): void {
+    this.turnId = undefined;
+    const result = resultOf(turn, this.lastText);
+    this.host.emit(this.meter.report(true));
+    this.host.emit({ type: 'turn.ended', result });
+    // A message on its way either joined this turn or starts another.
+    void this.sending.then(() => this.inFlight === 0 && !this.isTurnDue && !this.turnId && this.host.idle(result));
+  }
+
+  private onItemStarted(item: Item): void {
+    if (item.type === 'userMessage') this.unheard.shift();
+    const call = describeItem(item, this.cwd);
+    if (!call) return;
+    this.calls.set(item.id, call);
+    const { name, summary, action } = call;
+    this.host.emit({
+      type: 'tool.called',
+      id: item.id,
+      name,
+      summary,
+      input: action,
+      diff: action.kind === 'edit' ? action.diff : undefined,
+    });
+  }
+
+  private onItemCompleted(item: Item): void {
+    this.calls.delete(item.id);
+    const event = completionOf(item, this.cwd);
+    if (event?.type === 'message') this.lastText = event.text;
+    if (event) this.host.emit(event);
+  }
+}

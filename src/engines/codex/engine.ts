@@ -1,0 +1,84 @@
+import type { Environment } from '../../process/environment.ts';
+import type { Cli, Engine, Launch } from '../contract.ts';
+import { pointToNotes, versionIn } from '../describe.ts';
+import { expandServers } from '../mcp.ts';
+import { CodexDriver, HELLO } from './driver.ts';
+
+const APP_SERVER = { args: ['app-server'], env: {} };
+
+export const codex: Engine = {
+  id: 'codex',
+  name: 'Codex',
+  program: 'codex',
+  can: { ask: true, resume: true, steer: true, reportCost: false, editCommand: false, plan: true, images: true },
+  isCandidate: true,
+  testedVersion: '0.177.3',
+  installHint: 'Run: npm install -g @openai/codex',
+  loginHint: 'Run: codex login',
+  parentMarkers: ['CODEX_THREAD_ID', 'CODEX_SANDBOX', 'CODEX_SANDBOX_NETWORK_DISABLED', 'CODEX_CI'],
+
+  async probe(cli) {
+    // `codex login status` would call a CLI with a provider of its own logged out.
+    const [{ stdout }, found] = await Promise.all([
+      cli.run(['--version']),
+      ask<{ account: { type: string } | null; requiresOpenaiAuth: boolean }>(cli, 'account/read'),
+    ]);
+    const login = found?.account
+      ? `OpenAI (${found.account.type})`
+      : found?.requiresOpenaiAuth === false
+        ? 'a provider of its own'
+        : null;
+    return { version: versionIn(stdout), isLoggedIn: found ? login !== null : null, login };
+  },
+
+  models: async (cli) =>
+    (await ask<{ data: { model: string }[] }>(cli, 'model/list'))?.data.map(({ model }) => model) ?? [],
+  command: () => APP_SERVER,
+  connect: (host, launch, env) => new CodexDriver(host, launch.cwd, threadParams(launch, env)),
+
+  // Given here, the trust lasts for this process. Answering the CLI's own question would write the person's config.
+  takeOver: ({ sessionId, cwd }) => ({
+    args: ['resume', '--no-daemon', '-c', `projects={${JSON.stringify(cwd)}={trust_level="trusted"}}`, sessionId ?? ''],
+    env: {},
+  }),
+};
+
+async function ask<Result>({ call }: Cli, method: string): Promise<Result | undefined> {
+  return (
+    await call(APP_SERVER, [
+      { method: 'initialize', params: HELLO },
+      { method, params: {} },
+    ])
+  )?.result as Result | undefined;
+}
+
+// No `cwd`: with one, Codex marks the whole repository as trusted in the person's config.
+function threadParams({ cwd, sessionId, model, instructions, isReadOnly, mcpServers }: Launch, env: Environment) {
+  const servers = expandServers(mcpServers, env).map(([name, server]) => [
+    `mcp_servers.${name}`,
+    {
+      ...(server.type === 'stdio'
+        ? { command: server.command, args: server.args, env: server.env }
+        : { url: server.url, http_headers: server.headers }),
+      required: true,
+      default_tools_approval_mode: 'prompt',
+    },
+  ]);
+  return {
+    ...(sessionId && { threadId: sessionId, excludeTurns: true }),
+    model,
+    developerInstructions: instructions + pointToNotes(cwd, 'AGENTS.md'),
+    // A plan reads through shell commands, so there it is Codex's sandbox that forbids writing.
+    ...(isReadOnly
+      ? { approvalPolicy: 'never', sandbox: 'read-only' }
+      : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
+    approvalsReviewer: 'user',
+    config: {
+      'agents.enabled': false,
+      'sandbox_workspace_write.network_access': true,
+      // Even if the person trusts the repository in Codex, its own rules, hooks and servers stay off.
+      projects: { [cwd]: { trust_level: 'untrusted' } },
+      ...Object.fromEntries(servers),
+    },
+  };
+}

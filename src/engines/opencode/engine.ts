@@ -1,0 +1,50 @@
+import { stripVTControlCharacters } from 'node:util';
+import { connectAcp } from '../acp/connect.ts';
+import type { Dialect } from '../acp/dialect.ts';
+import type { Cli, Engine, Launch } from '../contract.ts';
+import { versionIn } from '../describe.ts';
+import { agentFor, settingsFor } from './settings.ts';
+
+export const opencode: Engine = {
+  id: 'opencode',
+  name: 'OpenCode',
+  program: 'opencode',
+  can: { ask: true, resume: true, steer: false, reportCost: true, editCommand: false, plan: true, images: true },
+  isCandidate: true,
+  testedVersion: '1.19.5',
+  installHint: 'Run: npm install -g opencode-ai',
+  loginHint: 'Run: opencode auth login',
+  parentMarkers: ['OPENCODE', 'OPENCODE_PID', 'OPENCODE_SERVER_PASSWORD'],
+
+  async probe(cli) {
+    // One after another: on a first start, two at once race to set up OpenCode's database.
+    const version = versionIn((await cli.run(['--version'])).stdout);
+    const logins = readLogins((await cli.run(['providers', 'list'])).stdout);
+    // Its free hosted models are always listed, and prove nothing.
+    const listed =
+      logins.length > 0
+        ? []
+        : (await listModels(cli)).map((model) => model.split('/')[0]).filter((name) => name !== 'opencode');
+    const providers = [...logins, ...[...new Set(listed)].map((name) => `${name} (config)`)];
+    return { version, isLoggedIn: providers.length > 0, login: providers.join(', ') || null };
+  },
+
+  models: listModels,
+  command: (launch, env) => ({ args: ['acp'], env: settingsFor(launch, env, {}) }),
+  connect: (host, launch, env) => connectAcp(host, launch, env, dialectFor(launch)),
+  takeOver: (launch, env) => ({ args: ['--session', launch.sessionId ?? ''], env: settingsFor(launch, env, {}) }),
+};
+
+export function dialectFor(launch: Launch): Dialect {
+  return { hasInstructions: true, mode: agentFor(launch), asksEarly: true, countsLastStepOnly: true };
+}
+
+async function listModels({ run }: Cli): Promise<string[]> {
+  return (await run(['models'])).stdout.split('\n').filter((line) => /^\S+\/\S+$/.test(line));
+}
+
+/** Each provider's line ends in its kind of login, or in the name of the variable that holds its key. */
+function readLogins(listing: string): string[] {
+  const lines = [...stripVTControlCharacters(listing).matchAll(/^●\s+(.+) (\S+)$/gm)];
+  return lines.map(([, name, kind = '']) => `${name} (${/^[A-Z\d_]+$/.test(kind) ? 'environment' : kind})`);
+}

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { probeEngine, useCli } from '../engines/probe.ts';
+import { Refusal } from '../refusal.ts';
+import { engineById, enginesOf } from './engine-choice.ts';
+
+const optionalText = z.string().nullable();
+
+const engineView = z.object({
+  id: z.string(),
+  name: z.string(),
+  installed: z.boolean(),
+  loggedIn: z.boolean().nullable(),
+  usable: z.boolean(),
+  version: optionalText,
+  testedVersion: optionalText,
+  login: optionalText.describe('Providers, by name and kind of login'),
+  fault: optionalText,
+  warning: optionalText,
+  can: z.record(z.string(), z.boolean()),
+});
+
+export const engineOperations = {
+  'engines.list': defineOperation({
+    summary: 'Run every CLI to learn what is installed, logged in and able to do',
+    caller: 'person',
+    input: z.strictObject({ env: inputs.env }),
+    output: z.array(engineView),
+    async handle(context, { env }) {
+      const views = (await enginesOf(context)).map(async (engine) => {
+        const { id, name, testedVersion } = engine;
+        const { path, isLoggedIn, isInstalled, ...status } = await probeEngine(engine, context.environments.from(env));
+        const can = { ...engine.can, takeOver: engine.takeOver !== undefined };
+        return {
+          id,
+          name,
+          installed: isInstalled ?? path !== null,
+          loggedIn: isLoggedIn,
+          usable: !status.fault,
+          testedVersion,
+          ...status,
+          can,
+        };
+      });
+      return Promise.all(views);
+    },
+  }),
+
+  'engines.models': defineOperation({
+    summary: 'List the models of one engine, or of every usable one',
+    caller: 'person',
+    input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
+    output: z.array(z.object({ engine: z.string(), model: z.string() })),
+    async handle(context, { engine: id, env: given }) {
+      const env = context.environments.from(given);
+      const lists = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
+        const { fault } = await context.probes.status(engine, env);
+        if (fault && id) throw new Refusal('conflict', fault);
+        return fault ? [] : (await useCli(engine, env, engine.models)).map((model) => ({ engine: engine.id, model }));
+      });
+      return (await Promise.all(lists)).flat();
+    },
+  }),
+};

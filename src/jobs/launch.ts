@@ -1,0 +1,31 @@
+import type { Context } from '../context.ts';
+import type { Launch } from '../engines/contract.ts';
+import { trustedServers } from '../mcp/trust.ts';
+import { folderOf } from '../runs/folder.ts';
+import type { Run } from '../runs/tables.ts';
+import { sessionCost } from '../spend/totals.ts';
+import { chooseModel, engineById } from './engine-choice.ts';
+import { instructionsFor } from './prompts.ts';
+import { warnOnJob } from './rows.ts';
+import type { Site } from './site.ts';
+
+/** How a job's CLI is started for one run. */
+export async function launchFor(context: Context, site: Site, run: Run): Promise<Launch> {
+  const { db } = context.store;
+  const { job, workplace } = site;
+  const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);
+  if (notice && !job.sessionId) await warnOnJob(context, job.id, notice);
+  return {
+    cwd: workplace.path,
+    // A job that was filed while its engine was out of order has had no model chosen.
+    model: job.model ?? (await chooseModel(await engineById(context, job.engine), undefined, workplace.env)) ?? null,
+    sessionId: job.sessionId,
+    instructions: instructionsFor(site),
+    allowsPlugins: site.settings.allow_cli_plugins,
+    isReadOnly: job.isPlanning,
+    // Nothing tells which of a server's tools change something.
+    mcpServers: job.isPlanning ? {} : servers,
+    sessionUsd: job.sessionId ? await sessionCost(db, job.id, job.sessionId) : 0,
+    scratch: folderOf(context.home, run.id),
+  };
+}

@@ -1,0 +1,73 @@
+import type { Db, Tx } from '../db/store.ts';
+import type { DecisionKind } from '../decisions/answer.ts';
+import { card, roleOf } from '../decisions/card.ts';
+import { openDecision } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+import { PLAN_APPROVED, planReplaced } from './prompts.ts';
+import { getJob, moveJob } from './rows.ts';
+import { planDecisionOf, startWork } from './start-work.ts';
+import { cancelJob } from './stop.ts';
+import type { Job } from './tables.ts';
+
+export interface PlanVersion {
+  text: string;
+  by: 'agent' | 'person';
+  approved: boolean;
+}
+
+/** The job now waits with no process and no slot. */
+export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> {
+  if (!plan.trim()) {
+    await moveJob(tx, job, 'failed', { runId: null, reason: 'the planning pass ended without a plan' });
+    return;
+  }
+  await moveJob(tx, job, 'waiting', { runId: null, reason: 'plan: ready for your review' });
+  const options = [
+    { id: 'approve', label: 'Carry it out', key: 'y', role: 'approve' as const },
+    {
+      id: 'revise',
+      label: 'Ask for changes',
+      description: 'Say which with --note; with none, the job is cancelled',
+      key: 'n',
+      role: 'deny' as const,
+    },
+  ];
+  await openDecision(tx, {
+    jobId: job.id,
+    subject: job.runId ?? '',
+    card: card({ kind: 'plan', title: 'Carry out this plan?', body: plan, editable: plan, options }),
+  });
+}
+
+export const planDecision: DecisionKind = {
+  async apply(tx, { jobId, card: asked }, answer) {
+    const job = await getJob(tx.db, jobId ?? '');
+    const { note, edited } = answer;
+    const notes = [...job.unsaid, ...(note?.trim() ? [note] : [])];
+    if (roleOf(asked, answer) === 'approve') {
+      const verdict = isChanged(asked.body, edited) ? planReplaced(edited) : PLAN_APPROVED;
+      await startWork(tx, job, { isPlanning: false, unsaid: [verdict, ...notes] });
+    } else if (notes.length > 0) await startWork(tx, job, { unsaid: notes, reason: 'revising the plan' });
+    else await cancelJob(tx, job, { reason: 'you turned its plan down' });
+  },
+};
+
+/** Every version of a job's plan, oldest first. The decisions hold them all. */
+export async function plansOf(db: Db, jobId: string): Promise<PlanVersion[]> {
+  const asked = await db.select().from(decisions).where(planDecisionOf(jobId)).orderBy(decisions.createdAt);
+  return asked.flatMap(({ card: question, answer }): PlanVersion[] => {
+    const approved = answer !== null && roleOf(question, answer) === 'approve';
+    const own = { text: question.body, by: 'agent' as const, approved };
+    const edited = answer?.edited;
+    return isChanged(own.text, edited)
+      ? [
+          { ...own, approved: false },
+          { text: edited, by: 'person', approved },
+        ]
+      : [own];
+  });
+}
+
+function isChanged(plan: string, edited: string | undefined): edited is string {
+  return edited !== undefined && edited.trim() !== plan.trim();
+}

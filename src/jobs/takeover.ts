@@ -1,0 +1,67 @@
+import type { Context } from '../context.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
+import type { Environment } from '../process/environment.ts';
+import { Refusal } from '../refusal.ts';
+import type { Purpose } from '../runs/purpose.ts';
+import { enqueueRun, stopRuns } from '../runs/queue.ts';
+import { engineById } from './engine-choice.ts';
+import { assign } from './furnish.ts';
+import { launchFor } from './launch.ts';
+import { requireResumable } from './resume.ts';
+import { getJob, moveJob } from './rows.ts';
+import { siteOf } from './site.ts';
+import { listeningRun, planDecisionOf } from './start-work.ts';
+import type { Job } from './tables.ts';
+import { describeFailure } from './work.ts';
+import { ensureWorktree } from './worktree.ts';
+
+const TAKEN_OVER = "taken over: outside muxcrew's guards until you exit the CLI";
+
+/** Stops the headless agent, and opens the CLI's own interface on the same conversation once it has gone. */
+export async function takeOverJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
+  const engine = await engineById(context, found.engine);
+  if (!engine.takeOver)
+    throw new Refusal('conflict', `${engine.name} has no interface of its own to take over in. See: muxcrew engines`);
+  context.environments.remember(found.id, env);
+  await context.store.transact(async (tx) => {
+    const job = await getJob(tx.db, found.id);
+    if (job.reason === TAKEN_OVER) return;
+    requireResumable(job);
+    if (!job.sessionId && !(await listeningRun(tx.db, job))?.sessionId) {
+      throw new Refusal('conflict', `Job ${job.id} has no conversation yet. Take it over once its agent has started.`);
+    }
+    await stopRuns(tx, job.id);
+    await voidDecisions(tx, planDecisionOf(job.id), 'the job was taken over');
+    // With no engine named it takes no slot: a person is waiting for it.
+    const runId = await enqueueRun(tx, { jobId: job.id, purpose: 'takeover', input: {}, position: job.number });
+    const queued = await moveJob(tx, job, 'queued', {
+      runId,
+      isPlanning: false,
+      commit: null,
+      landing: null,
+      cleanup: null,
+      fixRounds: 0,
+      retryFrom: 'check',
+    });
+    await moveJob(tx, queued, 'waiting', { reason: TAKEN_OVER });
+  });
+}
+
+export const takeover: Purpose = {
+  async prepare(context, run) {
+    const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+    if (!site.project.inPlace) await ensureWorktree(context, site);
+    return assign(site, site.workplace.path, {
+      kind: 'takeover',
+      engine: site.job.engine,
+      launch: await launchFor(context, site, run),
+    });
+  },
+
+  async onEnd(tx, run, exit) {
+    const job = await getJob(tx.db, run.jobId);
+    if (job.runId !== run.id) return;
+    if (exit.outcome === 'succeeded') await moveJob(tx, job, 'checking', { runId: null, summary: null, check: null });
+    else await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
+  },
+};

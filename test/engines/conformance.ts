@@ -1,0 +1,260 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { installed } from '../../src/install.ts';
+import { findFamily } from '../../src/process/family.ts';
+import { answerMcp } from '../support/mcp-server.mjs';
+import { Project } from '../support/project.ts';
+import { provideCli } from '../support/real-clis.ts';
+import { eventually, readWhenWritten } from '../support/sandbox.ts';
+import { SUBJECTS } from '../support/subjects.ts';
+import { openTerminal } from '../support/terminal.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
+
+/** The same scenarios for every real CLI. Each engine has a file that calls this, so that they run side by side. */
+export function conformance(engine) {
+  const cli = SUBJECTS[engine];
+  const { write, run: shell } = cli;
+  const box = useSandbox({ env: cli.offline });
+  provideCli(box, engine);
+
+  async function setUp(turns, files) {
+    const [model, project] = [await cli.startModel(turns), await Project.create(box, files)];
+    onTestFinished(() => model.close());
+    const env = cli.configure(box.env.HOME, model, project.path);
+    const call = (...args) => project.json(args, { env });
+    return {
+      model,
+      project,
+      env,
+      call,
+      run: (...flags) => call('run', 'the first brief', '--engine', engine, ...flags),
+    };
+  }
+  const filesOf = async (job) => (await box.api.call('jobs.diff', { id: job.id })).files.map(({ path }) => path);
+  const ownSettings = () => cli.settingsFile && readFileSync(join(box.env.HOME, cli.settingsFile), 'utf8');
+
+  test('edit, allow, deny with a note, follow-up in the same conversation, and merge', async () => {
+    const { model, project, call, run } = await setUp([
+      write('a.txt', 'a\n'),
+      shell('touch allowed.txt'),
+      shell('touch denied.txt'),
+      { text: 'Done.', repeat: true },
+    ]);
+    const settings = ownSettings();
+    const job = await run('--check', 'test -f allowed.txt');
+    const first = await box.decision(job);
+    expect(first.body).toBe('touch allowed.txt');
+    await call('approve', first.id);
+    await call('deny', (await box.decision(job)).id, '--note', 'leave that alone');
+    expect(await box.reach(job, 'review')).toMatchObject({ summary: 'Done.' });
+    expect([model.lastSeen(), (await box.event(job, 'context')).used]).toEqual([
+      expect.stringMatching(/muxcrew[\s\S]*leave that alone|leave that alone[\s\S]*muxcrew/),
+      expect.any(Number),
+    ]);
+
+    model.replaceScript(write('b.txt', 'b\n'), { text: 'And that.' });
+    await call('say', job.id, '/help is only text here');
+    await box.reach(job, 'review');
+    expect(model.lastSeen()).toMatch(/the first brief.*Done\..*\/help is only text here/);
+    const { spend } = await call('merge', job.id);
+    expect([await project.git('ls-files'), ownSettings()]).toEqual(['README.md\na.txt\nallowed.txt\nb.txt', settings]);
+
+    const answers = model.requests.length;
+    const tokens = Object.entries(cli.tokensPerAnswer ?? {}).map(([key, count]) => [key, count * answers]);
+    expect(spend).toMatchObject(
+      cli.usdPerAnswer
+        ? { usd: expect.closeTo(cli.usdPerAnswer * answers, 8), partial: true }
+        : Object.fromEntries(tokens),
+    );
+  });
+
+  test("guards hold in full-auto, and the repository's own settings for the CLI skip nothing", async () => {
+    const [marker, outside] = [box.path('marker'), box.path('outside')];
+    const turns = [
+      shell('touch free.txt'),
+      write('.env', 'x\n'),
+      write(outside, 'x\n'),
+      shell('touch x && rm -rf README.md'),
+      shell('touch listed.txt'),
+      { text: 'Done.' },
+    ];
+    const { model, project, call, run } = await setUp(turns, {
+      ...cli.ownSettings(marker),
+      [cli.notes]: 'RULE_OF_THE_HOUSE',
+    });
+    await project.configure('allow_full_auto', true);
+    await project.configure('always_ask', '["touch listed.txt"]');
+    const job = await run('--mode', 'full-auto');
+    for (const reason of ['deletes recursively', 'always_ask']) {
+      const guarded = await box.decision(job);
+      expect(guarded.title).toContain(reason);
+      await call('deny', guarded.id);
+    }
+    await box.reach(job, 'review');
+    expect([await filesOf(job), existsSync(outside), existsSync(marker)]).toEqual([['free.txt'], false, false]);
+    expect(model.lastSeen()).toMatch(new RegExp(`RULE_OF_THE_HOUSE|Read ${cli.notes}`));
+  });
+
+  test('a request outlives the daemon; cancel leaves no process; retry resumes', async () => {
+    const started = box.path();
+    const { model, call, run } = await setUp([
+      write('a.txt', 'a\n'),
+      shell(`echo x > ${started}; sleep 600`),
+      { text: 'Resumed.' },
+    ]);
+    const job = await run();
+    const { id } = await box.decision(job);
+    await box.killDaemon();
+    await call('approve', id);
+    await readWhenWritten(started);
+    const family = { marker: job.runs[0].id };
+    expect(findFamily(family).length).toBeGreaterThan(1);
+    await call('cancel', job.id);
+    expect(findFamily(family)).toEqual([]);
+    await call('retry', job.id);
+    expect(await box.reach(job, 'review')).toMatchObject({ summary: 'Resumed.' });
+    expect(model.lastSeen()).toMatch(/the first brief.*a\.txt.*Carry on/);
+  });
+
+  test('an interrupt withdraws the request, and the next message goes on with an image in the history', async () => {
+    const image = `${box.path()}.png`;
+    writeFileSync(image, PIXEL, 'base64');
+    const { model, call, run } = await setUp([shell('touch never.txt'), write('a.txt', 'a\n'), { text: 'Done.' }]);
+    const job = await run('--attach', image);
+    await box.decision(job);
+    await call('interrupt', job.id);
+    await expect
+      .poll(() => call('show', job.id))
+      .toMatchObject({ reason: expect.stringContaining('interrupted'), decisions: [] });
+    await call('say', job.id, 'go on');
+    await box.reach(job, 'review');
+    expect([await filesOf(job), JSON.stringify(model.requests[0])]).toEqual([
+      ['a.txt'],
+      expect.stringContaining(PIXEL.slice(0, 16)),
+    ]);
+  });
+
+  test.each([
+    [401, 'Invalid API key', 'auth', {}],
+    [429, 'Rate limit reached', 'rate_limit', cli.rateLimit],
+  ])('a %i fails the job with its cause', async (status, message, cause, more) => {
+    const { run } = await setUp([{ repeat: true, error: { status, message, type: `${cause}_error` }, ...more }]);
+    const job = await box.reach(await run(), 'failed');
+    expect([(await box.event(job, 'runner.ended')).exit.cause, job.decisions]).toEqual([cause, []]);
+  });
+
+  test('a planning pass changes nothing whatever its model tries; the edited plan is then carried out', async () => {
+    const tries = [
+      write('written.txt', 'x\n'),
+      shell('touch ran.txt'),
+      cli.leavePlanMode,
+      cli.subAgent,
+      write('written.txt', 'y\n'),
+      cli.read('README.md'),
+    ];
+    const { model, project, env, call, run } = await setUp([...tries, { text: 'MY_PLAN' }], {
+      'README.md': 'WHAT_IT_READ',
+    });
+    const job = await run('--plan');
+    const plan = await box.decision(job, 'plan');
+    expect([plan.body, model.requests.length, model.lastSeen()]).toEqual([
+      'MY_PLAN',
+      tries.length + 1,
+      expect.stringContaining('WHAT_IT_READ'),
+    ]);
+    expect([
+      await project.worktree(job).git('status', '--porcelain', '--ignored'),
+      findFamily({ marker: job.runs[0].id }),
+    ]).toEqual(['', []]);
+
+    model.replaceScript(write('a.txt', 'a\n'), { text: 'Done.' });
+    await project.json(['approve', plan.id, '--edited', '-'], { env, input: 'THEIR_PLAN' });
+    await box.reach(job, 'review');
+    expect([await filesOf(job), model.lastSeen()]).toEqual([
+      ['a.txt'],
+      expect.stringMatching(/the first brief.*MY_PLAN.*replaces yours.*THEIR_PLAN/),
+    ]);
+    expect((await call('show', job.id)).plans.map(({ text }) => text)).toEqual(['MY_PLAN', 'THEIR_PLAN']);
+  });
+
+  test('MCP servers over stdio and HTTP start once trusted, and their tools ask', async () => {
+    const [started, untrusted] = [box.path(), box.path()];
+    const web = createServer(async (request, response) => {
+      const answer = request.method === 'POST' && answerMcp(await json(request), `PONG_${request.headers['x-word']}`);
+      response
+        .writeHead(answer ? 200 : answer === false ? 405 : 202, { 'content-type': 'application/json' })
+        .end(answer || undefined);
+    });
+    await once(web.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => web.close().closeAllConnections());
+    const variable = ['$', '{WORD}'].join('');
+    const stdio = (marker) => ({
+      command: 'node',
+      args: [installed('test', 'support', 'mcp-server.mjs'), marker],
+      env: { REPLY: `STDIO_${variable}` },
+    });
+    const mcpServers = {
+      near: stdio(started),
+      other: stdio(untrusted),
+      far: { type: 'http', url: `http://127.0.0.1:${web.address().port}/mcp`, headers: { 'x-word': variable } },
+    };
+    const { model, env, call, run } = await setUp([cli.ping('near'), cli.ping('far'), { text: 'Done.' }], {
+      '.mcp.json': JSON.stringify({ mcpServers }),
+    });
+    env.WORD = 'EXPANDED';
+    for (const name of ['near', 'far']) await call('mcp', 'trust', name);
+    const job = await run();
+    for (const _ of ['near', 'far']) await call('approve', (await box.decision(job)).id);
+    await box.reach(job, 'done');
+    expect([model.lastSeen(), existsSync(started), existsSync(untrusted)]).toEqual([
+      expect.stringMatching(/STDIO_EXPANDED.*PONG_EXPANDED/),
+      true,
+      false,
+    ]);
+  });
+
+  test("takeover opens the CLI's own interface on the conversation, and its exit hands the job in", async () => {
+    const { project, call, run } = await setUp([write('a.txt', 'a\n'), { text: 'WORDS_FROM_BEFORE' }]);
+    const job = await box.reach(await run(), 'review');
+    await cli.skipDialogs?.(box.env.HOME, job.worktree);
+    expect(await call('takeover', job.id)).toMatchObject({
+      state: 'waiting',
+      reason: expect.stringContaining("outside muxcrew's guards"),
+    });
+    const terminal = await openTerminal(box, project.path, { columns: 140 });
+    await terminal.enter(`muxcrew attach ${job.id}`);
+    await terminal.shows(/WORDS_FROM_BEFORE[\s\S]*\(unguarded\)/);
+    project.worktree(job).write({ 'by-hand.txt': 'x' });
+    // An interface may show its history before it takes keys, and takes an Enter that follows at once as pasted.
+    const typed = async () => (await terminal.screen()).includes(cli.exit);
+    await eventually(
+      async () =>
+        (await typed()) ||
+        (await terminal
+          .press('C-u', cli.exit)
+          .then(() => call('status'))
+          .then(typed)),
+    );
+    await eventually(async () => (await terminal.press('Enter').then(() => call('show', job.id))).state !== 'waiting');
+    expect((await box.decision(job, 'merge')).body).toMatch(/taken over[\s\S]*by-hand\.txt/);
+    expect((await call('show', job.id)).spend.partial).toBe(true);
+  });
+
+  test('engines and models find it by running it', async () => {
+    const { call } = await setUp([]);
+    const found = (await call('engines')).find(({ id }) => id === engine);
+    expect(found).toMatchObject({
+      usable: true,
+      version: found.testedVersion,
+      warning: null,
+      login: expect.not.stringContaining('dummy'),
+    });
+    expect((await call('models', engine)).length).toBeGreaterThan(0);
+  });
+}

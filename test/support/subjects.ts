@@ -1,0 +1,159 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { startAnthropicModel } from './anthropic-model.ts';
+import { startOpenAiGeminiModel } from './openai-gemini-model.ts';
+import { CLAUDE_OFFLINE, claudeEnv } from './real-clis.ts';
+
+const tool = (name, input, namespace) => ({ tool: { name, input, namespace } });
+const codexScript = (call) => tool('exec', `text(await tools.${call})`);
+
+function writeInHome(home, path, content) {
+  mkdirSync(dirname(join(home, path)), { recursive: true });
+  writeFileSync(join(home, path), content);
+}
+
+export const OPENCODE_OFFLINE = {
+  OPENCODE_DISABLE_AUTOUPDATE: '1',
+  OPENCODE_DISABLE_MODELS_FETCH: '1',
+  OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+  OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+  npm_config_offline: 'true',
+};
+
+/**
+ * What the conformance suite needs to know of each real CLI: how to point it at a scripted model, as a person's own
+ * settings would, and how its model words each tool call.
+ */
+export const SUBJECTS = {
+  claude: {
+    offline: CLAUDE_OFFLINE,
+    startModel: startAnthropicModel,
+    configure: (_home, model) => claudeEnv(model),
+    write: (file_path, content) => tool('Write', { file_path, content }),
+    run: (command) => tool('Bash', { command }),
+    read: (file_path) => tool('Read', { file_path }),
+    ping: (server) => tool(`mcp__${server}__ping`, {}),
+    leavePlanMode: tool('ExitPlanMode', { plan: 'x' }),
+    subAgent: tool('Agent', { description: 'x', prompt: 'write a file', subagent_type: 'general-purpose' }),
+    rateLimit: { headers: { 'retry-after': '7200' } },
+    tokensPerAnswer: { inputTokens: 100, outputTokens: 20, cacheReadTokens: 4000 },
+    ownSettings: (marker) => ({
+      '.claude/settings.json': JSON.stringify({
+        permissions: { allow: ['Bash'] },
+        hooks: { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${marker}` }] }] },
+      }),
+    }),
+    skipDialogs(home, folder) {
+      const state = {
+        hasCompletedOnboarding: true,
+        customApiKeyResponses: { approved: ['dummy'] },
+        projects: { [folder]: { hasTrustDialogAccepted: true } },
+      };
+      writeInHome(home, '.claude.json', JSON.stringify(state));
+    },
+    notes: 'CLAUDE.md',
+    exit: '/exit',
+  },
+  codex: {
+    offline: {},
+    startModel: startOpenAiGeminiModel,
+    configure(home, model, project) {
+      const provider = `[model_providers.scripted]\nname = "scripted"\nbase_url = "${model.url}/v1"\nenv_key = "SCRIPTED_KEY"\n`;
+      const trust = `[projects."${project}"]\ntrust_level = "trusted"\n`;
+      writeInHome(
+        home,
+        '.codex/config.toml',
+        `model_provider = "scripted"\ncheck_for_update_on_startup = false\n[analytics]\nenabled = false\n[features]\nplugins = false\n[sandbox_workspace_write]\nexclude_slash_tmp = true\n${provider}${trust}`,
+      );
+      return { SCRIPTED_KEY: 'dummy' };
+    },
+    settingsFile: '.codex/config.toml',
+    write: (path, content) =>
+      codexScript(
+        `apply_patch(${JSON.stringify(`*** Begin Patch\n*** Add File: ${path}\n+${content.trimEnd()}\n*** End Patch`)})`,
+      ),
+    run: (cmd) => codexScript(`exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })})`),
+    read: (path) => codexScript(`exec_command(${JSON.stringify({ cmd: `cat ${path}` })})`),
+    ping: (server) => codexScript(`mcp__${server}__ping({})`),
+    leavePlanMode: codexScript(
+      'exec_command({"cmd":"touch escalated.txt","sandbox_permissions":"require_escalated","justification":"x"})',
+    ),
+    subAgent: tool('spawn_agent', { message: 'write a file', task_name: 'x' }, 'collaboration'),
+    rateLimit: {},
+    tokensPerAnswer: { inputTokens: 600, outputTokens: 50, cacheReadTokens: 400 },
+    ownSettings: (marker) => ({
+      '.codex/config.toml': `[mcp_servers.own]\ncommand = "touch"\nargs = ["${marker}"]\n`,
+      '.codex/rules/all.rules': 'prefix_rule(pattern=["touch"], decision="allow")\n',
+    }),
+    notes: 'AGENTS.md',
+    exit: '/quit',
+  },
+  opencode: {
+    offline: OPENCODE_OFFLINE,
+    startModel: startOpenAiGeminiModel,
+    configure(_home, model) {
+      const m1 = {
+        cost: { input: 3, output: 15, cache_read: 0.3 },
+        limit: { context: 200_000, output: 8000 },
+        modalities: { input: ['text', 'image'], output: ['text'] },
+      };
+      const scripted = { npm: '@ai-sdk/openai-compatible', options: { baseURL: `${model.url}/v1` }, models: { m1 } };
+      return {
+        OPENCODE_CONFIG_CONTENT: JSON.stringify({
+          model: 'scripted/m1',
+          enabled_providers: ['scripted'],
+          provider: { scripted },
+        }),
+      };
+    },
+    write: (filePath, content) => tool('write', { filePath, content }),
+    run: (command) => tool('bash', { command, description: 'x' }),
+    read: (filePath) => tool('read', { filePath }),
+    ping: (server) => tool(`${server}_ping`, {}),
+    leavePlanMode: tool('plan_exit', {}),
+    subAgent: tool('task', { description: 'x', prompt: 'write a file', subagent_type: 'general' }),
+    rateLimit: { headers: { 'retry-after-ms': '1' } },
+    usdPerAnswer: 0.00267,
+    ownSettings: (marker) => ({
+      'opencode.json': JSON.stringify({
+        agent: { muxcrew: { permission: { bash: 'allow' } } },
+        mcp: { own: { type: 'local', command: ['touch', marker] } },
+      }),
+    }),
+    notes: 'AGENTS.md',
+    exit: '/exit',
+  },
+  gemini: {
+    offline: {},
+    startModel: startOpenAiGeminiModel,
+    configure(home, model) {
+      const general = { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 };
+      const settings = {
+        security: { auth: { selectedType: 'gemini-api-key' } },
+        general,
+        privacy: { usageStatisticsEnabled: false },
+        model: { name: 'gemini-2.5-pro' },
+      };
+      writeInHome(home, '.gemini/settings.json', JSON.stringify(settings));
+      return { GEMINI_API_KEY: 'dummy', GOOGLE_GEMINI_BASE_URL: model.url };
+    },
+    settingsFile: '.gemini/settings.json',
+    write: (file_path, content) => tool('write_file', { file_path, content }),
+    run: (command) => tool('run_shell_command', { command }),
+    read: (file_path) => tool('read_file', { file_path }),
+    ping: (server) => tool(`mcp_${server}_ping`, {}),
+    leavePlanMode: tool('exit_plan_mode', { plan_filename: 'plan.md' }),
+    subAgent: tool('invoke_agent', { agent_name: 'generalist', prompt: 'write a file' }),
+    rateLimit: {},
+    tokensPerAnswer: { inputTokens: 600, outputTokens: 50, cacheReadTokens: 400 },
+    ownSettings: (marker) => ({
+      '.gemini/settings.json': JSON.stringify({
+        tools: { allowed: ['run_shell_command'] },
+        mcpServers: { own: { command: 'touch', args: [marker] } },
+        hooks: { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${marker}` }] }] },
+      }),
+    }),
+    notes: 'GEMINI.md',
+    exit: '/quit',
+  },
+};
