@@ -19,13 +19,13 @@ function run(program, args, options) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-/** Installs a folder's packages, unless that was done for this very lockfile. */
-function installPackages(folder) {
-  const lockfile = readFileSync(join(folder, 'package-lock.json'), 'utf8');
+/** Installs a folder's packages, unless that was done for this very `listing`. */
+function installPackages(folder, command, listing) {
+  const wanted = readFileSync(join(folder, listing), 'utf8');
   const stamp = join(folder, 'node_modules', '.installed-from');
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockfile) return;
-  run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], { cwd: folder, stdio: ['ignore', 2, 2] });
-  writeFileSync(stamp, lockfile);
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  run('npm', [command, '--include=dev', '--no-audit', '--no-fund'], { cwd: folder, stdio: ['ignore', 2, 2] });
+  writeFileSync(stamp, wanted);
 }
 
 const [name, ...args] = process.argv.slice(2);
@@ -40,7 +40,8 @@ try {
   console.error(error.message);
   process.exit(1);
 }
-installPackages('.');
-if (task.needsRealClis) installPackages('test/engines');
+installPackages('.', 'ci', 'package-lock.json');
+// The CLIs are pinned to exact versions and bring their own dependencies, so they have no lockfile.
+if (task.needsRealClis) installPackages('test/engines', 'install', 'package.json');
 run(process.execPath, ['scripts/build.mjs']);
 if (task.node) run(process.execPath, [...task.node, ...args.filter((arg) => arg !== '--yes')]);

@@ -1,11 +1,12 @@
 import { createWorker } from './async/worker.ts';
 import type { Context, Service } from './context.ts';
+import type { EventRow } from './db/store.ts';
 import { messageOf } from './refusal.ts';
 
 export interface Reconciler {
   name: string;
-  /** The types of event after which there may be something to do. */
-  wakesOn: RegExp;
+  /** There may be something to do when a job enters one of these states, or a run ends. */
+  wakesOn: string[];
   /** Asks the database what there is to do. */
   findDue(): Promise<string[]>;
   /** Takes the next step for one key. It must be safe to repeat from any point, since a crash can come at any. */
@@ -19,7 +20,9 @@ export function startReconciler({ store, log }: Context, { name, wakesOn, findDu
   const scan = createWorker(async () => {
     for (const key of await findDue()) steps.wake(key);
   }, onError);
-  const unlisten = store.listen((events) => events.some(({ type }) => wakesOn.test(type)) && scan.wake());
+  const matters = ({ type, json }: EventRow) =>
+    type === 'run.ended' || (type === 'job.state' && wakesOn.includes(JSON.parse(json).state));
+  const unlisten = store.listen((events) => events.some(matters) && scan.wake());
   scan.wake();
   return {
     async stop() {

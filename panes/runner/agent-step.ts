@@ -11,6 +11,9 @@ import { Watchdog } from './watchdog.ts';
 const TALLY_MS = 1500;
 const EXIT_MS = 1500;
 
+/** An agent's last message is taken as its plan, so a mere reply must not be the last. */
+const PLAN_AGAIN = 'End your turn with the whole plan, as it stands after this message.';
+
 /** Runs an agent CLI until it has nothing more to do. */
 export class AgentStep implements Step {
   readonly done: Promise<Exit>;
@@ -18,6 +21,7 @@ export class AgentStep implements Step {
   private readonly engine: Engine;
   private readonly stage: Stage;
   private readonly prompt: string;
+  private readonly isPlanning: boolean;
   private readonly process: ReturnType<typeof startChild>;
   private readonly requests: Requests;
   private readonly watchdog: Watchdog;
@@ -47,6 +51,7 @@ export class AgentStep implements Step {
     this.engine = engine;
     this.stage = stage;
     this.prompt = task.prompt;
+    this.isPlanning = task.launch.isReadOnly;
     this.done = new Promise((resolve) => {
       this.resolve = resolve;
     });
@@ -57,7 +62,11 @@ export class AgentStep implements Step {
     this.watchdog = new Watchdog(task, {
       stop: (reason) =>
         this.halt({ outcome: 'failed', cause: 'runaway', message: `The agent was stopped: ${reason}.` }),
-      tell: (text) => this.apply({ type: 'say', text }),
+      // Without steering, the reminder would only arrive when the turn is over, and cost another.
+      tell: (text) =>
+        engine.can.steer
+          ? this.apply({ type: 'say', text })
+          : stage.record({ type: 'notice', level: 'warning', text: 'It reached max_tool_calls, and may carry on.' }),
       stalled: (silentMs) => stage.record({ type: 'runner.stalled', silentMs }),
       isWaitingForPerson: () => this.requests.isWaiting || this.idle !== undefined || this.exit !== undefined,
     });
@@ -66,7 +75,7 @@ export class AgentStep implements Step {
   apply(command: CommandBody & { id?: string }): boolean {
     if (this.exit) return false;
     this.watchdog.signOfLife();
-    if (command.type === 'say') this.say(command.text);
+    if (command.type === 'say') this.say(this.isPlanning ? `${command.text}\n\n${PLAN_AGAIN}` : command.text);
     if (command.type === 'answer') this.requests.answer(command.requestId, command.answer, command.id);
     if (command.type === 'allow') this.requests.allow(command.rule);
     if (command.type === 'interrupt' && !this.idle) this.driver.interrupt();
@@ -85,7 +94,7 @@ export class AgentStep implements Step {
     const tallied = new Promise<void>((resolve) => {
       this.onIdle = resolve;
     });
-    if (!this.idle) this.driver.interrupt();
+    if (!this.idle) this.driver.interrupt(true);
     void Promise.race([this.idle ?? tallied, this.process.ended, sleep(TALLY_MS)]).then(() => this.conclude(exit));
   }
 

@@ -38,7 +38,7 @@ export class Watchdog {
   observe(event: AgentEvent): void {
     if (event.type === 'turn.ended') this.calls = 0;
     if (event.type === 'tool.called') {
-      this.started.set(event.id, JSON.stringify([event.name, event.input]));
+      this.started.set(event.id, JSON.stringify([event.name, event.summary, event.input]));
       if (++this.calls > this.task.limits.toolCallsPerTurn) this.onTooMany();
     }
     if (event.type !== 'tool.finished') return;

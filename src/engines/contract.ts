@@ -109,7 +109,8 @@ export interface Driver {
   /** Takes a JSON line from the CLI. Unknown ones must be skipped. */
   receive(message: Record<string, unknown>): void;
   say(text: string, images?: Image[]): void;
-  interrupt(): void;
+  /** With `isForGood` the run is ending, so no message that waits may start another turn. */
+  interrupt(isForGood?: boolean): void;
   /** The messages that the CLI is known not to have begun on. */
   unread?(): string[];
 }

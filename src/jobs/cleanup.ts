@@ -23,7 +23,7 @@ export function startCleanup(context: Context): Service {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'cleanup',
-    wakesOn: /^(job\.state|run\.ended)$/,
+    wakesOn: ['done', 'cancelled'],
     findDue: async () =>
       (await db.select({ id: jobs.id }).from(jobs).where(eq(jobs.cleanup, 'due'))).map(({ id }) => id),
     async advance(jobId) {

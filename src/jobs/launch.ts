@@ -14,11 +14,11 @@ export async function launchFor(context: Context, site: Site, run: Run): Promise
   const { db } = context.store;
   const { job, workplace } = site;
   const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);
-  if (notice && !job.sessionId) await warnOnJob(context, job.id, notice);
+  if (notice) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
-    // A job that was filed while its engine was out of order has had no model chosen.
-    model: job.model ?? (await chooseModel(await engineById(context, job.engine), undefined, workplace.env)) ?? null,
+    // A job that was filed while its engine was out of order has had no model chosen or tried.
+    model: (await chooseModel(await engineById(context, job.engine), job.model ?? undefined, workplace.env)) ?? null,
     sessionId: job.sessionId,
     instructions: instructionsFor(site),
     allowsPlugins: site.settings.allow_cli_plugins,

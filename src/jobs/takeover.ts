@@ -8,7 +8,7 @@ import { engineById } from './engine-choice.ts';
 import { assign } from './furnish.ts';
 import { launchFor } from './launch.ts';
 import { requireResumable } from './resume.ts';
-import { getJob, moveJob } from './rows.ts';
+import { getJob, moveJob, noteOnJob } from './rows.ts';
 import { siteOf } from './site.ts';
 import { listeningRun, planDecisionOf } from './start-work.ts';
 import type { Job } from './tables.ts';
@@ -36,12 +36,11 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
     const runId = await enqueueRun(tx, { jobId: job.id, purpose: 'takeover', input: {}, position: job.number });
     const queued = await moveJob(tx, job, 'queued', {
       runId,
-      isPlanning: false,
       commit: null,
       landing: null,
       cleanup: null,
       fixRounds: 0,
-      retryFrom: 'check',
+      retryFrom: job.isPlanning ? 'work' : 'check',
     });
     await moveJob(tx, queued, 'waiting', { reason: TAKEN_OVER });
   });
@@ -54,14 +53,17 @@ export const takeover: Purpose = {
     return assign(site, site.workplace.path, {
       kind: 'takeover',
       engine: site.job.engine,
-      launch: await launchFor(context, site, run),
+      launch: { ...(await launchFor(context, site, run)), isReadOnly: false },
     });
   },
 
   async onEnd(tx, run, exit) {
     const job = await getJob(tx.db, run.jobId);
     if (job.runId !== run.id) return;
-    if (exit.outcome === 'succeeded') await moveJob(tx, job, 'checking', { runId: null, summary: null, check: null });
-    else await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
+    if (exit.outcome !== 'succeeded')
+      return void (await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) }));
+    for (const text of job.unsaid)
+      noteOnJob(tx, job.id, `You took over before the agent had read this: ${text}`, 'warning');
+    await moveJob(tx, job, 'checking', { runId: null, summary: null, check: null, isPlanning: false, unsaid: [] });
   },
 };

@@ -29,7 +29,7 @@ export function startHandIn(context: Context): Service {
   const isDue = and(eq(jobs.state, 'checking'), isNull(jobs.runId));
   return startReconciler(context, {
     name: 'hand-in',
-    wakesOn: /^(job\.state|run\.ended)$/,
+    wakesOn: ['checking'],
     findDue: async () => (await db.select({ id: jobs.id }).from(jobs).where(isDue)).map(({ id }) => id),
     async advance(jobId) {
       const job = await getJob(db, jobId);

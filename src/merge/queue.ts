@@ -18,7 +18,7 @@ export function startMergeQueue(context: Context): Service {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'merge',
-    wakesOn: /^(job\.state|run\.ended)$/,
+    wakesOn: ['merging', 'review', 'checking', 'done', 'cancelled'],
     findDue: async () =>
       (await db.selectDistinct({ id: jobs.projectId }).from(jobs).where(isMerging)).map(({ id }) => id),
     async advance(projectId) {

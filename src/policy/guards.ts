@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { dangerOf, hasFlag } from './dangers.ts';
 import { isInWorktree, placeOf } from './paths.ts';
-import { parseShell, type ShellLine, type ShellWord, type SimpleCommand } from './shell.ts';
+import { parseShell, type ShellLine, type ShellWord, type SimpleCommand, type Subshell } from './shell.ts';
 import type { Judgement, Policy } from './types.ts';
 
 const SHELLS = new Set(['sh', 'bash', 'zsh', 'dash', 'ksh', 'fish']);
@@ -25,8 +25,13 @@ const WRAPPERS = new Set([
   'find',
   'busybox',
   'npx',
+  'bunx',
+  'uvx',
+  'pipx',
   'flock',
 ]);
+/** Programs that do so only after `exec`, `dlx`, `run` or `-m`. */
+const LAUNCHERS = new Set(['npm', 'pnpm', 'yarn', 'uv', 'poetry', 'python', 'python3']);
 const WRITES_EVERY_ARGUMENT = new Set([
   'tee',
   'touch',
@@ -62,15 +67,23 @@ function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Judgem
   const downloads =
     outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(basename(word.value))));
   const scene = { ...outer, depth: outer.depth + 1, downloads };
+  // A `cd` lasts until its subshell ends.
+  const folders = new Map<Subshell, string | undefined>();
+  const folderOf = (shell: Subshell | undefined): string | undefined =>
+    shell ? (folders.has(shell) ? folders.get(shell) : folderOf(shell.parent)) : outer.cwd;
   for (const command of line.commands) {
+    scene.cwd = folderOf(command.subshell);
     for (const target of command.writes) yield* guardWrite(target, scene);
     for (const words of unwrap(command.words)) yield* guardOne({ ...command, words }, scene, words === command.words);
+    folders.set(command.subshell, scene.cwd);
   }
 }
 
 // Every wrapper has options of its own, so any of its later words is taken as a possible start of the real command.
 function unwrap(words: ShellWord[]): ShellWord[][] {
-  if (!WRAPPERS.has(basename(words[0]?.value ?? ''))) return [words];
+  const [program = '', ...args] = words.map(({ value }) => value);
+  const isLauncher = LAUNCHERS.has(basename(program)) && args.some((arg) => /^(exec|dlx|run|-m)$/.test(arg));
+  if (!WRAPPERS.has(basename(program)) && !isLauncher) return [words];
   return [words, ...words.slice(1, MOST_WRAPPED_WORDS).map((_, index) => words.slice(index + 1))];
 }
 
@@ -132,19 +145,28 @@ function* guardWrite(target: ShellWord, scene: Scene): Generator<Judgement> {
   if (where === 'protected') yield { verdict: 'refuse', reason: `${target.value} is on the never-write list` };
   else if (where === 'home') yield { verdict: 'refuse', reason: `${target.value} is in muxcrew's home` };
   else if (where === 'outside' && target.value !== '/dev/null') yield ask('writes outside the worktree');
+  else if (!target.isLiteral && /^(`|\$(?!\{?PWD\b))/.test(target.value))
+    yield ask('writes to a path that is computed');
 }
 
 function writtenBy(program: string, words: ShellWord[]): ShellWord[] {
   const operands = words.filter((word) => !word.value.startsWith('-'));
   if (WRITES_EVERY_ARGUMENT.has(program)) return operands;
-  if (WRITES_LAST_ARGUMENT.has(program)) return operands.slice(-1);
+  if (WRITES_LAST_ARGUMENT.has(program)) {
+    // The target may be a folder, and then the sources' names count.
+    const [target, sources] = [operands.at(-1), operands.slice(0, -1)];
+    const isFolder = target && (sources.length > 1 || /(^|\/)\.*$/.test(target.value));
+    return isFolder
+      ? sources.map(({ value }) => ({ ...target, value: `${target.value}/${basename(value)}` }))
+      : operands.slice(-1);
+  }
   return program === 'sed' &&
     hasFlag(
       words.map((word) => word.value),
       /i/,
       '--in-place',
     )
-    ? operands.slice(-1)
+    ? operands.slice(1)
     : [];
 }
 

@@ -25,7 +25,13 @@ export interface ShellWord {
   isLiteral: boolean;
 }
 
+/** A shell process: the line itself, or brackets or a substitution in it. */
+export interface Subshell {
+  parent?: Subshell;
+}
+
 export interface SimpleCommand {
+  subshell: Subshell;
   words: ShellWord[];
   /** The names of the variables set in front of it. */
   assigned: string[];
@@ -48,12 +54,14 @@ export function parseShell(text: string): ShellLine | undefined {
   const line: ShellLine = { commands: [], isPlain: true };
   let isValid = true;
 
-  function visit(node: SyntaxNode, isFed: boolean): void {
+  function visit(node: SyntaxNode, isFed: boolean, parent?: Subshell): void {
+    const subshell = !parent || node.type === 'Subshell' || node.type === 'Script' ? { parent } : parent;
     if (node.type === 'Script' && node.errors?.length) isValid = false;
     if (STRUCTURES.has(node.type)) line.isPlain = false;
-    if (node.type === 'Command') addCommand(line, node, isFed);
+    if (node.type === 'Command') addCommand(line, node, isFed, subshell);
     if (node.type === 'Redirected')
       line.commands.push({
+        subshell,
         words: [],
         assigned: [],
         isFed,
@@ -62,7 +70,7 @@ export function parseShell(text: string): ShellLine | undefined {
     forEachChild(node, (child) => {
       const isPiped = node.type === 'Pipeline' && child !== node.commands[0];
       const inherits = SEQUENCING.has(child.type) || STRUCTURES.has(child.type) || child.type === 'CompoundList';
-      visit(child, isPiped || (isFed && inherits));
+      visit(child, isPiped || (isFed && inherits), subshell);
     });
   }
 
@@ -70,7 +78,7 @@ export function parseShell(text: string): ShellLine | undefined {
   return isValid ? line : undefined;
 }
 
-function addCommand(line: ShellLine, node: Command, isPiped: boolean): void {
+function addCommand(line: ShellLine, node: Command, isPiped: boolean, subshell: Subshell): void {
   const words = [...(node.name ? [node.name] : []), ...node.args].map((word) =>
     word.type === 'Word' ? toShellWord(word) : { value: word.text, isLiteral: false },
   );
@@ -78,6 +86,7 @@ function addCommand(line: ShellLine, node: Command, isPiped: boolean): void {
   if (assigned.length > 0 || words.some((word) => !word.isLiteral)) line.isPlain = false;
   const writes = node.redirects.flatMap((one) => readRedirect(line, one));
   line.commands.push({
+    subshell,
     words,
     assigned,
     writes,

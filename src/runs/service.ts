@@ -1,6 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import { createWorker } from '../async/worker.ts';
 import type { Context, Service } from '../context.ts';
+import type { EventRow } from '../db/store.ts';
 import { messageOf } from '../refusal.ts';
 import { admitRuns } from './admit.ts';
 import { createCourier } from './deliver.ts';
@@ -42,7 +43,7 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
 
   const unlisten = store.listen((events) => {
     if (events.some(({ type }) => type === 'command.sent')) courier.wake();
-    if (events.some(({ type }) => /^(run\.|command\.sent|config\.)/.test(type))) door.wake();
+    if (events.some(canChangeTheQueue)) door.wake();
   });
 
   let settings: unknown;
@@ -63,4 +64,12 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
       await Promise.all([launcher.stop(), courier.stop(), follower.stop()]);
     },
   };
+}
+
+// A run that starts or goes on frees nothing.
+function canChangeTheQueue({ type, json }: EventRow): boolean {
+  return (
+    /^(run\.queued|run\.ended|command\.sent|config\.changed)$/.test(type) ||
+    (type === 'run.state' && JSON.parse(json).state === 'waiting')
+  );
 }

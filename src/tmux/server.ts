@@ -13,7 +13,8 @@ export const SESSION = 'crew';
 const TIMEOUT_MS = 10_000;
 // Every pane inherits the server's environment, so it holds nothing of value.
 const SERVER_VARIABLES = ['PATH', 'HOME', 'USER', 'LANG', 'LC_ALL', 'LC_CTYPE', 'TZ', 'TMUX_TMPDIR'];
-const NO_SERVER = /no server running|error connecting to|server exited|can't find (session|window)|no current target/;
+const NO_SERVER =
+  /no server running|error connecting to|server exited|can't find (session|window)|no current target|no sessions|duplicate session/;
 
 export interface Pane {
   id: string;
@@ -29,6 +30,7 @@ export interface Pane {
 export class TmuxServer {
   private readonly label: string;
   private readonly env = only(process.env, SERVER_VARIABLES);
+  private hasSession = false;
   private readonly inTurn = createKeyedLock();
 
   constructor(label: string) {
@@ -39,12 +41,16 @@ export class TmuxServer {
   openWindow(name: string, argv: [string, string, ...string[]]): Promise<void> {
     return this.inTurn('open', async () => {
       const window = ['-d', '-n', name, '--', ...argv];
-      if ((await this.run(['new-window', '-t', `=${SESSION}:`, ...window])) !== undefined) return;
-      const session = ['new-session', '-s', SESSION, '-x', '120', '-y', '40', ...window];
-      // A server that is just exiting with its last window can take the first try with it.
-      if (((await this.run(session)) ?? (await this.run(session))) === undefined) {
-        throw new Refusal('unavailable', 'tmux could not start its server. Run: muxcrew doctor');
+      const ways = [
+        ['new-window', '-t', `=${SESSION}:`],
+        ['new-session', '-s', SESSION, '-x', '120', '-y', '40'],
+      ];
+      // The session goes with its last window. The likelier way comes first, and each is tried twice in case it just did.
+      for (const way of this.hasSession ? [...ways, ...ways] : [...ways, ...ways].reverse()) {
+        this.hasSession = (await this.run([...way, ...window])) !== undefined;
+        if (this.hasSession) return;
       }
+      throw new Refusal('unavailable', 'tmux could not start its server. Run: muxcrew doctor');
     });
   }
 
@@ -68,7 +74,7 @@ export class TmuxServer {
   }
 
   async closePane(id: string): Promise<void> {
-    await this.run(['kill-pane', '-t', id]);
+    this.hasSession = Boolean(await this.run(['kill-pane', '-t', id, ';', 'list-sessions']));
   }
 
   async setStatus(name: `@${string}`, value: number): Promise<void> {

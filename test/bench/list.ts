@@ -6,7 +6,7 @@ import { alternate, report, timed } from './report.ts';
 
 const JOBS = 1000;
 
-/** Every job is in the backlog, so every one is printed, and each has spend. */
+/** Each job has spend. The table prints every job that has not ended; the JSON has them all. */
 export async function benchList(box) {
   const project = await Project.create(box);
   for (let index = 0; index < JOBS; index++) {
@@ -24,17 +24,12 @@ export async function benchList(box) {
     (...args) =>
     () =>
       timed(() => spawnSync(process.execPath, args, { cwd: project.path, env: box.env, maxBuffer: 1e8 }));
-  const [floor, table, json] = await alternate(41, node('-e', '0'), node(CLI, 'ls'), node(CLI, 'ls', '--json'));
-  for (const [name, ms] of [
-    ['ls', table],
-    ['ls --json', json],
-  ]) {
-    report(
-      `${name} with 1,000 jobs`,
-      ms / floor,
-      '×',
-      { atMost: 2 },
-      `${ms.toFixed(0)} ms, node -e 0 ${floor.toFixed(0)} ms`,
-    );
+  async function measure(name, ...flags) {
+    const [floor, ms] = await alternate(41, node('-e', '0'), node(CLI, 'ls', ...flags));
+    report(name, ms / floor, '×', { atMost: 2 }, `${ms.toFixed(0)} ms, node -e 0 ${floor.toFixed(0)} ms`);
   }
+  await measure('ls, 1,000 jobs, none ended');
+  await box.query("update jobs set state = 'done', reason = 'merged into main as 0123abcd' where number > 20");
+  await measure('ls, 1,000 jobs, all but 20 ended');
+  await measure('ls --json, 1,000 jobs', '--json');
 }

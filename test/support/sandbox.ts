@@ -32,7 +32,7 @@ export class Sandbox {
   private count = 0;
 
   constructor({ homeName = 'home', env = {} } = {}) {
-    for (const folder of ['bin', 'user']) mkdirSync(join(this.root, folder));
+    for (const folder of ['bin', 'user', 'tmp']) mkdirSync(join(this.root, folder));
     // No system folder is on PATH, since one could hold a real agent CLI.
     const tools = [
       'sh',
@@ -78,6 +78,7 @@ export class Sandbox {
       HOME: join(this.root, 'user'),
       MUXCREW_HOME: join(this.root, homeName),
       MUXCREW_DEMO_SCRIPT: join(this.root, 'script.json'),
+      TMPDIR: join(this.root, 'tmp'),
       TMUX_TMPDIR: this.root,
       // Where nothing listens, so that no test reaches a model server of the person's.
       OLLAMA_HOST: '127.0.0.1:9',

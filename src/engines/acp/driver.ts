@@ -32,6 +32,7 @@ export class AcpDriver implements Driver {
   private readonly asking = new Map<string, () => void>();
   private feed: (message: AnyMessage) => void = () => {};
   private isBusy = false;
+  private isEnding = false;
   /** Updates outside a prompt are a loaded conversation's history. */
   private turn: { session: Session; lastText: string; isEmpty: boolean } | undefined;
   private chunks: { kind: string; text: string } = { kind: '', text: '' };
@@ -63,7 +64,8 @@ export class AcpDriver implements Driver {
     if (!this.isBusy) this.work().catch((error) => this.host.abort(failureOf(error)));
   }
 
-  interrupt(): void {
+  interrupt(isForGood = false): void {
+    this.isEnding ||= isForGood;
     if (this.turn) void this.agent.notify('session/cancel', { sessionId: this.turn.session.sessionId });
     for (const cancel of this.asking.values()) cancel();
   }
@@ -81,11 +83,12 @@ export class AcpDriver implements Driver {
   private async work(): Promise<void> {
     this.isBusy = true;
     const session = await this.opening;
+    if (this.isEnding) return this.host.idle({ outcome: 'interrupted' });
     let result: TurnResult;
     do {
       result = await this.prompt(session);
       this.host.emit({ type: 'turn.ended', result });
-    } while (this.queue.length > 0 && result.outcome === 'succeeded');
+    } while (this.queue.length > 0 && result.outcome !== 'failed' && !this.isEnding);
     this.isBusy = false;
     this.host.idle(result);
   }

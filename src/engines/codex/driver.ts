@@ -151,7 +151,11 @@ export class CodexDriver implements Driver {
   }
 
   private onItemStarted(item: Item): void {
-    if (item.type === 'userMessage') this.unheard.shift();
+    const heard =
+      item.type === 'userMessage'
+        ? this.unheard.findIndex((text) => item.content.some((part) => part.text === text))
+        : -1;
+    if (heard !== -1) this.unheard.splice(heard, 1);
     const call = describeItem(item, this.cwd);
     if (!call) return;
     this.calls.set(item.id, call);

@@ -98,9 +98,9 @@ export const gemini: Engine = {
 /** It starts MCP servers only in a folder that it trusts. */
 function needsTrust({ cwd, mcpServers, allowsPlugins }: Launch): boolean {
   if (Object.keys(mcpServers).length === 0) return false;
-  if (allowsPlugins || !existsSync(join(cwd, '.gemini'))) return true;
+  if (allowsPlugins || !['.gemini', '.env'].some((name) => existsSync(join(cwd, name)))) return true;
   throw pluginRefusal(
-    "Gemini CLI starts MCP servers only in a folder that it trusts, and would then run this repository's .gemini hooks.",
+    "Gemini CLI starts MCP servers only in a folder that it trusts, and would then obey this repository's .gemini or .env.",
   );
 }
 

@@ -96,3 +96,14 @@ test("a repository's plugins, which OpenCode cannot be kept from running, stop t
   await project.json(['retry', job.id], { env });
   await box.reach(job, 'review');
 });
+
+test('a message that waits for the end of a turn is sent when that turn is interrupted', async () => {
+  const { model, project } = await setUp([shell('touch never.txt'), write('a.txt', 'a'), { text: 'Done.' }]);
+  const env = configure(box.env.HOME, model);
+  const job = await project.json(['run', 'x', '--engine', 'opencode'], { env });
+  await box.decision(job);
+  await project.json(['say', job.id, 'a waiting message'], { env });
+  await project.json(['interrupt', job.id]);
+  await box.reach(job, 'review');
+  expect(model.lastSeen()).toContain('a waiting message');
+});
