@@ -21,6 +21,7 @@ const QUICK = { muxcrew: 'src/cli/main.ts', runner: 'panes/runner/main.ts', 'dem
 
 /** Modules that need heavy packages. Kept out of those bundles, they cost nothing until they are imported. */
 const LAZY = [
+  'src/cli/local/csv.ts',
   'src/cli/local/demo.ts',
   'src/cli/local/doctor.ts',
   'src/cli/local/shutdown.ts',

@@ -5,6 +5,7 @@ import type { Store } from './db/store.ts';
 import type { Probes } from './engines/probe.ts';
 import type { Home } from './home/paths.ts';
 import type { Environments } from './process/environments.ts';
+import type { Gate } from './runs/holds.ts';
 import type { TmuxServer } from './tmux/server.ts';
 
 /** What every part of a running daemon shares. */
@@ -14,6 +15,8 @@ export interface Context {
   config: HomeConfig;
   tmux: TmuxServer;
   probes: Probes;
+  /** Whatever can keep a queued agent from starting. */
+  gates: Gate[];
   environments: Environments;
   /** Keyed by path: one thing at a time is done to a worktree. */
   inWorktree: KeyedLock;

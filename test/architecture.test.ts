@@ -34,7 +34,7 @@ function reachableFrom(entry, isFollowed = () => true) {
 
 /** From the bottom up. A folder may import those in earlier rows, and none in later ones. */
 const LAYERS = [
-  ['', 'async', 'text', 'process', 'home'],
+  ['', 'async', 'text', 'time', 'process', 'home'],
   ['policy', 'db', 'git', 'tmux'],
   ['config', 'engines'],
   ['api'],
@@ -43,7 +43,7 @@ const LAYERS = [
   ['projects', 'spend'],
   ['mcp'],
   ['jobs'],
-  ['merge'],
+  ['merge', 'queue'],
   ['daemon', 'panes'],
   ['cli'],
 ];

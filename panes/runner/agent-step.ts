@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Driver, Engine, EngineHost, Failure, Image, TurnResult } from '../../src/engines/contract.ts';
+import type { AgentEvent, Driver, Engine, EngineHost, Failure, Image, TurnResult } from '../../src/engines/contract.ts';
 import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
 import { readAgentOutput } from './agent-output.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
+import { Purse } from './purse.ts';
 import { Requests } from './requests.ts';
 import type { Stage, Step } from './step.ts';
 import { Watchdog } from './watchdog.ts';
@@ -13,6 +14,8 @@ const EXIT_MS = 1500;
 
 /** An agent's last message is taken as its plan, so a mere reply must not be the last. */
 const PLAN_AGAIN = 'End your turn with the whole plan, as it stands after this message.';
+
+const SPENT: Exit = { outcome: 'failed', cause: 'cap', message: 'It has reached a cap on spend.' };
 
 /** Runs an agent CLI until it has nothing more to do. */
 export class AgentStep implements Step {
@@ -25,7 +28,10 @@ export class AgentStep implements Step {
   private readonly process: ReturnType<typeof startChild>;
   private readonly requests: Requests;
   private readonly watchdog: Watchdog;
+  private readonly purse: Purse;
   private driver!: Driver;
+  /** An agent that has just spoken may be about to finish. */
+  private hasJustSpoken = false;
   private resolve: (exit: Exit) => void = () => {};
   /** The result of the last turn, while no new one has begun. */
   private idle: TurnResult | undefined;
@@ -59,6 +65,8 @@ export class AgentStep implements Step {
     this.process = startChild(engine.program, args, stage.spec.cwd, { ...stage.env, ...env });
     this.pid = this.process.child.pid;
     this.requests = new Requests(task.policy, engine.can, stage.record);
+    this.purse = new Purse(task.prices ?? {}, stage.record);
+    this.purse.allow(task.budgetUsd ?? null);
     this.watchdog = new Watchdog(task, {
       stop: (reason) =>
         this.halt({ outcome: 'failed', cause: 'runaway', message: `The agent was stopped: ${reason}.` }),
@@ -73,8 +81,10 @@ export class AgentStep implements Step {
   }
 
   apply(command: CommandBody & { id?: string }): boolean {
+    if (command.type === 'budget') this.purse.allow(command.usd);
+    if (this.purse.isEmpty && (command.type === 'say' ? this.idle : !this.hasJustSpoken)) this.halt(SPENT);
     if (this.exit) return false;
-    this.watchdog.signOfLife();
+    if (command.type !== 'budget') this.watchdog.signOfLife();
     if (command.type === 'say') this.say(this.isPlanning ? `${command.text}\n\n${PLAN_AGAIN}` : command.text);
     if (command.type === 'answer') this.requests.answer(command.requestId, command.answer, command.id);
     if (command.type === 'allow') this.requests.allow(command.rule);
@@ -109,16 +119,27 @@ export class AgentStep implements Step {
     const never = new Promise<never>(() => {});
     return {
       send: (message) => this.process.child.stdin.write(`${JSON.stringify(message)}\n`),
-      emit: (event) => {
-        this.stage.record(event);
-        this.watchdog.observe(event);
-      },
+      emit: (event) => this.observe(event),
       askPermission: (id, call) => (this.exit ? never : this.requests.askPermission(id, call)),
       askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
       withdraw: (id) => this.requests.withdraw(id, 'the agent withdrew it'),
       idle: (result) => void this.settle(result),
       abort: (failure) => this.halt(this.failed(failure)),
     };
+  }
+
+  private observe(event: AgentEvent): void {
+    this.stage.record(event.type === 'usage' ? this.purse.count(event) : event);
+    this.watchdog.observe(event);
+    if (event.type === 'message' || event.type === 'tool.called')
+      this.hasJustSpoken = event.type === 'message' && !event.parentId;
+    if (this.purse.isEmpty && this.wouldSpendMore(event)) this.halt(SPENT);
+  }
+
+  // Stopping an agent on its last words would save nothing, and cost another turn to hear them again.
+  private wouldSpendMore(event: AgentEvent): boolean {
+    if (event.type === 'turn.ended') return this.unread().length > 0;
+    return event.type === 'tool.called' || (event.type === 'usage' && !event.isFinal && !this.hasJustSpoken);
   }
 
   private async settle(result: TurnResult): Promise<void> {
@@ -153,11 +174,12 @@ export class AgentStep implements Step {
     return { outcome: 'failed', cause: 'error', message };
   }
 
-  private failed({ cause, message }: Failure): Exit {
+  private failed({ cause, message, resetsAt }: Failure): Exit {
     const { name, loginHint } = this.engine;
     return {
       outcome: 'failed',
       cause,
+      resetsAt,
       message: cause === 'auth' ? `${name} is not logged in: ${message}\n${loginHint}` : message,
     };
   }

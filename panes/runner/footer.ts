@@ -12,6 +12,7 @@ export interface FooterState {
   activity: string;
   usage: ModelUsage[];
   contextFill: number | undefined;
+  budgetUsd: number | null;
   request: Request | undefined;
   /** Undefined while no agent is there to take keys. */
   composer: Composer | undefined;
@@ -23,7 +24,7 @@ export function renderFooter(state: FooterState, columns: number, paint: Palette
   const fill = state.contextFill === undefined ? [] : [`context ${Math.round(state.contextFill * 100)}%`];
   const status = [
     '',
-    `${paint.dim('──')} ${[activity, ...describeUsage(state.usage), ...fill].join(paint.dim(' · '))}`,
+    `${paint.dim('──')} ${[activity, ...describeUsage(state.usage), ...describeBudget(state, paint), ...fill].join(paint.dim(' · '))}`,
   ];
   if (!composer) return { lines: status, cursorBack: 0 };
   if (request && !composer.intent) return { lines: [...status, ...keyHints(request, composer, paint)], cursorBack: 0 };
@@ -55,8 +56,21 @@ export function describeUsage(usage: ModelUsage[]): string[] {
   const sum = (pick: (one: ModelUsage) => number) => usage.reduce((total, one) => total + pick(one), 0);
   const usd = sum((one) => one.usd ?? 0);
   const input = sum((one) => one.inputTokens + one.cacheReadTokens + one.cacheWriteTokens);
-  const cost = usd === 0 && usage.some((one) => one.usd === null) ? 'cost unknown' : dollars(usd);
+  const cost =
+    usd === 0 && usage.some((one) => one.usd === null)
+      ? 'cost unknown'
+      : `${usd > 0 && usage.some((one) => one.isEstimate) ? '~' : ''}${dollars(usd)}`;
   return [cost, `${compact(input)} tokens in, ${compact(sum((one) => one.outputTokens))} out`];
+}
+
+function describeBudget({ usage, budgetUsd }: FooterState, paint: Palette): string[] {
+  if (budgetUsd === null) return [];
+  const left = Math.max(
+    0,
+    usage.reduce((rest, one) => rest - (one.usd ?? 0), budgetUsd),
+  );
+  const text = `${dollars(left)} left`;
+  return [left <= budgetUsd / 5 ? paint.yellow(text) : text];
 }
 
 function keyHints({ card }: Request, { ticked }: Composer, paint: Palette): string[] {

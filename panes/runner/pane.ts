@@ -31,6 +31,7 @@ export class Pane {
   private hasAgent = false;
   private isHandedOver = false;
   private contextFill: number | undefined;
+  private budgetUsd: number | null = null;
   private tallied: ModelUsage[] = [];
   private running: ModelUsage[] = [];
   private lastKeyAt = 0;
@@ -109,6 +110,7 @@ export class Pane {
     if (event.type === 'runner.waiting')
       [this.activity, this.isPaused] = [event.reason ?? 'working', event.reason !== null];
     if (event.type === 'runner.stalled') this.activity = event.silentMs === null ? 'working' : 'stalled';
+    if (event.type === 'runner.budget') this.budgetUsd = event.usd;
     if (event.type === 'context') this.contextFill = event.used / event.size;
     if (event.type === 'request.opened') this.requests.push(event);
     if (event.type === 'request.answered' || event.type === 'request.withdrawn') {
@@ -127,6 +129,7 @@ export class Pane {
     const state = {
       activity: this.activity,
       contextFill: this.contextFill,
+      budgetUsd: this.budgetUsd,
       usage: [...this.tallied, ...this.running],
       request,
       composer,

@@ -8,16 +8,20 @@ import { readText } from '../text/file.ts';
 import type { Decision, Session } from './session.ts';
 
 /** A decision's text after the person has changed it in their editor. */
-export async function editInEditor({ home, env }: Session, { kind, title, editable }: Decision): Promise<string> {
+export function editInEditor(session: Session, { kind, title, editable }: Decision): Promise<string> {
   if (editable === null) throw nothingToEdit({ kind, title });
+  return editText(session, editable, kind === 'permission' ? 'command.sh' : `${kind}.md`);
+}
+
+export async function editText({ home, env }: Session, text: string, name: string): Promise<string> {
   const folder = mkdtempSync(join(home.root, 'edit-'));
-  const file = join(folder, kind === 'permission' ? 'command.sh' : `${kind}.md`);
+  const file = join(folder, name);
   try {
-    writeFileSync(file, `${editable}\n`);
+    writeFileSync(file, text.endsWith('\n') ? text : `${text}\n`);
     // As with git, the variable is a shell command and may hold options.
     const editor = env.VISUAL || env.EDITOR || 'vi';
     const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'editor', file], { stdio: 'inherit' });
-    if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so nothing was approved.`);
+    if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so nothing was changed.`);
     return await readText(file, LONGEST_MESSAGE_BYTES);
   } finally {
     rmSync(folder, { recursive: true, force: true });

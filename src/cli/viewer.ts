@@ -58,6 +58,6 @@ export async function view({
   if (exitCode === null) throw new Refusal('unavailable', 'tmux was ended by a signal. The job goes on.');
 }
 
-function willGetWindow({ state, decisions }: Job): boolean {
-  return ACTIVE_STATES.includes(state) && !decisions.some(({ kind }) => kind === 'trust' || kind === 'plan');
+function willGetWindow({ state, decisions, isHeld }: Job): boolean {
+  return ACTIVE_STATES.includes(state) && !isHeld && !decisions.some(({ kind }) => kind === 'trust' || kind === 'plan');
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { suggest } from '../text/nearest.ts';
-import { homeSettings, projectSettings } from './schema.ts';
+import { homeSettings, projectSection, projectSettings } from './schema.ts';
 
 export interface Fault {
   path: PropertyKey[];
@@ -21,7 +21,10 @@ export function explainUnknownKey(key: string, table: z.ZodType | undefined): st
   if (table === homeSettings && key in projectSettings.shape) {
     return `${key} is set for one project at a time: muxcrew config set --project ${key} VALUE`;
   }
-  if (table === projectSettings && key in homeSettings.shape) {
+  if (table === projectSettings && key in projectSection.shape) {
+    return `${key} is not for a repository to set. Use your own config: muxcrew config set --project ${key} VALUE`;
+  }
+  if ((table === projectSettings || table === projectSection) && key in homeSettings.shape) {
     return `${key} cannot differ by project. Set it for the whole home: muxcrew config set ${key} VALUE`;
   }
   const known = table instanceof z.ZodObject ? Object.keys(table.shape) : [];

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { Refusal } from '../refusal.ts';
 import { explainUnknownKey, schemaAt } from './explain.ts';
 
-/** The parts of a dotted key, once it is known to exist. */
+/** The parts of a dotted key, once it is known to exist. As in TOML, a part that holds a dot goes in double quotes. */
 export function keyPath(schema: z.ZodType, key: string): string[] {
-  const path = key.split('.');
+  const path = key.split(/\.(?=(?:[^"]*"[^"]*")*[^"]*$)/).map((part) => part.replace(/^"(.*)"$/, '$1'));
   const unknownAt = path.findIndex((_, index) => !schemaAt(schema, path.slice(0, index + 1)));
   if (unknownAt === -1) return path;
   throw new Refusal('invalid', explainUnknownKey(path[unknownAt] ?? '', schemaAt(schema, path.slice(0, unknownAt))));

@@ -1,15 +1,20 @@
 import { z } from 'zod';
 import { builtInEngines } from '../engines/registry.ts';
+import { TIER_CHOICES } from '../engines/tiers.ts';
 import { MODES } from '../policy/types.ts';
+import { PERIODS } from '../time/periods.ts';
 
 const command = z.string().max(10_000);
+export const amount = z.number().min(0).max(1_000_000);
+const model = z.string().min(1);
 const seconds = z.int().min(1).max(86_400);
 
 /** What can differ from project to project. A repository may commit these in `.muxcrew/config.toml`. */
 export const projectSettings = z
   .strictObject({
     engine: z.string().min(1),
-    model: z.string().min(1),
+    model,
+    tier: z.enum(TIER_CHOICES),
     mode: z.enum(MODES),
     allow_full_auto: z.boolean(),
     allow_cli_plugins: z.boolean(),
@@ -28,11 +33,22 @@ export const projectSettings = z
   })
   .partial();
 
-export const homeSettings = projectSettings
+/** A project's section of the home's config. Caps are the person's alone, so no repository can set them. */
+export const projectSection = projectSettings
+  .extend({ job_budget_usd: amount, project_budget_usd: amount, project_budget_period: z.enum(PERIODS) })
+  .partial();
+
+export const homeSettings = projectSection
   .omit({ allow_full_auto: true, allow_cli_plugins: true })
   .extend({
     max_concurrent: z.int().min(1).max(1000),
     max_live: z.int().min(1).max(1000),
+    daily_cap_usd: amount,
+    prices: z.record(
+      z.string(),
+      z.strictObject({ input: amount, output: amount, cache_read: amount.optional(), cache_write: amount.optional() }),
+    ),
+    tiers: z.record(z.string(), z.strictObject({ easy: model, medium: model, complex: model }).partial()),
     engines: z.record(
       z
         .string()
@@ -40,11 +56,11 @@ export const homeSettings = projectSettings
         .refine((id) => builtInEngines.every((engine) => engine.id !== id), 'that is the name of a built-in engine'),
       z.strictObject({ command: z.array(z.string()).min(1) }),
     ),
-    projects: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), projectSettings),
+    projects: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), projectSection),
   })
   .partial();
 
-export type ProjectSettings = z.infer<typeof projectSettings>;
+export type ProjectSettings = z.infer<typeof projectSection>;
 export type HomeSettings = z.infer<typeof homeSettings>;
 
 export const defaults = {
@@ -63,6 +79,7 @@ export const defaults = {
   commit_timeout_seconds: 60,
   merge_strategy: 'squash',
   merge_on_done: false,
+  project_budget_period: 'month',
 } satisfies HomeSettings & ProjectSettings;
 
 /** Settings in which every key that has a default is present. */

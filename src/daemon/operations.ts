@@ -6,6 +6,7 @@ import { engineOperations } from '../jobs/engine-operations.ts';
 import { jobOperations } from '../jobs/operations.ts';
 import { overviewOperations } from '../jobs/overview-operations.ts';
 import { planDecision } from '../jobs/plan.ts';
+import { spendOperations } from '../jobs/spend-operations.ts';
 import type { JobState } from '../jobs/states.ts';
 import { trustDecision } from '../jobs/trust.ts';
 import { mcpOperations } from '../mcp/operations.ts';
@@ -13,6 +14,8 @@ import { mergeOperations } from '../merge/operations.ts';
 import { mergeDecision } from '../merge/review.ts';
 import { configOperations } from '../projects/config-operations.ts';
 import { projectOperations } from '../projects/operations.ts';
+import { budgetDecision } from '../queue/budget-decision.ts';
+import { queueOperations } from '../queue/operations.ts';
 import { runOperations } from '../runs/operations.ts';
 import type { JournalEvent } from '../runs/protocol.ts';
 import { agentRequest } from '../runs/requests.ts';
@@ -22,12 +25,15 @@ export const operations = {
   ...jobOperations,
   ...mergeOperations,
   ...overviewOperations,
+  ...spendOperations,
+  ...queueOperations,
   ...decisionOperations({
     permission: agentRequest,
     question: agentRequest,
     plan: planDecision,
     merge: mergeDecision,
     trust: trustDecision,
+    budget: budgetDecision,
   }),
   ...projectOperations,
   ...configOperations,
@@ -49,6 +55,10 @@ type DaemonEvent =
   | { type: 'job.created'; title: string }
   | { type: 'job.state'; state: JobState; reason: string | null }
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
+  | { type: 'job.edited' }
+  | { type: 'queue.changed' }
+  | { type: 'cap.warning'; kind: string; text: string }
+  | { type: 'run.held'; reason: string | null }
   | { type: 'run.queued'; purpose: string }
   | { type: 'run.state'; state: string }
   | { type: 'run.ended'; purpose: string; outcome: string }

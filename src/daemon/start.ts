@@ -24,9 +24,13 @@ import { MERGE_CHECK, mergeCheck } from '../merge/land.ts';
 import { startMergeQueue } from '../merge/queue.ts';
 import { Environments } from '../process/environments.ts';
 import { endFamily } from '../process/family.ts';
+import { startCapKeeper } from '../queue/cap-keeper.ts';
+import { warningEffects } from '../queue/cap-warnings.ts';
+import { gates } from '../queue/gates.ts';
 import { messageOf } from '../refusal.ts';
 import { runWithToken } from '../runs/operations.ts';
 import { startRuns } from '../runs/service.ts';
+import { engineEffects } from '../spend/engine-state.ts';
 import { spendEffects } from '../spend/record.ts';
 import { TmuxServer } from '../tmux/server.ts';
 import { operations } from './operations.ts';
@@ -47,6 +51,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     store: database.store,
     tmux: new TmuxServer(home.tmuxLabel),
     probes: new Probes(),
+    gates,
     environments: new Environments(builtInEngines.flatMap((engine) => engine.parentMarkers)),
     inWorktree: createKeyedLock(),
   };
@@ -55,8 +60,9 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
   const services = [
     startRuns(context, {
       purposes: { work, plan: work, takeover, check: ownCheck, [MERGE_CHECK]: mergeCheck },
-      effects: [spendEffects, jobEffects(context.probes)],
+      effects: [spendEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
     }),
+    startCapKeeper(context),
     startHandIn(context),
     startMergeQueue(context),
     startCleanup(context),

@@ -1,4 +1,4 @@
-import { customType, timestamp } from 'drizzle-orm/pg-core';
+import { customType, numeric, timestamp } from 'drizzle-orm/pg-core';
 
 /** Any value, kept exactly. JSON in a text column holds the NULs and lone surrogates that jsonb and text refuse. */
 export function exact<Value>() {
@@ -17,4 +17,9 @@ export const shownText = customType<{ data: string }>({
 
 export function moment() {
   return timestamp({ withTimezone: true });
+}
+
+/** US dollars. It is read as text, so that no float comes between two sums. */
+export function money() {
+  return numeric({ precision: 20, scale: 10 });
 }

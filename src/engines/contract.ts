@@ -21,6 +21,10 @@ export interface Engine {
   /** Learns about the CLI by running it, never by reading its files. */
   probe(cli: Cli): Promise<Probe>;
   models(cli: Cli): Promise<string[]>;
+  /** For a CLI that knows prices: the models that can do a job's work, cheapest first. */
+  modelsByPrice?(cli: Cli): Promise<string[]>;
+  /** What the tested version runs when no model is named. A run that shows otherwise corrects it. */
+  defaultModel?: string;
   /** The model for a job that asks for `wanted`. It throws a refusal if that model cannot do the work. */
   chooseModel?(cli: Cli, wanted: string | undefined): Promise<string>;
   /** `env` is the job's environment. */
@@ -151,6 +155,8 @@ export type Reply = { answers: string[] } | { declined: string };
 export interface Failure {
   cause: 'auth' | 'rate_limit' | 'budget' | 'session_missing' | 'runaway' | 'error';
   message: string;
+  /** When a rate limit ends, as an ISO time, if the CLI tells. */
+  resetsAt?: string;
 }
 
 export type TurnResult =
@@ -166,6 +172,16 @@ export interface ModelUsage {
   cacheReadTokens: number;
   cacheWriteTokens: number;
   usd: number | null;
+  /** Set by the runner, for an amount that is not the CLI's own final figure. */
+  isEstimate?: boolean;
+}
+
+/** How much of one of a subscription's limits is used. */
+export interface Allowance {
+  /** Such as "5 hours". */
+  window: string;
+  usedPercent: number | null;
+  resetsAt: string | null;
 }
 
 /** `parentId` is the tool call that started the sub-agent which this comes from. */
@@ -179,6 +195,7 @@ export type AgentEvent =
   | { type: 'usage'; isFinal: boolean; models: ModelUsage[]; sessionUsd?: number; missesTokens?: boolean }
   /** How full the model's context is, in tokens. */
   | { type: 'context'; used: number; size: number }
+  | { type: 'allowance'; windows: Allowance[] }
   | { type: 'compacted' }
   | { type: 'turn.ended'; result: TurnResult }
   | { type: 'notice'; level: 'info' | 'warning'; text: string };

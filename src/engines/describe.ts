@@ -44,3 +44,7 @@ export function pluginRefusal(cause: string): Error {
     `${cause} Use another engine, or if you trust that: muxcrew config set --project allow_cli_plugins true`,
   );
 }
+
+export function fromEpochSeconds(seconds: number | null | undefined): string | null {
+  return seconds ? new Date(seconds * 1000).toJSON() : null;
+}

@@ -4,6 +4,8 @@ import type { Environment } from '../process/environment.ts';
 import { withCli } from './cli.ts';
 import type { Cli, Engine, Probe } from './contract.ts';
 
+const LISTING_LIFE_MS = 10 * 60_000;
+
 export interface EngineStatus extends Omit<Probe, 'fault'> {
   /** Null if it is not installed. */
   path: string | null;
@@ -38,6 +40,8 @@ function versionWarning({ program, testedVersion }: Engine, version: string | nu
 export class Probes {
   private readonly usable = new Map<string, { binary: string; status: EngineStatus }>();
 
+  private readonly listings = new Map<string, { at: number; names: string[]; byPrice: string[] }>();
+
   async status(engine: Engine, env: Environment): Promise<EngineStatus> {
     const path = locate(engine, env);
     const binary = `${path} ${path && statSync(path).mtimeMs}`;
@@ -48,7 +52,20 @@ export class Probes {
     return status;
   }
 
+  async models(engine: Engine, env: Environment): Promise<{ names: string[]; byPrice: string[] }> {
+    const known = this.listings.get(engine.id);
+    if (known && Date.now() - known.at < LISTING_LIFE_MS) return known;
+    const listing = await useCli(engine, env, async (cli) => ({
+      at: Date.now(),
+      names: await engine.models(cli),
+      byPrice: (await engine.modelsByPrice?.(cli)) ?? [],
+    }));
+    if (listing.names.length > 0) this.listings.set(engine.id, listing);
+    return listing;
+  }
+
   forget(engineId: string): void {
+    this.listings.delete(engineId);
     this.usable.delete(engineId);
   }
 }

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { inputs } from '../api/operation.ts';
+import { amount } from '../config/schema.ts';
 import type { Context } from '../context.ts';
+import { TIER_CHOICES } from '../engines/tiers.ts';
 import { currentBranch, listBranches } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
 import { newId } from '../ids.ts';
@@ -11,9 +13,10 @@ import { requireAllowedMode, resolveSettings, trustIn } from '../projects/settin
 import { surveyCommit, surveyFolder } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
-import { chooseEngine, chooseModel, requireAbility } from './engine-choice.ts';
+import { chooseAgent, requireModelOrTier } from './agent-choice.ts';
 import { keepImages, MOST_IMAGES } from './images.ts';
 import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './limits.ts';
+import { PRIORITIES } from './priorities.ts';
 import { getJob, moveJob, noteOnJob } from './rows.ts';
 import { startWork } from './start-work.ts';
 import { jobs } from './tables.ts';
@@ -37,6 +40,9 @@ export const newJob = z.strictObject({
     .optional(),
   engine: z.string().max(100).optional(),
   model: z.string().min(1).max(200).optional(),
+  tier: z.enum(TIER_CHOICES).optional(),
+  budget: amount.optional().describe('The most that it may cost, in US dollars'),
+  priority: z.enum(PRIORITIES).default('normal'),
   mode: z.enum(MODES).optional(),
   check: z.string().max(10_000).optional().describe('The empty string means no check'),
   backlog: z.boolean().default(false),
@@ -53,6 +59,7 @@ export const newJob = z.strictObject({
 /** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
 export async function createJob(context: Context, input: z.output<typeof newJob>): Promise<string> {
   const { store, environments } = context;
+  requireModelOrTier(input);
   const id = newId();
   const env = environments.from(input.env);
   const [home, project] = await Promise.all([context.config.read(), requireProject(context, input.folder)]);
@@ -60,16 +67,20 @@ export async function createJob(context: Context, input: z.output<typeof newJob>
     ? { survey: await surveyFolder(project.path) }
     : await lookAtBase(context, id, { path: project.path, env });
 
-  const overrides = { mode: input.mode, check: input.check, engine: input.engine, model: input.model };
+  const overrides = {
+    mode: input.mode,
+    check: input.check,
+    engine: input.engine,
+    model: input.model,
+    tier: input.tier,
+  };
   const trusted = await trustIn(store.db, project.id, ground.survey);
   const sources = { home, survey: ground.survey, overrides };
   // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
-  const { engine, fault, warning } = await chooseEngine(context, settings.engine, env);
-  if (input.plan) requireAbility(engine, 'plan');
-  if (input.attach.length > 0) requireAbility(engine, 'images');
-  const model = fault ? settings.model : await chooseModel(engine, settings.model, env);
+  const needs = { plans: input.plan, hasImages: input.attach.length > 0, hasBudget: input.budget !== undefined };
+  const { engine, model, tier, fault, warning } = await chooseAgent(context, { ...settings, ...needs }, env);
   const images = await keepImages(input.attach, join(context.home.attachments, id));
 
   environments.remember(id, input.env);
@@ -82,6 +93,9 @@ export async function createJob(context: Context, input: z.output<typeof newJob>
       brief: input.brief,
       engine: engine.id,
       model,
+      tier,
+      budgetUsd: input.budget?.toFixed(10),
+      priority: input.priority,
       images,
       isPlanning: input.plan,
       isUnattended: input.unattended,
@@ -118,7 +132,7 @@ async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
   );
 }
 
-function titleFrom(brief: string): string {
+export function titleFrom(brief: string): string {
   const [firstLine = ''] = brief.trimStart().split(/\r?\n/, 1);
   return shorten(firstLine.replace(/^#+ +/, '').trim(), 72).replace(/ \S{0,20}…$/, '…');
 }

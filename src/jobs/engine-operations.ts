@@ -1,8 +1,13 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import type { Context } from '../context.ts';
+import type { Engine } from '../engines/contract.ts';
 import { probeEngine, useCli } from '../engines/probe.ts';
+import { TIERS } from '../engines/tiers.ts';
+import type { Environment } from '../process/environment.ts';
 import { Refusal } from '../refusal.ts';
 import { engineById, enginesOf } from './engine-choice.ts';
+import { suggestedTiers } from './tiers.ts';
 
 const optionalText = z.string().nullable();
 
@@ -53,12 +58,44 @@ export const engineOperations = {
     output: z.array(z.object({ engine: z.string(), model: z.string() })),
     async handle(context, { engine: id, env: given }) {
       const env = context.environments.from(given);
-      const lists = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
-        const { fault } = await context.probes.status(engine, env);
-        if (fault && id) throw new Refusal('conflict', fault);
-        return fault ? [] : (await useCli(engine, env, engine.models)).map((model) => ({ engine: engine.id, model }));
+      const lists = (await usableEngines(context, id, env)).map(async (engine) =>
+        (await useCli(engine, env, engine.models)).map((model) => ({ engine: engine.id, model })),
+      );
+      return (await Promise.all(lists)).flat();
+    },
+  }),
+
+  'engines.tiers': defineOperation({
+    summary: 'Tell which model each tier stands for, on one engine or on every usable one',
+    caller: 'person',
+    input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
+    output: z.array(
+      z.object({ engine: z.string(), tier: z.enum(TIERS), model: optionalText, isConfigured: z.boolean() }),
+    ),
+    async handle(context, { engine: id, env: given }) {
+      const env = context.environments.from(given);
+      const { tiers } = await context.config.read();
+      const lists = (await usableEngines(context, id, env)).map(async (engine) => {
+        const own = tiers?.[engine.id] ?? {};
+        const models = { ...(await suggestedTiers(context, engine, env)), ...own };
+        return TIERS.map((tier) => ({
+          engine: engine.id,
+          tier,
+          model: models[tier] ?? null,
+          isConfigured: tier in own,
+        }));
       });
       return (await Promise.all(lists)).flat();
     },
   }),
 };
+
+/** The one that is named, or else all that can work. */
+async function usableEngines(context: Context, id: string | undefined, env: Environment): Promise<Engine[]> {
+  const usable = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
+    const { fault } = await context.probes.status(engine, env);
+    if (fault && id) throw new Refusal('conflict', fault);
+    return fault ? [] : [engine];
+  });
+  return (await Promise.all(usable)).flat();
+}

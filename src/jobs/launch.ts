@@ -1,13 +1,16 @@
+import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Launch } from '../engines/contract.ts';
 import { trustedServers } from '../mcp/trust.ts';
 import { folderOf } from '../runs/folder.ts';
 import type { Run } from '../runs/tables.ts';
+import { runs } from '../runs/tables.ts';
 import { sessionCost } from '../spend/totals.ts';
 import { chooseModel, engineById } from './engine-choice.ts';
 import { instructionsFor } from './prompts.ts';
 import { warnOnJob } from './rows.ts';
 import type { Site } from './site.ts';
+import { modelOfTier } from './tiers.ts';
 
 /** How a job's CLI is started for one run. */
 export async function launchFor(context: Context, site: Site, run: Run): Promise<Launch> {
@@ -17,8 +20,7 @@ export async function launchFor(context: Context, site: Site, run: Run): Promise
   if (notice) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
-    // A job that was filed while its engine was out of order has had no model chosen or tried.
-    model: (await chooseModel(await engineById(context, job.engine), job.model ?? undefined, workplace.env)) ?? null,
+    model: await settleModel(context, site, run),
     sessionId: job.sessionId,
     instructions: instructionsFor(site),
     allowsPlugins: site.settings.allow_cli_plugins,
@@ -28,4 +30,14 @@ export async function launchFor(context: Context, site: Site, run: Run): Promise
     sessionUsd: job.sessionId ? await sessionCost(db, job.id, job.sessionId) : 0,
     scratch: folderOf(context.home, run.id),
   };
+}
+
+async function settleModel(context: Context, { job, workplace: { env } }: Site, run: Run): Promise<string | null> {
+  const engine = await engineById(context, job.engine);
+  const wanted = run.tier ? await modelOfTier(context, engine, run.tier, env) : (job.model ?? undefined);
+  // A job that was filed while its engine was out of order has had no model chosen or tried.
+  const model = (await chooseModel(engine, wanted, env)) ?? null;
+  if (model !== run.model)
+    await context.store.transact((tx) => tx.db.update(runs).set({ model }).where(eq(runs.id, run.id)));
+  return model;
 }

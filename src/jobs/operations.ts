@@ -5,6 +5,9 @@ import type { Tx } from '../db/store.ts';
 import { SESSION } from '../tmux/server.ts';
 import { createJob, message, newJob } from './create.ts';
 import { diffOfJob } from './diff.ts';
+import { editJob, jobChanges, runChanges } from './edit.ts';
+import { PLACES } from './priorities.ts';
+import { reorderJob } from './reorder.ts';
 import { retryJob, sayToJob } from './resume.ts';
 import { findJob } from './rows.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
@@ -62,9 +65,24 @@ export const jobOperations = {
     (context, job, { text, env }) => sayToJob(context, job, text, env),
   ),
   'jobs.retry': jobOperation(
-    'Start a job that is in the backlog, failed or cancelled',
-    oneJob.extend({ env: inputs.env, check: newJob.shape.check }),
-    (context, job, { env, check }) => retryJob(context, job, env, check),
+    'Start a job that is in the backlog, failed or cancelled, or move a job to another engine',
+    oneJob.extend({ env: inputs.env, ...runChanges }),
+    (context, job, { id: _id, env, ...changes }) => retryJob(context, job, env, changes),
+  ),
+
+  'jobs.edit': jobOperation(
+    "Change a job's title, brief, budget, priority or agent",
+    oneJob.extend({ env: inputs.env, ...jobChanges.shape }),
+    (context, job, { id: _id, env, ...changes }) => editJob(context, job, changes, env),
+  ),
+
+  'jobs.reorder': jobOperation(
+    'Give a job another place in the queue and on the board',
+    oneJob.extend({
+      place: z.enum(PLACES),
+      other: inputs.id.optional().describe('The job that it goes before or after'),
+    }),
+    (context, { id }, { place, other }) => context.store.transact((tx) => reorderJob(tx, id, place, other)),
   ),
   'jobs.takeover': jobOperation(
     "Open the CLI's own interface on a job's conversation",

@@ -1,10 +1,8 @@
-import { eq, inArray, sql } from 'drizzle-orm';
+import { inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { decisionView, viewDecision } from '../decisions/view.ts';
-import { ledger } from '../spend/tables.ts';
-import { type Spend, spendTotal, spendView } from '../spend/totals.ts';
 import { jobs } from './tables.ts';
 import { jobsAround } from './view.ts';
 
@@ -37,32 +35,6 @@ export const overviewOperations = {
         return owner?.isHere === false ? [] : { ...viewDecision(decision), jobTitle: owner?.title ?? null };
       });
       return { decisions, elsewhere: open.length - decisions.length };
-    },
-  }),
-
-  'spend.report': defineOperation({
-    summary: 'Add up what was spent, in all and by model',
-    caller: 'person',
-    input: scope,
-    output: z.object({
-      total: spendView,
-      models: z.array(z.object({ model: z.string().nullable(), spend: spendView })),
-    }),
-    async handle(context, { folder }) {
-      const { db } = context.store;
-      const which = await jobsAround(context, folder);
-      const onJob = eq(jobs.id, ledger.jobId);
-      const [[all], models] = await Promise.all([
-        db.select({ spend: spendTotal }).from(ledger).innerJoin(jobs, onJob).where(which),
-        db
-          .select({ model: ledger.model, spend: spendTotal })
-          .from(ledger)
-          .innerJoin(jobs, onJob)
-          .where(which)
-          .groupBy(ledger.model)
-          .orderBy(ledger.model),
-      ]);
-      return { total: all?.spend as Spend, models };
     },
   }),
 };

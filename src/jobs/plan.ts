@@ -1,19 +1,13 @@
-import type { Db, Tx } from '../db/store.ts';
+import type { Tx } from '../db/store.ts';
 import type { DecisionKind } from '../decisions/answer.ts';
 import { card, roleOf } from '../decisions/card.ts';
 import { openDecision } from '../decisions/lifecycle.ts';
-import { decisions } from '../decisions/tables.ts';
+import { isChanged } from './plan-versions.ts';
 import { PLAN_APPROVED, planReplaced } from './prompts.ts';
 import { getJob, moveJob } from './rows.ts';
-import { planDecisionOf, startWork } from './start-work.ts';
+import { startWork } from './start-work.ts';
 import { cancelJob } from './stop.ts';
 import type { Job } from './tables.ts';
-
-export interface PlanVersion {
-  text: string;
-  by: 'agent' | 'person';
-  approved: boolean;
-}
 
 /** The job now waits with no process and no slot. */
 export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> {
@@ -51,23 +45,3 @@ export const planDecision: DecisionKind = {
     else await cancelJob(tx, job, { reason: 'you turned its plan down' });
   },
 };
-
-/** Every version of a job's plan, oldest first. The decisions hold them all. */
-export async function plansOf(db: Db, jobId: string): Promise<PlanVersion[]> {
-  const asked = await db.select().from(decisions).where(planDecisionOf(jobId)).orderBy(decisions.createdAt);
-  return asked.flatMap(({ card: question, answer }): PlanVersion[] => {
-    const approved = answer !== null && roleOf(question, answer) === 'approve';
-    const own = { text: question.body, by: 'agent' as const, approved };
-    const edited = answer?.edited;
-    return isChanged(own.text, edited)
-      ? [
-          { ...own, approved: false },
-          { text: edited, by: 'person', approved },
-        ]
-      : [own];
-  });
-}
-
-function isChanged(plan: string, edited: string | undefined): edited is string {
-  return edited !== undefined && edited.trim() !== plan.trim();
-}

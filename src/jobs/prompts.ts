@@ -2,8 +2,8 @@ import type { Site } from './site.ts';
 
 export const CONTINUE =
   'You were stopped before you had finished. Your files are as you left them. Carry on with the job.';
-export const LOST_CONVERSATION =
-  'An earlier attempt at this job may have left work in this folder. Look at it first, and carry on from there.';
+export const NEW_CONVERSATION =
+  'An earlier agent began this job, and its work is in this folder. Look at that first, and carry on from there.';
 
 /** Added to the CLI's own system prompt, so that the brief itself reaches the agent untouched. */
 export function instructionsFor({ job, project, settings }: Site): string {
@@ -28,6 +28,13 @@ export const PLAN_REQUEST = `Plan first. You can read, and change nothing. Study
 
 export const PLAN_APPROVED = 'The person approved your plan. You can change files and run commands now. Carry it out.';
 
+const PLAN_REPLACED =
+  'The person edited your plan. Their text below replaces yours entirely: where the two differ, yours no longer counts. You can change files and run commands now. Carry out this plan:';
+
 export function planReplaced(plan: string): string {
-  return `The person edited your plan. Their text below replaces yours entirely: where the two differ, yours no longer counts. You can change files and run commands now. Carry out this plan:\n\n${plan}`;
+  return `${PLAN_REPLACED}\n\n${plan}`;
+}
+
+export function isVerdictOnPlan(message: string): boolean {
+  return message === PLAN_APPROVED || message.startsWith(PLAN_REPLACED);
 }

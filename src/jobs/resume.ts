@@ -6,6 +6,7 @@ import { Refusal } from '../refusal.ts';
 import { findUnended, stopRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { recoveryRef } from './cleanup.ts';
+import { type Changes, weighChanges } from './edit.ts';
 import { chooseEngine } from './engine-choice.ts';
 import { getJob, moveJob, updateJob } from './rows.ts';
 import { baseTip, siteOf } from './site.ts';
@@ -43,29 +44,40 @@ export async function sayToJob(
   });
 }
 
-/** Starts a job from the backlog, or takes a failed or cancelled one up where it stopped. */
+/** Starts a job from the backlog, takes a failed or cancelled one up where it stopped, or moves one to another engine. */
 export async function retryJob(
   context: Context,
-  found: Job,
+  stored: Job,
   env: Environment | undefined,
-  check?: string,
+  changes: Changes,
 ): Promise<void> {
-  requireStopped(found);
+  const isMoving = changes.engine !== undefined && changes.engine !== stored.engine;
+  const requireReady = isMoving ? requireResumable : requireStopped;
+  requireReady(stored);
+  const change = await weighChanges(
+    context,
+    stored,
+    changes,
+    env ? context.environments.from(env) : context.environments.of(stored.id),
+  );
+  const found = { ...stored, ...change };
   context.environments.remember(found.id, env);
   const survey = await preflight(context, found);
-  const overrides = { ...found.overrides, ...(check !== undefined && { check }) };
-  const { settings } = await siteOf(context, { ...found, survey, overrides });
+  const { settings } = await siteOf(context, { ...found, survey });
   // The agent need not hear about a check that has since been replaced.
   const isExcused =
     found.fixRounds > 0 &&
     found.unsaid.length === 1 &&
     found.check?.passed === false &&
     found.check.command !== settings.check;
+
   await context.store.transact(async (tx) => {
-    const stopped = await getJob(tx.db, found.id);
-    requireStopped(stopped);
-    const job = await updateJob(tx, stopped, { overrides, ...(isExcused && { unsaid: [], retryFrom: 'check' }) });
-    if (job.retryFrom === 'work' || job.unsaid.length > 0) return startWork(tx, job, { survey, fixRounds: 0 });
+    const before = await getJob(tx.db, found.id);
+    requireReady(before);
+    if (isMoving) await stopRuns(tx, before.id);
+    const job = await updateJob(tx, before, { ...change, ...(isExcused && { unsaid: [], retryFrom: 'check' }) });
+    if (isMoving || job.retryFrom === 'work' || job.unsaid.length > 0)
+      return startWork(tx, job, { survey, fixRounds: 0 });
     return moveJob(tx, job, 'checking', {
       survey: await settledSurvey(tx.db, job, survey),
       fixRounds: 0,

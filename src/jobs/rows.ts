@@ -5,6 +5,7 @@ import type { Db, Tx } from '../db/store.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { Refusal } from '../refusal.ts';
+import { RANKS } from './priorities.ts';
 import { canMove, type JobState } from './states.ts';
 import { type Job, jobs } from './tables.ts';
 
@@ -53,6 +54,11 @@ export function unlessMoved<Result>({ store }: Context, job: Job, change: (tx: T
     const current = await getJob(tx.db, job.id);
     return current.version === job.version ? change(tx, current) : undefined;
   });
+}
+
+/** What each of a job's runs takes from it: its place in the queue, and where its spend is filed. */
+export function runOf({ id, projectId, position, number, priority }: Job) {
+  return { jobId: id, projectId, position: position ?? String(number), priority: RANKS[priority] };
 }
 
 export function noteOnJob(tx: Tx, jobId: string, text: string, level: 'info' | 'warning' = 'info'): void {

@@ -1,19 +1,18 @@
 import { and, eq, isNotNull, isNull } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
-import { decisions } from '../decisions/tables.ts';
 import { enqueueRun, findUnended, sendCommand } from '../runs/queue.ts';
 import { type Run, runs } from '../runs/tables.ts';
-import { type JobChange, moveJob, updateJob } from './rows.ts';
+import { planDecisionOf } from './plan-versions.ts';
+import { type JobChange, moveJob, runOf, updateJob } from './rows.ts';
 import type { Job } from './tables.ts';
+import { modelOfNextRun } from './tiers.ts';
 import { askForTrust } from './trust.ts';
 
 export interface WorkInput {
   /** Said after the brief in a new conversation, or instead of it in one that goes on. */
   messages: string[];
 }
-
-export const planDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'plan'));
 
 /** Queues the job's agent, with everything it has not heard yet. Whatever was reviewed before no longer counts. */
 export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Promise<Job> {
@@ -22,10 +21,11 @@ export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Pr
   const heldFor = await askForTrust(tx, job);
   const input: WorkInput = { messages: job.unsaid };
   const runId = await enqueueRun(tx, {
-    jobId: job.id,
+    ...runOf(job),
+    ...(await modelOfNextRun(tx.db, job)),
     purpose: job.isPlanning ? 'plan' : 'work',
+    feature: job.isPlanning ? 'plan' : job.fixRounds > 0 ? 'fix' : 'work',
     engine: job.engine,
-    position: job.number,
     input,
     heldFor,
   });

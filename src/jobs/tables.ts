@@ -1,11 +1,13 @@
 import { sql } from 'drizzle-orm';
-import { bigserial, boolean, index, integer, pgTable, text } from 'drizzle-orm/pg-core';
+import { bigserial, boolean, index, integer, numeric, pgTable, text } from 'drizzle-orm/pg-core';
 import type { ProjectSettings } from '../config/schema.ts';
-import { exact, moment, shownText } from '../db/columns.ts';
+import { exact, moment, money, shownText } from '../db/columns.ts';
 import type { Image } from '../engines/contract.ts';
+import { TIER_CHOICES } from '../engines/tiers.ts';
 import { MODES } from '../policy/types.ts';
 import type { Survey } from '../projects/survey.ts';
 import { projects } from '../projects/tables.ts';
+import { PRIORITIES } from './priorities.ts';
 import { JOB_STATES } from './states.ts';
 
 export interface CheckResult {
@@ -20,8 +22,11 @@ export const jobs = pgTable(
   'jobs',
   {
     id: text().primaryKey(),
-    /** In order of creation, which is also the order of the queue. */
+    /** In order of creation. */
     number: bigserial({ mode: 'number' }).notNull(),
+    /** Its place in the queue and on the board, once the person has moved it. Until then, that is its number. */
+    position: numeric(),
+    priority: text({ enum: PRIORITIES }).notNull().default('normal'),
     projectId: text()
       .notNull()
       .references(() => projects.id),
@@ -34,6 +39,10 @@ export const jobs = pgTable(
 
     engine: text().notNull(),
     model: shownText(),
+    /** Null if it names a model, or leaves that to the CLI. */
+    tier: text({ enum: TIER_CHOICES }),
+    /** Null leaves it to the config. */
+    budgetUsd: money(),
     mode: text({ enum: MODES }).notNull(),
     /** True until the person has approved a plan. Meanwhile its agent can only read. */
     isPlanning: boolean().notNull().default(false),

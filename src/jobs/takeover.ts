@@ -4,15 +4,16 @@ import type { Environment } from '../process/environment.ts';
 import { Refusal } from '../refusal.ts';
 import type { Purpose } from '../runs/purpose.ts';
 import { enqueueRun, stopRuns } from '../runs/queue.ts';
+import { describeFailure } from './end-work.ts';
 import { engineById } from './engine-choice.ts';
 import { assign } from './furnish.ts';
 import { launchFor } from './launch.ts';
+import { planDecisionOf } from './plan-versions.ts';
 import { requireResumable } from './resume.ts';
-import { getJob, moveJob, noteOnJob } from './rows.ts';
+import { getJob, moveJob, noteOnJob, runOf } from './rows.ts';
 import { siteOf } from './site.ts';
-import { listeningRun, planDecisionOf } from './start-work.ts';
+import { listeningRun } from './start-work.ts';
 import type { Job } from './tables.ts';
-import { describeFailure } from './work.ts';
 import { ensureWorktree } from './worktree.ts';
 
 const TAKEN_OVER = "taken over: outside muxcrew's guards until you exit the CLI";
@@ -33,7 +34,7 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
     await stopRuns(tx, job.id);
     await voidDecisions(tx, planDecisionOf(job.id), 'the job was taken over');
     // With no engine named it takes no slot: a person is waiting for it.
-    const runId = await enqueueRun(tx, { jobId: job.id, purpose: 'takeover', input: {}, position: job.number });
+    const runId = await enqueueRun(tx, { ...runOf(job), purpose: 'takeover', feature: 'takeover', input: {} });
     const queued = await moveJob(tx, job, 'queued', {
       runId,
       commit: null,

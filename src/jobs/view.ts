@@ -7,14 +7,18 @@ import type { Db } from '../db/store.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { decisionView, viewDecision } from '../decisions/view.ts';
+import { TIER_CHOICES } from '../engines/tiers.ts';
 import { MODES } from '../policy/types.ts';
 import { locateFolder } from '../projects/find.ts';
 import { projects } from '../projects/tables.ts';
+import { findHolds, heldReason } from '../runs/holds.ts';
 import { RUN_STATES, runs } from '../runs/tables.ts';
 import { jobTotals } from '../spend/tables.ts';
 import { NO_SPEND, spendView } from '../spend/totals.ts';
 import { recoveryRef } from './cleanup.ts';
-import { plansOf } from './plan.ts';
+import { costView, describeCost } from './cost.ts';
+import { plansOf } from './plan-versions.ts';
+import { PRIORITIES } from './priorities.ts';
 import { briefOf, getJob } from './rows.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES, JOB_STATES } from './states.ts';
@@ -41,6 +45,10 @@ export const jobDetails = jobView.extend({
   brief: text,
   base: optionalText,
   model: optionalText,
+  tier: z.enum(TIER_CHOICES).nullable(),
+  priority: z.enum(PRIORITIES),
+  isHeld: z.boolean().describe('A cap, a rate limit or a pause keeps it in the queue'),
+  ...costView.shape,
   mode: z.enum(MODES),
   port: z.int().nullable(),
   setupCommand: optionalText,
@@ -54,7 +62,18 @@ export const jobDetails = jobView.extend({
   landed: optionalText.describe('The commit that it added to its base'),
   cleanup: z.enum(['due', 'removed', 'kept']).nullable(),
   recoveryRef: optionalText,
-  runs: z.array(z.object({ id: text, purpose: text, state: z.enum(RUN_STATES), outcome: optionalText })),
+  runs: z.array(
+    z.object({
+      id: text,
+      purpose: text,
+      state: z.enum(RUN_STATES),
+      outcome: optionalText,
+      engine: optionalText,
+      model: optionalText,
+      tier: optionalText,
+      tierRule: optionalText.describe('The rule by which --tier auto chose'),
+    }),
+  ),
   decisions: z.array(decisionView).describe('Those that are open'),
   seq: z.int().describe('Events after this one may not show here yet'),
 });
@@ -107,7 +126,16 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
         plansOf(db, id),
         findOpen(db, eq(decisions.jobId, id)),
         db
-          .select({ id: runs.id, purpose: runs.purpose, state: runs.state, exit: runs.exit })
+          .select({
+            id: runs.id,
+            purpose: runs.purpose,
+            state: runs.state,
+            exit: runs.exit,
+            engine: runs.engine,
+            model: runs.model,
+            tier: runs.tier,
+            tierRule: runs.tierRule,
+          })
           .from(runs)
           .where(eq(runs.jobId, id))
           .orderBy(runs.createdAt),
@@ -125,12 +153,29 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     },
     { isolationLevel: 'repeatable read', accessMode: 'read only' },
   );
-  // A job whose project folder is gone can still be shown.
-  const settings = (await siteOf(context, job).catch(() => undefined))?.settings;
-  const { base, model, mode, port, check, summary, commit, cleanup } = job;
+  const queued = related.runs.filter((run) => run.id === job.runId && run.state === 'queued');
+  const [settings, cost, holds] = await Promise.all([
+    // A job whose project folder is gone can still be shown.
+    siteOf(context, job).then(
+      (site) => site.settings,
+      () => undefined,
+    ),
+    describeCost(context, job),
+    // Asked of the gates themselves, so that the very command which queued a job can say why it waits.
+    findHolds(
+      context,
+      context.store.db,
+      queued.map((run) => ({ ...run, jobId: id, hold: null })),
+    ),
+  ]);
+  const hold = holds.get(job.runId ?? '');
+  const { base, model, tier, priority, mode, port, check, summary, commit, cleanup } = job;
   return {
     ...listed,
-    ...{ base, model, mode, port, check, summary, commit, cleanup },
+    ...(hold && job.state === 'queued' && { reason: heldReason(hold) }),
+    isHeld: hold !== undefined,
+    ...{ base, model, tier, priority, mode, port, check, summary, commit, cleanup },
+    ...cost,
     setupCommand: settings?.setup || null,
     checkCommand: settings?.check || null,
     landed: job.state === 'done' ? job.landing : null,

@@ -5,6 +5,7 @@ import { isDatabaseError } from '../db/errors.ts';
 import { isOpen } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { messageOf } from '../refusal.ts';
+import { HELD } from '../runs/holds.ts';
 import { listRunPanes, type RunPane } from '../runs/panes.ts';
 import { runs } from '../runs/tables.ts';
 import { ACTIVE_STATES } from './states.ts';
@@ -71,7 +72,8 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
       pane.viewers.length > 0 &&
       !next &&
       ACTIVE_STATES.includes(pane.jobState) &&
-      !(pane.jobState === 'waiting' && pane.jobRunId === null)
+      !(pane.jobState === 'waiting' && pane.jobRunId === null) &&
+      !pane.jobReason?.startsWith(HELD)
     ) {
       isHolding = true;
       continue;
@@ -85,7 +87,14 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
 async function describePanes({ tmux, store }: Context) {
   const panes = await listRunPanes(tmux);
   const rows = await store.db
-    .select({ runId: runs.id, state: runs.state, jobId: jobs.id, jobState: jobs.state, jobRunId: jobs.runId })
+    .select({
+      runId: runs.id,
+      state: runs.state,
+      jobId: jobs.id,
+      jobState: jobs.state,
+      jobReason: jobs.reason,
+      jobRunId: jobs.runId,
+    })
     .from(runs)
     .innerJoin(jobs, eq(jobs.id, runs.jobId))
     .where(

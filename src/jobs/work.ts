@@ -1,21 +1,23 @@
 import { homedir } from 'node:os';
+import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
-import type { Tx } from '../db/store.ts';
 import { rulesFor } from '../projects/grants.ts';
 import { requireAllowedMode } from '../projects/settings.ts';
-import type { Exit } from '../runs/protocol.ts';
+import { heldReason } from '../runs/holds.ts';
 import type { Purpose } from '../runs/purpose.ts';
-import { lastLines } from '../text/clip.ts';
+import { type Run, runs } from '../runs/tables.ts';
+import { allowanceUnder } from '../spend/caps.ts';
+import { pricesUnder } from '../spend/price-list.ts';
+import { budgetsOfJobs } from './caps.ts';
+import { endWork } from './end-work.ts';
 import { assign } from './furnish.ts';
+import { handOver } from './handover.ts';
 import { launchFor } from './launch.ts';
-import { plansOf, submitPlan } from './plan.ts';
 import { freePort } from './port.ts';
-import { CONTINUE, LOST_CONVERSATION, PLAN_REQUEST } from './prompts.ts';
+import { CONTINUE, PLAN_REQUEST } from './prompts.ts';
 import { briefOf, getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
 import { type Site, siteOf } from './site.ts';
-import { passOn, startWork, type WorkInput } from './start-work.ts';
-import type { Job } from './tables.ts';
-import { withdrawUnneededTrust } from './trust.ts';
+import type { WorkInput } from './start-work.ts';
 import { ensureWorktree } from './worktree.ts';
 
 /** An agent doing its job, or planning it. */
@@ -25,20 +27,24 @@ export const work: Purpose = {
     const site = await siteOf(context, await getJob(db, run.jobId));
     const { job, project, settings, workplace } = site;
     requireAllowedMode(project, settings);
-    const [rules, opening, port] = await Promise.all([
+    const { messages } = run.input as WorkInput;
+    const [rules, brief, budgetUsd, port] = await Promise.all([
       rulesFor(db, job, settings),
-      job.sessionId ? [] : briefOf(db, job.id).then((brief) => [brief]),
+      job.sessionId ? '' : briefOf(db, job.id),
+      grantBudget(context, run),
       job.port ?? freePort(db),
       project.inPlace || ensureWorktree(context, site),
     ]);
     await announce(context, site, port);
+    const opening = job.sessionId ? [] : [brief, ...(await handOver(context, site.job, messages))];
+    const home = await context.config.current();
     return assign(site, workplace.path, {
       kind: 'agent',
       engine: job.engine,
-      customEngines: (await context.config.current()).engines ?? {},
-      prompt:
-        [...opening, ...(run.input as WorkInput).messages, ...(job.isPlanning ? [PLAN_REQUEST] : [])].join('\n\n') ||
-        CONTINUE,
+      customEngines: home.engines ?? {},
+      prices: pricesUnder(home),
+      budgetUsd,
+      prompt: [...opening, ...messages, ...(job.isPlanning ? [PLAN_REQUEST] : [])].join('\n\n') || CONTINUE,
       images: job.sessionId ? [] : job.images,
       launch: await launchFor(context, site, run),
       policy: {
@@ -63,38 +69,27 @@ export const work: Purpose = {
       await moveJob(tx, job, state, { reason: waitsFor });
   },
 
-  async onEnd(tx, run, exit, unsaid) {
-    if (run.heldFor) await withdrawUnneededTrust(tx, run.heldFor);
-    const before = await getJob(tx.db, run.jobId);
-    const isSessionLost = exit.outcome === 'failed' && exit.cause === 'session_missing';
-    const wasHeard = exit.outcome === 'succeeded' || (run.sessionId !== null && !isSessionLost);
-    const remembered = await updateJob(tx, before, {
-      sessionId: isSessionLost ? null : (run.sessionId ?? before.sessionId),
-    });
-    const job = await passOn(tx, remembered, [...(wasHeard ? [] : (run.input as WorkInput).messages), ...unsaid]);
-    if (job.runId !== run.id) return;
-    if (isSessionLost && before.sessionId) {
-      noteOnJob(tx, job.id, 'The CLI no longer has this conversation, so a new one starts from the brief.', 'warning');
-      const plan = (await plansOf(tx.db, job.id)).findLast(({ approved }) => approved);
-      await startWork(tx, job, {
-        unsaid: [LOST_CONVERSATION, ...(plan ? [`The approved plan:\n\n${plan.text}`] : []), ...job.unsaid],
-      });
-    } else await concludeWork(tx, job, exit);
+  async onHold(tx, run, hold) {
+    const job = await getJob(tx.db, run.jobId);
+    if (job.runId === run.id)
+      await moveJob(tx, job, hold?.ask ? 'waiting' : 'queued', { reason: hold ? heldReason(hold) : null });
   },
+
+  onEnd: endWork,
 };
 
-async function concludeWork(tx: Tx, job: Job, exit: Exit): Promise<void> {
-  if (exit.outcome !== 'succeeded') await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
-  else if (job.unsaid.length > 0) await startWork(tx, job, { summary: exit.text });
-  else if (job.isPlanning) await submitPlan(tx, job, exit.text);
-  else await moveJob(tx, job, 'checking', { runId: null, summary: exit.text, check: null });
-}
-
-export function describeFailure(exit: Exclude<Exit, { outcome: 'succeeded' }>): string {
-  if (exit.outcome === 'stopped') return 'it was stopped';
-  if (exit.outcome === 'interrupted') return `interrupted: ${exit.message}`;
-  const message = exit.cause === 'setup' ? `setup failed. ${exit.message}` : exit.message;
-  return exit.output?.trim() ? `${message}:\n${lastLines(exit.output.slice(-2000), 15)}` : message;
+/** Stored, so that the keeper of caps knows what the runner was told. */
+async function grantBudget(context: Context, run: Run): Promise<number | null> {
+  const { store } = context;
+  const usd = allowanceUnder((await budgetsOfJobs(context, store.db, [run.jobId])).get(run.jobId) ?? [], 0);
+  if (usd !== null)
+    await store.transact((tx) =>
+      tx.db
+        .update(runs)
+        .set({ budgetUsd: usd.toFixed(10) })
+        .where(eq(runs.id, run.id)),
+    );
+  return usd;
 }
 
 /** Settles what the job runs with, and says so once. */

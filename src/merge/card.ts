@@ -9,7 +9,7 @@ import { ledger } from '../spend/tables.ts';
 import { spendTotal } from '../spend/totals.ts';
 import { shorten } from '../text/clip.ts';
 import { oneLine } from '../text/printable.ts';
-import { dollars, plural } from '../text/quantities.ts';
+import { cost, plural } from '../text/quantities.ts';
 import { checkTask } from './check.ts';
 import { flagChanges } from './flags.ts';
 
@@ -35,7 +35,7 @@ export async function mergeCard({ store }: Context, site: Site, from: string, co
 
   // Our facts come first, so that the agent's own words cannot pass for them.
   const body = [
-    `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${sum('added')} -${sum('removed')} · cost ${dollars(total?.spend.usd ?? null)}`,
+    `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${sum('added')} -${sum('removed')} · cost ${total ? cost(total.spend) : 'unknown'}`,
     check ? `Check passed: ${check.command}` : 'This change is unchecked: the project has no check.',
     ...(takeovers > 0
       ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]

@@ -3,7 +3,7 @@ import type { Context } from '../context.ts';
 import type { Db, Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
 import { assign } from '../jobs/furnish.ts';
-import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
+import { getJob, moveJob, runOf, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import type { Exit, ShellTask } from '../runs/protocol.ts';
@@ -37,7 +37,7 @@ export async function wherePassed(db: Db, projectId: string, tree: string, { com
 }
 
 export async function queueCheck(tx: Tx, job: Job, purpose: string, input: CheckInput): Promise<void> {
-  const runId = await enqueueRun(tx, { jobId: job.id, purpose, input, position: job.number });
+  const runId = await enqueueRun(tx, { ...runOf(job), purpose, input });
   await moveJob(tx, job, job.state, { runId, reason: `running the ${input.task.name}: ${input.task.command}` });
 }
 

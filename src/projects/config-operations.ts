@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { keyPath, parseValue, valueAt } from '../config/keys.ts';
-import { defaults, homeSettings, projectSettings } from '../config/schema.ts';
+import { defaults, homeSettings, projectSection } from '../config/schema.ts';
 import type { Context } from '../context.ts';
 import { requireProject } from './find.ts';
 
@@ -10,7 +10,7 @@ const folder = inputs.folder.optional().describe("Given for a project's own sect
 
 async function sectionOf(context: Context, folder: string | undefined) {
   if (folder === undefined) return { path: [], schema: homeSettings };
-  return { path: ['projects', (await requireProject(context, folder)).path], schema: projectSettings };
+  return { path: ['projects', (await requireProject(context, folder)).path], schema: projectSection };
 }
 
 async function readSection(context: Context, folder: string | undefined): Promise<Record<string, unknown>> {

@@ -41,7 +41,9 @@ export function resolveSettings(project: Project, { home, survey, isTrusted, ove
     key,
     layers.flatMap((layer) => layer[key] ?? []),
   ]);
-  const settings: Settings = Object.fromEntries([...given, ...lists]);
+  // A model and a tier answer the same question, so they come from one source.
+  const { model, tier } = layers.findLast((layer) => layer.model ?? layer.tier) ?? {};
+  const settings: Settings = { ...Object.fromEntries([...given, ...lists]), model, tier: model ? undefined : tier };
   // The folder is the person's own and is set up already; `npm ci` there would delete what they have.
   return project.inPlace ? { ...settings, setup: undefined } : settings;
 }

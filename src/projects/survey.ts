@@ -17,6 +17,7 @@ const HARMLESS = new Set([
   'stall_seconds',
   'engine',
   'model',
+  'tier',
   'merge_strategy',
   'setup_timeout_seconds',
   'check_timeout_seconds',

@@ -1,7 +1,9 @@
-import { eq } from 'drizzle-orm';
-import { defaults } from '../config/schema.ts';
+import { desc, eq } from 'drizzle-orm';
+import { defaults, type HomeSettings } from '../config/schema.ts';
 import type { Context } from '../context.ts';
+import type { Db } from '../db/store.ts';
 import { endRun } from './end.ts';
+import { findHolds, recordHolds } from './holds.ts';
 import { purposeOf, type RunHooks } from './purpose.ts';
 import { isUnended, subjectOf } from './queue.ts';
 import { type Run, runs } from './tables.ts';
@@ -15,44 +17,69 @@ export interface Limits {
   max_live: number;
 }
 
-/** Lets in the queued runs that may start now, and returns them. */
-export async function admitRuns({ store, config }: Context, hooks: RunHooks): Promise<Run[]> {
-  const settings = await config.current();
-  const max_concurrent = settings.max_concurrent ?? defaults.max_concurrent;
-  const max_live = settings.max_live ?? Math.max(defaults.max_live, max_concurrent);
-  return store.transact(async (tx) => {
-    const { id, jobId, engine, state, heldFor, stopRequestedAt } = runs;
-    const queue = await tx.db
-      .select({ id, jobId, engine, state, heldFor, stopRequestedAt })
-      .from(runs)
-      .where(isUnended)
-      .orderBy(runs.position, runs.createdAt);
+/** Lets in the queued runs that may start now. Returns when the next hold lifts by itself, in epoch milliseconds. */
+export async function admitRuns(context: Context, hooks: RunHooks): Promise<number> {
+  const limits = limitsOf(await context.config.current());
+  return context.store.transact(async (tx) => {
+    const queue = await readQueue(tx.db);
     for (const run of queue)
       if (run.state === 'queued' && run.stopRequestedAt) await endRun(tx, hooks, run.id, { outcome: 'stopped' });
 
-    const admitted: Run[] = [];
-    for (const chosen of chooseRuns(queue, { max_concurrent, max_live })) {
-      admitted.push(...(await tx.db.update(runs).set({ state: 'starting' }).where(eq(runs.id, chosen.id)).returning()));
+    const ready = queue.filter(isReady);
+    const holds = await findHolds(context, tx.db, ready);
+    await recordHolds(tx, hooks, ready, holds);
+    const waits = explainWaits(
+      queue.filter(({ id }) => !holds.has(id)),
+      limits,
+    );
+    for (const { id } of ready.filter((run) => !holds.has(run.id) && !waits.has(run.id))) {
+      for (const run of await tx.db.update(runs).set({ state: 'starting' }).where(eq(runs.id, id)).returning()) {
+        tx.emit(subjectOf(run), { type: 'run.state', state: run.state });
+        await purposeOf(hooks, run).onProgress?.(tx, run, null);
+      }
     }
-    for (const run of admitted) {
-      tx.emit(subjectOf(run), { type: 'run.state', state: run.state });
-      await purposeOf(hooks, run).onProgress?.(tx, run, null);
-    }
-    return admitted;
+    return [...holds.values()].reduce(
+      (next, { until }) => Math.min(next, until?.getTime() ?? next),
+      Number.POSITIVE_INFINITY,
+    );
   });
 }
 
-/** Picks from all unended runs, given in queue order. A job has one process at a time. */
-export function chooseRuns(queue: Entry[], limits: Limits): Entry[] {
+export function limitsOf({ max_concurrent = defaults.max_concurrent, max_live }: HomeSettings): Limits {
+  return { max_concurrent, max_live: max_live ?? Math.max(defaults.max_live, max_concurrent) };
+}
+
+/** All runs that have not ended, in the order of the queue. */
+export function readQueue(db: Db) {
+  const { id, jobId, engine, purpose, state, priority, heldFor, hold, stopRequestedAt } = runs;
+  return db
+    .select({ id, jobId, engine, purpose, state, priority, heldFor, hold, stopRequestedAt })
+    .from(runs)
+    .where(isUnended)
+    .orderBy(desc(runs.priority), runs.position, runs.createdAt);
+}
+
+export function isReady(run: Entry): boolean {
+  return run.state === 'queued' && !run.heldFor && !run.stopRequestedAt;
+}
+
+/** Why each ready run cannot start yet, by id. Those left out can. A job has one process at a time. */
+export function explainWaits(queue: Entry[], { max_concurrent, max_live }: Limits): Map<string, string> {
   const live = queue.filter((run) => run.state !== 'queued');
   const busyJobs = new Set(live.map((run) => run.jobId));
   const agents = live.filter((run) => run.engine !== null);
-  const working = agents.filter((run) => run.state !== 'waiting');
-  let room = Math.min(limits.max_concurrent - working.length, limits.max_live - agents.length);
-  return queue.filter((run) => {
-    if (run.state !== 'queued' || run.heldFor || run.stopRequestedAt || busyJobs.has(run.jobId)) return false;
-    if (run.engine !== null && room-- <= 0) return false;
-    busyJobs.add(run.jobId);
-    return true;
-  });
+  let slots = max_concurrent - agents.filter((run) => run.state !== 'waiting').length;
+  let processes = max_live - agents.length;
+
+  const waits = new Map<string, string>();
+  for (const { id, jobId, engine } of queue.filter(isReady)) {
+    if (busyJobs.has(jobId)) waits.set(id, "the job's last run is still ending");
+    else if (engine !== null && slots <= 0) waits.set(id, `no slot is free (max_concurrent is ${max_concurrent})`);
+    else if (engine !== null && processes <= 0) waits.set(id, `too many agents wait for you (max_live is ${max_live})`);
+    else {
+      busyJobs.add(jobId);
+      if (engine !== null) [slots, processes] = [slots - 1, processes - 1];
+    }
+  }
+  return waits;
 }

@@ -51,7 +51,7 @@ export class Follower {
     }
     for (const { id, stopRequestedAt } of live) {
       const run = this.followed.get(id) ?? this.follow(id);
-      if (stopRequestedAt) run.stopBy ??= Date.now() + STOP_DEADLINE_MS;
+      if (stopRequestedAt) run.stopBy ??= performance.now() + STOP_DEADLINE_MS;
     }
   }
 
@@ -61,7 +61,7 @@ export class Follower {
       run.runner ??= runnerOf(this.context.home, id);
       if (!run.runner) continue;
       if (!seemsRunning(run.runner)) this.undertaker.wake(id);
-      else if (run.stopBy && Date.now() > run.stopBy) signal(run.runner, 'SIGKILL');
+      else if (run.stopBy && performance.now() > run.stopBy) signal(run.runner, 'SIGKILL');
       else if (!run.watcher && journalSize(run.journal) > run.offset) this.noteGrowth(id);
     }
   }

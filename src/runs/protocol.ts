@@ -6,6 +6,7 @@ import type { Answer, Card } from '../decisions/card.ts';
 import type { AgentEvent, Failure, Image, Launch } from '../engines/contract.ts';
 import type { CustomEngines } from '../engines/registry.ts';
 import type { Policy, Rule } from '../policy/types.ts';
+import type { Prices } from '../spend/price.ts';
 
 export const PROTOCOL_VERSION = 1;
 
@@ -43,6 +44,9 @@ export interface AgentTask {
   launch: Launch;
   policy: Policy;
   limits: { toolCallsPerTurn: number; stallMs: number };
+  prices?: Prices;
+  /** What the run may spend in all, in US dollars. */
+  budgetUsd?: number | null;
 }
 
 /** Hands the window to a CLI's own interface. */
@@ -82,6 +86,7 @@ export type CommandBody =
   | { type: 'answer'; requestId: string; answer: Answer }
   | { type: 'say'; text: string }
   | { type: 'allow'; rule: Rule }
+  | { type: 'budget'; usd: number | null }
   | { type: 'interrupt' }
   | { type: 'stop' };
 
@@ -90,11 +95,12 @@ export type Command = CommandBody & { id: string; version: number };
 
 export type Exit =
   | { outcome: 'succeeded'; text: string }
-  /** `exit` and `timeout` are a shell task's own failures; `launch` means that nothing ran. */
+  /** `exit` and `timeout` are a shell task's own failures; `launch` means that nothing ran; `cap` that its budget is spent. */
   | {
       outcome: 'failed';
-      cause: Failure['cause'] | 'setup' | 'launch' | 'exit' | 'timeout';
+      cause: Failure['cause'] | 'setup' | 'launch' | 'exit' | 'timeout' | 'cap';
       message: string;
+      resetsAt?: string;
       output?: string;
     }
   /** It lost its window or its runner. */
@@ -121,6 +127,7 @@ export type JournalEvent =
   | { type: 'runner.waiting'; reason: string | null }
   /** The agent has printed nothing for this long, though it waits for nobody. Null when it speaks again. */
   | { type: 'runner.stalled'; silentMs: number | null }
+  | { type: 'runner.budget'; usd: number | null }
   | { type: 'command.applied'; commandId: string }
   /** `unsaid` are messages that the runner took and the agent never read. */
   | { type: 'runner.ended'; exit: Exit; unsaid: string[] };

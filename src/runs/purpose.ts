@@ -1,5 +1,6 @@
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
+import type { Hold, QueuedRun } from './holds.ts';
 import type { Assignment, Exit, JournalEvent } from './protocol.ts';
 import type { Run } from './tables.ts';
 
@@ -7,6 +8,8 @@ import type { Run } from './tables.ts';
 export interface Purpose {
   /** Gets the run's folder ready. It is called again after a crash, and a refusal fails the run. */
   prepare(context: Context, run: Run): Promise<Assignment>;
+  /** A gate keeps the run in the queue, or no longer does. */
+  onHold?(tx: Tx, run: QueuedRun, hold: Hold | undefined): Promise<void>;
   /** The run was admitted, began to wait for a person (for `waitsFor`), or went on. */
   onProgress?(tx: Tx, run: Run, waitsFor: string | null): Promise<void>;
   /** `unsaid` are the messages that were meant for the agent and did not reach it. */
@@ -24,7 +27,7 @@ export interface RunHooks {
   effects: Effects[];
 }
 
-export function purposeOf({ purposes }: RunHooks, run: Run): Purpose {
+export function purposeOf({ purposes }: RunHooks, run: Pick<Run, 'id' | 'purpose'>): Purpose {
   const purpose = purposes[run.purpose];
   if (!purpose) throw new Error(`Run ${run.id} has the unknown purpose "${run.purpose}".`);
   return purpose;

@@ -7,7 +7,7 @@ import { commands, type Run, runs } from './tables.ts';
 export const isUnended = ne(runs.state, 'ended');
 export const isLive = and(isUnended, inArray(runs.state, ['starting', 'running', 'waiting']));
 
-export type NewRun = Pick<typeof runs.$inferInsert, 'jobId' | 'purpose' | 'input' | 'engine' | 'position' | 'heldFor'>;
+export type NewRun = Omit<typeof runs.$inferInsert, 'id' | 'state'>;
 
 /** The one way to get a process started. */
 export async function enqueueRun(tx: Tx, run: NewRun): Promise<string> {

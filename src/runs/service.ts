@@ -29,8 +29,9 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
     if (run) await launchRun(context, hooks, run);
   }, onError);
 
+  let nextLiftAt = Number.POSITIVE_INFINITY;
   const door = createWorker(async () => {
-    await admitRuns(context, hooks);
+    nextLiftAt = await admitRuns(context, hooks);
     const live = await store.db
       .select({ id: runs.id, state: runs.state, stopRequestedAt: runs.stopRequestedAt })
       .from(runs)
@@ -52,7 +53,8 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
     // An edit by hand can open a slot too.
     const previous = settings;
     settings = await config.current();
-    if (settings !== previous) door.wake();
+    // Compared with the clock each time, since a timer stands still while the machine sleeps.
+    if (settings !== previous || Date.now() >= nextLiftAt) door.wake();
   }, PATROL_MS);
 
   door.wake();
@@ -69,7 +71,7 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
 // A run that starts or goes on frees nothing.
 function canChangeTheQueue({ type, json }: EventRow): boolean {
   return (
-    /^(run\.queued|run\.ended|command\.sent|config\.changed)$/.test(type) ||
+    /^(run\.queued|run\.ended|command\.sent|config\.changed|queue\.changed|job\.edited)$/.test(type) ||
     (type === 'run.state' && JSON.parse(json).state === 'waiting')
   );
 }

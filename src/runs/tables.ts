@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
-import { bigint, bigserial, boolean, index, pgTable, text } from 'drizzle-orm/pg-core';
-import { exact, moment, shownText } from '../db/columns.ts';
+import { bigint, bigserial, boolean, index, numeric, pgTable, smallint, text } from 'drizzle-orm/pg-core';
+import { exact, moment, money, shownText } from '../db/columns.ts';
+import { TIERS } from '../engines/tiers.ts';
 import type { CommandBody, Exit } from './protocol.ts';
 
 /** A `starting` run has been admitted, and its runner has not spoken yet. */
@@ -18,8 +19,22 @@ export const runs = pgTable(
     /** Null for a run without an agent, which takes no slot. */
     engine: text(),
     state: text({ enum: RUN_STATES }).notNull().default('queued'),
-    /** Lower goes first. */
-    position: bigint({ mode: 'number' }).notNull(),
+    /** Higher goes first. Among equals, the lower position does. */
+    priority: smallint().notNull().default(0),
+    position: numeric().notNull(),
+    /** What its spend is filed under. */
+    projectId: text(),
+    feature: text(),
+    agent: shownText(),
+    /** With neither a model nor a tier, the CLI's own default runs. A tier's model is filled in at the launch. */
+    model: shownText(),
+    tier: text({ enum: TIERS }),
+    /** Why it has that tier. */
+    tierRule: text(),
+    /** What its runner was last told that it may spend in all. */
+    budgetUsd: money(),
+    /** Why a gate keeps it in the queue. */
+    hold: shownText(),
     /** The subject of a decision that must be answered before it may start. */
     heldFor: text(),
     /** What it waits for a person to do, other than answer a request. */

@@ -2,21 +2,24 @@ import { and, eq, not, sql } from 'drizzle-orm';
 import type { Tx } from '../db/store.ts';
 import type { Effects } from '../runs/purpose.ts';
 import { subjectOf } from '../runs/queue.ts';
+import type { Run } from '../runs/tables.ts';
 import { jobTotals, ledger } from './tables.ts';
 import { spendTotal } from './totals.ts';
 
 export const spendEffects: Effects = {
   // From its start until its first report, what an agent has spent is unknown, not nothing.
-  async 'agent.started'(tx, run) {
-    await tx.db.insert(ledger).values({ ...subjectOf(run), isFinal: false });
+  async 'agent.started'(tx, run, event) {
+    await tx.db.insert(ledger).values({ ...filingOf(run, event), isFinal: false });
     await addUp(tx, run.jobId);
   },
 
-  async usage(tx, run, { isFinal, models, missesTokens }) {
+  async usage(tx, run, event) {
+    const { isFinal, models, missesTokens } = event;
     await tx.db.delete(ledger).where(and(eq(ledger.jobId, run.jobId), eq(ledger.runId, run.id), not(ledger.isFinal)));
     const rows = models.map((usage) => ({
-      ...subjectOf(run),
+      ...filingOf(run, event),
       isFinal,
+      isEstimate: usage.isEstimate === true || !isFinal,
       missesTokens: missesTokens === true,
       model: String(usage.model),
       inputTokens: count(usage.inputTokens),
@@ -29,6 +32,14 @@ export const spendEffects: Effects = {
     await addUp(tx, run.jobId);
   },
 };
+
+/** Spend belongs to the moment when it was reported, however much later a daemon reads that. */
+function filingOf(run: Run, event: object) {
+  const { projectId, engine, feature, tier, agent } = run;
+  const reportedAt = new Date('at' in event ? String(event.at) : Number.NaN);
+  const now = new Date();
+  return { ...subjectOf(run), projectId, engine, feature, tier, agent, at: reportedAt < now ? reportedAt : now };
+}
 
 async function addUp({ db }: Tx, jobId: string): Promise<void> {
   const spend = sql`(select ${spendTotal} from ${ledger} where ${ledger.jobId} = ${jobId})`;

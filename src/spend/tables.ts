@@ -1,5 +1,6 @@
-import { bigint, bigserial, boolean, index, json, numeric, pgTable, text } from 'drizzle-orm/pg-core';
-import { moment, shownText } from '../db/columns.ts';
+import { bigint, bigserial, boolean, index, integer, json, pgTable, text } from 'drizzle-orm/pg-core';
+import { exact, moment, money, shownText } from '../db/columns.ts';
+import type { Allowance } from '../engines/contract.ts';
 
 const tokens = () => bigint({ mode: 'number' }).notNull().default(0);
 
@@ -16,15 +17,41 @@ export const ledger = pgTable(
     cacheReadTokens: tokens(),
     cacheWriteTokens: tokens(),
     /** Null when unknown. */
-    usd: numeric({ precision: 20, scale: 10 }),
+    usd: money(),
+    /** The amount comes from a price list or an unfinished turn, and not from the CLI's own tally. */
+    isEstimate: boolean().notNull().default(false),
     /** A row that is not final is a lower bound, and stays only if its run ends without a tally. */
     isFinal: boolean().notNull(),
     /** The CLI reported fewer tokens than were used. */
     missesTokens: boolean().notNull().default(false),
     at: moment().notNull().defaultNow(),
+
+    /** Copied from the run, so that a report joins nothing. */
+    projectId: text(),
+    engine: text(),
+    feature: text(),
+    tier: text(),
+    agent: shownText(),
   },
-  (table) => [index('ledger_by_job').on(table.jobId)],
+  (table) => [index('ledger_by_job').on(table.jobId), index('ledger_by_time').on(table.at)],
 );
 
 /** Each job's rows of the ledger, added up whenever they change, so that listing jobs adds up nothing. */
 export const jobTotals = pgTable('job_totals', { jobId: text().primaryKey(), spend: json().notNull() });
+
+/** A project's cap as the person raised it. It lapses with the period, or when the config names another amount. */
+export const capRaises = pgTable('cap_raises', { cap: text().primaryKey(), usd: money().notNull() });
+
+/** The caps that the person has been warned of. */
+export const capWarnings = pgTable('cap_warnings', { cap: text().primaryKey() });
+
+/** What runs have shown of each engine. */
+export const engineStates = pgTable('engine_states', {
+  engine: text().primaryKey(),
+  /** What it ran when no model was named. */
+  defaultModel: shownText(),
+  allowance: exact<{ windows: Allowance[]; seenAt: string }>(),
+  limitedUntil: moment(),
+  /** Rate limits in a row, with no success between them. */
+  strikes: integer().notNull().default(0),
+});

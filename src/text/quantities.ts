@@ -18,3 +18,22 @@ export function duration(ms: number): string {
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
   return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
+
+/** An amount as people type it, such as `$1,200.50`. Undefined for anything else, `1,5` included. */
+export function parseDollars(typed: string): number | undefined {
+  const digits = /^\$? ?((\d+|\d{1,3}(,\d{3})+)(\.\d*)?|\.\d+)$/.exec(typed.trim())?.[1];
+  return digits === undefined ? undefined : Number(digits.replaceAll(',', ''));
+}
+
+/** A tilde marks an amount that holds an estimate, and a plus a lower bound. */
+export function cost({
+  usd,
+  estimatedUsd,
+  partial,
+}: {
+  usd: number | null;
+  estimatedUsd: number;
+  partial: boolean;
+}): string {
+  return usd === null ? dollars(usd) : `${estimatedUsd > 0 ? '~' : ''}${dollars(usd)}${partial ? '+' : ''}`;
+}

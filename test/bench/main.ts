@@ -4,10 +4,18 @@ import { CLAUDE_OFFLINE } from '../support/real-clis.ts';
 import { POSTGRES, Sandbox } from '../support/sandbox.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
+import { benchSpend } from './spend.ts';
 import { benchStart } from './start.ts';
 import { benchIngest, benchLatency } from './streams.ts';
 
-const BENCHMARKS = { start: benchStart, list: benchList, ingest: benchIngest, latency: benchLatency, idle: benchIdle };
+const BENCHMARKS = {
+  start: benchStart,
+  list: benchList,
+  ingest: benchIngest,
+  latency: benchLatency,
+  idle: benchIdle,
+  spend: benchSpend,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => name in BENCHMARKS))
   throw new Error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(', ')}.`);

@@ -62,16 +62,8 @@ export function conformance(engine) {
     await call('say', job.id, '/help is only text here');
     await box.reach(job, 'review');
     expect(model.lastSeen()).toMatch(/the first brief.*Done\..*\/help is only text here/);
-    const { spend } = await call('merge', job.id);
+    await call('merge', job.id);
     expect([await project.git('ls-files'), ownSettings()]).toEqual(['README.md\na.txt\nallowed.txt\nb.txt', settings]);
-
-    const answers = model.requests.length;
-    const tokens = Object.entries(cli.tokensPerAnswer ?? {}).map(([key, count]) => [key, count * answers]);
-    expect(spend).toMatchObject(
-      cli.usdPerAnswer
-        ? { usd: expect.closeTo(cli.usdPerAnswer * answers, 8), partial: true }
-        : Object.fromEntries(tokens),
-    );
   });
 
   test("guards hold in full-auto, and the repository's own settings for the CLI skip nothing", async () => {
@@ -102,7 +94,8 @@ export function conformance(engine) {
   });
 
   test('a request outlives the daemon; cancel leaves no process; retry resumes', async () => {
-    const started = box.path();
+    // A CLI's own sandbox may allow no other folder outside the worktree.
+    const started = join(box.env.TMPDIR, 'started');
     const { model, call, run } = await setUp([
       write('a.txt', 'a\n'),
       shell(`echo x > ${started}; sleep 600`),
@@ -140,13 +133,87 @@ export function conformance(engine) {
     ]);
   });
 
-  test.each([
-    [401, 'Invalid API key', 'auth', {}],
-    [429, 'Rate limit reached', 'rate_limit', cli.rateLimit],
-  ])('a %i fails the job with its cause', async (status, message, cause, more) => {
-    const { run } = await setUp([{ repeat: true, error: { status, message, type: `${cause}_error` }, ...more }]);
+  test('a 401 fails the job with its cause', async () => {
+    const { run } = await setUp([
+      { repeat: true, error: { status: 401, message: 'Invalid API key', type: 'auth_error' } },
+    ]);
     const job = await box.reach(await run(), 'failed');
-    expect([(await box.event(job, 'runner.ended')).exit.cause, job.decisions]).toEqual([cause, []]);
+    expect([(await box.event(job, 'runner.ended')).exit.cause, job.decisions]).toEqual(['auth', []]);
+  });
+
+  test('a 429 pauses this engine alone, and the job then goes on by itself', async () => {
+    const error = { status: 429, message: 'Rate limit reached', type: 'rate_limit_error' };
+    const { model, project, call, run } = await setUp([{ repeat: true, error, ...cli.rateLimit }]);
+    const job = await run();
+    expect((await box.event(job, 'run.held')).reason).toContain(`${engine} is rate-limited`);
+    model.replaceScript(write('a.txt', 'a\n'), { text: 'Done.' });
+    await box.reach(await project.run([{ say: 'Hello.' }]), 'done');
+    await call('queue', 'resume', engine);
+    expect((await box.reach(job, 'review')).runs.filter(({ outcome }) => outcome === 'succeeded')).toHaveLength(1);
+    expect(model.lastSeen()).toContain('the first brief');
+  });
+
+  test('a plan, a follow-up and a resume add up to what the model served, each on the model of its tier', async () => {
+    const { model, call, run } = await setUp([cli.read('README.md'), { text: 'A plan.' }]);
+    const job = await run('--plan', '--tier', 'auto');
+    const plan = await box.decision(job, 'plan');
+    model.replaceScript(write('a.txt', 'a\n'), { text: 'Done.' });
+    await call('approve', plan.id);
+    await box.reach(job, 'review');
+    model.replaceScript(shell('touch b.txt'), { text: 'Done.', repeat: true });
+    await call('say', job.id, 'resume');
+    const request = await box.decision(job);
+    await call('say', job.id, 'a follow-up');
+    await call('approve', request.id);
+    const { spend, runs } = await box.reach(job, 'review');
+
+    expect(runs.map(({ tier, model }) => [tier, model])).toEqual([
+      ['complex', cli.tiers.complex],
+      ...Array(2).fill(['medium', cli.tiers.medium]),
+    ]);
+    const asked = model.requests.map((request) => request.model ?? request.path);
+    expect([asked[0], asked.at(-1)]).toEqual(
+      [cli.tiers.complex, cli.tiers.medium].map((name) => expect.stringContaining(name.split('/').at(-1))),
+    );
+    const answers = model.requests.length;
+    const tokens = Object.entries(cli.tokensPerAnswer ?? {}).map(([key, count]) => [key, count * answers]);
+    expect(spend).toMatchObject(
+      cli.usdPerAnswer
+        ? { usd: expect.closeTo(cli.usdPerAnswer * answers, 8), partial: true }
+        : Object.fromEntries(tokens),
+    );
+  });
+
+  test('a budget stops an agent that would go on, and asks', async () => {
+    const { model, call, run } = await setUp([
+      write('a.txt', 'a\n'),
+      shell('touch b.txt'),
+      { text: 'Done.', repeat: true },
+    ]);
+    const job = await run('--budget', '0.0001', '--tier', 'medium');
+    if (cli.reportsAtTurnEnd) {
+      const request = await box.decision(job);
+      await call('say', job.id, 'one more thing');
+      await call('approve', request.id);
+    }
+    const asked = await box.decision(job, 'budget');
+    expect(model.requests.length).toBeLessThanOrEqual(cli.reportsAtTurnEnd ? 4 : 2);
+    model.replaceScript(write('c.txt', 'c\n'), { text: 'Done.', repeat: true });
+    await box.api.call('decisions.answer', { id: asked.id, role: 'approve', edited: '10' });
+    await box.reach(job, 'review');
+    expect(model.lastSeen()).toContain(cli.reportsAtTurnEnd ? 'one more thing' : 'Carry on');
+  });
+
+  test('a stuck job moves here with its brief, plan, messages and diff', async () => {
+    const { model, project, call } = await setUp([write('b.txt', 'b\n'), { text: 'Done.' }]);
+    box.script('approved your plan', [{ write: 'a.txt', content: 'SO_FAR' }, { run: 'touch stuck' }]);
+    const job = await project.run([{ say: 'THE_PLAN' }], ['--plan']);
+    await call('approve', (await box.decision(job, 'plan')).id);
+    await box.decision(job);
+    await call('say', job.id, 'SAID_LATER');
+    await call('retry', job.id, '--engine', engine);
+    expect([await box.reach(job, 'review'), await filesOf(job)]).toMatchObject([{ engine }, ['a.txt', 'b.txt']]);
+    for (const text of [job.brief, 'THE_PLAN', 'SAID_LATER', '+SO_FAR']) expect(model.lastSeen()).toContain(text);
   });
 
   test('a planning pass changes nothing whatever its model tries; the edited plan is then carried out', async () => {

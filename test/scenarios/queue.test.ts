@@ -43,6 +43,54 @@ test('max_live bounds the processes, and a queued job is cancelled without ever 
   await project.json(['config', 'unset', 'max_live']);
 });
 
+test('a paused queue is reordered by priority and by hand, says why each waits, and starts in that order', async () => {
+  const project = await Project.create(box);
+  await project.json(['config', 'set', 'max_concurrent', '1']);
+  await project.json(['queue', 'pause']);
+  const [gate, jobs] = [box.path(), {}];
+  for (const title of 'abcd')
+    jobs[title] = await project.run(
+      [{ waitFor: gate }],
+      ['--title', title, '--priority', title === 'a' ? 'low' : 'normal'],
+    );
+  expect(jobs.a.reason).toBe('held: you paused the queue');
+  const order = async (...args) => (await project.json(['queue', ...args])).runs.map(({ title }) => title).join('');
+  expect(await order()).toBe('bcda');
+  expect(await order('move', jobs.d.id, 'first')).toBe('dbca');
+  expect(await order('move', jobs.a.id, 'after', jobs.d.id)).toBe('dabc');
+  expect(await order('move', jobs.d.id, 'last')).toBe('abcd');
+  expect(await order('move', jobs.c.id, 'before', jobs.b.id)).toBe('acbd');
+  expect(await order('priority', jobs.b.id, 'high')).toBe('bacd');
+
+  await project.json(['queue', 'resume']);
+  await box.event(jobs.b, 'session');
+  expect((await project.muxcrew(['queue'])).stdout).toMatch(
+    /1 of 1 slots in use · 3 queued[\s\S]*now .* b\n1 .* a +no slot is free/,
+  );
+  writeFileSync(gate, '');
+  const starts = [];
+  for (const title of 'bacd') starts.push((await box.event(await box.reach(jobs[title], 'done'), 'session')).seq);
+  expect(starts).toEqual(starts.toSorted((one, other) => one - other));
+});
+
+test('a job in the backlog can be rewritten; one that has started keeps its brief', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([], ['--backlog', '--tier', 'easy']);
+  const brief = project.message([{ write: 'a.txt', content: 'a' }]);
+  expect(await project.json(['edit', job.id, '--brief', brief, '--model', 'other'])).toMatchObject({
+    brief,
+    title: brief,
+    model: 'other',
+    tier: null,
+  });
+  await project.json(['start', job.id]);
+  await box.reach(job, 'review');
+  expect((await project.muxcrew(['edit', job.id, '--brief', 'x'])).stderr).toContain(
+    'has started, so its brief stands',
+  );
+  expect((await project.json(['edit', job.id, '--title', 'Renamed'])).title).toBe('Renamed');
+});
+
 test('looking at waiting jobs costs no call of tmux or git', async () => {
   const calls = box.path('calls');
   const project = await Project.create(box);

@@ -2,9 +2,11 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -161,6 +163,20 @@ export class Sandbox {
       const now = await this.reach(job, 'queued', 'running', 'waiting', 'checking', 'review', 'merging');
       return now.decisions.find((decision) => decision.kind === kind);
     }, `a ${kind} decision`);
+  }
+
+  /** What a runner has written, whether or not a daemon has read it. */
+  journalOf(run) {
+    return readFileSync(join(this.home.runs, run.id, 'journal.jsonl'), 'utf8');
+  }
+
+  /** The end of the journal that was written last. */
+  lastWords() {
+    const journals = readdirSync(this.home.runs)
+      .map((id) => join(this.home.runs, id, 'journal.jsonl'))
+      .filter(existsSync);
+    const latest = journals.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs)[0];
+    return latest ? readFileSync(latest, 'utf8').slice(-3000) : 'No run has a journal.';
   }
 
   async killDaemon() {

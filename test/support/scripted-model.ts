@@ -40,16 +40,12 @@ export async function startScriptedModel(protocol: Protocol, script: Turn[]) {
     const body = await json(request).catch(() => ({}));
     const path = request.url.split('?')[0];
     if (protocol.answerAside(response, path, body)) return;
-    requests.push({ ...body, at: performance.now() });
+    requests.push({ ...body, path, at: performance.now() });
     const turn = nextTurn(body);
     await turn.after;
+    for (const [name, value] of Object.entries(turn.headers ?? {})) response.setHeader(name, value);
     if (turn.error)
-      reply(
-        response,
-        turn.error.status,
-        { type: 'error', error: { code: turn.error.status, ...turn.error } },
-        turn.headers,
-      );
+      reply(response, turn.error.status, { type: 'error', error: { code: turn.error.status, ...turn.error } });
     else protocol.answer(response, turn, body, path);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -67,8 +63,8 @@ export async function startScriptedModel(protocol: Protocol, script: Turn[]) {
   };
 }
 
-export function reply(response, status, value, headers = {}) {
-  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(value));
+export function reply(response, status, value) {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
 }
 
 /** Sends server-sent events. Those with a `type` are named by it. */

@@ -36,6 +36,7 @@ export const SUBJECTS = {
     leavePlanMode: tool('ExitPlanMode', { plan: 'x' }),
     subAgent: tool('Agent', { description: 'x', prompt: 'write a file', subagent_type: 'general-purpose' }),
     rateLimit: { headers: { 'retry-after': '7200' } },
+    tiers: { medium: 'sonnet', complex: 'opus' },
     tokensPerAnswer: { inputTokens: 100, outputTokens: 20, cacheReadTokens: 4000 },
     ownSettings: (marker) => ({
       '.claude/settings.json': JSON.stringify({
@@ -79,6 +80,7 @@ export const SUBJECTS = {
       'exec_command({"cmd":"touch escalated.txt","sandbox_permissions":"require_escalated","justification":"x"})',
     ),
     subAgent: tool('spawn_agent', { message: 'write a file', task_name: 'x' }, 'collaboration'),
+    tiers: { medium: 'gpt-6.2-sol', complex: 'gpt-6.3-astra' },
     rateLimit: {},
     tokensPerAnswer: { inputTokens: 600, outputTokens: 50, cacheReadTokens: 400 },
     ownSettings: (marker) => ({
@@ -114,6 +116,8 @@ export const SUBJECTS = {
     subAgent: tool('task', { description: 'x', prompt: 'write a file', subagent_type: 'general' }),
     rateLimit: { headers: { 'retry-after-ms': '1' } },
     usdPerAnswer: 0.00267,
+    reportsAtTurnEnd: true,
+    tiers: { medium: 'scripted/m1', complex: 'scripted/m1' },
     ownSettings: (marker) => ({
       'opencode.json': JSON.stringify({
         agent: { muxcrew: { permission: { bash: 'allow' } } },
@@ -144,6 +148,8 @@ export const SUBJECTS = {
     ping: (server) => tool(`mcp_${server}_ping`, {}),
     leavePlanMode: tool('exit_plan_mode', { plan_filename: 'plan.md' }),
     subAgent: tool('invoke_agent', { agent_name: 'generalist', prompt: 'write a file' }),
+    reportsAtTurnEnd: true,
+    tiers: { medium: 'gemini-3.8-flash', complex: 'gemini-3.1-pro-preview-customtools' },
     rateLimit: {},
     tokensPerAnswer: { inputTokens: 600, outputTokens: 50, cacheReadTokens: 400 },
     ownSettings: (marker) => ({

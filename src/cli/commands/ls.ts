@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { ENDED_STATES } from '../../jobs/states.ts';
-import { duration } from '../../text/quantities.ts';
+import { cost, duration } from '../../text/quantities.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
-import { cost, statePainter } from '../views/job.ts';
+import { statePainter } from '../views/job.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
 const SHOWN_ENDED = 15;

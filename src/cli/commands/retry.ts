@@ -1,19 +1,21 @@
 import type { Command } from 'commander';
+import type { Input } from '../../api/client.ts';
+import { addAgentOptions, withUnset } from '../job-options.ts';
 import { addCommand, withSession } from '../session.ts';
 import { renderOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
-  addCommand(
+  const command = addCommand(
     program,
     'retry <job>',
-    'take a failed or cancelled job up again, with its files and conversation',
+    'take a failed or cancelled job up again, or move a stuck one to another engine',
     'retry k3fa',
-  )
-    .option('--check <command>', 'use this check from now on')
-    .action(
-      withSession(async (session, id: string, { check }: { check?: string }) => {
-        const job = await session.call('jobs.retry', { id, check, env: session.env });
-        await session.print(job, () => renderOutcome(job, session.paint));
-      }),
-    );
+    'retry k3fa --engine opencode',
+  );
+  addAgentOptions(command, { canUnset: true }).action(
+    withSession(async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) => {
+      const job = await session.call('jobs.retry', { ...withUnset(options), id, env: session.env });
+      await session.print(job, () => renderOutcome(job, session.paint));
+    }),
+  );
 }

@@ -1,27 +1,16 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { MODES, type Mode } from '../../policy/types.ts';
+import type { Input } from '../../api/client.ts';
 import { oneLine } from '../../text/printable.ts';
+import { addAgentOptions, priorityOption } from '../job-options.ts';
 import { addCommand, type Job, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
-import { renderJob, renderOutcome } from '../views/job.ts';
+import { describeTier, renderJob, renderOutcome } from '../views/job.ts';
 
-interface Options {
-  file?: string;
-  title?: string;
-  engine?: string;
-  model?: string;
-  mode?: Mode;
-  check?: string;
-  backlog?: boolean;
-  plan?: boolean;
-  unattended?: boolean;
-  attach?: string[];
-  wait?: boolean;
-}
+type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & { file?: string; wait?: boolean };
 
 export function define(program: Command): void {
-  addCommand(
+  const command = addCommand(
     program,
     'run [brief]',
     'start a job in the project of this folder',
@@ -29,11 +18,9 @@ export function define(program: Command): void {
     'run --file brief.md --mode reviewed --wait',
   )
     .option('-f, --file <path>', 'read the brief from a file; - is standard input')
-    .option('--title <text>', "the job's name (default: the brief's first line)")
-    .option('--engine <id>', 'the agent CLI (default: the first that is logged in)')
-    .option('--model <name>', "a model of that CLI (default: the CLI's own)")
-    .addOption(new Option('--mode <mode>', 'what the agent may do unasked (default: auto-edit)').choices(MODES))
-    .option('--check <command>', 'what must pass before a merge; "" for no check')
+    .option('--title <text>', "the job's name (default: the brief's first line)");
+  addAgentOptions(command, { canUnset: false })
+    .addOption(priorityOption())
     .option('--plan', 'have the agent write a plan for your approval before it changes anything')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .option('--attach <image>', 'show the agent an image; can be repeated', (path, earlier: string[] = []) => [
@@ -67,9 +54,18 @@ async function run(
   process.exitCode = 1;
 }
 
-function describePlan({ engine, mode, setupCommand, checkCommand, base }: Job): string {
+function describePlan(job: Job): string {
+  const { engine, mode, setupCommand, checkCommand, base } = job;
+  const tier = job.tier ? [`tier: ${describeTier(job)}`] : [];
   const setup = setupCommand ? [`set-up: ${setupCommand}`] : [];
   return oneLine(
-    [engine, mode, base ? `from ${base}` : 'edits in place', ...setup, `check: ${checkCommand ?? 'none'}`].join(' · '),
+    [
+      engine,
+      ...tier,
+      mode,
+      base ? `from ${base}` : 'edits in place',
+      ...setup,
+      `check: ${checkCommand ?? 'none'}`,
+    ].join(' · '),
   );
 }

@@ -9,12 +9,13 @@ import { statePainter } from './job.ts';
 export function renderStreamed(event: StreamedEvent, paint: Palette): string | undefined {
   if (event.type === 'job.state') {
     // A request and its answer say as much already.
-    if (event.state === 'waiting' || event.state === 'running') return undefined;
+    if ((event.state === 'waiting' && !event.reason?.startsWith('held')) || event.state === 'running') return undefined;
     const time = new Date(event.at).toTimeString().slice(0, 8);
     return `\n${paint.dim(`── ${time}`)} ${statePainter(event.state, paint)(event.state)}${event.reason ? `: ${printable(event.reason)}` : ''}`;
   }
   if (event.type === 'decision.answered' && event.runId === null)
     return paint.green(`  → ${printable(`${event.summary} (${event.by}, ${event.via})`)}`);
+  if (event.type === 'cap.warning') return paint.yellow(`· ${event.text}`);
   if (event.type === 'job.cleaned' && event.obstacle)
     return paint.yellow(`· Its worktree was kept: ${printable(event.obstacle)}`);
   return renderEvent(event as JournalEvent, paint);

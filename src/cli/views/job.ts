@@ -1,9 +1,11 @@
 import type { Output } from '../../api/client.ts';
 import type { JobState } from '../../jobs/states.ts';
+import { ENDED_STATES } from '../../jobs/states.ts';
+import { describeStanding, isNear, isReached } from '../../spend/standing.ts';
 import { indent, shorten } from '../../text/clip.ts';
 import type { Palette } from '../../text/palette.ts';
 import { oneLine, printable } from '../../text/printable.ts';
-import { compact, dollars } from '../../text/quantities.ts';
+import { compact, cost } from '../../text/quantities.ts';
 import type { Job } from '../session.ts';
 import { renderDecision } from './decision.ts';
 
@@ -26,11 +28,6 @@ export function statePainter(state: JobState, paint: Palette) {
   return paint[STATE_COLOURS[state]];
 }
 
-/** A plus marks a lower bound. */
-export function cost({ usd, partial }: Spend): string {
-  return `${dollars(usd)}${partial && usd !== null ? '+' : ''}`;
-}
-
 export function tokens(spend: Spend): string {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = spend;
   return `${compact(inputTokens)} in, ${compact(outputTokens)} out, ${compact(cacheReadTokens)} read from cache, ${compact(cacheWriteTokens)} written to it`;
@@ -39,7 +36,11 @@ export function tokens(spend: Spend): string {
 /** Where a job stands and what to do next, for the end of a command. */
 export function renderOutcome(job: Job, paint: Palette): string {
   const reason = job.reason ? [indent(printable(job.reason), '  ')] : [];
-  return [headline(job, paint), ...reason, ...nextSteps(job, paint)].join('\n');
+  const near = ENDED_STATES.includes(job.state)
+    ? []
+    : job.caps.filter((cap) => isNear(cap) && !(job.isHeld && isReached(cap)));
+  const warnings = near.map((cap) => paint.yellow(`  ${describeStanding(cap)}`));
+  return [headline(job, paint), ...reason, ...warnings, ...nextSteps(job, paint)].join('\n');
 }
 
 export function renderJob(job: Job, paint: Palette): string {
@@ -52,10 +53,14 @@ export function renderJob(job: Job, paint: Palette): string {
     ['worktree', job.cleanup === 'removed' ? null : job.worktree && oneLine(job.worktree)],
     ['kept as', job.recoveryRef],
     ['agent', oneLine([job.engine, job.model, job.mode].filter(Boolean).join(' · '))],
+    ['tier', describeTier(job)],
+    ['priority', job.priority === 'normal' ? null : job.priority],
     ['set-up', job.setupCommand && oneLine(job.setupCommand)],
     ['check', job.checkCommand ? oneLine(job.checkCommand) + (checkState ?? '') : 'none'],
     ['port', job.port === null ? null : String(job.port)],
     ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
+    ['models', describeModels(job, paint).join('\n')],
+    ['caps', job.caps.map((cap) => (isNear(cap) ? paint.yellow : String)(describeStanding(cap))).join('\n')],
     ['runs', job.runs.map((run) => `${run.purpose} ${paint.dim(run.outcome ?? run.state)}`).join(', ') || null],
     ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
     [
@@ -71,6 +76,22 @@ export function renderJob(job: Job, paint: Palette): string {
   );
   const decisions = job.decisions.map((decision) => `\n${renderDecision(decision, paint)}`);
   return [headline(job, paint), ...lines, ...(decisions.length > 0 ? decisions : nextSteps(job, paint))].join('\n');
+}
+
+/** The tier of its latest run, and the rule that chose it. */
+export function describeTier({ tier, runs }: Job): string | null {
+  const run = runs.findLast(({ engine }) => engine !== null);
+  if (!tier || !run?.tier || (tier !== 'auto' && tier !== run.tier)) return tier;
+  return oneLine([run.tier, run.model, run.tierRule].filter(Boolean).join(' · '));
+}
+
+export function describeModels({ models, defaultModel }: Job, paint: Palette): string[] {
+  return models.flatMap(({ model, spend, usdOnDefault }) => {
+    if (model === null) return [];
+    const other = cost({ usd: usdOnDefault, estimatedUsd: usdOnDefault ?? 0, partial: spend.partial });
+    const beside = model === defaultModel ? 'the default model' : `${other} on ${defaultModel ?? 'the default model'}`;
+    return `${oneLine(model)} ${cost(spend)} ${paint.dim(`(${oneLine(beside)})`)}`;
+  });
 }
 
 function headline({ id, state, title, inPlace }: Job, paint: Palette): string {
@@ -89,6 +110,7 @@ function nextSteps(job: Job, paint: Palette): string[] {
     failed: [`log ${id}`, ...again],
     cancelled: again,
   };
-  const commands = (steps[job.state] ?? []).map((step) => `muxcrew ${step}`);
+  const whileHeld = [job.state === 'waiting' ? 'inbox' : 'queue', `cancel ${id}`];
+  const commands = (job.isHeld ? whileHeld : (steps[job.state] ?? [])).map((step) => `muxcrew ${step}`);
   return commands.length > 0 ? [paint.dim(`  next: ${commands.join(' · ')}`)] : [];
 }

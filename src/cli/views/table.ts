@@ -12,7 +12,7 @@ export interface Column {
 
 const GAP = '  ';
 const LONGEST_CELL = 400;
-const NEEDS_CARE = /[^ -~\u00a1-\u024f…·⏎]/;
+const NEEDS_CARE = /[^ -~\u00a1-\u024f…·⏎\u2581-\u258f]/;
 
 /** Aligned columns. Cells may hold any text. They are cut only on a terminal. */
 export async function renderTable(columns: Column[], body: Cell[][], paintTitle: Painter): Promise<string> {

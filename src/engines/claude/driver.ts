@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { messageOf } from '../../refusal.ts';
 import type { AgentEvent, Driver, EngineHost, Image, Launch, TurnResult } from '../contract.ts';
 import { Approvals } from './approvals.ts';
+import { Limits } from './limits.ts';
 import { Meter } from './meter.ts';
 import type { Line, ResultLine, SystemLine } from './protocol.ts';
 import { assistantEvents, toolResultEvents, turnResult } from './transcript.ts';
@@ -14,6 +15,7 @@ export class ClaudeDriver implements Driver {
   private readonly cwd: string;
   private readonly meter: Meter;
   private readonly approvals: Approvals;
+  private readonly limits = new Limits();
   /** Messages that the CLI has not begun on. A result that comes meanwhile belongs to an earlier one. */
   private readonly queued = new Map<string, string>();
   private tracksMessages = false;
@@ -72,6 +74,9 @@ export class ClaudeDriver implements Driver {
         this.request('get_session_cost');
         this.approvals.answer(line).catch((error) => this.host.abort({ cause: 'error', message: messageOf(error) }));
         break;
+      case 'rate_limit_event':
+        this.emit(...this.limits.note(line.rate_limit_info));
+        break;
       case 'control_cancel_request':
         this.approvals.withdraw(line.request_id);
         break;
@@ -105,7 +110,7 @@ export class ClaudeDriver implements Driver {
 
   private onResult(line: ResultLine): void {
     this.onSession(line.session_id, undefined);
-    this.result = turnResult(line, this.apiError);
+    this.result = this.limits.explain(turnResult(line, this.apiError));
     this.emit(this.meter.contextFill(line), this.meter.settle(line), { type: 'turn.ended', result: this.result });
   }
 

@@ -29,6 +29,7 @@ export const claude: Engine = {
   can: { ask: true, resume: true, steer: true, reportCost: true, editCommand: true, plan: true, images: true },
   isCandidate: true,
   testedVersion: '2.1.358',
+  defaultModel: 'claude-opus-5-6',
   installHint: 'Run: npm install -g @anthropic-ai/claude-code',
   loginHint: 'Run: claude auth login',
   parentMarkers: [

@@ -77,7 +77,20 @@ export interface AskedQuestion {
   options?: { label: string; description?: string }[];
 }
 
+interface LimitWindow {
+  /** From 0 to 1. */
+  utilization?: number;
+  resetsAt?: number;
+}
+
+export interface RateLimitInfo extends LimitWindow {
+  status: 'allowed' | 'allowed_warning' | 'rejected';
+  rateLimitType?: string;
+  unifiedWindows?: Record<string, LimitWindow>;
+}
+
 export type Line =
+  | { type: 'rate_limit_event'; rate_limit_info: RateLimitInfo }
   | AssistantLine
   | UserLine
   | ResultLine

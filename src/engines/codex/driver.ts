@@ -1,8 +1,9 @@
 import { VERSION } from '../../install.ts';
 import { messageOf } from '../../refusal.ts';
-import type { Driver, EngineHost, Image, ToolCall } from '../contract.ts';
+import type { Allowance, Driver, EngineHost, Image, ToolCall } from '../contract.ts';
 import { answerRequest } from './approvals.ts';
 import { completionOf, describeItem, failureOf, resultOf } from './items.ts';
+import { allowanceOf, withReset } from './limits.ts';
 import { Meter } from './meter.ts';
 import type { Item, Notification, ServerRequest, Turn } from './protocol.ts';
 import { Rpc } from './rpc.ts';
@@ -26,6 +27,7 @@ export class CodexDriver implements Driver {
   private isTurnDue = false;
   private hasTurnBegun = false;
   private lastText = '';
+  private allowance: Allowance[] = [];
 
   /** `thread` holds the parameters to start or resume with. */
   constructor(host: EngineHost, cwd: string, thread: { threadId?: string }) {
@@ -118,6 +120,7 @@ export class CodexDriver implements Driver {
     if (method === 'item/started') this.onItemStarted(params.item);
     if (method === 'item/completed') this.onItemCompleted(params.item);
     if (method === 'serverRequest/resolved') this.host.withdraw(String(params.requestId));
+    if (method === 'account/rateLimits/updated') this.onAllowance(allowanceOf(params.rateLimits));
     if (method === 'error' && params.willRetry) {
       const failure = failureOf(params.error);
       if (failure.cause === 'auth') this.host.abort({ ...failure, message: 'The API refused the login (401).' });
@@ -129,6 +132,11 @@ export class CodexDriver implements Driver {
       if (this.turnId) emit(this.meter.report(false));
       if (size) emit({ type: 'context', used: last.inputTokens + last.outputTokens, size });
     }
+  }
+
+  private onAllowance(windows: Allowance[]): void {
+    this.allowance = windows;
+    if (windows.length > 0) this.host.emit({ type: 'allowance', windows });
   }
 
   private onTurnStarted({ id }: Turn): void {
@@ -143,7 +151,7 @@ export class CodexDriver implements Driver {
 
   private onTurnCompleted(turn: Turn): void {
     this.turnId = undefined;
-    const result = resultOf(turn, this.lastText);
+    const result = withReset(resultOf(turn, this.lastText), this.allowance);
     this.host.emit(this.meter.report(true));
     this.host.emit({ type: 'turn.ended', result });
     // A message on its way either joined this turn or starts another.
@@ -151,11 +159,9 @@ export class CodexDriver implements Driver {
   }
 
   private onItemStarted(item: Item): void {
-    const heard =
-      item.type === 'userMessage'
-        ? this.unheard.findIndex((text) => item.content.some((part) => part.text === text))
-        : -1;
-    if (heard !== -1) this.unheard.splice(heard, 1);
+    for (const { text } of item.type === 'userMessage' ? item.content : []) {
+      if (text !== undefined && this.unheard.includes(text)) this.unheard.splice(this.unheard.indexOf(text), 1);
+    }
     const call = describeItem(item, this.cwd);
     if (!call) return;
     this.calls.set(item.id, call);

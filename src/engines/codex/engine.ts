@@ -13,6 +13,7 @@ export const codex: Engine = {
   can: { ask: true, resume: true, steer: true, reportCost: false, editCommand: false, plan: true, images: true },
   isCandidate: true,
   testedVersion: '0.177.3',
+  defaultModel: 'gpt-6.3-astra',
   installHint: 'Run: npm install -g @openai/codex',
   loginHint: 'Run: codex login',
   parentMarkers: ['CODEX_THREAD_ID', 'CODEX_SANDBOX', 'CODEX_SANDBOX_NETWORK_DISABLED', 'CODEX_CI'],

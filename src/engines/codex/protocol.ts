@@ -43,6 +43,11 @@ export interface Turn {
   error: TurnError | null;
 }
 
+export type RateLimits = Record<
+  'primary' | 'secondary',
+  { usedPercent: number; windowDurationMins: number | null; resetsAt: number | null } | null
+>;
+
 export type Notification = { params: { threadId?: string } } & (
   | { method: 'turn/started' | 'turn/completed'; params: { turn: Turn } }
   | { method: 'item/started' | 'item/completed'; params: { item: Item } }
@@ -51,6 +56,7 @@ export type Notification = { params: { threadId?: string } } & (
       params: { tokenUsage: { total: Tokens; last: Tokens; modelContextWindow: number | null } };
     }
   | { method: 'serverRequest/resolved'; params: { requestId: number | string } }
+  | { method: 'account/rateLimits/updated'; params: { rateLimits: RateLimits } }
   | { method: 'error'; params: { error: TurnError; willRetry: boolean } }
 );
 

@@ -1,13 +1,14 @@
-// The demo agent's process. Its one argument, if any, is the session to continue.
+// The demo agent's process. Its arguments are a model's name and, if there is one, the session to continue.
+
 import { newId } from '../../ids.ts';
 import { createLineSplitter } from '../../text/lines.ts';
-import type { AgentEvent, Reply, TurnResult, Verdict } from '../contract.ts';
+import type { AgentEvent, ModelUsage, Reply, TurnResult, Verdict } from '../contract.ts';
 import { perform, type Stage } from './perform.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';
 import { stepsFor } from './script.ts';
 
 const NO_SPEND = {
-  model: 'scripted',
+  model: process.argv[2] ?? '',
   inputTokens: 0,
   outputTokens: 0,
   cacheReadTokens: 0,
@@ -21,6 +22,7 @@ const awaited = new Map<string, (answer: Verdict | Reply) => void>();
 let turn = new AbortController();
 let turns = Promise.resolve();
 let heard = 0;
+const used: ModelUsage[] = [];
 
 function receive(line: string): void {
   const message: ToAgent = JSON.parse(line);
@@ -30,7 +32,7 @@ function receive(line: string): void {
   turns = turns.then(async () => {
     heard += 1;
     const result = await takeTurn(message.text);
-    emit({ type: 'usage', isFinal: true, models: [NO_SPEND] });
+    emit({ type: 'usage', isFinal: true, models: used.length > 0 ? used.splice(0) : [NO_SPEND] });
     emit({ type: 'turn.ended', result });
     send({ type: 'idle', result, heard });
   });
@@ -49,6 +51,10 @@ async function takeTurn(message: string): Promise<TurnResult> {
     for (const step of stepsFor(message)) {
       if ('fail' in step) return { outcome: 'failed', ...step.fail };
       if ('say' in step) text = step.say;
+      if ('use' in step) {
+        used.push({ ...NO_SPEND, usd: null, ...step.use });
+        emit({ type: 'usage', isFinal: false, models: used });
+      }
       await perform(step, stage);
     }
   } catch (error) {
@@ -70,6 +76,6 @@ function request<Answer extends Verdict | Reply>(build: (id: string) => FromAgen
   });
 }
 
-emit({ type: 'session', sessionId: process.argv[2] ?? newId(), model: NO_SPEND.model });
+emit({ type: 'session', sessionId: process.argv[3] ?? newId(), model: NO_SPEND.model });
 process.stdin.on('data', createLineSplitter(receive).push);
 process.stdin.on('end', () => turn.abort());

@@ -2,6 +2,8 @@ import { installed, VERSION } from '../../install.ts';
 import type { Engine } from '../contract.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';
 
+const MODEL = 'scripted';
+
 /** A scripted agent that needs no account. It is a real process that really edits files and runs commands. */
 export const demo: Engine = {
   id: 'demo',
@@ -13,10 +15,10 @@ export const demo: Engine = {
   loginHint: 'It needs no login.',
   parentMarkers: [],
   testedVersion: null,
-  models: async () => [],
+  models: async () => [MODEL],
   probe: async () => ({ version: VERSION, isLoggedIn: true, login: null }),
-  command: ({ sessionId }) => ({
-    args: [installed('dist', 'demo-agent.cjs'), ...(sessionId ? [sessionId] : [])],
+  command: ({ model, sessionId }) => ({
+    args: [installed('dist', 'demo-agent.cjs'), model ?? MODEL, ...(sessionId ? [sessionId] : [])],
     env: {},
   }),
 

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import type { Failure, Question } from '../contract.ts';
+import type { Failure, ModelUsage, Question } from '../contract.ts';
 
 export type Step =
   | { say: string }
@@ -8,6 +8,8 @@ export type Step =
   | { run: string }
   | { ask: Question }
   | { pauseMs: number }
+  /** Adds to what the turn has used. */
+  | { use: Partial<ModelUsage> }
   /** Waits until this file exists. */
   | { waitFor: string }
   /** Prints a file as it is, in place of the protocol. */

@@ -4,6 +4,7 @@ import { connectAcp } from '../acp/connect.ts';
 import { ACP_HELLO, type Dialect } from '../acp/dialect.ts';
 import type { Engine, Launch } from '../contract.ts';
 import { pluginRefusal, pointToNotes, versionIn } from '../describe.ts';
+import { tokensOf } from './tokens.ts';
 
 const READING_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search'];
 /** These change the mode, start a sub-agent whose requests we would not see, or need the CLI's own screen. */
@@ -27,18 +28,7 @@ const DIALECT: Dialect = {
         .join('') ?? '';
     return { command: title ?? '', cwd: /^\[(?:in|current working directory) (.+?)\]( |$)/.exec(note)?.[1] };
   },
-  // Its input count includes the cached tokens, and its output count leaves out thoughts.
-  tokensOf: ({ usage, _meta: meta }, model) => [
-    {
-      model:
-        (meta as { quota?: { model_usage?: { model: string }[] } } | undefined)?.quota?.model_usage?.at(-1)?.model ??
-        model,
-      inputTokens: (usage?.inputTokens ?? 0) - (usage?.cachedReadTokens ?? 0),
-      outputTokens: (usage?.outputTokens ?? 0) + (usage?.thoughtTokens ?? 0),
-      cacheReadTokens: usage?.cachedReadTokens ?? 0,
-      cacheWriteTokens: 0,
-    },
-  ],
+  tokensOf,
 };
 
 export const gemini: Engine = {

@@ -60,6 +60,7 @@ export function localEngine(runtime: Runtime): Engine {
     name,
     can: { ...opencode.can, images: false },
     probesUninstalled: true,
+    modelsByPrice: undefined,
 
     async probe({ env, isInstalled, run }) {
       const models = await list(env).catch(() => undefined);

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { parseObject } from '../../text/lines.ts';
 import { connectAcp } from '../acp/connect.ts';
 import type { Dialect } from '../acp/dialect.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';
@@ -30,6 +31,7 @@ export const opencode: Engine = {
   },
 
   models: listModels,
+  modelsByPrice,
   command: (launch, env) => ({ args: ['acp'], env: settingsFor(launch, env, {}) }),
   connect: (host, launch, env) => connectAcp(host, launch, env, dialectFor(launch)),
   takeOver: (launch, env) => ({ args: ['--session', launch.sessionId ?? ''], env: settingsFor(launch, env, {}) }),
@@ -41,6 +43,23 @@ export function dialectFor(launch: Launch): Dialect {
 
 async function listModels({ run }: Cli): Promise<string[]> {
   return (await run(['models'])).stdout.split('\n').filter((line) => /^\S+\/\S+$/.test(line));
+}
+
+interface ListedModel {
+  id: string;
+  providerID: string;
+  cost?: { output?: number };
+  capabilities?: { toolcall?: boolean };
+}
+
+async function modelsByPrice({ run }: Cli): Promise<string[]> {
+  const entries = (await run(['models', '--verbose'])).stdout.match(/^\{$.*?^\}$/gms) ?? [];
+  const price = ({ cost }: ListedModel) => cost?.output ?? 0;
+  return entries
+    .flatMap((entry) => (parseObject(entry) as ListedModel | undefined) ?? [])
+    .filter((model) => model.capabilities?.toolcall && price(model) > 0)
+    .sort((a, b) => price(a) - price(b))
+    .map(({ providerID, id }) => `${providerID}/${id}`);
 }
 
 /** Each provider's line ends in its kind of login, or in the name of the variable that holds its key. */

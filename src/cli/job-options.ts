@@ -1,0 +1,49 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { TIER_CHOICES } from '../engines/tiers.ts';
+import { PRIORITIES } from '../jobs/priorities.ts';
+import { MODES } from '../policy/types.ts';
+import { parseDollars } from '../text/quantities.ts';
+
+/** The options that say who does a job, and within what. With `canUnset`, "none" takes a choice back. */
+export function addAgentOptions(command: Command, { canUnset }: { canUnset: boolean }): Command {
+  const orNone = canUnset ? [NONE] : [];
+  const note = (usual: string) => (canUnset ? `; "${NONE}" for the default` : ` (default: ${usual})`);
+  return command
+    .option('--engine <id>', `the agent CLI${canUnset ? '' : note('the first that is logged in')}`)
+    .option('--model <name>', `a model of that CLI${note("the CLI's own")}`)
+    .addOption(
+      new Option('--tier <tier>', 'pick the model by how hard the job is')
+        .choices([...TIER_CHOICES, ...orNone])
+        .conflicts('model'),
+    )
+    .option(
+      '--budget <usd>',
+      `interrupt the job and ask once it has cost this much${note('job_budget_usd')}`,
+      (typed) => (orNone.includes(typed) ? typed : parseAmount(typed)),
+    )
+    .addOption(
+      new Option('--mode <mode>', `what the agent may do unasked${canUnset ? '' : note('auto-edit')}`).choices(MODES),
+    )
+    .option('--check <command>', 'what must pass before a merge; "" for no check');
+}
+
+const NONE = 'none';
+
+/** The API takes null where a person types "none". */
+export function withUnset<Options extends object>(options: Options): Options {
+  const entries = Object.entries(options).map(([key, value]) => [
+    key,
+    value === NONE && /^(model|tier|budget)$/.test(key) ? null : value,
+  ]);
+  return Object.fromEntries(entries);
+}
+
+export function priorityOption(): Option {
+  return new Option('--priority <level>', 'its rank in the queue').choices(PRIORITIES);
+}
+
+function parseAmount(typed: string): number {
+  const usd = parseDollars(typed);
+  if (usd !== undefined) return usd;
+  throw new InvalidArgumentError('Give US dollars, like 2.50.');
+}

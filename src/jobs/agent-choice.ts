@@ -1,0 +1,54 @@
+import type { Context } from '../context.ts';
+import { TIERS, type TierChoice } from '../engines/tiers.ts';
+import type { Environment } from '../process/environment.ts';
+import { Refusal } from '../refusal.ts';
+import { defaultModelOf } from '../spend/engine-state.ts';
+import { howToPrice, priceOf } from '../spend/price.ts';
+import { pricesUnder } from '../spend/price-list.ts';
+import { chooseEngine, chooseModel, type EngineChoice, requireAbility } from './engine-choice.ts';
+import { modelOfTier } from './tiers.ts';
+
+export interface Wishes {
+  engine?: string;
+  model?: string;
+  tier?: TierChoice;
+  plans: boolean;
+  hasImages: boolean;
+  hasBudget: boolean;
+}
+
+export interface AgentChoice extends EngineChoice {
+  model: string | null;
+  tier: TierChoice | null;
+}
+
+/** Who will do a job. Whatever they could not do is refused here, before any work. */
+export async function chooseAgent(context: Context, wishes: Wishes, env: Environment): Promise<AgentChoice> {
+  const { model: wanted, tier = null } = wishes;
+  const choice = await chooseEngine(context, wishes.engine, env);
+  const { engine, fault } = choice;
+  if (wishes.plans) requireAbility(engine, 'plan');
+  if (wishes.hasImages) requireAbility(engine, 'images');
+  if (fault) return { ...choice, model: wanted ?? null, tier };
+
+  const model = tier ? null : ((await chooseModel(engine, wanted, env)) ?? null);
+  const possible: (string | undefined)[] = tier ? [] : [model ?? undefined];
+  for (const one of TIERS)
+    if (tier === 'auto' || tier === one) possible.push(await modelOfTier(context, engine, one, env));
+  if (wishes.hasBudget && !engine.can.reportCost) {
+    const prices = pricesUnder(await context.config.current());
+    const usual = await defaultModelOf(context.store.db, engine);
+    const unpriced = possible.map((one) => one ?? usual).find((one) => one && !priceOf(prices, one));
+    if (unpriced) {
+      throw new Refusal(
+        'conflict',
+        `${engine.name} reports no cost and ${unpriced} has no price, so a budget would never be reached. ${howToPrice(unpriced)}`,
+      );
+    }
+  }
+  return { ...choice, model, tier };
+}
+
+export function requireModelOrTier({ model, tier }: { model?: string | null; tier?: string | null }): void {
+  if (model && tier) throw new Refusal('invalid', 'A tier stands for a model, so give only one of the two.');
+}

@@ -1,0 +1,50 @@
+import { eq } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Context } from '../context.ts';
+import { capView, dailyCap, viewCap } from '../spend/caps.ts';
+import { defaultModelOf } from '../spend/engine-state.ts';
+import { costAt, priceOf } from '../spend/price.ts';
+import { pricesUnder } from '../spend/price-list.ts';
+import { ledger } from '../spend/tables.ts';
+import { spendTotal, spendView } from '../spend/totals.ts';
+import { budgetsOfJobs } from './caps.ts';
+import { enginesOf } from './engine-choice.ts';
+import type { Job } from './tables.ts';
+
+export const costView = z.object({
+  models: z.array(
+    z.object({
+      model: z.string().nullable(),
+      spend: spendView,
+      usdOnDefault: z.number().nullable().describe('The price of these tokens on the default model'),
+    }),
+  ),
+  defaultModel: z.string().nullable().describe('What its engine runs when no model is named'),
+  caps: z.array(capView),
+});
+
+export async function describeCost(context: Context, job: Job): Promise<z.infer<typeof costView>> {
+  const { db } = context.store;
+  const home = await context.config.current();
+  const engine = (await enginesOf(context)).find(({ id }) => id === job.engine) ?? { id: job.engine };
+  const [models, defaultModel = null, budgets, daily] = await Promise.all([
+    db
+      .select({ model: ledger.model, spend: spendTotal })
+      .from(ledger)
+      .where(eq(ledger.jobId, job.id))
+      .groupBy(ledger.model)
+      .orderBy(ledger.model),
+    defaultModelOf(db, engine),
+    budgetsOfJobs(context, db, [job.id]),
+    dailyCap(db, home),
+  ]);
+  const price = defaultModel === null ? undefined : priceOf(pricesUnder(home), defaultModel);
+  return {
+    models: models.map((one) => ({
+      ...one,
+      usdOnDefault: price && one.model !== null ? costAt(price, one.spend) : null,
+    })),
+    defaultModel,
+    caps: [...(budgets.get(job.id) ?? []), ...(daily ? [daily] : [])].map(viewCap),
+  };
+}

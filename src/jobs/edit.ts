@@ -1,0 +1,144 @@
+import { and, eq } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Context } from '../context.ts';
+import type { Tx } from '../db/store.ts';
+import type { Environment } from '../process/environment.ts';
+import { requireAllowedMode } from '../projects/settings.ts';
+import { Refusal } from '../refusal.ts';
+import { isUnended } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
+import { chooseAgent, requireModelOrTier } from './agent-choice.ts';
+import { newJob, titleFrom } from './create.ts';
+import { PRIORITIES } from './priorities.ts';
+import { briefOf, getJob, type JobChange, runOf, updateJob } from './rows.ts';
+import { siteOf } from './site.ts';
+import { describeState } from './states.ts';
+import { type Job, jobs } from './tables.ts';
+import { modelOfNextRun } from './tiers.ts';
+
+const { title, brief, engine, model, tier, budget, mode, check } = newJob.shape;
+
+/** What can be changed for a job's next run. Null goes back to the default. */
+export const runChanges = {
+  engine,
+  model: model.nullable(),
+  tier: tier.nullable(),
+  budget: budget.nullable(),
+  mode,
+  check,
+};
+
+export const jobChanges = z.strictObject({
+  ...runChanges,
+  title,
+  brief: brief.optional(),
+  plan: z.boolean().optional(),
+  priority: z.enum(PRIORITIES).optional(),
+});
+export type Changes = z.output<typeof jobChanges>;
+
+/** A budget, a title and a priority change at once; the rest from the job's next run on. */
+export async function editJob(
+  context: Context,
+  found: Job,
+  changes: Changes,
+  env: Environment | undefined,
+): Promise<void> {
+  requireChangeable(found, changes);
+  const change = await weighChanges(context, found, changes, context.environments.from(env));
+  await context.store.transact(async (tx) => {
+    const job = await getJob(tx.db, found.id);
+    requireChangeable(job, changes);
+    if (changes.brief !== undefined) {
+      // A title that was taken from the brief follows it.
+      if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);
+      await tx.db.update(jobs).set({ brief: changes.brief }).where(eq(jobs.id, job.id));
+    }
+    const edited = await applyEdit(tx, job, change);
+    if (edited.model === job.model && edited.tier === job.tier) return;
+    await tx.db
+      .update(runs)
+      .set(await modelOfNextRun(tx.db, edited))
+      .where(and(eq(runs.jobId, job.id), eq(runs.state, 'queued'), eq(runs.engine, job.engine)));
+  });
+}
+
+/** Stores a change, and gives the job's runs its place in the queue. */
+export async function applyEdit(tx: Tx, job: Job, change: JobChange): Promise<Job> {
+  const edited = await updateJob(tx, job, change);
+  const { position, priority } = runOf(edited);
+  await tx.db
+    .update(runs)
+    .set({ position, priority })
+    .where(and(isUnended, eq(runs.jobId, job.id)));
+  tx.emit({ jobId: job.id }, { type: 'job.edited' });
+  return edited;
+}
+
+/** The change to a job's row, once it is known that the job could run with it. */
+export async function weighChanges(context: Context, job: Job, changes: Changes, env: Environment): Promise<JobChange> {
+  requireModelOrTier(changes);
+  const {
+    title,
+    budget,
+    priority,
+    plan: isPlanning = job.isPlanning,
+    mode = job.overrides.mode,
+    check = job.overrides.check,
+  } = changes;
+  const change: JobChange = {
+    overrides: { ...job.overrides, mode, check },
+    isPlanning: changes.plan,
+    priority,
+    mode: changes.mode,
+  };
+  if (title !== undefined && !title.trim()) throw new Refusal('invalid', 'The title is empty. Give the job a name.');
+  change.title = title;
+  change.budgetUsd = budget === null ? null : budget?.toFixed(10);
+  if (changes.mode) {
+    const { project, settings } = await siteOf(context, { ...job, overrides: change.overrides ?? {} });
+    requireAllowedMode(project, settings);
+  }
+
+  if (
+    [changes.engine, changes.model, changes.tier, changes.plan, budget ?? undefined].some((one) => one !== undefined)
+  ) {
+    const { engine = job.engine } = changes;
+    const isMoving = engine !== job.engine;
+    // A model belongs to its engine, while a tier means something on each.
+    const { model = isMoving || changes.tier ? null : job.model, tier = changes.model ? null : job.tier } = changes;
+    const hasBudget = (budget === undefined ? job.budgetUsd : budget) !== null;
+    const wishes = {
+      engine,
+      model: model ?? undefined,
+      tier: tier ?? undefined,
+      plans: isPlanning,
+      hasImages: job.images.length > 0,
+      hasBudget,
+    };
+    const chosen = await chooseAgent(context, wishes, env);
+    if (chosen.fault && isMoving) throw new Refusal('unavailable', chosen.fault);
+    Object.assign(change, { engine, model: chosen.model, tier: chosen.tier }, isMoving && { sessionId: null });
+  }
+  return Object.fromEntries(Object.entries(change).filter(([, value]) => value !== undefined));
+}
+
+function requireChangeable({ id, state, engine, startCommit, sessionId, runId }: Job, changes: Changes): void {
+  if (['checking', 'review', 'merging'].includes(state) && changes.check !== undefined) {
+    throw new Refusal(
+      'conflict',
+      `Job ${id} ${describeState(state)} under its present check. For another: muxcrew cancel ${id}, then muxcrew retry ${id} --check COMMAND`,
+    );
+  }
+  if (state === 'backlog' || (!startCommit && !sessionId && !runId && state !== 'done')) return;
+  if (changes.engine !== undefined && changes.engine !== engine)
+    throw new Refusal(
+      'conflict',
+      `Job ${id} has started. To move it with its work: muxcrew retry ${id} --engine ENGINE`,
+    );
+  if (changes.brief !== undefined || changes.plan !== undefined)
+    throw new Refusal(
+      'conflict',
+      `Job ${id} has started, so its brief stands. To tell its agent more: muxcrew say ${id} TEXT`,
+    );
+}

@@ -1,0 +1,66 @@
+import { and, desc, eq, isNotNull } from 'drizzle-orm';
+import type { Db, Tx } from '../db/store.ts';
+import type { Exit } from '../runs/protocol.ts';
+import { type Run, runs } from '../runs/tables.ts';
+import { lastLines } from '../text/clip.ts';
+import { submitPlan } from './plan.ts';
+import { getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
+import { passOn, startWork, type WorkInput } from './start-work.ts';
+import type { Job } from './tables.ts';
+import { withdrawUnneededTrust } from './trust.ts';
+
+/** About a day of growing waits. An account with no credit answers 429 for ever. */
+const MOST_RATE_LIMITS = 30;
+
+/** What becomes of a job when its agent's run ends. */
+export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): Promise<void> {
+  if (run.heldFor) await withdrawUnneededTrust(tx, run.heldFor);
+  const before = await getJob(tx.db, run.jobId);
+  const cause = causeOf(exit);
+  const isSessionLost = cause === 'session_missing';
+  const wasHeard = exit.outcome === 'succeeded' || (run.sessionId !== null && !isSessionLost);
+  // A conversation means nothing to another engine.
+  const sessionId =
+    run.engine !== before.engine ? before.sessionId : isSessionLost ? null : (run.sessionId ?? before.sessionId);
+  const remembered = await updateJob(tx, before, { sessionId });
+  const job = await passOn(tx, remembered, [...(wasHeard ? [] : (run.input as WorkInput).messages), ...unsaid]);
+  if (job.runId !== run.id) return;
+
+  if (isSessionLost && before.sessionId) {
+    noteOnJob(tx, job.id, 'The CLI no longer has this conversation, so a new one starts from the brief.', 'warning');
+    await startWork(tx, job);
+  } else if (cause === 'cap' || (cause === 'rate_limit' && !(await isAlwaysLimited(tx.db, job)))) {
+    // Back in the queue, a gate holds it for as long as the cause lasts.
+    await startWork(tx, job);
+  } else await conclude(tx, job, exit);
+}
+
+async function conclude(tx: Tx, job: Job, exit: Exit): Promise<void> {
+  if (exit.outcome !== 'succeeded') await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
+  else if (job.unsaid.length > 0) await startWork(tx, job, { summary: exit.text });
+  else if (job.isPlanning) await submitPlan(tx, job, exit.text);
+  else await moveJob(tx, job, 'checking', { runId: null, summary: exit.text, check: null });
+}
+
+async function isAlwaysLimited(db: Db, job: Job): Promise<boolean> {
+  const latest = await db
+    .select({ exit: runs.exit })
+    .from(runs)
+    .where(and(eq(runs.jobId, job.id), isNotNull(runs.engine)))
+    .orderBy(desc(runs.createdAt));
+  const other = latest.findIndex(({ exit }) => causeOf(exit) !== 'rate_limit');
+  // Counted afresh after each failure, so that a retry waits again.
+  return (other === -1 ? latest.length : other) % MOST_RATE_LIMITS === 0;
+}
+
+function causeOf(exit: Exit | null) {
+  return exit?.outcome === 'failed' ? exit.cause : undefined;
+}
+
+export function describeFailure(exit: Exclude<Exit, { outcome: 'succeeded' }>): string {
+  if (exit.outcome === 'stopped') return 'it was stopped';
+  if (exit.outcome === 'interrupted') return `interrupted: ${exit.message}`;
+  if (exit.cause === 'rate_limit') return `it met a rate limit ${MOST_RATE_LIMITS} times in a row: ${exit.message}`;
+  const message = exit.cause === 'setup' ? `setup failed. ${exit.message}` : exit.message;
+  return exit.output?.trim() ? `${message}:\n${lastLines(exit.output.slice(-2000), 15)}` : message;
+}

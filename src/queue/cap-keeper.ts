@@ -1,0 +1,69 @@
+import { and, eq, inArray, isNotNull, isNull } from 'drizzle-orm';
+import { createWorker } from '../async/worker.ts';
+import type { Context, Service } from '../context.ts';
+import { budgetsOfJobs } from '../jobs/caps.ts';
+import { messageOf } from '../refusal.ts';
+import { isUnended, sendCommand } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
+import { allowanceUnder } from '../spend/caps.ts';
+import { ledger } from '../spend/tables.ts';
+import { spentOn } from '../spend/totals.ts';
+
+const NOTICEABLE_USD = 1e-6;
+const CAN_MOVE_A_CAP = /^(usage|agent\.started|job\.edited|config\.changed|queue\.changed)$/;
+
+/** Tells runners how their budgets change as other runs spend or the person edits a cap. */
+export function startCapKeeper(context: Context): Service {
+  const { store, log } = context;
+  const keeper = createWorker(
+    () => keepCaps(context),
+    (error) => log.error({ error: messageOf(error) }, 'caps: will try again'),
+  );
+  const unlisten = store.listen((events) => events.some(({ type }) => CAN_MOVE_A_CAP.test(type)) && keeper.wake());
+  keeper.wake();
+  return {
+    stop() {
+      unlisten();
+      return keeper.stop();
+    },
+  };
+}
+
+async function keepCaps(context: Context): Promise<void> {
+  await context.store.transact(async (tx) => {
+    const working = await tx.db
+      .select({ id: runs.id, jobId: runs.jobId, budgetUsd: runs.budgetUsd })
+      .from(runs)
+      .where(
+        and(
+          isUnended,
+          inArray(runs.state, ['running', 'waiting']),
+          isNotNull(runs.engine),
+          isNull(runs.stopRequestedAt),
+        ),
+      );
+    const budgets = await budgetsOfJobs(
+      context,
+      tx.db,
+      working.map(({ jobId }) => jobId),
+    );
+    for (const run of working) {
+      const caps = budgets.get(run.jobId) ?? [];
+      if (caps.length === 0 && run.budgetUsd === null) continue;
+      const spent = await spentOn(tx.db, and(eq(ledger.jobId, run.jobId), eq(ledger.runId, run.id)));
+      const usd = allowanceUnder(caps, spent);
+      if (!isWorthTelling(run.budgetUsd === null ? null : Number(run.budgetUsd), usd, spent)) continue;
+      await tx.db
+        .update(runs)
+        .set({ budgetUsd: usd?.toFixed(10) ?? null })
+        .where(eq(runs.id, run.id));
+      await sendCommand(tx, run, { type: 'budget', usd });
+    }
+  });
+}
+
+/** Each step of one run lowers what the others of its project may spend. They hear of it whenever that has halved. */
+function isWorthTelling(told: number | null, allowed: number | null, spent: number): boolean {
+  if (told === null || allowed === null) return told !== allowed;
+  return allowed > told + NOTICEABLE_USD || allowed - spent < (told - spent) / 2;
+}

@@ -1,0 +1,64 @@
+import { gt } from 'drizzle-orm';
+import type { Db } from '../db/store.ts';
+import { budgetsOfJobs } from '../jobs/caps.ts';
+import type { Gate, Hold } from '../runs/holds.ts';
+import { dailyCap } from '../spend/caps.ts';
+import { isReached } from '../spend/standing.ts';
+import { engineStates } from '../spend/tables.ts';
+import { dollars } from '../text/quantities.ts';
+import { clockTime, dayOf } from '../time/periods.ts';
+import { askAboutCap } from './budget-decision.ts';
+import { ALL_ENGINES, pauses } from './tables.ts';
+
+const budgetGate: Gate = async (context, db, queued) => {
+  const budgets = await budgetsOfJobs(
+    context,
+    db,
+    queued.map(({ jobId }) => jobId),
+  );
+  return ({ jobId }) => {
+    const cap = budgets.get(jobId)?.find(isReached);
+    return (
+      cap && {
+        reason: `${cap.name} of ${dollars(cap.limitUsd)} is spent`,
+        until: cap.liftsAt ? new Date(cap.liftsAt) : null,
+        ask: askAboutCap(cap),
+      }
+    );
+  };
+};
+
+const dailyGate: Gate = async ({ config }, db) => {
+  const cap = await dailyCap(db, await config.current());
+  if (!cap?.liftsAt || !isReached(cap)) return () => undefined;
+  const lifts = cap.limitUsd > 0 ? 'it clears at midnight' : 'raise daily_cap_usd to go on';
+  const hold = { reason: `${cap.name} of ${dollars(cap.limitUsd)} is reached; ${lifts}`, until: new Date(cap.liftsAt) };
+  return () => hold;
+};
+
+const pauseGate: Gate = async (_context, db) => {
+  const paused = await readPauses(db);
+  return (run) => paused.find(({ engine }) => engine === null || engine === run.engine);
+};
+
+/** A gate that asks comes first, so that the person can answer while the others still hold. */
+export const gates = [budgetGate, pauseGate, dailyGate];
+
+/** What the person has paused, then the engines that wait out a rate limit. A null engine is all of them. */
+export async function readPauses(db: Db): Promise<(Hold & { engine: string | null })[]> {
+  const byHand = await db.select().from(pauses).orderBy(pauses.engine);
+  const limited = await db.select().from(engineStates).where(gt(engineStates.limitedUntil, new Date()));
+  return [
+    ...byHand.map(({ engine }) =>
+      engine === ALL_ENGINES
+        ? { engine: null, reason: 'you paused the queue' }
+        : { engine, reason: `you paused ${engine}` },
+    ),
+    ...limited.flatMap(({ engine, limitedUntil: until }) =>
+      // With its date, since the reason is stored and may be read on another day.
+      until
+        ? { engine, until, reason: `${engine} is rate-limited until ${clockTime(until, until)} on ${dayOf(until)}` }
+        : [],
+    ),
+  ];
+}
