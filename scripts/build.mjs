@@ -21,6 +21,7 @@ const QUICK = { muxcrew: 'src/cli/main.ts', runner: 'panes/runner/main.ts', 'dem
 
 /** Modules that need heavy packages. Kept out of those bundles, they cost nothing until they are imported. */
 const LAZY = [
+  'panes/dashboard/main.ts',
   'src/cli/local/csv.ts',
   'src/cli/local/demo.ts',
   'src/cli/local/doctor.ts',
@@ -28,7 +29,7 @@ const LAZY = [
   'src/cli/local/width.ts',
   'src/engines/acp/driver.ts',
 ];
-const lazyName = (file) => `lazy-${basename(file, '.ts')}`;
+const lazyName = (file) => `lazy-${basename(dirname(file))}-${basename(file, '.ts')}`;
 const keepLazyOut = {
   name: 'lazy',
   setup: (bundle) =>

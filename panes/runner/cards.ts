@@ -30,6 +30,18 @@ export function permissionCard(
 }
 
 export function questionCard({ text, options, multiple }: Question): Card {
-  const numbered = options.map(({ label, description }, index) => ({ id: String(index + 1), label, description }));
-  return card({ kind: 'question', title: text, body: '', options: numbered, multiple, freeText: true });
+  const numbered = options.map(({ label, description }, index) => ({
+    id: String(index + 1),
+    label: String(label),
+    description,
+  }));
+  // An engine can send anything, and every surface counts on a card's texts.
+  return card({
+    kind: 'question',
+    title: String(text ?? 'The agent asks:'),
+    body: '',
+    options: numbered,
+    multiple,
+    freeText: true,
+  });
 }

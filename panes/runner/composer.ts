@@ -1,7 +1,7 @@
 import type { Key } from 'node:readline';
 import type { Answer, Card, Option } from '../../src/decisions/card.ts';
 import type { CommandBody } from '../../src/runs/protocol.ts';
-import { Draft } from './draft.ts';
+import { Draft } from '../draft.ts';
 
 export interface Request {
   requestId: string;

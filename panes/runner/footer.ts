@@ -43,8 +43,8 @@ export function renderFooter(state: FooterState, columns: number, paint: Palette
   }
   // A long draft scrolls sideways, with the cursor always in view.
   const room = Math.max(10, columns - prompt.length - 2);
-  const after = composer.draft.after.slice(0, Math.floor(room / 3));
-  const before = composer.draft.before.slice(after.length - room);
+  const after = Array.from(composer.draft.after.slice(0, room)).slice(0, Math.floor(room / 3));
+  const before = Array.from(composer.draft.before.slice(-2 * room)).slice(after.length - room);
   const text = visible([...before, ...after].join(''))
     .replaceAll('\n', '⏎')
     .replaceAll('\t', ' ');

@@ -19,6 +19,7 @@ export interface FollowOptions {
   follow?: boolean;
   signal?: AbortSignal;
   onAway?(): void;
+  onBack?(): void;
 }
 
 /** A person's way into the daemon. It takes only types from the API, so it loads fast. */
@@ -36,7 +37,14 @@ export class Client {
   }
 
   /** Events in batches, in order and each once, across any number of restarts of the daemon. */
-  async *events({ after, jobId, follow = true, signal, onAway }: FollowOptions): AsyncGenerator<StreamedEvent[]> {
+  async *events({
+    after,
+    jobId,
+    follow = true,
+    signal,
+    onAway,
+    onBack,
+  }: FollowOptions): AsyncGenerator<StreamedEvent[]> {
     let cursor = after;
     for (let wasConnected = true; ; await sleep(RECONNECT_MS, undefined, { signal })) {
       const batch: StreamedEvent[] = [];
@@ -44,6 +52,7 @@ export class Client {
       try {
         const path = `/api/events?after=${cursor}&follow=${follow}${jobId ? `&jobId=${jobId}` : ''}`;
         const response = await send(this.address(), path, undefined, signal);
+        if (!wasConnected) onBack?.();
         wasConnected = true;
         for await (const chunk of response) {
           lines.push(chunk);

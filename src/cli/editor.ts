@@ -7,23 +7,30 @@ import { Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
 import type { Decision, Session } from './session.ts';
 
+const NOT_FOUND = 127;
+
 /** A decision's text after the person has changed it in their editor. */
 export function editInEditor(session: Session, { kind, title, editable }: Decision): Promise<string> {
   if (editable === null) throw nothingToEdit({ kind, title });
   return editText(session, editable, kind === 'permission' ? 'command.sh' : `${kind}.md`);
 }
 
-export async function editText({ home, env }: Session, text: string, name: string): Promise<string> {
-  const folder = mkdtempSync(join(home.root, 'edit-'));
+export async function editText(session: Session, text: string, name: string): Promise<string> {
+  const folder = mkdtempSync(join(session.home.root, 'edit-'));
   const file = join(folder, name);
   try {
     writeFileSync(file, text.endsWith('\n') ? text : `${text}\n`);
-    // As with git, the variable is a shell command and may hold options.
-    const editor = env.VISUAL || env.EDITOR || 'vi';
-    const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'editor', file], { stdio: 'inherit' });
-    if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so nothing was changed.`);
+    editFile(session, file);
     return await readText(file, LONGEST_MESSAGE_BYTES);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+export function editFile({ env }: Session, file: string): void {
+  // As with git, the variable is a shell command and may hold options.
+  const editor = env.VISUAL || env.EDITOR || 'vi';
+  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'editor', file], { stdio: 'inherit' });
+  if (status === NOT_FOUND) throw new Refusal('missing', `There is no editor called ${editor}. Set $EDITOR to yours.`);
+  if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so muxcrew took nothing from it.`);
 }

@@ -6,6 +6,7 @@ import { printable } from '../text/printable.ts';
 
 /** In the order of `--help`. Only the command that is run gets loaded. */
 const COMMANDS: Record<string, () => Promise<{ define(program: Command): void }>> = {
+  dashboard: () => import('./commands/dashboard.ts'),
   run: () => import('./commands/run.ts'),
   ls: () => import('./commands/ls.ts'),
   show: () => import('./commands/show.ts'),
@@ -17,6 +18,7 @@ const COMMANDS: Record<string, () => Promise<{ define(program: Command): void }>
   takeover: () => import('./commands/takeover.ts'),
   cancel: () => import('./commands/cancel.ts'),
   start: () => import('./commands/start.ts'),
+  move: () => import('./commands/move.ts'),
   retry: () => import('./commands/retry.ts'),
   edit: () => import('./commands/edit.ts'),
   inbox: () => import('./commands/inbox.ts'),
@@ -38,6 +40,7 @@ const COMMANDS: Record<string, () => Promise<{ define(program: Command): void }>
   down: () => import('./commands/down.ts'),
   status: () => import('./commands/status.ts'),
   doctor: () => import('./commands/doctor.ts'),
+  tour: () => import('./commands/tour.ts'),
   demo: () => import('./commands/demo.ts'),
 };
 
@@ -52,11 +55,12 @@ async function main(): Promise<void> {
     .showHelpAfterError('Add --help to see how it is used.')
     .addHelpText('after', '\nExample:\n  muxcrew run "fix the failing test"')
     .exitOverride();
-  const name = process.argv[2] ?? '';
+  const typed = process.argv.slice(2);
+  const args = typed.every((arg) => ['--json', '--all', '-a'].includes(arg)) ? ['dashboard', ...typed] : typed;
+  const [name = ''] = args;
   const needed = Object.hasOwn(COMMANDS, name) ? [name] : Object.keys(COMMANDS);
   for (const one of needed) (await COMMANDS[one]?.())?.define(program);
-  if (process.argv.length === 2) program.help();
-  await program.parseAsync();
+  await program.parseAsync(args, { from: 'user' });
 }
 
 // `muxcrew log JOB | head` is no fault.

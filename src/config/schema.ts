@@ -3,6 +3,7 @@ import { builtInEngines } from '../engines/registry.ts';
 import { TIER_CHOICES } from '../engines/tiers.ts';
 import { MODES } from '../policy/types.ts';
 import { PERIODS } from '../time/periods.ts';
+import { ALERTS, THEMES } from './looks.ts';
 
 const command = z.string().max(10_000);
 export const amount = z.number().min(0).max(1_000_000);
@@ -44,6 +45,8 @@ export const homeSettings = projectSection
     max_concurrent: z.int().min(1).max(1000),
     max_live: z.int().min(1).max(1000),
     daily_cap_usd: amount,
+    theme: z.enum(THEMES),
+    alert: z.enum(ALERTS),
     prices: z.record(
       z.string(),
       z.strictObject({ input: amount, output: amount, cache_read: amount.optional(), cache_write: amount.optional() }),
@@ -66,6 +69,8 @@ export type HomeSettings = z.infer<typeof homeSettings>;
 export const defaults = {
   max_concurrent: 3,
   max_live: 12,
+  theme: 'terminal',
+  alert: 'bell',
   mode: 'auto-edit',
   allow_full_auto: false,
   allow_cli_plugins: false,

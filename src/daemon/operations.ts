@@ -2,10 +2,12 @@ import { z } from 'zod';
 import { defineOperation } from '../api/operation.ts';
 import { decisionOperations } from '../decisions/operations.ts';
 import { VERSION } from '../install.ts';
+import { boardOperations } from '../jobs/board.ts';
 import { engineOperations } from '../jobs/engine-operations.ts';
 import { jobOperations } from '../jobs/operations.ts';
 import { overviewOperations } from '../jobs/overview-operations.ts';
 import { planDecision } from '../jobs/plan.ts';
+import { readingOperations } from '../jobs/reading-operations.ts';
 import { spendOperations } from '../jobs/spend-operations.ts';
 import type { JobState } from '../jobs/states.ts';
 import { trustDecision } from '../jobs/trust.ts';
@@ -15,6 +17,7 @@ import { mergeDecision } from '../merge/review.ts';
 import { configOperations } from '../projects/config-operations.ts';
 import { projectOperations } from '../projects/operations.ts';
 import { budgetDecision } from '../queue/budget-decision.ts';
+import { glanceOperations } from '../queue/glance.ts';
 import { queueOperations } from '../queue/operations.ts';
 import { runOperations } from '../runs/operations.ts';
 import type { JournalEvent } from '../runs/protocol.ts';
@@ -23,6 +26,9 @@ import { agentRequest } from '../runs/requests.ts';
 /** The whole API. */
 export const operations = {
   ...jobOperations,
+  ...boardOperations,
+  ...readingOperations,
+  ...glanceOperations,
   ...mergeOperations,
   ...overviewOperations,
   ...spendOperations,

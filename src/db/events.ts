@@ -1,4 +1,4 @@
-import { and, eq, gt, max } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, lt, max } from 'drizzle-orm';
 import type { Db } from './store.ts';
 import { events } from './tables.ts';
 
@@ -9,6 +9,14 @@ export interface EventFilter {
   jobId?: string;
 }
 
+interface Stretch {
+  jobId: string;
+  after?: number;
+  before?: number;
+  types?: string[];
+  limit: number;
+}
+
 /** The next page of events, each as one line of JSON. */
 export async function readEvents(db: Db, { after, jobId }: EventFilter): Promise<{ seq: number; json: string }[]> {
   const rows = await db
@@ -17,11 +25,30 @@ export async function readEvents(db: Db, { after, jobId }: EventFilter): Promise
     .where(and(gt(events.seq, after), jobId === undefined ? undefined : eq(events.jobId, jobId)))
     .orderBy(events.seq)
     .limit(PAGE_SIZE);
-  // Joins two JSON objects as text, so that a large event is not parsed only to be written again.
-  return rows.map(({ seq, jobId, runId, json }) => ({
-    seq,
-    json: `${JSON.stringify({ seq, jobId, runId }).slice(0, -1)},${json.slice(1)}`,
-  }));
+  return rows.map(withEnvelope);
+}
+
+/** One job's events nearest to a cursor, oldest first. With no cursor, its latest. */
+export async function readStretch(db: Db, { jobId, after, before, types, limit }: Stretch): Promise<string[]> {
+  const rows = await db
+    .select()
+    .from(events)
+    .where(
+      and(
+        eq(events.jobId, jobId),
+        after === undefined ? undefined : gt(events.seq, after),
+        before === undefined ? undefined : lt(events.seq, before),
+        types && inArray(events.type, types),
+      ),
+    )
+    .orderBy(after === undefined ? desc(events.seq) : events.seq)
+    .limit(limit);
+  return rows.sort((a, b) => a.seq - b.seq).map((row) => withEnvelope(row).json);
+}
+
+/** Joins two JSON objects as text, so that a large event is not parsed only to be written again. */
+function withEnvelope({ seq, jobId, runId, json }: typeof events.$inferSelect) {
+  return { seq, json: `${JSON.stringify({ seq, jobId, runId }).slice(0, -1)},${json.slice(1)}` };
 }
 
 export async function lastSeq(db: Db): Promise<number> {

@@ -27,3 +27,27 @@ export function patchBetween(repo: Checkout, from: string, to: string): Promise<
 export async function movesNestedRepository(repo: Checkout, from: string, to: string): Promise<boolean> {
   return /^:\d+ 160000 /m.test(await git(repo, ['diff-tree', '-r', from, to]));
 }
+
+export interface DiffSize {
+  files: number;
+  added: number;
+  removed: number;
+}
+
+export function sizeOf(changes: FileChange[]): DiffSize {
+  const sum = (key: 'added' | 'removed') => changes.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+  return { files: changes.length, added: sum('added'), removed: sum('removed') };
+}
+
+/** Leaves out the hunks of the largest files, until the rest are about this long together. */
+export function abridge(patch: string, longest: number): string {
+  const sections = patch.split(/^(?=diff --git )/m);
+  const tooLarge = new Set<string>();
+  let length = patch.length;
+  for (const section of sections.toSorted((a, b) => b.length - a.length)) {
+    if (length <= longest) break;
+    tooLarge.add(section);
+    length -= section.length;
+  }
+  return sections.map((section) => (tooLarge.has(section) ? section.split(/^@@ /m, 1)[0] : section)).join('');
+}

@@ -68,3 +68,9 @@ export async function messagesSince(repo: Checkout, base: string, commit: string
   const args = ['log', '-z', '--reverse', '--no-merges', '--no-show-signature', '--format=%B', `${base}..${commit}`];
   return splitNul(await git(repo, args)).map((message) => message.trim());
 }
+
+export async function trackedAndNewFiles(checkout: Checkout): Promise<string[]> {
+  return splitNul(
+    await git(checkout, ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--deduplicate']),
+  );
+}

@@ -23,6 +23,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     apiSocket: join(sockets, 'api.sock'),
     token: join(root, 'token'),
     config: join(root, 'config.toml'),
+    dashboard: join(root, 'dashboard.json'),
     lock: join(root, 'lock'),
     log: join(root, 'daemon.log'),
     postgres: join(root, 'postgres'),

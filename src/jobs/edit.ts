@@ -130,7 +130,7 @@ function requireChangeable({ id, state, engine, startCommit, sessionId, runId }:
       `Job ${id} ${describeState(state)} under its present check. For another: muxcrew cancel ${id}, then muxcrew retry ${id} --check COMMAND`,
     );
   }
-  if (state === 'backlog' || (!startCommit && !sessionId && !runId && state !== 'done')) return;
+  if (!startCommit && !sessionId && !runId && state !== 'done') return;
   if (changes.engine !== undefined && changes.engine !== engine)
     throw new Refusal(
       'conflict',

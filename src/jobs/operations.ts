@@ -1,11 +1,16 @@
+import { and } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
+import { abridge } from '../git/diff.ts';
 import { SESSION } from '../tmux/server.ts';
+import { COLUMNS } from './columns.ts';
 import { createJob, message, newJob } from './create.ts';
 import { diffOfJob } from './diff.ts';
 import { editJob, jobChanges, runChanges } from './edit.ts';
+import { jobFilter, jobsMatching } from './filter.ts';
+import { moveToColumn } from './move.ts';
 import { PLACES } from './priorities.ts';
 import { reorderJob } from './reorder.ts';
 import { retryJob, sayToJob } from './resume.ts';
@@ -52,10 +57,14 @@ export const jobOperations = {
   'jobs.list': defineOperation({
     summary: 'List jobs, oldest first',
     caller: 'person',
-    input: z.strictObject({ folder: inputs.folder.optional(), endedLimit: z.int().min(0).optional() }),
+    input: z.strictObject({
+      folder: inputs.folder.optional(),
+      endedLimit: z.int().min(0).optional(),
+      ...jobFilter.shape,
+    }),
     output: z.array(jobView),
-    handle: async (context, { folder, endedLimit }) =>
-      listJobs(context.store.db, await jobsAround(context, folder), endedLimit),
+    handle: async (context, { folder, endedLimit, ...filter }) =>
+      listJobs(context.store.db, and(await jobsAround(context, folder), jobsMatching(filter)), endedLimit),
   }),
 
   'jobs.get': jobOperation('Read a job', oneJob, async () => {}),
@@ -84,6 +93,16 @@ export const jobOperations = {
     }),
     (context, { id }, { place, other }) => context.store.transact((tx) => reorderJob(tx, id, place, other)),
   ),
+  'jobs.move': jobOperation(
+    'Put a job in a column of the board. Moving it into progress starts it',
+    oneJob.extend({
+      column: z.enum(COLUMNS),
+      place: z.enum(PLACES).optional(),
+      other: inputs.id.optional(),
+      env: inputs.env,
+    }),
+    moveToColumn,
+  ),
   'jobs.takeover': jobOperation(
     "Open the CLI's own interface on a job's conversation",
     oneJob.extend({ env: inputs.env }),
@@ -100,12 +119,17 @@ export const jobOperations = {
   'jobs.diff': defineOperation({
     summary: 'Show what a job changes',
     caller: 'person',
-    input: oneJob,
+    input: oneJob.extend({
+      longest: z.int().min(0).optional().describe('Files that would make the patch longer keep only their headers'),
+    }),
     output: z.object({
       files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
       patch: z.string(),
     }),
-    handle: async (context, { id }) => diffOfJob(context, await findJob(context.store.db, id)),
+    async handle(context, { id, longest }) {
+      const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id));
+      return { files, patch: longest === undefined ? patch : abridge(patch, longest) };
+    },
   }),
 
   'jobs.window': defineOperation({

@@ -21,7 +21,7 @@ export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> 
     {
       id: 'revise',
       label: 'Ask for changes',
-      description: 'Say which with --note; with none, the job is cancelled',
+      description: 'Say which in a note; with none, the job is cancelled',
       key: 'n',
       role: 'deny' as const,
     },

@@ -15,7 +15,7 @@ export type JobState = (typeof JOB_STATES)[number];
 
 /** Every move a job can make. */
 const MOVES: Record<JobState, readonly JobState[]> = {
-  backlog: ['queued', 'failed', 'cancelled'],
+  backlog: ['queued', 'checking', 'failed', 'cancelled'],
   queued: ['running', 'waiting', 'failed', 'cancelled'],
   running: ['waiting', 'checking', 'queued', 'failed', 'cancelled'],
   waiting: ['running', 'checking', 'queued', 'failed', 'cancelled'],
@@ -24,8 +24,8 @@ const MOVES: Record<JobState, readonly JobState[]> = {
   merging: ['done', 'review', 'checking', 'failed', 'cancelled'],
   // Only a job that landed nothing can be taken up again.
   done: ['queued'],
-  failed: ['queued', 'checking', 'cancelled'],
-  cancelled: ['queued', 'checking'],
+  failed: ['backlog', 'queued', 'checking', 'cancelled'],
+  cancelled: ['backlog', 'queued', 'checking'],
 };
 
 export const ENDED_STATES: readonly JobState[] = ['done', 'failed', 'cancelled'];

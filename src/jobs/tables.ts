@@ -4,6 +4,7 @@ import type { ProjectSettings } from '../config/schema.ts';
 import { exact, moment, money, shownText } from '../db/columns.ts';
 import type { Image } from '../engines/contract.ts';
 import { TIER_CHOICES } from '../engines/tiers.ts';
+import type { DiffSize } from '../git/diff.ts';
 import { MODES } from '../policy/types.ts';
 import type { Survey } from '../projects/survey.ts';
 import { projects } from '../projects/tables.ts';
@@ -77,6 +78,8 @@ export const jobs = pgTable(
     /** The work that is being checked, reviewed or merged. */
     commit: text(),
     check: exact<CheckResult>(),
+    /** Of the work as it was last handed in. */
+    diffSize: exact<DiffSize>(),
     /** What the merge decision rests on: the commit that its diff starts from, and the tree of the worktree's files. */
     reviewed: exact<{ from: string; files: string }>(),
     /** The commit for the base, stored before the base moves. */

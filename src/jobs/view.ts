@@ -13,8 +13,8 @@ import { locateFolder } from '../projects/find.ts';
 import { projects } from '../projects/tables.ts';
 import { findHolds, heldReason } from '../runs/holds.ts';
 import { RUN_STATES, runs } from '../runs/tables.ts';
-import { jobTotals } from '../spend/tables.ts';
-import { NO_SPEND, spendView } from '../spend/totals.ts';
+import { jobTotals, ledger } from '../spend/tables.ts';
+import { NO_SPEND, type Spend, spendTotal, spendView } from '../spend/totals.ts';
 import { recoveryRef } from './cleanup.ts';
 import { costView, describeCost } from './cost.ts';
 import { plansOf } from './plan-versions.ts';
@@ -41,12 +41,18 @@ export const jobView = z.object({
   createdAt: z.iso.datetime(),
 });
 
+export const diffSizeView = z
+  .object({ files: z.int(), added: z.int(), removed: z.int() })
+  .nullable()
+  .describe('Of the work as it was last handed in');
+
 export const jobDetails = jobView.extend({
   brief: text,
   base: optionalText,
   model: optionalText,
   tier: z.enum(TIER_CHOICES).nullable(),
   priority: z.enum(PRIORITIES),
+  budgetUsd: z.number().nullable().describe('Its own, if it was given one'),
   isHeld: z.boolean().describe('A cap, a rate limit or a pause keeps it in the queue'),
   ...costView.shape,
   mode: z.enum(MODES),
@@ -54,6 +60,7 @@ export const jobDetails = jobView.extend({
   setupCommand: optionalText,
   checkCommand: optionalText,
   check: z.object({ command: text, passed: z.boolean(), summary: text, output: text.optional() }).nullable(),
+  diffSize: diffSizeView,
   summary: optionalText,
   plans: z
     .array(z.object({ text, by: z.enum(['agent', 'person']), approved: z.boolean() }))
@@ -72,6 +79,9 @@ export const jobDetails = jobView.extend({
       model: optionalText,
       tier: optionalText,
       tierRule: optionalText.describe('The rule by which --tier auto chose'),
+      spend: spendView,
+      createdAt: z.iso.datetime(),
+      endedAt: z.iso.datetime().nullable(),
     }),
   ),
   decisions: z.array(decisionView).describe('Those that are open'),
@@ -135,12 +145,20 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
             model: runs.model,
             tier: runs.tier,
             tierRule: runs.tierRule,
+            createdAt: runs.createdAt,
+            endedAt: runs.endedAt,
+            spend: sql<Spend>`(select ${spendTotal} from ${ledger} where ledger.job_id = ${id} and ledger.run_id = runs.id)`,
           })
           .from(runs)
           .where(eq(runs.jobId, id))
           .orderBy(runs.createdAt),
       ]);
-      const runViews = ran.map(({ exit, ...run }) => ({ ...run, outcome: exit?.outcome ?? null }));
+      const runViews = ran.map(({ exit, ...run }) => ({
+        ...run,
+        outcome: exit?.outcome ?? null,
+        createdAt: run.createdAt.toISOString(),
+        endedAt: run.endedAt?.toISOString() ?? null,
+      }));
       return {
         job,
         listed: listed as z.infer<typeof jobView>,
@@ -169,12 +187,13 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     ),
   ]);
   const hold = holds.get(job.runId ?? '');
-  const { base, model, tier, priority, mode, port, check, summary, commit, cleanup } = job;
+  const { base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup } = job;
   return {
     ...listed,
     ...(hold && job.state === 'queued' && { reason: heldReason(hold) }),
     isHeld: hold !== undefined,
-    ...{ base, model, tier, priority, mode, port, check, summary, commit, cleanup },
+    ...{ base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup },
+    budgetUsd: job.budgetUsd === null ? null : Number(job.budgetUsd),
     ...cost,
     setupCommand: settings?.setup || null,
     checkCommand: settings?.check || null,

@@ -1,7 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { type Card, card } from '../decisions/card.ts';
-import { changedFiles, type FileChange } from '../git/diff.ts';
+import { type FileChange, sizeOf } from '../git/diff.ts';
 import type { Site } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import { runs } from '../runs/tables.ts';
@@ -17,9 +17,14 @@ const LISTED_FILES = 30;
 const SETBACK_HEADING = '\n\nIt cannot land as things are: ';
 
 /** The question whether one exact commit may land. */
-export async function mergeCard({ store }: Context, site: Site, from: string, commit: string): Promise<Card> {
-  const { job, repo, settings } = site;
-  const files = await changedFiles(repo, from, commit);
+export async function mergeCard(
+  { store }: Context,
+  site: Site,
+  from: string,
+  commit: string,
+  files: FileChange[],
+): Promise<Card> {
+  const { job, settings } = site;
   const flags = await flagChanges(
     site,
     files.map(({ path }) => path),
@@ -29,13 +34,13 @@ export async function mergeCard({ store }: Context, site: Site, from: string, co
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
   const check = checkTask(site);
-  const sum = (key: 'added' | 'removed') => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+  const { added, removed } = sizeOf(files);
   // A flagged file is always listed, however many there are.
   const listed = files.filter((file, index) => index < LISTED_FILES || flags.has(file.path));
 
   // Our facts come first, so that the agent's own words cannot pass for them.
   const body = [
-    `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${sum('added')} -${sum('removed')} · cost ${total ? cost(total.spend) : 'unknown'}`,
+    `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed} · cost ${total ? cost(total.spend) : 'unknown'}`,
     check ? `Check passed: ${check.command}` : 'This change is unchecked: the project has no check.',
     ...(takeovers > 0
       ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]

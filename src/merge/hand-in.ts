@@ -1,6 +1,7 @@
 import { and, eq, isNull } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
+import { changedFiles, sizeOf } from '../git/diff.ts';
 import { conflictsBetween } from '../git/merge.ts';
 import { mergeBase, treeOf } from '../git/repository.ts';
 import { snapshotTree } from '../git/snapshot.ts';
@@ -78,14 +79,16 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
   const tree = await treeOf(repo, commit);
   const from = await mergeBase(repo, await baseTip(site), commit);
   if (tree === (await treeOf(repo, from))) return endUnchanged(context, site);
+  const changes = await changedFiles(repo, from, commit);
+  const diffSize = sizeOf(changes);
   const task = checkTask(site);
   if (task && (await wherePassed(context.store.db, job.projectId, tree, task)).length === 0) {
     return unlessMoved(context, job, async (tx, now) =>
-      queueCheck(tx, await updateJob(tx, now, { commit }), 'check', { cwd: workplace.path, task, tree }),
+      queueCheck(tx, await updateJob(tx, now, { commit, diffSize }), 'check', { cwd: workplace.path, task, tree }),
     );
   }
   const [card, files, conflicts] = await Promise.all([
-    mergeCard(context, site, from, commit),
+    mergeCard(context, site, from, commit, changes),
     snapshotTree(workplace),
     conflictsBetween(repo, await baseTip(site), commit),
   ]);
@@ -94,6 +97,7 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
     const check = task ? { command: task.command, passed: true, summary: 'passed' } : null;
     const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
       commit,
+      diffSize,
       reviewed: { from, files },
       check,
       reason: setback ?? (task ? 'ready to merge' : 'ready to merge, unchecked'),
@@ -110,7 +114,7 @@ async function endUnchanged(context: Context, { job, workplace }: Site): Promise
       ? `\nIts worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`
       : '';
   return unlessMoved(context, job, (tx, now) =>
-    moveJob(tx, now, 'done', { reason: `no changes were made${kept}`, cleanup: kept ? 'kept' : 'due' }),
+    moveJob(tx, now, 'done', { reason: `no changes were made${kept}`, diffSize: null, cleanup: kept ? 'kept' : 'due' }),
   );
 }
 

@@ -5,7 +5,7 @@ import { startsWith, theOnly } from '../db/by-prefix.ts';
 import { isInside } from '../home/inside.ts';
 import { Refusal } from '../refusal.ts';
 import { addRepository, planFirstCommit } from './add.ts';
-import { realFolder, registerProject, requireProject } from './find.ts';
+import { locateFolder, realFolder, registerProject, requireProject } from './find.ts';
 import { describeRule } from './grants.ts';
 import { grants, type Project, projects, trust } from './tables.ts';
 
@@ -22,6 +22,14 @@ export const projectOperations = {
     input: z.strictObject({}),
     output: z.array(projectView),
     handle: async ({ store }) => (await store.db.select().from(projects).orderBy(projects.path)).map(viewProject),
+  }),
+
+  'projects.locate': defineOperation({
+    summary: 'Find the project or repository that holds a folder; null if there is none',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder }),
+    output: z.string().nullable(),
+    handle: async (context, { folder }) => (await locateFolder(context, folder)).root ?? null,
   }),
 
   'projects.preview': defineOperation({

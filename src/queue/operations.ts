@@ -7,6 +7,7 @@ import { PRIORITIES } from '../jobs/priorities.ts';
 import { jobs } from '../jobs/tables.ts';
 import { explainWaits, isReady, limitsOf, readQueue } from '../runs/admit.ts';
 import { findHolds } from '../runs/holds.ts';
+import type { Run } from '../runs/tables.ts';
 import { RUN_STATES } from '../runs/tables.ts';
 import { capView, dailyCap, viewCap } from '../spend/caps.ts';
 import { engineStates } from '../spend/tables.ts';
@@ -110,11 +111,15 @@ export async function describeQueue(context: Context): Promise<z.infer<typeof qu
   });
   return {
     slots: {
-      used: queue.filter(({ engine, state }) => engine && (state === 'starting' || state === 'running')).length,
+      used: slotsInUse(queue),
       max: limits.max_concurrent,
     },
     pauses: paused.map(({ engine, reason, until }) => ({ engine, reason, until: until?.toJSON() ?? null })),
     dailyCap: cap ? viewCap(cap) : null,
     runs: views.toSorted((a, b) => Number(a.state === 'queued') - Number(b.state === 'queued')),
   };
+}
+
+export function slotsInUse(queue: Pick<Run, 'engine' | 'state'>[]): number {
+  return queue.filter(({ engine, state }) => engine && (state === 'starting' || state === 'running')).length;
 }

@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import { ENDED_STATES } from '../../jobs/states.ts';
+import { type Command, Option } from 'commander';
+import { ENDED_STATES, JOB_STATES, type JobState } from '../../jobs/states.ts';
 import { cost, duration } from '../../text/quantities.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { statePainter } from '../views/job.ts';
@@ -7,17 +7,30 @@ import { type Cell, renderTable } from '../views/table.ts';
 
 const SHOWN_ENDED = 15;
 
+interface Options {
+  all?: boolean;
+  search?: string;
+  state?: JobState[];
+  engine?: string;
+}
+
 export function define(program: Command): void {
   addCommand(program, 'ls', "list this project's jobs, and what each waits for", 'ls', 'ls --all --json')
     .option('-a, --all', 'every job of every project')
-    .action(withSession(list));
+    .option('--search <words>', 'only jobs with all these words in their id, title, brief, reason, engine or model')
+    .addOption(new Option('--state <state...>', 'only jobs in these states').choices(JOB_STATES))
+    .option('--engine <id>', 'only jobs on this engine')
+    .action(withSession(listJobs));
 }
 
-async function list(session: Session, options: { all?: boolean }): Promise<void> {
+export async function listJobs(session: Session, options: Options): Promise<void> {
   const { paint } = session;
-  const endedLimit = session.isJson || options.all ? undefined : SHOWN_ENDED;
-  const jobs = await session.call('jobs.list', { ...scopeOf(options), endedLimit });
+  const { search, state: states, engine } = options;
+  const isFiltered = (search ?? states ?? engine) !== undefined;
+  const endedLimit = session.isJson || options.all || isFiltered ? undefined : SHOWN_ENDED;
+  const jobs = await session.call('jobs.list', { ...scopeOf(options), endedLimit, search, states, engine });
   await session.print(jobs, async () => {
+    if (jobs.length === 0 && isFiltered) return 'No job fits.';
     if (jobs.length === 0) return 'No jobs here yet. Start one: muxcrew run "fix the failing test"';
     const spansProjects = jobs.some(({ project }) => project !== jobs[0]?.project);
     const columns = [

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
+import { describeTier } from '../../../panes/phrases.ts';
 import type { Input } from '../../api/client.ts';
 import { oneLine } from '../../text/printable.ts';
 import { addAgentOptions, priorityOption } from '../job-options.ts';
 import { addCommand, type Job, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
-import { describeTier, renderJob, renderOutcome } from '../views/job.ts';
+import { renderJob, renderOutcome } from '../views/job.ts';
 
 type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & { file?: string; wait?: boolean };
 

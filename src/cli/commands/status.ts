@@ -1,9 +1,18 @@
 import type { Command } from 'commander';
-import { addCommand, withSession } from '../session.ts';
+import { phraseGlance } from '../../../panes/phrases.ts';
+import { isTransient } from '../../api/transport.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
 import { printStatus } from '../status.ts';
 
 export function define(program: Command): void {
-  addCommand(program, 'status', 'tell whether the daemon runs', 'status --json').action(
-    withSession((session) => printStatus(session)),
-  );
+  addCommand(program, 'status', 'tell whether the daemon runs', 'status --json', 'status --line')
+    .option('--line', "the inbox, today's spend and the queue in one line, for a status bar")
+    .action(withSession((session, { line }: { line?: boolean }) => (line ? printLine(session) : printStatus(session))));
+}
+
+async function printLine(session: Session): Promise<void> {
+  const glance = await session.client
+    .call('crew.glance', {})
+    .catch((error) => (isTransient(error) ? null : Promise.reject(error)));
+  await session.print(glance, () => (glance ? Object.values(phraseGlance(glance)).join(' · ') : 'muxcrew is off'));
 }

@@ -1,15 +1,13 @@
-import type { Output } from '../../api/client.ts';
+import { describeModels, describeSize, describeTier, tokens } from '../../../panes/phrases.ts';
 import type { JobState } from '../../jobs/states.ts';
 import { ENDED_STATES } from '../../jobs/states.ts';
 import { describeStanding, isNear, isReached } from '../../spend/standing.ts';
 import { indent, shorten } from '../../text/clip.ts';
 import type { Palette } from '../../text/palette.ts';
 import { oneLine, printable } from '../../text/printable.ts';
-import { compact, cost } from '../../text/quantities.ts';
+import { cost } from '../../text/quantities.ts';
 import type { Job } from '../session.ts';
 import { renderDecision } from './decision.ts';
-
-type Spend = Output<'spend.report'>['total'];
 
 const STATE_COLOURS: Record<JobState, keyof Palette> = {
   backlog: 'dim',
@@ -26,11 +24,6 @@ const STATE_COLOURS: Record<JobState, keyof Palette> = {
 
 export function statePainter(state: JobState, paint: Palette) {
   return paint[STATE_COLOURS[state]];
-}
-
-export function tokens(spend: Spend): string {
-  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = spend;
-  return `${compact(inputTokens)} in, ${compact(outputTokens)} out, ${compact(cacheReadTokens)} read from cache, ${compact(cacheWriteTokens)} written to it`;
 }
 
 /** Where a job stands and what to do next, for the end of a command. */
@@ -57,9 +50,10 @@ export function renderJob(job: Job, paint: Palette): string {
     ['priority', job.priority === 'normal' ? null : job.priority],
     ['set-up', job.setupCommand && oneLine(job.setupCommand)],
     ['check', job.checkCommand ? oneLine(job.checkCommand) + (checkState ?? '') : 'none'],
+    ['changes', job.diffSize && describeSize(job.diffSize)],
     ['port', job.port === null ? null : String(job.port)],
     ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
-    ['models', describeModels(job, paint).join('\n')],
+    ['models', paintModels(job, paint).join('\n')],
     ['caps', job.caps.map((cap) => (isNear(cap) ? paint.yellow : String)(describeStanding(cap))).join('\n')],
     ['runs', job.runs.map((run) => `${run.purpose} ${paint.dim(run.outcome ?? run.state)}`).join(', ') || null],
     ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
@@ -78,20 +72,8 @@ export function renderJob(job: Job, paint: Palette): string {
   return [headline(job, paint), ...lines, ...(decisions.length > 0 ? decisions : nextSteps(job, paint))].join('\n');
 }
 
-/** The tier of its latest run, and the rule that chose it. */
-export function describeTier({ tier, runs }: Job): string | null {
-  const run = runs.findLast(({ engine }) => engine !== null);
-  if (!tier || !run?.tier || (tier !== 'auto' && tier !== run.tier)) return tier;
-  return oneLine([run.tier, run.model, run.tierRule].filter(Boolean).join(' · '));
-}
-
-export function describeModels({ models, defaultModel }: Job, paint: Palette): string[] {
-  return models.flatMap(({ model, spend, usdOnDefault }) => {
-    if (model === null) return [];
-    const other = cost({ usd: usdOnDefault, estimatedUsd: usdOnDefault ?? 0, partial: spend.partial });
-    const beside = model === defaultModel ? 'the default model' : `${other} on ${defaultModel ?? 'the default model'}`;
-    return `${oneLine(model)} ${cost(spend)} ${paint.dim(`(${oneLine(beside)})`)}`;
-  });
+function paintModels(job: Job, paint: Palette): string[] {
+  return describeModels(job).map(({ used, beside }) => `${used} ${paint.dim(`(${beside})`)}`);
 }
 
 function headline({ id, state, title, inPlace }: Job, paint: Palette): string {

@@ -1,11 +1,9 @@
+import { describeAllowance, describeSources, isLow, nameOfGroup, tokens } from '../../../panes/phrases.ts';
 import type { Output } from '../../api/client.ts';
 import { describeStanding, isNear } from '../../spend/standing.ts';
 import { bar, sparkline } from '../../text/charts.ts';
 import type { Palette } from '../../text/palette.ts';
-import { oneLine } from '../../text/printable.ts';
-import { compact, cost, dollars, duration, plural } from '../../text/quantities.ts';
-import { clockTime } from '../../time/periods.ts';
-import { tokens } from './job.ts';
+import { compact, cost, dollars } from '../../text/quantities.ts';
 import { type Cell, renderTable } from './table.ts';
 
 export type Report = Output<'spend.report'>;
@@ -42,40 +40,24 @@ export async function renderSpend(report: Report, paint: Palette, width: number)
     .trimEnd();
 }
 
-export function nameOfGroup({ by }: Report, { key, name }: Report['groups'][number]): string {
-  if (name === null) return by === 'model' ? '(no report)' : '(none)';
-  return by === 'job' ? `${key} ${name}` : name;
-}
-
 /** The report's headline figures, each with a label. `width` is the room for a value. */
-export function summarise(
+function summarise(
   { cacheShare, total, days, caps, allowances }: Report,
   paint: Palette,
   width: number,
 ): [string, string][] {
-  const unknown = total.unknownCount > 0 ? `, ${plural(total.unknownCount, 'amount')} unknown` : '';
   const shown = days.slice(-Math.max(7, width - 34));
   const amounts = shown.map(({ spend }) => spend.usd ?? 0);
   const trend = `${paint.cyan(sparkline(amounts))} ${paint.dim(`since ${shown[0]?.day}, top ${dollars(Math.max(...amounts))}`)}`;
   return [
     ['cached', `${paint.bold(cacheShare === null ? '–' : `${Math.floor(cacheShare * 100)}%`)} of input`],
-    [
-      'cost',
-      `${paint.bold(cost(total))} ${paint.dim(`(${dollars(total.reportedUsd)} reported, ${dollars(total.estimatedUsd)} estimated${unknown})`)}`,
-    ],
+    ['cost', `${paint.bold(cost(total))} ${paint.dim(`(${describeSources(total)})`)}`],
     ['tokens', tokens(total)],
     ...(shown.length > 1 ? [['daily', trend] as [string, string]] : []),
     ...caps.map((cap): [string, string] => ['cap', (isNear(cap) ? paint.yellow : String)(describeStanding(cap))]),
-    ...allowances.map(({ engine, window, usedPercent, resetsAt, seenAt }): [string, string] => {
-      const facts = [
-        usedPercent !== null && `${usedPercent}% used`,
-        resetsAt && `resets ${clockTime(new Date(resetsAt))}`,
-      ];
-      const text = oneLine(`${engine}, ${window}: ${facts.filter(Boolean).join(', ')}`);
-      return [
-        'allowance',
-        `${((usedPercent ?? 0) >= 80 ? paint.yellow : String)(text)} ${paint.dim(`(${duration(Date.now() - Date.parse(seenAt))} ago)`)}`,
-      ];
-    }),
+    ...allowances.map((allowance): [string, string] => [
+      'allowance',
+      (isLow(allowance) ? paint.yellow : String)(describeAllowance(allowance)),
+    ]),
   ];
 }

@@ -1,0 +1,147 @@
+import type { Client } from '../../src/api/client.ts';
+import { isDisconnected } from '../../src/api/transport.ts';
+import { messageOf } from '../../src/refusal.ts';
+import { printable } from '../../src/text/printable.ts';
+import { drawFooter, drawMessage, type Message } from './chrome/footer.ts';
+import { Frames } from './frames.ts';
+import { Memory } from './memory.ts';
+import { Pointer } from './pointer.ts';
+import type { Mouse, Press } from './terminal/input.ts';
+import type { Screen } from './terminal/screen.ts';
+import { fill, overlay } from './text/layout.ts';
+import type { Line, Size } from './text/line.ts';
+import { paragraphs } from './text/wrap.ts';
+import type { Follower, Host, Routes, Ui, View } from './ui.ts';
+
+const SMALLEST: Size = { width: 44, height: 12 };
+const AWAY = 'The daemon is away, so that may not have been done. Agents go on.';
+
+/** The view that holds all the others. */
+export interface Root extends View {
+  routes: Routes;
+  folder: string | undefined;
+  paste(text: string): void;
+}
+
+/** Gives input to the view that has the keys, and puts views and dialogs on the screen. */
+export class App implements Ui {
+  readonly host: Host;
+  readonly memory: Memory;
+  readonly frames = new Frames(() => this.draw());
+  isAside = false;
+  private readonly screen: Screen;
+  private readonly root: Root;
+  private readonly pointer = new Pointer();
+  private dialogs: View[] = [];
+  private message: Message | undefined;
+  private frame: Line[] = [];
+
+  constructor(host: Host, screen: Screen, createRoot: (app: App) => Root) {
+    this.host = host;
+    this.screen = screen;
+    this.memory = new Memory(host.home.dashboard);
+    this.root = createRoot(this);
+  }
+
+  call: Client['call'] = (name, input) => this.host.client.call(name, input);
+
+  get go(): Routes {
+    return this.root.routes;
+  }
+
+  get folder(): string | undefined {
+    return this.root.folder;
+  }
+
+  get hasDialog(): boolean {
+    return this.dialogs.length > 0;
+  }
+
+  press(press: Press): void {
+    const view = this.dialogs.at(-1) ?? this.root;
+    const isTyped = view.type && press.text !== undefined;
+    const action = isTyped ? undefined : view.actions().find(({ keys }) => keys.includes(press.name));
+    this.message = undefined;
+    this.attempt(() => {
+      if (action) return action.run(press);
+      if (press.name === 'paste' && !this.hasDialog && !view.type) return this.root.paste(press.text ?? '');
+      return view.type?.(press);
+    });
+  }
+
+  point(mouse: Mouse): void {
+    if (mouse.action === 'press') this.message = undefined;
+    this.attempt(() => this.pointer.act(mouse, this.frame));
+  }
+
+  show(dialog: View): void {
+    this.dialogs.push(dialog);
+    this.redraw();
+  }
+
+  close(dialog: View): void {
+    this.dialogs = this.dialogs.filter((one) => one !== dialog);
+    this.redraw();
+  }
+
+  redraw(afterMs?: number): void {
+    this.frames.soon(afterMs);
+  }
+
+  follow(follower: Follower): void {
+    this.frames.follow(follower);
+  }
+
+  say(text: string): void {
+    this.message = { text, style: 'good' };
+    this.redraw();
+  }
+
+  fail(error: unknown): void {
+    this.message = { text: isDisconnected(error) ? AWAY : messageOf(error), style: 'bad' };
+    this.redraw();
+  }
+
+  copy(text: string, what: string): void {
+    this.screen.send(`\x1b]52;c;${Buffer.from(printable(text)).toString('base64')}\x07`);
+    this.say(`Sent ${what} to the terminal's clipboard.`);
+  }
+
+  async stepAside<Result>(task: () => Result | Promise<Result>): Promise<Result> {
+    this.isAside = true;
+    this.screen.leave();
+    try {
+      return await task();
+    } finally {
+      this.screen.enter();
+      this.frames.now();
+      // A Ctrl-C that was meant for the other program is delivered only now.
+      setTimeout(() => (this.isAside = false), 100);
+    }
+  }
+
+  private attempt(task: () => unknown): void {
+    const run = async () => task();
+    run().then(
+      () => this.redraw(),
+      (error) => this.fail(error),
+    );
+  }
+
+  private draw(): void {
+    const { size } = this.screen;
+    const isTooSmall = size.width < SMALLEST.width || size.height < SMALLEST.height;
+    const tooSmall = `This needs ${SMALLEST.width}×${SMALLEST.height}. Enlarge the window, or leave with Ctrl-C.`;
+    this.frame = fill(isTooSmall ? paragraphs(tooSmall, size.width) : this.compose(size), size);
+    this.screen.draw(this.frame);
+  }
+
+  private compose({ width, height }: Size): Line[] {
+    const message = this.message ? drawMessage(this.message, width) : [];
+    const room = { width, height: height - 1 - message.length };
+    const dialog = this.dialogs.at(-1);
+    const behind = fill(this.root.draw(room), room);
+    const body = dialog ? overlay(behind, dialog.draw(room), room) : behind;
+    return [...body, ...message, drawFooter((dialog ?? this.root).actions(), width)];
+  }
+}

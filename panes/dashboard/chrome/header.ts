@@ -1,0 +1,57 @@
+import type { Output } from '../../../src/api/client.ts';
+import { isNear, isReached } from '../../../src/spend/standing.ts';
+import { phraseGlance } from '../../phrases.ts';
+import { aim, gap, join, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
+
+type Glance = Output<'crew.glance'>;
+
+export interface Tab {
+  name: string;
+  key?: string;
+  isShown: boolean;
+  open(): void;
+}
+
+interface Header {
+  scope: string;
+  tabs: Tab[];
+  glance: Glance | undefined;
+  isAway: boolean;
+}
+
+/** One line where there is room, and otherwise two. */
+export function drawHeader({ scope, tabs, glance, isAway }: Header, width: number): Line[] {
+  const name = [span(' muxcrew ', 'accent'), span(scope, 'strong')];
+  const away = isAway ? [span(' reconnecting… ', 'urgent'), gap(1)] : [];
+  const figures = glance ? [...drawGlance(glance), gap(1)] : [];
+  const places = [gap(1), ...drawTabs(tabs)];
+  if (width >= 160) return [spread([...name, gap(3), ...places], [...away, ...figures], width)];
+  const top = widthOf(figures) < width ? spread(name, figures, width) : figures;
+  return [top, spread(places, away, width)];
+}
+
+export function drawTabs(tabs: Tab[]): Line {
+  const drawn = tabs.map(({ name, key, isShown, open }) => {
+    const text = isShown
+      ? [span(` ${key ? `${key} ` : ''}${name} `, 'selected')]
+      : [span(key ? ` ${key}` : '', 'accent'), span(` ${name} `)];
+    return aim(text, { press: open });
+  });
+  return drawn.flat();
+}
+
+function drawGlance(glance: Glance): Line {
+  const { inbox, spend, queue } = phraseGlance(glance);
+  return join([
+    glance.inbox > 0 ? span(` ${inbox} `, 'urgent') : span(inbox, 'faint'),
+    span(spend, styleOfSpend(glance)),
+    span(queue, glance.isPaused ? 'warn' : 'plain'),
+  ]);
+}
+
+function styleOfSpend({ today, dailyCapUsd }: Glance): Style {
+  if (dailyCapUsd === null) return 'plain';
+  const standing = { name: '', limitUsd: dailyCapUsd, spentUsd: today.usd ?? 0 };
+  if (isReached(standing)) return 'bad';
+  return isNear(standing) ? 'warn' : 'plain';
+}

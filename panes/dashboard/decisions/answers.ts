@@ -1,0 +1,103 @@
+import type { Input } from '../../../src/api/client.ts';
+import type { Option } from '../../../src/decisions/card.ts';
+import { pick } from '../dialogs/picker.ts';
+import { confirm, prompt } from '../dialogs/prompt.ts';
+import type { Action, Decision, Ui } from '../ui.ts';
+
+const NUMBER_KEYS = 9;
+
+/** Edits that were not approved yet, by decision. They outlast the view that they were made in. */
+const edits = new Map<string, string>();
+
+/** The ways to answer one decision, whatever its kind. */
+export class Answers {
+  /** Ids of the options that are ticked, where several can be. */
+  readonly ticked = new Set<string>();
+  onSent = () => {};
+  private readonly ui: Ui;
+  private readonly decision: Decision;
+
+  constructor(ui: Ui, decision: Decision) {
+    this.ui = ui;
+    this.decision = decision;
+  }
+
+  get edited(): string | undefined {
+    return edits.get(this.decision.id);
+  }
+
+  keyOf(option: Option): string | undefined {
+    const number = this.decision.options.indexOf(option) + 1;
+    return option.key ?? (number <= NUMBER_KEYS ? String(number) : undefined);
+  }
+
+  choose(option: Option): unknown {
+    if (this.decision.multiple) return this.ticked.delete(option.id) || this.ticked.add(option.id);
+    // Its description says what a note changes, and what happens without one.
+    if (option.role === 'deny' && option.description) return this.withNote(option);
+    if (option.key && !option.role)
+      return confirm(this.ui, this.decision.title, `${option.label}?`, () => this.send([option]));
+    return this.send([option], { edited: option.role === 'approve' ? this.edited : undefined });
+  }
+
+  /** What there is besides the options themselves. */
+  others(): Action[] {
+    const { options, multiple, freeText, editable, id } = this.decision;
+    const denial = options.find(({ role }) => role === 'deny');
+    const ticked = () => options.filter((option) => this.ticked.has(option.id));
+    const offers: (Action | false | undefined)[] = [
+      options.some((option) => !this.keyOf(option)) && {
+        keys: ['0'],
+        label: 'All options',
+        run: () => this.pickOption(),
+      },
+      multiple && { keys: ['enter'], label: 'Send what is ticked', run: () => this.send(ticked()) },
+      freeText && { keys: ['d'], label: 'Your own words', run: () => this.inOwnWords() },
+      freeText && { keys: ['n'], label: 'Decline', run: () => this.send([], { role: 'deny' }) },
+      denial &&
+        !denial.description && { keys: ['d'], label: `${denial.label} with a note`, run: () => this.withNote(denial) },
+      editable !== null && { keys: ['e'], label: 'Edit', run: () => this.edit(editable) },
+      this.edited !== undefined && { keys: ['u'], label: 'Undo the edit', run: () => edits.delete(id) },
+    ];
+    return offers.filter((offer) => !!offer);
+  }
+
+  private pickOption(): void {
+    const choices = this.decision.options.map((option) => ({
+      label: option.label,
+      note: option.description,
+      run: () => this.choose(option),
+    }));
+    pick(this.ui, this.decision.title, choices);
+  }
+
+  private withNote(option: Option): void {
+    const submit = (note: string) => this.send([option], { note: note.trim() || undefined });
+    prompt(this.ui, { title: option.label, help: option.description ?? 'The agent reads your note.', submit });
+  }
+
+  private inOwnWords(): void {
+    prompt(this.ui, { title: this.decision.title, submit: (note) => this.send([], { note }) });
+  }
+
+  private async edit(original: string): Promise<void> {
+    const { id, kind } = this.decision;
+    const name = kind === 'permission' ? 'command.sh' : `${kind}.md`;
+    const saved = await this.ui.stepAside(() => this.ui.host.editText(this.edited ?? original, name));
+    const text = saved.replaceAll('\r\n', '\n').replace(/\n+$/, '');
+    if (text.trim() && text !== original.replace(/\n+$/, '')) edits.set(id, text);
+    else edits.delete(id);
+  }
+
+  private async send(chosen: Option[], more: Partial<Input<'decisions.answer'>> = {}): Promise<void> {
+    const { id, options } = this.decision;
+    // The daemon tries labels first, so an id that is also a label would choose another option.
+    const names = chosen.map((option) =>
+      options.some(({ label }) => label.toLowerCase() === option.id) ? option.label : option.id,
+    );
+    await this.ui.call('decisions.answer', { id, options: names, ...more });
+    edits.delete(id);
+    this.onSent();
+    this.ui.say(`Answered: ${chosen.map(({ label }) => label).join(', ') || more.note || 'declined'}`);
+  }
+}

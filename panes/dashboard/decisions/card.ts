@@ -1,0 +1,113 @@
+import type { Option } from '../../../src/decisions/card.ts';
+import { drawHint } from '../chrome/footer.ts';
+import { keepLast } from '../parts/keep-last.ts';
+import { Pager } from '../parts/pager.ts';
+import type { Press } from '../terminal/input.ts';
+import { diffLines } from '../text/diff.ts';
+import { aim, type Line, restyle, type Size, span } from '../text/line.ts';
+import { flow, hang, paragraphs, wrap } from '../text/wrap.ts';
+import type { Action, Decision, Follower, Ui } from '../ui.ts';
+import { Answers } from './answers.ts';
+
+/** Longer than a finger takes to finish a key that was meant for what was there before. */
+const ARMING_MS = 350;
+const TOO_SOON = 'That key came too soon to be an answer. Read the request, then press it again.';
+
+/** A decision on screen. It takes a key only after it has had the focus for a moment. */
+export class DecisionCard implements Follower {
+  readonly decision: Decision;
+  readonly answers: Answers;
+  readonly pager = new Pager();
+  private readonly ui: Ui;
+  private focusedAt = Number.POSITIVE_INFINITY;
+  /** As they are, with no Markdown: these are the words that are approved. */
+  private readonly bodyOf = keepLast((text: string, width: number) =>
+    (text.startsWith('@@') ? diffLines : paragraphs)(text.trimEnd(), width),
+  );
+
+  constructor(ui: Ui, decision: Decision) {
+    this.ui = ui;
+    this.decision = decision;
+    this.answers = new Answers(ui, decision);
+  }
+
+  take(): void {}
+
+  catchUp(): void {
+    this.focusedAt = performance.now();
+    this.ui.redraw();
+  }
+
+  /** No higher than it needs to be. */
+  draw({ width, height }: Size, isFocused: boolean): Line[] {
+    if (isFocused) this.ui.follow(this);
+    else this.focusedAt = Number.POSITIVE_INFINITY;
+    if (isFocused && this.msToArm > 0) this.ui.redraw(Math.min(this.msToArm, ARMING_MS));
+
+    const listed = this.decision.options.filter(({ key }) => !key);
+    const offers = [
+      ...this.optionActions().filter((_, index) => this.decision.options[index]?.key),
+      ...this.answers.others(),
+    ];
+    const keys = flow(
+      offers.map((action) => drawHint(this.guard(action))),
+      width,
+    );
+    const { edited } = this.answers;
+    const text = edited ?? this.decision.body;
+    const content = [
+      ...paragraphs(this.decision.title, width, 'warn'),
+      ...(edited === undefined ? [] : [[span('As you edited it:', 'accent')]]),
+      ...(text ? this.bodyOf(text, width) : []),
+      ...listed.flatMap((option) => this.drawOption(option, width)),
+    ];
+    const shown = this.pager.draw(content, {
+      width,
+      height: Math.min(content.length, Math.max(1, height - keys.length - 1)),
+    });
+    return [...shown, this.pager.position(), ...(this.msToArm > 0 ? keys.map((line) => restyle(line, 'faint')) : keys)];
+  }
+
+  actions(): Action[] {
+    return [...this.optionActions(), ...this.answers.others()].map((action) => this.guard(action));
+  }
+
+  private get msToArm(): number {
+    return this.focusedAt + ARMING_MS - performance.now();
+  }
+
+  private optionActions(): Action[] {
+    return this.decision.options.map((option) => ({
+      keys: [this.answers.keyOf(option) ?? []].flat(),
+      label: option.label,
+      run: () => this.answers.choose(option),
+    }));
+  }
+
+  /** The palette covers a card, so its answers are left out of it. */
+  private guard(action: Action): Action {
+    const run = (press?: Press) => (press?.isBurst || this.msToArm > 0 ? this.ui.fail(TOO_SOON) : action.run());
+    return { ...action, isMotion: true, run };
+  }
+
+  private drawOption(option: Option, width: number): Line[] {
+    const tick = this.decision.multiple ? `[${this.answers.ticked.has(option.id) ? 'x' : ' '}] ` : '';
+    const lead = [span(`${this.answers.keyOf(option) ?? ' '} `, 'accent'), span(tick)];
+    const text = [span(option.label), span(option.description ? ` · ${option.description}` : '', 'faint')];
+    const { run } = this.guard({ keys: [], label: option.label, run: () => this.answers.choose(option) });
+    return hang(wrap(text, width - 2 - tick.length), lead).map((line) => aim(line, { press: run }));
+  }
+}
+
+/** Keeps a card, with its scroll and its ticks, for as long as its decision says the same. */
+export function cardFor(
+  ui: Ui,
+  decision: Decision | undefined,
+  last: DecisionCard | undefined,
+): DecisionCard | undefined {
+  const isSame =
+    decision?.id === last?.decision.id &&
+    decision?.digest === last?.decision.digest &&
+    decision?.body === last?.decision.body;
+  return isSame ? last : decision && new DecisionCard(ui, decision);
+}

@@ -1,0 +1,136 @@
+import type { Draft } from '../../draft.ts';
+import { drawDraft, typeInto } from '../parts/field.ts';
+import { cycle } from '../parts/motion.ts';
+import type { Press } from '../terminal/input.ts';
+import { fill, rule } from '../text/layout.ts';
+import { aim, gap, type Line, type Size, span, widthOf } from '../text/line.ts';
+import type { Action, Ui, View } from '../ui.ts';
+import { closeAction, dialogBox, roomIn, submitter } from './dialog.ts';
+
+const HISTORY_LENGTH = 100;
+const LONGEST_REMEMBERED = 20_000;
+
+/** One of the pickers under the text. */
+export interface Setting {
+  name: string;
+  value: string;
+  choices(): readonly string[];
+}
+
+export interface Composition {
+  title: string;
+  placeholder: string;
+  settings: Setting[];
+  /** Outlives the dialog, so that closing it loses nothing. */
+  draft: Draft;
+  send(text: string): Promise<unknown>;
+}
+
+/** A text of several lines for an agent, with history and pickers. */
+export class Composer implements View {
+  private readonly ui: Ui;
+  private readonly composition: Composition;
+  private readonly draft: Draft;
+  /** What is being typed, then what was sent before. */
+  private readonly history: string[];
+  private recalled = 0;
+  private focus: Setting | undefined;
+
+  constructor(ui: Ui, composition: Composition) {
+    this.ui = ui;
+    this.composition = composition;
+    this.draft = composition.draft;
+    this.history = ['', ...ui.memory.read().history];
+    this.send = submitter(
+      ui,
+      () => this,
+      () => this.deliver(),
+    );
+  }
+
+  private readonly send: () => Promise<void>;
+
+  draw(size: Size): Line[] {
+    const { title, placeholder } = this.composition;
+    const room = roomIn(size, 100);
+    const settings = this.drawSettings(room.width);
+    const field = { width: room.width, height: Math.min(12, Math.floor(room.height * 0.4)) };
+    const text = fill(drawDraft(this.draft, field, placeholder), field, { press: () => (this.focus = undefined) });
+    const lineCount = this.draft.text.split('\n').length;
+    const count = lineCount > field.height ? [span(`${lineCount} lines`, 'faint')] : [];
+    return dialogBox(title, [...text, rule(room.width, [], count), ...settings], room);
+  }
+
+  actions(): Action[] {
+    const { ui, draft, focus } = this;
+    const shift = (step: number) => () => (this.focus = cycle([undefined, ...this.composition.settings], focus, step));
+    const inText: Action[] = [
+      { keys: ['ctrl-j', 'alt-enter'], label: 'New line', hint: 'new line', run: () => draft.insert('\n') },
+      { keys: ['up'], label: 'An earlier text', hint: 'history', run: () => draft.changeLine(-1) || this.recall(1) },
+      { keys: ['down'], label: 'A later text', run: () => draft.changeLine(1) || this.recall(-1) },
+    ];
+    const inSetting: Action[] = [
+      { keys: ['right', 'down'], label: 'Next choice', hint: 'change', run: () => this.change(1) },
+      { keys: ['left', 'up'], label: 'Previous choice', run: () => this.change(-1) },
+    ];
+    return [
+      { keys: ['enter'], label: 'Send', hint: 'send', run: this.send },
+      { keys: ['tab'], label: 'Next option', hint: 'options', run: shift(1) },
+      { keys: ['shift-tab'], label: 'Previous option', run: shift(-1) },
+      ...(focus ? inSetting : inText),
+      { keys: ['ctrl-g'], label: 'Write it in $EDITOR', hint: '$EDITOR', run: () => this.edit() },
+      closeAction(ui, this),
+    ];
+  }
+
+  type(press: Press): void {
+    if (this.focus && press.name === 'space') this.change(1);
+    else {
+      this.focus = undefined;
+      typeInto(this.draft, press);
+    }
+  }
+
+  private drawSettings(width: number): Line[] {
+    const lines: Line[] = [[]];
+    for (const setting of this.composition.settings) {
+      // Asked in every frame, so that choices which take a call are there by the time they are wanted.
+      setting.choices();
+      const value = span(` ${setting.value} `, setting === this.focus ? 'selected' : 'accent');
+      const press = () => {
+        this.focus = setting;
+        this.change(1);
+      };
+      const part = aim([span(setting.name, 'faint'), value], { press });
+      if (widthOf(lines.at(-1) ?? []) + widthOf(part) + 1 > width) lines.push([]);
+      lines.at(-1)?.push(...part, gap(1));
+    }
+    return lines;
+  }
+
+  private change(step: number): void {
+    if (this.focus) this.focus.value = cycle(this.focus.choices(), this.focus.value, step);
+  }
+
+  private recall(step: number): void {
+    const text = this.history[this.recalled + step];
+    if (text === undefined) return;
+    this.history[this.recalled] = this.draft.text;
+    this.recalled += step;
+    this.draft.set(text);
+  }
+
+  private async edit(): Promise<void> {
+    const text = await this.ui.stepAside(() => this.ui.host.editText(this.draft.text, 'message.md'));
+    this.draft.set(text.replaceAll('\r\n', '\n').trimEnd());
+  }
+
+  private async deliver(): Promise<void> {
+    const { text } = this.draft;
+    await this.composition.send(text);
+    // Whatever was typed while it was on its way stays for next time.
+    this.draft.set(this.draft.text.startsWith(text) ? this.draft.text.slice(text.length) : '');
+    if (text.length > LONGEST_REMEMBERED) return;
+    this.ui.memory.change(({ history }) => ({ history: [...new Set([text, ...history])].slice(0, HISTORY_LENGTH) }));
+  }
+}

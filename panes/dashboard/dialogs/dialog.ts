@@ -1,0 +1,33 @@
+import { box } from '../text/layout.ts';
+import { type Line, type Size, span } from '../text/line.ts';
+import type { Action, Ui, View } from '../ui.ts';
+
+/** The most room that a dialog's content can have. */
+export function roomIn({ width, height }: Size, widest = 72): Size {
+  return { width: Math.min(widest, width - 6), height: height - 2 };
+}
+
+/** A box that is as high as its lines. */
+export function dialogBox(title: string, lines: Line[], room: Size, foot?: Line): Line[] {
+  const size = { width: room.width + 4, height: Math.min(lines.length, room.height) + 2 };
+  return box(lines, size, { title: [span(title, 'strong')], foot, style: 'accent' });
+}
+
+export function closeAction(ui: Ui, dialog: View, hint = 'close'): Action {
+  return { keys: ['escape', 'ctrl-c', 'q'], label: 'Close', hint, run: () => ui.close(dialog) };
+}
+
+/** Runs `submit` once at a time. The dialog closes only if it succeeds, so a refusal loses nothing that was typed. */
+export function submitter(ui: Ui, dialog: () => View, submit: () => unknown): () => Promise<void> {
+  let isBusy = false;
+  return async () => {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await submit();
+      ui.close(dialog());
+    } finally {
+      isBusy = false;
+    }
+  };
+}

@@ -1,0 +1,48 @@
+import { Draft } from '../../draft.ts';
+import { drawDraft, typeInto } from '../parts/field.ts';
+import { paragraphs } from '../text/wrap.ts';
+import type { Ui, View } from '../ui.ts';
+import { closeAction, dialogBox, roomIn, submitter } from './dialog.ts';
+
+interface Prompt {
+  title: string;
+  help?: string;
+  text?: string;
+  submit(text: string): unknown;
+}
+
+/** Asks for a short text. */
+export function prompt(ui: Ui, { title, help, text = '', submit }: Prompt): void {
+  const draft = new Draft();
+  draft.set(text);
+  const send = submitter(
+    ui,
+    () => dialog,
+    () => submit(draft.text),
+  );
+  const dialog: View = {
+    draw(size) {
+      const room = roomIn(size);
+      const helpLines = help ? paragraphs(help, room.width, 'faint') : [];
+      return dialogBox(title, [...drawDraft(draft, { width: room.width, height: 5 }), ...helpLines], room);
+    },
+    actions: () => [{ keys: ['enter'], label: 'Send', hint: 'done', run: send }, closeAction(ui, dialog, 'cancel')],
+    type(press) {
+      typeInto(draft, press);
+    },
+  };
+  ui.show(dialog);
+}
+
+/** Asks before something that is hard to take back. Enter agrees, so that no letter of a word can. */
+export function confirm(ui: Ui, title: string, text: string, proceed: () => unknown): void {
+  const send = submitter(ui, () => dialog, proceed);
+  const dialog: View = {
+    draw: (size) => dialogBox(title, paragraphs(text, roomIn(size, 60).width), roomIn(size, 60)),
+    actions: () => [
+      { keys: ['enter'], label: 'Go on', hint: 'yes', run: (press) => press?.isBurst || send() },
+      closeAction(ui, dialog, 'no'),
+    ],
+  };
+  ui.show(dialog);
+}

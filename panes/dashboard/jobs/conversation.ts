@@ -1,0 +1,53 @@
+import { cardFor, type DecisionCard } from '../decisions/card.ts';
+import { showDecision } from '../decisions/dialog.ts';
+import { changesStanding, Live } from '../live.ts';
+import { heading } from '../text/layout.ts';
+import { type Line, type Size, span } from '../text/line.ts';
+import { TRANSCRIPT_TYPES } from '../transcript/entries.ts';
+import { Transcript } from '../transcript/transcript.ts';
+import type { Action, Job, Ui } from '../ui.ts';
+
+export function followJob(ui: Ui, id: string): Live<Job> {
+  return new Live(
+    ui,
+    () => ui.call('jobs.get', { id }),
+    (event) => event.jobId === id && changesStanding(event),
+  );
+}
+
+/** A job's transcript, with its open decision below, where it can be answered. */
+export class Conversation {
+  private readonly ui: Ui;
+  private readonly job: Live<Job>;
+  private readonly transcript: Transcript;
+  private card: DecisionCard | undefined;
+
+  constructor(ui: Ui, id: string, job: Live<Job>) {
+    this.ui = ui;
+    this.job = job;
+    this.transcript = new Transcript(ui, id, TRANSCRIPT_TYPES, 'Nothing has been said yet.');
+  }
+
+  draw({ width, height }: Size, isFocused = true): Line[] {
+    this.card = cardFor(this.ui, this.job.get()?.decisions[0], this.card);
+    const card = this.card?.draw(
+      { width, height: Math.max(4, Math.ceil(height * 0.6)) },
+      isFocused && !this.ui.hasDialog,
+    );
+    const below = card ? [heading(width, [span(this.card?.decision.kind ?? '', 'urgent')], [], 'warn'), ...card] : [];
+    return [...this.transcript.draw({ width, height: Math.max(0, height - below.length) }), ...below];
+  }
+
+  position(): Line {
+    return this.transcript.position();
+  }
+
+  actions(): Action[] {
+    const { card, ui } = this;
+    if (!card) return this.transcript.actions();
+    // Nothing is answered from a part of it: its keys first show the whole.
+    const showWhole = () => showDecision(ui, card.decision, this.job.value?.title ?? '');
+    const answers = card.actions().map((action) => (card.pager.isCut ? { ...action, run: showWhole } : action));
+    return [...answers, ...this.transcript.actions()];
+  }
+}

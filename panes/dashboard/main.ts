@@ -1,0 +1,75 @@
+import { isTransient } from '../../src/api/transport.ts';
+import { alertOn } from './alerts.ts';
+import { App } from './app.ts';
+import { showTour } from './dialogs/tour.ts';
+import { showWelcome } from './dialogs/welcome.ts';
+import { Shell } from './shell.ts';
+import { createInputReader } from './terminal/input.ts';
+import { Screen } from './terminal/screen.ts';
+import type { Action, Host } from './ui.ts';
+
+/** Takes over the terminal. The process ends when the person leaves. */
+export async function openDashboard(host: Host, options: { all?: boolean; withTour?: boolean }): Promise<void> {
+  const { client, env } = host;
+  // A fault in the config file must not keep the person from their inbox. The settings show it.
+  const readConfig = () => client.call('config.list', {}).catch((): Record<string, unknown> => ({}));
+  let [config, { seq }] = await Promise.all([readConfig(), client.call('crew.glance', {})]);
+  const theme = () => (env.NO_COLOR ? 'plain' : String(config.theme ?? 'terminal'));
+
+  const screen = new Screen(theme());
+  let shell!: Shell;
+  const folder = (!options.all && host.project) || undefined;
+  const app: App = new App(host, screen, (ui) => (shell = new Shell(ui, folder, terminalActions(ui, screen))));
+  listenToTerminal(app, screen);
+  if (options.withTour) showTour(app);
+  else if (!app.memory.read().isWelcomed) showWelcome(app);
+  app.frames.now();
+
+  function onLink(isAway: boolean): void {
+    shell.isAway = isAway;
+    if (!isAway) app.frames.catchUp();
+    app.redraw();
+  }
+  try {
+    for await (const events of client.events({ after: seq, onAway: () => onLink(true), onBack: () => onLink(false) })) {
+      app.frames.take(events);
+      alertOn(events, config.alert ?? 'bell', app, screen).catch((error) => isTransient(error) || app.fail(error));
+      if (!events.some(({ type }) => type === 'config.changed')) continue;
+      config = { ...config, ...(await readConfig()) };
+      screen.useTheme(theme());
+      app.redraw();
+    }
+  } finally {
+    // Only a refusal ends the stream. The command line prints it, on the normal screen.
+    screen.leave();
+    setImmediate(() => process.exit());
+  }
+}
+
+function listenToTerminal(app: App, screen: Screen): void {
+  const read = createInputReader(
+    (press) => app.press(press),
+    (mouse) => app.point(mouse),
+  );
+  process.stdin.setEncoding('utf8').on('data', (chunk: string) => {
+    read(chunk);
+    app.frames.now();
+  });
+  process.stdout.on('resize', () => app.frames.now());
+  // Ahead of blessed's own handlers, which leave the alternate screen and know nothing of our modes.
+  process.prependListener('exit', () => screen.leave()).on('uncaughtExceptionMonitor', () => screen.leave());
+  process.stdin.on('end', () => process.exit()).on('error', () => process.exit());
+  process.on('SIGHUP', () => process.exit());
+  for (const signal of ['SIGINT', 'SIGQUIT']) process.on(signal, () => app.isAside || process.exit());
+}
+
+function terminalActions(app: App, screen: Screen): Action[] {
+  const suspend = () => {
+    process.kill(process.pid, 'SIGSTOP');
+  };
+  return [
+    { keys: ['ctrl-l'], label: 'Draw the screen again', run: () => screen.clear() },
+    { keys: ['ctrl-z'], label: 'Suspend; fg comes back', run: () => app.stepAside(suspend) },
+    { keys: ['q', 'ctrl-c'], label: 'Quit; agents go on', run: () => process.exit() },
+  ];
+}

@@ -1,0 +1,51 @@
+import { fill } from '../text/layout.ts';
+import { aim, fit, type Line, restyle, type Size } from '../text/line.ts';
+import type { Action } from '../ui.ts';
+import { clamp, motions } from './motion.ts';
+
+/** Rows of one line each, with a cursor. Only those in sight are drawn. */
+export class List<Item> {
+  items: Item[] = [];
+  index = 0;
+  private top = 0;
+  private page = 1;
+
+  get current(): Item | undefined {
+    return this.items[this.index];
+  }
+
+  /** The cursor stays on its item, wherever that is now. */
+  replace(items: Item[], keyOf: (item: Item) => string): void {
+    const { current } = this;
+    const found =
+      items === this.items || current === undefined ? -1 : items.findIndex((item) => keyOf(item) === keyOf(current));
+    this.items = items;
+    this.index = found === -1 ? clamp(this.index, 0, items.length - 1) : found;
+  }
+
+  move(steps: number): void {
+    this.index = clamp(this.index + steps, 0, this.items.length - 1);
+  }
+
+  motions(): Action[] {
+    return motions((steps) => this.move(steps), this.page);
+  }
+
+  /** `onPress` is for a click, and is told whether the row was selected already. */
+  draw(size: Size, row: (item: Item) => Line, onPress?: (item: Item, wasCurrent: boolean) => unknown): Line[] {
+    this.page = size.height;
+    this.move(0);
+    this.top = clamp(clamp(this.top, this.index - size.height + 1, this.index), 0, this.items.length - size.height);
+    const lines = this.items.slice(this.top, this.top + size.height).map((item, offset) => {
+      const index = this.top + offset;
+      const isCurrent = index === this.index;
+      const line = fit(row(item), size.width);
+      const press = () => {
+        this.index = index;
+        return onPress?.(item, isCurrent);
+      };
+      return aim(isCurrent ? restyle(line, 'selected') : line, { press });
+    });
+    return fill(lines, size, { wheel: (steps) => this.move(Math.sign(steps)) });
+  }
+}

@@ -1,0 +1,39 @@
+import { fill } from '../text/layout.ts';
+import { type Line, type Size, span } from '../text/line.ts';
+import type { Action } from '../ui.ts';
+import { clamp, motions } from './motion.ts';
+
+/** Scrolls through lines that are all laid out already. */
+export class Pager {
+  private top = 0;
+  private height = 1;
+  private count = 0;
+
+  get isCut(): boolean {
+    return this.count > this.height;
+  }
+
+  get page(): number {
+    return Math.max(1, this.height - 1);
+  }
+
+  scroll(lines: number): void {
+    this.top = clamp(this.top + lines, 0, this.count - this.height);
+  }
+
+  motions(): Action[] {
+    return motions((lines) => this.scroll(lines), this.page);
+  }
+
+  draw(lines: Line[], size: Size): Line[] {
+    Object.assign(this, { height: size.height, count: lines.length });
+    this.scroll(0);
+    return fill(lines.slice(this.top, this.top + size.height), size, { wheel: (steps) => this.scroll(steps) });
+  }
+
+  /** For a border: that there is more to read. */
+  position(): Line {
+    const below = this.count - this.top - this.height;
+    return below > 0 ? [span(`↓ ${below} more`, 'warn')] : [];
+  }
+}

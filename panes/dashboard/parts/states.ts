@@ -1,0 +1,41 @@
+import type { JobState } from '../../../src/jobs/states.ts';
+import { duration } from '../../../src/text/quantities.ts';
+import { type Span, type Style, span } from '../text/line.ts';
+import type { Ui } from '../ui.ts';
+
+/** Each has a mark of its own, for terminals with no colour. */
+const LOOKS: Record<JobState, [mark: string, Style]> = {
+  backlog: ['○', 'faint'],
+  queued: ['○', 'plain'],
+  running: ['●', 'busy'],
+  waiting: ['!', 'warn'],
+  checking: ['●', 'busy'],
+  review: ['◆', 'review'],
+  merging: ['●', 'busy'],
+  done: ['✓', 'good'],
+  failed: ['✗', 'bad'],
+  cancelled: ['–', 'faint'],
+};
+const SPINNER = '⠋⠙⠸⠴⠦⠇';
+const SPIN_MS = 500;
+
+export function drawMark(state: JobState): Span {
+  return span(...LOOKS[state]);
+}
+
+export function drawState(state: JobState): Span {
+  return span(`${LOOKS[state][0]} ${state}`, LOOKS[state][1]);
+}
+
+/** The same, with a spinner while there is work going on. */
+export function drawActivity(ui: Ui, state: JobState): Span {
+  if (LOOKS[state][1] !== 'busy') return drawState(state);
+  ui.redraw(SPIN_MS - (Date.now() % SPIN_MS) + 1);
+  return span(`${SPINNER[Math.floor(Date.now() / SPIN_MS) % SPINNER.length]} ${state}`, 'busy');
+}
+
+/** In whole minutes, so that a screen at rest stays still. */
+export function ageOf(moment: string, now = Date.now()): string {
+  const ms = now - Date.parse(moment);
+  return ms < 60_000 ? 'now' : duration(ms);
+}

@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'smol-toml';
+import { installed } from '../../../src/install.ts';
+import { STYLES, type Style } from '../text/line.ts';
+
+interface Look {
+  colour?: number;
+  bold?: boolean;
+  underline?: boolean;
+  inverse?: boolean;
+}
+
+/** Each style as an SGR sequence. */
+export function readTheme(name: string): Record<Style, string> {
+  const looks = parse(readFileSync(installed('config', 'themes', `${name}.toml`), 'utf8')) as Record<string, Look>;
+  const codes = STYLES.map((style) => {
+    const { colour, bold, underline, inverse } = looks[style] ?? {};
+    const parts = ['0', bold && '1', underline && '4', inverse && '7', colour !== undefined && `38;5;${colour}`];
+    return [style, `\x1b[${parts.filter(Boolean).join(';')}m`];
+  });
+  return Object.fromEntries(codes);
+}

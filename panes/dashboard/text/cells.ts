@@ -1,0 +1,47 @@
+import blessed from 'blessed';
+import { eastAsianWidth } from 'get-east-asian-width';
+import { visible } from '../../../src/text/printable.ts';
+
+/** An entry for each column of the screen. The second half of a wide character is the empty string. */
+export type Cells = string | string[];
+
+const NEEDS_CARE = /[^ -~\u00a1-\u00ac\u00ae-\u024f\u2010-\u2027\u2190-\u21ff\u2500-\u259f\u2800-\u28ff●○◆◇▸▾✓✗⏎]/;
+const EMOJI =
+  /(?:\p{RI}{2}|\p{Emoji_Presentation}|\p{Emoji}\ufe0f)(?:\p{Emoji_Modifier}|\ufe0f|\u20e3|\u200d\p{Emoji})*/gu;
+const STAND_INS: Record<string, string> = { '✅': '✓', '✔️': '✓', '❌': '✗', '⚠️': '!' };
+const JOINERS = /\u200c|\u200d|\p{Variation_Selector}/gu;
+const INVISIBLE = /[\p{Cf}\p{Zl}\p{Zp}]/gu;
+const CHARACTER = /.[\p{Mn}\p{Me}\u1160-\u11ff]*/gsu;
+const UNMEASURABLE = /^[\p{Mn}\p{Me}\p{Cn}\u1160-\u11ff]/u;
+const MOST_MARKS = 4;
+
+const { unicode } = blessed as unknown as { unicode: { charWidth(point: number): number } };
+
+/** Any text as cells that hold no control code, and whose width every terminal agrees on. */
+export function toCells(text: string): Cells {
+  if (!NEEDS_CARE.test(text)) return text;
+  const safe = visible(text.replaceAll('\n', '⏎').replaceAll('\t', '    '))
+    .replace(EMOJI, (emoji) => STAND_INS[emoji] ?? '◇')
+    .replace(JOINERS, '')
+    .replace(INVISIBLE, (mark) => `\\u${mark.codePointAt(0)?.toString(16).padStart(4, '0')}`);
+  if (!NEEDS_CARE.test(safe)) return safe;
+
+  const cells: string[] = [];
+  for (const [character] of safe.matchAll(CHARACTER)) {
+    const point = character.codePointAt(0) ?? 0;
+    const width = eastAsianWidth(point);
+    // blessed's tables are old. Where it would count differently from the terminal, the rest of the row would shift.
+    if (width !== unicode.charWidth(point) || UNMEASURABLE.test(character)) cells.push('◇');
+    else if (width === 2) cells.push(withFewMarks(character), '');
+    else cells.push(withFewMarks(character));
+  }
+  return cells;
+}
+
+function withFewMarks(character: string): string {
+  return character.length > MOST_MARKS ? Array.from(character).slice(0, MOST_MARKS).join('') : character;
+}
+
+export function isWide(cell = ''): boolean {
+  return eastAsianWidth(cell.codePointAt(0) ?? 0) === 2;
+}

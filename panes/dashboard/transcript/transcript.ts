@@ -1,0 +1,122 @@
+import type { StreamedEvent } from '../../../src/daemon/operations.ts';
+import { keepLast } from '../parts/keep-last.ts';
+import { motions } from '../parts/motion.ts';
+import { Viewport } from '../parts/viewport.ts';
+import { fill, notice } from '../text/layout.ts';
+import { aim, type Line, type Size, span, textOf } from '../text/line.ts';
+import type { Action, Ui } from '../ui.ts';
+import { drawEntry, type EventOf, type Look } from './entries.ts';
+import { EventWindow } from './window.ts';
+
+/** A job's events as they come, to scroll through and unfold. */
+export class Transcript {
+  private readonly ui: Ui;
+  private readonly window: EventWindow;
+  private readonly viewport = new Viewport({ followsEnd: true });
+  private readonly whenEmpty: string;
+  private isUnfolded = false;
+  /** By sequence number: those that a click has made the exception. */
+  private readonly toggled = new Set<number>();
+  /** Only what the last frame needed, since laid-out text is many times its size. */
+  private laidOut = new Map<StreamedEvent, { look: Look; lines: Line[] }>();
+  /** The event at the top of the last frame. The window slides, so an index would not do. */
+  private anchor: number | undefined;
+  private inSight: Line[] = [];
+  private readonly resultsIn = keepLast(
+    (events: StreamedEvent[]) =>
+      new Map(events.flatMap((event) => (event.type === 'tool.finished' ? [[callKey(event), event]] : []))),
+  );
+
+  constructor(ui: Ui, jobId: string, types: string[], whenEmpty: string) {
+    this.ui = ui;
+    this.window = new EventWindow(ui, jobId, types);
+    this.whenEmpty = whenEmpty;
+  }
+
+  draw(size: Size): Line[] {
+    const { window, viewport } = this;
+    this.ui.follow(window);
+    const { events } = window;
+    if (!events?.length) return fill(notice(events ? this.whenEmpty : '', size), size);
+
+    const before = this.laidOut;
+    this.laidOut = new Map();
+    const linesOf = (index: number) => this.layOut(events[index] as StreamedEvent, events, size.width, before);
+    const { anchor } = this;
+    if (anchor !== undefined)
+      viewport.index = Math.max(
+        0,
+        events.findLastIndex(({ seq }) => seq <= anchor),
+      );
+    this.inSight = viewport.draw({ count: events.length, linesOf }, size.height);
+    this.anchor = events[viewport.index]?.seq;
+    viewport.isAtEnd &&= !window.hasLater;
+    window.isFollowing = viewport.isAtEnd;
+    window.reach(viewport.index, viewport.lastIndex);
+    return fill(this.inSight, size, { wheel: (lines) => this.scroll(lines) });
+  }
+
+  /** For a border. */
+  position(): Line {
+    return this.window.isFollowing ? [] : [span('↓ G to follow', 'warn')];
+  }
+
+  actions(): Action[] {
+    const lastSaid = () =>
+      this.window.events?.findLast(
+        (event): event is EventOf<'message'> => event.type === 'message' && event.role !== 'user',
+      );
+    return [
+      ...motions((lines) => this.scroll(lines), Math.max(1, this.viewport.height - 1)),
+      {
+        keys: ['z'],
+        label: 'Unfold or fold tool calls',
+        hint: this.isUnfolded ? 'fold' : 'unfold',
+        run: () => this.toggleAll(),
+      },
+      {
+        keys: ['Y'],
+        label: 'Copy the text in sight',
+        run: () => this.ui.copy(this.inSight.map((line) => textOf(line).trimEnd()).join('\n'), 'the text in sight'),
+      },
+      {
+        keys: ['ctrl-y'],
+        label: "Copy the agent's last message",
+        run: () => this.ui.copy(lastSaid()?.text ?? '', 'its last message'),
+      },
+    ];
+  }
+
+  private async scroll(lines: number): Promise<void> {
+    const { window } = this;
+    if (!Number.isFinite(lines)) {
+      window.isFollowing = lines > 0;
+      if (lines > 0 && window.hasLater) await window.showLatest();
+      if (lines < 0 && window.hasEarlier) await window.showFirst();
+      this.anchor = undefined;
+    }
+    this.viewport.scroll(lines);
+  }
+
+  private toggleAll(): void {
+    this.isUnfolded = !this.isUnfolded;
+    this.toggled.clear();
+  }
+
+  private layOut(event: StreamedEvent, events: StreamedEvent[], width: number, before: Transcript['laidOut']): Line[] {
+    const result = event.type === 'tool.called' ? this.resultsIn(events).get(callKey(event)) : undefined;
+    const look = { width, result, isUnfolded: this.isUnfolded !== this.toggled.has(event.seq) };
+    const known = this.laidOut.get(event) ?? before.get(event);
+    const isFresh =
+      known?.look.width === width && known.look.result === result && known.look.isUnfolded === look.isUnfolded;
+    const target = { press: () => this.toggled.delete(event.seq) || this.toggled.add(event.seq) };
+    const lines = isFresh ? known.lines : drawEntry(event, look).map((line) => aim(line, target));
+    this.laidOut.set(event, { look, lines });
+    return lines;
+  }
+}
+
+/** An engine may use a call's id again in its next run. */
+function callKey({ runId, id }: EventOf<'tool.called' | 'tool.finished'>): string {
+  return `${runId} ${id}`;
+}

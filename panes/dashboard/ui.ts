@@ -1,0 +1,80 @@
+// The contract between the dashboard's frame and its views.
+import type { Client, Output, StreamedEvent } from '../../src/api/client.ts';
+import type { Home } from '../../src/home/paths.ts';
+import type { Environment } from '../../src/process/environment.ts';
+import type { Memory } from './memory.ts';
+import type { Press } from './terminal/input.ts';
+import type { Line, Size } from './text/line.ts';
+
+export type Job = Output<'jobs.get'>;
+export type Card = Output<'jobs.board'>[number]['cards'][number];
+export type Decision = Output<'decisions.get'>;
+
+/** A row of the key table. The keys, the footer, the help and the palette all come from these. */
+export interface Action {
+  keys: string[];
+  label: string;
+  /** A word or two for the footer. */
+  hint?: string;
+  /** It only makes sense on a key, so the palette leaves it out. */
+  isMotion?: boolean;
+  run(press?: Press): unknown;
+}
+
+export interface View {
+  /** A dialog may take less than it is offered. */
+  draw(size: Size): Line[];
+  /** What can be done right now. Of two actions with one key, the first counts. */
+  actions(): Action[];
+  /** For a view that takes text. It gets all that is printable, and any key that no action has. */
+  readonly type?: (press: Press) => void;
+}
+
+/** Data that follows the event stream while it is on screen. */
+export interface Follower {
+  take(events: StreamedEvent[]): void;
+  /** It may have missed events. */
+  catchUp(): void;
+}
+
+/** What the command line lends the dashboard. */
+export interface Host {
+  home: Home;
+  env: Environment;
+  client: Client;
+  /** The project of the folder that it was opened in. */
+  project: string | null;
+  startDaemon(): Promise<void>;
+  editText(text: string, name: string): Promise<string>;
+  editFile(path: string): void;
+  view(window: NonNullable<Output<'jobs.window'>>): Promise<void>;
+}
+
+/** The ways from one view to another. */
+export interface Routes {
+  job(id: string, tab?: string): void;
+  watch(id: string): void;
+}
+
+export interface Ui {
+  readonly host: Host;
+  readonly call: Client['call'];
+  readonly memory: Memory;
+  readonly go: Routes;
+  /** The project whose jobs are shown, or undefined for all. */
+  readonly folder: string | undefined;
+  /** Whether a dialog has the keys. */
+  readonly hasDialog: boolean;
+  show(dialog: View): void;
+  close(dialog: View): void;
+  /** Asks for a frame: now, or for whatever changes with time, after a while. */
+  redraw(afterMs?: number): void;
+  /** To be called in every frame that shows the follower's data. */
+  follow(follower: Follower): void;
+  /** A message above the footer, until the next key. */
+  say(text: string): void;
+  fail(error: unknown): void;
+  copy(text: string, what: string): void;
+  /** Lends the terminal to another program. */
+  stepAside<Result>(task: () => Result | Promise<Result>): Promise<Result>;
+}

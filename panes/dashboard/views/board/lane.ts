@@ -1,0 +1,68 @@
+import type { Column } from '../../../../src/jobs/columns.ts';
+import { fill, rule } from '../../text/layout.ts';
+import { aim, fit, gap, type Line, restyle, type Size, span } from '../../text/line.ts';
+import { drawCard } from './card.ts';
+import type { Drag } from './drag.ts';
+import { cardAt, type Lane } from './lanes.ts';
+
+const NAMES: Record<Column, string> = { backlog: 'Backlog', progress: 'In progress', review: 'Review', done: 'Done' };
+
+interface Look {
+  /** Where its cursor is. */
+  row: number;
+  isFocused: boolean;
+  showsProject: boolean;
+  drag: Drag;
+}
+
+/** Draws one column, and scrolls it no more than it takes to keep its cursor in sight. */
+export class LaneView {
+  /** How many cards the last frame showed. */
+  shown = 1;
+  private top = 0;
+
+  draw(lane: Lane, size: Size, look: Look): Line[] {
+    const { width } = size;
+    const height = size.height - 1;
+    const block = (row: number) => drawBlock(lane, row, width, look);
+
+    let first = look.row;
+    for (let used = block(first).length - 1; first > 0; first--) {
+      used += block(first - 1).length;
+      if (used > height) break;
+    }
+    this.top = Math.min(look.row, Math.max(this.top, first));
+    if (look.row === lane.count - 1) this.top = first;
+
+    const lines: Line[] = [];
+    let row = this.top;
+    while (row < lane.count && lines.length < height) lines.push(...block(row++));
+    this.shown = Math.max(1, row - this.top - 1);
+
+    const hasMore = this.top > 0 || row < lane.count || lines.length > height + 1;
+    return fill([drawHeading(lane, width, hasMore, look), ...lines], size, look.drag.onLane(lane.column));
+  }
+}
+
+function drawHeading({ column, count }: Lane, width: number, hasMore: boolean, { isFocused, row, drag }: Look): Line {
+  const isDropZone = drag.destination?.column === column;
+  const name = width < 18 && column === 'progress' ? 'Doing' : NAMES[column];
+  const amount = hasMore && isFocused ? `${row + 1}/${count}` : String(count);
+  const title = [span(name, isDropZone ? 'selected' : isFocused ? 'accent' : 'strong'), span(` ${amount}`, 'faint')];
+  return rule(width, title, [], isFocused ? 'accent' : 'border');
+}
+
+/** A card and the line below it. */
+function drawBlock(lane: Lane, row: number, width: number, look: Look): Line[] {
+  const card = cardAt(lane, row);
+  if (!card) return [[span(' …', 'faint')], []];
+  const isSelected = look.isFocused && row === look.row;
+  const { destination } = look.drag;
+  const dropMark = destination?.other === card.id ? (destination.place === 'after' ? '↓' : '↑') : undefined;
+  const edge = dropMark ? span(dropMark, 'accent') : isSelected ? span('▌', 'accent') : gap(1);
+  const lines = drawCard(card, width - 2, look.showsProject).map((line, index) => {
+    const text = fit(line, width - 2);
+    return [edge, ...(isSelected && index === 0 ? restyle(text, 'selected') : text), gap(1)];
+  });
+  return [...lines, [gap(width)]].map((line) => aim(line, look.drag.onCard(card, lane.column, row)));
+}

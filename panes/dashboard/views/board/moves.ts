@@ -1,0 +1,66 @@
+import type { Input } from '../../../../src/api/client.ts';
+import { COLUMNS, type Column, columnOf } from '../../../../src/jobs/columns.ts';
+import { showDecisionOf } from '../../decisions/dialog.ts';
+import { composeMessage } from '../../dialogs/compose.ts';
+import type { Action, Card, Ui } from '../../ui.ts';
+import type { Lanes } from './lanes.ts';
+
+export type Destination = Pick<Input<'jobs.move'>, 'column' | 'place' | 'other'>;
+
+/** Moves cards, one move after the other, each from where the last one left the board. */
+export class Moves {
+  private readonly ui: Ui;
+  private readonly lanes: Lanes;
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(ui: Ui, lanes: Lanes) {
+    this.ui = ui;
+    this.lanes = lanes;
+  }
+
+  actions(): Action[] {
+    const inTurn = (where: (card: Card) => Destination | undefined) => () => {
+      const move = this.last.then(() => {
+        const card = this.lanes.current;
+        const destination = card && where(card);
+        return destination && this.move(card, destination);
+      });
+      this.last = move.catch(() => {});
+      return move;
+    };
+    return [
+      { keys: ['L', 'shift-right'], label: 'Move the card right', run: inTurn((card) => across(card, 1)) },
+      { keys: ['H', 'shift-left'], label: 'Move the card left', run: inTurn((card) => across(card, -1)) },
+      { keys: ['K', 'shift-up'], label: 'Move the card up', run: inTurn(() => this.past(-1)) },
+      { keys: ['J', 'shift-down'], label: 'Move the card down', run: inTurn(() => this.past(1)) },
+    ];
+  }
+
+  async move(card: Card, { column, ...place }: Destination): Promise<void> {
+    const { ui } = this;
+    const from = columnOf(card.state);
+    if (from === 'progress' && column !== from)
+      return ui.fail('It stays in progress until it ends, or you cancel it with C.');
+    if (from === 'review' && column === 'done') return showDecisionOf(ui, card.id, 'merge');
+    if (from === 'review' && column === 'progress') return composeMessage(ui, card);
+    // What has ended is in the order of its end, so a drop there names no place.
+    await ui.call('jobs.move', {
+      id: card.id,
+      column,
+      ...((column !== 'done' || from === 'done') && place),
+      env: ui.host.env,
+    });
+    await this.lanes.reload();
+  }
+
+  private past(step: number): Destination | undefined {
+    const other = this.lanes.neighbour(step);
+    return other && { column: this.lanes.column, place: step < 0 ? 'before' : 'after', other: other.id };
+  }
+}
+
+function across({ state }: Card, step: number): Destination | undefined {
+  const from = columnOf(state);
+  const column: Column | undefined = from === 'done' && step < 0 ? 'backlog' : COLUMNS[COLUMNS.indexOf(from) + step];
+  return column && { column };
+}

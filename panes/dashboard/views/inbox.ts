@@ -1,0 +1,115 @@
+import { gistOf } from '../../../src/decisions/card.ts';
+import { cardFor, type DecisionCard } from '../decisions/card.ts';
+import { attach } from '../jobs/attach.ts';
+import { Live } from '../live.ts';
+import { List } from '../parts/list.ts';
+import { ageOf } from '../parts/states.ts';
+import { beside, box, inside, notice } from '../text/layout.ts';
+import { type Line, type Size, span, spread } from '../text/line.ts';
+import type { Action, Decision, Ui, View } from '../ui.ts';
+
+type Waiting = Decision & { jobTitle: string | null };
+
+const SIDE_BY_SIDE_FROM = 130;
+const LIST_WIDTH = 56;
+const MOST_ROWS_ABOVE = 5;
+
+/** Everything that waits for the person, in every project, oldest first. */
+export class InboxView implements View {
+  private readonly ui: Ui;
+  private readonly inbox;
+  private readonly list = new List<Waiting>();
+  private card: DecisionCard | undefined;
+
+  constructor(ui: Ui) {
+    this.ui = ui;
+    this.inbox = new Live(
+      ui,
+      () => ui.call('inbox.list', {}),
+      ({ type }) => /^(decision|job)\./.test(type),
+    );
+  }
+
+  draw(size: Size): Line[] {
+    const decisions = this.inbox.get()?.decisions;
+    if (!decisions) return notice(this.inbox.fault ?? '', size);
+    this.list.replace(decisions, ({ id }) => id);
+    const { current } = this.list;
+    this.card = cardFor(this.ui, current, this.card);
+    if (!current || !this.card) return notice('Nothing waits for you.', size);
+
+    const isWide = size.width >= SIDE_BY_SIDE_FROM;
+    const listSize = isWide
+      ? { ...size, width: LIST_WIDTH }
+      : { ...size, height: Math.min(decisions.length, MOST_ROWS_ABOVE, size.height >> 2) + 2 };
+    const cardSize = isWide
+      ? { ...size, width: size.width - LIST_WIDTH }
+      : { ...size, height: size.height - listSize.height };
+    const rows = this.list.draw(inside(listSize), (decision) => drawRow(decision, inside(listSize).width));
+    const list = box(rows, listSize, {
+      title: [span('Inbox', 'strong')],
+      corner: [span(`${this.list.index + 1} of ${decisions.length}`, 'faint')],
+    });
+    const card = box(this.card.draw(inside(cardSize), !this.ui.hasDialog), cardSize, {
+      title: [span(current.jobTitle ?? current.kind, 'strong')],
+      corner: [span(current.jobId ?? '', 'faint')],
+      style: 'warn',
+    });
+    return isWide ? beside(list, card) : [...list, ...card];
+  }
+
+  actions(): Action[] {
+    const { card, ui } = this;
+    if (!card) return [];
+    const { jobId, kind } = card.decision;
+    const scroll = (keys: string[], label: string, lines: number, hint?: string) => ({
+      keys,
+      label,
+      hint,
+      isMotion: true,
+      run: () => card.pager.scroll(lines),
+    });
+    const ofJob = (id: string): Action[] => [
+      { keys: ['o', 'space'], label: 'Open its job', hint: 'open job', run: () => ui.go.job(id) },
+      {
+        keys: ['D'],
+        label: 'Read its diff',
+        hint: kind === 'merge' ? 'diff' : undefined,
+        run: () => ui.go.job(id, 'diff'),
+      },
+      {
+        keys: ['enter'],
+        label: 'Attach to its window',
+        hint: kind === 'permission' ? 'attach' : undefined,
+        run: () => attach(ui, id),
+      },
+    ];
+    return [
+      ...card.actions(),
+      scroll(['J'], 'Scroll the decision down', 1),
+      scroll(['K'], 'Scroll the decision up', -1),
+      scroll(
+        ['pagedown', 'ctrl-d'],
+        'A page down in it',
+        card.pager.page,
+        card.pager.position().length > 0 ? 'read on' : undefined,
+      ),
+      scroll(['pageup', 'ctrl-u'], 'A page up in it', -card.pager.page),
+      ...this.list.motions(),
+      ...(jobId ? ofJob(jobId) : []),
+      { keys: ['Y'], label: 'Copy its text', run: () => ui.copy(card.decision.body, 'its text') },
+    ];
+  }
+}
+
+function drawRow(decision: Waiting, width: number): Line {
+  const gist = gistOf(decision)
+    .slice(0, 2 * width)
+    .replace(/\s+/g, ' ');
+  const about = decision.kind === 'permission' || decision.kind === 'question' ? gist : (decision.jobTitle ?? gist);
+  return spread(
+    [span(decision.kind.padEnd(11), 'warn'), span(about)],
+    [span(ageOf(decision.createdAt), 'faint')],
+    width,
+  );
+}

@@ -1,0 +1,84 @@
+import { cost } from '../../../../src/text/quantities.ts';
+import { drawTabs } from '../../chrome/header.ts';
+import { jobActions } from '../../jobs/actions.ts';
+import { Conversation, followJob } from '../../jobs/conversation.ts';
+import type { Live } from '../../live.ts';
+import { cycle, sideways } from '../../parts/motion.ts';
+import { drawActivity } from '../../parts/states.ts';
+import { box, inside, notice } from '../../text/layout.ts';
+import { gap, join, type Line, type Size, span, spread } from '../../text/line.ts';
+import { SHELL_TYPES } from '../../transcript/entries.ts';
+import { Transcript } from '../../transcript/transcript.ts';
+import type { Action, Job, Ui, View } from '../../ui.ts';
+import { DiffTab } from './diff.ts';
+import { FilesTab } from './files.ts';
+import { drawPlan, drawRuns, PageTab } from './pages.ts';
+import type { JobTab } from './tab.ts';
+
+const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
+  transcript: (ui, id, job) => new Conversation(ui, id, job),
+  diff: (ui, id) => new DiffTab(ui, id),
+  plan: (ui, _, job) => new PageTab(ui, job, drawPlan),
+  check: (ui, id) => new Transcript(ui, id, SHELL_TYPES, 'No set-up or check has run for this job.'),
+  runs: (ui, _, job) => new PageTab(ui, job, drawRuns),
+  files: (ui, id) => new FilesTab(ui, id),
+};
+const NAMES = Object.keys(TABS);
+
+/** One job, with a tab for each thing to know about it. */
+export class JobView implements View {
+  private readonly ui: Ui;
+  private readonly id: string;
+  private readonly job: Live<Job>;
+  private readonly tabs = new Map<string, JobTab>();
+  private name: string;
+
+  constructor(ui: Ui, id: string, name = 'transcript') {
+    this.ui = ui;
+    this.id = id;
+    this.name = name;
+    this.job = followJob(ui, id);
+  }
+
+  get type() {
+    return this.tab.type;
+  }
+
+  draw({ width, height }: Size): Line[] {
+    const job = this.job.get();
+    if (this.job.fault) return notice(this.job.fault, { width, height });
+    const size = { width, height: height - 1 };
+    const tabs = NAMES.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) }));
+    const content = this.tab.draw(inside(size));
+    const asked = this.name === 'transcript' ? undefined : job?.decisions[0];
+    const foot = join([this.tab.position?.(), asked && span(` r ${asked.kind} decision `, 'urgent')], gap(2));
+    return [job ? this.drawTitle(job, width) : [], ...box(content, size, { title: drawTabs(tabs), foot })];
+  }
+
+  actions(): Action[] {
+    const { tab } = this;
+    if (tab.type) return tab.actions();
+    const job = this.job.value;
+    return [
+      ...sideways((step) => this.open(cycle(NAMES, this.name, step)), 'tab', 'next tab'),
+      ...tab.actions(),
+      { keys: ['D'], label: 'Read its diff', run: () => this.open('diff') },
+      ...(job ? jobActions(this.ui, job) : []),
+    ];
+  }
+
+  private get tab(): JobTab {
+    const tab = this.tabs.get(this.name) ?? (TABS[this.name]?.(this.ui, this.id, this.job) as JobTab);
+    this.tabs.set(this.name, tab);
+    return tab;
+  }
+
+  private open(name: string): void {
+    this.name = name;
+  }
+
+  private drawTitle(job: Job, width: number): Line {
+    const standing = join([drawActivity(this.ui, job.state), span(job.engine, 'faint'), span(cost(job.spend))]);
+    return spread([span(` ${job.id} `, 'faint'), span(job.title, 'strong')], [...standing, gap(1)], width);
+  }
+}

@@ -1,0 +1,106 @@
+import { describeStanding, isNear } from '../../../../src/spend/standing.ts';
+import { shorten } from '../../../../src/text/clip.ts';
+import { printable } from '../../../../src/text/printable.ts';
+import { compact, cost, duration } from '../../../../src/text/quantities.ts';
+import { describeModels, describeSize, describeSources, describeTier, tokens } from '../../../phrases.ts';
+import type { Live } from '../../live.ts';
+import { keepLast } from '../../parts/keep-last.ts';
+import { Pager } from '../../parts/pager.ts';
+import { facts, heading, table } from '../../text/layout.ts';
+import { type Line, type Size, span, textOf } from '../../text/line.ts';
+import { markdown } from '../../text/markdown.ts';
+import { paragraphs } from '../../text/wrap.ts';
+import type { Action, Job, Ui } from '../../ui.ts';
+import type { JobTab } from './tab.ts';
+
+/** A brief can be a megabyte, and this page is laid out whole. */
+const LONGEST_BRIEF = 20_000;
+
+/** A tab that is only something to read about a job. */
+export class PageTab implements JobTab {
+  private readonly ui: Ui;
+  private readonly job: Live<Job>;
+  private readonly layOut: (job: Job, width: number) => Line[];
+  private readonly pager = new Pager();
+  private lines: Line[] = [];
+
+  constructor(ui: Ui, job: Live<Job>, layOut: (job: Job, width: number) => Line[]) {
+    this.ui = ui;
+    this.job = job;
+    this.layOut = keepLast(layOut);
+  }
+
+  draw(size: Size): Line[] {
+    const job = this.job.get();
+    this.lines = job ? this.layOut(job, size.width) : [];
+    return this.pager.draw(this.lines, size);
+  }
+
+  position(): Line {
+    return this.pager.position();
+  }
+
+  actions(): Action[] {
+    const copy = () => this.ui.copy(this.lines.map(textOf).join('\n'), 'this page');
+    return [...this.pager.motions(), { keys: ['Y'], label: 'Copy this page', run: copy }];
+  }
+}
+
+/** The plan that waits, then the earlier ones, latest first, then the brief. */
+export function drawPlan({ plans, decisions, brief }: Job, width: number): Line[] {
+  const waiting = decisions.find(({ kind }) => kind === 'plan');
+  const section = (title: string, text: string) => [
+    heading(width, [span(title, 'accent')]),
+    ...markdown(printable(text).trim(), width),
+    [],
+  ];
+  const versions = plans.map(({ text, by, approved }, index) =>
+    waiting && index === plans.length - 1 && text === waiting.body
+      ? []
+      : section(`Version ${index + 1}, by the ${by}${approved ? ', approved' : ''}`, text),
+  );
+  return [
+    ...(waiting ? section('Waiting for your review', waiting.body) : []),
+    ...versions.reverse().flat(),
+    ...(waiting || plans.length > 0 ? [] : [...paragraphs('This job has no plan.', width, 'faint'), []]),
+    ...section('Brief', shorten(brief, LONGEST_BRIEF)),
+  ];
+}
+
+export function drawRuns(job: Job, width: number): Line[] {
+  const { spend, caps, check } = job;
+  const about = facts(
+    [
+      ['reason', job.reason && printable(job.reason), 'warn'],
+      ['cost', `${cost(spend)} (${describeSources(spend)})`],
+      ['tokens', tokens(spend)],
+      [
+        'models',
+        describeModels(job)
+          .map(({ used, beside }) => `${used} (${beside})`)
+          .join('\n'),
+      ],
+      ['caps', caps.map(describeStanding).join('\n'), caps.some(isNear) ? 'warn' : 'plain'],
+      ['agent', [job.engine, job.model, job.mode].filter(Boolean).join(' · ')],
+      ['tier', describeTier(job)],
+      ['branch', job.branch && `${job.branch}, for ${job.base}`],
+      ['worktree', job.cleanup !== 'removed' && job.worktree],
+      ['kept as', job.recoveryRef],
+      ['changes', job.diffSize && describeSize(job.diffSize)],
+      ['check', `${job.checkCommand ?? 'none'}${check ? (check.passed ? ': passed' : ': failed') : ''}`],
+    ],
+    width,
+  );
+  const titles = ['MODEL', 'RUN', 'OUTCOME', 'TOOK', 'OUT', 'COST'].map((title) => [span(title, 'faint')]);
+  const rows = job.runs.map(({ purpose, state, outcome, engine, model, spend, createdAt, endedAt }) =>
+    [
+      engine ? (model ?? engine) : '–',
+      purpose,
+      outcome ?? state,
+      endedAt ? duration(Date.parse(endedAt) - Date.parse(createdAt)) : '',
+      engine ? compact(spend.outputTokens) : '',
+      engine ? cost(spend) : '',
+    ].map((text) => [span(text)]),
+  );
+  return [...(rows.length > 0 ? [...table([titles, ...rows], width), []] : []), ...about];
+}

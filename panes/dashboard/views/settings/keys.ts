@@ -1,0 +1,92 @@
+import { ALERTS, THEMES } from '../../../../src/config/looks.ts';
+import { TIER_CHOICES } from '../../../../src/engines/tiers.ts';
+import { MODES } from '../../../../src/policy/types.ts';
+import { PERIODS } from '../../../../src/time/periods.ts';
+
+/** A key of the config file, as the settings offer it. */
+export interface Key {
+  key: string;
+  help: string;
+  /** With none, its value is typed. */
+  choices?: readonly string[];
+  /** What having no value means. */
+  unset?: string;
+  /** Turning it on lets agents do more, so the person is asked. */
+  widens?: boolean;
+}
+
+const YES_OR_NO = ['false', 'true'];
+
+const MODE: Key = {
+  key: 'mode',
+  choices: MODES,
+  help: 'What agents may do unasked. reviewed asks for every edit and command, auto-edit for commands, and full-auto only for what is guarded.',
+};
+const JOB_BUDGET: Key = { key: 'job_budget_usd', unset: 'none', help: 'The most that one job may spend, in dollars.' };
+const PROJECT_BUDGET: Key = {
+  key: 'project_budget_usd',
+  unset: 'none',
+  help: 'The most that one project may spend in a period, in dollars.',
+};
+
+export const DEFAULT_KEYS: Key[] = [
+  { key: 'engine', unset: 'the first that is ready', help: 'The engine of a job that names none.' },
+  { key: 'model', unset: "the engine's own", help: 'The model of a job that names neither a model nor a tier.' },
+  MODE,
+];
+
+export const TIER_KEY: Key = {
+  key: 'tier',
+  unset: 'none',
+  choices: TIER_CHOICES,
+  help: 'The tier of a job that names none. auto chooses one from the brief.',
+};
+
+export const CAP_KEYS: Key[] = [
+  { key: 'daily_cap_usd', unset: 'none', help: 'The most that all jobs together may spend in a day, in dollars.' },
+  JOB_BUDGET,
+  PROJECT_BUDGET,
+  { key: 'project_budget_period', choices: PERIODS, help: "When a project's budget starts afresh." },
+  { key: 'max_concurrent', help: 'How many agents work at once. One that waits for you does not count.' },
+  { key: 'max_live', help: 'How many agent processes there may be, with those that wait.' },
+];
+
+export const PROJECT_KEYS: Key[] = [
+  { key: 'check', unset: 'found in the repository', help: 'The command that must pass before a change lands.' },
+  { key: 'setup', unset: 'found in the repository', help: 'The command that prepares a fresh worktree.' },
+  MODE,
+  {
+    key: 'allow_full_auto',
+    choices: YES_OR_NO,
+    widens: true,
+    help: 'Lets jobs use full-auto, in which agents run commands as you without asking.',
+  },
+  {
+    key: 'allow_cli_plugins',
+    choices: YES_OR_NO,
+    widens: true,
+    help: "Lets a CLI load this repository's own plugins, which run as you with no guard.",
+  },
+  {
+    key: 'merge_on_done',
+    choices: YES_OR_NO,
+    widens: true,
+    help: 'Lands a change that passes the check without asking you.',
+  },
+  {
+    key: 'merge_strategy',
+    choices: ['squash', 'merge'],
+    help: "One commit for each job, or the job's own commits and a merge.",
+  },
+  JOB_BUDGET,
+  PROJECT_BUDGET,
+];
+
+export const LOOK_KEYS: Key[] = [
+  {
+    key: 'theme',
+    choices: THEMES,
+    help: 'The colours. terminal uses those of your terminal, dark or light. NO_COLOR overrides it.',
+  },
+  { key: 'alert', choices: ALERTS, help: 'How the dashboard calls you when a decision opens or a job fails.' },
+];

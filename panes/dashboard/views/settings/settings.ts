@@ -1,0 +1,92 @@
+import type { StreamedEvent } from '../../../../src/daemon/operations.ts';
+import { drawTabs } from '../../chrome/header.ts';
+import { Live } from '../../live.ts';
+import { enginesOf } from '../../parts/engines.ts';
+import { List } from '../../parts/list.ts';
+import { cycle, sideways } from '../../parts/motion.ts';
+import { box, fill, inside, notice, rule } from '../../text/layout.ts';
+import { fit, type Line, type Size, span } from '../../text/line.ts';
+import { paragraphs } from '../../text/wrap.ts';
+import type { Action, Ui, View } from '../../ui.ts';
+import { CAP_KEYS, DEFAULT_KEYS, type Key, LOOK_KEYS, PROJECT_KEYS, TIER_KEY } from './keys.ts';
+import { engineRow, keyRow, type Row, tierRow } from './rows.ts';
+
+const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'looks'] as const;
+type Section = (typeof SECTIONS)[number];
+
+const NAME_WIDTH = 24;
+const HELP_HEIGHT = 3;
+
+export class SettingsView implements View {
+  private readonly ui: Ui;
+  private readonly home;
+  private readonly project;
+  private readonly tiers;
+  private readonly list = new List<Row>();
+  private section: Section = 'engines';
+
+  constructor(ui: Ui) {
+    this.ui = ui;
+    const isChange = ({ type }: StreamedEvent) => type === 'config.changed' || type === 'project.added';
+    this.home = new Live(ui, () => ui.call('config.list', {}), isChange);
+    this.project = new Live(ui, () => ui.call('config.list', { folder: ui.folder }), isChange);
+    this.tiers = new Live(ui, () => ui.call('engines.tiers', { env: ui.host.env }), isChange);
+  }
+
+  draw(size: Size): Line[] {
+    const { width, height } = inside(size);
+    const title = drawTabs(
+      SECTIONS.map((name) => ({ name, isShown: name === this.section, open: () => this.open(name) })),
+    );
+    const rows = this.rows();
+    this.list.items = typeof rows === 'string' ? [] : rows;
+    if (typeof rows === 'string') return box(notice(rows, { width, height }), size, { title });
+
+    const drawRow = ({ name, value }: Row) => [...fit([span(name)], NAME_WIDTH), value];
+    const list = this.list.draw(
+      { width, height: height - HELP_HEIGHT - 1 },
+      drawRow,
+      (row, wasCurrent) => wasCurrent && row.change(),
+    );
+    const help = fill(paragraphs(this.list.current?.help ?? '', width), { width, height: HELP_HEIGHT });
+    return box([...list, rule(width), ...help], size, { title });
+  }
+
+  actions(): Action[] {
+    const row = this.list.current;
+    return [
+      ...sideways((step) => this.open(cycle(SECTIONS, this.section, step)), 'section', 'next section'),
+      ...this.list.motions(),
+      ...(row ? [{ keys: ['enter', 'space'], label: 'Change it', hint: 'change', run: () => row.change() }] : []),
+      ...(row?.reset
+        ? [{ keys: ['x'], label: 'Go back to its default', hint: 'default', run: () => row.reset?.() }]
+        : []),
+      {
+        keys: ['R'],
+        label: 'Look for engines again',
+        hint: this.section === 'engines' ? 'look again' : undefined,
+        run: () => enginesOf(this.ui).reload(),
+      },
+    ];
+  }
+
+  private open(section: Section): void {
+    this.section = section;
+    this.list.index = 0;
+  }
+
+  /** Or else why there are none. */
+  private rows(): Row[] | string {
+    const { ui, section } = this;
+    if (section === 'project' && ui.folder === undefined) return 'These belong to one project. Press P to choose it.';
+    const live = section === 'project' ? this.project : this.home;
+    const config = live.get();
+    if (!config || live.fault) return live.fault ?? '';
+    const of = (keys: Key[]) =>
+      keys.map((key) => keyRow(ui, key, config, section === 'project' ? ui.folder : undefined));
+    if (section === 'engines')
+      return [...of(DEFAULT_KEYS), ...(enginesOf(ui).get() ?? []).map((engine) => engineRow(ui, engine))];
+    if (section === 'tiers') return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier))];
+    return of({ caps: CAP_KEYS, project: PROJECT_KEYS, looks: LOOK_KEYS }[section]);
+  }
+}

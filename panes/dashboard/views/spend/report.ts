@@ -1,0 +1,58 @@
+import type { Output } from '../../../../src/api/client.ts';
+import { describeStanding, isNear, isReached } from '../../../../src/spend/standing.ts';
+import { bar } from '../../../../src/text/charts.ts';
+import { compact, cost } from '../../../../src/text/quantities.ts';
+import { describeAllowance, describeSources, isLow, nameOfGroup, tokens } from '../../../phrases.ts';
+import { facts, table } from '../../text/layout.ts';
+import { type Line, type Style, span } from '../../text/line.ts';
+
+export type Report = Output<'spend.report'>;
+
+const GAUGE = 10;
+
+export function drawSummary({ total, cacheShare, caps, allowances }: Report, width: number): Line[] {
+  const gauge = (share: number) => bar(share, GAUGE).padEnd(GAUGE, '·');
+  const styleOf = (cap: Report['caps'][number]): Style => (isReached(cap) ? 'bad' : isNear(cap) ? 'warn' : 'plain');
+  type Fact = [string, string, Style];
+  return facts(
+    [
+      ['cost', `${cost(total)} (${describeSources(total)})`, 'strong'],
+      ['cached', cacheShare !== null && `${gauge(cacheShare)} ${Math.floor(cacheShare * 100)}% of input`],
+      ['tokens', tokens(total)],
+      ...caps.map(
+        (cap): Fact => [
+          'cap',
+          `${gauge(isReached(cap) ? 1 : cap.spentUsd / cap.limitUsd)} ${describeStanding(cap)}`,
+          styleOf(cap),
+        ],
+      ),
+      ...allowances.map(
+        (allowance): Fact => ['allowance', describeAllowance(allowance), isLow(allowance) ? 'warn' : 'plain'],
+      ),
+    ],
+    width,
+  );
+}
+
+export function drawGroups(report: Report, width: number): Line[] {
+  const { groups, groupCount, by } = report;
+  if (groups.length === 0) return [[span('Nothing was spent in this period.', 'faint')]];
+  const dearest = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
+  const heading = [by.toUpperCase(), 'COST', '', 'IN', 'OUT', 'CACHED'].map((title) => [span(title, 'faint')]);
+  const rows = groups.map((group) => {
+    const { spend } = group;
+    const counts = [spend.inputTokens + spend.cacheWriteTokens, spend.outputTokens, spend.cacheReadTokens];
+    const share = span(bar((spend.usd ?? 0) / dearest, Math.floor(width / 4)), 'code');
+    return [
+      span(nameOfGroup(report, group)),
+      span(cost(spend)),
+      share,
+      ...counts.map((count) => span(compact(count), 'faint')),
+    ].map((cell) => [cell]);
+  });
+  const more =
+    groupCount > groups.length
+      ? [[span(`${groupCount - groups.length} more are in: muxcrew spend --csv`, 'faint')]]
+      : [];
+  return [...table([heading, ...rows], width), ...more];
+}

@@ -1,0 +1,84 @@
+import { GROUPINGS, type Grouping } from '../../../../src/spend/groupings.ts';
+import { PERIODS, type Period } from '../../../../src/time/periods.ts';
+import { drawTabs } from '../../chrome/header.ts';
+import { Live } from '../../live.ts';
+import { keepLast } from '../../parts/keep-last.ts';
+import { clamp, cycle, sideways } from '../../parts/motion.ts';
+import { Pager } from '../../parts/pager.ts';
+import { box, inside, notice } from '../../text/layout.ts';
+import { type Line, type Size, span, textOf } from '../../text/line.ts';
+import type { Action, Ui, View } from '../../ui.ts';
+import { drawDays } from './chart.ts';
+import { drawGroups, drawSummary, type Report } from './report.ts';
+
+const MOST_GROUPS = 100;
+const PERIOD_NAMES: Record<Period, string> = {
+  day: 'today',
+  week: 'this week',
+  month: 'this month',
+  total: 'all time',
+};
+
+export class SpendView implements View {
+  private readonly ui: Ui;
+  private readonly report: Live<Report>;
+  private readonly pager = new Pager();
+  private readonly groupsOf = keepLast(drawGroups);
+  private question: { period: Period; by: Grouping } = { period: 'month', by: 'job' };
+  private rows: Line[] = [];
+
+  constructor(ui: Ui) {
+    this.ui = ui;
+    const load = () => ui.call('spend.report', { folder: ui.folder, ...this.question, limit: MOST_GROUPS });
+    this.report = new Live(ui, load, ({ type }) => /^(usage|allowance|run\.ended|config\.changed)$/.test(type));
+  }
+
+  draw({ width, height }: Size): Line[] {
+    const report = this.report.get();
+    if (!report || this.report.fault) return notice(this.report.fault ?? '', { width, height });
+    const { period, by } = this.question;
+    const room = inside({ width, height }).width;
+    const summary = drawSummary(report, room);
+    const days = report.days.map(({ day, spend }) => ({ day, usd: spend.usd ?? 0 }));
+    const chartHeight = clamp(Math.floor((height - summary.length - 4) * 0.45), 0, 14);
+    const chart = days.length > 1 && chartHeight > 2 ? drawDays(days, { width: room, height: chartHeight }) : [];
+    const topSize = { width, height: Math.min(summary.length + chart.length + 2, height - 4) };
+    const periods = PERIODS.map((one) => ({
+      name: PERIOD_NAMES[one],
+      isShown: one === period,
+      open: () => this.ask({ period: one }),
+    }));
+    const top = box([...summary, ...chart], topSize, { title: drawTabs(periods) });
+
+    const size = { width, height: height - topSize.height };
+    const groupings = GROUPINGS.map((one) => ({ name: one, isShown: one === by, open: () => this.ask({ by: one }) }));
+    this.rows = this.groupsOf(report, room);
+    const rows = this.pager.draw(this.rows, inside(size));
+    const legend = [report.total.estimatedUsd > 0 && '~ estimated', report.total.partial && '+ at least']
+      .filter(Boolean)
+      .join('  ');
+    const below = this.pager.position();
+    return [
+      ...top,
+      ...box(rows, size, {
+        title: drawTabs(groupings),
+        foot: below.length > 0 || !legend ? below : [span(legend, 'faint')],
+      }),
+    ];
+  }
+
+  actions(): Action[] {
+    const { period, by } = this.question;
+    return [
+      { keys: ['p'], label: 'Next period', hint: 'period', run: () => this.ask({ period: cycle(PERIODS, period, 1) }) },
+      ...sideways((step) => this.ask({ by: cycle(GROUPINGS, by, step) }), 'grouping', 'group by'),
+      ...this.pager.motions(),
+      { keys: ['Y'], label: 'Copy the table', run: () => this.ui.copy(this.rows.map(textOf).join('\n'), 'the table') },
+    ];
+  }
+
+  private ask(change: Partial<SpendView['question']>): Promise<void> {
+    this.question = { ...this.question, ...change };
+    return this.report.reload();
+  }
+}

@@ -1,0 +1,39 @@
+import { cost } from '../../../../src/text/quantities.ts';
+import { jobActions } from '../../jobs/actions.ts';
+import { Conversation, followJob } from '../../jobs/conversation.ts';
+import type { Live } from '../../live.ts';
+import { drawActivity } from '../../parts/states.ts';
+import { box, inside, notice } from '../../text/layout.ts';
+import { join, type Line, type Size, span } from '../../text/line.ts';
+import type { Action, Job, Ui } from '../../ui.ts';
+
+/** One of the jobs that are side by side. */
+export class WatchPane {
+  private readonly ui: Ui;
+  private readonly job: Live<Job>;
+  private readonly conversation: Conversation;
+
+  constructor(ui: Ui, id: string) {
+    this.ui = ui;
+    this.job = followJob(ui, id);
+    this.conversation = new Conversation(ui, id, this.job);
+  }
+
+  draw(size: Size, isFocused: boolean): Line[] {
+    const job = this.job.get();
+    const { fault } = this.job;
+    const lines = fault ? notice(fault, inside(size)) : this.conversation.draw(inside(size), isFocused);
+    return box(lines, size, {
+      title: [span(`${isFocused ? '▌' : ''}${job?.title ?? ''}`, isFocused ? 'accent' : 'strong')],
+      foot: join([this.conversation.position(), job && drawActivity(this.ui, job.state), job && span(cost(job.spend))]),
+      style: isFocused ? 'accent' : 'border',
+    });
+  }
+
+  actions(): Action[] {
+    const job = this.job.value;
+    if (!job) return [];
+    const open = { keys: ['o', 'space', 'enter'], label: 'Open it', run: () => this.ui.go.job(job.id) };
+    return [...this.conversation.actions(), ...jobActions(this.ui, job), open];
+  }
+}

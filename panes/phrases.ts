@@ -1,0 +1,66 @@
+// Wording that the command line and the dashboard share.
+import type { Output } from '../src/api/client.ts';
+import type { DiffSize } from '../src/git/diff.ts';
+import { oneLine } from '../src/text/printable.ts';
+import { compact, cost, dollars, duration, plural } from '../src/text/quantities.ts';
+import { clockTime } from '../src/time/periods.ts';
+
+type Job = Output<'jobs.get'>;
+type Report = Output<'spend.report'>;
+type Spend = Report['total'];
+type Allowance = Report['allowances'][number];
+
+export function phraseGlance({ inbox, today, dailyCapUsd, working, slots, queued, isPaused }: Output<'crew.glance'>) {
+  return {
+    inbox: `${inbox} in inbox`,
+    spend: `${cost(today)}${dailyCapUsd === null ? '' : ` of ${dollars(dailyCapUsd)}`} today`,
+    queue: `${working}/${slots} working, ${queued} ${isPaused ? 'paused' : 'queued'}`,
+  };
+}
+
+export function describeSize({ files, added, removed }: DiffSize): string {
+  return `${plural(files, 'file')}, +${added} -${removed}`;
+}
+
+export function describeSources({ reportedUsd, estimatedUsd, unknownCount }: Spend): string {
+  const unknown = unknownCount > 0 ? `, ${plural(unknownCount, 'amount')} unknown` : '';
+  return `${dollars(reportedUsd)} reported, ${dollars(estimatedUsd)} estimated${unknown}`;
+}
+
+export function describeAllowance({ engine, window, usedPercent, resetsAt, seenAt }: Allowance): string {
+  const facts = [usedPercent !== null && `${usedPercent}% used`, resetsAt && `resets ${clockTime(new Date(resetsAt))}`];
+  return oneLine(
+    `${engine}, ${window}: ${facts.filter(Boolean).join(', ')} (${duration(Date.now() - Date.parse(seenAt))} ago)`,
+  );
+}
+
+export function isLow({ usedPercent }: Allowance): boolean {
+  return (usedPercent ?? 0) >= 80;
+}
+
+export function tokens(spend: Spend): string {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = spend;
+  return `${compact(inputTokens)} in, ${compact(outputTokens)} out, ${compact(cacheReadTokens)} read from cache, ${compact(cacheWriteTokens)} written to it`;
+}
+
+/** The tier of its latest run, and the rule that chose it. */
+export function describeTier({ tier, runs }: Job): string | null {
+  const run = runs.findLast(({ engine }) => engine !== null);
+  if (!tier || !run?.tier || (tier !== 'auto' && tier !== run.tier)) return tier;
+  return oneLine([run.tier, run.model, run.tierRule].filter(Boolean).join(' · '));
+}
+
+export function nameOfGroup({ by }: Report, { key, name }: Report['groups'][number]): string {
+  if (name === null) return by === 'model' ? '(no report)' : '(none)';
+  return by === 'job' ? `${key} ${name}` : name;
+}
+
+/** What each model cost, beside what its tokens would have cost on the default one. */
+export function describeModels({ models, defaultModel }: Job): { used: string; beside: string }[] {
+  return models.flatMap(({ model, spend, usdOnDefault }) => {
+    if (model === null) return [];
+    const other = cost({ usd: usdOnDefault, estimatedUsd: usdOnDefault ?? 0, partial: spend.partial });
+    const beside = model === defaultModel ? 'the default model' : `${other} on ${defaultModel ?? 'the default model'}`;
+    return { used: `${oneLine(model)} ${cost(spend)}`, beside: oneLine(beside) };
+  });
+}

@@ -1,0 +1,99 @@
+import { and, count, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import type { Db } from '../db/store.ts';
+import { TIER_CHOICES } from '../engines/tiers.ts';
+import { MODES } from '../policy/types.ts';
+import { projects } from '../projects/tables.ts';
+import { runs } from '../runs/tables.ts';
+import { engineStates, jobTotals } from '../spend/tables.ts';
+import { NO_SPEND, type Spend } from '../spend/totals.ts';
+import { COLUMNS, type Column, STATES_OF } from './columns.ts';
+import { jobFilter, jobsMatching } from './filter.ts';
+import { PRIORITIES } from './priorities.ts';
+import { positionOfJob } from './reorder.ts';
+import { jobs } from './tables.ts';
+import { diffSizeView, jobsAround, jobView } from './view.ts';
+
+const cardView = jobView.extend({
+  model: z.string().nullable().describe('The one that it last ran, or else was asked to'),
+  tier: z.enum(TIER_CHOICES).nullable(),
+  mode: z.enum(MODES),
+  priority: z.enum(PRIORITIES),
+  diffSize: diffSizeView,
+  checkPassed: z.boolean().nullable(),
+});
+
+export const boardOperations = {
+  'jobs.board': defineOperation({
+    summary: 'Read a stretch of each column of the board',
+    caller: 'person',
+    input: z.strictObject({
+      folder: inputs.folder.optional(),
+      ...jobFilter.shape,
+      from: z.partialRecord(z.enum(COLUMNS), z.int().min(0)).default({}).describe('How many cards to skip'),
+      limit: z.int().min(1).max(500).default(50),
+    }),
+    output: z.array(z.object({ column: z.enum(COLUMNS), count: z.int(), from: z.int(), cards: z.array(cardView) })),
+    async handle(context, { folder, from, limit, ...filter }) {
+      const which = and(await jobsAround(context, folder), jobsMatching(filter));
+      // One snapshot, so that a job which moves meanwhile is in exactly one column.
+      return context.store.db.transaction(
+        async (db) => {
+          const counts = await db
+            .select({ state: jobs.state, count: count() })
+            .from(jobs)
+            .where(which)
+            .groupBy(jobs.state);
+          const columns = COLUMNS.map(async (column) => {
+            const total = counts.reduce((sum, row) => sum + (STATES_OF[column].includes(row.state) ? row.count : 0), 0);
+            const start = Math.min(from[column] ?? 0, Math.max(0, total - limit));
+            const cards = total > 0 ? await readCards(db, column, which, start, limit) : [];
+            return { column, count: total, from: start, cards };
+          });
+          return Promise.all(columns);
+        },
+        { isolationLevel: 'repeatable read', accessMode: 'read only' },
+      );
+    },
+  }),
+};
+
+async function readCards(db: Db, column: Column, which: SQL | undefined, from: number, limit: number) {
+  const order =
+    column === 'done'
+      ? [desc(jobs.movedAt), desc(jobs.number)]
+      : [sql`array_position(${sql.param(PRIORITIES)}::text[], ${jobs.priority})`, positionOfJob];
+  const stretch = db
+    .select({ id: jobs.id })
+    .from(jobs)
+    .where(and(which, inArray(jobs.state, [...STATES_OF[column]])))
+    .orderBy(...order)
+    .offset(from)
+    .limit(limit);
+  const lastModel = sql`(
+    select coalesce(${runs.model}, ${engineStates.defaultModel}) from ${runs}
+    left join ${engineStates} on ${engineStates.engine} = ${runs.engine}
+    where ${runs.jobId} = ${jobs.id} and ${runs.engine} = ${jobs.engine} and ${runs.state} <> 'queued'
+    order by ${runs.createdAt} desc limit 1)`;
+  const { id, title, state, reason, branch, worktree, engine, tier, mode, priority, diffSize, check, createdAt } = jobs;
+  const rows = await db
+    .select({
+      ...{ id, title, state, reason, branch, worktree, engine, tier, mode, priority, diffSize, check, createdAt },
+      model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
+      project: projects.path,
+      spend: jobTotals.spend,
+    })
+    .from(jobs)
+    .innerJoin(projects, eq(projects.id, jobs.projectId))
+    .leftJoin(jobTotals, eq(jobTotals.jobId, jobs.id))
+    .where(inArray(jobs.id, stretch))
+    .orderBy(...order);
+  return rows.map(({ check, ...card }) => ({
+    ...card,
+    spend: (card.spend ?? NO_SPEND) as Spend,
+    inPlace: card.worktree === null,
+    checkPassed: check?.passed ?? null,
+    createdAt: card.createdAt.toISOString(),
+  }));
+}

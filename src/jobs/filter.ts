@@ -1,0 +1,33 @@
+import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import { JOB_STATES } from './states.ts';
+import { jobs } from './tables.ts';
+
+export const jobFilter = z.object({
+  search: z
+    .string()
+    .max(200, 'A search is limited to 200 characters.')
+    .optional()
+    .describe('Words that must all be in the id, title, brief, reason, engine or model'),
+  states: z.array(z.enum(JOB_STATES)).optional(),
+  engine: z.string().max(100).optional(),
+});
+
+export function jobsMatching({ search = '', states, engine }: z.output<typeof jobFilter>): SQL | undefined {
+  const text = sql`concat_ws(' ', ${jobs.id}, ${jobs.title}, ${jobs.reason}, ${jobs.engine}, ${jobs.model}, ${jobs.brief})`;
+  const words = search.match(/[^\s\0]+/g) ?? [];
+  return and(
+    ...words.map((word) => sql`${text} ~ ${inEitherCase(word)}`),
+    states && inArray(jobs.state, states),
+    engine === undefined ? undefined : eq(jobs.engine, engine),
+  );
+}
+
+/** A pattern for just this word. In the C locale, Postgres itself knows the cases of ASCII letters only. */
+function inEitherCase(word: string): string {
+  const patterns = Array.from(word, (character) => {
+    if (/^[!-/:-@[-`{-~]$/.test(character)) return `\\${character}`;
+    return `[${character}${character.toLowerCase()}${character.toUpperCase()}]`;
+  });
+  return patterns.join('');
+}

@@ -1,0 +1,52 @@
+import { gte } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation } from '../api/operation.ts';
+import { lastSeq } from '../db/events.ts';
+import { isOpen } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+import { limitsOf, readQueue } from '../runs/admit.ts';
+import { ledger } from '../spend/tables.ts';
+import { NO_SPEND, spendTotal, spendView } from '../spend/totals.ts';
+import { midnight } from '../time/periods.ts';
+import { readPauses } from './gates.ts';
+import { slotsInUse } from './operations.ts';
+
+export const glanceOperations = {
+  'crew.glance': defineOperation({
+    summary: 'Count what waits, works and was spent today, in all projects',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: z.object({
+      inbox: z.int(),
+      working: z.int(),
+      slots: z.int(),
+      queued: z.int(),
+      isPaused: z.boolean().describe('By you or by a rate limit, for some engine or for all'),
+      today: spendView,
+      dailyCapUsd: z.number().nullable(),
+      seq: z.int().describe('Events after this one may not show here yet'),
+    }),
+    async handle({ store: { db }, config }) {
+      const [seq, home] = await Promise.all([lastSeq(db), config.current()]);
+      const [inbox, queue, pauses, [today]] = await Promise.all([
+        db.$count(decisions, isOpen),
+        readQueue(db),
+        readPauses(db),
+        db
+          .select({ spend: spendTotal })
+          .from(ledger)
+          .where(gte(ledger.at, midnight(new Date()))),
+      ]);
+      return {
+        inbox,
+        working: slotsInUse(queue),
+        slots: limitsOf(home).max_concurrent,
+        queued: queue.filter(({ state }) => state === 'queued').length,
+        isPaused: pauses.length > 0,
+        today: today?.spend ?? NO_SPEND,
+        dailyCapUsd: home.daily_cap_usd ?? null,
+        seq,
+      };
+    },
+  }),
+};
