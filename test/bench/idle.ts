@@ -1,20 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Project } from '../support/project.ts';
+import { accountOf, megabytes, TICKS_PER_SECOND } from './proc.ts';
 import { median, report } from './report.ts';
 
 const RUNS = 100;
 const SECONDS = 20;
-const TICKS_PER_SECOND = 100;
-
-const megabytes = (pid, field) =>
-  Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))[1]) / 1024;
-
-function accountOf(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number);
-  // Even the shortest child has page faults, which are added to its parent's account when it is reaped.
-  return { ticks: fields[11] + fields[12], childFaults: fields[8] };
-}
 
 /** Real runners in real windows, each with an agent that waits for an answer. Reads /proc, so it needs Linux. */
 export async function benchIdle(box) {

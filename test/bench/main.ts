@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { CLAUDE_OFFLINE } from '../support/real-clis.ts';
 import { POSTGRES, Sandbox } from '../support/sandbox.ts';
+import { benchDashboard } from './dashboard.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
 import { benchSpend } from './spend.ts';
@@ -15,6 +16,7 @@ const BENCHMARKS = {
   latency: benchLatency,
   idle: benchIdle,
   spend: benchSpend,
+  dashboard: benchDashboard,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => name in BENCHMARKS))

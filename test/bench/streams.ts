@@ -9,14 +9,13 @@ import { WAKE_SIGNAL } from '../../src/runs/protocol.ts';
 import { eventually } from '../support/sandbox.ts';
 import { alternate, percentile, report, timed } from './report.ts';
 
-const line = (fields) =>
+export const line = (fields) =>
   JSON.stringify({ type: 'message', role: 'assistant', text: 'word '.repeat(190), at: new Date(), ...fields });
 
 process.on(WAKE_SIGNAL, () => {});
 
 /** Runs that the daemon follows, whose journals this process writes in place of a runner. */
-async function openJournals(box, count) {
-  const ids = Array.from({ length: count }, () => newId(12));
+export async function openJournals(box, count, ids = Array.from({ length: count }, () => newId(12))) {
   for (const id of ids) {
     mkdirSync(join(box.home.runs, id));
     writeFileSync(filesOf(box.home, id).spec, '{}');

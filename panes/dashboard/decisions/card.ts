@@ -92,7 +92,7 @@ export class DecisionCard implements Follower {
 
   private drawOption(option: Option, width: number): Line[] {
     const tick = this.decision.multiple ? `[${this.answers.ticked.has(option.id) ? 'x' : ' '}] ` : '';
-    const lead = [span(`${this.answers.keyOf(option) ?? ' '} `, 'accent'), span(tick)];
+    const lead = [span(`${this.answers.keyOf(option) ?? ' '} `, this.msToArm > 0 ? 'faint' : 'accent'), span(tick)];
     const text = [span(option.label), span(option.description ? ` · ${option.description}` : '', 'faint')];
     const { run } = this.guard({ keys: [], label: option.label, run: () => this.answers.choose(option) });
     return hang(wrap(text, width - 2 - tick.length), lead).map((line) => aim(line, { press: run }));

@@ -50,8 +50,8 @@ const DRAWERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>, look: 
     return result.outcome === 'interrupted' ? lead('·', 'Interrupted.', width, 'warn') : [];
   },
   'job.state': ({ state, reason, at }, { width }) => {
-    // A request and its answer say as much already.
-    if (state === 'running' || (state === 'waiting' && !reason?.startsWith('held'))) return [];
+    // A request and its answer, or the start of the check, say as much already.
+    if (state === 'running' || state === 'checking' || (state === 'waiting' && !reason?.startsWith('held'))) return [];
     const time = span(new Date(at).toTimeString().slice(0, 5), 'faint');
     return [
       [],

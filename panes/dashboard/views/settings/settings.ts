@@ -72,6 +72,7 @@ export class SettingsView implements View {
 
   private open(section: Section): void {
     this.section = section;
+    this.list.items = [];
     this.list.index = 0;
   }
 
