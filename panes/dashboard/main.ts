@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { isTransient } from '../../src/api/transport.ts';
 import { alertOn } from './alerts.ts';
 import { App } from './app.ts';
@@ -11,6 +12,8 @@ import type { Action, Host } from './ui.ts';
 /** Takes over the terminal. The process ends when the person leaves. */
 export async function openDashboard(host: Host, options: { all?: boolean; withTour?: boolean }): Promise<void> {
   const { client, env } = host;
+  // Frames are all short-lived, and V8 would answer them with 30 MB more of young generation.
+  setFlagsFromString('--semi-space-growth-factor=1');
   // A fault in the config file must not keep the person from their inbox. The settings show it.
   const readConfig = () => client.call('config.list', {}).catch((): Record<string, unknown> => ({}));
   let [config, { seq }] = await Promise.all([readConfig(), client.call('crew.glance', {})]);

@@ -90,7 +90,7 @@ export async function benchDashboard(box) {
       `over ${IDLE_SECONDS} s`,
     );
   }
-  await screen.close();
+  screen.close();
 }
 
 /** Copies of one real job: 20 at work, the first with the long transcript, 1,000 in the backlog and the rest done. */

@@ -1,5 +1,4 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 
 /** A 200×50 terminal in tmux's control mode, which reports each piece of output as the pane takes it. */
@@ -29,9 +28,7 @@ export async function openScreen(box, cwd) {
 
   command('refresh-client -C 200x50');
   await press('Enter', 'ready>');
-  async function close() {
-    command('kill-server');
-    await once(tmux, 'exit');
-  }
-  return { press, close };
+  // The server must not outlive this client, even if a measurement throws.
+  command('set-option -g exit-unattached on');
+  return { press, close: () => command('kill-server') };
 }

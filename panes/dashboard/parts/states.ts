@@ -1,7 +1,6 @@
 import type { JobState } from '../../../src/jobs/states.ts';
 import { duration } from '../../../src/text/quantities.ts';
-import { type Span, type Style, span } from '../text/line.ts';
-import type { Ui } from '../ui.ts';
+import { type Line, type Span, type Style, span } from '../text/line.ts';
 
 /** Each has a mark of its own, for terminals with no colour. */
 const LOOKS: Record<JobState, [mark: string, Style]> = {
@@ -16,8 +15,6 @@ const LOOKS: Record<JobState, [mark: string, Style]> = {
   failed: ['✗', 'bad'],
   cancelled: ['–', 'faint'],
 };
-const SPINNER = '⠋⠙⠸⠴⠦⠇';
-const SPIN_MS = 500;
 
 export function drawMark(state: JobState): Span {
   return span(...LOOKS[state]);
@@ -28,10 +25,9 @@ export function drawState(state: JobState): Span {
 }
 
 /** The same, with a spinner while there is work going on. */
-export function drawActivity(ui: Ui, state: JobState): Span {
-  if (LOOKS[state][1] !== 'busy') return drawState(state);
-  ui.redraw(SPIN_MS - (Date.now() % SPIN_MS) + 1);
-  return span(`${SPINNER[Math.floor(Date.now() / SPIN_MS) % SPINNER.length]} ${state}`, 'busy');
+export function drawActivity(state: JobState): Line {
+  const [mark, style] = LOOKS[state];
+  return [{ ...span(mark, style), isSpinner: style === 'busy' }, span(` ${state}`, style)];
 }
 
 /** In whole minutes, so that a screen at rest stays still. */

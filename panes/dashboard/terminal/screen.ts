@@ -23,12 +23,16 @@ interface BlessedScreen {
 
 // Clicks, drags, their reports in SGR form, and bracketed paste.
 const MODES = [1000, 1002, 1006, 2004];
+const SPINNER = '⠋⠙⠸⠴⠦⠇';
+const SPIN_MS = 250;
 
 /** The terminal. blessed owns the alternate screen, and sends only the cells that have changed. */
 export class Screen {
   private readonly screen: BlessedScreen;
   private attributes = {} as Record<Style, number>;
   private isOurs = false;
+  private spinners: { row: Row; x: number }[] = [];
+  private nextSpin: NodeJS.Timeout | undefined;
 
   constructor(theme: string) {
     this.screen = blessed.screen({
@@ -62,9 +66,9 @@ export class Screen {
     const { screen, size } = this;
     if (!this.isOurs) return;
     if (screen.program.cols !== size.width || screen.program.rows !== size.height) this.clear();
+    this.spinners = [];
     for (const [y, row] of screen.lines.entries()) this.paint(row, lines[y] ?? []);
-    screen.draw(0, screen.lines.length - 1);
-    screen.program.flush();
+    this.flush();
   }
 
   /** Forgets what the terminal shows, so that the next frame is sent whole. */
@@ -93,9 +97,24 @@ export class Screen {
     process.stdout.write(sequence);
   }
 
+  private flush(): void {
+    const { screen, spinners } = this;
+    clearTimeout(this.nextSpin);
+    if (!this.isOurs) return;
+    const now = Date.now();
+    for (const { row, x } of spinners) {
+      row[x]?.splice(1, 1, SPINNER.charAt(Math.floor(now / SPIN_MS) % SPINNER.length));
+      row.dirty = true;
+    }
+    screen.draw(0, screen.lines.length - 1);
+    screen.program.flush();
+    if (spinners.length > 0) this.nextSpin = setTimeout(() => this.flush(), SPIN_MS - (now % SPIN_MS) + 1);
+  }
+
   private paint(row: Row, line: Line): void {
     let x = 0;
-    for (const { cells, style } of line) {
+    for (const { cells, style, isSpinner } of line) {
+      if (isSpinner) this.spinners.push({ row, x });
       const attribute = this.attributes[style];
       for (let at = 0; at < cells.length; at++, x++) {
         const cell = row[x];

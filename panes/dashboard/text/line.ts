@@ -36,6 +36,8 @@ export interface Span {
   cells: Cells;
   style: Style;
   target?: Target;
+  /** The screen keeps its one cell turning, with no new frame. */
+  isSpinner?: boolean;
 }
 export type Line = Span[];
 

@@ -29,11 +29,11 @@ export function hang(lines: Line[], first: Line, rest: Line = [span(' '.repeat(w
 }
 
 /** Puts as many whole pieces on each line as fit. */
-export function flow(pieces: Line[], width: number): Line[] {
+export function flow(pieces: Line[], width: number, between = span('   ')): Line[] {
   const lines: Line[] = [];
   for (const piece of pieces) {
     const last = lines.at(-1);
-    if (last && widthOf(last) + 3 + widthOf(piece) <= width) last.push(span('   '), ...piece);
+    if (last && widthOf([...last, between, ...piece]) <= width) last.push(between, ...piece);
     else lines.push([...piece]);
   }
   return lines;

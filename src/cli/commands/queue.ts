@@ -11,7 +11,7 @@ const COLUMNS = [
   { title: 'RUN' },
   { title: 'PRIORITY' },
   { title: 'TITLE', shrinksTo: 12 },
-  { title: 'WAITS FOR', shrinksTo: 30 },
+  { title: 'WAITS FOR', shrinksTo: 20 },
 ];
 
 export function define(program: Command): void {

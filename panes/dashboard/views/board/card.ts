@@ -2,28 +2,29 @@ import { basename } from 'node:path';
 import { cost } from '../../../../src/text/quantities.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
 import { clip, join, type Line, type Span, span, spread } from '../../text/line.ts';
-import { hang, wrap } from '../../text/wrap.ts';
+import { flow, hang, wrap } from '../../text/wrap.ts';
 import type { Card } from '../../ui.ts';
 
 /** Below this, a card is only its title. */
-const FULL_FROM = 26;
+const FULL_FROM = 20;
+const ID_FROM = 40;
 
 export function drawCard(card: Card, width: number, showsProject: boolean): Line[] {
   const { state, reason, diffSize, checkPassed, priority } = card;
   if (width < FULL_FROM) return hang(twoLines(span(card.title), width - 2), [drawMark(state), span(' ')]);
 
-  const standing = join([
+  const standing = facts(width >= ID_FROM ? width - card.id.length - 1 : width, [
     drawState(state),
     span(ageOf(card.createdAt), 'faint'),
     state !== 'backlog' && span(cost(card.spend)),
   ]);
-  const agent = join([
+  const agent = facts(width, [
     priority !== 'normal' && span(priority, 'accent'),
     showsProject && span(basename(card.project), 'code'),
     span(card.engine, 'faint'),
     span(card.model ?? card.tier ?? 'default model', 'faint'),
   ]);
-  const result = join([
+  const result = facts(width, [
     diffSize && [
       span(`${diffSize.files} ${diffSize.files === 1 ? 'file' : 'files'} `, 'faint'),
       span(`+${diffSize.added} `, 'good'),
@@ -35,9 +36,11 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
   const why = reason?.slice(0, 4 * width).replace(/\s+/g, ' ');
   return [
     ...twoLines(span(card.title, 'strong'), width),
-    spread(standing, width >= 40 ? [span(card.id, 'faint')] : [], width),
-    clip(agent, width),
-    ...(result.length > 0 ? [clip(result, width)] : []),
+    ...standing.map((line, index) =>
+      spread(line, width >= ID_FROM && index === 0 ? [span(card.id, 'faint')] : [], width),
+    ),
+    ...agent,
+    ...result,
     ...(why
       ? twoLines(
           span(why, state === 'failed' ? 'bad' : state === 'done' || state === 'cancelled' ? 'faint' : 'warn'),
@@ -45,6 +48,14 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
         )
       : []),
   ];
+}
+
+function facts(width: number, parts: (Line | Span | false | null)[]): Line[] {
+  return flow(
+    parts.flatMap((part) => (part ? [[part].flat()] : [])),
+    width,
+    span(' · ', 'faint'),
+  );
 }
 
 function twoLines(text: Span, width: number): Line[] {

@@ -78,7 +78,7 @@ export class JobView implements View {
   }
 
   private drawTitle(job: Job, width: number): Line {
-    const standing = join([drawActivity(this.ui, job.state), span(job.engine, 'faint'), span(cost(job.spend))]);
+    const standing = join([drawActivity(job.state), span(job.engine, 'faint'), span(cost(job.spend))]);
     return spread([span(` ${job.id} `, 'faint'), span(job.title, 'strong')], [...standing, gap(1)], width);
   }
 }

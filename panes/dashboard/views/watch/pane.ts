@@ -25,7 +25,7 @@ export class WatchPane {
     const lines = fault ? notice(fault, inside(size)) : this.conversation.draw(inside(size), isFocused);
     return box(lines, size, {
       title: [span(`${isFocused ? '▌' : ''}${job?.title ?? ''}`, isFocused ? 'accent' : 'strong')],
-      foot: join([this.conversation.position(), job && drawActivity(this.ui, job.state), job && span(cost(job.spend))]),
+      foot: join([this.conversation.position(), job && drawActivity(job.state), job && span(cost(job.spend))]),
       style: isFocused ? 'accent' : 'border',
     });
   }
