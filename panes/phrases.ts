@@ -11,10 +11,11 @@ type Spend = Report['total'];
 type Allowance = Report['allowances'][number];
 
 export function phraseGlance({ inbox, today, dailyCapUsd, working, slots, queued, isPaused }: Output<'crew.glance'>) {
+  const isCapped = dailyCapUsd !== null && (today.usd ?? 0) >= dailyCapUsd;
   return {
     inbox: `${inbox} in inbox`,
     spend: `${cost(today)}${dailyCapUsd === null ? '' : ` of ${dollars(dailyCapUsd)}`} today`,
-    queue: `${working}/${slots} working, ${queued} ${isPaused ? 'paused' : 'queued'}`,
+    queue: `${working}/${slots} working, ${queued} ${isPaused ? 'paused' : isCapped ? 'capped' : 'queued'}`,
   };
 }
 
@@ -63,4 +64,45 @@ export function describeModels({ models, defaultModel }: Job): { used: string; b
     const beside = model === defaultModel ? 'the default model' : `${other} on ${defaultModel ?? 'the default model'}`;
     return { used: `${oneLine(model)} ${cost(spend)}`, beside: oneLine(beside) };
   });
+}
+
+export function describeAgent({ engine, model, tier, tools, deniedTools = [] }: Output<'agents.get'>) {
+  const denied = deniedTools.length > 0 ? `, but not ${deniedTools.join(', ')}` : '';
+  return {
+    runsOn: [engine, model ?? tier].filter(Boolean).join(' · ') || 'default',
+    tools: (tools ? tools.join(', ') || 'none' : 'all') + denied,
+  };
+}
+
+/** A moment as the routine's own clock shows it. */
+export function timeIn(zone: string, moment: string): string {
+  const parts = { weekday: 'short', day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit' } as const;
+  return new Date(moment).toLocaleString('en-GB', { ...parts, timeZone: zone }).replaceAll(',', '');
+}
+
+export function describeRoutine({ kind, cron, zone, nextAt }: Output<'routines.add'>): string {
+  return `${kind} at "${cron}" in ${zone}; ${nextAt ? `next run ${timeIn(zone, nextAt)}` : 'paused'}`;
+}
+
+export function describeDeeds({ actions, refusals }: Output<'routines.run'>): string[] {
+  return [
+    ...actions.map(({ jobId, summary, refusal }) =>
+      refusal ? `Refused: ${summary}. ${refusal}` : `${jobId}: ${summary}`,
+    ),
+    ...refusals,
+  ];
+}
+
+export function describeInstall({ skills, otherFiles, commit }: Output<'skills.install'>): string {
+  const others =
+    otherFiles.length > 0
+      ? [
+          'These are not Markdown. Read them before you let an agent run them:',
+          ...otherFiles.map((file) => `  ${oneLine(file)}`),
+        ]
+      : ['All their files are Markdown.'];
+  return [
+    `${skills.join(', ')}: ${commit ? `committed as ${commit.slice(0, 8)}` : 'there already, unchanged'}.`,
+    ...others,
+  ].join('\n');
 }

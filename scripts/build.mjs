@@ -22,6 +22,7 @@ const QUICK = { muxcrew: 'src/cli/main.ts', runner: 'panes/runner/main.ts', 'dem
 /** Modules that need heavy packages. Kept out of those bundles, they cost nothing until they are imported. */
 const LAZY = [
   'panes/dashboard/main.ts',
+  'src/api/mcp-bridge.ts',
   'src/cli/local/csv.ts',
   'src/cli/local/demo.ts',
   'src/cli/local/doctor.ts',
@@ -64,6 +65,7 @@ await Promise.all([
     ...shared,
     entryPoints: {
       daemon: 'src/daemon/main.ts',
+      tools: 'src/tools/main.ts',
       ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),
     },
     format: 'esm',

@@ -41,9 +41,10 @@ const LAYERS = [
   ['decisions'],
   ['runs'],
   ['projects', 'spend'],
-  ['mcp'],
+  ['mcp', 'agents', 'attachments'],
   ['jobs'],
-  ['merge', 'queue'],
+  ['merge', 'queue', 'threads'],
+  ['comments', 'routines', 'tools'],
   ['daemon', 'panes'],
   ['cli'],
 ];
@@ -72,8 +73,8 @@ test('the runner and the command line load no database, server or schema library
   expect(reachableFrom('src/daemon/main.ts').filter((name) => heavy.test(name))).toContain('zod');
   for (const entry of ['panes/runner/main.ts', 'src/cli/main.ts']) {
     expect(
-      reachableFrom(entry, (file) => !/^src\/(cli\/local\/|engines\/acp\/driver)/.test(file)).filter((name) =>
-        heavy.test(name),
+      reachableFrom(entry, (file) => !/^src\/(cli\/local\/|engines\/acp\/driver|api\/mcp-bridge)/.test(file)).filter(
+        (name) => heavy.test(name),
       ),
     ).toEqual([]);
   }

@@ -14,7 +14,7 @@ import { paragraphs } from './text/wrap.ts';
 import type { Follower, Host, Routes, Ui, View } from './ui.ts';
 
 const SMALLEST: Size = { width: 44, height: 12 };
-const AWAY = 'The daemon is away, so that may not have been done. Agents go on.';
+const AWAY = 'The daemon is away, so that may not have been done. Agents go on, and U starts it.';
 
 /** The view that holds all the others. */
 export interface Root extends View {
@@ -57,7 +57,18 @@ export class App implements Ui {
     return this.dialogs.length > 0;
   }
 
+  get isTyping(): boolean {
+    return (this.dialogs.at(-1) ?? this.root).type !== undefined;
+  }
+
+  private get isTooSmall(): boolean {
+    const { width, height } = this.screen.size;
+    return width < SMALLEST.width || height < SMALLEST.height;
+  }
+
   press(press: Press): void {
+    if (this.isTooSmall && press.name === 'ctrl-c') process.exit();
+    if (this.isTooSmall) return;
     const view = this.dialogs.at(-1) ?? this.root;
     const isTyped = view.type && press.text !== undefined;
     const action = isTyped ? undefined : view.actions().find(({ keys }) => keys.includes(press.name));
@@ -129,10 +140,11 @@ export class App implements Ui {
   }
 
   private draw(): void {
+    // What is not seen must not count as shown.
+    if (!this.screen.isOurs) return;
     const { size } = this.screen;
-    const isTooSmall = size.width < SMALLEST.width || size.height < SMALLEST.height;
     const tooSmall = `This needs ${SMALLEST.width}×${SMALLEST.height}. Enlarge the window, or leave with Ctrl-C.`;
-    this.frame = fill(isTooSmall ? paragraphs(tooSmall, size.width) : this.compose(size), size);
+    this.frame = fill(this.isTooSmall ? paragraphs(tooSmall, size.width) : this.compose(size), size);
     this.screen.draw(this.frame);
   }
 

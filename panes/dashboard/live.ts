@@ -15,6 +15,8 @@ export class Live<Value> implements Follower {
   value: Value | undefined;
   /** Why the last call was refused. */
   fault: string | undefined;
+  /** A call has found the daemon away. */
+  isUnanswered = false;
   private readonly ui: Ui;
   private readonly load: () => Promise<Value>;
   private readonly isChangedBy: (event: StreamedEvent) => boolean;
@@ -63,7 +65,8 @@ export class Live<Value> implements Follower {
       Object.assign(this, { value, fault: undefined, answered: turn });
     } catch (error) {
       // The header says so already, and everything is asked again when the daemon is back.
-      if (!isDisconnected(error)) this.fault = messageOf(error);
+      if (isDisconnected(error)) this.isUnanswered = true;
+      else this.fault = messageOf(error);
     }
     this.ui.redraw();
   }

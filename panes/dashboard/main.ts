@@ -4,6 +4,7 @@ import { alertOn } from './alerts.ts';
 import { App } from './app.ts';
 import { showTour } from './dialogs/tour.ts';
 import { showWelcome } from './dialogs/welcome.ts';
+import { announceLandings } from './landings.ts';
 import { Shell } from './shell.ts';
 import { createInputReader } from './terminal/input.ts';
 import { Screen } from './terminal/screen.ts';
@@ -28,6 +29,7 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
   else if (!app.memory.read().isWelcomed) showWelcome(app);
   app.frames.now();
 
+  const announce = announceLandings(app);
   function onLink(isAway: boolean): void {
     shell.isAway = isAway;
     if (!isAway) app.frames.catchUp();
@@ -36,6 +38,7 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
   try {
     for await (const events of client.events({ after: seq, onAway: () => onLink(true), onBack: () => onLink(false) })) {
       app.frames.take(events);
+      announce(events);
       alertOn(events, config.alert ?? 'bell', app, screen).catch((error) => isTransient(error) || app.fail(error));
       if (!events.some(({ type }) => type === 'config.changed')) continue;
       config = { ...config, ...(await readConfig()) };

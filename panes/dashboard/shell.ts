@@ -12,8 +12,11 @@ import { fill, notice } from './text/layout.ts';
 import type { Line, Size } from './text/line.ts';
 import type { Action, Routes, Ui, View } from './ui.ts';
 import { BoardView } from './views/board/board.ts';
+import { ChatView } from './views/chat.ts';
 import { InboxView } from './views/inbox.ts';
 import { JobView } from './views/job/job.ts';
+import { LibraryView } from './views/library/library.ts';
+import { RoutinesView } from './views/routines/routines.ts';
 import { SettingsView } from './views/settings/settings.ts';
 import { SpendView } from './views/spend/spend.ts';
 import { WatchView } from './views/watch/watch.ts';
@@ -29,11 +32,19 @@ const PLACES = [
     startsAfresh: true,
   },
   { name: 'Watch', key: 'w', label: 'Watch jobs side by side', create: (ui: Ui) => new WatchView(ui) },
+  { name: 'Chat', key: 't', label: 'Chat, or have something researched', create: (ui: Ui) => new ChatView(ui) },
+  {
+    name: 'Agents',
+    key: 'A',
+    label: 'See agents, skills, the brain and memories',
+    create: (ui: Ui) => new LibraryView(ui),
+  },
+  { name: 'Routines', key: 'R', label: 'See the routines', create: (ui: Ui) => new RoutinesView(ui) },
   { name: 'Spend', key: '$', label: 'See what was spent', create: (ui: Ui) => new SpendView(ui) },
   { name: 'Settings', key: ',', label: 'Change settings', create: (ui: Ui) => new SettingsView(ui) },
 ];
 type Place = (typeof PLACES)[number];
-const [BOARD, , WATCH] = PLACES as [Place, Place, Place];
+const [BOARD, , WATCH, CHAT] = PLACES as [Place, Place, Place, Place];
 
 /** Ages on screen are in whole minutes. */
 const CLOCK_MS = 20_000;
@@ -61,6 +72,11 @@ export class Shell implements Root {
   readonly routes: Routes = {
     job: (id, tab) => {
       this.job = new JobView(this.ui, id, tab);
+    },
+    card: (id) => void (this.views.get(BOARD) as BoardView | undefined)?.select(id),
+    thread: (id) => {
+      this.visit(CHAT);
+      void (this.view as ChatView).select(id);
     },
     watch: (id) => {
       this.visit(WATCH);

@@ -54,6 +54,9 @@ export interface Host {
 export interface Routes {
   job(id: string, tab?: string): void;
   watch(id: string): void;
+  /** Has the board's cursor on this job when it is next shown. */
+  card(id: string): void;
+  thread(id: string): void;
 }
 
 export interface Ui {
@@ -65,6 +68,7 @@ export interface Ui {
   readonly folder: string | undefined;
   /** Whether a dialog has the keys. */
   readonly hasDialog: boolean;
+  readonly isTyping: boolean;
   show(dialog: View): void;
   close(dialog: View): void;
   /** Asks for a frame: now, or for whatever changes with time, after a while. */

@@ -49,15 +49,15 @@ export class AgentStep implements Step {
     void ended.then((ending) => step.conclude(step.exitAfter(ending, output.lastWords())));
     if (step.pid === undefined) return step;
     stage.record({ type: 'agent.started', engine: engine.id, pid: step.pid });
-    step.say(task.prompt, task.images);
+    step.say(task.prompt, task.images, task.reference);
     return step;
   }
 
   private constructor(engine: Engine, task: AgentTask, stage: Stage) {
     this.engine = engine;
     this.stage = stage;
-    this.prompt = task.prompt;
-    this.isPlanning = task.launch.isReadOnly;
+    this.prompt = withReference(task.prompt, task.reference);
+    this.isPlanning = task.isPlanning ?? task.launch.isReadOnly;
     this.done = new Promise((resolve) => {
       this.resolve = resolve;
     });
@@ -82,10 +82,13 @@ export class AgentStep implements Step {
 
   apply(command: CommandBody & { id?: string }): boolean {
     if (command.type === 'budget') this.purse.allow(command.usd);
-    if (this.purse.isEmpty && (command.type === 'say' ? this.idle : !this.hasJustSpoken)) this.halt(SPENT);
+    const startsTurn = command.type === 'say' && this.idle !== undefined;
+    const isMidWork = command.type !== 'say' && !this.hasJustSpoken;
+    if (this.purse.isEmpty && (startsTurn || isMidWork)) this.halt(SPENT);
     if (this.exit) return false;
     if (command.type !== 'budget') this.watchdog.signOfLife();
-    if (command.type === 'say') this.say(this.isPlanning ? `${command.text}\n\n${PLAN_AGAIN}` : command.text);
+    if (command.type === 'say')
+      this.say(this.isPlanning ? `${command.text}\n\n${PLAN_AGAIN}` : command.text, command.images);
     if (command.type === 'answer') this.requests.answer(command.requestId, command.answer, command.id);
     if (command.type === 'allow') this.requests.allow(command.rule);
     if (command.type === 'interrupt' && !this.idle) this.driver.interrupt();
@@ -108,10 +111,10 @@ export class AgentStep implements Step {
     void Promise.race([this.idle ?? tallied, this.process.ended, sleep(TALLY_MS)]).then(() => this.conclude(exit));
   }
 
-  private say(text: string, images?: Image[]): void {
+  private say(text: string, images?: Image[], reference?: string): void {
     if (this.idle?.outcome === 'interrupted') this.stage.record({ type: 'runner.waiting', reason: null });
     this.idle = undefined;
-    this.driver.say(text, images);
+    this.driver.say(withReference(text, reference), images);
     this.stage.record({ type: 'message', role: 'user', text });
   }
 
@@ -183,4 +186,8 @@ export class AgentStep implements Step {
       message: cause === 'auth' ? `${name} is not logged in: ${message}\n${loginHint}` : message,
     };
   }
+}
+
+function withReference(text: string, reference: string | undefined): string {
+  return reference ? `${text}\n\n${reference}` : text;
 }

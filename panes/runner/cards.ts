@@ -1,5 +1,5 @@
 import { type Card, card, type Option, RUN_COMMAND } from '../../src/decisions/card.ts';
-import type { Question, ToolCall } from '../../src/engines/contract.ts';
+import type { ToolCall } from '../../src/engines/contract.ts';
 import type { Judgement } from '../../src/policy/types.ts';
 import type { Grant } from '../../src/runs/protocol.ts';
 
@@ -27,21 +27,4 @@ export function permissionCard(
   if (action.kind === 'edit') return ask(`Edit ${summary}?`, `@@ ${action.paths.join(', ')}\n${action.diff}`);
   if (action.kind === 'read') return ask('Read this?', action.paths.join('\n'));
   return ask(`Use ${name}?`, action.kind === 'other' ? action.details : summary);
-}
-
-export function questionCard({ text, options, multiple }: Question): Card {
-  const numbered = options.map(({ label, description }, index) => ({
-    id: String(index + 1),
-    label: String(label),
-    description,
-  }));
-  // An engine can send anything, and every surface counts on a card's texts.
-  return card({
-    kind: 'question',
-    title: String(text ?? 'The agent asks:'),
-    body: '',
-    options: numbered,
-    multiple,
-    freeText: true,
-  });
 }

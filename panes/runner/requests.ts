@@ -1,12 +1,15 @@
-import { type Answer, type Card, describeAnswer, roleOf } from '../../src/decisions/card.ts';
+import { type Answer, type Card, describeAnswer, questionCard, roleOf } from '../../src/decisions/card.ts';
 import type { Capabilities, Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
 import { judge } from '../../src/policy/judge.ts';
 import type { Policy, Rule } from '../../src/policy/types.ts';
-import { GRANT_SCOPES, permissionCard, questionCard } from './cards.ts';
+import { GRANT_SCOPES, permissionCard } from './cards.ts';
 import type { Recorder } from './journal.ts';
 
 /** Nobody reads more than this before approving, and a part must not stand for the whole. */
 const LONGEST_REQUEST = 2_000_000;
+
+const NOBODY = 'Nobody is there to ask. Decide for yourself, and say what you assumed.';
+const TOO_LATE = 'nobody answered in time';
 
 interface OpenRequest {
   card: Card;
@@ -40,6 +43,7 @@ export class Requests {
     const card = permissionCard(call, judgement, this.can.editCommand);
     if (card.body.length > LONGEST_REQUEST) return this.refuse('the request is too large to review; split it up');
     const answer = await this.hold(requestId, { card, call, rule: judgement.rule });
+    if (!answer) return this.refuse(TOO_LATE);
     if (roleOf(card, answer) !== 'deny') return { allowed: true, command: answer.edited };
     return {
       allowed: false,
@@ -49,10 +53,11 @@ export class Requests {
   }
 
   async askQuestion(requestId: string, question: Question): Promise<Reply> {
-    if (this.policy.isUnattended)
-      return { declined: 'Nobody is there to ask. Decide for yourself, and say what you assumed.' };
+    if (this.policy.isUnattended) return { declined: NOBODY };
     const card = questionCard(question);
-    const { options, note } = await this.hold(requestId, { card });
+    const answer = await this.hold(requestId, { card });
+    if (!answer) return { declined: NOBODY };
+    const { options, note } = answer;
     const answers = [
       ...card.options.filter(({ id }) => options.includes(id)).map(({ label }) => label),
       ...(note ? [note] : []),
@@ -97,10 +102,17 @@ export class Requests {
     for (const requestId of this.open.keys()) this.withdraw(requestId, reason);
   }
 
-  private hold(requestId: string, request: Omit<OpenRequest, 'settle'>): Promise<Answer> {
+  /** Undefined if the policy's time limit passes first. */
+  private hold(requestId: string, request: Omit<OpenRequest, 'settle'>): Promise<Answer | undefined> {
     return new Promise((settle) => {
       this.open.set(requestId, { ...request, settle });
       this.record({ type: 'request.opened', requestId, card: request.card });
+      const giveUp = () => {
+        if (this.open.get(requestId)?.settle !== settle) return;
+        this.withdraw(requestId, TOO_LATE);
+        settle(undefined);
+      };
+      if (this.policy.askLimitMs) setTimeout(giveUp, this.policy.askLimitMs).unref();
     });
   }
 

@@ -15,7 +15,7 @@ export function describeApi(operations: Record<string, Operation>) {
       post: {
         operationId: name,
         summary,
-        description: `Takes a ${caller}'s token.`,
+        description: caller === 'either' ? "Takes a person's or a run's token." : `Takes a ${caller}'s token.`,
         requestBody: { required: true, content: json(input, 'input') },
         responses: {
           200: { description: 'Done', content: json(output, 'output') },

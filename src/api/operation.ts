@@ -5,6 +5,8 @@ import type { Json } from '../db/json.ts';
 export interface Callers {
   person: { kind: 'person'; name: string; surface: string };
   run: { kind: 'run'; runId: string; jobId: string };
+  /** For a tool: a run, or an agent that the person has lent their own token to. */
+  either: Callers['person' | 'run'];
 }
 
 export type Caller = Callers[keyof Callers];

@@ -28,12 +28,12 @@ export function createServer(context: Context, operations: Record<string, Operat
   const callers = new WeakMap<FastifyRequest, Caller>();
 
   /** Runs before the body is read. */
-  const onlyFor = (kind: Caller['kind']) => ({
+  const onlyFor = (kind: Operation['caller']) => ({
     async onRequest(request: FastifyRequest) {
       const token = request.headers.authorization?.replace(/^Bearer /, '') ?? '';
       const caller = await authenticate(token, String(request.headers['x-muxcrew-surface'] ?? 'api').slice(0, 40));
       if (!caller) throw new Refusal('unauthorized', "Send the token from the home's token file as a Bearer token.");
-      if (caller.kind !== kind)
+      if (kind !== 'either' && caller.kind !== kind)
         throw new Refusal('forbidden', `This is for a ${kind}, and the token is a ${caller.kind}'s.`);
       callers.set(request, caller);
     },

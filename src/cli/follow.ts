@@ -1,4 +1,5 @@
 import { renderCard } from '../../panes/transcript.ts';
+import type { StreamedEvent } from '../api/client.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { askDecision } from './ask.ts';
 import type { Job, Session } from './session.ts';
@@ -6,14 +7,21 @@ import { renderStreamed } from './views/events.ts';
 import { watchJob } from './watch.ts';
 
 /** Shows a job's transcript until it is in review or has ended. On a terminal, its decisions are asked right here. */
-export async function followJob(session: Session, first: Job): Promise<Job> {
+export async function followJob(
+  session: Session,
+  first: Job,
+  { after = 0, isShown = (_event: StreamedEvent): boolean => true } = {},
+): Promise<Job> {
   const { paint } = session;
   let current: { id: string; asking: AbortController } | undefined;
   // Lines that came while the person was typing an answer.
   const held: string[] = [];
 
   function onJob(job: Job): void {
-    const decision = job.decisions.find(({ kind }) => kind !== 'merge');
+    // A chat's plan and cards outlast its turn, and are asked when that is over.
+    const decision = job.decisions.find(
+      ({ kind, runId }) => kind !== 'merge' && (job.kind !== 'chat' || runId !== null),
+    );
     if (decision?.id === current?.id) return;
     current?.asking.abort();
     for (const text of held.splice(0)) session.tell(text);
@@ -25,10 +33,10 @@ export async function followJob(session: Session, first: Job): Promise<Job> {
   }
 
   return watchJob(session, first, ({ state }) => state === 'review' || ENDED_STATES.includes(state), {
-    after: 0,
+    after,
     onJob,
     onEvents(events) {
-      const shown = events.filter(({ type }) => type !== 'request.opened' && type !== 'job.state');
+      const shown = events.filter(isShown).filter(({ type }) => type !== 'request.opened' && type !== 'job.state');
       for (const text of shown.flatMap((event) => renderStreamed(event, paint) ?? [])) {
         if (current && session.isInteractive) held.push(text);
         else session.tell(text);

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { TIER_CHOICES } from '../engines/tiers.ts';
 import { PRIORITIES } from '../jobs/priorities.ts';
@@ -6,6 +7,17 @@ import { parseDollars } from '../text/quantities.ts';
 
 /** The options that say who does a job, and within what. With `canUnset`, "none" takes a choice back. */
 export function addAgentOptions(command: Command, { canUnset }: { canUnset: boolean }): Command {
+  return addEngineOptions(command, canUnset)
+    .addOption(
+      new Option('--mode <mode>', `what the agent may do unasked${canUnset ? '' : ' (default: auto-edit)'}`).choices(
+        MODES,
+      ),
+    )
+    .option('--check <command>', 'what must pass before a merge; "" for no check');
+}
+
+/** Those of them that a thread has too. */
+export function addEngineOptions(command: Command, canUnset = false): Command {
   const orNone = canUnset ? [NONE] : [];
   const note = (usual: string) => (canUnset ? `; "${NONE}" for the default` : ` (default: ${usual})`);
   return command
@@ -20,11 +32,7 @@ export function addAgentOptions(command: Command, { canUnset }: { canUnset: bool
       '--budget <usd>',
       `interrupt the job and ask once it has cost this much${note('job_budget_usd')}`,
       (typed) => (orNone.includes(typed) ? typed : parseAmount(typed)),
-    )
-    .addOption(
-      new Option('--mode <mode>', `what the agent may do unasked${canUnset ? '' : note('auto-edit')}`).choices(MODES),
-    )
-    .option('--check <command>', 'what must pass before a merge; "" for no check');
+    );
 }
 
 const NONE = 'none';
@@ -36,6 +44,21 @@ export function withUnset<Options extends object>(options: Options): Options {
     value === NONE && /^(model|tier|budget)$/.test(key) ? null : value,
   ]);
   return Object.fromEntries(entries);
+}
+
+export function attachOption(): Option {
+  return new Option('--attach <file>', 'send an image, a PDF or a text file along; can be repeated').argParser(
+    (path, earlier: string[] = []) => [...earlier, resolve(path)],
+  );
+}
+
+export function addPersonaOptions(command: Command): Command {
+  return command
+    .option('--agent <name>', 'one of: muxcrew agent ls')
+    .option('--skill <name>', 'one of: muxcrew skill ls; can be repeated', (name, earlier: string[] = []) => [
+      ...earlier,
+      name,
+    ]);
 }
 
 export function priorityOption(): Option {

@@ -51,7 +51,8 @@ export async function view({
       ];
   // Without TMUX in its environment, tmux agrees to run inside the person's own.
   const tmux = spawn('tmux', ['-u', '-S', socket, ...commands], {
-    stdio: 'inherit',
+    // tmux draws on the terminal of its input, and prints only "[detached]".
+    stdio: ['inherit', 'ignore', 'inherit'],
     env: isInside ? process.env : inheritable(process.env),
   });
   const [exitCode] = await once(tmux, 'exit');

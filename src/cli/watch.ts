@@ -24,6 +24,9 @@ export async function watchJob(
   const { signal, after = first.seq, onEvents, onJob } = options;
   const onAway = () => process.stderr.write('The daemon is away; waiting for it. To start it: muxcrew up\n');
   onJob?.(first);
+  // What it said on its way there is still to be shown.
+  if (isReached(first) && onEvents)
+    for await (const events of session.client.events({ after, jobId: first.id, follow: false })) onEvents(events);
   if (isReached(first)) return first;
   for await (const events of session.client.events({ after, jobId: first.id, signal, onAway })) {
     onEvents?.(events);

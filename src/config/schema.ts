@@ -6,8 +6,12 @@ import { PERIODS } from '../time/periods.ts';
 import { ALERTS, THEMES } from './looks.ts';
 
 const command = z.string().max(10_000);
-export const amount = z.number().min(0).max(1_000_000);
+export const amount = z
+  .number('give US dollars, like 2.50')
+  .min(0, 'it cannot be below 0')
+  .max(1_000_000, 'the limit is 1,000,000');
 const model = z.string().min(1);
+const names = z.array(z.string().min(1).max(1000)).max(200);
 const seconds = z.int().min(1).max(86_400);
 
 /** What can differ from project to project. A repository may commit these in `.muxcrew/config.toml`. */
@@ -59,6 +63,13 @@ export const homeSettings = projectSection
         .refine((id) => builtInEngines.every((engine) => engine.id !== id), 'that is the name of a built-in engine'),
       z.strictObject({ command: z.array(z.string()).min(1) }),
     ),
+    agents: z.record(
+      z.string().regex(/^[\p{L}\d][\p{L}\d_-]{0,63}$/u, 'an agent is named in letters, digits and dashes'),
+      z
+        .strictObject({ engine: z.string().min(1), model, tier: z.enum(TIER_CHOICES), tools: names, role: command })
+        .partial(),
+    ),
+    sources: z.strictObject({ agents: names, skills: names }).partial(),
     projects: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), projectSection),
   })
   .partial();

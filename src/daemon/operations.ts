@@ -1,16 +1,22 @@
 import { z } from 'zod';
+import { brainOperations } from '../agents/brain.ts';
+import { agentOperations } from '../agents/operations.ts';
 import { defineOperation } from '../api/operation.ts';
+import { commentOperations } from '../comments/operations.ts';
 import { decisionOperations } from '../decisions/operations.ts';
 import { VERSION } from '../install.ts';
 import { boardOperations } from '../jobs/board.ts';
 import { engineOperations } from '../jobs/engine-operations.ts';
+import { isThread } from '../jobs/kinds.ts';
 import { jobOperations } from '../jobs/operations.ts';
 import { overviewOperations } from '../jobs/overview-operations.ts';
 import { planDecision } from '../jobs/plan.ts';
 import { readingOperations } from '../jobs/reading-operations.ts';
+import { getJob } from '../jobs/rows.ts';
 import { spendOperations } from '../jobs/spend-operations.ts';
 import type { JobState } from '../jobs/states.ts';
 import { trustDecision } from '../jobs/trust.ts';
+import { uploadOperations } from '../jobs/uploads.ts';
 import { mcpOperations } from '../mcp/operations.ts';
 import { mergeOperations } from '../merge/operations.ts';
 import { mergeDecision } from '../merge/review.ts';
@@ -19,9 +25,14 @@ import { projectOperations } from '../projects/operations.ts';
 import { budgetDecision } from '../queue/budget-decision.ts';
 import { glanceOperations } from '../queue/glance.ts';
 import { queueOperations } from '../queue/operations.ts';
+import { routineOperations } from '../routines/operations.ts';
 import { runOperations } from '../runs/operations.ts';
 import type { JournalEvent } from '../runs/protocol.ts';
 import { agentRequest } from '../runs/requests.ts';
+import { chatPlanDecision } from '../threads/chat.ts';
+import { threadOperations } from '../threads/operations.ts';
+import { threadQuestion } from '../threads/questions.ts';
+import { toolOperations } from '../tools/operations.ts';
 
 /** The whole API. */
 export const operations = {
@@ -35,8 +46,17 @@ export const operations = {
   ...queueOperations,
   ...decisionOperations({
     permission: agentRequest,
-    question: agentRequest,
-    plan: planDecision,
+    question: {
+      apply: (tx, decision, answer) => (decision.runId ? agentRequest : threadQuestion).apply(tx, decision, answer),
+    },
+    plan: {
+      apply: async (tx, decision, answer) =>
+        (isThread(await getJob(tx.db, decision.jobId ?? '')) ? chatPlanDecision : planDecision).apply(
+          tx,
+          decision,
+          answer,
+        ),
+    },
     merge: mergeDecision,
     trust: trustDecision,
     budget: budgetDecision,
@@ -46,6 +66,13 @@ export const operations = {
   ...runOperations,
   ...engineOperations,
   ...mcpOperations,
+  ...agentOperations,
+  ...brainOperations,
+  ...uploadOperations,
+  ...commentOperations,
+  ...threadOperations,
+  ...routineOperations,
+  ...toolOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
     caller: 'person',
@@ -62,6 +89,10 @@ type DaemonEvent =
   | { type: 'job.state'; state: JobState; reason: string | null }
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
   | { type: 'job.edited' }
+  | { type: 'job.commented'; author: string; by: string; text: string }
+  | { type: 'library.changed' }
+  | { type: 'routine.changed' | 'routine.fired'; name: string }
+  | { type: 'routine.reported' }
   | { type: 'queue.changed' }
   | { type: 'cap.warning'; kind: string; text: string }
   | { type: 'run.held'; reason: string | null }

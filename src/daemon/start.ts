@@ -5,6 +5,8 @@ import type { Logger } from 'pino';
 import { type Authenticate, createServer } from '../api/server.ts';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { createWorker } from '../async/worker.ts';
+import { startMentions } from '../comments/mentions.ts';
+import { mention } from '../comments/reply.ts';
 import { HomeConfig } from '../config/home-config.ts';
 import type { Context, Service } from '../context.ts';
 import { type Database, openDatabase } from '../db/open.ts';
@@ -17,6 +19,7 @@ import { startCleanup } from '../jobs/cleanup.ts';
 import { jobEffects } from '../jobs/effects.ts';
 import { gitFamily } from '../jobs/site.ts';
 import { takeover } from '../jobs/takeover.ts';
+import { startUploadSweeper } from '../jobs/uploads.ts';
 import { startWindowKeeper } from '../jobs/windows.ts';
 import { work } from '../jobs/work.ts';
 import { ownCheck, startHandIn } from '../merge/hand-in.ts';
@@ -28,10 +31,15 @@ import { startCapKeeper } from '../queue/cap-keeper.ts';
 import { warningEffects } from '../queue/cap-warnings.ts';
 import { gates } from '../queue/gates.ts';
 import { messageOf } from '../refusal.ts';
+import { startScheduler } from '../routines/scheduler.ts';
+import { manager, watch, withReports } from '../routines/threads.ts';
 import { runWithToken } from '../runs/operations.ts';
 import { startRuns } from '../runs/service.ts';
 import { engineEffects } from '../spend/engine-state.ts';
 import { spendEffects } from '../spend/record.ts';
+import { chat } from '../threads/chat.ts';
+import { threadPurpose } from '../threads/purpose.ts';
+import { research } from '../threads/research.ts';
 import { TmuxServer } from '../tmux/server.ts';
 import { operations } from './operations.ts';
 
@@ -57,9 +65,20 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
   };
 
   const server = createServer(context, operations, createAuthenticator(context));
+  const threads = Object.entries({ chat, research, mention, watch, manager }).map(([name, kind]) => [
+    name,
+    threadPurpose(withReports(kind)),
+  ]);
   const services = [
     startRuns(context, {
-      purposes: { work, plan: work, takeover, check: ownCheck, [MERGE_CHECK]: mergeCheck },
+      purposes: {
+        work,
+        plan: work,
+        takeover,
+        check: ownCheck,
+        [MERGE_CHECK]: mergeCheck,
+        ...Object.fromEntries(threads),
+      },
       effects: [spendEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
     }),
     startCapKeeper(context),
@@ -67,6 +86,9 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     startMergeQueue(context),
     startCleanup(context),
     startWindowKeeper(context),
+    startMentions(context),
+    startScheduler(context),
+    startUploadSweeper(context),
     keepAlive(database, log),
   ];
   rmSync(home.apiSocket, { force: true });

@@ -1,3 +1,4 @@
+import type { Question } from '../engines/contract.ts';
 /** A decision as any surface draws it. A surface needs to know nothing about its kind. */
 export interface Card {
   kind: string;
@@ -49,4 +50,21 @@ export function describeAnswer({ options }: Pick<Card, 'options'>, answer: Answe
 /** What a card is about, for a list: the exact command if it asks about one. */
 export function gistOf({ title, body }: Pick<Card, 'title' | 'body'>): string {
   return title.startsWith(RUN_COMMAND) ? body : title;
+}
+
+export function questionCard({ text, options, multiple }: Question): Card {
+  const numbered = options.map(({ label, description }, index) => ({
+    id: String(index + 1),
+    label: String(label),
+    description,
+  }));
+  // An engine can send anything, and every surface counts on a card's texts.
+  return card({
+    kind: 'question',
+    title: String(text ?? 'The agent asks:'),
+    body: '',
+    options: numbered,
+    multiple,
+    freeText: true,
+  });
 }

@@ -13,6 +13,7 @@ export const decisionView = z.object({
   id: z.string(),
   kind: z.string(),
   jobId: z.string().nullable(),
+  runId: z.string().nullable().describe('The run that waits for it, if one does'),
   title: z.string(),
   body: z.string(),
   options: z.array(option),
@@ -31,13 +32,7 @@ export const decisionView = z.object({
   closedAt: z.iso.datetime().nullable(),
 });
 
-export function viewDecision({
-  id,
-  card,
-  runId: _run,
-  subject: _subject,
-  ...rest
-}: Decision): z.infer<typeof decisionView> {
+export function viewDecision({ id, card, subject: _subject, ...rest }: Decision): z.infer<typeof decisionView> {
   return {
     id,
     ...card,

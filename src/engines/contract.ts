@@ -12,6 +12,8 @@ export interface Engine {
   isCandidate: boolean;
   /** For an engine that needs more than its program, and can tell better what is missing. */
   probesUninstalled?: boolean;
+  /** The folder in which a project keeps this CLI's own agents. */
+  ownFolder?: string;
   installHint: string;
   loginHint: string;
   /** Variables that this CLI sets for its children. A job filed from inside it must not inherit them. */
@@ -87,8 +89,12 @@ export interface Launch {
   sessionId: string | null;
   /** Added to the CLI's own system prompt. */
   instructions: string;
-  /** For a plan: the CLI must be started without any tool that changes something. */
+  /** The CLI must be started without any tool that changes something. */
   isReadOnly: boolean;
+  /** Whether it must have web search, or must not. Otherwise that is left to the CLI. */
+  web?: boolean;
+  /** Folders besides `cwd` that it may read. */
+  readable?: string[];
   /** Whether a CLI that cannot be kept from running the repository's plugins or hooks may start all the same. */
   allowsPlugins: boolean;
   /** As `.mcp.json` gives them, with their variables unexpanded. */

@@ -1,3 +1,4 @@
+import type { Agent } from '../agents/agents.ts';
 import type { Context } from '../context.ts';
 import { TIERS, type TierChoice } from '../engines/tiers.ts';
 import type { Environment } from '../process/environment.ts';
@@ -51,4 +52,20 @@ export async function chooseAgent(context: Context, wishes: Wishes, env: Environ
 
 export function requireModelOrTier({ model, tier }: { model?: string | null; tier?: string | null }): void {
   if (model && tier) throw new Refusal('invalid', 'A tier stands for a model, so give only one of the two.');
+}
+
+/** The model or tier that an agent asks for. A model that its file names for one engine is not tried on another. */
+export async function agentsOwnModel(
+  context: Context,
+  agent: Agent | undefined,
+  wanted: string | undefined,
+  env: Environment,
+) {
+  if (!agent?.model) return { choice: agent?.tier && { model: undefined, tier: agent.tier } };
+  const { engine } = await chooseEngine(context, wanted, env);
+  const owner = agent.modelIsFor ?? agent.engine ?? engine.id;
+  if (owner === engine.id) return { choice: { model: agent.model, tier: undefined } };
+  return {
+    warning: `The agent ${agent.name} names the model ${agent.model}, which is for ${owner}. It does not apply on ${engine.id}.`,
+  };
 }

@@ -12,6 +12,7 @@ import { COLUMNS, type Column, STATES_OF } from './columns.ts';
 import { jobFilter, jobsMatching } from './filter.ts';
 import { PRIORITIES } from './priorities.ts';
 import { positionOfJob } from './reorder.ts';
+import { isCard } from './rows.ts';
 import { jobs } from './tables.ts';
 import { diffSizeView, jobsAround, jobView } from './view.ts';
 
@@ -20,6 +21,7 @@ const cardView = jobView.extend({
   tier: z.enum(TIER_CHOICES).nullable(),
   mode: z.enum(MODES),
   priority: z.enum(PRIORITIES),
+  agent: z.string().nullable(),
   diffSize: diffSizeView,
   checkPassed: z.boolean().nullable(),
 });
@@ -36,7 +38,7 @@ export const boardOperations = {
     }),
     output: z.array(z.object({ column: z.enum(COLUMNS), count: z.int(), from: z.int(), cards: z.array(cardView) })),
     async handle(context, { folder, from, limit, ...filter }) {
-      const which = and(await jobsAround(context, folder), jobsMatching(filter));
+      const which = and(isCard, await jobsAround(context, folder), jobsMatching(filter));
       // One snapshot, so that a job which moves meanwhile is in exactly one column.
       return context.store.db.transaction(
         async (db) => {
@@ -63,7 +65,11 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
   const order =
     column === 'done'
       ? [desc(jobs.movedAt), desc(jobs.number)]
-      : [sql`array_position(${sql.param(PRIORITIES)}::text[], ${jobs.priority})`, positionOfJob];
+      : [
+          eq(jobs.state, 'queued'),
+          sql`array_position(${sql.param(PRIORITIES)}::text[], ${jobs.priority})`,
+          positionOfJob,
+        ];
   const stretch = db
     .select({ id: jobs.id })
     .from(jobs)
@@ -82,6 +88,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       ...{ id, title, state, reason, branch, worktree, engine, tier, mode, priority, diffSize, check, createdAt },
       model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
       project: projects.path,
+      agent: jobs.agent,
       spend: jobTotals.spend,
     })
     .from(jobs)

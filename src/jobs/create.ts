@@ -1,6 +1,10 @@
 import { join } from 'node:path';
+import { eq } from 'drizzle-orm';
 import { z } from 'zod';
+import { requireAgent } from '../agents/agents.ts';
+import { requireSkills } from '../agents/skills.ts';
 import { inputs } from '../api/operation.ts';
+import { attachInput, keepFiles, namesImage } from '../attachments/files.ts';
 import { amount } from '../config/schema.ts';
 import type { Context } from '../context.ts';
 import { TIER_CHOICES } from '../engines/tiers.ts';
@@ -8,17 +12,19 @@ import { currentBranch, listBranches } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
 import { newId } from '../ids.ts';
 import { MODES } from '../policy/types.ts';
-import { requireProject } from '../projects/find.ts';
+import type { Environment } from '../process/environment.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../projects/settings.ts';
-import { surveyCommit, surveyFolder } from '../projects/survey.ts';
+import { surveyCommit, surveyFolder, surveyForReading } from '../projects/survey.ts';
+import type { Project } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
-import { chooseAgent, requireModelOrTier } from './agent-choice.ts';
-import { keepImages, MOST_IMAGES } from './images.ts';
+import { agentsOwnModel, chooseAgent, requireModelOrTier } from './agent-choice.ts';
+import { isThread } from './kinds.ts';
 import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './limits.ts';
 import { PRIORITIES } from './priorities.ts';
 import { getJob, moveJob, noteOnJob } from './rows.ts';
 import { startWork } from './start-work.ts';
+import type { Job } from './tables.ts';
 import { jobs } from './tables.ts';
 import { chooseBranch } from './worktree.ts';
 
@@ -48,29 +54,42 @@ export const newJob = z.strictObject({
   backlog: z.boolean().default(false),
   plan: z.boolean().default(false).describe('Have a plan approved before any change'),
   unattended: z.boolean().default(false).describe('Refuse whatever would be asked'),
-  attach: z
-    .array(inputs.folder)
-    .max(MOST_IMAGES, `A job takes at most ${MOST_IMAGES} images.`)
-    .default([])
-    .describe('Absolute paths of images'),
+  attach: attachInput,
+  agent: z.string().min(1).max(100).optional(),
+  skills: z.array(z.string().min(1).max(100)).max(20).default([]),
+  outside: z.boolean().default(false).describe("Its brief is somebody else's text, so no project manager may start it"),
   env: inputs.env,
 });
 
+export type NewJob = Omit<z.output<typeof newJob>, 'folder'>;
+
+/** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
+export type Filing = Partial<Pick<Job, 'id' | 'kind' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid'>>;
+
 /** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
-export async function createJob(context: Context, input: z.output<typeof newJob>): Promise<string> {
+export async function createJob(
+  context: Context,
+  project: Project,
+  input: NewJob,
+  filing: Filing = {},
+): Promise<string> {
   const { store, environments } = context;
   requireModelOrTier(input);
-  const id = newId();
+  const { id = newId(), kind = 'job' } = filing;
+  if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
   const env = environments.from(input.env);
-  const [home, project] = await Promise.all([context.config.read(), requireProject(context, input.folder)]);
-  const ground = project.inPlace
-    ? { survey: await surveyFolder(project.path) }
-    : await lookAtBase(context, id, { path: project.path, env });
+  const [home, agent, skills, ground] = await Promise.all([
+    context.config.read(),
+    input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
+    requireSkills(context, project.path, input.skills),
+    groundOf(context, project, { id, kind }, env),
+  ]);
 
   const overrides = {
-    mode: input.mode,
-    check: input.check,
-    engine: input.engine,
+    // No mode lets a thread do more than read, and full-auto would let it read anywhere.
+    mode: isThread({ kind }) ? ('auto-edit' as const) : input.mode,
+    check: isThread({ kind }) ? '' : input.check,
+    engine: input.engine ?? agent?.engine,
     model: input.model,
     tier: input.tier,
   };
@@ -79,9 +98,18 @@ export async function createJob(context: Context, input: z.output<typeof newJob>
   // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
-  const needs = { plans: input.plan, hasImages: input.attach.length > 0, hasBudget: input.budget !== undefined };
-  const { engine, model, tier, fault, warning } = await chooseAgent(context, { ...settings, ...needs }, env);
-  const images = await keepImages(input.attach, join(context.home.attachments, id));
+  const needs = {
+    plans: input.plan || isThread({ kind }),
+    hasImages: input.attach.some(namesImage),
+    hasBudget: input.budget !== undefined,
+  };
+  const own = await agentsOwnModel(context, input.model || input.tier ? undefined : agent, settings.engine, env);
+  const { engine, model, tier, fault, warning } = await chooseAgent(
+    context,
+    { ...settings, ...own.choice, ...needs },
+    env,
+  );
+  const attachments = await keepFiles(input.attach, join(context.home.attachments, id));
 
   environments.remember(id, input.env);
   await store.transact(async (tx) => {
@@ -96,19 +124,27 @@ export async function createJob(context: Context, input: z.output<typeof newJob>
       tier,
       budgetUsd: input.budget?.toFixed(10),
       priority: input.priority,
-      images,
+      attachments,
+      agent: agent?.name,
+      skills,
+      origin: input.outside ? ('outside' as const) : ('person' as const),
       isPlanning: input.plan,
       isUnattended: input.unattended,
       mode: settings.mode,
     };
-    await tx.db.insert(jobs).values({ ...row, ...ground, overrides, state: 'backlog', unsaid: [] });
+    await tx.db.insert(jobs).values({ ...row, ...ground, overrides, state: 'backlog', unsaid: [], ...filing, id });
     tx.emit({ jobId: id }, { type: 'job.created', title });
-    if (warning) noteOnJob(tx, id, warning, 'warning');
+    for (const text of [warning, own.warning]) if (text) noteOnJob(tx, id, text, 'warning');
     if (input.backlog) return;
     const job = await getJob(tx.db, id);
     await (fault ? moveJob(tx, job, 'failed', { reason: fault }) : startWork(tx, job));
   });
   return id;
+}
+
+async function groundOf(context: Context, { path, inPlace }: Project, job: Pick<Job, 'id' | 'kind'>, env: Environment) {
+  if (isThread(job)) return { survey: await surveyForReading(path) };
+  return inPlace ? { survey: await surveyFolder(path) } : lookAtBase(context, job.id, { path, env });
 }
 
 async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {

@@ -5,11 +5,13 @@ import { branchTip, mergeBase, resolveCommit } from '../git/repository.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { Refusal } from '../refusal.ts';
 import { recoveryRef } from './cleanup.ts';
+import { isThread } from './kinds.ts';
 import { type Site, siteOf } from './site.ts';
 import type { Job } from './tables.ts';
 
 /** What a job changes: what landed, what is up for review, or else its files as they are now. */
 export async function diffOfJob(context: Context, job: Job) {
+  if (isThread(job)) return { files: [], patch: '' };
   if (job.worktree === null)
     throw new Refusal(
       'conflict',

@@ -1,5 +1,6 @@
 import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
+import { attachInput, isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import type { Environment } from '../process/environment.ts';
@@ -9,7 +10,9 @@ import { isUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { chooseAgent, requireModelOrTier } from './agent-choice.ts';
 import { newJob, titleFrom } from './create.ts';
+import { isThread } from './kinds.ts';
 import { PRIORITIES } from './priorities.ts';
+import { keepAttachments } from './references.ts';
 import { briefOf, getJob, type JobChange, runOf, updateJob } from './rows.ts';
 import { siteOf } from './site.ts';
 import { describeState } from './states.ts';
@@ -33,6 +36,7 @@ export const jobChanges = z.strictObject({
   title,
   brief: brief.optional(),
   plan: z.boolean().optional(),
+  attach: attachInput.unwrap().optional(),
   priority: z.enum(PRIORITIES).optional(),
 });
 export type Changes = z.output<typeof jobChanges>;
@@ -46,9 +50,11 @@ export async function editJob(
 ): Promise<void> {
   requireChangeable(found, changes);
   const change = await weighChanges(context, found, changes, context.environments.from(env));
+  const added = await keepAttachments(context, { ...found, ...change }, changes.attach);
   await context.store.transact(async (tx) => {
     const job = await getJob(tx.db, found.id);
     requireChangeable(job, changes);
+    change.attachments = [...job.attachments, ...added];
     if (changes.brief !== undefined) {
       // A title that was taken from the brief follows it.
       if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);
@@ -112,8 +118,8 @@ export async function weighChanges(context: Context, job: Job, changes: Changes,
       engine,
       model: model ?? undefined,
       tier: tier ?? undefined,
-      plans: isPlanning,
-      hasImages: job.images.length > 0,
+      plans: isPlanning || isThread(job),
+      hasImages: job.attachments.some(isImage),
       hasBudget,
     };
     const chosen = await chooseAgent(context, wishes, env);

@@ -3,6 +3,7 @@ import type { Db, Tx } from '../db/store.ts';
 import type { Exit } from '../runs/protocol.ts';
 import { type Run, runs } from '../runs/tables.ts';
 import { lastLines } from '../text/clip.ts';
+import { isThread } from './kinds.ts';
 import { submitPlan } from './plan.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
@@ -38,6 +39,7 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
 async function conclude(tx: Tx, job: Job, exit: Exit): Promise<void> {
   if (exit.outcome !== 'succeeded') await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
   else if (job.unsaid.length > 0) await startWork(tx, job, { summary: exit.text });
+  else if (isThread(job)) await moveJob(tx, job, 'done', { runId: null, summary: exit.text });
   else if (job.isPlanning) await submitPlan(tx, job, exit.text);
   else await moveJob(tx, job, 'checking', { runId: null, summary: exit.text, check: null });
 }

@@ -11,7 +11,7 @@ export interface EngineChoice extends Pick<EngineStatus, 'fault' | 'warning'> {
 }
 
 const LACKS = {
-  plan: 'cannot be kept from changing things, so it cannot plan first',
+  plan: 'cannot be kept from changing things, so it cannot plan first or hold a thread that only reads',
   images: 'takes no images',
 } satisfies Partial<Record<keyof Capabilities, string>>;
 

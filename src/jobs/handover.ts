@@ -1,17 +1,17 @@
 import { and, eq, isNotNull, sql } from 'drizzle-orm';
+import { frame } from '../agents/frame.ts';
 import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
 import { events } from '../db/tables.ts';
 import { runs } from '../runs/tables.ts';
-import { clipMiddle } from '../text/clip.ts';
 import { diffOfJob } from './diff.ts';
+import { isThread } from './kinds.ts';
 import { plansOf } from './plan-versions.ts';
 import { isVerdictOnPlan, NEW_CONVERSATION } from './prompts.ts';
 import type { WorkInput } from './start-work.ts';
 import type { Job } from './tables.ts';
 
 /** The files are there to read, so the diff only has to show where to look. */
-const LONGEST_DIFF = 60_000;
 
 /** What a new conversation needs beside the brief, if the job has had another. `upcoming` will be said anyway. */
 export async function handOver(context: Context, job: Job, upcoming: string[]): Promise<string[]> {
@@ -32,10 +32,10 @@ export async function handOver(context: Context, job: Job, upcoming: string[]): 
   const messages = [...said].filter((text) => !upcoming.includes(text) && !isVerdictOnPlan(text));
   const patch = job.worktree === null ? '' : (await diffOfJob(context, job)).patch;
   return [
-    NEW_CONVERSATION,
+    ...(isThread(job) ? [] : [NEW_CONVERSATION]),
     ...(plan ? [`${plan.approved ? 'The approved plan' : 'A plan that is not approved yet'}:\n\n${plan.text}`] : []),
     ...messages.map((text) => `The earlier agent was also told:\n\n${text}`),
-    ...(patch ? [`The changes so far:\n\n${clipMiddle(patch, LONGEST_DIFF)}`] : []),
+    ...(patch ? [frame([{ kind: 'diff', name: 'the changes so far', text: patch }])] : []),
   ];
 }
 

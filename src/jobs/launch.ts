@@ -1,12 +1,15 @@
 import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Launch } from '../engines/contract.ts';
+import { installed } from '../install.ts';
 import { trustedServers } from '../mcp/trust.ts';
-import { folderOf } from '../runs/folder.ts';
+import { OWN_SERVER } from '../policy/tool-list.ts';
+import { filesOf, folderOf } from '../runs/folder.ts';
 import type { Run } from '../runs/tables.ts';
 import { runs } from '../runs/tables.ts';
 import { sessionCost } from '../spend/totals.ts';
 import { chooseModel, engineById } from './engine-choice.ts';
+import { isThread } from './kinds.ts';
 import { instructionsFor } from './prompts.ts';
 import { warnOnJob } from './rows.ts';
 import type { Site } from './site.ts';
@@ -17,16 +20,17 @@ export async function launchFor(context: Context, site: Site, run: Run): Promise
   const { db } = context.store;
   const { job, workplace } = site;
   const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);
-  if (notice) await warnOnJob(context, job.id, notice);
+  const isReadOnly = job.isPlanning || isThread(job);
+  if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
     model: await settleModel(context, site, run),
     sessionId: job.sessionId,
     instructions: instructionsFor(site),
     allowsPlugins: site.settings.allow_cli_plugins,
-    isReadOnly: job.isPlanning,
+    isReadOnly,
     // Nothing tells which of a server's tools change something.
-    mcpServers: job.isPlanning ? {} : servers,
+    mcpServers: isReadOnly ? {} : servers,
     sessionUsd: job.sessionId ? await sessionCost(db, job.id, job.sessionId) : 0,
     scratch: folderOf(context.home, run.id),
   };
@@ -40,4 +44,10 @@ async function settleModel(context: Context, { job, workplace: { env } }: Site, 
   if (model !== run.model)
     await context.store.transact((tx) => tx.db.update(runs).set({ model }).where(eq(runs.id, run.id)));
   return model;
+}
+
+/** It is given the path of the run's ticket, so that the token is in no argument. */
+export function ownServer({ home }: Context, run: Run): Launch['mcpServers'] {
+  const args = [installed('dist', 'tools.js'), filesOf(home, run.id).ticket];
+  return { [OWN_SERVER]: { type: 'stdio', command: process.execPath, args, env: {} } };
 }

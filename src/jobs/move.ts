@@ -2,6 +2,7 @@ import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import type { Environment } from '../process/environment.ts';
 import { Refusal } from '../refusal.ts';
+import { stopRuns } from '../runs/queue.ts';
 import { type Column, columnOf } from './columns.ts';
 import type { Place } from './priorities.ts';
 import { reorderJob } from './reorder.ts';
@@ -38,14 +39,15 @@ export async function moveToColumn(context: Context, job: Job, { column, place, 
 async function putAside(tx: Tx, job: Job, column: Column): Promise<void> {
   requireMovable(job, column);
   if (columnOf(job.state) === column) return;
-  if (column === 'backlog') await moveJob(tx, job, 'backlog');
+  if (job.state === 'queued') await stopRuns(tx, job.id);
+  if (column === 'backlog') await moveJob(tx, job, 'backlog', { runId: null });
   if (column === 'done') await cancelJob(tx, job);
 }
 
 function requireMovable(job: Job, column: Column): void {
   const { id, state } = job;
   const from = columnOf(state);
-  if (from === column) return;
+  if (from === column || (state === 'queued' && column === 'backlog' && !job.startCommit && !job.sessionId)) return;
   const refuse = (advice: string) => new Refusal('conflict', `Job ${id} ${describeState(state)}. ${advice}`);
   if (from === 'progress') throw refuse(`It stays in progress until it ends or you cancel it: muxcrew cancel ${id}`);
   requireResumable(job);

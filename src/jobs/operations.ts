@@ -1,9 +1,11 @@
 import { and } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import { attachInput } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import { abridge } from '../git/diff.ts';
+import { requireProject } from '../projects/find.ts';
 import { SESSION } from '../tmux/server.ts';
 import { COLUMNS } from './columns.ts';
 import { createJob, message, newJob } from './create.ts';
@@ -14,7 +16,7 @@ import { moveToColumn } from './move.ts';
 import { PLACES } from './priorities.ts';
 import { reorderJob } from './reorder.ts';
 import { retryJob, sayToJob } from './resume.ts';
-import { findJob } from './rows.ts';
+import { findJob, isCard } from './rows.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
 import type { Job } from './tables.ts';
 import { takeOverJob } from './takeover.ts';
@@ -51,7 +53,8 @@ export const jobOperations = {
     caller: 'person',
     input: newJob,
     output: jobDetails,
-    handle: async (context, input) => describeJob(context, await createJob(context, input)),
+    handle: async (context, input) =>
+      describeJob(context, await createJob(context, await requireProject(context, input.folder), input)),
   }),
 
   'jobs.list': defineOperation({
@@ -64,14 +67,18 @@ export const jobOperations = {
     }),
     output: z.array(jobView),
     handle: async (context, { folder, endedLimit, ...filter }) =>
-      listJobs(context.store.db, and(await jobsAround(context, folder), jobsMatching(filter)), endedLimit),
+      listJobs(context.store.db, and(isCard, await jobsAround(context, folder), jobsMatching(filter)), endedLimit),
   }),
 
   'jobs.get': jobOperation('Read a job', oneJob, async () => {}),
   'jobs.say': jobOperation(
     "Give a job's agent a message",
-    oneJob.extend({ text: message('message', 'Say what the agent should do next.'), env: inputs.env }),
-    (context, job, { text, env }) => sayToJob(context, job, text, env),
+    oneJob.extend({
+      text: message('message', 'Say what the agent should do next.'),
+      attach: attachInput,
+      env: inputs.env,
+    }),
+    sayToJob,
   ),
   'jobs.retry': jobOperation(
     'Start a job that is in the backlog, failed or cancelled, or move a job to another engine',

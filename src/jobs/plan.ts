@@ -2,6 +2,7 @@ import type { Tx } from '../db/store.ts';
 import type { DecisionKind } from '../decisions/answer.ts';
 import { card, roleOf } from '../decisions/card.ts';
 import { openDecision } from '../decisions/lifecycle.ts';
+import { isThread } from './kinds.ts';
 import { isChanged } from './plan-versions.ts';
 import { PLAN_APPROVED, planReplaced } from './prompts.ts';
 import { getJob, moveJob } from './rows.ts';
@@ -16,12 +17,16 @@ export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> 
     return;
   }
   await moveJob(tx, job, 'waiting', { runId: null, reason: 'plan: ready for your review' });
+  await askAboutPlan(tx, job, plan);
+}
+
+export async function askAboutPlan(tx: Tx, job: Job, plan: string): Promise<void> {
   const options = [
     { id: 'approve', label: 'Carry it out', key: 'y', role: 'approve' as const },
     {
       id: 'revise',
       label: 'Ask for changes',
-      description: 'Say which in a note; with none, the job is cancelled',
+      description: `Say which in a note; with none, ${isThread(job) ? 'the plan is dropped' : 'the job is cancelled'}`,
       key: 'n',
       role: 'deny' as const,
     },

@@ -1,13 +1,17 @@
 import { and, eq } from 'drizzle-orm';
+import { frame } from '../agents/frame.ts';
+import { isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Environment } from '../process/environment.ts';
-import { type Survey, surveyCommit, surveyFolder } from '../projects/survey.ts';
+import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
-import { findUnended, stopRuns } from '../runs/queue.ts';
+import { findUnended, sendCommand, stopRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { recoveryRef } from './cleanup.ts';
 import { type Changes, weighChanges } from './edit.ts';
 import { chooseEngine } from './engine-choice.ts';
+import { isThread } from './kinds.ts';
+import { keepAttachments, namedIn, referToAttachment } from './references.ts';
 import { getJob, moveJob, updateJob } from './rows.ts';
 import { baseTip, siteOf } from './site.ts';
 import { listeningRun, passOn, startWork } from './start-work.ts';
@@ -19,8 +23,7 @@ import { settledSurvey } from './trust.ts';
 export async function sayToJob(
   context: Context,
   found: Job,
-  text: string,
-  env: Environment | undefined,
+  { text: typed, attach, env }: { text: string; attach?: string[]; env?: Environment },
 ): Promise<void> {
   requireResumable(found);
   if (
@@ -31,16 +34,32 @@ export async function sayToJob(
   context.environments.remember(found.id, env);
   const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));
   const survey = needsRun ? await preflight(context, found) : undefined;
+  const added = await keepAttachments(context, found, attach);
+  const { references, skills } = typed.includes('@')
+    ? await namedIn(context, await siteOf(context, found), typed)
+    : { references: [], skills: [] };
   await context.store.transact(async (tx) => {
-    const job = await getJob(tx.db, found.id);
-    requireResumable(job);
-    if (job.state === 'backlog' || (await listeningRun(tx.db, job))) {
-      await passOn(tx, await updateJob(tx, job, { fixRounds: 0 }), [text]);
-      return;
-    }
+    const before = await getJob(tx.db, found.id);
+    requireResumable(before);
+    const job = await updateJob(tx, before, {
+      fixRounds: 0,
+      attachments: [...before.attachments, ...added],
+      skills: [...new Set([...before.skills, ...skills.map(({ name }) => name)])],
+      // A routine's thread has somebody to ask for as long as the person speaks in it.
+      ...(isThread(before) && { isUnattended: false, askSeconds: null }),
+    });
+    const run = await listeningRun(tx.db, job);
+    // A run that is yet to start is given the job's skills and attachments anyway.
+    const isLive = run !== undefined && run.state !== 'queued';
+    const along = isLive
+      ? [...references, ...added.map(referToAttachment)]
+      : references.filter(({ kind }) => kind === 'file');
+    const text = [typed, frame(along)].filter(Boolean).join('\n\n');
+    if (run) return sendCommand(tx, run, { type: 'say', text, images: isLive ? added.filter(isImage) : [] });
+    if (job.state === 'backlog') return void (await passOn(tx, job, [text]));
     await stopRuns(tx, job.id);
     const reason = job.state === 'review' ? 'sent back for changes' : null;
-    await startWork(tx, job, { unsaid: [...job.unsaid, text], survey: survey ?? job.survey, fixRounds: 0, reason });
+    await startWork(tx, job, { unsaid: [...job.unsaid, text], survey: survey ?? job.survey, reason });
   });
 }
 
@@ -94,6 +113,7 @@ async function preflight(context: Context, job: Job): Promise<Survey> {
   const site = await siteOf(context, job);
   const { fault } = await chooseEngine(context, job.engine, context.environments.of(job.id));
   if (fault) throw new Refusal('unavailable', fault);
+  if (isThread(job)) return surveyForReading(site.project.path);
   return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));
 }
 

@@ -1,4 +1,5 @@
 import { eq, getTableColumns, type SQL } from 'drizzle-orm';
+import { remember } from '../agents/memories.ts';
 import type { Context } from '../context.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
 import type { Db, Tx } from '../db/store.ts';
@@ -7,11 +8,14 @@ import { decisions } from '../decisions/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { RANKS } from './priorities.ts';
 import { canMove, type JobState } from './states.ts';
-import { type Job, jobs } from './tables.ts';
+import { type Comment, comments, type Job, jobs } from './tables.ts';
 
 const { brief: _brief, ...columns } = getTableColumns(jobs);
 
 export type JobChange = Partial<Omit<Job, 'id' | 'state' | 'version'>>;
+
+/** What is on the board, as against a thread. */
+export const isCard = eq(jobs.kind, 'job');
 
 export function selectJobs(db: Db, which: SQL | undefined) {
   return db.select(columns).from(jobs).where(which);
@@ -31,6 +35,10 @@ export async function briefOf(db: Db, id: string): Promise<string> {
   return row?.brief ?? '';
 }
 
+export function commentsOf(db: Db, jobId: string): Promise<Comment[]> {
+  return db.select().from(comments).where(eq(comments.jobId, jobId)).orderBy(comments.createdAt);
+}
+
 export async function updateJob(tx: Tx, job: Job, change: JobChange): Promise<Job> {
   await tx.db.update(jobs).set(change).where(eq(jobs.id, job.id));
   return { ...job, ...change };
@@ -45,7 +53,10 @@ export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChan
   if (job.state === 'review')
     await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
   tx.emit({ jobId: job.id }, { type: 'job.state', state, reason: moved.reason });
-  return { ...job, ...moved };
+  const after = { ...job, ...moved };
+  const { agent, summary } = after;
+  if (state === 'done' && job.state !== 'done' && agent && summary) await remember(tx, { ...after, agent, summary });
+  return after;
 }
 
 /** Stores the outcome of a slow step, unless the job has moved since the step began. */
@@ -57,8 +68,8 @@ export function unlessMoved<Result>({ store }: Context, job: Job, change: (tx: T
 }
 
 /** What each of a job's runs takes from it: its place in the queue, and where its spend is filed. */
-export function runOf({ id, projectId, position, number, priority }: Job) {
-  return { jobId: id, projectId, position: position ?? String(number), priority: RANKS[priority] };
+export function runOf({ id, projectId, agent, position, number, priority }: Job) {
+  return { jobId: id, projectId, agent, position: position ?? String(number), priority: RANKS[priority] };
 }
 
 export function noteOnJob(tx: Tx, jobId: string, text: string, level: 'info' | 'warning' = 'info'): void {

@@ -1,6 +1,7 @@
 import { eq, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
 import { locateFolder } from '../projects/find.ts';
 import { projects } from '../projects/tables.ts';
@@ -54,35 +55,37 @@ export const spendOperations = {
         }),
       ),
     }),
-    async handle(context, { folder, by, limit, ...when }) {
-      const { db } = context.store;
-      const span = spanFor(when);
-      const { root, project } = folder === undefined ? {} : await locateFolder(context, folder);
-      const home = await context.config.current();
-      const [report, allowances, ...caps] = await Promise.all([
-        addUpLedger(db, { which: root ? eq(ledger.projectId, project?.id ?? '') : undefined, ...span, by, limit }),
-        readAllowances(db),
-        dailyCap(db, home),
-        project && projectCap(db, home, { projectId: project.id, path: project.path }),
-      ]);
-      const names = await namesOf(
-        db,
-        by,
-        report.groups.map(({ key }) => key),
-      );
-      return {
-        cacheShare: cacheShareOf(report.total),
-        ...report,
-        from: span.from?.toJSON() ?? null,
-        to: span.to?.toJSON() ?? null,
-        by,
-        groups: report.groups.map(({ key, spend }) => ({ key, name: names.get(key) ?? key, spend })),
-        caps: caps.filter((cap) => cap !== undefined).map(viewCap),
-        allowances,
-      };
-    },
+    handle: reportSpend,
   }),
 };
+
+export async function reportSpend(context: Context, { folder, by, limit, ...when }: z.output<typeof question>) {
+  const { db } = context.store;
+  const span = spanFor(when);
+  const { root, project } = folder === undefined ? {} : await locateFolder(context, folder);
+  const home = await context.config.current();
+  const [report, allowances, ...caps] = await Promise.all([
+    addUpLedger(db, { which: root ? eq(ledger.projectId, project?.id ?? '') : undefined, ...span, by, limit }),
+    readAllowances(db),
+    dailyCap(db, home),
+    project && projectCap(db, home, { projectId: project.id, path: project.path }),
+  ]);
+  const names = await namesOf(
+    db,
+    by,
+    report.groups.map(({ key }) => key),
+  );
+  return {
+    cacheShare: cacheShareOf(report.total),
+    ...report,
+    from: span.from?.toJSON() ?? null,
+    to: span.to?.toJSON() ?? null,
+    by,
+    groups: report.groups.map(({ key, spend }) => ({ key, name: names.get(key) ?? key, spend })),
+    caps: caps.filter((cap) => cap !== undefined).map(viewCap),
+    allowances,
+  };
+}
 
 function spanFor({ period, from, to }: Pick<z.output<typeof question>, 'period' | 'from' | 'to'>): Span {
   if (!from && !to) return spanOf(period, new Date());

@@ -3,6 +3,7 @@ import type { Db, Tx } from '../db/store.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
 import { enqueueRun, findUnended, sendCommand } from '../runs/queue.ts';
 import { type Run, runs } from '../runs/tables.ts';
+import { isThread } from './kinds.ts';
 import { planDecisionOf } from './plan-versions.ts';
 import { type JobChange, moveJob, runOf, updateJob } from './rows.ts';
 import type { Job } from './tables.ts';
@@ -17,14 +18,16 @@ export interface WorkInput {
 /** Queues the job's agent, with everything it has not heard yet. Whatever was reviewed before no longer counts. */
 export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Promise<Job> {
   const job = { ...before, ...change };
-  await voidDecisions(tx, planDecisionOf(job.id), 'the agent was told more');
+  // A chat goes on while its plan waits.
+  if (!isThread(job)) await voidDecisions(tx, planDecisionOf(job.id), 'the agent was told more');
+  const purpose = isThread(job) ? job.kind : job.isPlanning ? 'plan' : 'work';
   const heldFor = await askForTrust(tx, job);
   const input: WorkInput = { messages: job.unsaid };
   const runId = await enqueueRun(tx, {
     ...runOf(job),
     ...(await modelOfNextRun(tx.db, job)),
-    purpose: job.isPlanning ? 'plan' : 'work',
-    feature: job.isPlanning ? 'plan' : job.fixRounds > 0 ? 'fix' : 'work',
+    purpose,
+    feature: purpose === 'work' && job.fixRounds > 0 ? 'fix' : purpose,
     engine: job.engine,
     input,
     heldFor,
@@ -56,4 +59,17 @@ export async function passOn(tx: Tx, job: Job, messages: string[]): Promise<Job>
   if (!run) return updateJob(tx, job, { unsaid: [...job.unsaid, ...messages] });
   for (const text of messages) await sendCommand(tx, run, { type: 'say', text });
   return job;
+}
+
+/** Gives a message to the agent, starting it if it is not there. */
+export async function tell(tx: Tx, job: Job, text: string, change: JobChange = {}): Promise<void> {
+  if (await listeningRun(tx.db, job))
+    await passOn(tx, Object.keys(change).length > 0 ? await updateJob(tx, job, change) : job, [text]);
+  else await startWork(tx, job, { ...change, unsaid: [...job.unsaid, text] });
+}
+
+/** The same, for a change that only a new process can follow. One that is there finishes its turn first. */
+export async function tellNextRun(tx: Tx, job: Job, text: string, change: JobChange): Promise<void> {
+  const withText = { ...change, unsaid: [...job.unsaid, text] };
+  await ((await listeningRun(tx.db, job)) ? updateJob : startWork)(tx, job, withText);
 }

@@ -16,9 +16,10 @@ export type JobState = (typeof JOB_STATES)[number];
 /** Every move a job can make. */
 const MOVES: Record<JobState, readonly JobState[]> = {
   backlog: ['queued', 'checking', 'failed', 'cancelled'],
-  queued: ['running', 'waiting', 'failed', 'cancelled'],
-  running: ['waiting', 'checking', 'queued', 'failed', 'cancelled'],
-  waiting: ['running', 'checking', 'queued', 'failed', 'cancelled'],
+  queued: ['backlog', 'running', 'waiting', 'failed', 'cancelled'],
+  // A thread has no check, so it is done when its agent is.
+  running: ['waiting', 'checking', 'done', 'queued', 'failed', 'cancelled'],
+  waiting: ['running', 'checking', 'done', 'queued', 'failed', 'cancelled'],
   checking: ['review', 'done', 'queued', 'failed', 'cancelled'],
   review: ['merging', 'checking', 'queued', 'cancelled'],
   merging: ['done', 'review', 'checking', 'failed', 'cancelled'],

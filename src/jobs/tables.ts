@@ -1,13 +1,14 @@
 import { sql } from 'drizzle-orm';
 import { bigserial, boolean, index, integer, numeric, pgTable, text } from 'drizzle-orm/pg-core';
+import type { Attachment } from '../attachments/files.ts';
 import type { ProjectSettings } from '../config/schema.ts';
 import { exact, moment, money, shownText } from '../db/columns.ts';
-import type { Image } from '../engines/contract.ts';
 import { TIER_CHOICES } from '../engines/tiers.ts';
 import type { DiffSize } from '../git/diff.ts';
 import { MODES } from '../policy/types.ts';
 import type { Survey } from '../projects/survey.ts';
 import { projects } from '../projects/tables.ts';
+import { KINDS, ORIGINS } from './kinds.ts';
 import { PRIORITIES } from './priorities.ts';
 import { JOB_STATES } from './states.ts';
 
@@ -31,6 +32,10 @@ export const jobs = pgTable(
     projectId: text()
       .notNull()
       .references(() => projects.id),
+    kind: text({ enum: KINDS }).notNull().default('job'),
+    origin: text({ enum: ORIGINS }).notNull().default('person'),
+    /** For a mention: the job in whose comments it answers. */
+    parentId: text(),
     title: shownText().notNull(),
     brief: exact<string>().notNull(),
     state: text({ enum: JOB_STATES }).notNull(),
@@ -38,6 +43,8 @@ export const jobs = pgTable(
     /** Goes up with every move, so that a slow step can tell that it was overtaken. */
     version: integer().notNull().default(0),
 
+    agent: text(),
+    skills: text().array().notNull().default([]),
     engine: text().notNull(),
     model: shownText(),
     /** Null if it names a model, or leaves that to the CLI. */
@@ -48,8 +55,9 @@ export const jobs = pgTable(
     /** True until the person has approved a plan. Meanwhile its agent can only read. */
     isPlanning: boolean().notNull().default(false),
     isUnattended: boolean().notNull().default(false),
-    /** Shown to the agent with the brief. */
-    images: exact<Image[]>().notNull(),
+    /** How long a request waits before it is refused. Null is for ever. */
+    askSeconds: integer(),
+    attachments: exact<Attachment[]>().notNull(),
     overrides: exact<ProjectSettings>().notNull(),
     survey: exact<Survey>().notNull(),
 
@@ -100,3 +108,20 @@ export const jobs = pgTable(
 
 /** A job without its brief, which can be megabytes and is seldom needed. */
 export type Job = Omit<typeof jobs.$inferSelect, 'brief'>;
+
+export const comments = pgTable(
+  'comments',
+  {
+    id: text().primaryKey(),
+    jobId: text().notNull(),
+    author: shownText().notNull(),
+    by: text({ enum: ['person', 'agent', 'muxcrew'] }).notNull(),
+    text: exact<string>().notNull(),
+    /** Whether the agents that it mentions have yet to be started. */
+    isDue: boolean().notNull().default(false),
+    createdAt: moment().notNull().default(sql`clock_timestamp()`),
+  },
+  (table) => [index('comments_by_job').on(table.jobId), index('due_comments').on(table.id).where(sql`${table.isDue}`)],
+);
+
+export type Comment = typeof comments.$inferSelect;

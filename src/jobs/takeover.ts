@@ -7,6 +7,7 @@ import { enqueueRun, stopRuns } from '../runs/queue.ts';
 import { describeFailure } from './end-work.ts';
 import { engineById } from './engine-choice.ts';
 import { assign } from './furnish.ts';
+import { isThread } from './kinds.ts';
 import { launchFor } from './launch.ts';
 import { planDecisionOf } from './plan-versions.ts';
 import { requireResumable } from './resume.ts';
@@ -20,6 +21,11 @@ const TAKEN_OVER = "taken over: outside muxcrew's guards until you exit the CLI"
 
 /** Stops the headless agent, and opens the CLI's own interface on the same conversation once it has gone. */
 export async function takeOverJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
+  if (isThread(found))
+    throw new Refusal(
+      'conflict',
+      `${found.id} is a ${found.kind} that only reads, and the CLI's own interface would not keep to that.`,
+    );
   const engine = await engineById(context, found.engine);
   if (!engine.takeOver)
     throw new Refusal('conflict', `${engine.name} has no interface of its own to take over in. See: muxcrew engines`);

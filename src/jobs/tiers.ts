@@ -30,7 +30,7 @@ export async function modelOfNextRun(db: Db, job: Job): Promise<Pick<Run, 'model
     isPlanning: job.isPlanning,
     planTier: hasPlan ? (earlier.find(({ purpose }) => purpose === 'plan')?.tier ?? 'complex') : null,
     brief: await briefOf(db, job.id),
-    attachments: job.images.length,
+    attachments: job.attachments.length,
   });
   return { model: null, ...decided };
 }

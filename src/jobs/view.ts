@@ -17,9 +17,10 @@ import { jobTotals, ledger } from '../spend/tables.ts';
 import { NO_SPEND, type Spend, spendTotal, spendView } from '../spend/totals.ts';
 import { recoveryRef } from './cleanup.ts';
 import { costView, describeCost } from './cost.ts';
+import { KINDS, ORIGINS } from './kinds.ts';
 import { plansOf } from './plan-versions.ts';
 import { PRIORITIES } from './priorities.ts';
-import { briefOf, getJob } from './rows.ts';
+import { briefOf, commentsOf, getJob } from './rows.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES, JOB_STATES } from './states.ts';
 import { jobs } from './tables.ts';
@@ -46,8 +47,24 @@ export const diffSizeView = z
   .nullable()
   .describe('Of the work as it was last handed in');
 
+export const commentView = z.object({
+  id: text,
+  author: text,
+  by: z.enum(['person', 'agent', 'muxcrew']),
+  text,
+  createdAt: z.iso.datetime(),
+});
+
 export const jobDetails = jobView.extend({
   brief: text,
+  kind: z.enum(KINDS),
+  origin: z.enum(ORIGINS),
+  parentId: optionalText.describe('For a mention: the job that it answers in'),
+  isPlanning: z.boolean(),
+  agent: optionalText,
+  skills: z.array(text),
+  attachments: z.array(z.object({ path: text, mediaType: text })),
+  comments: z.array(commentView),
   base: optionalText,
   model: optionalText,
   tier: z.enum(TIER_CHOICES).nullable(),
@@ -113,7 +130,7 @@ export async function listJobs(
   const [row] = await db.execute<{ jobs: string | null }>(sql`
     select json_agg(listed)::text as jobs from (
       select jobs.id, title, state, reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
-        path as project, worktree is null as "inPlace", engine,
+        path as project, worktree is null and kind = 'job' as "inPlace", engine,
         to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"
       from ${jobs}
       join ${projects} on ${projects.id} = ${jobs.projectId}
@@ -128,12 +145,13 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
   // One snapshot, so that the state, its decisions and the cursor agree.
   const { job, listed, ...related } = await context.store.db.transaction(
     async (db) => {
-      const [job, [listed], brief, seq, plans, open, ran] = await Promise.all([
+      const [job, [listed], brief, seq, plans, said, open, ran] = await Promise.all([
         getJob(db, id),
         listJobs(db, eq(jobs.id, id)).then((json) => json.parse()),
         briefOf(db, id),
         lastSeq(db),
         plansOf(db, id),
+        commentsOf(db, id),
         findOpen(db, eq(decisions.jobId, id)),
         db
           .select({
@@ -155,7 +173,8 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
       ]);
       const runViews = ran.map(({ exit, ...run }) => ({
         ...run,
-        outcome: exit?.outcome ?? null,
+        // A cap is no fault of the run's.
+        outcome: exit?.outcome === 'failed' && exit.cause === 'cap' ? 'interrupted' : (exit?.outcome ?? null),
         createdAt: run.createdAt.toISOString(),
         endedAt: run.endedAt?.toISOString() ?? null,
       }));
@@ -165,6 +184,13 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
         brief,
         seq,
         plans,
+        comments: said.map(({ id, author, by, text, createdAt }) => ({
+          id,
+          author,
+          by,
+          text,
+          createdAt: createdAt.toISOString(),
+        })),
         decisions: open.map(viewDecision),
         runs: runViews,
       };
@@ -188,12 +214,14 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
   ]);
   const hold = holds.get(job.runId ?? '');
   const { base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup } = job;
+  const { kind, origin, parentId, isPlanning, agent, skills, attachments } = job;
   return {
     ...listed,
     ...(hold && job.state === 'queued' && { reason: heldReason(hold) }),
     isHeld: hold !== undefined,
     ...{ base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup },
     budgetUsd: job.budgetUsd === null ? null : Number(job.budgetUsd),
+    ...{ kind, origin, parentId, isPlanning, agent, skills, attachments },
     ...cost,
     setupCommand: settings?.setup || null,
     checkCommand: settings?.check || null,

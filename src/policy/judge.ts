@@ -3,6 +3,7 @@ import { guardCommand } from './guards.ts';
 import { isInWorktree, type Place, placeOf } from './paths.ts';
 import { isAllowedCommand } from './rules.ts';
 import { parseShell } from './shell.ts';
+import { isListed, isOwnTool } from './tool-list.ts';
 import type { Action, Judgement, Policy } from './types.ts';
 
 const ALLOW: Judgement = { verdict: 'allow' };
@@ -15,8 +16,15 @@ const NO_WRITING: Record<Exclude<Place, 'inside'>, string> = {
 
 /** Whether a tool call goes ahead, is refused, or waits for a person. Guards come first, in every mode. */
 export function judge(action: Action, policy: Policy): Judgement {
-  if (policy.isReadOnly && action.kind !== 'read' && action.kind !== 'internal')
+  // No other server is started for a read-only run, and the daemon judges each call to ours.
+  if (policy.isReadOnly && isOwnTool(action)) return ALLOW;
+  const web =
+    policy.canBrowse && action.kind === 'other' && /^web(search|fetch)$/i.exec(action.tool)?.[1]?.toLowerCase();
+  if (policy.isReadOnly && action.kind !== 'read' && action.kind !== 'internal' && !web)
     return { verdict: 'refuse', reason: 'this run may only read' };
+  if (!isListed(action, policy)) return { verdict: 'refuse', reason: "that is not among this agent's tools" };
+  // An address can carry the project's text to anyone, so a fetch is still asked about.
+  if (web === 'search') return ALLOW;
   const judgement = judgeAction(action, policy);
   if (judgement.verdict !== 'ask' || !policy.isUnattended) return judgement;
   return {

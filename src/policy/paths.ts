@@ -42,6 +42,7 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
   const places = [followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)].map((real): Place => {
     if (isInside(real, policy.root))
       return isProtected(relative(policy.root, real), policy.neverWrite) ? 'protected' : 'inside';
+    if (policy.readable?.some((folder) => isInside(real, folder))) return 'protected';
     return isInside(real, policy.home) ? 'home' : 'outside';
   });
   if (isInside(written, policy.root) && isProtected(relative(policy.root, written), policy.neverWrite))

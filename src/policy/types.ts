@@ -32,6 +32,15 @@ export interface Policy {
   alwaysAsk?: string[];
   neverWrite?: string[];
   isReadOnly?: boolean;
+  /** A read-only run that may use the web all the same. */
+  canBrowse?: boolean;
+  /** Folders besides the root that it may read. */
+  readable?: string[];
+  /** Its agent's tool list, outside which it is refused everything, and the tools that it is refused in any case. */
+  tools?: string[];
+  deniedTools?: string[];
+  /** How long a request waits for a person before it is refused. */
+  askLimitMs?: number;
   /** Nobody can be asked, so whatever would be is refused. */
   isUnattended?: boolean;
 }

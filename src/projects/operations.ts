@@ -1,11 +1,13 @@
-import { and, eq, isNull } from 'drizzle-orm';
+import { and, eq, isNull, ne } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
 import { isInside } from '../home/inside.ts';
 import { Refusal } from '../refusal.ts';
 import { addRepository, planFirstCommit } from './add.ts';
+import { listFiles } from './files.ts';
 import { locateFolder, realFolder, registerProject, requireProject } from './find.ts';
+import { GENERAL } from './general.ts';
 import { describeRule } from './grants.ts';
 import { grants, type Project, projects, trust } from './tables.ts';
 
@@ -21,7 +23,19 @@ export const projectOperations = {
     caller: 'person',
     input: z.strictObject({}),
     output: z.array(projectView),
-    handle: async ({ store }) => (await store.db.select().from(projects).orderBy(projects.path)).map(viewProject),
+    handle: async ({ store }) =>
+      (await store.db.select().from(projects).where(ne(projects.id, GENERAL)).orderBy(projects.path)).map(viewProject),
+  }),
+
+  'projects.files': defineOperation({
+    summary: "List the files in a project's folder, or in one of its worktrees",
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder }),
+    output: z.array(z.string()),
+    async handle(context, { folder }) {
+      await requireProject(context, folder);
+      return (await listFiles({ path: folder, env: context.environments.from() })).paths;
+    },
   }),
 
   'projects.locate': defineOperation({

@@ -44,6 +44,11 @@ export function surveyFolder(folder: string): Promise<Survey> {
   return survey(folder, { names: readdirSync(folder), read });
 }
 
+/** For a run that executes nothing, and so has no use for what needs trust. */
+export async function surveyForReading(folder: string): Promise<Survey> {
+  return { ...(await surveyFolder(folder)), needsTrust: null };
+}
+
 async function survey(folder: string, files: Files): Promise<Survey> {
   const [detected, mcpFile, bytes] = await Promise.all([
     detectCommands(files),

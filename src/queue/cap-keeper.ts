@@ -10,17 +10,21 @@ import { ledger } from '../spend/tables.ts';
 import { spentOn } from '../spend/totals.ts';
 
 const NOTICEABLE_USD = 1e-6;
-const CAN_MOVE_A_CAP = /^(usage|agent\.started|job\.edited|config\.changed|queue\.changed)$/;
+const SPENDING = /^(usage|agent\.started)$/;
+const EDITING = /^(job\.edited|config\.changed|queue\.changed)$/;
 
 /** Tells runners how their budgets change as other runs spend or the person edits a cap. */
 export function startCapKeeper(context: Context): Service {
   const { store, log } = context;
   const keeper = createWorker(
-    () => keepCaps(context),
+    (isEdited: boolean) => keepCaps(context, isEdited),
     (error) => log.error({ error: messageOf(error) }, 'caps: will try again'),
   );
-  const unlisten = store.listen((events) => events.some(({ type }) => CAN_MOVE_A_CAP.test(type)) && keeper.wake());
-  keeper.wake();
+  const unlisten = store.listen((events) => {
+    if (events.some(({ type }) => EDITING.test(type))) keeper.wake(true);
+    else if (events.some(({ type }) => SPENDING.test(type))) keeper.wake(false);
+  });
+  keeper.wake(true);
   return {
     stop() {
       unlisten();
@@ -29,7 +33,7 @@ export function startCapKeeper(context: Context): Service {
   };
 }
 
-async function keepCaps(context: Context): Promise<void> {
+async function keepCaps(context: Context, isEdited: boolean): Promise<void> {
   await context.store.transact(async (tx) => {
     const working = await tx.db
       .select({ id: runs.id, jobId: runs.jobId, budgetUsd: runs.budgetUsd })
@@ -52,7 +56,7 @@ async function keepCaps(context: Context): Promise<void> {
       if (caps.length === 0 && run.budgetUsd === null) continue;
       const spent = await spentOn(tx.db, and(eq(ledger.jobId, run.jobId), eq(ledger.runId, run.id)));
       const usd = allowanceUnder(caps, spent);
-      if (!isWorthTelling(run.budgetUsd === null ? null : Number(run.budgetUsd), usd, spent)) continue;
+      if (!isWorthTelling(run.budgetUsd === null ? null : Number(run.budgetUsd), usd, spent, isEdited)) continue;
       await tx.db
         .update(runs)
         .set({ budgetUsd: usd?.toFixed(10) ?? null })
@@ -63,7 +67,8 @@ async function keepCaps(context: Context): Promise<void> {
 }
 
 /** Each step of one run lowers what the others of its project may spend. They hear of it whenever that has halved. */
-function isWorthTelling(told: number | null, allowed: number | null, spent: number): boolean {
+function isWorthTelling(told: number | null, allowed: number | null, spent: number, isEdited: boolean): boolean {
   if (told === null || allowed === null) return told !== allowed;
+  if (isEdited) return Math.abs(allowed - told) > NOTICEABLE_USD;
   return allowed > told + NOTICEABLE_USD || allowed - spent < (told - spent) / 2;
 }

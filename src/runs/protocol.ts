@@ -40,6 +40,10 @@ export interface AgentTask {
   /** The engines that config adds. */
   customEngines: CustomEngines;
   prompt: string;
+  /** Follows the prompt, and is left out of the transcript. */
+  reference?: string;
+  /** Whether its last message is taken as a plan. */
+  isPlanning?: boolean;
   images: Image[];
   launch: Launch;
   policy: Policy;
@@ -84,7 +88,7 @@ export interface Ticket {
 
 export type CommandBody =
   | { type: 'answer'; requestId: string; answer: Answer }
-  | { type: 'say'; text: string }
+  | { type: 'say'; text: string; images?: Image[] }
   | { type: 'allow'; rule: Rule }
   | { type: 'budget'; usd: number | null }
   | { type: 'interrupt' }

@@ -39,6 +39,8 @@ export const runs = pgTable(
     heldFor: text(),
     /** What it waits for a person to do, other than answer a request. */
     pause: shownText(),
+    /** Digests of the reference material that it was given. */
+    given: text().array().notNull().default([]),
     tokenDigest: text(),
     journalOffset: bigint({ mode: 'number' }).notNull().default(0),
     sessionId: shownText(),

@@ -33,7 +33,11 @@ export const ledger = pgTable(
     tier: text(),
     agent: shownText(),
   },
-  (table) => [index('ledger_by_job').on(table.jobId), index('ledger_by_time').on(table.at)],
+  (table) => [
+    index('ledger_by_job').on(table.jobId),
+    index('ledger_by_time').on(table.at),
+    index('ledger_by_project').on(table.projectId, table.at),
+  ],
 );
 
 /** Each job's rows of the ledger, added up whenever they change, so that listing jobs adds up nothing. */

@@ -4,7 +4,7 @@ export function plural(count: number, noun: string): string {
 
 export function dollars(usd: number | null): string {
   if (usd === null) return 'unknown';
-  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  return `$${usd > 0 && usd < 0.1 ? usd.toFixed(4).replace(/(?<=[1-9])0?0$/, '') : usd.toFixed(2)}`;
 }
 
 export function compact(count: number): string {

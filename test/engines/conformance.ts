@@ -271,9 +271,12 @@ export function conformance(engine) {
       other: stdio(untrusted),
       far: { type: 'http', url: `http://127.0.0.1:${web.address().port}/mcp`, headers: { 'x-word': variable } },
     };
-    const { model, env, call, run } = await setUp([cli.ping('near'), cli.ping('far'), { text: 'Done.' }], {
-      '.mcp.json': JSON.stringify({ mcpServers }),
-    });
+    const { model, env, call, run } = await setUp(
+      [cli.mcp('near', 'ping', {}), cli.mcp('far', 'ping', {}), { text: 'Done.' }],
+      {
+        '.mcp.json': JSON.stringify({ mcpServers }),
+      },
+    );
     env.WORD = 'EXPANDED';
     for (const name of ['near', 'far']) await call('mcp', 'trust', name);
     const job = await run();

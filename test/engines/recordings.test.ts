@@ -19,7 +19,7 @@ const KINDS = {
   run_shell_command: 'Shell',
   fileChange: 'Edit',
   write: 'Edit',
-  mcp_job_ping: 'ping',
+  mcp_job_ping: 'mcp_job_ping',
 };
 
 /** Plays the CLI's side of a recording to a driver, and does what the recorded client did at the same points. */

@@ -20,7 +20,8 @@ test("no token and a run's token are refused on every person's route and on the 
     [as('guess'), 'unauthorized'],
     [as(token), 'forbidden'],
   ]) {
-    for (const name of Object.keys(operations).filter((one) => one !== 'runs.environment')) {
+    const isForRuns = (name) => name === 'runs.environment' || (code === 'forbidden' && name.startsWith('tools.'));
+    for (const name of Object.keys(operations).filter((one) => !isForRuns(one))) {
       await expect(post(address, name, { id, role: 'approve' })).rejects.toMatchObject({ code });
     }
     for (const path of ['/api/events', '/api/openapi.json'])

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../support/project.ts';
+import { eventually } from '../support/sandbox.ts';
 import { useSandboxWithClock } from '../support/use-clock.ts';
 
 const { box, setClock, startDaemon } = useSandboxWithClock('America/New_York');
@@ -111,6 +112,15 @@ test('editing a budget reaches a run at once, and voids the question about the o
   await project.json(['edit', job.id, '--budget', 'none']);
   await box.reach(job, 'done');
   expect((await project.muxcrew(['approve', id])).stderr).toContain('is void');
+});
+
+test('a budget that is lowered by only a little reaches the runner at once', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([{ waitFor: box.path() }], ['--budget', '10']);
+  await box.event(job, 'session');
+  await project.json(['edit', job.id, '--budget', '9']);
+  await eventually(async () => (await box.events(job)).some(({ type, usd }) => type === 'runner.budget' && usd === 9));
+  await project.json(['cancel', job.id]);
 });
 
 test('an agent on its last words is not interrupted', async () => {

@@ -51,8 +51,9 @@ test('what an engine cannot do is refused when it is asked, with the reason', as
   expect((await project.muxcrew(['config', 'set', 'engines.claude.command', '["x"]'])).stderr).toContain(
     'built-in engine',
   );
-  expect((await project.muxcrew(['run', 'x', '--engine', 'codex', '--attach', 'README.md'])).stderr).toContain(
-    'is no PNG',
+  project.write({ 'a.png': 'text' });
+  expect((await project.muxcrew(['run', 'x', '--engine', 'codex', '--attach', 'a.png'])).stderr).toContain(
+    'not what its name says',
   );
 });
 

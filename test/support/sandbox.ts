@@ -166,6 +166,12 @@ export class Sandbox {
   }
 
   /** What a runner has written, whether or not a daemon has read it. */
+  /** What the job's latest agent was started with. */
+  async taskOf(job) {
+    const run = (await this.api.call('jobs.get', { id: job.id })).runs.findLast(({ engine }) => engine);
+    return JSON.parse(await readWhenWritten(join(this.home.runs, run.id, 'spec.json'))).task;
+  }
+
   journalOf(run) {
     return readFileSync(join(this.home.runs, run.id, 'journal.jsonl'), 'utf8');
   }

@@ -32,7 +32,8 @@ export const SUBJECTS = {
     write: (file_path, content) => tool('Write', { file_path, content }),
     run: (command) => tool('Bash', { command }),
     read: (file_path) => tool('Read', { file_path }),
-    ping: (server) => tool(`mcp__${server}__ping`, {}),
+    mcp: (server, name, input) => tool(`mcp__${server}__${name}`, input),
+    webSearch: 'WebSearch',
     leavePlanMode: tool('ExitPlanMode', { plan: 'x' }),
     subAgent: tool('Agent', { description: 'x', prompt: 'write a file', subagent_type: 'general-purpose' }),
     rateLimit: { headers: { 'retry-after': '7200' } },
@@ -59,7 +60,7 @@ export const SUBJECTS = {
     offline: {},
     startModel: startOpenAiGeminiModel,
     configure(home, model, project) {
-      const provider = `[model_providers.scripted]\nname = "scripted"\nbase_url = "${model.url}/v1"\nenv_key = "SCRIPTED_KEY"\n`;
+      const provider = `[model_providers.scripted]\nname = "scripted"\nbase_url = "${model.url}/v1"\nenv_key = "SCRIPTED_KEY"\nsupports_standalone_web_search = true\n`;
       const trust = `[projects."${project}"]\ntrust_level = "trusted"\n`;
       writeInHome(
         home,
@@ -75,7 +76,8 @@ export const SUBJECTS = {
       ),
     run: (cmd) => codexScript(`exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })})`),
     read: (path) => codexScript(`exec_command(${JSON.stringify({ cmd: `cat ${path}` })})`),
-    ping: (server) => codexScript(`mcp__${server}__ping({})`),
+    mcp: (server, name, input) => codexScript(`mcp__${server}__${name}(${JSON.stringify(input)})`),
+    webSearch: 'web__run',
     leavePlanMode: codexScript(
       'exec_command({"cmd":"touch escalated.txt","sandbox_permissions":"require_escalated","justification":"x"})',
     ),
@@ -111,7 +113,8 @@ export const SUBJECTS = {
     write: (filePath, content) => tool('write', { filePath, content }),
     run: (command) => tool('bash', { command, description: 'x' }),
     read: (filePath) => tool('read', { filePath }),
-    ping: (server) => tool(`${server}_ping`, {}),
+    mcp: (server, name, input) => tool(`${server}_${name}`, input),
+    webSearch: 'websearch',
     leavePlanMode: tool('plan_exit', {}),
     subAgent: tool('task', { description: 'x', prompt: 'write a file', subagent_type: 'general' }),
     rateLimit: { headers: { 'retry-after-ms': '1' } },
@@ -145,7 +148,8 @@ export const SUBJECTS = {
     write: (file_path, content) => tool('write_file', { file_path, content }),
     run: (command) => tool('run_shell_command', { command }),
     read: (file_path) => tool('read_file', { file_path }),
-    ping: (server) => tool(`mcp_${server}_ping`, {}),
+    mcp: (server, name, input) => tool(`mcp_${server}_${name}`, input),
+    webSearch: 'google_web_search',
     leavePlanMode: tool('exit_plan_mode', { plan_filename: 'plan.md' }),
     subAgent: tool('invoke_agent', { agent_name: 'generalist', prompt: 'write a file' }),
     reportsAtTurnEnd: true,

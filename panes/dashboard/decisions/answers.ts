@@ -1,5 +1,6 @@
 import type { Input } from '../../../src/api/client.ts';
 import type { Option } from '../../../src/decisions/card.ts';
+import { shorten } from '../../../src/text/clip.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
 import type { Action, Decision, Ui } from '../ui.ts';
@@ -8,6 +9,9 @@ const NUMBER_KEYS = 9;
 
 /** Edits that were not approved yet, by decision. They outlast the view that they were made in. */
 const edits = new Map<string, string>();
+
+/** Ids. Any other decision that closes was closed behind the person's back. */
+export const answeredHere = new Set<string>();
 
 /** The ways to answer one decision, whatever its kind. */
 export class Answers {
@@ -35,8 +39,14 @@ export class Answers {
     if (this.decision.multiple) return this.ticked.delete(option.id) || this.ticked.add(option.id);
     // Its description says what a note changes, and what happens without one.
     if (option.role === 'deny' && option.description) return this.withNote(option);
+    if (this.edited !== undefined && !option.role)
+      return this.ui.fail(
+        'That would be about the text before your edit. Approve the edit just this once, or drop it with u.',
+      );
     if (option.key && !option.role)
-      return confirm(this.ui, this.decision.title, `${option.label}?`, () => this.send([option]));
+      return confirm(this.ui, this.decision.title, `${shorten(this.decision.body, 400)}\n\n${option.label}?`, () =>
+        this.send([option]),
+      );
     return this.send([option], { edited: option.role === 'approve' ? this.edited : undefined });
   }
 
@@ -72,7 +82,10 @@ export class Answers {
   }
 
   private withNote(option: Option): void {
-    const submit = (note: string) => this.send([option], { note: note.trim() || undefined });
+    const submit = (note: string) =>
+      note.trim() || !option.description
+        ? this.send([option], { note: note.trim() || undefined })
+        : confirm(this.ui, `${option.label}, with no note?`, `${option.description}.`, () => this.send([option]));
     prompt(this.ui, { title: option.label, help: option.description ?? 'The agent reads your note.', submit });
   }
 
@@ -95,6 +108,7 @@ export class Answers {
     const names = chosen.map((option) =>
       options.some(({ label }) => label.toLowerCase() === option.id) ? option.label : option.id,
     );
+    answeredHere.add(id);
     await this.ui.call('decisions.answer', { id, options: names, ...more });
     edits.delete(id);
     this.onSent();

@@ -11,7 +11,14 @@ import { Answers } from './answers.ts';
 
 /** Longer than a finger takes to finish a key that was meant for what was there before. */
 const ARMING_MS = 350;
+/** Longer than a keyboard waits before it repeats a key that is held. */
+const QUIET_MS = 700;
+const REPLACED =
+  'The decision that you were reading is closed, and this is another. Read it, then press the key again.';
 const TOO_SOON = 'That key came too soon to be an answer. Read the request, then press it again.';
+
+/** For all cards, since a held key goes on to the next. */
+let quietUntil = 0;
 
 /** A decision on screen. It takes a key only after it has had the focus for a moment. */
 export class DecisionCard implements Follower {
@@ -19,6 +26,9 @@ export class DecisionCard implements Follower {
   readonly answers: Answers;
   readonly pager = new Pager();
   private readonly ui: Ui;
+  /** It took the place of one that was closed from elsewhere. */
+  isSurprise = false;
+  private hasShownEnd = false;
   private focusedAt = Number.POSITIVE_INFINITY;
   /** As they are, with no Markdown: these are the words that are approved. */
   private readonly bodyOf = keepLast((text: string, width: number) =>
@@ -65,6 +75,7 @@ export class DecisionCard implements Follower {
       width,
       height: Math.min(content.length, Math.max(1, height - keys.length - 1)),
     });
+    this.hasShownEnd ||= this.pager.isAtEnd;
     return [...shown, this.pager.position(), ...(this.msToArm > 0 ? keys.map((line) => restyle(line, 'faint')) : keys)];
   }
 
@@ -73,41 +84,44 @@ export class DecisionCard implements Follower {
   }
 
   private get msToArm(): number {
-    return this.focusedAt + ARMING_MS - performance.now();
+    return Math.max(this.focusedAt + ARMING_MS, quietUntil) - performance.now();
   }
 
   private optionActions(): Action[] {
     return this.decision.options.map((option) => ({
       keys: [this.answers.keyOf(option) ?? []].flat(),
       label: option.label,
-      run: () => this.answers.choose(option),
+      run: () => this.choose(option),
     }));
   }
 
   /** The palette covers a card, so its answers are left out of it. */
   private guard(action: Action): Action {
-    const run = (press?: Press) => (press?.isBurst || this.msToArm > 0 ? this.ui.fail(TOO_SOON) : action.run());
+    const run = (press?: Press) => {
+      const objection = press?.isBurst || this.msToArm > 0 ? TOO_SOON : this.isSurprise && REPLACED;
+      if (!objection) return action.run();
+      if (objection === REPLACED) this.isSurprise = false;
+      quietUntil = performance.now() + QUIET_MS;
+      this.ui.fail(objection);
+    };
     return { ...action, isMotion: true, run };
+  }
+
+  private choose(option: Option): unknown {
+    if (option.role !== 'deny' && this.decision.body && !this.hasShownEnd) {
+      this.pager.scroll(this.pager.page);
+      if (this.pager.isAtEnd) quietUntil = performance.now() + QUIET_MS;
+      return this.ui.say('There is more to read first. PgDn goes on, and so does that key.');
+    }
+    if (!this.decision.multiple) quietUntil = performance.now() + QUIET_MS;
+    return this.answers.choose(option);
   }
 
   private drawOption(option: Option, width: number): Line[] {
     const tick = this.decision.multiple ? `[${this.answers.ticked.has(option.id) ? 'x' : ' '}] ` : '';
     const lead = [span(`${this.answers.keyOf(option) ?? ' '} `, this.msToArm > 0 ? 'faint' : 'accent'), span(tick)];
     const text = [span(option.label), span(option.description ? ` · ${option.description}` : '', 'faint')];
-    const { run } = this.guard({ keys: [], label: option.label, run: () => this.answers.choose(option) });
+    const { run } = this.guard({ keys: [], label: option.label, run: () => this.choose(option) });
     return hang(wrap(text, width - 2 - tick.length), lead).map((line) => aim(line, { press: run }));
   }
-}
-
-/** Keeps a card, with its scroll and its ticks, for as long as its decision says the same. */
-export function cardFor(
-  ui: Ui,
-  decision: Decision | undefined,
-  last: DecisionCard | undefined,
-): DecisionCard | undefined {
-  const isSame =
-    decision?.id === last?.decision.id &&
-    decision?.digest === last?.decision.digest &&
-    decision?.body === last?.decision.body;
-  return isSame ? last : decision && new DecisionCard(ui, decision);
 }

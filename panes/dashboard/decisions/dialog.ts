@@ -3,11 +3,13 @@ import { closeAction, dialogBox, roomIn } from '../dialogs/dialog.ts';
 import { Live } from '../live.ts';
 import { paragraphs } from '../text/wrap.ts';
 import type { Decision, Ui, View } from '../ui.ts';
-import { cardFor, type DecisionCard } from './card.ts';
+import { CardSlot } from './slot.ts';
 
 /** Shows a job's oldest open decision, or that of one kind, over whatever is on screen. */
 export async function showDecisionOf(ui: Ui, jobId: string, kind?: string): Promise<void> {
   const job = await ui.call('jobs.get', { id: jobId });
+  // If the daemon was slow, the person may be typing by now.
+  if (ui.isTyping) return;
   const decision = job.decisions.find((one) => kind === undefined || one.kind === kind);
   if (decision) showDecision(ui, decision, job.title);
   else
@@ -23,17 +25,17 @@ export function showDecision(ui: Ui, first: Decision, title: string): void {
     () => ui.call('decisions.get', { id: first.id }),
     ({ jobId }) => jobId === first.jobId,
   );
-  let card: DecisionCard | undefined;
+  const slot = new CardSlot(ui);
 
   const dialog: View = {
     draw(size) {
       const room = roomIn(size, 100);
       const decision = live.get() ?? first;
-      card = cardFor(ui, decision.state === 'open' ? decision : undefined, card);
+      const card = slot.show(decision.state === 'open' ? decision : undefined);
       if (card) card.answers.onSent = () => ui.close(dialog);
       return dialogBox(title, card?.draw(room, true) ?? paragraphs(describeClosed(decision), room.width), room);
     },
-    actions: () => [...(card?.actions() ?? []), ...(card?.pager.motions() ?? []), closeAction(ui, dialog)],
+    actions: () => [...(slot.card?.actions() ?? []), ...(slot.card?.pager.motions() ?? []), closeAction(ui, dialog)],
   };
   ui.show(dialog);
 }

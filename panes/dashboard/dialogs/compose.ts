@@ -1,21 +1,16 @@
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Input } from '../../../src/api/client.ts';
-import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
-import { MODES } from '../../../src/policy/types.ts';
 import { Refusal } from '../../../src/refusal.ts';
-import { Draft } from '../../draft.ts';
 import { Live } from '../live.ts';
-import { enginesOf } from '../parts/engines.ts';
-import type { Card, Ui } from '../ui.ts';
+import type { Card, Job, Ui } from '../ui.ts';
 import { Composer, type Setting } from './composer.ts';
+import { agentSettings, chosen, DEFAULT, personaSetting, setting, unsentFor } from './options.ts';
 
 type NewJob = Input<'jobs.create'>;
 
-const DEFAULT = 'default';
+const NO_PROJECT_CHOICE = 'no project';
 const NO_PROJECT = 'There is no project yet. Open muxcrew in a git repository, or run: muxcrew project add';
-
-/** Unsent texts, by job. A new job's is under the empty string. */
-const drafts = new Map<string, Draft>();
 
 export function composeJob(ui: Ui, pasted = ''): void {
   const { engine, tier, mode } = agentSettings(ui, {});
@@ -35,7 +30,8 @@ export function composeJob(ui: Ui, pasted = ''): void {
       return paths.length > 0 ? paths : [''];
     },
   };
-  const draft = draftFor('');
+  const agent = personaSetting(ui, project.value || undefined);
+  const { draft, attached } = unsentFor('job');
   draft.insert(pasted);
 
   async function send(brief: string): Promise<void> {
@@ -43,6 +39,8 @@ export function composeJob(ui: Ui, pasted = ''): void {
     const job = await ui.call('jobs.create', {
       folder: project.value,
       brief,
+      agent: chosen(agent),
+      attach: attached,
       engine: chosen(engine),
       tier: chosen(tier) as NewJob['tier'],
       mode: chosen(mode) as NewJob['mode'],
@@ -50,19 +48,33 @@ export function composeJob(ui: Ui, pasted = ''): void {
       backlog: start.value === 'later',
       env: ui.host.env,
     });
+    ui.go.card(job.id);
     const filed = job.state === 'backlog' ? 'is in the backlog' : `is on its way, with ${job.engine}`;
     if (job.state === 'failed') ui.fail(`Job ${job.id} cannot start: ${job.reason}`);
     else ui.say(`Job ${job.id} ${filed}. Check: ${job.checkCommand ?? 'none'}.`);
   }
-  const settings = [engine, tier, mode, plan, start, ...(ui.folder ? [] : [project])];
+  const settings = [engine, tier, mode, plan, start, agent, ...(ui.folder ? [] : [project])];
   const title = ui.folder ? `New job in ${basename(ui.folder)}` : 'New job';
-  ui.show(new Composer(ui, { title, placeholder: 'What should the agent do?', settings, draft, send }));
+  ui.show(
+    new Composer(ui, {
+      title,
+      placeholder: 'What should the agent do?',
+      settings,
+      draft,
+      attached,
+      folder: () => project.value || undefined,
+      send,
+    }),
+  );
 }
 
-export function composeMessage(ui: Ui, job: Pick<Card, 'id' | 'title' | 'state' | 'engine' | 'tier' | 'mode'>): void {
+export function composeMessage(ui: Ui, job: Card | Job): void {
   const { id } = job;
   const { env } = ui.host;
   const { engine, tier, mode } = agentSettings(ui, job);
+  const { draft, attached } = unsentFor(id);
+  const thread = 'kind' in job && job.kind !== 'job' ? job : undefined;
+  const plan = setting('plan mode', ['off', 'on'], thread?.isPlanning ? 'on' : 'off');
 
   async function send(text: string): Promise<void> {
     if (!text.trim()) throw new Refusal('invalid', 'The message is empty. Say what the agent should do next.');
@@ -73,44 +85,83 @@ export function composeMessage(ui: Ui, job: Pick<Card, 'id' | 'title' | 'state' 
     };
     const isMoving = changes.engine !== undefined && job.state !== 'backlog';
     if (Object.keys(changes).length > 0) await ui.call(isMoving ? 'jobs.retry' : 'jobs.edit', { id, env, ...changes });
-    await ui.call('jobs.say', { id, text, env });
+    if (thread?.kind === 'chat') await ui.call('threads.plan', { id, plan: plan.value === 'on' });
+    await ui.call('jobs.say', { id, text, attach: attached, env });
     const isLater = !isMoving && Object.keys(changes).length > 0 && ['running', 'waiting'].includes(job.state);
     ui.say(isLater ? 'Sent. The changed options count from its next run.' : 'Sent.');
   }
-  const placeholder = 'What should the agent do next?';
+  const placeholder = thread ? 'What next?' : 'What should the agent do next?';
   ui.show(
     new Composer(ui, {
       title: `Message to: ${job.title}`,
       placeholder,
-      settings: [engine, tier, mode],
-      draft: draftFor(id),
+      settings: [...(thread?.kind === 'chat' ? [plan] : []), engine, tier, ...(thread ? [] : [mode])],
+      draft,
+      attached,
+      folder: () => folderOf(job),
       send,
     }),
   );
 }
 
-function agentSettings(ui: Ui, { engine, tier, mode }: Partial<Pick<Card, 'engine' | 'tier' | 'mode'>>) {
-  const usable = () =>
-    enginesOf(ui)
-      .get()
-      ?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
-  return {
-    engine: { name: 'engine', value: engine ?? DEFAULT, choices: () => [...new Set([engine ?? DEFAULT, ...usable()])] },
-    tier: setting('tier', [DEFAULT, ...TIER_CHOICES], tier),
-    mode: setting('mode', mode ? MODES : [DEFAULT, ...MODES], mode),
-  };
+export function composeComment(ui: Ui, job: Card | Job): void {
+  async function send(text: string): Promise<void> {
+    const { answering } = await ui.call('jobs.comment', { id: job.id, text, env: ui.host.env });
+    ui.go.job(job.id, 'comments');
+    if (answering.length > 0) ui.say(`Asked ${answering.map(({ agent }) => agent).join(', ')}. Replies show here.`);
+  }
+  const { draft } = unsentFor(`comment ${job.id}`);
+  const placeholder = '@name has that agent read the code and reply.';
+  ui.show(
+    new Composer(ui, {
+      title: `Comment on: ${job.title}`,
+      placeholder,
+      settings: [],
+      draft,
+      folder: () => folderOf(job),
+      mentionsAgents: true,
+      send,
+    }),
+  );
 }
 
-function setting(name: string, choices: readonly string[], value?: string | null): Setting {
-  return { name, value: value ?? choices[0] ?? '', choices: () => choices };
+export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
+  const { engine, tier } = agentSettings(ui, {});
+  const agent = personaSetting(ui, ui.folder);
+  const plan = setting('plan mode', ['off', 'on']);
+  const about = setting('about', [...(ui.folder ? [basename(ui.folder)] : []), NO_PROJECT_CHOICE]);
+  const folder = () => (about.value === NO_PROJECT_CHOICE ? undefined : ui.folder);
+  const { draft, attached } = unsentFor(kind);
+
+  async function send(text: string): Promise<void> {
+    const wishes = {
+      engine: chosen(engine),
+      tier: chosen(tier) as NewJob['tier'],
+      agent: chosen(agent),
+      plan: plan.value === 'on',
+    };
+    ui.go.thread(
+      (await ui.call('threads.start', { kind, text, folder: folder(), ...wishes, attach: attached, env: ui.host.env }))
+        .id,
+    );
+  }
+  const [title, placeholder] =
+    kind === 'chat'
+      ? ['New chat', 'Ask about the code or the board, or say what to get done.']
+      : ['Research', 'What do you want to know?'];
+  ui.show(
+    new Composer(ui, {
+      title,
+      placeholder,
+      settings: [...(kind === 'chat' ? [plan] : []), engine, tier, agent, about],
+      draft,
+      attached,
+      folder,
+      send,
+    }),
+  );
 }
 
-function chosen({ value }: Setting): string | undefined {
-  return value === DEFAULT ? undefined : value;
-}
-
-function draftFor(jobId: string): Draft {
-  const draft = drafts.get(jobId) ?? new Draft();
-  drafts.set(jobId, draft);
-  return draft;
+function folderOf({ worktree, project }: Card | Job): string {
+  return worktree && existsSync(worktree) ? worktree : project;
 }

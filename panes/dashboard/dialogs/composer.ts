@@ -1,10 +1,14 @@
+import { basename } from 'node:path';
 import type { Draft } from '../../draft.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { cycle } from '../parts/motion.ts';
+import { droppedFile, readClipboardImage } from '../terminal/clipboard.ts';
 import type { Press } from '../terminal/input.ts';
 import { fill, rule } from '../text/layout.ts';
 import { aim, gap, type Line, type Size, span, widthOf } from '../text/line.ts';
+import { flow } from '../text/wrap.ts';
 import type { Action, Ui, View } from '../ui.ts';
+import { Completion } from './completion.ts';
 import { closeAction, dialogBox, roomIn, submitter } from './dialog.ts';
 
 const HISTORY_LENGTH = 100;
@@ -23,6 +27,11 @@ export interface Composition {
   settings: Setting[];
   /** Outlives the dialog, so that closing it loses nothing. */
   draft: Draft;
+  /** Paths. They outlive it too. With none, it takes no attachments. */
+  attached?: string[];
+  /** Where the files and skills are that an `@` can name. */
+  folder(): string | undefined;
+  mentionsAgents?: boolean;
   send(text: string): Promise<unknown>;
 }
 
@@ -33,6 +42,7 @@ export class Composer implements View {
   private readonly draft: Draft;
   /** What is being typed, then what was sent before. */
   private readonly history: string[];
+  private readonly completion: Completion;
   private recalled = 0;
   private focus: Setting | undefined;
 
@@ -40,6 +50,7 @@ export class Composer implements View {
     this.ui = ui;
     this.composition = composition;
     this.draft = composition.draft;
+    this.completion = new Completion(ui, this.draft, composition.folder, composition.mentionsAgents ?? false);
     this.history = ['', ...ui.memory.read().history];
     this.send = submitter(
       ui,
@@ -58,7 +69,13 @@ export class Composer implements View {
     const text = fill(drawDraft(this.draft, field, placeholder), field, { press: () => (this.focus = undefined) });
     const lineCount = this.draft.text.split('\n').length;
     const count = lineCount > field.height ? [span(`${lineCount} lines`, 'faint')] : [];
-    return dialogBox(title, [...text, rule(room.width, [], count), ...settings], room);
+    const names = (this.composition.attached ?? []).map((path) => [span(`+ ${basename(path)}`, 'code')]);
+    const matches = this.completion.draw(room.width);
+    return dialogBox(
+      title,
+      [...text, ...flow(names, room.width), rule(room.width, [], count), ...(matches.length > 0 ? matches : settings)],
+      room,
+    );
   }
 
   actions(): Action[] {
@@ -75,20 +92,41 @@ export class Composer implements View {
     ];
     return [
       { keys: ['enter'], label: 'Send', hint: 'send', run: this.send },
+      ...(focus ? [] : this.completion.actions()),
       { keys: ['tab'], label: 'Next option', hint: 'options', run: shift(1) },
       { keys: ['shift-tab'], label: 'Previous option', run: shift(-1) },
       ...(focus ? inSetting : inText),
       { keys: ['ctrl-g'], label: 'Write it in $EDITOR', hint: '$EDITOR', run: () => this.edit() },
+      ...this.attachmentActions(),
       closeAction(ui, this),
     ];
   }
 
-  type(press: Press): void {
-    if (this.focus && press.name === 'space') this.change(1);
+  readonly type = (press: Press): void => {
+    const { attached } = this.composition;
+    const dropped = attached && press.name === 'paste' ? droppedFile(press.text ?? '') : undefined;
+    if (dropped) attached?.push(dropped);
+    else if (this.focus && press.name === 'space') this.change(1);
     else {
       this.focus = undefined;
       typeInto(this.draft, press);
     }
+  };
+
+  private attachmentActions(): Action[] {
+    const { ui } = this;
+    const { attached } = this.composition;
+    if (!attached) return [];
+    async function pasteImage(): Promise<void> {
+      const base64 = (await readClipboardImage(ui.host.env)).toString('base64');
+      attached?.push((await ui.call('attachments.upload', { name: 'pasted.png', base64 })).path);
+    }
+    return [
+      { keys: ['ctrl-v'], label: "Attach the clipboard's image", hint: 'image', run: pasteImage },
+      ...(attached.length > 0
+        ? [{ keys: ['ctrl-x'], label: 'Take the last attachment off', hint: 'detach', run: () => attached.pop() }]
+        : []),
+    ];
   }
 
   private drawSettings(width: number): Line[] {
@@ -128,6 +166,7 @@ export class Composer implements View {
   private async deliver(): Promise<void> {
     const { text } = this.draft;
     await this.composition.send(text);
+    this.composition.attached?.splice(0);
     // Whatever was typed while it was on its way stays for next time.
     this.draft.set(this.draft.text.startsWith(text) ? this.draft.text.slice(text.length) : '');
     if (text.length > LONGEST_REMEMBERED) return;

@@ -1,5 +1,8 @@
 import { Draft } from '../../draft.ts';
+import { drawHint } from '../chrome/footer.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
+import { Pager } from '../parts/pager.ts';
+import { join } from '../text/line.ts';
 import { paragraphs } from '../text/wrap.ts';
 import type { Ui, View } from '../ui.ts';
 import { closeAction, dialogBox, roomIn, submitter } from './dialog.ts';
@@ -38,11 +41,36 @@ export function prompt(ui: Ui, { title, help, text = '', submit }: Prompt): void
 export function confirm(ui: Ui, title: string, text: string, proceed: () => unknown): void {
   const send = submitter(ui, () => dialog, proceed);
   const dialog: View = {
-    draw: (size) => dialogBox(title, paragraphs(text, roomIn(size, 60).width), roomIn(size, 60)),
+    draw: (size) =>
+      dialogBox(
+        title,
+        paragraphs(text, roomIn(size, 60).width),
+        roomIn(size, 60),
+        join(dialog.actions().map(drawHint)),
+      ),
     actions: () => [
       { keys: ['enter'], label: 'Go on', hint: 'yes', run: (press) => press?.isBurst || send() },
-      closeAction(ui, dialog, 'no'),
+      { ...closeAction(ui, dialog, 'no'), keys: ['n', 'escape', 'ctrl-c', 'q'] },
     ],
+  };
+  ui.show(dialog);
+}
+
+/** Something to read, and no more. */
+export function showText(ui: Ui, title: string, text: string): void {
+  const pager = new Pager();
+  const dialog: View = {
+    draw(size) {
+      const room = roomIn(size);
+      const lines = paragraphs(text, room.width);
+      return dialogBox(
+        title,
+        pager.draw(lines, { ...room, height: Math.min(lines.length, room.height) }),
+        room,
+        pager.position(),
+      );
+    },
+    actions: () => [...pager.motions(), closeAction(ui, dialog)],
   };
   ui.show(dialog);
 }

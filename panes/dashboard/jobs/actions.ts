@@ -1,7 +1,7 @@
 import { columnOf } from '../../../src/jobs/columns.ts';
 import { ACTIVE_STATES } from '../../../src/jobs/states.ts';
 import { showDecisionOf } from '../decisions/dialog.ts';
-import { composeMessage } from '../dialogs/compose.ts';
+import { composeComment, composeMessage } from '../dialogs/compose.ts';
 import { confirm } from '../dialogs/prompt.ts';
 import type { Action, Card, Job, Ui } from '../ui.ts';
 import { attach } from './attach.ts';
@@ -17,6 +17,7 @@ export function jobActions(ui: Ui, job: Card | Job): Action[] {
   const { env } = ui.host;
   const hasWindow = ACTIVE_STATES.includes(state) && state !== 'queued';
   const canStart = ['backlog', 'failed', 'cancelled'].includes(state);
+  const isCard = !('kind' in job) || job.kind === 'job';
   const verb = state === 'backlog' ? 'start' : 'retry';
   const asking = (question: string, text: string, proceed: () => unknown) => () =>
     confirm(ui, question, `${title}\n\n${text}`, proceed);
@@ -27,12 +28,13 @@ export function jobActions(ui: Ui, job: Card | Job): Action[] {
   }
 
   const offers: (Action | false)[] = [
-    state === 'waiting' && {
-      keys: ['r'],
-      label: 'Answer its request',
-      hint: 'answer',
-      run: () => showDecisionOf(ui, id),
-    },
+    state === 'waiting' &&
+      !job.reason?.startsWith('interrupted') && {
+        keys: ['r'],
+        label: 'Answer its request',
+        hint: 'answer',
+        run: () => showDecisionOf(ui, id),
+      },
     state === 'review' && {
       keys: ['M', 'r'],
       label: 'Merge it',
@@ -52,30 +54,33 @@ export function jobActions(ui: Ui, job: Card | Job): Action[] {
       run: () => attach(ui, id),
     },
     { keys: ['m'], label: 'Send its agent a message', hint: 'message', run: () => composeMessage(ui, job) },
-    {
+    isCard && {
       keys: ['D'],
       label: 'Read its diff',
       hint: state === 'review' ? 'diff' : undefined,
       run: () => ui.go.job(id, 'diff'),
     },
+    isCard && { keys: ['#'], label: 'Comment, or mention an agent', run: () => composeComment(ui, job) },
     { keys: ['v'], label: 'Watch it beside others', run: () => ui.go.watch(id) },
     { keys: ['E'], label: 'Edit its title, brief, agent or budget', run: () => editJob(ui, id) },
     hasWindow && { keys: ['I'], label: "Interrupt its agent's turn", run: () => ui.call('jobs.interrupt', { id }) },
-    state !== 'backlog' && {
-      keys: ['T'],
-      label: 'Take it over',
-      run: asking('Take this job over?', TAKE_OVER, takeOver),
-    },
+    isCard &&
+      state !== 'backlog' && {
+        keys: ['T'],
+        label: 'Take it over',
+        run: asking('Take this job over?', TAKE_OVER, takeOver),
+      },
     columnOf(state) !== 'done' && {
       keys: ['C'],
       label: 'Cancel it',
       run: asking('Cancel this job?', CANCEL, () => ui.call('jobs.cancel', { id })),
     },
-    state !== 'done' && {
-      keys: ['X'],
-      label: 'Discard it',
-      run: asking('Discard this job?', DISCARD, () => ui.call('jobs.discard', { id })),
-    },
+    isCard &&
+      state !== 'done' && {
+        keys: ['X'],
+        label: 'Discard it',
+        run: asking('Discard this job?', DISCARD, () => ui.call('jobs.discard', { id })),
+      },
   ];
   return offers.filter((offer) => !!offer);
 }

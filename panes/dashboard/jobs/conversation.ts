@@ -1,5 +1,5 @@
-import { cardFor, type DecisionCard } from '../decisions/card.ts';
 import { showDecision } from '../decisions/dialog.ts';
+import { CardSlot } from '../decisions/slot.ts';
 import { changesStanding, Live } from '../live.ts';
 import { heading } from '../text/layout.ts';
 import { type Line, type Size, span } from '../text/line.ts';
@@ -20,21 +20,21 @@ export class Conversation {
   private readonly ui: Ui;
   private readonly job: Live<Job>;
   private readonly transcript: Transcript;
-  private card: DecisionCard | undefined;
+  private readonly slot: CardSlot;
 
   constructor(ui: Ui, id: string, job: Live<Job>) {
     this.ui = ui;
+    this.slot = new CardSlot(ui);
     this.job = job;
     this.transcript = new Transcript(ui, id, TRANSCRIPT_TYPES, 'Nothing has been said yet.');
   }
 
   draw({ width, height }: Size, isFocused = true): Line[] {
-    this.card = cardFor(this.ui, this.job.get()?.decisions[0], this.card);
-    const card = this.card?.draw(
-      { width, height: Math.max(4, Math.ceil(height * 0.6)) },
-      isFocused && !this.ui.hasDialog,
-    );
-    const below = card ? [heading(width, [span(this.card?.decision.kind ?? '', 'urgent')], [], 'warn'), ...card] : [];
+    const open = this.job.get()?.decisions ?? [];
+    // A chat's plan can wait for long, and must not hide what its agent asks meanwhile.
+    const shown = this.slot.show(open.find(({ kind }) => kind !== 'plan') ?? open[0], open);
+    const card = shown?.draw({ width, height: Math.max(4, Math.ceil(height * 0.6)) }, isFocused && !this.ui.hasDialog);
+    const below = card ? [heading(width, [span(shown?.decision.kind ?? '', 'urgent')], [], 'warn'), ...card] : [];
     return [...this.transcript.draw({ width, height: Math.max(0, height - below.length) }), ...below];
   }
 
@@ -43,11 +43,15 @@ export class Conversation {
   }
 
   actions(): Action[] {
-    const { card, ui } = this;
-    if (!card) return this.transcript.actions();
+    return [...this.answers(), ...this.transcript.actions()];
+  }
+
+  answers(): Action[] {
+    const { ui } = this;
+    const { card } = this.slot;
+    if (!card) return [];
     // Nothing is answered from a part of it: its keys first show the whole.
     const showWhole = () => showDecision(ui, card.decision, this.job.value?.title ?? '');
-    const answers = card.actions().map((action) => (card.pager.isCut ? { ...action, run: showWhole } : action));
-    return [...answers, ...this.transcript.actions()];
+    return card.actions().map((action) => (card.pager.isCut ? { ...action, run: showWhole } : action));
   }
 }

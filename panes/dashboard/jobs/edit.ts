@@ -22,7 +22,7 @@ export async function editJob(ui: Ui, id: string): Promise<void> {
   const typed = (label: string, text: string, submit: (text: string) => unknown, help?: string): Choice => ({
     label,
     note: text,
-    run: () => prompt(ui, { title: label, text, help, submit }),
+    run: () => prompt(ui, { title: label, text, help, submit: (typed) => typed === text || submit(typed) }),
   });
   const picked = <Value extends string>(
     label: string,

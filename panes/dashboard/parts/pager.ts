@@ -9,6 +9,10 @@ export class Pager {
   private height = 1;
   private count = 0;
 
+  get isAtEnd(): boolean {
+    return this.top + this.height >= this.count;
+  }
+
   get isCut(): boolean {
     return this.count > this.height;
   }
@@ -23,6 +27,11 @@ export class Pager {
 
   motions(): Action[] {
     return motions((lines) => this.scroll(lines), this.page);
+  }
+
+  /** For a text beside a list, which has the plain keys. */
+  pageKeys(): Action[] {
+    return this.motions().filter(({ keys }) => keys[0]?.startsWith('page'));
   }
 
   draw(lines: Line[], size: Size): Line[] {

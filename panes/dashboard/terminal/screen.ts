@@ -30,7 +30,7 @@ const SPIN_MS = 250;
 export class Screen {
   private readonly screen: BlessedScreen;
   private attributes = {} as Record<Style, number>;
-  private isOurs = false;
+  isOurs = false;
   private spinners: { row: Row; x: number }[] = [];
   private nextSpin: NodeJS.Timeout | undefined;
 

@@ -64,6 +64,8 @@ export function overlay(screen: Line[], block: Line[], { width, height }: Size):
   return screen.map((line, row) => {
     const behind = line.map(({ cells }) => ({ cells, style: 'border' as const }));
     const over = block[row - top];
+    // Beside a box that nearly fills the width, what shows through is only stray letters.
+    if (over && left < 4) return fit([gap(left), ...over], width);
     return over ? [...slice(behind, 0, left), ...over, ...slice(behind, left + blockWidth)] : behind;
   });
 }

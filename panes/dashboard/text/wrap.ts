@@ -34,7 +34,7 @@ export function flow(pieces: Line[], width: number, between = span('   ')): Line
   for (const piece of pieces) {
     const last = lines.at(-1);
     if (last && widthOf([...last, between, ...piece]) <= width) last.push(between, ...piece);
-    else lines.push([...piece]);
+    else lines.push(...wrap([...piece], width));
   }
   return lines;
 }

@@ -1,5 +1,6 @@
 import type { StreamedEvent } from '../../../src/daemon/operations.ts';
 import { gistOf } from '../../../src/decisions/card.ts';
+import { shorten } from '../../../src/text/clip.ts';
 import { printable } from '../../../src/text/printable.ts';
 import { duration, plural } from '../../../src/text/quantities.ts';
 import { drawState } from '../parts/states.ts';
@@ -42,6 +43,10 @@ const DRAWERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>, look: 
   'runner.stalled': ({ silentMs }, { width }) =>
     silentMs === null ? [] : lead('·', `The agent has been silent for ${duration(silentMs)}.`, width, 'warn'),
   notice: ({ level, text }, { width }) => lead('·', text, width, level === 'warning' ? 'warn' : 'faint'),
+  'job.commented': ({ author, text }, { width }) => [
+    [],
+    ...lead('#', `${author} comments: ${shorten(text, 500)}`, width, 'review'),
+  ],
   'cap.warning': ({ text }, { width }) => lead('·', text, width, 'warn'),
   'job.cleaned': ({ obstacle }, { width }) =>
     obstacle ? lead('·', `Its worktree was kept: ${obstacle}`, width, 'warn') : [],
@@ -120,5 +125,5 @@ function flat(text: string, width: number): string {
   return text
     .slice(0, 4 * width)
     .trim()
-    .replace(/\s+/g, ' ');
+    .replace(/\s*\n\s*/g, '\n');
 }

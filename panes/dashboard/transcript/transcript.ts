@@ -50,7 +50,7 @@ export class Transcript {
       );
     this.inSight = viewport.draw({ count: events.length, linesOf }, size.height);
     this.anchor = events[viewport.index]?.seq;
-    viewport.isAtEnd &&= !window.hasLater;
+    viewport.isAtEnd &&= !window.hasLater || window.hasFailed;
     window.isFollowing = viewport.isAtEnd;
     window.reach(viewport.index, viewport.lastIndex);
     return fill(this.inSight, size, { wheel: (lines) => this.scroll(lines) });

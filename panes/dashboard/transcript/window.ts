@@ -17,7 +17,7 @@ export class EventWindow implements Follower {
   private readonly question: { id: string; types: string[] };
   /** While a page is on its way: what the stream has brought meanwhile. */
   private meanwhile: StreamedEvent[] | undefined;
-  private hasFailed = false;
+  hasFailed = false;
   private turn = 0;
 
   constructor(ui: Ui, jobId: string, types: string[]) {
@@ -29,13 +29,13 @@ export class EventWindow implements Follower {
     const { id, types } = this.question;
     const own = streamed.filter(({ jobId, type }) => jobId === id && types.includes(type));
     if (this.meanwhile) this.meanwhile = [...this.meanwhile, ...own];
+    else if (this.hasFailed && own.length > 0) this.catchUp();
     else this.append(own);
   }
 
   catchUp(): void {
-    this.hasFailed = false;
     if (this.isFollowing || !this.events) void this.showLatest();
-    else this.hasLater = true;
+    else Object.assign(this, { hasLater: true, hasFailed: false });
     this.ui.redraw();
   }
 
@@ -90,10 +90,10 @@ export class EventWindow implements Follower {
         ...stretch,
         limit: PAGE,
       })) as StreamedEvent[];
-      if (turn === this.turn) Object.assign(this, merge(page.map(withoutInput)));
+      if (turn === this.turn) Object.assign(this, merge(page.map(withoutInput)), { hasFailed: false });
     } catch (error) {
-      // What was missed is unknown, so nothing more is appended until the daemon is back.
-      Object.assign(this, { hasFailed: true, hasLater: true });
+      // What was missed is unknown, so nothing more is appended until a load succeeds.
+      if (turn === this.turn) Object.assign(this, { hasFailed: true, hasLater: true });
       if (!isDisconnected(error)) this.ui.fail(error);
     }
     if (turn !== this.turn) return;

@@ -1,28 +1,26 @@
 import { gistOf } from '../../../src/decisions/card.ts';
-import { cardFor, type DecisionCard } from '../decisions/card.ts';
+import { CardSlot } from '../decisions/slot.ts';
 import { attach } from '../jobs/attach.ts';
 import { Live } from '../live.ts';
 import { List } from '../parts/list.ts';
 import { ageOf } from '../parts/states.ts';
-import { beside, box, inside, notice } from '../text/layout.ts';
+import { box, inside, notice } from '../text/layout.ts';
 import { type Line, type Size, span, spread } from '../text/line.ts';
+import { listAndDetail } from '../text/split.ts';
 import type { Action, Decision, Ui, View } from '../ui.ts';
 
 type Waiting = Decision & { jobTitle: string | null };
-
-const SIDE_BY_SIDE_FROM = 130;
-const LIST_WIDTH = 56;
-const MOST_ROWS_ABOVE = 5;
 
 /** Everything that waits for the person, in every project, oldest first. */
 export class InboxView implements View {
   private readonly ui: Ui;
   private readonly inbox;
   private readonly list = new List<Waiting>();
-  private card: DecisionCard | undefined;
+  private readonly slot: CardSlot;
 
   constructor(ui: Ui) {
     this.ui = ui;
+    this.slot = new CardSlot(ui);
     this.inbox = new Live(
       ui,
       () => ui.call('inbox.list', {}),
@@ -35,31 +33,31 @@ export class InboxView implements View {
     if (!decisions) return notice(this.inbox.fault ?? '', size);
     this.list.replace(decisions, ({ id }) => id);
     const { current } = this.list;
-    this.card = cardFor(this.ui, current, this.card);
-    if (!current || !this.card) return notice('Nothing waits for you.', size);
+    const card = this.slot.show(current, decisions);
+    if (!current || !card) return notice('Nothing waits for you.', size);
 
-    const isWide = size.width >= SIDE_BY_SIDE_FROM;
-    const listSize = isWide
-      ? { ...size, width: LIST_WIDTH }
-      : { ...size, height: Math.min(decisions.length, MOST_ROWS_ABOVE, size.height >> 2) + 2 };
-    const cardSize = isWide
-      ? { ...size, width: size.width - LIST_WIDTH }
-      : { ...size, height: size.height - listSize.height };
-    const rows = this.list.draw(inside(listSize), (decision) => drawRow(decision, inside(listSize).width));
-    const list = box(rows, listSize, {
-      title: [span('Inbox', 'strong')],
-      corner: [span(`${this.list.index + 1} of ${decisions.length}`, 'faint')],
-    });
-    const card = box(this.card.draw(inside(cardSize), !this.ui.hasDialog), cardSize, {
+    const { list } = this;
+    const position = [span(`${list.index + 1} of ${decisions.length}`, 'faint')];
+    const about = {
       title: [span(current.jobTitle ?? current.kind, 'strong')],
       corner: [span(current.jobId ?? '', 'faint')],
-      style: 'warn',
-    });
-    return isWide ? beside(list, card) : [...list, ...card];
+    };
+    return listAndDetail(
+      size,
+      decisions.length,
+      (part) =>
+        box(
+          list.draw(inside(part), (decision) => drawRow(decision, inside(part).width)),
+          part,
+          { title: [span('Inbox', 'strong')], corner: position },
+        ),
+      (part) => box(card.draw(inside(part), !this.ui.hasDialog), part, { ...about, style: 'warn' }),
+    );
   }
 
   actions(): Action[] {
-    const { card, ui } = this;
+    const { ui } = this;
+    const { card } = this.slot;
     if (!card) return [];
     const { jobId, kind } = card.decision;
     const scroll = (keys: string[], label: string, lines: number, hint?: string) => ({
@@ -105,7 +103,7 @@ export class InboxView implements View {
 function drawRow(decision: Waiting, width: number): Line {
   const gist = gistOf(decision)
     .slice(0, 2 * width)
-    .replace(/\s+/g, ' ');
+    .trim();
   const about = decision.kind === 'permission' || decision.kind === 'question' ? gist : (decision.jobTitle ?? gist);
   return spread(
     [span(decision.kind.padEnd(11), 'warn'), span(about)],

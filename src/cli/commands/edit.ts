@@ -3,7 +3,7 @@ import type { Input } from '../../api/client.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../jobs/limits.ts';
 import { readText } from '../../text/file.ts';
 import { editText } from '../editor.ts';
-import { addAgentOptions, priorityOption, withUnset } from '../job-options.ts';
+import { addAgentOptions, attachOption, priorityOption, withUnset } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderJob } from '../views/job.ts';
 
@@ -22,7 +22,10 @@ export function define(program: Command): void {
     .option('-f, --file <path>', 'read the brief from a file; - is standard input')
     .option('--plan', 'have it write a plan first')
     .option('--no-plan', 'have it start without a plan');
-  addAgentOptions(command, { canUnset: true }).addOption(priorityOption()).action(withSession(edit));
+  addAgentOptions(command, { canUnset: true })
+    .addOption(priorityOption())
+    .addOption(attachOption())
+    .action(withSession(edit));
 }
 
 async function edit(session: Session, prefix: string, { file, ...changes }: Options, command: Command): Promise<void> {

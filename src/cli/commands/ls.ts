@@ -54,13 +54,15 @@ export async function listJobs(session: Session, options: Options): Promise<void
         job.state === 'waiting' ? paint.yellow : paint.dim,
       ],
     ]);
-    const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review').length;
+    const interrupted = jobs.filter(({ state, reason }) => state === 'waiting' && reason?.startsWith('interrupted'));
+    const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review').length - interrupted.length;
     const isCut = jobs.filter(({ state }) => ENDED_STATES.includes(state)).length === endedLimit;
     return [
       await renderTable(columns, rows, paint.dim),
       ...(needing > 0
         ? [paint.yellow(`\n${needing === 1 ? '1 job needs' : `${needing} jobs need`} you: muxcrew inbox`)]
         : []),
+      ...interrupted.map(({ id }) => paint.yellow(`${id} waits for a message: muxcrew say ${id} TEXT`)),
       ...(isCut
         ? [paint.dim(`Of the jobs that have ended, these are the last ${SHOWN_ENDED}. For all: muxcrew ls --all`)]
         : []),

@@ -1,10 +1,17 @@
 import type { Command } from 'commander';
-import type { Output } from '../../api/client.ts';
+import type { Input, Output } from '../../api/client.ts';
+import { Refusal } from '../../refusal.ts';
 import { printable, visible } from '../../text/printable.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {
-  const mcp = addCommand(program, 'mcp', "let agents use the servers in this project's .mcp.json", 'mcp ls');
+  const mcp = addCommand(
+    program,
+    'mcp',
+    "serve the board's tools to your own CLI over stdio; with ls and trust, manage this project's .mcp.json",
+    'mcp',
+    'mcp ls',
+  ).action(withSession(serve));
   addCommand(mcp, 'ls', 'show each server, what it runs, and whether you trust it', 'mcp ls').action(withSession(list));
   addCommand(
     mcp,
@@ -12,6 +19,20 @@ export function define(program: Command): void {
     'start this server for agents, for as long as its definition stays the same',
     'mcp trust docs',
   ).action(withSession(trust));
+}
+
+async function serve(session: Session): Promise<void> {
+  if (process.stdin.isTTY)
+    throw new Refusal(
+      'invalid',
+      'This is an MCP server, for an agent CLI to start. Add the command "muxcrew mcp" to yours, or see: muxcrew mcp --help',
+    );
+  const { serveTools } = await import('../../api/mcp-bridge.ts');
+  const caller = { folder: process.cwd(), env: session.env };
+  await session.call('daemon.status', {});
+  await serveTools((operation, input) =>
+    session.client.call(operation as 'tools.list', { ...input, ...caller } as Input<'tools.list'>),
+  );
 }
 
 async function list(session: Session): Promise<void> {

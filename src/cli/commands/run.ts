@@ -1,14 +1,17 @@
-import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { describeTier } from '../../../panes/phrases.ts';
 import type { Input } from '../../api/client.ts';
 import { oneLine } from '../../text/printable.ts';
-import { addAgentOptions, priorityOption } from '../job-options.ts';
+import { addAgentOptions, addPersonaOptions, attachOption, priorityOption } from '../job-options.ts';
 import { addCommand, type Job, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { renderJob, renderOutcome } from '../views/job.ts';
 
-type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & { file?: string; wait?: boolean };
+type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
+  file?: string;
+  wait?: boolean;
+  skill?: string[];
+};
 
 export function define(program: Command): void {
   const command = addCommand(
@@ -20,14 +23,12 @@ export function define(program: Command): void {
   )
     .option('-f, --file <path>', 'read the brief from a file; - is standard input')
     .option('--title <text>', "the job's name (default: the brief's first line)");
-  addAgentOptions(command, { canUnset: false })
+  addAgentOptions(addPersonaOptions(command), { canUnset: false })
     .addOption(priorityOption())
     .option('--plan', 'have the agent write a plan for your approval before it changes anything')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
-    .option('--attach <image>', 'show the agent an image; can be repeated', (path, earlier: string[] = []) => [
-      ...earlier,
-      resolve(path),
-    ])
+    .addOption(attachOption())
+    .option('--outside', "the brief is somebody else's text, so no project manager may start it")
     .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
     .option('--wait', 'follow the job to review or its end, answering here')
     .showHelpAfterError('Put the brief in quotes, as one argument. Add --help to see the options.')
@@ -37,12 +38,12 @@ export function define(program: Command): void {
 async function run(
   session: Session,
   text: string | undefined,
-  { file, wait, ...options }: Options,
+  { file, wait, skill: skills, ...options }: Options,
   command: Command,
 ): Promise<void> {
   const { paint, env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
-  let job = await session.call('jobs.create', { ...options, brief, folder: process.cwd(), env });
+  let job = await session.call('jobs.create', { ...options, skills, brief, folder: process.cwd(), env });
   if (job.state !== 'failed') session.tell(paint.dim(describePlan(job)));
   if (wait) {
     session.tell(paint.dim(`Following job ${job.id}. Ctrl-C stops following; the job goes on.`));
@@ -61,6 +62,7 @@ function describePlan(job: Job): string {
   const setup = setupCommand ? [`set-up: ${setupCommand}`] : [];
   return oneLine(
     [
+      ...(job.agent ? [`@${job.agent}`] : []),
       engine,
       ...tier,
       mode,

@@ -15,6 +15,7 @@ export function renderStreamed(event: StreamedEvent, paint: Palette): string | u
   }
   if (event.type === 'decision.answered' && event.runId === null)
     return paint.green(`  → ${printable(`${event.summary} (${event.by}, ${event.via})`)}`);
+  if (event.type === 'job.commented') return paint.magenta(printable(`\n# ${event.author} comments: ${event.text}`));
   if (event.type === 'cap.warning') return paint.yellow(`· ${event.text}`);
   if (event.type === 'job.cleaned' && event.obstacle)
     return paint.yellow(`· Its worktree was kept: ${printable(event.obstacle)}`);

@@ -5,7 +5,7 @@ import { describeStanding, isNear, isReached } from '../../spend/standing.ts';
 import { indent, shorten } from '../../text/clip.ts';
 import type { Palette } from '../../text/palette.ts';
 import { oneLine, printable } from '../../text/printable.ts';
-import { cost } from '../../text/quantities.ts';
+import { cost, duration } from '../../text/quantities.ts';
 import type { Job } from '../session.ts';
 import { renderDecision } from './decision.ts';
 
@@ -45,11 +45,26 @@ export function renderJob(job: Job, paint: Palette): string {
     ['branch', job.branch && oneLine(`${job.branch}, for ${job.base}`)],
     ['worktree', job.cleanup === 'removed' ? null : job.worktree && oneLine(job.worktree)],
     ['kept as', job.recoveryRef],
-    ['agent', oneLine([job.engine, job.model, job.mode].filter(Boolean).join(' · '))],
+    ['skills', job.skills.join(', ')],
+    ['attached', job.attachments.map(({ path }) => oneLine(path)).join('\n')],
+    ['origin', job.origin === 'person' ? null : job.origin],
+    [
+      'agent',
+      oneLine(
+        [
+          job.agent && `@${job.agent}`,
+          job.engine,
+          job.model,
+          job.kind === 'job' ? job.mode : `a ${job.kind} that only reads`,
+        ]
+          .filter(Boolean)
+          .join(' · '),
+      ),
+    ],
     ['tier', describeTier(job)],
     ['priority', job.priority === 'normal' ? null : job.priority],
     ['set-up', job.setupCommand && oneLine(job.setupCommand)],
-    ['check', job.checkCommand ? oneLine(job.checkCommand) + (checkState ?? '') : 'none'],
+    ['check', job.kind !== 'job' ? null : job.checkCommand ? oneLine(job.checkCommand) + (checkState ?? '') : 'none'],
     ['changes', job.diffSize && describeSize(job.diffSize)],
     ['port', job.port === null ? null : String(job.port)],
     ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
@@ -63,13 +78,30 @@ export function renderJob(job: Job, paint: Palette): string {
         ? `${paint.dim(`version ${job.plans.indexOf(plan) + 1}, by the ${plan.by}`)}\n${printable(plan.text.trim())}`
         : null,
     ],
-    ['summary', job.state === 'review' ? null : job.summary && printable(shorten(job.summary.trim(), 2000))],
+    [
+      'summary',
+      job.state === 'review'
+        ? null
+        : job.summary && printable(job.kind === 'job' ? shorten(job.summary.trim(), 2000) : job.summary.trim()),
+    ],
   ];
   const lines = facts.flatMap(([name, value]) =>
     value ? `  ${paint.dim(name.padEnd(9))}${indent(value, ' '.repeat(11)).trimStart()}` : [],
   );
   const decisions = job.decisions.map((decision) => `\n${renderDecision(decision, paint)}`);
-  return [headline(job, paint), ...lines, ...(decisions.length > 0 ? decisions : nextSteps(job, paint))].join('\n');
+  const comments = job.comments.length > 0 ? [`\n${renderComments(job.comments, paint)}`] : [];
+  return [
+    headline(job, paint),
+    ...lines,
+    ...comments,
+    ...(decisions.length > 0 ? decisions : nextSteps(job, paint)),
+  ].join('\n');
+}
+
+export function renderComments(comments: Job['comments'], paint: Palette): string {
+  const render = ({ author, by, text, createdAt }: Job['comments'][number]) =>
+    `${paint.bold(oneLine(by === 'agent' ? `@${author}` : author))} ${paint.dim(`${duration(Date.now() - Date.parse(createdAt))} ago`)}\n${indent(printable(text).trim(), paint.dim('│ '))}`;
+  return comments.map(render).join('\n');
 }
 
 function paintModels(job: Job, paint: Palette): string[] {

@@ -22,6 +22,8 @@ export interface Dialect {
   asksEarly?: boolean;
   /** The command of an `execute` call, if it is not in `rawInput`. */
   commandOf?(call: ToolCallUpdate): { command: string; cwd?: string };
+  /** An MCP tool's name with its server's, if the title leaves that out. */
+  toolOf?(call: ToolCallUpdate): string | undefined;
   tokensOf?(response: PromptResult, model: string): Omit<ModelUsage, 'usd'>[];
   /** Whether a prompt's tokens are those of its last step only. */
   countsLastStepOnly?: boolean;

@@ -28,6 +28,7 @@ export const claude: Engine = {
   program: 'claude',
   can: { ask: true, resume: true, steer: true, reportCost: true, editCommand: true, plan: true, images: true },
   isCandidate: true,
+  ownFolder: '.claude',
   testedVersion: '2.1.358',
   defaultModel: 'claude-opus-5-6',
   installHint: 'Run: npm install -g @anthropic-ai/claude-code',
@@ -60,7 +61,7 @@ export const claude: Engine = {
     return answers.flatMap((answer) => answer?.response?.response?.models ?? []).map(({ value }) => value);
   },
 
-  command: ({ cwd, model, sessionId, instructions, isReadOnly, mcpServers }) => ({
+  command: ({ cwd, model, sessionId, instructions, isReadOnly, web, mcpServers }) => ({
     args: [
       ...STREAMING,
       ...['--permission-prompt-tool', 'stdio', '--permission-mode', 'default', '--settings', JSON.stringify(SETTINGS)],
@@ -74,7 +75,7 @@ export const claude: Engine = {
         '--append-system-prompt',
         `${instructions}\nA folder may have a CLAUDE.md of its own; read it before you work there.`,
       ],
-      ...(isReadOnly ? ['--tools', 'Read,Grep,Glob,AskUserQuestion'] : []),
+      ...(isReadOnly ? ['--tools', `Read,Grep,Glob,AskUserQuestion${web ? ',WebSearch,WebFetch' : ''}`] : []),
       // The CLI expands their variables itself, so no key is put in an argument.
       ...(Object.keys(mcpServers).length > 0 ? ['--mcp-config', JSON.stringify({ mcpServers })] : []),
       ...(model ? [`--model=${model}`] : []),

@@ -48,16 +48,18 @@ export class Meter {
 
   settle({ model_usage_since_last_result: tally, total_cost_usd: sessionUsd }: ResultLine): UsageEvent | undefined {
     this.sessionUsd = sessionUsd ?? null;
-    const models = tally
-      ? Object.entries(tally).map(([model, entry]) => ({
-          model,
-          inputTokens: entry.inputTokens ?? 0,
-          outputTokens: entry.outputTokens ?? 0,
-          cacheReadTokens: entry.cacheReadInputTokens ?? 0,
-          cacheWriteTokens: entry.cacheCreationInputTokens ?? 0,
-          usd: entry.costUSD ?? null,
-        }))
-      : this.estimate();
+    // An empty tally must not wipe out steps that were seen to be paid for.
+    const models =
+      tally && Object.keys(tally).length > 0
+        ? Object.entries(tally).map(([model, entry]) => ({
+            model,
+            inputTokens: entry.inputTokens ?? 0,
+            outputTokens: entry.outputTokens ?? 0,
+            cacheReadTokens: entry.cacheReadInputTokens ?? 0,
+            cacheWriteTokens: entry.cacheCreationInputTokens ?? 0,
+            usd: entry.costUSD ?? null,
+          }))
+        : this.estimate();
     this.inFlight.clear();
     this.settledUsd = this.sessionUsd;
     this.sessionUsd = null;

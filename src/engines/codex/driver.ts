@@ -152,7 +152,9 @@ export class CodexDriver implements Driver {
   private onTurnCompleted(turn: Turn): void {
     this.turnId = undefined;
     const result = withReset(resultOf(turn, this.lastText), this.allowance);
-    this.host.emit(this.meter.report(true));
+    // While a tool runs, the model's step is over and is reported.
+    this.host.emit(this.meter.report(true, result.outcome === 'interrupted' && this.calls.size === 0));
+    this.calls.clear();
     this.host.emit({ type: 'turn.ended', result });
     // A message on its way either joined this turn or starts another.
     void this.sending.then(() => this.inFlight === 0 && !this.isTurnDue && !this.turnId && this.host.idle(result));

@@ -54,7 +54,7 @@ async function ask<Result>({ call }: Cli, method: string): Promise<Result | unde
 }
 
 // No `cwd`: with one, Codex marks the whole repository as trusted in the person's config.
-function threadParams({ cwd, sessionId, model, instructions, isReadOnly, mcpServers }: Launch, env: Environment) {
+function threadParams({ cwd, sessionId, model, instructions, isReadOnly, web, mcpServers }: Launch, env: Environment) {
   const servers = expandServers(mcpServers, env).map(([name, server]) => [
     `mcp_servers.${name}`,
     {
@@ -62,7 +62,8 @@ function threadParams({ cwd, sessionId, model, instructions, isReadOnly, mcpServ
         ? { command: server.command, args: server.args, env: server.env }
         : { url: server.url, http_headers: server.headers }),
       required: true,
-      default_tools_approval_mode: 'prompt',
+      // A read-only run can ask nothing, and has no server but ours.
+      default_tools_approval_mode: isReadOnly ? 'approve' : 'prompt',
     },
   ]);
   return {
@@ -76,6 +77,7 @@ function threadParams({ cwd, sessionId, model, instructions, isReadOnly, mcpServ
     approvalsReviewer: 'user',
     config: {
       'agents.enabled': false,
+      ...(web !== undefined && { web_search: web ? 'live' : 'disabled' }),
       'sandbox_workspace_write.network_access': true,
       // Even if the person trusts the repository in Codex, its own rules, hooks and servers stay off.
       projects: { [cwd]: { trust_level: 'untrusted' } },

@@ -15,7 +15,8 @@ export class Meter {
     if (!isInTurn) this.counted = total;
   }
 
-  report(isFinal: boolean): AgentEvent {
+  /** A step that was cut short is paid for, and never reported. */
+  report(isFinal: boolean, wasCutShort = false): AgentEvent {
     const since = (key: keyof Tokens) => (this.total[key] ?? 0) - (this.counted[key] ?? 0);
     const [cacheReadTokens, cacheWriteTokens] = [since('cachedInputTokens'), since('cacheWriteInputTokens')];
     const inputTokens = since('inputTokens') - cacheReadTokens - cacheWriteTokens;
@@ -28,6 +29,6 @@ export class Meter {
       usd: null,
     };
     if (isFinal) this.counted = this.total;
-    return { type: 'usage', isFinal, models: [usage] };
+    return { type: 'usage', isFinal, models: [usage], ...(wasCutShort && { missesTokens: true }) };
   }
 }

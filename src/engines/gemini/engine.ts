@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { OWN_SERVER } from '../../policy/tool-list.ts';
 import { connectAcp } from '../acp/connect.ts';
 import { ACP_HELLO, type Dialect } from '../acp/dialect.ts';
 import type { Engine, Launch } from '../contract.ts';
@@ -7,6 +8,7 @@ import { pluginRefusal, pointToNotes, versionIn } from '../describe.ts';
 import { tokensOf } from './tokens.ts';
 
 const READING_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search'];
+const WEB_TOOLS = ['google_web_search', 'web_fetch'];
 /** These change the mode, start a sub-agent whose requests we would not see, or need the CLI's own screen. */
 const ABSENT_TOOLS = [
   'enter_plan_mode',
@@ -29,6 +31,7 @@ const DIALECT: Dialect = {
     return { command: title ?? '', cwd: /^\[(?:in|current working directory) (.+?)\]( |$)/.exec(note)?.[1] };
   },
   tokensOf,
+  toolOf: ({ toolCallId }) => /^(mcp_.+?)__mcp_/.exec(toolCallId)?.[1],
 };
 
 export const gemini: Engine = {
@@ -69,6 +72,8 @@ export const gemini: Engine = {
       'default',
       '--policy',
       writePolicy(launch),
+      ...(launch.isReadOnly ? [`--allowed-mcp-server-names=${OWN_SERVER}`] : []),
+      ...(launch.readable ?? []).flatMap((folder) => ['--include-directories', folder]),
       ...(launch.model ? [`--model=${launch.model}`] : []),
     ],
     env: { ...UNTRUSTED, ...(needsTrust(launch) && { GEMINI_CLI_TRUST_WORKSPACE: 'true' }) },
@@ -95,12 +100,20 @@ function needsTrust({ cwd, mcpServers, allowsPlugins }: Launch): boolean {
 }
 
 // Its plan mode is no help: a plan can leave it.
-function writePolicy({ scratch, isReadOnly }: Launch): string {
+function writePolicy({ scratch, isReadOnly, web }: Launch): string {
   const rule = (tools: string[] | '*', decision: string, priority: number) =>
     `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "${decision}"\npriority = ${priority}\n`;
   const rules = isReadOnly
-    ? [rule('*', 'deny', 998), rule(READING_TOOLS, 'ask_user', 999)]
-    : [rule('*', 'ask_user', 998), rule(ABSENT_TOOLS, 'deny', 999)];
+    ? [
+        rule('*', 'deny', 998),
+        rule([...READING_TOOLS, ...(web ? WEB_TOOLS : [])], 'ask_user', 999),
+        // Over ACP, a rule for one server never fits its calls. Only ours is started.
+        `${rule('*', 'ask_user', 999)}mcpName = "*"\n`,
+      ]
+    : [
+        rule('*', 'ask_user', 998),
+        rule([...ABSENT_TOOLS, ...(web === false ? ['google_web_search'] : [])], 'deny', 999),
+      ];
   const file = join(scratch, 'policy.toml');
   writeFileSync(file, rules.join('\n'));
   return file;

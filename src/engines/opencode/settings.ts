@@ -1,10 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { OWN_SERVER } from '../../policy/tool-list.ts';
 import type { Environment } from '../../process/environment.ts';
 import { parseObject } from '../../text/lines.ts';
 import type { Launch } from '../contract.ts';
 import { requireNoPlugins } from './plugins.ts';
+
+const READING = {
+  '*': 'deny',
+  read: 'ask',
+  grep: 'ask',
+  glob: 'ask',
+  external_directory: 'allow',
+  [`${OWN_SERVER}_*`]: 'ask',
+};
 
 /** Rules on an agent of our own outrank any at the top level. The last rule that fits counts. */
 const AGENTS = {
@@ -28,12 +38,14 @@ const AGENTS = {
   // OpenCode's own plan agent can still write through the shell.
   'muxcrew-plan': {
     mode: 'primary',
-    permission: { '*': 'deny', read: 'ask', grep: 'ask', glob: 'ask', external_directory: 'allow' },
+    permission: READING,
   },
+  'muxcrew-research': { mode: 'primary', permission: { ...READING, websearch: 'ask', webfetch: 'ask' } },
 };
 
-export function agentFor({ isReadOnly }: Launch): keyof typeof AGENTS {
-  return isReadOnly ? 'muxcrew-plan' : 'muxcrew';
+export function agentFor({ isReadOnly, web }: Launch): keyof typeof AGENTS {
+  if (!isReadOnly) return 'muxcrew';
+  return web ? 'muxcrew-research' : 'muxcrew-plan';
 }
 
 /** All settings for one process, laid over any that the person passes the same way. No file of theirs is written. */
@@ -62,6 +74,8 @@ export function settingsFor(launch: Launch, env: Environment, extra: object): En
   };
   return {
     OPENCODE_CONFIG_CONTENT: JSON.stringify(settings),
+    // Without it, only OpenCode's own provider has the tool for searching.
+    ...(launch.web && { OPENCODE_ENABLE_EXA: '1' }),
     // A repository's config could allow tools and start servers.
     OPENCODE_DISABLE_PROJECT_CONFIG: '1',
     // OpenCode also listens for HTTP on loopback, and without this for anyone.

@@ -81,6 +81,10 @@ test('move on the command line follows the same rules', async () => {
   await project.json(['move', second.id, 'backlog', 'before', first.id]);
   expect(await titlesIn(project, 'backlog')).toEqual(['second', 'first']);
   expect((await project.muxcrew(['move', first.id, 'review'])).stderr).toContain(`muxcrew start ${first.id}`);
+  await project.json(['queue', 'pause']);
+  await project.json(['move', first.id, 'progress']);
+  expect((await project.json(['move', first.id, 'backlog'])).state).toBe('backlog');
+  await project.json(['queue', 'resume']);
   await project.json(['move', first.id, 'progress']);
   await box.reach(first, 'running');
   for (const column of ['backlog', 'review', 'done']) {

@@ -51,7 +51,7 @@ test('a job is created, approved, read and merged without leaving the dashboard'
   await dashboard.shows('✓ done');
   expect(project.read('README.md')).toBe('goodbye\n');
 
-  await dashboard.press('Tab', 'Tab', 'g');
+  await dashboard.press('Tab', 'Tab', 'Tab', 'g');
   expect(await dashboard.shows(/• change one line[\s\S]*▸ Edit README\.md/)).not.toContain('+goodbye');
   await dashboard.press('z');
   await dashboard.shows(/▾ Edit README\.md[\s\S]*\+goodbye/);
@@ -75,7 +75,7 @@ test('a plan is edited in $EDITOR, shown as edited, and carried out as edited', 
   await dashboard.press('o');
   await dashboard.shows('transcript');
   await dashboard.press('Tab', 'Tab');
-  await dashboard.shows(/Version 2, by the person, approved.*\n.*edited way[\s\S]*Version 1, by the agent/);
+  await dashboard.shows(/Version 2, by you, approved.*\n.*edited way[\s\S]*Version 1, by the agent/);
 });
 
 test('a question takes several options, and a denial takes a note', async () => {
@@ -194,4 +194,47 @@ test('the files tab opens $EDITOR on the worktree or on the checkout', async () 
   await dashboard.shows('Your checkout');
   await dashboard.press('Enter');
   await eventually(() => project.read('src/deep/a file.txt') === 'old\nedited\n');
+});
+
+test('no key allows what is not on screen', async () => {
+  const project = await Project.create(box);
+  const long = `touch a${'\n'.repeat(24)}touch last`;
+  const job = await project.run([{ run: 'touch original' }, { run: 'touch other' }, { run: long }]);
+  const isOpen = async ({ id }) => (await box.api.call('decisions.get', { id })).state === 'open';
+  const first = await box.decision(job);
+  const dashboard = await openDashboard(box, project, { env: { EDITOR: editorThat(box, 'echo touch edited > "$1"') } });
+  await dashboard.shows('permission:');
+  await dashboard.press('o');
+  await dashboard.answer('e');
+  await dashboard.shows('touch edited');
+  await dashboard.answer('p');
+  await dashboard.shows('the text before your edit');
+
+  await dashboard.tmux('resize-window', '-x', '40', '-y', '10');
+  await dashboard.shows('This needs');
+  await dashboard.press('y');
+  await dashboard.tmux('resize-window', '-x', '80', '-y', '24');
+  await dashboard.shows('touch edited');
+  expect(await isOpen(first)).toBe(true);
+
+  await dashboard.press('Enter');
+  await dashboard.shows('Ctrl-Q leave');
+  await project.json(['deny', first.id]);
+  const second = await box.decision(job);
+  await dashboard.press('C-q');
+  await dashboard.shows(/b Board[\s\S]*│ touch other/);
+  await dashboard.answer('y');
+  await dashboard.shows('this is another');
+  expect(await isOpen(second)).toBe(true);
+  await dashboard.answer('y');
+
+  await dashboard.shows('more');
+  const third = await box.decision(job);
+  await dashboard.press('r');
+  await dashboard.shows('Esc close');
+  await dashboard.answer('y');
+  await dashboard.shows(/touch last[\s\S]*more to read first/);
+  expect(await isOpen(third)).toBe(true);
+  await dashboard.answer('y');
+  await box.reach(job, 'review');
 });

@@ -38,6 +38,10 @@ export class BoardView implements View {
     this.drag = new Drag(ui, this.lanes, this.moves);
   }
 
+  select(id: string): Promise<void> {
+    return this.lanes.reload(id);
+  }
+
   get type() {
     return this.search.type;
   }
@@ -64,6 +68,7 @@ export class BoardView implements View {
         {
           row: this.lanes.rows[lane.column],
           isFocused: lane.column === this.lanes.column,
+          selectedId: this.lanes.current?.id,
           showsProject: this.ui.folder === undefined,
           drag: this.drag,
         },

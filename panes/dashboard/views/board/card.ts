@@ -21,6 +21,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
   const agent = facts(width, [
     priority !== 'normal' && span(priority, 'accent'),
     showsProject && span(basename(card.project), 'code'),
+    card.agent !== null && span(`@${card.agent}`, 'review'),
     span(card.engine, 'faint'),
     span(card.model ?? card.tier ?? 'default model', 'faint'),
   ]);
@@ -33,7 +34,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     checkPassed !== null && (checkPassed ? span('check ✓', 'good') : span('check ✗', 'bad')),
     card.inPlace && span('edits in place', 'warn'),
   ]);
-  const why = reason?.slice(0, 4 * width).replace(/\s+/g, ' ');
+  const why = reason?.slice(0, 4 * width).trim();
   return [
     ...twoLines(span(card.title, 'strong'), width),
     ...standing.map((line, index) =>

@@ -34,10 +34,10 @@ export class Drag {
     };
   }
 
-  onLane(column: Column): Target {
+  onLane(column: Column, place: 'first' | 'last' = 'last'): Target {
     return {
       press: () => this.lanes.select(column),
-      over: () => this.aimAt({ column, place: 'last' }),
+      over: () => this.aimAt({ column, place }),
       wheel: (lines) => this.lanes.scroll(column, Math.sign(lines)),
     };
   }

@@ -11,6 +11,7 @@ interface Look {
   /** Where its cursor is. */
   row: number;
   isFocused: boolean;
+  selectedId: string | undefined;
   showsProject: boolean;
   drag: Drag;
 }
@@ -40,13 +41,17 @@ export class LaneView {
     this.shown = Math.max(1, row - this.top - 1);
 
     const hasMore = this.top > 0 || row < lane.count || lines.length > height + 1;
-    return fill([drawHeading(lane, width, hasMore, look), ...lines], size, look.drag.onLane(lane.column));
+    return fill(
+      [aim(drawHeading(lane, width, hasMore, look), look.drag.onLane(lane.column, 'first')), ...lines],
+      size,
+      look.drag.onLane(lane.column),
+    );
   }
 }
 
 function drawHeading({ column, count }: Lane, width: number, hasMore: boolean, { isFocused, row, drag }: Look): Line {
   const isDropZone = drag.destination?.column === column;
-  const name = width < 18 && column === 'progress' ? 'Doing' : NAMES[column];
+  const name = width < 18 && column === 'progress' ? 'Progress' : NAMES[column];
   const amount = hasMore && isFocused ? `${row + 1}/${count}` : String(count);
   const title = [span(name, isDropZone ? 'selected' : isFocused ? 'accent' : 'strong'), span(` ${amount}`, 'faint')];
   return rule(width, title, [], isFocused ? 'accent' : 'border');
@@ -56,7 +61,7 @@ function drawHeading({ column, count }: Lane, width: number, hasMore: boolean, {
 function drawBlock(lane: Lane, row: number, width: number, look: Look): Line[] {
   const card = cardAt(lane, row);
   if (!card) return [[span(' …', 'faint')], []];
-  const isSelected = look.isFocused && row === look.row;
+  const isSelected = card.id === look.selectedId;
   const { destination } = look.drag;
   const dropMark = destination?.other === card.id ? (destination.place === 'after' ? '↓' : '↑') : undefined;
   const edge = dropMark ? span(dropMark, 'accent') : isSelected ? span('▌', 'accent') : gap(1);

@@ -20,6 +20,8 @@ export function cardAt({ cards, from }: Lane, row: number): Card | undefined {
 export class Lanes {
   column: Column = 'progress';
   readonly rows: Record<Column, number> = { backlog: 0, progress: 0, review: 0, done: 0 };
+  /** Its job has left the board. It selects no other by itself, since a key may be on its way. */
+  isAdrift = false;
   readonly live: Live<Lane[]>;
   private readonly from: Partial<Record<Column, number>> = {};
   private lanes: Lane[] | undefined;
@@ -36,11 +38,14 @@ export class Lanes {
   }
 
   get current(): Card | undefined {
-    return this.neighbour(0);
+    return this.lane && !this.isAdrift ? cardAt(this.lane, this.rows[this.column]) : undefined;
   }
 
-  neighbour(step: number): Card | undefined {
-    return this.lane && cardAt(this.lane, this.rows[this.column] + step);
+  find(id: string | undefined): { lane: Lane; row: number; card: Card } | undefined {
+    const found = this.lanes?.flatMap((lane) =>
+      lane.cards.flatMap((card, index) => (card.id === id ? { lane, row: lane.from + index, card } : [])),
+    );
+    return found?.[0];
   }
 
   /** For a frame. */
@@ -49,47 +54,59 @@ export class Lanes {
     return this.settle();
   }
 
-  async reload(): Promise<void> {
+  /** For a change that the person has made, so the cursor may end up on another job. */
+  async reload(pinnedId = this.pinnedId): Promise<void> {
     await this.live.reload();
-    this.settle();
+    this.pinnedId = pinnedId;
+    this.settle(true);
+    this.isAdrift = false;
+    this.pin();
   }
 
   select(column: Column, row = this.rows[column]): void {
     this.column = column;
+    this.isAdrift = false;
     this.scroll(column, row - this.rows[column]);
   }
 
   scroll(column: Column, steps: number): void {
-    const lane = this.lanes?.find((one) => one.column === column);
-    if (!lane) return;
-    const row = clamp(this.rows[column] + steps, 0, lane.count - 1);
-    this.rows[column] = row;
-    this.pinnedId = this.current?.id;
+    this.rows[column] += this.isAdrift ? 0 : steps;
+    this.isAdrift = false;
+    for (const lane of this.lanes ?? []) this.keepAround(lane);
+    this.pin();
+  }
 
+  private pin(): void {
+    this.pinnedId = this.current?.id;
+  }
+
+  /** Keeps a column's cursor within it, and the cards that are held around the cursor. */
+  private keepAround({ column, count }: Lane): void {
+    const row = clamp(this.rows[column], 0, count - 1);
+    this.rows[column] = row;
     const from = this.from[column] ?? 0;
-    const isNearEdge = (from > 0 && row < from + MARGIN) || (from + HELD < lane.count && row >= from + HELD - MARGIN);
+    const isNearEdge = (from > 0 && row < from + MARGIN) || (from + HELD < count && row >= from + HELD - MARGIN);
     if (!isNearEdge) return;
-    this.from[column] = clamp(row - HELD / 2, 0, lane.count - HELD);
+    this.from[column] = clamp(row - HELD / 2, 0, count - HELD);
     void this.live.reload();
   }
 
-  private settle(): Lane[] | undefined {
+  private settle(isForced = false): Lane[] | undefined {
     const lanes = this.live.value;
-    if (!lanes || lanes === this.lanes) return lanes;
-    const isFilled = (column: Column, among = lanes) => among.some((lane) => lane.column === column && lane.count > 0);
-    // A column that the person went to while it was empty is theirs to leave.
-    const isLost =
-      !isFilled(this.column) &&
-      (this.pinnedId !== undefined || !FIRST_LOOK.some((column) => isFilled(column, this.lanes ?? [])));
-    if (isLost) this.column = FIRST_LOOK.find((column) => isFilled(column)) ?? this.column;
+    if (!lanes || (lanes === this.lanes && !isForced)) return lanes;
+    const isFilled = (column: Column) => lanes.some((lane) => lane.column === column && lane.count > 0);
+    const wasEmpty = !this.lanes?.some(({ count }) => count > 0);
     this.lanes = lanes;
-    for (const { column, cards, from } of lanes) {
-      const index = cards.findIndex(({ id }) => id === this.pinnedId);
-      if (index === -1) continue;
-      this.column = column;
-      this.rows[column] = from + index;
-    }
-    for (const { column } of lanes) this.scroll(column, 0);
+
+    const pinned = this.find(this.pinnedId);
+    const isLost = this.pinnedId !== undefined && !pinned;
+    if (pinned) {
+      this.column = pinned.lane.column;
+      this.rows[this.column] = pinned.row;
+    } else if ((isLost || wasEmpty) && !isFilled(this.column)) this.column = FIRST_LOOK.find(isFilled) ?? this.column;
+    this.isAdrift = isLost || (this.isAdrift && !wasEmpty);
+    for (const lane of lanes) this.keepAround(lane);
+    this.pin();
     return lanes;
   }
 }

@@ -3,7 +3,7 @@ import { COLUMNS, type Column, columnOf } from '../../../../src/jobs/columns.ts'
 import { showDecisionOf } from '../../decisions/dialog.ts';
 import { composeMessage } from '../../dialogs/compose.ts';
 import type { Action, Card, Ui } from '../../ui.ts';
-import type { Lanes } from './lanes.ts';
+import { cardAt, type Lanes } from './lanes.ts';
 
 export type Destination = Pick<Input<'jobs.move'>, 'column' | 'place' | 'other'>;
 
@@ -20,8 +20,9 @@ export class Moves {
 
   actions(): Action[] {
     const inTurn = (where: (card: Card) => Destination | undefined) => () => {
+      const id = this.lanes.current?.id;
       const move = this.last.then(() => {
-        const card = this.lanes.current;
+        const card = this.lanes.find(id)?.card;
         const destination = card && where(card);
         return destination && this.move(card, destination);
       });
@@ -31,31 +32,33 @@ export class Moves {
     return [
       { keys: ['L', 'shift-right'], label: 'Move the card right', run: inTurn((card) => across(card, 1)) },
       { keys: ['H', 'shift-left'], label: 'Move the card left', run: inTurn((card) => across(card, -1)) },
-      { keys: ['K', 'shift-up'], label: 'Move the card up', run: inTurn(() => this.past(-1)) },
-      { keys: ['J', 'shift-down'], label: 'Move the card down', run: inTurn(() => this.past(1)) },
+      { keys: ['K', 'shift-up'], label: 'Move the card up', run: inTurn((card) => this.past(card, -1)) },
+      { keys: ['J', 'shift-down'], label: 'Move the card down', run: inTurn((card) => this.past(card, 1)) },
     ];
   }
 
   async move(card: Card, { column, ...place }: Destination): Promise<void> {
     const { ui } = this;
     const from = columnOf(card.state);
-    if (from === 'progress' && column !== from)
+    if (from === 'progress' && column !== from && card.state !== 'queued')
       return ui.fail('It stays in progress until it ends, or you cancel it with C.');
     if (from === 'review' && column === 'done') return showDecisionOf(ui, card.id, 'merge');
     if (from === 'review' && column === 'progress') return composeMessage(ui, card);
     // What has ended is in the order of its end, so a drop there names no place.
-    await ui.call('jobs.move', {
+    const { priority } = await ui.call('jobs.move', {
       id: card.id,
       column,
       ...((column !== 'done' || from === 'done') && place),
       env: ui.host.env,
     });
+    if (priority !== card.priority) ui.say(`Its priority is now ${priority}, like its neighbour's.`);
     await this.lanes.reload();
   }
 
-  private past(step: number): Destination | undefined {
-    const other = this.lanes.neighbour(step);
-    return other && { column: this.lanes.column, place: step < 0 ? 'before' : 'after', other: other.id };
+  private past({ id, state }: Card, step: number): Destination | undefined {
+    const found = this.lanes.find(id);
+    const other = found && cardAt(found.lane, found.row + step);
+    return other && { column: columnOf(state), place: step < 0 ? 'before' : 'after', other: other.id };
   }
 }
 

@@ -12,7 +12,7 @@ import { Transcript } from '../../transcript/transcript.ts';
 import type { Action, Job, Ui, View } from '../../ui.ts';
 import { DiffTab } from './diff.ts';
 import { FilesTab } from './files.ts';
-import { drawPlan, drawRuns, PageTab } from './pages.ts';
+import { drawComments, drawPlan, drawRuns, PageTab } from './pages.ts';
 import type { JobTab } from './tab.ts';
 
 const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
@@ -21,6 +21,7 @@ const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
   plan: (ui, _, job) => new PageTab(ui, job, drawPlan),
   check: (ui, id) => new Transcript(ui, id, SHELL_TYPES, 'No set-up or check has run for this job.'),
   runs: (ui, _, job) => new PageTab(ui, job, drawRuns),
+  comments: (ui, _, job) => new PageTab(ui, job, drawComments),
   files: (ui, id) => new FilesTab(ui, id),
 };
 const NAMES = Object.keys(TABS);
@@ -47,6 +48,7 @@ export class JobView implements View {
   draw({ width, height }: Size): Line[] {
     const job = this.job.get();
     if (this.job.fault) return notice(this.job.fault, { width, height });
+    if (!job && this.job.isUnanswered) return notice('The daemon is away. U starts it.', { width, height });
     const size = { width, height: height - 1 };
     const tabs = NAMES.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) }));
     const content = this.tab.draw(inside(size));

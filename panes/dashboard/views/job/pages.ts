@@ -6,6 +6,7 @@ import { describeModels, describeSize, describeSources, describeTier, tokens } f
 import type { Live } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';
 import { Pager } from '../../parts/pager.ts';
+import { ageOf } from '../../parts/states.ts';
 import { facts, heading, table } from '../../text/layout.ts';
 import { type Line, type Size, span, textOf } from '../../text/line.ts';
 import { markdown } from '../../text/markdown.ts';
@@ -57,7 +58,10 @@ export function drawPlan({ plans, decisions, brief }: Job, width: number): Line[
   const versions = plans.map(({ text, by, approved }, index) =>
     waiting && index === plans.length - 1 && text === waiting.body
       ? []
-      : section(`Version ${index + 1}, by the ${by}${approved ? ', approved' : ''}`, text),
+      : section(
+          `Version ${index + 1}, by ${by === 'person' ? 'you' : 'the agent'}${approved ? ', approved' : ''}`,
+          text,
+        ),
   );
   return [
     ...(waiting ? section('Waiting for your review', waiting.body) : []),
@@ -65,6 +69,26 @@ export function drawPlan({ plans, decisions, brief }: Job, width: number): Line[
     ...(waiting || plans.length > 0 ? [] : [...paragraphs('This job has no plan.', width, 'faint'), []]),
     ...section('Brief', shorten(brief, LONGEST_BRIEF)),
   ];
+}
+
+export function drawComments({ comments }: Job, width: number): Line[] {
+  if (comments.length === 0)
+    return paragraphs(
+      'No comments yet. Press # to write one; @name in it has that agent read the code and reply.',
+      width,
+      'faint',
+    );
+  return comments
+    .toReversed()
+    .flatMap(({ author, by, text, createdAt }) => [
+      heading(
+        width,
+        [span(by === 'agent' ? `@${author}` : author, by === 'person' ? 'accent' : 'review')],
+        [span(ageOf(createdAt), 'faint')],
+      ),
+      ...markdown(text, width),
+      [],
+    ]);
 }
 
 export function drawRuns(job: Job, width: number): Line[] {
@@ -81,7 +105,9 @@ export function drawRuns(job: Job, width: number): Line[] {
           .join('\n'),
       ],
       ['caps', caps.map(describeStanding).join('\n'), caps.some(isNear) ? 'warn' : 'plain'],
-      ['agent', [job.engine, job.model, job.mode].filter(Boolean).join(' · ')],
+      ['skills', job.skills.join(', ')],
+      ['attached', job.attachments.map(({ path }) => path).join('\n')],
+      ['agent', [job.agent && `@${job.agent}`, job.engine, job.model, job.mode].filter(Boolean).join(' · ')],
       ['tier', describeTier(job)],
       ['branch', job.branch && `${job.branch}, for ${job.base}`],
       ['worktree', job.cleanup !== 'removed' && job.worktree],

@@ -62,7 +62,7 @@ export class SettingsView implements View {
         ? [{ keys: ['x'], label: 'Go back to its default', hint: 'default', run: () => row.reset?.() }]
         : []),
       {
-        keys: ['R'],
+        keys: ['r'],
         label: 'Look for engines again',
         hint: this.section === 'engines' ? 'look again' : undefined,
         run: () => enginesOf(this.ui).reload(),

@@ -10,7 +10,7 @@ import type { Action, Job, Ui } from '../../ui.ts';
 /** One of the jobs that are side by side. */
 export class WatchPane {
   private readonly ui: Ui;
-  private readonly job: Live<Job>;
+  readonly job: Live<Job>;
   private readonly conversation: Conversation;
 
   constructor(ui: Ui, id: string) {
@@ -25,9 +25,18 @@ export class WatchPane {
     const lines = fault ? notice(fault, inside(size)) : this.conversation.draw(inside(size), isFocused);
     return box(lines, size, {
       title: [span(`${isFocused ? '▌' : ''}${job?.title ?? ''}`, isFocused ? 'accent' : 'strong')],
-      foot: join([this.conversation.position(), job && drawActivity(job.state), job && span(cost(job.spend))]),
+      foot: join([
+        this.conversation.position(),
+        job?.isPlanning && job.kind === 'chat' && span('plan mode', 'warn'),
+        job && drawActivity(job.state),
+        job && span(cost(job.spend)),
+      ]),
       style: isFocused ? 'accent' : 'border',
     });
+  }
+
+  answers(): Action[] {
+    return this.conversation.answers();
   }
 
   actions(): Action[] {

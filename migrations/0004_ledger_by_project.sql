@@ -1,0 +1,1 @@
+CREATE INDEX "ledger_by_project" ON "ledger" USING btree ("project_id","at");

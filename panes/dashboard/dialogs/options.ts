@@ -1,0 +1,51 @@
+import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
+import { MODES } from '../../../src/policy/types.ts';
+import { Draft } from '../../draft.ts';
+import { Live } from '../live.ts';
+import { enginesOf } from '../parts/engines.ts';
+import type { Card, Ui } from '../ui.ts';
+import type { Setting } from './composer.ts';
+
+export const DEFAULT = 'default';
+
+const unsent = new Map<string, { draft: Draft; attached: string[] }>();
+
+export function agentSettings(ui: Ui, { engine, tier, mode }: Partial<Pick<Card, 'engine' | 'tier' | 'mode'>>) {
+  const usable = () =>
+    enginesOf(ui)
+      .get()
+      ?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
+  return {
+    engine: { name: 'engine', value: engine ?? DEFAULT, choices: () => [...new Set([engine ?? DEFAULT, ...usable()])] },
+    tier: setting('tier', [DEFAULT, ...TIER_CHOICES], tier),
+    mode: setting('mode', mode ? MODES : [DEFAULT, ...MODES], mode),
+  };
+}
+
+export function setting(name: string, choices: readonly string[], value?: string | null): Setting {
+  return { name, value: value ?? choices[0] ?? '', choices: () => choices };
+}
+
+export function chosen({ value }: Setting): string | undefined {
+  return value === DEFAULT ? undefined : value;
+}
+
+export function personaSetting(ui: Ui, folder: string | undefined): Setting {
+  const agents = new Live(
+    ui,
+    () => ui.call('agents.list', { folder }),
+    () => false,
+  );
+  return {
+    name: 'agent',
+    value: DEFAULT,
+    choices: () => [DEFAULT, ...(agents.get()?.items.map(({ name }) => name) ?? [])],
+  };
+}
+
+/** What was written for one purpose and not sent yet. */
+export function unsentFor(purpose: string): { draft: Draft; attached: string[] } {
+  const kept = unsent.get(purpose) ?? { draft: new Draft(), attached: [] };
+  unsent.set(purpose, kept);
+  return kept;
+}

@@ -1,0 +1,95 @@
+import { basename } from 'node:path';
+import type { Output } from '../../../src/api/client.ts';
+import { composeMessage, composeThread } from '../dialogs/compose.ts';
+import { Live } from '../live.ts';
+import { List } from '../parts/list.ts';
+import { ageOf, drawMark } from '../parts/states.ts';
+import { box, inside, notice } from '../text/layout.ts';
+import { type Line, type Size, span, spread } from '../text/line.ts';
+import { listAndDetail } from '../text/split.ts';
+import type { Action, Ui, View } from '../ui.ts';
+import { WatchPane } from './watch/pane.ts';
+
+type Thread = Output<'threads.list'>[number];
+
+const NONE =
+  'No chats yet. Press + to talk to an assistant that knows the code and runs the board, or Q to have a question researched.';
+
+/** Chats and research: those of the project, and the general ones. */
+export class ChatView implements View {
+  private readonly ui: Ui;
+  private readonly threads: Live<Thread[]>;
+  private readonly list = new List<Thread>();
+  private shown: { id: string; pane: WatchPane } | undefined;
+
+  constructor(ui: Ui) {
+    this.ui = ui;
+    async function load(): Promise<Thread[]> {
+      const scopes = ui.folder ? [{ folder: ui.folder }, {}] : [{ all: true }];
+      const lists = await Promise.all(scopes.map((scope) => ui.call('threads.list', scope)));
+      return lists.flat().sort((a, b) => b.movedAt.localeCompare(a.movedAt));
+    }
+    this.threads = new Live(ui, load, ({ type }) => type.startsWith('job.'));
+  }
+
+  async select(id: string): Promise<void> {
+    await this.threads.reload();
+    this.list.items = this.threads.value ?? [];
+    this.list.index = Math.max(
+      0,
+      this.list.items.findIndex((thread) => thread.id === id),
+    );
+  }
+
+  draw(size: Size): Line[] {
+    const { list, ui } = this;
+    const threads = this.threads.get();
+    list.replace(threads ?? [], ({ id }) => id);
+    const { current } = list;
+    if (!current) return notice(this.threads.fault ?? (threads ? NONE : ''), size);
+    if (this.shown?.id !== current.id) this.shown = { id: current.id, pane: new WatchPane(ui, current.id) };
+    const { pane } = this.shown;
+
+    const row = ({ state, kind, title, project, movedAt }: Thread, width: number) =>
+      spread(
+        [drawMark(state), span(` ${kind.padEnd(9)}`, 'faint'), span(title)],
+        [span(`${project === ui.folder ? '' : `${basename(project)} · `}${ageOf(movedAt)}`, 'faint')],
+        width,
+      );
+    return listAndDetail(
+      size,
+      list.items.length,
+      (part) =>
+        box(
+          list.draw(inside(part), (thread) => row(thread, inside(part).width)),
+          part,
+          { title: [span('Chats and research', 'strong')] },
+        ),
+      (part) => pane.draw(part, true),
+    );
+  }
+
+  actions(): Action[] {
+    const { ui, list } = this;
+    const starts = [
+      { keys: ['+'], label: 'Start a chat', hint: 'new chat', run: () => composeThread(ui, 'chat') },
+      { keys: ['Q'], label: 'Have a question researched', hint: 'research', run: () => composeThread(ui, 'research') },
+    ];
+    const pane = this.shown?.id === list.current?.id ? this.shown?.pane : undefined;
+    if (!pane) return starts;
+    const write = () => pane.job.value && composeMessage(ui, pane.job.value);
+    return [
+      ...pane.answers(),
+      { keys: ['enter', 'm'], label: 'Write to it', hint: 'write', run: write },
+      ...starts,
+      {
+        keys: ['tab', 'J'],
+        label: 'Next conversation',
+        hint: list.items.length > 1 ? 'next' : undefined,
+        run: () => list.move(1),
+      },
+      { keys: ['shift-tab', 'K'], label: 'Previous conversation', run: () => list.move(-1) },
+      ...pane.actions(),
+    ];
+  }
+}

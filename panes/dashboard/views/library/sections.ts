@@ -1,0 +1,175 @@
+import { describeAgent, describeInstall } from '../../../phrases.ts';
+import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
+import type { Action, Ui } from '../../ui.ts';
+
+/** An agent, a skill, a note or a memory. */
+export interface Item {
+  id: string;
+  name: string;
+  gist: string;
+  facts: [name: string, value: string | null | undefined][];
+  text: string;
+  isBroken?: boolean;
+  edit?(): unknown;
+  remove?(): unknown;
+}
+
+export interface Section {
+  whenEmpty: string;
+  load(ui: Ui): Promise<Item[]>;
+  actions(ui: Ui): Action[];
+}
+
+/** Texts that were refused, so that the next edit starts from them. */
+const refused = new Map<string, string>();
+
+async function throughEditor(
+  ui: Ui,
+  key: string,
+  before: string,
+  save: (text: string) => Promise<unknown>,
+): Promise<void> {
+  const text = await ui.stepAside(() => ui.host.editText(refused.get(key) ?? before, 'draft.md'));
+  refused.set(key, text);
+  await save(text);
+  refused.delete(key);
+  ui.say('Saved.');
+}
+
+async function editFile(ui: Ui, shelf: 'agents' | 'skills', name: string): Promise<void> {
+  const which = { folder: ui.folder, name };
+  const { text } = await ui.call(`${shelf}.source`, which);
+  await throughEditor(ui, `${shelf} ${name}`, text, (edited) => ui.call(`${shelf}.save`, { ...which, text: edited }));
+}
+
+function addFile(ui: Ui, shelf: 'agents' | 'skills'): Action {
+  const title = `A new ${shelf.slice(0, -1)}`;
+  const help = 'Its name. It is kept in your home, for all your projects.';
+  return {
+    keys: ['+'],
+    label: title,
+    hint: 'new',
+    run: () => prompt(ui, { title, help, submit: (name) => editFile(ui, shelf, name.trim()) }),
+  };
+}
+
+function brokenFiles(
+  ui: Ui,
+  shelf: 'agents' | 'skills',
+  faults: { name: string; path: string; message: string }[],
+): Item[] {
+  return faults.map(({ name, path, message }) => ({
+    id: path,
+    name,
+    gist: message,
+    facts: [['file', path]],
+    text: message,
+    isBroken: true,
+    edit: () => editFile(ui, shelf, name),
+  }));
+}
+
+function editNote(ui: Ui, folder: string, id?: string, before = ''): Promise<void> {
+  return throughEditor(ui, `note ${id}`, before, (text) => ui.call('brain.save', { folder, id, text }));
+}
+
+export const SECTIONS: Record<string, Section> = {
+  agents: {
+    whenEmpty: 'No agents yet. Press + to write one: a persona, an engine and a list of tools.',
+    async load(ui) {
+      const { items, faults } = await ui.call('agents.list', { folder: ui.folder });
+      const toItem = (agent: (typeof items)[number]): Item => ({
+        id: agent.name,
+        name: agent.name,
+        gist: agent.description,
+        facts: [
+          ['role', agent.role],
+          ['runs on', describeAgent(agent).runsOn],
+          ['tools', describeAgent(agent).tools],
+          ['file', agent.path ?? 'only in the config'],
+        ],
+        text: agent.persona,
+        edit: () => editFile(ui, 'agents', agent.name),
+      });
+      return [...items.map(toItem), ...brokenFiles(ui, 'agents', faults)];
+    },
+    actions: (ui) => [addFile(ui, 'agents')],
+  },
+
+  skills: {
+    whenEmpty: 'No skills yet. Press + to write how one kind of job is done, or I to install some.',
+    async load(ui) {
+      const { items, faults } = await ui.call('skills.list', { folder: ui.folder });
+      const toItem = ({ name, description, path, body }: (typeof items)[number]): Item => ({
+        id: name,
+        name,
+        gist: description,
+        facts: [['file', path]],
+        text: body,
+        edit: () => editFile(ui, 'skills', name),
+      });
+      return [...items.map(toItem), ...brokenFiles(ui, 'skills', faults)];
+    },
+    actions(ui) {
+      const { folder } = ui;
+      if (!folder) return [addFile(ui, 'skills')];
+      const submit = async (source: string) => {
+        ui.say('Installing…');
+        showText(
+          ui,
+          'Installed',
+          describeInstall(await ui.call('skills.install', { folder, source: source.trim(), env: ui.host.env })),
+        );
+      };
+      const help = 'As owner/repo. Its skills are added to this project, and committed.';
+      return [
+        addFile(ui, 'skills'),
+        {
+          keys: ['I'],
+          label: 'Install skills',
+          hint: 'install',
+          run: () => prompt(ui, { title: 'Install from GitHub', help, submit }),
+        },
+      ];
+    },
+  },
+
+  brain: {
+    whenEmpty: "No notes. Every run in a project receives that project's notes. With one chosen, + adds one.",
+    async load(ui) {
+      const { folder } = ui;
+      if (!folder) return [];
+      return (await ui.call('brain.list', { folder })).map(({ id, text }) => ({
+        ...{ id, name: id, gist: text, facts: [], text },
+        edit: () => editNote(ui, folder, id, text),
+        remove: () =>
+          confirm(ui, 'Remove this note?', text.slice(0, 500), () => ui.call('brain.remove', { folder, id })),
+      }));
+    },
+    actions: (ui) =>
+      [ui.folder ?? []]
+        .flat()
+        .map((folder) => ({ keys: ['+'], label: 'Add a note', hint: 'new', run: () => editNote(ui, folder) })),
+  },
+
+  memories: {
+    whenEmpty:
+      'No memories yet. An agent keeps a short one of each job that it finishes and each answer that it gives.',
+    async load(ui) {
+      const { folder } = ui;
+      const lists = (await ui.call('agents.list', { folder })).items.map(async ({ name }) =>
+        (await ui.call('agents.memories', { folder, name })).map(
+          ({ id, text }): Item => ({
+            ...{ id, name, gist: text, facts: [['about', id]], text },
+            remove: () =>
+              confirm(ui, `Have ${name} forget this?`, text, () =>
+                ui.call('agents.forget', { folder, name, ids: [id] }),
+              ),
+          }),
+        ),
+      );
+      return (await Promise.all(lists)).flat();
+    },
+    actions: () => [],
+  },
+};

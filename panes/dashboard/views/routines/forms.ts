@@ -1,0 +1,119 @@
+import type { Input, Output } from '../../../../src/api/client.ts';
+import { DEFAULT_STARTS, ROUTINE_KINDS } from '../../../../src/routines/kinds.ts';
+import { describeRoutine } from '../../../phrases.ts';
+import { Composer } from '../../dialogs/composer.ts';
+import { agentSettings, chosen, personaSetting, setting, unsentFor } from '../../dialogs/options.ts';
+import { pick, pickValue } from '../../dialogs/picker.ts';
+import { prompt } from '../../dialogs/prompt.ts';
+import type { Ui } from '../../ui.ts';
+
+export type Routine = Output<'routines.add'>;
+type Kind = Routine['kind'];
+
+const CRON_HELP = 'Minute, hour, day, month and weekday: 0 9 * * 1-5 is nine on weekdays.';
+const NO_OR_YES = ['no', 'yes'];
+const ASK_MINUTES = ['0', '5', '15', '60', '240'];
+const STARTS = Array.from({ length: 11 }, (_, count) => String(count));
+const PURPOSES: Record<Kind, string> = {
+  chat: 'a turn in a standing conversation',
+  research: 'a report',
+  task: 'creates and starts a job',
+  watch: 'reports how a page has changed',
+  manager: 'reads the board, starts jobs and reports',
+};
+const PLACEHOLDERS: Partial<Record<Kind, string>> = {
+  watch: "The page's address, and what to look out for.",
+  manager: 'What matters most. It can be left empty.',
+};
+
+/** Asks for its kind, its name and its schedule, and then for its prompt. */
+export function addRoutine(ui: Ui): void {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const askSchedule = (kind: Kind, name: string) =>
+    prompt(ui, {
+      title: `When, in ${zone}?`,
+      help: CRON_HELP,
+      async submit(cron) {
+        await ui.call('routines.next', { cron, zone });
+        composeRoutine(ui, { kind, name, cron, zone });
+      },
+    });
+  const askName = (kind: Kind) =>
+    prompt(ui, { title: 'Its name', submit: (name) => askSchedule(kind, name.trim().replace(/\s+/g, '-')) });
+  pick(
+    ui,
+    'A new routine',
+    ROUTINE_KINDS.map((kind) => ({ label: kind, note: PURPOSES[kind], run: () => askName(kind) })),
+  );
+}
+
+function composeRoutine(ui: Ui, known: { kind: Kind; name: string; cron: string; zone: string }): void {
+  const { kind, name } = known;
+  const { folder } = ui;
+  const { engine, tier } = agentSettings(ui, {});
+  const agent = personaSetting(ui, folder);
+  const [catchUp, asks, starts] = [
+    setting('catch up', NO_OR_YES),
+    setting('minutes to ask', ASK_MINUTES),
+    setting('starts', STARTS, String(DEFAULT_STARTS)),
+  ];
+
+  async function send(text: string): Promise<void> {
+    const routine = await ui.call('routines.add', {
+      ...known,
+      folder,
+      prompt: text.trim() ? text : undefined,
+      engine: chosen(engine),
+      tier: chosen(tier) as Input<'routines.add'>['tier'],
+      agent: chosen(agent),
+      catchUp: catchUp.value === 'yes',
+      askMinutes: Number(asks.value),
+      maxStarts: kind === 'manager' ? Number(starts.value) : undefined,
+    });
+    ui.say(`${name}: ${describeRoutine(routine)}.`);
+  }
+  const settings = [engine, tier, agent, catchUp, asks, ...(kind === 'manager' ? [starts] : [])];
+  const placeholder = PLACEHOLDERS[kind] ?? 'What should it do each time?';
+  ui.show(
+    new Composer(ui, {
+      title: `${name}, a ${kind}`,
+      placeholder,
+      settings,
+      draft: unsentFor('routine').draft,
+      folder: () => folder,
+      send,
+    }),
+  );
+}
+
+export function editRoutine(ui: Ui, routine: Routine): void {
+  const { name, project: folder, cron, zone, url, catchUp, askMinutes, maxStarts } = routine;
+  const save = (change: Partial<Input<'routines.edit'>>) => ui.call('routines.edit', { folder, name, ...change });
+  const typed = (label: string, key: 'cron' | 'zone' | 'url', text: string, help?: string) => ({
+    label,
+    note: text,
+    run: () => prompt(ui, { title: label, text, help, submit: (value) => save({ [key]: value.trim() }) }),
+  });
+  const picked = (label: string, values: string[], now: string, choose: (value: string) => unknown) => ({
+    label,
+    note: now,
+    run: () => pickValue(ui, label, values, now, choose),
+  });
+  pick(ui, `Edit ${name}`, [
+    {
+      label: 'Prompt',
+      note: 'in $EDITOR',
+      run: async () => save({ prompt: await ui.stepAside(() => ui.host.editText(routine.prompt, 'prompt.md')) }),
+    },
+    typed('Schedule', 'cron', cron, CRON_HELP),
+    typed('Time zone', 'zone', zone),
+    ...(url === null ? [] : [typed('Page', 'url', url)]),
+    picked('Catch up after sleep', NO_OR_YES, catchUp ? 'yes' : 'no', (value) => save({ catchUp: value === 'yes' })),
+    picked('Minutes that a request may wait', ASK_MINUTES, String(askMinutes), (value) =>
+      save({ askMinutes: Number(value) }),
+    ),
+    ...(maxStarts === null
+      ? []
+      : [picked('Starts in a pass', STARTS, String(maxStarts), (value) => save({ maxStarts: Number(value) }))]),
+  ]);
+}

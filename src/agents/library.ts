@@ -1,0 +1,144 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { glob } from 'tinyglobby';
+import type { Context } from '../context.ts';
+import { messageOf, Refusal } from '../refusal.ts';
+import { readText } from '../text/file.ts';
+import { suggest } from '../text/nearest.ts';
+import { refuseCredentials } from './credentials.ts';
+import { readFrontMatter, textField } from './front-matter.ts';
+
+export const LARGEST_FILE_BYTES = 200_000;
+export const NAME = /^[\p{L}\d][\p{L}\d_-]{0,63}$/u;
+
+/** One agent's or skill's file. */
+export interface Entry {
+  name: string;
+  description: string;
+  path: string;
+  body: string;
+  fields: Record<string, unknown>;
+}
+
+export interface Fault {
+  /** Its file's, since its own may be unreadable. */
+  name: string;
+  path: string;
+  message: string;
+}
+
+/** A kind of Markdown file that is read in place. */
+export interface Shelf<Item extends { name: string }> {
+  noun: 'agent' | 'skill';
+  /** In a project, besides `.muxcrew`. */
+  otherFolders: string[];
+  pattern: string;
+  fileOf(name: string): string;
+  read(entry: Entry): Item;
+}
+
+export interface Contents<Item> {
+  items: Item[];
+  faults: Fault[];
+}
+
+/** The first folder that has a name wins: the project's, those of `[sources]`, then the home's. */
+export async function readShelf<Item extends { name: string }>(
+  context: Context,
+  shelf: Shelf<Item>,
+  root: string | undefined,
+): Promise<Contents<Item>> {
+  const key = `${shelf.noun}s` as const;
+  const sources = (await context.config.current()).sources?.[key] ?? [];
+  const named = [
+    join('.muxcrew', key),
+    ...shelf.otherFolders,
+    ...sources.map((path) => path.replace(/^~(?=\/)/, homedir())),
+  ];
+  const folders = [
+    ...named.flatMap((path) => (root || path.startsWith('/') ? resolve(root ?? '/', path) : [])),
+    join(context.home.root, key),
+  ];
+
+  const contents: Contents<Item> = { items: [], faults: [] };
+  for (const cwd of folders.filter(existsSync)) {
+    const paths = await glob(shelf.pattern, {
+      cwd,
+      absolute: true,
+      caseSensitiveMatch: false,
+      ignore: ['**/README.md'],
+      deep: 3,
+    });
+    for (const path of paths.sort()) {
+      // A broken file holds its name too, or a namesake with other tools would stand in for it.
+      const isTaken = (name: string) =>
+        [...contents.items, ...contents.faults].some((one) => isSameName(one.name, name));
+      try {
+        const item = shelf.read(toEntry(path, await readText(path, LARGEST_FILE_BYTES)));
+        if (!isTaken(item.name)) contents.items.push(item);
+      } catch (error) {
+        contents.faults.push({ name: nameOfFile(path), path, message: messageOf(error) });
+      }
+    }
+  }
+  return contents;
+}
+
+export function findIn<Item extends { name: string }>({ items }: Contents<Item>, name: string): Item | undefined {
+  return items.find((item) => isSameName(item.name, name));
+}
+
+export function requireIn<Item extends { name: string }>(contents: Contents<Item>, noun: string, name: string): Item {
+  const item = findIn(contents, name);
+  if (item) return item;
+  const fault = contents.faults.find((one) => isSameName(one.name, name));
+  if (fault) throw new Refusal('invalid', `${fault.path}: ${fault.message}`);
+  const names = contents.items.map((one) => one.name);
+  throw new Refusal(
+    'missing',
+    `There is no ${noun} ${JSON.stringify(name)}. ${names.length > 0 ? suggest(name, names) : `To make one: muxcrew ${noun} new NAME`}`,
+  );
+}
+
+/** The file that has this name, whether or not it can be read. */
+export function pathIn(
+  { items, faults }: Contents<{ name: string; path: string | null }>,
+  name: string,
+): string | undefined {
+  return [...items, ...faults].find((one) => isSameName(one.name, name))?.path ?? undefined;
+}
+
+/** Writes only what would load. */
+export async function saveTo<Item extends { name: string }>(
+  shelf: Shelf<Item>,
+  path: string,
+  text: string,
+): Promise<Item> {
+  if (Buffer.byteLength(text) > LARGEST_FILE_BYTES)
+    throw new Refusal('invalid', `It is over the limit of ${LARGEST_FILE_BYTES} bytes. Shorten it.`);
+  const item = shelf.read(toEntry(path, text));
+  await refuseCredentials(text);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+  return item;
+}
+
+function toEntry(path: string, text: string): Entry {
+  const { fields, body } = readFrontMatter(text);
+  const name = (textField(fields, 'name') ?? nameOfFile(path)).replace(/\s+/g, '-');
+  if (!NAME.test(name))
+    throw new Refusal(
+      'invalid',
+      `${JSON.stringify(name.slice(0, 80))} cannot follow an @. Name it with letters, digits and dashes.`,
+    );
+  return { name, description: textField(fields, 'description') ?? '', path, body, fields };
+}
+
+function nameOfFile(path: string): string {
+  return /^skill\.md$/i.test(basename(path)) ? basename(dirname(path)) : basename(path).replace(/\.md$/i, '');
+}
+
+function isSameName(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}

@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import type { Context } from '../context.ts';
+import { locateFolder, requireProject } from '../projects/find.ts';
+import { Refusal } from '../refusal.ts';
+import { readText } from '../text/file.ts';
+import { type Contents, LARGEST_FILE_BYTES, NAME, pathIn, requireIn, type Shelf, saveTo } from './library.ts';
+
+export const itemName = z.string().regex(NAME, 'A name is made of up to 64 letters, digits and dashes.');
+
+/** The project around a folder, whether or not it has been added. */
+export async function rootOf(context: Context, folder: string | undefined): Promise<string | undefined> {
+  return folder === undefined ? undefined : (await locateFolder(context, folder)).root;
+}
+
+/** What agents and skills have in common: they are listed, read and saved alike. */
+export function shelfOperations<View extends z.ZodType<{ name: string; path: string | null }>>(
+  shelf: Shelf<z.input<View> & { name: string; path: string | null }>,
+  read: (context: Context, root: string | undefined) => Promise<Contents<ReturnType<typeof shelf.read>>>,
+  view: View,
+  template: string,
+) {
+  const { noun } = shelf;
+  const scope = z.strictObject({ folder: inputs.folder.optional() });
+  const contentsOf = async (context: Context, folder: string | undefined) =>
+    read(context, await rootOf(context, folder));
+  return {
+    list: defineOperation({
+      summary: `List the ${noun}s, and the files that could not be read`,
+      caller: 'person',
+      input: scope,
+      output: z.object({
+        items: z.array(view),
+        faults: z.array(z.object({ name: z.string(), path: z.string(), message: z.string() })),
+      }),
+      handle: (context, { folder }) => contentsOf(context, folder),
+    }),
+
+    get: defineOperation({
+      summary: `Read one ${noun}`,
+      caller: 'person',
+      input: scope.extend({ name: itemName }),
+      output: view,
+      handle: async (context, { folder, name }) => requireIn(await contentsOf(context, folder), noun, name),
+    }),
+
+    source: defineOperation({
+      summary: `Read the file of one ${noun}, or a template if it has none`,
+      caller: 'person',
+      input: scope.extend({ name: itemName }),
+      output: z.object({ path: z.string().nullable(), text: z.string() }),
+      async handle(context, { folder, name }) {
+        const path = pathIn(await contentsOf(context, folder), name);
+        return path
+          ? { path, text: await readText(path, LARGEST_FILE_BYTES) }
+          : { path: null, text: `---\nname: ${name}\n${template}` };
+      },
+    }),
+
+    save: defineOperation({
+      summary: `Write the file of one ${noun}. A new one goes in the home, unless it is for the project`,
+      caller: 'person',
+      input: scope.extend({
+        name: itemName,
+        text: z.string(),
+        isNew: z.boolean().default(false),
+        inProject: z.boolean().default(false),
+      }),
+      output: view,
+      async handle(context, { folder, name, text, isNew, inProject }) {
+        const existing = pathIn(await contentsOf(context, folder), name);
+        if (existing && isNew)
+          throw new Refusal('conflict', `${existing} has that name. To change it: muxcrew ${noun} edit ${name}`);
+        const top = inProject
+          ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')
+          : context.home.root;
+        const item = await saveTo(shelf, existing ?? join(top, `${noun}s`, shelf.fileOf(name)), text);
+        await context.store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'library.changed' }));
+        return item;
+      },
+    }),
+  };
+}

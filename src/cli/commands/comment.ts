@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { ENDED_STATES } from '../../jobs/states.ts';
+import { mentionsIn } from '../../text/mentions.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { textOrFile } from '../text-input.ts';
+import { renderComments } from '../views/job.ts';
+import { watchJob } from '../watch.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'comment <job> [text]',
+    'comment on a job; @name has that agent read its code and reply',
+    'comment k3fa "@reviewer is this safe?" --wait',
+  )
+    .option('-f, --file <path>', 'read the comment from a file; - is standard input')
+    .option('--wait', 'wait for the replies, and print them')
+    .action(withSession(comment));
+}
+
+async function comment(
+  session: Session,
+  id: string,
+  given: string | undefined,
+  { file, wait }: { file?: string; wait?: boolean },
+  command: Command,
+): Promise<void> {
+  const text = await textOrFile(command, 'comment', given, file);
+  const { answering, ...posted } = await session.call('jobs.comment', { id, text, env: session.env });
+  if (answering.length > 0)
+    session.tell(
+      session.paint.dim(
+        `Asked ${answering.map(({ agent }) => agent).join(', ')}.${wait ? '' : ` Replies show in: muxcrew show ${posted.id}`}`,
+      ),
+    );
+  else if (mentionsIn(text).length > 0 && posted.comments.at(-1)?.by === 'person')
+    session.tell(session.paint.dim('It mentions no agent. See: muxcrew agent ls'));
+  for (const { id } of wait ? answering : [])
+    await watchJob(session, await session.call('jobs.get', { id }), ({ state }) => ENDED_STATES.includes(state));
+  const job = wait ? await session.call('jobs.get', { id: posted.id }) : posted;
+  const own = posted.comments.findLastIndex(({ by }) => by === 'person');
+  await session.print({ ...job, answering }, () => renderComments(job.comments.slice(own), session.paint));
+}

@@ -1,0 +1,149 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { eq } from 'drizzle-orm';
+import { type Agent, requireAgent } from '../agents/agents.ts';
+import { frame, type Reference } from '../agents/frame.ts';
+import { isImage } from '../attachments/files.ts';
+import type { Context } from '../context.ts';
+import { digestOf } from '../digest.ts';
+import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
+import { rulesFor } from '../projects/grants.ts';
+import type { AgentTask } from '../runs/protocol.ts';
+import { subjectOf } from '../runs/queue.ts';
+import { type Run, runs } from '../runs/tables.ts';
+import { allowanceUnder } from '../spend/caps.ts';
+import { pricesUnder } from '../spend/price-list.ts';
+import { budgetsOfJobs } from './caps.ts';
+import { handOver } from './handover.ts';
+import { isThread } from './kinds.ts';
+import { launchFor, ownServer } from './launch.ts';
+import { CONTINUE } from './prompts.ts';
+import { backgroundOf, namedIn, noveltyIn, referToAttachment } from './references.ts';
+import { briefOf } from './rows.ts';
+import type { Site } from './site.ts';
+import type { WorkInput } from './start-work.ts';
+
+/** All that one kind of agent run has of its own. */
+export interface Part {
+  instructions: string;
+  /** Ends every prompt. A CLI may keep a conversation's first instructions, so what can change goes here. */
+  request?: string;
+  references?: Reference[];
+  /** Whether it gets muxcrew's own tools. */
+  hasTools?: boolean;
+  canBrowse?: boolean;
+}
+
+/** What a runner needs to start a job's agent. */
+export async function agentTask(context: Context, site: Site, run: Run, part: Part): Promise<AgentTask> {
+  const { db } = context.store;
+  const { job, settings, workplace, repo } = site;
+  const { messages } = run.input as WorkInput;
+  const [rules, brief, budgetUsd, home, agent, launch, background, isNew] = await Promise.all([
+    rulesFor(db, job, settings),
+    briefOf(db, job.id),
+    grantBudget(context, run),
+    context.config.current(),
+    job.agent ? requireAgent(context, repo.path, job.agent) : undefined,
+    launchFor(context, site, run),
+    backgroundOf(context, job),
+    noveltyIn(db, job),
+  ]);
+  const named = await namedIn(context, site, brief, job.skills);
+  // The files that the brief names are sent once: after that, it is the agent that changes them.
+  const references = [
+    ...background,
+    ...named.references.filter(({ kind }) => kind !== 'file' || !job.sessionId),
+    ...(part.references ?? []),
+  ].filter(isNew);
+  await recordGiven(context, run, references);
+
+  const opening = job.sessionId ? [] : [brief, ...(await handOver(context, job, messages))];
+  const said = [...opening, ...messages];
+  const readable = [
+    ...named.skills.map(({ path }) => realpathSync(dirname(path))),
+    ...[join(context.home.attachments, job.id)].filter(existsSync),
+  ];
+  const isReadOnly = job.isPlanning || isThread(job);
+  const hasTools = part.hasTools || agent?.tools?.some((entry) => entry !== '*' && namesTool(OWN_SERVER, entry));
+  return {
+    kind: 'agent',
+    engine: job.engine,
+    customEngines: home.engines ?? {},
+    prices: pricesUnder(home),
+    budgetUsd,
+    prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
+    reference: frame(references),
+    isPlanning: job.isPlanning && !isThread(job),
+    images: job.attachments.filter((attachment) => isImage(attachment) && isNew(referToAttachment(attachment))),
+    launch: {
+      ...launch,
+      instructions: [part.instructions, agent && personaOf(agent)].filter(Boolean).join('\n\n'),
+      mcpServers: { ...launch.mcpServers, ...(hasTools && ownServer(context, run)) },
+      web: maySearch(agent) ? part.canBrowse : false,
+      readable,
+    },
+    policy: {
+      mode: settings.mode,
+      root: workplace.path,
+      home: context.home.root,
+      userHome: workplace.env.HOME ?? homedir(),
+      rules,
+      alwaysAsk: settings.always_ask,
+      neverWrite: settings.never_write,
+      isReadOnly,
+      canBrowse: part.canBrowse,
+      // Any of its attachments may come after its start.
+      readable: [...readable, join(context.home.attachments, job.id)],
+      tools: agent?.tools,
+      deniedTools: agent?.deniedTools,
+      isUnattended: job.isUnattended,
+      askLimitMs: job.askSeconds ? job.askSeconds * 1000 : undefined,
+    },
+    limits: { toolCallsPerTurn: settings.max_tool_calls, stallMs: settings.stall_seconds * 1000 },
+  };
+}
+
+function personaOf({ name, role, persona, tools }: Agent): string {
+  const limits = tools && `You have only these tools, and any other is refused: ${tools.join(', ') || 'none'}`;
+  return [`You are the agent "${name}".`, role && `Your role: ${role}`, persona, limits].filter(Boolean).join('\n');
+}
+
+/** Some CLIs search without asking, so the list must be applied at their start. */
+function maySearch(agent: Agent | undefined): boolean {
+  const isSearch = (entry: string) => namesTool(entry, 'WebSearch');
+  return (agent?.tools?.some(isSearch) ?? true) && !agent?.deniedTools?.some(isSearch);
+}
+
+async function recordGiven({ store }: Context, run: Run, references: Reference[]): Promise<void> {
+  if (references.length === 0) return;
+  const names = references.map(({ kind, name }) =>
+    ['skill', 'file', 'attachment'].includes(kind) ? `${kind} ${name}` : kind,
+  );
+  await store.transact(async (tx) => {
+    await tx.db
+      .update(runs)
+      .set({ given: references.map(digestOf) })
+      .where(eq(runs.id, run.id));
+    tx.emit(subjectOf(run), {
+      type: 'notice',
+      level: 'info',
+      text: `Given as reference: ${[...new Set(names)].join(', ')}.`,
+    });
+  });
+}
+
+/** Stored, so that the keeper of caps knows what the runner was told. */
+async function grantBudget(context: Context, run: Run): Promise<number | null> {
+  const { store } = context;
+  const usd = allowanceUnder((await budgetsOfJobs(context, store.db, [run.jobId])).get(run.jobId) ?? [], 0);
+  if (usd !== null)
+    await store.transact((tx) =>
+      tx.db
+        .update(runs)
+        .set({ budgetUsd: usd.toFixed(10) })
+        .where(eq(runs.id, run.id)),
+    );
+  return usd;
+}

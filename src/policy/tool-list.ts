@@ -1,0 +1,60 @@
+import { resolve } from 'node:path';
+import { isAllowedCommand } from './rules.ts';
+import { parseShell } from './shell.ts';
+import type { Action, Policy, Rule } from './types.ts';
+
+/** The name of muxcrew's own MCP server. */
+export const OWN_SERVER = 'muxcrew';
+
+/** Engines name their tools differently, so any name of a kind stands for the whole kind. */
+const KINDS: Record<string, string[]> = {
+  read: ['read', 'grep', 'glob', 'ls', 'notebookread'],
+  edit: ['edit', 'write', 'multiedit', 'notebookedit'],
+  command: ['bash', 'shell'],
+};
+
+/** Each CLI puts a server's name and its tool's together in its own way. */
+function plainName(tool: string): string {
+  return tool
+    .toLowerCase()
+    .replace(/_+/g, '_')
+    .replace(/^mcp_|_?\*$/g, '');
+}
+
+export function isOwnTool(action: Action): boolean {
+  return action.kind === 'other' && plainName(action.tool).startsWith(`${OWN_SERVER}_`);
+}
+
+/** Whether an entry of a list names this tool, or the server that has it. */
+export function namesTool(entry: string, tool: string): boolean {
+  const name = plainName(entry);
+  return name === '' || `${plainName(tool)}_`.startsWith(`${name}_`);
+}
+
+/** Whether an agent's lists let it make this call at all. */
+export function isListed(action: Action, policy: Policy): boolean {
+  const { tools, deniedTools = [] } = policy;
+  if (action.kind === 'internal') return true;
+  const covers = (kind: string) => (entry: string) =>
+    action.kind === 'other'
+      ? namesTool(entry, action.tool)
+      : entry === '*' || KINDS[kind]?.includes(entry.toLowerCase());
+  // What follows a name in brackets narrows it. Where we cannot follow that, the stricter reading holds.
+  if (deniedTools.map((entry) => entry.replace(/\(.*/s, '')).some(covers(action.kind))) return false;
+  if (!tools || tools.some(covers(action.kind))) return true;
+  if (action.kind !== 'command') return false;
+
+  // Some CLIs read through the shell, so a list that can read has the commands that plainly only do that.
+  const line = parseShell(action.command);
+  const narrowed: Policy = {
+    ...policy,
+    mode: tools.some(covers('read')) ? 'auto-edit' : 'reviewed',
+    rules: tools.flatMap(toPattern),
+  };
+  return !!line && isAllowedCommand(action.command, line, resolve(policy.root, action.cwd ?? ''), narrowed);
+}
+
+function toPattern(entry: string): Rule[] {
+  const [, command] = /^(?:bash|shell)\((.+)\)$/is.exec(entry) ?? [];
+  return command ? [{ type: 'pattern', pattern: command.replace(/:\*$/, ' *') }] : [];
+}

@@ -1,0 +1,120 @@
+import { createPatch } from 'diff';
+import { and, desc, eq } from 'drizzle-orm';
+import { frame } from '../agents/frame.ts';
+import type { Context } from '../context.ts';
+import { isDatabaseError } from '../db/errors.ts';
+import type { Tx } from '../db/store.ts';
+import { getJob, selectJobs } from '../jobs/rows.ts';
+import { startWork } from '../jobs/start-work.ts';
+import { ACTIVE_STATES, describeState } from '../jobs/states.ts';
+import { jobs } from '../jobs/tables.ts';
+import { getProject } from '../projects/find.ts';
+import { messageOf, Refusal } from '../refusal.ts';
+import { file } from '../threads/start.ts';
+import { readPage } from './page.ts';
+import { type Firing, firings, type Routine, routines } from './tables.ts';
+
+const DIFF_MS = 2000;
+
+/** Does what a routine is due to do. It can be repeated after a crash: the job's id is known beforehand. */
+export function fire(context: Context, firingId: string): Promise<void> {
+  const { store } = context;
+  const read = async () => {
+    const [row] = await store.db
+      .select()
+      .from(firings)
+      .innerJoin(routines, eq(routines.id, firings.routineId))
+      .where(and(eq(firings.id, firingId), eq(firings.state, 'due')));
+    return row;
+  };
+  return read().then((first) =>
+    context.inWorktree(`routine ${first?.routines.id}`, async () => {
+      const due = await read();
+      try {
+        if (due) await carryOut(context, due.routines, due.firings);
+      } catch (error) {
+        if (isDatabaseError(error) || !due) throw error;
+        await store.transact((tx) =>
+          settle(tx, due.routines, due.firings, { state: 'failed', reason: messageOf(error) }),
+        );
+      }
+    }),
+  );
+}
+
+async function carryOut(context: Context, routine: Routine, firing: Firing): Promise<void> {
+  const { store } = context;
+  const { kind, name, prompt, askSeconds } = routine;
+  const isStanding = kind === 'chat' || kind === 'manager';
+  const jobId = isStanding ? routine.threadId : firing.id;
+  const skip = (reason: string, page?: string) =>
+    store.transact((tx) => settle(tx, routine, firing, { state: 'skipped', reason }, page));
+
+  const [last] = await store.db
+    .select()
+    .from(firings)
+    .where(and(eq(firings.routineId, routine.id), eq(firings.state, 'started')))
+    .orderBy(desc(firings.createdAt))
+    .limit(1);
+  const [previous] = await selectJobs(store.db, eq(jobs.id, last?.jobId ?? ''));
+  if (previous && ACTIVE_STATES.includes(previous.state))
+    return skip(
+      `its last run, ${previous.id}, ${describeState(previous.state)}${previous.reason ? `: ${previous.reason}` : ''}`,
+    );
+
+  const page = routine.url === null ? undefined : await readPage(routine.url);
+  if (page !== undefined && routine.page === null) return skip('a first look, so there is nothing to compare', page);
+  if (page === routine.page) return skip('the page has not changed');
+
+  const env = context.environments.from();
+  const asking = { isUnattended: askSeconds === null, askSeconds };
+  if (isStanding && previous?.id === jobId && !previous.isDiscarded) {
+    context.environments.remember(jobId, env);
+    return store.transact(async (tx) => {
+      const thread = await getJob(tx.db, jobId);
+      if (ACTIVE_STATES.includes(thread.state))
+        return settle(tx, routine, firing, { state: 'skipped', reason: 'its thread is in use' });
+      await startWork(tx, thread, { ...asking, unsaid: [prompt] });
+      await settle(tx, routine, firing, { state: 'started', jobId });
+    });
+  }
+  if (previous?.id === jobId)
+    throw new Refusal(
+      'conflict',
+      `Its thread was discarded. To give it a new one: muxcrew routine edit ${name} --new-thread`,
+    );
+
+  const wishes = { ...routine.wishes, brief: prompt, title: name, unattended: asking.isUnattended, env };
+  const unsaid = page === undefined ? [] : [describeChange(routine, page)];
+  const filing = {
+    id: jobId,
+    kind: kind === 'task' ? ('job' as const) : kind,
+    origin: 'routine' as const,
+    askSeconds,
+    unsaid,
+  };
+  await file(context, await getProject(store.db, routine.projectId), wishes, filing);
+  await store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }, page));
+}
+
+function describeChange({ url, page: before }: Routine, page: string): string {
+  const patch = createPatch('page', `${before}\n`, `${page}\n`, '', '', { timeout: DIFF_MS });
+  const name = url ?? '';
+  const whole = [
+    { kind: 'page', name: `${name}, before`, text: before ?? '' },
+    { kind: 'page', name: `${name}, now`, text: page },
+  ];
+  return frame(patch ? [{ kind: 'page-diff', name, text: patch.slice(patch.indexOf('@@')) }] : whole);
+}
+
+async function settle(
+  tx: Tx,
+  routine: Routine,
+  firing: Firing,
+  outcome: Partial<Firing>,
+  page?: string,
+): Promise<void> {
+  await tx.db.update(firings).set(outcome).where(eq(firings.id, firing.id));
+  if (page !== undefined) await tx.db.update(routines).set({ page }).where(eq(routines.id, routine.id));
+  tx.emit({ jobId: null }, { type: 'routine.fired', name: routine.name });
+}

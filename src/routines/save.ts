@@ -1,0 +1,113 @@
+import { eq } from 'drizzle-orm';
+import { z } from 'zod';
+import { requireAgent } from '../agents/agents.ts';
+import type { Context } from '../context.ts';
+import type { Db } from '../db/store.ts';
+import { newId } from '../ids.ts';
+import { requireModelOrTier } from '../jobs/agent-choice.ts';
+import { message, newJob } from '../jobs/create.ts';
+import { engineById } from '../jobs/engine-choice.ts';
+import { GENERAL } from '../projects/general.ts';
+import type { Project } from '../projects/tables.ts';
+import { Refusal } from '../refusal.ts';
+import { suggest } from '../text/nearest.ts';
+import { DEFAULT_STARTS, ROUTINE_KINDS } from './kinds.ts';
+import { nextTime } from './schedule.ts';
+import { type Routine, routines } from './tables.ts';
+
+const MANAGE = 'Do a pass: see how the jobs stand, start what should come next, and report.';
+const STARTS = 'A manager may start from 0 to 10 jobs a pass.';
+
+export const routineSettings = newJob
+  .pick({ agent: true, engine: true, model: true, tier: true, budget: true })
+  .extend({
+    kind: z.enum(ROUTINE_KINDS).optional(),
+    cron: z.string().trim().max(200).optional(),
+    zone: z.string().max(100).optional().describe("By default the daemon's own"),
+    prompt: message('prompt', 'Say what the routine should do.').optional(),
+    url: z
+      .url({ protocol: /^https?$/, error: 'The page must be an address that starts with http:// or https://.' })
+      .max(4000)
+      .optional(),
+    catchUp: z.boolean().optional().describe('Whether a missed time is made up for, once'),
+    askMinutes: z
+      .number()
+      .min(0)
+      .max(1440)
+      .optional()
+      .describe('How long a request may wait. With 0, it is refused at once'),
+    maxStarts: z.int(STARTS).min(0, STARTS).max(10, STARTS).optional(),
+    newThread: z.boolean().optional().describe('Leave its standing thread for a fresh one'),
+  });
+
+export async function findRoutine(db: Db, projectId: string, name: string): Promise<Routine> {
+  const all = await db.select().from(routines).where(eq(routines.projectId, projectId));
+  const routine = all.find((one) => one.name === name);
+  if (routine) return routine;
+  throw new Refusal(
+    'missing',
+    `There is no routine ${JSON.stringify(name)} here. ${
+      all.length > 0
+        ? suggest(
+            name,
+            all.map((one) => one.name),
+          )
+        : 'See: muxcrew routine ls --all'
+    }`,
+  );
+}
+
+/** A routine as it is with these settings. Whatever could not run is refused now, and not at three in the morning. */
+export async function settleRoutine(
+  context: Context,
+  project: Project,
+  name: string,
+  given: z.output<typeof routineSettings>,
+  old?: Routine,
+): Promise<Routine> {
+  const {
+    kind = old?.kind,
+    cron = old?.cron,
+    zone = old?.zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    catchUp = old?.catchUp ?? false,
+    askMinutes,
+    maxStarts,
+    newThread,
+    url: address,
+    prompt: typed,
+    ...wishes
+  } = given;
+  const prompt = typed ?? old?.prompt ?? (kind === 'manager' ? MANAGE : undefined);
+  if (!kind || cron === undefined || !prompt)
+    throw new Refusal('invalid', 'A routine needs a kind, a cron line and a prompt.');
+  if (old && kind !== old.kind) throw new Refusal('conflict', 'A routine keeps its kind. Add another one.');
+  if (project.id === GENERAL && (kind === 'task' || kind === 'manager'))
+    throw new Refusal('conflict', `A ${kind} belongs to a project. Add it from the project's folder.`);
+  if (maxStarts !== undefined && kind !== 'manager')
+    throw new Refusal('invalid', 'Only a manager has a limit on starts.');
+  if (address !== undefined && kind !== 'watch') throw new Refusal('invalid', 'Only a watch has a page.');
+  const url =
+    kind === 'watch' ? (address ?? old?.url ?? /https?:\/\/[^\s<>"]*[^\s<>".,;:!?)]/.exec(prompt)?.[0]) : null;
+  if (url === undefined)
+    throw new Refusal('invalid', 'A watch needs a page. Give its address with --url, or in the prompt.');
+  const nextAt = nextTime({ cron, zone });
+  requireModelOrTier(wishes);
+  if (wishes.agent !== undefined) await requireAgent(context, project.path, wishes.agent);
+  if (wishes.engine !== undefined) await engineById(context, wishes.engine);
+
+  const changesAgent = old !== undefined && Object.keys(wishes).length > 0;
+  return {
+    ...{ id: old?.id ?? newId(), projectId: project.id, name, kind, cron, zone, prompt, url, catchUp },
+    wishes: {
+      ...old?.wishes,
+      ...((wishes.model ?? wishes.tier ?? wishes.engine) && { model: undefined, tier: undefined }),
+      ...wishes,
+    },
+    askSeconds: askMinutes === undefined ? (old?.askSeconds ?? null) : Math.ceil(askMinutes * 60) || null,
+    maxStarts: maxStarts ?? old?.maxStarts ?? DEFAULT_STARTS,
+    page: old && url === old.url ? old.page : null,
+    // A thread keeps the agent that it began with.
+    threadId: old && !newThread && !changesAgent ? old.threadId : newId(),
+    nextAt: old?.nextAt === null ? null : nextAt,
+  };
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { frame } from '../agents/frame.ts';
+import { type Caller, defineOperation, inputs } from '../api/operation.ts';
+import type { Context } from '../context.ts';
+import { findJob, getJob } from '../jobs/rows.ts';
+import type { Job } from '../jobs/tables.ts';
+import type { Environment } from '../process/environment.ts';
+import { getProject } from '../projects/find.ts';
+import { GENERAL, projectOrGeneral } from '../projects/general.ts';
+import type { Project } from '../projects/tables.ts';
+import { Refusal } from '../refusal.ts';
+
+/** Who calls a tool. */
+export interface Actor {
+  /** Undefined for an agent in the person's own CLI. */
+  thread: Job | undefined;
+  project: Project;
+  env: Environment;
+  callId: string;
+}
+
+/** What the MCP server adds to every call. A model is never shown it, and a run's own place and environment outrank it. */
+export const envelope = z.strictObject({ callId: inputs.id, folder: inputs.folder.optional(), env: inputs.env });
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  summary: string;
+  input: Input;
+  isOffered(thread: Job | undefined): boolean;
+  handle(context: Context, input: z.output<Input>, actor: Actor): Promise<string>;
+}
+
+export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
+  return tool as Tool;
+}
+
+export async function actorOf(
+  context: Context,
+  caller: Caller,
+  { callId, folder, env }: z.output<typeof envelope>,
+): Promise<Actor> {
+  const { store, environments } = context;
+  if (caller.kind === 'person')
+    return { thread: undefined, project: await projectOrGeneral(context, folder), env: environments.from(env), callId };
+  const thread = await getJob(store.db, caller.jobId);
+  return { thread, project: await getProject(store.db, thread.projectId), env: environments.of(thread.id), callId };
+}
+
+/** A tool is an operation. Being left out of the list is no guard, so each call is judged again. */
+export function toOperation(name: string, tool: Tool) {
+  return defineOperation({
+    summary: tool.summary,
+    caller: 'either',
+    input: envelope.extend({ arguments: tool.input }),
+    output: z.string(),
+    async handle(context, input, caller) {
+      const actor = await actorOf(context, caller, input);
+      if (tool.isOffered(actor.thread)) return tool.handle(context, input.arguments, actor);
+      throw new Refusal(
+        'forbidden',
+        `${name} is not among your tools${actor.thread?.isPlanning ? ' in plan mode' : ''}.`,
+      );
+    },
+  });
+}
+
+/** A job on the actor's own board. The general chat sees every board. */
+export async function jobFor({ store }: Context, { project }: Actor, id: string): Promise<Job> {
+  const job = await findJob(store.db, id);
+  if (job.kind === 'job' && (project.id === GENERAL || job.projectId === project.id)) return job;
+  throw new Refusal('missing', `There is no job ${id} on this project's board.`);
+}
+
+/** Titles, briefs and diffs are other people's and other agents' words. */
+export function asReference(kind: string, name: string, data: unknown): string {
+  return frame([{ kind, name, text: typeof data === 'string' ? data : JSON.stringify(data) }]);
+}

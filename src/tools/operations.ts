@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import { defineOperation } from '../api/operation.ts';
+import { actingTools } from './acting.ts';
+import { actorOf, envelope, toOperation } from './define.ts';
+import { readingTools } from './reading.ts';
+
+const tools = Object.entries({ ...readingTools, ...actingTools });
+
+export const toolOperations = {
+  ...Object.fromEntries(tools.map(([name, tool]) => [`tools.${name}`, toOperation(name, tool)])),
+
+  'tools.list': defineOperation({
+    summary: 'List the tools that the caller has right now, as MCP describes them',
+    caller: 'either',
+    input: envelope,
+    output: z.array(z.object({ name: z.string(), description: z.string(), inputSchema: z.looseObject({}) })),
+    async handle(context, input, caller) {
+      const { thread } = await actorOf(context, caller, input);
+      return tools
+        .filter(([, tool]) => tool.isOffered(thread))
+        .map(([name, { summary, input }]) => ({
+          name,
+          description: `${summary}.`,
+          inputSchema: z.toJSONSchema(input, { io: 'input', target: 'draft-7' }),
+        }));
+    },
+  }),
+};

@@ -1,0 +1,3 @@
+import { threads } from '../threads.ts';
+
+threads('claude');

@@ -1,0 +1,170 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { Project } from '../support/project.ts';
+import { eventually } from '../support/sandbox.ts';
+import { toolsOf } from '../support/tools.ts';
+import { useSandboxWithClock } from '../support/use-clock.ts';
+
+const { box, setClock, startDaemon } = useSandboxWithClock('Europe/Berlin');
+const NEVER_SOON = '0 0 29 2 *';
+
+async function routineIn(kind, prompt, flags = [], project) {
+  project ??= await Project.create(box);
+  await project.configure('engine', 'demo');
+  const name = `${kind}-${box.path().split('-').at(-1)}`;
+  const text = Array.isArray(prompt) ? project.message(prompt) : prompt;
+  const added = await project.json([
+    'routine',
+    'add',
+    name,
+    '--kind',
+    kind,
+    '--cron',
+    NEVER_SOON,
+    '--prompt',
+    text,
+    ...flags,
+  ]);
+  const which = { folder: project.path, name };
+  onTestFinished(() => box.api.call('routines.remove', which));
+  const history = () => box.api.call('routines.history', which);
+  return {
+    ...{ project, name, added, history },
+    run: () => box.api.call('routines.run', which),
+    settled: (count) =>
+      eventually(async () => {
+        const firings = await history();
+        return (
+          firings.length >= count &&
+          firings.every(({ outcome }) => /done|skipped|failed|review/.test(outcome)) &&
+          firings
+        );
+      }),
+  };
+}
+
+test('a bad schedule is refused when it is saved, and a good one tells its next run in its zone', async () => {
+  setClock('2031-03-28T12:00:00Z');
+  const { project, name, added } = await routineIn('chat', [], ['--cron', '30 9 * * 1', '--zone', 'America/New_York']);
+  expect(added.nextAt).toBe('2031-03-31T13:30:00.000Z');
+  const refusal = async (...flags) => (await project.muxcrew(['routine', 'edit', name, ...flags])).stderr;
+  for (const cron of ['* * * *', '0 0 9 * * 1', '61 * * * *', '0 0 31 2 *', '09:30', ''])
+    expect(await refusal('--cron', cron)).toContain('is no schedule');
+  expect(await refusal('--zone', 'Mars/Base')).toContain('no time zone');
+  expect((await project.muxcrew(['routine', 'ls'])).stdout).toContain('Mon 31 Mar 09:30');
+  expect((await project.json(['routine', 'pause', name])).nextAt).toBeNull();
+});
+
+test.for(['before', 'after'])('it fires once though the daemon is killed just %s it is due', async (when) => {
+  setClock('2031-01-01T07:59:00Z');
+  const { project, history, settled } = await routineIn(
+    'task',
+    [{ write: 'a.txt', content: '' }],
+    ['--cron', '0 9 * * *'],
+  );
+  if (when === 'before') await box.killDaemon();
+  setClock('2031-01-01T08:00:01Z');
+  if (when === 'after') {
+    await settled(1);
+    await box.killDaemon();
+    // As a crash between filing the job and noting that would leave it.
+    await box.query("update firings set state = 'due', job_id = null");
+  }
+  await startDaemon();
+  expect(await settled(1)).toMatchObject([{ cause: 'schedule', dueAt: '2031-01-01T08:00:00.000Z', outcome: 'review' }]);
+  expect([await project.json(['ls']), await history()]).toMatchObject([[{ state: 'review' }], [{}]]);
+});
+
+test('after ten hours of sleep there is one skip or one catch-up, and the next run is on time', async () => {
+  setClock('2031-01-01T00:30:00Z');
+  const skipping = await routineIn('chat', [{ say: 'Hello.' }], ['--cron', '0 * * * *']);
+  const catching = await routineIn('chat', [{ say: 'Hello.' }], ['--cron', '0 * * * *', '--catch-up']);
+  setClock('2031-01-01T10:30:00Z');
+  expect(await skipping.settled(1)).toMatchObject([{ outcome: 'skipped', reason: expect.stringContaining('missed') }]);
+  expect(await catching.settled(1)).toMatchObject([{ cause: 'catch-up', report: 'Hello.' }]);
+  setClock('2031-01-01T11:00:00Z');
+  const [second, first] = await catching.settled(2);
+  expect(second).toMatchObject({
+    cause: 'schedule',
+    dueAt: '2031-01-01T11:00:00.000Z',
+    jobId: first.jobId,
+    report: 'Hello.',
+  });
+  expect(await skipping.settled(2)).toHaveLength(2);
+});
+
+test('a run that would ask is refused with the reason, or waits for as long as it may', async () => {
+  const strict = await routineIn('task', [{ run: 'touch a.txt' }]);
+  await strict.run();
+  expect((await strict.settled(1))[0].refusals).toEqual([expect.stringContaining('unattended')]);
+
+  const patient = await routineIn('task', [{ run: 'touch a.txt' }], ['--ask-minutes', '60']);
+  const { jobId } = await patient.run();
+  await box.decision({ id: jobId });
+  expect((await patient.run()).reason).toMatch(/its last run, \w+, is waiting: permission/);
+
+  const hasty = await routineIn('task', [{ run: 'touch a.txt' }], ['--ask-minutes', '0.01']);
+  await hasty.run();
+  expect((await hasty.settled(1))[0].refusals).toEqual(['Refused: nobody answered in time.']);
+});
+
+test('a watch starts an agent only when the text of its page has changed', async () => {
+  let page = '<p>Price: 5</p><script>1</script>';
+  const server = createServer((_, response) =>
+    response.writeHead(page ? 200 : 503, { 'content-type': 'text/html' }).end(page),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close());
+  box.script('the price', [{ say: 'It rose.' }]);
+  const { run, settled } = await routineIn(
+    'watch',
+    `Tell me about the price at http://127.0.0.1:${server.address().port}/.`,
+  );
+  expect(await run()).toMatchObject({ jobId: null, reason: expect.stringContaining('first look') });
+  page = '<p>Price: 5</p><script>2</script>';
+  expect(await run()).toMatchObject({ jobId: null, reason: 'the page has not changed' });
+  page = '';
+  expect(await run()).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('503') });
+  page = '<p>Price: 6</p>';
+  const { jobId } = await run();
+  expect((await settled(4))[0].report).toBe('It rose.');
+  expect((await box.taskOf({ id: jobId })).prompt).toMatch(/kind="page-diff"[\s\S]*-Price: 5\n\+Price: 6/);
+});
+
+test('a manager starts two jobs a pass, by whichever tool, and none from outside', async () => {
+  const gate = box.path();
+  const { project, name, run, settled } = await routineIn('manager', [{ waitFor: gate }, { say: 'Progress: some.' }]);
+  const [first, second, outside] = [
+    await project.run([], ['--backlog']),
+    await project.run([], ['--backlog']),
+    await project.run([], ['--backlog', '--outside']),
+  ];
+  await box.json(['config', 'set', 'max_concurrent', '10']);
+  const thread = { id: (await run()).jobId };
+  const tools = await toolsOf(box, thread);
+  expect((await box.taskOf(thread)).prompt).toContain('at most 2 jobs');
+  expect((await tools.call('start_job', { id: outside.id })).text).toContain('came from outside');
+  const results = await Promise.all([
+    tools.call('start_job', { id: first.id }),
+    tools.call('move_job', { id: second.id, column: 'progress' }),
+    tools.call('create_job', { brief: project.message([]), start: true }),
+  ]);
+  expect(results.filter(({ isError }) => isError)).toMatchObject([
+    { text: expect.stringContaining('may start 2 jobs') },
+  ]);
+  writeFileSync(gate, '');
+  const [pass] = await settled(1);
+  expect(pass.actions.filter(({ refusal }) => !refusal)).toHaveLength(2);
+  expect((await project.muxcrew(['routine', 'history', name])).stdout).toMatch(
+    /Refused: started[\s\S]*Progress: some\./,
+  );
+
+  await project.json(['routine', 'edit', name, '--prompt', project.message([{ waitFor: box.path() }])]);
+  expect((await run()).jobId).toBe(thread.id);
+  expect(
+    await (await toolsOf(box, thread)).call('create_job', { brief: project.message([]), start: true }),
+  ).toMatchObject({ isError: false });
+  expect((await project.muxcrew(['routine', 'edit', name, '--max-starts', '11'])).stderr).toContain('0 to 10');
+});

@@ -1,0 +1,157 @@
+import { writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { Project } from '../support/project.ts';
+import { CLI } from '../support/sandbox.ts';
+import { openTerminal } from '../support/terminal.ts';
+import { connectTools, toolsOf } from '../support/tools.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const box = useSandbox();
+const ACTING = ['create_job', 'start_job', 'move_job', 'cancel_job'];
+const startChat = (project, steps, more) =>
+  box.api.call('threads.start', {
+    kind: 'chat',
+    folder: project.path,
+    text: project.message(steps),
+    engine: 'demo',
+    env: box.env,
+    ...more,
+  });
+
+async function projectOnDemo(files) {
+  const project = await Project.create(box, files);
+  await project.configure('engine', 'demo');
+  return project;
+}
+
+test('a chat reads and runs its own board through its tools, across a restart of the daemon', async () => {
+  const [project, other] = [await projectOnDemo(), await projectOnDemo()];
+  const [reviewed, foreign] = [await project.reviewed({ 'a.txt': 'new\n' }), await other.run([], ['--backlog'])];
+  const tools = await toolsOf(box, await startChat(project, [{ waitFor: box.path() }]));
+  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend', ...ACTING, 'ask_person']);
+  expect((await tools.call('read_diff', { id: reviewed.id })).text).toMatch(/reference material[\s\S]*\+new/);
+  expect((await tools.call('read_spend')).text).toContain('"total"');
+  expect(await tools.call('cancel_job', { id: foreign.id })).toMatchObject({ isError: true });
+  expect(await tools.call('create_job', { brief: 'x', mode: 'full-auto' })).toMatchObject({ isError: true });
+
+  await box.killDaemon();
+  const creating = tools.call('create_job', { brief: project.message([{ waitFor: box.path() }]), title: 'From chat' });
+  await box.json(['up']);
+  expect((await creating).text).toContain('"state":"backlog"');
+  const [, job, ...more] = await project.json(['ls']);
+  await tools.call('start_job', { id: job.id });
+  expect([(await box.reach(job, 'running')).origin, more]).toEqual(['agent', []]);
+  await tools.call('cancel_job', { id: job.id });
+  expect((await tools.call('list_jobs')).text).toMatch(/"ended":.*From chat.*cancelled by the chat/);
+});
+
+test('a call that is sent twice is done once', async () => {
+  const project = await projectOnDemo();
+  for (const _ of [1, 2])
+    await box.api.call('tools.create_job', { callId: 'twice', folder: project.path, arguments: { brief: 'once' } });
+  expect(await project.json(['ls'])).toHaveLength(1);
+});
+
+test('in plan mode it cannot act; its plan waits while the talk goes on, and is carried out as edited', async () => {
+  const project = await projectOnDemo();
+  const gate = box.path();
+  const chat = await startChat(project, [{ waitFor: gate }, { say: 'File two jobs.' }], { plan: true });
+  const planning = await toolsOf(box, chat);
+  expect((await planning.names()).filter((name) => ACTING.includes(name))).toEqual([]);
+  expect(await planning.call('create_job', { brief: 'x' })).toEqual({
+    isError: true,
+    text: 'create_job is not among your tools in plan mode.',
+  });
+  writeFileSync(gate, '');
+  const [plan] = (await box.reach(chat, 'done')).decisions;
+
+  const { stdout } = await project.muxcrew(['chat', project.message([{ say: 'Because they are apart.' }])]);
+  expect(stdout).toMatch(/Because they are apart\.[\s\S]*File two jobs\./);
+  const edited = project.message([{ waitFor: box.path() }]);
+  await box.api.call('decisions.answer', { id: plan.id, role: 'approve', edited });
+  expect(await (await toolsOf(box, chat)).names()).toEqual(expect.arrayContaining(ACTING));
+  expect((await box.taskOf(chat)).prompt).toContain(edited);
+});
+
+test('its questions are cards, whose answers come back as one message', async () => {
+  const project = await projectOnDemo();
+  const gate = box.path();
+  const chat = await startChat(project, [{ waitFor: gate }]);
+  const tools = await toolsOf(box, chat);
+  const options = [{ label: 'red' }, { label: 'blue' }];
+  expect(await tools.call('ask_person', { questions: [{ text: 'One?', options: options.slice(1) }] })).toMatchObject({
+    isError: true,
+  });
+  await tools.call('ask_person', {
+    questions: [
+      { text: 'Colours?', options, multiple: true },
+      { text: 'And?', options },
+    ],
+  });
+  writeFileSync(gate, '');
+  await box.reach(chat, 'done');
+  box.script('Colours?', [{ say: 'Thanks.' }]);
+  const [first, second] = await project.json(['inbox']);
+  await project.json(['answer', first.id, 'red', 'blue']);
+  await project.json(['answer', second.id, '--note', 'green']);
+  expect((await box.reach(chat, 'done')).summary).toBe('Thanks.');
+  expect((await box.taskOf(chat)).prompt).toBe('Colours?\n→ red, blue\n\nAnd?\n→ "green"');
+});
+
+test('a chat on a terminal goes on turn by turn, outside any project too', async () => {
+  box.script('hello there', [{ say: 'General greetings.' }]);
+  box.script('think it over', [{ say: 'Step one.' }]);
+  box.script('person approved', [{ say: 'Carried out.' }]);
+  const terminal = await openTerminal(box, box.root);
+  await terminal.enter('muxcrew chat --engine demo');
+  for (const [prompt, line] of [
+    [/›\s*$/, 'hello there'],
+    [/greetings\.\s+›\s*$/, '/plan'],
+    [/plan ›\s*$/, 'think it over'],
+    [/┃ Step one\.[\s\S]*plan ›\s*$/, '/approve'],
+  ]) {
+    await terminal.shows(prompt);
+    await terminal.enter(line);
+  }
+  await terminal.shows(/Carried out\.\s+›\s*$/);
+  await terminal.press('C-d');
+  await terminal.shows(/ready>\s*$/);
+  expect(await box.json(['chat', '--list'])).toMatchObject([{ title: 'hello there', state: 'done' }]);
+  expect(JSON.stringify(await box.json(['project', 'ls']))).not.toContain('general');
+});
+
+test('research runs at the top tier, gets false citations back once, and marks those that stay', async () => {
+  const project = await projectOnDemo({ 'src/a.js': 'one\ntwo\n' });
+  box.script('do not hold', [{ say: 'See `src/a.js:2` and `src/a.js:9`, Node.js and https://example.com/a/b.html.' }]);
+  const { stdout } = await project.muxcrew(['research', project.message([{ say: 'See src/gone.js:1.' }])]);
+  expect(stdout).toMatch(
+    /^See `src\/a\.js:2`.*\n\n---\n\nCitations that muxcrew could not find:\n\n- src\/a\.js:9: it ends at line 2$/,
+  );
+  const [thread] = await project.json(['research', '--list']);
+  expect((await project.json(['show', thread.id])).runs.map(({ purpose, tier }) => `${purpose} ${tier}`)).toEqual([
+    'research complex',
+    'research complex',
+  ]);
+  expect(await box.taskOf(thread)).toMatchObject({
+    prompt: expect.stringContaining('src/gone.js:1: there is no such file'),
+    launch: { isReadOnly: true, web: true },
+  });
+});
+
+test("the person's own CLI files and watches jobs, and has no way to approve", async () => {
+  const project = await projectOnDemo();
+  const tools = await connectTools(box, [CLI, 'mcp'], project.path);
+  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend', ...ACTING]);
+  await tools.call('create_job', { brief: project.message([{ run: 'touch a.txt' }]), start: true });
+  const [job] = await project.json(['ls']);
+  const { id } = await box.decision(job);
+  expect((await tools.call('show_job', { id: job.id })).text).toMatch(/"origin":"outside".*touch a\.txt/);
+  expect(await tools.call('../decisions.answer', { id, role: 'approve' })).toMatchObject({ isError: true });
+});
+
+test("a job's own token reads the board and changes nothing", async () => {
+  const project = await projectOnDemo();
+  const tools = await toolsOf(box, await project.run([{ waitFor: box.path() }]));
+  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend']);
+  expect(await tools.call('create_job', { brief: 'x' })).toMatchObject({ isError: true });
+});
