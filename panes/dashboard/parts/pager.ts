@@ -35,8 +35,10 @@ export class Pager {
   }
 
   draw(lines: Line[], size: Size): Line[] {
+    // A reader who has paged to the end stays there when the room shrinks.
+    const keepsEnd = this.top > 0 && this.isAtEnd && lines.length === this.count;
     Object.assign(this, { height: size.height, count: lines.length });
-    this.scroll(0);
+    this.scroll(keepsEnd ? lines.length : 0);
     return fill(lines.slice(this.top, this.top + size.height), size, { wheel: (steps) => this.scroll(steps) });
   }
 
