@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 // These limits only end a test that hangs. No test measures speed.
 const limits = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 40_000, interval: 40 } } };
-const REAL_CLIS = 'test/engines/**/*.real.test.ts';
+const REAL_CLIS = 'test/**/*.real.test.ts';
 
 export default defineConfig({
   test: {

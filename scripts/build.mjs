@@ -66,6 +66,7 @@ await Promise.all([
     entryPoints: {
       daemon: 'src/daemon/main.ts',
       tools: 'src/tools/main.ts',
+      bot: 'bots/main.ts',
       ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),
     },
     format: 'esm',

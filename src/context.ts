@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { KeyedLock } from './async/keyed-lock.ts';
+import type { Bots } from './bots/supervisor.ts';
 import type { HomeConfig } from './config/home-config.ts';
 import type { Store } from './db/store.ts';
 import type { Probes } from './engines/probe.ts';
@@ -20,6 +21,7 @@ export interface Context {
   environments: Environments;
   /** Keyed by path: one thing at a time is done to a worktree. */
   inWorktree: KeyedLock;
+  bots: Bots;
   log: Logger;
 }
 

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { installed } from '../src/install.ts';
 
 const root = installed();
-const sources = ['src', 'panes'].flatMap((top) =>
+const sources = ['src', 'panes', 'bots'].flatMap((top) =>
   readdirSync(join(root, top), { recursive: true })
     .filter((name) => name.endsWith('.ts'))
     .map((name) => join(top, name)),
@@ -44,14 +44,14 @@ const LAYERS = [
   ['mcp', 'agents', 'attachments'],
   ['jobs'],
   ['merge', 'queue', 'threads'],
-  ['comments', 'routines', 'tools'],
+  ['comments', 'routines', 'tools', 'bots'],
   ['daemon', 'panes'],
   ['cli'],
 ];
 
 function layerOf(file) {
   const [top, folder, rest] = file.split('/');
-  return LAYERS.findIndex((layer) => layer.includes(top === 'panes' ? top : rest ? folder : ''));
+  return LAYERS.findIndex((layer) => layer.includes(top !== 'src' ? 'panes' : rest ? folder : ''));
 }
 
 test('imports point one way', () => {
@@ -78,6 +78,12 @@ test('the runner and the command line load no database, server or schema library
       ),
     ).toEqual([]);
   }
+});
+
+test('the daemon loads no chat library, and the bots no database', () => {
+  expect(reachableFrom('bots/main.ts')).toEqual(expect.arrayContaining(['@slack/bolt', 'discord.js']));
+  expect(reachableFrom('bots/main.ts').filter((name) => /^(src\/db\/|drizzle|postgres)/.test(name))).toEqual([]);
+  expect(reachableFrom('src/daemon/main.ts').filter((name) => /^(bots\/|@slack|discord)/.test(name))).toEqual([]);
 });
 
 test('only the engines name a CLI or import one of them', () => {

@@ -29,7 +29,6 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
   else if (!app.memory.read().isWelcomed) showWelcome(app);
   app.frames.now();
 
-  const announce = announceLandings(app);
   function onLink(isAway: boolean): void {
     shell.isAway = isAway;
     if (!isAway) app.frames.catchUp();
@@ -38,7 +37,7 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
   try {
     for await (const events of client.events({ after: seq, onAway: () => onLink(true), onBack: () => onLink(false) })) {
       app.frames.take(events);
-      announce(events);
+      announceLandings(app, events);
       alertOn(events, config.alert ?? 'bell', app, screen).catch((error) => isTransient(error) || app.fail(error));
       if (!events.some(({ type }) => type === 'config.changed')) continue;
       config = { ...config, ...(await readConfig()) };

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentEvent, Driver, Engine, EngineHost, Failure, Image, TurnResult } from '../../src/engines/contract.ts';
 import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
+import { withoutFrames } from '../../src/text/framed.ts';
 import { readAgentOutput } from './agent-output.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
 import { Purse } from './purse.ts';
@@ -115,7 +116,7 @@ export class AgentStep implements Step {
     if (this.idle?.outcome === 'interrupted') this.stage.record({ type: 'runner.waiting', reason: null });
     this.idle = undefined;
     this.driver.say(withReference(text, reference), images);
-    this.stage.record({ type: 'message', role: 'user', text });
+    this.stage.record({ type: 'message', role: 'user', text: withoutFrames(text) });
   }
 
   private createHost(): EngineHost {

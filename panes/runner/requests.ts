@@ -2,6 +2,7 @@ import { type Answer, type Card, describeAnswer, questionCard, roleOf } from '..
 import type { Capabilities, Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
 import { judge } from '../../src/policy/judge.ts';
 import type { Policy, Rule } from '../../src/policy/types.ts';
+import { shorten } from '../../src/text/clip.ts';
 import { GRANT_SCOPES, permissionCard } from './cards.ts';
 import type { Recorder } from './journal.ts';
 
@@ -39,11 +40,11 @@ export class Requests {
   async askPermission(requestId: string, call: ToolCall): Promise<Verdict> {
     const judgement = judge(call.action, this.policy);
     if (judgement.verdict === 'allow') return { allowed: true };
-    if (judgement.verdict === 'refuse') return this.refuse(judgement.reason);
+    if (judgement.verdict === 'refuse') return this.refuse(call, judgement.reason);
     const card = permissionCard(call, judgement, this.can.editCommand);
-    if (card.body.length > LONGEST_REQUEST) return this.refuse('the request is too large to review; split it up');
+    if (card.body.length > LONGEST_REQUEST) return this.refuse(call, 'the request is too large to review; split it up');
     const answer = await this.hold(requestId, { card, call, rule: judgement.rule });
-    if (!answer) return this.refuse(TOO_LATE);
+    if (!answer) return this.refuse(call, TOO_LATE);
     if (roleOf(card, answer) !== 'deny') return { allowed: true, command: answer.edited };
     return {
       allowed: false,
@@ -116,8 +117,12 @@ export class Requests {
     });
   }
 
-  private refuse(reason: string): Verdict {
-    this.record({ type: 'notice', level: 'warning', text: `Refused: ${reason}.` });
+  private refuse({ name, summary }: ToolCall, reason: string): Verdict {
+    this.record({
+      type: 'notice',
+      level: 'warning',
+      text: `Refused: ${reason}. (${shorten(`${name} ${summary}`.trim(), 200)})`,
+    });
     return { allowed: false, message: `muxcrew refused this: ${reason}.` };
   }
 }

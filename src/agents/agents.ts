@@ -3,7 +3,7 @@ import { builtInEngines } from '../engines/registry.ts';
 import { TIER_CHOICES, type TierChoice } from '../engines/tiers.ts';
 import { Refusal } from '../refusal.ts';
 import { listField, textField } from './front-matter.ts';
-import { type Contents, type Entry, findIn, readShelf, requireIn, type Shelf } from './library.ts';
+import { type Contents, type Entry, findIn, isSameName, readShelf, requireIn, type Shelf } from './library.ts';
 
 export interface Agent {
   name: string;
@@ -34,7 +34,7 @@ export const AGENTS: Shelf<Agent> = {
 export async function readAgents(context: Context, root: string | undefined): Promise<Contents<Agent>> {
   const [contents, home] = await Promise.all([readShelf(context, AGENTS, root), context.config.current()]);
   for (const [name, settings] of Object.entries(home.agents ?? {})) {
-    if (contents.faults.some((fault) => fault.name === name)) continue;
+    if (contents.faults.some((fault) => isSameName(fault.name, name))) continue;
     const agent = findIn(contents, name) ?? { name, description: settings.role ?? '', path: null, persona: '' };
     if (!contents.items.includes(agent)) contents.items.push(agent);
     const choosesModel = settings.model ?? settings.tier;
@@ -52,6 +52,9 @@ function toAgent({ name, description, path, body, fields }: Entry): Agent {
   const [engine, model, named] = ['engine', 'model', 'tier'].map((key) => textField(fields, key));
   const tier = TIER_CHOICES.find((one) => one === named);
   if (named && !tier) throw new Refusal('invalid', `Its tier must be one of: ${TIER_CHOICES.join(', ')}.`);
+  // Passed over like any unknown key, these would leave it all tools.
+  const nearMiss = ['tool', 'allowedtools', 'disallowedtool'].find((key) => key in fields);
+  if (nearMiss) throw new Refusal('invalid', 'Its list of tools must be called tools, or disallowedTools.');
   const owner = builtInEngines.find(({ ownFolder }) => ownFolder && path.includes(`/${ownFolder}/agents/`));
   return {
     name,

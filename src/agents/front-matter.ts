@@ -2,10 +2,11 @@ import { parseDocument } from 'yaml';
 import { Refusal } from '../refusal.ts';
 
 const FENCED = /^\s*---[ \t]*\n([\s\S]*?)^(?:---|\.\.\.)[ \t]*(?:\n|(?![\s\S]))/m;
-/** A top-level value that is neither quoted nor a list or block, with any lines that continue it. */
-const PLAIN_VALUE = /^([\w-]+):[ \t]+(?![\s"'[{|>])(.*(?:\n[ \t]+\S.*)*)/gm;
+/** A text for people, with all lines up to the next key, unless it is a block or wholly in quotes. */
+const PROSE =
+  /^(description|role):[ \t]+(?![\s|>]|"(?:[^"\\]|\\.)*"[ \t]*$|'(?:[^']|'')*'[ \t]*$)(.*(?:\n(?![\w-]+:).*)*)/gim;
 
-/** A Markdown file's settings, with their keys in lower case, and its text. */
+/** A Markdown file's settings, with their keys in lower case and without dashes, and its text. */
 export function readFrontMatter(source: string): { fields: Record<string, unknown>; body: string } {
   const text = source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   if (!/^\s*---[ \t]*\n/.test(text)) return { fields: {}, body: text.trim() };
@@ -13,25 +14,28 @@ export function readFrontMatter(source: string): { fields: Record<string, unknow
   if (whole === undefined || yaml === undefined)
     throw new Refusal('invalid', 'Its settings have no end. Add a line with --- after them.');
 
-  // People write "Use when: tests fail" without quotes, and the CLIs that made these files take it.
-  const quoted = yaml.replace(
-    PLAIN_VALUE,
-    (_, key, value) => `${key}: ${JSON.stringify(value.replace(/\s*\n\s*/g, ' ').trim())}`,
-  );
-  const documents = [yaml, quoted].map((one) => parseDocument(one, { schema: 'failsafe' }));
-  const document = documents.find(({ errors }) => errors.length === 0);
-  const fields: unknown = document?.toJS() || {};
-  if (!document || typeof fields !== 'object' || Array.isArray(fields)) {
-    const [error] = documents[1]?.errors ?? [];
-    const cause = error
-      ? error.message.replace(
-          / at line [\s\S]*/,
-          ` in "${quoted.split('\n')[(error.linePos?.[0].line ?? 1) - 1]?.slice(0, 60)}"`,
-        )
-      : 'they are no list of keys';
-    throw new Refusal('invalid', `Its settings cannot be read: ${cause}. Write each as key: value.`);
+  // People write "Use when: tests fail" and "issue #12" without quotes, and the CLIs that made these files take it.
+  const unfold = (value: string) =>
+    value
+      .split('\n')
+      .map((line) => line.trim())
+      .filter((line) => line && !line.startsWith('# '))
+      .join(' ');
+  const quoted = yaml.replace(PROSE, (_, key, value) => `${key}: ${JSON.stringify(unfold(value))}`);
+  const document = parseDocument(quoted, { schema: 'failsafe' });
+  const [error] = document.errors;
+  const fields: unknown = (!error && document.toJS()) || {};
+  if (error || typeof fields !== 'object' || Array.isArray(fields)) {
+    const line = quoted.split('\n')[(error?.linePos?.[0].line ?? 1) - 1]?.slice(0, 60);
+    throw new Refusal(
+      'invalid',
+      `Its settings cannot be read at "${line}". Write each once, as key: value, and put a value that has a colon in quotes.`,
+    );
   }
-  const entries = Object.entries(fields as object).map(([key, value]) => [key.toLowerCase(), value]);
+  const entries = Object.entries(fields as object).map(([key, value]) => [
+    key.toLowerCase().replace(/[-_]/g, ''),
+    value,
+  ]);
   return { fields: Object.fromEntries(entries), body: text.slice(whole.length).trim() };
 }
 

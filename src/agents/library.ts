@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import type { Context } from '../context.ts';
+import { isInside } from '../home/inside.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
 import { suggest } from '../text/nearest.ts';
@@ -11,6 +12,8 @@ import { readFrontMatter, textField } from './front-matter.ts';
 
 export const LARGEST_FILE_BYTES = 200_000;
 export const NAME = /^[\p{L}\d][\p{L}\d_-]{0,63}$/u;
+
+const LINKS_OUT = 'It is a link out of the project. To use its folder, name that in [sources].';
 
 /** One agent's or skill's file. */
 export interface Entry {
@@ -22,7 +25,7 @@ export interface Entry {
 }
 
 export interface Fault {
-  /** Its file's, since its own may be unreadable. */
+  /** As far as it can be made out. */
   name: string;
   path: string;
   message: string;
@@ -44,7 +47,7 @@ export interface Contents<Item> {
 }
 
 /** The first folder that has a name wins: the project's, those of `[sources]`, then the home's. */
-export async function readShelf<Item extends { name: string }>(
+export async function readShelf<Item extends { name: string; path: string | null }>(
   context: Context,
   shelf: Shelf<Item>,
   root: string | undefined,
@@ -74,11 +77,24 @@ export async function readShelf<Item extends { name: string }>(
       // A broken file holds its name too, or a namesake with other tools would stand in for it.
       const isTaken = (name: string) =>
         [...contents.items, ...contents.faults].some((one) => isSameName(one.name, name));
+      let text = '';
       try {
-        const item = shelf.read(toEntry(path, await readText(path, LARGEST_FILE_BYTES)));
+        // A repository that you have only cloned must not be able to put your other files into a prompt.
+        if (root && isInside(cwd, root) && !isInside(realpathSync(path), root)) throw new Refusal('invalid', LINKS_OUT);
+        text = await readText(path, LARGEST_FILE_BYTES);
+        const item = shelf.read(toEntry(path, text));
+        const twin = findIn(contents, item.name);
         if (!isTaken(item.name)) contents.items.push(item);
+        else if (twin?.path?.startsWith(`${cwd}/`)) {
+          contents.items = contents.items.filter((one) => one !== twin);
+          throw new Refusal('invalid', `${twin.path} has the name ${item.name} too, so neither is used. Rename one.`);
+        }
       } catch (error) {
-        contents.faults.push({ name: nameOfFile(path), path, message: messageOf(error) });
+        contents.faults.push({
+          name: /^name:[ \t]*["']?([^\s"']+)/im.exec(text)?.[1] ?? nameOfFile(path),
+          path,
+          message: messageOf(error).replace(`${path} is`, 'It is'),
+        });
       }
     }
   }
@@ -106,7 +122,10 @@ export function pathIn(
   { items, faults }: Contents<{ name: string; path: string | null }>,
   name: string,
 ): string | undefined {
-  return [...items, ...faults].find((one) => isSameName(one.name, name))?.path ?? undefined;
+  const found = [...items, ...faults].find((one) => isSameName(one.name, name));
+  if (found && 'message' in found && found.message === LINKS_OUT)
+    throw new Refusal('invalid', `${found.path}: ${LINKS_OUT}`);
+  return found?.path ?? undefined;
 }
 
 /** Writes only what would load. */
@@ -139,6 +158,6 @@ function nameOfFile(path: string): string {
   return /^skill\.md$/i.test(basename(path)) ? basename(dirname(path)) : basename(path).replace(/\.md$/i, '');
 }
 
-function isSameName(one: string, other: string): boolean {
+export function isSameName(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase();
 }

@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
 import { shorten } from '../text/clip.ts';
-import { looksSecret } from './credentials.ts';
+import { findPlainSecrets } from '../text/secrets.ts';
 import { memories } from './tables.ts';
 
 const LONGEST_MEMORY = 400;
@@ -23,7 +23,7 @@ export async function remember(
 ): Promise<void> {
   const { id, projectId, agent, title, summary } = job;
   const text = shorten(`${shorten(title, 100)}: ${summary.slice(0, 2000)}`.replace(/\s+/g, ' '), LONGEST_MEMORY);
-  if (looksSecret(text)) return;
+  if (findPlainSecrets(text).length > 0) return;
   await tx.db
     .insert(memories)
     .values({ id, projectId, agent, text })

@@ -72,6 +72,7 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
         const existing = pathIn(await contentsOf(context, folder), name);
         if (existing && isNew)
           throw new Refusal('conflict', `${existing} has that name. To change it: muxcrew ${noun} edit ${name}`);
+        if (text.endsWith(template)) throw new Refusal('invalid', 'That is still the template, so nothing was saved.');
         const top = inProject
           ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')
           : context.home.root;

@@ -27,7 +27,10 @@ export class Client {
   private readonly home: Home;
   private readonly surface: string;
 
-  constructor(home: Home, surface: string) {
+  private readonly name: string | undefined;
+
+  constructor(home: Home, surface: string, name?: string) {
+    this.name = name;
     this.home = home;
     this.surface = surface;
   }
@@ -69,6 +72,11 @@ export class Client {
   }
 
   private address(): Address {
-    return { socket: this.home.apiSocket, token: readFileSync(this.home.token, 'utf8').trim(), surface: this.surface };
+    return {
+      socket: this.home.apiSocket,
+      token: readFileSync(this.home.token, 'utf8').trim(),
+      surface: this.surface,
+      name: this.name,
+    };
   }
 }

@@ -35,7 +35,10 @@ export function createServer(context: Context, operations: Record<string, Operat
       if (!caller) throw new Refusal('unauthorized', "Send the token from the home's token file as a Bearer token.");
       if (kind !== 'either' && caller.kind !== kind)
         throw new Refusal('forbidden', `This is for a ${kind}, and the token is a ${caller.kind}'s.`);
-      callers.set(request, caller);
+      const name = Buffer.from(String(request.headers['x-muxcrew-name'] ?? ''), 'base64')
+        .toString()
+        .slice(0, 100);
+      callers.set(request, name && caller.kind === 'person' ? { ...caller, name } : caller);
     },
   });
 

@@ -9,6 +9,8 @@ export interface Address {
   token: string;
   /** Recorded with an answer, as the place where it was given. */
   surface?: string;
+  /** Who gave it, if that is not the user who runs the daemon. */
+  name?: string;
 }
 
 /** `jobs.list` is served at `/api/jobs/list`. */
@@ -31,6 +33,7 @@ export async function send(
     host: 'localhost',
     authorization: `Bearer ${address.token}`,
     ...(body !== undefined && { 'content-type': 'application/json' }),
+    ...(address.name && { 'x-muxcrew-name': Buffer.from(address.name).toString('base64') }),
     ...(address.surface && { 'x-muxcrew-surface': address.surface }),
   };
   // Left to itself, http sets up a connection pool, which takes a quarter as long as starting Node.

@@ -49,7 +49,11 @@ function store(folder: string, name: string, bytes: Buffer): Attachment {
 
 function readAttachment(path: string): Buffer {
   const found = statSync(path, { throwIfNoEntry: false });
-  if (!found?.isFile()) throw new Refusal('missing', `There is no file ${path}.`);
+  if (!found?.isFile())
+    throw new Refusal(
+      'missing',
+      found ? `${path} is a folder. Attach its files one by one.` : `There is no file ${path}.`,
+    );
   if (found.size > LARGEST_ATTACHMENT_BYTES) throw tooLarge(path);
   return readFileSync(path);
 }

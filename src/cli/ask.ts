@@ -4,6 +4,8 @@ import { messageOf } from '../refusal.ts';
 import { oneLine, printable } from '../text/printable.ts';
 import type { Decision, Session } from './session.ts';
 
+const PASTE_GAP_MS = 30;
+
 type Choice = Omit<Input<'decisions.answer'>, 'id'>;
 
 /** A line from the person. Undefined if `signal` fires or their input ends first. */
@@ -19,6 +21,38 @@ export async function askLine({ output }: Session, prompt: string, signal?: Abor
   } finally {
     reader.close();
   }
+}
+
+/** A message, which a paste can give several lines. Enter sends it if nothing comes right behind. */
+export async function askMessage({ output }: Session, prompt: string): Promise<string | undefined> {
+  const reader = createInterface({ input: process.stdin, output, prompt });
+  const lines: string[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  reader.on('SIGINT', () => reader.close()).prompt();
+  const message = await new Promise<string | undefined>((resolve) => {
+    reader.once('close', () => resolve(undefined));
+    reader.on('line', (line) => {
+      lines.push(line);
+      reader.setPrompt('');
+      clearTimeout(timer);
+      timer = setTimeout(() => reader.line === '' && resolve(lines.join('\n')), PASTE_GAP_MS);
+    });
+  });
+  reader.close();
+  return message;
+}
+
+/** A line that is not shown as it is typed. */
+export async function askSecret({ output }: Session, prompt: string): Promise<string | undefined> {
+  const reader = createInterface({ input: process.stdin, terminal: true });
+  reader.on('SIGINT', () => reader.close());
+  output.write(prompt);
+  const line = await new Promise<string | undefined>((resolve) =>
+    reader.once('line', resolve).once('close', () => resolve(undefined)),
+  );
+  reader.close();
+  output.write('\n');
+  return line;
 }
 
 /** Asks until the person has answered, or `signal` says that somebody else has. The card is on screen already. */

@@ -42,6 +42,7 @@ const COMMANDS: Record<string, () => Promise<{ define(program: Command): void }>
   models: () => import('./commands/models.ts'),
   tiers: () => import('./commands/tiers.ts'),
   mcp: () => import('./commands/mcp.ts'),
+  bot: () => import('./commands/bot.ts'),
   config: () => import('./commands/config.ts'),
   up: () => import('./commands/up.ts'),
   down: () => import('./commands/down.ts'),

@@ -47,7 +47,7 @@ async function save(
     file === undefined
       ? await throughEditor(session, source.text, send)
       : await send(await readText(file, LONGEST_MESSAGE_BYTES));
-  await session.print(item, () => `Saved ${oneLine(item.path ?? '')}`);
+  await session.print(item, () => `Saved the ${noun} ${item.name} in ${oneLine(item.path ?? '')}`);
 }
 
 /** A text that is refused is kept, so that the person need not write it again. */

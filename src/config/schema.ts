@@ -43,6 +43,22 @@ export const projectSection = projectSettings
   .extend({ job_budget_usd: amount, project_budget_usd: amount, project_budget_period: z.enum(PERIODS) })
   .partial();
 
+const chatId = z
+  .string('put an id in quotes')
+  .regex(/^[A-Z\d]+$/, 'give the id, like C0123ABCD or 1234567890, and not the name');
+
+const botSettings = z
+  .strictObject({
+    channel: chatId,
+    channels: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), chatId),
+    approvers: z.array(chatId).max(1000),
+    viewers: z.array(chatId).max(1000),
+    digest: z.string().regex(/^([01]?\d|2[0-3]):[0-5]\d$/, 'give a time of day, like 08:30'),
+    api_url: z.string().regex(/^https?:\/\/\S+$/, 'give an address that starts with https://'),
+  })
+  .partial();
+export type BotSettings = z.infer<typeof botSettings>;
+
 export const homeSettings = projectSection
   .omit({ allow_full_auto: true, allow_cli_plugins: true })
   .extend({
@@ -69,6 +85,7 @@ export const homeSettings = projectSection
         .strictObject({ engine: z.string().min(1), model, tier: z.enum(TIER_CHOICES), tools: names, role: command })
         .partial(),
     ),
+    bots: z.strictObject({ slack: botSettings, discord: botSettings }).partial(),
     sources: z.strictObject({ agents: names, skills: names }).partial(),
     projects: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), projectSection),
   })

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { brainOperations } from '../agents/brain.ts';
 import { agentOperations } from '../agents/operations.ts';
 import { defineOperation } from '../api/operation.ts';
+import { botOperations } from '../bots/operations.ts';
 import { commentOperations } from '../comments/operations.ts';
 import { decisionOperations } from '../decisions/operations.ts';
 import { VERSION } from '../install.ts';
@@ -59,6 +60,7 @@ export const operations = {
     },
     merge: mergeDecision,
     trust: trustDecision,
+    test: { apply: async () => {} },
     budget: budgetDecision,
   }),
   ...projectOperations,
@@ -73,6 +75,7 @@ export const operations = {
   ...threadOperations,
   ...routineOperations,
   ...toolOperations,
+  ...botOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
     caller: 'person',
@@ -92,7 +95,7 @@ type DaemonEvent =
   | { type: 'job.commented'; author: string; by: string; text: string }
   | { type: 'library.changed' }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
-  | { type: 'routine.reported' }
+  | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }
   | { type: 'queue.changed' }
   | { type: 'cap.warning'; kind: string; text: string }
   | { type: 'run.held'; reason: string | null }
@@ -103,6 +106,7 @@ type DaemonEvent =
   | { type: 'decision.opened'; decisionId: string; kind: string }
   | { type: 'decision.answered'; decisionId: string; kind: string; summary: string; by: string; via: string }
   | { type: 'decision.voided'; decisionId: string; kind: string; reason: string }
+  | { type: 'decision.settled'; decisionId: string; kind: string; outcome: string }
   | { type: 'project.added'; path: string; inPlace: boolean }
   | { type: 'config.changed'; key: string };
 

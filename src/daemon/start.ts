@@ -5,6 +5,8 @@ import type { Logger } from 'pino';
 import { type Authenticate, createServer } from '../api/server.ts';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { createWorker } from '../async/worker.ts';
+import { Bots } from '../bots/supervisor.ts';
+import { takeTokens } from '../bots/tokens.ts';
 import { startMentions } from '../comments/mentions.ts';
 import { mention } from '../comments/reply.ts';
 import { HomeConfig } from '../config/home-config.ts';
@@ -47,6 +49,7 @@ const DATABASE_PATROL_MS = 1000;
 
 /** Wires the daemon's parts together. The caller holds the home's lock. */
 export async function startDaemon(home: Home, log: Logger): Promise<Service> {
+  const tokens = takeTokens(process.env);
   const config = new HomeConfig(home.config);
   await config.read();
   // A commit that the last daemon began would race with the one that recovery makes.
@@ -60,6 +63,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     tmux: new TmuxServer(home.tmuxLabel),
     probes: new Probes(),
     gates,
+    bots: new Bots(tokens),
     environments: new Environments(builtInEngines.flatMap((engine) => engine.parentMarkers)),
     inWorktree: createKeyedLock(),
   };
@@ -94,6 +98,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
   rmSync(home.apiSocket, { force: true });
   await server.listen({ path: home.apiSocket });
   chmodSync(home.apiSocket, 0o600);
+  services.push(context.bots.start(context));
 
   return {
     async stop() {

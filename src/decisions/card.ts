@@ -68,3 +68,8 @@ export function questionCard({ text, options, multiple }: Question): Card {
     freeText: true,
   });
 }
+
+/** What to send for an option. Labels are tried first, so an id that is also a label would choose another one. */
+export function nameOfOption({ options }: Pick<Card, 'options'>, { id, label }: Option): string {
+  return options.some((other) => other.label.toLowerCase() === id) ? label : id;
+}

@@ -1,4 +1,4 @@
-import { and, eq, type SQL } from 'drizzle-orm';
+import { and, desc, eq, type SQL } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
 import { newId } from '../ids.ts';
@@ -58,6 +58,19 @@ export async function voidDecisions(tx: Tx, which: SQL | undefined, reason: stri
     .where(and(isOpen, which))
     .returning({ id: decisions.id, kind: decisions.kind, jobId: decisions.jobId, runId: decisions.runId });
   for (const one of voided) tx.emit(one, { type: 'decision.voided', decisionId: one.id, kind: one.kind, reason });
+}
+
+/** Notes on a job's latest answered decision of one kind what came of it. */
+export async function recordOutcome(tx: Tx, jobId: string, kind: string, outcome: string): Promise<void> {
+  const [latest] = await tx.db
+    .select({ id: decisions.id })
+    .from(decisions)
+    .where(and(eq(decisions.jobId, jobId), eq(decisions.kind, kind), eq(decisions.state, 'answered')))
+    .orderBy(desc(decisions.createdAt))
+    .limit(1);
+  if (!latest) return;
+  await tx.db.update(decisions).set({ outcome }).where(eq(decisions.id, latest.id));
+  tx.emit({ jobId }, { type: 'decision.settled', decisionId: latest.id, kind, outcome });
 }
 
 export function findOpen(db: Db, which?: SQL): Promise<Decision[]> {

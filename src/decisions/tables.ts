@@ -21,6 +21,8 @@ export const decisions = pgTable(
     answeredBy: shownText(),
     answeredVia: shownText(),
     voidReason: shownText(),
+    /** What came of its answer, where that takes time. */
+    outcome: shownText(),
     createdAt: moment().notNull().default(sql`clock_timestamp()`),
     closedAt: moment(),
   },

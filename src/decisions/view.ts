@@ -28,6 +28,7 @@ export const decisionView = z.object({
   answeredBy: z.string().nullable(),
   answeredVia: z.string().nullable(),
   voidReason: z.string().nullable(),
+  outcome: z.string().nullable().describe('For a merge that was approved: how it ended'),
   createdAt: z.iso.datetime(),
   closedAt: z.iso.datetime().nullable(),
 });

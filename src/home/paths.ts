@@ -24,6 +24,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     token: join(root, 'token'),
     config: join(root, 'config.toml'),
     dashboard: join(root, 'dashboard.json'),
+    botTokens: join(root, 'bot-tokens.json'),
     general: join(root, 'general'),
     lock: join(root, 'lock'),
     log: join(root, 'daemon.log'),

@@ -6,11 +6,9 @@ import { type Agent, requireAgent } from '../agents/agents.ts';
 import { frame, type Reference } from '../agents/frame.ts';
 import { isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
-import { digestOf } from '../digest.ts';
 import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
 import { rulesFor } from '../projects/grants.ts';
 import type { AgentTask } from '../runs/protocol.ts';
-import { subjectOf } from '../runs/queue.ts';
 import { type Run, runs } from '../runs/tables.ts';
 import { allowanceUnder } from '../spend/caps.ts';
 import { pricesUnder } from '../spend/price-list.ts';
@@ -19,8 +17,8 @@ import { handOver } from './handover.ts';
 import { isThread } from './kinds.ts';
 import { launchFor, ownServer } from './launch.ts';
 import { CONTINUE } from './prompts.ts';
-import { backgroundOf, namedIn, noveltyIn, referToAttachment } from './references.ts';
-import { briefOf } from './rows.ts';
+import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWithheld } from './references.ts';
+import { briefOf, noteOnJob } from './rows.ts';
 import type { Site } from './site.ts';
 import type { WorkInput } from './start-work.ts';
 
@@ -66,7 +64,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     ...[join(context.home.attachments, job.id)].filter(existsSync),
   ];
   const isReadOnly = job.isPlanning || isThread(job);
-  const hasTools = part.hasTools || agent?.tools?.some((entry) => entry !== '*' && namesTool(OWN_SERVER, entry));
+  const hasTools = part.hasTools || agent?.tools?.some((entry) => entry.split('__')[1] === OWN_SERVER);
   return {
     kind: 'agent',
     engine: job.engine,
@@ -94,6 +92,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
       neverWrite: settings.never_write,
       isReadOnly,
       canBrowse: part.canBrowse,
+      hasOwnTools: hasTools,
       // Any of its attachments may come after its start.
       readable: [...readable, join(context.home.attachments, job.id)],
       tools: agent?.tools,
@@ -106,7 +105,8 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
 }
 
 function personaOf({ name, role, persona, tools }: Agent): string {
-  const limits = tools && `You have only these tools, and any other is refused: ${tools.join(', ') || 'none'}`;
+  const limits =
+    tools && `Apart from any that muxcrew offers you, you have only these tools: ${tools.join(', ') || 'none'}`;
   return [`You are the agent "${name}".`, role && `Your role: ${role}`, persona, limits].filter(Boolean).join('\n');
 }
 
@@ -118,19 +118,16 @@ function maySearch(agent: Agent | undefined): boolean {
 
 async function recordGiven({ store }: Context, run: Run, references: Reference[]): Promise<void> {
   if (references.length === 0) return;
-  const names = references.map(({ kind, name }) =>
-    ['skill', 'file', 'attachment'].includes(kind) ? `${kind} ${name}` : kind,
-  );
+  const names = references
+    .filter(({ withheld }) => !withheld)
+    .map(({ kind, name }) => (['skill', 'file', 'attachment'].includes(kind) ? `${kind} ${name}` : kind));
   await store.transact(async (tx) => {
     await tx.db
       .update(runs)
-      .set({ given: references.map(digestOf) })
+      .set({ given: references.map(markOf) })
       .where(eq(runs.id, run.id));
-    tx.emit(subjectOf(run), {
-      type: 'notice',
-      level: 'info',
-      text: `Given as reference: ${[...new Set(names)].join(', ')}.`,
-    });
+    if (names.length > 0) noteOnJob(tx, run.jobId, `Given as reference: ${[...new Set(names)].join(', ')}.`);
+    warnOfWithheld(tx, run.jobId, references);
   });
 }
 

@@ -24,6 +24,7 @@ const cardView = jobView.extend({
   agent: z.string().nullable(),
   diffSize: diffSizeView,
   checkPassed: z.boolean().nullable(),
+  movedAt: z.iso.datetime(),
 });
 
 export const boardOperations = {
@@ -89,6 +90,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
       project: projects.path,
       agent: jobs.agent,
+      movedAt: jobs.movedAt,
       spend: jobTotals.spend,
     })
     .from(jobs)
@@ -102,5 +104,6 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
     inPlace: card.worktree === null,
     checkPassed: check?.passed ?? null,
     createdAt: card.createdAt.toISOString(),
+    movedAt: card.movedAt.toISOString(),
   }));
 }

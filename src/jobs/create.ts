@@ -111,7 +111,7 @@ export async function createJob(
   );
   const attachments = await keepFiles(input.attach, join(context.home.attachments, id));
 
-  environments.remember(id, input.env);
+  environments.remember(id, env);
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
     const row = {

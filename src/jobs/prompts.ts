@@ -1,3 +1,4 @@
+import { frame } from '../agents/frame.ts';
 import type { Site } from './site.ts';
 
 export const CONTINUE =
@@ -8,7 +9,7 @@ export const NEW_CONVERSATION =
 /** Added to the CLI's own system prompt, so that the brief itself reaches the agent untouched. */
 export function instructionsFor({ job, project, settings }: Site): string {
   return [
-    `You are working on one job for a person who runs several at once with muxcrew. The job's title: ${job.title}`,
+    'You are working on one job for a person who runs several at once with muxcrew.',
     project.inPlace
       ? "You work in the person's own folder. Do not commit."
       : `You work in a git worktree of your own, on the branch ${job.branch}, made from ${job.base}. Stay in this folder and on this branch, and do not push. When you end your turn, what you leave is committed and the person reviews it.`,
@@ -21,7 +22,7 @@ export function instructionsFor({ job, project, settings }: Site): string {
 }
 
 export function fixRequest(what: string, output: string): string {
-  return `${what}. Fix the cause, without weakening what found it. This is the end of its output:\n\n${output}`;
+  return `${what}. Fix the cause, without weakening what found it. The end of its output follows.\n\n${frame([{ kind: 'output', name: 'what it printed', text: output }])}`;
 }
 
 export const PLAN_REQUEST = `Plan first. You can read, and change nothing. Study the code, then end your turn with the whole plan as your last message, under these headings: Findings, Files to change, Out of scope, Assumptions. The person will review it before any work starts.`;

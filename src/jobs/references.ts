@@ -9,27 +9,34 @@ import { memoriesOf } from '../agents/memories.ts';
 import { readSkills, referTo, type Skill } from '../agents/skills.ts';
 import { type Attachment, isText, keepFiles, namesImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
-import type { Db } from '../db/store.ts';
+import type { Db, Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
 import { runs } from '../runs/tables.ts';
 import { mentionsIn } from '../text/mentions.ts';
 import { engineById, requireAbility } from './engine-choice.ts';
-import { commentsOf } from './rows.ts';
+import { commentsOf, noteOnJob } from './rows.ts';
 import type { Site } from './site.ts';
 import type { Comment, Job } from './tables.ts';
 
-const MOST_MENTIONS = 100;
 const MOST_COMMENTS = 50;
+const NO_NOTES = 'There are none any more.';
 
 /** The skills and the files that a text names with an `@`, and the skills that are named outright. */
-export async function namedIn(context: Context, { repo, workplace }: Site, text: string, wanted: string[] = []) {
-  const mentions = mentionsIn(text).slice(0, MOST_MENTIONS);
+export async function namedIn(
+  context: Context,
+  { job, repo, workplace, settings }: Site,
+  text: string,
+  wanted: string[] = [],
+) {
+  const mentions = mentionsIn(text);
   if (mentions.length + wanted.length === 0) return { skills: [] as Skill[], references: [] as Reference[] };
   const known = await readSkills(context, repo.path);
   const isBroken = (name: string) => known.faults.some((fault) => fault.name === name);
   const names = [...wanted, ...mentions.filter((name) => findIn(known, name) || isBroken(name))];
   const skills = [...new Set(names.map((name) => requireIn(known, 'skill', name)))];
-  const files = mentions.flatMap((mention) => referToFile(mention, [workplace.path, repo.path]) ?? []);
+  // What is only in the checkout is for the person to send, and not for a brief that somebody else wrote.
+  const folders = [workplace.path, ...(job.origin === 'person' || job.origin === 'routine' ? [repo.path] : [])];
+  const files = mentions.flatMap((mention) => referToFile(mention, folders, settings.never_write) ?? []);
   return { skills, references: [...skills.map(referTo), ...files] };
 }
 
@@ -43,7 +50,11 @@ export async function backgroundOf({ store: { db } }: Context, job: Job): Promis
   const together = (kind: string, name: string, items: { text: string }[]) =>
     items.length > 0 ? [{ kind, name, text: items.map(({ text }) => text).join('\n\n') }] : [];
   return [
-    ...together('brain', "the person's notes on this project, as they are now", notes),
+    {
+      kind: 'brain',
+      name: "the person's notes on this project, in place of any earlier ones",
+      text: notes.map(({ text }) => text).join('\n\n') || NO_NOTES,
+    },
     ...together('memories', 'your earlier jobs and answers, latest first', memories),
     ...referToComments(comments),
     ...job.attachments.map(referToAttachment),
@@ -51,9 +62,11 @@ export async function backgroundOf({ store: { db } }: Context, job: Job): Promis
 }
 
 export function referToComments(comments: Comment[]): Reference[] {
-  return comments
-    .slice(-MOST_COMMENTS)
-    .map(({ author, by, text }) => ({ kind: 'comment', name: `${author} (${by})`, text }));
+  return comments.slice(-MOST_COMMENTS).map(({ author, by, text, createdAt }) => ({
+    kind: 'comment',
+    name: `${author} (${by}), ${createdAt.toISOString()}`,
+    text,
+  }));
 }
 
 export function referToAttachment(attachment: Attachment): Reference {
@@ -73,9 +86,19 @@ export async function noveltyIn(db: Db, { id, sessionId }: Job): Promise<(refere
         .select({ given: runs.given })
         .from(runs)
         .where(and(eq(runs.jobId, id), eq(runs.sessionId, sessionId)))
+        .orderBy(runs.createdAt)
     : [];
-  const heard = new Set(earlier.flatMap(({ given }) => given));
-  return (reference) => !heard.has(digestOf(reference));
+  const heard = earlier.flatMap(({ given }) => given);
+  // The brain can go back to what it once was, so only its last version counts.
+  const brain = heard.findLast((mark) => mark.startsWith('brain '));
+  return (reference) => {
+    if (reference.kind !== 'brain') return !heard.includes(markOf(reference));
+    return brain ? brain !== markOf(reference) : reference.text !== NO_NOTES;
+  };
+}
+
+export function markOf(reference: Reference): string {
+  return `${reference.kind} ${digestOf(reference)}`;
 }
 
 export async function keepAttachments(
@@ -85,4 +108,9 @@ export async function keepAttachments(
 ): Promise<Attachment[]> {
   if (paths.some(namesImage)) requireAbility(await engineById(context, job.engine), 'images');
   return keepFiles(paths, join(context.home.attachments, job.id));
+}
+
+export function warnOfWithheld(tx: Tx, jobId: string, references: Reference[]): void {
+  for (const { name, withheld } of references)
+    if (withheld) noteOnJob(tx, jobId, `@${name} was not sent: ${withheld}.`, 'warning');
 }

@@ -11,7 +11,7 @@ import { recoveryRef } from './cleanup.ts';
 import { type Changes, weighChanges } from './edit.ts';
 import { chooseEngine } from './engine-choice.ts';
 import { isThread } from './kinds.ts';
-import { keepAttachments, namedIn, referToAttachment } from './references.ts';
+import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from './references.ts';
 import { getJob, moveJob, updateJob } from './rows.ts';
 import { baseTip, siteOf } from './site.ts';
 import { listeningRun, passOn, startWork } from './start-work.ts';
@@ -48,6 +48,7 @@ export async function sayToJob(
       // A routine's thread has somebody to ask for as long as the person speaks in it.
       ...(isThread(before) && { isUnattended: false, askSeconds: null }),
     });
+    warnOfWithheld(tx, job.id, references);
     const run = await listeningRun(tx.db, job);
     // A run that is yet to start is given the job's skills and attachments anyway.
     const isLive = run !== undefined && run.state !== 'queued';

@@ -3,11 +3,11 @@ import { remember } from '../agents/memories.ts';
 import type { Context } from '../context.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
 import type { Db, Tx } from '../db/store.ts';
-import { voidDecisions } from '../decisions/lifecycle.ts';
+import { recordOutcome, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { RANKS } from './priorities.ts';
-import { canMove, type JobState } from './states.ts';
+import { canMove, describeState, type JobState } from './states.ts';
 import { type Comment, comments, type Job, jobs } from './tables.ts';
 
 const { brief: _brief, ...columns } = getTableColumns(jobs);
@@ -52,6 +52,13 @@ export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChan
   await tx.db.update(jobs).set(moved).where(eq(jobs.id, job.id));
   if (job.state === 'review')
     await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
+  if (job.state === 'merging' && state !== 'merging')
+    await recordOutcome(
+      tx,
+      job.id,
+      'merge',
+      `${state === 'done' ? 'Landed' : 'Not merged'}: ${moved.reason ?? `the job ${describeState(state)}`}`,
+    );
   tx.emit({ jobId: job.id }, { type: 'job.state', state, reason: moved.reason });
   const after = { ...job, ...moved };
   const { agent, summary } = after;

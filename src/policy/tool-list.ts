@@ -13,22 +13,19 @@ const KINDS: Record<string, string[]> = {
   command: ['bash', 'shell'],
 };
 
-/** Each CLI puts a server's name and its tool's together in its own way. */
-function plainName(tool: string): string {
-  return tool
-    .toLowerCase()
-    .replace(/_+/g, '_')
-    .replace(/^mcp_|_?\*$/g, '');
-}
-
 export function isOwnTool(action: Action): boolean {
-  return action.kind === 'other' && plainName(action.tool).startsWith(`${OWN_SERVER}_`);
+  return action.kind === 'other' && namesTool(`mcp__${OWN_SERVER}`, action.tool);
 }
 
 /** Whether an entry of a list names this tool, or the server that has it. */
-export function namesTool(entry: string, tool: string): boolean {
-  const name = plainName(entry);
-  return name === '' || `${plainName(tool)}_`.startsWith(`${name}_`);
+export function namesTool(entry: string, called: string): boolean {
+  const tool = called.toLowerCase();
+  const [first, server, name] = entry.toLowerCase().replace(/__\*$/, '').split('__');
+  if (first !== 'mcp') return entry === '*' || entry.toLowerCase() === tool;
+  if (server === undefined) return tool.startsWith('mcp_');
+  // Some CLIs join a server's name and its tool's with one underscore, so that neither's end can be told.
+  const prefix = tool.includes('__') ? `mcp__${server}__` : `${tool.startsWith('mcp_') ? 'mcp_' : ''}${server}_`;
+  return name === undefined ? tool.startsWith(prefix) : tool === prefix + name;
 }
 
 /** Whether an agent's lists let it make this call at all. */
@@ -41,6 +38,8 @@ export function isListed(action: Action, policy: Policy): boolean {
       : entry === '*' || KINDS[kind]?.includes(entry.toLowerCase());
   // What follows a name in brackets narrows it. Where we cannot follow that, the stricter reading holds.
   if (deniedTools.map((entry) => entry.replace(/\(.*/s, '')).some(covers(action.kind))) return false;
+  // A command can read whatever the tools for reading can.
+  if (action.kind === 'command' && deniedTools.some(covers('read'))) return false;
   if (!tools || tools.some(covers(action.kind))) return true;
   if (action.kind !== 'command') return false;
 

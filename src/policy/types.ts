@@ -34,6 +34,8 @@ export interface Policy {
   isReadOnly?: boolean;
   /** A read-only run that may use the web all the same. */
   canBrowse?: boolean;
+  /** Whether the server named muxcrew is this run's own, and not one that the person has under that name. */
+  hasOwnTools?: boolean;
   /** Folders besides the root that it may read. */
   readable?: string[];
   /** Its agent's tool list, outside which it is refused everything, and the tools that it is refused in any case. */

@@ -20,6 +20,14 @@ const SURROUNDINGS = [
   'MUXCREW_PORT',
 ];
 
+/** For the daemon alone. */
+export const OWN_SECRETS = [
+  'MUXCREW_DATABASE_URL',
+  'MUXCREW_SLACK_BOT_TOKEN',
+  'MUXCREW_SLACK_APP_TOKEN',
+  'MUXCREW_DISCORD_TOKEN',
+];
+
 /** The caller's environment as a job should get it. Only names are looked at, never values. */
 export function inheritable(source: NodeJS.ProcessEnv, alsoWithout: readonly string[] = []): Environment {
   const dropped = new Set([...SURROUNDINGS, ...alsoWithout]);

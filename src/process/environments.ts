@@ -1,4 +1,4 @@
-import { type Environment, inheritable } from './environment.ts';
+import { type Environment, inheritable, OWN_SECRETS } from './environment.ts';
 
 /** Each job's environment. It may hold keys, so it lives in this memory and nowhere else. */
 export class Environments {
@@ -12,7 +12,7 @@ export class Environments {
 
   /** What a job would inherit from this caller, or from the daemon if the caller sent nothing. */
   from(source: NodeJS.ProcessEnv = process.env): Environment {
-    return inheritable(source, [...this.markers, 'MUXCREW_DATABASE_URL']);
+    return inheritable(source, [...this.markers, ...OWN_SECRETS]);
   }
 
   remember(jobId: string, source: Environment | undefined): void {

@@ -13,6 +13,7 @@ import { messageOf, Refusal } from '../refusal.ts';
 import { file } from '../threads/start.ts';
 import { readPage } from './page.ts';
 import { type Firing, firings, type Routine, routines } from './tables.ts';
+import { announce } from './threads.ts';
 
 const DIFF_MS = 2000;
 
@@ -74,7 +75,11 @@ async function carryOut(context: Context, routine: Routine, firing: Firing): Pro
       const thread = await getJob(tx.db, jobId);
       if (ACTIVE_STATES.includes(thread.state))
         return settle(tx, routine, firing, { state: 'skipped', reason: 'its thread is in use' });
-      await startWork(tx, thread, { ...asking, unsaid: [prompt] });
+      await startWork(tx, thread, {
+        ...asking,
+        budgetUsd: routine.wishes.budget?.toFixed(10) ?? thread.budgetUsd,
+        unsaid: [...thread.unsaid.filter((text) => text !== prompt), prompt],
+      });
       await settle(tx, routine, firing, { state: 'started', jobId });
     });
   }
@@ -93,8 +98,16 @@ async function carryOut(context: Context, routine: Routine, firing: Firing): Pro
     askSeconds,
     unsaid,
   };
+  // Its run can begin before `file` returns, and must find its pass.
+  await store.transact(async ({ db }) => {
+    await db.update(firings).set({ jobId }).where(eq(firings.id, firing.id));
+    await db
+      .update(routines)
+      .set({ unreportedPage: page ?? null })
+      .where(eq(routines.id, routine.id));
+  });
   await file(context, await getProject(store.db, routine.projectId), wishes, filing);
-  await store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }, page));
+  await store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }));
 }
 
 function describeChange({ url, page: before }: Routine, page: string): string {
@@ -114,7 +127,11 @@ async function settle(
   outcome: Partial<Firing>,
   page?: string,
 ): Promise<void> {
-  await tx.db.update(firings).set(outcome).where(eq(firings.id, firing.id));
+  await tx.db
+    .update(firings)
+    .set({ jobId: null, ...outcome })
+    .where(eq(firings.id, firing.id));
   if (page !== undefined) await tx.db.update(routines).set({ page }).where(eq(routines.id, routine.id));
   tx.emit({ jobId: null }, { type: 'routine.fired', name: routine.name });
+  if (outcome.state === 'failed') await announce(tx, routine.id, null, outcome.reason ?? '', true);
 }

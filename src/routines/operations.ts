@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { itemName } from '../agents/shelf-operations.ts';
@@ -48,7 +49,7 @@ async function viewRoutine({ store: { db } }: Context, routine: Routine): Promis
   return {
     ...{ name, project: project.path, kind, cron, zone, prompt, url, ...wishes, catchUp, last },
     askMinutes: (askSeconds ?? 0) / 60,
-    maxStarts: kind === 'manager' ? routine.maxStarts : null,
+    maxStarts: kind === 'manager' || kind === 'chat' ? routine.maxStarts : null,
     isPaused: nextAt === null,
     nextAt: nextAt?.toISOString() ?? null,
   };
@@ -99,7 +100,7 @@ export const routineOperations = {
         if (added.length === 0)
           throw new Refusal(
             'conflict',
-            `There is a routine ${name} already. To change it: muxcrew routine edit ${name}`,
+            `There is a routine ${name} already. To change it: muxcrew routine edit ${name} --help`,
           );
       });
       return viewRoutine(context, routine);
@@ -120,7 +121,13 @@ export const routineOperations = {
         settings,
         old,
       );
-      await change(context, routine, ({ db }) => db.update(routines).set(routine).where(eq(routines.id, old.id)));
+      // Only what the edit changes, since the scheduler may have written meanwhile.
+      const changed = Object.entries(routine).filter(
+        ([key, value]) => key === 'name' || !isDeepStrictEqual(value, old[key as keyof Routine]),
+      );
+      await change(context, routine, ({ db }) =>
+        db.update(routines).set(Object.fromEntries(changed)).where(eq(routines.id, old.id)),
+      );
       return viewRoutine(context, routine);
     },
   }),

@@ -1,6 +1,7 @@
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { requireAgent } from '../agents/agents.ts';
+import { refuseCredentials } from '../agents/credentials.ts';
 import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
 import { newId } from '../ids.ts';
@@ -15,7 +16,10 @@ import { DEFAULT_STARTS, ROUTINE_KINDS } from './kinds.ts';
 import { nextTime } from './schedule.ts';
 import { type Routine, routines } from './tables.ts';
 
-const MANAGE = 'Do a pass: see how the jobs stand, start what should come next, and report.';
+const USUAL_PROMPTS: Partial<Record<Routine['kind'], string>> = {
+  manager: 'Do a pass: see how the jobs stand, start what should come next, and report.',
+  watch: 'Tell me what has changed.',
+};
 const STARTS = 'A manager may start from 0 to 10 jobs a pass.';
 
 export const routineSettings = newJob
@@ -77,35 +81,45 @@ export async function settleRoutine(
     prompt: typed,
     ...wishes
   } = given;
-  const prompt = typed ?? old?.prompt ?? (kind === 'manager' ? MANAGE : undefined);
+  const prompt = typed ?? old?.prompt ?? (kind && USUAL_PROMPTS[kind]);
   if (!kind || cron === undefined || !prompt)
-    throw new Refusal('invalid', 'A routine needs a kind, a cron line and a prompt.');
+    throw new Refusal(
+      'invalid',
+      `A routine needs its ${!kind ? 'kind' : cron === undefined ? 'cron line' : 'prompt'}. See: muxcrew routine add --help`,
+    );
+  if (typed) await refuseCredentials(typed);
   if (old && kind !== old.kind) throw new Refusal('conflict', 'A routine keeps its kind. Add another one.');
   if (project.id === GENERAL && (kind === 'task' || kind === 'manager'))
     throw new Refusal('conflict', `A ${kind} belongs to a project. Add it from the project's folder.`);
-  if (maxStarts !== undefined && kind !== 'manager')
-    throw new Refusal('invalid', 'Only a manager has a limit on starts.');
+  if (maxStarts !== undefined && kind !== 'manager' && kind !== 'chat')
+    throw new Refusal('invalid', 'Only a manager or a chat can start jobs, and so has a limit on that.');
   if (address !== undefined && kind !== 'watch') throw new Refusal('invalid', 'Only a watch has a page.');
   const url =
     kind === 'watch' ? (address ?? old?.url ?? /https?:\/\/[^\s<>"]*[^\s<>".,;:!?)]/.exec(prompt)?.[0]) : null;
   if (url === undefined)
-    throw new Refusal('invalid', 'A watch needs a page. Give its address with --url, or in the prompt.');
+    throw new Refusal('invalid', 'A watch needs a page. Put its address in the prompt, or give it as the url.');
   const nextAt = nextTime({ cron, zone });
   requireModelOrTier(wishes);
   if (wishes.agent !== undefined) await requireAgent(context, project.path, wishes.agent);
   if (wishes.engine !== undefined) await engineById(context, wishes.engine);
 
-  const changesAgent = old !== undefined && Object.keys(wishes).length > 0;
+  const changesAgent = (['agent', 'engine', 'model', 'tier'] as const).some(
+    (key) => wishes[key] !== undefined && wishes[key] !== old?.wishes[key],
+  );
   return {
     ...{ id: old?.id ?? newId(), projectId: project.id, name, kind, cron, zone, prompt, url, catchUp },
     wishes: {
       ...old?.wishes,
-      ...((wishes.model ?? wishes.tier ?? wishes.engine) && { model: undefined, tier: undefined }),
+      ...((wishes.model ?? wishes.tier ?? (wishes.engine !== old?.wishes.engine && wishes.engine)) && {
+        model: undefined,
+        tier: undefined,
+      }),
       ...wishes,
     },
     askSeconds: askMinutes === undefined ? (old?.askSeconds ?? null) : Math.ceil(askMinutes * 60) || null,
     maxStarts: maxStarts ?? old?.maxStarts ?? DEFAULT_STARTS,
     page: old && url === old.url ? old.page : null,
+    unreportedPage: old && url === old.url ? old.unreportedPage : null,
     // A thread keeps the agent that it began with.
     threadId: old && !newThread && !changesAgent ? old.threadId : newId(),
     nextAt: old?.nextAt === null ? null : nextAt,

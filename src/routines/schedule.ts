@@ -19,8 +19,9 @@ export function nextTime({ cron, zone }: Schedule, after = new Date()): Date {
       'invalid',
       `${JSON.stringify(cron)} is no schedule: ${cause}\nGive minute, hour, day, month and weekday, like "0 9 * * 1-5".`,
     );
-  // croner would take a date for a single run.
+  // croner would take a date for a single run, and speaks of fields that we do not have.
   if (cron.includes(':')) throw refusal('it is a time of day or a date.');
+  if (!/^\s*(@\w+|(\S+\s+){4}\S+)\s*$/.test(cron)) throw refusal('it must have five fields.');
   try {
     next = new Cron(cron, { timezone: zone, mode: '5-part' }).nextRun(after);
   } catch (error) {

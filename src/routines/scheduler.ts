@@ -45,23 +45,29 @@ async function recordDue(tx: Tx): Promise<void> {
   const now = new Date();
   for (const routine of await tx.db.select().from(routines).where(lte(routines.nextAt, now))) {
     const dueAt = routine.nextAt ?? now;
-    const recent = nextTime(routine, new Date(Math.max(now.getTime() - GRACE_MS, dueAt.getTime() - 1000)));
-    const isOnTime = recent <= now;
-    if (dueAt < recent) {
-      const isMadeUp = routine.catchUp && !isOnTime;
-      const reason = 'missed, with any times since: the machine slept or the daemon was off';
+    const current = latestWithinGrace(routine, dueAt, now);
+    if (!current || dueAt < current) {
+      const reason = 'missed, with any times after it: the machine slept or the daemon was off';
+      const isMadeUp = routine.catchUp && !current;
       await addFiring(
         tx,
         routine,
         isMadeUp ? { dueAt, cause: 'catch-up', state: 'due' } : { dueAt, cause: 'schedule', state: 'skipped', reason },
       );
     }
-    if (isOnTime) await addFiring(tx, routine, { dueAt: recent, cause: 'schedule', state: 'due' });
+    if (current) await addFiring(tx, routine, { dueAt: current, cause: 'schedule', state: 'due' });
     await tx.db
       .update(routines)
       .set({ nextAt: nextTime(routine, now) })
       .where(eq(routines.id, routine.id));
   }
+}
+
+function latestWithinGrace(routine: Routine, dueAt: Date, now: Date): Date | undefined {
+  let latest: Date | undefined;
+  const from = new Date(Math.max(now.getTime() - GRACE_MS, dueAt.getTime() - 1000));
+  for (let time = nextTime(routine, from); time <= now; time = nextTime(routine, time)) latest = time;
+  return latest;
 }
 
 export async function addFiring(

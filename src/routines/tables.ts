@@ -24,6 +24,8 @@ export const routines = pgTable(
     /** For a watch: its address, and the text that it last had. */
     url: text(),
     page: exact<string>(),
+    /** It takes the place of `page` only once its change was reported, so that a failed run loses no change. */
+    unreportedPage: exact<string>(),
     /** Its standing thread, which may not have been started yet. */
     threadId: text().notNull(),
     /** Null while it is paused. */

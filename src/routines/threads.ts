@@ -1,6 +1,7 @@
-import { and, desc, eq, inArray, isNull } from 'drizzle-orm';
-import type { Db } from '../db/store.ts';
+import { and, desc, eq, inArray, isNull, sql } from 'drizzle-orm';
+import type { Db, Tx } from '../db/store.ts';
 import { getJob } from '../jobs/rows.ts';
+import { projects } from '../projects/tables.ts';
 import { plural } from '../text/quantities.ts';
 import { READ_ONLY, type ThreadKind } from '../threads/purpose.ts';
 import { firings, routines } from './tables.ts';
@@ -10,6 +11,15 @@ export const watch: ThreadKind = {
     instructions:
       'You watch a web page for a person. You are given what they want to know, and how its text has changed. Report briefly what changed and whether it matters to them.',
   }),
+
+  async onConcluded({ db }, { id, state }) {
+    const own = db.select({ id: firings.routineId }).from(firings).where(eq(firings.jobId, id));
+    if (state === 'done')
+      await db
+        .update(routines)
+        .set({ page: sql`coalesce(${routines.unreportedPage}, ${routines.page})`, unreportedPage: null })
+        .where(inArray(routines.id, own));
+  },
 };
 
 const MANAGER = [
@@ -26,13 +36,13 @@ export const manager: ThreadKind = {
   },
 };
 
-/** The pass that a manager's thread is in. One whose routine is gone may start nothing. */
+/** The pass that a routine's thread is in. One whose routine is gone may start nothing. */
 export async function passOf(db: Db, threadId: string): Promise<{ firingId: string | null; maxStarts: number }> {
   const [pass] = await db
     .select({ firingId: firings.id, maxStarts: routines.maxStarts })
     .from(firings)
     .innerJoin(routines, eq(routines.id, firings.routineId))
-    .where(and(eq(routines.threadId, threadId), eq(firings.state, 'started')))
+    .where(eq(firings.jobId, threadId))
     .orderBy(desc(firings.createdAt))
     .limit(1);
   return pass ?? { firingId: null, maxStarts: 0 };
@@ -53,11 +63,29 @@ export function withReports(kind: ThreadKind): ThreadKind {
         .orderBy(desc(firings.createdAt))
         .limit(1);
       const outcome = state === 'done' ? { report: summary ?? '' } : { reason };
-      await tx.db
+      const [firing] = await tx.db
         .update(firings)
         .set(outcome)
-        .where(and(inArray(firings.id, latest), isNull(firings.report)));
-      tx.emit({ jobId: id }, { type: 'routine.reported' });
+        .where(and(inArray(firings.id, latest), isNull(firings.report)))
+        .returning();
+      if (firing)
+        await announce(tx, firing.routineId, id, (state === 'done' ? summary : reason) ?? '', state === 'failed');
     },
   };
+}
+
+/** For whoever passes a routine's results on to the person. */
+export async function announce(
+  tx: Tx,
+  routineId: string,
+  jobId: string | null,
+  text: string,
+  hasFailed: boolean,
+): Promise<void> {
+  const found = await tx.db
+    .select({ name: routines.name, project: projects.path })
+    .from(routines)
+    .innerJoin(projects, eq(projects.id, routines.projectId))
+    .where(eq(routines.id, routineId));
+  for (const routine of found) tx.emit({ jobId }, { type: 'routine.reported', ...routine, text, hasFailed });
 }

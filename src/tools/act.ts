@@ -34,7 +34,7 @@ export async function act(
     const [known] = await db.select().from(actions).where(itself);
     if (known) return known;
     const pass = thread && (await passOf(db, thread.id));
-    const refusal = thread?.kind === 'manager' && pass && deed.starts ? await objection(db, deed.starts, pass) : null;
+    const refusal = thread?.origin === 'routine' && pass && deed.starts ? await objection(db, deed.starts, pass) : null;
     const row = {
       ...deed,
       id,

@@ -29,6 +29,7 @@ export const actingTools = {
       start: z.boolean().default(false),
       project: z.string().max(4096).optional().describe("The project's folder, needed only where there are several"),
     }),
+    acts: true,
     isOffered: mayAct,
     async handle(context, { start, project: path, ...wishes }, actor) {
       const { thread, env } = actor;
@@ -48,6 +49,7 @@ export const actingTools = {
   start_job: defineTool({
     summary: 'Start a job from the backlog, or take up one that failed or was cancelled',
     input: z.strictObject({ id: inputs.id }),
+    acts: true,
     isOffered: mayAct,
     handle: (context, { id }, actor) => move(context, actor, 'start_job', { id, column: 'progress' }),
   }),
@@ -60,6 +62,7 @@ export const actingTools = {
       place: z.enum(PLACES).optional(),
       other: inputs.id.optional().describe('The job that it goes before or after'),
     }),
+    acts: true,
     isOffered: mayAct,
     handle: (context, input, actor) => move(context, actor, 'move_job', input),
   }),
@@ -67,6 +70,7 @@ export const actingTools = {
   cancel_job: defineTool({
     summary: 'Stop a job. Its work is kept',
     input: z.strictObject({ id: inputs.id }),
+    acts: true,
     isOffered: mayAct,
     async handle(context, input, actor) {
       const { id, title } = await jobFor(context, actor, input.id);

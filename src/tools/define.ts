@@ -1,9 +1,11 @@
 import { z } from 'zod';
+import { type Agent, requireAgent } from '../agents/agents.ts';
 import { frame } from '../agents/frame.ts';
 import { type Caller, defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import { findJob, getJob } from '../jobs/rows.ts';
 import type { Job } from '../jobs/tables.ts';
+import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
 import type { Environment } from '../process/environment.ts';
 import { getProject } from '../projects/find.ts';
 import { GENERAL, projectOrGeneral } from '../projects/general.ts';
@@ -14,6 +16,7 @@ import { Refusal } from '../refusal.ts';
 export interface Actor {
   /** Undefined for an agent in the person's own CLI. */
   thread: Job | undefined;
+  agent?: Agent;
   project: Project;
   env: Environment;
   callId: string;
@@ -25,6 +28,8 @@ export const envelope = z.strictObject({ callId: inputs.id, folder: inputs.folde
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   summary: string;
   input: Input;
+  /** It changes the board, so an agent that has a list of tools needs it on that. */
+  acts?: boolean;
   isOffered(thread: Job | undefined): boolean;
   handle(context: Context, input: z.output<Input>, actor: Actor): Promise<string>;
 }
@@ -42,7 +47,18 @@ export async function actorOf(
   if (caller.kind === 'person')
     return { thread: undefined, project: await projectOrGeneral(context, folder), env: environments.from(env), callId };
   const thread = await getJob(store.db, caller.jobId);
-  return { thread, project: await getProject(store.db, thread.projectId), env: environments.of(thread.id), callId };
+  const project = await getProject(store.db, thread.projectId);
+  const agent = thread.agent ? await requireAgent(context, project.path, thread.agent) : undefined;
+  return { thread, agent, project, env: environments.of(thread.id), callId };
+}
+
+export function mayCall({ thread, agent }: Actor, name: string, tool: Tool): boolean {
+  const isNamed = (entry: string) => namesTool(entry, `mcp__${OWN_SERVER}__${name}`);
+  return (
+    tool.isOffered(thread) &&
+    !agent?.deniedTools?.some(isNamed) &&
+    (!tool.acts || (agent?.tools?.some(isNamed) ?? true))
+  );
 }
 
 /** A tool is an operation. Being left out of the list is no guard, so each call is judged again. */
@@ -54,7 +70,7 @@ export function toOperation(name: string, tool: Tool) {
     output: z.string(),
     async handle(context, input, caller) {
       const actor = await actorOf(context, caller, input);
-      if (tool.isOffered(actor.thread)) return tool.handle(context, input.arguments, actor);
+      if (mayCall(actor, name, tool)) return tool.handle(context, input.arguments, actor);
       throw new Refusal(
         'forbidden',
         `${name} is not among your tools${actor.thread?.isPlanning ? ' in plan mode' : ''}.`,

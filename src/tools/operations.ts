@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineOperation } from '../api/operation.ts';
 import { actingTools } from './acting.ts';
-import { actorOf, envelope, toOperation } from './define.ts';
+import { actorOf, envelope, mayCall, toOperation } from './define.ts';
 import { readingTools } from './reading.ts';
 
 const tools = Object.entries({ ...readingTools, ...actingTools });
@@ -15,9 +15,9 @@ export const toolOperations = {
     input: envelope,
     output: z.array(z.object({ name: z.string(), description: z.string(), inputSchema: z.looseObject({}) })),
     async handle(context, input, caller) {
-      const { thread } = await actorOf(context, caller, input);
+      const actor = await actorOf(context, caller, input);
       return tools
-        .filter(([, tool]) => tool.isOffered(thread))
+        .filter(([name, tool]) => mayCall(actor, name, tool))
         .map(([name, { summary, input }]) => ({
           name,
           description: `${summary}.`,

@@ -2,8 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { frame } from '../../src/agents/frame.ts';
 import { listField, readFrontMatter } from '../../src/agents/front-matter.ts';
+import { installed } from '../../src/install.ts';
 import { isListed } from '../../src/policy/tool-list.ts';
 import { mentionsIn } from '../../src/text/mentions.ts';
+import { falseCitations } from '../../src/threads/citations.ts';
 
 test('no content ends its frame, not even one that has seen that frame', () => {
   const holds = fc.property(fc.string(), fc.string(), (name, text) => {
@@ -71,6 +73,33 @@ test('a tool list means the same on every engine', () => {
   expect(
     ['mcp__docs__find', 'docs_find', 'mcp__docsy__find'].map((name) => allows({ tools: ['mcp__docs'] }, tool(name))),
   ).toEqual([true, true, false]);
+  expect(allows({ tools: ['mcp__docs', 'mcp__db__query'] }, tool('mcp__docs_admin__drop'))).toBe(false);
+  expect(allows({ tools: ['mcp__db__query'] }, tool('db_query_write'))).toBe(false);
+  expect(allows({ tools: ['mcp__*'] }, tool('WebFetch'))).toBe(false);
+  expect(allows({ deniedTools: ['Read'] }, command('cat a.txt'))).toBe(false);
   expect(allows({ tools: [] }, { kind: 'read', paths: ['a'] })).toBe(false);
   expect(allows({ deniedTools: ['Write'] }, { kind: 'edit', paths: ['a'], diff: '' })).toBe(false);
+});
+
+test.for([
+  ['description: Use when: x\ntools: Read # not Bash', 'Use when: x'],
+  ['description: [beta] Fixes issue #12\ntools: Read', '[beta] Fixes issue #12'],
+  [
+    'description: "Quick" review: x\n\n  <example>\n  user: hi\n  </example>\ntools: Read',
+    '"Quick" review: x <example> user: hi </example>',
+  ],
+])('a loose description leaves the other settings alone: %j', ([yaml, description]) => {
+  const { fields } = readFrontMatter(`---\n${yaml}\n---`);
+  expect([fields.description, listField(fields, 'tools')]).toEqual([description, ['Read']]);
+});
+
+test('citations are told from addresses and other words', () => {
+  const missing = ['src/app/[id]/page.tsx:3', 'src/(auth)/x.ts:9', 'docker/Dockerfile:99', 'src/café.ts', 'gone.js:1'];
+  const others =
+    'docs.rs/tokio/index.html, example.ai:443, and/or, 12:30, Node.js, `@types/node/fs.d.ts`, https://a.dev/b.js, [it](README.md:1)';
+  const faults = falseCitations(
+    `${missing.map((path) => `(\`${path}\`).`).join(' ')} ${others}\n\`\`\`\nin/block.js\n\`\`\``,
+    installed(),
+  );
+  expect(faults.map((fault) => fault.split(': ')[0])).toEqual(missing);
 });

@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { CLAUDE_OFFLINE } from '../support/real-clis.ts';
 import { POSTGRES, Sandbox } from '../support/sandbox.ts';
+import { benchBot } from './bots.ts';
 import { benchDashboard } from './dashboard.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
@@ -17,6 +18,8 @@ const BENCHMARKS = {
   idle: benchIdle,
   spend: benchSpend,
   dashboard: benchDashboard,
+  slack: benchBot('slack'),
+  discord: benchBot('discord'),
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => name in BENCHMARKS))

@@ -18,9 +18,11 @@ test('agents are read in place, the config is laid over them, and a broken file 
   const project = await Project.create(box, {
     '.claude/agents/reviewer.md':
       '\ufeff---\r\nname: reviewer\r\ndescription: Use when: a diff is ready\r\ntools: Read, Grep\r\nmodel: sonnet\r\n---\r\nBe strict.\r\n',
-    '.claude/agents/broken.md': '---\ntools: Read\nNo end.',
+    '.claude/agents/odd-file.md': '---\nname: Broken\ntools: Read\nNo end.',
     'team/writer.md': 'Write well.',
   });
+  symlinkSync(box.home.token, join(project.path, '.claude/agents/out.md'));
+  await box.api.call('config.set', { key: 'agents.broken.engine', value: 'demo' });
   await box.json(['config', 'set', 'sources.agents', '["team"]']);
   await box.json(['config', 'set', 'agents.writer.role', 'keeps the docs']);
   await project.json(['agent', 'new', 'homely', '--file', fileWith('---\ntools:\n  - Read\n---\nAt home.')]);
@@ -30,7 +32,10 @@ test('agents are read in place, the config is laid over them, and a broken file 
     { name: 'reviewer', description: 'Use when: a diff is ready', tools: ['Read', 'Grep'], persona: 'Be strict.' },
     { name: 'writer', role: 'keeps the docs', persona: 'Write well.' },
   ]);
-  expect(faults).toMatchObject([{ path: expect.stringContaining('broken.md') }]);
+  expect(faults).toMatchObject([
+    { path: expect.stringContaining('odd-file.md') },
+    { name: 'out', message: expect.stringContaining('link out') },
+  ]);
   expect((await project.muxcrew(['run', 'x', '--agent', 'broken'])).stderr).toContain('have no end');
   expect((await project.muxcrew(['agent', 'show', 'reviewr'])).stderr).toContain('reviewer');
 });
@@ -85,6 +90,9 @@ test('the brain goes to every run, a skill only where it is named, and each once
   await project.json(['say', job.id, `${brief} and @other`]);
   await box.reach(job, 'review');
   expect((await box.taskOf(job)).reference.match(/kind="\w+" name=".*"/g)).toEqual(['kind="skill" name="other"']);
+  await project.json(['brain', 'rm', (await project.json(['brain', 'ls']))[0].id]);
+  await project.json(['say', job.id, brief]);
+  expect((await box.taskOf(job)).reference).toContain('There are none any more.');
   expect((await project.muxcrew(['run', 'x', '--skill', 'migrat'])).stderr).toContain('migrate');
 });
 
@@ -137,7 +145,7 @@ test('attachments are kept outside the repository, can be read and not changed, 
   await box.reach(job, 'done');
   const events = await box.events(job);
   expect(events.filter(({ type }) => type === 'tool.finished').map(({ status }) => status)).toEqual(['ok', 'denied']);
-  expect(events.findLast(({ role }) => role === 'user').text).toContain('BM is how');
+  expect(events.findLast(({ role }) => role === 'user').text).toBe(`${later}\n[attachment: b.log]`);
 
   const refusal = async (...paths) =>
     (await project.muxcrew(['edit', job.id, ...paths.flatMap((one) => ['--attach', one])])).stderr;

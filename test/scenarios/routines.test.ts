@@ -95,6 +95,16 @@ test('after ten hours of sleep there is one skip or one catch-up, and the next r
   expect(await skipping.settled(2)).toHaveLength(2);
 });
 
+test('after a short absence the latest time fires, and the earlier ones are one skip', async () => {
+  setClock('2031-01-01T00:00:30Z');
+  const { settled } = await routineIn('chat', [{ say: 'Hello.' }], ['--cron', '* * * * *']);
+  setClock('2031-01-01T00:03:30Z');
+  expect(await settled(2)).toMatchObject([
+    { dueAt: '2031-01-01T00:03:00.000Z', outcome: 'done' },
+    { dueAt: '2031-01-01T00:01:00.000Z', outcome: 'skipped' },
+  ]);
+});
+
 test('a run that would ask is refused with the reason, or waits for as long as it may', async () => {
   const strict = await routineIn('task', [{ run: 'touch a.txt' }]);
   await strict.run();
@@ -107,7 +117,7 @@ test('a run that would ask is refused with the reason, or waits for as long as i
 
   const hasty = await routineIn('task', [{ run: 'touch a.txt' }], ['--ask-minutes', '0.01']);
   await hasty.run();
-  expect((await hasty.settled(1))[0].refusals).toEqual(['Refused: nobody answered in time.']);
+  expect((await hasty.settled(1))[0].refusals).toEqual(['Refused: nobody answered in time. (Run touch a.txt)']);
 });
 
 test('a watch starts an agent only when the text of its page has changed', async () => {
@@ -128,8 +138,13 @@ test('a watch starts an agent only when the text of its page has changed', async
   page = '';
   expect(await run()).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('503') });
   page = '<p>Price: 6</p>';
+  box.script('the price', [{ exit: 1 }]);
+  await run();
+  await settled(4);
+  box.script('the price', [{ say: 'It rose.' }]);
   const { jobId } = await run();
-  expect((await settled(4))[0].report).toBe('It rose.');
+  expect((await settled(5))[0].report).toBe('It rose.');
+  expect((await run()).reason).toBe('the page has not changed');
   expect((await box.taskOf({ id: jobId })).prompt).toMatch(/kind="page-diff"[\s\S]*-Price: 5\n\+Price: 6/);
 });
 

@@ -45,6 +45,16 @@ test('a chat reads and runs its own board through its tools, across a restart of
   expect((await tools.call('list_jobs')).text).toMatch(/"ended":.*From chat.*cancelled by the chat/);
 });
 
+test("an agent's tool list holds for the board's tools too", async () => {
+  const project = await projectOnDemo({
+    '.muxcrew/agents/filer.md':
+      '---\ntools: Read, mcp__muxcrew__create_job\ndisallowedTools: mcp__muxcrew__read_spend\n---',
+  });
+  const tools = await toolsOf(box, await startChat(project, [{ waitFor: box.path() }], { agent: 'filer' }));
+  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'create_job', 'ask_person']);
+  expect((await tools.call('cancel_job', { id: 'any' })).text).toContain('not among your tools');
+});
+
 test('a call that is sent twice is done once', async () => {
   const project = await projectOnDemo();
   for (const _ of [1, 2])
@@ -114,6 +124,12 @@ test('a chat on a terminal goes on turn by turn, outside any project too', async
     await terminal.enter(line);
   }
   await terminal.shows(/Carried out\.\s+›\s*$/);
+  await terminal.tmux('set-buffer', 'hello there\nand a second line');
+  await terminal.tmux('paste-buffer');
+  await terminal.shows('second line');
+  await terminal.press('Enter');
+  await terminal.shows(/second line\s+General greetings\.\s+›\s*$/);
+  expect((await box.taskOf((await box.json(['chat', '--list']))[0])).prompt).toBe('hello there\nand a second line');
   await terminal.press('C-d');
   await terminal.shows(/ready>\s*$/);
   expect(await box.json(['chat', '--list'])).toMatchObject([{ title: 'hello there', state: 'done' }]);

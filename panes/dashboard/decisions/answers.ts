@@ -1,5 +1,6 @@
 import type { Input } from '../../../src/api/client.ts';
 import type { Option } from '../../../src/decisions/card.ts';
+import { nameOfOption } from '../../../src/decisions/card.ts';
 import { shorten } from '../../../src/text/clip.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
@@ -103,11 +104,8 @@ export class Answers {
   }
 
   private async send(chosen: Option[], more: Partial<Input<'decisions.answer'>> = {}): Promise<void> {
-    const { id, options } = this.decision;
-    // The daemon tries labels first, so an id that is also a label would choose another option.
-    const names = chosen.map((option) =>
-      options.some(({ label }) => label.toLowerCase() === option.id) ? option.label : option.id,
-    );
+    const { id } = this.decision;
+    const names = chosen.map((option) => nameOfOption(this.decision, option));
     answeredHere.add(id);
     await this.ui.call('decisions.answer', { id, options: names, ...more });
     edits.delete(id);

@@ -1,5 +1,5 @@
 import { fill } from '../text/layout.ts';
-import { aim, fit, type Line, restyle, type Size } from '../text/line.ts';
+import { aim, fit, type Line, restyle, type Size, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
 import { clamp, motions } from './motion.ts';
 
@@ -21,6 +21,11 @@ export class List<Item> {
       items === this.items || current === undefined ? -1 : items.findIndex((item) => keyOf(item) === keyOf(current));
     this.items = items;
     this.index = found === -1 ? clamp(this.index, 0, items.length - 1) : found;
+  }
+
+  /** For a border. */
+  position(): Line {
+    return [span(`${this.index + 1} of ${this.items.length}`, 'faint')];
   }
 
   move(steps: number): void {

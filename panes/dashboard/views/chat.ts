@@ -50,9 +50,9 @@ export class ChatView implements View {
     if (this.shown?.id !== current.id) this.shown = { id: current.id, pane: new WatchPane(ui, current.id) };
     const { pane } = this.shown;
 
-    const row = ({ state, kind, title, project, movedAt }: Thread, width: number) =>
+    const row = ({ state, kind, origin, title, project, movedAt }: Thread, width: number) =>
       spread(
-        [drawMark(state), span(` ${kind.padEnd(9)}`, 'faint'), span(title)],
+        [drawMark(state), span(` ${(origin === 'routine' ? 'routine' : kind).padEnd(9)}`, 'faint'), span(title)],
         [span(`${project === ui.folder ? '' : `${basename(project)} · `}${ageOf(movedAt)}`, 'faint')],
         width,
       );
@@ -63,7 +63,7 @@ export class ChatView implements View {
         box(
           list.draw(inside(part), (thread) => row(thread, inside(part).width)),
           part,
-          { title: [span('Chats and research', 'strong')] },
+          { title: [span('Chats and research', 'strong')], corner: list.position() },
         ),
       (part) => pane.draw(part, true),
     );

@@ -37,7 +37,6 @@ export class InboxView implements View {
     if (!current || !card) return notice('Nothing waits for you.', size);
 
     const { list } = this;
-    const position = [span(`${list.index + 1} of ${decisions.length}`, 'faint')];
     const about = {
       title: [span(current.jobTitle ?? current.kind, 'strong')],
       corner: [span(current.jobId ?? '', 'faint')],
@@ -49,7 +48,7 @@ export class InboxView implements View {
         box(
           list.draw(inside(part), (decision) => drawRow(decision, inside(part).width)),
           part,
-          { title: [span('Inbox', 'strong')], corner: position },
+          { title: [span('Inbox', 'strong')], corner: list.position() },
         ),
       (part) => box(card.draw(inside(part), !this.ui.hasDialog), part, { ...about, style: 'warn' }),
     );

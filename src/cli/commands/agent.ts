@@ -70,7 +70,7 @@ async function memories(session: Session, name: string): Promise<void> {
     found,
     () =>
       found.map(({ id, text }) => `${session.paint.bold(id)}  ${oneLine(text)}`).join('\n') ||
-      `${name} remembers nothing of this project.`,
+      `No agent called ${name} has a memory of this project.`,
   );
 }
 

@@ -2,8 +2,9 @@ import { type Command, Option } from 'commander';
 import { renderCard } from '../../../panes/transcript.ts';
 import type { StreamedEvent } from '../../api/client.ts';
 import { messageOf, Refusal } from '../../refusal.ts';
+import { wrap } from '../../text/clip.ts';
 import { oneLine, printable } from '../../text/printable.ts';
-import { askDecision, askLine } from '../ask.ts';
+import { askDecision, askMessage } from '../ask.ts';
 import { editInEditor } from '../editor.ts';
 import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
@@ -83,13 +84,18 @@ function follow(session: Session, thread: Job, after: number): Promise<Job> {
     !(event.type === 'message' && event.role === 'user') &&
     !(event.type === 'tool.finished' && event.status === 'ok') &&
     event.type !== 'decision.answered';
-  return followJob(session, thread, { after, isShown });
+  const leave = () => {
+    session.tell(`\nIts turn goes on. To stop it: muxcrew cancel ${thread.id}`);
+    process.exit(130);
+  };
+  process.once('SIGINT', leave);
+  return followJob(session, thread, { after, isShown }).finally(() => process.off('SIGINT', leave));
 }
 
 async function converse(session: Session, first: Job | undefined, given: Options): Promise<void> {
   const { paint } = session;
   let [thread, options] = [first, given];
-  session.tell(paint.dim(`${first ? `Going on with "${oneLine(first.title)}". ` : ''}${HELP}`));
+  session.tell(paint.dim(wrap(`${first ? `Going on with "${oneLine(first.title)}". ` : ''}${HELP}`)));
   for (;;) {
     const isPlanning = options.plan ?? thread?.isPlanning ?? false;
     const decision = thread?.decisions[0];
@@ -101,8 +107,11 @@ async function converse(session: Session, first: Job | undefined, given: Options
       continue;
     }
     if (decision)
-      session.tell(paint.dim('/approve carries it out, /edit changes it first, and /drop drops it. Or talk on.'));
-    const line = (await askLine(session, `\n${isPlanning ? 'plan ' : ''}› `))?.trim();
+      session.tell(
+        paint.dim('/approve carries it out, /edit carries out your version, and /drop drops it. Or talk on.'),
+      );
+    session.tell('');
+    const line = (await askMessage(session, `${isPlanning ? 'plan ' : ''}› `))?.trim();
     if (line === undefined) return;
     try {
       if (line === '/new') thread = undefined;
@@ -115,7 +124,9 @@ async function converse(session: Session, first: Job | undefined, given: Options
           edited,
         });
         thread = await follow(session, await session.call('jobs.get', { id: thread.id }), thread.seq);
-      } else if (line) {
+      } else if (/^\/[a-z?]*$/.test(line))
+        session.tell(paint.dim(wrap(`${HELP} A plan that waits takes /approve, /edit or /drop.`)));
+      else if (line) {
         thread = await takeTurn(session, thread, line, options);
         options = { ...options, plan: undefined, attach: undefined };
         if (thread.state !== 'done') session.tell(paint.red(printable(thread.reason ?? thread.state)));

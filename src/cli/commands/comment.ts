@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
-import { ENDED_STATES } from '../../jobs/states.ts';
 import { mentionsIn } from '../../text/mentions.ts';
+import { followJob } from '../follow.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { renderComments } from '../views/job.ts';
-import { watchJob } from '../watch.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -36,7 +35,7 @@ async function comment(
   else if (mentionsIn(text).length > 0 && posted.comments.at(-1)?.by === 'person')
     session.tell(session.paint.dim('It mentions no agent. See: muxcrew agent ls'));
   for (const { id } of wait ? answering : [])
-    await watchJob(session, await session.call('jobs.get', { id }), ({ state }) => ENDED_STATES.includes(state));
+    await followJob(session, await session.call('jobs.get', { id }), { isShown: () => false });
   const job = wait ? await session.call('jobs.get', { id: posted.id }) : posted;
   const own = posted.comments.findLastIndex(({ by }) => by === 'person');
   await session.print({ ...job, answering }, () => renderComments(job.comments.slice(own), session.paint));

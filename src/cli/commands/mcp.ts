@@ -27,6 +27,11 @@ async function serve(session: Session): Promise<void> {
       'invalid',
       'This is an MCP server, for an agent CLI to start. Add the command "muxcrew mcp" to yours, or see: muxcrew mcp --help',
     );
+  if (session.env.MUXCREW_JOB)
+    throw new Refusal(
+      'forbidden',
+      "This was started inside one of muxcrew's own runs, which must not get your token's tools.",
+    );
   const { serveTools } = await import('../../api/mcp-bridge.ts');
   const caller = { folder: process.cwd(), env: session.env };
   await session.call('daemon.status', {});

@@ -12,6 +12,7 @@ import { renderTable } from '../views/table.ts';
 type Settings = Omit<Input<'routines.add'>, 'name' | 'folder'>;
 type Firing = Output<'routines.run'>;
 
+const LOCAL_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const here = (name: string) => ({ folder: process.cwd(), name });
 
 export function define(program: Command): void {
@@ -28,7 +29,14 @@ export function define(program: Command): void {
       tell(session, session.call('routines.add', { ...here(name), ...settings })),
     ),
   );
-  addSettings(addCommand(routine, 'edit <name>', 'change a routine', 'routine edit deps --cron "0 8 * * 1"'))
+  addSettings(
+    addCommand(
+      routine,
+      'edit <name>',
+      'change a routine; with no option, show it',
+      'routine edit deps --cron "0 8 * * 1"',
+    ),
+  )
     .option('--no-catch-up', 'skip a missed time')
     .option('--new-thread', 'leave its standing thread for a fresh one')
     .action(
@@ -79,7 +87,11 @@ function parseNumber(typed: string): number {
 
 async function tell(session: Session, saving: Promise<Output<'routines.add'>>): Promise<void> {
   const routine = await saving;
-  await session.print(routine, () => `${session.paint.bold(routine.name)}: ${oneLine(describeRoutine(routine))}`);
+  await session.print(
+    routine,
+    () =>
+      `${session.paint.bold(routine.name)}: ${oneLine(describeRoutine(routine))}\n${indent(printable(routine.prompt.trim()), '  ')}`,
+  );
 }
 
 async function list(session: Session, { all }: { all?: boolean }): Promise<void> {
@@ -94,7 +106,7 @@ async function list(session: Session, { all }: { all?: boolean }): Promise<void>
     name,
     kind,
     cron,
-    nextAt ? timeIn(zone, nextAt) : 'paused',
+    nextAt ? `${timeIn(zone, nextAt)}${zone === LOCAL_ZONE ? '' : ` ${zone}`}` : 'paused',
     [last?.outcome, last?.reason].filter(Boolean).join(': '),
   ]);
   await session.print(routines, () =>
@@ -127,7 +139,7 @@ async function remove(session: Session, name: string): Promise<void> {
 
 function renderFiring({ paint }: Session, firing: Firing): string {
   const { dueAt, cause, outcome, jobId, reason, report } = firing;
-  const when = timeIn(Intl.DateTimeFormat().resolvedOptions().timeZone, dueAt);
+  const when = timeIn(LOCAL_ZONE, dueAt);
   const head = [
     paint.bold(when),
     (outcome === 'failed' ? paint.red : String)(outcome),

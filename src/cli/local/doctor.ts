@@ -1,5 +1,10 @@
 import { execa } from 'execa';
+import { Client } from '../../api/client.ts';
+import { PLATFORMS } from '../../bots/platforms.ts';
+import { gapsInSetup } from '../../bots/status.ts';
+import { takeTokens, tokensOf } from '../../bots/tokens.ts';
 import { HomeConfig } from '../../config/home-config.ts';
+import type { HomeSettings } from '../../config/schema.ts';
 import { chooseInstall, clusterProcess, requireUserNamespace } from '../../db/cluster.ts';
 import { awaitAnswer, connect } from '../../db/open.ts';
 import { probeEngine } from '../../engines/probe.ts';
@@ -22,8 +27,10 @@ const OLDEST = { git: '2.38', tmux: '3.2' };
 
 /** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
 export async function examine(home: Home, callerEnv: Environment): Promise<Check[]> {
+  const rest = { ...callerEnv };
+  const tokens = takeTokens(rest);
   const env = inheritable(
-    callerEnv,
+    rest,
     builtInEngines.flatMap((engine) => engine.parentMarkers),
   );
   const checks = await Promise.all([
@@ -40,7 +47,8 @@ export async function examine(home: Home, callerEnv: Environment): Promise<Check
       detail: `git does not know you, so commits would be made as "muxcrew". Run: ${fix}`,
     });
   }
-  return [...checks, ...(await tryEngines(env, (await new HomeConfig(home.config).current()).engines ?? {}))];
+  const { engines = {}, bots } = await new HomeConfig(home.config).current();
+  return [...checks, ...(await tryEngines(env, engines)), ...(await askBots(home, tokens, bots))];
 }
 
 async function attempt(name: string, find: () => Promise<string>): Promise<Check> {
@@ -92,5 +100,18 @@ async function tryEngines(env: Environment, custom: CustomEngines): Promise<Chec
     if (fault) return { name, status: severity, detail: fault };
     const detail = `${version ?? 'unknown version'} at ${path}${login ? `, logged in (${login})` : ''}`;
     return warning ? { name, status: 'note', detail: `${detail}\n${warning}` } : { name, status: 'ok', detail };
+  });
+}
+
+/** Only a daemon can tell whether they connect. One that was never set up is not mentioned. */
+async function askBots(home: Home, tokens: Environment, settings: HomeSettings['bots']): Promise<Check[]> {
+  const known = await new Client(home, 'cli').call('bots.status', {}).catch(() => undefined);
+  return PLATFORMS.flatMap((name): Check[] => {
+    const status = known?.find(({ platform }) => platform === name);
+    const faults = status?.faults ?? gapsInSetup(name, tokensOf(home, tokens, name), settings?.[name]);
+    if (faults.length > 0) return [{ name, status: 'fault', detail: faults.join('\n') }];
+    if (!settings?.[name]) return [];
+    if (!status) return [{ name, status: 'note', detail: 'It is set up, and runs with the daemon. Run: muxcrew up' }];
+    return [{ name, status: status.warning ? 'note' : 'ok', detail: status.warning ?? status.state }];
   });
 }

@@ -72,7 +72,9 @@ export const gemini: Engine = {
       'default',
       '--policy',
       writePolicy(launch),
-      ...(launch.isReadOnly ? [`--allowed-mcp-server-names=${OWN_SERVER}`] : []),
+      ...(launch.isReadOnly
+        ? [`--allowed-mcp-server-names=${OWN_SERVER in launch.mcpServers ? OWN_SERVER : 'none'}`]
+        : []),
       ...(launch.readable ?? []).flatMap((folder) => ['--include-directories', folder]),
       ...(launch.model ? [`--model=${launch.model}`] : []),
     ],

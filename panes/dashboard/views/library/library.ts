@@ -49,7 +49,7 @@ export class LibraryView implements View {
     return listAndDetail(
       size,
       list.items.length,
-      (part) => box(list.draw(inside(part), row), part, { title }),
+      (part) => box(list.draw(inside(part), row), part, { title, foot: list.position() }),
       (part) =>
         box(pager.draw(this.linesOf(current, inside(part).width), inside(part)), part, {
           title: [span(current.name, 'strong')],

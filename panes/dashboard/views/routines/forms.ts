@@ -27,7 +27,7 @@ const PLACEHOLDERS: Partial<Record<Kind, string>> = {
 };
 
 /** Asks for its kind, its name and its schedule, and then for its prompt. */
-export function addRoutine(ui: Ui): void {
+export function addRoutine(ui: Ui, onAdded: (routine: Routine) => unknown): void {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const askSchedule = (kind: Kind, name: string) =>
     prompt(ui, {
@@ -35,7 +35,7 @@ export function addRoutine(ui: Ui): void {
       help: CRON_HELP,
       async submit(cron) {
         await ui.call('routines.next', { cron, zone });
-        composeRoutine(ui, { kind, name, cron, zone });
+        composeRoutine(ui, { kind, name, cron, zone }, onAdded);
       },
     });
   const askName = (kind: Kind) =>
@@ -47,7 +47,11 @@ export function addRoutine(ui: Ui): void {
   );
 }
 
-function composeRoutine(ui: Ui, known: { kind: Kind; name: string; cron: string; zone: string }): void {
+function composeRoutine(
+  ui: Ui,
+  known: { kind: Kind; name: string; cron: string; zone: string },
+  onAdded: (routine: Routine) => unknown,
+): void {
   const { kind, name } = known;
   const { folder } = ui;
   const { engine, tier } = agentSettings(ui, {});
@@ -70,6 +74,7 @@ function composeRoutine(ui: Ui, known: { kind: Kind; name: string; cron: string;
       askMinutes: Number(asks.value),
       maxStarts: kind === 'manager' ? Number(starts.value) : undefined,
     });
+    await onAdded(routine);
     ui.say(`${name}: ${describeRoutine(routine)}.`);
   }
   const settings = [engine, tier, agent, catchUp, asks, ...(kind === 'manager' ? [starts] : [])];
@@ -89,7 +94,7 @@ function composeRoutine(ui: Ui, known: { kind: Kind; name: string; cron: string;
 export function editRoutine(ui: Ui, routine: Routine): void {
   const { name, project: folder, cron, zone, url, catchUp, askMinutes, maxStarts } = routine;
   const save = (change: Partial<Input<'routines.edit'>>) => ui.call('routines.edit', { folder, name, ...change });
-  const typed = (label: string, key: 'cron' | 'zone' | 'url', text: string, help?: string) => ({
+  const typed = (label: string, key: 'cron' | 'zone' | 'url' | 'agent' | 'engine', text: string, help?: string) => ({
     label,
     note: text,
     run: () => prompt(ui, { title: label, text, help, submit: (value) => save({ [key]: value.trim() }) }),
@@ -107,6 +112,8 @@ export function editRoutine(ui: Ui, routine: Routine): void {
     },
     typed('Schedule', 'cron', cron, CRON_HELP),
     typed('Time zone', 'zone', zone),
+    typed('Agent', 'agent', routine.agent ?? ''),
+    typed('Engine', 'engine', routine.engine ?? ''),
     ...(url === null ? [] : [typed('Page', 'url', url)]),
     picked('Catch up after sleep', NO_OR_YES, catchUp ? 'yes' : 'no', (value) => save({ catchUp: value === 'yes' })),
     picked('Minutes that a request may wait', ASK_MINUTES, String(askMinutes), (value) =>

@@ -55,7 +55,7 @@ export class RoutinesView implements View {
         box(
           list.draw(inside(part), (routine) => drawRow(routine, inside(part).width)),
           part,
-          { title: [span('Routines', 'strong')] },
+          { title: [span('Routines', 'strong')], corner: list.position() },
         ),
       (part) =>
         box(pager.draw(this.linesOf(current, history.get(), inside(part).width), inside(part)), part, {
@@ -65,9 +65,20 @@ export class RoutinesView implements View {
     );
   }
 
+  private async select(routine: Routine): Promise<void> {
+    await this.routines.reload();
+    this.list.items = this.routines.value ?? [];
+    this.list.index = Math.max(0, this.list.items.map(keyOf).indexOf(keyOf(routine)));
+  }
+
   actions(): Action[] {
     const { ui, list } = this;
-    const add = { keys: ['+'], label: 'Add a routine', hint: 'new', run: () => addRoutine(ui) };
+    const add = {
+      keys: ['+'],
+      label: 'Add a routine',
+      hint: 'new',
+      run: () => addRoutine(ui, (routine) => this.select(routine)),
+    };
     const routine = list.current;
     if (!routine) return [add];
     const which = { folder: routine.project, name: routine.name };
@@ -93,7 +104,7 @@ export class RoutinesView implements View {
       ...(jobId
         ? [{ keys: ['o', 'enter'], label: 'Open its latest run', hint: 'open', run: () => ui.go.job(jobId) }]
         : []),
-      { keys: ['X'], label: 'Remove it', run: remove },
+      { keys: ['x'], label: 'Remove it', hint: 'remove', run: remove },
     ];
   }
 }
@@ -131,7 +142,7 @@ function drawDetails(routine: Routine, history: Firing[] | undefined, width: num
         span(timeIn(zone, firing.dueAt), 'accent'),
         span(firing.outcome, firing.outcome === 'failed' ? 'bad' : 'plain'),
       ]),
-      [span(firing.cause, 'faint')],
+      [span(firing.cause === 'hand' ? 'by hand' : firing.cause, 'faint')],
     ),
     ...(firing.reason ? paragraphs(firing.reason, width, 'warn') : []),
     ...describeDeeds(firing).flatMap((deed) => hang(paragraphs(deed, width - 2, 'code'), [span('· ', 'code')])),

@@ -90,3 +90,10 @@ export const LOOK_KEYS: Key[] = [
   },
   { key: 'alert', choices: ALERTS, help: 'How the dashboard calls you when a decision opens or a job fails.' },
 ];
+
+export const BOT_KEYS: Key[] = [
+  { key: 'channel', unset: 'none', help: 'The id of the channel for projects that have none of their own.' },
+  { key: 'approvers', unset: 'nobody', help: 'The ids of the people who may act, like ["U123", "U456"].' },
+  { key: 'viewers', unset: 'nobody', help: 'The ids of the people who may only look.' },
+  { key: 'digest', unset: 'none', help: 'The time of a daily digest, like 08:30.' },
+];

@@ -1,10 +1,11 @@
 import type { Output } from '../../../../src/api/client.ts';
 import { pickValue } from '../../dialogs/picker.ts';
-import { confirm, prompt } from '../../dialogs/prompt.ts';
+import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import { drawStatus, type Engine } from '../../parts/engines.ts';
 import { type Span, span } from '../../text/line.ts';
 import type { Ui } from '../../ui.ts';
 import type { Key } from './keys.ts';
+import { BOT_KEYS } from './keys.ts';
 
 export interface Row {
   name: string;
@@ -63,4 +64,35 @@ export function tierRow(ui: Ui, { engine, tier, model, isConfigured }: Output<'e
     change,
     reset: () => save(null),
   };
+}
+
+/** Tokens are never typed here: the set-up asks for them unseen. */
+export function botRows(
+  ui: Ui,
+  { platform, state, faults, warning }: Output<'bots.tokens'>,
+  config: Record<string, unknown>,
+): Row[] {
+  const setup = `To set it up, run: muxcrew bot setup ${platform}`;
+  const pair = async () =>
+    showText(
+      ui,
+      'Add an approver',
+      `Have them send this to the bot within ten minutes:\n\n@muxcrew pair ${(await ui.call('bots.offer', { platform })).code}`,
+    );
+  const head: Row = {
+    name: platform,
+    value: span(state, faults.length > 0 ? 'bad' : state === 'connected' ? 'good' : 'faint'),
+    help: faults[0] ?? warning ?? (state === 'off' ? setup : 'Enter makes a code that adds an approver.'),
+    change: () => (state === 'connected' ? pair() : ui.fail(faults[0] ?? setup)),
+  };
+  const own = (config.bots as Record<string, Record<string, unknown>> | null)?.[platform] ?? {};
+  const rows = BOT_KEYS.map((one) => {
+    const key = `bots.${platform}.${one.key}`;
+    const value = own[one.key] ?? null;
+    return {
+      ...keyRow(ui, { ...one, key }, { [key]: Array.isArray(value) ? JSON.stringify(value) : value }),
+      name: `  ${one.key}`,
+    };
+  });
+  return state === 'off' ? [head] : [head, ...rows];
 }

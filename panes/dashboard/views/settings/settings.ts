@@ -9,9 +9,9 @@ import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { paragraphs } from '../../text/wrap.ts';
 import type { Action, Ui, View } from '../../ui.ts';
 import { CAP_KEYS, DEFAULT_KEYS, type Key, LOOK_KEYS, PROJECT_KEYS, TIER_KEY } from './keys.ts';
-import { engineRow, keyRow, type Row, tierRow } from './rows.ts';
+import { botRows, engineRow, keyRow, type Row, tierRow } from './rows.ts';
 
-const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'looks'] as const;
+const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'bots', 'looks'] as const;
 type Section = (typeof SECTIONS)[number];
 
 const NAME_WIDTH = 24;
@@ -22,6 +22,7 @@ export class SettingsView implements View {
   private readonly home;
   private readonly project;
   private readonly tiers;
+  private readonly bots;
   private readonly list = new List<Row>();
   private section: Section = 'engines';
 
@@ -30,6 +31,7 @@ export class SettingsView implements View {
     const isChange = ({ type }: StreamedEvent) => type === 'config.changed' || type === 'project.added';
     this.home = new Live(ui, () => ui.call('config.list', {}), isChange);
     this.project = new Live(ui, () => ui.call('config.list', { folder: ui.folder }), isChange);
+    this.bots = new Live(ui, () => ui.call('bots.status', {}), isChange);
     this.tiers = new Live(ui, () => ui.call('engines.tiers', { env: ui.host.env }), isChange);
   }
 
@@ -87,6 +89,7 @@ export class SettingsView implements View {
       keys.map((key) => keyRow(ui, key, config, section === 'project' ? ui.folder : undefined));
     if (section === 'engines')
       return [...of(DEFAULT_KEYS), ...(enginesOf(ui).get() ?? []).map((engine) => engineRow(ui, engine))];
+    if (section === 'bots') return (this.bots.get() ?? []).flatMap((status) => botRows(ui, status, config));
     if (section === 'tiers') return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier))];
     return of({ caps: CAP_KEYS, project: PROJECT_KEYS, looks: LOOK_KEYS }[section]);
   }

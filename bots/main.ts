@@ -1,0 +1,66 @@
+// A bot's process. Its argument is the platform, and the daemon sends the rest over the IPC channel.
+import { once } from 'node:events';
+import type { Orders, PlatformName, Report } from '../src/bots/platforms.ts';
+import { locateHome } from '../src/home/paths.ts';
+import { errorCode, messageOf } from '../src/refusal.ts';
+import { maskSecrets } from '../src/text/secrets.ts';
+import { Bot } from './shared/bot.ts';
+import { onClick } from './shared/clicks.ts';
+import { onCommand } from './shared/commands.ts';
+import { sendDigest } from './shared/digest.ts';
+import { onMessage } from './shared/messages.ts';
+import { Outbox } from './shared/outbox.ts';
+import { Places } from './shared/places.ts';
+import type { CreatePlatform } from './shared/platform.ts';
+
+const DIGEST_LOOK_MS = 60_000;
+const PLATFORMS: Record<PlatformName, () => Promise<{ create: CreatePlatform }>> = {
+  slack: () => import('./slack/platform.ts'),
+  discord: () => import('./discord/platform.ts'),
+};
+
+// The next daemon starts a bot of its own.
+process.on('disconnect', () => process.exit());
+const name = process.argv[2] as PlatformName;
+const [orders] = (await once(process, 'message')) as [Orders];
+
+function report(news: Report, then = () => {}): void {
+  const withoutTokens = orders.tokens.reduce((json, token) => json.replaceAll(token, '••••'), JSON.stringify(news));
+  process.send?.(JSON.parse(withoutTokens), then);
+}
+
+function giveUp(fault: string): void {
+  report({ isConnected: false, fault }, () => process.exit(1));
+}
+
+function crash(error: unknown): void {
+  const isMissing = errorCode(error) === 'ERR_MODULE_NOT_FOUND';
+  giveUp(
+    isMissing ? 'Its library is not installed. Install muxcrew with its optional dependencies.' : messageOf(error),
+  );
+}
+process.on('uncaughtException', crash).on('unhandledRejection', crash);
+
+// Loads the scanner now, and not while an agent waits for its card.
+const [{ create }] = await Promise.all([PLATFORMS[name](), maskSecrets('')]);
+const bot = new Bot(locateHome(), name, create(orders));
+const places = new Places(bot);
+const outbox = new Outbox(bot, places, (backlog) => report({ backlog }));
+const desk = { bot, places, outbox };
+// The platform has shown the person that their click failed. It is no reason to stop serving the others.
+const ignore = () => {};
+
+await outbox.open();
+await bot.platform.connect({
+  message: (message) => onMessage(desk, message).catch(ignore),
+  click: (click) => onClick(bot, click).catch(ignore),
+  command: (command) => onCommand(desk, command).catch(ignore),
+  report(news) {
+    report(news);
+    if (news.isConnected) outbox.tryAll();
+  },
+  giveUp,
+});
+const lookAtClock = () => sendDigest(desk).catch(ignore);
+setInterval(lookAtClock, DIGEST_LOOK_MS);
+await Promise.all([lookAtClock(), outbox.follow()]);

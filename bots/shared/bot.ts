@@ -1,0 +1,46 @@
+import { Client } from '../../src/api/client.ts';
+import type { PlatformName } from '../../src/bots/platforms.ts';
+import type { BotSettings } from '../../src/config/schema.ts';
+import type { Home } from '../../src/home/paths.ts';
+import type { Platform, User } from './platform.ts';
+
+/** A platform, and its way into the daemon. It keeps nothing of its own: its records are the daemon's. */
+export class Bot {
+  readonly name: PlatformName;
+  readonly platform: Platform;
+  readonly client: Client;
+  private readonly home: Home;
+
+  constructor(home: Home, name: PlatformName, platform: Platform) {
+    this.home = home;
+    this.name = name;
+    this.platform = platform;
+    this.client = new Client(home, name);
+  }
+
+  call: Client['call'] = (name, input) => this.client.call(name, input);
+
+  /** The same calls, on the record as this person's. */
+  as({ id, name }: User): Client['call'] {
+    const client = new Client(this.home, this.name, name === id ? id : `${name.slice(0, 60)} (${id})`);
+    return (operation, input) => client.call(operation, input);
+  }
+
+  /** Asked for each time, so that whoever is taken off a list is off it at once. */
+  async settings(): Promise<BotSettings> {
+    return ((await this.call('config.get', { key: `bots.${this.name}` })).value ?? {}) as BotSettings;
+  }
+
+  async recall<Value>(key: string): Promise<Value | undefined> {
+    return ((await this.call('bots.recall', { platform: this.name, key })) ?? undefined) as Value | undefined;
+  }
+
+  async keep(key: string, value: object): Promise<void> {
+    await this.call('bots.keep', { platform: this.name, key, value });
+  }
+
+  /** True only the first time, however often the platform delivers the event. */
+  claim(eventId: string): Promise<boolean> {
+    return this.call('bots.claim', { platform: this.name, key: `event ${eventId}` });
+  }
+}

@@ -1,0 +1,88 @@
+import type { Output } from '../../src/api/client.ts';
+import { describeAnswer, type Option, roleOf } from '../../src/decisions/card.ts';
+import type { Post } from './draw.ts';
+import type { Button } from './platform.ts';
+
+export type Decision = Output<'decisions.get'>;
+/** What a button does. It carries nothing else but ids, so it works for as long as its decision is open. */
+export type Verb = 'choose' | 'several' | 'note' | 'words' | 'edit' | 'decline';
+
+const MOST_OPTIONS = 20;
+const LONGEST_TITLE = 120;
+/** Where a kind reads better than as code, or has words of its own in chat. Any other is drawn all the same. */
+const LOOKS: Record<string, { format?: Post['format']; labels?: Record<string, string>; needsNote?: boolean }> = {
+  plan: { format: 'markdown', labels: { approve: 'Approve' }, needsNote: true },
+  merge: { labels: { merge: 'Approve and merge', reject: 'Request changes', discard: 'Discard' }, needsNote: true },
+  question: {},
+  budget: {},
+  test: {},
+};
+
+export function toAction(verb: Verb, { id }: Decision, option = 0): string {
+  return `${verb}:${id}:${option}`;
+}
+
+export function readAction(action: string): { verb: Verb; id: string; option: number } {
+  const [verb, id = '', option] = action.split(':');
+  return { verb: verb as Verb, id, option: Number(option) };
+}
+
+export function labelOf({ kind }: Decision, { id, label }: Option): string {
+  return LOOKS[kind]?.labels?.[id] ?? label;
+}
+
+export function cardOf(decision: Decision, about: string | undefined, canEdit: boolean): Post {
+  const { id, kind, title, body, options, multiple, state } = decision;
+  const listed = options.some(({ key }) => key)
+    ? []
+    : options.map(({ label, description }) => `• ${label}${description ? `: ${description}` : ''}`);
+  const isOpen = state === 'open';
+  const choices = options.slice(0, MOST_OPTIONS).map(({ label }, index) => ({ label, value: String(index) }));
+  return {
+    key: `decision ${id}`,
+    title: [about, title].filter(Boolean).join(' · '),
+    body: [title.length > LONGEST_TITLE && title, body, ...listed].filter(Boolean).join('\n'),
+    format: kind in LOOKS ? LOOKS[kind]?.format : 'code',
+    notes: isOpen ? [] : describeClosed(decision),
+    buttons: isOpen ? buttonsOf(decision, canEdit) : [],
+    choices:
+      isOpen && multiple && choices.length > 0
+        ? { action: toAction('several', decision), options: choices }
+        : undefined,
+  };
+}
+
+export function describeClosed(decision: Decision): string[] {
+  const { kind, answer, answeredBy, answeredVia, voidReason, outcome } = decision;
+  if (!answer) return [`No longer open: ${voidReason}.`];
+  const options = decision.options.map((option) => ({ ...option, label: labelOf(decision, option) }));
+  const isMerging = kind === 'merge' && roleOf(decision, answer) === 'approve';
+  return [
+    `${answeredBy} answered (${answeredVia}): ${describeAnswer({ options }, answer) || 'declined'}`,
+    ...(isMerging ? [outcome ?? 'Checking the merged result…'] : []),
+  ];
+}
+
+function buttonsOf(decision: Decision, canEdit: boolean): Button[] {
+  const { kind, options, multiple, freeText } = decision;
+  const chosen = (multiple ? [] : options.slice(0, MOST_OPTIONS)).flatMap((option, index): Button[] => {
+    const label = labelOf(decision, option);
+    const [choose, note] = [toAction('choose', decision, index), toAction('note', decision, index)];
+    if (option.role !== 'deny') return [{ label, action: choose, style: option.role && 'primary' }];
+    if (LOOKS[kind]?.needsNote) return [{ label, action: note }];
+    return [
+      { label, action: choose, style: 'danger' },
+      ...(kind === 'permission' ? [{ label: `${label} with a note`, action: note }] : []),
+    ];
+  });
+  return [
+    ...chosen,
+    ...(canEdit ? [{ label: 'Edit', action: toAction('edit', decision) }] : []),
+    ...(freeText
+      ? [
+          { label: 'My own words', action: toAction('words', decision) },
+          { label: 'Decline', action: toAction('decline', decision) },
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,184 @@
+import { basename } from 'node:path';
+import { describeRoutine } from '../../panes/phrases.ts';
+import type { Client } from '../../src/api/client.ts';
+import { gistOf } from '../../src/decisions/card.ts';
+import { messageOf, Refusal } from '../../src/refusal.ts';
+import { describeStanding } from '../../src/spend/standing.ts';
+import { shorten } from '../../src/text/clip.ts';
+import { oneLine } from '../../src/text/printable.ts';
+import { cost } from '../../src/text/quantities.ts';
+import { objectionTo, type Role, whisper } from './access.ts';
+import type { Post } from './draw.ts';
+import type { Desk } from './messages.ts';
+import { statusOf } from './places.ts';
+import type { Command } from './platform.ts';
+
+interface Request {
+  call: Client['call'];
+  argument: string;
+  /** The channel's project, if it has just one. */
+  folder: string | undefined;
+  channel: string;
+  platform: string;
+}
+
+interface Subcommand {
+  description: string;
+  argument?: { name: string; isRequired: boolean };
+  needs(argument: string): Role;
+  run(request: Request): Promise<Omit<Post, 'key'>>;
+}
+
+const SHOWN_ENDED = 5;
+const viewer = (): Role => 'viewer';
+const approver = (): Role => 'approver';
+const required = (name: string) => ({ name, isRequired: true });
+const list = (title: string, lines: string[], none: string) => ({ title, body: lines.join('\n') || none });
+const brief = (text: string) => oneLine(shorten(text, 80));
+
+/** The slash command. A platform registers it from this table. */
+export const SUBCOMMANDS: Record<string, Subcommand> = {
+  run: {
+    description: 'Start a job. Begin with "project:" to name its project',
+    argument: required('brief'),
+    needs: approver,
+    async run({ call, argument, folder }) {
+      const [, name = '', rest = ''] = /^(\S+):\s+(.+)/s.exec(argument) ?? [];
+      const projects = (await call('projects.list', {})).map(({ path }) => path);
+      const named = projectsCalled(projects, name);
+      const project = named.length === 1 ? named[0] : named.length === 0 ? folder : undefined;
+      if (!project) throw whichProject(projects, 'run PROJECT: BRIEF');
+      const job = await call('jobs.create', { folder: project, brief: named.length > 0 ? rest : argument });
+      return { ...statusOf(job), title: `Job ${job.id}: ${job.title}` };
+    },
+  },
+  ls: {
+    description: 'List the jobs',
+    needs: viewer,
+    async run({ call, folder }) {
+      const jobs = await call('jobs.list', { folder, endedLimit: SHOWN_ENDED });
+      return list(
+        'Jobs',
+        jobs.reverse().map(({ id, state, title }) => `${id} · ${state} · ${brief(title)}`),
+        'There are none.',
+      );
+    },
+  },
+  show: {
+    description: 'Show a job',
+    argument: required('job'),
+    needs: viewer,
+    async run({ call, argument }) {
+      const job = await call('jobs.get', { id: argument });
+      const status = statusOf(job);
+      return { ...status, body: [status.body, job.summary].filter(Boolean).join('\n\n'), format: 'markdown' };
+    },
+  },
+  inbox: {
+    description: 'List what waits for an answer',
+    needs: viewer,
+    async run({ call, folder }) {
+      const { decisions } = await call('inbox.list', { folder });
+      return list(
+        'Inbox',
+        decisions.map((one) => [one.kind, brief(one.jobTitle ?? ''), brief(gistOf(one))].filter(Boolean).join(' · ')),
+        'Nothing waits.',
+      );
+    },
+  },
+  spend: {
+    description: 'Show what was spent today and this month',
+    needs: viewer,
+    async run({ call, folder }) {
+      const [day, month] = await Promise.all([
+        call('spend.report', { folder, period: 'day' }),
+        call('spend.report', { folder, period: 'month' }),
+      ]);
+      return list(
+        'Spend',
+        [`Today ${cost(day.total)}, this month ${cost(month.total)}`, ...day.caps.map(describeStanding)],
+        '',
+      );
+    },
+  },
+  cancel: {
+    description: 'Stop a job, and keep its work',
+    argument: required('job'),
+    needs: approver,
+    run: async ({ call, argument }) => statusOf(await call('jobs.cancel', { id: argument })),
+  },
+  routines: {
+    description: 'List the routines; or run NAME, pause NAME or resume NAME',
+    argument: { name: 'action', isRequired: false },
+    needs: (argument) => (argument ? 'approver' : 'viewer'),
+    async run({ call, argument, folder }) {
+      const routines = await call('routines.list', { folder, all: folder === undefined });
+      if (!argument)
+        return list(
+          'Routines',
+          routines.map((one) => `${one.name}: ${describeRoutine(one)}${one.last ? `; last ${one.last.outcome}` : ''}`),
+          'There are none.',
+        );
+      const [verb = '', name = ''] = argument.split(/\s+/);
+      const [routine, twin] = routines.filter((one) => one.name === name);
+      if (!routine || twin || !['run', 'pause', 'resume'].includes(verb))
+        throw new Refusal(
+          'invalid',
+          "Say run, pause or resume, and one routine's name. If two projects have it, do so in that project's channel.",
+        );
+      const which = { folder: routine.project, name };
+      if (verb !== 'run')
+        return {
+          title: name,
+          body: describeRoutine(await call('routines.pause', { ...which, isPaused: verb === 'pause' })),
+        };
+      const { outcome, reason } = await call('routines.run', which);
+      return { title: name, body: [outcome, reason].filter(Boolean).join(': ') };
+    },
+  },
+  use: {
+    description: "Make this a project's channel",
+    argument: required('project'),
+    needs: approver,
+    async run({ call, argument, channel, platform }) {
+      const projects = (await call('projects.list', {})).map(({ path }) => path);
+      const [project, twin] = projectsCalled(projects, argument);
+      if (!project || twin) throw whichProject(projects, 'use PROJECT');
+      await call('config.set', { key: `bots.${platform}.channels."${project}"`, value: channel });
+      return { title: '', body: `New jobs of ${basename(project)} will have their threads here.` };
+    },
+  },
+};
+
+export async function onCommand({ bot, places }: Desk, command: Command): Promise<void> {
+  const [, name = '', argument = ''] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(command.text) ?? [];
+  const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
+  const objection = await objectionTo(bot, command.user, subcommand?.needs(argument) ?? 'viewer');
+  if (objection) return whisper(bot, command, objection);
+  if (!subcommand || (subcommand.argument?.isRequired && !argument)) {
+    const usage = Object.entries(SUBCOMMANDS).map(
+      ([word, one]) => `${[word, one.argument?.name.toUpperCase()].filter(Boolean).join(' ')} · ${one.description}`,
+    );
+    return whisper(bot, command, list('/muxcrew', usage, ''));
+  }
+  if (!(await bot.claim(command.id))) return;
+  const { channel, user } = command;
+  const running = async () =>
+    subcommand.run({
+      call: bot.as(user),
+      argument,
+      folder: await places.projectOf(channel),
+      channel,
+      platform: bot.name,
+    });
+  await whisper(bot, command, await running().catch(messageOf));
+}
+
+function projectsCalled(projects: string[], name: string): string[] {
+  return projects.filter((path) => path === name || basename(path) === name);
+}
+
+function whichProject(projects: string[], usage: string): Refusal {
+  const names = projects.map((path) => (projectsCalled(projects, basename(path)).length > 1 ? path : basename(path)));
+  return new Refusal('invalid', `Name the project: ${usage}\nThere are: ${names.join(', ') || 'none yet'}`);
+}

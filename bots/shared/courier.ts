@@ -1,0 +1,52 @@
+import { digestOf } from '../../src/digest.ts';
+import type { Bot } from './bot.ts';
+import { draw, type Post } from './draw.ts';
+import { type Drawing, type Place, Rejection } from './platform.ts';
+
+/** It is stored before the message is sent, and gets its id afterwards. */
+export interface Sent {
+  place: Place;
+  /** When it was first tried. */
+  at: number;
+  id?: string;
+  digest?: string;
+  /** The platform would not take its file. */
+  lacksFile?: boolean;
+}
+
+const UNREADABLE = 'Its file could not be attached, so it cannot be approved here. Use the terminal.';
+
+/** Makes a message say this: posts it if it is not there, and otherwise edits it. Doing so again changes nothing. */
+export async function publish(
+  bot: Bot,
+  post: Post,
+  where: () => Promise<Place>,
+): Promise<Required<Pick<Sent, 'place' | 'id'>>> {
+  const known = await bot.recall<Sent>(post.key);
+  const sent = known?.place ? known : { place: await where(), at: Date.now() };
+  const drawing = await drawFor(bot, post, sent);
+  const digest = digestOf({ ...drawing, file: undefined, notify: undefined });
+  if (sent.id && sent.digest === digest) return { place: sent.place, id: sent.id };
+  try {
+    if (sent !== known) await bot.keep(post.key, sent);
+    // A try that never reported back may have got through all the same.
+    const id = sent.id ?? (await bot.platform.post(sent.place, drawing, sent === known ? sent.at : undefined));
+    if (sent === known) await bot.platform.edit(sent.place, id, drawing);
+    await bot.keep(post.key, { ...sent, id, digest });
+    return { place: sent.place, id };
+  } catch (error) {
+    if (!(error instanceof Rejection) || error.reason === 'busy') throw error;
+    if (error.reason === 'file') await bot.keep(post.key, { ...sent, lacksFile: true });
+    // Next time its place is worked out afresh, since the config may have been mended.
+    else if (error.reason === 'gone' || !sent.id) await bot.keep(post.key, {});
+    if (error.reason === 'file' || (error.reason === 'gone' && sent.id)) return publish(bot, post, where);
+    throw error;
+  }
+}
+
+async function drawFor({ platform }: Bot, post: Post, { lacksFile }: Sent): Promise<Drawing> {
+  const drawing = await draw(platform, post, { canAttach: !lacksFile });
+  if (!lacksFile || !drawing.isCut || drawing.buttons.length === 0) return drawing;
+  const refusals = drawing.buttons.filter(({ style }) => style === 'danger');
+  return draw(platform, { ...post, buttons: refusals, choices: undefined, notes: [UNREADABLE] }, { canAttach: false });
+}

@@ -1,0 +1,49 @@
+import { phraseGlance } from '../../panes/phrases.ts';
+import { shorten } from '../../src/text/clip.ts';
+import { oneLine } from '../../src/text/printable.ts';
+import { cost } from '../../src/text/quantities.ts';
+import { dayOf, midnight } from '../../src/time/periods.ts';
+import type { Desk } from './messages.ts';
+
+const DAY_MS = 86_400_000;
+const MOST_NAMED = 8;
+
+/** Sends today's digest, if its time has passed and it has not been sent. */
+export async function sendDigest({ bot, outbox }: Desk): Promise<void> {
+  const { digest } = await bot.settings();
+  const now = new Date();
+  const [hours = 0, minutes = 0] = digest?.split(':').map(Number) ?? [];
+  const key = `digest ${dayOf(now)}`;
+  if (!digest || now.getHours() * 60 + now.getMinutes() < hours * 60 + minutes || (await bot.recall(key))) return;
+
+  const yesterday = dayOf(midnight(now, -1));
+  const [glance, { total }, { decisions }, lanes] = await Promise.all([
+    bot.call('crew.glance', {}),
+    bot.call('spend.report', { from: yesterday, to: yesterday }),
+    bot.call('inbox.list', {}),
+    bot.call('jobs.board', { limit: 200 }),
+  ]);
+  const recent = lanes
+    .flatMap(({ cards }) => cards)
+    .filter(({ movedAt }) => now.getTime() - Date.parse(movedAt) < DAY_MS);
+  const ended = (state: string) => recent.filter((card) => card.state === state).map(({ title }) => title);
+  const body = [
+    section(
+      'Waits for you',
+      decisions.map(({ kind, jobTitle, title }) => `${kind}: ${jobTitle ?? title}`),
+    ),
+    section('Done in the last day', ended('done')),
+    section('Failed', ended('failed')),
+    `${cost(total)} yesterday · ${phraseGlance(glance).spend} · ${phraseGlance(glance).queue}`,
+  ];
+  await outbox.add({
+    key,
+    type: 'note',
+    post: { title: 'Daily digest', body: body.filter(Boolean).join('\n\n'), format: 'markdown' },
+  });
+}
+
+function section(heading: string, items: string[]): string {
+  const lines = items.slice(0, MOST_NAMED).map((item) => `• ${oneLine(shorten(item, 80))}`);
+  return items.length > 0 ? [`**${heading}: ${items.length}**`, ...lines].join('\n') : '';
+}

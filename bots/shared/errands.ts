@@ -1,0 +1,124 @@
+import { basename } from 'node:path';
+import type { StreamedEvent } from '../../src/api/client.ts';
+import { maskSecrets } from '../../src/text/secrets.ts';
+import type { Bot } from './bot.ts';
+import { cardOf } from './cards.ts';
+import { publish, type Sent } from './courier.ts';
+import type { Post } from './draw.ts';
+import type { Job, Places } from './places.ts';
+import { type Place, Rejection } from './platform.ts';
+
+/** Something that the platform has yet to be told. A status or a card is drawn as it stands when its turn comes. */
+export type Errand = { key: string } & (
+  | { type: 'status' | 'card'; id: string }
+  /** `isReply` is for what an agent says, which only a chat that was started here passes on. */
+  | {
+      type: 'note';
+      post: Omit<Post, 'key'>;
+      jobId?: string;
+      project?: string;
+      place?: Place;
+      isReply?: boolean;
+      isFailure?: boolean;
+      calls?: boolean;
+    }
+);
+
+export const cardErrand = (id: string): Errand => ({ key: `decision ${id}`, type: 'card', id });
+
+export function errandsFor(event: StreamedEvent): Errand[] {
+  const jobId = event.jobId ?? undefined;
+  const note = (post: Omit<Post, 'key'>, more: object = {}): Errand[] => [
+    { key: `note ${event.seq}`, type: 'note', post, jobId, ...more },
+  ];
+  const status: Errand[] = jobId ? [{ key: `job ${jobId}`, type: 'status', id: jobId }] : [];
+  switch (event.type) {
+    case 'decision.opened':
+    case 'decision.answered':
+    case 'decision.voided':
+    case 'decision.settled':
+      return [cardErrand(event.decisionId)];
+    case 'job.edited':
+      return status;
+    case 'job.state':
+      return [
+        ...status,
+        ...(event.state === 'failed'
+          ? note({ title: 'It has failed', body: event.reason ?? '' }, { calls: true, isFailure: true })
+          : []),
+      ];
+    case 'job.commented':
+      return event.by === 'person'
+        ? []
+        : note({ title: event.by === 'agent' ? `@${event.author}` : '', body: event.text, format: 'markdown' });
+    case 'turn.ended':
+      return event.result?.outcome === 'succeeded' && event.result.text
+        ? note({ title: '', body: String(event.result.text), format: 'markdown' }, { isReply: true })
+        : [];
+    case 'cap.warning':
+      return note(
+        { title: 'Spend', body: event.text },
+        { calls: true, ...(event.kind === 'day' && { jobId: undefined }) },
+      );
+    case 'routine.reported': {
+      const title = `${event.name}${event.hasFailed ? ' has failed' : ''} · ${basename(event.project)}`;
+      return note({ title, body: event.text, format: 'markdown' }, { jobId: undefined, project: event.project });
+    }
+    default:
+      return [];
+  }
+}
+
+export async function carryOut(bot: Bot, places: Places, errand: Errand): Promise<void> {
+  if (errand.type === 'note') return sendNote(bot, places, errand);
+  if (errand.type === 'card') return showCard(bot, places, errand.id);
+  const job = await bot.call('jobs.get', { id: errand.id });
+  // A job that never left the backlog is no news.
+  const isNews = job.runs.length > 0 || job.state === 'failed' || (await bot.recall(errand.key)) !== undefined;
+  if (job.kind === 'job' && isNews) await places.showStatus(job);
+}
+
+async function showCard(bot: Bot, places: Places, id: string): Promise<void> {
+  const [decision, sent, { approvers }] = await Promise.all([
+    bot.call('decisions.get', { id }),
+    bot.recall<Sent>(`decision ${id}`),
+    bot.settings(),
+  ]);
+  const isOpen = decision.state === 'open';
+  if (!isOpen && !sent?.place) return;
+  const { jobId, kind, editable } = decision;
+  const job = jobId === null ? undefined : await bot.call('jobs.get', { id: jobId });
+  // An edit of a masked text would put the mask in its place.
+  const canEdit =
+    editable !== null && editable.length <= bot.platform.longestInput && (await maskSecrets(editable)) === editable;
+  const card = cardOf(decision, job?.title, canEdit);
+  const patch =
+    kind === 'merge' && job && isOpen && !sent?.id ? (await bot.call('jobs.diff', { id: job.id })).patch : '';
+  const post = {
+    ...card,
+    notify: isOpen ? approvers : [],
+    file: patch ? { name: `${jobId}-${id}.diff`, text: patch } : undefined,
+  };
+  await inThread(bot, places, post, job);
+}
+
+async function sendNote(bot: Bot, places: Places, errand: Extract<Errand, { type: 'note' }>): Promise<void> {
+  const { key, jobId, project, place, isReply, isFailure, calls } = errand;
+  const isOwnChat = jobId !== undefined && (await places.ofChat(jobId)) !== undefined;
+  if (isReply && !isOwnChat) return;
+  const job = jobId === undefined ? undefined : await bot.call('jobs.get', { id: jobId });
+  // Any other thread's failure is told where it was asked for: in a terminal, a comment or a routine's report.
+  if (isFailure && job?.kind !== 'job' && !isOwnChat) return;
+  const post = { ...errand.post, key, notify: calls ? (await bot.settings()).approvers : [] };
+  if (job) await inThread(bot, places, post, job);
+  else await publish(bot, post, async () => place ?? places.channelOf(project));
+}
+
+async function inThread(bot: Bot, places: Places, post: Post, job: Job | undefined): Promise<void> {
+  try {
+    await publish(bot, post, () => (job ? places.threadOf(job) : places.channelOf(undefined)));
+  } catch (error) {
+    if (!(error instanceof Rejection) || error.reason !== 'gone') throw error;
+    await publish(bot, post, () => places.channelOf(job?.project));
+  }
+}

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isTransient } from '../../src/api/transport.ts';
+import { createKeyedLock } from '../../src/async/keyed-lock.ts';
+import { createWorker } from '../../src/async/worker.ts';
+import { messageOf, Refusal } from '../../src/refusal.ts';
+import { plural } from '../../src/text/quantities.ts';
+import type { Bot } from './bot.ts';
+import { cardErrand, carryOut, type Errand, errandsFor } from './errands.ts';
+import type { Places } from './places.ts';
+import { Rejection } from './platform.ts';
+
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 30_000;
+/** Of events that mean nothing to it, this many may be read again after a restart. */
+const CURSOR_STEP = 5000;
+
+/** What the platform is owed. It is stored together with the cursor, so no crash or outage loses any of it. */
+export class Outbox {
+  private readonly bot: Bot;
+  private readonly places: Places;
+  private readonly onBacklog: (fault: string | null) => void;
+  private readonly owed = new Map<string, Errand>();
+  /** Keys of those that are owed only if this process dies. */
+  private readonly held = new Set<string>();
+  private readonly inTurn = createKeyedLock();
+  private readonly worker = createWorker(
+    () => this.deliver(),
+    () => {},
+  );
+  private cursor = 0;
+  private storedCursor = 0;
+  private pauseMs = FIRST_PAUSE_MS;
+  private retry: NodeJS.Timeout | undefined;
+  /** Those that the platform has refused wait for the next retry, and hold nothing else up. */
+  private refused = new Map<string, string>();
+
+  constructor(bot: Bot, places: Places, onBacklog: Outbox['onBacklog']) {
+    this.bot = bot;
+    this.places = places;
+    this.onBacklog = onBacklog;
+  }
+
+  /** A bot that is new starts with what waits now, and with none of the past. */
+  async open(): Promise<void> {
+    const { bot } = this;
+    const stored = await bot.recall<{ cursor: number; owed: Errand[] }>('outbox');
+    this.cursor = stored?.cursor ?? (await bot.call('crew.glance', {})).seq;
+    const waiting = stored ? [] : (await bot.call('inbox.list', {})).decisions.map(({ id }) => cardErrand(id));
+    for (const errand of [...(stored?.owed ?? []), ...waiting]) this.owed.set(errand.key, errand);
+    await this.store();
+  }
+
+  async follow(): Promise<void> {
+    this.tryAll();
+    for await (const events of this.bot.client.events({ after: this.cursor })) {
+      const errands = events.flatMap(errandsFor);
+      this.cursor = events.at(-1)?.seq ?? this.cursor;
+      if (errands.length > 0 || this.cursor - this.storedCursor > CURSOR_STEP) await this.add(...errands);
+      if (events.some(({ type }) => type === 'config.changed')) this.tryAll();
+    }
+  }
+
+  async add(...errands: Errand[]): Promise<void> {
+    for (const errand of errands) this.owed.set(errand.key, errand);
+    this.worker.wake();
+    await this.store();
+  }
+
+  /** Has `errand` sent only if this process dies before `task` is over. */
+  async unlessDone(errand: Errand, task: () => Promise<void>): Promise<void> {
+    this.held.add(errand.key);
+    await this.add(errand);
+    try {
+      await task();
+    } finally {
+      this.owed.delete(errand.key);
+      this.held.delete(errand.key);
+      await this.store();
+    }
+  }
+
+  tryAll(): void {
+    this.refused = new Map();
+    this.worker.wake();
+  }
+
+  private async deliver(): Promise<void> {
+    for (let errand = this.next(); errand; errand = this.next()) {
+      // If all are to be tried again meanwhile, this try's failure must not count.
+      const { refused } = this;
+      try {
+        await carryOut(this.bot, this.places, errand);
+        // One that came again meanwhile has more to say.
+        if (this.owed.get(errand.key) === errand) this.owed.delete(errand.key);
+        this.pauseMs = FIRST_PAUSE_MS;
+      } catch (error) {
+        await this.setBack(errand, error, refused);
+      }
+    }
+    await this.store();
+    const [fault] = this.refused.values();
+    this.onBacklog(fault ? `${plural(this.refused.size, 'message')} cannot be posted: ${fault}` : null);
+    clearTimeout(this.retry);
+    if (fault) this.retry = setTimeout(() => this.tryAll(), LONGEST_PAUSE_MS);
+  }
+
+  /** A card goes first, since an agent may be waiting for it. */
+  private next(): Errand | undefined {
+    const ready = [...this.owed.values()].filter(({ key }) => !this.held.has(key) && !this.refused.has(key));
+    return ready.find(({ type }) => type === 'card') ?? ready[0];
+  }
+
+  private async setBack({ key }: Errand, error: unknown, refused: Outbox['refused']): Promise<void> {
+    if (error instanceof Rejection && error.reason === 'busy') return sleep(error.retryAfterMs);
+    const willPass = !(error instanceof Rejection || error instanceof Refusal) || isTransient(error);
+    if (!willPass) return void refused.set(key, messageOf(error));
+    this.onBacklog(`${plural(this.owed.size, 'message')} cannot be posted yet: ${messageOf(error)}`);
+    await sleep(this.pauseMs);
+    this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
+    // It may be the errand itself that fails, and the others must get their turn.
+    if (this.pauseMs === LONGEST_PAUSE_MS) refused.set(key, messageOf(error));
+  }
+
+  private store(): Promise<void> {
+    return this.inTurn('store', () => {
+      this.storedCursor = this.cursor;
+      return this.bot.keep('outbox', { cursor: this.cursor, owed: [...this.owed.values()] });
+    });
+  }
+}

@@ -1,0 +1,107 @@
+import { basename } from 'node:path';
+import { describeSize } from '../../panes/phrases.ts';
+import type { Output } from '../../src/api/client.ts';
+import { cost } from '../../src/text/quantities.ts';
+import type { Bot } from './bot.ts';
+import { publish } from './courier.ts';
+import { draw, type Post } from './draw.ts';
+import { type Place, Rejection } from './platform.ts';
+
+export type Job = Output<'jobs.get'>;
+
+const MARKS: Record<Job['state'], string> = {
+  backlog: '○',
+  queued: '○',
+  running: '●',
+  waiting: '!',
+  checking: '●',
+  review: '◆',
+  merging: '●',
+  done: '✓',
+  failed: '✗',
+  cancelled: '–',
+};
+
+export function statusOf(job: Job): Post {
+  const { id, state, title, project, agent, engine, spend, diffSize, reason } = job;
+  const facts = [
+    state,
+    basename(project),
+    agent ? `@${agent}` : engine,
+    cost(spend),
+    diffSize && describeSize(diffSize),
+  ];
+  return {
+    key: `job ${id}`,
+    title: `${MARKS[state]} ${title}`,
+    body: facts.filter(Boolean).join(' · '),
+    notes: reason ? [reason] : [],
+  };
+}
+
+/** Which channel is a project's, and which thread is a job's. */
+export class Places {
+  /** Chats that are being started. Their first words can come before their place is stored. */
+  readonly starting = new Set<Promise<unknown>>();
+  private readonly bot: Bot;
+
+  constructor(bot: Bot) {
+    this.bot = bot;
+  }
+
+  async channelOf(project: string | undefined): Promise<Place> {
+    const { channels, channel: usual } = await this.bot.settings();
+    const channel = channels?.[project ?? ''] ?? usual;
+    if (!channel) throw new Rejection('refused', 'there is no channel to post in');
+    return { channel };
+  }
+
+  /** The project of a channel: the one that is mapped to it, or else the only one that there is. */
+  async projectOf(channel: string): Promise<string | undefined> {
+    const [{ channels = {} }, projects] = await Promise.all([this.bot.settings(), this.bot.call('projects.list', {})]);
+    const mapped = Object.keys(channels).filter((path) => channels[path] === channel);
+    const candidates = mapped.length > 0 ? mapped : projects.map(({ path }) => path);
+    return candidates.length === 1 ? candidates[0] : undefined;
+  }
+
+  /** Brings a job's status message up to date, and gives the thread under it. */
+  async showStatus(job: Job): Promise<Place> {
+    const status = statusOf(job);
+    const { place, id } = await publish(this.bot, status, () => this.channelOf(job.project));
+    const known = await this.bot.recall<Place & { under?: string }>(`place ${job.id}`);
+    if (known?.under === id) return known;
+    const thread = await this.bot.platform.openThread(
+      place,
+      id,
+      (await draw(this.bot.platform, { key: '', title: job.title })).title,
+    );
+    if (thread.thread) await this.bot.keep(keyOf(thread), { jobId: job.id });
+    await this.bot.keep(`place ${job.id}`, { ...thread, under: id });
+    return thread;
+  }
+
+  /** Where to speak of a job. A chat that was not started here has no thread, and uses its project's channel. */
+  async threadOf(job: Job): Promise<Place> {
+    if (job.kind === 'job') return (await this.bot.recall<Place>(`place ${job.id}`)) ?? this.showStatus(job);
+    if (job.parentId) return this.threadOf(await this.bot.call('jobs.get', { id: job.parentId }));
+    return (await this.ofChat(job.id)) ?? this.channelOf(job.project);
+  }
+
+  async ofChat(id: string): Promise<Place | undefined> {
+    await Promise.allSettled(this.starting);
+    return this.bot.recall<Place>(`chat ${id}`);
+  }
+
+  async bindChat(id: string, place: Place): Promise<void> {
+    await this.bot.keep(`chat ${id}`, place);
+    await this.bot.keep(keyOf(place), { jobId: id });
+  }
+
+  async jobAt(place: Place): Promise<string | undefined> {
+    return (await this.bot.recall<{ jobId: string }>(keyOf(place)))?.jobId;
+  }
+}
+
+function keyOf({ channel, thread = '' }: Place): string {
+  return `thread ${channel} ${thread}`;
+}

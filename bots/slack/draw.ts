@@ -1,0 +1,89 @@
+import type { types } from '@slack/bolt';
+import { shorten } from '../../src/text/clip.ts';
+import type { Drawing, Form, Piece } from '../shared/platform.ts';
+
+/** Not documented: people report that Slack refuses blocks of about 13,000 characters. */
+const LONGEST_BLOCKS = 11_000;
+const MOST_CHECKBOXES = 10;
+export const LONGEST_INPUT = 3000;
+export const TICK = 'tick';
+
+const plain = (text: string) => ({ type: 'plain_text' as const, text, emoji: false });
+
+/** Only rich and plain text are used, in which no character is markup. */
+export function toMessage(drawing: Drawing) {
+  const { key, title, body, notes, notify } = drawing;
+  const head: types.RichTextElement[] = [
+    ...notify.flatMap((id) => [
+      { type: 'user' as const, user_id: id },
+      { type: 'text' as const, text: ' ' },
+    ]),
+    ...(title ? [{ type: 'text' as const, text: title, style: { bold: true } }] : []),
+  ];
+  const sections = [
+    ...(head.length > 0 ? [{ type: 'rich_text_section' as const, elements: head }] : []),
+    ...toSections(body),
+  ];
+  const small = [...notes, ...(/^(job|decision) /.test(key) ? [key] : [])];
+  const blocks: types.KnownBlock[] = [
+    ...(sections.length > 0 ? [{ type: 'rich_text' as const, elements: sections }] : []),
+    ...small.map((note) => ({ type: 'context' as const, elements: [plain(note)] })),
+    ...toControls(drawing),
+  ];
+  // What a phone shows in its notice. It is the one text that Slack parses.
+  const text = shorten(title || body.map((piece) => piece.text).join('') || '…', 300).replace(
+    /[&<>]/g,
+    (mark) => ({ '&': '&amp;', '<': '&lt;' })[mark] ?? '&gt;',
+  );
+  return { text, blocks };
+}
+
+export function fits(drawing: Drawing): boolean {
+  return JSON.stringify(toMessage(drawing).blocks).length <= LONGEST_BLOCKS;
+}
+
+export function toModal({ action, title, label, text }: Form, whereabouts: string): types.ModalView {
+  const input = {
+    type: 'plain_text_input' as const,
+    action_id: 'text',
+    multiline: true,
+    ...(text && { initial_value: text }),
+  };
+  return {
+    type: 'modal',
+    callback_id: action,
+    private_metadata: whereabouts,
+    title: plain(shorten(title, 24)),
+    submit: plain('Send'),
+    blocks: [{ type: 'input', block_id: 'text', label: plain(label), element: input }],
+  };
+}
+
+function toSections(pieces: Piece[]): types.RichTextBlock['elements'] {
+  const sections: (types.RichTextSection | types.RichTextPreformatted)[] = [];
+  for (const { text, style } of pieces) {
+    const last = sections.at(-1);
+    const element = { type: 'text' as const, text, ...(style && style !== 'block' && { style: { [style]: true } }) };
+    if (style === 'block') sections.push({ type: 'rich_text_preformatted', elements: [element] });
+    else if (last?.type === 'rich_text_section') last.elements.push(element);
+    else sections.push({ type: 'rich_text_section', elements: [element] });
+  }
+  return sections;
+}
+
+function toControls({ buttons, choices }: Drawing): types.ActionsBlock[] {
+  const options = choices?.options.map(({ value, label }) => ({ value, text: plain(label) })) ?? [];
+  const groups = Array.from({ length: Math.ceil(options.length / MOST_CHECKBOXES) }, (_, index) => ({
+    type: 'checkboxes' as const,
+    action_id: `${TICK}${index}`,
+    options: options.slice(index * MOST_CHECKBOXES, (index + 1) * MOST_CHECKBOXES),
+  }));
+  const all = [...(choices ? [{ label: 'Send', action: choices.action, style: 'primary' as const }] : []), ...buttons];
+  const row = all.map(({ label, action, style }) => ({
+    type: 'button' as const,
+    text: plain(label),
+    action_id: action,
+    style,
+  }));
+  return [groups, row].filter((elements) => elements.length > 0).map((elements) => ({ type: 'actions', elements }));
+}

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { App, SocketModeReceiver } from '@slack/bolt';
+import { messageOf } from '../../src/refusal.ts';
+import type { CreatePlatform, Listeners } from '../shared/platform.ts';
+import { fits, LONGEST_INPUT } from './draw.ts';
+import { listen } from './listen.ts';
+import { BAD_TOKEN, codeOf, createTransport } from './transport.ts';
+
+const REQUEST_MS = 15_000;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 30_000;
+
+const badToken = (which: string) => `Slack refuses the ${which} token. Run: muxcrew bot setup slack`;
+
+/** Socket Mode. The library's own retries never end and post twice, so all of them are ours. */
+export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], apiUrl }) => {
+  const slackApiUrl = apiUrl?.replace(/\/?$/, '/');
+  const clientOptions = {
+    ...(slackApiUrl && { slackApiUrl }),
+    timeout: REQUEST_MS,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+  };
+  const receiver = new SocketModeReceiver({
+    appToken,
+    autoReconnectEnabled: false,
+    installerOptions: { clientOptions },
+  });
+  const app = new App({ token, receiver, clientOptions, deferInitialization: true });
+  let listeners: Listeners;
+
+  async function persist(which: string, step: () => Promise<unknown>): Promise<void> {
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+      try {
+        return void (await step());
+      } catch (error) {
+        if (BAD_TOKEN.test(codeOf(error) ?? '')) throw new Error(badToken(which));
+        listeners.report({ isConnected: false, fault: `Slack cannot be reached: ${messageOf(error)}` });
+        await sleep(pauseMs);
+      }
+    }
+  }
+
+  async function stayConnected(): Promise<never> {
+    for (;;) {
+      await persist('app', () => receiver.client.start());
+      listeners.report({ isConnected: true, fault: null });
+      await new Promise((resolve) => receiver.client.once('disconnected', resolve));
+      listeners.report({ isConnected: false });
+      await sleep(FIRST_PAUSE_MS);
+    }
+  }
+
+  return {
+    longestInput: LONGEST_INPUT,
+    fits,
+    ...createTransport(app.client, () => listeners.giveUp(badToken('bot'))),
+    async connect(given) {
+      listeners = given;
+      listen(app, listeners, { token, apiUrl });
+      receiver.client.on('ws_message', (data: string) => {
+        const others = Number(/"num_connections": ?(\d+)/.exec(String(data).slice(0, 300))?.[1]) - 1;
+        // One more is usual for a moment, while a connection is renewed.
+        if (others >= 0)
+          listeners.report({
+            warning:
+              others > 1
+                ? 'Others are connected with this app, and get some of its clicks. Give each daemon an app of its own.'
+                : null,
+          });
+      });
+      await persist('bot', () => app.init());
+      void stayConnected();
+    },
+  };
+};

@@ -1,0 +1,51 @@
+import { eventually } from '../sandbox.ts';
+import { Discord } from './discord.ts';
+import { Slack } from './slack.ts';
+
+export const STAND_INS = { slack: Slack, discord: Discord };
+
+/** Starts a sandbox's daemon with a bot, as one is set up without the prompts. */
+export async function connectBot(box, platform) {
+  const chat = await new STAND_INS[platform]().up();
+  const set = (key, value) =>
+    box.api.call('config.set', {
+      key: `bots.${platform}.${key}`,
+      value: typeof value === 'string' ? value : JSON.stringify(value),
+    });
+  const status = async () => (await box.api.call('bots.status', {})).find((one) => one.platform === platform);
+  const isConnected = () => eventually(async () => (await status()).state === 'connected', 'the bot to connect');
+  async function startDaemon() {
+    await box.json(['up'], { env: chat.tokens });
+    await isConnected();
+  }
+  // Before any daemon has the tokens, so that no library ever turns to the real platform.
+  await box.json(['config', 'set', `bots.${platform}.api_url`, chat.apiUrl]);
+  await set('channel', chat.ids.channel);
+  await set('approvers', [chat.ids.owner]);
+  await set('viewers', [chat.ids.viewer]);
+  await box.killDaemon();
+  await startDaemon();
+
+  const matching = (pattern, test = () => true) =>
+    chat
+      .posts()
+      .filter(
+        (post) => (typeof pattern === 'string' ? post.text.includes(pattern) : pattern.test(post.text)) && test(post),
+      );
+  const post = (pattern, test) =>
+    eventually(() => matching(pattern, test).at(-1)).catch(async () => {
+      throw new Error(
+        `No message has ${pattern}: ${JSON.stringify([await status(), chat.rejected, chat.posts().slice(-6)], null, 1)}`,
+      );
+    });
+  return {
+    chat,
+    set,
+    status,
+    isConnected,
+    startDaemon,
+    matching,
+    post,
+    card: ({ id }) => post(`decision ${id}`, ({ onlyFor }) => !onlyFor),
+  };
+}
