@@ -1,5 +1,6 @@
 // A bot's process. Its argument is the platform, and the daemon sends the rest over the IPC channel.
 import { once } from 'node:events';
+import { createKeyedLock } from '../src/async/keyed-lock.ts';
 import type { Orders, PlatformName, Report } from '../src/bots/platforms.ts';
 import { locateHome } from '../src/home/paths.ts';
 import { errorCode, messageOf } from '../src/refusal.ts';
@@ -50,9 +51,13 @@ const desk = { bot, places, outbox };
 // The platform has shown the person that their click failed. It is no reason to stop serving the others.
 const ignore = () => {};
 
+// Two quick messages in one place must find each other's chat, and keep their order.
+const inTurn = createKeyedLock();
+
 await outbox.open();
 await bot.platform.connect({
-  message: (message) => onMessage(desk, message).catch(ignore),
+  message: (message) =>
+    inTurn(`${message.place.channel} ${message.place.thread}`, () => onMessage(desk, message)).catch(ignore),
   click: (click) => onClick(bot, click).catch(ignore),
   command: (command) => onCommand(desk, command).catch(ignore),
   report(news) {

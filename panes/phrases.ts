@@ -1,8 +1,8 @@
 // Wording that the command line and the dashboard share.
 import type { Output } from '../src/api/client.ts';
 import type { DiffSize } from '../src/git/diff.ts';
-import { oneLine } from '../src/text/printable.ts';
 import { compact, cost, dollars, duration, plural } from '../src/text/quantities.ts';
+import { oneLine } from '../src/text/visible.ts';
 import { clockTime } from '../src/time/periods.ts';
 
 type Job = Output<'jobs.get'>;

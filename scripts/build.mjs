@@ -3,6 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { buildPage } from './build-page.mjs';
 
 const root = dirname(import.meta.dirname);
 // Built aside and moved in file by file, since a daemon or a linked command may be using dist/ right now.
@@ -26,6 +27,7 @@ const LAZY = [
   'src/cli/local/csv.ts',
   'src/cli/local/demo.ts',
   'src/cli/local/doctor.ts',
+  'src/cli/local/qr.ts',
   'src/cli/local/shutdown.ts',
   'src/cli/local/width.ts',
   'src/engines/acp/driver.ts',
@@ -50,6 +52,7 @@ function writeCodeCache(name) {
 }
 
 await Promise.all([
+  buildPage(root, join(dist, 'web')),
   build({
     ...shared,
     entryPoints: QUICK,
@@ -79,6 +82,7 @@ for (const name of Object.keys(QUICK)) writeCodeCache(name);
 const target = join(root, 'dist');
 const built = readdirSync(dist);
 mkdirSync(target, { recursive: true });
+rmSync(join(target, 'web'), { recursive: true, force: true });
 for (const name of built) renameSync(join(dist, name), join(target, name));
 for (const name of readdirSync(target)) if (!built.includes(name)) rmSync(join(target, name));
 rmSync(dist, { recursive: true });

@@ -9,7 +9,7 @@ const { managers, postgresFolders } = JSON.parse(readFileSync(new URL('../config
 const searchPath = () => (process.env.PATH ?? '').split(delimiter);
 const isIn = (folders, program) => folders.some((folder) => existsSync(join(folder, program)));
 
-function missingPrograms() {
+function missingPrograms(needsBrowser) {
   const versioned = postgresFolders
     .filter(({ parent }) => existsSync(parent))
     .flatMap(({ parent, pattern }) =>
@@ -21,12 +21,18 @@ function missingPrograms() {
     git: isIn(searchPath(), 'git'),
     tmux: isIn(searchPath(), 'tmux'),
     postgres: isIn([...searchPath(), ...versioned], 'initdb'),
+    chromium:
+      !needsBrowser ||
+      Boolean(process.env.CHROMIUM) ||
+      ['chromium', 'chromium-browser'].some((name) => isIn(searchPath(), name)),
   };
   return Object.keys(found).filter((program) => !found[program]);
 }
 
 function commandFor({ needsRoot, refresh, install, packages }, programs) {
-  const steps = [refresh, `${install} ${programs.map((program) => packages[program]).join(' ')}`].filter(Boolean);
+  const steps = [refresh, `${install} ${programs.map((program) => packages[program] ?? program).join(' ')}`].filter(
+    Boolean,
+  );
   return steps.map((step) => (needsRoot && process.getuid() !== 0 ? `sudo ${step}` : step)).join(' && ');
 }
 
@@ -38,9 +44,9 @@ async function agrees() {
   return /^(y|yes|)$/i.test(answer.trim());
 }
 
-/** Makes sure of git, tmux and the Postgres server, or says how to get them. */
-export async function ensureSystemPrograms({ yes }) {
-  const missing = missingPrograms();
+/** Makes sure of git, tmux, the Postgres server and for some tasks Chromium, or says how to get them. */
+export async function ensureSystemPrograms({ yes, needsBrowser }) {
+  const missing = missingPrograms(needsBrowser);
   if (missing.length === 0) return;
   const manager = managers.find(({ name }) => isIn(searchPath(), name));
   const commands = (manager ? [manager] : managers).map((one) => commandFor(one, missing));
@@ -55,5 +61,6 @@ export async function ensureSystemPrograms({ yes }) {
     stdio: ['inherit', 2, 2],
     env: { DEBIAN_FRONTEND: 'noninteractive', ...process.env },
   });
-  if (missingPrograms().length > 0) throw new Error(`Still missing: ${missingPrograms().join(', ')}.`);
+  if (missingPrograms(needsBrowser).length > 0)
+    throw new Error(`Still missing: ${missingPrograms(needsBrowser).join(', ')}.`);
 }

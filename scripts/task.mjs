@@ -35,7 +35,7 @@ const yes = args.includes('--yes') || process.env.npm_config_yes === 'true' || p
 
 process.chdir(dirname(import.meta.dirname));
 try {
-  await ensureSystemPrograms({ yes });
+  await ensureSystemPrograms({ yes, needsBrowser: task.needsRealClis });
 } catch (error) {
   console.error(error.message);
   process.exit(1);

@@ -5,9 +5,11 @@ import type { HomeConfig } from './config/home-config.ts';
 import type { Store } from './db/store.ts';
 import type { Probes } from './engines/probe.ts';
 import type { Home } from './home/paths.ts';
+import type { Pairing } from './pairing.ts';
 import type { Environments } from './process/environments.ts';
 import type { Gate } from './runs/holds.ts';
 import type { TmuxServer } from './tmux/server.ts';
+import type { Page } from './web/listener.ts';
 
 /** What every part of a running daemon shares. */
 export interface Context {
@@ -22,6 +24,8 @@ export interface Context {
   /** Keyed by path: one thing at a time is done to a worktree. */
   inWorktree: KeyedLock;
   bots: Bots;
+  page: Page;
+  pairing: Pairing;
   log: Logger;
 }
 

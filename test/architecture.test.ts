@@ -45,7 +45,7 @@ const LAYERS = [
   ['jobs'],
   ['merge', 'queue', 'threads'],
   ['comments', 'routines', 'tools', 'bots'],
-  ['daemon', 'panes'],
+  ['daemon', 'panes', 'web'],
   ['cli'],
 ];
 

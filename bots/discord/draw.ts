@@ -65,7 +65,8 @@ function escaped(text: string): string {
 function toMarkdown({ text, style }: Piece): string {
   // No backslash counts in code, so its backticks are kept apart by a space of no width.
   if (style === 'block') return `\`\`\`\n${text.replaceAll('`', '`\u200b')}\n\`\`\``;
-  if (style === 'code' && !text.includes('`')) return `\`${text}\``;
+  // An address just before it would swallow its backtick, so code that could be a link is not left to that.
+  if (style === 'code' && !/`|\]\(|<|\|\|/.test(text)) return `\`${text}\``;
   return style === 'bold' ? `**${escaped(text)}**` : escaped(text);
 }
 

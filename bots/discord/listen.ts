@@ -40,11 +40,13 @@ export function listen(client: Client, listeners: Listeners): void {
 }
 
 async function onMessage(
-  { id, author, channel, content, attachments, system, client }: Message,
+  { id, author, channel, content, attachments, system, client, guild }: Message,
   listeners: Listeners,
 ): Promise<void> {
   if (author.bot || system) return;
-  const text = content.replace(new RegExp(`<@!?${client.user.id}>`, 'g'), '');
+  // Inviting a bot makes a role of the same name, and Discord offers both after an @.
+  const role = guild?.roles.botRoleFor(client.user)?.id;
+  const text = content.replace(new RegExp(`<@(!?${client.user.id}|&${role})>`, 'g'), '');
   await listeners.message({
     id,
     user: { id: author.id, name: author.username },

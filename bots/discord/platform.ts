@@ -56,7 +56,11 @@ export const create: CreatePlatform = ({ tokens: [token], apiUrl }) => {
             errorCode(error) === 'TokenInvalid' ? BAD_TOKEN : `Discord cannot be reached: ${messageOf(error)}`,
           );
         });
-      await rest.put(Routes.applicationCommands(application.id), { body: [SLASH_COMMAND] });
+      await rest
+        .put(Routes.applicationCommands(application.id), { body: [SLASH_COMMAND] })
+        .catch((error) =>
+          listeners.report({ warning: `The slash command could not be registered: ${messageOf(error)}` }),
+        );
 
       // `isReady` stays true through an outage, and after a token is revoked.
       const connected = () => listeners.report({ isConnected: true, fault: null });

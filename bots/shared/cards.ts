@@ -1,14 +1,15 @@
 import type { Output } from '../../src/api/client.ts';
 import { describeAnswer, type Option, roleOf } from '../../src/decisions/card.ts';
+import { shorten } from '../../src/text/clip.ts';
 import type { Post } from './draw.ts';
 import type { Button } from './platform.ts';
 
 export type Decision = Output<'decisions.get'>;
 /** What a button does. It carries nothing else but ids, so it works for as long as its decision is open. */
-export type Verb = 'choose' | 'several' | 'note' | 'words' | 'edit' | 'decline';
+export type Verb = 'choose' | 'confirm' | 'several' | 'note' | 'words' | 'edit' | 'decline';
 
 const MOST_OPTIONS = 20;
-const LONGEST_TITLE = 120;
+const LONGEST_TITLE = 140;
 /** Where a kind reads better than as code, or has words of its own in chat. Any other is drawn all the same. */
 const LOOKS: Record<string, { format?: Post['format']; labels?: Record<string, string>; needsNote?: boolean }> = {
   plan: { format: 'markdown', labels: { approve: 'Approve' }, needsNote: true },
@@ -40,7 +41,7 @@ export function cardOf(decision: Decision, about: string | undefined, canEdit: b
   const choices = options.slice(0, MOST_OPTIONS).map(({ label }, index) => ({ label, value: String(index) }));
   return {
     key: `decision ${id}`,
-    title: [about, title].filter(Boolean).join(' · '),
+    title: [title, about && shorten(about, 60)].filter(Boolean).join(' · '),
     body: [title.length > LONGEST_TITLE && title, body, ...listed].filter(Boolean).join('\n'),
     format: kind in LOOKS ? LOOKS[kind]?.format : 'code',
     notes: isOpen ? [] : describeClosed(decision),
@@ -68,11 +69,14 @@ function buttonsOf(decision: Decision, canEdit: boolean): Button[] {
   const chosen = (multiple ? [] : options.slice(0, MOST_OPTIONS)).flatMap((option, index): Button[] => {
     const label = labelOf(decision, option);
     const [choose, note] = [toAction('choose', decision, index), toAction('note', decision, index)];
+    // What is hard to take back is confirmed in a form.
+    if (option.key && !option.role && !option.id.startsWith('allow'))
+      return [{ label, action: toAction('confirm', decision, index), style: 'danger' }];
     if (option.role !== 'deny') return [{ label, action: choose, style: option.role && 'primary' }];
-    if (LOOKS[kind]?.needsNote) return [{ label, action: note }];
+    if (LOOKS[kind]?.needsNote) return [{ label, action: note, refuses: true }];
     return [
-      { label, action: choose, style: 'danger' },
-      ...(kind === 'permission' ? [{ label: `${label} with a note`, action: note }] : []),
+      { label, action: choose, style: 'danger', refuses: true },
+      ...(kind === 'permission' ? [{ label: `${label} with a note`, action: note, refuses: true }] : []),
     ];
   });
   return [

@@ -9,7 +9,7 @@ import type { Click, Form } from './platform.ts';
 /** A button or a form on a card. The daemon decides whether it still counts: the first answer wins. */
 export async function onClick(bot: Bot, click: Click): Promise<void> {
   const { verb, id } = readAction(click.action);
-  const mayOpenForm = click.text === undefined && ['note', 'words', 'edit'].includes(verb);
+  const mayOpenForm = click.text === undefined && ['note', 'words', 'edit', 'confirm'].includes(verb);
   // Of two daemons on one token, only one gets its acknowledgement through.
   if (!mayOpenForm) await click.acknowledge();
   const refuse = async (text: string) => {
@@ -40,6 +40,7 @@ function formFor(decision: Decision, action: string): Form {
       label: `The ${decision.kind === 'permission' ? 'command' : decision.kind}`,
       text: decision.editable ?? '',
     };
+  if (verb === 'confirm') return { action, title: decision.options[option]?.label ?? '', label: 'Type yes to confirm' };
   const chosen = verb === 'note' ? decision.options[option] : undefined;
   return { action, title: chosen ? labelOf(decision, chosen) : 'Your answer', label: 'What the agent should know' };
 }
@@ -49,6 +50,9 @@ function toChoice(decision: Decision, { action, values, text }: Click): Omit<Inp
   const named = (indexes: number[]) =>
     decision.options.filter((_, index) => indexes.includes(index)).map((one) => nameOfOption(decision, one));
   if (text !== undefined && !text.trim()) throw new Error('That was empty, so nothing was done.');
+  if (verb === 'confirm' && text?.trim().toLowerCase() !== 'yes')
+    throw new Error('That was no yes, so nothing was done.');
+  if (verb === 'confirm') return { options: named([option]) };
   if (verb === 'edit') return { role: 'approve', edited: text };
   if (verb === 'decline') return { role: 'deny' };
   if (verb === 'words') return { note: text };

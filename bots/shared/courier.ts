@@ -14,6 +14,7 @@ export interface Sent {
   lacksFile?: boolean;
 }
 
+const NO_FILE = 'Its file could not be attached.';
 const UNREADABLE = 'Its file could not be attached, so it cannot be approved here. Use the terminal.';
 
 /** Makes a message say this: posts it if it is not there, and otherwise edits it. Doing so again changes nothing. */
@@ -45,8 +46,13 @@ export async function publish(
 }
 
 async function drawFor({ platform }: Bot, post: Post, { lacksFile }: Sent): Promise<Drawing> {
-  const drawing = await draw(platform, post, { canAttach: !lacksFile });
+  const drawing = await draw(platform, lacksFile && post.file ? { ...post, notes: [NO_FILE] } : post, {
+    canAttach: !lacksFile,
+  });
   if (!lacksFile || !drawing.isCut || drawing.buttons.length === 0) return drawing;
-  const refusals = drawing.buttons.filter(({ style }) => style === 'danger');
-  return draw(platform, { ...post, buttons: refusals, choices: undefined, notes: [UNREADABLE] }, { canAttach: false });
+  return draw(
+    platform,
+    { ...post, buttons: drawing.buttons.filter(({ refuses }) => refuses), choices: undefined, notes: [UNREADABLE] },
+    { canAttach: false },
+  );
 }

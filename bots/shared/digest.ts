@@ -1,7 +1,7 @@
 import { phraseGlance } from '../../panes/phrases.ts';
 import { shorten } from '../../src/text/clip.ts';
-import { oneLine } from '../../src/text/printable.ts';
 import { cost } from '../../src/text/quantities.ts';
+import { oneLine } from '../../src/text/visible.ts';
 import { dayOf, midnight } from '../../src/time/periods.ts';
 import type { Desk } from './messages.ts';
 

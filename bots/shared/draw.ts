@@ -1,6 +1,6 @@
 import { shorten } from '../../src/text/clip.ts';
-import { visible } from '../../src/text/printable.ts';
 import { maskSecrets } from '../../src/text/secrets.ts';
+import { visible } from '../../src/text/visible.ts';
 import type { Drawing, Piece, Platform } from './platform.ts';
 
 /** A message as it is meant, of any length and with any content. */
@@ -49,7 +49,9 @@ export async function draw(
   };
 
   const whole = { ...drawing, body: toPieces(body, post.format), isCut: false };
-  if (body.length <= LONGEST.body && platform.fits(whole)) return whole;
+  // An edit can attach nothing, so a card is cut from the start if it could not take its answer.
+  const withAnswer = buttons.length > 0 ? { ...whole, notes: [...notes, 'x'.repeat(LONGEST.note)] } : whole;
+  if (body.length <= LONGEST.body && platform.fits(withAnswer)) return whole;
   const name = `${post.key.replace(/\W+/g, '-')}.txt`;
   const attached = canAttach ? { name, text: [body, file?.text].filter(Boolean).join('\n\n') } : undefined;
   for (let length = Math.min(body.length, LONGEST.body); ; length = Math.floor(length * 0.85)) {

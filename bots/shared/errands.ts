@@ -118,7 +118,8 @@ async function inThread(bot: Bot, places: Places, post: Post, job: Job | undefin
   try {
     await publish(bot, post, () => (job ? places.threadOf(job) : places.channelOf(undefined)));
   } catch (error) {
-    if (!(error instanceof Rejection) || error.reason !== 'gone') throw error;
+    if (!(error instanceof Rejection) || error.reason === 'busy') throw error;
+    // Its thread is gone, or is in a channel that is no longer the bot's.
     await publish(bot, post, () => places.channelOf(job?.project));
   }
 }

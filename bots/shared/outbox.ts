@@ -117,8 +117,9 @@ export class Outbox {
     this.onBacklog(`${plural(this.owed.size, 'message')} cannot be posted yet: ${messageOf(error)}`);
     await sleep(this.pauseMs);
     this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
-    // It may be the errand itself that fails, and the others must get their turn.
-    if (this.pauseMs === LONGEST_PAUSE_MS) refused.set(key, messageOf(error));
+    // It may be the errand itself that fails, so it goes to the back.
+    const errand = this.owed.get(key);
+    if (errand && this.owed.delete(key)) this.owed.set(key, errand);
   }
 
   private store(): Promise<void> {

@@ -16,6 +16,8 @@ export interface Button {
   label: string;
   action: string;
   style?: 'primary' | 'danger';
+  /** It says no, which needs no reading. */
+  refuses?: boolean;
 }
 
 /** A message, masked and cut to fit. */

@@ -106,7 +106,7 @@ export function listen(
 /** A message as it was typed, without what Slack has wrapped around links and marks. */
 function toText(text: string): string {
   return text
-    .replace(/<(?:mailto:)?([^@#!<>|][^<>|]*)(?:\|([^<>]*))?>/g, (_, address, label) =>
+    .replace(/<(?:mailto:|(?=https?:))([^<>|]*)(?:\|([^<>]*))?>/g, (_, address, label) =>
       label && address.endsWith(label) ? label : address,
     )
     .replace(/&(lt|gt|amp);/g, (_, name) => (name === 'lt' ? '<' : name === 'gt' ? '>' : '&'))

@@ -10,6 +10,9 @@ const REQUEST_MS = 15_000;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
 
+const RECOUNT_MS = 60_000;
+const SHARED = 'Another daemon is connected with this app, and gets some of its clicks. Give each an app of its own.';
+
 const badToken = (which: string) => `Slack refuses the ${which} token. Run: muxcrew bot setup slack`;
 
 /** Socket Mode. The library's own retries never end and post twice, so all of them are ours. */
@@ -28,6 +31,7 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
   });
   const app = new App({ token, receiver, clientOptions, deferInitialization: true });
   let listeners: Listeners;
+  let hadOthers = false;
 
   async function persist(which: string, step: () => Promise<unknown>): Promise<void> {
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
@@ -60,14 +64,11 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
       listen(app, listeners, { token, apiUrl });
       receiver.client.on('ws_message', (data: string) => {
         const others = Number(/"num_connections": ?(\d+)/.exec(String(data).slice(0, 300))?.[1]) - 1;
-        // One more is usual for a moment, while a connection is renewed.
-        if (others >= 0)
-          listeners.report({
-            warning:
-              others > 1
-                ? 'Others are connected with this app, and get some of its clicks. Give each daemon an app of its own.'
-                : null,
-          });
+        if (!(others >= 0)) return;
+        // One more is usual for a moment, while a connection is renewed, so it is asked once more.
+        if (others > 0 && !hadOthers) setTimeout(() => void receiver.client.disconnect(), RECOUNT_MS);
+        listeners.report({ warning: others > 0 && hadOthers ? SHARED : null });
+        hadOthers = others > 0;
       });
       await persist('bot', () => app.init());
       void stayConnected();

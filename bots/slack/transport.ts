@@ -1,4 +1,5 @@
 import type { webApi } from '@slack/bolt';
+import { messageOf } from '../../src/refusal.ts';
 import { type Drawing, type Place, type Platform, Rejection } from '../shared/platform.ts';
 import { toMessage } from './draw.ts';
 
@@ -30,6 +31,8 @@ export function createTransport(
       const code = codeOf(error);
       if (retryAfter !== undefined) throw new Rejection('busy', 'rate-limited', retryAfter * 1000);
       if (code && BAD_TOKEN.test(code)) onBadToken();
+      if (reason === 'file' && /\b4\d\d\b/.test(`${(error as { statusCode?: number }).statusCode} ${messageOf(error)}`))
+        throw new Rejection('file', messageOf(error));
       if (!code || PASSING.test(code) || BAD_TOKEN.test(code)) throw error;
       const isAboutChannel = code.includes('channel') || code === 'is_archived';
       throw new Rejection(

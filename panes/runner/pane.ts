@@ -4,7 +4,7 @@ import type { ModelUsage } from '../../src/engines/contract.ts';
 import type { CommandBody, JournalEvent, RunSpec } from '../../src/runs/protocol.ts';
 import { windowName } from '../../src/runs/window-name.ts';
 import { createPalette } from '../../src/text/palette.ts';
-import { oneLine } from '../../src/text/printable.ts';
+import { oneLine } from '../../src/text/visible.ts';
 import { renderEvent } from '../transcript.ts';
 import { Composer, type Request } from './composer.ts';
 import { describeUsage, renderFooter } from './footer.ts';

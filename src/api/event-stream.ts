@@ -3,12 +3,18 @@ import type { ServerResponse } from 'node:http';
 import { z } from 'zod';
 import { lastSeq, PAGE_SIZE, readEvents } from '../db/events.ts';
 import type { Store } from '../db/store.ts';
+import type { Callers } from './operation.ts';
 
 export const streamQuery = z.strictObject({
   after: z.coerce.number().int().min(0).optional(),
   jobId: z
     .string()
     .regex(/^\w{1,64}$/)
+    .optional(),
+  skip: z
+    .string()
+    .max(500)
+    .transform((types) => types.split(','))
     .optional(),
   follow: z.stringbool().default(true),
 });
@@ -18,12 +24,18 @@ export async function streamEvents(
   store: Store,
   query: z.output<typeof streamQuery>,
   response: ServerResponse,
+  { deviceId }: Callers['person'],
 ): Promise<void> {
-  const { jobId, follow } = query;
+  const { jobId, skip, follow } = query;
   const closed = new AbortController();
   let hasNews = true;
   let wake = () => {};
   const unlisten = store.listen((events) => {
+    if (
+      deviceId &&
+      events.some(({ type, json }) => type === 'device.revoked' && JSON.parse(json).deviceId === deviceId)
+    )
+      response.destroy();
     if (jobId !== undefined && !events.some((event) => event.jobId === jobId)) return;
     hasNews = true;
     wake();
@@ -39,7 +51,7 @@ export async function streamEvents(
     while (!closed.signal.aborted && (hasNews || follow)) {
       if (!hasNews) await new Promise<void>((resolve) => (wake = resolve));
       hasNews = false;
-      const page = await readEvents(store.db, { after, jobId });
+      const page = await readEvents(store.db, { after, jobId, skip });
       after = page.at(-1)?.seq ?? after;
       hasNews ||= page.length === PAGE_SIZE;
       const text = page.map(({ seq, json }) => `id: ${seq}\ndata: ${json}\n\n`).join('');

@@ -35,6 +35,12 @@ export function describeApi(operations: Record<string, Operation>) {
           description: 'The last seq seen. Without it, only new events come',
           schema: { type: 'integer' },
         },
+        {
+          name: 'skip',
+          in: 'query',
+          description: 'Types to leave out, with commas between',
+          schema: { type: 'string' },
+        },
         { name: 'jobId', in: 'query', schema: { type: 'string' } },
         {
           name: 'follow',

@@ -3,7 +3,7 @@ import type { Context } from '../context.ts';
 import type { Json } from '../db/json.ts';
 
 export interface Callers {
-  person: { kind: 'person'; name: string; surface: string };
+  person: { kind: 'person'; name: string; surface: string; deviceId?: string };
   run: { kind: 'run'; runId: string; jobId: string };
   /** For a tool: a run, or an agent that the person has lent their own token to. */
   either: Callers['person' | 'run'];

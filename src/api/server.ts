@@ -1,3 +1,4 @@
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { type FastifyError, type FastifyRequest, fastify } from 'fastify';
 import type { z } from 'zod';
 import type { Context } from '../context.ts';
@@ -5,7 +6,7 @@ import { Json } from '../db/json.ts';
 import { messageOf, Refusal, refusalStatus } from '../refusal.ts';
 import { streamEvents, streamQuery } from './event-stream.ts';
 import { describeApi } from './openapi.ts';
-import type { Caller, Operation } from './operation.ts';
+import type { Caller, Callers, Operation } from './operation.ts';
 import { routeOf } from './transport.ts';
 
 // The largest text, with every character escaped, and an environment beside it.
@@ -13,8 +14,8 @@ const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
 
 export type Authenticate = (token: string, surface: string) => Promise<Caller | undefined>;
 
-export function createServer(context: Context, operations: Record<string, Operation>, authenticate: Authenticate) {
-  const server = fastify({
+export function createServer(): FastifyInstance {
+  return fastify({
     bodyLimit: BODY_LIMIT_BYTES,
     forceCloseConnections: true,
     // zod validates, so fastify need not load compilers of its own.
@@ -25,6 +26,16 @@ export function createServer(context: Context, operations: Record<string, Operat
       } as never,
     },
   });
+}
+
+/** `notFound` may answer what is no route of the API. */
+export function serveApi(
+  server: FastifyInstance,
+  context: Context,
+  operations: Record<string, Operation>,
+  authenticate: Authenticate,
+  notFound?: (request: FastifyRequest, reply: FastifyReply) => unknown,
+): void {
   const callers = new WeakMap<FastifyRequest, Caller>();
 
   /** Runs before the body is read. */
@@ -56,9 +67,11 @@ export function createServer(context: Context, operations: Record<string, Operat
   server.get('/api/events', onlyFor('person'), (request, reply) => {
     const resumed = request.headers['last-event-id'];
     const query = validate(streamQuery, { ...(request.query as object), ...(resumed && { after: resumed }) });
-    void streamEvents(context.store, query, reply.hijack().raw);
+    void streamEvents(context.store, query, reply.hijack().raw, callers.get(request) as Callers['person']);
   });
-  server.setNotFoundHandler(({ method, url }) => {
+  server.setNotFoundHandler((request, reply) => {
+    const { method, url } = request;
+    if (notFound && method === 'GET' && !url.startsWith('/api/')) return notFound(request, reply);
     throw new Refusal(
       'missing',
       `The daemon has no ${method} ${url}. If muxcrew was upgraded, restart it: muxcrew down`,
@@ -68,9 +81,11 @@ export function createServer(context: Context, operations: Record<string, Operat
     const isExpected = error instanceof Refusal || (error.statusCode ?? 500) < 500;
     if (!isExpected) context.log.error({ url: request.url, error: messageOf(error) }, 'request failed');
     const { code, message } = toRefusal(error, isExpected, context.home.log);
-    void reply.status(refusalStatus[code]).send({ code, message });
+    // Too many attempts and too large a body have statuses of their own.
+    void reply
+      .status(error.statusCode === 429 || error.statusCode === 413 ? error.statusCode : refusalStatus[code])
+      .send({ code, message });
   });
-  return server;
 }
 
 function toRefusal(error: Error, isExpected: boolean, logFile: string): Refusal {
@@ -79,7 +94,7 @@ function toRefusal(error: Error, isExpected: boolean, logFile: string): Refusal 
   return new Refusal('internal', `The daemon could not do that (${messageOf(error)}). Try again, or see ${logFile}`);
 }
 
-function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   // A message that ends a sentence is ours, and names its subject itself.

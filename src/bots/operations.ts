@@ -37,7 +37,7 @@ async function statusOf(context: Context, platform: PlatformName): Promise<z.inf
     faults: [fault ?? [], backlog ?? [], gaps].flat(),
     warning,
     invite,
-    isPairing: bots.pairing.isOpen(platform),
+    isPairing: context.pairing.isOpen(platform),
   };
 }
 
@@ -77,9 +77,7 @@ export const botOperations = {
         );
       storeTokens(context.home, platform, tokens);
       if (tokens.length === 0)
-        await context.store.transact(({ db }) =>
-          db.delete(botRecords).where(and(eq(botRecords.platform, platform), eq(botRecords.key, 'outbox'))),
-        );
+        await context.store.transact(({ db }) => db.delete(botRecords).where(eq(botRecords.platform, platform)));
       if (tokens.length === 0) await context.config.write(['bots', platform], undefined);
       await context.bots.settle(context, platform);
       return statusOf(context, platform);
@@ -91,7 +89,7 @@ export const botOperations = {
     caller: 'person',
     input: onePlatform,
     output: z.object({ code: z.string() }),
-    handle: async ({ bots }, { platform }) => ({ code: bots.pairing.offer(platform) }),
+    handle: async ({ pairing }, { platform }) => ({ code: pairing.offer(platform) }),
   }),
 
   'bots.pair': defineOperation({
@@ -99,9 +97,9 @@ export const botOperations = {
     caller: 'person',
     input: onePlatform.extend({ code: z.string().max(100), user: z.string().max(40), channel: z.string().max(40) }),
     output: z.boolean(),
-    async handle({ bots, config, store }, { platform, code, user, channel }) {
+    async handle({ pairing, config, store }, { platform, code, user, channel }) {
       const settings = (await config.read()).bots?.[platform];
-      if (!bots.pairing.redeem(platform, code)) return false;
+      if (!pairing.redeem(platform, code)) return false;
       await config.write(['bots', platform], {
         channel,
         ...settings,

@@ -5,7 +5,7 @@ import type { Orders, PlatformName, Report } from './platforms.ts';
 
 const FIRST_PAUSE_MS = 500;
 /** Discord takes a bot's token away after a thousand logins in a day. */
-const LONGEST_PAUSE_MS = 120_000;
+const LONGEST_PAUSE_MS = 300_000;
 
 /** One platform's bot. Whatever ends it, it is started again, after a longer pause each time. */
 export class BotProcess {

@@ -1,14 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Context, Service } from '../context.ts';
 import type { Environment } from '../process/environment.ts';
-import { Pairing } from './pairing.ts';
 import { PLATFORMS, type PlatformName } from './platforms.ts';
 import { BotProcess } from './process.ts';
 import { tokensOf } from './tokens.ts';
 
 /** Keeps a process for each platform that has its tokens, and none for any other. */
 export class Bots {
-  readonly pairing = new Pairing();
   readonly running = new Map<PlatformName, BotProcess>();
   /** The tokens that the daemon's environment had. */
   readonly fromEnv: Environment;

@@ -1,7 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import type { Input } from '../api/client.ts';
 import { messageOf } from '../refusal.ts';
-import { oneLine, printable } from '../text/printable.ts';
+import { printable } from '../text/printable.ts';
+import { oneLine } from '../text/visible.ts';
 import type { Decision, Session } from './session.ts';
 
 const PASTE_GAP_MS = 30;

@@ -68,7 +68,7 @@ export async function pairBot(session: Session, platform: PlatformName): Promise
     session.call('crew.glance', {}),
   ]);
   session.tell(
-    `To become an approver, send this in that channel within ten minutes:\n\n  ${session.paint.bold(`@muxcrew pair ${code}`)}\n`,
+    `To become an approver, send this in that channel within ten minutes, picking the bot from the list that @ opens:\n\n  ${session.paint.bold(`@muxcrew pair ${code}`)}\n`,
   );
   await statusWhen(session, platform, ({ isPairing }) => !isPairing);
   const isPaired = async () => {

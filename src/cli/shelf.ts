@@ -5,7 +5,8 @@ import { newId } from '../ids.ts';
 import { LONGEST_MESSAGE_BYTES } from '../jobs/limits.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
-import { oneLine, printable } from '../text/printable.ts';
+import { printable } from '../text/printable.ts';
+import { oneLine } from '../text/visible.ts';
 import { editText } from './editor.ts';
 import { addCommand, type Session, withSession } from './session.ts';
 

@@ -11,8 +11,7 @@ export async function printStatus(session: Session, headline?: string): Promise<
     running: daemon !== undefined,
     pid: daemon?.pid ?? null,
     tmuxLabel: home.tmuxLabel,
-    // The API is served on a unix socket only.
-    url: null,
+    url: daemon?.url ?? null,
     socket: home.apiSocket,
     home: home.root,
     version: daemon?.version ?? null,
@@ -21,6 +20,7 @@ export async function printStatus(session: Session, headline?: string): Promise<
     const state = daemon ? `${paint.green('running')} (pid ${daemon.pid}, version ${daemon.version})` : 'not running';
     return [
       headline ?? `The daemon is ${state}.`,
+      ...(status.url ? [paint.dim(`  page  ${status.url} (muxcrew web signs you in)`)] : []),
       paint.dim(`  home  ${home.root}`),
       paint.dim(`  tmux  tmux -L ${home.tmuxLabel}`),
     ].join('\n');

@@ -12,6 +12,9 @@ export const amount = z
   .max(1_000_000, 'the limit is 1,000,000');
 const model = z.string().min(1);
 const names = z.array(z.string().min(1).max(1000)).max(200);
+const address = z
+  .string()
+  .refine((text) => /^https?:/.test(text) && URL.canParse(text), 'give an address that starts with https://');
 const seconds = z.int().min(1).max(86_400);
 
 /** What can differ from project to project. A repository may commit these in `.muxcrew/config.toml`. */
@@ -54,7 +57,7 @@ const botSettings = z
     approvers: z.array(chatId).max(1000),
     viewers: z.array(chatId).max(1000),
     digest: z.string().regex(/^([01]?\d|2[0-3]):[0-5]\d$/, 'give a time of day, like 08:30'),
-    api_url: z.string().regex(/^https?:\/\/\S+$/, 'give an address that starts with https://'),
+    api_url: address,
   })
   .partial();
 export type BotSettings = z.infer<typeof botSettings>;
@@ -85,6 +88,14 @@ export const homeSettings = projectSection
         .strictObject({ engine: z.string().min(1), model, tier: z.enum(TIER_CHOICES), tools: names, role: command })
         .partial(),
     ),
+    web: z
+      .strictObject({
+        host: z.union([z.ipv4(), z.ipv6()], 'give an IP address, like 127.0.0.1'),
+        port: z.int().min(1).max(65_535),
+        url: address.regex(/^https?:\/\/[^/]+\/?$/, 'give it with no path'),
+      })
+      .partial(),
+    notices: z.strictObject({ ntfy: address, webhook: address }).partial(),
     bots: z.strictObject({ slack: botSettings, discord: botSettings }).partial(),
     sources: z.strictObject({ agents: names, skills: names }).partial(),
     projects: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), projectSection),

@@ -8,6 +8,7 @@ import { decisionOperations } from '../decisions/operations.ts';
 import { VERSION } from '../install.ts';
 import { boardOperations } from '../jobs/board.ts';
 import { engineOperations } from '../jobs/engine-operations.ts';
+import { fileOperations } from '../jobs/file-operations.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { jobOperations } from '../jobs/operations.ts';
 import { overviewOperations } from '../jobs/overview-operations.ts';
@@ -34,6 +35,7 @@ import { chatPlanDecision } from '../threads/chat.ts';
 import { threadOperations } from '../threads/operations.ts';
 import { threadQuestion } from '../threads/questions.ts';
 import { toolOperations } from '../tools/operations.ts';
+import { webOperations } from '../web/operations.ts';
 
 /** The whole API. */
 export const operations = {
@@ -76,12 +78,18 @@ export const operations = {
   ...routineOperations,
   ...toolOperations,
   ...botOperations,
+  ...fileOperations,
+  ...webOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
     caller: 'person',
     input: z.strictObject({}),
-    output: z.object({ pid: z.int(), version: z.string() }),
-    handle: async () => ({ pid: process.pid, version: VERSION }),
+    output: z.object({ pid: z.int(), version: z.string(), url: z.string().nullable().describe("The page's") }),
+    handle: async (context) => ({
+      pid: process.pid,
+      version: VERSION,
+      url: (await context.page.standing(context)).localUrl,
+    }),
   }),
 };
 
@@ -93,6 +101,7 @@ type DaemonEvent =
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
   | { type: 'job.edited' }
   | { type: 'job.commented'; author: string; by: string; text: string }
+  | { type: 'device.paired' | 'device.revoked'; deviceId: string }
   | { type: 'library.changed' }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
   | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }

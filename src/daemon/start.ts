@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import { chmodSync, rmSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { Logger } from 'pino';
-import { type Authenticate, createServer } from '../api/server.ts';
+import { type Authenticate, createServer, serveApi } from '../api/server.ts';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { createWorker } from '../async/worker.ts';
 import { Bots } from '../bots/supervisor.ts';
@@ -27,6 +27,7 @@ import { work } from '../jobs/work.ts';
 import { ownCheck, startHandIn } from '../merge/hand-in.ts';
 import { MERGE_CHECK, mergeCheck } from '../merge/land.ts';
 import { startMergeQueue } from '../merge/queue.ts';
+import { Pairing } from '../pairing.ts';
 import { Environments } from '../process/environments.ts';
 import { endFamily } from '../process/family.ts';
 import { startCapKeeper } from '../queue/cap-keeper.ts';
@@ -43,6 +44,8 @@ import { chat } from '../threads/chat.ts';
 import { threadPurpose } from '../threads/purpose.ts';
 import { research } from '../threads/research.ts';
 import { TmuxServer } from '../tmux/server.ts';
+import { Page } from '../web/listener.ts';
+import { startNotices } from '../web/notices.ts';
 import { operations } from './operations.ts';
 
 const DATABASE_PATROL_MS = 1000;
@@ -55,6 +58,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
   // A commit that the last daemon began would race with the one that recovery makes.
   await endFamily({ marker: gitFamily({ home }) });
   const database = await openDatabase(home, process.env.MUXCREW_DATABASE_URL || undefined);
+  const asPerson = createPersonCheck(home);
   const context: Context = {
     home,
     log,
@@ -63,12 +67,20 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     tmux: new TmuxServer(home.tmuxLabel),
     probes: new Probes(),
     gates,
+    page: new Page(operations, asPerson),
+    pairing: new Pairing(),
     bots: new Bots(tokens),
     environments: new Environments(builtInEngines.flatMap((engine) => engine.parentMarkers)),
     inWorktree: createKeyedLock(),
   };
 
-  const server = createServer(context, operations, createAuthenticator(context));
+  const server = createServer();
+  serveApi(
+    server,
+    context,
+    operations,
+    async (token, surface) => (await asPerson(token, surface)) ?? runWithToken(context.store.db, token),
+  );
   const threads = Object.entries({ chat, research, mention, watch, manager }).map(([name, kind]) => [
     name,
     threadPurpose(withReports(kind)),
@@ -93,12 +105,13 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     startMentions(context),
     startScheduler(context),
     startUploadSweeper(context),
+    startNotices(context),
     keepAlive(database, log),
   ];
   rmSync(home.apiSocket, { force: true });
   await server.listen({ path: home.apiSocket });
   chmodSync(home.apiSocket, 0o600);
-  services.push(context.bots.start(context));
+  services.push(context.bots.start(context), context.page.start(context));
 
   return {
     async stop() {
@@ -109,12 +122,12 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
   };
 }
 
-function createAuthenticator({ home, store }: Context): Authenticate {
+function createPersonCheck(home: Home): Authenticate {
   const fingerprint = (token: string) => Buffer.from(digestOf(token));
   const personal = fingerprint(ensurePersonToken(home));
   const name = userInfo().username;
   return async (token, surface) =>
-    timingSafeEqual(fingerprint(token), personal) ? { kind: 'person', name, surface } : runWithToken(store.db, token);
+    timingSafeEqual(fingerprint(token), personal) ? { kind: 'person', name, surface } : undefined;
 }
 
 function keepAlive(database: Database, log: Logger): Service {

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, inArray, lt, max } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, lt, max, notInArray } from 'drizzle-orm';
 import type { Db } from './store.ts';
 import { events } from './tables.ts';
 
@@ -7,6 +7,8 @@ export const PAGE_SIZE = 200;
 export interface EventFilter {
   after: number;
   jobId?: string;
+  /** Types to leave out. */
+  skip?: string[];
 }
 
 interface Stretch {
@@ -18,11 +20,20 @@ interface Stretch {
 }
 
 /** The next page of events, each as one line of JSON. */
-export async function readEvents(db: Db, { after, jobId }: EventFilter): Promise<{ seq: number; json: string }[]> {
+export async function readEvents(
+  db: Db,
+  { after, jobId, skip }: EventFilter,
+): Promise<{ seq: number; json: string }[]> {
   const rows = await db
     .select()
     .from(events)
-    .where(and(gt(events.seq, after), jobId === undefined ? undefined : eq(events.jobId, jobId)))
+    .where(
+      and(
+        gt(events.seq, after),
+        jobId === undefined ? undefined : eq(events.jobId, jobId),
+        skip && notInArray(events.type, skip),
+      ),
+    )
     .orderBy(events.seq)
     .limit(PAGE_SIZE);
   return rows.map(withEnvelope);

@@ -1,4 +1,5 @@
 import { simpleGit } from 'simple-git';
+import { sectionsOf } from '../text/patch.ts';
 import { type Checkout, git, splitNul } from './run.ts';
 
 export interface FileChange {
@@ -41,7 +42,7 @@ export function sizeOf(changes: FileChange[]): DiffSize {
 
 /** Leaves out the hunks of the largest files, until the rest are about this long together. */
 export function abridge(patch: string, longest: number): string {
-  const sections = patch.split(/^(?=diff --git )/m);
+  const sections = sectionsOf(patch);
   const tooLarge = new Set<string>();
   let length = patch.length;
   for (const section of sections.toSorted((a, b) => b.length - a.length)) {

@@ -18,6 +18,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
   return {
     root,
     uniqueName,
+    isUsual: root === usual,
     tmuxLabel: root === usual ? 'muxcrew' : uniqueName,
     sockets,
     apiSocket: join(sockets, 'api.sock'),
@@ -25,6 +26,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     config: join(root, 'config.toml'),
     dashboard: join(root, 'dashboard.json'),
     botTokens: join(root, 'bot-tokens.json'),
+    webPort: join(root, 'web-port'),
     general: join(root, 'general'),
     lock: join(root, 'lock'),
     log: join(root, 'daemon.log'),

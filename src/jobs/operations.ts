@@ -6,6 +6,7 @@ import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import { abridge } from '../git/diff.ts';
 import { requireProject } from '../projects/find.ts';
+import { sectionsOf } from '../text/patch.ts';
 import { SESSION } from '../tmux/server.ts';
 import { COLUMNS } from './columns.ts';
 import { createJob, message, newJob } from './create.ts';
@@ -127,14 +128,20 @@ export const jobOperations = {
     summary: 'Show what a job changes',
     caller: 'person',
     input: oneJob.extend({
+      section: z
+        .string()
+        .max(10_000)
+        .optional()
+        .describe('Only the file whose part of the patch begins with this line'),
       longest: z.int().min(0).optional().describe('Files that would make the patch longer keep only their headers'),
     }),
     output: z.object({
       files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
       patch: z.string(),
     }),
-    async handle(context, { id, longest }) {
+    async handle(context, { id, section, longest }) {
       const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id));
+      if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
       return { files, patch: longest === undefined ? patch : abridge(patch, longest) };
     },
   }),

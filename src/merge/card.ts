@@ -8,13 +8,14 @@ import { runs } from '../runs/tables.ts';
 import { ledger } from '../spend/tables.ts';
 import { spendTotal } from '../spend/totals.ts';
 import { shorten } from '../text/clip.ts';
-import { oneLine } from '../text/printable.ts';
 import { cost, plural } from '../text/quantities.ts';
+import { oneLine } from '../text/visible.ts';
 import { checkTask } from './check.ts';
 import { flagChanges } from './flags.ts';
 
 const LISTED_FILES = 30;
-const SETBACK_HEADING = '\n\nIt cannot land as things are: ';
+const SETBACK_HEADING = 'It cannot land as things are: ';
+const AFTER_SETBACK = /^[\s\S]*?\n\n(?=Commit [\da-f]{12} · )/;
 
 /** The question whether one exact commit may land. */
 export async function mergeCard(
@@ -76,11 +77,11 @@ export function describeConflict({ id, base }: Job, files: string[]): string {
   return `it conflicts with ${base} in ${files.join(', ')}.\nTo have it resolved: muxcrew say ${id} "merge ${base} into your branch and resolve the conflicts"`;
 }
 
-/** The same question, with what stands in the way. */
+/** The same question, with what stands in the way. That comes first, where no surface cuts it off. */
 export function withSetback(asked: Card, reason: string, wasRed: boolean): Card {
-  const [facts = ''] = asked.body.split(SETBACK_HEADING);
+  const facts = asked.body.startsWith(SETBACK_HEADING) ? asked.body.replace(AFTER_SETBACK, '') : asked.body;
   const current = wasRed ? facts.replace(/^Check passed:/m, 'Check passes alone, fails when merged:') : facts;
-  return { ...asked, body: `${current}${SETBACK_HEADING}${reason}` };
+  return { ...asked, body: `${SETBACK_HEADING}${reason.trimEnd()}\n\n${current}` };
 }
 
 function describeFile({ path, added, removed }: FileChange, flag: string | undefined): string {

@@ -1,26 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-
-// Control codes other than tab and newline, and the marks that reorder text on screen.
-const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
-
-/** Text for a terminal, with every control code made visible. For what a person approves, where nothing may hide. */
-export function visible(text: string): string {
-  return text.toWellFormed().replace(UNSAFE, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 0x20 ? String.fromCharCode(0x2400 + code) : `\\u${code.toString(16).padStart(4, '0')}`;
-  });
-}
+import { visible } from './visible.ts';
 
 /** Text for a terminal, without the colours and redraws that programs put in their output. */
 export function printable(text: string): string {
   return visible(stripVTControlCharacters(text).replace(/\r\n?/g, '\n'));
-}
-
-export function oneLine(text: string): string {
-  return visible(
-    text
-      .trim()
-      .replace(/\s*\n\s*/g, ' ⏎ ')
-      .replaceAll('\t', ' '),
-  );
 }

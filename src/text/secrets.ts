@@ -1,18 +1,29 @@
-/** What secretlint has no rule for. The first is a value of letters and digits under a name that says what it is. */
+const NAME = String.raw`(?:password|passwd|secret|token|(?:api|access|private)[_ -]?key)\w{0,30}["']?`;
+/** It holds nothing with which a shell goes on to something else, and begins like no path, option or variable. */
+const VALUE = String.raw`((?![/.~$-])[^\s"'\x60;&|<>(){}\\,]{8,200})(?![\w(])`;
+
+/** What secretlint has no rule for. Each captures just the secret. */
 const PATTERNS = [
-  /(?:password|passwd|secret|token|api[_ -]?key|access[_ -]?key)["']?\s{0,9}(?:[:=]|\bis\b)\s{0,9}["'`]?(?=[\w+/=!@#%^*.-]{0,200}\d)(?=[\w+/=!@#%^*.-]{0,200}[a-z])([\w+/=!@#%^*.-]{8,})/dgi,
+  // In quotes, or as a variable is set, any value counts. Elsewhere it may be code, unless it mixes letters and digits.
+  new RegExp(`${NAME}(?: {0,9}[:=] {0,9}["']|=)${VALUE}`, 'dgi'),
+  new RegExp(String.raw`${NAME}(?: {1,9}(?:=|is)|:) {1,9}(?=\S{0,200}\d)(?=\S{0,200}[a-z])${VALUE}`, 'dgi'),
   /\bBearer ([\w.~+/=-]{20,})/dg,
   /(?<![\w-])(AKIA[A-Z\d]{16}|sk-[\w-]{20,}|[sr]k_live_\w{16,}|AIza[\w-]{35}|x(?:ox[abprs]|app)-[\w-]{10,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*|[\w-]{24,26}\.[\w-]{6}\.[\w-]{27,38})/dg,
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]*)/dg,
 ];
-/** Only such runs are hidden, so that no part of a command can hide inside what looks like a key. */
+const PRIVATE_KEY = /BEGIN [A-Z ]{0,20}PRIVATE KEY(?:(?!END |BEGIN )[\s\S]){0,20000}/g;
+const KEY_LINE = /[A-Za-z\d+/=]{32,}|(?<=^[-+ ]?)[A-Za-z\d+/=]{12,}$/gm;
+/** Of a wider find only such runs are hidden, so that no command can hide inside what looks like a key. */
 const SECRET_PART = /[\w+=][\w+=-]{5,}/g;
 
 type Range = readonly [start: number, end: number];
 
 /** The quick half of `findSecrets`, for where there is no time to load the rest. */
 export function findPlainSecrets(text: string): Range[] {
-  return PATTERNS.flatMap((pattern) => Array.from(text.matchAll(pattern), ({ indices }) => indices?.[1] as Range));
+  const keys = Array.from(text.matchAll(PRIVATE_KEY), (key) => partsOf(key[0], key.index, KEY_LINE));
+  return [
+    ...keys.flat(),
+    ...PATTERNS.flatMap((pattern) => Array.from(text.matchAll(pattern), ({ indices }) => indices?.[1] as Range)),
+  ];
 }
 
 /** Where a text holds what looks like a credential, in order. */
@@ -30,16 +41,22 @@ export async function findSecrets(content: string): Promise<Range[]> {
     source: { content, filePath: 'text.md', ext: '.md', contentType: 'text' },
     options: { config: { rules: used } },
   });
-  return [...findPlainSecrets(content), ...messages.map(({ range }) => range)].sort((a, b) => a[0] - b[0]);
+  const linted = messages.flatMap(({ range: [start, end] }) => {
+    const found = content.slice(start, end);
+    return partsOf(found, start, /[\s;|]/.test(found) ? KEY_LINE : SECRET_PART);
+  });
+  return [...findPlainSecrets(content), ...linted].sort((a, b) => a[0] - b[0]);
 }
 
 export async function maskSecrets(text: string): Promise<string> {
   let [masked, at] = ['', 0];
   for (const [start, end] of await findSecrets(text)) {
-    if (end <= at) continue;
-    const from = Math.max(start, at);
-    masked += text.slice(at, from) + text.slice(from, end).replace(SECRET_PART, '••••');
-    at = end;
+    if (start >= at) masked += `${text.slice(at, start)}••••`;
+    at = Math.max(at, end);
   }
   return masked + text.slice(at);
+}
+
+function partsOf(text: string, offset: number, part: RegExp): Range[] {
+  return Array.from(text.matchAll(part), ({ 0: { length }, index }) => [offset + index, offset + index + length]);
 }

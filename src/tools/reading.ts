@@ -13,6 +13,7 @@ import { GENERAL } from '../projects/general.ts';
 import { projects } from '../projects/tables.ts';
 import { GROUPINGS } from '../spend/groupings.ts';
 import { clipMiddle } from '../text/clip.ts';
+import { sectionsOf } from '../text/patch.ts';
 import { PERIODS } from '../time/periods.ts';
 import { asReference, defineTool, jobFor } from './define.ts';
 
@@ -97,9 +98,7 @@ export const readingTools = {
     async handle(context, { id, path }, actor) {
       const job = await jobFor(context, actor, id);
       const { files, patch } = await diffOfJob(context, job);
-      const sections = patch
-        .split(/^(?=diff --git )/m)
-        .filter((section) => !path || section.split('\n', 1)[0]?.includes(`/${path}`));
+      const sections = sectionsOf(patch).filter((section) => !path || section.split('\n', 1)[0]?.includes(`/${path}`));
       const list = files.map((file) => `${file.path} +${file.added ?? 0} -${file.removed ?? 0}`).join('\n');
       return asReference('diff', job.id, `${list || 'No file is changed.'}\n\n${sections.join('')}`);
     },

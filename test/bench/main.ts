@@ -6,6 +6,7 @@ import { benchBot } from './bots.ts';
 import { benchDashboard } from './dashboard.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
+import { benchPage } from './page.ts';
 import { benchSpend } from './spend.ts';
 import { benchStart } from './start.ts';
 import { benchIngest, benchLatency } from './streams.ts';
@@ -18,6 +19,7 @@ const BENCHMARKS = {
   idle: benchIdle,
   spend: benchSpend,
   dashboard: benchDashboard,
+  page: benchPage,
   slack: benchBot('slack'),
   discord: benchBot('discord'),
 };

@@ -143,6 +143,22 @@ export function suite(platform) {
     await project.json(['cancel', job.id]);
   });
 
+  test('a long title hides nothing of a question, and discarding takes a yes', async () => {
+    const text = `${'It may be a backup or not. '.repeat(3)}Should I drop the orders table?`;
+    const job = await project.run(
+      [{ ask: { text, options: [{ label: 'No' }], multiple: false } }, { write: 'd.txt', content: '' }],
+      ['--title', 'A long title '.repeat(20)],
+    );
+    const question = await bot.card(await box.decision(job, 'question'));
+    expect(question.text).toContain(text);
+    await chat.click(question, 'No');
+    const merge = await bot.card(await box.decision(job, 'merge'));
+    await fillIn(merge, 'Discard', 'hm');
+    await whispered('no yes');
+    await fillIn(merge, 'Discard', 'Yes');
+    await box.reach(job, 'cancelled');
+  });
+
   test('a huge, hostile command pings nobody, stays in its block, hides its secret, and is there whole', async () => {
     const secret = `ghp_${'a1B2'.repeat(9)}`;
     const command = `echo '\`\`\`\` @everyone <!channel> [bank](https://example.com) ${secret}' ${'x`y '.repeat(2500)}end`;
@@ -164,7 +180,7 @@ export function suite(platform) {
     chat.archive(card.thread);
     await chat.click(card, 'Allow');
     const unreadable = await bot.post('cannot be approved here');
-    expect(unreadable.buttons.map(({ label }) => label)).toEqual(['Deny']);
+    expect(unreadable.buttons.map(({ label }) => label)).toEqual(['Deny', 'Deny with a note']);
     await project.json(['cancel', job.id]);
     await bot.post(/No longer open/, ({ id }) => id === unreadable.id);
     expect(JSON.stringify(chat.posts())).not.toContain(secret);
@@ -218,8 +234,8 @@ export function suite(platform) {
   test('a direct message is one chat that goes on; the slash command runs a job in the channel of its project', async () => {
     for (const answer of ['First answer.', 'Second answer.']) {
       chat.say(project.message([{ say: answer }]), { isDirect: true });
-      await bot.post(answer);
     }
+    await bot.post('Second answer.');
     expect(await box.api.call('threads.list', { folder: project.path })).toHaveLength(2);
 
     const other = await Project.create(box, {}, { path: `${box.path()}.other` });

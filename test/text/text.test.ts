@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { clipMiddle, shorten } from '../../src/text/clip.ts';
 import { createLineSplitter } from '../../src/text/lines.ts';
-import { oneLine, printable, visible } from '../../src/text/printable.ts';
+import { printable } from '../../src/text/printable.ts';
+import { oneLine, visible } from '../../src/text/visible.ts';
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const anyText = fc.string({ unit: 'binary' });

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import type { Environment } from '../../../src/process/environment.ts';
 import { errorCode, Refusal } from '../../../src/refusal.ts';
 import { shorten } from '../../../src/text/clip.ts';
-import { oneLine } from '../../../src/text/printable.ts';
+import { oneLine } from '../../../src/text/visible.ts';
 
 /** The text is an argument of its own, and never part of a script. */
 export async function showDesktopNotice(text: string, env: Environment): Promise<void> {

@@ -1,22 +1,14 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { printable } from '../../../src/text/printable.ts';
+import { isRisky } from '../../../src/text/risky-markdown.ts';
 import { diffLines } from './diff.ts';
 import { rule, table } from './layout.ts';
 import { type Line, type Style, span, widthOf } from './line.ts';
 import { hang, paragraphs, wrap } from './wrap.ts';
 
-/** The parser's time grows with the square of a paragraph's length, and its depth with each nested mark. */
-const LONGEST_PARAGRAPH = 4000;
-const TOO_NESTED = /^[\s>*+\d.)-]{60}(?<![\s-]{50})/m;
-
 export function markdown(source: string, width: number): Line[] {
   const text = printable(source).trim();
-  const isRisky = TOO_NESTED.test(text) || text.split(/\n(?:\s*\n|(?= *(?:[-*|]|\d+\.) ))/).some(isCostly);
-  return isRisky ? paragraphs(text, width) : blocks(Lexer.lex(text), width);
-}
-
-function isCostly(paragraph: string): boolean {
-  return paragraph.length > LONGEST_PARAGRAPH;
+  return isRisky(text) ? paragraphs(text, width) : blocks(Lexer.lex(text), width);
 }
 
 function blocks(tokens: Token[], width: number, isTight = false): Line[] {

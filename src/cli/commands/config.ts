@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { isInside } from '../../home/inside.ts';
-import { visible } from '../../text/printable.ts';
+import { visible } from '../../text/visible.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 interface Options {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { colourDiff } from '../../../panes/transcript.ts';
-import { oneLine, visible } from '../../text/printable.ts';
+import { oneLine, visible } from '../../text/visible.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {

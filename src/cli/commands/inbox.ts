@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { oneLine } from '../../text/printable.ts';
 import { duration } from '../../text/quantities.ts';
+import { oneLine } from '../../text/visible.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { renderDecision } from '../views/decision.ts';
 

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { Input, Output } from '../../api/client.ts';
 import { Refusal } from '../../refusal.ts';
-import { printable, visible } from '../../text/printable.ts';
+import { printable } from '../../text/printable.ts';
+import { visible } from '../../text/visible.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {

@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Output } from '../../api/client.ts';
 import { Refusal } from '../../refusal.ts';
-import { oneLine } from '../../text/printable.ts';
 import { plural } from '../../text/quantities.ts';
+import { oneLine } from '../../text/visible.ts';
 import { askLine } from '../ask.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 

@@ -4,7 +4,8 @@ import { describeDeeds, describeRoutine, timeIn } from '../../../panes/phrases.t
 import type { Input, Output } from '../../api/client.ts';
 import { ROUTINE_KINDS } from '../../routines/kinds.ts';
 import { indent } from '../../text/clip.ts';
-import { oneLine, printable } from '../../text/printable.ts';
+import { printable } from '../../text/printable.ts';
+import { oneLine } from '../../text/visible.ts';
 import { addEngineOptions } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderTable } from '../views/table.ts';

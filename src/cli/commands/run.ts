@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { describeTier } from '../../../panes/phrases.ts';
 import type { Input } from '../../api/client.ts';
-import { oneLine } from '../../text/printable.ts';
+import { oneLine } from '../../text/visible.ts';
 import { addAgentOptions, addPersonaOptions, attachOption, priorityOption } from '../job-options.ts';
 import { addCommand, type Job, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';

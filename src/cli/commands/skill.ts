@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { describeInstall } from '../../../panes/phrases.ts';
-import { oneLine, printable } from '../../text/printable.ts';
+import { printable } from '../../text/printable.ts';
+import { oneLine } from '../../text/visible.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { addWritingCommands, warnOfFaults } from '../shelf.ts';
 import { renderTable } from '../views/table.ts';

@@ -1,6 +1,6 @@
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { GROUPINGS, type Grouping } from '../../spend/groupings.ts';
-import { visible } from '../../text/printable.ts';
+import { visible } from '../../text/visible.ts';
 import { dayOf, midnight } from '../../time/periods.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { type Report, renderSpend } from '../views/spend.ts';

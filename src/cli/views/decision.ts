@@ -1,7 +1,7 @@
 import { renderCard } from '../../../panes/transcript.ts';
 import { describeAnswer, gistOf } from '../../decisions/card.ts';
 import type { Palette } from '../../text/palette.ts';
-import { oneLine } from '../../text/printable.ts';
+import { oneLine } from '../../text/visible.ts';
 import type { Decision } from '../session.ts';
 
 /** An open decision, whole, with the commands that answer it. */

@@ -4,8 +4,9 @@ import { ENDED_STATES } from '../../jobs/states.ts';
 import { describeStanding, isNear, isReached } from '../../spend/standing.ts';
 import { indent, shorten } from '../../text/clip.ts';
 import type { Palette } from '../../text/palette.ts';
-import { oneLine, printable } from '../../text/printable.ts';
+import { printable } from '../../text/printable.ts';
 import { cost, duration } from '../../text/quantities.ts';
+import { oneLine } from '../../text/visible.ts';
 import type { Job } from '../session.ts';
 import { renderDecision } from './decision.ts';
 

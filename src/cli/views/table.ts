@@ -1,4 +1,4 @@
-import { oneLine } from '../../text/printable.ts';
+import { oneLine } from '../../text/visible.ts';
 
 type Painter = (text: string) => string;
 

@@ -1,4 +1,5 @@
 import { parsePatch, type StructuredPatch } from 'diff';
+import { sectionsOf } from '../../../../src/text/patch.ts';
 import { styleOfDiffLine } from '../../text/diff.ts';
 import { heading } from '../../text/layout.ts';
 import { gap, type Line, type Style, span } from '../../text/line.ts';
@@ -25,7 +26,7 @@ const GUTTER = 5;
 export function readPatch(patch: string): { files: PatchedFile[]; rows: Row[] } {
   const files: PatchedFile[] = [];
   const rows: Row[] = [];
-  for (const section of patch ? patch.split(/^(?=diff --git )/m) : []) {
+  for (const section of sectionsOf(patch)) {
     const [parsed] = parsePatch(section);
     if (!parsed) continue;
     const file = { name: nameOf(parsed), added: 0, removed: 0, row: rows.length };

@@ -1,11 +1,11 @@
 import type { Output } from '../../../../src/api/client.ts';
+import type { Key } from '../../../setting-keys.ts';
+import { BOT_KEYS, settingAt } from '../../../setting-keys.ts';
 import { pickValue } from '../../dialogs/picker.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import { drawStatus, type Engine } from '../../parts/engines.ts';
 import { type Span, span } from '../../text/line.ts';
 import type { Ui } from '../../ui.ts';
-import type { Key } from './keys.ts';
-import { BOT_KEYS } from './keys.ts';
 
 export interface Row {
   name: string;
@@ -22,13 +22,14 @@ export function keyRow(
   config: Record<string, unknown>,
   folder?: string,
 ): Row {
-  const text = String(config[key] ?? '');
+  const value = settingAt(config, key);
+  const text = Array.isArray(value) ? JSON.stringify(value) : String(value ?? '');
   const save = (value: string | null) => ui.call('config.set', { key, value, folder });
   const choose = (value: string) =>
     widens && value === 'true' ? confirm(ui, `Turn on ${key}?`, help, () => save(value)) : save(value);
   return {
     name: key,
-    value: config[key] === null ? span(unset, 'faint') : span(text || 'none'),
+    value: value === null ? span(unset, 'faint') : span(text || 'none'),
     help,
     change: () =>
       choices
@@ -85,14 +86,9 @@ export function botRows(
     help: faults[0] ?? warning ?? (state === 'off' ? setup : 'Enter makes a code that adds an approver.'),
     change: () => (state === 'connected' ? pair() : ui.fail(faults[0] ?? setup)),
   };
-  const own = (config.bots as Record<string, Record<string, unknown>> | null)?.[platform] ?? {};
-  const rows = BOT_KEYS.map((one) => {
-    const key = `bots.${platform}.${one.key}`;
-    const value = own[one.key] ?? null;
-    return {
-      ...keyRow(ui, { ...one, key }, { [key]: Array.isArray(value) ? JSON.stringify(value) : value }),
-      name: `  ${one.key}`,
-    };
-  });
+  const rows = BOT_KEYS.map((one) => ({
+    ...keyRow(ui, { ...one, key: `bots.${platform}.${one.key}` }, config),
+    name: `  ${one.key}`,
+  }));
   return state === 'off' ? [head] : [head, ...rows];
 }

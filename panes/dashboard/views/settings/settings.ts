@@ -1,4 +1,5 @@
 import type { StreamedEvent } from '../../../../src/daemon/operations.ts';
+import { CAP_KEYS, DEFAULT_KEYS, type Key, NOTICE_KEYS, PROJECT_KEYS, TIER_KEY } from '../../../setting-keys.ts';
 import { drawTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';
@@ -8,10 +9,10 @@ import { box, fill, inside, notice, rule } from '../../text/layout.ts';
 import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { paragraphs } from '../../text/wrap.ts';
 import type { Action, Ui, View } from '../../ui.ts';
-import { CAP_KEYS, DEFAULT_KEYS, type Key, LOOK_KEYS, PROJECT_KEYS, TIER_KEY } from './keys.ts';
+import { LOOK_KEYS } from './looks.ts';
 import { botRows, engineRow, keyRow, type Row, tierRow } from './rows.ts';
 
-const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'bots', 'looks'] as const;
+const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'phone', 'bots', 'looks'] as const;
 type Section = (typeof SECTIONS)[number];
 
 const NAME_WIDTH = 24;
@@ -91,6 +92,6 @@ export class SettingsView implements View {
       return [...of(DEFAULT_KEYS), ...(enginesOf(ui).get() ?? []).map((engine) => engineRow(ui, engine))];
     if (section === 'bots') return (this.bots.get() ?? []).flatMap((status) => botRows(ui, status, config));
     if (section === 'tiers') return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier))];
-    return of({ caps: CAP_KEYS, project: PROJECT_KEYS, looks: LOOK_KEYS }[section]);
+    return of({ caps: CAP_KEYS, project: PROJECT_KEYS, phone: NOTICE_KEYS, looks: LOOK_KEYS }[section]);
   }
 }

@@ -1,4 +1,4 @@
-import { newId } from '../ids.ts';
+import { newId } from './ids.ts';
 
 const LIFETIME_MS = 10 * 60_000;
 const MOST_GUESSES = 5;

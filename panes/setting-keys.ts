@@ -1,7 +1,6 @@
-import { ALERTS, THEMES } from '../../../../src/config/looks.ts';
-import { TIER_CHOICES } from '../../../../src/engines/tiers.ts';
-import { MODES } from '../../../../src/policy/types.ts';
-import { PERIODS } from '../../../../src/time/periods.ts';
+import { TIER_CHOICES } from '../src/engines/tiers.ts';
+import { MODES } from '../src/policy/types.ts';
+import { PERIODS } from '../src/time/periods.ts';
 
 /** A key of the config file, as the settings offer it. */
 export interface Key {
@@ -82,18 +81,29 @@ export const PROJECT_KEYS: Key[] = [
   PROJECT_BUDGET,
 ];
 
-export const LOOK_KEYS: Key[] = [
-  {
-    key: 'theme',
-    choices: THEMES,
-    help: 'The colours. terminal uses those of your terminal, dark or light. NO_COLOR overrides it.',
-  },
-  { key: 'alert', choices: ALERTS, help: 'How the dashboard calls you when a decision opens or a job fails.' },
-];
-
 export const BOT_KEYS: Key[] = [
   { key: 'channel', unset: 'none', help: 'The id of the channel for projects that have none of their own.' },
   { key: 'approvers', unset: 'nobody', help: 'The ids of the people who may act, like ["U123", "U456"].' },
   { key: 'viewers', unset: 'nobody', help: 'The ids of the people who may only look.' },
   { key: 'digest', unset: 'none', help: 'The time of a daily digest, like 08:30.' },
 ];
+
+export const NOTICE_KEYS: Key[] = [
+  {
+    key: 'web.url',
+    unset: 'this machine only',
+    help: 'The address at which your phone reaches the page, such as that of Tailscale or a TLS proxy.',
+  },
+  {
+    key: 'notices.ntfy',
+    unset: 'none',
+    help: "An ntfy topic's address. It is told whenever something needs you, with a link.",
+  },
+  { key: 'notices.webhook', unset: 'none', help: 'An address that is sent the same as JSON.' },
+];
+
+export function settingAt(config: Record<string, unknown>, key: string): unknown {
+  return key
+    .split('.')
+    .reduce<unknown>((table, name) => (table as Record<string, unknown> | null)?.[name] ?? null, config);
+}

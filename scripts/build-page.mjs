@@ -1,0 +1,24 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { build } from 'vite';
+
+/** Everything that the page loads is in `outDir`, and its scripts and styles are there gzipped too. */
+export async function buildPage(root, outDir) {
+  await build({
+    configFile: false,
+    root: join(root, 'src/web/page'),
+    logLevel: 'warn',
+    // The page's policy allows no data: addresses.
+    build: {
+      outDir,
+      emptyOutDir: true,
+      assetsInlineLimit: 0,
+      modulePreload: { polyfill: false },
+      reportCompressedSize: false,
+    },
+  });
+  const assets = join(outDir, 'assets');
+  for (const name of readdirSync(assets))
+    writeFileSync(join(assets, `${name}.gz`), gzipSync(readFileSync(join(assets, name)), { level: 9 }));
+}

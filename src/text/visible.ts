@@ -1,0 +1,19 @@
+// Control codes other than tab and newline, and the marks that reorder text on screen.
+const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text for a terminal, with every control code made visible. For what a person approves, where nothing may hide. */
+export function visible(text: string): string {
+  return text.toWellFormed().replace(UNSAFE, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x20 ? String.fromCharCode(0x2400 + code) : `\\u${code.toString(16).padStart(4, '0')}`;
+  });
+}
+
+export function oneLine(text: string): string {
+  return visible(
+    text
+      .trim()
+      .replace(/\s*\n\s*/g, ' ⏎ ')
+      .replaceAll('\t', ' '),
+  );
+}

@@ -1,0 +1,94 @@
+import { type ReactNode, useState } from 'react';
+import { Fault } from './basics.tsx';
+
+/** Runs one thing at a time, and keeps why the last was refused. */
+export function useAction() {
+  const [state, setState] = useState<{ isBusy?: boolean; fault?: string }>({});
+  async function run(task: () => unknown): Promise<void> {
+    if (state.isBusy) return;
+    setState({ isBusy: true });
+    try {
+      await task();
+      setState({});
+    } catch (error) {
+      setState({ fault: (error as Error).message });
+    }
+  }
+  return { ...state, run };
+}
+
+interface ActionProps {
+  run(): unknown;
+  /** Asked first. */
+  question?: string;
+  look?: 'primary' | 'danger';
+  label?: string;
+  children: ReactNode;
+}
+
+export function Action({ run, question, look, label, children }: ActionProps) {
+  const action = useAction();
+  return (
+    <>
+      <button
+        type="button"
+        className={look}
+        aria-label={label}
+        aria-disabled={action.isBusy}
+        onClick={() => (!question || confirm(question)) && action.run(run)}
+      >
+        {children}
+      </button>
+      <Fault>{action.fault}</Fault>
+    </>
+  );
+}
+
+export type Fields = Record<string, string | undefined>;
+
+/** What is typed stays if it is refused. A field that is empty is undefined. */
+export function Form({
+  submit,
+  label,
+  clears,
+  children,
+}: {
+  submit(fields: Fields): unknown;
+  label: string;
+  clears?: boolean;
+  children: ReactNode;
+}) {
+  const action = useAction();
+  const [isDone, setIsDone] = useState(false);
+  async function send(form: HTMLFormElement): Promise<void> {
+    await submit(
+      Object.fromEntries(
+        [...new FormData(form)].map(([name, value]) => [name, String(value).replaceAll('\r\n', '\n') || undefined]),
+      ),
+    );
+    if (clears) form.reset();
+    else setIsDone(true);
+  }
+  return (
+    <form
+      onInput={() => setIsDone(false)}
+      onKeyDown={({ key, metaKey, ctrlKey, currentTarget }) =>
+        key === 'Enter' && (metaKey || ctrlKey) && currentTarget.requestSubmit()
+      }
+      onSubmit={(event) => {
+        event.preventDefault();
+        const form = event.currentTarget;
+        void action.run(() => send(form));
+      }}
+    >
+      {children}
+      <div className="row">
+        <button type="submit" className="primary" aria-disabled={action.isBusy}>
+          {label}
+        </button>
+        <output className="faint">{isDone && !action.fault && 'Done.'}</output>
+      </div>
+      <Fault>{action.fault}</Fault>
+    </form>
+  );
+}

@@ -1,0 +1,103 @@
+import type { ComponentProps } from 'react';
+import { TIER_CHOICES } from '../../../engines/tiers.ts';
+import { nameOf, useParameter } from '../data/address.ts';
+import { never, ofType, useLive } from '../data/live.ts';
+
+export function Text({ label, ...rest }: { label: string } & ComponentProps<'input'>) {
+  return (
+    <label>
+      {label}
+      <input autoCapitalize="off" autoComplete="off" {...rest} />
+    </label>
+  );
+}
+
+export function Area({ label, ...rest }: { label: string } & ComponentProps<'textarea'>) {
+  return (
+    <label>
+      {label}
+      <textarea rows={4} {...rest} />
+    </label>
+  );
+}
+
+export function Tick({ label, ...rest }: { label: string } & ComponentProps<'input'>) {
+  return (
+    <label className="tick">
+      <input type="checkbox" {...rest} />
+      {label}
+    </label>
+  );
+}
+
+/** `none` is what the empty choice is called, if there is one. */
+export function Choice({
+  label,
+  options,
+  none,
+  show = String,
+  ...rest
+}: {
+  label: string;
+  options: readonly string[];
+  none?: string;
+  show?: (option: string) => string;
+} & ComponentProps<'select'>) {
+  return (
+    <label>
+      {label}
+      <select {...rest}>
+        {none && <option value="">{none}</option>}
+        {options.map((option) => (
+          <option key={option} value={option}>
+            {show(option)}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+/** Who does a job, a thread or a routine. */
+export function WhoFields({
+  folder,
+  now = {},
+}: {
+  folder: string | undefined;
+  now?: { engine?: string; tier?: string; agent?: string };
+}) {
+  const engines = useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
+  const agents = useLive('agents.list', { folder }, ofType(/^library/)).value?.items.map(({ name }) => name) ?? [];
+  const withOwn = (own: string | undefined, all: string[]) => [...new Set([own ?? [], all].flat())];
+  return (
+    <>
+      <Choice
+        label="Engine"
+        name="engine"
+        none="default"
+        defaultValue={now.engine}
+        options={withOwn(now.engine, engines)}
+      />
+      <Choice label="Tier" name="tier" none="default" defaultValue={now.tier} options={TIER_CHOICES} />
+      <Choice label="Agent" name="agent" none="none" defaultValue={now.agent} options={withOwn(now.agent, agents)} />
+    </>
+  );
+}
+
+/** The project in the address, and a picker for it. With no `none`, it is the first project until one is chosen. */
+export function useProject(none?: string) {
+  const [chosen, choose] = useParameter('project');
+  const paths = useLive('projects.list', {}, ofType(/^project/)).value?.map(({ path }) => path);
+  const folder = chosen ?? (none ? undefined : paths?.[0]);
+  const picker = (
+    <Choice
+      label="Project"
+      none={none}
+      options={paths ?? []}
+      show={nameOf}
+      value={folder ?? ''}
+      onChange={({ target }) => choose(target.value)}
+    />
+  );
+  return { folder, picker, paths };
+}

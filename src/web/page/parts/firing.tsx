@@ -1,0 +1,38 @@
+import { Link } from 'wouter';
+import { describeDeeds } from '../../../../panes/phrases.ts';
+import type { Output } from '../data/api.ts';
+import { Ago, Badge } from './basics.tsx';
+import { Markdown } from './markdown.tsx';
+
+/** What a routine said that time, or why it did not run. */
+export function Firing({ firing, name, href }: { firing: Output<'routines.run'>; name?: string; href?: string }) {
+  const { dueAt, outcome, reason, report, jobId } = firing;
+  const deeds = describeDeeds(firing);
+  return (
+    <article className="card">
+      <div className="spread">
+        <span>
+          {href && (
+            <Link href={href}>
+              <strong>{name}</strong>
+            </Link>
+          )}{' '}
+          <span className="faint">
+            <Ago moment={dueAt} />
+          </span>
+        </span>
+        <Badge>{outcome}</Badge>
+      </div>
+      {reason && <p className="plain faint">{reason}</p>}
+      {report && <Markdown text={report} />}
+      {deeds.length > 0 && (
+        <ul className="faint">
+          {[...new Set(deeds)].map((deed) => (
+            <li key={deed}>{deed}</li>
+          ))}
+        </ul>
+      )}
+      {jobId && <Link href={`/jobs/${jobId}`}>Open its run</Link>}
+    </article>
+  );
+}

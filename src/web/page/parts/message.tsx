@@ -1,0 +1,97 @@
+import { type ReactNode, useState } from 'react';
+import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../attachments/limits.ts';
+import { call } from '../data/api.ts';
+import { type Fields, Form } from './actions.tsx';
+import { Area } from './fields.tsx';
+
+const EXTENSIONS = Object.keys(MEDIA_TYPES)
+  .map((extension) => `.${extension}`)
+  .join();
+
+interface Props {
+  /** Names its draft, which outlasts the view and a reload. */
+  purpose: string;
+  label: string;
+  button: string;
+  takesFiles?: boolean;
+  send(message: { text: string; attach: string[] }, fields: Fields): unknown;
+  children?: ReactNode;
+}
+
+/** A text for an agent, with files that are picked, pasted or dropped. */
+export function MessageForm({ purpose, label, button, takesFiles = true, send, children }: Props) {
+  const key = `draft ${purpose}`;
+  const [text, setText] = useState(() => localStorage.getItem(key) ?? '');
+  const [files, setFiles] = useState<{ file: File; id: number }[]>([]);
+  const write = (typed: string) => {
+    setText(typed);
+    if (typed && typed.length < 100_000) localStorage.setItem(key, typed);
+    else localStorage.removeItem(key);
+  };
+  function add(more: FileList | null, event?: { preventDefault(): void }): void {
+    if (!takesFiles || !more?.length) return;
+    event?.preventDefault();
+    setFiles([...files, ...Array.from(more, (file) => ({ file, id: Math.random() }))]);
+  }
+  async function submit(fields: Fields): Promise<void> {
+    await send({ text, attach: await Promise.all(files.map(({ file }) => upload(file))) }, fields);
+    write('');
+    setFiles([]);
+  }
+
+  return (
+    <Form submit={submit} label={button} clears>
+      <Area
+        label={label}
+        required
+        value={text}
+        onChange={({ target }) => write(target.value)}
+        onPaste={(event) => add(event.clipboardData.files, event)}
+        onDrop={(event) => add(event.dataTransfer.files, event)}
+      />
+      {takesFiles && (
+        <div className="row">
+          <label className="button">
+            Attach files
+            <input
+              className="unseen"
+              type="file"
+              multiple
+              accept={EXTENSIONS}
+              onChange={({ target }) => {
+                add(target.files);
+                target.value = '';
+              }}
+            />
+          </label>
+          {files.map(({ file, id }) => (
+            <button
+              key={id}
+              type="button"
+              aria-label={`Remove ${file.name}`}
+              onClick={() => setFiles(files.filter((one) => one.id !== id))}
+            >
+              {file.name} ✕
+            </button>
+          ))}
+        </div>
+      )}
+      {children && <div className="options">{children}</div>}
+    </Form>
+  );
+}
+
+async function upload(file: File): Promise<string> {
+  if (file.size > LARGEST_ATTACHMENT_BYTES)
+    throw new Error(`${file.name} is over the limit of 10 MB. Make it smaller.`);
+  const address = await new Promise<string>((resolve, reject) => {
+    const reader = Object.assign(new FileReader(), {
+      onload: () => resolve(String(reader.result)),
+      onerror: () => reject(reader.error),
+    });
+    reader.readAsDataURL(file);
+  });
+  return (
+    await call('attachments.upload', { name: file.name.slice(-100), base64: address.slice(address.indexOf(',') + 1) })
+  ).path;
+}

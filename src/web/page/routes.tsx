@@ -1,0 +1,103 @@
+import { Link, Route, Switch } from 'wouter';
+import { Empty, Row, View } from './parts/basics.tsx';
+import { later } from './parts/later.tsx';
+import { CheckIn } from './views/check-in.tsx';
+
+/** The first four are always in reach of a thumb. A new view needs a row here and a route below. */
+export const PLACES = [
+  { name: 'Check-in', href: '/' },
+  { name: 'Inbox', href: '/inbox' },
+  { name: 'Board', href: '/board' },
+  { name: 'Chat', href: '/chat' },
+  { name: 'Routines', href: '/routines' },
+  { name: 'Research', href: '/research' },
+  { name: 'Agents', href: '/agents' },
+  { name: 'Files', href: '/files' },
+  { name: 'Spend', href: '/spend' },
+  { name: 'Settings', href: '/settings' },
+];
+export const IN_REACH = 4;
+
+// The check-in loads nothing but itself.
+const Inbox = later(async () => (await import('./views/inbox.tsx')).Inbox);
+const OneDecision = later(async () => (await import('./views/inbox.tsx')).OneDecision);
+const Board = later(async () => (await import('./views/board.tsx')).Board);
+const NewJob = later(async () => (await import('./views/new-job.tsx')).NewJob);
+const JobView = later(async () => (await import('./views/job/job.tsx')).JobView);
+const Files = later(async () => (await import('./views/files/files.tsx')).Files);
+const Routines = later(async () => (await import('./views/routines.tsx')).Routines);
+const NewRoutine = later(async () => (await import('./views/routines.tsx')).NewRoutine);
+const OneRoutine = later(async () => (await import('./views/routines.tsx')).OneRoutine);
+const Threads = later(async () => (await import('./views/threads.tsx')).Threads);
+const Library = later(async () => (await import('./views/library.tsx')).Library);
+const Entry = later(async () => (await import('./views/library.tsx')).Entry);
+const Spend = later(async () => (await import('./views/spend/spend.tsx')).Spend);
+const Settings = later(async () => (await import('./views/settings.tsx')).Settings);
+
+export function Routes() {
+  return (
+    <Switch>
+      <Route path="/">
+        <CheckIn />
+      </Route>
+      <Route path="/inbox">
+        <Inbox />
+      </Route>
+      <Route path="/inbox/:id">{({ id }) => <OneDecision key={id} id={id} />}</Route>
+      <Route path="/board">
+        <Board />
+      </Route>
+      <Route path="/new">
+        <NewJob />
+      </Route>
+      <Route path="/jobs/:id/:tab?">{({ id, tab }) => <JobView key={id} id={id} tab={tab} />}</Route>
+      <Route path="/files">
+        <Files />
+      </Route>
+      <Route path="/routines">
+        <Routines />
+      </Route>
+      <Route path="/new-routine">
+        <NewRoutine />
+      </Route>
+      <Route path="/routines/:name">{({ name }) => <OneRoutine key={name} name={name} />}</Route>
+      <Route path="/chat">
+        <Threads key="chat" kind="chat" />
+      </Route>
+      <Route path="/research">
+        <Threads key="research" kind="research" />
+      </Route>
+      <Route path="/agents">
+        <Library part="agents" />
+      </Route>
+      <Route path="/skills">
+        <Library part="skills" />
+      </Route>
+      <Route path="/brain">
+        <Library part="brain" />
+      </Route>
+      <Route path="/agents/:name">{({ name }) => <Entry key={name} shelf="agents" name={name} />}</Route>
+      <Route path="/skills/:name">{({ name }) => <Entry key={name} shelf="skills" name={name} />}</Route>
+      <Route path="/spend">
+        <Spend />
+      </Route>
+      <Route path="/settings">
+        <Settings />
+      </Route>
+      <Route path="/more">
+        <View title="More">
+          {PLACES.slice(IN_REACH).map(({ name, href }) => (
+            <Row key={href} href={href} title={name} />
+          ))}
+        </View>
+      </Route>
+      <Route>
+        <View title="Not found">
+          <Empty>
+            There is nothing at this address. <Link href="/">Go to the check-in.</Link>
+          </Empty>
+        </View>
+      </Route>
+    </Switch>
+  );
+}

@@ -1,0 +1,142 @@
+import { useEffect, useState } from 'react';
+import { Link } from 'wouter';
+import { phraseGlance, timeIn } from '../../../../panes/phrases.ts';
+import { gistOf } from '../../../decisions/card.ts';
+import { cost } from '../../../text/quantities.ts';
+import { nameOf, to } from '../data/address.ts';
+import type { Output } from '../data/api.ts';
+import { ofType, useLive } from '../data/live.ts';
+import { Ago, Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
+import { Firing } from '../parts/firing.tsx';
+
+const LOOKED_AT = 'looked at';
+const DAY_MS = 86_400_000;
+/** Coming back sooner than this is still the same look. */
+const SAME_LOOK_MS = 10 * 60_000;
+const MOST_SHOWN = 20;
+
+export function CheckIn() {
+  const since = useLastLook();
+  const inbox = useLive('inbox.list', {}, ofType(/^decision/));
+  const board = useLive('jobs.board', { limit: MOST_SHOWN }, ofType(/^job/));
+  const routines = useLive('routines.list', { all: true }, ofType(/^routine|^job\.state/)).value ?? [];
+  const addressOf = ({ name, project }: Output<'routines.add'>) => to(`/routines/${name}`, { project });
+  const upcoming = routines
+    .flatMap((routine) => (routine.nextAt ? { ...routine, at: routine.nextAt } : []))
+    .sort((a, b) => a.at.localeCompare(b.at));
+
+  return (
+    <View
+      title="Check-in"
+      tools={
+        <Link className="button primary" href="/new">
+          New job
+        </Link>
+      }
+    >
+      <Loaded from={useLive('crew.glance', {})}>{(glance) => <Today glance={glance} />}</Loaded>
+      <Section title="Needs you">
+        <Loaded from={inbox}>
+          {({ decisions }) =>
+            decisions.length === 0 ? (
+              <Empty>Nothing waits for you.</Empty>
+            ) : (
+              decisions.map((one) => (
+                <Row key={one.id} href={`/inbox/${one.id}`} title={one.jobTitle ?? one.title} badge={one.kind}>
+                  {gistOf(one).slice(0, 300)}
+                </Row>
+              ))
+            )
+          }
+        </Loaded>
+      </Section>
+      {routines.some(({ last }) => last) && (
+        <Section title="What routines said">
+          {routines.map(
+            (routine) =>
+              routine.last && (
+                <Firing key={addressOf(routine)} firing={routine.last} name={routine.name} href={addressOf(routine)} />
+              ),
+          )}
+        </Section>
+      )}
+      <Section title="Since you last looked">
+        <Loaded from={board}>
+          {(lanes) => {
+            const moved = lanes
+              .flatMap(({ cards }) => cards)
+              .filter(({ state, movedAt }) => state !== 'backlog' && Date.parse(movedAt) > since);
+            if (moved.length === 0) return <Empty>No job has moved.</Empty>;
+            return moved
+              .sort((a, b) => b.movedAt.localeCompare(a.movedAt))
+              .map(({ id, title, state, project, spend, movedAt, reason }) => (
+                <Row key={id} href={`/jobs/${id}`} title={title} badge={state}>
+                  {nameOf(project)} · {cost(spend)} · <Ago moment={movedAt} />
+                  {reason && ` · ${reason.slice(0, 200)}`}
+                </Row>
+              ));
+          }}
+        </Loaded>
+      </Section>
+      {upcoming.length > 0 && (
+        <Section title="Runs next">
+          {upcoming.slice(0, 5).map((routine) => (
+            <Row key={addressOf(routine)} href={addressOf(routine)} title={routine.name} badge={routine.kind}>
+              {timeIn(Intl.DateTimeFormat().resolvedOptions().timeZone, routine.at)} · {nameOf(routine.project)}
+            </Row>
+          ))}
+        </Section>
+      )}
+    </View>
+  );
+}
+
+function Today({ glance }: { glance: Output<'crew.glance'> }) {
+  const { spend, queue } = phraseGlance(glance);
+  const { today, dailyCapUsd: cap } = glance;
+  return (
+    <Link href="/spend" className="card link">
+      <strong>{spend}</strong>
+      <span className="faint">{queue}</span>
+      {cap !== null && (
+        <meter
+          aria-label="Share of the daily cap"
+          value={today.usd ?? 0}
+          max={cap}
+          low={0.8 * cap}
+          high={0.99 * cap}
+          optimum={0}
+        />
+      )}
+    </Link>
+  );
+}
+
+/** When this device last had the check-in in sight, before the present look. */
+function useLastLook(): number {
+  const [since, setSince] = useState(beginLook);
+  useEffect(() => {
+    const onChange = () => (document.hidden ? noteLook() : setSince(beginLook()));
+    document.addEventListener('visibilitychange', onChange);
+    return () => {
+      document.removeEventListener('visibilitychange', onChange);
+      noteLook();
+    };
+  }, []);
+  return since;
+}
+
+function readLook(): { since: number; until: number } {
+  return JSON.parse(localStorage.getItem(LOOKED_AT) ?? 'null') ?? { since: 0, until: Date.now() - DAY_MS };
+}
+
+function beginLook(): number {
+  const last = readLook();
+  const since = Date.now() - last.until < SAME_LOOK_MS ? last.since : last.until;
+  localStorage.setItem(LOOKED_AT, JSON.stringify({ since, until: Date.now() }));
+  return since;
+}
+
+function noteLook(): void {
+  localStorage.setItem(LOOKED_AT, JSON.stringify({ ...readLook(), until: Date.now() }));
+}

@@ -1,0 +1,101 @@
+import { Link } from 'wouter';
+import { ACTIVE_STATES } from '../../../../jobs/states.ts';
+import { cost } from '../../../../text/quantities.ts';
+import { nameOf, to } from '../../data/address.ts';
+import { call, type Job } from '../../data/api.ts';
+import { changesStanding, useLive } from '../../data/live.ts';
+import { Action } from '../../parts/actions.tsx';
+import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
+import { DecisionCard, useSeen } from '../../parts/decision.tsx';
+import { Tick } from '../../parts/fields.tsx';
+import { later } from '../../parts/later.tsx';
+import { MessageForm } from '../../parts/message.tsx';
+import { About, Comments } from './pages.tsx';
+import { PRINTED, SAID, Transcript } from './transcript.tsx';
+
+const Diff = later(async () => (await import('./diff.tsx')).Diff);
+
+/** A job, a chat or a piece of research. */
+export function JobView({ id, tab = 'transcript' }: { id: string; tab?: string }) {
+  const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesStanding(event));
+  return <Loaded from={live}>{(job) => <Shown job={job} tab={tab} />}</Loaded>;
+}
+
+function Shown({ job, tab }: { job: Job; tab: string }) {
+  const { id, title, state, kind, project, spend, reason } = job;
+  const names = kind === 'job' ? ['transcript', 'diff', 'check', 'comments', 'about'] : ['transcript', 'about'];
+  const cards = useSeen(job.decisions).map((decision) => <DecisionCard key={decision.id} first={decision} />);
+  return (
+    <View title={title} isWide={tab === 'diff'}>
+      <div className="row">
+        <Badge>{state}</Badge>
+        <span className="faint">
+          {nameOf(project)} · {job.agent ? `@${job.agent}` : job.engine} · {cost(spend)}
+        </span>
+      </div>
+      {reason && <p className="plain faint">{reason}</p>}
+      <Controls job={job} />
+      <Tabs
+        label="Parts of the job"
+        tabs={names.map((name) => ({ name, href: `/jobs/${id}/${name}`, isShown: name === tab }))}
+      />
+      {tab === 'transcript' && <Transcript id={id} types={SAID} whenEmpty="Nothing has been said yet." />}
+      {tab === 'check' && <Transcript id={id} types={PRINTED} whenEmpty="No set-up or check has run." />}
+      {tab === 'diff' && <Diff id={id} />}
+      {tab === 'comments' && <Comments job={job} />}
+      {tab === 'about' && <About job={job} />}
+      {(tab === 'transcript' || tab === 'diff') && cards}
+      {tab === 'transcript' && !job.landed && <FollowUp job={job} />}
+    </View>
+  );
+}
+
+function Controls({ job: { id, state, kind, worktree, cleanup, runs } }: { job: Job }) {
+  return (
+    <div className="row">
+      {['backlog', 'failed', 'cancelled'].includes(state) && !cleanup && (
+        <Action look="primary" run={() => call('jobs.retry', { id })}>
+          {state === 'backlog' ? 'Start' : 'Retry'}
+        </Action>
+      )}
+      {state === 'running' && <Action run={() => call('jobs.interrupt', { id })}>Interrupt</Action>}
+      {[...ACTIVE_STATES, 'review', 'backlog'].includes(state) && (
+        <Action question="Cancel it? Its work is kept." run={() => call('jobs.cancel', { id })}>
+          Cancel
+        </Action>
+      )}
+      {kind === 'job' && ['failed', 'cancelled'].includes(state) && !cleanup && (
+        <Action
+          question="Remove its worktree and branch? A recovery ref is kept."
+          run={() => call('jobs.discard', { id })}
+        >
+          Discard
+        </Action>
+      )}
+      {worktree && !cleanup && runs.length > 0 && (
+        <Link className="button" href={to('/files', { job: id })}>
+          Files
+        </Link>
+      )}
+    </div>
+  );
+}
+
+function FollowUp({ job: { id, kind, state, isPlanning } }: { job: Job }) {
+  return (
+    <MessageForm
+      purpose={id}
+      label={state === 'review' ? 'Send it back with changes' : 'A message to the agent'}
+      button="Send"
+      send={(message) => call('jobs.say', { id, ...message })}
+    >
+      {kind === 'chat' && (
+        <Tick
+          label="Plan mode"
+          checked={isPlanning}
+          onChange={({ target }) => call('threads.plan', { id, plan: target.checked })}
+        />
+      )}
+    </MessageForm>
+  );
+}

@@ -1,0 +1,141 @@
+import { useLocation } from 'wouter';
+import { describeAgent } from '../../../../panes/phrases.ts';
+import { to, useParameter } from '../data/address.ts';
+import { call } from '../data/api.ts';
+import { never, ofType, useLive } from '../data/live.ts';
+import { Action, Form } from '../parts/actions.tsx';
+import { Ago, Empty, Loaded, Row, Section, Tabs, View } from '../parts/basics.tsx';
+import { Area, Text, useProject } from '../parts/fields.tsx';
+import { MessageForm } from '../parts/message.tsx';
+
+type Shelf = 'agents' | 'skills';
+
+const isChange = ofType(/^library|^config/);
+
+export function Library({ part }: { part: Shelf | 'brain' }) {
+  const { folder, picker } = useProject();
+  const tabs = ['agents', 'skills', 'brain'].map((name) => ({
+    name,
+    href: to(`/${name}`, { project: folder }),
+    isShown: name === part,
+  }));
+  return (
+    <View title="Agents" tools={picker}>
+      <Tabs label="What agents are and know" tabs={tabs} />
+      {part === 'brain' ? folder && <Brain folder={folder} /> : <ShelfOf shelf={part} folder={folder} />}
+    </View>
+  );
+}
+
+function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }) {
+  const [, navigate] = useLocation();
+  const addressOf = (name: string) => to(`/${shelf}/${encodeURIComponent(name)}`, { project: folder });
+  return (
+    <>
+      <Loaded from={useLive(`${shelf}.list`, { folder }, isChange)}>
+        {({ items, faults }) => (
+          <>
+            {faults.map(({ name, path, message }) => (
+              <Row key={path} href={addressOf(name)} title={name} badge="failed">
+                {message}
+              </Row>
+            ))}
+            {items.map((item) => (
+              <Row key={item.name} href={addressOf(item.name)} title={item.name}>
+                {[item.description, 'persona' in item && `tools: ${describeAgent(item).tools}`]
+                  .filter(Boolean)
+                  .join(' · ')}
+              </Row>
+            ))}
+            {items.length === 0 && <Empty>None yet.</Empty>}
+          </>
+        )}
+      </Loaded>
+      <Form label="Write it" submit={({ name = '' }) => navigate(addressOf(name.trim()))}>
+        <Text label={`The name of a new ${shelf.slice(0, -1)}`} name="name" required />
+      </Form>
+    </>
+  );
+}
+
+export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
+  const [folder] = useParameter('project');
+  const which = { folder, name };
+  return (
+    <View title={name}>
+      <Loaded from={useLive(`${shelf}.source`, which, never)}>
+        {({ path, text }) => (
+          <Form label="Save" submit={({ text = '' }) => call(`${shelf}.save`, { ...which, text })}>
+            <Area
+              label={path ?? 'A new file, for all your projects'}
+              name="text"
+              className="code"
+              rows={16}
+              defaultValue={text}
+              autoCapitalize="off"
+            />
+          </Form>
+        )}
+      </Loaded>
+      {shelf === 'agents' && <Memories folder={folder} name={name} />}
+    </View>
+  );
+}
+
+function Memories(which: { folder: string | undefined; name: string }) {
+  return (
+    <Section title="Memories">
+      <Loaded from={useLive('agents.memories', which)}>
+        {(all) =>
+          all.length === 0 ? (
+            <Empty>It remembers nothing of this project.</Empty>
+          ) : (
+            all.map((memory) => (
+              <Note
+                key={memory.id}
+                {...memory}
+                verb="Forget"
+                remove={() => call('agents.forget', { ...which, ids: [memory.id] })}
+              />
+            ))
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+function Brain({ folder }: { folder: string }) {
+  return (
+    <>
+      <Loaded from={useLive('brain.list', { folder }, isChange)}>
+        {(notes) =>
+          notes.map((note) => (
+            <Note key={note.id} {...note} verb="Remove" remove={() => call('brain.remove', { folder, id: note.id })} />
+          ))
+        }
+      </Loaded>
+      <MessageForm
+        purpose="note"
+        label="A note that every run of this project receives"
+        button="Add it"
+        takesFiles={false}
+        send={({ text }) => call('brain.save', { folder, text })}
+      />
+    </>
+  );
+}
+
+function Note({ text, createdAt, verb, remove }: { text: string; createdAt: string; verb: string; remove(): unknown }) {
+  return (
+    <article className="card">
+      <p className="plain">{text}</p>
+      <div className="spread faint">
+        <Ago moment={createdAt} />
+        <Action question={`${verb} this?`} run={remove}>
+          {verb}
+        </Action>
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,142 @@
+import { useId } from 'react';
+import {
+  CAP_KEYS,
+  DEFAULT_KEYS,
+  type Key,
+  NOTICE_KEYS,
+  PROJECT_KEYS,
+  settingAt,
+  TIER_KEY,
+} from '../../../../panes/setting-keys.ts';
+import { call } from '../data/api.ts';
+import { never, ofType, useLive } from '../data/live.ts';
+import { Action, useAction } from '../parts/actions.tsx';
+import { Ago, Facts, Fault, Loaded, Section, View } from '../parts/basics.tsx';
+import { Choice, Text, useProject } from '../parts/fields.tsx';
+
+const isChange = ofType(/^config|^device/);
+
+export function Settings() {
+  const { folder, picker } = useProject();
+  const engines = useLive('engines.list', {}, never).value ?? [];
+  const bots = useLive('bots.status', {}, isChange).value ?? [];
+  const tiers = useLive('engines.tiers', {}, isChange).value ?? [];
+  const tierKeys = tiers.map(({ engine, tier, model }) => ({
+    key: `tiers.${engine}.${tier}`,
+    unset: model ?? 'none',
+    help: '',
+  }));
+  return (
+    <View title="Settings">
+      <Section title="Caps">
+        <Keys keys={CAP_KEYS} />
+      </Section>
+      <Section title="Engines">
+        <Facts
+          facts={Object.fromEntries(
+            engines.map(({ id, usable, version, installed, fault }) => [
+              id,
+              usable ? `ready ${version ?? ''}` : installed ? fault : 'not installed',
+            ]),
+          )}
+        />
+        <Keys keys={[...DEFAULT_KEYS, TIER_KEY, ...tierKeys]} />
+      </Section>
+      {folder && (
+        <Section title="One project">
+          {picker}
+          <Keys key={folder} keys={PROJECT_KEYS} folder={folder} />
+        </Section>
+      )}
+      <Section title="Notices">
+        <Keys keys={NOTICE_KEYS} />
+        <div className="row">
+          <Action run={() => call('notices.test', {})}>Send a test notice</Action>
+        </div>
+        <Facts
+          facts={Object.fromEntries(
+            bots.map(({ platform, state, faults }) => [platform, [state, ...faults].join('\n')]),
+          )}
+        />
+      </Section>
+      <Section title="Devices">
+        <Loaded from={useLive('devices.list', {}, isChange)}>
+          {(devices) =>
+            devices.map(({ id, name, usedAt, isCaller }) => (
+              <div key={id} className="card">
+                <span className="spread">
+                  <span>
+                    <strong>{name}</strong>{' '}
+                    <span className="faint">{isCaller ? 'this one' : <Ago moment={usedAt} />}</span>
+                  </span>
+                  <Action question={`Sign ${name} out?`} run={() => call('devices.revoke', { id })}>
+                    Sign out
+                  </Action>
+                </span>
+              </div>
+            ))
+          }
+        </Loaded>
+      </Section>
+    </View>
+  );
+}
+
+function Keys({ keys, folder }: { keys: Key[]; folder?: string }) {
+  return (
+    <Loaded from={useLive('config.list', { folder }, isChange)}>
+      {(config) =>
+        keys.map((one) => {
+          const now = String(settingAt(config, one.key) ?? '');
+          return <Setting key={`${one.key} ${now}`} setting={one} now={now} folder={folder} />;
+        })
+      }
+    </Loaded>
+  );
+}
+
+/** It is saved when it is chosen, or when its field is left. */
+function Setting({
+  setting: { key, help, choices, unset, widens },
+  now,
+  folder,
+}: {
+  setting: Key;
+  now: string;
+  folder?: string;
+}) {
+  const action = useAction();
+  const helpId = useId();
+  function save(typed: string): void {
+    const value = typed.trim();
+    if (value === now || (widens && value === 'true' && !confirm(`Turn on ${key}? ${help}`))) return;
+    void action.run(() => call('config.set', { key, value: value || null, folder }));
+  }
+  return (
+    <div className="setting">
+      {choices ? (
+        <Choice
+          label={key}
+          aria-describedby={helpId}
+          options={choices}
+          none={unset}
+          value={now}
+          onChange={({ target }) => save(target.value)}
+        />
+      ) : (
+        <Text
+          label={key}
+          aria-describedby={helpId}
+          placeholder={unset}
+          defaultValue={now}
+          onBlur={({ target }) => save(target.value)}
+          onKeyDown={(event) => event.key === 'Enter' && save(event.currentTarget.value)}
+        />
+      )}
+      <small id={helpId} className="faint">
+        {help}
+      </small>
+      <Fault>{action.fault}</Fault>
+    </div>
+  );
+}

@@ -1,0 +1,55 @@
+import { useLocation } from 'wouter';
+import { cost } from '../../../text/quantities.ts';
+import { nameOf } from '../data/address.ts';
+import { call, type Input } from '../data/api.ts';
+import { ofType, useLive } from '../data/live.ts';
+import type { Fields } from '../parts/actions.tsx';
+import { Ago, Empty, Loaded, Row, Section, Tabs, View } from '../parts/basics.tsx';
+import { Tick, useProject, WhoFields } from '../parts/fields.tsx';
+import { MessageForm } from '../parts/message.tsx';
+
+const WORDS = {
+  chat: { title: 'Chat', label: 'Ask about the code or the board, or say what to get done', button: 'Start a chat' },
+  research: { title: 'Research', label: 'What do you want to know?', button: 'Research it' },
+};
+
+export function Threads({ kind }: { kind: keyof typeof WORDS }) {
+  const { title, label, button } = WORDS[kind];
+  const { folder, picker } = useProject('none');
+  const [, navigate] = useLocation();
+  const threads = useLive('threads.list', { all: true, kinds: [kind], limit: 50 }, ofType(/^job/));
+
+  async function send(message: { text: string; attach: string[] }, { plan, ...choices }: Fields): Promise<void> {
+    navigate(
+      `/jobs/${(await call('threads.start', { ...choices, ...message, kind, folder, plan: Boolean(plan) } as Input<'threads.start'>)).id}`,
+    );
+  }
+  return (
+    <View title={title}>
+      <Tabs
+        label="Kinds of thread"
+        tabs={Object.keys(WORDS).map((name) => ({ name, href: `/${name}`, isShown: name === kind }))}
+      />
+      <MessageForm purpose={kind} label={label} button={button} send={send}>
+        {picker}
+        <WhoFields folder={folder} />
+        {kind === 'chat' && <Tick label="Plan mode" name="plan" />}
+      </MessageForm>
+      <Section title="Earlier">
+        <Loaded from={threads}>
+          {(all) =>
+            all.length === 0 ? (
+              <Empty>None yet.</Empty>
+            ) : (
+              all.map((one) => (
+                <Row key={one.id} href={`/jobs/${one.id}`} title={one.title} badge={one.state}>
+                  {nameOf(one.project)} · {cost(one.spend)} · <Ago moment={one.movedAt} />
+                </Row>
+              ))
+            )
+          }
+        </Loaded>
+      </Section>
+    </View>
+  );
+}

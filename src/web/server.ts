@@ -1,0 +1,56 @@
+import helmet from '@fastify/helmet';
+import rateLimit from '@fastify/rate-limit';
+import files from '@fastify/static';
+import type { FastifyInstance } from 'fastify';
+import type { Operation } from '../api/operation.ts';
+import { type Authenticate, createServer, serveApi, validate } from '../api/server.ts';
+import type { Context } from '../context.ts';
+import { installed } from '../install.ts';
+import { deviceWithToken, pairDevice, pairingRequest } from './devices.ts';
+import { requireOwnSite } from './hosts.ts';
+
+const PAIRING = { bodyLimit: 1024, config: { rateLimit: { max: 10, timeWindow: '1 minute' } } };
+const OWN = ["'self'"];
+const NONE = ["'none'"];
+const POLICY = {
+  defaultSrc: NONE,
+  scriptSrc: OWN,
+  styleSrc: OWN,
+  imgSrc: OWN,
+  connectSrc: OWN,
+  manifestSrc: OWN,
+  baseUri: NONE,
+  formAction: NONE,
+  frameAncestors: NONE,
+};
+
+/** The page and the API over TCP. It takes the person's token and devices', and never a run's. */
+export async function createWebServer(
+  context: Context,
+  operations: Record<string, Operation>,
+  asPerson: Authenticate,
+): Promise<FastifyInstance> {
+  const server = createServer();
+  await server.register(helmet, {
+    contentSecurityPolicy: { useDefaults: false, directives: POLICY },
+    frameguard: { action: 'deny' },
+    hsts: false,
+  });
+  server.addHook('onRequest', async ({ headers, url }, reply) => {
+    requireOwnSite((await context.config.current()).web ?? {}, headers);
+    // What is in assets has its digest in its name.
+    reply.header('cache-control', url.startsWith('/assets/') ? 'max-age=31536000, immutable' : 'no-store');
+  });
+  await server.register(rateLimit, { global: false });
+  await server.register(files, { root: installed('dist', 'web'), preCompressed: true, cacheControl: false });
+
+  server.post('/api/pair', PAIRING, ({ body }) => pairDevice(context, validate(pairingRequest, body)));
+  const authenticate: Authenticate = async (token, surface) =>
+    (await asPerson(token, surface)) ?? deviceWithToken(context, token);
+  serveApi(server, context, operations, authenticate, ({ url }, reply) =>
+    url.startsWith('/assets/')
+      ? reply.status(404).header('cache-control', 'no-store').send()
+      : reply.sendFile('index.html'),
+  );
+  return server;
+}

@@ -1,0 +1,262 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import axe from 'axe-core';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
+import { Project } from '../support/project.ts';
+import { eventually } from '../support/sandbox.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>';
+
+describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
+  const box = useSandbox();
+  let [browser, page, faults, visit, link] = [];
+  beforeAll(async () => {
+    browser = await launchBrowser(box);
+    ({ page, faults, visit, link } = await openPage(browser, box, {
+      ...options,
+      colorScheme: size === 'phone' ? 'dark' : 'light',
+    }));
+  });
+  afterAll(() => browser.close());
+
+  const press = (name) => page.getByRole('button', { name, exact: true }).click();
+  const follow = (name) => page.getByRole('link', { name }).first().click();
+  const sees = (text) => page.getByText(text).first().waitFor();
+  async function newProject(files) {
+    onTestFinished(() => expect(faults).toEqual([]));
+    const project = await Project.create(box, files);
+    await project.configure('engine', 'demo');
+    return project;
+  }
+
+  test("a routine's result is read, a plan edited, a command approved, and the diff read and merged", async () => {
+    const project = await newProject();
+    await project.json([
+      'routine',
+      'add',
+      'morning',
+      '--kind',
+      'chat',
+      '--cron',
+      '0 0 29 2 *',
+      '--prompt',
+      project.message([{ say: 'All is **well**.' }]),
+    ]);
+    await project.json(['routine', 'run', 'morning']);
+    await page.getByRole('region', { name: 'What routines said' }).locator('strong', { hasText: 'well' }).waitFor();
+
+    await follow('New job');
+    await page.getByLabel('What should the agent do?').fill(project.message([{ say: 'The first plan.' }]));
+    await page
+      .getByLabel('Attach files')
+      .setInputFiles({ name: 'trace.log', mimeType: 'text/plain', buffer: Buffer.from('the trace') });
+    await page.getByLabel('Plan first').check();
+    await press('Create the job');
+    await press('Edit');
+    await page
+      .getByLabel('Your version of the plan')
+      .fill(project.message([{ write: 'README.md', content: 'goodbye\n' }, { run: 'touch a.txt' }]));
+    await press('Approve this version');
+    await sees('Run this command?');
+    await follow('Check-in');
+    await follow('touch a.txt');
+    await press('Allow');
+    await follow(/^Next/);
+    await follow('Read the diff');
+    await page.locator('.d2h-ins', { hasText: 'goodbye' }).first().waitFor();
+    expect(await page.locator('.d2h-file-side-diff').count()).toBe(size === 'phone' ? 0 : 2);
+    await press('Squash and merge');
+    await sees('Landed: merged into main');
+    expect(project.read('README.md')).toBe('goodbye\n');
+    expect((await project.json(['show', (await project.json(['ls']))[0].id])).attachments).toHaveLength(1);
+  });
+
+  test('HTML in a title, a reply, a file name, a diff or a comment stays text', async () => {
+    const project = await newProject();
+    const reply = `${HOSTILE}\n\n[click](javascript:alert(3)) ![x](https://example.com/x.png) [bank](https://example.com)`;
+    const job = await box.reach(
+      await project.run(
+        [{ write: `${HOSTILE.slice(0, 28)}.txt`, content: `${HOSTILE}\n` }, { say: reply }],
+        ['--title', HOSTILE],
+      ),
+      'review',
+    );
+    await project.json(['comment', job.id, reply]);
+    for (const [path, inside] of [
+      ['/', '.link'],
+      ['/board', '.job'],
+      ['/inbox', 'pre'],
+      [`/jobs/${job.id}`, '.prose'],
+      [`/jobs/${job.id}/diff`, '.d2h-ins'],
+      [`/jobs/${job.id}/comments`, '.prose'],
+      [`/files?job=${job.id}`, '.paths'],
+    ]) {
+      await visit(path);
+      await page.locator(inside, { hasText: '<img src=x' }).first().waitFor();
+      expect(await page.locator('main :is(img, script, [href^=javascript])').count()).toBe(0);
+    }
+    await visit(`/jobs/${job.id}`);
+    await sees('bank (https://example.com)');
+    await press('Cancel');
+    await box.reach(job, 'cancelled');
+  });
+
+  test('it catches up after the connection was lost, and a follow-up takes a pasted file', async () => {
+    const project = await newProject();
+    const gate = box.path();
+    const job = await project.run([
+      { say: 'Before.' },
+      { waitFor: gate },
+      { say: 'Meanwhile.' },
+      { write: 'a.txt', content: '' },
+    ]);
+    await visit(`/jobs/${job.id}`);
+    await sees('Before.');
+    await box.killDaemon();
+    await sees('Reconnecting');
+    writeFileSync(gate, '');
+    await eventually(() => existsSync(`${job.worktree}/a.txt`));
+    await box.json(['up']);
+    await sees('Merge into main');
+    expect(
+      await page
+        .getByRole('log')
+        .getByText(/Before\.|Meanwhile\./)
+        .allTextContents(),
+    ).toEqual(['Before.', 'Meanwhile.']);
+
+    const field = page.getByLabel('Send it back with changes');
+    await field.fill(project.message([{ say: 'Changed.' }]));
+    await field.evaluate((element) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File(['pasted words'], 'pasted.txt'));
+      element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
+    });
+    await sees('pasted.txt');
+    await press('Send');
+    await page.getByRole('log').getByText('Changed.').waitFor();
+    expect((await box.taskOf(job)).reference).toContain('pasted words');
+  });
+
+  test('a card is dragged, or moved by its buttons', async () => {
+    const project = await newProject();
+    const jobs = [];
+    for (const title of ['first', 'second'])
+      jobs.push(await project.run([{ waitFor: box.path() }], ['--backlog', '--title', title]));
+    await visit(`/board?project=${project.path}`);
+    const backlog = page.getByRole('region', { name: 'Backlog' });
+    const centre = async (title) => {
+      const { x, y, width, height } = await backlog.getByRole('article').filter({ hasText: title }).boundingBox();
+      return { x: x + width / 2, y: y + height / 2 };
+    };
+    const [from, to] = [await centre('second'), await centre('first')];
+    const touch = await page.context().newCDPSession(page);
+    const finger = (type, ...touchPoints) => touch.send('Input.dispatchTouchEvent', { type, touchPoints });
+    if (size === 'phone') await finger('touchStart', from);
+    else
+      await page.mouse
+        .move(from.x, from.y)
+        .then(() => page.mouse.down())
+        .then(() => page.mouse.move(from.x, from.y - 10));
+    await page.locator('.held').waitFor();
+    await (size === 'phone' ? finger('touchMove', to) : page.mouse.move(to.x, to.y));
+    await backlog.locator('.job.over').waitFor();
+    await (size === 'phone' ? finger('touchEnd') : page.mouse.up());
+    await expect.poll(() => backlog.getByRole('link').allTextContents()).toEqual(['second', 'first']);
+
+    await page.getByLabel('Move first').press('Enter');
+    await backlog.getByRole('button', { name: 'To in progress' }).press('Enter');
+    await box.reach(jobs[0], 'running');
+  });
+
+  test('the editor saves a file with its line endings, and refuses when it has changed meanwhile', async () => {
+    const project = await newProject({ 'src/a.js': 'one\r\ntwo\r\n' });
+    await visit(`/files?project=${project.path}`);
+    await follow('src/a.js');
+    const editor = page.getByRole('textbox', { name: 'src/a.js' });
+    await editor.press('Control+End');
+    await editor.pressSequentially('three');
+    await press('Save');
+    await sees(/^Saved$/);
+    expect(project.read('src/a.js')).toBe('one\r\ntwo\r\nthree');
+    project.write({ 'src/a.js': 'theirs' });
+    await editor.pressSequentially('!');
+    await press('Save');
+    await sees('has changed since you opened it');
+    expect(project.read('src/a.js')).toBe('theirs');
+  });
+
+  test('an agent, a setting and a routine are changed, and a chat is held', async () => {
+    const project = await newProject({ '.muxcrew/agents/critic.md': 'Be kind.' });
+    await visit(`/agents/critic?project=${project.path}`);
+    await page.getByLabel('critic.md').fill('Be strict.');
+    await press('Save');
+    await eventually(() => project.read('.muxcrew/agents/critic.md') === 'Be strict.');
+
+    await visit(`/chat?project=${project.path}`);
+    await page.getByLabel('Ask about').fill(project.message([{ say: 'A fine question.' }, { use: { usd: 1.5 } }]));
+    await page.getByLabel('Agent').selectOption('critic');
+    await press('Start a chat');
+    await sees('A fine question.');
+    await visit(`/agents/critic?project=${project.path}`);
+    await press('Forget');
+    await sees('It remembers nothing');
+
+    await visit('/settings');
+    await page.getByLabel('daily_cap_usd').fill('25');
+    await page.keyboard.press('Enter');
+    await follow('Check-in');
+    await sees(/\$1\.50\+? of \$25\.00 today/);
+    await follow('morning');
+    await press('Pause');
+    await sees(/; paused/);
+    await page.getByText('Edit', { exact: true }).click();
+    await page.getByLabel('Cron line').fill('9am');
+    await press('Save');
+    await sees('is no schedule');
+  });
+
+  test('every view fits the width, and passes the checks for screen readers and contrast', async () => {
+    const job = await (await newProject()).reviewed({ 'a.txt': 'a\n' });
+    const ofJob = ['', '/diff', '/check', '/comments', '/about'].map((tab) => `/jobs/${job.id}${tab}`);
+    for (const path of [
+      '/',
+      '/inbox',
+      '/board',
+      '/new',
+      ...ofJob,
+      '/files',
+      '/routines',
+      '/new-routine',
+      '/research',
+      '/agents',
+      '/brain',
+      '/spend',
+      '/settings',
+      '/more',
+    ]) {
+      await visit(path);
+      await page.locator('h1').waitFor();
+      await expect.poll(() => page.locator('[aria-busy], .pending, fieldset:disabled').count()).toBe(0);
+      await page.evaluate(axe.source);
+      const found = await page.evaluate(async () => ({
+        overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+        violations: (await window.axe.run({ runOnly: ['wcag2a', 'wcag2aa'] })).violations.map(
+          ({ id, nodes }) => `${id}: ${nodes[0].html}`,
+        ),
+      }));
+      expect({ path, ...found }).toEqual({ path, overflow: 0, violations: [] });
+    }
+  });
+
+  test('a device that is revoked is signed out at once, and its old link does not sign it in', async () => {
+    await box.json(['phone', 'revoke', (await box.json(['phone', 'ls']))[0].id]);
+    await page.getByRole('heading', { name: 'Sign in' }).waitFor();
+    await page.goto(link);
+    await sees('That code is wrong');
+    await page.getByLabel('Code').fill((await box.json(['web'])).code);
+    await press('Sign in');
+    await page.getByRole('heading', { name: 'Check-in' }).waitFor();
+  });
+});
