@@ -65,13 +65,19 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
         name: itemName,
         text: z.string(),
         isNew: z.boolean().default(false),
+        was: z.string().optional().describe('The text that this replaces. If the file has another, nothing is saved'),
         inProject: z.boolean().default(false),
       }),
       output: view,
-      async handle(context, { folder, name, text, isNew, inProject }) {
+      async handle(context, { folder, name, text, isNew, was, inProject }) {
         const existing = pathIn(await contentsOf(context, folder), name);
         if (existing && isNew)
           throw new Refusal('conflict', `${existing} has that name. To change it: muxcrew ${noun} edit ${name}`);
+        if (existing && was !== undefined && was !== (await readText(existing, LARGEST_FILE_BYTES)))
+          throw new Refusal(
+            'conflict',
+            `${existing} has changed since you opened it, so nothing was saved. Copy your text, then load it again.`,
+          );
         if (text.endsWith(template)) throw new Refusal('invalid', 'That is still the template, so nothing was saved.');
         const top = inProject
           ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')

@@ -5,6 +5,9 @@ import { lastSeq, PAGE_SIZE, readEvents } from '../db/events.ts';
 import type { Store } from '../db/store.ts';
 import type { Callers } from './operation.ts';
 
+/** Proxies cut a stream that is silent, and a page takes one for dead. */
+const PULSE_MS = 20_000;
+
 export const streamQuery = z.strictObject({
   after: z.coerce.number().int().min(0).optional(),
   jobId: z
@@ -33,13 +36,14 @@ export async function streamEvents(
   const unlisten = store.listen((events) => {
     if (
       deviceId &&
-      events.some(({ type, json }) => type === 'device.revoked' && JSON.parse(json).deviceId === deviceId)
+      events.some(({ type, json }) => type.startsWith('device.') && JSON.parse(json).deviceId === deviceId)
     )
       response.destroy();
     if (jobId !== undefined && !events.some((event) => event.jobId === jobId)) return;
     hasNews = true;
     wake();
   });
+  const pulse = setInterval(() => response.headersSent && response.write(':\n\n'), PULSE_MS);
   response.on('close', () => {
     closed.abort();
     wake();
@@ -63,5 +67,6 @@ export async function streamEvents(
     response.destroy();
   } finally {
     unlisten();
+    clearInterval(pulse);
   }
 }

@@ -102,6 +102,7 @@ type DaemonEvent =
   | { type: 'job.edited' }
   | { type: 'job.commented'; author: string; by: string; text: string }
   | { type: 'device.paired' | 'device.revoked'; deviceId: string }
+  | { type: 'device.renamed' }
   | { type: 'library.changed' }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
   | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }

@@ -29,13 +29,15 @@ async function rootOf(context: Context, { job, folder }: z.output<typeof oneFile
 }
 
 /** Where a path really leads, as long as that is a file of the folder's own. */
-function confine(root: string, path: string): string {
+function confine({ home }: Context, root: string, path: string): string {
   const written = resolve(root, path);
   const outside = new Refusal('forbidden', `${path} leads out of the project's files, so it cannot be opened here.`);
   if (!isInside(written, root)) throw outside;
   if (!existsSync(written)) throw new Refusal('missing', `There is no file ${path}.`);
   const real = realpathSync(written);
   if (!isInside(real, root) || relative(root, real).toLowerCase().split(sep).includes('.git')) throw outside;
+  // A repository of dotfiles can hold the home, and with it the person's token.
+  if (isInside(real, home.root) && !isInside(root, home.worktrees) && root !== home.general) throw outside;
   const found = statSync(real);
   if (!found.isFile()) throw new Refusal('invalid', `${path} is no file.`);
   if (found.size > LARGEST_BYTES) throw new Refusal('invalid', `${path} is over the editor's limit of 2 MB.`);
@@ -59,7 +61,7 @@ export const fileOperations = {
     input: oneFile,
     output: content,
     async handle(context, which) {
-      const { text, digest } = read(confine(await rootOf(context, which), which.path), which.path);
+      const { text, digest } = read(confine(context, await rootOf(context, which), which.path), which.path);
       return { text, digest };
     },
   }),
@@ -75,7 +77,7 @@ export const fileOperations = {
     }),
     output: content.pick({ digest: true }),
     async handle(context, { text, digest, ...which }) {
-      const file = confine(await rootOf(context, which), which.path);
+      const file = confine(context, await rootOf(context, which), which.path);
       const now = read(file, which.path);
       if (now.digest !== digest)
         throw new Refusal(

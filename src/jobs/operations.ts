@@ -132,7 +132,7 @@ export const jobOperations = {
         .string()
         .max(10_000)
         .optional()
-        .describe('Only the file whose part of the patch begins with this line'),
+        .describe('Only the file whose part of the patch begins with these lines'),
       longest: z.int().min(0).optional().describe('Files that would make the patch longer keep only their headers'),
     }),
     output: z.object({

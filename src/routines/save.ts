@@ -22,27 +22,36 @@ const USUAL_PROMPTS: Partial<Record<Routine['kind'], string>> = {
 };
 const STARTS = 'A manager may start from 0 to 10 jobs a pass.';
 
-export const routineSettings = newJob
-  .pick({ agent: true, engine: true, model: true, tier: true, budget: true })
-  .extend({
-    kind: z.enum(ROUTINE_KINDS).optional(),
-    cron: z.string().trim().max(200).optional(),
-    zone: z.string().max(100).optional().describe("By default the daemon's own"),
-    prompt: message('prompt', 'Say what the routine should do.').optional(),
-    url: z
-      .url({ protocol: /^https?$/, error: 'The page must be an address that starts with http:// or https://.' })
-      .max(4000)
-      .optional(),
-    catchUp: z.boolean().optional().describe('Whether a missed time is made up for, once'),
-    askMinutes: z
-      .number()
-      .min(0)
-      .max(1440)
-      .optional()
-      .describe('How long a request may wait. With 0, it is refused at once'),
-    maxStarts: z.int(STARTS).min(0, STARTS).max(10, STARTS).optional(),
-    newThread: z.boolean().optional().describe('Leave its standing thread for a fresh one'),
-  });
+/** Null takes a choice back. */
+const orNone = <Choice extends z.ZodType>(choice: z.ZodOptional<Choice>) =>
+  choice
+    .unwrap()
+    .nullable()
+    .transform((value) => value ?? undefined)
+    .optional();
+
+export const routineSettings = newJob.pick({ model: true, budget: true }).extend({
+  agent: orNone(newJob.shape.agent),
+  engine: orNone(newJob.shape.engine),
+  tier: orNone(newJob.shape.tier),
+  kind: z.enum(ROUTINE_KINDS).optional(),
+  cron: z.string().trim().max(200).optional(),
+  zone: z.string().max(100).optional().describe("By default the daemon's own"),
+  prompt: message('prompt', 'Say what the routine should do.').optional(),
+  url: z
+    .url({ protocol: /^https?$/, error: 'The page must be an address that starts with http:// or https://.' })
+    .max(4000)
+    .optional(),
+  catchUp: z.boolean().optional().describe('Whether a missed time is made up for, once'),
+  askMinutes: z
+    .number()
+    .min(0)
+    .max(1440)
+    .optional()
+    .describe('How long a request may wait. With 0, it is refused at once'),
+  maxStarts: z.int(STARTS).min(0, STARTS).max(10, STARTS).optional(),
+  newThread: z.boolean().optional().describe('Leave its standing thread for a fresh one'),
+});
 
 export async function findRoutine(db: Db, projectId: string, name: string): Promise<Routine> {
   const all = await db.select().from(routines).where(eq(routines.projectId, projectId));
@@ -104,13 +113,13 @@ export async function settleRoutine(
   if (wishes.engine !== undefined) await engineById(context, wishes.engine);
 
   const changesAgent = (['agent', 'engine', 'model', 'tier'] as const).some(
-    (key) => wishes[key] !== undefined && wishes[key] !== old?.wishes[key],
+    (key) => key in wishes && wishes[key] !== old?.wishes[key],
   );
   return {
     ...{ id: old?.id ?? newId(), projectId: project.id, name, kind, cron, zone, prompt, url, catchUp },
     wishes: {
       ...old?.wishes,
-      ...((wishes.model ?? wishes.tier ?? (wishes.engine !== old?.wishes.engine && wishes.engine)) && {
+      ...((wishes.model ?? wishes.tier ?? ('engine' in wishes && wishes.engine !== old?.wishes.engine)) && {
         model: undefined,
         tier: undefined,
       }),

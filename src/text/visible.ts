@@ -1,7 +1,7 @@
-// Control codes other than tab and newline, and the marks that reorder text on screen.
-const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+// Control codes other than tab and newline, the marks that reorder text on screen, and separators that end a line unseen.
+const UNSAFE = /[^\P{Cc}\t\n]|[\u2028-\u202e\u2066-\u2069]/gu;
 
-/** Text for a terminal, with every control code made visible. For what a person approves, where nothing may hide. */
+/** Text with every control code made visible. For what a person approves, where nothing may hide. */
 export function visible(text: string): string {
   return text.toWellFormed().replace(UNSAFE, (character) => {
     const code = character.charCodeAt(0);

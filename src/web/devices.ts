@@ -10,7 +10,7 @@ import { devices } from './tables.ts';
 
 /** Each has a code of its own, so that `muxcrew web` does not void a QR code that is on screen. */
 export const PAIRINGS = ['web', 'phone'] as const;
-const USE_NOTED_MS = 10 * 60_000;
+const USE_NOTED_MS = 60_000;
 
 export const pairingRequest = z.strictObject({
   code: z.string().trim().max(100),

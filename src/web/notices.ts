@@ -136,11 +136,15 @@ export async function sendNotice(context: Context, target: Target, { path, ...no
     Object.assign(address, { username: '', password: '' });
   }
   const body = target === 'ntfy' ? message : JSON.stringify({ ...notice, title, message, url });
-  const response = await fetch(address, { method: 'POST', signal: AbortSignal.timeout(SEND_MS), headers, body }).catch(
-    (error) => {
-      throw new Refusal('unavailable', `${address.host} cannot be reached: ${messageOf(error.cause ?? error)}`);
-    },
-  );
+  const response = await fetch(address, {
+    method: 'POST',
+    redirect: 'manual',
+    signal: AbortSignal.timeout(SEND_MS),
+    headers,
+    body,
+  }).catch((error) => {
+    throw new Refusal('unavailable', `${address.host} cannot be reached: ${messageOf(error.cause ?? error)}`);
+  });
   await response.body?.cancel();
   if (!response.ok)
     throw new Refusal('unavailable', `${address.host} answered ${response.status}. Check notices.${target}.`);

@@ -2,8 +2,10 @@ import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
+import type { Db } from '../db/store.ts';
+import { newId } from '../ids.ts';
 import { Refusal } from '../refusal.ts';
-import { PAIRINGS } from './devices.ts';
+import { PAIRINGS, pairingRequest } from './devices.ts';
 import { sendNotice, TARGETS } from './notices.ts';
 import { devices } from './tables.ts';
 
@@ -17,6 +19,15 @@ const deviceView = z.object({
 
 function viewDevice({ id, name, createdAt, usedAt }: typeof devices.$inferSelect, callerId: string | undefined) {
   return { id, name, createdAt: createdAt.toISOString(), usedAt: usedAt.toISOString(), isCaller: id === callerId };
+}
+
+async function findDevice(db: Db, prefix: string) {
+  return theOnly(
+    await db.select().from(devices).where(startsWith(devices.id, prefix)),
+    'device',
+    prefix,
+    'muxcrew phone ls',
+  );
 }
 
 export const webOperations = {
@@ -51,6 +62,20 @@ export const webOperations = {
       (await store.db.select().from(devices).orderBy(devices.createdAt)).map((device) => viewDevice(device, deviceId)),
   }),
 
+  'devices.rename': defineOperation({
+    summary: 'Name a browser. Its answers and comments go under that name',
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id, name: pairingRequest.shape.name }),
+    output: deviceView,
+    handle: ({ store }, { id, name }, { deviceId }) =>
+      store.transact(async (tx) => {
+        const device = await findDevice(tx.db, id);
+        await tx.db.update(devices).set({ name }).where(eq(devices.id, device.id));
+        tx.emit({ jobId: null }, { type: 'device.renamed' });
+        return viewDevice({ ...device, name }, deviceId);
+      }),
+  }),
+
   'devices.revoke': defineOperation({
     summary: 'Sign a browser out, at once',
     caller: 'person',
@@ -58,12 +83,7 @@ export const webOperations = {
     output: deviceView,
     handle: ({ store }, { id }, { deviceId }) =>
       store.transact(async (tx) => {
-        const device = theOnly(
-          await tx.db.select().from(devices).where(startsWith(devices.id, id)),
-          'device',
-          id,
-          'muxcrew phone ls',
-        );
+        const device = await findDevice(tx.db, id);
         await tx.db.delete(devices).where(eq(devices.id, device.id));
         tx.emit({ jobId: null }, { type: 'device.revoked', deviceId: device.id });
         return viewDevice(device, deviceId);
@@ -81,7 +101,7 @@ export const webOperations = {
       if (targets.length === 0) throw new Refusal('missing', 'Set notices.ntfy or notices.webhook first.');
       for (const target of targets)
         await sendNotice(context, target, {
-          id: 'test',
+          id: newId(),
           kind: 'test',
           title: 'muxcrew',
           message: 'Notices work.',

@@ -34,7 +34,8 @@ test("no token, a revoked one, a run's, a foreign Host and a foreign Origin are 
   const project = await Project.create(box);
   const job = await project.run([{ run: 'touch a.txt' }]);
   const { id } = await box.decision(job);
-  const [{ token }, revoked] = [await pair(), await pair('A lost phone')];
+  const [{ token }, revoked] = [await pair('A browser'), await pair('A lost phone')];
+  await box.json(['phone', 'rename', (await box.json(['phone', 'ls']))[0].id, 'A phone']);
   const stream = await send('/api/events', { token: revoked.token });
   const closed = new Promise((resolve) => stream.on('error', resolve).resume());
   await box.json(['phone', 'revoke', (await box.json(['phone', 'ls'])).at(-1).id]);
@@ -107,6 +108,10 @@ test('a file is saved as it was written, unless it has changed or lies elsewhere
     await expect(box.api.call('files.read', file(path))).rejects.toThrow('leads out');
     await expect(box.api.call('files.write', { ...file(path), text: '', digest })).rejects.toThrow('leads out');
   }
+  const job = await project.reviewed({ 'c.txt': 'c' });
+  symlinkSync(box.home.token, `${job.worktree}/token`);
+  expect((await box.api.call('files.read', { job: job.id, path: 'c.txt' })).text).toBe('c');
+  await expect(box.api.call('files.read', { job: job.id, path: 'token' })).rejects.toThrow('leads out');
   await expect(box.api.call('files.read', file('b.bin'))).rejects.toThrow('not text');
   await expect(box.api.call('files.read', { folder: box.home.root, path: 'token' })).rejects.toThrow('no project');
 });
@@ -148,7 +153,13 @@ test('ntfy and a webhook get a link to each decision, after an outage too', asyn
     'Run this command?',
   ]);
   expect(webhook.login).toBe(`Basic ${btoa('me:p@ss')}`);
-  expect(JSON.parse(webhook.body)).toMatchObject({ kind: 'permission', title: 'Ärger & more', url });
+  expect(JSON.parse(webhook.body)).toEqual({
+    id: expect.any(String),
+    kind: 'permission',
+    title: 'Ärger & more',
+    message: 'Run this command?',
+    url,
+  });
 });
 
 test('a code works once, guesses are limited, and so is the size of a request', async () => {

@@ -1,6 +1,7 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import axe from 'axe-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { installed } from '../../src/install.ts';
 import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
 import { Project } from '../support/project.ts';
 import { eventually } from '../support/sandbox.ts';
@@ -52,6 +53,8 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       .getByLabel('Attach files')
       .setInputFiles({ name: 'trace.log', mimeType: 'text/plain', buffer: Buffer.from('the trace') });
     await page.getByLabel('Plan first').check();
+    await follow('Check-in');
+    await follow('New job');
     await press('Create the job');
     await press('Edit');
     await page
@@ -77,7 +80,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     const reply = `${HOSTILE}\n\n[click](javascript:alert(3)) ![x](https://example.com/x.png) [bank](https://example.com)`;
     const job = await box.reach(
       await project.run(
-        [{ write: `${HOSTILE.slice(0, 28)}.txt`, content: `${HOSTILE}\n` }, { say: reply }],
+        [{ write: `${HOSTILE.slice(0, 28)}.txt`, content: `${HOSTILE}\rhidden()\n` }, { say: reply }],
         ['--title', HOSTILE],
       ),
       'review',
@@ -96,13 +99,18 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       await page.locator(inside, { hasText: '<img src=x' }).first().waitFor();
       expect(await page.locator('main :is(img, script, [href^=javascript])').count()).toBe(0);
     }
+    await visit(`/jobs/${job.id}/diff`);
+    await sees('␍hidden()');
+    await project.json(['comment', job.id, '```sh and a hidden order\nls\n```']);
+    await follow('Comments');
+    await sees('and a hidden order');
     await visit(`/jobs/${job.id}`);
     await sees('bank (https://example.com)');
     await press('Cancel');
     await box.reach(job, 'cancelled');
   });
 
-  test('it catches up after the connection was lost, and a follow-up takes a pasted file', async () => {
+  test('it catches up after the connection was lost, and a follow-up takes what is pasted', async () => {
     const project = await newProject();
     const gate = box.path();
     const job = await project.run([
@@ -128,15 +136,41 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
 
     const field = page.getByLabel('Send it back with changes');
     await field.fill(project.message([{ say: 'Changed.' }]));
-    await field.evaluate((element) => {
-      const clipboardData = new DataTransfer();
-      clipboardData.items.add(new File(['pasted words'], 'pasted.txt'));
-      element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
-    });
-    await sees('pasted.txt');
+    const paste = (name, bytes) =>
+      field.evaluate(
+        (element, [name, bytes]) => {
+          const clipboardData = new DataTransfer();
+          clipboardData.items.add(new File([Uint8Array.from(bytes)], name));
+          element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }));
+        },
+        [name, [...bytes]],
+      );
+    await paste('pasted.png', readFileSync(installed('dist', 'web', 'icon.png')));
+    await press('Send');
+    // The daemon has taken it for an image, and the demo engine reads none.
+    await page.getByRole('alert').getByText('image').waitFor();
+    await press('Remove pasted.png');
+    await paste('pasted.txt', Buffer.from('pasted words'));
+    await follow('About');
+    await follow('Transcript');
     await press('Send');
     await page.getByRole('log').getByText('Changed.').waitFor();
     expect((await box.taskOf(job)).reference).toContain('pasted words');
+
+    await box.reach(job, 'review');
+    const setHidden = (value) =>
+      page.evaluate(
+        (value) =>
+          Object.defineProperty(document, 'hidden', { value, configurable: true }).dispatchEvent(
+            new Event('visibilitychange'),
+          ),
+        value,
+      );
+    await setHidden(true);
+    await project.json(['say', job.id, project.message([{ say: 'While it slept.' }])]);
+    await box.reach(job, 'review');
+    await setHidden(false);
+    await page.getByRole('log').getByText('While it slept.').waitFor();
   });
 
   test('a card is dragged, or moved by its buttons', async () => {
@@ -208,10 +242,27 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await page.keyboard.press('Enter');
     await follow('Check-in');
     await sees(/\$1\.50\+? of \$25\.00 today/);
-    await follow('morning');
+    await project.json([
+      'routine',
+      'add',
+      'evening',
+      '--kind',
+      'chat',
+      '--cron',
+      '0 0 29 2 *',
+      '--prompt',
+      'Hi.',
+      '--agent',
+      'critic',
+    ]);
+    await follow('evening');
     await press('Pause');
     await sees(/; paused/);
     await page.getByText('Edit', { exact: true }).click();
+    await page.getByLabel('Agent').selectOption('');
+    await press('Save');
+    await sees('Done.');
+    expect((await project.json(['routine', 'ls']))[0].agent).toBeUndefined();
     await page.getByLabel('Cron line').fill('9am');
     await press('Save');
     await sees('is no schedule');

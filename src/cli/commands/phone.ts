@@ -17,6 +17,12 @@ export function define(program: Command): void {
     'phone ls',
   ).action(withSession(pair));
   addCommand(phone, 'ls', 'list the devices that are signed in', 'phone ls').action(withSession(list));
+  addCommand(
+    phone,
+    'rename <device> <name>',
+    'name one; its answers go under that name',
+    'phone rename k3fa "My phone"',
+  ).action(withSession(rename));
   addCommand(phone, 'revoke <device>', 'sign one out, at once', 'phone revoke k3fa').action(withSession(revoke));
   addCommand(phone, 'notify', 'send a test notice to ntfy or the webhook', 'phone notify').action(withSession(notify));
 }
@@ -45,6 +51,11 @@ async function list(session: Session): Promise<void> {
   await session.print(devices, () =>
     rows.length > 0 ? renderTable(columns, rows, session.paint.dim) : 'No device is signed in.',
   );
+}
+
+async function rename(session: Session, id: string, name: string): Promise<void> {
+  const device = await session.call('devices.rename', { id, name });
+  await session.print(device, () => `${device.id} is now ${oneLine(device.name)}.`);
 }
 
 async function revoke(session: Session, id: string): Promise<void> {

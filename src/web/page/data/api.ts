@@ -9,7 +9,7 @@ export type Decision = Output<'decisions.get'>;
 // Not a cookie: a browser would send that to every other port of this machine too, where agents run their servers.
 const TOKEN = 'token';
 export const SIGNED_OUT = 'signed-out';
-export const AWAY = 'muxcrew cannot be reached, so that may not have been done. Agents go on.';
+export const AWAY = 'muxcrew did not answer. Agents go on.';
 
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 

@@ -3,6 +3,7 @@ import { AWAY, call, type Input, type Name, type Output, type StreamedEvent } fr
 import { follow } from './stream.ts';
 
 const REST_MS = 250;
+const RETRY_MS = 1000;
 /** What agents say is most of the stream, and only an open transcript needs it. */
 const SKIPPED = 'message,thinking,tool.called,shell.output,context,turn.ended,request.opened';
 
@@ -64,12 +65,13 @@ export function useLive<Operation extends Name>(
         (value) => ({ value }),
         (error: Error) => ({ fault: error.message }),
       );
-      // While the daemon is away the banner says so, and what was last known stays.
+      // What was last known stays, and with it any form that is open. While the daemon is away, the banner says so.
+      const isAway = 'fault' in next && next.fault === AWAY;
       if (!isOver)
-        setAnswer((old) => ('fault' in next && next.fault === AWAY && old.to === to ? old : { ...next, to }));
-      await new Promise((resolve) => setTimeout(resolve, REST_MS));
+        setAnswer((old) => (old.to !== to ? { ...next, to } : isAway ? old : { value: old.value, ...next, to }));
+      await new Promise((resolve) => setTimeout(resolve, isAway ? RETRY_MS : REST_MS));
       isBusy = false;
-      if (isStale) void ask();
+      if (isStale || isAway) void ask();
     }
     const follower = (events?: StreamedEvent[]) => void ((events?.some(latest.current) ?? true) && ask());
     followers.add(follower);

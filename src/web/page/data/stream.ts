@@ -1,6 +1,8 @@
 import { request, type StreamedEvent } from './api.ts';
 
 const RETRY_MS = 1000;
+/** The daemon says something every twenty seconds. */
+const DEAD_AFTER_MS = 45_000;
 
 interface Listener {
   onEvents(events: StreamedEvent[]): void;
@@ -19,7 +21,8 @@ export function follow(query: () => string, { onEvents, onLink }: Listener, sign
     const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
     onLink?.(true);
     for (let rest = ''; ; ) {
-      const chunk = await reader?.read();
+      const silence = setTimeout(connect, DEAD_AFTER_MS);
+      const chunk = await reader?.read().finally(() => clearTimeout(silence));
       if (!chunk || chunk.done || own.aborted) return;
       const lines = (rest + chunk.value).split('\n');
       rest = lines.pop() ?? '';

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { forgetFields, keepFields, restoreFields } from '../data/kept-fields.ts';
 import { Fault } from './basics.tsx';
 
 /** Runs one thing at a time, and keeps why the last was refused. */
@@ -51,27 +52,35 @@ export function Form({
   submit,
   label,
   clears,
+  keeps,
   children,
 }: {
   submit(fields: Fields): unknown;
   label: string;
   clears?: boolean;
+  keeps?: boolean;
   children: ReactNode;
 }) {
   const action = useAction();
   const [isDone, setIsDone] = useState(false);
   async function send(form: HTMLFormElement): Promise<void> {
+    const forget = forgetFields(form);
     await submit(
       Object.fromEntries(
         [...new FormData(form)].map(([name, value]) => [name, String(value).replaceAll('\r\n', '\n') || undefined]),
       ),
     );
+    forget();
     if (clears) form.reset();
     else setIsDone(true);
   }
   return (
     <form
-      onInput={() => setIsDone(false)}
+      ref={keeps ? restoreFields : undefined}
+      onInput={({ currentTarget }) => {
+        setIsDone(false);
+        if (keeps) keepFields(currentTarget);
+      }}
       onKeyDown={({ key, metaKey, ctrlKey, currentTarget }) =>
         key === 'Enter' && (metaKey || ctrlKey) && currentTarget.requestSubmit()
       }

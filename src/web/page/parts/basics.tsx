@@ -41,13 +41,18 @@ export function Section({ title, children }: { title: string; children: ReactNod
 }
 
 export function Loaded<Value>({ from, children }: { from: Live<Value>; children: (value: Value) => ReactNode }) {
-  if (from.fault) return <Fault>{from.fault}</Fault>;
-  return from.value === undefined ? (
-    <p className="faint" aria-busy="true">
-      Loading…
-    </p>
-  ) : (
-    children(from.value)
+  const { value, fault } = from;
+  if (value === undefined && !fault)
+    return (
+      <p className="faint" aria-busy="true">
+        Loading…
+      </p>
+    );
+  return (
+    <>
+      <Fault>{fault}</Fault>
+      {value !== undefined && children(value)}
+    </>
   );
 }
 

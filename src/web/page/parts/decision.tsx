@@ -1,7 +1,8 @@
-import { useEffect, useState } from 'react';
+import { type MouseEvent, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { describeAnswer, nameOfOption, type Option } from '../../../decisions/card.ts';
 import { call, type Decision, type Input } from '../data/api.ts';
+import { useDraft } from '../data/draft.ts';
 import { useLive } from '../data/live.ts';
 import { Action, Form } from './actions.tsx';
 import { Ago, Badge } from './basics.tsx';
@@ -18,7 +19,7 @@ export function DecisionCard({ first, about }: { first: Decision; about?: string
       .value ?? first;
   const { kind, title, body, jobId, createdAt, state } = decision;
   return (
-    <article className={`card decision ${state}`} aria-label={title}>
+    <article className={`card decision ${state}`} aria-label={title} tabIndex={-1} onClickCapture={holdStill}>
       <div className="spread faint">
         <span>{about && jobId ? <Link href={`/jobs/${jobId}`}>{about}</Link> : <Ago moment={createdAt} />}</span>
         <Badge>{kind}</Badge>
@@ -29,6 +30,13 @@ export function DecisionCard({ first, about }: { first: Decision; about?: string
       {state === 'open' ? <Answers decision={decision} /> : <Closed decision={decision} />}
     </article>
   );
+}
+
+/** A card that shrank would bring another's buttons under a second tap, and one that lost its button would lose the focus. */
+function holdStill({ currentTarget: card, target }: MouseEvent<HTMLElement>): void {
+  if (!(target as Element).closest('button')) return;
+  card.style.minHeight = `${card.offsetHeight}px`;
+  card.focus({ preventScroll: true });
 }
 
 function Closed({ decision }: { decision: Decision }) {
@@ -45,7 +53,10 @@ function Closed({ decision }: { decision: Decision }) {
 
 function Answers({ decision }: { decision: Decision }) {
   const { id, kind, options, multiple, freeText, editable } = decision;
-  const [form, setForm] = useState<'edit' | 'words' | Option>();
+  const draft = useDraft(id, editable ?? '');
+  const [form, setForm] = useState<'edit' | 'words' | Option | undefined>(
+    draft.text === (editable ?? '') ? undefined : 'edit',
+  );
   const [isArmed, setIsArmed] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setIsArmed(true), ARMING_MS);
@@ -62,13 +73,16 @@ function Answers({ decision }: { decision: Decision }) {
 
   if (form === 'edit')
     return (
-      <Form label="Approve this version" submit={({ edited = '' }) => answer({ role: 'approve', edited })}>
+      <Form
+        label="Approve this version"
+        submit={() => answer({ role: 'approve', edited: draft.text }).then(draft.forgetSent)}
+      >
         <Area
           label={`Your version of the ${kind === 'permission' ? 'command' : kind}`}
-          name="edited"
           className="code"
           rows={kind === 'plan' ? 14 : 4}
-          defaultValue={editable ?? ''}
+          value={draft.text}
+          onChange={({ target }) => draft.write(target.value)}
           autoCapitalize="off"
           autoCorrect="off"
           spellCheck={false}

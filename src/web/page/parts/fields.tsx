@@ -84,11 +84,11 @@ export function WhoFields({
   );
 }
 
-/** The project in the address, and a picker for it. With no `none`, it is the first project until one is chosen. */
-export function useProject(none?: string) {
+/** The project in the address, and a picker for it. It starts at the first project, unless it offers `all`. */
+export function useProject(none?: 'all' | 'none') {
   const [chosen, choose] = useParameter('project');
   const paths = useLive('projects.list', {}, ofType(/^project/)).value?.map(({ path }) => path);
-  const folder = chosen ?? (none ? undefined : paths?.[0]);
+  const folder = chosen && chosen === none ? undefined : (chosen ?? (none === 'all' ? undefined : paths?.[0]));
   const picker = (
     <Choice
       label="Project"
@@ -96,7 +96,7 @@ export function useProject(none?: string) {
       options={paths ?? []}
       show={nameOf}
       value={folder ?? ''}
-      onChange={({ target }) => choose(target.value)}
+      onChange={({ target }) => choose(target.value || (none ?? ''))}
     />
   );
   return { folder, picker, paths };

@@ -1,8 +1,13 @@
 import { Link } from 'wouter';
 import { describeDeeds } from '../../../../panes/phrases.ts';
+import { to } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
+import { ofType } from '../data/live.ts';
 import { Ago, Badge } from './basics.tsx';
 import { Markdown } from './markdown.tsx';
+
+export const changesRoutines = ofType(/^routine|^job\.state/);
+export const addressOfRoutine = ({ name, project }: Output<'routines.add'>) => to(`/routines/${name}`, { project });
 
 /** What a routine said that time, or why it did not run. */
 export function Firing({ firing, name, href }: { firing: Output<'routines.run'>; name?: string; href?: string }) {

@@ -4,6 +4,7 @@ import { gfmStrikethrough, gfmStrikethroughHtml } from 'micromark-extension-gfm-
 import { gfmTable, gfmTableHtml } from 'micromark-extension-gfm-table';
 import { memo } from 'react';
 import { isRisky } from '../../../text/risky-markdown.ts';
+import { visible } from '../../../text/visible.ts';
 
 // HTML stays text, an image is never fetched, and no line is hidden as a link's definition.
 const LEFT_AS_TEXT = ['htmlFlow', 'htmlText', 'labelStartImage', 'definition'];
@@ -18,11 +19,19 @@ const DIALECT = {
 };
 
 export const Markdown = memo(({ text }: { text: string }) => {
-  if (isRisky(text)) return <div className="prose plain">{text}</div>;
-  const html = micromark(text, DIALECT);
+  const source = visible(text.replaceAll('\r\n', '\n'));
+  const html = isRisky(source) ? undefined : micromark(source, DIALECT);
+  // Markdown drops some words, such as a link's title or a table's spare cells, and a plan must hide none.
+  if (html === undefined || lettersOf(html.replace(/<[^>]*>/g, '')) !== lettersOf(source))
+    return <div className="prose plain">{source}</div>;
   // biome-ignore lint/security/noDangerouslySetInnerHtml: micromark escapes all HTML, and drops an address that would run.
   return <div key={text} ref={showDestinations} className="prose" dangerouslySetInnerHTML={{ __html: html }} />;
 });
+
+/** Without links' addresses, the names of languages and entities, which show in other ways. */
+function lettersOf(text: string): string {
+  return text.replace(/\]\(\S{0,2000}\)|(?:```|~~~) ?[\w+#-]{1,20}$|&[a-z]{2,6};|\P{L}/gmu, '');
+}
 
 /** A link shows where it leads, and leads only to the web. */
 function showDestinations(prose: HTMLElement | null): void {
@@ -39,10 +48,7 @@ function showDestinations(prose: HTMLElement | null): void {
 
 /** Exact text: nothing in it is hidden, and a diff has its colours. */
 export function Code({ text, isDiff = text.startsWith('@@') }: { text: string; isDiff?: boolean }) {
-  const shown = text.replace(
-    /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (mark) => `\\u${mark.codePointAt(0)?.toString(16).padStart(4, '0')}`,
-  );
+  const shown = visible(text);
   if (!isDiff) return <pre>{shown}</pre>;
   const runs = shown.match(/(?:^\+.*\n?)+|(?:^-.*\n?)+|(?:^(?![-+]).*\n?)+/gm) ?? [];
   return (

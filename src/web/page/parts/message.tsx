@@ -1,12 +1,15 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../attachments/limits.ts';
 import { call } from '../data/api.ts';
+import { useDraft } from '../data/draft.ts';
 import { type Fields, Form } from './actions.tsx';
 import { Area } from './fields.tsx';
 
 const EXTENSIONS = Object.keys(MEDIA_TYPES)
   .map((extension) => `.${extension}`)
   .join();
+
+const unsentFiles = new Map<string, { file: File; id: number }[]>();
 
 interface Props {
   /** Names its draft, which outlasts the view and a reload. */
@@ -20,14 +23,9 @@ interface Props {
 
 /** A text for an agent, with files that are picked, pasted or dropped. */
 export function MessageForm({ purpose, label, button, takesFiles = true, send, children }: Props) {
-  const key = `draft ${purpose}`;
-  const [text, setText] = useState(() => localStorage.getItem(key) ?? '');
-  const [files, setFiles] = useState<{ file: File; id: number }[]>([]);
-  const write = (typed: string) => {
-    setText(typed);
-    if (typed && typed.length < 100_000) localStorage.setItem(key, typed);
-    else localStorage.removeItem(key);
-  };
+  const { text, write, forgetSent } = useDraft(purpose);
+  const [files, setFiles] = useState(unsentFiles.get(purpose) ?? []);
+  useEffect(() => void unsentFiles.set(purpose, files), [purpose, files]);
   function add(more: FileList | null, event?: { preventDefault(): void }): void {
     if (!takesFiles || !more?.length) return;
     event?.preventDefault();
@@ -35,12 +33,13 @@ export function MessageForm({ purpose, label, button, takesFiles = true, send, c
   }
   async function submit(fields: Fields): Promise<void> {
     await send({ text, attach: await Promise.all(files.map(({ file }) => upload(file))) }, fields);
-    write('');
-    setFiles([]);
+    forgetSent();
+    unsentFiles.delete(purpose);
+    setFiles((now) => now.filter((one) => !files.includes(one)));
   }
 
   return (
-    <Form submit={submit} label={button} clears>
+    <Form submit={submit} label={button} clears keeps>
       <Area
         label={label}
         required

@@ -27,6 +27,12 @@ type Card = Lane['cards'][number];
 type Move = (card: Card, where: Pick<Input<'jobs.move'>, 'column' | 'place' | 'other'>) => void;
 
 const NAMES: Record<Column, string> = { backlog: 'Backlog', progress: 'In progress', review: 'Review', done: 'Done' };
+const REACHABLE: Partial<Record<Card['state'], Column[]>> = {
+  backlog: ['progress', 'done'],
+  queued: ['backlog'],
+  failed: ['backlog', 'progress'],
+  cancelled: ['backlog', 'progress'],
+};
 const MOST_CARDS = 50;
 
 export function Board() {
@@ -41,10 +47,11 @@ export function Board() {
     useSensor(TouchSensor, { activationConstraint: { delay: 250, tolerance: 8 } }),
   );
 
-  const move: Move = ({ id, state }, { column, ...place }) => {
+  const move: Move = ({ id, state, title }, { column, ...place }) => {
     // Landing a job and sending it back both take more than a move.
     if (columnOf(state) === 'review' && (column === 'done' || column === 'progress'))
       return navigate(`/jobs/${id}/diff`);
+    if (column === 'done' && state === 'backlog' && !confirm(`Cancel "${title}"?`)) return;
     void action.run(() => call('jobs.move', { id, column, ...(column !== 'done' && place) }));
   };
   function drop({ over, delta }: DragEndEvent): void {
@@ -73,6 +80,7 @@ export function Board() {
       <DndContext
         sensors={sensors}
         collisionDetection={pointerWithin}
+        autoScroll={{ acceleration: 1.5, threshold: { x: 0.08, y: 0.15 } }}
         onDragStart={({ active }) => setHeld(active.data.current as Card)}
         onDragEnd={drop}
         onDragCancel={() => setHeld(undefined)}
@@ -123,9 +131,9 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
   const moves: [string, Parameters<Move>[1] | false | undefined][] = [
     ['Up', column !== 'done' && above && { column, place: 'before', other: above.id }],
     ['Down', column !== 'done' && below && { column, place: 'after', other: below.id }],
-    ...COLUMNS.map((one): [string, Parameters<Move>[1] | false] => [
+    ...COLUMNS.map((one): (typeof moves)[number] => [
       `To ${NAMES[one].toLowerCase()}`,
-      one !== column && { column: one },
+      REACHABLE[state]?.includes(one) && { column: one },
     ]),
   ];
   return (
@@ -145,7 +153,7 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
           {facts.filter(Boolean).join(' · ')} · <Ago moment={createdAt} />
         </span>
         {reason && <span className="clamp">{reason.slice(0, 300)}</span>}
-        <details>
+        <details hidden={!moves.some(([, where]) => where)}>
           <summary aria-label={`Move ${title}`}>Move</summary>
           <div className="row">
             {moves.map(

@@ -3,11 +3,11 @@ import { Link } from 'wouter';
 import { phraseGlance, timeIn } from '../../../../panes/phrases.ts';
 import { gistOf } from '../../../decisions/card.ts';
 import { cost } from '../../../text/quantities.ts';
-import { nameOf, to } from '../data/address.ts';
+import { nameOf } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { Ago, Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
-import { Firing } from '../parts/firing.tsx';
+import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 const LOOKED_AT = 'looked at';
 const DAY_MS = 86_400_000;
@@ -19,8 +19,7 @@ export function CheckIn() {
   const since = useLastLook();
   const inbox = useLive('inbox.list', {}, ofType(/^decision/));
   const board = useLive('jobs.board', { limit: MOST_SHOWN }, ofType(/^job/));
-  const routines = useLive('routines.list', { all: true }, ofType(/^routine|^job\.state/)).value ?? [];
-  const addressOf = ({ name, project }: Output<'routines.add'>) => to(`/routines/${name}`, { project });
+  const routines = useLive('routines.list', { all: true }, changesRoutines).value ?? [];
   const upcoming = routines
     .flatMap((routine) => (routine.nextAt ? { ...routine, at: routine.nextAt } : []))
     .sort((a, b) => a.at.localeCompare(b.at));
@@ -52,12 +51,9 @@ export function CheckIn() {
       </Section>
       {routines.some(({ last }) => last) && (
         <Section title="What routines said">
-          {routines.map(
-            (routine) =>
-              routine.last && (
-                <Firing key={addressOf(routine)} firing={routine.last} name={routine.name} href={addressOf(routine)} />
-              ),
-          )}
+          {routines.map((routine) => (
+            <Said key={addressOfRoutine(routine)} routine={routine} since={since} />
+          ))}
         </Section>
       )}
       <Section title="Since you last looked">
@@ -77,11 +73,17 @@ export function CheckIn() {
               ));
           }}
         </Loaded>
+        {board.value?.some(({ count }) => count > MOST_SHOWN) && <Link href="/board">The board has more.</Link>}
       </Section>
       {upcoming.length > 0 && (
         <Section title="Runs next">
           {upcoming.slice(0, 5).map((routine) => (
-            <Row key={addressOf(routine)} href={addressOf(routine)} title={routine.name} badge={routine.kind}>
+            <Row
+              key={addressOfRoutine(routine)}
+              href={addressOfRoutine(routine)}
+              title={routine.name}
+              badge={routine.kind}
+            >
               {timeIn(Intl.DateTimeFormat().resolvedOptions().timeZone, routine.at)} · {nameOf(routine.project)}
             </Row>
           ))}
@@ -89,6 +91,21 @@ export function CheckIn() {
       )}
     </View>
   );
+}
+
+/** Its last firing, and whatever else it has had to say since the last look. */
+function Said({ routine, since }: { routine: Output<'routines.add'>; since: number }) {
+  const { name, project, last } = routine;
+  const isNew = ({ dueAt }: { dueAt: string }) => Date.parse(dueAt) > since;
+  const history = useLive(
+    'routines.history',
+    last && isNew(last) ? { name, folder: project ?? undefined, limit: 100 } : undefined,
+    changesRoutines,
+  );
+  const earlier = history.value?.filter((one) => one.id !== last?.id && isNew(one) && one.report) ?? [];
+  return [...(last ? [last] : []), ...earlier].map((firing) => (
+    <Firing key={firing.id} firing={firing} name={name} href={addressOfRoutine(routine)} />
+  ));
 }
 
 function Today({ glance }: { glance: Output<'crew.glance'> }) {

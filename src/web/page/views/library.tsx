@@ -1,8 +1,10 @@
+import { useRef } from 'react';
 import { useLocation } from 'wouter';
 import { describeAgent } from '../../../../panes/phrases.ts';
 import { to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
+import type { Fields } from '../parts/actions.tsx';
 import { Action, Form } from '../parts/actions.tsx';
 import { Ago, Empty, Loaded, Row, Section, Tabs, View } from '../parts/basics.tsx';
 import { Area, Text, useProject } from '../parts/fields.tsx';
@@ -52,7 +54,13 @@ function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }
         )}
       </Loaded>
       <Form label="Write it" submit={({ name = '' }) => navigate(addressOf(name.trim()))}>
-        <Text label={`The name of a new ${shelf.slice(0, -1)}`} name="name" required />
+        <Text
+          label={`The name of a new ${shelf.slice(0, -1)}`}
+          name="name"
+          required
+          pattern="[\p{L}\d][\p{L}\d_\-]*"
+          title="Letters, digits and dashes"
+        />
       </Form>
     </>
   );
@@ -61,17 +69,25 @@ function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }
 export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
   const [folder] = useParameter('project');
   const which = { folder, name };
+  const opened = useLive(`${shelf}.source`, which, never);
+  // The text that the field started from, whatever is read later.
+  const was = useRef<string>(undefined);
+  was.current ??= opened.value?.text;
+  async function save({ text = '' }: Fields): Promise<void> {
+    await call(`${shelf}.save`, { ...which, text, was: was.current });
+    was.current = (await call(`${shelf}.source`, which)).text;
+  }
   return (
     <View title={name}>
-      <Loaded from={useLive(`${shelf}.source`, which, never)}>
-        {({ path, text }) => (
-          <Form label="Save" submit={({ text = '' }) => call(`${shelf}.save`, { ...which, text })}>
+      <Loaded from={opened}>
+        {({ path }) => (
+          <Form label="Save" submit={save} keeps>
             <Area
               label={path ?? 'A new file, for all your projects'}
               name="text"
               className="code"
               rows={16}
-              defaultValue={text}
+              defaultValue={was.current}
               autoCapitalize="off"
             />
           </Form>

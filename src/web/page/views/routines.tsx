@@ -2,18 +2,15 @@ import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { describeRoutine } from '../../../../panes/phrases.ts';
 import { ROUTINE_KINDS } from '../../../routines/kinds.ts';
-import { nameOf, to, useParameter } from '../data/address.ts';
+import { nameOf, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
-import { ofType, useLive } from '../data/live.ts';
+import { useLive } from '../data/live.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
 import { Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
 import { Area, Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
-import { Firing } from '../parts/firing.tsx';
+import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 type Routine = Output<'routines.add'>;
-
-const isChange = ofType(/^routine|^job\.state/);
-const addressOf = ({ name, project }: Routine) => to(`/routines/${name}`, { project });
 
 export function Routines() {
   return (
@@ -25,15 +22,15 @@ export function Routines() {
         </Link>
       }
     >
-      <Loaded from={useLive('routines.list', { all: true }, isChange)}>
+      <Loaded from={useLive('routines.list', { all: true }, changesRoutines)}>
         {(routines) =>
           routines.length === 0 ? (
             <Empty>No routines yet.</Empty>
           ) : (
             routines.map((one) => (
               <Row
-                key={addressOf(one)}
-                href={addressOf(one)}
+                key={addressOfRoutine(one)}
+                href={addressOfRoutine(one)}
                 title={one.name}
                 badge={one.isPaused ? 'paused' : one.last?.outcome}
               >
@@ -48,11 +45,14 @@ export function Routines() {
 }
 
 export function OneRoutine({ name }: { name: string }) {
-  const [folder] = useParameter('project');
+  const [given] = useParameter('project');
+  const routine = useLive('routines.list', given ? { folder: given } : { all: true }, changesRoutines)
+    .value?.filter((one) => one.name === name)
+    .sort((a, b) => Number(Boolean(a.project)) - Number(Boolean(b.project)))[0];
+  const folder = given ?? routine?.project ?? undefined;
   const [, navigate] = useLocation();
   const which = { folder, name };
-  const routine = useLive('routines.list', { folder }, isChange).value?.find((one) => one.name === name);
-  const history = useLive('routines.history', which, isChange);
+  const history = useLive('routines.history', which, changesRoutines);
   return (
     <View title={name}>
       {routine && (
@@ -100,10 +100,10 @@ export function NewRoutine() {
   const [kind, setKind] = useState<Routine['kind']>('chat');
   const [, navigate] = useLocation();
   const add = async ({ name = '', ...fields }: Fields) =>
-    navigate(addressOf(await call('routines.add', { folder, name, kind, ...toSettings(fields) })));
+    navigate(addressOfRoutine(await call('routines.add', { folder, name, kind, ...toSettings(fields) })));
   return (
     <View title="New routine">
-      <Form label="Add it" submit={add}>
+      <Form label="Add it" submit={add} keeps>
         <div className="options">
           <Text label="Name" name="name" required />
           {picker}
@@ -153,9 +153,20 @@ function Settings({ kind, folder, now }: { kind: Routine['kind']; folder: string
   );
 }
 
-function toSettings({ catchUp, askMinutes, maxStarts, ...texts }: Fields): Omit<Input<'routines.edit'>, 'name'> {
+function toSettings({
+  catchUp,
+  askMinutes,
+  maxStarts,
+  agent,
+  engine,
+  tier,
+  ...texts
+}: Fields): Omit<Input<'routines.edit'>, 'name'> {
   return {
     ...texts,
+    agent: agent ?? null,
+    engine: engine ?? null,
+    tier: (tier as Input<'routines.edit'>['tier']) ?? null,
     catchUp: Boolean(catchUp),
     askMinutes: Number(askMinutes ?? 0),
     maxStarts: maxStarts === undefined ? undefined : Number(maxStarts),

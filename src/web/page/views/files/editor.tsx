@@ -15,6 +15,12 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
   const [status, setStatus] = useState<{ fault?: string; isChanged?: boolean; isSaved?: boolean }>({});
   const [loads, setLoads] = useState(0);
 
+  function onChange(text: string): void {
+    setStatus({ isChanged: true });
+    if (open.current && text.length < 500_000)
+      sessionStorage.setItem(open.current.draft, JSON.stringify({ text, digest: open.current.digest }));
+  }
+
   // biome-ignore lint/correctness/useExhaustiveDependencies: `loads` is there to have it read again.
   useEffect(() => {
     let isOver = false;
@@ -36,11 +42,6 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
       )?.load();
       if (language && !isOver) view.dispatch({ effects: StateEffect.appendConfig.of(language) });
     }
-    function onChange(text: string): void {
-      setStatus({ isChanged: true });
-      if (open.current && text.length < 500_000)
-        sessionStorage.setItem(open.current.draft, JSON.stringify({ text, digest: open.current.digest }));
-    }
     load().catch((error) => setStatus({ fault: error.message }));
     return () => {
       isOver = true;
@@ -51,9 +52,9 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
   async function save(): Promise<void> {
     const file = open.current;
     if (!file) return;
-    file.digest = (
-      await call('files.write', { job, folder, path, text: file.view.state.sliceDoc(), digest: file.digest })
-    ).digest;
+    const text = file.view.state.sliceDoc();
+    file.digest = (await call('files.write', { job, folder, path, text, digest: file.digest })).digest;
+    if (file.view.state.sliceDoc() !== text) return onChange(file.view.state.sliceDoc());
     sessionStorage.removeItem(file.draft);
     setStatus({ isSaved: true });
   }
@@ -65,7 +66,7 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
   return (
     <>
       <div className="row">
-        <Action look="primary" run={save}>
+        <Action key={loads} look="primary" run={save}>
           Save
         </Action>
         <Action run={reload} question={status.isChanged ? 'Drop your changes?' : undefined}>
@@ -85,6 +86,7 @@ function extensionsFor(path: string, text: string, onChange: (text: string) => v
     EditorView.lineWrapping,
     // Without this, a file's line endings would all be changed on saving.
     EditorState.lineSeparator.of(text.includes('\r\n') && !/(?<!\r)\n/.test(text) ? '\r\n' : '\n'),
+    EditorView.clipboardInputFilter.of((pasted, state) => pasted.replace(/\r?\n/g, state.lineBreak)),
     EditorView.contentAttributes.of({ 'aria-label': path }),
     EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.sliceDoc())),
     matchMedia('(prefers-color-scheme: dark)').matches ? oneDark : [],

@@ -1,5 +1,6 @@
 import { html, parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
+import { oneLine, visible } from '../../../../text/visible.ts';
 import 'diff2html/bundles/css/diff2html.min.css';
 import './diff.css';
 import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from 'react';
@@ -13,7 +14,7 @@ const FIRST_ANSWER = 100_000;
 /** And one with more changed lines than this only when it is asked for, unless it is the first. */
 const BIG_LINES = 1500;
 const LINES_AT_ONCE = 400;
-const LONGEST_LINE = 3000;
+const NEW_FILES: Record<string, string> = { 100755: 'new, executable', 120000: 'new link', 160000: 'new submodule' };
 const WIDE = matchMedia('(min-width: 1000px)');
 
 const onResize = (notify: () => void) => {
@@ -29,7 +30,7 @@ export function Diff({ id }: { id: string }) {
         if (!patch) return <Empty>It has changed nothing so far.</Empty>;
         const sizes = new Map(files.map((file) => [file.path, file]));
         return sectionsOf(patch).map((section, index) => (
-          <FileDiff key={section.split('\n', 1)[0]} {...{ id, section, sizes, isChange }} isFirst={index === 0} />
+          <FileDiff key={topOf(section)} {...{ id, section, sizes, isChange }} isFirst={index === 0} />
         ));
       }}
     </Loaded>
@@ -48,20 +49,21 @@ function FileDiff({ id, section, sizes, isFirst, isChange }: Props) {
   const [frame, isNear] = useIsNear(isFirst);
   const [isAsked, setIsAsked] = useState(isFirst);
   const heading = useMemo(() => readHeading(section), [section]);
-  const { added = 0, removed = 0 } = sizes.get(heading.name) ?? {};
+  const isLeftOut = section.includes('\n+++ ') && !section.includes('\n@@ ');
+  // The sizes count a renamed file as a new one.
+  const { added = 0, removed = 0 } = (isLeftOut ? sizes.get(heading.name) : countLines(section)) ?? {};
   const lines = (added ?? 0) + (removed ?? 0);
   const isHeldBack = lines > BIG_LINES && !isAsked;
-  const isLeftOut = section.includes('\n+++ ') && !section.includes('\n@@ ');
   const fetched = useLive(
     'jobs.diff',
-    isLeftOut && isNear && !isHeldBack ? { id, section: section.split('\n', 1)[0] } : undefined,
+    isLeftOut && isNear && !isHeldBack ? { id, section: topOf(section) } : undefined,
     isChange,
   );
   const whole = isLeftOut ? fetched.value?.patch : section;
   return (
     <details ref={frame} className="file" open>
       <summary>
-        <span>{heading.name}</span>
+        <span>{oneLine(heading.name)}</span>
         <span className="faint">
           {heading.note}{' '}
           {lines > 0 && (
@@ -85,14 +87,33 @@ function FileDiff({ id, section, sizes, isFirst, isChange }: Props) {
   );
 }
 
+/** A file that becomes a link has two parts, which differ only from their second line on. */
+const topOf = (section: string) => section.split('\n', 2).join('\n');
+
+function countLines(section: string) {
+  const hunks = section.slice(section.search(/\n@@ |$/));
+  return { added: hunks.split('\n+').length - 1, removed: hunks.split('\n-').length - 1 };
+}
+
 function readHeading(section: string): { name: string; note: string } {
   const top = section.split('\n@@ ', 1)[0] ?? '';
-  const [{ oldName = '', newName = '', isDeleted, isNew, isRename, isBinary, oldMode, newMode } = {} as DiffFile] =
-    parse(`${top}\n@@ -0,0 +0,0 @@\n`);
+  const [
+    {
+      oldName = '',
+      newName = '',
+      isDeleted,
+      isNew,
+      isRename,
+      isBinary,
+      oldMode,
+      newMode,
+      newFileMode = '',
+    } = {} as DiffFile,
+  ] = parse(`${top}\n@@ -0,0 +0,0 @@\n`);
   const notes = [
-    isNew && 'new',
+    isNew && (NEW_FILES[newFileMode] ?? 'new'),
     isDeleted && 'deleted',
-    isRename && `was ${oldName}`,
+    isRename && `was ${oneLine(oldName)}`,
     isBinary && 'binary',
     oldMode && newMode && `mode ${oldMode} → ${newMode}`,
   ];
@@ -104,16 +125,13 @@ function Lines({ section }: { section: string }) {
   const isWide = useSyncExternalStore(onResize, () => WIDE.matches);
   const all = useMemo(() => section.replace(/\n$/, '').split('\n'), [section]);
   const table = useMemo(() => {
-    const cut = (line: string) =>
-      line.length > LONGEST_LINE
-        ? `${line.slice(0, LONGEST_LINE)} … ${line.length - LONGEST_LINE} more characters`
-        : line;
-    // Marks that turn text round would let a line read as other than it runs.
-    const shown = all
-      .slice(0, most)
-      .map(cut)
-      .join('\n')
-      .replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+    // diff2html would take a lone carriage return for the end of its line, and drop the rest.
+    const shown = visible(
+      all
+        .slice(0, most)
+        .join('\n')
+        .replace(/\r(?=\n|$)/g, ''),
+    );
     return html(shown, {
       drawFileList: false,
       outputFormat: isWide ? 'side-by-side' : 'line-by-line',

@@ -16,14 +16,15 @@ import { PRINTED, SAID, Transcript } from './transcript.tsx';
 const Diff = later(async () => (await import('./diff.tsx')).Diff);
 
 /** A job, a chat or a piece of research. */
-export function JobView({ id, tab = 'transcript' }: { id: string; tab?: string }) {
+export function JobView({ id, tab }: { id: string; tab?: string }) {
   const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesStanding(event));
-  return <Loaded from={live}>{(job) => <Shown job={job} tab={tab} />}</Loaded>;
+  return <Loaded from={live}>{(job) => <Shown job={job} wanted={tab} />}</Loaded>;
 }
 
-function Shown({ job, tab }: { job: Job; tab: string }) {
+function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const { id, title, state, kind, project, spend, reason } = job;
   const names = kind === 'job' ? ['transcript', 'diff', 'check', 'comments', 'about'] : ['transcript', 'about'];
+  const tab = names.find((name) => name === wanted) ?? 'transcript';
   const cards = useSeen(job.decisions).map((decision) => <DecisionCard key={decision.id} first={decision} />);
   return (
     <View title={title} isWide={tab === 'diff'}>
@@ -41,7 +42,7 @@ function Shown({ job, tab }: { job: Job; tab: string }) {
       />
       {tab === 'transcript' && <Transcript id={id} types={SAID} whenEmpty="Nothing has been said yet." />}
       {tab === 'check' && <Transcript id={id} types={PRINTED} whenEmpty="No set-up or check has run." />}
-      {tab === 'diff' && <Diff id={id} />}
+      {tab === 'diff' && <Diff key={job.commit} id={id} />}
       {tab === 'comments' && <Comments job={job} />}
       {tab === 'about' && <About job={job} />}
       {(tab === 'transcript' || tab === 'diff') && cards}
