@@ -1,6 +1,5 @@
 // Wording that the command line and the dashboard share.
 import type { Output } from '../src/api/client.ts';
-import type { DiffSize } from '../src/git/diff.ts';
 import { compact, cost, dollars, duration, plural } from '../src/text/quantities.ts';
 import { oneLine } from '../src/text/visible.ts';
 import { clockTime } from '../src/time/periods.ts';
@@ -17,10 +16,6 @@ export function phraseGlance({ inbox, today, dailyCapUsd, working, slots, queued
     spend: `${cost(today)}${dailyCapUsd === null ? '' : ` of ${dollars(dailyCapUsd)}`} today`,
     queue: `${working}/${slots} working, ${queued} ${isPaused ? 'paused' : isCapped ? 'capped' : 'queued'}`,
   };
-}
-
-export function describeSize({ files, added, removed }: DiffSize): string {
-  return `${plural(files, 'file')}, +${added} -${removed}`;
 }
 
 export function describeSources({ reportedUsd, estimatedUsd, unknownCount }: Spend): string {

@@ -73,6 +73,15 @@ export const PROJECT_KEYS: Key[] = [
     help: 'Lands a change that passes the check without asking you.',
   },
   {
+    key: 'pull_requests',
+    choices: YES_OR_NO,
+    help: 'An approval opens a pull request on GitHub, and merges nothing here.',
+  },
+  { key: 'reviewer', unset: 'none', help: 'An agent that reads each change, and adds its verdict to the merge card.' },
+  { key: 'dev', unset: 'found in the repository', help: 'The command that serves a preview on $PORT.' },
+  { key: 'teardown', unset: 'none', help: 'A command that runs in a worktree before that is removed.' },
+  { key: 'retention_days', help: 'For how long an ended job keeps its worktree, journals and checkpoints.' },
+  {
     key: 'merge_strategy',
     choices: ['squash', 'merge'],
     help: "One commit for each job, or the job's own commits and a merge.",

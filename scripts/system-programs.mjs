@@ -9,7 +9,7 @@ const { managers, postgresFolders } = JSON.parse(readFileSync(new URL('../config
 const searchPath = () => (process.env.PATH ?? '').split(delimiter);
 const isIn = (folders, program) => folders.some((folder) => existsSync(join(folder, program)));
 
-function missingPrograms(needsBrowser) {
+function missingPrograms(isFull) {
   const versioned = postgresFolders
     .filter(({ parent }) => existsSync(parent))
     .flatMap(({ parent, pattern }) =>
@@ -22,9 +22,12 @@ function missingPrograms(needsBrowser) {
     tmux: isIn(searchPath(), 'tmux'),
     postgres: isIn([...searchPath(), ...versioned], 'initdb'),
     chromium:
-      !needsBrowser ||
+      !isFull ||
       Boolean(process.env.CHROMIUM) ||
       ['chromium', 'chromium-browser'].some((name) => isIn(searchPath(), name)),
+    ...Object.fromEntries(
+      (isFull ? ['gh', 'git-lfs', 'ssh-keygen'] : []).map((name) => [name, isIn(searchPath(), name)]),
+    ),
   };
   return Object.keys(found).filter((program) => !found[program]);
 }
@@ -44,9 +47,9 @@ async function agrees() {
   return /^(y|yes|)$/i.test(answer.trim());
 }
 
-/** Makes sure of git, tmux, the Postgres server and for some tasks Chromium, or says how to get them. */
-export async function ensureSystemPrograms({ yes, needsBrowser }) {
-  const missing = missingPrograms(needsBrowser);
+/** Makes sure of git, tmux, the Postgres server and what the full tests drive, or says how to get them. */
+export async function ensureSystemPrograms({ yes, isFull }) {
+  const missing = missingPrograms(isFull);
   if (missing.length === 0) return;
   const manager = managers.find(({ name }) => isIn(searchPath(), name));
   const commands = (manager ? [manager] : managers).map((one) => commandFor(one, missing));
@@ -61,6 +64,5 @@ export async function ensureSystemPrograms({ yes, needsBrowser }) {
     stdio: ['inherit', 2, 2],
     env: { DEBIAN_FRONTEND: 'noninteractive', ...process.env },
   });
-  if (missingPrograms(needsBrowser).length > 0)
-    throw new Error(`Still missing: ${missingPrograms(needsBrowser).join(', ')}.`);
+  if (missingPrograms(isFull).length > 0) throw new Error(`Still missing: ${missingPrograms(isFull).join(', ')}.`);
 }

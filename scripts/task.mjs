@@ -9,7 +9,7 @@ const TASKS = {
   setup: {},
   demo: { node: ['dist/muxcrew.cjs', 'demo'] },
   test: { node: [VITEST, 'run', '--project=main'] },
-  'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=real-clis'] },
+  'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=full'] },
   bench: { needsRealClis: true, node: ['node_modules/tsx/dist/cli.mjs', 'test/bench/main.ts'] },
 };
 
@@ -35,7 +35,7 @@ const yes = args.includes('--yes') || process.env.npm_config_yes === 'true' || p
 
 process.chdir(dirname(import.meta.dirname));
 try {
-  await ensureSystemPrograms({ yes, needsBrowser: task.needsRealClis });
+  await ensureSystemPrograms({ yes, isFull: task.needsRealClis });
 } catch (error) {
   console.error(error.message);
   process.exit(1);

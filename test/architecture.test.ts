@@ -44,7 +44,8 @@ const LAYERS = [
   ['mcp', 'agents', 'attachments'],
   ['jobs'],
   ['merge', 'queue', 'threads'],
-  ['comments', 'routines', 'tools', 'bots'],
+  ['history', 'radar', 'review', 'bakeoff', 'github', 'previews'],
+  ['comments', 'routines', 'tools', 'bots', 'disk'],
   ['daemon', 'panes', 'web'],
   ['cli'],
 ];

@@ -70,7 +70,7 @@ function buttonsOf(decision: Decision, canEdit: boolean): Button[] {
     const label = labelOf(decision, option);
     const [choose, note] = [toAction('choose', decision, index), toAction('note', decision, index)];
     // What is hard to take back is confirmed in a form.
-    if (option.key && !option.role && !option.id.startsWith('allow'))
+    if (option.key && !option.role && !option.isHarmless && !option.id.startsWith('allow'))
       return [{ label, action: toAction('confirm', decision, index), style: 'danger' }];
     if (option.role !== 'deny') return [{ label, action: choose, style: option.role && 'primary' }];
     if (LOOKS[kind]?.needsNote) return [{ label, action: note, refuses: true }];

@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
-import { describeSize } from '../../panes/phrases.ts';
 import type { Output } from '../../src/api/client.ts';
-import { cost } from '../../src/text/quantities.ts';
+import { cost, describeSize } from '../../src/text/quantities.ts';
 import type { Bot } from './bot.ts';
 import { publish } from './courier.ts';
 import { draw, type Post } from './draw.ts';

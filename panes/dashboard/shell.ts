@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { messageOf } from '../../src/refusal.ts';
 import { midnight } from '../../src/time/periods.ts';
 import type { Root } from './app.ts';
+import { chores } from './chores.ts';
 import { drawHeader } from './chrome/header.ts';
 import { composeJob } from './dialogs/compose.ts';
 import { showHelp, showPalette } from './dialogs/help.ts';
@@ -132,6 +133,7 @@ export class Shell implements Root {
       { keys: ['P'], label: 'Choose a project, or all', run: () => this.chooseProject() },
       { keys: [], label: 'Pause the queue', run: () => ui.call('queue.pause', {}) },
       ...(isPaused ? [{ keys: [], label: 'Resume the queue', run: () => this.resumeQueue() }] : []),
+      ...chores(ui),
       { keys: [], label: 'Take the tour', run: () => showTour(ui) },
       { keys: [':', 'ctrl-p'], label: 'Find a command', run: () => showPalette(ui, this.actions()) },
       ...this.terminalActions,

@@ -3,6 +3,7 @@ import type { AgentEvent, Driver, Engine, EngineHost, Failure, Image, TurnResult
 import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
 import { withoutFrames } from '../../src/text/framed.ts';
 import { readAgentOutput } from './agent-output.ts';
+import { Checkpointer } from './checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
 import { Purse } from './purse.ts';
 import { Requests } from './requests.ts';
@@ -30,6 +31,7 @@ export class AgentStep implements Step {
   private readonly requests: Requests;
   private readonly watchdog: Watchdog;
   private readonly purse: Purse;
+  private readonly checkpointer: Checkpointer | undefined;
   private driver!: Driver;
   /** An agent that has just spoken may be about to finish. */
   private hasJustSpoken = false;
@@ -66,6 +68,7 @@ export class AgentStep implements Step {
     this.process = startChild(engine.program, args, stage.spec.cwd, { ...stage.env, ...env });
     this.pid = this.process.child.pid;
     this.requests = new Requests(task.policy, engine.can, stage.record);
+    this.checkpointer = task.trail && new Checkpointer(task.trail, stage);
     this.purse = new Purse(task.prices ?? {}, stage.record);
     this.purse.allow(task.budgetUsd ?? null);
     this.watchdog = new Watchdog(task, {
@@ -124,7 +127,11 @@ export class AgentStep implements Step {
     return {
       send: (message) => this.process.child.stdin.write(`${JSON.stringify(message)}\n`),
       emit: (event) => this.observe(event),
-      askPermission: (id, call) => (this.exit ? never : this.requests.askPermission(id, call)),
+      askPermission: async (id, call) => {
+        const verdict = await (this.exit ? never : this.requests.askPermission(id, call));
+        if (verdict.allowed) await this.checkpointer?.before(call);
+        return this.exit ? never : verdict;
+      },
       askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
       withdraw: (id) => this.requests.withdraw(id, 'the agent withdrew it'),
       idle: (result) => void this.settle(result),
@@ -135,6 +142,7 @@ export class AgentStep implements Step {
   private observe(event: AgentEvent): void {
     this.stage.record(event.type === 'usage' ? this.purse.count(event) : event);
     this.watchdog.observe(event);
+    if (event.type === 'turn.ended') void this.checkpointer?.take();
     if (event.type === 'message' || event.type === 'tool.called')
       this.hasJustSpoken = event.type === 'message' && !event.parentId;
     if (this.purse.isEmpty && this.wouldSpendMore(event)) this.halt(SPENT);
@@ -164,6 +172,7 @@ export class AgentStep implements Step {
     this.exit ??= exit;
     this.process.child.stdin.end();
     await Promise.race([this.process.ended, sleep(EXIT_MS)]);
+    await this.checkpointer?.finish();
     this.resolve(this.exit);
   }
 

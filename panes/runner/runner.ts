@@ -11,7 +11,7 @@ import { AgentStep } from './agent-step.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
-import { startShell } from './shell-step.ts';
+import { runFinally, startShell } from './shell-step.ts';
 import type { Stage, Step } from './step.ts';
 import { startTakeover } from './takeover-step.ts';
 
@@ -30,6 +30,7 @@ export class Runner {
   private readonly tooLate: string[] = [];
   private spec: RunSpec | undefined;
   private step: Step | undefined;
+  private finally: (() => Promise<void>) | undefined;
   private onWake = () => {};
 
   constructor(ticket: Ticket, files: Stage['files']) {
@@ -46,6 +47,7 @@ export class Runner {
       (error): Exit => this.halted ?? { outcome: 'failed', cause: 'launch', message: messageOf(error) },
     );
     await endFamily(this.family());
+    await this.finally?.();
     const { unsentText } = this.pane;
     if (unsentText)
       this.record({ type: 'notice', level: 'warning', text: `Typed in the pane and never sent: ${unsentText}` });
@@ -91,7 +93,10 @@ export class Runner {
       const exit = await this.take(() => startShell(setup, stage));
       if (exit.outcome !== 'succeeded') return exit;
     }
-    if (task.kind === 'shell') return this.take(() => startShell(task, stage));
+    if (task.kind === 'shell') {
+      this.finally = () => runFinally(task, stage);
+      return this.take(() => startShell(task, stage));
+    }
     const engine = allEngines(task.kind === 'agent' ? task.customEngines : {}).find(({ id }) => id === task.engine);
     if (!engine) throw new Error(`There is no engine "${task.engine}" in this muxcrew.`);
     return this.take(() =>

@@ -8,6 +8,8 @@ import type { Stage, Step } from './step.ts';
 /** This much of a command's output goes into the journal as it comes, and this much of its end in any case. */
 const JOURNALED_CHARACTERS = 1_000_000;
 const TAIL_CHARACTERS = 16_000;
+/** Within the time that the daemon gives a runner to stop. */
+const FINALLY_MS = 6000;
 const LONGEST_HELD_LINE = 8000;
 
 /** Runs a project's set-up or check command. */
@@ -50,6 +52,11 @@ export function startShell({ name, command, timeoutMs, stamp }: ShellTask, stage
     });
   });
   return { done, halt, pid: child.pid, apply: ({ type }) => type === 'interrupt' };
+}
+
+export async function runFinally({ name, finally: command }: ShellTask, stage: Stage): Promise<void> {
+  if (command)
+    await startShell({ kind: 'shell', name: `end of the ${name}`, command, timeoutMs: FINALLY_MS }, stage).done;
 }
 
 function collectOutput({ record, files }: Stage) {

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { TIER_CHOICES } from '../engines/tiers.ts';
 import { PRIORITIES } from '../jobs/priorities.ts';
 import { MODES } from '../policy/types.ts';
+import { listIn } from '../text/clip.ts';
 import { parseDollars } from '../text/quantities.ts';
 
 /** The options that say who does a job, and within what. With `canUnset`, "none" takes a choice back. */
@@ -59,6 +60,12 @@ export function addPersonaOptions(command: Command): Command {
       ...earlier,
       name,
     ]);
+}
+
+export function afterOption(): Option {
+  return new Option('--after <job>', `start once that job has landed; can be repeated, or "${NONE}"`).argParser(
+    (typed, earlier: string[] = []) => (typed === NONE ? [] : [...earlier, ...listIn(typed)]),
+  );
 }
 
 export function priorityOption(): Option {

@@ -38,12 +38,22 @@ export const projectSettings = z
     commit_timeout_seconds: seconds,
     merge_strategy: z.enum(['squash', 'merge']),
     merge_on_done: z.boolean(),
+    pull_requests: z.boolean(),
+    reviewer: z.string().max(100),
+    teardown: command,
+    dev: command,
+    preview_idle_seconds: seconds,
   })
   .partial();
 
-/** A project's section of the home's config. Caps are the person's alone, so no repository can set them. */
+/** A project's section of the home's config. Caps and retention are the person's alone, so no repository can set them. */
 export const projectSection = projectSettings
-  .extend({ job_budget_usd: amount, project_budget_usd: amount, project_budget_period: z.enum(PERIODS) })
+  .extend({
+    job_budget_usd: amount,
+    project_budget_usd: amount,
+    project_budget_period: z.enum(PERIODS),
+    retention_days: z.number().min(0).max(36_500),
+  })
   .partial();
 
 const chatId = z
@@ -123,6 +133,9 @@ export const defaults = {
   commit_timeout_seconds: 60,
   merge_strategy: 'squash',
   merge_on_done: false,
+  pull_requests: false,
+  preview_idle_seconds: 1800,
+  retention_days: 30,
   project_budget_period: 'month',
 } satisfies HomeSettings & ProjectSettings;
 

@@ -2,13 +2,18 @@ import { z } from 'zod';
 import { brainOperations } from '../agents/brain.ts';
 import { agentOperations } from '../agents/operations.ts';
 import { defineOperation } from '../api/operation.ts';
+import { pickDecision } from '../bakeoff/decision.ts';
+import { bakeoffOperations } from '../bakeoff/operations.ts';
 import { botOperations } from '../bots/operations.ts';
 import { commentOperations } from '../comments/operations.ts';
 import { decisionOperations } from '../decisions/operations.ts';
+import { diskOperations } from '../disk/collector.ts';
+import { feedbackDecision } from '../github/feedback.ts';
+import { githubOperations } from '../github/operations.ts';
+import { historyOperations } from '../history/operations.ts';
 import { VERSION } from '../install.ts';
 import { boardOperations } from '../jobs/board.ts';
 import { engineOperations } from '../jobs/engine-operations.ts';
-import { fileOperations } from '../jobs/file-operations.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { jobOperations } from '../jobs/operations.ts';
 import { overviewOperations } from '../jobs/overview-operations.ts';
@@ -22,11 +27,15 @@ import { uploadOperations } from '../jobs/uploads.ts';
 import { mcpOperations } from '../mcp/operations.ts';
 import { mergeOperations } from '../merge/operations.ts';
 import { mergeDecision } from '../merge/review.ts';
+import { previewOperations } from '../previews/preview.ts';
 import { configOperations } from '../projects/config-operations.ts';
 import { projectOperations } from '../projects/operations.ts';
 import { budgetDecision } from '../queue/budget-decision.ts';
 import { glanceOperations } from '../queue/glance.ts';
 import { queueOperations } from '../queue/operations.ts';
+import { radarOperations } from '../radar/radar.ts';
+import { fileOperations } from '../review/file-operations.ts';
+import { reviewOperations } from '../review/operations.ts';
 import { routineOperations } from '../routines/operations.ts';
 import { runOperations } from '../runs/operations.ts';
 import type { JournalEvent } from '../runs/protocol.ts';
@@ -61,6 +70,8 @@ export const operations = {
         ),
     },
     merge: mergeDecision,
+    pick: pickDecision,
+    feedback: feedbackDecision,
     trust: trustDecision,
     test: { apply: async () => {} },
     budget: budgetDecision,
@@ -79,6 +90,13 @@ export const operations = {
   ...toolOperations,
   ...botOperations,
   ...fileOperations,
+  ...historyOperations,
+  ...radarOperations,
+  ...reviewOperations,
+  ...bakeoffOperations,
+  ...githubOperations,
+  ...previewOperations,
+  ...diskOperations,
   ...webOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
@@ -99,7 +117,7 @@ type DaemonEvent =
   | { type: 'job.created'; title: string }
   | { type: 'job.state'; state: JobState; reason: string | null }
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
-  | { type: 'job.edited' }
+  | { type: 'job.edited' | 'job.conflicts' | 'job.preview' | 'review.changed' }
   | { type: 'job.commented'; author: string; by: string; text: string }
   | { type: 'device.paired' | 'device.revoked'; deviceId: string }
   | { type: 'device.renamed' }

@@ -5,6 +5,7 @@ import type { Logger } from 'pino';
 import { type Authenticate, createServer, serveApi } from '../api/server.ts';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { createWorker } from '../async/worker.ts';
+import { startBakeoffs } from '../bakeoff/decision.ts';
 import { Bots } from '../bots/supervisor.ts';
 import { takeTokens } from '../bots/tokens.ts';
 import { startMentions } from '../comments/mentions.ts';
@@ -13,14 +14,18 @@ import { HomeConfig } from '../config/home-config.ts';
 import type { Context, Service } from '../context.ts';
 import { type Database, openDatabase } from '../db/open.ts';
 import { digestOf } from '../digest.ts';
+import { startCollector } from '../disk/collector.ts';
 import { Probes } from '../engines/probe.ts';
 import { builtInEngines } from '../engines/registry.ts';
+import { startPullFollower } from '../github/follow.ts';
+import { publish } from '../github/publish.ts';
 import { ensurePersonToken } from '../home/create.ts';
 import type { Home } from '../home/paths.ts';
 import { startCleanup } from '../jobs/cleanup.ts';
 import { jobEffects } from '../jobs/effects.ts';
 import { gitFamily } from '../jobs/site.ts';
 import { takeover } from '../jobs/takeover.ts';
+import { teardown } from '../jobs/teardown.ts';
 import { startUploadSweeper } from '../jobs/uploads.ts';
 import { startWindowKeeper } from '../jobs/windows.ts';
 import { work } from '../jobs/work.ts';
@@ -28,11 +33,14 @@ import { ownCheck, startHandIn } from '../merge/hand-in.ts';
 import { MERGE_CHECK, mergeCheck } from '../merge/land.ts';
 import { startMergeQueue } from '../merge/queue.ts';
 import { Pairing } from '../pairing.ts';
+import { startPreviewKeeper } from '../previews/keeper.ts';
+import { preview } from '../previews/preview.ts';
 import { Environments } from '../process/environments.ts';
 import { endFamily } from '../process/family.ts';
 import { startCapKeeper } from '../queue/cap-keeper.ts';
 import { warningEffects } from '../queue/cap-warnings.ts';
 import { gates } from '../queue/gates.ts';
+import { startRadar } from '../radar/radar.ts';
 import { messageOf } from '../refusal.ts';
 import { startScheduler } from '../routines/scheduler.ts';
 import { manager, watch, withReports } from '../routines/threads.ts';
@@ -91,6 +99,8 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
         work,
         plan: work,
         takeover,
+        teardown,
+        preview,
         check: ownCheck,
         [MERGE_CHECK]: mergeCheck,
         ...Object.fromEntries(threads),
@@ -99,7 +109,12 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     }),
     startCapKeeper(context),
     startHandIn(context),
-    startMergeQueue(context),
+    startMergeQueue(context, publish),
+    startRadar(context),
+    startBakeoffs(context),
+    startPullFollower(context),
+    startPreviewKeeper(context),
+    startCollector(context),
     startCleanup(context),
     startWindowKeeper(context),
     startMentions(context),

@@ -22,6 +22,8 @@ export interface Option {
   key?: string;
   /** `approve` and `deny` choose the first option with their role. */
   role?: 'approve' | 'deny';
+  /** An option with a key and no role is confirmed first, unless it has this. */
+  isHarmless?: boolean;
 }
 
 export interface Answer {

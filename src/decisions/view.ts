@@ -7,6 +7,7 @@ const option = z.object({
   description: z.string().optional(),
   key: z.string().optional(),
   role: z.enum(['approve', 'deny']).optional(),
+  isHarmless: z.boolean().optional().describe('It needs no confirming'),
 });
 
 export const decisionView = z.object({

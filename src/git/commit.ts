@@ -1,15 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { currentBranch, resolveCommit } from './repository.ts';
+import { STAND_IN_IDENTITY } from './identity.ts';
+import { currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
 import { privateFolder, requireOwnBranch } from './worktree.ts';
-
-export const STAND_IN_IDENTITY = {
-  GIT_AUTHOR_NAME: 'muxcrew',
-  GIT_AUTHOR_EMAIL: 'muxcrew@localhost',
-  GIT_COMMITTER_NAME: 'muxcrew',
-  GIT_COMMITTER_EMAIL: 'muxcrew@localhost',
-};
 
 export interface CommitRequest {
   /** The person's checkout, which may hold hooks that a worktree lacks. */
@@ -27,7 +21,7 @@ export async function commitIndex(worktree: Checkout, { repo, message, timeoutMs
 
 /** Stages everything, and tells whether there is something to commit. */
 export async function stageAll(worktree: Checkout): Promise<boolean> {
-  await git(worktree, ['add', '--all']);
+  await git(worktree, ['add', '--all', '--sparse']);
   const isMerging = (await resolveCommit(worktree, 'MERGE_HEAD')) !== undefined;
   return isMerging || (await tryGit(worktree, ['diff', '--cached', '--quiet', '--no-ext-diff'])).exitCode !== 0;
 }
@@ -44,7 +38,7 @@ export async function withIdentity(checkout: Checkout): Promise<Checkout> {
 export async function unfinishedBusiness(worktree: Checkout): Promise<string | undefined> {
   const folder = privateFolder(worktree.path);
   if (['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(folder, name)))) return 'a rebase is unfinished';
-  const unmerged = splitNul(await git(worktree, ['diff', '-z', '--name-only', '--diff-filter=U']));
+  const unmerged = await unmergedFiles(worktree);
   if (unmerged.length === 0) return undefined;
   const { stdout } = await tryGit(worktree, ['--literal-pathspecs', 'grep', '-lz', '^<<<<<<< ', '--', ...unmerged]);
   return stdout ? `conflict markers are left in ${[...new Set(splitNul(stdout))].join(', ')}` : undefined;

@@ -3,7 +3,7 @@ import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { Refusal } from '../refusal.ts';
 import { withIdentity } from './commit.ts';
 import { changedFiles } from './diff.ts';
-import { currentBranch, resolveCommit } from './repository.ts';
+import { currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 import { checkoutsOfBranch } from './worktree.ts';
 
@@ -16,23 +16,9 @@ export async function stageMerge(worktree: Checkout, commit: string, strategy: '
   const args = ['-c', 'rerere.enabled=false', 'merge', '--quiet', '--no-autostash', ...how, commit];
   const result = await tryGit(await withIdentity(worktree), args);
   if (result.exitCode === 0) return { tree: await git(worktree, ['write-tree']) };
-  const conflicts = splitNul(await git(worktree, ['diff', '-z', '--name-only', '--diff-filter=U']));
+  const conflicts = await unmergedFiles(worktree);
   if (conflicts.length === 0) throw new Refusal('conflict', `git merge failed:\n${result.output}`);
   return { conflicts };
-}
-
-/** The files in which two commits would conflict. It needs no checkout. */
-export async function conflictsBetween(repo: Checkout, one: string, other: string): Promise<string[]> {
-  const { exitCode, stdout } = await tryGit(repo, [
-    'merge-tree',
-    '--write-tree',
-    '--name-only',
-    '--no-messages',
-    '-z',
-    one,
-    other,
-  ]);
-  return exitCode === 1 ? splitNul(stdout).slice(1) : [];
 }
 
 const familyOf = (commit: string) => `landing-${commit}`;
@@ -43,10 +29,15 @@ export async function awaitFastForward(commit: string, timeoutMs: number): Promi
 }
 
 /** Moves a branch forward to a commit, and returns what git said. Only the branch itself tells whether it moved. */
-export async function fastForward(repo: Checkout, branch: string, commit: string): Promise<string> {
+export async function fastForward(
+  repo: Checkout,
+  branch: string,
+  commit: string,
+  parent = `${commit}^`,
+): Promise<string> {
   const [path] = await checkoutsOfBranch(repo, branch);
   const checkout = { path: path ?? repo.path, env: { ...repo.env, [FAMILY_VARIABLE]: familyOf(commit) } };
-  if (path) return fastForwardCheckout(checkout, branch, commit);
+  if (path) return fastForwardCheckout(checkout, branch, commit, parent);
   // Unlike update-ref, fetch refuses a branch that is being rebased.
   return (
     await tryGit(checkout, [
@@ -59,8 +50,12 @@ export async function fastForward(repo: Checkout, branch: string, commit: string
   ).output;
 }
 
-async function fastForwardCheckout(checkout: Checkout, branch: string, commit: string): Promise<string> {
-  const parent = `${commit}^`;
+async function fastForwardCheckout(
+  checkout: Checkout,
+  branch: string,
+  commit: string,
+  parent: string,
+): Promise<string> {
   // git counts a deleted file as unchanged, and would bring it back.
   const deleted = new Set(splitNul(await git(checkout, ['ls-files', '-z', '--deleted'])));
   const revived = (await changedFiles(checkout, parent, commit)).filter(({ path }) => deleted.has(path));

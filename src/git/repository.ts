@@ -74,3 +74,7 @@ export async function trackedAndNewFiles(checkout: Checkout): Promise<string[]> 
     await git(checkout, ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--deduplicate']),
   );
 }
+
+export async function unmergedFiles(worktree: Checkout): Promise<string[]> {
+  return splitNul(await git(worktree, ['diff', '-z', '--name-only', '--diff-filter=U']));
+}

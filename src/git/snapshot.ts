@@ -1,41 +1,68 @@
-import { cpSync, rmSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { newId } from '../ids.ts';
-import { STAND_IN_IDENTITY } from './commit.ts';
+import { type Checkpoint, type Git, listCheckpoints, takeCheckpoint, treeOfFiles } from './checkpoints.ts';
+import { STAND_IN_IDENTITY } from './identity.ts';
 import { isAncestor } from './repository.ts';
-import { type Checkout, git } from './run.ts';
+import { type Checkout, git, tryGit } from './run.ts';
 import { privateFolder } from './worktree.ts';
 
-/** The tree of a worktree's files as they are now, committed or not. Touches neither its index nor its branch. */
-export async function snapshotTree(worktree: Checkout): Promise<string> {
-  const folder = privateFolder(worktree.path);
-  const index = join(folder, `index-${newId()}`);
-  // A copy with its timestamp spares git from reading every file again.
-  cpSync(join(folder, 'index'), index, { preserveTimestamps: true });
-  try {
-    const scratch = { ...worktree, env: { ...worktree.env, GIT_INDEX_FILE: index } };
-    await git(scratch, ['add', '--all']);
-    return await git(scratch, ['write-tree']);
-  } finally {
-    rmSync(index, { force: true });
-  }
+const SNAPSHOT = 'Snapshot of a job';
+
+export function gitIn(checkout: Checkout): Git {
+  return (args, env) => git({ ...checkout, env: { ...checkout.env, ...env } }, args);
 }
 
-/** Points `ref` at a commit of `tree` from which every one of `commits` can be reached. It never lands, so no hook runs. */
+/** The tree of a worktree's files as they are now, committed or not. Touches neither its index nor its branch. */
+export function snapshotTree(worktree: Checkout): Promise<string> {
+  return treeOfFiles(gitIn(worktree), privateFolder(worktree.path));
+}
+
+/** For when no runner is at work there. Gives all of the job's checkpoints, of which the last is the present. */
+export async function checkpointNow(worktree: Checkout, jobId: string, label: string): Promise<Checkpoint[]> {
+  const earlier = await listCheckpoints(gitIn(worktree), jobId);
+  const now = await takeCheckpoint(
+    gitIn(worktree),
+    { jobId, gitFolder: privateFolder(worktree.path) },
+    earlier.at(-1),
+    label,
+  );
+  return earlier.includes(now) ? earlier : [...earlier, now];
+}
+
+/** A commit that never lands, so no hook runs. */
+export function commitTree(repo: Checkout, tree: string, parents: string[]): Promise<string> {
+  const args = ['commit-tree', '--no-gpg-sign', '-m', SNAPSHOT, ...parents.flatMap((one) => ['-p', one]), tree];
+  return gitIn(repo)(args, STAND_IN_IDENTITY);
+}
+
+/** Points `ref` at a commit of `tree` from which every one of `commits` can be reached. */
 export async function keepUnderRef(repo: Checkout, ref: string, tree: string, commits: string[]): Promise<string> {
   const parents: string[] = [];
   for (const commit of new Set(commits)) {
     if (!parents[0] || !(await isAncestor(repo, commit, parents[0]))) parents.push(commit);
   }
-  const args = [
-    'commit-tree',
-    '--no-gpg-sign',
-    '-m',
-    'Snapshot of a job',
-    ...parents.flatMap((one) => ['-p', one]),
-    tree,
-  ];
-  const snapshot = await git({ ...repo, env: { ...repo.env, ...STAND_IN_IDENTITY } }, args);
+  const snapshot = await commitTree(repo, tree, parents);
   await git(repo, ['update-ref', ref, snapshot]);
   return snapshot;
+}
+
+/** The commit that the worktree was on when `keepUnderRef` saved it. */
+export function commitUnder(repo: Checkout, ref: string): Promise<string> {
+  return git(repo, ['rev-list', '-1', '--first-parent', '--invert-grep', `--grep=^${SNAPSHOT}$`, ref, '--']);
+}
+
+/** Puts a worktree's files and branch as they were. Ignored files stay. The caller has saved the present. */
+export async function putBack(
+  worktree: Checkout,
+  { tree, parents: [head = 'HEAD', ...merging] }: Pick<Checkpoint, 'tree' | 'parents'>,
+): Promise<void> {
+  await tryGit(worktree, ['rebase', '--quit']);
+  // git removes only the files that it has in the index.
+  await git(worktree, ['add', '--all', '--sparse']);
+  await git(worktree, ['read-tree', '--reset', '-u', '--no-recurse-submodules', tree]);
+  // In a sparse checkout, that has left out the job's own files beyond the cone.
+  const own = await git(worktree, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', head, tree]);
+  await git(worktree, ['checkout-index', '--force', '--ignore-skip-worktree-bits', '-z', '--stdin'], { input: own });
+  await git(worktree, ['reset', '--quiet', '--mixed', head]);
+  if (merging.length > 0) writeFileSync(join(privateFolder(worktree.path), 'MERGE_HEAD'), `${merging.join('\n')}\n`);
 }

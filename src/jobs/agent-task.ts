@@ -6,6 +6,7 @@ import { type Agent, requireAgent } from '../agents/agents.ts';
 import { frame, type Reference } from '../agents/frame.ts';
 import { isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
+import { privateFolder } from '../git/worktree.ts';
 import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
 import { rulesFor } from '../projects/grants.ts';
 import type { AgentTask } from '../runs/protocol.ts';
@@ -69,6 +70,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     kind: 'agent',
     engine: job.engine,
     customEngines: home.engines ?? {},
+    trail: job.worktree && !isReadOnly ? { jobId: job.id, gitFolder: privateFolder(job.worktree) } : undefined,
     prices: pricesUnder(home),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),

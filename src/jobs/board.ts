@@ -14,7 +14,7 @@ import { PRIORITIES } from './priorities.ts';
 import { positionOfJob } from './reorder.ts';
 import { isCard } from './rows.ts';
 import { jobs } from './tables.ts';
-import { diffSizeView, jobsAround, jobView } from './view.ts';
+import { conflictsView, diffSizeView, jobsAround, jobView } from './view.ts';
 
 const cardView = jobView.extend({
   model: z.string().nullable().describe('The one that it last ran, or else was asked to'),
@@ -23,6 +23,7 @@ const cardView = jobView.extend({
   priority: z.enum(PRIORITIES),
   agent: z.string().nullable(),
   diffSize: diffSizeView,
+  conflicts: conflictsView,
   checkPassed: z.boolean().nullable(),
   movedAt: z.iso.datetime(),
 });
@@ -90,6 +91,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
       project: projects.path,
       agent: jobs.agent,
+      conflicts: jobs.conflicts,
       movedAt: jobs.movedAt,
       spend: jobTotals.spend,
     })

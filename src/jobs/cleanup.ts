@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { eq } from 'drizzle-orm';
+import { eq, inArray } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
 import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
@@ -8,11 +8,14 @@ import { nestedWithOwnWork } from '../git/submodules.ts';
 import { deleteBranch, removeWorktree } from '../git/worktree.ts';
 import { startReconciler } from '../reconciler.ts';
 import { messageOf, Refusal } from '../refusal.ts';
-import { findUnended } from '../runs/queue.ts';
+import { enqueueRun, findUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
-import { getJob, unlessMoved, updateJob } from './rows.ts';
+import { describeFailure } from './end-work.ts';
+import { previewIdOf } from './preview-of.ts';
+import { getJob, runOf, unlessMoved, updateJob } from './rows.ts';
 import { type Site, siteOf } from './site.ts';
 import { jobs } from './tables.ts';
+import { teardownOf } from './teardown.ts';
 
 export function recoveryRef(jobId: string): string {
   return `refs/muxcrew/recovery/${jobId}`;
@@ -36,10 +39,25 @@ export function startCleanup(context: Context): Service {
 async function cleanUp(context: Context, jobId: string): Promise<void> {
   const { db } = context.store;
   const job = await getJob(db, jobId);
-  if (job.cleanup !== 'due' || (await findUnended(db, eq(runs.jobId, jobId))).length > 0) return;
+  if (job.cleanup !== 'due' || (await findUnended(db, inArray(runs.jobId, [jobId, previewIdOf(jobId)]))).length > 0)
+    return;
   let obstacle: string | undefined;
   try {
-    if (job.startCommit) await removeSafely(await siteOf(context, job));
+    const site = job.startCommit ? await siteOf(context, job) : undefined;
+    const tornDown = await teardownOf(db, job);
+    if (site) await keepWork(site, tornDown !== undefined);
+    if (site?.settings.teardown && existsSync(site.workplace.path)) {
+      if (!tornDown)
+        return void (await unlessMoved(context, job, (tx) =>
+          enqueueRun(tx, { ...runOf(job), purpose: 'teardown', input: job.version }),
+        ));
+      if (tornDown.exit && tornDown.exit.outcome !== 'succeeded')
+        throw new Refusal(
+          'conflict',
+          `${describeFailure(tornDown.exit)}\nMend or unset the teardown, then: muxcrew discard ${job.id}`,
+        );
+    }
+    if (site) await remove(site);
   } catch (error) {
     if (isDatabaseError(error)) throw error;
     obstacle = messageOf(error);
@@ -53,7 +71,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   });
 }
 
-async function removeSafely({ job, repo, workplace }: Site): Promise<void> {
+async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Promise<void> {
   const ref = recoveryRef(job.id);
   const hasFiles = existsSync(workplace.path);
   const found = [
@@ -70,6 +88,8 @@ async function removeSafely({ job, repo, workplace }: Site): Promise<void> {
     hasFiles ? await snapshotTree(workplace) : await treeOf(repo, latest),
     commits,
   );
+  // A restore should bring back what was there before the teardown.
+  if (isTornDown) await keepUnderRef(repo, ref, await treeOf(repo, latest), [snapshot]);
   const nested = hasFiles ? await nestedWithOwnWork(workplace, snapshot) : [];
   if (nested.length > 0) {
     throw new Refusal(
@@ -77,6 +97,9 @@ async function removeSafely({ job, repo, workplace }: Site): Promise<void> {
       `${nested.join(', ')} in ${workplace.path} has work that is nowhere else. Push it, then: muxcrew discard ${job.id}`,
     );
   }
+}
+
+async function remove({ job, repo, workplace }: Site): Promise<void> {
   await removeWorktree(repo, workplace.path);
   // If the person has checked the branch out, git refuses, and it stays theirs.
   if (job.branch) await deleteBranch(repo, job.branch);

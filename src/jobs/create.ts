@@ -19,6 +19,7 @@ import type { Project } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from './agent-choice.ts';
+import { settleAfter } from './dependencies.ts';
 import { isThread } from './kinds.ts';
 import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './limits.ts';
 import { PRIORITIES } from './priorities.ts';
@@ -57,6 +58,7 @@ export const newJob = z.strictObject({
   attach: attachInput,
   agent: z.string().min(1).max(100).optional(),
   skills: z.array(z.string().min(1).max(100)).max(20).default([]),
+  after: z.array(inputs.id).max(50).default([]).describe('Jobs that must land before it starts'),
   outside: z.boolean().default(false).describe("Its brief is somebody else's text, so no project manager may start it"),
   env: inputs.env,
 });
@@ -64,7 +66,9 @@ export const newJob = z.strictObject({
 export type NewJob = Omit<z.output<typeof newJob>, 'folder'>;
 
 /** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
-export type Filing = Partial<Pick<Job, 'id' | 'kind' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid'>>;
+export type Filing = Partial<
+  Pick<Job, 'id' | 'kind' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'base' | 'bakeoff' | 'source'>
+>;
 
 /** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
 export async function createJob(
@@ -127,6 +131,7 @@ export async function createJob(
       attachments,
       agent: agent?.name,
       skills,
+      after: await settleAfter(tx.db, id, input.after),
       origin: input.outside ? ('outside' as const) : ('person' as const),
       isPlanning: input.plan,
       isUnattended: input.unattended,

@@ -1,16 +1,18 @@
 import { existsSync } from 'node:fs';
 import type { Context } from '../context.ts';
+import { tryMerges } from '../git/conflicts.ts';
 import { changedFiles, patchBetween } from '../git/diff.ts';
-import { branchTip, mergeBase, resolveCommit } from '../git/repository.ts';
+import { branchTip, isAncestor, mergeBase, resolveCommit } from '../git/repository.ts';
+import type { Checkout } from '../git/run.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { Refusal } from '../refusal.ts';
 import { recoveryRef } from './cleanup.ts';
 import { isThread } from './kinds.ts';
 import { type Site, siteOf } from './site.ts';
-import type { Job } from './tables.ts';
+import type { Job, Reviewed } from './tables.ts';
 
 /** What a job changes: what landed, what is up for review, or else its files as they are now. */
-export async function diffOfJob(context: Context, job: Job) {
+export async function diffOfJob(context: Context, job: Job, isSinceReview = false) {
   if (isThread(job)) return { files: [], patch: '' };
   if (job.worktree === null)
     throw new Refusal(
@@ -18,14 +20,36 @@ export async function diffOfJob(context: Context, job: Job) {
       `Job ${job.id} edits in place, so muxcrew holds no diff of it. Look in the folder itself.`,
     );
   const site = await siteOf(context, job);
-  const range = job.startCommit ? await rangeOf(site, job.startCommit) : undefined;
+  const range = await rangeOfJob(site);
   if (!range) return { files: [], patch: '' };
+  if (isSinceReview) {
+    const earlier = earlierReview(job);
+    if (!earlier) throw new Refusal('conflict', `Job ${job.id} has had no earlier review to compare with.`);
+    range[0] = await asIfFrom(site.repo, earlier, range[0]);
+  }
   const [files, patch] = await Promise.all([changedFiles(site.repo, ...range), patchBetween(site.repo, ...range)]);
   return { files, patch };
 }
 
-async function rangeOf({ job, repo, workplace }: Site, startCommit: string): Promise<[string, string] | undefined> {
-  if (job.state === 'done' && job.landing) return [`${job.landing}^`, job.landing];
+export function earlierReview({ state, reviewed }: Job): Reviewed | undefined {
+  const earlier = ['review', 'merging', 'done'].includes(state) ? reviewed?.earlier : reviewed;
+  return earlier?.commit ? earlier : undefined;
+}
+
+/** What was reviewed, as it would be on a later base. A diff from that leaves out what the base has brought. */
+export async function asIfFrom(repo: Checkout, { from, commit = '' }: Reviewed, base: string): Promise<string> {
+  return from === base ? commit : ((await tryMerges(repo, [[commit, base]]))[0]?.tree ?? commit);
+}
+
+export function landedRange({ state, landing, landsBy, pull }: Job): [string, string] | undefined {
+  if (state !== 'done' || !landing) return undefined;
+  // GitHub may have made any number of commits of it.
+  return pull && landsBy === 'pr' ? [pull.from, pull.pushed] : [`${landing}^`, landing];
+}
+
+export async function rangeOfJob({ job, repo, workplace }: Site): Promise<[string, string] | undefined> {
+  const { startCommit } = job;
+  if (!startCommit || landedRange(job)) return landedRange(job);
   const reviewed = ['review', 'merging'].includes(job.state) ? job.commit : null;
   const hasFiles = !reviewed && job.cleanup !== 'due' && existsSync(workplace.path);
   const head =
@@ -35,5 +59,12 @@ async function rangeOf({ job, repo, workplace }: Site, startCommit: string): Pro
       : ((await resolveCommit(repo, recoveryRef(job.id))) ?? (await branchTip(repo, job.branch ?? ''))));
   if (!head) return undefined;
   const base = await branchTip(repo, job.base ?? '');
-  return [base ? await mergeBase(repo, base, head) : startCommit, hasFiles ? await snapshotTree(workplace) : head];
+  // While the base is being merged in, what that brings is no change of the job's.
+  const merging = hasFiles ? await resolveCommit(workplace, 'MERGE_HEAD') : undefined;
+  return [
+    base
+      ? await mergeBase(repo, base, merging && (await isAncestor(repo, merging, base)) ? merging : head)
+      : startCommit,
+    hasFiles ? await snapshotTree(workplace) : head,
+  ];
 }

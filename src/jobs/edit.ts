@@ -10,6 +10,7 @@ import { isUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { chooseAgent, requireModelOrTier } from './agent-choice.ts';
 import { newJob, titleFrom } from './create.ts';
+import { settleAfter } from './dependencies.ts';
 import { isThread } from './kinds.ts';
 import { PRIORITIES } from './priorities.ts';
 import { keepAttachments } from './references.ts';
@@ -36,6 +37,7 @@ export const jobChanges = z.strictObject({
   title,
   brief: brief.optional(),
   plan: z.boolean().optional(),
+  after: newJob.shape.after.unwrap().optional(),
   attach: attachInput.unwrap().optional(),
   priority: z.enum(PRIORITIES).optional(),
 });
@@ -55,6 +57,7 @@ export async function editJob(
     const job = await getJob(tx.db, found.id);
     requireChangeable(job, changes);
     change.attachments = [...job.attachments, ...added];
+    if (changes.after) change.after = await settleAfter(tx.db, job.id, changes.after);
     if (changes.brief !== undefined) {
       // A title that was taken from the brief follows it.
       if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);
@@ -136,6 +139,8 @@ function requireChangeable({ id, state, engine, startCommit, sessionId, runId }:
       `Job ${id} ${describeState(state)} under its present check. For another: muxcrew cancel ${id}, then muxcrew retry ${id} --check COMMAND`,
     );
   }
+  if (changes.after?.length && (startCommit || sessionId))
+    throw new Refusal('conflict', `Job ${id} has started, so it can no longer wait for another.`);
   if (!startCommit && !sessionId && !runId && state !== 'done') return;
   if (changes.engine !== undefined && changes.engine !== engine)
     throw new Refusal(

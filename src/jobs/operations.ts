@@ -4,13 +4,10 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { attachInput } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
-import { abridge } from '../git/diff.ts';
 import { requireProject } from '../projects/find.ts';
-import { sectionsOf } from '../text/patch.ts';
 import { SESSION } from '../tmux/server.ts';
 import { COLUMNS } from './columns.ts';
 import { createJob, message, newJob } from './create.ts';
-import { diffOfJob } from './diff.ts';
 import { editJob, jobChanges, runChanges } from './edit.ts';
 import { jobFilter, jobsMatching } from './filter.ts';
 import { moveToColumn } from './move.ts';
@@ -123,28 +120,6 @@ export const jobOperations = {
   ),
   'jobs.cancel': jobOperation('Stop a job and keep its work', oneJob, inOneStep(cancelJob)),
   'jobs.discard': jobOperation('Stop a job, and remove its worktree and branch', oneJob, inOneStep(discardJob)),
-
-  'jobs.diff': defineOperation({
-    summary: 'Show what a job changes',
-    caller: 'person',
-    input: oneJob.extend({
-      section: z
-        .string()
-        .max(10_000)
-        .optional()
-        .describe('Only the file whose part of the patch begins with these lines'),
-      longest: z.int().min(0).optional().describe('Files that would make the patch longer keep only their headers'),
-    }),
-    output: z.object({
-      files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
-      patch: z.string(),
-    }),
-    async handle(context, { id, section, longest }) {
-      const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id));
-      if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
-      return { files, patch: longest === undefined ? patch : abridge(patch, longest) };
-    },
-  }),
 
   'jobs.window': defineOperation({
     summary: "Find a job's tmux window; null if it has none right now",

@@ -12,6 +12,7 @@ import type { Context } from '../context.ts';
 import type { Db, Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
 import { runs } from '../runs/tables.ts';
+import { withoutFrames } from '../text/framed.ts';
 import { mentionsIn } from '../text/mentions.ts';
 import { engineById, requireAbility } from './engine-choice.ts';
 import { commentsOf, noteOnJob } from './rows.ts';
@@ -28,7 +29,7 @@ export async function namedIn(
   text: string,
   wanted: string[] = [],
 ) {
-  const mentions = mentionsIn(text);
+  const mentions = mentionsIn(withoutFrames(text));
   if (mentions.length + wanted.length === 0) return { skills: [] as Skill[], references: [] as Reference[] };
   const known = await readSkills(context, repo.path);
   const isBroken = (name: string) => known.faults.some((fault) => fault.name === name);

@@ -1,13 +1,14 @@
 import { and, eq } from 'drizzle-orm';
+import type { Reference } from '../agents/frame.ts';
 import { frame } from '../agents/frame.ts';
 import { isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
+import type { Tx } from '../db/store.ts';
 import type { Environment } from '../process/environment.ts';
 import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
 import { findUnended, sendCommand, stopRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
-import { recoveryRef } from './cleanup.ts';
 import { type Changes, weighChanges } from './edit.ts';
 import { chooseEngine } from './engine-choice.ts';
 import { isThread } from './kinds.ts';
@@ -19,11 +20,21 @@ import { describeState } from './states.ts';
 import type { Job } from './tables.ts';
 import { settledSurvey } from './trust.ts';
 
+interface Message {
+  text: string;
+  attach?: string[];
+  env?: Environment;
+  /** Outside text that the message speaks of. */
+  quoted?: Reference[];
+  /** Commits together with the message. */
+  onSent?(tx: Tx): Promise<void>;
+}
+
 /** Gives the agent a message: at once if it is there, otherwise in a new run of the same conversation. */
 export async function sayToJob(
   context: Context,
   found: Job,
-  { text: typed, attach, env }: { text: string; attach?: string[]; env?: Environment },
+  { text: typed, attach, env, quoted = [], onSent }: Message,
 ): Promise<void> {
   requireResumable(found);
   if (
@@ -49,13 +60,14 @@ export async function sayToJob(
       ...(isThread(before) && { isUnattended: false, askSeconds: null }),
     });
     warnOfWithheld(tx, job.id, references);
+    await onSent?.(tx);
     const run = await listeningRun(tx.db, job);
     // A run that is yet to start is given the job's skills and attachments anyway.
     const isLive = run !== undefined && run.state !== 'queued';
     const along = isLive
       ? [...references, ...added.map(referToAttachment)]
       : references.filter(({ kind }) => kind === 'file');
-    const text = [typed, frame(along)].filter(Boolean).join('\n\n');
+    const text = [typed, frame([...quoted, ...along])].filter(Boolean).join('\n\n');
     if (run) return sendCommand(tx, run, { type: 'say', text, images: isLive ? added.filter(isImage) : [] });
     if (job.state === 'backlog') return void (await passOn(tx, job, [text]));
     await stopRuns(tx, job.id);
@@ -127,11 +139,10 @@ function requireStopped(job: Job): void {
   );
 }
 
-export function requireResumable({ id, state, landing, isDiscarded, startCommit }: Job): void {
-  if (isDiscarded) {
-    const kept = startCommit ? ` To get its work back: git branch NAME ${recoveryRef(id)}` : '';
-    throw new Refusal('conflict', `Job ${id} was discarded.${kept}`);
-  }
+export function requireResumable({ id, state, landing, isDiscarded, kind, parentId }: Job): void {
+  if (isDiscarded) throw new Refusal('conflict', `Job ${id} was discarded. To get it back: muxcrew restore ${id}`);
+  if (kind === 'preview')
+    throw new Refusal('conflict', `${id} is a preview, and has no agent. To start it: muxcrew preview ${parentId}`);
   if (state === 'merging')
     throw new Refusal('conflict', `Job ${id} is being merged. Wait for that, or cancel it first.`);
   if (state === 'done' && landing)

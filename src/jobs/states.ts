@@ -15,18 +15,19 @@ export type JobState = (typeof JOB_STATES)[number];
 
 /** Every move a job can make. */
 const MOVES: Record<JobState, readonly JobState[]> = {
-  backlog: ['queued', 'checking', 'failed', 'cancelled'],
+  backlog: ['queued', 'waiting', 'checking', 'failed', 'cancelled'],
   queued: ['backlog', 'running', 'waiting', 'failed', 'cancelled'],
   // A thread has no check, so it is done when its agent is.
   running: ['waiting', 'checking', 'done', 'queued', 'failed', 'cancelled'],
   waiting: ['running', 'checking', 'done', 'queued', 'failed', 'cancelled'],
-  checking: ['review', 'done', 'queued', 'failed', 'cancelled'],
-  review: ['merging', 'checking', 'queued', 'cancelled'],
+  checking: ['review', 'done', 'queued', 'waiting', 'failed', 'cancelled'],
+  // A pull request can be merged elsewhere, even after its job was cancelled.
+  review: ['merging', 'checking', 'queued', 'waiting', 'done', 'cancelled'],
   merging: ['done', 'review', 'checking', 'failed', 'cancelled'],
   // Only a job that landed nothing can be taken up again.
-  done: ['queued'],
-  failed: ['backlog', 'queued', 'checking', 'cancelled'],
-  cancelled: ['backlog', 'queued', 'checking'],
+  done: ['queued', 'waiting'],
+  failed: ['backlog', 'queued', 'waiting', 'checking', 'cancelled'],
+  cancelled: ['backlog', 'queued', 'waiting', 'checking', 'done'],
 };
 
 export const ENDED_STATES: readonly JobState[] = ['done', 'failed', 'cancelled'];

@@ -20,6 +20,34 @@ export interface CheckResult {
   output?: string;
 }
 
+export interface Conflict {
+  /** Null for the job's base. */
+  jobId: string | null;
+  files: string[];
+}
+
+/** A commit that was up for review, and the one that its diff starts from. */
+export interface Reviewed {
+  from: string;
+  commit?: string;
+}
+
+export interface Pull {
+  /** As OWNER/NAME. */
+  repository: string;
+  number: number;
+  url: string;
+  isOpen: boolean;
+  /** The commit that it has, and the one that its diff starts from. */
+  pushed: string;
+  from: string;
+  checks: { name: string; state: 'passed' | 'failed' | 'pending'; url: string | null }[];
+  /** How often feedback has gone to the agent unasked. */
+  rounds: number;
+  /** The checks and comments that have been dealt with. */
+  seen: string[];
+}
+
 export const jobs = pgTable(
   'jobs',
   {
@@ -34,8 +62,14 @@ export const jobs = pgTable(
       .references(() => projects.id),
     kind: text({ enum: KINDS }).notNull().default('job'),
     origin: text({ enum: ORIGINS }).notNull().default('person'),
-    /** For a mention: the job in whose comments it answers. */
+    /** For a mention or a preview: the job that it is about. */
     parentId: text(),
+    /** The address of the issue that it was imported from. */
+    source: text(),
+    /** The jobs that must land before it starts. */
+    after: text().array().notNull().default([]),
+    /** Shared by the jobs that compete on one brief. */
+    bakeoff: text(),
     title: shownText().notNull(),
     brief: exact<string>().notNull(),
     state: text({ enum: JOB_STATES }).notNull(),
@@ -88,8 +122,15 @@ export const jobs = pgTable(
     check: exact<CheckResult>(),
     /** Of the work as it was last handed in. */
     diffSize: exact<DiffSize>(),
-    /** What the merge decision rests on: the commit that its diff starts from, and the tree of the worktree's files. */
-    reviewed: exact<{ from: string; files: string }>(),
+    /** What the merge decision rests on, with the tree of the worktree's files, and the other commit that was reviewed before. */
+    reviewed: exact<Reviewed & { files: string; earlier?: Reviewed }>(),
+    /** What the radar last saw. */
+    conflicts: exact<Conflict[]>().notNull().default(sql`'[]'`),
+    /** How its last approval is to be carried out. */
+    landsBy: text({ enum: ['merge', 'pr'] })
+      .notNull()
+      .default('merge'),
+    pull: exact<Pull>(),
     /** The commit for the base, stored before the base moves. */
     landing: text(),
     isDiscarded: boolean().notNull().default(false),
@@ -101,6 +142,7 @@ export const jobs = pgTable(
   },
   (table) => [
     index('jobs_by_project').on(table.projectId, table.number),
+    index('jobs_by_bakeoff').on(table.bakeoff),
     index('jobs_by_state').on(table.state),
     index('jobs_to_clean').on(table.id).where(sql`${table.cleanup} = 'due'`),
   ],

@@ -17,12 +17,15 @@ import { jobTotals, ledger } from '../spend/tables.ts';
 import { NO_SPEND, type Spend, spendTotal, spendView } from '../spend/totals.ts';
 import { recoveryRef } from './cleanup.ts';
 import { costView, describeCost } from './cost.ts';
+import { earlierReview } from './diff.ts';
 import { KINDS, ORIGINS } from './kinds.ts';
 import { plansOf } from './plan-versions.ts';
+import { previewIdOf, SERVING } from './preview-of.ts';
 import { PRIORITIES } from './priorities.ts';
-import { briefOf, commentsOf, getJob } from './rows.ts';
+import { briefOf, commentsOf, getJob, selectJobs } from './rows.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES, JOB_STATES } from './states.ts';
+import type { Job } from './tables.ts';
 import { jobs } from './tables.ts';
 
 const text = z.string();
@@ -47,6 +50,24 @@ export const diffSizeView = z
   .nullable()
   .describe('Of the work as it was last handed in');
 
+export const conflictsView = z
+  .array(z.object({ jobId: optionalText.describe('Null for its base'), files: z.array(text) }))
+  .describe('What it will conflict with, going by the last checkpoints');
+
+const pullView = z.object({
+  number: z.int(),
+  url: text,
+  isOpen: z.boolean(),
+  checks: z.array(z.object({ name: text, state: z.enum(['passed', 'failed', 'pending']), url: optionalText })),
+});
+
+const previewView = z.object({
+  id: text.describe('For attach and log'),
+  isLive: z.boolean(),
+  url: optionalText.describe('Once its port is open'),
+  reason: optionalText,
+});
+
 export const commentView = z.object({
   id: text,
   author: text,
@@ -59,7 +80,15 @@ export const jobDetails = jobView.extend({
   brief: text,
   kind: z.enum(KINDS),
   origin: z.enum(ORIGINS),
-  parentId: optionalText.describe('For a mention: the job that it answers in'),
+  parentId: optionalText.describe('For a mention or a preview: the job that it is about'),
+  source: optionalText.describe('The issue that it was imported from'),
+  after: z.array(text).describe('The jobs that must land before it starts'),
+  bakeoff: optionalText.describe('Shared by the jobs that compete on one brief'),
+  conflicts: conflictsView,
+  pullRequest: pullView.nullable(),
+  preview: previewView.nullable(),
+  hasEarlierReview: z.boolean(),
+  isDiscarded: z.boolean(),
   isPlanning: z.boolean(),
   agent: optionalText,
   skills: z.array(text),
@@ -198,7 +227,7 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     { isolationLevel: 'repeatable read', accessMode: 'read only' },
   );
   const queued = related.runs.filter((run) => run.id === job.runId && run.state === 'queued');
-  const [settings, cost, holds] = await Promise.all([
+  const [settings, cost, holds, [preview]] = await Promise.all([
     // A job whose project folder is gone can still be shown.
     siteOf(context, job).then(
       (site) => site.settings,
@@ -211,10 +240,12 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
       context.store.db,
       queued.map((run) => ({ ...run, jobId: id, hold: null })),
     ),
+    selectJobs(context.store.db, eq(jobs.id, previewIdOf(id))),
   ]);
   const hold = holds.get(job.runId ?? '');
   const { base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup } = job;
   const { kind, origin, parentId, isPlanning, agent, skills, attachments } = job;
+  const { source, after, bakeoff, conflicts, isDiscarded } = job;
   return {
     ...listed,
     ...(hold && job.state === 'queued' && { reason: heldReason(hold) }),
@@ -222,11 +253,24 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     ...{ base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup },
     budgetUsd: job.budgetUsd === null ? null : Number(job.budgetUsd),
     ...{ kind, origin, parentId, isPlanning, agent, skills, attachments },
+    ...{ source, after, bakeoff, conflicts, isDiscarded },
+    pullRequest: job.pull && pullView.parse(job.pull),
+    preview: preview ? viewPreview(preview) : null,
+    hasEarlierReview: Boolean(earlierReview(job)),
     ...cost,
     setupCommand: settings?.setup || null,
     checkCommand: settings?.check || null,
     landed: job.state === 'done' ? job.landing : null,
     recoveryRef: job.cleanup === 'removed' && job.startCommit ? recoveryRef(id) : null,
     ...related,
+  };
+}
+
+function viewPreview({ id, state, reason, port }: Job): z.infer<typeof previewView> {
+  return {
+    id,
+    isLive: !ENDED_STATES.includes(state),
+    url: reason?.startsWith(SERVING) ? `http://localhost:${port}` : null,
+    reason,
   };
 }

@@ -3,12 +3,14 @@ import { requireAllowedMode } from '../projects/settings.ts';
 import { heldReason } from '../runs/holds.ts';
 import type { Purpose } from '../runs/purpose.ts';
 import { agentTask } from './agent-task.ts';
+import { bringBaseIn, RESOLVE } from './bring-base.ts';
 import { endWork } from './end-work.ts';
 import { assign } from './furnish.ts';
 import { freePort } from './port.ts';
 import { instructionsFor, PLAN_REQUEST } from './prompts.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
 import { type Site, siteOf } from './site.ts';
+import type { WorkInput } from './start-work.ts';
 import { ensureWorktree } from './worktree.ts';
 
 /** An agent doing its job, or planning it. */
@@ -20,7 +22,12 @@ export const work: Purpose = {
     requireAllowedMode(project, settings);
     const [port] = await Promise.all([job.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
     await announce(context, site, port);
-    const part = { instructions: instructionsFor(site), request: job.isPlanning ? PLAN_REQUEST : undefined };
+    const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
+    const part = {
+      references,
+      instructions: instructionsFor(site),
+      request: job.isPlanning ? PLAN_REQUEST : undefined,
+    };
     return assign(site, workplace.path, await agentTask(context, site, run, part));
   },
 

@@ -1,31 +1,51 @@
 import { and, eq } from 'drizzle-orm';
+import which from 'which';
 import type { Context } from '../context.ts';
+import type { Option } from '../decisions/card.ts';
 import { type Card, card } from '../decisions/card.ts';
 import { type FileChange, sizeOf } from '../git/diff.ts';
+import { tryGit } from '../git/run.ts';
+import { rivalsOf } from '../jobs/pick.ts';
 import type { Site } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
+import { jobs } from '../jobs/tables.ts';
 import { runs } from '../runs/tables.ts';
 import { ledger } from '../spend/tables.ts';
 import { spendTotal } from '../spend/totals.ts';
 import { shorten } from '../text/clip.ts';
-import { cost, plural } from '../text/quantities.ts';
+import { cost, describeSize, plural } from '../text/quantities.ts';
 import { oneLine } from '../text/visible.ts';
 import { checkTask } from './check.ts';
 import { flagChanges } from './flags.ts';
 
 const LISTED_FILES = 30;
 const SETBACK_HEADING = 'It cannot land as things are: ';
+const CONFLICTS = 'it conflicts with';
+const RESOLVE: Option = {
+  id: 'resolve',
+  label: 'Bring the base in, for its agent to resolve',
+  key: 'f',
+  isHarmless: true,
+};
 const AFTER_SETBACK = /^[\s\S]*?\n\n(?=Commit [\da-f]{12} · )/;
+
+export interface Offer {
+  from: string;
+  commit: string;
+  files: FileChange[];
+  /** What has changed since the review before. */
+  since?: FileChange[];
+  verdict?: string;
+}
 
 /** The question whether one exact commit may land. */
 export async function mergeCard(
   { store }: Context,
   site: Site,
-  from: string,
-  commit: string,
-  files: FileChange[],
+  { from, commit, files, since, verdict }: Offer,
 ): Promise<Card> {
-  const { job, settings } = site;
+  const { job } = site;
+  const rivals = await store.db.$count(jobs, rivalsOf(job));
   const flags = await flagChanges(
     site,
     files.map(({ path }) => path),
@@ -46,21 +66,22 @@ export async function mergeCard(
     ...(takeovers > 0
       ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]
       : []),
+    ...(rivals > 0
+      ? [`This also picks it from its bake-off, and discards the ${rivals === 1 ? 'other' : `other ${rivals}`}.`]
+      : []),
+    ...(since ? [`Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`] : []),
     ...listed.map((file) => describeFile(file, flags.get(file.path))),
     ...(files.length > listed.length ? [`  and ${files.length - listed.length} more`] : []),
+    ...(verdict ? ['', verdict] : []),
     ...(job.summary?.trim() ? ['', `The agent says: ${shorten(job.summary.trim(), 2000)}`] : []),
   ];
+  const { question, options } = await waysToLand(site);
   return card({
     kind: 'merge',
-    title: `Merge into ${job.base}${check ? '' : ', unchecked'}?`,
+    title: `${question}${check ? '' : ', unchecked'}?`,
     body: body.join('\n'),
     options: [
-      {
-        id: 'merge',
-        label: settings.merge_strategy === 'squash' ? 'Squash and merge' : 'Merge',
-        key: 'y',
-        role: 'approve',
-      },
+      ...options,
       {
         id: 'reject',
         label: 'Do not merge',
@@ -73,15 +94,47 @@ export async function mergeCard(
   });
 }
 
+async function waysToLand({
+  job: { base, pull },
+  settings,
+  repo,
+}: Site): Promise<{ question: string; options: Option[] }> {
+  const approve = { key: 'y', role: 'approve' as const };
+  if (pull?.isOpen)
+    return {
+      question: `Push this to pull request #${pull.number}`,
+      options: [{ id: 'pr', label: 'Update the pull request', ...approve }],
+    };
+  const publish = { id: 'pr', label: 'Open a pull request' };
+  if (settings.pull_requests)
+    return { question: `Open a pull request into ${base}`, options: [{ ...publish, ...approve }] };
+  const canPublish =
+    which.sync('gh', { path: repo.env.PATH, nothrow: true }) &&
+    (await tryGit(repo, ['config', 'remote.origin.url'])).stdout;
+  const label = settings.merge_strategy === 'squash' ? 'Squash and merge' : 'Merge';
+  return {
+    question: `Merge into ${base}`,
+    options: [{ id: 'merge', label, ...approve }, ...(canPublish ? [{ ...publish, key: 'p' }] : [])],
+  };
+}
+
+function describeSince(files: FileChange[]): string {
+  return files.length === 0
+    ? 'nothing of its own'
+    : `${describeSize(sizeOf(files))}, in ${shorten(files.map(({ path }) => oneLine(path)).join(', '), 300)}`;
+}
+
 export function describeConflict({ id, base }: Job, files: string[]): string {
-  return `it conflicts with ${base} in ${files.join(', ')}.\nTo have it resolved: muxcrew say ${id} "merge ${base} into your branch and resolve the conflicts"`;
+  return `${CONFLICTS} ${base} in ${files.join(', ')}.\nTo have it resolved: muxcrew resolve ${id}`;
 }
 
 /** The same question, with what stands in the way. That comes first, where no surface cuts it off. */
 export function withSetback(asked: Card, reason: string, wasRed: boolean): Card {
   const facts = asked.body.startsWith(SETBACK_HEADING) ? asked.body.replace(AFTER_SETBACK, '') : asked.body;
   const current = wasRed ? facts.replace(/^Check passed:/m, 'Check passes alone, fails when merged:') : facts;
-  return { ...asked, body: `${SETBACK_HEADING}${reason.trimEnd()}\n\n${current}` };
+  const isResolvable = wasRed || reason.startsWith(CONFLICTS);
+  const options = [...asked.options.filter(({ id }) => id !== RESOLVE.id), ...(isResolvable ? [RESOLVE] : [])];
+  return { ...asked, options, body: `${SETBACK_HEADING}${reason.trimEnd()}\n\n${current}` };
 }
 
 function describeFile({ path, added, removed }: FileChange, flag: string | undefined): string {

@@ -1,12 +1,14 @@
 import { and, eq, isNull } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
+import { filesWithMarkers, tryMerges } from '../git/conflicts.ts';
 import { changedFiles, sizeOf } from '../git/diff.ts';
-import { conflictsBetween } from '../git/merge.ts';
-import { mergeBase, treeOf } from '../git/repository.ts';
+import { mergeBase, resolveCommit, treeOf } from '../git/repository.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { extrasIn } from '../git/worktree.ts';
+import { asIfFrom } from '../jobs/diff.ts';
 import { describeFailure } from '../jobs/end-work.ts';
+import { rivalsOf } from '../jobs/pick.ts';
 import { fixRequest } from '../jobs/prompts.ts';
 import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { baseTip, type Site, siteOf } from '../jobs/site.ts';
@@ -17,10 +19,12 @@ import { messageOf } from '../refusal.ts';
 import { findUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { shorten } from '../text/clip.ts';
+import type { Offer } from './card.ts';
 import { describeConflict, mergeCard, withSetback } from './card.ts';
 import { checkPurpose, checkTask, isRed, queueCheck, wherePassed } from './check.ts';
 import { commitWork } from './commit-work.ts';
 import { approveBySetting, openReview } from './review.ts';
+import { verdictOn } from './reviewer.ts';
 
 const MOST_FIX_ROUNDS = 2;
 
@@ -70,7 +74,7 @@ export const ownCheck = checkPurpose((tx, job, exit, { task }) => {
 });
 
 async function handIn(context: Context, site: Site): Promise<unknown> {
-  const { job, repo, workplace, settings } = site;
+  const { job, repo, workplace } = site;
   const committed = job.commit ? { commit: job.commit } : await commitWork(context, site);
   if ('objection' in committed)
     return unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'failed', objectTo(now, committed)));
@@ -79,6 +83,16 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
   const tree = await treeOf(repo, commit);
   const from = await mergeBase(repo, await baseTip(site), commit);
   if (tree === (await treeOf(repo, from))) return endUnchanged(context, site);
+  const marked = await filesWithMarkers(repo, from, commit);
+  if (marked.length > 0) {
+    const output = `They are in ${marked.join(', ')}. A file that is meant to have such lines needs the attribute conflict-marker-size.`;
+    return unlessMoved(context, job, (tx, now) =>
+      moveJob(tx, now, 'failed', {
+        ...objectTo(now, { objection: 'Conflict markers are left', output }),
+        commit: null,
+      }),
+    );
+  }
   const changes = await changedFiles(repo, from, commit);
   const diffSize = sizeOf(changes);
   const task = checkTask(site);
@@ -87,22 +101,46 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
       queueCheck(tx, await updateJob(tx, now, { commit, diffSize }), 'check', { cwd: workplace.path, task, tree }),
     );
   }
-  const [card, files, conflicts] = await Promise.all([
-    mergeCard(context, site, from, commit, changes),
+  return offerForReview(context, site, { from, commit, files: changes });
+}
+
+async function offerForReview(context: Context, site: Site, offer: Offer): Promise<unknown> {
+  const { job, repo, workplace, settings } = site;
+  const { from, commit } = offer;
+  const task = checkTask(site);
+  const known = {
+    commit,
+    diffSize: sizeOf(offer.files),
+    check: task ? { command: task.command, passed: true, summary: 'passed' } : null,
+  };
+  const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, commit) : undefined;
+  if (verdict && 'pendingIn' in verdict) {
+    const reason = `@${settings.reviewer} is reviewing it. To go on without: muxcrew cancel ${verdict.pendingIn}`;
+    return (
+      job.reason === reason ||
+      unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, reason }))
+    );
+  }
+
+  const last = job.reviewed?.commit === commit ? job.reviewed.earlier : job.reviewed;
+  const earlier =
+    last?.commit && (await resolveCommit(repo, last.commit)) ? { from: last.from, commit: last.commit } : undefined;
+  const since = earlier && (await changedFiles(repo, await asIfFrom(repo, earlier, from), commit));
+  const [card, files, [trial]] = await Promise.all([
+    mergeCard(context, site, { ...offer, since, verdict: verdict?.text }),
     snapshotTree(workplace),
-    conflictsBetween(repo, await baseTip(site), commit),
+    tryMerges(repo, [[await baseTip(site), commit]]),
   ]);
-  const setback = conflicts.length > 0 ? describeConflict(job, conflicts) : undefined;
+  const setback = trial?.conflicts.length ? describeConflict(job, trial.conflicts) : undefined;
   return unlessMoved(context, job, async (tx, now) => {
-    const check = task ? { command: task.command, passed: true, summary: 'passed' } : null;
     const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
-      commit,
-      diffSize,
-      reviewed: { from, files },
-      check,
+      ...known,
+      reviewed: { from, commit, files, earlier },
       reason: setback ?? (task ? 'ready to merge' : 'ready to merge, unchecked'),
     });
-    if (settings.merge_on_done) await approveBySetting(tx, reviewed);
+    const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
+    if (settings.merge_on_done && !isContested && verdict?.approves !== false)
+      await approveBySetting(tx, reviewed, card);
   });
 }
 

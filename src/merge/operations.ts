@@ -2,34 +2,95 @@ import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { answerDecision } from '../decisions/answer.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
-import { findJob } from '../jobs/rows.ts';
+import { abridge } from '../git/diff.ts';
+import { askToResolve } from '../jobs/bring-base.ts';
+import { diffOfJob } from '../jobs/diff.ts';
+import { jobOperation } from '../jobs/operations.ts';
+import { findJob, unlessMoved } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Job } from '../jobs/tables.ts';
 import { describeJob, jobDetails } from '../jobs/view.ts';
 import { Refusal } from '../refusal.ts';
-import { mergeDecision, mergeDecisionOf } from './review.ts';
+import { sectionsOf } from '../text/patch.ts';
+import { mergeDecision, mergeDecisionOf, recheckIfChanged, takeInEdits } from './review.ts';
 
 export const mergeOperations = {
   'jobs.merge': defineOperation({
     summary: "Approve a job's merge decision. The job then goes on to done, or back to review",
     caller: 'person',
-    input: z.strictObject({ id: inputs.id, env: inputs.env }),
+    input: z.strictObject({ id: inputs.id, env: inputs.env, asPullRequest: z.boolean().default(false) }),
     output: jobDetails,
-    async handle(context, { id, env }, person) {
+    async handle(context, { id, env, asPullRequest }, person) {
       const { store, environments } = context;
       const { id: jobId } = await findJob(store.db, id);
       const [decision] = await findOpen(store.db, mergeDecisionOf(jobId));
       if (!environments.has(jobId)) environments.remember(jobId, env);
-      if (decision) await answerDecision(context, mergeDecision, decision, { role: 'approve' }, person);
+      if (asPullRequest && decision?.card.options.every((option) => option.id !== 'pr'))
+        throw new Refusal(
+          'conflict',
+          `A pull request needs gh, and a remote named origin. Once both are there, run: muxcrew cancel ${jobId} && muxcrew retry ${jobId}`,
+        );
+      if (decision)
+        await answerDecision(
+          context,
+          mergeDecision,
+          decision,
+          asPullRequest ? { options: ['pr'] } : { role: 'approve' },
+          person,
+        );
       else requireApproved(await findJob(store.db, jobId));
       return describeJob(context, jobId);
+    },
+  }),
+
+  'jobs.resolve': jobOperation(
+    'Bring the base into the worktree of a job in review, and have its agent resolve the conflicts',
+    z.strictObject({ id: inputs.id, env: inputs.env }),
+    async (context, job, { env }) => {
+      if (job.state !== 'review')
+        throw new Refusal(
+          'conflict',
+          `Job ${job.id} ${describeState(job.state)}. The base is brought in once it is in review.`,
+        );
+      context.environments.remember(job.id, env);
+      const change = await recheckIfChanged(context, await siteOf(context, job));
+      if (change || !(await unlessMoved(context, job, askToResolve)))
+        throw new Refusal('conflict', `${change ?? 'The job has moved'}. Try again once it is back in review.`);
+    },
+  ),
+
+  'jobs.diff': defineOperation({
+    summary: 'Show what a job changes',
+    caller: 'person',
+    input: z.strictObject({
+      id: inputs.id,
+      sinceReview: z.boolean().default(false).describe('Only what has changed since the review before this one'),
+      section: z
+        .string()
+        .max(10_000)
+        .optional()
+        .describe('Only the file whose part of the patch begins with these lines'),
+      longest: z.int().min(0).optional().describe('Files that would make the patch longer keep only their headers'),
+    }),
+    output: z.object({
+      files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
+      patch: z.string(),
+    }),
+    async handle(context, { id, section, longest, sinceReview }) {
+      if (!section) await takeInEdits(context, id);
+      const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id), sinceReview);
+      if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
+      return { files, patch: longest === undefined ? patch : abridge(patch, longest) };
     },
   }),
 };
 
 /** Asking twice is no fault: a script that lost its connection cannot know whether it was heard. */
-function requireApproved({ id, state, landing, worktree, reason }: Job): void {
+function requireApproved({ id, state, landing, worktree, reason, pull }: Job): void {
   if (state === 'merging' || (state === 'done' && landing)) return;
+  if (state === 'review' && pull)
+    throw new Refusal('conflict', `Job ${id} has a pull request. It lands when that is merged: ${pull.url}`);
   if (worktree === null) throw new Refusal('conflict', `Job ${id} edits in place, so there is nothing to merge.`);
   if (state === 'done') throw new Refusal('conflict', `Job ${id} has nothing to merge: ${reason}`);
   const next = ['backlog', 'waiting', 'failed', 'cancelled'].includes(state)

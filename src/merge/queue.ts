@@ -13,8 +13,8 @@ import { returnToReview } from './review.ts';
 
 const isMerging = eq(jobs.state, 'merging');
 
-/** Lands approved jobs, one at a time per project. */
-export function startMergeQueue(context: Context): Service {
+/** Lands approved jobs, or has `publish` make pull requests of them, one at a time per project. */
+export function startMergeQueue(context: Context, publish: typeof land): Service {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'merge',
@@ -35,7 +35,7 @@ export function startMergeQueue(context: Context): Service {
         .limit(1);
       if (!job) return;
       try {
-        await land(context, await siteOf(context, job));
+        await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
       } catch (error) {
         if (isDatabaseError(error)) throw error;
         await unlessMoved(context, job, (tx) => returnToReview(tx, job, messageOf(error)));

@@ -2,13 +2,15 @@ import { and, desc, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import type { DecisionKind } from '../decisions/answer.ts';
-import { type Card, roleOf } from '../decisions/card.ts';
+import type { Card } from '../decisions/card.ts';
 import { isOpen, openDecision, recordAnswer } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { branchTip, isAncestor } from '../git/repository.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
-import { getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
+import { askToResolve } from '../jobs/bring-base.ts';
+import { pickJob } from '../jobs/pick.ts';
+import { findJob, getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
 import { baseTip, type Site, siteOf } from '../jobs/site.ts';
 import { startWork } from '../jobs/start-work.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
@@ -24,14 +26,13 @@ export async function openReview(tx: Tx, job: Job, card: Card, change: JobChange
   return moved;
 }
 
-export async function approveBySetting(tx: Tx, job: Job): Promise<void> {
-  await recordAnswer(
-    tx,
-    and(mergeDecisionOf(job.id), isOpen),
-    { options: ['merge'] },
-    { name: 'merge_on_done', surface: 'config' },
-  );
-  await moveJob(tx, job, 'merging');
+export async function approveBySetting(tx: Tx, job: Job, { options }: Card): Promise<void> {
+  const answer = { options: options.flatMap(({ id, role }) => (role === 'approve' ? id : [])) };
+  const decision = await recordAnswer(tx, and(mergeDecisionOf(job.id), isOpen), answer, {
+    name: 'merge_on_done',
+    surface: 'config',
+  });
+  if (decision) await mergeDecision.apply(tx, decision, answer);
 }
 
 /** A merge landed nothing. The same commit is asked about again, this time with the reason. */
@@ -62,6 +63,12 @@ export async function recheckIfChanged(context: Context, site: Site): Promise<st
   return reason;
 }
 
+/** What the person has edited in the worktree of a job in review joins it. They do that bit by bit, so it waits for them to save or look. */
+export async function takeInEdits(context: Context, id: string): Promise<void> {
+  const job = await findJob(context.store.db, id);
+  if (job.state === 'review') await recheckIfChanged(context, await siteOf(context, job));
+}
+
 async function findChange(site: Site): Promise<string | undefined> {
   const { job, repo, workplace } = site;
   if (((await branchTip(repo, job.branch ?? '')) ?? job.commit) !== job.commit) return `${job.branch} has changed`;
@@ -73,8 +80,8 @@ async function findChange(site: Site): Promise<string | undefined> {
 }
 
 export const mergeDecision: DecisionKind = {
-  async verify(context, { jobId, card }, answer) {
-    if (roleOf(card, answer) !== 'approve') return;
+  async verify(context, { jobId }, { options: [choice] }) {
+    if (choice === 'reject' || choice === 'discard') return;
     await context.config.read();
     const job = await getJob(context.store.db, jobId ?? '');
     const change = job.state === 'review' && (await recheckIfChanged(context, await siteOf(context, job)));
@@ -84,7 +91,10 @@ export const mergeDecision: DecisionKind = {
 
   async apply(tx, { jobId }, { options: [choice], note }) {
     const job = await getJob(tx.db, jobId ?? '');
-    if (choice === 'merge') await moveJob(tx, job, 'merging');
+    if (choice === 'merge' || choice === 'pr') {
+      await moveJob(tx, job, 'merging', { landsBy: choice });
+      if (job.bakeoff) await pickJob(tx, job);
+    } else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === 'discard') await discardJob(tx, job);
     else if (note?.trim())
       await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, reason: 'sent back for changes' });

@@ -19,6 +19,7 @@ const HARMLESS = new Set([
   'model',
   'tier',
   'merge_strategy',
+  'preview_idle_seconds',
   'setup_timeout_seconds',
   'check_timeout_seconds',
   'commit_timeout_seconds',

@@ -1,6 +1,7 @@
 import { gt } from 'drizzle-orm';
 import type { Db } from '../db/store.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
+import { dependencyGate } from '../jobs/dependencies.ts';
 import type { Gate, Hold } from '../runs/holds.ts';
 import { dailyCap } from '../spend/caps.ts';
 import { isReached } from '../spend/standing.ts';
@@ -41,8 +42,8 @@ const pauseGate: Gate = async (_context, db) => {
   return (run) => paused.find(({ engine }) => engine === null || engine === run.engine);
 };
 
-/** A gate that asks comes first, so that the person can answer while the others still hold. */
-export const gates = [budgetGate, pauseGate, dailyGate];
+/** A gate that asks comes before those that lift by themselves, so that the person can answer while they still hold. */
+export const gates = [dependencyGate, budgetGate, pauseGate, dailyGate];
 
 /** What the person has paused, then the engines that wait out a rate limit. A null engine is all of them. */
 export async function readPauses(db: Db): Promise<(Hold & { engine: string | null })[]> {

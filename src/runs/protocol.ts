@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Answer, Card } from '../decisions/card.ts';
 import type { AgentEvent, Failure, Image, Launch } from '../engines/contract.ts';
 import type { CustomEngines } from '../engines/registry.ts';
+import type { Trail } from '../git/checkpoints.ts';
 import type { Policy, Rule } from '../policy/types.ts';
 import type { Prices } from '../spend/price.ts';
 
@@ -32,6 +33,8 @@ export interface ShellTask {
   timeoutMs: number;
   /** Marks a set-up: the file is there, with this content, only while the last one has succeeded. */
   stamp?: { file: string; content: string };
+  /** A command for when its processes are gone, however it ended. */
+  finally?: string;
 }
 
 export interface AgentTask {
@@ -48,6 +51,8 @@ export interface AgentTask {
   launch: Launch;
   policy: Policy;
   limits: { toolCallsPerTurn: number; stallMs: number };
+  /** For a run that can change a worktree. */
+  trail?: Trail;
   prices?: Prices;
   /** What the run may spend in all, in US dollars. */
   budgetUsd?: number | null;
@@ -132,6 +137,7 @@ export type JournalEvent =
   /** The agent has printed nothing for this long, though it waits for nobody. Null when it speaks again. */
   | { type: 'runner.stalled'; silentMs: number | null }
   | { type: 'runner.budget'; usd: number | null }
+  | { type: 'checkpoint'; number: number }
   | { type: 'command.applied'; commandId: string }
   /** `unsaid` are messages that the runner took and the agent never read. */
   | { type: 'runner.ended'; exit: Exit; unsaid: string[] };

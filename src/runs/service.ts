@@ -72,6 +72,8 @@ export function startRuns(context: Context, hooks: RunHooks): Service {
 function canChangeTheQueue({ type, json }: EventRow): boolean {
   return (
     /^(run\.queued|run\.ended|command\.sent|config\.changed|queue\.changed|job\.edited)$/.test(type) ||
-    (type === 'run.state' && JSON.parse(json).state === 'waiting')
+    (type === 'run.state' && JSON.parse(json).state === 'waiting') ||
+    // Other jobs may wait for this one.
+    (type === 'job.state' && /^(done|failed|cancelled|backlog)$/.test(JSON.parse(json).state))
   );
 }

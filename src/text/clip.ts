@@ -28,3 +28,6 @@ export function wrap(text: string, width = process.stdout.columns): string {
     line.length > width ? (line.match(fitting) ?? []).map((part) => part.trimEnd()).join('\n') : line,
   );
 }
+
+/** Names as people type a few of them. */
+export const listIn = (typed = '') => typed.split(/[\s,]+/).filter(Boolean);

@@ -37,3 +37,11 @@ export function cost({
 }): string {
   return usd === null ? dollars(usd) : `${estimatedUsd > 0 ? '~' : ''}${dollars(usd)}${partial ? '+' : ''}`;
 }
+
+export function describeSize({ files, added, removed }: Record<'files' | 'added' | 'removed', number>): string {
+  return `${plural(files, 'file')}, +${added} -${removed}`;
+}
+
+export function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toFixed(1)} MB`;
+}

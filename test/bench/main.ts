@@ -4,6 +4,7 @@ import { CLAUDE_OFFLINE } from '../support/real-clis.ts';
 import { POSTGRES, Sandbox } from '../support/sandbox.ts';
 import { benchBot } from './bots.ts';
 import { benchDashboard } from './dashboard.ts';
+import { benchGit } from './git.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
 import { benchPage } from './page.ts';
@@ -20,6 +21,7 @@ const BENCHMARKS = {
   spend: benchSpend,
   dashboard: benchDashboard,
   page: benchPage,
+  git: benchGit,
   slack: benchBot('slack'),
   discord: benchBot('discord'),
 };

@@ -108,5 +108,6 @@ test('looking at waiting jobs costs no call of tmux or git', async () => {
     .toBe(String((await project.json(['inbox', '--all'])).length));
   writeFileSync(calls, '');
   for (const command of [['ls'], ['inbox'], ['show', jobs[0].id], ['spend']]) await project.json(command);
-  expect(readFileSync(calls, 'utf8')).toBe('');
+  // A runner's refresh and the radar's look each come once, a second after a start.
+  expect(readFileSync(calls, 'utf8').replace(/^.*(update-index|for-each-ref --sort).*\n/gm, '')).toBe('');
 });

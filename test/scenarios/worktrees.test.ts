@@ -106,7 +106,7 @@ test('discard keeps an unmerged commit, an edit and a new file under a recovery 
     ['committed.txt', 'README.md', 'new.txt'].map((file) => project.git('show', `${recoveryRef}:${file}`)),
   );
   expect([contents, await project.git('rev-parse', `${recoveryRef}^`)]).toEqual([['c', 'edited', 'n'], job.commit]);
-  expect((await project.muxcrew(['retry', job.id])).stderr).toContain(`git branch NAME ${recoveryRef}`);
+  expect((await project.muxcrew(['retry', job.id])).stderr).toContain(`muxcrew restore ${job.id}`);
 });
 
 test('a landed job frees its ignored output', async () => {

@@ -173,6 +173,42 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await page.getByRole('log').getByText('While it slept.').waitFor();
   });
 
+  test('lines are commented on, a fix is undone, a conflict is resolved, and what has landed is reverted', async () => {
+    const project = await newProject();
+    const job = await project.reviewed({ 'README.md': 'first\nsecond\n' });
+    await visit(`/jobs/${job.id}/diff`);
+    for (const [row, text] of [
+      ['.d2h-del', 'Keep this.'],
+      ['.d2h-ins', 'Too curt.'],
+    ]) {
+      await page.locator(`td${row}[class*=linenumber]`).last().click();
+      await page.getByLabel('Your comment').fill(text);
+      await press('Add the comment');
+      await page.getByRole('region', { name: 'Your review' }).getByText(text).waitFor();
+    }
+    box.script('README.md:1 (before your change): Keep this.\n\nREADME.md:2: Too curt.', [
+      { write: 'fix.txt', content: 'a fix\n' },
+    ]);
+    await press('Send 2 comments');
+    await sees('Since the last review');
+    await page.getByLabel('Only since the last review').check();
+    await expect.poll(() => page.locator('.file > summary > :first-child').allTextContents()).toEqual(['fix.txt']);
+
+    await project.commit({ 'README.md': 'mine\n' });
+    await press('Undo');
+    await sees('Will conflict with main in README.md');
+    box.script('has been merged into your worktree', [{ write: 'README.md', content: 'both\n' }]);
+    await press('Resolve conflicts');
+    await page.locator('.d2h-ins', { hasText: 'both' }).first().waitFor();
+    await page
+      .locator('.decision.open', { hasNotText: 'cannot land' })
+      .getByRole('button', { name: 'Squash and merge' })
+      .click();
+    await press('Revert');
+    await page.getByRole('heading', { name: 'Revert "' }).waitFor();
+    expect([project.read('README.md'), project.read('fix.txt')]).toEqual(['both\n', undefined]);
+  });
+
   test('a card is dragged, or moved by its buttons', async () => {
     const project = await newProject();
     const jobs = [];
@@ -270,7 +306,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
 
   test('every view fits the width, and passes the checks for screen readers and contrast', async () => {
     const job = await (await newProject()).reviewed({ 'a.txt': 'a\n' });
-    const ofJob = ['', '/diff', '/check', '/comments', '/about'].map((tab) => `/jobs/${job.id}${tab}`);
+    const ofJob = ['', '/diff', '/check', '/comments', '/history', '/about'].map((tab) => `/jobs/${job.id}${tab}`);
     for (const path of [
       '/',
       '/inbox',

@@ -44,7 +44,7 @@ export class Answers {
       return this.ui.fail(
         'That would be about the text before your edit. Approve the edit just this once, or drop it with u.',
       );
-    if (option.key && !option.role)
+    if (option.key && !option.role && !option.isHarmless)
       return confirm(this.ui, this.decision.title, `${shorten(this.decision.body, 400)}\n\n${option.label}?`, () =>
         this.send([option]),
       );

@@ -2,20 +2,23 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Input } from '../../../src/api/client.ts';
 import { Refusal } from '../../../src/refusal.ts';
+import { listIn } from '../../../src/text/clip.ts';
 import { Live } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
 import { Composer, type Setting } from './composer.ts';
 import { agentSettings, chosen, DEFAULT, personaSetting, setting, unsentFor } from './options.ts';
+import { prompt } from './prompt.ts';
 
 type NewJob = Input<'jobs.create'>;
 
+const BAKEOFF = 'a bake-off';
 const NO_PROJECT_CHOICE = 'no project';
 const NO_PROJECT = 'There is no project yet. Open muxcrew in a git repository, or run: muxcrew project add';
 
 export function composeJob(ui: Ui, pasted = ''): void {
   const { engine, tier, mode } = agentSettings(ui, {});
   const plan = setting('plan first', ['no', 'yes']);
-  const start = setting('start', ['now', 'later']);
+  const start = setting('start', ['now', 'later', BAKEOFF]);
   const known = new Live(
     ui,
     () => ui.call('projects.list', {}),
@@ -36,17 +39,21 @@ export function composeJob(ui: Ui, pasted = ''): void {
 
   async function send(brief: string): Promise<void> {
     if (!project.value) throw new Refusal('missing', NO_PROJECT);
-    const job = await ui.call('jobs.create', {
+    const wishes = {
       folder: project.value,
       brief,
       agent: chosen(agent),
-      attach: attached,
-      engine: chosen(engine),
-      tier: chosen(tier) as NewJob['tier'],
+      attach: [...attached],
       mode: chosen(mode) as NewJob['mode'],
       plan: plan.value === 'yes',
-      backlog: start.value === 'later',
       env: ui.host.env,
+    };
+    if (start.value === BAKEOFF) return askForContenders(ui, wishes);
+    const job = await ui.call('jobs.create', {
+      ...wishes,
+      engine: chosen(engine),
+      tier: chosen(tier) as NewJob['tier'],
+      backlog: start.value === 'later',
     });
     ui.go.card(job.id);
     const filed = job.state === 'backlog' ? 'is in the backlog' : `is on its way, with ${job.engine}`;
@@ -66,6 +73,16 @@ export function composeJob(ui: Ui, pasted = ''): void {
       send,
     }),
   );
+}
+
+/** If the person backs out here, the brief is in the composer's history. */
+function askForContenders(ui: Ui, wishes: Omit<Input<'bakeoff.start'>, 'on'>): void {
+  prompt(ui, {
+    title: 'Who competes?',
+    help: 'Two or more of ENGINE, TIER, ENGINE:TIER or ENGINE:MODEL.',
+    submit: async (typed) =>
+      ui.go.card((await ui.call('bakeoff.start', { ...wishes, on: listIn(typed) }))[0]?.id ?? ''),
+  });
 }
 
 export function composeMessage(ui: Ui, job: Card | Job): void {

@@ -6,6 +6,7 @@ import { confirm } from '../dialogs/prompt.ts';
 import type { Action, Card, Job, Ui } from '../ui.ts';
 import { attach } from './attach.ts';
 import { editJob } from './edit.ts';
+import { offerExtras } from './extras.ts';
 
 const CANCEL = 'Its agent stops. Its work is kept, and it can be started again.';
 const DISCARD = 'Its worktree and branch are removed. All that they hold is kept under a recovery ref.';
@@ -61,6 +62,7 @@ export function jobActions(ui: Ui, job: Card | Job): Action[] {
       run: () => ui.go.job(id, 'diff'),
     },
     isCard && { keys: ['#'], label: 'Comment, or mention an agent', run: () => composeComment(ui, job) },
+    isCard && { keys: ['.'], label: 'Undo, rewind, preview, revert, restore and more', run: () => offerExtras(ui, id) },
     { keys: ['v'], label: 'Watch it beside others', run: () => ui.go.watch(id) },
     { keys: ['E'], label: 'Edit its title, brief, agent or budget', run: () => editJob(ui, id) },
     hasWindow && { keys: ['I'], label: "Interrupt its agent's turn", run: () => ui.call('jobs.interrupt', { id }) },

@@ -3,6 +3,7 @@ import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
 import { PRIORITIES } from '../../../src/jobs/priorities.ts';
 import { MODES } from '../../../src/policy/types.ts';
 import { Refusal } from '../../../src/refusal.ts';
+import { listIn } from '../../../src/text/clip.ts';
 import { parseDollars } from '../../../src/text/quantities.ts';
 import { type Choice, pick, pickValue } from '../dialogs/picker.ts';
 import { prompt } from '../dialogs/prompt.ts';
@@ -68,6 +69,12 @@ export async function editJob(ui: Ui, id: string): Promise<void> {
       job.mode,
       () => MODES,
       (mode) => save({ mode }),
+    ),
+    typed(
+      'After',
+      job.after.join(' '),
+      (ids) => save({ after: listIn(ids) }),
+      'The ids of the jobs that must land before it starts.',
     ),
     typed('Check', job.checkCommand ?? '', (check) => save({ check })),
     typed(

@@ -6,11 +6,16 @@ import { addCommand, type Session, withSession } from '../session.ts';
 export function define(program: Command): void {
   addCommand(program, 'diff <job>', 'show what a job changes, committed or not', 'diff k3fa', 'diff k3fa --stat')
     .option('--stat', 'list only the files')
+    .option('--since-review', 'only what has changed since the review before this one')
     .action(withSession(diff));
 }
 
-async function diff(session: Session, id: string, { stat }: { stat?: boolean }): Promise<void> {
-  const changes = await session.call('jobs.diff', { id });
+async function diff(
+  session: Session,
+  id: string,
+  { stat, sinceReview }: { stat?: boolean; sinceReview?: boolean },
+): Promise<void> {
+  const changes = await session.call('jobs.diff', { id, sinceReview });
   const { paint } = session;
   if (changes.files.length === 0 && !session.isJson) process.stderr.write('No changes.\n');
   await session.print(changes, () => {

@@ -18,8 +18,8 @@ export function define(program: Command): void {
         ({ cleanup }) => cleanup !== 'due',
       );
       if (job.cleanup === 'kept') throw new Refusal('conflict', `Job ${job.id}: ${job.reason}`);
-      const wayBack = job.recoveryRef ? `\n  To get its work back: git branch NAME ${job.recoveryRef}` : '';
-      await session.print(job, () => renderOutcome(job, session.paint) + wayBack);
+
+      await session.print(job, () => renderOutcome(job, session.paint));
     }),
   );
 }

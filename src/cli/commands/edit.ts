@@ -3,7 +3,7 @@ import type { Input } from '../../api/client.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../jobs/limits.ts';
 import { readText } from '../../text/file.ts';
 import { editText } from '../editor.ts';
-import { addAgentOptions, attachOption, priorityOption, withUnset } from '../job-options.ts';
+import { addAgentOptions, afterOption, attachOption, priorityOption, withUnset } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderJob } from '../views/job.ts';
 
@@ -24,6 +24,7 @@ export function define(program: Command): void {
     .option('--no-plan', 'have it start without a plan');
   addAgentOptions(command, { canUnset: true })
     .addOption(priorityOption())
+    .addOption(afterOption())
     .addOption(attachOption())
     .action(withSession(edit));
 }

@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
 import { describeTier } from '../../../panes/phrases.ts';
 import type { Input } from '../../api/client.ts';
+import { listIn } from '../../text/clip.ts';
 import { oneLine } from '../../text/visible.ts';
-import { addAgentOptions, addPersonaOptions, attachOption, priorityOption } from '../job-options.ts';
+import { addAgentOptions, addPersonaOptions, afterOption, attachOption, priorityOption } from '../job-options.ts';
 import { addCommand, type Job, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { renderJob, renderOutcome } from '../views/job.ts';
@@ -11,6 +12,7 @@ type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
   file?: string;
   wait?: boolean;
   skill?: string[];
+  bakeoff?: string[];
 };
 
 export function define(program: Command): void {
@@ -25,11 +27,17 @@ export function define(program: Command): void {
     .option('--title <text>', "the job's name (default: the brief's first line)");
   addAgentOptions(addPersonaOptions(command), { canUnset: false })
     .addOption(priorityOption())
+    .addOption(afterOption())
     .option('--plan', 'have the agent write a plan for your approval before it changes anything')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .addOption(attachOption())
     .option('--outside', "the brief is somebody else's text, so no project manager may start it")
     .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
+    .addOption(
+      new Option('--bakeoff <contenders>', 'a job for each of these, like ENGINE,ENGINE:TIER,ENGINE:MODEL')
+        .argParser((typed) => listIn(typed))
+        .conflicts(['engine', 'model', 'tier', 'wait']),
+    )
     .option('--wait', 'follow the job to review or its end, answering here')
     .showHelpAfterError('Put the brief in quotes, as one argument. Add --help to see the options.')
     .action(withSession(run));
@@ -38,12 +46,18 @@ export function define(program: Command): void {
 async function run(
   session: Session,
   text: string | undefined,
-  { file, wait, skill: skills, ...options }: Options,
+  { file, wait, skill: skills, bakeoff: on, ...options }: Options,
   command: Command,
 ): Promise<void> {
   const { paint, env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
-  let job = await session.call('jobs.create', { ...options, skills, brief, folder: process.cwd(), env });
+  const wishes = { ...options, skills, brief, folder: process.cwd(), env };
+  if (on)
+    return (await import('../views/contenders.ts')).printContenders(
+      session,
+      await session.call('bakeoff.start', { ...wishes, on }),
+    );
+  let job = await session.call('jobs.create', wishes);
   if (job.state !== 'failed') session.tell(paint.dim(describePlan(job)));
   if (wait) {
     session.tell(paint.dim(`Following job ${job.id}. Ctrl-C stops following; the job goes on.`));

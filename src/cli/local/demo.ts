@@ -76,7 +76,8 @@ async function play(session: Session, folder: string, isWatched: boolean): Promi
   const job = await watchJob(
     session,
     await session.call('jobs.merge', { id: reviewed.id }),
-    ({ state }) => state !== 'merging',
+    // Node's test runner walks .git too, and fails if the clean-up removes a file under it.
+    ({ state, cleanup }) => state !== 'merging' && cleanup !== 'due',
   );
   if (!job.landed) throw new Refusal('conflict', `The demo's fix did not land: ${job.reason}`);
   const retest = await runTest();

@@ -22,8 +22,8 @@ export interface Check {
   detail: string;
 }
 
-/** `merge-tree --write-tree` came with git 2.38, and the formats in our tmux.conf need tmux 3.2. */
-const OLDEST = { git: '2.38', tmux: '3.2' };
+/** `merge-tree --stdin` came with git 2.39, and the formats in our tmux.conf need tmux 3.2. */
+const OLDEST = { git: '2.39', tmux: '3.2' };
 
 /** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
 export async function examine(home: Home, callerEnv: Environment): Promise<Check[]> {
@@ -48,7 +48,7 @@ export async function examine(home: Home, callerEnv: Environment): Promise<Check
     });
   }
   const { engines = {}, bots } = await new HomeConfig(home.config).current();
-  return [...checks, ...(await tryEngines(env, engines)), ...(await askBots(home, tokens, bots))];
+  return [...checks, await tryGh(), ...(await tryEngines(env, engines)), ...(await askBots(home, tokens, bots))];
 }
 
 async function attempt(name: string, find: () => Promise<string>): Promise<Check> {
@@ -70,6 +70,13 @@ async function versionOf(program: keyof typeof OLDEST, flag: string): Promise<st
   const version = /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout;
   if (version.localeCompare(OLDEST[program], 'en', { numeric: true }) >= 0) return version;
   throw new Refusal('unavailable', `${program} ${version} is older than ${OLDEST[program]}. ${fix}`);
+}
+
+async function tryGh(): Promise<Check> {
+  const { failed, stdout } = await execa('gh', ['--version'], { reject: false, timeout: 10_000 });
+  return failed
+    ? { name: 'gh', status: 'note', detail: 'It is not installed. Only issues and pull requests on GitHub need it.' }
+    : { name: 'gh', status: 'ok', detail: /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout };
 }
 
 async function tryPostgres(home: Home, url: string | undefined): Promise<string> {

@@ -26,7 +26,8 @@ export function renderDecision(decision: Decision, paint: Palette): string {
 
 function commandFor({ id, kind, jobId }: Decision, option: Decision['options'][number]): string {
   // Unlike approve, this waits and tells whether it landed.
-  if (kind === 'merge' && option.role === 'approve') return `merge ${jobId}`;
+  if (kind === 'merge' && ['merge', 'resolve'].includes(option.id)) return `${option.id} ${jobId}`;
+  if (kind === 'merge' && option.id === 'pr') return `pr open ${jobId}`;
   if (option.id.startsWith('allow-')) return `approve ${id} --always ${option.id.slice('allow-'.length)}`;
   return option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`;
 }

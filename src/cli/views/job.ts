@@ -1,11 +1,12 @@
-import { describeModels, describeSize, describeTier, tokens } from '../../../panes/phrases.ts';
+import { extraFacts } from '../../../panes/job-extras.ts';
+import { describeModels, describeTier, tokens } from '../../../panes/phrases.ts';
 import type { JobState } from '../../jobs/states.ts';
 import { ENDED_STATES } from '../../jobs/states.ts';
 import { describeStanding, isNear, isReached } from '../../spend/standing.ts';
 import { indent, shorten } from '../../text/clip.ts';
 import type { Palette } from '../../text/palette.ts';
 import { printable } from '../../text/printable.ts';
-import { cost, duration } from '../../text/quantities.ts';
+import { cost, describeSize, duration } from '../../text/quantities.ts';
 import { oneLine } from '../../text/visible.ts';
 import type { Job } from '../session.ts';
 import { renderDecision } from './decision.ts';
@@ -34,7 +35,8 @@ export function renderOutcome(job: Job, paint: Palette): string {
     ? []
     : job.caps.filter((cap) => isNear(cap) && !(job.isHeld && isReached(cap)));
   const warnings = near.map((cap) => paint.yellow(`  ${describeStanding(cap)}`));
-  return [headline(job, paint), ...reason, ...warnings, ...nextSteps(job, paint)].join('\n');
+  const pull = job.pullRequest?.isOpen ? [`  ${oneLine(job.pullRequest.url)}`] : [];
+  return [headline(job, paint), ...reason, ...pull, ...warnings, ...nextSteps(job, paint)].join('\n');
 }
 
 export function renderJob(job: Job, paint: Palette): string {
@@ -67,6 +69,8 @@ export function renderJob(job: Job, paint: Palette): string {
     ['set-up', job.setupCommand && oneLine(job.setupCommand)],
     ['check', job.kind !== 'job' ? null : job.checkCommand ? oneLine(job.checkCommand) + (checkState ?? '') : 'none'],
     ['changes', job.diffSize && describeSize(job.diffSize)],
+    ...extraFacts(job),
+    ['bake-off', job.bakeoff && `muxcrew compare ${job.id}`],
     ['port', job.port === null ? null : String(job.port)],
     ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
     ['models', paintModels(job, paint).join('\n')],
@@ -115,13 +119,22 @@ function headline({ id, state, title, inPlace }: Job, paint: Palette): string {
 
 function nextSteps(job: Job, paint: Palette): string[] {
   const { id } = job;
-  const again = job.cleanup ? [] : [`retry ${id}`, `discard ${id}`];
+  const again = job.isDiscarded ? [`restore ${id}`] : [`retry ${id}`, `discard ${id}`];
   const steps: Partial<Record<JobState, string[]>> = {
     backlog: [`start ${id}`],
     queued: [`attach ${id}`],
     running: [`attach ${id}`],
-    waiting: [job.decisions.length > 0 ? 'inbox' : `say ${id} TEXT`, `attach ${id}`],
-    review: [`diff ${id}`, `merge ${id}`, `say ${id} TEXT`],
+    waiting: [
+      job.decisions.length > 0 ? 'inbox' : `say ${id} TEXT`,
+      job.runs.every(({ state }) => state === 'ended') ? `diff ${id}` : `attach ${id}`,
+    ],
+    review: [
+      `diff ${id}`,
+      job.pullRequest?.isOpen
+        ? `pr ${job.decisions.some(({ kind }) => kind === 'merge') ? 'open' : 'show'} ${id}`
+        : `merge ${id}`,
+      `say ${id} TEXT`,
+    ],
     failed: [`log ${id}`, ...again],
     cancelled: again,
   };

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { cost } from '../../../../src/text/quantities.ts';
+import { describeConflicts } from '../../../job-extras.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
 import { clip, join, type Line, type Span, span, spread } from '../../text/line.ts';
 import { flow, hang, wrap } from '../../text/wrap.ts';
@@ -42,6 +43,9 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     ),
     ...agent,
     ...result,
+    ...describeConflicts(card.conflicts)
+      .slice(0, 2)
+      .flatMap((line) => twoLines(span(`conflicts ${line}`, 'bad'), width)),
     ...(why
       ? twoLines(
           span(why, state === 'failed' ? 'bad' : state === 'done' || state === 'cancelled' ? 'faint' : 'warn'),

@@ -9,6 +9,7 @@ import { beside, fill, notice } from '../../text/layout.ts';
 import { type Line, type Size, span, spread } from '../../text/line.ts';
 import type { Action, Ui } from '../../ui.ts';
 import { drawCounts, drawRow, type PatchedFile, type Row, readPatch } from './patch.ts';
+import { Review } from './review.ts';
 import type { JobTab } from './tab.ts';
 
 const LONGEST_PATCH = 2_000_000;
@@ -25,12 +26,15 @@ export class DiffTab implements JobTab {
   private readonly viewport = new Viewport();
   /** The last files may all be in sight at once, so the text cannot always tell which one is meant. */
   private isFileChosen = false;
+  private readonly review: Review;
+  private sinceReview = false;
 
   constructor(ui: Ui, id: string) {
     this.ui = ui;
+    this.review = new Review(ui, id);
     this.diff = new Live(
       ui,
-      () => ui.call('jobs.diff', { id, longest: LONGEST_PATCH }),
+      () => ui.call('jobs.diff', { id, longest: LONGEST_PATCH, sinceReview: this.sinceReview }),
       ({ jobId, type }) => jobId === id && (type === 'job.state' || type === 'tool.finished'),
     );
   }
@@ -49,7 +53,13 @@ export class DiffTab implements JobTab {
       : { ...size, height: size.height - listSize.height };
 
     const shown = this.viewport.draw(
-      { count: rows.length, linesOf: (index) => drawRow(rows[index] as Row, textSize.width) },
+      {
+        count: rows.length,
+        linesOf: (index) => [
+          ...drawRow(rows[index] as Row, textSize.width),
+          ...this.review.drawUnder(rows[index] as Row, textSize.width),
+        ],
+      },
       textSize.height,
     );
     const text = fill(shown, textSize, { wheel: (lines) => this.scroll(lines) });
@@ -71,7 +81,14 @@ export class DiffTab implements JobTab {
 
   position(): Line {
     const { items, index } = this.list;
-    return items.length > 0 ? [span(`${index + 1} of ${plural(items.length, 'file')}`, 'faint')] : [];
+    return items.length > 0
+      ? [
+          span(
+            `${index + 1} of ${plural(items.length, 'file')}${this.sinceReview ? ', since the last review' : ''}`,
+            'faint',
+          ),
+        ]
+      : [];
   }
 
   actions(): Action[] {
@@ -87,8 +104,24 @@ export class DiffTab implements JobTab {
       },
       { keys: ['[', 'K'], label: 'Previous file', run: () => this.jumpTo(items[Math.max(0, index - 1)]) },
       { keys: ['/'], label: 'Find a file', run: () => pick(this.ui, 'Go to', choices()) },
+      ...this.review.actions(() =>
+        this.read(this.diff.value?.patch ?? '')
+          .rows.slice(this.viewport.index)
+          .filter((row) => !(this.sinceReview && row.kind === 'line' && row.number === undefined)),
+      ),
+      {
+        keys: ['n'],
+        label: this.sinceReview ? 'Show the whole diff' : 'Show what is new since the last review',
+        run: () => this.turn(),
+      },
       { keys: ['Y'], label: 'Copy the patch', run: () => this.ui.copy(this.diff.value?.patch ?? '', 'the patch') },
     ];
+  }
+
+  private turn(): Promise<void> {
+    this.sinceReview = !this.sinceReview;
+    this.viewport.jumpTo(0);
+    return this.diff.reload();
   }
 
   private scroll(lines: number): void {

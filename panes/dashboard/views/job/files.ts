@@ -12,6 +12,7 @@ import type { JobTab } from './tab.ts';
 /** The files of a job's worktree or of the person's checkout, to open in their editor. */
 export class FilesTab implements JobTab {
   private readonly ui: Ui;
+  private readonly id: string;
   private readonly files;
   private readonly list = new List<string>();
   private readonly search = new Search(() => Object.assign(this.list, { items: [], index: 0 }));
@@ -20,6 +21,7 @@ export class FilesTab implements JobTab {
 
   constructor(ui: Ui, id: string) {
     this.ui = ui;
+    this.id = id;
     const load = async (place = this.place) => ({ place, ...(await ui.call('jobs.files', { id, place })) });
     this.files = new Live(
       ui,
@@ -81,6 +83,9 @@ export class FilesTab implements JobTab {
     const { shown } = this;
     const path = this.list.current;
     this.search.isTyping = false;
-    if (shown && path) await this.ui.stepAside(() => this.ui.host.editFile(join(shown.root, path)));
+    if (!shown || !path) return;
+    await this.ui.stepAside(() => this.ui.host.editFile(join(shown.root, path)));
+    // Reading its diff takes the edit into a job that is in review.
+    if (shown.place === 'worktree') await this.ui.call('jobs.diff', { id: this.id, longest: 0 }).catch(() => {});
   }
 }

@@ -1,8 +1,9 @@
 import { describeStanding, isNear } from '../../../../src/spend/standing.ts';
 import { shorten } from '../../../../src/text/clip.ts';
 import { printable } from '../../../../src/text/printable.ts';
-import { compact, cost, duration } from '../../../../src/text/quantities.ts';
-import { describeModels, describeSize, describeSources, describeTier, tokens } from '../../../phrases.ts';
+import { compact, cost, describeSize, duration } from '../../../../src/text/quantities.ts';
+import { extraFacts } from '../../../job-extras.ts';
+import { describeModels, describeSources, describeTier, tokens } from '../../../phrases.ts';
 import type { Live } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';
 import { Pager } from '../../parts/pager.ts';
@@ -96,6 +97,7 @@ export function drawRuns(job: Job, width: number): Line[] {
   const about = facts(
     [
       ['reason', job.reason && printable(job.reason), 'warn'],
+      ...extraFacts(job),
       ['cost', `${cost(spend)} (${describeSources(spend)})`],
       ['tokens', tokens(spend)],
       [

@@ -7,6 +7,7 @@ import { hang, paragraphs } from '../../text/wrap.ts';
 
 export interface PatchedFile {
   name: string;
+  oldName: string;
   added: number;
   removed: number;
   /** Its place among the rows. */
@@ -16,7 +17,7 @@ export interface PatchedFile {
 export type Row = { file: PatchedFile } & (
   | { kind: 'heading' }
   | { kind: 'note'; text: string }
-  | { kind: 'line'; text: string; number?: number }
+  | { kind: 'line'; text: string; number?: number; oldNumber: number }
 );
 
 const LONGEST_LINE = 2000;
@@ -29,19 +30,31 @@ export function readPatch(patch: string): { files: PatchedFile[]; rows: Row[] } 
   for (const section of sectionsOf(patch)) {
     const [parsed] = parsePatch(section);
     if (!parsed) continue;
-    const file = { name: nameOf(parsed), added: 0, removed: 0, row: rows.length };
+    const file = {
+      name: nameOf(parsed),
+      oldName: nameOf({ ...parsed, isDelete: true }),
+      added: 0,
+      removed: 0,
+      row: rows.length,
+    };
     files.push(file);
     rows.push(
       { file, kind: 'heading' },
       ...notesOn(parsed, section).map((text) => ({ file, kind: 'note' as const, text })),
     );
-    for (const [index, { newStart, lines }] of parsed.hunks.entries()) {
+    for (const [index, { oldStart, newStart, lines }] of parsed.hunks.entries()) {
       if (index > 0) rows.push({ file, kind: 'note', text: '⋯' });
-      let number = newStart;
+      let [oldNumber, number] = [oldStart, newStart];
       for (const text of lines) {
         if (text.startsWith('+')) file.added++;
         if (text.startsWith('-')) file.removed++;
-        rows.push({ file, kind: 'line', text, number: /^[-\\]/.test(text) ? undefined : number++ });
+        rows.push({
+          file,
+          kind: 'line',
+          text,
+          number: /^[-\\]/.test(text) ? undefined : number++,
+          oldNumber: /^[+\\]/.test(text) ? 0 : oldNumber++,
+        });
       }
     }
   }

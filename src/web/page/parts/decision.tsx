@@ -114,7 +114,7 @@ function Answers({ decision }: { decision: Decision }) {
         key={option.id}
         run={() => choose([option])}
         look={option.role && (option.role === 'approve' ? 'primary' : 'danger')}
-        question={option.key && !option.role ? `${option.label}?` : undefined}
+        question={option.key && !option.role && !option.isHarmless ? `${option.label}?` : undefined}
       >
         {option.label}
         {option.description && <small>{option.description}</small>}

@@ -12,9 +12,9 @@ import {
 } from '@dnd-kit/core';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import { describeSize } from '../../../../panes/phrases.ts';
+import { describeConflicts } from '../../../../panes/job-extras.ts';
 import { COLUMNS, type Column, columnOf } from '../../../jobs/columns.ts';
-import { cost } from '../../../text/quantities.ts';
+import { cost, describeSize } from '../../../text/quantities.ts';
 import { nameOf, to, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
@@ -153,6 +153,13 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
           {facts.filter(Boolean).join(' · ')} · <Ago moment={createdAt} />
         </span>
         {reason && <span className="clamp">{reason.slice(0, 300)}</span>}
+        {describeConflicts(card.conflicts)
+          .slice(0, 3)
+          .map((line) => (
+            <span key={line} className="bad clamp">
+              Will conflict {line}
+            </span>
+          ))}
         <details hidden={!moves.some(([, where]) => where)}>
           <summary aria-label={`Move ${title}`}>Move</summary>
           <div className="row">

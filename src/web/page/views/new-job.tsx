@@ -1,30 +1,35 @@
 import { useLocation } from 'wouter';
 import { PRIORITIES } from '../../../jobs/priorities.ts';
 import { MODES } from '../../../policy/types.ts';
+import { listIn } from '../../../text/clip.ts';
 import { call, type Input } from '../data/api.ts';
+import { never, useLive } from '../data/live.ts';
 import type { Fields } from '../parts/actions.tsx';
 import { Empty, View } from '../parts/basics.tsx';
 import { Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
 export function NewJob() {
-  const { folder, picker, paths } = useProject();
+  const { folder = '', picker, paths } = useProject();
+  const open = useLive('jobs.list', folder ? { folder, endedLimit: 0 } : undefined, never).value ?? [];
   const [, navigate] = useLocation();
 
   async function send(
     { text, attach }: { text: string; attach: string[] },
-    { plan, backlog, budget, ...choices }: Fields,
+    { plan, backlog, budget, after, bakeoff, engine, tier, ...choices }: Fields,
   ): Promise<void> {
     const job = {
       ...choices,
       folder,
       brief: text,
       attach,
+      after: listIn(after),
       plan: Boolean(plan),
       backlog: Boolean(backlog),
       budget: budget === undefined ? undefined : Number(budget),
     };
-    navigate(`/jobs/${(await call('jobs.create', job as Input<'jobs.create'>)).id}`);
+    if (bakeoff) navigate(`/jobs/${(await call('bakeoff.start', { ...job, on: listIn(bakeoff) }))[0]?.id}/bake-off`);
+    else navigate(`/jobs/${(await call('jobs.create', { ...job, engine, tier } as Input<'jobs.create'>)).id}`);
   }
   return (
     <View title="New job">
@@ -36,6 +41,14 @@ export function NewJob() {
           <Choice label="Mode" name="mode" none="default" options={MODES} />
           <Choice label="Priority" name="priority" defaultValue="normal" options={PRIORITIES} />
           <Text label="Budget in dollars" name="budget" type="number" min={0} step="any" inputMode="decimal" />
+          <Choice
+            label="After"
+            name="after"
+            none="nothing"
+            options={open.map(({ id }) => id)}
+            show={(id) => open.find((one) => one.id === id)?.title ?? id}
+          />
+          <Text label="Bake-off between" name="bakeoff" placeholder="easy, complex" />
           <Tick label="Plan first" name="plan" />
           <Tick label="Start later" name="backlog" />
         </MessageForm>

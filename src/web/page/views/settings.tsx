@@ -13,6 +13,7 @@ import { never, ofType, useLive } from '../data/live.ts';
 import { Action, useAction } from '../parts/actions.tsx';
 import { Ago, Facts, Fault, Loaded, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
+import { Disk, GitHub } from './chores.tsx';
 
 const isChange = ofType(/^config|^device/);
 
@@ -48,6 +49,8 @@ export function Settings() {
           <Keys key={folder} keys={PROJECT_KEYS} folder={folder} />
         </Section>
       )}
+      <GitHub folder={folder} />
+      <Disk />
       <Section title="Notices">
         <Keys keys={NOTICE_KEYS} />
         <div className="row">

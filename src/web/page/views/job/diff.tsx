@@ -1,6 +1,9 @@
 import { html, parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
 import { oneLine, visible } from '../../../../text/visible.ts';
+import { useParameter } from '../../data/address.ts';
+import { Tick } from '../../parts/fields.tsx';
+import { CommentForm, lineAt, type Place, Review } from './review.tsx';
 import 'diff2html/bundles/css/diff2html.min.css';
 import './diff.css';
 import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from 'react';
@@ -22,18 +25,42 @@ const onResize = (notify: () => void) => {
   return () => WIDE.removeEventListener('change', notify);
 };
 
-export function Diff({ id }: { id: string }) {
+export function Diff({
+  id,
+  hasEarlierReview,
+  takesComments,
+}: {
+  id: string;
+  hasEarlierReview: boolean;
+  takesComments: boolean;
+}) {
   const isChange: Change = ({ jobId, type }) => jobId === id && (type === 'job.state' || type === 'tool.finished');
+  const [since, setSince] = useParameter('since');
+  const sinceReview = hasEarlierReview && since === 'review';
   return (
-    <Loaded from={useLive('jobs.diff', { id, longest: FIRST_ANSWER }, isChange)}>
-      {({ files, patch }) => {
-        if (!patch) return <Empty>It has changed nothing so far.</Empty>;
-        const sizes = new Map(files.map((file) => [file.path, file]));
-        return sectionsOf(patch).map((section, index) => (
-          <FileDiff key={topOf(section)} {...{ id, section, sizes, isChange }} isFirst={index === 0} />
-        ));
-      }}
-    </Loaded>
+    <>
+      {hasEarlierReview && (
+        <Tick
+          label="Only since the last review"
+          checked={sinceReview}
+          onChange={({ target }) => setSince(target.checked ? 'review' : '')}
+        />
+      )}
+      <Loaded from={useLive('jobs.diff', { id, sinceReview, longest: FIRST_ANSWER }, isChange)}>
+        {({ files, patch }) => {
+          if (!patch) return <Empty>It has changed nothing {sinceReview ? 'since' : 'so far'}.</Empty>;
+          const sizes = new Map(files.map((file) => [file.path, file]));
+          return sectionsOf(patch).map((section, index) => (
+            <FileDiff
+              key={topOf(section)}
+              {...{ id, sinceReview, takesComments, section, sizes, isChange }}
+              isFirst={index === 0}
+            />
+          ));
+        }}
+      </Loaded>
+      {takesComments && <Review id={id} />}
+    </>
   );
 }
 
@@ -41,13 +68,16 @@ interface Props {
   id: string;
   section: string;
   sizes: Map<string, { added: number | null; removed: number | null }>;
+  sinceReview: boolean;
+  takesComments: boolean;
   isFirst: boolean;
   isChange: Change;
 }
 
-function FileDiff({ id, section, sizes, isFirst, isChange }: Props) {
+function FileDiff({ id, sinceReview, takesComments, section, sizes, isFirst, isChange }: Props) {
   const [frame, isNear] = useIsNear(isFirst);
   const [isAsked, setIsAsked] = useState(isFirst);
+  const [place, setPlace] = useState<Omit<Place, 'path'>>();
   const heading = useMemo(() => readHeading(section), [section]);
   const isLeftOut = section.includes('\n+++ ') && !section.includes('\n@@ ');
   // The sizes count a renamed file as a new one.
@@ -56,7 +86,7 @@ function FileDiff({ id, section, sizes, isFirst, isChange }: Props) {
   const isHeldBack = lines > BIG_LINES && !isAsked;
   const fetched = useLive(
     'jobs.diff',
-    isLeftOut && isNear && !isHeldBack ? { id, section: topOf(section) } : undefined,
+    isLeftOut && isNear && !isHeldBack ? { id, sinceReview, section: topOf(section) } : undefined,
     isChange,
   );
   const whole = isLeftOut ? fetched.value?.patch : section;
@@ -79,9 +109,22 @@ function FileDiff({ id, section, sizes, isFirst, isChange }: Props) {
           Load {plural(lines, 'changed line')}
         </button>
       ) : isNear && whole ? (
-        <Lines section={whole} />
+        <Lines section={whole} onLine={(line) => takesComments && !(sinceReview && line.isOld) && setPlace(line)} />
       ) : (
         <div className="pending" />
+      )}
+      {takesComments && !place && (
+        <button type="button" className="unseen" onClick={() => setPlace({ line: 1 })}>
+          Comment on a line of {oneLine(heading.name)}
+        </button>
+      )}
+      {place && (
+        <CommentForm
+          id={id}
+          place={{ path: heading.name, ...place }}
+          oldPath={heading.oldName}
+          close={() => setPlace(undefined)}
+        />
       )}
     </details>
   );
@@ -95,7 +138,7 @@ function countLines(section: string) {
   return { added: hunks.split('\n+').length - 1, removed: hunks.split('\n-').length - 1 };
 }
 
-function readHeading(section: string): { name: string; note: string } {
+function readHeading(section: string): { name: string; oldName: string; note: string } {
   const top = section.split('\n@@ ', 1)[0] ?? '';
   const [
     {
@@ -117,10 +160,10 @@ function readHeading(section: string): { name: string; note: string } {
     isBinary && 'binary',
     oldMode && newMode && `mode ${oldMode} → ${newMode}`,
   ];
-  return { name: isDeleted ? oldName : newName, note: notes.filter(Boolean).join(', ') };
+  return { name: isDeleted ? oldName : newName, oldName, note: notes.filter(Boolean).join(', ') };
 }
 
-function Lines({ section }: { section: string }) {
+function Lines({ section, onLine }: { section: string; onLine(line: Omit<Place, 'path'>): void }) {
   const [most, setMost] = useState(LINES_AT_ONCE);
   const isWide = useSyncExternalStore(onResize, () => WIDE.matches);
   const all = useMemo(() => section.replace(/\n$/, '').split('\n'), [section]);
@@ -142,8 +185,14 @@ function Lines({ section }: { section: string }) {
   if (!section.includes('\n@@ ')) return null;
   return (
     <>
-      {/* biome-ignore lint/security/noDangerouslySetInnerHtml: diff2html escapes every line and name, and no script could run under the page's policy. */}
-      <div dangerouslySetInnerHTML={{ __html: table }} />
+      <div
+        // biome-ignore lint/security/noDangerouslySetInnerHtml: diff2html escapes every line and name, and no script could run under the page's policy.
+        dangerouslySetInnerHTML={{ __html: table }}
+        onClickCapture={({ target }) => {
+          const line = lineAt(target);
+          if (line) onLine(line);
+        }}
+      />
       {all.length > most && (
         <button type="button" onClick={() => setMost(most + 5 * LINES_AT_ONCE)}>
           Show more of the other {all.length - most} lines

@@ -10,6 +10,7 @@ import { DecisionCard, useSeen } from '../../parts/decision.tsx';
 import { Tick } from '../../parts/fields.tsx';
 import { later } from '../../parts/later.tsx';
 import { MessageForm } from '../../parts/message.tsx';
+import { Checkpoints, Contenders, ExtraActions, Outlook } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
 import { PRINTED, SAID, Transcript } from './transcript.tsx';
 
@@ -23,7 +24,10 @@ export function JobView({ id, tab }: { id: string; tab?: string }) {
 
 function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const { id, title, state, kind, project, spend, reason } = job;
-  const names = kind === 'job' ? ['transcript', 'diff', 'check', 'comments', 'about'] : ['transcript', 'about'];
+  const names =
+    kind === 'job'
+      ? ['transcript', 'diff', 'check', 'comments', 'history', ...(job.bakeoff ? ['bake-off'] : []), 'about']
+      : ['transcript', 'about'];
   const tab = names.find((name) => name === wanted) ?? 'transcript';
   const cards = useSeen(job.decisions).map((decision) => <DecisionCard key={decision.id} first={decision} />);
   return (
@@ -35,6 +39,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
         </span>
       </div>
       {reason && <p className="plain faint">{reason}</p>}
+      <Outlook job={job} />
       <Controls job={job} />
       <Tabs
         label="Parts of the job"
@@ -42,7 +47,16 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
       />
       {tab === 'transcript' && <Transcript id={id} types={SAID} whenEmpty="Nothing has been said yet." />}
       {tab === 'check' && <Transcript id={id} types={PRINTED} whenEmpty="No set-up or check has run." />}
-      {tab === 'diff' && <Diff key={job.commit} id={id} />}
+      {tab === 'diff' && (
+        <Diff
+          key={job.commit}
+          id={id}
+          hasEarlierReview={job.hasEarlierReview}
+          takesComments={!job.landed && !job.isDiscarded}
+        />
+      )}
+      {tab === 'history' && <Checkpoints job={job} />}
+      {tab === 'bake-off' && <Contenders id={id} />}
       {tab === 'comments' && <Comments job={job} />}
       {tab === 'about' && <About job={job} />}
       {(tab === 'transcript' || tab === 'diff') && cards}
@@ -51,7 +65,8 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   );
 }
 
-function Controls({ job: { id, state, kind, worktree, cleanup, runs } }: { job: Job }) {
+function Controls({ job }: { job: Job }) {
+  const { id, state, kind, worktree, cleanup, runs } = job;
   return (
     <div className="row">
       {['backlog', 'failed', 'cancelled'].includes(state) && !cleanup && (
@@ -73,6 +88,7 @@ function Controls({ job: { id, state, kind, worktree, cleanup, runs } }: { job: 
           Discard
         </Action>
       )}
+      <ExtraActions job={job} />
       {worktree && !cleanup && runs.length > 0 && (
         <Link className="button" href={to('/files', { job: id })}>
           Files

@@ -1,7 +1,7 @@
-import { describeSize, describeSources, tokens } from '../../../../../panes/phrases.ts';
+import { describeSources, tokens } from '../../../../../panes/phrases.ts';
 import { describeStanding } from '../../../../spend/standing.ts';
 import { shorten } from '../../../../text/clip.ts';
-import { cost } from '../../../../text/quantities.ts';
+import { cost, describeSize } from '../../../../text/quantities.ts';
 import { nameOf } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
 import { Ago, Empty, Facts, Section } from '../../parts/basics.tsx';
@@ -41,6 +41,8 @@ export function About({ job }: { job: Job }) {
       .filter(Boolean)
       .join(' · '),
     Changes: diffSize && describeSize(diffSize),
+    After: job.after.join(', '),
+    Issue: job.source,
     Check: job.checkCommand,
     Cost: `${cost(spend)} (${describeSources(spend)})`,
     Tokens: tokens(spend),

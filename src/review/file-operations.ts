@@ -5,10 +5,11 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
 import { isInside } from '../home/inside.ts';
+import { findJob } from '../jobs/rows.ts';
+import { takeInEdits } from '../merge/review.ts';
 import { locateFolder } from '../projects/find.ts';
 import { Refusal } from '../refusal.ts';
 import { decodeText } from '../text/file.ts';
-import { findJob } from './rows.ts';
 
 const LARGEST_BYTES = 2_000_000;
 const BOM = '\ufeff';
@@ -86,6 +87,7 @@ export const fileOperations = {
         );
       const whole = now.hasBom ? BOM + text : text;
       writeFileSync(file, whole);
+      if (which.job) await takeInEdits(context, which.job);
       return { digest: digestOf(Buffer.from(whole).toString()) };
     },
   }),

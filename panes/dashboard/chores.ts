@@ -1,0 +1,46 @@
+import { basename, dirname, join } from 'node:path';
+import { listIn } from '../../src/text/clip.ts';
+import { describeCollection, describeImport } from '../job-extras.ts';
+import { confirm, prompt } from './dialogs/prompt.ts';
+import type { Action, Ui } from './ui.ts';
+
+/** What is seldom done, and so only in the palette. */
+export function chores(ui: Ui): Action[] {
+  const { env, project } = ui.host;
+  const folder = ui.folder ?? project;
+
+  async function collect(): Promise<void> {
+    const report = describeCollection(await ui.call('disk.collect', { isDry: true }), true);
+    confirm(ui, 'Free what ended jobs hold?', report, async () =>
+      ui.say(describeCollection(await ui.call('disk.collect', {}))),
+    );
+  }
+  const beside = folder ? dirname(folder) : process.cwd();
+  const clone = {
+    title: 'Clone from GitHub',
+    help: `OWNER/NAME. It goes into ${beside}.`,
+    async submit(typed: string) {
+      const repository = typed.trim();
+      ui.say(
+        `Added ${(await ui.call('github.clone', { repository, into: join(beside, basename(repository, '.git')), env })).path}.`,
+      );
+    },
+  };
+  const importInto = (folder: string) => ({
+    title: 'Import issues into the backlog',
+    help: 'Their numbers, or nothing for all that are open.',
+    submit: async (typed: string) =>
+      ui.say(
+        describeImport(
+          await ui.call('github.import', { folder, numbers: listIn(typed.replaceAll('#', '')).map(Number), env }),
+        ),
+      ),
+  });
+  return [
+    { keys: [], label: 'Free disk space', run: collect },
+    { keys: [], label: 'Clone a project from GitHub', run: () => prompt(ui, clone) },
+    ...(folder
+      ? [{ keys: [], label: "Import the project's GitHub issues", run: () => prompt(ui, importInto(folder)) }]
+      : []),
+  ];
+}

@@ -1,0 +1,46 @@
+import { describeContender } from '../../../src/bakeoff/describe.ts';
+import { extrasFor } from '../../job-extras.ts';
+import { type Choice, pick } from '../dialogs/picker.ts';
+import { confirm } from '../dialogs/prompt.ts';
+import { ageOf } from '../parts/states.ts';
+import type { Job, Ui } from '../ui.ts';
+
+/** Undo, previews and the like, as far as they apply to the job right now. */
+export async function offerExtras(ui: Ui, id: string): Promise<void> {
+  const job = await ui.call('jobs.get', { id });
+  const extras = extrasFor(job, ui.call, ui.host.env).map(({ label, question, run }): Choice => {
+    const proceed = async () => ui.go.job((await run()).id, /preview|pull/i.test(label) ? 'runs' : undefined);
+    return { label, run: question ? () => confirm(ui, label, `${job.title}\n\n${question}`, proceed) : proceed };
+  });
+  const canRewind = extras.some(({ label }) => label === 'Undo');
+  pick(ui, job.title, [
+    ...extras,
+    ...(canRewind ? [{ label: 'Rewind to a checkpoint', run: () => chooseCheckpoint(ui, job) }] : []),
+    ...(job.bakeoff ? [{ label: 'Compare its bake-off', run: () => compare(ui, id) }] : []),
+    ...(job.preview
+      ? [{ label: "Read its preview's output", run: () => ui.go.job(job.preview?.id ?? id, 'check') }]
+      : []),
+  ]);
+}
+
+async function chooseCheckpoint(ui: Ui, { id }: Job): Promise<void> {
+  async function rewind(to: number): Promise<void> {
+    const { rewound } = await ui.call('jobs.rewind', { id, to, env: ui.host.env });
+    ui.say(`Its files are as at checkpoint ${to}. Checkpoint ${rewound.from} takes that back.`);
+  }
+  const all = (await ui.call('jobs.checkpoints', { id })).toReversed();
+  pick(
+    ui,
+    'Stop its agent, and put its files as they were',
+    all.map(({ number, label, at }) => ({ label: `${number} ${label}`, note: ageOf(at), run: () => rewind(number) })),
+  );
+}
+
+async function compare(ui: Ui, id: string): Promise<void> {
+  const all = await ui.call('bakeoff.compare', { id });
+  pick(
+    ui,
+    'Read the diff of',
+    all.map((one) => ({ label: describeContender(one), run: () => ui.go.job(one.id, 'diff') })),
+  );
+}

@@ -1,0 +1,74 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { ToolCall } from '../../src/engines/contract.ts';
+import {
+  type Checkpoint,
+  type Git,
+  listCheckpoints,
+  refreshIndexCopy,
+  type Trail,
+  takeCheckpoint,
+} from '../../src/git/checkpoints.ts';
+import { messageOf } from '../../src/refusal.ts';
+import { shorten } from '../../src/text/clip.ts';
+import { oneLine } from '../../src/text/visible.ts';
+import type { Stage } from './step.ts';
+
+const NEXT_SECOND_MS = 1100;
+const LIMITS = { timeout: 30_000, maxBuffer: 256 * 1024 * 1024 };
+
+/** Saves the worktree before each change. One that cannot be saved is said so once, and holds no agent up. */
+export class Checkpointer {
+  private readonly trail: Trail;
+  private readonly record: Stage['record'];
+  private readonly git: Git;
+  private queue = Promise.resolve();
+  private last: Checkpoint | undefined;
+  /** What was last allowed, until its result is saved. */
+  private cause: string | undefined;
+  private hasWarned = false;
+
+  constructor(trail: Trail, { spec, env, record }: Pick<Stage, 'env' | 'record'> & { spec: { cwd: string } }) {
+    this.trail = trail;
+    this.record = record;
+    this.git = async (args, more) =>
+      (await promisify(execFile)('git', args, { ...LIMITS, cwd: spec.cwd, env: { ...env, ...more } })).stdout.trimEnd();
+    // Done while the agent still thinks. If it fails, checkpoints are only slower.
+    setTimeout(() => refreshIndexCopy(this.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
+  }
+
+  async before({ name, summary, action }: ToolCall): Promise<void> {
+    if (action.kind === 'read' || action.kind === 'internal') return;
+    const saved = this.take();
+    this.cause = `after ${oneLine(shorten(`${name} ${summary}`, 100))}`;
+    await saved;
+  }
+
+  take(): Promise<void> {
+    const { cause } = this;
+    this.cause = undefined;
+    this.queue = this.queue.then(() => this.save(cause)).catch((error) => this.warn(error));
+    return this.queue;
+  }
+
+  /** Resolves once every change that was allowed is saved. */
+  finish(): Promise<void> {
+    return this.cause ? this.take() : this.queue;
+  }
+
+  private async save(cause: string | undefined): Promise<void> {
+    const last = this.last ?? (await listCheckpoints(this.git, this.trail.jobId)).at(-1);
+    this.last = await takeCheckpoint(this.git, this.trail, last, cause ?? (last ? 'between turns' : 'at the start'));
+    if (this.last !== last) this.record({ type: 'checkpoint', number: this.last.number });
+  }
+
+  private warn(error: unknown): void {
+    if (this.hasWarned) return;
+    this.hasWarned = true;
+    this.record({
+      type: 'notice',
+      level: 'warning',
+      text: `A checkpoint could not be saved, so undo will skip it: ${messageOf(error)}`,
+    });
+  }
+}

@@ -1,0 +1,14 @@
+import type { Command } from 'commander';
+import { addCommand, withSession } from '../session.ts';
+import { printContenders } from '../views/contenders.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'compare <job>',
+    'compare the jobs of its bake-off on diff, check, time and cost',
+    'compare k3fa',
+  ).action(
+    withSession(async (session, id: string) => printContenders(session, await session.call('bakeoff.compare', { id }))),
+  );
+}

@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { addCommand, withSession } from '../session.ts';
+import { renderOutcome } from '../views/job.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'resolve <job>',
+    'bring the base into a job in review, and have its agent resolve the conflicts',
+    'resolve k3fa',
+  ).action(
+    withSession(async (session, id: string) => {
+      const job = await session.call('jobs.resolve', { id, env: session.env });
+      await session.print(job, () => renderOutcome(job, session.paint));
+    }),
+  );
+}

@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { landJob } from '../land.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { renderOutcome } from '../views/job.ts';
+import { watchJob } from '../watch.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'revert <job>',
+    'take a landed job back with a new commit, once that passes the check',
+    'revert k3fa',
+  )
+    .option('--review', 'leave the revert in review')
+    .action(withSession(revert));
+}
+
+async function revert(session: Session, id: string, { review }: { review?: boolean }): Promise<void> {
+  const filed = await session.call('jobs.revert', { id, env: session.env });
+  const job = await watchJob(session, filed, ({ state }) => state !== 'checking' && state !== 'merging');
+  // What an agent has had a hand in is no longer just what the person asked for.
+  const isMechanical = job.runs.every(({ engine }) => engine === null);
+  if (job.state === 'review' && isMechanical && !review) return landJob(session, job.id);
+  await session.print(job, () => renderOutcome(job, session.paint));
+  if (job.state !== 'done' && !(review && job.state === 'review')) {
+    session.tell(`The revert has not landed. It goes on as job ${job.id}.`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,16 @@
+import { shorten } from '../text/clip.ts';
+import { oneLine } from '../text/visible.ts';
+import type { Session } from './session.ts';
+import { renderOutcome } from './views/job.ts';
+
+export async function rewind(session: Session, id: string, to?: number): Promise<void> {
+  const job = await session.call('jobs.rewind', { id, to, env: session.env });
+  const { from, paths } = job.rewound;
+  await session.print(job, () =>
+    [
+      renderOutcome(job, session.paint),
+      `  Changed: ${shorten(paths.map(oneLine).join(', '), 500) || 'nothing'}`,
+      `  To take that back: muxcrew rewind ${job.id} ${from}`,
+    ].join('\n'),
+  );
+}

@@ -1,0 +1,155 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { and, eq, inArray, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import { until } from '../async/until.ts';
+import type { Context } from '../context.ts';
+import { checkpointRefs, listCheckpoints } from '../git/checkpoints.ts';
+import { resolveCommit, treeOf } from '../git/repository.ts';
+import { git } from '../git/run.ts';
+import { gitIn, keepUnderRef } from '../git/snapshot.ts';
+import { leftBehind } from '../history/steps.ts';
+import { recoveryRef } from '../jobs/cleanup.ts';
+import { getJob, moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { ENDED_STATES } from '../jobs/states.ts';
+import { type Job, jobs } from '../jobs/tables.ts';
+import { messageOf } from '../refusal.ts';
+import { folderOf } from '../runs/folder.ts';
+import { runs } from '../runs/tables.ts';
+import { plural } from '../text/quantities.ts';
+
+const DAY_MS = 86_400_000;
+const CLEANUP_MARGIN_MS = 10 * 60_000;
+
+export const holdingView = z.object({
+  id: z.string(),
+  title: z.string(),
+  worktreeBytes: z.int(),
+  journalBytes: z.int(),
+  checkpoints: z.int(),
+  keptBecause: z.string().nullable().describe('Null for what was freed, or in a dry run would be'),
+});
+type Holding = z.infer<typeof holdingView>;
+
+interface Wishes {
+  /** In place of each project's `retention_days`. */
+  days?: number;
+  isDry?: boolean;
+  /** A person who asks has no more use for what has landed or was discarded, however young. They get the rest listed. */
+  isAsked?: boolean;
+}
+
+/** Frees what ended jobs hold on disk. Their transcripts, spend and recovery refs stay. */
+export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
+  const { store, home } = context;
+  return context.inWorktree('gc', async () => {
+    const onDisk = existsSync(home.runs) ? readdirSync(home.runs) : [];
+    const ran = await store.db
+      .select({ id: runs.id, jobId: runs.jobId, state: runs.state })
+      .from(runs)
+      .where(sql`${runs.id} = any(${sql.param(onDisk)}::text[])`);
+    const hasJournals = sql`${jobs.id} = any(${sql.param(ran.map(({ jobId }) => jobId))}::text[])`;
+    const hasWorktree = sql`${jobs.startCommit} is not null and ${jobs.cleanup} is distinct from 'removed'`;
+    const holdings: Holding[] = [];
+    for (const job of await selectJobs(
+      store.db,
+      and(inArray(jobs.state, [...ENDED_STATES]), sql`(${hasJournals} or ${hasWorktree})`),
+    ).orderBy(jobs.number)) {
+      const own = ran.filter(({ jobId }) => jobId === job.id);
+      const holding = await collectJob(
+        context,
+        job,
+        wishes,
+        own.map(({ id }) => folderOf(home, id)),
+        own.some(({ state }) => state !== 'ended'),
+      );
+      if (holding) holdings.push(holding);
+    }
+    return holdings;
+  });
+}
+
+async function collectJob(
+  context: Context,
+  job: Job,
+  wishes: Wishes,
+  journals: string[],
+  isEnding: boolean,
+): Promise<Holding | undefined> {
+  const holding = { id: job.id, title: job.title, worktreeBytes: 0, journalBytes: 0, checkpoints: 0 };
+  try {
+    const site = await siteOf(context, job);
+    const objection = isEnding ? 'its last run is still ending' : objectionTo(site, wishes);
+    if (objection && !wishes.isAsked) return undefined;
+    holding.worktreeBytes = job.worktree ? await sizeOf(job.worktree) : 0;
+    for (const folder of journals) holding.journalBytes += await sizeOf(folder);
+    holding.checkpoints = job.worktree ? (await listCheckpoints(gitIn(site.repo), job.id)).length : 0;
+    return { ...holding, keptBecause: objection ?? (wishes.isDry ? null : await free(context, site)) };
+  } catch (error) {
+    return { ...holding, keptBecause: messageOf(error) };
+  }
+}
+
+function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string | undefined {
+  const isOver = job.state === 'done' || job.isDiscarded;
+  // Such a worktree holds work that no ref does, or its teardown has failed.
+  if (job.cleanup === 'kept') return job.reason?.split('\n').slice(1).join(' ') || 'its worktree was kept';
+  if (job.pull?.isOpen && !isOver) return 'its pull request is open';
+  const wait = days ?? (isAsked && isOver ? 0 : settings.retention_days);
+  return Date.now() - job.movedAt.getTime() < wait * DAY_MS
+    ? `it ended less than ${plural(wait, 'day')} ago`
+    : undefined;
+}
+
+/** Gives the reason if something stays. */
+async function free(context: Context, site: Site): Promise<string | null> {
+  const { store, home } = context;
+  const { job, settings } = site;
+  if (job.startCommit && !job.cleanup) {
+    const reason = `${job.reason?.split('\n')[0]}; then discarded by gc`;
+    await unlessMoved(context, job, (tx) =>
+      moveJob(tx, job, 'cancelled', { isDiscarded: true, cleanup: 'due', reason }),
+    );
+  }
+  await until(
+    async () => (await getJob(store.db, job.id)).cleanup !== 'due',
+    settings.setup_timeout_seconds * 1000 + CLEANUP_MARGIN_MS,
+  );
+
+  return context.inWorktree(job.worktree ?? job.id, async () => {
+    const now = await getJob(store.db, job.id);
+    if (!ENDED_STATES.includes(now.state)) return 'it was taken up again';
+    if (now.startCommit && now.cleanup !== 'removed')
+      return objectionTo({ ...site, job: now }, { days: 0 }) ?? 'its clean-up has not finished';
+    if (now.startCommit) await dropCheckpoints(site);
+    // Last, since it is by its journals that a job is found again after a crash.
+    for (const { id } of await store.db
+      .select({ id: runs.id })
+      .from(runs)
+      .where(and(eq(runs.jobId, job.id), eq(runs.state, 'ended'))))
+      await rm(folderOf(home, id), { recursive: true, force: true });
+    return null;
+  });
+}
+
+/** What was undone is work too, so the recovery ref takes it over. */
+async function dropCheckpoints({ job, repo }: Site): Promise<void> {
+  const all = await listCheckpoints(gitIn(repo), job.id);
+  const undone = leftBehind(all).map(({ commit }) => commit);
+  const ref = recoveryRef(job.id);
+  const kept = (await resolveCommit(repo, ref)) ?? undone[0];
+  if (kept && undone.length > 0) await keepUnderRef(repo, ref, await treeOf(repo, kept), [kept, ...undone]);
+  await git(repo, ['update-ref', '--stdin'], {
+    input: all.map(({ number }) => `delete ${checkpointRefs(job.id)}/${number}\n`).join(''),
+  });
+}
+
+async function sizeOf(path: string): Promise<number> {
+  const found = await lstat(path).catch(() => undefined);
+  if (!found?.isDirectory()) return (found?.blocks ?? 0) * 512;
+  let bytes = 0;
+  for (const name of await readdir(path)) bytes += await sizeOf(join(path, name));
+  return bytes;
+}

@@ -1,0 +1,105 @@
+// The runner shares this with the daemon, so it is handed its way of running git and loads no library for that.
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { newId } from '../ids.ts';
+import { STAND_IN_IDENTITY } from './identity.ts';
+
+/** Runs git in one worktree, with further variables, and gives its output. */
+export type Git = (args: string[], env?: Record<string, string>) => Promise<string>;
+
+/** Where a job's checkpoints go. */
+export interface Trail {
+  jobId: string;
+  /** git's own folder for the worktree. */
+  gitFolder: string;
+}
+
+export interface Checkpoint {
+  number: number;
+  commit: string;
+  tree: string;
+  /** The commit that the worktree was on, and in the middle of a merge the other one. */
+  parents: string[];
+  at: string;
+  /** What led to it. */
+  label: string;
+}
+
+const REFRESHED = 'muxcrew-index-';
+
+export const checkpointRefs = (jobId: string) => `refs/muxcrew/checkpoints/${jobId}`;
+
+/** The tree of a worktree's files as they are now. It works on a copy of the index, so it takes no lock of the agent's. */
+export async function treeOfFiles(git: Git, gitFolder: string): Promise<string> {
+  const env = { GIT_INDEX_FILE: join(gitFolder, `index-${newId()}`) };
+  const refreshed = refreshedIndex(gitFolder);
+  // A copy with its timestamp spares git from reading every file again.
+  cpSync(existsSync(refreshed) ? refreshed : join(gitFolder, 'index'), env.GIT_INDEX_FILE, {
+    preserveTimestamps: true,
+  });
+  try {
+    await git(['add', '--all', '--sparse'], env);
+    return await git(['write-tree'], env);
+  } finally {
+    rmSync(env.GIT_INDEX_FILE, { force: true });
+  }
+}
+
+/** Named after the index that it is a copy of, so that it goes out of use when that changes. */
+function refreshedIndex(gitFolder: string): string {
+  const { ino, mtimeNs } = statSync(join(gitFolder, 'index'), { bigint: true });
+  return join(gitFolder, `${REFRESHED}${ino}-${mtimeNs}`);
+}
+
+/**
+ * git rereads every file that is as young as the index, to the second, and after a checkout that is most of them. A copy
+ * that is refreshed a second later spares each snapshot that.
+ */
+export async function refreshIndexCopy(git: Git, gitFolder: string): Promise<void> {
+  const [refreshed, draft] = [refreshedIndex(gitFolder), join(gitFolder, `index-${newId()}`)];
+  if (readdirSync(gitFolder).some((name) => name.startsWith(REFRESHED))) return;
+  cpSync(join(gitFolder, 'index'), draft, { preserveTimestamps: true });
+  await git(['update-index', '-q', '--unmerged', '--refresh', '--force-write-index'], { GIT_INDEX_FILE: draft });
+  renameSync(draft, refreshed);
+}
+
+/** Oldest first. */
+export async function listCheckpoints(git: Git, jobId: string): Promise<Checkpoint[]> {
+  const fields = ['refname:lstrip=-1', 'objectname', 'tree', 'parent', 'committerdate:unix', 'subject'];
+  const format = fields.map((field) => `%(${field})`).join('%00');
+  const listing = await git(['for-each-ref', '--sort=version:refname', `--format=${format}`, checkpointRefs(jobId)]);
+  return listing
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [number, commit = '', tree = '', parents = '', seconds, label = ''] = line.split('\0');
+      return {
+        number: Number(number),
+        commit,
+        tree,
+        parents: parents.split(' '),
+        at: new Date(Number(seconds) * 1000).toISOString(),
+        label,
+      };
+    });
+}
+
+/** The checkpoint of the worktree as it is now. That is `last` itself if nothing has changed. */
+export async function takeCheckpoint(
+  git: Git,
+  { jobId, gitFolder }: Trail,
+  last: Checkpoint | undefined,
+  label: string,
+): Promise<Checkpoint> {
+  const merging = join(gitFolder, 'MERGE_HEAD');
+  const [tree, head] = await Promise.all([treeOfFiles(git, gitFolder), git(['rev-parse', 'HEAD'])]);
+  const parents = [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])];
+  if (last?.tree === tree && last.parents.join() === parents.join()) return last;
+
+  // It never lands, so no hook runs and nothing is signed.
+  const args = ['commit-tree', '--no-gpg-sign', '-m', label, ...parents.flatMap((one) => ['-p', one]), tree];
+  const commit = await git(args, STAND_IN_IDENTITY);
+  const number = (last?.number ?? 0) + 1;
+  await git(['update-ref', `${checkpointRefs(jobId)}/${number}`, commit, '']);
+  return { number, commit, tree, parents, at: new Date().toISOString(), label };
+}

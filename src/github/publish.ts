@@ -1,0 +1,95 @@
+import type { Context } from '../context.ts';
+import { isAncestor } from '../git/repository.ts';
+import { type Checkout, git, tryGit } from '../git/run.ts';
+import { findPrivateFolder } from '../git/worktree.ts';
+import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import type { Pull } from '../jobs/tables.ts';
+import { recheckIfChanged } from '../merge/review.ts';
+import { Refusal } from '../refusal.ts';
+import { shorten } from '../text/clip.ts';
+import { maskSecrets } from '../text/secrets.ts';
+import { describePull } from './describe.ts';
+import { fetchOne, THIS_REPOSITORY } from './gh.ts';
+
+interface Opened {
+  number: number;
+  html_url: string;
+}
+
+/** Pushes the commit that was approved, and sees that it has a pull request. Each step finds itself done after a crash. */
+export async function publish(context: Context, site: Site): Promise<void> {
+  const { job, repo, workplace } = site;
+  if (await recheckIfChanged(context, site)) return;
+  const [commit, from] = [job.commit ?? '', job.reviewed?.from ?? ''];
+  // Asked first, so that nothing is pushed where no pull request could follow.
+  const name =
+    job.pull?.repository ?? (await fetchOne<{ full_name: string }>(repo, `repos/${THIS_REPOSITORY}`)).full_name;
+  if (!(await isAncestor(repo, from, await fetchBase(site))))
+    throw new Refusal(
+      'conflict',
+      `${job.base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first.`,
+    );
+
+  // An undo rewrites the branch. The lease still refuses to overwrite what anybody else has pushed.
+  const target = `refs/heads/${job.branch}`;
+  await git(findPrivateFolder(workplace.path) ? workplace : repo, [
+    'push',
+    '--no-follow-tags',
+    `--force-with-lease=${target}:${job.pull?.pushed ?? ''}`,
+    'origin',
+    `${commit}:${target}`,
+  ]);
+  const { number, html_url: url } = job.pull?.isOpen
+    ? { ...job.pull, html_url: job.pull.url }
+    : await openOrFind(site, name);
+
+  await context.store.transact(async (tx) => {
+    const now = await getJob(tx.db, job.id);
+    const pull: Pull = {
+      rounds: 0,
+      seen: [],
+      ...now.pull,
+      repository: name,
+      number,
+      url,
+      isOpen: true,
+      from,
+      pushed: commit,
+      checks: [],
+    };
+    // What was pushed is noted even if the job has been cancelled meanwhile.
+    await (now.version === job.version
+      ? moveJob(tx, now, 'review', { pull, reason: describePull(pull) })
+      : updateJob(tx, now, { pull }));
+  });
+}
+
+/** The commit that origin has for a job's base. */
+export async function fetchBase({ job, repo }: Site): Promise<string> {
+  const tracking = `refs/remotes/origin/${job.base}`;
+  await git(repo, [
+    'fetch',
+    '--quiet',
+    '--no-write-fetch-head',
+    '--no-recurse-submodules',
+    'origin',
+    `+refs/heads/${job.base}:${tracking}`,
+  ]);
+  return git(repo, ['rev-parse', tracking]);
+}
+
+async function openOrFind({ job, repo }: Site, repository: string): Promise<Opened> {
+  const route = `repos/${repository}/pulls`;
+  const head = `${(await ownerOfOrigin(repo)) ?? repository.split('/')[0]}:${job.branch}`;
+  const [existing] = await fetchOne<Opened[]>(repo, `${route}?${new URLSearchParams({ head, state: 'open' })}`);
+  const body = [await maskSecrets(shorten(job.summary ?? '', 2000)), job.source && `Closes ${job.source}`]
+    .filter(Boolean)
+    .join('\n\n');
+  return existing ?? fetchOne<Opened>(repo, route, { title: shorten(job.title, 250), head, base: job.base, body });
+}
+
+/** origin may be the person's fork. */
+async function ownerOfOrigin(repo: Checkout): Promise<string | undefined> {
+  return /([^/:]+)\/[^/]+\/?$/.exec((await tryGit(repo, ['config', 'remote.origin.url'])).stdout)?.[1];
+}

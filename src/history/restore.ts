@@ -1,0 +1,45 @@
+import type { Context } from '../context.ts';
+import { branchTip, isAncestor, listBranches, resolveCommit, treeOf } from '../git/repository.ts';
+import { git } from '../git/run.ts';
+import { commitUnder, putBack } from '../git/snapshot.ts';
+import { recoveryRef } from '../jobs/cleanup.ts';
+import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import type { Job } from '../jobs/tables.ts';
+import { chooseBranch, ensureWorktree } from '../jobs/worktree.ts';
+import { Refusal } from '../refusal.ts';
+import { settle } from './rewind.ts';
+
+/** Brings a discarded job back, with its commits, edits and new files. It stays discarded until all are in place. */
+export function restoreJob(context: Context, { id }: Job): Promise<void> {
+  const { store } = context;
+  return context.inWorktree(`restore ${id}`, async () => {
+    const job = await getJob(store.db, id);
+    if (!job.isDiscarded) throw new Refusal('conflict', `Job ${id} was not discarded, so there is nothing to restore.`);
+    if (job.cleanup === 'due')
+      throw new Refusal('conflict', `Job ${id} is still being discarded. Try again in a moment.`);
+    if (job.cleanup === 'removed' && job.startCommit) await rebuild(context, await siteOf(context, job));
+    await store.transact(async (tx) => {
+      const back = await updateJob(tx, await getJob(tx.db, id), { isDiscarded: false, cleanup: null, bakeoff: null });
+      if (!job.startCommit) await moveJob(tx, back, 'backlog');
+      else await settle(tx, back, job.retryFrom === 'check', 'it was restored');
+    });
+  });
+}
+
+async function rebuild(context: Context, site: Site): Promise<void> {
+  const { job, repo, workplace } = site;
+  const ref = recoveryRef(job.id);
+  if (!(await resolveCommit(repo, ref)))
+    throw new Refusal('missing', `${ref} is gone from ${repo.path}, and the job's work with it.`);
+  const head = await commitUnder(repo, ref);
+  const tip = await branchTip(repo, job.branch ?? '');
+  // A branch of its name that has moved on is the person's now.
+  if (!tip || !(await isAncestor(repo, tip, ref))) {
+    const branch = chooseBranch(job.id, await listBranches(repo));
+    site.job = await context.store.transact((tx) => updateJob(tx, job, { branch }));
+    await git(repo, ['branch', '--no-track', branch, head]);
+  }
+  await ensureWorktree(context, site);
+  await putBack(workplace, { tree: await treeOf(repo, ref), parents: [head] });
+}

@@ -1,0 +1,58 @@
+import type { Context } from '../context.ts';
+import { withIdentity } from '../git/commit.ts';
+import { isAncestor, treeOf, unmergedFiles } from '../git/repository.ts';
+import { tryGit } from '../git/run.ts';
+import { commitTree } from '../git/snapshot.ts';
+import { landedRange } from '../jobs/diff.ts';
+import { freePort } from '../jobs/port.ts';
+import { getJob, moveJob, unlessMoved } from '../jobs/rows.ts';
+import { baseTip, siteOf } from '../jobs/site.ts';
+import { startWork } from '../jobs/start-work.ts';
+import type { Job } from '../jobs/tables.ts';
+import { ensureWorktree } from '../jobs/worktree.ts';
+import type { Environment } from '../process/environment.ts';
+import { Refusal } from '../refusal.ts';
+import { file } from '../threads/start.ts';
+
+/** Files a job that takes a landed one back, so that it is checked and lands like any other. Only a conflict needs its agent. */
+export async function revertJob(context: Context, landed: Job, env: Environment | undefined): Promise<string> {
+  const { id, title, landing, base, engine } = landed;
+  const range = landedRange(landed);
+  if (!range || !landing)
+    throw new Refusal('conflict', `Job ${id} has not landed. To step back in its worktree: muxcrew undo ${id}`);
+  const old = await siteOf(context, landed);
+  if (!(await isAncestor(old.repo, landing, await baseTip(old))))
+    throw new Refusal(
+      'conflict',
+      `${base} does not have ${landing.slice(0, 8)}, which job ${id} landed. Pull it first.`,
+    );
+
+  const summary = `This reverts commit ${landing}.`;
+  const wishes = {
+    title: `Revert "${title.slice(0, 900)}"`,
+    brief: `Take back what commit ${landing} changed, and keep all that came later.`,
+    engine,
+    check: landed.overrides.check,
+    backlog: true,
+    env,
+  };
+  const site = await siteOf(
+    context,
+    await getJob(context.store.db, await file(context, old.project, wishes, { base })),
+  );
+  await ensureWorktree(context, site);
+  const { job, repo, workplace } = site;
+
+  // As one commit with one parent, however it was merged.
+  const change = await commitTree(repo, await treeOf(repo, range[1]), [range[0]]);
+  const { exitCode, output } = await tryGit(await withIdentity(workplace), ['revert', '--no-commit', change]);
+  const conflicts = await unmergedFiles(workplace);
+  const port = await freePort(context.store.db);
+  await unlessMoved(context, job, (tx, now) => {
+    if (exitCode === 0) return moveJob(tx, now, 'checking', { summary, port });
+    if (conflicts.length === 0) return moveJob(tx, now, 'failed', { reason: `git could not revert it:\n${output}` });
+    const unsaid = [`git has reverted what it could. Resolve the conflict markers in: ${conflicts.join(', ')}`];
+    return startWork(tx, now, { unsaid, reason: 'resolving the conflicts of the revert' });
+  });
+  return job.id;
+}

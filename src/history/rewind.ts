@@ -1,0 +1,112 @@
+import { and, eq, ne } from 'drizzle-orm';
+import { until } from '../async/until.ts';
+import type { Context } from '../context.ts';
+import type { Tx } from '../db/store.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+import { type Checkpoint, listCheckpoints } from '../git/checkpoints.ts';
+import { returnToBranch } from '../git/commit.ts';
+import { changedFiles } from '../git/diff.ts';
+import { checkpointNow, gitIn, putBack, snapshotTree } from '../git/snapshot.ts';
+import { findPrivateFolder } from '../git/worktree.ts';
+import { requireResumable } from '../jobs/resume.ts';
+import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { passOn } from '../jobs/start-work.ts';
+import type { Job } from '../jobs/tables.ts';
+import { ensureWorktree } from '../jobs/worktree.ts';
+import { Refusal } from '../refusal.ts';
+import { findUnended, stopRuns } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
+import { shorten } from '../text/clip.ts';
+import { stepBack, undoLabel } from './steps.ts';
+
+const STOP_MS = 20_000;
+const NEXT = 'it waits for your next message';
+
+export async function checkpointsOf(context: Context, job: Job): Promise<Checkpoint[]> {
+  return job.worktree ? listCheckpoints(gitIn((await siteOf(context, job)).repo), job.id) : [];
+}
+
+/** Puts a job's files as they were at a checkpoint, or with none named, before their last change. */
+export async function rewindJob(context: Context, found: Job, wanted: number | undefined) {
+  requireResumable(found);
+  await requireTarget(await siteOf(context, found), await checkpointsOf(context, found), wanted);
+  const { job, wasHandedIn } = await stopAgent(context, found.id);
+  const site = await siteOf(context, job);
+  const { workplace } = site;
+  await ensureWorktree(context, site);
+
+  return context.inWorktree(workplace.path, async () => {
+    if ((await getJob(context.store.db, job.id)).version !== job.version)
+      throw new Refusal('conflict', `Job ${job.id} was moved meanwhile, so its files are untouched.`);
+    const all = await checkpointNow(workplace, job.id, wanted === undefined ? 'before an undo' : 'before a rewind');
+    const from = all.at(-1) as Checkpoint;
+    const to = wanted === undefined ? stepBack(all) : all.find(({ number }) => number === wanted);
+    if (!to) throw nothingToUndo(job);
+    await returnToBranch(workplace, site.job.branch ?? '', `refs/muxcrew/left/${job.id}`);
+    await putBack(workplace, to);
+    await checkpointNow(workplace, job.id, wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`);
+
+    const paths = (await changedFiles(workplace, from.tree, to.tree)).map(({ path }) => path);
+    const news = `The person put your files back to how they were ${to.label}. That changed: ${shorten(paths.join(', '), 2000) || 'nothing'}. Read those again, and do not redo what was taken back unless you are asked to.`;
+    await context.store.transact(async (tx) => {
+      const now = await getJob(tx.db, job.id);
+      noteOnJob(
+        tx,
+        job.id,
+        `Its files are as at checkpoint ${to.number}. To take that back: muxcrew rewind ${job.id} ${from.number}`,
+      );
+      const told = await passOn(tx, now, [news]);
+      if (now.version === job.version)
+        await settle(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
+    });
+    return { from: from.number, to: to.number, paths };
+  });
+}
+
+/** Work that had been handed in is checked and shown again. Otherwise it is for the person to say what comes next. */
+export function settle(tx: Tx, job: Job, isHandedIn: boolean, news: string): Promise<Job> {
+  const afresh = { commit: null, check: null, landing: null, cleanup: null, fixRounds: 0 };
+  return isHandedIn
+    ? moveJob(tx, job, 'checking', { ...afresh, reason: news })
+    : moveJob(tx, job, 'waiting', { ...afresh, reason: `interrupted: ${news}; ${NEXT}` });
+}
+
+/** Refuses before the agent is stopped for nothing. */
+async function requireTarget({ job, workplace }: Site, all: Checkpoint[], wanted: number | undefined): Promise<void> {
+  if (wanted !== undefined) {
+    if (all.some(({ number }) => number === wanted)) return;
+    throw new Refusal('missing', `Job ${job.id} has no checkpoint ${wanted}. See: muxcrew checkpoints ${job.id}`);
+  }
+  if (all.length === 0) throw nothingToUndo(job);
+  if (!stepBack(all) && (!findPrivateFolder(workplace.path) || (await snapshotTree(workplace)) === all.at(-1)?.tree))
+    throw nothingToUndo(job);
+}
+
+function nothingToUndo({ id, worktree }: Job): Refusal {
+  return new Refusal(
+    'conflict',
+    worktree
+      ? `Job ${id} has no earlier change to undo. See: muxcrew checkpoints ${id}`
+      : `Job ${id} has no worktree of its own, and so no checkpoints.`,
+  );
+}
+
+async function stopAgent({ store }: Context, id: string) {
+  const stopped = await store.transact(async (tx) => {
+    const before = await getJob(tx.db, id);
+    requireResumable(before);
+    await stopRuns(tx, id);
+    const job = await moveJob(tx, before, 'waiting', {
+      runId: null,
+      commit: null,
+      cleanup: null,
+      reason: `interrupted: to rewind it; ${NEXT}`,
+    });
+    await voidDecisions(tx, and(eq(decisions.jobId, id), ne(decisions.kind, 'trust')), 'the job was rewound');
+    return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) };
+  });
+  if (await until(async () => (await findUnended(store.db, eq(runs.jobId, id))).length === 0, STOP_MS)) return stopped;
+  throw new Refusal('unavailable', `The agent of job ${id} has not stopped, so its files are untouched. Try again.`);
+}

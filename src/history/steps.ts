@@ -1,0 +1,20 @@
+import type { Checkpoint } from '../git/checkpoints.ts';
+
+export const undoLabel = ({ number }: Checkpoint) => `undo, back to ${number}`;
+const UNDO = /^undo, back to (\d+)$/;
+
+/** The checkpoint before the last change. An undo is no change itself, so that the next one goes further back. */
+export function stepBack(all: Checkpoint[]): Checkpoint | undefined {
+  const present = all.at(-1);
+  for (let one = present; one; ) {
+    if (one.tree !== present?.tree) return one;
+    const next = Number(UNDO.exec(one.label)?.[1] ?? one.number - 1);
+    one = all.find(({ number }) => number === next);
+  }
+  return undefined;
+}
+
+/** Those that an undo or a rewind went away from. Their work may be nowhere else. */
+export function leftBehind(all: Checkpoint[]): Checkpoint[] {
+  return all.filter((_, index) => /^(undo,|rewind) /.test(all[index + 1]?.label ?? ''));
+}

@@ -1,0 +1,59 @@
+import { eq } from 'drizzle-orm';
+import { requireAgent } from '../agents/agents.ts';
+import type { Context } from '../context.ts';
+import { digestOf } from '../digest.ts';
+import { getJob, selectJobs } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { ENDED_STATES } from '../jobs/states.ts';
+import { jobs } from '../jobs/tables.ts';
+import { Refusal } from '../refusal.ts';
+import { shorten } from '../text/clip.ts';
+import { file } from '../threads/start.ts';
+
+const REQUEST =
+  'Review this job before it is merged: does its diff do what its brief asks, correctly and safely? Make the first line of your reply either APPROVE or REQUEST CHANGES, then give your reasons.';
+
+export interface Verdict {
+  approves: boolean;
+  /** For the merge card. */
+  text: string;
+}
+
+/** What the project's reviewer says of one commit, or the thread in which it is still reading. It is asked once. */
+export async function verdictOn(
+  context: Context,
+  { job, project, repo }: Site,
+  name: string,
+  commit: string,
+): Promise<Verdict | { pendingIn: string }> {
+  const { db } = context.store;
+  const id = `r${digestOf([job.id, name, commit]).slice(0, 7)}`;
+  const without = (why: string | null) => ({
+    approves: false,
+    text: `Reviewer @${name} gave no verdict: ${shorten(why ?? 'it said nothing', 300)}`,
+  });
+  try {
+    if ((await selectJobs(db, eq(jobs.id, id))).length === 0) {
+      const { engine = job.engine } = await requireAgent(context, project.path, name);
+      const wishes = {
+        brief: REQUEST,
+        title: shorten(`@${name} reviews: ${job.title}`, 100),
+        agent: name,
+        engine,
+        unattended: true,
+        env: repo.env,
+      };
+      await file(context, project, wishes, { id, kind: 'mention', parentId: job.id, origin: 'agent' });
+    }
+  } catch (error) {
+    if (error instanceof Refusal) return without(error.message);
+    throw error;
+  }
+  const { state, summary, reason } = await getJob(db, id);
+  if (!ENDED_STATES.includes(state)) return { pendingIn: id };
+  if (state !== 'done' || !summary?.trim()) return without(reason);
+  return {
+    approves: /^[\s#*_]*APPROVED?[\s*_.]*?(\n|$)/.test(summary),
+    text: `Reviewer @${name} says: ${shorten(summary.trim(), 2000)}`,
+  };
+}

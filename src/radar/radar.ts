@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { and, eq, isNotNull, notInArray, or, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { createWorker } from '../async/worker.ts';
+import type { Context, Service } from '../context.ts';
+import { ENDED_STATES } from '../jobs/states.ts';
+import { jobs } from '../jobs/tables.ts';
+import { conflictsView, jobsAround } from '../jobs/view.ts';
+import { projects } from '../projects/tables.ts';
+import { messageOf } from '../refusal.ts';
+import { Sweeper } from './sweep.ts';
+
+/** A busy agent saves many checkpoints a second. */
+const REST_MS = 1000;
+/** Nothing tells us when the person commits to the base. */
+const PATROL_MS = 60_000;
+
+const isLive = and(isNotNull(jobs.startCommit), notInArray(jobs.state, [...ENDED_STATES, 'backlog']));
+const hasConflicts = sql`${jobs.conflicts} <> '[]'`;
+const sweepers = new Map<string, Sweeper>();
+
+/** Keeps on each job's row what it will conflict with. */
+export function startRadar(context: Context): Service {
+  const worker = createWorker(
+    () => refresh(context).catch((error) => context.log.warn({ error: messageOf(error) }, 'the radar failed')),
+    () => {},
+  );
+  let soon: NodeJS.Timeout | undefined;
+  const unlisten = context.store.listen((events) => {
+    if (soon || !events.some(({ type }) => type === 'checkpoint' || type === 'job.state')) return;
+    soon = setTimeout(() => {
+      soon = undefined;
+      worker.wake();
+    }, REST_MS);
+  });
+  const patrol = setInterval(() => worker.wake(), PATROL_MS);
+  worker.wake();
+  return {
+    stop() {
+      unlisten();
+      clearTimeout(soon);
+      clearInterval(patrol);
+      return worker.stop();
+    },
+  };
+}
+
+function refresh({ store, environments, inWorktree }: Context): Promise<void> {
+  return inWorktree('radar', async () => {
+    const { id, base, commit, bakeoff, conflicts } = jobs;
+    const rows = await store.db
+      .select({ id, base, commit, bakeoff, conflicts, path: projects.path, isLive: sql<boolean>`${isLive}` })
+      .from(jobs)
+      .innerJoin(projects, eq(projects.id, jobs.projectId))
+      .where(or(isLive, hasConflicts))
+      .orderBy(jobs.number);
+    for (const path of new Set(rows.map((row) => row.path))) {
+      const own = rows.filter((row) => row.path === path);
+      const live = own.filter((row) => row.isLive && existsSync(path));
+      const sweeper = sweepers.get(path) ?? new Sweeper();
+      sweepers.set(path, sweeper);
+      const found = live.length > 0 ? await sweeper.sweep({ path, env: environments.from() }, live) : undefined;
+      const changed = own.filter((row) => JSON.stringify(found?.get(row.id) ?? []) !== JSON.stringify(row.conflicts));
+      if (changed.length === 0) continue;
+      await store.transact(async (tx) => {
+        for (const row of changed) {
+          await tx.db
+            .update(jobs)
+            .set({ conflicts: found?.get(row.id) ?? [] })
+            .where(eq(jobs.id, row.id));
+          tx.emit({ jobId: row.id }, { type: 'job.conflicts' });
+        }
+      });
+    }
+  });
+}
+
+export const radarOperations = {
+  'jobs.radar': defineOperation({
+    summary: 'Tell which live jobs will conflict with each other or with their base, as of now',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder.optional() }),
+    output: z.array(
+      z.object({ id: z.string(), title: z.string(), base: z.string().nullable(), conflicts: conflictsView }),
+    ),
+    async handle(context, { folder }) {
+      await refresh(context);
+      const { id, title, base, conflicts } = jobs;
+      return context.store.db
+        .select({ id, title, base, conflicts })
+        .from(jobs)
+        .where(and(hasConflicts, await jobsAround(context, folder)))
+        .orderBy(jobs.number);
+    },
+  }),
+};

@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { Project } from '../support/project.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const box = useSandbox();
+
+const lines = (first, last) => `${first}\n2\n3\n4\n5\n6\n${last}\n`;
+
+test('the radar names the jobs and files that will conflict, while agents still work, and forgets what has ended', async () => {
+  const project = await Project.create(box, { 'a b.txt': lines(1, 7) });
+  const working = await project.run([
+    { write: 'a b.txt', content: lines('x', 7) },
+    { write: 'own.txt', content: '' },
+    { waitFor: box.path() },
+  ]);
+  const rival = await project.reviewed({ 'a b.txt': lines('y', 7) });
+  const apart = await project.reviewed({ 'a b.txt': lines(1, 'z') });
+  const onBoard = async ({ id }) =>
+    (await box.api.call('jobs.board', { folder: project.path }))
+      .flatMap(({ cards }) => cards)
+      .find((card) => card.id === id).conflicts;
+  await expect.poll(() => onBoard(rival), { timeout: 30_000 }).toEqual([{ jobId: working.id, files: ['a b.txt'] }]);
+  expect(await onBoard(apart)).toEqual([]);
+
+  await project.json(['cancel', working.id]);
+  await project.commit({ 'a b.txt': lines(1, 'mine') });
+  expect((await project.muxcrew(['radar'])).stdout).toBe(`${apart.id}  ${apart.title}\n  with main in a b.txt`);
+});
+
+test('one answer brings the base in; markers never land, and the next card shows only the resolution', async () => {
+  const project = await Project.create(box, { 'a.txt': lines(1, 7) });
+  await project.configure('allow', '["git add *"]');
+  const job = await project.reviewed({ 'a.txt': lines('job', 7), 'own.txt': 'own\n' });
+  await project.commit({ 'a.txt': lines('base', 7), 'new.txt': 'new\n' });
+  await project.muxcrew(['merge', job.id]);
+
+  box.script('has been merged into your worktree', [{ run: 'git add a.txt' }]);
+  await project.json(['answer', (await box.decision(job, 'merge')).id, 'resolve']);
+  expect((await box.reach(job, 'failed')).reason).toMatch(/Conflict markers are left[\s\S]*a\.txt/);
+  expect((await box.taskOf(job)).reference).toContain('a.txt');
+
+  box.script('Conflict markers are left', [{ write: 'a.txt', content: lines('both', 7) }]);
+  await project.json(['retry', job.id]);
+  expect((await box.reach(job, 'review')).decisions[0].body).toMatch(
+    /^Commit \w+ · 2 files[\s\S]*Since the last review: 1 file, .* in a\.txt/,
+  );
+  expect((await project.json(['diff', job.id, '--since-review'])).files.map(({ path }) => path)).toEqual(['a.txt']);
+  await project.json(['merge', job.id]);
+  expect([project.read('a.txt'), project.read('new.txt'), project.read('own.txt')]).toEqual([
+    lines('both', 7),
+    'new\n',
+    'own\n',
+  ]);
+});
+
+test('a heading of seven equals signs is no marker, and an attribute excuses a file', async () => {
+  const project = await Project.create(box, { '.gitattributes': 'sample.txt conflict-marker-size=32\n' });
+  const job = await project.reviewed({
+    'a.rst': 'Heading\n=======\n',
+    'sample.txt': '<<<<<<< ours\n=======\n>>>>>>> theirs\n',
+  });
+  expect(job.diffSize.files).toBe(2);
+});

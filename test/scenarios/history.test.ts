@@ -1,0 +1,117 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { Project } from '../support/project.ts';
+import { eventually, readWhenWritten } from '../support/sandbox.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const box = useSandbox();
+
+test('undo stops the agent and steps back one change at a time, can be taken back, and the agent is told', async () => {
+  const project = await Project.create(box, { '.gitignore': 'out\n' });
+  await project.configure('allow_full_auto', true);
+  const steps = [
+    { write: 'a.txt', content: 'one' },
+    { run: 'git add a.txt && git commit -qm mine && touch out' },
+    { write: 'a.txt', content: 'two' },
+    { write: 'b.txt', content: 'b' },
+  ];
+  const job = await project.run([...steps, { waitFor: box.path() }], ['--mode', 'full-auto']);
+  const worktree = project.worktree(job);
+  await eventually(() => worktree.read('b.txt'));
+  expect(await worktree.git('status', '--porcelain')).toBe(' M a.txt\n?? b.txt');
+
+  const first = await project.json(['undo', job.id]);
+  expect(first).toMatchObject({ state: 'waiting', runs: [{ state: 'ended' }], rewound: { paths: ['b.txt'] } });
+  await project.json(['undo', job.id]);
+  expect([worktree.read('a.txt'), worktree.read('b.txt')]).toEqual(['one', undefined]);
+  await project.json(['undo', job.id]);
+  expect([worktree.read('a.txt'), worktree.read('out'), await worktree.git('log', '-1', '--format=%s')]).toEqual([
+    undefined,
+    '',
+    'A commit',
+  ]);
+  expect((await project.muxcrew(['undo', job.id])).stderr).toContain('no earlier change');
+
+  await project.json(['rewind', job.id, String(first.rewound.from)]);
+  expect([worktree.read('a.txt'), worktree.read('b.txt'), await worktree.git('log', '-1', '--format=%s')]).toEqual([
+    'two',
+    'b',
+    'mine',
+  ]);
+  await project.json(['undo', job.id]);
+  expect(worktree.read('a.txt')).toBeUndefined();
+  await project.json(['say', job.id, project.message([{ write: 'c.txt', content: 'c' }])]);
+  await box.reach(job, 'review');
+  expect((await box.taskOf(job)).prompt).toContain(
+    'put your files back to how they were after Edit a.txt. That changed: b.txt',
+  );
+});
+
+test("an undo in review gets a new card, and takes no lock of the agent's to read", async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a', 'b.txt': 'b' });
+  const lock = await project.worktree(job).git('rev-parse', '--git-path', 'index.lock');
+  writeFileSync(lock, '');
+  expect((await project.json(['diff', job.id])).files).toHaveLength(2);
+  expect((await project.json(['checkpoints', job.id])).map(({ label }) => label)).toEqual([
+    'at the start',
+    'after Edit a.txt',
+    'after Edit b.txt',
+  ]);
+  rmSync(lock);
+
+  await project.json(['undo', job.id]);
+  expect((await box.reach(job, 'review')).decisions[0].body).toMatch(
+    /1 file · [\s\S]*Since the last review: 1 file, \+0 -1, in b.txt/,
+  );
+  await project.json(['undo', job.id]);
+  await eventually(async () => (await project.json(['show', job.id])).cleanup === 'removed');
+  await project.json(['rewind', job.id, '3']);
+  await box.reach(job, 'review');
+  await project.json(['merge', job.id]);
+  expect(project.read('b.txt')).toBe('b');
+});
+
+test('restore brings back a commit, an edit and a new file, and leaves a branch of the same name alone', async () => {
+  const project = await Project.create(box);
+  const job = await project.runScript(
+    'echo a > a.txt; git add a.txt; git commit -qm mine; echo edit > README.md; echo b > b.txt; sleep 600',
+  );
+  await readWhenWritten(`${job.worktree}/b.txt`);
+  await project.json(['discard', job.id]);
+  await project.commit({ 'later.txt': '' });
+  await project.git('branch', job.branch);
+
+  expect(await project.json(['restore', job.id])).toMatchObject({
+    state: 'waiting',
+    isDiscarded: false,
+    branch: `work-${job.id}`,
+  });
+  const worktree = project.worktree(job);
+  expect([await worktree.git('log', '-1', '--format=%s'), await worktree.git('status', '--porcelain')]).toEqual([
+    'mine',
+    ' M README.md\n?? b.txt',
+  ]);
+  expect(await project.git('rev-parse', job.branch)).toBe(await project.git('rev-parse', 'main'));
+  expect((await project.muxcrew(['restore', job.id])).stderr).toContain('was not discarded');
+});
+
+test('revert lands a new commit that has passed the check, and gives a conflict to an agent', async () => {
+  const project = await Project.create(box);
+  await project.configure('merge_strategy', 'merge');
+  await project.configure('check', 'test -e a.txt || test ! -e needs-a');
+  const [first, second] = [
+    await project.reviewed({ 'a.txt': 'a\n' }),
+    await project.reviewed({ 'README.md': 'changed\n' }),
+  ];
+  for (const { id } of [first, second]) await project.json(['merge', id]);
+
+  expect(await project.json(['revert', first.id])).toMatchObject({ state: 'done', check: { passed: true } });
+  expect([project.read('a.txt'), project.read('README.md')]).toEqual([undefined, 'changed\n']);
+
+  await project.commit({ 'README.md': 'changed again\n' });
+  box.script('Resolve the conflict markers in: README.md', [{ write: 'README.md', content: 'hello again\n' }]);
+  const { exitCode, stdout } = await project.muxcrew(['revert', second.id, '--json']);
+  await box.reach(JSON.parse(stdout), 'review');
+  expect([exitCode, project.read('README.md')]).toEqual([1, 'changed again\n']);
+});
