@@ -12,7 +12,7 @@ export interface Reference {
   withheld?: string;
 }
 
-const LONGEST_PIECE = 60_000;
+export const LONGEST_PIECE = 60_000;
 const LONGEST_TOGETHER = 240_000;
 
 /** The one way for outside text into a prompt. */

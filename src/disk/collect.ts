@@ -6,11 +6,14 @@ import { z } from 'zod';
 import { until } from '../async/until.ts';
 import type { Context } from '../context.ts';
 import { checkpointRefs, listCheckpoints } from '../git/checkpoints.ts';
+import { changedFiles } from '../git/diff.ts';
 import { resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { gitIn, keepUnderRef } from '../git/snapshot.ts';
+import { extrasIn } from '../git/worktree.ts';
 import { leftBehind } from '../history/steps.ts';
 import { recoveryRef } from '../jobs/cleanup.ts';
+import { rangeOfJob } from '../jobs/diff.ts';
 import { getJob, moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
@@ -81,7 +84,9 @@ async function collectJob(
   const holding = { id: job.id, title: job.title, worktreeBytes: 0, journalBytes: 0, checkpoints: 0 };
   try {
     const site = await siteOf(context, job);
-    const objection = isEnding ? 'its last run is still ending' : objectionTo(site, wishes);
+    const objection = isEnding
+      ? 'its last run is still ending'
+      : (objectionTo(site, wishes) ?? (await onlyIgnoredWork(site)));
     if (objection && !wishes.isAsked) return undefined;
     holding.worktreeBytes = job.worktree ? await sizeOf(job.worktree) : 0;
     for (const folder of journals) holding.journalBytes += await sizeOf(folder);
@@ -93,7 +98,7 @@ async function collectJob(
 }
 
 function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string | undefined {
-  const isOver = job.state === 'done' || job.isDiscarded;
+  const isOver = job.state === 'done' || job.isDiscarded || job.kind === 'preview';
   // Such a worktree holds work that no ref does, or its teardown has failed.
   if (job.cleanup === 'kept') return job.reason?.split('\n').slice(1).join(' ') || 'its worktree was kept';
   if (job.pull?.isOpen && !isOver) return 'its pull request is open';
@@ -101,6 +106,15 @@ function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string
   return Date.now() - job.movedAt.getTime() < wait * DAY_MS
     ? `it ended less than ${plural(wait, 'day')} ago`
     : undefined;
+}
+
+/** As at a hand-in: where nothing else has changed, ignored files may be the very result. */
+async function onlyIgnoredWork(site: Site): Promise<string | undefined> {
+  const { job, repo, workplace } = site;
+  const range = job.startCommit && !job.cleanup && existsSync(workplace.path) ? await rangeOfJob(site) : undefined;
+  if (!range || (await changedFiles(repo, ...range)).length > 0 || (await extrasIn(workplace)).length === 0)
+    return undefined;
+  return `it has only ignored files, which no ref would hold. To remove them: muxcrew discard ${job.id}`;
 }
 
 /** Gives the reason if something stays. */

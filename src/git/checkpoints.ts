@@ -29,8 +29,18 @@ const REFRESHED = 'muxcrew-index-';
 
 export const checkpointRefs = (jobId: string) => `refs/muxcrew/checkpoints/${jobId}`;
 
+const addAll = (git: Git, env = {}) => git(['add', '--all', '--sparse'], env);
+
+/** Passes over a nested repository that has no commit yet, as scaffolding tools leave them. git cannot add one. */
+export const addWhatCanBe: typeof addAll = (git, env) =>
+  git(['add', '--all', '--sparse', '--ignore-errors'], { ...env, LANGUAGE: 'en' }).catch((error: Error) =>
+    /does not have a commit checked out/.test(error.message) && !error.message.includes('fatal:')
+      ? ''
+      : Promise.reject(error),
+  );
+
 /** The tree of a worktree's files as they are now. It works on a copy of the index, so it takes no lock of the agent's. */
-export async function treeOfFiles(git: Git, gitFolder: string): Promise<string> {
+export async function treeOfFiles(git: Git, gitFolder: string, add = addAll): Promise<string> {
   const env = { GIT_INDEX_FILE: join(gitFolder, `index-${newId()}`) };
   const refreshed = refreshedIndex(gitFolder);
   // A copy with its timestamp spares git from reading every file again.
@@ -38,7 +48,7 @@ export async function treeOfFiles(git: Git, gitFolder: string): Promise<string> 
     preserveTimestamps: true,
   });
   try {
-    await git(['add', '--all', '--sparse'], env);
+    await add(git, env);
     return await git(['write-tree'], env);
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });
@@ -92,10 +102,18 @@ export async function takeCheckpoint(
   label: string,
 ): Promise<Checkpoint> {
   const merging = join(gitFolder, 'MERGE_HEAD');
-  const [tree, head] = await Promise.all([treeOfFiles(git, gitFolder), git(['rev-parse', 'HEAD'])]);
+  const [tree, head] = await Promise.all([treeOfFiles(git, gitFolder, addWhatCanBe), git(['rev-parse', 'HEAD'])]);
   const parents = [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])];
   if (last?.tree === tree && last.parents.join() === parents.join()) return last;
+  return addCheckpoint(git, jobId, last, { tree, parents, label });
+}
 
+export async function addCheckpoint(
+  git: Git,
+  jobId: string,
+  last: Checkpoint | undefined,
+  { tree, parents, label }: Pick<Checkpoint, 'tree' | 'parents' | 'label'>,
+): Promise<Checkpoint> {
   // It never lands, so no hook runs and nothing is signed.
   const args = ['commit-tree', '--no-gpg-sign', '-m', label, ...parents.flatMap((one) => ['-p', one]), tree];
   const commit = await git(args, STAND_IN_IDENTITY);

@@ -1,4 +1,5 @@
-import { type Checkout, git, splitNul, tryGit } from './run.ts';
+import { readCommitted } from './repository.ts';
+import { type Checkout, git, splitNul } from './run.ts';
 
 export interface Trial {
   /** With markers where it conflicts. */
@@ -24,13 +25,17 @@ export async function changedSinceFork(repo: Checkout, other: string, commit: st
 
 /** The files to which a change adds conflict markers. git's `conflict-marker-size` attribute excuses a file. */
 export async function filesWithMarkers(repo: Checkout, from: string, to: string): Promise<string[]> {
-  // git's own check alone would also object to a heading that is underlined with seven equals signs.
-  const suspects = splitNul(await git(repo, ['diff-tree', '-r', '-z', '-M', '--name-only', '-G^[<>|]{7}', from, to]));
+  // Lockfiles are often marked as binary, and still merged as text.
+  const suspects = splitNul(
+    await git(repo, ['diff-tree', '-r', '-z', '-M', '--text', '--name-only', '-G^[<>|]{7}', from, to]),
+  );
+  const countIn = async (commit: string, path: string, marker: RegExp) =>
+    (await readCommitted(repo, commit, path))?.toString('latin1').match(marker)?.length ?? 0;
   const found: string[] = [];
   for (const path of suspects) {
-    const args = ['--literal-pathspecs', 'diff-tree', '-r', '--check', from, to, '--', path];
-    const { stdout } = await tryGit({ ...repo, env: { ...repo.env, LC_ALL: 'C' } }, args);
-    if (/^[^+].*: leftover conflict marker$/m.test(stdout)) found.push(path);
+    const size = splitNul(await git(repo, ['check-attr', '-z', 'conflict-marker-size', '--', path]))[2];
+    const marker = new RegExp(`^([<>|])\\1{${(Number(size) || 7) - 1}}(?: |\\r?$)`, 'gm');
+    if ((await countIn(to, path, marker)) > (await countIn(from, path, marker))) found.push(path);
   }
   return found;
 }

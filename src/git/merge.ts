@@ -1,3 +1,4 @@
+import { createKeyedLock } from '../async/keyed-lock.ts';
 import { until } from '../async/until.ts';
 import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { Refusal } from '../refusal.ts';
@@ -21,6 +22,8 @@ export async function stageMerge(worktree: Checkout, commit: string, strategy: '
   return { conflicts };
 }
 
+// One that failed would take another's work on the index for its own, and wind it back.
+const inTurn = createKeyedLock();
 const familyOf = (commit: string) => `landing-${commit}`;
 
 /** Waits for a fast-forward that a crashed daemon left running. Ending it would leave a checkout half updated. */
@@ -37,7 +40,7 @@ export async function fastForward(
 ): Promise<string> {
   const [path] = await checkoutsOfBranch(repo, branch);
   const checkout = { path: path ?? repo.path, env: { ...repo.env, [FAMILY_VARIABLE]: familyOf(commit) } };
-  if (path) return fastForwardCheckout(checkout, branch, commit, parent);
+  if (path) return inTurn(path, () => fastForwardCheckout(checkout, branch, commit, parent));
   // Unlike update-ref, fetch refuses a branch that is being rebased.
   return (
     await tryGit(checkout, [

@@ -1,6 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Checkpoint, type Git, listCheckpoints, takeCheckpoint, treeOfFiles } from './checkpoints.ts';
+import {
+  addWhatCanBe,
+  type Checkpoint,
+  type Git,
+  listCheckpoints,
+  takeCheckpoint,
+  treeOfFiles,
+} from './checkpoints.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
 import { isAncestor } from './repository.ts';
 import { type Checkout, git, tryGit } from './run.ts';
@@ -58,7 +65,7 @@ export async function putBack(
 ): Promise<void> {
   await tryGit(worktree, ['rebase', '--quit']);
   // git removes only the files that it has in the index.
-  await git(worktree, ['add', '--all', '--sparse']);
+  await addWhatCanBe(gitIn(worktree));
   await git(worktree, ['read-tree', '--reset', '-u', '--no-recurse-submodules', tree]);
   // In a sparse checkout, that has left out the job's own files beyond the cone.
   const own = await git(worktree, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', head, tree]);

@@ -1,4 +1,4 @@
-import { and, isNotNull, ne, not } from 'drizzle-orm';
+import { and, isNotNull, like, ne, not, or, sql } from 'drizzle-orm';
 import { createWorker } from '../async/worker.ts';
 import type { Context, Service } from '../context.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
@@ -27,9 +27,16 @@ export function startPullFollower(context: Context): Service {
   let restUntil = 0;
   const follower = createWorker(
     async () => {
-      const all = await selectJobs(store.db, and(isNotNull(jobs.pull), ne(jobs.state, 'done'), not(jobs.isDiscarded)));
+      const all = await selectJobs(
+        store.db,
+        and(
+          isNotNull(jobs.pull),
+          or(ne(jobs.state, 'done'), like(jobs.pull, sql`'%"isAwaited":true%'`)),
+          not(jobs.isDiscarded),
+        ),
+      );
       const lookedAt = ({ id }: { id: string }) => last.get(id)?.at ?? 0;
-      const due = all.filter(({ pull }) => pull?.isOpen).sort((a, b) => lookedAt(a) - lookedAt(b));
+      const due = all.filter(({ pull }) => pull?.isOpen || pull?.isAwaited).sort((a, b) => lookedAt(a) - lookedAt(b));
       for (const { id } of due.slice(0, MOST_LOOKS_A_TICK)) {
         if (Date.now() < restUntil) return;
         const error = await followPull(context, id).catch((error: unknown) => error);
@@ -58,12 +65,21 @@ export function followPull(context: Context, id: string): Promise<void> {
     const site = await siteOf(context, await getJob(context.store.db, id));
     const { job, repo } = site;
     const { pull } = job;
+    if (pull?.isAwaited && (await isAncestor(repo, job.landing ?? '', await baseTip(site))))
+      await context.store.transact(async (tx) => {
+        await updateJob(tx, job, {
+          pull: { ...pull, isAwaited: false },
+          reason: job.reason?.replace(/; your .* so pull/, ''),
+        });
+        tx.emit({ jobId: id }, { type: 'job.edited' });
+      });
     if (!pull || job.state === 'done' || job.state === 'merging') return;
-    const now = await fetchOne<{ state: string; merged: boolean; merge_commit_sha: string }>(
+    const now = await fetchOne<{ state: string; merged: boolean; merge_commit_sha: string; head: { sha: string } }>(
       repo,
       `repos/${pull.repository}/pulls/${pull.number}`,
     );
-    if (now.merged) return closeAsMerged(context, site, pull, now.merge_commit_sha);
+    const head = now.head.sha === pull.pushed ? undefined : now.head.sha;
+    if (now.merged) return closeAsMerged(context, site, { ...pull, head }, now.merge_commit_sha);
     if (now.state !== 'open')
       return void (await unlessMoved(context, job, async (tx, current) => {
         const closed = await updateJob(tx, current, { pull: { ...pull, isOpen: false } });
@@ -71,12 +87,12 @@ export function followPull(context: Context, id: string): Promise<void> {
           await cancelJob(tx, closed, { reason: `pull request #${pull.number} was closed without a merge` });
       }));
 
-    const { checks, readFailures } = await readChecks(repo, pull);
+    const { checks, readFailures } = await readChecks(repo, { ...pull, head });
     const isAtRest = job.state === 'review' && (await findOpen(context.store.db, mergeDecisionOf(id))).length === 0;
     const remarks = isAtRest ? [...(await readFailures()), ...(await readComments(repo, pull))] : [];
     await unlessMoved(context, job, async (tx, current) => {
       // An answer may have marked more as seen meanwhile.
-      const latest = { ...(current.pull as Pull), isOpen: true, checks };
+      const latest = { ...(current.pull as Pull), isOpen: true, head, checks };
       const updated = await updateJob(tx, current, { pull: latest, ...(isAtRest && { reason: describePull(latest) }) });
       if (JSON.stringify(latest) !== JSON.stringify(pull)) tx.emit({ jobId: id }, { type: 'job.edited' });
       await passOnRemarks(
@@ -104,7 +120,7 @@ async function closeAsMerged(context: Context, site: Site, pull: Pull, landing: 
     const reason = `merged on GitHub as ${landing.slice(0, 8)}, by pull request #${pull.number}${behind}${unpushed}`;
     await moveJob(tx, await getJob(tx.db, job.id), 'done', {
       landing,
-      pull: { ...pull, isOpen: false },
+      pull: { ...pull, isOpen: false, isAwaited: behind !== '' },
       reason,
       cleanup: 'due',
     });

@@ -47,9 +47,9 @@ const LOG_TAIL = 8000;
 const stateOf = (word: string | null) =>
   PASSED.includes(word ?? '') ? 'passed' : FAILED.includes(word ?? '') ? 'failed' : 'pending';
 
-/** The checks of what was last pushed, and a way to read the failures that are new. */
-export async function readChecks(repo: Checkout, { repository, pushed, seen }: Pull) {
-  const route = `repos/${repository}/commits/${pushed}`;
+/** The checks of its last commit, and a way to read the failures that are new. */
+export async function readChecks(repo: Checkout, { repository, pushed, head = pushed, seen }: Pull) {
+  const route = `repos/${repository}/commits/${head}`;
   const runs = await fetchAll<CheckRun>(repo, `${route}/check-runs`, 'check_runs');
   const statuses = await fetchAll<Status>(repo, `${route}/status`, 'statuses');
   const all = [

@@ -1,5 +1,5 @@
 import type { Context } from '../context.ts';
-import { isAncestor } from '../git/repository.ts';
+import { isAncestor, resolveCommit } from '../git/repository.ts';
 import { type Checkout, git, tryGit } from '../git/run.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
 import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
@@ -19,7 +19,7 @@ interface Opened {
 
 /** Pushes the commit that was approved, and sees that it has a pull request. Each step finds itself done after a crash. */
 export async function publish(context: Context, site: Site): Promise<void> {
-  const { job, repo, workplace } = site;
+  const { job, repo } = site;
   if (await recheckIfChanged(context, site)) return;
   const [commit, from] = [job.commit ?? '', job.reviewed?.from ?? ''];
   // Asked first, so that nothing is pushed where no pull request could follow.
@@ -31,15 +31,7 @@ export async function publish(context: Context, site: Site): Promise<void> {
       `${job.base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first.`,
     );
 
-  // An undo rewrites the branch. The lease still refuses to overwrite what anybody else has pushed.
-  const target = `refs/heads/${job.branch}`;
-  await git(findPrivateFolder(workplace.path) ? workplace : repo, [
-    'push',
-    '--no-follow-tags',
-    `--force-with-lease=${target}:${job.pull?.pushed ?? ''}`,
-    'origin',
-    `${commit}:${target}`,
-  ]);
+  await push(site, commit);
   const { number, html_url: url } = job.pull?.isOpen
     ? { ...job.pull, html_url: job.pull.url }
     : await openOrFind(site, name);
@@ -56,6 +48,7 @@ export async function publish(context: Context, site: Site): Promise<void> {
       isOpen: true,
       from,
       pushed: commit,
+      head: undefined,
       checks: [],
     };
     // What was pushed is noted even if the job has been cancelled meanwhile.
@@ -63,6 +56,25 @@ export async function publish(context: Context, site: Site): Promise<void> {
       ? moveJob(tx, now, 'review', { pull, reason: describePull(pull) })
       : updateJob(tx, now, { pull }));
   });
+}
+
+/** An undo rewrites the branch, so our own last push may be overwritten. Anybody else's may not. */
+async function push({ job, repo, workplace }: Site, commit: string): Promise<void> {
+  const [target, ours] = [`refs/heads/${job.branch}`, `refs/muxcrew/pushed/${job.id}`];
+  const [theirs = ''] = (await git(repo, ['ls-remote', 'origin', target])).split('\t');
+  if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, commit)))
+    throw new Refusal(
+      'conflict',
+      `somebody else has pushed to ${job.branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${job.branch}`,
+    );
+  await git(findPrivateFolder(workplace.path) ? workplace : repo, [
+    'push',
+    '--no-follow-tags',
+    `--force-with-lease=${target}:${theirs}`,
+    'origin',
+    `${commit}:${target}`,
+  ]);
+  await git(repo, ['update-ref', ours, commit]);
 }
 
 /** The commit that origin has for a job's base. */

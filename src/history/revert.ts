@@ -1,3 +1,4 @@
+import { and, eq, not } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { withIdentity } from '../git/commit.ts';
 import { isAncestor, treeOf, unmergedFiles } from '../git/repository.ts';
@@ -5,10 +6,12 @@ import { tryGit } from '../git/run.ts';
 import { commitTree } from '../git/snapshot.ts';
 import { landedRange } from '../jobs/diff.ts';
 import { freePort } from '../jobs/port.ts';
-import { getJob, moveJob, unlessMoved } from '../jobs/rows.ts';
+import { getJob, isCard, moveJob, noteOnJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { baseTip, siteOf } from '../jobs/site.ts';
 import { startWork } from '../jobs/start-work.ts';
+import { describeState } from '../jobs/states.ts';
 import type { Job } from '../jobs/tables.ts';
+import { jobs } from '../jobs/tables.ts';
 import { ensureWorktree } from '../jobs/worktree.ts';
 import type { Environment } from '../process/environment.ts';
 import { Refusal } from '../refusal.ts';
@@ -20,6 +23,12 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   const range = landedRange(landed);
   if (!range || !landing)
     throw new Refusal('conflict', `Job ${id} has not landed. To step back in its worktree: muxcrew undo ${id}`);
+  const [earlier] = await selectJobs(context.store.db, and(isCard, eq(jobs.parentId, id), not(jobs.isDiscarded)));
+  if (earlier)
+    throw new Refusal(
+      'conflict',
+      `Job ${id} has a revert already. It is ${earlier.id}, which ${describeState(earlier.state)}.`,
+    );
   const old = await siteOf(context, landed);
   if (!(await isAncestor(old.repo, landing, await baseTip(old))))
     throw new Refusal(
@@ -38,7 +47,7 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   };
   const site = await siteOf(
     context,
-    await getJob(context.store.db, await file(context, old.project, wishes, { base })),
+    await getJob(context.store.db, await file(context, old.project, wishes, { base, parentId: id })),
   );
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;
@@ -49,7 +58,8 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   const conflicts = await unmergedFiles(workplace);
   const port = await freePort(context.store.db);
   await unlessMoved(context, job, (tx, now) => {
-    if (exitCode === 0) return moveJob(tx, now, 'checking', { summary, port });
+    noteOnJob(tx, id, `Job ${job.id} reverts this.`);
+    if (exitCode === 0) return moveJob(tx, now, 'checking', { summary, port, needsReview: true });
     if (conflicts.length === 0) return moveJob(tx, now, 'failed', { reason: `git could not revert it:\n${output}` });
     const unsaid = [`git has reverted what it could. Resolve the conflict markers in: ${conflicts.join(', ')}`];
     return startWork(tx, now, { unsaid, reason: 'resolving the conflicts of the revert' });

@@ -1,14 +1,18 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { and, eq, ne } from 'drizzle-orm';
 import { until } from '../async/until.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
-import { type Checkpoint, listCheckpoints } from '../git/checkpoints.ts';
+import { addCheckpoint, type Checkpoint, listCheckpoints } from '../git/checkpoints.ts';
 import { returnToBranch } from '../git/commit.ts';
 import { changedFiles } from '../git/diff.ts';
+import { type Checkout, git, splitNul } from '../git/run.ts';
 import { checkpointNow, gitIn, putBack, snapshotTree } from '../git/snapshot.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
+import { freePort } from '../jobs/port.ts';
 import { requireResumable } from '../jobs/resume.ts';
 import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
@@ -41,12 +45,16 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
     if ((await getJob(context.store.db, job.id)).version !== job.version)
       throw new Refusal('conflict', `Job ${job.id} was moved meanwhile, so its files are untouched.`);
     const all = await checkpointNow(workplace, job.id, wanted === undefined ? 'before an undo' : 'before a rewind');
-    const from = all.at(-1) as Checkpoint;
     const to = wanted === undefined ? stepBack(all) : all.find(({ number }) => number === wanted);
     if (!to) throw nothingToUndo(job);
     await returnToBranch(workplace, site.job.branch ?? '', `refs/muxcrew/left/${job.id}`);
-    await putBack(workplace, to);
-    await checkpointNow(workplace, job.id, wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`);
+    const { from, aside } = await goBack(
+      workplace,
+      job.id,
+      all.at(-1) as Checkpoint,
+      to,
+      wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`,
+    );
 
     const paths = (await changedFiles(workplace, from.tree, to.tree)).map(({ path }) => path);
     const news = `The person put your files back to how they were ${to.label}. That changed: ${shorten(paths.join(', '), 2000) || 'nothing'}. Read those again, and do not redo what was taken back unless you are asked to.`;
@@ -57,6 +65,13 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
         job.id,
         `Its files are as at checkpoint ${to.number}. To take that back: muxcrew rewind ${job.id} ${from.number}`,
       );
+      if (aside)
+        noteOnJob(
+          tx,
+          job.id,
+          `Files that only a later rule ignored were removed too. They are in checkpoint ${aside.number}.`,
+          'warning',
+        );
       const told = await passOn(tx, now, [news]);
       if (now.version === job.version)
         await settle(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
@@ -65,9 +80,43 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
   });
 }
 
+/** Gives the checkpoint of what was there, and that of any files which the way back has laid bare. */
+async function goBack(worktree: Checkout, jobId: string, present: Checkpoint, to: Checkpoint, label: string) {
+  const save = async (why: string) => (await checkpointNow(worktree, jobId, why)).at(-1) as Checkpoint;
+  async function leave(last: Checkpoint): Promise<void> {
+    // Noted first, so that after a crash the next undo goes the same way.
+    await addCheckpoint(gitIn(worktree), jobId, last, { ...to, label });
+    await putBack(worktree, to);
+  }
+  // A file that has come to be ignored is in no later checkpoint, and is about to be overwritten.
+  const returning = splitNul(
+    await git(worktree, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', present.tree, to.tree]),
+  );
+  const ignored = returning.filter((path) => statSync(join(worktree.path, path), { throwIfNoEntry: false })?.isFile());
+  if (ignored.length > 0)
+    await git(worktree, ['update-index', '--add', '--replace', '-z', '--stdin'], { input: ignored.join('\0') });
+  const from = ignored.length > 0 ? await save('with its ignored files') : present;
+  await leave(from);
+
+  // What is no longer ignored, such as a .env, was not there then, and must not be committed now.
+  const aside = await save('with files that were ignored');
+  if (aside.tree === to.tree) return { from };
+  await leave(aside);
+  return { from, aside };
+}
+
 /** Work that had been handed in is checked and shown again. Otherwise it is for the person to say what comes next. */
-export function settle(tx: Tx, job: Job, isHandedIn: boolean, news: string): Promise<Job> {
-  const afresh = { commit: null, check: null, landing: null, cleanup: null, fixRounds: 0 };
+export async function settle(tx: Tx, job: Job, isHandedIn: boolean, news: string): Promise<Job> {
+  const port = job.port ?? (await freePort(tx.db));
+  const afresh = {
+    port,
+    needsReview: isHandedIn,
+    commit: null,
+    check: null,
+    landing: null,
+    cleanup: null,
+    fixRounds: 0,
+  };
   return isHandedIn
     ? moveJob(tx, job, 'checking', { ...afresh, reason: news })
     : moveJob(tx, job, 'waiting', { ...afresh, reason: `interrupted: ${news}; ${NEXT}` });
@@ -105,7 +154,7 @@ async function stopAgent({ store }: Context, id: string) {
       reason: `interrupted: to rewind it; ${NEXT}`,
     });
     await voidDecisions(tx, and(eq(decisions.jobId, id), ne(decisions.kind, 'trust')), 'the job was rewound');
-    return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) };
+    return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) || before.needsReview };
   });
   if (await until(async () => (await findUnended(store.db, eq(runs.jobId, id))).length === 0, STOP_MS)) return stopped;
   throw new Refusal('unavailable', `The agent of job ${id} has not stopped, so its files are untouched. Try again.`);

@@ -174,6 +174,6 @@ async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
 }
 
 export function titleFrom(brief: string): string {
-  const [firstLine = ''] = brief.trimStart().split(/\r?\n/, 1);
-  return shorten(firstLine.replace(/^#+ +/, '').trim(), 72).replace(/ \S{0,20}…$/, '…');
+  const [firstLine = ''] = brief.trimStart().split(/[\r\n]/, 1);
+  return shorten(firstLine.replace(/^#+\s+/, '').trim(), 72).replace(/ \S{0,20}…$/, '…');
 }

@@ -1,4 +1,4 @@
-import { and, inArray, isNull, ne, sql } from 'drizzle-orm';
+import { and, inArray, isNull, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { Db } from '../db/store.ts';
 import { Refusal } from '../refusal.ts';
@@ -28,7 +28,7 @@ export async function settleAfter(db: Db, id: string, prefixes: string[]): Promi
 export const dependencyGate: Gate = async (_context, db, queued) => {
   const first = alias(jobs, 'first');
   const waits = await db
-    .select({ jobId: jobs.id, id: first.id, state: first.state })
+    .select({ jobId: jobs.id, id: first.id, state: first.state, pull: first.pull })
     .from(jobs)
     .innerJoin(first, sql`${first.id} = any(${jobs.after})`)
     .where(
@@ -39,12 +39,13 @@ export const dependencyGate: Gate = async (_context, db, queued) => {
         ),
         isNull(jobs.startCommit),
         isNull(jobs.sessionId),
-        ne(first.state, 'done'),
       ),
     )
     .orderBy(first.number);
   return ({ jobId }) => {
-    const own = waits.filter((wait) => wait.jobId === jobId);
+    const own = waits.filter((wait) => wait.jobId === jobId && (wait.state !== 'done' || wait.pull?.isAwaited));
+    const merged = own.find(({ state }) => state === 'done');
+    if (merged) return { reason: `${merged.id} was merged on GitHub, and your base does not have it yet. Pull it` };
     const stuck = own.find(({ state }) => ['failed', 'cancelled', 'backlog'].includes(state));
     if (stuck)
       return {

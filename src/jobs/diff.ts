@@ -44,13 +44,13 @@ export async function asIfFrom(repo: Checkout, { from, commit = '' }: Reviewed, 
 export function landedRange({ state, landing, landsBy, pull }: Job): [string, string] | undefined {
   if (state !== 'done' || !landing) return undefined;
   // GitHub may have made any number of commits of it.
-  return pull && landsBy === 'pr' ? [pull.from, pull.pushed] : [`${landing}^`, landing];
+  return pull && landsBy === 'pr' && !pull.head ? [pull.from, pull.pushed] : [`${landing}^`, landing];
 }
 
 export async function rangeOfJob({ job, repo, workplace }: Site): Promise<[string, string] | undefined> {
   const { startCommit } = job;
   if (!startCommit || landedRange(job)) return landedRange(job);
-  const reviewed = ['review', 'merging'].includes(job.state) ? job.commit : null;
+  const reviewed = ['checking', 'review', 'merging'].includes(job.state) ? job.commit : null;
   const hasFiles = !reviewed && job.cleanup !== 'due' && existsSync(workplace.path);
   const head =
     reviewed ??

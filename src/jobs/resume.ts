@@ -108,7 +108,7 @@ export async function retryJob(
     requireReady(before);
     if (isMoving) await stopRuns(tx, before.id);
     const job = await updateJob(tx, before, { ...change, ...(isExcused && { unsaid: [], retryFrom: 'check' }) });
-    if (isMoving || job.retryFrom === 'work' || job.unsaid.length > 0)
+    if (isMoving || job.retryFrom === 'work' || (job.unsaid.length > 0 && !job.needsReview))
       return startWork(tx, job, { survey, fixRounds: 0 });
     return moveJob(tx, job, 'checking', {
       survey: await settledSurvey(tx.db, job, survey),

@@ -40,6 +40,7 @@ export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Pr
     landing: null,
     cleanup: null,
     retryFrom: 'work',
+    needsReview: false,
   });
   return heldFor ? moveJob(tx, queued, 'waiting', { reason: "trust: the repository's settings" }) : queued;
 }

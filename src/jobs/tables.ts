@@ -42,6 +42,10 @@ export interface Pull {
   pushed: string;
   from: string;
   checks: { name: string; state: 'passed' | 'failed' | 'pending'; url: string | null }[];
+  /** The commit that it ends in, if somebody else has pushed to it. */
+  head?: string;
+  /** It is merged, and the local base does not have that yet. */
+  isAwaited?: boolean;
   /** How often feedback has gone to the agent unasked. */
   rounds: number;
   /** The checks and comments that have been dealt with. */
@@ -62,7 +66,7 @@ export const jobs = pgTable(
       .references(() => projects.id),
     kind: text({ enum: KINDS }).notNull().default('job'),
     origin: text({ enum: ORIGINS }).notNull().default('person'),
-    /** For a mention or a preview: the job that it is about. */
+    /** For a mention, a preview, a member or a revert: the job that it is about. */
     parentId: text(),
     /** The address of the issue that it was imported from. */
     source: text(),
@@ -124,6 +128,8 @@ export const jobs = pgTable(
     diffSize: exact<DiffSize>(),
     /** What the merge decision rests on, with the tree of the worktree's files, and the other commit that was reviewed before. */
     reviewed: exact<Reviewed & { files: string; earlier?: Reviewed }>(),
+    /** Its work is not as an agent handed it in, so `merge_on_done` does not apply. */
+    needsReview: boolean().notNull().default(false),
     /** What the radar last saw. */
     conflicts: exact<Conflict[]>().notNull().default(sql`'[]'`),
     /** How its last approval is to be carried out. */

@@ -80,7 +80,7 @@ export const jobDetails = jobView.extend({
   brief: text,
   kind: z.enum(KINDS),
   origin: z.enum(ORIGINS),
-  parentId: optionalText.describe('For a mention or a preview: the job that it is about'),
+  parentId: optionalText.describe('For a mention, a preview, a member or a revert: the job that it is about'),
   source: optionalText.describe('The issue that it was imported from'),
   after: z.array(text).describe('The jobs that must land before it starts'),
   bakeoff: optionalText.describe('Shared by the jobs that compete on one brief'),

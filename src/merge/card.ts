@@ -4,6 +4,7 @@ import type { Context } from '../context.ts';
 import type { Option } from '../decisions/card.ts';
 import { type Card, card } from '../decisions/card.ts';
 import { type FileChange, sizeOf } from '../git/diff.ts';
+import { messagesSince } from '../git/repository.ts';
 import { tryGit } from '../git/run.ts';
 import { rivalsOf } from '../jobs/pick.ts';
 import type { Site } from '../jobs/site.ts';
@@ -35,6 +36,8 @@ export interface Offer {
   files: FileChange[];
   /** What has changed since the review before. */
   since?: FileChange[];
+  /** What has changed in the worktree since the commit: by the check, or by the person while that ran. */
+  leftOut?: FileChange[];
   verdict?: string;
 }
 
@@ -42,7 +45,7 @@ export interface Offer {
 export async function mergeCard(
   { store }: Context,
   site: Site,
-  { from, commit, files, since, verdict }: Offer,
+  { from, commit, files, since, leftOut = [], verdict }: Offer,
 ): Promise<Card> {
   const { job } = site;
   const rivals = await store.db.$count(jobs, rivalsOf(job));
@@ -54,6 +57,8 @@ export async function mergeCard(
   );
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
+  const { question, options } = await waysToLand(site);
+  const commits = options.some(({ id }) => id === 'pr') ? (await messagesSince(site.repo, from, commit)).length : 0;
   const check = checkTask(site);
   const { added, removed } = sizeOf(files);
   // A flagged file is always listed, however many there are.
@@ -70,12 +75,17 @@ export async function mergeCard(
       ? [`This also picks it from its bake-off, and discards the ${rivals === 1 ? 'other' : `other ${rivals}`}.`]
       : []),
     ...(since ? [`Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`] : []),
+    ...(leftOut.length > 0
+      ? [`Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`]
+      : []),
+    ...(commits > 1
+      ? [`A pull request publishes all ${commits} commits of its branch, with whatever they held on the way.`]
+      : []),
     ...listed.map((file) => describeFile(file, flags.get(file.path))),
     ...(files.length > listed.length ? [`  and ${files.length - listed.length} more`] : []),
     ...(verdict ? ['', verdict] : []),
     ...(job.summary?.trim() ? ['', `The agent says: ${shorten(job.summary.trim(), 2000)}`] : []),
   ];
-  const { question, options } = await waysToLand(site);
   return card({
     kind: 'merge',
     title: `${question}${check ? '' : ', unchecked'}?`,
@@ -118,10 +128,10 @@ async function waysToLand({
   };
 }
 
+const namesOf = (files: FileChange[]) => shorten(files.map(({ path }) => oneLine(path)).join(', '), 300);
+
 function describeSince(files: FileChange[]): string {
-  return files.length === 0
-    ? 'nothing of its own'
-    : `${describeSize(sizeOf(files))}, in ${shorten(files.map(({ path }) => oneLine(path)).join(', '), 300)}`;
+  return files.length === 0 ? 'nothing of its own' : `${describeSize(sizeOf(files))}, in ${namesOf(files)}`;
 }
 
 export function describeConflict({ id, base }: Job, files: string[]): string {

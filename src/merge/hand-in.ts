@@ -5,7 +5,7 @@ import { filesWithMarkers, tryMerges } from '../git/conflicts.ts';
 import { changedFiles, sizeOf } from '../git/diff.ts';
 import { mergeBase, resolveCommit, treeOf } from '../git/repository.ts';
 import { snapshotTree } from '../git/snapshot.ts';
-import { extrasIn } from '../git/worktree.ts';
+import { extrasIn, findPrivateFolder } from '../git/worktree.ts';
 import { asIfFrom } from '../jobs/diff.ts';
 import { describeFailure } from '../jobs/end-work.ts';
 import { rivalsOf } from '../jobs/pick.ts';
@@ -56,6 +56,13 @@ export function startHandIn(context: Context): Service {
 export const ownCheck = checkPurpose((tx, job, exit, { task }) => {
   if (!isRed(exit)) return moveJob(tx, job, 'failed', { reason: describeFailure(exit), retryFrom: 'check' });
   const check = { command: task.command, passed: false, summary: exit.message, output: exit.output };
+  // The person may be half way through an edit, or through stepping back, and an agent would work against them.
+  if (job.needsReview)
+    return moveJob(tx, job, 'failed', {
+      check,
+      retryFrom: 'check',
+      reason: `${describeFailure(exit)}\nTo check it again: muxcrew retry ${job.id}. To have it fixed: muxcrew say ${job.id} TEXT`,
+    });
   const unsaid = [...job.unsaid, fixRequest(`${exit.message} (${task.command})`, exit.output ?? '')];
   const fixRounds = job.fixRounds + 1;
   if (fixRounds <= MOST_FIX_ROUNDS) {
@@ -83,7 +90,7 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
   const tree = await treeOf(repo, commit);
   const from = await mergeBase(repo, await baseTip(site), commit);
   if (tree === (await treeOf(repo, from))) return endUnchanged(context, site);
-  const marked = await filesWithMarkers(repo, from, commit);
+  const marked = await filesWithMarkers(findPrivateFolder(workplace.path) ? workplace : repo, from, commit);
   if (marked.length > 0) {
     const output = `They are in ${marked.join(', ')}. A file that is meant to have such lines needs the attribute conflict-marker-size.`;
     return unlessMoved(context, job, (tx, now) =>
@@ -113,7 +120,7 @@ async function offerForReview(context: Context, site: Site, offer: Offer): Promi
     diffSize: sizeOf(offer.files),
     check: task ? { command: task.command, passed: true, summary: 'passed' } : null,
   };
-  const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, commit) : undefined;
+  const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, offer) : undefined;
   if (verdict && 'pendingIn' in verdict) {
     const reason = `@${settings.reviewer} is reviewing it. To go on without: muxcrew cancel ${verdict.pendingIn}`;
     return (
@@ -126,11 +133,12 @@ async function offerForReview(context: Context, site: Site, offer: Offer): Promi
   const earlier =
     last?.commit && (await resolveCommit(repo, last.commit)) ? { from: last.from, commit: last.commit } : undefined;
   const since = earlier && (await changedFiles(repo, await asIfFrom(repo, earlier, from), commit));
-  const [card, files, [trial]] = await Promise.all([
-    mergeCard(context, site, { ...offer, since, verdict: verdict?.text }),
+  const [files, [trial]] = await Promise.all([
     snapshotTree(workplace),
     tryMerges(repo, [[await baseTip(site), commit]]),
   ]);
+  const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
+  const card = await mergeCard(context, site, { ...offer, since, leftOut, verdict: verdict?.text });
   const setback = trial?.conflicts.length ? describeConflict(job, trial.conflicts) : undefined;
   return unlessMoved(context, job, async (tx, now) => {
     const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
@@ -139,13 +147,21 @@ async function offerForReview(context: Context, site: Site, offer: Offer): Promi
       reason: setback ?? (task ? 'ready to merge' : 'ready to merge, unchecked'),
     });
     const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
-    if (settings.merge_on_done && !isContested && verdict?.approves !== false)
-      await approveBySetting(tx, reviewed, card);
+    const needsPerson = isContested || now.needsReview || now.pull?.isOpen || verdict?.approves === false;
+    if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);
   });
 }
 
 /** Ignored files may be the very result that was asked for, and no recovery ref would hold them. */
 async function endUnchanged(context: Context, { job, workplace }: Site): Promise<unknown> {
+  if (job.needsReview && job.sessionId)
+    return unlessMoved(context, job, (tx, now) =>
+      moveJob(tx, now, 'waiting', {
+        commit: null,
+        diffSize: null,
+        reason: 'interrupted: none of its changes is left; it waits for your next message',
+      }),
+    );
   const ignored = (await extrasIn(workplace)).map((line) => line.slice(3));
   const kept =
     ignored.length > 0

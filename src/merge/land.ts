@@ -99,7 +99,7 @@ async function moveBase(context: Context, site: Site, landing: string): Promise<
   if (base === parent) {
     throw new Refusal(
       'conflict',
-      `your checkout is in the way, and is untouched. Put that right, then merge again:\n${output}`,
+      `your checkout is in the way, and is untouched. Put that right, then merge again.\n${output}`,
     );
   }
   const hasLanded = await isAncestor(repo, landing, base);

@@ -3,11 +3,12 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { answerDecision } from '../decisions/answer.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { abridge } from '../git/diff.ts';
+import { isAncestor } from '../git/repository.ts';
 import { askToResolve } from '../jobs/bring-base.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { findJob, unlessMoved } from '../jobs/rows.ts';
-import { siteOf } from '../jobs/site.ts';
+import { baseTip, siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Job } from '../jobs/tables.ts';
 import { describeJob, jobDetails } from '../jobs/view.ts';
@@ -54,7 +55,13 @@ export const mergeOperations = {
           `Job ${job.id} ${describeState(job.state)}. The base is brought in once it is in review.`,
         );
       context.environments.remember(job.id, env);
-      const change = await recheckIfChanged(context, await siteOf(context, job));
+      const site = await siteOf(context, job);
+      if (await isAncestor(site.repo, await baseTip(site), job.commit ?? ''))
+        throw new Refusal(
+          'conflict',
+          `Job ${job.id} has all of ${job.base} already. A conflict with another job can be resolved once that has landed.`,
+        );
+      const change = await recheckIfChanged(context, site);
       if (change || !(await unlessMoved(context, job, askToResolve)))
         throw new Refusal('conflict', `${change ?? 'The job has moved'}. Try again once it is back in review.`);
     },

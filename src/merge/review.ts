@@ -16,6 +16,7 @@ import { startWork } from '../jobs/start-work.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
 import { Refusal } from '../refusal.ts';
+import { stopRuns } from '../runs/queue.ts';
 import { withSetback } from './card.ts';
 
 export const mergeDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'merge'));
@@ -58,15 +59,26 @@ export async function recheckIfChanged(context: Context, site: Site): Promise<st
   const reason = change && `${change} since it was reviewed`;
   if (reason)
     await unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null }),
+      moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null, needsReview: true }),
     );
   return reason;
 }
 
 /** What the person has edited in the worktree of a job in review joins it. They do that bit by bit, so it waits for them to save or look. */
-export async function takeInEdits(context: Context, id: string): Promise<void> {
+export async function takeInEdits(context: Context, id: string, isCertain = false): Promise<void> {
   const job = await findJob(context.store.db, id);
   if (job.state === 'review') await recheckIfChanged(context, await siteOf(context, job));
+  else if (isCertain && job.state === 'checking' && job.worktree)
+    await unlessMoved(context, job, async (tx) => {
+      await stopRuns(tx, job.id);
+      await moveJob(tx, job, 'checking', {
+        runId: null,
+        commit: null,
+        check: null,
+        needsReview: true,
+        reason: 'you have edited it again',
+      });
+    });
 }
 
 async function findChange(site: Site): Promise<string | undefined> {

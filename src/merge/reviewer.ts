@@ -1,7 +1,9 @@
 import { eq } from 'drizzle-orm';
 import { requireAgent } from '../agents/agents.ts';
+import { LONGEST_PIECE } from '../agents/frame.ts';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
+import { patchBetween } from '../git/diff.ts';
 import { getJob, selectJobs } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
@@ -24,7 +26,7 @@ export async function verdictOn(
   context: Context,
   { job, project, repo }: Site,
   name: string,
-  commit: string,
+  { from, commit }: { from: string; commit: string },
 ): Promise<Verdict | { pendingIn: string }> {
   const { db } = context.store;
   const id = `r${digestOf([job.id, name, commit]).slice(0, 7)}`;
@@ -52,8 +54,9 @@ export async function verdictOn(
   const { state, summary, reason } = await getJob(db, id);
   if (!ENDED_STATES.includes(state)) return { pendingIn: id };
   if (state !== 'done' || !summary?.trim()) return without(reason);
+  const isCut = (await patchBetween(repo, from, commit)).length > LONGEST_PIECE;
   return {
-    approves: /^[\s#*_]*APPROVED?[\s*_.]*?(\n|$)/.test(summary),
-    text: `Reviewer @${name} says: ${shorten(summary.trim(), 2000)}`,
+    approves: !isCut && /^[\s#*_]*APPROVED?[\s*_.]*?(\n|$)/.test(summary),
+    text: `Reviewer @${name}${isCut ? ', who was given only part of the diff,' : ''} says: ${shorten(summary.trim(), 2000)}`,
   };
 }

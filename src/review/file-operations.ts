@@ -87,7 +87,7 @@ export const fileOperations = {
         );
       const whole = now.hasBom ? BOM + text : text;
       writeFileSync(file, whole);
-      if (which.job) await takeInEdits(context, which.job);
+      if (which.job) await takeInEdits(context, which.job, true);
       return { digest: digestOf(Buffer.from(whole).toString()) };
     },
   }),

@@ -24,7 +24,7 @@ const place = z.strictObject({
     .string()
     .regex(/^[^\0]{1,4096}$/)
     .describe('From the top of the repository'),
-  line: z.int().min(1).max(100_000_000),
+  line: z.int().min(1, 'Lines count from 1.').max(100_000_000),
   isOld: z.boolean().default(false).describe('The line is one that the job removes'),
 });
 const review = z.array(
@@ -44,7 +44,11 @@ async function readLine(context: Context, job: Job, { path, line, isOld }: z.out
   const site = await siteOf(context, job);
   const side = (await rangeOfJob(site))?.[isOld ? 0 : 1];
   const bytes = side ? await readCommitted(site.repo, side, path) : undefined;
-  if (!bytes) throw new Refusal('missing', `Job ${job.id} has no file ${path}. See: muxcrew diff ${job.id} --stat`);
+  if (!bytes)
+    throw new Refusal(
+      'missing',
+      `Job ${job.id} ${isOld ? 'began with' : 'has'} no file ${path}. See: muxcrew diff ${job.id} --stat`,
+    );
   const lines = bytes.toString().replace(/\n$/, '').split('\n');
   if (line > lines.length) throw new Refusal('invalid', `${path} has only ${plural(lines.length, 'line')}.`);
   return shorten(lines[line - 1]?.trim() ?? '', 300);

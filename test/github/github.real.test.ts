@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import which from 'which';
@@ -12,6 +13,8 @@ afterAll(() => github.close());
 let origin: Project;
 beforeAll(async () => {
   symlinkSync(which.sync('gh'), `${box.bin}/gh`);
+  github.tipOf = (branch) =>
+    execFileSync('git', ['-C', origin.path, 'rev-parse', branch], { env: box.env, encoding: 'utf8' }).trim();
   const seed = await Project.create(box);
   origin = new Project(box, `${box.root}/remote/acme/shop.git`);
   await origin.git('clone', '--quiet', '--bare', seed.path, '.');
@@ -106,10 +109,17 @@ test('a failed check goes back to the agent, the fix is pushed once approved, an
   expect((await box.decision(job, 'merge')).title).toContain(`Push this to pull request #${pull.number}`);
   expect(await origin.git('show', `${job.branch}:a.txt`)).toBe('broken');
   const { commit } = await project.json(['pr', 'open', job.id]);
+  const next = await project.run([{ say: 'Nothing to do.' }], ['--after', job.id]);
+  project.write({ 'a.txt': 'in the way' });
 
   await origin.git('update-ref', 'refs/heads/main', commit);
   Object.assign(pull, { state: 'closed', merged: true, merge_commit_sha: commit });
   expect(await sync()).toMatchObject({ state: 'done', landed: commit });
+  expect((await project.json(['show', next.id])).reason).toContain('your base does not have it yet');
+  await project.git('clean', '-qf');
+  await project.git('pull', '--quiet');
+  await sync();
+  await box.reach(next, 'done');
   expect(project.read('a.txt')).toBe('mended');
   await project.json(['revert', job.id]);
   expect(project.read('a.txt')).toBeUndefined();
@@ -142,10 +152,14 @@ test("neither the base's unpushed commits nor an overwrite of somebody's push go
   const project = await clone();
   await project.configure('pull_requests', true);
   const { job } = await published(project, { 'c.txt': 'c' });
-  await origin.git('update-ref', `refs/heads/${job.branch}`, 'main');
+  await origin.git(
+    'update-ref',
+    `refs/heads/${job.branch}`,
+    await origin.git('commit-tree', '-m', 'Theirs', '-p', job.branch, 'main^{tree}'),
+  );
   await project.json(['say', job.id, project.message([{ write: 'c.txt', content: 'again' }])]);
   await box.reach(job, 'review');
-  expect((await project.muxcrew(['pr', 'open', job.id])).stderr).toContain('stale info');
+  expect((await project.muxcrew(['pr', 'open', job.id])).stderr).toContain('somebody else has pushed');
 
   await project.commit({ 'private.txt': 'not for the world' });
   const later = await project.reviewed({ 'd.txt': 'd' });

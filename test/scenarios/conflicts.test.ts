@@ -28,7 +28,7 @@ test('the radar names the jobs and files that will conflict, while agents still 
 });
 
 test('one answer brings the base in; markers never land, and the next card shows only the resolution', async () => {
-  const project = await Project.create(box, { 'a.txt': lines(1, 7) });
+  const project = await Project.create(box, { 'a.txt': lines(1, 7), '.gitattributes': 'a.txt -diff\n' });
   await project.configure('allow', '["git add *"]');
   const job = await project.reviewed({ 'a.txt': lines('job', 7), 'own.txt': 'own\n' });
   await project.commit({ 'a.txt': lines('base', 7), 'new.txt': 'new\n' });
@@ -39,8 +39,13 @@ test('one answer brings the base in; markers never land, and the next card shows
   expect((await box.reach(job, 'failed')).reason).toMatch(/Conflict markers are left[\s\S]*a\.txt/);
   expect((await box.taskOf(job)).reference).toContain('a.txt');
 
-  box.script('Conflict markers are left', [{ write: 'a.txt', content: lines('both', 7) }]);
-  await project.json(['retry', job.id]);
+  await project.json(['undo', job.id]);
+  await project.json([
+    'rewind',
+    job.id,
+    String((await project.json(['checkpoints', job.id])).find(({ label }) => label.includes('brought in')).number),
+  ]);
+  await project.json(['say', job.id, project.message([{ write: 'a.txt', content: lines('both', 7) }])]);
   expect((await box.reach(job, 'review')).decisions[0].body).toMatch(
     /^Commit \w+ · 2 files[\s\S]*Since the last review: 1 file, .* in a\.txt/,
   );
@@ -60,4 +65,17 @@ test('a heading of seven equals signs is no marker, and an attribute excuses a f
     'sample.txt': '<<<<<<< ours\n=======\n>>>>>>> theirs\n',
   });
   expect(job.diffSize.files).toBe(2);
+});
+
+test('taking back the undo of a resolve brings the merge back too', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'README.md': 'job\n' });
+  await project.commit({ 'README.md': 'base\n', 'new.txt': 'new\n' });
+  box.script('has been merged into your worktree', [{ say: 'I left it.' }]);
+  await project.json(['resolve', job.id]);
+  await box.reach(job, 'failed');
+  const { rewound } = await project.json(['undo', job.id]);
+  await project.json(['rewind', job.id, String(rewound.from)]);
+  await project.json(['say', job.id, project.message([{ write: 'README.md', content: 'both\n' }])]);
+  expect(await box.reach(job, 'review')).toMatchObject({ reason: 'ready to merge, unchecked', diffSize: { files: 1 } });
 });

@@ -65,7 +65,7 @@ test("an undo in review gets a new card, and takes no lock of the agent's to rea
     /1 file · [\s\S]*Since the last review: 1 file, \+0 -1, in b.txt/,
   );
   await project.json(['undo', job.id]);
-  await eventually(async () => (await project.json(['show', job.id])).cleanup === 'removed');
+  expect((await box.reach(job, 'waiting')).reason).toContain('none of its changes is left');
   await project.json(['rewind', job.id, '3']);
   await box.reach(job, 'review');
   await project.json(['merge', job.id]);
@@ -114,4 +114,45 @@ test('revert lands a new commit that has passed the check, and gives a conflict 
   const { exitCode, stdout } = await project.muxcrew(['revert', second.id, '--json']);
   await box.reach(JSON.parse(stdout), 'review');
   expect([exitCode, project.read('README.md')]).toEqual([1, 'changed again\n']);
+});
+
+test('an undo loses no file that has come to be ignored, commits none, and gets past a nested repository', async () => {
+  const project = await Project.create(box);
+  await project.configure('allow_full_auto', true);
+  const steps = [
+    { write: 'local.cfg', content: 'old' },
+    { run: 'git init -q sub; echo "*.cfg" > .gitignore; echo new > local.cfg; echo key > secret.cfg' },
+    { say: 'Done.' },
+  ];
+  const job = await project.run([...steps, { waitFor: box.path() }], ['--mode', 'full-auto']);
+  const worktree = project.worktree(job);
+  await eventually(() => worktree.read('secret.cfg'));
+  const { rewound } = await project.json(['undo', job.id]);
+  expect([worktree.read('local.cfg'), worktree.read('secret.cfg')]).toEqual(['old', undefined]);
+  expect(
+    await project.git(
+      'show',
+      `refs/muxcrew/checkpoints/${job.id}/${rewound.from}:local.cfg`,
+      `refs/muxcrew/checkpoints/${job.id}/${rewound.from + 2}:secret.cfg`,
+    ),
+  ).toBe('new\nkey');
+});
+
+test('merge_on_done lands only what an agent has handed in', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a', 'b.txt': 'b' }, [
+    '--check',
+    'test $MUXCREW_PORT -gt 0 -a -e a.txt',
+  ]);
+  await project.configure('merge_on_done', true);
+  await project.json(['discard', job.id]);
+  await project.json(['restore', job.id]);
+  await box.reach(job, 'review');
+  await project.json(['undo', job.id]);
+  expect((await box.reach(job, 'review')).decisions).toMatchObject([{ kind: 'merge' }]);
+
+  project.worktree(job).write({ 'b.txt': 'half made' });
+  rmSync(`${job.worktree}/a.txt`);
+  await project.json(['diff', job.id]);
+  expect((await box.reach(job, 'failed')).runs.filter(({ engine }) => engine)).toHaveLength(1);
 });

@@ -12,6 +12,7 @@ export class GitHubStandIn {
   lists = {};
   requests = [];
   isLimited = false;
+  tipOf: (branch: string) => string;
   private server = createServer(async (request, response) => {
     const url = new URL(request.url);
     const body = await text(request);
@@ -54,7 +55,8 @@ export class GitHubStandIn {
     const [size, page] = [Math.min(100, searchParams.get('per_page') ?? 30), searchParams.get('page') ?? 1];
     const paged = (items = []) => items.slice((page - 1) * size, page * size);
     const [, kind, number] = /^(issues|pulls)\/(\d+)$/.exec(route) ?? [];
-    if (kind) return this[kind].find((one) => one.number === Number(number));
+    const found = kind && this[kind].find((one) => one.number === Number(number));
+    if (kind) return kind === 'pulls' ? { ...found, head: { sha: this.tipOf(found.head.split(':')[1]) } } : found;
     if (route === 'issues')
       return paged(this.issues.filter(({ label }) => [null, label].includes(searchParams.get('labels'))));
     if (route === 'pulls' && !body)

@@ -54,8 +54,8 @@ async function add(
 function show(session: Session, job: string, comments: Output<'review.list'>): Promise<void> {
   const { paint } = session;
   const blocks = comments.map(
-    ({ id, path, line, code, text }) =>
-      `${paint.dim(id)}  ${paint.bold(`${oneLine(path)}:${line}`)}  ${paint.dim(oneLine(code))}\n${indent(printable(text), '  ')}`,
+    ({ id, path, line, isOld, code, text }) =>
+      `${paint.dim(id)}  ${paint.bold(`${oneLine(path)}:${line}${isOld ? ' (old)' : ''}`)}  ${paint.dim(oneLine(code))}\n${indent(printable(text), '  ')}`,
   );
   return session.print(comments, () =>
     blocks.length > 0

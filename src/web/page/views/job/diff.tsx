@@ -190,7 +190,10 @@ function Lines({ section, onLine }: { section: string; onLine(line: Omit<Place, 
         dangerouslySetInnerHTML={{ __html: table }}
         onClickCapture={({ target }) => {
           const line = lineAt(target);
-          if (line) onLine(line);
+          if (!line) return;
+          onLine(line);
+          // The form covers the lower half of a phone.
+          scrollBy(0, Math.max(0, (target as Element).getBoundingClientRect().top - innerHeight / 4));
         }}
       />
       {all.length > most && (
