@@ -251,7 +251,7 @@ export function suite(platform) {
     for (const [line, answer] of [
       ['ls', `${job.id} · `],
       [`cancel ${job.id}`, 'cancelled by you'],
-      [`show ${job.id.slice(0, 3)}x`, 'There is no job'],
+      [`show ${job.id}x`, 'There is no job'],
       ['spend', 'this month'],
     ]) {
       await chat.slash(line, { channel });

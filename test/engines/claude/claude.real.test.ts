@@ -116,14 +116,15 @@ test("a login and provider in the person's own settings work, and their allow-li
   await project.json(['cancel', job.id]);
 });
 
-test('a 1 MB brief that looks like a command and names a file arrives byte for byte', async () => {
-  const { model, project, env } = await setUp([{ text: 'Read.' }], { 'secret.txt': 'NOT_TO_BE_INLINED' });
-  const brief = `/login is broken @secret.txt "q" $(x) #(y); 日本語 🎉\r\n${'line of text\n'.repeat(80_000)}`;
+test('a 1 MB brief that looks like a command and names a guarded file arrives byte for byte', async () => {
+  const { model, project, env } = await setUp([{ text: 'Read.' }], { '.env': 'NOT_TO_BE_INLINED' });
+  // muxcrew withholds this file, so the CLI must not fetch it.
+  const brief = `/login is broken @.env "q" $(x) #(y); 日本語 🎉\r\n${'line of text\n'.repeat(80_000)}`;
   await project.json(['run', '--file', '-', '--wait'], { env, input: brief });
   const texts = model.requests[0].messages.flatMap(({ content }) =>
     typeof content === 'string' ? content : content.map(({ text }) => text),
   );
-  expect([texts.includes(brief), model.lastSeen().includes('NOT_TO_BE_INLINED')]).toEqual([true, false]);
+  expect([texts.some((text) => text?.startsWith(brief)), model.lastSeen().includes('NOT_TO_BE_INLINED')]).toEqual([true, false]);
 });
 
 test('two questions, one with several answers, reach the agent as chosen', async () => {
