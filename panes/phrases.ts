@@ -101,3 +101,11 @@ export function describeInstall({ skills, otherFiles, commit }: Output<'skills.i
     ...others,
   ].join('\n');
 }
+
+type Team = Output<'teams.list'>[number];
+
+export function describeMembers({ members, leader }: Team): string {
+  const facts = ({ name, role, engine, model, tier }: Team['members'][number]) =>
+    [name === leader && 'leads', role !== name && role, engine, model ?? tier].filter(Boolean).join(', ');
+  return members.map((one) => oneLine(facts(one) ? `${one.name} (${facts(one)})` : one.name)).join(', ');
+}

@@ -16,6 +16,8 @@ export async function buildPage(root, outDir) {
       assetsInlineLimit: 0,
       modulePreload: { polyfill: false },
       reportCompressedSize: false,
+      // Libraries carry directives for React's server, which the page has none of.
+      rolldownOptions: { onLog: (level, log, show) => log.code === 'MODULE_LEVEL_DIRECTIVE' || show(level, log) },
     },
   });
   const assets = join(outDir, 'assets');

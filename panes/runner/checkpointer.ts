@@ -47,7 +47,12 @@ export class Checkpointer {
   take(): Promise<void> {
     const { cause } = this;
     this.cause = undefined;
-    this.queue = this.queue.then(() => this.save(cause)).catch((error) => this.warn(error));
+    this.queue = this.queue
+      .then(() => this.save(cause))
+      // A teammate in the same worktree may have taken the next number.
+      .catch(() => this.save(cause))
+      .catch(() => this.save(cause))
+      .catch((error) => this.warn(error));
     return this.queue;
   }
 
@@ -58,6 +63,7 @@ export class Checkpointer {
 
   private async save(cause: string | undefined): Promise<void> {
     const last = this.last ?? (await listCheckpoints(this.git, this.trail.jobId)).at(-1);
+    this.last = undefined;
     this.last = await takeCheckpoint(this.git, this.trail, last, cause ?? (last ? 'between turns' : 'at the start'));
     if (this.last !== last) this.record({ type: 'checkpoint', number: this.last.number });
   }

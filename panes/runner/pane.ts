@@ -140,6 +140,7 @@ export class Pane {
 }
 
 function describeTask(task: RunSpec['task']): string {
+  if (task.kind === 'none') return 'preparing';
   if (task.kind === 'shell') return task.name;
   if (task.kind === 'takeover') return `${task.engine} · taken over`;
   return `${task.engine} · ${task.policy.isReadOnly ? 'planning, read-only' : task.policy.mode}`;

@@ -93,6 +93,7 @@ export class Runner {
       const exit = await this.take(() => startShell(setup, stage));
       if (exit.outcome !== 'succeeded') return exit;
     }
+    if (task.kind === 'none') return { outcome: 'succeeded', text: '' };
     if (task.kind === 'shell') {
       this.finally = () => runFinally(task, stage);
       return this.take(() => startShell(task, stage));

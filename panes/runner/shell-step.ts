@@ -13,7 +13,7 @@ const FINALLY_MS = 6000;
 const LONGEST_HELD_LINE = 8000;
 
 /** Runs a project's set-up or check command. */
-export function startShell({ name, command, timeoutMs, stamp }: ShellTask, stage: Stage): Step {
+export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: ShellTask, stage: Stage): Step {
   const startedAt = Date.now();
   if (stamp) rmSync(stamp.file, { force: true });
   stage.record({ type: 'shell.started', name, command });
@@ -38,7 +38,7 @@ export function startShell({ name, command, timeoutMs, stamp }: ShellTask, stage
       resolve(
         cause
           ? { outcome: 'failed', cause: stamp ? 'setup' : cause, message: summary, output: tail }
-          : { outcome: 'succeeded', text: '' },
+          : { outcome: 'succeeded', text: keepsOutput ? tail : '' },
       );
     }
     const timer = setTimeout(

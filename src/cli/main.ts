@@ -43,6 +43,10 @@ const COMMANDS: Record<string, () => Promise<{ define(program: Command): void }>
   pr: () => import('./commands/pr.ts'),
   github: () => import('./commands/github.ts'),
   gc: () => import('./commands/gc.ts'),
+  team: () => import('./commands/team.ts'),
+  spawn: () => import('./commands/spawn.ts'),
+  workflow: () => import('./commands/workflow.ts'),
+  init: () => import('./commands/init.ts'),
   chat: () => import('./commands/chat.ts'),
   research: () => import('./commands/research.ts'),
   routine: () => import('./commands/routine.ts'),
@@ -77,10 +81,17 @@ async function main(): Promise<void> {
     .option('--json', 'print data as JSON on stdout, and the rest on stderr')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see how it is used.')
-    .addHelpText('after', '\nExample:\n  muxcrew run "fix the failing test"')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  muxcrew run "fix the failing test"\n  muxcrew -p "fix the failing test"    # for a script: prints the result',
+    )
     .exitOverride();
   const typed = process.argv.slice(2);
-  const args = typed.every((arg) => ['--json', '--all', '-a'].includes(arg)) ? ['dashboard', ...typed] : typed;
+  const args = typed.every((arg) => ['--json', '--all', '-a'].includes(arg))
+    ? ['dashboard', ...typed]
+    : ['-p', '--print'].includes(typed[0] ?? '')
+      ? ['run', ...typed]
+      : typed;
   const [name = ''] = args;
   const needed = Object.hasOwn(COMMANDS, name) ? [name] : Object.keys(COMMANDS);
   for (const one of needed) (await COMMANDS[one]?.())?.define(program);

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { parse } from 'smol-toml';
+import type { z } from 'zod';
 import { replaceFile } from '../home/create.ts';
 import { Refusal } from '../refusal.ts';
 import { decodeText } from '../text/file.ts';
@@ -9,25 +10,27 @@ import { type HomeSettings, homeSettings } from './schema.ts';
 
 type Table = Record<string, unknown>;
 
-/** The home's `config.toml`. It is read at every use, so an edit by hand is in force at once. */
-export class HomeConfig {
+/** A `config.toml`. It is read at every use, so an edit by hand is in force at once. */
+export class ConfigFile<Settings> {
+  private readonly schema: z.ZodType<Partial<Settings>>;
   private readonly file: string;
-  private last: { bytes: Buffer; settings: HomeSettings } = { bytes: Buffer.alloc(0), settings: {} };
+  private last: { bytes: Buffer; settings: Partial<Settings> } = { bytes: Buffer.alloc(0), settings: {} };
 
-  constructor(file: string) {
+  constructor(file: string, schema: z.ZodType<Partial<Settings>>) {
+    this.schema = schema;
     this.file = file;
   }
 
   /** Refuses while the file has a fault. For whatever a person asks for, so that they hear of it. */
-  async read(): Promise<HomeSettings> {
+  async read(): Promise<Partial<Settings>> {
     const bytes = this.bytes();
     if (!bytes.equals(this.last.bytes))
-      this.last = { bytes, settings: await parseConfig(homeSettings, bytes, this.file) };
+      this.last = { bytes, settings: await parseConfig(this.schema, bytes, this.file) };
     return this.last.settings;
   }
 
   /** The last settings without a fault. For work in progress, which a half-typed edit must not fail. */
-  async current(): Promise<HomeSettings> {
+  async current(): Promise<Partial<Settings>> {
     return this.read().catch(() => this.last.settings);
   }
 
@@ -37,7 +40,7 @@ export class HomeConfig {
     await this.read();
     const text = decodeText(this.bytes(), this.file);
     const changed = withValue(parse(text), path, value);
-    const faults = homeSettings.safeParse(changed).error?.issues.flatMap((issue) => explainIssue(homeSettings, issue));
+    const faults = this.schema.safeParse(changed).error?.issues.flatMap((issue) => explainIssue(this.schema, issue));
     if (faults) throw new Refusal('invalid', faults.map((fault) => fault.message).join('\n'));
     // The file is often a link into a dotfiles repository.
     replaceFile(
@@ -48,6 +51,12 @@ export class HomeConfig {
 
   private bytes(): Buffer {
     return existsSync(this.file) ? readFileSync(this.file) : Buffer.alloc(0);
+  }
+}
+
+export class HomeConfig extends ConfigFile<HomeSettings> {
+  constructor(file: string) {
+    super(file, homeSettings);
   }
 }
 

@@ -4,6 +4,7 @@ import { TIER_CHOICES } from '../engines/tiers.ts';
 import { MODES } from '../policy/types.ts';
 import { PERIODS } from '../time/periods.ts';
 import { ALERTS, THEMES } from './looks.ts';
+import { seatName, teamSettings } from './teams.ts';
 
 const command = z.string().max(10_000);
 export const amount = z
@@ -41,6 +42,8 @@ export const projectSettings = z
     pull_requests: z.boolean(),
     reviewer: z.string().max(100),
     teardown: command,
+    teams: z.record(seatName, teamSettings),
+    orchestrate: z.string().min(1).max(4096),
     dev: command,
     preview_idle_seconds: seconds,
   })

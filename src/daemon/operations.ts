@@ -6,6 +6,9 @@ import { pickDecision } from '../bakeoff/decision.ts';
 import { bakeoffOperations } from '../bakeoff/operations.ts';
 import { botOperations } from '../bots/operations.ts';
 import { commentOperations } from '../comments/operations.ts';
+import { attemptDecision, stepDecision } from '../crew/questions.ts';
+import { busyDecision } from '../crew/roles.ts';
+import { roomOperations } from '../crew/room.ts';
 import { decisionOperations } from '../decisions/operations.ts';
 import { diskOperations } from '../disk/collector.ts';
 import { feedbackDecision } from '../github/feedback.ts';
@@ -40,11 +43,13 @@ import { routineOperations } from '../routines/operations.ts';
 import { runOperations } from '../runs/operations.ts';
 import type { JournalEvent } from '../runs/protocol.ts';
 import { agentRequest } from '../runs/requests.ts';
+import { teamOperations } from '../teams/operations.ts';
 import { chatPlanDecision } from '../threads/chat.ts';
 import { threadOperations } from '../threads/operations.ts';
 import { threadQuestion } from '../threads/questions.ts';
 import { toolOperations } from '../tools/operations.ts';
 import { webOperations } from '../web/operations.ts';
+import { workflowOperations } from '../workflows/operations.ts';
 
 /** The whole API. */
 export const operations = {
@@ -70,6 +75,9 @@ export const operations = {
         ),
     },
     merge: mergeDecision,
+    step: stepDecision,
+    attempt: attemptDecision,
+    busy: busyDecision,
     pick: pickDecision,
     feedback: feedbackDecision,
     trust: trustDecision,
@@ -90,6 +98,9 @@ export const operations = {
   ...toolOperations,
   ...botOperations,
   ...fileOperations,
+  ...teamOperations,
+  ...roomOperations,
+  ...workflowOperations,
   ...historyOperations,
   ...radarOperations,
   ...reviewOperations,
@@ -117,7 +128,7 @@ type DaemonEvent =
   | { type: 'job.created'; title: string }
   | { type: 'job.state'; state: JobState; reason: string | null }
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
-  | { type: 'job.edited' | 'job.conflicts' | 'job.preview' | 'review.changed' }
+  | { type: 'job.edited' | 'job.conflicts' | 'job.preview' | 'job.crew' | 'workflows.read' | 'review.changed' }
   | { type: 'job.commented'; author: string; by: string; text: string }
   | { type: 'device.paired' | 'device.revoked'; deviceId: string }
   | { type: 'device.renamed' }

@@ -12,6 +12,9 @@ import { startMentions } from '../comments/mentions.ts';
 import { mention } from '../comments/reply.ts';
 import { HomeConfig } from '../config/home-config.ts';
 import type { Context, Service } from '../context.ts';
+import { startDirector } from '../crew/director.ts';
+import { lead } from '../crew/lead.ts';
+import { command, member } from '../crew/member.ts';
 import { type Database, openDatabase } from '../db/open.ts';
 import { digestOf } from '../digest.ts';
 import { startCollector } from '../disk/collector.ts';
@@ -44,6 +47,7 @@ import { startRadar } from '../radar/radar.ts';
 import { messageOf } from '../refusal.ts';
 import { startScheduler } from '../routines/scheduler.ts';
 import { manager, watch, withReports } from '../routines/threads.ts';
+import { startWorkflowSchedules } from '../routines/workflows.ts';
 import { runWithToken } from '../runs/operations.ts';
 import { startRuns } from '../runs/service.ts';
 import { engineEffects } from '../spend/engine-state.ts';
@@ -99,6 +103,9 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
         work,
         plan: work,
         takeover,
+        lead,
+        member,
+        command,
         teardown,
         preview,
         check: ownCheck,
@@ -110,6 +117,8 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     startCapKeeper(context),
     startHandIn(context),
     startMergeQueue(context, publish),
+    startDirector(context),
+    startWorkflowSchedules(context),
     startRadar(context),
     startBakeoffs(context),
     startPullFollower(context),

@@ -14,9 +14,10 @@ import { extrasIn } from '../git/worktree.ts';
 import { leftBehind } from '../history/steps.ts';
 import { recoveryRef } from '../jobs/cleanup.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
-import { getJob, moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { getJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
+import { cancelJob } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
 import { messageOf } from '../refusal.ts';
 import { folderOf } from '../runs/folder.ts';
@@ -84,6 +85,9 @@ async function collectJob(
   const holding = { id: job.id, title: job.title, worktreeBytes: 0, journalBytes: 0, checkpoints: 0 };
   try {
     const site = await siteOf(context, job);
+    const isInUse =
+      job.kind === 'member' && !ENDED_STATES.includes((await getJob(context.store.db, job.parentId ?? '')).state);
+    if (isInUse || (job.kind === 'member' && job.worktree && !job.cleanup)) return undefined;
     const objection = isEnding
       ? 'its last run is still ending'
       : (objectionTo(site, wishes) ?? (await onlyIgnoredWork(site)));
@@ -123,9 +127,7 @@ async function free(context: Context, site: Site): Promise<string | null> {
   const { job, settings } = site;
   if (job.startCommit && !job.cleanup) {
     const reason = `${job.reason?.split('\n')[0]}; then discarded by gc`;
-    await unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'cancelled', { isDiscarded: true, cleanup: 'due', reason }),
-    );
+    await unlessMoved(context, job, (tx) => cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', reason }));
   }
   await until(
     async () => (await getJob(store.db, job.id)).cleanup !== 'due',
@@ -137,7 +139,8 @@ async function free(context: Context, site: Site): Promise<string | null> {
     if (!ENDED_STATES.includes(now.state)) return 'it was taken up again';
     if (now.startCommit && now.cleanup !== 'removed')
       return objectionTo({ ...site, job: now }, { days: 0 }) ?? 'its clean-up has not finished';
-    if (now.startCommit) await dropCheckpoints(site);
+    // An attempt is brought back from its checkpoints.
+    if (now.startCommit && now.kind === 'job') await dropCheckpoints(site);
     // Last, since it is by its journals that a job is found again after a crash.
     for (const { id } of await store.db
       .select({ id: runs.id })

@@ -17,11 +17,11 @@ import { requireResumable } from '../jobs/resume.ts';
 import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { passOn } from '../jobs/start-work.ts';
+import { stopMembers } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
 import { ensureWorktree } from '../jobs/worktree.ts';
 import { Refusal } from '../refusal.ts';
-import { findUnended, stopRuns } from '../runs/queue.ts';
-import { runs } from '../runs/tables.ts';
+import { findUnended, isForJob, stopRuns } from '../runs/queue.ts';
 import { shorten } from '../text/clip.ts';
 import { stepBack, undoLabel } from './steps.ts';
 
@@ -34,6 +34,8 @@ export async function checkpointsOf(context: Context, job: Job): Promise<Checkpo
 
 /** Puts a job's files as they were at a checkpoint, or with none named, before their last change. */
 export async function rewindJob(context: Context, found: Job, wanted: number | undefined) {
+  if (found.kind === 'member')
+    throw new Refusal('conflict', `${found.id} is a member of job ${found.parentId}. Rewind that.`);
   requireResumable(found);
   await requireTarget(await siteOf(context, found), await checkpointsOf(context, found), wanted);
   const { job, wasHandedIn } = await stopAgent(context, found.id);
@@ -147,6 +149,7 @@ async function stopAgent({ store }: Context, id: string) {
     const before = await getJob(tx.db, id);
     requireResumable(before);
     await stopRuns(tx, id);
+    await stopMembers(tx, before);
     const job = await moveJob(tx, before, 'waiting', {
       runId: null,
       commit: null,
@@ -156,6 +159,6 @@ async function stopAgent({ store }: Context, id: string) {
     await voidDecisions(tx, and(eq(decisions.jobId, id), ne(decisions.kind, 'trust')), 'the job was rewound');
     return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) || before.needsReview };
   });
-  if (await until(async () => (await findUnended(store.db, eq(runs.jobId, id))).length === 0, STOP_MS)) return stopped;
+  if (await until(async () => (await findUnended(store.db, isForJob(id))).length === 0, STOP_MS)) return stopped;
   throw new Refusal('unavailable', `The agent of job ${id} has not stopped, so its files are untouched. Try again.`);
 }

@@ -15,7 +15,7 @@ import { allowanceUnder } from '../spend/caps.ts';
 import { pricesUnder } from '../spend/price-list.ts';
 import { budgetsOfJobs } from './caps.ts';
 import { handOver } from './handover.ts';
-import { isThread } from './kinds.ts';
+import { isThread, onlyReads, ownerOf } from './kinds.ts';
 import { launchFor, ownServer } from './launch.ts';
 import { CONTINUE } from './prompts.ts';
 import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWithheld } from './references.ts';
@@ -32,6 +32,8 @@ export interface Part {
   /** Whether it gets muxcrew's own tools. */
   hasTools?: boolean;
   canBrowse?: boolean;
+  /** The text whose `@` names files and skills, if that is not the brief. */
+  named?: string;
 }
 
 /** What a runner needs to start a job's agent. */
@@ -40,7 +42,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
   const { job, settings, workplace, repo } = site;
   const { messages } = run.input as WorkInput;
   const [rules, brief, budgetUsd, home, agent, launch, background, isNew] = await Promise.all([
-    rulesFor(db, job, settings),
+    rulesFor(db, { ...job, id: ownerOf(job) }, settings),
     briefOf(db, job.id),
     grantBudget(context, run),
     context.config.current(),
@@ -49,7 +51,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     backgroundOf(context, job),
     noveltyIn(db, job),
   ]);
-  const named = await namedIn(context, site, brief, job.skills);
+  const named = await namedIn(context, site, part.named ?? brief, job.skills);
   // The files that the brief names are sent once: after that, it is the agent that changes them.
   const references = [
     ...background,
@@ -62,15 +64,18 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
   const said = [...opening, ...messages];
   const readable = [
     ...named.skills.map(({ path }) => realpathSync(dirname(path))),
-    ...[join(context.home.attachments, job.id)].filter(existsSync),
+    ...[join(context.home.attachments, ownerOf(job))].filter(existsSync),
   ];
-  const isReadOnly = job.isPlanning || isThread(job);
+  const isReadOnly = onlyReads(job);
   const hasTools = part.hasTools || agent?.tools?.some((entry) => entry.split('__')[1] === OWN_SERVER);
   return {
     kind: 'agent',
     engine: job.engine,
     customEngines: home.engines ?? {},
-    trail: job.worktree && !isReadOnly ? { jobId: job.id, gitFolder: privateFolder(job.worktree) } : undefined,
+    trail:
+      site.project.inPlace || isReadOnly
+        ? undefined
+        : { jobId: job.worktree ? job.id : ownerOf(job), gitFolder: privateFolder(workplace.path) },
     prices: pricesUnder(home),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
@@ -96,7 +101,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
       canBrowse: part.canBrowse,
       hasOwnTools: hasTools,
       // Any of its attachments may come after its start.
-      readable: [...readable, join(context.home.attachments, job.id)],
+      readable: [...readable, join(context.home.attachments, ownerOf(job))],
       tools: agent?.tools,
       deniedTools: agent?.deniedTools,
       isUnattended: job.isUnattended,

@@ -23,6 +23,7 @@ const cardView = jobView.extend({
   priority: z.enum(PRIORITIES),
   agent: z.string().nullable(),
   diffSize: diffSizeView,
+  crew: z.string().nullable().describe('The name of its team or workflow'),
   conflicts: conflictsView,
   checkPassed: z.boolean().nullable(),
   movedAt: z.iso.datetime(),
@@ -91,6 +92,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
       project: projects.path,
       agent: jobs.agent,
+      crew: jobs.crew,
       conflicts: jobs.conflicts,
       movedAt: jobs.movedAt,
       spend: jobTotals.spend,
@@ -100,8 +102,9 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
     .leftJoin(jobTotals, eq(jobTotals.jobId, jobs.id))
     .where(inArray(jobs.id, stretch))
     .orderBy(...order);
-  return rows.map(({ check, ...card }) => ({
+  return rows.map(({ check, crew, ...card }) => ({
     ...card,
+    crew: crew?.name ?? null,
     spend: (card.spend ?? NO_SPEND) as Spend,
     inPlace: card.worktree === null,
     checkPassed: check?.passed ?? null,

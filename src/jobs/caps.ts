@@ -1,4 +1,5 @@
-import { eq, inArray } from 'drizzle-orm';
+import { eq, inArray, sql } from 'drizzle-orm';
+import { alias } from 'drizzle-orm/pg-core';
 import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
 import { projects } from '../projects/tables.ts';
@@ -7,10 +8,20 @@ import { jobs } from './tables.ts';
 
 /** The caps that can interrupt each of these jobs, by its id. */
 export async function budgetsOfJobs({ config }: Context, db: Db, jobIds: string[]): Promise<Map<string, Cap[]>> {
+  const asked = alias(jobs, 'asked');
   const spenders = await db
-    .select({ jobId: jobs.id, projectId: jobs.projectId, path: projects.path, budgetUsd: jobs.budgetUsd })
-    .from(jobs)
+    .select({
+      askedId: asked.id,
+      jobId: jobs.id,
+      projectId: jobs.projectId,
+      path: projects.path,
+      budgetUsd: jobs.budgetUsd,
+    })
+    .from(asked)
+    // The members of a crew spend their job's budget.
+    .innerJoin(jobs, eq(jobs.id, sql`case when ${asked.kind} = 'member' then ${asked.parentId} else ${asked.id} end`))
     .innerJoin(projects, eq(projects.id, jobs.projectId))
-    .where(inArray(jobs.id, jobIds));
-  return budgetsOf(db, await config.current(), spenders);
+    .where(inArray(asked.id, jobIds));
+  const budgets = await budgetsOf(db, await config.current(), spenders);
+  return new Map(spenders.map(({ askedId, jobId }) => [askedId, budgets.get(jobId) ?? []]));
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { eq, inArray } from 'drizzle-orm';
+import { eq, or } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
 import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
@@ -8,8 +8,7 @@ import { nestedWithOwnWork } from '../git/submodules.ts';
 import { deleteBranch, removeWorktree } from '../git/worktree.ts';
 import { startReconciler } from '../reconciler.ts';
 import { messageOf, Refusal } from '../refusal.ts';
-import { enqueueRun, findUnended } from '../runs/queue.ts';
-import { runs } from '../runs/tables.ts';
+import { enqueueRun, findUnended, isForJob } from '../runs/queue.ts';
 import { describeFailure } from './end-work.ts';
 import { previewIdOf } from './preview-of.ts';
 import { getJob, runOf, unlessMoved, updateJob } from './rows.ts';
@@ -26,7 +25,7 @@ export function startCleanup(context: Context): Service {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'cleanup',
-    wakesOn: ['done', 'cancelled'],
+    wakesOn: ['done', 'failed', 'cancelled'],
     findDue: async () =>
       (await db.select({ id: jobs.id }).from(jobs).where(eq(jobs.cleanup, 'due'))).map(({ id }) => id),
     async advance(jobId) {
@@ -39,7 +38,7 @@ export function startCleanup(context: Context): Service {
 async function cleanUp(context: Context, jobId: string): Promise<void> {
   const { db } = context.store;
   const job = await getJob(db, jobId);
-  if (job.cleanup !== 'due' || (await findUnended(db, inArray(runs.jobId, [jobId, previewIdOf(jobId)]))).length > 0)
+  if (job.cleanup !== 'due' || (await findUnended(db, or(isForJob(jobId), isForJob(previewIdOf(jobId))))).length > 0)
     return;
   let obstacle: string | undefined;
   try {

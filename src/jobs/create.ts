@@ -67,7 +67,7 @@ export type NewJob = Omit<z.output<typeof newJob>, 'folder'>;
 
 /** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
 export type Filing = Partial<
-  Pick<Job, 'id' | 'kind' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'base' | 'bakeoff' | 'source'>
+  Pick<Job, 'id' | 'kind' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'base' | 'bakeoff' | 'source' | 'crew'>
 >;
 
 /** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
@@ -110,7 +110,8 @@ export async function createJob(
   const own = await agentsOwnModel(context, input.model || input.tier ? undefined : agent, settings.engine, env);
   const { engine, model, tier, fault, warning } = await chooseAgent(
     context,
-    { ...settings, ...own.choice, ...needs },
+    // A crew has chosen its models already.
+    { ...settings, ...own.choice, ...needs, ...(filing.crew && { model: input.model, tier: input.tier }) },
     env,
   );
   const attachments = await keepFiles(input.attach, join(context.home.attachments, id));

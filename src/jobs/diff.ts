@@ -13,7 +13,7 @@ import type { Job, Reviewed } from './tables.ts';
 
 /** What a job changes: what landed, what is up for review, or else its files as they are now. */
 export async function diffOfJob(context: Context, job: Job, isSinceReview = false) {
-  if (isThread(job)) return { files: [], patch: '' };
+  if (isThread(job) && !job.worktree) return { files: [], patch: '' };
   if (job.worktree === null)
     throw new Refusal(
       'conflict',

@@ -87,6 +87,11 @@ export async function applyEdit(tx: Tx, job: Job, change: JobChange): Promise<Jo
 /** The change to a job's row, once it is known that the job could run with it. */
 export async function weighChanges(context: Context, job: Job, changes: Changes, env: Environment): Promise<JobChange> {
   requireModelOrTier(changes);
+  if (job.crew && [changes.engine, changes.model, changes.tier, changes.plan].some((one) => one !== undefined))
+    throw new Refusal(
+      'conflict',
+      `Job ${job.id} has several agents, so change one of them. See: muxcrew team room ${job.id}`,
+    );
   const {
     title,
     budget,

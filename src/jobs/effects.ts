@@ -15,9 +15,12 @@ export function jobEffects(probes: Probes): Effects {
     async 'request.answered'(tx, run, { grant }) {
       if (!grant) return;
       const { projectId } = await getJob(tx.db, run.jobId);
-      await tx.db
-        .insert(grants)
-        .values({ id: newId(), projectId, jobId: grant.scope === 'job' ? run.jobId : null, rule: grant.rule });
+      await tx.db.insert(grants).values({
+        id: newId(),
+        projectId,
+        jobId: grant.scope === 'job' ? (run.ownerId ?? run.jobId) : null,
+        rule: grant.rule,
+      });
       if (grant.scope === 'job') return;
       const others = await tx.db
         .select({ id: runs.id, jobId: runs.jobId })

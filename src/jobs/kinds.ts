@@ -1,8 +1,8 @@
 /**
- * All but `job` are threads: conversations that only read, have no worktree and are not on the board. They are rows of
+ * All but `job` are threads: they have no worktree, are not on the board, and but for the members of a crew only read. They are rows of
  * the same table, so the queue, the caps, the inbox and the commands for a job serve them unchanged.
  */
-export const KINDS = ['job', 'chat', 'research', 'mention', 'watch', 'manager', 'preview'] as const;
+export const KINDS = ['job', 'chat', 'research', 'mention', 'watch', 'manager', 'preview', 'member'] as const;
 export type Kind = (typeof KINDS)[number];
 
 /** Who filed it. `outside` is any text that the person has not written or asked one of their agents here for. */
@@ -11,4 +11,13 @@ export type Origin = (typeof ORIGINS)[number];
 
 export function isThread({ kind }: { kind: Kind }): boolean {
   return kind !== 'job';
+}
+
+export function onlyReads(job: { kind: Kind; isPlanning: boolean }): boolean {
+  return job.isPlanning || (isThread(job) && job.kind !== 'member');
+}
+
+/** The job whose spend, grants, attachments and environment these are. A member's are those of its job. */
+export function ownerOf({ id, kind, parentId }: { id: string; kind: Kind; parentId: string | null }): string {
+  return kind === 'member' && parentId ? parentId : id;
 }

@@ -9,7 +9,7 @@ import type { Run } from '../runs/tables.ts';
 import { runs } from '../runs/tables.ts';
 import { sessionCost } from '../spend/totals.ts';
 import { chooseModel, engineById } from './engine-choice.ts';
-import { isThread } from './kinds.ts';
+import { isThread, onlyReads, ownerOf } from './kinds.ts';
 import { instructionsFor } from './prompts.ts';
 import { warnOnJob } from './rows.ts';
 import type { Site } from './site.ts';
@@ -20,7 +20,7 @@ export async function launchFor(context: Context, site: Site, run: Run): Promise
   const { db } = context.store;
   const { job, workplace } = site;
   const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);
-  const isReadOnly = job.isPlanning || isThread(job);
+  const isReadOnly = onlyReads(job);
   if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
@@ -31,7 +31,7 @@ export async function launchFor(context: Context, site: Site, run: Run): Promise
     isReadOnly,
     // Nothing tells which of a server's tools change something.
     mcpServers: isReadOnly ? {} : servers,
-    sessionUsd: job.sessionId ? await sessionCost(db, job.id, job.sessionId) : 0,
+    sessionUsd: job.sessionId ? await sessionCost(db, ownerOf(job), job.id, job.sessionId) : 0,
     scratch: folderOf(context.home, run.id),
   };
 }

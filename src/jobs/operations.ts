@@ -4,10 +4,9 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { attachInput } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
-import { requireProject } from '../projects/find.ts';
 import { SESSION } from '../tmux/server.ts';
 import { COLUMNS } from './columns.ts';
-import { createJob, message, newJob } from './create.ts';
+import { message } from './create.ts';
 import { editJob, jobChanges, runChanges } from './edit.ts';
 import { jobFilter, jobsMatching } from './filter.ts';
 import { moveToColumn } from './move.ts';
@@ -46,15 +45,6 @@ const inOneStep = (change: (tx: Tx, job: Job) => Promise<void>) => (context: Con
   context.store.transact(async (tx) => change(tx, await findJob(tx.db, job.id)));
 
 export const jobOperations = {
-  'jobs.create': defineOperation({
-    summary: 'File a job, and start it unless it is for the backlog',
-    caller: 'person',
-    input: newJob,
-    output: jobDetails,
-    handle: async (context, input) =>
-      describeJob(context, await createJob(context, await requireProject(context, input.folder), input)),
-  }),
-
   'jobs.list': defineOperation({
     summary: 'List jobs, oldest first',
     caller: 'person',

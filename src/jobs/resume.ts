@@ -11,7 +11,7 @@ import { findUnended, sendCommand, stopRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { type Changes, weighChanges } from './edit.ts';
 import { chooseEngine } from './engine-choice.ts';
-import { isThread } from './kinds.ts';
+import { isThread, ownerOf } from './kinds.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from './references.ts';
 import { getJob, moveJob, updateJob } from './rows.ts';
 import { baseTip, siteOf } from './site.ts';
@@ -42,6 +42,7 @@ export async function sayToJob(
   ) {
     throw new Refusal('conflict', `Job ${found.id} is taken over. Type there: muxcrew attach ${found.id}`);
   }
+  await requireDirected(context, found);
   context.environments.remember(found.id, env);
   const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));
   const survey = needsRun ? await preflight(context, found) : undefined;
@@ -86,6 +87,8 @@ export async function retryJob(
   const isMoving = changes.engine !== undefined && changes.engine !== stored.engine;
   const requireReady = isMoving ? requireResumable : requireStopped;
   requireReady(stored);
+  // One that moves to another engine starts with its job's next retry.
+  if (!isMoving) await requireDirected(context, stored);
   const change = await weighChanges(
     context,
     stored,
@@ -108,6 +111,7 @@ export async function retryJob(
     requireReady(before);
     if (isMoving) await stopRuns(tx, before.id);
     const job = await updateJob(tx, before, { ...change, ...(isExcused && { unsaid: [], retryFrom: 'check' }) });
+    if (job.kind === 'member' && !(await getJob(tx.db, ownerOf(job))).runId) return;
     if (isMoving || job.retryFrom === 'work' || (job.unsaid.length > 0 && !job.needsReview))
       return startWork(tx, job, { survey, fixRounds: 0 });
     return moveJob(tx, job, 'checking', {
@@ -128,6 +132,14 @@ async function preflight(context: Context, job: Job): Promise<Survey> {
   if (fault) throw new Refusal('unavailable', fault);
   if (isThread(job)) return surveyForReading(site.project.path);
   return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));
+}
+
+async function requireDirected({ store }: Context, job: Job): Promise<void> {
+  if (job.kind === 'member' && !(await getJob(store.db, ownerOf(job))).runId)
+    throw new Refusal(
+      'conflict',
+      `${job.id} is a member of job ${job.parentId}, and works only while that does. Use that job's id.`,
+    );
 }
 
 function requireStopped(job: Job): void {

@@ -1,4 +1,4 @@
-import { eq, getTableColumns, type SQL } from 'drizzle-orm';
+import { and, eq, getTableColumns, type SQL } from 'drizzle-orm';
 import { remember } from '../agents/memories.ts';
 import type { Context } from '../context.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
@@ -33,6 +33,10 @@ export async function getJob(db: Db, id: string): Promise<Job> {
 export async function briefOf(db: Db, id: string): Promise<string> {
   const [row] = await db.select({ brief: jobs.brief }).from(jobs).where(eq(jobs.id, id));
   return row?.brief ?? '';
+}
+
+export function membersOf(db: Db, jobId: string): Promise<Job[]> {
+  return selectJobs(db, and(eq(jobs.parentId, jobId), eq(jobs.kind, 'member'))).orderBy(jobs.number);
 }
 
 export function commentsOf(db: Db, jobId: string): Promise<Comment[]> {
@@ -75,8 +79,15 @@ export function unlessMoved<Result>({ store }: Context, job: Job, change: (tx: T
 }
 
 /** What each of a job's runs takes from it: its place in the queue, and where its spend is filed. */
-export function runOf({ id, projectId, agent, position, number, priority }: Job) {
-  return { jobId: id, projectId, agent, position: position ?? String(number), priority: RANKS[priority] };
+export function runOf({ id, kind, parentId, projectId, agent, seat, position, number, priority }: Job) {
+  return {
+    jobId: id,
+    ownerId: kind === 'member' ? parentId : null,
+    projectId,
+    agent: agent ?? seat,
+    position: position ?? String(number),
+    priority: RANKS[priority],
+  };
 }
 
 export function noteOnJob(tx: Tx, jobId: string, text: string, level: 'info' | 'warning' = 'info'): void {

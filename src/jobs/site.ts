@@ -7,6 +7,7 @@ import { getProject } from '../projects/find.ts';
 import { resolveSettings, type Settings, trustIn } from '../projects/settings.ts';
 import type { Project } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
+import { getJob } from './rows.ts';
 import type { Job } from './tables.ts';
 
 /** Where a job happens, and under which settings. */
@@ -26,6 +27,7 @@ export function gitFamily({ home }: Pick<Context, 'home'>): string {
 }
 
 export async function siteOf(context: Context, job: Job): Promise<Site> {
+  if (job.kind === 'member') return siteOfMember(context, job);
   const { store, config, environments } = context;
   const [stored, home, isTrusted] = await Promise.all([
     getProject(store.db, job.projectId),
@@ -50,6 +52,17 @@ export async function siteOf(context: Context, job: Job): Promise<Site> {
     repo: { path: project.path, env },
     workplace: { path: job.worktree ?? project.path, env },
   };
+}
+
+/** A member works where its job does and under the same settings, unless it has a worktree or a mode of its own. */
+async function siteOfMember(context: Context, member: Job): Promise<Site> {
+  const owner = await getJob(context.store.db, member.parentId ?? '');
+  const site = await siteOf(context, {
+    ...owner,
+    overrides: { ...owner.overrides, mode: member.overrides.mode ?? owner.overrides.mode },
+  });
+  const job = { ...member, survey: owner.survey, attachments: owner.attachments, port: member.port ?? owner.port };
+  return { ...site, job, workplace: { ...site.workplace, path: member.worktree ?? site.workplace.path } };
 }
 
 export async function baseTip({ job, repo }: Pick<Site, 'repo'> & { job: Pick<Job, 'base'> }): Promise<string> {

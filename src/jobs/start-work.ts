@@ -20,14 +20,15 @@ export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Pr
   const job = { ...before, ...change };
   // A chat goes on while its plan waits.
   if (!isThread(job)) await voidDecisions(tx, planDecisionOf(job.id), 'the agent was told more');
-  const purpose = isThread(job) ? job.kind : job.isPlanning ? 'plan' : 'work';
+  const purpose = isThread(job) ? job.kind : job.crew ? 'lead' : job.isPlanning ? 'plan' : 'work';
   const heldFor = await askForTrust(tx, job);
   const input: WorkInput = { messages: job.unsaid };
   const runId = await enqueueRun(tx, {
     ...runOf(job),
     ...(await modelOfNextRun(tx.db, job)),
     purpose,
-    feature: purpose === 'work' && job.fixRounds > 0 ? 'fix' : purpose,
+    feature:
+      purpose === 'work' && job.fixRounds > 0 ? 'fix' : purpose === 'member' ? (job.stepId ? 'step' : 'team') : purpose,
     engine: job.engine,
     input,
     heldFor,

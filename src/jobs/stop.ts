@@ -4,9 +4,9 @@ import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { sendCommand, stopRuns } from '../runs/queue.ts';
-import { type JobChange, moveJob } from './rows.ts';
+import { type JobChange, membersOf, moveJob } from './rows.ts';
 import { listeningRun } from './start-work.ts';
-import { describeState } from './states.ts';
+import { ACTIVE_STATES, describeState } from './states.ts';
 import type { Job } from './tables.ts';
 
 /** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
@@ -16,6 +16,7 @@ export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promi
     throw new Refusal('conflict', `Job ${job.id} is landing this very moment; it is too late to stop it.`);
   if (job.state === 'cancelled' && !change.isDiscarded) return;
   await stopRuns(tx, job.id);
+  await stopMembers(tx, job, change.isDiscarded);
   await voidDecisions(
     tx,
     and(eq(decisions.jobId, job.id), ne(decisions.kind, 'trust'), ne(decisions.kind, 'merge')),
@@ -25,8 +26,20 @@ export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promi
   await moveJob(tx, job, 'cancelled', { runId: null, retryFrom, reason: 'cancelled by you', ...change });
 }
 
+/** Those that are at work are taken up again when their job is. The worktrees of attempts go with the job's. */
+export async function stopMembers(tx: Tx, job: Job, isForGood = false): Promise<void> {
+  for (const member of job.crew ? await membersOf(tx.db, job.id) : []) {
+    const change = isForGood && member.worktree && !member.cleanup ? { cleanup: 'due' as const } : undefined;
+    if (ACTIVE_STATES.includes(member.state))
+      await cancelJob(tx, member, { reason: 'stopped with its job', ...change });
+    else if (change) await moveJob(tx, member, member.state, { reason: member.reason, ...change });
+  }
+}
+
 /** Cancels the job, and has its worktree and branch removed once their content is under a recovery ref. */
 export async function discardJob(tx: Tx, job: Job): Promise<void> {
+  if (job.kind === 'member' && job.cleanup !== 'kept')
+    throw new Refusal('conflict', `${job.id} is a member of job ${job.parentId}, and goes with that.`);
   // A worktree that was kept after landing can be given up this way too.
   if (job.state === 'done' && job.cleanup === 'kept')
     await moveJob(tx, job, 'done', { cleanup: 'due', reason: job.reason });

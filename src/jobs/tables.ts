@@ -8,6 +8,7 @@ import type { DiffSize } from '../git/diff.ts';
 import { MODES } from '../policy/types.ts';
 import type { Survey } from '../projects/survey.ts';
 import { projects } from '../projects/tables.ts';
+import type { Crew } from './crew.ts';
 import { KINDS, ORIGINS } from './kinds.ts';
 import { PRIORITIES } from './priorities.ts';
 import { JOB_STATES } from './states.ts';
@@ -68,6 +69,11 @@ export const jobs = pgTable(
     origin: text({ enum: ORIGINS }).notNull().default('person'),
     /** For a mention, a preview, a member or a revert: the job that it is about. */
     parentId: text(),
+    /** The team or the workflow that does it, in place of one agent. */
+    crew: exact<Crew>(),
+    /** For a member: its name in the team, and the step that it is on. */
+    seat: text(),
+    stepId: text(),
     /** The address of the issue that it was imported from. */
     source: text(),
     /** The jobs that must land before it starts. */
@@ -149,6 +155,7 @@ export const jobs = pgTable(
   (table) => [
     index('jobs_by_project').on(table.projectId, table.number),
     index('jobs_by_bakeoff').on(table.bakeoff),
+    index('jobs_by_parent').on(table.parentId),
     index('jobs_by_state').on(table.state),
     index('jobs_to_clean').on(table.id).where(sql`${table.cleanup} = 'due'`),
   ],

@@ -10,6 +10,7 @@ import { REPOSITORY_CONFIG, type Survey } from '../projects/survey.ts';
 import { trust } from '../projects/tables.ts';
 import { findUnended, releaseRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
+import type { Untrusted } from './crew.ts';
 import { getJob, moveJob, noteOnJob } from './rows.ts';
 import type { Job } from './tables.ts';
 
@@ -28,18 +29,33 @@ export async function askForTrust(tx: Tx, job: Job): Promise<string | null> {
       'warning',
     );
   if (answer !== undefined) return null;
-  const subject = `${job.projectId} ${needsTrust.digest}`;
+  const title = `Trust ${REPOSITORY_CONFIG}? These settings run commands or allow more.`;
+  return askAboutContent(tx, job.projectId, job.id, {
+    digest: needsTrust.digest,
+    title,
+    body: stringify(needsTrust.settings).trim(),
+  });
+}
+
+/** One decision for all that wait on the same content. Gives its subject. */
+export async function askAboutContent(
+  tx: Tx,
+  projectId: string,
+  jobId: string | null,
+  { digest, title, body }: Untrusted,
+): Promise<string> {
+  const subject = `${projectId} ${digest}`;
   if ((await findOpen(tx.db, about(subject))).length > 0) return subject;
   const question = card({
     kind: 'trust',
-    title: `Trust ${REPOSITORY_CONFIG}? These settings run commands or allow more.`,
-    body: stringify(needsTrust.settings).trim(),
+    title,
+    body,
     options: [
-      { id: 'trust', label: 'Trust them', key: 'y', role: 'approve' },
-      { id: 'ignore', label: 'Go on without them', key: 'n', role: 'deny' },
+      { id: 'trust', label: 'Trust this', key: 'y', role: 'approve' },
+      { id: 'ignore', label: 'Go on without it', key: 'n', role: 'deny' },
     ],
   });
-  await openDecision(tx, { jobId: job.id, subject, card: question });
+  await openDecision(tx, { jobId, subject, card: question });
   return subject;
 }
 

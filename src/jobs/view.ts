@@ -12,6 +12,7 @@ import { MODES } from '../policy/types.ts';
 import { locateFolder } from '../projects/find.ts';
 import { projects } from '../projects/tables.ts';
 import { findHolds, heldReason } from '../runs/holds.ts';
+import { isForJob } from '../runs/queue.ts';
 import { RUN_STATES, runs } from '../runs/tables.ts';
 import { jobTotals, ledger } from '../spend/tables.ts';
 import { NO_SPEND, type Spend, spendTotal, spendView } from '../spend/totals.ts';
@@ -84,6 +85,7 @@ export const jobDetails = jobView.extend({
   source: optionalText.describe('The issue that it was imported from'),
   after: z.array(text).describe('The jobs that must land before it starts'),
   bakeoff: optionalText.describe('Shared by the jobs that compete on one brief'),
+  crew: z.object({ name: text, pattern: text }).nullable().describe('The team or the workflow that does it'),
   conflicts: conflictsView,
   pullRequest: pullView.nullable(),
   preview: previewView.nullable(),
@@ -181,7 +183,10 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
         lastSeq(db),
         plansOf(db, id),
         commentsOf(db, id),
-        findOpen(db, eq(decisions.jobId, id)),
+        findOpen(
+          db,
+          sql`${decisions.jobId} in (select ${id} union select id from jobs where parent_id = ${id} and kind = 'member')`,
+        ),
         db
           .select({
             id: runs.id,
@@ -194,10 +199,10 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
             tierRule: runs.tierRule,
             createdAt: runs.createdAt,
             endedAt: runs.endedAt,
-            spend: sql<Spend>`(select ${spendTotal} from ${ledger} where ledger.job_id = ${id} and ledger.run_id = runs.id)`,
+            spend: sql<Spend>`(select ${spendTotal} from ${ledger} where ledger.job_id = coalesce(runs.owner_id, ${id}) and ledger.run_id = runs.id)`,
           })
           .from(runs)
-          .where(eq(runs.jobId, id))
+          .where(isForJob(id))
           .orderBy(runs.createdAt),
       ]);
       const runViews = ran.map(({ exit, ...run }) => ({
@@ -254,6 +259,7 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     budgetUsd: job.budgetUsd === null ? null : Number(job.budgetUsd),
     ...{ kind, origin, parentId, isPlanning, agent, skills, attachments },
     ...{ source, after, bakeoff, conflicts, isDiscarded },
+    crew: job.crew && { name: job.crew.name, pattern: job.crew.pattern },
     pullRequest: job.pull && pullView.parse(job.pull),
     preview: preview ? viewPreview(preview) : null,
     hasEarlierReview: Boolean(earlierReview(job)),

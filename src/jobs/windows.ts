@@ -1,4 +1,4 @@
-import { count, eq, inArray } from 'drizzle-orm';
+import { count, eq, inArray, sql } from 'drizzle-orm';
 import { createWorker } from '../async/worker.ts';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
@@ -10,6 +10,8 @@ import { listRunPanes, type RunPane } from '../runs/panes.ts';
 import { runs } from '../runs/tables.ts';
 import { ACTIVE_STATES } from './states.ts';
 import { jobs } from './tables.ts';
+
+const AFTER_NEXT_START_MS = 250;
 
 /** Closes the panes of ended runs, and keeps the count of open decisions in tmux's status line. */
 export function startWindowKeeper(context: Context): Service {
@@ -36,8 +38,12 @@ export function startWindowKeeper(context: Context): Service {
   });
 
   const unlisten = store.listen((events) => {
-    for (const { type } of events) {
-      if (type === 'run.ended' || (isHoldingPane && (type === 'job.state' || type === 'runner.started'))) closer.wake();
+    for (const { type, json } of events) {
+      // The next step of a crew starts sooner if it has tmux to itself.
+      if (type === 'run.ended' && JSON.parse(json).purpose === 'member')
+        setTimeout(() => closer.wake(), AFTER_NEXT_START_MS).unref();
+      else if (type === 'run.ended' || (isHoldingPane && (type === 'job.state' || type === 'runner.started')))
+        closer.wake();
       if (type.startsWith('decision.') || (type === 'session' && shownCount !== 0)) counter.wake();
     }
   });
@@ -54,7 +60,11 @@ export function startWindowKeeper(context: Context): Service {
 /** The pane in which a job can be watched right now. */
 export async function livePaneOf(context: Context, jobId: string): Promise<RunPane | undefined> {
   return (await describePanes(context)).find(
-    (pane) => pane.jobId === jobId && pane.runId === pane.jobRunId && !pane.hasEnded,
+    (pane) =>
+      !pane.hasEnded &&
+      (pane.memberId
+        ? [pane.memberId, pane.jobId].includes(jobId)
+        : pane.jobId === jobId && pane.runId === pane.jobRunId),
   );
 }
 
@@ -91,12 +101,13 @@ async function describePanes({ tmux, store }: Context) {
       runId: runs.id,
       state: runs.state,
       jobId: jobs.id,
+      memberId: sql<string | null>`case when ${runs.ownerId} is not null then ${runs.jobId} end`,
       jobState: jobs.state,
       jobReason: jobs.reason,
       jobRunId: jobs.runId,
     })
     .from(runs)
-    .innerJoin(jobs, eq(jobs.id, runs.jobId))
+    .innerJoin(jobs, eq(jobs.id, sql`coalesce(${runs.ownerId}, ${runs.jobId})`))
     .where(
       inArray(
         runs.id,

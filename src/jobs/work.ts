@@ -2,6 +2,7 @@ import type { Context } from '../context.ts';
 import { requireAllowedMode } from '../projects/settings.ts';
 import { heldReason } from '../runs/holds.ts';
 import type { Purpose } from '../runs/purpose.ts';
+import type { Run } from '../runs/tables.ts';
 import { agentTask } from './agent-task.ts';
 import { bringBaseIn, RESOLVE } from './bring-base.ts';
 import { endWork } from './end-work.ts';
@@ -16,12 +17,8 @@ import { ensureWorktree } from './worktree.ts';
 /** An agent doing its job, or planning it. */
 export const work: Purpose = {
   async prepare(context, run) {
-    const { db } = context.store;
-    const site = await siteOf(context, await getJob(db, run.jobId));
-    const { job, project, settings, workplace } = site;
-    requireAllowedMode(project, settings);
-    const [port] = await Promise.all([job.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
-    await announce(context, site, port);
+    const site = await readySite(context, run);
+    const { job, workplace } = site;
     const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
     const part = {
       references,
@@ -46,6 +43,17 @@ export const work: Purpose = {
 
   onEnd: endWork,
 };
+
+/** A job's site, with its worktree and its port. */
+export async function readySite(context: Context, run: Run): Promise<Site> {
+  const { db } = context.store;
+  const site = await siteOf(context, await getJob(db, run.jobId));
+  const { job, project, settings } = site;
+  requireAllowedMode(project, settings);
+  const [port] = await Promise.all([job.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
+  await announce(context, site, port);
+  return site;
+}
 
 /** Settles what the job runs with, and says so once. */
 async function announce({ store }: Context, site: Site, port: number): Promise<void> {

@@ -16,8 +16,7 @@ import { startWork } from '../jobs/start-work.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
 import { startReconciler } from '../reconciler.ts';
 import { messageOf } from '../refusal.ts';
-import { findUnended } from '../runs/queue.ts';
-import { runs } from '../runs/tables.ts';
+import { findUnended, isForJob } from '../runs/queue.ts';
 import { shorten } from '../text/clip.ts';
 import type { Offer } from './card.ts';
 import { describeConflict, mergeCard, withSetback } from './card.ts';
@@ -38,7 +37,7 @@ export function startHandIn(context: Context): Service {
     findDue: async () => (await db.select({ id: jobs.id }).from(jobs).where(isDue)).map(({ id }) => id),
     async advance(jobId) {
       const job = await getJob(db, jobId);
-      if (job.state !== 'checking' || (await findUnended(db, eq(runs.jobId, jobId))).length > 0) return;
+      if (job.state !== 'checking' || (await findUnended(db, isForJob(jobId))).length > 0) return;
       try {
         const site = await siteOf(context, job);
         await (site.project.inPlace ? handInPlace(context, site) : handIn(context, site));

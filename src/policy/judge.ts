@@ -17,7 +17,7 @@ const NO_WRITING: Record<Exclude<Place, 'inside'>, string> = {
 /** Whether a tool call goes ahead, is refused, or waits for a person. Guards come first, in every mode. */
 export function judge(action: Action, policy: Policy): Judgement {
   // The daemon judges each of these calls, by the run's token.
-  if (policy.isReadOnly && policy.hasOwnTools && isOwnTool(action)) return ALLOW;
+  if (policy.hasOwnTools && isOwnTool(action)) return ALLOW;
   const web =
     policy.canBrowse && action.kind === 'other' && /^web(search|fetch)$/i.exec(action.tool)?.[1]?.toLowerCase();
   if (policy.isReadOnly && action.kind !== 'read' && action.kind !== 'internal' && !web)

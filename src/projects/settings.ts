@@ -9,11 +9,14 @@ export type Settings = Settled<ProjectSettings>;
 
 /** True or false once the person has answered, or if there is nothing to trust. */
 export async function trustIn(db: Db, projectId: string, { needsTrust }: Survey): Promise<boolean | undefined> {
-  if (!needsTrust) return false;
+  return needsTrust ? trustInContent(db, projectId, needsTrust.digest) : false;
+}
+
+export async function trustInContent(db: Db, projectId: string, digest: string): Promise<boolean | undefined> {
   const [answer] = await db
     .select()
     .from(trust)
-    .where(and(eq(trust.projectId, projectId), eq(trust.digest, needsTrust.digest)));
+    .where(and(eq(trust.projectId, projectId), eq(trust.digest, digest)));
   return answer?.isTrusted;
 }
 
@@ -43,7 +46,12 @@ export function resolveSettings(project: Project, { home, survey, isTrusted, ove
   ]);
   // A model and a tier answer the same question, so they come from one source.
   const { model, tier } = layers.findLast((layer) => layer.model ?? layer.tier) ?? {};
-  const settings: Settings = { ...Object.fromEntries([...given, ...lists]), model, tier: model ? undefined : tier };
+  const settings: Settings = {
+    ...Object.fromEntries([...given, ...lists]),
+    teams: Object.assign({}, ...layers.map(({ teams }) => teams)),
+    model,
+    tier: model ? undefined : tier,
+  };
   // The folder is the person's own and is set up already; `npm ci` there would delete what they have.
   return project.inPlace ? { ...settings, setup: undefined } : settings;
 }

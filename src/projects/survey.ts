@@ -18,6 +18,7 @@ const HARMLESS = new Set([
   'engine',
   'model',
   'tier',
+  'teams',
   'merge_strategy',
   'preview_idle_seconds',
   'setup_timeout_seconds',

@@ -5,6 +5,7 @@ import type { DecisionKind } from '../decisions/answer.ts';
 import { type Answer, type Card, card, roleOf } from '../decisions/card.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
 import { applyEdit } from '../jobs/edit.ts';
+import { ownerOf } from '../jobs/kinds.ts';
 import { getJob } from '../jobs/rows.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { Refusal } from '../refusal.ts';
@@ -62,7 +63,7 @@ export const budgetDecision: DecisionKind = {
   },
 
   async apply(tx, { jobId, runId, subject, card: asked }, answer) {
-    const job = await getJob(tx.db, jobId ?? '');
+    const job = await getJob(tx.db, ownerOf(await getJob(tx.db, jobId ?? '')));
     if (roleOf(asked, answer) !== 'approve') return stopHeldJobs(tx, runId ?? '', subject);
     const usd = raisedTo(asked, answer).toFixed(10);
     if (isOfJob(subject)) await applyEdit(tx, job, { budgetUsd: usd });

@@ -36,7 +36,7 @@ export function startCapKeeper(context: Context): Service {
 async function keepCaps(context: Context, isEdited: boolean): Promise<void> {
   await context.store.transact(async (tx) => {
     const working = await tx.db
-      .select({ id: runs.id, jobId: runs.jobId, budgetUsd: runs.budgetUsd })
+      .select({ id: runs.id, jobId: runs.jobId, ownerId: runs.ownerId, budgetUsd: runs.budgetUsd })
       .from(runs)
       .where(
         and(
@@ -54,7 +54,7 @@ async function keepCaps(context: Context, isEdited: boolean): Promise<void> {
     for (const run of working) {
       const caps = budgets.get(run.jobId) ?? [];
       if (caps.length === 0 && run.budgetUsd === null) continue;
-      const spent = await spentOn(tx.db, and(eq(ledger.jobId, run.jobId), eq(ledger.runId, run.id)));
+      const spent = await spentOn(tx.db, and(eq(ledger.jobId, run.ownerId ?? run.jobId), eq(ledger.runId, run.id)));
       const usd = allowanceUnder(caps, spent);
       if (!isWorthTelling(run.budgetUsd === null ? null : Number(run.budgetUsd), usd, spent, isEdited)) continue;
       await tx.db

@@ -16,7 +16,11 @@ const REST_MS = 1000;
 /** Nothing tells us when the person commits to the base. */
 const PATROL_MS = 60_000;
 
-const isLive = and(isNotNull(jobs.startCommit), notInArray(jobs.state, [...ENDED_STATES, 'backlog']));
+const isLive = and(
+  eq(jobs.kind, 'job'),
+  isNotNull(jobs.startCommit),
+  notInArray(jobs.state, [...ENDED_STATES, 'backlog']),
+);
 const hasConflicts = sql`${jobs.conflicts} <> '[]'`;
 const sweepers = new Map<string, Sweeper>();
 

@@ -11,6 +11,7 @@ import { jobs } from '../jobs/tables.ts';
 import { getProject } from '../projects/find.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { file } from '../threads/start.ts';
+import { startWorkflow } from '../workflows/start.ts';
 import { readPage } from './page.ts';
 import { type Firing, firings, type Routine, routines } from './tables.ts';
 import { announce } from './threads.ts';
@@ -62,6 +63,17 @@ async function carryOut(context: Context, routine: Routine, firing: Firing): Pro
     return skip(
       `its last run, ${previous.id}, ${describeState(previous.state)}${previous.reason ? `: ${previous.reason}` : ''}`,
     );
+
+  if (kind === 'workflow') {
+    await startWorkflow(
+      context,
+      await getProject(store.db, routine.projectId),
+      prompt,
+      {},
+      { id: jobId, origin: 'routine' },
+    );
+    return store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }));
+  }
 
   const page = routine.url === null ? undefined : await readPage(routine.url);
   if (page !== undefined && routine.page === null) return skip('a first look, so there is nothing to compare', page);

@@ -8,11 +8,11 @@ import type { Tx } from '../db/store.ts';
 import { getProject } from '../projects/find.ts';
 import { projectOrGeneral } from '../projects/general.ts';
 import { Refusal } from '../refusal.ts';
+import { nextTime } from '../time/schedule.ts';
 import { fire } from './fire.ts';
 import { firingView, historyOf } from './history.ts';
 import { ROUTINE_KINDS } from './kinds.ts';
 import { findRoutine, routineSettings, settleRoutine } from './save.ts';
-import { nextTime } from './schedule.ts';
 import { addFiring } from './scheduler.ts';
 import { firings, type Routine, routines } from './tables.ts';
 
@@ -20,7 +20,7 @@ const text = z.string();
 const routineView = z.object({
   name: text,
   project: text,
-  kind: z.enum(ROUTINE_KINDS),
+  kind: z.enum([...ROUTINE_KINDS, 'workflow']),
   cron: text,
   zone: text,
   prompt: text,

@@ -12,8 +12,8 @@ import { GENERAL } from '../projects/general.ts';
 import type { Project } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { suggest } from '../text/nearest.ts';
+import { nextTime } from '../time/schedule.ts';
 import { DEFAULT_STARTS, ROUTINE_KINDS } from './kinds.ts';
-import { nextTime } from './schedule.ts';
 import { type Routine, routines } from './tables.ts';
 
 const USUAL_PROMPTS: Partial<Record<Routine['kind'], string>> = {
@@ -78,6 +78,7 @@ export async function settleRoutine(
   given: z.output<typeof routineSettings>,
   old?: Routine,
 ): Promise<Routine> {
+  if (old?.kind === 'workflow') throw new Refusal('conflict', `This routine follows ${old.prompt}. Change that file.`);
   const {
     kind = old?.kind,
     cron = old?.cron,

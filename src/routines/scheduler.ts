@@ -5,8 +5,8 @@ import { lastSeq } from '../db/events.ts';
 import type { Tx } from '../db/store.ts';
 import { newId } from '../ids.ts';
 import { messageOf } from '../refusal.ts';
+import { nextTime } from '../time/schedule.ts';
 import { fire } from './fire.ts';
-import { nextTime } from './schedule.ts';
 import { type Firing, firings, type Routine, routines } from './tables.ts';
 
 /** Timers stand still while a laptop sleeps, so it is the clock that is watched. */

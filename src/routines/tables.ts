@@ -10,9 +10,10 @@ export const routines = pgTable(
     id: text().primaryKey(),
     projectId: text().notNull(),
     name: text().notNull(),
-    kind: text({ enum: ROUTINE_KINDS }).notNull(),
+    kind: text({ enum: [...ROUTINE_KINDS, 'workflow'] }).notNull(),
     cron: text().notNull(),
     zone: text().notNull(),
+    /** For a workflow, its file. */
     prompt: exact<string>().notNull(),
     /** Who does it. */
     wishes: exact<Pick<NewJob, 'agent' | 'engine' | 'model' | 'tier' | 'budget'>>().notNull(),

@@ -1,14 +1,16 @@
 import { desc, eq } from 'drizzle-orm';
 import { defaults, type HomeSettings } from '../config/schema.ts';
 import type { Context } from '../context.ts';
-import type { Db } from '../db/store.ts';
+import type { Db, Tx } from '../db/store.ts';
+import { messageOf } from '../refusal.ts';
 import { endRun } from './end.ts';
 import { findHolds, recordHolds } from './holds.ts';
 import { purposeOf, type RunHooks } from './purpose.ts';
 import { isUnended, subjectOf } from './queue.ts';
 import { type Run, runs } from './tables.ts';
+import { issueTicket } from './ticket.ts';
 
-type Entry = Pick<Run, 'id' | 'jobId' | 'engine' | 'state' | 'heldFor' | 'stopRequestedAt'>;
+type Entry = Pick<Run, 'id' | 'jobId' | 'engine' | 'purpose' | 'state' | 'heldFor' | 'stopRequestedAt'>;
 
 export interface Limits {
   /** Agents at work. One that waits for a person holds no slot. */
@@ -32,17 +34,30 @@ export async function admitRuns(context: Context, hooks: RunHooks): Promise<numb
       queue.filter(({ id }) => !holds.has(id)),
       limits,
     );
-    for (const { id } of ready.filter((run) => !holds.has(run.id) && !waits.has(run.id))) {
-      for (const run of await tx.db.update(runs).set({ state: 'starting' }).where(eq(runs.id, id)).returning()) {
-        tx.emit(subjectOf(run), { type: 'run.state', state: run.state });
-        await purposeOf(hooks, run).onProgress?.(tx, run, null);
-      }
-    }
+    for (const run of ready) if (!holds.has(run.id) && !waits.has(run.id)) await letIn(context, tx, hooks, run);
     return [...holds.values()].reduce(
       (next, { until }) => Math.min(next, until?.getTime() ?? next),
       Number.POSITIVE_INFINITY,
     );
   });
+}
+
+/** No runner starts before this commits, so a ticket that a crash leaves behind is simply replaced. */
+async function letIn(context: Context, tx: Tx, hooks: RunHooks, entry: Entry): Promise<void> {
+  let tokenDigest: string;
+  try {
+    tokenDigest = issueTicket(context, entry);
+  } catch (error) {
+    return endRun(tx, hooks, entry.id, { outcome: 'failed', cause: 'launch', message: messageOf(error) });
+  }
+  for (const run of await tx.db
+    .update(runs)
+    .set({ state: 'starting', tokenDigest })
+    .where(eq(runs.id, entry.id))
+    .returning()) {
+    tx.emit(subjectOf(run), { type: 'run.state', state: run.state });
+    await purposeOf(hooks, run).onProgress?.(tx, run, null);
+  }
 }
 
 export function limitsOf({ max_concurrent = defaults.max_concurrent, max_live }: HomeSettings): Limits {
@@ -72,10 +87,12 @@ export function explainWaits(queue: Entry[], { max_concurrent, max_live }: Limit
   let processes = max_live - agents.length;
 
   const waits = new Map<string, string>();
-  for (const { id, jobId, engine } of queue.filter(isReady)) {
+  for (const { id, jobId, engine, purpose } of queue.filter(isReady)) {
     if (busyJobs.has(jobId)) waits.set(id, "the job's last run is still ending");
     else if (engine !== null && slots <= 0) waits.set(id, `no slot is free (max_concurrent is ${max_concurrent})`);
-    else if (engine !== null && processes <= 0) waits.set(id, `too many agents wait for you (max_live is ${max_live})`);
+    // The process that is in the way may be waiting for this very teammate.
+    else if (engine !== null && processes <= 0 && purpose !== 'member')
+      waits.set(id, `too many agents wait for you (max_live is ${max_live})`);
     else {
       busyJobs.add(jobId);
       if (engine !== null) [slots, processes] = [slots - 1, processes - 1];

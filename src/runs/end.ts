@@ -23,5 +23,6 @@ export async function endRun(tx: Tx, hooks: RunHooks, runId: string, exit: Exit,
     .orderBy(commands.id);
   const unsaid = unapplied.flatMap(({ body }) => (body.type === 'say' ? [body.text] : []));
   tx.emit(subjectOf(run), { type: 'run.ended', purpose: run.purpose, outcome: exit.outcome });
+  if (run.ownerId) tx.emit({ jobId: run.ownerId }, { type: 'job.crew' });
   await purposeOf(hooks, run).onEnd(tx, run, exit, [...unread, ...unsaid]);
 }

@@ -1,18 +1,18 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { eq } from 'drizzle-orm';
 import { until } from '../async/until.ts';
 import type { Context } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
-import { digestOf } from '../digest.ts';
-import { newToken, replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/create.ts';
 import { installed } from '../install.ts';
 import { claim } from '../process/claim.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { endRun } from './end.ts';
 import { filesOf, folderOf, runnerOf, signalRunner } from './folder.ts';
-import { PROTOCOL_VERSION, type RunSpec, type Ticket, WAKE_SIGNAL } from './protocol.ts';
+import { listRunPanes } from './panes.ts';
+import { PROTOCOL_VERSION, type RunSpec, WAKE_SIGNAL } from './protocol.ts';
 import { purposeOf, type RunHooks } from './purpose.ts';
-import { type Run, runs } from './tables.ts';
+import { findUnended, isForJob } from './queue.ts';
+import type { Run } from './tables.ts';
 import { windowName } from './window-name.ts';
 
 const RUNNER_START_MS = 30_000;
@@ -31,32 +31,27 @@ export async function launchRun(context: Context, hooks: RunHooks, run: Run): Pr
   if (!claim(filesOf(home, run.id).claim)) signalRunner(home, run.id, 'SIGTERM');
 }
 
-async function startRunner({ home, store, tmux }: Context, run: Run): Promise<void> {
+async function startRunner(context: Context, run: Run): Promise<void> {
+  const { home } = context;
   if (runnerOf(home, run.id)) return;
   const files = filesOf(home, run.id);
-  // A run keeps its first ticket: a runner from before a crash may be starting with it right now.
-  if (!existsSync(files.ticket)) {
-    const token = newToken();
-    await store.transact((tx) =>
-      tx.db
-        .update(runs)
-        .set({ tokenDigest: digestOf(token) })
-        .where(eq(runs.id, run.id)),
-    );
-    const ticket: Ticket = {
-      version: PROTOCOL_VERSION,
-      runId: run.id,
-      jobId: run.jobId,
-      api: { socket: home.apiSocket, token },
-    };
-    mkdirSync(folderOf(home, run.id), { recursive: true, mode: 0o700 });
-    replaceFile(files.ticket, JSON.stringify(ticket));
-  }
-  await tmux.openWindow(windowName(run.jobId, ''), [process.execPath, installed('dist', 'runner.cjs'), files.spec]);
+  await openPane(context, run, [process.execPath, installed('dist', 'runner.cjs'), files.spec]);
   // tmux reports success even if the program never starts.
   if (!(await until(() => runnerOf(home, run.id) !== undefined, RUNNER_START_MS))) {
     throw new Refusal('unavailable', 'The runner did not start in its tmux window. Run: muxcrew doctor');
   }
+}
+
+/** Members that work at once share a window, so that they can be seen together. */
+function openPane({ store, tmux, inWorktree }: Context, run: Run, argv: [string, string, string]): Promise<void> {
+  const { jobId, ownerId } = run;
+  if (!ownerId) return tmux.openWindow(windowName(jobId, ''), argv);
+  return inWorktree(`window ${ownerId}`, async () => {
+    const others = (await findUnended(store.db, isForJob(ownerId))).filter(({ id }) => id !== run.id);
+    const beside =
+      others.length > 0 && (await listRunPanes(tmux)).findLast(({ runId }) => others.some(({ id }) => id === runId));
+    if (!beside || !(await tmux.split(beside.windowId, argv))) await tmux.openWindow(windowName(ownerId, ''), argv);
+  });
 }
 
 async function writeSpec(context: Context, hooks: RunHooks, run: Run): Promise<void> {

@@ -21,12 +21,14 @@ export const runOperations = {
     caller: 'run',
     input: z.strictObject({}),
     output: z.record(z.string(), z.string()),
-    async handle({ environments, store }, _input, { runId, jobId }) {
+    async handle({ environments, store }, _input, { runId, jobId: own }) {
+      const [run] = await store.db.select({ ownerId: runs.ownerId }).from(runs).where(eq(runs.id, runId));
+      const jobId = run?.ownerId ?? own;
       if (!environments.has(jobId)) {
         const text =
           "This run has the daemon's own environment: the daemon no longer holds that of the shell which made the job.";
         await store.transact(async (tx) =>
-          tx.emit(subjectOf({ id: runId, jobId }), { type: 'notice', level: 'warning', text }),
+          tx.emit(subjectOf({ id: runId, jobId: own }), { type: 'notice', level: 'warning', text }),
         );
       }
       return environments.of(jobId);

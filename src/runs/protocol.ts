@@ -35,6 +35,8 @@ export interface ShellTask {
   stamp?: { file: string; content: string };
   /** A command for when its processes are gone, however it ended. */
   finally?: string;
+  /** Whether the end of its output is its result. */
+  keepsOutput?: boolean;
 }
 
 export interface AgentTask {
@@ -74,7 +76,7 @@ export interface Assignment {
   variables: Record<string, string>;
   /** Runs first; if it fails, the task does not start. */
   setup?: ShellTask;
-  task: ShellTask | AgentTask | TakeoverTask;
+  task: ShellTask | AgentTask | TakeoverTask | { kind: 'none' };
 }
 
 /** It appears when the run's folder is ready. The runner starts before that, so that the two waits overlap. */

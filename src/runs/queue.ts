@@ -1,4 +1,4 @@
-import { and, eq, inArray, ne, type SQL } from 'drizzle-orm';
+import { and, eq, inArray, ne, or, type SQL } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
 import { newId } from '../ids.ts';
 import type { CommandBody } from './protocol.ts';
@@ -6,6 +6,9 @@ import { commands, type Run, runs } from './tables.ts';
 
 export const isUnended = ne(runs.state, 'ended');
 export const isLive = and(isUnended, inArray(runs.state, ['starting', 'running', 'waiting']));
+
+/** A job's own runs, and those of its members. */
+export const isForJob = (jobId: string) => or(eq(runs.jobId, jobId), eq(runs.ownerId, jobId));
 
 export type NewRun = Omit<typeof runs.$inferInsert, 'id' | 'state'>;
 
@@ -42,6 +45,17 @@ export async function stopRuns(tx: Tx, jobId: string): Promise<void> {
     .where(and(isUnended, eq(runs.jobId, jobId)))
     .returning();
   for (const run of stopping) await sendCommand(tx, run, { type: 'stop' });
+}
+
+/** A run that waits for another gives up its slot, and takes it back at once. */
+export async function setAside(tx: Tx, runId: string, isAside: boolean): Promise<void> {
+  const state = isAside ? 'waiting' : 'running';
+  for (const run of await tx.db
+    .update(runs)
+    .set({ state })
+    .where(and(isLive, eq(runs.id, runId)))
+    .returning())
+    tx.emit(subjectOf(run), { type: 'run.state', state });
 }
 
 export function findUnended(db: Db, which?: SQL): Promise<Run[]> {

@@ -13,6 +13,8 @@ export const runs = pgTable(
   {
     id: text().primaryKey(),
     jobId: text().notNull(),
+    /** For the run of a crew's member: the job that it works for. */
+    ownerId: text(),
     purpose: text().notNull(),
     /** Whatever its purpose needs to prepare it. */
     input: exact<unknown>().notNull(),

@@ -57,10 +57,10 @@ export async function spentOn(db: Db, which: SQL | undefined): Promise<number> {
 }
 
 /** What a CLI has reported of one conversation, over all its runs. */
-export function sessionCost(db: Db, jobId: string, sessionId: string): Promise<number> {
+export function sessionCost(db: Db, ownerId: string, jobId: string, sessionId: string): Promise<number> {
   const own = db
     .select({ id: runs.id })
     .from(runs)
     .where(and(eq(runs.jobId, jobId), eq(runs.sessionId, sessionId)));
-  return spentOn(db, and(eq(ledger.jobId, jobId), sql`${ledger.runId} in ${own}`, not(ledger.isEstimate)));
+  return spentOn(db, and(eq(ledger.jobId, ownerId), sql`${ledger.runId} in ${own}`, not(ledger.isEstimate)));
 }

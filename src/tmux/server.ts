@@ -54,6 +54,12 @@ export class TmuxServer {
     });
   }
 
+  /** The same in a new pane of a window. False if that is gone, or has no room. */
+  async split(windowId: string, argv: [string, string, ...string[]]): Promise<boolean> {
+    const args = ['split-window', '-d', '-t', windowId, '--', ...argv, ';', 'select-layout', '-t', windowId, 'tiled'];
+    return (await this.run(args).catch(() => undefined)) !== undefined;
+  }
+
   /** Every pane, once for each session that holds it. */
   async panes(): Promise<Pane[]> {
     const format = '#{pane_id} #{window_id} #{window_active} #{pane_dead} #{session_name} #{pane_start_command}';

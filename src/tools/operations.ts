@@ -3,8 +3,9 @@ import { defineOperation } from '../api/operation.ts';
 import { actingTools } from './acting.ts';
 import { actorOf, envelope, mayCall, toOperation } from './define.ts';
 import { readingTools } from './reading.ts';
+import { teamTools } from './teamwork.ts';
 
-const tools = Object.entries({ ...readingTools, ...actingTools });
+const tools = Object.entries({ ...readingTools, ...actingTools, ...teamTools });
 
 export const toolOperations = {
   ...Object.fromEntries(tools.map(([name, tool]) => [`tools.${name}`, toOperation(name, tool)])),

@@ -1,4 +1,5 @@
 // Usage: npm run bench [-- NAME...]
+
 import { cpus } from 'node:os';
 import { CLAUDE_OFFLINE } from '../support/real-clis.ts';
 import { POSTGRES, Sandbox } from '../support/sandbox.ts';
@@ -10,6 +11,7 @@ import { benchList } from './list.ts';
 import { benchPage } from './page.ts';
 import { benchSpend } from './spend.ts';
 import { benchStart } from './start.ts';
+import { benchSteps } from './steps.ts';
 import { benchIngest, benchLatency } from './streams.ts';
 
 const BENCHMARKS = {
@@ -22,6 +24,7 @@ const BENCHMARKS = {
   dashboard: benchDashboard,
   page: benchPage,
   git: benchGit,
+  steps: benchSteps,
   slack: benchBot('slack'),
   discord: benchBot('discord'),
 };

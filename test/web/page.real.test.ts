@@ -209,6 +209,44 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     expect([project.read('README.md'), project.read('fix.txt')]).toEqual(['both\n', undefined]);
   });
 
+  test('a workflow is linked on its canvas with its comments kept, and run; a team is made and given a task', async () => {
+    const project = await newProject({ '.muxcrew/agents/a.md': 'A.', '.muxcrew/agents/b.md': 'B.' });
+    const [first, second] = [
+      project.message([{ say: 'Planned.' }]),
+      project.message([{ write: 'a.txt', content: '' }]),
+    ];
+    const file = '.muxcrew/workflows/w.yaml';
+    project.write({
+      [file]: `# Mine\nsteps:\n  - id: plan # first\n    prompt: ${first}\n  - id: build\n    prompt: old # mend\n`,
+    });
+    await visit(`/workflows/w?project=${project.path}`);
+    const node = (id) => page.locator(`.react-flow__node[data-id=${id}]`);
+    await node('plan').locator('.source').dragTo(node('build').locator('.target'), { steps: 5 });
+    await page.locator('.react-flow__edge').waitFor({ state: 'attached' });
+    await node('build').click();
+    await page.getByLabel('Its prompt').fill(second);
+    await press('Apply');
+    await press('Save and run');
+    await page.locator('.react-flow__node', { hasText: 'build done' }).waitFor();
+    await sees('Merge into main');
+    expect(project.read(file)).toBe(
+      `# Mine\nsteps:\n  - id: plan # first\n    prompt: ${first}\n  - id: build\n    prompt: ${second} # mend\n    needs: [plan]\n`,
+    );
+
+    await visit(`/teams?project=${project.path}`);
+    await page.getByText('A new team').click();
+    await page.getByLabel("The team's name").fill('web');
+    await press('Add the team');
+    await sees('crew: lead (leads), coder');
+    await visit(`/new?project=${project.path}`);
+    await page
+      .getByLabel('What should')
+      .fill(`/task Shared a b\n${project.message([{ tool: 'post_message', input: { text: 'Hello, team.' } }])}`);
+    await press('Create the job');
+    await page.getByRole('link', { name: 'team', exact: true }).click();
+    await page.getByRole('region', { name: 'What they said' }).getByText('Hello, team.').waitFor();
+  });
+
   test('a card is dragged, or moved by its buttons', async () => {
     const project = await newProject();
     const jobs = [];
@@ -319,6 +357,8 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       '/research',
       '/agents',
       '/brain',
+      '/teams',
+      '/workflows/new',
       '/spend',
       '/settings',
       '/more',

@@ -6,8 +6,9 @@ import { listIn } from '../../../src/text/clip.ts';
 import { Live } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
 import { Composer, type Setting } from './composer.ts';
-import { agentSettings, chosen, DEFAULT, personaSetting, setting, unsentFor } from './options.ts';
+import { agentSettings, chosen, DEFAULT, personaSetting, setting, unsentFor, withCrews } from './options.ts';
 import { prompt } from './prompt.ts';
+import { obeySlash } from './slash.ts';
 
 type NewJob = Input<'jobs.create'>;
 
@@ -33,28 +34,41 @@ export function composeJob(ui: Ui, pasted = ''): void {
       return paths.length > 0 ? paths : [''];
     },
   };
-  const agent = personaSetting(ui, project.value || undefined);
+  const agent = withCrews(ui, personaSetting(ui, project.value || undefined), project.value);
   const { draft, attached } = unsentFor('job');
   draft.insert(pasted);
 
   async function send(brief: string): Promise<void> {
     if (!project.value) throw new Refusal('missing', NO_PROJECT);
+    if (await obeySlash(ui, brief, project.value)) return;
+    const [kind, name] = agent.value.split(' ');
     const wishes = {
       folder: project.value,
       brief,
-      agent: chosen(agent),
+      agent: name ? undefined : chosen(agent),
       attach: [...attached],
       mode: chosen(mode) as NewJob['mode'],
       plan: plan.value === 'yes',
       env: ui.host.env,
     };
     if (start.value === BAKEOFF) return askForContenders(ui, wishes);
-    const job = await ui.call('jobs.create', {
-      ...wishes,
-      engine: chosen(engine),
-      tier: chosen(tier) as NewJob['tier'],
-      backlog: start.value === 'later',
-    });
+    const { agent: _agent, plan: _plan, ...shared } = wishes;
+    const job =
+      kind === 'workflow' && name
+        ? await ui.call('workflows.run', {
+            ...shared,
+            name,
+            brief: brief.trim() ? brief : undefined,
+            engine: chosen(engine),
+            backlog: start.value === 'later',
+          })
+        : await ui.call('jobs.create', {
+            ...wishes,
+            team: name,
+            engine: chosen(engine),
+            tier: chosen(tier) as NewJob['tier'],
+            backlog: start.value === 'later',
+          });
     ui.go.card(job.id);
     const filed = job.state === 'backlog' ? 'is in the backlog' : `is on its way, with ${job.engine}`;
     if (job.state === 'failed') ui.fail(`Job ${job.id} cannot start: ${job.reason}`);
@@ -95,6 +109,7 @@ export function composeMessage(ui: Ui, job: Card | Job): void {
 
   async function send(text: string): Promise<void> {
     if (!text.trim()) throw new Refusal('invalid', 'The message is empty. Say what the agent should do next.');
+    if (await obeySlash(ui, text, job.project, id)) return;
     const changes = {
       ...(engine.value !== job.engine && { engine: engine.value }),
       ...(tier.value !== (job.tier ?? DEFAULT) && { tier: (chosen(tier) as NewJob['tier']) ?? null }),

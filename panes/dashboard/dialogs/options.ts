@@ -43,6 +43,22 @@ export function personaSetting(ui: Ui, folder: string | undefined): Setting {
   };
 }
 
+/** After the agents come the project's teams and workflows. */
+export function withCrews(ui: Ui, persona: Setting, folder: string): Setting {
+  const load = async () =>
+    folder ? Promise.all([ui.call('teams.list', { folder }), ui.call('workflows.list', { folder })]) : undefined;
+  const crews = new Live(ui, load, () => false);
+  function choices(): string[] {
+    const [teams = [], workflows = []] = crews.get() ?? [];
+    return [
+      ...persona.choices(),
+      ...teams.map(({ name }) => `team ${name}`),
+      ...workflows.map(({ name }) => `workflow ${name}`),
+    ];
+  }
+  return { ...persona, choices };
+}
+
 /** What was written for one purpose and not sent yet. */
 export function unsentFor(purpose: string): { draft: Draft; attached: string[] } {
   const kept = unsent.get(purpose) ?? { draft: new Draft(), attached: [] };

@@ -4,9 +4,10 @@ import { addCommand, withSession } from '../session.ts';
 export function define(program: Command): void {
   addCommand(program, 'demo', 'watch a scripted agent fix a bug, in a throwaway home; needs no account', 'demo')
     .option('-y, --yes', 'run unattended, even on a terminal')
+    .option('--team', 'have a team of three do it')
     .action(
-      withSession(async (session, { yes = false }: { yes?: boolean }) =>
-        (await import('../local/demo.ts')).runDemo(session.isJson, yes),
+      withSession(async (session, { yes = false, team = false }: { yes?: boolean; team?: boolean }) =>
+        (await import('../local/demo.ts')).runDemo(session.isJson, yes, team),
       ),
     );
 }

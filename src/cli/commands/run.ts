@@ -1,16 +1,15 @@
 import { type Command, Option } from 'commander';
-import { describeTier } from '../../../panes/phrases.ts';
 import type { Input } from '../../api/client.ts';
 import { listIn } from '../../text/clip.ts';
-import { oneLine } from '../../text/visible.ts';
 import { addAgentOptions, addPersonaOptions, afterOption, attachOption, priorityOption } from '../job-options.ts';
-import { addCommand, type Job, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { announceJob } from '../started.ts';
 import { textOrFile } from '../text-input.ts';
-import { renderJob, renderOutcome } from '../views/job.ts';
 
 type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
   file?: string;
   wait?: boolean;
+  print?: boolean;
   skill?: string[];
   bakeoff?: string[];
 };
@@ -38,6 +37,14 @@ export function define(program: Command): void {
         .argParser((typed) => listIn(typed))
         .conflicts(['engine', 'model', 'tier', 'wait']),
     )
+    .addOption(new Option('--team <name>', 'have a team do it; one of: muxcrew team ls').conflicts('bakeoff'))
+    .addOption(
+      new Option('-p, --print', 'run it unattended, print its result and exit by its outcome').conflicts([
+        'wait',
+        'backlog',
+        'bakeoff',
+      ]),
+    )
     .option('--wait', 'follow the job to review or its end, answering here')
     .showHelpAfterError('Put the brief in quotes, as one argument. Add --help to see the options.')
     .action(withSession(run));
@@ -46,10 +53,10 @@ export function define(program: Command): void {
 async function run(
   session: Session,
   text: string | undefined,
-  { file, wait, skill: skills, bakeoff: on, ...options }: Options,
+  { file, wait, skill: skills, bakeoff: on, print, ...options }: Options,
   command: Command,
 ): Promise<void> {
-  const { paint, env } = session;
+  const { env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
   const wishes = { ...options, skills, brief, folder: process.cwd(), env };
   if (on)
@@ -57,32 +64,6 @@ async function run(
       session,
       await session.call('bakeoff.start', { ...wishes, on }),
     );
-  let job = await session.call('jobs.create', wishes);
-  if (job.state !== 'failed') session.tell(paint.dim(describePlan(job)));
-  if (wait) {
-    session.tell(paint.dim(`Following job ${job.id}. Ctrl-C stops following; the job goes on.`));
-    job = await (await import('../follow.ts')).followJob(session, job);
-    session.tell('');
-  }
-  await session.print(job, () => (job.state === 'review' ? renderJob : renderOutcome)(job, paint));
-  if (job.state !== 'failed' && job.state !== 'cancelled') return;
-  if (session.isJson) session.tell(renderOutcome(job, paint));
-  process.exitCode = 1;
-}
-
-function describePlan(job: Job): string {
-  const { engine, mode, setupCommand, checkCommand, base } = job;
-  const tier = job.tier ? [`tier: ${describeTier(job)}`] : [];
-  const setup = setupCommand ? [`set-up: ${setupCommand}`] : [];
-  return oneLine(
-    [
-      ...(job.agent ? [`@${job.agent}`] : []),
-      engine,
-      ...tier,
-      mode,
-      base ? `from ${base}` : 'edits in place',
-      ...setup,
-      `check: ${checkCommand ?? 'none'}`,
-    ].join(' · '),
-  );
+  const job = await session.call('jobs.create', { ...wishes, unattended: options.unattended ?? print });
+  await (print ? (await import('../headless.ts')).printResult(session, job) : announceJob(session, job, wait));
 }

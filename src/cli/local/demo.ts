@@ -10,17 +10,19 @@ import { askLine } from '../ask.ts';
 import { followJob } from '../follow.ts';
 import { type Job, Session } from '../session.ts';
 import { awaitWindow, view } from '../viewer.ts';
+import { renderRoom } from '../views/crew.ts';
 import { renderJob, renderOutcome } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 import { createDemoProject } from './demo-project.ts';
 import { shutDown } from './shutdown.ts';
 
+const TEAM = { name: 'trio', members: ['lead', 'coder', 'reviewer'].map((name) => ({ name })) };
 const BRIEF = 'fix the failing test';
 /** How long a watching person has for each key, before the demo presses it for them. */
 const TURN_MS = 10_000;
 
 /** One job from brief to merge, with nothing faked but the agent's thinking. */
-export async function runDemo(isJson: boolean, isUnattended: boolean): Promise<void> {
+export async function runDemo(isJson: boolean, isUnattended: boolean, hasTeam: boolean): Promise<void> {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'muxcrew-demo-')));
   const isWatched = !isUnattended && !isJson && process.stdin.isTTY === true && process.stdout.isTTY === true;
   const session = new Session(isJson, environmentIn(scratch, isWatched));
@@ -34,13 +36,13 @@ export async function runDemo(isJson: boolean, isUnattended: boolean): Promise<v
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])
     process.on(name, () => void cleanUp().finally(() => process.exit(1)));
   try {
-    await play(session, join(scratch, 'cart'), isWatched);
+    await play(session, join(scratch, 'cart'), isWatched, hasTeam);
   } finally {
     await cleanUp();
   }
 }
 
-async function play(session: Session, folder: string, isWatched: boolean): Promise<void> {
+async function play(session: Session, folder: string, isWatched: boolean, hasTeam: boolean): Promise<void> {
   const { env, paint } = session;
   const heading = (text: string) => session.tell(`\n${paint.bold(paint.cyan(text))}`);
   const pause = (what: string) =>
@@ -55,10 +57,11 @@ async function play(session: Session, folder: string, isWatched: boolean): Promi
   );
   await session.call('daemon.status', {});
 
-  heading(`2. muxcrew run "${BRIEF}"`);
+  const team = hasTeam ? (await session.call('teams.save', { folder, ...TEAM, isNew: true })).name : undefined;
+  heading(`2. muxcrew run "${BRIEF}"${team ? ` --team ${team}` : ''}`);
   if (isWatched) session.tell("You will see the agent's own tmux window.\nWhen it asks to run the tests, press y.");
   await pause('start');
-  const created = await session.call('jobs.create', { folder, brief: BRIEF, engine: 'demo', env });
+  const created = await session.call('jobs.create', { folder, brief: BRIEF, engine: 'demo', team, env });
   const [reviewed] = await Promise.all([
     approveRequests(session, created, isWatched ? TURN_MS : 0),
     isWatched ? watchInTmux(session, created) : followJob(session, created),
@@ -66,6 +69,7 @@ async function play(session: Session, folder: string, isWatched: boolean): Promi
   if (reviewed.state !== 'review')
     throw new Refusal('conflict', `The demo's job is ${reviewed.state}: ${reviewed.reason}`);
 
+  if (team) session.tell(`\n${await renderRoom(await session.call('crew.room', { id: reviewed.id }), paint)}`);
   heading('3. The check has passed, and the change waits for review');
   session.tell(
     `${renderJob(reviewed, paint)}\n\n${colourDiff((await session.call('jobs.diff', { id: reviewed.id })).patch, paint)}`,

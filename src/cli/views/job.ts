@@ -58,12 +58,13 @@ export function renderJob(job: Job, paint: Palette): string {
           job.agent && `@${job.agent}`,
           job.engine,
           job.model,
-          job.kind === 'job' ? job.mode : `a ${job.kind} that only reads`,
+          job.kind === 'job' || job.kind === 'member' ? job.mode : `a ${job.kind} that only reads`,
         ]
           .filter(Boolean)
           .join(' · '),
       ),
     ],
+    ['crew', job.crew && `${oneLine(job.crew.name)} (${job.crew.pattern}): muxcrew team room ${job.id}`],
     ['tier', describeTier(job)],
     ['priority', job.priority === 'normal' ? null : job.priority],
     ['set-up', job.setupCommand && oneLine(job.setupCommand)],

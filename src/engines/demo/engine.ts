@@ -1,4 +1,5 @@
 import { installed, VERSION } from '../../install.ts';
+import { OWN_SERVER } from '../../policy/tool-list.ts';
 import type { Engine } from '../contract.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';
 
@@ -17,9 +18,9 @@ export const demo: Engine = {
   testedVersion: null,
   models: async () => [MODEL],
   probe: async () => ({ version: VERSION, isLoggedIn: true, login: null }),
-  command: ({ model, sessionId }) => ({
+  command: ({ model, sessionId, mcpServers }) => ({
     args: [installed('dist', 'demo-agent.cjs'), model ?? MODEL, ...(sessionId ? [sessionId] : [])],
-    env: {},
+    env: { MUXCREW_DEMO_TOOLS: JSON.stringify(mcpServers[OWN_SERVER] ?? null) },
   }),
 
   connect(host) {

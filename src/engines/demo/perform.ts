@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newId } from '../../ids.ts';
 import { messageOf } from '../../refusal.ts';
@@ -31,6 +32,15 @@ export async function perform(step: Step, stage: Stage): Promise<void> {
       role: 'assistant',
       text: 'answers' in reply ? `You chose ${reply.answers.join(' and ')}.` : reply.declined,
     });
+  }
+  if ('tool' in step) {
+    const details = JSON.stringify(step.input);
+    const call: ToolCall = {
+      name: step.tool,
+      summary: details,
+      action: { kind: 'other', tool: `mcp__muxcrew__${step.tool}`, details },
+    };
+    await useTool(call, stage, () => callTool(step.tool, step.input, signal));
   }
   if ('read' in step) {
     const call: ToolCall = { name: 'Read', summary: step.read, action: { kind: 'read', paths: [step.read] } };
@@ -81,4 +91,18 @@ async function runShell(command: string, signal: AbortSignal): Promise<string> {
   const output = Buffer.concat([...stdout, ...stderr]).toString();
   if (exitCode !== 0) throw new Error(`Exit code ${exitCode}\n${output}`);
   return output;
+}
+
+/** As much of MCP as one call takes. */
+async function callTool(name: string, input: object, signal: AbortSignal): Promise<string> {
+  const { command, args } = JSON.parse(process.env.MUXCREW_DEMO_TOOLS ?? 'null') ?? {};
+  if (!command) throw new Error('This run has no tools.');
+  const server = spawn(command, args, { signal, stdio: ['pipe', 'pipe', 'ignore'] }).on('error', () => {});
+  server.stdin.write(
+    `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } })}\n`,
+  );
+  const [line] = await once(createInterface(server.stdout), 'line', { signal });
+  server.stdin.end();
+  const { content, isError } = JSON.parse(line).result;
+  return isError ? Promise.reject(new Error(content[0].text)) : content[0].text;
 }

@@ -7,6 +7,8 @@ export type Step =
   | { write: string; content: string }
   | { run: string }
   | { ask: Question }
+  /** Calls one of muxcrew's own tools. */
+  | { tool: string; input: object }
   | { pauseMs: number }
   /** Adds to what the turn has used. */
   | { use: Partial<ModelUsage> }
@@ -35,7 +37,8 @@ export function stepsFor(message: string): Step[] {
     return scenes.find(({ when }) => message.includes(when))?.steps ?? [unscripted];
   }
   const source = existsSync(BUGGY_FILE) ? readFileSync(BUGGY_FILE, 'utf8') : '';
-  const steps = source.includes(`${BUG},`) ? fixTheCart(source) : takeANote(message);
+  const own = source.includes(`${BUG},`) ? fixTheCart(source) : takeANote(message);
+  const steps = (message.includes('- reviewer (') && inATeam(message, own)) || own;
   const pauseMs = Number(process.env.MUXCREW_DEMO_PAUSE_MS ?? 0);
   return steps.flatMap((step) => [{ pauseMs }, step]);
 }
@@ -60,4 +63,27 @@ function takeANote(message: string): Step[] {
     { run: 'git add DEMO.md' },
     { say: 'Your message is in DEMO.md.' },
   ];
+}
+
+/** For the demo's own team of a lead, a coder and a reviewer. `fix` is what the coder does. */
+function inATeam(message: string, fix: Step[]): Step[] | undefined {
+  const send = (to: string, text: string) => ({ tool: 'agent_send', input: { to, text } });
+  const scenes: Scene[] = [
+    { when: 'asks you this', steps: [{ say: 'Mend the code. The test is right.' }] },
+    { when: 'Report from reviewer', steps: [{ say: 'The total now counts quantities, and the reviewer agrees.' }] },
+    { when: 'Message from coder', steps: [{ read: 'cart.js' }, { say: 'Right, and as small as it can be.' }] },
+    {
+      when: 'Message from lead',
+      steps: [
+        { tool: 'ask_manager', input: { question: 'Is the test wrong, or the code?' } },
+        ...fix,
+        send('reviewer', 'Please look at cart.js.'),
+      ],
+    },
+    {
+      when: "Your team's job",
+      steps: [send('coder', 'Make cart.test.js pass, then have it reviewed.'), { say: 'The coder has it.' }],
+    },
+  ];
+  return scenes.find(({ when }) => message.includes(when))?.steps;
 }

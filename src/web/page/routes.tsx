@@ -12,6 +12,7 @@ export const PLACES = [
   { name: 'Routines', href: '/routines' },
   { name: 'Research', href: '/research' },
   { name: 'Agents', href: '/agents' },
+  { name: 'Teams', href: '/teams' },
   { name: 'Files', href: '/files' },
   { name: 'Spend', href: '/spend' },
   { name: 'Settings', href: '/settings' },
@@ -31,6 +32,8 @@ const OneRoutine = later(async () => (await import('./views/routines.tsx')).OneR
 const Threads = later(async () => (await import('./views/threads.tsx')).Threads);
 const Library = later(async () => (await import('./views/library.tsx')).Library);
 const Entry = later(async () => (await import('./views/library.tsx')).Entry);
+const Teams = later(async () => (await import('./views/teams.tsx')).Teams);
+const Workflow = later(async () => (await import('./views/workflows/workflow.tsx')).Workflow);
 const Spend = later(async () => (await import('./views/spend/spend.tsx')).Spend);
 const Settings = later(async () => (await import('./views/settings.tsx')).Settings);
 
@@ -78,6 +81,10 @@ export function Routes() {
       </Route>
       <Route path="/agents/:name">{({ name }) => <Entry key={name} shelf="agents" name={name} />}</Route>
       <Route path="/skills/:name">{({ name }) => <Entry key={name} shelf="skills" name={name} />}</Route>
+      <Route path="/teams">
+        <Teams />
+      </Route>
+      <Route path="/workflows/:name">{({ name }) => <Workflow key={name} name={name} />}</Route>
       <Route path="/spend">
         <Spend />
       </Route>

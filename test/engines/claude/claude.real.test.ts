@@ -124,7 +124,10 @@ test('a 1 MB brief that looks like a command and names a guarded file arrives by
   const texts = model.requests[0].messages.flatMap(({ content }) =>
     typeof content === 'string' ? content : content.map(({ text }) => text),
   );
-  expect([texts.some((text) => text?.startsWith(brief)), model.lastSeen().includes('NOT_TO_BE_INLINED')]).toEqual([true, false]);
+  expect([texts.some((text) => text?.startsWith(brief)), model.lastSeen().includes('NOT_TO_BE_INLINED')]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test('two questions, one with several answers, reach the agent as chosen', async () => {

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openDashboard } from '../../support/dashboard.ts';
 import { Project } from '../../support/project.ts';
@@ -34,4 +35,31 @@ test('a conflict shows on its card, a line is commented on, and the fix is rewou
   await enter('2 after', 'put its files as they were');
   await dashboard.shows('as at checkpoint 2');
   expect(project.worktree(job).read('README.md')).toBe('first\nsecond\n');
+});
+
+test("a workflow's graph is drawn live, and the composer takes slash commands", async () => {
+  const [project, gate] = [await Project.create(box), box.path()];
+  await project.configure('engine', 'demo');
+  const prompt = project.message([{ waitFor: gate }, { write: 'a.txt', content: '' }]);
+  project.write({
+    '.muxcrew/workflows/w.yaml': `steps:\n- {id: build, prompt: ${prompt}}\n- {id: test, needs: build, run: "true"}`,
+  });
+  const job = await project.json(['workflow', 'run', 'w']);
+  const dashboard = await openDashboard(box, project);
+  async function send(text, reply) {
+    await dashboard.press('m');
+    await dashboard.type(text);
+    await dashboard.shows(text);
+    await dashboard.press('Enter');
+    await dashboard.shows(reply);
+  }
+  await dashboard.shows('at work: build');
+  await dashboard.press('o');
+  await dashboard.shows(/● build.*\n.*○ test/);
+  writeFileSync(gate, '');
+  await dashboard.shows(/✓ build.*\n.*✓ test/);
+  await box.reach(job, 'review');
+  await project.configure('allow_full_auto', true);
+  await send('/yolo build', 'build is in full-auto');
+  await send('/merge', 'Merge into main');
 });

@@ -83,7 +83,12 @@ export class BoardView implements View {
     const card = lanes.current;
     const ofCard = card && [
       ...jobActions(ui, card),
-      { keys: ['o', 'space', 'enter'], label: 'Open it', hint: 'open', run: () => ui.go.job(card.id) },
+      {
+        keys: ['o', 'space', 'enter'],
+        label: 'Open it',
+        hint: 'open',
+        run: () => ui.go.job(card.id, card.crew ? 'team' : undefined),
+      },
       ...this.moves.actions(),
       { keys: ['Y'], label: 'Copy its id', run: () => ui.copy(card.id, 'its id') },
     ];

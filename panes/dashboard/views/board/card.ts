@@ -23,8 +23,8 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     priority !== 'normal' && span(priority, 'accent'),
     showsProject && span(basename(card.project), 'code'),
     card.agent !== null && span(`@${card.agent}`, 'review'),
-    span(card.engine, 'faint'),
-    span(card.model ?? card.tier ?? 'default model', 'faint'),
+    card.crew === null ? span(card.engine, 'faint') : span(card.crew, 'review'),
+    card.crew === null && span(card.model ?? card.tier ?? 'default model', 'faint'),
   ]);
   const result = facts(width, [
     diffSize && [

@@ -13,10 +13,12 @@ import type { Action, Job, Ui, View } from '../../ui.ts';
 import { DiffTab } from './diff.ts';
 import { FilesTab } from './files.ts';
 import { drawComments, drawPlan, drawRuns, PageTab } from './pages.ts';
+import { RoomTab } from './room.ts';
 import type { JobTab } from './tab.ts';
 
 const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
   transcript: (ui, id, job) => new Conversation(ui, id, job),
+  team: (ui, id) => new RoomTab(ui, id),
   diff: (ui, id) => new DiffTab(ui, id),
   plan: (ui, _, job) => new PageTab(ui, job, drawPlan),
   check: (ui, id) => new Transcript(ui, id, SHELL_TYPES, 'No set-up or check has run for this job.'),
@@ -24,7 +26,6 @@ const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
   comments: (ui, _, job) => new PageTab(ui, job, drawComments),
   files: (ui, id) => new FilesTab(ui, id),
 };
-const NAMES = Object.keys(TABS);
 
 /** One job, with a tab for each thing to know about it. */
 export class JobView implements View {
@@ -50,7 +51,7 @@ export class JobView implements View {
     if (this.job.fault) return notice(this.job.fault, { width, height });
     if (!job && this.job.isUnanswered) return notice('The daemon is away. U starts it.', { width, height });
     const size = { width, height: height - 1 };
-    const tabs = NAMES.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) }));
+    const tabs = this.names.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) }));
     const content = this.tab.draw(inside(size));
     const asked = this.name === 'transcript' ? undefined : job?.decisions[0];
     const foot = join([this.tab.position?.(), asked && span(` r ${asked.kind} decision `, 'urgent')], gap(2));
@@ -62,11 +63,15 @@ export class JobView implements View {
     if (tab.type) return tab.actions();
     const job = this.job.value;
     return [
-      ...sideways((step) => this.open(cycle(NAMES, this.name, step)), 'tab', 'next tab'),
+      ...sideways((step) => this.open(cycle(this.names, this.name, step)), 'tab', 'next tab'),
       ...tab.actions(),
       { keys: ['D'], label: 'Read its diff', run: () => this.open('diff') },
       ...(job ? jobActions(this.ui, job) : []),
     ];
+  }
+
+  private get names(): string[] {
+    return Object.keys(TABS).filter((name) => name !== 'team' || this.job.value?.crew);
   }
 
   private get tab(): JobTab {

@@ -8,7 +8,7 @@ import { prompt } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';
 
 export type Routine = Output<'routines.add'>;
-type Kind = Routine['kind'];
+type Kind = (typeof ROUTINE_KINDS)[number];
 
 const CRON_HELP = 'Minute, hour, day, month and weekday: 0 9 * * 1-5 is nine on weekdays.';
 const NO_OR_YES = ['no', 'yes'];

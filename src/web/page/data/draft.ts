@@ -13,5 +13,5 @@ export function useDraft(purpose: string, initial = '') {
   }
   /** Unless more was typed while it was on its way. */
   const forgetSent = () => (localStorage.getItem(key) ?? text) === text && write(initial);
-  return { text, write, forgetSent };
+  return { text, write, forgetSent, drop: () => localStorage.removeItem(key) };
 }

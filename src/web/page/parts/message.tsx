@@ -1,4 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { useLocation } from 'wouter';
+import { runSlash, SLASH_HELP } from '../../../../panes/slash.ts';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../attachments/limits.ts';
 import { call } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
@@ -9,6 +11,7 @@ const EXTENSIONS = Object.keys(MEDIA_TYPES)
   .map((extension) => `.${extension}`)
   .join();
 
+const REPLIES = { help: SLASH_HELP, tour: 'The tour is in the terminal: muxcrew tour', merge: '' };
 const unsentFiles = new Map<string, { file: File; id: number }[]>();
 
 interface Props {
@@ -17,12 +20,14 @@ interface Props {
   label: string;
   button: string;
   takesFiles?: boolean;
+  /** With this, it takes slash commands. */
+  scene?: { folder: string; jobId?: string };
   send(message: { text: string; attach: string[] }, fields: Fields): unknown;
   children?: ReactNode;
 }
 
 /** A text for an agent, with files that are picked, pasted or dropped. */
-export function MessageForm({ purpose, label, button, takesFiles = true, send, children }: Props) {
+export function MessageForm({ purpose, label, button, takesFiles = true, scene, send, children }: Props) {
   const { text, write, forgetSent } = useDraft(purpose);
   const [files, setFiles] = useState(unsentFiles.get(purpose) ?? []);
   useEffect(() => void unsentFiles.set(purpose, files), [purpose, files]);
@@ -31,7 +36,17 @@ export function MessageForm({ purpose, label, button, takesFiles = true, send, c
     event?.preventDefault();
     setFiles([...files, ...Array.from(more, (file) => ({ file, id: Math.random() }))]);
   }
+  const [reply, setReply] = useState('');
+  const [, navigate] = useLocation();
   async function submit(fields: Fields): Promise<void> {
+    const sequel = scene && (await runSlash(text, { call, ...scene }));
+    setReply(!sequel || 'open' in sequel ? '' : 'say' in sequel ? sequel.say : REPLIES[sequel.show]);
+    if (sequel) {
+      forgetSent();
+      if ('open' in sequel) navigate(`/jobs/${sequel.open}`);
+      if ('show' in sequel && sequel.show === 'merge') navigate(`/jobs/${scene.jobId}/diff`);
+      return;
+    }
     await send({ text, attach: await Promise.all(files.map(({ file }) => upload(file))) }, fields);
     forgetSent();
     unsentFiles.delete(purpose);
@@ -48,6 +63,7 @@ export function MessageForm({ purpose, label, button, takesFiles = true, send, c
         onPaste={(event) => add(event.clipboardData.files, event)}
         onDrop={(event) => add(event.dataTransfer.files, event)}
       />
+      {reply && <output className="plain faint">{reply}</output>}
       {takesFiles && (
         <div className="row">
           <label className="button">

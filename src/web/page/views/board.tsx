@@ -122,7 +122,7 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
   const drop = useDroppable({ id, data: { column, other: id } });
   const facts = [
     nameOf(project),
-    agent ? `@${agent}` : engine,
+    card.crew ?? (agent ? `@${agent}` : engine),
     state !== 'backlog' && cost(spend),
     diffSize && describeSize(diffSize),
     checkPassed !== null && `check ${checkPassed ? 'passed' : 'failed'}`,

@@ -12,6 +12,7 @@ import { MessageForm } from '../parts/message.tsx';
 export function NewJob() {
   const { folder = '', picker, paths } = useProject();
   const open = useLive('jobs.list', folder ? { folder, endedLimit: 0 } : undefined, never).value ?? [];
+  const teams = useLive('teams.list', folder ? { folder } : undefined, never).value ?? [];
   const [, navigate] = useLocation();
 
   async function send(
@@ -35,9 +36,16 @@ export function NewJob() {
     <View title="New job">
       {paths?.length === 0 && <Empty>There is no project yet. On your machine, run muxcrew project add in one.</Empty>}
       {folder && (
-        <MessageForm purpose="job" label="What should the agent do?" button="Create the job" send={send}>
+        <MessageForm
+          scene={{ folder }}
+          purpose="job"
+          label="What should the agent do?"
+          button="Create the job"
+          send={send}
+        >
           {picker}
           <WhoFields folder={folder} />
+          <Choice label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
           <Choice label="Mode" name="mode" none="default" options={MODES} />
           <Choice label="Priority" name="priority" defaultValue="normal" options={PRIORITIES} />
           <Text label="Budget in dollars" name="budget" type="number" min={0} step="any" inputMode="decimal" />

@@ -72,7 +72,7 @@ export function OneRoutine({ name }: { name: string }) {
               Remove
             </Action>
           </div>
-          <details className="card">
+          <details className="card" hidden={routine.kind === 'workflow'}>
             <summary>Edit</summary>
             <Form label="Save" submit={(fields) => call('routines.edit', { ...which, ...toSettings(fields) })}>
               <Settings kind={routine.kind} folder={folder} now={routine} />
@@ -97,7 +97,7 @@ export function OneRoutine({ name }: { name: string }) {
 
 export function NewRoutine() {
   const { folder, picker } = useProject('none');
-  const [kind, setKind] = useState<Routine['kind']>('chat');
+  const [kind, setKind] = useState<(typeof ROUTINE_KINDS)[number]>('chat');
   const [, navigate] = useLocation();
   const add = async ({ name = '', ...fields }: Fields) =>
     navigate(addressOfRoutine(await call('routines.add', { folder, name, kind, ...toSettings(fields) })));
@@ -111,7 +111,7 @@ export function NewRoutine() {
             label="Kind"
             options={ROUTINE_KINDS}
             value={kind}
-            onChange={({ target }) => setKind(target.value as Routine['kind'])}
+            onChange={({ target }) => setKind(target.value as typeof kind)}
           />
         </div>
         <Settings kind={kind} folder={folder} now={{ zone: Intl.DateTimeFormat().resolvedOptions().timeZone }} />

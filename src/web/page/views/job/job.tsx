@@ -12,6 +12,7 @@ import { later } from '../../parts/later.tsx';
 import { MessageForm } from '../../parts/message.tsx';
 import { Checkpoints, Contenders, ExtraActions, Outlook } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
+import { Room } from './room.tsx';
 import { PRINTED, SAID, Transcript } from './transcript.tsx';
 
 const Diff = later(async () => (await import('./diff.tsx')).Diff);
@@ -24,10 +25,18 @@ export function JobView({ id, tab }: { id: string; tab?: string }) {
 
 function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const { id, title, state, kind, project, spend, reason } = job;
-  const names =
-    kind === 'job'
-      ? ['transcript', 'diff', 'check', 'comments', 'history', ...(job.bakeoff ? ['bake-off'] : []), 'about']
-      : ['transcript', 'about'];
+  const ofJob = [
+    'transcript',
+    job.crew && 'team',
+    'diff',
+    'check',
+    'comments',
+    'history',
+    job.bakeoff && 'bake-off',
+    'about',
+  ];
+  const ofThread = ['transcript', job.worktree && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
+  const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
   const tab = names.find((name) => name === wanted) ?? 'transcript';
   const cards = useSeen(job.decisions).map((decision) => <DecisionCard key={decision.id} first={decision} />);
   return (
@@ -35,7 +44,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
       <div className="row">
         <Badge>{state}</Badge>
         <span className="faint">
-          {nameOf(project)} · {job.agent ? `@${job.agent}` : job.engine} · {cost(spend)}
+          {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {cost(spend)}
         </span>
       </div>
       {reason && <p className="plain faint">{reason}</p>}
@@ -55,11 +64,12 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
           takesComments={!job.landed && !job.isDiscarded}
         />
       )}
+      {tab === 'team' && <Room id={id} />}
       {tab === 'history' && <Checkpoints job={job} />}
       {tab === 'bake-off' && <Contenders id={id} />}
       {tab === 'comments' && <Comments job={job} />}
       {tab === 'about' && <About job={job} />}
-      {(tab === 'transcript' || tab === 'diff') && cards}
+      {['transcript', 'diff', 'team'].includes(tab) && cards}
       {tab === 'transcript' && !job.landed && <FollowUp job={job} />}
     </View>
   );
@@ -74,7 +84,7 @@ function Controls({ job }: { job: Job }) {
           {state === 'backlog' ? 'Start' : 'Retry'}
         </Action>
       )}
-      {state === 'running' && <Action run={() => call('jobs.interrupt', { id })}>Interrupt</Action>}
+      {state === 'running' && !job.crew && <Action run={() => call('jobs.interrupt', { id })}>Interrupt</Action>}
       {[...ACTIVE_STATES, 'review', 'backlog'].includes(state) && (
         <Action question="Cancel it? Its work is kept." run={() => call('jobs.cancel', { id })}>
           Cancel
@@ -98,9 +108,10 @@ function Controls({ job }: { job: Job }) {
   );
 }
 
-function FollowUp({ job: { id, kind, state, isPlanning } }: { job: Job }) {
+function FollowUp({ job: { id, kind, state, isPlanning, project } }: { job: Job }) {
   return (
     <MessageForm
+      scene={{ folder: project, jobId: id }}
       purpose={id}
       label={state === 'review' ? 'Send it back with changes' : 'A message to the agent'}
       button="Send"

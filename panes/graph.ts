@@ -1,0 +1,63 @@
+// A workflow's graph, for every surface.
+import type { Output } from '../src/api/client.ts';
+
+export type GraphStep = Output<'workflows.list'>[number]['steps'][number];
+
+/** Each step stands one stage after the last that it needs. One in a cycle stands last. */
+export function stagesOf<Step extends { id: string; needs: string[] }>(steps: Step[]): Step[][] {
+  const stages: Step[][] = [];
+  for (let rest = steps; rest.length > 0; rest = rest.filter((step) => !stages.at(-1)?.includes(step))) {
+    const ready = rest.filter(({ needs }) => !rest.some(({ id }) => needs.includes(id)));
+    stages.push(ready.length > 0 ? ready : rest);
+  }
+  return stages;
+}
+
+/** A row for each step, with a rail on its left from every step that it needs, as in a log of commits. */
+export function railsOf<Step extends { id: string; needs: string[] }>(
+  steps: Step[],
+): { step: Step; before: string; after: string }[] {
+  const order = stagesOf(steps).flat();
+  let lanes: (string | undefined)[] = [];
+  const rows = order.map((step, index) => {
+    const isNeededLater = (id: string | undefined) =>
+      order.slice(index + 1).some(({ needs }) => needs.includes(id ?? ''));
+    const inputs = lanes.flatMap((id, lane) => (id && step.needs.includes(id) ? lane : []));
+    const next = lanes.map((id) => (isNeededLater(id) ? id : undefined));
+    const own = inputs.find((lane) => !next[lane]) ?? [...lanes, undefined].indexOf(undefined);
+    const [left, right] = [Math.min(own, ...inputs), Math.max(own, ...inputs)];
+    const cells = Array.from({ length: Math.max(lanes.length, own + 1) }, (_, lane) => {
+      const joint = !inputs.includes(lane)
+        ? lanes[lane]
+          ? '│'
+          : left < lane && lane < right
+            ? '─'
+            : ' '
+        : lane === left
+          ? next[lane]
+            ? '├'
+            : '╰'
+          : lane === right
+            ? next[lane]
+              ? '┤'
+              : '╯'
+            : next[lane]
+              ? '┼'
+              : '┴';
+      return joint + (left <= lane && lane < right ? '─' : ' ');
+    });
+    next[own] = isNeededLater(step.id) ? step.id : undefined;
+    lanes = next;
+    return { step, own, line: cells.join('') };
+  });
+  const width = Math.max(0, ...rows.map(({ line }) => line.length));
+  return rows.map(({ step, own, line }) => ({
+    step,
+    before: line.slice(0, 2 * own),
+    after: line.padEnd(width).slice(2 * own + 1),
+  }));
+}
+
+export function describeStep({ kind, attempts }: GraphStep): string {
+  return { run: 'a command', ask: 'asks you', prompt: attempts > 1 ? `${attempts} attempts` : '' }[kind];
+}

@@ -1,0 +1,48 @@
+import { eq } from 'drizzle-orm';
+import { bringBaseIn, RESOLVE } from '../jobs/bring-base.ts';
+import { describeFailure } from '../jobs/end-work.ts';
+import { assign, setupDue } from '../jobs/furnish.ts';
+import { getJob, membersOf, moveJob, updateJob } from '../jobs/rows.ts';
+import type { WorkInput } from '../jobs/start-work.ts';
+import { stopMembers } from '../jobs/stop.ts';
+import { readySite, work } from '../jobs/work.ts';
+import type { Purpose } from '../runs/purpose.ts';
+import { isInPlay } from './flow.ts';
+import { addMessage } from './messages.ts';
+import { hasStopped, restart } from './seats.ts';
+import { messages } from './tables.ts';
+
+/**
+ * Stands in for the agent of a job that has a crew, so that trust, the gates, a retry and a message reach it as they do any
+ * job. It makes the worktree and runs the set-up. The job keeps its id afterwards, for as long as the director is in charge.
+ */
+export const lead: Purpose = {
+  ...work,
+  async prepare(context, run) {
+    const site = await readySite(context, run);
+    if ((run.input as WorkInput).messages.includes(RESOLVE)) await bringBaseIn(context, site);
+    return assign(site, site.workplace.path, setupDue(site, site.workplace.path) ?? { kind: 'none' });
+  },
+
+  async onEnd(tx, run, exit, unsaid) {
+    const found = await getJob(tx.db, run.jobId);
+    const said = [...(run.input as WorkInput).messages, ...unsaid];
+    if (found.runId !== run.id || exit.outcome !== 'succeeded' || !found.crew) {
+      const job = await updateJob(tx, found, { unsaid: [...said, ...found.unsaid] });
+      if (job.runId !== run.id || exit.outcome === 'succeeded') return;
+      await stopMembers(tx, job);
+      return void (await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) }));
+    }
+    const members = await membersOf(tx.db, found.id);
+    // A person who takes it up again is there to be asked.
+    const isScheduled = found.crew.isScheduled && (members.length === 0 || found.fixRounds > 0);
+    const job = await moveJob(tx, found, 'running', { unsaid: [], crew: { ...found.crew, turns: 0, isScheduled } });
+    await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
+    const from = job.fixRounds > 0 ? 'muxcrew' : 'the person';
+    const to = found.crew.steps ? null : found.crew.members[0]?.name;
+    for (const text of [...said, ...found.unsaid])
+      await addMessage(tx, { jobId: job.id, kind: 'person', from, to, text, state: 'pending' });
+    for (const member of members)
+      if (hasStopped(member) && (await isInPlay(tx.db, job, member))) await restart(tx, job, member);
+  },
+};

@@ -1,0 +1,124 @@
+import { eq } from 'drizzle-orm';
+import type { Tx } from '../db/store.ts';
+import type { Crew } from '../jobs/crew.ts';
+import { briefOf, updateJob } from '../jobs/rows.ts';
+import { startWork } from '../jobs/start-work.ts';
+import { type Job, jobs } from '../jobs/tables.ts';
+import type { Run } from '../runs/tables.ts';
+import type { Outlook } from './director.ts';
+import { addMessage, messagesOf, updateMessages } from './messages.ts';
+import { askAboutBusyRole } from './roles.ts';
+import { hasStopped, isActive, seat } from './seats.ts';
+import type { Message } from './tables.ts';
+
+export const isOpenFor =
+  (name: string | null) =>
+  ({ to, state }: Message) =>
+    to === name && (state === 'pending' || state === 'taken');
+
+/** How many messages have led to a member's present turn. */
+export const hopsOf = (all: Message[], name: string | null) =>
+  Math.max(0, ...all.filter(({ to, state }) => to === name && state === 'taken').map(({ hops }) => hops));
+
+/** Those with a role who have nothing to do, and nothing coming. */
+export function freeWith(role: string | null, { members: casts }: Crew, members: Job[], all: Message[]): Job[] {
+  return members.filter(
+    (one) =>
+      casts.find(({ name }) => name === one.seat)?.role === role && !isActive(one) && !all.some(isOpenFor(one.seat)),
+  );
+}
+
+/** Gives their messages to the members of a team that directs itself, and tells when it is done. */
+export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outlook> {
+  const crew = job.crew as Crew;
+  const { pattern, bounds, members: casts } = crew;
+  const members = [...seated];
+  for (const [index, cast] of casts.entries()) {
+    const isManager = pattern === 'organization' && index === 0;
+    if (!members.some((one) => one.seat === cast.name))
+      members.push(await seat(tx, job, cast, { isPlanning: isManager }));
+  }
+  const stopped = members.find(hasStopped);
+  if (stopped)
+    return { failure: `${stopped.seat} ${stopped.state === 'failed' ? 'failed' : 'was stopped'}: ${stopped.reason}` };
+
+  const [leader, ...others] = members as [Job, ...Job[]];
+  const all = await messagesOf(tx.db, job.id);
+  for (const queued of all.filter(({ state, to }) => state === 'pending' && to === null)) {
+    const [free] = freeWith(queued.role, crew, members, all);
+    if (free) await updateMessages(tx, [queued], { to: free.seat });
+  }
+  const pendingFor = ({ seat: name }: Job) => all.filter(({ to, state }) => to === name && state === 'pending');
+  const isQuiet =
+    !others.some((one) => isActive(one) || pendingFor(one).length > 0) && !all.some(({ state }) => state === 'held');
+  const due =
+    pattern === 'organization'
+      ? nextInLine(members, all)
+      : others.filter((one) => !isActive(one) && pendingFor(one).length > 0);
+  // Reports wait for the others, so that the leader reads them in one turn.
+  const isLeaderDue = leader.state === 'backlog' || pendingFor(leader).some(({ kind }) => kind !== 'report' || isQuiet);
+  if (!isActive(leader) && isLeaderDue) due.unshift(leader);
+
+  let { turns } = crew;
+  for (const one of due) {
+    const question = pendingFor(one).find(({ kind }) => kind === 'question');
+    const batch = question ? [question] : pendingFor(one);
+    const over = batch.find(({ hops }) => bounds && hops > bounds.hops);
+    if (over)
+      return {
+        failure: `its messages have gone ${bounds?.hops} hops (max_hops) without an end, last from ${over.from} to ${over.to}`,
+      };
+    if (bounds && ++turns > bounds.turns)
+      return { failure: `its members have taken ${bounds.turns} turns (max_turns) without an end` };
+    await beginTurn(tx, job, one, batch);
+    await updateJob(tx, job, { crew: { ...crew, turns } });
+  }
+  let waitsFor: string | undefined;
+  for (const held of all.filter(({ state }) => state === 'held')) waitsFor = await askAboutBusyRole(tx, held);
+  if (waitsFor) return { waitsFor };
+  return due.length === 0 && isQuiet && !isActive(leader) ? { summary: leader.summary ?? '' } : {};
+}
+
+/** Specialists share the worktree one at a time, once their manager has written all assignments. */
+function nextInLine(members: Job[], all: Message[]): Job[] {
+  if (members.some(isActive)) return [];
+  const [manager, ...specialists] = members;
+  const next = all.find(({ state, to }) => state === 'pending' && to !== null && to !== manager?.seat);
+  return specialists.filter((one) => one.seat === next?.to);
+}
+
+async function beginTurn(tx: Tx, job: Job, one: Job, batch: Message[]): Promise<void> {
+  if (one.state === 'backlog')
+    await tx.db
+      .update(jobs)
+      .set({ brief: `Your team's job:\n\n${await briefOf(tx.db, job.id)}` })
+      .where(eq(jobs.id, one.id));
+  const word = ({ kind, from, text }: Message) =>
+    kind === 'question'
+      ? `${from} asks you this, and waits. Your last message of this turn is the answer.\n\n${text}`
+      : `${kind === 'report' ? 'Report' : 'Message'} from ${from}:\n\n${text}`;
+  await updateMessages(tx, batch, { state: 'taken' });
+  await startWork(tx, one, { unsaid: [...one.unsaid, ...batch.map(word)] });
+}
+
+/** A turn that has handed nothing on ends in a report, so that every chain comes back to the leader. */
+export async function endTurn(tx: Tx, job: Job, { seat: name, summary }: Job, run: Run): Promise<void> {
+  const all = await messagesOf(tx.db, job.id);
+  const leader = job.crew?.members[0]?.name;
+  const taken = all.filter(({ to, state }) => to === name && state === 'taken');
+  const reply = {
+    jobId: job.id,
+    from: name ?? '',
+    text: summary?.trim() || 'Done.',
+    state: 'pending' as const,
+    hops: hopsOf(all, name) + 1,
+    runId: run.id,
+  };
+  await updateMessages(tx, taken, { state: 'done' });
+  const question = taken.find(({ kind }) => kind === 'question');
+  if (question) await addMessage(tx, { ...reply, id: answerIdOf(question), kind: 'answer', to: question.from });
+  else if (name !== leader && !all.some(({ runId, kind }) => runId === run.id && kind === 'work'))
+    await addMessage(tx, { ...reply, kind: 'report', to: leader });
+}
+
+export const answerIdOf = ({ id }: Pick<Message, 'id'>) => `${id} answer`;

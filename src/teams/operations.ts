@@ -1,0 +1,192 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { readAgents, requireAgent } from '../agents/agents.ts';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { validate } from '../api/server.ts';
+import { PATTERNS } from '../config/patterns.ts';
+import { MOST_MEMBERS, memberSettings, seatName, type TeamSettings, teamSettings } from '../config/teams.ts';
+import { castingFor } from '../crew/casting.ts';
+import { addMessage } from '../crew/messages.ts';
+import { addMember } from '../crew/roles.ts';
+import { castFor } from '../crew/seats.ts';
+import { createJob, newJob } from '../jobs/create.ts';
+import { chooseEngine, enginesOf } from '../jobs/engine-choice.ts';
+import { jobOperation } from '../jobs/operations.ts';
+import { requireResumable } from '../jobs/resume.ts';
+import { getJob } from '../jobs/rows.ts';
+import { describeJob, jobDetails } from '../jobs/view.ts';
+import { getProject, requireProject } from '../projects/find.ts';
+import { REPOSITORY_CONFIG } from '../projects/survey.ts';
+import { Refusal } from '../refusal.ts';
+import { fileForTeam, leaderOf, readTeams, requireTeam, writeTeam } from './teams.ts';
+
+const STARTER = 'crew';
+const HEADER = `# muxcrew's settings for this repository. Commit the file to share them.
+# check = "npm test"
+# setup = "npm ci"
+`;
+const inProject = z.strictObject({ folder: inputs.folder });
+const teamView = z.object({
+  name: z.string(),
+  pattern: z.enum(PATTERNS),
+  leader: z.string(),
+  members: z.array(memberSettings),
+});
+
+function viewTeam(name: string, team: TeamSettings): z.infer<typeof teamView> {
+  return {
+    name,
+    pattern: team.pattern ?? 'crew',
+    leader: leaderOf(team),
+    members: team.members.map((one) => (typeof one === 'string' ? { name: one } : one)),
+  };
+}
+
+export const teamOperations = {
+  'jobs.create': defineOperation({
+    summary: 'File a job, for one agent or a team, and start it unless it is for the backlog',
+    caller: 'person',
+    input: newJob.extend({
+      team: z.string().max(100).optional(),
+      sharedBy: z
+        .array(seatName)
+        .min(2, 'Name two or more agents to share it.')
+        .max(MOST_MEMBERS)
+        .optional()
+        .describe('Agents who do it as a crew, led by the first'),
+    }),
+    output: jobDetails,
+    async handle(context, { team, sharedBy, ...input }) {
+      const project = await requireProject(context, input.folder);
+      for (const name of sharedBy ?? []) await requireAgent(context, project.path, name);
+      const settings =
+        team === undefined
+          ? sharedBy && { members: [...new Set(sharedBy)] }
+          : await requireTeam(context, project, team);
+      const id = settings
+        ? await fileForTeam(context, project, input, team ?? settings.members.join('+'), settings)
+        : await createJob(context, project, input);
+      return describeJob(context, id);
+    },
+  }),
+
+  'teams.list': defineOperation({
+    summary: "List a project's teams",
+    caller: 'person',
+    input: inProject,
+    output: z.array(teamView),
+    handle: async (context, { folder }) =>
+      Object.entries(await readTeams(context, await requireProject(context, folder))).map(([name, team]) =>
+        viewTeam(name, team),
+      ),
+  }),
+
+  'teams.save': defineOperation({
+    summary: "Write a team into the repository's config. What is not given stays as it is",
+    caller: 'person',
+    input: inProject.extend({
+      name: seatName,
+      isNew: z.boolean().default(false),
+      pattern: z.enum(PATTERNS).optional(),
+      leader: seatName.optional(),
+      members: z.array(memberSettings).optional(),
+    }),
+    output: teamView,
+    async handle(context, { folder, name, isNew, ...given }) {
+      const project = await requireProject(context, folder);
+      if (isNew && Object.hasOwn(await readTeams(context, project), name))
+        throw new Refusal('conflict', `There is a team ${name} already.`);
+      const old = isNew ? undefined : await requireTeam(context, project, name);
+      const leader = given.leader ?? (old && leaderOf(old));
+      if (old && leader === leaderOf(old) && given.members?.every((one) => one.name !== leader))
+        throw new Refusal(
+          'conflict',
+          `${leader} leads ${name}, and cannot be removed. First name another: muxcrew team edit ${name} --leader MEMBER`,
+        );
+      const team = validate(teamSettings, { ...old, ...given, leader });
+      await writeTeam(context, project, name, team);
+      return viewTeam(name, team);
+    },
+  }),
+
+  'teams.remove': defineOperation({
+    summary: "Take a team out of the repository's config",
+    caller: 'person',
+    input: inProject.extend({ name: seatName }),
+    output: teamView,
+    async handle(context, { folder, name }) {
+      const project = await requireProject(context, folder);
+      const team = await requireTeam(context, project, name);
+      await writeTeam(context, project, name, undefined);
+      return viewTeam(name, team);
+    },
+  }),
+
+  'teams.init': defineOperation({
+    summary: "Write a starter team into the repository's config, from the engines that are ready",
+    caller: 'person',
+    input: inProject.extend({ env: inputs.env }),
+    output: teamView.extend({ file: z.string() }),
+    async handle(context, { folder, env }) {
+      const candidates = (await enginesOf(context)).filter(({ isCandidate }) => isCandidate);
+      const found = await Promise.all(
+        candidates.map(({ id }) => chooseEngine(context, id, context.environments.from(env))),
+      );
+      const engines = found.flatMap(({ engine, fault }) => (fault ? [] : engine.id));
+      if (engines.length === 0)
+        throw new Refusal('unavailable', 'No agent CLI is ready, so nothing was written. See: muxcrew doctor');
+      const project = await requireProject(context, folder);
+      const file = join(project.path, REPOSITORY_CONFIG);
+      if (Object.hasOwn(await readTeams(context, project), STARTER))
+        throw new Refusal(
+          'conflict',
+          `There is a team ${STARTER} already, so nothing was written. See: muxcrew team ls`,
+        );
+      const members = ['lead', 'coder', 'reviewer'].map((name, index) => ({
+        name,
+        role: index === 0 ? 'planner' : name,
+        engine: engines[index % engines.length],
+      }));
+      const team = { pattern: 'crew' as const, members };
+      await writeTeam(context, project, STARTER, team, HEADER);
+      return { ...viewTeam(STARTER, team), file };
+    },
+  }),
+
+  'teams.spawn': jobOperation(
+    'Add a member with a role to the team of a job',
+    z.strictObject({ id: inputs.id, role: z.string().trim().min(1).max(200), env: inputs.env }),
+    async (context, job, { role, env }) => {
+      requireResumable(job);
+      if (!job.crew || job.crew.steps)
+        throw new Refusal(
+          'conflict',
+          `Only a crew or an organization takes more members, and job ${job.id} has ${job.crew ? `a ${job.crew.pattern}` : 'one agent'}. See: muxcrew run --team`,
+        );
+      const project = await getProject(context.store.db, job.projectId);
+      const fits = (one: { name: string; role?: string }) =>
+        [one.role, one.name].some((word) => word?.toLowerCase() === role.toLowerCase());
+      const agent = (await readAgents(context, project.path)).items.find(fits);
+      const name = validate(seatName, agent?.name ?? role.replace(/\s+/g, '-'));
+      const cast =
+        job.crew.members.find(fits) ??
+        (await castFor(
+          await castingFor(context, project, { engine: job.engine, env }),
+          { name, role: agent?.role ?? role, agent: agent?.name },
+          `A new ${role}`,
+        ));
+      await context.store.transact(async (tx) => {
+        const now = await getJob(tx.db, job.id);
+        const text = `${await addMember(tx, now, cast)} has joined the team, as a ${cast.role ?? role}.`;
+        await addMessage(tx, {
+          jobId: job.id,
+          kind: 'notice',
+          from: 'muxcrew',
+          to: now.crew?.members[0]?.name,
+          text,
+          state: 'pending',
+        });
+      });
+    },
+  ),
+};

@@ -1,0 +1,99 @@
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ConfigFile } from '../config/home-config.ts';
+import { projectSettings } from '../config/schema.ts';
+import { nameOfMember, type TeamSettings } from '../config/teams.ts';
+import type { Context } from '../context.ts';
+import { castingFor, settingsInPlace } from '../crew/casting.ts';
+import { agentNamed, castFor } from '../crew/seats.ts';
+import { isInside } from '../home/inside.ts';
+import { createJob, type NewJob } from '../jobs/create.ts';
+import type { Cast } from '../jobs/crew.ts';
+import { REPOSITORY_CONFIG } from '../projects/survey.ts';
+import type { Project } from '../projects/tables.ts';
+import { Refusal } from '../refusal.ts';
+import { suggest } from '../text/nearest.ts';
+import { STEPS_OF } from './patterns.ts';
+
+export const leaderOf = ({ leader, members: [first = ''] }: TeamSettings) => leader ?? nameOfMember(first);
+
+export async function readTeams(context: Context, project: Project): Promise<Record<string, TeamSettings>> {
+  return (await settingsInPlace(context, project)).teams ?? {};
+}
+
+export async function requireTeam(context: Context, project: Project, name: string): Promise<TeamSettings> {
+  const teams = await readTeams(context, project);
+  if (Object.hasOwn(teams, name)) return teams[name] as TeamSettings;
+  throw new Refusal(
+    'missing',
+    `There is no team ${JSON.stringify(name)}. ${Object.keys(teams).length > 0 ? suggest(name, Object.keys(teams)) : 'Make one: muxcrew team new, or muxcrew init'}`,
+  );
+}
+
+/** Writes a team into the repository's own config, so that it travels with it. Undefined removes it. */
+export async function writeTeam(
+  { store, config }: Context,
+  project: Project,
+  name: string,
+  team: TeamSettings | undefined,
+  header = '',
+): Promise<void> {
+  const home = await config.read();
+  if (home.projects?.[project.path]?.teams?.[name] || (!team && home.teams?.[name]))
+    throw new Refusal(
+      'conflict',
+      `The team ${name} is in your own config, and not in the repository's. Change it there.`,
+    );
+  const file = join(project.path, REPOSITORY_CONFIG);
+  mkdirSync(dirname(file), { recursive: true });
+  if (!existsSync(file)) writeFileSync(file, header, { flag: 'wx' });
+  if (!isInside(realpathSync(file), project.path))
+    throw new Refusal('forbidden', `${file} leads out of the project, so nothing was written.`);
+  await new ConfigFile(file, projectSettings).write(['teams', name], team && JSON.parse(JSON.stringify(team)));
+  await store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'config.changed', key: `teams.${name}` }));
+}
+
+export async function fileForTeam(
+  context: Context,
+  project: Project,
+  input: NewJob,
+  name: string,
+  team: TeamSettings,
+): Promise<string> {
+  const { pattern = 'crew', max_hops: hops = 20, max_messages: messagesPerTurn = 10, max_turns: turns = 50 } = team;
+  if (input.plan || input.agent)
+    throw new Refusal(
+      'invalid',
+      "A team's job takes neither --plan nor --agent. For a plan to approve, use a workflow with an ask step.",
+    );
+  if (pattern === 'debate' && project.inPlace)
+    throw new Refusal('conflict', 'A debate needs a worktree for each attempt, and this project is edited in place.');
+  const casting = await castingFor(context, project, input);
+  const members: Cast[] = [];
+  for (const member of team.members) {
+    const wanted = typeof member === 'string' ? { name: member, agent: undefined } : member;
+    const isLeader = wanted.name === leaderOf(team);
+    const isReadOnly = isLeader && pattern !== 'crew' && pattern !== 'pipeline';
+    const cast = await castFor(
+      casting,
+      { ...wanted, agent: wanted.agent ?? (await agentNamed(casting, wanted.name)), isReadOnly },
+      `The member ${wanted.name}`,
+    );
+    members.splice(isLeader ? 0 : members.length, 0, cast);
+  }
+  const [leader, ...others] = members as [Cast, ...Cast[]];
+  const crew = {
+    name,
+    pattern,
+    members,
+    steps: STEPS_OF[pattern]?.(leader, others),
+    bounds: { hops, messagesPerTurn, turns },
+    turns: 0,
+  };
+  return createJob(
+    context,
+    project,
+    { ...input, engine: leader.engine, model: leader.model ?? undefined, tier: leader.tier ?? undefined },
+    { crew },
+  );
+}

@@ -1,0 +1,81 @@
+import { MODES } from '../../../../policy/types.ts';
+import { removeStep, type Sketch, setFields, setLink } from '../../../../workflows/edit.ts';
+import { Action, type Fields, Form } from '../../parts/actions.tsx';
+import { Section } from '../../parts/basics.tsx';
+import { Area, Choice, Text, Tick } from '../../parts/fields.tsx';
+
+const KINDS = ['prompt', 'run', 'ask'];
+const WORDS = ['agent', 'engine', 'model'];
+
+interface Props {
+  step: Sketch;
+  others: string[];
+  text: string;
+  write(text: string): void;
+}
+
+/** Only what was changed is written, so that the rest of a step stays as it was typed. */
+export function StepForm({ step: { id, needs, fields }, others, text, write }: Props) {
+  const kind = KINDS.find((one) => one in fields) ?? 'prompt';
+  const { parallel, isolated_worktrees: isIsolated } = Object(fields.strategy);
+  const shown = (key: string) => String(fields[key] ?? '');
+  function apply({ kind: chosen = kind, body, attempts, isolated, ...rest }: Fields): void {
+    const wanted = {
+      ...Object.fromEntries(KINDS.map((one) => [one, one === chosen ? body : undefined])),
+      ...Object.fromEntries([...WORDS, 'permission_mode', 'session'].map((key) => [key, rest[key]])),
+      strategy: attempts ? { parallel: Number(attempts), ...(isolated && { isolated_worktrees: true }) } : undefined,
+    };
+    write(
+      setFields(
+        text,
+        id,
+        Object.fromEntries(
+          Object.entries(wanted).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(fields[key])),
+        ),
+      ),
+    );
+  }
+  return (
+    <Section title={`Step ${id}`}>
+      <fieldset className="row" aria-label="What it needs">
+        {others.map((other) => (
+          <Tick
+            key={other}
+            label={`After ${other}`}
+            checked={needs.includes(other)}
+            onChange={({ target }) => write(setLink(text, other, id, target.checked))}
+          />
+        ))}
+      </fieldset>
+      <Form label="Apply" submit={apply}>
+        <Area label="Its prompt, command or question" name="body" required defaultValue={shown(kind)} />
+        <div className="options">
+          <Choice label="Kind" name="kind" options={KINDS} defaultValue={kind} />
+          {WORDS.map((key) => (
+            <Text key={key} label={key} name={key} defaultValue={shown(key)} />
+          ))}
+          <Choice
+            label="permission_mode"
+            name="permission_mode"
+            none="default"
+            options={MODES}
+            defaultValue={shown('permission_mode')}
+          />
+          <Text label="Attempts" name="attempts" type="number" min={1} max={10} defaultValue={parallel} />
+          <Tick label="Each in a worktree" name="isolated" defaultChecked={isIsolated} />
+          <Tick
+            label="Continue the conversation"
+            name="session"
+            value="continue"
+            defaultChecked={fields.session === 'continue'}
+          />
+        </div>
+      </Form>
+      <div className="row">
+        <Action question={`Remove step ${id}?`} run={() => write(removeStep(text, id))}>
+          Remove the step
+        </Action>
+      </div>
+    </Section>
+  );
+}

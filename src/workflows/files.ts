@@ -1,0 +1,101 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { stringify } from 'yaml';
+import type { Context } from '../context.ts';
+import { digestOf } from '../digest.ts';
+import { tryGit } from '../git/run.ts';
+import { isInside } from '../home/inside.ts';
+import type { Untrusted } from '../jobs/crew.ts';
+import { type Project, trust } from '../projects/tables.ts';
+import { messageOf, Refusal } from '../refusal.ts';
+import { readText } from '../text/file.ts';
+import { suggest } from '../text/nearest.ts';
+import { LARGEST_BYTES, parseWorkflow } from './parse.ts';
+import type { WorkflowFile } from './schema.ts';
+
+export const FOLDER = '.muxcrew/workflows';
+
+/** One with a fault has no `content`. */
+export interface Workflow {
+  name: string;
+  /** From the top of the project. */
+  file: string;
+  text: string;
+  content?: WorkflowFile;
+  fault?: string;
+}
+
+export async function readWorkflows({ path }: Project): Promise<Workflow[]> {
+  const names = existsSync(join(path, FOLDER))
+    ? readdirSync(join(path, FOLDER)).filter((name) => /^[^.].*\.ya?ml$/i.test(name))
+    : [];
+  const all: Workflow[] = [];
+  for (const own of names.sort()) {
+    const workflow: Workflow = { name: own.replace(/\.ya?ml$/i, ''), file: `${FOLDER}/${own}`, text: '' };
+    try {
+      const real = realpathSync(join(path, workflow.file));
+      if (!isInside(real, path))
+        throw new Refusal('forbidden', `${workflow.file} is a link that leads out of the project.`);
+      workflow.text = await readText(real, LARGEST_BYTES);
+      const content = parseWorkflow(workflow.text, workflow.file);
+      const twin = all.find(({ name }) => name === (content.name ?? workflow.name));
+      if (twin) throw new Refusal('conflict', `${workflow.file}:1: ${twin.file} has the name ${twin.name} already`);
+      all.push({ ...workflow, name: content.name ?? workflow.name, content });
+    } catch (error) {
+      all.push({ ...workflow, fault: messageOf(error) });
+    }
+  }
+  return all;
+}
+
+/** By its name, or that of its file. */
+export async function findWorkflow(project: Project, name: string): Promise<Workflow> {
+  const all = await readWorkflows(project);
+  const found =
+    all.find((one) => one.name === name) ??
+    all.find(({ file }) => [file, file.replace(/\.ya?ml$/i, '')].some((one) => `/${one}`.endsWith(`/${name}`)));
+  if (found) return found;
+  throw new Refusal(
+    'missing',
+    `There is no workflow ${JSON.stringify(name)} in ${FOLDER}. ${
+      all.length > 0
+        ? suggest(
+            name,
+            all.map((one) => one.name),
+          )
+        : ''
+    }`.trim(),
+  );
+}
+
+/** What in a workflow runs by itself or allows more, if anything does. A file that git does not track is the person's own. */
+export async function untrustedIn(
+  context: Context,
+  project: Project,
+  file: string,
+  content: WorkflowFile,
+): Promise<Untrusted | undefined> {
+  const modes = [content.defaults, ...content.steps].map((one) => one?.permission_mode ?? 'reviewed');
+  if (!content.on && content.steps.every(({ run }) => run === undefined) && modes.every((mode) => mode === 'reviewed'))
+    return undefined;
+  const digest = digestOf(content);
+  const repo = { path: project.path, env: context.environments.from() };
+  const real = relative(project.path, realpathSync(join(project.path, file)));
+  // Asked from the file's own folder, which may be a link or a submodule.
+  const { exitCode, stdout } = await tryGit({ ...repo, path: join(project.path, dirname(real)) }, [
+    '--literal-pathspecs',
+    'ls-files',
+    '--',
+    basename(real),
+  ]);
+  // Noted, so that committing it changes nothing.
+  if (exitCode === 0 && !stdout)
+    await context.store.transact(({ db }) =>
+      db.insert(trust).values({ projectId: project.id, digest, isTrusted: true }).onConflictDoNothing(),
+    );
+  return {
+    digest,
+    title: `Trust ${file}? It runs commands, chooses a mode or has a schedule.`,
+    body: stringify(content).trim(),
+  };
+}

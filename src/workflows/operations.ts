@@ -1,0 +1,128 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { validate } from '../api/server.ts';
+import { seatName } from '../config/teams.ts';
+import type { Context } from '../context.ts';
+import { castingFor } from '../crew/casting.ts';
+import { kindOf, stepView } from '../crew/room.ts';
+import { newJob } from '../jobs/create.ts';
+import { describeJob, jobDetails } from '../jobs/view.ts';
+import { requireProject } from '../projects/find.ts';
+import { messageOf, Refusal } from '../refusal.ts';
+import { FOLDER, findWorkflow, readWorkflows, type Workflow } from './files.ts';
+import { parseWorkflow } from './parse.ts';
+import { jsonSchema, needsOf } from './schema.ts';
+import { planSteps, startWorkflow } from './start.ts';
+
+const inProject = z.strictObject({ folder: inputs.folder });
+const name = z.string().min(1).max(300);
+const workflowView = z.object({
+  name: z.string(),
+  file: z.string(),
+  text: z.string(),
+  description: z.string().nullable(),
+  schedule: z.string().nullable(),
+  steps: z.array(stepView),
+  fault: z.string().nullable(),
+});
+
+function view({ name, file, text, content, fault }: Workflow): z.infer<typeof workflowView> {
+  const steps = (content?.steps ?? []).map((step) => ({
+    id: step.id,
+    needs: needsOf(step),
+    kind: kindOf(step),
+    attempts: step.strategy?.parallel ?? 1,
+    state: 'backlog' as const,
+  }));
+  return {
+    name,
+    file,
+    text,
+    description: content?.description ?? null,
+    schedule: content?.on?.schedule ?? null,
+    steps,
+    fault: fault ?? null,
+  };
+}
+
+/** The schedules follow the files. */
+const lookedAt = ({ store }: Context) =>
+  store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'workflows.read' }));
+
+export const workflowOperations = {
+  'workflows.list': defineOperation({
+    summary: "List a project's workflows, those with faults too",
+    caller: 'person',
+    input: inProject,
+    output: z.array(workflowView),
+    async handle(context, { folder }) {
+      const project = await requireProject(context, folder);
+      await lookedAt(context);
+      return (await readWorkflows(project)).map(view);
+    },
+  }),
+
+  'workflows.check': defineOperation({
+    summary: 'Read one workflow or all, and see that their agents, engines and models are there',
+    caller: 'person',
+    input: inProject.extend({ name: name.optional(), env: inputs.env }),
+    output: z.array(workflowView),
+    async handle(context, { folder, name, env }) {
+      const project = await requireProject(context, folder);
+      const all = name === undefined ? await readWorkflows(project) : [await findWorkflow(project, name)];
+      const casting = await castingFor(context, project, { env });
+      for (const one of all)
+        if (one.content)
+          await planSteps(casting, one.content).catch((error) =>
+            Object.assign(one, { fault: `${one.file}: ${messageOf(error)}` }),
+          );
+      await lookedAt(context);
+      return all.map(view);
+    },
+  }),
+
+  'workflows.save': defineOperation({
+    summary: "Write a workflow's file, unless it has a fault or has changed since it was read",
+    caller: 'person',
+    input: inProject.extend({
+      name,
+      text: z.string(),
+      was: z.string().nullable().describe('The text that this replaces, or null for a new file'),
+    }),
+    output: workflowView,
+    async handle(context, { folder, name, text, was }) {
+      const project = await requireProject(context, folder);
+      const old = (await readWorkflows(project)).find((one) => one.name === name);
+      if ((old?.text ?? null) !== was || old?.text === '')
+        throw new Refusal(
+          'conflict',
+          `${old?.file ?? name} is not as you opened it, so nothing was saved. Copy your text, then load it again.`,
+        );
+      const file = old?.file ?? `${FOLDER}/${validate(seatName, name)}.yaml`;
+      const content = parseWorkflow(text, file);
+      mkdirSync(dirname(join(project.path, file)), { recursive: true });
+      writeFileSync(join(project.path, file), text, { flag: old ? 'w' : 'wx' });
+      await lookedAt(context);
+      return view({ name: content.name ?? name, file, text, content });
+    },
+  }),
+
+  'workflows.run': defineOperation({
+    summary: 'File a job that runs a workflow',
+    caller: 'person',
+    input: newJob.omit({ plan: true, agent: true }).partial({ brief: true }).extend({ name }),
+    output: jobDetails,
+    handle: async (context, { name, ...input }) =>
+      describeJob(context, await startWorkflow(context, await requireProject(context, input.folder), name, input)),
+  }),
+
+  'workflows.schema': defineOperation({
+    summary: 'Give the JSON Schema of a workflow file',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: z.looseObject({}),
+    handle: async () => jsonSchema(),
+  }),
+};
