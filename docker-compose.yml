@@ -18,5 +18,20 @@ services:
       test: [CMD, pg_isready, -U, muxcrew]
       interval: 5s
 
+  # For the wiki's files: docker compose --profile s3 up -d. See docs/wiki.md.
+  s3:
+    profiles: [s3]
+    image: chrislusf/seaweedfs:4.18
+    restart: unless-stopped
+    command: server -dir=/data -s3 -master.telemetry=false -master.volumeSizeLimitMB=256
+    environment:
+      AWS_ACCESS_KEY_ID: ${MUXCREW_S3_ACCESS_KEY:-}
+      AWS_SECRET_ACCESS_KEY: ${MUXCREW_S3_SECRET_KEY:-}
+    ports:
+      - 127.0.0.1:8333:8333
+    volumes:
+      - s3:/data
+
 volumes:
+  s3:
   postgres:

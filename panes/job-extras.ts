@@ -48,6 +48,12 @@ export function extrasFor(job: Job, call: Client['call'], env?: Record<string, s
       question: 'File a job that takes this one back?',
       run: () => call('jobs.revert', which),
     },
+    kind === 'research' &&
+      state === 'done' &&
+      job.filedAs === null && {
+        label: 'File it in the wiki',
+        run: () => call('wiki.file', { id }).then(() => call('jobs.get', { id })),
+      },
     isDiscarded && { label: 'Restore', run: () => call('jobs.restore', which) },
   ];
   return offers.filter((offer) => offer !== false);
@@ -67,12 +73,15 @@ export function extraFacts({
   source,
   pullRequest,
   preview,
+  pages,
+  filedAs,
 }: Job): [name: string, value: string][] {
   const checks = pullRequest?.checks.map(({ name, state }) => `${state}: ${name}`) ?? [];
   const served = preview && [preview.url, preview.reason?.replace(/^serving(, and )?/, '')].filter(Boolean).join(' ');
   const facts: [string, string[]][] = [
     ['conflict', describeConflicts(conflicts, base)],
     ['after', after],
+    ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],
     ['issue', source ? [source] : []],
     ['pull', pullRequest ? [pullRequest.url, ...checks] : []],
     ['preview', served ? served.split('\n') : []],

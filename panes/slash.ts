@@ -50,7 +50,7 @@ async function onJob({ call, env, jobId: id }: Scene, name: string, word: string
   if (name === 'spawn') {
     if (!word) throw new Error('Name a role: /spawn ROLE');
     await call('teams.spawn', { id, role: word, env });
-    return { say: `Another ${word} has joined.` };
+    return { say: `A new ${word} has joined.` };
   }
   const job = await call('jobs.get', { id });
   if (name === 'merge') {

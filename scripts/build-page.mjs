@@ -16,6 +16,8 @@ export async function buildPage(root, outDir) {
       assetsInlineLimit: 0,
       modulePreload: { polyfill: false },
       reportCompressedSize: false,
+      // The wiki's editor is over the usual bound, and loads only when a page is edited.
+      chunkSizeWarningLimit: 700,
       // Libraries carry directives for React's server, which the page has none of.
       rolldownOptions: { onLog: (level, log, show) => log.code === 'MODULE_LEVEL_DIRECTIVE' || show(level, log) },
     },

@@ -70,6 +70,8 @@ await Promise.all([
       daemon: 'src/daemon/main.ts',
       tools: 'src/tools/main.ts',
       bot: 'bots/main.ts',
+      indexer: 'src/search/main.ts',
+      documents: 'src/documents/worker.ts',
       ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),
     },
     format: 'esm',

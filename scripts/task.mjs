@@ -1,7 +1,7 @@
 // The npm scripts that must work on a fresh clone: each installs and builds what it needs, then does its job.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { ensureSystemPrograms } from './system-programs.mjs';
 
 const VITEST = 'node_modules/vitest/vitest.mjs';
@@ -28,6 +28,23 @@ function installPackages(folder, command, listing) {
   writeFileSync(stamp, wanted);
 }
 
+/** The S3 server that the wiki's files are tested against. */
+function installSeaweed() {
+  const prefix = resolve('test/engines/node_modules/.conda');
+  const isInstalled = (program) => !spawnSync(program, ['--help'], { stdio: 'ignore' }).error;
+  if (existsSync(join(prefix, 'bin/weed')) || isInstalled('weed')) return;
+  const conda = ['micromamba', 'mamba', 'conda'].find(isInstalled);
+  if (!conda)
+    throw new Error(
+      'The full tests need SeaweedFS. Put its weed on your PATH, or install micromamba, which fetches it.',
+    );
+  run(
+    conda,
+    ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', 'seaweedfs'],
+    { stdio: ['ignore', 2, 2] },
+  );
+}
+
 const [name, ...args] = process.argv.slice(2);
 const task = TASKS[name];
 // npm keeps a --yes that comes before "--" for itself, and passes it on as a variable.
@@ -43,5 +60,6 @@ try {
 installPackages('.', 'ci', 'package-lock.json');
 // The CLIs are pinned to exact versions and bring their own dependencies, so they have no lockfile.
 if (task.needsRealClis) installPackages('test/engines', 'install', 'package.json');
+if (name === 'test:full') installSeaweed();
 run(process.execPath, ['scripts/build.mjs']);
 if (task.node) run(process.execPath, [...task.node, ...args.filter((arg) => arg !== '--yes')]);

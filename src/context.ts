@@ -8,6 +8,7 @@ import type { Home } from './home/paths.ts';
 import type { Pairing } from './pairing.ts';
 import type { Environments } from './process/environments.ts';
 import type { Gate } from './runs/holds.ts';
+import type { Indexer } from './search/indexer.ts';
 import type { TmuxServer } from './tmux/server.ts';
 import type { Page } from './web/listener.ts';
 
@@ -24,6 +25,7 @@ export interface Context {
   /** Keyed by path: one thing at a time is done to a worktree. */
   inWorktree: KeyedLock;
   bots: Bots;
+  indexer: Indexer;
   page: Page;
   pairing: Pairing;
   log: Logger;

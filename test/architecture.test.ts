@@ -35,13 +35,14 @@ function reachableFrom(entry, isFollowed = () => true) {
 /** From the bottom up. A folder may import those in earlier rows, and none in later ones. */
 const LAYERS = [
   ['', 'async', 'text', 'time', 'process', 'home'],
-  ['policy', 'db', 'git', 'tmux'],
+  ['policy', 'db', 'git', 'tmux', 'documents'],
   ['config', 'engines'],
   ['api'],
   ['decisions'],
   ['runs'],
   ['projects', 'spend'],
-  ['mcp', 'agents', 'attachments'],
+  ['mcp', 'agents', 'attachments', 'search'],
+  ['wiki', 'spaces'],
   ['jobs'],
   ['merge', 'queue', 'threads'],
   ['crew'],
@@ -86,6 +87,12 @@ test('the daemon loads no chat library, and the bots no database', () => {
   expect(reachableFrom('bots/main.ts')).toEqual(expect.arrayContaining(['@slack/bolt', 'discord.js']));
   expect(reachableFrom('bots/main.ts').filter((name) => /^(src\/db\/|drizzle|postgres)/.test(name))).toEqual([]);
   expect(reachableFrom('src/daemon/main.ts').filter((name) => /^(bots\/|@slack|discord)/.test(name))).toEqual([]);
+});
+
+test('the daemon loads no parser, model or reader of documents', () => {
+  const heavy = /^(src\/search\/(parsers|embedder)|src\/documents\/reader)\.ts$/;
+  expect(reachableFrom('src/search/main.ts').filter((name) => heavy.test(name))).toHaveLength(3);
+  expect(reachableFrom('src/daemon/main.ts').filter((name) => heavy.test(name))).toEqual([]);
 });
 
 test('only the engines name a CLI or import one of them', () => {

@@ -16,7 +16,9 @@ import { BoardView } from './views/board/board.ts';
 import { ChatView } from './views/chat.ts';
 import { InboxView } from './views/inbox.ts';
 import { JobView } from './views/job/job.ts';
+import { KNOWLEDGE } from './views/knowledge/knowledge.ts';
 import { LibraryView } from './views/library/library.ts';
+import { AGENTS } from './views/library/sections.ts';
 import { RoutinesView } from './views/routines/routines.ts';
 import { SettingsView } from './views/settings/settings.ts';
 import { SpendView } from './views/spend/spend.ts';
@@ -38,7 +40,13 @@ const PLACES = [
     name: 'Agents',
     key: 'A',
     label: 'See agents, skills, the brain and memories',
-    create: (ui: Ui) => new LibraryView(ui),
+    create: (ui: Ui) => new LibraryView(ui, AGENTS),
+  },
+  {
+    name: 'Know',
+    key: 'W',
+    label: 'Search the wiki, the code or the documents',
+    create: (ui: Ui) => new LibraryView(ui, KNOWLEDGE),
   },
   { name: 'Routines', key: 'R', label: 'See the routines', create: (ui: Ui) => new RoutinesView(ui) },
   { name: 'Spend', key: '$', label: 'See what was spent', create: (ui: Ui) => new SpendView(ui) },

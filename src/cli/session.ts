@@ -4,6 +4,7 @@ import { isNotListening } from '../api/transport.ts';
 import { type Home, locateHome } from '../home/paths.ts';
 import type { Environment } from '../process/environment.ts';
 import { createPalette, type Palette } from '../text/palette.ts';
+import { printable } from '../text/printable.ts';
 
 export type Job = Output<'jobs.get'>;
 export type Decision = Output<'decisions.get'>;
@@ -51,6 +52,11 @@ export class Session {
   /** Progress, which stays out of a script's data. */
   tell(text: string): void {
     this.forPeople.write(`${text}\n`);
+  }
+
+  /** What is worth knowing beside a result. It stays out of a pipe. */
+  warn(...texts: string[]): void {
+    for (const text of texts) process.stderr.write(`${printable(text)}\n`);
   }
 
   /** Where questions to the person are written. */

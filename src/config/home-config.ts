@@ -45,7 +45,7 @@ export class ConfigFile<Settings> {
     // The file is often a link into a dotfiles repository.
     replaceFile(
       existsSync(this.file) ? realpathSync(this.file) : this.file,
-      `${patch(text, changed, { inlineTableStart: 3 }).trimEnd()}\n`,
+      `${patch(text, changed, { inlineTableStart: 3, trailingComma: false }).trimEnd()}\n`,
     );
   }
 

@@ -108,6 +108,16 @@ export const homeSettings = projectSection
         url: address.regex(/^https?:\/\/[^/]+\/?$/, 'give it with no path'),
       })
       .partial(),
+    search_by_meaning: z.boolean(),
+    wiki: z
+      .strictObject({
+        s3_url: address.regex(
+          /^https?:\/\/[^/@?#]+\/[a-z\d][a-z\d.-]{2,62}\/?$/,
+          'give the endpoint and the bucket, like http://127.0.0.1:8333/muxcrew',
+        ),
+        s3_region: z.string().regex(/^[\w-]{1,64}$/),
+      })
+      .partial(),
     notices: z.strictObject({ ntfy: address, webhook: address }).partial(),
     bots: z.strictObject({ slack: botSettings, discord: botSettings }).partial(),
     sources: z.strictObject({ agents: names, skills: names }).partial(),

@@ -16,6 +16,7 @@ import { HELD } from '../runs/holds.ts';
 import { runs } from '../runs/tables.ts';
 import { adopt } from './attempts.ts';
 import { Flow, updateStep } from './flow.ts';
+import { takeMessages } from './lead.ts';
 import { updateMessages } from './messages.ts';
 import { isActive } from './seats.ts';
 import type { Message, StepRow } from './tables.ts';
@@ -61,7 +62,7 @@ export function startDirector(context: Context): Service {
           (await directed(tx.db, id)).length > 0 ? change(tx, await getJob(tx.db, id)) : undefined,
         );
       try {
-        const adoption = await whileDirected((tx, job) => direct(context, tx, job));
+        const adoption = await whileDirected(async (tx, job) => direct(context, tx, await takeMessages(tx, job)));
         if (!adoption) return;
         await adopt(context, await getJob(store.db, id), adoption.attempt);
         await store.transact(async (tx) => {

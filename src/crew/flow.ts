@@ -1,5 +1,7 @@
-import { and, eq } from 'drizzle-orm';
+import { and, eq, inArray } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
 import { newId } from '../ids.ts';
 import type { Step } from '../jobs/crew.ts';
 import { noteOnJob } from '../jobs/rows.ts';
@@ -14,6 +16,8 @@ import { type Message, type StepRow, steps } from './tables.ts';
 import { expand, stepsOf } from './template.ts';
 
 const PICK = /^[\s*_#>`]*PICK[\s*_:]+(?:attempt\s*)?#?(\d+)\b/gim;
+
+const isJudgeOf = (attempts: Step, { needs, prompt }: Step) => prompt !== undefined && needs.includes(attempts.id);
 
 export async function updateStep(tx: Tx, row: StepRow, change: Partial<StepRow>): Promise<void> {
   await tx.db
@@ -55,7 +59,7 @@ export class Flow {
       return isBusy
         ? {}
         : {
-            failure: `step ${stopped.stepId} ${stopped.state === 'failed' ? 'failed' : 'was stopped'}: ${stopped.reason}`,
+            failure: `step ${stopped.stepId} ${stopped.state === 'failed' ? 'failed' : 'was stopped'}: ${stopped.reason?.replace(`The step ${stopped.stepId} `, 'it ')}`,
           };
 
     const picked = this.rows.find(({ pick, isAdopted }) => pick !== null && !isAdopted);
@@ -63,24 +67,26 @@ export class Flow {
     if (picked && attempt)
       return this.members.some((one) => isActive(one) && !one.worktree) ? {} : { adoption: { row: picked, attempt } };
 
+    const pending = (await messagesOf(this.tx.db, this.job.id)).filter(({ state }) => state === 'pending');
+    if (!isBusy && (await this.mendFirst(pending))) return {};
     const waitsFor = await this.beginWhatCan();
     const isOver = this.plan.every((step) => this.isSettled(step));
-    const pending = (await messagesOf(this.tx.db, this.job.id)).filter(({ state }) => state === 'pending');
-    if (await this.passOn(pending, isOver)) return {};
+    if ((await this.passOn(pending, isOver)).length > 0) return {};
     if (isOver && pending[0])
       return {
         unheard: pending,
-        failure: `none of its steps is an agent that could deal with this: ${shorten(pending[0].text, 1000)}`,
+        failure: `none of its steps is an agent that could deal with this: ${shorten(pending[0].text.split(/\n| Fix the cause/, 1).join(), 1000)}`,
       };
     if (!isOver || isBusy) return { waitsFor };
     const spoke = this.members.filter(({ summary }) => summary).sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
     return { summary: (spoke.findLast((one) => this.isAgent(one)) ?? spoke.at(-1))?.summary ?? '' };
   }
 
+  private stepOf = (id: string | null) => this.plan.find((step) => step.id === id);
   private rowOf = (id: string) => this.rows.find((row) => row.id === id);
   private membersOn = ({ memberIds }: StepRow) =>
     memberIds.flatMap((id) => this.members.find((one) => one.id === id) ?? []);
-  private isAgent = ({ stepId }: Job) => this.plan.find(({ id }) => id === stepId)?.prompt !== undefined;
+  private isAgent = ({ stepId }: Job) => this.stepOf(stepId)?.prompt !== undefined;
   private isSettled = ({ id, isIsolated }: Step) =>
     Boolean(isIsolated ? this.rowOf(id)?.isAdopted : this.rowOf(id)?.outputs);
 
@@ -103,9 +109,7 @@ export class Flow {
     noteOnJob(this.tx, this.job.id, `Step ${row.id} is done.`);
 
     const number = Number([...(outputs[0] ?? '').matchAll(PICK)].at(-1)?.[1]);
-    const judged = this.plan.find(
-      ({ id, isIsolated }) => isIsolated && this.plan.find((step) => step.id === row.id)?.needs.includes(id),
-    );
+    const judged = this.plan.find((step) => step.isIsolated && isJudgeOf(step, this.stepOf(row.id) as Step));
     const attempts = judged && this.rowOf(judged.id);
     if (attempts?.pick === null && typeof attempts.outputs?.[number - 1] === 'string')
       await updateStep(this.tx, attempts, { pick: number - 1 });
@@ -117,32 +121,29 @@ export class Flow {
     const undecided = this.plan.filter(
       ({ id, isIsolated }) => isIsolated && this.rowOf(id)?.outputs && this.rowOf(id)?.pick === null,
     );
-    const judgesOf = ({ id }: Step) => this.plan.filter(({ needs, ask }) => needs.includes(id) && ask === undefined);
-    for (const step of undecided) {
-      const direct = judgesOf(step).filter(
-        ({ needs }) => !needs.some((need) => judgesOf(step).some(({ id }) => id === need)),
-      );
-      if (direct.every(({ id }) => this.rowOf(id)?.outputs))
-        waitsFor = await askToPick(this.tx, this.job, this.rowOf(step.id) as StepRow);
+    for (const attempts of undecided) {
+      const judges = this.plan.filter((step) => isJudgeOf(attempts, step) && !this.awaitsPick(attempts, step));
+      if (judges.every(({ id }) => this.rowOf(id)?.outputs))
+        waitsFor = await askToPick(this.tx, this.job, this.rowOf(attempts.id) as StepRow);
     }
     for (const step of this.plan) {
       const row = this.rowOf(step.id);
       if (row?.outputs || (row && step.ask === undefined) || !step.needs.every((need) => this.rowOf(need)?.outputs))
         continue;
-      // What comes after a judge works on the attempt that was picked.
-      if (
-        undecided.some(
-          (attempts) =>
-            (step.ask !== undefined && step.needs.includes(attempts.id)) ||
-            judgesOf(attempts).some(({ id }) => step.needs.includes(id)),
-        )
-      )
-        continue;
+      if (undecided.some((attempts) => this.awaitsPick(attempts, step))) continue;
       if (!row) await this.begin(step);
       if (step.ask !== undefined)
         waitsFor = await askPerson(this.tx, this.job, step.id, await expand(this.tx.db, this.job, step.ask));
     }
     return waitsFor;
+  }
+
+  /** All but the first judges of some attempts work on the one that is picked. */
+  private awaitsPick(attempts: Step, step: Step): boolean {
+    const earlier = new Set(step.needs);
+    for (const id of earlier) for (const need of this.stepOf(id)?.needs ?? []) earlier.add(need);
+    const isAfter = this.plan.some(({ id, needs }) => earlier.has(id) && needs.includes(attempts.id));
+    return isAfter || (step.needs.includes(attempts.id) && !isJudgeOf(attempts, step));
   }
 
   private async begin(step: Step): Promise<void> {
@@ -172,9 +173,29 @@ export class Flow {
     tx.emit({ jobId: job.id }, { type: 'job.crew' });
   }
 
+  /** While a command has failed or a question is open, the last agent hears the person. Then that step is taken anew. */
+  private async mendFirst(pending: Message[]): Promise<boolean> {
+    const { tx, job } = this;
+    const commands = this.members.filter(({ state }) => state === 'backlog');
+    const asking = this.rows
+      .filter(({ id, outputs }) => !outputs && this.stepOf(id)?.ask !== undefined)
+      .map(({ id }) => id);
+    if (commands.length + asking.length === 0) return false;
+    const [hearer] = await this.passOn(pending, true);
+    if (!hearer) {
+      for (const one of commands) await restart(tx, job, one);
+      return commands.length > 0;
+    }
+    if (asking.some((id) => this.stepOf(id)?.needs.includes(hearer.stepId ?? '')))
+      await updateStep(tx, this.rowOf(hearer.stepId ?? '') as StepRow, { outputs: null });
+    await tx.db.delete(steps).where(and(eq(steps.jobId, job.id), inArray(steps.id, asking)));
+    await voidDecisions(tx, and(eq(decisions.jobId, job.id), eq(decisions.kind, 'step')), 'an agent was told more');
+    return true;
+  }
+
   /** What the person or a red check says goes to the agents that are writing, or at the end to the last one that was. */
-  private async passOn(pending: Message[], isOver: boolean): Promise<boolean> {
-    if (pending.length === 0) return false;
+  private async passOn(pending: Message[], isOver: boolean): Promise<Job[]> {
+    if (pending.length === 0) return [];
     const agents = this.members
       .filter((one) => this.isAgent(one) && !one.worktree)
       .sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
@@ -185,6 +206,6 @@ export class Flow {
     for (const one of hearers)
       await tell(this.tx, one, pending.map(({ text }) => text).join('\n\n'), { isPlanning: false });
     if (hearers.length > 0) await updateMessages(this.tx, pending, { state: 'done' });
-    return hearers.length > 0;
+    return hearers;
   }
 }

@@ -1,16 +1,19 @@
 import { eq } from 'drizzle-orm';
+import type { Tx } from '../db/store.ts';
 import { bringBaseIn, RESOLVE } from '../jobs/bring-base.ts';
 import { describeFailure } from '../jobs/end-work.ts';
 import { assign, setupDue } from '../jobs/furnish.ts';
 import { getJob, membersOf, moveJob, updateJob } from '../jobs/rows.ts';
 import type { WorkInput } from '../jobs/start-work.ts';
 import { stopMembers } from '../jobs/stop.ts';
+import type { Job } from '../jobs/tables.ts';
 import { readySite, work } from '../jobs/work.ts';
 import type { Purpose } from '../runs/purpose.ts';
 import { isInPlay } from './flow.ts';
 import { addMessage } from './messages.ts';
 import { hasStopped, restart } from './seats.ts';
 import { messages } from './tables.ts';
+import { stepOf } from './template.ts';
 
 /**
  * Stands in for the agent of a job that has a crew, so that trust, the gates, a retry and a message reach it as they do any
@@ -36,13 +39,27 @@ export const lead: Purpose = {
     const members = await membersOf(tx.db, found.id);
     // A person who takes it up again is there to be asked.
     const isScheduled = found.crew.isScheduled && (members.length === 0 || found.fixRounds > 0);
-    const job = await moveJob(tx, found, 'running', { unsaid: [], crew: { ...found.crew, turns: 0, isScheduled } });
+    const job = await moveJob(tx, found, 'running', {
+      unsaid: [...said, ...found.unsaid],
+      crew: { ...found.crew, turns: 0, isScheduled },
+    });
     await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
-    const from = job.fixRounds > 0 ? 'muxcrew' : 'the person';
-    const to = found.crew.steps ? null : found.crew.members[0]?.name;
-    for (const text of [...said, ...found.unsaid])
-      await addMessage(tx, { jobId: job.id, kind: 'person', from, to, text, state: 'pending' });
-    for (const member of members)
-      if (hasStopped(member) && (await isInPlay(tx.db, job, member))) await restart(tx, job, member);
+    await takeMessages(tx, job);
+    for (const member of members) {
+      if (!hasStopped(member) || !(await isInPlay(tx.db, job, member))) continue;
+      // A command waits until an agent has acted on the message.
+      const waits = job.unsaid.length > 0 && stepOf(job, member)?.run !== undefined;
+      await (waits ? moveJob(tx, member, 'backlog', { reason: null }) : restart(tx, job, member));
+    }
   },
 };
+
+/** Hands the crew what was said to its job. Its bounds count afresh from there. */
+export async function takeMessages(tx: Tx, job: Job): Promise<Job> {
+  const { crew, unsaid } = job;
+  if (!crew || unsaid.length === 0) return job;
+  await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
+  const [from, to] = [job.fixRounds > 0 ? 'muxcrew' : 'the person', crew.steps ? null : crew.members[0]?.name];
+  for (const text of unsaid) await addMessage(tx, { jobId: job.id, kind: 'person', from, to, text, state: 'pending' });
+  return updateJob(tx, job, { unsaid: [], crew: { ...crew, turns: 0 } });
+}

@@ -32,7 +32,7 @@ function assignAs(site: Site, job: Job, task: Assignment['task']): Assignment {
   return {
     ...assignment,
     ...(isShared && { ownsCwd: false, setup: undefined }),
-    variables: { ...assignment.variables, MUXCREW_JOB: job.id },
+    variables: { ...assignment.variables, ...(isShared && { MUXCREW_JOB: job.id }) },
   };
 }
 

@@ -8,6 +8,7 @@ import { getJob } from '../jobs/rows.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
 import { shorten } from '../text/clip.ts';
+import { addMessage } from './messages.ts';
 import { type StepRow, steps } from './tables.ts';
 
 /** Opens a decision on the job, unless it is open. Gives what the job then waits for. */
@@ -23,7 +24,13 @@ export async function askOnce(tx: Tx, jobId: string, subject: string, question: 
 export function askPerson(tx: Tx, job: Job, stepId: string, body: string): Promise<string> {
   const options = [
     { id: 'go', label: 'Go on', key: 'y', role: 'approve' as const },
-    { id: 'stop', label: 'Stop the job', key: 'n', role: 'deny' as const },
+    {
+      id: 'stop',
+      label: 'Do not',
+      description: 'A note goes to the last agent. With none, the job stops',
+      key: 'n',
+      role: 'deny' as const,
+    },
   ];
   return askOnce(
     tx,
@@ -60,6 +67,14 @@ async function settleStep(tx: Tx, jobId: string, id: string, change: Partial<Ste
 /** Its output is its text as the person has left it, with their note. */
 export const stepDecision: DecisionKind = {
   async apply(tx, { jobId, subject, card: asked }, answer) {
+    if (roleOf(asked, answer) !== 'approve' && answer.note?.trim())
+      return addMessage(tx, {
+        jobId: jobId ?? '',
+        kind: 'person',
+        from: 'the person',
+        text: answer.note,
+        state: 'pending',
+      });
     if (roleOf(asked, answer) !== 'approve')
       return cancelJob(tx, await getJob(tx.db, jobId ?? ''), { reason: `you stopped it at step ${subject}` });
     await settleStep(tx, jobId ?? '', subject, {

@@ -16,8 +16,9 @@ export async function addMember(tx: Tx, job: Job, cast: Cast): Promise<string> {
   const crew = job.crew as Crew;
   if (crew.members.length >= MOST_MEMBERS)
     throw new Refusal('conflict', `A team is limited to ${MOST_MEMBERS} members.`);
+  const stem = /^[\w-]{1,60}$/.test(cast.role ?? '') && !cast.agent ? cast.role : cast.name;
   let { name } = cast;
-  for (let number = 2; crew.members.some((one) => one.name === name); number++) name = `${cast.name}-${number}`;
+  for (let number = 2; crew.members.some((one) => one.name === name); number++) name = `${stem}-${number}`;
   await updateJob(tx, job, { crew: { ...crew, members: [...crew.members, { ...cast, name }] } });
   noteOnJob(tx, job.id, `${name} has joined the team.`);
   tx.emit({ jobId: job.id }, { type: 'job.crew' });

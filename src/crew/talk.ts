@@ -1,5 +1,7 @@
-import { eq } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import type { Tx } from '../db/store.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
 import type { Crew } from '../jobs/crew.ts';
 import { briefOf, updateJob } from '../jobs/rows.ts';
 import { startWork } from '../jobs/start-work.ts';
@@ -44,9 +46,15 @@ export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outl
 
   const [leader, ...others] = members as [Job, ...Job[]];
   const all = await messagesOf(tx.db, job.id);
-  for (const queued of all.filter(({ state, to }) => state === 'pending' && to === null)) {
+  for (const queued of all.filter(({ state, to }) => (state === 'pending' || state === 'held') && to === null)) {
     const [free] = freeWith(queued.role, crew, members, all);
-    if (free) await updateMessages(tx, [queued], { to: free.seat });
+    if (!free) continue;
+    await updateMessages(tx, [queued], { to: free.seat, state: 'pending' });
+    await voidDecisions(
+      tx,
+      and(eq(decisions.jobId, job.id), eq(decisions.subject, queued.id)),
+      `${free.seat} has become free, and has the work`,
+    );
   }
   const pendingFor = ({ seat: name }: Job) => all.filter(({ to, state }) => to === name && state === 'pending');
   const isQuiet =
@@ -62,7 +70,8 @@ export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outl
   let { turns } = crew;
   for (const one of due) {
     const question = pendingFor(one).find(({ kind }) => kind === 'question');
-    const batch = question ? [question] : pendingFor(one);
+    const isSpecialist = pattern === 'organization' && one !== leader;
+    const batch = question ? [question] : pendingFor(one).slice(0, isSpecialist ? 1 : undefined);
     const over = batch.find(({ hops }) => bounds && hops > bounds.hops);
     if (over)
       return {

@@ -35,7 +35,7 @@ export async function expand(db: Db, job: Job, template: string): Promise<string
 export async function variablesFor(db: Db, job: Job, { env = {} }: Step): Promise<Record<string, string>> {
   const entries = Object.entries(env).map(async ([name, template]) => [
     name,
-    clipMiddle(await expand(db, job, template), LONGEST_VARIABLE).replaceAll('\0', ''),
+    clipMiddle(await expand(db, job, String(template)), LONGEST_VARIABLE).replaceAll('\0', ''),
   ]);
   return Object.fromEntries(await Promise.all(entries));
 }

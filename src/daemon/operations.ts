@@ -43,12 +43,18 @@ import { routineOperations } from '../routines/operations.ts';
 import { runOperations } from '../runs/operations.ts';
 import type { JournalEvent } from '../runs/protocol.ts';
 import { agentRequest } from '../runs/requests.ts';
+import { searchOperations } from '../search/operations.ts';
+import { spaceOperations } from '../spaces/operations.ts';
 import { teamOperations } from '../teams/operations.ts';
 import { chatPlanDecision } from '../threads/chat.ts';
 import { threadOperations } from '../threads/operations.ts';
 import { threadQuestion } from '../threads/questions.ts';
+import { wikiJobOperations } from '../threads/wiki-operations.ts';
 import { toolOperations } from '../tools/operations.ts';
 import { webOperations } from '../web/operations.ts';
+import { wikiFileOperations } from '../wiki/file-operations.ts';
+import { wikiOperations } from '../wiki/operations.ts';
+import { wikiDecision } from '../wiki/proposals.ts';
 import { workflowOperations } from '../workflows/operations.ts';
 
 /** The whole API. */
@@ -83,6 +89,7 @@ export const operations = {
     trust: trustDecision,
     test: { apply: async () => {} },
     budget: budgetDecision,
+    wiki: wikiDecision,
   }),
   ...projectOperations,
   ...configOperations,
@@ -108,6 +115,11 @@ export const operations = {
   ...githubOperations,
   ...previewOperations,
   ...diskOperations,
+  ...searchOperations,
+  ...spaceOperations,
+  ...wikiOperations,
+  ...wikiFileOperations,
+  ...wikiJobOperations,
   ...webOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
@@ -132,7 +144,8 @@ type DaemonEvent =
   | { type: 'job.commented'; author: string; by: string; text: string }
   | { type: 'device.paired' | 'device.revoked'; deviceId: string }
   | { type: 'device.renamed' }
-  | { type: 'library.changed' }
+  | { type: 'library.changed' | 'index.changed' | 'index.progress' }
+  | { type: 'wiki.changed'; pageId: string }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
   | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }
   | { type: 'queue.changed' }

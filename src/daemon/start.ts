@@ -50,11 +50,14 @@ import { manager, watch, withReports } from '../routines/threads.ts';
 import { startWorkflowSchedules } from '../routines/workflows.ts';
 import { runWithToken } from '../runs/operations.ts';
 import { startRuns } from '../runs/service.ts';
+import { Indexer } from '../search/indexer.ts';
+import { startIndexKeeper } from '../search/keeper.ts';
 import { engineEffects } from '../spend/engine-state.ts';
 import { spendEffects } from '../spend/record.ts';
 import { chat } from '../threads/chat.ts';
 import { threadPurpose } from '../threads/purpose.ts';
 import { research } from '../threads/research.ts';
+import { wikiWriter } from '../threads/wiki-writer.ts';
 import { TmuxServer } from '../tmux/server.ts';
 import { Page } from '../web/listener.ts';
 import { startNotices } from '../web/notices.ts';
@@ -81,6 +84,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     gates,
     page: new Page(operations, asPerson),
     pairing: new Pairing(),
+    indexer: new Indexer(home),
     bots: new Bots(tokens),
     environments: new Environments(builtInEngines.flatMap((engine) => engine.parentMarkers)),
     inWorktree: createKeyedLock(),
@@ -93,7 +97,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     operations,
     async (token, surface) => (await asPerson(token, surface)) ?? runWithToken(context.store.db, token),
   );
-  const threads = Object.entries({ chat, research, mention, watch, manager }).map(([name, kind]) => [
+  const threads = Object.entries({ chat, research, mention, watch, manager, wiki: wikiWriter }).map(([name, kind]) => [
     name,
     threadPurpose(withReports(kind)),
   ]);
@@ -129,6 +133,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     startMentions(context),
     startScheduler(context),
     startUploadSweeper(context),
+    startIndexKeeper(context),
     startNotices(context),
     keepAlive(database, log),
   ];

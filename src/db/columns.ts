@@ -23,3 +23,6 @@ export function moment() {
 export function money() {
   return numeric({ precision: 20, scale: 10 });
 }
+
+/** For full-text search. */
+export const words = customType<{ data: string }>({ dataType: () => 'tsvector' });

@@ -1,21 +1,13 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import { structuredPatch } from 'diff';
 import { isInside } from '../home/inside.ts';
+import { diffOf } from '../text/line-diff.ts';
 
 const LARGEST_COMPARED_BYTES = 1024 * 1024;
-const MOST_EDITS = 2000;
 
 /** A path as a person who knows the worktree would write it. */
 export function shortPath(path: string, cwd: string): string {
   return isInside(path, cwd) ? relative(cwd, path) || '.' : path;
-}
-
-/** The changed lines with a little context. It always holds all that is added, because people approve it. */
-export function diffOf(before: string, after: string): string {
-  const patch = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MOST_EDITS });
-  if (!patch) return [before.replace(/^/gm, '-'), after.replace(/^/gm, '+')].join('\n');
-  return patch.hunks.map(({ lines }) => lines.filter((line) => !line.startsWith('\\')).join('\n')).join('\n@@\n');
 }
 
 /** What writing a whole file would change. */

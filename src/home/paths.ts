@@ -33,6 +33,9 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     postgres: join(root, 'postgres'),
     postgresLog: join(root, 'postgres.log'),
     attachments: join(root, 'attachments'),
+    models: join(root, 'models'),
+    spaces: join(root, 'spaces'),
+    wikiFiles: join(root, 'wiki-files'),
     runs: join(root, 'runs'),
     worktrees: join(root, 'worktrees'),
   };

@@ -11,6 +11,7 @@ import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
 import { rulesFor } from '../projects/grants.ts';
 import type { AgentTask } from '../runs/protocol.ts';
 import { type Run, runs } from '../runs/tables.ts';
+import { indexOf } from '../search/refresh.ts';
 import { allowanceUnder } from '../spend/caps.ts';
 import { pricesUnder } from '../spend/price-list.ts';
 import { budgetsOfJobs } from './caps.ts';
@@ -22,6 +23,9 @@ import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWith
 import { briefOf, noteOnJob } from './rows.ts';
 import type { Site } from './site.ts';
 import type { WorkInput } from './start-work.ts';
+
+const USE_THE_MAP =
+  "To find your way, use muxcrew's search_code, outline_file and who_imports before you list folders.";
 
 /** All that one kind of agent run has of its own. */
 export interface Part {
@@ -41,7 +45,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
   const { db } = context.store;
   const { job, settings, workplace, repo } = site;
   const { messages } = run.input as WorkInput;
-  const [rules, brief, budgetUsd, home, agent, launch, background, isNew] = await Promise.all([
+  const [rules, brief, budgetUsd, home, agent, launch, background, isNew, index] = await Promise.all([
     rulesFor(db, { ...job, id: ownerOf(job) }, settings),
     briefOf(db, job.id),
     grantBudget(context, run),
@@ -50,6 +54,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     launchFor(context, site, run),
     backgroundOf(context, job),
     noveltyIn(db, job),
+    indexOf(db, job.projectId),
   ]);
   const named = await namedIn(context, site, part.named ?? brief, job.skills);
   // The files that the brief names are sent once: after that, it is the agent that changes them.
@@ -57,7 +62,9 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     ...background,
     ...named.references.filter(({ kind }) => kind !== 'file' || !job.sessionId),
     ...(part.references ?? []),
-  ].filter(isNew);
+  ].filter(
+    (one, at, all) => isNew(one) && all.findIndex(({ name, text }) => name === one.name && text === one.text) === at,
+  );
   await recordGiven(context, run, references);
 
   const opening = job.sessionId ? [] : [brief, ...(await handOver(context, job, messages))];
@@ -67,7 +74,9 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     ...[join(context.home.attachments, ownerOf(job))].filter(existsSync),
   ];
   const isReadOnly = onlyReads(job);
-  const hasTools = part.hasTools || agent?.tools?.some((entry) => entry.split('__')[1] === OWN_SERVER);
+  // The tools cost each run a process, so a project's jobs get them once it has an index.
+  const hasTools =
+    part.hasTools || index !== undefined || agent?.tools?.some((entry) => entry.split('__')[1] === OWN_SERVER);
   return {
     kind: 'agent',
     engine: job.engine,
@@ -84,7 +93,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     images: job.attachments.filter((attachment) => isImage(attachment) && isNew(referToAttachment(attachment))),
     launch: {
       ...launch,
-      instructions: [part.instructions, agent && personaOf(agent)].filter(Boolean).join('\n\n'),
+      instructions: [part.instructions, index && USE_THE_MAP, agent && personaOf(agent)].filter(Boolean).join('\n\n'),
       mcpServers: { ...launch.mcpServers, ...(hasTools && ownServer(context, run)) },
       web: maySearch(agent) ? part.canBrowse : false,
       readable,
@@ -127,7 +136,7 @@ async function recordGiven({ store }: Context, run: Run, references: Reference[]
   if (references.length === 0) return;
   const names = references
     .filter(({ withheld }) => !withheld)
-    .map(({ kind, name }) => (['skill', 'file', 'attachment'].includes(kind) ? `${kind} ${name}` : kind));
+    .map(({ kind, name }) => (['skill', 'file', 'attachment', 'wiki'].includes(kind) ? `${kind} ${name}` : kind));
   await store.transact(async (tx) => {
     await tx.db
       .update(runs)

@@ -18,6 +18,8 @@ import { surveyCommit, surveyFolder, surveyForReading } from '../projects/survey
 import type { Project } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
+import { requirePage } from '../wiki/find.ts';
+import { attachPage } from '../wiki/references.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from './agent-choice.ts';
 import { settleAfter } from './dependencies.ts';
 import { isThread } from './kinds.ts';
@@ -58,6 +60,7 @@ export const newJob = z.strictObject({
   attach: attachInput,
   agent: z.string().min(1).max(100).optional(),
   skills: z.array(z.string().min(1).max(100)).max(20).default([]),
+  pages: z.array(z.string().min(1).max(200)).max(20).default([]).describe('Wiki pages for its prompts'),
   after: z.array(inputs.id).max(50).default([]).describe('Jobs that must land before it starts'),
   outside: z.boolean().default(false).describe("Its brief is somebody else's text, so no project manager may start it"),
   env: inputs.env,
@@ -139,6 +142,7 @@ export async function createJob(
       mode: settings.mode,
     };
     await tx.db.insert(jobs).values({ ...row, ...ground, overrides, state: 'backlog', unsaid: [], ...filing, id });
+    for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
     tx.emit({ jobId: id }, { type: 'job.created', title });
     for (const text of [warning, own.warning]) if (text) noteOnJob(tx, id, text, 'warning');
     if (input.backlog) return;

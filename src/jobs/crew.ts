@@ -24,7 +24,7 @@ export interface Step {
   prompt?: string;
   run?: string;
   ask?: string;
-  env?: Record<string, string>;
+  env?: Record<string, string | number | boolean>;
   /** One for each attempt at a prompt. */
   cast: Cast[];
   /** The step whose conversation it goes on with. */

@@ -14,7 +14,7 @@ import { settleAfter } from './dependencies.ts';
 import { isThread } from './kinds.ts';
 import { PRIORITIES } from './priorities.ts';
 import { keepAttachments } from './references.ts';
-import { briefOf, getJob, type JobChange, runOf, updateJob } from './rows.ts';
+import { briefOf, getJob, type JobChange, membersOf, runOf, updateJob } from './rows.ts';
 import { siteOf } from './site.ts';
 import { describeState } from './states.ts';
 import { type Job, jobs } from './tables.ts';
@@ -80,6 +80,8 @@ export async function applyEdit(tx: Tx, job: Job, change: JobChange): Promise<Jo
     .update(runs)
     .set({ position, priority })
     .where(and(isUnended, eq(runs.jobId, job.id)));
+  for (const member of edited.crew && edited.priority !== job.priority ? await membersOf(tx.db, job.id) : [])
+    await applyEdit(tx, member, { priority: edited.priority });
   tx.emit({ jobId: job.id }, { type: 'job.edited' });
   return edited;
 }

@@ -14,7 +14,10 @@ import { digestOf } from '../digest.ts';
 import { runs } from '../runs/tables.ts';
 import { withoutFrames } from '../text/framed.ts';
 import { mentionsIn } from '../text/mentions.ts';
+import { pagesNamed } from '../wiki/find.ts';
+import { pagesOfJob, referToPage } from '../wiki/references.ts';
 import { engineById, requireAbility } from './engine-choice.ts';
+import { ownerOf } from './kinds.ts';
 import { commentsOf, noteOnJob } from './rows.ts';
 import type { Site } from './site.ts';
 import type { Comment, Job } from './tables.ts';
@@ -22,7 +25,7 @@ import type { Comment, Job } from './tables.ts';
 const MOST_COMMENTS = 50;
 const NO_NOTES = 'There are none any more.';
 
-/** The skills and the files that a text names with an `@`, and the skills that are named outright. */
+/** The skills, files and wiki pages that a text names with an `@`, and the skills that are named outright. */
 export async function namedIn(
   context: Context,
   { job, repo, workplace, settings }: Site,
@@ -38,16 +41,24 @@ export async function namedIn(
   // What is only in the checkout is for the person to send, and not for a brief that somebody else wrote.
   const folders = [workplace.path, ...(job.origin === 'person' || job.origin === 'routine' ? [repo.path] : [])];
   const files = mentions.flatMap((mention) => referToFile(mention, folders, settings.never_write) ?? []);
-  return { skills, references: [...skills.map(referTo), ...files] };
+  const { db } = context.store;
+  const pages = await Promise.all((await pagesNamed(db, job.projectId, mentions)).map((page) => referToPage(db, page)));
+  return { skills, references: [...skills.map(referTo), ...files, ...pages] };
 }
 
 /** What every run of a job should know, whatever it is asked. */
 export async function backgroundOf({ store: { db } }: Context, job: Job): Promise<Reference[]> {
-  const [notes, memories, comments] = await Promise.all([
+  const [notes, memories, comments, attached] = await Promise.all([
     notesOf(db, job.projectId),
     job.agent && !job.sessionId ? memoriesOf(db, job.projectId, job.agent) : [],
     commentsOf(db, job.id),
+    pagesOfJob(db, ownerOf(job)),
   ]);
+  const named = await pagesNamed(
+    db,
+    job.projectId,
+    comments.slice(-MOST_COMMENTS).flatMap(({ text }) => mentionsIn(text)),
+  );
   const together = (kind: string, name: string, items: { text: string }[]) =>
     items.length > 0 ? [{ kind, name, text: items.map(({ text }) => text).join('\n\n') }] : [];
   return [
@@ -59,6 +70,7 @@ export async function backgroundOf({ store: { db } }: Context, job: Job): Promis
     ...together('memories', 'your earlier jobs and answers, latest first', memories),
     ...referToComments(comments),
     ...job.attachments.map(referToAttachment),
+    ...(await Promise.all([...attached, ...named].map((page) => referToPage(db, page)))),
   ];
 }
 

@@ -71,6 +71,11 @@ export async function sayToJob(
     const text = [typed, frame([...quoted, ...along])].filter(Boolean).join('\n\n');
     if (run) return sendCommand(tx, run, { type: 'say', text, images: isLive ? added.filter(isImage) : [] });
     if (job.state === 'backlog') return void (await passOn(tx, job, [text]));
+    // A crew that is at work takes it from there, with no run of its own to wait for a slot.
+    if (job.crew && job.runId && (job.state === 'running' || job.state === 'waiting')) {
+      await passOn(tx, job, [text]);
+      return tx.emit({ jobId: job.id }, { type: 'job.crew' });
+    }
     await stopRuns(tx, job.id);
     const reason = job.state === 'review' ? 'sent back for changes' : null;
     await startWork(tx, job, { unsaid: [...job.unsaid, text], survey: survey ?? job.survey, reason });
@@ -135,16 +140,22 @@ async function preflight(context: Context, job: Job): Promise<Survey> {
 }
 
 async function requireDirected({ store }: Context, job: Job): Promise<void> {
-  if (job.kind === 'member' && !(await getJob(store.db, ownerOf(job))).runId)
-    throw new Refusal(
-      'conflict',
-      `${job.id} is a member of job ${job.parentId}, and works only while that does. Use that job's id.`,
-    );
+  if (job.kind !== 'member') return;
+  const { id, runId, crew } = await getJob(store.db, ownerOf(job));
+  const step = crew?.steps?.find((one) => one.id === job.stepId);
+  const objection =
+    (!runId && 'works only while that does') ||
+    (step?.run !== undefined && 'is a command, with no agent') ||
+    (step?.isIsolated && job.state === 'done' && 'has made its attempt');
+  if (objection)
+    throw new Refusal('conflict', `${job.id} is a member of job ${id}, and ${objection}. Use that job's id.`);
 }
 
 function requireStopped(job: Job): void {
   requireResumable(job);
-  if (['backlog', 'failed', 'cancelled'].includes(job.state)) return;
+  // After an undo, a crew waits with nobody in charge.
+  if (['backlog', 'failed', 'cancelled'].includes(job.state) || (job.crew && job.state === 'waiting' && !job.runId))
+    return;
   throw new Refusal(
     'conflict',
     `Job ${job.id} ${describeState(job.state)}, so there is nothing to start. To tell its agent more: muxcrew say ${job.id} TEXT`,

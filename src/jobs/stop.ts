@@ -47,8 +47,11 @@ export async function discardJob(tx: Tx, job: Job): Promise<void> {
 }
 
 export async function interruptJob(tx: Tx, job: Job): Promise<void> {
-  const run = await listeningRun(tx.db, job);
-  if (!run || run.state === 'queued')
+  const listening = await Promise.all(
+    (job.crew ? await membersOf(tx.db, job.id) : [job]).map((one) => listeningRun(tx.db, one)),
+  );
+  const live = listening.flatMap((run) => (run && run.state !== 'queued' ? run : []));
+  if (live.length === 0)
     throw new Refusal('conflict', `Job ${job.id} ${describeState(job.state)}: no agent is at work to interrupt.`);
-  await sendCommand(tx, run, { type: 'interrupt' });
+  for (const run of live) await sendCommand(tx, run, { type: 'interrupt' });
 }

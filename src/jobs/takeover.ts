@@ -21,6 +21,8 @@ const TAKEN_OVER = "taken over: outside muxcrew's guards until you exit the CLI"
 
 /** Stops the headless agent, and opens the CLI's own interface on the same conversation once it has gone. */
 export async function takeOverJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
+  if (found.crew || found.kind === 'member')
+    throw new Refusal('conflict', `A team or a workflow cannot be taken over. To watch it: muxcrew attach ${found.id}`);
   if (isThread(found))
     throw new Refusal(
       'conflict',

@@ -52,7 +52,7 @@ export async function askAboutContent(
     body,
     options: [
       { id: 'trust', label: 'Trust this', key: 'y', role: 'approve' },
-      { id: 'ignore', label: 'Go on without it', key: 'n', role: 'deny' },
+      { id: 'ignore', label: 'Do not use it', key: 'n', role: 'deny' },
     ],
   });
   await openDecision(tx, { jobId, subject, card: question });

@@ -16,6 +16,7 @@ import { isForJob } from '../runs/queue.ts';
 import { RUN_STATES, runs } from '../runs/tables.ts';
 import { jobTotals, ledger } from '../spend/tables.ts';
 import { NO_SPEND, type Spend, spendTotal, spendView } from '../spend/totals.ts';
+import { pageOfReport, pagesOfJob } from '../wiki/references.ts';
 import { recoveryRef } from './cleanup.ts';
 import { costView, describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
@@ -94,6 +95,8 @@ export const jobDetails = jobView.extend({
   isPlanning: z.boolean(),
   agent: optionalText,
   skills: z.array(text),
+  pages: z.array(z.object({ id: text, name: text })).describe('The wiki pages that are attached to it'),
+  filedAs: text.nullable().describe('For research: the name of the wiki page that it was filed as'),
   attachments: z.array(z.object({ path: text, mediaType: text })),
   comments: z.array(commentView),
   base: optionalText,
@@ -259,6 +262,8 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     budgetUsd: job.budgetUsd === null ? null : Number(job.budgetUsd),
     ...{ kind, origin, parentId, isPlanning, agent, skills, attachments },
     ...{ source, after, bakeoff, conflicts, isDiscarded },
+    pages: (await pagesOfJob(context.store.db, job.id)).map(({ id, name }) => ({ id, name })),
+    filedAs: kind === 'research' ? ((await pageOfReport(context.store.db, job.id))?.name ?? null) : null,
     crew: job.crew && { name: job.crew.name, pattern: job.crew.pattern },
     pullRequest: job.pull && pullView.parse(job.pull),
     preview: preview ? viewPreview(preview) : null,

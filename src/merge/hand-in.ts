@@ -153,7 +153,7 @@ async function offerForReview(context: Context, site: Site, offer: Offer): Promi
 
 /** Ignored files may be the very result that was asked for, and no recovery ref would hold them. */
 async function endUnchanged(context: Context, { job, workplace }: Site): Promise<unknown> {
-  if (job.needsReview && job.sessionId)
+  if (job.needsReview && (job.sessionId || job.crew))
     return unlessMoved(context, job, (tx, now) =>
       moveJob(tx, now, 'waiting', {
         commit: null,

@@ -28,10 +28,13 @@ export type Place = 'inside' | 'protected' | 'outside' | 'home';
 
 /** Whether a path relative to a worktree is on the never-write list. */
 export function isProtected(path: string, extra: string[] = []): boolean {
-  // Two lists, so that a "!" in config cannot take a name off ours.
-  return (
-    path !== '' && [NEVER_WRITE, extra].some((list) => ignore({ allowRelativePaths: true }).add(list).ignores(path))
-  );
+  return protectedBy(extra)(path);
+}
+
+/** The same for many paths. Each list stands alone, so that a "!" in config cannot take a name off ours. */
+export function protectedBy(...extra: string[][]): (path: string) => boolean {
+  const lists = [NEVER_WRITE, ...extra].map((list) => ignore({ allowRelativePaths: true }).add(list));
+  return (path) => path !== '' && lists.some((list) => list.ignores(path));
 }
 
 /** Where a path leads. Tools differ in whether `..` or a link counts first, so the worst reading wins. */

@@ -26,6 +26,8 @@ export const OWN_SECRETS = [
   'MUXCREW_SLACK_BOT_TOKEN',
   'MUXCREW_SLACK_APP_TOKEN',
   'MUXCREW_DISCORD_TOKEN',
+  'MUXCREW_S3_ACCESS_KEY',
+  'MUXCREW_S3_SECRET_KEY',
 ];
 
 /** The caller's environment as a job should get it. Only names are looked at, never values. */

@@ -38,12 +38,17 @@ export async function requireProject(context: Context, folder: string): Promise<
   throw new Refusal('conflict', `${folder} is not in a git repository. To make it one, run: muxcrew project add`);
 }
 
-export function registerProject({ store }: Context, path: string, inPlace: boolean): Promise<Project> {
+export function registerProject(
+  { store }: Context,
+  path: string,
+  inPlace: boolean,
+  isSpace?: boolean,
+): Promise<Project> {
   return store.transact(async (tx) => {
     const [project] = await tx.db
       .insert(projects)
-      .values({ id: newId(), path, inPlace })
-      .onConflictDoUpdate({ target: projects.path, set: { inPlace } })
+      .values({ id: newId(), path, inPlace, isSpace })
+      .onConflictDoUpdate({ target: projects.path, set: { inPlace, isSpace } })
       .returning();
     tx.emit({ jobId: null }, { type: 'project.added', path, inPlace });
     return project as Project;

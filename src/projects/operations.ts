@@ -11,10 +11,10 @@ import { GENERAL } from './general.ts';
 import { describeRule } from './grants.ts';
 import { grants, type Project, projects, trust } from './tables.ts';
 
-const projectView = z.object({ id: z.string(), path: z.string(), inPlace: z.boolean() });
+const projectView = z.object({ id: z.string(), path: z.string(), inPlace: z.boolean(), isSpace: z.boolean() });
 const grantView = z.object({ id: z.string(), allows: z.string() });
 
-const viewProject = ({ id, path, inPlace }: Project) => ({ id, path, inPlace });
+const viewProject = ({ id, path, inPlace, isSpace }: Project) => ({ id, path, inPlace, isSpace });
 const viewGrant = ({ id, rule }: typeof grants.$inferSelect) => ({ id, allows: describeRule(rule) });
 
 export const projectOperations = {

@@ -7,6 +7,8 @@ export const projects = pgTable('projects', {
   path: text().notNull().unique(),
   /** Its jobs change the folder itself: no worktree, no review. */
   inPlace: boolean().notNull().default(false),
+  /** A folder of documents. */
+  isSpace: boolean().notNull().default(false),
   createdAt: moment().notNull().defaultNow(),
 });
 

@@ -93,6 +93,6 @@ async function stopHeldJobs(tx: Tx, runId: string, subject: string): Promise<voi
   const alike = held.filter(
     (run) => run === asker || (!isOfJob(subject) && run.projectId === asker?.projectId && run.hold === asker.hold),
   );
-  for (const { jobId, hold } of alike)
-    await cancelJob(tx, await getJob(tx.db, jobId), { reason: `stopped by you: ${hold}` });
+  for (const id of new Set(alike.map(({ ownerId, jobId }) => ownerId ?? jobId)))
+    await cancelJob(tx, await getJob(tx.db, id), { reason: `stopped by you: ${asker?.hold}` });
 }

@@ -52,10 +52,11 @@ async function follow(context: Context, project: Project): Promise<void> {
       .where(and(eq(routines.projectId, project.id), eq(routines.kind, 'workflow'))),
   ]);
   for (const { name, file, content } of all) {
-    const old = kept.find(({ prompt }) => prompt === file);
+    const old = kept.find(({ prompt }) => prompt === file) ?? kept.find((one) => one.name === `workflow-${name}`);
     const [cron, catchUp] = [content?.on?.schedule, content?.catch_up ?? false];
-    if (!content || cron === undefined || (old?.cron === cron && old.catchUp === catchUp)) continue;
-    const untrusted = await untrustedIn(context, project, file, content);
+    if (!content || cron === undefined || (old?.cron === cron && old.catchUp === catchUp && old.prompt === file))
+      continue;
+    const untrusted = untrustedIn(file, content);
     await store.transact(async (tx) => {
       const isTrusted = untrusted && (await trustInContent(tx.db, project.id, untrusted.digest));
       if (untrusted && isTrusted === undefined) await askAboutContent(tx, project.id, null, untrusted);
@@ -73,8 +74,14 @@ async function follow(context: Context, project: Project): Promise<void> {
         threadId: newId(),
       };
       await (old
-        ? tx.db.update(routines).set(timing).where(eq(routines.id, old.id))
-        : tx.db.insert(routines).values({ ...fresh, ...timing }));
+        ? tx.db
+            .update(routines)
+            .set({ ...timing, prompt: file })
+            .where(eq(routines.id, old.id))
+        : tx.db
+            .insert(routines)
+            .values({ ...fresh, ...timing })
+            .onConflictDoNothing());
       tx.emit({ jobId: null }, { type: 'routine.changed', name: old?.name ?? fresh.name });
     });
   }

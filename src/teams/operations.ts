@@ -10,7 +10,7 @@ import { addMessage } from '../crew/messages.ts';
 import { addMember } from '../crew/roles.ts';
 import { castFor } from '../crew/seats.ts';
 import { createJob, newJob } from '../jobs/create.ts';
-import { chooseEngine, enginesOf } from '../jobs/engine-choice.ts';
+import { chooseEngine, engineById, enginesOf } from '../jobs/engine-choice.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { requireResumable } from '../jobs/resume.ts';
 import { getJob } from '../jobs/rows.ts';
@@ -104,6 +104,7 @@ export const teamOperations = {
           `${leader} leads ${name}, and cannot be removed. First name another: muxcrew team edit ${name} --leader MEMBER`,
         );
       const team = validate(teamSettings, { ...old, ...given, leader });
+      for (const { engine } of given.members ?? []) if (engine) await engineById(context, engine);
       await writeTeam(context, project, name, team);
       return viewTeam(name, team);
     },

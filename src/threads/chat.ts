@@ -5,9 +5,12 @@ import { findOpen, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { askAboutPlan } from '../jobs/plan.ts';
 import { isChanged, planDecisionOf } from '../jobs/plan-versions.ts';
-import { getJob } from '../jobs/rows.ts';
+import { briefOf, getJob } from '../jobs/rows.ts';
+import type { WorkInput } from '../jobs/start-work.ts';
 import { tell, tellNextRun } from '../jobs/start-work.ts';
 import { GENERAL } from '../projects/general.ts';
+import { withoutFrames } from '../text/framed.ts';
+import { IN_A_SPACE, passagesFor } from './passages.ts';
 import { READ_ONLY, type ThreadKind } from './purpose.ts';
 
 const NEW_PLAN = /^\s*#+ *plan\b/i;
@@ -19,10 +22,13 @@ const CARRY_OUT = 'Plan mode is over, and you have the tools for jobs now. Carry
 
 /** An assistant that knows the code and the board. */
 export const chat: ThreadKind = {
-  async part({ store }, { job }) {
+  async part(context, { job, project }, run) {
+    const { store } = context;
+    const said = (run.input as WorkInput).messages.join('\n') || (await briefOf(store.db, job.id));
     const hasPlan = (await findOpen(store.db, planDecisionOf(job.id))).length > 0;
     return {
       hasTools: true,
+      references: project.isSpace ? await passagesFor(context, project, withoutFrames(said)) : [],
       request: job.isPlanning ? (hasPlan ? PLAN_WAITS : PLAN_FIRST) : undefined,
       instructions: [
         'You assist a person who runs several coding agents at once with muxcrew.',
@@ -31,6 +37,7 @@ export const chat: ThreadKind = {
           : `You are in their project's folder. ${READ_ONLY}`,
         "muxcrew's tools show you the board, diffs and spend. To have code changed, create a job with a brief that stands on its own: its agent does not see this chat. Only the person can approve or merge.",
         'When a choice is theirs, ask with ask_person. Keep your answers short.',
+        ...(project.isSpace ? [IN_A_SPACE] : []),
       ].join('\n'),
     };
   },

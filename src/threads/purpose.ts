@@ -6,11 +6,12 @@ import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import { work } from '../jobs/work.ts';
 import type { Purpose } from '../runs/purpose.ts';
+import type { Run } from '../runs/tables.ts';
 
 /** What one kind of thread adds to a job's way of queueing, holding and resuming its agent. */
 export interface ThreadKind {
   /** It may also move the site's workplace. */
-  part(context: Context, site: Site): Part | Promise<Part>;
+  part(context: Context, site: Site, run: Run): Part | Promise<Part>;
   /** Its agent has answered, or has failed for good. */
   onConcluded?(tx: Tx, thread: Job): Promise<void>;
 }
@@ -22,7 +23,7 @@ export function threadPurpose({ part, onConcluded }: ThreadKind): Purpose {
     ...work,
     async prepare(context, run) {
       const site = await siteOf(context, await getJob(context.store.db, run.jobId));
-      const task = await agentTask(context, site, run, await part(context, site));
+      const task = await agentTask(context, site, run, await part(context, site, run));
       return {
         title: site.job.title,
         cwd: site.workplace.path,

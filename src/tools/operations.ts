@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { defineOperation } from '../api/operation.ts';
 import { actingTools } from './acting.ts';
 import { actorOf, envelope, mayCall, toOperation } from './define.ts';
+import { knowledgeTools } from './knowledge.ts';
 import { readingTools } from './reading.ts';
 import { teamTools } from './teamwork.ts';
 
-const tools = Object.entries({ ...readingTools, ...actingTools, ...teamTools });
+const tools = Object.entries({ ...readingTools, ...knowledgeTools, ...actingTools, ...teamTools });
 
 export const toolOperations = {
   ...Object.fromEntries(tools.map(([name, tool]) => [`tools.${name}`, toOperation(name, tool)])),

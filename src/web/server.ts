@@ -6,6 +6,7 @@ import type { Operation } from '../api/operation.ts';
 import { type Authenticate, createServer, serveApi, validate } from '../api/server.ts';
 import type { Context } from '../context.ts';
 import { installed } from '../install.ts';
+import { EMBED_ORIGINS } from '../text/embeds.ts';
 import { deviceWithToken, pairDevice, pairingRequest } from './devices.ts';
 import { requireOwnSite } from './hosts.ts';
 
@@ -16,7 +17,8 @@ const POLICY = {
   defaultSrc: NONE,
   scriptSrc: OWN,
   styleSrc: OWN,
-  imgSrc: OWN,
+  imgSrc: [...OWN, 'blob:'],
+  frameSrc: EMBED_ORIGINS,
   connectSrc: OWN,
   manifestSrc: OWN,
   baseUri: NONE,

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
@@ -68,34 +68,31 @@ export async function findWorkflow(project: Project, name: string): Promise<Work
   );
 }
 
-/** What in a workflow runs by itself or allows more, if anything does. A file that git does not track is the person's own. */
-export async function untrustedIn(
+/** What in a workflow runs by itself or allows more, if anything does. */
+export function untrustedIn(file: string, content: WorkflowFile): Untrusted | undefined {
+  const modes = [content.defaults, ...content.steps].map((one) => one?.permission_mode ?? 'reviewed');
+  if (!content.on && content.steps.every(({ run }) => run === undefined) && modes.every((mode) => mode === 'reviewed'))
+    return undefined;
+  return {
+    digest: digestOf(content),
+    title: `Trust ${file}? It runs commands, chooses a mode or has a schedule.`,
+    body: stringify(content).trim(),
+  };
+}
+
+/** For when the person runs or saves a file: if git does not track it, it is their own. A file that merely appears is not. */
+export async function trustIfOwn(
   context: Context,
   project: Project,
   file: string,
   content: WorkflowFile,
-): Promise<Untrusted | undefined> {
-  const modes = [content.defaults, ...content.steps].map((one) => one?.permission_mode ?? 'reviewed');
-  if (!content.on && content.steps.every(({ run }) => run === undefined) && modes.every((mode) => mode === 'reviewed'))
-    return undefined;
-  const digest = digestOf(content);
-  const repo = { path: project.path, env: context.environments.from() };
-  const real = relative(project.path, realpathSync(join(project.path, file)));
-  // Asked from the file's own folder, which may be a link or a submodule.
-  const { exitCode, stdout } = await tryGit({ ...repo, path: join(project.path, dirname(real)) }, [
-    '--literal-pathspecs',
-    'ls-files',
-    '--',
-    basename(real),
-  ]);
-  // Noted, so that committing it changes nothing.
-  if (exitCode === 0 && !stdout)
-    await context.store.transact(({ db }) =>
-      db.insert(trust).values({ projectId: project.id, digest, isTrusted: true }).onConflictDoNothing(),
-    );
-  return {
-    digest,
-    title: `Trust ${file}? It runs commands, chooses a mode or has a schedule.`,
-    body: stringify(content).trim(),
-  };
+): Promise<void> {
+  const path = join(project.path, file);
+  if (!untrustedIn(file, content) || realpathSync(path) !== path) return;
+  // Asked from the file's own folder, which may be a submodule.
+  const folder = { path: dirname(path), env: context.environments.from() };
+  const { exitCode, stdout } = await tryGit(folder, ['--literal-pathspecs', 'ls-files', '--', basename(path)]);
+  if (exitCode !== 0 || stdout) return;
+  const row = { projectId: project.id, digest: digestOf(content), isTrusted: true };
+  await context.store.transact(({ db }) => db.insert(trust).values(row).onConflictDoNothing());
 }

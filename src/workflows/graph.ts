@@ -38,7 +38,7 @@ export function faultsIn(steps: StepFile[]): Fault[] {
       [['prompt'], step.prompt],
       [['ask'], step.ask],
       [['run'], step.run],
-      ...Object.entries(step.env ?? {}).map(([name, text]): [PropertyKey[], string] => [['env', name], text]),
+      ...Object.entries(step.env ?? {}).map(([name, text]): [PropertyKey[], string] => [['env', name], String(text)]),
     ];
     for (const [key, text = ''] of texts)
       for (const [whole, name = ''] of text.matchAll(PLACEHOLDER)) {

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
@@ -7,11 +7,12 @@ import { seatName } from '../config/teams.ts';
 import type { Context } from '../context.ts';
 import { castingFor } from '../crew/casting.ts';
 import { kindOf, stepView } from '../crew/room.ts';
+import { isInside } from '../home/inside.ts';
 import { newJob } from '../jobs/create.ts';
 import { describeJob, jobDetails } from '../jobs/view.ts';
 import { requireProject } from '../projects/find.ts';
 import { messageOf, Refusal } from '../refusal.ts';
-import { FOLDER, findWorkflow, readWorkflows, type Workflow } from './files.ts';
+import { FOLDER, findWorkflow, readWorkflows, trustIfOwn, type Workflow } from './files.ts';
 import { parseWorkflow } from './parse.ts';
 import { jsonSchema, needsOf } from './schema.ts';
 import { planSteps, startWorkflow } from './start.ts';
@@ -103,7 +104,10 @@ export const workflowOperations = {
       const file = old?.file ?? `${FOLDER}/${validate(seatName, name)}.yaml`;
       const content = parseWorkflow(text, file);
       mkdirSync(dirname(join(project.path, file)), { recursive: true });
+      if (!isInside(realpathSync(dirname(join(project.path, file))), project.path))
+        throw new Refusal('forbidden', `${FOLDER} leads out of the project, so nothing was written.`);
       writeFileSync(join(project.path, file), text, { flag: old ? 'w' : 'wx' });
+      await trustIfOwn(context, project, file, content);
       await lookedAt(context);
       return view({ name: content.name ?? name, file, text, content });
     },

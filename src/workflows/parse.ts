@@ -30,7 +30,7 @@ export function parseWorkflow(source: string, file: string): WorkflowFile {
     throw refusal([
       [
         error.pos[0],
-        `this is not valid YAML (${error.message}). A text that has ": " or starts with "{" goes in quotes.`,
+        `this is not valid YAML (${error.message}). ${error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'A text that has ": " or starts with "{" goes in quotes.'}`,
       ],
     ]);
 

@@ -14,7 +14,12 @@ const who = {
 
 export const stepFile = z.strictObject({
   id: name,
-  needs: z.union([name, z.array(name).max(100)], 'give the id of a step, or a list of them').optional(),
+  needs: z
+    .union(
+      [z.string().regex(/^[\w-]{1,64}$/, 'give the id of a step, or a list like [a, b]'), z.array(name).max(100)],
+      'give the id of a step, or a list like [a, b]',
+    )
+    .optional(),
   prompt: text
     .optional()
     .describe('For an agent. It may hold {{ brief }}, {{ steps.ID.output }} and {{ steps.ID.outputs }}'),
@@ -23,7 +28,7 @@ export const stepFile = z.strictObject({
   env: z
     .record(
       z.string().regex(/^[A-Za-z_]\w*$/, 'a variable is named in letters, digits and underscores'),
-      z.string().max(100_000),
+      z.union([z.string().max(100_000), z.number(), z.boolean()], 'give a text, a number, true or false'),
     )
     .optional(),
   ...who,

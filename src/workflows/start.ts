@@ -9,7 +9,7 @@ import { surveyFolder } from '../projects/survey.ts';
 import type { Project } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { file as fileJob } from '../threads/start.ts';
-import { findWorkflow, untrustedIn } from './files.ts';
+import { findWorkflow, trustIfOwn, untrustedIn } from './files.ts';
 import { continuedBy } from './graph.ts';
 import { needsOf, type StepFile, type WorkflowFile } from './schema.ts';
 
@@ -32,6 +32,7 @@ export async function startWorkflow(
     throw new Refusal('invalid', `${name} uses {{ brief }}, so give one: muxcrew workflow run ${name} TEXT`);
   const steps = await planSteps(await castingFor(context, project, input), content);
   await requireOptIn(context, project, steps);
+  if (!isScheduled) await trustIfOwn(context, project, file, content);
   const crew = {
     name,
     pattern: 'workflow' as const,
@@ -39,7 +40,7 @@ export async function startWorkflow(
     steps,
     turns: 0,
     isScheduled,
-    untrusted: await untrustedIn(context, project, file, content),
+    untrusted: untrustedIn(file, content),
   };
   // A workflow of commands alone needs no agent CLI, and its job has to name one.
   const { engine = 'demo', model, tier } = steps.find(({ prompt }) => prompt !== undefined)?.cast[0] ?? {};

@@ -9,6 +9,7 @@ import { benchGit } from './git.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
 import { benchPage } from './page.ts';
+import { benchIndex, benchRelevance } from './search.ts';
 import { benchSpend } from './spend.ts';
 import { benchStart } from './start.ts';
 import { benchSteps } from './steps.ts';
@@ -25,6 +26,8 @@ const BENCHMARKS = {
   page: benchPage,
   git: benchGit,
   steps: benchSteps,
+  relevance: benchRelevance,
+  index: benchIndex,
   slack: benchBot('slack'),
   discord: benchBot('discord'),
 };

@@ -109,7 +109,7 @@ test('work for a busy role is queued, given to a new member or returned, as the 
   writeFileSync(gate, '');
   await box.reach(job, 'review');
   expect((await project.json(['diff', job.id])).files.map(({ path }) => path)).toEqual(['first', 'second', 'third']);
-  expect((await roomOf(job)).members.map(({ name }) => name)).toEqual(['lead', 'c', 'c-2', 'tester']);
+  expect((await roomOf(job)).members.map(({ name }) => name)).toEqual(['lead', 'c', 'coder-2', 'tester']);
   expect((await box.reach(await start('--unattended'), 'review')).diffSize.files).toBe(4);
 });
 

@@ -52,7 +52,7 @@ test('independent steps run at once, text is carried forward as text, and neithe
   await box.killDaemon();
   writeFileSync(gate, '');
   await box.json(['up']);
-  expect((await box.reach(job, 'failed')).reason).toMatch(/^step test failed: The step test exited with code 1/);
+  expect((await box.reach(job, 'failed')).reason).toMatch(/^step test failed: it exited with code 1/);
 
   writeFileSync(mended, '');
   await project.json(['retry', job.id]);
@@ -155,6 +155,10 @@ test.each([
     steps: [{ id: 'nightly', prompt: scene([{ run: 'touch a' }]) }],
   }));
   await project.json(['workflow', 'check']);
+  await project.json([
+    'approve',
+    (await eventually(async () => (await project.json(['inbox'])).find(({ jobId }) => !jobId))).id,
+  ]);
   await eventually(async () => (await project.json(['routine', 'ls'])).length === 1);
   await project.json(['routine', 'run', 'workflow-w']);
   const { reason, decisions } = await box.reach((await project.json(['ls']))[0], 'failed');

@@ -26,6 +26,12 @@ import { processTable } from '../../src/process/table.ts';
 export const CLI = installed('dist', 'muxcrew.cjs');
 export const [POSTGRES] = await findPostgres(process.env);
 
+/** What a daemon needs to download the real model. */
+export const ONLINE = {
+  HF_ENDPOINT: process.env.HF_ENDPOINT ?? '',
+  ...(process.env.NODE_EXTRA_CA_CERTS && { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS }),
+};
+
 /** A muxcrew home with an environment built from nothing, so no test can reach the person's own logins or servers. */
 export class Sandbox {
   root = realpathSync(mkdtempSync(join(tmpdir(), 'mc-')));
@@ -85,6 +91,7 @@ export class Sandbox {
       // Where nothing listens, so that no test reaches a model server of the person's.
       OLLAMA_HOST: '127.0.0.1:9',
       LMSTUDIO_HOST: '127.0.0.1:9',
+      HF_ENDPOINT: 'http://127.0.0.1:9',
       GIT_CONFIG_NOSYSTEM: '1',
       npm_config_update_notifier: 'false',
       ...env,

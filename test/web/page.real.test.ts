@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import axe from 'axe-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../src/install.ts';
@@ -209,6 +210,74 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     expect([project.read('README.md'), project.read('fix.txt')]).toEqual(['both\n', undefined]);
   });
 
+  test('a wiki page is typed, linked and illustrated; a stale save is settled; a proposal is approved; HTML stays text', async () => {
+    const project = await newProject();
+    const wiki = (name, input) => box.api.call(`wiki.${name}`, { folder: project.path, ...input });
+    const hostile =
+      '<img src=x onerror=alert(1)> [a](javascript:alert(1)) ![b](https://example.com/b.png)\n\nhttps://youtu.be/abcdefghijk\n\nhttps://example.com/v';
+    const other = await wiki('create', { title: 'Hot fixes', text: hostile });
+    await visit(`/wiki?project=${project.path}`);
+    await page.getByLabel('The title of a new page').fill('Releases');
+    await press('Add the page');
+    const editor = page.getByRole('textbox', { name: 'The page' });
+    await editor.pressSequentially('## Steps\nTag it, **then** see @hot');
+    await page.getByRole('button', { name: '@ Hot fixes' }).waitFor();
+    await editor.press('Tab');
+    await page.getByLabel('Add a file').setInputFiles(installed('src/web/page/public/icon.png'));
+    const live = () => wiki('get', { page: 'releases' });
+    await expect
+      .poll(async () => (await live()).text)
+      .toMatch(/^## Steps\n\nTag it, \*\*then\*\* see @hot-fixes\s+!\[icon.png\]\(\/wiki-files/);
+
+    await sees('Saved');
+    await wiki('save', { page: 'releases', base: (await live()).revision, text: 'Theirs.' });
+    await editor.press('Control+Home');
+    await editor.pressSequentially('Our ');
+    await sees('has changed this page');
+    await press('Keep mine');
+    await expect.poll(async () => (await live()).text).toContain('## Our Steps');
+    await page.getByRole('link', { name: 'read' }).click();
+    await expect.poll(() => page.locator('article img').evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
+
+    await project.json([
+      'wiki',
+      'write',
+      project.message([{ say: `# Releases\n\n${(await live()).text}\n\nAnd announce it.` }]),
+      '--page',
+      'releases',
+    ]);
+    await sees('+And announce it.');
+    await press('Publish it');
+    await page
+      .locator('article.wiki', { hasText: 'And announce it.' })
+      .getByRole('link', { name: 'Hot fixes' })
+      .click();
+    await sees('<img src=x onerror');
+    expect(await page.locator('article.wiki :is(img, iframe, a[href^=javascript])').count()).toBe(0);
+    expect(await page.getByRole('button', { name: 'Play it here' }).count()).toBe(1);
+    await visit(`/wiki/${other.id}/edit`);
+    await sees('rich text would lose');
+  });
+
+  test('the graph of the code opens into symbols, and a document is uploaded and found', async () => {
+    const project = await newProject({ 'a.js': "import './b.js';", 'b.js': 'function roundCents() {}' });
+    await visit(`/map?project=${project.path}`);
+    await page.locator('.graph g', { hasText: 'b.js' }).click();
+    await sees('roundCents');
+    await visit('/documents');
+    await page.getByLabel('The name of a new space').fill(basename(project.path));
+    await press('Add the space');
+    await page.waitForURL(/project=/);
+    await page
+      .getByLabel('Upload files')
+      .setInputFiles(['scan.pdf', 'lease.pdf'].map((name) => installed('test/documents/samples', name)));
+    await sees('scan.pdf has no text');
+    await page.getByRole('button', { name: 'Delete lease.pdf' }).waitFor();
+    await page.getByLabel('Search the documents').fill('dogs');
+    await page.keyboard.press('Enter');
+    await sees('lease.pdf, page 2');
+  });
+
   test('a workflow is linked on its canvas with its comments kept, and run; a team is made and given a task', async () => {
     const project = await newProject({ '.muxcrew/agents/a.md': 'A.', '.muxcrew/agents/b.md': 'B.' });
     const [first, second] = [
@@ -225,7 +294,6 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await page.locator('.react-flow__edge').waitFor({ state: 'attached' });
     await node('build').click();
     await page.getByLabel('Its prompt').fill(second);
-    await press('Apply');
     await press('Save and run');
     await page.locator('.react-flow__node', { hasText: 'build done' }).waitFor();
     await sees('Merge into main');
@@ -358,6 +426,9 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       '/agents',
       '/brain',
       '/teams',
+      '/wiki',
+      '/map',
+      '/documents',
       '/workflows/new',
       '/spend',
       '/settings',

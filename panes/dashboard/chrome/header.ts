@@ -24,17 +24,32 @@ export function drawHeader({ scope, tabs, glance, isAway }: Header, width: numbe
   const name = [span(' muxcrew ', 'accent'), span(scope, 'strong')];
   const away = isAway ? [span(' reconnecting… ', 'urgent'), gap(1)] : [];
   const figures = glance ? [...drawGlance(glance), gap(1)] : [];
-  const places = [gap(1), ...drawTabs(tabs)];
-  if (width >= 160) return [spread([...name, gap(3), ...places], [...away, ...figures], width)];
+  const isOneLine = width >= 180;
+  const places = [
+    gap(1),
+    ...drawTabs(fitting(tabs, width - 1 - widthOf(away) - (isOneLine ? widthOf([...name, ...figures]) + 3 : 0))),
+  ];
+  if (isOneLine) return [spread([...name, gap(3), ...places], [...away, ...figures], width)];
   const top = widthOf(figures) < width ? spread(name, figures, width) : figures;
   return [top, spread(places, away, width)];
+}
+
+/** Where there is too little room, the last ones show only their keys. */
+function fitting(tabs: Tab[], room: number): Tab[] {
+  const last = tabs.findLastIndex(({ name, isShown }) => name && !isShown);
+  return last < 2 || widthOf(drawTabs(tabs)) <= room
+    ? tabs
+    : fitting(
+        tabs.map((tab, index) => (index === last ? { ...tab, name: '' } : tab)),
+        room,
+      );
 }
 
 export function drawTabs(tabs: Tab[]): Line {
   const drawn = tabs.map(({ name, key, isShown, open }) => {
     const text = isShown
       ? [span(` ${key ? `${key} ` : ''}${name} `, 'selected')]
-      : [span(key ? ` ${key}` : '', 'accent'), span(` ${name} `)];
+      : [span(key ? ` ${key}` : '', 'accent'), span(name ? ` ${name} ` : ' ')];
     return aim(text, { press: open });
   });
   return drawn.flat();

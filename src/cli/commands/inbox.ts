@@ -17,7 +17,7 @@ async function inbox(session: Session, options: { all?: boolean }): Promise<void
     const entries = decisions.map((decision) => {
       const { id, kind, jobId, jobTitle, createdAt } = decision;
       const age = duration(Date.now() - Date.parse(createdAt));
-      return `${paint.bold(id)}  ${paint.yellow(kind)}  ${paint.dim(`${age} · job ${jobId}`)}  ${oneLine(jobTitle ?? '')}\n${renderDecision(decision, paint)}`;
+      return `${paint.bold(id)}  ${paint.yellow(kind)}  ${paint.dim(jobId ? `${age} · job ${jobId}` : age)}  ${oneLine(jobTitle ?? '')}\n${renderDecision(decision, paint)}`;
     });
     const others = elsewhere > 0 ? [paint.yellow(`${elsewhere} more in other projects: muxcrew inbox --all`)] : [];
     return [

@@ -11,6 +11,7 @@ type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
   wait?: boolean;
   print?: boolean;
   skill?: string[];
+  page?: string[];
   bakeoff?: string[];
 };
 
@@ -30,6 +31,10 @@ export function define(program: Command): void {
     .option('--plan', 'have the agent write a plan for your approval before it changes anything')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .addOption(attachOption())
+    .option('--page <name>', 'send a wiki page along; can be repeated', (name, earlier: string[] = []) => [
+      ...earlier,
+      name,
+    ])
     .option('--outside', "the brief is somebody else's text, so no project manager may start it")
     .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
     .addOption(
@@ -53,12 +58,12 @@ export function define(program: Command): void {
 async function run(
   session: Session,
   text: string | undefined,
-  { file, wait, skill: skills, bakeoff: on, print, ...options }: Options,
+  { file, wait, skill: skills, page: pages, bakeoff: on, print, ...options }: Options,
   command: Command,
 ): Promise<void> {
   const { env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
-  const wishes = { ...options, skills, brief, folder: process.cwd(), env };
+  const wishes = { ...options, skills, pages, brief, folder: process.cwd(), env };
   if (on)
     return (await import('../views/contenders.ts')).printContenders(
       session,

@@ -14,6 +14,9 @@ import type { Home } from '../../home/paths.ts';
 import { type Environment, inheritable } from '../../process/environment.ts';
 import { installCommand } from '../../process/install-command.ts';
 import { messageOf, Refusal } from '../../refusal.ts';
+import { loadRuntime } from '../../search/embedder.ts';
+import { findModel } from '../../search/model-files.ts';
+import { faultOfParsers } from '../../search/parsers.ts';
 
 export interface Check {
   name: string;
@@ -48,7 +51,13 @@ export async function examine(home: Home, callerEnv: Environment): Promise<Check
     });
   }
   const { engines = {}, bots } = await new HomeConfig(home.config).current();
-  return [...checks, await tryGh(), ...(await tryEngines(env, engines)), ...(await askBots(home, tokens, bots))];
+  return [
+    ...checks,
+    await tryGh(),
+    ...trySearch(home, env),
+    ...(await tryEngines(env, engines)),
+    ...(await askBots(home, tokens, bots)),
+  ];
 }
 
 async function attempt(name: string, find: () => Promise<string>): Promise<Check> {
@@ -77,6 +86,30 @@ async function tryGh(): Promise<Check> {
   return failed
     ? { name: 'gh', status: 'note', detail: 'It is not installed. Only issues and pull requests on GitHub need it.' }
     : { name: 'gh', status: 'ok', detail: /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout };
+}
+
+/** The rest of muxcrew works without these, so none is a fault. */
+function trySearch(home: Home, env: Environment): Check[] {
+  const fault = faultOfParsers();
+  const symbols: Check = {
+    name: 'symbols',
+    status: fault ? 'note' : 'ok',
+    detail: fault ?? 'tree-sitter loads, with each grammar',
+  };
+  try {
+    loadRuntime();
+    const model = findModel({ models: home.models, folder: env.MUXCREW_MODEL_DIR || undefined });
+    return [
+      symbols,
+      {
+        name: 'search',
+        status: model ? 'ok' : 'note',
+        detail: model?.weights ?? 'The model, of 24 MB, is downloaded by the first search, or by: muxcrew index',
+      },
+    ];
+  } catch (error) {
+    return [symbols, { name: 'search', status: 'note', detail: `It is by words only. ${messageOf(error)}` }];
+  }
 }
 
 async function tryPostgres(home: Home, url: string | undefined): Promise<string> {

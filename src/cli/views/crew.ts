@@ -10,7 +10,13 @@ import { type Cell, renderTable } from './table.ts';
 
 export function renderGraph(steps: GraphStep[], paint: Palette): string {
   const row = ({ step, before, after }: ReturnType<typeof railsOf<GraphStep>>[number]) => {
-    const note = [step.state !== 'backlog' && step.state, describeStep(step)].filter(Boolean).join(', ');
+    const note = [
+      step.state !== 'backlog' && step.state,
+      describeStep(step),
+      step.needs.length > 0 && `after ${step.needs.join(' and ')}`,
+    ]
+      .filter(Boolean)
+      .join(', ');
     return `${paint.dim(before)}${statePainter(step.state, paint)(step.state === 'backlog' ? '○' : '●')}${paint.dim(after)}${step.id}${note && `  ${paint.dim(note)}`}`;
   };
   return railsOf(steps).map(row).join('\n');
@@ -34,7 +40,7 @@ export async function renderRoom(
   ]);
   const said = messages.map(
     ({ from, to, kind, text, isWaiting }) =>
-      `${paint.bold(oneLine(`${from} → ${to ?? 'all'}`))} ${paint.dim(isWaiting ? `${kind}, not read yet` : kind)}\n${indent(printable(text).trim(), paint.dim('│ '))}`,
+      `${paint.bold(oneLine(`${from} → ${to ?? 'all'}`))} ${paint.dim(`(${kind === 'person' ? 'message' : kind}${isWaiting ? ', not read yet' : ''})`)}\n${indent(printable(text).trim(), paint.dim('│ '))}`,
   );
   return [
     `${paint.bold(oneLine(name))} ${paint.dim(pattern)}`,

@@ -1,6 +1,7 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { diffOf } from '../../text/line-diff.ts';
 import type { AgentEvent, ToolCall } from '../contract.ts';
-import { diffOf, shortPath } from '../describe.ts';
+import { shortPath } from '../describe.ts';
 import type { Dialect } from './dialect.ts';
 
 interface Tracked extends ToolCallUpdate {

@@ -1,5 +1,6 @@
+import { diffOf } from '../../text/line-diff.ts';
 import type { ToolCall } from '../contract.ts';
-import { diffOf, diffOfWrite, shortPath } from '../describe.ts';
+import { diffOfWrite, shortPath } from '../describe.ts';
 import type { ToolInput } from './protocol.ts';
 
 /** Whatever a sub-agent or a skill goes on to do is asked for call by call. */

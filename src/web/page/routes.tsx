@@ -13,6 +13,9 @@ export const PLACES = [
   { name: 'Research', href: '/research' },
   { name: 'Agents', href: '/agents' },
   { name: 'Teams', href: '/teams' },
+  { name: 'Wiki', href: '/wiki' },
+  { name: 'Code', href: '/map' },
+  { name: 'Documents', href: '/documents' },
   { name: 'Files', href: '/files' },
   { name: 'Spend', href: '/spend' },
   { name: 'Settings', href: '/settings' },
@@ -34,6 +37,10 @@ const Library = later(async () => (await import('./views/library.tsx')).Library)
 const Entry = later(async () => (await import('./views/library.tsx')).Entry);
 const Teams = later(async () => (await import('./views/teams.tsx')).Teams);
 const Workflow = later(async () => (await import('./views/workflows/workflow.tsx')).Workflow);
+const WikiHome = later(async () => (await import('./views/wiki/home.tsx')).WikiHome);
+const WikiPage = later(async () => (await import('./views/wiki/page.tsx')).WikiPage);
+const CodeMap = later(async () => (await import('./views/map/map.tsx')).CodeMap);
+const Documents = later(async () => (await import('./views/documents.tsx')).Documents);
 const Spend = later(async () => (await import('./views/spend/spend.tsx')).Spend);
 const Settings = later(async () => (await import('./views/settings.tsx')).Settings);
 
@@ -85,6 +92,16 @@ export function Routes() {
         <Teams />
       </Route>
       <Route path="/workflows/:name">{({ name }) => <Workflow key={name} name={name} />}</Route>
+      <Route path="/wiki">
+        <WikiHome />
+      </Route>
+      <Route path="/wiki/:id/:tab?">{({ id, tab }) => <WikiPage key={id} id={id} tab={tab} />}</Route>
+      <Route path="/map">
+        <CodeMap />
+      </Route>
+      <Route path="/documents">
+        <Documents />
+      </Route>
       <Route path="/spend">
         <Spend />
       </Route>

@@ -4,55 +4,78 @@ import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
 import { cycle, sideways } from '../../parts/motion.ts';
 import { Pager } from '../../parts/pager.ts';
+import { Search } from '../../parts/search.ts';
 import { box, facts, inside, notice } from '../../text/layout.ts';
 import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { markdown } from '../../text/markdown.ts';
 import { listAndDetail } from '../../text/split.ts';
 import type { Action, Ui, View } from '../../ui.ts';
-import { type Item, SECTIONS, type Section } from './sections.ts';
+import type { Detail, Item, Section, Shelves } from './shelves.ts';
 
-const NAMES = Object.keys(SECTIONS);
 const NAME_WIDTH = 18;
 
-/** What agents are and know: their files, the skills, the brain and their memories. */
+/** Lists in sections, each row with a text beside it. */
 export class LibraryView implements View {
   private readonly ui: Ui;
-  private name = 'agents';
+  private readonly shelves: Shelves;
+  private readonly names: string[];
+  private name: string;
   private items: Live<Item[]>;
   private list = new List<Item>();
+  private search = this.newSearch();
   private readonly pageOf = keepLast((_id: string) => new Pager());
-  private readonly linesOf = keepLast((item: Item, width: number) => [
+  private readonly moreOf = keepLast(
+    (_id: string) => new Live(this.ui, async () => this.list.current?.more?.(), this.shelves.isChangedBy),
+  );
+  private readonly linesOf = keepLast((item: Detail, width: number) => [
     ...facts(item.facts, width),
     ...(item.facts.length > 0 ? [[]] : []),
     ...markdown(item.text, width),
   ]);
 
-  constructor(ui: Ui) {
+  constructor(ui: Ui, shelves: Shelves) {
     this.ui = ui;
+    this.shelves = shelves;
+    this.names = Object.keys(shelves.sections);
+    this.name = this.names[0] ?? '';
     this.items = this.follow();
   }
 
-  draw(size: Size): Line[] {
-    const { list } = this;
+  get type() {
+    return this.search.type;
+  }
+
+  draw(whole: Size): Line[] {
+    const typed = this.search.draw(whole.width);
+    return [...typed, ...this.drawLists({ ...whole, height: whole.height - typed.length })];
+  }
+
+  private drawLists(size: Size): Line[] {
+    const { list, section } = this;
     const items = this.items.get();
     list.replace(items ?? [], ({ id }) => id);
-    const title = drawTabs(NAMES.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) })));
+    const title = drawTabs(
+      this.names.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) })),
+    );
     const { current } = list;
+    const whenEmpty = this.search.text ? 'Nothing was found.' : section.whenEmpty;
     if (!current)
-      return box(notice(this.items.fault ?? (items ? this.section.whenEmpty : ''), inside(size)), size, { title });
+      return box(notice(this.items.fault ?? (items ? whenEmpty : 'Loading…'), inside(size)), size, { title });
 
+    const nameWidth = Math.min(section.nameWidth ?? NAME_WIDTH, Math.floor(size.width / 2));
     const row = ({ name, gist, isBroken }: Item) => [
-      ...fit([span(name, isBroken ? 'bad' : 'strong')], NAME_WIDTH),
-      span(gist.slice(0, 300), isBroken ? 'bad' : 'plain'),
+      ...fit([span(name, isBroken ? 'bad' : 'strong')], nameWidth - 1),
+      span(` ${gist.slice(0, 300)}`, isBroken ? 'bad' : 'plain'),
     ];
     const pager = this.pageOf(current.id);
+    const detail = (current.more && this.moreOf(current.id).get()) || current;
     return listAndDetail(
       size,
       list.items.length,
       (part) => box(list.draw(inside(part), row), part, { title, foot: list.position() }),
       (part) =>
-        box(pager.draw(this.linesOf(current, inside(part).width), inside(part)), part, {
-          title: [span(current.name, 'strong')],
+        box(pager.draw(this.linesOf(detail, inside(part).width), inside(part)), part, {
+          title: [span(current.name.trim(), 'strong')],
           foot: pager.position(),
         }),
     );
@@ -60,34 +83,43 @@ export class LibraryView implements View {
 
   actions(): Action[] {
     const { current } = this.list;
+    if (this.search.isTyping) return this.search.actions();
     return [
-      ...sideways((step) => this.open(cycle(NAMES, this.name, step)), 'section', 'next section'),
+      ...(this.names.length > 1
+        ? sideways((step) => this.open(cycle(this.names, this.name, step)), 'section', 'next section')
+        : []),
       ...(current ? this.pageOf(current.id).pageKeys() : []),
       ...this.list.motions(),
+      ...(this.section.isSearchable ? this.search.actions() : []),
       ...this.section.actions(this.ui),
       ...(current?.edit
         ? [{ keys: ['e', 'enter'], label: 'Edit it in $EDITOR', hint: 'edit', run: current.edit }]
         : []),
+      ...(current?.actions ?? []),
       ...(current?.remove ? [{ keys: ['x'], label: 'Remove it', hint: 'remove', run: current.remove }] : []),
     ];
   }
 
   private get section(): Section {
-    return SECTIONS[this.name] as Section;
+    return this.shelves.sections[this.name] as Section;
+  }
+
+  private newSearch(): Search {
+    return new Search(() => {
+      this.list = new List();
+      this.items.catchUp();
+    });
   }
 
   private open(name: string): void {
     this.name = name;
+    this.search = this.newSearch();
     this.items = this.follow();
     this.list = new List();
   }
 
   private follow(): Live<Item[]> {
-    const { section } = this;
-    return new Live(
-      this.ui,
-      () => section.load(this.ui),
-      (event) => /^(library|config)\./.test(event.type) || (event.type === 'job.state' && event.state === 'done'),
-    );
+    const { section, ui } = this;
+    return new Live(ui, () => section.load(ui, this.search.text.trim()), this.shelves.isChangedBy);
   }
 }

@@ -1,40 +1,7 @@
 import { describeAgent, describeInstall } from '../../../phrases.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import type { Action, Ui } from '../../ui.ts';
-
-/** An agent, a skill, a note or a memory. */
-export interface Item {
-  id: string;
-  name: string;
-  gist: string;
-  facts: [name: string, value: string | null | undefined][];
-  text: string;
-  isBroken?: boolean;
-  edit?(): unknown;
-  remove?(): unknown;
-}
-
-export interface Section {
-  whenEmpty: string;
-  load(ui: Ui): Promise<Item[]>;
-  actions(ui: Ui): Action[];
-}
-
-/** Texts that were refused, so that the next edit starts from them. */
-const refused = new Map<string, string>();
-
-async function throughEditor(
-  ui: Ui,
-  key: string,
-  before: string,
-  save: (text: string) => Promise<unknown>,
-): Promise<void> {
-  const text = await ui.stepAside(() => ui.host.editText(refused.get(key) ?? before, 'draft.md'));
-  refused.set(key, text);
-  await save(text);
-  refused.delete(key);
-  ui.say('Saved.');
-}
+import { type Item, type Section, type Shelves, throughEditor } from './shelves.ts';
 
 async function editFile(ui: Ui, shelf: 'agents' | 'skills', name: string): Promise<void> {
   const which = { folder: ui.folder, name };
@@ -73,7 +40,7 @@ function editNote(ui: Ui, folder: string, id?: string, before = ''): Promise<voi
   return throughEditor(ui, `note ${id}`, before, (text) => ui.call('brain.save', { folder, id, text }));
 }
 
-export const SECTIONS: Record<string, Section> = {
+const sections: Record<string, Section> = {
   agents: {
     whenEmpty: 'No agents yet. Press + to write one: a persona, an engine and a list of tools.',
     async load(ui) {
@@ -172,4 +139,11 @@ export const SECTIONS: Record<string, Section> = {
     },
     actions: () => [],
   },
+};
+
+/** What agents are and know: their files, the skills, the brain and their memories. */
+export const AGENTS: Shelves = {
+  sections,
+  isChangedBy: (event) =>
+    /^(library|config)\./.test(event.type) || (event.type === 'job.state' && event.state === 'done'),
 };

@@ -47,6 +47,11 @@ export function Action({ run, question, look, label, children }: ActionProps) {
 
 export type Fields = Record<string, string | undefined>;
 
+export const fieldsOf = (form: HTMLFormElement): Fields =>
+  Object.fromEntries(
+    [...new FormData(form)].map(([name, value]) => [name, String(value).replaceAll('\r\n', '\n') || undefined]),
+  );
+
 /** What is typed stays if it is refused. A field that is empty is undefined. */
 export function Form({
   submit,
@@ -65,11 +70,7 @@ export function Form({
   const [isDone, setIsDone] = useState(false);
   async function send(form: HTMLFormElement): Promise<void> {
     const forget = forgetFields(form);
-    await submit(
-      Object.fromEntries(
-        [...new FormData(form)].map(([name, value]) => [name, String(value).replaceAll('\r\n', '\n') || undefined]),
-      ),
-    );
+    await submit(fieldsOf(form));
     forget();
     if (clears) form.reset();
     else setIsDone(true);

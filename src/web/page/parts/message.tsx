@@ -4,8 +4,10 @@ import { runSlash, SLASH_HELP } from '../../../../panes/slash.ts';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../attachments/limits.ts';
 import { call } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
+import { base64Of } from '../data/files.ts';
 import { type Fields, Form } from './actions.tsx';
 import { Area } from './fields.tsx';
+import { FileButton } from './file-button.tsx';
 
 const EXTENSIONS = Object.keys(MEDIA_TYPES)
   .map((extension) => `.${extension}`)
@@ -31,7 +33,7 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
   const { text, write, forgetSent } = useDraft(purpose);
   const [files, setFiles] = useState(unsentFiles.get(purpose) ?? []);
   useEffect(() => void unsentFiles.set(purpose, files), [purpose, files]);
-  function add(more: FileList | null, event?: { preventDefault(): void }): void {
+  function add(more: FileList | File[], event?: { preventDefault(): void }): void {
     if (!takesFiles || !more?.length) return;
     event?.preventDefault();
     setFiles([...files, ...Array.from(more, (file) => ({ file, id: Math.random() }))]);
@@ -66,19 +68,7 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
       {reply && <output className="plain faint">{reply}</output>}
       {takesFiles && (
         <div className="row">
-          <label className="button">
-            Attach files
-            <input
-              className="unseen"
-              type="file"
-              multiple
-              accept={EXTENSIONS}
-              onChange={({ target }) => {
-                add(target.files);
-                target.value = '';
-              }}
-            />
-          </label>
+          <FileButton label="Attach files" multiple accept={EXTENSIONS} take={add} />
           {files.map(({ file, id }) => (
             <button
               key={id}
@@ -97,16 +87,6 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
 }
 
 async function upload(file: File): Promise<string> {
-  if (file.size > LARGEST_ATTACHMENT_BYTES)
-    throw new Error(`${file.name} is over the limit of 10 MB. Make it smaller.`);
-  const address = await new Promise<string>((resolve, reject) => {
-    const reader = Object.assign(new FileReader(), {
-      onload: () => resolve(String(reader.result)),
-      onerror: () => reject(reader.error),
-    });
-    reader.readAsDataURL(file);
-  });
-  return (
-    await call('attachments.upload', { name: file.name.slice(-100), base64: address.slice(address.indexOf(',') + 1) })
-  ).path;
+  const base64 = await base64Of(file, LARGEST_ATTACHMENT_BYTES);
+  return (await call('attachments.upload', { name: file.name.slice(-100), base64 })).path;
 }

@@ -1,6 +1,6 @@
 import { MODES } from '../../../../policy/types.ts';
 import { removeStep, type Sketch, setFields, setLink } from '../../../../workflows/edit.ts';
-import { Action, type Fields, Form } from '../../parts/actions.tsx';
+import { Action, type Fields, fieldsOf } from '../../parts/actions.tsx';
 import { Section } from '../../parts/basics.tsx';
 import { Area, Choice, Text, Tick } from '../../parts/fields.tsx';
 
@@ -21,7 +21,7 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
   const shown = (key: string) => String(fields[key] ?? '');
   function apply({ kind: chosen = kind, body, attempts, isolated, ...rest }: Fields): void {
     const wanted = {
-      ...Object.fromEntries(KINDS.map((one) => [one, one === chosen ? body : undefined])),
+      ...Object.fromEntries(KINDS.map((one) => [one, one === chosen ? (body ?? '') : undefined])),
       ...Object.fromEntries([...WORDS, 'permission_mode', 'session'].map((key) => [key, rest[key]])),
       strategy: attempts ? { parallel: Number(attempts), ...(isolated && { isolated_worktrees: true }) } : undefined,
     };
@@ -47,30 +47,37 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
           />
         ))}
       </fieldset>
-      <Form label="Apply" submit={apply}>
+      <form
+        onChange={({ currentTarget }) => apply(fieldsOf(currentTarget))}
+        onSubmit={(event) => event.preventDefault()}
+      >
         <Area label="Its prompt, command or question" name="body" required defaultValue={shown(kind)} />
         <div className="options">
           <Choice label="Kind" name="kind" options={KINDS} defaultValue={kind} />
-          {WORDS.map((key) => (
-            <Text key={key} label={key} name={key} defaultValue={shown(key)} />
-          ))}
-          <Choice
-            label="permission_mode"
-            name="permission_mode"
-            none="default"
-            options={MODES}
-            defaultValue={shown('permission_mode')}
-          />
-          <Text label="Attempts" name="attempts" type="number" min={1} max={10} defaultValue={parallel} />
-          <Tick label="Each in a worktree" name="isolated" defaultChecked={isIsolated} />
-          <Tick
-            label="Continue the conversation"
-            name="session"
-            value="continue"
-            defaultChecked={fields.session === 'continue'}
-          />
+          {kind === 'prompt' && (
+            <>
+              {WORDS.map((key) => (
+                <Text key={key} label={key} name={key} defaultValue={shown(key)} />
+              ))}
+              <Choice
+                label="permission_mode"
+                name="permission_mode"
+                none="default"
+                options={MODES}
+                defaultValue={shown('permission_mode')}
+              />
+              <Text label="Attempts" name="attempts" type="number" min={1} max={10} defaultValue={parallel} />
+              <Tick label="Each in a worktree" name="isolated" defaultChecked={isIsolated} />
+              <Tick
+                label="Continue the conversation"
+                name="session"
+                value="continue"
+                defaultChecked={fields.session === 'continue'}
+              />
+            </>
+          )}
         </div>
-      </Form>
+      </form>
       <div className="row">
         <Action question={`Remove step ${id}?`} run={() => write(removeStep(text, id))}>
           Remove the step

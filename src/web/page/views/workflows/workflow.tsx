@@ -57,6 +57,17 @@ function Editor({ folder, name: first, onDisk }: { folder: string; name: string;
           Save
         </Action>
         <output className="faint">{text === saved ? 'Saved' : 'Not saved'}</output>
+        {saved !== null && text !== saved && (
+          <Action
+            question="Discard your changes?"
+            run={() => {
+              write(saved);
+              choose(undefined);
+            }}
+          >
+            Discard
+          </Action>
+        )}
       </div>
       <Tabs label="Ways to edit it" tabs={tabs} />
       {!steps && <Fault>There is no list of steps to draw. Mend the YAML.</Fault>}

@@ -1,0 +1,110 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { citationOf, describeOrigin } from '../../../../src/text/citations.ts';
+import { plural } from '../../../../src/text/quantities.ts';
+import { excerptOf } from '../../../../src/text/words.ts';
+import { prompt, showText } from '../../dialogs/prompt.ts';
+import type { Ui } from '../../ui.ts';
+import { type Detail, fenced, type Item, type Section, type Shelves } from '../library/shelves.ts';
+import { wiki } from './wiki.ts';
+
+const MOST_FILES = 500;
+
+async function outline(ui: Ui, folder: string, path: string): Promise<Detail> {
+  const { symbols, imports, importedBy, ...origin } = await ui.call('index.outline', { folder, path });
+  const lines = symbols.map(
+    ({ startLine, depth, name, kind }) => `${String(startLine).padStart(5)}  ${'  '.repeat(depth)}${name}  ${kind}`,
+  );
+  return {
+    facts: [
+      ['from', describeOrigin(origin)],
+      ['imports', imports.join(', ')],
+      ['imported by', importedBy.join(', ')],
+    ],
+    text: lines.length > 0 ? fenced(lines.join('\n')) : '',
+  };
+}
+
+async function refresh(ui: Ui, folder: string): Promise<void> {
+  ui.say('Indexing…');
+  const { files, faults, warnings } = await ui.call('index.refresh', { folder, env: ui.host.env });
+  const notes = [...faults.map(({ message }) => message), ...warnings];
+  if (notes.length > 0) showText(ui, `${plural(files, 'file')} indexed`, notes.join('\n'));
+  else ui.say(`${plural(files, 'file')} indexed.`);
+}
+
+async function addDocuments(ui: Ui, folder: string, typed: string): Promise<void> {
+  const path = resolve(
+    typed
+      .trim()
+      .replace(/^(['"])(.*)\1$/, '$2')
+      .replace(/^~(?=\/)/, homedir()),
+  );
+  const { added, refused } = await ui.call('spaces.add', { folder, paths: [path], env: ui.host.env });
+  showText(
+    ui,
+    `${plural(added.length, 'file')} added`,
+    [...added, ...refused.map(({ message }) => message)].join('\n'),
+  );
+}
+
+/** A project's code, or a space's documents. */
+const files: Section = {
+  whenEmpty: 'Nothing is indexed here. P chooses a project.',
+  nameWidth: 44,
+  isSearchable: true,
+  async load(ui, query) {
+    const { folder } = ui;
+    if (!folder) return [];
+    const edit = (path: string) => () => ui.stepAside(() => ui.host.editFile(join(folder, path)));
+    if (!query)
+      return (await ui.call('index.map', { folder, limit: MOST_FILES })).files.map(
+        ({ path, rank, lines }): Item => ({
+          id: path,
+          name: path,
+          gist: `rank ${rank.toFixed(1)} · ${plural(lines, 'line')}`,
+          facts: [],
+          text: '',
+          more: () => outline(ui, folder, path),
+          edit: edit(path),
+        }),
+      );
+    const { hits, warnings, ...origin } = await ui.call('index.search', {
+      folder,
+      query,
+      limit: 30,
+      patienceMs: 700,
+      env: ui.host.env,
+    });
+    return hits.map((hit, index) => ({
+      id: `${index} ${citationOf(hit)}`,
+      name: citationOf(hit),
+      gist: hit.symbol ?? excerptOf(hit.text, query, 1).join(),
+      facts: [
+        ['from', describeOrigin(origin)],
+        ['note', warnings.join('\n')],
+      ],
+      text: fenced(hit.text),
+      edit: hit.place ? undefined : edit(hit.path),
+    }));
+  },
+  actions: (ui) =>
+    [ui.folder ?? []].flat().flatMap((folder) => [
+      { keys: ['I'], label: 'Refresh the index', hint: 'index', run: () => refresh(ui, folder) },
+      {
+        keys: ['+'],
+        label: 'Add documents to this space',
+        run: () =>
+          prompt(ui, {
+            title: 'Add to the space',
+            help: 'The path of a file or a folder.',
+            submit: (typed) => addDocuments(ui, folder, typed),
+          }),
+      },
+    ]),
+};
+
+export const KNOWLEDGE: Shelves = {
+  sections: { wiki, files },
+  isChangedBy: ({ type }) => /^(wiki|index)\.changed$/.test(type),
+};

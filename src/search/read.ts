@@ -1,0 +1,62 @@
+import { extname } from 'node:path';
+import { isDocument, isPlainDocument, LARGEST_DOCUMENT_BYTES } from '../documents/formats.ts';
+import { readDocument } from '../documents/reader.ts';
+import { type Chunk, cutUp, headingsIn } from './cut.ts';
+import { languageOf } from './languages.ts';
+import { type CodeSymbol, outlineOf } from './outline.ts';
+import { parserFor } from './parsers.ts';
+
+export interface Content {
+  language: string | null;
+  lines: number;
+  symbols: CodeSymbol[];
+  specifiers: string[];
+  chunks: (Chunk & { place?: string })[];
+  /** Made by a program. Its words are found, and no time is spent on its meaning. */
+  isGenerated?: boolean;
+}
+
+const LARGEST_CODE_BYTES = 1_000_000;
+const GENERATED = /(\.lock|-lock\.(json|yaml)|\bgo\.sum|\.min\.\w+|\.map|\.svg|\.snap)$/;
+export const NOTHING: Content = { language: null, lines: 0, symbols: [], specifiers: [], chunks: [] };
+
+export function largestOf(path: string, isSpace: boolean): number {
+  return isSpace && isDocument(path) ? LARGEST_DOCUMENT_BYTES : LARGEST_CODE_BYTES;
+}
+
+/** What the index keeps of a file. Only a space has documents; elsewhere they are binaries or plain text. */
+export async function contentOf(path: string, bytes: Buffer, isSpace: boolean): Promise<Content> {
+  if (isSpace && isDocument(path)) return contentOfDocument(path, bytes);
+  if (bytes.includes(0)) return NOTHING;
+  const text = new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+  const language = languageOf(path);
+  const lines = countLines(text);
+  const isGenerated = GENERATED.test(path) || text.length / lines > 1000;
+  const parser = language && !isGenerated ? parserFor(language) : undefined;
+  const { symbols, specifiers } =
+    language && typeof parser === 'object'
+      ? outlineOf(parser, language, text)
+      : { symbols: /\.mdx?$/i.test(path) ? headingsIn(text) : [], specifiers: [] };
+  return { language: language?.name ?? 'text', lines, symbols, specifiers, chunks: cutUp(text, symbols), isGenerated };
+}
+
+async function contentOfDocument(path: string, bytes: Buffer): Promise<Content> {
+  const parts = await readDocument(path, bytes);
+  const symbols = isPlainDocument(path) && /\.md$/i.test(path) ? headingsIn(parts[0]?.text ?? '') : [];
+  const chunks = parts.flatMap(({ place, text, header }) =>
+    cutUp(text, symbols).map((chunk) => ({
+      ...chunk,
+      place,
+      text: header && chunk.startLine > 1 ? `${header}\n${chunk.text}` : chunk.text,
+    })),
+  );
+  return {
+    ...NOTHING,
+    language: extname(path).slice(1).toLowerCase(),
+    lines: parts.reduce((sum, { text }) => sum + countLines(text), 0),
+    symbols,
+    chunks,
+  };
+}
+
+const countLines = (text: string) => text.replace(/\n$/, '').split('\n').length;

@@ -1,0 +1,86 @@
+import { existsSync, lstatSync, statSync } from 'node:fs';
+import { copyFile, mkdir, readFile, rename, rm } from 'node:fs/promises';
+import { basename, dirname, join, relative } from 'node:path';
+import { glob } from 'tinyglobby';
+import type { Context } from '../context.ts';
+import { LARGEST_DOCUMENT_BYTES, requireFormat } from '../documents/formats.ts';
+import { isInside } from '../home/inside.ts';
+import { newId } from '../ids.ts';
+import { realFolder } from '../projects/find.ts';
+import type { Project } from '../projects/tables.ts';
+import { messageOf, Refusal } from '../refusal.ts';
+import { isSecretUnder } from '../search/listing.ts';
+import { megabytes } from '../text/quantities.ts';
+
+const MOST_AT_ONCE = 10_000;
+
+export interface Arrival {
+  /** Where it is now. */
+  path: string;
+  /** What it is called in the space. */
+  name: string;
+}
+
+/** A folder stands for the files in it, and keeps its shape. */
+export async function arrivalsFrom(paths: string[]): Promise<Arrival[]> {
+  const lists = paths.map(async (path) =>
+    statSync(path, { throwIfNoEntry: false })?.isDirectory()
+      ? (await glob('**', { cwd: path, followSymbolicLinks: false, ignore: ['**/node_modules', '**/~$*'] }))
+          .sort()
+          .map((name) => ({ path: join(path, name), name: join(basename(path), name) }))
+      : { path, name: basename(path) },
+  );
+  const all = (await Promise.all(lists)).flat();
+  if (all.length > MOST_AT_ONCE)
+    throw new Refusal('invalid', `Those are ${all.length} files, over the limit of ${MOST_AT_ONCE} at once.`);
+  return all;
+}
+
+/** Copies in each that can be read. One bad file never stops the rest. */
+export async function takeIn(context: Context, space: Project, arrivals: Arrival[], replace: boolean) {
+  const [added, refused]: [string[], { path: string; message: string }[]] = [[], []];
+  for (const arrival of arrivals)
+    try {
+      added.push(await takeOne(context, space, arrival, replace));
+    } catch (error) {
+      refused.push({ path: arrival.name, message: messageOf(error) });
+    }
+  return { added, refused };
+}
+
+async function takeOne(
+  { indexer }: Context,
+  space: Project,
+  { path, name }: Arrival,
+  replace: boolean,
+): Promise<string> {
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (!found?.isFile()) throw new Refusal('missing', `There is no file ${path}.`);
+  requireFormat(name);
+  if (isSecretUnder([])(name))
+    throw new Refusal(
+      'forbidden',
+      `${name} is named like a file of secrets, and those are never indexed. If it is none, rename it.`,
+    );
+  if (found.size > LARGEST_DOCUMENT_BYTES)
+    throw new Refusal('invalid', `${name} is over the limit of ${megabytes(LARGEST_DOCUMENT_BYTES)}. Split it.`);
+  await indexer.call('inspect', { name, path });
+  if (isInside(path, space.path)) return relative(space.path, path);
+  const target = join(space.path, name);
+  if (existsSync(target) && !replace) {
+    if ((await readFile(target)).equals(await readFile(path))) return name;
+    throw new Refusal('conflict', `The space has another ${name} already. Rename this one, or have it replace that.`);
+  }
+  await mkdir(dirname(target), { recursive: true });
+  const part = `${target}.${newId()}.part`;
+  await copyFile(path, part);
+  await rename(part, target);
+  return name;
+}
+
+export async function removeDocument(space: Project, name: string): Promise<void> {
+  const path = join(space.path, name);
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile() || !isInside(realFolder(dirname(path)), space.path))
+    throw new Refusal('missing', `The space has no file ${name}. See: muxcrew space ls`);
+  await rm(path);
+}

@@ -1,0 +1,23 @@
+interface Spot {
+  path: string;
+  startLine: number;
+  endLine: number;
+  place: string | null;
+}
+
+/** Such as `cart.js:3-9`, `deck.pptx, slide 2` or `sums.xlsx, sheet May, rows 1-40`. */
+export function citationOf({ path, startLine, endLine, place }: Spot): string {
+  const span = startLine === endLine ? `${startLine}` : `${startLine}-${endLine}`;
+  if (!place) return `${path}:${span}`;
+  return `${path}, ${place.startsWith('sheet ') ? `${place}, row${startLine === endLine ? '' : 's'} ${span}` : place}`;
+}
+
+/** Which state of the files an answer is about. */
+export function describeOrigin({ branch, commit }: { branch: string | null; commit: string | null }): string {
+  return commit ? `${branch ?? 'a detached HEAD'} at ${commit.slice(0, 8)}` : (branch ?? 'the folder as it is');
+}
+
+export function describeProgress({ phase, done, total }: { phase: string; done: number; total: number }): string {
+  const what = { files: 'Reading files', model: 'Downloading the model', vectors: 'Learning what they mean' }[phase];
+  return `${what}: ${phase === 'model' ? `${(done / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB` : `${done} of ${total}`}`;
+}

@@ -1,0 +1,72 @@
+import { useEffect, useRef, useState } from 'react';
+import { AWAY, call } from '../../data/api.ts';
+import type { Page } from './page.tsx';
+
+const PAUSE_MS = 1200;
+
+interface Draft {
+  base: number | null;
+  title: string;
+  text: string;
+}
+
+/** Saves after each pause in the typing. Until then the text is in the browser's storage, with the revision that it started from. */
+export function useAutosave({ id, revision, title, text }: Page) {
+  const key = `wiki ${id}`;
+  const [draft, setDraft] = useState<Draft>(
+    () => JSON.parse(localStorage.getItem(key) ?? 'null') ?? { base: revision, title, text },
+  );
+  const [standing, setStanding] = useState<{ isSaved?: boolean; fault?: string; theirs?: Page }>({
+    isSaved: !localStorage.getItem(key),
+  });
+  const work = useRef({ draft, isBusy: false, isHalted: false, timer: 0 }).current;
+
+  function saveSoon(): void {
+    clearTimeout(work.timer);
+    work.timer = window.setTimeout(save, PAUSE_MS);
+  }
+
+  function change(changes: Partial<Draft>): void {
+    work.draft = { ...work.draft, ...changes };
+    setDraft(work.draft);
+    localStorage.setItem(key, JSON.stringify(work.draft));
+    if (work.isHalted) return;
+    setStanding({});
+    saveSoon();
+  }
+
+  async function save(): Promise<void> {
+    if (work.isHalted || !localStorage.getItem(key)) return;
+    if (work.isBusy) return saveSoon();
+    const sent = work.draft;
+    work.isBusy = true;
+    try {
+      const saved = await call('wiki.save', { page: id, ...sent });
+      if (work.draft !== sent) return change({ base: saved.revision });
+      work.draft = { ...sent, base: saved.revision };
+      localStorage.removeItem(key);
+      setStanding({ isSaved: true });
+    } catch (error) {
+      const { message } = error as Error;
+      const now = await call('wiki.get', { page: id }).catch(() => undefined);
+      work.isHalted = now !== undefined && now.revision !== sent.base;
+      setStanding(work.isHalted ? { theirs: now } : { fault: message });
+      if (message === AWAY) saveSoon();
+    } finally {
+      work.isBusy = false;
+    }
+  }
+
+  /** The person's answer to two versions. */
+  function settle(theirs: Page, changes: Partial<Draft>): void {
+    work.isHalted = false;
+    change({ ...changes, base: theirs.revision });
+  }
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: what was left unsaved goes first, and what is typed last goes on leaving.
+  useEffect(() => {
+    void save();
+    return () => void save();
+  }, []);
+  return { draft, ...standing, change, settle };
+}

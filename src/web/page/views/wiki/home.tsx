@@ -1,0 +1,114 @@
+import './wiki.css';
+import { Link, useLocation } from 'wouter';
+import { useParameter } from '../../data/address.ts';
+import { call, type Output } from '../../data/api.ts';
+import { ofType, useLive } from '../../data/live.ts';
+import { type Fields, Form } from '../../parts/actions.tsx';
+import { Badge, Empty, Loaded, Row, Section, View } from '../../parts/basics.tsx';
+import { Text, useProject, WhoFields } from '../../parts/fields.tsx';
+
+type Page = Output<'wiki.list'>[number];
+
+export const isWikiChange = ofType(/^wiki/);
+
+export function WikiHome() {
+  const { folder, picker } = useProject('none');
+  const [query = '', setQuery] = useParameter('q');
+  const [, navigate] = useLocation();
+  const pages = useLive('wiki.list', { folder, withRemoved: true }, isWikiChange);
+  const found = useLive('wiki.search', query.trim() ? { folder, query } : undefined, isWikiChange);
+  async function write({ topic = '', ...who }: Fields): Promise<void> {
+    navigate(`/jobs/${(await call('wiki.write', { ...who, folder: folder ?? '', topic })).id}`);
+  }
+  return (
+    <View title="Wiki" tools={picker}>
+      <Text label="Search the pages" type="search" value={query} onChange={({ target }) => setQuery(target.value)} />
+      {query.trim() ? (
+        <Loaded from={found}>
+          {(all) =>
+            all.length === 0 ? (
+              <Empty>No page has those words.</Empty>
+            ) : (
+              all.map(({ id, title, excerpt }) => (
+                <Row key={id} href={`/wiki/${id}`} title={title}>
+                  {excerpt}
+                </Row>
+              ))
+            )
+          }
+        </Loaded>
+      ) : (
+        <Loaded from={pages}>{(all) => <Spaces all={all} />}</Loaded>
+      )}
+      <NewPage label="The title of a new page" place={{ folder }} />
+      {folder && (
+        <details className="card">
+          <summary>Have an agent write one</summary>
+          <Form label="Write it" submit={write}>
+            <Text label="Its topic" name="topic" required />
+            <div className="options">
+              <WhoFields folder={folder} />
+            </div>
+          </Form>
+        </details>
+      )}
+    </View>
+  );
+}
+
+export function NewPage({ label, place }: { label: string; place: { folder?: string; parent?: string } }) {
+  const [, navigate] = useLocation();
+  return (
+    <Form
+      label="Add the page"
+      submit={async ({ title = '' }) => navigate(`/wiki/${(await call('wiki.create', { ...place, title })).id}/edit`)}
+    >
+      <Text label={label} name="title" required />
+    </Form>
+  );
+}
+
+function Spaces({ all }: { all: Page[] }) {
+  const [kept, removed] = [
+    all.filter(({ state }) => state !== 'removed'),
+    all.filter(({ state }) => state === 'removed'),
+  ];
+  const spaces = Object.entries({
+    'This project': kept.filter((page) => !page.isGeneral),
+    General: kept.filter((page) => page.isGeneral),
+  });
+  return (
+    <>
+      {kept.length === 0 && <Empty>No pages yet.</Empty>}
+      {spaces.map(
+        ([title, pages]) =>
+          pages.length > 0 && (
+            <Section key={title} title={title}>
+              <Tree pages={pages} />
+            </Section>
+          ),
+      )}
+      {removed.length > 0 && (
+        <details>
+          <summary>Removed</summary>
+          <Tree pages={removed} />
+        </details>
+      )}
+    </>
+  );
+}
+
+export function Tree({ pages, parent }: { pages: Page[]; parent?: string }) {
+  const own = pages.filter(({ parentId }) => (parent ? parentId === parent : pages.every(({ id }) => id !== parentId)));
+  if (own.length === 0) return null;
+  return (
+    <ul className="tree">
+      {own.map(({ id, title, state }) => (
+        <li key={id}>
+          <Link href={`/wiki/${id}`}>{title}</Link> {state === 'unreviewed' && <Badge>{state}</Badge>}
+          <Tree pages={pages} parent={id} />
+        </li>
+      ))}
+    </ul>
+  );
+}
