@@ -54,6 +54,12 @@ export function extrasFor(job: Job, call: Client['call'], env?: Record<string, s
         label: 'File it in the wiki',
         run: () => call('wiki.file', { id }).then(() => call('jobs.get', { id })),
       },
+    kind === 'design' &&
+      state === 'done' && {
+        label: 'Install this app',
+        question: 'Install the manifest that it wrote?',
+        run: () => call('apps.install', { manifest: job.summary ?? '' }).then(() => job),
+      },
     isDiscarded && { label: 'Restore', run: () => call('jobs.restore', which) },
   ];
   return offers.filter((offer) => offer !== false);

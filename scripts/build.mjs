@@ -1,5 +1,7 @@
+import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { promisify } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -27,10 +29,12 @@ const LAZY = [
   'src/cli/local/csv.ts',
   'src/cli/local/demo.ts',
   'src/cli/local/doctor.ts',
+  'src/cli/local/manifest.ts',
   'src/cli/local/qr.ts',
   'src/cli/local/shutdown.ts',
   'src/cli/local/width.ts',
   'src/engines/acp/driver.ts',
+  'src/plugins/load.ts',
 ];
 const lazyName = (file) => `lazy-${basename(dirname(file))}-${basename(file, '.ts')}`;
 const keepLazyOut = {
@@ -51,7 +55,21 @@ function writeCodeCache(name) {
   writeFileSync(join(dist, `${name}.cjs`), readFileSync(join(root, 'scripts', 'launcher.cjs')), { mode: 0o755 });
 }
 
+/** The types of `muxcrew/plugin`. */
+const declare = [
+  '--ignoreConfig',
+  '--declaration',
+  '--emitDeclarationOnly',
+  '--noCheck',
+  '--rootDir',
+  'src',
+  '--outDir',
+  join(dist, 'types'),
+  'src/plugins/api.ts',
+];
+
 await Promise.all([
+  promisify(execFile)(join(root, 'node_modules/.bin/tsc'), declare, { cwd: root }),
   buildPage(root, join(dist, 'web')),
   build({
     ...shared,
@@ -70,6 +88,8 @@ await Promise.all([
       daemon: 'src/daemon/main.ts',
       tools: 'src/tools/main.ts',
       bot: 'bots/main.ts',
+      plugin: 'src/plugins/api.ts',
+      'plugin-thread': 'src/plugins/worker.ts',
       indexer: 'src/search/main.ts',
       documents: 'src/documents/worker.ts',
       ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),
@@ -84,7 +104,7 @@ for (const name of Object.keys(QUICK)) writeCodeCache(name);
 const target = join(root, 'dist');
 const built = readdirSync(dist);
 mkdirSync(target, { recursive: true });
-rmSync(join(target, 'web'), { recursive: true, force: true });
+for (const name of ['web', 'types']) rmSync(join(target, name), { recursive: true, force: true });
 for (const name of built) renameSync(join(dist, name), join(target, name));
 for (const name of readdirSync(target)) if (!built.includes(name)) rmSync(join(target, name));
 rmSync(dist, { recursive: true });

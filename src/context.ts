@@ -4,6 +4,7 @@ import type { Bots } from './bots/supervisor.ts';
 import type { HomeConfig } from './config/home-config.ts';
 import type { Store } from './db/store.ts';
 import type { Probes } from './engines/probe.ts';
+import type { Plugins } from './extensions/plugins.ts';
 import type { Home } from './home/paths.ts';
 import type { Pairing } from './pairing.ts';
 import type { Environments } from './process/environments.ts';
@@ -26,6 +27,7 @@ export interface Context {
   inWorktree: KeyedLock;
   bots: Bots;
   indexer: Indexer;
+  plugins: Plugins;
   page: Page;
   pairing: Pairing;
   log: Logger;

@@ -35,19 +35,20 @@ function reachableFrom(entry, isFollowed = () => true) {
 /** From the bottom up. A folder may import those in earlier rows, and none in later ones. */
 const LAYERS = [
   ['', 'async', 'text', 'time', 'process', 'home'],
-  ['policy', 'db', 'git', 'tmux', 'documents'],
-  ['config', 'engines'],
+  ['policy', 'db', 'git', 'tmux'],
+  ['config', 'engines', 'plugins', 'built-in', 'documents'],
   ['api'],
   ['decisions'],
   ['runs'],
   ['projects', 'spend'],
+  ['extensions'],
   ['mcp', 'agents', 'attachments', 'search'],
   ['wiki', 'spaces'],
   ['jobs'],
   ['merge', 'queue', 'threads'],
   ['crew'],
   ['teams', 'workflows', 'history', 'radar', 'review', 'bakeoff', 'github', 'previews'],
-  ['comments', 'routines', 'tools', 'bots', 'disk'],
+  ['apps', 'comments', 'routines', 'tools', 'bots', 'disk'],
   ['daemon', 'panes', 'web'],
   ['cli'],
 ];
@@ -76,9 +77,10 @@ test('the runner and the command line load no database, server or schema library
   expect(reachableFrom('src/daemon/main.ts').filter((name) => heavy.test(name))).toContain('zod');
   for (const entry of ['panes/runner/main.ts', 'src/cli/main.ts']) {
     expect(
-      reachableFrom(entry, (file) => !/^src\/(cli\/local\/|engines\/acp\/driver|api\/mcp-bridge)/.test(file)).filter(
-        (name) => heavy.test(name),
-      ),
+      reachableFrom(
+        entry,
+        (file) => !/^src\/(cli\/local\/|engines\/acp\/driver|plugins\/load|api\/mcp-bridge)/.test(file),
+      ).filter((name) => heavy.test(name)),
     ).toEqual([]);
   }
 });
@@ -95,11 +97,15 @@ test('the daemon loads no parser, model or reader of documents', () => {
   expect(reachableFrom('src/daemon/main.ts').filter((name) => heavy.test(name))).toEqual([]);
 });
 
-test('only the engines name a CLI or import one of them', () => {
-  const core = sources.filter((file) => !file.startsWith('src/engines/'));
+test('the core names no CLI, and gets the built-in engines, guards and prices only from the registry', () => {
+  const core = sources.filter((file) => !/^src\/(engines|built-in)\//.test(file));
   // A file such as .claude/settings.json may be named: it is flagged whichever engine works.
   expect(
     core.filter((file) => /(?<![.\w])(claude|codex|gemini)/i.test(readFileSync(join(root, file), 'utf8'))),
   ).toEqual([]);
+  expect(core.filter((file) => importsOf(file).some((other) => other.startsWith('src/built-in/')))).toEqual([
+    'src/plugins/registry.ts',
+  ]);
+  expect(core.filter((file) => readFileSync(join(root, file), 'utf8').includes('prices.toml'))).toEqual([]);
   expect(core.flatMap(importsOf).filter((file) => /^src\/engines\/\w+\//.test(file))).toEqual([]);
 });

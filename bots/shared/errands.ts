@@ -55,6 +55,8 @@ export function errandsFor(event: StreamedEvent): Errand[] {
       return event.result?.outcome === 'succeeded' && event.result.text
         ? note({ title: '', body: String(event.result.text), format: 'markdown' }, { isReply: true })
         : [];
+    case 'plugin.notice':
+      return note({ title: event.name, body: event.text }, {});
     case 'cap.warning':
       return note(
         { title: 'Spend', body: event.text },

@@ -16,12 +16,14 @@ function needsPerson(event: StreamedEvent): boolean {
   return (
     event.type === 'decision.opened' ||
     event.type === 'cap.warning' ||
+    event.type === 'plugin.notice' ||
     (event.type === 'job.state' && event.state === 'failed')
   );
 }
 
 async function describe(event: StreamedEvent, { call }: Ui): Promise<string> {
   if (event.type === 'cap.warning') return event.text;
+  if (event.type === 'plugin.notice') return `${event.name}: ${event.text}`;
   const title = event.jobId ? (await call('jobs.get', { id: event.jobId })).title : 'muxcrew';
   if (event.type !== 'decision.opened') return `${title}: failed`;
   return `${title}: ${gistOf(await call('decisions.get', { id: event.decisionId }))}`;

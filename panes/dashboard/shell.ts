@@ -14,6 +14,7 @@ import type { Line, Size } from './text/line.ts';
 import type { Action, Routes, Ui, View } from './ui.ts';
 import { BoardView } from './views/board/board.ts';
 import { ChatView } from './views/chat.ts';
+import { extensions } from './views/extensions/extensions.ts';
 import { InboxView } from './views/inbox.ts';
 import { JobView } from './views/job/job.ts';
 import { KNOWLEDGE } from './views/knowledge/knowledge.ts';
@@ -50,6 +51,12 @@ const PLACES = [
   },
   { name: 'Routines', key: 'R', label: 'See the routines', create: (ui: Ui) => new RoutinesView(ui) },
   { name: 'Spend', key: '$', label: 'See what was spent', create: (ui: Ui) => new SpendView(ui) },
+  {
+    name: 'Apps',
+    key: 'X',
+    label: 'See apps, their rows, and plugins',
+    create: (ui: Ui) => new LibraryView(ui, extensions()),
+  },
   { name: 'Settings', key: ',', label: 'Change settings', create: (ui: Ui) => new SettingsView(ui) },
 ];
 type Place = (typeof PLACES)[number];

@@ -1,10 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentEvent, Driver, Engine, EngineHost, Failure, Image, TurnResult } from '../../src/engines/contract.ts';
+import type {
+  AgentEvent,
+  Driver,
+  Engine,
+  EngineHost,
+  Failure,
+  Image,
+  ToolCall,
+  TurnResult,
+} from '../../src/engines/contract.ts';
+import type { Objection } from '../../src/policy/types.ts';
 import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
 import { withoutFrames } from '../../src/text/framed.ts';
 import { readAgentOutput } from './agent-output.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
+import type { Equipment } from './plugins.ts';
 import { Purse } from './purse.ts';
 import { Requests } from './requests.ts';
 import type { Stage, Step } from './step.ts';
@@ -43,9 +54,13 @@ export class AgentStep implements Step {
   private exit: Exit | undefined;
 
   /** Starts the CLI and gives it the prompt. */
-  static async start(engine: Engine, task: AgentTask, stage: Stage): Promise<AgentStep> {
+  static async start({ engine, object }: Equipment, task: AgentTask, stage: Stage): Promise<AgentStep> {
     const step = new AgentStep(engine, task, stage);
-    step.driver = await engine.connect(step.createHost(), task.launch, stage.env);
+    step.driver = await engine.connect(
+      step.createHost((call) => object(call, task.policy)),
+      task.launch,
+      stage.env,
+    );
     const { child, ended } = step.process;
     const output = readAgentOutput(child, step.driver, stage);
     child.stdout.on('data', () => step.watchdog.signOfLife());
@@ -122,19 +137,28 @@ export class AgentStep implements Step {
     this.stage.record({ type: 'message', role: 'user', text: withoutFrames(text) });
   }
 
-  private createHost(): EngineHost {
+  private createHost(object: (call: ToolCall) => Promise<Objection | undefined>): EngineHost {
+    // The requests that the guards still weigh, since one of those can be withdrawn too.
+    const weighed = new Set<string>();
     const never = new Promise<never>(() => {});
     return {
       send: (message) => this.process.child.stdin.write(`${JSON.stringify(message)}\n`),
       emit: (event) => this.observe(event),
       askPermission: async (id, call) => {
-        const verdict = await (this.exit ? never : this.requests.askPermission(id, call));
+        weighed.add(id);
+        const objection = await object(call);
+        const verdict = await (!weighed.delete(id) || this.exit
+          ? never
+          : this.requests.askPermission(id, call, objection));
         if (verdict.allowed) await this.checkpointer?.before(call);
         return this.exit ? never : verdict;
       },
       askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
-      withdraw: (id) => this.requests.withdraw(id, 'the agent withdrew it'),
-      idle: (result) => void this.settle(result),
+      withdraw: (id) => void (weighed.delete(id) || this.requests.withdraw(id, 'the agent withdrew it')),
+      idle: (result) => {
+        weighed.clear();
+        void this.settle(result);
+      },
       abort: (failure) => this.halt(this.failed(failure)),
     };
   }

@@ -1,7 +1,7 @@
 import { type Answer, type Card, describeAnswer, questionCard, roleOf } from '../../src/decisions/card.ts';
 import type { Capabilities, Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
 import { judge } from '../../src/policy/judge.ts';
-import type { Policy, Rule } from '../../src/policy/types.ts';
+import type { Objection, Policy, Rule } from '../../src/policy/types.ts';
 import { shorten } from '../../src/text/clip.ts';
 import { GRANT_SCOPES, permissionCard } from './cards.ts';
 import type { Recorder } from './journal.ts';
@@ -18,6 +18,7 @@ interface OpenRequest {
   /** For a permission: what was asked, and what "always allow" would add. */
   call?: ToolCall;
   rule?: Rule;
+  objection?: Objection;
 }
 
 /** What the agent asks for: decided by the policy, or held until the first answer from anywhere. */
@@ -37,13 +38,13 @@ export class Requests {
     this.record = record;
   }
 
-  async askPermission(requestId: string, call: ToolCall): Promise<Verdict> {
-    const judgement = judge(call.action, this.policy);
+  async askPermission(requestId: string, call: ToolCall, objection?: Objection): Promise<Verdict> {
+    const judgement = judge(call.action, this.policy, objection);
     if (judgement.verdict === 'allow') return { allowed: true };
     if (judgement.verdict === 'refuse') return this.refuse(call, judgement.reason);
     const card = permissionCard(call, judgement, this.can.editCommand);
     if (card.body.length > LONGEST_REQUEST) return this.refuse(call, 'the request is too large to review; split it up');
-    const answer = await this.hold(requestId, { card, call, rule: judgement.rule });
+    const answer = await this.hold(requestId, { card, call, objection, rule: judgement.rule });
     if (!answer) return this.refuse(call, TOO_LATE);
     if (roleOf(card, answer) !== 'deny') return { allowed: true, command: answer.edited };
     return {
@@ -88,8 +89,8 @@ export class Requests {
   /** Adds a rule, which also lets through what waits for just that. */
   allow(rule: Rule): void {
     this.policy.rules.push(rule);
-    for (const [requestId, { call, settle }] of this.open) {
-      if (!call || judge(call.action, this.policy).verdict !== 'allow') continue;
+    for (const [requestId, { call, objection, settle }] of this.open) {
+      if (!call || judge(call.action, this.policy, objection).verdict !== 'allow') continue;
       this.withdraw(requestId, 'it is always allowed now');
       settle({ options: ['allow'] });
     }

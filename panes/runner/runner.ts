@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTransient, post } from '../../src/api/transport.ts';
-import { allEngines } from '../../src/engines/registry.ts';
 import type { Environment } from '../../src/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
 import { identify, type ProcessId } from '../../src/process/identity.ts';
@@ -11,6 +10,7 @@ import { AgentStep } from './agent-step.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
+import { equip } from './plugins.ts';
 import { runFinally, startShell } from './shell-step.ts';
 import type { Stage, Step } from './step.ts';
 import { startTakeover } from './takeover-step.ts';
@@ -98,10 +98,9 @@ export class Runner {
       this.finally = () => runFinally(task, stage);
       return this.take(() => startShell(task, stage));
     }
-    const engine = allEngines(task.kind === 'agent' ? task.customEngines : {}).find(({ id }) => id === task.engine);
-    if (!engine) throw new Error(`There is no engine "${task.engine}" in this muxcrew.`);
+    const equipment = await equip(task, stage);
     return this.take(() =>
-      task.kind === 'agent' ? AgentStep.start(engine, task, stage) : startTakeover(engine, task, stage),
+      task.kind === 'agent' ? AgentStep.start(equipment, task, stage) : startTakeover(equipment.engine, task, stage),
     );
   }
 

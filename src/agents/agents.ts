@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts';
-import { builtInEngines } from '../engines/registry.ts';
 import { TIER_CHOICES, type TierChoice } from '../engines/tiers.ts';
+import { Registry } from '../plugins/registry.ts';
 import { Refusal } from '../refusal.ts';
 import { listField, textField } from './front-matter.ts';
 import { type Contents, type Entry, findIn, isSameName, readShelf, requireIn, type Shelf } from './library.ts';
@@ -55,7 +55,7 @@ function toAgent({ name, description, path, body, fields }: Entry): Agent {
   // Passed over like any unknown key, these would leave it all tools.
   const nearMiss = ['tool', 'allowedtools', 'disallowedtool'].find((key) => key in fields);
   if (nearMiss) throw new Refusal('invalid', 'Its list of tools must be called tools, or disallowedTools.');
-  const owner = builtInEngines.find(({ ownFolder }) => ownFolder && path.includes(`/${ownFolder}/agents/`));
+  const owner = new Registry().engines.find(({ ownFolder }) => ownFolder && path.includes(`/${ownFolder}/agents/`));
   return {
     name,
     description,

@@ -46,7 +46,7 @@ export interface Contents<Item> {
   faults: Fault[];
 }
 
-/** The first folder that has a name wins: the project's, those of `[sources]`, then the home's. */
+/** The first folder that has a name wins: the project's, those of `[sources]`, the home's, then the plugins'. */
 export async function readShelf<Item extends { name: string; path: string | null }>(
   context: Context,
   shelf: Shelf<Item>,
@@ -54,6 +54,7 @@ export async function readShelf<Item extends { name: string; path: string | null
 ): Promise<Contents<Item>> {
   const key = `${shelf.noun}s` as const;
   const sources = (await context.config.current()).sources?.[key] ?? [];
+  await context.plugins.sync(context);
   const named = [
     join('.muxcrew', key),
     ...shelf.otherFolders,
@@ -62,6 +63,9 @@ export async function readShelf<Item extends { name: string; path: string | null
   const folders = [
     ...named.flatMap((path) => (root || path.startsWith('/') ? resolve(root ?? '/', path) : [])),
     join(context.home.root, key),
+    ...context.plugins
+      .working(root === undefined ? undefined : { path: root })
+      .map(({ shelves }) => join(shelves, key)),
   ];
 
   const contents: Contents<Item> = { items: [], faults: [] };

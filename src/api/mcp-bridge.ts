@@ -37,8 +37,12 @@ export async function serveTools(call: (operation: string, input: object) => Pro
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
     try {
       // The name becomes part of a route, and must not lead to any other.
-      if (!/^[a-z]+_[a-z_]+$/.test(params.name)) throw new Error(`There is no tool ${params.name}.`);
-      const text = String(await callPatiently(params.name, { arguments: params.arguments ?? {} }, signal));
+      const { name, arguments: given = {} } = params;
+      const isPlugins = name.startsWith('plugin_');
+      if (!isPlugins && !/^[a-z]+_[a-z_]+$/.test(name)) throw new Error(`There is no tool ${params.name}.`);
+      const text = String(
+        await callPatiently(isPlugins ? 'plugin' : name, { arguments: given, ...(isPlugins && { name }) }, signal),
+      );
       return { content: [{ type: 'text', text }] };
     } catch (error) {
       return { content: [{ type: 'text', text: messageOf(error) }], isError: true };

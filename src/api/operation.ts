@@ -7,6 +7,9 @@ export interface Callers {
   run: { kind: 'run'; runId: string; jobId: string };
   /** For a tool: a run, or an agent that the person has lent their own token to. */
   either: Callers['person' | 'run'];
+  app: { kind: 'app'; appId: string };
+  /** For an app's rows. */
+  keeper: Callers['person' | 'app'];
 }
 
 export type Caller = Callers[keyof Callers];
@@ -19,6 +22,8 @@ export interface Operation<
 > {
   summary: string;
   caller: Who;
+  /** Refuses a JSON number that parsing might have rounded. */
+  needsExactNumbers?: boolean;
   input: Input;
   output: Output;
   handle(

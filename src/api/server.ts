@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import type { Context } from '../context.ts';
 import { Json } from '../db/json.ts';
 import { messageOf, Refusal, refusalStatus } from '../refusal.ts';
+import { requireExactNumbers } from '../text/exact-numbers.ts';
 import { streamEvents, streamQuery } from './event-stream.ts';
 import { describeApi } from './openapi.ts';
 import type { Caller, Callers, Operation } from './operation.ts';
@@ -11,6 +12,15 @@ import { routeOf } from './transport.ts';
 
 // The largest text, with every character escaped, and an environment beside it.
 const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
+
+const ADMITTED: Record<keyof Callers, Caller['kind'][]> = {
+  person: ['person'],
+  run: ['run'],
+  app: ['app'],
+  either: ['person', 'run'],
+  keeper: ['person', 'app'],
+};
+const withArticle = (kind: string) => `${kind === 'app' ? 'an' : 'a'} ${kind}`;
 
 export type Authenticate = (token: string, surface: string) => Promise<Caller | undefined>;
 
@@ -44,13 +54,29 @@ export function serveApi(
       const token = request.headers.authorization?.replace(/^Bearer /, '') ?? '';
       const caller = await authenticate(token, String(request.headers['x-muxcrew-surface'] ?? 'api').slice(0, 40));
       if (!caller) throw new Refusal('unauthorized', "Send the token from the home's token file as a Bearer token.");
-      if (kind !== 'either' && caller.kind !== kind)
-        throw new Refusal('forbidden', `This is for a ${kind}, and the token is a ${caller.kind}'s.`);
+      if (!ADMITTED[kind].includes(caller.kind))
+        throw new Refusal(
+          'forbidden',
+          `This is for ${ADMITTED[kind].map(withArticle).join(' or ')}, and the token is ${withArticle(caller.kind)}'s.`,
+        );
       const name = Buffer.from(String(request.headers['x-muxcrew-name'] ?? ''), 'base64')
         .toString()
         .slice(0, 100);
       callers.set(request, name && caller.kind === 'person' ? { ...caller, name } : caller);
     },
+  });
+
+  const exact = Object.entries(operations).flatMap(([name, { needsExactNumbers }]) =>
+    needsExactNumbers ? routeOf(name) : [],
+  );
+  const parseJson = server.getDefaultJsonParser('error', 'error');
+  server.addContentTypeParser('application/json', { parseAs: 'string' }, (request, body: string, done) => {
+    try {
+      if (exact.includes(request.routeOptions.url ?? '')) requireExactNumbers(body);
+    } catch (error) {
+      return done(error as Error);
+    }
+    return parseJson(request, body, done);
   });
 
   for (const [name, operation] of Object.entries(operations)) {

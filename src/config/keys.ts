@@ -5,6 +5,8 @@ import { explainUnknownKey, schemaAt } from './explain.ts';
 /** The parts of a dotted key, once it is known to exist. As in TOML, a part that holds a dot goes in double quotes. */
 export function keyPath(schema: z.ZodType, key: string): string[] {
   const path = key.split(/\.(?=(?:[^"]*"[^"]*")*[^"]*$)/).map((part) => part.replace(/^"(.*)"$/, '$1'));
+  // A plugin's settings are its own.
+  if (path[0] === 'plugins' && path.length > 2) return path;
   const unknownAt = path.findIndex((_, index) => !schemaAt(schema, path.slice(0, index + 1)));
   if (unknownAt === -1) return path;
   throw new Refusal('invalid', explainUnknownKey(path[unknownAt] ?? '', schemaAt(schema, path.slice(0, unknownAt))));

@@ -1,8 +1,18 @@
-import { readdirSync } from 'node:fs';
-import { basename } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { locateHome } from '../home/paths.ts';
 import { installed } from '../install.ts';
 
-export const THEMES = readdirSync(installed('config', 'themes')).map((file) => basename(file, '.toml'));
+const FOLDERS = () => [installed('config', 'themes'), locateHome().themes].filter(existsSync);
+
+/** The shipped ones, and those that plugins have put in the home. */
+export const themes = () => [
+  ...new Set(FOLDERS().flatMap((folder) => readdirSync(folder).map((file) => basename(file, '.toml')))),
+];
+export const fileOfTheme = (name: string) =>
+  FOLDERS()
+    .map((folder) => join(folder, `${name}.toml`))
+    .find(existsSync) ?? installed('config', 'themes', 'terminal.toml');
 
 /** How the dashboard calls for the person. */
 export const ALERTS = ['bell', 'desktop', 'both', 'off'] as const;

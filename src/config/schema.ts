@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { builtInEngines } from '../engines/registry.ts';
 import { TIER_CHOICES } from '../engines/tiers.ts';
+import { Registry } from '../plugins/registry.ts';
 import { MODES } from '../policy/types.ts';
 import { PERIODS } from '../time/periods.ts';
-import { ALERTS, THEMES } from './looks.ts';
+import { ALERTS, themes } from './looks.ts';
 import { seatName, teamSettings } from './teams.ts';
 
 const command = z.string().max(10_000);
@@ -81,7 +81,13 @@ export const homeSettings = projectSection
     max_concurrent: z.int().min(1).max(1000),
     max_live: z.int().min(1).max(1000),
     daily_cap_usd: amount,
-    theme: z.enum(THEMES),
+    theme: z
+      .string()
+      .refine((name) => themes().includes(name), { error: () => `the themes are ${themes().join(', ')}` }),
+    plugins: z.record(
+      z.string(),
+      z.looseObject({ enabled: z.boolean().optional(), timeout_seconds: z.number().min(0.1).max(3600).optional() }),
+    ),
     alert: z.enum(ALERTS),
     prices: z.record(
       z.string(),
@@ -92,7 +98,10 @@ export const homeSettings = projectSection
       z
         .string()
         .regex(/^[a-z][a-z\d-]*$/, 'an engine is named in lower-case letters, digits and dashes')
-        .refine((id) => builtInEngines.every((engine) => engine.id !== id), 'that is the name of a built-in engine'),
+        .refine(
+          (id) => new Registry().engines.every((engine) => engine.id !== id),
+          'that is the name of a built-in engine',
+        ),
       z.strictObject({ command: z.array(z.string()).min(1) }),
     ),
     agents: z.record(

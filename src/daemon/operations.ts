@@ -2,6 +2,10 @@ import { z } from 'zod';
 import { brainOperations } from '../agents/brain.ts';
 import { agentOperations } from '../agents/operations.ts';
 import { defineOperation } from '../api/operation.ts';
+import { schemaDecision } from '../apps/gate.ts';
+import { appOperations } from '../apps/operations.ts';
+import { rowOperations } from '../apps/row-operations.ts';
+import { scopeOperations } from '../apps/scope-operations.ts';
 import { pickDecision } from '../bakeoff/decision.ts';
 import { bakeoffOperations } from '../bakeoff/operations.ts';
 import { botOperations } from '../bots/operations.ts';
@@ -11,6 +15,7 @@ import { busyDecision } from '../crew/roles.ts';
 import { roomOperations } from '../crew/room.ts';
 import { decisionOperations } from '../decisions/operations.ts';
 import { diskOperations } from '../disk/collector.ts';
+import { pluginOperations } from '../extensions/operations.ts';
 import { feedbackDecision } from '../github/feedback.ts';
 import { githubOperations } from '../github/operations.ts';
 import { historyOperations } from '../history/operations.ts';
@@ -90,6 +95,8 @@ export const operations = {
     test: { apply: async () => {} },
     budget: budgetDecision,
     wiki: wikiDecision,
+    schema: schemaDecision,
+    confirm: { apply: async () => {} },
   }),
   ...projectOperations,
   ...configOperations,
@@ -120,6 +127,10 @@ export const operations = {
   ...wikiOperations,
   ...wikiFileOperations,
   ...wikiJobOperations,
+  ...pluginOperations,
+  ...appOperations,
+  ...rowOperations,
+  ...scopeOperations,
   ...webOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
@@ -148,7 +159,9 @@ type DaemonEvent =
   | { type: 'wiki.changed'; pageId: string }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
   | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }
-  | { type: 'queue.changed' }
+  | { type: 'queue.changed' | 'plugin.changed' }
+  | { type: 'plugin.notice'; name: string; text: string }
+  | { type: 'app.changed' | 'app.rows'; appId: string }
   | { type: 'cap.warning'; kind: string; text: string }
   | { type: 'run.held'; reason: string | null }
   | { type: 'run.queued'; purpose: string }

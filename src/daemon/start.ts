@@ -3,6 +3,9 @@ import { chmodSync, rmSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { Logger } from 'pino';
 import { type Authenticate, createServer, serveApi } from '../api/server.ts';
+import { appDesigner } from '../apps/agents.ts';
+import { startAppKeeper } from '../apps/lifecycle.ts';
+import { appServer, appWithToken } from '../apps/serve.ts';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { createWorker } from '../async/worker.ts';
 import { startBakeoffs } from '../bakeoff/decision.ts';
@@ -19,7 +22,7 @@ import { type Database, openDatabase } from '../db/open.ts';
 import { digestOf } from '../digest.ts';
 import { startCollector } from '../disk/collector.ts';
 import { Probes } from '../engines/probe.ts';
-import { builtInEngines } from '../engines/registry.ts';
+import { Plugins } from '../extensions/plugins.ts';
 import { startPullFollower } from '../github/follow.ts';
 import { publish } from '../github/publish.ts';
 import { ensurePersonToken } from '../home/create.ts';
@@ -36,6 +39,7 @@ import { ownCheck, startHandIn } from '../merge/hand-in.ts';
 import { MERGE_CHECK, mergeCheck } from '../merge/land.ts';
 import { startMergeQueue } from '../merge/queue.ts';
 import { Pairing } from '../pairing.ts';
+import { Registry } from '../plugins/registry.ts';
 import { startPreviewKeeper } from '../previews/keeper.ts';
 import { preview } from '../previews/preview.ts';
 import { Environments } from '../process/environments.ts';
@@ -85,8 +89,9 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     page: new Page(operations, asPerson),
     pairing: new Pairing(),
     indexer: new Indexer(home),
+    plugins: new Plugins(),
     bots: new Bots(tokens),
-    environments: new Environments(builtInEngines.flatMap((engine) => engine.parentMarkers)),
+    environments: new Environments(new Registry().engines.flatMap((engine) => engine.parentMarkers)),
     inWorktree: createKeyedLock(),
   };
 
@@ -95,13 +100,22 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     server,
     context,
     operations,
-    async (token, surface) => (await asPerson(token, surface)) ?? runWithToken(context.store.db, token),
+    async (token, surface) =>
+      (await asPerson(token, surface)) ??
+      (await runWithToken(context.store.db, token)) ??
+      appWithToken(context.store.db, token),
   );
-  const threads = Object.entries({ chat, research, mention, watch, manager, wiki: wikiWriter }).map(([name, kind]) => [
-    name,
-    threadPurpose(withReports(kind)),
-  ]);
+  const threads = Object.entries({
+    chat,
+    research,
+    mention,
+    watch,
+    manager,
+    wiki: wikiWriter,
+    design: appDesigner,
+  }).map(([name, kind]) => [name, threadPurpose(withReports(kind))]);
   const services = [
+    context.plugins.start(context),
     startRuns(context, {
       purposes: {
         work,
@@ -112,6 +126,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
         command,
         teardown,
         preview,
+        app: appServer,
         check: ownCheck,
         [MERGE_CHECK]: mergeCheck,
         ...Object.fromEntries(threads),
@@ -134,6 +149,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     startScheduler(context),
     startUploadSweeper(context),
     startIndexKeeper(context),
+    startAppKeeper(context),
     startNotices(context),
     keepAlive(database, log),
   ];

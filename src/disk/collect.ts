@@ -102,7 +102,7 @@ async function collectJob(
 }
 
 function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string | undefined {
-  const isOver = job.state === 'done' || job.isDiscarded || job.kind === 'preview';
+  const isOver = job.state === 'done' || job.isDiscarded || job.kind === 'preview' || job.kind === 'app';
   // Such a worktree holds work that no ref does, or its teardown has failed.
   if (job.cleanup === 'kept') return job.reason?.split('\n').slice(1).join(' ') || 'its worktree was kept';
   if (job.pull?.isOpen && !isOver) return 'its pull request is open';

@@ -36,3 +36,9 @@ export function requireFormat(name: string): string {
 
 export const encrypted = (name: string) =>
   new Refusal('invalid', `${name} is encrypted. Save a copy without the password.`);
+
+/** By extension, the module of the plugin that reads it. */
+export type Readers = Record<string, string>;
+
+export const readerFor = (name: string, readers: Readers) =>
+  Object.hasOwn(readers, formatOf(name)) ? readers[formatOf(name)] : undefined;

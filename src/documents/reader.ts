@@ -12,12 +12,12 @@ const inTurn = createKeyedLock();
 let worker: Worker | undefined;
 
 /** Reads in a thread that can be ended, so that no file can hang the index or use up its memory. */
-export function readDocument(name: string, bytes: Buffer): Promise<Part[]> {
+export function readDocument(name: string, bytes: Buffer, plugin?: string): Promise<Part[]> {
   return inTurn('read', async () => {
     worker ??= new Worker(installed('dist', 'documents.js'), {
       resourceLimits: { maxOldGenerationSizeMb: MOST_MEMORY_MB },
     });
-    worker.postMessage({ name, bytes });
+    worker.postMessage({ name, bytes, plugin });
     const [reply] = await once(worker, 'message', { signal: AbortSignal.timeout(LONGEST_READ_MS) }).catch((error) => {
       void worker?.terminate();
       worker = undefined;

@@ -5,7 +5,7 @@ import type { Environment } from '../process/environment.ts';
 import { Refusal } from '../refusal.ts';
 import { defaultModelOf } from '../spend/engine-state.ts';
 import { howToPrice, priceOf } from '../spend/price.ts';
-import { pricesUnder } from '../spend/price-list.ts';
+import { pricesIn } from '../spend/price-list.ts';
 import { chooseEngine, chooseModel, type EngineChoice, requireAbility } from './engine-choice.ts';
 import { modelOfTier } from './tiers.ts';
 
@@ -37,7 +37,7 @@ export async function chooseAgent(context: Context, wishes: Wishes, env: Environ
   for (const one of TIERS)
     if (tier === 'auto' || tier === one) possible.push(await modelOfTier(context, engine, one, env));
   if (wishes.hasBudget && !engine.can.reportCost) {
-    const prices = pricesUnder(await context.config.current());
+    const prices = await pricesIn(context);
     const usual = await defaultModelOf(context.store.db, engine);
     const unpriced = possible.map((one) => one ?? usual).find((one) => one && !priceOf(prices, one));
     if (unpriced) {

@@ -6,15 +6,18 @@ import { type Agent, requireAgent } from '../agents/agents.ts';
 import { frame, type Reference } from '../agents/frame.ts';
 import { isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
+import { pluginsForRun } from '../extensions/hooks.ts';
 import { privateFolder } from '../git/worktree.ts';
 import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
 import { rulesFor } from '../projects/grants.ts';
+import { Refusal } from '../refusal.ts';
 import type { AgentTask } from '../runs/protocol.ts';
 import { type Run, runs } from '../runs/tables.ts';
 import { indexOf } from '../search/refresh.ts';
 import { allowanceUnder } from '../spend/caps.ts';
-import { pricesUnder } from '../spend/price-list.ts';
+import { pricesIn } from '../spend/price-list.ts';
 import { budgetsOfJobs } from './caps.ts';
+import { engineById } from './engine-choice.ts';
 import { handOver } from './handover.ts';
 import { isThread, onlyReads, ownerOf } from './kinds.ts';
 import { launchFor, ownServer } from './launch.ts';
@@ -54,8 +57,18 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     launchFor(context, site, run),
     backgroundOf(context, job),
     noveltyIn(db, job),
-    indexOf(db, job.projectId),
+    job.origin === 'outside' ? undefined : indexOf(db, job.projectId),
   ]);
+  const plugins = await pluginsForRun(context, site.project, job.engine);
+  const hasPluginTools = context.plugins
+    .working(site.project)
+    .some(({ offer }) => Object.keys(offer?.tools ?? {}).length > 0);
+  const engine = await engineById(context, job.engine);
+  if (!engine.can.ask && settings.mode !== 'full-auto')
+    throw new Refusal(
+      'conflict',
+      `${engine.name} does not ask before it acts, so no guard holds for it. It runs only with --mode full-auto.`,
+    );
   const named = await namedIn(context, site, part.named ?? brief, job.skills);
   // The files that the brief names are sent once: after that, it is the agent that changes them.
   const references = [
@@ -76,16 +89,20 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
   const isReadOnly = onlyReads(job);
   // The tools cost each run a process, so a project's jobs get them once it has an index.
   const hasTools =
-    part.hasTools || index !== undefined || agent?.tools?.some((entry) => entry.split('__')[1] === OWN_SERVER);
+    part.hasTools ||
+    hasPluginTools ||
+    index !== undefined ||
+    agent?.tools?.some((entry) => entry.split('__')[1] === OWN_SERVER);
   return {
     kind: 'agent',
     engine: job.engine,
     customEngines: home.engines ?? {},
+    plugins,
     trail:
       site.project.inPlace || isReadOnly
         ? undefined
         : { jobId: job.worktree ? job.id : ownerOf(job), gitFolder: privateFolder(workplace.path) },
-    prices: pricesUnder(home),
+    prices: await pricesIn(context),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
     reference: frame(references),
@@ -136,7 +153,9 @@ async function recordGiven({ store }: Context, run: Run, references: Reference[]
   if (references.length === 0) return;
   const names = references
     .filter(({ withheld }) => !withheld)
-    .map(({ kind, name }) => (['skill', 'file', 'attachment', 'wiki'].includes(kind) ? `${kind} ${name}` : kind));
+    .map(({ kind, name }) =>
+      ['skill', 'file', 'attachment', 'wiki', 'passage'].includes(kind) ? `${kind} ${name}` : kind,
+    );
   await store.transact(async (tx) => {
     await tx.db
       .update(runs)

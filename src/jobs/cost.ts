@@ -4,7 +4,7 @@ import type { Context } from '../context.ts';
 import { capView, dailyCap, viewCap } from '../spend/caps.ts';
 import { defaultModelOf } from '../spend/engine-state.ts';
 import { costAt, priceOf } from '../spend/price.ts';
-import { pricesUnder } from '../spend/price-list.ts';
+import { pricesIn } from '../spend/price-list.ts';
 import { ledger } from '../spend/tables.ts';
 import { spendTotal, spendView } from '../spend/totals.ts';
 import { budgetsOfJobs } from './caps.ts';
@@ -38,7 +38,7 @@ export async function describeCost(context: Context, job: Job): Promise<z.infer<
     budgetsOfJobs(context, db, [job.id]),
     dailyCap(db, home),
   ]);
-  const price = defaultModel === null ? undefined : priceOf(pricesUnder(home), defaultModel);
+  const price = defaultModel === null ? undefined : priceOf(await pricesIn(context), defaultModel);
   return {
     models: models.map((one) => ({
       ...one,

@@ -70,7 +70,20 @@ export type NewJob = Omit<z.output<typeof newJob>, 'folder'>;
 
 /** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
 export type Filing = Partial<
-  Pick<Job, 'id' | 'kind' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'base' | 'bakeoff' | 'source' | 'crew'>
+  Pick<
+    Job,
+    | 'id'
+    | 'kind'
+    | 'origin'
+    | 'parentId'
+    | 'askSeconds'
+    | 'unsaid'
+    | 'base'
+    | 'bakeoff'
+    | 'source'
+    | 'crew'
+    | 'overrides'
+  >
 >;
 
 /** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
@@ -85,6 +98,7 @@ export async function createJob(
   const { id = newId(), kind = 'job' } = filing;
   if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
   const env = environments.from(input.env);
+  const untrusted = (await context.plugins.sync(context, project)).filter(({ state }) => state === 'untrusted');
   const [home, agent, skills, ground] = await Promise.all([
     context.config.read(),
     input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
@@ -99,6 +113,7 @@ export async function createJob(
     engine: input.engine ?? agent?.engine,
     model: input.model,
     tier: input.tier,
+    ...filing.overrides,
   };
   const trusted = await trustIn(store.db, project.id, ground.survey);
   const sources = { home, survey: ground.survey, overrides };
@@ -141,10 +156,17 @@ export async function createJob(
       isUnattended: input.unattended,
       mode: settings.mode,
     };
-    await tx.db.insert(jobs).values({ ...row, ...ground, overrides, state: 'backlog', unsaid: [], ...filing, id });
+    await tx.db.insert(jobs).values({ ...row, ...ground, state: 'backlog', unsaid: [], ...filing, overrides, id });
     for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
     tx.emit({ jobId: id }, { type: 'job.created', title });
     for (const text of [warning, own.warning]) if (text) noteOnJob(tx, id, text, 'warning');
+    for (const { name } of untrusted)
+      noteOnJob(
+        tx,
+        id,
+        `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`,
+        'warning',
+      );
     if (input.backlog) return;
     const job = await getJob(tx.db, id);
     await (fault ? moveJob(tx, job, 'failed', { reason: fault }) : startWork(tx, job));

@@ -1,7 +1,6 @@
 import type { Context } from '../context.ts';
 import type { Capabilities, Engine } from '../engines/contract.ts';
 import { type EngineStatus, useCli } from '../engines/probe.ts';
-import { allEngines } from '../engines/registry.ts';
 import type { Environment } from '../process/environment.ts';
 import { Refusal } from '../refusal.ts';
 import { suggest } from '../text/nearest.ts';
@@ -15,8 +14,8 @@ const LACKS = {
   images: 'takes no images',
 } satisfies Partial<Record<keyof Capabilities, string>>;
 
-export async function enginesOf({ config }: Context): Promise<Engine[]> {
-  return allEngines((await config.current()).engines);
+export async function enginesOf(context: Context): Promise<Engine[]> {
+  return (await context.plugins.registry(context)).engines;
 }
 
 export async function engineById(context: Context, id: string): Promise<Engine> {

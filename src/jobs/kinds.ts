@@ -2,7 +2,19 @@
  * All but `job` are threads: they have no worktree, are not on the board, and but for the members of a crew only read. They are rows of
  * the same table, so the queue, the caps, the inbox and the commands for a job serve them unchanged.
  */
-export const KINDS = ['job', 'chat', 'research', 'mention', 'watch', 'manager', 'preview', 'member', 'wiki'] as const;
+export const KINDS = [
+  'job',
+  'chat',
+  'research',
+  'mention',
+  'watch',
+  'manager',
+  'preview',
+  'member',
+  'wiki',
+  'design',
+  'app',
+] as const;
 export type Kind = (typeof KINDS)[number];
 
 /** Who filed it. `outside` is any text that the person has not written or asked one of their agents here for. */

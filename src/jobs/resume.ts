@@ -164,6 +164,8 @@ function requireStopped(job: Job): void {
 
 export function requireResumable({ id, state, landing, isDiscarded, kind, parentId }: Job): void {
   if (isDiscarded) throw new Refusal('conflict', `Job ${id} was discarded. To get it back: muxcrew restore ${id}`);
+  if (kind === 'app')
+    throw new Refusal('conflict', `${id} runs an app's code, and has no agent. To start it: muxcrew app start APP`);
   if (kind === 'preview')
     throw new Refusal('conflict', `${id} is a preview, and has no agent. To start it: muxcrew preview ${parentId}`);
   if (state === 'merging')

@@ -1,20 +1,17 @@
-import { and, eq } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
 import { stringify } from 'smol-toml';
 import type { Db, Tx } from '../db/store.ts';
 import type { DecisionKind } from '../decisions/answer.ts';
-import { card, roleOf } from '../decisions/card.ts';
-import { findOpen, openDecision, voidDecisions } from '../decisions/lifecycle.ts';
-import { decisions } from '../decisions/tables.ts';
+import { roleOf } from '../decisions/card.ts';
+import { voidDecisions } from '../decisions/lifecycle.ts';
 import { trustIn } from '../projects/settings.ts';
 import { REPOSITORY_CONFIG, type Survey } from '../projects/survey.ts';
 import { trust } from '../projects/tables.ts';
+import { about, askAboutContent } from '../projects/trust.ts';
 import { findUnended, releaseRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
-import type { Untrusted } from './crew.ts';
 import { getJob, moveJob, noteOnJob } from './rows.ts';
 import type { Job } from './tables.ts';
-
-const about = (subject: string) => and(eq(decisions.kind, 'trust'), eq(decisions.subject, subject));
 
 /** Asks about a repository's settings if nobody has yet. Returns what the job's run must wait for, if anything. */
 export async function askForTrust(tx: Tx, job: Job): Promise<string | null> {
@@ -35,28 +32,6 @@ export async function askForTrust(tx: Tx, job: Job): Promise<string | null> {
     title,
     body: stringify(needsTrust.settings).trim(),
   });
-}
-
-/** One decision for all that wait on the same content. Gives its subject. */
-export async function askAboutContent(
-  tx: Tx,
-  projectId: string,
-  jobId: string | null,
-  { digest, title, body }: Untrusted,
-): Promise<string> {
-  const subject = `${projectId} ${digest}`;
-  if ((await findOpen(tx.db, about(subject))).length > 0) return subject;
-  const question = card({
-    kind: 'trust',
-    title,
-    body,
-    options: [
-      { id: 'trust', label: 'Trust this', key: 'y', role: 'approve' },
-      { id: 'ignore', label: 'Do not use it', key: 'n', role: 'deny' },
-    ],
-  });
-  await openDecision(tx, { jobId, subject, card: question });
-  return subject;
 }
 
 /** A fresh survey for a stage that cannot wait for trust: settings that would need it stay as they were. */

@@ -1,4 +1,5 @@
 import type { Context } from '../context.ts';
+import { requireMergeAllowed } from '../extensions/hooks.ts';
 import { commitIndex } from '../git/commit.ts';
 import { changedFiles } from '../git/diff.ts';
 import { awaitFastForward, fastForward } from '../git/merge.ts';
@@ -59,6 +60,13 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   const task = check && !(await hasPassedAsItLands(context, site, base, tree, check)) ? check : setupDue(site, cwd);
   if (task) return unlessMoved(context, job, (tx) => queueCheck(tx, job, MERGE_CHECK, { cwd, task, tree }));
 
+  await requireMergeAllowed(context, site.project, async () => ({
+    jobId: job.id,
+    title: job.title,
+    base: job.base ?? '',
+    commit: job.commit ?? '',
+    files: (await changedFiles(repo, base, tree)).map(({ path }) => path),
+  }));
   const landing = await commitMerge(context, site, base, tree);
   const isStillWanted = await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing }));
   return isStillWanted && moveBase(context, site, landing);

@@ -1,10 +1,9 @@
 import { resolve } from 'node:path';
-import { guardCommand } from './guards.ts';
 import { isInWorktree, type Place, placeOf } from './paths.ts';
 import { isAllowedCommand } from './rules.ts';
 import { parseShell } from './shell.ts';
 import { isListed, isOwnTool } from './tool-list.ts';
-import type { Action, Judgement, Policy } from './types.ts';
+import type { Action, Judgement, Objection, Policy } from './types.ts';
 
 const ALLOW: Judgement = { verdict: 'allow' };
 
@@ -15,7 +14,22 @@ const NO_WRITING: Record<Exclude<Place, 'inside'>, string> = {
 };
 
 /** Whether a tool call goes ahead, is refused, or waits for a person. Guards come first, in every mode. */
-export function judge(action: Action, policy: Policy): Judgement {
+export function judge(action: Action, policy: Policy, objection?: Objection): Judgement {
+  const own = judgeAlone(action, policy);
+  const guarded: Judgement | undefined =
+    objection &&
+    ('refuse' in objection
+      ? { verdict: 'refuse', reason: objection.refuse }
+      : { verdict: 'ask', guard: objection.ask });
+  const judgement = own.verdict === 'refuse' ? own : (guarded ?? own);
+  if (judgement.verdict !== 'ask' || !policy.isUnattended) return judgement;
+  return {
+    verdict: 'refuse',
+    reason: `the job is unattended, and ${judgement.guard ?? `${policy.mode} would ask about this`}`,
+  };
+}
+
+function judgeAlone(action: Action, policy: Policy): Judgement {
   // The daemon judges each of these calls, by the run's token.
   if (policy.hasOwnTools && isOwnTool(action)) return ALLOW;
   const web =
@@ -25,12 +39,7 @@ export function judge(action: Action, policy: Policy): Judgement {
   if (!isListed(action, policy)) return { verdict: 'refuse', reason: "that is not among this agent's tools" };
   // An address can carry the project's text to anyone, so a fetch is still asked about.
   if (web === 'search') return ALLOW;
-  const judgement = judgeAction(action, policy);
-  if (judgement.verdict !== 'ask' || !policy.isUnattended) return judgement;
-  return {
-    verdict: 'refuse',
-    reason: `the job is unattended, and ${judgement.guard ?? `${policy.mode} would ask about this`}`,
-  };
+  return judgeAction(action, policy);
 }
 
 function judgeAction(action: Action, policy: Policy): Judgement {
@@ -72,8 +81,6 @@ function judgeEdit(paths: string[], policy: Policy): Judgement {
 
 function judgeCommand(command: string, cwd: string, policy: Policy): Judgement {
   const line = parseShell(command);
-  const objection = guardCommand(line, cwd, policy);
-  if (objection) return objection;
   if (!isInWorktree(placeOf('.', cwd, policy)))
     return { verdict: 'ask', guard: 'this command runs outside the worktree' };
   const isAllowed = policy.mode === 'full-auto' || (line && isAllowedCommand(command, line, cwd, policy));

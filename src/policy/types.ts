@@ -52,3 +52,6 @@ export type Judgement =
   | { verdict: 'refuse'; reason: string }
   /** `rule` is what "always allow" would add. A guarded request has none. */
   | { verdict: 'ask'; guard?: string; rule?: Rule };
+
+/** What a guard holds against a call. It can only make the answer stricter. */
+export type Objection = { refuse: string } | { ask: string };

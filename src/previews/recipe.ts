@@ -18,7 +18,7 @@ export interface Recipe {
 }
 
 /** How a job's files are served: by the `dev` setting, a dev script, a compose file or a Dockerfile. */
-export function recipeFor({ job, settings, workplace: { path, env } }: Site, port: number): Recipe {
+export function recipeFor({ job, settings, workplace: { path, env } }: Site, port: number, dockerOptions = ''): Recipe {
   if (settings.dev?.trim()) return { command: settings.dev };
   const read = (name: string) =>
     existsSync(join(path, name)) ? new TextDecoder().decode(readFileSync(join(path, name))) : undefined;
@@ -43,7 +43,7 @@ export function recipeFor({ job, settings, workplace: { path, env } }: Site, por
   }
   const exposed = [...(dockerfile ?? '').matchAll(/^[ \t]*EXPOSE[ \t]+(\d+)/gim)].at(-1)?.[1] ?? port;
   return {
-    command: `docker build -t ${name} . && docker run --rm --name ${name} -e PORT=${exposed} -p 127.0.0.1:${port}:${exposed} ${name}`,
+    command: `docker build -t ${name} . && docker run --rm ${dockerOptions}--name ${name} -e PORT=${exposed} -p 127.0.0.1:${port}:${exposed} ${name}`,
     finally: `docker rm --force ${name}`,
   };
 }

@@ -4,8 +4,9 @@
 import { join } from 'node:path';
 import type { Answer, Card } from '../decisions/card.ts';
 import type { AgentEvent, Failure, Image, Launch } from '../engines/contract.ts';
-import type { CustomEngines } from '../engines/registry.ts';
 import type { Trail } from '../git/checkpoints.ts';
+import type { PluginRef } from '../plugins/protocol.ts';
+import type { CustomEngines } from '../plugins/registry.ts';
 import type { Policy, Rule } from '../policy/types.ts';
 import type { Prices } from '../spend/price.ts';
 
@@ -44,6 +45,7 @@ export interface AgentTask {
   engine: string;
   /** The engines that config adds. */
   customEngines: CustomEngines;
+  plugins?: { guards: PluginRef[]; engine?: PluginRef };
   prompt: string;
   /** Follows the prompt, and is left out of the transcript. */
   reference?: string;
@@ -139,6 +141,7 @@ export type JournalEvent =
   /** The agent has printed nothing for this long, though it waits for nobody. Null when it speaks again. */
   | { type: 'runner.stalled'; silentMs: number | null }
   | { type: 'runner.budget'; usd: number | null }
+  | { type: 'plugin.failed'; entry: string; fault: string }
   | { type: 'checkpoint'; number: number }
   | { type: 'command.applied'; commandId: string }
   /** `unsaid` are messages that the runner took and the agent never read. */

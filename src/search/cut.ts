@@ -13,6 +13,7 @@ export interface Chunk {
 const LONGEST = 1200;
 /** Shorter neighbours share a chunk. */
 const SHORTEST = 300;
+const MOST_NAMES = 50;
 const ABOVE_A_SYMBOL = /^\s*(\/\/|\/?\*|#|@)/;
 
 /** Cuts a text where its symbols or headings begin, and what is still too long at a blank line. */
@@ -48,6 +49,7 @@ function chunksOf(lines: string[], first: number, end: number, symbols: CodeSymb
   if (startLine === first) return [];
   const defines = symbols
     .filter((one) => one.startLine >= startLine && one.startLine <= endLine)
+    .slice(0, MOST_NAMES)
     .map(({ name }) => name);
   const within = symbols.findLast((one) => one.startLine < startLine && one.endLine >= startLine);
   const names = defines.length > 0 || !within ? defines : [within.name];

@@ -37,7 +37,11 @@ export class Indexer {
 
   /** The daemon may be older than the shell in which the person has named a model. */
   heed({ MUXCREW_MODEL_DIR: folder, HF_ENDPOINT: endpoint }: NodeJS.ProcessEnv): void {
-    this.model = { models: this.home.models, folder: folder || undefined, endpoint: endpoint || undefined };
+    this.model = {
+      models: this.home.models,
+      folder: folder || process.env.MUXCREW_MODEL_DIR || undefined,
+      endpoint: endpoint || process.env.HF_ENDPOINT || undefined,
+    };
   }
 
   call<Method extends keyof Methods>(

@@ -1,11 +1,10 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import ignore from 'ignore';
 import { currentBranch, findCheckoutRoot, resolveCommit } from '../git/repository.ts';
-import type { Checkout } from '../git/run.ts';
+import { type Checkout, git, splitNul } from '../git/run.ts';
 import { protectedBy } from '../policy/paths.ts';
 import { listFiles } from '../projects/files.ts';
-import { errorCode } from '../refusal.ts';
 
 /** On top of what no agent may write. */
 const SECRETS = [
@@ -17,7 +16,14 @@ const SECRETS = [
   '.aws',
   '.dev.vars',
   '*.env',
-  '*.tfvars',
+  '*.tfvars*',
+  '*.p8',
+  '.secrets',
+  'secrets/*.txt',
+  '.kube',
+  '.docker',
+  '.yarnrc.yml',
+  'client_secret*.json',
   '*.tfstate*',
   '*.kdbx',
   '*.ppk',
@@ -29,6 +35,9 @@ const SECRETS = [
 ];
 /** What Word and LibreOffice leave beside an open file. */
 const LOCK_FILE = /^(~\$|\.~lock\.)/;
+
+/** Postgres takes no longer key. */
+const LONGEST_PATH = 2000;
 
 export interface Listed {
   path: string;
@@ -42,23 +51,40 @@ export const isSecretUnder = (neverWrite: string[]) => protectedBy(SECRETS, neve
 export async function listIndexable(
   folder: Checkout,
   neverWrite: string[],
+  isLoose = false,
 ): Promise<{ files: Listed[]; count: number }> {
-  const { paths, count } = await listFiles(folder);
+  const isTracked = !isLoose && findCheckoutRoot(folder.path) !== undefined;
+  const [{ paths, count }, isIgnored] = await Promise.all([listFiles(folder, isTracked), ignoredIn(folder, isTracked)]);
   const isSecret = isSecretUnder(neverWrite);
-  // In a repository, git has applied these already.
-  const rules = join(folder.path, '.gitignore');
-  const ignored =
-    !findCheckoutRoot(folder.path) && existsSync(rules)
-      ? ignore({ allowRelativePaths: true }).add(readFileSync(rules, 'utf8'))
-      : undefined;
+  // git lists a file whose folder has since become a link.
+  const isReal = new Map(
+    [...new Set(paths.map(dirname))].map((name) => [
+      name,
+      orNothing(() => realpathSync.native(join(folder.path, name))) === join(folder.path, name),
+    ]),
+  );
   const files = paths.flatMap((path) => {
-    const found =
-      isSecret(path) || ignored?.ignores(path) || LOCK_FILE.test(basename(path))
-        ? undefined
-        : lookAt(join(folder.path, path));
+    const isLeftOut =
+      !isReal.get(dirname(path)) ||
+      Buffer.byteLength(path) > LONGEST_PATH ||
+      isSecret(path) ||
+      isIgnored(path) ||
+      LOCK_FILE.test(basename(path));
+    const found = isLeftOut ? undefined : orNothing(() => lstatSync(join(folder.path, path)));
     return found?.isFile() ? { path, size: found.size, stamp: `${found.size} ${found.mtimeMs} ${found.ctimeMs}` } : [];
   });
   return { files, count };
+}
+
+/** git has left out what is ignored and new, but not what is ignored and tracked all the same. */
+async function ignoredIn(folder: Checkout, isTracked: boolean): Promise<(path: string) => boolean> {
+  const file = join(folder.path, '.gitignore');
+  const tracked = new Set(
+    isTracked ? splitNul(await git(folder, ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'])) : [],
+  );
+  const rules =
+    !isTracked && existsSync(file) ? ignore({ allowRelativePaths: true }).add(readFileSync(file, 'utf8')) : undefined;
+  return (path) => rules?.ignores(path) ?? tracked.has(path);
 }
 
 export async function headOf(folder: Checkout): Promise<{ branch: string | null; commit: string | null }> {
@@ -67,11 +93,11 @@ export async function headOf(folder: Checkout): Promise<{ branch: string | null;
   return { branch, commit };
 }
 
-function lookAt(path: string) {
+/** What is gone, closed or a loop of links is left out. */
+function orNothing<Result>(look: () => Result): Result | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (errorCode(error) === 'ENOTDIR' || errorCode(error) === 'EACCES') return undefined;
-    throw error;
+    return look();
+  } catch {
+    return undefined;
   }
 }

@@ -33,7 +33,7 @@ export async function outlineOfFile(context: Context, project: Project, typed: s
     throw new Refusal(
       'missing',
       found?.fault ??
-        `${wanted} is not in the index. It may be missing, ignored, a binary or a file of secrets. See: muxcrew map`,
+        `${wanted} is no file in the index. It may be a folder, missing, ignored, a binary or a file of secrets. See: muxcrew map`,
     );
   const importers = await db
     .select({ path })

@@ -17,6 +17,7 @@ const FUNCTION_VALUE = /function|^class$/;
 /** These are symbols wherever they hold a function. Otherwise a variable is one only at the top, and the rest never. */
 const HOLDERS =
   /^(variable_declarator|assignment_expression|pair|public_field_definition|assignment|var_spec|const_spec)$/;
+export const MOST_SYMBOLS = 2000;
 const LONGEST_NAME = 200;
 
 export function outlineOf(parser: Parser, language: Language, source: string) {
@@ -26,6 +27,7 @@ export function outlineOf(parser: Parser, language: Language, source: string) {
   const around: { end: number; kind: string }[] = [];
   for (const node of rootNode.descendantsOfType(Object.keys(language.kinds))) {
     while (node.startIndex >= (around.at(-1)?.end ?? Number.POSITIVE_INFINITY)) around.pop();
+    if (symbols.length === MOST_SYMBOLS) break;
     const found = define(node, language, around.at(-1)?.kind);
     if (!found) continue;
     symbols.push({

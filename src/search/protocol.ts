@@ -1,4 +1,5 @@
 // What the daemon and the indexer's process say to each other.
+import type { Readers } from '../documents/formats.ts';
 import type { Checkout } from '../git/run.ts';
 import type { RefusalCode } from '../refusal.ts';
 
@@ -7,6 +8,7 @@ export interface Source {
   folder: Checkout;
   isSpace: boolean;
   neverWrite: string[];
+  readers: Readers;
   /** Reads even the files that have not changed. */
   afresh?: boolean;
 }
@@ -51,7 +53,7 @@ export interface Methods {
   /** `fault` says why only words were used. */
   query(input: Question & { model: ModelSource }): Promise<{ hits: Hit[]; fault?: string }>;
   /** Refuses a document that cannot be read. */
-  inspect(input: { name: string; path: string }): Promise<void>;
+  inspect(input: { name: string; path: string; readers: Readers }): Promise<void>;
 }
 
 export interface Request {

@@ -3,7 +3,7 @@ import { isDocument, isPlainDocument, LARGEST_DOCUMENT_BYTES } from '../document
 import { readDocument } from '../documents/reader.ts';
 import { type Chunk, cutUp, headingsIn } from './cut.ts';
 import { languageOf } from './languages.ts';
-import { type CodeSymbol, outlineOf } from './outline.ts';
+import { type CodeSymbol, MOST_SYMBOLS, outlineOf } from './outline.ts';
 import { parserFor } from './parsers.ts';
 
 export interface Content {
@@ -18,30 +18,34 @@ export interface Content {
 
 const LARGEST_CODE_BYTES = 1_000_000;
 const GENERATED = /(\.lock|-lock\.(json|yaml)|\bgo\.sum|\.min\.\w+|\.map|\.svg|\.snap)$/;
+const LONGEST_WRITTEN_LINE = 10_000;
+const PRIVATE_KEY = /PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+[\w+/]{20}/;
 export const NOTHING: Content = { language: null, lines: 0, symbols: [], specifiers: [], chunks: [] };
 
-export function largestOf(path: string, isSpace: boolean): number {
-  return isSpace && isDocument(path) ? LARGEST_DOCUMENT_BYTES : LARGEST_CODE_BYTES;
+export function largestOf(path: string, isSpace: boolean, plugin?: string): number {
+  return isSpace && (plugin || isDocument(path)) ? LARGEST_DOCUMENT_BYTES : LARGEST_CODE_BYTES;
 }
 
 /** What the index keeps of a file. Only a space has documents; elsewhere they are binaries or plain text. */
-export async function contentOf(path: string, bytes: Buffer, isSpace: boolean): Promise<Content> {
-  if (isSpace && isDocument(path)) return contentOfDocument(path, bytes);
+export async function contentOf(path: string, bytes: Buffer, isSpace: boolean, plugin?: string): Promise<Content> {
+  if (isSpace && (plugin || isDocument(path))) return contentOfDocument(path, bytes, plugin);
   if (bytes.includes(0)) return NOTHING;
   const text = new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+  if (PRIVATE_KEY.test(text)) return NOTHING;
   const language = languageOf(path);
   const lines = countLines(text);
-  const isGenerated = GENERATED.test(path) || text.length / lines > 1000;
+  const isGenerated = GENERATED.test(path) || text.split('\n').some(({ length }) => length > LONGEST_WRITTEN_LINE);
   const parser = language && !isGenerated ? parserFor(language) : undefined;
-  const { symbols, specifiers } =
+  const { symbols: all, specifiers } =
     language && typeof parser === 'object'
       ? outlineOf(parser, language, text)
       : { symbols: /\.mdx?$/i.test(path) ? headingsIn(text) : [], specifiers: [] };
+  const symbols = all.slice(0, MOST_SYMBOLS);
   return { language: language?.name ?? 'text', lines, symbols, specifiers, chunks: cutUp(text, symbols), isGenerated };
 }
 
-async function contentOfDocument(path: string, bytes: Buffer): Promise<Content> {
-  const parts = await readDocument(path, bytes);
+async function contentOfDocument(path: string, bytes: Buffer, plugin?: string): Promise<Content> {
+  const parts = await readDocument(path, bytes, plugin);
   const symbols = isPlainDocument(path) && /\.md$/i.test(path) ? headingsIn(parts[0]?.text ?? '') : [];
   const chunks = parts.flatMap(({ place, text, header }) =>
     cutUp(text, symbols).map((chunk) => ({

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
+import { readersFor } from '../extensions/hooks.ts';
 import { realFolder } from '../projects/find.ts';
 import { resolveSettings } from '../projects/settings.ts';
 import { surveyForReading } from '../projects/survey.ts';
@@ -12,7 +13,9 @@ import { type IndexState, indexes } from './tables.ts';
 
 /** Up to this many files, a scan is quick enough to go before every answer. */
 const SMALL = 2000;
-const RESCAN_MS = 30_000;
+/** Searches come in bursts, and a scan would slow the next one. */
+const RESCAN_MS = 2000;
+const rescans = new Map<string, NodeJS.Timeout>();
 
 export async function indexOf(db: Db, projectId: string): Promise<IndexState | undefined> {
   return (await db.select().from(indexes).where(eq(indexes.projectId, projectId)))[0];
@@ -29,7 +32,14 @@ export async function scanProject(context: Context, project: Project, afresh = f
   const folder = { path: realFolder(path), env: context.environments.from() };
   const [home, survey] = await Promise.all([context.config.current(), surveyForReading(path)]);
   const { never_write: neverWrite } = resolveSettings(project, { home, survey, isTrusted: false, overrides: {} });
-  const changed = await context.indexer.call('scan', { projectId, folder, isSpace, neverWrite, afresh });
+  const changed = await context.indexer.call('scan', {
+    projectId,
+    folder,
+    isSpace,
+    neverWrite,
+    afresh,
+    readers: await readersFor(context, project),
+  });
   if (changed > 0) await context.store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'index.changed' }));
   return changed;
 }
@@ -45,7 +55,7 @@ export async function embedProject(
     await indexer.call('embed', { projectId, model: indexer.model, mayDownload });
     indexer.faults.delete(projectId);
   } catch (error) {
-    if (mayDownload || !indexer.faults.has(projectId)) indexer.faults.set(projectId, messageOf(error));
+    if (mayDownload) indexer.faults.set(projectId, messageOf(error));
   }
 }
 
@@ -54,8 +64,8 @@ export async function freshIndex(context: Context, project: Project): Promise<In
   const { db } = context.store;
   const state = await indexOf(db, project.id);
   if (state && state.files > SMALL && !(await isBehind(context, project, state))) {
-    if (Date.now() - state.scannedAt.getTime() > RESCAN_MS)
-      setTimeout(() => void refreshQuietly(context, project), 1000).unref();
+    clearTimeout(rescans.get(project.id));
+    rescans.set(project.id, setTimeout(() => void refreshQuietly(context, project), RESCAN_MS).unref());
     return state;
   }
   await scanProject(context, project);

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { and, eq, sql } from 'drizzle-orm';
 import type { Db } from '../db/store.ts';
+import { readerFor } from '../documents/formats.ts';
 import { MOST_FILES } from '../projects/files.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { megabytes } from '../text/quantities.ts';
@@ -25,7 +26,7 @@ export async function scan(db: Db, source: Source, report: Report): Promise<numb
   // HEAD comes first: should it move meanwhile, the index looks behind and is scanned again.
   const head = await headOf(folder);
   const [{ files, count }, rows, [before]] = await Promise.all([
-    listIndexable(folder, source.neverWrite),
+    listIndexable(folder, source.neverWrite, source.isSpace),
     db.select({ path, stamp, digest }).from(indexedFiles).where(ofProject),
     db.select().from(indexes).where(eq(indexes.projectId, projectId)),
   ]);
@@ -53,7 +54,7 @@ export async function scan(db: Db, source: Source, report: Report): Promise<numb
     if (batch.length === 0 || (!isFull && done < touched.length - 1)) continue;
     // Postgres works on one batch while the next is parsed.
     await storing;
-    storing = storeFiles(db, projectId, batch);
+    storing = storeOrNote(db, projectId, batch);
     storing.catch(() => {});
     batch = [];
   }
@@ -75,16 +76,18 @@ export async function scan(db: Db, source: Source, report: Report): Promise<numb
 
 /** Undefined if its content is as it was. One bad file never stops the rest. */
 async function readOne(
-  { folder, isSpace }: Source,
+  { folder, isSpace, readers }: Source,
   { path, size, stamp }: Listed,
   knownDigest?: string,
 ): Promise<ReadFile | undefined> {
   try {
-    const largest = largestOf(path, isSpace);
+    const largest = largestOf(path, isSpace, readerFor(path, readers));
     if (size > largest) throw new Refusal('invalid', `${path} is over the limit of ${megabytes(largest)}.`);
     const bytes = await readFile(join(folder.path, path));
     const digest = createHash('sha256').update(bytes).digest('hex');
-    return digest === knownDigest ? undefined : { path, stamp, digest, ...(await contentOf(path, bytes, isSpace)) };
+    return digest === knownDigest
+      ? undefined
+      : { path, stamp, digest, ...(await contentOf(path, bytes, isSpace, readerFor(path, readers))) };
   } catch (error) {
     return {
       ...NOTHING,
@@ -93,6 +96,19 @@ async function readOne(
       digest: '',
       fault: error instanceof Refusal ? error.message : `${path} cannot be read: ${messageOf(error)}`,
     };
+  }
+}
+
+async function storeOrNote(db: Db, projectId: string, files: ReadFile[]): Promise<void> {
+  try {
+    await storeFiles(db, projectId, files);
+  } catch {
+    for (const file of files)
+      await storeFiles(db, projectId, [file]).catch((error) =>
+        storeFiles(db, projectId, [
+          { ...file, ...NOTHING, digest: '', fault: `${file.path} cannot be stored: ${messageOf(error)}` },
+        ]),
+      );
   }
 }
 

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import type { Db } from '../db/store.ts';
+import { readerFor } from '../documents/formats.ts';
 import { readDocument } from '../documents/reader.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { asProse } from '../text/words.ts';
@@ -46,10 +47,14 @@ export function createWorkshop(db: Db, reportOn: (projectId: string) => Report):
 
   return {
     scan: (source) =>
-      inTurn('scan', async () => {
-        const changed = await scan(db, source, reportOn(source.projectId));
+      inTurn(`scan ${source.projectId}`, async () => {
+        const forget = () => [loaded, complete].map((cache) => cache.delete(source.projectId));
+        const changed = await scan(db, source, reportOn(source.projectId)).catch((error) => {
+          forget();
+          throw error;
+        });
         if (changed === 0) return 0;
-        for (const cache of [loaded, complete]) cache.delete(source.projectId);
+        forget();
         await prunePassages(db);
         return changed;
       }),
@@ -86,6 +91,7 @@ export function createWorkshop(db: Db, reportOn: (projectId: string) => Report):
       return { hits: await answer(db, question, compare), fault };
     },
 
-    inspect: async ({ name, path }) => void (await readDocument(name, await readFile(path))),
+    inspect: async ({ name, path, readers }) =>
+      void (await readDocument(name, await readFile(path), readerFor(name, readers))),
   };
 }

@@ -3,7 +3,8 @@ import { copyFile, mkdir, readFile, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { glob } from 'tinyglobby';
 import type { Context } from '../context.ts';
-import { LARGEST_DOCUMENT_BYTES, requireFormat } from '../documents/formats.ts';
+import { LARGEST_DOCUMENT_BYTES, readerFor, requireFormat } from '../documents/formats.ts';
+import { readersFor } from '../extensions/hooks.ts';
 import { isInside } from '../home/inside.ts';
 import { newId } from '../ids.ts';
 import { realFolder } from '../projects/find.ts';
@@ -48,15 +49,11 @@ export async function takeIn(context: Context, space: Project, arrivals: Arrival
   return { added, refused };
 }
 
-async function takeOne(
-  { indexer }: Context,
-  space: Project,
-  { path, name }: Arrival,
-  replace: boolean,
-): Promise<string> {
+async function takeOne(context: Context, space: Project, { path, name }: Arrival, replace: boolean): Promise<string> {
   const found = statSync(path, { throwIfNoEntry: false });
   if (!found?.isFile()) throw new Refusal('missing', `There is no file ${path}.`);
-  requireFormat(name);
+  const readers = await readersFor(context, space);
+  if (!readerFor(name, readers)) requireFormat(name);
   if (isSecretUnder([])(name))
     throw new Refusal(
       'forbidden',
@@ -64,12 +61,15 @@ async function takeOne(
     );
   if (found.size > LARGEST_DOCUMENT_BYTES)
     throw new Refusal('invalid', `${name} is over the limit of ${megabytes(LARGEST_DOCUMENT_BYTES)}. Split it.`);
-  await indexer.call('inspect', { name, path });
+  await context.indexer.call('inspect', { name, path, readers });
   if (isInside(path, space.path)) return relative(space.path, path);
   const target = join(space.path, name);
   if (existsSync(target) && !replace) {
     if ((await readFile(target)).equals(await readFile(path))) return name;
-    throw new Refusal('conflict', `The space has another ${name} already. Rename this one, or have it replace that.`);
+    throw new Refusal(
+      'conflict',
+      `The space has another ${name} already. Rename this one, or replace that: --replace, or the tick on the page.`,
+    );
   }
   await mkdir(dirname(target), { recursive: true });
   const part = `${target}.${newId()}.part`;
@@ -81,6 +81,9 @@ async function takeOne(
 export async function removeDocument(space: Project, name: string): Promise<void> {
   const path = join(space.path, name);
   if (!lstatSync(path, { throwIfNoEntry: false })?.isFile() || !isInside(realFolder(dirname(path)), space.path))
-    throw new Refusal('missing', `The space has no file ${name}. See: muxcrew space ls`);
+    throw new Refusal(
+      'missing',
+      `The space has no file ${name}. Name it from the space's top, as in: muxcrew space ls`,
+    );
   await rm(path);
 }

@@ -1,11 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { parse } from 'smol-toml';
-import type { HomeSettings } from '../config/schema.ts';
-import { installed } from '../install.ts';
+import type { Context } from '../context.ts';
 import type { Prices } from './price.ts';
 
-const shipped = parse(readFileSync(installed('config', 'prices.toml'), 'utf8')).prices as unknown as Prices;
-
-export function pricesUnder({ prices }: HomeSettings): Prices {
-  return { ...shipped, ...prices };
+/** The person's own outrank any plugin's. */
+export async function pricesIn(context: Context): Promise<Prices> {
+  return { ...(await context.plugins.registry(context)).prices, ...(await context.config.current()).prices };
 }

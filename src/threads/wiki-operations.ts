@@ -8,7 +8,7 @@ import { describeJob, jobDetails } from '../jobs/view.ts';
 import { requireProject } from '../projects/find.ts';
 import { Refusal } from '../refusal.ts';
 import { splitTitle } from '../text/wiki.ts';
-import { findPage, requirePage } from '../wiki/find.ts';
+import { pageToPropose, requirePage } from '../wiki/find.ts';
 import { pageName } from '../wiki/operations.ts';
 import { attachPage, pageOfReport } from '../wiki/references.ts';
 import { attachedPages } from '../wiki/tables.ts';
@@ -32,8 +32,8 @@ export const wikiJobOperations = {
     output: jobDetails,
     async handle(context, { folder, topic, page, ...wishes }) {
       const project = await requireProject(context, folder);
-      const same = topic.length <= 200 ? await findPage(context.store.db, project.id, topic) : undefined;
-      const target = page ?? (same?.projectId === project.id && !same.removedAt ? same.id : undefined);
+      const same = topic.length <= 200 ? await pageToPropose(context.store.db, project.id, topic) : undefined;
+      const target = page ?? (same?.projectId === project.id ? same.id : undefined);
       return describeJob(
         context,
         await file(context, project, { ...wishes, brief: topic, pages: target ? [target] : [] }, { kind: 'wiki' }),

@@ -1,7 +1,7 @@
 import { and, desc, eq } from 'drizzle-orm';
 import { noteOnJob } from '../jobs/rows.ts';
-import { LONGEST_PAGE, nameFor, splitTitle } from '../text/wiki.ts';
-import { getPage, isKept, pagesWhere } from '../wiki/find.ts';
+import { LONGEST_PAGE, splitTitle } from '../text/wiki.ts';
+import { getPage, isKept, pagesWhere, pageToPropose } from '../wiki/find.ts';
 import { propose } from '../wiki/proposals.ts';
 import { attachPage } from '../wiki/references.ts';
 import { attachedPages, pages, revisions } from '../wiki/tables.ts';
@@ -37,8 +37,8 @@ export const wikiWriter: ThreadKind = {
     ]);
     const references = [
       {
-        kind: 'wiki',
-        name: 'the pages that there are',
+        kind: 'list of pages',
+        name: 'of this wiki',
         text: all
           .slice(0, MOST_NAMES)
           .map(({ name, title }) => `@${name}: ${title}`)
@@ -65,13 +65,8 @@ export const wikiWriter: ThreadKind = {
         'warning',
       );
     const [target] = await tx.db.select().from(attachedPages).where(eq(attachedPages.jobId, id));
-    const [known] = await pagesWhere(
-      tx.db,
-      target
-        ? eq(pages.id, target.pageId)
-        : and(eq(pages.projectId, projectId), eq(pages.name, nameFor(title)), isKept),
-    );
-    const page = known ?? (await addPage(tx, projectId, title));
+    const known = await (target ? getPage(tx.db, target.pageId) : pageToPropose(tx.db, projectId, title));
+    const page = known && (target || known.projectId === projectId) ? known : await addPage(tx, projectId, title);
     await attachPage(tx, id, page);
     const isNews = await propose(tx, page, {
       title: page.title,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Agent, requireAgent } from '../agents/agents.ts';
 import { frame } from '../agents/frame.ts';
-import { type Caller, defineOperation, inputs } from '../api/operation.ts';
+import { type Callers, defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import { findJob, getJob } from '../jobs/rows.ts';
 import type { Job } from '../jobs/tables.ts';
@@ -40,7 +40,7 @@ export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
 
 export async function actorOf(
   context: Context,
-  caller: Caller,
+  caller: Callers['either'],
   { callId, folder, env }: z.output<typeof envelope>,
 ): Promise<Actor> {
   const { store, environments } = context;

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { frame } from '../agents/frame.ts';
+import type { Job } from '../jobs/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { outlineOfFile } from '../search/map.ts';
 import { filePath } from '../search/operations.ts';
 import { queryText, search } from '../search/search.ts';
 import { citationOf, describeOrigin } from '../text/citations.ts';
-import { findPage, requirePage, searchPages } from '../wiki/find.ts';
+import { pageToPropose, requirePage, searchPages } from '../wiki/find.ts';
 import { pageName } from '../wiki/operations.ts';
 import { propose } from '../wiki/proposals.ts';
 import { referToPage } from '../wiki/references.ts';
@@ -13,6 +14,8 @@ import { addPage, pageText, pageTitle } from '../wiki/write.ts';
 import { type Actor, asReference, defineTool } from './define.ts';
 
 const always = () => true;
+/** The index has files that are only in the checkout, and those are not for a brief that somebody else wrote. */
+const forOwnWork = (thread: Job | undefined) => thread?.origin !== 'outside';
 const ofFile = z.strictObject({ path: filePath.describe("From the project's root") });
 /** An agent in a worktree knows its files by their paths there. */
 const inProject = ({ thread }: Actor, path: string) =>
@@ -24,7 +27,7 @@ export const knowledgeTools = {
     summary:
       "Search the project's code or documents by meaning or by an exact name. Use it before you list folders or grep",
     input: z.strictObject({ query: queryText, limit: z.int().min(1).max(30).default(8) }),
-    isOffered: always,
+    isOffered: forOwnWork,
     async handle(context, { query, limit }, { project }) {
       const { hits, warnings, ...origin } = await search(context, project, query, { limit });
       return [
@@ -38,7 +41,7 @@ export const knowledgeTools = {
   outline_file: defineTool({
     summary: "List a file's symbols with their lines, and the project's files that it imports",
     input: ofFile,
-    isOffered: always,
+    isOffered: forOwnWork,
     async handle(context, { path }, actor) {
       const file = await outlineOfFile(context, actor.project, inProject(actor, path));
       const lines = file.symbols.map(
@@ -51,7 +54,7 @@ export const knowledgeTools = {
   who_imports: defineTool({
     summary: "List the project's files that import a file",
     input: ofFile,
-    isOffered: always,
+    isOffered: forOwnWork,
     async handle(context, { path }, actor) {
       const file = await outlineOfFile(context, actor.project, inProject(actor, path));
       return `${from(file)}\n${asReference('importers', file.path, file.importedBy.join('\n') || 'No file imports it.')}`;
@@ -95,8 +98,7 @@ export const knowledgeTools = {
     isOffered: (thread) => !thread?.isPlanning && thread?.kind !== 'wiki',
     handle: ({ store }, { title, text, base }, { project, thread }) =>
       store.transact(async (tx) => {
-        const found = await findPage(tx.db, project.id, title);
-        const known = found?.removedAt ? undefined : found;
+        const known = await pageToPropose(tx.db, project.id, title);
         if (known?.revision && !(base && base <= known.revision))
           throw new Refusal('conflict', `There is a page @${known.name}. Read it, and give its revision as base.`);
         const page = known ?? (await addPage(tx, project.id, title));

@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { defineOperation } from '../api/operation.ts';
+import { validate } from '../api/server.ts';
+import { Refusal } from '../refusal.ts';
 import { actingTools } from './acting.ts';
 import { actorOf, envelope, mayCall, toOperation } from './define.ts';
 import { knowledgeTools } from './knowledge.ts';
+import { pluginToolsFor } from './plugin-tools.ts';
 import { readingTools } from './reading.ts';
 import { teamTools } from './teamwork.ts';
 
@@ -11,6 +14,23 @@ const tools = Object.entries({ ...readingTools, ...knowledgeTools, ...actingTool
 export const toolOperations = {
   ...Object.fromEntries(tools.map(([name, tool]) => [`tools.${name}`, toOperation(name, tool)])),
 
+  'tools.plugin': defineOperation({
+    summary: "Call a plugin's tool",
+    caller: 'either',
+    input: envelope.extend({ name: z.string().max(200), arguments: z.looseObject({}) }),
+    output: z.string(),
+    async handle(context, input, caller) {
+      const actor = await actorOf(context, caller, input);
+      const [, tool] =
+        (await pluginToolsFor(context, actor)).find(
+          ([name, one]) => name === input.name && mayCall(actor, name, one),
+        ) ?? [];
+      if (!tool)
+        throw new Refusal('forbidden', `${input.name} is not among your tools. Its plugin may be switched off.`);
+      return tool.handle(context, validate(tool.input, input.arguments), actor);
+    },
+  }),
+
   'tools.list': defineOperation({
     summary: 'List the tools that the caller has right now, as MCP describes them',
     caller: 'either',
@@ -18,7 +38,7 @@ export const toolOperations = {
     output: z.array(z.object({ name: z.string(), description: z.string(), inputSchema: z.looseObject({}) })),
     async handle(context, input, caller) {
       const actor = await actorOf(context, caller, input);
-      return tools
+      return [...tools, ...(await pluginToolsFor(context, actor))]
         .filter(([name, tool]) => mayCall(actor, name, tool))
         .map(([name, { summary, input }]) => ({
           name,

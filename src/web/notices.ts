@@ -25,7 +25,7 @@ export interface Notice {
   path: string;
 }
 
-const TYPES = ['decision.opened', 'job.state', 'cap.warning', 'routine.reported'];
+const TYPES = ['decision.opened', 'job.state', 'cap.warning', 'routine.reported', 'plugin.notice'];
 const SEND_MS = 10_000;
 const LONGEST_PAUSE_MS = 60_000;
 
@@ -103,6 +103,8 @@ async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promi
   const id = String(seq);
   const titleOfJob = async () => (jobId ? (await getJob(db, jobId)).title : 'muxcrew');
   if (event.type === 'cap.warning') return { id, kind: 'cap', title: 'Spend', message: event.text, path: '/spend' };
+  if (event.type === 'plugin.notice')
+    return { id, kind: 'plugin', title: event.name, message: event.text, path: '/apps' };
   if (event.type === 'routine.reported')
     return {
       id,

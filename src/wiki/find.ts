@@ -11,13 +11,19 @@ const MOST_FOUND = 30;
 export const isKept = isNull(pages.removedAt);
 export const inReachOf = (projectId: string) => inArray(pages.projectId, [projectId, GENERAL]);
 
-/** The project's own pages come first. */
+/** Published pages come before unreviewed ones, and then the project's own before the general. */
 export function pagesWhere(db: Db, which: SQL | undefined): Promise<WikiPage[]> {
   return db
     .select()
     .from(pages)
     .where(which)
-    .orderBy(sql`${pages.removedAt} is not null`, eq(pages.projectId, GENERAL), sql`lower(${pages.title})`, pages.name);
+    .orderBy(
+      sql`${pages.removedAt} is not null`,
+      isNull(pages.revision),
+      eq(pages.projectId, GENERAL),
+      sql`lower(${pages.title})`,
+      pages.name,
+    );
 }
 
 /** By its id, its name or its title. */
@@ -30,9 +36,10 @@ export async function findPage(db: Db, projectId: string, typed: string): Promis
       and(inReachOf(projectId), or(eq(pages.name, nameFor(text)), sql`lower(${pages.title}) = lower(${text})`)),
     ),
   );
-  return (
-    found.find(({ id }) => id === text) ?? found.find(({ name, removedAt }) => name === text && !removedAt) ?? found[0]
-  );
+  const titled = found.filter(({ title }) => title.toLowerCase() === text.toLowerCase());
+  // "C++" would have the name "c", and must not stand for the page "C".
+  const spelt = /^[\p{L}\p{M}\p{N} -]+$/u.test(text) ? found[0] : undefined;
+  return found.find(({ id }) => id === text) ?? found.find(({ name }) => name === text) ?? titled[0] ?? spelt;
 }
 
 export async function requirePage(db: Db, projectId: string, typed: string): Promise<WikiPage> {
@@ -50,13 +57,13 @@ export async function pagesNamed(db: Db, projectId: string, mentions: string[]):
   return found.filter((page) => found.find(({ name }) => name === page.name) === page);
 }
 
-/** By default the live one, or the latest of a page that has none. */
+/** By default the live one, or the latest proposal of a page that has none. */
 export async function revisionOf(db: Db, page: WikiPage, number = page.revision): Promise<Revision> {
   const [found] = await db
     .select()
     .from(revisions)
     .where(and(eq(revisions.pageId, page.id), number === null ? undefined : eq(revisions.number, number)))
-    .orderBy(desc(revisions.number))
+    .orderBy(desc(eq(revisions.state, 'proposed')), desc(revisions.number))
     .limit(1);
   if (found) return found;
   throw new Refusal('missing', `${page.name} has no revision ${number}. See: muxcrew wiki history ${page.name}`);
@@ -75,4 +82,10 @@ export async function searchPages(db: Db, projectId: string, query: string) {
     .orderBy(desc(sql`${pages.words} @@ ${all}`), desc(sql`ts_rank(${pages.words}, ${any})`))
     .limit(MOST_FOUND);
   return rows.map(({ page, text }) => ({ page, excerpt: excerptOf(text, query, 1).join() }));
+}
+
+/** The page that an agent means by a title. One whose only drafts were rejected keeps its name and their notes. */
+export async function pageToPropose(db: Db, projectId: string, title: string): Promise<WikiPage | undefined> {
+  const page = await findPage(db, projectId, title);
+  return page?.removedAt && page.revision !== null ? undefined : page;
 }

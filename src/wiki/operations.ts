@@ -7,7 +7,7 @@ import { projectOrGeneral } from '../projects/general.ts';
 import { Refusal } from '../refusal.ts';
 import { queryText } from '../search/search.ts';
 import { getPage, inReachOf, isKept, pagesWhere, requirePage, revisionOf, searchPages } from './find.ts';
-import { warnProposals } from './proposals.ts';
+import { dropProposals, warnProposals } from './proposals.ts';
 import { revisions, type WikiPage } from './tables.ts';
 import { pageSummary, pageView, revisionView, summarise, viewPage, viewRevision } from './view.ts';
 import { addPage, addRevision, pageText, pageTitle, publish, putUnder, removePage, tidy } from './write.ts';
@@ -139,6 +139,11 @@ export const wikiOperations = {
     'Publish an earlier revision again, or bring back a removed page',
     onePage.extend({ revision: number.optional() }),
     async (tx, page, { revision }, person) => {
+      if (page.revision === null && revision === undefined)
+        throw new Refusal(
+          'conflict',
+          `${page.name} was never published. To publish an agent's draft, name its revision from the page's history.`,
+        );
       const { title, text, number: old } = await revisionOf(tx.db, page, revision);
       await warnProposals(
         tx,
@@ -160,5 +165,7 @@ export const wikiOperations = {
       putUnder(tx, page, parent === null ? undefined : await requirePage(tx.db, page.projectId, parent)),
   ),
 
-  'wiki.remove': changing('Take a page out of the tree. Its revisions stay', onePage, removePage),
+  'wiki.remove': changing('Take a page out of the tree. Its revisions stay', onePage, (tx, page) =>
+    dropProposals(tx, page).then(() => removePage(tx, page)),
+  ),
 };

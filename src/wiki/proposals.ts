@@ -1,5 +1,5 @@
-import { applyPatch, structuredPatch } from 'diff';
 import { and, eq } from 'drizzle-orm';
+import { diff3Merge } from 'node-diff3';
 import { validate } from '../api/server.ts';
 import type { Db, Tx } from '../db/store.ts';
 import type { DecisionKind } from '../decisions/answer.ts';
@@ -9,7 +9,7 @@ import { type Decision, decisions } from '../decisions/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { diffOf } from '../text/line-diff.ts';
 import { getPage, revisionOf } from './find.ts';
-import type { Revision, WikiPage } from './tables.ts';
+import { pages, type Revision, type WikiPage } from './tables.ts';
 import { addRevision, type Draft, makeLive, pageText, publish, removePage, tidy, updateRevision } from './write.ts';
 
 const KIND = 'wiki';
@@ -48,6 +48,7 @@ export async function propose(tx: Tx, page: WikiPage, draft: Omit<Draft, 'by'>):
     await updateRevision(tx, earlier, { state: 'replaced' });
     await voidDecisions(tx, eq(decisions.id, open.id), 'its agent has made a newer proposal');
   }
+  if (page.revision === null) await tx.db.update(pages).set({ removedAt: null }).where(eq(pages.id, page.id));
   await ask(tx, page, await addRevision(tx, page, { ...draft, by: 'agent' }, 'proposed'));
   return true;
 }
@@ -57,15 +58,13 @@ async function ask(tx: Tx, page: WikiPage, proposal: Revision): Promise<void> {
   const textAt = async (number: number | null) => (number === null ? '' : (await revisionOf(tx.db, page, number)).text);
   const live = await textAt(page.revision);
   const hasMoved = proposal.base !== page.revision;
-  const patch =
-    hasMoved &&
-    proposal.base !== null &&
-    structuredPatch('', '', `${await textAt(proposal.base)}\n`, `${proposal.text}\n`, '', '', {
-      context: 1,
-      maxEditLength: 2000,
-    });
-  const carried = patch && applyPatch(`${live}\n`, patch);
-  const text = carried ? tidy(carried) : proposal.text;
+  const linesOf = (text: string) => text.split('\n');
+  const merged =
+    hasMoved && proposal.base !== null
+      ? diff3Merge(linesOf(live), linesOf(await textAt(proposal.base)), linesOf(proposal.text))
+      : [];
+  const carried = merged.length > 0 && merged.every(({ ok }) => ok);
+  const text = carried ? tidy(merged.flatMap(({ ok = [] }) => ok).join('\n')) : proposal.text;
   const warning = hasMoved
     ? ` The page has changed since the agent read it${carried ? '; this keeps those changes.' : ', and this would undo that.'}`
     : '';
@@ -90,6 +89,17 @@ export async function warnProposals(tx: Tx, page: WikiPage): Promise<void> {
     const { number, against } = subjectOf(open);
     if (against !== page.revision && (await revisionOf(tx.db, page, number)).base === against)
       await askAgain(tx, page, open);
+  }
+}
+
+/** For a page that is being removed, which an approval would otherwise bring back. */
+export async function dropProposals(tx: Tx, page: WikiPage): Promise<void> {
+  for (const open of await proposalsFor(tx.db, page.id)) {
+    await updateRevision(tx, await revisionOf(tx.db, page, subjectOf(open).number), {
+      state: 'rejected',
+      note: 'its page was removed',
+    });
+    await voidDecisions(tx, eq(decisions.id, open.id), 'its page was removed');
   }
 }
 

@@ -10,7 +10,8 @@ import { type Project, trust } from '../projects/tables.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
 import { suggest } from '../text/nearest.ts';
-import { LARGEST_BYTES, parseWorkflow } from './parse.ts';
+import { LARGEST_YAML_BYTES } from '../text/yaml-file.ts';
+import { parseWorkflow } from './parse.ts';
 import type { WorkflowFile } from './schema.ts';
 
 export const FOLDER = '.muxcrew/workflows';
@@ -36,7 +37,7 @@ export async function readWorkflows({ path }: Project): Promise<Workflow[]> {
       const real = realpathSync(join(path, workflow.file));
       if (!isInside(real, path))
         throw new Refusal('forbidden', `${workflow.file} is a link that leads out of the project.`);
-      workflow.text = await readText(real, LARGEST_BYTES);
+      workflow.text = await readText(real, LARGEST_YAML_BYTES);
       const content = parseWorkflow(workflow.text, workflow.file);
       const twin = all.find(({ name }) => name === (content.name ?? workflow.name));
       if (twin) throw new Refusal('conflict', `${workflow.file}:1: ${twin.file} has the name ${twin.name} already`);

@@ -1,13 +1,7 @@
 import { suggest } from '../text/nearest.ts';
 import { PLACEHOLDER, readPlaceholder } from '../text/placeholders.ts';
+import type { Fault } from '../text/yaml-file.ts';
 import { needsOf, type StepFile } from './schema.ts';
-
-export interface Fault {
-  path: PropertyKey[];
-  message: string;
-  /** The text to point at, within the value. */
-  at?: string;
-}
 
 const FOR_AGENTS = ['agent', 'engine', 'model', 'permission_mode', 'session', 'strategy'] as const;
 

@@ -1,51 +1,22 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
-import type { z } from 'zod';
-import { messageOf, Refusal } from '../refusal.ts';
-import { suggest } from '../text/nearest.ts';
+import { messageOf } from '../refusal.ts';
+import { type Fault, readYaml } from '../text/yaml-file.ts';
 import { nextTime } from '../time/schedule.ts';
-import { type Fault, faultsIn } from './graph.ts';
+import { faultsIn } from './graph.ts';
 import { stepFile, type WorkflowFile, workflowFile } from './schema.ts';
 
-export const LARGEST_BYTES = 200_000;
-const MOST_FAULTS = 20;
+const KEYS = [
+  ...Object.keys({ ...workflowFile.shape, ...stepFile.shape }),
+  'schedule',
+  'parallel',
+  'isolated_worktrees',
+];
 
 /** Reads a workflow, or refuses with the file and line of each fault. */
 export function parseWorkflow(source: string, file: string): WorkflowFile {
-  if (Buffer.byteLength(source) > LARGEST_BYTES)
-    throw new Refusal('invalid', `${file} is over the limit of 200 KB. Shorten it.`);
-  // A carriage return in a command would reach the shell.
-  const text = source.replace(/\r\n?/g, '\n');
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
-  const refusal = (faults: [offset: number, message: string][]) =>
-    new Refusal(
-      'invalid',
-      faults
-        .slice(0, MOST_FAULTS)
-        .map(([offset, message]) => `${file}:${lineCounter.linePos(offset).line}: ${message}`)
-        .join('\n'),
-    );
-  const [error] = document.errors;
-  if (error)
-    throw refusal([
-      [
-        error.pos[0],
-        `this is not valid YAML (${error.message}). ${error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'A text that has ": " or starts with "{" goes in quotes.'}`,
-      ],
-    ]);
-
-  let data: unknown;
-  try {
-    data = document.toJS();
-  } catch (error) {
-    throw refusal([[0, messageOf(error)]]);
-  }
-  const result = workflowFile.safeParse(data, { reportInput: true });
-  const faults = result.success
-    ? [...faultsIn(result.data.steps), ...faultsInSchedule(result.data)]
-    : result.error.issues.flatMap(explain);
-  if (result.success && faults.length === 0) return result.data;
-  throw refusal(faults.map((fault) => [offsetOf(document, text, fault), fault.message]));
+  const { data, refusal } = readYaml(workflowFile, KEYS, source, file);
+  const faults = [...faultsIn(data.steps), ...faultsInSchedule(data)];
+  if (faults.length > 0) throw refusal(faults);
+  return data;
 }
 
 function faultsInSchedule({ on }: WorkflowFile): Fault[] {
@@ -55,49 +26,4 @@ function faultsInSchedule({ on }: WorkflowFile): Fault[] {
   } catch (error) {
     return [{ path: ['on', 'schedule'], message: messageOf(error).replace('\n', ' ') }];
   }
-}
-
-function explain(issue: z.core.$ZodIssue): Fault[] {
-  const { path } = issue;
-  const name = String(path.findLast((key) => typeof key === 'string') ?? 'a workflow');
-  if (issue.code === 'unrecognized_keys') {
-    const known = Object.keys({
-      ...workflowFile.shape,
-      ...stepFile.shape,
-      schedule: 0,
-      parallel: 0,
-      isolated_worktrees: 0,
-    });
-    return issue.keys.map((key) => ({
-      path: [...path, key],
-      message: known.includes(key) ? `${key} does not belong here` : `there is no key ${key}. ${suggest(key, known)}`,
-    }));
-  }
-  if (issue.code !== 'invalid_type')
-    return [{ path, message: `${name}: ${issue.message.replace(/^Invalid option: /, '')}` }];
-  if (issue.input === undefined) return [{ path, message: `${name} is missing` }];
-  const wanted: Record<string, string> = {
-    string: 'text, so put it in quotes',
-    object: 'keys with values',
-    array: 'a list',
-    boolean: 'true or false',
-  };
-  return [{ path, message: `${name} must be ${wanted[issue.expected] ?? 'a whole number'}` }];
-}
-
-/** Of the key, or else of the nearest thing around it. */
-function offsetOf(document: Document, text: string, { path, at }: Fault): number {
-  for (let length = path.length; length > 0; length--) {
-    const [parent, value] = [
-      document.getIn(path.slice(0, length - 1), true),
-      document.getIn(path.slice(0, length), true),
-    ];
-    const key = isMap(parent)
-      ? parent.items.find(({ key }) => isScalar(key) && key.value === path[length - 1])?.key
-      : value;
-    const [start = 0, end = 0] = (isNode(value) && value.range) || [];
-    const within = at ? text.slice(start, end).indexOf(at) : -1;
-    if (isNode(key) && key.range) return within >= 0 ? start + within : key.range[0];
-  }
-  return 0;
 }

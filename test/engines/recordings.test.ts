@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { renderEvent } from '../../panes/transcript.ts';
-import { builtInEngines } from '../../src/engines/registry.ts';
 import { installed } from '../../src/install.ts';
+import { Registry } from '../../src/plugins/registry.ts';
 import { createPalette } from '../../src/text/palette.ts';
 import { eventually } from '../support/sandbox.ts';
 
@@ -42,7 +42,7 @@ async function replay(name, { cli, approvals, resumes, sessionId }) {
     mcpServers: {},
     sessionUsd: 0,
   };
-  const driver = await builtInEngines.find(({ id }) => id === cli).connect(host, launch, {});
+  const driver = await new Registry().engines.find(({ id }) => id === cli).connect(host, launch, {});
   const take = async (matches) => sent.splice(sent.indexOf(await eventually(() => sent.find(matches))), 1)[0];
 
   for (const { dir, msg } of readFileSync(`${folder}/${name}`, 'utf8')
@@ -106,7 +106,7 @@ test.each([
   const shown = [];
   const host = { send() {}, emit: (event) => shown.push(renderEvent(event, createPalette(false, {}))) };
   (
-    await builtInEngines
+    await new Registry().engines
       .find((engine) => engine.id === id)
       .connect(host, { cwd: '/project', sessionId: null, mcpServers: {} }, {})
   ).receive(line);

@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { judge } from '../../src/policy/judge.ts';
+import { Registry } from '../../src/plugins/registry.ts';
+import { judge as weigh } from '../../src/policy/judge.ts';
 
 const userHome = realpathSync(mkdtempSync(join(tmpdir(), 'mc-')));
 const home = join(userHome, '.muxcrew');
@@ -20,6 +21,8 @@ const rules = [
   { type: 'pattern', pattern: 'cargo build *' },
 ];
 const policy = (mode) => ({ mode, root, home, userHome, rules });
+const [guard] = new Registry().guards;
+const judge = (action, rules) => weigh(action, rules, guard({ action, policy: rules }));
 const onCommand = (command, mode) => judge({ kind: 'command', command }, policy(mode));
 
 test.each([

@@ -30,6 +30,10 @@ test('without the model, search goes by words and says so; a definition comes fi
   });
   writeFileSync(join(box.root, 'outside.txt'), 'zebra');
   symlinkSync(join(box.root, 'outside.txt'), join(project.path, 'link.txt'));
+  await project.commit({ 'was/outside.txt': '', deploy_key: `zebra\n-----BEGIN PRIVATE KEY-----\n${'A'.repeat(40)}` });
+  await project.git('add', '--force', 'built');
+  rmSync(join(project.path, 'was'), { recursive: true });
+  symlinkSync(box.root, join(project.path, 'was'));
   const { stdout, stderr } = await project.muxcrew(['search', 'roundCents', '--json']);
   expect(stderr).toMatch(/by words only.*could not be downloaded/);
   expect(JSON.parse(stdout)).toMatchObject([

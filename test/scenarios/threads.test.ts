@@ -7,6 +7,7 @@ import { connectTools, toolsOf } from '../support/tools.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
+const KNOWING = ['search_code', 'outline_file', 'who_imports', 'search_wiki', 'read_page'];
 const ACTING = ['create_job', 'start_job', 'move_job', 'cancel_job'];
 const startChat = (project, steps, more) =>
   box.api.call('threads.start', {
@@ -28,7 +29,16 @@ test('a chat reads and runs its own board through its tools, across a restart of
   const [project, other] = [await projectOnDemo(), await projectOnDemo()];
   const [reviewed, foreign] = [await project.reviewed({ 'a.txt': 'new\n' }), await other.run([], ['--backlog'])];
   const tools = await toolsOf(box, await startChat(project, [{ waitFor: box.path() }]));
-  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend', ...ACTING, 'ask_person']);
+  expect(await tools.names()).toEqual([
+    'list_jobs',
+    'show_job',
+    'read_diff',
+    'read_spend',
+    ...KNOWING,
+    'propose_page',
+    ...ACTING,
+    'ask_person',
+  ]);
   expect((await tools.call('read_diff', { id: reviewed.id })).text).toMatch(/reference material[\s\S]*\+new/);
   expect((await tools.call('read_spend')).text).toContain('"total"');
   expect(await tools.call('cancel_job', { id: foreign.id })).toMatchObject({ isError: true });
@@ -51,7 +61,7 @@ test("an agent's tool list holds for the board's tools too", async () => {
       '---\ntools: Read, mcp__muxcrew__create_job\ndisallowedTools: mcp__muxcrew__read_spend\n---',
   });
   const tools = await toolsOf(box, await startChat(project, [{ waitFor: box.path() }], { agent: 'filer' }));
-  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'create_job', 'ask_person']);
+  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', ...KNOWING, 'create_job', 'ask_person']);
   expect((await tools.call('cancel_job', { id: 'any' })).text).toContain('not among your tools');
 });
 
@@ -157,7 +167,15 @@ test('research runs at the top tier, gets false citations back once, and marks t
 test("the person's own CLI files and watches jobs, and has no way to approve", async () => {
   const project = await projectOnDemo();
   const tools = await connectTools(box, [CLI, 'mcp'], project.path);
-  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend', ...ACTING]);
+  expect(await tools.names()).toEqual([
+    'list_jobs',
+    'show_job',
+    'read_diff',
+    'read_spend',
+    ...KNOWING,
+    'propose_page',
+    ...ACTING,
+  ]);
   await tools.call('create_job', { brief: project.message([{ run: 'touch a.txt' }]), start: true });
   const [job] = await project.json(['ls']);
   const { id } = await box.decision(job);
@@ -168,6 +186,6 @@ test("the person's own CLI files and watches jobs, and has no way to approve", a
 test("a job's own token reads the board and changes nothing", async () => {
   const project = await projectOnDemo();
   const tools = await toolsOf(box, await project.run([{ waitFor: box.path() }]));
-  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend']);
+  expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend', ...KNOWING, 'propose_page']);
   expect(await tools.call('create_job', { brief: 'x' })).toMatchObject({ isError: true });
 });

@@ -129,3 +129,24 @@ test('a page that a comment names reaches the prompt, a tool can only propose, a
   expect(filed.map(({ isNew }) => isNew).sort()).toEqual([false, true]);
   expect((await project.json(['show', report.id])).filedAs).toBe('why-it-is-slow');
 });
+
+test('a name means one page, a rejected draft keeps its name and stays unpublished, and an overlap is never carried over', async () => {
+  const { project, wiki, give } = await openWiki();
+  for (const title of ['C', 'C++']) await give('x', 'new', title);
+  expect((await wiki('rm', 'C++')).name).toBe('c-2');
+  const write = (title, text, ...flags) => wiki('write', project.message([{ say: `# ${title}\n\n${text}` }]), ...flags);
+  await write('Pay', 'wrong');
+  await box.json(['deny', (await proposal('Pay')).id]);
+  expect((await project.muxcrew(['wiki', 'restore', 'pay'])).stderr).toContain('never published');
+  await write('Pay', 'better');
+  expect(await wiki('show', 'pay')).toMatchObject({ state: 'unreviewed', text: 'better' });
+
+  const sections = (staging) => `## Staging\n\n${staging}\n\n## Production\n\ndeploy\n\nend`;
+  await give(sections('deploy'), 'new', 'Deploy');
+  await write('Deploy', sections('deploy --force'), '--page', 'deploy');
+  await give(sections('deploy -v'), 'edit', 'deploy', '--base', '1');
+  expect(await proposal('Deploy')).toMatchObject({
+    title: expect.stringContaining('would undo'),
+    editable: sections('deploy --force'),
+  });
+});

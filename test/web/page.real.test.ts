@@ -257,6 +257,63 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     expect(await page.getByRole('button', { name: 'Play it here' }).count()).toBe(1);
     await visit(`/wiki/${other.id}/edit`);
     await sees('rich text would lose');
+    await visit(`/wiki/${(await wiki('create', { title: 'Notes', text: 'Hi[^1]\n\n[^1]: A longer note.' })).id}/edit`);
+    await sees('rich text would lose');
+    await visit(
+      `/wiki/${(await wiki('create', { title: 'Plain', text: '* See https://e.com/a_b?x=1&y=2\n\n|a|b|\n|-|-|\n|1|2|' })).id}/edit`,
+    );
+    await editor.waitFor();
+    expect(await page.getByText('rich text would lose').count()).toBe(0);
+  });
+
+  test('an app is filled, changed by an agent, undone, exported and imported, with every cent intact', async () => {
+    const project = await newProject();
+    await box.json(['config', 'set', 'engine', 'demo']);
+    const manifest = readFileSync(installed('examples/apps/expenses/app.yaml'), 'utf8');
+    await box.json(['app', 'install', installed('examples/apps/expenses')]);
+    await visit('/apps');
+    await page.getByRole('link', { name: 'Expenses' }).click();
+    for (const values of [
+      { what: 'Tea', category: 'food', amount: '0.10', qty: '3' },
+      { what: '<b>Yacht</b>', amount: '12345678901234567.89' },
+    ]) {
+      await press('New expense');
+      for (const [name, value] of Object.entries(values)) await page.getByLabel(name).fill(value);
+      await press('Save the row');
+      await sees(values.what);
+    }
+    await page.getByRole('link', { name: 'By category' }).click();
+    await page.getByRole('row', { name: 'food 0.30' }).getByRole('meter').waitFor();
+    const rows = () => box.json(['app', 'rows', 'expenses', 'expense']);
+    const before = await rows();
+    expect(before.map(({ total }) => total)).toEqual(['0.30', '12345678901234567.89']);
+
+    await visit('/apps/expenses/app-settings');
+    await page.getByLabel('What should an agent change?').fill(
+      project.message([
+        {
+          write: 'app.yaml',
+          content: manifest.replace('      qty:', '      payer: { type: text, default: me }\n      qty:'),
+        },
+      ]),
+    );
+    await press('Change it');
+    await expect.poll(rows).toMatchObject([{ payer: 'me' }, { payer: 'me' }]);
+    await visit('/apps/expenses/app-settings');
+    await press('Undo');
+    await sees('drops expense.payer with its 2 values');
+    await press('Run exactly this');
+    await expect.poll(rows).toEqual(before);
+
+    const [download] = await Promise.all([page.waitForEvent('download'), press('Export with data')]);
+    const file = `${box.path()}.json`;
+    await download.saveAs(file);
+    await box.json(['app', 'uninstall', 'expenses', '--yes']);
+    await visit('/apps');
+    await page.getByLabel('Import').setInputFiles(file);
+    await sees('12345678901234567.89');
+    expect(await rows()).toEqual(before);
+    await box.json(['app', 'uninstall', 'expenses', '--yes']);
   });
 
   test('the graph of the code opens into symbols, and a document is uploaded and found', async () => {
@@ -426,6 +483,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       '/agents',
       '/brain',
       '/teams',
+      '/apps',
       '/wiki',
       '/map',
       '/documents',

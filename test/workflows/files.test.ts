@@ -32,7 +32,7 @@ test.each([
   [`on:\n  schedule: "9am"\n${FIRST}`, 'w.yaml:2: "9am" is no schedule'],
   [`${FIRST}  - id: b\n    prompt: {{ brief }}\n`, 'w.yaml:5: prompt must be text, so put it in quotes'],
   [`${FIRST}  - id: b\n    prompt: Note: this\n`, 'w.yaml:5: this is not valid YAML'],
-  ['', 'w.yaml:1: a workflow must be keys with values'],
+  ['', 'w.yaml:1: the file must be keys with values'],
 ])('a fault is refused with its line: %#', (text, message) => {
   expect(() => parseWorkflow(text, 'w.yaml')).toThrow(message);
 });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'smol-toml';
-import { installed } from '../../../src/install.ts';
+import { fileOfTheme } from '../../../src/config/looks.ts';
 import { STYLES, type Style } from '../text/line.ts';
 
 interface Look {
@@ -12,7 +12,7 @@ interface Look {
 
 /** Each style as an SGR sequence. */
 export function readTheme(name: string): Record<Style, string> {
-  const looks = parse(readFileSync(installed('config', 'themes', `${name}.toml`), 'utf8')) as Record<string, Look>;
+  const looks = parse(readFileSync(fileOfTheme(name), 'utf8')) as Record<string, Look>;
   const codes = STYLES.map((style) => {
     const { colour, bold, underline, inverse } = looks[style] ?? {};
     const parts = ['0', bold && '1', underline && '4', inverse && '7', colour !== undefined && `38;5;${colour}`];

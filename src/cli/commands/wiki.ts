@@ -76,7 +76,7 @@ async function move(session: Session, name: string, parent: string | undefined, 
 
 async function remove(session: Session, name: string, place: Place): Promise<void> {
   const page = await session.call('wiki.remove', { ...spaceOf(place), page: name });
-  await session.print(page, () => `Removed. To bring it back: muxcrew wiki restore ${page.id}`);
+  await session.print(page, () => `Removed @${page.name}. To bring it back: muxcrew wiki restore ${page.id}`);
 }
 
 async function restore(

@@ -8,9 +8,9 @@ import type { HomeSettings } from '../../config/schema.ts';
 import { chooseInstall, clusterProcess, requireUserNamespace } from '../../db/cluster.ts';
 import { awaitAnswer, connect } from '../../db/open.ts';
 import { probeEngine } from '../../engines/probe.ts';
-import { allEngines, builtInEngines, type CustomEngines } from '../../engines/registry.ts';
 import { hasIdentity } from '../../git/commit.ts';
 import type { Home } from '../../home/paths.ts';
+import { type CustomEngines, enginesOfConfig, Registry } from '../../plugins/registry.ts';
 import { type Environment, inheritable } from '../../process/environment.ts';
 import { installCommand } from '../../process/install-command.ts';
 import { messageOf, Refusal } from '../../refusal.ts';
@@ -34,7 +34,7 @@ export async function examine(home: Home, callerEnv: Environment): Promise<Check
   const tokens = takeTokens(rest);
   const env = inheritable(
     rest,
-    builtInEngines.flatMap((engine) => engine.parentMarkers),
+    new Registry().engines.flatMap((engine) => engine.parentMarkers),
   );
   const checks = await Promise.all([
     attempt('git', () => versionOf('git', '--version')),
@@ -131,7 +131,7 @@ async function tryPostgres(home: Home, url: string | undefined): Promise<string>
 /** One usable CLI is enough; the others are then only notes. */
 async function tryEngines(env: Environment, custom: CustomEngines): Promise<Check[]> {
   const found = await Promise.all(
-    allEngines(custom)
+    new Registry(enginesOfConfig(custom)).engines
       .filter(({ id, isCandidate }) => isCandidate || id in custom)
       .map(async (engine) => ({ name: engine.id, ...(await probeEngine(engine, env)) })),
   );

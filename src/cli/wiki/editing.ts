@@ -37,6 +37,8 @@ export async function createPage(
     file === undefined && session.isInteractive
       ? throughEditor(session, '', send)
       : send(file === undefined ? '' : await readPage(file));
+  if (file === undefined && !session.isInteractive)
+    session.warn('The page is empty, since there was no terminal for an editor and no --file.');
   await announce(session, await page);
 }
 

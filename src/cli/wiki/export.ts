@@ -44,7 +44,10 @@ export async function exportWiki(
       );
       return to(files.get(fileId) ?? '');
     });
-    write(`${stems.get(id)}.md`, `# ${title}\n\n${content}\n`);
+    write(
+      `${stems.get(id)}.md`,
+      `${content}\n`.replace(/^(---\n[\s\S]*?\n---\n)?\n*/, (_, matter = '') => `${matter}# ${title}\n\n`),
+    );
   }
   const faults: string[] = [];
   for (const [id, path] of files)

@@ -16,6 +16,7 @@ export const PLACES = [
   { name: 'Wiki', href: '/wiki' },
   { name: 'Code', href: '/map' },
   { name: 'Documents', href: '/documents' },
+  { name: 'Apps', href: '/apps' },
   { name: 'Files', href: '/files' },
   { name: 'Spend', href: '/spend' },
   { name: 'Settings', href: '/settings' },
@@ -41,6 +42,8 @@ const WikiHome = later(async () => (await import('./views/wiki/home.tsx')).WikiH
 const WikiPage = later(async () => (await import('./views/wiki/page.tsx')).WikiPage);
 const CodeMap = later(async () => (await import('./views/map/map.tsx')).CodeMap);
 const Documents = later(async () => (await import('./views/documents.tsx')).Documents);
+const Gallery = later(async () => (await import('./views/apps/gallery.tsx')).Gallery);
+const AppView = later(async () => (await import('./views/apps/app.tsx')).AppView);
 const Spend = later(async () => (await import('./views/spend/spend.tsx')).Spend);
 const Settings = later(async () => (await import('./views/settings.tsx')).Settings);
 
@@ -102,6 +105,10 @@ export function Routes() {
       <Route path="/documents">
         <Documents />
       </Route>
+      <Route path="/apps">
+        <Gallery />
+      </Route>
+      <Route path="/apps/:id/:tab?">{({ id, tab }) => <AppView key={id} id={id} tab={tab} />}</Route>
       <Route path="/spend">
         <Spend />
       </Route>

@@ -91,7 +91,7 @@ export class LibraryView implements View {
       ...(current ? this.pageOf(current.id).pageKeys() : []),
       ...this.list.motions(),
       ...(this.section.isSearchable ? this.search.actions() : []),
-      ...this.section.actions(this.ui),
+      ...this.section.actions(this.ui, () => this.open(this.name)),
       ...(current?.edit
         ? [{ keys: ['e', 'enter'], label: 'Edit it in $EDITOR', hint: 'edit', run: current.edit }]
         : []),

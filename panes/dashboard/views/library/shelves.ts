@@ -26,7 +26,7 @@ export interface Section {
   nameWidth?: number;
   isSearchable?: boolean;
   load(ui: Ui, query: string): Promise<Item[]>;
-  actions(ui: Ui): Action[];
+  actions(ui: Ui, reload: () => void): Action[];
 }
 
 /** A view of several lists. */

@@ -1,10 +1,12 @@
-import { ALERTS, THEMES } from '../../../../src/config/looks.ts';
+import { ALERTS, themes } from '../../../../src/config/looks.ts';
 import type { Key } from '../../../setting-keys.ts';
 
 export const LOOK_KEYS: Key[] = [
   {
     key: 'theme',
-    choices: THEMES,
+    get choices() {
+      return themes();
+    },
     help: 'The colours. terminal uses those of your terminal, dark or light. NO_COLOR overrides it.',
   },
   { key: 'alert', choices: ALERTS, help: 'How the dashboard calls you when a decision opens or a job fails.' },

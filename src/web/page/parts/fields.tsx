@@ -62,7 +62,9 @@ export function Choice({
 export function WhoFields({
   folder,
   now = {},
+  takesAgent = true,
 }: {
+  takesAgent?: boolean;
   folder: string | undefined;
   now?: { engine?: string; tier?: string; agent?: string };
 }) {
@@ -79,7 +81,9 @@ export function WhoFields({
         options={withOwn(now.engine, engines)}
       />
       <Choice label="Tier" name="tier" none="default" defaultValue={now.tier} options={TIER_CHOICES} />
-      <Choice label="Agent" name="agent" none="none" defaultValue={now.agent} options={withOwn(now.agent, agents)} />
+      {takesAgent && (
+        <Choice label="Agent" name="agent" none="none" defaultValue={now.agent} options={withOwn(now.agent, agents)} />
+      )}
     </>
   );
 }

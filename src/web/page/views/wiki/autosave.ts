@@ -19,7 +19,7 @@ export function useAutosave({ id, revision, title, text }: Page) {
   const [standing, setStanding] = useState<{ isSaved?: boolean; fault?: string; theirs?: Page }>({
     isSaved: !localStorage.getItem(key),
   });
-  const work = useRef({ draft, isBusy: false, isHalted: false, timer: 0 }).current;
+  const work = useRef({ draft, isDirty: !standing.isSaved, isBusy: false, isHalted: false, timer: 0 }).current;
 
   function saveSoon(): void {
     clearTimeout(work.timer);
@@ -28,6 +28,7 @@ export function useAutosave({ id, revision, title, text }: Page) {
 
   function change(changes: Partial<Draft>): void {
     work.draft = { ...work.draft, ...changes };
+    work.isDirty = true;
     setDraft(work.draft);
     localStorage.setItem(key, JSON.stringify(work.draft));
     if (work.isHalted) return;
@@ -36,7 +37,7 @@ export function useAutosave({ id, revision, title, text }: Page) {
   }
 
   async function save(): Promise<void> {
-    if (work.isHalted || !localStorage.getItem(key)) return;
+    if (work.isHalted || !work.isDirty) return;
     if (work.isBusy) return saveSoon();
     const sent = work.draft;
     work.isBusy = true;
@@ -44,7 +45,9 @@ export function useAutosave({ id, revision, title, text }: Page) {
       const saved = await call('wiki.save', { page: id, ...sent });
       if (work.draft !== sent) return change({ base: saved.revision });
       work.draft = { ...sent, base: saved.revision };
-      localStorage.removeItem(key);
+      work.isDirty = false;
+      // Another tab may have put its own text there.
+      if (localStorage.getItem(key) === JSON.stringify(sent)) localStorage.removeItem(key);
       setStanding({ isSaved: true });
     } catch (error) {
       const { message } = error as Error;

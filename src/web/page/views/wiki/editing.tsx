@@ -16,32 +16,36 @@ export function Editing({ page }: { page: Page }) {
     survivesRichText(draft.text) ? 'rich' : 'only source',
   );
   const richIfItCan = (text: string) => setMode(survivesRichText(text) ? 'rich' : 'only source');
-  if (theirs)
-    return (
-      <TwoVersions
-        mine={draft.text}
-        theirs={theirs}
-        keep={(changes) => {
-          richIfItCan(changes.text);
-          settle(theirs, changes);
-        }}
-      />
-    );
+  const [round, setRound] = useState(0);
+  function keep(changes: { text: string }): void {
+    richIfItCan(changes.text);
+    setRound(round + 1);
+    if (theirs) settle(theirs, changes);
+  }
   return (
     <>
       <Text label="Title" value={draft.title} onChange={({ target }) => change({ title: target.value })} />
       <div className="spread">
-        <output className="faint">{isSaved ? 'Saved' : fault ? 'Not saved' : 'Saving…'}</output>
+        <output className="faint">{isSaved ? 'Saved' : fault || theirs ? 'Not saved' : 'Saving…'}</output>
         <button type="button" onClick={() => (mode === 'rich' ? setMode('source') : richIfItCan(draft.text))}>
           {mode === 'rich' ? 'Markdown' : 'Rich text'}
         </button>
       </div>
-      <Fault>{fault}</Fault>
+      <Fault>
+        {theirs
+          ? `${theirs.shown.author} has changed this page since you opened it. Your text is kept, and not published. Settle the two below.`
+          : fault}
+      </Fault>
       {mode === 'only source' && (
         <p className="faint">This page has Markdown that rich text would lose, such as HTML or a footnote.</p>
       )}
       {mode === 'rich' ? (
-        <RichText first={draft.text} folder={page.project ?? undefined} onChange={(text) => change({ text })} />
+        <RichText
+          key={round}
+          first={draft.text}
+          folder={page.project ?? undefined}
+          onChange={(text) => change({ text })}
+        />
       ) : (
         <Area
           label="The page, as Markdown"
@@ -51,6 +55,7 @@ export function Editing({ page }: { page: Page }) {
           onChange={({ target }) => change({ text: target.value })}
         />
       )}
+      {theirs && <TwoVersions mine={draft.text} theirs={theirs} keep={keep} />}
     </>
   );
 }
@@ -71,10 +76,6 @@ function TwoVersions({
   }
   return (
     <>
-      <Fault>
-        {theirs.shown.author} has changed this page since you opened it. Your text is not published, and is kept in its
-        history.
-      </Fault>
       <div className="versions">
         <Section title="Yours">
           <Code text={mine} isDiff={false} />
@@ -94,6 +95,7 @@ function TwoVersions({
       </Section>
       <Form label="Save this" submit={keepMerged}>
         <Area
+          key={mine}
           label="Or join the two"
           name="text"
           className="code"

@@ -67,7 +67,8 @@ function Reading({ page }: { page: Page }) {
       {state === 'unreviewed' && <p className="warn">An agent has proposed this page, and nobody has approved it.</p>}
       {state === 'removed' && (
         <p className="warn">
-          This page was removed. <Action run={() => call('wiki.restore', { page: id })}>Bring it back</Action>
+          This page was removed.{' '}
+          {page.revision !== null && <Action run={() => call('wiki.restore', { page: id })}>Bring it back</Action>}
         </p>
       )}
       {useSeen(page.proposals.map((one) => ({ id: one }))).map((one) => (

@@ -1,14 +1,16 @@
 import { type ChainedCommands, type Editor, EditorContent, useEditor } from '@tiptap/react';
-import { useRef } from 'react';
+import { useRef, useState } from 'react';
 import { useLive } from '../../data/live.ts';
 import { useAction } from '../../parts/actions.tsx';
 import { Fault } from '../../parts/basics.tsx';
 import { FileButton } from '../../parts/file-button.tsx';
 import { uploadFile } from './files.ts';
 import { isWikiChange } from './home.tsx';
-import { EXTENSIONS } from './schema.ts';
+import { EXTENSIONS, readsAs, survivesRichText, withBareAddresses } from './schema.ts';
 
 const MOST_OFFERS = 6;
+/** It is compared at each key. */
+const LONGEST_COMPARED = 20_000;
 
 /** `within` is where the cursor must be for it to be offered. */
 const TOOLS: { label: string; node: string; within?: string; run(chain: ChainedCommands): ChainedCommands }[] = [
@@ -49,7 +51,21 @@ export function RichText({
     if (files.length > 0) void upload.run(() => insertFiles(editor, files));
     return files.length > 0;
   }
-  const editor = useEditor({
+  const [differs, setDiffers] = useState(false);
+  function report(now: Editor): void {
+    const markdown = withBareAddresses(now.getMarkdown());
+    onChange(markdown);
+    setDiffers(markdown.length < LONGEST_COMPARED && !readsAs(markdown, now.state.doc.textContent));
+  }
+  function pasteMarkdown(data: DataTransfer | null): boolean {
+    const text = data?.types.includes('text/html') || editor.isActive('codeBlock') ? '' : data?.getData('text/plain');
+    return Boolean(
+      text?.includes('\n') &&
+        survivesRichText(text) &&
+        editor.commands.insertContent(text, { contentType: 'markdown' }),
+    );
+  }
+  const editor: Editor = useEditor({
     extensions: EXTENSIONS,
     content: first,
     contentType: 'markdown',
@@ -58,11 +74,13 @@ export function RichText({
     shouldRerenderOnTransaction: true,
     editorProps: {
       attributes: { class: 'prose wiki', role: 'textbox', 'aria-multiline': 'true', 'aria-label': 'The page' },
-      handleKeyDown: (_, { key }) => key === 'Tab' && (takeOffer.current?.() ?? false),
-      handlePaste: (_, { clipboardData }) => add([...(clipboardData?.files ?? [])]),
+      // A cell of a Markdown table has one line.
+      handleKeyDown: (_, { key }) =>
+        key === 'Enter' ? editor.isActive('table') : key === 'Tab' && (takeOffer.current?.() ?? false),
+      handlePaste: (_, { clipboardData }) => add([...(clipboardData?.files ?? [])]) || pasteMarkdown(clipboardData),
       handleDrop: (_, { dataTransfer }) => add([...(dataTransfer?.files ?? [])]),
     },
-    onUpdate: ({ editor: now, transaction }) => transaction.docChanged && onChange(now.getMarkdown()),
+    onUpdate: ({ editor: now, transaction }) => transaction.docChanged && report(now),
   });
 
   const { $from, from } = editor.state.selection;
@@ -102,6 +120,9 @@ export function RichText({
       </div>
       <Fault>{upload.fault}</Fault>
       <EditorContent editor={editor} />
+      {differs && (
+        <p className="warn">Markdown cannot hold some of this as it looks here. See it under Markdown or Read.</p>
+      )}
       <p className="faint">Type @ to link to a page; Tab takes the first. Images can be pasted.</p>
     </>
   );

@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
+import { isInWorktree, placeOf } from '../policy/paths.ts';
+import { parseShell, type ShellLine, type ShellWord, type SimpleCommand, type Subshell } from '../policy/shell.ts';
+import type { Objection, Policy } from '../policy/types.ts';
 import { dangerOf, hasFlag } from './dangers.ts';
-import { isInWorktree, placeOf } from './paths.ts';
-import { parseShell, type ShellLine, type ShellWord, type SimpleCommand, type Subshell } from './shell.ts';
-import type { Judgement, Policy } from './types.ts';
 
 const SHELLS = new Set(['sh', 'bash', 'zsh', 'dash', 'ksh', 'fish']);
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|php|source|\.)$/;
@@ -57,12 +57,12 @@ interface Scene {
 }
 
 /** What the guards hold against a command line, if anything. A refusal outranks a question. */
-export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Judgement | undefined {
+export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Objection | undefined {
   const objections = [...guardLine(line, { policy, cwd, depth: 0, downloads: false })];
-  return objections.find(({ verdict }) => verdict === 'refuse') ?? objections[0];
+  return objections.find((one) => 'refuse' in one) ?? objections[0];
 }
 
-function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Judgement> {
+function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Objection> {
   if (!line || outer.depth > MOST_NESTING) return yield ask('cannot be parsed');
   const downloads =
     outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(basename(word.value))));
@@ -87,7 +87,7 @@ function unwrap(words: ShellWord[]): ShellWord[][] {
   return [words, ...words.slice(1, MOST_WRAPPED_WORDS).map((_, index) => words.slice(index + 1))];
 }
 
-function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): Generator<Judgement> {
+function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): Generator<Objection> {
   const [name, ...rest] = command.words;
   if (!name) return;
   if (!name.isLiteral && isOutermost) yield ask('runs a program whose name is computed');
@@ -120,7 +120,7 @@ function* guardScript(
   program: string,
   { words: [, ...rest], isFed }: SimpleCommand,
   scene: Scene,
-): Generator<Judgement> {
+): Generator<Objection> {
   const isShell = SHELLS.has(program) || program === 'eval';
   if (!isShell && !INTERPRETERS.test(program)) return;
   const operands = rest.filter((word) => !word.value.startsWith('-'));
@@ -140,10 +140,10 @@ function* guardScript(
   for (const script of program === 'eval' ? [scripts.join(' ')] : scripts) yield* guardLine(parseShell(script), scene);
 }
 
-function* guardWrite(target: ShellWord, scene: Scene): Generator<Judgement> {
+function* guardWrite(target: ShellWord, scene: Scene): Generator<Objection> {
   const where = place(target, scene);
-  if (where === 'protected') yield { verdict: 'refuse', reason: `${target.value} is on the never-write list` };
-  else if (where === 'home') yield { verdict: 'refuse', reason: `${target.value} is in muxcrew's home` };
+  if (where === 'protected') yield { refuse: `${target.value} is on the never-write list` };
+  else if (where === 'home') yield { refuse: `${target.value} is in muxcrew's home` };
   else if (where === 'outside' && target.value !== '/dev/null') yield ask('writes outside the worktree');
   else if (!target.isLiteral && /^(`|\$(?!\{?PWD\b))/.test(target.value))
     yield ask('writes to a path that is computed');
@@ -190,6 +190,6 @@ function place({ value }: ShellWord, { cwd, policy }: Scene) {
   return placeOf(value.replace(/^\$(HOME\b|\{HOME\})/, '~'), cwd ?? '/', policy);
 }
 
-function ask(reason: string): Judgement {
-  return { verdict: 'ask', guard: `this command ${reason}` };
+function ask(reason: string): Objection {
+  return { ask: `this command ${reason}` };
 }

@@ -1,0 +1,134 @@
+import { resolve } from 'node:path';
+import type { Output } from '../../../../src/api/client.ts';
+import { bar } from '../../../../src/text/charts.ts';
+import { showDecision } from '../../decisions/dialog.ts';
+import { pick } from '../../dialogs/picker.ts';
+import { confirm, prompt } from '../../dialogs/prompt.ts';
+import type { Ui } from '../../ui.ts';
+import { type Detail, fenced, type Item, type Section } from '../library/shelves.ts';
+
+type App = Output<'apps.get'>;
+
+const showPending =
+  (ui: Ui) =>
+  ({ decision, name }: App) =>
+    decision ? showDecision(ui, decision, name) : ui.say('Done.');
+
+async function describe(ui: Ui, { id, isOn, manifest, grants, fault, server, decision }: App): Promise<Detail> {
+  const charts = manifest.views
+    .filter(({ kind }) => kind === 'chart' && isOn)
+    .map(async ({ name }) => {
+      const points = await ui.call('rows.chart', { app: id, view: name });
+      const top = Math.max(...points.map(({ value }) => Math.abs(Number(value))));
+      return `## ${name}\n${fenced(points.map(({ label, value }) => `${label.slice(0, 16).padEnd(16)} ${value.padStart(12)} ${bar(Math.abs(Number(value)) / top, 20)}`).join('\n') || 'No rows yet.')}`;
+    });
+  return {
+    facts: [
+      ['models', manifest.models.map(({ name }) => name).join(', ')],
+      [
+        'scopes',
+        manifest.scopes.map((scope) => `${scope}${grants.includes(scope) ? '' : ' (not granted)'}`).join(', '),
+      ],
+      ['served', server?.url ?? server?.reason],
+      ['fault', fault],
+      ['waits', decision?.title],
+    ],
+    text: (await Promise.all(charts)).join('\n\n'),
+  };
+}
+
+function manage(ui: Ui, { id: app, isOn, manifest, grants, server }: App): void {
+  const toggle = (scope: (typeof grants)[number]) => ({
+    label: `${grants.includes(scope) ? 'Revoke' : 'Grant'} ${scope}`,
+    run: () => ui.call('apps.grant', { app, scope, isGranted: !grants.includes(scope) }),
+  });
+  pick(ui, manifest.name, [
+    { label: 'Undo its newest change', run: () => ui.call('apps.undo', { app }).then(showPending(ui)) },
+    { label: `Switch it ${isOn ? 'off' : 'on'}`, run: () => ui.call('apps.switch', { app, isOn: !isOn }) },
+    ...(manifest.runtime === 'container'
+      ? [
+          {
+            label: server?.url ? 'Stop its code' : 'Start its code',
+            run: () => ui.call(server?.url ? 'apps.stop' : 'apps.start', { app }),
+          },
+        ]
+      : []),
+    ...manifest.scopes.map(toggle),
+  ]);
+}
+
+export const apps: Section = {
+  whenEmpty: 'No apps yet. Press + to install a folder, or a to have an agent design one.',
+  async load(ui) {
+    const { apps: all, offers } = await ui.call('apps.list', { folder: ui.folder });
+    const change = (app: string) => async (text: string) =>
+      ui.go.job((await ui.call('apps.change', { app, text, env: ui.host.env })).id);
+    const installed = all.map(
+      (app): Item => ({
+        ...{
+          id: app.id,
+          name: app.name,
+          gist: app.isOn ? app.manifest.description : 'off',
+          facts: [],
+          text: '',
+          isBroken: app.fault !== null,
+        },
+        more: async () => describe(ui, await ui.call('apps.get', { app: app.id })),
+        remove: () => ui.call('apps.uninstall', { app: app.id }).then(showPending(ui)),
+        actions: [
+          {
+            keys: ['m'],
+            label: 'Have an agent change it',
+            hint: 'change',
+            run: () => prompt(ui, { title: `What should change in ${app.name}?`, submit: change(app.id) }),
+          },
+          { keys: ['.'], label: 'Undo, switch off, start or grant', hint: 'more', run: () => manage(ui, app) },
+        ],
+      }),
+    );
+    const offered = offers.map(
+      ({ id, folder, description, fault }): Item => ({
+        ...{
+          id: folder,
+          name: id,
+          gist: 'offered, and not installed',
+          facts: [['folder', folder]],
+          text: fault ?? description,
+          isBroken: fault !== null,
+        },
+        actions: [
+          {
+            keys: ['enter'],
+            label: 'Install it',
+            hint: 'install',
+            run: () =>
+              confirm(ui, `Install ${id}?`, folder, () => ui.call('apps.install', { folder }).then(showPending(ui))),
+          },
+        ],
+      }),
+    );
+    return [...installed, ...offered];
+  },
+  actions: (ui) => [
+    {
+      keys: ['+'],
+      label: 'Install an app',
+      hint: 'install',
+      run: () =>
+        prompt(ui, {
+          title: 'Install an app',
+          help: 'Its folder.',
+          submit: (typed) => ui.call('apps.install', { folder: resolve(typed.trim()) }).then(showPending(ui)),
+        }),
+    },
+    {
+      keys: ['a'],
+      label: 'Have an agent design one',
+      run: () =>
+        prompt(ui, {
+          title: 'What is the app for?',
+          submit: async (text) => ui.go.job((await ui.call('apps.describe', { text, env: ui.host.env })).id),
+        }),
+    },
+  ],
+};

@@ -1,0 +1,74 @@
+import { listIn } from '../../../../src/text/clip.ts';
+import { pick } from '../../dialogs/picker.ts';
+import { prompt, showText } from '../../dialogs/prompt.ts';
+import type { Item, Section, Shelves } from '../library/shelves.ts';
+import { apps } from './apps.ts';
+import { rowsSection } from './rows.ts';
+
+/** Each plugin, followed by its panels. */
+const plugins: Section = {
+  whenEmpty: "No plugins. Put a TypeScript file in the home's plugins folder, and it loads by itself.",
+  async load(ui) {
+    const { folder } = ui;
+    const run = (command: string) => async (typed: string) =>
+      showText(ui, command, (await ui.call('plugins.run', { folder, command, args: listIn(typed) })).text || 'Done.');
+    return (await ui.call('plugins.list', { folder })).flatMap(
+      ({ name, path, state, fault, adds, panels, commands }): Item[] => {
+        const choices = Object.entries(commands).map(([label, note]) => ({
+          label,
+          note,
+          run: () => prompt(ui, { title: label, help: 'Its arguments, if it takes any.', submit: run(label) }),
+        }));
+        const actions = [
+          ...(choices.length > 0
+            ? [
+                {
+                  keys: ['enter'],
+                  label: 'Run one of its commands',
+                  hint: 'commands',
+                  run: () => pick(ui, name, choices),
+                },
+              ]
+            : []),
+          {
+            keys: ['r'],
+            label: 'Load it afresh',
+            hint: 'reload',
+            run: () => ui.call('plugins.check', { folder, name }),
+          },
+        ];
+        const drawn = (state === 'on' ? panels : []).map((panel) => ({
+          id: `${path} ${panel}`,
+          name: `  ${panel}`,
+          gist: 'a panel',
+          facts: [],
+          text: '',
+          actions,
+          more: async () => ({ facts: [], ...(await ui.call('plugins.panel', { folder, name, panel })) }),
+        }));
+        return [
+          {
+            id: path,
+            name,
+            gist: fault ?? state,
+            isBroken: fault !== null,
+            facts: [
+              ['file', path],
+              ['adds', adds.join(', ')],
+              ['fault', fault],
+            ],
+            text: '',
+            actions,
+          },
+          ...drawn,
+        ];
+      },
+    );
+  },
+  actions: () => [],
+};
+
+export const extensions = (): Shelves => ({
+  sections: { apps, rows: rowsSection(), plugins },
+  isChangedBy: ({ type }) => /^(app|plugin)\.|^job\.state$/.test(type),
+});

@@ -1,0 +1,84 @@
+import type { Engine, ToolCall } from '../../src/engines/contract.ts';
+import type { Host, Objection, Plugin } from '../../src/plugins/api.ts';
+import type { PluginRef } from '../../src/plugins/protocol.ts';
+import { enginesOfConfig, Registry } from '../../src/plugins/registry.ts';
+import { describeFault, PluginThread } from '../../src/plugins/thread.ts';
+import type { Policy } from '../../src/policy/types.ts';
+import { messageOf } from '../../src/refusal.ts';
+import type { AgentTask, TakeoverTask } from '../../src/runs/protocol.ts';
+import type { Stage } from './step.ts';
+
+export interface Equipment {
+  engine: Engine;
+  /** What the guards hold against a call. A refusal outranks a question. */
+  object(call: ToolCall, policy: Policy): Promise<Objection | undefined>;
+}
+
+/** The run's engine and guards, as its spec has fixed them. */
+export async function equip(task: AgentTask | TakeoverTask, stage: Stage): Promise<Equipment> {
+  const { customEngines = {}, plugins } = task.kind === 'agent' ? task : {};
+  const own = plugins?.engine ? [await loadEngines(plugins.engine, stage)] : [];
+  const { engines, guards } = new Registry(
+    enginesOfConfig(customEngines),
+    ...own,
+    ...(plugins?.guards ?? []).map((ref) => guardIn(ref, stage)),
+  );
+  const engine = engines.find(({ id }) => id === task.engine);
+  if (!engine) throw new Error(`There is no engine "${task.engine}". If a plugin had it, see: muxcrew plugin ls`);
+  return {
+    engine,
+    async object(call, policy) {
+      // A guard in a thread gets its host there, and the built-in ones need none.
+      const objections = await Promise.all(
+        guards.map((guard) => guard({ ...call, policy }, undefined as unknown as Host)),
+      );
+      return objections.find((one) => one && 'refuse' in one) ?? objections.find(Boolean);
+    },
+  };
+}
+
+/** An engine works on the CLI's stream, so it runs in the runner's own thread. */
+async function loadEngines({ name, entry }: PluginRef, { record }: Stage): Promise<Plugin> {
+  const { engines = [] } = await (await import('../../src/plugins/load.ts')).loadPlugin(entry);
+  const blaming =
+    <Args extends unknown[], Result>(what: string, act: (...args: Args) => Result) =>
+    (...args: Args): Result => {
+      try {
+        return act(...args);
+      } catch (error) {
+        const fault = `${what} threw: ${messageOf(error)}`;
+        record({ type: 'plugin.failed', entry, fault });
+        throw new Error(describeFault(name, fault));
+      }
+    };
+  return {
+    engines: engines.map((engine) => ({
+      ...engine,
+      command: blaming('command', engine.command.bind(engine)),
+      connect: blaming('connect', engine.connect.bind(engine)),
+    })),
+  };
+}
+
+function guardIn(ref: PluginRef, { env, record }: Stage): Plugin {
+  const thread = new PluginThread(ref, env, {
+    confirm: () => Promise.reject(new Error('beforeToolCall cannot confirm; return { ask: REASON }')),
+    notify: (text) => record({ type: 'notice', level: 'info', text: `${ref.name}: ${text.slice(0, 2000)}` }),
+    onFault: (fault) => record({ type: 'plugin.failed', entry: ref.entry, fault }),
+  });
+  // Loaded while the agent starts, and not when its first call waits.
+  thread.call([]).catch(() => {});
+  const signed = (objection: { ask?: unknown; refuse?: unknown }): Objection =>
+    objection.ask && !objection.refuse
+      ? { ask: `${objection.ask} (the plugin ${ref.name})` }
+      : { refuse: `${objection.refuse ?? 'it gave no reason'} (the plugin ${ref.name})` };
+  return {
+    hooks: {
+      beforeToolCall: (call) =>
+        thread.call<object | undefined>(['hooks', 'beforeToolCall'], [call], call.policy.root).then(
+          (objection) => (objection ? signed(objection) : undefined),
+          (error) => ({ refuse: `a guard has failed. ${messageOf(error)}` }),
+        ),
+    },
+  };
+}

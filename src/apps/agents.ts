@@ -1,0 +1,74 @@
+import { readFileSync } from 'node:fs';
+import type { Context } from '../context.ts';
+import { installed } from '../install.ts';
+import type { NewJob } from '../jobs/create.ts';
+import { titleFrom } from '../jobs/create.ts';
+import { updateJob } from '../jobs/rows.ts';
+import { startWork } from '../jobs/start-work.ts';
+import { getProject } from '../projects/find.ts';
+import { messageOf } from '../refusal.ts';
+import type { ThreadKind } from '../threads/purpose.ts';
+import { file } from '../threads/start.ts';
+import { MANIFEST } from './manifest.ts';
+import { parseManifest } from './parse.ts';
+import type { App } from './tables.ts';
+
+const MOST_FIXES = 2;
+
+/** Agents read the same account of a manifest as people do. */
+function guide(): string {
+  return /^## The manifest\n[\s\S]*?(?=^## )/m.exec(readFileSync(installed('docs', 'apps.md'), 'utf8'))?.[0] ?? '';
+}
+
+/** Writes a manifest from a description. It installs nothing. */
+export const appDesigner: ThreadKind = {
+  part: () => ({
+    instructions: `You design a small app for muxcrew from a description. End your turn with its whole ${MANIFEST} in one code block. Use runtime: module.\n\n${guide()}`,
+  }),
+  async onConcluded(tx, thread) {
+    if (thread.state !== 'done') return;
+    const text = /^```\w*\n([\s\S]*?)^```/m.exec(thread.summary ?? '')?.[1] ?? thread.summary ?? '';
+    const fault = faultIn(text);
+    if (fault && thread.fixRounds < MOST_FIXES)
+      return void (await startWork(tx, thread, {
+        fixRounds: thread.fixRounds + 1,
+        unsaid: [`The manifest was refused:\n${fault}\n\nMend it, and give the whole of it again.`],
+      }));
+    await updateJob(tx, thread, {
+      summary: text,
+      reason: fault ? `its manifest has faults: ${fault}` : 'not installed; read it first',
+    });
+  },
+};
+
+function faultIn(text: string): string | undefined {
+  try {
+    parseManifest(text, MANIFEST);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+const forShell = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+
+/** A job in the app's own repository that lands by itself. Its check is that the manifest can be read. */
+export async function fileChange(context: Context, app: App, wish: string, wishes: Partial<NewJob>): Promise<string> {
+  const check = `${forShell(process.execPath)} ${forShell(installed('dist', 'muxcrew.cjs'))} app check .`;
+  const brief = `${wish}\n\n---\nThis folder is the muxcrew app ${app.manifest.name}, and ${MANIFEST} is its manifest. Keep its name. To rename a field or a model drops its data.\n\n${guide()}`;
+  // Nothing of a module ever executes, whatever files an agent puts beside it.
+  const overrides = {
+    merge_on_done: true,
+    merge_strategy: 'squash' as const,
+    pull_requests: false,
+    reviewer: '',
+    teardown: '',
+    ...(app.manifest.runtime === 'module' && { setup: '' }),
+  };
+  return file(
+    context,
+    await getProject(context.store.db, app.projectId),
+    { ...wishes, title: titleFrom(wish), brief, check },
+    { overrides },
+  );
+}

@@ -1,0 +1,224 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { validate } from '../api/server.ts';
+import type { Context } from '../context.ts';
+import { message, newJob } from '../jobs/create.ts';
+import { describeJob, jobDetails } from '../jobs/view.ts';
+import { realFolder } from '../projects/find.ts';
+import { projectOrGeneral } from '../projects/general.ts';
+import { projects } from '../projects/tables.ts';
+import { Refusal } from '../refusal.ts';
+import { requireExactNumbers } from '../text/exact-numbers.ts';
+import { parseObject } from '../text/lines.ts';
+import { file } from '../threads/start.ts';
+import { fileChange } from './agents.ts';
+import { requireApp, requireOn, updateApp } from './find.ts';
+import { requestChange } from './gate.ts';
+import { install, settle, undo } from './lifecycle.ts';
+import { SCOPES } from './manifest.ts';
+import { Repository } from './repository.ts';
+import { Rows } from './rows.ts';
+import { startServing, stopServing } from './serve.ts';
+import { manifestAlone, readSource, sourceFiles, sourceFrom } from './source.ts';
+import { type App, apps } from './tables.ts';
+import { appView, offersIn, offerView, viewApp } from './view.ts';
+
+/** What an import can take in one request, once it is quoted. */
+const LARGEST_BUNDLE = 22_000_000;
+
+const oneApp = z.strictObject({ app: z.string().min(1).max(100) });
+const who = newJob.pick({ engine: true, model: true, tier: true, budget: true, env: true });
+
+// Not strict: whatever else a bundle holds, such as SQL, is ignored.
+const bundle = z.object({
+  format: z.literal('muxcrew-app-1'),
+  files: sourceFiles,
+  rows: z.record(z.string(), z.array(z.record(z.string(), z.unknown()))).default({}),
+});
+
+function onApp<Input extends typeof oneApp>(
+  summary: string,
+  input: Input,
+  act: (context: Context, app: App, input: z.output<Input>) => Promise<unknown>,
+) {
+  return defineOperation({
+    summary,
+    caller: 'person',
+    input,
+    output: appView,
+    async handle(context, given) {
+      const app = await requireApp(context.store.db, given.app);
+      await act(context, app, given);
+      return viewApp(context, app.id);
+    },
+  });
+}
+
+async function installFolder(context: Context, typed: string): Promise<string> {
+  const folder = realFolder(typed);
+  return install(context, await readSource({ path: folder, env: context.environments.from() }), { folder });
+}
+
+export const appOperations = {
+  'apps.list': defineOperation({
+    summary: 'List the installed apps, and those that one project or all offer',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder.optional() }),
+    output: z.object({ apps: z.array(appView), offers: z.array(offerView) }),
+    async handle(context, { folder }) {
+      const { db } = context.store;
+      const all = await db.select({ id: apps.id, source: apps.source }).from(apps).orderBy(apps.id);
+      const folders = folder ? [folder] : (await db.select().from(projects)).map(({ path }) => path);
+      const offers = (await Promise.all(folders.map((one) => offersIn(context, one).catch(() => [])))).flat();
+      return {
+        apps: await Promise.all(all.map(({ id }) => viewApp(context, id))),
+        offers: offers.filter((offer) => all.every(({ source }) => source !== offer.folder)),
+      };
+    },
+  }),
+
+  'apps.get': onApp('Read an app', oneApp, (context, { id }) => settle(context, id)),
+
+  'apps.install': defineOperation({
+    summary: "Install the app in a folder, or update it from there; or install a new one from its manifest's text",
+    caller: 'person',
+    input: z.union(
+      [z.strictObject({ folder: inputs.folder }), z.strictObject({ manifest: z.string() })],
+      'give either a folder or a manifest',
+    ),
+    output: appView,
+    handle: async (context, input) =>
+      viewApp(
+        context,
+        await ('folder' in input
+          ? installFolder(context, input.folder)
+          : install(context, sourceFrom(manifestAlone(input.manifest)), { isNew: true })),
+      ),
+  }),
+
+  'apps.sync': defineOperation({
+    summary: "Update the apps that were installed from a project's .muxcrew/apps",
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder }),
+    output: z.array(appView),
+    async handle(context, { folder }) {
+      const all = await context.store.db.select({ source: apps.source }).from(apps);
+      const due = (await offersIn(context, folder)).filter((offer) =>
+        all.some(({ source }) => source === offer.folder),
+      );
+      return Promise.all(due.map(async (offer) => viewApp(context, await installFolder(context, offer.folder))));
+    },
+  }),
+
+  'apps.switch': onApp(
+    'Switch an app on or off. Its rows stay',
+    oneApp.extend({ isOn: z.boolean() }),
+    ({ store }, app, { isOn }) =>
+      store.transact(async (tx) => {
+        await updateApp(tx, app, { isOn });
+        if (!isOn) await stopServing(tx, app, 'as the app was switched off');
+      }),
+  ),
+
+  'apps.uninstall': onApp('Open the decision that uninstalls an app and drops its rows', oneApp, ({ store }, app) =>
+    store.transact((tx) => requestChange(tx, app)),
+  ),
+
+  'apps.undo': onApp("Take back an app's newest change", oneApp, (context, { id }) => undo(context, id)),
+
+  'apps.grant': onApp(
+    'Grant an app one of the scopes that it asks for, or take that back',
+    oneApp.extend({ scope: z.enum(SCOPES), isGranted: z.boolean() }),
+    ({ store }, { id }, { scope, isGranted }) =>
+      store.transact(async (tx) => {
+        const app = await requireApp(tx.db, id);
+        if (isGranted && !app.manifest.scopes.includes(scope))
+          throw new Refusal(
+            'conflict',
+            `${id} does not ask for ${scope}. Its manifest has: ${app.manifest.scopes.join(', ') || 'no scopes'}`,
+          );
+        await updateApp(tx, app, {
+          grants: app.manifest.scopes.filter((one) => (one === scope ? isGranted : app.grants.includes(one))),
+        });
+      }),
+  ),
+
+  'apps.start': onApp("Run a container app's code, on a port of its own", oneApp, (context, app) =>
+    startServing(context, requireOn(app)),
+  ),
+
+  'apps.stop': onApp('End that', oneApp, ({ store }, app) => store.transact((tx) => stopServing(tx, app, 'by you'))),
+
+  'apps.describe': defineOperation({
+    summary: "Have an agent write a manifest. It becomes the thread's summary, and is not installed",
+    caller: 'person',
+    input: who.extend({ text: message('description', 'Say what the app is for.') }),
+    output: jobDetails,
+    handle: async (context, { text, ...wishes }) =>
+      describeJob(
+        context,
+        await file(context, await projectOrGeneral(context, undefined), { ...wishes, brief: text }, { kind: 'design' }),
+      ),
+  }),
+
+  'apps.change': defineOperation({
+    summary: 'Have an agent change an app, in a job that lands by itself',
+    caller: 'person',
+    input: who.extend({ ...oneApp.shape, text: message('change', 'Say what should change.') }),
+    output: jobDetails,
+    async handle(context, { app, text, ...wishes }) {
+      const { id, decision } = await viewApp(context, app);
+      if (decision)
+        throw new Refusal('conflict', `A change of ${id} waits for you as decision ${decision.id}. Answer that first.`);
+      return describeJob(context, await fileChange(context, await requireApp(context.store.db, id), text, wishes));
+    },
+  }),
+
+  'apps.export': defineOperation({
+    summary: 'Give an app as one JSON text, with or without its rows',
+    caller: 'person',
+    input: oneApp.extend({ withData: z.boolean().default(false) }),
+    output: z.object({ name: z.string(), text: z.string() }),
+    async handle(context, input) {
+      const { app, rows } = await context.store.db.transaction(
+        async (db) => {
+          const found = await requireApp(db, input.app);
+          const models = input.withData ? found.manifest.models : [];
+          return {
+            app: found,
+            rows: await Promise.all(
+              models.map(async ({ name }) => [name, await new Rows(db, found, name).list({ limit: 2 ** 31 - 1 })]),
+            ),
+          };
+        },
+        { isolationLevel: 'repeatable read' },
+      );
+      const text = JSON.stringify({
+        format: 'muxcrew-app-1',
+        files: await new Repository(context, app.id).filesAt(app.commit),
+        rows: Object.fromEntries(rows),
+      });
+      if (Buffer.byteLength(text) > LARGEST_BUNDLE)
+        throw new Refusal(
+          'invalid',
+          `${app.id} is over the 22 MB that an import takes. Export it without data, and read its rows with: muxcrew app rows`,
+        );
+      return { name: `${app.id}.app.json`, text };
+    },
+  }),
+
+  'apps.import': defineOperation({
+    summary: 'Install an exported app. Only its manifest decides its tables',
+    caller: 'person',
+    input: z.strictObject({ text: z.string().max(LARGEST_BUNDLE, 'It is over the limit of 22 MB.') }),
+    output: appView,
+    async handle(context, { text }) {
+      const content = parseObject(text);
+      if (content?.format !== 'muxcrew-app-1')
+        throw new Refusal('invalid', 'That is no export of an app. To install a folder: muxcrew app install FOLDER');
+      requireExactNumbers(text);
+      const { files, rows } = validate(bundle, content);
+      return viewApp(context, await install(context, sourceFrom(files), { rows }));
+    },
+  }),
+};

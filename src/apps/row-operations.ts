@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { type Callers, defineOperation } from '../api/operation.ts';
+import type { Context } from '../context.ts';
+import type { Db } from '../db/store.ts';
+import { Refusal } from '../refusal.ts';
+import { requireApp, requireOn } from './find.ts';
+import { type Row, Rows } from './rows.ts';
+import type { App } from './tables.ts';
+
+const name = z.string().min(1).max(100);
+const ofModel = z.strictObject({ app: name, model: name });
+const where = z
+  .array(z.string().max(10_000))
+  .max(50)
+  .optional()
+  .describe('Filters such as amount:gt:10. All must hold');
+const row = z.record(z.string(), z.unknown()).describe('Decimals are strings');
+const id = z.int().min(0);
+
+async function appFor(db: Db, caller: Callers['keeper'], typed: string): Promise<App> {
+  const app = await requireApp(db, caller.kind === 'app' ? caller.appId : typed);
+  if (caller.kind === 'app' && app.id !== typed)
+    throw new Refusal('forbidden', `This token is for the app ${app.id}, and reaches no other's rows.`);
+  return requireOn(app);
+}
+
+function write(
+  { store }: Context,
+  caller: Callers['keeper'],
+  input: z.infer<typeof ofModel>,
+  act: (rows: Rows) => Promise<Row>,
+): Promise<Row> {
+  return store.transact(async (tx) => {
+    const app = await appFor(tx.db, caller, input.app);
+    const result = await act(new Rows(tx.db, app, input.model));
+    tx.emit({ jobId: null }, { type: 'app.rows', appId: app.id });
+    return result;
+  });
+}
+
+export const rowOperations = {
+  'rows.list': defineOperation({
+    summary: "Read rows of an app's model",
+    caller: 'keeper',
+    input: ofModel.extend({
+      where,
+      sort: z.string().max(1000).optional().describe('Fields, with a - before those that descend'),
+      limit: z.int().min(1).max(10_000).optional(),
+      offset: id.optional(),
+    }),
+    output: z.object({ rows: z.array(row), count: z.int() }),
+    async handle({ store: { db } }, input, caller) {
+      const table = new Rows(db, await appFor(db, caller, input.app), input.model);
+      return { rows: await table.list(input), count: await table.count(input.where) };
+    },
+  }),
+
+  'rows.chart': defineOperation({
+    summary: "Give the points of an app's chart",
+    caller: 'keeper',
+    input: z.strictObject({ app: name, view: name, where }),
+    output: z.array(z.object({ label: z.string(), value: z.string() })),
+    async handle({ store: { db } }, input, caller) {
+      const app = await appFor(db, caller, input.app);
+      const charts = app.manifest.views.filter((view) => view.kind === 'chart');
+      const chart = charts.find((view) => view.name === input.view);
+      if (!chart)
+        throw new Refusal(
+          'missing',
+          `${app.id} has no chart ${input.view}. It has: ${charts.map((view) => view.name).join(', ') || 'none'}`,
+        );
+      return new Rows(db, app, chart.model).chart(chart, input.where);
+    },
+  }),
+
+  'rows.add': defineOperation({
+    summary: 'Add a row',
+    caller: 'keeper',
+    needsExactNumbers: true,
+    input: ofModel.extend({ values: row }),
+    output: row,
+    handle: (context, input, caller) => write(context, caller, input, (rows) => rows.add(input.values)),
+  }),
+
+  'rows.update': defineOperation({
+    summary: 'Change some fields of a row',
+    caller: 'keeper',
+    needsExactNumbers: true,
+    input: ofModel.extend({ id, values: row }),
+    output: row,
+    handle: (context, input, caller) => write(context, caller, input, (rows) => rows.update(input.id, input.values)),
+  }),
+
+  'rows.remove': defineOperation({
+    summary: 'Delete a row',
+    caller: 'keeper',
+    input: ofModel.extend({ id }),
+    output: row,
+    handle: (context, input, caller) => write(context, caller, input, (rows) => rows.remove(input.id)),
+  }),
+};

@@ -1,0 +1,77 @@
+import { PluginList } from './plugins.tsx';
+import './apps.css';
+import { useLocation } from 'wouter';
+import { call } from '../../data/api.ts';
+import { ofType, useLive } from '../../data/live.ts';
+import { Action, Form, useAction } from '../../parts/actions.tsx';
+import { Empty, Fault, Loaded, Row, Section, View } from '../../parts/basics.tsx';
+import { Area, WhoFields } from '../../parts/fields.tsx';
+import { FileButton } from '../../parts/file-button.tsx';
+
+export function Gallery() {
+  const [, navigate] = useLocation();
+  const upload = useAction();
+  const open = ({ id }: { id: string }) => navigate(`/apps/${id}`);
+  async function take([file]: File[]): Promise<void> {
+    const text = await file?.text();
+    if (text !== undefined)
+      open(
+        await (/\.ya?ml$/i.test(file?.name ?? '')
+          ? call('apps.install', { manifest: text })
+          : call('apps.import', { text })),
+      );
+  }
+  return (
+    <View
+      title="Apps"
+      tools={<FileButton label="Import" accept=".json,.yaml,.yml" take={(files) => upload.run(() => take(files))} />}
+    >
+      <Fault>{upload.fault}</Fault>
+      <Loaded from={useLive('apps.list', {}, ofType(/^app\.changed|^project/))}>
+        {({ apps, offers }) => (
+          <>
+            {apps.length === 0 && <Empty>No app yet. Describe one below.</Empty>}
+            <div className="gallery">
+              {apps.map(({ id, isOn, manifest, fault, decision }) => (
+                <Row
+                  key={id}
+                  href={`/apps/${id}`}
+                  title={`${manifest.icon} ${manifest.name}`}
+                  badge={fault ? 'failed' : decision ? 'waiting' : isOn ? undefined : 'off'}
+                >
+                  {manifest.description || manifest.models.map(({ name }) => name).join(', ')}
+                </Row>
+              ))}
+            </div>
+            {offers.length > 0 && (
+              <Section title="Offered by your projects">
+                {offers.map(({ id, folder, description, fault }) => (
+                  <div key={folder} className="card">
+                    <div className="spread">
+                      <strong>{id}</strong>
+                      {!fault && <Action run={() => call('apps.install', { folder }).then(open)}>Install</Action>}
+                    </div>
+                    <span className="faint">{fault ?? (description || folder)}</span>
+                  </div>
+                ))}
+              </Section>
+            )}
+          </>
+        )}
+      </Loaded>
+      <Form
+        label="Design it"
+        keeps
+        submit={async ({ text = '', engine, tier }) =>
+          navigate(`/jobs/${(await call('apps.describe', { text, engine, tier: tier as never })).id}`)
+        }
+      >
+        <Area label="Describe an app. An agent writes its manifest, for you to read and install" name="text" required />
+        <div className="options">
+          <WhoFields folder={undefined} takesAgent={false} />
+        </div>
+      </Form>
+      <PluginList />
+    </View>
+  );
+}
