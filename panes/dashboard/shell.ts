@@ -53,7 +53,7 @@ const PLACES = [
   { name: 'Spend', key: '$', label: 'See what was spent', create: (ui: Ui) => new SpendView(ui) },
   {
     name: 'Apps',
-    key: 'X',
+    key: '&',
     label: 'See apps, their rows, and plugins',
     create: (ui: Ui) => new LibraryView(ui, extensions()),
   },

@@ -56,14 +56,14 @@ const forShell = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 export async function fileChange(context: Context, app: App, wish: string, wishes: Partial<NewJob>): Promise<string> {
   const check = `${forShell(process.execPath)} ${forShell(installed('dist', 'muxcrew.cjs'))} app check .`;
   const brief = `${wish}\n\n---\nThis folder is the muxcrew app ${app.manifest.name}, and ${MANIFEST} is its manifest. Keep its name. To rename a field or a model drops its data.\n\n${guide()}`;
-  // Nothing of a module ever executes, whatever files an agent puts beside it.
+  // An app's code runs only when the person starts it, whatever files an agent adds.
   const overrides = {
     merge_on_done: true,
     merge_strategy: 'squash' as const,
     pull_requests: false,
     reviewer: '',
     teardown: '',
-    ...(app.manifest.runtime === 'module' && { setup: '' }),
+    setup: '',
   };
   return file(
     context,

@@ -22,8 +22,10 @@ interface Change {
 }
 
 const changeOf = ({ subject }: Decision): Change => JSON.parse(subject);
-const planFor = (db: Db, { appId, next }: Omit<Change, 'plan'>) =>
-  next ? planChange(db, appId, next.manifest.models) : planRemoval(db, appId);
+const planFor = async (db: Db, { appId, next }: Omit<Change, 'plan'>) =>
+  next
+    ? planChange(db, appId, next.manifest.models, (await requireApp(db, appId)).manifest.models)
+    : planRemoval(db, appId);
 
 export async function pendingFor(db: Db, appId: string): Promise<Decision | undefined> {
   return (await findOpen(db, eq(decisions.kind, KIND))).find((one) => changeOf(one).appId === appId);
@@ -61,6 +63,9 @@ export async function requestChange(tx: Tx, app: App, next?: Change['next']): Pr
 }
 
 async function carryOut(tx: Tx, app: App, { next, plan }: Change): Promise<void> {
+  const obstacle = plan.find((one) => one.obstacle)?.obstacle;
+  if (obstacle)
+    throw new Refusal('conflict', `It cannot run, and nothing was changed: ${obstacle}. Mend the rows, or deny it.`);
   await runStatements(
     tx.db,
     plan.map(({ sql }) => sql),

@@ -25,6 +25,7 @@ export function install(
   const { store } = context;
   const [id, source] = [idOf(manifest.name), from.folder];
   return inTurn(context, id, async () => {
+    await weigh(context, id);
     const known = await findApp(store.db, id);
     if (known && (from.rows || from.isNew))
       throw new Refusal(
@@ -32,6 +33,9 @@ export function install(
         `There is an app ${id} already, and it is untouched. Uninstall it first, or give this one another name.`,
       );
     const repository = new Repository(context, id);
+    // A version that never came into force must not be what an undo of this one goes back to.
+    if (known && known.seenCommit !== known.commit)
+      await repository.restore(known.commit, 'Take back a change that was replaced');
     const commit = await repository.replaceWith(files, `${known ? 'Update' : 'Install'} ${manifest.name}`);
     if (known) {
       if (source) await store.transact((tx) => updateApp(tx, known, { source }));
@@ -106,14 +110,19 @@ export const settle = (context: Context, id: string) => inTurn(context, id, () =
 
 /** Follows what lands in the apps' repositories, and what the person declines. */
 export function startAppKeeper(context: Context): Service {
+  let isFirst = true;
   return startReconciler(context, {
     name: 'apps',
     wakesOn: ['done'],
     alsoOn: ['decision.answered'],
-    // An app's repository is only looked at once something may have happened in it.
+    // After the start, an app's repository is only looked at once something may have happened in it.
     findDue: async () => {
       const due = sql`${apps.declinedCommit} = ${apps.seenCommit} or ${apps.seenCommit} is distinct from (select landing from jobs where project_id = ${apps.projectId} and state = 'done' and landing is not null order by moved_at desc limit 1)`;
-      const all = await context.store.db.select({ id: apps.id }).from(apps).where(due);
+      const all = await context.store.db
+        .select({ id: apps.id })
+        .from(apps)
+        .where(isFirst ? undefined : due);
+      isFirst = false;
       return all.map(({ id }) => id);
     },
     advance: (id) => settle(context, id),

@@ -15,6 +15,12 @@ export interface Statement {
   obstacle?: string;
 }
 
+/** Postgres holds more than an app can read back. */
+const FITTING: Partial<Record<Field['type'], string>> = {
+  int: '^-?[0-9]{1,15}$',
+  decimal: '^-?[0-9]{1,40}([.][0-9]{1,30})?$',
+};
+
 const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
 export const schemaOf = (appId: string) => `app_${appId.replaceAll('-', '_')}`;
 export const tableName = (appId: string, model: string) => `${quoted(schemaOf(appId))}.${quoted(model)}`;
@@ -41,7 +47,7 @@ async function inspect(db: Db, appId: string) {
 }
 
 /** What takes an app's tables, as Postgres reports them, to these models. `db` must be a transaction. */
-export async function planChange(db: Db, appId: string, models: Model[]): Promise<Statement[]> {
+export async function planChange(db: Db, appId: string, models: Model[], before: Model[] = []): Promise<Statement[]> {
   const { columns, links, indexes } = await inspect(db, appId);
   const [schema, table] = [quoted(schemaOf(appId)), (model: string) => tableName(appId, model)];
   const count = async (model: string, what: string) =>
@@ -79,12 +85,15 @@ export async function planChange(db: Db, appId: string, models: Model[]): Promis
     }
     const using = conversion(column, type, COLUMN_TYPES[field.type]);
     const trial = sql.raw(
-      `select count(*) filter (where ${conversion(`(${using})`, COLUMN_TYPES[field.type], 'text')} is distinct from ${conversion(column, type, 'text')}) as changed from ${table(model)}`,
+      `select count(*) filter (where ${conversion(`(${using})`, COLUMN_TYPES[field.type], 'text')} is distinct from ${conversion(column, type, 'text')}) as changed, count(*) filter (where (${using})::text !~ '${FITTING[field.type] ?? ''}') as unfit from ${table(model)}`,
     );
     const outcome = await db
       .transaction((tx) => tx.execute(trial))
       .then(
-        ([row]) => ({ cost: `, of which ${row?.changed} would read otherwise` }),
+        ([row]) => ({
+          cost: `, of which ${row?.changed} would read otherwise`,
+          ...(Number(row?.unfit) > 0 && { obstacle: `${row?.unfit} would be past the limits of ${field.type}` }),
+        }),
         (error) => ({ cost: '', obstacle: messageOf(error) }),
       );
     plan.push({
@@ -102,7 +111,15 @@ export async function planChange(db: Db, appId: string, models: Model[]): Promis
         sql: `create table ${table(model)} (id ${identity}, constraint ${quoted(`${model}:key`)} primary key (id))`,
       });
     for (const field of fields.filter((one) => isStored(one) && own.every(({ name }) => name !== one.name))) {
-      plan.push({ sql: `alter table ${table(model)} add column ${quoted(field.name)} ${COLUMN_TYPES[field.type]}` });
+      const wasComputed = before.some(
+        (one) => one.name === model && one.fields.some((old) => old.name === field.name && !isStored(old)),
+      );
+      plan.push({
+        sql: `alter table ${table(model)} add column ${quoted(field.name)} ${COLUMN_TYPES[field.type]}`,
+        ...(wasComputed && {
+          cost: `${model}.${field.name} is no longer computed, and loses the values that it showed`,
+        }),
+      });
       const value = own.length > 0 && field.type !== 'ref' && defaultOf(field);
       if (value) plan.push({ sql: `update ${table(model)} set ${quoted(field.name)} = ${literal(value)}` });
     }
@@ -128,7 +145,8 @@ export async function planChange(db: Db, appId: string, models: Model[]): Promis
 }
 
 function conversion(column: string, from: string, to: string): string {
-  if (to === 'jsonb') return `to_jsonb(${column})`;
+  // As a JSON number, a decimal would be rounded by whoever reads it.
+  if (to === 'jsonb') return `to_jsonb(${column}${from === 'numeric' ? '::text' : ''})`;
   if (from === 'jsonb') return `(${column} #>> '{}')::${to}`;
   if (from === 'text' || to === 'text') return `nullif(${column}::text, '')::${to}`;
   return from === 'boolean' ? `${column}::int::${to}` : to === 'boolean' ? `(${column} <> 0)` : `${column}::${to}`;

@@ -1,6 +1,6 @@
 // A manifest as it is written.
 import { z } from 'zod';
-import { COLUMN_TYPES, SCOPES, SHAPES } from './manifest.ts';
+import { COLUMN_TYPES, idOf, SCOPES, SHAPES } from './manifest.ts';
 
 const name = z
   .string()
@@ -39,7 +39,9 @@ const view = z.strictObject({
 });
 
 export const manifestFile = z.strictObject({
-  name: line(40).regex(/^[A-Za-z]/, 'start it with a letter from A to Z'),
+  name: line(40)
+    .regex(/^[A-Za-z]/, 'start it with a letter from A to Z')
+    .refine((text) => idOf(text).length <= 40, 'it is too long'),
   icon: line(16).optional(),
   description: line(1000).optional(),
   runtime: z.enum(['module', 'container']).optional(),

@@ -23,7 +23,8 @@ export const sourceFiles = z
       isExecutable: z.boolean().optional(),
     }),
   )
-  .max(MOST_FILES);
+  .max(MOST_FILES)
+  .refine((all) => new Set(all.map(({ path }) => path.toLowerCase())).size === all.length, 'two have the same path');
 export type SourceFile = z.infer<typeof sourceFiles>[number];
 
 export interface Source {

@@ -34,16 +34,24 @@ export interface Found {
 
 export type Content = [name: string, base64: string][];
 
-export function findPlugins(folder: string): Found[] {
-  return (existsSync(folder) ? readdirSync(folder).sort() : []).flatMap((own) => {
+/** `within` is a project. Nothing that a link leads to outside it is looked at. */
+export function findPlugins(folder: string, within?: string): Found[] {
+  const names = existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
+  return names.flatMap((own) => {
     const path = join(folder, own);
-    const found = /^\.|^node_modules$/.test(own) ? undefined : statSync(path, { throwIfNoEntry: false });
-    const root = found?.isDirectory() ? path : folder;
-    const files = found?.isDirectory()
-      ? globSync('**', { cwd: path, ignore: ['**/node_modules'], followSymbolicLinks: false }).sort()
-      : [own];
-    const entry = files.find((name) => MODULE.test(name) && (root === folder || name.replace(MODULE, '') === 'index'));
-    if (!found || !entry) return [];
+    // A link that is broken or a loop does not exist.
+    if (/^\.|^node_modules$/.test(own) || !existsSync(path) || (within && !isInside(realpathSync(path), within)))
+      return [];
+    const root = statSync(path).isDirectory() ? path : folder;
+    const entry =
+      root === folder
+        ? MODULE.test(own) && own
+        : ['ts', 'mts', 'js', 'mjs'].map((ending) => `index.${ending}`).find((name) => existsSync(join(path, name)));
+    if (!entry) return [];
+    const files =
+      root === folder
+        ? [own]
+        : globSync('**', { cwd: path, ignore: ['**/node_modules'], followSymbolicLinks: false }).sort();
     const stamps = files
       .slice(0, MOST_FILES + 1)
       .map((name) => [name, statSync(join(root, name), { throwIfNoEntry: false })?.ctimeMs]);

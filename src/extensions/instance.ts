@@ -29,6 +29,7 @@ export class Instance {
   ref: PluginRef | undefined;
   source = '';
   private readonly context: Context;
+  private earlierHooks: string[] = [];
   private thread: PluginThread | undefined;
 
   constructor(context: Context, found: Found, project: Project | undefined, settings: Record<string, unknown>) {
@@ -47,13 +48,15 @@ export class Instance {
     return join(this.context.home.pluginCopies, `shelves-${digestOf(this.found.path).slice(0, 16)}`);
   }
 
-  /** One that cannot be loaded is judged by its text, so that a typing error takes no guard away. */
+  /** One that cannot be loaded is judged by its text and by its last version, so that a slip takes no guard away. */
   hasHook(hook: string): boolean {
-    return this.offer?.hooks.includes(hook) ?? (this.state === 'failed' && this.source.includes(hook));
+    if (this.offer || this.state !== 'failed') return this.offer?.hooks.includes(hook) ?? false;
+    return this.earlierHooks.includes(hook) || this.source.includes(hook) || (this.source === '' && !this.project);
   }
 
   /** `takenIds` are those of the engines that there are already. */
-  async load(takenIds: string[]): Promise<void> {
+  async load(takenIds: string[], earlier?: Instance): Promise<void> {
+    this.earlierHooks = earlier?.offer?.hooks ?? earlier?.earlierHooks ?? [];
     const { context, found, project, settings } = this;
     if (settings.enabled === false) return;
     try {
@@ -94,12 +97,10 @@ export class Instance {
   /** The daemon only asks an engine about its CLI. A runner loads the plugin itself to drive it. */
   get engines(): PluginEngine[] {
     return (this.offer?.engines ?? []).map(({ methods, ...engine }, index) => {
-      const calls = ['probe', 'models', 'chooseModel']
-        .filter((name) => methods.includes(name))
-        .map((name) => [
-          name,
-          ({ env }: { env: object }, ...rest: unknown[]) => this.call(['engines', index, name], [env, ...rest]),
-        ]);
+      const calls = methods.map((name) => [
+        name,
+        ({ env }: { env: object }, ...rest: unknown[]) => this.call(['engines', index, name], [env, ...rest]),
+      ]);
       return { ...engine, ...Object.fromEntries(calls) };
     });
   }
@@ -134,8 +135,6 @@ export class Instance {
       mkdirSync(home.themes, { recursive: true });
       replaceFile(join(home.themes, `${name}.toml`), stringify(looks));
     }
-    // It may wait for a person, and the rest of the plugin works meanwhile.
-    if (hasSetup) this.call(['setup']).catch(() => {});
     rmSync(this.shelves, { recursive: true, force: true });
     for (const shelf of shelves)
       for (const { name, text } of await this.call<{ name: string; text: string }[]>(['loaders', shelf])) {
@@ -147,6 +146,8 @@ export class Instance {
         mkdirSync(dirname(path), { recursive: true });
         writeFileSync(path, text);
       }
+    // It may wait for a person, and the rest of the plugin works meanwhile.
+    if (hasSetup) this.call(['setup']).catch(() => {});
   }
 
   private notify(text: string): void {

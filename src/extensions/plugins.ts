@@ -82,8 +82,8 @@ export class Plugins {
     };
   }
 
-  private async registryNow({ config }: Context): Promise<Registry> {
-    const working = this.all.filter(({ state }) => state === 'on');
+  private async registryNow({ config }: Context, without?: Instance): Promise<Registry> {
+    const working = this.all.filter((one) => one.state === 'on' && one !== without);
     return new Registry(
       enginesOfConfig((await config.current()).engines),
       ...working.map(({ engines, offer }) => ({ engines, prices: offer?.prices })),
@@ -105,7 +105,7 @@ export class Plugins {
     if ((project && folder === context.home.plugins) || (!existsSync(folder) && own().length === 0)) return;
     await this.inTurn(folder, async () => {
       const { store, config } = context;
-      const [found, { plugins: settings }] = [findPlugins(folder), await config.current()];
+      const [found, { plugins: settings }] = [findPlugins(folder, project?.path), await config.current()];
       const trusted = project ? await store.db.select().from(trust).where(eq(trust.projectId, project.id)) : [];
       const markOf = ({ found: { name, path }, digest }: Instance) =>
         JSON.stringify([
@@ -117,10 +117,15 @@ export class Plugins {
       const stale = own().filter(([, { mark, instance }]) => mark !== markOf(instance) || afresh?.(instance));
       const due = found.filter(({ path }) => !this.loaded.has(path) || stale.some(([key]) => key === path));
       for (const [, { instance }] of stale) await instance.stop();
-      for (const [path] of stale) this.loaded.delete(path);
+      for (const [path] of stale) if (found.every((one) => one.path !== path)) this.loaded.delete(path);
+      // The old version stays listed until the new one takes its place, so that no guard is missing meanwhile.
       for (const one of due) {
+        const earlier = this.loaded.get(one.path)?.instance;
         const instance = new Instance(context, one, project, settings?.[one.name] ?? {});
-        await instance.load((await this.registryNow(context)).engines.map(({ id }) => id));
+        await instance.load(
+          (await this.registryNow(context, earlier)).engines.map(({ id }) => id),
+          earlier,
+        );
         this.loaded.set(one.path, { mark: markOf(instance), instance });
         for (const { id } of instance.engines) context.probes.forget(id);
       }

@@ -37,7 +37,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     plugins: join(root, 'plugins'),
     pluginCopies: join(root, 'plugin-copies'),
     pluginData: join(root, 'plugin-data'),
-    themes: join(root, 'themes'),
+    themes: join(root, 'plugin-themes'),
     models: join(root, 'models'),
     spaces: join(root, 'spaces'),
     wikiFiles: join(root, 'wiki-files'),

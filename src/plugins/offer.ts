@@ -2,6 +2,10 @@ import { z } from 'zod';
 import type { Plugin } from './api.ts';
 import type { Offer } from './protocol.ts';
 
+// By name, since an instance of a class does not list its methods.
+const HOOKS = ['beforeToolCall', 'onEvent', 'beforeMerge'] as const;
+const ASKED_OF_AN_ENGINE = ['probe', 'models', 'chooseModel'] as const;
+
 const code = z.custom((value) => typeof value === 'function', 'give a function');
 const named = <Value extends z.ZodType>(value: Value, pattern = /^[a-z][a-z\d_-]{0,29}$/) =>
   z.record(z.string().regex(pattern), value);
@@ -59,10 +63,10 @@ export function offerOf(plugin: Plugin): Offer {
   } = plugin;
   for (const { input } of Object.values(tools)) if (input) z.fromJSONSchema(input);
   const offer = {
-    engines: engines.map((engine) => ({ ...engine, methods: Object.keys(engine) })),
+    engines: engines.map((engine) => ({ ...engine, methods: ASKED_OF_AN_ENGINE.filter((name) => engine[name]) })),
     commands: Object.fromEntries(Object.entries(commands).map(([name, { description }]) => [name, description])),
     panels: Object.keys(panels),
-    hooks: Object.entries(hooks).flatMap(([name, hook]) => (hook ? name : [])),
+    hooks: HOOKS.filter((name) => hooks[name]),
     shelves: (['agents', 'skills'] as const).filter((shelf) => loaders[shelf]),
     documents: Object.keys(loaders.documents ?? {}),
     hasSetup: plugin.setup !== undefined,

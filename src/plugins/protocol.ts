@@ -26,5 +26,5 @@ export type ToPlugin =
 
 export type FromPlugin =
   | { id: number; result?: unknown; error?: string }
-  | { confirm: number; question: string; details: string }
+  | { confirm: number; forCall: number; question: string; details: string }
   | { notify: string };

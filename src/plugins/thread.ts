@@ -1,4 +1,4 @@
-import { Worker } from 'node:worker_threads';
+import { MessageChannel, Worker } from 'node:worker_threads';
 import { installed } from '../install.ts';
 import type { Environment } from '../process/environment.ts';
 import { messageOf, Refusal } from '../refusal.ts';
@@ -27,17 +27,20 @@ export class PluginThread {
   >();
   private ending: Refusal | undefined;
   private count = 0;
-  private asking = 0;
+  private readonly channel = new MessageChannel();
+  /** For each open question, the call that has asked it. */
+  private readonly asking = new Map<number, number>();
 
   constructor(ref: PluginRef, env: Environment, owner: Owner) {
     this.ref = ref;
     this.owner = owner;
     this.worker = new Worker(installed('dist', 'plugin-thread.js'), {
-      workerData: ref,
+      workerData: { ...ref, port: this.channel.port2 },
+      transferList: [this.channel.port2],
       env,
       resourceLimits: { maxOldGenerationSizeMb: MOST_MEMORY_MB },
     });
-    this.worker.on('message', (message: FromPlugin) => this.take(message));
+    this.channel.port1.on('message', (message: FromPlugin) => this.take(message));
     this.worker.on('error', (error) => this.fail(`it threw: ${messageOf(error)}`));
     this.worker.on('exit', () => this.fail('it exited'));
   }
@@ -52,7 +55,10 @@ export class PluginThread {
     );
     // The time that a person takes to answer does not count.
     const timer = setTimeout(
-      () => (this.asking > 0 ? timer.refresh() : this.fail(`${what} took over ${limitMs / 1000} seconds`)),
+      () =>
+        [...this.asking.values()].includes(id)
+          ? timer.refresh()
+          : this.fail(`${what} took over ${limitMs / 1000} seconds`),
       limitMs,
     );
     this.send({ id, path, args, project });
@@ -81,7 +87,7 @@ export class PluginThread {
     this.stop(describeFault(this.ref.name, fault));
   }
 
-  private send = (message: ToPlugin) => this.worker.postMessage(message);
+  private send = (message: ToPlugin) => this.channel.port1.postMessage(message);
 
   private take(message: FromPlugin): void {
     if ('notify' in message) return void this.owner.notify(message.notify);
@@ -93,14 +99,16 @@ export class PluginThread {
     call?.resolve(message.result as never);
   }
 
-  private async ask({ confirm, question, details }: Extract<FromPlugin, { confirm: number }>): Promise<void> {
-    this.asking++;
+  private async ask({ confirm, forCall, question, details }: Extract<FromPlugin, { confirm: number }>): Promise<void> {
+    // Every job waits while a plugin loads.
+    if (this.pending.get(forCall)?.what.startsWith('loaders')) return this.fail('a loader cannot confirm');
+    this.asking.set(confirm, forCall);
     await this.owner.confirm(question, details).then(
       (isYes) => this.send({ confirmed: confirm, isYes }),
       (error) => this.fail(`its question failed: ${messageOf(error)}`),
     );
-    this.asking--;
-    for (const { timer } of this.pending.values()) timer.refresh();
+    this.asking.delete(confirm);
+    this.pending.get(forCall)?.timer.refresh();
   }
 }
 

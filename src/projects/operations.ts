@@ -1,4 +1,4 @@
-import { and, eq, isNull, ne } from 'drizzle-orm';
+import { and, eq, isNull, ne, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
@@ -23,8 +23,15 @@ export const projectOperations = {
     caller: 'person',
     input: z.strictObject({}),
     output: z.array(projectView),
-    handle: async ({ store }) =>
-      (await store.db.select().from(projects).where(ne(projects.id, GENERAL)).orderBy(projects.path)).map(viewProject),
+    // Those in the home, such as apps, come last: the first is what the page opens on.
+    handle: async ({ store, home }) =>
+      (
+        await store.db
+          .select()
+          .from(projects)
+          .where(ne(projects.id, GENERAL))
+          .orderBy(sql`starts_with(${projects.path}, ${`${home.root}/`})`, projects.isSpace, projects.path)
+      ).map(viewProject),
   }),
 
   'projects.files': defineOperation({

@@ -50,7 +50,7 @@ test('rows are added, filtered and charted exactly, on the command line and in t
   ).rejects.toThrow('Send it as a string');
 
   const dashboard = await openDashboard(box, await Project.create(box));
-  await dashboard.press('X');
+  await dashboard.type('&');
   await dashboard.shows(/other +10.31 █/);
   await dashboard.press('Right');
   await dashboard.shows(/amount +0.10/);
@@ -224,4 +224,17 @@ test('a container app has its own origin and token, which reaches its own rows a
       () => true,
     ),
   );
+});
+
+test('undo skips a version that was never in force; a decimal keeps its cents as JSON; a computed field is not blanked unasked', async () => {
+  const first = { a: 'decimal', twice: { type: 'decimal', compute: 'a * 2' } };
+  await install(withFields('Cents', first));
+  await app('add', 'cents', 'item', 'a=12345678901234567.89');
+  expect((await install(withFields('Cents', { ...first, twice: 'decimal' }))).decision.body).toContain(
+    'no longer computed',
+  );
+  await install(withFields('Cents', { ...first, c: 'int' }));
+  expect((await app('undo', 'cents')).decision.body).not.toContain('twice');
+  await box.json(['approve', (await install(withFields('Cents', { a: 'json' }))).decision.id]);
+  expect(await app('rows', 'cents', 'item')).toEqual([{ id: 1, a: '12345678901234567.89' }]);
 });

@@ -52,7 +52,7 @@ test('the example with setup has its settings, asks before a merge, hears events
   expect((await (await toolsOf(box, other)).call('plugin_landings_read')).text).toContain(job.id);
   await project.json(['cancel', other.id]);
   const dashboard = await openDashboard(box, project);
-  await dashboard.press('X');
+  await dashboard.type('&');
   await dashboard.shows('No apps yet');
   await dashboard.press('Left');
   await dashboard.shows('a panel');
@@ -83,6 +83,13 @@ test('a guard refuses or asks; one that hangs is named and switched off, and ref
   expect((await box.reach(await project.run([]), 'failed')).reason).toContain('A guard has failed');
   drop('guard', 'hooks: { beforeToolcall() {} }');
   expect((await project.muxcrew(['plugin', 'check'])).stdout).toContain('beforeToolcall');
+  drop(
+    'guard',
+    "hooks: new (class { beforeMerge() { return { refuse: 'no' }; } })(), async setup() { (await import('node:worker_threads')).parentPort.postMessage('ready'); }",
+  );
+  expect(await project.json(['plugin', 'check'])).toMatchObject([{ state: 'on', adds: ['hook beforeMerge'] }]);
+  drop('BadName', '');
+  expect((await box.reach(await project.run([]), 'failed')).reason).toContain('BadName');
 });
 
 test("a repository's plugin is inert until trusted, and a change asks again", async () => {

@@ -274,7 +274,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await visit('/apps');
     await page.getByRole('link', { name: 'Expenses' }).click();
     for (const values of [
-      { what: 'Tea', category: 'food', amount: '0.10', qty: '3' },
+      { what: 'Coffee', category: 'food', amount: '0.10', qty: '3' },
       { what: '<b>Yacht</b>', amount: '12345678901234567.89' },
     ]) {
       await press('New expense');
