@@ -71,7 +71,9 @@ function guardIn(ref: PluginRef, { env, record }: Stage): Plugin {
   const signed = (objection: { ask?: unknown; refuse?: unknown }): Objection =>
     objection.ask && !objection.refuse
       ? { ask: `${objection.ask} (the plugin ${ref.name})` }
-      : { refuse: `${objection.refuse ?? 'it gave no reason'} (the plugin ${ref.name})` };
+      : {
+          refuse: `${objection.refuse ?? 'its guard returned something other than { ask } or { refuse }'} (the plugin ${ref.name})`,
+        };
   return {
     hooks: {
       beforeToolCall: (call) =>

@@ -134,7 +134,8 @@ function binary(operator: string, left: Typed, right: Typed): Typed {
   if (/^date [-+] int$/.test(types))
     return { type: 'date', sql: sql`(${a} ${sign} (case when abs(${b}) <= ${MOST_DAYS} then ${b} end)::int)` };
   if (types === 'date - date') return { type: 'int', sql: sql`(${a} - ${b})` };
-  if (types === 'text + text') return { type: 'text', sql: sql`concat(${a}, ${b})` };
+  if (/^text \+ (text|int|decimal|date)$|^(int|decimal|date) \+ text$/.test(types))
+    return { type: 'text', sql: sql`concat(${a}, ${b})` };
   if (/^bool (&&|\|\|) bool$/.test(types))
     return { type: 'bool', sql: operator === '&&' ? sql`(${a} and ${b})` : sql`(${a} or ${b})` };
   throw wrong(`${types} is not in the grammar`);

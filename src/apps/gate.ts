@@ -55,7 +55,7 @@ export async function requestChange(tx: Tx, app: App, next?: Change['next']): Pr
     body: [...notes, '', ...change.plan.map(({ sql }) => `${sql};`)].join('\n'),
     options: [
       { id: 'run', label: 'Run exactly this', key: 'y', role: 'approve' },
-      { id: 'keep', label: next ? 'Take the change back' : 'Keep the app', key: 'n', role: 'deny' },
+      { id: 'keep', label: next ? 'Keep the app as it is' : 'Keep the app', key: 'n', role: 'deny' },
     ],
   });
   await openDecision(tx, { jobId: null, subject: JSON.stringify(change), card: asked });

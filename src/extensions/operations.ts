@@ -134,12 +134,23 @@ export const pluginOperations = {
     output: z.object({ text: z.string() }),
     async handle(context, { folder, command, args }) {
       const project = await projectOrGeneral(context, folder);
-      const plugin = (await context.plugins.sync(context, project)).findLast(({ offer }) =>
-        Object.hasOwn(offer?.commands ?? {}, command),
+      const [name = '', owner] = command.split(':').reverse();
+      const all = await context.plugins.sync(context, project);
+      const [plugin, ...others] = all.filter(
+        (one) => Object.hasOwn(one.offer?.commands ?? {}, name) && (owner ?? one.name) === one.name,
       );
       if (!plugin)
         throw new Refusal('missing', `No plugin has a command ${JSON.stringify(command)}. See: muxcrew plugin ls`);
-      return { text: String((await plugin.call(['commands', command, 'run'], [args], project.path)) ?? '') };
+      if (others.length > 0)
+        throw new Refusal(
+          'conflict',
+          `Several plugins have that command. Name one: ${[plugin, ...others].map((one) => `${one.name}:${name}`).join(', ')}`,
+        );
+      const result =
+        (await plugin.call<string | { error?: string } | undefined>(['commands', name, 'run'], [args], project.path)) ??
+        '';
+      if (typeof result === 'object' && result.error) throw new Refusal('invalid', String(result.error));
+      return { text: typeof result === 'string' ? result : JSON.stringify(result) };
     },
   }),
 

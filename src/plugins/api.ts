@@ -66,7 +66,10 @@ export interface Plugin {
   prices?: Prices;
   /** For the dashboard. Each gives Markdown. */
   panels?: Record<string, (host: Host) => Eventually<string>>;
-  commands?: Record<string, { description: string; run(args: string[], host: Host): Eventually<string | undefined> }>;
+  commands?: Record<
+    string,
+    { description: string; run(args: string[], host: Host): Eventually<string | { error: string } | undefined> }
+  >;
   themes?: Record<string, Theme>;
 }
 

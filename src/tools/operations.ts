@@ -26,7 +26,10 @@ export const toolOperations = {
           ([name, one]) => name === input.name && mayCall(actor, name, one),
         ) ?? [];
       if (!tool)
-        throw new Refusal('forbidden', `${input.name} is not among your tools. Its plugin may be switched off.`);
+        throw new Refusal(
+          'forbidden',
+          `${input.name} is not among your tools. See their list; its plugin may be switched off.`,
+        );
       return tool.handle(context, validate(tool.input, input.arguments), actor);
     },
   }),

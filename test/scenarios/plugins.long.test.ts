@@ -102,6 +102,10 @@ test("a repository's plugin is inert until trusted, and a change asks again", as
   expect([await project.json(['plugin', 'check']), existsSync(mark)]).toMatchObject([[{ state: 'untrusted' }], false]);
   await box.json(['approve', (await asked('trust')).id]);
   expect((await project.json(['plugin', 'run', 'say'])).text).toBe('one');
+  drop('mine', "commands: { say: { description: '', run: () => ({ error: 'say what?' }) } }");
+  expect((await project.muxcrew(['plugin', 'run', 'say'])).stderr).toContain('mine:say, own:say');
+  expect((await project.muxcrew(['plugin', 'run', 'mine:say'])).stderr).toContain('say what?');
+  rmSync(join(box.home.plugins, 'mine.ts'));
   project.write(withWord('two'));
   expect((await project.muxcrew(['plugin', 'run', 'say'])).exitCode).toBe(1);
   expect((await asked('trust')).body).toContain("'two'");

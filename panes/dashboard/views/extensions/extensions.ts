@@ -17,7 +17,8 @@ const plugins: Section = {
         const choices = Object.entries(commands).map(([label, note]) => ({
           label,
           note,
-          run: () => prompt(ui, { title: label, help: 'Its arguments, if it takes any.', submit: run(label) }),
+          run: () =>
+            prompt(ui, { title: label, help: 'Its arguments, if it takes any.', submit: run(`${name}:${label}`) }),
         }));
         const actions = [
           ...(choices.length > 0
