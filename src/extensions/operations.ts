@@ -144,7 +144,10 @@ export const pluginOperations = {
       if (others.length > 0)
         throw new Refusal(
           'conflict',
-          `Several plugins have that command. Name one: ${[plugin, ...others].map((one) => `${one.name}:${name}`).join(', ')}`,
+          `Several plugins have that command. Name one: ${[plugin, ...others]
+            .map((one) => `${one.name}:${name}`)
+            .sort()
+            .join(', ')}`,
         );
       const result =
         (await plugin.call<string | { error?: string } | undefined>(['commands', name, 'run'], [args], project.path)) ??
