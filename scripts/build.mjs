@@ -10,7 +10,10 @@ import { buildPage } from './build-page.mjs';
 const root = dirname(import.meta.dirname);
 // Built aside and moved in file by file, since a daemon or a linked command may be using dist/ right now.
 const dist = mkdtempSync(join(root, 'node_modules', '.dist-'));
+// By this a command tells that it is newer than the daemon.
+const stamp = { 'process.env.MUXCREW_BUILT_AT': JSON.stringify(String(Date.now())) };
 const shared = {
+  define: stamp,
   absWorkingDir: root,
   bundle: true,
   platform: 'node',
@@ -76,7 +79,7 @@ await Promise.all([
     entryPoints: QUICK,
     format: 'cjs',
     outExtension: { '.js': '.bundle' },
-    define: { 'import.meta.dirname': '__dirname' },
+    define: { ...stamp, 'import.meta.dirname': '__dirname' },
     supported: { 'dynamic-import': false },
     banner: { js: '(function (require, __dirname) {' },
     footer: { js: '})' },

@@ -35,8 +35,8 @@ export class Client {
     this.surface = surface;
   }
 
-  async call<Name extends keyof Operations>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-    return (await post(this.address(), name, input)) as Output<Name>;
+  async call<Name extends keyof Operations>(name: Name, input: Input<Name>, release?: string): Promise<Output<Name>> {
+    return (await post({ ...this.address(), release }, name, input)) as Output<Name>;
   }
 
   /** Events in batches, in order and each once, across any number of restarts of the daemon. */

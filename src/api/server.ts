@@ -4,6 +4,7 @@ import type { z } from 'zod';
 import type { Context } from '../context.ts';
 import { Json } from '../db/json.ts';
 import { messageOf, Refusal, refusalStatus } from '../refusal.ts';
+import { isNewer, RELEASE } from '../release.ts';
 import { requireExactNumbers } from '../text/exact-numbers.ts';
 import { streamEvents, streamQuery } from './event-stream.ts';
 import { describeApi } from './openapi.ts';
@@ -59,6 +60,8 @@ export function serveApi(
           'forbidden',
           `This is for ${ADMITTED[kind].map(withArticle).join(' or ')}, and the token is ${withArticle(caller.kind)}'s.`,
         );
+      if (isNewer(String(request.headers['x-muxcrew-release'] ?? RELEASE), RELEASE))
+        throw new Refusal('outdated', 'The daemon is older than this command. Restart it: muxcrew down');
       const name = Buffer.from(String(request.headers['x-muxcrew-name'] ?? ''), 'base64')
         .toString()
         .slice(0, 100);

@@ -11,6 +11,8 @@ export interface Address {
   surface?: string;
   /** Who gave it, if that is not the user who runs the daemon. */
   name?: string;
+  /** A daemon of an older release than this one refuses, having done nothing. */
+  release?: string;
 }
 
 /** `jobs.list` is served at `/api/jobs/list`. */
@@ -35,6 +37,7 @@ export async function send(
     ...(body !== undefined && { 'content-type': 'application/json' }),
     ...(address.name && { 'x-muxcrew-name': Buffer.from(address.name).toString('base64') }),
     ...(address.surface && { 'x-muxcrew-surface': address.surface }),
+    ...(address.release && { 'x-muxcrew-release': address.release }),
   };
   // Left to itself, http sets up a connection pool, which takes a quarter as long as starting Node.
   const createConnection = () => connect(address.socket);

@@ -3,6 +3,8 @@ import { Client, type Input, type Output } from '../api/client.ts';
 import { isNotListening } from '../api/transport.ts';
 import { type Home, locateHome } from '../home/paths.ts';
 import type { Environment } from '../process/environment.ts';
+import { errorCode } from '../refusal.ts';
+import { RELEASE } from '../release.ts';
 import { createPalette, type Palette } from '../text/palette.ts';
 import { printable } from '../text/printable.ts';
 
@@ -32,13 +34,17 @@ export class Session {
     return process.stdin.isTTY === true && this.forPeople.isTTY === true;
   }
 
-  /** Calls an operation, starting the daemon if none runs. */
+  /** Calls an operation, starting the daemon if none runs and replacing one that is older. */
   call: Client['call'] = async (name, input) => {
+    // An agent that works on muxcrew itself must not put its build in charge of the crew.
+    const release = this.env.MUXCREW_JOB ? undefined : RELEASE;
     try {
-      return await this.client.call(name, input);
+      return await this.client.call(name, input, release);
     } catch (error) {
-      if (!isNotListening(error)) throw error;
-      await (await import('./start-daemon.ts')).startDaemon(this);
+      const isOutdated = errorCode(error) === 'outdated';
+      if (!isOutdated && !isNotListening(error)) throw error;
+      const { replaceDaemon, startDaemon } = await import('./start-daemon.ts');
+      await (isOutdated ? replaceDaemon(this) : startDaemon(this));
       return this.client.call(name, input);
     }
   };

@@ -1,14 +1,14 @@
 // The daemon's process. Whoever starts it may listen on an IPC channel for one `StartReport`.
+import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { destination, pino, stdTimeFunctions } from 'pino';
 import { createHome } from '../home/create.ts';
 import { lockHome } from '../home/lock.ts';
 import { locateHome } from '../home/paths.ts';
+import type { StartReport } from '../process/spawn-daemon.ts';
 import { messageOf } from '../refusal.ts';
+import { openLog } from './log.ts';
 import { startDaemon } from './start.ts';
-
-/** `taken` means that another daemon has this home. */
-export type StartReport = { outcome: 'ready' | 'taken' } | { outcome: 'failed'; message: string };
+import { AS_SUCCESSOR, awaitLegacy, successionOperations } from './succession.ts';
 
 /** Whatever is not done by then is taken up by the next daemon. */
 const GRACEFUL_STOP_MS = 3000;
@@ -18,22 +18,26 @@ function report(message: StartReport): Promise<unknown> {
 }
 
 const home = locateHome();
-const log = pino(
-  { base: { pid: process.pid }, timestamp: stdTimeFunctions.isoTime },
-  destination({ fd: 1, sync: true }),
-);
+const log = openLog();
 // A connection that dies can reject a promise which nobody awaits any more. All state is in Postgres, so carry on.
 process.on('unhandledRejection', (error) => log.error({ error: messageOf(error) }, 'unhandled rejection'));
 
 try {
   createHome(home);
-  if (!lockHome(home)) {
+  const isSuccessor = process.argv.includes(AS_SUCCESSOR);
+  if (!lockHome(home, isSuccessor ? process.ppid : undefined)) {
     await report({ outcome: 'taken' });
     process.exit(0);
   }
-  const daemon = await startDaemon(home, log);
-  const stop = () => Promise.race([daemon.stop(), sleep(GRACEFUL_STOP_MS)]).finally(() => process.exit(0));
-  process.once('SIGTERM', stop).once('SIGINT', stop);
+  const [legacy] = isSuccessor ? await Promise.all([awaitLegacy(), report({ outcome: 'ready' })]) : [];
+  const daemon = await startDaemon(home, log, successionOperations({ ...process.env }, retire), legacy);
+  const stop = () => Promise.race([daemon.stop(), sleep(GRACEFUL_STOP_MS)]);
+  const quit = () => stop().finally(() => process.exit(0));
+  function retire(successor: ChildProcess): void {
+    log.info({ successor: successor.pid }, 'handing over');
+    void stop().finally(() => successor.send(daemon.legacy(), () => process.exit(0)));
+  }
+  process.once('SIGTERM', quit).once('SIGINT', quit);
   log.info('ready');
   await report({ outcome: 'ready' });
 } catch (error) {

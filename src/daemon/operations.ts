@@ -61,8 +61,9 @@ import { wikiFileOperations } from '../wiki/file-operations.ts';
 import { wikiOperations } from '../wiki/operations.ts';
 import { wikiDecision } from '../wiki/proposals.ts';
 import { workflowOperations } from '../workflows/operations.ts';
+import type { Succession } from './succession.ts';
 
-/** The whole API. */
+/** The API that the page is served too. */
 export const operations = {
   ...jobOperations,
   ...boardOperations,
@@ -145,7 +146,7 @@ export const operations = {
   }),
 };
 
-export type Operations = typeof operations;
+export type Operations = typeof operations & Succession;
 
 type DaemonEvent =
   | { type: 'job.created'; title: string }

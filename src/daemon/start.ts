@@ -21,6 +21,7 @@ import { command, member } from '../crew/member.ts';
 import { type Database, openDatabase } from '../db/open.ts';
 import { digestOf } from '../digest.ts';
 import { startCollector } from '../disk/collector.ts';
+import { startLogRotation } from '../disk/logs.ts';
 import { Probes } from '../engines/probe.ts';
 import { Plugins } from '../extensions/plugins.ts';
 import { startPullFollower } from '../github/follow.ts';
@@ -66,11 +67,16 @@ import { TmuxServer } from '../tmux/server.ts';
 import { Page } from '../web/listener.ts';
 import { startNotices } from '../web/notices.ts';
 import { operations } from './operations.ts';
+import type { Legacy, Succession } from './succession.ts';
 
 const DATABASE_PATROL_MS = 1000;
 
+interface Daemon extends Service {
+  legacy(): Legacy;
+}
+
 /** Wires the daemon's parts together. The caller holds the home's lock. */
-export async function startDaemon(home: Home, log: Logger): Promise<Service> {
+export async function startDaemon(home: Home, log: Logger, succession: Succession, legacy?: Legacy): Promise<Daemon> {
   const tokens = takeTokens(process.env);
   const config = new HomeConfig(home.config);
   await config.read();
@@ -91,7 +97,10 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     indexer: new Indexer(home),
     plugins: new Plugins(),
     bots: new Bots(tokens),
-    environments: new Environments(new Registry().engines.flatMap((engine) => engine.parentMarkers)),
+    environments: new Environments(
+      new Registry().engines.flatMap((engine) => engine.parentMarkers),
+      legacy?.environments,
+    ),
     inWorktree: createKeyedLock(),
   };
 
@@ -99,7 +108,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
   serveApi(
     server,
     context,
-    operations,
+    { ...operations, ...succession },
     async (token, surface) =>
       (await asPerson(token, surface)) ??
       (await runWithToken(context.store.db, token)) ??
@@ -143,6 +152,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
     startPullFollower(context),
     startPreviewKeeper(context),
     startCollector(context),
+    startLogRotation(context),
     startCleanup(context),
     startWindowKeeper(context),
     startMentions(context),
@@ -159,6 +169,7 @@ export async function startDaemon(home: Home, log: Logger): Promise<Service> {
   services.push(context.bots.start(context), context.page.start(context));
 
   return {
+    legacy: () => ({ environments: context.environments.all() }),
     async stop() {
       await server.close();
       await Promise.all(services.map((service) => service.stop()));

@@ -6,11 +6,12 @@ import type { Home } from './paths.ts';
 
 /**
  * Makes this process the home's one daemon, until it exits. Each holder claims the number after the last one, so two
- * processes that both find a dead holder cannot both take over.
+ * processes that both find a dead holder cannot both take over. A living holder gives way only to its successor.
  */
-export function lockHome(home: Home): boolean {
+export function lockHome(home: Home, predecessorPid?: number): boolean {
   const last = lastClaim(home);
-  if (holderOf(home, last) || !claim(join(home.lock, String(last + 1)))) return false;
+  const holder = holderOf(home, last);
+  if ((holder && holder.pid !== predecessorPid) || !claim(join(home.lock, String(last + 1)))) return false;
   if (lastClaim(home) !== last + 1) return false;
   rmSync(join(home.lock, String(last - 1)), { force: true });
   return true;

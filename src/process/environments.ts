@@ -2,11 +2,12 @@ import { type Environment, inheritable, OWN_SECRETS } from './environment.ts';
 
 /** Each job's environment. It may hold keys, so it lives in this memory and nowhere else. */
 export class Environments {
-  private readonly byJob = new Map<string, Environment>();
+  private readonly byJob: Map<string, Environment>;
   private readonly markers: readonly string[];
 
   /** `markers` are the variables by which agent CLIs tell their children that they run under an agent. */
-  constructor(markers: readonly string[]) {
+  constructor(markers: readonly string[], inherited: Record<string, Environment> = {}) {
+    this.byJob = new Map(Object.entries(inherited));
     this.markers = markers;
   }
 
@@ -25,6 +26,10 @@ export class Environments {
 
   of(jobId: string): Environment {
     return this.byJob.get(jobId) ?? this.from();
+  }
+
+  all(): Record<string, Environment> {
+    return Object.fromEntries(this.byJob);
   }
 
   forget(jobId: string): void {

@@ -1,0 +1,56 @@
+// How a daemon passes the home to one of a newer release. The lock is never free, so no third one can come between.
+import type { ChildProcess } from 'node:child_process';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../api/operation.ts';
+import type { Home } from '../home/paths.ts';
+import type { Environment } from '../process/environment.ts';
+import { firstReport, type Install, spawnDaemon } from '../process/spawn-daemon.ts';
+import { Refusal } from '../refusal.ts';
+
+export const AS_SUCCESSOR = '--successor';
+
+/** What lives only in a daemon's memory. Later releases must be able to read it. */
+export interface Legacy {
+  environments: Record<string, Environment>;
+}
+
+export type Succession = ReturnType<typeof successionOperations>;
+
+/** `env` is the one that this daemon was started with. `retire` is called once the successor holds the lock. */
+export function successionOperations(env: NodeJS.ProcessEnv, retire: (successor: ChildProcess) => void) {
+  let succession: Promise<void> | undefined;
+
+  async function appoint(home: Home, install: Install): Promise<void> {
+    const successor = spawnDaemon(home, install, env, AS_SUCCESSOR);
+    if ((await firstReport(home, successor)).outcome !== 'ready')
+      throw new Refusal(
+        'unavailable',
+        `The muxcrew in ${install.folder} cannot start, so the older daemon goes on. See ${home.log}`,
+      );
+    retire(successor);
+  }
+
+  return {
+    'daemon.replace': defineOperation({
+      summary: 'Hand the home to the daemon of another install. The connection may end before the answer',
+      caller: 'person',
+      input: z.strictObject({ node: inputs.folder, folder: inputs.folder }),
+      output: z.null(),
+      async handle({ home }, install) {
+        succession ??= appoint(home, install).catch((error) => {
+          succession = undefined;
+          throw error;
+        });
+        await succession;
+        return null;
+      },
+    }),
+  };
+}
+
+/** Resolves when the predecessor has gone. One that is killed leaves nothing. */
+export function awaitLegacy(): Promise<Legacy | undefined> {
+  let legacy: Legacy | undefined;
+  process.once('message', (message) => (legacy = message as Legacy));
+  return new Promise((resolve) => process.once('disconnect', () => resolve(legacy)));
+}
