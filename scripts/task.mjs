@@ -11,6 +11,7 @@ const TASKS = {
   test: { node: [VITEST, 'run', '--project=main'] },
   'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=full'] },
   bench: { needsRealClis: true, node: ['node_modules/tsx/dist/cli.mjs', 'test/bench/main.ts'] },
+  chaos: { node: ['node_modules/tsx/dist/cli.mjs', 'test/chaos/main.ts'] },
 };
 
 function run(program, args, options) {
