@@ -34,6 +34,8 @@ const LAZY = [
   'src/cli/local/doctor.ts',
   'src/cli/local/manifest.ts',
   'src/cli/local/qr.ts',
+  'src/cli/local/restore.ts',
+  'src/cli/local/service.ts',
   'src/cli/local/shutdown.ts',
   'src/cli/local/width.ts',
   'src/engines/acp/driver.ts',

@@ -17,6 +17,7 @@ function missingPrograms(isFull) {
         .filter((name) => new RegExp(pattern).test(name))
         .map((name) => join(parent, name, 'bin')),
     );
+  const onLinux = process.platform === 'linux' ? ['systemd-analyze'] : [];
   const found = {
     git: isIn(searchPath(), 'git'),
     tmux: isIn(searchPath(), 'tmux'),
@@ -26,7 +27,7 @@ function missingPrograms(isFull) {
       Boolean(process.env.CHROMIUM) ||
       ['chromium', 'chromium-browser'].some((name) => isIn(searchPath(), name)),
     ...Object.fromEntries(
-      (isFull ? ['gh', 'git-lfs', 'ssh-keygen'] : []).map((name) => [name, isIn(searchPath(), name)]),
+      (isFull ? ['gh', 'git-lfs', 'ssh-keygen', ...onLinux] : []).map((name) => [name, isIn(searchPath(), name)]),
     ),
   };
   return Object.keys(found).filter((program) => !found[program]);

@@ -48,7 +48,7 @@ const LAYERS = [
   ['merge', 'queue', 'threads'],
   ['crew'],
   ['teams', 'workflows', 'history', 'radar', 'review', 'bakeoff', 'github', 'previews'],
-  ['apps', 'comments', 'routines', 'tools', 'bots', 'disk'],
+  ['apps', 'comments', 'routines', 'tools', 'bots', 'disk', 'backup'],
   ['daemon', 'panes', 'web'],
   ['cli'],
 ];

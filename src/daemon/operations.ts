@@ -6,6 +6,7 @@ import { schemaDecision } from '../apps/gate.ts';
 import { appOperations } from '../apps/operations.ts';
 import { rowOperations } from '../apps/row-operations.ts';
 import { scopeOperations } from '../apps/scope-operations.ts';
+import type { backupOperations } from '../backup/operations.ts';
 import { pickDecision } from '../bakeoff/decision.ts';
 import { bakeoffOperations } from '../bakeoff/operations.ts';
 import { botOperations } from '../bots/operations.ts';
@@ -146,7 +147,8 @@ export const operations = {
   }),
 };
 
-export type Operations = typeof operations & Succession;
+/** The rest is for the socket alone: a paired phone must not write files or start programs. */
+export type Operations = typeof operations & typeof backupOperations & Succession;
 
 type DaemonEvent =
   | { type: 'job.created'; title: string }

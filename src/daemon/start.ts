@@ -8,6 +8,7 @@ import { startAppKeeper } from '../apps/lifecycle.ts';
 import { appServer, appWithToken } from '../apps/serve.ts';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { createWorker } from '../async/worker.ts';
+import { backupOperations } from '../backup/operations.ts';
 import { startBakeoffs } from '../bakeoff/decision.ts';
 import { Bots } from '../bots/supervisor.ts';
 import { takeTokens } from '../bots/tokens.ts';
@@ -108,7 +109,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
   serveApi(
     server,
     context,
-    { ...operations, ...succession },
+    { ...operations, ...backupOperations, ...succession },
     async (token, surface) =>
       (await asPerson(token, surface)) ??
       (await runWithToken(context.store.db, token)) ??

@@ -65,7 +65,7 @@ export async function chooseInstall(home: Home): Promise<PostgresInstall> {
     'unavailable',
     needed === undefined
       ? `The Postgres server (initdb, pg_ctl) is not installed. Run: ${installCommand('postgres')}\nOr set MUXCREW_DATABASE_URL to a server of your own.`
-      : `${home.postgres} was made by Postgres ${needed}, which is not installed. Install that major version; the data is untouched.`,
+      : `${home.postgres} was made by Postgres ${needed}, which is not installed; the data is untouched. Install that major version to go on.\nTo move to a later one, then run: muxcrew backup crew.tar.gz && muxcrew restore crew.tar.gz`,
   );
 }
 

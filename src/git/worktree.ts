@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { cp, rename, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { Refusal } from '../refusal.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
@@ -78,9 +78,16 @@ export async function checkoutsOfBranch(repo: Checkout, branch: string): Promise
 
 /** Moving a branch under someone's checkout would make their next commit undo the move. */
 export async function requireOwnBranch(repo: Checkout, branch: string, worktree: string): Promise<void> {
-  const other = (await checkoutsOfBranch(repo, branch)).find((folder) => folder !== worktree);
-  if (other)
-    throw new Refusal('conflict', `${branch} is checked out in ${other}. Switch to another branch there, then retry.`);
+  for (const other of await checkoutsOfBranch(repo, branch)) {
+    if (other === worktree) continue;
+    // The job's own, as recorded before its home was restored in another place.
+    if (basename(other) === basename(worktree) && !existsSync(other)) await removeWorktree(repo, other);
+    else
+      throw new Refusal(
+        'conflict',
+        `${branch} is checked out in ${other}. Switch to another branch there, then retry.`,
+      );
+  }
 }
 
 /** What a worktree holds beyond its commit, ignored files too, as lines of `git status`. */

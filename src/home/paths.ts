@@ -26,6 +26,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     config: join(root, 'config.toml'),
     dashboard: join(root, 'dashboard.json'),
     botTokens: join(root, 'bot-tokens.json'),
+    serviceEnvironment: join(root, 'service-env.json'),
     webPort: join(root, 'web-port'),
     general: join(root, 'general'),
     lock: join(root, 'lock'),

@@ -9,11 +9,11 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { createConnection, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../src/install.ts';
+import { outsideDatabase } from '../support/outside-database.ts';
 import { Project } from '../support/project.ts';
 import { eventually, isAlive, kill, Sandbox } from '../support/sandbox.ts';
 import { openTerminal } from '../support/terminal.ts';
@@ -111,13 +111,7 @@ test('MUXCREW_DATABASE_URL selects an outside Postgres, for one home at a time',
     false,
   ]);
 
-  await host.json(['up']);
-  await host.query('create database outside');
-  const bridge = createServer((socket) => {
-    const inner = createConnection(join(host.home.sockets, '.s.PGSQL.5432'));
-    pipeline(socket, inner, socket, () => {});
-  }).listen(port, '127.0.0.1');
-  onTestFinished(() => bridge.close());
+  await outsideDatabase(host, 'outside', port);
   await (await Project.create(box)).reviewed({ 'a.txt': 'a' });
   expect([existsSync(box.home.postgres), await box.query('select count(*)::int from jobs')]).toEqual([
     false,

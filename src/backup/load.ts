@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { sql } from 'drizzle-orm';
+import { chooseInstall, startCluster, stopCluster } from '../db/cluster.ts';
+import { loadDump } from '../db/dump.ts';
+import { awaitAnswer, connect, openDatabase } from '../db/open.ts';
+import type { Db } from '../db/store.ts';
+import type { Home } from '../home/paths.ts';
+import { Refusal } from '../refusal.ts';
+import { DUMP, type Manifest } from './contents.ts';
+
+/** Fills the outside database from an unpacked backup, or else makes a new cluster in its folder. */
+export async function loadBackup(home: Home, url: string | undefined, folder: string, made: Manifest): Promise<void> {
+  const staged = { ...home, postgres: join(folder, 'postgres') };
+  try {
+    if (url) await requireEmpty(home, url);
+    else {
+      const { major } = await chooseInstall(staged);
+      if (major < made.postgres)
+        throw new Refusal(
+          'unavailable',
+          `The backup needs Postgres ${made.postgres} or later, and ${major} was found. Put a later one first on PATH.`,
+        );
+      await startCluster(staged);
+    }
+    await loadDump(staged, url, join(folder, DUMP));
+    const { store, close } = await openDatabase(staged, url);
+    await store.transact(({ db }) => relocate(db, `${made.home}/`, `${home.root}/`)).finally(close);
+  } finally {
+    await stopCluster(staged);
+  }
+}
+
+async function requireEmpty(home: Home, url: string): Promise<void> {
+  const client = connect(home, url, { max: 1 });
+  const tables = await awaitAnswer(client, url)
+    .then(() => client`select from pg_stat_user_tables limit 1`)
+    .finally(() => client.end());
+  if (tables.length > 0)
+    throw new Refusal('conflict', 'The database in MUXCREW_DATABASE_URL has tables, and is untouched. Name a new one.');
+}
+
+/** Points the paths that were under the old home at the new one. */
+async function relocate(db: Db, from: string, to: string): Promise<void> {
+  for (const [table, name] of [
+    ['projects', 'path'],
+    ['jobs', 'worktree'],
+  ] as const) {
+    const column = sql.identifier(name);
+    await db.execute(sql`
+      update ${sql.identifier(table)} set ${column} = ${to} || substr(${column}, length(${from}) + 1)
+      where starts_with(${column}, ${from})`);
+  }
+  const inJson = (path: string) => JSON.stringify(path).slice(0, -1);
+  await db.execute(sql`update jobs set attachments = replace(attachments, ${inJson(from)}, ${inJson(to)})`);
+  // The planner's statistics are no part of a dump.
+  await db.execute(sql`analyze`);
+}

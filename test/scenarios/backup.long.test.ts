@@ -1,0 +1,93 @@
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { outsideDatabase } from '../support/outside-database.ts';
+import { Project } from '../support/project.ts';
+import { eventually, Sandbox } from '../support/sandbox.ts';
+
+function fresh(options) {
+  const box = new Sandbox(options);
+  onTestFinished(() => box.close());
+  return box;
+}
+
+const stateOf = async (box) => [await box.json(['ls', '--all']), (await box.json(['spend', '--all'])).total];
+
+test('a backup made while an agent waits restores in another home, where the work goes on', async () => {
+  const old = fresh();
+  const project = await Project.create(old);
+  await old.json(['config', 'set', 'max_concurrent', '7']);
+  symlinkSync('/somewhere/dotfiles/agents', join(old.home.root, '@linked'));
+  const notes = join(old.root, 'notes.txt');
+  writeFileSync(notes, 'attached');
+  const reviewed = await project.reviewed({ 'a.txt': 'a' }, ['--attach', notes]);
+  const waiting = await project.run([{ run: 'touch b.txt' }]);
+  await old.decision(waiting);
+  const { file } = await old.json(['backup', old.root]);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  expect((await old.muxcrew(['restore', file, '--yes'])).stderr).toContain('Agents are at work');
+  const [events, spend] = [await old.events(reviewed), (await stateOf(old))[1]];
+
+  const box = fresh({ homeName: 'a "new" one' });
+  expect(await box.json(['restore', file])).toMatchObject({ previous: null });
+  await old.json(['down', '--all']);
+  await old.exec('rm', ['-r', old.home.root]);
+  expect(await box.json(['config', 'get', 'max_concurrent'])).toBe(7);
+  expect(readlinkSync(join(box.home.root, '@linked'))).toBe('/somewhere/dotfiles/agents');
+  expect(await box.events(reviewed)).toEqual(events);
+  const [{ attachments }] = await box.query(`select attachments from jobs where id = '${reviewed.id}'`);
+  expect(readFileSync(JSON.parse(attachments)[0].path, 'utf8')).toBe('attached');
+  await box.reach(waiting, 'failed');
+  expect((await stateOf(box))[1]).toEqual(spend);
+
+  const moved = new Project(box, project.path);
+  await moved.json(['merge', reviewed.id]);
+  expect(moved.read('a.txt')).toBe('a');
+  await moved.json(['say', waiting.id, moved.message([{ write: 'c.txt', content: 'c' }])]);
+  const again = await eventually(async () => {
+    const job = await moved.json(['show', waiting.id]);
+    return ['review', 'failed'].includes(job.state) && job;
+  });
+  expect(again).toMatchObject({ state: 'review', worktree: expect.stringContaining(box.home.root) });
+});
+
+test('a restore is the way past a data folder of another major version, which stays as it is', async () => {
+  const box = fresh();
+  await (await Project.create(box)).reviewed({ 'a.txt': 'a' });
+  const before = await stateOf(box);
+  const { file } = await box.json(['backup', 'crew.tar.gz']);
+  expect((await box.muxcrew(['backup', file])).stderr).toContain('exists already');
+  await box.json(['down', '--all']);
+  writeFileSync(join(box.home.postgres, 'PG_VERSION'), '9\n');
+  expect((await box.muxcrew(['ls'])).stderr).toMatch(/made by Postgres 9[\s\S]*muxcrew backup[\s\S]*muxcrew restore/);
+
+  expect((await box.muxcrew(['restore', file])).stderr).toContain('Add --yes');
+  const { previous } = await box.json(['restore', file, '--yes']);
+  expect(readFileSync(join(previous, 'postgres', 'PG_VERSION'), 'utf8')).toBe('9\n');
+  expect(await stateOf(box)).toEqual(before);
+  expect(existsSync(before[0][0].worktree)).toBe(true);
+});
+
+test('a file that is no whole backup changes nothing', async () => {
+  const box = fresh();
+  await (await Project.create(box)).reviewed({ 'a.txt': 'a' });
+  const before = await stateOf(box);
+  const whole = readFileSync((await box.json(['backup'])).file);
+  for (const content of ['', 'some text', whole.subarray(0, whole.length / 2)]) {
+    writeFileSync(join(box.root, 'bad.tar.gz'), content);
+    expect((await box.muxcrew(['restore', 'bad.tar.gz', '-y'])).stderr).toContain('is not a whole muxcrew backup');
+  }
+  expect(readdirSync(box.home.root).filter((name) => /restore|backup|dump/.test(name))).toEqual([]);
+  expect(await stateOf(box)).toEqual(before);
+});
+
+test('an outside database is backed up, and restored only into an empty one', async () => {
+  const server = fresh();
+  const outside = async (name) => fresh({ env: { MUXCREW_DATABASE_URL: await outsideDatabase(server, name) } });
+  const [first, second] = [await outside('first'), await outside('second')];
+  const job = await (await Project.create(first)).reviewed({ 'a.txt': 'a' });
+  const { file } = await first.json(['backup']);
+  expect((await first.muxcrew(['restore', file, '-y'])).stderr).toContain('has tables, and is untouched');
+  await second.json(['restore', file]);
+  expect(await second.json(['show', job.id])).toMatchObject({ state: 'review' });
+});
