@@ -5,13 +5,15 @@ import { dirname, join, resolve } from 'node:path';
 import { ensureSystemPrograms } from './system-programs.mjs';
 
 const VITEST = 'node_modules/vitest/vitest.mjs';
+const TSX = 'node_modules/tsx/dist/cli.mjs';
 const TASKS = {
   setup: {},
   demo: { node: ['dist/muxcrew.cjs', 'demo'] },
   test: { node: [VITEST, 'run', '--project=main'] },
   'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=full'] },
-  bench: { needsRealClis: true, node: ['node_modules/tsx/dist/cli.mjs', 'test/bench/main.ts'] },
-  chaos: { node: ['node_modules/tsx/dist/cli.mjs', 'test/chaos/main.ts'] },
+  bench: { needsRealClis: true, node: [TSX, 'test/bench/main.ts'] },
+  freeze: { node: [TSX, 'test/releases/freeze.ts'] },
+  chaos: { node: [TSX, 'test/chaos/main.ts'] },
 };
 
 function run(program, args, options) {

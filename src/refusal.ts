@@ -31,3 +31,8 @@ export function messageOf(error: unknown): string {
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
+
+/** By the message, since that is all that git passes on. */
+export function isDiskFull(error: unknown): boolean {
+  return /ENOSPC|EDQUOT|no space left on device|disk quota exceeded/i.test(messageOf(error));
+}

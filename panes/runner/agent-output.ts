@@ -1,9 +1,9 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import { appendFileSync, openSync } from 'node:fs';
 import type { Driver } from '../../src/engines/contract.ts';
 import { messageOf } from '../../src/refusal.ts';
 import { shorten } from '../../src/text/clip.ts';
 import { createLineSplitter, parseObject } from '../../src/text/lines.ts';
+import { appender } from './append.ts';
 import type { Stage } from './step.ts';
 
 const LONGEST_LINE_BYTES = 128 * 1024 * 1024;
@@ -11,7 +11,8 @@ const KEPT_CHARACTERS = 2000;
 
 /** Feeds a CLI's output to its driver. No line, whatever it holds, stops the ones after it. */
 export function readAgentOutput(child: ChildProcessWithoutNullStreams, driver: Driver, { files, record }: Stage) {
-  const raw = openSync(files.raw, 'a', 0o600);
+  const keepRaw = appender(files.raw);
+  const keepOutput = appender(files.output);
   const warn = (text: string) => record({ type: 'notice', level: 'warning', text });
   let lastWords = '';
   const remember = (text: string) => {
@@ -34,11 +35,11 @@ export function readAgentOutput(child: ChildProcessWithoutNullStreams, driver: D
   const onTooLong = (bytes: number) => warn(`A line of ${bytes} bytes from the CLI was skipped. It is in ${files.raw}`);
   const lines = createLineSplitter(onLine, { bytes: LONGEST_LINE_BYTES, onTooLong });
   child.stdout.on('end', lines.flush).on('data', (chunk: Buffer) => {
-    appendFileSync(raw, chunk);
+    keepRaw(chunk);
     lines.push(chunk);
   });
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    appendFileSync(files.output, text, { mode: 0o600 });
+    keepOutput(text);
     remember(text);
   });
   /** What the CLI last said outside its protocol, which is where it explains a failure to start. */

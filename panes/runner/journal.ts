@@ -1,6 +1,6 @@
-import { appendFileSync, openSync } from 'node:fs';
 import type { JournalEvent } from '../../src/runs/protocol.ts';
 import { clipMiddle } from '../../src/text/clip.ts';
+import { appender } from './append.ts';
 
 /** Longer texts are cut in the journal, with a mark. `raw.jsonl` keeps them whole. */
 const LONGEST_TEXT = 64 * 1024;
@@ -11,10 +11,10 @@ const KEPT_WHOLE = new Set<JournalEvent['type']>(['request.opened', 'request.ans
 export type Recorder = (event: JournalEvent) => void;
 
 export function openJournal(file: string, show: Recorder): Recorder {
-  const descriptor = openSync(file, 'a', 0o600);
+  const append = appender(file);
   return (event) => {
     const line = JSON.stringify({ ...event, at: new Date() }, KEPT_WHOLE.has(event.type) ? undefined : clipTexts);
-    appendFileSync(descriptor, `${line}\n`);
+    append(`${line}\n`);
     show(JSON.parse(line));
   };
 }

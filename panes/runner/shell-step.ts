@@ -1,7 +1,8 @@
-import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import type { Exit, ShellTask } from '../../src/runs/protocol.ts';
 import { duration } from '../../src/text/quantities.ts';
+import { appender } from './append.ts';
 import { describeEnding, startChild } from './child.ts';
 import type { Stage, Step } from './step.ts';
 
@@ -34,7 +35,7 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
       const summary = `The ${name} ${how}`;
       const tail = output.close();
       stage.record({ type: 'shell.ended', name, passed: !cause, summary });
-      if (stamp && !cause) writeFileSync(stamp.file, stamp.content);
+      if (stamp && !cause) appender(stamp.file)(stamp.content);
       resolve(
         cause
           ? { outcome: 'failed', cause: stamp ? 'setup' : cause, message: summary, output: tail }
@@ -60,6 +61,7 @@ export async function runFinally({ name, finally: command }: ShellTask, stage: S
 }
 
 function collectOutput({ record, files }: Stage) {
+  const keep = appender(files.output);
   let total = 0;
   let tail = '';
   let unfinishedLine = '';
@@ -81,7 +83,7 @@ function collectOutput({ record, files }: Stage) {
       const decoder = new StringDecoder();
       return (chunk: Buffer) => {
         if (isClosed) return;
-        appendFileSync(files.output, chunk, { mode: 0o600 });
+        keep(chunk);
         add(decoder.write(chunk));
       };
     },

@@ -7,7 +7,7 @@ import { keepUnderRef, snapshotTree } from '../git/snapshot.ts';
 import { nestedWithOwnWork } from '../git/submodules.ts';
 import { deleteBranch, removeWorktree } from '../git/worktree.ts';
 import { startReconciler } from '../reconciler.ts';
-import { messageOf, Refusal } from '../refusal.ts';
+import { isDiskFull, messageOf, Refusal } from '../refusal.ts';
 import { enqueueRun, findUnended, isForJob } from '../runs/queue.ts';
 import { describeFailure } from './end-work.ts';
 import { previewIdOf } from './preview-of.ts';
@@ -58,7 +58,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     }
     if (site) await remove(site);
   } catch (error) {
-    if (isDatabaseError(error)) throw error;
+    if (isDatabaseError(error) || isDiskFull(error)) throw error;
     obstacle = messageOf(error);
   }
   await unlessMoved(context, job, async (tx) => {

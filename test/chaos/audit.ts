@@ -1,0 +1,144 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { until } from '../../src/async/until.ts';
+import { processTable } from '../../src/process/table.ts';
+import { SAID_PER_TURN } from './world.ts';
+
+const SETTLES_IN_MS = 30_000;
+
+/** The complete lines of a file. */
+const linesOf = (file) => (existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : []);
+const differs = (what, found, expected) =>
+  isDeepStrictEqual(found, expected) ? [] : [`${what}: ${JSON.stringify(found)}, not ${JSON.stringify(expected)}`];
+
+/** Everything that was lost, doubled, stuck or left behind. */
+export async function findViolations(world, deeds) {
+  const { box, bot } = world;
+  await box.json(['up'], { env: bot.chat.tokens });
+  await until(async () => (await findLeftovers(world).catch((error) => [error])).length === 0, SETTLES_IN_MS);
+
+  const jobs = await jobsOf(box);
+  const runs = (await box.query('select id, job_id, engine, exit from runs')).map((run) => {
+    const lines = linesOf(join(box.home.runs, run.id, 'journal.jsonl'));
+    const of = (type) => lines.map((line) => JSON.parse(line)).filter((event) => event.type === type);
+    return { ...run, lines, of };
+  });
+  const violations = [
+    ...(await findLeftovers(world)),
+    ...differs('jobs', jobs.length, world.jobs),
+    ...(await auditEvents(world, runs, deeds)),
+    ...(await auditAnswers(world, runs, deeds)),
+    ...(await auditSpend(world, runs, jobs)),
+    ...(await Promise.all(world.projects.map((project) => auditLandings(world, project, jobs)))).flat(),
+  ];
+  await box.json(['down', '--all']);
+  await until(() => world.strangers().length === 0, SETTLES_IN_MS);
+  return [...violations, ...differs('processes after down --all', world.strangers().map(processTable.commandLine), [])];
+}
+
+async function jobsOf({ api }) {
+  return Promise.all((await api.call('jobs.list', {})).map(({ id }) => api.call('jobs.get', { id })));
+}
+
+async function findLeftovers({ box, projects, strangers }) {
+  const jobs = await jobsOf(box);
+  const isDue = /daemon\.js|bot\.js|indexer\.js|postgres|^tmux/;
+  const branches = await Promise.all(projects.map((project) => project.git('branch', '--list', 'work*')));
+  const records = await Promise.all(projects.map((project) => project.git('worktree', 'list')));
+  return [
+    ...jobs
+      .filter(({ state, cleanup }) => !['done', 'cancelled'].includes(state) || cleanup !== 'removed')
+      .map(({ id, state, reason }) => `job ${id} is stuck: ${state}, ${reason}`),
+    ...differs('unended runs', [...(await box.query("select id from runs where state <> 'ended'"))], []),
+    ...differs('open decisions', (await box.api.call('inbox.list', {})).decisions, []),
+    ...differs('panes', await box.tmux('list-panes', '-a'), ''),
+    ...differs(
+      'processes',
+      strangers()
+        .map(processTable.commandLine)
+        .filter((line) => !isDue.test(line)),
+      [],
+    ),
+    ...differs(
+      'worktrees',
+      readdirSync(box.home.worktrees).filter((name) => !name.startsWith('check-')),
+      [],
+    ),
+    ...differs('branches', branches.join(''), ''),
+    ...differs('records of worktrees', records.join('\n').match(/.*worktrees\/(?!check-).*/g), null),
+  ];
+}
+
+async function auditEvents({ box, killed }, runs, { seen }) {
+  const stored = await box.query('select seq::int, run_id, json from events order by seq');
+  await until(() => seen.length >= stored.length, SETTLES_IN_MS);
+  const wasFollowed = stored.every(({ seq }, place) => seen[place] === seq);
+  return [
+    ...differs('a follower got each event once and in order', wasFollowed, true),
+    ...runs.flatMap(({ id, lines, of, engine, exit }) => {
+      const written = new Set(lines);
+      const kept = stored.filter(({ run_id, json }) => run_id === id && written.has(json)).map(({ json }) => json);
+      const isWholeTurn = engine && JSON.parse(exit)?.outcome === 'succeeded';
+      const wasSpared = of('runner.started').some(({ pid }) => !killed.has(pid));
+      return [
+        ...(wasSpared ? differs(`ends in the journal of ${id}`, of('runner.ended').length, 1) : []),
+        ...(exit?.includes('its runner failed') ? [`${id}: ${exit}`] : []),
+        ...differs(`the journal of ${id} is stored as written`, isDeepStrictEqual(kept, lines), true),
+        ...(isWholeTurn
+          ? differs(
+              `what ${id} said`,
+              of('message').filter(({ role }) => role === 'assistant').length,
+              SAID_PER_TURN * of('turn.ended').length,
+            )
+          : []),
+      ];
+    }),
+  ];
+}
+
+async function auditAnswers({ box, bot, witness }, runs, { answered }) {
+  const decisions = await box.query('select id, run_id, subject, state, answered_via from decisions');
+  const commands = linesOf(join(witness, 'commands'));
+  const ofDecisions = decisions.flatMap(({ id, run_id, subject, state }) => {
+    const run = runs.find((one) => one.id === run_id);
+    const applied = run?.of('request.answered').filter(({ requestId }) => requestId === JSON.parse(subject)).length;
+    const wasKilled = run && JSON.parse(run.exit)?.outcome !== 'succeeded';
+    return [
+      ...(answered.has(id) ? differs(`decision ${id}`, state, 'answered') : []),
+      ...(run && !(wasKilled && applied === 0) ? differs(`answers that ${run_id} applied`, applied, 1) : []),
+      ...(bot.matching(`decision ${id}`, ({ onlyFor }) => !onlyFor).length > 1 ? [`${id} has two cards`] : []),
+    ];
+  });
+  const ofJobs = [...new Set(commands)].flatMap((job) => {
+    const allowed = runs.filter(({ job_id }) => job_id === job).flatMap((run) => run.of('request.answered')).length;
+    const ran = commands.filter((one) => one === job).length;
+    return ran > allowed ? [`job ${job} ran its command ${ran} times on ${allowed} approvals`] : [];
+  });
+  return [...ofDecisions, ...ofJobs];
+}
+
+/** Each turn costs one cent, which its agent reports as soon as it starts and again at its end. */
+async function auditSpend({ box }, runs, jobs) {
+  const inCents = ({ usd }) => Math.round(usd * 100);
+  const spentBy = (some) => some.flatMap((run) => run.of('usage').filter(({ isFinal }) => !isFinal)).length;
+  return [
+    ...differs('cents in all', inCents((await box.json(['spend', '--all'])).total), spentBy(runs)),
+    ...jobs.flatMap(({ id, spend }) =>
+      differs(`cents of ${id}`, inCents(spend), spentBy(runs.filter(({ job_id }) => job_id === id))),
+    ),
+  ];
+}
+
+async function auditLandings({ witness, room }, project, jobs) {
+  const passed = new Set(linesOf(join(witness, 'passed')));
+  const log = (await project.git('log', '--first-parent', '--format=%H %T', 'main')).split('\n').slice(0, -1);
+  const commits = log.map((line) => line.split(' '));
+  const landed = jobs.filter((job) => job.project === project.path && job.landed).map((job) => job.landed);
+  return [
+    ...commits.flatMap(([commit, tree]) => (passed.has(tree) ? [] : `${commit} landed without passing its check`)),
+    ...differs(`commits in ${project.path}`, commits.map(([commit]) => commit).sort(), landed.sort()),
+    ...differs(`jobs that landed in ${project.path}`, landed.length, room),
+    ...differs(`changes in ${project.path}`, await project.git('status', '--porcelain'), ''),
+  ];
+}

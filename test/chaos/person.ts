@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const OPEN_AT_ONCE = 15;
+const STUCK_AFTER_MS = 120_000;
+const HAS_ENDED = ['done', 'cancelled'];
+
+/** Files the jobs, approves what they ask, retries what fails, and follows the events, until all have ended. */
+export async function actAsPerson(world) {
+  const { box, bot } = world;
+  const deeds = { answered: new Set(), seen: [], counts: {} };
+  const count = (what) => (deeds.counts[what] = (deeds.counts[what] ?? 0) + 1);
+  void (async () => {
+    for await (const batch of box.api.events({ after: 0 })) {
+      deeds.seen.push(...batch.map(({ seq }) => seq));
+      world.lastAnswerAt = batch.findLast(({ type }) => type === 'request.answered')?.at ?? world.lastAnswerAt;
+    }
+  })();
+
+  const pressed = new Set();
+  async function approve({ id, kind }) {
+    const [card] = bot.matching(`decision ${id}`);
+    // Once by the card's button if that is there already, and then from here, where it may be second.
+    if (card?.buttons.length > 0 && bot.chat.sockets.clients.size > 0 && !pressed.has(id)) {
+      pressed.add(id);
+      count('pressed in chat');
+      return void bot.chat.click(card, kind === 'merge' ? 'Approve and merge' : 'Allow');
+    }
+    await box.api.call('decisions.answer', { id, role: 'approve' });
+    deeds.answered.add(id);
+    count(`approved a ${kind}`);
+  }
+
+  async function attendTo({ id }, jobs) {
+    const job = await box.api.call('jobs.get', { id });
+    const isFull = jobs.filter((one) => one.project === job.project && one.state === 'done').length >= world.room;
+    const isRed = job.state === 'failed' || (job.state === 'review' && job.check?.passed === false);
+    if (isFull && isRed) {
+      await box.api.call('jobs.discard', { id: job.id });
+      count('discarded');
+    } else if (job.state === 'failed') {
+      await box.api.call('jobs.retry', { id: job.id });
+      count(`retried: ${job.reason.split('\n')[0].replace(/\/\S+/g, '…')}`);
+    } else for (const decision of job.decisions) await approve(decision);
+  }
+
+  let lastProgressAt = performance.now();
+  while (world.ended < world.jobs && performance.now() - lastProgressAt < STUCK_AFTER_MS) {
+    try {
+      const jobs = await box.api.call('jobs.list', {});
+      const open = jobs.filter(({ state }) => !HAS_ENDED.includes(state));
+      if (jobs.length - open.length > world.ended) lastProgressAt = performance.now();
+      world.ended = jobs.length - open.length;
+      if (jobs.length < world.jobs && open.length < OPEN_AT_ONCE) {
+        const folder = world.projects[jobs.length % world.projects.length].path;
+        await box.api.call('jobs.create', { folder, brief: `job ${jobs.length}`, engine: 'demo', check: world.check });
+      }
+      await Promise.allSettled(open.map((job) => attendTo(job, jobs)));
+    } catch {
+      // Whatever went wrong, a person would run a command again, and that starts a daemon if there is none.
+      await box.muxcrew(['up'], { env: bot.chat.tokens });
+    }
+    await sleep(250);
+  }
+  world.isOver = true;
+  return deeds;
+}

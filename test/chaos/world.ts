@@ -1,0 +1,77 @@
+import { mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { processTable } from '../../src/process/table.ts';
+import { connectBot } from '../support/chat/connect.ts';
+import { Project } from '../support/project.ts';
+import { Sandbox } from '../support/sandbox.ts';
+
+export const DISK_SIZE = '2g';
+export const SAID_PER_TURN = 20;
+
+/**
+ * A home, its repositories and a bot, all on a disk of their own. What the agents and the checks really did is written
+ * to `witness`, off that disk, where the audit compares it with what muxcrew recorded.
+ */
+export async function createWorld({ folder, seed, jobs, repositories }) {
+  const [disk, witness] = ['disk', 'witness'].map((name) => join(folder, name));
+  for (const path of [disk, witness]) mkdirSync(path);
+  await execa('mount', ['-t', 'tmpfs', '-o', `size=${DISK_SIZE}`, 'tmpfs', disk]);
+  const ownProcesses = processesHere();
+  process.env.TMPDIR = disk;
+
+  const box = new Sandbox();
+  const bot = await connectBot(box, 'slack');
+  await box.json(['config', 'set', 'max_concurrent', '6']);
+  const work = join(witness, 'work.sh');
+  writeFileSync(work, `echo $MUXCREW_JOB >> ${witness}/commands; mkdir -p jobs && echo done > jobs/$MUXCREW_JOB`);
+  // Agents talk only while this file is there.
+  const gate = join(witness, 'gate');
+  writeFileSync(gate, '');
+  box.script('', [
+    { use: { usd: 0.01, outputTokens: 1 } },
+    { run: `sh ${work}` },
+    { waitFor: gate },
+    ...Array.from({ length: SAID_PER_TURN }, (_, line) => [
+      { say: `line ${line} `.repeat(100) },
+      { pauseMs: 20 },
+    ]).flat(),
+  ]);
+
+  // One job too many goes to each repository, so that the check has something to keep out.
+  const room = Math.floor(jobs / repositories) - 1;
+  const check = `test $(ls jobs | wc -l) -le ${room} && git write-tree >> ${witness}/passed`;
+  const projects = [];
+  while (projects.length < repositories) projects.push(await Project.create(box));
+
+  return {
+    seed,
+    jobs,
+    disk,
+    witness,
+    gate,
+    box,
+    bot,
+    projects,
+    room,
+    check,
+    /** How many jobs have ended. The faults keep pace with it. */
+    ended: 0,
+    lastAnswerAt: '',
+    killed: new Set(),
+    isOver: false,
+    strangers: () => processesHere().filter((pid) => !ownProcesses.includes(pid)),
+    close: () => Promise.all([box.close(), bot.chat.down()]),
+  };
+}
+
+function processesHere() {
+  const namespaceOf = (pid) => {
+    try {
+      return readlinkSync(`/proc/${pid}/ns/mnt`);
+    } catch {
+      return 'of another user, or gone';
+    }
+  };
+  return processTable.all().flatMap(({ pid }) => (namespaceOf(pid) === namespaceOf('self') ? pid : []));
+}
