@@ -114,11 +114,8 @@ export function requireIn<Item extends { name: string }>(contents: Contents<Item
   if (item) return item;
   const fault = contents.faults.find((one) => isSameName(one.name, name));
   if (fault) throw new Refusal('invalid', `${fault.path}: ${fault.message}`);
-  const names = contents.items.map((one) => one.name);
-  throw new Refusal(
-    'missing',
-    `There is no ${noun} ${JSON.stringify(name)}. ${names.length > 0 ? suggest(name, names) : `To make one: muxcrew ${noun} new NAME`}`,
-  );
+  const advice = suggest(name, contents.items, `To make one: muxcrew ${noun} new NAME`);
+  throw new Refusal('missing', `There is no ${noun} ${JSON.stringify(name)}. ${advice}`);
 }
 
 /** The file that has this name, whether or not it can be read. */

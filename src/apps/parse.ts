@@ -133,12 +133,7 @@ class Reader {
       fieldIn(model, field) ??
       fault(
         key,
-        field
-          ? `${model.name} has no field ${field}. ${suggest(
-              field,
-              model.fields.map((one) => one.name),
-            )}`
-          : `a chart needs ${key}`,
+        field ? `${model.name} has no field ${field}. ${suggest(field, model.fields)}` : `a chart needs ${key}`,
       );
     if (kind === 'list') {
       const { columns = model.fields.map((field) => field.name) } = content;

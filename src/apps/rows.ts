@@ -40,13 +40,7 @@ export class Rows {
     const { models } = app.manifest;
     const model = models.find((one) => one.name === name);
     if (!model)
-      throw new Refusal(
-        'missing',
-        `${app.id} has no model ${JSON.stringify(name)}. ${suggest(
-          name,
-          models.map((one) => one.name),
-        )}`,
-      );
+      throw new Refusal('missing', `${app.id} has no model ${JSON.stringify(name)}. ${suggest(name, models)}`);
     [this.db, this.app, this.model, this.table] = [db, app, model, sql.raw(tableName(app.id, model.name))];
   }
 
@@ -186,10 +180,7 @@ export class Rows {
     if (field) return field;
     throw new Refusal(
       'invalid',
-      `${this.model.name} has no field ${JSON.stringify(name.slice(0, 80))}. ${suggest(
-        name,
-        this.model.fields.map((one) => one.name),
-      )}`,
+      `${this.model.name} has no field ${JSON.stringify(name.slice(0, 80))}. ${suggest(name, this.model.fields)}`,
     );
   }
 

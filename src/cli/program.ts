@@ -1,5 +1,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../install.ts';
+import { nearestTo } from '../text/nearest.ts';
+import { printable } from '../text/printable.ts';
 import { COMMANDS } from './catalogue.ts';
 
 /** The commands that these words need, and the words as commander is to read them. */
@@ -19,7 +21,24 @@ export async function prepare(typed: string[]): Promise<{ program: Command; args
   const [name = ''] = args;
   const needed = Object.hasOwn(COMMANDS, name) && name !== 'completion' ? [name] : Object.keys(COMMANDS);
   for (const one of needed) (await COMMANDS[one]?.())?.define(program);
+  requireKnownCommand(
+    program,
+    args.filter((arg) => arg !== '--json' && arg !== 'help'),
+  );
   return { program, args };
+}
+
+/** Left to itself, commander answers a typo beside --help with the parent's help, and exit code 0. */
+function requireKnownCommand(parent: Command, [word, ...rest]: string[]): void {
+  if (word === undefined || word.startsWith('-') || parent.commands.length === 0) return;
+  const names = parent.commands.map((command) => command.name());
+  const child = parent.commands[names.indexOf(word)];
+  if (child) {
+    requireKnownCommand(child, rest);
+    return;
+  }
+  const nearest = nearestTo(word, names);
+  parent.error(`error: unknown command '${printable(word)}'${nearest ? `\n(Did you mean ${nearest}?)` : ''}`);
 }
 
 function withImpliedCommand(typed: string[]): string[] {

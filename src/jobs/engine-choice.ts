@@ -22,13 +22,8 @@ export async function engineById(context: Context, id: string): Promise<Engine> 
   const engines = await enginesOf(context);
   const engine = engines.find((one) => one.id === id);
   if (engine) return engine;
-  throw new Refusal(
-    'invalid',
-    `There is no engine ${JSON.stringify(id)}. ${suggest(
-      id,
-      engines.map((one) => one.id),
-    )}`,
-  );
+  const ids = engines.map((one) => one.id);
+  throw new Refusal('invalid', `There is no engine ${JSON.stringify(id)}. ${suggest(id, ids)}`);
 }
 
 export function requireAbility(engine: Engine, ability: keyof typeof LACKS): void {

@@ -46,13 +46,7 @@ export const mcpOperations = {
       const { projectId, servers, faults } = await serversAround(context, folder);
       const server = servers.find((one) => one.name === name);
       if (!server) {
-        const advice =
-          servers.length > 0
-            ? suggest(
-                name,
-                servers.map((one) => one.name),
-              )
-            : 'If you have just added it, commit the file first.';
+        const advice = suggest(name, servers, 'If you have just added it, commit the file first.');
         throw new Refusal(
           'missing',
           [`The committed ${MCP_FILE} has no server ${JSON.stringify(name)}. ${advice}`, ...faults].join('\n'),

@@ -59,14 +59,7 @@ export async function findRoutine(db: Db, projectId: string, name: string): Prom
   if (routine) return routine;
   throw new Refusal(
     'missing',
-    `There is no routine ${JSON.stringify(name)} here. ${
-      all.length > 0
-        ? suggest(
-            name,
-            all.map((one) => one.name),
-          )
-        : 'See: muxcrew routine ls --all'
-    }`,
+    `There is no routine ${JSON.stringify(name)} here. ${suggest(name, all, 'See: muxcrew routine ls --all')}`,
   );
 }
 

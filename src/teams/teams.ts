@@ -24,10 +24,8 @@ export async function readTeams(context: Context, project: Project): Promise<Rec
 export async function requireTeam(context: Context, project: Project, name: string): Promise<TeamSettings> {
   const teams = await readTeams(context, project);
   if (Object.hasOwn(teams, name)) return teams[name] as TeamSettings;
-  throw new Refusal(
-    'missing',
-    `There is no team ${JSON.stringify(name)}. ${Object.keys(teams).length > 0 ? suggest(name, Object.keys(teams)) : 'Make one: muxcrew team new, or muxcrew init'}`,
-  );
+  const advice = suggest(name, Object.keys(teams), 'Make one: muxcrew team new, or muxcrew init');
+  throw new Refusal('missing', `There is no team ${JSON.stringify(name)}. ${advice}`);
 }
 
 /** Writes a team into the repository's own config, so that it travels with it. Undefined removes it. */

@@ -1,8 +1,24 @@
-import { closest, distance } from 'fastest-levenshtein';
+import { distance } from 'fastest-levenshtein';
+
+const sorted = (word: string) => [...word].sort().join('');
+
+/** How many slips of the finger lie between two words. Two letters that changed places are one. */
+export function slipsBetween(typed: string, known: string): number {
+  const [one, other] = [typed.toLowerCase(), known.toLowerCase()];
+  const edits = distance(one, other);
+  return edits === 2 && sorted(one) === sorted(other) ? 1 : edits;
+}
+
+/** The known word that was probably meant, if any is close. */
+export function nearestTo(word: string, known: readonly string[]): string | undefined {
+  const [best] = known.map((name) => ({ name, slips: slipsBetween(word, name) })).sort((a, b) => a.slips - b.slips);
+  return best && best.slips <= Math.max(2, best.name.length / 2) ? best.name : undefined;
+}
 
 /** What to tell someone who named something that does not exist. */
-export function suggest(word: string, known: readonly string[]): string {
-  const nearest = closest(word.toLowerCase(), known);
-  const isClose = distance(word.toLowerCase(), nearest) <= Math.max(2, nearest.length / 2);
-  return isClose ? `Did you mean ${nearest}?` : `Use one of: ${known.join(', ')}.`;
+export function suggest(word: string, known: readonly (string | { name: string })[], whenNone = ''): string {
+  if (known.length === 0) return whenNone;
+  const names = known.map((one) => (typeof one === 'string' ? one : one.name));
+  const nearest = nearestTo(word, names);
+  return nearest ? `Did you mean ${nearest}?` : `Use one of: ${names.join(', ')}.`;
 }

@@ -58,14 +58,7 @@ export async function findWorkflow(project: Project, name: string): Promise<Work
   if (found) return found;
   throw new Refusal(
     'missing',
-    `There is no workflow ${JSON.stringify(name)} in ${FOLDER}. ${
-      all.length > 0
-        ? suggest(
-            name,
-            all.map((one) => one.name),
-          )
-        : ''
-    }`.trim(),
+    `There is no workflow ${JSON.stringify(name)} in ${FOLDER}. ${suggest(name, all)}`.trim(),
   );
 }
 

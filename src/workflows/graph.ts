@@ -81,11 +81,8 @@ function objectionToPlaceholder(
   if (!meant) return 'is not brief, steps.ID.output or steps.ID.outputs';
   if (!meant.step) return undefined;
   const source = steps.find(({ id }) => id === meant.step);
-  if (!source)
-    return `names no step. ${suggest(
-      meant.step,
-      steps.map(({ id }) => id),
-    )}`;
+  const ids = steps.map(({ id }) => id);
+  if (!source) return `names no step. ${suggest(meant.step, ids)}`;
   if (!before.has(source.id)) return `may not be there yet. Add ${source.id} to the needs of ${step.id}`;
   if (meant.isList) return source.strategy ? undefined : `has only one: write steps.${source.id}.output`;
   const isPicked = source.strategy?.isolated_worktrees && !needsOf(step).includes(source.id);

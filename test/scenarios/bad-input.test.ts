@@ -22,6 +22,11 @@ test.each([
   [['run', 'x', '--mode', 'yolo'], 2, /reviewed, auto-edit, full-auto/],
   [['wait', 'x', '--until', 'finished'], 2, /The states are/],
   [['mrege'], 2, /Did you mean merge\?/],
+  [['mrege', '--help'], 2, /unknown command 'mrege'\s+\(Did you mean merge\?/],
+  [['help', 'mrege'], 2, /unknown command 'mrege'/],
+  [['queue', 'puase', '--help'], 2, /Did you mean pause\?/],
+  [['phone', 'revok'], 2, /Did you mean revoke\?/],
+  [['wiki', 'shwo', '-h'], 2, /unknown command 'shwo'\s+\(Did you mean show\?/],
 ])('%j is refused with exit code %i and the cause', async (args, exitCode, message) => {
   const project = await Project.create(box);
   expect(await project.muxcrew([...args, '--json'])).toMatchObject({
