@@ -15,39 +15,50 @@ export interface Fault {
 
 /** Reads YAML of one shape, or refuses with the file and line of each fault. `refusal` does the same for faults found later. */
 export function readYaml<Schema extends z.ZodType>(schema: Schema, keys: string[], source: string, file: string) {
+  const { value, document, refusal } = openYaml(source, file);
+  const { data, faults } = checkShape(schema, keys, value);
+  if (data === undefined) throw refusal(faults);
+  return { data, document, refusal };
+}
+
+/** Refuses what is not YAML. Only the first such error is named, since the rest mostly follow from it. */
+export function openYaml(source: string, file: string) {
   if (Buffer.byteLength(source) > LARGEST_YAML_BYTES)
     throw new Refusal('invalid', `${file} is over the limit of 200 KB. Shorten it.`);
   // A carriage return in a command would reach the shell.
   const text = source.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
-  const refusal = (faults: [offset: number, message: string][]) =>
-    new Refusal(
-      'invalid',
-      faults
-        .slice(0, MOST_FAULTS)
-        .map(([offset, message]) => `${file}:${lineCounter.linePos(offset).line}: ${message}`)
-        .join('\n'),
-    );
-  const [error] = document.errors;
-  if (error)
-    throw refusal([
-      [
-        error.pos[0],
-        `this is not valid YAML (${error.message}). ${error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'A text that has ": " or starts with "{" goes in quotes.'}`,
-      ],
-    ]);
+  const placed = (offset: number, message: string) => `${file}:${lineCounter.linePos(offset).line}: ${message}`;
 
-  let data: unknown;
-  try {
-    data = document.toJS();
-  } catch (error) {
-    throw refusal([[0, messageOf(error)]]);
+  function refusal(faults: Fault[]): Refusal {
+    const lines = faults
+      .map((fault) => ({ offset: offsetOf(document, text, fault), message: fault.message }))
+      .sort((a, b) => a.offset - b.offset)
+      .map(({ offset, message }) => placed(offset, message));
+    if (lines.length > MOST_FAULTS) lines.splice(MOST_FAULTS, Infinity, `and ${lines.length - MOST_FAULTS} more`);
+    return new Refusal('invalid', lines.join('\n'));
   }
-  const atLines = (faults: Fault[]) => refusal(faults.map((fault) => [offsetOf(document, text, fault), fault.message]));
-  const result = schema.safeParse(data, { reportInput: true });
-  if (!result.success) throw atLines(result.error.issues.flatMap((issue) => explain(issue, keys)));
-  return { data: result.data, document, refusal: atLines };
+
+  const [error] = document.errors;
+  if (error) {
+    const advice =
+      error.code === 'TAB_AS_INDENT'
+        ? 'Indent with spaces.'
+        : 'A text that has ": " or starts with "{" goes in quotes.';
+    throw new Refusal('invalid', placed(error.pos[0], `this is not valid YAML (${error.message}). ${advice}`));
+  }
+  try {
+    return { value: document.toJS() as unknown, document, refusal };
+  } catch (error) {
+    throw new Refusal('invalid', placed(0, messageOf(error)));
+  }
+}
+
+/** `keys` are those that a mistyped one may have meant. */
+export function checkShape<Schema extends z.ZodType>(schema: Schema, keys: string[], value: unknown) {
+  const { data, error } = schema.safeParse(value, { reportInput: true });
+  return { data, faults: error?.issues.flatMap((issue) => explain(issue, keys)) ?? [] };
 }
 
 function explain(issue: z.core.$ZodIssue, known: string[]): Fault[] {

@@ -11,7 +11,7 @@ import { messageOf, Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
 import { suggest } from '../text/nearest.ts';
 import { LARGEST_YAML_BYTES } from '../text/yaml-file.ts';
-import { parseWorkflow } from './parse.ts';
+import { type Draft, readDraft, requireSound } from './parse.ts';
 import type { WorkflowFile } from './schema.ts';
 
 export const FOLDER = '.muxcrew/workflows';
@@ -23,6 +23,8 @@ export interface Workflow {
   file: string;
   text: string;
   content?: WorkflowFile;
+  /** What could be read, with faults or without. */
+  draft?: Draft;
   fault?: string;
 }
 
@@ -38,7 +40,8 @@ export async function readWorkflows({ path }: Project): Promise<Workflow[]> {
       if (!isInside(real, path))
         throw new Refusal('forbidden', `${workflow.file} is a link that leads out of the project.`);
       workflow.text = await readText(real, LARGEST_YAML_BYTES);
-      const content = parseWorkflow(workflow.text, workflow.file);
+      workflow.draft = readDraft(workflow.text, workflow.file);
+      const content = requireSound(workflow.draft);
       const twin = all.find(({ name }) => name === (content.name ?? workflow.name));
       if (twin) throw new Refusal('conflict', `${workflow.file}:1: ${twin.file} has the name ${twin.name} already`);
       all.push({ ...workflow, name: content.name ?? workflow.name, content });

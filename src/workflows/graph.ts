@@ -5,49 +5,63 @@ import { needsOf, type StepFile } from './schema.ts';
 
 const FOR_AGENTS = ['agent', 'engine', 'model', 'permission_mode', 'session', 'strategy'] as const;
 
-/** All that is wrong with steps whose shape is right. */
-export function faultsIn(steps: StepFile[]): Fault[] {
-  const ids = steps.map(({ id }) => id);
+/** Every step that comes before one, with a way there. */
+type Ways = Map<string, string[]>;
+
+/** All that is wrong between and within steps. Those at the `misshapen` indexes have lost a key that could not be read. */
+export function faultsIn(steps: StepFile[], misshapen: Set<unknown>): Fault[] {
   return steps.flatMap((step, index) => {
-    const faults: [key: PropertyKey[], message: string, at?: string][] = [];
-    if (ids.indexOf(step.id) < index) faults.push([['id'], `there is a step ${step.id} already`]);
-    if ([step.prompt, step.run, step.ask].filter((one) => one !== undefined).length !== 1)
-      faults.push([[], `step ${step.id} needs just one of prompt, run and ask`]);
-    for (const key of FOR_AGENTS)
-      if (step[key] !== undefined && step.prompt === undefined)
-        faults.push([[key], `${key} is only for a step with a prompt`]);
-    if (step.env && step.run === undefined) faults.push([['env'], 'env is only for a step with run']);
-    for (const need of needsOf(step))
-      if (!ids.includes(need)) faults.push([['needs'], `there is no step ${need}. ${suggest(need, ids)}`, need]);
-
     const ways = waysBack(steps, step);
-    const cycle = ways.get(step.id);
-    // A cycle is reported at its first step.
-    if (cycle?.every((id) => ids.indexOf(id) >= index))
-      faults.push([['needs'], `these steps wait for each other: ${cycle.join(' needs ')}`]);
-    const objection = step.session === 'continue' && objectionToContinuing(steps, step);
-    if (objection) faults.push([['session'], objection]);
-
-    const texts: [PropertyKey[], string | undefined][] = [
-      [['prompt'], step.prompt],
-      [['ask'], step.ask],
-      [['run'], step.run],
-      ...Object.entries(step.env ?? {}).map(([name, text]): [PropertyKey[], string] => [['env', name], String(text)]),
-    ];
-    for (const [key, text = ''] of texts)
-      for (const [whole, name = ''] of text.matchAll(PLACEHOLDER)) {
-        const fault =
-          key[0] === 'run'
-            ? 'is never put into a command. Give it a name under env, and use that variable in quotes'
-            : objectionToPlaceholder(steps, step, ways, name);
-        if (fault) faults.push([key, `${whole} ${fault}`, whole]);
-      }
-    return faults.map(([key, message, at]) => ({ path: ['steps', index, ...key], message, at }));
+    const hasLostKind = misshapen.has(index) && kindsOf(step).length === 0;
+    return [
+      ...(hasLostKind ? [] : faultsInKind(step)),
+      ...faultsInOrder(steps, step, ways),
+      ...faultsInPlaceholders(steps, step, ways),
+    ].map((fault) => ({ ...fault, path: ['steps', index, ...fault.path] }));
   });
 }
 
-/** Every step that comes before this one, with a way there. */
-function waysBack(steps: StepFile[], from: StepFile): Map<string, string[]> {
+const kindsOf = ({ prompt, run, ask }: StepFile) => [prompt, run, ask].filter((one) => one !== undefined);
+
+function* faultsInKind(step: StepFile): Generator<Fault> {
+  if (kindsOf(step).length !== 1) yield { path: [], message: `step ${step.id} needs just one of prompt, run and ask` };
+  for (const key of FOR_AGENTS)
+    if (step[key] !== undefined && step.prompt === undefined)
+      yield { path: [key], message: `${key} is only for a step with a prompt` };
+  if (step.env && step.run === undefined) yield { path: ['env'], message: 'env is only for a step with run' };
+}
+
+function* faultsInOrder(steps: StepFile[], step: StepFile, ways: Ways): Generator<Fault> {
+  const ids = steps.map(({ id }) => id);
+  const index = steps.indexOf(step);
+  if (ids.indexOf(step.id) < index) yield { path: ['id'], message: `there is a step ${step.id} already` };
+  for (const need of needsOf(step))
+    if (!ids.includes(need))
+      yield { path: ['needs'], message: `there is no step ${need}. ${suggest(need, ids)}`, at: need };
+  const cycle = ways.get(step.id);
+  // A cycle is reported at its first step.
+  if (cycle?.every((id) => ids.indexOf(id) >= index))
+    yield { path: ['needs'], message: `these steps wait for each other: ${cycle.join(' needs ')}` };
+  const objection = step.session === 'continue' && objectionToContinuing(steps, step);
+  if (objection) yield { path: ['session'], message: objection };
+}
+
+function* faultsInPlaceholders(steps: StepFile[], step: StepFile, ways: Ways): Generator<Fault> {
+  const texts = [
+    ...(['prompt', 'ask', 'run'] as const).map((key) => ({ path: [key], text: step[key] ?? '' })),
+    ...Object.entries(step.env ?? {}).map(([name, value]) => ({ path: ['env', name], text: String(value) })),
+  ];
+  for (const { path, text } of texts)
+    for (const [whole, name = ''] of text.matchAll(PLACEHOLDER)) {
+      const objection =
+        path[0] === 'run'
+          ? 'is never put into a command. Give it a name under env, and use that variable in quotes'
+          : objectionToPlaceholder(steps, step, ways, name);
+      if (objection) yield { path, message: `${whole} ${objection}`, at: whole };
+    }
+}
+
+function waysBack(steps: StepFile[], from: StepFile): Ways {
   const ways = new Map(needsOf(from).map((need) => [need, [from.id, need]]));
   // A Map visits what is added while it is walked.
   for (const [id, way] of ways)
@@ -71,12 +85,7 @@ function objectionToContinuing(steps: StepFile[], step: StepFile): string | unde
     : `${first?.id} continues the conversation of ${earlier.id} already. Continue that one`;
 }
 
-function objectionToPlaceholder(
-  steps: StepFile[],
-  step: StepFile,
-  before: Map<string, unknown>,
-  name: string,
-): string | undefined {
+function objectionToPlaceholder(steps: StepFile[], step: StepFile, before: Ways, name: string): string | undefined {
   const meant = readPlaceholder(name);
   if (!meant) return 'is not brief, steps.ID.output or steps.ID.outputs';
   if (!meant.step) return undefined;

@@ -14,8 +14,9 @@ import { requireProject } from '../projects/find.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { FOLDER, findWorkflow, readWorkflows, trustIfOwn, type Workflow } from './files.ts';
 import { parseWorkflow } from './parse.ts';
+import { planWorkflow } from './plan.ts';
 import { jsonSchema, needsOf } from './schema.ts';
-import { planSteps, startWorkflow } from './start.ts';
+import { startWorkflow } from './start.ts';
 
 const inProject = z.strictObject({ folder: inputs.folder });
 const name = z.string().min(1).max(300);
@@ -75,10 +76,7 @@ export const workflowOperations = {
       const all = name === undefined ? await readWorkflows(project) : [await findWorkflow(project, name)];
       const casting = await castingFor(context, project, { env });
       for (const one of all)
-        if (one.content)
-          await planSteps(casting, one.content).catch((error) =>
-            Object.assign(one, { fault: `${one.file}: ${messageOf(error)}` }),
-          );
+        await planWorkflow(casting, one).catch((error) => Object.assign(one, { fault: messageOf(error) }));
       await lookedAt(context);
       return all.map(view);
     },

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { MODES } from '../policy/types.ts';
 
+export const MOST_STEPS = 100;
+
 const name = z.string().regex(/^[A-Za-z\d][\w-]{0,63}$/, 'use up to 64 letters, digits and dashes');
 const text = z.string().max(100_000).regex(/\S/, 'it is empty');
 const word = z.string().min(1).max(200);
@@ -48,7 +50,7 @@ export const workflowFile = z.strictObject({
     .optional(),
   catch_up: z.boolean().optional().describe('Whether a missed time is made up for, once'),
   defaults: z.strictObject(who).optional(),
-  steps: z.array(stepFile).min(1, 'it needs a step').max(100),
+  steps: z.array(stepFile).min(1, 'it needs a step').max(MOST_STEPS),
 });
 export type WorkflowFile = z.infer<typeof workflowFile>;
 

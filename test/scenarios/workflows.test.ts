@@ -168,3 +168,26 @@ test.each([
     [],
   ]);
 });
+
+test('an unknown engine or agent is named with its line, beside the other faults', async () => {
+  const lines = [
+    'defaults:',
+    '  engine: dmeo',
+    'steps:',
+    '  - { id: a, prompt: one }',
+    '  - { id: b, prompt: two }',
+    '  - id: c',
+    '    prompt: three',
+    '    agent: nobody',
+  ];
+  const project = await Project.create(box, {
+    '.muxcrew/workflows/cast.yaml': lines.join('\n'),
+    '.muxcrew/workflows/all.yaml': [...lines, '    needs: gone', '    session: continue', '    modle: x'].join('\n'),
+  });
+  const faultsOf = async (...args) => (await project.muxcrew(['workflow', ...args])).stderr.split('\n');
+  const at = (line, text) => expect.stringMatching(`\\.yaml:${line}: .*${text}`);
+  const engine = at(2, 'no engine "dmeo". Did you mean demo');
+  expect(await faultsOf('run', 'cast')).toEqual([engine, at(8, 'no agent "nobody"')]);
+  expect(await faultsOf('check', 'cast')).toEqual([engine, at(8, 'no agent "nobody"')]);
+  expect(await faultsOf('check', 'all')).toEqual([engine, at(9, 'no step gone'), at(10, 'continue'), at(11, 'modle')]);
+});

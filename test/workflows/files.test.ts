@@ -32,9 +32,18 @@ test.each([
   [`on:\n  schedule: "9am"\n${FIRST}`, 'w.yaml:2: "9am" is no schedule'],
   [`${FIRST}  - id: b\n    prompt: {{ brief }}\n`, 'w.yaml:5: prompt must be text, so put it in quotes'],
   [`${FIRST}  - id: b\n    prompt: Note: this\n`, 'w.yaml:5: this is not valid YAML'],
+  ['steps:\n  -\n  - 7\n  - prompt: one\n', /^w.yaml:2: .*\nw.yaml:3: .*\nw.yaml:4: id is missing$/],
+  [`steps:\n${'  - 7\n'.repeat(23)}`, /w.yaml:21: .*\nand 3 more$/],
   ['', 'w.yaml:1: the file must be keys with values'],
 ])('a fault is refused with its line: %#', (text, message) => {
   expect(() => parseWorkflow(text, 'w.yaml')).toThrow(message);
+});
+
+test('faults of shape and of sense come together, from the top down, and a typo is not blamed twice', () => {
+  const text = `${FIRST}    needs: gone\n    modle: easy\n  - id: b\n    promt: two\n    model: easy\non:\n  schedule: 9am\n`;
+  expect(() => parseWorkflow(text, 'w.yaml')).toThrow(
+    /^w.yaml:4: there is no step gone.*\nw.yaml:5: .* key modle.*\nw.yaml:7: .* key promt.*\nw.yaml:10: "9am".*$/,
+  );
 });
 
 test("a file from Windows reads like a clean one, and another tool's braces are left alone", () => {
