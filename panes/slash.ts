@@ -1,6 +1,7 @@
 // The commands that can be typed into a composer, in the dashboard and on the page.
 import type { Client, Output } from '../src/api/client.ts';
 import { listIn } from '../src/text/clip.ts';
+import { readSlash } from '../src/text/slash.ts';
 
 export const SLASH_HELP = [
   '/task NAME AGENT...  a new job that those agents share; its brief follows on the next lines',
@@ -26,15 +27,13 @@ export type Sequel =
   | { show: 'merge'; decision: Output<'jobs.get'>['decisions'][number]; title: string };
 
 /** Undefined for any other text, such as one that begins with a path. */
-export function runSlash(text: string, scene: Scene): Promise<Sequel> | undefined {
-  const [, name, line = '', below = ''] =
-    /^\s*\/(task|spawn|merge|yolo|help|tour)(?!\S)([^\n]*)(.*)$/s.exec(text) ?? [];
-  if (name === 'help' || name === 'tour') return Promise.resolve({ show: name });
-  return name === 'task'
-    ? shareTask(scene, line.trim(), below.trim())
-    : name
-      ? onJob(scene, name, line.trim())
-      : undefined;
+export async function runSlash(text: string, scene: Scene): Promise<Sequel | undefined> {
+  const command = readSlash(text, ['task', 'spawn', 'merge', 'yolo', 'help', 'tour']);
+  if (!command) return undefined;
+  const { name, rest } = command;
+  if (name === 'help' || name === 'tour') return { show: name };
+  const [line = '', ...below] = rest.split('\n');
+  return name === 'task' ? shareTask(scene, line.trim(), below.join('\n').trim()) : onJob(scene, name, line.trim());
 }
 
 async function shareTask({ call, env, folder = '' }: Scene, line: string, brief: string): Promise<Sequel> {

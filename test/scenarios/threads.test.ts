@@ -126,7 +126,9 @@ test('a chat on a terminal goes on turn by turn, outside any project too', async
   await terminal.enter('muxcrew chat --engine demo');
   for (const [prompt, line] of [
     [/›\s*$/, 'hello there'],
-    [/greetings\.\s+›\s*$/, '/plan'],
+    [/greetings\.\s+›\s*$/, '/plna think it over'],
+    [/Did you mean \/plan\?[\s\S]*›\s*$/, '/plan think it over'],
+    [/by itself\.\s+›\s*$/, '/plan'],
     [/plan ›\s*$/, 'think it over'],
     [/┃ Step one\.[\s\S]*plan ›\s*$/, '/approve'],
   ]) {

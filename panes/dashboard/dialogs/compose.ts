@@ -166,16 +166,16 @@ export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
   const { draft, attached } = unsentFor(kind);
 
   async function send(text: string): Promise<void> {
+    if (await obeySlash(ui, text, folder())) return;
     const wishes = {
       engine: chosen(engine),
       tier: chosen(tier) as NewJob['tier'],
       agent: chosen(agent),
       plan: plan.value === 'on',
     };
-    ui.go.thread(
-      (await ui.call('threads.start', { kind, text, folder: folder(), ...wishes, attach: attached, env: ui.host.env }))
-        .id,
-    );
+    const message = { text, attach: attached, env: ui.host.env };
+    const thread = await ui.call('threads.start', { kind, folder: folder(), ...message, ...wishes });
+    ui.go.thread(thread.id);
   }
   const [title, placeholder] =
     kind === 'chat'

@@ -23,7 +23,7 @@ interface Props {
   button: string;
   takesFiles?: boolean;
   /** With this, it takes slash commands. */
-  scene?: { folder: string; jobId?: string };
+  scene?: { folder: string | undefined; jobId?: string };
   send(message: { text: string; attach: string[] }, fields: Fields): unknown;
   children?: ReactNode;
 }

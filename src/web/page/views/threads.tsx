@@ -20,9 +20,9 @@ export function Threads({ kind }: { kind: keyof typeof WORDS }) {
   const threads = useLive('threads.list', { all: true, kinds: [kind], limit: 50 }, ofType(/^job/));
 
   async function send(message: { text: string; attach: string[] }, { plan, ...choices }: Fields): Promise<void> {
-    navigate(
-      `/jobs/${(await call('threads.start', { ...choices, ...message, kind, folder, plan: Boolean(plan) } as Input<'threads.start'>)).id}`,
-    );
+    const input = { ...choices, ...message, kind, folder, plan: Boolean(plan) } as Input<'threads.start'>;
+    const thread = await call('threads.start', input);
+    navigate(`/jobs/${thread.id}`);
   }
   return (
     <View title={title}>
@@ -30,7 +30,7 @@ export function Threads({ kind }: { kind: keyof typeof WORDS }) {
         label="Kinds of thread"
         tabs={Object.keys(WORDS).map((name) => ({ name, href: `/${name}`, isShown: name === kind }))}
       />
-      <MessageForm purpose={kind} label={label} button={button} send={send}>
+      <MessageForm purpose={kind} label={label} button={button} scene={{ folder }} send={send}>
         {picker}
         <WhoFields folder={folder} />
         {kind === 'chat' && <Tick label="Plan mode" name="plan" />}
