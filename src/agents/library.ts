@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
@@ -142,6 +142,20 @@ export async function saveTo<Item extends { name: string }>(
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);
   return item;
+}
+
+/** Deletes a file in one of muxcrew's own folders. Those elsewhere belong to other programs too, or to a plugin. */
+export function removeFrom(ownFolders: string[], path: string): void {
+  const folder = dirname(path);
+  const isOwn = (own: string) => isInside(path, own) && isInside(realpathSync(folder), realpathSync(own));
+  if (!ownFolders.some(isOwn))
+    throw new Refusal(
+      'forbidden',
+      `${path} is not in a folder of muxcrew's. If nothing else needs it, delete it yourself.`,
+    );
+  rmSync(path);
+  if (!ownFolders.includes(folder) && lstatSync(folder).isDirectory() && readdirSync(folder).length === 0)
+    rmdirSync(folder);
 }
 
 function toEntry(path: string, text: string): Entry {

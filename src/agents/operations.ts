@@ -12,7 +12,7 @@ import { noteView, viewNote } from './brain.ts';
 import { installSkills } from './install-skill.ts';
 import { findIn } from './library.ts';
 import { memoriesOf } from './memories.ts';
-import { itemName, rootOf, shelfOperations } from './shelf-operations.ts';
+import { announceChange, itemName, rootOf, shelfOperations } from './shelf-operations.ts';
 import { readSkills, SKILLS } from './skills.ts';
 import { memories } from './tables.ts';
 
@@ -57,10 +57,12 @@ export const agentOperations = {
   'agents.get': agents.get,
   'agents.source': agents.source,
   'agents.save': agents.save,
+  'agents.remove': agents.remove,
   'skills.list': skills.list,
   'skills.get': skills.get,
   'skills.source': skills.source,
   'skills.save': skills.save,
+  'skills.remove': skills.remove,
 
   'agents.memories': defineOperation({
     summary: 'List what an agent remembers of a project, latest first',
@@ -125,7 +127,7 @@ export const agentOperations = {
       const installed = await context.inWorktree(path, () =>
         installSkills({ path, env: context.environments.from(env) }, source, only),
       );
-      await context.store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'library.changed' }));
+      await announceChange(context);
       return installed;
     },
   }),

@@ -5,7 +5,16 @@ import type { Context } from '../context.ts';
 import { locateFolder, requireProject } from '../projects/find.ts';
 import { Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
-import { type Contents, LARGEST_FILE_BYTES, NAME, pathIn, requireIn, type Shelf, saveTo } from './library.ts';
+import {
+  type Contents,
+  LARGEST_FILE_BYTES,
+  NAME,
+  pathIn,
+  removeFrom,
+  requireIn,
+  type Shelf,
+  saveTo,
+} from './library.ts';
 
 export const itemName = z.string().regex(NAME, 'A name is made of up to 64 letters, digits and dashes.');
 
@@ -14,7 +23,11 @@ export async function rootOf(context: Context, folder: string | undefined): Prom
   return folder === undefined ? undefined : (await locateFolder(context, folder)).root;
 }
 
-/** What agents and skills have in common: they are listed, read and saved alike. */
+export function announceChange({ store }: Context): Promise<void> {
+  return store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'library.changed' }));
+}
+
+/** What agents and skills have in common: they are listed, read, saved and removed alike. */
 export function shelfOperations<View extends z.ZodType<{ name: string; path: string | null }>>(
   shelf: Shelf<z.input<View> & { name: string; path: string | null }>,
   read: (context: Context, root: string | undefined) => Promise<Contents<ReturnType<typeof shelf.read>>>,
@@ -83,8 +96,28 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
           ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')
           : context.home.root;
         const item = await saveTo(shelf, existing ?? join(top, `${noun}s`, shelf.fileOf(name)), text);
-        await context.store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'library.changed' }));
+        await announceChange(context);
         return item;
+      },
+    }),
+
+    remove: defineOperation({
+      summary: `Delete the file of one ${noun}, from the home or the project's .muxcrew folder`,
+      caller: 'person',
+      input: scope.extend({ name: itemName }),
+      output: z.object({ name: z.string(), path: z.string() }),
+      async handle(context, { folder, name }) {
+        const root = await rootOf(context, folder);
+        const contents = await read(context, root);
+        const path = pathIn(contents, name) ?? requireIn(contents, noun, name).path;
+        if (!path) throw new Refusal('conflict', `${name} has no file. Take [agents.${name}] out of the config.`);
+        const tops = root ? [join(root, '.muxcrew'), context.home.root] : [context.home.root];
+        removeFrom(
+          tops.map((top) => join(top, `${noun}s`)),
+          path,
+        );
+        await announceChange(context);
+        return { name, path };
       },
     }),
   };

@@ -16,7 +16,7 @@ interface Options {
   project?: boolean;
 }
 
-/** `new` and `edit`, which are the same for agents and skills. */
+/** `new`, `edit` and `rm`, which are the same for agents and skills. */
 export function addWritingCommands(parent: Command, noun: Noun, example: string): void {
   const fromFile = ['-f, --file <path>', 'take the text from a file, not from $EDITOR; - is standard input'] as const;
   const write = (isNew: boolean) =>
@@ -28,6 +28,12 @@ export function addWritingCommands(parent: Command, noun: Noun, example: string)
   addCommand(parent, 'edit <name>', 'change its file', `${noun} edit ${example}`)
     .option(...fromFile)
     .action(write(false));
+  addCommand(parent, 'rm <name>', 'delete its file', `${noun} rm ${example}`).action(
+    withSession(async (session, name: string) => {
+      const removed = await session.call(`${noun}s.remove`, { folder: process.cwd(), name });
+      await session.print(removed, () => `Deleted ${oneLine(removed.path)}`);
+    }),
+  );
 }
 
 async function save(

@@ -40,6 +40,27 @@ test('agents are read in place, the config is laid over them, and a broken file 
   expect((await project.muxcrew(['agent', 'show', 'reviewr'])).stderr).toContain('reviewer');
 });
 
+test('rm deletes the file that new would write, and no other', async () => {
+  const project = await Project.create(box, {
+    '.claude/agents/theirs.md': 'Not ours.',
+    '.muxcrew/agents/broken.md': '---\nNo end.',
+    '.muxcrew/skills/deploy/SKILL.md': 'Run it.',
+    '.muxcrew/skills/deploy/run.sh': 'true',
+  });
+  const { path } = await project.json(['skill', 'new', 'brief', '--file', fileWith('Be brief.')]);
+  expect(await project.json(['skill', 'rm', 'brief'])).toEqual({ name: 'brief', path });
+  expect(existsSync(join(path, '..'))).toBe(false);
+  await project.json(['agent', 'rm', 'broken']);
+  await box.api.call('skills.remove', { folder: project.path, name: 'deploy' });
+  const remove = (name) => box.api.call('agents.remove', { folder: project.path, name });
+  await expect(remove('theirs')).rejects.toThrow('delete it yourself');
+  await expect(remove('thiers')).rejects.toThrow('Did you mean theirs?');
+  expect((await project.git('diff', '--name-only')).split('\n')).toEqual([
+    '.muxcrew/agents/broken.md',
+    '.muxcrew/skills/deploy/SKILL.md',
+  ]);
+});
+
 test('a tool list restricts even in full-auto, and the agent remembers its finished job', async () => {
   const project = await Project.create(box, {
     '.claude/agents/scribe.md': '---\ntools: Read, Write, Bash(touch ok:*)\nmodel: sonnet\n---\nBe brief.',

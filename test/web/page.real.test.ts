@@ -428,6 +428,9 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await eventually(() => project.read('.muxcrew/agents/critic.md') === 'Be strict.');
 
     await visit(`/chat?project=${project.path}`);
+    await page.getByLabel('Ask about').fill('/hlep');
+    await press('Start a chat');
+    await sees('Did you mean /help?');
     await page.getByLabel('Ask about').fill(project.message([{ say: 'A fine question.' }, { use: { usd: 1.5 } }]));
     await page.getByLabel('Agent').selectOption('critic');
     await press('Start a chat');
@@ -465,6 +468,11 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await page.getByLabel('Cron line').fill('9am');
     await press('Save');
     await sees('is no schedule');
+
+    await visit(`/agents/critic?project=${project.path}`);
+    await press('Remove');
+    await sees('None yet.');
+    expect(project.read('.muxcrew/agents/critic.md')).toBeUndefined();
   });
 
   test('every view fits the width, and passes the checks for screen readers and contrast', async () => {

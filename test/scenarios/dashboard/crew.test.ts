@@ -58,6 +58,12 @@ test('an agent is written, mentioned, and replies', async () => {
   await dashboard.shows(/─ @critic ─.*\n│ It is good\./);
   await dashboard.press('A', 'BTab');
   await dashboard.shows(/critic +@critic on: .*It is/);
+  await dashboard.press('Tab');
+  await dashboard.shows('Be kind.');
+  await dashboard.press('x');
+  await dashboard.shows('Remove the agent critic?');
+  await dashboard.press('Enter');
+  await dashboard.shows('No agents yet');
 });
 
 test('a chat goes on, and a routine is added, fired and paused', async () => {
@@ -65,6 +71,9 @@ test('a chat goes on, and a routine is added, fired and paused', async () => {
   box.script('how goes it', [{ say: 'All is quiet.' }]);
   box.script('and now', [{ say: 'Still quiet.' }]);
   await dashboard.press('t', '+');
+  await send('/hlep');
+  await dashboard.shows('Did you mean /help?');
+  await dashboard.press('C-u');
   await send('how goes it');
   await dashboard.shows(/All is quiet\.[\s\S]*✓ done/);
   await dashboard.press('Enter');

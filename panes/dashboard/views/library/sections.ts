@@ -9,6 +9,16 @@ async function editFile(ui: Ui, shelf: 'agents' | 'skills', name: string): Promi
   await throughEditor(ui, `${shelf} ${name}`, text, (edited) => ui.call(`${shelf}.save`, { ...which, text: edited }));
 }
 
+function fileActions(ui: Ui, shelf: 'agents' | 'skills', name: string, path: string | null): Partial<Item> {
+  const edit = () => editFile(ui, shelf, name);
+  if (!path) return { edit };
+  const remove = () => ui.call(`${shelf}.remove`, { folder: ui.folder, name });
+  return {
+    edit,
+    remove: () => confirm(ui, `Remove the ${shelf.slice(0, -1)} ${name}?`, `This deletes ${path}`, remove),
+  };
+}
+
 function addFile(ui: Ui, shelf: 'agents' | 'skills'): Action {
   const title = `A new ${shelf.slice(0, -1)}`;
   const help = 'Its name. It is kept in your home, for all your projects.';
@@ -32,7 +42,7 @@ function brokenFiles(
     facts: [['file', path]],
     text: message,
     isBroken: true,
-    edit: () => editFile(ui, shelf, name),
+    ...fileActions(ui, shelf, name, path),
   }));
 }
 
@@ -56,7 +66,7 @@ const sections: Record<string, Section> = {
           ['file', agent.path ?? 'only in the config'],
         ],
         text: agent.persona,
-        edit: () => editFile(ui, 'agents', agent.name),
+        ...fileActions(ui, 'agents', agent.name, agent.path),
       });
       return [...items.map(toItem), ...brokenFiles(ui, 'agents', faults)];
     },
@@ -73,7 +83,7 @@ const sections: Record<string, Section> = {
         gist: description,
         facts: [['file', path]],
         text: body,
-        edit: () => editFile(ui, 'skills', name),
+        ...fileActions(ui, 'skills', name, path),
       });
       return [...items.map(toItem), ...brokenFiles(ui, 'skills', faults)];
     },

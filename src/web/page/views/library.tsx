@@ -77,8 +77,18 @@ export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
     await call(`${shelf}.save`, { ...which, text, was: was.current });
     was.current = (await call(`${shelf}.source`, which)).text;
   }
+  const [, navigate] = useLocation();
+  async function remove(): Promise<void> {
+    await call(`${shelf}.remove`, which);
+    navigate(to(`/${shelf}`, { project: folder }));
+  }
+  const removal = opened.value?.path && (
+    <Action look="danger" question={`Delete ${opened.value.path}?`} run={remove}>
+      Remove
+    </Action>
+  );
   return (
-    <View title={name}>
+    <View title={name} tools={removal}>
       <Loaded from={opened}>
         {({ path }) => (
           <Form label="Save" submit={save} keeps>
