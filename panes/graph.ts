@@ -3,6 +3,11 @@ import type { Output } from '../src/api/client.ts';
 
 export type GraphStep = Output<'workflows.list'>[number]['steps'][number];
 
+/** Where a rail meets a step that needs it. It goes on if a later step needs it too. */
+const GOING_ON = { left: '├', between: '┼', right: '┤' };
+const ENDING = { left: '╰', between: '┴', right: '╯' };
+const rule = (isDrawn: boolean) => (isDrawn ? '─' : ' ');
+
 /** Each step stands one stage after the last that it needs. One in a cycle stands last. */
 export function stagesOf<Step extends { id: string; needs: string[] }>(steps: Step[]): Step[][] {
   const stages: Step[][] = [];
@@ -26,26 +31,16 @@ export function railsOf<Step extends { id: string; needs: string[] }>(
     const next = lanes.map((id) => (isNeededLater(id) ? id : undefined));
     const own = inputs.find((lane) => !next[lane]) ?? [...lanes, undefined].indexOf(undefined);
     const [left, right] = [Math.min(own, ...inputs), Math.max(own, ...inputs)];
-    const cells = Array.from({ length: Math.max(lanes.length, own + 1) }, (_, lane) => {
-      const joint = !inputs.includes(lane)
-        ? lanes[lane]
-          ? '│'
-          : left < lane && lane < right
-            ? '─'
-            : ' '
-        : lane === left
-          ? next[lane]
-            ? '├'
-            : '╰'
-          : lane === right
-            ? next[lane]
-              ? '┤'
-              : '╯'
-            : next[lane]
-              ? '┼'
-              : '┴';
-      return joint + (left <= lane && lane < right ? '─' : ' ');
-    });
+    function jointAt(lane: number): string {
+      const joints = next[lane] ? GOING_ON : ENDING;
+      if (!inputs.includes(lane)) return lanes[lane] ? '│' : rule(left < lane && lane < right);
+      if (lane === left) return joints.left;
+      return lane === right ? joints.right : joints.between;
+    }
+    const cells = Array.from(
+      { length: Math.max(lanes.length, own + 1) },
+      (_, lane) => jointAt(lane) + rule(left <= lane && lane < right),
+    );
     next[own] = isNeededLater(step.id) ? step.id : undefined;
     lanes = next;
     return { step, own, line: cells.join('') };

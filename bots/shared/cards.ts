@@ -19,7 +19,7 @@ const LOOKS: Record<string, { format?: Post['format']; labels?: Record<string, s
   test: {},
 };
 
-export function toAction(verb: Verb, { id }: Decision, option = 0): string {
+function toAction(verb: Verb, { id }: Decision, option = 0): string {
   return `${verb}:${id}:${option}`;
 }
 

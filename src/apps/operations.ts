@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
-import { validate } from '../api/server.ts';
 import type { Context } from '../context.ts';
 import { message, newJob } from '../jobs/create.ts';
 import { describeJob, jobDetails } from '../jobs/view.ts';
@@ -8,33 +7,20 @@ import { realFolder } from '../projects/find.ts';
 import { projectOrGeneral } from '../projects/general.ts';
 import { projects } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
-import { requireExactNumbers } from '../text/exact-numbers.ts';
-import { parseObject } from '../text/lines.ts';
 import { file } from '../threads/start.ts';
 import { fileChange } from './agents.ts';
+import { exportApp, importApp, LARGEST_BUNDLE } from './bundle.ts';
 import { requireApp, requireOn, updateApp } from './find.ts';
 import { requestChange } from './gate.ts';
 import { install, settle, undo } from './lifecycle.ts';
 import { SCOPES } from './manifest.ts';
-import { Repository } from './repository.ts';
-import { Rows } from './rows.ts';
 import { startServing, stopServing } from './serve.ts';
-import { manifestAlone, readSource, sourceFiles, sourceFrom } from './source.ts';
+import { manifestAlone, readSource, sourceFrom } from './source.ts';
 import { type App, apps } from './tables.ts';
 import { appView, offersIn, offerView, viewApp } from './view.ts';
 
-/** What an import can take in one request, once it is quoted. */
-const LARGEST_BUNDLE = 22_000_000;
-
 const oneApp = z.strictObject({ app: z.string().min(1).max(100) });
 const who = newJob.pick({ engine: true, model: true, tier: true, budget: true, env: true });
-
-// Not strict: whatever else a bundle holds, such as SQL, is ignored.
-const bundle = z.object({
-  format: z.literal('muxcrew-app-1'),
-  files: sourceFiles,
-  rows: z.record(z.string(), z.array(z.record(z.string(), z.unknown()))).default({}),
-});
 
 function onApp<Input extends typeof oneApp>(
   summary: string,
@@ -87,13 +73,11 @@ export const appOperations = {
       'give either a folder or a manifest',
     ),
     output: appView,
-    handle: async (context, input) =>
-      viewApp(
-        context,
-        await ('folder' in input
-          ? installFolder(context, input.folder)
-          : install(context, sourceFrom(manifestAlone(input.manifest)), { isNew: true })),
-      ),
+    async handle(context, input) {
+      if ('folder' in input) return viewApp(context, await installFolder(context, input.folder));
+      const source = sourceFrom(manifestAlone(input.manifest));
+      return viewApp(context, await install(context, source, { isNew: true }));
+    },
   }),
 
   'apps.sync': defineOperation({
@@ -147,18 +131,19 @@ export const appOperations = {
     startServing(context, requireOn(app)),
   ),
 
-  'apps.stop': onApp('End that', oneApp, ({ store }, app) => store.transact((tx) => stopServing(tx, app, 'by you'))),
+  'apps.stop': onApp("Stop a container app's code", oneApp, ({ store }, app) =>
+    store.transact((tx) => stopServing(tx, app, 'by you')),
+  ),
 
   'apps.describe': defineOperation({
     summary: "Have an agent write a manifest. It becomes the thread's summary, and is not installed",
     caller: 'person',
     input: who.extend({ text: message('description', 'Say what the app is for.') }),
     output: jobDetails,
-    handle: async (context, { text, ...wishes }) =>
-      describeJob(
-        context,
-        await file(context, await projectOrGeneral(context, undefined), { ...wishes, brief: text }, { kind: 'design' }),
-      ),
+    async handle(context, { text, ...wishes }) {
+      const general = await projectOrGeneral(context, undefined);
+      return describeJob(context, await file(context, general, { ...wishes, brief: text }, { kind: 'design' }));
+    },
   }),
 
   'apps.change': defineOperation({
@@ -179,32 +164,7 @@ export const appOperations = {
     caller: 'person',
     input: oneApp.extend({ withData: z.boolean().default(false) }),
     output: z.object({ name: z.string(), text: z.string() }),
-    async handle(context, input) {
-      const { app, rows } = await context.store.db.transaction(
-        async (db) => {
-          const found = await requireApp(db, input.app);
-          const models = input.withData ? found.manifest.models : [];
-          return {
-            app: found,
-            rows: await Promise.all(
-              models.map(async ({ name }) => [name, await new Rows(db, found, name).list({ limit: 2 ** 31 - 1 })]),
-            ),
-          };
-        },
-        { isolationLevel: 'repeatable read' },
-      );
-      const text = JSON.stringify({
-        format: 'muxcrew-app-1',
-        files: await new Repository(context, app.id).filesAt(app.commit),
-        rows: Object.fromEntries(rows),
-      });
-      if (Buffer.byteLength(text) > LARGEST_BUNDLE)
-        throw new Refusal(
-          'invalid',
-          `${app.id} is over the 22 MB that an import takes. Export it without data, and read its rows with: muxcrew app rows`,
-        );
-      return { name: `${app.id}.app.json`, text };
-    },
+    handle: (context, { app, withData }) => exportApp(context, app, withData),
   }),
 
   'apps.import': defineOperation({
@@ -212,13 +172,6 @@ export const appOperations = {
     caller: 'person',
     input: z.strictObject({ text: z.string().max(LARGEST_BUNDLE, 'It is over the limit of 22 MB.') }),
     output: appView,
-    async handle(context, { text }) {
-      const content = parseObject(text);
-      if (content?.format !== 'muxcrew-app-1')
-        throw new Refusal('invalid', 'That is no export of an app. To install a folder: muxcrew app install FOLDER');
-      requireExactNumbers(text);
-      const { files, rows } = validate(bundle, content);
-      return viewApp(context, await install(context, sourceFrom(files), { rows }));
-    },
+    handle: async (context, { text }) => viewApp(context, await importApp(context, text)),
   }),
 };

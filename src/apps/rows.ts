@@ -1,4 +1,4 @@
-import { and, type SQL, sql } from 'drizzle-orm';
+import { and, type SQL, type SQLChunk, sql } from 'drizzle-orm';
 import type { Db } from '../db/store.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { suggest } from '../text/nearest.ts';
@@ -13,7 +13,7 @@ import {
   labelOf,
   type Model,
 } from './manifest.ts';
-import { tableName } from './schema-change.ts';
+import { tableName } from './names.ts';
 import type { App } from './tables.ts';
 import { fromStored, toStored } from './values.ts';
 
@@ -29,6 +29,15 @@ const OPERATORS: Record<string, SQL> = {
 };
 const MOST_GROUPS = 100;
 
+interface Listing {
+  where?: string[];
+  sort?: string;
+  limit?: number;
+  offset?: number;
+}
+
+const commas = (parts: SQLChunk[]) => sql.join(parts, sql`, `);
+
 /** One model's table. No name reaches SQL unless the manifest has it, and no value unless it is bound. */
 export class Rows {
   readonly model: Model;
@@ -41,20 +50,13 @@ export class Rows {
     const model = models.find((one) => one.name === name);
     if (!model)
       throw new Refusal('missing', `${app.id} has no model ${JSON.stringify(name)}. ${suggest(name, models)}`);
-    [this.db, this.app, this.model, this.table] = [db, app, model, sql.raw(tableName(app.id, model.name))];
+    this.db = db;
+    this.app = app;
+    this.model = model;
+    this.table = sql.raw(tableName(app.id, model.name));
   }
 
-  async list({
-    where = [],
-    sort = '',
-    limit = 100,
-    offset = 0,
-  }: {
-    where?: string[];
-    sort?: string;
-    limit?: number;
-    offset?: number;
-  }): Promise<Row[]> {
+  async list({ where = [], sort = '', limit = 100, offset = 0 }: Listing): Promise<Row[]> {
     const order = sort
       .split(',')
       .map((part) => part.trim())
@@ -69,16 +71,16 @@ export class Rows {
       (field, index) => sql`${shown(field, this.read(field))} as ${sql.identifier(`${index}`)}`,
     );
     const found = await this.db.execute<Record<string, string | null>>(sql`
-      select ${sql.join(columns, sql`, `)} from ${this.table} where ${this.filter(where)} order by ${sql.join([...order, sql`id`], sql`, `)} limit ${limit} offset ${offset}`);
+      select ${commas(columns)} from ${this.table} where ${this.filter(where)}
+      order by ${commas([...order, sql`id`])} limit ${limit} offset ${offset}`);
     return found.map((row) =>
       Object.fromEntries(fields.map((field, index) => [field.name, fromStored(field, row[index] ?? null)])),
     );
   }
 
   async count(where: string[] = []): Promise<number> {
-    return Number(
-      (await this.db.execute(sql`select count(*) as found from ${this.table} where ${this.filter(where)}`))[0]?.found,
-    );
+    const [row] = await this.db.execute(sql`select count(*) as found from ${this.table} where ${this.filter(where)}`);
+    return Number(row?.found);
   }
 
   async add(values: Row): Promise<Row> {
@@ -88,23 +90,15 @@ export class Rows {
       if (field.required && !value) throw new Refusal('invalid', `${field.name} is required.`);
       return value ? { name: sql.identifier(field.name), value } : [];
     });
-    const content =
-      pairs.length > 0
-        ? sql`(${sql.join(
-            pairs.map(({ name }) => name),
-            sql`, `,
-          )}) values (${sql.join(
-            pairs.map(({ value }) => value),
-            sql`, `,
-          )})`
-        : sql`default values`;
+    const columns = commas(pairs.map(({ name }) => name));
+    const cells = commas(pairs.map(({ value }) => value));
+    const content = pairs.length > 0 ? sql`(${columns}) values (${cells})` : sql`default values`;
     return this.get(await this.write(sql`insert into ${this.table} ${content} returning id`));
   }
 
   async update(id: number, values: Row): Promise<Row> {
     const changes = [...this.bind(values)].map(([field, value]) => sql`${sql.identifier(field.name)} = ${value}`);
-    if (changes.length > 0)
-      await this.write(sql`update ${this.table} set ${sql.join(changes, sql`, `)} where id = ${id}`);
+    if (changes.length > 0) await this.write(sql`update ${this.table} set ${commas(changes)} where id = ${id}`);
     return this.get(id);
   }
 
@@ -127,11 +121,9 @@ export class Rows {
     const casts = fields.map(
       (field, index) => sql`(given ->> ${sql.raw(String(index))})::${sql.raw(COLUMN_TYPES[field.type])}`,
     );
-    await this.write(sql`insert into ${this.table} (${sql.join(
-      fields.map(({ name }) => sql.identifier(name)),
-      sql`, `,
-    )})
-      select ${sql.join(casts, sql`, `)} from json_array_elements(${JSON.stringify(texts)}::text::json) as given`);
+    const columns = commas(fields.map(({ name }) => sql.identifier(name)));
+    await this.write(sql`insert into ${this.table} (${columns})
+      select ${commas(casts)} from json_array_elements(${JSON.stringify(texts)}::text::json) as given`);
     await this.db.execute(
       sql`select setval(pg_get_serial_sequence(${tableName(this.app.id, this.model.name)}, 'id'), greatest(max(id), 0) + 1, false) from ${this.table}`,
     );
@@ -157,11 +149,13 @@ export class Rows {
     const label = target
       ? sql`(select ${target.read(target.field(labelOf(target.model)))}::text from ${target.table} where id = "groups:"."key:")`
       : sql`"key:"::text`;
+    const amount = this.read(this.field(of ?? 'id'));
+    const given = sql`select ${key} as "key:", ${amount} as amount from ${this.table} where ${this.filter(where)}`;
     // A sequence keeps its latest groups, and categories their largest.
     const isSequence = ['date', 'datetime', 'int', 'decimal'].includes(group.type);
     const found = await this.db.execute<{ label: string | null; value: string | null }>(sql`
       select ${label} as label, "total:"::text as value from (
-        select "key:", ${total} as "total:" from (select ${key} as "key:", ${this.read(this.field(of ?? 'id'))} as amount from ${this.table} where ${this.filter(where)}) as given group by 1
+        select "key:", ${total} as "total:" from (${given}) as given group by 1
       ) as "groups:" order by ${isSequence ? sql`"key:"` : sql`"total:"`} desc nulls last, 1 limit ${MOST_GROUPS}`);
     const points = found.map((point) => ({ label: point.label ?? '(none)', value: point.value ?? '0' }));
     return isSequence ? points.reverse() : points;

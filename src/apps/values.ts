@@ -4,7 +4,7 @@ import { shorten } from '../text/clip.ts';
 import { requireExactNumbers } from '../text/exact-numbers.ts';
 import type { Field, FieldType } from './manifest.ts';
 
-export const LONGEST_VALUE = 100_000;
+const LONGEST_VALUE = 100_000;
 const DECIMAL = /^[-+]?(\d{1,40}(\.\d{0,30})?|\.\d{1,30})$/;
 const TRUTHS: Record<string, string> = {
   true: 'true',

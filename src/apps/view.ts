@@ -37,7 +37,14 @@ export async function viewApp({ store: { db }, home }: Context, name: string): P
   const { id, isOn, manifest, grants, source, fault } = app;
   const [decision, server] = await Promise.all([pendingFor(db, id), serverOf(db, app)]);
   return {
-    ...{ id, name: manifest.name, isOn, manifest, grants, source, fault, repository: join(home.apps, id) },
+    id,
+    name: manifest.name,
+    isOn,
+    manifest,
+    grants,
+    source,
+    fault,
+    repository: join(home.apps, id),
     decision: decision ? viewDecision(decision) : null,
     server: server
       ? {

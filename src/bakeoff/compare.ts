@@ -46,7 +46,11 @@ export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]
     )
     .groupBy(runs.jobId);
   return rows.map(({ id, engine, tier, model, state, reason, commit, diffSize, check }) => ({
-    ...{ id, state, reason, commit, diffSize },
+    id,
+    state,
+    reason,
+    commit,
+    diffSize,
     name: [engine, tier ?? model].filter(Boolean).join(':'),
     checkPassed: check?.passed ?? null,
     seconds: Number(times.find(({ jobId }) => jobId === id)?.seconds ?? 0),

@@ -11,7 +11,7 @@ import { shorten } from '../text/clip.ts';
 import type { Outlook } from './director.ts';
 import { messagesOf, updateMessages } from './messages.ts';
 import { askPerson, askToPick } from './questions.ts';
-import { hasStopped, isActive, restart, seat } from './seats.ts';
+import { hasStopped, howItStopped, isActive, restart, seat } from './seats.ts';
 import { type Message, type StepRow, steps } from './tables.ts';
 import { expand, stepsOf } from './template.ts';
 
@@ -55,12 +55,11 @@ export class Flow {
     const isBusy = this.members.some(isActive);
     const stopped = await this.findStopped();
     // The others finish first, so that a retry need not pay for them again.
-    if (stopped)
-      return isBusy
-        ? {}
-        : {
-            failure: `step ${stopped.stepId} ${stopped.state === 'failed' ? 'failed' : 'was stopped'}: ${stopped.reason?.replace(`The step ${stopped.stepId} `, 'it ')}`,
-          };
+    if (stopped && isBusy) return {};
+    if (stopped) {
+      const reason = stopped.reason?.replace(`The step ${stopped.stepId} `, 'it ');
+      return { failure: `step ${stopped.stepId} ${howItStopped(stopped)}: ${reason}` };
+    }
 
     const picked = this.rows.find(({ pick, isAdopted }) => pick !== null && !isAdopted);
     const attempt = picked && this.membersOn(picked)[picked.pick ?? 0];
@@ -72,11 +71,11 @@ export class Flow {
     const waitsFor = await this.beginWhatCan();
     const isOver = this.plan.every((step) => this.isSettled(step));
     if ((await this.passOn(pending, isOver)).length > 0) return {};
-    if (isOver && pending[0])
-      return {
-        unheard: pending,
-        failure: `none of its steps is an agent that could deal with this: ${shorten(pending[0].text.split(/\n| Fix the cause/, 1).join(), 1000)}`,
-      };
+    if (isOver && pending[0]) {
+      const [gist = ''] = pending[0].text.split(/\n| Fix the cause/, 1);
+      const failure = `none of its steps is an agent that could deal with this: ${shorten(gist, 1000)}`;
+      return { unheard: pending, failure };
+    }
     if (!isOver || isBusy) return { waitsFor };
     const spoke = this.members.filter(({ summary }) => summary).sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
     return { summary: (spoke.findLast((one) => this.isAgent(one)) ?? spoke.at(-1))?.summary ?? '' };

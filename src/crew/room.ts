@@ -90,7 +90,9 @@ export const roomOperations = {
         name: crew.name,
         pattern: crew.pattern,
         members: members.map(({ id, seat, stepId, engine, state, reason }) => ({
-          ...{ id, state, reason },
+          id,
+          state,
+          reason,
           name: seat ?? '',
           role: crew.members.find(({ name }) => name === seat)?.role ?? null,
           isLeader: crew.members[0]?.name === seat,

@@ -17,6 +17,7 @@ import { stepOf } from './template.ts';
 
 export const isActive = ({ state }: Job) => ACTIVE_STATES.includes(state);
 export const hasStopped = ({ state }: Job) => state === 'failed' || state === 'cancelled';
+export const howItStopped = ({ state }: Job) => (state === 'failed' ? 'failed' : 'was stopped');
 
 /** What a job's members have in common while they are chosen. */
 export interface Casting {
@@ -68,7 +69,17 @@ export async function seat(tx: Tx, job: Job, cast: Cast, more: Partial<typeof jo
   const { projectId, origin, priority, isUnattended, askSeconds, skills } = job;
   const id = more.id ?? newId();
   await tx.db.insert(jobs).values({
-    ...{ id, projectId, origin, priority, isUnattended, askSeconds, skills, agent, engine, model, tier },
+    id,
+    projectId,
+    origin,
+    priority,
+    isUnattended,
+    askSeconds,
+    skills,
+    agent,
+    engine,
+    model,
+    tier,
     kind: 'member',
     parentId: job.id,
     seat: name,

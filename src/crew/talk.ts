@@ -10,10 +10,10 @@ import type { Run } from '../runs/tables.ts';
 import type { Outlook } from './director.ts';
 import { addMessage, messagesOf, updateMessages } from './messages.ts';
 import { askAboutBusyRole } from './roles.ts';
-import { hasStopped, isActive, seat } from './seats.ts';
+import { hasStopped, howItStopped, isActive, seat } from './seats.ts';
 import type { Message } from './tables.ts';
 
-export const isOpenFor =
+const isOpenFor =
   (name: string | null) =>
   ({ to, state }: Message) =>
     to === name && (state === 'pending' || state === 'taken');
@@ -33,29 +33,14 @@ export function freeWith(role: string | null, { members: casts }: Crew, members:
 /** Gives their messages to the members of a team that directs itself, and tells when it is done. */
 export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outlook> {
   const crew = job.crew as Crew;
-  const { pattern, bounds, members: casts } = crew;
-  const members = [...seated];
-  for (const [index, cast] of casts.entries()) {
-    const isManager = pattern === 'organization' && index === 0;
-    if (!members.some((one) => one.seat === cast.name))
-      members.push(await seat(tx, job, cast, { isPlanning: isManager }));
-  }
+  const { pattern, bounds } = crew;
+  const members = await seatAll(tx, job, crew, seated);
   const stopped = members.find(hasStopped);
-  if (stopped)
-    return { failure: `${stopped.seat} ${stopped.state === 'failed' ? 'failed' : 'was stopped'}: ${stopped.reason}` };
+  if (stopped) return { failure: `${stopped.seat} ${howItStopped(stopped)}: ${stopped.reason}` };
 
   const [leader, ...others] = members as [Job, ...Job[]];
   const all = await messagesOf(tx.db, job.id);
-  for (const queued of all.filter(({ state, to }) => (state === 'pending' || state === 'held') && to === null)) {
-    const [free] = freeWith(queued.role, crew, members, all);
-    if (!free) continue;
-    await updateMessages(tx, [queued], { to: free.seat, state: 'pending' });
-    await voidDecisions(
-      tx,
-      and(eq(decisions.jobId, job.id), eq(decisions.subject, queued.id)),
-      `${free.seat} has become free, and has the work`,
-    );
-  }
+  await assignToFree(tx, job, members, all);
   const pendingFor = ({ seat: name }: Job) => all.filter(({ to, state }) => to === name && state === 'pending');
   const isQuiet =
     !others.some((one) => isActive(one) || pendingFor(one).length > 0) && !all.some(({ state }) => state === 'held');
@@ -69,16 +54,9 @@ export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outl
 
   let { turns } = crew;
   for (const one of due) {
-    const question = pendingFor(one).find(({ kind }) => kind === 'question');
-    const isSpecialist = pattern === 'organization' && one !== leader;
-    const batch = question ? [question] : pendingFor(one).slice(0, isSpecialist ? 1 : undefined);
-    const over = batch.find(({ hops }) => bounds && hops > bounds.hops);
-    if (over)
-      return {
-        failure: `its messages have gone ${bounds?.hops} hops (max_hops) without an end, last from ${over.from} to ${over.to}`,
-      };
-    if (bounds && ++turns > bounds.turns)
-      return { failure: `its members have taken ${bounds.turns} turns (max_turns) without an end` };
+    const batch = batchOf(pendingFor(one), pattern === 'organization' && one !== leader);
+    const failure = bounds && boundPassed(bounds, batch, ++turns);
+    if (failure) return { failure };
     await beginTurn(tx, job, one, batch);
     await updateJob(tx, job, { crew: { ...crew, turns } });
   }
@@ -86,6 +64,41 @@ export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outl
   for (const held of all.filter(({ state }) => state === 'held')) waitsFor = await askAboutBusyRole(tx, held);
   if (waitsFor) return { waitsFor };
   return due.length === 0 && isQuiet && !isActive(leader) ? { summary: leader.summary ?? '' } : {};
+}
+
+async function seatAll(tx: Tx, job: Job, { pattern, members: casts }: Crew, seated: Job[]): Promise<Job[]> {
+  const members = [...seated];
+  for (const [index, cast] of casts.entries()) {
+    const isManager = pattern === 'organization' && index === 0;
+    if (!members.some((one) => one.seat === cast.name))
+      members.push(await seat(tx, job, cast, { isPlanning: isManager }));
+  }
+  return members;
+}
+
+/** Work that was sent to a role goes to the first member of that role who is free. */
+async function assignToFree(tx: Tx, job: Job, members: Job[], all: Message[]): Promise<void> {
+  for (const queued of all.filter(({ state, to }) => (state === 'pending' || state === 'held') && to === null)) {
+    const [free] = freeWith(queued.role, job.crew as Crew, members, all);
+    if (!free) continue;
+    await updateMessages(tx, [queued], { to: free.seat, state: 'pending' });
+    const aboutIt = and(eq(decisions.jobId, job.id), eq(decisions.subject, queued.id));
+    await voidDecisions(tx, aboutIt, `${free.seat} has become free, and has the work`);
+  }
+}
+
+/** What a member reads in one turn. A question comes first and alone, since the turn's last message answers it. */
+function batchOf(pending: Message[], isSpecialist: boolean): Message[] {
+  const question = pending.find(({ kind }) => kind === 'question');
+  if (question) return [question];
+  return isSpecialist ? pending.slice(0, 1) : pending;
+}
+
+function boundPassed(bounds: NonNullable<Crew['bounds']>, batch: Message[], turns: number): string | undefined {
+  const over = batch.find(({ hops }) => hops > bounds.hops);
+  if (over)
+    return `its messages have gone ${bounds.hops} hops (max_hops) without an end, last from ${over.from} to ${over.to}`;
+  return turns > bounds.turns ? `its members have taken ${bounds.turns} turns (max_turns) without an end` : undefined;
 }
 
 /** Specialists share the worktree one at a time, once their manager has written all assignments. */

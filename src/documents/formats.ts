@@ -1,7 +1,7 @@
 import { Refusal } from '../refusal.ts';
 
 const PLAIN = ['md', 'txt', 'csv', 'json', 'log'];
-export const FORMATS = [...PLAIN, 'pdf', 'docx', 'pptx', 'xlsx', 'xlsm', 'xls', 'ods'];
+const FORMATS = [...PLAIN, 'pdf', 'docx', 'pptx', 'xlsx', 'xlsm', 'xls', 'ods'];
 /** Old formats that no kept library reads, and what to save them as. */
 const TOO_OLD: Record<string, string> = { doc: 'docx', ppt: 'pptx' };
 

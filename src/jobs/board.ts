@@ -88,7 +88,19 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
   const { id, title, state, reason, branch, worktree, engine, tier, mode, priority, diffSize, check, createdAt } = jobs;
   const rows = await db
     .select({
-      ...{ id, title, state, reason, branch, worktree, engine, tier, mode, priority, diffSize, check, createdAt },
+      id,
+      title,
+      state,
+      reason,
+      branch,
+      worktree,
+      engine,
+      tier,
+      mode,
+      priority,
+      diffSize,
+      check,
+      createdAt,
       model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
       project: projects.path,
       agent: jobs.agent,

@@ -70,7 +70,9 @@ export function offerOf(plugin: Plugin): Offer {
     shelves: (['agents', 'skills'] as const).filter((shelf) => loaders[shelf]),
     documents: Object.keys(loaders.documents ?? {}),
     hasSetup: plugin.setup !== undefined,
-    ...{ tools, prices, themes },
+    tools,
+    prices,
+    themes,
   };
   return JSON.parse(JSON.stringify(offer));
 }

@@ -15,7 +15,9 @@ let loading: Promise<Plugin> | undefined;
 mkdirSync(data, { recursive: true, mode: 0o700 });
 
 const hostFor = (forCall: number, project: string | undefined): Host => ({
-  ...{ home, settings, data },
+  home,
+  settings,
+  data,
   project: own ?? project ?? null,
   notify: (text) => send({ notify: String(text) }),
   confirm: (question, details = '') =>

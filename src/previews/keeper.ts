@@ -13,6 +13,7 @@ import { isLivePreview, movePreview, stopPreview } from './preview.ts';
 const WHILE_STARTING_MS = 300;
 /** Less than the time for which the system lists a connection that has closed. */
 const WHILE_SERVING_MS = 20_000;
+const SERVING_ALL = `${SERVING}, and open to the network: have its command listen on $HOST`;
 
 /** Notes when a preview's port opens, and stops it when nobody connects or its job has ended. */
 export function startPreviewKeeper(context: Context): Service {
@@ -33,18 +34,15 @@ export function startPreviewKeeper(context: Context): Service {
     const idleMs = site.settings.preview_idle_seconds * 1000;
     const isServing = thread.reason?.startsWith(SERVING);
     const listeners = sockets.filter(({ isListening }) => isListening);
+    const patienceMs = isServing ? idleMs : Math.max(idleMs, site.settings.setup_timeout_seconds * 1000);
     if (!isServing && thread.state === 'running' && listeners.length > 0) {
-      const reason = listeners.every(({ isLoopback }) => isLoopback)
-        ? SERVING
-        : `${SERVING}, and open to the network: have its command listen on $HOST`;
+      const reason = listeners.every(({ isLoopback }) => isLoopback) ? SERVING : SERVING_ALL;
       await unlessMoved(context, thread, (tx) => movePreview(tx, thread, 'running', { reason }));
-    } else if (
-      Date.now() - (usedAt.get(key) ?? 0) >
-      (isServing ? idleMs : Math.max(idleMs, site.settings.setup_timeout_seconds * 1000))
-    )
+    } else if (Date.now() - (usedAt.get(key) ?? 0) > patienceMs) {
       return stop(
         isServing ? `after ${duration(idleMs)} without a visit` : `since nothing has opened port ${thread.port}`,
       );
+    }
     return isServing ? Math.min(WHILE_SERVING_MS, idleMs) : WHILE_STARTING_MS;
   }
 

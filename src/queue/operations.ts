@@ -82,7 +82,7 @@ export const queueOperations = {
   }),
 };
 
-export async function describeQueue(context: Context): Promise<z.infer<typeof queueView>> {
+async function describeQueue(context: Context): Promise<z.infer<typeof queueView>> {
   const { db } = context.store;
   const home = await context.config.current();
   const limits = limitsOf(home);

@@ -3,11 +3,11 @@ import { and, desc, eq } from 'drizzle-orm';
 import { frame } from '../agents/frame.ts';
 import type { Context } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
-import type { Tx } from '../db/store.ts';
+import type { Db, Tx } from '../db/store.ts';
 import { getJob, selectJobs } from '../jobs/rows.ts';
 import { startWork } from '../jobs/start-work.ts';
 import { ACTIVE_STATES, describeState } from '../jobs/states.ts';
-import { jobs } from '../jobs/tables.ts';
+import { type Job, jobs } from '../jobs/tables.ts';
 import { getProject } from '../projects/find.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { file } from '../threads/start.ts';
@@ -19,97 +19,64 @@ import { announce } from './threads.ts';
 const DIFF_MS = 2000;
 
 /** Does what a routine is due to do. It can be repeated after a crash: the job's id is known beforehand. */
-export function fire(context: Context, firingId: string): Promise<void> {
+export async function fire(context: Context, firingId: string): Promise<void> {
   const { store } = context;
-  const read = async () => {
-    const [row] = await store.db
-      .select()
-      .from(firings)
-      .innerJoin(routines, eq(routines.id, firings.routineId))
-      .where(and(eq(firings.id, firingId), eq(firings.state, 'due')));
-    return row;
-  };
-  return read().then((first) =>
-    context.inWorktree(`routine ${first?.routines.id}`, async () => {
-      const due = await read();
-      try {
-        if (due) await carryOut(context, due.routines, due.firings);
-      } catch (error) {
-        if (isDatabaseError(error) || !due) throw error;
-        await store.transact((tx) =>
-          settle(tx, due.routines, due.firings, { state: 'failed', reason: messageOf(error) }),
-        );
-      }
-    }),
-  );
+  const first = await findDue(store.db, firingId);
+  await context.inWorktree(`routine ${first?.routines.id}`, async () => {
+    // Another caller may have fired it while this one waited for the lock.
+    const due = await findDue(store.db, firingId);
+    if (!due) return;
+    try {
+      await carryOut(context, due.routines, due.firings);
+    } catch (error) {
+      if (isDatabaseError(error)) throw error;
+      await store.transact((tx) =>
+        settle(tx, due.routines, due.firings, { state: 'failed', reason: messageOf(error) }),
+      );
+    }
+  });
+}
+
+async function findDue(db: Db, firingId: string) {
+  const [row] = await db
+    .select()
+    .from(firings)
+    .innerJoin(routines, eq(routines.id, firings.routineId))
+    .where(and(eq(firings.id, firingId), eq(firings.state, 'due')));
+  return row;
 }
 
 async function carryOut(context: Context, routine: Routine, firing: Firing): Promise<void> {
   const { store } = context;
-  const { kind, name, prompt, askSeconds } = routine;
+  const { kind } = routine;
   const isStanding = kind === 'chat' || kind === 'manager';
   const jobId = isStanding ? routine.threadId : firing.id;
+  const started = () => store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }));
   const skip = (reason: string, page?: string) =>
     store.transact((tx) => settle(tx, routine, firing, { state: 'skipped', reason }, page));
 
-  const [last] = await store.db
-    .select()
-    .from(firings)
-    .where(and(eq(firings.routineId, routine.id), eq(firings.state, 'started')))
-    .orderBy(desc(firings.createdAt))
-    .limit(1);
-  const [previous] = await selectJobs(store.db, eq(jobs.id, last?.jobId ?? ''));
-  if (previous && ACTIVE_STATES.includes(previous.state))
-    return skip(
-      `its last run, ${previous.id}, ${describeState(previous.state)}${previous.reason ? `: ${previous.reason}` : ''}`,
-    );
+  const previous = await lastJobOf(store.db, routine);
+  if (previous && ACTIVE_STATES.includes(previous.state)) {
+    const why = previous.reason ? `: ${previous.reason}` : '';
+    return skip(`its last run, ${previous.id}, ${describeState(previous.state)}${why}`);
+  }
 
+  const project = await getProject(store.db, routine.projectId);
   if (kind === 'workflow') {
-    await startWorkflow(
-      context,
-      await getProject(store.db, routine.projectId),
-      prompt,
-      {},
-      { id: jobId, origin: 'routine' },
-    );
-    return store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }));
+    await startWorkflow(context, project, routine.prompt, {}, { id: jobId, origin: 'routine' });
+    return started();
   }
 
   const page = routine.url === null ? undefined : await readPage(routine.url);
   if (page !== undefined && routine.page === null) return skip('a first look, so there is nothing to compare', page);
   if (page === routine.page) return skip('the page has not changed');
 
-  const env = context.environments.from();
-  const asking = { isUnattended: askSeconds === null, askSeconds };
-  if (isStanding && previous?.id === jobId && !previous.isDiscarded) {
-    context.environments.remember(jobId, env);
-    return store.transact(async (tx) => {
-      const thread = await getJob(tx.db, jobId);
-      if (ACTIVE_STATES.includes(thread.state))
-        return settle(tx, routine, firing, { state: 'skipped', reason: 'its thread is in use' });
-      await startWork(tx, thread, {
-        ...asking,
-        budgetUsd: routine.wishes.budget?.toFixed(10) ?? thread.budgetUsd,
-        unsaid: [...thread.unsaid.filter((text) => text !== prompt), prompt],
-      });
-      await settle(tx, routine, firing, { state: 'started', jobId });
-    });
+  if (previous?.id === jobId) {
+    if (isStanding && !previous.isDiscarded) return continueThread(context, routine, firing);
+    const advice = `To give it a new one: muxcrew routine edit ${routine.name} --new-thread`;
+    throw new Refusal('conflict', `Its thread was discarded. ${advice}`);
   }
-  if (previous?.id === jobId)
-    throw new Refusal(
-      'conflict',
-      `Its thread was discarded. To give it a new one: muxcrew routine edit ${name} --new-thread`,
-    );
 
-  const wishes = { ...routine.wishes, brief: prompt, title: name, unattended: asking.isUnattended, env };
-  const unsaid = page === undefined ? [] : [describeChange(routine, page)];
-  const filing = {
-    id: jobId,
-    kind: kind === 'task' ? ('job' as const) : kind,
-    origin: 'routine' as const,
-    askSeconds,
-    unsaid,
-  };
   // Its run can begin before `file` returns, and must find its pass.
   await store.transact(async ({ db }) => {
     await db.update(firings).set({ jobId }).where(eq(firings.id, firing.id));
@@ -118,8 +85,43 @@ async function carryOut(context: Context, routine: Routine, firing: Firing): Pro
       .set({ unreportedPage: page ?? null })
       .where(eq(routines.id, routine.id));
   });
-  await file(context, await getProject(store.db, routine.projectId), wishes, filing);
-  await store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }));
+  const { wishes, prompt: brief, name: title, askSeconds } = routine;
+  const unsaid = page === undefined ? [] : [describeChange(routine, page)];
+  await file(
+    context,
+    project,
+    { ...wishes, brief, title, unattended: askSeconds === null, env: context.environments.from() },
+    { id: jobId, kind: kind === 'task' ? 'job' : kind, origin: 'routine', askSeconds, unsaid },
+  );
+  await started();
+}
+
+async function lastJobOf(db: Db, routine: Routine): Promise<Job | undefined> {
+  const [last] = await db
+    .select()
+    .from(firings)
+    .where(and(eq(firings.routineId, routine.id), eq(firings.state, 'started')))
+    .orderBy(desc(firings.createdAt))
+    .limit(1);
+  const [job] = await selectJobs(db, eq(jobs.id, last?.jobId ?? ''));
+  return job;
+}
+
+function continueThread({ store, environments }: Context, routine: Routine, firing: Firing): Promise<void> {
+  const { threadId, prompt, askSeconds } = routine;
+  environments.remember(threadId, environments.from());
+  return store.transact(async (tx) => {
+    const thread = await getJob(tx.db, threadId);
+    if (ACTIVE_STATES.includes(thread.state))
+      return settle(tx, routine, firing, { state: 'skipped', reason: 'its thread is in use' });
+    await startWork(tx, thread, {
+      isUnattended: askSeconds === null,
+      askSeconds,
+      budgetUsd: routine.wishes.budget?.toFixed(10) ?? thread.budgetUsd,
+      unsaid: [...thread.unsaid.filter((text) => text !== prompt), prompt],
+    });
+    await settle(tx, routine, firing, { state: 'started', jobId: threadId });
+  });
 }
 
 function describeChange({ url, page: before }: Routine, page: string): string {

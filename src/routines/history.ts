@@ -57,7 +57,10 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
     const isOver = report !== null || reason !== null || next !== undefined;
     const ended = report !== null ? 'done' : reason !== null ? 'failed' : 'cancelled';
     return {
-      ...{ id, cause, state, jobId },
+      id,
+      cause,
+      state,
+      jobId,
       dueAt: firing.dueAt.toISOString(),
       outcome: job ? (isOver ? ended : job.state) : state,
       reason: report !== null ? null : isOver ? reason : (job?.reason ?? null),

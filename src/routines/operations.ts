@@ -47,7 +47,16 @@ async function viewRoutine({ store: { db } }: Context, routine: Routine): Promis
   const { name, kind, cron, zone, prompt, url, wishes, catchUp, askSeconds, nextAt } = routine;
   const [project, [last = null]] = await Promise.all([getProject(db, routine.projectId), historyOf(db, routine.id, 1)]);
   return {
-    ...{ name, project: project.path, kind, cron, zone, prompt, url, ...wishes, catchUp, last },
+    name,
+    project: project.path,
+    kind,
+    cron,
+    zone,
+    prompt,
+    url,
+    ...wishes,
+    catchUp,
+    last,
     askMinutes: (askSeconds ?? 0) / 60,
     maxStarts: kind === 'manager' || kind === 'chat' ? routine.maxStarts : null,
     isPaused: nextAt === null,

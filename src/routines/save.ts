@@ -52,6 +52,7 @@ export const routineSettings = newJob.pick({ model: true, budget: true }).extend
   maxStarts: z.int(STARTS).min(0, STARTS).max(10, STARTS).optional(),
   newThread: z.boolean().optional().describe('Leave its standing thread for a fresh one'),
 });
+type Settings = z.output<typeof routineSettings>;
 
 export async function findRoutine(db: Db, projectId: string, name: string): Promise<Routine> {
   const all = await db.select().from(routines).where(eq(routines.projectId, projectId));
@@ -68,7 +69,7 @@ export async function settleRoutine(
   context: Context,
   project: Project,
   name: string,
-  given: z.output<typeof routineSettings>,
+  given: Settings,
   old?: Routine,
 ): Promise<Routine> {
   if (old?.kind === 'workflow') throw new Refusal('conflict', `This routine follows ${old.prompt}. Change that file.`);
@@ -84,47 +85,57 @@ export async function settleRoutine(
     prompt: typed,
     ...wishes
   } = given;
-  const prompt = typed ?? old?.prompt ?? (kind && USUAL_PROMPTS[kind]);
-  if (!kind || cron === undefined || !prompt)
-    throw new Refusal(
-      'invalid',
-      `A routine needs its ${!kind ? 'kind' : cron === undefined ? 'cron line' : 'prompt'}. See: muxcrew routine add --help`,
-    );
+  if (!kind) throw lacking('kind');
+  if (cron === undefined) throw lacking('cron line');
+  const prompt = typed ?? old?.prompt ?? USUAL_PROMPTS[kind];
+  if (!prompt) throw lacking('prompt');
   if (typed) await refuseCredentials(typed);
   if (old && kind !== old.kind) throw new Refusal('conflict', 'A routine keeps its kind. Add another one.');
-  if (project.id === GENERAL && (kind === 'task' || kind === 'manager'))
-    throw new Refusal('conflict', `A ${kind} belongs to a project. Add it from the project's folder.`);
-  if (maxStarts !== undefined && kind !== 'manager' && kind !== 'chat')
-    throw new Refusal('invalid', 'Only a manager or a chat can start jobs, and so has a limit on that.');
-  if (address !== undefined && kind !== 'watch') throw new Refusal('invalid', 'Only a watch has a page.');
-  const url =
-    kind === 'watch' ? (address ?? old?.url ?? /https?:\/\/[^\s<>"]*[^\s<>".,;:!?)]/.exec(prompt)?.[0]) : null;
-  if (url === undefined)
-    throw new Refusal('invalid', 'A watch needs a page. Put its address in the prompt, or give it as the url.');
+  requireFit(kind, project, given);
+  const url = kind === 'watch' ? (address ?? old?.url ?? pageIn(prompt)) : null;
   const nextAt = nextTime({ cron, zone });
   requireModelOrTier(wishes);
   if (wishes.agent !== undefined) await requireAgent(context, project.path, wishes.agent);
   if (wishes.engine !== undefined) await engineById(context, wishes.engine);
 
-  const changesAgent = (['agent', 'engine', 'model', 'tier'] as const).some(
-    (key) => key in wishes && wishes[key] !== old?.wishes[key],
-  );
+  const changes = (key: keyof typeof wishes) => key in wishes && wishes[key] !== old?.wishes[key];
+  const dropsModel = wishes.model ?? wishes.tier ?? changes('engine');
+  // A thread keeps the agent that it began with.
+  const keepsThread = old && !newThread && !(['agent', 'engine', 'model', 'tier'] as const).some(changes);
+  const samePage = old?.url === url ? old : undefined;
   return {
-    ...{ id: old?.id ?? newId(), projectId: project.id, name, kind, cron, zone, prompt, url, catchUp },
-    wishes: {
-      ...old?.wishes,
-      ...((wishes.model ?? wishes.tier ?? ('engine' in wishes && wishes.engine !== old?.wishes.engine)) && {
-        model: undefined,
-        tier: undefined,
-      }),
-      ...wishes,
-    },
+    id: old?.id ?? newId(),
+    projectId: project.id,
+    name,
+    kind,
+    cron,
+    zone,
+    prompt,
+    url,
+    catchUp,
+    wishes: { ...old?.wishes, ...(dropsModel && { model: undefined, tier: undefined }), ...wishes },
     askSeconds: askMinutes === undefined ? (old?.askSeconds ?? null) : Math.ceil(askMinutes * 60) || null,
     maxStarts: maxStarts ?? old?.maxStarts ?? DEFAULT_STARTS,
-    page: old && url === old.url ? old.page : null,
-    unreportedPage: old && url === old.url ? old.unreportedPage : null,
-    // A thread keeps the agent that it began with.
-    threadId: old && !newThread && !changesAgent ? old.threadId : newId(),
+    page: samePage?.page ?? null,
+    unreportedPage: samePage?.unreportedPage ?? null,
+    threadId: keepsThread ? old.threadId : newId(),
     nextAt: old?.nextAt === null ? null : nextAt,
   };
+}
+
+const lacking = (what: string) =>
+  new Refusal('invalid', `A routine needs its ${what}. See: muxcrew routine add --help`);
+
+function requireFit(kind: Routine['kind'], project: Project, { maxStarts, url }: Settings): void {
+  if (project.id === GENERAL && (kind === 'task' || kind === 'manager'))
+    throw new Refusal('conflict', `A ${kind} belongs to a project. Add it from the project's folder.`);
+  if (maxStarts !== undefined && kind !== 'manager' && kind !== 'chat')
+    throw new Refusal('invalid', 'Only a manager or a chat can start jobs, and so has a limit on that.');
+  if (url !== undefined && kind !== 'watch') throw new Refusal('invalid', 'Only a watch has a page.');
+}
+
+function pageIn(prompt: string): string {
+  const [url] = /https?:\/\/[^\s<>"]*[^\s<>".,;:!?)]/.exec(prompt) ?? [];
+  if (url) return url;
+  throw new Refusal('invalid', 'A watch needs a page. Put its address in the prompt, or give it as the url.');
 }

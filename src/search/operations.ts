@@ -40,7 +40,12 @@ async function statusOf(context: Context, project: Project): Promise<z.infer<typ
   const { branch = null, commit = null, files = 0, chunks = 0, warning } = state ?? {};
   const fault = indexer.faults.get(project.id);
   return {
-    ...{ isIndexed: state !== undefined, branch, commit, files, chunks: Math.max(0, chunks), faults },
+    isIndexed: state !== undefined,
+    branch,
+    commit,
+    files,
+    chunks: Math.max(0, chunks),
+    faults,
     progress: indexer.progress.get(project.id) ?? null,
     warnings: [fault && `Search is by words only. ${fault}`, warning].filter((one) => typeof one === 'string'),
     pid: indexer.pid ?? null,

@@ -12,7 +12,7 @@ const LOADED_AT_ONCE = 2000;
 export const inputOf = (heading: string, text: string) => `${heading}: ${asProse(text)}`;
 
 /** A byte for each dimension, which is a quarter of the memory and ranks the same. */
-export function pack(vector: Float32Array): Buffer {
+function pack(vector: Float32Array): Buffer {
   const scale = 127 / Math.max(...vector.map(Math.abs));
   return Buffer.from(Int8Array.from(vector, (value) => Math.round(value * scale)).buffer);
 }

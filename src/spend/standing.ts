@@ -1,7 +1,7 @@
 import { dollars } from '../text/quantities.ts';
 
 /** Sums of floats can fall short of a cap that they have reached. */
-export const ROUNDING_USD = 1e-9;
+const ROUNDING_USD = 1e-9;
 const WARNING_SHARE = 0.8;
 
 export interface Standing {

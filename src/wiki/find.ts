@@ -27,7 +27,7 @@ export function pagesWhere(db: Db, which: SQL | undefined): Promise<WikiPage[]> 
 }
 
 /** By its id, its name or its title. */
-export async function findPage(db: Db, projectId: string, typed: string): Promise<WikiPage | undefined> {
+async function findPage(db: Db, projectId: string, typed: string): Promise<WikiPage | undefined> {
   const text = typed.replace(/^@|\0/g, '');
   const found = await pagesWhere(
     db,

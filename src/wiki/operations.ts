@@ -12,7 +12,7 @@ import { revisions, type WikiPage } from './tables.ts';
 import { pageSummary, pageView, revisionView, summarise, viewPage, viewRevision } from './view.ts';
 import { addPage, addRevision, pageText, pageTitle, publish, putUnder, removePage, tidy } from './write.ts';
 
-export const inSpace = z.strictObject({
+const inSpace = z.strictObject({
   folder: inputs.folder.optional().describe('With none, or one that is in no project, the general space'),
 });
 export const pageName = z.string().min(1).max(200).describe("A page's id, name or title");

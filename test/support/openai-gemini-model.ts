@@ -2,7 +2,7 @@ import { newId } from '../../src/ids.ts';
 import { reply, startScriptedModel, stream, type Turn } from './scripted-model.ts';
 
 /** Per answer. The cached tokens are part of the input, and the reasoning is part of the output. */
-export const TOKENS = { input: 1000, cached: 400, output: 50, reasoning: 10 };
+const TOKENS = { input: 1000, cached: 400, output: 50, reasoning: 10 };
 
 const ROUTES = [
   [/\/responses$/, responses],

@@ -40,58 +40,7 @@ export function renderOutcome(job: Job, paint: Palette): string {
 }
 
 export function renderJob(job: Job, paint: Palette): string {
-  const checkState = job.check && (job.check.passed ? paint.green(' passed') : paint.red(' failed'));
-  const plan = job.plans.findLast(({ approved }) => approved);
-  const facts: [string, string | null][] = [
-    ['reason', job.reason && printable(job.reason)],
-    ['project', oneLine(job.project)],
-    ['branch', job.branch && oneLine(`${job.branch}, for ${job.base}`)],
-    ['worktree', job.cleanup === 'removed' ? null : job.worktree && oneLine(job.worktree)],
-    ['kept as', job.recoveryRef],
-    ['skills', job.skills.join(', ')],
-    ['attached', job.attachments.map(({ path }) => oneLine(path)).join('\n')],
-    ['origin', job.origin === 'person' ? null : job.origin],
-    [
-      'agent',
-      oneLine(
-        [
-          job.agent && `@${job.agent}`,
-          job.engine,
-          job.model,
-          job.kind === 'job' || job.kind === 'member' ? job.mode : `a ${job.kind} that only reads`,
-        ]
-          .filter(Boolean)
-          .join(' · '),
-      ),
-    ],
-    ['crew', job.crew && `${oneLine(job.crew.name)} (${job.crew.pattern}): muxcrew team room ${job.id}`],
-    ['tier', describeTier(job)],
-    ['priority', job.priority === 'normal' ? null : job.priority],
-    ['set-up', job.setupCommand && oneLine(job.setupCommand)],
-    ['check', job.kind !== 'job' ? null : job.checkCommand ? oneLine(job.checkCommand) + (checkState ?? '') : 'none'],
-    ['changes', job.diffSize && describeSize(job.diffSize)],
-    ...extraFacts(job),
-    ['bake-off', job.bakeoff && `muxcrew compare ${job.id}`],
-    ['port', job.port === null ? null : String(job.port)],
-    ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
-    ['models', paintModels(job, paint).join('\n')],
-    ['caps', job.caps.map((cap) => (isNear(cap) ? paint.yellow : String)(describeStanding(cap))).join('\n')],
-    ['runs', job.runs.map((run) => `${run.purpose} ${paint.dim(run.outcome ?? run.state)}`).join(', ') || null],
-    ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
-    [
-      'plan',
-      plan
-        ? `${paint.dim(`version ${job.plans.indexOf(plan) + 1}, by the ${plan.by}`)}\n${printable(plan.text.trim())}`
-        : null,
-    ],
-    [
-      'summary',
-      job.state === 'review'
-        ? null
-        : job.summary && printable(job.kind === 'job' ? shorten(job.summary.trim(), 2000) : job.summary.trim()),
-    ],
-  ];
-  const lines = facts.flatMap(([name, value]) =>
+  const lines = factsOf(job, paint).flatMap(([name, value]) =>
     value ? `  ${paint.dim(name.padEnd(9))}${indent(value, ' '.repeat(11)).trimStart()}` : [],
   );
   const decisions = job.decisions.map((decision) => `\n${renderDecision(decision, paint)}`);
@@ -104,9 +53,65 @@ export function renderJob(job: Job, paint: Palette): string {
   ].join('\n');
 }
 
+function factsOf(job: Job, paint: Palette): [name: string, value: string | null][] {
+  return [
+    ['reason', job.reason && printable(job.reason)],
+    ['project', oneLine(job.project)],
+    ['branch', job.branch && oneLine(`${job.branch}, for ${job.base}`)],
+    ['worktree', job.cleanup === 'removed' ? null : job.worktree && oneLine(job.worktree)],
+    ['kept as', job.recoveryRef],
+    ['skills', job.skills.join(', ')],
+    ['attached', job.attachments.map(({ path }) => oneLine(path)).join('\n')],
+    ['origin', job.origin === 'person' ? null : job.origin],
+    ['agent', describeWorker(job)],
+    ['crew', job.crew && `${oneLine(job.crew.name)} (${job.crew.pattern}): muxcrew team room ${job.id}`],
+    ['tier', describeTier(job)],
+    ['priority', job.priority === 'normal' ? null : job.priority],
+    ['set-up', job.setupCommand && oneLine(job.setupCommand)],
+    ['check', job.kind === 'job' ? paintCheck(job, paint) : null],
+    ['changes', job.diffSize && describeSize(job.diffSize)],
+    ...extraFacts(job),
+    ['bake-off', job.bakeoff && `muxcrew compare ${job.id}`],
+    ['port', job.port === null ? null : String(job.port)],
+    ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
+    ['models', paintModels(job, paint).join('\n')],
+    ['caps', job.caps.map((cap) => (isNear(cap) ? paint.yellow : String)(describeStanding(cap))).join('\n')],
+    ['runs', job.runs.map((run) => `${run.purpose} ${paint.dim(run.outcome ?? run.state)}`).join(', ') || null],
+    ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
+    ['plan', paintPlan(job, paint)],
+    ['summary', summaryOf(job)],
+  ];
+}
+
+function describeWorker({ agent, engine, model, kind, mode }: Job): string {
+  const freedom = kind === 'job' || kind === 'member' ? mode : `a ${kind} that only reads`;
+  return oneLine([agent && `@${agent}`, engine, model, freedom].filter(Boolean).join(' · '));
+}
+
+function paintCheck({ checkCommand, check }: Job, paint: Palette): string {
+  if (!checkCommand) return 'none';
+  const outcome = check && (check.passed ? paint.green(' passed') : paint.red(' failed'));
+  return oneLine(checkCommand) + (outcome ?? '');
+}
+
+function paintPlan({ plans }: Job, paint: Palette): string | null {
+  const plan = plans.findLast(({ approved }) => approved);
+  if (!plan) return null;
+  return `${paint.dim(`version ${plans.indexOf(plan) + 1}, by the ${plan.by}`)}\n${printable(plan.text.trim())}`;
+}
+
+/** In review, the merge decision shows it. A thread's is its answer, and so is not cut. */
+function summaryOf({ state, kind, summary }: Job): string | null {
+  if (state === 'review' || !summary) return null;
+  return printable(kind === 'job' ? shorten(summary.trim(), 2000) : summary.trim());
+}
+
 export function renderComments(comments: Job['comments'], paint: Palette): string {
-  const render = ({ author, by, text, createdAt }: Job['comments'][number]) =>
-    `${paint.bold(oneLine(by === 'agent' ? `@${author}` : author))} ${paint.dim(`${duration(Date.now() - Date.parse(createdAt))} ago`)}\n${indent(printable(text).trim(), paint.dim('│ '))}`;
+  function render({ author, by, text, createdAt }: Job['comments'][number]): string {
+    const name = paint.bold(oneLine(by === 'agent' ? `@${author}` : author));
+    const age = paint.dim(`${duration(Date.now() - Date.parse(createdAt))} ago`);
+    return `${name} ${age}\n${indent(printable(text).trim(), paint.dim('│ '))}`;
+  }
   return comments.map(render).join('\n');
 }
 
@@ -121,6 +126,7 @@ function headline({ id, state, title, inPlace }: Job, paint: Palette): string {
 function nextSteps(job: Job, paint: Palette): string[] {
   const { id } = job;
   const again = job.isDiscarded ? [`restore ${id}`] : [`retry ${id}`, `discard ${id}`];
+  const onGitHub = job.decisions.some(({ kind }) => kind === 'merge') ? 'pr open' : 'pr show';
   const steps: Partial<Record<JobState, string[]>> = {
     backlog: [`start ${id}`],
     queued: [`attach ${id}`],
@@ -129,13 +135,7 @@ function nextSteps(job: Job, paint: Palette): string[] {
       job.decisions.length > 0 ? 'inbox' : `say ${id} TEXT`,
       job.runs.every(({ state }) => state === 'ended') ? `diff ${id}` : `attach ${id}`,
     ],
-    review: [
-      `diff ${id}`,
-      job.pullRequest?.isOpen
-        ? `pr ${job.decisions.some(({ kind }) => kind === 'merge') ? 'open' : 'show'} ${id}`
-        : `merge ${id}`,
-      `say ${id} TEXT`,
-    ],
+    review: [`diff ${id}`, job.pullRequest?.isOpen ? `${onGitHub} ${id}` : `merge ${id}`, `say ${id} TEXT`],
     failed: [`log ${id}`, ...again],
     cancelled: again,
   };

@@ -3,7 +3,7 @@ import { limit, nodesOf, Refusal, requireUnique } from './stand-in.ts';
 const MOST_ELEMENTS = { actions: 25, context: 10 };
 const MASS_MENTION = /<!(?:channel|here|everyone|subteam)[^>]*>/g;
 
-export function checkBlocks(blocks = [], most = 50) {
+function checkBlocks(blocks = [], most = 50) {
   limit('blocks', blocks, most);
   // Not documented, but reported by users.
   limit('blocks as JSON', JSON.stringify(blocks), 13_000);

@@ -65,14 +65,12 @@ export const apps: Section = {
       ui.go.job((await ui.call('apps.change', { app, text, env: ui.host.env })).id);
     const installed = all.map(
       (app): Item => ({
-        ...{
-          id: app.id,
-          name: app.name,
-          gist: app.isOn ? app.manifest.description : 'off',
-          facts: [],
-          text: '',
-          isBroken: app.fault !== null,
-        },
+        id: app.id,
+        name: app.name,
+        gist: app.isOn ? app.manifest.description : 'off',
+        facts: [],
+        text: '',
+        isBroken: app.fault !== null,
         more: async () => describe(ui, await ui.call('apps.get', { app: app.id })),
         remove: () => ui.call('apps.uninstall', { app: app.id }).then(showPending(ui)),
         actions: [
@@ -88,14 +86,12 @@ export const apps: Section = {
     );
     const offered = offers.map(
       ({ id, folder, description, fault }): Item => ({
-        ...{
-          id: folder,
-          name: id,
-          gist: 'offered, and not installed',
-          facts: [['folder', folder]],
-          text: fault ?? description,
-          isBroken: fault !== null,
-        },
+        id: folder,
+        name: id,
+        gist: 'offered, and not installed',
+        facts: [['folder', folder]],
+        text: fault ?? description,
+        isBroken: fault !== null,
         actions: [
           {
             keys: ['enter'],

@@ -73,7 +73,9 @@ export function rowsSection(): Section {
             submit: (text) => ui.call('rows.update', { ...which, id, values: { [field.name]: text } }),
           });
         return {
-          ...{ id: `${app} ${model.name} ${id}`, name: String(row[label] ?? id), text: '' },
+          id: `${app} ${model.name} ${id}`,
+          name: String(row[label] ?? id),
+          text: '',
           gist: model.fields
             .filter(({ name }) => name !== label)
             .map(textOf)

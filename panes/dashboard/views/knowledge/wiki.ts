@@ -87,7 +87,11 @@ export const wiki: Section = {
   async load(ui, query) {
     const { folder } = ui;
     const toItem = (page: Page, depth: number, gist: string): Item => ({
-      ...{ id: page.id, name: `${'  '.repeat(depth)}${page.title}`, gist, facts: [], text: '' },
+      id: page.id,
+      name: `${'  '.repeat(depth)}${page.title}`,
+      gist,
+      facts: [],
+      text: '',
       more: () => describe(ui, page.id),
       edit: () => editPage(ui, page.id),
       remove: () =>

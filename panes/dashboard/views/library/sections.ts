@@ -117,7 +117,11 @@ const sections: Record<string, Section> = {
       const { folder } = ui;
       if (!folder) return [];
       return (await ui.call('brain.list', { folder })).map(({ id, text }) => ({
-        ...{ id, name: id, gist: text, facts: [], text },
+        id,
+        name: id,
+        gist: text,
+        facts: [],
+        text,
         edit: () => editNote(ui, folder, id, text),
         remove: () =>
           confirm(ui, 'Remove this note?', text.slice(0, 500), () => ui.call('brain.remove', { folder, id })),
@@ -137,7 +141,11 @@ const sections: Record<string, Section> = {
       const lists = (await ui.call('agents.list', { folder })).items.map(async ({ name }) =>
         (await ui.call('agents.memories', { folder, name })).map(
           ({ id, text }): Item => ({
-            ...{ id, name, gist: text, facts: [['about', id]], text },
+            id,
+            name,
+            gist: text,
+            facts: [['about', id]],
+            text,
             remove: () =>
               confirm(ui, `Have ${name} forget this?`, text, () =>
                 ui.call('agents.forget', { folder, name, ids: [id] }),

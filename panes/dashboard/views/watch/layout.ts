@@ -2,7 +2,7 @@ import { Live } from '../../live.ts';
 import type { Pane } from '../../memory.ts';
 import type { Card, Ui } from '../../ui.ts';
 
-export const MOST_PANES = 20;
+const MOST_PANES = 20;
 
 /** Which jobs are side by side, and how wide. Until the person chooses, they are the ones at work or in review. */
 export class Layout {

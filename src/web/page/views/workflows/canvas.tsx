@@ -39,7 +39,10 @@ export function Canvas({ steps, onLink, onChoose }: Props) {
     setNodes((old) =>
       placed.map(({ id, state, position }) => ({
         ...old.find((node) => node.id === id),
-        ...{ id, position, ariaLabel: `Step ${id}`, deletable: false },
+        id,
+        position,
+        ariaLabel: `Step ${id}`,
+        deletable: false,
         data: {
           label: (
             <>
