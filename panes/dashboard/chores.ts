@@ -21,9 +21,9 @@ export function chores(ui: Ui): Action[] {
     help: `OWNER/NAME. It goes into ${beside}.`,
     async submit(typed: string) {
       const repository = typed.trim();
-      ui.say(
-        `Added ${(await ui.call('github.clone', { repository, into: join(beside, basename(repository, '.git')), env })).path}.`,
-      );
+      const into = join(beside, basename(repository, '.git'));
+      const { path } = await ui.call('github.clone', { repository, into, env });
+      ui.say(`Added ${path}.`);
     },
   };
   const importInto = (folder: string) => ({

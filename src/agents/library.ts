@@ -52,6 +52,31 @@ export async function readShelf<Item extends { name: string; path: string | null
   shelf: Shelf<Item>,
   root: string | undefined,
 ): Promise<Contents<Item>> {
+  const contents: Contents<Item> = { items: [], faults: [] };
+  for (const folder of (await foldersOf(context, shelf, root)).filter(existsSync)) {
+    const options = { cwd: folder, absolute: true, caseSensitiveMatch: false, ignore: ['**/README.md'], deep: 3 };
+    for (const path of (await glob(shelf.pattern, options)).sort()) {
+      let text = '';
+      try {
+        // A repository that you have only cloned must not be able to put your other files into a prompt.
+        if (root && isInside(folder, root) && !isInside(realpathSync(path), root))
+          throw new Refusal('invalid', LINKS_OUT);
+        text = await readText(path, LARGEST_FILE_BYTES);
+        admit(contents, shelf.read(toEntry(path, text)), folder);
+      } catch (error) {
+        const name = /^name:[ \t]*["']?([^\s"']+)/im.exec(text)?.[1] ?? nameOfFile(path);
+        contents.faults.push({ name, path, message: messageOf(error).replace(`${path} is`, 'It is') });
+      }
+    }
+  }
+  return contents;
+}
+
+async function foldersOf(
+  context: Context,
+  shelf: Shelf<{ name: string }>,
+  root: string | undefined,
+): Promise<string[]> {
   const key = `${shelf.noun}s` as const;
   const sources = (await context.config.current()).sources?.[key] ?? [];
   await context.plugins.sync(context);
@@ -60,49 +85,27 @@ export async function readShelf<Item extends { name: string; path: string | null
     ...shelf.otherFolders,
     ...sources.map((path) => path.replace(/^~(?=\/)/, homedir())),
   ];
-  const folders = [
+  return [
     ...named.flatMap((path) => (root || path.startsWith('/') ? resolve(root ?? '/', path) : [])),
     join(context.home.root, key),
     ...context.plugins
       .working(root === undefined ? undefined : { path: root })
       .map(({ shelves }) => join(shelves, key)),
   ];
+}
 
-  const contents: Contents<Item> = { items: [], faults: [] };
-  for (const cwd of folders.filter(existsSync)) {
-    const paths = await glob(shelf.pattern, {
-      cwd,
-      absolute: true,
-      caseSensitiveMatch: false,
-      ignore: ['**/README.md'],
-      deep: 3,
-    });
-    for (const path of paths.sort()) {
-      // A broken file holds its name too, or a namesake with other tools would stand in for it.
-      const isTaken = (name: string) =>
-        [...contents.items, ...contents.faults].some((one) => isSameName(one.name, name));
-      let text = '';
-      try {
-        // A repository that you have only cloned must not be able to put your other files into a prompt.
-        if (root && isInside(cwd, root) && !isInside(realpathSync(path), root)) throw new Refusal('invalid', LINKS_OUT);
-        text = await readText(path, LARGEST_FILE_BYTES);
-        const item = shelf.read(toEntry(path, text));
-        const twin = findIn(contents, item.name);
-        if (!isTaken(item.name)) contents.items.push(item);
-        else if (twin?.path?.startsWith(`${cwd}/`)) {
-          contents.items = contents.items.filter((one) => one !== twin);
-          throw new Refusal('invalid', `${twin.path} has the name ${item.name} too, so neither is used. Rename one.`);
-        }
-      } catch (error) {
-        contents.faults.push({
-          name: /^name:[ \t]*["']?([^\s"']+)/im.exec(text)?.[1] ?? nameOfFile(path),
-          path,
-          message: messageOf(error).replace(`${path} is`, 'It is'),
-        });
-      }
-    }
+/** A broken file holds its name too, or a namesake with other tools would stand in for it. */
+function admit<Item extends { name: string; path: string | null }>(
+  contents: Contents<Item>,
+  item: Item,
+  folder: string,
+): void {
+  const twin = findIn(contents, item.name);
+  if (twin?.path?.startsWith(`${folder}/`)) {
+    contents.items = contents.items.filter((one) => one !== twin);
+    throw new Refusal('invalid', `${twin.path} has the name ${item.name} too, so neither is used. Rename one.`);
   }
-  return contents;
+  if (!twin && !contents.faults.some(({ name }) => isSameName(name, item.name))) contents.items.push(item);
 }
 
 export function findIn<Item extends { name: string }>({ items }: Contents<Item>, name: string): Item | undefined {

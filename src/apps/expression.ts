@@ -60,20 +60,7 @@ class Compiler {
   private node(given: jsep.Expression): Typed {
     const node = given as jsep.CoreExpression;
     if (++this.parts > MOST_PARTS) throw wrong(`it is over the limit of ${MOST_PARTS} parts`);
-    if (node.type === 'Literal' && node.value !== null) {
-      const type =
-        typeof node.value === 'number'
-          ? node.raw.includes('.')
-            ? 'decimal'
-            : 'int'
-          : typeof node.value === 'boolean'
-            ? 'bool'
-            : 'text';
-      return {
-        type,
-        sql: bound(toStored({ name: 'a literal', type }, typeof node.value === 'number' ? node.raw : node.value), type),
-      };
-    }
+    if (node.type === 'Literal' && node.value !== null) return literal(node);
     if (node.type === 'Identifier') {
       const field = this.model && fieldIn(this.model, node.name);
       if (!field) throw wrong(this.model ? `there is no field ${node.name}` : 'a default cannot use a field');
@@ -117,6 +104,15 @@ function unary(operator: string, value: Typed): Typed {
   if (operator === '-' && isNumber(value)) return { ...value, sql: sql`(- ${value.sql})` };
   if (operator === '!' && value.type === 'bool') return { ...value, sql: sql`(not ${value.sql})` };
   throw wrong(`${operator} does not take ${value.type}`);
+}
+
+function literal({ value, raw }: jsep.Literal): Typed {
+  const typed = (type: Typed['type'], given: unknown) => ({
+    type,
+    sql: bound(toStored({ name: 'a literal', type }, given), type),
+  });
+  if (typeof value === 'number') return typed(raw.includes('.') ? 'decimal' : 'int', raw);
+  return typed(typeof value === 'boolean' ? 'bool' : 'text', value);
 }
 
 function binary(operator: string, left: Typed, right: Typed): Typed {

@@ -113,11 +113,8 @@ class Reader {
     models: Model[],
   ): AppView | undefined {
     const fault = (key: string, message: string) => this.fault(['views', name, key], message);
-    const model = content.model
-      ? models.find((one) => one.name === content.model)
-      : models.length === 1
-        ? models[0]
-        : undefined;
+    const onlyModel = models.length === 1 ? models[0] : undefined;
+    const model = content.model ? models.find((one) => one.name === content.model) : onlyModel;
     if (!model)
       return fault('model', `the view ${name} needs a model, one of: ${models.map((one) => one.name).join(', ')}`);
     const {

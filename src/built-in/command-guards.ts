@@ -69,8 +69,10 @@ function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Object
   const scene = { ...outer, depth: outer.depth + 1, downloads };
   // A `cd` lasts until its subshell ends.
   const folders = new Map<Subshell, string | undefined>();
-  const folderOf = (shell: Subshell | undefined): string | undefined =>
-    shell ? (folders.has(shell) ? folders.get(shell) : folderOf(shell.parent)) : outer.cwd;
+  function folderOf(shell: Subshell | undefined): string | undefined {
+    if (!shell) return outer.cwd;
+    return folders.has(shell) ? folders.get(shell) : folderOf(shell.parent);
+  }
   for (const command of line.commands) {
     scene.cwd = folderOf(command.subshell);
     for (const target of command.writes) yield* guardWrite(target, scene);

@@ -72,7 +72,8 @@ export async function briefingFor(context: Context, site: Site, job: Job): Promi
 function rosterOf({ members: casts }: Crew, members: Job[]): string {
   const lines = casts.map(({ name, role, engine }, index) => {
     const isBusy = members.some((one) => one.seat === name && isActive(one));
-    return `- ${name} (${[index === 0 && 'leader', role, engine, isBusy ? 'at work' : 'free'].filter(Boolean).join(', ')})`;
+    const facts = [index === 0 && 'leader', role, engine, isBusy ? 'at work' : 'free'].filter(Boolean);
+    return `- ${name} (${facts.join(', ')})`;
   });
   return `The team right now:\n${lines.join('\n')}`;
 }

@@ -114,12 +114,11 @@ async function refuseAsking(context: Context, job: Job, members: Job[]): Promise
     members.find(({ state, reason }) => state === 'waiting' && /^(permission|question):/.test(reason ?? ''));
   if (!asking) return undefined;
   const { mode, allow_full_auto: hasOptedIn } = (await siteOf(context, asking)).settings;
-  const why =
-    mode === 'full-auto'
-      ? 'Even full-auto asks about that.'
-      : stepOf(job, asking)?.cast[0]?.mode
-        ? `The file asks for the mode ${mode}.`
-        : `The file names no permission_mode, so it is ${mode}${hasOptedIn ? '' : ', and the project has not opted in to full-auto'}.`;
+  const optIn = hasOptedIn ? '' : ', and the project has not opted in to full-auto';
+  const whyThisMode = stepOf(job, asking)?.cast[0]?.mode
+    ? `The file asks for the mode ${mode}.`
+    : `The file names no permission_mode, so it is ${mode}${optIn}.`;
+  const why = mode === 'full-auto' ? 'Even full-auto asks about that.' : whyThisMode;
   return {
     failure: `step ${asking.stepId} would have to ask, which a scheduled run cannot (${asking.reason}). ${why}`,
   };

@@ -141,14 +141,10 @@ export const pluginOperations = {
       );
       if (!plugin)
         throw new Refusal('missing', `No plugin has a command ${JSON.stringify(command)}. See: muxcrew plugin ls`);
-      if (others.length > 0)
-        throw new Refusal(
-          'conflict',
-          `Several plugins have that command. Name one: ${[plugin, ...others]
-            .map((one) => `${one.name}:${name}`)
-            .sort()
-            .join(', ')}`,
-        );
+      if (others.length > 0) {
+        const choices = [plugin, ...others].map((one) => `${one.name}:${name}`).sort();
+        throw new Refusal('conflict', `Several plugins have that command. Name one: ${choices.join(', ')}`);
+      }
       const result =
         (await plugin.call<string | { error?: string } | undefined>(['commands', name, 'run'], [args], project.path)) ??
         '';

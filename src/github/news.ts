@@ -44,8 +44,10 @@ const FAILED = ['failure', 'timed_out', 'error', 'startup_failure'];
 const PASSED = ['success', 'neutral', 'skipped'];
 const LOG_TAIL = 8000;
 
-const stateOf = (word: string | null) =>
-  PASSED.includes(word ?? '') ? 'passed' : FAILED.includes(word ?? '') ? 'failed' : 'pending';
+function stateOf(word: string | null) {
+  if (PASSED.includes(word ?? '')) return 'passed';
+  return FAILED.includes(word ?? '') ? 'failed' : 'pending';
+}
 
 /** The checks of its last commit, and a way to read the failures that are new. */
 export async function readChecks(repo: Checkout, { repository, pushed, head = pushed, seen }: Pull) {

@@ -21,8 +21,8 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   const isSessionLost = cause === 'session_missing';
   const wasHeard = exit.outcome === 'succeeded' || (run.sessionId !== null && !isSessionLost);
   // A conversation means nothing to another engine.
-  const sessionId =
-    run.engine !== before.engine ? before.sessionId : isSessionLost ? null : (run.sessionId ?? before.sessionId);
+  const runsSession = isSessionLost ? null : (run.sessionId ?? before.sessionId);
+  const sessionId = run.engine === before.engine ? runsSession : before.sessionId;
   const remembered = await updateJob(tx, before, { sessionId });
   const job = await passOn(tx, remembered, [...(wasHeard ? [] : (run.input as WorkInput).messages), ...unsaid]);
   if (job.runId !== run.id) return;

@@ -2,9 +2,10 @@ import { and, desc, eq, inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Db } from '../db/store.ts';
 import { events } from '../db/tables.ts';
-import { jobs } from '../jobs/tables.ts';
+import type { JobState } from '../jobs/states.ts';
+import { type Job, jobs } from '../jobs/tables.ts';
 import { actions } from '../tools/tables.ts';
-import { firings } from './tables.ts';
+import { type Firing, firings } from './tables.ts';
 
 export const firingView = z.object({
   id: z.string(),
@@ -51,19 +52,15 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
   ]);
 
   return rows.map(({ firing, job }, index) => {
-    const { id, cause, state, jobId, report, reason } = firing;
+    const { id, cause, state, jobId, report } = firing;
     const next = rows.slice(0, index).findLast((later) => jobId !== null && later.firing.jobId === jobId)?.firing;
-    // A standing thread's state says nothing of a turn that is over.
-    const isOver = report !== null || reason !== null || next !== undefined;
-    const ended = report !== null ? 'done' : reason !== null ? 'failed' : 'cancelled';
     return {
       id,
       cause,
       state,
       jobId,
       dueAt: firing.dueAt.toISOString(),
-      outcome: job ? (isOver ? ended : job.state) : state,
-      reason: report !== null ? null : isOver ? reason : (job?.reason ?? null),
+      ...outcomeOf(firing, job, next !== undefined),
       report: job?.kind === 'job' ? job.summary : report,
       refusals: refused
         .filter((one) => one.jobId === jobId && (!next || one.seq < next.seq) && one.seq > firing.seq)
@@ -83,4 +80,16 @@ async function refusalsIn(db: Db, jobIds: string[]) {
       and(inArray(events.jobId, jobIds), eq(events.type, 'notice'), sql`${events.json} like '%"text":"Refused: %'`),
     );
   return rows.map(({ json, ...row }) => ({ ...row, text: JSON.parse(json).text as string }));
+}
+
+/** A standing thread's state says nothing of a turn that is over. */
+function outcomeOf(
+  { state, report, reason }: Firing,
+  job: Pick<Job, 'state' | 'reason'> | null,
+  hasLaterTurn: boolean,
+): { outcome: JobState | Firing['state']; reason: string | null } {
+  if (!job) return { outcome: state, reason: report === null ? reason : null };
+  if (report !== null) return { outcome: 'done', reason: null };
+  if (reason !== null) return { outcome: 'failed', reason };
+  return hasLaterTurn ? { outcome: 'cancelled', reason: null } : { outcome: job.state, reason: job.reason };
 }

@@ -63,12 +63,8 @@ export async function scan(db: Db, source: Source, report: Report): Promise<numb
   // A count of -1 is left by a scan that was cut short.
   const isStale = touched.length + gone.length > 0 || !before || before.chunks < 0;
   const sizes = isStale ? await settle(db, source) : before;
-  const warning =
-    count > MOST_FILES
-      ? `Only the first ${MOST_FILES} of ${count} files are indexed.`
-      : touched.length > 0
-        ? faultOfParsing(files)
-        : before?.warning;
+  const overflow = count > MOST_FILES ? `Only the first ${MOST_FILES} of ${count} files are indexed.` : undefined;
+  const warning = overflow ?? (touched.length > 0 ? faultOfParsing(files) : before?.warning);
   const state = { ...sizes, projectId, ...head, warning: warning ?? null, scannedAt: new Date() };
   await db.insert(indexes).values(state).onConflictDoUpdate({ target: indexes.projectId, set: state });
   return changed;

@@ -22,19 +22,17 @@ export async function forgetFiles(db: Db, projectId: string, paths: string[]): P
     await db.delete(table).where(and(eq(table.projectId, projectId), eq(table.path, among(paths))));
 }
 
+/** The end of a chunk's path and its first names, as words. */
+function headingOf(path: string, names: string[]): string {
+  const parts = path.replace(/\.\w+$/, '').split('/');
+  return asProse([...parts.slice(-3), ...names.slice(0, 3)].join(' '));
+}
+
 /** A file and its chunks commit together, so an indexer that is killed leaves no half of one. */
 export function storeFiles(db: Db, projectId: string, files: ReadFile[]): Promise<void> {
   const rows = files.flatMap(({ path, chunks: own, isGenerated }) =>
     own.map(({ startLine, endLine, text, names, defines, place }) => {
-      const heading = isGenerated
-        ? null
-        : asProse(
-            `${path
-              .replace(/\.\w+$/, '')
-              .split('/')
-              .slice(-3)
-              .join(' ')} ${names.slice(0, 3).join(' ')}`,
-          );
+      const heading = isGenerated ? null : headingOf(path, names);
       const definitions = defines.flatMap((name) => [name, name.split('.').at(-1) ?? ''].map(definitionOf));
       const words = { in_names: searchable(names.join(' ')), in_path: searchable(path), in_text: searchable(text) };
       return {

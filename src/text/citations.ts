@@ -9,7 +9,8 @@ interface Spot {
 export function citationOf({ path, startLine, endLine, place }: Spot): string {
   const span = startLine === endLine ? `${startLine}` : `${startLine}-${endLine}`;
   if (!place) return `${path}:${span}`;
-  return `${path}, ${place.startsWith('sheet ') ? `${place}, row${startLine === endLine ? '' : 's'} ${span}` : place}`;
+  if (!place.startsWith('sheet ')) return `${path}, ${place}`;
+  return `${path}, ${place}, ${startLine === endLine ? 'row' : 'rows'} ${span}`;
 }
 
 /** Which state of the files an answer is about. */
@@ -19,5 +20,6 @@ export function describeOrigin({ branch, commit }: { branch: string | null; comm
 
 export function describeProgress({ phase, done, total }: { phase: string; done: number; total: number }): string {
   const what = { files: 'Reading files', model: 'Downloading the model', vectors: 'Learning what they mean' }[phase];
-  return `${what}: ${phase === 'model' ? `${(done / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB` : `${done} of ${total}`}`;
+  if (phase !== 'model') return `${what}: ${done} of ${total}`;
+  return `${what}: ${(done / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB`;
 }

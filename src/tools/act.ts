@@ -59,13 +59,13 @@ export async function act(
   }
   await store.transact(async (tx) => {
     await tx.db.update(actions).set({ isDone: true }).where(itself);
-    noteOnJob(
-      tx,
-      action.jobId,
-      `By ${thread ? `the ${thread.kind} ${thread.id}` : 'an agent in your own CLI'}: ${deed.summary}`,
-    );
+    noteOnJob(tx, action.jobId, `By ${describeActor(actor)}: ${deed.summary}`);
   });
   return action.jobId;
+}
+
+export function describeActor({ thread }: Actor): string {
+  return thread ? `the ${thread.kind} ${thread.id}` : 'an agent in your own CLI';
 }
 
 async function objection(

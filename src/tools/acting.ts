@@ -14,7 +14,7 @@ import { type Project, projects } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { askQuestions } from '../threads/questions.ts';
 import { file } from '../threads/start.ts';
-import { act } from './act.ts';
+import { act, describeActor } from './act.ts';
 import { type Actor, asReference, defineTool, jobFor } from './define.ts';
 
 const mayAct = (thread: Job | undefined) =>
@@ -74,7 +74,7 @@ export const actingTools = {
     isOffered: mayAct,
     async handle(context, input, actor) {
       const { id, title } = await jobFor(context, actor, input.id);
-      const reason = `cancelled by ${actor.thread ? `the ${actor.thread.kind} ${actor.thread.id}` : 'an agent in your own CLI'}`;
+      const reason = `cancelled by ${describeActor(actor)}`;
       await act(context, actor, { tool: 'cancel_job', jobId: id, summary: `cancelled "${title}"` }, () =>
         context.store.transact(async (tx) => cancelJob(tx, await getJob(tx.db, id), { reason })),
       );

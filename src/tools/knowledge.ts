@@ -47,7 +47,8 @@ export const knowledgeTools = {
       const lines = file.symbols.map(
         ({ depth, kind, name, startLine, endLine }) => `${'  '.repeat(depth)}${kind} ${name} ${startLine}-${endLine}`,
       );
-      return `${from(file)}\n${asReference('outline', file.path, [...lines, `imports: ${file.imports.join(', ') || 'none'}`].join('\n'))}`;
+      const imports = `imports: ${file.imports.join(', ') || 'none'}`;
+      return `${from(file)}\n${asReference('outline', file.path, [...lines, imports].join('\n'))}`;
     },
   }),
 

@@ -35,11 +35,8 @@ async function list(session: Session, limit = session.isJson ? 20_000 : 30): Pro
     String(imports.length),
     path,
   ]);
-  await session.print(
-    map,
-    async () =>
-      `${await renderTable(columns, rows, dim)}\n${dim(`${rows.length} of ${plural(map.count, 'file')}, from ${oneLine(describeOrigin(map))}.`)}`,
-  );
+  const footer = dim(`${rows.length} of ${plural(map.count, 'file')}, from ${oneLine(describeOrigin(map))}.`);
+  await session.print(map, async () => `${await renderTable(columns, rows, dim)}\n${footer}`);
 }
 
 async function outline(session: Session, typed: string): Promise<void> {
@@ -48,9 +45,10 @@ async function outline(session: Session, typed: string): Promise<void> {
   const { bold, dim } = session.paint;
   const section = (title: string, paths: string[]) =>
     paths.length > 0 ? ['', bold(title), ...paths.map((one) => `  ${oneLine(one)}`)] : [];
+  const facts = [file.language, plural(file.lines, 'line'), oneLine(describeOrigin(file))];
   await session.print(file, () =>
     [
-      `${bold(oneLine(file.path))}  ${dim(`${file.language} · ${plural(file.lines, 'line')} · ${oneLine(describeOrigin(file))}`)}`,
+      `${bold(oneLine(file.path))}  ${dim(facts.join(' · '))}`,
       ...file.symbols.map(
         ({ startLine, depth, kind, name }) =>
           `${dim(String(startLine).padStart(6))}  ${'  '.repeat(depth)}${oneLine(name)}  ${dim(kind)}`,

@@ -32,19 +32,14 @@ export function define(program: Command): void {
 
 function list(session: Session, all: Plugin[]): Promise<void> {
   const { bold, dim, red } = session.paint;
-  const advice = ({ name, state, fault, adds }: Plugin) =>
-    fault
-      ? red(printable(fault))
-      : state === 'untrusted'
-        ? `Read it, then run: muxcrew plugin trust ${name}`
-        : oneLine(adds.join(', '));
-  return session.print(
-    all,
-    () =>
-      all
-        .map((one) => `${bold(oneLine(one.name))}  ${one.state}  ${dim(oneLine(one.path))}\n  ${advice(one)}`.trimEnd())
-        .join('\n') || `There is none in ${session.home.plugins} or .muxcrew/plugins.`,
-  );
+  function advice({ name, state, fault, adds }: Plugin): string {
+    if (fault) return red(printable(fault));
+    return state === 'untrusted' ? `Read it, then run: muxcrew plugin trust ${name}` : oneLine(adds.join(', '));
+  }
+  const describe = (one: Plugin) =>
+    `${bold(oneLine(one.name))}  ${one.state}  ${dim(oneLine(one.path))}\n  ${advice(one)}`.trimEnd();
+  const none = `There is none in ${session.home.plugins} or .muxcrew/plugins.`;
+  return session.print(all, () => all.map(describe).join('\n') || none);
 }
 
 async function check(session: Session, name: string | undefined): Promise<void> {

@@ -60,10 +60,11 @@ export function define(program: Command): void {
 
 function list(session: Session, all: Workflow[]): Promise<void> {
   const { paint } = session;
-  const line = ({ name, steps, schedule, description, fault }: Workflow) =>
-    fault
-      ? paint.red(printable(fault))
-      : `${paint.bold(oneLine(name))}  ${oneLine([plural(steps.length, 'step'), schedule && `at "${schedule}"`, description].filter(Boolean).join(' · '))}`;
+  function line({ name, steps, schedule, description, fault }: Workflow): string {
+    if (fault) return paint.red(printable(fault));
+    const facts = [plural(steps.length, 'step'), schedule && `at "${schedule}"`, description].filter(Boolean);
+    return `${paint.bold(oneLine(name))}  ${oneLine(facts.join(' · '))}`;
+  }
   return session.print(all, () => all.map(line).join('\n') || 'There is no workflow in .muxcrew/workflows.');
 }
 
@@ -79,15 +80,10 @@ async function show(session: Session, name: string): Promise<void> {
   const found = (await session.call('workflows.list', { folder: process.cwd() })).find((one) => one.name === name);
   if (found?.fault) throw new Refusal('invalid', found.fault);
   if (found) return session.print(found, () => `${oneLine(found.file)}\n${renderGraph(found.steps, session.paint)}`);
-  const room = await session
-    .call('crew.room', { id: name })
-    .catch((error) =>
-      Promise.reject(
-        error.code === 'missing'
-          ? new Refusal('missing', `There is no workflow or job ${JSON.stringify(name)}. See: muxcrew workflow ls`)
-          : error,
-      ),
-    );
+  const room = await session.call('crew.room', { id: name }).catch((error) => {
+    if (error.code !== 'missing') throw error;
+    throw new Refusal('missing', `There is no workflow or job ${JSON.stringify(name)}. See: muxcrew workflow ls`);
+  });
   await session.print(room, () => renderRoom(room, session.paint));
 }
 

@@ -38,10 +38,11 @@ export async function renderRoom(
     one.engine && one.state !== 'backlog' ? cost(one.spend) : '',
     one.assignment ?? '',
   ]);
-  const said = messages.map(
-    ({ from, to, kind, text, isWaiting }) =>
-      `${paint.bold(oneLine(`${from} → ${to ?? 'all'}`))} ${paint.dim(`(${kind === 'person' ? 'message' : kind}${isWaiting ? ', not read yet' : ''})`)}\n${indent(printable(text).trim(), paint.dim('│ '))}`,
-  );
+  const said = messages.map(({ from, to, kind, text, isWaiting }) => {
+    const route = paint.bold(oneLine(`${from} → ${to ?? 'all'}`));
+    const note = paint.dim(`(${kind === 'person' ? 'message' : kind}${isWaiting ? ', not read yet' : ''})`);
+    return `${route} ${note}\n${indent(printable(text).trim(), paint.dim('│ '))}`;
+  });
   return [
     `${paint.bold(oneLine(name))} ${paint.dim(pattern)}`,
     renderGraph(steps, paint),

@@ -73,11 +73,12 @@ export async function editPage(
     }
   }
 
-  let result = await (file !== undefined
-    ? save(await readPage(file), options.base)
-    : title
-      ? save(page.text)
-      : throughEditor(session, page.text, save));
+  async function firstSave() {
+    if (file !== undefined) return save(await readPage(file), options.base);
+    return title ? save(page.text) : throughEditor(session, page.text, save);
+  }
+
+  let result = await firstSave();
   while ('both' in result) {
     if (file !== undefined || !session.isInteractive)
       throw new Refusal(

@@ -53,7 +53,8 @@ export const claude: Engine = {
   },
 
   async models({ run }) {
-    const input = `${JSON.stringify({ type: 'control_request', request_id: 'models', request: { subtype: 'initialize' } })}\n`;
+    const request = { type: 'control_request', request_id: 'models', request: { subtype: 'initialize' } };
+    const input = `${JSON.stringify(request)}\n`;
     const { stdout } = await run([...STREAMING, '--setting-sources', 'user', '--strict-mcp-config'], input);
     const answers = stdout
       .split('\n')

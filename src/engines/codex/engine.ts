@@ -24,11 +24,8 @@ export const codex: Engine = {
       cli.run(['--version']),
       ask<{ account: { type: string } | null; requiresOpenaiAuth: boolean }>(cli, 'account/read'),
     ]);
-    const login = found?.account
-      ? `OpenAI (${found.account.type})`
-      : found?.requiresOpenaiAuth === false
-        ? 'a provider of its own'
-        : null;
+    const otherLogin = found?.requiresOpenaiAuth === false ? 'a provider of its own' : null;
+    const login = found?.account ? `OpenAI (${found.account.type})` : otherLogin;
     return { version: versionIn(stdout), isLoggedIn: found ? login !== null : null, login };
   },
 

@@ -2,13 +2,14 @@ import { basename } from 'node:path';
 import { cost } from '../../../../src/text/quantities.ts';
 import { describeConflicts } from '../../../job-extras.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
-import { clip, join, type Line, type Span, span, spread } from '../../text/line.ts';
+import { clip, join, type Line, type Span, type Style, span, spread } from '../../text/line.ts';
 import { flow, hang, wrap } from '../../text/wrap.ts';
 import type { Card } from '../../ui.ts';
 
 /** Below this, a card is only its title. */
 const FULL_FROM = 20;
 const ID_FROM = 40;
+const REASON_STYLES: Partial<Record<Card['state'], Style>> = { failed: 'bad', done: 'faint', cancelled: 'faint' };
 
 export function drawCard(card: Card, width: number, showsProject: boolean): Line[] {
   const { state, reason, diffSize, checkPassed, priority } = card;
@@ -46,12 +47,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     ...describeConflicts(card.conflicts)
       .slice(0, 2)
       .flatMap((line) => twoLines(span(`conflicts ${line}`, 'bad'), width)),
-    ...(why
-      ? twoLines(
-          span(why, state === 'failed' ? 'bad' : state === 'done' || state === 'cancelled' ? 'faint' : 'warn'),
-          width,
-        )
-      : []),
+    ...(why ? twoLines(span(why, REASON_STYLES[state] ?? 'warn'), width) : []),
   ];
 }
 

@@ -20,7 +20,11 @@ async function describe(ui: Ui, { id, isOn, manifest, grants, fault, server, dec
     .map(async ({ name }) => {
       const points = await ui.call('rows.chart', { app: id, view: name });
       const top = Math.max(...points.map(({ value }) => Math.abs(Number(value))));
-      return `## ${name}\n${fenced(points.map(({ label, value }) => `${label.slice(0, 16).padEnd(16)} ${value.padStart(12)} ${bar(Math.abs(Number(value)) / top, 20)}`).join('\n') || 'No rows yet.')}`;
+      const bars = points.map(
+        ({ label, value }) =>
+          `${label.slice(0, 16).padEnd(16)} ${value.padStart(12)} ${bar(Math.abs(Number(value)) / top, 20)}`,
+      );
+      return `## ${name}\n${fenced(bars.join('\n') || 'No rows yet.')}`;
     });
   return {
     facts: [

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { useLocation } from 'wouter';
-import { runSlash, SLASH_HELP } from '../../../../panes/slash.ts';
+import { runSlash, type Sequel, SLASH_HELP } from '../../../../panes/slash.ts';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../attachments/limits.ts';
 import { call } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
@@ -42,7 +42,7 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
   const [, navigate] = useLocation();
   async function submit(fields: Fields): Promise<void> {
     const sequel = scene && (await runSlash(text, { call, ...scene }));
-    setReply(!sequel || 'open' in sequel ? '' : 'say' in sequel ? sequel.say : REPLIES[sequel.show]);
+    setReply(replyTo(sequel));
     if (sequel) {
       forgetSent();
       if ('open' in sequel) navigate(`/jobs/${sequel.open}`);
@@ -84,6 +84,11 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
       {children && <div className="options">{children}</div>}
     </Form>
   );
+}
+
+function replyTo(sequel: Sequel | undefined): string {
+  if (!sequel || 'open' in sequel) return '';
+  return 'say' in sequel ? sequel.say : REPLIES[sequel.show];
 }
 
 async function upload(file: File): Promise<string> {

@@ -29,8 +29,12 @@ export function NewJob() {
       backlog: Boolean(backlog),
       budget: budget === undefined ? undefined : Number(budget),
     };
-    if (bakeoff) navigate(`/jobs/${(await call('bakeoff.start', { ...job, on: listIn(bakeoff) }))[0]?.id}/bake-off`);
-    else navigate(`/jobs/${(await call('jobs.create', { ...job, engine, tier } as Input<'jobs.create'>)).id}`);
+    if (bakeoff) {
+      const [first] = await call('bakeoff.start', { ...job, on: listIn(bakeoff) });
+      return navigate(`/jobs/${first?.id}/bake-off`);
+    }
+    const { id } = await call('jobs.create', { ...job, engine, tier } as Input<'jobs.create'>);
+    navigate(`/jobs/${id}`);
   }
   return (
     <View title="New job">

@@ -38,20 +38,17 @@ export function AppView({ id, tab }: { id: string; tab?: string }) {
                 isShown: entry.view === shown,
               }))}
             />
-            {!view ? (
-              <Settings app={known} />
-            ) : !known.isOn ? (
-              <Empty>It is switched off, and keeps its rows.</Empty>
-            ) : view.kind === 'list' ? (
-              <List key={view.name} app={known} view={view} />
-            ) : (
-              <Chart app={id} view={view} />
-            )}
+            {view ? <Contents app={known} view={view} /> : <Settings app={known} />}
           </>
         )}
       </Loaded>
     </View>
   );
+}
+
+function Contents({ app, view }: { app: App; view: App['manifest']['views'][number] }) {
+  if (!app.isOn) return <Empty>It is switched off, and keeps its rows.</Empty>;
+  return view.kind === 'list' ? <List key={view.name} app={app} view={view} /> : <Chart app={app.id} view={view} />;
 }
 
 function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: { app: App }) {

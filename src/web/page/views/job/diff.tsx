@@ -104,15 +104,17 @@ function FileDiff({ id, sinceReview, takesComments, section, sizes, isFirst, isC
         </span>
       </summary>
       <Fault>{fetched.fault}</Fault>
-      {isHeldBack ? (
+      {isHeldBack && (
         <button type="button" onClick={() => setIsAsked(true)}>
           Load {plural(lines, 'changed line')}
         </button>
-      ) : isNear && whole ? (
-        <Lines section={whole} onLine={(line) => takesComments && !(sinceReview && line.isOld) && setPlace(line)} />
-      ) : (
-        <div className="pending" />
       )}
+      {!isHeldBack &&
+        (isNear && whole ? (
+          <Lines section={whole} onLine={(line) => takesComments && !(sinceReview && line.isOld) && setPlace(line)} />
+        ) : (
+          <div className="pending" />
+        ))}
       {takesComments && !place && (
         <button type="button" className="unseen" onClick={() => setPlace({ line: 1 })}>
           Comment on a line of {oneLine(heading.name)}

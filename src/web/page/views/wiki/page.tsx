@@ -40,13 +40,9 @@ export function WikiPage({ id, tab = 'read' }: { id: string; tab?: string }) {
               {` / @${page.name}`}
             </nav>
             <Tabs label="This page" tabs={tabs} />
-            {tab === 'edit' ? (
-              <Editing page={page} />
-            ) : tab === 'history' ? (
-              <History page={page} />
-            ) : (
-              <Reading page={page} />
-            )}
+            {tab === 'edit' && <Editing page={page} />}
+            {tab === 'history' && <History page={page} />}
+            {tab !== 'edit' && tab !== 'history' && <Reading page={page} />}
           </>
         )}
       </Loaded>
