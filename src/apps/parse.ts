@@ -113,11 +113,8 @@ class Reader {
     models: Model[],
   ): AppView | undefined {
     const fault = (key: string, message: string) => this.fault(['views', name, key], message);
-    const model = content.model
-      ? models.find((one) => one.name === content.model)
-      : models.length === 1
-        ? models[0]
-        : undefined;
+    const onlyModel = models.length === 1 ? models[0] : undefined;
+    const model = content.model ? models.find((one) => one.name === content.model) : onlyModel;
     if (!model)
       return fault('model', `the view ${name} needs a model, one of: ${models.map((one) => one.name).join(', ')}`);
     const {
@@ -133,12 +130,7 @@ class Reader {
       fieldIn(model, field) ??
       fault(
         key,
-        field
-          ? `${model.name} has no field ${field}. ${suggest(
-              field,
-              model.fields.map((one) => one.name),
-            )}`
-          : `a chart needs ${key}`,
+        field ? `${model.name} has no field ${field}. ${suggest(field, model.fields)}` : `a chart needs ${key}`,
       );
     if (kind === 'list') {
       const { columns = model.fields.map((field) => field.name) } = content;

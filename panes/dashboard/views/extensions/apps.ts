@@ -20,7 +20,11 @@ async function describe(ui: Ui, { id, isOn, manifest, grants, fault, server, dec
     .map(async ({ name }) => {
       const points = await ui.call('rows.chart', { app: id, view: name });
       const top = Math.max(...points.map(({ value }) => Math.abs(Number(value))));
-      return `## ${name}\n${fenced(points.map(({ label, value }) => `${label.slice(0, 16).padEnd(16)} ${value.padStart(12)} ${bar(Math.abs(Number(value)) / top, 20)}`).join('\n') || 'No rows yet.')}`;
+      const bars = points.map(
+        ({ label, value }) =>
+          `${label.slice(0, 16).padEnd(16)} ${value.padStart(12)} ${bar(Math.abs(Number(value)) / top, 20)}`,
+      );
+      return `## ${name}\n${fenced(bars.join('\n') || 'No rows yet.')}`;
     });
   return {
     facts: [
@@ -65,14 +69,12 @@ export const apps: Section = {
       ui.go.job((await ui.call('apps.change', { app, text, env: ui.host.env })).id);
     const installed = all.map(
       (app): Item => ({
-        ...{
-          id: app.id,
-          name: app.name,
-          gist: app.isOn ? app.manifest.description : 'off',
-          facts: [],
-          text: '',
-          isBroken: app.fault !== null,
-        },
+        id: app.id,
+        name: app.name,
+        gist: app.isOn ? app.manifest.description : 'off',
+        facts: [],
+        text: '',
+        isBroken: app.fault !== null,
         more: async () => describe(ui, await ui.call('apps.get', { app: app.id })),
         remove: () => ui.call('apps.uninstall', { app: app.id }).then(showPending(ui)),
         actions: [
@@ -88,14 +90,12 @@ export const apps: Section = {
     );
     const offered = offers.map(
       ({ id, folder, description, fault }): Item => ({
-        ...{
-          id: folder,
-          name: id,
-          gist: 'offered, and not installed',
-          facts: [['folder', folder]],
-          text: fault ?? description,
-          isBroken: fault !== null,
-        },
+        id: folder,
+        name: id,
+        gist: 'offered, and not installed',
+        facts: [['folder', folder]],
+        text: fault ?? description,
+        isBroken: fault !== null,
         actions: [
           {
             keys: ['enter'],

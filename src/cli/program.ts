@@ -1,0 +1,47 @@
+import { Command } from 'commander';
+import { VERSION } from '../install.ts';
+import { nearestTo } from '../text/nearest.ts';
+import { printable } from '../text/printable.ts';
+import { COMMANDS } from './catalogue.ts';
+
+/** The commands that these words need, and the words as commander is to read them. */
+export async function prepare(typed: string[]): Promise<{ program: Command; args: string[] }> {
+  const program = new Command('muxcrew')
+    .description('Run many coding agents at once, each in its own tmux window and git worktree.')
+    .version(VERSION)
+    .option('--json', 'print data as JSON on stdout, and the rest on stderr')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see how it is used.')
+    .addHelpText(
+      'after',
+      '\nExamples:\n  muxcrew run "fix the failing test"\n  muxcrew -p "fix the failing test"    # for a script: prints the result',
+    )
+    .exitOverride();
+  const args = withImpliedCommand(typed);
+  const [name = ''] = args;
+  const needed = Object.hasOwn(COMMANDS, name) && name !== 'completion' ? [name] : Object.keys(COMMANDS);
+  for (const one of needed) (await COMMANDS[one]?.())?.define(program);
+  requireKnownCommand(
+    program,
+    args.filter((arg) => arg !== '--json' && arg !== 'help'),
+  );
+  return { program, args };
+}
+
+/** Left to itself, commander answers a typo beside --help with the parent's help, and exit code 0. */
+function requireKnownCommand(parent: Command, [word, ...rest]: string[]): void {
+  if (word === undefined || word.startsWith('-') || parent.commands.length === 0) return;
+  const names = parent.commands.map((command) => command.name());
+  const child = parent.commands[names.indexOf(word)];
+  if (child) {
+    requireKnownCommand(child, rest);
+    return;
+  }
+  const nearest = nearestTo(word, names);
+  parent.error(`error: unknown command '${printable(word)}'${nearest ? `\n(Did you mean ${nearest}?)` : ''}`);
+}
+
+function withImpliedCommand(typed: string[]): string[] {
+  if (typed.every((arg) => ['--json', '--all', '-a'].includes(arg))) return ['dashboard', ...typed];
+  return ['-p', '--print'].includes(typed[0] ?? '') ? ['run', ...typed] : typed;
+}
