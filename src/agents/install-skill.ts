@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { execa } from 'execa';
 import { defaults } from '../config/schema.ts';
 import { withIdentity } from '../git/commit.ts';
 import { type Checkout, git, splitNul } from '../git/run.ts';
+import { runInTime } from '../process/time-limit.ts';
 import { Refusal } from '../refusal.ts';
 import { lastLines } from '../text/clip.ts';
 import { readText } from '../text/file.ts';
@@ -35,7 +35,7 @@ export async function installSkills(repo: Checkout, source: string, only: string
     'universal',
     ...(only.length > 0 ? ['--skill', ...only] : []),
   ];
-  const result = await execa('npx', args, {
+  const result = await runInTime('npx', args, {
     cwd: repo.path,
     env: repo.env,
     extendEnv: false,

@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { newId } from '../ids.ts';
 import type { Environment } from '../process/environment.ts';
 import { endFamily, FAMILY_VARIABLE } from '../process/family.ts';
+import { runInTime } from '../process/time-limit.ts';
 import { parseObject } from '../text/lines.ts';
 import type { Cli } from './contract.ts';
 
@@ -22,7 +22,7 @@ export async function withCli<Result>(
   const options = { env, extendEnv: false, cwd, timeout: TIMEOUT_MS, killSignal: 'SIGKILL', reject: false } as const;
 
   const call: Cli['call'] = async (command, calls) => {
-    const child = execa(path ?? '', command.args, { ...options, env: { ...env, ...command.env } });
+    const child = runInTime(path ?? '', command.args, { ...options, env: { ...env, ...command.env } });
     const send = (id: number) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, ...calls[id] })}\n`);
     send(0);
     return new Promise((resolve) => {
@@ -45,7 +45,7 @@ export async function withCli<Result>(
       cwd,
       isInstalled: path !== null,
       call,
-      run: (args, input = '') => execa(path ?? '', args, { ...options, input }),
+      run: (args, input = '') => runInTime(path ?? '', args, { ...options, input }),
     });
   } finally {
     await endFamily({ marker });

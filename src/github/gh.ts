@@ -1,5 +1,5 @@
-import { execa } from 'execa';
 import type { Checkout } from '../git/run.ts';
+import { runInTime } from '../process/time-limit.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
 import { clockTime } from '../time/periods.ts';
@@ -29,7 +29,7 @@ export class RateLimit extends Refusal {
 
 /** Runs the person's own gh, whose login we never see. */
 export async function gh({ path, env }: Checkout, args: string[], { input = '', timeout = CALL_MS } = {}) {
-  const result = await execa('gh', args, {
+  const result = await runInTime('gh', args, {
     cwd: path,
     env: { ...env, ...PLAIN },
     extendEnv: false,

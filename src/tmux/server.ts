@@ -1,9 +1,9 @@
-import { execa } from 'execa';
 import { tmux as openSessions } from 'node-tmux';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { installed } from '../install.ts';
 import { only } from '../process/environment.ts';
 import { installCommand } from '../process/install-command.ts';
+import { runInTime } from '../process/time-limit.ts';
 import { Refusal } from '../refusal.ts';
 
 /** The session that holds every run's window. Viewers get sessions of their own, grouped with it. */
@@ -102,7 +102,7 @@ export class TmuxServer {
 
   /** The command's output, or undefined if the server or its target is gone. */
   private async run(args: string[]): Promise<string | undefined> {
-    const result = await execa('tmux', ['-u', '-L', this.label, '-f', installed('config', 'tmux.conf'), ...args], {
+    const result = await runInTime('tmux', ['-u', '-L', this.label, '-f', installed('config', 'tmux.conf'), ...args], {
       env: this.env,
       extendEnv: false,
       cwd: '/',
