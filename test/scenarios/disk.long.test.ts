@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
@@ -50,6 +50,20 @@ test('gc frees a squashed job at once and a cancelled one when it is old, after 
     'edit\n',
     'b\n',
   ]);
+});
+
+test('ten squashed jobs, each with 20 MB of ignored output, are all freed', async () => {
+  const project = await Project.create(box, { '.gitignore': 'out\n' });
+  const jobs = [];
+  for (let count = 0; count < 10; count++)
+    jobs.push(await project.runScript(`touch ${count}.txt; head -c 20000000 /dev/zero > out`));
+  for (const job of jobs) await box.reach(job, 'review');
+  expect(jobs.map(({ worktree }) => statSync(`${worktree}/out`).size)).toEqual(Array(10).fill(20_000_000));
+  for (const job of jobs) await project.json(['merge', job.id]);
+  expect([
+    jobs.filter(({ worktree }) => existsSync(worktree)),
+    await project.git('branch', '--list', 'work/*'),
+  ]).toEqual([[], '']);
 });
 
 test('a teardown that fails keeps the worktree, and says why', async () => {

@@ -29,7 +29,7 @@ test('cancel ends all that the agent started, however it hides, and spares a bys
 test("the person's tmux config has no say: with one window closed and one split, cancel stops only the third", async () => {
   writeFileSync(
     join(box.env.HOME, '.tmux.conf'),
-    'set -g base-index 1\nset -g renumber-windows on\nset -g destroy-unattached on\nset -g default-shell /bin/false\n',
+    'set -g base-index 1\nset -g renumber-windows on\nset -g remain-on-exit on\nset -g destroy-unattached on\nset -g default-shell /bin/false\n',
   );
   await box.tmux('kill-server');
   const [dotted, underscored] = await Promise.all(

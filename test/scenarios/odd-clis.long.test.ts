@@ -1,0 +1,96 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { CONTINUE } from '../../src/jobs/prompts.ts';
+import { Project } from '../support/project.ts';
+import { isAlive } from '../support/sandbox.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const box = useSandbox();
+const SUCCESS = { type: 'result', subtype: 'success', session_id: 's', result: 'Done.' };
+const printing = (line) => `touch a.txt; echo '${JSON.stringify(line)}'`;
+
+/** In place of Claude Code: it passes the look at its version and login, reads the brief, and then runs this. */
+function standIn(script) {
+  const probes = `case $1 in --version) echo 2.1.358; exit;; auth) echo '{"loggedIn":true}'; exit;; esac`;
+  rmSync(join(box.bin, 'claude'), { force: true });
+  writeFileSync(join(box.bin, 'claude'), `#!/bin/sh\n${probes}\nread -r brief\n${script}\n`, { mode: 0o755 });
+}
+
+const runOn = (project, engine) => project.json(['run', 'x', '--engine', engine]);
+
+test('a CLI that prints its result and never exits is stopped, and with no usage its cost is unknown', async () => {
+  standIn(`trap '' HUP TERM; ${printing(SUCCESS)}; while :; do sleep 1; done`);
+  const job = await box.reach(await runOn(await Project.create(box), 'claude'), 'review');
+  expect(job).toMatchObject({ summary: 'Done.', runs: [{ outcome: 'succeeded' }], spend: { usd: null } });
+  expect(isAlive((await box.event(job, 'agent.started')).pid)).toBe(false);
+});
+
+test('a CLI that prints "not logged in" and exits is quoted, and the job can be retried or discarded', async () => {
+  standIn('echo "Error: not logged in" >&2; exit 1');
+  const project = await Project.create(box);
+  const [retried, discarded] = [await runOn(project, 'claude'), await runOn(project, 'claude')];
+  for (const job of [retried, discarded]) expect((await box.reach(job, 'failed')).reason).toContain('not logged in');
+  expect(await project.json(['discard', discarded.id])).toMatchObject({ state: 'cancelled' });
+  standIn(printing(SUCCESS));
+  await project.json(['retry', retried.id]);
+  await box.reach(retried, 'review');
+});
+
+test('a job whose CLI was missing can be retried once it is there', async () => {
+  rmSync(join(box.bin, 'claude'), { force: true });
+  const project = await Project.create(box);
+  const job = JSON.parse((await project.muxcrew(['run', 'x', '--engine', 'claude', '--json'])).stdout);
+  expect(job.reason).toContain('Claude Code is not installed');
+  standIn(printing(SUCCESS));
+  await project.json(['retry', job.id]);
+  await box.reach(job, 'review');
+});
+
+test.each([
+  [{ is_error: true, result: 'API Error: 500' }, 'API Error: 500'],
+  [{ result: '', terminal_reason: 'unheard_of', usage: { input_tokens: 0, output_tokens: 0 } }, 'unheard_of'],
+])('a "success" with %j fails the job, with no merge decision', async (fields, reason) => {
+  standIn(printing({ ...SUCCESS, ...fields }));
+  expect(await box.reach(await runOn(await Project.create(box), 'claude'), 'failed', 'review')).toMatchObject({
+    state: 'failed',
+    reason: expect.stringContaining(reason),
+    decisions: [],
+  });
+});
+
+test('an agent whose turn ends with no words and no tokens fails the job, with no merge decision', async () => {
+  const agent = box.path('agent');
+  const results = {
+    initialize: { protocolVersion: 1, agentCapabilities: {} },
+    'session/new': { sessionId: 's' },
+    'session/prompt': { stopReason: 'end_turn', usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } },
+  };
+  writeFileSync(
+    agent,
+    `require('readline').createInterface(process.stdin).on('line', (line) => {
+      const { id, method } = JSON.parse(line);
+      if (method === 'session/prompt') require('fs').writeFileSync('a.txt', 'half done');
+      console.log(JSON.stringify({ jsonrpc: '2.0', id, result: ${JSON.stringify(results)}[method] }));
+    });`,
+  );
+  await box.json(['config', 'set', 'engines.mute.command', JSON.stringify(['node', agent])]);
+  expect(await box.reach(await runOn(await Project.create(box), 'mute'), 'failed', 'review')).toMatchObject({
+    state: 'failed',
+    reason: expect.stringContaining('the model gave no answer'),
+    decisions: [],
+  });
+});
+
+test('a NUL, a lone surrogate and an emoji are stored in the text of an error and in the result', async () => {
+  const odd = 'nul \0 lone \ud800 emoji 🎉';
+  const stored = expect.stringMatching(/nul .? lone . emoji 🎉/);
+  const project = await Project.create(box);
+  const job = await box.reach(await project.run([{ fail: { cause: 'error', message: odd } }]), 'failed');
+  expect([job.reason, (await box.event(job, 'turn.ended')).result.message]).toEqual([stored, odd]);
+  box.script(CONTINUE, [{ write: 'a.txt', content: 'a' }, { say: odd }]);
+  await project.json(['retry', job.id]);
+  const { summary } = await box.reach(job, 'review');
+  expect([summary, (await box.event(job, 'turn.ended')).result.text]).toEqual([stored, odd]);
+  await project.json(['merge', job.id]);
+});
