@@ -43,7 +43,10 @@ export async function streamEvents(
     hasNews = true;
     wake();
   });
-  const pulse = setInterval(() => response.headersSent && response.write(':\n\n'), PULSE_MS);
+  const pulse = setInterval(
+    () => response.headersSent && !response.writableNeedDrain && response.write(':\n\n'),
+    PULSE_MS,
+  );
   response.on('close', () => {
     closed.abort();
     wake();
