@@ -73,7 +73,7 @@ export const agentOperations = {
   'agents.forget': defineOperation({
     summary: "Remove some of an agent's memories, or all",
     caller: 'person',
-    input: oneAgent.extend({ ids: z.union([z.array(inputs.id), z.literal('all')]) }),
+    input: oneAgent.extend({ ids: z.union([z.array(inputs.id).max(1000), z.literal('all')]) }),
     output: z.array(noteView).describe('Those that were removed'),
     async handle(context, { ids, ...which }) {
       const all = await recall(context, which);

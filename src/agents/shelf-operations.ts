@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { textUpTo } from '../api/bounded.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import { locateFolder, requireProject } from '../projects/find.ts';
@@ -7,6 +8,7 @@ import { Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
 import { type Contents, LARGEST_FILE_BYTES, NAME, pathIn, requireIn, type Shelf, saveTo } from './library.ts';
 
+const fileText = textUpTo(LARGEST_FILE_BYTES, `It is over the limit of ${LARGEST_FILE_BYTES} bytes. Shorten it.`);
 export const itemName = z.string().regex(NAME, 'A name is made of up to 64 letters, digits and dashes.');
 
 /** The project around a folder, whether or not it has been added. */
@@ -63,9 +65,9 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
       caller: 'person',
       input: scope.extend({
         name: itemName,
-        text: z.string(),
+        text: fileText,
         isNew: z.boolean().default(false),
-        was: z.string().optional().describe('The text that this replaces. If the file has another, nothing is saved'),
+        was: fileText.optional().describe('The text that this replaces. If the file has another, nothing is saved'),
         inProject: z.boolean().default(false),
       }),
       output: view,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Context } from '../context.ts';
 import type { Json } from '../db/json.ts';
+import { tableUpTo } from './bounded.ts';
 
 export interface Callers {
   person: { kind: 'person'; name: string; surface: string; deviceId?: string };
@@ -48,8 +49,13 @@ export const inputs = {
     .max(4096)
     .regex(/^[^\0]*$/)
     .describe('An absolute path; it names the project that holds it'),
-  env: z
-    .record(z.string(), z.string().regex(/^[^\0]*$/))
+  env: tableUpTo(
+    10_000,
+    z
+      .string()
+      .max(1_000_000)
+      .regex(/^[^\0]*$/),
+  )
     .optional()
     .describe("The caller's environment. It is kept in memory only"),
 };

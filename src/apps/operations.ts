@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { yamlText } from '../api/bounded.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { validate } from '../api/server.ts';
 import type { Context } from '../context.ts';
@@ -83,7 +84,7 @@ export const appOperations = {
     summary: "Install the app in a folder, or update it from there; or install a new one from its manifest's text",
     caller: 'person',
     input: z.union(
-      [z.strictObject({ folder: inputs.folder }), z.strictObject({ manifest: z.string() })],
+      [z.strictObject({ folder: inputs.folder }), z.strictObject({ manifest: yamlText })],
       'give either a folder or a manifest',
     ),
     output: appView,

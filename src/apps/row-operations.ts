@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { jsonUpTo, tableUpTo } from '../api/bounded.ts';
 import { type Callers, defineOperation } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
@@ -15,6 +16,7 @@ const where = z
   .optional()
   .describe('Filters such as amount:gt:10. All must hold');
 const row = z.record(z.string(), z.unknown()).describe('Decimals are strings');
+const values = tableUpTo(1000, jsonUpTo(4_000_000)).describe('Decimals are strings');
 const id = z.int().min(0);
 
 async function appFor(db: Db, caller: Callers['keeper'], typed: string): Promise<App> {
@@ -77,7 +79,7 @@ export const rowOperations = {
     summary: 'Add a row',
     caller: 'keeper',
     needsExactNumbers: true,
-    input: ofModel.extend({ values: row }),
+    input: ofModel.extend({ values }),
     output: row,
     handle: (context, input, caller) => write(context, caller, input, (rows) => rows.add(input.values)),
   }),
@@ -86,7 +88,7 @@ export const rowOperations = {
     summary: 'Change some fields of a row',
     caller: 'keeper',
     needsExactNumbers: true,
-    input: ofModel.extend({ id, values: row }),
+    input: ofModel.extend({ id, values }),
     output: row,
     handle: (context, input, caller) => write(context, caller, input, (rows) => rows.update(input.id, input.values)),
   }),

@@ -33,7 +33,6 @@ export async function keepFiles(paths: string[], folder: string): Promise<Attach
 }
 
 export async function keepBytes(name: string, bytes: Buffer, folder: string): Promise<Attachment> {
-  if (bytes.length > LARGEST_ATTACHMENT_BYTES) throw tooLarge(name);
   await requireFitting(name, bytes);
   return store(folder, name, bytes);
 }

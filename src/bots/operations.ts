@@ -1,5 +1,6 @@
 import { and, eq, lt, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { jsonUpTo } from '../api/bounded.ts';
 import { defineOperation } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import { card } from '../decisions/card.ts';
@@ -142,7 +143,7 @@ export const botOperations = {
   'bots.keep': defineOperation({
     summary: "Write one of a bot's records",
     caller: 'person',
-    input: oneRecord.extend({ value: z.unknown() }),
+    input: oneRecord.extend({ value: jsonUpTo(30_000_000) }),
     output: z.null(),
     async handle({ store }, record) {
       await store.db

@@ -130,7 +130,10 @@ export const pluginOperations = {
   'plugins.run': defineOperation({
     summary: "Run a plugin's command",
     caller: 'person',
-    input: here.extend({ command: z.string().max(100), args: z.array(z.string()).max(1000).default([]) }),
+    input: here.extend({
+      command: z.string().max(100),
+      args: z.array(z.string().max(1_000_000)).max(1000).default([]),
+    }),
     output: z.object({ text: z.string() }),
     async handle(context, { folder, command, args }) {
       const project = await projectOrGeneral(context, folder);

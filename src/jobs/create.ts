@@ -3,6 +3,7 @@ import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { requireAgent } from '../agents/agents.ts';
 import { requireSkills } from '../agents/skills.ts';
+import { textUpTo } from '../api/bounded.ts';
 import { inputs } from '../api/operation.ts';
 import { attachInput, keepFiles, namesImage } from '../attachments/files.ts';
 import { amount } from '../config/schema.ts';
@@ -32,13 +33,10 @@ import { jobs } from './tables.ts';
 import { chooseBranch } from './worktree.ts';
 
 export const message = (noun: string, advice: string) =>
-  z
-    .string()
-    .refine((text) => text.trim() !== '', `The ${noun} is empty. ${advice}`)
-    .refine(
-      (text) => Buffer.byteLength(text) <= LONGEST_MESSAGE_BYTES,
-      `The ${noun} is over the limit of 4 MB. Put the bulk in a file of the project and name that.`,
-    );
+  textUpTo(
+    LONGEST_MESSAGE_BYTES,
+    `The ${noun} is over the limit of 4 MB. Put the bulk in a file of the project and name that.`,
+  ).refine((text) => text.trim() !== '', `The ${noun} is empty. ${advice}`);
 
 export const newJob = z.strictObject({
   folder: inputs.folder,

@@ -9,7 +9,7 @@ export const jobFilter = z.object({
     .max(200, 'A search is limited to 200 characters.')
     .optional()
     .describe('Words that must all be in the id, title, brief, reason, engine or model'),
-  states: z.array(z.enum(JOB_STATES)).optional(),
+  states: z.array(z.enum(JOB_STATES)).max(100).optional(),
   engine: z.string().max(100).optional(),
 });
 

@@ -2,9 +2,11 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { inArray } from 'drizzle-orm';
 import { z } from 'zod';
+import { base64UpTo } from '../api/bounded.ts';
 import { defineOperation } from '../api/operation.ts';
 import { createWorker } from '../async/worker.ts';
 import { keepBytes } from '../attachments/files.ts';
+import { LARGEST_ATTACHMENT_BYTES } from '../attachments/limits.ts';
 import type { Context, Service } from '../context.ts';
 import { newId } from '../ids.ts';
 import { messageOf } from '../refusal.ts';
@@ -17,7 +19,10 @@ export const uploadOperations = {
   'attachments.upload': defineOperation({
     summary: 'Keep a file for a day, so that a message can attach it by its path',
     caller: 'person',
-    input: z.strictObject({ name: z.string().regex(/^[^/\0]{1,100}$/), base64: z.string() }),
+    input: z.strictObject({
+      name: z.string().regex(/^[^/\0]{1,100}$/),
+      base64: base64UpTo(LARGEST_ATTACHMENT_BYTES, '10 MB'),
+    }),
     output: z.object({ path: z.string(), mediaType: z.string() }),
     handle: ({ home }, { name, base64 }) =>
       keepBytes(name, Buffer.from(base64, 'base64'), join(home.attachments, `upload-${newId()}`)),

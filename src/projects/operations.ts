@@ -68,7 +68,7 @@ export const projectOperations = {
     input: z.strictObject({
       folder: inputs.folder,
       inPlace: z.boolean().default(false),
-      digest: z.string().optional().describe('From projects.preview, if a first commit is needed'),
+      digest: z.string().max(100).optional().describe('From projects.preview, if a first commit is needed'),
       env: inputs.env,
     }),
     output: projectView,

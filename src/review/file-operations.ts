@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
+import { textUpTo } from '../api/bounded.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
@@ -71,10 +72,8 @@ export const fileOperations = {
     summary: 'Change such a file, unless it has changed since it was read',
     caller: 'person',
     input: oneFile.extend({
-      text: z
-        .string()
-        .refine((text) => Buffer.byteLength(text) <= LARGEST_BYTES - 3, "That is over the editor's limit of 2 MB."),
-      digest: z.string().describe('As it was read'),
+      text: textUpTo(LARGEST_BYTES - 3, "That is over the editor's limit of 2 MB."),
+      digest: z.string().max(100).describe('As it was read'),
     }),
     output: content.pick({ digest: true }),
     async handle(context, { text, digest, ...which }) {

@@ -3,8 +3,10 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { and, eq, isNotNull, or } from 'drizzle-orm';
 import { z } from 'zod';
+import { base64UpTo } from '../api/bounded.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
+import { LARGEST_UPLOAD_BYTES } from '../documents/formats.ts';
 import { findCheckoutRoot } from '../git/repository.ts';
 import { isInside } from '../home/inside.ts';
 import { locateFolder, realFolder, registerProject } from '../projects/find.ts';
@@ -75,7 +77,7 @@ export const spaceOperations = {
   'spaces.upload': defineOperation({
     summary: 'Put one file into a space',
     caller: 'person',
-    input: inSpace.extend({ name: plainName, base64: z.string(), replace }),
+    input: inSpace.extend({ name: plainName, base64: base64UpTo(LARGEST_UPLOAD_BYTES), replace }),
     output: intake,
     async handle(context, { folder, name, base64, ...input }) {
       const space = await requireSpace(context, folder);

@@ -89,7 +89,7 @@ export const teamOperations = {
       isNew: z.boolean().default(false),
       pattern: z.enum(PATTERNS).optional(),
       leader: seatName.optional(),
-      members: z.array(memberSettings).optional(),
+      members: z.array(memberSettings).max(MOST_MEMBERS).optional(),
     }),
     output: teamView,
     async handle(context, { folder, name, isNew, ...given }) {

@@ -53,7 +53,7 @@ export const threadOperations = {
     input: z.strictObject({
       folder,
       all: z.boolean().default(false).describe('Those of every project, and the general ones'),
-      kinds: z.array(z.enum(KINDS)).default(['chat', 'research']),
+      kinds: z.array(z.enum(KINDS)).max(100).default(['chat', 'research']),
       limit: z.int().min(1).max(1000).default(200),
     }),
     output: z.array(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { jsonUpTo, tableUpTo } from '../api/bounded.ts';
 import { defineOperation } from '../api/operation.ts';
 import { validate } from '../api/server.ts';
 import { Refusal } from '../refusal.ts';
@@ -17,7 +18,7 @@ export const toolOperations = {
   'tools.plugin': defineOperation({
     summary: "Call a plugin's tool",
     caller: 'either',
-    input: envelope.extend({ name: z.string().max(200), arguments: z.looseObject({}) }),
+    input: envelope.extend({ name: z.string().max(200), arguments: tableUpTo(1000, jsonUpTo(4_000_000)) }),
     output: z.string(),
     async handle(context, input, caller) {
       const actor = await actorOf(context, caller, input);

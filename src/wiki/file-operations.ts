@@ -2,10 +2,10 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
+import { base64UpTo } from '../api/bounded.ts';
 import { defineOperation } from '../api/operation.ts';
 import { newId } from '../ids.ts';
 import { Refusal } from '../refusal.ts';
-import { megabytes } from '../text/quantities.ts';
 import { addressOfFile, LARGEST_WIKI_FILE_BYTES } from '../text/wiki.ts';
 import { Bucket } from './bucket.ts';
 import { wikiFiles } from './tables.ts';
@@ -17,15 +17,10 @@ export const wikiFileOperations = {
   'wiki.upload': defineOperation({
     summary: 'Keep an image or a file for wiki pages, and give the Markdown that shows it',
     caller: 'person',
-    input: z.strictObject({ name: z.string().regex(/^[^/\0]{1,200}$/), base64: z.string() }),
+    input: z.strictObject({ name: z.string().regex(/^[^/\0]{1,200}$/), base64: base64UpTo(LARGEST_WIKI_FILE_BYTES) }),
     output: z.object({ address: z.string(), isImage: z.boolean(), markdown: z.string() }),
     async handle({ home, store, config }, { name, base64 }) {
       const bytes = Buffer.from(base64, 'base64');
-      if (bytes.length > LARGEST_WIKI_FILE_BYTES)
-        throw new Refusal(
-          'invalid',
-          `${name} is over the limit of ${megabytes(LARGEST_WIKI_FILE_BYTES)}. Make it smaller.`,
-        );
       const { mime = '' } = (await (await import('file-type')).fileTypeFromBuffer(bytes)) ?? {};
       const { s3_url: url, s3_region: region } = (await config.read()).wiki ?? {};
       const [id, isImage, bucket] = [newId(16), IMAGE.test(mime), url?.replace(/\/$/, '')];

@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { yamlText } from '../api/bounded.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { validate } from '../api/server.ts';
 import { seatName } from '../config/teams.ts';
@@ -89,8 +90,8 @@ export const workflowOperations = {
     caller: 'person',
     input: inProject.extend({
       name,
-      text: z.string(),
-      was: z.string().nullable().describe('The text that this replaces, or null for a new file'),
+      text: yamlText,
+      was: yamlText.nullable().describe('The text that this replaces, or null for a new file'),
     }),
     output: workflowView,
     async handle(context, { folder, name, text, was }) {
