@@ -1,15 +1,14 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { and, eq, notInArray } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import type { Callers } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import type { Db, Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
 import { newToken } from '../home/create.ts';
 import { freePort } from '../jobs/port.ts';
-import { getJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
+import { getJob, isUnendedJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
-import { ENDED_STATES } from '../jobs/states.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
 import { preview } from '../previews/preview.ts';
@@ -71,10 +70,7 @@ export async function startServing(context: Context, app: App): Promise<void> {
 }
 
 export async function stopServing(tx: Tx, app: App, why: string): Promise<void> {
-  for (const thread of await selectJobs(
-    tx.db,
-    and(eq(jobs.id, serverIdOf(app)), notInArray(jobs.state, [...ENDED_STATES])),
-  ))
+  for (const thread of await selectJobs(tx.db, and(eq(jobs.id, serverIdOf(app)), isUnendedJob)))
     await cancelJob(tx, thread, { reason: `stopped ${why}` });
   await updateApp(tx, app, { tokenDigest: null });
 }

@@ -1,4 +1,4 @@
-import { and, isNotNull, like, ne, not, or, sql } from 'drizzle-orm';
+import { and, like, ne, not, or, sql } from 'drizzle-orm';
 import { createWorker } from '../async/worker.ts';
 import type { Context, Service } from '../context.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
@@ -30,7 +30,7 @@ export function startPullFollower(context: Context): Service {
       const all = await selectJobs(
         store.db,
         and(
-          isNotNull(jobs.pull),
+          sql`${jobs.pull} ~ '"is(Open|Awaited)":true'`,
           or(ne(jobs.state, 'done'), like(jobs.pull, sql`'%"isAwaited":true%'`)),
           not(jobs.isDiscarded),
         ),

@@ -12,9 +12,9 @@ import { COLUMNS, type Column, STATES_OF } from './columns.ts';
 import { jobFilter, jobsMatching } from './filter.ts';
 import { PRIORITIES } from './priorities.ts';
 import { positionOfJob } from './reorder.ts';
-import { isCard } from './rows.ts';
-import { jobs } from './tables.ts';
-import { conflictsView, diffSizeView, jobsAround, jobView } from './view.ts';
+import { isCard, isUnendedJob } from './rows.ts';
+import { cardCounts, jobs } from './tables.ts';
+import { conflictsView, diffSizeView, jobView, projectIdAround } from './view.ts';
 
 const cardView = jobView.extend({
   model: z.string().nullable().describe('The one that it last ran, or else was asked to'),
@@ -41,17 +41,15 @@ export const boardOperations = {
     }),
     output: z.array(z.object({ column: z.enum(COLUMNS), count: z.int(), from: z.int(), cards: z.array(cardView) })),
     async handle(context, { folder, from, limit, ...filter }) {
-      const which = and(isCard, await jobsAround(context, folder), jobsMatching(filter));
+      const projectId = await projectIdAround(context, folder);
+      const matches = jobsMatching(filter);
+      const which = and(isCard, projectId === undefined ? undefined : eq(jobs.projectId, projectId), matches);
       // One snapshot, so that a job which moves meanwhile is in exactly one column.
       return context.store.db.transaction(
         async (db) => {
-          const counts = await db
-            .select({ state: jobs.state, count: count() })
-            .from(jobs)
-            .where(which)
-            .groupBy(jobs.state);
+          const counts = await (matches ? countByState(db, which) : countAll(db, which, projectId));
           const columns = COLUMNS.map(async (column) => {
-            const total = counts.reduce((sum, row) => sum + (STATES_OF[column].includes(row.state) ? row.count : 0), 0);
+            const total = sumOf(counts.filter(({ state }) => STATES_OF[column].includes(state)));
             const start = Math.min(from[column] ?? 0, Math.max(0, total - limit));
             const cards = total > 0 ? await readCards(db, column, which, start, limit) : [];
             return { column, count: total, from: start, cards };
@@ -63,6 +61,24 @@ export const boardOperations = {
     },
   }),
 };
+
+function countByState(db: Db, which: SQL | undefined) {
+  return db.select({ state: jobs.state, count: count() }).from(jobs).where(which).groupBy(jobs.state);
+}
+
+/** The jobs that have ended share a column and only ever grow in number, so they are not counted one by one. */
+async function countAll(db: Db, which: SQL | undefined, projectId: string | undefined) {
+  const [unended, ever] = await Promise.all([
+    countByState(db, and(which, isUnendedJob)),
+    db
+      .select()
+      .from(cardCounts)
+      .where(projectId === undefined ? undefined : eq(cardCounts.projectId, projectId)),
+  ]);
+  return [...unended, { state: 'done' as const, count: sumOf(ever) - sumOf(unended) }];
+}
+
+const sumOf = (rows: { count: number }[]) => rows.reduce((sum, row) => sum + row.count, 0);
 
 async function readCards(db: Db, column: Column, which: SQL | undefined, from: number, limit: number) {
   const order =

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { and, isNotNull, ne } from 'drizzle-orm';
+import { and, isNotNull, sql } from 'drizzle-orm';
 import getPort, { portNumbers } from 'get-port';
 import type { Db } from '../db/store.ts';
 import { jobs } from './tables.ts';
@@ -13,7 +13,7 @@ export async function freePort(db: Db): Promise<number> {
   const promised = await db
     .select({ port: jobs.port })
     .from(jobs)
-    .where(and(isNotNull(jobs.port), ne(jobs.state, 'done')));
+    .where(and(isNotNull(jobs.port), sql`${jobs.state} <> 'done'`));
   const from = randomInt(FIRST_PORT, LAST_PORT - 1000);
   return getPort({
     host: '127.0.0.1',

@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, type SQL } from 'drizzle-orm';
+import { and, eq, getTableColumns, inArray, type SQL } from 'drizzle-orm';
 import { remember } from '../agents/memories.ts';
 import type { Context } from '../context.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
@@ -7,7 +7,7 @@ import { recordOutcome, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { RANKS } from './priorities.ts';
-import { canMove, describeState, type JobState } from './states.ts';
+import { canMove, describeState, type JobState, UNENDED_STATES } from './states.ts';
 import { type Comment, comments, type Job, jobs } from './tables.ts';
 
 const { brief: _brief, ...columns } = getTableColumns(jobs);
@@ -16,6 +16,9 @@ export type JobChange = Partial<Omit<Job, 'id' | 'state' | 'version'>>;
 
 /** What is on the board, as against a thread. */
 export const isCard = eq(jobs.kind, 'job');
+
+/** Names the states that it wants, since no index serves a "not". */
+export const isUnendedJob = inArray(jobs.state, UNENDED_STATES);
 
 export function selectJobs(db: Db, which: SQL | undefined) {
   return db.select(columns).from(jobs).where(which);

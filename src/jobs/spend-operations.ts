@@ -1,4 +1,4 @@
-import { eq, sql } from 'drizzle-orm';
+import { sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
@@ -10,7 +10,6 @@ import { capView, dailyCap, projectCap, viewCap } from '../spend/caps.ts';
 import { readAllowances } from '../spend/engine-state.ts';
 import { GROUPINGS, type Grouping } from '../spend/groupings.ts';
 import { addUpLedger, cacheShareOf } from '../spend/report.ts';
-import { ledger } from '../spend/tables.ts';
 import { spendView } from '../spend/totals.ts';
 import { midnight, PERIODS, type Span, spanOf, startOfDay } from '../time/periods.ts';
 import { jobs } from './tables.ts';
@@ -65,7 +64,7 @@ export async function reportSpend(context: Context, { folder, by, limit, ...when
   const { root, project } = folder === undefined ? {} : await locateFolder(context, folder);
   const home = await context.config.current();
   const [report, allowances, ...caps] = await Promise.all([
-    addUpLedger(db, { which: root ? eq(ledger.projectId, project?.id ?? '') : undefined, ...span, by, limit }),
+    addUpLedger(db, { projectId: root ? (project?.id ?? '') : undefined, ...span, by, limit }),
     readAllowances(db),
     dailyCap(db, home),
     project && projectCap(db, home, { projectId: project.id, path: project.path }),

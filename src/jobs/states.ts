@@ -32,6 +32,8 @@ const MOVES: Record<JobState, readonly JobState[]> = {
 
 export const ENDED_STATES: readonly JobState[] = ['done', 'failed', 'cancelled'];
 
+export const UNENDED_STATES = JOB_STATES.filter((state) => !ENDED_STATES.includes(state));
+
 /** The states in which a job goes on by itself, or has a process. */
 export const ACTIVE_STATES: readonly JobState[] = ['queued', 'running', 'waiting', 'checking', 'merging'];
 

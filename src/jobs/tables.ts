@@ -157,9 +157,17 @@ export const jobs = pgTable(
     index('jobs_by_bakeoff').on(table.bakeoff),
     index('jobs_by_parent').on(table.parentId),
     index('jobs_by_state').on(table.state),
+    index('jobs_by_move').on(table.kind, table.movedAt),
+    index('jobs_by_project_and_move').on(table.projectId, table.kind, table.movedAt),
     index('jobs_to_clean').on(table.id).where(sql`${table.cleanup} = 'due'`),
+    index('jobs_with_ports').on(table.port).where(sql`${table.port} is not null and ${table.state} <> 'done'`),
+    index('jobs_with_conflicts').on(table.id).where(sql`${table.conflicts} <> '[]'`),
+    index('jobs_with_live_pulls').on(table.id).where(sql`${table.pull} ~ '"is(Open|Awaited)":true'`),
   ],
 );
+
+/** How many jobs each project's board has ever had. A trigger on `jobs` keeps it. */
+export const cardCounts = pgTable('card_counts', { projectId: text().primaryKey(), count: integer().notNull() });
 
 /** A job without its brief, which can be megabytes and is seldom needed. */
 export type Job = Omit<typeof jobs.$inferSelect, 'brief'>;

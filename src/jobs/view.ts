@@ -1,4 +1,4 @@
-import { and, eq, inArray, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Context } from '../context.ts';
 import { lastSeq } from '../db/events.ts';
@@ -24,7 +24,7 @@ import { KINDS, ORIGINS } from './kinds.ts';
 import { plansOf } from './plan-versions.ts';
 import { previewIdOf, SERVING } from './preview-of.ts';
 import { PRIORITIES } from './priorities.ts';
-import { briefOf, commentsOf, getJob, selectJobs } from './rows.ts';
+import { briefOf, commentsOf, getJob, isUnendedJob, selectJobs } from './rows.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES, JOB_STATES } from './states.ts';
 import type { Job } from './tables.ts';
@@ -141,9 +141,14 @@ export const jobDetails = jobView.extend({
 
 /** The jobs of the project that holds `folder`. Outside any repository or project, and with no folder: all jobs. */
 export async function jobsAround(context: Context, folder: string | undefined): Promise<SQL | undefined> {
+  const projectId = await projectIdAround(context, folder);
+  return projectId === undefined ? undefined : eq(jobs.projectId, projectId);
+}
+
+/** Undefined stands for all projects, and the empty text for a repository that is no project yet. */
+export async function projectIdAround(context: Context, folder: string | undefined): Promise<string | undefined> {
   const { root, project } = folder === undefined ? {} : await locateFolder(context, folder);
-  if (!root) return undefined;
-  return project ? eq(jobs.projectId, project.id) : sql`false`;
+  return root ? (project?.id ?? '') : undefined;
 }
 
 /** `endedLimit` keeps only that many of the jobs that have ended, the latest ones. */
@@ -152,14 +157,12 @@ export async function listJobs(
   which: SQL | undefined,
   endedLimit?: number,
 ): Promise<Json<z.infer<typeof jobView>[]>> {
-  const hasEnded = inArray(jobs.state, [...ENDED_STATES]);
-  const latestEnded = db
-    .select({ id: jobs.id })
-    .from(jobs)
-    .where(and(which, hasEnded))
-    .orderBy(sql`${jobs.movedAt} desc`)
+  const ids = (state: SQL) => db.select({ id: jobs.id }).from(jobs).where(and(which, state));
+  const latestEnded = ids(inArray(jobs.state, [...ENDED_STATES]))
+    .orderBy(desc(jobs.movedAt))
     .limit(endedLimit ?? 0);
-  const isShown = endedLimit === undefined ? undefined : or(sql`not ${hasEnded}`, inArray(jobs.id, latestEnded));
+  // As two lookups. An "or" would read every job that there ever was.
+  const isShown = endedLimit === undefined ? which : sql`${jobs.id} in (${ids(isUnendedJob)} union all ${latestEnded})`;
   // Postgres builds the JSON, in a third of the time that mapping a thousand rows takes here.
   const [row] = await db.execute<{ jobs: string | null }>(sql`
     select json_agg(listed)::text as jobs from (
@@ -169,7 +172,7 @@ export async function listJobs(
       from ${jobs}
       join ${projects} on ${projects.id} = ${jobs.projectId}
       left join ${jobTotals} on ${jobTotals.jobId} = ${jobs.id}
-      where ${and(which, isShown) ?? sql`true`}
+      where ${isShown ?? sql`true`}
       order by ${jobs.number}
     ) as listed`);
   return new Json(row?.jobs ?? '[]');

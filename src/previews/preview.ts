@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { and, eq, notInArray } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
@@ -9,7 +9,7 @@ import { findPrivateFolder } from '../git/worktree.ts';
 import { describeFailure } from '../jobs/end-work.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
-import { getJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
+import { getJob, isUnendedJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
 import { cancelJob } from '../jobs/stop.ts';
@@ -24,7 +24,7 @@ import { type Recipe, recipeFor } from './recipe.ts';
 const MOST_PREVIEWS = 3;
 const DAY_MS = 86_400_000;
 
-export const isLivePreview = and(eq(jobs.kind, 'preview'), notInArray(jobs.state, [...ENDED_STATES]));
+export const isLivePreview = and(eq(jobs.kind, 'preview'), isUnendedJob);
 
 async function startPreview(context: Context, job: Job, env: Environment | undefined): Promise<void> {
   const { id: parentId, port, state, worktree } = job;

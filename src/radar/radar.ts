@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { and, eq, isNotNull, notInArray, or, sql } from 'drizzle-orm';
+import { and, eq, isNotNull, ne, or, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { createWorker } from '../async/worker.ts';
 import type { Context, Service } from '../context.ts';
-import { ENDED_STATES } from '../jobs/states.ts';
+import { isCard, isUnendedJob } from '../jobs/rows.ts';
 import { jobs } from '../jobs/tables.ts';
 import { conflictsView, jobsAround } from '../jobs/view.ts';
 import { projects } from '../projects/tables.ts';
@@ -14,20 +14,23 @@ import { Sweeper } from './sweep.ts';
 /** A busy agent saves many checkpoints a second. */
 const REST_MS = 1000;
 /** Nothing tells us when the person commits to the base. */
-const PATROL_MS = 60_000;
+const PATROL_MS = 10_000;
 
-const isLive = and(
-  eq(jobs.kind, 'job'),
-  isNotNull(jobs.startCommit),
-  notInArray(jobs.state, [...ENDED_STATES, 'backlog']),
-);
+const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(jobs.startCommit));
 const hasConflicts = sql`${jobs.conflicts} <> '[]'`;
 const sweepers = new Map<string, Sweeper>();
 
 /** Keeps on each job's row what it will conflict with. */
 export function startRadar(context: Context): Service {
+  let hasFailed = false;
   const worker = createWorker(
-    () => refresh(context).catch((error) => context.log.warn({ error: messageOf(error) }, 'the radar failed')),
+    async () => {
+      hasFailed = false;
+      await refresh(context).catch((error) => {
+        hasFailed = true;
+        context.log.warn({ error: messageOf(error) }, 'the radar failed');
+      });
+    },
     () => {},
   );
   let soon: NodeJS.Timeout | undefined;
@@ -38,7 +41,9 @@ export function startRadar(context: Context): Service {
       worker.wake();
     }, REST_MS);
   });
-  const patrol = setInterval(() => worker.wake(), PATROL_MS);
+  const patrol = setInterval(() => {
+    if (hasFailed || [...sweepers.values()].some(({ bases }) => bases.mayHaveMoved)) worker.wake();
+  }, PATROL_MS);
   worker.wake();
   return {
     stop() {
@@ -59,11 +64,13 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
       .innerJoin(projects, eq(projects.id, jobs.projectId))
       .where(or(isLive, hasConflicts))
       .orderBy(jobs.number);
+    for (const path of sweepers.keys()) if (!rows.some((row) => row.path === path)) sweepers.delete(path);
     for (const path of new Set(rows.map((row) => row.path))) {
       const own = rows.filter((row) => row.path === path);
       const live = own.filter((row) => row.isLive && existsSync(path));
       const sweeper = sweepers.get(path) ?? new Sweeper();
-      sweepers.set(path, sweeper);
+      if (live.length > 0) sweepers.set(path, sweeper);
+      else sweepers.delete(path);
       const found = live.length > 0 ? await sweeper.sweep({ path, env: environments.from() }, live) : undefined;
       const changed = own.filter((row) => JSON.stringify(found?.get(row.id) ?? []) !== JSON.stringify(row.conflicts));
       if (changed.length === 0) continue;

@@ -1,3 +1,4 @@
+import { BranchWatch } from '../git/branch-watch.ts';
 import { checkpointRefs } from '../git/checkpoints.ts';
 import { changedSinceFork, tryMerges } from '../git/conflicts.ts';
 import { type Checkout, git } from '../git/run.ts';
@@ -17,11 +18,13 @@ interface Side {
 
 /** Finds what a project's jobs will conflict with. It remembers each answer of git's for as long as it is asked for. */
 export class Sweeper {
+  readonly bases = new BranchWatch();
   private known = new Map<string, string[]>();
   private older = new Map<string, string[]>();
 
   async sweep(repo: Checkout, jobs: Watched[]): Promise<Map<string, Conflict[]>> {
     [this.older, this.known] = [this.known, new Map()];
+    await this.bases.from(repo, [...new Set(jobs.flatMap(({ base }) => base ?? []))]);
     const tips = await readTips(repo, jobs);
     const looks = await Promise.all(jobs.map((job) => this.look(repo, job, tips)));
     const placed = looks.filter((look) => look !== undefined);

@@ -54,6 +54,7 @@ export const runs = pgTable(
   (table) => [
     index('unended_runs').on(table.position).where(sql`${table.state} <> 'ended'`),
     index('runs_by_job').on(table.jobId),
+    index('runs_by_owner').on(table.ownerId).where(sql`${table.ownerId} is not null`),
   ],
 );
 

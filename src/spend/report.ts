@@ -1,21 +1,12 @@
-import { and, gte, lt, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
+import { and, gte, lt, not, type SQL, sql } from 'drizzle-orm';
 import type { Db } from '../db/store.ts';
 import { dayOf, midnight, type Span } from '../time/periods.ts';
 import type { Grouping } from './groupings.ts';
-import { ledger } from './tables.ts';
+import { ledger, ledgerSums } from './tables.ts';
 import { incompleteInLedger, NO_SPEND, type Spend, spendOf, spendTotal, unknownInLedger } from './totals.ts';
 
 const MOST_DAYS = 366;
 const DAYS_WITHOUT_START = 30;
-
-const COLUMNS: Record<Exclude<Grouping, 'job'>, SQLWrapper> = {
-  project: ledger.projectId,
-  agent: ledger.agent,
-  engine: ledger.engine,
-  model: ledger.model,
-  tier: ledger.tier,
-  feature: ledger.feature,
-};
 
 interface Group {
   key: string | null;
@@ -23,7 +14,8 @@ interface Group {
 }
 
 export interface Question extends Span {
-  which: SQL | undefined;
+  /** Undefined is all projects. */
+  projectId: string | undefined;
   by: Grouping;
   /** Keeps only that many groups, the dearest. */
   limit?: number;
@@ -38,11 +30,30 @@ interface Sums extends Record<string, unknown> {
 }
 
 /** Adds up the ledger in one statement, so that the total, the groups and the days agree. */
-export async function addUpLedger(db: Db, { which, from, to, by, limit }: Question) {
+export async function addUpLedger(db: Db, { projectId, from, to, by, limit }: Question) {
   const days = daysIn({ from, to });
   // An array literal, which Postgres reads once. A cast from text[] would be made again for every row.
   const bounds = `{${[...days, midnight(days.at(-1) ?? new Date(), 1)].map((day) => day.toJSON())}}`;
-  const isAsked = and(which, from ? gte(ledger.at, from) : undefined, to ? lt(ledger.at, to) : undefined) ?? sql`true`;
+  const inProject = projectId === undefined ? sql`true` : sql`project_id = ${projectId}`;
+  const isAsked = and(inProject, from ? gte(ledger.at, from) : undefined, to ? lt(ledger.at, to) : undefined);
+  const column = by === 'job' ? sql`null` : sql.identifier(by === 'project' ? 'project_id' : by);
+  const cellsOf = (which: SQL | undefined) => sql`
+    select ${column} as key, model, width_bucket(at, ${bounds}::timestamptz[]) as day, is_estimate,
+      sum(usd) as usd, ${unknownInLedger} as unknown, ${incompleteInLedger} as is_incomplete,
+      sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens,
+      sum(cache_read_tokens) as cache_read_tokens, sum(cache_write_tokens) as cache_write_tokens
+    from ${ledger} where ${which} group by 1, 2, 3, 4`;
+  // A report over all time reads the standing sums, so that it takes no longer as the years go by.
+  const [cells, cellsByDay] =
+    from || to
+      ? [cellsOf(isAsked), sql`cells`]
+      : [
+          sql`${cellsOf(and(inProject, not(ledger.isFinal)))} union all
+            select ${column}, model, 0, is_estimate, usd, unknown_count, misses_tokens,
+              input_tokens, output_tokens, cache_read_tokens, cache_write_tokens
+            from ${ledgerSums} where ${inProject}`,
+          sql`(${cellsOf(and(inProject, gte(ledger.at, days[0] as Date)))}) as recent`,
+        ];
   const spend = spendOf(sql`coalesce(sum(unknown), 0)`, sql`bool_or(is_incomplete)`);
   // There are nearly as many jobs as rows, so adding them up by day and model first would save nothing.
   const [source, key, spendOfGroup] =
@@ -53,19 +64,13 @@ export async function addUpLedger(db: Db, { which, from, to, by, limit }: Questi
   const [row] = await db.transaction(async (tx) => {
     await tx.execute(sql`select set_config('work_mem', '64MB', true), set_config('jit', 'off', true)`);
     return tx.execute<Sums>(sql`
-      with cells as materialized (
-        select ${by === 'job' ? sql`null` : COLUMNS[by]} as key, model, width_bucket(at, ${bounds}::timestamptz[]) as day, is_estimate,
-          sum(usd) as usd, ${unknownInLedger} as unknown, ${incompleteInLedger} as is_incomplete,
-          sum(input_tokens)::bigint as input_tokens, sum(output_tokens)::bigint as output_tokens,
-          sum(cache_read_tokens)::bigint as cache_read_tokens, sum(cache_write_tokens)::bigint as cache_write_tokens
-        from ${ledger} where ${isAsked} group by 1, 2, 3, 4
-      ), keys as materialized (
+      with cells as materialized (${cells}), keys as materialized (
         select ${key} as key, sum(usd) as usd from ${source} group by 1
       )
       select
         (select ${spend} from cells) as total,
         (select json_agg(one) from (select model as key, ${spend} as spend from cells group by 1 order by 1) as one) as models,
-        (select json_object_agg(day, spend) from (select day, ${spend} as spend from cells group by 1) as one) as days,
+        (select json_object_agg(day, spend) from (select day, ${spend} as spend from ${cellsByDay} group by 1) as one) as days,
         (select count(*)::int from keys) as "groupCount",
         (select json_agg(one) from (
           select ${key} as key, ${spendOfGroup} as spend from ${source}

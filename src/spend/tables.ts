@@ -1,4 +1,5 @@
-import { bigint, bigserial, boolean, index, integer, json, pgTable, text } from 'drizzle-orm/pg-core';
+import { sql } from 'drizzle-orm';
+import { bigint, bigserial, boolean, index, integer, json, numeric, pgTable, text } from 'drizzle-orm/pg-core';
 import { exact, moment, money, shownText } from '../db/columns.ts';
 import type { Allowance } from '../engines/contract.ts';
 
@@ -37,8 +38,30 @@ export const ledger = pgTable(
     index('ledger_by_job').on(table.jobId),
     index('ledger_by_time').on(table.at),
     index('ledger_by_project').on(table.projectId, table.at),
+    index('provisional_ledger').on(table.projectId).where(sql`not ${table.isFinal}`),
   ],
 );
+
+/** The ledger's final rows, which never change, added up over all time. A trigger on `ledger` keeps it. */
+export const ledgerSums = pgTable('ledger_sums', {
+  /** Of the seven columns that follow. */
+  digest: text().primaryKey(),
+  projectId: text(),
+  engine: text(),
+  feature: text(),
+  tier: text(),
+  agent: text(),
+  model: text(),
+  isEstimate: boolean().notNull(),
+
+  usd: numeric(),
+  unknownCount: integer().notNull(),
+  missesTokens: boolean().notNull(),
+  inputTokens: numeric().notNull(),
+  outputTokens: numeric().notNull(),
+  cacheReadTokens: numeric().notNull(),
+  cacheWriteTokens: numeric().notNull(),
+});
 
 /** Each job's rows of the ledger, added up whenever they change, so that listing jobs adds up nothing. */
 export const jobTotals = pgTable('job_totals', { jobId: text().primaryKey(), spend: json().notNull() });

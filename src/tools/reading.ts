@@ -1,10 +1,10 @@
-import { and, desc, eq, inArray, ne, notInArray } from 'drizzle-orm';
+import { and, desc, eq, inArray, ne } from 'drizzle-orm';
 import { z } from 'zod';
 import { inputs } from '../api/operation.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { jobFilter, jobsMatching } from '../jobs/filter.ts';
 import { positionOfJob } from '../jobs/reorder.ts';
-import { isCard } from '../jobs/rows.ts';
+import { isCard, isUnendedJob } from '../jobs/rows.ts';
 import { reportSpend } from '../jobs/spend-operations.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -49,7 +49,7 @@ export const readingTools = {
               isCard,
               project.id === GENERAL ? undefined : eq(jobs.projectId, project.id),
               jobsMatching(filter),
-              (hasEnded ? inArray : notInArray)(state, [...ENDED_STATES]),
+              hasEnded ? inArray(state, [...ENDED_STATES]) : isUnendedJob,
             ),
           );
       const [open, ended] = await Promise.all([

@@ -3,9 +3,11 @@
 import { cpus } from 'node:os';
 import { CLAUDE_OFFLINE } from '../support/real-clis.ts';
 import { POSTGRES, Sandbox } from '../support/sandbox.ts';
+import { benchApprove } from './approve.ts';
 import { benchBot } from './bots.ts';
 import { benchDashboard } from './dashboard.ts';
 import { benchGit } from './git.ts';
+import { benchHistory } from './history.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
 import { benchPage } from './page.ts';
@@ -18,6 +20,8 @@ import { benchIngest, benchLatency } from './streams.ts';
 const BENCHMARKS = {
   start: benchStart,
   list: benchList,
+  approve: benchApprove,
+  history: benchHistory,
   ingest: benchIngest,
   latency: benchLatency,
   idle: benchIdle,

@@ -1,4 +1,6 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { GROUPINGS } from '../../src/spend/groupings.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
@@ -93,4 +95,20 @@ test.each([
   [['config', 'set', 'daily_cap_usd', 'ten'], 1, 'daily_cap_usd'],
 ])('%j is refused', async (args, exitCode, fault) => {
   expect(await box.muxcrew(args)).toMatchObject({ exitCode, stderr: expect.stringContaining(fault) });
+});
+
+test('the standing sums give what the ledger gives row by row', async () => {
+  const name = fc.constantFrom('null', "''", "'a'", "'a,b'");
+  const usd = fc.constantFrom('null', 0, 0.1, 0.0000000007);
+  const row = fc.tuple(name, name, name, usd, fc.nat(), fc.boolean(), fc.boolean(), fc.boolean(), fc.nat(60));
+  for (const rows of fc.sample(fc.array(row, { minLength: 1 }), { seed: 1, numRuns: 20 })) {
+    await box.query(`
+      insert into ledger (job_id, run_id, model, agent, tier, usd, input_tokens, is_final, is_estimate, misses_tokens, at)
+      values ${rows.map((cells) => `('j', 'r', ${cells.slice(0, -1)}, now() - interval '${cells.at(-1)} days')`)}`);
+  }
+  for (const by of GROUPINGS) {
+    const { total, groups, models, days } = await box.api.call('spend.report', { by, from: '1970-01-01' });
+    const ofAllTime = await box.api.call('spend.report', { by });
+    expect(ofAllTime).toMatchObject({ total, groups, models, days: days.slice(-30) });
+  }
 });
