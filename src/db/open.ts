@@ -6,6 +6,7 @@ import { seemsRunning } from '../process/identity.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { CLUSTER_PORT, CLUSTER_USER, startCluster } from './cluster.ts';
 import { migrateDatabase } from './migrate.ts';
+import { preparing } from './prepared.ts';
 import { Store } from './store.ts';
 
 // "crew" in ASCII. Held for a daemon's whole life, because two homes on one database would end each other's runs.
@@ -24,7 +25,7 @@ export async function openDatabase(home: Home, url: string | undefined): Promise
   const owner = connect(home, url, { max: 1, max_lifetime: null });
   const pool = connect(home, url, { max: 4 });
   const close = async () => void (await Promise.all([owner.end({ timeout: 2 }), pool.end({ timeout: 2 })]));
-  const db = drizzle(pool, { casing: 'snake_case' });
+  const db = drizzle(url ? pool : preparing(pool), { casing: 'snake_case' });
   try {
     await awaitAnswer(owner, url);
     const takeLock = async () => (await owner`select pg_try_advisory_lock(${OWNER_LOCK}) as taken`)[0]?.taken === true;
@@ -53,7 +54,8 @@ export function connect(home: Home, url: string | undefined, options: postgres.O
   if (!url) {
     // Everything is spelled out, so that the PGHOST or PGSSLMODE of the person's own application cannot redirect us.
     const address = { host: home.sockets, port: CLUSTER_PORT, user: CLUSTER_USER, database: 'postgres', ssl: false };
-    return postgres({ ...address, ...shared });
+    // A plan made for any value is a poor one where nearly all jobs are in one state.
+    return postgres({ ...address, connection: { plan_cache_mode: 'force_custom_plan' }, ...shared });
   }
   if (!/^postgres(ql)?:/.test(url) || !URL.canParse(url)) {
     throw new Refusal('invalid', 'MUXCREW_DATABASE_URL must look like postgres://user:password@host:5432/database');

@@ -43,5 +43,5 @@ export function describeSize({ files, added, removed }: Record<'files' | 'added'
 }
 
 export function megabytes(bytes: number): string {
-  return `${(bytes / 1e6).toFixed(1)} MB`;
+  return `${(Math.ceil(bytes / 1e5) / 10).toFixed(1)} MB`;
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { post, send } from '../../src/api/transport.ts';
+import { post, routeOf, send } from '../../src/api/transport.ts';
 import { operations } from '../../src/daemon/operations.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
@@ -51,7 +51,8 @@ test('answers have the shape that their operations declare, and OpenAPI lists ev
     expect(operations[name].output.parse(answer)).toEqual(answer);
   }
   const { paths } = JSON.parse(Buffer.concat(await (await send(person(), '/api/openapi.json')).toArray()));
-  expect(Object.keys(paths)).toHaveLength(Object.keys(operations).length + 1);
+  const served = [...Object.keys(operations), 'daemon.backup', 'daemon.replace', 'events'].map(routeOf);
+  expect(Object.keys(paths).sort()).toEqual(served.sort());
   await expect(box.api.call('jobs.get', { id, extra: 1 })).rejects.toMatchObject({ code: 'invalid' });
 });
 
