@@ -48,7 +48,7 @@ export async function draw(
     choices: post.choices && { ...post.choices, options },
   };
 
-  const whole = { ...drawing, body: toPieces(body, post.format), isCut: false };
+  const whole = { ...drawing, body: toPieces(body.slice(0, LONGEST.body), post.format), isCut: false };
   // An edit can attach nothing, so a card is cut from the start if it could not take its answer.
   const withAnswer = buttons.length > 0 ? { ...whole, notes: [...notes, 'x'.repeat(LONGEST.note)] } : whole;
   if (body.length <= LONGEST.body && platform.fits(withAnswer)) return whole;

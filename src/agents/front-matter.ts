@@ -1,19 +1,32 @@
-import { parseDocument } from 'yaml';
 import { Refusal } from '../refusal.ts';
+import { adviceOnStrayMarks } from '../text/stray-marks.ts';
+import { parseYaml } from '../text/yaml-document.ts';
 
-const FENCED = /^\s*---[ \t]*\n([\s\S]*?)^(?:---|\.\.\.)[ \t]*(?:\n|(?![\s\S]))/m;
+const OPENING = /^\s*---[^\S\n]*\n/;
+const CLOSING = /^(?:---|\.\.\.)[^\S\n]*$/m;
+/** Such a file would be read as having no settings, which leaves an agent all tools. */
+const DISGUISED = /\0|^\s*```\w*\s*---/;
 /** A text for people, with all lines up to the next key, unless it is a block or wholly in quotes. */
 const PROSE =
-  /^(description|role):[ \t]+(?![\s|>]|"(?:[^"\\]|\\.)*"[ \t]*$|'(?:[^']|'')*'[ \t]*$)(.*(?:\n(?![\w-]+:).*)*)/gim;
+  /^(description|role):[ \t]+(?![\s|>]|"(?:[^"\\]|\\[\s\S])*"[ \t]*$|'(?:[^']|'')*'[ \t]*$)(.*(?:\n(?![\w"'\u200b-]+[^\S\n]*:).*)*)/gim;
 
 /** A Markdown file's settings, with their keys in lower case and without dashes, and its text. */
 export function readFrontMatter(source: string): { fields: Record<string, unknown>; body: string } {
-  const text = source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
-  if (!/^\s*---[ \t]*\n/.test(text)) return { fields: {}, body: text.trim() };
-  const [whole, yaml] = FENCED.exec(text) ?? [];
-  if (whole === undefined || yaml === undefined)
-    throw new Refusal('invalid', 'Its settings have no end. Add a line with --- after them.');
+  const text = source.replace(/\r\n?/g, '\n');
+  const [disguise] = DISGUISED.exec(text) ?? [];
+  if (disguise) throw new Refusal('invalid', `${adviceOnStrayMarks(disguise)}`);
+  const rest = text.replace(OPENING, '');
+  if (rest === text) return { fields: {}, body: text.trim() };
+  const closing = CLOSING.exec(rest);
+  if (!closing) throw new Refusal('invalid', 'Its settings have no end. Add a line with --- after them.');
+  const entries = Object.entries(readSettings(rest.slice(0, closing.index))).map(([key, value]) => [
+    key.toLowerCase().replace(/[-_\s\u200b]/g, ''),
+    value,
+  ]);
+  return { fields: Object.fromEntries(entries), body: rest.slice(closing.index + closing[0].length).trim() };
+}
 
+function readSettings(yaml: string): object {
   // People write "Use when: tests fail" and "issue #12" without quotes, and the CLIs that made these files take it.
   const unfold = (value: string) =>
     value
@@ -22,21 +35,24 @@ export function readFrontMatter(source: string): { fields: Record<string, unknow
       .filter((line) => line && !line.startsWith('# '))
       .join(' ');
   const quoted = yaml.replace(PROSE, (_, key, value) => `${key}: ${JSON.stringify(unfold(value))}`);
-  const document = parseDocument(quoted, { schema: 'failsafe' });
-  const [error] = document.errors;
-  const fields: unknown = (!error && document.toJS()) || {};
-  if (error || typeof fields !== 'object' || Array.isArray(fields)) {
-    const line = quoted.split('\n')[(error?.linePos?.[0].line ?? 1) - 1]?.slice(0, 60);
-    throw new Refusal(
-      'invalid',
-      `Its settings cannot be read at "${line}". Write each once, as key: value, and put a value that has a colon in quotes.`,
-    );
+  const document = parseYaml(quoted, 'It', { schema: 'failsafe' });
+  const unreadableAt = (offset = 0) => {
+    const [line = ''] = quoted.slice(quoted.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+    const advice =
+      adviceOnStrayMarks(line) ??
+      'Write each once, as key: value, and put a value that has a colon or starts with * in quotes.';
+    return new Refusal('invalid', `Its settings cannot be read at "${line.slice(0, 60)}". ${advice}`);
+  };
+  if (document.errors[0]) throw unreadableAt(document.errors[0].pos[0]);
+  let fields: unknown;
+  try {
+    fields = document.toJS() || {};
+  } catch {
+    // YAML takes a value that starts with a star for the name of another.
+    throw unreadableAt(quoted.search(/[\s[,]\*/) + 1);
   }
-  const entries = Object.entries(fields as object).map(([key, value]) => [
-    key.toLowerCase().replace(/[-_]/g, ''),
-    value,
-  ]);
-  return { fields: Object.fromEntries(entries), body: text.slice(whole.length).trim() };
+  if (typeof fields !== 'object' || Array.isArray(fields)) throw unreadableAt();
+  return fields as object;
 }
 
 /** Undefined if it is missing or empty. */
@@ -53,5 +69,8 @@ export function listField(fields: Record<string, unknown>, key: string): string[
   const items: unknown[] = [value].flat();
   if (items.some((item) => typeof item !== 'string'))
     throw new Refusal('invalid', `Its ${key} must be a list of names, like: Read, Grep`);
-  return items.join(',').match(/[^\s,(]+(?:\([^)]*\))?/g) ?? [];
+  const list = items.join(',');
+  if (list.lastIndexOf('(') > list.lastIndexOf(')'))
+    throw new Refusal('invalid', `Its ${key} has a ( that is never closed. Add the ).`);
+  return list.match(/[^\s,(]+(?:\([^)]*\))?/g) ?? [];
 }

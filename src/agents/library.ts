@@ -161,7 +161,7 @@ export function removeFrom(ownFolders: string[], path: string): void {
     rmdirSync(folder);
 }
 
-function toEntry(path: string, text: string): Entry {
+export function toEntry(path: string, text: string): Entry {
   const { fields, body } = readFrontMatter(text);
   const name = (textField(fields, 'name') ?? nameOfFile(path)).replace(/\s+/g, '-');
   if (!NAME.test(name))

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { suggest } from '../text/nearest.ts';
 import { homeSettings, projectSection, projectSettings } from './schema.ts';
 
+export const MOST_FAULTS = 20;
+
 export interface Fault {
   path: PropertyKey[];
   message: string;
@@ -14,7 +16,9 @@ export function explainIssue(schema: z.ZodType, issue: z.core.$ZodIssue): Fault[
     return [{ path: issue.path, message: `${issue.path.join('.')}: ${detail.replace(/^Invalid \w+: /, '')}.` }];
   }
   const table = schemaAt(schema, issue.path);
-  return issue.keys.map((key) => ({ path: [...issue.path, key], message: explainUnknownKey(key, table) }));
+  return issue.keys
+    .slice(0, MOST_FAULTS)
+    .map((key) => ({ path: [...issue.path, key], message: explainUnknownKey(key, table) }));
 }
 
 export function explainUnknownKey(key: string, table: z.ZodType | undefined): string {

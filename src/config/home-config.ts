@@ -38,7 +38,7 @@ export class ConfigFile<Settings> {
   async write(path: string[], value: unknown): Promise<void> {
     const { patch } = await import('@decimalturn/toml-patch');
     await this.read();
-    const text = decodeText(this.bytes(), this.file);
+    const text = decodeText(this.bytes(), this.file).replace(/\r(?!\n)/g, '\n');
     const changed = withValue(parse(text), path, value);
     const faults = this.schema.safeParse(changed).error?.issues.flatMap((issue) => explainIssue(this.schema, issue));
     if (faults) throw new Refusal('invalid', faults.map((fault) => fault.message).join('\n'));

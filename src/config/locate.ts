@@ -2,8 +2,13 @@ import { type AST, getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
 
 type Entry = AST.TOMLTable | AST.TOMLKeyValue;
 
-/** The line on which a key, or the closest table around it, is written. smol-toml keeps no positions. */
-export function lineOfKey(text: string, path: readonly PropertyKey[]): number {
+/** The line on which each key, or the closest table around it, is written. smol-toml keeps no positions. */
+export function linesOfKeys(text: string, paths: PropertyKey[][]): number[] {
+  const entries = parseTOML(text, { tomlVersion: 'latest' }).body[0].body;
+  return paths.map((path) => lineOfKey(entries, path));
+}
+
+function lineOfKey(entries: Entry[], path: PropertyKey[]): number {
   let best = { depth: 0, line: 1 };
 
   function visit(entry: Entry, parent: string[]): void {
@@ -15,6 +20,6 @@ export function lineOfKey(text: string, path: readonly PropertyKey[]): number {
     if ('body' in table) for (const child of table.body) visit(child, keys);
   }
 
-  for (const entry of parseTOML(text, { tomlVersion: 'latest' }).body[0].body) visit(entry, []);
+  for (const entry of entries) visit(entry, []);
   return best.line;
 }

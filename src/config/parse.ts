@@ -1,8 +1,10 @@
 import { parse, TomlError } from 'smol-toml';
 import type { z } from 'zod';
 import { Refusal } from '../refusal.ts';
+import { shorten } from '../text/clip.ts';
 import { decodeText } from '../text/file.ts';
-import { explainIssue } from './explain.ts';
+import { adviceOnStrayMarks } from '../text/stray-marks.ts';
+import { explainIssue, MOST_FAULTS } from './explain.ts';
 
 const LIMIT_BYTES = 1024 * 1024;
 
@@ -14,14 +16,21 @@ export async function parseConfig<Schema extends z.ZodType>(
 ): Promise<z.infer<Schema>> {
   if (bytes.length > LIMIT_BYTES) throw new Refusal('invalid', `${file} is over the limit of 1 MB. Shorten it.`);
   // A carriage return in a command of several lines would reach the shell.
-  const text = decodeText(bytes, file).replaceAll('\r\n', '\n');
+  const text = decodeText(bytes, file).replace(/\r\n?/g, '\n');
   const result = schema.safeParse(parseToml(text, file));
   if (result.success) return result.data;
-  const { lineOfKey } = await import('./locate.ts');
-  const faults = result.error.issues.flatMap((issue) => explainIssue(schema, issue));
+  const { linesOfKeys } = await import('./locate.ts');
+  const faults = result.error.issues
+    .slice(0, MOST_FAULTS)
+    .flatMap((issue) => explainIssue(schema, issue))
+    .slice(0, MOST_FAULTS);
+  const lines = linesOfKeys(
+    text,
+    faults.map(({ path }) => path),
+  );
   throw new Refusal(
     'invalid',
-    faults.map(({ path, message }) => `${file}:${lineOfKey(text, path)}: ${message}`).join('\n'),
+    faults.map(({ message }, at) => `${file}:${lines[at]}: ${shorten(message, 500)}`).join('\n'),
   );
 }
 
@@ -31,10 +40,12 @@ function parseToml(text: string, file: string): unknown {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split('\n')[0]?.replace('Invalid TOML document: ', '');
-    const advice = 'A line reads key = value, with text in straight "quotes".';
+    const advice =
+      adviceOnStrayMarks(text.split('\n')[error.line - 1]) ??
+      'A line reads key = value, with text in straight "quotes".';
     throw new Refusal(
       'invalid',
-      `${file}:${error.line}: this is not valid TOML (${cause}). ${advice}\n${error.codeblock.trimEnd()}`,
+      `${file}:${error.line}: this is not valid TOML (${cause}). ${advice}\n${shorten(error.codeblock.trimEnd(), 2000)}`,
     );
   }
 }

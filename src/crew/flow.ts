@@ -8,14 +8,13 @@ import { noteOnJob } from '../jobs/rows.ts';
 import { startWork, tell } from '../jobs/start-work.ts';
 import type { Job } from '../jobs/tables.ts';
 import { shorten } from '../text/clip.ts';
+import { pickIn } from '../text/verdicts.ts';
 import type { Outlook } from './director.ts';
 import { messagesOf, updateMessages } from './messages.ts';
 import { askPerson, askToPick } from './questions.ts';
 import { hasStopped, howItStopped, isActive, restart, seat } from './seats.ts';
 import { type Message, type StepRow, steps } from './tables.ts';
 import { expand, stepsOf } from './template.ts';
-
-const PICK = /^[\s*_#>`]*PICK[\s*_:]+(?:attempt\s*)?#?(\d+)\b/gim;
 
 const isJudgeOf = (attempts: Step, { needs, prompt }: Step) => prompt !== undefined && needs.includes(attempts.id);
 
@@ -107,7 +106,7 @@ export class Flow {
     await updateStep(this.tx, row, { outputs });
     noteOnJob(this.tx, this.job.id, `Step ${row.id} is done.`);
 
-    const number = Number([...(outputs[0] ?? '').matchAll(PICK)].at(-1)?.[1]);
+    const number = pickIn(outputs[0] ?? '');
     const judged = this.plan.find((step) => step.isIsolated && isJudgeOf(step, this.stepOf(row.id) as Step));
     const attempts = judged && this.rowOf(judged.id);
     if (attempts?.pick === null && typeof attempts.outputs?.[number - 1] === 'string')

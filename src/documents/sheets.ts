@@ -14,7 +14,7 @@ export function readSheets(bytes: Uint8Array): Part[] {
     const lines = Array.from(rows, (cells) =>
       Array.from(cells ?? [], (cell) => (cell ? utils.format_cell(cell).replace(/\s+/g, ' ') : ''))
         .join(' | ')
-        .replace(/[ |]+$/, ''),
+        .replace(/(?<![ |])[ |]+$/, ''),
     );
     return {
       place: `sheet ${name}`,

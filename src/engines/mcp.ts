@@ -6,9 +6,12 @@ export function expandServers(
   servers: Record<string, McpServer>,
   env: Environment,
 ): [name: string, server: McpServer][] {
-  const expand = (_key: string, value: unknown) =>
-    typeof value === 'string'
-      ? value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, fallback = '') => env[name] || fallback)
-      : value;
+  const fill = (text: string) =>
+    text.replace(
+      /\$\{(\w+)(?::-([^}]*))?\}/g,
+      (_, name, fallback = '') => (Object.hasOwn(env, name) && env[name]) || fallback,
+    );
+  // Past the last brace, each opening would send the search to the end in vain.
+  const expand = (_key: string, value: unknown) => (typeof value === 'string' ? value.replace(/^.*\}/s, fill) : value);
   return Object.entries(JSON.parse(JSON.stringify(servers), expand));
 }

@@ -10,6 +10,7 @@ import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
+import { isApproval } from '../text/verdicts.ts';
 import { file } from '../threads/start.ts';
 
 const REQUEST =
@@ -56,7 +57,7 @@ export async function verdictOn(
   if (state !== 'done' || !summary?.trim()) return without(reason);
   const isCut = (await patchBetween(repo, from, commit)).length > LONGEST_PIECE;
   return {
-    approves: !isCut && /^[\s#*_]*APPROVED?[\s*_.]*?(\n|$)/.test(summary),
+    approves: !isCut && isApproval(summary),
     text: `Reviewer @${name}${isCut ? ', who was given only part of the diff,' : ''} says: ${shorten(summary.trim(), 2000)}`,
   };
 }

@@ -23,6 +23,8 @@ const NEVER_WRITE = [
 ];
 
 const MOST_LINKS = 40;
+/** Judging a path takes time by the square of its depth, and no real one comes near this. */
+const MOST_PARTS = 200;
 
 export type Place = 'inside' | 'protected' | 'outside' | 'home';
 
@@ -42,6 +44,8 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
   const expanded = path.replace(/^~(?=\/|$)/, () => policy.userHome);
   if (expanded.startsWith('~')) return 'outside';
   const written = resolve(cwd, expanded);
+  if (`${cwd}${sep}${expanded}`.split(sep, MOST_PARTS + 1).length > MOST_PARTS)
+    return placeOf(written.split(sep, MOST_PARTS / 2).join(sep), sep, policy) === 'home' ? 'home' : 'outside';
   const places = [followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)].map((real): Place => {
     if (isInside(real, policy.root))
       return isProtected(relative(policy.root, real), policy.neverWrite) ? 'protected' : 'inside';

@@ -21,7 +21,7 @@ export function isAllowedCommand(command: string, line: ShellLine, cwd: string, 
 
 /** `npm test` names that command alone; `npm test *` names it with any further arguments. */
 function matchesPattern(pattern: string, argv: string[]): boolean {
-  const stem = pattern.replace(/\s+\*\s*$/, '');
+  const stem = pattern.replace(/(?<!\s)\s+\*\s*$/, '');
   const words = wordsOf(stem);
   return isSame(words, stem === pattern ? argv : argv.slice(0, words?.length));
 }

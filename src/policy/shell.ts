@@ -1,6 +1,10 @@
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type Word, type WordPart } from 'unbash';
 
 const LONGEST_COMMAND = 200_000;
+/** The parser reads the inside of each substitution anew. */
+const MOST_SUBSHELLS_DEEP = 20;
+/** A shell drops NUL, and expands what follows a $ even from the next line, where the parser sees plain text. */
+const MISREAD = /\0|\$\\\n/;
 const SEQUENCING = new Set(['Script', 'Statement', 'AndOr', 'Pipeline', 'Command']);
 const STRUCTURES = new Set([
   'If',
@@ -50,13 +54,14 @@ export interface ShellLine {
 
 /** Undefined if the text is not valid shell. */
 export function parseShell(text: string): ShellLine | undefined {
-  if (text.length > LONGEST_COMMAND || text.includes('\0')) return undefined;
+  if (text.length > LONGEST_COMMAND || MISREAD.test(text)) return undefined;
   const line: ShellLine = { commands: [], isPlain: true };
   let isValid = true;
 
   function visit(node: SyntaxNode, isFed: boolean, parent?: Subshell): void {
     const subshell = !parent || node.type === 'Subshell' || node.type === 'Script' ? { parent } : parent;
-    if (node.type === 'Script' && node.errors?.length) isValid = false;
+    if ((node.type === 'Script' && node.errors?.length) || depthOf(subshell) > MOST_SUBSHELLS_DEEP) isValid = false;
+    if (!isValid) return;
     if (STRUCTURES.has(node.type)) line.isPlain = false;
     if (node.type === 'Command') addCommand(line, node, isFed, subshell);
     if (node.type === 'Redirected')
@@ -76,6 +81,10 @@ export function parseShell(text: string): ShellLine | undefined {
 
   visit(parse(text), false);
   return isValid ? line : undefined;
+}
+
+function depthOf({ parent }: Subshell): number {
+  return parent ? 1 + depthOf(parent) : 0;
 }
 
 function addCommand(line: ShellLine, node: Command, isPiped: boolean, subshell: Subshell): void {
@@ -108,5 +117,7 @@ function toShellWord(word: Word): ShellWord {
 
 function isLiteral(part: WordPart): boolean {
   if (part.type === 'DoubleQuoted') return part.parts.every(isLiteral);
-  return part.type === 'Literal' || part.type === 'SingleQuoted' || part.type === 'AnsiCQuoted';
+  // The parser joins such lines, and a shell does not.
+  if (part.type === 'AnsiCQuoted') return !part.text.includes('\\\n');
+  return part.type === 'Literal' || part.type === 'SingleQuoted';
 }

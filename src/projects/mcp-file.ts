@@ -2,8 +2,10 @@ import { z } from 'zod';
 import type { McpServer } from '../engines/contract.ts';
 import { messageOf } from '../refusal.ts';
 import { decodeText } from '../text/file.ts';
+import { adviceOnStrayMarks } from '../text/stray-marks.ts';
 
 export const MCP_FILE = '.mcp.json';
+const PLAIN_JSON = 'It must be one JSON object, with no comments and no comma before a closing bracket.';
 const LIMIT_BYTES = 1024 * 1024;
 
 const table = z.record(z.string(), z.string()).default({});
@@ -33,7 +35,8 @@ export function readMcpFile(bytes: Buffer | undefined): DeclaredServers {
     entries = Object.entries(file.parse(JSON.parse(decodeText(bytes, MCP_FILE))).mcpServers);
   } catch (error) {
     const cause = error instanceof z.ZodError ? 'it must be an object with "mcpServers"' : messageOf(error);
-    return { servers: {}, faults: [`${MCP_FILE} cannot be read: ${cause}`] };
+    const advice = error instanceof SyntaxError ? `. ${adviceOnStrayMarks(bytes.toString()) ?? PLAIN_JSON}` : '';
+    return { servers: {}, faults: [`${MCP_FILE} cannot be read: ${cause}${advice}`] };
   }
   for (const [name, given] of entries) {
     const { data } = server.safeParse(given);

@@ -13,7 +13,7 @@ export function oneLine(text: string): string {
   return visible(
     text
       .trim()
-      .replace(/\s*\n\s*/g, ' ⏎ ')
+      .replace(/(?<!\s)\s*\n\s*/g, ' ⏎ ')
       .replaceAll('\t', ' '),
   );
 }

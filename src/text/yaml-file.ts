@@ -1,10 +1,14 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, LineCounter } from 'yaml';
 import type { z } from 'zod';
 import { messageOf, Refusal } from '../refusal.ts';
+import { shorten } from './clip.ts';
 import { suggest } from './nearest.ts';
+import { adviceOnStrayMarks } from './stray-marks.ts';
+import { parseYaml } from './yaml-document.ts';
 
 export const LARGEST_YAML_BYTES = 200_000;
 const MOST_FAULTS = 20;
+const LONGEST_FAULT = 500;
 
 export interface Fault {
   path: PropertyKey[];
@@ -25,11 +29,14 @@ export function readYaml<Schema extends z.ZodType>(schema: Schema, keys: string[
 export function openYaml(source: string, file: string) {
   if (Buffer.byteLength(source) > LARGEST_YAML_BYTES)
     throw new Refusal('invalid', `${file} is over the limit of 200 KB. Shorten it.`);
+  // YAML would take the whole of a file in UTF-16 for one text.
+  if (source.includes('\0')) throw new Refusal('invalid', `${file}: ${adviceOnStrayMarks('\0')}`);
   // A carriage return in a command would reach the shell.
   const text = source.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
-  const placed = (offset: number, message: string) => `${file}:${lineCounter.linePos(offset).line}: ${message}`;
+  const document = parseYaml(text, file, { lineCounter, merge: true });
+  const placed = (offset: number, message: string) =>
+    `${file}:${lineCounter.linePos(offset).line}: ${shorten(message, LONGEST_FAULT)}`;
 
   function refusal(faults: Fault[]): Refusal {
     const lines = faults
@@ -43,9 +50,10 @@ export function openYaml(source: string, file: string) {
   const [error] = document.errors;
   if (error) {
     const advice =
-      error.code === 'TAB_AS_INDENT'
+      adviceOnStrayMarks(text.split('\n')[lineCounter.linePos(error.pos[0]).line - 1]) ??
+      (error.code === 'TAB_AS_INDENT'
         ? 'Indent with spaces.'
-        : 'A text that has ": " or starts with "{" goes in quotes.';
+        : 'A text that has ": " or starts with "{" goes in quotes.');
     throw new Refusal('invalid', placed(error.pos[0], `this is not valid YAML (${error.message}). ${advice}`));
   }
   try {
@@ -67,13 +75,16 @@ function explain(issue: z.core.$ZodIssue, known: string[]): Fault[] {
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.map((key) => ({
       path: [...path, key],
-      message: known.includes(key) ? `${key} does not belong here` : `there is no key ${key}. ${suggest(key, known)}`,
+      message: known.includes(key)
+        ? `${key} does not belong here`
+        : `there is no key ${key}. ${adviceOnStrayMarks(key) ?? suggest(key, known)}`,
     }));
   }
   if (issue.code === 'invalid_key') return [{ path, message: `${name}: ${issue.issues[0]?.message}` }];
   if (issue.code !== 'invalid_type')
     return [{ path, message: `${name}: ${issue.message.replace(/^Invalid option: /, '')}` }];
   if (issue.input === undefined) return [{ path, message: `${name} is missing` }];
+  if (issue.input === null && path.length > 0) return [{ path, message: `${name} is empty` }];
   const wanted: Record<string, string> = {
     string: 'text, so put it in quotes',
     object: 'keys with values',

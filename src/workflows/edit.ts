@@ -1,5 +1,7 @@
 // The canvas changes a workflow through these, so that its comments and layout stay. The page loads this file.
+
 import { type Document, isMap, isScalar, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from 'yaml';
+import { parseYaml } from '../text/yaml-document.ts';
 
 export interface Sketch {
   id: string;
@@ -9,10 +11,10 @@ export interface Sketch {
 
 /** The steps as far as they can be made out, faults or not. Undefined if the text is no YAML. */
 export function sketchSteps(text: string): Sketch[] | undefined {
-  const document = parseDocument(text, { merge: true, logLevel: 'silent' });
-  const steps = document.get('steps');
-  if (document.errors.length > 0 || !isSeq(steps)) return undefined;
   try {
+    const document = parseYaml(text, 'The workflow', { merge: true });
+    const steps = document.get('steps');
+    if (document.errors.length > 0 || !isSeq(steps)) return undefined;
     const all: unknown[] = steps.toJS(document);
     return all.flatMap((one) => {
       const fields = Object(one);

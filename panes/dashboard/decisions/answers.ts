@@ -98,8 +98,8 @@ export class Answers {
     const { id, kind } = this.decision;
     const name = kind === 'permission' ? 'command.sh' : `${kind}.md`;
     const saved = await this.ui.stepAside(() => this.ui.host.editText(this.edited ?? original, name));
-    const text = saved.replaceAll('\r\n', '\n').replace(/\n+$/, '');
-    if (text.trim() && text !== original.replace(/\n+$/, '')) edits.set(id, text);
+    const text = saved.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
+    if (text.trim() && text !== original.replace(/(?<!\n)\n+$/, '')) edits.set(id, text);
     else edits.delete(id);
   }
 

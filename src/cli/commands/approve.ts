@@ -34,7 +34,7 @@ async function approve(session: Session, prefix: string, { edited: file, edit, a
   const text =
     file === undefined ? shown && (await editInEditor(session, shown)) : await readText(file, LONGEST_MESSAGE_BYTES);
   // Editors end a file with a newline, and some end lines with a carriage return that a shell would take as text.
-  const edited = text?.replaceAll('\r\n', '\n').replace(/\n+$/, '');
+  const edited = text?.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
   const choice = always ? { options: [`allow-${always}`] } : { role: 'approve' as const };
   const decision = await session.call('decisions.answer', { id: shown?.id ?? prefix, ...choice, edited });
   await session.print(decision, () => renderAnswered(decision, session.paint));
