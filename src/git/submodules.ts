@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { Refusal } from '../refusal.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 
 /** Fills the submodules that the person's checkout has, from their copies: no network, and no change to their config. */
@@ -16,6 +17,7 @@ export async function populateSubmodules(repo: Checkout, worktree: Checkout): Pr
     const [key = '', path = ''] = entry.split('\n');
     const source = { ...repo, path: join(repo.path, path) };
     if (!existsSync(join(source.path, '.git'))) continue;
+    await requireCommit(source, worktree, path);
     const name = key.replace(/\.path$/, '');
     const settings = [`${name}.url=${source.path}`, `${name}.active=true`, 'protocol.file.allow=always'];
     await git(worktree, [
@@ -29,6 +31,18 @@ export async function populateSubmodules(repo: Checkout, worktree: Checkout): Pr
     ]);
     await populateSubmodules(source, { ...worktree, path: join(worktree.path, path) });
   }
+}
+
+async function requireCommit(source: Checkout, worktree: Checkout, path: string): Promise<void> {
+  const { exitCode, stdout: commit } = await tryGit(worktree, ['rev-parse', '--verify', '--quiet', `:0:${path}`]);
+  if (exitCode !== 0) return;
+  // A job's own worktree has the commits that its agent made.
+  for (const copy of [source, { ...worktree, path: join(worktree.path, path) }])
+    if ((await tryGit(copy, ['cat-file', '-e', commit])).exitCode === 0) return;
+  throw new Refusal(
+    'conflict',
+    `The submodule ${path} must be at the commit ${commit.slice(0, 12)}, which your copy lacks. Run git fetch in ${source.path}. If a job made that commit, fetch it from the submodule in that job's worktree.`,
+  );
 }
 
 /** Repositories inside a worktree whose work exists nowhere else. A snapshot holds only a pointer to them. */

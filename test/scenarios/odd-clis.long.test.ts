@@ -1,9 +1,9 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CONTINUE } from '../../src/jobs/prompts.ts';
 import { Project } from '../support/project.ts';
-import { isAlive } from '../support/sandbox.ts';
+import { eventually, isAlive, shellWaitFor } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -59,28 +59,31 @@ test.each([
   });
 });
 
-test('an agent whose turn ends with no words and no tokens fails the job, with no merge decision', async () => {
-  const agent = box.path('agent');
-  const results = {
-    initialize: { protocolVersion: 1, agentCapabilities: {} },
-    'session/new': { sessionId: 's' },
-    'session/prompt': { stopReason: 'end_turn', usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } },
-  };
-  writeFileSync(
-    agent,
-    `require('readline').createInterface(process.stdin).on('line', (line) => {
+test.for(['end_turn', 'unknown'])(
+  'a turn that ends as %s with no words and no tokens fails the job, with no merge decision',
+  async (stopReason) => {
+    const agent = box.path('agent');
+    const results = {
+      initialize: { protocolVersion: 1, agentCapabilities: {} },
+      'session/new': { sessionId: 's' },
+      'session/prompt': { stopReason, usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } },
+    };
+    writeFileSync(
+      agent,
+      `require('readline').createInterface(process.stdin).on('line', (line) => {
       const { id, method } = JSON.parse(line);
       if (method === 'session/prompt') require('fs').writeFileSync('a.txt', 'half done');
       console.log(JSON.stringify({ jsonrpc: '2.0', id, result: ${JSON.stringify(results)}[method] }));
     });`,
-  );
-  await box.json(['config', 'set', 'engines.mute.command', JSON.stringify(['node', agent])]);
-  expect(await box.reach(await runOn(await Project.create(box), 'mute'), 'failed', 'review')).toMatchObject({
-    state: 'failed',
-    reason: expect.stringContaining('the model gave no answer'),
-    decisions: [],
-  });
-});
+    );
+    await box.json(['config', 'set', 'engines.mute.command', JSON.stringify(['node', agent])]);
+    expect(await box.reach(await runOn(await Project.create(box), 'mute'), 'failed', 'review')).toMatchObject({
+      state: 'failed',
+      reason: expect.stringContaining('the model gave no answer'),
+      decisions: [],
+    });
+  },
+);
 
 test('a NUL, a lone surrogate and an emoji are stored in the text of an error and in the result', async () => {
   const odd = 'nul \0 lone \ud800 emoji 🎉';
@@ -93,4 +96,21 @@ test('a NUL, a lone surrogate and an emoji are stored in the text of an error an
   const { summary } = await box.reach(job, 'review');
   expect([summary, (await box.event(job, 'turn.ended')).result.text]).toEqual([stored, odd]);
   await project.json(['merge', job.id]);
+});
+
+test('a line of 20 MB that arrives cut inside a character is read whole, among lines that mean nothing', async () => {
+  const [head, tail, gate] = [box.path(), box.path(), box.path()];
+  const line = Buffer.from(`${JSON.stringify({ ...SUCCESS, result: `${'🎉'.repeat(5_000_000)} The end.` })}\n`);
+  const cut = line.lastIndexOf('🎉') + 2;
+  writeFileSync(head, Buffer.concat([Buffer.from('not json\n{"type":"unheard_of"}\n'), line.subarray(0, cut)]));
+  writeFileSync(tail, line.subarray(cut));
+  standIn(`touch a.txt; cat ${head}; ${shellWaitFor(gate)}; cat ${tail}`);
+  const job = await runOn(await Project.create(box), 'claude');
+  await box.event(job, 'agent.started');
+  const raw = join(box.home.runs, (await box.reach(job, 'running')).runs[0].id, 'raw.jsonl');
+  await eventually(() => statSync(raw, { throwIfNoEntry: false })?.size >= statSync(head).size);
+  writeFileSync(gate, '');
+  await box.reach(job, 'review');
+  const { text } = (await box.event(job, 'turn.ended')).result;
+  expect(text.replace(/(🎉)+/gu, '🎉')).toMatch(/^🎉\s*\[… \d+ characters cut …\]\s*🎉 The end\.$/u);
 });

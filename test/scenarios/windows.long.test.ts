@@ -1,3 +1,4 @@
+import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDashboard } from '../support/dashboard.ts';
@@ -82,4 +83,14 @@ test("attaching from a dashboard in the person's own tmux, and leaving, changes 
   await dashboard.press('C-q');
   await dashboard.shows(/b Board[\s\S]*● running/);
   expect(await outer()).toEqual(before);
+});
+
+test('a job that failed for want of tmux can be discarded while tmux is still away', async () => {
+  const project = await Project.create(box);
+  const [tmux, away] = [join(box.bin, 'tmux'), box.path()];
+  renameSync(tmux, away);
+  onTestFinished(() => renameSync(away, tmux));
+  const job = await box.reach(await project.run(ASKING), 'failed');
+  expect(await project.json(['discard', job.id])).toMatchObject({ state: 'cancelled' });
+  expect(existsSync(job.worktree)).toBe(false);
 });

@@ -1,0 +1,69 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
+import { Project } from '../support/project.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const box = useSandbox();
+let [browser, page, visit] = [];
+beforeAll(async () => {
+  browser = await launchBrowser(box);
+  ({ page, visit } = await openPage(browser, box, SIZES.phone));
+});
+afterAll(() => browser.close());
+
+const press = (name) => page.getByRole('button', { name, exact: true }).click();
+
+async function cardOf(job, kind) {
+  const { id, title } = await box.decision(job, kind);
+  await visit(`/inbox/${id}`);
+  const card = page.getByRole('article', { name: title });
+  await card.getByRole('group', { name: 'Answers' }).waitFor();
+  return card;
+}
+
+test('of two questions one takes several options, and the agent gets those chosen', async () => {
+  const options = [{ label: 'red', description: 'warm' }, { label: 'green' }, { label: 'blue' }];
+  const job = await (await Project.create(box)).run([
+    { ask: { text: 'Which?', options, multiple: true } },
+    { ask: { text: 'One?', options, multiple: false } },
+  ]);
+  const several = await cardOf(job, 'question');
+  for (const label of ['red: warm', 'blue']) await several.getByLabel(label).check();
+  await press('Send');
+  await box.event(job, 'request.answered');
+  await cardOf(job, 'question');
+  await press('green');
+  await box.reach(job, 'done');
+  expect((await box.events(job)).flatMap(({ role, text }) => (role === 'assistant' ? text : []))).toEqual([
+    'You chose red and blue.',
+    'You chose green.',
+  ]);
+});
+
+test('a huge command is there whole, and its card says when the agent has withdrawn it', async () => {
+  const command = `echo '\`\`\`\` @everyone' ${'x`y '.repeat(2500)}end`;
+  const project = await Project.create(box);
+  const job = await project.run([{ run: command }]);
+  const card = await cardOf(job);
+  expect(await card.textContent()).toContain(command);
+  await project.json(['interrupt', job.id]);
+  await card.getByText('the agent withdrew it').waitFor();
+  expect(await card.getByRole('button', { name: 'Allow' }).count()).toBe(0);
+});
+
+test('an answer that comes second is told of the first, and does not reach the agent', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([{ run: 'touch a.txt' }]);
+  const card = await cardOf(job);
+  const { id } = await box.decision(job);
+  await page.route('**/api/decisions/answer', (route) => project.json(['deny', id]).then(() => route.continue()));
+  const answering = page.waitForResponse('**/api/decisions/answer');
+  await press('Allow');
+  expect((await answering).ok()).toBe(false);
+  await page.unrouteAll();
+  await card
+    .getByText(/answered \(cli\): Deny/)
+    .first()
+    .waitFor();
+  expect((await box.reach(job, 'done', 'review')).state).toBe('done');
+});
