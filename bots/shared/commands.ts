@@ -151,7 +151,7 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
 };
 
 export async function onCommand({ bot, places }: Desk, command: Command): Promise<void> {
-  const [, name = '', argument = ''] = /^\s*(\S*)\s*(.*?)\s*$/s.exec(command.text) ?? [];
+  const [, name = '', argument = ''] = /^(\S*)\s*(.*)/s.exec(command.text.trim()) ?? [];
   const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
   const objection = await objectionTo(bot, command.user, subcommand?.needs(argument) ?? 'viewer');
   if (objection) return whisper(bot, command, objection);

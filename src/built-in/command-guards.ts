@@ -47,6 +47,8 @@ const WRITES_EVERY_ARGUMENT = new Set([
 const WRITES_LAST_ARGUMENT = new Set(['cp', 'install', 'ln', 'rsync']);
 const MOST_NESTING = 5;
 const MOST_WRAPPED_WORDS = 40;
+/** Each is looked up on disk, and wrappers within scripts within wrappers multiply them. */
+const MOST_JUDGED_WORDS = 20_000;
 
 interface Scene {
   policy: Policy;
@@ -54,11 +56,13 @@ interface Scene {
   cwd: string | undefined;
   depth: number;
   downloads: boolean;
+  /** Shared with every script in the line. */
+  judged: { words: number };
 }
 
 /** What the guards hold against a command line, if anything. A refusal outranks a question. */
 export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Objection | undefined {
-  const objections = [...guardLine(line, { policy, cwd, depth: 0, downloads: false })];
+  const objections = [...guardLine(line, { policy, cwd, depth: 0, downloads: false, judged: { words: 0 } })];
   return objections.find((one) => 'refuse' in one) ?? objections[0];
 }
 
@@ -75,8 +79,11 @@ function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Object
   }
   for (const command of line.commands) {
     scene.cwd = folderOf(command.subshell);
+    const readings = unwrap(command.words);
+    scene.judged.words += readings.reduce((sum, words) => sum + words.length, command.writes.length);
+    if (scene.judged.words > MOST_JUDGED_WORDS) return yield ask('has too many words to be judged');
     for (const target of command.writes) yield* guardWrite(target, scene);
-    for (const words of unwrap(command.words)) yield* guardOne({ ...command, words }, scene, words === command.words);
+    for (const words of readings) yield* guardOne({ ...command, words }, scene, words === command.words);
     folders.set(command.subshell, scene.cwd);
   }
 }

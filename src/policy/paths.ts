@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import ignore from 'ignore';
 import { isInside } from '../home/inside.ts';
@@ -74,7 +74,8 @@ function followLinks(from: string, path: string, depth = 0): string {
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most are no links, and an exception for each would cost far more than this look.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }

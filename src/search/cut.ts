@@ -9,6 +9,13 @@ export interface Chunk {
   defines: string[];
 }
 
+interface Outlined {
+  lines: string[];
+  symbols: CodeSymbol[];
+  /** For each line, the symbols that begin on it. */
+  namesAt: string[][];
+}
+
 /** About what the model reads of one text. */
 const LONGEST = 1200;
 /** Shorter neighbours share a chunk. */
@@ -19,7 +26,9 @@ const ABOVE_A_SYMBOL = /^\s*(\/\/|\/?\*|#|@)/;
 /** Cuts a text where its symbols or headings begin, and what is still too long at a blank line. */
 export function cutUp(text: string, symbols: CodeSymbol[]): Chunk[] {
   const lines = text.split('\n');
-  const starts = new Set(symbols.map((symbol) => topOf(symbol, lines)));
+  const starts = new Set(topsOf(symbols, lines));
+  const namesAt = lines.map((): string[] => []);
+  for (const { startLine, name } of symbols) namesAt[startLine - 1]?.push(name);
   const spans: [from: number, to: number][] = [];
   let [from, size] = [0, 0];
   for (const [at, line] of lines.entries()) {
@@ -30,29 +39,32 @@ export function cutUp(text: string, symbols: CodeSymbol[]): Chunk[] {
     }
     size += line.length + 1;
   }
-  return [...spans, [from, lines.length] as const].flatMap(([first, end]) => chunksOf(lines, first, end, symbols));
+  return [...spans, [from, lines.length] as const].flatMap(([first, end]) =>
+    chunksOf({ lines, symbols, namesAt }, first, end),
+  );
 }
 
 /** The comments and decorators above a symbol belong to it. */
-function topOf({ startLine, kind }: CodeSymbol, lines: string[]): number {
-  let top = startLine - 1;
-  while (kind !== 'heading' && ABOVE_A_SYMBOL.test(lines[top - 1] ?? '')) top--;
-  return top;
+function topsOf(symbols: CodeSymbol[], lines: string[]): number[] {
+  const tops = [0];
+  for (const [at, line] of lines.entries()) tops.push(ABOVE_A_SYMBOL.test(line) ? (tops[at] ?? at) : at + 1);
+  return symbols.map(({ startLine, kind }) => (kind === 'heading' ? undefined : tops[startLine - 1]) ?? startLine - 1);
 }
 
-function chunksOf(lines: string[], first: number, end: number, symbols: CodeSymbol[]): Chunk[] {
+function chunksOf({ lines, symbols, namesAt }: Outlined, first: number, end: number): Chunk[] {
   const own = lines.slice(first, end);
   const [startLine, endLine] = [
     first + own.findIndex((line) => line.trim()) + 1,
     first + own.findLastIndex((line) => line.trim()) + 1,
   ];
   if (startLine === first) return [];
-  const defines = symbols
-    .filter((one) => one.startLine >= startLine && one.startLine <= endLine)
-    .slice(0, MOST_NAMES)
-    .map(({ name }) => name);
-  const within = symbols.findLast((one) => one.startLine < startLine && one.endLine >= startLine);
-  const names = defines.length > 0 || !within ? defines : [within.name];
+  const defines = namesAt
+    .slice(startLine - 1, endLine)
+    .flat()
+    .slice(0, MOST_NAMES);
+  const within =
+    defines.length === 0 && symbols.findLast((one) => one.startLine < startLine && one.endLine >= startLine);
+  const names = within ? [within.name] : defines;
   // Only a single line can still be too long.
   const pieces =
     lines

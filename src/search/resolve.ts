@@ -20,7 +20,8 @@ export class Resolver {
       const folder = dirname(path);
       if (/(?<!_test)\.go$/.test(path)) this.goFiles.set(folder, [...(this.goFiles.get(folder) ?? []), path]);
       const name =
-        basename(path) === 'go.mod' && /^\s*module\s+"?([^\s"]+)/m.exec(readFileSync(join(root, path), 'utf8'))?.[1];
+        basename(path) === 'go.mod' &&
+        /^[ \t\ufeff]*module\s+"?([^\s"]+)/m.exec(readFileSync(join(root, path), 'utf8'))?.[1];
       if (name) this.goModules.push([name, folder]);
     }
   }

@@ -14,6 +14,8 @@ import { HomeConfig } from '../../src/config/home-config.ts';
 import { keyPath } from '../../src/config/keys.ts';
 import { homeSettings } from '../../src/config/schema.ts';
 import { wordsOf } from '../../src/policy/rules.ts';
+import { readJournal } from '../../src/runs/journal-reader.ts';
+import { windowName } from '../../src/runs/window-name.ts';
 import { requireExactNumbers } from '../../src/text/exact-numbers.ts';
 import { withoutFrames } from '../../src/text/framed.ts';
 import { mentionsIn, replaceMentions } from '../../src/text/mentions.ts';
@@ -239,4 +241,29 @@ test('each line of a patch has the number that it has in its file', () => {
     for (const { text, number, oldNumber } of rows.filter(({ kind }) => kind === 'line'))
       expect(text.slice(1)).toBe(number ? now[number - 1] : old[oldNumber - 1]);
   });
+});
+
+test('a journal gives each whole line once, wherever its writer has got to and however small the batches', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'mc-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'journal.jsonl');
+  holds(fc.array(tricky), fc.nat(100), fc.integer({ min: 1, max: 50 }), (texts, written, most) => {
+    const bytes = Buffer.from(texts.map((text) => `${JSON.stringify(text)}\n`).join(''));
+    const lines = [];
+    let batch = { offset: 0 };
+    for (const content of [bytes.subarray(0, written), bytes]) {
+      writeFileSync(file, content);
+      do {
+        batch = readJournal(file, batch.offset, most);
+        lines.push(...batch.lines);
+      } while (batch.hasMore);
+    }
+    expect(lines.map((line) => JSON.parse(line))).toEqual(texts);
+  });
+});
+
+test("a window's name holds nothing that tmux would act on", () => {
+  holds(fc.oneof(tricky, fc.string({ unit: 'binary' })), (title) =>
+    expect(windowName('k3fa9xyz', `#(${title})`)).toMatch(/^k3fa( [\p{L}\p{N}-]{1,12})?$/u),
+  );
 });

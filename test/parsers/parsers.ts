@@ -16,6 +16,8 @@ import { installed } from '../../src/install.ts';
 import { titleFrom } from '../../src/jobs/create.ts';
 import { Registry } from '../../src/plugins/registry.ts';
 import { judge } from '../../src/policy/judge.ts';
+import { cutUp, headingsIn } from '../../src/search/cut.ts';
+import { Resolver } from '../../src/search/resolve.ts';
 import { wrap } from '../../src/text/clip.ts';
 import { playerFor } from '../../src/text/embeds.ts';
 import { requireExactNumbers } from '../../src/text/exact-numbers.ts';
@@ -26,9 +28,10 @@ import { PLACEHOLDER, readPlaceholder } from '../../src/text/placeholders.ts';
 import { printable } from '../../src/text/printable.ts';
 import { parseDollars } from '../../src/text/quantities.ts';
 import { findPlainSecrets } from '../../src/text/secrets.ts';
+import { readSlash } from '../../src/text/slash.ts';
 import { isApproval, pickIn } from '../../src/text/verdicts.ts';
 import { oneLine } from '../../src/text/visible.ts';
-import { nameFor, splitTitle } from '../../src/text/wiki.ts';
+import { FILE_ADDRESS, linkUp, nameFor, splitTitle } from '../../src/text/wiki.ts';
 import { searchable } from '../../src/text/words.ts';
 import { falseCitations } from '../../src/threads/citations.ts';
 import { nextTime } from '../../src/time/schedule.ts';
@@ -41,6 +44,8 @@ const [guard] = new Registry().guards;
 const policy = { mode: 'auto-edit', root, home: '/home/a/.muxcrew', userHome: '/home/a', rules: [] };
 const weigh = (action, more) => judge(action, { ...policy, ...more }, guard({ action, policy }));
 const amount = { name: 'a', type: 'decimal' };
+const sources = ['a/b.ts', 'a/b.py', 'a/b.go', 'src/b.rs', 'a/B.java'];
+const resolver = new Resolver(root, sources);
 const chat = { fits: () => true };
 
 const TOML = [
@@ -165,11 +170,13 @@ export const PARSERS = Object.entries({
       'sh -c ',
       'env ',
       'eval ',
+      'env eval ',
       'cd a;',
       'git ',
       'rm ',
     ],
-    200_000,
+    // A quarter of the limit: the library reads nested substitutions up to 256 times, which takes seconds.
+    50_000,
     'cat a | grep -n b',
   ),
   'a path': text((path) => weigh({ kind: 'edit', paths: [path] }), ['/', '../', '.', '~', '.git', '*'], MB),
@@ -227,6 +234,18 @@ export const PARSERS = Object.entries({
   ),
   'Markdown in the dashboard': text((said) => markdown(said, 80), MARKDOWN, 300_000),
   'Markdown for a chat': text((body) => draw(chat, { key: 'a', title: 'a', body, format: 'markdown' }), MARKDOWN, MB),
+  'a slash command': text((message) => readSlash(message, ['merge', 'model']), ['/', '/merge', '/mrege', '`'], MB),
+  "a document's headings": text((page) => cutUp(page, headingsIn(page)), [...MARKDOWN, '//'], MB, '# A\n\nb\n'),
+  'an import': text(
+    (specifier) => sources.map((from) => resolver.importsOf(from, [specifier])),
+    ['.', '/', '../', '::', 'super::', 'crate::', '*', '.js'],
+    1000,
+  ),
+  'links between pages': text(
+    (page) => [linkUp(page, [{ name: 'a', title: 'A' }], () => '/a'), [...page.matchAll(FILE_ADDRESS)]],
+    ['@a', '@"', '"', '`', '/wiki-files/', '/', ')'],
+    300_000,
+  ),
   'keys and the mouse': text(
     (sent) =>
       createInputReader(

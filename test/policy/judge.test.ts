@@ -122,6 +122,16 @@ test.each([
   expect(onCommand(command, 'full-auto')).toEqual({ verdict: 'ask', guard: expect.stringContaining(reason) });
 });
 
+test.for([
+  ['too many words', `touch ${'a '.repeat(20_000)}`, 'too many words'],
+  ['wrappers that multiply its readings', `${'env eval '.repeat(400)}ls`, 'too many words'],
+  ['subshells too deep', `${'( '.repeat(21)}ls${' )'.repeat(21)}`, 'cannot be parsed'],
+  ['a path too deep', `touch ${'a/'.repeat(200)}b`, 'outside the worktree'],
+  ['a substitution that spans a continued line', 'echo "$\\\n(rm -r x)"', 'cannot be parsed'],
+])('even full-auto asks about a command with %s', ([, command, reason]) => {
+  expect(onCommand(command, 'full-auto')).toEqual({ verdict: 'ask', guard: expect.stringContaining(reason) });
+});
+
 test.each([
   'rm x',
   'git push',
