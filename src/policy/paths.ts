@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import ignore from 'ignore';
 import { isInside } from '../home/inside.ts';
@@ -23,6 +23,8 @@ const NEVER_WRITE = [
 ];
 
 const MOST_LINKS = 40;
+/** Judging a path takes time by the square of its depth, and no real one comes near this. */
+const MOST_PARTS = 200;
 
 export type Place = 'inside' | 'protected' | 'outside' | 'home';
 
@@ -42,6 +44,8 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
   const expanded = path.replace(/^~(?=\/|$)/, () => policy.userHome);
   if (expanded.startsWith('~')) return 'outside';
   const written = resolve(cwd, expanded);
+  if (`${cwd}${sep}${expanded}`.split(sep, MOST_PARTS + 1).length > MOST_PARTS)
+    return placeOf(written.split(sep, MOST_PARTS / 2).join(sep), sep, policy) === 'home' ? 'home' : 'outside';
   const places = [followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)].map((real): Place => {
     if (isInside(real, policy.root))
       return isProtected(relative(policy.root, real), policy.neverWrite) ? 'protected' : 'inside';
@@ -70,7 +74,8 @@ function followLinks(from: string, path: string, depth = 0): string {
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most are no links, and an exception for each would cost far more than this look.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }

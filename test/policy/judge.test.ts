@@ -51,6 +51,10 @@ test.each([
   'npm test $(touch x)',
   'cargo build `touch x`',
   'cargo build <(touch x)',
+  'cargo build "$\\\n(touch x)"',
+  'cargo build <\\\n(touch x)',
+  'cat $\\\nFILE',
+  "npm $'te\\\nst'",
   'cargo builder',
   'NODE_OPTIONS=x npm test',
   'touch x',
@@ -115,6 +119,16 @@ test.each([
   ['muxcrew approve x', 'controls muxcrew'],
   ['echo "unclosed', 'cannot be parsed'],
 ])('even full-auto asks about %s, with no "always"', (command, reason) => {
+  expect(onCommand(command, 'full-auto')).toEqual({ verdict: 'ask', guard: expect.stringContaining(reason) });
+});
+
+test.for([
+  ['too many words', `touch ${'a '.repeat(20_000)}`, 'too many words'],
+  ['wrappers that multiply its readings', `${'env eval '.repeat(400)}ls`, 'too many words'],
+  ['subshells too deep', `${'( '.repeat(21)}ls${' )'.repeat(21)}`, 'cannot be parsed'],
+  ['a path too deep', `touch ${'a/'.repeat(200)}b`, 'outside the worktree'],
+  ['a substitution that spans a continued line', 'echo "$\\\n(rm -r x)"', 'cannot be parsed'],
+])('even full-auto asks about a command with %s', ([, command, reason]) => {
   expect(onCommand(command, 'full-auto')).toEqual({ verdict: 'ask', guard: expect.stringContaining(reason) });
 });
 
