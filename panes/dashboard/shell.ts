@@ -62,6 +62,8 @@ const PLACES = [
 type Place = (typeof PLACES)[number];
 const [BOARD, , WATCH, CHAT] = PLACES as [Place, Place, Place, Place];
 
+const MORE_KEY = 'V';
+
 /** Ages on screen are in whole minutes. */
 const CLOCK_MS = 20_000;
 
@@ -112,7 +114,8 @@ export class Shell implements Root {
     }
     const tabs = PLACES.map((place) => ({ ...place, isShown: place === this.place, open: () => this.visit(place) }));
     const scope = this.folder === undefined ? 'all projects' : basename(this.folder);
-    const header = drawHeader({ scope, tabs, glance: this.glance.get(), isAway: this.isAway }, width);
+    const more = { name: 'More', key: MORE_KEY, isShown: false, open: () => this.choosePlace() };
+    const header = drawHeader({ scope, tabs, more, glance: this.glance.get(), isAway: this.isAway }, width);
     const room = { width, height: height - header.length };
     return [...header, ...fill(this.drawView(room), room)];
   }
@@ -145,6 +148,7 @@ export class Shell implements Root {
       { keys: ['c'], label: 'Create a job', hint: isHome ? 'new job' : undefined, run: () => composeJob(ui) },
       ...(isHome ? [] : [{ keys: ['escape', 'q'], label: 'Go back', hint: 'back', run: back }]),
       ...PLACES.map((place) => ({ keys: [place.key], label: place.label, run: () => this.visit(place) })),
+      { keys: [MORE_KEY], label: 'Choose a view', run: () => this.choosePlace() },
       { keys: ['P'], label: 'Choose a project, or all', run: () => this.chooseProject() },
       { keys: [], label: 'Pause the queue', run: () => ui.call('queue.pause', {}) },
       ...(isPaused ? [{ keys: [], label: 'Resume the queue', run: () => this.resumeQueue() }] : []),
@@ -172,6 +176,16 @@ export class Shell implements Root {
     if (place.startsAfresh && !isReturn) this.views.delete(place);
     this.place = place;
     this.job = undefined;
+  }
+
+  private choosePlace(): void {
+    const choices = PLACES.map((place) => ({
+      label: `${place.key} ${place.name}`,
+      note: place.label,
+      isCurrent: place === this.place,
+      run: () => this.visit(place),
+    }));
+    pick(this.ui, 'Views', choices);
   }
 
   private async resumeQueue(): Promise<void> {

@@ -31,7 +31,7 @@ export function drawFooter(actions: Action[], width: number): Line {
   const last = hints.pop() ?? [];
   const line = [gap(1)];
   for (const hint of hints) if (widthOf(line) + widthOf(hint) + widthOf(last) + 3 <= width) line.push(...hint, gap(2));
-  return spread(line, [...last, gap(1)], width);
+  return spread(line.slice(0, -1), [...last, gap(1)], width);
 }
 
 export function drawHint({ keys: [key = ''], hint, label, run }: Action): Line {

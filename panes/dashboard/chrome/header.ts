@@ -15,41 +15,38 @@ export interface Tab {
 interface Header {
   scope: string;
   tabs: Tab[];
+  /** Stands for the tabs that do not fit. */
+  more: Tab;
   glance: Glance | undefined;
   isAway: boolean;
 }
 
 /** One line where there is room, and otherwise two. */
-export function drawHeader({ scope, tabs, glance, isAway }: Header, width: number): Line[] {
+export function drawHeader({ scope, tabs, more, glance, isAway }: Header, width: number): Line[] {
   const name = [span(' muxcrew ', 'accent'), span(scope, 'strong')];
   const away = isAway ? [span(' reconnecting… ', 'urgent'), gap(1)] : [];
   const figures = glance ? [...drawGlance(glance), gap(1)] : [];
   const isOneLine = width >= 180;
-  const places = [
-    gap(1),
-    ...drawTabs(fitting(tabs, width - 1 - widthOf(away) - (isOneLine ? widthOf([...name, ...figures]) + 3 : 0))),
-  ];
+  const room = width - 2 - widthOf(away) - (isOneLine ? widthOf([...name, ...figures]) + 3 : 0);
+  const places = [gap(1), ...drawTabs(fitting(tabs, more, room))];
   if (isOneLine) return [spread([...name, gap(3), ...places], [...away, ...figures], width)];
   const top = widthOf(figures) < width ? spread(name, figures, width) : figures;
   return [top, spread(places, away, width)];
 }
 
-/** Where there is too little room, the last ones show only their keys. */
-function fitting(tabs: Tab[], room: number): Tab[] {
-  const last = tabs.findLastIndex(({ name, isShown }) => name && !isShown);
-  return last < 2 || widthOf(drawTabs(tabs)) <= room
-    ? tabs
-    : fitting(
-        tabs.map((tab, index) => (index === last ? { ...tab, name: '' } : tab)),
-        room,
-      );
+/** Where there is too little room, the last ones give way to `more`. The one that is shown always stays. */
+function fitting(tabs: Tab[], more: Tab, room: number): Tab[] {
+  const fits = (some: Tab[]) => widthOf(drawTabs(some)) <= room;
+  if (fits(tabs)) return tabs;
+  const fewer = tabs.map((_, count) => [...tabs.filter(({ isShown }, index) => isShown || index < count), more]);
+  return fewer.findLast(fits) ?? tabs.filter(({ isShown }) => isShown);
 }
 
 export function drawTabs(tabs: Tab[]): Line {
   const drawn = tabs.map(({ name, key, isShown, open }) => {
     const text = isShown
       ? [span(` ${key ? `${key} ` : ''}${name} `, 'selected')]
-      : [span(key ? ` ${key}` : '', 'accent'), span(name ? ` ${name} ` : ' ')];
+      : [span(key ? ` ${key}` : '', 'accent'), span(` ${name} `)];
     return aim(text, { press: open });
   });
   return drawn.flat();
