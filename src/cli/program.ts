@@ -18,9 +18,10 @@ export async function prepare(typed: string[]): Promise<{ program: Command; args
     )
     .exitOverride();
   const args = withImpliedCommand(typed);
-  const [name = ''] = args;
-  const needed = Object.hasOwn(COMMANDS, name) && name !== 'completion' ? [name] : Object.keys(COMMANDS);
-  for (const one of needed) (await COMMANDS[one]?.())?.define(program);
+  const named = COMMANDS.find(({ name }) => name === args[0] && name !== 'completion');
+  for (const { group, load } of named ? [named] : COMMANDS) (await load()).define(program.commandsGroup(`${group}:`));
+  // Without this, help would get a heading of its own.
+  program.helpCommand(true);
   requireKnownCommand(
     program,
     args.filter((arg) => arg !== '--json' && arg !== 'help'),

@@ -127,7 +127,10 @@ test('a 20 MB line, a non-JSON line, an unknown event, a NUL and a lone surrogat
 });
 
 test('every command has an example in its help', async () => {
-  const commands = [...(await box.muxcrew(['--help'])).stdout.matchAll(/^ {2}([a-z]+) /gm)]
+  const { stdout: help } = await box.muxcrew(['--help']);
+  expect(help).toMatch(/\nDecisions:\n {2}inbox /);
+  expect(help).not.toContain('Commands:');
+  const commands = [...help.matchAll(/^ {2}([a-z]+) /gm)]
     .map((match) => match[1])
     .filter((name) => !['help', 'muxcrew'].includes(name));
   expect(commands.length).toBeGreaterThan(20);
