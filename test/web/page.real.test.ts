@@ -372,6 +372,52 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await page.getByRole('region', { name: 'What they said' }).getByText('Hello, team.').waitFor();
   });
 
+  test('the board opens where the work is, and a phone reaches each column with a tap', async () => {
+    const project = await newProject();
+    await project.reviewed({ 'a.txt': 'a\n' });
+    await visit(`/board?project=${project.path}`);
+    const isInSight = async (name) => {
+      const { x, width } = await page.getByRole('region', { name }).boundingBox();
+      return x >= 0 && x + width <= options.viewport.width;
+    };
+    await expect.poll(() => isInSight('Review')).toBe(true);
+    if (size === 'phone') await press('Done 0');
+    await expect.poll(() => isInSight('Done')).toBe(true);
+    await expect
+      .poll(() => page.getByRole('navigation', { name: 'Columns' }).locator('[aria-current]').allTextContents())
+      .toEqual(size === 'phone' ? ['Done 0'] : []);
+  });
+
+  test('a line has a scale and spaces its dates by time, and a pie tells its shares', async () => {
+    const views = {
+      trend: { shape: 'line', group_by: 'day', measure: 'sum(km)' },
+      parts: { shape: 'pie', group_by: 'day', measure: 'sum(km)' },
+    };
+    const manifest = { name: 'Walks', models: { walk: { fields: { day: 'date', km: 'int' } } }, views };
+    const { path } = await newProject({ 'app.yaml': JSON.stringify(manifest) });
+    await box.json(['app', 'install', path]);
+    for (const [day, km] of [
+      ['01', '1'],
+      ['02', '6'],
+      ['11', '3'],
+    ])
+      await box.api.call('rows.add', { app: 'walks', model: 'walk', values: { day: `2026-03-${day}`, km } });
+
+    await visit('/apps/walks/trend');
+    const line = page.getByRole('img', { name: 'A line' });
+    await expect.poll(() => line.locator('text').allTextContents()).toEqual(['6', '0', '2026-03-01', '2026-03-11']);
+    expect(await line.locator('circle').evaluateAll((dots) => dots.map((dot) => dot.getAttribute('cx')))).toEqual([
+      '0',
+      '30',
+      '300',
+    ]);
+    await follow('parts');
+    await page.getByRole('row', { name: '2026-03-02 6 60.0%' }).waitFor();
+    expect(
+      await page.getByRole('img', { name: 'A pie' }).evaluate((pie) => getComputedStyle(pie).backgroundImage),
+    ).toContain('conic-gradient');
+  });
+
   test('a card is dragged, or moved by its buttons', async () => {
     const project = await newProject();
     const jobs = [];

@@ -33,12 +33,14 @@ function Frame() {
   const waiting = useLive('crew.glance', {}, ofType(/^decision/)).value?.inbox ?? 0;
   // biome-ignore lint/correctness/useExhaustiveDependencies: each address starts at its top.
   useEffect(() => void scrollTo(0, 0), [path]);
+  const isAt = (href: string) => path === href || path.startsWith(`${href}/`);
+  const isBehindMore = PLACES.slice(IN_REACH).some(({ href }) => isAt(href));
   const link = (name: string, href: string, className?: string) => (
     <Link
       key={href}
       href={href}
       className={className}
-      aria-current={path === href || path.startsWith(`${href}/`) ? 'page' : undefined}
+      aria-current={isAt(href) || (href === '/more' && isBehindMore) ? 'page' : undefined}
     >
       {name} {href === '/inbox' && waiting > 0 && <span className="count">{waiting}</span>}
     </Link>

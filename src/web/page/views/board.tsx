@@ -21,12 +21,12 @@ import { useLive } from '../data/live.ts';
 import { useAction } from '../parts/actions.tsx';
 import { Ago, Badge, Fault, Loaded, View } from '../parts/basics.tsx';
 import { Text, useProject } from '../parts/fields.tsx';
+import { Lanes, NAMES } from './lanes.tsx';
 
 type Lane = Output<'jobs.board'>[number];
 type Card = Lane['cards'][number];
 type Move = (card: Card, where: Pick<Input<'jobs.move'>, 'column' | 'place' | 'other'>) => void;
 
-const NAMES: Record<Column, string> = { backlog: 'Backlog', progress: 'In progress', review: 'Review', done: 'Done' };
 const REACHABLE: Partial<Record<Card['state'], Column[]>> = {
   backlog: ['progress', 'done'],
   queued: ['backlog'],
@@ -87,11 +87,11 @@ export function Board() {
       >
         <Loaded from={board}>
           {(lanes) => (
-            <div className={held ? 'lanes' : 'lanes snapping'}>
+            <Lanes lanes={lanes} isSnapping={!held}>
               {lanes.map((lane) => (
                 <LaneOf key={lane.column} lane={lane} move={move} />
               ))}
-            </div>
+            </Lanes>
           )}
         </Loaded>
         <DragOverlay dropAnimation={null}>{held && <div className="card held">{held.title}</div>}</DragOverlay>

@@ -2,8 +2,10 @@ import type { AppView } from '../../../../apps/manifest.ts';
 import { useLive } from '../../data/live.ts';
 import { Empty, Loaded } from '../../parts/basics.tsx';
 import { isRowChange } from './list.tsx';
+import { hueOf, Line, Pie, sharesOf } from './plots.tsx';
 
-const hueOf = (index: number) => `oklch(0.68 0.13 ${190 + 137.5 * index})`;
+const percent = new Intl.NumberFormat('en', { style: 'percent', minimumFractionDigits: 1 });
+const spaced = (name: string) => name.replaceAll('_', ' ');
 
 /** The exact figures always stand in a table. Only the drawing uses doubles. */
 export function Chart({
@@ -17,18 +19,20 @@ export function Chart({
     <Loaded from={useLive('rows.chart', { app, view: name }, isRowChange)}>
       {(points) => {
         const values = points.map(({ value }) => Number(value));
+        const shares = sharesOf(points);
         if (points.length === 0) return <Empty>No rows.</Empty>;
         return (
           <>
-            {shape === 'line' && <Line values={values} />}
-            {shape === 'pie' && <Pie values={values.map((value) => Math.max(0, value))} />}
+            {shape === 'line' && <Line points={points} />}
+            {shape === 'pie' && <Pie shares={shares} />}
             <div className="rows">
               <table className={shape === 'bar' ? 'bars' : undefined}>
                 <thead>
                   <tr>
-                    <th>{groupBy}</th>
-                    <th className="decimal">{of ? `${measure} of ${of}` : measure}</th>
+                    <th>{spaced(groupBy)}</th>
+                    <th className="decimal">{of ? `${measure} of ${spaced(of)}` : measure}</th>
                     {shape === 'bar' && <td />}
+                    {shape === 'pie' && <th className="decimal">share</th>}
                   </tr>
                 </thead>
                 <tbody>
@@ -43,6 +47,7 @@ export function Chart({
                         {label}
                       </td>
                       <td className="decimal">{value}</td>
+                      {shape === 'pie' && <td className="decimal">{percent.format(shares[index] ?? 0)}</td>}
                       {shape === 'bar' && (
                         <td>
                           <meter
@@ -61,47 +66,5 @@ export function Chart({
         );
       }}
     </Loaded>
-  );
-}
-
-function Line({ values }: { values: number[] }) {
-  const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
-  const heightOf = (value: number) => 100 - (100 * (value - low)) / (high - low || 1);
-  const points = values.map((value, index) => `${(300 * index) / Math.max(1, values.length - 1)},${heightOf(value)}`);
-  return (
-    <svg className="plot" viewBox="-4 -4 308 108" role="img" aria-label="A line of the figures below">
-      <path d={`M0 ${heightOf(0)}h300`} stroke="var(--line)" />
-      <polyline
-        points={[points[0], ...points].join(' ')}
-        fill="none"
-        stroke="currentColor"
-        strokeWidth={2}
-        strokeLinecap="round"
-        strokeLinejoin="round"
-      />
-    </svg>
-  );
-}
-
-function Pie({ values }: { values: number[] }) {
-  const sumTo = (end: number) => values.slice(0, end).reduce((sum, value) => sum + value, 0);
-  const whole = sumTo(values.length) || 1;
-  const slices = values.map((value, index) => ({ value, start: sumTo(index), colour: hueOf(index) }));
-  return (
-    <svg className="plot" viewBox="-50 -50 100 100" role="img" aria-label="A pie of the figures below">
-      {slices.map(({ value, start, colour }) => (
-        <circle
-          key={colour}
-          r={25}
-          fill="none"
-          stroke={colour}
-          strokeWidth={50}
-          pathLength={whole}
-          strokeDasharray={`${value} ${whole}`}
-          strokeDashoffset={-start}
-          transform="rotate(-90)"
-        />
-      ))}
-    </svg>
   );
 }
