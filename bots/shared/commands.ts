@@ -159,7 +159,7 @@ export async function onCommand({ bot, places }: Desk, command: Command): Promis
     const usage = Object.entries(SUBCOMMANDS).map(
       ([word, one]) => `${[word, one.argument?.name.toUpperCase()].filter(Boolean).join(' ')} · ${one.description}`,
     );
-    return whisper(bot, command, list('/muxcrew', usage, ''));
+    return whisper(bot, command, list('/muxcrew', [...faultIn(name, subcommand), ...usage], ''));
   }
   if (!(await bot.claim(command.id))) return;
   const { channel, user } = command;
@@ -171,8 +171,16 @@ export async function onCommand({ bot, places }: Desk, command: Command): Promis
       channel,
       platform: bot.name,
     });
-  await whisper(bot, command, await running().catch(messageOf));
+  await whisper(bot, command, await running().catch((error) => forChat(messageOf(error))));
 }
+
+function faultIn(name: string, subcommand: Subcommand | undefined): string[] {
+  if (subcommand) return [`${name} needs a ${subcommand.argument?.name}.`];
+  return ['', 'help'].includes(name) ? [] : [`There is no command "${brief(name)}".`];
+}
+
+/** A refusal's next step is written for a shell, and some of those steps can be taken right here. */
+const forChat = (refusal: string) => refusal.replace(/See: muxcrew (ls|inbox|spend)$/, 'See: /muxcrew $1');
 
 function projectsCalled(projects: string[], name: string): string[] {
   return projects.filter((path) => path === name || basename(path) === name);

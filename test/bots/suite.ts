@@ -251,7 +251,9 @@ export function suite(platform) {
     for (const [line, answer] of [
       ['ls', `${job.id} · `],
       [`cancel ${job.id}`, 'cancelled by you'],
-      [`show ${job.id}x`, 'There is no job'],
+      [`show ${job.id}x`, `There is no job "${job.id}x". See: /muxcrew ls`],
+      ['cancel', 'cancel needs a job.'],
+      ['frob', 'There is no command "frob".'],
       ['spend', 'this month'],
     ]) {
       await chat.slash(line, { channel });

@@ -50,9 +50,13 @@ test('rows are added, filtered and charted exactly, on the command line and in t
   ).rejects.toThrow('Send it as a string');
 
   const dashboard = await openDashboard(box, await Project.create(box));
-  await dashboard.type('&');
+  await dashboard.type('V');
+  await dashboard.shows('& Apps');
+  await dashboard.type('apps');
+  await dashboard.hides(', Settings');
+  await dashboard.press('Enter');
   await dashboard.shows(/other +10.31 █/);
-  await dashboard.press('Right');
+  await dashboard.press('Enter');
   await dashboard.shows(/amount +0.10/);
   for (const [typed, sight] of [
     ['e', 'Change which field?'],

@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import type { Output } from '../../../../src/api/client.ts';
+import type { Model } from '../../../../src/apps/manifest.ts';
 import { bar } from '../../../../src/text/charts.ts';
 import { showDecision } from '../../decisions/dialog.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
-import type { Ui } from '../../ui.ts';
+import type { Action, Ui } from '../../ui.ts';
 import { type Detail, fenced, type Item, type Section } from '../library/shelves.ts';
 
 type App = Output<'apps.get'>;
@@ -61,12 +62,27 @@ function manage(ui: Ui, { id: app, isOn, manifest, grants, server }: App): void 
   ]);
 }
 
-export const apps: Section = {
+/** `turnTo` chooses the table of the section of rows. */
+export const appsSection = (turnTo: (app: string, model: Model) => void): Section => ({
   whenEmpty: 'No apps yet. Press + to install a folder, or a to have an agent design one.',
-  async load(ui) {
+  async load(ui, _query, open) {
     const { apps: all, offers } = await ui.call('apps.list', { folder: ui.folder });
     const change = (app: string) => async (text: string) =>
       ui.go.job((await ui.call('apps.change', { app, text, env: ui.host.env })).id);
+    const showRows = ({
+      id,
+      isOn,
+      manifest: {
+        models: [model],
+      },
+    }: (typeof all)[number]): Action[] => {
+      if (!isOn || !model) return [];
+      const run = () => {
+        turnTo(id, model);
+        open('rows');
+      };
+      return [{ keys: ['enter'], label: 'Show its rows', hint: 'rows', run }];
+    };
     const installed = all.map(
       (app): Item => ({
         id: app.id,
@@ -78,6 +94,7 @@ export const apps: Section = {
         more: async () => describe(ui, await ui.call('apps.get', { app: app.id })),
         remove: () => ui.call('apps.uninstall', { app: app.id }).then(showPending(ui)),
         actions: [
+          ...showRows(app),
           {
             keys: ['m'],
             label: 'Have an agent change it',
@@ -131,4 +148,4 @@ export const apps: Section = {
         }),
     },
   ],
-};
+});

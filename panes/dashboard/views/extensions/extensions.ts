@@ -2,7 +2,7 @@ import { listIn } from '../../../../src/text/clip.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
 import type { Item, Section, Shelves } from '../library/shelves.ts';
-import { apps } from './apps.ts';
+import { appsSection } from './apps.ts';
 import { rowsSection } from './rows.ts';
 
 /** Each plugin, followed by its panels. */
@@ -69,7 +69,10 @@ const plugins: Section = {
   actions: () => [],
 };
 
-export const extensions = (): Shelves => ({
-  sections: { apps, rows: rowsSection(), plugins },
-  isChangedBy: ({ type }) => /^(app|plugin)\.|^job\.state$/.test(type),
-});
+export function extensions(): Shelves {
+  const rows = rowsSection();
+  return {
+    sections: { apps: appsSection(rows.turnTo), rows, plugins },
+    isChangedBy: ({ type }) => /^(app|plugin)\.|^job\.state$/.test(type),
+  };
+}

@@ -36,6 +36,7 @@ function fillIn(ui: Ui, { app, model }: Table, values: Record<string, string>): 
     else delete values[field.name];
     again();
   };
+  const typedFor = ({ name }: Field) => (Object.hasOwn(values, name) ? values[name] : undefined);
   const fields = model.fields.filter(isStored);
   const next = fields[fields.findLastIndex(({ name }) => Object.hasOwn(values, name)) + 1];
   pick(ui, `A new ${model.name}`, [
@@ -43,16 +44,19 @@ function fillIn(ui: Ui, { app, model }: Table, values: Record<string, string>): 
     ...fields.map((field) => ({
       label: field.name,
       isCurrent: field === next,
-      note: Object.hasOwn(values, field.name) ? values[field.name] : helpFor(field),
-      run: () => prompt(ui, { title: field.name, help: helpFor(field), submit: ask(field) }),
+      note: typedFor(field) ?? helpFor(field),
+      run: () => prompt(ui, { title: field.name, help: helpFor(field), text: typedFor(field), submit: ask(field) }),
     })),
   ]);
 }
 
 /** The rows of one table at a time. What is searched for is a filter, or words of a row's label. */
-export function rowsSection(): Section {
+export function rowsSection(): Section & { turnTo(app: string, model: Model): void } {
   let table: Table | undefined;
   return {
+    turnTo(app, model) {
+      table = { app, model };
+    },
     whenEmpty: 'No rows. Press + to add one, or T to choose a table.',
     nameWidth: 24,
     isSearchable: true,

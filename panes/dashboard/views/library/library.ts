@@ -120,6 +120,10 @@ export class LibraryView implements View {
 
   private follow(): Live<Item[]> {
     const { section, ui } = this;
-    return new Live(ui, () => section.load(ui, this.search.text.trim()), this.shelves.isChangedBy);
+    return new Live(
+      ui,
+      () => section.load(ui, this.search.text.trim(), (name) => this.open(name)),
+      this.shelves.isChangedBy,
+    );
   }
 }

@@ -25,7 +25,8 @@ export interface Section {
   /** The width of the names' column. */
   nameWidth?: number;
   isSearchable?: boolean;
-  load(ui: Ui, query: string): Promise<Item[]>;
+  /** `open` shows another section of the same view. */
+  load(ui: Ui, query: string, open: (section: string) => void): Promise<Item[]>;
   actions(ui: Ui, reload: () => void): Action[];
 }
 
