@@ -76,11 +76,12 @@ describe('commands', () => {
     expect(refused).toEqual([]);
   });
 
+  const names = COMMANDS.map(({ name }) => name);
   const spans = tokensOf('codespan').map(({ page, text }) => ({ page, text, words: text.split(/[\s[\]]+/) }));
 
   test('those named in prose exist, with their flags', () => {
     const mentions = spans.filter(
-      ({ text, words: [first] }) => (first === 'muxcrew' || Object.hasOwn(COMMANDS, first)) && !text.includes(' = '),
+      ({ text, words: [first] }) => (first === 'muxcrew' || names.includes(first)) && !text.includes(' = '),
     );
     expect(mentions.length).toBeGreaterThan(200);
     expect(mentions.filter(({ words }) => unknownIn(words.slice(words[0] === 'muxcrew' ? 1 : 0)).length > 0)).toEqual(
@@ -99,7 +100,7 @@ describe('commands', () => {
 
   test('the reference leaves no command out', () => {
     const listed = spans.filter(({ page }) => page === 'docs/cli.md').map(({ words }) => words[0]);
-    expect(Object.keys(COMMANDS).filter((name) => !listed.includes(name))).toEqual([]);
+    expect(names.filter((name) => !listed.includes(name))).toEqual([]);
   });
 });
 

@@ -10,7 +10,7 @@ import { successionOperations } from '../../src/daemon/succession.ts';
 /** What scripts may rely on: each command with its flags, each route with its fields, and the config's keys. */
 export async function describeSurface(): Promise<Record<string, string[]>> {
   const program = new Command();
-  for (const load of Object.values(COMMANDS)) (await load()).define(program);
+  for (const { load } of COMMANDS) (await load()).define(program);
   const routes = Object.entries({ ...operations, ...backupOperations, ...successionOperations({}, () => {}) });
   return Object.fromEntries([
     ...commandsOf(program, 'muxcrew'),
