@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'drizzle-orm';
 import { chooseInstall, startCluster, stopCluster } from '../db/cluster.ts';
@@ -8,26 +9,44 @@ import type { Home } from '../home/paths.ts';
 import { Refusal } from '../refusal.ts';
 import { DUMP, type Manifest } from './contents.ts';
 
-/** Fills the outside database from an unpacked backup, or else makes a new cluster in its folder. */
-export async function loadBackup(home: Home, url: string | undefined, folder: string, made: Manifest): Promise<void> {
-  const staged = { ...home, postgres: join(folder, 'postgres') };
+const stagedIn = (home: Home, folder: string): Home => ({ ...home, postgres: join(folder, 'postgres') });
+
+/** Refuses an outside database that is in use, and a Postgres that is too old. */
+export async function requireLoadable(home: Home, url: string | undefined, folder: string, made: Manifest) {
+  if (url) return requireEmpty(home, url);
+  const { major } = await chooseInstall(stagedIn(home, folder));
+  if (major < made.postgres)
+    throw new Refusal(
+      'unavailable',
+      `The backup needs Postgres ${made.postgres} or later, and ${major} was found. Put a later one first on PATH.`,
+    );
+}
+
+/**
+ * Fills the outside database from an unpacked backup, or else makes a new cluster in its folder. Gives the worktrees
+ * in the home whose jobs it does not hold.
+ */
+export async function loadBackup(home: Home, url: string | undefined, folder: string, made: Manifest) {
+  const staged = stagedIn(home, folder);
   try {
-    if (url) await requireEmpty(home, url);
-    else {
-      const { major } = await chooseInstall(staged);
-      if (major < made.postgres)
-        throw new Refusal(
-          'unavailable',
-          `The backup needs Postgres ${made.postgres} or later, and ${major} was found. Put a later one first on PATH.`,
-        );
-      await startCluster(staged);
-    }
+    if (!url) await startCluster(staged);
     await loadDump(staged, url, join(folder, DUMP));
     const { store, close } = await openDatabase(staged, url);
-    await store.transact(({ db }) => relocate(db, `${made.home}/`, `${home.root}/`)).finally(close);
+    return await store
+      .transact(({ db }) => relocate(db, `${made.home}/`, `${home.root}/`))
+      .then(() => unknownWorktrees(home, store.db))
+      .finally(close);
   } finally {
     await stopCluster(staged);
   }
+}
+
+async function unknownWorktrees({ worktrees }: Home, db: Db): Promise<string[]> {
+  const paths = readdirSync(worktrees).flatMap((name) => (name.startsWith('check-') ? [] : join(worktrees, name)));
+  const unknown = await db.execute<{ path: string }>(
+    sql`select unnest(${sql.param(paths)}::text[]) as path except select worktree from jobs order by 1`,
+  );
+  return unknown.map(({ path }) => path);
 }
 
 async function requireEmpty(home: Home, url: string): Promise<void> {

@@ -17,17 +17,29 @@ export async function keepDaemon({ home, isJson }: Session, stopsEverything: boo
   const session = new Session(isJson);
   let isToldToStop = false;
   for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => (isToldToStop = true));
+  const waitWhile = async (condition: () => boolean) => {
+    while (!isToldToStop && condition()) await sleep(LOOK_EVERY_MS);
+  };
+  // A daemon that is dying may still take the connection.
+  const start = () =>
+    session.call('daemon.status', {}).catch((error) => (isDisconnected(error) ? undefined : Promise.reject(error)));
+  // Only a daemon that was asked to stop removes its socket.
+  const isWanted = () => existsSync(home.apiSocket);
 
-  do {
-    // A daemon that is dying may still take the connection.
-    await session
-      .call('daemon.status', {})
-      .catch((error) => (isDisconnected(error) ? undefined : Promise.reject(error)));
-    const daemon = lockHolder(home);
-    if (daemon) session.tell(`The daemon runs (pid ${daemon?.pid}). Its log is ${home.log}`);
-    while (!isToldToStop && daemon && seemsRunning(daemon)) await sleep(LOOK_EVERY_MS);
-    // Only a daemon that was asked to stop removes its socket.
-  } while (!isToldToStop && (lockHolder(home) || existsSync(home.apiSocket)));
-
-  if (isToldToStop) await (await import('./local/shutdown.ts')).shutDown(home, stopsEverything);
+  await start();
+  while (!isToldToStop) {
+    // It may also be a restore, or a successor that does not listen yet.
+    const holder = lockHolder(home);
+    if (holder) {
+      if (isWanted()) session.tell(`The daemon runs (pid ${holder.pid}). Its log is ${home.log}`);
+      await waitWhile(() => seemsRunning(holder));
+    } else if (isWanted()) await start();
+    else if (!stopsEverything) return;
+    else {
+      // This is a container's first process, and its end would be that of the agents.
+      session.tell('The daemon was stopped. Any command starts it again.');
+      await waitWhile(() => !isWanted());
+    }
+  }
+  await (await import('./local/shutdown.ts')).shutDown(home, stopsEverything);
 }

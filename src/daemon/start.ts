@@ -29,6 +29,7 @@ import { startPullFollower } from '../github/follow.ts';
 import { publish } from '../github/publish.ts';
 import { ensurePersonToken } from '../home/create.ts';
 import type { Home } from '../home/paths.ts';
+import { databaseUrlOf } from '../home/service-environment.ts';
 import { startCleanup } from '../jobs/cleanup.ts';
 import { jobEffects } from '../jobs/effects.ts';
 import { gitFamily } from '../jobs/site.ts';
@@ -83,7 +84,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
   await config.read();
   // A commit that the last daemon began would race with the one that recovery makes.
   await endFamily({ marker: gitFamily({ home }) });
-  const database = await openDatabase(home, process.env.MUXCREW_DATABASE_URL || undefined);
+  const database = await openDatabase(home, databaseUrlOf(home));
   const asPerson = createPersonCheck(home);
   const context: Context = {
     home,

@@ -1,8 +1,13 @@
 // How a daemon passes the home to one of a newer release. The lock is never free, so no third one can come between.
 import type { ChildProcess } from 'node:child_process';
+import { drizzle } from 'drizzle-orm/postgres-js';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import { HomeConfig } from '../config/home-config.ts';
+import { requireKnownSchema } from '../db/migrate.ts';
+import { connect } from '../db/open.ts';
 import type { Home } from '../home/paths.ts';
+import { databaseUrlOf } from '../home/service-environment.ts';
 import type { Environment } from '../process/environment.ts';
 import { firstReport, type Install, spawnDaemon } from '../process/spawn-daemon.ts';
 import { Refusal } from '../refusal.ts';
@@ -22,10 +27,11 @@ export function successionOperations(env: NodeJS.ProcessEnv, retire: (successor:
 
   async function appoint(home: Home, install: Install): Promise<void> {
     const successor = spawnDaemon(home, install, env, AS_SUCCESSOR);
-    if ((await firstReport(home, successor)).outcome !== 'ready')
+    const report = await firstReport(home, successor);
+    if (report.outcome !== 'ready')
       throw new Refusal(
         'unavailable',
-        `The muxcrew in ${install.folder} cannot start, so the older daemon goes on. See ${home.log}`,
+        `The muxcrew in ${install.folder} cannot start, so the older daemon goes on.\n${'message' in report ? report.message : `See ${home.log}`}`,
       );
     retire(successor);
   }
@@ -46,6 +52,13 @@ export function successionOperations(env: NodeJS.ProcessEnv, retire: (successor:
       },
     }),
   };
+}
+
+/** What would stop a successor must show while its predecessor can still go on. */
+export async function requireFitToSucceed(home: Home): Promise<void> {
+  await new HomeConfig(home.config).read();
+  const client = connect(home, databaseUrlOf(home), { max: 1 });
+  await requireKnownSchema(drizzle(client)).finally(() => client.end());
 }
 
 /** Resolves when the predecessor has gone. One that is killed leaves nothing. */

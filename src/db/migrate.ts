@@ -7,8 +7,14 @@ import { Refusal } from '../refusal.ts';
 
 const MIGRATIONS = { migrationsFolder: installed('migrations') };
 
-/** Brings the database up to this release. One that a later release has migrated is refused before any write. */
+/** Brings the database up to this release. */
 export async function migrateDatabase(db: PostgresJsDatabase): Promise<void> {
+  await requireKnownSchema(db);
+  await migrate(db, MIGRATIONS);
+}
+
+/** Refuses a database that a later release has migrated. It writes nothing. */
+export async function requireKnownSchema(db: PostgresJsDatabase): Promise<void> {
   const known = new Set(readMigrationFiles(MIGRATIONS).map(({ folderMillis }) => folderMillis));
   if ((await appliedMigrations(db)).some((stamp) => !known.has(stamp))) {
     throw new Refusal(
@@ -16,7 +22,6 @@ export async function migrateDatabase(db: PostgresJsDatabase): Promise<void> {
       'The database was written by a newer muxcrew and is untouched. Upgrade muxcrew to open it.',
     );
   }
-  await migrate(db, MIGRATIONS);
 }
 
 async function appliedMigrations(db: PostgresJsDatabase): Promise<number[]> {

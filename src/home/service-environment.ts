@@ -15,8 +15,21 @@ export function readServiceEnvironment({ serviceEnvironment: file }: Home): Envi
   throw new Refusal('invalid', `${file} must be a JSON object of texts, such as {"PATH": "/usr/bin"}. Correct it.`);
 }
 
+/** The outside database, if there is one. A service's counts for every command, so that none opens another. */
+export function databaseUrlOf(home: Home, env: NodeJS.ProcessEnv = process.env): string | undefined {
+  return env.MUXCREW_DATABASE_URL || readServiceEnvironment(home).MUXCREW_DATABASE_URL || undefined;
+}
+
 /** What the person added to the file stays. */
 export function storeServiceEnvironment(home: Home, env: NodeJS.ProcessEnv): void {
-  const merged = { ...readServiceEnvironment(home), ...only(env, CARRIED) };
-  replaceFile(home.serviceEnvironment, `${JSON.stringify(merged, null, 2)}\n`);
+  write(home, { ...readServiceEnvironment(home), ...only(env, CARRIED) });
+}
+
+export function forgetCarried(home: Home): void {
+  const added = Object.entries(readServiceEnvironment(home)).filter(([name]) => !CARRIED.includes(name));
+  if (existsSync(home.serviceEnvironment)) write(home, Object.fromEntries(added));
+}
+
+function write(home: Home, env: Environment): void {
+  replaceFile(home.serviceEnvironment, `${JSON.stringify(env, null, 2)}\n`);
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../context.ts';
-import { type Branch, branchTip, listBranches } from '../git/repository.ts';
+import { type Branch, branchTip, currentBranch, listBranches, mergeBase } from '../git/repository.ts';
 import {
   addWorktree,
   checkOut,
@@ -34,7 +34,7 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
   const { repo, workplace } = site;
   return context.inWorktree(workplace.path, async () => {
     const folder = findPrivateFolder(workplace.path);
-    if (folder && existsSync(join(folder, READY))) return;
+    if (folder && existsSync(join(folder, READY))) return adoptIfUnknown(context, site);
     if (folder) await removeWorktree(repo, workplace.path);
     else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) throw notAWorktree(workplace.path);
     const { branch, start, isNew } = await claimBranch(context, site);
@@ -50,6 +50,19 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
       throw error;
     }
   });
+}
+
+/** A restored backup may be older than the job's worktree. */
+async function adoptIfUnknown({ store }: Context, site: Site): Promise<void> {
+  const { job, repo, workplace } = site;
+  if (job.worktree !== workplace.path || job.startCommit) return;
+  // Another caller may have made it just now.
+  if ((await getJob(store.db, job.id)).startCommit) return;
+  const found = await currentBranch(workplace);
+  // The agent may have switched to a branch of the person's.
+  const branch = found?.includes(job.id) ? found : chooseBranch(job.id, await listBranches(repo));
+  const startCommit = await mergeBase(workplace, 'HEAD', await baseTip(site));
+  site.job = await store.transact((tx) => updateJob(tx, job, { branch, startCommit }));
 }
 
 async function claimBranch(context: Context, site: Site) {

@@ -3,6 +3,7 @@ import { constants, setPriority } from 'node:os';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import { connect } from '../db/open.ts';
 import { locateHome } from '../home/paths.ts';
+import { databaseUrlOf } from '../home/service-environment.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import type { Progress, Reply, Request } from './protocol.ts';
 import { createWorkshop } from './workshop.ts';
@@ -12,7 +13,8 @@ const REPORT_MS = 100;
 // Not the lowest: beside a few busy agents, that would make a search take seconds.
 setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
 const send = (reply: Reply) => process.send?.(reply);
-const db = drizzle(connect(locateHome(), process.env.MUXCREW_DATABASE_URL || undefined, { max: 4 }), {
+const home = locateHome();
+const db = drizzle(connect(home, databaseUrlOf(home), { max: 4 }), {
   casing: 'snake_case',
 });
 

@@ -1,5 +1,15 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { outsideDatabase } from '../support/outside-database.ts';
 import { Project } from '../support/project.ts';
@@ -29,8 +39,11 @@ test('a backup made while an agent waits restores in another home, where the wor
   const [events, spend] = [await old.events(reviewed), (await stateOf(old))[1]];
 
   const box = fresh({ homeName: 'a "new" one' });
-  expect(await box.json(['restore', file])).toMatchObject({ previous: null });
+  expect((await box.muxcrew(['restore', file])).stderr).toContain('is still at work on this machine');
+  await old.json(['down']);
+  expect((await box.muxcrew(['restore', file])).stderr).toContain('is still at work on this machine');
   await old.json(['down', '--all']);
+  expect(await box.json(['restore', file])).toMatchObject({ previous: null });
   await old.exec('rm', ['-r', old.home.root]);
   expect(await box.json(['config', 'get', 'max_concurrent'])).toBe(7);
   expect(readlinkSync(join(box.home.root, '@linked'))).toBe('/somewhere/dotfiles/agents');
@@ -73,10 +86,12 @@ test('a file that is no whole backup changes nothing', async () => {
   await (await Project.create(box)).reviewed({ 'a.txt': 'a' });
   const before = await stateOf(box);
   const whole = readFileSync((await box.json(['backup'])).file);
+  const { pid } = await box.json(['status']);
   for (const content of ['', 'some text', whole.subarray(0, whole.length / 2)]) {
     writeFileSync(join(box.root, 'bad.tar.gz'), content);
     expect((await box.muxcrew(['restore', 'bad.tar.gz', '-y'])).stderr).toContain('is not a whole muxcrew backup');
   }
+  expect((await box.json(['status'])).pid).toBe(pid);
   expect(readdirSync(box.home.root).filter((name) => /restore|backup|dump/.test(name))).toEqual([]);
   expect(await stateOf(box)).toEqual(before);
 });
@@ -88,6 +103,51 @@ test('an outside database is backed up, and restored only into an empty one', as
   const job = await (await Project.create(first)).reviewed({ 'a.txt': 'a' });
   const { file } = await first.json(['backup']);
   expect((await first.muxcrew(['restore', file, '-y'])).stderr).toContain('has tables, and is untouched');
+  expect((await first.json(['status'])).running).toBe(true);
+  await first.json(['down', '--all']);
   await second.json(['restore', file]);
   expect(await second.json(['show', job.id])).toMatchObject({ state: 'review' });
+});
+
+test('files that grow, come and go do not fail a backup', async () => {
+  const box = fresh();
+  await box.json(['up']);
+  mkdirSync(box.home.pluginData, { recursive: true });
+  const churn = 'while :; do echo line >> growing; touch a b c d; rm a b c d; done';
+  const writer = execa('sh', ['-c', churn], { cwd: box.home.pluginData, reject: false });
+  onTestFinished(() => writer.kill() && writer);
+  for (const name of ['1.tgz', '2.tgz', '3.tgz']) await box.json(['backup', name]);
+  expect((await execa('tar', ['-xOf', join(box.root, '3.tgz'), './plugin-data/growing'])).stdout).toMatch(
+    /^line\nline/,
+  );
+});
+
+test('work that was done since the backup is taken up, or else named', async () => {
+  const box = fresh();
+  const project = await Project.create(box);
+  const early = await project.run([{ write: 'a.txt', content: 'a' }], ['--backlog']);
+  const { file } = await box.json(['backup']);
+  await box.reach(await project.json(['start', early.id]), 'review');
+  const late = await project.reviewed({ 'b.txt': 'b' });
+  await box.json(['down', '--all']);
+
+  expect((await box.json(['restore', file, '-y'])).unknownWorktrees).toEqual([late.worktree]);
+  await box.reach(await project.json(['start', early.id]), 'review');
+  expect((await project.muxcrew(['diff', early.id])).stdout).toContain('a.txt');
+  await project.json(['merge', early.id]);
+  await box.event(early, 'job.cleaned');
+  expect(existsSync(early.worktree)).toBe(false);
+});
+
+test("the service's database is every command's, so a restore fills the one that the daemon opens", async () => {
+  const [first, second] = [fresh(), fresh()];
+  const job = await (await Project.create(first)).reviewed({ 'a.txt': 'a' });
+  const { file } = await first.json(['backup']);
+  const MUXCREW_DATABASE_URL = await outsideDatabase(fresh(), 'served');
+  await first.json(['down', '--all']);
+  mkdirSync(second.home.root, { mode: 0o700 });
+  writeFileSync(second.home.serviceEnvironment, JSON.stringify({ MUXCREW_DATABASE_URL }));
+  await second.json(['restore', file]);
+  expect(await second.json(['show', job.id])).toMatchObject({ state: 'review' });
+  expect(existsSync(second.home.postgres)).toBe(false);
 });

@@ -5,7 +5,7 @@ import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { expect, onTestFinished, test } from 'vitest';
 import { launchd } from '../../src/cli/local/service-managers.ts';
 import { createHome } from '../../src/home/create.ts';
-import { readServiceEnvironment, storeServiceEnvironment } from '../../src/home/service-environment.ts';
+import { forgetCarried, readServiceEnvironment, storeServiceEnvironment } from '../../src/home/service-environment.ts';
 import { Project } from '../support/project.ts';
 import { eventually, isAlive, Sandbox } from '../support/sandbox.ts';
 
@@ -66,6 +66,10 @@ test('the service adopts a running daemon, and with --all stops everything', asy
   const daemon = await daemonOf(box);
   const service = await startService(box, '--all');
   expect(await daemonOf(box)).toBe(daemon);
+  // In a container it is the first process, whose end would be that of the agents.
+  const stayed = new Promise((resolve) => service.ended.stdout.on('data', resolve));
+  await box.json(['down']);
+  expect(String(await Promise.race([stayed, service.ended]))).toContain('The daemon was stopped');
   await service.stop();
   expect(await box.tmux('list-panes', '-a')).toBe('');
   expect(existsSync(join(box.home.postgres, 'postmaster.pid'))).toBe(false);
@@ -116,6 +120,8 @@ test("the service's environment is private, keeps what the person added, and tak
     MUXCREW_DISCORD_TOKEN: 'bot',
   });
   expect(statSync(home.serviceEnvironment).mode & 0o777).toBe(0o600);
+  forgetCarried(home);
+  expect(readServiceEnvironment(home)).toEqual({ HTTPS_PROXY: 'http://proxy' });
   writeFileSync(home.serviceEnvironment, 'PATH=/new');
   expect(() => readServiceEnvironment(home)).toThrow('must be a JSON object');
 });

@@ -70,6 +70,18 @@ test('a newer install that cannot start leaves the daemon running', async () => 
   expect((await box.json(['status'])).pid).toBe(pid);
 });
 
+test('a successor that would refuse the config or the database says so before the daemon retires', async () => {
+  const box = fresh();
+  const { pid } = await box.json(['up']);
+  const later = laterInstall(box);
+  writeFileSync(box.home.config, 'max_concurent = 2');
+  expect((await later.muxcrew(['ls', '--all'])).stderr).toMatch(/older daemon goes on[\s\S]*max_concurent/);
+  writeFileSync(box.home.config, '');
+  await box.query("insert into drizzle.__drizzle_migrations (hash, created_at) values ('later', 1)");
+  expect((await later.muxcrew(['ls', '--all'])).stderr).toMatch(/older daemon goes on[\s\S]*a newer muxcrew/);
+  expect((await box.json(['status'])).pid).toBe(pid);
+});
+
 test('large logs are rotated, three are kept, and writing goes on', async () => {
   const box = fresh();
   await box.json(['up']);

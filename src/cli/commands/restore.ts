@@ -44,6 +44,7 @@ async function restoreHome(session: Session, file: string, isConfirmed: boolean)
       [
         `Restored the backup of ${restored.madeAt}. To start: muxcrew up`,
         ...(restored.previous ? [`What was here before is in ${restored.previous}`] : []),
+        ...restored.unknownWorktrees.map((path) => `Kept, though its job is newer than the backup: ${path}`),
       ].join('\n'),
     ),
   );

@@ -10,6 +10,7 @@ import { awaitAnswer, connect } from '../../db/open.ts';
 import { probeEngine } from '../../engines/probe.ts';
 import { hasIdentity } from '../../git/commit.ts';
 import type { Home } from '../../home/paths.ts';
+import { databaseUrlOf } from '../../home/service-environment.ts';
 import { type CustomEngines, enginesOfConfig, Registry } from '../../plugins/registry.ts';
 import { type Environment, inheritable } from '../../process/environment.ts';
 import { installCommand } from '../../process/install-command.ts';
@@ -39,7 +40,7 @@ export async function examine(home: Home, callerEnv: Environment): Promise<Check
   const checks = await Promise.all([
     attempt('git', () => versionOf('git', '--version')),
     attempt('tmux', () => versionOf('tmux', '-V')),
-    attempt('postgres', () => tryPostgres(home, env.MUXCREW_DATABASE_URL || undefined)),
+    attempt('postgres', async () => tryPostgres(home, databaseUrlOf(home, env))),
     attempt('config', () => new HomeConfig(home.config).read().then(() => home.config)),
   ]);
   if (checks[0]?.status === 'ok' && !(await hasIdentity({ path: process.cwd(), env }))) {

@@ -2,52 +2,84 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { basename, join } from 'node:path';
 import which from 'which';
 import { type Manifest, portableEntries } from '../../backup/contents.ts';
-import { loadBackup } from '../../backup/load.ts';
+import { loadBackup, requireLoadable } from '../../backup/load.ts';
 import { unpackBackup } from '../../backup/unpack.ts';
 import { stopCluster } from '../../db/cluster.ts';
 import { createHome } from '../../home/create.ts';
-import { lockHome } from '../../home/lock.ts';
-import type { Home } from '../../home/paths.ts';
-import { readServiceEnvironment } from '../../home/service-environment.ts';
+import { lockHolder, lockHome } from '../../home/lock.ts';
+import { type Home, locateHome } from '../../home/paths.ts';
+import { databaseUrlOf } from '../../home/service-environment.ts';
+import { isRunning } from '../../process/identity.ts';
 import { Refusal } from '../../refusal.ts';
+import { runnerOf } from '../../runs/folder.ts';
 import { listRunPanes } from '../../runs/panes.ts';
 import { TmuxServer } from '../../tmux/server.ts';
 import { shutDown } from './shutdown.ts';
 
-/** Replaces a home's content with a backup's. What was there is moved to the folder `previous`, and only at the end. */
-export async function restoreBackup(home: Home, file: string): Promise<Manifest & { previous: string | null }> {
-  createHome(home);
-  const panes = which.sync('tmux', { nothrow: true }) ? await listRunPanes(new TmuxServer(home.tmuxLabel)) : [];
-  if (panes.some(({ isDead }) => !isDead))
-    throw new Refusal('conflict', 'Agents are at work. Let them finish, or stop them: muxcrew down --all');
-  await shutDown(home, false);
-  if (!lockHome(home)) throw new Refusal('conflict', 'A daemon has just started. Close the dashboard, and try again.');
-  await stopCluster(home);
+interface Restored extends Manifest {
+  /** Where the home's former content went. */
+  previous: string | null;
+  /** Those of jobs that were made after the backup. They are left as they are. */
+  unknownWorktrees: string[];
+}
 
-  const url = process.env.MUXCREW_DATABASE_URL || readServiceEnvironment(home).MUXCREW_DATABASE_URL || undefined;
-  const stage = join(home.root, 'restore.draft');
-  const clear = () => rmSync(stage, { recursive: true, force: true });
-  clear();
+/** Replaces a home's content with a backup's. Nothing is stopped until the backup is known to fit. */
+export async function restoreBackup(home: Home, file: string): Promise<Restored> {
+  createHome(home);
+  await requireNoAgents(home);
+  const url = databaseUrlOf(home);
+  const stage = join(home.root, `restore-${process.pid}.draft`);
   try {
     const manifest = await unpackBackup(file, stage);
-    await loadBackup(home, url, stage, manifest);
-    return { ...manifest, previous: swap(home, stage) };
+    await requireLoadable(home, url, stage, manifest);
+    if (manifest.home !== home.root) requireAtRest(manifest.home, stage);
+
+    await shutDown(home, false);
+    if (!lockHome(home))
+      throw new Refusal('conflict', 'A daemon has just started. Close the dashboard, and try again.');
+    await requireNoAgents(home);
+    await stopCluster(home);
+    for (const name of readdirSync(home.root))
+      if (/^restore-\d+\.draft$/.test(name) && name !== basename(stage)) remove(join(home.root, name));
+    const unknownWorktrees = await loadBackup(home, url, stage, manifest);
+    return { ...manifest, previous: swap(home, stage), unknownWorktrees };
   } finally {
-    clear();
+    remove(stage);
   }
 }
 
+const remove = (folder: string) => rmSync(folder, { recursive: true, force: true });
+
+async function requireNoAgents(home: Home): Promise<void> {
+  const panes = which.sync('tmux', { nothrow: true }) ? await listRunPanes(new TmuxServer(home.tmuxLabel)) : [];
+  if (panes.some(({ isDead }) => !isDead))
+    throw new Refusal('conflict', 'Agents are at work. Let them finish, or stop them: muxcrew down --all');
+}
+
+/** Two homes with the same runs would stop each other's agents, and merge the same branches. */
+function requireAtRest(root: string, stage: string): void {
+  const [origin, copy] = [locateHome({ MUXCREW_HOME: root }), locateHome({ MUXCREW_HOME: stage })];
+  const runners = runsIn(copy).flatMap((id) => runnerOf(copy, id) ?? []);
+  if (runners.some(isRunning) || (existsSync(origin.lock) && lockHolder(origin)))
+    throw new Refusal(
+      'conflict',
+      `The home that made this backup is still at work on this machine, on the same jobs. With MUXCREW_HOME set to ${root}, run: muxcrew down --all`,
+    );
+}
+
+const runsIn = ({ runs }: Home) => (existsSync(runs) ? readdirSync(runs) : []);
+
 function swap(home: Home, stage: string): string | null {
-  const cluster = existsSync(join(stage, 'postgres')) ? [basename(home.postgres)] : [];
+  const copy = locateHome({ MUXCREW_HOME: stage });
+  const cluster = existsSync(copy.postgres) ? [basename(home.postgres)] : [];
   const outgoing = [...portableEntries(home.root), ...cluster].filter((name) => readdirSync(home.root).includes(name));
   const previous = join(home.root, `before-restore-${new Date().toISOString().replace(/\W/g, '')}`);
   if (outgoing.length > 0) mkdirSync(previous);
   move(outgoing, home.root, previous);
   move([...portableEntries(stage), ...cluster], stage, home.root);
   // A journal that is here already holds at least as much as its copy.
-  const runs = join(stage, basename(home.runs));
-  const missing = existsSync(runs) ? readdirSync(runs).filter((id) => !existsSync(join(home.runs, id))) : [];
-  move(missing, runs, home.runs);
+  const missing = runsIn(copy).filter((id) => !existsSync(join(home.runs, id)));
+  move(missing, copy.runs, home.runs);
   return outgoing.length > 0 ? previous : null;
 }
 

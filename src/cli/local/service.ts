@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { createHome } from '../../home/create.ts';
 import type { Home } from '../../home/paths.ts';
-import { storeServiceEnvironment } from '../../home/service-environment.ts';
+import { forgetCarried, storeServiceEnvironment } from '../../home/service-environment.ts';
 import { installed } from '../../install.ts';
 import { Refusal } from '../../refusal.ts';
 import { launchd, type ManagedService, systemd } from './service-managers.ts';
@@ -29,6 +29,7 @@ export async function uninstallService(home: Home): Promise<ManagedService> {
   if (!existsSync(service.file)) throw new Refusal('missing', `No service is installed: there is no ${service.file}`);
   await stop(service);
   rmSync(service.file);
+  forgetCarried(home);
   return service;
 }
 
