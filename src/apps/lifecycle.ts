@@ -96,7 +96,7 @@ async function weigh(context: Context, id: string): Promise<void> {
       await requestChange(tx, await requireApp(tx.db, id), { commit, manifest });
     });
   } catch (error) {
-    if (isDatabaseError(error)) throw error;
+    if (isDatabaseError(error) || (error instanceof Refusal && error.code === 'unavailable')) throw error;
     await store.transact((tx) =>
       updateApp(tx, app, {
         seenCommit: commit,

@@ -226,6 +226,11 @@ const shown = ({ type }: Field, value: SQL) =>
 /** What Postgres refuses for the data's sake is the person's to mend. */
 export function explain(error: unknown): unknown {
   const { code = '', detail = '' } = ((error as Error).cause ?? error) as { code?: string; detail?: string };
+  if (code === '55P03')
+    return new Refusal(
+      'unavailable',
+      'Something is reading its tables, such as a backup. Try again when that is done.',
+    );
   if (code === '23503') return new Refusal('conflict', `That would leave a reference to no row. ${detail}`);
   return /^(22|23|42|54)/.test(code)
     ? new Refusal('invalid', `Postgres refused it, and nothing was changed: ${messageOf(error)}. ${detail}`.trim())

@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { post, send } from '../../src/api/transport.ts';
+import { connect } from '../../src/db/open.ts';
 import { installed } from '../../src/install.ts';
 import { openDashboard } from '../support/dashboard.ts';
 import { Project } from '../support/project.ts';
@@ -241,4 +242,19 @@ test('undo skips a version that was never in force; a decimal keeps its cents as
   expect((await app('undo', 'cents')).decision.body).not.toContain('twice');
   await box.json(['approve', (await install(withFields('Cents', { a: 'json' }))).decision.id]);
   expect(await app('rows', 'cents', 'item')).toEqual([{ id: 1, a: '12345678901234567.89' }]);
+});
+
+test('a table that a backup is reading refuses its change at once, and holds up nothing else', async () => {
+  await install(withFields('Held', { name: 'text' }));
+  const [{ name }] = await box.query(
+    "select relid::regclass::text as name from pg_stat_user_tables where schemaname || relname like '%held%'",
+  );
+  const reader = connect(box.home, undefined, { max: 1 });
+  onTestFinished(() => reader.end());
+  await reader.unsafe(`begin; lock table ${name} in access share mode`);
+  await box.api.call('apps.uninstall', { app: 'held' });
+  const { id } = (await box.json(['inbox', '--all'])).find(({ title }) => title.includes('Uninstall Held'));
+  expect((await box.muxcrew(['approve', id])).stderr).toContain('such as a backup');
+  await reader.unsafe('rollback');
+  await box.json(['approve', id]);
 });
