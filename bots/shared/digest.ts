@@ -2,10 +2,9 @@ import { phraseGlance } from '../../panes/phrases.ts';
 import { shorten } from '../../src/text/clip.ts';
 import { cost } from '../../src/text/quantities.ts';
 import { oneLine } from '../../src/text/visible.ts';
-import { dayOf, midnight } from '../../src/time/periods.ts';
+import { DAY_MS, dayOf, midnight } from '../../src/time/periods.ts';
 import type { Desk } from './messages.ts';
 
-const DAY_MS = 86_400_000;
 const MOST_NAMED = 8;
 
 /** Sends today's digest, if its time has passed and it has not been sent. */

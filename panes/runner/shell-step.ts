@@ -11,6 +11,7 @@ const JOURNALED_CHARACTERS = 1_000_000;
 const TAIL_CHARACTERS = 16_000;
 /** Within the time that the daemon gives a runner to stop. */
 const FINALLY_MS = 6000;
+const TICK_MS = 250;
 const LONGEST_HELD_LINE = 8000;
 
 /** Runs a project's set-up or check command. */
@@ -26,12 +27,12 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
   let halt: (exit: Exit) => void = () => {};
   const done = new Promise<Exit>((resolve) => {
     halt = (exit) => {
-      clearTimeout(timer);
+      clearInterval(timer);
       output.close();
       resolve(exit);
     };
     function conclude(how: string, cause?: 'exit' | 'timeout'): void {
-      clearTimeout(timer);
+      clearInterval(timer);
       const summary = `The ${name} ${how}`;
       const tail = output.close();
       stage.record({ type: 'shell.ended', name, passed: !cause, summary });
@@ -42,10 +43,12 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
           : { outcome: 'succeeded', text: keepsOutput ? tail : '' },
       );
     }
-    const timer = setTimeout(
-      () => conclude(`ran past its limit of ${duration(timeoutMs)} and timed out`, 'timeout'),
-      timeoutMs,
-    );
+    // Counted in ticks, because none passes while the runner, and so the command, waits for room on the disk.
+    let leftMs = timeoutMs;
+    const timer = setInterval(() => {
+      leftMs -= TICK_MS;
+      if (leftMs <= 0) conclude(`ran past its limit of ${duration(timeoutMs)} and timed out`, 'timeout');
+    }, TICK_MS);
     void ended.then((ending) => {
       if (output.isClosed()) return;
       if ('code' in ending && ending.code === 0) conclude(`passed in ${duration(Date.now() - startedAt)}`);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statfsSync } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { and, eq, inArray, sql } from 'drizzle-orm';
@@ -23,9 +23,11 @@ import { messageOf } from '../refusal.ts';
 import { folderOf } from '../runs/folder.ts';
 import { runs } from '../runs/tables.ts';
 import { plural } from '../text/quantities.ts';
+import { DAY_MS } from '../time/periods.ts';
 
-const DAY_MS = 86_400_000;
 const CLEANUP_MARGIN_MS = 10 * 60_000;
+const LEAST_ROOM_BYTES = 1_000_000;
+const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, and it goes by itself';
 
 export const holdingView = z.object({
   id: z.string(),
@@ -130,7 +132,7 @@ async function free(context: Context, site: Site): Promise<string | null> {
     await unlessMoved(context, job, (tx) => cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', reason }));
   }
   await until(
-    async () => (await getJob(store.db, job.id)).cleanup !== 'due',
+    async () => (await getJob(store.db, job.id)).cleanup !== 'due' || isFull(home.root),
     settings.setup_timeout_seconds * 1000 + CLEANUP_MARGIN_MS,
   );
 
@@ -138,7 +140,10 @@ async function free(context: Context, site: Site): Promise<string | null> {
     const now = await getJob(store.db, job.id);
     if (!ENDED_STATES.includes(now.state)) return 'it was taken up again';
     if (now.startCommit && now.cleanup !== 'removed')
-      return objectionTo({ ...site, job: now }, { days: 0 }) ?? 'its clean-up has not finished';
+      return (
+        objectionTo({ ...site, job: now }, { days: 0 }) ??
+        (isFull(home.root) ? NO_ROOM : 'its clean-up has not finished')
+      );
     // An attempt is brought back from its checkpoints.
     if (now.startCommit && now.kind === 'job') await dropCheckpoints(site);
     // Last, since it is by its journals that a job is found again after a crash.
@@ -149,6 +154,11 @@ async function free(context: Context, site: Site): Promise<string | null> {
       await rm(folderOf(home, id), { recursive: true, force: true });
     return null;
   });
+}
+
+function isFull(path: string): boolean {
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize < LEAST_ROOM_BYTES;
 }
 
 /** What was undone is work too, so the recovery ref takes it over. */

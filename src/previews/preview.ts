@@ -19,10 +19,10 @@ import { Refusal } from '../refusal.ts';
 import { folderOf } from '../runs/folder.ts';
 import type { Purpose } from '../runs/purpose.ts';
 import { enqueueRun } from '../runs/queue.ts';
+import { DAY_MS } from '../time/periods.ts';
 import { type Recipe, recipeFor } from './recipe.ts';
 
 const MOST_PREVIEWS = 3;
-const DAY_MS = 86_400_000;
 
 export const isLivePreview = and(eq(jobs.kind, 'preview'), isUnendedJob);
 

@@ -1,5 +1,8 @@
 // Days as the machine's clock shows them. One may have 23 or 25 hours, so nothing here adds milliseconds.
 
+/** For an age or a limit, where an hour more or less is no matter. */
+export const DAY_MS = 86_400_000;
+
 export const PERIODS = ['day', 'week', 'month', 'total'] as const;
 export type Period = (typeof PERIODS)[number];
 

@@ -109,5 +109,7 @@ test('looking at waiting jobs costs no call of tmux or git', async () => {
   writeFileSync(calls, '');
   for (const command of [['ls'], ['inbox'], ['show', jobs[0].id], ['spend']]) await project.json(command);
   // A runner's refresh and the radar's look each come once, a second after a start.
-  expect(readFileSync(calls, 'utf8').replace(/^.*(update-index|for-each-ref --sort|--git-common-dir).*\n/gm, '')).toBe('');
+  expect(readFileSync(calls, 'utf8').replace(/^.*(update-index|for-each-ref --sort|--git-common-dir).*\n/gm, '')).toBe(
+    '',
+  );
 });

@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { phraseGlance, timeIn } from '../../../../panes/phrases.ts';
 import { gistOf } from '../../../decisions/card.ts';
 import { cost } from '../../../text/quantities.ts';
+import { DAY_MS } from '../../../time/periods.ts';
 import { nameOf } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
 import { ofType, useLive } from '../data/live.ts';
@@ -10,7 +11,6 @@ import { Ago, Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 const LOOKED_AT = 'looked at';
-const DAY_MS = 86_400_000;
 /** Coming back sooner than this is still the same look. */
 const SAME_LOOK_MS = 10 * 60_000;
 const MOST_SHOWN = 20;
