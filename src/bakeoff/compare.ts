@@ -2,10 +2,11 @@ import { and, eq, inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Db } from '../db/store.ts';
 import { events } from '../db/tables.ts';
+import { listJobs } from '../jobs/list.ts';
 import { selectJobs } from '../jobs/rows.ts';
 import { JOB_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
-import { diffSizeView, listJobs } from '../jobs/view.ts';
+import { diffSizeView } from '../jobs/view.ts';
 import { runs } from '../runs/tables.ts';
 import { spendView } from '../spend/totals.ts';
 

@@ -1,9 +1,10 @@
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import { describeJob } from '../jobs/describe.ts';
 import { findJob, selectJobs } from '../jobs/rows.ts';
 import { jobs } from '../jobs/tables.ts';
-import { describeJob, jobDetails } from '../jobs/view.ts';
+import { jobDetails } from '../jobs/view.ts';
 import { answerMentions, commenterOn } from './mentions.ts';
 import { postComment } from './post.ts';
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import { describeJob } from '../jobs/describe.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { findJob } from '../jobs/rows.ts';
-import { describeJob, jobDetails } from '../jobs/view.ts';
+import { jobDetails } from '../jobs/view.ts';
 import { restoreJob } from './restore.ts';
 import { revertJob } from './revert.ts';
 import { checkpointsOf, rewindJob } from './rewind.ts';

@@ -10,11 +10,12 @@ import { engineStates, jobTotals } from '../spend/tables.ts';
 import { NO_SPEND, type Spend } from '../spend/totals.ts';
 import { COLUMNS, type Column, STATES_OF } from './columns.ts';
 import { jobFilter, jobsMatching } from './filter.ts';
+import { projectIdAround } from './list.ts';
 import { PRIORITIES } from './priorities.ts';
 import { positionOfJob } from './reorder.ts';
 import { isCard, isUnendedJob } from './rows.ts';
 import { cardCounts, jobs } from './tables.ts';
-import { conflictsView, diffSizeView, jobView, projectIdAround } from './view.ts';
+import { conflictsView, diffSizeView, jobView } from './view.ts';
 
 const cardView = jobView.extend({
   model: z.string().nullable().describe('The one that it last ran, or else was asked to'),

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { decisionView, viewDecision } from '../decisions/view.ts';
+import { jobsAround } from './list.ts';
 import { jobs } from './tables.ts';
-import { jobsAround } from './view.ts';
 
 const scope = z.strictObject({ folder: inputs.folder.optional() });
 

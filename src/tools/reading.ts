@@ -1,6 +1,7 @@
 import { and, desc, eq, inArray, ne } from 'drizzle-orm';
 import { z } from 'zod';
 import { inputs } from '../api/operation.ts';
+import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { jobFilter, jobsMatching } from '../jobs/filter.ts';
 import { positionOfJob } from '../jobs/reorder.ts';
@@ -8,7 +9,6 @@ import { isCard, isUnendedJob } from '../jobs/rows.ts';
 import { reportSpend } from '../jobs/spend-operations.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
-import { describeJob } from '../jobs/view.ts';
 import { GENERAL } from '../projects/general.ts';
 import { projects } from '../projects/tables.ts';
 import { GROUPINGS } from '../spend/groupings.ts';
