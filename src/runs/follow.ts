@@ -96,7 +96,11 @@ export class Follower {
 
   /** All that grew during the last commit shares the next one, so batches grow with the load and never wait for it. */
   private async readGrown(): Promise<void> {
-    const ids = [...this.grown];
+    // One write is often reported twice, and a transaction for nothing holds up every other.
+    const ids = [...this.grown].filter((id) => {
+      const run = this.followed.get(id);
+      return run && journalSize(run.journal) > run.offset;
+    });
     this.grown.clear();
     if (ids.length === 0) return;
     const progress = await ingest(this.context, this.effects, ids).catch(() => this.readOneByOne(ids));

@@ -2,7 +2,7 @@ import { and, gte, lt, not, type SQL, sql } from 'drizzle-orm';
 import type { Db } from '../db/store.ts';
 import { dayOf, midnight, type Span } from '../time/periods.ts';
 import type { Grouping } from './groupings.ts';
-import { ledger, ledgerSums } from './tables.ts';
+import { jobTotals, ledger, ledgerSums, spenderCounts } from './tables.ts';
 import { incompleteInLedger, NO_SPEND, type Spend, spendOf, spendTotal, unknownInLedger } from './totals.ts';
 
 const MOST_DAYS = 366;
@@ -55,28 +55,20 @@ export async function addUpLedger(db: Db, { projectId, from, to, by, limit }: Qu
           sql`(${cellsOf(and(inProject, gte(ledger.at, days[0] as Date)))}) as recent`,
         ];
   const spend = spendOf(sql`coalesce(sum(unknown), 0)`, sql`bool_or(is_incomplete)`);
-  // There are nearly as many jobs as rows, so adding them up by day and model first would save nothing.
-  const [source, key, spendOfGroup] =
-    by === 'job'
-      ? [sql`(select * from ${ledger} where ${isAsked}) as asked`, sql`job_id`, spendTotal]
-      : [sql`cells`, sql`key`, spend];
+  const { groups, groupCount } =
+    by !== 'job' ? groupsOfCells(spend) : from || to ? jobsInLedger(isAsked, limit) : jobsOfAllTime(inProject);
 
   const [row] = await db.transaction(async (tx) => {
     await tx.execute(sql`select set_config('work_mem', '64MB', true), set_config('jit', 'off', true)`);
     return tx.execute<Sums>(sql`
-      with cells as materialized (${cells}), keys as materialized (
-        select ${key} as key, sum(usd) as usd from ${source} group by 1
-      )
+      with cells as materialized (${cells}),
+        spenders as materialized (select job_id, sum(usd) as usd from ${ledger} where ${isAsked} group by 1)
       select
         (select ${spend} from cells) as total,
         (select json_agg(one) from (select model as key, ${spend} as spend from cells group by 1 order by 1) as one) as models,
         (select json_object_agg(day, spend) from (select day, ${spend} as spend from ${cellsByDay} group by 1) as one) as days,
-        (select count(*)::int from keys) as "groupCount",
-        (select json_agg(one) from (
-          select ${key} as key, ${spendOfGroup} as spend from ${source}
-          where ${by === 'job' && limit ? sql`job_id in (select key from keys order by usd desc nulls last, 1 limit ${limit})` : sql`true`}
-          group by 1 order by sum(usd) desc nulls last, 1 limit ${limit ?? null}
-        ) as one) as groups`);
+        (${groupCount})::int as "groupCount",
+        (select json_agg(one) from (${groups} limit ${limit ?? null}) as one) as groups`);
   });
   return {
     total: row?.total ?? NO_SPEND,
@@ -84,6 +76,35 @@ export async function addUpLedger(db: Db, { projectId, from, to, by, limit }: Qu
     groups: row?.groups ?? [],
     groupCount: row?.groupCount ?? 0,
     days: days.map((day, index) => ({ day: dayOf(day), spend: row?.days?.[index + 1] ?? NO_SPEND })),
+  };
+}
+
+function groupsOfCells(spend: SQL) {
+  return {
+    groups: sql`select key, ${spend} as spend from cells group by 1 order by sum(usd) desc nulls last, 1`,
+    groupCount: sql`select count(*) from (select distinct key from cells) as keys`,
+  };
+}
+
+/** There are nearly as many jobs as rows, so adding them up by day and model first would save nothing. */
+function jobsInLedger(isAsked: SQL | undefined, limit: number | undefined) {
+  const isDearest = limit
+    ? sql`job_id in (select job_id from spenders order by usd desc nulls last, 1 limit ${limit})`
+    : undefined;
+  return {
+    groups: sql`
+      select job_id as key, ${spendTotal} as spend from ${ledger} where ${and(isAsked, isDearest)}
+      group by 1 order by sum(usd) desc nulls last, 1`,
+    groupCount: sql`select count(*) from spenders`,
+  };
+}
+
+function jobsOfAllTime(inProject: SQL) {
+  return {
+    groups: sql`
+      select job_id as key, spend from ${jobTotals} join jobs on jobs.id = job_id where ${inProject} and kind <> 'member'
+      order by (spend ->> 'usd')::numeric desc nulls last, job_id`,
+    groupCount: sql`select coalesce(sum(count), 0) from ${spenderCounts} where ${inProject}`,
   };
 }
 

@@ -64,7 +64,12 @@ export const ledgerSums = pgTable('ledger_sums', {
 });
 
 /** Each job's rows of the ledger, added up whenever they change, so that listing jobs adds up nothing. */
-export const jobTotals = pgTable('job_totals', { jobId: text().primaryKey(), spend: json().notNull() });
+export const jobTotals = pgTable('job_totals', { jobId: text().primaryKey(), spend: json().notNull() }, (table) => [
+  index('dearest_jobs').on(sql`((${table.spend} ->> 'usd')::numeric) desc nulls last`, table.jobId),
+]);
+
+/** How many of each project's jobs have a total, members aside. A trigger on `job_totals` keeps it. */
+export const spenderCounts = pgTable('spender_counts', { projectId: text().primaryKey(), count: integer().notNull() });
 
 /** A project's cap as the person raised it. It lapses with the period, or when the config names another amount. */
 export const capRaises = pgTable('cap_raises', { cap: text().primaryKey(), usd: money().notNull() });

@@ -15,8 +15,12 @@ export async function benchSpend(box) {
     from generate_series(1, ${RUNS}) as n, generate_series(0, 1) as extra where extra = 0 or n % 5 = 0;
     analyze ledger`);
   const scan = () => timed(() => box.query('select model, sum(usd) from ledger group by model'));
+  // A range is added up row by row, where a report over all time would read the standing sums.
+  const from = '2020-01-01';
   for (const by of GROUPINGS) {
-    const [floor, ms] = await alternate(11, scan, () => timed(() => box.api.call('spend.report', { by, limit: 20 })));
+    const [floor, ms] = await alternate(11, scan, () =>
+      timed(() => box.api.call('spend.report', { by, from, limit: 20 })),
+    );
     report(`report by ${by}, 100,000 runs`, ms, ' ms', { atMost: 200 }, `${(ms / floor).toFixed(1)}× one bare sum`);
   }
 }

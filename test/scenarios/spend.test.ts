@@ -36,6 +36,7 @@ test('reported, estimated and unknown stay apart, in every grouping and format',
       groups: [{ name, spend: total }],
     });
   }
+  expect(await project.json(['spend', '--by', 'job'])).toMatchObject({ groupCount: 1, groups: [{ spend: total }] });
   const { stdout } = await project.muxcrew(['spend', 'month']);
   expect(stdout).toMatch(
     /^cached +75% of input\n[\s\S]*m-1\.5 +~\$2\.60 +█{16}[\s\S]*told +\$0\.30 +█▉[\s\S]*nameless +unknown/,
@@ -109,6 +110,8 @@ test('the standing sums give what the ledger gives row by row', async () => {
   for (const by of GROUPINGS) {
     const { total, groups, models, days } = await box.api.call('spend.report', { by, from: '1970-01-01' });
     const ofAllTime = await box.api.call('spend.report', { by });
-    expect(ofAllTime).toMatchObject({ total, groups, models, days: days.slice(-30) });
+    // The rows above belong to no real job, which therefore has no total of its own.
+    const real = groups.filter(({ key }) => by !== 'job' || key !== 'j');
+    expect(ofAllTime).toMatchObject({ total, groups: real, models, days: days.slice(-30) });
   }
 });

@@ -124,6 +124,10 @@ test("members spend one budget, and a member's request shows on the job", async 
   await project.json(['approve', (await box.decision(job, 'budget')).id]);
   expect(await box.reach(job, 'review')).toMatchObject({ budgetUsd: 1.8, spend: { usd: 1.2 } });
   expect((await roomOf(job)).members.map(({ spend }) => spend.usd)).toEqual([0.6, 0.6]);
+  expect(await project.json(['spend', '--by', 'job'])).toMatchObject({
+    groupCount: 1,
+    groups: [{ key: job.id, spend: { usd: 1.2 } }],
+  });
 });
 
 test.each([

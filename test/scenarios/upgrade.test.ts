@@ -42,6 +42,7 @@ test('a database of the first schema opens whole, and its jobs go on', async () 
   expect((await project.json(['spend', '--by', 'feature'])).groups).toEqual([
     { key: 'work', name: 'work', spend: upgraded },
   ]);
+  expect(await project.json(['spend', '--by', 'job'])).toMatchObject({ groupCount: 1, groups: [{ spend: upgraded }] });
   expect((await box.api.call('jobs.board', {})).map(({ count }) => count)).toEqual([0, 0, 0, 1]);
   await box.reach(await project.json(['retry', 'old']), 'review');
 });
