@@ -10,6 +10,42 @@ SET client_min_messages = warning;
 SET row_security = off;
 CREATE SCHEMA app_expenses;
 CREATE SCHEMA drizzle;
+CREATE FUNCTION public.count_cards() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+	INSERT INTO card_counts SELECT project_id, count(*) FROM added WHERE kind = 'job' GROUP BY 1
+	ON CONFLICT (project_id) DO UPDATE SET count = card_counts.count + excluded.count;
+	RETURN NULL;
+END $$;
+CREATE FUNCTION public.count_spenders() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+	INSERT INTO spender_counts SELECT project_id, count(*) FROM added JOIN jobs ON id = job_id WHERE kind <> 'member' GROUP BY 1
+	ON CONFLICT (project_id) DO UPDATE SET count = spender_counts.count + excluded.count;
+	RETURN NULL;
+END $$;
+CREATE FUNCTION public.sum_ledger() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+	INSERT INTO ledger_sums AS sums
+	SELECT encode(sha256(textsend(row(project_id, engine, feature, tier, agent, model, is_estimate)::text)), 'hex'),
+		project_id, engine, feature, tier, agent, model, is_estimate,
+		sum(usd), count(*) - count(usd), bool_or(misses_tokens),
+		sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens)
+	FROM added WHERE is_final GROUP BY 2, 3, 4, 5, 6, 7, 8
+	ON CONFLICT (digest) DO UPDATE SET
+		usd = coalesce(sums.usd + excluded.usd, sums.usd, excluded.usd),
+		unknown_count = sums.unknown_count + excluded.unknown_count,
+		misses_tokens = sums.misses_tokens OR excluded.misses_tokens,
+		input_tokens = sums.input_tokens + excluded.input_tokens,
+		output_tokens = sums.output_tokens + excluded.output_tokens,
+		cache_read_tokens = sums.cache_read_tokens + excluded.cache_read_tokens,
+		cache_write_tokens = sums.cache_write_tokens + excluded.cache_write_tokens;
+	RETURN NULL;
+END $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
 CREATE TABLE app_expenses.expense (
@@ -81,6 +117,10 @@ CREATE TABLE public.cap_raises (
 );
 CREATE TABLE public.cap_warnings (
     cap text NOT NULL
+);
+CREATE TABLE public.card_counts (
+    project_id text NOT NULL,
+    count integer NOT NULL
 );
 CREATE TABLE public.chunks (
     id bigint NOT NULL,
@@ -305,6 +345,23 @@ CREATE SEQUENCE public.ledger_id_seq
     NO MAXVALUE
     CACHE 1;
 ALTER SEQUENCE public.ledger_id_seq OWNED BY public.ledger.id;
+CREATE TABLE public.ledger_sums (
+    digest text NOT NULL,
+    project_id text,
+    engine text,
+    feature text,
+    tier text,
+    agent text,
+    model text,
+    is_estimate boolean NOT NULL,
+    usd numeric,
+    unknown_count integer NOT NULL,
+    misses_tokens boolean NOT NULL,
+    input_tokens numeric NOT NULL,
+    output_tokens numeric NOT NULL,
+    cache_read_tokens numeric NOT NULL,
+    cache_write_tokens numeric NOT NULL
+);
 CREATE TABLE public.line_comments (
     id text NOT NULL,
     job_id text NOT NULL,
@@ -424,6 +481,10 @@ CREATE TABLE public.runs (
     given text[] DEFAULT '{}'::text[] NOT NULL,
     owner_id text
 );
+CREATE TABLE public.spender_counts (
+    project_id text NOT NULL,
+    count integer NOT NULL
+);
 CREATE TABLE public.steps (
     job_id text NOT NULL,
     id text NOT NULL,
@@ -484,7 +545,7 @@ ALTER TABLE ONLY public.events ALTER COLUMN seq SET DEFAULT nextval('public.even
 ALTER TABLE ONLY public.jobs ALTER COLUMN number SET DEFAULT nextval('public.jobs_number_seq'::regclass);
 ALTER TABLE ONLY public.ledger ALTER COLUMN id SET DEFAULT nextval('public.ledger_id_seq'::regclass);
 ALTER TABLE ONLY public.messages ALTER COLUMN number SET DEFAULT nextval('public.messages_number_seq'::regclass);
-INSERT INTO app_expenses.expense VALUES (1, 'Tea', 'other', 2.50, 2, '2026-12-26');
+INSERT INTO app_expenses.expense VALUES (1, 'Tea', 'other', 2.50, 2, '2026-12-27');
 INSERT INTO drizzle.__drizzle_migrations VALUES (1, 'ef86f974da90b1522e7445cb74c00895a558e817e257c729beaa76fcf092c451', 1798234116419);
 INSERT INTO drizzle.__drizzle_migrations VALUES (2, '6409bb247ca530a3924858d2bd36ae7f7b85d269ecd087ffe0f472c2f99efd47', 1798240583056);
 INSERT INTO drizzle.__drizzle_migrations VALUES (3, 'b2789acd252eced4e1accec7a7a644d027e44e103bcce6ae5f5951b5a91797ac', 1798267814262);
@@ -497,213 +558,220 @@ INSERT INTO drizzle.__drizzle_migrations VALUES (9, 'd93bc5fcfcbe00d75866cc11262
 INSERT INTO drizzle.__drizzle_migrations VALUES (10, 'd977590a46a7d023570dac6c260275fafa09333bb6d677611a5fbb1efc75c3c1', 1798278174820);
 INSERT INTO drizzle.__drizzle_migrations VALUES (11, '9c7737885d807cd06bd5dac112f734507b8ecd5e8c31fc10e172f642eefac2d0', 1798282479705);
 INSERT INTO drizzle.__drizzle_migrations VALUES (12, 'ae9151ced401be0e8360294dd9d42bbb2548ff80a2d98ddadef8cf894bf470b6', 1798285973722);
-INSERT INTO public.apps VALUES ('expenses', 'twe2ft7v', '{"name":"Expenses","icon":"💶","description":"","runtime":"module","models":[{"name":"expense","fields":[{"name":"what","type":"text","required":true},{"name":"category","type":"text","required":false,"default":{"value":"other"}},{"name":"amount","type":"decimal","required":true},{"name":"qty","type":"int","required":false,"default":{"value":"1"}},{"name":"total","type":"decimal","required":false,"compute":"amount * qty"},{"name":"spent_on","type":"date","required":false,"default":{"expression":"today()"}}],"indexes":[["spent_on"]]}],"views":[{"name":"list","kind":"list","model":"expense","columns":["spent_on","what","category","total"],"sort":"-spent_on"},{"name":"chart","kind":"chart","model":"expense","shape":"bar","groupBy":"category","measure":"sum","of":"total"}],"menu":[{"label":"Expenses","view":"list"},{"label":"By category","view":"chart"}],"scopes":[]}', 'e47e113da1013f5482d12a7084834fcb57fbe754', 'e47e113da1013f5482d12a7084834fcb57fbe754', 'e47e113da1013f5482d12a7084834fcb57fbe754', NULL, NULL, '<install>/examples/apps/expenses', true, '[]', '{}', NULL, '2026-12-26 20:11:03.965416+00');
-INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (1, 'vp93qzc8', '.muxcrew/config.toml', 1, 4, NULL, NULL, 'c12609188474f48bbdfbfec301274236', '''coder'':13 ''config'':2B ''demo'':11,15 ''engin'':10,14 ''lead'':9 ''member'':7 ''muxcrew'':1B ''name'':8,12 ''pair'':6 ''team'':4,5 ''toml'':3B');
-INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (2, 'vp93qzc8', 'README.md', 1, 1, NULL, NULL, '3085d2f5b8ca956796f47c6b8dec867c', '''hello'':3 ''md'':2B ''readm'':1B');
-INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (3, 'vp93qzc8', 'a.txt', 1, 1, NULL, NULL, '717e0786d5ddd8ba989f078d175b9435', '''txt'':2B ''é'':3');
-INSERT INTO public.comments VALUES ('g6xryzj5', 'kebhkxn6', 'root', 'person', '"Ready after lunch"', false, '2026-12-26 20:11:02.722657+00');
-INSERT INTO public.decisions VALUES ('audeveuz', 'merge', 'r6e6q5bb', NULL, '"68be6403e494cddeba73e3a4dd9ee3b63bbb6f56"', '{"multiple":false,"freeText":false,"editable":null,"kind":"merge","title":"Merge into main?","body":"Commit 68be6403e494 · 1 file · +1 -0 · cost $0.25\nCheck passed: test -e README.md\n  a.txt  +1 -0","options":[{"id":"merge","label":"Squash and merge","key":"y","role":"approve"},{"id":"reject","label":"Do not merge","description":"With a note, the job goes back to its agent","key":"n","role":"deny"},{"id":"discard","label":"Discard the job","key":"x"}]}', 'd18e00d73c6ff1458c3059adc4d42d68bf53eb1e17302e5ae875e7449294e696', 'answered', '{"options":["merge"]}', 'root', 'cli', NULL, '2026-12-26 20:10:59.385418+00', '2026-12-26 20:10:59.573+00', 'Landed: merged into main as bcc9bf21');
-INSERT INTO public.decisions VALUES ('e36hjsdz', 'plan', 'r9hhpa9g', NULL, '"vpxrr8nyq2ku"', '{"multiple":false,"freeText":false,"editable":"1. Add b.txt","kind":"plan","title":"Carry out this plan?","body":"1. Add b.txt","options":[{"id":"approve","label":"Carry it out","key":"y","role":"approve"},{"id":"revise","label":"Ask for changes","description":"Say which in a note; with none, the job is cancelled","key":"n","role":"deny"}]}', '6c5383c1d1a5c525cbc28e9e81853a1296e6f89ae0989d364d45a97802a4f568', 'open', NULL, NULL, NULL, NULL, '2026-12-26 20:11:01.151578+00', NULL, NULL);
-INSERT INTO public.decisions VALUES ('xm4q3fay', 'merge', 'kebhkxn6', NULL, '"4152d57756d8556cc0a7d066955ad8f106499328"', '{"multiple":false,"freeText":false,"editable":null,"kind":"merge","title":"Merge into main?","body":"Commit 4152d57756d8 · 1 file · +1 -0 · cost $0.00\nCheck passed: test -e README.md\n  b.txt  +1 -0","options":[{"id":"merge","label":"Squash and merge","key":"y","role":"approve"},{"id":"reject","label":"Do not merge","description":"With a note, the job goes back to its agent","key":"n","role":"deny"},{"id":"discard","label":"Discard the job","key":"x"}]}', '4c860d82405c3d5aa3d69570eb8cbc8952b17167aa63a28567db6ff165ebc9a3', 'open', NULL, NULL, NULL, NULL, '2026-12-26 20:11:02.478697+00', NULL, NULL);
+INSERT INTO drizzle.__drizzle_migrations VALUES (13, '30a3c9f8b433ae721b69381ce78b0ca2f78d04175103eec05f836dd5b688ac15', 1798320552690);
+INSERT INTO drizzle.__drizzle_migrations VALUES (14, 'bfe7bcfaf10cc9f4d35891f1f241c3c96ac2795bfd87d360676999a49a6a0f57', 1798353084788);
+INSERT INTO public.apps VALUES ('expenses', 'cqc23dgt', '{"name":"Expenses","icon":"💶","description":"","runtime":"module","models":[{"name":"expense","fields":[{"name":"what","type":"text","required":true},{"name":"category","type":"text","required":false,"default":{"value":"other"}},{"name":"amount","type":"decimal","required":true},{"name":"qty","type":"int","required":false,"default":{"value":"1"}},{"name":"total","type":"decimal","required":false,"compute":"amount * qty"},{"name":"spent_on","type":"date","required":false,"default":{"expression":"today()"}}],"indexes":[["spent_on"]]}],"views":[{"name":"list","kind":"list","model":"expense","columns":["spent_on","what","category","total"],"sort":"-spent_on"},{"name":"chart","kind":"chart","model":"expense","shape":"bar","groupBy":"category","measure":"sum","of":"total"}],"menu":[{"label":"Expenses","view":"list"},{"label":"By category","view":"chart"}],"scopes":[]}', 'f4d9dbac97ab4cbda663d9e5596e545e7426eb0d', 'f4d9dbac97ab4cbda663d9e5596e545e7426eb0d', 'f4d9dbac97ab4cbda663d9e5596e545e7426eb0d', NULL, NULL, '<install>/examples/apps/expenses', true, '[]', '{}', NULL, '2026-12-27 06:36:27.11132+00');
+INSERT INTO public.card_counts VALUES ('gmwxaxn4', 6);
+INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (1, 'gmwxaxn4', '.muxcrew/config.toml', 1, 4, NULL, NULL, 'c12609188474f48bbdfbfec301274236', '''coder'':13 ''config'':2B ''demo'':11,15 ''engin'':10,14 ''lead'':9 ''member'':7 ''muxcrew'':1B ''name'':8,12 ''pair'':6 ''team'':4,5 ''toml'':3B');
+INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (2, 'gmwxaxn4', 'README.md', 1, 1, NULL, NULL, '3085d2f5b8ca956796f47c6b8dec867c', '''hello'':3 ''md'':2B ''readm'':1B');
+INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (3, 'gmwxaxn4', 'a.txt', 1, 1, NULL, NULL, '717e0786d5ddd8ba989f078d175b9435', '''txt'':2B ''é'':3');
+INSERT INTO public.comments VALUES ('fdt5bx7x', 'synsm5h2', 'root', 'person', '"Ready after lunch"', false, '2026-12-27 06:36:26.007108+00');
+INSERT INTO public.decisions VALUES ('ya6nvhej', 'merge', 'wvqz5pyt', NULL, '"741f3136fbb2d240159d9703ff3b39f2a7eb512d"', '{"multiple":false,"freeText":false,"editable":null,"kind":"merge","title":"Merge into main?","body":"Commit 741f3136fbb2 · 1 file · +1 -0 · cost $0.25\nCheck passed: test -e README.md\n  a.txt  +1 -0","options":[{"id":"merge","label":"Squash and merge","key":"y","role":"approve"},{"id":"reject","label":"Do not merge","description":"With a note, the job goes back to its agent","key":"n","role":"deny"},{"id":"discard","label":"Discard the job","key":"x"}]}', '887d35c336ede00f9790713b2abd249490f802288b92767a291da9777bee3eab', 'answered', '{"options":["merge"]}', 'root', 'cli', NULL, '2026-12-27 06:36:23.414942+00', '2026-12-27 06:36:23.554+00', 'Landed: merged into main as 3846c1fe');
+INSERT INTO public.decisions VALUES ('cjcdnktb', 'plan', 'hwrv2urn', NULL, '"ewfan3ngann3"', '{"multiple":false,"freeText":false,"editable":"1. Add b.txt","kind":"plan","title":"Carry out this plan?","body":"1. Add b.txt","options":[{"id":"approve","label":"Carry it out","key":"y","role":"approve"},{"id":"revise","label":"Ask for changes","description":"Say which in a note; with none, the job is cancelled","key":"n","role":"deny"}]}', '7a0f59ae7af9352b1b21ac437c55099f13a4e68a82b4d6d28cb80ba4ce2ea8ba', 'open', NULL, NULL, NULL, NULL, '2026-12-27 06:36:24.833298+00', NULL, NULL);
+INSERT INTO public.decisions VALUES ('v4js87m3', 'merge', 'synsm5h2', NULL, '"6e5bc2ce2f2c953d02e5e565848464bc6c7598db"', '{"multiple":false,"freeText":false,"editable":null,"kind":"merge","title":"Merge into main?","body":"Commit 6e5bc2ce2f2c · 1 file · +1 -0 · cost $0.00\nCheck passed: test -e README.md\n  b.txt  +1 -0","options":[{"id":"merge","label":"Squash and merge","key":"y","role":"approve"},{"id":"reject","label":"Do not merge","description":"With a note, the job goes back to its agent","key":"n","role":"deny"},{"id":"discard","label":"Discard the job","key":"x"}]}', 'f85b0b996f0d511e6ceb36ce65a0d34c89169b18551ed6cda9d8535ad473ce71', 'open', NULL, NULL, NULL, NULL, '2026-12-27 06:36:25.82588+00', NULL, NULL);
 INSERT INTO public.engine_states VALUES ('demo', 'scripted', NULL, NULL, 0);
-INSERT INTO public.events VALUES (1, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"daily_cap_usd","at":"2026-12-26T20:10:57.846Z"}');
-INSERT INTO public.events VALUES (2, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"allow","at":"2026-12-26T20:10:57.918Z"}');
-INSERT INTO public.events VALUES (3, NULL, NULL, 'project.added', '{"type":"project.added","path":"<root>/shop","inPlace":false,"at":"2026-12-26T20:10:57.958Z"}');
-INSERT INTO public.events VALUES (4, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"check","at":"2026-12-26T20:10:57.972Z"}');
-INSERT INTO public.events VALUES (5, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"teams.pair","at":"2026-12-26T20:10:58.062Z"}');
-INSERT INTO public.events VALUES (6, 'r6e6q5bb', NULL, 'job.created', '{"type":"job.created","title":"task d66qs3j4","at":"2026-12-26T20:10:58.159Z"}');
-INSERT INTO public.events VALUES (7, 'r6e6q5bb', 'az2j6dayu9rs', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-26T20:10:58.164Z"}');
-INSERT INTO public.events VALUES (8, 'r6e6q5bb', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-26T20:10:58.168Z"}');
-INSERT INTO public.events VALUES (9, 'r6e6q5bb', 'az2j6dayu9rs', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:10:58.221Z"}');
-INSERT INTO public.events VALUES (10, 'r6e6q5bb', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-26T20:10:58.239Z"}');
-INSERT INTO public.events VALUES (11, 'r6e6q5bb', 'az2j6dayu9rs', 'runner.started', '{"type":"runner.started","version":1,"pid":16895,"at":"2026-12-26T20:10:58.330Z"}');
-INSERT INTO public.events VALUES (12, 'r6e6q5bb', 'az2j6dayu9rs', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:10:58.401Z"}');
-INSERT INTO public.events VALUES (13, 'r6e6q5bb', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 22757.","at":"2026-12-26T20:10:58.468Z"}');
-INSERT INTO public.events VALUES (14, 'r6e6q5bb', 'az2j6dayu9rs', 'agent.started', '{"type":"agent.started","engine":"demo","pid":16912,"at":"2026-12-26T20:10:58.504Z"}');
-INSERT INTO public.events VALUES (15, 'r6e6q5bb', 'az2j6dayu9rs', 'message', '{"type":"message","role":"user","text":"task d66qs3j4","at":"2026-12-26T20:10:58.505Z"}');
-INSERT INTO public.events VALUES (16, 'r6e6q5bb', 'az2j6dayu9rs', 'session', '{"type":"session","sessionId":"tzngu2ta","model":"scripted","at":"2026-12-26T20:10:58.572Z"}');
-INSERT INTO public.events VALUES (17, 'r6e6q5bb', 'az2j6dayu9rs', 'usage', '{"type":"usage","isFinal":false,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25,"isEstimate":true}],"at":"2026-12-26T20:10:58.580Z"}');
-INSERT INTO public.events VALUES (18, 'r6e6q5bb', 'az2j6dayu9rs', 'tool.called', '{"type":"tool.called","id":"w57euwct","name":"Edit","summary":"a.txt","input":"a.txt","diff":"+é 🎉","at":"2026-12-26T20:10:58.580Z"}');
-INSERT INTO public.events VALUES (19, 'r6e6q5bb', 'az2j6dayu9rs', 'checkpoint', '{"type":"checkpoint","number":1,"at":"2026-12-26T20:10:58.653Z"}');
-INSERT INTO public.events VALUES (20, 'r6e6q5bb', 'az2j6dayu9rs', 'tool.finished', '{"type":"tool.finished","id":"w57euwct","status":"ok","output":"","at":"2026-12-26T20:10:58.654Z"}');
-INSERT INTO public.events VALUES (21, 'r6e6q5bb', 'az2j6dayu9rs', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25}],"at":"2026-12-26T20:10:58.655Z"}');
-INSERT INTO public.events VALUES (22, 'r6e6q5bb', 'az2j6dayu9rs', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":""},"at":"2026-12-26T20:10:58.655Z"}');
-INSERT INTO public.events VALUES (23, 'r6e6q5bb', 'az2j6dayu9rs', 'checkpoint', '{"type":"checkpoint","number":2,"at":"2026-12-26T20:10:58.697Z"}');
-INSERT INTO public.events VALUES (24, 'r6e6q5bb', 'az2j6dayu9rs', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-26T20:10:58.705Z"}');
-INSERT INTO public.events VALUES (25, 'r6e6q5bb', 'az2j6dayu9rs', 'run.ended', '{"type":"run.ended","purpose":"work","outcome":"succeeded","at":"2026-12-26T20:10:58.717Z"}');
-INSERT INTO public.events VALUES (26, 'r6e6q5bb', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":null,"at":"2026-12-26T20:10:58.720Z"}');
-INSERT INTO public.events VALUES (27, 'r6e6q5bb', 'twkyyv4w988m', 'run.queued', '{"type":"run.queued","purpose":"check","at":"2026-12-26T20:10:58.954Z"}');
-INSERT INTO public.events VALUES (28, 'r6e6q5bb', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":"running the check: test -e README.md","at":"2026-12-26T20:10:58.956Z"}');
-INSERT INTO public.events VALUES (29, 'r6e6q5bb', 'twkyyv4w988m', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:10:58.970Z"}');
-INSERT INTO public.events VALUES (30, 'r6e6q5bb', 'twkyyv4w988m', 'runner.started', '{"type":"runner.started","version":1,"pid":16974,"at":"2026-12-26T20:10:59.071Z"}');
-INSERT INTO public.events VALUES (31, 'r6e6q5bb', 'twkyyv4w988m', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:10:59.094Z"}');
-INSERT INTO public.events VALUES (32, 'r6e6q5bb', 'twkyyv4w988m', 'shell.started', '{"type":"shell.started","name":"check","command":"test -e README.md","at":"2026-12-26T20:10:59.099Z"}');
-INSERT INTO public.events VALUES (33, 'r6e6q5bb', 'twkyyv4w988m', 'shell.ended', '{"type":"shell.ended","name":"check","passed":true,"summary":"The check passed in 0s","at":"2026-12-26T20:10:59.112Z"}');
-INSERT INTO public.events VALUES (34, 'r6e6q5bb', 'twkyyv4w988m', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-26T20:10:59.142Z"}');
-INSERT INTO public.events VALUES (35, 'r6e6q5bb', 'twkyyv4w988m', 'run.ended', '{"type":"run.ended","purpose":"check","outcome":"succeeded","at":"2026-12-26T20:10:59.154Z"}');
-INSERT INTO public.events VALUES (36, 'r6e6q5bb', NULL, 'job.state', '{"type":"job.state","state":"review","reason":"ready to merge","at":"2026-12-26T20:10:59.382Z"}');
-INSERT INTO public.events VALUES (37, 'r6e6q5bb', NULL, 'decision.opened', '{"type":"decision.opened","decisionId":"audeveuz","kind":"merge","at":"2026-12-26T20:10:59.385Z"}');
-INSERT INTO public.events VALUES (38, 'r6e6q5bb', NULL, 'decision.answered', '{"type":"decision.answered","decisionId":"audeveuz","kind":"merge","summary":"Squash and merge","by":"root","via":"cli","at":"2026-12-26T20:10:59.574Z"}');
-INSERT INTO public.events VALUES (39, 'r6e6q5bb', NULL, 'job.state', '{"type":"job.state","state":"merging","reason":null,"at":"2026-12-26T20:10:59.576Z"}');
-INSERT INTO public.events VALUES (40, 'r6e6q5bb', NULL, 'decision.settled', '{"type":"decision.settled","decisionId":"audeveuz","kind":"merge","outcome":"Landed: merged into main as bcc9bf21","at":"2026-12-26T20:11:00.010Z"}');
-INSERT INTO public.events VALUES (41, 'r6e6q5bb', NULL, 'job.state', '{"type":"job.state","state":"done","reason":"merged into main as bcc9bf21","at":"2026-12-26T20:11:00.010Z"}');
-INSERT INTO public.events VALUES (42, 'r6e6q5bb', NULL, 'job.cleaned', '{"type":"job.cleaned","recoveryRef":"refs/muxcrew/recovery/r6e6q5bb","at":"2026-12-26T20:11:00.123Z"}');
-INSERT INTO public.events VALUES (43, 'd45pyyha', NULL, 'job.created', '{"type":"job.created","title":"task rd84pdt2","at":"2026-12-26T20:11:00.255Z"}');
-INSERT INTO public.events VALUES (44, 'd45pyyha', 'duen4p6a6uga', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-26T20:11:00.258Z"}');
-INSERT INTO public.events VALUES (45, 'd45pyyha', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-26T20:11:00.259Z"}');
-INSERT INTO public.events VALUES (46, 'd45pyyha', 'duen4p6a6uga', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:11:00.286Z"}');
-INSERT INTO public.events VALUES (47, 'd45pyyha', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-26T20:11:00.292Z"}');
-INSERT INTO public.events VALUES (48, 'd45pyyha', 'duen4p6a6uga', 'runner.started', '{"type":"runner.started","version":1,"pid":17190,"at":"2026-12-26T20:11:00.389Z"}');
-INSERT INTO public.events VALUES (49, 'd45pyyha', 'duen4p6a6uga', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:11:00.412Z"}');
-INSERT INTO public.events VALUES (50, 'd45pyyha', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 22551.","at":"2026-12-26T20:11:00.420Z"}');
-INSERT INTO public.events VALUES (51, 'd45pyyha', 'duen4p6a6uga', 'agent.started', '{"type":"agent.started","engine":"demo","pid":17211,"at":"2026-12-26T20:11:00.446Z"}');
-INSERT INTO public.events VALUES (52, 'd45pyyha', 'duen4p6a6uga', 'message', '{"type":"message","role":"user","text":"task rd84pdt2","at":"2026-12-26T20:11:00.447Z"}');
-INSERT INTO public.events VALUES (53, 'd45pyyha', 'duen4p6a6uga', 'session', '{"type":"session","sessionId":"tnmhayyr","model":"scripted","at":"2026-12-26T20:11:00.504Z"}');
-INSERT INTO public.events VALUES (54, 'd45pyyha', 'duen4p6a6uga', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":0,"outputTokens":0,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0}],"at":"2026-12-26T20:11:00.506Z"}');
-INSERT INTO public.events VALUES (55, 'd45pyyha', 'duen4p6a6uga', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"failed","cause":"error","message":"no \u0000 luck"},"at":"2026-12-26T20:11:00.507Z"}');
-INSERT INTO public.events VALUES (56, 'd45pyyha', 'duen4p6a6uga', 'checkpoint', '{"type":"checkpoint","number":1,"at":"2026-12-26T20:11:00.552Z"}');
-INSERT INTO public.events VALUES (57, 'd45pyyha', 'duen4p6a6uga', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"failed","cause":"error","message":"no \u0000 luck"},"unsaid":[],"at":"2026-12-26T20:11:00.565Z"}');
-INSERT INTO public.events VALUES (58, 'd45pyyha', 'duen4p6a6uga', 'run.ended', '{"type":"run.ended","purpose":"work","outcome":"failed","at":"2026-12-26T20:11:00.576Z"}');
-INSERT INTO public.events VALUES (59, 'd45pyyha', NULL, 'job.state', '{"type":"job.state","state":"failed","reason":"no \u0000 luck","at":"2026-12-26T20:11:00.587Z"}');
-INSERT INTO public.events VALUES (60, 'r9hhpa9g', NULL, 'job.created', '{"type":"job.created","title":"task s2nv98dd","at":"2026-12-26T20:11:00.772Z"}');
-INSERT INTO public.events VALUES (61, 'r9hhpa9g', 'vpxrr8nyq2ku', 'run.queued', '{"type":"run.queued","purpose":"plan","at":"2026-12-26T20:11:00.774Z"}');
-INSERT INTO public.events VALUES (62, 'r9hhpa9g', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-26T20:11:00.774Z"}');
-INSERT INTO public.events VALUES (65, 'r9hhpa9g', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 28608.","at":"2026-12-26T20:11:00.966Z"}');
-INSERT INTO public.events VALUES (68, 'r9hhpa9g', 'vpxrr8nyq2ku', 'agent.started', '{"type":"agent.started","engine":"demo","pid":17293,"at":"2026-12-26T20:11:01.027Z"}');
-INSERT INTO public.events VALUES (69, 'r9hhpa9g', 'vpxrr8nyq2ku', 'message', '{"type":"message","role":"user","text":"task s2nv98dd\n\nPlan first. You can read, and change nothing. Study the code, then end your turn with the whole plan as your last message, under these headings: Findings, Files to change, Out of scope, Assumptions. The person will review it before any work starts.","at":"2026-12-26T20:11:01.028Z"}');
-INSERT INTO public.events VALUES (70, 'r9hhpa9g', 'vpxrr8nyq2ku', 'session', '{"type":"session","sessionId":"yfm8n6mn","model":"scripted","at":"2026-12-26T20:11:01.089Z"}');
-INSERT INTO public.events VALUES (71, 'r9hhpa9g', 'vpxrr8nyq2ku', 'message', '{"type":"message","role":"assistant","text":"1. Add b.txt","at":"2026-12-26T20:11:01.100Z"}');
-INSERT INTO public.events VALUES (72, 'r9hhpa9g', 'vpxrr8nyq2ku', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":0,"outputTokens":0,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0}],"at":"2026-12-26T20:11:01.109Z"}');
-INSERT INTO public.events VALUES (73, 'r9hhpa9g', 'vpxrr8nyq2ku', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":"1. Add b.txt"},"at":"2026-12-26T20:11:01.110Z"}');
-INSERT INTO public.events VALUES (74, 'r9hhpa9g', 'vpxrr8nyq2ku', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":"1. Add b.txt"},"unsaid":[],"at":"2026-12-26T20:11:01.140Z"}');
-INSERT INTO public.events VALUES (75, 'r9hhpa9g', 'vpxrr8nyq2ku', 'run.ended', '{"type":"run.ended","purpose":"plan","outcome":"succeeded","at":"2026-12-26T20:11:01.147Z"}');
-INSERT INTO public.events VALUES (76, 'r9hhpa9g', NULL, 'job.state', '{"type":"job.state","state":"waiting","reason":"plan: ready for your review","at":"2026-12-26T20:11:01.150Z"}');
-INSERT INTO public.events VALUES (77, 'r9hhpa9g', NULL, 'decision.opened', '{"type":"decision.opened","decisionId":"e36hjsdz","kind":"plan","at":"2026-12-26T20:11:01.151Z"}');
-INSERT INTO public.events VALUES (78, 'kebhkxn6', NULL, 'job.created', '{"type":"job.created","title":"task c4rqakct","at":"2026-12-26T20:11:01.252Z"}');
-INSERT INTO public.events VALUES (79, 'kebhkxn6', 'xxwqgxgw7qzt', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-26T20:11:01.258Z"}');
-INSERT INTO public.events VALUES (80, 'kebhkxn6', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-26T20:11:01.259Z"}');
-INSERT INTO public.events VALUES (83, 'kebhkxn6', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 25570.","at":"2026-12-26T20:11:01.374Z"}');
-INSERT INTO public.events VALUES (84, 'kebhkxn6', 'xxwqgxgw7qzt', 'runner.started', '{"type":"runner.started","version":1,"pid":17341,"at":"2026-12-26T20:11:01.401Z"}');
-INSERT INTO public.events VALUES (85, 'kebhkxn6', 'xxwqgxgw7qzt', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:11:01.414Z"}');
-INSERT INTO public.events VALUES (86, 'kebhkxn6', 'xxwqgxgw7qzt', 'agent.started', '{"type":"agent.started","engine":"demo","pid":17364,"at":"2026-12-26T20:11:01.431Z"}');
-INSERT INTO public.events VALUES (87, 'kebhkxn6', 'xxwqgxgw7qzt', 'message', '{"type":"message","role":"user","text":"task c4rqakct","at":"2026-12-26T20:11:01.432Z"}');
-INSERT INTO public.events VALUES (88, 'kebhkxn6', 'xxwqgxgw7qzt', 'session', '{"type":"session","sessionId":"ktbwsnw5","model":"scripted","at":"2026-12-26T20:11:01.502Z"}');
-INSERT INTO public.events VALUES (90, 'kebhkxn6', 'xxwqgxgw7qzt', 'checkpoint', '{"type":"checkpoint","number":1,"at":"2026-12-26T20:11:01.577Z"}');
-INSERT INTO public.events VALUES (91, 'kebhkxn6', 'xxwqgxgw7qzt', 'tool.finished', '{"type":"tool.finished","id":"zcv5e3a5","status":"ok","output":"","at":"2026-12-26T20:11:01.579Z"}');
-INSERT INTO public.events VALUES (92, 'kebhkxn6', 'xxwqgxgw7qzt', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":0,"outputTokens":0,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0}],"at":"2026-12-26T20:11:01.580Z"}');
-INSERT INTO public.events VALUES (93, 'kebhkxn6', 'xxwqgxgw7qzt', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":""},"at":"2026-12-26T20:11:01.581Z"}');
-INSERT INTO public.events VALUES (94, 'kebhkxn6', 'xxwqgxgw7qzt', 'checkpoint', '{"type":"checkpoint","number":2,"at":"2026-12-26T20:11:01.648Z"}');
-INSERT INTO public.events VALUES (95, 'kebhkxn6', 'xxwqgxgw7qzt', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-26T20:11:01.657Z"}');
-INSERT INTO public.events VALUES (96, 'kebhkxn6', 'xxwqgxgw7qzt', 'run.ended', '{"type":"run.ended","purpose":"work","outcome":"succeeded","at":"2026-12-26T20:11:01.662Z"}');
-INSERT INTO public.events VALUES (97, 'kebhkxn6', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":null,"at":"2026-12-26T20:11:01.664Z"}');
-INSERT INTO public.events VALUES (100, 'kebhkxn6', 'gnytqs79ay3q', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:11:02.056Z"}');
-INSERT INTO public.events VALUES (101, 'kebhkxn6', 'gnytqs79ay3q', 'runner.started', '{"type":"runner.started","version":1,"pid":17488,"at":"2026-12-26T20:11:02.162Z"}');
-INSERT INTO public.events VALUES (102, 'kebhkxn6', 'gnytqs79ay3q', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:11:02.167Z"}');
-INSERT INTO public.events VALUES (103, 'kebhkxn6', 'gnytqs79ay3q', 'shell.started', '{"type":"shell.started","name":"check","command":"test -e README.md","at":"2026-12-26T20:11:02.188Z"}');
-INSERT INTO public.events VALUES (104, 'kebhkxn6', 'gnytqs79ay3q', 'shell.ended', '{"type":"shell.ended","name":"check","passed":true,"summary":"The check passed in 0s","at":"2026-12-26T20:11:02.205Z"}');
-INSERT INTO public.events VALUES (105, 'kebhkxn6', 'gnytqs79ay3q', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-26T20:11:02.225Z"}');
-INSERT INTO public.events VALUES (106, 'kebhkxn6', 'gnytqs79ay3q', 'run.ended', '{"type":"run.ended","purpose":"check","outcome":"succeeded","at":"2026-12-26T20:11:02.241Z"}');
-INSERT INTO public.events VALUES (63, 'r9hhpa9g', 'vpxrr8nyq2ku', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:11:00.804Z"}');
-INSERT INTO public.events VALUES (64, 'r9hhpa9g', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-26T20:11:00.825Z"}');
-INSERT INTO public.events VALUES (81, 'kebhkxn6', 'xxwqgxgw7qzt', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:11:01.285Z"}');
-INSERT INTO public.events VALUES (82, 'kebhkxn6', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-26T20:11:01.288Z"}');
-INSERT INTO public.events VALUES (115, 'mtqppc68', 'f77n36uwvxf4', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:11:02.950Z"}');
-INSERT INTO public.events VALUES (116, 'mtqppc68', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-26T20:11:02.955Z"}');
-INSERT INTO public.events VALUES (143, 'q4xxsjuw', 'rhypuazudy4u', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-26T20:11:06.683Z"}');
-INSERT INTO public.events VALUES (144, 'q4xxsjuw', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-26T20:11:06.686Z"}');
-INSERT INTO public.events VALUES (66, 'r9hhpa9g', 'vpxrr8nyq2ku', 'runner.started', '{"type":"runner.started","version":1,"pid":17267,"at":"2026-12-26T20:11:00.998Z"}');
-INSERT INTO public.events VALUES (67, 'r9hhpa9g', 'vpxrr8nyq2ku', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:11:01.008Z"}');
-INSERT INTO public.events VALUES (98, 'kebhkxn6', 'gnytqs79ay3q', 'run.queued', '{"type":"run.queued","purpose":"check","at":"2026-12-26T20:11:02.029Z"}');
-INSERT INTO public.events VALUES (99, 'kebhkxn6', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":"running the check: test -e README.md","at":"2026-12-26T20:11:02.031Z"}');
-INSERT INTO public.events VALUES (119, 'mtqppc68', 'f77n36uwvxf4', 'agent.started', '{"type":"agent.started","engine":"demo","pid":17684,"at":"2026-12-26T20:11:03.090Z"}');
-INSERT INTO public.events VALUES (120, 'mtqppc68', 'f77n36uwvxf4', 'message', '{"type":"message","role":"user","text":"task crbf4fvu","at":"2026-12-26T20:11:03.093Z"}');
-INSERT INTO public.events VALUES (147, 'q4xxsjuw', 'rhypuazudy4u', 'runner.started', '{"type":"runner.started","version":1,"pid":18328,"at":"2026-12-26T20:11:06.912Z"}');
-INSERT INTO public.events VALUES (148, 'q4xxsjuw', 'rhypuazudy4u', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:11:06.921Z"}');
-INSERT INTO public.events VALUES (89, 'kebhkxn6', 'xxwqgxgw7qzt', 'tool.called', '{"type":"tool.called","id":"zcv5e3a5","name":"Edit","summary":"b.txt","input":"b.txt","diff":"+b","at":"2026-12-26T20:11:01.507Z"}');
-INSERT INTO public.events VALUES (107, 'kebhkxn6', NULL, 'job.state', '{"type":"job.state","state":"review","reason":"ready to merge","at":"2026-12-26T20:11:02.476Z"}');
-INSERT INTO public.events VALUES (108, 'kebhkxn6', NULL, 'decision.opened', '{"type":"decision.opened","decisionId":"xm4q3fay","kind":"merge","at":"2026-12-26T20:11:02.478Z"}');
-INSERT INTO public.events VALUES (109, 'kebhkxn6', NULL, 'review.changed', '{"type":"review.changed","at":"2026-12-26T20:11:02.620Z"}');
-INSERT INTO public.events VALUES (110, 'kebhkxn6', NULL, 'job.commented', '{"type":"job.commented","author":"root","by":"person","text":"Ready after lunch","at":"2026-12-26T20:11:02.722Z"}');
-INSERT INTO public.events VALUES (111, 'mvcxdeyr', NULL, 'job.created', '{"type":"job.created","title":"Translate the checkout","at":"2026-12-26T20:11:02.838Z"}');
-INSERT INTO public.events VALUES (112, 'mtqppc68', NULL, 'job.created', '{"type":"job.created","title":"task crbf4fvu","at":"2026-12-26T20:11:02.923Z"}');
-INSERT INTO public.events VALUES (113, 'mtqppc68', 'f77n36uwvxf4', 'run.queued', '{"type":"run.queued","purpose":"chat","at":"2026-12-26T20:11:02.928Z"}');
-INSERT INTO public.events VALUES (114, 'mtqppc68', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-26T20:11:02.929Z"}');
-INSERT INTO public.events VALUES (117, 'mtqppc68', 'f77n36uwvxf4', 'runner.started', '{"type":"runner.started","version":1,"pid":17657,"at":"2026-12-26T20:11:03.072Z"}');
-INSERT INTO public.events VALUES (118, 'mtqppc68', 'f77n36uwvxf4', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-26T20:11:03.075Z"}');
-INSERT INTO public.events VALUES (121, 'mtqppc68', 'f77n36uwvxf4', 'session', '{"type":"session","sessionId":"k8q68j8z","model":"scripted","at":"2026-12-26T20:11:03.153Z"}');
-INSERT INTO public.events VALUES (122, 'mtqppc68', 'f77n36uwvxf4', 'usage', '{"type":"usage","isFinal":false,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25,"isEstimate":true}],"at":"2026-12-26T20:11:03.155Z"}');
-INSERT INTO public.events VALUES (123, 'mtqppc68', 'f77n36uwvxf4', 'message', '{"type":"message","role":"assistant","text":"It sells tea.","at":"2026-12-26T20:11:03.156Z"}');
-INSERT INTO public.events VALUES (124, 'mtqppc68', 'f77n36uwvxf4', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25}],"at":"2026-12-26T20:11:03.157Z"}');
-INSERT INTO public.events VALUES (125, 'mtqppc68', 'f77n36uwvxf4', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":"It sells tea."},"at":"2026-12-26T20:11:03.157Z"}');
-INSERT INTO public.events VALUES (126, 'mtqppc68', 'f77n36uwvxf4', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":"It sells tea."},"unsaid":[],"at":"2026-12-26T20:11:03.179Z"}');
-INSERT INTO public.events VALUES (127, 'mtqppc68', 'f77n36uwvxf4', 'run.ended', '{"type":"run.ended","purpose":"chat","outcome":"succeeded","at":"2026-12-26T20:11:03.203Z"}');
-INSERT INTO public.events VALUES (128, 'mtqppc68', NULL, 'job.state', '{"type":"job.state","state":"done","reason":null,"at":"2026-12-26T20:11:03.208Z"}');
-INSERT INTO public.events VALUES (129, NULL, NULL, 'library.changed', '{"type":"library.changed","at":"2026-12-26T20:11:03.396Z"}');
-INSERT INTO public.events VALUES (130, NULL, NULL, 'wiki.changed', '{"type":"wiki.changed","pageId":"fvmh7bq3","at":"2026-12-26T20:11:03.536Z"}');
-INSERT INTO public.events VALUES (131, NULL, NULL, 'routine.changed', '{"type":"routine.changed","name":"deps","at":"2026-12-26T20:11:03.685Z"}');
-INSERT INTO public.events VALUES (132, NULL, NULL, 'routine.changed', '{"type":"routine.changed","name":"deps","at":"2026-12-26T20:11:03.774Z"}');
-INSERT INTO public.events VALUES (133, NULL, NULL, 'project.added', '{"type":"project.added","path":"<root>/home/apps/expenses","inPlace":false,"at":"2026-12-26T20:11:03.951Z"}');
-INSERT INTO public.events VALUES (134, NULL, NULL, 'app.changed', '{"type":"app.changed","appId":"expenses","at":"2026-12-26T20:11:03.990Z"}');
-INSERT INTO public.events VALUES (135, NULL, NULL, 'app.changed', '{"type":"app.changed","appId":"expenses","at":"2026-12-26T20:11:03.990Z"}');
-INSERT INTO public.events VALUES (136, NULL, NULL, 'app.rows', '{"type":"app.rows","appId":"expenses","at":"2026-12-26T20:11:04.076Z"}');
-INSERT INTO public.events VALUES (137, NULL, NULL, 'index.progress', '{"type":"index.progress","at":"2026-12-26T20:11:05.015Z"}');
-INSERT INTO public.events VALUES (138, NULL, NULL, 'index.progress', '{"type":"index.progress","at":"2026-12-26T20:11:05.061Z"}');
-INSERT INTO public.events VALUES (139, NULL, NULL, 'index.changed', '{"type":"index.changed","at":"2026-12-26T20:11:05.070Z"}');
-INSERT INTO public.events VALUES (140, 'q4xxsjuw', NULL, 'job.created', '{"type":"job.created","title":"task zffsgv3q","at":"2026-12-26T20:11:06.660Z"}');
-INSERT INTO public.events VALUES (141, 'q4xxsjuw', 'rhypuazudy4u', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-26T20:11:06.667Z"}');
-INSERT INTO public.events VALUES (142, 'q4xxsjuw', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-26T20:11:06.668Z"}');
-INSERT INTO public.events VALUES (145, 'q4xxsjuw', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 26911.","at":"2026-12-26T20:11:06.859Z"}');
-INSERT INTO public.events VALUES (146, 'q4xxsjuw', NULL, 'notice', '{"type":"notice","level":"info","text":"Given as reference: brain.","at":"2026-12-26T20:11:06.891Z"}');
-INSERT INTO public.events VALUES (149, 'q4xxsjuw', 'rhypuazudy4u', 'agent.started', '{"type":"agent.started","engine":"demo","pid":18355,"at":"2026-12-26T20:11:06.981Z"}');
-INSERT INTO public.events VALUES (150, 'q4xxsjuw', 'rhypuazudy4u', 'message', '{"type":"message","role":"user","text":"task zffsgv3q","at":"2026-12-26T20:11:06.989Z"}');
-INSERT INTO public.events VALUES (151, 'q4xxsjuw', 'rhypuazudy4u', 'session', '{"type":"session","sessionId":"w5f7s9nj","model":"scripted","at":"2026-12-26T20:11:07.047Z"}');
-INSERT INTO public.indexed_files VALUES ('vp93qzc8', '.muxcrew/config.toml', '108 1798315858058.155 1798315858058.155', '7da628d67c384b6298f4b334fd4a9083cc6e71d523a1358c15a55a46e701acc7', 'text', 4, '[]', '[]', '{}', 1, NULL);
-INSERT INTO public.indexed_files VALUES ('vp93qzc8', 'README.md', '6 1798315855187.2673 1798315855187.2673', '5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03', 'text', 1, '[]', '[]', '{}', 1, NULL);
-INSERT INTO public.indexed_files VALUES ('vp93qzc8', 'a.txt', '8 1798315859958.155 1798315859958.155', '6b65b12d6b7422f150ce146fb8329f753dfe95ad73585c33ef94ec52cffb7031', 'text', 1, '[]', '[]', '{}', 1, NULL);
-INSERT INTO public.indexes VALUES ('vp93qzc8', 'main', 'bcc9bf215d4b368de8002cc0fa9cf66e86e87740', 3, 3, NULL, '2026-12-26 20:11:05.057+00');
-INSERT INTO public.job_totals VALUES ('r6e6q5bb', '{"usd" : 0.2500000000, "reportedUsd" : 0.2500000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 1000, "outputTokens" : 50, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
-INSERT INTO public.job_totals VALUES ('d45pyyha', '{"usd" : 0.0000000000, "reportedUsd" : 0.0000000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
-INSERT INTO public.job_totals VALUES ('r9hhpa9g', '{"usd" : 0.0000000000, "reportedUsd" : 0.0000000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
-INSERT INTO public.job_totals VALUES ('kebhkxn6', '{"usd" : 0.0000000000, "reportedUsd" : 0.0000000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
-INSERT INTO public.job_totals VALUES ('mtqppc68', '{"usd" : 0.2500000000, "reportedUsd" : 0.2500000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 1000, "outputTokens" : 50, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
-INSERT INTO public.job_totals VALUES ('q4xxsjuw', '{"usd" : null, "reportedUsd" : 0, "estimatedUsd" : 0, "unknownCount" : 1, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : true}');
-INSERT INTO public.jobs VALUES ('r6e6q5bb', 1, 'vp93qzc8', 'task d66qs3j4', '"task d66qs3j4"', 'done', 'merged into main as bcc9bf21', 7, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/r6e6q5bb', '<root>/home/worktrees/r6e6q5bb', 'd4ffab83cf2d5bad7661522b0082d6a130de80d1', NULL, NULL, 'tzngu2ta', '[]', '', 0, 'work', '68be6403e494cddeba73e3a4dd9ee3b63bbb6f56', '{"command":"test -e README.md","passed":true,"summary":"passed"}', '{"from":"d4ffab83cf2d5bad7661522b0082d6a130de80d1","commit":"68be6403e494cddeba73e3a4dd9ee3b63bbb6f56","files":"0907da0103effaeeb1ec2f754886de40ce397001"}', 'bcc9bf215d4b368de8002cc0fa9cf66e86e87740', false, 'removed', '2026-12-26 20:10:58.156631+00', '2026-12-26 20:11:00.006+00', NULL, 'normal', NULL, NULL, '{"files":1,"added":1,"removed":0}', 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
-INSERT INTO public.jobs VALUES ('mtqppc68', 6, 'vp93qzc8', 'task crbf4fvu', '"task crbf4fvu"', 'done', NULL, 3, 'demo', NULL, 'auto-edit', false, false, '[]', '{"mode":"auto-edit","check":"","engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{"teams":{"pair":{"members":[{"name":"lead","engine":"demo"},{"name":"coder","engine":"demo"}]}}},"needsTrust":null}', NULL, NULL, NULL, NULL, NULL, NULL, 'k8q68j8z', '[]', 'It sells tea.', 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-26 20:11:02.918165+00', '2026-12-26 20:11:03.207+00', NULL, 'normal', NULL, NULL, NULL, 'chat', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
-INSERT INTO public.jobs VALUES ('r9hhpa9g', 3, 'vp93qzc8', 'task s2nv98dd', '"task s2nv98dd"', 'waiting', 'plan: ready for your review', 3, 'demo', NULL, 'auto-edit', true, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/r9hhpa9g', '<root>/home/worktrees/r9hhpa9g', 'bcc9bf215d4b368de8002cc0fa9cf66e86e87740', 28608, NULL, 'yfm8n6mn', '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-26 20:11:00.770662+00', '2026-12-26 20:11:01.149+00', NULL, 'normal', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
-INSERT INTO public.jobs VALUES ('d45pyyha', 2, 'vp93qzc8', 'task rd84pdt2', '"task rd84pdt2"', 'failed', 'no ␀ luck', 3, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/d45pyyha', '<root>/home/worktrees/d45pyyha', 'bcc9bf215d4b368de8002cc0fa9cf66e86e87740', 22551, NULL, 'tnmhayyr', '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-26 20:11:00.24664+00', '2026-12-26 20:11:00.585+00', NULL, 'normal', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
-INSERT INTO public.jobs VALUES ('kebhkxn6', 4, 'vp93qzc8', 'task c4rqakct', '"task c4rqakct"', 'review', 'ready to merge', 5, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/kebhkxn6', '<root>/home/worktrees/kebhkxn6', 'bcc9bf215d4b368de8002cc0fa9cf66e86e87740', 25570, NULL, 'ktbwsnw5', '[]', '', 0, 'work', '4152d57756d8556cc0a7d066955ad8f106499328', '{"command":"test -e README.md","passed":true,"summary":"passed"}', '{"from":"bcc9bf215d4b368de8002cc0fa9cf66e86e87740","commit":"4152d57756d8556cc0a7d066955ad8f106499328","files":"36677e6817a9d74016b00bb6d90bc4d2edbeed29"}', NULL, false, NULL, '2026-12-26 20:11:01.248705+00', '2026-12-26 20:11:02.474+00', NULL, 'normal', NULL, NULL, '{"files":1,"added":1,"removed":0}', 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
-INSERT INTO public.jobs VALUES ('mvcxdeyr', 5, 'vp93qzc8', 'Translate the checkout', '"Translate the checkout"', 'backlog', NULL, 0, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/mvcxdeyr', '<root>/home/worktrees/mvcxdeyr', NULL, NULL, NULL, NULL, '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-26 20:11:02.836868+00', '2026-12-26 20:11:02.836868+00', NULL, 'high', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
-INSERT INTO public.jobs VALUES ('q4xxsjuw', 7, 'vp93qzc8', 'task zffsgv3q', '"task zffsgv3q"', 'running', NULL, 2, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/q4xxsjuw', '<root>/home/worktrees/q4xxsjuw', 'bcc9bf215d4b368de8002cc0fa9cf66e86e87740', 26911, 'rhypuazudy4u', NULL, '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-26 20:11:06.656622+00', '2026-12-26 20:11:06.686+00', NULL, 'normal', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
-INSERT INTO public.ledger VALUES (3, 'r6e6q5bb', 'az2j6dayu9rs', 'scripted', 1000, 50, 0, 0, 0.2500000000, true, false, '2026-12-26 20:10:58.655+00', false, 'vp93qzc8', 'demo', 'work', NULL, NULL);
-INSERT INTO public.ledger VALUES (5, 'd45pyyha', 'duen4p6a6uga', 'scripted', 0, 0, 0, 0, 0.0000000000, true, false, '2026-12-26 20:11:00.506+00', false, 'vp93qzc8', 'demo', 'work', NULL, NULL);
-INSERT INTO public.ledger VALUES (7, 'r9hhpa9g', 'vpxrr8nyq2ku', 'scripted', 0, 0, 0, 0, 0.0000000000, true, false, '2026-12-26 20:11:01.109+00', false, 'vp93qzc8', 'demo', 'plan', NULL, NULL);
-INSERT INTO public.ledger VALUES (9, 'kebhkxn6', 'xxwqgxgw7qzt', 'scripted', 0, 0, 0, 0, 0.0000000000, true, false, '2026-12-26 20:11:01.58+00', false, 'vp93qzc8', 'demo', 'work', NULL, NULL);
-INSERT INTO public.ledger VALUES (12, 'mtqppc68', 'f77n36uwvxf4', 'scripted', 1000, 50, 0, 0, 0.2500000000, true, false, '2026-12-26 20:11:03.157+00', false, 'vp93qzc8', 'demo', 'chat', NULL, NULL);
-INSERT INTO public.ledger VALUES (13, 'q4xxsjuw', 'rhypuazudy4u', NULL, 0, 0, 0, 0, NULL, false, false, '2026-12-26 20:11:06.981+00', false, 'vp93qzc8', 'demo', 'work', NULL, NULL);
-INSERT INTO public.line_comments VALUES ('g68cr5dg', 'kebhkxn6', 'b.txt', 1, false, '"b"', '"Is one letter enough?"', '2026-12-26 20:11:02.618381+00');
-INSERT INTO public.notes VALUES ('j8p6g6ax', 'vp93qzc8', 'Prices are in cents', '2026-12-26 20:11:03.396554+00');
-INSERT INTO public.passages VALUES ('3085d2f5b8ca956796f47c6b8dec867c', 'hello', 'readme', NULL, NULL, '2026-12-26 20:11:05.023344+00');
-INSERT INTO public.passages VALUES ('717e0786d5ddd8ba989f078d175b9435', 'é 🎉', 'a', NULL, NULL, '2026-12-26 20:11:05.023344+00');
+INSERT INTO public.events VALUES (1, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"daily_cap_usd","at":"2026-12-27T06:36:22.171Z"}');
+INSERT INTO public.events VALUES (2, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"allow","at":"2026-12-27T06:36:22.260Z"}');
+INSERT INTO public.events VALUES (3, NULL, NULL, 'project.added', '{"type":"project.added","path":"<root>/shop","inPlace":false,"at":"2026-12-27T06:36:22.292Z"}');
+INSERT INTO public.events VALUES (4, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"check","at":"2026-12-27T06:36:22.304Z"}');
+INSERT INTO public.events VALUES (5, NULL, NULL, 'config.changed', '{"type":"config.changed","key":"teams.pair","at":"2026-12-27T06:36:22.398Z"}');
+INSERT INTO public.events VALUES (6, 'wvqz5pyt', NULL, 'job.created', '{"type":"job.created","title":"task h3p9udms","at":"2026-12-27T06:36:22.515Z"}');
+INSERT INTO public.events VALUES (7, 'wvqz5pyt', 'p6ymas7q67fu', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-27T06:36:22.525Z"}');
+INSERT INTO public.events VALUES (8, 'wvqz5pyt', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-27T06:36:22.527Z"}');
+INSERT INTO public.events VALUES (9, 'wvqz5pyt', 'p6ymas7q67fu', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:22.565Z"}');
+INSERT INTO public.events VALUES (10, 'wvqz5pyt', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-27T06:36:22.575Z"}');
+INSERT INTO public.events VALUES (11, 'wvqz5pyt', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 25863.","at":"2026-12-27T06:36:22.667Z"}');
+INSERT INTO public.events VALUES (12, 'wvqz5pyt', 'p6ymas7q67fu', 'runner.started', '{"type":"runner.started","version":1,"pid":31665,"at":"2026-12-27T06:36:22.670Z"}');
+INSERT INTO public.events VALUES (13, 'wvqz5pyt', 'p6ymas7q67fu', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:22.706Z"}');
+INSERT INTO public.events VALUES (14, 'wvqz5pyt', 'p6ymas7q67fu', 'agent.started', '{"type":"agent.started","engine":"demo","pid":31681,"at":"2026-12-27T06:36:22.710Z"}');
+INSERT INTO public.events VALUES (15, 'wvqz5pyt', 'p6ymas7q67fu', 'message', '{"type":"message","role":"user","text":"task h3p9udms","at":"2026-12-27T06:36:22.711Z"}');
+INSERT INTO public.events VALUES (16, 'wvqz5pyt', 'p6ymas7q67fu', 'session', '{"type":"session","sessionId":"rvvxeavf","model":"scripted","at":"2026-12-27T06:36:22.750Z"}');
+INSERT INTO public.events VALUES (17, 'wvqz5pyt', 'p6ymas7q67fu', 'usage', '{"type":"usage","isFinal":false,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25,"isEstimate":true}],"at":"2026-12-27T06:36:22.755Z"}');
+INSERT INTO public.events VALUES (18, 'wvqz5pyt', 'p6ymas7q67fu', 'tool.called', '{"type":"tool.called","id":"rgrn4rtw","name":"Edit","summary":"a.txt","input":"a.txt","diff":"+é 🎉","at":"2026-12-27T06:36:22.757Z"}');
+INSERT INTO public.events VALUES (19, 'wvqz5pyt', 'p6ymas7q67fu', 'checkpoint', '{"type":"checkpoint","number":1,"at":"2026-12-27T06:36:22.805Z"}');
+INSERT INTO public.events VALUES (20, 'wvqz5pyt', 'p6ymas7q67fu', 'tool.finished', '{"type":"tool.finished","id":"rgrn4rtw","status":"ok","output":"","at":"2026-12-27T06:36:22.806Z"}');
+INSERT INTO public.events VALUES (21, 'wvqz5pyt', 'p6ymas7q67fu', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25}],"at":"2026-12-27T06:36:22.807Z"}');
+INSERT INTO public.events VALUES (22, 'wvqz5pyt', 'p6ymas7q67fu', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":""},"at":"2026-12-27T06:36:22.807Z"}');
+INSERT INTO public.events VALUES (23, 'wvqz5pyt', 'p6ymas7q67fu', 'checkpoint', '{"type":"checkpoint","number":2,"at":"2026-12-27T06:36:22.837Z"}');
+INSERT INTO public.events VALUES (24, 'wvqz5pyt', 'p6ymas7q67fu', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-27T06:36:22.845Z"}');
+INSERT INTO public.events VALUES (25, 'wvqz5pyt', 'p6ymas7q67fu', 'run.ended', '{"type":"run.ended","purpose":"work","outcome":"succeeded","at":"2026-12-27T06:36:22.852Z"}');
+INSERT INTO public.events VALUES (26, 'wvqz5pyt', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":null,"at":"2026-12-27T06:36:22.860Z"}');
+INSERT INTO public.events VALUES (27, 'wvqz5pyt', 'v5rj4r2xrtw5', 'run.queued', '{"type":"run.queued","purpose":"check","at":"2026-12-27T06:36:23.106Z"}');
+INSERT INTO public.events VALUES (28, 'wvqz5pyt', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":"running the check: test -e README.md","at":"2026-12-27T06:36:23.108Z"}');
+INSERT INTO public.events VALUES (29, 'wvqz5pyt', 'v5rj4r2xrtw5', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:23.114Z"}');
+INSERT INTO public.events VALUES (30, 'wvqz5pyt', 'v5rj4r2xrtw5', 'runner.started', '{"type":"runner.started","version":1,"pid":31726,"at":"2026-12-27T06:36:23.180Z"}');
+INSERT INTO public.events VALUES (31, 'wvqz5pyt', 'v5rj4r2xrtw5', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:23.187Z"}');
+INSERT INTO public.events VALUES (32, 'wvqz5pyt', 'v5rj4r2xrtw5', 'shell.started', '{"type":"shell.started","name":"check","command":"test -e README.md","at":"2026-12-27T06:36:23.195Z"}');
+INSERT INTO public.events VALUES (33, 'wvqz5pyt', 'v5rj4r2xrtw5', 'shell.ended', '{"type":"shell.ended","name":"check","passed":true,"summary":"The check passed in 0s","at":"2026-12-27T06:36:23.201Z"}');
+INSERT INTO public.events VALUES (34, 'wvqz5pyt', 'v5rj4r2xrtw5', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-27T06:36:23.210Z"}');
+INSERT INTO public.events VALUES (35, 'wvqz5pyt', 'v5rj4r2xrtw5', 'run.ended', '{"type":"run.ended","purpose":"check","outcome":"succeeded","at":"2026-12-27T06:36:23.227Z"}');
+INSERT INTO public.events VALUES (36, 'wvqz5pyt', NULL, 'job.state', '{"type":"job.state","state":"review","reason":"ready to merge","at":"2026-12-27T06:36:23.414Z"}');
+INSERT INTO public.events VALUES (37, 'wvqz5pyt', NULL, 'decision.opened', '{"type":"decision.opened","decisionId":"ya6nvhej","kind":"merge","at":"2026-12-27T06:36:23.415Z"}');
+INSERT INTO public.events VALUES (38, 'wvqz5pyt', NULL, 'decision.answered', '{"type":"decision.answered","decisionId":"ya6nvhej","kind":"merge","summary":"Squash and merge","by":"root","via":"cli","at":"2026-12-27T06:36:23.566Z"}');
+INSERT INTO public.events VALUES (39, 'wvqz5pyt', NULL, 'job.state', '{"type":"job.state","state":"merging","reason":null,"at":"2026-12-27T06:36:23.569Z"}');
+INSERT INTO public.events VALUES (40, 'wvqz5pyt', NULL, 'decision.settled', '{"type":"decision.settled","decisionId":"ya6nvhej","kind":"merge","outcome":"Landed: merged into main as 3846c1fe","at":"2026-12-27T06:36:23.853Z"}');
+INSERT INTO public.events VALUES (41, 'wvqz5pyt', NULL, 'job.state', '{"type":"job.state","state":"done","reason":"merged into main as 3846c1fe","at":"2026-12-27T06:36:23.853Z"}');
+INSERT INTO public.events VALUES (42, 'wvqz5pyt', NULL, 'job.cleaned', '{"type":"job.cleaned","recoveryRef":"refs/muxcrew/recovery/wvqz5pyt","at":"2026-12-27T06:36:23.960Z"}');
+INSERT INTO public.events VALUES (43, 'tmb29ehu', NULL, 'job.created', '{"type":"job.created","title":"task ndj6z3s8","at":"2026-12-27T06:36:24.115Z"}');
+INSERT INTO public.events VALUES (44, 'tmb29ehu', 'pdxd5kcmt9vq', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-27T06:36:24.120Z"}');
+INSERT INTO public.events VALUES (45, 'tmb29ehu', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-27T06:36:24.121Z"}');
+INSERT INTO public.events VALUES (46, 'tmb29ehu', 'pdxd5kcmt9vq', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:24.139Z"}');
+INSERT INTO public.events VALUES (47, 'tmb29ehu', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-27T06:36:24.142Z"}');
+INSERT INTO public.events VALUES (48, 'tmb29ehu', 'pdxd5kcmt9vq', 'runner.started', '{"type":"runner.started","version":1,"pid":31833,"at":"2026-12-27T06:36:24.233Z"}');
+INSERT INTO public.events VALUES (49, 'tmb29ehu', 'pdxd5kcmt9vq', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:24.244Z"}');
+INSERT INTO public.events VALUES (50, 'tmb29ehu', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 25495.","at":"2026-12-27T06:36:24.269Z"}');
+INSERT INTO public.events VALUES (51, 'tmb29ehu', 'pdxd5kcmt9vq', 'agent.started', '{"type":"agent.started","engine":"demo","pid":31850,"at":"2026-12-27T06:36:24.287Z"}');
+INSERT INTO public.events VALUES (52, 'tmb29ehu', 'pdxd5kcmt9vq', 'message', '{"type":"message","role":"user","text":"task ndj6z3s8","at":"2026-12-27T06:36:24.288Z"}');
+INSERT INTO public.events VALUES (53, 'tmb29ehu', 'pdxd5kcmt9vq', 'session', '{"type":"session","sessionId":"ff7aqh72","model":"scripted","at":"2026-12-27T06:36:24.333Z"}');
+INSERT INTO public.events VALUES (54, 'tmb29ehu', 'pdxd5kcmt9vq', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":0,"outputTokens":0,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0}],"at":"2026-12-27T06:36:24.334Z"}');
+INSERT INTO public.events VALUES (55, 'tmb29ehu', 'pdxd5kcmt9vq', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"failed","cause":"error","message":"no \u0000 luck"},"at":"2026-12-27T06:36:24.334Z"}');
+INSERT INTO public.events VALUES (56, 'tmb29ehu', 'pdxd5kcmt9vq', 'checkpoint', '{"type":"checkpoint","number":1,"at":"2026-12-27T06:36:24.419Z"}');
+INSERT INTO public.events VALUES (57, 'tmb29ehu', 'pdxd5kcmt9vq', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"failed","cause":"error","message":"no \u0000 luck"},"unsaid":[],"at":"2026-12-27T06:36:24.427Z"}');
+INSERT INTO public.events VALUES (58, 'tmb29ehu', 'pdxd5kcmt9vq', 'run.ended', '{"type":"run.ended","purpose":"work","outcome":"failed","at":"2026-12-27T06:36:24.443Z"}');
+INSERT INTO public.events VALUES (59, 'tmb29ehu', NULL, 'job.state', '{"type":"job.state","state":"failed","reason":"no \u0000 luck","at":"2026-12-27T06:36:24.458Z"}');
+INSERT INTO public.events VALUES (60, 'hwrv2urn', NULL, 'job.created', '{"type":"job.created","title":"task c789phmd","at":"2026-12-27T06:36:24.585Z"}');
+INSERT INTO public.events VALUES (61, 'hwrv2urn', 'ewfan3ngann3', 'run.queued', '{"type":"run.queued","purpose":"plan","at":"2026-12-27T06:36:24.590Z"}');
+INSERT INTO public.events VALUES (62, 'hwrv2urn', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-27T06:36:24.591Z"}');
+INSERT INTO public.events VALUES (65, 'hwrv2urn', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 20906.","at":"2026-12-27T06:36:24.701Z"}');
+INSERT INTO public.events VALUES (68, 'hwrv2urn', 'ewfan3ngann3', 'agent.started', '{"type":"agent.started","engine":"demo","pid":31893,"at":"2026-12-27T06:36:24.743Z"}');
+INSERT INTO public.events VALUES (69, 'hwrv2urn', 'ewfan3ngann3', 'message', '{"type":"message","role":"user","text":"task c789phmd\n\nPlan first. You can read, and change nothing. Study the code, then end your turn with the whole plan as your last message, under these headings: Findings, Files to change, Out of scope, Assumptions. The person will review it before any work starts.","at":"2026-12-27T06:36:24.746Z"}');
+INSERT INTO public.events VALUES (70, 'hwrv2urn', 'ewfan3ngann3', 'session', '{"type":"session","sessionId":"phef6pcu","model":"scripted","at":"2026-12-27T06:36:24.792Z"}');
+INSERT INTO public.events VALUES (71, 'hwrv2urn', 'ewfan3ngann3', 'message', '{"type":"message","role":"assistant","text":"1. Add b.txt","at":"2026-12-27T06:36:24.796Z"}');
+INSERT INTO public.events VALUES (72, 'hwrv2urn', 'ewfan3ngann3', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":0,"outputTokens":0,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0}],"at":"2026-12-27T06:36:24.797Z"}');
+INSERT INTO public.events VALUES (73, 'hwrv2urn', 'ewfan3ngann3', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":"1. Add b.txt"},"at":"2026-12-27T06:36:24.797Z"}');
+INSERT INTO public.events VALUES (74, 'hwrv2urn', 'ewfan3ngann3', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":"1. Add b.txt"},"unsaid":[],"at":"2026-12-27T06:36:24.818Z"}');
+INSERT INTO public.events VALUES (75, 'hwrv2urn', 'ewfan3ngann3', 'run.ended', '{"type":"run.ended","purpose":"plan","outcome":"succeeded","at":"2026-12-27T06:36:24.829Z"}');
+INSERT INTO public.events VALUES (76, 'hwrv2urn', NULL, 'job.state', '{"type":"job.state","state":"waiting","reason":"plan: ready for your review","at":"2026-12-27T06:36:24.832Z"}');
+INSERT INTO public.events VALUES (77, 'hwrv2urn', NULL, 'decision.opened', '{"type":"decision.opened","decisionId":"cjcdnktb","kind":"plan","at":"2026-12-27T06:36:24.833Z"}');
+INSERT INTO public.events VALUES (78, 'synsm5h2', NULL, 'job.created', '{"type":"job.created","title":"task zppw6vde","at":"2026-12-27T06:36:24.953Z"}');
+INSERT INTO public.events VALUES (79, 'synsm5h2', 'udwybb2gkabq', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-27T06:36:24.962Z"}');
+INSERT INTO public.events VALUES (80, 'synsm5h2', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-27T06:36:24.963Z"}');
+INSERT INTO public.events VALUES (83, 'synsm5h2', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 21488.","at":"2026-12-27T06:36:25.072Z"}');
+INSERT INTO public.events VALUES (86, 'synsm5h2', 'udwybb2gkabq', 'agent.started', '{"type":"agent.started","engine":"demo","pid":31931,"at":"2026-12-27T06:36:25.130Z"}');
+INSERT INTO public.events VALUES (87, 'synsm5h2', 'udwybb2gkabq', 'message', '{"type":"message","role":"user","text":"task zppw6vde","at":"2026-12-27T06:36:25.131Z"}');
+INSERT INTO public.events VALUES (90, 'synsm5h2', 'udwybb2gkabq', 'checkpoint', '{"type":"checkpoint","number":1,"at":"2026-12-27T06:36:25.241Z"}');
+INSERT INTO public.events VALUES (91, 'synsm5h2', 'udwybb2gkabq', 'tool.finished', '{"type":"tool.finished","id":"uw78pwsf","status":"ok","output":"","at":"2026-12-27T06:36:25.242Z"}');
+INSERT INTO public.events VALUES (92, 'synsm5h2', 'udwybb2gkabq', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":0,"outputTokens":0,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0}],"at":"2026-12-27T06:36:25.243Z"}');
+INSERT INTO public.events VALUES (93, 'synsm5h2', 'udwybb2gkabq', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":""},"at":"2026-12-27T06:36:25.244Z"}');
+INSERT INTO public.events VALUES (94, 'synsm5h2', 'udwybb2gkabq', 'checkpoint', '{"type":"checkpoint","number":2,"at":"2026-12-27T06:36:25.290Z"}');
+INSERT INTO public.events VALUES (95, 'synsm5h2', 'udwybb2gkabq', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-27T06:36:25.298Z"}');
+INSERT INTO public.events VALUES (96, 'synsm5h2', 'udwybb2gkabq', 'run.ended', '{"type":"run.ended","purpose":"work","outcome":"succeeded","at":"2026-12-27T06:36:25.306Z"}');
+INSERT INTO public.events VALUES (97, 'synsm5h2', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":null,"at":"2026-12-27T06:36:25.315Z"}');
+INSERT INTO public.events VALUES (98, 'synsm5h2', 'du4ag9vuqs5g', 'run.queued', '{"type":"run.queued","purpose":"check","at":"2026-12-27T06:36:25.553Z"}');
+INSERT INTO public.events VALUES (99, 'synsm5h2', NULL, 'job.state', '{"type":"job.state","state":"checking","reason":"running the check: test -e README.md","at":"2026-12-27T06:36:25.554Z"}');
+INSERT INTO public.events VALUES (101, 'synsm5h2', 'du4ag9vuqs5g', 'runner.started', '{"type":"runner.started","version":1,"pid":31977,"at":"2026-12-27T06:36:25.645Z"}');
+INSERT INTO public.events VALUES (102, 'synsm5h2', 'du4ag9vuqs5g', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:25.650Z"}');
+INSERT INTO public.events VALUES (104, 'synsm5h2', 'du4ag9vuqs5g', 'shell.ended', '{"type":"shell.ended","name":"check","passed":true,"summary":"The check passed in 0s","at":"2026-12-27T06:36:25.668Z"}');
+INSERT INTO public.events VALUES (105, 'synsm5h2', 'du4ag9vuqs5g', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":""},"unsaid":[],"at":"2026-12-27T06:36:25.679Z"}');
+INSERT INTO public.events VALUES (106, 'synsm5h2', 'du4ag9vuqs5g', 'run.ended', '{"type":"run.ended","purpose":"check","outcome":"succeeded","at":"2026-12-27T06:36:25.682Z"}');
+INSERT INTO public.events VALUES (109, 'synsm5h2', NULL, 'review.changed', '{"type":"review.changed","at":"2026-12-27T06:36:25.937Z"}');
+INSERT INTO public.events VALUES (110, 'synsm5h2', NULL, 'job.commented', '{"type":"job.commented","author":"root","by":"person","text":"Ready after lunch","at":"2026-12-27T06:36:26.007Z"}');
+INSERT INTO public.events VALUES (111, 'c7kbbrt6', NULL, 'job.created', '{"type":"job.created","title":"Translate the checkout","at":"2026-12-27T06:36:26.120Z"}');
+INSERT INTO public.events VALUES (63, 'hwrv2urn', 'ewfan3ngann3', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:24.610Z"}');
+INSERT INTO public.events VALUES (64, 'hwrv2urn', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-27T06:36:24.613Z"}');
+INSERT INTO public.events VALUES (66, 'hwrv2urn', 'ewfan3ngann3', 'runner.started', '{"type":"runner.started","version":1,"pid":31876,"at":"2026-12-27T06:36:24.711Z"}');
+INSERT INTO public.events VALUES (67, 'hwrv2urn', 'ewfan3ngann3', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:24.732Z"}');
+INSERT INTO public.events VALUES (81, 'synsm5h2', 'udwybb2gkabq', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:24.984Z"}');
+INSERT INTO public.events VALUES (82, 'synsm5h2', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-27T06:36:24.987Z"}');
+INSERT INTO public.events VALUES (84, 'synsm5h2', 'udwybb2gkabq', 'runner.started', '{"type":"runner.started","version":1,"pid":31914,"at":"2026-12-27T06:36:25.093Z"}');
+INSERT INTO public.events VALUES (85, 'synsm5h2', 'udwybb2gkabq', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:25.115Z"}');
+INSERT INTO public.events VALUES (88, 'synsm5h2', 'udwybb2gkabq', 'session', '{"type":"session","sessionId":"qbhtguc6","model":"scripted","at":"2026-12-27T06:36:25.185Z"}');
+INSERT INTO public.events VALUES (89, 'synsm5h2', 'udwybb2gkabq', 'tool.called', '{"type":"tool.called","id":"uw78pwsf","name":"Edit","summary":"b.txt","input":"b.txt","diff":"+b","at":"2026-12-27T06:36:25.192Z"}');
+INSERT INTO public.events VALUES (100, 'synsm5h2', 'du4ag9vuqs5g', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:25.573Z"}');
+INSERT INTO public.events VALUES (103, 'synsm5h2', 'du4ag9vuqs5g', 'shell.started', '{"type":"shell.started","name":"check","command":"test -e README.md","at":"2026-12-27T06:36:25.659Z"}');
+INSERT INTO public.events VALUES (107, 'synsm5h2', NULL, 'job.state', '{"type":"job.state","state":"review","reason":"ready to merge","at":"2026-12-27T06:36:25.823Z"}');
+INSERT INTO public.events VALUES (108, 'synsm5h2', NULL, 'decision.opened', '{"type":"decision.opened","decisionId":"v4js87m3","kind":"merge","at":"2026-12-27T06:36:25.826Z"}');
+INSERT INTO public.events VALUES (115, 'rm44p6em', 'k56gu72vnugu', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:26.226Z"}');
+INSERT INTO public.events VALUES (116, 'rm44p6em', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-27T06:36:26.228Z"}');
+INSERT INTO public.events VALUES (119, 'rm44p6em', 'k56gu72vnugu', 'agent.started', '{"type":"agent.started","engine":"demo","pid":32058,"at":"2026-12-27T06:36:26.337Z"}');
+INSERT INTO public.events VALUES (120, 'rm44p6em', 'k56gu72vnugu', 'message', '{"type":"message","role":"user","text":"task ght93pzg","at":"2026-12-27T06:36:26.338Z"}');
+INSERT INTO public.events VALUES (143, 'bteuhs84', 'avswxyr6qkzg', 'run.state', '{"type":"run.state","state":"starting","at":"2026-12-27T06:36:29.108Z"}');
+INSERT INTO public.events VALUES (144, 'bteuhs84', NULL, 'job.state', '{"type":"job.state","state":"running","reason":null,"at":"2026-12-27T06:36:29.112Z"}');
+INSERT INTO public.events VALUES (146, 'bteuhs84', NULL, 'notice', '{"type":"notice","level":"info","text":"Given as reference: brain.","at":"2026-12-27T06:36:29.198Z"}');
+INSERT INTO public.events VALUES (112, 'rm44p6em', NULL, 'job.created', '{"type":"job.created","title":"task ght93pzg","at":"2026-12-27T06:36:26.209Z"}');
+INSERT INTO public.events VALUES (113, 'rm44p6em', 'k56gu72vnugu', 'run.queued', '{"type":"run.queued","purpose":"chat","at":"2026-12-27T06:36:26.211Z"}');
+INSERT INTO public.events VALUES (114, 'rm44p6em', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-27T06:36:26.212Z"}');
+INSERT INTO public.events VALUES (117, 'rm44p6em', 'k56gu72vnugu', 'runner.started', '{"type":"runner.started","version":1,"pid":32046,"at":"2026-12-27T06:36:26.308Z"}');
+INSERT INTO public.events VALUES (118, 'rm44p6em', 'k56gu72vnugu', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:26.317Z"}');
+INSERT INTO public.events VALUES (121, 'rm44p6em', 'k56gu72vnugu', 'session', '{"type":"session","sessionId":"u6mx82dg","model":"scripted","at":"2026-12-27T06:36:26.382Z"}');
+INSERT INTO public.events VALUES (122, 'rm44p6em', 'k56gu72vnugu', 'usage', '{"type":"usage","isFinal":false,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25,"isEstimate":true}],"at":"2026-12-27T06:36:26.383Z"}');
+INSERT INTO public.events VALUES (123, 'rm44p6em', 'k56gu72vnugu', 'message', '{"type":"message","role":"assistant","text":"It sells tea.","at":"2026-12-27T06:36:26.383Z"}');
+INSERT INTO public.events VALUES (124, 'rm44p6em', 'k56gu72vnugu', 'usage', '{"type":"usage","isFinal":true,"models":[{"model":"scripted","inputTokens":1000,"outputTokens":50,"cacheReadTokens":0,"cacheWriteTokens":0,"usd":0.25}],"at":"2026-12-27T06:36:26.384Z"}');
+INSERT INTO public.events VALUES (125, 'rm44p6em', 'k56gu72vnugu', 'turn.ended', '{"type":"turn.ended","result":{"outcome":"succeeded","text":"It sells tea."},"at":"2026-12-27T06:36:26.384Z"}');
+INSERT INTO public.events VALUES (126, 'rm44p6em', 'k56gu72vnugu', 'runner.ended', '{"type":"runner.ended","exit":{"outcome":"succeeded","text":"It sells tea."},"unsaid":[],"at":"2026-12-27T06:36:26.406Z"}');
+INSERT INTO public.events VALUES (127, 'rm44p6em', 'k56gu72vnugu', 'run.ended', '{"type":"run.ended","purpose":"chat","outcome":"succeeded","at":"2026-12-27T06:36:26.418Z"}');
+INSERT INTO public.events VALUES (128, 'rm44p6em', NULL, 'job.state', '{"type":"job.state","state":"done","reason":null,"at":"2026-12-27T06:36:26.423Z"}');
+INSERT INTO public.events VALUES (129, NULL, NULL, 'library.changed', '{"type":"library.changed","at":"2026-12-27T06:36:26.569Z"}');
+INSERT INTO public.events VALUES (130, NULL, NULL, 'wiki.changed', '{"type":"wiki.changed","pageId":"ucfmr2gr","at":"2026-12-27T06:36:26.669Z"}');
+INSERT INTO public.events VALUES (131, NULL, NULL, 'routine.changed', '{"type":"routine.changed","name":"deps","at":"2026-12-27T06:36:26.807Z"}');
+INSERT INTO public.events VALUES (132, NULL, NULL, 'routine.changed', '{"type":"routine.changed","name":"deps","at":"2026-12-27T06:36:26.906Z"}');
+INSERT INTO public.events VALUES (133, NULL, NULL, 'project.added', '{"type":"project.added","path":"<root>/home/apps/expenses","inPlace":false,"at":"2026-12-27T06:36:27.100Z"}');
+INSERT INTO public.events VALUES (134, NULL, NULL, 'app.changed', '{"type":"app.changed","appId":"expenses","at":"2026-12-27T06:36:27.148Z"}');
+INSERT INTO public.events VALUES (135, NULL, NULL, 'app.changed', '{"type":"app.changed","appId":"expenses","at":"2026-12-27T06:36:27.149Z"}');
+INSERT INTO public.events VALUES (136, NULL, NULL, 'app.rows', '{"type":"app.rows","appId":"expenses","at":"2026-12-27T06:36:27.239Z"}');
+INSERT INTO public.events VALUES (137, NULL, NULL, 'index.progress', '{"type":"index.progress","at":"2026-12-27T06:36:27.838Z"}');
+INSERT INTO public.events VALUES (138, NULL, NULL, 'index.progress', '{"type":"index.progress","at":"2026-12-27T06:36:27.886Z"}');
+INSERT INTO public.events VALUES (139, NULL, NULL, 'index.changed', '{"type":"index.changed","at":"2026-12-27T06:36:27.888Z"}');
+INSERT INTO public.events VALUES (140, 'bteuhs84', NULL, 'job.created', '{"type":"job.created","title":"task bszyntnj","at":"2026-12-27T06:36:29.081Z"}');
+INSERT INTO public.events VALUES (141, 'bteuhs84', 'avswxyr6qkzg', 'run.queued', '{"type":"run.queued","purpose":"work","at":"2026-12-27T06:36:29.083Z"}');
+INSERT INTO public.events VALUES (142, 'bteuhs84', NULL, 'job.state', '{"type":"job.state","state":"queued","reason":null,"at":"2026-12-27T06:36:29.084Z"}');
+INSERT INTO public.events VALUES (145, 'bteuhs84', NULL, 'notice', '{"type":"notice","level":"info","text":"Check: test -e README.md. Mode: auto-edit. Port: 20345.","at":"2026-12-27T06:36:29.185Z"}');
+INSERT INTO public.events VALUES (147, 'bteuhs84', 'avswxyr6qkzg', 'runner.started', '{"type":"runner.started","version":1,"pid":32241,"at":"2026-12-27T06:36:29.210Z"}');
+INSERT INTO public.events VALUES (148, 'bteuhs84', 'avswxyr6qkzg', 'run.state', '{"type":"run.state","state":"running","at":"2026-12-27T06:36:29.223Z"}');
+INSERT INTO public.events VALUES (149, 'bteuhs84', 'avswxyr6qkzg', 'agent.started', '{"type":"agent.started","engine":"demo","pid":32258,"at":"2026-12-27T06:36:29.244Z"}');
+INSERT INTO public.events VALUES (150, 'bteuhs84', 'avswxyr6qkzg', 'message', '{"type":"message","role":"user","text":"task bszyntnj","at":"2026-12-27T06:36:29.244Z"}');
+INSERT INTO public.events VALUES (151, 'bteuhs84', 'avswxyr6qkzg', 'session', '{"type":"session","sessionId":"vv5un8wd","model":"scripted","at":"2026-12-27T06:36:29.289Z"}');
+INSERT INTO public.indexed_files VALUES ('gmwxaxn4', '.muxcrew/config.toml', '108 1798353382393.1436 1798353382393.1436', '7da628d67c384b6298f4b334fd4a9083cc6e71d523a1358c15a55a46e701acc7', 'text', 4, '[]', '[]', '{}', 1, NULL);
+INSERT INTO public.indexed_files VALUES ('gmwxaxn4', 'README.md', '6 1798353379802.5461 1798353379802.5461', '5891b5b522d5df086d0ff0b110fbd9d21bb4fc7163af34d08286a2e846f6be03', 'text', 1, '[]', '[]', '{}', 1, NULL);
+INSERT INTO public.indexed_files VALUES ('gmwxaxn4', 'a.txt', '8 1798353383825.1436 1798353383825.1436', '6b65b12d6b7422f150ce146fb8329f753dfe95ad73585c33ef94ec52cffb7031', 'text', 1, '[]', '[]', '{}', 1, NULL);
+INSERT INTO public.indexes VALUES ('gmwxaxn4', 'main', '3846c1fe0d1aeec5edee3f11093b5eb840f18569', 3, 3, NULL, '2026-12-27 06:36:27.88+00');
+INSERT INTO public.job_totals VALUES ('wvqz5pyt', '{"usd" : 0.2500000000, "reportedUsd" : 0.2500000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 1000, "outputTokens" : 50, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
+INSERT INTO public.job_totals VALUES ('tmb29ehu', '{"usd" : 0.0000000000, "reportedUsd" : 0.0000000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
+INSERT INTO public.job_totals VALUES ('hwrv2urn', '{"usd" : 0.0000000000, "reportedUsd" : 0.0000000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
+INSERT INTO public.job_totals VALUES ('synsm5h2', '{"usd" : 0.0000000000, "reportedUsd" : 0.0000000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
+INSERT INTO public.job_totals VALUES ('rm44p6em', '{"usd" : 0.2500000000, "reportedUsd" : 0.2500000000, "estimatedUsd" : 0, "unknownCount" : 0, "inputTokens" : 1000, "outputTokens" : 50, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : false}');
+INSERT INTO public.job_totals VALUES ('bteuhs84', '{"usd" : null, "reportedUsd" : 0, "estimatedUsd" : 0, "unknownCount" : 1, "inputTokens" : 0, "outputTokens" : 0, "cacheReadTokens" : 0, "cacheWriteTokens" : 0, "partial" : true}');
+INSERT INTO public.jobs VALUES ('wvqz5pyt', 1, 'gmwxaxn4', 'task h3p9udms', '"task h3p9udms"', 'done', 'merged into main as 3846c1fe', 7, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/wvqz5pyt', '<root>/home/worktrees/wvqz5pyt', 'fa74e9201e2a4353103536bd7d0e0d98336e1802', NULL, NULL, 'rvvxeavf', '[]', '', 0, 'work', '741f3136fbb2d240159d9703ff3b39f2a7eb512d', '{"command":"test -e README.md","passed":true,"summary":"passed"}', '{"from":"fa74e9201e2a4353103536bd7d0e0d98336e1802","commit":"741f3136fbb2d240159d9703ff3b39f2a7eb512d","files":"0907da0103effaeeb1ec2f754886de40ce397001"}', '3846c1fe0d1aeec5edee3f11093b5eb840f18569', false, 'removed', '2026-12-27 06:36:22.505259+00', '2026-12-27 06:36:23.85+00', NULL, 'normal', NULL, NULL, '{"files":1,"added":1,"removed":0}', 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
+INSERT INTO public.jobs VALUES ('hwrv2urn', 3, 'gmwxaxn4', 'task c789phmd', '"task c789phmd"', 'waiting', 'plan: ready for your review', 3, 'demo', NULL, 'auto-edit', true, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/hwrv2urn', '<root>/home/worktrees/hwrv2urn', '3846c1fe0d1aeec5edee3f11093b5eb840f18569', 20906, NULL, 'phef6pcu', '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-27 06:36:24.582094+00', '2026-12-27 06:36:24.832+00', NULL, 'normal', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
+INSERT INTO public.jobs VALUES ('tmb29ehu', 2, 'gmwxaxn4', 'task ndj6z3s8', '"task ndj6z3s8"', 'failed', 'no ␀ luck', 3, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/tmb29ehu', '<root>/home/worktrees/tmb29ehu', '3846c1fe0d1aeec5edee3f11093b5eb840f18569', 25495, NULL, 'ff7aqh72', '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-27 06:36:24.113579+00', '2026-12-27 06:36:24.454+00', NULL, 'normal', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
+INSERT INTO public.jobs VALUES ('rm44p6em', 6, 'gmwxaxn4', 'task ght93pzg', '"task ght93pzg"', 'done', NULL, 3, 'demo', NULL, 'auto-edit', false, false, '[]', '{"mode":"auto-edit","check":"","engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{"teams":{"pair":{"members":[{"name":"lead","engine":"demo"},{"name":"coder","engine":"demo"}]}}},"needsTrust":null}', NULL, NULL, NULL, NULL, NULL, NULL, 'u6mx82dg', '[]', 'It sells tea.', 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-27 06:36:26.202443+00', '2026-12-27 06:36:26.422+00', NULL, 'normal', NULL, NULL, NULL, 'chat', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
+INSERT INTO public.jobs VALUES ('synsm5h2', 4, 'gmwxaxn4', 'task zppw6vde', '"task zppw6vde"', 'review', 'ready to merge', 5, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/synsm5h2', '<root>/home/worktrees/synsm5h2', '3846c1fe0d1aeec5edee3f11093b5eb840f18569', 21488, NULL, 'qbhtguc6', '[]', '', 0, 'work', '6e5bc2ce2f2c953d02e5e565848464bc6c7598db', '{"command":"test -e README.md","passed":true,"summary":"passed"}', '{"from":"3846c1fe0d1aeec5edee3f11093b5eb840f18569","commit":"6e5bc2ce2f2c953d02e5e565848464bc6c7598db","files":"36677e6817a9d74016b00bb6d90bc4d2edbeed29"}', NULL, false, NULL, '2026-12-27 06:36:24.951529+00', '2026-12-27 06:36:25.822+00', NULL, 'normal', NULL, NULL, '{"files":1,"added":1,"removed":0}', 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
+INSERT INTO public.jobs VALUES ('c7kbbrt6', 5, 'gmwxaxn4', 'Translate the checkout', '"Translate the checkout"', 'backlog', NULL, 0, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/c7kbbrt6', '<root>/home/worktrees/c7kbbrt6', NULL, NULL, NULL, NULL, '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-27 06:36:26.118056+00', '2026-12-27 06:36:26.118056+00', NULL, 'high', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
+INSERT INTO public.jobs VALUES ('bteuhs84', 7, 'gmwxaxn4', 'task bszyntnj', '"task bszyntnj"', 'running', NULL, 2, 'demo', NULL, 'auto-edit', false, false, '[]', '{"engine":"demo"}', '{"detected":{},"mcp":{"servers":{},"faults":[]},"harmless":{},"needsTrust":null}', 'main', 'work/bteuhs84', '<root>/home/worktrees/bteuhs84', '3846c1fe0d1aeec5edee3f11093b5eb840f18569', 20345, 'avswxyr6qkzg', NULL, '[]', NULL, 0, 'work', NULL, NULL, NULL, NULL, false, NULL, '2026-12-27 06:36:29.078371+00', '2026-12-27 06:36:29.11+00', NULL, 'normal', NULL, NULL, NULL, 'job', 'person', NULL, NULL, '{}', NULL, NULL, '{}', NULL, '[]', 'merge', NULL, false, NULL, NULL, NULL);
+INSERT INTO public.ledger VALUES (3, 'wvqz5pyt', 'p6ymas7q67fu', 'scripted', 1000, 50, 0, 0, 0.2500000000, true, false, '2026-12-27 06:36:22.807+00', false, 'gmwxaxn4', 'demo', 'work', NULL, NULL);
+INSERT INTO public.ledger VALUES (5, 'tmb29ehu', 'pdxd5kcmt9vq', 'scripted', 0, 0, 0, 0, 0.0000000000, true, false, '2026-12-27 06:36:24.334+00', false, 'gmwxaxn4', 'demo', 'work', NULL, NULL);
+INSERT INTO public.ledger VALUES (7, 'hwrv2urn', 'ewfan3ngann3', 'scripted', 0, 0, 0, 0, 0.0000000000, true, false, '2026-12-27 06:36:24.797+00', false, 'gmwxaxn4', 'demo', 'plan', NULL, NULL);
+INSERT INTO public.ledger VALUES (9, 'synsm5h2', 'udwybb2gkabq', 'scripted', 0, 0, 0, 0, 0.0000000000, true, false, '2026-12-27 06:36:25.243+00', false, 'gmwxaxn4', 'demo', 'work', NULL, NULL);
+INSERT INTO public.ledger VALUES (12, 'rm44p6em', 'k56gu72vnugu', 'scripted', 1000, 50, 0, 0, 0.2500000000, true, false, '2026-12-27 06:36:26.384+00', false, 'gmwxaxn4', 'demo', 'chat', NULL, NULL);
+INSERT INTO public.ledger VALUES (13, 'bteuhs84', 'avswxyr6qkzg', NULL, 0, 0, 0, 0, NULL, false, false, '2026-12-27 06:36:29.244+00', false, 'gmwxaxn4', 'demo', 'work', NULL, NULL);
+INSERT INTO public.ledger_sums VALUES ('187ef0f996b402aa57b152f0029df94b2b34355915cc1a53627dc16fe7cb6731', 'gmwxaxn4', 'demo', 'plan', NULL, NULL, 'scripted', false, 0.0000000000, 0, false, 0, 0, 0, 0);
+INSERT INTO public.ledger_sums VALUES ('dd777fcc3a71065254548b25d9c336a3517cf19fed07271a6691744e378cf43a', 'gmwxaxn4', 'demo', 'work', NULL, NULL, 'scripted', false, 0.2500000000, 0, false, 1000, 50, 0, 0);
+INSERT INTO public.ledger_sums VALUES ('79318618840216c093ce03c56f8f23945c508648286a9aea0edbe4caf4a79945', 'gmwxaxn4', 'demo', 'chat', NULL, NULL, 'scripted', false, 0.2500000000, 0, false, 1000, 50, 0, 0);
+INSERT INTO public.line_comments VALUES ('gj9ae6h2', 'synsm5h2', 'b.txt', 1, false, '"b"', '"Is one letter enough?"', '2026-12-27 06:36:25.936846+00');
+INSERT INTO public.notes VALUES ('n2r9prre', 'gmwxaxn4', 'Prices are in cents', '2026-12-27 06:36:26.56907+00');
+INSERT INTO public.passages VALUES ('3085d2f5b8ca956796f47c6b8dec867c', 'hello', 'readme', NULL, NULL, '2026-12-27 06:36:27.845852+00');
+INSERT INTO public.passages VALUES ('717e0786d5ddd8ba989f078d175b9435', 'é 🎉', 'a', NULL, NULL, '2026-12-27 06:36:27.845852+00');
 INSERT INTO public.passages VALUES ('c12609188474f48bbdfbfec301274236', '[teams]
 [teams.pair]
-members = [ { name = "lead", engine = "demo" }, { name = "coder", engine = "demo" } ]', 'muxcrew config', NULL, NULL, '2026-12-26 20:11:05.023344+00');
-INSERT INTO public.passes VALUES ('vp93qzc8', '0907da0103effaeeb1ec2f754886de40ce397001', '8b7dabe958012f043b04b5808b036e8673d0daf1697b8eae207f22de6cad7e47', '<root>/home/worktrees/r6e6q5bb');
-INSERT INTO public.passes VALUES ('vp93qzc8', '36677e6817a9d74016b00bb6d90bc4d2edbeed29', '8b7dabe958012f043b04b5808b036e8673d0daf1697b8eae207f22de6cad7e47', '<root>/home/worktrees/kebhkxn6');
-INSERT INTO public.projects VALUES ('vp93qzc8', '<root>/shop', false, '2026-12-26 20:10:57.956151+00', false);
-INSERT INTO public.projects VALUES ('twe2ft7v', '<root>/home/apps/expenses', false, '2026-12-26 20:11:03.949697+00', false);
-INSERT INTO public.routines VALUES ('fy9svw4h', 'vp93qzc8', 'deps', 'task', '0 9 * * 1', 'UTC', '"Update"', '{"engine":"demo"}', false, NULL, 2, NULL, NULL, 'ct4hqygc', NULL, NULL);
-INSERT INTO public.runs VALUES ('duen4p6a6uga', 'd45pyyha', 'work', '{"messages":[]}', 'demo', 'ended', 2, NULL, NULL, '66fee9c323d9fbb00cd7a0ef23c4e9f022f4874523d635443716f8987112958a', 857, 'tnmhayyr', '{"outcome":"failed","cause":"error","message":"no \u0000 luck"}', '2026-12-26 20:11:00.258311+00', NULL, '2026-12-26 20:11:00.571+00', 0, 'vp93qzc8', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
-INSERT INTO public.runs VALUES ('az2j6dayu9rs', 'r6e6q5bb', 'work', '{"messages":[]}', 'demo', 'ended', 1, NULL, NULL, 'b9fc5065fe49b6511cdceabc6b3dad6d0d4882634acb9a43e28f0961422c4492', 1309, 'tzngu2ta', '{"outcome":"succeeded","text":""}', '2026-12-26 20:10:58.163852+00', NULL, '2026-12-26 20:10:58.714+00', 0, 'vp93qzc8', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
-INSERT INTO public.runs VALUES ('xxwqgxgw7qzt', 'kebhkxn6', 'work', '{"messages":[]}', 'demo', 'ended', 4, NULL, NULL, 'd28bb63ccc052f304b2f1b07e1c18501af9c5bcb346f0de551da93f7aae6936e', 1092, 'ktbwsnw5', '{"outcome":"succeeded","text":""}', '2026-12-26 20:11:01.258816+00', NULL, '2026-12-26 20:11:01.66+00', 0, 'vp93qzc8', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
-INSERT INTO public.runs VALUES ('twkyyv4w988m', 'r6e6q5bb', 'check', '{"cwd":"<root>/home/worktrees/r6e6q5bb","task":{"kind":"shell","name":"check","command":"test -e README.md","timeoutMs":900000},"tree":"0907da0103effaeeb1ec2f754886de40ce397001"}', NULL, 'ended', 1, NULL, NULL, '0b0528daae6bc06aa3d1365f23e03cb6275b1668e9564e7908dad189e2bbd03b', 412, NULL, '{"outcome":"succeeded","text":""}', '2026-12-26 20:10:58.954855+00', NULL, '2026-12-26 20:10:59.149+00', 0, 'vp93qzc8', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
-INSERT INTO public.runs VALUES ('f77n36uwvxf4', 'mtqppc68', 'chat', '{"messages":[]}', 'demo', 'ended', 6, NULL, NULL, '2314b5fd4ba4c7a7b7113492266fc3252a16a1f291774bbef4ed0ac1b5b2a5bc', 1062, 'k8q68j8z', '{"outcome":"succeeded","text":"It sells tea."}', '2026-12-26 20:11:02.928428+00', NULL, '2026-12-26 20:11:03.201+00', 0, 'vp93qzc8', 'chat', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
-INSERT INTO public.runs VALUES ('vpxrr8nyq2ku', 'r9hhpa9g', 'plan', '{"messages":[]}', 'demo', 'ended', 3, NULL, NULL, '4a956d9ba67662c173a748efa1b9689ef5f1ce9d246ffe651e304817745cf94f', 1100, 'yfm8n6mn', '{"outcome":"succeeded","text":"1. Add b.txt"}', '2026-12-26 20:11:00.774315+00', NULL, '2026-12-26 20:11:01.143+00', 0, 'vp93qzc8', 'plan', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
-INSERT INTO public.runs VALUES ('gnytqs79ay3q', 'kebhkxn6', 'check', '{"cwd":"<root>/home/worktrees/kebhkxn6","task":{"kind":"shell","name":"check","command":"test -e README.md","timeoutMs":900000},"tree":"36677e6817a9d74016b00bb6d90bc4d2edbeed29"}', NULL, 'ended', 4, NULL, NULL, 'a98a0abbd953c110127597e136283f00ec3905e053a4aaf8c70ac9595fd16a57', 412, NULL, '{"outcome":"succeeded","text":""}', '2026-12-26 20:11:02.02922+00', NULL, '2026-12-26 20:11:02.234+00', 0, 'vp93qzc8', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
-INSERT INTO public.runs VALUES ('rhypuazudy4u', 'q4xxsjuw', 'work', '{"messages":[]}', 'demo', 'running', 7, NULL, NULL, 'ad9240da13d1e9d80543452497278d1146354fe3919c070f5a9478305d8fd940', 348, 'w5f7s9nj', NULL, '2026-12-26 20:11:06.667701+00', NULL, NULL, 0, 'vp93qzc8', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{"brain d71bb79eaec28302d46646f9716a827768782663dd592d26885bc60413c8fc46"}', NULL);
-INSERT INTO public.wiki_pages VALUES ('fvmh7bq3', 'vp93qzc8', 'releases', NULL, 'Releases', 1, '''pack'':4 ''releas'':1A ''tag'':2', NULL, '2026-12-26 20:11:03.537+00', NULL);
-INSERT INTO public.wiki_revisions VALUES ('fvmh7bq3', 1, NULL, 'Releases', 'Tag, then pack.', 'published', 'root', 'person', NULL, NULL, '2026-12-26 20:11:03.527527+00');
+members = [ { name = "lead", engine = "demo" }, { name = "coder", engine = "demo" } ]', 'muxcrew config', NULL, NULL, '2026-12-27 06:36:27.845852+00');
+INSERT INTO public.passes VALUES ('gmwxaxn4', '0907da0103effaeeb1ec2f754886de40ce397001', '8b7dabe958012f043b04b5808b036e8673d0daf1697b8eae207f22de6cad7e47', '<root>/home/worktrees/wvqz5pyt');
+INSERT INTO public.passes VALUES ('gmwxaxn4', '36677e6817a9d74016b00bb6d90bc4d2edbeed29', '8b7dabe958012f043b04b5808b036e8673d0daf1697b8eae207f22de6cad7e47', '<root>/home/worktrees/synsm5h2');
+INSERT INTO public.projects VALUES ('gmwxaxn4', '<root>/shop', false, '2026-12-27 06:36:22.289557+00', false);
+INSERT INTO public.projects VALUES ('cqc23dgt', '<root>/home/apps/expenses', false, '2026-12-27 06:36:27.098246+00', false);
+INSERT INTO public.routines VALUES ('p8ntz6ew', 'gmwxaxn4', 'deps', 'task', '0 9 * * 1', 'UTC', '"Update"', '{"engine":"demo"}', false, NULL, 2, NULL, NULL, 'qbv6qd3u', NULL, NULL);
+INSERT INTO public.runs VALUES ('pdxd5kcmt9vq', 'tmb29ehu', 'work', '{"messages":[]}', 'demo', 'ended', 2, NULL, NULL, '75261ebfabff45fbf63f4dc9354c629acba83715026270ad361cb5d0aeeb7c06', 857, 'ff7aqh72', '{"outcome":"failed","cause":"error","message":"no \u0000 luck"}', '2026-12-27 06:36:24.120128+00', NULL, '2026-12-27 06:36:24.435+00', 0, 'gmwxaxn4', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
+INSERT INTO public.runs VALUES ('avswxyr6qkzg', 'bteuhs84', 'work', '{"messages":[]}', 'demo', 'running', 7, NULL, NULL, '58c909cadcf611a32a67e38536477e95d3f31127232ba31ee5f36b56c624a8b3', 348, 'vv5un8wd', NULL, '2026-12-27 06:36:29.083657+00', NULL, NULL, 0, 'gmwxaxn4', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{"brain d71bb79eaec28302d46646f9716a827768782663dd592d26885bc60413c8fc46"}', NULL);
+INSERT INTO public.runs VALUES ('p6ymas7q67fu', 'wvqz5pyt', 'work', '{"messages":[]}', 'demo', 'ended', 1, NULL, NULL, '26074d9dc00e8351e0b56cde30d5499cb9c6cebb6302fac1f4efe52ada4e2a05', 1309, 'rvvxeavf', '{"outcome":"succeeded","text":""}', '2026-12-27 06:36:22.525026+00', NULL, '2026-12-27 06:36:22.849+00', 0, 'gmwxaxn4', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
+INSERT INTO public.runs VALUES ('du4ag9vuqs5g', 'synsm5h2', 'check', '{"cwd":"<root>/home/worktrees/synsm5h2","task":{"kind":"shell","name":"check","command":"test -e README.md","timeoutMs":900000},"tree":"36677e6817a9d74016b00bb6d90bc4d2edbeed29"}', NULL, 'ended', 4, NULL, NULL, 'e8f704591e3cad845c9feec3b4f27f00d4af89a4bdd803a13eda5592b3c674f9', 412, NULL, '{"outcome":"succeeded","text":""}', '2026-12-27 06:36:25.553212+00', NULL, '2026-12-27 06:36:25.681+00', 0, 'gmwxaxn4', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
+INSERT INTO public.runs VALUES ('v5rj4r2xrtw5', 'wvqz5pyt', 'check', '{"cwd":"<root>/home/worktrees/wvqz5pyt","task":{"kind":"shell","name":"check","command":"test -e README.md","timeoutMs":900000},"tree":"0907da0103effaeeb1ec2f754886de40ce397001"}', NULL, 'ended', 1, NULL, NULL, 'e50257377758909a3bdd6c486d0b7cf2c548e5de124a0a00223cdb76161f1a1c', 412, NULL, '{"outcome":"succeeded","text":""}', '2026-12-27 06:36:23.105679+00', NULL, '2026-12-27 06:36:23.219+00', 0, 'gmwxaxn4', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
+INSERT INTO public.runs VALUES ('ewfan3ngann3', 'hwrv2urn', 'plan', '{"messages":[]}', 'demo', 'ended', 3, NULL, NULL, 'fe939ff22ed8f28f11945ae4c7f38158ac10d0cff5a0252559bfd1305cfb9870', 1100, 'phef6pcu', '{"outcome":"succeeded","text":"1. Add b.txt"}', '2026-12-27 06:36:24.590697+00', NULL, '2026-12-27 06:36:24.826+00', 0, 'gmwxaxn4', 'plan', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
+INSERT INTO public.runs VALUES ('udwybb2gkabq', 'synsm5h2', 'work', '{"messages":[]}', 'demo', 'ended', 4, NULL, NULL, '8e6583ca3841bdf3f843fa033823302b6af4847ec8bfef8f92042f6338af91cc', 1092, 'qbhtguc6', '{"outcome":"succeeded","text":""}', '2026-12-27 06:36:24.961883+00', NULL, '2026-12-27 06:36:25.304+00', 0, 'gmwxaxn4', 'work', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
+INSERT INTO public.runs VALUES ('k56gu72vnugu', 'rm44p6em', 'chat', '{"messages":[]}', 'demo', 'ended', 6, NULL, NULL, '91a7722ab1cbf45b70fd645ddf37e219d4e513cf5ec5ccde7465a05027797023', 1062, 'u6mx82dg', '{"outcome":"succeeded","text":"It sells tea."}', '2026-12-27 06:36:26.21147+00', NULL, '2026-12-27 06:36:26.417+00', 0, 'gmwxaxn4', 'chat', NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL);
+INSERT INTO public.spender_counts VALUES ('gmwxaxn4', 6);
+INSERT INTO public.wiki_pages VALUES ('ucfmr2gr', 'gmwxaxn4', 'releases', NULL, 'Releases', 1, '''pack'':4 ''releas'':1A ''tag'':2', NULL, '2026-12-27 06:36:26.671+00', NULL);
+INSERT INTO public.wiki_revisions VALUES ('ucfmr2gr', 1, NULL, 'Releases', 'Tag, then pack.', 'published', 'root', 'person', NULL, NULL, '2026-12-27 06:36:26.662696+00');
 SELECT pg_catalog.setval('app_expenses."expense:id"', 1, true);
-SELECT pg_catalog.setval('drizzle.__drizzle_migrations_id_seq', 12, true);
+SELECT pg_catalog.setval('drizzle.__drizzle_migrations_id_seq', 14, true);
 SELECT pg_catalog.setval('public.chunks_id_seq', 3, true);
 SELECT pg_catalog.setval('public.commands_id_seq', 1, false);
 SELECT pg_catalog.setval('public.events_seq_seq', 151, true);
@@ -724,6 +792,8 @@ ALTER TABLE ONLY public.cap_raises
     ADD CONSTRAINT cap_raises_pkey PRIMARY KEY (cap);
 ALTER TABLE ONLY public.cap_warnings
     ADD CONSTRAINT cap_warnings_pkey PRIMARY KEY (cap);
+ALTER TABLE ONLY public.card_counts
+    ADD CONSTRAINT card_counts_pkey PRIMARY KEY (project_id);
 ALTER TABLE ONLY public.chunks
     ADD CONSTRAINT chunks_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.commands
@@ -754,6 +824,8 @@ ALTER TABLE ONLY public.jobs
     ADD CONSTRAINT jobs_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.ledger
     ADD CONSTRAINT ledger_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.ledger_sums
+    ADD CONSTRAINT ledger_sums_pkey PRIMARY KEY (digest);
 ALTER TABLE ONLY public.line_comments
     ADD CONSTRAINT line_comments_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.memories
@@ -780,6 +852,8 @@ ALTER TABLE ONLY public.routines
     ADD CONSTRAINT routines_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.runs
     ADD CONSTRAINT runs_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.spender_counts
+    ADD CONSTRAINT spender_counts_pkey PRIMARY KEY (project_id);
 ALTER TABLE ONLY public.steps
     ADD CONSTRAINT steps_job_id_id_pk PRIMARY KEY (job_id, id);
 ALTER TABLE ONLY public.trust
@@ -803,6 +877,7 @@ CREATE INDEX actions_by_firing ON public.actions USING btree (firing_id);
 CREATE INDEX chunks_by_file ON public.chunks USING btree (project_id, path);
 CREATE INDEX chunks_by_words ON public.chunks USING gin (words);
 CREATE INDEX comments_by_job ON public.comments USING btree (job_id);
+CREATE INDEX dearest_jobs ON public.job_totals USING btree ((((spend ->> 'usd'::text))::numeric) DESC NULLS LAST, job_id);
 CREATE INDEX decisions_by_job ON public.decisions USING btree (job_id);
 CREATE INDEX due_comments ON public.comments USING btree (id) WHERE is_due;
 CREATE INDEX due_firings ON public.firings USING btree (id) WHERE (state = 'due'::text);
@@ -811,10 +886,15 @@ CREATE INDEX firings_by_job ON public.firings USING btree (job_id);
 CREATE INDEX firings_by_routine ON public.firings USING btree (routine_id, created_at);
 CREATE INDEX grants_by_project ON public.grants USING btree (project_id, job_id);
 CREATE INDEX jobs_by_bakeoff ON public.jobs USING btree (bakeoff);
+CREATE INDEX jobs_by_move ON public.jobs USING btree (kind, moved_at);
 CREATE INDEX jobs_by_parent ON public.jobs USING btree (parent_id);
 CREATE INDEX jobs_by_project ON public.jobs USING btree (project_id, number);
+CREATE INDEX jobs_by_project_and_move ON public.jobs USING btree (project_id, kind, moved_at);
 CREATE INDEX jobs_by_state ON public.jobs USING btree (state);
 CREATE INDEX jobs_to_clean ON public.jobs USING btree (id) WHERE (cleanup = 'due'::text);
+CREATE INDEX jobs_with_conflicts ON public.jobs USING btree (id) WHERE (conflicts <> '[]'::text);
+CREATE INDEX jobs_with_live_pulls ON public.jobs USING btree (id) WHERE (pull ~ '"is(Open|Awaited)":true'::text);
+CREATE INDEX jobs_with_ports ON public.jobs USING btree (port) WHERE ((port IS NOT NULL) AND (state <> 'done'::text));
 CREATE INDEX ledger_by_job ON public.ledger USING btree (job_id);
 CREATE INDEX ledger_by_project ON public.ledger USING btree (project_id, at);
 CREATE INDEX ledger_by_time ON public.ledger USING btree (at);
@@ -822,11 +902,16 @@ CREATE INDEX line_comments_by_job ON public.line_comments USING btree (job_id);
 CREATE INDEX memories_by_agent ON public.memories USING btree (project_id, agent);
 CREATE INDEX messages_by_job ON public.messages USING btree (job_id, number);
 CREATE INDEX open_decisions ON public.decisions USING btree (created_at) WHERE (state = 'open'::text);
+CREATE INDEX provisional_ledger ON public.ledger USING btree (project_id) WHERE (NOT is_final);
 CREATE INDEX runs_by_job ON public.runs USING btree (job_id);
+CREATE INDEX runs_by_owner ON public.runs USING btree (owner_id) WHERE (owner_id IS NOT NULL);
 CREATE INDEX unapplied_commands ON public.commands USING btree (run_id) WHERE (NOT is_applied);
 CREATE INDEX unended_runs ON public.runs USING btree ("position") WHERE (state <> 'ended'::text);
 CREATE INDEX wiki_by_words ON public.wiki_pages USING gin (words);
 CREATE INDEX wiki_links_by_page ON public.wiki_links USING btree (page_id);
+CREATE TRIGGER count_cards AFTER INSERT ON public.jobs REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION public.count_cards();
+CREATE TRIGGER count_spenders AFTER INSERT ON public.job_totals REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION public.count_spenders();
+CREATE TRIGGER sum_ledger AFTER INSERT ON public.ledger REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION public.sum_ledger();
 ALTER TABLE ONLY public.commands
     ADD CONSTRAINT commands_run_id_runs_id_fk FOREIGN KEY (run_id) REFERENCES public.runs(id);
 ALTER TABLE ONLY public.grants
