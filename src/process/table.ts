@@ -30,7 +30,8 @@ const procfs: ProcessTable = {
     // The fields of proc(5) that follow the program's name, which may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     const [state, parent, group, , terminal] = fields;
-    if (state === 'Z') return undefined;
+    // A killed process shows as a zombie while its other threads are still ending, and holds its sockets until then.
+    if (state === 'Z' && Number(fields[17]) <= 1) return undefined;
     return {
       pid,
       parent: Number(parent),
