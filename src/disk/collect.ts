@@ -19,7 +19,7 @@ import { type Site, siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
-import { messageOf } from '../refusal.ts';
+import { isDiskFull, messageOf } from '../refusal.ts';
 import { folderOf } from '../runs/folder.ts';
 import { runs } from '../runs/tables.ts';
 import { plural } from '../text/quantities.ts';
@@ -27,7 +27,7 @@ import { DAY_MS } from '../time/periods.ts';
 
 const CLEANUP_MARGIN_MS = 10 * 60_000;
 const LEAST_ROOM_BYTES = 1_000_000;
-const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, and it goes by itself';
+const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, then run gc again';
 
 export const holdingView = z.object({
   id: z.string(),
@@ -99,7 +99,7 @@ async function collectJob(
     holding.checkpoints = job.worktree ? (await listCheckpoints(gitIn(site.repo), job.id)).length : 0;
     return { ...holding, keptBecause: objection ?? (wishes.isDry ? null : await free(context, site)) };
   } catch (error) {
-    return { ...holding, keptBecause: messageOf(error) };
+    return { ...holding, keptBecause: isDiskFull(error) ? NO_ROOM : messageOf(error) };
   }
 }
 
