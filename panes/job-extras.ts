@@ -1,5 +1,6 @@
 // What the dashboard and the page offer on a job besides its main moves, and what all surfaces say of it.
 import type { Client, Output } from '../src/api/client.ts';
+import { NOT_INSTALLED } from '../src/apps/design-state.ts';
 import { ENDED_STATES } from '../src/jobs/states.ts';
 import { shorten } from '../src/text/clip.ts';
 import { megabytes, plural } from '../src/text/quantities.ts';
@@ -55,7 +56,7 @@ export function extrasFor(job: Job, call: Client['call'], env?: Record<string, s
         run: () => call('wiki.file', { id }).then(() => call('jobs.get', { id })),
       },
     kind === 'design' &&
-      state === 'done' && {
+      job.reason === NOT_INSTALLED && {
         label: 'Install this app',
         question: 'Install the manifest that it wrote?',
         run: () => call('apps.install', { manifest: job.summary ?? '' }).then(() => job),

@@ -1,14 +1,17 @@
 import { readFileSync } from 'node:fs';
+import { and, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { installed } from '../install.ts';
 import type { NewJob } from '../jobs/create.ts';
 import { titleFrom } from '../jobs/create.ts';
 import { updateJob } from '../jobs/rows.ts';
 import { startWork } from '../jobs/start-work.ts';
+import { jobs } from '../jobs/tables.ts';
 import { getProject } from '../projects/find.ts';
 import { messageOf } from '../refusal.ts';
 import type { ThreadKind } from '../threads/purpose.ts';
 import { file } from '../threads/start.ts';
+import { NOT_INSTALLED } from './design-state.ts';
 import { MANIFEST } from './manifest.ts';
 import { parseManifest } from './parse.ts';
 import type { App } from './tables.ts';
@@ -36,10 +39,22 @@ export const appDesigner: ThreadKind = {
       }));
     await updateJob(tx, thread, {
       summary: text,
-      reason: fault ? `its manifest has faults: ${fault}` : 'not installed; read it first',
+      reason: fault ? `its manifest has faults: ${fault}` : NOT_INSTALLED,
     });
   },
 };
+
+/** Tells the thread that wrote this manifest, if one did. */
+export function noteInstalled({ store }: Context, manifest: string, appId: string): Promise<void> {
+  return store.transact(async (tx) => {
+    const designs = await tx.db
+      .update(jobs)
+      .set({ reason: `installed as ${appId}; it is now under Apps` })
+      .where(and(eq(jobs.kind, 'design'), eq(jobs.state, 'done'), eq(jobs.summary, manifest)))
+      .returning({ id: jobs.id });
+    for (const { id } of designs) tx.emit({ jobId: id }, { type: 'job.edited' });
+  });
+}
 
 function faultIn(text: string): string | undefined {
   try {

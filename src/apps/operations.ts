@@ -10,7 +10,7 @@ import { projectOrGeneral } from '../projects/general.ts';
 import { projects } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { file } from '../threads/start.ts';
-import { fileChange } from './agents.ts';
+import { fileChange, noteInstalled } from './agents.ts';
 import { exportApp, importApp, LARGEST_BUNDLE } from './bundle.ts';
 import { requireApp, requireOn, updateApp } from './find.ts';
 import { requestChange } from './gate.ts';
@@ -77,8 +77,9 @@ export const appOperations = {
     output: appView,
     async handle(context, input) {
       if ('folder' in input) return viewApp(context, await installFolder(context, input.folder));
-      const source = sourceFrom(manifestAlone(input.manifest));
-      return viewApp(context, await install(context, source, { isNew: true }));
+      const id = await install(context, sourceFrom(manifestAlone(input.manifest)), { isNew: true });
+      await noteInstalled(context, input.manifest, id);
+      return viewApp(context, id);
     },
   }),
 
