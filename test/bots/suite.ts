@@ -1,4 +1,5 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { connectBot } from '../support/chat/connect.ts';
 import { Project } from '../support/project.ts';
@@ -289,6 +290,17 @@ export function suite(platform) {
     }
     await bot.card(await box.decision(await project.run([{ run: 'touch a.txt' }])));
     expect([bot.matching('Daily digest').length, bot.matching('All is well').length]).toEqual([1, 1]);
+  });
+
+  test("a plugin's notice arrives, and pings nobody", async () => {
+    mkdirSync(box.home.plugins);
+    writeFileSync(
+      join(box.home.plugins, 'herald.ts'),
+      "export default { setup: (host) => host.notify('The herald is up, @everyone <!channel>') };",
+    );
+    await box.json(['plugin', 'check']);
+    expect((await bot.post('The herald is up')).text).toContain('everyone');
+    rmSync(box.home.plugins, { recursive: true });
   });
 
   test('an outage, a rate limit, and a kill between a post and its reply lose nothing and double nothing', async () => {

@@ -4,7 +4,7 @@ import { afterEach, beforeAll, expect, test } from 'vitest';
 import { installed } from '../../src/install.ts';
 import { openDashboard } from '../support/dashboard.ts';
 import { Project } from '../support/project.ts';
-import { eventually } from '../support/sandbox.ts';
+import { eventually, readWhenWritten } from '../support/sandbox.ts';
 import { toolsOf } from '../support/tools.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
@@ -90,6 +90,25 @@ test('a guard refuses or asks; one that hangs is named and switched off, and ref
   expect(await project.json(['plugin', 'check'])).toMatchObject([{ state: 'on', adds: ['hook beforeMerge'] }]);
   drop('BadName', '');
   expect((await box.reach(await project.run([]), 'failed')).reason).toContain('BadName');
+});
+
+test('nothing lands while a guard is loaded again', async () => {
+  const project = await Project.create(box);
+  const [loading, gate] = [box.path(), box.path()];
+  const guard = (reason) => `hooks: { beforeMerge: () => ({ refuse: '${reason}' }) }`;
+  drop('keeper', guard('the old one says no'));
+  const job = await project.reviewed({ a: '' });
+  const slowStart = `import { existsSync, writeFileSync } from 'node:fs';
+    writeFileSync('${loading}', 'begun');
+    while (!existsSync('${gate}')) await new Promise((wake) => setTimeout(wake, 20));\n`;
+  writeFileSync(join(box.home.plugins, 'keeper.ts'), slowStart + source(guard('the new one says no')));
+  await readWhenWritten(loading);
+  const merge = project.muxcrew(['merge', job.id]);
+  await eventually(
+    async () => (await box.query(`select from jobs where id = '${job.id}' and state = 'merging'`)).length,
+  );
+  writeFileSync(gate, '');
+  expect(await merge).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('the new one says no') });
 });
 
 test("a repository's plugin is inert until trusted, and a change asks again", async () => {
