@@ -39,6 +39,12 @@ function layOut(files: File[]) {
   return { nodes, edges, width, height };
 }
 
+/** Where an arrow's head is not hidden by the circle that it points at. */
+function endAtRim({ source, target }: ReturnType<typeof layOut>['edges'][number]) {
+  const angle = Math.atan2(target.y - source.y, target.x - source.x);
+  return { x2: target.x - target.radius * Math.cos(angle), y2: target.y - target.radius * Math.sin(angle) };
+}
+
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf('/') + 1);
 
 /** A circle for each file, sized by its PageRank and coloured by its folder. */
@@ -67,14 +73,16 @@ export function Graph({ files, chosen, choose }: { files: File[]; chosen?: strin
       aria-label="The files and their imports"
       fontSize={fontSize}
     >
+      <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8" orient="auto">
+        <path d="M0 1 8 4 0 7z" />
+      </marker>
       {edges.map((edge) => (
         <line
           key={`${edge.source.path} ${edge.target.path}`}
           className={isNear(edge) ? 'near' : undefined}
           x1={edge.source.x}
           y1={edge.source.y}
-          x2={edge.target.x}
-          y2={edge.target.y}
+          {...endAtRim(edge)}
         />
       ))}
       {nodes.map(({ path, x, y, radius }) => (
