@@ -45,19 +45,21 @@ const stepIn = (steps: YAMLSeq, id: string) =>
 export function setFields(text: string, id: string, fields: Record<string, unknown>): string {
   return change(text, (steps, document) => {
     const step = stepIn(steps, id);
-    for (const [key, value] of Object.entries(fields)) {
-      const old = step?.get(key, true) as { comment?: string } | undefined;
-      if (value === undefined) step?.delete(key);
-      // A scalar that is set keeps its own node, and with that its comments.
-      else
-        step?.set(
-          key,
-          typeof value === 'object'
-            ? Object.assign(document.createNode(value, { flow: true }), { comment: old?.comment })
-            : value,
-        );
-    }
+    if (step) assign(step, fields, document);
   });
+}
+
+/** A scalar or a map that is there already keeps its own node, and with that its comments. */
+function assign(map: YAMLMap, fields: object, document: Document): void {
+  for (const [key, value] of Object.entries(fields)) {
+    const old = map.get(key, true);
+    if (value === undefined) map.delete(key);
+    else if (typeof value !== 'object') map.set(key, value);
+    else if (isMap(old)) {
+      const removals = old.items.map((pair) => [String(pair.key), undefined]);
+      assign(old, { ...Object.fromEntries(removals), ...value }, document);
+    } else map.set(key, Object.assign(document.createNode(value, { flow: true }), { comment: old?.comment }));
+  }
 }
 
 export function setLink(text: string, from: string, to: string, isLinked: boolean): string {

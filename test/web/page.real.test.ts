@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import axe from 'axe-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
 import { installed } from '../../src/install.ts';
 import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
 import { Project } from '../support/project.ts';
@@ -361,8 +362,13 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await visit(`/teams?project=${project.path}`);
     await page.getByText('A new team').click();
     await page.getByLabel("The team's name").fill('web');
+    await page.getByLabel('Tier').last().selectOption('easy');
     await press('Add the team');
     await sees('crew: lead (leads), coder');
+    expect((await project.json(['team', 'ls']))[0].members).toEqual([
+      { name: 'lead' },
+      { name: 'coder', tier: 'easy' },
+    ]);
     await visit(`/new?project=${project.path}`);
     await page
       .getByLabel('What should')
@@ -370,6 +376,20 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await press('Create the job');
     await page.getByRole('link', { name: 'team', exact: true }).click();
     await page.getByRole('region', { name: 'What they said' }).getByText('Hello, team.').waitFor();
+  });
+
+  test("a command step is given an earlier step's output on the canvas", async () => {
+    const project = await newProject();
+    const file = '.muxcrew/workflows/w.yaml';
+    const steps = 'steps:\n  - id: plan\n    run: echo hi\n  - id: use\n    needs: [plan]\n    run: echo "$PLAN"\n';
+    project.write({ [file]: steps });
+    await visit(`/workflows/w?project=${project.path}`);
+    await page.locator('.react-flow__node[data-id=use]').click();
+    await page.getByLabel('Its variables').pressSequentially('PLAN={{ steps.plan.output }}\nFLAGS=a=1');
+    await press('Save');
+    await expect
+      .poll(() => parse(project.read(file)).steps[1].env)
+      .toEqual({ PLAN: '{{ steps.plan.output }}', FLAGS: 'a=1' });
   });
 
   test('the board opens where the work is, and a phone reaches each column with a tap', async () => {

@@ -76,3 +76,11 @@ test('the graph has a rail for every need', () => {
 test('the published schema is the one in force', async () => {
   await expect(`${JSON.stringify(jsonSchema(), null, 2)}\n`).toMatchFileSnapshot('../../config/workflow.schema.json');
 });
+
+test("an edit of a step's variables keeps their comments and layout", () => {
+  const step = 'steps:\n  - id: a\n    run: make\n    env:\n';
+  const text = `${step}      # For the build\n      A: one # why\n      B: two\n`;
+  expect(setFields(text, 'a', { env: { A: 'new', C: 'three' } })).toBe(
+    `${step}      # For the build\n      A: new # why\n      C: three\n`,
+  );
+});

@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { describeMembers } from '../../../../panes/phrases.ts';
 import { PATTERNS } from '../../../config/patterns.ts';
+import { TIER_CHOICES } from '../../../engines/tiers.ts';
 import { to } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
@@ -10,6 +11,8 @@ import { Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
 
 type Team = Output<'teams.save'>;
+
+const MEMBER_KEYS = ['name', 'role', 'engine', 'tier'];
 
 export function Teams() {
   const { folder, picker } = useProject();
@@ -75,11 +78,9 @@ function TeamForm({ folder, team }: { folder: string; team?: Team }) {
   const engines = useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
   const [rows, setRows] = useState<Team['members']>(team?.members ?? [{ name: 'lead' }, { name: 'coder' }]);
   function save({ name = team?.name ?? '', pattern, leader, ...fields }: Fields) {
-    const members = rows.flatMap((row, at) =>
-      fields[`name ${at}`]
-        ? { ...row, name: fields[`name ${at}`], role: fields[`role ${at}`], engine: fields[`engine ${at}`] }
-        : [],
-    );
+    const members = rows
+      .map((row, at) => ({ ...row, ...Object.fromEntries(MEMBER_KEYS.map((key) => [key, fields[`${key} ${at}`]])) }))
+      .filter((member) => member.name);
     return call('teams.save', { folder, name, isNew: !team, pattern, leader, members } as Input<'teams.save'>);
   }
   return (
@@ -89,7 +90,7 @@ function TeamForm({ folder, team }: { folder: string; team?: Team }) {
         <Choice label="Pattern" name="pattern" options={PATTERNS} defaultValue={team?.pattern} />
         <Text label="Leader" name="leader" placeholder="the first" defaultValue={team?.leader} />
       </div>
-      {rows.map(({ name, role, engine }, at) => (
+      {rows.map(({ name, role, engine, tier }, at) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: rows are only ever added.
         <div key={at} className="options">
           <Text label={`Member ${at + 1}`} name={`name ${at}`} placeholder="empty to remove" defaultValue={name} />
@@ -101,6 +102,7 @@ function TeamForm({ folder, team }: { folder: string; team?: Team }) {
             defaultValue={engine}
             options={[...new Set([engine ?? [], engines].flat())]}
           />
+          <Choice label="Tier" name={`tier ${at}`} none="default" defaultValue={tier} options={TIER_CHOICES} />
         </div>
       ))}
       <button type="button" onClick={() => setRows([...rows, { name: '' }])}>

@@ -7,6 +7,16 @@ import { Area, Choice, Text, Tick } from '../../parts/fields.tsx';
 const KINDS = ['prompt', 'run', 'ask'];
 const WORDS = ['agent', 'engine', 'model'];
 
+const toLines = (env: object) => Object.entries(env).map(([name, value]) => `${name}=${value}`);
+const fromLines = (text: string) =>
+  Object.fromEntries(
+    text
+      .split('\n')
+      .filter((line) => line.trim())
+      .map((line) => line.split(/=(.*)/))
+      .map(([name = '', value = '']) => [name.trim(), value]),
+  );
+
 interface Props {
   step: Sketch;
   others: string[];
@@ -19,11 +29,16 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
   const kind = KINDS.find((one) => one in fields) ?? 'prompt';
   const { parallel, isolated_worktrees: isIsolated } = Object(fields.strategy);
   const shown = (key: string) => String(fields[key] ?? '');
-  function apply({ kind: chosen = kind, body, attempts, isolated, ...rest }: Fields): void {
+  const variables = toLines(Object(fields.env));
+  // A value of several lines can only be edited in the YAML.
+  const showsEnv = kind === 'run' && !variables.some((line) => line.includes('\n'));
+  function apply({ kind: chosen = kind, body, attempts, isolated, env = '', ...rest }: Fields): void {
     const wanted = {
       ...Object.fromEntries(KINDS.map((one) => [one, one === chosen ? (body ?? '') : undefined])),
       ...Object.fromEntries([...WORDS, 'permission_mode', 'session'].map((key) => [key, rest[key]])),
       strategy: attempts ? { parallel: Number(attempts), ...(isolated && { isolated_worktrees: true }) } : undefined,
+      ...(showsEnv && env !== variables.join('\n') && { env: env.trim() ? fromLines(env) : undefined }),
+      ...(chosen !== 'run' && { env: undefined }),
     };
     write(
       setFields(
@@ -52,6 +67,16 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
         onSubmit={(event) => event.preventDefault()}
       >
         <Area label="Its prompt, command or question" name="body" required defaultValue={shown(kind)} />
+        {showsEnv && (
+          <Area
+            label="Its variables, one NAME=value to a line"
+            name="env"
+            className="code"
+            rows={2}
+            placeholder="PLAN={{ steps.plan.output }}"
+            defaultValue={variables.join('\n')}
+          />
+        )}
         <div className="options">
           <Choice label="Kind" name="kind" options={KINDS} defaultValue={kind} />
           {kind === 'prompt' && (
