@@ -24,7 +24,7 @@ const NEVER_WRITE = [
 
 const MOST_LINKS = 40;
 /** Judging a path takes time by the square of its depth, and no real one comes near this. */
-const MOST_PARTS = 200;
+export const MOST_PARTS = 200;
 
 export type Place = 'inside' | 'protected' | 'outside' | 'home';
 
@@ -39,6 +39,15 @@ export function protectedBy(...extra: string[][]): (path: string) => boolean {
   return (path) => path !== '' && lists.some((list) => list.ignores(path));
 }
 
+/** Compiling the lists costs far more than a look at a path, and a command may name thousands. */
+const compiled = new WeakMap<Policy, (path: string) => boolean>();
+
+function isProtectedIn(policy: Policy, path: string): boolean {
+  const matches = compiled.get(policy) ?? protectedBy(policy.neverWrite ?? []);
+  compiled.set(policy, matches);
+  return matches(relative(policy.root, path));
+}
+
 /** Where a path leads. Tools differ in whether `..` or a link counts first, so the worst reading wins. */
 export function placeOf(path: string, cwd: string, policy: Policy): Place {
   const expanded = path.replace(/^~(?=\/|$)/, () => policy.userHome);
@@ -47,13 +56,11 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
   if (`${cwd}${sep}${expanded}`.split(sep, MOST_PARTS + 1).length > MOST_PARTS)
     return placeOf(written.split(sep, MOST_PARTS / 2).join(sep), sep, policy) === 'home' ? 'home' : 'outside';
   const places = [followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)].map((real): Place => {
-    if (isInside(real, policy.root))
-      return isProtected(relative(policy.root, real), policy.neverWrite) ? 'protected' : 'inside';
+    if (isInside(real, policy.root)) return isProtectedIn(policy, real) ? 'protected' : 'inside';
     if (policy.readable?.some((folder) => isInside(real, folder))) return 'protected';
     return isInside(real, policy.home) ? 'home' : 'outside';
   });
-  if (isInside(written, policy.root) && isProtected(relative(policy.root, written), policy.neverWrite))
-    places.push('protected');
+  if (isInside(written, policy.root) && isProtectedIn(policy, written)) places.push('protected');
   return (['home', 'outside', 'protected'] as const).find((place) => places.includes(place)) ?? 'inside';
 }
 
