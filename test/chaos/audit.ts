@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { until } from '../../src/async/until.ts';
 import { processTable } from '../../src/process/table.ts';
+import { filesOf } from '../../src/runs/folder.ts';
 import { SAID_PER_TURN } from './world.ts';
 
 const SETTLES_IN_MS = 30_000;
@@ -22,7 +23,7 @@ export async function findViolations(world, deeds) {
   const runs = (await box.query('select id, job_id, engine, exit from runs')).map((run) => {
     const lines = linesOf(join(box.home.runs, run.id, 'journal.jsonl'));
     const of = (type) => lines.map((line) => JSON.parse(line)).filter((event) => event.type === type);
-    return { ...run, lines, of };
+    return { ...run, lines, of, hasSpec: existsSync(filesOf(box.home, run.id).spec) };
   });
   const violations = [
     ...(await findLeftovers(world)),
@@ -76,15 +77,20 @@ async function auditEvents({ box, killed }, runs, { seen }) {
   const wasFollowed = stored.every(({ seq }, place) => seen[place] === seq);
   return [
     ...differs('a follower got each event once and in order', wasFollowed, true),
-    ...runs.flatMap(({ id, lines, of, engine, exit }) => {
+    ...runs.flatMap(({ id, lines, of, engine, exit, hasSpec }) => {
       const written = new Set(lines);
       const kept = stored.filter(({ run_id, json }) => run_id === id && written.has(json)).map(({ json }) => json);
       const isWholeTurn = engine && JSON.parse(exit)?.outcome === 'succeeded';
       const wasSpared = of('runner.started').some(({ pid }) => !killed.has(pid));
+      // The daemon ends a run that it cannot prepare, and dismisses the runner unheard. That runner must have done nothing.
+      const wasDismissed = !hasSpec && JSON.parse(exit)?.cause === 'launch';
+      const deeds = lines.length - of('runner.started').length - of('runner.ended').length;
       return [
         ...(wasSpared ? differs(`ends in the journal of ${id}`, of('runner.ended').length, 1) : []),
         ...(exit?.includes('its runner failed') ? [`${id}: ${exit}`] : []),
-        ...differs(`the journal of ${id} is stored as written`, isDeepStrictEqual(kept, lines), true),
+        ...(wasDismissed
+          ? differs(`events of ${id}, which was never launched`, deeds, 0)
+          : differs(`the journal of ${id} is stored as written`, isDeepStrictEqual(kept, lines), true)),
         ...(isWholeTurn
           ? differs(
               `what ${id} said`,
