@@ -91,14 +91,25 @@ export class Vectors {
   }
 
   private cosinesTo(query: Float32Array): Float32Array {
-    const { values, lengths, count } = this;
+    const { lengths, count } = this;
     const cosines = new Float32Array(count);
     const width = query.length;
     // Whole numbers add up faster than fractions do.
     const whole = Int32Array.from(query, (value) => Math.round(value * 4096));
-    for (let row = 0, start = 0; row < count; row++, start += width) {
+    // Reading four bytes at once nearly halves the scan. The first of them is the lowest.
+    const quartets = new Int32Array(this.values.buffer);
+    for (let row = 0, next = 0; row < count; row++) {
       let sum = 0;
-      for (let at = 0; at < width; at++) sum = (sum + Math.imul(whole[at] as number, values[start + at] as number)) | 0;
+      for (let at = 0; at < width; at += 4) {
+        const four = quartets[next++] as number;
+        sum =
+          (sum +
+            Math.imul(whole[at] as number, (four << 24) >> 24) +
+            Math.imul(whole[at + 1] as number, (four << 16) >> 24) +
+            Math.imul(whole[at + 2] as number, (four << 8) >> 24) +
+            Math.imul(whole[at + 3] as number, four >> 24)) |
+          0;
+      }
       cosines[row] = sum / 4096 / (lengths[row] as number);
     }
     return cosines;
