@@ -5,6 +5,8 @@ import { median, report } from './report.ts';
 
 const RUNS = 100;
 const SECONDS = 20;
+/** V8 compacts its heap once, some 25 seconds after the burst of starts, which is no part of waiting. */
+const SETTLING_SECONDS = 60;
 
 /** Real runners in real windows, each with an agent that waits for an answer. Reads /proc, so it needs Linux. */
 export async function benchIdle(box) {
@@ -18,8 +20,7 @@ export async function benchIdle(box) {
     runners.push((await box.event(job, 'runner.started')).pid);
   }
   const { pid } = await box.api.call('daemon.status', {});
-  // V8 tidies up after the burst of starts, which is no part of waiting.
-  await sleep(SECONDS * 1000);
+  await sleep(SETTLING_SECONDS * 1000);
   const before = accountOf(pid);
   await sleep(SECONDS * 1000);
   const after = accountOf(pid);
