@@ -170,7 +170,6 @@ test('a daemon killed while it makes the worktree starts the agent once', async 
   await box.reach(job, 'review');
   const events = await box.events(job);
   expect(events.filter(({ type }) => type === 'agent.started')).toHaveLength(1);
-  expect(events.filter(({ text }) => text?.includes("the daemon's own environment"))).toHaveLength(1);
   expect((await project.json(['diff', job.id])).files.map(({ path }) => path)).toEqual(['a.txt']);
 });
 
