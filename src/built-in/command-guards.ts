@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { isInWorktree, MOST_PARTS, placeOf } from '../policy/paths.ts';
+import { isInWorktree, placeOf } from '../policy/paths.ts';
 import { parseShell, type ShellLine, type ShellWord, type SimpleCommand, type Subshell } from '../policy/shell.ts';
 import type { Objection, Policy } from '../policy/types.ts';
 import { dangerOf, hasFlag } from './dangers.ts';
@@ -192,9 +192,7 @@ function leavesWorktree({ words, assigned }: SimpleCommand, scene: Scene): boole
 
 function folderAfter(word: ShellWord | undefined, { cwd }: Scene): string | undefined {
   if (!word?.isLiteral || /^[~-]/.test(word.value)) return undefined;
-  const folder = word.value.startsWith('/') ? word.value : cwd && resolve(cwd, word.value);
-  // Every later word would pay for the depth.
-  return folder && folder.split('/').length < MOST_PARTS ? folder : undefined;
+  return word.value.startsWith('/') ? word.value : cwd && resolve(cwd, word.value);
 }
 
 function place({ value }: ShellWord, { cwd, policy }: Scene) {

@@ -24,7 +24,7 @@ const NEVER_WRITE = [
 
 const MOST_LINKS = 40;
 /** Judging a path takes time by the square of its depth, and no real one comes near this. */
-export const MOST_PARTS = 200;
+const MOST_PARTS = 200;
 
 export type Place = 'inside' | 'protected' | 'outside' | 'home';
 
@@ -71,19 +71,25 @@ export function isInWorktree(place: Place): boolean {
 // Unlike realpath, this follows a link whose target does not exist yet, as a write would.
 function followLinks(from: string, path: string, depth = 0): string {
   let current = isAbsolute(path) ? sep : from;
-  for (const part of path.split(sep)) {
+  const parts = path.split(sep);
+  const lastClimb = parts.lastIndexOf('..');
+  for (const [at, part] of parts.entries()) {
     const next = join(current, part);
-    const target = depth < MOST_LINKS ? linkTarget(next) : undefined;
-    current = target === undefined ? next : followLinks(dirname(next), target, depth + 1);
+    const found = depth < MOST_LINKS ? lookAt(next) : {};
+    // No link lies below a name that is not there.
+    if (!found && at > lastClimb) return join(next, ...parts.slice(at + 1));
+    current = found?.target === undefined ? next : followLinks(dirname(next), found.target, depth + 1);
   }
   return current;
 }
 
-function linkTarget(path: string): string | undefined {
+/** Undefined if nothing is there. */
+function lookAt(path: string): { target?: string } | undefined {
   try {
     // Most are no links, and an exception for each would cost far more than this look.
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+    const found = lstatSync(path, { throwIfNoEntry: false });
+    return found && { target: found.isSymbolicLink() ? readlinkSync(path) : undefined };
   } catch {
-    return undefined;
+    return {};
   }
 }
