@@ -81,11 +81,11 @@ export async function refreshQuietly(context: Context, project: Project): Promis
   }
 }
 
-/** Waits a while for the vectors. Their work goes on afterwards. */
-export async function awaitVectors(context: Context, projectId: string, patienceMs: number): Promise<void> {
+/** Waits a while for the vectors, and tells whether their work has ended. If not, it goes on. */
+export async function awaitVectors(context: Context, projectId: string, patienceMs: number): Promise<boolean> {
   const over = new AbortController();
   // A download that has failed is only tried again by `muxcrew index`.
   const work = embedProject(context, projectId, !context.indexer.faults.has(projectId));
-  await Promise.race([work, sleep(patienceMs, undefined, { signal: over.signal }).catch(() => {})]);
-  over.abort();
+  const patience = sleep(patienceMs, false, { signal: over.signal }).catch(() => false);
+  return Promise.race([work.then(() => true), patience]).finally(() => over.abort());
 }

@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import type { Context } from '../context.ts';
 import type { Project } from '../projects/tables.ts';
-import type { Question } from './protocol.ts';
+import { plural } from '../text/quantities.ts';
+import type { Progress, Question } from './protocol.ts';
 import { awaitVectors, freshIndex } from './refresh.ts';
 import type { IndexState } from './tables.ts';
 
 export const LONGEST_QUERY = 2000;
 const PATIENCE_MS = 15_000;
+/** About three seconds of the model's work. */
+const FEW_PASSAGES = 200;
 
 export const queryText = z
   .string()
@@ -14,6 +17,10 @@ export const queryText = z
   .regex(/\S/, 'The query is empty. Say what you are looking for.');
 
 export const originOf = ({ branch, commit }: IndexState) => ({ branch, commit });
+
+/** Whoever comes in the middle of a long pass is answered at once. */
+const isFarFromDone = (progress: Progress | undefined) =>
+  progress?.phase === 'model' || (progress?.phase === 'vectors' && progress.total - progress.done > FEW_PASSAGES);
 
 /** `warnings` has whatever makes the answer less than it could be. */
 export async function search(
@@ -30,8 +37,11 @@ export async function search(
   const state = await freshIndex(context, project);
   const isOff = (await config.current()).search_by_meaning === false;
   const isWords = by === 'words' || isOff;
-  // Whoever comes while vectors are being made is answered at once.
-  if (!isWords && !indexer.progress.has(project.id)) await awaitVectors(context, project.id, patienceMs);
+  const isWhole =
+    isWords ||
+    (!isFarFromDone(indexer.progress.get(project.id)) && (await awaitVectors(context, project.id, patienceMs)));
+  // Read before the query: a pass that ends meanwhile has come too late for this answer.
+  const progress = isWhole ? undefined : indexer.progress.get(project.id);
   const question = {
     projectId: project.id,
     text: text.toWellFormed().replaceAll('\0', ' '),
@@ -43,15 +53,13 @@ export async function search(
     by: isWords ? 'words' : by,
     model: indexer.model,
   });
-  const progress = indexer.progress.get(project.id);
   const why =
     progress?.phase === 'model' ? 'The model is being downloaded.' : (indexer.faults.get(project.id) ?? fault);
   const warnings = [
     fault && `Searched by words only. ${why}`,
     isOff && by !== 'words' && 'Searched by words only, since search_by_meaning is false.',
-    !isWords &&
-      progress?.phase === 'vectors' &&
-      `${progress.total - progress.done} passages are found by their words only, until the model has read them.`,
+    progress?.phase === 'vectors' &&
+      `The model has yet to read ${plural(progress.total - progress.done, 'passage')}, which only words can find until then.`,
     state.warning,
   ];
   return { ...originOf(state), hits, warnings: warnings.filter((one) => typeof one === 'string') };

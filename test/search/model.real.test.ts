@@ -3,8 +3,9 @@ import { readdirSync, renameSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { connect } from '../../src/db/open.ts';
 import { Project } from '../support/project.ts';
-import { ONLINE } from '../support/sandbox.ts';
+import { eventually, ONLINE } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox({ env: ONLINE });
@@ -37,4 +38,43 @@ test('the real model is downloaded once and checked, finds by meaning, and can b
   expect((await project.muxcrew(question, { env: { MUXCREW_MODEL_DIR: box.root } })).stderr).toContain(
     'which lacks tokenizer.json',
   );
+});
+
+test('a search waits for the few vectors that somebody else is making, and not for many', async () => {
+  const project = await Project.create(box, { 'a.js': 'function drawCircle(canvas) {}' });
+  await project.json(['index']);
+  const holder = connect(box.home, undefined, { max: 1 });
+  onTestFinished(() => holder.end());
+  const scannedAt = async () => (await box.query('select max(scanned_at)::text as at from indexes'))[0].at;
+
+  /** Leaves an `index` of these files stuck where it stores its first vectors. */
+  async function holdUpVectorsOf(files) {
+    await box.json(['config', 'set', 'search_by_meaning', 'false']);
+    project.write(files);
+    await project.json(['index']);
+    await box.json(['config', 'set', 'search_by_meaning', 'true']);
+    await holder.unsafe('begin; lock table passages in share mode');
+    const indexing = project.json(['index']);
+    await eventually(async () => (await box.query('select from pg_locks where not granted')).length > 0);
+    return () => Promise.all([holder.unsafe('rollback'), indexing]);
+  }
+  const search = () => box.api.call('index.search', { folder: project.path, query: 'weather', patienceMs: 600_000 });
+
+  let release = await holdUpVectorsOf({ 'd.js': 'function forecast(rain, snow, wind) {}' });
+  const before = await scannedAt();
+  const patient = search();
+  await eventually(async () => (await scannedAt()) !== before);
+  // The indexer answers in turn, so a search that did not wait has been answered before this one.
+  await box.api.call('index.search', { folder: project.path, query: 'canvas', by: 'words' });
+  await release();
+  expect(await patient).toMatchObject({
+    warnings: [],
+    hits: expect.arrayContaining([expect.objectContaining({ path: 'd.js' })]),
+  });
+
+  release = await holdUpVectorsOf(
+    Object.fromEntries(Array.from({ length: 201 }, (_, n) => [`many/${n}.js`, `function count${n}() {}`])),
+  );
+  expect((await search()).warnings).toEqual([expect.stringContaining('has yet to read 201 passages')]);
+  await release();
 });

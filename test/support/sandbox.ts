@@ -172,13 +172,13 @@ export class Sandbox {
     }, `a ${kind} decision`);
   }
 
-  /** What a runner has written, whether or not a daemon has read it. */
   /** What the job's latest agent was started with. */
   async taskOf(job) {
     const run = (await this.api.call('jobs.get', { id: job.id })).runs.findLast(({ engine }) => engine);
     return JSON.parse(await readWhenWritten(join(this.home.runs, run.id, 'spec.json'))).task;
   }
 
+  /** What a runner has written, whether or not a daemon has read it. */
   journalOf(run) {
     return readFileSync(join(this.home.runs, run.id, 'journal.jsonl'), 'utf8');
   }
