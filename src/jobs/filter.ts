@@ -1,7 +1,8 @@
 import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { isUnendedJob } from './rows.ts';
 import { JOB_STATES } from './states.ts';
-import { jobs } from './tables.ts';
+import { jobs, jobTrigrams } from './tables.ts';
 
 export const jobFilter = z.object({
   search: z
@@ -17,15 +18,27 @@ export function jobsMatching({ search = '', states, engine }: z.output<typeof jo
   const text = sql`concat_ws(' ', ${jobs.id}, ${jobs.title}, ${jobs.reason}, ${jobs.engine}, ${jobs.model}, ${jobs.brief})`;
   const words = search.match(/[^\s\0]+/g) ?? [];
   return and(
+    mayHave(words.join(' ')),
     ...words.map((word) => sql`${text} ~ ${inEitherCase(word)}`),
     states && inArray(jobs.state, states),
     engine === undefined ? undefined : eq(jobs.engine, engine),
   );
 }
 
+/** Rules out most jobs that have ended by an index. One whose text is too long for that has only the trigram 0. */
+function mayHave(words: string): SQL | undefined {
+  if (!/[a-z0-9]{3}/i.test(words)) return undefined;
+  const { jobId, trigrams } = jobTrigrams;
+  return sql`${jobs.id} in (
+    select ${jobs.id} from ${jobs} where ${isUnendedJob} union all
+    select ${jobId} from ${jobTrigrams} where ${trigrams} @> trigrams_of(${words}) or ${trigrams} @> '{0}')`;
+}
+
 /** A pattern for just this word. In the C locale, Postgres itself knows the cases of ASCII letters only. */
 function inEitherCase(word: string): string {
   const patterns = Array.from(word, (character) => {
+    // A brief is stored as JSON.
+    if (character === '"' || character === '\\') return `\\\\?\\${character}`;
     if (/^[!-/:-@[-`{-~]$/.test(character)) return `\\${character}`;
     return `[${character}${character.toLowerCase()}${character.toUpperCase()}]`;
   });

@@ -169,6 +169,16 @@ export const jobs = pgTable(
 /** How many jobs each project's board has ever had. A trigger on `jobs` keeps it. */
 export const cardCounts = pgTable('card_counts', { projectId: text().primaryKey(), count: integer().notNull() });
 
+/**
+ * Narrows a search of the jobs that have ended, which only ever grow in number. A trigger on `jobs` keeps it.
+ * pg_trgm would do the same, but some builds of Postgres lack it, and a backup must load into any.
+ */
+export const jobTrigrams = pgTable(
+  'job_trigrams',
+  { jobId: text().primaryKey(), trigrams: integer().array().notNull() },
+  (table) => [index('jobs_by_trigram').using('gin', table.trigrams).with({ fastupdate: false })],
+);
+
 /** A job without its brief, which can be megabytes and is seldom needed. */
 export type Job = Omit<typeof jobs.$inferSelect, 'brief'>;
 
