@@ -1,3 +1,4 @@
+import { finished } from 'node:stream/promises';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { type FastifyError, type FastifyRequest, fastify } from 'fastify';
 import type { z } from 'zod';
@@ -106,12 +107,14 @@ export function serveApi(
       `The daemon has no ${method} ${url}. If muxcrew was upgraded, restart it: muxcrew down`,
     );
   });
-  server.setErrorHandler((error: FastifyError, request, reply) => {
+  server.setErrorHandler(async (error: FastifyError, request, reply) => {
+    // Hanging up on a command that is still writing would give it a broken pipe in place of the refusal.
+    if (request.socket.remoteAddress === undefined) await finished(request.raw.resume()).catch(() => {});
     const isExpected = error instanceof Refusal || (error.statusCode ?? 500) < 500;
     if (!isExpected) context.log.error({ url: request.url, error: messageOf(error) }, 'request failed');
     const { code, message } = toRefusal(error, isExpected, context.home.log);
     // Too many attempts and too large a body have statuses of their own.
-    void reply
+    return reply
       .status(error.statusCode === 429 || error.statusCode === 413 ? error.statusCode : refusalStatus[code])
       .send({ code, message });
   });
