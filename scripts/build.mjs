@@ -25,6 +25,9 @@ const shared = {
 /** What starts often. Each is one CommonJS bundle: Node's ES module loader alone would add a quarter to the start. */
 const QUICK = { muxcrew: 'src/cli/main.ts', runner: 'panes/runner/main.ts', 'demo-agent': 'src/engines/demo/agent.ts' };
 
+/** Commands with a bundle of their own, which the launcher prefers. Loading that of all commands takes 5 ms longer. */
+const FREQUENT = ['ls', 'show', 'run', 'inbox', 'approve', 'deny', 'answer'];
+
 /** Modules that need heavy packages. Kept out of those bundles, they cost nothing until they are imported. */
 const LAZY = [
   'panes/dashboard/main.ts',
@@ -51,13 +54,33 @@ const keepLazyOut = {
     }),
 };
 
+const keepOthersOut = (command) => ({
+  name: 'others',
+  setup: (bundle) =>
+    bundle.onResolve({ filter: /^\.\/commands\// }, ({ path, importer }) =>
+      basename(importer) === 'catalogue.ts' && basename(path, '.ts') !== command ? { external: true } : undefined,
+    ),
+});
+
+const buildQuick = (entryPoints, ...plugins) =>
+  build({
+    ...shared,
+    entryPoints,
+    format: 'cjs',
+    outExtension: { '.js': '.bundle' },
+    define: { ...stamp, 'import.meta.dirname': '__dirname' },
+    supported: { 'dynamic-import': false },
+    banner: { js: '(function (require, __dirname) {' },
+    footer: { js: '})' },
+    plugins: [keepLazyOut, ...plugins],
+  });
+
 function writeCodeCache(name) {
   // V8 compiles a function at its first call. For the cache, every one is compiled now.
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(join(dist, `${name}.bundle`), 'utf8'));
   setFlagsFromString('--lazy');
   writeFileSync(join(dist, `${name}.cache`), script.createCachedData());
-  writeFileSync(join(dist, `${name}.cjs`), readFileSync(join(root, 'scripts', 'launcher.cjs')), { mode: 0o755 });
 }
 
 /** The types of `muxcrew/plugin`. */
@@ -76,17 +99,8 @@ const declare = [
 await Promise.all([
   promisify(execFile)(join(root, 'node_modules/.bin/tsc'), declare, { cwd: root }),
   buildPage(root, join(dist, 'web')),
-  build({
-    ...shared,
-    entryPoints: QUICK,
-    format: 'cjs',
-    outExtension: { '.js': '.bundle' },
-    define: { ...stamp, 'import.meta.dirname': '__dirname' },
-    supported: { 'dynamic-import': false },
-    banner: { js: '(function (require, __dirname) {' },
-    footer: { js: '})' },
-    plugins: [keepLazyOut],
-  }),
+  buildQuick(QUICK),
+  ...FREQUENT.map((command) => buildQuick({ [`muxcrew-${command}`]: QUICK.muxcrew }, keepOthersOut(command))),
   build({
     ...shared,
     entryPoints: {
@@ -104,7 +118,9 @@ await Promise.all([
     packages: 'external',
   }),
 ]);
-for (const name of Object.keys(QUICK)) writeCodeCache(name);
+for (const name of readdirSync(dist)) if (name.endsWith('.bundle')) writeCodeCache(basename(name, '.bundle'));
+const launcher = readFileSync(join(root, 'scripts', 'launcher.cjs'));
+for (const name of Object.keys(QUICK)) writeFileSync(join(dist, `${name}.cjs`), launcher, { mode: 0o755 });
 
 const target = join(root, 'dist');
 const built = readdirSync(dist);

@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import type { Operations, StreamedEvent } from '../daemon/operations.ts';
 import type { Home } from '../home/paths.ts';
 import { createLineSplitter } from '../text/lines.ts';
-import { type Address, isTransient, post, send } from './transport.ts';
+import { type Address, isTransient, openStream, postForText } from './transport.ts';
 
 const RECONNECT_MS = 200;
 
@@ -35,8 +35,12 @@ export class Client {
     this.surface = surface;
   }
 
-  async call<Name extends keyof Operations>(name: Name, input: Input<Name>, release?: string): Promise<Output<Name>> {
-    return (await post({ ...this.address(), release }, name, input)) as Output<Name>;
+  async call<Name extends keyof Operations>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+    return JSON.parse(await this.callForText(name, input));
+  }
+
+  async callForText<Name extends keyof Operations>(name: Name, input: Input<Name>, release?: string): Promise<string> {
+    return postForText({ ...this.address(), release }, name, input);
   }
 
   /** Events in batches, in order and each once, across any number of restarts of the daemon. */
@@ -54,7 +58,7 @@ export class Client {
       const lines = createLineSplitter((line) => line.startsWith('data: ') && batch.push(JSON.parse(line.slice(6))));
       try {
         const path = `/api/events?after=${cursor}&follow=${follow}${jobId ? `&jobId=${jobId}` : ''}`;
-        const response = await send(this.address(), path, undefined, signal);
+        const response = await openStream(this.address(), path, signal);
         if (!wasConnected) onBack?.();
         wasConnected = true;
         for await (const chunk of response) {

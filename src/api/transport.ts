@@ -1,7 +1,8 @@
-import { type IncomingMessage, request } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { connect } from 'node:net';
 import { errorCode, Refusal, type RefusalCode } from '../refusal.ts';
 import { parseObject } from '../text/lines.ts';
+import { exchange } from './exchange.ts';
 
 /** How to reach the daemon, and who asks. */
 export interface Address {
@@ -21,43 +22,42 @@ export function routeOf(operation: string): string {
 }
 
 export async function post(address: Address, operation: string, input: unknown): Promise<unknown> {
-  return JSON.parse(await readBody(await send(address, routeOf(operation), JSON.stringify(input))));
+  return JSON.parse(await postForText(address, operation, input));
 }
 
-/** A successful response. The daemon's refusals are thrown as such; a request with no body is a GET. */
-export async function send(
-  address: Address,
-  path: string,
-  body?: string,
-  signal?: AbortSignal,
-): Promise<IncomingMessage> {
-  const headers = {
-    host: 'localhost',
-    authorization: `Bearer ${address.token}`,
-    ...(body !== undefined && { 'content-type': 'application/json' }),
-    ...(address.name && { 'x-muxcrew-name': Buffer.from(address.name).toString('base64') }),
-    ...(address.surface && { 'x-muxcrew-surface': address.surface }),
-    ...(address.release && { 'x-muxcrew-release': address.release }),
-  };
+/** The operation's output, as JSON. */
+export async function postForText(address: Address, operation: string, input: unknown): Promise<string> {
+  const headers = { ...headersOf(address), 'content-type': 'application/json' };
+  const { status, body } = await exchange(address.socket, routeOf(operation), headers, JSON.stringify(input));
+  if (status !== 200) throw refusalOf(status, body);
+  return body;
+}
+
+/** The successful response to a GET, to be read as it comes. */
+export async function openStream(address: Address, path: string, signal?: AbortSignal): Promise<IncomingMessage> {
+  const { get } = await import('node:http');
   // Left to itself, http sets up a connection pool, which takes a quarter as long as starting Node.
-  const createConnection = () => connect(address.socket);
-  const options = {
-    createConnection,
-    setHost: false,
-    path,
-    method: body === undefined ? 'GET' : 'POST',
-    headers,
-    signal,
-  };
+  const options = { createConnection: () => connect(address.socket), setHost: false, headers: headersOf(address) };
   const response = await new Promise<IncomingMessage>((resolve, reject) =>
-    request(options, resolve).on('error', reject).end(body),
+    get({ ...options, path, signal }, resolve).on('error', reject),
   );
   if (response.statusCode === 200) return response;
-  const { code, message } = parseObject(await readBody(response)) ?? {};
-  throw new Refusal(
-    (code ?? 'unavailable') as RefusalCode,
-    String(message ?? `The daemon answered ${response.statusCode}.`),
-  );
+  throw refusalOf(response.statusCode, Buffer.concat(await response.toArray()).toString());
+}
+
+function headersOf({ token, name, surface, release }: Address): Record<string, string> {
+  return {
+    host: 'localhost',
+    authorization: `Bearer ${token}`,
+    ...(name && { 'x-muxcrew-name': Buffer.from(name).toString('base64') }),
+    ...(surface && { 'x-muxcrew-surface': surface }),
+    ...(release && { 'x-muxcrew-release': release }),
+  };
+}
+
+function refusalOf(status: number | undefined, body: string): Refusal {
+  const { code, message } = parseObject(body) ?? {};
+  return new Refusal((code ?? 'unavailable') as RefusalCode, String(message ?? `The daemon answered ${status}.`));
 }
 
 /** No daemon took the request, so it is safe to send again. */
@@ -73,13 +73,4 @@ export function isDisconnected(error: unknown): boolean {
 /** Worth trying again: the daemon, or its database, may be back in a moment. */
 export function isTransient(error: unknown): boolean {
   return isDisconnected(error) || errorCode(error) === 'internal';
-}
-
-function readBody(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  return new Promise((resolve, reject) => {
-    response.on('data', (chunk) => chunks.push(chunk));
-    response.on('end', () => resolve(Buffer.concat(chunks).toString()));
-    response.on('error', reject);
-  });
 }

@@ -34,18 +34,20 @@ export class Session {
     return process.stdin.isTTY === true && this.forPeople.isTTY === true;
   }
 
+  call: Client['call'] = async (name, input) => JSON.parse(await this.callForText(name, input));
+
   /** Calls an operation, starting the daemon if none runs and replacing one that is older. */
-  call: Client['call'] = async (name, input) => {
+  callForText: Client['callForText'] = async (name, input) => {
     // An agent that works on muxcrew itself must not put its build in charge of the crew.
     const release = this.env.MUXCREW_JOB ? undefined : RELEASE;
     try {
-      return await this.client.call(name, input, release);
+      return await this.client.callForText(name, input, release);
     } catch (error) {
       const isOutdated = errorCode(error) === 'outdated';
       if (!isOutdated && !isNotListening(error)) throw error;
       const { replaceDaemon, startDaemon } = await import('./start-daemon.ts');
       await (isOutdated ? replaceDaemon(this) : startDaemon(this));
-      return this.client.call(name, input);
+      return this.client.callForText(name, input);
     }
   };
 

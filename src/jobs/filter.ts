@@ -31,7 +31,7 @@ function mayHave(words: string): SQL | undefined {
   const { jobId, trigrams } = jobTrigrams;
   return sql`${jobs.id} in (
     select ${jobs.id} from ${jobs} where ${isUnendedJob} union all
-    select ${jobId} from ${jobTrigrams} where ${trigrams} @> trigrams_of(${words}) or ${trigrams} @> '{0}')`;
+    select ${jobId} from ${jobTrigrams} where ${trigrams} @> (select trigrams_of(${words})) or ${trigrams} @> '{0}')`;
 }
 
 /** A pattern for just this word. In the C locale, Postgres itself knows the cases of ASCII letters only. */

@@ -39,7 +39,7 @@ export async function listJobs(
   const isShown = endedLimit === undefined ? which : sql`${jobs.id} in (${ids(isUnendedJob)} union all ${latestEnded})`;
   // Postgres builds the JSON, in a third of the time that mapping a thousand rows takes here.
   const [row] = await db.execute<{ jobs: string | null }>(sql`
-    select json_agg(listed)::text as jobs from (
+    select '[' || string_agg(row_to_json(listed)::text, ',') || ']' as jobs from (
       select jobs.id, title, state, reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
         path as project, worktree is null and kind = 'job' as "inPlace", engine,
         to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"

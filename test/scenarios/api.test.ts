@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { post, routeOf, send } from '../../src/api/transport.ts';
+import { expect, onTestFinished, test } from 'vitest';
+import { isDisconnected, openStream, post, routeOf } from '../../src/api/transport.ts';
 import { operations } from '../../src/daemon/operations.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
@@ -25,7 +26,7 @@ test("no token and a run's token are refused on every person's route and on the 
       await expect(post(address, name, { id, role: 'approve' })).rejects.toMatchObject({ code });
     }
     for (const path of ['/api/events', '/api/openapi.json'])
-      await expect(send(address, path)).rejects.toMatchObject({ code });
+      await expect(openStream(address, path)).rejects.toMatchObject({ code });
   }
   expect((await box.decision(job)).id).toBe(id);
   expect(await post(as(token), 'runs.environment', {})).toMatchObject({ HOME: box.env.HOME });
@@ -50,7 +51,7 @@ test('answers have the shape that their operations declare, and OpenAPI lists ev
     const answer = await box.api.call(name, input);
     expect(operations[name].output.parse(answer)).toEqual(answer);
   }
-  const { paths } = JSON.parse(Buffer.concat(await (await send(person(), '/api/openapi.json')).toArray()));
+  const { paths } = JSON.parse(Buffer.concat(await (await openStream(person(), '/api/openapi.json')).toArray()));
   const served = [...Object.keys(operations), 'daemon.backup', 'daemon.replace', 'events'].map(routeOf);
   expect(Object.keys(paths).sort()).toEqual(served.sort());
   await expect(box.api.call('jobs.get', { id, extra: 1 })).rejects.toMatchObject({ code: 'invalid' });
@@ -81,7 +82,7 @@ test('a client that stops reading holds up neither others nor more than a little
   await box.query(
     `insert into events (job_id, type, json) select '${id}', 'notice', '{"type":"notice","text":"' || repeat('x', 200) || '"}' from generate_series(1, 200000)`,
   );
-  const stalled = await send(person(), `/api/events?after=0&jobId=${id}&follow=false`);
+  const stalled = await openStream(person(), `/api/events?after=0&jobId=${id}&follow=false`);
   const { length } = await box.events({ id });
   // Had the daemon read ahead for the stalled client, it would have these rows in memory and still send them.
   await box.query(`delete from events where job_id = '${id}'`);
@@ -89,4 +90,18 @@ test('a client that stops reading holds up neither others nor more than a little
     .toString()
     .split('\n\n').length;
   expect([length, late < 10_000]).toEqual([200_001, true]);
+});
+
+test('a refusal is heard though the request is long, and half an answer is a lost connection', async () => {
+  await box.json(['up']);
+  const long = { brief: 'x'.repeat(5e5) };
+  for (let round = 0; round < 30; round++)
+    await expect(post(as('guess'), 'jobs.create', long)).rejects.toMatchObject({ code: 'unauthorized' });
+
+  for (const part of ['', 'HTTP/1.1 200 OK\r\ncontent-le', 'HTTP/1.1 200 OK\r\ncontent-length: 3\r\n\r\n12']) {
+    const socket = box.path();
+    const dying = createServer((client) => client.once('data', () => client.end(part))).listen(socket);
+    onTestFinished(() => void dying.close());
+    await expect(post({ socket, token: '' }, 'jobs.list', {})).rejects.toSatisfy(isDisconnected);
+  }
 });

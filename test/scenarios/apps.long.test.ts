@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
-import { post, send } from '../../src/api/transport.ts';
+import { exchange } from '../../src/api/exchange.ts';
+import { post } from '../../src/api/transport.ts';
 import { connect } from '../../src/db/open.ts';
 import { installed } from '../../src/install.ts';
 import { openDashboard } from '../support/dashboard.ts';
@@ -42,13 +43,14 @@ test('rows are added, filtered and charted exactly, on the command line and in t
   ])
     expect(await refusalOf('add', 'expenses', 'expense', ...values)).toContain(message);
   const address = { socket: box.home.apiSocket, token: readFileSync(box.home.token, 'utf8').trim() };
-  await expect(
-    send(
-      address,
+  expect(
+    await exchange(
+      address.socket,
       '/api/rows/add',
+      { authorization: `Bearer ${address.token}`, 'content-type': 'application/json' },
       '{"app":"expenses","model":"expense","values":{"what":"x","amount":0.10000000000000000001}}',
     ),
-  ).rejects.toThrow('Send it as a string');
+  ).toEqual({ status: 400, body: expect.stringContaining('Send it as a string') });
 
   const dashboard = await openDashboard(box, await Project.create(box));
   await dashboard.type('V');

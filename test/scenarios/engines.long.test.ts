@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { send } from '../../src/api/transport.ts';
+import { post } from '../../src/api/transport.ts';
 import { startOpenAiGeminiModel } from '../support/openai-gemini-model.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
@@ -43,7 +43,7 @@ test('what an engine cannot do is refused when it is asked, with the reason', as
     ['takeover', { id: job.id }, /no interface of its own/],
   ];
   for (const [name, input, message] of refusals) {
-    await expect(send(address, `/api/jobs/${name}`, JSON.stringify(input))).rejects.toMatchObject({
+    await expect(post(address, `jobs.${name}`, input)).rejects.toMatchObject({
       code: 'conflict',
       message: expect.stringMatching(message),
     });

@@ -27,8 +27,11 @@ export async function listJobs(session: Session, options: Options): Promise<void
   const { paint } = session;
   const { search, state: states, engine } = options;
   const isFiltered = (search ?? states ?? engine) !== undefined;
-  const endedLimit = session.isJson || options.all || isFiltered ? undefined : SHOWN_ENDED;
-  const jobs = await session.call('jobs.list', { ...scopeOf(options), endedLimit, search, states, engine });
+  const which = { ...scopeOf(options), search, states, engine };
+  // It can be megabytes, so it is passed on unread.
+  if (session.isJson) return void process.stdout.write(`${await session.callForText('jobs.list', which)}\n`);
+  const endedLimit = options.all || isFiltered ? undefined : SHOWN_ENDED;
+  const jobs = await session.call('jobs.list', { ...which, endedLimit });
   await session.print(jobs, async () => {
     if (jobs.length === 0 && isFiltered) return 'No job fits.';
     if (jobs.length === 0) return 'No jobs here yet. Start one: muxcrew run "fix the failing test"';
