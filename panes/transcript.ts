@@ -10,12 +10,13 @@ const SHOWN_MESSAGE_LINES = 20;
 const SHOWN_DIFF_LINES = 40;
 const SHOWN_OUTPUT_LINES = 8;
 const SHOWN_LINE_LENGTH = 300;
+const PROSE = ['plan', 'merge', 'question'];
 
 /** An event as a person reads it, or undefined for bookkeeping. All outside text is made safe for a terminal here. */
-export function renderEvent(event: JournalEvent, paint: Palette): string | undefined {
+export function renderEvent(event: JournalEvent, paint: Palette, isWhole = false): string | undefined {
   let text: string | undefined;
   try {
-    text = render(event, paint);
+    text = render(event, paint, isWhole ? (whole) => printable(whole).trimEnd() : excerptOf);
   } catch {
     // An engine can emit anything, and one odd event must not hide the rest of a transcript.
     text = paint.dim(`· A malformed ${oneLine(String(event.type))} event.`);
@@ -23,7 +24,7 @@ export function renderEvent(event: JournalEvent, paint: Palette): string | undef
   return text !== undefined && 'parentId' in event && event.parentId ? indent(text, paint.dim('  │ ')) : text;
 }
 
-function render(event: JournalEvent, paint: Palette): string | undefined {
+function render(event: JournalEvent, paint: Palette, excerpt: typeof excerptOf): string | undefined {
   switch (event.type) {
     case 'message':
       return event.role === 'user'
@@ -68,14 +69,21 @@ function render(event: JournalEvent, paint: Palette): string | undefined {
 }
 
 /** A decision with its whole body, since that is what the person approves. */
-export function renderCard(card: Pick<Card, 'title' | 'body' | 'options'>, paint: Palette): string {
+export function renderCard(card: Card & { warnings?: string[] }, paint: Palette): string {
   const isKeyed = card.options.every((option) => option.key);
   const choices = card.options.map(({ label, description }, index) => {
     const detail = description ? paint.dim(` · ${oneLine(description)}`) : '';
     return `${paint.bold(`${index + 1}.`)} ${oneLine(label)}${detail}`;
   });
   const body = card.body && (/^@@/.test(card.body) ? colourDiff(visible(card.body), paint) : visible(card.body));
-  const lines = [paint.bold(oneLine(card.title)), ...(body ? [body.trimEnd()] : []), ...(isKeyed ? [] : choices)];
+  // Where a command or an edit breaks its lines is part of what is approved.
+  const fit = (text: string) => (PROSE.includes(card.kind) ? wrap(text, process.stdout.columns - 2) : text);
+  const lines = [
+    ...fit(oneLine(card.title)).split('\n').map(paint.bold),
+    ...(card.warnings ?? []).flatMap((text) => fit(oneLine(text)).split('\n').map(paint.red)),
+    ...(body ? [fit(body.trimEnd())] : []),
+    ...(isKeyed ? [] : choices),
+  ];
   return indent(lines.join('\n'), paint.yellow('┃ '));
 }
 
@@ -88,7 +96,7 @@ export function colourDiff(diff: string, paint: Palette): string {
   });
 }
 
-function excerpt(text: string, mostLines: number, longestLine = SHOWN_LINE_LENGTH): string {
+function excerptOf(text: string, mostLines: number, longestLine = SHOWN_LINE_LENGTH): string {
   const lines = printable(text).trimEnd().split('\n');
   const shown = lines.slice(0, mostLines).map((line) => shorten(line, longestLine));
   return [...shown, ...(lines.length > mostLines ? [`… ${lines.length - mostLines} more`] : [])].join('\n');

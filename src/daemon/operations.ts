@@ -33,6 +33,7 @@ import { spendOperations } from '../jobs/spend-operations.ts';
 import type { JobState } from '../jobs/states.ts';
 import { trustDecision } from '../jobs/trust.ts';
 import { uploadOperations } from '../jobs/uploads.ts';
+import { viewWithWarnings } from '../jobs/warnings.ts';
 import { mcpOperations } from '../mcp/operations.ts';
 import { mergeOperations } from '../merge/operations.ts';
 import { mergeDecision } from '../merge/review.ts';
@@ -74,7 +75,7 @@ export const operations = {
   ...overviewOperations,
   ...spendOperations,
   ...queueOperations,
-  ...decisionOperations({
+  ...decisionOperations(viewWithWarnings, {
     permission: agentRequest,
     question: {
       apply: (tx, decision, answer) => (decision.runId ? agentRequest : threadQuestion).apply(tx, decision, answer),

@@ -1,19 +1,27 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import type { Db } from '../db/store.ts';
 import { Refusal } from '../refusal.ts';
 import { answerDecision, type DecisionKind, findDecision } from './answer.ts';
+import type { Decision } from './tables.ts';
 import { decisionView, viewDecision } from './view.ts';
 
 const LONGEST_ANSWER = 1_000_000;
 
-export function decisionOperations(kinds: Record<string, DecisionKind>) {
+type View = z.infer<typeof decisionView>;
+
+export function decisionOperations(
+  viewWithWarnings: (db: Db, decisions: Decision[]) => Promise<View[]>,
+  kinds: Record<string, DecisionKind>,
+) {
   return {
     'decisions.get': defineOperation({
       summary: 'Read one decision, open or closed',
       caller: 'person',
       input: z.strictObject({ id: inputs.id }),
       output: decisionView,
-      handle: async ({ store }, { id }) => viewDecision(await findDecision(store.db, id)),
+      handle: async ({ store: { db } }, { id }) =>
+        (await viewWithWarnings(db, [await findDecision(db, id)]))[0] as View,
     }),
 
     'decisions.answer': defineOperation({

@@ -17,6 +17,7 @@ export const decisionView = z.object({
   runId: z.string().nullable().describe('The run that waits for it, if one does'),
   title: z.string(),
   body: z.string(),
+  warnings: z.array(z.string()).describe('What has come up since it was opened, and does not void it'),
   options: z.array(option),
   multiple: z.boolean(),
   freeText: z.boolean(),
@@ -38,6 +39,7 @@ export function viewDecision({ id, card, subject: _subject, ...rest }: Decision)
   return {
     id,
     ...card,
+    warnings: [],
     ...rest,
     createdAt: rest.createdAt.toISOString(),
     closedAt: rest.closedAt?.toISOString() ?? null,

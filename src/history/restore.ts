@@ -3,7 +3,7 @@ import { branchTip, isAncestor, listBranches, resolveCommit, treeOf } from '../g
 import { git } from '../git/run.ts';
 import { commitUnder, putBack } from '../git/snapshot.ts';
 import { recoveryRef } from '../jobs/cleanup.ts';
-import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
+import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import { chooseBranch, ensureWorktree } from '../jobs/worktree.ts';
@@ -21,6 +21,7 @@ export function restoreJob(context: Context, { id }: Job): Promise<void> {
     if (job.cleanup === 'removed' && job.startCommit) await rebuild(context, await siteOf(context, job));
     await store.transact(async (tx) => {
       const back = await updateJob(tx, await getJob(tx.db, id), { isDiscarded: false, cleanup: null, bakeoff: null });
+      noteOnJob(tx, id, 'The job was restored.');
       if (!job.startCommit) await moveJob(tx, back, 'backlog');
       else await settle(tx, back, job.retryFrom === 'check', 'it was restored');
     });

@@ -14,7 +14,7 @@ import { checkpointNow, gitIn, putBack, snapshotTree } from '../git/snapshot.ts'
 import { findPrivateFolder } from '../git/worktree.ts';
 import { freePort } from '../jobs/port.ts';
 import { requireResumable } from '../jobs/resume.ts';
-import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
+import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { passOn } from '../jobs/start-work.ts';
 import { stopMembers } from '../jobs/stop.ts';
@@ -74,7 +74,8 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
           `Files that only a later rule ignored were removed too. They are in checkpoint ${aside.number}.`,
           'warning',
         );
-      const told = await passOn(tx, now, [news]);
+      // The agent's last words were about files that are no longer these.
+      const told = await passOn(tx, await updateJob(tx, now, { summary: null }), [news]);
       if (now.version === job.version)
         await settle(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
     });

@@ -4,7 +4,6 @@ import type { Context } from '../context.ts';
 import { lastSeq } from '../db/events.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
-import { viewDecision } from '../decisions/view.ts';
 import { findHolds, heldReason } from '../runs/holds.ts';
 import { isForJob } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
@@ -23,6 +22,7 @@ import { ENDED_STATES } from './states.ts';
 import type { Job } from './tables.ts';
 import { jobs } from './tables.ts';
 import { type jobDetails, type jobView, type previewView, pullView } from './view.ts';
+import { viewWithWarnings } from './warnings.ts';
 
 export async function describeJob(context: Context, id: string): Promise<z.infer<typeof jobDetails>> {
   // One snapshot, so that the state, its decisions and the cursor agree.
@@ -77,7 +77,7 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
           text,
           createdAt: createdAt.toISOString(),
         })),
-        decisions: open.map(viewDecision),
+        decisions: await viewWithWarnings(db, open),
         runs: runViews,
       };
     },

@@ -2,9 +2,10 @@ import { inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
-import { decisionView, viewDecision } from '../decisions/view.ts';
+import { decisionView } from '../decisions/view.ts';
 import { jobsAround } from './list.ts';
 import { jobs } from './tables.ts';
+import { viewWithWarnings } from './warnings.ts';
 
 const scope = z.strictObject({ folder: inputs.folder.optional() });
 
@@ -30,9 +31,9 @@ export const overviewOperations = {
             open.flatMap(({ jobId }) => jobId ?? []),
           ),
         );
-      const decisions = open.flatMap((decision) => {
+      const decisions = (await viewWithWarnings(db, open)).flatMap((decision) => {
         const owner = owners.find(({ id }) => id === decision.jobId);
-        return owner?.isHere === false ? [] : { ...viewDecision(decision), jobTitle: owner?.title ?? null };
+        return owner?.isHere === false ? [] : { ...decision, jobTitle: owner?.title ?? null };
       });
       return { decisions, elsewhere: open.length - decisions.length };
     },

@@ -24,7 +24,8 @@ const SETBACK_HEADING = 'It cannot land as things are: ';
 const CONFLICTS = 'it conflicts with';
 const RESOLVE: Option = {
   id: 'resolve',
-  label: 'Bring the base in, for its agent to resolve',
+  label: 'Have its agent resolve it',
+  description: 'The base is merged into its worktree first',
   key: 'f',
   isHarmless: true,
 };
@@ -143,8 +144,10 @@ export function withSetback(asked: Card, reason: string, wasRed: boolean): Card 
   const facts = asked.body.startsWith(SETBACK_HEADING) ? asked.body.replace(AFTER_SETBACK, '') : asked.body;
   const current = wasRed ? facts.replace(/^Check passed:/m, 'Check passes alone, fails when merged:') : facts;
   const isResolvable = wasRed || reason.startsWith(CONFLICTS);
-  const options = [...asked.options.filter(({ id }) => id !== RESOLVE.id), ...(isResolvable ? [RESOLVE] : [])];
-  return { ...asked, options, body: `${SETBACK_HEADING}${reason.trimEnd()}\n\n${current}` };
+  const options = [...(isResolvable ? [RESOLVE] : []), ...asked.options.filter(({ id }) => id !== RESOLVE.id)];
+  // The card has an option for that.
+  const cause = reason.replace(/\nTo have it resolved: .*$/, '').trimEnd();
+  return { ...asked, options, body: `${SETBACK_HEADING}${cause}\n\n${current}` };
 }
 
 function describeFile({ path, added, removed }: FileChange, flag: string | undefined): string {

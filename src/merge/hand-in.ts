@@ -22,6 +22,7 @@ import type { Offer } from './card.ts';
 import { describeConflict, mergeCard, withSetback } from './card.ts';
 import { checkPurpose, checkTask, isRed, queueCheck, wherePassed } from './check.ts';
 import { commitWork } from './commit-work.ts';
+import { readyReason } from './readiness.ts';
 import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
 
@@ -143,7 +144,7 @@ async function offerForReview(context: Context, site: Site, offer: Offer): Promi
     const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
       ...known,
       reviewed: { from, commit, files, earlier },
-      reason: setback ?? (task ? 'ready to merge' : 'ready to merge, unchecked'),
+      reason: setback ?? readyReason(Boolean(task)),
     });
     const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
     const needsPerson = isContested || now.needsReview || now.pull?.isOpen || verdict?.approves === false;

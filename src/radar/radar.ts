@@ -5,9 +5,10 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { createWorker } from '../async/worker.ts';
 import type { Context, Service } from '../context.ts';
 import { jobsAround } from '../jobs/list.ts';
-import { isCard, isUnendedJob } from '../jobs/rows.ts';
+import { getJob, isCard, isUnendedJob, updateJob } from '../jobs/rows.ts';
 import { jobs } from '../jobs/tables.ts';
 import { conflictsView } from '../jobs/view.ts';
+import { readinessOf } from '../merge/readiness.ts';
 import { projects } from '../projects/tables.ts';
 import { messageOf } from '../refusal.ts';
 import { Sweeper } from './sweep.ts';
@@ -77,10 +78,8 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
       if (changed.length === 0) continue;
       await store.transact(async (tx) => {
         for (const row of changed) {
-          await tx.db
-            .update(jobs)
-            .set({ conflicts: found?.get(row.id) ?? [] })
-            .where(eq(jobs.id, row.id));
+          const [job, conflicts] = [await getJob(tx.db, row.id), found?.get(row.id) ?? []];
+          await updateJob(tx, job, { conflicts, ...(job.commit === row.commit && readinessOf(job, conflicts)) });
           tx.emit({ jobId: row.id }, { type: 'job.conflicts' });
         }
       });

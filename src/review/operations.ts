@@ -11,12 +11,11 @@ import { rangeOfJob } from '../jobs/diff.ts';
 import { requireResumable, sayToJob } from '../jobs/resume.ts';
 import { findJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
-import type { Job } from '../jobs/tables.ts';
+import { type Job, lineComments } from '../jobs/tables.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
 import { plural } from '../text/quantities.ts';
-import { lineComments } from './tables.ts';
 
 const MOST_COMMENTS = 200;
 const words = z.string().trim().max(10_000, 'A comment is limited to 10,000 characters. Shorten it.');

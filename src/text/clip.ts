@@ -12,6 +12,11 @@ export function clipMiddle(text: string, length: number): string {
   return `${head}\n[… ${text.length - head.length - tail.length} characters cut …]\n${tail}`;
 }
 
+/** Without a colon that would lead to the lines which are left out. */
+export function firstLine(text: string): string {
+  return text.replace(/:?\n[\s\S]*/, '');
+}
+
 export function lastLines(text: string, count: number): string {
   return text.trimEnd().split('\n').slice(-count).join('\n');
 }

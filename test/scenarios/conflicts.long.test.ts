@@ -79,3 +79,39 @@ test('taking back the undo of a resolve brings the merge back too', async () => 
   await project.json(['say', job.id, project.message([{ write: 'README.md', content: 'both\n' }])]);
   expect(await box.reach(job, 'review')).toMatchObject({ reason: 'ready to merge, unchecked', diffSize: { files: 1 } });
 });
+
+test('a job in review tells what has come up since its card was made, and takes that back', async () => {
+  const project = await Project.create(box);
+  const [job, rival] = [
+    await project.reviewed({ 'README.md': 'job\n' }),
+    await project.reviewed({ 'README.md': 'rival\n' }),
+  ];
+  const now = async () => {
+    await project.json(['radar']);
+    const { reason, decisions } = await project.json(['show', job.id]);
+    expect(decisions[0].id).toBe(job.decisions[0].id);
+    return [reason, ...decisions[0].warnings];
+  };
+  expect(await now()).toEqual([job.reason, `It conflicts with job ${rival.id} (${rival.title}) in README.md.`]);
+
+  await project.json(['merge', rival.id]);
+  await box.api.call('review.add', { id: job.id, path: 'README.md', line: 1, text: 'Why?' });
+  expect(await now()).toEqual([
+    expect.stringContaining(`muxcrew resolve ${job.id}`),
+    'It has come to conflict with main in README.md.',
+    'You have not sent 1 line comment to its agent.',
+  ]);
+  expect((await project.muxcrew(['inbox'])).stdout).toContain('┃ It has come to conflict with main');
+
+  await project.git('revert', '--no-edit', 'HEAD');
+  expect(await now()).toEqual([job.reason, expect.stringContaining('line comment')]);
+});
+
+test('after an undo, the card does not quote the agent on what was undone', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a\n' });
+  await project.json(['say', job.id, project.message([{ write: 'more.txt', content: '' }, { say: 'Added more.' }])]);
+  expect((await box.reach(job, 'review')).decisions[0].body).toContain('Added more.');
+  await project.json(['undo', job.id]);
+  expect((await box.reach(job, 'review')).decisions[0].body).not.toContain('Added more.');
+});

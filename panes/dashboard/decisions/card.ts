@@ -22,7 +22,7 @@ let quietUntil = 0;
 
 /** A decision on screen. It takes a key only after it has had the focus for a moment. */
 export class DecisionCard implements Follower {
-  readonly decision: Decision;
+  decision: Decision;
   readonly answers: Answers;
   readonly pager = new Pager();
   private readonly ui: Ui;
@@ -67,6 +67,7 @@ export class DecisionCard implements Follower {
     const text = edited ?? this.decision.body;
     const content = [
       ...paragraphs(this.decision.title, width, 'warn'),
+      ...this.decision.warnings.flatMap((warning) => paragraphs(warning, width, 'bad')),
       ...(edited === undefined ? [] : [[span('As you edited it:', 'accent')]]),
       ...(text ? this.bodyOf(text, width) : []),
       ...listed.flatMap((option) => this.drawOption(option, width)),

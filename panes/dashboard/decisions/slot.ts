@@ -18,7 +18,11 @@ export class CardSlot {
   /** A card stays, with its scroll and its ticks, for as long as its decision says the same. */
   show(decision: Decision | undefined, open: Decision[] = []): DecisionCard | undefined {
     const last = this.card?.decision;
-    if (decision?.id === last?.id && decision?.body === last?.body) return this.card;
+    if (decision?.id === last?.id && decision?.body === last?.body) {
+      // Its warnings can change.
+      if (this.card && decision) this.card.decision = decision;
+      return this.card;
+    }
     if (last && !answeredHere.has(last.id) && !open.some(({ id }) => id === last.id)) this.goneAt = performance.now();
     this.card = decision && new DecisionCard(this.ui, decision);
     if (this.card) this.card.isSurprise = performance.now() - this.goneAt < NOTICED_MS;

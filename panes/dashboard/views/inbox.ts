@@ -24,7 +24,7 @@ export class InboxView implements View {
     this.inbox = new Live(
       ui,
       () => ui.call('inbox.list', {}),
-      ({ type }) => /^(decision|job)\./.test(type),
+      ({ type }) => /^(decision|job|review)\./.test(type),
     );
   }
 

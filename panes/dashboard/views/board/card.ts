@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { firstLine } from '../../../../src/text/clip.ts';
 import { cost } from '../../../../src/text/quantities.ts';
 import { describeConflicts } from '../../../job-extras.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
@@ -36,7 +37,9 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     checkPassed !== null && (checkPassed ? span('check ✓', 'good') : span('check ✗', 'bad')),
     card.inPlace && span('edits in place', 'warn'),
   ]);
-  const why = reason?.slice(0, 4 * width).trim();
+  const start = reason?.slice(0, 4 * width).trim() ?? '';
+  const why = state === 'waiting' ? start : firstLine(start);
+  const untold = card.conflicts.filter(({ jobId }) => jobId !== null || !/\bconflicts? with\b/.test(why));
   return [
     ...twoLines(span(card.title, 'strong'), width),
     ...standing.map((line, index) =>
@@ -44,7 +47,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     ),
     ...agent,
     ...result,
-    ...describeConflicts(card.conflicts)
+    ...describeConflicts(untold)
       .slice(0, 2)
       .flatMap((line) => twoLines(span(`conflicts ${line}`, 'bad'), width)),
     ...(why ? twoLines(span(why, REASON_STYLES[state] ?? 'warn'), width) : []),

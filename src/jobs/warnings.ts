@@ -1,0 +1,44 @@
+import { inArray, sql } from 'drizzle-orm';
+import type { Db } from '../db/store.ts';
+import type { Decision } from '../decisions/tables.ts';
+import { viewDecision } from '../decisions/view.ts';
+import { shorten } from '../text/clip.ts';
+import { plural } from '../text/quantities.ts';
+import { oneLine } from '../text/visible.ts';
+import { jobs } from './tables.ts';
+
+const MOST_CONFLICTS = 3;
+
+const asksToMerge = ({ kind, state }: Decision) => kind === 'merge' && state === 'open';
+
+/** A merge card is fixed when it is opened, while the base, other jobs and the person's own review go on. */
+export async function viewWithWarnings(db: Db, decisions: Decision[]) {
+  const owners = await factsOf(
+    db,
+    decisions.filter(asksToMerge).flatMap(({ jobId }) => jobId ?? []),
+  );
+  const others = await factsOf(
+    db,
+    owners.flatMap(({ conflicts }) => conflicts.slice(0, MOST_CONFLICTS).flatMap(({ jobId }) => jobId ?? [])),
+  );
+  return decisions.map((decision) => {
+    const job = asksToMerge(decision) && owners.find(({ id }) => id === decision.jobId);
+    if (!job) return viewDecision(decision);
+    const isBaseTold = decision.card.options.some(({ id }) => id === 'resolve');
+    const warnings = job.conflicts.slice(0, MOST_CONFLICTS).flatMap(({ jobId, files }) => {
+      const where = shorten(oneLine(files.join(', ')), 100);
+      if (jobId === null) return isBaseTold ? [] : `It has come to conflict with ${job.base} in ${where}.`;
+      const title = shorten(oneLine(others.find(({ id }) => id === jobId)?.title ?? ''), 60);
+      return `It conflicts with job ${jobId} (${title}) in ${where}.`;
+    });
+    if (job.unsent > 0) warnings.push(`You have not sent ${plural(job.unsent, 'line comment')} to its agent.`);
+    return { ...viewDecision(decision), warnings };
+  });
+}
+
+async function factsOf(db: Db, ids: string[]) {
+  if (ids.length === 0) return [];
+  const { id, title, base, conflicts } = jobs;
+  const unsent = sql<number>`(select count(*)::int from line_comments where job_id = jobs.id)`;
+  return db.select({ id, title, base, conflicts, unsent }).from(jobs).where(inArray(id, ids));
+}
