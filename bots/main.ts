@@ -7,12 +7,12 @@ import { errorCode, messageOf } from '../src/refusal.ts';
 import { maskSecrets } from '../src/text/secrets.ts';
 import { Bot } from './shared/bot.ts';
 import { onClick } from './shared/clicks.ts';
-import { onCommand } from './shared/commands.ts';
 import { sendDigest } from './shared/digest.ts';
 import { onMessage } from './shared/messages.ts';
 import { Outbox } from './shared/outbox.ts';
 import { Places } from './shared/places.ts';
 import type { CreatePlatform } from './shared/platform.ts';
+import { onCommand } from './shared/slash.ts';
 
 const DIGEST_LOOK_MS = 60_000;
 const PLATFORMS: Record<PlatformName, () => Promise<{ create: CreatePlatform }>> = {

@@ -29,7 +29,8 @@ export function readAction(action: string): { verb: Verb; id: string; option: nu
 }
 
 export function labelOf({ kind }: Decision, { id, label }: Option): string {
-  return LOOKS[kind]?.labels?.[id] ?? label;
+  // A narrow button loses its end, which is all that tells these two apart.
+  return LOOKS[kind]?.labels?.[id] ?? label.replace(/^Always (allow .*) in this (job|project)$/, 'This $2: always $1');
 }
 
 export function cardOf(decision: Decision, about: string | undefined, canEdit: boolean): Post {
@@ -45,6 +46,7 @@ export function cardOf(decision: Decision, about: string | undefined, canEdit: b
     body: [title.length > LONGEST_TITLE && title, body, ...listed].filter(Boolean).join('\n'),
     format: kind in LOOKS ? LOOKS[kind]?.format : 'code',
     notes: isOpen ? [] : describeClosed(decision),
+    warning: decision.warnings.join(' '),
     buttons: isOpen ? buttonsOf(decision, canEdit) : [],
     choices:
       isOpen && multiple && choices.length > 0

@@ -2,16 +2,15 @@ import { basename } from 'node:path';
 import { describeRoutine } from '../../panes/phrases.ts';
 import type { Client } from '../../src/api/client.ts';
 import { gistOf } from '../../src/decisions/card.ts';
-import { messageOf, Refusal } from '../../src/refusal.ts';
+import { Refusal } from '../../src/refusal.ts';
 import { describeStanding } from '../../src/spend/standing.ts';
 import { shorten } from '../../src/text/clip.ts';
+import { slipsBetween, suggest } from '../../src/text/nearest.ts';
 import { cost } from '../../src/text/quantities.ts';
 import { oneLine } from '../../src/text/visible.ts';
-import { objectionTo, type Role, whisper } from './access.ts';
+import type { Role } from './access.ts';
 import type { Post } from './draw.ts';
-import type { Desk } from './messages.ts';
 import { statusOf } from './places.ts';
-import type { Command } from './platform.ts';
 
 interface Request {
   call: Client['call'];
@@ -34,7 +33,7 @@ const viewer = (): Role => 'viewer';
 const approver = (): Role => 'approver';
 const required = (name: string) => ({ name, isRequired: true });
 const list = (title: string, lines: string[], none: string) => ({ title, body: lines.join('\n') || none });
-const brief = (text: string) => oneLine(shorten(text, 80));
+const gist = (text: string) => oneLine(shorten(text, 80));
 
 /** The slash command. A platform registers it from this table. */
 export const SUBCOMMANDS: Record<string, Subcommand> = {
@@ -42,15 +41,13 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     description: 'Start a job. Begin with "project:" to name its project',
     argument: required('brief'),
     needs: approver,
-    async run({ call, argument, folder }) {
-      const [, name = '', rest = ''] = /^(\S+):\s+(.+)/s.exec(argument) ?? [];
-      const projects = (await call('projects.list', {})).map(({ path }) => path);
-      const named = projectsCalled(projects, name);
-      const project = named.length === 1 ? named[0] : named.length === 0 ? folder : undefined;
-      if (!project) throw whichProject(projects, 'run PROJECT: BRIEF');
-      const job = await call('jobs.create', { folder: project, brief: named.length > 0 ? rest : argument });
-      return { ...statusOf(job), title: `Job ${job.id}: ${job.title}` };
-    },
+    run: (request) => startJob(request, false),
+  },
+  plan: {
+    description: 'The same, with a plan to approve first',
+    argument: required('brief'),
+    needs: approver,
+    run: (request) => startJob(request, true),
   },
   ls: {
     description: 'List the jobs',
@@ -59,7 +56,7 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
       const jobs = await call('jobs.list', { folder, endedLimit: SHOWN_ENDED });
       return list(
         'Jobs',
-        jobs.reverse().map(({ id, state, title }) => `${id} · ${state} · ${brief(title)}`),
+        jobs.reverse().map(({ id, state, title }) => `${id} · ${state} · ${gist(title)}`),
         'There are none.',
       );
     },
@@ -81,7 +78,9 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
       const { decisions } = await call('inbox.list', { folder });
       return list(
         'Inbox',
-        decisions.map((one) => [one.kind, brief(one.jobTitle ?? ''), brief(gistOf(one))].filter(Boolean).join(' · ')),
+        decisions.map((one) =>
+          [one.jobId, one.kind, gist(one.jobTitle ?? ''), gist(gistOf(one))].filter(Boolean).join(' · '),
+        ),
         'Nothing waits.',
       );
     },
@@ -107,6 +106,12 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     needs: approver,
     run: async ({ call, argument }) => statusOf(await call('jobs.cancel', { id: argument })),
   },
+  retry: {
+    description: 'Take up a job that has failed or was stopped',
+    argument: required('job'),
+    needs: approver,
+    run: async ({ call, argument }) => statusOf(await call('jobs.retry', { id: argument })),
+  },
   routines: {
     description: 'List the routines; or run NAME, pause NAME or resume NAME',
     argument: { name: 'action', isRequired: false },
@@ -121,6 +126,8 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
         );
       const [verb = '', name = ''] = argument.split(/\s+/);
       const [routine, twin] = routines.filter((one) => one.name === name);
+      if (name && !routine)
+        throw new Refusal('missing', `There is no routine "${gist(name)}". ${suggest(name, routines)}`.trim());
       if (!routine || twin || !['run', 'pause', 'resume'].includes(verb))
         throw new Refusal(
           'invalid',
@@ -150,37 +157,21 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
   },
 };
 
-export async function onCommand({ bot, places }: Desk, command: Command): Promise<void> {
-  const [, name = '', argument = ''] = /^(\S*)\s*(.*)/s.exec(command.text.trim()) ?? [];
-  const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
-  const objection = await objectionTo(bot, command.user, subcommand?.needs(argument) ?? 'viewer');
-  if (objection) return whisper(bot, command, objection);
-  if (!subcommand || (subcommand.argument?.isRequired && !argument)) {
-    const usage = Object.entries(SUBCOMMANDS).map(
-      ([word, one]) => `${[word, one.argument?.name.toUpperCase()].filter(Boolean).join(' ')} · ${one.description}`,
-    );
-    return whisper(bot, command, list('/muxcrew', [...faultIn(name, subcommand), ...usage], ''));
-  }
-  if (!(await bot.claim(command.id))) return;
-  const { channel, user } = command;
-  const running = async () =>
-    subcommand.run({
-      call: bot.as(user),
-      argument,
-      folder: await places.projectOf(channel),
-      channel,
-      platform: bot.name,
-    });
-  await whisper(bot, command, await running().catch((error) => forChat(messageOf(error))));
+async function startJob({ call, argument, folder }: Request, plan: boolean): Promise<Omit<Post, 'key'>> {
+  const [, name = '', rest = ''] = /^(\S+):\s+(.+)/s.exec(argument) ?? [];
+  const projects = (await call('projects.list', {})).map(({ path }) => path);
+  const named = projectsCalled(projects, name);
+  // A brief may well begin with "fix:", but hardly with a project's name and one slip.
+  const isMistyped = name.length > 3 && projects.some((path) => slipsBetween(name, basename(path)) <= 1);
+  const project = named.length === 1 ? named[0] : named.length === 0 && !isMistyped ? folder : undefined;
+  if (!project) throw whichProject(projects, `${plan ? 'plan' : 'run'} PROJECT: BRIEF`);
+  const brief = named.length > 0 ? rest : argument;
+  // Phones turn two hyphens into a dash.
+  if (/^(--|—)[a-z]/.test(brief))
+    throw new Refusal('invalid', 'There are no flags here, so nothing was started. For a plan: /muxcrew plan BRIEF');
+  const job = await call('jobs.create', { folder: project, brief, plan: plan || undefined });
+  return { ...statusOf(job), title: `Job ${job.id}: ${job.title}` };
 }
-
-function faultIn(name: string, subcommand: Subcommand | undefined): string[] {
-  if (subcommand) return [`${name} needs a ${subcommand.argument?.name}.`];
-  return ['', 'help'].includes(name) ? [] : [`There is no command "${brief(name)}".`];
-}
-
-/** A refusal's next step is written for a shell, and some of those steps can be taken right here. */
-const forChat = (refusal: string) => refusal.replace(/See: muxcrew (ls|inbox|spend)$/, 'See: /muxcrew $1');
 
 function projectsCalled(projects: string[], name: string): string[] {
   return projects.filter((path) => path === name || basename(path) === name);
@@ -188,5 +179,7 @@ function projectsCalled(projects: string[], name: string): string[] {
 
 function whichProject(projects: string[], usage: string): Refusal {
   const names = projects.map((path) => (projectsCalled(projects, basename(path)).length > 1 ? path : basename(path)));
-  return new Refusal('invalid', `Name the project: ${usage}\nThere are: ${names.join(', ') || 'none yet'}`);
+  if (names.length === 0)
+    return new Refusal('missing', 'There is no project yet. In a repository on your machine, run: muxcrew project add');
+  return new Refusal('invalid', `Name the project: ${usage}\nThere are: ${names.join(', ')}`);
 }

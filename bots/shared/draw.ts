@@ -9,6 +9,8 @@ export interface Post extends Partial<Pick<Drawing, 'notes' | 'buttons' | 'choic
   title: string;
   body?: string;
   format?: 'code' | 'markdown';
+  /** For an open card. It takes the room that is kept for the answer, so it can come later and cut nothing. */
+  warning?: string;
   /** Attached in any case. */
   file?: Drawing['file'];
 }
@@ -41,7 +43,7 @@ export async function draw(
   const drawing = {
     key: post.key,
     title,
-    notes,
+    notes: post.warning ? [...notes, await clean(post.warning, LONGEST.note)] : notes,
     buttons,
     file,
     notify: post.notify ?? [],
@@ -60,7 +62,7 @@ export async function draw(
       ...drawing,
       file: attached,
       body: toPieces(shorten(body, length), post.format),
-      notes: [`Cut: ${length} of ${body.length} characters are shown. ${where}`, ...notes],
+      notes: [`Cut: ${length} of ${body.length} characters are shown. ${where}`, ...drawing.notes],
       isCut: true,
     };
     if (length <= 1 || platform.fits(cut)) return cut;

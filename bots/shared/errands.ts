@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { StreamedEvent } from '../../src/api/client.ts';
+import { shorten } from '../../src/text/clip.ts';
 import { maskSecrets } from '../../src/text/secrets.ts';
 import type { Bot } from './bot.ts';
 import { cardOf } from './cards.ts';
@@ -10,7 +11,7 @@ import { type Place, Rejection } from './platform.ts';
 
 /** Something that the platform has yet to be told. A status or a card is drawn as it stands when its turn comes. */
 export type Errand = { key: string } & (
-  | { type: 'status' | 'card'; id: string }
+  | { type: 'status' | 'card' | 'warnings' | 'summary'; id: string }
   /** `isReply` is for what an agent says, which only a chat that was started here passes on. */
   | {
       type: 'note';
@@ -23,6 +24,9 @@ export type Errand = { key: string } & (
       calls?: boolean;
     }
 );
+
+/** How a job ends without a merge card, which would have shown its agent's last words. */
+const UNREVIEWED = /^(no changes were made|edited in place)/;
 
 export const cardErrand = (id: string): Errand => ({ key: `decision ${id}`, type: 'card', id });
 
@@ -39,12 +43,20 @@ export function errandsFor(event: StreamedEvent): Errand[] {
     case 'decision.settled':
       return [cardErrand(event.decisionId)];
     case 'job.edited':
+    // A job that was cancelled learns its last cost here.
+    case 'run.ended':
       return status;
+    case 'job.conflicts':
+    case 'review.changed':
+      return jobId ? [...status, { key: `warnings ${jobId}`, type: 'warnings', id: jobId }] : [];
     case 'job.state':
       return [
         ...status,
         ...(event.state === 'failed'
           ? note({ title: 'It has failed', body: event.reason ?? '' }, { calls: true, isFailure: true })
+          : []),
+        ...(event.state === 'done' && jobId && UNREVIEWED.test(event.reason ?? '')
+          ? [{ key: `note ${event.seq}`, type: 'summary' as const, id: jobId }]
           : []),
       ];
     case 'job.commented':
@@ -75,6 +87,15 @@ export async function carryOut(bot: Bot, places: Places, errand: Errand): Promis
   if (errand.type === 'note') return sendNote(bot, places, errand);
   if (errand.type === 'card') return showCard(bot, places, errand.id);
   const job = await bot.call('jobs.get', { id: errand.id });
+  if (errand.type === 'summary') {
+    const post = { key: errand.key, title: '', body: job.summary ?? '', format: 'markdown' as const };
+    if (job.kind === 'job' && post.body.trim()) await inThread(bot, places, post, job);
+    return;
+  }
+  if (errand.type === 'warnings') {
+    for (const { id, kind } of job.decisions) if (kind === 'merge') await showCard(bot, places, id);
+    return;
+  }
   // A job that never left the backlog is no news.
   const isNews = job.runs.length > 0 || job.state === 'failed' || (await bot.recall(errand.key)) !== undefined;
   if (job.kind === 'job' && isNews) await places.showStatus(job);
@@ -112,15 +133,21 @@ async function sendNote(bot: Bot, places: Places, errand: Extract<Errand, { type
   // Any other thread's failure is told where it was asked for: in a terminal, a comment or a routine's report.
   if (isFailure && job?.kind !== 'job' && !isOwnChat) return;
   const post = { ...errand.post, key, notify: calls ? (await bot.settings()).approvers : [] };
+  // A phone shows only the title of what calls.
+  if (calls && job) post.title += ` · ${shorten(job.title, 60)}`;
+  if (isFailure && job?.kind === 'job')
+    post.notes = [`To go on: /muxcrew retry ${job.id}, or mention me here and say how.`];
   if (job) await inThread(bot, places, post, job);
   else await publish(bot, post, async () => place ?? places.channelOf(project));
 }
 
 async function inThread(bot: Bot, places: Places, post: Post, job: Job | undefined): Promise<void> {
+  if (job && (await places.isElsewhere(job))) return;
   try {
     await publish(bot, post, () => (job ? places.threadOf(job) : places.channelOf(undefined)));
   } catch (error) {
     if (!(error instanceof Rejection) || error.reason === 'busy') throw error;
+    if (job && (await places.isPrivate(job))) return;
     // Its thread is gone, or is in a channel that is no longer the bot's.
     await publish(bot, post, () => places.channelOf(job?.project));
   }

@@ -6,6 +6,7 @@ import type { Bot } from './bot.ts';
 import type { Outbox } from './outbox.ts';
 import type { Job, Places } from './places.ts';
 import type { Message, Place } from './platform.ts';
+import { onCommand } from './slash.ts';
 
 export interface Desk {
   bot: Bot;
@@ -15,6 +16,8 @@ export interface Desk {
 
 const UNSURE =
   'muxcrew stopped while it was taking a message here. Look whether it was acted on, and send it again if not.';
+const NO_ANSWER =
+  'That is a comment, so the question still waits. Answer on its card, with a button or "My own words".';
 const EMPTY = 'That message had no text for me. Mention me in it, and say what you want.';
 
 /** A mention, a direct message, or a reply in one of our threads. */
@@ -36,6 +39,10 @@ export async function onMessage(desk: Desk, message: Message): Promise<void> {
         : `That code is wrong or used up. For a new one: muxcrew bot pair ${bot.name}`,
     );
   }
+  const job = jobId === undefined ? undefined : await bot.call('jobs.get', { id: jobId });
+  const command = commandIn(message, job);
+  if (command)
+    return onCommand(desk, { ...message, id: `command ${message.id}`, channel: place.channel, text: command });
   const objection = await objectionTo(bot, user, 'approver');
   if (objection) return whisper(bot, message, objection);
 
@@ -44,7 +51,6 @@ export async function onMessage(desk: Desk, message: Message): Promise<void> {
     async () => {
       try {
         if (!text && message.files.length === 0) throw new Refusal('invalid', EMPTY);
-        const job = jobId === undefined ? undefined : await bot.call('jobs.get', { id: jobId });
         await (job?.kind === 'job' ? replyToJob(desk, message, job) : talk(desk, message, job));
       } catch (error) {
         await whisper(bot, message, messageOf(error));
@@ -53,8 +59,17 @@ export async function onMessage(desk: Desk, message: Message): Promise<void> {
   );
 }
 
+/** A command's name, said to the bot on its own, is not meant for a model. */
+function commandIn({ text, mentionsBot, isDirect, files }: Message, job: Job | undefined): string | undefined {
+  if (!(mentionsBot || isDirect) || files.length > 0) return undefined;
+  const word = text.toLowerCase().replace(/^\//, '');
+  if (['help', 'ls', 'inbox', 'spend'].includes(word)) return word;
+  if (job?.kind !== 'job' || !['stop', 'cancel', 'retry'].includes(word)) return undefined;
+  return `${word === 'stop' ? 'cancel' : word} ${job.id}`;
+}
+
 /** A remark must not send a job back for changes, so only what is said to the bot is a follow-up. */
-async function replyToJob({ bot }: Desk, message: Message, { id, project }: Job): Promise<void> {
+async function replyToJob({ bot }: Desk, message: Message, { id, project, decisions }: Job): Promise<void> {
   const call = bot.as(message.user);
   const [attach, { agent, rest }] = await Promise.all([upload(bot, message), agentNamedIn(bot, message.text, project)]);
   if (message.mentionsBot && !agent)
@@ -62,6 +77,7 @@ async function replyToJob({ bot }: Desk, message: Message, { id, project }: Job)
   if (attach.length > 0) await call('jobs.edit', { id, attach });
   const text = agent && !mentionsIn(rest).includes(agent) ? `@${agent} ${rest}` : message.text;
   await call('jobs.comment', { id, text: text || `Attached: ${message.files.map(({ name }) => name).join(', ')}` });
+  if (!agent && decisions.some(({ freeText }) => freeText)) await whisper(bot, message, NO_ANSWER);
 }
 
 async function talk({ bot, places }: Desk, message: Message, chat: Job | undefined): Promise<void> {

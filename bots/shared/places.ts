@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
 import type { Output } from '../../src/api/client.ts';
+import { PLATFORMS } from '../../src/bots/platforms.ts';
+import { firstLine } from '../../src/text/clip.ts';
 import { cost, describeSize } from '../../src/text/quantities.ts';
 import type { Bot } from './bot.ts';
 import { publish } from './courier.ts';
@@ -27,14 +29,14 @@ export function statusOf(job: Job): Post {
     state,
     basename(project),
     agent ? `@${agent}` : engine,
-    cost(spend),
+    spend.usd === null ? 'cost unknown' : cost(spend),
     diffSize && describeSize(diffSize),
   ];
   return {
     key: `job ${id}`,
     title: `${MARKS[state]} ${title}`,
     body: facts.filter(Boolean).join(' · '),
-    notes: reason ? [reason] : [],
+    notes: reason ? [state === 'waiting' ? reason : firstLine(reason)] : [],
   };
 }
 
@@ -89,6 +91,19 @@ export class Places {
   async ofChat(id: string): Promise<Place | undefined> {
     await Promise.allSettled(this.starting);
     return this.bot.recall<Place>(`chat ${id}`);
+  }
+
+  /** A chat that was started on another platform stays there: it may be in direct messages. */
+  async isElsewhere({ id, kind }: Job): Promise<boolean> {
+    const others = kind === 'chat' ? PLATFORMS.filter((platform) => platform !== this.bot.name) : [];
+    const places = others.map((platform) => this.bot.call('bots.recall', { platform, key: `chat ${id}` }));
+    return (await Promise.all(places)).some(Boolean);
+  }
+
+  /** A chat in a channel has a thread. */
+  async isPrivate({ id }: Job): Promise<boolean> {
+    const place = await this.ofChat(id);
+    return place !== undefined && !place.thread;
   }
 
   async bindChat(id: string, place: Place): Promise<void> {

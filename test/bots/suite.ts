@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { connectBot } from '../support/chat/connect.ts';
 import { Project } from '../support/project.ts';
@@ -228,7 +228,10 @@ export function suite(platform) {
       thread,
       file: { name: 'trace.log', text: 'the trace' },
     });
-    expect(await bot.post(/It has failed[\s\S]*It broke/)).toMatchObject({ thread, called: [chat.ids.owner] });
+    expect(await bot.post(/It has failed · [\s\S]*It broke[\s\S]*muxcrew retry/)).toMatchObject({
+      thread,
+      called: [chat.ids.owner],
+    });
     expect((await box.taskOf(job)).reference).toContain('the trace');
   });
 
@@ -260,6 +263,58 @@ export function suite(platform) {
       await chat.slash(line, { channel });
       await whispered(answer);
     }
+  });
+
+  test('what a newcomer types gets an answer: a question through run, flags, a bare command, a retry', async () => {
+    const { channel } = chat.ids;
+    await chat.slash(`use ${project.path}`, { channel });
+    await whispered(`New jobs of ${basename(project.path)} will`);
+    await chat.slash(`run ${project.message([{ say: 'It is slow because of the index.' }])}`, { channel });
+    expect((await bot.post('slow because of the index')).thread).toBeDefined();
+    await chat.slash('run --plan fix it', { channel });
+    await whispered('There are no flags here');
+    await chat.slash(`run ${basename(project.path)}x: fix it`, { channel });
+    await whispered(/Name the project: run PROJECT[\s\S]*\.other/);
+    chat.say('Help');
+    await whispered(/^[^.]*run BRIEF[\s\S]*any other reply is a comment/);
+
+    await chat.slash(`plan ${project.message([{ ask: { text: 'Which coin?', options: [], multiple: false } }])}`, {
+      channel,
+    });
+    const { thread } = await bot.post('Which coin?', ({ buttons }) => buttons.length > 0);
+    const job = (await project.json(['ls'])).at(-1);
+    expect((await project.json(['show', job.id])).isPlanning).toBe(true);
+    chat.say('EUR', { thread, mentions: false });
+    await whispered('the question still waits');
+    chat.say('stop', { thread });
+    await box.reach(job, 'cancelled');
+    await chat.slash(`retry ${job.id}`, { channel });
+    await eventually(async () => (await project.json(['show', job.id])).runs.length === 2);
+    await project.json(['discard', job.id]);
+    await box.json(['config', 'unset', `bots.${platform}.channels`]);
+  });
+
+  test('a merge card learns of a conflict, and a chat of the other platform stays there', async () => {
+    const { card } = await asking([{ write: 'clash.txt', content: 'job\n' }], 'merge');
+    const gate = box.path();
+    const steps = [{ waitFor: gate }, { ask: { text: 'A private matter?', options: [], multiple: false } }];
+    const thread = await box.api.call('threads.start', {
+      kind: 'chat',
+      folder: project.path,
+      text: project.message(steps),
+    });
+    const other = platform === 'slack' ? 'discord' : 'slack';
+    await box.api.call('bots.keep', { platform: other, key: `chat ${thread.id}`, value: { channel: '1' } });
+    writeFileSync(gate, '');
+    await box.decision(thread, 'question');
+
+    await project.commit({ 'clash.txt': 'base\n' });
+    await project.json(['radar']);
+    expect(
+      (await bot.post('has come to conflict with main in clash.txt', ({ buttons }) => buttons.length > 0)).id,
+    ).toBe(card.id);
+    expect(bot.matching('A private matter?')).toEqual([]);
+    await project.json(['cancel', thread.id]);
   });
 
   test("a routine's report, a cap's warning and the digest arrive, each once", async () => {

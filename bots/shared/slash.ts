@@ -1,0 +1,47 @@
+import { messageOf } from '../../src/refusal.ts';
+import { shorten } from '../../src/text/clip.ts';
+import { nearestTo } from '../../src/text/nearest.ts';
+import { objectionTo, whisper } from './access.ts';
+import { SUBCOMMANDS } from './commands.ts';
+import type { Desk } from './messages.ts';
+import type { Command } from './platform.ts';
+
+const USAGE = [
+  ...Object.entries(SUBCOMMANDS).map(
+    ([word, one]) => `${[word, one.argument?.name.toUpperCase()].filter(Boolean).join(' ')} · ${one.description}`,
+  ),
+  '',
+  "To chat, mention me or send me a direct message. In a job's thread, a mention goes to its agent, and any other reply is a comment.",
+];
+
+export async function onCommand({ bot, places }: Desk, command: Command): Promise<void> {
+  const [, typed = '', argument = ''] = /^(\S*)\s*(.*)/s.exec(command.text.trim()) ?? [];
+  const name = typed.toLowerCase();
+  const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
+  const objection = await objectionTo(bot, command.user, subcommand?.needs(argument) ?? 'viewer');
+  if (objection) return whisper(bot, command, objection);
+  const showUsage = (...faults: string[]) =>
+    whisper(bot, command, { title: '/muxcrew', body: [...faults, ...USAGE].join('\n') });
+  if (!subcommand) return ['', 'help'].includes(name) ? showUsage() : showUsage(describeUnknown(name));
+  if (subcommand.argument?.isRequired && !argument) return showUsage(`${name} needs a ${subcommand.argument.name}.`);
+  if (!subcommand.argument && argument) return showUsage(`${name} takes no further words.`);
+  if (!(await bot.claim(command.id))) return;
+  const { channel, user } = command;
+  const running = async () =>
+    subcommand.run({
+      call: bot.as(user),
+      argument,
+      folder: await places.projectOf(channel),
+      channel,
+      platform: bot.name,
+    });
+  await whisper(bot, command, await running().catch((error) => forChat(messageOf(error))));
+}
+
+function describeUnknown(name: string): string {
+  const nearest = nearestTo(name, Object.keys(SUBCOMMANDS));
+  return `There is no command "${shorten(name, 80)}".${nearest ? ` Did you mean ${nearest}?` : ''}`;
+}
+
+/** A refusal's next step is written for a shell, and some of those steps can be taken right here. */
+const forChat = (refusal: string) => refusal.replace(/See: muxcrew (ls|inbox|spend)$/, 'See: /muxcrew $1');
