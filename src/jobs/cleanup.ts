@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { eq, or } from 'drizzle-orm';
+import { and, eq, lte, or } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
 import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
@@ -11,9 +11,10 @@ import { isDiskFull, messageOf, Refusal } from '../refusal.ts';
 import { enqueueRun, findUnended, isForJob } from '../runs/queue.ts';
 import { describeFailure } from './end-work.ts';
 import { previewIdOf } from './preview-of.ts';
-import { getJob, runOf, unlessMoved, updateJob } from './rows.ts';
+import { getJob, isUnendedJob, noteOnJob, runOf, selectJobs, unlessMoved, updateJob } from './rows.ts';
 import { type Site, siteOf } from './site.ts';
-import { jobs } from './tables.ts';
+import { cancelJob } from './stop.ts';
+import { type Job, jobs } from './tables.ts';
 import { teardownOf } from './teardown.ts';
 
 export function recoveryRef(jobId: string): string {
@@ -38,8 +39,9 @@ export function startCleanup(context: Context): Service {
 async function cleanUp(context: Context, jobId: string): Promise<void> {
   const { db } = context.store;
   const job = await getJob(db, jobId);
-  if (job.cleanup !== 'due' || (await findUnended(db, or(isForJob(jobId), isForJob(previewIdOf(jobId))))).length > 0)
-    return;
+  if (job.cleanup !== 'due') return;
+  const users = [jobId, previewIdOf(jobId), ...(await stopMentions(context, job))];
+  if ((await findUnended(db, or(...users.map(isForJob)))).length > 0) return;
   let obstacle: string | undefined;
   try {
     const site = job.startCommit ? await siteOf(context, job) : undefined;
@@ -68,6 +70,25 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: job.startCommit && recoveryRef(jobId), obstacle });
     context.environments.forget(jobId);
   });
+}
+
+/** Agents that were mentioned before the job ended read its worktree. Gives the ids of their threads. */
+async function stopMentions({ store }: Context, job: Job): Promise<string[]> {
+  const earlier = and(eq(jobs.parentId, job.id), eq(jobs.kind, 'mention'), lte(jobs.createdAt, job.movedAt));
+  const ids = (await selectJobs(store.db, earlier)).map(({ id }) => id);
+  if (ids.length === 0) return ids;
+  await store.transact(async (tx) => {
+    for (const mention of await selectJobs(tx.db, and(earlier, isUnendedJob))) {
+      await cancelJob(tx, mention, { reason: 'its job has ended' });
+      noteOnJob(
+        tx,
+        job.id,
+        `@${mention.agent} was stopped before it replied, since the worktree is being removed.`,
+        'warning',
+      );
+    }
+  });
+  return ids;
 }
 
 async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Promise<void> {

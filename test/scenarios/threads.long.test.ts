@@ -191,3 +191,19 @@ test("a job's own token reads the board and changes nothing", async () => {
   expect(await tools.names()).toEqual(['list_jobs', 'show_job', 'read_diff', 'read_spend', ...KNOWING, 'propose_page']);
   expect(await tools.call('create_job', { brief: 'x' })).toMatchObject({ isError: true });
 });
+
+test('a mistyped mention fails a wait, and an agent that still reads a job is stopped before its worktree goes', async () => {
+  const project = await projectOnDemo({ '.muxcrew/agents/critic.md': 'Be kind.' });
+  const job = await project.reviewed({ 'a.txt': 'a\n' });
+  expect(await project.muxcrew(['comment', job.id, '@critc well?', '--wait'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('Did you mean critic?'),
+  });
+
+  const asks = project.message([{ ask: { text: 'Why?', options: [], multiple: false } }]);
+  const [mention] = (await project.json(['comment', job.id, `@critic ${asks}`])).answering;
+  await box.decision(mention, 'question');
+  await project.json(['merge', job.id]);
+  expect(await project.json(['show', mention.id])).toMatchObject({ state: 'cancelled', decisions: [] });
+  expect((await project.muxcrew(['log', job.id])).stdout).toContain('@critic was stopped before it replied');
+});

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { mentionsIn } from '../../text/mentions.ts';
+import { suggest } from '../../text/nearest.ts';
 import { followJob } from '../follow.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
@@ -26,14 +27,18 @@ async function comment(
 ): Promise<void> {
   const text = await textOrFile(command, 'comment', given, file);
   const { answering, ...posted } = await session.call('jobs.comment', { id, text, env: session.env });
+  const [mentioned] = mentionsIn(text);
   if (answering.length > 0)
     session.tell(
       session.paint.dim(
         `Asked ${answering.map(({ agent }) => agent).join(', ')}.${wait ? '' : ` Replies show in: muxcrew show ${posted.id}`}`,
       ),
     );
-  else if (mentionsIn(text).length > 0 && posted.comments.at(-1)?.by === 'person')
-    session.tell(session.paint.dim('It mentions no agent. See: muxcrew agent ls'));
+  else if (mentioned && posted.comments.at(-1)?.by === 'person') {
+    const { items } = await session.call('agents.list', { folder: posted.project });
+    session.warn(`It mentions no agent. ${suggest(mentioned, items, 'See: muxcrew agent ls')}`);
+    if (wait) process.exitCode = 1;
+  }
   for (const { id } of wait ? answering : [])
     await followJob(session, await session.call('jobs.get', { id }), { isShown: () => false });
   const job = wait ? await session.call('jobs.get', { id: posted.id }) : posted;
