@@ -3,6 +3,7 @@ import type { Input } from '../api/client.ts';
 import { messageOf } from '../refusal.ts';
 import { printable } from '../text/printable.ts';
 import { oneLine } from '../text/visible.ts';
+import { asTyped, editInEditor } from './editor.ts';
 import type { Decision, Session } from './session.ts';
 
 const PASTE_GAP_MS = 30;
@@ -60,6 +61,8 @@ export async function askSecret({ output }: Session, prompt: string): Promise<st
 export async function askDecision(session: Session, decision: Decision, signal: AbortSignal): Promise<void> {
   const { paint } = session;
   const keys = decision.options.flatMap(({ key, label }) => (key ? `${paint.bold(key)} ${oneLine(label)}` : []));
+  const canEdit = decision.editable !== null;
+  if (canEdit) keys.splice(1, 0, `${paint.bold('e')} Edit it, then approve`);
   const how = decision.multiple ? 'Give one or more numbers' : 'Give a number';
   session.tell(
     keys.length > 0
@@ -70,8 +73,12 @@ export async function askDecision(session: Session, decision: Decision, signal: 
     const line = (await askLine(session, '› ', signal))?.trim();
     if (line === undefined) return;
     try {
-      if (line)
-        return void (await session.client.call('decisions.answer', { id: decision.id, ...toChoice(decision, line) }));
+      if (!line) continue;
+      const choice: Choice =
+        canEdit && line === 'e'
+          ? { role: 'approve', edited: asTyped(await editInEditor(session, decision)) }
+          : toChoice(decision, line);
+      return void (await session.client.call('decisions.answer', { id: decision.id, ...choice }));
     } catch (error) {
       session.tell(paint.red(printable(messageOf(error))));
     }

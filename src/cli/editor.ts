@@ -15,6 +15,11 @@ export function editInEditor(session: Session, { kind, title, editable }: Decisi
   return editText(session, editable, kind === 'permission' ? 'command.sh' : `${kind}.md`);
 }
 
+/** Editors end a file with a newline, and some end lines with a carriage return that a shell would take as text. */
+export function asTyped(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
+}
+
 export async function editText(session: Session, text: string, name: string): Promise<string> {
   const folder = mkdtempSync(join(session.home.root, 'edit-'));
   const file = join(folder, name);
@@ -30,6 +35,11 @@ export async function editText(session: Session, text: string, name: string): Pr
 export function editFile({ env }: Session, file: string): void {
   // As with git, the variable is a shell command and may hold options.
   const editor = env.VISUAL || env.EDITOR || 'vi';
+  if (editor === 'vi' && !process.stdin.isTTY)
+    throw new Refusal(
+      'conflict',
+      'vi needs a terminal. Set $EDITOR, or give the text in a file: --help names the option.',
+    );
   const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'editor', file], { stdio: 'inherit' });
   if (status === NOT_FOUND) throw new Refusal('missing', `There is no editor called ${editor}. Set $EDITOR to yours.`);
   if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so muxcrew took nothing from it.`);

@@ -4,6 +4,11 @@ import { nearestTo } from '../text/nearest.ts';
 import { printable } from '../text/printable.ts';
 import { COMMANDS } from './catalogue.ts';
 
+/** What other tools call it. By its letters, `rm` is nearest to `run`. */
+const SYNONYMS = new Map(
+  Object.entries({ stop: 'cancel', kill: 'cancel', rm: 'discard', delete: 'discard', list: 'ls', ps: 'ls' }),
+);
+
 /** The commands that these words need, and the words as commander is to read them. */
 export async function prepare(typed: string[]): Promise<{ program: Command; args: string[] }> {
   const program = new Command('muxcrew')
@@ -11,6 +16,10 @@ export async function prepare(typed: string[]): Promise<{ program: Command; args
     .version(VERSION)
     .option('--json', 'print data as JSON on stdout, and the rest on stderr')
     .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      outputError: (text, write) =>
+        write(text.includes('too many arguments') ? `${text}Put a text of several words in quotes.\n` : text),
+    })
     .showHelpAfterError('Add --help to see how it is used.')
     .addHelpText(
       'after',
@@ -38,7 +47,8 @@ function requireKnownCommand(parent: Command, [word, ...rest]: string[]): void {
     requireKnownCommand(child, rest);
     return;
   }
-  const nearest = nearestTo(word, names);
+  const meant = /\s/.test(word) ? 'run' : SYNONYMS.get(word);
+  const nearest = meant && names.includes(meant) ? meant : nearestTo(word, names);
   parent.error(`error: unknown command '${printable(word)}'${nearest ? `\n(Did you mean ${nearest}?)` : ''}`);
 }
 

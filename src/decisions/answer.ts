@@ -3,7 +3,9 @@ import type { Context } from '../context.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
 import type { Db, Tx } from '../db/store.ts';
 import { Refusal } from '../refusal.ts';
-import { type Answer, describeAnswer } from './card.ts';
+import { shorten } from '../text/clip.ts';
+import { oneLine } from '../text/visible.ts';
+import { type Answer, describeAnswer, gistOf } from './card.ts';
 import { type Choice, toAnswer } from './choose.ts';
 import { type Answerer, findOpen, isOpen, recordAnswer } from './lifecycle.ts';
 import { type Decision, decisions } from './tables.ts';
@@ -42,9 +44,10 @@ export async function findDecision(db: Db, prefix: string): Promise<Decision> {
   const ofJob = found.length > 0 ? [] : await findOpen(db, startsWith(decisions.jobId, prefix));
   if (ofJob.length > 0) {
     // A job's id must not stand for a decision: its request may have been replaced since the person read it.
+    const listed = ofJob.map(({ id, card }) => `  ${id}  ${oneLine(shorten(gistOf(card), 100))}`);
     throw new Refusal(
       'missing',
-      `"${prefix}" is a job. Its open decisions are: ${ofJob.map(({ id }) => id).join(', ')}. See: muxcrew inbox`,
+      [`"${prefix}" is a job. Name its decision instead:`, ...listed, 'See: muxcrew inbox'].join('\n'),
     );
   }
   return theOnly(found, 'decision', prefix, 'muxcrew inbox');

@@ -2,7 +2,7 @@ import { and, desc, eq, isNotNull } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
 import type { Exit } from '../runs/protocol.ts';
 import { type Run, runs } from '../runs/tables.ts';
-import { lastLines } from '../text/clip.ts';
+import { excerptOfFailure } from '../text/failure.ts';
 import { isThread } from './kinds.ts';
 import { submitPlan } from './plan.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
@@ -64,5 +64,5 @@ export function describeFailure(exit: Exclude<Exit, { outcome: 'succeeded' }>): 
   if (exit.outcome === 'interrupted') return `interrupted: ${exit.message}`;
   if (exit.cause === 'rate_limit') return `it met a rate limit ${MOST_RATE_LIMITS} times in a row: ${exit.message}`;
   const message = exit.cause === 'setup' ? `setup failed. ${exit.message}` : exit.message;
-  return exit.output?.trim() ? `${message}:\n${lastLines(exit.output.slice(-2000), 15)}` : message;
+  return exit.output?.trim() ? `${message}:\n${excerptOfFailure(exit.output)}` : message;
 }

@@ -35,7 +35,10 @@ export async function requireProject(context: Context, folder: string): Promise<
   const { root, project } = await locateFolder(context, folder);
   if (project) return project;
   if (root) return registerProject(context, root, false);
-  throw new Refusal('conflict', `${folder} is not in a git repository. To make it one, run: muxcrew project add`);
+  throw new Refusal(
+    'conflict',
+    `${folder} is not in a git repository. Go to one, or to make it one, run: muxcrew project add`,
+  );
 }
 
 export function registerProject(

@@ -157,3 +157,17 @@ test('words typed at a request are a message, and "always" takes an Enter', asyn
   await box.reach(job, 'review');
   expect(await project.json(['project', 'allowed'])).toEqual([]);
 });
+
+test('run --wait can edit a command first, and log --full has all of its output', async () => {
+  const project = await Project.create(box, { 'long.txt': `${'line\n'.repeat(20)}the end\n` });
+  const terminal = await openTerminal(box, project.path);
+  await terminal.enter(
+    `EDITOR="sed -i.bak s/touch/cat/" muxcrew run --engine demo --wait '${project.message([{ run: 'touch long.txt' }])}'; echo "exit $?"`,
+  );
+  await terminal.shows('Edit it, then approve');
+  await terminal.enter('e');
+  await terminal.shows('exit 0');
+  const [{ id }] = await project.json(['ls']);
+  expect((await project.muxcrew(['log', id])).stdout).toContain('… 13 more');
+  expect((await project.muxcrew(['log', id, '--full'])).stdout).toContain('the end');
+});

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { LONGEST_MESSAGE_BYTES } from '../../jobs/limits.ts';
 import { readText } from '../../text/file.ts';
-import { editInEditor } from '../editor.ts';
+import { asTyped, editInEditor } from '../editor.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
 
@@ -33,8 +33,7 @@ async function approve(session: Session, prefix: string, { edited: file, edit, a
   const shown = edit ? await session.call('decisions.get', { id: prefix }) : undefined;
   const text =
     file === undefined ? shown && (await editInEditor(session, shown)) : await readText(file, LONGEST_MESSAGE_BYTES);
-  // Editors end a file with a newline, and some end lines with a carriage return that a shell would take as text.
-  const edited = text?.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
+  const edited = text && asTyped(text);
   const choice = always ? { options: [`allow-${always}`] } : { role: 'approve' as const };
   const decision = await session.call('decisions.answer', { id: shown?.id ?? prefix, ...choice, edited });
   await session.print(decision, () => renderAnswered(decision, session.paint));

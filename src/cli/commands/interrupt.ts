@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { addCommand, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -11,7 +10,7 @@ export function define(program: Command): void {
   ).action(
     withSession(async (session, id: string) => {
       const job = await session.call('jobs.interrupt', { id });
-      await session.print(job, () => renderOutcome(job, session.paint));
+      await session.print(job, () => `Its agent is being interrupted. To go on: muxcrew say ${job.id} TEXT`);
     }),
   );
 }

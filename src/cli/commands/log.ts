@@ -8,13 +8,15 @@ import { renderStreamed } from '../views/events.ts';
 export function define(program: Command): void {
   addCommand(program, 'log <job>', "print a job's transcript; with --json, an event per line", 'log k3fa -f')
     .option('-f, --follow', 'keep printing until the job has ended')
+    .option('--full', 'cut no message, output or diff')
     .action(withSession(log));
 }
 
-async function log(session: Session, id: string, { follow = false }: { follow?: boolean }): Promise<void> {
+async function log(session: Session, id: string, { follow = false, full = false }): Promise<void> {
   const { client, paint } = session;
   const job = await session.call('jobs.get', { id });
-  const render = (event: StreamedEvent) => (session.isJson ? JSON.stringify(event) : renderStreamed(event, paint));
+  const render = (event: StreamedEvent) =>
+    session.isJson ? JSON.stringify(event) : renderStreamed(event, paint, full);
   const onAway = () => process.stderr.write('The daemon is away; waiting for it. To start it: muxcrew up\n');
   for await (const events of client.events({
     after: 0,

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { ENDED_STATES, JOB_STATES, type JobState } from '../../jobs/states.ts';
+import { firstLine } from '../../text/clip.ts';
 import { cost, duration } from '../../text/quantities.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { statePainter } from '../views/job.ts';
@@ -52,10 +53,7 @@ export async function listJobs(session: Session, options: Options): Promise<void
       cost(job.spend),
       ...(spansProjects ? [job.project.split('/').at(-1) ?? ''] : []),
       job.inPlace ? `(edits in place) ${job.title}` : job.title,
-      [
-        (job.state === 'waiting' ? job.reason : job.reason?.split('\n', 1)[0]) ?? '',
-        job.state === 'waiting' ? paint.yellow : paint.dim,
-      ],
+      job.state === 'waiting' ? [job.reason ?? '', paint.yellow] : [firstLine(job.reason ?? ''), paint.dim],
     ]);
     const interrupted = jobs.filter(({ state, reason }) => state === 'waiting' && reason?.startsWith('interrupted'));
     const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review').length - interrupted.length;

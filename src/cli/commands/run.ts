@@ -51,7 +51,6 @@ export function define(program: Command): void {
       ]),
     )
     .option('--wait', 'follow the job to review or its end, answering here')
-    .showHelpAfterError('Put the brief in quotes, as one argument. Add --help to see the options.')
     .action(withSession(run));
 }
 

@@ -17,12 +17,12 @@ export async function renderSpend(report: Report, paint: Palette, width: number)
 
   const columns = [
     { title: by.toUpperCase(), shrinksTo: 12 },
-    ...['COST', '', 'IN', 'OUT', 'CACHED'].map((title) => ({ title })),
+    ...['COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'].map((title) => ({ title })),
   ];
   const dearest = groups[0]?.spend.usd ?? 0;
   const rows = groups.map((group): Cell[] => {
     const { spend } = group;
-    const counts = [spend.inputTokens + spend.cacheWriteTokens, spend.outputTokens, spend.cacheReadTokens];
+    const counts = [spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens];
     return [
       nameOfGroup(report, group),
       cost(spend),

@@ -119,10 +119,10 @@ export function drawRuns(job: Job, width: number): Line[] {
     ],
     width,
   );
-  const titles = ['MODEL', 'RUN', 'OUTCOME', 'TOOK', 'OUT', 'COST'].map((title) => [span(title, 'faint')]);
+  const titles = ['AGENT', 'RUN', 'OUTCOME', 'TOOK', 'OUT', 'COST'].map((title) => [span(title, 'faint')]);
   const rows = job.runs.map(({ purpose, state, outcome, engine, model, spend, createdAt, endedAt }) =>
     [
-      engine ? (model ?? engine) : '–',
+      [engine ?? '–', model].filter(Boolean).join(' · '),
       purpose,
       outcome ?? state,
       endedAt ? duration(Date.parse(endedAt) - Date.parse(createdAt)) : '',

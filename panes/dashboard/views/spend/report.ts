@@ -38,10 +38,12 @@ export function drawGroups(report: Report, width: number): Line[] {
   const { groups, groupCount, by } = report;
   if (groups.length === 0) return [[span('Nothing was spent in this period.', 'faint')]];
   const dearest = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
-  const heading = [by.toUpperCase(), 'COST', '', 'IN', 'OUT', 'CACHED'].map((title) => [span(title, 'faint')]);
+  const heading = [by.toUpperCase(), 'COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'].map((title) => [
+    span(title, 'faint'),
+  ]);
   const rows = groups.map((group) => {
     const { spend } = group;
-    const counts = [spend.inputTokens + spend.cacheWriteTokens, spend.outputTokens, spend.cacheReadTokens];
+    const counts = [spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens];
     const share = span(bar((spend.usd ?? 0) / dearest, Math.floor(width / 4)), 'code');
     return [
       span(nameOfGroup(report, group)),
