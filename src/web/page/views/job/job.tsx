@@ -6,10 +6,11 @@ import { call, type Job } from '../../data/api.ts';
 import { changesStanding, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
-import { DecisionCard, useSeen } from '../../parts/decision.tsx';
+import { DecisionCard } from '../../parts/decision.tsx';
 import { Tick } from '../../parts/fields.tsx';
 import { later } from '../../parts/later.tsx';
 import { MessageForm } from '../../parts/message.tsx';
+import { useCards } from './cards.ts';
 import { Checkpoints, Contenders, ExtraActions, Outlook } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
@@ -38,7 +39,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const ofThread = ['transcript', job.worktree && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
   const tab = names.find((name) => name === wanted) ?? 'transcript';
-  const cards = useSeen(job.decisions).map((decision) => <DecisionCard key={decision.id} first={decision} />);
+  const cards = useCards(job);
   return (
     <View title={title} isWide={tab === 'diff'}>
       <div className="row">
@@ -54,7 +55,9 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
         label="Parts of the job"
         tabs={names.map((name) => ({ name, href: `/jobs/${id}/${name}`, isShown: name === tab }))}
       />
-      {tab === 'transcript' && <Transcript id={id} types={SAID} whenEmpty="Nothing has been said yet." />}
+      {tab === 'transcript' && (
+        <Transcript id={id} types={SAID} below={cards[0]?.id} whenEmpty="Nothing has been said yet." />
+      )}
       {tab === 'check' && <Transcript id={id} types={PRINTED} whenEmpty="No set-up or check has run." />}
       {tab === 'diff' && (
         <Diff
@@ -69,7 +72,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
       {tab === 'bake-off' && <Contenders id={id} />}
       {tab === 'comments' && <Comments job={job} />}
       {tab === 'about' && <About job={job} />}
-      {['transcript', 'diff', 'team'].includes(tab) && cards}
+      {['transcript', 'diff', 'team'].includes(tab) && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
       {tab === 'transcript' && !job.landed && <FollowUp job={job} />}
     </View>
   );

@@ -25,9 +25,17 @@ const NEAR_END_PX = 200;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a check's colours are what is taken out.
 const COLOURS = /\x1b\[[\d;?]*[a-z]|\r/gi;
 
-export function Transcript({ id, types, whenEmpty }: { id: string; types: string[]; whenEmpty: string }) {
+interface Props {
+  id: string;
+  types: string[];
+  whenEmpty: string;
+  /** Names what is drawn under it, which is brought into sight like a new entry. */
+  below?: string;
+}
+
+export function Transcript({ id, types, whenEmpty, below }: Props) {
   const { events, hasEarlier, loadEarlier } = useEvents(id, types);
-  useKeepToEnd(events?.at(-1)?.seq);
+  useKeepToEnd(events?.at(-1)?.seq, below);
   if (!events) return null;
   const results = new Map(
     events.flatMap((event) => (event.type === 'tool.finished' ? [[`${event.runId} ${event.id}`, event]] : [])),
@@ -86,7 +94,7 @@ const Entry = memo(({ event, result }: { event: StreamedEvent; result: Result | 
 });
 
 /** Follows what is new, unless the reader has scrolled away from the end. */
-function useKeepToEnd(last: number | undefined): void {
+function useKeepToEnd(last: number | undefined, below: string | undefined): void {
   const isAtEnd = useRef(true);
   useEffect(() => {
     const note = () => {
@@ -95,7 +103,8 @@ function useKeepToEnd(last: number | undefined): void {
     addEventListener('scroll', note, { passive: true });
     return () => removeEventListener('scroll', note);
   }, []);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: what is below moves the end too.
   useLayoutEffect(() => {
     if (last !== undefined && isAtEnd.current) scrollTo(0, document.documentElement.scrollHeight);
-  }, [last]);
+  }, [last, below]);
 }

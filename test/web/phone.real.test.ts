@@ -1,0 +1,67 @@
+import { writeFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
+import { Project } from '../support/project.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const LONG_REPLY = { say: Array.from({ length: 60 }, (_, index) => `Line ${index}.`).join('\n\n') };
+const FAILURE = { fail: { cause: 'error', message: 'It broke.' } };
+
+const box = useSandbox();
+let [browser, page, visit, faults] = [];
+beforeAll(async () => {
+  browser = await launchBrowser(box);
+  ({ page, visit, faults } = await openPage(browser, box, SIZES.phone));
+});
+afterAll(async () => {
+  await browser.close();
+  expect(faults).toEqual([]);
+});
+
+const button = (name) => page.getByRole('button', { name, exact: true });
+const cards = () => page.locator('.decision');
+
+/** On screen from top to bottom, with no bar over it. */
+async function expectInSight(locator) {
+  const isInSight = (element) => {
+    const { x, width, top, bottom } = element.getBoundingClientRect();
+    return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint(x + width / 2, y)));
+  };
+  await expect.poll(() => locator.evaluate(isInSight)).toBe(true);
+}
+
+test('answered cards make way for the next one, and then for the transcript', async () => {
+  const steps = [LONG_REPLY, { run: 'touch a' }, { run: 'touch b' }, { say: 'Going on.' }, { waitFor: box.path() }];
+  await visit(`/jobs/${(await (await Project.create(box)).run(steps)).id}`);
+  for (const command of ['touch a', 'touch b']) {
+    await cards().getByText(command).waitFor();
+    expect(await cards().count()).toBe(1);
+    await expectInSight(button('Allow'));
+    await button('Allow').click();
+  }
+  await expect.poll(() => cards().count()).toBe(0);
+  await expectInSight(page.getByText('Going on.'));
+});
+
+test('a finger that keeps tapping where it answered never reaches the next card', async () => {
+  const job = await (await Project.create(box)).run([LONG_REPLY, { run: 'touch a' }, { run: 'touch b' }]);
+  const { page, visit } = await openPage(browser, box, SIZES.phone);
+  await page.clock.install();
+  await visit(`/jobs/${job.id}`);
+  const allow = page.getByRole('button', { name: 'Allow', exact: true });
+  await page.getByText('Asked: touch a').waitFor();
+  await allow.click({ trial: true });
+  const { x, y } = await allow.boundingBox();
+  // The page's time passes only between taps, so a busy machine cannot stretch the gaps.
+  await page.clock.pauseAt(Date.now() + 60_000);
+  async function tap() {
+    await page.touchscreen.tap(x + 20, y + 20);
+    await page.clock.runFor(500);
+  }
+  await expect.poll(() => tap().then(() => page.getByText('Asked: touch b').count())).toBe(1);
+  for (let taps = 0; taps < 10; taps++) await tap();
+  expect((await box.decision(job)).body).toBe('touch b');
+  await page.clock.resume();
+  await page.locator('.decision.open', { hasText: 'touch b' }).waitFor();
+  await page.context().close();
+});
