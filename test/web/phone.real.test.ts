@@ -65,3 +65,31 @@ test('a finger that keeps tapping where it answered never reaches the next card'
   await page.locator('.decision.open', { hasText: 'touch b' }).waitFor();
   await page.context().close();
 });
+
+test("a job's title and state are in sight beside its merge decision, whose outcome stays", async () => {
+  const project = await Project.create(box);
+  const job = await project.run([LONG_REPLY, { write: 'a.txt', content: '' }, { say: 'Done.' }], ['--title', 'Add a']);
+  await box.reach(job, 'review');
+  await visit(`/jobs/${job.id}`);
+  await expectInSight(cards().locator('.primary'));
+  await expectInSight(page.getByRole('heading', { name: 'Add a' }));
+  await expectInSight(page.locator('.badge.review'));
+  await expectInSight(page.getByRole('link', { name: 'diff' }));
+  await cards().locator('.primary').click();
+  await cards().getByText('Landed: merged into main').waitFor();
+});
+
+test('a job that fails while it is watched shows why, and Retry, as it does when opened', async () => {
+  const gate = box.path();
+  const job = await (await Project.create(box)).run([LONG_REPLY, { waitFor: gate }, FAILURE]);
+  await visit(`/jobs/${job.id}`);
+  await expectInSight(page.getByText('Line 59.'));
+  writeFileSync(gate, '');
+  for (const look of [() => box.reach(job, 'failed'), () => page.reload()]) {
+    await look();
+    await page.getByText('Line 59.').waitFor();
+    await expectInSight(page.locator('.badge.failed'));
+    await expectInSight(page.getByRole('region', { name: 'It failed' }).getByText('It broke.'));
+    await expectInSight(button('Retry'));
+  }
+});

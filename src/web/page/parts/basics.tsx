@@ -8,11 +8,14 @@ export function View({
   title,
   tools,
   isWide,
+  isPinned,
   children,
 }: {
   title: string;
   tools?: ReactNode;
   isWide?: boolean;
+  /** Its heading and tools stay in sight. */
+  isPinned?: boolean;
   children: ReactNode;
 }) {
   const heading = useRef<HTMLHeadingElement>(null);
@@ -20,8 +23,8 @@ export function View({
   return (
     <div className={isWide ? 'view wide' : 'view'}>
       <title>{`${title} · muxcrew`}</title>
-      <header>
-        <h1 ref={heading} tabIndex={-1}>
+      <header className={isPinned ? 'pinned' : undefined}>
+        <h1 ref={heading} className={isPinned ? 'clamp' : undefined} tabIndex={-1}>
           {title}
         </h1>
         {tools && <div className="row">{tools}</div>}

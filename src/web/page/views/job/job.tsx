@@ -40,25 +40,23 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
   const tab = names.find((name) => name === wanted) ?? 'transcript';
   const cards = useCards(job);
+  const failure = state === 'failed' && <Failure job={job} />;
+  const opensAtEnd = tab === 'transcript' || tab === 'check';
+  const below = failure ? 'failure' : cards[0]?.id;
   return (
-    <View title={title} isWide={tab === 'diff'}>
-      <div className="row">
-        <Badge>{state}</Badge>
-        <span className="faint">
-          {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {cost(spend)}
-        </span>
-      </div>
-      {reason && <p className="plain faint">{reason}</p>}
+    <View title={title} tools={<Badge>{state}</Badge>} isWide={tab === 'diff'} isPinned>
+      <p className="faint">
+        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {cost(spend)}
+      </p>
+      {failure ? !opensAtEnd && failure : reason && <p className="plain faint">{reason}</p>}
       <Outlook job={job} />
       <Controls job={job} />
       <Tabs
         label="Parts of the job"
         tabs={names.map((name) => ({ name, href: `/jobs/${id}/${name}`, isShown: name === tab }))}
       />
-      {tab === 'transcript' && (
-        <Transcript id={id} types={SAID} below={cards[0]?.id} whenEmpty="Nothing has been said yet." />
-      )}
-      {tab === 'check' && <Transcript id={id} types={PRINTED} whenEmpty="No set-up or check has run." />}
+      {tab === 'transcript' && <Transcript id={id} types={SAID} below={below} whenEmpty="Nothing has been said yet." />}
+      {tab === 'check' && <Transcript id={id} types={PRINTED} below={below} whenEmpty="No set-up or check has run." />}
       {tab === 'diff' && (
         <Diff
           key={job.commit}
@@ -73,8 +71,25 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
       {tab === 'comments' && <Comments job={job} />}
       {tab === 'about' && <About job={job} />}
       {['transcript', 'diff', 'team'].includes(tab) && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
+      {opensAtEnd && failure}
       {tab === 'transcript' && !job.landed && <FollowUp job={job} />}
     </View>
+  );
+}
+
+function Failure({ job: { id, reason, cleanup } }: { job: Job }) {
+  return (
+    <section className="card failure" aria-label="It failed">
+      <h2 className="bad">It failed</h2>
+      <p className="plain">{reason}</p>
+      <div className="row">
+        {!cleanup && (
+          <Action look="primary" run={() => call('jobs.retry', { id })}>
+            Retry
+          </Action>
+        )}
+      </div>
+    </section>
   );
 }
 
@@ -82,7 +97,7 @@ function Controls({ job }: { job: Job }) {
   const { id, state, kind, worktree, cleanup, runs } = job;
   return (
     <div className="row">
-      {['backlog', 'failed', 'cancelled'].includes(state) && !cleanup && (
+      {['backlog', 'cancelled'].includes(state) && !cleanup && (
         <Action look="primary" run={() => call('jobs.retry', { id })}>
           {state === 'backlog' ? 'Start' : 'Retry'}
         </Action>

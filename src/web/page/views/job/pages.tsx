@@ -35,6 +35,7 @@ export function About({ job }: { job: Job }) {
   const { spend, runs, plans, diffSize } = job;
   const plan = plans.findLast(({ approved }) => approved);
   const facts = {
+    Title: job.title,
     Project: job.project,
     Branch: job.branch && `${job.branch}, for ${job.base}`,
     Agent: [job.agent && `@${job.agent}`, job.engine, job.model ?? job.tier, job.kind === 'job' && job.mode]
