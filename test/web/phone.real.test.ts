@@ -93,3 +93,25 @@ test('a job that fails while it is watched shows why, and Retry, as it does when
     await expectInSight(button('Retry'));
   }
 });
+
+test("a note's and an editor's buttons, and a form's refusal, are clear of the tab bar", async () => {
+  const project = await Project.create(box);
+  await project.configure('engine', 'demo');
+  const job = await box.reach(await project.run([LONG_REPLY], ['--plan']), 'waiting');
+  await visit(`/inbox/${(await box.decision(job, 'plan')).id}`);
+  for (const [opener, submit] of [
+    ['Ask for changes', 'Ask for changes'],
+    ['Edit', 'Approve this version'],
+  ]) {
+    await page.getByRole('button', { name: opener }).click();
+    await button('Back').waitFor();
+    await expectInSight(button(submit));
+    await button('Back').click();
+  }
+
+  await visit(`/new?project=${project.path}`);
+  await page.getByLabel('What should').fill('Anything');
+  await page.getByLabel('Bake-off between').fill('one');
+  await button('Create the job').click();
+  await expectInSight(page.getByRole('alert'));
+});

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { forgetFields, keepFields, restoreFields } from '../data/kept-fields.ts';
-import { Fault } from './basics.tsx';
+import { bringIntoSight, Fault } from './basics.tsx';
 
 /** Runs one thing at a time, and keeps why the last was refused. */
 export function useAction() {
@@ -58,12 +58,17 @@ export function Form({
   label,
   clears,
   keeps,
+  isArmed = true,
+  back,
   children,
 }: {
   submit(fields: Fields): unknown;
   label: string;
   clears?: boolean;
   keeps?: boolean;
+  isArmed?: boolean;
+  /** For a form that opens in place of something else. It is brought into sight, and has a button that closes it. */
+  back?(): void;
   children: ReactNode;
 }) {
   const action = useAction();
@@ -77,7 +82,7 @@ export function Form({
   }
   return (
     <form
-      ref={keeps ? restoreFields : undefined}
+      ref={keeps ? restoreFields : back && bringIntoSight}
       onInput={({ currentTarget }) => {
         setIsDone(false);
         if (keeps) keepFields(currentTarget);
@@ -93,12 +98,17 @@ export function Form({
     >
       {children}
       <div className="row">
-        <button type="submit" className="primary" aria-disabled={action.isBusy}>
+        <button type="submit" className="primary" disabled={!isArmed} aria-disabled={action.isBusy}>
           {label}
         </button>
+        {back && (
+          <button type="button" onClick={back}>
+            Back
+          </button>
+        )}
         <output className="faint">{isDone && !action.fault && 'Done.'}</output>
       </div>
-      <Fault>{action.fault}</Fault>
+      <Fault ref={bringIntoSight}>{action.fault}</Fault>
     </form>
   );
 }

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, type Ref, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { duration } from '../../../text/quantities.ts';
 import type { Live } from '../data/live.ts';
@@ -59,9 +59,13 @@ export function Loaded<Value>({ from, children }: { from: Live<Value>; children:
   );
 }
 
-export function Fault({ children }: { children: ReactNode }) {
+export function bringIntoSight(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
+export function Fault({ children, ref }: { children: ReactNode; ref?: Ref<HTMLParagraphElement> }) {
   return children ? (
-    <p role="alert" className="fault">
+    <p ref={ref} role="alert" className="fault">
       {children}
     </p>
   ) : null;

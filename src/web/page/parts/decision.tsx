@@ -9,7 +9,7 @@ import { Ago, Badge } from './basics.tsx';
 import { Area, Tick } from './fields.tsx';
 import { Code, Markdown } from './markdown.tsx';
 
-/** A tap that was on its way when the card appeared is no answer. */
+/** A tap that was on its way when the card or its form appeared is no answer. */
 const ARMING_MS = 400;
 
 /** A decision of any kind. Once it is closed it stays where it is, and says how. */
@@ -59,14 +59,19 @@ function Answers({ decision }: { decision: Decision }) {
   );
   const [isArmed, setIsArmed] = useState(false);
   useEffect(() => {
+    if (isArmed) return;
     const timer = setTimeout(() => setIsArmed(true), ARMING_MS);
     return () => clearTimeout(timer);
-  }, []);
+  }, [isArmed]);
+  function show(what: typeof form): void {
+    setForm(what);
+    setIsArmed(false);
+  }
   const answer = (choice: Omit<Input<'decisions.answer'>, 'id'>) => call('decisions.answer', { id, ...choice });
   const choose = (chosen: Option[], note?: string) =>
     answer({ options: chosen.map((option) => nameOfOption(decision, option)), note });
   const opener = (what: typeof form, label: string) => (
-    <button key={label} type="button" onClick={() => setForm(what)}>
+    <button key={label} type="button" onClick={() => show(what)}>
       {label}
     </button>
   );
@@ -75,6 +80,8 @@ function Answers({ decision }: { decision: Decision }) {
     return (
       <Form
         label="Approve this version"
+        isArmed={isArmed}
+        back={() => show(undefined)}
         submit={() => answer({ role: 'approve', edited: draft.text }).then(draft.forgetSent)}
       >
         <Area
@@ -88,13 +95,14 @@ function Answers({ decision }: { decision: Decision }) {
           spellCheck={false}
           autoFocus
         />
-        {opener(undefined, 'Back')}
       </Form>
     );
   if (form)
     return (
       <Form
         label={form === 'words' ? 'Answer' : form.label}
+        isArmed={isArmed}
+        back={() => show(undefined)}
         submit={({ note }) => (form === 'words' ? answer({ note }) : choose([form], note))}
       >
         <Area
@@ -102,7 +110,6 @@ function Answers({ decision }: { decision: Decision }) {
           name="note"
           autoFocus
         />
-        {opener(undefined, 'Back')}
       </Form>
     );
 
