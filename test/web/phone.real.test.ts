@@ -115,3 +115,14 @@ test("a note's and an editor's buttons, and a form's refusal, are clear of the t
   await button('Create the job').click();
   await expectInSight(page.getByRole('alert'));
 });
+
+test('a job that failed lately needs you, until it is discarded', async () => {
+  const project = await Project.create(box);
+  const job = await box.reach(await project.run([FAILURE], ['--title', 'Doomed']), 'failed');
+  await visit('/');
+  const row = page.getByRole('region', { name: 'Needs you' }).getByRole('link', { name: /Doomed.*It broke/ });
+  await row.waitFor();
+  expect(await page.getByText('Doomed').count()).toBe(1);
+  await box.api.call('jobs.discard', { id: job.id });
+  await row.waitFor({ state: 'detached' });
+});

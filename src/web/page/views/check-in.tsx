@@ -7,7 +7,7 @@ import { DAY_MS } from '../../../time/periods.ts';
 import { nameOf } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
 import { ofType, useLive } from '../data/live.ts';
-import { Ago, Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
+import { Ago, Empty, Fault, Loaded, Row, Section, View } from '../parts/basics.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 const LOOKED_AT = 'looked at';
@@ -19,6 +19,9 @@ export function CheckIn() {
   const since = useLastLook();
   const inbox = useLive('inbox.list', {}, ofType(/^decision/));
   const board = useLive('jobs.board', { limit: MOST_SHOWN }, ofType(/^job/));
+  const failures = useLive('jobs.board', { states: ['failed'], limit: MOST_SHOWN }, ofType(/^job/));
+  const lately = Math.min(since, Date.now() - DAY_MS);
+  const failed = failures.value?.flatMap(({ cards }) => cards).filter(({ movedAt }) => Date.parse(movedAt) > lately);
   const routines = useLive('routines.list', { all: true }, changesRoutines).value ?? [];
   const upcoming = routines
     .flatMap((routine) => (routine.nextAt ? { ...routine, at: routine.nextAt } : []))
@@ -37,7 +40,7 @@ export function CheckIn() {
       <Section title="Needs you">
         <Loaded from={inbox}>
           {({ decisions }) =>
-            decisions.length === 0 ? (
+            decisions.length === 0 && failed?.length === 0 ? (
               <Empty>Nothing waits for you.</Empty>
             ) : (
               decisions.map((one) => (
@@ -48,6 +51,14 @@ export function CheckIn() {
             )
           }
         </Loaded>
+        <Fault>{failures.fault}</Fault>
+        {inbox.value &&
+          failed?.map(({ id, title, state, movedAt, reason }) => (
+            <Row key={id} href={`/jobs/${id}`} title={title} badge={state}>
+              <Ago moment={movedAt} />
+              {reason && ` · ${reason.slice(0, 200)}`}
+            </Row>
+          ))}
       </Section>
       {routines.some(({ last }) => last) && (
         <Section title="What routines said">
@@ -61,8 +72,9 @@ export function CheckIn() {
           {(lanes) => {
             const moved = lanes
               .flatMap(({ cards }) => cards)
-              .filter(({ state, movedAt }) => state !== 'backlog' && Date.parse(movedAt) > since);
-            if (moved.length === 0) return <Empty>No job has moved.</Empty>;
+              .filter(({ state, movedAt }) => !['backlog', 'failed'].includes(state) && Date.parse(movedAt) > since);
+            if (moved.length === 0)
+              return <Empty>{failed?.length ? 'No other job has moved.' : 'No job has moved.'}</Empty>;
             return moved
               .sort((a, b) => b.movedAt.localeCompare(a.movedAt))
               .map(({ id, title, state, project, spend, movedAt, reason }) => (
