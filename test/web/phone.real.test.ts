@@ -126,3 +126,18 @@ test('a job that failed lately needs you, until it is discarded', async () => {
   await box.api.call('jobs.discard', { id: job.id });
   await row.waitFor({ state: 'detached' });
 });
+
+test('a plan is shown once: in its card, then in its editor, then in the transcript', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([{ say: 'Paint the **shed**.' }], ['--plan']);
+  await box.decision(job, 'plan');
+  await visit(`/jobs/${job.id}`);
+  await page.getByRole('log').getByText('Plan first.').waitFor();
+  const drawn = page.locator('strong:visible', { hasText: 'shed' });
+  await expect.poll(() => drawn.count()).toBe(1);
+  await button('Edit').click();
+  await expect.poll(() => drawn.count()).toBe(0);
+  await page.getByLabel('Your version').fill(project.message([{ waitFor: box.path() }]));
+  await button('Approve this version').click();
+  await page.getByRole('log').locator(drawn).waitFor();
+});

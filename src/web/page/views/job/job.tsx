@@ -40,6 +40,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
   const tab = names.find((name) => name === wanted) ?? 'transcript';
   const cards = useCards(job);
+  const plan = cards.findLast(({ kind }) => kind === 'plan')?.body;
   const failure = state === 'failed' && <Failure job={job} />;
   const opensAtEnd = tab === 'transcript' || tab === 'check';
   const below = failure ? 'failure' : cards[0]?.id;
@@ -55,7 +56,9 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
         label="Parts of the job"
         tabs={names.map((name) => ({ name, href: `/jobs/${id}/${name}`, isShown: name === tab }))}
       />
-      {tab === 'transcript' && <Transcript id={id} types={SAID} below={below} whenEmpty="Nothing has been said yet." />}
+      {tab === 'transcript' && (
+        <Transcript id={id} types={SAID} plan={plan} below={below} whenEmpty="Nothing has been said yet." />
+      )}
       {tab === 'check' && <Transcript id={id} types={PRINTED} below={below} whenEmpty="No set-up or check has run." />}
       {tab === 'diff' && (
         <Diff

@@ -31,26 +31,33 @@ interface Props {
   whenEmpty: string;
   /** Names what is drawn under it, which is brought into sight like a new entry. */
   below?: string;
+  /** The text of a plan whose card is under it, and which it therefore leaves out. */
+  plan?: string;
 }
 
-export function Transcript({ id, types, whenEmpty, below }: Props) {
+export function Transcript({ id, types, whenEmpty, below, plan }: Props) {
   const { events, hasEarlier, loadEarlier } = useEvents(id, types);
   useKeepToEnd(events?.at(-1)?.seq, below);
   if (!events) return null;
   const results = new Map(
     events.flatMap((event) => (event.type === 'tool.finished' ? [[`${event.runId} ${event.id}`, event]] : [])),
   );
+  const repeated = events.findLast(
+    (event) => event.type === 'message' && event.role !== 'user' && String(event.text).trim() === plan?.trim(),
+  );
   return (
     <div className="transcript" role="log">
       {hasEarlier && <Action run={loadEarlier}>Show earlier</Action>}
       {events.length === 0 && <Empty>{whenEmpty}</Empty>}
-      {events.map((event) => (
-        <Entry
-          key={event.seq}
-          event={event}
-          result={event.type === 'tool.called' ? results.get(`${event.runId} ${event.id}`) : undefined}
-        />
-      ))}
+      {events
+        .filter((event) => event !== repeated)
+        .map((event) => (
+          <Entry
+            key={event.seq}
+            event={event}
+            result={event.type === 'tool.called' ? results.get(`${event.runId} ${event.id}`) : undefined}
+          />
+        ))}
     </div>
   );
 }
