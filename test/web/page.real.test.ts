@@ -200,7 +200,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await press('Undo');
     await sees('Will conflict with main in README.md');
     box.script('has been merged into your worktree', [{ write: 'README.md', content: 'both\n' }]);
-    await press('Resolve conflicts');
+    await page.getByRole('button', { name: /resolve/i }).click();
     await page.locator('.d2h-ins', { hasText: 'both' }).first().waitFor();
     await page
       .locator('.decision.open', { hasNotText: 'cannot land' })

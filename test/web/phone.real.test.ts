@@ -141,3 +141,26 @@ test('a plan is shown once: in its card, then in its editor, then in the transcr
   await button('Approve this version').click();
   await page.getByRole('log').locator(drawn).waitFor();
 });
+
+test('a conflict has one button that resolves it', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'README.md': 'theirs\n' });
+  await project.commit({ 'README.md': 'mine\n' });
+  await visit(`/jobs/${job.id}`);
+  await cards().locator('.primary').click();
+  await page.getByText('Will conflict with main').waitFor();
+  await page
+    .locator('.decision.open')
+    .getByRole('button', { name: /resolve/i })
+    .waitFor();
+  expect(await page.getByRole('button', { name: /resolve/i }).count()).toBe(1);
+});
+
+test('a refusal does not send you to the shell for a list, and /help has only what works where it is typed', async () => {
+  await visit('/jobs/nope');
+  expect(await page.getByRole('alert').textContent()).toMatch(/^(?!.*muxcrew).*nope/s);
+  await visit('/chat');
+  await page.getByLabel('Ask about').fill('/help');
+  await button('Start a chat').click();
+  expect((await page.getByText('this list').textContent()).match(/^\/\w+/gm)).toEqual(['/task', '/help']);
+});

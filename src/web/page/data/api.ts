@@ -10,6 +10,9 @@ export type Decision = Output<'decisions.get'>;
 const TOKEN = 'token';
 export const SIGNED_OUT = 'signed-out';
 export const AWAY = 'muxcrew did not answer. Agents go on.';
+/** The page has these lists itself. Other advice for the shell stays, as it may be the only next step. */
+const POINTER_TO_LIST =
+  /\sSee: muxcrew (?:(?:\w+ )?ls(?: --all)?|inbox|research --list|(?:checkpoints|team room|wiki history) \S+)$/;
 
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 
@@ -24,7 +27,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
     dispatchEvent(new Event(SIGNED_OUT));
   }
   const refusal = await response?.json().catch(() => undefined);
-  throw new Error(refusal?.message ?? AWAY);
+  throw new Error(refusal?.message?.replace(POINTER_TO_LIST, '') ?? AWAY);
 }
 
 export async function call<Operation extends Name>(

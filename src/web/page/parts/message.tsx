@@ -13,7 +13,7 @@ const EXTENSIONS = Object.keys(MEDIA_TYPES)
   .map((extension) => `.${extension}`)
   .join();
 
-const REPLIES = { help: SLASH_HELP, tour: 'The tour is in the terminal: muxcrew tour', merge: '' };
+const REPLIES = { tour: 'The tour is in the terminal: muxcrew tour', merge: '' };
 const unsentFiles = new Map<string, { file: File; id: number }[]>();
 
 interface Props {
@@ -42,7 +42,7 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
   const [, navigate] = useLocation();
   async function submit(fields: Fields): Promise<void> {
     const sequel = scene && (await runSlash(text, { call, ...scene }));
-    setReply(replyTo(sequel));
+    setReply(replyTo(sequel, scene?.jobId !== undefined));
     if (sequel) {
       forgetSent();
       if ('open' in sequel) navigate(`/jobs/${sequel.open}`);
@@ -86,9 +86,18 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
   );
 }
 
-function replyTo(sequel: Sequel | undefined): string {
+function replyTo(sequel: Sequel | undefined, isInJob: boolean): string {
   if (!sequel || 'open' in sequel) return '';
-  return 'say' in sequel ? sequel.say : REPLIES[sequel.show];
+  if ('say' in sequel) return sequel.say;
+  return sequel.show === 'help' ? helpFor(isInJob) : REPLIES[sequel.show];
+}
+
+/** Only the commands that work where it was asked for. */
+function helpFor(isInJob: boolean): string {
+  const useless = isInJob ? /^\/tour / : /^\/(tour|spawn|merge|yolo) /;
+  return SLASH_HELP.split('\n')
+    .filter((line) => !useless.test(line))
+    .join('\n');
 }
 
 async function upload(file: File): Promise<string> {

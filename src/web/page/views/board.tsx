@@ -14,9 +14,10 @@ import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { describeConflicts } from '../../../../panes/job-extras.ts';
 import { COLUMNS, type Column, columnOf } from '../../../jobs/columns.ts';
-import { cost, describeSize } from '../../../text/quantities.ts';
+import { describeSize } from '../../../text/quantities.ts';
 import { nameOf, to, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
+import { costAmongFacts } from '../data/cost.ts';
 import { useLive } from '../data/live.ts';
 import { useAction } from '../parts/actions.tsx';
 import { Ago, Badge, Fault, Loaded, View } from '../parts/basics.tsx';
@@ -123,7 +124,7 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
   const facts = [
     nameOf(project),
     card.crew ?? (agent ? `@${agent}` : engine),
-    state !== 'backlog' && cost(spend),
+    state !== 'backlog' && costAmongFacts(spend),
     diffSize && describeSize(diffSize),
     checkPassed !== null && `check ${checkPassed ? 'passed' : 'failed'}`,
   ];

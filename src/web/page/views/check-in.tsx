@@ -2,10 +2,10 @@ import { useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { phraseGlance, timeIn } from '../../../../panes/phrases.ts';
 import { gistOf } from '../../../decisions/card.ts';
-import { cost } from '../../../text/quantities.ts';
 import { DAY_MS } from '../../../time/periods.ts';
 import { nameOf } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
+import { costAmongFacts } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { Ago, Empty, Fault, Loaded, Row, Section, View } from '../parts/basics.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
@@ -79,7 +79,7 @@ export function CheckIn() {
               .sort((a, b) => b.movedAt.localeCompare(a.movedAt))
               .map(({ id, title, state, project, spend, movedAt, reason }) => (
                 <Row key={id} href={`/jobs/${id}`} title={title} badge={state}>
-                  {nameOf(project)} · {cost(spend)} · <Ago moment={movedAt} />
+                  {nameOf(project)} · {costAmongFacts(spend)} · <Ago moment={movedAt} />
                   {reason && ` · ${reason.slice(0, 200)}`}
                 </Row>
               ));

@@ -1,7 +1,7 @@
 import { useLocation } from 'wouter';
-import { cost } from '../../../text/quantities.ts';
 import { nameOf } from '../data/address.ts';
 import { call, type Input } from '../data/api.ts';
+import { costAmongFacts } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
 import type { Fields } from '../parts/actions.tsx';
 import { Ago, Empty, Loaded, Row, Section, Tabs, View } from '../parts/basics.tsx';
@@ -43,7 +43,7 @@ export function Threads({ kind }: { kind: keyof typeof WORDS }) {
             ) : (
               all.map((one) => (
                 <Row key={one.id} href={`/jobs/${one.id}`} title={one.title} badge={one.state}>
-                  {nameOf(one.project)} · {cost(one.spend)} · <Ago moment={one.movedAt} />
+                  {nameOf(one.project)} · {costAmongFacts(one.spend)} · <Ago moment={one.movedAt} />
                 </Row>
               ))
             )

@@ -8,7 +8,11 @@ import { Ago, Empty, Loaded, Row } from '../../parts/basics.tsx';
 
 export function ExtraActions({ job }: { job: Job }) {
   const [, navigate] = useLocation();
-  return extrasFor(job, call).map(({ label, question, run }) => (
+  const isResolvedByCard = job.decisions.some(
+    ({ kind, options }) => kind === 'merge' && options.some(({ id }) => id === 'resolve'),
+  );
+  const extras = extrasFor(job, call).filter(({ label }) => !(isResolvedByCard && label === 'Resolve conflicts'));
+  return extras.map(({ label, question, run }) => (
     <Action
       key={label}
       question={question}

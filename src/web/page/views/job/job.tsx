@@ -1,8 +1,8 @@
 import { Link } from 'wouter';
 import { ACTIVE_STATES } from '../../../../jobs/states.ts';
-import { cost } from '../../../../text/quantities.ts';
 import { nameOf, to } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
+import { costAmongFacts } from '../../data/cost.ts';
 import { changesStanding, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
@@ -47,7 +47,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   return (
     <View title={title} tools={<Badge>{state}</Badge>} isWide={tab === 'diff'} isPinned>
       <p className="faint">
-        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {cost(spend)}
+        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {costAmongFacts(spend)}
       </p>
       {failure ? !opensAtEnd && failure : reason && <p className="plain faint">{reason}</p>}
       <Outlook job={job} />

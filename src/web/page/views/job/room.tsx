@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import { cost } from '../../../../text/quantities.ts';
 import { call } from '../../data/api.ts';
+import { costAmongFacts } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
 import { Form } from '../../parts/actions.tsx';
 import { Ago, Loaded, Row, Section } from '../../parts/basics.tsx';
@@ -30,7 +30,7 @@ export function Room({ id }: { id: string }) {
                   isLeader && 'leads',
                   role,
                   engine,
-                  engine && state !== 'backlog' && cost(spend),
+                  engine && state !== 'backlog' && costAmongFacts(spend),
                   ((state !== 'done' && reason) || assignment)?.slice(0, 200),
                 ]
                   .filter(Boolean)
