@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, type Ref, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { duration } from '../../../text/quantities.ts';
 import type { Live } from '../data/live.ts';
@@ -8,11 +8,14 @@ export function View({
   title,
   tools,
   isWide,
+  isPinned,
   children,
 }: {
   title: string;
   tools?: ReactNode;
   isWide?: boolean;
+  /** Its heading and tools stay in sight. */
+  isPinned?: boolean;
   children: ReactNode;
 }) {
   const heading = useRef<HTMLHeadingElement>(null);
@@ -20,8 +23,8 @@ export function View({
   return (
     <div className={isWide ? 'view wide' : 'view'}>
       <title>{`${title} · muxcrew`}</title>
-      <header>
-        <h1 ref={heading} tabIndex={-1}>
+      <header className={isPinned ? 'pinned' : undefined}>
+        <h1 ref={heading} className={isPinned ? 'clamp' : undefined} tabIndex={-1}>
           {title}
         </h1>
         {tools && <div className="row">{tools}</div>}
@@ -56,9 +59,13 @@ export function Loaded<Value>({ from, children }: { from: Live<Value>; children:
   );
 }
 
-export function Fault({ children }: { children: ReactNode }) {
+export function bringIntoSight(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
+export function Fault({ children, ref }: { children: ReactNode; ref?: Ref<HTMLParagraphElement> }) {
   return children ? (
-    <p role="alert" className="fault">
+    <p ref={ref} role="alert" className="fault">
       {children}
     </p>
   ) : null;

@@ -1,15 +1,16 @@
 import { Link } from 'wouter';
 import { ACTIVE_STATES } from '../../../../jobs/states.ts';
-import { cost } from '../../../../text/quantities.ts';
 import { nameOf, to } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
+import { costAmongFacts } from '../../data/cost.ts';
 import { changesStanding, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
-import { DecisionCard, useSeen } from '../../parts/decision.tsx';
+import { DecisionCard } from '../../parts/decision.tsx';
 import { Tick } from '../../parts/fields.tsx';
 import { later } from '../../parts/later.tsx';
 import { MessageForm } from '../../parts/message.tsx';
+import { useCards } from './cards.ts';
 import { Checkpoints, Contenders, ExtraActions, Outlook } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
@@ -38,24 +39,27 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const ofThread = ['transcript', job.worktree && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
   const tab = names.find((name) => name === wanted) ?? 'transcript';
-  const cards = useSeen(job.decisions).map((decision) => <DecisionCard key={decision.id} first={decision} />);
+  const cards = useCards(job);
+  const plan = cards.findLast(({ kind }) => kind === 'plan')?.body;
+  const failure = state === 'failed' && <Failure job={job} />;
+  const opensAtEnd = tab === 'transcript' || tab === 'check';
+  const below = failure ? 'failure' : cards[0]?.id;
   return (
-    <View title={title} isWide={tab === 'diff'}>
-      <div className="row">
-        <Badge>{state}</Badge>
-        <span className="faint">
-          {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {cost(spend)}
-        </span>
-      </div>
-      {reason && <p className="plain faint">{reason}</p>}
+    <View title={title} tools={<Badge>{state}</Badge>} isWide={tab === 'diff'} isPinned>
+      <p className="faint">
+        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {costAmongFacts(spend)}
+      </p>
+      {failure ? !opensAtEnd && failure : reason && <p className="plain faint">{reason}</p>}
       <Outlook job={job} />
       <Controls job={job} />
       <Tabs
         label="Parts of the job"
         tabs={names.map((name) => ({ name, href: `/jobs/${id}/${name}`, isShown: name === tab }))}
       />
-      {tab === 'transcript' && <Transcript id={id} types={SAID} whenEmpty="Nothing has been said yet." />}
-      {tab === 'check' && <Transcript id={id} types={PRINTED} whenEmpty="No set-up or check has run." />}
+      {tab === 'transcript' && (
+        <Transcript id={id} types={SAID} plan={plan} below={below} whenEmpty="Nothing has been said yet." />
+      )}
+      {tab === 'check' && <Transcript id={id} types={PRINTED} below={below} whenEmpty="No set-up or check has run." />}
       {tab === 'diff' && (
         <Diff
           key={job.commit}
@@ -69,9 +73,26 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
       {tab === 'bake-off' && <Contenders id={id} />}
       {tab === 'comments' && <Comments job={job} />}
       {tab === 'about' && <About job={job} />}
-      {['transcript', 'diff', 'team'].includes(tab) && cards}
+      {['transcript', 'diff', 'team'].includes(tab) && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
+      {opensAtEnd && failure}
       {tab === 'transcript' && !job.landed && <FollowUp job={job} />}
     </View>
+  );
+}
+
+function Failure({ job: { id, reason, cleanup } }: { job: Job }) {
+  return (
+    <section className="card failure" aria-label="It failed">
+      <h2 className="bad">It failed</h2>
+      <p className="plain">{reason}</p>
+      <div className="row">
+        {!cleanup && (
+          <Action look="primary" run={() => call('jobs.retry', { id })}>
+            Retry
+          </Action>
+        )}
+      </div>
+    </section>
   );
 }
 
@@ -79,7 +100,7 @@ function Controls({ job }: { job: Job }) {
   const { id, state, kind, worktree, cleanup, runs } = job;
   return (
     <div className="row">
-      {['backlog', 'failed', 'cancelled'].includes(state) && !cleanup && (
+      {['backlog', 'cancelled'].includes(state) && !cleanup && (
         <Action look="primary" run={() => call('jobs.retry', { id })}>
           {state === 'backlog' ? 'Start' : 'Retry'}
         </Action>

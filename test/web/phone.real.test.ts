@@ -1,0 +1,166 @@
+import { writeFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
+import { Project } from '../support/project.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const LONG_REPLY = { say: Array.from({ length: 60 }, (_, index) => `Line ${index}.`).join('\n\n') };
+const FAILURE = { fail: { cause: 'error', message: 'It broke.' } };
+
+const box = useSandbox();
+let [browser, page, visit, faults] = [];
+beforeAll(async () => {
+  browser = await launchBrowser(box);
+  ({ page, visit, faults } = await openPage(browser, box, SIZES.phone));
+});
+afterAll(async () => {
+  await browser.close();
+  expect(faults).toEqual([]);
+});
+
+const button = (name) => page.getByRole('button', { name, exact: true });
+const cards = () => page.locator('.decision');
+
+/** On screen from top to bottom, with no bar over it. */
+async function expectInSight(locator) {
+  const isInSight = (element) => {
+    const { x, width, top, bottom } = element.getBoundingClientRect();
+    return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint(x + width / 2, y)));
+  };
+  await expect.poll(() => locator.evaluate(isInSight)).toBe(true);
+}
+
+test('answered cards make way for the next one, and then for the transcript', async () => {
+  const steps = [LONG_REPLY, { run: 'touch a' }, { run: 'touch b' }, { say: 'Going on.' }, { waitFor: box.path() }];
+  await visit(`/jobs/${(await (await Project.create(box)).run(steps)).id}`);
+  for (const command of ['touch a', 'touch b']) {
+    await cards().getByText(command).waitFor();
+    expect(await cards().count()).toBe(1);
+    await expectInSight(button('Allow'));
+    await button('Allow').click();
+  }
+  await expect.poll(() => cards().count()).toBe(0);
+  await expectInSight(page.getByText('Going on.'));
+});
+
+test('a finger that keeps tapping where it answered never reaches the next card', async () => {
+  const job = await (await Project.create(box)).run([LONG_REPLY, { run: 'touch a' }, { run: 'touch b' }]);
+  const { page, visit } = await openPage(browser, box, SIZES.phone);
+  await page.clock.install();
+  await visit(`/jobs/${job.id}`);
+  const allow = page.getByRole('button', { name: 'Allow', exact: true });
+  await page.getByText('Asked: touch a').waitFor();
+  await allow.click({ trial: true });
+  const { x, y } = await allow.boundingBox();
+  // The page's time passes only between taps, so a busy machine cannot stretch the gaps.
+  await page.clock.pauseAt(Date.now() + 60_000);
+  async function tap() {
+    await page.touchscreen.tap(x + 20, y + 20);
+    await page.clock.runFor(500);
+  }
+  await expect.poll(() => tap().then(() => page.getByText('Asked: touch b').count())).toBe(1);
+  for (let taps = 0; taps < 10; taps++) await tap();
+  expect((await box.decision(job)).body).toBe('touch b');
+  await page.clock.resume();
+  await page.locator('.decision.open', { hasText: 'touch b' }).waitFor();
+  await page.context().close();
+});
+
+test("a job's title and state are in sight beside its merge decision, whose outcome stays", async () => {
+  const project = await Project.create(box);
+  const job = await project.run([LONG_REPLY, { write: 'a.txt', content: '' }, { say: 'Done.' }], ['--title', 'Add a']);
+  await box.reach(job, 'review');
+  await visit(`/jobs/${job.id}`);
+  await expectInSight(cards().locator('.primary'));
+  await expectInSight(page.getByRole('heading', { name: 'Add a' }));
+  await expectInSight(page.locator('.badge.review'));
+  await expectInSight(page.getByRole('link', { name: 'diff' }));
+  await cards().locator('.primary').click();
+  await cards().getByText('Landed: merged into main').waitFor();
+});
+
+test('a job that fails while it is watched shows why, and Retry, as it does when opened', async () => {
+  const gate = box.path();
+  const job = await (await Project.create(box)).run([LONG_REPLY, { waitFor: gate }, FAILURE]);
+  await visit(`/jobs/${job.id}`);
+  await expectInSight(page.getByText('Line 59.'));
+  writeFileSync(gate, '');
+  for (const look of [() => box.reach(job, 'failed'), () => page.reload()]) {
+    await look();
+    await page.getByText('Line 59.').waitFor();
+    await expectInSight(page.locator('.badge.failed'));
+    await expectInSight(page.getByRole('region', { name: 'It failed' }).getByText('It broke.'));
+    await expectInSight(button('Retry'));
+  }
+});
+
+test("a note's and an editor's buttons, and a form's refusal, are clear of the tab bar", async () => {
+  const project = await Project.create(box);
+  await project.configure('engine', 'demo');
+  const job = await box.reach(await project.run([LONG_REPLY], ['--plan']), 'waiting');
+  await visit(`/inbox/${(await box.decision(job, 'plan')).id}`);
+  for (const [opener, submit] of [
+    ['Ask for changes', 'Ask for changes'],
+    ['Edit', 'Approve this version'],
+  ]) {
+    await page.getByRole('button', { name: opener }).click();
+    await button('Back').waitFor();
+    await expectInSight(button(submit));
+    await button('Back').click();
+  }
+
+  await visit(`/new?project=${project.path}`);
+  await page.getByLabel('What should').fill('Anything');
+  await page.getByLabel('Bake-off between').fill('one');
+  await button('Create the job').click();
+  await expectInSight(page.getByRole('alert'));
+});
+
+test('a job that failed lately needs you, until it is discarded', async () => {
+  const project = await Project.create(box);
+  const job = await box.reach(await project.run([FAILURE], ['--title', 'Doomed']), 'failed');
+  await visit('/');
+  const row = page.getByRole('region', { name: 'Needs you' }).getByRole('link', { name: /Doomed.*It broke/ });
+  await row.waitFor();
+  expect(await page.getByText('Doomed').count()).toBe(1);
+  await box.api.call('jobs.discard', { id: job.id });
+  await row.waitFor({ state: 'detached' });
+});
+
+test('a plan is shown once: in its card, then in its editor, then in the transcript', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([{ say: 'Paint the **shed**.' }], ['--plan']);
+  await box.decision(job, 'plan');
+  await visit(`/jobs/${job.id}`);
+  await page.getByRole('log').getByText('Plan first.').waitFor();
+  const drawn = page.locator('strong:visible', { hasText: 'shed' });
+  await expect.poll(() => drawn.count()).toBe(1);
+  await button('Edit').click();
+  await expect.poll(() => drawn.count()).toBe(0);
+  await page.getByLabel('Your version').fill(project.message([{ waitFor: box.path() }]));
+  await button('Approve this version').click();
+  await page.getByRole('log').locator(drawn).waitFor();
+});
+
+test('a conflict has one button that resolves it', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'README.md': 'theirs\n' });
+  await project.commit({ 'README.md': 'mine\n' });
+  await visit(`/jobs/${job.id}`);
+  await cards().locator('.primary').click();
+  await page.getByText('Will conflict with main').waitFor();
+  await page
+    .locator('.decision.open')
+    .getByRole('button', { name: /resolve/i })
+    .waitFor();
+  expect(await page.getByRole('button', { name: /resolve/i }).count()).toBe(1);
+});
+
+test('a refusal does not send you to the shell for a list, and /help has only what works where it is typed', async () => {
+  await visit('/jobs/nope');
+  expect(await page.getByRole('alert').textContent()).toMatch(/^(?!.*muxcrew).*nope/s);
+  await visit('/chat');
+  await page.getByLabel('Ask about').fill('/help');
+  await button('Start a chat').click();
+  expect((await page.getByText('this list').textContent()).match(/^\/\w+/gm)).toEqual(['/task', '/help']);
+});
