@@ -29,11 +29,11 @@ const REFRESHED = 'muxcrew-index-';
 
 export const checkpointRefs = (jobId: string) => `refs/muxcrew/checkpoints/${jobId}`;
 
-const addAll = (git: Git, env = {}) => git(['add', '--all', '--sparse'], env);
+const addAll = (git: Git) => git(['add', '--all', '--sparse']);
 
 /** Passes over a nested repository that has no commit yet, as scaffolding tools leave them. git cannot add one. */
-export const addWhatCanBe: typeof addAll = (git, env) =>
-  git(['add', '--all', '--sparse', '--ignore-errors'], { ...env, LANGUAGE: 'en' }).catch((error: Error) =>
+export const addWhatCanBe: typeof addAll = (git) =>
+  git(['add', '--all', '--sparse', '--ignore-errors'], { LANGUAGE: 'en' }).catch((error: Error) =>
     /does not have a commit checked out/.test(error.message) && !error.message.includes('fatal:')
       ? ''
       : Promise.reject(error),
@@ -48,8 +48,10 @@ export async function treeOfFiles(git: Git, gitFolder: string, add = addAll): Pr
     preserveTimestamps: true,
   });
   try {
-    await add(git, env);
-    return await git(['write-tree'], env);
+    // Left to itself, git would write a new base for each copy that differs much, and none would be removed.
+    const onCopy: Git = (args, more) => git(['-c', 'splitIndex.maxPercentChange=100', ...args], { ...env, ...more });
+    await add(onCopy);
+    return await onCopy(['write-tree']);
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });
   }
@@ -63,13 +65,15 @@ function refreshedIndex(gitFolder: string): string {
 
 /**
  * git rereads every file that is as young as the index, to the second, and after a checkout that is most of them. A copy
- * that is refreshed a second later spares each snapshot that.
+ * that is refreshed a second later spares each snapshot that. It is split, so that a snapshot writes only what differs from it.
  */
 export async function refreshIndexCopy(git: Git, gitFolder: string): Promise<void> {
   const [refreshed, draft] = [refreshedIndex(gitFolder), join(gitFolder, `index-${newId()}`)];
   if (readdirSync(gitFolder).some((name) => name.startsWith(REFRESHED))) return;
   cpSync(join(gitFolder, 'index'), draft, { preserveTimestamps: true });
   await git(['update-index', '-q', '--unmerged', '--refresh', '--force-write-index'], { GIT_INDEX_FILE: draft });
+  // git does not split an index in the same call that refreshes it.
+  await git(['update-index', '--split-index'], { GIT_INDEX_FILE: draft });
   renameSync(draft, refreshed);
 }
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Checkpointer } from '../../panes/runner/checkpointer.ts';
 import { privateFolder } from '../../src/git/worktree.ts';
 import { Sweeper } from '../../src/radar/sweep.ts';
@@ -9,7 +8,25 @@ const FILES = 20_000;
 const JOBS = 20;
 const nameOf = (index) => `folder-${index % 200}/file-${index}.txt`;
 
-/** The runner's and the radar's own code, called directly. */
+/** In a real runner, from a command's request to the checkpoint that it waits for, which saves the command before. */
+async function timeCheckpoints(box, project) {
+  const commands = Array.from({ length: 22 }, (_, round) => ({
+    run: `echo changed > ${nameOf(round)}; echo new > new-${round}.txt`,
+  }));
+  await project.configure('allow_full_auto', 'true');
+  // An agent's first change comes after a model's first answer.
+  const job = await project.run([{ pauseMs: 3000 }, ...commands], ['--mode', 'full-auto']);
+  await project.json(['wait', job.id]);
+  const events = await box.events(job);
+  const timesOf = (wanted) => events.filter(({ type }) => type === wanted).map(({ at }) => Date.parse(at));
+  const saved = timesOf('checkpoint');
+  await project.json(['discard', job.id]);
+  return timesOf('tool.called')
+    .map((calledAt, index) => saved[index] - calledAt)
+    .slice(1);
+}
+
+/** The radar's own code is called directly. */
 export async function benchGit(box) {
   await box.exec('git', ['config', '--global', 'gc.auto', '0']);
   const project = await Project.create(
@@ -26,14 +43,7 @@ export async function benchGit(box) {
       { spec: { cwd: worktree.path }, env: box.env, record: ({ text }) => text && console.error(text) },
     );
 
-  const checkpointer = checkpointerOf('timed');
-  // An agent's first change comes after a model's first answer.
-  await sleep(3000);
-  const times = [];
-  for (let round = 0; round < 21; round++) {
-    worktree.write({ [nameOf(round)]: 'changed\n', [`new-${round}.txt`]: 'new\n' });
-    times.push(await timed(() => checkpointer.take()));
-  }
+  const times = await timeCheckpoints(box, project);
   report('a checkpoint', median(times), ' ms', { atMost: 100 }, `slowest ${Math.max(...times).toFixed(0)} ms`);
 
   // Each job changes six files in six folders, and conflicts with every other and with the base.
