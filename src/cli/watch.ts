@@ -3,13 +3,15 @@ import type { StreamedEvent } from '../api/client.ts';
 import { isTransient } from '../api/transport.ts';
 import type { Job, Session } from './session.ts';
 
-const CHANGES_THE_JOB = /^(job\.|decision\.|run\.ended$|runner\.started$)/;
+const changesTheJob = ({ type }: StreamedEvent) => /^(job\.|decision\.|run\.ended$|runner\.started$)/.test(type);
 
 export interface WatchOptions {
   signal?: AbortSignal;
   /** Replays from this event on, in place of only what is new. */
   after?: number;
   onEvents?(events: StreamedEvent[]): void;
+  /** After which events the job is read again. By default, all that change it. */
+  isNews?(event: StreamedEvent): boolean;
   /** Sees the job as it is at first, and after each change. */
   onJob?(job: Job): void;
 }
@@ -21,7 +23,7 @@ export async function watchJob(
   isReached: (job: Job) => boolean,
   options: WatchOptions = {},
 ): Promise<Job> {
-  const { signal, after = first.seq, onEvents, onJob } = options;
+  const { signal, after = first.seq, onEvents, onJob, isNews = changesTheJob } = options;
   const onAway = () => process.stderr.write('The daemon is away; waiting for it. To start it: muxcrew up\n');
   onJob?.(first);
   // What it said on its way there is still to be shown.
@@ -30,20 +32,25 @@ export async function watchJob(
   if (isReached(first)) return first;
   for await (const events of session.client.events({ after, jobId: first.id, signal, onAway })) {
     onEvents?.(events);
-    if (!events.some(({ type }) => CHANGES_THE_JOB.test(type))) continue;
+    if (!events.some(isNews)) continue;
     const job = await readPatiently(session, first.id, signal);
     // A job that is ahead of the events seen so far will be read again when they come.
-    if (onEvents && (await hasUnseenEvents(session, job, events))) continue;
+    if (onEvents && (await hasUnseenNews(session, job, events, isNews))) continue;
     onJob?.(job);
     if (isReached(job)) return job;
   }
   return first;
 }
 
-async function hasUnseenEvents({ client }: Session, job: Job, seen: StreamedEvent[]): Promise<boolean> {
+async function hasUnseenNews(
+  { client }: Session,
+  job: Job,
+  seen: StreamedEvent[],
+  isNews: typeof changesTheJob,
+): Promise<boolean> {
   try {
     for await (const events of client.events({ after: seen.at(-1)?.seq ?? 0, jobId: job.id, follow: false })) {
-      if (events.some(({ type }) => CHANGES_THE_JOB.test(type))) return true;
+      if (events.some(isNews)) return true;
     }
   } catch (error) {
     if (!isTransient(error)) throw error;

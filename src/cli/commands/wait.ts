@@ -30,11 +30,17 @@ async function wait(
   let job: Job = await session.call('jobs.get', { id });
   // A state can be over before the job is read again, so the events count as well.
   let wasPassed = false;
+  let latest: Pick<Job, 'state' | 'reason'> | undefined;
   let announced: string | undefined;
   const isWanted = () => wasPassed || until.includes(job.state);
   const signal = timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeout * 1000));
   await watchJob(session, job, () => isWanted() || ENDED_STATES.includes(job.state), {
     signal,
+    // Reading the job at each of its moves would slow those moves down.
+    isNews: (event) =>
+      event.type === 'job.state'
+        ? [...until, ...ENDED_STATES, 'waiting'].includes(event.state)
+        : event.type.startsWith('decision.'),
     onJob: (now) => {
       job = now;
       if (isWanted() || job.decisions[0]?.id === announced) return;
@@ -42,9 +48,11 @@ async function wait(
       if (announced) process.stderr.write(`Job ${job.id} needs you: muxcrew inbox\n`);
     },
     onEvents: (events) => {
+      for (const event of events) if (event.type === 'job.state') latest = event;
       wasPassed ||= events.some((event) => event.type === 'job.state' && until.includes(event.state));
     },
   }).catch((error) => signal?.aborted || Promise.reject(error));
+  if (signal?.aborted && latest) job = { ...job, state: latest.state, reason: latest.reason };
   await session.print(job, () => (isWanted() ? renderOutcome(job, session.paint) : ''));
   if (isWanted()) return;
   const lateness = signal?.aborted ? `Timed out after ${timeout} s. ` : '';
