@@ -142,11 +142,13 @@ test('a plan is shown once: in its card, then in its editor, then in the transcr
   await page.getByRole('log').locator(drawn).waitFor();
 });
 
-test('a conflict has one button that resolves it', async () => {
+test('a card warns of a conflict that came later, and after a merge has failed one button resolves it', async () => {
   const project = await Project.create(box);
   const job = await project.reviewed({ 'README.md': 'theirs\n' });
-  await project.commit({ 'README.md': 'mine\n' });
   await visit(`/jobs/${job.id}`);
+  await project.commit({ 'README.md': 'mine\n' });
+  await project.json(['radar']);
+  await cards().getByText('It has come to conflict with main').waitFor();
   await cards().locator('.primary').click();
   await page.getByText('Will conflict with main').waitFor();
   await page

@@ -15,8 +15,11 @@ const ARMING_MS = 400;
 /** A decision of any kind. Once it is closed it stays where it is, and says how. */
 export function DecisionCard({ first, about }: { first: Decision; about?: string | null }) {
   const decision =
-    useLive('decisions.get', { id: first.id }, (event) => 'decisionId' in event && event.decisionId === first.id)
-      .value ?? first;
+    useLive('decisions.get', { id: first.id }, (event) =>
+      'decisionId' in event
+        ? event.decisionId === first.id
+        : event.jobId === first.jobId && (event.type === 'job.conflicts' || event.type === 'review.changed'),
+    ).value ?? first;
   const { kind, title, body, jobId, createdAt, state } = decision;
   return (
     <article className={`card decision ${state}`} aria-label={title} tabIndex={-1} onClickCapture={holdStill}>
@@ -25,6 +28,11 @@ export function DecisionCard({ first, about }: { first: Decision; about?: string
         <Badge>{kind}</Badge>
       </div>
       <h2>{title}</h2>
+      {decision.warnings.map((warning) => (
+        <p key={warning} className="bad">
+          {warning}
+        </p>
+      ))}
       {body && (kind === 'plan' ? <Markdown text={body} /> : <Code text={body} />)}
       {kind === 'merge' && about && <Link href={`/jobs/${jobId}/diff`}>Read the diff</Link>}
       {state === 'open' ? <Answers decision={decision} /> : <Closed decision={decision} />}
