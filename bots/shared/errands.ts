@@ -56,7 +56,7 @@ export function errandsFor(event: StreamedEvent): Errand[] {
           ? note({ title: 'It has failed', body: event.reason ?? '' }, { calls: true, isFailure: true })
           : []),
         ...(event.state === 'done' && jobId && UNREVIEWED.test(event.reason ?? '')
-          ? [{ key: `note ${event.seq}`, type: 'summary' as const, id: jobId }]
+          ? [{ key: `summary ${jobId}`, type: 'summary' as const, id: jobId }]
           : []),
       ];
     case 'job.commented':
