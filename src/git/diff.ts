@@ -41,14 +41,15 @@ export function sizeOf(changes: FileChange[]): DiffSize {
 }
 
 /** Leaves out the hunks of the largest files, until the rest are about this long together. */
-export function abridge(patch: string, longest: number): string {
+export function abridge(patch: string, longest: number, sparesFirst = false): string {
   const sections = sectionsOf(patch);
+  const spared = sparesFirst ? (sections.shift() ?? '') : '';
   const tooLarge = new Set<string>();
-  let length = patch.length;
+  let length = patch.length - spared.length;
   for (const section of sections.toSorted((a, b) => b.length - a.length)) {
     if (length <= longest) break;
     tooLarge.add(section);
     length -= section.length;
   }
-  return sections.map((section) => (tooLarge.has(section) ? section.split(/^@@ /m, 1)[0] : section)).join('');
+  return spared + sections.map((section) => (tooLarge.has(section) ? section.split(/^@@ /m, 1)[0] : section)).join('');
 }

@@ -4,6 +4,13 @@ import { median, report, timed } from './report.ts';
 
 const LINES = 20_000;
 
+/** Looks at every frame, where a locator would soon look only twice a second. */
+async function untilLinesArePainted() {
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector('.d2h-ins'));
+  await new Promise((resolve) => setTimeout(resolve));
+}
+
 /** Every load has an empty cache. */
 export async function benchPage(box) {
   const project = await Project.create(box);
@@ -48,7 +55,7 @@ export async function benchPage(box) {
   for (const [files, { id }] of jobs) {
     const times = [];
     for (const _ of Array(7))
-      times.push(await timed(() => visit(`/jobs/${id}/diff`).then(() => page.locator('.d2h-ins').first().waitFor())));
+      times.push(await timed(() => visit(`/jobs/${id}/diff`).then(() => page.evaluate(untilLinesArePainted))));
     report(
       `20,000-line diff in ${files}: first file`,
       median(times),

@@ -129,4 +129,8 @@ test('an abridged patch keeps its small files, and says which are left out', () 
   const { files, rows } = readPatch(abridge(file('large', 'x'.repeat(5000)) + file('small', '++ b/trick'), 1000));
   expect(files).toMatchObject([{ name: 'large' }, { name: 'small', added: 1, removed: 1 }]);
   expect(rows[1].text).toContain('too large');
+
+  const [first, second] = [file('first', 'x'.repeat(5000)), file('second', 'y'.repeat(900))];
+  expect(abridge(first + second, 1000, true)).toBe(first + second);
+  expect(abridge(first + second, 500, true)).toBe(first + second.slice(0, second.indexOf('@@')));
 });

@@ -12,7 +12,7 @@ import { plural } from '../../../../text/quantities.ts';
 import { type Change, useLive } from '../../data/live.ts';
 import { Empty, Fault, Loaded } from '../../parts/basics.tsx';
 
-/** Files that would make the first answer longer come when they are scrolled to. */
+/** After the first file, those that would make the first answer longer come when they are scrolled to. */
 const FIRST_ANSWER = 100_000;
 /** And one with more changed lines than this only when it is asked for, unless it is the first. */
 const BIG_LINES = 1500;
@@ -46,7 +46,7 @@ export function Diff({
           onChange={({ target }) => setSince(target.checked ? 'review' : '')}
         />
       )}
-      <Loaded from={useLive('jobs.diff', { id, sinceReview, longest: FIRST_ANSWER }, isChange)}>
+      <Loaded from={useLive('jobs.diff', { id, sinceReview, longest: FIRST_ANSWER, sparesFirst: true }, isChange)}>
         {({ files, patch }) => {
           if (!patch) return <Empty>It has changed nothing {sinceReview ? 'since' : 'so far'}.</Empty>;
           const sizes = new Map(files.map((file) => [file.path, file]));

@@ -1,3 +1,4 @@
+import { useEffect } from 'react';
 import { Link } from 'wouter';
 import { ACTIVE_STATES } from '../../../../jobs/states.ts';
 import { nameOf, to } from '../../data/address.ts';
@@ -16,11 +17,14 @@ import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
 import { PRINTED, SAID, Transcript } from './transcript.tsx';
 
-const Diff = later(async () => (await import('./diff.tsx')).Diff);
+const fetchDiff = async () => (await import('./diff.tsx')).Diff;
+const Diff = later(fetchDiff);
 
 /** A job, a chat or a piece of research. */
 export function JobView({ id, tab }: { id: string; tab?: string }) {
   const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesStanding(event));
+  // Its code comes while the job does. If it fails to, the tab says so.
+  useEffect(() => void (tab === 'diff' && fetchDiff().catch(() => {})), [tab]);
   return <Loaded from={live}>{(job) => <Shown job={job} wanted={tab} />}</Loaded>;
 }
 
