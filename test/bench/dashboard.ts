@@ -8,6 +8,8 @@ import { line, openJournals } from './streams.ts';
 
 const [JOBS, EVENTS, STREAMS, PER_SECOND] = [10_000, 200_000, 20, 20];
 const IDLE_SECONDS = 20;
+/** V8 compacts the heap once, about half a minute after the work ends. */
+const SETTLE_SECONDS = 60;
 const PROSE = `Here is **what** I found in \`cart.js\`.\n\n- ${'some words '.repeat(12)}\n- ${'more words '.repeat(6)}`;
 const [OPEN_HELP, CLOSE_HELP] = [
   ['?', 'Keys'],
@@ -79,7 +81,7 @@ export async function benchDashboard(box) {
     ['board', 'b', 'Backlog'],
   ]) {
     await screen.press(key, text);
-    await sleep(IDLE_SECONDS * 1000);
+    await sleep(SETTLE_SECONDS * 1000);
     const before = accountOf(pid).ticks;
     await sleep(IDLE_SECONDS * 1000);
     report(
