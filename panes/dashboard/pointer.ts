@@ -8,7 +8,8 @@ export class Pointer {
   private held: { target: Target; x: number } | undefined;
 
   act({ action, x, y }: Mouse, frame: Line[]): unknown {
-    const target = slice(frame[y] ?? [], x, x + 1).find(({ cells }) => cells.length > 0)?.target ?? {};
+    const { targets = [] } = slice(frame[y] ?? [], x, x + 1).find(({ cells }) => cells.length > 0) ?? {};
+    const target: Target = Object.assign({}, ...targets.toReversed());
     const { held } = this;
     if (action === 'wheel-up' || action === 'wheel-down')
       return target.wheel?.(action === 'wheel-up' ? -WHEEL_LINES : WHEEL_LINES);

@@ -15,7 +15,10 @@ const CHARACTER = /.[\p{Mn}\p{Me}\u1160-\u11ff]*/gsu;
 const UNMEASURABLE = /^[\p{Mn}\p{Me}\p{Cn}\u1160-\u11ff]/u;
 const MOST_MARKS = 4;
 
-const { unicode } = blessed as unknown as { unicode: { charWidth(point: number): number } };
+const { unicode } = blessed as unknown as { unicode: { charWidth(character: number | string): number } };
+const widthInOldTables = unicode.charWidth;
+// blessed measures every cell that it sends. Its own way reads process.env each time, for a fifth of a frame's cost.
+unicode.charWidth = (cell) => (isWide(cell as string) ? 2 : 1);
 
 /** Any text as cells that hold no control code, and whose width every terminal agrees on. */
 export function toCells(text: string): Cells {
@@ -30,8 +33,8 @@ export function toCells(text: string): Cells {
   for (const [character] of safe.matchAll(CHARACTER)) {
     const point = character.codePointAt(0) ?? 0;
     const width = eastAsianWidth(point);
-    // blessed's tables are old. Where it would count differently from the terminal, the rest of the row would shift.
-    if (width !== unicode.charWidth(point) || UNMEASURABLE.test(character)) cells.push('◇');
+    // A terminal may have tables as old as blessed's. Where it counted differently, the rest of the row would shift.
+    if (width !== widthInOldTables(point) || UNMEASURABLE.test(character)) cells.push('◇');
     else if (width === 2) cells.push(withFewMarks(character), '');
     else cells.push(withFewMarks(character));
   }

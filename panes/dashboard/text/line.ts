@@ -35,7 +35,8 @@ export interface Target {
 export interface Span {
   cells: Cells;
   style: Style;
-  target?: Target;
+  /** For each thing that the mouse does, the first that has it counts. */
+  targets?: Target[];
   /** The screen keeps its one cell turning, with no new frame. */
   isSpinner?: boolean;
 }
@@ -102,7 +103,22 @@ export function restyle(line: Line, style: Style): Line {
 
 /** What a span already does comes first. */
 export function aim(line: Line, target: Target): Line {
-  return line.map((one) => ({ ...one, target: one.target ? { ...target, ...one.target } : target }));
+  return retarget(line, (targets) => [...targets, target]);
+}
+
+/** What a span already does comes second. */
+export function override(line: Line, target: Target): Line {
+  return retarget(line, (targets) => [target, ...targets]);
+}
+
+/** Every span of a frame comes through here, and naming its fields is several times faster than spreading them. */
+function retarget(line: Line, change: (targets: Target[]) => Target[]): Line {
+  return line.map(({ cells, style, isSpinner, targets = [] }) => ({
+    cells,
+    style,
+    isSpinner,
+    targets: change(targets),
+  }));
 }
 
 export function textOf(line: Line): string {

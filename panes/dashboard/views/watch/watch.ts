@@ -2,7 +2,7 @@ import { pick } from '../../dialogs/picker.ts';
 import type { Pane } from '../../memory.ts';
 import { clamp, cycle, sideways } from '../../parts/motion.ts';
 import { beside, notice } from '../../text/layout.ts';
-import { aim, type Line, type Size, slice, span, spread, type Target } from '../../text/line.ts';
+import { aim, type Line, override, type Size, slice, span, spread, type Target } from '../../text/line.ts';
 import type { Action, Ui, View } from '../../ui.ts';
 import { Layout } from './layout.ts';
 import { WatchPane } from './pane.ts';
@@ -111,7 +111,7 @@ export class WatchView implements View {
     const press = () => this.focus(jobId);
     return (this.views.get(jobId)?.draw(size, isFocused) ?? []).map((drawn) => {
       // The first click on a pane only gives it the focus.
-      const line = isFocused ? drawn : drawn.map((one) => ({ ...one, target: { ...one.target, press } }));
+      const line = isFocused ? drawn : override(drawn, { press });
       return [
         ...aim(slice(line, 0, 1), divider(index - 1)),
         ...slice(line, 1, size.width - 1),
