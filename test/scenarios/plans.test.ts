@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { PLAN_APPROVED } from '../../src/jobs/prompts.ts';
 import { Project } from '../support/project.ts';
-import { isAlive } from '../support/sandbox.ts';
+import { eventually, isAlive } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -49,6 +49,24 @@ test("a plan edited in the editor replaces the agent's own, and the agent is tol
   });
   await box.reach(job, 'review');
   expect((await project.muxcrew(['show', job.id])).stdout).toMatch(/version 2, by the person\s+Use spaces\./);
+});
+
+test('run --wait shows a plan once, on its card, and all that the agent said before it', async () => {
+  const project = await Project.create(box);
+  const brief = project.message([{ say: 'Let me look.' }, { say: 'Use tabs.' }]);
+  box.script(PLAN_APPROVED, [{ say: 'All done.' }]);
+  const following = project.muxcrew(['run', brief, '--engine', 'demo', '--plan', '--wait']);
+  let shown = '';
+  following.stdout.on('data', (chunk) => (shown += chunk));
+  await eventually(() => shown.includes('Answer it from another terminal'));
+  const [job] = await project.json(['ls']);
+  await project.json(['approve', (await box.decision(job, 'plan')).id]);
+  const { stdout } = await following;
+  expect(stdout.match(/.*(Let me look|Use tabs|All done)\./g).slice(0, 3)).toEqual([
+    'Let me look.',
+    '┃ Use tabs.',
+    'All done.',
+  ]);
 });
 
 test('a plan that is turned down cancels the job, and no plan at all fails it', async () => {
