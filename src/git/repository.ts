@@ -75,6 +75,12 @@ export async function trackedAndNewFiles(checkout: Checkout): Promise<string[]> 
   );
 }
 
+/** What is changed, staged or new. A folder that is new as a whole is one entry. */
+export async function uncommittedPaths(checkout: Checkout): Promise<string[]> {
+  const listing = await git(checkout, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal']);
+  return splitNul(listing).map((entry) => entry.slice('XY '.length));
+}
+
 export async function unmergedFiles(worktree: Checkout): Promise<string[]> {
   return splitNul(await git(worktree, ['diff', '-z', '--name-only', '--diff-filter=U']));
 }

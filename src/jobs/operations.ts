@@ -4,6 +4,8 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { attachInput } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
+import { uncommittedPaths } from '../git/repository.ts';
+import { checkoutsOfBranch } from '../git/worktree.ts';
 import { SESSION } from '../tmux/server.ts';
 import { COLUMNS } from './columns.ts';
 import { message } from './create.ts';
@@ -16,6 +18,7 @@ import { PLACES } from './priorities.ts';
 import { reorderJob } from './reorder.ts';
 import { retryJob, sayToJob } from './resume.ts';
 import { findJob, isCard } from './rows.ts';
+import { siteOf } from './site.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
 import type { Job } from './tables.ts';
 import { takeOverJob } from './takeover.ts';
@@ -61,6 +64,18 @@ export const jobOperations = {
   }),
 
   'jobs.get': jobOperation('Read a job', oneJob, async () => {}),
+  'jobs.uncommitted': defineOperation({
+    summary: "List what is uncommitted where a job's base is checked out, and so is not in the job",
+    caller: 'person',
+    input: oneJob,
+    output: z.array(z.string()),
+    async handle(context, { id }) {
+      const { job, repo } = await siteOf(context, await findJob(context.store.db, id));
+      const [path] = job.base ? await checkoutsOfBranch(repo, job.base) : [];
+      return path ? uncommittedPaths({ ...repo, path }) : [];
+    },
+  }),
+
   'jobs.say': jobOperation(
     "Give a job's agent a message",
     oneJob.extend({

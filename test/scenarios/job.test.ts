@@ -48,6 +48,18 @@ test('a brief becomes a checked, merged change', async () => {
   await expect.poll(() => box.tmux('list-windows', '-a')).not.toContain(created.id.slice(0, 4));
 });
 
+test('run names the uncommitted files that the job will not see', async () => {
+  const project = await Project.create(box, { '.gitignore': 'build/\n' });
+  const run = async () => (await project.muxcrew(['run', project.message([]), '--engine', 'demo'])).stdout;
+  project.write({ 'build/out.js': '' });
+  expect(await run()).not.toContain('uncommitted');
+  project.write({ 'README.md': 'changed\n', 'a b\x1b[2J.txt': '' });
+  expect(await run()).toMatch(/without your uncommitted changes to README\.md, a b\S+\[2J\.txt\./);
+  expect(await run()).not.toContain('\x1b');
+  project.write({ 'c.txt': '', 'd.txt': '', 'e.txt': '' });
+  expect(await run()).toContain('c.txt and 2 more.');
+});
+
 test('a job that changes nothing says so, and can be taken up again', async () => {
   const project = await Project.create(box);
   const job = await project.run([{ say: 'Which file do you mean?' }], ['--wait']);
