@@ -12,6 +12,9 @@ import { type Place, Rejection } from './platform.ts';
 /** Something that the platform has yet to be told. A status or a card is drawn as it stands when its turn comes. */
 export type Errand = { key: string } & (
   | { type: 'status' | 'card' | 'warnings' | 'summary'; id: string }
+  | { type: 'report'; post: Omit<Post, 'key'>; jobId: string; project: string }
+  /** A routine's words to whoever spoke to it under a report. */
+  | { type: 'answer'; text: string; jobId: string }
   /** `isReply` is for what an agent says, which only a chat that was started here passes on. */
   | {
       type: 'note';
@@ -76,8 +79,12 @@ export function errandsFor(event: StreamedEvent): Errand[] {
       );
     case 'routine.reported': {
       const title = `${event.name}${event.hasFailed ? ' has failed' : ''} · ${basename(event.project)}`;
-      return note({ title, body: event.text, format: 'markdown' }, { jobId: undefined, project: event.project });
+      const post = { title, body: event.text, format: 'markdown' as const };
+      if (!jobId) return note(post, { project: event.project });
+      return [{ key: `note ${event.seq}`, type: 'report', post, jobId, project: event.project }];
     }
+    case 'routine.answered':
+      return jobId ? [{ key: `note ${event.seq}`, type: 'answer', text: event.text, jobId }] : [];
     default:
       return [];
   }
@@ -85,6 +92,8 @@ export function errandsFor(event: StreamedEvent): Errand[] {
 
 export async function carryOut(bot: Bot, places: Places, errand: Errand): Promise<void> {
   if (errand.type === 'note') return sendNote(bot, places, errand);
+  if (errand.type === 'report') return sendReport(bot, places, errand);
+  if (errand.type === 'answer') return sendAnswer(bot, places, errand);
   if (errand.type === 'card') return showCard(bot, places, errand.id);
   const job = await bot.call('jobs.get', { id: errand.id });
   if (errand.type === 'summary') {
@@ -141,10 +150,31 @@ async function sendNote(bot: Bot, places: Places, errand: Extract<Errand, { type
   else await publish(bot, post, async () => place ?? places.channelOf(project));
 }
 
-async function inThread(bot: Bot, places: Places, post: Post, job: Job | undefined): Promise<void> {
+async function sendReport(bot: Bot, places: Places, errand: Extract<Errand, { type: 'report' }>): Promise<void> {
+  const { key, post, jobId, project } = errand;
+  const notes = ['To answer, mention me in the thread under this.'];
+  await places.bindReport(
+    jobId,
+    await publish(bot, { ...post, key, notes }, () => places.channelOf(project)),
+    post.title,
+  );
+}
+
+async function sendAnswer(
+  bot: Bot,
+  places: Places,
+  { key, text, jobId }: Extract<Errand, { type: 'answer' }>,
+): Promise<void> {
+  const place = await bot.recall<Place>(`asker ${jobId}`);
+  if (!place || !text) return;
+  const job = await bot.call('jobs.get', { id: jobId });
+  await inThread(bot, places, { key, title: '', body: text, format: 'markdown' }, job, place);
+}
+
+async function inThread(bot: Bot, places: Places, post: Post, job: Job | undefined, thread?: Place): Promise<void> {
   if (job && (await places.isElsewhere(job))) return;
   try {
-    await publish(bot, post, () => (job ? places.threadOf(job) : places.channelOf(undefined)));
+    await publish(bot, post, async () => thread ?? (job ? places.threadOf(job) : places.channelOf(undefined)));
   } catch (error) {
     if (!(error instanceof Rejection) || error.reason === 'busy') throw error;
     if (job && (await places.isPrivate(job))) return;

@@ -18,6 +18,7 @@ const UNSURE =
   'muxcrew stopped while it was taking a message here. Look whether it was acted on, and send it again if not.';
 const NO_ANSWER =
   'That is a comment, so the question still waits. Answer on its card, with a button or "My own words".';
+const PASSED_ON = "Passed on to the job's agent.";
 const EMPTY = 'That message had no text for me. Mention me in it, and say what you want.';
 
 /** A mention, a direct message, or a reply in one of our threads. */
@@ -69,11 +70,14 @@ function commandIn({ text, mentionsBot, isDirect, files }: Message, job: Job | u
 }
 
 /** A remark must not send a job back for changes, so only what is said to the bot is a follow-up. */
-async function replyToJob({ bot }: Desk, message: Message, { id, project, decisions }: Job): Promise<void> {
+async function replyToJob({ bot, outbox }: Desk, message: Message, { id, project, decisions }: Job): Promise<void> {
   const call = bot.as(message.user);
   const [attach, { agent, rest }] = await Promise.all([upload(bot, message), agentNamedIn(bot, message.text, project)]);
-  if (message.mentionsBot && !agent)
-    return void (await call('jobs.say', { id, text: message.text || 'See the attachments.', attach }));
+  if (message.mentionsBot && !agent) {
+    await call('jobs.say', { id, text: message.text || 'See the attachments.', attach });
+    const post = { title: '', body: PASSED_ON };
+    return outbox.add({ key: `reply ${message.id}`, type: 'note', jobId: id, post });
+  }
   if (attach.length > 0) await call('jobs.edit', { id, attach });
   const text = agent && !mentionsIn(rest).includes(agent) ? `@${agent} ${rest}` : message.text;
   await call('jobs.comment', { id, text: text || `Attached: ${message.files.map(({ name }) => name).join(', ')}` });
@@ -89,6 +93,12 @@ async function talk({ bot, places }: Desk, message: Message, chat: Job | undefin
     return void (await bot.call('jobs.say', { id: chat.id, text, attach }));
 
   const { place, isDirect, id } = message;
+  const reporter = afresh || agent ? undefined : await places.reporterAt(place);
+  if (reporter) {
+    await bot.keep(`asker ${reporter}`, place);
+    return void (await bot.call('jobs.say', { id: reporter, text, attach }));
+  }
+
   const here: Place = place.thread || isDirect ? place : await bot.platform.openThread(place, id, 'Chat');
   const starting = bot
     .call('threads.start', { kind: 'chat', folder, text, agent, attach })

@@ -71,11 +71,7 @@ export class Places {
     const { place, id } = await publish(this.bot, status, () => this.channelOf(job.project));
     const known = await this.bot.recall<Place & { under?: string }>(`place ${job.id}`);
     if (known?.under === id) return known;
-    const thread = await this.bot.platform.openThread(
-      place,
-      id,
-      (await draw(this.bot.platform, { key: '', title: job.title })).title,
-    );
+    const thread = await this.bot.platform.openThread(place, id, await this.nameFrom(job.title));
     if (thread.thread) await this.bot.keep(keyOf(thread), { jobId: job.id });
     await this.bot.keep(`place ${job.id}`, { ...thread, under: id });
     return thread;
@@ -111,11 +107,25 @@ export class Places {
     await this.bot.keep(keyOf(place), { jobId: id });
   }
 
+  /** Opens a thread under a routine's report, in which the routine can be spoken to. */
+  async bindReport(jobId: string, { place, id }: { place: Place; id: string }, title: string): Promise<void> {
+    const thread = await this.bot.platform.openThread(place, id, await this.nameFrom(title));
+    if (thread.thread) await this.bot.keep(keyOf(thread, 'report'), { jobId });
+  }
+
+  async reporterAt(place: Place): Promise<string | undefined> {
+    return (await this.bot.recall<{ jobId: string }>(keyOf(place, 'report')))?.jobId;
+  }
+
+  private async nameFrom(title: string): Promise<string> {
+    return (await draw(this.bot.platform, { key: '', title })).title;
+  }
+
   async jobAt(place: Place): Promise<string | undefined> {
     return (await this.bot.recall<{ jobId: string }>(keyOf(place)))?.jobId;
   }
 }
 
-function keyOf({ channel, thread = '' }: Place): string {
-  return `thread ${channel} ${thread}`;
+function keyOf({ channel, thread = '' }: Place, kind: 'thread' | 'report' = 'thread'): string {
+  return `${kind} ${channel} ${thread}`;
 }

@@ -163,6 +163,7 @@ type DaemonEvent =
   | { type: 'wiki.changed'; pageId: string }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
   | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }
+  | { type: 'routine.answered'; text: string }
   | { type: 'queue.changed' | 'plugin.changed' }
   | { type: 'plugin.notice'; name: string; text: string }
   | { type: 'app.changed' | 'app.rows'; appId: string }

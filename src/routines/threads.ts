@@ -68,8 +68,10 @@ export function withReports(kind: ThreadKind): ThreadKind {
         .set(outcome)
         .where(and(inArray(firings.id, latest), isNull(firings.report)))
         .returning();
-      if (firing)
-        await announce(tx, firing.routineId, id, (state === 'done' ? summary : reason) ?? '', state === 'failed');
+      const text = (state === 'done' ? summary : reason) ?? '';
+      if (firing) await announce(tx, firing.routineId, id, text, state === 'failed');
+      // No firing began this turn, so the person did.
+      else tx.emit({ jobId: id }, { type: 'routine.answered', text });
     },
   };
 }

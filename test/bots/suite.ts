@@ -233,6 +233,7 @@ export function suite(platform) {
       called: [chat.ids.owner],
     });
     expect((await box.taskOf(job)).reference).toContain('the trace');
+    expect((await bot.post("Passed on to the job's agent")).thread).toBe(thread);
   });
 
   test('a direct message is one chat that goes on; the slash command runs a job in the channel of its project', async () => {
@@ -345,6 +346,23 @@ export function suite(platform) {
     }
     await bot.card(await box.decision(await project.run([{ run: 'touch a.txt' }])));
     expect([bot.matching('Daily digest').length, bot.matching('All is well').length]).toEqual([1, 1]);
+  });
+
+  test("a mention under a routine's report is answered there by that routine, whose next report comes once", async () => {
+    const prompt = project.message([{ say: 'Two bugs are open.' }]);
+    await project.json(['routine', 'add', 'standup', '--kind', 'chat', '--cron', '0 0 29 2 *', '--prompt', prompt]);
+    await project.json(['routine', 'run', 'standup']);
+    const { id: thread } = await bot.post(/Two bugs are open[\s\S]*mention me/);
+    const threads = await box.api.call('threads.list', { folder: project.path });
+    await eventually(() => box.api.call('bots.recall', { platform, key: `report ${chat.ids.channel} ${thread}` }));
+    chat.say(project.message([{ say: 'A remark was answered.' }]), { thread, mentions: false });
+    chat.say(project.message([{ say: 'The cart and the login.' }]), { thread });
+    expect((await bot.post('The cart and the login')).thread).toBe(thread);
+    expect(await box.api.call('threads.list', { folder: project.path })).toHaveLength(threads.length);
+
+    await project.json(['routine', 'run', 'standup']);
+    await eventually(() => bot.matching(/standup · /).length === 2);
+    expect([bot.matching('Two bugs are open').length, bot.matching('A remark')]).toEqual([2, []]);
   });
 
   test("a plugin's notice arrives, and pings nobody", async () => {
