@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
 import { eventually } from '../support/sandbox.ts';
@@ -113,7 +114,8 @@ test('work for a busy role is queued, given to a new member or returned, as the 
   expect((await box.reach(await start('--unattended'), 'review')).diffSize.files).toBe(4);
 });
 
-test("members spend one budget, and a member's request shows on the job", async () => {
+/** The leader and a member each spend 60 cents of a dollar. */
+async function overspendingTeam() {
   const { project, start } = await withTeam(['lead', 'c'], [], [{ use: { usd: 0.6 } }, send('c', 'Spend some.')], {
     'Spend some.': [{ run: 'touch a' }, { use: { usd: 0.6 } }, { read: 'a' }, { waitFor: box.path() }],
     'You were stopped': [],
@@ -121,6 +123,11 @@ test("members spend one budget, and a member's request shows on the job", async 
   });
   const job = await start('--budget', '1');
   await project.json(['approve', (await box.decision(job)).id]);
+  return { project, job };
+}
+
+test("members spend one budget, and a member's request shows on the job", async () => {
+  const { project, job } = await overspendingTeam();
   await project.json(['approve', (await box.decision(job, 'budget')).id]);
   expect(await box.reach(job, 'review')).toMatchObject({ budgetUsd: 1.8, spend: { usd: 1.2 } });
   expect((await roomOf(job)).members.map(({ spend }) => spend.usd)).toEqual([0.6, 0.6]);
@@ -128,6 +135,16 @@ test("members spend one budget, and a member's request shows on the job", async 
     groupCount: 1,
     groups: [{ key: job.id, spend: { usd: 1.2 } }],
   });
+});
+
+test('a refused raise cancels the whole team, and keeps its work', async () => {
+  const { project, job } = await overspendingTeam();
+  await project.json(['deny', (await box.decision(job, 'budget')).id]);
+  const { reason, spend, worktree } = await box.reach(job, 'cancelled');
+  expect([reason, spend.usd]).toEqual([expect.stringContaining('budget'), 1.2]);
+  expect(existsSync(join(worktree, 'a'))).toBe(true);
+  expect(await project.json(['inbox'])).toEqual([]);
+  expect((await roomOf(job)).members.at(-1)).toMatchObject({ name: 'c', state: 'cancelled' });
 });
 
 test.each([
