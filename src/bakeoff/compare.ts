@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Db } from '../db/store.ts';
 import { events } from '../db/tables.ts';
 import { listJobs } from '../jobs/list.ts';
+import { contenderName } from '../jobs/pick.ts';
 import { selectJobs } from '../jobs/rows.ts';
 import { JOB_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -52,7 +53,7 @@ export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]
     reason,
     commit,
     diffSize,
-    name: [engine, tier ?? model].filter(Boolean).join(':'),
+    name: contenderName({ engine, tier, model }),
     checkPassed: check?.passed ?? null,
     seconds: Number(times.find(({ jobId }) => jobId === id)?.seconds ?? 0),
     spend: listed.find((one) => one.id === id)?.spend as Contender['spend'],

@@ -22,3 +22,6 @@ export async function pickJob(tx: Tx, job: Job): Promise<void> {
   }
   tx.emit({ jobId: job.id }, { type: 'job.edited' });
 }
+
+export const contenderName = ({ engine, tier, model }: Pick<Job, 'engine' | 'tier' | 'model'>) =>
+  [engine, tier ?? model].filter(Boolean).join(':');

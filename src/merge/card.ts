@@ -6,7 +6,7 @@ import { type Card, card } from '../decisions/card.ts';
 import { type FileChange, sizeOf } from '../git/diff.ts';
 import { messagesSince } from '../git/repository.ts';
 import { tryGit } from '../git/run.ts';
-import { rivalsOf } from '../jobs/pick.ts';
+import { contenderName, rivalsOf } from '../jobs/pick.ts';
 import type { Site } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -73,7 +73,9 @@ export async function mergeCard(
       ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]
       : []),
     ...(rivals > 0
-      ? [`This also picks it from its bake-off, and discards the ${rivals === 1 ? 'other' : `other ${rivals}`}.`]
+      ? [
+          `This also picks ${oneLine(contenderName(job))} from its bake-off, and discards the ${rivals === 1 ? 'other' : `other ${rivals}`}.`,
+        ]
       : []),
     ...(since ? [`Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`] : []),
     ...(leftOut.length > 0

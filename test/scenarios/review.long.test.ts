@@ -97,6 +97,8 @@ test('a bake-off is compared, and the pick becomes the job', async () => {
   );
   expect([await project.json(['radar']), (await project.json(['ls'])).length]).toEqual([[], 3]);
   expect((await project.json(['compare', complex.id]))[0].seconds).toBeGreaterThan(0);
+  expect((await project.muxcrew(['compare', easy.id])).stdout).toContain('next: muxcrew diff JOB · muxcrew pick JOB');
+  expect((await box.decision(complex, 'merge')).body).toContain('picks demo:complex from its bake-off');
   await project.json(['answer', id, complex.id]);
   expect(await project.json(['show', easy.id])).toMatchObject({
     isDiscarded: true,

@@ -9,6 +9,8 @@ export function define(program: Command): void {
     'compare the jobs of its bake-off on diff, check, time and cost',
     'compare k3fa',
   ).action(
-    withSession(async (session, id: string) => printContenders(session, await session.call('bakeoff.compare', { id }))),
+    withSession(async (session, id: string) =>
+      printContenders(session, await session.call('bakeoff.compare', { id }), 'muxcrew diff JOB · muxcrew pick JOB'),
+    ),
   );
 }

@@ -63,11 +63,10 @@ async function run(
   const { env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
   const wishes = { ...options, skills, pages, brief, folder: process.cwd(), env };
-  if (on)
-    return (await import('../views/contenders.ts')).printContenders(
-      session,
-      await session.call('bakeoff.start', { ...wishes, on }),
-    );
+  if (on) {
+    const all = await session.call('bakeoff.start', { ...wishes, on });
+    return (await import('../views/contenders.ts')).printContenders(session, all, `muxcrew compare ${all[0]?.id}`);
+  }
   const job = await session.call('jobs.create', { ...wishes, unattended: options.unattended ?? print });
   await (print ? (await import('../headless.ts')).printResult(session, job) : announceJob(session, job, wait));
 }

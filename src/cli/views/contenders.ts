@@ -4,7 +4,7 @@ import type { Session } from '../session.ts';
 import { statePainter } from './job.ts';
 import { type Cell, renderTable } from './table.ts';
 
-export function printContenders(session: Session, all: Output<'bakeoff.compare'>): Promise<void> {
+export function printContenders(session: Session, all: Output<'bakeoff.compare'>, next: string): Promise<void> {
   const { paint } = session;
   const columns = [...['JOB', 'ON', 'STATE', ...FIGURES].map((title) => ({ title })), { title: 'NOTE', shrinksTo: 10 }];
   const rows = all.map((one): Cell[] => [
@@ -14,6 +14,8 @@ export function printContenders(session: Session, all: Output<'bakeoff.compare'>
     ...figuresOf(one),
     [one.reason?.split('\n')[0] ?? '', paint.dim],
   ]);
-  const next = paint.dim(`next: muxcrew compare ${all[0]?.id} · muxcrew diff JOB · muxcrew pick JOB`);
-  return session.print(all, async () => `${await renderTable(columns, rows, paint.dim)}\n${next}`);
+  return session.print(
+    all,
+    async () => `${await renderTable(columns, rows, paint.dim)}\n${paint.dim(`next: ${next}`)}`,
+  );
 }
