@@ -72,7 +72,9 @@ export const jobOperations = {
     async handle(context, { id }) {
       const { job, repo } = await siteOf(context, await findJob(context.store.db, id));
       const [path] = job.base ? await checkoutsOfBranch(repo, job.base) : [];
-      return path ? uncommittedPaths({ ...repo, path }) : [];
+      const paths = path ? await uncommittedPaths({ ...repo, path }) : [];
+      // Teams and workflows are read from the checkout, committed or not.
+      return job.crew ? paths.filter((one) => !one.startsWith('.muxcrew/')) : paths;
     },
   }),
 

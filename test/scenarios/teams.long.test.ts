@@ -147,6 +147,17 @@ test('a refused raise cancels the whole team, and keeps its work', async () => {
   expect((await roomOf(job)).members.at(-1)).toMatchObject({ name: 'c', state: 'cancelled' });
 });
 
+test('run does not call a new team unseen, and show counts runs that repeat', async () => {
+  const { project } = await withTeam(['lead', 'c'], [], []);
+  project.write({ 'notes.txt': '' });
+  const brief = project.message([send('c', 'Write it.')]);
+  box.script('Write it.', [{ write: 'a.txt', content: '' }]);
+  box.script('Report from', []);
+  const { stdout } = await project.muxcrew(['run', brief, '--team', 't', '--wait']);
+  expect(stdout).toContain('uncommitted changes to notes.txt.');
+  expect(stdout).toMatch(/runs +lead succeeded, member succeeded ×3\n/);
+});
+
 test.each([
   ['pipeline', ['lead', 'a', 'b']],
   ['debate', ['attempts', 'judge']],

@@ -53,6 +53,18 @@ export function renderJob(job: Job, paint: Palette): string {
   ].join('\n');
 }
 
+/** A team can take fifty turns, so runs in a row that went alike are counted. */
+function paintRuns({ runs }: Job, paint: Palette): string {
+  const streaks: { text: string; count: number }[] = [];
+  for (const { purpose, outcome, state } of runs) {
+    const text = `${purpose} ${paint.dim(outcome ?? state)}`;
+    const last = streaks.at(-1);
+    if (last?.text === text) last.count++;
+    else streaks.push({ text, count: 1 });
+  }
+  return streaks.map(({ text, count }) => (count > 1 ? `${text} ×${count}` : text)).join(', ');
+}
+
 function factsOf(job: Job, paint: Palette): [name: string, value: string | null][] {
   return [
     ['reason', job.reason && printable(job.reason)],
@@ -76,7 +88,7 @@ function factsOf(job: Job, paint: Palette): [name: string, value: string | null]
     ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
     ['models', paintModels(job, paint).join('\n')],
     ['caps', job.caps.map((cap) => (isNear(cap) ? paint.yellow : String)(describeStanding(cap))).join('\n')],
-    ['runs', job.runs.map((run) => `${run.purpose} ${paint.dim(run.outcome ?? run.state)}`).join(', ') || null],
+    ['runs', paintRuns(job, paint)],
     ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
     ['plan', paintPlan(job, paint)],
     ['summary', summaryOf(job)],
