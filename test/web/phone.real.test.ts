@@ -37,7 +37,8 @@ test('answered cards make way for the next one, and then for the transcript', as
     await cards().getByText(command).waitFor();
     expect(await cards().count()).toBe(1);
     await expectInSight(button('Allow'));
-    await button('Allow').click();
+    // Playwright scrolls when it retries a click, which the page would take for a reader who has left the end.
+    await button('Allow').click({ scroll: 'none' });
   }
   await expect.poll(() => cards().count()).toBe(0);
   await expectInSight(page.getByText('Going on.'));
