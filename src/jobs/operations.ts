@@ -4,8 +4,6 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { attachInput } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
-import { uncommittedPaths } from '../git/repository.ts';
-import { checkoutsOfBranch } from '../git/worktree.ts';
 import { SESSION } from '../tmux/server.ts';
 import { COLUMNS } from './columns.ts';
 import { message } from './create.ts';
@@ -22,6 +20,7 @@ import { siteOf } from './site.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
 import type { Job } from './tables.ts';
 import { takeOverJob } from './takeover.ts';
+import { pathsLeftBehind } from './uncommitted.ts';
 import { jobDetails, jobView } from './view.ts';
 import { livePaneOf } from './windows.ts';
 
@@ -69,13 +68,7 @@ export const jobOperations = {
     caller: 'person',
     input: oneJob,
     output: z.array(z.string()),
-    async handle(context, { id }) {
-      const { job, repo } = await siteOf(context, await findJob(context.store.db, id));
-      const [path] = job.base ? await checkoutsOfBranch(repo, job.base) : [];
-      const paths = path ? await uncommittedPaths({ ...repo, path }) : [];
-      // Teams and workflows are read from the checkout, committed or not.
-      return job.crew ? paths.filter((one) => !one.startsWith('.muxcrew/')) : paths;
-    },
+    handle: async (context, { id }) => pathsLeftBehind(await siteOf(context, await findJob(context.store.db, id))),
   }),
 
   'jobs.say': jobOperation(

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
@@ -156,6 +156,20 @@ test('run does not call a new team unseen, and show counts runs that repeat', as
   const { stdout } = await project.muxcrew(['run', brief, '--team', 't', '--wait']);
   expect(stdout).toContain('uncommitted changes to notes.txt.');
   expect(stdout).toMatch(/runs +lead succeeded, member succeeded ×3\n/);
+});
+
+test.each([
+  ['new', {}],
+  ['committed before', { '.muxcrew/config.toml': 'stall_seconds = 900\n' }],
+])("a team's job names the config, %s, only if it has an uncommitted setting besides the team", async (_, files) => {
+  const { project } = await withTeam(['lead', 'c'], [], [], {}, files);
+  const run = async () => (await project.muxcrew(['run', project.message([]), '--team', 't'])).stdout;
+  expect(await run()).not.toContain('uncommitted');
+  const config = readFileSync(join(project.path, '.muxcrew/config.toml'), 'utf8');
+  for (const setting of ['check = "false"', 'never_write = ["a.txt"]']) {
+    project.write({ '.muxcrew/config.toml': `${setting}\n${config}` });
+    expect(await run()).toContain('uncommitted changes to .muxcrew/config.toml.');
+  }
 });
 
 test.each([
