@@ -135,7 +135,7 @@ async function offerForReview(context: Context, site: Site, offer: Offer): Promi
   const since = earlier && (await changedFiles(repo, await asIfFrom(repo, earlier, from), commit));
   const [files, [trial]] = await Promise.all([
     snapshotTree(workplace),
-    tryMerges(repo, [[await baseTip(site), commit]]),
+    baseTip(site).then((base) => tryMerges(repo, [[base, commit]])),
   ]);
   const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
   const card = await mergeCard(context, site, { ...offer, since, leftOut, verdict: verdict?.text });
