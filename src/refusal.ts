@@ -32,7 +32,9 @@ export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
-/** By the message, since that is all that git passes on. */
+/** By the message, since that is all that git passes on. For an index it has its own words, and for a ref no cause. */
 export function isDiskFull(error: unknown): boolean {
-  return /ENOSPC|EDQUOT|no space left on device|disk quota exceeded/i.test(messageOf(error));
+  return /ENOSPC|EDQUOT|no space left on device|disk quota exceeded|out of diskspace|couldn't write '.*\.lock'/i.test(
+    messageOf(error),
+  );
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { STAND_IN_IDENTITY } from './identity.ts';
-import { currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
+import { branchTip, currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
 import { privateFolder, requireOwnBranch } from './worktree.ts';
 
@@ -53,7 +53,8 @@ export async function returnToBranch(
   const found = await currentBranch(worktree);
   if (found === branch) return undefined;
   await requireOwnBranch(worktree, branch, worktree.path);
-  await tryGit(worktree, ['update-ref', '--create-reflog', keepUnder, `refs/heads/${branch}`]);
+  const tip = await branchTip(worktree, branch);
+  if (tip) await git(worktree, ['update-ref', '--create-reflog', keepUnder, tip]);
   await git(worktree, ['update-ref', `refs/heads/${branch}`, 'HEAD']);
   await git(worktree, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   return found ? `the branch ${found}` : 'a detached HEAD';

@@ -3,6 +3,7 @@ import { cp, rename, rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { Refusal } from '../refusal.ts';
+import { branchTip } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 
 // Adding or removing two worktrees of one repository at once makes git fail now and then.
@@ -39,8 +40,10 @@ export async function removeWorktree(repo: Checkout, path: string): Promise<void
   await inTurn(repo.path, () => tryGit(repo, ['worktree', 'remove', '--force', '--force', path]));
 }
 
-export async function deleteBranch(repo: Checkout, branch: string): Promise<boolean> {
-  return (await inTurn(repo.path, () => tryGit(repo, ['branch', '--quiet', '-D', branch]))).exitCode === 0;
+/** Gives git's reason if the branch is still there, as when the person has it checked out. */
+export async function deleteBranch(repo: Checkout, branch: string): Promise<string | undefined> {
+  const { exitCode, output } = await inTurn(repo.path, () => tryGit(repo, ['branch', '--quiet', '-D', branch]));
+  return exitCode !== 0 && (await branchTip(repo, branch)) ? output : undefined;
 }
 
 /** git's own folder for a worktree. What we note there goes when the worktree goes, and is in no diff. */

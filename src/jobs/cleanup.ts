@@ -43,6 +43,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   const users = [jobId, previewIdOf(jobId), ...(await stopMentions(context, job))];
   if ((await findUnended(db, or(...users.map(isForJob)))).length > 0) return;
   let obstacle: string | undefined;
+  let leftover: string | undefined;
   try {
     const site = job.startCommit ? await siteOf(context, job) : undefined;
     const tornDown = await teardownOf(db, job);
@@ -58,14 +59,15 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
           `${describeFailure(tornDown.exit)}\nMend or unset the teardown, then: muxcrew discard ${job.id}`,
         );
     }
-    if (site) await remove(site);
+    if (site) leftover = await remove(site);
   } catch (error) {
     if (isDatabaseError(error) || isDiskFull(error)) throw error;
     obstacle = messageOf(error);
   }
   await unlessMoved(context, job, async (tx) => {
     const outcome = job.reason?.split('\n')[0];
-    const reason = obstacle ? `${outcome}\nIts worktree was kept: ${obstacle}` : outcome;
+    const kept = obstacle ? `Its worktree was kept: ${obstacle}` : leftover;
+    const reason = kept ? `${outcome}\n${kept}` : outcome;
     await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, reason });
     tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: job.startCommit && recoveryRef(jobId), obstacle });
     context.environments.forget(jobId);
@@ -119,8 +121,11 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
   }
 }
 
-async function remove({ job, repo, workplace }: Site): Promise<void> {
+/** Gives a note for the person if the branch has to stay. */
+async function remove({ job, repo, workplace }: Site): Promise<string | undefined> {
   await removeWorktree(repo, workplace.path);
-  // If the person has checked the branch out, git refuses, and it stays theirs.
-  if (job.branch) await deleteBranch(repo, job.branch);
+  const refusal = job.branch && (await deleteBranch(repo, job.branch));
+  if (!refusal) return undefined;
+  if (isDiskFull(refusal)) throw new Refusal('unavailable', refusal);
+  return `Its branch was kept: ${refusal}\nTo delete it later: git branch -D ${job.branch}`;
 }

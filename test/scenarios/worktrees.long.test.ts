@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
@@ -180,4 +181,50 @@ test('a job whose only output is ignored keeps its worktree until it is discarde
   expect([job.cleanup, job.reason]).toEqual(['kept', expect.stringMatching(/no changes[\s\S]*out\//)]);
   await project.json(['discard', job.id]);
   expect(existsSync(job.worktree)).toBe(false);
+});
+
+test('a branch that git will not delete is named, and its job can still be restored', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  project.worktree(job).write({ 'b.txt': 'b' });
+  project.write({ '.git/packed-refs.lock': '' });
+  const { stdout } = await project.muxcrew(['discard', job.id]);
+  expect(stdout).toMatch(new RegExp(`packed-refs.lock[^]*git branch -D ${job.branch}`));
+  rmSync(join(project.path, '.git/packed-refs.lock'));
+  await project.json(['restore', job.id]);
+  expect(project.worktree(job).read('b.txt')).toBe('b');
+});
+
+// The words are git's own, on a disk that was full.
+test.for([
+  ['work/', 'error closing file packed-refs.new: No space left on device'],
+  ['recovery/', "cannot update ref: couldn't write 'recovery.lock'"],
+  ['recovery/', "sha1 file 'index.lock' write error. Out of diskspace"],
+])('clean-up is finished once there is room, after git says of %s: %s', async ([ref, words]) => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  const [hook, full] = ['hooks/reference-transaction', 'full'].map((name) => join(project.path, '.git', name));
+  project.write({
+    '.git/full': words,
+    '.git/hooks/reference-transaction': `#!/bin/sh\ngrep -q ${ref} && test -f ${full} || exit 0\ncat ${full} >&2; rm ${full}; exit 1`,
+  });
+  chmodSync(hook, 0o755);
+  expect(await project.json(['discard', job.id])).toMatchObject({ cleanup: 'removed', reason: 'discarded' });
+  expect([existsSync(full), await project.git('branch', '--list', job.branch)]).toEqual([false, '']);
+});
+
+test('a branch that its agent has left is not moved until its commits are under a ref', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  const tip = await project.git('rev-parse', job.branch);
+  const lock = `.git/refs/muxcrew/left/${job.id}.lock`;
+  project.write({ [lock]: '' });
+  await project.worktree(job).git('switch', '--quiet', '--detach', 'main');
+  await project.json(['say', job.id, project.message([{ write: 'b.txt', content: 'b' }])]);
+  expect((await project.json(['wait', job.id, '--until', 'failed,review'])).reason).toContain(lock);
+  expect(await project.git('rev-parse', job.branch)).toBe(tip);
+  rmSync(join(project.path, lock));
+  await project.json(['retry', job.id]);
+  await box.reach(job, 'review');
+  expect(await project.git('rev-parse', `refs/muxcrew/left/${job.id}`)).toBe(tip);
 });
