@@ -1,27 +1,25 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import type { ToolCall } from '../../src/engines/contract.ts';
 import {
   type Checkpoint,
-  type Git,
   listCheckpoints,
   refreshIndexCopy,
   type Trail,
   takeCheckpoint,
 } from '../../src/git/checkpoints.ts';
+import type { Worktree } from '../../src/git/own-changes.ts';
 import { messageOf } from '../../src/refusal.ts';
 import { shorten } from '../../src/text/clip.ts';
 import { oneLine } from '../../src/text/visible.ts';
+import { gitIn } from './git.ts';
 import type { Stage } from './step.ts';
 
 const NEXT_SECOND_MS = 1100;
-const LIMITS = { timeout: 30_000, maxBuffer: 256 * 1024 * 1024 };
 
 /** Saves the worktree before each change. One that cannot be saved is said so once, and holds no agent up. */
 export class Checkpointer {
   private readonly trail: Trail;
   private readonly record: Stage['record'];
-  private readonly git: Git;
+  private readonly worktree: Worktree;
   private queue = Promise.resolve();
   private last: Checkpoint | undefined;
   /** What was last allowed, until its result is saved. */
@@ -31,10 +29,9 @@ export class Checkpointer {
   constructor(trail: Trail, { spec, env, record }: Pick<Stage, 'env' | 'record'> & { spec: { cwd: string } }) {
     this.trail = trail;
     this.record = record;
-    this.git = async (args, more) =>
-      (await promisify(execFile)('git', args, { ...LIMITS, cwd: spec.cwd, env: { ...env, ...more } })).stdout.trimEnd();
+    this.worktree = { git: gitIn(spec.cwd, env), path: spec.cwd, gitFolder: trail.gitFolder };
     // Done while the agent still thinks. If it fails, checkpoints are only slower.
-    setTimeout(() => refreshIndexCopy(this.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
+    setTimeout(() => refreshIndexCopy(this.worktree.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
   }
 
   async before({ name, summary, action }: ToolCall): Promise<void> {
@@ -62,9 +59,14 @@ export class Checkpointer {
   }
 
   private async save(cause: string | undefined): Promise<void> {
-    const last = this.last ?? (await listCheckpoints(this.git, this.trail.jobId)).at(-1);
+    const last = this.last ?? (await listCheckpoints(this.worktree.git, this.trail.jobId)).at(-1);
     this.last = undefined;
-    this.last = await takeCheckpoint(this.git, this.trail, last, cause ?? (last ? 'between turns' : 'at the start'));
+    this.last = await takeCheckpoint(
+      this.worktree,
+      this.trail.jobId,
+      last,
+      cause ?? (last ? 'between turns' : 'at the start'),
+    );
     if (this.last !== last) this.record({ type: 'checkpoint', number: this.last.number });
   }
 

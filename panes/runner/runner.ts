@@ -1,12 +1,22 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTransient, post } from '../../src/api/transport.ts';
+import { noteWhatItMakes } from '../../src/git/own-changes.ts';
 import type { Environment } from '../../src/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
 import { identify, type ProcessId } from '../../src/process/identity.ts';
+import { environmentIn } from '../../src/process/worktree-environment.ts';
 import { messageOf } from '../../src/refusal.ts';
-import { type CommandBody, type Exit, PROTOCOL_VERSION, type RunSpec, type Ticket } from '../../src/runs/protocol.ts';
+import {
+  type CommandBody,
+  type Exit,
+  PROTOCOL_VERSION,
+  type RunSpec,
+  type ShellTask,
+  type Ticket,
+} from '../../src/runs/protocol.ts';
 import { AgentStep } from './agent-step.ts';
+import { gitIn } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
@@ -85,23 +95,37 @@ export class Runner {
     const { ticket, files, record, pane } = this;
     this.readInbox();
     const [inherited, spec] = await Promise.all([this.fetchEnvironment(), this.awaitSpec()]);
-    const { setup, task } = spec;
-    const env = { ...inherited, ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
-    const stage = { spec, files, env, record, pane };
-    pane.introduce(spec, env);
+    const { setup, task, isolation } = spec;
+    const own = { ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
+    const warn = (text: string) => record({ type: 'notice', level: 'warning', text });
+    const loadEnvironment = async () => ({
+      ...(isolation ? await environmentIn({ ...inherited, ...own }, isolation, warn) : inherited),
+      ...own,
+    });
+    const stage = { spec, files, env: await loadEnvironment(), record, pane };
+    pane.introduce(spec, stage.env);
     if (setup) {
-      const exit = await this.take(() => startShell(setup, stage));
-      if (exit.outcome !== 'succeeded') return exit;
+      const exit = await this.runShell(setup, stage);
+      if (exit.outcome !== 'succeeded' && !(setup.mayFail && exit.outcome === 'failed')) return exit;
+      // An .envrc may name what the set-up has made.
+      stage.env = await loadEnvironment();
     }
     if (task.kind === 'none') return { outcome: 'succeeded', text: '' };
     if (task.kind === 'shell') {
       this.finally = () => runFinally(task, stage);
-      return this.take(() => startShell(task, stage));
+      return this.runShell(task, stage);
     }
     const equipment = await equip(task, stage);
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(equipment, task, stage) : startTakeover(equipment.engine, task, stage),
     );
+  }
+
+  private runShell(task: ShellTask, stage: Stage): Promise<Exit> {
+    const { cwd, isolation } = stage.spec;
+    const run = () => this.take(() => startShell(task, stage));
+    if (!task.stamp || !isolation) return run();
+    return noteWhatItMakes({ git: gitIn(cwd, stage.env), path: cwd, gitFolder: isolation.gitFolder }, run);
   }
 
   private async take(start: () => Step | Promise<Step>): Promise<Exit> {

@@ -44,7 +44,7 @@ export async function loadBackup(home: Home, url: string | undefined, folder: st
 async function unknownWorktrees({ worktrees }: Home, db: Db): Promise<string[]> {
   const paths = readdirSync(worktrees).flatMap((name) => (name.startsWith('check-') ? [] : join(worktrees, name)));
   const unknown = await db.execute<{ path: string }>(
-    sql`select unnest(${sql.param(paths)}::text[]) as path except select worktree from jobs order by 1`,
+    sql`select unnest(${sql.param(paths)}::text[]) as path except select ${`${worktrees}/`}::text || id from jobs order by 1`,
   );
   return unknown.map(({ path }) => path);
 }

@@ -153,7 +153,11 @@ export class Flow {
     for (const [index, one] of cast.entries()) {
       const { model, tier, mode } = one;
       const id = memberIds[index] ?? '';
-      const own = isIsolated && { base: job.base, branch: `work/${id}`, worktree: job.worktree?.replace(/\w+$/, id) };
+      const own = isIsolated && {
+        base: job.base,
+        branch: `work/${id}`,
+        worktree: job.worktree?.replaceAll(`/${job.id}`, `/${id}`),
+      };
       if (earlier)
         await startWork(tx, earlier, {
           stepId,

@@ -1,8 +1,8 @@
 import { eq } from 'drizzle-orm';
 import type { Tx } from '../db/store.ts';
+import { assign, setupDue } from '../jobs/assign.ts';
 import { bringBaseIn, RESOLVE } from '../jobs/bring-base.ts';
 import { describeFailure } from '../jobs/end-work.ts';
-import { assign, setupDue } from '../jobs/furnish.ts';
 import { getJob, membersOf, moveJob, updateJob } from '../jobs/rows.ts';
 import type { WorkInput } from '../jobs/start-work.ts';
 import { stopMembers } from '../jobs/stop.ts';

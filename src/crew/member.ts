@@ -1,7 +1,7 @@
 import type { Context } from '../context.ts';
 import { agentTask } from '../jobs/agent-task.ts';
+import { assign } from '../jobs/assign.ts';
 import { describeFailure } from '../jobs/end-work.ts';
-import { assign } from '../jobs/furnish.ts';
 import { briefOf, getJob, membersOf, moveJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';

@@ -1,11 +1,10 @@
 // The runner shares this with the daemon, so it is handed its way of running git and loads no library for that.
+
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { newId } from '../ids.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
-
-/** Runs git in one worktree, with further variables, and gives its output. */
-export type Git = (args: string[], env?: Record<string, string>) => Promise<string>;
+import { type Git, hideMadeFolders, unstageOthersChanges, type Worktree } from './own-changes.ts';
 
 /** Where a job's checkpoints go. */
 export interface Trail {
@@ -39,8 +38,16 @@ export const addWhatCanBe: typeof addAll = (git) =>
       : Promise.reject(error),
   );
 
+/** Stages all that the job has changed. Gives the paths that differ from HEAD for another reason. */
+export async function stageChanges(worktree: Worktree, add = addAll): Promise<string[]> {
+  hideMadeFolders(worktree);
+  await add(worktree.git);
+  return unstageOthersChanges(worktree);
+}
+
 /** The tree of a worktree's files as they are now. It works on a copy of the index, so it takes no lock of the agent's. */
-export async function treeOfFiles(git: Git, gitFolder: string, add = addAll): Promise<string> {
+export async function treeOfFiles(worktree: Worktree, add = addAll): Promise<string> {
+  const { git, gitFolder } = worktree;
   const env = { GIT_INDEX_FILE: join(gitFolder, `index-${newId()}`) };
   const refreshed = refreshedIndex(gitFolder);
   // A copy with its timestamp spares git from reading every file again.
@@ -49,8 +56,9 @@ export async function treeOfFiles(git: Git, gitFolder: string, add = addAll): Pr
   });
   try {
     // Left to itself, git would write a new base for each copy that differs much, and none would be removed.
-    const onCopy: Git = (args, more) => git(['-c', 'splitIndex.maxPercentChange=100', ...args], { ...env, ...more });
-    await add(onCopy);
+    const onCopy: Git = (args, more, input) =>
+      git(['-c', 'splitIndex.maxPercentChange=100', ...args], { ...env, ...more }, input);
+    await stageChanges({ ...worktree, git: onCopy }, add);
     return await onCopy(['write-tree']);
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });
@@ -100,13 +108,14 @@ export async function listCheckpoints(git: Git, jobId: string): Promise<Checkpoi
 
 /** The checkpoint of the worktree as it is now. That is `last` itself if nothing has changed. */
 export async function takeCheckpoint(
-  git: Git,
-  { jobId, gitFolder }: Trail,
+  worktree: Worktree,
+  jobId: string,
   last: Checkpoint | undefined,
   label: string,
 ): Promise<Checkpoint> {
+  const { git, gitFolder } = worktree;
   const merging = join(gitFolder, 'MERGE_HEAD');
-  const [tree, head] = await Promise.all([treeOfFiles(git, gitFolder, addWhatCanBe), git(['rev-parse', 'HEAD'])]);
+  const [tree, head] = await Promise.all([treeOfFiles(worktree, addWhatCanBe), git(['rev-parse', 'HEAD'])]);
   const parents = [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])];
   if (last?.tree === tree && last.parents.join() === parents.join()) return last;
   return addCheckpoint(git, jobId, last, { tree, parents, label });

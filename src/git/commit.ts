@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { stageChanges } from './checkpoints.ts';
+import { hooksFolder } from './hooks.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
 import { branchTip, currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
+import { asWorktree } from './snapshot.ts';
 import { privateFolder, requireOwnBranch } from './worktree.ts';
 
 export interface CommitRequest {
@@ -14,14 +17,14 @@ export interface CommitRequest {
 
 /** Commits the index with `git commit`, so the project's hooks and signing apply. Exit code 1 is a hook's "no". */
 export async function commitIndex(worktree: Checkout, { repo, message, timeoutMs }: CommitRequest): Promise<GitResult> {
-  const [hooks, identified] = await Promise.all([hooksOverride(repo, worktree), withIdentity(worktree)]);
-  const args = [...hooks, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'];
+  const [hooks, identified] = await Promise.all([hooksFolder(repo, worktree), withIdentity(worktree)]);
+  const args = ['-c', `core.hooksPath=${hooks}`, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'];
   return tryGit(identified, args, { input: message.replaceAll('\0', ''), timeoutMs });
 }
 
 /** Stages everything, and tells whether there is something to commit. */
 export async function stageAll(worktree: Checkout): Promise<boolean> {
-  await git(worktree, ['add', '--all', '--sparse']);
+  await stageChanges(asWorktree(worktree));
   const isMerging = (await resolveCommit(worktree, 'MERGE_HEAD')) !== undefined;
   return isMerging || (await tryGit(worktree, ['diff', '--cached', '--quiet', '--no-ext-diff'])).exitCode !== 0;
 }
@@ -58,14 +61,4 @@ export async function returnToBranch(
   await git(worktree, ['update-ref', `refs/heads/${branch}`, 'HEAD']);
   await git(worktree, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   return found ? `the branch ${found}` : 'a detached HEAD';
-}
-
-export async function hooksPath(checkout: Checkout): Promise<string | undefined> {
-  return (await tryGit(checkout, ['config', '--type=path', 'core.hooksPath'])).stdout || undefined;
-}
-
-// Tools like husky keep hooks in an ignored folder. A fresh worktree lacks it, and git would skip them in silence.
-async function hooksOverride(repo: Checkout, worktree: Checkout): Promise<string[]> {
-  const path = await hooksPath(worktree);
-  return path && !existsSync(resolve(worktree.path, path)) ? ['-c', `core.hooksPath=${resolve(repo.path, path)}`] : [];
 }

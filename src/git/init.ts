@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Refusal } from '../refusal.ts';
-import { commitIndex, stageAll } from './commit.ts';
+import { commitIndex } from './commit.ts';
 import { findCheckoutRoot } from './repository.ts';
 import { type Checkout, git, splitNul } from './run.ts';
 
@@ -22,7 +22,8 @@ export async function previewFirstCommit(folder: Checkout): Promise<string[]> {
 /** Makes the folder a repository, if it is none, and commits its files. */
 export async function makeFirstCommit(folder: Checkout, timeoutMs: number): Promise<void> {
   await git(folder, ['init', '--quiet']);
-  if (!(await stageAll(folder))) {
+  await git(folder, ['add', '--all']);
+  if (!(await git(folder, ['ls-files']))) {
     throw new Refusal('conflict', `${folder.path} has no file to commit. Add one, such as a README, and try again.`);
   }
   const { exitCode, output } = await commitIndex(folder, { repo: folder, message: 'First commit', timeoutMs });

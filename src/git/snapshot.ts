@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import {
   addWhatCanBe,
   type Checkpoint,
-  type Git,
   listCheckpoints,
+  stageChanges,
   takeCheckpoint,
   treeOfFiles,
 } from './checkpoints.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
+import type { Git, Worktree } from './own-changes.ts';
 import { isAncestor } from './repository.ts';
 import { type Checkout, git, tryGit } from './run.ts';
 import { privateFolder } from './worktree.ts';
@@ -16,23 +17,23 @@ import { privateFolder } from './worktree.ts';
 const SNAPSHOT = 'Snapshot of a job';
 
 export function gitIn(checkout: Checkout): Git {
-  return (args, env) => git({ ...checkout, env: { ...checkout.env, ...env } }, args);
+  return (args, env, input) => git({ ...checkout, env: { ...checkout.env, ...env } }, args, { input });
+}
+
+/** For the code that the runner shares. */
+export function asWorktree(checkout: Checkout): Worktree {
+  return { git: gitIn(checkout), path: checkout.path, gitFolder: privateFolder(checkout.path) };
 }
 
 /** The tree of a worktree's files as they are now, committed or not. Touches neither its index nor its branch. */
 export function snapshotTree(worktree: Checkout): Promise<string> {
-  return treeOfFiles(gitIn(worktree), privateFolder(worktree.path));
+  return treeOfFiles(asWorktree(worktree));
 }
 
 /** For when no runner is at work there. Gives all of the job's checkpoints, of which the last is the present. */
 export async function checkpointNow(worktree: Checkout, jobId: string, label: string): Promise<Checkpoint[]> {
   const earlier = await listCheckpoints(gitIn(worktree), jobId);
-  const now = await takeCheckpoint(
-    gitIn(worktree),
-    { jobId, gitFolder: privateFolder(worktree.path) },
-    earlier.at(-1),
-    label,
-  );
+  const now = await takeCheckpoint(asWorktree(worktree), jobId, earlier.at(-1), label);
   return earlier.includes(now) ? earlier : [...earlier, now];
 }
 
@@ -65,7 +66,7 @@ export async function putBack(
 ): Promise<void> {
   await tryGit(worktree, ['rebase', '--quit']);
   // git removes only the files that it has in the index.
-  await addWhatCanBe(gitIn(worktree));
+  await stageChanges(asWorktree(worktree), addWhatCanBe);
   await git(worktree, ['read-tree', '--reset', '-u', '--no-recurse-submodules', tree]);
   // In a sparse checkout, that has left out the job's own files beyond the cone.
   const own = await git(worktree, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=d', head, tree]);

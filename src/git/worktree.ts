@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { cp, rename, rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { Refusal } from '../refusal.ts';
@@ -105,22 +105,4 @@ export async function extrasIn(worktree: Checkout): Promise<string[]> {
       '--ignore-submodules=none',
     ]),
   );
-}
-
-/** Copies the ignored files that `.worktreeinclude` lists. Returns those left out because they would show in a diff. */
-export async function copyIncluded(repo: Checkout, worktree: Checkout): Promise<string[]> {
-  const list = join(repo.path, '.worktreeinclude');
-  if (!existsSync(list)) return [];
-  const listed = splitNul(await git(repo, ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
-  const ignored = new Set(await whichAreIgnored(worktree, listed));
-  for (const file of ignored) {
-    await cp(join(repo.path, file), join(worktree.path, file), { recursive: true, verbatimSymlinks: true });
-  }
-  return listed.filter((file) => !ignored.has(file));
-}
-
-async function whichAreIgnored(worktree: Checkout, files: string[]): Promise<string[]> {
-  const input = files.map((file) => `./${file}`).join('\0');
-  const { stdout } = await tryGit(worktree, ['check-ignore', '-z', '--stdin'], { input });
-  return splitNul(stdout).map((file) => file.slice(2));
 }

@@ -28,8 +28,8 @@ export function newToken(): string {
 }
 
 /** Writes a private file so that a reader, or a crash, sees all of the old content or all of the new. */
-export function replaceFile(path: string, content: string): void {
+export function replaceFile(path: string, content: string, mode = 0o600): void {
   const draft = `${path}.${process.pid}.draft`;
-  writeFileSync(draft, content, { mode: 0o600 });
+  writeFileSync(draft, content, { mode });
   renameSync(draft, path);
 }

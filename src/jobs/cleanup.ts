@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { and, eq, lte, or } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
@@ -6,6 +7,7 @@ import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
 import { keepUnderRef, snapshotTree } from '../git/snapshot.ts';
 import { nestedWithOwnWork } from '../git/submodules.ts';
 import { deleteBranch, removeWorktree } from '../git/worktree.ts';
+import { unlinkNeighbours } from '../projects/neighbours.ts';
 import { startReconciler } from '../reconciler.ts';
 import { isDiskFull, messageOf, Refusal } from '../refusal.ts';
 import { enqueueRun, findUnended, isForJob } from '../runs/queue.ts';
@@ -59,7 +61,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
           `${describeFailure(tornDown.exit)}\nMend or unset the teardown, then: muxcrew discard ${job.id}`,
         );
     }
-    if (site) leftover = await remove(site);
+    if (site) leftover = await remove(context, site);
   } catch (error) {
     if (isDatabaseError(error) || isDiskFull(error)) throw error;
     obstacle = messageOf(error);
@@ -122,8 +124,9 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
 }
 
 /** Gives a note for the person if the branch has to stay. */
-async function remove({ job, repo, workplace }: Site): Promise<string | undefined> {
+async function remove({ home }: Context, { job, repo, workplace }: Site): Promise<string | undefined> {
   await removeWorktree(repo, workplace.path);
+  unlinkNeighbours(join(home.worktrees, job.id));
   const refusal = job.branch && (await deleteBranch(repo, job.branch));
   if (!refusal) return undefined;
   if (isDiskFull(refusal)) throw new Refusal('unavailable', refusal);

@@ -14,6 +14,7 @@ import type { Checkout } from '../git/run.ts';
 import { newId } from '../ids.ts';
 import { MODES } from '../policy/types.ts';
 import type { Environment } from '../process/environment.ts';
+import { worktreeIn } from '../projects/neighbours.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../projects/settings.ts';
 import { surveyCommit, surveyFolder, surveyForReading } from '../projects/survey.ts';
 import type { Project } from '../projects/tables.ts';
@@ -182,11 +183,12 @@ async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
   const [branches, survey] = await Promise.all([listBranches(repo), surveyCommit(repo, 'HEAD').catch(() => undefined)]);
   const base = branches.find(({ isCurrent }) => isCurrent);
   if (base) {
+    const found = survey ?? (await surveyCommit(repo, base.commit));
     return {
       base: base.name,
       branch: chooseBranch(jobId, branches),
-      worktree: join(home.worktrees, jobId),
-      survey: survey ?? (await surveyCommit(repo, base.commit)),
+      worktree: worktreeIn(join(home.worktrees, jobId), repo.path, found.neighbours),
+      survey: found,
     };
   }
   const unborn = await currentBranch(repo);

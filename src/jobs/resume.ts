@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import type { Reference } from '../agents/frame.ts';
 import { frame } from '../agents/frame.ts';
@@ -5,6 +7,7 @@ import { isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import type { Environment } from '../process/environment.ts';
+import { worktreeIn } from '../projects/neighbours.ts';
 import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
 import { findUnended, sendCommand, stopRuns } from '../runs/queue.ts';
@@ -103,7 +106,12 @@ export async function retryJob(
   const found = { ...stored, ...change };
   context.environments.remember(found.id, env);
   const survey = await preflight(context, found);
-  const { settings } = await siteOf(context, { ...found, survey });
+  const { settings, repo } = await siteOf(context, { ...found, survey });
+  // The base may have come to depend on a neighbour while the job was in the backlog.
+  const place = found.worktree !== null &&
+    !existsSync(found.worktree) && {
+      worktree: worktreeIn(join(context.home.worktrees, found.id), repo.path, survey.neighbours),
+    };
   // The agent need not hear about a check that has since been replaced.
   const isExcused =
     found.fixRounds > 0 &&
@@ -115,7 +123,11 @@ export async function retryJob(
     const before = await getJob(tx.db, found.id);
     requireReady(before);
     if (isMoving) await stopRuns(tx, before.id);
-    const job = await updateJob(tx, before, { ...change, ...(isExcused && { unsaid: [], retryFrom: 'check' }) });
+    const job = await updateJob(tx, before, {
+      ...change,
+      ...place,
+      ...(isExcused && { unsaid: [], retryFrom: 'check' }),
+    });
     if (job.kind === 'member' && !(await getJob(tx.db, ownerOf(job))).runId) return;
     if (isMoving || job.retryFrom === 'work' || (job.unsaid.length > 0 && !job.needsReview))
       return startWork(tx, job, { survey, fixRounds: 0 });

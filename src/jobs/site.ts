@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import type { Context } from '../context.ts';
 import { branchTip } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
+import { privateFolder } from '../git/worktree.ts';
 import { FAMILY_VARIABLE } from '../process/family.ts';
+import { environmentIn, type Isolation } from '../process/worktree-environment.ts';
 import { getProject } from '../projects/find.ts';
 import { resolveSettings, type Settings, trustIn } from '../projects/settings.ts';
 import type { Project } from '../projects/tables.ts';
@@ -63,6 +65,24 @@ async function siteOfMember(context: Context, member: Job): Promise<Site> {
   });
   const job = { ...member, survey: owner.survey, attachments: owner.attachments, port: member.port ?? owner.port };
   return { ...site, job, workplace: { ...site.workplace, path: member.worktree ?? site.workplace.path } };
+}
+
+/** How the environment of a process in `path` is kept apart from the checkout. Undefined outside a worktree. */
+export function isolationOf({ job, project, repo, workplace }: Site, path: string): Isolation | undefined {
+  if (project.inPlace) return undefined;
+  return {
+    worktree: path,
+    gitFolder: privateFolder(path),
+    // The person may have given a command from a shell in the job's worktree.
+    checkouts: [repo.path, workplace.path],
+    isPython: job.survey.detected.python !== undefined,
+  };
+}
+
+/** A worktree with the environment that its processes get. For git commands that run the project's hooks. */
+export async function withOwnEnvironment(site: Site, path: string): Promise<Checkout> {
+  const isolation = isolationOf(site, path);
+  return { path, env: isolation ? await environmentIn(site.repo.env, isolation) : site.repo.env };
 }
 
 export async function baseTip({ job, repo }: Pick<Site, 'repo'> & { job: Pick<Job, 'base'> }): Promise<string> {

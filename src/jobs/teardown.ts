@@ -2,7 +2,7 @@ import { and, eq } from 'drizzle-orm';
 import type { Db } from '../db/store.ts';
 import type { Purpose } from '../runs/purpose.ts';
 import { runs } from '../runs/tables.ts';
-import { assign } from './furnish.ts';
+import { assign } from './assign.ts';
 import { getJob } from './rows.ts';
 import { siteOf } from './site.ts';
 import type { Job } from './tables.ts';

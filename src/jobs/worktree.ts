@@ -12,8 +12,9 @@ import {
   removeWorktree,
   requireOwnBranch,
 } from '../git/worktree.ts';
+import { linkNeighbours, unlinkNeighbours } from '../projects/neighbours.ts';
 import { Refusal } from '../refusal.ts';
-import { furnish } from './furnish.ts';
+import { prepareWorktree } from './prepare-worktree.ts';
 import { getJob, updateJob } from './rows.ts';
 import { baseTip, type Site } from './site.ts';
 
@@ -34,7 +35,9 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
   const { repo, workplace } = site;
   return context.inWorktree(workplace.path, async () => {
     const folder = findPrivateFolder(workplace.path);
-    if (folder && existsSync(join(folder, READY))) return adoptIfUnknown(context, site);
+    const root = join(context.home.worktrees, site.job.id);
+    const link = () => linkNeighbours(root, workplace.path, repo.path, site.job.survey.neighbours);
+    if (folder && existsSync(join(folder, READY))) return adoptIfUnknown(context, site).then(link);
     if (folder) await removeWorktree(repo, workplace.path);
     else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) throw notAWorktree(workplace.path);
     const { branch, start, isNew } = await claimBranch(context, site);
@@ -42,10 +45,12 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
     try {
       await addWorktree(repo, workplace.path, isNew ? ['--no-track', '-b', branch, start] : [branch]);
       await checkOut(workplace);
-      await furnish(context, site, workplace);
+      link();
+      await prepareWorktree(context, site, workplace);
       writeFileSync(join(privateFolder(workplace.path), READY), '');
     } catch (error) {
       await removeWorktree(repo, workplace.path);
+      unlinkNeighbours(root);
       if (isNew) await deleteBranch(repo, branch);
       throw error;
     }

@@ -11,7 +11,7 @@ import {
   removeUntracked,
   removeWorktree,
 } from '../git/worktree.ts';
-import { furnish } from '../jobs/furnish.ts';
+import { prepareWorktree } from '../jobs/prepare-worktree.ts';
 import type { Site } from '../jobs/site.ts';
 import type { ShellTask } from '../runs/protocol.ts';
 import { wherePassed } from './check.ts';
@@ -36,7 +36,7 @@ export async function stageInCheckWorktree(
   await checkOut(worktree, base);
   await removeUntracked(worktree);
   const merged = await stageMerge(worktree, commit, site.settings.merge_strategy);
-  if ('tree' in merged) await furnish(context, site, worktree);
+  if ('tree' in merged) await prepareWorktree(context, site, worktree);
   return merged;
 }
 

@@ -2,7 +2,7 @@ import { and, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Db, Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
-import { assign } from '../jobs/furnish.ts';
+import { assign } from '../jobs/assign.ts';
 import { getJob, moveJob, runOf, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';

@@ -3,7 +3,7 @@ import { commitIndex, hasIdentity, returnToBranch, stageAll, unfinishedBusiness 
 import { messagesSince } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { briefOf, warnOnJob } from '../jobs/rows.ts';
-import { baseTip, type Site } from '../jobs/site.ts';
+import { baseTip, type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import { ensureWorktree } from '../jobs/worktree.ts';
 import { Refusal } from '../refusal.ts';
@@ -38,7 +38,7 @@ export async function commitWork(context: Context, site: Site): Promise<Committe
       if (isFirst && !(await hasIdentity(workplace))) {
         await warnOnJob(context, job.id, 'git has no user.name and user.email here, so commits are made as "muxcrew".');
       }
-      const { exitCode, output } = await commitIndex(workplace, {
+      const { exitCode, output } = await commitIndex(await withOwnEnvironment(site, workplace.path), {
         repo,
         message: await messageFor(context, job),
         timeoutMs: settings.commit_timeout_seconds * 1000,

@@ -1,5 +1,5 @@
 import { basename, relative, resolve } from 'node:path';
-import { hooksPath } from '../git/commit.ts';
+import { hooksPath } from '../git/hooks.ts';
 import { readCommitted } from '../git/repository.ts';
 import { isInside } from '../home/inside.ts';
 import type { Site } from '../jobs/site.ts';

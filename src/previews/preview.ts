@@ -10,7 +10,7 @@ import { describeFailure } from '../jobs/end-work.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
 import { getJob, isUnendedJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
-import { siteOf } from '../jobs/site.ts';
+import { isolationOf, siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
@@ -87,7 +87,8 @@ export const preview: Purpose = {
   async prepare(context, run) {
     const { db } = context.store;
     const { title, port, parentId } = await getJob(db, run.jobId);
-    const { job, workplace } = await siteOf(context, await getJob(db, parentId ?? ''));
+    const site = await siteOf(context, await getJob(db, parentId ?? ''));
+    const { job, workplace } = site;
     const { ports = '', ...commands } = run.input as Recipe;
     const file = join(folderOf(context.home, run.id), 'ports.yaml');
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -96,6 +97,7 @@ export const preview: Purpose = {
       title,
       cwd: workplace.path,
       ownsCwd: false,
+      isolation: isolationOf(site, workplace.path),
       variables: {
         MUXCREW_JOB: job.id,
         MUXCREW_PORT: String(port),

@@ -18,6 +18,8 @@ const SURROUNDINGS = [
   'MUXCREW_FAMILY',
   'MUXCREW_JOB',
   'MUXCREW_PORT',
+  'MUXCREW_CHECKOUTS',
+  'MUXCREW_WORKTREE',
 ];
 
 /** For the daemon alone. */

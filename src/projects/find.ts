@@ -1,5 +1,4 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
@@ -20,7 +19,7 @@ export async function locateFolder(context: Context, folder: string): Promise<Wh
   const path = realFolder(folder);
   const root = findCheckoutRoot(path);
   const known = await context.store.db.select().from(projects);
-  if (root && dirname(root) === context.home.worktrees) return projectOfWorktree(context, root, known);
+  if (root && isInside(root, context.home.worktrees)) return projectOfWorktree(context, root, known);
   // The innermost wins: a folder added in place may lie inside a repository, and a repository inside such a folder.
   const [project] = known
     .filter(

@@ -2,8 +2,11 @@ import { and, eq } from 'drizzle-orm';
 import { defaults, type HomeSettings, type ProjectSettings, type Settled } from '../config/schema.ts';
 import type { Db } from '../db/store.ts';
 import { Refusal } from '../refusal.ts';
+import { MAKE_VENV } from './detect-python.ts';
 import type { Survey } from './survey.ts';
 import { type Project, trust } from './tables.ts';
+
+const MAKES_ENVIRONMENT = /venv|virtualenv|\b(uv|poetry|pdm|pipenv|hatch|pixi|conda|(micro)?mamba)\b/;
 
 export type Settings = Settled<ProjectSettings>;
 
@@ -32,7 +35,7 @@ export interface Sources {
 export function resolveSettings(project: Project, { home, survey, isTrusted, overrides }: Sources): Settings {
   const layers: ProjectSettings[] = [
     defaults,
-    survey.detected,
+    { setup: survey.detected.setup, check: survey.detected.check },
     home,
     survey.harmless,
     (isTrusted && survey.needsTrust?.settings) || {},
@@ -53,7 +56,10 @@ export function resolveSettings(project: Project, { home, survey, isTrusted, ove
     tier: model ? undefined : tier,
   };
   // The folder is the person's own and is set up already; `npm ci` there would delete what they have.
-  return project.inPlace ? { ...settings, setup: undefined } : settings;
+  if (project.inPlace) return { ...settings, setup: undefined };
+  // A set-up such as `pip install -e .` would otherwise install into a Python that the person uses.
+  const lacksVenv = survey.detected.python === 'venv' && settings.setup && !MAKES_ENVIRONMENT.test(settings.setup);
+  return lacksVenv ? { ...settings, setup: `${MAKE_VENV} && ${settings.setup}` } : settings;
 }
 
 export function requireAllowedMode(project: Project, { mode, allow_full_auto }: Settings): void {

@@ -7,6 +7,7 @@ import { readCommitted, topLevelNames } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
 import { type Detected, detectCommands, type Files } from './detect.ts';
 import { type DeclaredServers, MCP_FILE, readMcpFile } from './mcp-file.ts';
+import { findNeighbours } from './neighbours.ts';
 
 export const REPOSITORY_CONFIG = '.muxcrew/config.toml';
 
@@ -29,16 +30,20 @@ const HARMLESS = new Set([
 /** What a project's own files say, as they were when a job started. An agent's edits to them change nothing here. */
 export interface Survey {
   detected: Detected;
+  /** What it depends on outside its own folder, like `../core`. */
+  neighbours?: string[];
   mcp: DeclaredServers;
   harmless: ProjectSettings;
   needsTrust: { settings: ProjectSettings; digest: string } | null;
 }
 
 export async function surveyCommit(repo: Checkout, commit: string): Promise<Survey> {
-  return survey(repo.path, {
-    names: await topLevelNames(repo, commit),
-    read: (path) => readCommitted(repo, commit, path),
-  });
+  const read = (path: string) => readCommitted(repo, commit, path);
+  const [found, neighbours] = await Promise.all([
+    topLevelNames(repo, commit).then((names) => survey(repo.path, { names, read })),
+    findNeighbours(repo, commit),
+  ]);
+  return neighbours.length > 0 ? { ...found, neighbours } : found;
 }
 
 export function surveyFolder(folder: string): Promise<Survey> {

@@ -8,6 +8,7 @@ import type { Trail } from '../git/checkpoints.ts';
 import type { PluginRef } from '../plugins/protocol.ts';
 import type { CustomEngines } from '../plugins/registry.ts';
 import type { Policy, Rule } from '../policy/types.ts';
+import type { Isolation } from '../process/worktree-environment.ts';
 import type { Prices } from '../spend/price.ts';
 
 export const PROTOCOL_VERSION = 1;
@@ -34,6 +35,8 @@ export interface ShellTask {
   timeoutMs: number;
   /** Marks a set-up: the file is there, with this content, only while the last one has succeeded. */
   stamp?: { file: string; content: string };
+  /** For a set-up: the task starts even if it fails. */
+  mayFail?: boolean;
   /** A command for when its processes are gone, however it ended. */
   finally?: string;
   /** Whether the end of its output is its result. */
@@ -76,6 +79,8 @@ export interface Assignment {
   ownsCwd: boolean;
   /** Added to the job's environment. */
   variables: Record<string, string>;
+  /** For a run in a worktree. */
+  isolation?: Isolation;
   /** Runs first; if it fails, the task does not start. */
   setup?: ShellTask;
   task: ShellTask | AgentTask | TakeoverTask | { kind: 'none' };

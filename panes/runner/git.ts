@@ -1,0 +1,15 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { Git } from '../../src/git/own-changes.ts';
+import type { Environment } from '../../src/process/environment.ts';
+
+const LIMITS = { timeout: 30_000, maxBuffer: 256 * 1024 * 1024 };
+
+export function gitIn(cwd: string, env: Environment): Git {
+  return async (args, more, input) => {
+    const running = promisify(execFile)('git', args, { ...LIMITS, cwd, env: { ...env, ...more } });
+    // A git that has exited reports that itself.
+    running.child.stdin?.on('error', () => {}).end(input);
+    return (await running).stdout.trimEnd();
+  };
+}

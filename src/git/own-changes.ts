@@ -1,0 +1,129 @@
+// Keeps out of a job's changes what the job did not change: what its set-up made, and files that only look changed.
+// The runner shares this with the daemon, so it is handed its way of running git and loads no library for that.
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync, lstatSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { lstat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { replaceFile } from '../home/create.ts';
+
+/** Runs git in one worktree, with further variables and standard input, and gives its output. */
+export type Git = (args: string[], env?: Record<string, string>, input?: string) => Promise<string>;
+
+export interface Worktree {
+  git: Git;
+  path: string;
+  /** git's own folder for the worktree. */
+  gitFolder: string;
+}
+
+/** What set-ups have made in a worktree that git does not ignore. */
+interface Made {
+  /** Blob ids by path. A file is the job's own as soon as it has other content. */
+  files: Record<string, string>;
+  /** Folders of packages and caches, and repositories. Nothing in them is the job's own. */
+  folders: string[];
+  /** While a set-up runs, or after one was killed: the paths that were the job's own before it. */
+  own?: string[];
+}
+
+const GONE = 'gone';
+const TOOL_FOLDER =
+  /^(?:.*?\/)??(?:node_modules|\.?venv|[^/]+\.egg-info|\.eggs|__pycache__|\.tox|\.nox|\.direnv|\.gradle|\.bundle|vendor\/bundle)(?=\/)/;
+
+const recordOf = ({ gitFolder }: Worktree) => join(gitFolder, 'muxcrew-made.json');
+
+function readMade(worktree: Worktree): Made {
+  const file = recordOf(worktree);
+  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : { files: {}, folders: [] };
+}
+
+/** Runs a set-up, and notes which files it makes or changes. */
+export async function noteWhatItMakes<Result>(worktree: Worktree, setUp: () => Promise<Result>): Promise<Result> {
+  const made = readMade(worktree);
+  const own = new Set(made.own ?? (await ownPaths(worktree, made)));
+  replaceFile(recordOf(worktree), JSON.stringify({ ...made, own: [...own] }));
+  const result = await setUp();
+
+  const folders = new Set(made.folders);
+  const files: [string, string][] = [];
+  const idLength = (await worktree.git(['rev-parse', 'HEAD'])).length;
+  const fresh = (await changedPaths(worktree)).filter((path) => !own.has(path));
+  const tracked = fresh.length > 0 ? await worktree.git(['ls-tree', '-r', '-d', '-z', '--name-only', 'HEAD']) : '';
+  const trackedFolders = new Set(tracked.split('\0'));
+  for (const path of fresh) {
+    const folder = TOOL_FOLDER.exec(path)?.[0] ?? (path.endsWith('/') ? path.slice(0, -1) : undefined);
+    if (folder && !trackedFolders.has(folder)) folders.add(folder);
+    else files.push([path, await blobId(join(worktree.path, path), idLength)]);
+  }
+  const now: Made = { files: { ...made.files, ...Object.fromEntries(files) }, folders: [...folders] };
+  replaceFile(recordOf(worktree), JSON.stringify(now));
+  hideMadeFolders(worktree);
+  return result;
+}
+
+/** Has git ignore the set-up's folders from within, so that not even the agent's own `git add` takes them. */
+export function hideMadeFolders(worktree: Worktree): void {
+  for (const folder of readMade(worktree).folders.map((one) => join(worktree.path, one)))
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && !existsSync(join(folder, '.gitignore')))
+      writeFileSync(join(folder, '.gitignore'), '*\n');
+}
+
+export function isInMadeFolder(worktree: Worktree, path: string): boolean {
+  return liesIn(readMade(worktree).folders, path);
+}
+
+const liesIn = (folders: string[], path: string) => folders.some((folder) => `${path}/`.startsWith(`${folder}/`));
+
+/**
+ * Makes the index agree with the commit `since` on every path that the job did not change, and gives those paths. With
+ * no `since` that is HEAD. All files must have been added.
+ */
+export async function unstageOthersChanges(worktree: Worktree, since?: string): Promise<string[]> {
+  const { files, folders } = readMade(worktree);
+  const listing = await worktree.git(['diff-index', '--cached', '-z', '--no-renames', since ?? 'HEAD', '--']);
+  const changes = [...listing.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)/g)];
+  const changesAttributes = changes.some((change) => basename(change[6] ?? '') === '.gitattributes');
+  const bySetUp: string[] = [];
+  const converted: string[] = [];
+  for (const [, oldMode, newMode, oldId = '', newId, status, path = ''] of changes) {
+    const isMade = Object.hasOwn(files, path);
+    const onDisk = isMade || status === 'M' ? await blobId(join(worktree.path, path), oldId.length) : undefined;
+    const content = since ? (status === 'D' ? GONE : newId) : onDisk;
+    const entry = `${oldMode} ${oldId}\t${path}`;
+    if ((isMade && files[path] === content) || (status === 'A' && liesIn(folders, path))) bySetUp.push(entry);
+    // The file has the very bytes that were committed, and a rule that came later, such as eol=lf, converts them.
+    else if (onDisk === oldId && oldMode === newMode && !changesAttributes) converted.push(entry);
+  }
+  // An agent that has committed nothing but such conversions was asked for them.
+  const entries = [...bySetUp, ...(since && converted.length === changes.length ? [] : converted)];
+  if (entries.length > 0) await worktree.git(['update-index', '-z', '--index-info'], {}, `${entries.join('\0')}\0`);
+  return entries.map((entry) => entry.slice(entry.indexOf('\t') + 1));
+}
+
+async function ownPaths(worktree: Worktree, { files, folders }: Made): Promise<string[]> {
+  const own: string[] = [];
+  for (const path of await changedPaths(worktree)) {
+    const id = Object.hasOwn(files, path) ? files[path] : undefined;
+    const isMade = liesIn(folders, path) || (id && id === (await blobId(join(worktree.path, path), id.length)));
+    if (!isMade) own.push(path);
+  }
+  return own;
+}
+
+async function changedPaths({ git }: Worktree): Promise<string[]> {
+  const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=all'];
+  return (await git(args, { GIT_OPTIONAL_LOCKS: '0' }))
+    .split('\0')
+    .filter(Boolean)
+    .map((entry) => entry.slice('XY '.length));
+}
+
+/** The id that git gives these very bytes, with no conversion. */
+async function blobId(file: string, idLength: number): Promise<string> {
+  const found = await lstat(file).catch(() => undefined);
+  if (!found?.isFile() && !found?.isSymbolicLink()) return GONE;
+  const hash = createHash(idLength === 64 ? 'sha256' : 'sha1').update(`blob ${found.size}\0`);
+  if (found.isSymbolicLink()) hash.update(readlinkSync(file));
+  else for await (const chunk of createReadStream(file)) hash.update(chunk);
+  return hash.digest('hex');
+}

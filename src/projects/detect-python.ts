@@ -1,0 +1,84 @@
+import { parse } from 'smol-toml';
+import type { Detected, Texts } from './detect.ts';
+
+export const MAKE_VENV = 'python3 -m venv .venv';
+
+/** In order of precedence. Each makes its own environment. */
+const MANAGERS = [
+  { lockfile: 'uv.lock', setup: 'uv sync --frozen', run: 'uv run' },
+  { lockfile: 'poetry.lock', setup: 'poetry install', run: 'poetry run' },
+  { lockfile: 'pdm.lock', setup: 'pdm sync', run: 'pdm run' },
+  { lockfile: 'Pipfile.lock', setup: 'pipenv sync --dev', run: 'pipenv run' },
+];
+
+/** What projects call the packages that their tests need, the most exact name first. */
+const FOR_TESTS = ['test', 'tests', 'testing', 'dev', 'develop', 'development'];
+
+interface Pyproject {
+  project?: { 'optional-dependencies'?: object };
+  'build-system'?: object;
+  'dependency-groups'?: object;
+  tool?: { poetry?: object; tox?: object };
+}
+
+export async function detectPython(files: Texts): Promise<Detected> {
+  const { names, text } = files;
+  const settings = ['pyproject.toml', 'setup.cfg', 'setup.py', 'tox.ini', 'Pipfile', 'requirements.txt'];
+  const [toml = '', setupCfg = '', setupPy = '', toxIni = '', ...others] = await Promise.all(settings.map(text));
+  const pyproject = readPyproject(toml);
+  const isPackage = Boolean(pyproject.project ?? pyproject['build-system']) || names.includes('setup.py');
+  const requirements = await findRequirements(files);
+  const manager =
+    MANAGERS.find(({ lockfile }) => names.includes(lockfile)) ??
+    MANAGERS.find(({ lockfile }) => lockfile === 'poetry.lock' && pyproject.tool?.poetry);
+
+  const usesPytest =
+    names.some((name) => /^(pytest\.(ini|toml)|conftest\.py|test_.*\.py)$/.test(name)) ||
+    [toml, setupCfg, setupPy, toxIni, ...others].some((one) => one.includes('pytest')) ||
+    (names.some((name) => /^tests?$/.test(name)) && isPackage) ||
+    (names.includes('tests') && (names.includes('pyproject.toml') || requirements.length > 0));
+  if (manager)
+    return { setup: manager.setup, check: usesPytest ? `${manager.run} pytest` : undefined, python: 'managed' };
+
+  const usesTox = /^\[testenv\]/m.test(toxIni + setupCfg) || names.includes('tox.toml') || pyproject.tool?.tox;
+  const runner = usesTox ? 'tox' : usesPytest ? 'pytest' : undefined;
+  if (!runner && !isPackage && requirements.length === 0) return {};
+  const extra = FOR_TESTS.find(
+    (name) =>
+      name in (pyproject.project?.['optional-dependencies'] ?? {}) ||
+      new RegExp(`extras_require[^]*(["']${name}["']\\s*:|^${name}\\s*=)`, 'm').test(`${setupCfg}\n${setupPy}`),
+  );
+  const group = FOR_TESTS.find((name) => name in (pyproject['dependency-groups'] ?? {}));
+  const own = [isPackage && (extra ? `-e '.[${extra}]'` : '-e .'), group && `--group ${group}`, runner].filter(Boolean);
+  // A file with hashes cannot share a command with anything that has none.
+  const installs = [group && "'pip>=25.1'", ...requirements.map((file) => `-r ${file}`), own.join(' ')].filter(Boolean);
+  return {
+    setup: [MAKE_VENV, ...installs.map((what) => `.venv/bin/python -m pip install ${what}`)].join(' && '),
+    check: usesTox ? 'tox -e py' : runner,
+    python: 'venv',
+  };
+}
+
+/** A file with a fault is left to pip, which says what is wrong with it. */
+function readPyproject(text: string): Pyproject {
+  try {
+    return parse(text);
+  } catch {
+    return { project: {} };
+  }
+}
+
+/** The project's own list, and that for its tests. */
+async function findRequirements({ names, text }: Texts): Promise<string[]> {
+  const [main, ...forTests] = [['requirements.txt', 'requirements/base.txt']].concat(
+    FOR_TESTS.map((name) => [
+      ...['-', '_'].flatMap((dash) => [`requirements${dash}${name}.txt`, `${name}${dash}requirements.txt`]),
+      `requirements/${name}.txt`,
+    ]),
+  );
+  async function firstOf(files: string[] = []): Promise<string[]> {
+    for (const file of files) if (names.includes(file) || (await text(file))) return [file];
+    return [];
+  }
+  return [...(await firstOf(main)), ...(await firstOf(forTests.flat()))];
+}
