@@ -77,10 +77,16 @@ export const PROJECT_KEYS: Key[] = [
     choices: YES_OR_NO,
     help: 'An approval opens a pull request on GitHub, and merges nothing here.',
   },
+  {
+    key: 'fetch',
+    choices: YES_OR_NO,
+    help: 'Fetches in the background, to tell when the base is behind its upstream.',
+  },
   { key: 'reviewer', unset: 'none', help: 'An agent that reads each change, and adds its verdict to the merge card.' },
   { key: 'dev', unset: 'found in the repository', help: 'The command that serves a preview on $PORT.' },
   { key: 'teardown', unset: 'none', help: 'A command that runs in a worktree before that is removed.' },
   { key: 'retention_days', help: 'For how long an ended job keeps its worktree, journals and checkpoints.' },
+  { key: 'branch_pattern', help: "How a job's branch is named, from its {title} and its {id}." },
   {
     key: 'merge_strategy',
     choices: ['squash', 'merge'],

@@ -27,7 +27,10 @@ function missingPrograms(isFull) {
       Boolean(process.env.CHROMIUM) ||
       ['chromium', 'chromium-browser'].some((name) => isIn(searchPath(), name)),
     ...Object.fromEntries(
-      (isFull ? ['gh', 'git-lfs', 'ssh-keygen', ...onLinux] : []).map((name) => [name, isIn(searchPath(), name)]),
+      (isFull ? ['gh', 'git-lfs', 'ssh-keygen', 'make', 'cc', ...onLinux] : []).map((name) => [
+        name,
+        isIn(searchPath(), name),
+      ]),
     ),
   };
   return Object.keys(found).filter((program) => !found[program]);

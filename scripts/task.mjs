@@ -31,21 +31,36 @@ function installPackages(folder, command, listing) {
   writeFileSync(stamp, wanted);
 }
 
-/** The S3 server that the wiki's files are tested against. */
-function installSeaweed() {
-  const prefix = resolve('test/engines/node_modules/.conda');
+/** The programs that the full tests drive besides the system's, each with its package on conda-forge. */
+const TEST_PROGRAMS = {
+  weed: 'seaweedfs',
+  python3: 'python',
+  poetry: 'poetry',
+  'pre-commit': 'pre-commit',
+  mise: 'mise',
+  direnv: 'direnv',
+  just: 'just',
+  cargo: 'rust',
+  go: 'go-nocgo',
+};
+
+/** Fetches those that are not on the PATH, each into a folder of its own. */
+function installTestPrograms() {
   const isInstalled = (program) => !spawnSync(program, ['--help'], { stdio: 'ignore' }).error;
-  if (existsSync(join(prefix, 'bin/weed')) || isInstalled('weed')) return;
-  const conda = ['micromamba', 'mamba', 'conda'].find(isInstalled);
-  if (!conda)
-    throw new Error(
-      'The full tests need SeaweedFS. Put its weed on your PATH, or install micromamba, which fetches it.',
+  for (const [program, name] of Object.entries(TEST_PROGRAMS)) {
+    const prefix = resolve('test/engines/node_modules/.conda', program);
+    // A system's Python often lacks the venv module.
+    if (existsSync(join(prefix, 'bin', program)) || (program !== 'python3' && isInstalled(program))) continue;
+    const conda = ['micromamba', 'mamba', 'conda'].find(isInstalled);
+    if (!conda) throw new Error(`The full tests need ${program}. Install micromamba, which fetches it.`);
+    run(
+      conda,
+      ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', name],
+      {
+        stdio: ['ignore', 2, 2],
+      },
     );
-  run(
-    conda,
-    ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', 'seaweedfs'],
-    { stdio: ['ignore', 2, 2] },
-  );
+  }
 }
 
 const [name, ...args] = process.argv.slice(2);
@@ -63,6 +78,6 @@ try {
 installPackages('.', 'ci', 'package-lock.json');
 // The CLIs are pinned to exact versions and bring their own dependencies, so they have no lockfile.
 if (task.needsRealClis) installPackages('test/engines', 'install', 'package.json');
-if (name === 'test:full') installSeaweed();
+if (name === 'test:full') installTestPrograms();
 run(process.execPath, ['scripts/build.mjs']);
 if (task.node) run(process.execPath, [...task.node, ...args.filter((arg) => arg !== '--yes')]);

@@ -47,7 +47,7 @@ const LAYERS = [
   ['jobs'],
   ['merge', 'queue', 'threads'],
   ['crew'],
-  ['teams', 'workflows', 'history', 'radar', 'review', 'bakeoff', 'github', 'previews'],
+  ['teams', 'workflows', 'history', 'radar', 'bases', 'review', 'bakeoff', 'github', 'previews'],
   ['apps', 'comments', 'routines', 'tools', 'bots', 'disk', 'backup'],
   ['daemon', 'panes', 'web'],
   ['cli'],

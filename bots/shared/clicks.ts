@@ -1,5 +1,5 @@
 import type { Input } from '../../src/api/client.ts';
-import { nameOfOption } from '../../src/decisions/card.ts';
+import { nameOfEditable, nameOfOption } from '../../src/decisions/card.ts';
 import { messageOf } from '../../src/refusal.ts';
 import { objectionTo, whisper } from './access.ts';
 import type { Bot } from './bot.ts';
@@ -37,7 +37,7 @@ function formFor(decision: Decision, action: string): Form {
     return {
       action,
       title: 'Edit and approve',
-      label: `The ${decision.kind === 'permission' ? 'command' : decision.kind}`,
+      label: `The ${nameOfEditable(decision)}`,
       text: decision.editable ?? '',
     };
   if (verb === 'confirm') return { action, title: decision.options[option]?.label ?? '', label: 'Type yes to confirm' };

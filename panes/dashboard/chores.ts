@@ -36,11 +36,20 @@ export function chores(ui: Ui): Action[] {
         ),
       ),
   });
+  const move = (to: string) => ({
+    title: 'This project has moved here',
+    help: 'The whole path of the folder that it was in.',
+    submit: async (from: string) =>
+      ui.say(`Its jobs go on in ${(await ui.call('projects.move', { from: from.trim(), to })).path}.`),
+  });
   return [
     { keys: [], label: 'Free disk space', run: collect },
     { keys: [], label: 'Clone a project from GitHub', run: () => prompt(ui, clone) },
     ...(folder
-      ? [{ keys: [], label: "Import the project's GitHub issues", run: () => prompt(ui, importInto(folder)) }]
+      ? [
+          { keys: [], label: "Import the project's GitHub issues", run: () => prompt(ui, importInto(folder)) },
+          { keys: [], label: 'Point a moved project at this folder', run: () => prompt(ui, move(folder)) },
+        ]
       : []),
   ];
 }

@@ -44,6 +44,8 @@ export interface Host {
   client: Client;
   /** The project of the folder that it was opened in. */
   project: string | null;
+  /** That folder, which may lie deep in the project. */
+  cwd: string;
   startDaemon(): Promise<void>;
   editText(text: string, name: string): Promise<string>;
   editFile(path: string): void;

@@ -33,6 +33,7 @@ const GROUPS: Record<string, Record<string, Load>> = {
     review: () => import('./commands/review.ts'),
     merge: () => import('./commands/merge.ts'),
     discard: () => import('./commands/discard.ts'),
+    base: () => import('./commands/base.ts'),
     radar: () => import('./commands/radar.ts'),
     resolve: () => import('./commands/resolve.ts'),
     compare: () => import('./commands/compare.ts'),

@@ -15,6 +15,7 @@ export async function showDashboard(session: Session, options: { all?: boolean; 
     env,
     client: new Client(home, 'dashboard'),
     project,
+    cwd: process.cwd(),
     startDaemon: async () => (await import('./start-daemon.ts')).startDaemon(session),
     editText: (text: string, name: string) => editText(session, text, name),
     editFile: (path: string) => editFile(session, path),

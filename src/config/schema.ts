@@ -16,6 +16,7 @@ const names = z.array(z.string().min(1).max(1000)).max(200);
 const address = z
   .string()
   .refine((text) => /^https?:/.test(text) && URL.canParse(text), 'give an address that starts with https://');
+const isBranchPart = (part: string) => /^\w[\w.+=@#-]*$/.test(part) && !/\.\.|\.$|\.lock$/.test(part);
 const seconds = z.int().min(1).max(86_400);
 
 /** What can differ from project to project. A repository may commit these in `.muxcrew/config.toml`. */
@@ -37,8 +38,21 @@ export const projectSettings = z
     check: command,
     check_timeout_seconds: seconds,
     commit_timeout_seconds: seconds,
+    branch_pattern: z
+      .string()
+      .max(100)
+      .refine(
+        (pattern) =>
+          pattern
+            .replace(/\{(id|title)\}/g, 'x')
+            .split('/')
+            .every(isBranchPart),
+        'give a branch name with {title} or {id} in it, like feat/{title}',
+      )
+      .refine((pattern) => /\{(id|title)\}/.test(pattern), 'it needs {title} or {id}, so that jobs differ'),
     merge_strategy: z.enum(['squash', 'merge']),
     merge_on_done: z.boolean(),
+    fetch: z.boolean(),
     pull_requests: z.boolean(),
     reviewer: z.string().max(100),
     teardown: command,
@@ -152,9 +166,11 @@ export const defaults = {
   stall_seconds: 300,
   setup_timeout_seconds: 900,
   check_timeout_seconds: 900,
-  commit_timeout_seconds: 60,
+  commit_timeout_seconds: 300,
+  branch_pattern: 'work/{title}-{id}',
   merge_strategy: 'squash',
   merge_on_done: false,
+  fetch: true,
   pull_requests: false,
   preview_idle_seconds: 1800,
   retention_days: 30,

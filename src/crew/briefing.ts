@@ -8,6 +8,7 @@ import type { Crew } from '../jobs/crew.ts';
 import { briefOf, membersOf, warnOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
+import { askForTexts } from '../jobs/written-texts.ts';
 import { readText } from '../text/file.ts';
 import { referToAttempt } from './attempts.ts';
 import { isActive } from './seats.ts';
@@ -52,6 +53,7 @@ export async function briefingFor(context: Context, site: Site, job: Job): Promi
     'Stay in this folder and on this branch, and neither commit nor push. When all are done, the person reviews the whole.',
     site.settings.check && `By then this check must pass: ${site.settings.check}`,
     duties?.[own.seat === crew.members[0]?.name ? 'leader' : 'other'],
+    duties && own.seat === crew.members[0]?.name && !site.project.inPlace && (await askForTexts(site, job)),
     pattern !== 'workflow' && (await readWays(context, site, job)),
   ];
   const request = [

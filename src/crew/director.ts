@@ -8,6 +8,7 @@ import { getJob, membersOf, moveJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { stopMembers } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
+import { takeTexts } from '../jobs/written-texts.ts';
 import { trustInContent } from '../projects/settings.ts';
 import { askAboutContent } from '../projects/trust.ts';
 import { startReconciler } from '../reconciler.ts';
@@ -93,7 +94,8 @@ async function direct(context: Context, tx: Tx, job: Job): Promise<Outlook['adop
   const now = await getJob(tx.db, job.id);
   await updateMessages(tx, unheard, { state: 'done' });
   if (failure) await fail(tx, now, failure);
-  else if (summary !== undefined) await moveJob(tx, now, 'checking', { runId: null, summary, check: null });
+  else if (summary !== undefined)
+    await moveJob(tx, now, 'checking', { runId: null, ...takeTexts(now, summary), check: null });
   else await showStanding(tx, now, waitsFor);
   return adoption;
 }

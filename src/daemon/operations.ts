@@ -9,6 +9,7 @@ import { scopeOperations } from '../apps/scope-operations.ts';
 import type { backupOperations } from '../backup/operations.ts';
 import { pickDecision } from '../bakeoff/decision.ts';
 import { bakeoffOperations } from '../bakeoff/operations.ts';
+import { baseOperations } from '../bases/operations.ts';
 import { botOperations } from '../bots/operations.ts';
 import { commentOperations } from '../comments/operations.ts';
 import { attemptDecision, stepDecision } from '../crew/questions.ts';
@@ -36,6 +37,7 @@ import { uploadOperations } from '../jobs/uploads.ts';
 import { viewWithWarnings } from '../jobs/warnings.ts';
 import { mcpOperations } from '../mcp/operations.ts';
 import { mergeOperations } from '../merge/operations.ts';
+import { redBaseDecision } from '../merge/red-base.ts';
 import { mergeDecision } from '../merge/review.ts';
 import { previewOperations } from '../previews/preview.ts';
 import { configOperations } from '../projects/config-operations.ts';
@@ -89,6 +91,7 @@ export const operations = {
         ),
     },
     merge: mergeDecision,
+    base: redBaseDecision,
     step: stepDecision,
     attempt: attemptDecision,
     busy: busyDecision,
@@ -120,6 +123,7 @@ export const operations = {
   ...workflowOperations,
   ...historyOperations,
   ...radarOperations,
+  ...baseOperations,
   ...reviewOperations,
   ...bakeoffOperations,
   ...githubOperations,
@@ -178,6 +182,7 @@ type DaemonEvent =
   | { type: 'decision.voided'; decisionId: string; kind: string; reason: string }
   | { type: 'decision.settled'; decisionId: string; kind: string; outcome: string }
   | { type: 'project.added'; path: string; inPlace: boolean }
+  | { type: 'project.base'; branch: string }
   | { type: 'config.changed'; key: string };
 
 /** What the event stream carries. A client must skip types that it does not know. */

@@ -10,6 +10,7 @@ import { createKeyedLock } from '../async/keyed-lock.ts';
 import { createWorker } from '../async/worker.ts';
 import { backupOperations } from '../backup/operations.ts';
 import { startBakeoffs } from '../bakeoff/decision.ts';
+import { startBaseWatcher } from '../bases/watcher.ts';
 import { Bots } from '../bots/supervisor.ts';
 import { takeTokens } from '../bots/tokens.ts';
 import { startMentions } from '../comments/mentions.ts';
@@ -38,9 +39,9 @@ import { teardown } from '../jobs/teardown.ts';
 import { startUploadSweeper } from '../jobs/uploads.ts';
 import { startWindowKeeper } from '../jobs/windows.ts';
 import { work } from '../jobs/work.ts';
-import { ownCheck, startHandIn } from '../merge/hand-in.ts';
-import { MERGE_CHECK, mergeCheck } from '../merge/land.ts';
-import { startMergeQueue } from '../merge/queue.ts';
+import { MERGE_CHECK } from '../merge/check.ts';
+import { startHandIn } from '../merge/hand-in.ts';
+import { check, startMergeQueue } from '../merge/queue.ts';
 import { Pairing } from '../pairing.ts';
 import { Registry } from '../plugins/registry.ts';
 import { startPreviewKeeper } from '../previews/keeper.ts';
@@ -138,8 +139,9 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
         teardown,
         preview,
         app: appServer,
-        check: ownCheck,
-        [MERGE_CHECK]: mergeCheck,
+        check,
+        'base-check': check,
+        [MERGE_CHECK]: check,
         ...Object.fromEntries(threads),
       },
       effects: [spendEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
@@ -150,6 +152,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
     startDirector(context),
     startWorkflowSchedules(context),
     startRadar(context),
+    startBaseWatcher(context),
     startBakeoffs(context),
     startPullFollower(context),
     startPreviewKeeper(context),

@@ -24,6 +24,8 @@ export interface Option {
   role?: 'approve' | 'deny';
   /** An option with a key and no role is confirmed first, unless it has this. */
   isHarmless?: boolean;
+  /** A text of its own, which the person may change while choosing it. */
+  editable?: string;
 }
 
 export interface Answer {
@@ -37,6 +39,17 @@ export const RUN_COMMAND = 'Run this command?';
 
 export function card(content: Pick<Card, 'kind' | 'title' | 'body' | 'options'> & Partial<Card>): Card {
   return { multiple: false, freeText: false, editable: null, ...content };
+}
+
+/** The text that the person may change while choosing an option. */
+export function editableOf({ editable }: Pick<Card, 'editable'>, option: Option | undefined): string | null {
+  return option?.editable ?? (option?.role === 'approve' ? editable : null);
+}
+
+/** What a surface calls the text that goes with an option, by default the one that approves. */
+export function nameOfEditable({ kind, options }: Pick<Card, 'kind' | 'options'>, option?: Option): string {
+  if (kind !== 'merge') return kind === 'permission' ? 'command' : kind;
+  return (option ?? options.find(({ role }) => role === 'approve'))?.id === 'merge' ? 'commit message' : 'pull request';
 }
 
 export function roleOf({ options }: Pick<Card, 'options'>, answer: Answer): Option['role'] {

@@ -1,5 +1,5 @@
 import { Refusal } from '../refusal.ts';
-import { type Answer, type Card, type Option, RUN_COMMAND } from './card.ts';
+import { type Answer, type Card, editableOf, type Option, RUN_COMMAND } from './card.ts';
 
 /** An answer as a person gives it. */
 export interface Choice {
@@ -19,9 +19,9 @@ export function toAnswer(card: Card, { role, options = [], note, edited }: Choic
   if (chosen.length > 1 && !card.multiple) throw choiceRefusal(card, 'Choose only one option.');
   if (edited !== undefined) {
     if (card.editable === null) throw nothingToEdit(card);
-    if (chosen[0]?.role !== 'approve')
+    if (editableOf(card, chosen[0]) === null)
       throw new Refusal('invalid', 'An edited text can only be approved, and only for this once.');
-    if (!edited.trim()) throw new Refusal('invalid', 'The edited text is empty. To refuse the request, deny it.');
+    if (!edited.trim()) throw new Refusal('invalid', 'The edited text is empty. Write one, or to refuse, deny it.');
   }
   return { options: chosen.map(({ id }) => id), note, edited };
 }

@@ -8,6 +8,7 @@ const option = z.object({
   key: z.string().optional(),
   role: z.enum(['approve', 'deny']).optional(),
   isHarmless: z.boolean().optional().describe('It needs no confirming'),
+  editable: z.string().optional().describe('A text of its own, which an answer that chooses it may edit'),
 });
 
 export const decisionView = z.object({

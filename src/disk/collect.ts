@@ -24,8 +24,10 @@ import { folderOf } from '../runs/folder.ts';
 import { runs } from '../runs/tables.ts';
 import { plural } from '../text/quantities.ts';
 import { DAY_MS } from '../time/periods.ts';
+import { freeCheckFolders } from './check-folders.ts';
 
 const CLEANUP_MARGIN_MS = 10 * 60_000;
+const CHECK_FOLDER_IDLE_MS = 7 * DAY_MS;
 const LEAST_ROOM_BYTES = 1_000_000;
 const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, then run gc again';
 
@@ -73,6 +75,7 @@ export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
       );
       if (holding) holdings.push(holding);
     }
+    if (!wishes.isDry) await freeCheckFolders(context, wishes.isAsked ? 0 : CHECK_FOLDER_IDLE_MS);
     return holdings;
   });
 }

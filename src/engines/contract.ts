@@ -10,6 +10,8 @@ export interface Engine {
   can: Capabilities;
   /** Whether it may be picked for a job that names no engine. */
   isCandidate: boolean;
+  /** It follows a script, so it is asked for nothing beyond its job. */
+  isScripted?: boolean;
   /** For an engine that needs more than its program, and can tell better what is missing. */
   probesUninstalled?: boolean;
   /** The folder in which a project keeps this CLI's own agents. */

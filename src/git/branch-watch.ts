@@ -9,10 +9,15 @@ export class BranchWatch {
   private seen = '';
 
   /** Call this before you read the branches, so that no move falls between the two. */
-  async from(repo: Checkout, branches: string[]): Promise<void> {
+  async from(repo: Checkout, branches: string[], otherRefs: string[] = []): Promise<void> {
     this.folder ??= await git(repo, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
     const { folder } = this;
-    const names = ['packed-refs', 'reftable/tables.list', ...branches.map((branch) => `refs/heads/${branch}`)];
+    const names = [
+      'packed-refs',
+      'reftable/tables.list',
+      ...otherRefs,
+      ...branches.map((branch) => `refs/heads/${branch}`),
+    ];
     this.files = names.map((name) => join(folder, name));
     this.seen = this.look();
   }

@@ -46,7 +46,10 @@ export async function stageChanges(worktree: Worktree, add = addAll): Promise<st
 }
 
 /** The tree of a worktree's files as they are now. It works on a copy of the index, so it takes no lock of the agent's. */
-export async function treeOfFiles(worktree: Worktree, add = addAll): Promise<string> {
+export async function treeOfFiles(
+  worktree: Worktree,
+  { add = addAll, since }: { add?: typeof addAll; since?: string },
+): Promise<string> {
   const { git, gitFolder } = worktree;
   const env = { GIT_INDEX_FILE: join(gitFolder, `index-${newId()}`) };
   const refreshed = refreshedIndex(gitFolder);
@@ -59,6 +62,7 @@ export async function treeOfFiles(worktree: Worktree, add = addAll): Promise<str
     const onCopy: Git = (args, more, input) =>
       git(['-c', 'splitIndex.maxPercentChange=100', ...args], { ...env, ...more }, input);
     await stageChanges({ ...worktree, git: onCopy }, add);
+    if (since) await unstageOthersChanges({ ...worktree, git: onCopy }, since);
     return await onCopy(['write-tree']);
   } finally {
     rmSync(env.GIT_INDEX_FILE, { force: true });
@@ -115,7 +119,7 @@ export async function takeCheckpoint(
 ): Promise<Checkpoint> {
   const { git, gitFolder } = worktree;
   const merging = join(gitFolder, 'MERGE_HEAD');
-  const [tree, head] = await Promise.all([treeOfFiles(worktree, addWhatCanBe), git(['rev-parse', 'HEAD'])]);
+  const [tree, head] = await Promise.all([treeOfFiles(worktree, { add: addWhatCanBe }), git(['rev-parse', 'HEAD'])]);
   const parents = [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])];
   if (last?.tree === tree && last.parents.join() === parents.join()) return last;
   return addCheckpoint(git, jobId, last, { tree, parents, label });

@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { stageChanges } from './checkpoints.ts';
+import { replaceFile } from '../home/create.ts';
 import { hooksFolder } from './hooks.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
-import { branchTip, currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
+import { branchTip, currentBranch, unmergedFiles } from './repository.ts';
 import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
-import { asWorktree } from './snapshot.ts';
 import { privateFolder, requireOwnBranch } from './worktree.ts';
 
 export interface CommitRequest {
@@ -13,20 +12,32 @@ export interface CommitRequest {
   repo: Checkout;
   message: string;
   timeoutMs: number;
+  /** For a commit that is made only to hear the hooks, and needs no signature. */
+  isTrial?: boolean;
 }
 
 /** Commits the index with `git commit`, so the project's hooks and signing apply. Exit code 1 is a hook's "no". */
-export async function commitIndex(worktree: Checkout, { repo, message, timeoutMs }: CommitRequest): Promise<GitResult> {
+export async function commitIndex(worktree: Checkout, request: CommitRequest): Promise<GitResult> {
+  const { repo, message, timeoutMs, isTrial } = request;
   const [hooks, identified] = await Promise.all([hooksFolder(repo, worktree), withIdentity(worktree)]);
-  const args = ['-c', `core.hooksPath=${hooks}`, 'commit', '--quiet', '--cleanup=whitespace', '--file=-'];
-  return tryGit(identified, args, { input: message.replaceAll('\0', ''), timeoutMs });
+  const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-', ...(isTrial ? ['--no-gpg-sign'] : [])];
+  return tryGit(identified, ['-c', `core.hooksPath=${hooks}`, ...args], {
+    input: message.replaceAll('\0', ''),
+    timeoutMs,
+  });
 }
 
-/** Stages everything, and tells whether there is something to commit. */
-export async function stageAll(worktree: Checkout): Promise<boolean> {
-  await stageChanges(asWorktree(worktree));
-  const isMerging = (await resolveCommit(worktree, 'MERGE_HEAD')) !== undefined;
-  return isMerging || (await tryGit(worktree, ['diff', '--cached', '--quiet', '--no-ext-diff'])).exitCode !== 0;
+/** A commit by the person, signed if theirs are, for content and a message that the hooks have seen already. */
+export async function signedCommit(
+  repo: Checkout,
+  { tree, parents, message, timeoutMs }: { tree: string; parents: string[]; message: string; timeoutMs: number },
+): Promise<string> {
+  const [signs, identified] = await Promise.all([
+    tryGit(repo, ['config', '--type=bool', 'commit.gpgsign']),
+    withIdentity(repo),
+  ]);
+  const flags = [...(signs.stdout === 'true' ? ['--gpg-sign'] : []), ...parents.flatMap((one) => ['-p', one])];
+  return git(identified, ['commit-tree', ...flags, tree], { input: `${message.trimEnd()}\n`, timeoutMs });
 }
 
 export async function hasIdentity(checkout: Checkout): Promise<boolean> {
@@ -34,7 +45,7 @@ export async function hasIdentity(checkout: Checkout): Promise<boolean> {
 }
 
 export async function withIdentity(checkout: Checkout): Promise<Checkout> {
-  return (await hasIdentity(checkout)) ? checkout : { ...checkout, env: { ...checkout.env, ...STAND_IN_IDENTITY } };
+  return (await hasIdentity(checkout)) ? checkout : { ...checkout, env: { ...STAND_IN_IDENTITY, ...checkout.env } };
 }
 
 /** What the worktree is in the middle of, if its files are not fit to commit. */
@@ -61,4 +72,33 @@ export async function returnToBranch(
   await git(worktree, ['update-ref', `refs/heads/${branch}`, 'HEAD']);
   await git(worktree, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   return found ? `the branch ${found}` : 'a detached HEAD';
+}
+
+/** What muxcrew's own moves of a worktree's HEAD are called in its reflog. */
+export const OWN_MOVE = 'muxcrew: hand-in';
+
+/** Moves the worktree's branch, and leaves its index and files as they are. */
+export async function moveHead(worktree: Checkout, commit: string): Promise<void> {
+  await git(worktree, ['update-ref', '-m', OWN_MOVE, 'HEAD', commit]);
+}
+
+const tipFile = ({ path }: Checkout) => join(privateFolder(path), 'muxcrew-tip');
+
+/** Runs a task with the branch wound back to `from`, so that hooks see all of its commits as one staged change. */
+export async function withBranchAt<Result>(worktree: Checkout, from: string, task: () => Promise<Result>) {
+  replaceFile(tipFile(worktree), await git(worktree, ['rev-parse', 'HEAD']));
+  try {
+    await moveHead(worktree, from);
+    return await task();
+  } finally {
+    await restoreBranch(worktree);
+  }
+}
+
+/** Ends `withBranchAt`, also after a crash. */
+export async function restoreBranch(worktree: Checkout): Promise<void> {
+  const file = tipFile(worktree);
+  if (!existsSync(file)) return;
+  await moveHead(worktree, readFileSync(file, 'utf8'));
+  rmSync(file);
 }

@@ -24,11 +24,6 @@ export function patchBetween(repo: Checkout, from: string, to: string): Promise<
   return simpleGit(repo.path, { config: ['core.quotePath=false'] }).diff([...plain, from, to, '--']);
 }
 
-/** Whether a submodule, or a repository nested by accident, points elsewhere in `to` than in `from`. */
-export async function movesNestedRepository(repo: Checkout, from: string, to: string): Promise<boolean> {
-  return /^:\d+ 160000 /m.test(await git(repo, ['diff-tree', '-r', from, to]));
-}
-
 export interface DiffSize {
   files: number;
   added: number;

@@ -4,21 +4,18 @@ import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { Refusal } from '../refusal.ts';
 import { withIdentity } from './commit.ts';
 import { changedFiles } from './diff.ts';
-import { currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
+import { branchTip, currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 import { checkoutsOfBranch } from './worktree.ts';
 
-export type Merged = { tree: string } | { conflicts: string[] };
-
 /** Merges a commit into the worktree's index and files, without committing. */
-export async function stageMerge(worktree: Checkout, commit: string, strategy: 'squash' | 'merge'): Promise<Merged> {
-  const how = strategy === 'squash' ? ['--squash', '--ff'] : ['--no-ff', '--no-commit'];
+export async function stageMerge(worktree: Checkout, commit: string): Promise<{ conflicts: string[] }> {
   // A recorded resolution was never reviewed as part of this job.
-  const args = ['-c', 'rerere.enabled=false', 'merge', '--quiet', '--no-autostash', ...how, commit];
+  const args = ['-c', 'rerere.enabled=false', 'merge', '--quiet', '--no-autostash', '--no-ff', '--no-commit', commit];
   const result = await tryGit(await withIdentity(worktree), args);
-  if (result.exitCode === 0) return { tree: await git(worktree, ['write-tree']) };
-  const conflicts = await unmergedFiles(worktree);
-  if (conflicts.length === 0) throw new Refusal('conflict', `git merge failed:\n${result.output}`);
+  const conflicts = result.exitCode === 0 ? [] : await unmergedFiles(worktree);
+  if (result.exitCode !== 0 && conflicts.length === 0)
+    throw new Refusal('conflict', `git merge failed:\n${result.output}`);
   return { conflicts };
 }
 
@@ -84,4 +81,19 @@ async function fastForwardCheckout(
     (await staged()) !== stagedBefore;
   if (isHalfDone) await git(checkout, ['read-tree', '-m', '-u', commit, parent]);
   return output;
+}
+
+/** Moves a branch from `tip` to a commit that does not follow from it, and keeps every local change. Returns what git said. */
+export async function resetBranch(repo: Checkout, branch: string, tip: string, commit: string): Promise<string> {
+  const [path] = await checkoutsOfBranch(repo, branch);
+  const checkout = { ...repo, path: path ?? repo.path };
+  return inTurn(checkout.path, async () => {
+    if ((await branchTip(repo, branch)) !== tip) return `${branch} has just moved.`;
+    if (path && (await currentBranch(checkout)) !== branch) return `${path} has just left ${branch}.`;
+    if (path && (await resolveCommit(checkout, 'MERGE_HEAD'))) return `A merge is unfinished in ${path}.`;
+    const args = path
+      ? ['checkout', '--quiet', '--no-overwrite-ignore', '--no-track', '-B', branch, commit]
+      : ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `+${commit}:refs/heads/${branch}`];
+    return (await tryGit(checkout, args)).output;
+  });
 }

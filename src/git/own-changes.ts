@@ -83,6 +83,7 @@ export async function unstageOthersChanges(worktree: Worktree, since?: string): 
   const listing = await worktree.git(['diff-index', '--cached', '-z', '--no-renames', since ?? 'HEAD', '--']);
   const changes = [...listing.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)/g)];
   const changesAttributes = changes.some((change) => basename(change[6] ?? '') === '.gitattributes');
+  const sameButForEnds = since && !changesAttributes ? await convertedLineEnds(worktree, since) : [];
   const bySetUp: string[] = [];
   const converted: string[] = [];
   for (const [, oldMode, newMode, oldId = '', newId, status, path = ''] of changes) {
@@ -92,12 +93,33 @@ export async function unstageOthersChanges(worktree: Worktree, since?: string): 
     const entry = `${oldMode} ${oldId}\t${path}`;
     if ((isMade && files[path] === content) || (status === 'A' && liesIn(folders, path))) bySetUp.push(entry);
     // The file has the very bytes that were committed, and a rule that came later, such as eol=lf, converts them.
-    else if (onDisk === oldId && oldMode === newMode && !changesAttributes) converted.push(entry);
+    else if ((onDisk === oldId || sameButForEnds.includes(path)) && oldMode === newMode && !changesAttributes)
+      converted.push(entry);
   }
   // An agent that has committed nothing but such conversions was asked for them.
   const entries = [...bySetUp, ...(since && converted.length === changes.length ? [] : converted)];
   if (entries.length > 0) await worktree.git(['update-index', '-z', '--index-info'], {}, `${entries.join('\0')}\0`);
   return entries.map((entry) => entry.slice(entry.indexOf('\t') + 1));
+}
+
+/** Files whose line ends alone have changed, as their attributes demand. pre-commit does that when it puts changes aside. */
+async function convertedLineEnds({ git }: Worktree, since: string): Promise<string[]> {
+  const modified = ['diff-index', '--cached', '-z', '--no-renames', '--diff-filter=M', '--numstat'];
+  const [all, beyondEnds] = await Promise.all([
+    git([...modified, since, '--']),
+    git([...modified, '--ignore-cr-at-eol', since, '--']),
+  ]);
+  const pathsIn = (listing: string) =>
+    [...listing.matchAll(/(\S+\t\S+)\t([^\0]+)\0/g)].flatMap(([, counts, path = '']) =>
+      counts === '0\t0' ? [] : path,
+    );
+  const others = new Set(pathsIn(beyondEnds));
+  const paths = pathsIn(all).filter((path) => !others.has(path));
+  if (paths.length === 0) return [];
+  const rules = await git(['check-attr', '-z', '--stdin', 'text', 'eol'], {}, paths.join('\0'));
+  return [...rules.matchAll(/([^\0]+)\0text\0(\w+)\0[^\0]+\0eol\0(\w+)\0/g)].flatMap(([, path = '', text, eol]) =>
+    text === 'set' || (text === 'unspecified' && eol !== 'unspecified') ? path : [],
+  );
 }
 
 async function ownPaths(worktree: Worktree, { files, folders }: Made): Promise<string[]> {

@@ -53,9 +53,9 @@ export function mergeBase(repo: Checkout, one: string, other: string): Promise<s
   return git(repo, ['merge-base', one, other]);
 }
 
-/** The names at the top of a commit's tree. */
-export async function topLevelNames(repo: Checkout, commit: string): Promise<string[]> {
-  return splitNul(await git(repo, ['ls-tree', '-z', '--name-only', commit]));
+/** The names at the top of a commit's tree, or the paths at the top of some of its folders. */
+export async function topLevelNames(repo: Checkout, commit: string, folders: string[] = []): Promise<string[]> {
+  return splitNul(await git(repo, ['ls-tree', '-z', '--name-only', commit, '--', ...folders]));
 }
 
 export async function readCommitted(repo: Checkout, commit: string, path: string): Promise<Buffer | undefined> {
@@ -67,6 +67,16 @@ export async function readCommitted(repo: Checkout, commit: string, path: string
 export async function messagesSince(repo: Checkout, base: string, commit: string): Promise<string[]> {
   const args = ['log', '-z', '--reverse', '--no-merges', '--no-show-signature', '--format=%B', `${base}..${commit}`];
   return splitNul(await git(repo, args)).map((message) => message.trim());
+}
+
+export async function messageOfCommit(repo: Checkout, commit: string): Promise<string> {
+  return (await git(repo, ['log', '-1', '--no-show-signature', '--format=%B', commit, '--'])).trim();
+}
+
+/** Newest first, and none if there is no such ref. */
+export async function recentSubjects(repo: Checkout, ref: string, count: number): Promise<string[]> {
+  const args = ['log', '-z', `-${count}`, '--no-merges', '--no-show-signature', '--format=%s', ref, '--'];
+  return splitNul((await tryGit(repo, args)).stdout);
 }
 
 export async function trackedAndNewFiles(checkout: Checkout): Promise<string[]> {

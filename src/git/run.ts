@@ -18,6 +18,8 @@ export interface Checkout {
 export interface GitOptions {
   input?: string;
   timeoutMs?: number;
+  /** Cuts it off from the daemon's terminal, if there is one, on which ssh would ask for a password. */
+  isDetached?: boolean;
   /** `latin1` keeps a file's bytes as they are. */
   encoding?: 'utf8' | 'latin1';
 }
@@ -56,6 +58,7 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
     extendEnv: false,
     ...(input === undefined ? { stdin: 'ignore' } : { input }),
     encoding,
+    detached: options.isDetached,
     reject: false,
   });
   clearTimeout(timer);

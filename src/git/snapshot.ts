@@ -26,8 +26,8 @@ export function asWorktree(checkout: Checkout): Worktree {
 }
 
 /** The tree of a worktree's files as they are now, committed or not. Touches neither its index nor its branch. */
-export function snapshotTree(worktree: Checkout): Promise<string> {
-  return treeOfFiles(asWorktree(worktree));
+export function snapshotTree(worktree: Checkout, since?: string): Promise<string> {
+  return treeOfFiles(asWorktree(worktree), { since });
 }
 
 /** For when no runner is at work there. Gives all of the job's checkpoints, of which the last is the present. */
@@ -38,9 +38,9 @@ export async function checkpointNow(worktree: Checkout, jobId: string, label: st
 }
 
 /** A commit that never lands, so no hook runs. */
-export function commitTree(repo: Checkout, tree: string, parents: string[]): Promise<string> {
-  const args = ['commit-tree', '--no-gpg-sign', '-m', SNAPSHOT, ...parents.flatMap((one) => ['-p', one]), tree];
-  return gitIn(repo)(args, STAND_IN_IDENTITY);
+export function commitTree(repo: Checkout, tree: string, parents: string[], message = SNAPSHOT): Promise<string> {
+  const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((one) => ['-p', one]), tree];
+  return gitIn(repo)(args, STAND_IN_IDENTITY, `${message}\n`);
 }
 
 /** Points `ref` at a commit of `tree` from which every one of `commits` can be reached. */

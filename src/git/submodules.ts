@@ -33,6 +33,12 @@ export async function populateSubmodules(repo: Checkout, worktree: Checkout): Pr
   }
 }
 
+/** Brings the submodules in line with what the worktree's index says. One with work of its own stays as it is. */
+export async function updateSubmodules(repo: Checkout, worktree: Checkout): Promise<void> {
+  if (!existsSync(join(worktree.path, '.gitmodules'))) return;
+  if ((await nestedWithOwnWork(worktree, 'HEAD')).length === 0) await populateSubmodules(repo, worktree);
+}
+
 async function requireCommit(source: Checkout, worktree: Checkout, path: string): Promise<void> {
   const { exitCode, stdout: commit } = await tryGit(worktree, ['rev-parse', '--verify', '--quiet', `:0:${path}`]);
   if (exitCode !== 0) return;

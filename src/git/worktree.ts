@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { rename } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
+import { removeFolder } from '../home/remove.ts';
 import { Refusal } from '../refusal.ts';
 import { branchTip } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
@@ -16,26 +17,19 @@ export async function addWorktree(repo: Checkout, path: string, target: string[]
 }
 
 /** Overwrites the tracked files. Only for a worktree that holds nobody's work. */
-export async function checkOut(worktree: Checkout, detachedAt?: string): Promise<void> {
+export async function checkOut(worktree: Checkout): Promise<void> {
   // A git that was killed here leaves its lock behind.
   rmSync(join(privateFolder(worktree.path), 'index.lock'), { force: true });
-  // Not `reset <commit>`, which would move whatever branch a script may have checked out here.
-  if (detachedAt) await git(worktree, ['update-ref', '--no-deref', 'HEAD', detachedAt]);
   await git(worktree, ['reset', '--quiet', '--hard', '--no-recurse-submodules']);
-}
-
-/** Removes files that git neither tracks nor ignores. */
-export async function removeUntracked(worktree: Checkout): Promise<void> {
-  await git(worktree, ['clean', '--quiet', '-ffd']);
 }
 
 /** Deletes a worktree with all that is in it. The caller has saved what matters. */
 export async function removeWorktree(repo: Checkout, path: string): Promise<void> {
   // Moved aside first, so that a crash cannot leave a half-deleted worktree that passes for someone's edits.
   const aside = `${path}.removing`;
-  await rm(aside, { recursive: true, force: true });
+  await removeFolder(aside);
   if (existsSync(path)) await rename(path, aside);
-  await rm(aside, { recursive: true, force: true });
+  await removeFolder(aside);
   // Not `worktree prune`: that would also forget the person's own worktrees on a disk that is unplugged.
   await inTurn(repo.path, () => tryGit(repo, ['worktree', 'remove', '--force', '--force', path]));
 }
@@ -105,4 +99,11 @@ export async function extrasIn(worktree: Checkout): Promise<string[]> {
       '--ignore-submodules=none',
     ]),
   );
+}
+
+/** The folder that a checkout shares with its worktrees, which holds the commits. Starts no process. */
+export function commonFolder(checkout: string): string {
+  const own = findPrivateFolder(checkout) ?? join(checkout, '.git');
+  const pointer = join(own, 'commondir');
+  return existsSync(pointer) ? resolve(own, readFileSync(pointer, 'utf8').trim()) : own;
 }

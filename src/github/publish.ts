@@ -1,14 +1,17 @@
 import type { Context } from '../context.ts';
+import { applyChange } from '../git/fork.ts';
 import { isAncestor, resolveCommit } from '../git/repository.ts';
 import { type Checkout, git, tryGit } from '../git/run.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
+import { baseTip } from '../jobs/base.ts';
+import { moveOntoBase } from '../jobs/bring-base.ts';
 import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
-import type { Site } from '../jobs/site.ts';
+import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Pull } from '../jobs/tables.ts';
-import { recheckIfChanged } from '../merge/review.ts';
+import { describeConflict } from '../merge/card.ts';
+import { draftPullText, splitPullText } from '../merge/message.ts';
+import { checkAgain, recheckIfChanged } from '../merge/review.ts';
 import { Refusal } from '../refusal.ts';
-import { shorten } from '../text/clip.ts';
-import { maskSecrets } from '../text/secrets.ts';
 import { describePull } from './describe.ts';
 import { fetchOne, THIS_REPOSITORY } from './gh.ts';
 
@@ -25,11 +28,19 @@ export async function publish(context: Context, site: Site): Promise<void> {
   // Asked first, so that nothing is pushed where no pull request could follow.
   const name =
     job.pull?.repository ?? (await fetchOne<{ full_name: string }>(repo, `repos/${THIS_REPOSITORY}`)).full_name;
-  if (!(await isAncestor(repo, from, await fetchBase(site))))
-    throw new Refusal(
-      'conflict',
-      `${job.base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first.`,
-    );
+  const base = await baseTip(site);
+  if (!(await isAncestor(repo, from, await fetchBase(site)))) {
+    if (await isAncestor(repo, from, base))
+      throw new Refusal(
+        'conflict',
+        `${job.base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first: muxcrew base push`,
+      );
+    // The branch would publish the commits that the base has dropped.
+    const { conflicts } = await applyChange(repo, { from, commit }, base);
+    if (conflicts.length > 0) throw new Refusal('conflict', describeConflict(job, conflicts));
+    await moveOntoBase(context, site, { from, commit }, base);
+    return void (await checkAgain(context, job, `${job.base} was rewritten, so its commits were made anew on it`));
+  }
 
   await push(site, commit);
   const { number, html_url: url } = job.pull?.isOpen
@@ -59,7 +70,8 @@ export async function publish(context: Context, site: Site): Promise<void> {
 }
 
 /** An undo rewrites the branch, so our own last push may be overwritten. Anybody else's may not. */
-async function push({ job, repo, workplace }: Site, commit: string): Promise<void> {
+async function push(site: Site, commit: string): Promise<void> {
+  const { job, repo, workplace } = site;
   const [target, ours] = [`refs/heads/${job.branch}`, `refs/muxcrew/pushed/${job.id}`];
   const [theirs = ''] = (await git(repo, ['ls-remote', 'origin', target])).split('\t');
   if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, commit)))
@@ -67,7 +79,7 @@ async function push({ job, repo, workplace }: Site, commit: string): Promise<voi
       'conflict',
       `somebody else has pushed to ${job.branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${job.branch}`,
     );
-  await git(findPrivateFolder(workplace.path) ? workplace : repo, [
+  await git(findPrivateFolder(workplace.path) ? await withOwnEnvironment(site, workplace.path) : repo, [
     'push',
     '--no-follow-tags',
     `--force-with-lease=${target}:${theirs}`,
@@ -91,14 +103,13 @@ export async function fetchBase({ job, repo }: Site): Promise<string> {
   return git(repo, ['rev-parse', tracking]);
 }
 
-async function openOrFind({ job, repo }: Site, repository: string): Promise<Opened> {
+async function openOrFind(site: Site, repository: string): Promise<Opened> {
+  const { job, repo } = site;
   const route = `repos/${repository}/pulls`;
   const head = `${(await ownerOfOrigin(repo)) ?? repository.split('/')[0]}:${job.branch}`;
   const [existing] = await fetchOne<Opened[]>(repo, `${route}?${new URLSearchParams({ head, state: 'open' })}`);
-  const body = [await maskSecrets(shorten(job.summary ?? '', 2000)), job.source && `Closes ${job.source}`]
-    .filter(Boolean)
-    .join('\n\n');
-  return existing ?? fetchOne<Opened>(repo, route, { title: shorten(job.title, 250), head, base: job.base, body });
+  const text = splitPullText(await draftPullText(site, job.reviewed?.from ?? ''));
+  return existing ?? fetchOne<Opened>(repo, route, { ...text, head, base: job.base, draft: job.pullText.isDraft });
 }
 
 /** origin may be the person's fork. */

@@ -1,12 +1,12 @@
 import type { Context } from '../context.ts';
-import { branchTip, isAncestor, listBranches, resolveCommit, treeOf } from '../git/repository.ts';
+import { branchTip, isAncestor, resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { commitUnder, putBack } from '../git/snapshot.ts';
 import { recoveryRef } from '../jobs/cleanup.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
-import { chooseBranch, ensureWorktree } from '../jobs/worktree.ts';
+import { ensureWorktree, freeBranchName } from '../jobs/worktree.ts';
 import { Refusal } from '../refusal.ts';
 import { settle } from './rewind.ts';
 
@@ -37,7 +37,7 @@ async function rebuild(context: Context, site: Site): Promise<void> {
   const tip = await branchTip(repo, job.branch ?? '');
   // A branch of its name that has moved on is the person's now.
   if (!tip || !(await isAncestor(repo, tip, ref))) {
-    const branch = chooseBranch(job.id, await listBranches(repo));
+    const branch = await freeBranchName(site);
     site.job = await context.store.transact((tx) => updateJob(tx, job, { branch }));
     await git(repo, ['branch', '--no-track', branch, head]);
   }

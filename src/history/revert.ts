@@ -4,10 +4,11 @@ import { withIdentity } from '../git/commit.ts';
 import { isAncestor, treeOf, unmergedFiles } from '../git/repository.ts';
 import { tryGit } from '../git/run.ts';
 import { commitTree } from '../git/snapshot.ts';
+import { baseTip } from '../jobs/base.ts';
 import { landedRange } from '../jobs/diff.ts';
 import { freePort } from '../jobs/port.ts';
 import { getJob, isCard, moveJob, noteOnJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
-import { baseTip, siteOf } from '../jobs/site.ts';
+import { siteOf } from '../jobs/site.ts';
 import { startWork } from '../jobs/start-work.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Job } from '../jobs/tables.ts';
@@ -30,7 +31,10 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
       `Job ${id} has a revert already. It is ${earlier.id}, which ${describeState(earlier.state)}.`,
     );
   const old = await siteOf(context, landed);
-  if (!(await isAncestor(old.repo, landing, await baseTip(old))))
+  const tip = await baseTip(old);
+  // After a rebase, the base has the same change under another id.
+  const isRemade = async () => (await tryGit(old.repo, ['cherry', tip, landing, `${landing}^`])).stdout.startsWith('-');
+  if (!(await isAncestor(old.repo, landing, tip)) && !(await isRemade()))
     throw new Refusal(
       'conflict',
       `${base} does not have ${landing.slice(0, 8)}, which job ${id} landed. Pull it first.`,
@@ -47,7 +51,7 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   };
   const site = await siteOf(
     context,
-    await getJob(context.store.db, await file(context, old.project, wishes, { base, parentId: id })),
+    await getJob(context.store.db, await file(context, old.project, wishes, { base: old.job.base, parentId: id })),
   );
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;

@@ -12,6 +12,7 @@ import { changedFiles } from '../git/diff.ts';
 import { type Checkout, git, splitNul } from '../git/run.ts';
 import { checkpointNow, gitIn, putBack, snapshotTree } from '../git/snapshot.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
+import { leftRef } from '../jobs/bring-base.ts';
 import { freePort } from '../jobs/port.ts';
 import { requireResumable } from '../jobs/resume.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
@@ -49,7 +50,7 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
     const all = await checkpointNow(workplace, job.id, wanted === undefined ? 'before an undo' : 'before a rewind');
     const to = wanted === undefined ? stepBack(all) : all.find(({ number }) => number === wanted);
     if (!to) throw nothingToUndo(job);
-    await returnToBranch(workplace, site.job.branch ?? '', `refs/muxcrew/left/${job.id}`);
+    await returnToBranch(workplace, site.job.branch ?? '', leftRef(job.id));
     const { from, aside } = await goBack(
       workplace,
       job.id,
@@ -75,7 +76,7 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
           'warning',
         );
       // The agent's last words were about files that are no longer these.
-      const told = await passOn(tx, await updateJob(tx, now, { summary: null }), [news]);
+      const told = await passOn(tx, await updateJob(tx, now, { summary: null, message: null, pullText: {} }), [news]);
       if (now.version === job.version)
         await settle(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
     });

@@ -43,12 +43,13 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     spaces: join(root, 'spaces'),
     wikiFiles: join(root, 'wiki-files'),
     runs: join(root, 'runs'),
+    checks: join(root, 'checks'),
     worktrees: join(root, 'worktrees'),
   };
 }
 
 /** The real location of a path whose last parts may not exist yet. */
-function resolveLinks(path: string): string {
+export function resolveLinks(path: string): string {
   const absolute = resolve(path);
   return existsSync(absolute)
     ? realpathSync.native(absolute)

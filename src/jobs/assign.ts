@@ -7,19 +7,17 @@ import type { Assignment, ShellTask } from '../runs/protocol.ts';
 import { isolationOf, type Site } from './site.ts';
 
 /** The set-up that a worktree still needs: none if the same command has succeeded there on the same lockfiles. */
-export function setupDue({ settings }: Site, path: string): ShellTask | undefined {
-  if (!settings.setup) return undefined;
+export function setupDue(site: Site, path: string): ShellTask | undefined {
+  const { setup } = site.settings;
+  if (!setup) return undefined;
   const read = (file: string) => (existsSync(file) ? readFileSync(file, 'latin1') : null);
-  const content = digestOf([settings.setup, DEPENDENCY_FILES.map((name) => read(join(path, name)))]);
+  const content = digestOf([setup, DEPENDENCY_FILES.map((name) => read(join(path, name)))]);
   const file = join(privateFolder(path), 'muxcrew-setup');
-  if (read(file) === content) return undefined;
-  return {
-    kind: 'shell',
-    name: 'set-up',
-    command: settings.setup,
-    timeoutMs: settings.setup_timeout_seconds * 1000,
-    stamp: { file, content },
-  };
+  return read(file) === content ? undefined : setupTask(site, setup, { file, content });
+}
+
+export function setupTask({ settings }: Site, command: string, stamp: ShellTask['stamp']): ShellTask {
+  return { kind: 'shell', name: 'set-up', command, timeoutMs: settings.setup_timeout_seconds * 1000, stamp };
 }
 
 /** A run for this job in the folder `cwd`, after the set-up if one is due. */

@@ -1,12 +1,19 @@
 import type { Reference } from '../agents/frame.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
+import type { Checkpoint } from '../git/checkpoints.ts';
+import { signedCommit } from '../git/commit.ts';
+import { applyChange, type Change, replayCommits } from '../git/fork.ts';
 import { stageMerge } from '../git/merge.ts';
-import { resolveCommit, unmergedFiles } from '../git/repository.ts';
-import { checkpointNow } from '../git/snapshot.ts';
-import { baseTip, type Site } from './site.ts';
+import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../git/repository.ts';
+import { git } from '../git/run.ts';
+import { checkpointNow, putBack } from '../git/snapshot.ts';
+import { updateSubmodules } from '../git/submodules.ts';
+import { baseTip, forkOf, noteBaseCommit } from './base.ts';
+import { type Site, withOwnEnvironment } from './site.ts';
 import { startWork } from './start-work.ts';
 import type { Job } from './tables.ts';
+import { ensureWorktree } from './worktree.ts';
 
 /** The run that is given this message finds the merge begun. So a run that fails to start leaves both to the next. */
 export const RESOLVE =
@@ -19,18 +26,83 @@ export function askToResolve(tx: Tx, job: Job, note?: string): Promise<Job> {
 
 /** Begins the merge of the base in a job's worktree, unless one is under way. Gives the agent its list of files. */
 export function bringBaseIn(context: Context, site: Site): Promise<Reference> {
-  const { job, workplace } = site;
+  const { workplace } = site;
   return context.inWorktree(workplace.path, async () => {
-    if (!(await resolveCommit(workplace, 'MERGE_HEAD'))) {
-      await checkpointNow(workplace, job.id, 'as it was reviewed');
-      await stageMerge(workplace, await baseTip(site), 'merge');
-      await checkpointNow(workplace, job.id, `after ${job.base} was brought in`);
-    }
-    const files = (await unmergedFiles(workplace)).join('\n');
+    const isMerging = await resolveCommit(workplace, 'MERGE_HEAD');
+    const files = isMerging ? await unmergedFiles(workplace) : await beginMerge(site);
     return {
       kind: 'conflicts',
       name: 'the files with conflicts',
-      text: files || 'None. See that the result still does what it should.',
+      text: files.join('\n') || 'None. See that the result still does what it should.',
     };
   });
+}
+
+async function beginMerge(site: Site): Promise<string[]> {
+  const { job, repo, workplace } = site;
+  const base = await baseTip(site);
+  const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
+  const { conflicts } = await changeWorktree(site, base, async (present) => {
+    if (await isAncestor(repo, from, base)) {
+      // git refuses to merge into a file that the set-up has changed.
+      await putBack(workplace, present);
+      return stageMerge(await withOwnEnvironment(site, workplace.path), base);
+    }
+    // A merge would bring back what the base has dropped, so the job's change is made anew on it.
+    await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), 'HEAD']);
+    const applied = await applyChange(repo, { from, commit: present.commit }, base);
+    await putBack(workplace, { tree: applied.tree, parents: [base] });
+    return applied;
+  });
+  return conflicts;
+}
+
+/** Keeps the commits that a job's branch has moved away from. */
+export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
+
+/** Puts a job's committed work on the commit `base`, branch and files. It does nothing if the two conflict. */
+export async function moveOntoBase(context: Context, site: Site, change: Change, base: string): Promise<void> {
+  const { job, repo, workplace, settings } = site;
+  if (change.from === base) return;
+  const { tree, conflicts } = await applyChange(repo, change, base);
+  if (conflicts.length > 0) return;
+  const moved = (await isAncestor(repo, change.from, base))
+    ? await signedCommit(repo, {
+        tree,
+        parents: [change.commit, base],
+        message: mergeMessage(job),
+        timeoutMs: settings.commit_timeout_seconds * 1000,
+      })
+    : await remakeOn(site, change, base, tree);
+  await ensureWorktree(context, site);
+  await context.inWorktree(workplace.path, () =>
+    changeWorktree(site, base, async (present) => {
+      // What the person has edited meanwhile comes along.
+      const files = await applyChange(repo, { from: change.commit, commit: present.commit }, moved);
+      if (files.conflicts.length > 0 || present.parents[0] !== change.commit) return;
+      await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), change.commit]);
+      await putBack(workplace, { tree: files.tree, parents: [moved] });
+    }),
+  );
+}
+
+/** The job's commits on a base that was rewritten, or else one commit of `tree`, which is their result there. */
+export async function remakeOn({ repo, settings }: Site, change: Change, base: string, tree: string): Promise<string> {
+  const timeoutMs = settings.commit_timeout_seconds * 1000;
+  return (
+    (await replayCommits(repo, change, base, timeoutMs)) ??
+    signedCommit(repo, { tree, parents: [base], message: await messageOfCommit(repo, change.commit), timeoutMs })
+  );
+}
+
+/** In git's own words, which commit-msg hooks such as commitlint let through. */
+export const mergeMessage = ({ base, branch }: Job) => `Merge branch '${base}' into ${branch}`;
+
+async function changeWorktree<Result>(site: Site, base: string, change: (present: Checkpoint) => Promise<Result>) {
+  const { job, repo, workplace } = site;
+  await noteBaseCommit(site, base);
+  const result = await change((await checkpointNow(workplace, job.id, 'as it was handed in')).at(-1) as Checkpoint);
+  await updateSubmodules(repo, workplace);
+  await checkpointNow(workplace, job.id, `after ${job.base} was brought in`);
+  return result;
 }

@@ -4,6 +4,7 @@ import { and, eq, lte, or } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
 import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
+import { git } from '../git/run.ts';
 import { keepUnderRef, snapshotTree } from '../git/snapshot.ts';
 import { nestedWithOwnWork } from '../git/submodules.ts';
 import { deleteBranch, removeWorktree } from '../git/worktree.ts';
@@ -22,6 +23,9 @@ import { teardownOf } from './teardown.ts';
 export function recoveryRef(jobId: string): string {
   return `refs/muxcrew/recovery/${jobId}`;
 }
+
+/** The branch on which a job's commit for the base is made. It is there only for that moment, unless the daemon dies. */
+export const landingBranch = ({ branch, id }: Job) => `${branch}-${id}`;
 
 /** Removes the worktrees and branches of jobs that have landed or were discarded. */
 export function startCleanup(context: Context): Service {
@@ -127,6 +131,8 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
 async function remove({ home }: Context, { job, repo, workplace }: Site): Promise<string | undefined> {
   await removeWorktree(repo, workplace.path);
   unlinkNeighbours(join(home.worktrees, job.id));
+  if (await branchTip(repo, landingBranch(job)))
+    await git(repo, ['update-ref', '-d', `refs/heads/${landingBranch(job)}`]);
   const refusal = job.branch && (await deleteBranch(repo, job.branch));
   if (!refusal) return undefined;
   if (isDiskFull(refusal)) throw new Refusal('unavailable', refusal);

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { requireAgent } from '../agents/agents.ts';
@@ -9,11 +9,13 @@ import { attachInput, keepFiles, namesImage } from '../attachments/files.ts';
 import { amount } from '../config/schema.ts';
 import type { Context } from '../context.ts';
 import { TIER_CHOICES } from '../engines/tiers.ts';
-import { currentBranch, listBranches } from '../git/repository.ts';
+import { currentBranch, findCheckoutRoot, listBranches } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
+import { isInside } from '../home/inside.ts';
 import { newId } from '../ids.ts';
 import { MODES } from '../policy/types.ts';
 import type { Environment } from '../process/environment.ts';
+import { realFolder } from '../projects/find.ts';
 import { worktreeIn } from '../projects/neighbours.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../projects/settings.ts';
 import { surveyCommit, surveyFolder, surveyForReading } from '../projects/survey.ts';
@@ -23,6 +25,7 @@ import { shorten } from '../text/clip.ts';
 import { requirePage } from '../wiki/find.ts';
 import { attachPage } from '../wiki/references.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from './agent-choice.ts';
+import { chooseBranch } from './branch-name.ts';
 import { settleAfter } from './dependencies.ts';
 import { isThread } from './kinds.ts';
 import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './limits.ts';
@@ -31,7 +34,6 @@ import { getJob, moveJob, noteOnJob } from './rows.ts';
 import { startWork } from './start-work.ts';
 import type { Job } from './tables.ts';
 import { jobs } from './tables.ts';
-import { chooseBranch } from './worktree.ts';
 
 export const message = (noun: string, advice: string) =>
   textUpTo(
@@ -65,7 +67,7 @@ export const newJob = z.strictObject({
   env: inputs.env,
 });
 
-export type NewJob = Omit<z.output<typeof newJob>, 'folder'>;
+export type NewJob = Omit<z.output<typeof newJob>, 'folder'> & { folder?: string };
 
 /** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
 export type Filing = Partial<
@@ -98,7 +100,7 @@ export async function createJob(
   if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
   const env = environments.from(input.env);
   const untrusted = (await context.plugins.sync(context, project)).filter(({ state }) => state === 'untrusted');
-  const [home, agent, skills, ground] = await Promise.all([
+  const [home, agent, skills, { branches, ...ground }] = await Promise.all([
     context.config.read(),
     input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
     requireSkills(context, project.path, input.skills),
@@ -137,6 +139,8 @@ export async function createJob(
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
     const row = {
+      branch: branches && chooseBranch(settings.branch_pattern, { id, title }, branches),
+      folder: isThread({ kind }) ? null : subfolderOf(project, input.folder),
       id,
       projectId: project.id,
       title,
@@ -174,8 +178,10 @@ export async function createJob(
 }
 
 async function groundOf(context: Context, { path, inPlace }: Project, job: Pick<Job, 'id' | 'kind'>, env: Environment) {
-  if (isThread(job)) return { survey: await surveyForReading(path) };
-  return inPlace ? { survey: await surveyFolder(path) } : lookAtBase(context, job.id, { path, env });
+  if (isThread(job)) return { branches: undefined, survey: await surveyForReading(path) };
+  return inPlace
+    ? { branches: undefined, survey: await surveyFolder(path) }
+    : lookAtBase(context, job.id, { path, env });
 }
 
 async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
@@ -186,7 +192,7 @@ async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
     const found = survey ?? (await surveyCommit(repo, base.commit));
     return {
       base: base.name,
-      branch: chooseBranch(jobId, branches),
+      branches: branches.map(({ name }) => name),
       worktree: worktreeIn(join(home.worktrees, jobId), repo.path, found.neighbours),
       survey: found,
     };
@@ -198,6 +204,12 @@ async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
       ? `The branch ${unborn} in ${repo.path} has no commit yet, and a job starts from one. Commit your files, or run: muxcrew project add`
       : `HEAD is detached in ${repo.path}, so there is no branch to merge into. Check one out: git switch BRANCH`,
   );
+}
+
+/** A folder's path from the top of its checkout, which may be a job's worktree. Null for the top itself. */
+function subfolderOf(project: Project, folder = project.path): string | null {
+  const path = realFolder(folder);
+  return relative(isInside(path, project.path) ? project.path : (findCheckoutRoot(path) ?? path), path) || null;
 }
 
 export function titleFrom(brief: string): string {

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { Context } from '../context.ts';
-import { tryMerges } from '../git/conflicts.ts';
 import { changedFiles, patchBetween } from '../git/diff.ts';
-import { branchTip, isAncestor, mergeBase, resolveCommit } from '../git/repository.ts';
+import { applyChange } from '../git/fork.ts';
+import { branchTip, resolveCommit } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
-import { snapshotTree } from '../git/snapshot.ts';
+import { commitTree, snapshotTree } from '../git/snapshot.ts';
 import { Refusal } from '../refusal.ts';
+import { forkOf } from './base.ts';
 import { recoveryRef } from './cleanup.ts';
 import { isThread } from './kinds.ts';
 import { type Site, siteOf } from './site.ts';
@@ -38,7 +39,7 @@ export function earlierReview({ state, reviewed }: Job): Reviewed | undefined {
 
 /** What was reviewed, as it would be on a later base. A diff from that leaves out what the base has brought. */
 export async function asIfFrom(repo: Checkout, { from, commit = '' }: Reviewed, base: string): Promise<string> {
-  return from === base ? commit : ((await tryMerges(repo, [[commit, base]]))[0]?.tree ?? commit);
+  return from === base ? commit : (await applyChange(repo, { from, commit }, base)).tree;
 }
 
 export function landedRange({ state, landing, landsBy, pull }: Job): [string, string] | undefined {
@@ -47,7 +48,8 @@ export function landedRange({ state, landing, landsBy, pull }: Job): [string, st
   return pull && landsBy === 'pr' && !pull.head ? [pull.from, pull.pushed] : [`${landing}^`, landing];
 }
 
-export async function rangeOfJob({ job, repo, workplace }: Site): Promise<[string, string] | undefined> {
+export async function rangeOfJob(site: Site): Promise<[string, string] | undefined> {
+  const { job, repo, workplace } = site;
   const { startCommit } = job;
   if (!startCommit || landedRange(job)) return landedRange(job);
   const reviewed = ['checking', 'review', 'merging'].includes(job.state) ? job.commit : null;
@@ -58,13 +60,8 @@ export async function rangeOfJob({ job, repo, workplace }: Site): Promise<[strin
       ? await resolveCommit(workplace, 'HEAD')
       : ((await resolveCommit(repo, recoveryRef(job.id))) ?? (await branchTip(repo, job.branch ?? ''))));
   if (!head) return undefined;
-  const base = await branchTip(repo, job.base ?? '');
   // While the base is being merged in, what that brings is no change of the job's.
   const merging = hasFiles ? await resolveCommit(workplace, 'MERGE_HEAD') : undefined;
-  return [
-    base
-      ? await mergeBase(repo, base, merging && (await isAncestor(repo, merging, base)) ? merging : head)
-      : startCommit,
-    hasFiles ? await snapshotTree(workplace) : head,
-  ];
+  const from = await forkOf(site, merging ? await commitTree(repo, `${head}^{tree}`, [head, merging]) : head);
+  return [from, hasFiles ? await snapshotTree(workplace, from) : head];
 }

@@ -1,7 +1,7 @@
 import { and, desc, eq, isNotNull } from 'drizzle-orm';
 import type { Db, Tx } from '../db/store.ts';
 import type { Exit } from '../runs/protocol.ts';
-import { type Run, runs } from '../runs/tables.ts';
+import { commands, type Run, runs } from '../runs/tables.ts';
 import { excerptOfFailure } from '../text/failure.ts';
 import { isThread } from './kinds.ts';
 import { submitPlan } from './plan.ts';
@@ -9,6 +9,7 @@ import { getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
 import type { Job } from './tables.ts';
 import { withdrawUnneededTrust } from './trust.ts';
+import { MESSAGE_REQUEST, takeReply, takeTexts } from './written-texts.ts';
 
 /** About a day of growing waits. An account with no credit answers 429 for ever. */
 const MOST_RATE_LIMITS = 30;
@@ -24,6 +25,11 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   const runsSession = isSessionLost ? null : (run.sessionId ?? before.sessionId);
   const sessionId = run.engine === before.engine ? runsSession : before.sessionId;
   const remembered = await updateJob(tx, before, { sessionId });
+  if (before.runId === run.id && exit.outcome !== 'stopped' && (await wasOnlyForMessage(tx.db, run, unsaid))) {
+    // The work is done either way, and the job's title can stand in for a message.
+    const texts = exit.outcome === 'succeeded' ? takeReply(remembered, exit.text) : {};
+    return void (await moveJob(tx, remembered, 'checking', { ...texts, runId: null, check: null }));
+  }
   const job = await passOn(tx, remembered, [...(wasHeard ? [] : (run.input as WorkInput).messages), ...unsaid]);
   if (job.runId !== run.id) return;
 
@@ -33,15 +39,26 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   } else if (cause === 'cap' || (cause === 'rate_limit' && !(await isAlwaysLimited(tx.db, job)))) {
     // Back in the queue, a gate holds it for as long as the cause lasts.
     await startWork(tx, job);
-  } else await conclude(tx, job, exit);
+  } else await conclude(tx, job, run, exit);
 }
 
-async function conclude(tx: Tx, job: Job, exit: Exit): Promise<void> {
+async function wasOnlyForMessage(db: Db, run: Run, unsaid: string[]): Promise<boolean> {
+  if ([...(run.input as WorkInput).messages, ...unsaid].join() !== MESSAGE_REQUEST) return false;
+  const sent = await db.select().from(commands).where(eq(commands.runId, run.id));
+  return sent.every(({ body }) => body.type !== 'say');
+}
+
+async function conclude(tx: Tx, job: Job, run: Run, exit: Exit): Promise<void> {
   if (exit.outcome !== 'succeeded') await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
-  else if (job.unsaid.length > 0) await startWork(tx, job, { summary: exit.text });
+  else if (job.unsaid.length > 0)
+    await startWork(tx, job, isThread(job) ? { summary: exit.text } : takeTexts(job, exit.text));
   else if (isThread(job)) await moveJob(tx, job, 'done', { runId: null, summary: exit.text });
   else if (job.isPlanning) await submitPlan(tx, job, exit.text);
-  else await moveJob(tx, job, 'checking', { runId: null, summary: exit.text, check: null });
+  else {
+    const isReply = (run.input as WorkInput).messages.at(-1)?.endsWith(MESSAGE_REQUEST);
+    const texts = (isReply ? takeReply : takeTexts)(job, exit.text);
+    await moveJob(tx, job, 'checking', { runId: null, ...texts, check: null });
+  }
 }
 
 async function isAlwaysLimited(db: Db, job: Job): Promise<boolean> {

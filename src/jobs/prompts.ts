@@ -6,6 +6,9 @@ export const CONTINUE =
 export const NEW_CONVERSATION =
   'An earlier agent began this job, and its work is in this folder. Look at that first, and carry on from there.';
 
+export const FRESH_CHECKOUT =
+  'The check runs in a fresh checkout of your work, after the set-up. Ignored files, empty folders and changes to installed packages do not get there';
+
 /** Added to the CLI's own system prompt, so that the brief itself reaches the agent untouched. */
 export function instructionsFor({ job, project, settings }: Site): string {
   return [
@@ -13,7 +16,10 @@ export function instructionsFor({ job, project, settings }: Site): string {
     project.inPlace
       ? "You work in the person's own folder. Do not commit."
       : `You work in a git worktree of your own, on the branch ${job.branch}, made from ${job.base}. Stay in this folder and on this branch, and do not push. When you end your turn, what you leave is committed and the person reviews it.`,
+    job.folder &&
+      `The person started this job in the project's folder ${JSON.stringify(job.folder)}. Take their words, and the paths in them, to be about that folder unless they say otherwise.`,
     settings.check && `When you end your turn, this check must pass: ${settings.check}`,
+    settings.check && !project.inPlace && `${FRESH_CHECKOUT}.`,
     'If you start a server, use the port in the MUXCREW_PORT variable.',
     'Ending your turn hands the work in, so ask what you need to know with your tool for questions, if you have one. End with a short summary of what you changed.',
   ]

@@ -12,12 +12,13 @@ import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../pr
 import { Refusal } from '../refusal.ts';
 import { findUnended, sendCommand, stopRuns } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
+import { baseTip } from './base.ts';
 import { type Changes, weighChanges } from './edit.ts';
 import { chooseEngine } from './engine-choice.ts';
 import { isThread, ownerOf } from './kinds.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from './references.ts';
 import { getJob, moveJob, updateJob } from './rows.ts';
-import { baseTip, siteOf } from './site.ts';
+import { siteOf } from './site.ts';
 import { listeningRun, passOn, startWork } from './start-work.ts';
 import { describeState } from './states.ts';
 import type { Job } from './tables.ts';
@@ -165,8 +166,11 @@ async function requireDirected({ store }: Context, job: Job): Promise<void> {
 
 function requireStopped(job: Job): void {
   requireResumable(job);
-  // After an undo, a crew waits with nobody in charge.
-  if (['backlog', 'failed', 'cancelled'].includes(job.state) || (job.crew && job.state === 'waiting' && !job.runId))
+  // After an undo, a crew waits with nobody in charge. So does a job whose base is red.
+  if (
+    ['backlog', 'failed', 'cancelled'].includes(job.state) ||
+    (job.state === 'waiting' && !job.runId && (job.crew || job.check?.passed === false))
+  )
     return;
   throw new Refusal(
     'conflict',

@@ -55,10 +55,20 @@ export async function updateJob(tx: Tx, job: Job, change: JobChange): Promise<Jo
 export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChange = {}): Promise<Job> {
   if (!canMove(job.state, state))
     throw new Refusal('conflict', `Job ${job.id} is ${job.state} and cannot become ${state}.`);
-  const moved = { reason: null, ...change, state, version: job.version + 1, movedAt: new Date() };
+  const isNewStage = job.state !== state || change.commit === null;
+  const moved = {
+    reason: null,
+    ...change,
+    ...(isNewStage && { checks: {} }),
+    state,
+    version: job.version + 1,
+    movedAt: new Date(),
+  };
   await tx.db.update(jobs).set(moved).where(eq(jobs.id, job.id));
   if (job.state === 'review')
     await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
+  if (job.state === 'waiting' && job.check?.passed === false)
+    await voidDecisions(tx, and(eq(decisions.jobId, job.id), eq(decisions.kind, 'base')), 'the job has gone on');
   if (job.state === 'merging' && state !== 'merging')
     await recordOutcome(
       tx,

@@ -1,14 +1,13 @@
-import { existsSync } from 'node:fs';
 import type { Context } from '../context.ts';
-import { branchTip } from '../git/repository.ts';
+import type { Store } from '../db/store.ts';
 import type { Checkout } from '../git/run.ts';
 import { privateFolder } from '../git/worktree.ts';
 import { FAMILY_VARIABLE } from '../process/family.ts';
 import { environmentIn, type Isolation } from '../process/worktree-environment.ts';
 import { getProject } from '../projects/find.ts';
+import { checkoutOf } from '../projects/move.ts';
 import { resolveSettings, type Settings, trustIn } from '../projects/settings.ts';
 import type { Project } from '../projects/tables.ts';
-import { Refusal } from '../refusal.ts';
 import { getJob } from './rows.ts';
 import type { Job } from './tables.ts';
 
@@ -17,6 +16,7 @@ export interface Site {
   job: Job;
   project: Project;
   settings: Settings;
+  store: Store;
   /** The person's checkout. */
   repo: Checkout;
   /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */
@@ -36,21 +36,24 @@ export async function siteOf(context: Context, job: Job): Promise<Site> {
     config.current(),
     trustIn(store.db, job.projectId, job.survey),
   ]);
-  if (!existsSync(stored.path))
-    throw new Refusal('missing', `The project's folder ${stored.path} is gone. Put it back, then retry.`);
   // A job keeps the way of working that it was made with, even if the project is added anew.
-  const project = { ...stored, inPlace: job.worktree === null };
-  const settings = resolveSettings(project, {
-    home,
-    survey: job.survey,
-    isTrusted: isTrusted === true,
-    overrides: job.overrides,
-  });
+  const inPlace = job.worktree === null;
+  const project = { ...stored, inPlace, path: checkoutOf(stored, job.worktree) };
+  const settings = resolveSettings(
+    { ...stored, inPlace },
+    {
+      home,
+      survey: job.survey,
+      isTrusted: isTrusted === true,
+      overrides: job.overrides,
+    },
+  );
   const env = { ...environments.of(job.id), [FAMILY_VARIABLE]: gitFamily(context) };
   return {
     job,
     project,
     settings,
+    store,
     repo: { path: project.path, env },
     workplace: { path: job.worktree ?? project.path, env },
   };
@@ -83,13 +86,4 @@ export function isolationOf({ job, project, repo, workplace }: Site, path: strin
 export async function withOwnEnvironment(site: Site, path: string): Promise<Checkout> {
   const isolation = isolationOf(site, path);
   return { path, env: isolation ? await environmentIn(site.repo.env, isolation) : site.repo.env };
-}
-
-export async function baseTip({ job, repo }: Pick<Site, 'repo'> & { job: Pick<Job, 'base'> }): Promise<string> {
-  const tip = job.base === null ? undefined : await branchTip(repo, job.base);
-  if (tip) return tip;
-  throw new Refusal(
-    'conflict',
-    `The base branch ${job.base} no longer exists in ${repo.path}. Make it again, then retry.`,
-  );
 }

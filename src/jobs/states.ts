@@ -16,7 +16,7 @@ export type JobState = (typeof JOB_STATES)[number];
 /** Every move a job can make. */
 const MOVES: Record<JobState, readonly JobState[]> = {
   backlog: ['queued', 'waiting', 'checking', 'failed', 'cancelled'],
-  queued: ['backlog', 'running', 'waiting', 'failed', 'cancelled'],
+  queued: ['backlog', 'running', 'waiting', 'checking', 'failed', 'cancelled'],
   // A thread has no check, so it is done when its agent is.
   running: ['waiting', 'checking', 'done', 'queued', 'failed', 'cancelled'],
   waiting: ['running', 'checking', 'done', 'queued', 'failed', 'cancelled'],

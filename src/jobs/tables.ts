@@ -8,6 +8,7 @@ import type { DiffSize } from '../git/diff.ts';
 import { MODES } from '../policy/types.ts';
 import type { Survey } from '../projects/survey.ts';
 import { projects } from '../projects/tables.ts';
+import type { Exit } from '../runs/protocol.ts';
 import type { Crew } from './crew.ts';
 import { KINDS, ORIGINS } from './kinds.ts';
 import { PRIORITIES } from './priorities.ts';
@@ -19,6 +20,23 @@ export interface CheckResult {
   summary: string;
   /** The end of what a failed check printed. */
   output?: string;
+}
+
+/** What the present stage, the hand-in or the merge, has found out so far. */
+export interface Checks {
+  /** The commit of the base that the hand-in checks against. */
+  base?: string;
+  results?: Record<string, Exit>;
+  /** What the hand-in had to do to find the work. The merge card shows them. */
+  notes?: string[];
+}
+
+export interface Message {
+  text: string;
+  /** `commits` means that it was taken from the agent's own commits. */
+  by: 'agent' | 'commits' | 'title' | 'person';
+  /** The text as the project's hooks have accepted it, with whatever they added. */
+  committed?: string;
 }
 
 export interface Conflict {
@@ -111,6 +129,10 @@ export const jobs = pgTable(
     worktree: text(),
     /** Set before the branch is made: from then on, a branch of that name is the job's. */
     startCommit: text(),
+    /** The later commits of its base that have come into its history. */
+    baseCommits: text().array().notNull().default([]),
+    /** The folder of the project that it was started from, unless that is the top one. */
+    folder: shownText(),
     port: integer(),
 
     /** The run whose end decides what happens next. */
@@ -122,6 +144,8 @@ export const jobs = pgTable(
     summary: shownText(),
     /** How often a failed check has gone back to the agent since a person last spoke. */
     fixRounds: integer().notNull().default(0),
+    /** The person wants its agent to make the check pass, though that fails on the base too. */
+    mendsBase: boolean().notNull().default(false),
     /** Where `retry` takes it up. */
     retryFrom: text({ enum: ['work', 'check'] })
       .notNull()
@@ -130,10 +154,15 @@ export const jobs = pgTable(
     /** The work that is being checked, reviewed or merged. */
     commit: text(),
     check: exact<CheckResult>(),
+    checks: exact<Checks>().notNull().default(sql`'{}'`),
+    /** Of the commit that lands. */
+    message: exact<Message>(),
+    /** Its pull request's title, an empty line and the description, once somebody has written them. */
+    pullText: exact<{ text?: string; isDraft?: boolean }>().notNull().default(sql`'{}'`),
     /** Of the work as it was last handed in. */
     diffSize: exact<DiffSize>(),
     /** What the merge decision rests on, with the tree of the worktree's files, and the other commit that was reviewed before. */
-    reviewed: exact<Reviewed & { files: string; earlier?: Reviewed }>(),
+    reviewed: exact<Reviewed & { files: string; earlier?: Reviewed; base?: string }>(),
     /** Its work is not as an agent handed it in, so `merge_on_done` does not apply. */
     needsReview: boolean().notNull().default(false),
     /** What the radar last saw. */

@@ -1,9 +1,11 @@
-import { inArray, sql } from 'drizzle-orm';
+import { and, eq, inArray, sql } from 'drizzle-orm';
 import type { Db } from '../db/store.ts';
 import type { Decision } from '../decisions/tables.ts';
 import { viewDecision } from '../decisions/view.ts';
+import { bases } from '../projects/tables.ts';
 import { shorten } from '../text/clip.ts';
 import { plural } from '../text/quantities.ts';
+import { describeUpstream, isNoteworthy } from '../text/upstream.ts';
 import { oneLine } from '../text/visible.ts';
 import { jobs } from './tables.ts';
 
@@ -31,6 +33,10 @@ export async function viewWithWarnings(db: Db, decisions: Decision[]) {
       const title = shorten(oneLine(others.find(({ id }) => id === jobId)?.title ?? ''), 60);
       return `It conflicts with job ${jobId} (${title}) in ${where}.`;
     });
+    const { upstream, reviewed } = job;
+    if (reviewed?.base && reviewed.base !== job.base)
+      warnings.push(`${reviewed.base} has been renamed to ${job.base}, so it lands there.`);
+    if (upstream && isNoteworthy(upstream)) warnings.push(`${describeUpstream(upstream)}.`);
     if (job.unsent > 0) warnings.push(`You have not sent ${plural(job.unsent, 'line comment')} to its agent.`);
     return { ...viewDecision(decision), warnings };
   });
@@ -38,7 +44,11 @@ export async function viewWithWarnings(db: Db, decisions: Decision[]) {
 
 async function factsOf(db: Db, ids: string[]) {
   if (ids.length === 0) return [];
-  const { id, title, base, conflicts } = jobs;
+  const { id, title, base, conflicts, reviewed } = jobs;
   const unsent = sql<number>`(select count(*)::int from line_comments where job_id = jobs.id)`;
-  return db.select({ id, title, base, conflicts, unsent }).from(jobs).where(inArray(id, ids));
+  return db
+    .select({ id, title, base, conflicts, reviewed, unsent, upstream: bases })
+    .from(jobs)
+    .leftJoin(bases, and(eq(bases.projectId, jobs.projectId), eq(bases.branch, base)))
+    .where(inArray(id, ids));
 }

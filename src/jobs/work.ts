@@ -13,6 +13,7 @@ import { getJob, moveJob, noteOnJob, updateJob } from './rows.ts';
 import { type Site, siteOf } from './site.ts';
 import type { WorkInput } from './start-work.ts';
 import { ensureWorktree } from './worktree.ts';
+import { askForTexts } from './written-texts.ts';
 
 /** An agent doing its job, or planning it. */
 export const work: Purpose = {
@@ -22,7 +23,7 @@ export const work: Purpose = {
     const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
     const part = {
       references,
-      instructions: instructionsFor(site),
+      instructions: [instructionsFor(site), ...(site.project.inPlace ? [] : [await askForTexts(site, job)])].join('\n'),
       request: job.isPlanning ? PLAN_REQUEST : undefined,
     };
     return assign(site, workplace.path, await agentTask(context, site, run, part));

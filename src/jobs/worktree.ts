@@ -1,7 +1,10 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { and, eq, isNotNull, ne } from 'drizzle-orm';
 import type { Context } from '../context.ts';
-import { type Branch, branchTip, currentBranch, listBranches, mergeBase } from '../git/repository.ts';
+import { restoreBranch } from '../git/commit.ts';
+import { branchTip, currentBranch, mergeBase } from '../git/repository.ts';
+import { git } from '../git/run.ts';
 import {
   addWorktree,
   checkOut,
@@ -14,20 +17,24 @@ import {
 } from '../git/worktree.ts';
 import { linkNeighbours, unlinkNeighbours } from '../projects/neighbours.ts';
 import { Refusal } from '../refusal.ts';
+import { baseTip } from './base.ts';
+import { chooseBranch } from './branch-name.ts';
 import { prepareWorktree } from './prepare-worktree.ts';
 import { getJob, updateJob } from './rows.ts';
-import { baseTip, type Site } from './site.ts';
+import type { Site } from './site.ts';
+import { jobs } from './tables.ts';
 
 /** Written when a worktree is complete. One without it has never been worked in. */
 const READY = 'muxcrew-ready';
 
-/** `work/<job>`, unless git cannot have that beside the branches there are. */
-export function chooseBranch(jobId: string, existing: Pick<Branch, 'name'>[]): string {
-  const clash = (one: string, other: string) => `${one}/`.toLowerCase().startsWith(`${other}/`.toLowerCase());
-  for (let attempt = 0; ; attempt++) {
-    const name = [`work/${jobId}`, `work-${jobId}`][attempt] ?? `work-${jobId}-${attempt}`;
-    if (!existing.some((branch) => clash(name, branch.name) || clash(branch.name, name))) return name;
-  }
+/** A name for the job's branch that no branch has, here or on a remote, and that no other job may come back to. */
+export async function freeBranchName({ job, repo, settings, store }: Site): Promise<string> {
+  const pattern = settings.branch_pattern;
+  const refs = await git(repo, ['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
+  const names = refs.split('\n').map((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, ''));
+  const others = and(eq(jobs.projectId, job.projectId), ne(jobs.id, job.id), isNotNull(jobs.startCommit));
+  const used = pattern.includes('{id}') ? [] : await store.db.select({ name: jobs.branch }).from(jobs).where(others);
+  return chooseBranch(pattern, job, [...names.filter(Boolean), ...used.flatMap(({ name }) => name ?? [])]);
 }
 
 /** Makes the job's branch and worktree, unless they are there. If that fails, nothing half-made stays. */
@@ -37,7 +44,11 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
     const folder = findPrivateFolder(workplace.path);
     const root = join(context.home.worktrees, site.job.id);
     const link = () => linkNeighbours(root, workplace.path, repo.path, site.job.survey.neighbours);
-    if (folder && existsSync(join(folder, READY))) return adoptIfUnknown(context, site).then(link);
+    if (folder && existsSync(join(folder, READY))) {
+      link();
+      await restoreBranch(workplace);
+      return adoptIfUnknown(context, site);
+    }
     if (folder) await removeWorktree(repo, workplace.path);
     else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) throw notAWorktree(workplace.path);
     const { branch, start, isNew } = await claimBranch(context, site);
@@ -59,13 +70,13 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
 
 /** A restored backup may be older than the job's worktree. */
 async function adoptIfUnknown({ store }: Context, site: Site): Promise<void> {
-  const { job, repo, workplace } = site;
+  const { job, workplace } = site;
   if (job.worktree !== workplace.path || job.startCommit) return;
   // Another caller may have made it just now.
   if ((await getJob(store.db, job.id)).startCommit) return;
   const found = await currentBranch(workplace);
   // The agent may have switched to a branch of the person's.
-  const branch = found?.includes(job.id) ? found : chooseBranch(job.id, await listBranches(repo));
+  const branch = found && (found === job.branch || found.includes(job.id)) ? found : await freeBranchName(site);
   const startCommit = await mergeBase(workplace, 'HEAD', await baseTip(site));
   site.job = await store.transact((tx) => updateJob(tx, job, { branch, startCommit }));
 }
@@ -74,9 +85,15 @@ async function claimBranch(context: Context, site: Site) {
   const { job, repo } = site;
   if (job.branch && job.startCommit && (await branchTip(repo, job.branch)))
     return { branch: job.branch, start: job.startCommit, isNew: false };
-  const branches = await listBranches(repo);
-  const branch = chooseBranch(job.id, branches);
-  const start = branches.find(({ name }) => name === job.base)?.commit ?? (await baseTip(site));
+  // Two jobs of one title must not choose at once.
+  return context.inWorktree(site.settings.branch_pattern.includes('{id}') ? `branch ${job.id}` : 'branch', () =>
+    claimNewBranch(context, site),
+  );
+}
+
+async function claimNewBranch(context: Context, site: Site) {
+  const { job } = site;
+  const [branch, start] = await Promise.all([freeBranchName(site), baseTip(site)]);
   site.job = await context.store.transact(async (tx) => {
     // Its clean-up may have run already, and would not come back for this worktree.
     if ((await getJob(tx.db, job.id)).isDiscarded) throw new Refusal('conflict', `Job ${job.id} was discarded.`);

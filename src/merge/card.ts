@@ -1,8 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import which from 'which';
 import type { Context } from '../context.ts';
-import type { Option } from '../decisions/card.ts';
-import { type Card, card } from '../decisions/card.ts';
+import { type Answer, type Card, card, type Option } from '../decisions/card.ts';
 import { type FileChange, sizeOf } from '../git/diff.ts';
 import { messagesSince } from '../git/repository.ts';
 import { tryGit } from '../git/run.ts';
@@ -13,11 +12,12 @@ import { jobs } from '../jobs/tables.ts';
 import { runs } from '../runs/tables.ts';
 import { ledger } from '../spend/tables.ts';
 import { spendTotal } from '../spend/totals.ts';
-import { shorten } from '../text/clip.ts';
+import { indent, shorten } from '../text/clip.ts';
 import { cost, describeSize, plural } from '../text/quantities.ts';
 import { oneLine } from '../text/visible.ts';
 import { checkTask } from './check.ts';
-import { flagChanges } from './flags.ts';
+import { type Flags, TOUCHES_CHECK } from './flags.ts';
+import { draftPullText } from './message.ts';
 
 const LISTED_FILES = 30;
 const SETBACK_HEADING = 'It cannot land as things are: ';
@@ -29,15 +29,21 @@ const RESOLVE: Option = {
   key: 'f',
   isHarmless: true,
 };
-const AFTER_SETBACK = /^[\s\S]*?\n\n(?=Commit [\da-f]{12} · )/;
+const AFTER_SETBACK = /^[\s\S]*?\n\n(?=Look closely: |Commit [\da-f]{12} · )/;
+const TEXT_HEADINGS = { merge: 'Commit message', pr: 'Pull request' };
+const LONGEST_SHOWN_TEXT = 4000;
 
 export interface Offer {
   from: string;
   commit: string;
   files: FileChange[];
+}
+
+interface Findings {
+  flags: Flags;
   /** What has changed since the review before. */
   since?: FileChange[];
-  /** What has changed in the worktree since the commit: by the check, or by the person while that ran. */
+  /** What has changed in the worktree since the commit: by the person, while the check ran. */
   leftOut?: FileChange[];
   verdict?: string;
 }
@@ -46,19 +52,13 @@ export interface Offer {
 export async function mergeCard(
   { store }: Context,
   site: Site,
-  { from, commit, files, since, leftOut = [], verdict }: Offer,
+  { from, commit, files, flags, since, leftOut = [], verdict }: Offer & Findings,
 ): Promise<Card> {
   const { job } = site;
   const rivals = await store.db.$count(jobs, rivalsOf(job));
-  const flags = await flagChanges(
-    site,
-    files.map(({ path }) => path),
-    from,
-    commit,
-  );
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
-  const { question, options } = await waysToLand(site);
+  const { question, options, text } = await waysToLand(site, from);
   const commits = options.some(({ id }) => id === 'pr') ? (await messagesSince(site.repo, from, commit)).length : 0;
   const check = checkTask(site);
   const { added, removed } = sizeOf(files);
@@ -67,8 +67,10 @@ export async function mergeCard(
 
   // Our facts come first, so that the agent's own words cannot pass for them.
   const body = [
+    ...describeFlags(flags),
     `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed} · cost ${total ? cost(total.spend) : 'unknown'}`,
     check ? `Check passed: ${check.command}` : 'This change is unchecked: the project has no check.',
+    ...(job.checks.notes ?? []).map(oneLine),
     ...(takeovers > 0
       ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]
       : []),
@@ -86,6 +88,7 @@ export async function mergeCard(
       : []),
     ...listed.map((file) => describeFile(file, flags.get(file.path))),
     ...(files.length > listed.length ? [`  and ${files.length - listed.length} more`] : []),
+    ...(text ? ['', describeText(options, text)] : []),
     ...(verdict ? ['', verdict] : []),
     ...(job.summary?.trim() ? ['', `The agent says: ${shorten(job.summary.trim(), 2000)}`] : []),
   ];
@@ -93,6 +96,7 @@ export async function mergeCard(
     kind: 'merge',
     title: `${question}${check ? '' : ', unchecked'}?`,
     body: body.join('\n'),
+    editable: text ?? null,
     options: [
       ...options,
       {
@@ -107,31 +111,64 @@ export async function mergeCard(
   });
 }
 
-async function waysToLand({
-  job: { base, pull },
-  settings,
-  repo,
-}: Site): Promise<{ question: string; options: Option[] }> {
+/** `text` goes with the option that approves. */
+async function waysToLand(site: Site, from: string): Promise<{ question: string; options: Option[]; text?: string }> {
+  const { job, settings, repo } = site;
+  const { base, pull, message } = job;
   const approve = { key: 'y', role: 'approve' as const };
   if (pull?.isOpen)
     return {
       question: `Push this to pull request #${pull.number}`,
       options: [{ id: 'pr', label: 'Update the pull request', ...approve }],
     };
-  const publish = { id: 'pr', label: 'Open a pull request' };
-  if (settings.pull_requests)
-    return { question: `Open a pull request into ${base}`, options: [{ ...publish, ...approve }] };
   const canPublish =
-    which.sync('gh', { path: repo.env.PATH, nothrow: true }) &&
-    (await tryGit(repo, ['config', 'remote.origin.url'])).stdout;
+    settings.pull_requests ||
+    (which.sync('gh', { path: repo.env.PATH, nothrow: true }) &&
+      (await tryGit(repo, ['config', 'remote.origin.url'])).stdout);
+  const editable = canPublish ? await draftPullText(site, from) : undefined;
+  const publish = { id: 'pr', label: 'Open a pull request' };
+  const draft = { id: 'draft', label: 'Open a draft pull request', key: 'P', editable };
+  if (settings.pull_requests)
+    return {
+      question: `Open a pull request into ${base}`,
+      options: [{ ...publish, ...approve }, draft],
+      text: editable,
+    };
   const label = settings.merge_strategy === 'squash' ? 'Squash and merge' : 'Merge';
   return {
     question: `Merge into ${base}`,
-    options: [{ id: 'merge', label, ...approve }, ...(canPublish ? [{ ...publish, key: 'p' }] : [])],
+    options: [{ id: 'merge', label, ...approve }, ...(canPublish ? [{ ...publish, key: 'p', editable }, draft] : [])],
+    text: message?.committed,
   };
 }
 
-const namesOf = (files: FileChange[]) => shorten(files.map(({ path }) => oneLine(path)).join(', '), 300);
+function describeFlags(flags: Flags): string[] {
+  const paths = (isAboutCheck: boolean) =>
+    namesOf([...flags].flatMap(([path, why]) => (TOUCHES_CHECK.includes(why) === isAboutCheck ? { path } : [])));
+  return [
+    ...(paths(true) ? [`Look closely: it changes what the check tests, so a pass may mean less: ${paths(true)}`] : []),
+    ...(paths(false) ? [`Look closely: it changes files that are guarded or can run commands: ${paths(false)}`] : []),
+  ];
+}
+
+function describeText(options: Option[], text: string): string {
+  const heading = TEXT_HEADINGS[options.some(({ id }) => id === 'merge') ? 'merge' : 'pr'];
+  return `${heading}:\n${indent(shorten(text, LONGEST_SHOWN_TEXT), '  ').replace(/ +$/gm, '')}`;
+}
+
+/** The same question, with the text that the person gave in their last answer to it. */
+export function withEditedText(asked: Card, answer: Answer | null): Card {
+  const { options, editable, body } = asked;
+  const edited = answer?.edited;
+  if (edited === undefined || editable === null) return asked;
+  const isMessage = answer?.options[0] === 'merge';
+  const own = options.map((one) => (one.editable === undefined || isMessage ? one : { ...one, editable: edited }));
+  if (isMessage !== options.some(({ id }) => id === 'merge')) return { ...asked, options: own };
+  const shown = body.replace(describeText(options, editable), () => describeText(options, edited));
+  return { ...asked, options: own, editable: edited, body: shown };
+}
+
+const namesOf = (files: { path: string }[]) => shorten(files.map(({ path }) => oneLine(path)).join(', '), 300);
 
 function describeSince(files: FileChange[]): string {
   return files.length === 0 ? 'nothing of its own' : `${describeSize(sizeOf(files))}, in ${namesOf(files)}`;

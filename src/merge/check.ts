@@ -1,75 +1,139 @@
 import { and, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
-import type { Db, Tx } from '../db/store.ts';
+import type { Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
-import { assign } from '../jobs/assign.ts';
-import { getJob, moveJob, runOf, updateJob } from '../jobs/rows.ts';
+import { stampsOfIncluded } from '../git/included.ts';
+import { commitTree } from '../git/snapshot.ts';
+import { assign, setupTask } from '../jobs/assign.ts';
+import { getJob, moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
-import type { Job } from '../jobs/tables.ts';
-import type { Exit, ShellTask } from '../runs/protocol.ts';
+import type { CheckResult, Job } from '../jobs/tables.ts';
+import { findNeighbours } from '../projects/neighbours.ts';
+import { Refusal } from '../refusal.ts';
+import type { Assignment, Exit, ShellTask } from '../runs/protocol.ts';
 import type { Purpose } from '../runs/purpose.ts';
-import { enqueueRun } from '../runs/queue.ts';
+import { enqueueRun, findUnended } from '../runs/queue.ts';
+import { type Run, runs } from '../runs/tables.ts';
+import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
 import { passes } from './tables.ts';
 
-export interface CheckInput {
-  cwd: string;
-  /** The project's check, or only its set-up. */
-  task: ShellTask;
-  /** What is being checked; null for a folder that is edited in place. */
-  tree: string | null;
-}
+export const MERGE_CHECK = 'merge-check';
+const PASSED: Exit = { outcome: 'succeeded', text: '' };
 
 export type Failure = Exclude<Exit, { outcome: 'succeeded' }>;
+
+export interface CheckRequest {
+  purpose: 'check' | 'base-check' | typeof MERGE_CHECK;
+  /** The project's check, or only its set-up. */
+  task: ShellTask;
+  /** What to check out, as a tree on top of a commit or as that commit. With none it runs where the agent works. */
+  content?: { tree: string; base: string };
+}
+
+interface CheckInput extends Pick<CheckRequest, 'task' | 'content'> {
+  slot?: number;
+  /** Its result is stored on the job under this. */
+  key?: string;
+  /** A pass also serves other jobs and stages, under this. */
+  pass?: typeof passes.$inferInsert;
+}
 
 export function checkTask({ settings }: Site): ShellTask | undefined {
   if (!settings.check?.trim()) return undefined;
   return { kind: 'shell', name: 'check', command: settings.check, timeoutMs: settings.check_timeout_seconds * 1000 };
 }
 
-/** The worktrees in which a tree has passed this check. */
-export async function wherePassed(db: Db, projectId: string, tree: string, { command }: ShellTask): Promise<string[]> {
-  const which = and(
-    eq(passes.projectId, projectId),
-    eq(passes.tree, tree),
-    eq(passes.commandDigest, digestOf(command)),
-  );
-  return (await db.select().from(passes).where(which)).map(({ folder }) => folder);
+/** Names a tree as the project's set-up leaves it. */
+export const setupKey = ({ settings }: Site, tree: string) => digestOf([tree, settings.setup]);
+
+/** How a check came out. If it has yet to run, it is queued, and the job's stage looks again when it has ended. */
+export async function resultOf(context: Context, site: Site, request: CheckRequest): Promise<Exit | undefined> {
+  const { job, settings } = site;
+  const { task, content } = request;
+  const key = digestOf([content?.tree, task.command, settings.setup]);
+  const own = job.checks.results?.[key];
+  if (own) return own;
+  const pass = content && (await passOf(site, content.tree, task));
+  const isKnown = ({ projectId, tree, commandDigest }: NonNullable<typeof pass>) =>
+    and(eq(passes.projectId, projectId), eq(passes.tree, tree), eq(passes.commandDigest, commandDigest));
+  if (pass && (await context.store.db.$count(passes, isKnown(pass))) > 0) return PASSED;
+  await queueCheck(context, site, request, { key, pass });
+  return undefined;
 }
 
-export async function queueCheck(tx: Tx, job: Job, purpose: string, input: CheckInput): Promise<void> {
-  const runId = await enqueueRun(tx, { ...runOf(job), purpose, input });
-  await moveJob(tx, job, job.state, { runId, reason: `running the ${input.task.name}: ${input.task.command}` });
+/** Undefined if more than the tree, the commands and the included files could decide the result. */
+async function passOf({ job, repo, settings }: Site, tree: string, { command }: ShellTask) {
+  const [neighbours, included] = await Promise.all([findNeighbours(repo, tree), stampsOfIncluded(repo)]);
+  if (neighbours.length > 0) return undefined;
+  return { projectId: job.projectId, tree, commandDigest: digestOf([command, settings.setup, included]) };
 }
 
-/** The check itself said no. A failed set-up or a closed window says nothing about the work. */
+export async function queueCheck(
+  context: Context,
+  { job }: Site,
+  { purpose, task, content }: CheckRequest,
+  stored: Pick<CheckInput, 'key' | 'pass'> = {},
+): Promise<void> {
+  await unlessMoved(context, job, async (tx, now) => {
+    const taken = await slotsInUse(tx.db, job.projectId);
+    let slot = purpose === MERGE_CHECK ? MERGE_SLOT : MERGE_SLOT + 1;
+    while (taken.includes(slot)) slot++;
+    const input: CheckInput = { task, ...stored, ...(content && { content, slot }) };
+    const runId = await enqueueRun(tx, { ...runOf(now), purpose, input });
+    const where = purpose === 'base-check' ? ` on ${job.base} alone` : '';
+    await moveJob(tx, now, now.state, { runId, reason: `running the ${task.name}${where}: ${task.command}` });
+  });
+}
+
+/** The set-up or the check itself said no. A closed window says nothing about the work. */
 export function isRed(exit: Exit): exit is Exit & { outcome: 'failed' } {
-  return exit.outcome === 'failed' && (exit.cause === 'exit' || exit.cause === 'timeout');
+  return exit.outcome === 'failed' && ['exit', 'timeout', 'setup'].includes(exit.cause);
 }
 
-/** A purpose that runs a check. After a pass, the stage that queued it simply looks again. */
-export function checkPurpose(
-  onFailure: (tx: Tx, job: Job, exit: Failure, input: CheckInput) => Promise<unknown>,
-): Purpose {
+export function checkResult({ command }: ShellTask, exit: Exit): CheckResult {
+  if (!isRed(exit)) return { command, passed: true, summary: 'passed' };
+  return { command, passed: false, summary: exit.message, output: exit.output };
+}
+
+/** A run of the check. It stores a pass or a red result on its job. `onFault` gets any other end. */
+export function checkPurpose(onFault: (tx: Tx, job: Job, exit: Failure) => Promise<unknown>): Purpose {
   return {
-    async prepare(context: Context, run) {
-      const { cwd, task } = run.input as CheckInput;
-      return assign(await siteOf(context, await getJob(context.store.db, run.jobId)), cwd, task);
+    async prepare(context, run) {
+      const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+      const { task, content } = run.input as CheckInput;
+      const assignment = content ? await inCheckFolder(context, site, run) : assign(site, site.workplace.path, task);
+      // Test runners watch for changes, ask questions and write snapshots unless this is set.
+      const isOwnSetup = task.stamp && !content;
+      return { ...assignment, variables: { ...assignment.variables, ...(!isOwnSetup && { CI: 'true' }) } };
     },
 
     async onEnd(tx, run, exit) {
-      const input = run.input as CheckInput;
-      const { tree, task, cwd: folder } = input;
+      const { key, pass } = run.input as CheckInput;
+      if (pass && exit.outcome === 'succeeded') await tx.db.insert(passes).values(pass).onConflictDoNothing();
       const found = await getJob(tx.db, run.jobId);
       if (found.runId !== run.id) return;
-      const job = await updateJob(tx, found, { runId: null });
-      if (exit.outcome !== 'succeeded') return void (await onFailure(tx, job, exit, input));
-      if (task.stamp) return;
-      if (tree)
-        await tx.db
-          .insert(passes)
-          .values({ projectId: job.projectId, tree, folder, commandDigest: digestOf(task.command) })
-          .onConflictDoNothing();
-      await updateJob(tx, job, { check: { command: task.command, passed: true, summary: 'passed' } });
+      const results = { ...found.checks.results, ...(key && { [key]: exit }) };
+      const job = await updateJob(tx, found, { runId: null, checks: { ...found.checks, results } });
+      if (exit.outcome !== 'succeeded' && !(key && isRed(exit))) await onFault(tx, job, exit);
     },
   };
+}
+
+function inCheckFolder(context: Context, site: Site, run: Run): Promise<Assignment> {
+  const { task, content, slot } = run.input as Required<CheckInput>;
+  const folder = checkFolder(context, site.job.projectId, slot);
+  return context.inWorktree(folder.root, async () => {
+    // The folder may be another run's by now.
+    if ((await findUnended(context.store.db, eq(runs.id, run.id))).length === 0)
+      throw new Refusal('conflict', 'The run has ended.');
+    const commit = await commitTree(site.repo, content.tree, [content.base], site.job.message?.committed);
+    const head = run.purpose === 'base-check' ? content.base : commit;
+    const { worktree, hasCargoCache } = await fillCheckFolder(context, site, folder, head);
+    const command = [hasCargoCache && FORGET_OWN_CRATES, site.settings.setup].filter(Boolean).join(' && ');
+    const setup = command
+      ? setupTask(site, command, { file: folder.stamp, content: setupKey(site, content.tree) })
+      : undefined;
+    const assignment = assign(site, worktree.path, task.stamp ? { kind: 'none' } : task);
+    return { ...assignment, setup, variables: { ...assignment.variables, TMPDIR: folder.temporary } };
+  });
 }

@@ -1,58 +1,110 @@
 import type { Context } from '../context.ts';
-import { commitIndex, hasIdentity, returnToBranch, stageAll, unfinishedBusiness } from '../git/commit.ts';
-import { messagesSince } from '../git/repository.ts';
+import { stageChanges } from '../git/checkpoints.ts';
+import { commitIndex, hasIdentity, moveHead, signedCommit, unfinishedBusiness, withBranchAt } from '../git/commit.ts';
+import type { Change } from '../git/fork.ts';
+import { unstageOthersChanges } from '../git/own-changes.ts';
+import { messageOfCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
-import { briefOf, warnOnJob } from '../jobs/rows.ts';
-import { baseTip, type Site, withOwnEnvironment } from '../jobs/site.ts';
-import type { Job } from '../jobs/tables.ts';
-import { ensureWorktree } from '../jobs/worktree.ts';
+import { asWorktree } from '../git/snapshot.ts';
+import { forkOf, noteBaseCommit } from '../jobs/base.ts';
+import { warnOnJob } from '../jobs/rows.ts';
+import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+import type { Message } from '../jobs/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
+import { maskSecrets } from '../text/secrets.ts';
+import { gatherWork, type Objection } from './find-work.ts';
+import { draftMessage, objectionToMessage } from './message.ts';
 
-/** A hook that formats files may leave its changes for a second commit. */
-const MOST_COMMITS = 2;
+/** One formatter's fix can give another something to fix. */
+const MOST_ATTEMPTS = 4;
 
-/** `objection` is something that the agent can put right. */
-export type Committed = { commit: string } | { objection: string; output: string };
+export type Committed =
+  | { commit: string; message: Message; notes: string[] }
+  | (Objection & { isAboutMessage?: boolean })
+  | { lacks: 'changes' }
+  | { lacks: 'message'; fallback: Message };
 
-/** Commits whatever the agent left in its worktree, on the job's branch. */
-export async function commitWork(context: Context, site: Site): Promise<Committed> {
-  await ensureWorktree(context, site);
-  const { job, repo, workplace, settings } = site;
-  return context.inWorktree(workplace.path, async () => {
+/** Commits the job's work on its branch, once the project's hooks have accepted the whole change and its message. */
+export function commitWork(context: Context, site: Site, mayAskForMessage: boolean): Promise<Committed> {
+  const { job, repo, workplace } = site;
+  return context.inWorktree(workplace.path, async (): Promise<Committed> => {
     const unfinished = await unfinishedBusiness(workplace);
     if (unfinished) return { objection: 'The work cannot be committed', output: unfinished };
-    const strayed = await returnToBranch(workplace, job.branch ?? '', `refs/muxcrew/left/${job.id}`);
-    if (strayed)
+    const notes: string[] = [];
+    const objection = await gatherWork(site, notes);
+    for (const note of notes) await warnOnJob(context, job.id, note);
+    if (objection) return objection;
+
+    const commit = await git(workplace, ['rev-parse', 'HEAD']);
+    const change = { from: await forkOf(site, commit), commit };
+    await noteBaseCommit(site, change.from);
+    const { tree, leftOut } = await stage(site, change.from);
+    if (leftOut.length > 0) {
+      const names = shorten(leftOut.join(', '), 300);
       await warnOnJob(
         context,
         job.id,
-        `The agent left its worktree on ${strayed}. Its work there is now on ${job.branch}.`,
+        `Left out, since the set-up made them or only git's rules change them: ${names}`,
       );
-
-    for (let count = 0; await stageAll(workplace); count++) {
-      if (count === MOST_COMMITS)
-        return { objection: 'The work cannot be committed', output: 'A hook changes files again at every commit.' };
-      const isFirst =
-        (await messagesSince(repo, await baseTip(site), await git(workplace, ['rev-parse', 'HEAD']))).length === 0;
-      if (isFirst && !(await hasIdentity(workplace))) {
-        await warnOnJob(context, job.id, 'git has no user.name and user.email here, so commits are made as "muxcrew".');
-      }
-      const { exitCode, output } = await commitIndex(await withOwnEnvironment(site, workplace.path), {
-        repo,
-        message: await messageFor(context, job),
-        timeoutMs: settings.commit_timeout_seconds * 1000,
-      });
-      if (exitCode === 1) return { objection: 'A git hook rejected the commit', output };
-      if (exitCode !== 0)
-        throw new Refusal('conflict', `git could not commit the work, which is kept in the worktree:\n${output}`);
     }
-    return { commit: await git(workplace, ['rev-parse', 'HEAD']) };
+    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes' };
+    const message = await draftMessage(context, site, change);
+    if (message.by === 'title' && mayAskForMessage) return { lacks: 'message', fallback: message };
+    if (!job.message?.committed && !(await hasIdentity(workplace)))
+      await warnOnJob(context, job.id, 'git has no user.name and user.email here, so commits are made as "muxcrew".');
+    const done = await commitWithFixes(site, change, tree, await maskSecrets(message.text));
+    return 'commit' in done ? { commit: done.commit, message: { ...message, committed: done.text }, notes } : done;
   });
 }
 
-export async function messageFor({ store }: Context, { id, title, summary }: Job): Promise<string> {
-  // A title that was cut from a long first line must not be all that history has of it.
-  const opening = title.endsWith('…') ? (await briefOf(store.db, id)).trimStart().split('\n', 1)[0] : '';
-  return [title, ...[opening, summary].map((part) => shorten(part ?? '', 2000))].filter(Boolean).join('\n\n');
+async function stage({ workplace }: Site, from: string) {
+  await stageChanges(asWorktree(workplace));
+  const leftOut = await unstageOthersChanges(asWorktree(workplace), from);
+  return { tree: await git(workplace, ['write-tree']), leftOut };
+}
+
+/** Tries again for as long as the hooks fix files, as a person would. */
+async function commitWithFixes(
+  site: Site,
+  change: Change,
+  staged: string,
+  message: string,
+): Promise<Exclude<Committed, { commit: string }> | { commit: string; text: string }> {
+  const { repo, workplace } = site;
+  let tree = staged;
+  for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    const { made, output } = await tryCommit(site, change, message);
+    const judged = made ? await treeOf(repo, made) : tree;
+    tree = (await stage(site, change.from)).tree;
+    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes' };
+    if (tree !== judged) continue;
+    if (!made) {
+      const isAboutMessage = (await objectionToMessage(site, message)) !== undefined;
+      return { objection: 'A git hook rejected the commit', output, isAboutMessage };
+    }
+    const text = await messageOfCommit(repo, made);
+    const commit = change.commit === change.from ? made : await onTopOfOwnCommits(site, change, tree, text);
+    await moveHead(workplace, commit);
+    return { commit, text };
+  }
+  return { objection: 'The work cannot be committed', output: 'A git hook changes files again at every commit.' };
+}
+
+/** Makes one commit of the whole change, and leaves the branch where it was. */
+async function tryCommit(site: Site, { from, commit }: Change, message: string) {
+  const { repo, settings } = site;
+  const worktree = await withOwnEnvironment(site, site.workplace.path);
+  return withBranchAt(worktree, from, async () => {
+    const timeoutMs = settings.commit_timeout_seconds * 1000;
+    const { exitCode, output } = await commitIndex(worktree, { repo, message, timeoutMs, isTrial: commit !== from });
+    if (exitCode !== 0 && exitCode !== 1)
+      throw new Refusal('conflict', `git could not commit the work, which is kept in the worktree:\n${output}`);
+    return { made: exitCode === 0 ? await git(worktree, ['rev-parse', 'HEAD']) : undefined, output };
+  });
+}
+
+async function onTopOfOwnCommits({ repo, settings }: Site, { commit }: Change, tree: string, message: string) {
+  if (tree === (await treeOf(repo, commit))) return commit;
+  return signedCommit(repo, { tree, parents: [commit], message, timeoutMs: settings.commit_timeout_seconds * 1000 });
 }

@@ -1,42 +1,95 @@
-import { basename, relative, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'smol-toml';
+import type { FileChange } from '../git/diff.ts';
+import type { Change } from '../git/fork.ts';
 import { hooksPath } from '../git/hooks.ts';
 import { readCommitted } from '../git/repository.ts';
 import { isInside } from '../home/inside.ts';
 import type { Site } from '../jobs/site.ts';
 import { isProtected } from '../policy/paths.ts';
-import { parseShell } from '../policy/shell.ts';
-import { parseObject } from '../text/lines.ts';
-
-const EXECUTABLE_SETTINGS =
-  /^(\.muxcrew\/|\.claude\/|\.codex\/|\.gemini\/|\.opencode\/|\.github\/workflows\/|\.husky\/|(\.mcp\.json|opencode\.jsonc?|\.worktreeinclude|\.gitmodules|\.npmrc)$)/;
-const TEST_SETTINGS =
-  /^(Makefile|justfile|conftest\.py|pytest\.ini|tox\.ini|build\.rs|(jest|vitest|playwright)\.config\.\w+|\.mocharc\.\w+)$/;
+import { filesOfCheck } from './check-scripts.ts';
+import { isTestFile, WEAKENINGS, weakenedTests } from './weakened-tests.ts';
 
 /** For each changed file that deserves a closer look than the rest: why. */
-export async function flagChanges(site: Site, paths: string[], from: string, to: string): Promise<Map<string, string>> {
-  const { repo, settings } = site;
-  const [before, after, hooks] = await Promise.all([scriptsAt(site, from), scriptsAt(site, to), hooksPath(repo)]);
-  const commands = [settings.check, settings.setup, ...Object.values(before)].filter((one) => typeof one === 'string');
-  const words = commands.flatMap((command) => parseShell(command)?.commands.flatMap((one) => one.words) ?? []);
-  const named = new Set(words.map(({ value }) => relative(repo.path, resolve(repo.path, value))));
+export type Flags = Map<string, string>;
 
-  function reasonFor(path: string): string | undefined {
+const PART_OF_CHECK = 'part of the check or set-up';
+/** The reasons which mean that the check may prove less than it did. */
+export const TOUCHES_CHECK: string[] = [PART_OF_CHECK, ...Object.values(WEAKENINGS)];
+
+const EXECUTABLE_SETTINGS =
+  /^(\.muxcrew\/|\.claude\/|\.codex\/|\.gemini\/|\.opencode\/|\.github\/workflows\/|\.husky\/|(\.mcp\.json|opencode\.jsonc?|\.worktreeinclude|\.gitmodules|\.npmrc|\.envrc|\.?mise(\.\w+)*\.toml|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$)/;
+
+/** Files that a test runner or a build tool reads by itself, in whichever folder they are. */
+const TOOL_SETTINGS = [
+  /^((GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|CMakeLists\.txt|build\.rs|go\.work|phpunit(\.dist)?\.xml.*)$/,
+  /^(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|setup\.(cfg|py)|\.coveragerc|sitecustomize\.py)$/,
+  /^(jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint)\.(config|conf|workspace|setup)(\.\w+)+$/,
+  /^(\.(mocharc|nycrc|c8rc|taprc|babelrc|eslintrc|yarnrc|pnpmfile)(\.\w+)?|\.npmrc|setupTests\.\w+|tsconfig.*\.json)$/,
+  /^(pnpm-workspace\.yaml|turbo\.json|nx\.json|lerna\.json|bunfig\.toml|biome\.jsonc?|deno\.jsonc?)$/,
+  /^(mvnw|gradlew|(maven|jvm)\.config|gradle\.properties|junit-platform\.properties|testng\.xml|.*\.gradle(\.kts)?)$/,
+  /^(\.rspec|Rakefile|(spec|rails|test)_helper\.rb)$/,
+];
+const CARGO_SETTINGS = /(^|\/)(\.cargo\/config(\.toml)?|\.config\/nextest\.toml)$/;
+
+/** What a manifest says about the package and what it depends on. Anything else in one may steer the check. */
+const DESCRIPTIVE_KEY =
+  /^((dev|peer|optional|build)?-?dependencies|dependency-groups|require(-dev)?|name|version|description|keywords|licen[sc]e|authors?|maintainers|homepage|repository|bugs|urls|readme|classifiers|categories)$/i;
+const MANIFESTS: Record<string, (text: string) => unknown> = {
+  'package.json': (text) => withoutDescription(JSON.parse(text)),
+  'composer.json': (text) => withoutDescription(JSON.parse(text)),
+  'pyproject.toml': (text) => withoutDescription(parse(text)),
+  'Cargo.toml': (text) => withoutDescription(parse(text)),
+  'pom.xml': (text) => text.replace(/<(dependencies|version|description)>[\s\S]*?<\/\1>|\s+/g, ''),
+};
+
+export async function flagChanges(site: Site, change: Change & { files: FileChange[] }): Promise<Flags> {
+  const { repo, settings } = site;
+  const [called, weakened, hooks] = await Promise.all([
+    filesOfCheck(site, change),
+    weakenedTests(repo, change),
+    hooksPath(repo),
+  ]);
+
+  async function reasonFor({ path, removed }: FileChange): Promise<string | undefined> {
+    if (weakened.has(path)) return weakened.get(path);
+    const isSetting = TOOL_SETTINGS.some((names) => names.test(basename(path))) || CARGO_SETTINGS.test(path);
+    // A manifest that a command names changes with most work, and so does a test, which is harmless while it only grows.
+    const onlyGrows = isTestFile(path) && removed === 0 && !/\.(ba)?sh$/.test(path);
+    const isJudgedByContent = Object.hasOwn(MANIFESTS, basename(path)) || onlyGrows;
+    if (isSetting || (called.has(path) && !isJudgedByContent) || (await steersCheck(site, change, path)))
+      return PART_OF_CHECK;
     if (isProtected(path, settings.never_write)) return 'a guarded path';
     if (EXECUTABLE_SETTINGS.test(path)) return 'can run commands or widen permissions';
-    if (hooks && isInside(resolve(repo.path, path), resolve(repo.path, hooks))) return 'a git hook';
-    const changesScripts = path === 'package.json' && JSON.stringify(before) !== JSON.stringify(after);
-    return changesScripts || named.has(path) || TEST_SETTINGS.test(basename(path))
-      ? 'part of the check or set-up'
-      : undefined;
+    return hooks && isInside(resolve(repo.path, path), resolve(repo.path, hooks)) ? 'a git hook' : undefined;
   }
-  return new Map(
-    paths.flatMap((path) => {
-      const reason = reasonFor(path);
-      return reason ? [[path, reason] as const] : [];
-    }),
-  );
+  const flags: Flags = new Map();
+  for (const file of change.files) {
+    const reason = await reasonFor(file);
+    if (reason) flags.set(file.path, reason);
+  }
+  return flags;
 }
 
-async function scriptsAt({ repo }: Site, commit: string): Promise<object> {
-  return parseObject(new TextDecoder().decode(await readCommitted(repo, commit, 'package.json')))?.scripts ?? {};
+async function steersCheck({ repo }: Site, { from, commit }: Change, path: string): Promise<boolean> {
+  const read = Object.hasOwn(MANIFESTS, basename(path)) ? MANIFESTS[basename(path)] : undefined;
+  if (!read) return false;
+  const versions = await Promise.all([from, commit].map((one) => readCommitted(repo, one, path)));
+  try {
+    const [before, after] = versions.map((bytes) => bytes && read(new TextDecoder().decode(bytes)));
+    return !isDeepStrictEqual(before, after);
+  } catch {
+    return true;
+  }
+}
+
+/** A script or a test target may have one of those names too, so what is in `scripts` or a list stays. */
+function withoutDescription(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  const kept = Object.entries(value)
+    .filter(([key]) => !DESCRIPTIVE_KEY.test(key) && key !== 'optional-dependencies')
+    .map(([key, inner]) => [key, key === 'scripts' ? inner : withoutDescription(inner)]);
+  const filled = kept.filter(([, inner]) => inner !== undefined);
+  return filled.length > 0 ? Object.fromEntries(filled) : undefined;
 }

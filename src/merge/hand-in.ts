@@ -1,32 +1,34 @@
 import { and, eq, isNull } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
-import { filesWithMarkers, tryMerges } from '../git/conflicts.ts';
+import { filesWithMarkers } from '../git/conflicts.ts';
 import { changedFiles, sizeOf } from '../git/diff.ts';
-import { mergeBase, resolveCommit, treeOf } from '../git/repository.ts';
-import { snapshotTree } from '../git/snapshot.ts';
+import { applyChange, type Change } from '../git/fork.ts';
+import { hasCommitHooks, hooksFolder } from '../git/hooks.ts';
+import { isAncestor, treeOf } from '../git/repository.ts';
 import { extrasIn, findPrivateFolder } from '../git/worktree.ts';
-import { asIfFrom } from '../jobs/diff.ts';
+import { setupDue } from '../jobs/assign.ts';
+import { baseTip, forkOf } from '../jobs/base.ts';
+import { moveOntoBase } from '../jobs/bring-base.ts';
 import { describeFailure } from '../jobs/end-work.ts';
-import { rivalsOf } from '../jobs/pick.ts';
-import { fixRequest } from '../jobs/prompts.ts';
-import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
-import { baseTip, type Site, siteOf } from '../jobs/site.ts';
+import { FRESH_CHECKOUT, fixRequest } from '../jobs/prompts.ts';
+import { getJob, type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
 import { startWork } from '../jobs/start-work.ts';
-import { type Job, jobs } from '../jobs/tables.ts';
+import { jobs } from '../jobs/tables.ts';
+import { ensureWorktree } from '../jobs/worktree.ts';
+import { MESSAGE_REQUEST } from '../jobs/written-texts.ts';
 import { startReconciler } from '../reconciler.ts';
 import { messageOf } from '../refusal.ts';
+import type { ShellTask } from '../runs/protocol.ts';
 import { findUnended, isForJob } from '../runs/queue.ts';
 import { shorten } from '../text/clip.ts';
-import type { Offer } from './card.ts';
-import { describeConflict, mergeCard, withSetback } from './card.ts';
-import { checkPurpose, checkTask, isRed, queueCheck, wherePassed } from './check.ts';
+import { checkResult, checkTask, type Failure, isRed, resultOf } from './check.ts';
 import { commitWork } from './commit-work.ts';
-import { readyReason } from './readiness.ts';
-import { approveBySetting, openReview } from './review.ts';
-import { verdictOn } from './reviewer.ts';
-
-const MOST_FIX_ROUNDS = 2;
+import type { Objection } from './find-work.ts';
+import { offerForReview } from './offer.ts';
+import { askAboutRedBase, resultOnBase } from './red-base.ts';
+import { goesToAgent, mayAskForMessage, sendBack } from './send-back.ts';
 
 /** Takes each job whose agent has finished through commit and check, to review. */
 export function startHandIn(context: Context): Service {
@@ -52,104 +54,105 @@ export function startHandIn(context: Context): Service {
   });
 }
 
-/** The check in the job's own worktree. A red one goes back to the agent. */
-export const ownCheck = checkPurpose((tx, job, exit, { task }) => {
-  if (!isRed(exit)) return moveJob(tx, job, 'failed', { reason: describeFailure(exit), retryFrom: 'check' });
-  const check = { command: task.command, passed: false, summary: exit.message, output: exit.output };
-  // The person may be half way through an edit, or through stepping back, and an agent would work against them.
-  if (job.needsReview)
-    return moveJob(tx, job, 'failed', {
-      check,
-      retryFrom: 'check',
-      reason: `${describeFailure(exit)}\nTo check it again: muxcrew retry ${job.id}. To have it fixed: muxcrew say ${job.id} TEXT`,
-    });
-  const unsaid = [...job.unsaid, fixRequest(`${exit.message} (${task.command})`, exit.output ?? '')];
-  const fixRounds = job.fixRounds + 1;
-  if (fixRounds <= MOST_FIX_ROUNDS) {
-    return startWork(tx, job, {
-      check,
-      unsaid,
-      fixRounds,
-      reason: `fixing the check, round ${fixRounds} of ${MOST_FIX_ROUNDS}`,
-    });
-  }
-  return moveJob(tx, job, 'failed', {
-    check,
-    unsaid,
-    reason: `the check still fails after ${MOST_FIX_ROUNDS} rounds of fixes. ${describeFailure(exit)}\nIf the check itself is wrong: muxcrew retry ${job.id} --check COMMAND`,
-  });
-});
-
 async function handIn(context: Context, site: Site): Promise<unknown> {
-  const { job, repo, workplace } = site;
-  const committed = job.commit ? { commit: job.commit } : await commitWork(context, site);
-  if ('objection' in committed)
-    return unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'failed', objectTo(now, committed)));
-
-  const { commit } = committed;
-  const tree = await treeOf(repo, commit);
-  const from = await mergeBase(repo, await baseTip(site), commit);
-  if (tree === (await treeOf(repo, from))) return endUnchanged(context, site);
-  const marked = await filesWithMarkers(findPrivateFolder(workplace.path) ? workplace : repo, from, commit);
-  if (marked.length > 0) {
-    const output = `They are in ${marked.join(', ')}. A file that is meant to have such lines needs the attribute conflict-marker-size.`;
-    return unlessMoved(context, job, (tx, now) =>
-      moveJob(tx, now, 'failed', {
-        ...objectTo(now, { objection: 'Conflict markers are left', output }),
-        commit: null,
-      }),
-    );
-  }
-  const changes = await changedFiles(repo, from, commit);
-  const diffSize = sizeOf(changes);
+  const commit = site.job.commit ?? (await commitAndStore(context, site));
+  if (!commit) return;
+  const { repo } = site;
+  const change = { from: await forkOf(site, commit), commit };
+  const files = await changedFiles(repo, change.from, commit);
+  if (files.length === 0) return endUnchanged(context, site);
   const task = checkTask(site);
-  if (task && (await wherePassed(context.store.db, job.projectId, tree, task)).length === 0) {
-    return unlessMoved(context, job, async (tx, now) =>
-      queueCheck(tx, await updateJob(tx, now, { commit, diffSize }), 'check', { cwd: workplace.path, task, tree }),
-    );
-  }
-  return offerForReview(context, site, { from, commit, files: changes });
+  if (!task) return offerForReview(context, site, { ...change, files });
+
+  // The same commit of the base throughout, or a busy base would have the job checked for ever.
+  const tip = site.job.checks.base ?? (await baseTip(site));
+  if (!(await store(context, site, { diffSize: sizeOf(files), checks: { ...site.job.checks, base: tip } }))) return;
+  const content = await asItWouldLand(site, change, tip);
+  const exit = await resultOf(context, site, { purpose: 'check', task, content });
+  if (!exit) return;
+  if (!isRed(exit)) return offerForReview(context, site, { ...change, files });
+
+  const { job } = site;
+  const alone = job.mendsBase ? undefined : await resultOnBase(context, site, task, content.base);
+  if (!alone && !job.mendsBase) return;
+  // The agent must have the files that were checked.
+  if (goesToAgent(job)) await moveOntoBase(context, site, change, content.base);
+  if (!alone || !isRed(alone)) return sendCheckBack(context, site, task, exit);
+  return unlessMoved(context, job, (tx, now) => askAboutRedBase(tx, now, task, content.base, [exit, alone]));
 }
 
-async function offerForReview(context: Context, site: Site, offer: Offer): Promise<unknown> {
-  const { job, repo, workplace, settings } = site;
-  const { from, commit } = offer;
-  const task = checkTask(site);
-  const known = {
-    commit,
-    diffSize: sizeOf(offer.files),
-    check: task ? { command: task.command, passed: true, summary: 'passed' } : null,
-  };
-  const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, offer) : undefined;
-  if (verdict && 'pendingIn' in verdict) {
-    const reason = `@${settings.reviewer} is reviewing it. To go on without: muxcrew cancel ${verdict.pendingIn}`;
-    return (
-      job.reason === reason ||
-      unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, reason }))
-    );
-  }
+/** The job's change on the base's last commit. If the two conflict, the job's own commit is all there is to check. */
+async function asItWouldLand({ job, repo, settings }: Site, change: Change, tip: string) {
+  const { tree, conflicts } = await applyChange(repo, change, tip);
+  // A pull request's branch may have more of the base than the person has pulled.
+  const isAhead = (job.pull?.isOpen || settings.pull_requests) && (await isAncestor(repo, tip, change.from));
+  if (conflicts.length === 0 && !isAhead) return { tree, base: tip };
+  return { tree: await treeOf(repo, change.commit), base: change.from };
+}
 
-  const last = job.reviewed?.commit === commit ? job.reviewed.earlier : job.reviewed;
-  const earlier =
-    last?.commit && (await resolveCommit(repo, last.commit)) ? { from: last.from, commit: last.commit } : undefined;
-  const since = earlier && (await changedFiles(repo, await asIfFrom(repo, earlier, from), commit));
-  const [files, [trial]] = await Promise.all([
-    snapshotTree(workplace),
-    baseTip(site).then((base) => tryMerges(repo, [[base, commit]])),
-  ]);
-  const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
-  const card = await mergeCard(context, site, { ...offer, since, leftOut, verdict: verdict?.text });
-  const setback = trial?.conflicts.length ? describeConflict(job, trial.conflicts) : undefined;
-  return unlessMoved(context, job, async (tx, now) => {
-    const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
-      ...known,
-      reviewed: { from, commit, files, earlier },
-      reason: setback ?? readyReason(Boolean(task)),
-    });
-    const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
-    const needsPerson = isContested || now.needsReview || now.pull?.isOpen || verdict?.approves === false;
-    if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);
-  });
+/** Gives the job's commit, unless the job has to go elsewhere first. */
+async function commitAndStore(context: Context, site: Site): Promise<string | undefined> {
+  await ensureWorktree(context, site);
+  const { job, repo, workplace } = site;
+  // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.
+  const setup = setupDue(site, workplace.path);
+  const needsSetup = setup && hasCommitHooks(await hooksFolder(repo, workplace));
+  if (needsSetup && !(await resultOf(context, site, { purpose: 'check', task: setup }))) return undefined;
+
+  const done = await commitWork(context, site, await mayAskForMessage(context, job));
+  if ('objection' in done) await sendObjectionBack(context, site, done, done.isAboutMessage);
+  else if ('fallback' in done) {
+    const change = { message: done.fallback, reason: 'writing the commit message' };
+    await unlessMoved(context, job, (tx, now) =>
+      startWork(tx, now, { ...change, unsaid: [...now.unsaid, MESSAGE_REQUEST] }),
+    );
+  } else if ('lacks' in done) await endUnchanged(context, site);
+  else {
+    const { commit, message, notes } = done;
+    const there = findPrivateFolder(workplace.path) ? workplace : repo;
+    const marked = await filesWithMarkers(there, await forkOf(site, commit), commit);
+    if (marked.length === 0)
+      return (await store(context, site, { commit, message, checks: { ...job.checks, notes } })) ? commit : undefined;
+    const output = `They are in ${marked.join(', ')}. A file that is meant to have such lines needs the attribute conflict-marker-size.`;
+    await sendObjectionBack(context, site, { objection: 'Conflict markers are left', output });
+  }
+  return undefined;
+}
+
+/** False if the job has moved meanwhile. */
+async function store(context: Context, site: Site, change: JobChange): Promise<boolean> {
+  const stored = await unlessMoved(context, site.job, (tx, now) => updateJob(tx, now, change));
+  if (stored) site.job = stored;
+  return stored !== undefined;
+}
+
+function sendObjectionBack(context: Context, { job }: Site, { objection, output }: Objection, isAboutMessage = false) {
+  const request = fixRequest(objection, output);
+  const fault = {
+    what: 'the commit',
+    reason: `${objection}; the work is kept in the worktree:\n${output}`,
+    request: isAboutMessage ? `${request}\n\n${MESSAGE_REQUEST}` : request,
+  };
+  // A message that the hook refuses gives way to any other, such as that of an amended commit.
+  const change = isAboutMessage && job.message ? { message: { text: job.title, by: 'title' as const } } : {};
+  return unlessMoved(context, job, (tx, now) => sendBack(tx, now, fault, change));
+}
+
+function sendCheckBack(
+  context: Context,
+  { job, project, settings }: Site,
+  task: ShellTask,
+  exit: Failure & { outcome: 'failed' },
+) {
+  const command = exit.cause === 'setup' ? settings.setup : task.command;
+  const what = [`${exit.message} (${command})`, ...(project.inPlace ? [] : [FRESH_CHECKOUT])].join('. ');
+  const fault = {
+    what: 'the check',
+    reason: describeFailure(exit),
+    request: fixRequest(what, exit.output ?? ''),
+    advice: `If the check itself is wrong: muxcrew retry ${job.id} --check COMMAND`,
+  };
+  return unlessMoved(context, job, (tx, now) => sendBack(tx, now, fault, { check: checkResult(task, exit) }));
 }
 
 /** Ignored files may be the very result that was asked for, and no recovery ref would hold them. */
@@ -172,17 +175,13 @@ async function endUnchanged(context: Context, { job, workplace }: Site): Promise
   );
 }
 
-function handInPlace(context: Context, site: Site): Promise<unknown> {
+async function handInPlace(context: Context, site: Site): Promise<unknown> {
   const task = checkTask(site);
-  return unlessMoved(context, site.job, (tx, job): Promise<unknown> => {
-    if (task && !job.check?.passed) return queueCheck(tx, job, 'check', { cwd: site.workplace.path, task, tree: null });
-    return moveJob(tx, job, 'done', { reason: `edited in place${task ? '' : ', unchecked'}`, cleanup: 'due' });
-  });
-}
-
-function objectTo(job: Job, { objection, output }: { objection: string; output: string }) {
-  return {
-    reason: `${objection}; the work is kept in the worktree:\n${output}`,
-    unsaid: [...job.unsaid, fixRequest(objection, output)],
-  };
+  const exit = task && (await resultOf(context, site, { purpose: 'check', task }));
+  if (task && !exit) return;
+  if (task && exit && isRed(exit)) return sendCheckBack(context, site, task, exit);
+  const check = task && exit ? checkResult(task, exit) : null;
+  return unlessMoved(context, site.job, (tx, job) =>
+    moveJob(tx, job, 'done', { check, reason: `edited in place${task ? '' : ', unchecked'}`, cleanup: 'due' }),
+  );
 }

@@ -1,33 +1,23 @@
 import type { Context } from '../context.ts';
 import { requireMergeAllowed } from '../extensions/hooks.ts';
-import { commitIndex } from '../git/commit.ts';
 import { changedFiles } from '../git/diff.ts';
+import { applyChange } from '../git/fork.ts';
 import { awaitFastForward, fastForward } from '../git/merge.ts';
-import { isAncestor, messagesSince, resolveCommit, treeOf } from '../git/repository.ts';
-import { git } from '../git/run.ts';
-import { setupDue } from '../jobs/assign.ts';
+import { isAncestor, resolveCommit, treeOf } from '../git/repository.ts';
+import { baseTip, forkOf } from '../jobs/base.ts';
+import { moveOntoBase } from '../jobs/bring-base.ts';
 import { describeFailure } from '../jobs/end-work.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
-import { baseTip, type Site } from '../jobs/site.ts';
+import type { Site } from '../jobs/site.ts';
 import { settledSurvey } from '../jobs/trust.ts';
 import { surveyCommit } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
+import type { ShellTask } from '../runs/protocol.ts';
 import { describeConflict } from './card.ts';
-import { checkPurpose, checkTask, isRed, queueCheck } from './check.ts';
-import { checkWorktreeOf, hasPassedAsItLands, stageInCheckWorktree } from './check-worktree.ts';
-import { messageFor } from './commit-work.ts';
-import { recheckIfChanged, returnToReview } from './review.ts';
-
-export const MERGE_CHECK = 'merge-check';
-
-/** The check of the merged result. */
-export const mergeCheck = checkPurpose((tx, job, exit, { task }) => {
-  if (!isRed(exit)) return returnToReview(tx, job, describeFailure(exit));
-  const check = { command: task.command, passed: false, summary: exit.message, output: exit.output };
-  return returnToReview(tx, job, `the check fails once this is merged with ${job.base}. ${describeFailure(exit)}`, {
-    check,
-  });
-});
+import { checkResult, checkTask, type Failure, isRed, MERGE_CHECK, resultOf } from './check.ts';
+import { commitLanding } from './landing-commit.ts';
+import { describeRedBase, resultOnBase } from './red-base.ts';
+import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
 
 /** Takes an approved job one step closer to its base. A refusal means that nothing landed. */
 export async function land(context: Context, site: Site): Promise<unknown> {
@@ -46,19 +36,19 @@ export async function land(context: Context, site: Site): Promise<unknown> {
     );
   }
 
-  const merged = await stageInCheckWorktree(context, site, base, job.commit ?? '');
-  if ('conflicts' in merged) throw new Refusal('conflict', describeConflict(job, merged.conflicts));
-  const { tree } = merged;
+  const commit = job.commit ?? '';
+  const change = { from: await forkOf(site, commit), commit };
+  const { tree, conflicts } = await applyChange(repo, change, base);
+  if (conflicts.length > 0) throw new Refusal('conflict', describeConflict(job, conflicts));
   if (tree === (await treeOf(repo, base))) {
     return unlessMoved(context, job, (tx) =>
       moveJob(tx, job, 'done', { reason: `no changes: ${job.base} has them all already`, cleanup: 'due' }),
     );
   }
-  const cwd = checkWorktreeOf(context, site).path;
-  const check = checkTask(site);
-  // Even with no check to run, the commit's hooks need the project set up.
-  const task = check && !(await hasPassedAsItLands(context, site, base, tree, check)) ? check : setupDue(site, cwd);
-  if (task) return unlessMoved(context, job, (tx) => queueCheck(tx, job, MERGE_CHECK, { cwd, task, tree }));
+  const task = checkTask(site);
+  const exit = task && (await resultOf(context, site, { purpose: MERGE_CHECK, task, content: { tree, base } }));
+  if (task && !exit) return;
+  if (task && exit && isRed(exit)) return returnAsRed(context, site, task, base, exit);
 
   await requireMergeAllowed(context, site.project, async () => ({
     jobId: job.id,
@@ -67,34 +57,36 @@ export async function land(context: Context, site: Site): Promise<unknown> {
     commit: job.commit ?? '',
     files: (await changedFiles(repo, base, tree)).map(({ path }) => path),
   }));
-  const landing = await commitMerge(context, site, base, tree);
-  const isStillWanted = await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing }));
-  return isStillWanted && moveBase(context, site, landing);
+  const made = await commitLanding(context, site, { change, base, tree });
+  if (!made) return;
+  if ('changed' in made) {
+    // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
+    await moveOntoBase(context, site, change, base);
+    return checkAgain(
+      context,
+      job,
+      `a git hook changed ${made.changed.join(', ')} while committing, so your approval is void`,
+    );
+  }
+  const check = task && exit ? checkResult(task, exit) : null;
+  const isStillWanted = await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing: made.commit, check }));
+  return isStillWanted && moveBase(context, site, made.commit);
 }
 
-async function commitMerge(context: Context, site: Site, base: string, tree: string): Promise<string> {
-  const { job, repo, settings } = site;
-  const worktree = checkWorktreeOf(context, site);
-  const messages = await messagesSince(repo, base, job.commit ?? '');
-  // A lone commit's message has already passed the project's hooks, and may be the agent's own.
-  const squashed = (messages.length === 1 && messages[0]) || (await messageFor(context, job));
-  const message = settings.merge_strategy === 'squash' ? squashed : `Merge ${job.branch}: ${job.title}`;
-  const { exitCode, output } = await commitIndex(worktree, {
-    repo,
-    message,
-    timeoutMs: settings.commit_timeout_seconds * 1000,
-  });
-  if (exitCode !== 0) throw new Refusal('conflict', `git could not make the commit:\n${output}`);
-  const landing = await git(worktree, ['rev-parse', 'HEAD']);
-  const changed = (await changedFiles(repo, tree, landing)).map(({ path }) => path);
-  if (changed.length > 0)
-    throw new Refusal(
-      'conflict',
-      `a git hook changed ${changed.join(', ')} while committing, so your approval is void.`,
-    );
-  if ((await resolveCommit(repo, `${landing}^`)) !== base)
-    throw new Refusal('conflict', 'a git hook added a commit, so your approval is void.');
-  return landing;
+async function returnAsRed(
+  context: Context,
+  site: Site,
+  task: ShellTask,
+  base: string,
+  exit: Failure,
+): Promise<unknown> {
+  const { job } = site;
+  const alone = await resultOnBase(context, site, task, base);
+  if (!alone) return;
+  const cause = isRed(alone) ? describeRedBase(job) : `the check fails once this is merged with ${job.base}`;
+  return unlessMoved(context, job, (tx) =>
+    returnToReview(tx, job, `${cause}. ${describeFailure(exit)}`, { check: checkResult(task, exit) }),
+  );
 }
 
 /** After a crash, or a git that failed half way, only the base itself knows whether it moved. */

@@ -3,13 +3,13 @@ import { defineOperation, inputs } from '../api/operation.ts';
 import { answerDecision } from '../decisions/answer.ts';
 import { findOpen } from '../decisions/lifecycle.ts';
 import { abridge } from '../git/diff.ts';
-import { isAncestor } from '../git/repository.ts';
+import { baseTip, forkOf } from '../jobs/base.ts';
 import { askToResolve } from '../jobs/bring-base.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { findJob, unlessMoved } from '../jobs/rows.ts';
-import { baseTip, siteOf } from '../jobs/site.ts';
+import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Job } from '../jobs/tables.ts';
 import { jobDetails } from '../jobs/view.ts';
@@ -21,9 +21,20 @@ export const mergeOperations = {
   'jobs.merge': defineOperation({
     summary: "Approve a job's merge decision. The job then goes on to done, or back to review",
     caller: 'person',
-    input: z.strictObject({ id: inputs.id, env: inputs.env, asPullRequest: z.boolean().default(false) }),
+    input: z.strictObject({
+      id: inputs.id,
+      env: inputs.env,
+      asPullRequest: z.boolean().default(false),
+      isDraft: z.boolean().default(false).describe('Opens the pull request as a draft'),
+      message: z
+        .string()
+        .max(1_000_000)
+        .optional()
+        .describe("The commit message, or a pull request's title, an empty line and its description"),
+      decisionId: inputs.id.optional().describe('Refuses if another merge decision has replaced this one'),
+    }),
     output: jobDetails,
-    async handle(context, { id, env, asPullRequest }, person) {
+    async handle(context, { id, env, asPullRequest, isDraft, message, decisionId }, person) {
       const { store, environments } = context;
       const { id: jobId } = await findJob(store.db, id);
       const [decision] = await findOpen(store.db, mergeDecisionOf(jobId));
@@ -33,14 +44,23 @@ export const mergeOperations = {
           'conflict',
           `A pull request needs gh, and a remote named origin. Once both are there, run: muxcrew cancel ${jobId} && muxcrew retry ${jobId}`,
         );
-      if (decision)
-        await answerDecision(
-          context,
-          mergeDecision,
-          decision,
-          asPullRequest ? { options: ['pr'] } : { role: 'approve' },
-          person,
+      if (!decision && message !== undefined)
+        throw new Refusal(
+          'conflict',
+          `Job ${jobId} has no open merge decision, so its text cannot be changed. See: muxcrew show ${jobId}`,
         );
+      if (decision && decisionId && decision.id !== decisionId)
+        throw new Refusal(
+          'conflict',
+          `Job ${jobId} has changed since decision ${decisionId}. See: muxcrew show ${jobId}`,
+        );
+      if (decision && (isDraft || message !== undefined) && decision.card.editable === null)
+        throw new Refusal(
+          'conflict',
+          `Job ${jobId} has no text to change here. If its pull request is open, edit that on GitHub.`,
+        );
+      const choice = asPullRequest ? { options: [isDraft ? 'draft' : 'pr'] } : { role: 'approve' as const };
+      if (decision) await answerDecision(context, mergeDecision, decision, { ...choice, edited: message }, person);
       else requireApproved(await findJob(store.db, jobId));
       return describeJob(context, jobId);
     },
@@ -57,7 +77,7 @@ export const mergeOperations = {
         );
       context.environments.remember(job.id, env);
       const site = await siteOf(context, job);
-      if (await isAncestor(site.repo, await baseTip(site), job.commit ?? ''))
+      if ((await baseTip(site)) === (await forkOf(site, job.commit ?? '')))
         throw new Refusal(
           'conflict',
           `Job ${job.id} has all of ${job.base} already. A conflict with another job can be resolved once that has landed.`,

@@ -1,17 +1,26 @@
-import { and, eq, isNotNull, sql } from 'drizzle-orm';
+import { and, eq, isNotNull, or, sql } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
 import { isDatabaseError } from '../db/errors.ts';
-import { selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { describeFailure } from '../jobs/end-work.ts';
+import { moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { startReconciler } from '../reconciler.ts';
 import { messageOf } from '../refusal.ts';
 import { isUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
-import { land, MERGE_CHECK } from './land.ts';
+import { checkPurpose, MERGE_CHECK } from './check.ts';
+import { land } from './land.ts';
 import { returnToReview } from './review.ts';
 
 const isMerging = eq(jobs.state, 'merging');
+
+/** A run of the check, for a hand-in or a merge. One that could not tell ends that stage. */
+export const check = checkPurpose((tx, job, exit) =>
+  job.state === 'merging'
+    ? returnToReview(tx, job, describeFailure(exit))
+    : moveJob(tx, job, 'failed', { reason: describeFailure(exit), retryFrom: 'check' }),
+);
 
 /** Lands approved jobs, or has `publish` make pull requests of them, one at a time per project. */
 export function startMergeQueue(context: Context, publish: typeof land): Service {
@@ -27,7 +36,7 @@ export function startMergeQueue(context: Context, publish: typeof land): Service
         .select({ id: runs.id })
         .from(runs)
         .innerJoin(jobs, eq(jobs.id, runs.jobId))
-        .where(and(isUnended, eq(runs.purpose, MERGE_CHECK), inProject));
+        .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
       if (checking.length > 0) return;
       // One that has begun, and so has a reason, goes on before another starts: its check would be wasted otherwise.
       const [job] = await selectJobs(db, and(isMerging, inProject))

@@ -2,22 +2,23 @@ import { and, desc, eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import type { DecisionKind } from '../decisions/answer.ts';
-import type { Card } from '../decisions/card.ts';
+import { type Answer, type Card, editableOf } from '../decisions/card.ts';
 import { isOpen, openDecision, recordAnswer } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
-import { branchTip, isAncestor } from '../git/repository.ts';
+import { branchTip } from '../git/repository.ts';
 import { snapshotTree } from '../git/snapshot.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
 import { askToResolve } from '../jobs/bring-base.ts';
 import { pickJob } from '../jobs/pick.ts';
 import { findJob, getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
-import { baseTip, type Site, siteOf } from '../jobs/site.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
 import { startWork } from '../jobs/start-work.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { stopRuns } from '../runs/queue.ts';
-import { withSetback } from './card.ts';
+import { withEditedText, withSetback } from './card.ts';
+import { requireGoodMessage, requireShortEnough } from './message.ts';
 
 export const mergeDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'merge'));
 
@@ -45,11 +46,16 @@ export async function returnToReview(tx: Tx, job: Job, reason: string, change: J
     .orderBy(desc(decisions.createdAt))
     .limit(1);
   if (!last) throw new Error(`Job ${job.id} was merging without a decision.`);
-  await openReview(tx, job, withSetback(last.card, reason, change.check?.passed === false), {
-    ...change,
-    reason,
-    landing: null,
-  });
+  await openReview(
+    tx,
+    job,
+    withSetback(withEditedText(last.card, last.answer), reason, change.check?.passed === false),
+    {
+      ...change,
+      reason,
+      landing: null,
+    },
+  );
 }
 
 /** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
@@ -57,11 +63,14 @@ export async function recheckIfChanged(context: Context, site: Site): Promise<st
   const { job } = site;
   const change = await findChange(site);
   const reason = change && `${change} since it was reviewed`;
-  if (reason)
-    await unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null, needsReview: true }),
-    );
+  if (reason) await checkAgain(context, job, reason);
   return reason;
+}
+
+export function checkAgain(context: Context, job: Job, reason: string): Promise<unknown> {
+  return unlessMoved(context, job, (tx) =>
+    moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null, needsReview: true }),
+  );
 }
 
 /** What the person has edited in the worktree of a job in review joins it. They do that bit by bit, so it waits for them to save or look. */
@@ -85,26 +94,34 @@ async function findChange(site: Site): Promise<string | undefined> {
   const { job, repo, workplace } = site;
   if (((await branchTip(repo, job.branch ?? '')) ?? job.commit) !== job.commit) return `${job.branch} has changed`;
   if (!job.reviewed) return undefined;
-  // The job's branch still has any commits that were dropped from the base, and would bring them back unseen.
-  if (!(await isAncestor(repo, job.reviewed.from, await baseTip(site)))) return `${job.base} was rewritten`;
-  const isEdited = findPrivateFolder(workplace.path) && (await snapshotTree(workplace)) !== job.reviewed.files;
+  const isEdited =
+    findPrivateFolder(workplace.path) && (await snapshotTree(workplace, job.reviewed.from)) !== job.reviewed.files;
   return isEdited ? "The job's worktree has changed" : undefined;
 }
 
 export const mergeDecision: DecisionKind = {
-  async verify(context, { jobId }, { options: [choice] }) {
+  async verify(context, { jobId }, { options: [choice], edited }) {
     if (choice === 'reject' || choice === 'discard') return;
     await context.config.read();
     const job = await getJob(context.store.db, jobId ?? '');
-    const change = job.state === 'review' && (await recheckIfChanged(context, await siteOf(context, job)));
+    if (job.state !== 'review') return;
+    const site = await siteOf(context, job);
+    const change = await recheckIfChanged(context, site);
     if (change)
       throw new Refusal('conflict', `${change}, so this decision is void. A new one follows the check: muxcrew inbox`);
+    if (edited === undefined) return;
+    requireShortEnough(edited);
+    if (choice === 'merge') await requireGoodMessage(context, site, edited);
   },
 
-  async apply(tx, { jobId }, { options: [choice], note }) {
+  async apply(tx, { jobId, card }, answer) {
     const job = await getJob(tx.db, jobId ?? '');
-    if (choice === 'merge' || choice === 'pr') {
-      await moveJob(tx, job, 'merging', { landsBy: choice });
+    const {
+      options: [choice],
+      note,
+    } = answer;
+    if (choice === 'merge' || choice === 'pr' || choice === 'draft') {
+      await moveJob(tx, job, 'merging', approvalOf(card, answer));
       if (job.bakeoff) await pickJob(tx, job);
     } else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === 'discard') await discardJob(tx, job);
@@ -113,3 +130,16 @@ export const mergeDecision: DecisionKind = {
     else await cancelJob(tx, job, { reason: 'you chose not to merge it' });
   },
 };
+
+/** How an approved job lands, and with which text. */
+function approvalOf(card: Card, { options: [choice], edited }: Answer): JobChange {
+  if (choice === 'merge') {
+    const isEdited = edited !== undefined && edited !== card.editable;
+    return { landsBy: 'merge', ...(isEdited && { message: { text: edited, by: 'person' } }) };
+  }
+  const shown = editableOf(
+    card,
+    card.options.find(({ id }) => id === choice),
+  );
+  return { landsBy: 'pr', pullText: { text: edited ?? shown ?? undefined, isDraft: choice === 'draft' } };
+}

@@ -1,7 +1,7 @@
 import { pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import { projects } from '../projects/tables.ts';
 
-/** The trees that have passed a check, so that none is checked twice. */
+/** The trees that have passed a check in a fresh checkout, so that none is checked twice. */
 export const passes = pgTable(
   'passes',
   {
@@ -9,9 +9,8 @@ export const passes = pgTable(
       .notNull()
       .references(() => projects.id),
     tree: text().notNull(),
+    /** Of the check, the set-up and the files that `.worktreeinclude` lists. */
     commandDigest: text().notNull(),
-    /** The worktree that it passed in. */
-    folder: text().notNull(),
   },
-  (table) => [primaryKey({ columns: [table.projectId, table.tree, table.commandDigest, table.folder] })],
+  (table) => [primaryKey({ columns: [table.projectId, table.tree, table.commandDigest] })],
 );

@@ -4,9 +4,11 @@ import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
 import { findCheckoutRoot } from '../git/repository.ts';
 import { git } from '../git/run.ts';
+import { commonFolder } from '../git/worktree.ts';
 import { isInside } from '../home/inside.ts';
 import { newId } from '../ids.ts';
 import { Refusal } from '../refusal.ts';
+import { formerProject, moveProject } from './move.ts';
 import { type Project, projects } from './tables.ts';
 
 /** What a folder belongs to. A repository that has had no job yet has a `root` and no `project`. */
@@ -19,14 +21,16 @@ export async function locateFolder(context: Context, folder: string): Promise<Wh
   const path = realFolder(folder);
   const root = findCheckoutRoot(path);
   const known = await context.store.db.select().from(projects);
-  if (root && isInside(root, context.home.worktrees)) return projectOfWorktree(context, root, known);
+  if (root && [context.home.worktrees, context.home.checks].some((folder) => isInside(root, folder)))
+    return projectOfWorktree(context, root, known);
   // The innermost wins: a folder added in place may lie inside a repository, and a repository inside such a folder.
   const [project] = known
     .filter(
       (one) => one.path === root || (one.inPlace && isInside(path, one.path) && one.path.length > (root?.length ?? 0)),
     )
     .sort((a, b) => b.path.length - a.path.length);
-  return { root: project?.path ?? root, project };
+  const moved = root && !project ? await formerProject(context, root, known) : undefined;
+  return { root: project?.path ?? root, project: root && moved ? await moveProject(context, moved, root) : project };
 }
 
 /** The project of a folder. A repository becomes one here; any other folder has to be added by name. */
@@ -46,11 +50,12 @@ export function registerProject(
   inPlace: boolean,
   isSpace?: boolean,
 ): Promise<Project> {
+  const gitFolder = inPlace ? null : commonFolder(path);
   return store.transact(async (tx) => {
     const [project] = await tx.db
       .insert(projects)
-      .values({ id: newId(), path, inPlace, isSpace })
-      .onConflictDoUpdate({ target: projects.path, set: { inPlace, isSpace } })
+      .values({ id: newId(), path, inPlace, isSpace, gitFolder })
+      .onConflictDoUpdate({ target: projects.path, set: { inPlace, isSpace, gitFolder } })
       .returning();
     tx.emit({ jobId: null }, { type: 'project.added', path, inPlace });
     return project as Project;

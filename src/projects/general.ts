@@ -14,7 +14,14 @@ export async function projectOrGeneral(context: Context, folder: string | undefi
   mkdirSync(home.general, { recursive: true });
   const [known] = await store.db.select().from(projects).where(eq(projects.id, GENERAL));
   if (known) return known;
-  const project = { id: GENERAL, path: home.general, inPlace: true, isSpace: false, createdAt: new Date() };
+  const project = {
+    id: GENERAL,
+    path: home.general,
+    inPlace: true,
+    isSpace: false,
+    gitFolder: null,
+    createdAt: new Date(),
+  };
   await store.transact((tx) => tx.db.insert(projects).values(project).onConflictDoNothing());
   return project;
 }

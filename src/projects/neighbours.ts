@@ -62,7 +62,11 @@ export function worktreeIn(root: string, checkout: string, neighbours: string[] 
 export function linkNeighbours(root: string, worktree: string, checkout: string, neighbours: string[] = []): void {
   for (const path of neighbours) {
     const [link, original] = [resolve(worktree, path), resolve(checkout, path)];
-    if (!isInside(dirname(link), root) || !existsSync(original) || lstatSync(link, { throwIfNoEntry: false })) continue;
+    if (!isInside(dirname(link), root) || !existsSync(original)) continue;
+    const found = lstatSync(link, { throwIfNoEntry: false });
+    if (found && (!found.isSymbolicLink() || existsSync(link))) continue;
+    // It has led nowhere since the project was moved.
+    if (found) unlinkSync(link);
     const real = realpathSync.native(original);
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(isInside(real, checkout) ? join(worktree, relative(checkout, real)) : real, link);

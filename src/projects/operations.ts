@@ -2,13 +2,16 @@ import { and, eq, isNull, ne, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { startsWith, theOnly } from '../db/by-prefix.ts';
+import { findCheckoutRoot } from '../git/repository.ts';
 import { isInside } from '../home/inside.ts';
+import { resolveLinks } from '../home/paths.ts';
 import { Refusal } from '../refusal.ts';
 import { addRepository, planFirstCommit } from './add.ts';
 import { listFiles } from './files.ts';
 import { locateFolder, realFolder, registerProject, requireProject } from './find.ts';
 import { GENERAL } from './general.ts';
 import { describeRule } from './grants.ts';
+import { moveProject } from './move.ts';
 import { grants, type Project, projects, trust } from './tables.ts';
 
 const projectView = z.object({ id: z.string(), path: z.string(), inPlace: z.boolean(), isSpace: z.boolean() });
@@ -83,6 +86,21 @@ export const projectOperations = {
         );
       }
       return viewProject(await registerProject(context, path, true));
+    },
+  }),
+
+  'projects.move': defineOperation({
+    summary: 'Point a project at the folder that it has been moved to',
+    caller: 'person',
+    input: z.strictObject({ from: inputs.folder, to: inputs.folder }),
+    output: projectView,
+    async handle(context, { from, to }) {
+      const known = await context.store.db.select().from(projects);
+      const project = known.find(({ path }) => path === resolveLinks(from));
+      if (!project) throw new Refusal('missing', `No project was in ${from}. See: muxcrew project ls`);
+      const root = project.inPlace ? realFolder(to) : findCheckoutRoot(realFolder(to));
+      if (!root) throw new Refusal('conflict', `${to} is not in a git repository. Name the project's new folder.`);
+      return viewProject(await moveProject(context, project, root));
     },
   }),
 

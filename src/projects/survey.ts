@@ -21,6 +21,7 @@ const HARMLESS = new Set([
   'tier',
   'teams',
   'merge_strategy',
+  'branch_pattern',
   'preview_idle_seconds',
   'setup_timeout_seconds',
   'check_timeout_seconds',
@@ -32,6 +33,8 @@ export interface Survey {
   detected: Detected;
   /** What it depends on outside its own folder, like `../core`. */
   neighbours?: string[];
+  /** The path of its template for pull requests. */
+  pullTemplate?: string;
   mcp: DeclaredServers;
   harmless: ProjectSettings;
   needsTrust: { settings: ProjectSettings; digest: string } | null;
@@ -39,11 +42,20 @@ export interface Survey {
 
 export async function surveyCommit(repo: Checkout, commit: string): Promise<Survey> {
   const read = (path: string) => readCommitted(repo, commit, path);
-  const [found, neighbours] = await Promise.all([
-    topLevelNames(repo, commit).then((names) => survey(repo.path, { names, read })),
+  const listing = topLevelNames(repo, commit);
+  const [found, pullTemplate, neighbours] = await Promise.all([
+    listing.then((names) => survey(repo.path, { names, read })),
+    listing.then((names) => findPullTemplate(repo, commit, names)),
     findNeighbours(repo, commit),
   ]);
-  return neighbours.length > 0 ? { ...found, neighbours } : found;
+  return { ...found, pullTemplate, neighbours: neighbours.length > 0 ? neighbours : undefined };
+}
+
+/** Looks where GitHub does. */
+async function findPullTemplate(repo: Checkout, commit: string, names: string[]): Promise<string | undefined> {
+  const folders = ['.github', 'docs'].filter((name) => names.includes(name)).map((name) => `${name}/`);
+  const inside = folders.length > 0 ? await topLevelNames(repo, commit, folders) : [];
+  return [...inside, ...names].find((path) => /(^|\/)pull_request_template\.(md|txt)$/i.test(path));
 }
 
 export function surveyFolder(folder: string): Promise<Survey> {

@@ -1,10 +1,12 @@
-import { boolean, index, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
-import { exact, moment } from '../db/columns.ts';
+import { boolean, index, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { exact, moment, shownText } from '../db/columns.ts';
 import type { Rule } from '../policy/types.ts';
 
 export const projects = pgTable('projects', {
   id: text().primaryKey(),
   path: text().notNull().unique(),
+  /** Where its commits are. That outlasts a `path` which is a linked worktree. */
+  gitFolder: text(),
   /** Its jobs change the folder itself: no worktree, no review. */
   inPlace: boolean().notNull().default(false),
   /** A folder of documents. */
@@ -36,6 +38,21 @@ export const grants = pgTable(
     createdAt: moment().notNull().defaultNow(),
   },
   (table) => [index('grants_by_project').on(table.projectId, table.jobId)],
+);
+
+/** How far each branch that recent jobs land on is from its upstream. */
+export const bases = pgTable(
+  'bases',
+  {
+    projectId: projectId(),
+    branch: text().notNull(),
+    upstream: text().notNull(),
+    ahead: integer().notNull(),
+    behind: integer().notNull(),
+    /** Why the last fetch failed. */
+    fault: shownText(),
+  },
+  (table) => [primaryKey({ columns: [table.projectId, table.branch] })],
 );
 
 export type Project = typeof projects.$inferSelect;

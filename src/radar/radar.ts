@@ -59,9 +59,19 @@ export function startRadar(context: Context): Service {
 
 function refresh({ store, environments, inWorktree }: Context): Promise<void> {
   return inWorktree('radar', async () => {
-    const { id, base, commit, bakeoff, conflicts } = jobs;
+    const { id, base, commit, bakeoff, conflicts, startCommit, baseCommits } = jobs;
     const rows = await store.db
-      .select({ id, base, commit, bakeoff, conflicts, path: projects.path, isLive: sql<boolean>`${isLive}` })
+      .select({
+        id,
+        base,
+        commit,
+        bakeoff,
+        conflicts,
+        startCommit,
+        baseCommits,
+        path: projects.path,
+        isLive: sql<boolean>`${isLive}`,
+      })
       .from(jobs)
       .innerJoin(projects, eq(projects.id, jobs.projectId))
       .where(or(isLive, hasConflicts))

@@ -1,13 +1,15 @@
 import { BranchWatch } from '../git/branch-watch.ts';
 import { checkpointRefs } from '../git/checkpoints.ts';
 import { changedSinceFork, tryMerges } from '../git/conflicts.ts';
+import { isAncestor } from '../git/repository.ts';
 import { type Checkout, git } from '../git/run.ts';
+import { commitTree } from '../git/snapshot.ts';
 import type { Conflict, Job } from '../jobs/tables.ts';
 
 const MOST_PROCESSES = 4;
 const SMALLEST_SHARE = 20;
 
-export type Watched = Pick<Job, 'id' | 'base' | 'commit' | 'bakeoff'>;
+export type Watched = Pick<Job, 'id' | 'base' | 'commit' | 'bakeoff' | 'startCommit' | 'baseCommits'>;
 
 /** A job, or with no `job` a base, as it stands. */
 interface Side {
@@ -26,7 +28,9 @@ export class Sweeper {
     [this.older, this.known] = [this.known, new Map()];
     await this.bases.from(repo, [...new Set(jobs.flatMap(({ base }) => base ?? []))]);
     const tips = await readTips(repo, jobs);
-    const looks = await Promise.all(jobs.map((job) => this.look(repo, job, tips)));
+    const bases = new Map<Watched, string | undefined>();
+    for (const job of jobs) bases.set(job, await this.baseOf(repo, job, tips));
+    const looks = await Promise.all(jobs.map((job) => this.look(repo, job, tips, bases.get(job))));
     const placed = looks.filter((look) => look !== undefined);
     const pairs = placed.flatMap(({ own, base }, index) => {
       // Of a bake-off, only one will land.
@@ -65,8 +69,21 @@ export class Sweeper {
     return found;
   }
 
-  private async look(repo: Checkout, job: Watched, tips: Map<string, string>) {
-    const [commit, base] = [job.commit ?? tips.get(checkpointRefs(job.id)), tips.get(`refs/heads/${job.base}`)];
+  /** The base's commit. If the base has been rewritten, its files as one commit on top of what the job started from. */
+  private async baseOf(repo: Checkout, job: Watched, tips: Map<string, string>): Promise<string | undefined> {
+    const [from, tip] = [job.baseCommits.at(-1) ?? job.startCommit, tips.get(`refs/heads/${job.base}`)];
+    if (!from || !tip || from === tip) return tip;
+    const key = `${from} under ${tip}`;
+    const [known] = this.known.get(key) ?? this.recall(key) ?? [];
+    const base =
+      known ??
+      ((await isAncestor(repo, from, tip)) ? tip : await commitTree(repo, `${tip}^{tree}`, [from]).catch(() => tip));
+    this.known.set(key, [base]);
+    return base;
+  }
+
+  private async look(repo: Checkout, job: Watched, tips: Map<string, string>, base: string | undefined) {
+    const commit = job.commit ?? tips.get(checkpointRefs(job.id));
     if (!commit || !base) return undefined;
     const [own, theirs] = await Promise.all([this.changed(repo, base, commit), this.changed(repo, commit, base)]);
     return { own: { job, commit, paths: own }, base: { commit: base, paths: theirs } };

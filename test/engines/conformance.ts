@@ -66,6 +66,24 @@ export function conformance(engine) {
     expect([await project.git('ls-files'), ownSettings()]).toEqual(['README.md\na.txt\nallowed.txt\nb.txt', settings]);
   });
 
+  test('a commit message is asked for only if the agent has written none, and a failure there fails nothing', async () => {
+    const { model, call, run } = await setUp([
+      write('a.txt', 'a\n'),
+      { text: 'Done.\n<commit-message>feat: add a</commit-message>' },
+    ]);
+    const messageOf = async () => {
+      const { decisions, summary, id } = await box.reach(await run(), 'review');
+      await call('discard', id);
+      return [decisions[0].editable, summary, model.messageRequests.length > 0];
+    };
+    expect(await messageOf()).toEqual(['feat: add a', 'Done.', false]);
+    model.replaceScript(write('a.txt', 'a\n'), { text: 'Done.' });
+    expect(await messageOf()).toEqual(['Do the scripted work', 'Done.', true]);
+    model.replaceScript(write('a.txt', 'a\n'), { text: 'Done.' });
+    model.messageTurn = { error: { status: 400, type: 'invalid_request_error', message: 'no' } };
+    expect(await messageOf()).toEqual(['the first brief\n\nDone.', 'Done.', true]);
+  });
+
   test("guards hold in full-auto, and the repository's own settings for the CLI skip nothing", async () => {
     const [marker, outside] = [box.path('marker'), box.path('outside')];
     const turns = [

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import which from 'which';
+import { editorThat } from '../support/dashboard.ts';
 import { GitHubStandIn, HOST } from '../support/github.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
@@ -165,4 +166,32 @@ test("neither the base's unpushed commits nor an overwrite of somebody's push go
   const later = await project.reviewed({ 'd.txt': 'd' });
   expect((await project.muxcrew(['merge', later.id])).stderr).toContain('main has commits that origin lacks');
   expect(await origin.git('branch', '--list', later.branch)).toBe('');
+});
+
+test("a pull request has the agent's text after the repository's template, and can be a draft with another title", async () => {
+  const project = await clone();
+  await project.publish({ '.github/PULL_REQUEST_TEMPLATE.md': '\ufeff## Why\r\n' });
+  const say =
+    'Added.\n<commit-message>feat: add</commit-message>\n<pull-request>Add it\n\n## Why\nIt was missing.</pull-request>';
+  const job = await box.reach(await project.run([{ write: 'written.txt', content: '' }, { say }]), 'review');
+  expect((await box.taskOf(job)).launch.instructions).toContain('the template .github/PULL_REQUEST_TEMPLATE.md');
+  await project.json(['pr', 'open', job.id, '--draft', '--title', 'My title']);
+  expect(github.pulls.at(-1)).toMatchObject({ title: 'My title', body: '## Why\nIt was missing.', draft: true });
+
+  await project.configure('pull_requests', true);
+  const plain = await project.reviewed({ 'plain.txt': '' }, ['--title', 'Add plain']);
+  expect(plain.decisions[0].body).toContain('Pull request:\n  Add plain\n\n  ## Why');
+  await project.json(['pr', 'open', plain.id, '--edit'], { env: { EDITOR: editorThat(box, 'echo Because. >> "$1"') } });
+  expect(github.pulls.at(-1)).toMatchObject({ title: 'Add plain', body: '## Why\nBecause.', draft: false });
+});
+
+test('a pull request publishes no commit that the base has dropped', async () => {
+  const project = await clone();
+  await project.commit({ 'dropped.txt': '' });
+  const job = await project.reviewed({ 'kept.txt': '' });
+  await project.git('reset', '--quiet', '--hard', 'HEAD^');
+  expect((await project.muxcrew(['pr', 'open', job.id])).stderr).toContain('main was rewritten');
+  await box.decision(job, 'merge');
+  await project.json(['pr', 'open', job.id]);
+  expect(await origin.git('log', '--name-only', '--format=', `main..${job.branch}`)).toBe('kept.txt');
 });

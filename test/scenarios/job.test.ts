@@ -14,7 +14,7 @@ test('a brief becomes a checked, merged change', async () => {
   );
   expect(created).toMatchObject({
     title: 'Add two files',
-    branch: `work/${created.id}`,
+    branch: `work/add-two-files-${created.id}`,
     checkCommand: 'test -f b.txt',
   });
 
@@ -81,12 +81,15 @@ test('with no check, the merge decision says unchecked', async () => {
 });
 
 test("a red check's output goes back to the same conversation", async () => {
-  const project = await Project.create(box, { 'check.sh': 'test -f fixed.txt || { echo MISSING_FIX; exit 1; }' });
+  const project = await Project.create(box, {
+    'check.sh': 'test ! -f a.txt || test -f fixed.txt || { echo MISSING_FIX; exit 1; }',
+  });
   box.script('MISSING_FIX', [{ write: 'fixed.txt', content: 'x' }]);
   const job = await project.reviewed({ 'a.txt': 'a' }, ['--check', 'sh check.sh']);
   expect(job.runs.map(({ purpose, outcome }) => `${purpose} ${outcome}`)).toEqual([
     'work succeeded',
     'check failed',
+    'base-check succeeded',
     'work succeeded',
     'check succeeded',
   ]);
@@ -98,7 +101,10 @@ test('a check that stays red fails the job after two rounds, with no merge decis
   const project = await Project.create(box);
   box.script('STILL_RED', [{ say: 'I tried.' }]);
   const job = await box.reach(
-    await project.run([{ write: 'a.txt', content: 'a' }], ['--check', 'echo STILL_RED; exit 3']),
+    await project.run(
+      [{ write: 'a.txt', content: 'a' }],
+      ['--check', 'test ! -f a.txt || { echo STILL_RED; exit 3; }'],
+    ),
     'failed',
   );
   expect(job.runs.filter(({ purpose }) => purpose === 'work')).toHaveLength(3);
@@ -117,7 +123,10 @@ test('a check that hangs is stopped at its time limit', async () => {
   await project.configure('check_timeout_seconds', 1);
   box.script('timed out', [{ fail: { cause: 'error', message: 'I give up.' } }]);
   const job = await box.reach(
-    await project.run([{ write: 'a.txt', content: 'a' }], ['--check', `echo $$ > ${pidFile}; exec sleep 600`]),
+    await project.run(
+      [{ write: 'a.txt', content: 'a' }],
+      ['--check', `test -f a.txt || exit 0; echo $$ > ${pidFile}; exec sleep 600`],
+    ),
     'failed',
   );
   expect(job.check).toMatchObject({ passed: false, summary: expect.stringContaining('limit of 1s') });

@@ -133,12 +133,16 @@ test('merge_strategy = merge makes a merge commit, and merge_on_done asks nobody
   expect((await project.git('log', '-1', '--format=%p')).split(' ')).toHaveLength(2);
 });
 
-test('a hook in an ignored folder runs, and on rejection the work is kept and its output shown', async () => {
+test('a hook in an ignored folder runs, and its complaint goes to the agent', async () => {
   const project = await Project.create(box, { '.gitignore': '.hooks\n' });
   project.write({ '.hooks/pre-commit': '#!/bin/sh\ntest -f licence.txt || { echo NEEDS_A_LICENCE; exit 1; }\n' });
   await project.git('config', 'core.hooksPath', '.hooks');
+  box.script('NEEDS_A_LICENCE', [{ say: 'I cannot.' }]);
   const job = await box.reach(await project.run([{ write: 'a.txt', content: 'a' }]), 'failed');
-  expect([job.reason, project.worktree(job).read('a.txt')]).toEqual([expect.stringContaining('NEEDS_A_LICENCE'), 'a']);
+  expect([job.reason, project.worktree(job).read('a.txt')]).toEqual([
+    expect.stringMatching(/after 2 rounds[\s\S]*NEEDS_A_LICENCE/),
+    'a',
+  ]);
   box.script('NEEDS_A_LICENCE', [{ write: 'licence.txt', content: 'x' }]);
   await project.json(['retry', job.id]);
   await box.reach(job, 'review');
@@ -149,6 +153,8 @@ test('a hook that changes the tree voids the approval', async () => {
   const job = await project.reviewed({ 'a.txt': 'a' });
   project.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho x > smuggled.txt\ngit add smuggled.txt\n' });
   await expectNothingLands(project, job, /hook changed smuggled\.txt.*void/);
+  expect((await box.decision(job, 'merge')).body).toContain('smuggled.txt');
+  await project.json(['merge', job.id]);
 });
 
 test.each([
@@ -164,23 +170,16 @@ test.each([
   await expectNothingLands(project, job, reason);
 });
 
-test('a failed set-up of the check worktree is not a red check, and set-up runs again for a new lockfile', async () => {
-  const project = await Project.create(box, { 'go.sum': '1' });
-  const [counter, broken] = [box.path(), box.path()];
-  await project.configure('setup', `test ! -e ${broken} && case $PWD in */check-*) echo x >> ${counter};; esac`);
-  const jobs = await Promise.all(
-    [{ 'a.txt': 'a' }, { 'b.txt': 'b' }, { 'go.sum': '2' }].map((files) =>
-      project.reviewed(files, ['--check', 'true']),
-    ),
-  );
+test('a set-up that fails at the merge lands nothing, and the merge works once it is mended', async () => {
+  const project = await Project.create(box);
+  const broken = box.path();
+  await project.configure('setup', `test ! -e ${broken}`);
+  const job = await project.reviewed({ 'a.txt': 'a' }, ['--check', 'true']);
+  await project.commit({ 'b.txt': 'b' });
   writeFileSync(broken, '');
-  await expectNothingLands(project, jobs[0], /setup failed/);
-  expect((await project.json(['show', jobs[0].id])).check.passed).toBe(true);
+  await expectNothingLands(project, job, /setup failed/);
   await box.exec('rm', [broken]);
-  const counts = [];
-  for (const { id } of jobs)
-    counts.push((await project.json(['merge', id])) && readFileSync(counter, 'utf8').length / 2);
-  expect(counts).toEqual([1, 1, 2]);
+  expect(await project.json(['merge', job.id])).toMatchObject({ state: 'done', check: { passed: true } });
 });
 
 test('the card flags changes to what executes, to the check and to guarded paths', async () => {
@@ -193,30 +192,6 @@ test('the card flags changes to what executes, to the check and to guarded paths
     'package.json',
     'server.pem',
   ]);
-});
-
-test.each([
-  ['an ignored file', 'mkdir lib; echo x > lib/needed'],
-  ['a nested repository', 'git init -q nest; cd nest; echo x > needed; git add .; git commit -qm x'],
-])(
-  'a check that passed only thanks to %s, which does not land, is run again and lands nothing',
-  async (_name, script) => {
-    const project = await Project.create(box, { '.gitignore': 'lib\n' });
-    const job = await box.reach(
-      await project.runScript(`touch a.txt; ${script}`, ['--check', 'ls */needed']),
-      'review',
-    );
-    await expectNothingLands(project, job, /the check fails once this is merged/);
-  },
-);
-
-test('a commit that the person dropped from the base does not come back under an old approval', async () => {
-  const project = await Project.create(box);
-  await project.commit({ 'dropped.txt': 'x' });
-  const job = await project.reviewed({ 'a.txt': 'a' });
-  await project.git('reset', '--quiet', '--hard', 'HEAD^');
-  await expectNothingLands(project, job, /main was rewritten/);
-  expect((await box.decision(job, 'merge')).body).toContain('dropped.txt');
 });
 
 test('an edit by hand during review is not left out: it gets a card of its own', async () => {

@@ -62,7 +62,7 @@ test('plan, work and a fix are told apart, and --tier auto stores its rule befor
   box.script('Fix the cause', [{ use: { usd: 1 } }, { write: 'b.txt', content: 'b' }]);
   const job = await project.run(
     [{ use: { usd: 3 } }, { say: 'A plan.' }],
-    ['--plan', '--tier', 'auto', '--check', 'test -f b.txt'],
+    ['--plan', '--tier', 'auto', '--check', 'test ! -f a.txt || test -f b.txt'],
   );
   expect(job.runs).toMatchObject([{ tier: 'complex', tierRule: 'a planning pass' }]);
   await project.json(['approve', (await box.decision(job, 'plan')).id]);

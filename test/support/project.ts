@@ -17,6 +17,17 @@ export class Project {
     return project;
   }
 
+  /** Two clones of one bare repository. */
+  static async withUpstream(sandbox) {
+    const [seed, origin, project, colleague] = [
+      await Project.create(sandbox),
+      ...[1, 2, 3].map(() => new Project(sandbox)),
+    ];
+    await origin.git('clone', '--quiet', '--bare', seed.path, '.');
+    for (const one of [project, colleague]) await one.git('clone', '--quiet', origin.path, '.');
+    return { project, colleague };
+  }
+
   write(files) {
     for (const [name, content] of Object.entries(files)) {
       mkdirSync(dirname(join(this.path, name)), { recursive: true });
@@ -32,6 +43,16 @@ export class Project {
     this.write(files);
     await this.git('add', '--all');
     await this.git('commit', '--quiet', '-m', 'A commit');
+  }
+
+  async publish(files) {
+    await this.commit(files);
+    await this.git('push', '--quiet');
+  }
+
+  /** The paths that a job changes. */
+  async diffOf({ id }) {
+    return (await this.sandbox.api.call('jobs.diff', { id })).files.map(({ path }) => path);
   }
 
   async git(...args) {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { MESSAGE_REQUEST } from '../../src/jobs/written-texts.ts';
 
 export interface Turn {
   text?: string;
@@ -28,6 +29,8 @@ export async function startScriptedModel(protocol: Protocol, script: Turn[]) {
   const turns = [...script];
   /** The agent loop's requests. Headers are never kept. */
   const requests = [];
+  /** Those for a commit message, which `messageTurn` answers, so that no script has to. */
+  const messageRequests = [];
 
   function nextTurn(body): Turn {
     const opening = JSON.stringify(protocol.opening(body));
@@ -40,8 +43,9 @@ export async function startScriptedModel(protocol: Protocol, script: Turn[]) {
     const body = await json(request).catch(() => ({}));
     const path = request.url.split('?')[0];
     if (protocol.answerAside(response, path, body)) return;
-    requests.push({ ...body, path, at: performance.now() });
-    const turn = nextTurn(body);
+    const isForMessage = asksForMessage(body);
+    (isForMessage ? messageRequests : requests).push({ ...body, path, at: performance.now() });
+    const turn = isForMessage ? model.messageTurn : nextTurn(body);
     await turn.after;
     for (const [name, value] of Object.entries(turn.headers ?? {})) response.setHeader(name, value);
     if (turn.error)
@@ -50,7 +54,9 @@ export async function startScriptedModel(protocol: Protocol, script: Turn[]) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
-  return {
+  const model = {
+    messageRequests,
+    messageTurn: { text: '<commit-message>Do the scripted work</commit-message>' } as Turn,
     url: `http://127.0.0.1:${server.address().port}`,
     requests,
     /** Everything that the model was last shown, as one text. */
@@ -61,6 +67,13 @@ export async function startScriptedModel(protocol: Protocol, script: Turn[]) {
       server.closeAllConnections();
     },
   };
+  return model;
+}
+
+function asksForMessage({ messages, input, contents }) {
+  const said = [messages, input, contents].find(Array.isArray) ?? [];
+  const last = said.findLast(({ role }) => role !== 'system' && role !== 'developer');
+  return JSON.stringify(last ?? '').includes(MESSAGE_REQUEST.slice(0, 50));
 }
 
 export function reply(response, status, value) {

@@ -67,3 +67,21 @@ test('an answer that comes second is told of the first, and does not reach the a
     .waitFor();
   expect((await box.reach(job, 'done', 'review')).state).toBe('done');
 });
+
+test('the base is updated from the board, the commit message is edited on its card, and the base is pushed', async () => {
+  const { project, colleague } = await Project.withUpstream(box);
+  await colleague.publish({ 'theirs.txt': '' });
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  await (await cardOf(job, 'merge')).getByText('main is 1 commit behind origin/main.').waitFor();
+  await visit('/board');
+  await press('Update main');
+  await page.getByRole('button', { name: 'Update main' }).waitFor({ state: 'detached' });
+  await cardOf(job, 'merge');
+  await press('Edit the commit message');
+  await page.getByLabel('Your version of the commit message').fill('My words\n\nAnd why.');
+  await press('Approve this version');
+  await box.reach(job, 'done');
+  await visit('/board');
+  await press('Push main');
+  await expect.poll(() => project.git('log', '-1', '--format=%B', 'origin/main')).toBe('My words\n\nAnd why.\n');
+});

@@ -1,16 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { expect, onTestFinished, test } from 'vitest';
-import which from 'which';
-import { installed } from '../../src/install.ts';
+import { findProgram } from '../support/programs.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const KEYS = { MUXCREW_S3_ACCESS_KEY: 'test', MUXCREW_S3_SECRET_KEY: 'not-a-secret' };
 const box = useSandbox({ env: KEYS });
 
 async function startSeaweed() {
-  const own = installed('test/engines/node_modules/.conda/bin/weed');
   const [data, identities] = [box.path('seaweed'), box.path('identities')];
   mkdirSync(data);
   writeFileSync(
@@ -40,7 +38,7 @@ async function startSeaweed() {
     'volume.max': 20,
   };
   const server = execa(
-    existsSync(own) ? own : which.sync('weed'),
+    findProgram('weed'),
     ['server', '-s3', ...Object.entries(flags).map(([name, value]) => `-${name}=${value}`)],
     { env: box.env, extendEnv: false, cwd: data, reject: false, killSignal: 'SIGKILL' },
   );

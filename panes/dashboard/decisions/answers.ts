@@ -1,6 +1,6 @@
 import type { Input } from '../../../src/api/client.ts';
 import type { Option } from '../../../src/decisions/card.ts';
-import { nameOfOption } from '../../../src/decisions/card.ts';
+import { nameOfEditable, nameOfOption } from '../../../src/decisions/card.ts';
 import { shorten } from '../../../src/text/clip.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
@@ -40,6 +40,7 @@ export class Answers {
     if (this.decision.multiple) return this.ticked.delete(option.id) || this.ticked.add(option.id);
     // Its description says what a note changes, and what happens without one.
     if (option.role === 'deny' && option.description) return this.withNote(option);
+    if (option.editable !== undefined) return this.offerText(option, option.editable);
     if (this.edited !== undefined && !option.role)
       return this.ui.fail(
         'That would be about the text before your edit. Approve the edit just this once, or drop it with u.',
@@ -67,10 +68,30 @@ export class Answers {
       freeText && { keys: ['n'], label: 'Decline', run: () => this.send([], { role: 'deny' }) },
       denial &&
         !denial.description && { keys: ['d'], label: `${denial.label} with a note`, run: () => this.withNote(denial) },
-      editable !== null && { keys: ['e'], label: 'Edit', run: () => this.edit(editable) },
+      editable !== null && {
+        keys: ['e'],
+        label: this.decision.kind === 'merge' ? `Edit the ${nameOfEditable(this.decision)}` : 'Edit',
+        run: () => this.edit(editable),
+      },
       this.edited !== undefined && { keys: ['u'], label: 'Undo the edit', run: () => edits.delete(id) },
     ];
     return offers.filter((offer) => !!offer);
+  }
+
+  /** For an option with a text of its own. An edit of that outlasts a refusal too. */
+  private offerText(option: Option, original: string): void {
+    const key = `${this.decision.id} ${nameOfEditable(this.decision, option)}`;
+    // The option that approves may be about the same text.
+    const isShared = nameOfEditable(this.decision) === nameOfEditable(this.decision, option);
+    const text = edits.get(isShared ? this.decision.id : key) ?? original;
+    const edit = async () => {
+      await this.edit(original, isShared ? this.decision.id : key);
+      this.offerText(option, original);
+    };
+    pick(this.ui, shorten(text.split('\n', 1)[0] ?? '', 100), [
+      { label: `Read or edit the ${nameOfEditable(this.decision, option)}`, run: edit },
+      { label: option.label, run: () => this.send([option], { edited: text === original ? undefined : text }) },
+    ]);
   }
 
   private pickOption(): void {
@@ -94,10 +115,10 @@ export class Answers {
     prompt(this.ui, { title: this.decision.title, submit: (note) => this.send([], { note }) });
   }
 
-  private async edit(original: string): Promise<void> {
-    const { id, kind } = this.decision;
+  private async edit(original: string, id = this.decision.id): Promise<void> {
+    const { kind } = this.decision;
     const name = kind === 'permission' ? 'command.sh' : `${kind}.md`;
-    const saved = await this.ui.stepAside(() => this.ui.host.editText(this.edited ?? original, name));
+    const saved = await this.ui.stepAside(() => this.ui.host.editText(edits.get(id) ?? original, name));
     const text = saved.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
     if (text.trim() && text !== original.replace(/(?<!\n)\n+$/, '')) edits.set(id, text);
     else edits.delete(id);

@@ -64,7 +64,10 @@ export class DecisionCard implements Follower {
       width,
     );
     const { edited } = this.answers;
-    const text = edited ?? this.decision.body;
+    // A merge card's text is only a part of it, and the rest still counts.
+    const rest =
+      edited !== undefined && this.decision.kind === 'merge' ? `\n\nBefore your edit:\n${this.decision.body}` : '';
+    const text = (edited ?? this.decision.body) + rest;
     const content = [
       ...paragraphs(this.decision.title, width, 'warn'),
       ...this.decision.warnings.flatMap((warning) => paragraphs(warning, width, 'bad')),

@@ -43,7 +43,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
     if (await obeySlash(ui, brief, project.value)) return;
     const [kind, name] = agent.value.split(' ');
     const wishes = {
-      folder: project.value,
+      folder: project.value === ui.host.project ? ui.host.cwd : project.value,
       brief,
       agent: name ? undefined : chosen(agent),
       attach: [...attached],

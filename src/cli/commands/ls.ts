@@ -2,6 +2,8 @@ import { type Command, Option } from 'commander';
 import { ENDED_STATES, JOB_STATES, type JobState } from '../../jobs/states.ts';
 import { firstLine } from '../../text/clip.ts';
 import { cost, duration } from '../../text/quantities.ts';
+import { describeUpstream, isNoteworthy } from '../../text/upstream.ts';
+import { oneLine } from '../../text/visible.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { statePainter } from '../views/job.ts';
 import { type Cell, renderTable } from '../views/table.ts';
@@ -36,6 +38,8 @@ export async function listJobs(session: Session, options: Options): Promise<void
   await session.print(jobs, async () => {
     if (jobs.length === 0 && isFiltered) return 'No job fits.';
     if (jobs.length === 0) return 'No jobs here yet. Start one: muxcrew run "fix the failing test"';
+    // It is answered while the table is laid out.
+    const bases = session.call('bases.list', scopeOf(options));
     const spansProjects = jobs.some(({ project }) => project !== jobs[0]?.project);
     const columns = [
       { title: 'JOB' },
@@ -64,6 +68,11 @@ export async function listJobs(session: Session, options: Options): Promise<void
         ? [paint.yellow(`\n${needing === 1 ? '1 job needs' : `${needing} jobs need`} you: muxcrew inbox`)]
         : []),
       ...interrupted.map(({ id }) => paint.yellow(`${id} waits for a message: muxcrew say ${id} TEXT`)),
+      ...(await bases).filter(isNoteworthy).map((base) => {
+        const next = base.behind > 0 ? 'update' : base.ahead > 0 ? 'push' : 'show';
+        const project = options.all || spansProjects ? `${base.project}: ` : '';
+        return paint.yellow(oneLine(`${project}${describeUpstream(base)}: muxcrew base ${next} ${base.branch}`));
+      }),
       ...(isCut
         ? [paint.dim(`Of the jobs that have ended, these are the last ${SHOWN_ENDED}. For all: muxcrew ls --all`)]
         : []),

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { landJob } from '../land.ts';
 import { addCommand, withSession } from '../session.ts';
 
@@ -8,5 +8,13 @@ export function define(program: Command): void {
     'merge <job>',
     'land a job in review, once the merged result passes the check',
     'merge k3fa',
-  ).action(withSession((session, id: string) => landJob(session, id)));
+    'merge k3fa --message "fix: count quantities"',
+  )
+    .option('-m, --message <text>', 'the commit message, in place of the one on the merge card')
+    .addOption(new Option('-e, --edit', 'change the commit message in $EDITOR first').conflicts('message'))
+    .action(
+      withSession((session, id: string, { message, edit }: { message?: string; edit?: boolean }) =>
+        landJob(session, id, { edit, reword: message === undefined ? undefined : () => message }),
+      ),
+    );
 }

@@ -21,6 +21,12 @@ export function define(program: Command): void {
     .option('--in-place', 'use no git: jobs change the folder itself and skip review')
     .option('-y, --yes', 'commit the files shown without asking')
     .action(withSession(add));
+  addCommand(
+    project,
+    'move <from> [to]',
+    'point a project at the folder that you have moved it to',
+    'project move ~/old/shop',
+  ).action(withSession(move));
   addCommand(project, 'ls', 'list the projects', 'project ls').action(withSession(list));
   addCommand(project, 'allowed', 'list your "always allow in this project" answers', 'project allowed').action(
     withSession(allowed),
@@ -84,6 +90,11 @@ function summariseByFolder(files: string[]): string[] {
 
 function describeProject({ path, inPlace }: Output<'projects.add'>): string {
   return `${oneLine(path)}${inPlace ? '  (edits in place: no worktree, no review)' : ''}`;
+}
+
+async function move(session: Session, from: string, to = '.'): Promise<void> {
+  const project = await session.call('projects.move', { from: resolve(from), to: resolve(to) });
+  await session.print(project, () => `Its jobs go on in ${describeProject(project)}`);
 }
 
 async function list(session: Session): Promise<void> {

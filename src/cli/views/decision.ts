@@ -1,12 +1,12 @@
 import { renderCard } from '../../../panes/transcript.ts';
-import { describeAnswer, gistOf } from '../../decisions/card.ts';
+import { describeAnswer, gistOf, nameOfEditable } from '../../decisions/card.ts';
 import type { Palette } from '../../text/palette.ts';
 import { oneLine } from '../../text/visible.ts';
 import type { Decision } from '../session.ts';
 
 /** An open decision, whole, with the commands that answer it. */
 export function renderDecision(decision: Decision, paint: Palette): string {
-  const { id, options, multiple, freeText, editable } = decision;
+  const { id, kind, jobId, options, multiple, freeText, editable } = decision;
   const ways = freeText
     ? [
         [`answer ${id} ${multiple ? 'NUMBER...' : 'NUMBER'}`, multiple ? 'Choose one or more' : 'Choose one'],
@@ -16,7 +16,14 @@ export function renderDecision(decision: Decision, paint: Palette): string {
         commandFor(decision, option),
         [option.label, option.description].filter(Boolean).join('. '),
       ]);
-  if (editable !== null) ways.splice(1, 0, [`approve ${id} --edit`, 'Change it first']);
+  if (editable !== null)
+    ways.splice(
+      1,
+      0,
+      kind === 'merge'
+        ? [`merge ${jobId} --edit`, `Change the ${nameOfEditable(decision)} first`]
+        : [`approve ${id} --edit`, 'Change it first'],
+    );
   const width = Math.max(...ways.map(([command = '']) => command.length));
   const lines = ways.map(
     ([command = '', meaning = '']) => `  muxcrew ${command.padEnd(width)}  ${paint.dim(oneLine(meaning))}`,
@@ -28,6 +35,7 @@ function commandFor({ id, kind, jobId }: Decision, option: Decision['options'][n
   // Unlike approve, this waits and tells whether it landed.
   if (kind === 'merge' && ['merge', 'resolve'].includes(option.id)) return `${option.id} ${jobId}`;
   if (kind === 'merge' && option.id === 'pr') return `pr open ${jobId}`;
+  if (kind === 'merge' && option.id === 'draft') return `pr open ${jobId} --draft`;
   if (option.id.startsWith('allow-')) return `approve ${id} --always ${option.id.slice('allow-'.length)}`;
   return option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`;
 }

@@ -12,6 +12,7 @@ export const demo: Engine = {
   program: process.execPath,
   can: { ask: true, resume: true, steer: true, reportCost: true, editCommand: true, plan: true, images: false },
   isCandidate: false,
+  isScripted: true,
   installHint: 'It comes with muxcrew.',
   loginHint: 'It needs no login.',
   parentMarkers: [],

@@ -51,7 +51,9 @@ function fixTheCart(source: string): Step[] {
     { say: '`total` adds each price once and ignores the quantity.' },
     { write: BUGGY_FILE, content: source.replace(BUG, `${BUG} * item.quantity`) },
     { run: 'node --test --test-reporter=spec' },
-    { say: 'The total now multiplies each price by its quantity.' },
+    {
+      say: 'The total now multiplies each price by its quantity.\n\n<commit-message>Count quantities in the total</commit-message>',
+    },
   ];
 }
 

@@ -8,6 +8,7 @@ import { Search } from '../../parts/search.ts';
 import { beside, notice } from '../../text/layout.ts';
 import { type Line, type Size, span } from '../../text/line.ts';
 import type { Action, Ui, View } from '../../ui.ts';
+import { Bases } from './bases.ts';
 import { Drag } from './drag.ts';
 import { LaneView } from './lane.ts';
 import { type Filter, Lanes } from './lanes.ts';
@@ -22,6 +23,7 @@ export class BoardView implements View {
   private readonly lanes: Lanes;
   private readonly moves: Moves;
   private readonly drag: Drag;
+  private readonly bases: Bases;
   private readonly laneViews = {
     backlog: new LaneView(),
     progress: new LaneView(),
@@ -35,6 +37,7 @@ export class BoardView implements View {
     this.ui = ui;
     this.lanes = new Lanes(ui, () => ({ ...this.filter?.only, search: this.search.text }));
     this.moves = new Moves(ui, this.lanes);
+    this.bases = new Bases(ui);
     this.drag = new Drag(ui, this.lanes, this.moves);
   }
 
@@ -48,16 +51,17 @@ export class BoardView implements View {
 
   draw({ width, height }: Size): Line[] {
     const lanes = this.lanes.get();
-    const above = [
+    const narrowing = [
       ...(this.filter ? [[span(' f ', 'accent'), span(this.filter.name)]] : []),
       ...this.search.draw(width),
     ];
+    const above = [...this.bases.draw(), ...narrowing];
     const room = { width, height: height - above.length };
     const { fault } = this.lanes.live;
     if (!lanes || fault) return [...above, ...notice(fault ?? '', room)];
     const counts = lanes.map(({ count }) => count);
     if (counts.every((count) => count === 0))
-      return [...above, ...notice(above.length > 0 ? 'No job fits.' : NO_JOBS, room)];
+      return [...above, ...notice(narrowing.length > 0 ? 'No job fits.' : NO_JOBS, room)];
 
     // Columns that changed their width under a held card would send it elsewhere.
     if (!this.drag.held) this.widths = widthsOf(counts, COLUMNS.indexOf(this.lanes.column), width);
@@ -97,6 +101,7 @@ export class BoardView implements View {
       ...motions((steps) => lanes.scroll(lanes.column, steps), this.laneViews[lanes.column].shown),
       ...sideways((step) => lanes.select(cycle(COLUMNS, lanes.column, step)), 'column'),
       ...search.actions(),
+      ...this.bases.actions(),
       { keys: ['f'], label: 'Filter by state or engine', run: () => this.chooseFilter() },
       ...(this.filter
         ? [{ keys: ['escape'], label: 'Clear the filter', hint: 'clear', run: () => this.narrow(undefined) }]

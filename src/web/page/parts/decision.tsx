@@ -1,6 +1,6 @@
 import { type MouseEvent, useEffect, useState } from 'react';
 import { Link } from 'wouter';
-import { describeAnswer, nameOfOption, type Option } from '../../../decisions/card.ts';
+import { describeAnswer, nameOfEditable, nameOfOption, type Option } from '../../../decisions/card.ts';
 import { call, type Decision, type Input } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
 import { useLive } from '../data/live.ts';
@@ -62,6 +62,7 @@ function Closed({ decision }: { decision: Decision }) {
 function Answers({ decision }: { decision: Decision }) {
   const { id, kind, options, multiple, freeText, editable } = decision;
   const draft = useDraft(id, editable ?? '');
+  const own = useDraft(`${id} option`, options.find((option) => option.editable !== undefined)?.editable ?? '');
   const [form, setForm] = useState<'edit' | 'words' | Option | undefined>(
     draft.text === (editable ?? '') ? undefined : 'edit',
   );
@@ -93,15 +94,31 @@ function Answers({ decision }: { decision: Decision }) {
         submit={() => answer({ role: 'approve', edited: draft.text }).then(draft.forgetSent)}
       >
         <Area
-          label={`Your version of the ${kind === 'permission' ? 'command' : kind}`}
+          label={`Your version of the ${nameOfEditable(decision)}`}
           className="code"
-          rows={kind === 'plan' ? 14 : 4}
+          rows={{ plan: 14, merge: 8 }[kind] ?? 4}
           value={draft.text}
           onChange={({ target }) => draft.write(target.value)}
           autoCapitalize="off"
           autoCorrect="off"
           spellCheck={false}
           autoFocus
+        />
+      </Form>
+    );
+  if (form && form !== 'words' && form.editable !== undefined)
+    return (
+      <Form
+        label={form.label}
+        isArmed={isArmed}
+        back={() => show(undefined)}
+        submit={() => answer({ options: [nameOfOption(decision, form)], edited: own.text }).then(own.forgetSent)}
+      >
+        <Area
+          label={`The ${nameOfEditable(decision, form)}: its title, an empty line and its description`}
+          rows={12}
+          value={own.text}
+          onChange={({ target }) => own.write(target.value)}
         />
       </Form>
     );
@@ -122,7 +139,7 @@ function Answers({ decision }: { decision: Decision }) {
     );
 
   const button = (option: Option) =>
-    option.role === 'deny' && option.description ? (
+    (option.role === 'deny' && option.description) || option.editable !== undefined ? (
       opener(option, option.label)
     ) : (
       <Action
@@ -148,7 +165,7 @@ function Answers({ decision }: { decision: Decision }) {
       <div className="row">
         {!multiple && options.toSorted((a, b) => Number(!a.role) - Number(!b.role)).map(button)}
         {denial && kind === 'permission' && opener(denial, `${denial.label} with a note`)}
-        {editable !== null && opener('edit', 'Edit')}
+        {editable !== null && opener('edit', kind === 'merge' ? `Edit the ${nameOfEditable(decision)}` : 'Edit')}
         {freeText && opener('words', 'My own words')}
         {freeText && <Action run={() => answer({ role: 'deny' })}>Decline</Action>}
       </div>

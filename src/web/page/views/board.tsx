@@ -22,6 +22,7 @@ import { useLive } from '../data/live.ts';
 import { useAction } from '../parts/actions.tsx';
 import { Ago, Badge, Fault, Loaded, View } from '../parts/basics.tsx';
 import { Text, useProject } from '../parts/fields.tsx';
+import { Bases } from './bases.tsx';
 import { Lanes, NAMES } from './lanes.tsx';
 
 type Lane = Output<'jobs.board'>[number];
@@ -77,6 +78,7 @@ export function Board() {
         {picker}
         <Text label="Search" type="search" value={search ?? ''} onChange={({ target }) => setSearch(target.value)} />
       </div>
+      <Bases folder={folder} />
       <Fault>{action.fault}</Fault>
       <DndContext
         sensors={sensors}

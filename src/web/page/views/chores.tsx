@@ -30,6 +30,16 @@ export function GitHub({ folder }: { folder: string | undefined }) {
   );
 }
 
+export function MovedProject({ folder }: { folder: string }) {
+  return (
+    <Section title="If this project has moved">
+      <Form label="Point muxcrew there" submit={({ to = '' }) => call('projects.move', { from: folder, to })}>
+        <Text label="The whole path of its new folder" name="to" required />
+      </Form>
+    </Section>
+  );
+}
+
 export function Disk() {
   const [report, setReport] = useState('');
   const collect = async (isDry: boolean) => setReport(describeCollection(await call('disk.collect', { isDry }), isDry));

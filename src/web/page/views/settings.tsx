@@ -13,7 +13,7 @@ import { never, ofType, useLive } from '../data/live.ts';
 import { Action, useAction } from '../parts/actions.tsx';
 import { Ago, Facts, Fault, Loaded, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
-import { Disk, GitHub } from './chores.tsx';
+import { Disk, GitHub, MovedProject } from './chores.tsx';
 
 const isChange = ofType(/^config|^device/);
 
@@ -50,6 +50,7 @@ export function Settings() {
         </Section>
       )}
       <GitHub folder={folder} />
+      {folder && <MovedProject folder={folder} />}
       <Disk />
       <Section title="Notices">
         <Keys keys={NOTICE_KEYS} />

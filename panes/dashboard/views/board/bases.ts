@@ -1,0 +1,58 @@
+import { basename } from 'node:path';
+import { describeUpstream, isNoteworthy } from '../../../../src/text/upstream.ts';
+import { confirm } from '../../dialogs/prompt.ts';
+import { Live } from '../../live.ts';
+import { type Line, span } from '../../text/line.ts';
+import type { Action, Ui } from '../../ui.ts';
+
+const MOST_LINES = 3;
+
+/** The lines above the board that tell which bases are not level with their upstreams. */
+export class Bases {
+  private readonly ui: Ui;
+  private readonly live;
+
+  constructor(ui: Ui) {
+    this.ui = ui;
+    this.live = new Live(
+      ui,
+      () => ui.call('bases.list', { folder: ui.folder }),
+      ({ type }) => type.startsWith('project.'),
+    );
+  }
+
+  draw(): Line[] {
+    const shown = this.live.get()?.filter(isNoteworthy).slice(0, MOST_LINES) ?? [];
+    return shown.map((base) => [
+      span(` ${this.ui.folder ? '' : `${basename(base.project)}: `}${describeUpstream(base)}`, 'warn'),
+      ...(base === this.first('behind') ? [span('  U', 'accent'), span(' update', 'faint')] : []),
+      ...(base === this.first('ahead') ? [span('  P', 'accent'), span(' push', 'faint')] : []),
+    ]);
+  }
+
+  actions(): Action[] {
+    const { ui } = this;
+    return (this.live.value ?? []).flatMap((base) => {
+      const { project: folder, branch, upstream } = base;
+      const run = async (name: 'bases.update' | 'bases.push') =>
+        ui.say((await ui.call(name, { folder, branch, env: ui.host.env })).outcome);
+      const offers: (Action | false)[] = [
+        base.behind > 0 && {
+          keys: base === this.first('behind') ? ['U'] : [],
+          label: `Update ${branch} from ${upstream}`,
+          run: () => run('bases.update'),
+        },
+        base.ahead > 0 && {
+          keys: base === this.first('ahead') ? ['P'] : [],
+          label: `Push ${branch} to ${upstream}`,
+          run: () => confirm(ui, `Push ${branch}?`, `${describeUpstream(base)}.`, () => run('bases.push')),
+        },
+      ];
+      return offers.filter((offer) => offer !== false);
+    });
+  }
+
+  private first(gap: 'ahead' | 'behind') {
+    return this.live.value?.find((base) => base[gap] > 0);
+  }
+}

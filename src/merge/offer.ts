@@ -1,0 +1,61 @@
+import type { Context } from '../context.ts';
+import { changedFiles, sizeOf } from '../git/diff.ts';
+import { applyChange } from '../git/fork.ts';
+import { resolveCommit, treeOf } from '../git/repository.ts';
+import { snapshotTree } from '../git/snapshot.ts';
+import { baseTip } from '../jobs/base.ts';
+import { asIfFrom } from '../jobs/diff.ts';
+import { rivalsOf } from '../jobs/pick.ts';
+import { moveJob, unlessMoved } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+import { describeConflict, mergeCard, type Offer, withSetback } from './card.ts';
+import { checkTask } from './check.ts';
+import { flagChanges } from './flags.ts';
+import { readyReason } from './readiness.ts';
+import { approveBySetting, openReview } from './review.ts';
+import { verdictOn } from './reviewer.ts';
+
+/** Opens the merge decision on a change that has passed its check. */
+export async function offerForReview(context: Context, site: Site, offer: Offer): Promise<unknown> {
+  const { job, repo, workplace, settings } = site;
+  const { from, commit } = offer;
+  const task = checkTask(site);
+  const known = {
+    commit,
+    diffSize: sizeOf(offer.files),
+    check: task ? { command: task.command, passed: true, summary: 'passed' } : null,
+  };
+  const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, offer) : undefined;
+  if (verdict && 'pendingIn' in verdict) {
+    const reason = `@${settings.reviewer} is reviewing it. To go on without: muxcrew cancel ${verdict.pendingIn}`;
+    return (
+      job.reason === reason ||
+      unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, reason }))
+    );
+  }
+
+  const last = job.reviewed?.commit === commit ? job.reviewed.earlier : job.reviewed;
+  const earlier =
+    last?.commit && (await resolveCommit(repo, last.commit)) ? { from: last.from, commit: last.commit } : undefined;
+  const since = earlier && (await changedFiles(repo, await asIfFrom(repo, earlier, from), commit));
+  const [files, { conflicts }, flags] = await Promise.all([
+    snapshotTree(workplace, from),
+    baseTip(site).then((base) => applyChange(repo, offer, base)),
+    flagChanges(site, offer),
+  ]);
+  const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
+  const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict: verdict?.text });
+  const setback = conflicts.length > 0 ? describeConflict(job, conflicts) : undefined;
+  return unlessMoved(context, job, async (tx, now) => {
+    const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
+      ...known,
+      reviewed: { from, commit, files, earlier, base: job.base ?? undefined },
+      reason: setback ?? readyReason(Boolean(task)),
+    });
+    const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
+    const isInDoubt = flags.size > 0 || Boolean(job.checks.notes?.length) || verdict?.approves === false;
+    const needsPerson = isContested || isInDoubt || now.needsReview || now.pull?.isOpen;
+    if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);
+  });
+}

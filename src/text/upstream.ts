@@ -1,0 +1,22 @@
+import { plural } from './quantities.ts';
+
+interface Standing {
+  branch: string;
+  upstream: string;
+  ahead: number;
+  behind: number;
+  fault: string | null;
+}
+
+/** Whether there is anything to say of a base and its upstream. */
+export const isNoteworthy = ({ ahead, behind, fault }: Standing) => ahead > 0 || behind > 0 || fault !== null;
+
+/** Like "main is 1 commit ahead of and 2 behind origin/main". */
+export function describeUpstream({ branch, upstream, ahead, behind, fault }: Standing): string {
+  const gaps = [
+    ahead > 0 && `${plural(ahead, 'commit')} ahead of`,
+    behind > 0 && `${ahead > 0 ? behind : plural(behind, 'commit')} behind`,
+  ].filter(Boolean);
+  const doubt = fault === null ? '' : ', which could not be fetched just now';
+  return `${branch} is ${gaps.join(' and ') || 'level with'} ${upstream}${doubt}`;
+}
