@@ -14,8 +14,9 @@ ALTER TABLE "passes" DROP CONSTRAINT "passes_project_id_tree_command_digest_fold
 ALTER TABLE "passes" ADD CONSTRAINT "passes_project_id_tree_command_digest_pk" PRIMARY KEY("project_id","tree","command_digest");--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "base_commits" text[] DEFAULT '{}' NOT NULL;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "folder" text;--> statement-breakpoint
-ALTER TABLE "jobs" ADD COLUMN "mends_base" boolean DEFAULT false NOT NULL;--> statement-breakpoint
+ALTER TABLE "jobs" ADD COLUMN "on_red_base" text;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "checks" text DEFAULT '{}' NOT NULL;--> statement-breakpoint
+ALTER TABLE "jobs" ADD COLUMN "notes" text DEFAULT '[]' NOT NULL;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "message" text;--> statement-breakpoint
 ALTER TABLE "jobs" ADD COLUMN "pull_text" text DEFAULT '{}' NOT NULL;--> statement-breakpoint
 ALTER TABLE "projects" ADD COLUMN "git_folder" text;--> statement-breakpoint

@@ -125,7 +125,11 @@ export class Runner {
     const { cwd, isolation } = stage.spec;
     const run = () => this.take(() => startShell(task, stage));
     if (!task.stamp || !isolation) return run();
-    return noteWhatItMakes({ git: gitIn(cwd, stage.env), path: cwd, gitFolder: isolation.gitFolder }, run);
+    return noteWhatItMakes(
+      { git: gitIn(cwd, stage.env), path: cwd, gitFolder: isolation.gitFolder },
+      run,
+      ({ outcome }) => outcome === 'succeeded',
+    );
   }
 
   private async take(start: () => Step | Promise<Step>): Promise<Exit> {

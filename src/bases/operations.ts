@@ -43,7 +43,9 @@ function baseOperation(summary: string, act: (repo: Checkout, branch: string) =>
     async handle(context, input) {
       const base = await findBase(context, input);
       const acting = context.inWorktree(`base ${base.projectId}`, () => act(base.repo, base.branch));
-      return { outcome: await acting.finally(() => refreshStanding(context, base, false)) };
+      const hasWorked = await acting.then(Boolean, () => false);
+      await refreshStanding(context, base, false, hasWorked);
+      return { outcome: await acting };
     },
   });
 }

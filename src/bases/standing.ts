@@ -17,15 +17,22 @@ export interface Base {
 export const isBase = ({ projectId, branch }: Omit<Base, 'repo'>) =>
   and(eq(bases.projectId, projectId), eq(bases.branch, branch));
 
-/** Stores how far a base is from its upstream, after a fetch if `fetches`. One with no upstream has no row. */
-export async function refreshStanding({ store }: Context, base: Base, fetches: boolean) {
+/**
+ * Stores how far a base is from its upstream, after a fetch if `fetches`. One with no upstream has no row. `isInTouch`
+ * says that the remote has just answered, so that an earlier failure is over.
+ */
+export async function refreshStanding({ store }: Context, base: Base, fetches: boolean, isInTouch = false) {
   const { projectId, branch, repo } = base;
   const upstream = await upstreamOf(repo, branch);
   const isFetched = upstream !== undefined && upstream.remote !== '.' && fetches;
   const failure = isFetched ? await fetchUnasked(repo, upstream) : undefined;
   const counts = upstream && (await countAgainstUpstream(repo, branch, upstream));
   const [before] = await store.db.select().from(bases).where(isBase(base));
-  const fault = isFetched ? (failure === undefined ? null : shorten(failure, 300)) : (before?.fault ?? null);
+  const fault = isFetched
+    ? failure === undefined
+      ? null
+      : shorten(failure, 300)
+    : (before?.upstream === upstream?.name && !isInTouch && before?.fault) || null;
   const row = upstream && counts && { projectId, branch, upstream: upstream.name, ...counts, fault };
   if (!isDeepStrictEqual(row, before))
     await store.transact(async (tx) => {

@@ -35,13 +35,16 @@ export function startBaseWatcher(context: Context): Service {
   async function look(one: Watched): Promise<void> {
     const fetches = isFetchDue(one);
     if (fetches) one.fetchedAt = Date.now();
+    one.refs.settle();
     const site = await siteOf(context, await getJob(store.db, one.jobId));
+    const before = site.job.base ?? '';
     await findBaseTip(site);
     const { projectId, base } = site.job;
     const repo = { ...site.repo, env: { ...site.repo.env, [FAMILY_VARIABLE]: marker } };
     const which = { projectId, branch: base ?? '', repo };
+    if (before !== base) await refreshStanding(context, { ...which, branch: before }, false);
     const { upstream } = await refreshStanding(context, which, fetches && site.settings.fetch);
-    await one.refs.from(repo, [which.branch], upstream ? [upstream.tracking] : []);
+    one.refs.from(repo, [which.branch], upstream ? [upstream.tracking] : []);
     // Either may have moved during the fetch.
     if (upstream) await refreshStanding(context, which, false);
   }
@@ -68,6 +71,8 @@ export function startBaseWatcher(context: Context): Service {
 
   let soon: NodeJS.Timeout | undefined;
   const unlisten = store.listen((events) => {
+    // A project that has moved keeps its refs somewhere else.
+    if (events.some(({ type }) => type === 'project.added')) for (const key of watched.keys()) looker.wake(key);
     if (soon || !events.some(({ type }) => type === 'job.state' || type === 'job.edited')) return;
     soon = setTimeout(() => {
       soon = undefined;

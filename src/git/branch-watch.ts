@@ -1,17 +1,16 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Checkout, git } from './run.ts';
+import type { Checkout } from './run.ts';
+import { commonFolder } from './worktree.ts';
 
 /** Tells whether some branches may have moved, without starting git. */
 export class BranchWatch {
-  private folder: string | undefined;
   private files: string[] = [];
   private seen = '';
 
   /** Call this before you read the branches, so that no move falls between the two. */
-  async from(repo: Checkout, branches: string[], otherRefs: string[] = []): Promise<void> {
-    this.folder ??= await git(repo, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
-    const { folder } = this;
+  from(repo: Checkout, branches: string[], otherRefs: string[] = []): void {
+    const folder = commonFolder(repo.path);
     const names = [
       'packed-refs',
       'reftable/tables.list',
@@ -19,6 +18,11 @@ export class BranchWatch {
       ...branches.map((branch) => `refs/heads/${branch}`),
     ];
     this.files = names.map((name) => join(folder, name));
+    this.seen = this.look();
+  }
+
+  /** Takes the branches as they are now for seen. */
+  settle(): void {
     this.seen = this.look();
   }
 

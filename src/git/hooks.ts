@@ -1,4 +1,4 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { newId } from '../ids.ts';
 import { type Checkout, type GitResult, git, tryGit } from './run.ts';
@@ -28,14 +28,19 @@ export function runHook(worktree: Checkout, folder: string, [name = '', ...args]
   return tryGit(worktree, command, { timeoutMs });
 }
 
-/** Puts a message before the commit-msg hook alone. */
+/** Puts a message before the commit-msg hook alone, and gives it back as the hook has left it. */
 export async function tryMessage(
   worktree: Checkout,
   folder: string,
   message: string,
   timeoutMs: number,
-): Promise<GitResult> {
+): Promise<GitResult & { message: string }> {
   const file = join(privateFolder(worktree.path), `COMMIT_EDITMSG-${newId()}`);
   writeFileSync(file, `${message}\n`);
-  return runHook(worktree, folder, ['commit-msg', file], timeoutMs).finally(() => rmSync(file, { force: true }));
+  try {
+    const result = await runHook(worktree, folder, ['commit-msg', file], timeoutMs);
+    return { ...result, message: readFileSync(file, 'utf8').trim() };
+  } finally {
+    rmSync(file, { force: true });
+  }
 }

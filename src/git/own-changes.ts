@@ -24,11 +24,16 @@ interface Made {
   folders: string[];
   /** While a set-up runs, or after one was killed: the paths that were the job's own before it. */
   own?: string[];
+  /** From then on somebody may be editing while a set-up runs again, so that is blamed only for what it made before. */
+  wasSetUp?: boolean;
 }
 
+const LARGEST_TEXT_BYTES = 50_000_000;
 const GONE = 'gone';
 const TOOL_FOLDER =
   /^(?:.*?\/)??(?:node_modules|\.?venv|[^/]+\.egg-info|\.eggs|__pycache__|\.tox|\.nox|\.direnv|\.gradle|\.bundle|vendor\/bundle)(?=\/)/;
+
+const LOCKFILE = /(\.lockb?|-lock\.(json|yaml))$/;
 
 const recordOf = ({ gitFolder }: Worktree) => join(gitFolder, 'muxcrew-made.json');
 
@@ -37,28 +42,43 @@ function readMade(worktree: Worktree): Made {
   return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : { files: {}, folders: [] };
 }
 
-/** Runs a set-up, and notes which files it makes or changes. */
-export async function noteWhatItMakes<Result>(worktree: Worktree, setUp: () => Promise<Result>): Promise<Result> {
-  const made = readMade(worktree);
-  const own = new Set(made.own ?? (await ownPaths(worktree, made)));
+/** Runs a set-up, and notes which files it makes or changes. `isLast` tells from its result that work can now begin. */
+export async function noteWhatItMakes<Result>(
+  worktree: Worktree,
+  setUp: () => Promise<Result>,
+  isLast = (_result: Result) => false,
+): Promise<Result> {
+  const { own: interrupted, ...made } = readMade(worktree);
+  const own = new Set((!made.wasSetUp && interrupted) || (await ownPaths(worktree, made)));
   replaceFile(recordOf(worktree), JSON.stringify({ ...made, own: [...own] }));
   const result = await setUp();
+  const mayBeMade = (path: string) =>
+    !made.wasSetUp || Object.hasOwn(made.files, path) || TOOL_FOLDER.test(path) || LOCKFILE.test(path);
+  const paths = (await changedPaths(worktree)).filter((path) => !own.has(path) && mayBeMade(path));
+  await noteAsMade(worktree, { ...made, wasSetUp: made.wasSetUp || isLast(result) }, paths);
+  return result;
+}
 
+/** For a moment when all that is the job's own has been staged. */
+export async function noteUntrackedAsMade(worktree: Worktree): Promise<void> {
+  const paths = (await worktree.git(['ls-files', '-z', '--others', '--exclude-standard'])).split('\0').filter(Boolean);
+  if (paths.length > 0) await noteAsMade(worktree, readMade(worktree), paths);
+}
+
+async function noteAsMade(worktree: Worktree, made: Made, paths: string[]): Promise<void> {
   const folders = new Set(made.folders);
   const files: [string, string][] = [];
-  const idLength = (await worktree.git(['rev-parse', 'HEAD'])).length;
-  const fresh = (await changedPaths(worktree)).filter((path) => !own.has(path));
-  const tracked = fresh.length > 0 ? await worktree.git(['ls-tree', '-r', '-d', '-z', '--name-only', 'HEAD']) : '';
-  const trackedFolders = new Set(tracked.split('\0'));
-  for (const path of fresh) {
+  const [head = '', listing = ''] =
+    paths.length > 0 ? await Promise.all([worktree.git(['rev-parse', 'HEAD']), worktree.git(['ls-files', '-z'])]) : [];
+  const isTracked = (folder: string) => `\0${listing}`.includes(`\0${folder}/`);
+  for (const path of paths) {
     const folder = TOOL_FOLDER.exec(path)?.[0] ?? (path.endsWith('/') ? path.slice(0, -1) : undefined);
-    if (folder && !trackedFolders.has(folder)) folders.add(folder);
-    else files.push([path, await blobId(join(worktree.path, path), idLength)]);
+    if (folder && (folders.has(folder) || !isTracked(folder))) folders.add(folder);
+    else files.push([path, await blobId(join(worktree.path, path), head.length)]);
   }
-  const now: Made = { files: { ...made.files, ...Object.fromEntries(files) }, folders: [...folders] };
+  const now: Made = { ...made, files: { ...made.files, ...Object.fromEntries(files) }, folders: [...folders] };
   replaceFile(recordOf(worktree), JSON.stringify(now));
   hideMadeFolders(worktree);
-  return result;
 }
 
 /** Has git ignore the set-up's folders from within, so that not even the agent's own `git add` takes them. */
@@ -83,7 +103,6 @@ export async function unstageOthersChanges(worktree: Worktree, since?: string): 
   const listing = await worktree.git(['diff-index', '--cached', '-z', '--no-renames', since ?? 'HEAD', '--']);
   const changes = [...listing.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)/g)];
   const changesAttributes = changes.some((change) => basename(change[6] ?? '') === '.gitattributes');
-  const sameButForEnds = since && !changesAttributes ? await convertedLineEnds(worktree, since) : [];
   const bySetUp: string[] = [];
   const converted: string[] = [];
   for (const [, oldMode, newMode, oldId = '', newId, status, path = ''] of changes) {
@@ -92,9 +111,11 @@ export async function unstageOthersChanges(worktree: Worktree, since?: string): 
     const content = since ? (status === 'D' ? GONE : newId) : onDisk;
     const entry = `${oldMode} ${oldId}\t${path}`;
     if ((isMade && files[path] === content) || (status === 'A' && liesIn(folders, path))) bySetUp.push(entry);
-    // The file has the very bytes that were committed, and a rule that came later, such as eol=lf, converts them.
-    else if ((onDisk === oldId || sameButForEnds.includes(path)) && oldMode === newMode && !changesAttributes)
-      converted.push(entry);
+    else if (status === 'M' && oldMode === newMode && !changesAttributes) {
+      // The file has the very bytes that were committed, and a rule that came later, such as eol=lf, converts them.
+      if (onDisk === oldId || (since && (await hasOnlyLostCarriageReturns(worktree, path, oldId))))
+        converted.push(entry);
+    }
   }
   // An agent that has committed nothing but such conversions was asked for them.
   const entries = [...bySetUp, ...(since && converted.length === changes.length ? [] : converted)];
@@ -102,24 +123,14 @@ export async function unstageOthersChanges(worktree: Worktree, since?: string): 
   return entries.map((entry) => entry.slice(entry.indexOf('\t') + 1));
 }
 
-/** Files whose line ends alone have changed, as their attributes demand. pre-commit does that when it puts changes aside. */
-async function convertedLineEnds({ git }: Worktree, since: string): Promise<string[]> {
-  const modified = ['diff-index', '--cached', '-z', '--no-renames', '--diff-filter=M', '--numstat'];
-  const [all, beyondEnds] = await Promise.all([
-    git([...modified, since, '--']),
-    git([...modified, '--ignore-cr-at-eol', since, '--']),
-  ]);
-  const pathsIn = (listing: string) =>
-    [...listing.matchAll(/(\S+\t\S+)\t([^\0]+)\0/g)].flatMap(([, counts, path = '']) =>
-      counts === '0\t0' ? [] : path,
-    );
-  const others = new Set(pathsIn(beyondEnds));
-  const paths = pathsIn(all).filter((path) => !others.has(path));
-  if (paths.length === 0) return [];
-  const rules = await git(['check-attr', '-z', '--stdin', 'text', 'eol'], {}, paths.join('\0'));
-  return [...rules.matchAll(/([^\0]+)\0text\0(\w+)\0[^\0]+\0eol\0(\w+)\0/g)].flatMap(([, path = '', text, eol]) =>
-    text === 'set' || (text === 'unspecified' && eol !== 'unspecified') ? path : [],
-  );
+/** Whether its attributes have been applied to it, and no more. pre-commit does that when it puts changes aside. */
+async function hasOnlyLostCarriageReturns({ git, path: top }: Worktree, path: string, oldId: string): Promise<boolean> {
+  const found = await lstat(join(top, path)).catch(() => undefined);
+  if (!found?.isFile() || found.size > LARGEST_TEXT_BYTES) return false;
+  const restored = Buffer.from(readFileSync(join(top, path), 'latin1').replaceAll('\n', '\r\n'), 'latin1');
+  if (blobHash(oldId.length, restored.length).update(restored).digest('hex') !== oldId) return false;
+  const [, , text, , , eol] = (await git(['check-attr', '-z', 'text', 'eol', '--', path])).split('\0');
+  return text === 'set' || (text === 'unspecified' && eol !== 'unspecified');
 }
 
 async function ownPaths(worktree: Worktree, { files, folders }: Made): Promise<string[]> {
@@ -144,8 +155,11 @@ async function changedPaths({ git }: Worktree): Promise<string[]> {
 async function blobId(file: string, idLength: number): Promise<string> {
   const found = await lstat(file).catch(() => undefined);
   if (!found?.isFile() && !found?.isSymbolicLink()) return GONE;
-  const hash = createHash(idLength === 64 ? 'sha256' : 'sha1').update(`blob ${found.size}\0`);
+  const hash = blobHash(idLength, found.size);
   if (found.isSymbolicLink()) hash.update(readlinkSync(file));
   else for await (const chunk of createReadStream(file)) hash.update(chunk);
   return hash.digest('hex');
 }
+
+const blobHash = (idLength: number, size: number) =>
+  createHash(idLength === 64 ? 'sha256' : 'sha1').update(`blob ${size}\0`);

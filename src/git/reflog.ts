@@ -29,19 +29,32 @@ export async function movesSinceHandIn(worktree: Checkout): Promise<Move[]> {
   return last === -1 ? moves : moves.slice(0, last);
 }
 
-/** The branch that `git branch -m` has made of one, even by way of other names. */
-export async function renamedBranch(repo: Checkout, name: string): Promise<string | undefined> {
-  const search = ['--fixed-strings', `--grep-reflog=Branch: renamed refs/heads/${name} to `];
+const inSeconds = (date: Date) => Math.floor(date.getTime() / 1000);
+
+async function readReflogs(repo: Checkout, which: string[], since: Date) {
   const { stdout } = await tryGit(repo, [
     'log',
     '-g',
     '--no-show-signature',
     '--date=unix',
-    '--format=%gD',
-    ...search,
-    '--branches',
+    '--format=%H %gD',
+    ...which,
     '--',
   ]);
-  const renames = [...stdout.matchAll(/^(?:refs\/heads\/)?(.+)@\{(\d+)\}$/gm)];
-  return renames.sort((a, b) => Number(b[2]) - Number(a[2]))[0]?.[1];
+  return [...stdout.matchAll(/^(\w+) (?:refs\/heads\/)?(.+)@\{(\d+)\}$/gm)]
+    .map(([, commit = '', branch = '', at]) => ({ commit, branch, at: Number(at) }))
+    .filter(({ at }) => at >= inSeconds(since));
+}
+
+/** The commits that a branch has been moved to since then. */
+export async function commitsOfBranchSince(repo: Checkout, branch: string, since: Date): Promise<string[]> {
+  return (await readReflogs(repo, ['-1000', `refs/heads/${branch}`], since)).map(({ commit }) => commit);
+}
+
+/** The branch that `git branch -m` has made of one since then, even by way of other names. */
+export async function renamedBranch(repo: Checkout, name: string, since: Date) {
+  const search = ['--fixed-strings', `--grep-reflog=Branch: renamed refs/heads/${name} to `, '--branches'];
+  // After the first, the name was some other branch's.
+  const [first] = (await readReflogs(repo, search, since)).sort((a, b) => a.at - b.at);
+  return first && { name: first.branch, before: new Date((first.at + 1) * 1000) };
 }

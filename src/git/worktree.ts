@@ -103,7 +103,7 @@ export async function extrasIn(worktree: Checkout): Promise<string[]> {
 
 /** The folder that a checkout shares with its worktrees, which holds the commits. Starts no process. */
 export function commonFolder(checkout: string): string {
-  const own = findPrivateFolder(checkout) ?? join(checkout, '.git');
+  const own = findPrivateFolder(checkout) ?? (existsSync(join(checkout, '.git')) ? join(checkout, '.git') : checkout);
   const pointer = join(own, 'commondir');
   return existsSync(pointer) ? resolve(own, readFileSync(pointer, 'utf8').trim()) : own;
 }

@@ -37,7 +37,7 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   if (!(await isAncestor(old.repo, landing, tip)) && !(await isRemade()))
     throw new Refusal(
       'conflict',
-      `${base} does not have ${landing.slice(0, 8)}, which job ${id} landed. Pull it first.`,
+      `${base} does not have ${landing.slice(0, 8)}, which job ${id} landed. Pull it first, unless you have dropped that commit.`,
     );
 
   const summary = `This reverts commit ${landing}.`;

@@ -1,5 +1,5 @@
 // Where a job stands against its base, which the person may move, rewrite or rename at any time.
-import { and, eq, isNull } from 'drizzle-orm';
+import { and, between, eq, isNull, or } from 'drizzle-orm';
 import { forkPoint } from '../git/fork.ts';
 import { renamedBranch } from '../git/reflog.ts';
 import { branchTip, resolveCommit } from '../git/repository.ts';
@@ -14,10 +14,15 @@ export async function findBaseTip(site: Site): Promise<string | undefined> {
   const { base } = job;
   if (base === null) return undefined;
   const tip = await branchTip(repo, base);
-  const renamed = tip ? undefined : await renamedBranch(repo, base);
-  if (!renamed) return tip;
+  const rename = tip ? undefined : await renamedBranch(repo, base, job.createdAt);
+  if (!rename) return tip;
+  const renamed = rename.name;
   await store.transact(async (tx) => {
-    const which = and(eq(jobs.projectId, job.projectId), eq(jobs.base, base), isNull(jobs.cleanup));
+    const which = and(
+      eq(jobs.projectId, job.projectId),
+      eq(jobs.base, base),
+      or(eq(jobs.id, job.id), and(isNull(jobs.cleanup), between(jobs.createdAt, job.createdAt, rename.before))),
+    );
     for (const { id } of await tx.db.update(jobs).set({ base: renamed }).where(which).returning({ id: jobs.id })) {
       noteOnJob(tx, id, `Its base ${base} has been renamed to ${renamed}.`);
       for (const type of ['job.edited', 'review.changed']) tx.emit({ jobId: id }, { type });

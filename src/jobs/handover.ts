@@ -10,6 +10,7 @@ import { plansOf } from './plan-versions.ts';
 import { isVerdictOnPlan, NEW_CONVERSATION } from './prompts.ts';
 import type { WorkInput } from './start-work.ts';
 import type { Job } from './tables.ts';
+import { MESSAGE_REQUEST } from './written-texts.ts';
 
 /** The files are there to read, so the diff only has to show where to look. */
 
@@ -29,7 +30,9 @@ export async function handOver(context: Context, job: Job, upcoming: string[]): 
   for (const { id, input } of earlier) {
     for (const text of [...(input as WorkInput).messages, ...(await saidDuring(db, job.id, id))]) said.add(text);
   }
-  const messages = [...said].filter((text) => !upcoming.includes(text) && !isVerdictOnPlan(text));
+  const messages = [...said].filter(
+    (text) => !upcoming.includes(text) && !isVerdictOnPlan(text) && text !== MESSAGE_REQUEST,
+  );
   const patch = job.worktree === null ? '' : (await diffOfJob(context, job)).patch;
   return [
     ...(isThread(job) ? [] : [NEW_CONVERSATION]),

@@ -42,6 +42,8 @@ export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Pr
     cleanup: null,
     retryFrom: 'work',
     needsReview: false,
+    // A waiver is for the work that the person saw.
+    onRedBase: job.onRedBase === 'fix' ? 'fix' : null,
   });
   return heldFor ? moveJob(tx, queued, 'waiting', { reason: "trust: the repository's settings" }) : queued;
 }

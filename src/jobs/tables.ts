@@ -27,8 +27,6 @@ export interface Checks {
   /** The commit of the base that the hand-in checks against. */
   base?: string;
   results?: Record<string, Exit>;
-  /** What the hand-in had to do to find the work. The merge card shows them. */
-  notes?: string[];
 }
 
 export interface Message {
@@ -144,8 +142,8 @@ export const jobs = pgTable(
     summary: shownText(),
     /** How often a failed check has gone back to the agent since a person last spoke. */
     fixRounds: integer().notNull().default(0),
-    /** The person wants its agent to make the check pass, though that fails on the base too. */
-    mendsBase: boolean().notNull().default(false),
+    /** What the person chose when the check failed on the base too: to have its agent mend that, or to go on all the same. */
+    onRedBase: text({ enum: ['fix', 'waive'] }),
     /** Where `retry` takes it up. */
     retryFrom: text({ enum: ['work', 'check'] })
       .notNull()
@@ -155,6 +153,8 @@ export const jobs = pgTable(
     commit: text(),
     check: exact<CheckResult>(),
     checks: exact<Checks>().notNull().default(sql`'{}'`),
+    /** What hand-ins had to do to find its work. Every merge card shows them. */
+    notes: exact<string[]>().notNull().default(sql`'[]'`),
     /** Of the commit that lands. */
     message: exact<Message>(),
     /** Its pull request's title, an empty line and the description, once somebody has written them. */

@@ -7,7 +7,7 @@ import { messagesSince } from '../git/repository.ts';
 import { tryGit } from '../git/run.ts';
 import { contenderName, rivalsOf } from '../jobs/pick.ts';
 import type { Site } from '../jobs/site.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { CheckResult, Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
 import { runs } from '../runs/tables.ts';
 import { ledger } from '../spend/tables.ts';
@@ -15,7 +15,6 @@ import { spendTotal } from '../spend/totals.ts';
 import { indent, shorten } from '../text/clip.ts';
 import { cost, describeSize, plural } from '../text/quantities.ts';
 import { oneLine } from '../text/visible.ts';
-import { checkTask } from './check.ts';
 import { type Flags, TOUCHES_CHECK } from './flags.ts';
 import { draftPullText } from './message.ts';
 
@@ -29,6 +28,7 @@ const RESOLVE: Option = {
   key: 'f',
   isHarmless: true,
 };
+const WAIVE: Option = { id: 'waive', label: 'Merge with the check failing', key: 'w' };
 const AFTER_SETBACK = /^[\s\S]*?\n\n(?=Look closely: |Commit [\da-f]{12} · )/;
 const TEXT_HEADINGS = { merge: 'Commit message', pr: 'Pull request' };
 const LONGEST_SHOWN_TEXT = 4000;
@@ -37,6 +37,8 @@ export interface Offer {
   from: string;
   commit: string;
   files: FileChange[];
+  /** Null if there is none. One that failed does so on the base too, and the person has chosen to go on. */
+  check: CheckResult | null;
 }
 
 interface Findings {
@@ -52,7 +54,7 @@ interface Findings {
 export async function mergeCard(
   { store }: Context,
   site: Site,
-  { from, commit, files, flags, since, leftOut = [], verdict }: Offer & Findings,
+  { from, commit, files, check, flags, since, leftOut = [], verdict }: Offer & Findings,
 ): Promise<Card> {
   const { job } = site;
   const rivals = await store.db.$count(jobs, rivalsOf(job));
@@ -60,7 +62,6 @@ export async function mergeCard(
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
   const { question, options, text } = await waysToLand(site, from);
   const commits = options.some(({ id }) => id === 'pr') ? (await messagesSince(site.repo, from, commit)).length : 0;
-  const check = checkTask(site);
   const { added, removed } = sizeOf(files);
   // A flagged file is always listed, however many there are.
   const listed = files.filter((file, index) => index < LISTED_FILES || flags.has(file.path));
@@ -69,8 +70,8 @@ export async function mergeCard(
   const body = [
     ...describeFlags(flags),
     `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed} · cost ${total ? cost(total.spend) : 'unknown'}`,
-    check ? `Check passed: ${check.command}` : 'This change is unchecked: the project has no check.',
-    ...(job.checks.notes ?? []).map(oneLine),
+    describeCheck(job, check),
+    ...job.notes.map(oneLine),
     ...(takeovers > 0
       ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]
       : []),
@@ -94,7 +95,7 @@ export async function mergeCard(
   ];
   return card({
     kind: 'merge',
-    title: `${question}${check ? '' : ', unchecked'}?`,
+    title: `${question}${check?.passed ? '' : check ? ', with its check failing' : ', unchecked'}?`,
     body: body.join('\n'),
     editable: text ?? null,
     options: [
@@ -142,6 +143,14 @@ async function waysToLand(site: Site, from: string): Promise<{ question: string;
   };
 }
 
+function describeCheck({ base, survey }: Job, check: CheckResult | null): string {
+  if (!check) return 'This change is unchecked: the project has no check.';
+  const beside = survey.neighbours
+    ? `\nIt ran with your own ${oneLine(survey.neighbours.join(', '))}, as found then.`
+    : '';
+  return `${check.passed ? 'Check passed' : `Check fails, as it does on ${base} alone`}: ${check.command}${beside}`;
+}
+
 function describeFlags(flags: Flags): string[] {
   const paths = (isAboutCheck: boolean) =>
     namesOf([...flags].flatMap(([path, why]) => (TOUCHES_CHECK.includes(why) === isAboutCheck ? { path } : [])));
@@ -179,11 +188,20 @@ export function describeConflict({ id, base }: Job, files: string[]): string {
 }
 
 /** The same question, with what stands in the way. That comes first, where no surface cuts it off. */
-export function withSetback(asked: Card, reason: string, wasRed: boolean): Card {
+export function withSetback(asked: Card, reason: string, red?: 'merged' | 'base'): Card {
   const facts = asked.body.startsWith(SETBACK_HEADING) ? asked.body.replace(AFTER_SETBACK, '') : asked.body;
-  const current = wasRed ? facts.replace(/^Check passed:/m, 'Check passes alone, fails when merged:') : facts;
-  const isResolvable = wasRed || reason.startsWith(CONFLICTS);
-  const options = [...(isResolvable ? [RESOLVE] : []), ...asked.options.filter(({ id }) => id !== RESOLVE.id)];
+  const current = red
+    ? facts.replace(
+        /^Check passed:/m,
+        red === 'base' ? 'Check passed on an earlier base:' : 'Check passes alone, fails when merged:',
+      )
+    : facts;
+  const isResolvable = red === 'merged' || reason.startsWith(CONFLICTS);
+  const options = [
+    ...(isResolvable ? [RESOLVE] : []),
+    ...asked.options.filter(({ id }) => id !== RESOLVE.id && id !== WAIVE.id),
+    ...(red === 'base' ? [WAIVE] : []),
+  ];
   // The card has an option for that.
   const cause = reason.replace(/\nTo have it resolved: .*$/, '').trimEnd();
   return { ...asked, options, body: `${SETBACK_HEADING}${cause}\n\n${current}` };

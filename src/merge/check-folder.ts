@@ -1,6 +1,6 @@
 // A check runs in a checkout that is made anew for it, so that it sees the commit and nothing that anyone left behind.
 // A project's check folders are numbered and used again, since some build caches hold only for the same path.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
@@ -79,7 +79,9 @@ export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder): Pro
     moveCargoCache(join(path, 'target'), folder.cargoCache);
     await removeWorktree(repo, path);
   }
-  await Promise.all([folder.files, folder.temporary].map(removeFolder));
+  // A build may have written beside its checkout.
+  const entries = existsSync(folder.root) ? readdirSync(folder.root).map((name) => join(folder.root, name)) : [];
+  await Promise.all(entries.filter((entry) => entry !== folder.cargoCache).map(removeFolder));
 }
 
 function moveCargoCache(from: string, to: string): void {

@@ -3,11 +3,13 @@ import type { Context } from '../context.ts';
 import type { Tx } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
 import { stampsOfIncluded } from '../git/included.ts';
+import { readCommitted, topLevelNames } from '../git/repository.ts';
 import { commitTree } from '../git/snapshot.ts';
 import { assign, setupTask } from '../jobs/assign.ts';
 import { getJob, moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { CheckResult, Job } from '../jobs/tables.ts';
+import { detectCommands } from '../projects/detect.ts';
 import { findNeighbours } from '../projects/neighbours.ts';
 import { Refusal } from '../refusal.ts';
 import type { Assignment, Exit, ShellTask } from '../runs/protocol.ts';
@@ -43,13 +45,24 @@ export function checkTask({ settings }: Site): ShellTask | undefined {
   return { kind: 'shell', name: 'check', command: settings.check, timeoutMs: settings.check_timeout_seconds * 1000 };
 }
 
+/** A set-up that is detected follows the tree, which may have the project's first dependency. The check stays the base's. */
+export async function withSetupOf(site: Site, tree: string): Promise<Site> {
+  const { job, repo, settings } = site;
+  if (settings.setup !== job.survey.detected.setup) return site;
+  const names = await topLevelNames(repo, tree);
+  const { setup, python } = await detectCommands({ names, read: (path) => readCommitted(repo, tree, path) });
+  const survey = { ...job.survey, detected: { ...job.survey.detected, setup, python } };
+  return { ...site, job: { ...job, survey }, settings: { ...settings, setup } };
+}
+
 /** Names a tree as the project's set-up leaves it. */
 export const setupKey = ({ settings }: Site, tree: string) => digestOf([tree, settings.setup]);
 
 /** How a check came out. If it has yet to run, it is queued, and the job's stage looks again when it has ended. */
-export async function resultOf(context: Context, site: Site, request: CheckRequest): Promise<Exit | undefined> {
-  const { job, settings } = site;
+export async function resultOf(context: Context, given: Site, request: CheckRequest): Promise<Exit | undefined> {
   const { task, content } = request;
+  const site = content ? await withSetupOf(given, content.tree) : given;
+  const { job, settings } = site;
   const key = digestOf([content?.tree, task.command, settings.setup]);
   const own = job.checks.results?.[key];
   if (own) return own;
@@ -101,7 +114,9 @@ export function checkPurpose(onFault: (tx: Tx, job: Job, exit: Failure) => Promi
     async prepare(context, run) {
       const site = await siteOf(context, await getJob(context.store.db, run.jobId));
       const { task, content } = run.input as CheckInput;
-      const assignment = content ? await inCheckFolder(context, site, run) : assign(site, site.workplace.path, task);
+      const assignment = content
+        ? await inCheckFolder(context, await withSetupOf(site, content.tree), run)
+        : assign(site, site.workplace.path, task);
       // Test runners watch for changes, ask questions and write snapshots unless this is set.
       const isOwnSetup = task.stamp && !content;
       return { ...assignment, variables: { ...assignment.variables, ...(!isOwnSetup && { CI: 'true' }) } };

@@ -2,12 +2,12 @@ import type { Context } from '../context.ts';
 import { stageChanges } from '../git/checkpoints.ts';
 import { commitIndex, hasIdentity, moveHead, signedCommit, unfinishedBusiness, withBranchAt } from '../git/commit.ts';
 import type { Change } from '../git/fork.ts';
-import { unstageOthersChanges } from '../git/own-changes.ts';
+import { noteUntrackedAsMade, unstageOthersChanges } from '../git/own-changes.ts';
 import { messageOfCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { asWorktree } from '../git/snapshot.ts';
 import { forkOf, noteBaseCommit } from '../jobs/base.ts';
-import { warnOnJob } from '../jobs/rows.ts';
+import { noteOnJob, updateJob, warnOnJob } from '../jobs/rows.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Message } from '../jobs/tables.ts';
 import { Refusal } from '../refusal.ts';
@@ -20,7 +20,7 @@ import { draftMessage, objectionToMessage } from './message.ts';
 const MOST_ATTEMPTS = 4;
 
 export type Committed =
-  | { commit: string; message: Message; notes: string[] }
+  | { commit: string; message: Message }
   | (Objection & { isAboutMessage?: boolean })
   | { lacks: 'changes' }
   | { lacks: 'message'; fallback: Message };
@@ -33,7 +33,7 @@ export function commitWork(context: Context, site: Site, mayAskForMessage: boole
     if (unfinished) return { objection: 'The work cannot be committed', output: unfinished };
     const notes: string[] = [];
     const objection = await gatherWork(site, notes);
-    for (const note of notes) await warnOnJob(context, job.id, note);
+    await keepNotes(site, notes);
     if (objection) return objection;
 
     const commit = await git(workplace, ['rev-parse', 'HEAD']);
@@ -54,7 +54,17 @@ export function commitWork(context: Context, site: Site, mayAskForMessage: boole
     if (!job.message?.committed && !(await hasIdentity(workplace)))
       await warnOnJob(context, job.id, 'git has no user.name and user.email here, so commits are made as "muxcrew".');
     const done = await commitWithFixes(site, change, tree, await maskSecrets(message.text));
-    return 'commit' in done ? { commit: done.commit, message: { ...message, committed: done.text }, notes } : done;
+    return 'commit' in done ? { commit: done.commit, message: { ...message, committed: done.text } } : done;
+  });
+}
+
+/** They outlast this hand-in, since the next one finds nothing amiss. */
+async function keepNotes({ job, store }: Site, notes: string[]): Promise<void> {
+  if (notes.length === 0) return;
+  job.notes = [...new Set([...job.notes, ...notes])];
+  await store.transact(async (tx) => {
+    await updateJob(tx, job, { notes: job.notes });
+    for (const note of notes) noteOnJob(tx, job.id, note, 'warning');
   });
 }
 
@@ -75,16 +85,19 @@ async function commitWithFixes(
   let tree = staged;
   for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
     const { made, output } = await tryCommit(site, change, message);
-    const judged = made ? await treeOf(repo, made) : tree;
+    const [before, committed] = [tree, made && (await treeOf(repo, made))];
+    // A hook's caches and logs would stay untracked in a person's checkout too.
+    await noteUntrackedAsMade(asWorktree(workplace));
     tree = (await stage(site, change.from)).tree;
     if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes' };
-    if (tree !== judged) continue;
+    if (tree !== before && tree !== committed) continue;
     if (!made) {
       const isAboutMessage = (await objectionToMessage(site, message)) !== undefined;
       return { objection: 'A git hook rejected the commit', output, isAboutMessage };
     }
     const text = await messageOfCommit(repo, made);
-    const commit = change.commit === change.from ? made : await onTopOfOwnCommits(site, change, tree, text);
+    const commit =
+      change.commit === change.from && tree === committed ? made : await commitOnTop(site, change, tree, text);
     await moveHead(workplace, commit);
     return { commit, text };
   }
@@ -104,7 +117,7 @@ async function tryCommit(site: Site, { from, commit }: Change, message: string) 
   });
 }
 
-async function onTopOfOwnCommits({ repo, settings }: Site, { commit }: Change, tree: string, message: string) {
+async function commitOnTop({ repo, settings }: Site, { commit }: Change, tree: string, message: string) {
   if (tree === (await treeOf(repo, commit))) return commit;
   return signedCommit(repo, { tree, parents: [commit], message, timeoutMs: settings.commit_timeout_seconds * 1000 });
 }

@@ -1,16 +1,18 @@
 // An agent does not always leave its work on its branch, or in a shape that git would commit.
+
 import { join } from 'node:path';
 import { addWhatCanBe, stageChanges, treeOfFiles } from '../git/checkpoints.ts';
 import { moveHead, returnToBranch, signedCommit } from '../git/commit.ts';
 import { tryMerges } from '../git/conflicts.ts';
+import { forkPoint } from '../git/fork.ts';
 import { dissolveRepository, newNestedRepositories, wasMadeInPlace } from '../git/nested.ts';
-import { type Move, movesSinceHandIn } from '../git/reflog.ts';
+import { commitsOfBranchSince, type Move, movesSinceHandIn } from '../git/reflog.ts';
 import { branchTip, currentBranch, isAncestor, resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { asWorktree, commitTree, putBack } from '../git/snapshot.ts';
 import { requireOwnBranch } from '../git/worktree.ts';
 import { newId } from '../ids.ts';
-import { forkOf } from '../jobs/base.ts';
+import { forkOf, noteBaseCommit } from '../jobs/base.ts';
 import { leftRef, mergeMessage } from '../jobs/bring-base.ts';
 import type { Site } from '../jobs/site.ts';
 
@@ -26,12 +28,26 @@ export interface Objection {
  */
 export async function gatherWork(site: Site, notes: string[]): Promise<Objection | undefined> {
   const moves = await movesSinceHandIn(site.workplace);
+  await noteMergedBase(site, moves);
   const objection = (await returnWithAllCommits(site, notes)) ?? (await dissolveNested(site, notes));
   if (objection) return objection;
   await concludeMerge(site);
   await separateFromAmendedBase(site, moves);
   await findLeftCommits(site, moves, notes);
   return undefined;
+}
+
+/** The agent may have taken the base in by itself, and the person may have rewritten that since. */
+async function noteMergedBase(site: Site, moves: Move[]): Promise<void> {
+  const { job, repo, workplace } = site;
+  if (!moves.some(({ what }) => /^(merge|pull|rebase|reset|checkout|commit \(merge\))/.test(what))) return;
+  const earlier = await commitsOfBranchSince(repo, job.base ?? '', job.createdAt);
+  const merged = earlier.length > 0 ? await forkPoint(workplace, 'HEAD', earlier) : undefined;
+  if (!merged) return;
+  // The person may also have tried the job's own commits on the base.
+  const own = [job.reviewed?.commit, ...moves.flatMap(({ to, what }) => (what.startsWith('commit') ? to : []))];
+  for (const commit of own) if (commit && (await isAncestor(repo, commit, merged))) return;
+  await noteBaseCommit(site, merged);
 }
 
 async function returnWithAllCommits(site: Site, notes: string[]): Promise<Objection | undefined> {
@@ -124,7 +140,9 @@ async function findLeftCommits(site: Site, moves: Move[], notes: string[]): Prom
     await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), commit]);
     const from = await forkOf(site, merged.parents[0] ?? '');
     if (merged.conflicts.length > 0 || merged.before !== (await treeOf(repo, from))) {
-      notes.push(`The agent made the commit ${name} outside its branch, and left it. It is not in this change.`);
+      notes.push(
+        `The agent made the commit ${name} outside its branch, and left it. It was not taken into this change.`,
+      );
       continue;
     }
     await putBack(workplace, merged);

@@ -36,6 +36,8 @@ const CARGO_SETTINGS = /(^|\/)(\.cargo\/config(\.toml)?|\.config\/nextest\.toml)
 /** What a manifest says about the package and what it depends on. Anything else in one may steer the check. */
 const DESCRIPTIVE_KEY =
   /^((dev|peer|optional|build)?-?dependencies|dependency-groups|require(-dev)?|name|version|description|keywords|licen[sc]e|authors?|maintainers|homepage|repository|bugs|urls|readme|classifiers|categories)$/i;
+const PACKAGE_TABLE =
+  /^(\/(project|(workspace\/)?package|workspace|target(\/[^/]+)?|tool(\/poetry(\/group(\/[^/]+)?)?)?))?$/;
 const MANIFESTS: Record<string, (text: string) => unknown> = {
   'package.json': (text) => withoutDescription(JSON.parse(text)),
   'composer.json': (text) => withoutDescription(JSON.parse(text)),
@@ -84,12 +86,12 @@ async function steersCheck({ repo }: Site, { from, commit }: Change, path: strin
   }
 }
 
-/** A script or a test target may have one of those names too, so what is in `scripts` or a list stays. */
-function withoutDescription(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+/** Those names mean something else in a tool's settings, so only the tables that describe the package lose them. */
+function withoutDescription(value: unknown, path = ''): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value) || !PACKAGE_TABLE.test(path)) return value;
   const kept = Object.entries(value)
-    .filter(([key]) => !DESCRIPTIVE_KEY.test(key) && key !== 'optional-dependencies')
-    .map(([key, inner]) => [key, key === 'scripts' ? inner : withoutDescription(inner)]);
-  const filled = kept.filter(([, inner]) => inner !== undefined);
-  return filled.length > 0 ? Object.fromEntries(filled) : undefined;
+    .filter(([key]) => !DESCRIPTIVE_KEY.test(key))
+    .map(([key, inner]) => [key, withoutDescription(inner, `${path}/${key}`)])
+    .filter(([, inner]) => inner !== undefined);
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }

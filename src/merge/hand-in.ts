@@ -62,7 +62,7 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
   const files = await changedFiles(repo, change.from, commit);
   if (files.length === 0) return endUnchanged(context, site);
   const task = checkTask(site);
-  if (!task) return offerForReview(context, site, { ...change, files });
+  if (!task) return offerForReview(context, site, { ...change, files, check: null });
 
   // The same commit of the base throughout, or a busy base would have the job checked for ever.
   const tip = site.job.checks.base ?? (await baseTip(site));
@@ -70,11 +70,13 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
   const content = await asItWouldLand(site, change, tip);
   const exit = await resultOf(context, site, { purpose: 'check', task, content });
   if (!exit) return;
-  if (!isRed(exit)) return offerForReview(context, site, { ...change, files });
+  if (!isRed(exit)) return offerForReview(context, site, { ...change, files, check: checkResult(task, exit) });
 
   const { job } = site;
-  const alone = job.mendsBase ? undefined : await resultOnBase(context, site, task, content.base);
-  if (!alone && !job.mendsBase) return;
+  const alone = job.onRedBase === 'fix' ? undefined : await resultOnBase(context, site, task, content.base);
+  if (!alone && job.onRedBase !== 'fix') return;
+  if (alone && isRed(alone) && job.onRedBase === 'waive')
+    return offerForReview(context, site, { ...change, files, check: checkResult(task, exit) });
   // The agent must have the files that were checked.
   if (goesToAgent(job)) await moveOntoBase(context, site, change, content.base);
   if (!alone || !isRed(alone)) return sendCheckBack(context, site, task, exit);
@@ -108,11 +110,10 @@ async function commitAndStore(context: Context, site: Site): Promise<string | un
     );
   } else if ('lacks' in done) await endUnchanged(context, site);
   else {
-    const { commit, message, notes } = done;
+    const { commit, message } = done;
     const there = findPrivateFolder(workplace.path) ? workplace : repo;
     const marked = await filesWithMarkers(there, await forkOf(site, commit), commit);
-    if (marked.length === 0)
-      return (await store(context, site, { commit, message, checks: { ...job.checks, notes } })) ? commit : undefined;
+    if (marked.length === 0) return (await store(context, site, { commit, message })) ? commit : undefined;
     const output = `They are in ${marked.join(', ')}. A file that is meant to have such lines needs the attribute conflict-marker-size.`;
     await sendObjectionBack(context, site, { objection: 'Conflict markers are left', output });
   }

@@ -14,7 +14,7 @@ import { surveyCommit } from '../projects/survey.ts';
 import { Refusal } from '../refusal.ts';
 import type { ShellTask } from '../runs/protocol.ts';
 import { describeConflict } from './card.ts';
-import { checkResult, checkTask, type Failure, isRed, MERGE_CHECK, resultOf } from './check.ts';
+import { checkResult, checkTask, type Failure, isRed, MERGE_CHECK, resultOf, withSetupOf } from './check.ts';
 import { commitLanding } from './landing-commit.ts';
 import { describeRedBase, resultOnBase } from './red-base.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
@@ -48,7 +48,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   const task = checkTask(site);
   const exit = task && (await resultOf(context, site, { purpose: MERGE_CHECK, task, content: { tree, base } }));
   if (task && !exit) return;
-  if (task && exit && isRed(exit)) return returnAsRed(context, site, task, base, exit);
+  if (task && exit && isRed(exit) && !(await isWaived(context, site, task, base, exit))) return;
 
   await requireMergeAllowed(context, site.project, async () => ({
     jobId: job.id,
@@ -57,7 +57,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
     commit: job.commit ?? '',
     files: (await changedFiles(repo, base, tree)).map(({ path }) => path),
   }));
-  const made = await commitLanding(context, site, { change, base, tree });
+  const made = await commitLanding(context, await withSetupOf(site, tree), { change, base, tree });
   if (!made) return;
   if ('changed' in made) {
     // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
@@ -73,20 +73,16 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   return isStillWanted && moveBase(context, site, made.commit);
 }
 
-async function returnAsRed(
-  context: Context,
-  site: Site,
-  task: ShellTask,
-  base: string,
-  exit: Failure,
-): Promise<unknown> {
+/** Whether a red result may land all the same. If not, the job goes back to review once the base alone has been checked. */
+async function isWaived(context: Context, site: Site, task: ShellTask, base: string, exit: Failure): Promise<boolean> {
   const { job } = site;
   const alone = await resultOnBase(context, site, task, base);
-  if (!alone) return;
+  if (!alone) return false;
+  if (isRed(alone) && job.onRedBase === 'waive') return true;
   const cause = isRed(alone) ? describeRedBase(job) : `the check fails once this is merged with ${job.base}`;
-  return unlessMoved(context, job, (tx) =>
-    returnToReview(tx, job, `${cause}. ${describeFailure(exit)}`, { check: checkResult(task, exit) }),
-  );
+  const [reason, change] = [`${cause}. ${describeFailure(exit)}`, { check: checkResult(task, exit) }];
+  await unlessMoved(context, job, (tx) => returnToReview(tx, job, reason, change, isRed(alone) ? 'base' : 'merged'));
+  return false;
 }
 
 /** After a crash, or a git that failed half way, only the base itself knows whether it moved. */

@@ -4,10 +4,11 @@ import type { Context } from '../context.ts';
 import { commitIndex, signedCommit } from '../git/commit.ts';
 import { changedFiles } from '../git/diff.ts';
 import type { Change } from '../git/fork.ts';
-import { hasCommitHooks, hooksFolder, hooksPath } from '../git/hooks.ts';
-import { isAncestor, messageOfCommit, resolveCommit } from '../git/repository.ts';
+import { hasCommitHooks, hooksFolder, hooksPath, tryMessage } from '../git/hooks.ts';
+import { noteUntrackedAsMade, unstageOthersChanges } from '../git/own-changes.ts';
+import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
-import { commitTree, snapshotTree } from '../git/snapshot.ts';
+import { asWorktree, commitTree } from '../git/snapshot.ts';
 import { findPrivateFolder, privateFolder } from '../git/worktree.ts';
 import { setupTask } from '../jobs/assign.ts';
 import { remakeOn } from '../jobs/bring-base.ts';
@@ -64,8 +65,7 @@ async function commitIn(context: Context, site: Site, path: string, { change, ba
   const { job, repo, settings } = site;
   const worktree = await withOwnEnvironment(site, path);
   const timeoutMs = settings.commit_timeout_seconds * 1000;
-  const approved = job.message?.committed;
-  const message = approved ?? (await draftMessage(context, site, change)).text;
+  const { text } = job.message ?? (await draftMessage(context, site, change));
   const parents = [base];
   if (settings.merge_strategy === 'merge')
     parents.push(
@@ -82,17 +82,22 @@ async function commitIn(context: Context, site: Site, path: string, { change, ba
     if (parents[1]) writeFileSync(join(privateFolder(path), 'MERGE_HEAD'), `${parents[1]}\n`);
     // Without this, git would drop a parent that the other one has in its history.
     if (parents[1]) writeFileSync(join(privateFolder(path), 'MERGE_MODE'), 'no-ff');
+    await noteUntrackedAsMade(asWorktree(worktree));
+    // The person's own text gets what the commit-msg hook adds, as one from their editor would.
+    const message =
+      job.message?.committed ??
+      (await tryMessage(worktree, await hooksFolder(repo, worktree), text, timeoutMs)).message;
     const { exitCode, output } = await commitIndex(worktree, { repo, message, timeoutMs });
     const commit = await git(worktree, ['rev-parse', 'HEAD']);
-    const after = exitCode === 0 ? commit : await snapshotTree(worktree);
-    const changed = (await changedFiles(repo, tree, after)).map((file) => file.path);
-    const own = new Set((await changedFiles(repo, base, tree)).map((file) => file.path));
-    if (exitCode === 0 ? changed.length > 0 : changed.some((one) => own.has(one))) return { changed };
+    if (exitCode !== 0) await git(worktree, ['add', '--update']);
+    await unstageOthersChanges(asWorktree(worktree), base);
+    const changed = (await changedFiles(repo, tree, await git(worktree, ['write-tree']))).map((file) => file.path);
+    if (changed.length > 0) return { changed };
     if (exitCode !== 0) throw new Refusal('conflict', `git could not make the commit:\n${output}`);
     if ((await resolveCommit(repo, `${commit}^`)) !== base)
       throw new Refusal('conflict', 'a git hook added a commit, so your approval is void.');
-    // A hook that adds to a message, such as a ticket's number, has done so before the review.
-    const isAsApproved = !approved || approved === (await messageOfCommit(repo, commit));
+    // A hook that adds to a message has done so already, and one that stages everything has taken the set-up's files too.
+    const isAsApproved = message === (await messageOfCommit(repo, commit)) && tree === (await treeOf(repo, commit));
     return { commit: isAsApproved ? commit : await signedCommit(worktree, { tree, parents, message, timeoutMs }) };
   } finally {
     await git(worktree, ['update-ref', '--no-deref', 'HEAD', base]);

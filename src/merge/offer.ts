@@ -10,7 +10,6 @@ import { moveJob, unlessMoved } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { describeConflict, mergeCard, type Offer, withSetback } from './card.ts';
-import { checkTask } from './check.ts';
 import { flagChanges } from './flags.ts';
 import { readyReason } from './readiness.ts';
 import { approveBySetting, openReview } from './review.ts';
@@ -19,12 +18,11 @@ import { verdictOn } from './reviewer.ts';
 /** Opens the merge decision on a change that has passed its check. */
 export async function offerForReview(context: Context, site: Site, offer: Offer): Promise<unknown> {
   const { job, repo, workplace, settings } = site;
-  const { from, commit } = offer;
-  const task = checkTask(site);
+  const { from, commit, check } = offer;
   const known = {
     commit,
     diffSize: sizeOf(offer.files),
-    check: task ? { command: task.command, passed: true, summary: 'passed' } : null,
+    check,
   };
   const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, offer) : undefined;
   if (verdict && 'pendingIn' in verdict) {
@@ -48,13 +46,13 @@ export async function offerForReview(context: Context, site: Site, offer: Offer)
   const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict: verdict?.text });
   const setback = conflicts.length > 0 ? describeConflict(job, conflicts) : undefined;
   return unlessMoved(context, job, async (tx, now) => {
-    const reviewed = await openReview(tx, now, setback ? withSetback(card, setback, false) : card, {
+    const reviewed = await openReview(tx, now, setback ? withSetback(card, setback) : card, {
       ...known,
       reviewed: { from, commit, files, earlier, base: job.base ?? undefined },
-      reason: setback ?? readyReason(Boolean(task)),
+      reason: setback ?? readyReason(check),
     });
     const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
-    const isInDoubt = flags.size > 0 || Boolean(job.checks.notes?.length) || verdict?.approves === false;
+    const isInDoubt = flags.size > 0 || job.notes.length > 0 || check?.passed === false || verdict?.approves === false;
     const needsPerson = isContested || isInDoubt || now.needsReview || now.pull?.isOpen;
     if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);
   });

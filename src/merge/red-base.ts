@@ -34,7 +34,7 @@ export async function askAboutRedBase(tx: Tx, job: Job, task: ShellTask, base: s
     kind: 'base',
     title: `The check fails on ${job.base} too, without this job. What now?`,
     body: [
-      `Check: ${task.command}`,
+      `Check: ${task.command}\nIf that is the wrong command: muxcrew retry ${job.id} --check COMMAND`,
       `On ${job.base} alone, at ${base.slice(0, 12)}. ${alone}`,
       `With this job. ${own}`,
     ].join('\n\n'),
@@ -48,10 +48,10 @@ export async function askAboutRedBase(tx: Tx, job: Job, task: ShellTask, base: s
         isHarmless: true,
       },
       {
-        id: 'unchecked',
-        label: 'Review it unchecked',
+        id: 'waive',
+        label: 'Review it all the same',
         description: 'It can then land with the check failing',
-        key: 'u',
+        key: 'w',
       },
       { id: 'cancel', label: 'Cancel the job', key: 'n', role: 'deny' },
     ],
@@ -64,14 +64,13 @@ export const redBaseDecision: DecisionKind = {
     const job = await getJob(tx.db, jobId ?? '');
     const again = { commit: null, check: null };
     if (choice === 'again') await moveJob(tx, job, 'checking', again);
-    else if (choice === 'unchecked')
-      await moveJob(tx, job, 'checking', { ...again, needsReview: true, overrides: { ...job.overrides, check: '' } });
+    else if (choice === 'waive') await moveJob(tx, job, 'checking', { ...again, onRedBase: 'waive' });
     else if (choice === 'fix') {
       const what = `${job.check?.summary} (${job.check?.command}). It fails on ${job.base} too, and the person wants you to make it pass all the same`;
       const unsaid = [...job.unsaid, fixRequest(what, job.check?.output ?? ''), ...(note?.trim() ? [note] : [])];
       await startWork(tx, job, {
         unsaid,
-        mendsBase: true,
+        onRedBase: 'fix',
         fixRounds: 1,
         reason: `fixing the check, which fails on ${job.base} too`,
       });

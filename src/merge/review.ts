@@ -38,7 +38,13 @@ export async function approveBySetting(tx: Tx, job: Job, { options }: Card): Pro
 }
 
 /** A merge landed nothing. The same commit is asked about again, this time with the reason. */
-export async function returnToReview(tx: Tx, job: Job, reason: string, change: JobChange = {}): Promise<void> {
+export async function returnToReview(
+  tx: Tx,
+  job: Job,
+  reason: string,
+  change: JobChange = {},
+  red?: 'merged' | 'base',
+): Promise<void> {
   const [last] = await tx.db
     .select()
     .from(decisions)
@@ -46,16 +52,11 @@ export async function returnToReview(tx: Tx, job: Job, reason: string, change: J
     .orderBy(desc(decisions.createdAt))
     .limit(1);
   if (!last) throw new Error(`Job ${job.id} was merging without a decision.`);
-  await openReview(
-    tx,
-    job,
-    withSetback(withEditedText(last.card, last.answer), reason, change.check?.passed === false),
-    {
-      ...change,
-      reason,
-      landing: null,
-    },
-  );
+  await openReview(tx, job, withSetback(withEditedText(last.card, last.answer), reason, red), {
+    ...change,
+    reason,
+    landing: null,
+  });
 }
 
 /** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
@@ -123,7 +124,8 @@ export const mergeDecision: DecisionKind = {
     if (choice === 'merge' || choice === 'pr' || choice === 'draft') {
       await moveJob(tx, job, 'merging', approvalOf(card, answer));
       if (job.bakeoff) await pickJob(tx, job);
-    } else if (choice === 'resolve') await askToResolve(tx, job, note);
+    } else if (choice === 'waive') await moveJob(tx, job, 'merging', { onRedBase: 'waive' });
+    else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === 'discard') await discardJob(tx, job);
     else if (note?.trim())
       await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, reason: 'sent back for changes' });

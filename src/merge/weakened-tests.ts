@@ -6,7 +6,7 @@ import { type Checkout, git, splitNul } from '../git/run.ts';
 export const WEAKENINGS = {
   deleted: 'tests deleted or moved away',
   skipped: 'tests skipped',
-  changed: 'tests or assertions removed or changed',
+  changed: 'lines of tests removed or changed',
 };
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e)\//;
@@ -57,21 +57,29 @@ export async function weakenedTests(repo: Checkout, { from, commit, files }: Cha
     const isTest = isTestFile(edit.path);
     const fresh = edit.added.filter(exceeds(added, removed));
     const gone = edit.removed.filter(exceeds(removed, added));
+    const rewrapped = edit.added
+      .filter((line) => !COMMENT.test(line))
+      .map(plain)
+      .join('');
     // Outside test files, `.skip` and `#[cfg]` are ordinary code.
     const skips = isTest ? SKIP : [/^#\[(ignore|should_panic|cfg_attr\(.*ignore)/];
     const isCutShort =
       isTest && !edit.isNew && fresh.some((line) => /^(return;?|\/\*|""")$/.test(line)) && !fresh.some(isTestLine);
     if (CODE.test(edit.path) && (isCutShort || fresh.some((line) => skips.some((one) => one.test(line)))))
       found.set(edit.path, WEAKENINGS.skipped);
-    // What a test expects may be in a file of its own, such as a snapshot.
-    else if (gone.some((line) => isTestLine(line) || (isTest && !CODE.test(edit.path))))
+    else if (gone.some((line) => (isTest ? saysSomething(line) && !rewrapped.includes(plain(line)) : isTestLine(line))))
       found.set(edit.path, WEAKENINGS.changed);
   }
   return found;
 }
 
-const isTestLine = (line: string) =>
-  !/^(import|from|use|const .*require\()/.test(line) && TEST_OR_ASSERTION.some((one) => one.test(line));
+const COMMENT = /^(\/\/|\/?\*|# )/;
+
+/** In a test file, any such line may be a case, an expected value or the exit code. */
+const saysSomething = (line: string) => /\w/.test(line) && !COMMENT.test(line) && !IMPORT.test(line);
+const IMPORT = /^(import |from \S+ import |use |const .*require\()/;
+
+const isTestLine = (line: string) => !IMPORT.test(line) && TEST_OR_ASSERTION.some((one) => one.test(line));
 
 /** A formatter's changes are none. */
 const plain = (line: string) => line.replace(/[\s;,]/g, '').replaceAll('"', "'");

@@ -5,9 +5,9 @@ export const MAKE_VENV = 'python3 -m venv .venv';
 
 /** In order of precedence. Each makes its own environment. */
 const MANAGERS = [
-  { lockfile: 'uv.lock', setup: 'uv sync --frozen', run: 'uv run' },
-  { lockfile: 'poetry.lock', setup: 'poetry install', run: 'poetry run' },
-  { lockfile: 'pdm.lock', setup: 'pdm sync', run: 'pdm run' },
+  { lockfile: 'uv.lock', setup: 'uv sync --frozen', run: 'uv run', extra: '--extra', group: '--group' },
+  { lockfile: 'poetry.lock', setup: 'poetry install', run: 'poetry run', extra: '--extras', group: '--with' },
+  { lockfile: 'pdm.lock', setup: 'pdm sync', run: 'pdm run', extra: '--group', group: '--group' },
   { lockfile: 'Pipfile.lock', setup: 'pipenv sync --dev', run: 'pipenv run' },
 ];
 
@@ -18,7 +18,7 @@ interface Pyproject {
   project?: { 'optional-dependencies'?: object };
   'build-system'?: object;
   'dependency-groups'?: object;
-  tool?: { poetry?: object; tox?: object };
+  tool?: { poetry?: { extras?: object; group?: object }; tox?: object };
 }
 
 export async function detectPython(files: Texts): Promise<Detected> {
@@ -37,18 +37,29 @@ export async function detectPython(files: Texts): Promise<Detected> {
     [toml, setupCfg, setupPy, toxIni, ...others].some((one) => one.includes('pytest')) ||
     (names.some((name) => /^tests?$/.test(name)) && isPackage) ||
     (names.includes('tests') && (names.includes('pyproject.toml') || requirements.length > 0));
-  if (manager)
-    return { setup: manager.setup, check: usesPytest ? `${manager.run} pytest` : undefined, python: 'managed' };
+  const extra = FOR_TESTS.find(
+    (name) =>
+      name in (pyproject.project?.['optional-dependencies'] ?? pyproject.tool?.poetry?.extras ?? {}) ||
+      new RegExp(`extras_require[^]*(["']${name}["']\\s*:|^${name}\\s*=)`, 'm').test(`${setupCfg}\n${setupPy}`),
+  );
+  const group = FOR_TESTS.find(
+    (name) => name in (pyproject['dependency-groups'] ?? pyproject.tool?.poetry?.group ?? {}),
+  );
+  if (manager) {
+    // Each of them installs the group named dev unasked.
+    const flags = [
+      extra && manager.extra && `${manager.extra} ${extra}`,
+      group && group !== 'dev' && manager.group && `${manager.group} ${group}`,
+    ];
+    const setup = [manager.setup, ...flags].filter(Boolean).join(' ');
+    const lacksPytest = manager.lockfile === 'uv.lock' && !toml.includes('pytest');
+    const check = `${manager.run} ${lacksPytest ? '--with pytest ' : ''}pytest`;
+    return { setup, check: usesPytest ? check : undefined, python: 'managed' };
+  }
 
   const usesTox = /^\[testenv\]/m.test(toxIni + setupCfg) || names.includes('tox.toml') || pyproject.tool?.tox;
   const runner = usesTox ? 'tox' : usesPytest ? 'pytest' : undefined;
   if (!runner && !isPackage && requirements.length === 0) return {};
-  const extra = FOR_TESTS.find(
-    (name) =>
-      name in (pyproject.project?.['optional-dependencies'] ?? {}) ||
-      new RegExp(`extras_require[^]*(["']${name}["']\\s*:|^${name}\\s*=)`, 'm').test(`${setupCfg}\n${setupPy}`),
-  );
-  const group = FOR_TESTS.find((name) => name in (pyproject['dependency-groups'] ?? {}));
   const own = [isPackage && (extra ? `-e '.[${extra}]'` : '-e .'), group && `--group ${group}`, runner].filter(Boolean);
   // A file with hashes cannot share a command with anything that has none.
   const installs = [group && "'pip>=25.1'", ...requirements.map((file) => `-r ${file}`), own.join(' ')].filter(Boolean);

@@ -26,7 +26,7 @@ export class Sweeper {
 
   async sweep(repo: Checkout, jobs: Watched[]): Promise<Map<string, Conflict[]>> {
     [this.older, this.known] = [this.known, new Map()];
-    await this.bases.from(repo, [...new Set(jobs.flatMap(({ base }) => base ?? []))]);
+    this.bases.from(repo, [...new Set(jobs.flatMap(({ base }) => base ?? []))]);
     const tips = await readTips(repo, jobs);
     const bases = new Map<Watched, string | undefined>();
     for (const job of jobs) bases.set(job, await this.baseOf(repo, job, tips));

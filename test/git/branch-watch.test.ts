@@ -11,7 +11,7 @@ test('a watch sees its branch move, loose or packed, from any worktree, and no o
   await project.git('worktree', 'add', '-b', 'other', linked.path);
   const watch = new BranchWatch();
   const isSeen = async (change) => {
-    await watch.from({ path: linked.path, env: box.env }, ['main']);
+    watch.from({ path: linked.path, env: box.env }, ['main']);
     await change();
     return watch.mayHaveMoved;
   };

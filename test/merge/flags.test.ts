@@ -40,6 +40,7 @@ test.for([
   ],
   ["a workspace's script", 'packages/a/package.json', scripts({ test: 'jest' }), scripts({ test: 'true' })],
   ['jest settings in a manifest', 'package.json', '{}', '{"jest":{"testMatch":[]}}'],
+  ['what mocha loads', 'package.json', '{"mocha":{}}', '{"mocha":{"require":"./stub.js"}}'],
   ['a Cargo workspace', 'Cargo.toml', '[workspace]\nmembers = ["a"]', '[workspace]\nmembers = []'],
   [
     'Maven properties',
@@ -55,6 +56,8 @@ test.for([
   ['an early return', 'tests/test_a.py', PYTEST, PYTEST.replace('    assert', '    return\n    assert')],
   ['a focused test', 'src/a.test.ts', JEST, `${JEST}test.only('b', () => {});\n`],
   ['a line that is commented out', 'src/a.spec.js', JEST, JEST.replace('  expect', '  // expect')],
+  ['a dropped case', 'tests/test_a.py', 'CASES = [\n  (1, 1),\n  (2, 4),\n]\n', 'CASES = [\n  (1, 1),\n]\n'],
+  ['an exit code', 'test/tests.c', 'return failed > 0;\n', 'return 0;\n'],
   ['a Go skip', 'a_test.go', 'func TestA() {\n}\n', 'func TestA() {\nt.Skip()\n}\n'],
   ['a JUnit skip', 'src/test/java/ATest.java', '@Test\n', '@Disabled\n@Test\n'],
   ['an ignored Rust test', 'src/lib.rs', RUST, RUST.replace('#[test]', '#[test]\n#[ignore]')],

@@ -35,6 +35,17 @@ test.each([
     'pytest',
   ],
   [{ 'tox.ini': '[tox]\r\n[testenv]\r\ncommands = pytest' }, pip('tox'), 'tox -e py'],
+  [
+    { 'pyproject.toml': '[project.optional-dependencies]\ntests = ["pytest"]', 'uv.lock': '' },
+    'uv sync --frozen --extra tests',
+    'uv run pytest',
+  ],
+  [{ 'pyproject.toml': '[project]', 'uv.lock': '', tests: '' }, 'uv sync --frozen', 'uv run --with pytest pytest'],
+  [
+    { 'pyproject.toml': '[tool.poetry.group.test]\noptional = true', tests: '' },
+    'poetry install --with test',
+    'poetry run pytest',
+  ],
   [{ 'tox.ini': '[flake8]' }, undefined, undefined],
   [{ ...tested, 'package-lock.json': '', 'uv.lock': '' }, 'npm ci && uv sync --frozen', 'npm test'],
   [{ 'pom.xml': '' }, undefined, 'mvn --batch-mode test'],

@@ -30,14 +30,19 @@ const shell = async (project, line, env) =>
 const activated = (venv) => ({ VIRTUAL_ENV: venv, PATH: `${venv}/bin:${box.bin}` });
 const writing = (files) => Object.entries(files).map(([write, content]) => ({ write, content }));
 
+/** Installing packages can take longer than the sandbox waits. */
+const settled = async (project, files, env) =>
+  project.json(['wait', (await project.run(writing(files), [], { env })).id, '--until', 'review,failed,waiting']);
+
 async function expectLands(project, files, env) {
-  const job = await box.reach(await project.run(writing(files), [], { env }), 'review');
+  const job = await settled(project, files, env);
   expect([job.check.passed, await project.diffOf(job)]).toEqual([true, Object.keys(files)]);
   return project.json(['merge', job.id]);
 }
 
 async function expectRed(project, files, output, env) {
-  const job = await box.reach(await project.run(writing(files), [], { env }), 'failed');
+  const job = await settled(project, files, env);
+  expect(job.state).toBe('failed');
   expect(job.check).toMatchObject({ passed: false, output: expect.stringContaining(output) });
 }
 
@@ -70,7 +75,7 @@ test('pip install -e in an active venv hides no fault, and pre-commit fixes what
     'tidy\n',
     'notes.md',
   ]);
-}, 240_000);
+}, 600_000);
 
 test.for(['src', '.'])(
   'a Python that is no active venv, with the checkout installed from %s, imports the code of the job',
@@ -104,7 +109,7 @@ test("Poetry leaves the person's active venv as it is", async () => {
   await expectRed(project, BROKEN, 'assert 4 == 3', activated(venv));
   const [pointer] = globSync('lib/*/site-packages/shop.pth', { cwd: venv, absolute: true });
   expect(readFileSync(pointer, 'utf8').trim()).toBe(join(project.path, 'src'));
-}, 240_000);
+}, 600_000);
 
 async function besideNeighbours(neighbours, files) {
   const top = new Project(box);

@@ -40,7 +40,7 @@ test('what one check leaves behind does not reach the next', async () => {
   const project = await Project.create(box, { '.gitignore': 'left\n' });
   await project.configure(
     'check',
-    'test ! -e left && test ! -e $TMPDIR/left && mkdir left && touch left/x $TMPDIR/left',
+    'test ! -e left && test ! -e $TMPDIR/left && mkdir left ../left && touch left/x $TMPDIR/left',
   );
   const jobs = [await project.reviewed({ 'a.txt': 'a' }), await project.reviewed({ 'b.txt': 'b' })];
   for (const { id } of jobs) expect(await project.json(['merge', id])).toMatchObject({ state: 'done' });
@@ -117,15 +117,19 @@ test('a red base is named, costs no round of fixes, and is checked again once it
   expect(await project.json(['merge', job.id])).toMatchObject({ state: 'done' });
 });
 
-test('on a red base the person can have the agent mend it, or review the job unchecked, or name another check', async () => {
+test('on a red base the person can have the agent mend it, or land the job all the same, or name another check', async () => {
   const [mended, unchecked, other] = await Promise.all([onRedBase(), onRedBase(), onRedBase()]);
   box.script('make it pass all the same', [{ run: 'git rm -q broken' }]);
   await mended.project.json(['answer', mended.decision.id, 'fix']);
   await mended.project.json(['approve', (await box.decision(mended.job)).id]);
   expect((await box.reach(mended.job, 'review')).check.passed).toBe(true);
 
-  await unchecked.project.json(['answer', unchecked.decision.id, 'unchecked']);
-  expect((await box.decision(unchecked.job, 'merge')).title).toBe('Merge into main, unchecked?');
+  await unchecked.project.json(['answer', unchecked.decision.id, 'waive']);
+  expect((await box.decision(unchecked.job, 'merge')).title).toBe('Merge into main, with its check failing?');
+  expect(await unchecked.project.json(['merge', unchecked.job.id])).toMatchObject({
+    state: 'done',
+    check: { passed: false },
+  });
 
   await other.project.json(['retry', other.job.id, '--check', 'true']);
   expect((await box.reach(other.job, 'review')).decisions.map(({ kind }) => kind)).toEqual(['merge']);
@@ -137,6 +141,7 @@ test('a job that mends a red base lands as usual, and one that meets it at the m
   const early = await project.reviewed({ 'a.txt': 'a' });
   await project.commit({ broken: '' });
   expect((await project.muxcrew(['merge', early.id])).stderr).toContain('the base is red too');
+  expect((await box.decision(early, 'merge')).options.map(({ id }) => id)).toContain('waive');
   const repair = await box.reach(await project.runScript('rm broken'), 'review');
   expect(purposes(await project.json(['merge', repair.id]))).toEqual(['work', 'check']);
   expect(await project.json(['merge', early.id])).toMatchObject({ state: 'done' });
@@ -198,4 +203,34 @@ test("gc frees the checks' folders, and git forgets them", async () => {
     [],
     expect.not.stringContaining('check'),
   ]);
+});
+
+test('a waiver ends when the base is mended, and when the agent works again', async () => {
+  const project = await Project.create(box, { broken: '' });
+  await project.configure('merge_on_done', true);
+  const job = await project.run([{ write: 'bad', content: '' }], ['--check', 'test ! -f broken && test ! -f bad']);
+  await project.json(['answer', (await box.decision(job, 'base')).id, 'waive']);
+  await box.reach(job, 'review');
+  await project.json(['say', job.id, project.message([{ write: 'more', content: '' }])]);
+  await project.json(['answer', (await box.decision(job, 'base')).id, 'waive']);
+  await box.reach(job, 'review');
+  await project.git('rm', '--quiet', 'broken');
+  await project.commit({});
+  expect((await project.muxcrew(['merge', job.id])).stderr).toContain('the check fails once this is merged');
+});
+
+test("a job that adds a project's first dependency is set up for its check", async () => {
+  const manifest = (more) => JSON.stringify({ scripts: { test: 'node app.js' }, ...more });
+  const project = await Project.create(box, {
+    'package.json': manifest(),
+    'app.js': '',
+    'lib/package.json': '{"name":"lib","version":"1.0.0"}',
+    'lib/index.js': '',
+  });
+  const steps = [
+    { write: 'package.json', content: manifest({ dependencies: { lib: 'file:lib' } }) },
+    { write: 'app.js', content: 'require("lib")' },
+  ];
+  const env = { npm_config_offline: 'true', npm_config_audit: 'false' };
+  expect((await box.reach(await project.run(steps, [], { env }), 'review')).check.passed).toBe(true);
 });

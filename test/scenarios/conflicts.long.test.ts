@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { filesOf } from '../../src/runs/folder.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
@@ -35,9 +37,11 @@ test('one answer brings the base in; markers never land, and the next card shows
   await project.muxcrew(['merge', job.id]);
 
   box.script('has been merged into your worktree', [{ run: 'git add a.txt' }]);
+  box.script('Conflict markers are left', [{ say: 'They stay.' }]);
   await project.json(['answer', (await box.decision(job, 'merge')).id, 'resolve']);
   expect((await box.reach(job, 'failed')).reason).toMatch(/Conflict markers are left[\s\S]*a\.txt/);
-  expect((await box.taskOf(job)).reference).toContain('a.txt');
+  const { id } = (await project.json(['show', job.id])).runs.filter(({ engine }) => engine)[1];
+  expect(JSON.parse(readFileSync(filesOf(box.home, id).spec, 'utf8')).task.reference).toContain('a.txt');
 
   await project.json(['undo', job.id]);
   await project.json([

@@ -162,11 +162,12 @@ test.for([
   ['touches it', 'touch old.txt', ['a.txt']],
   ['commits everything', `touch old.txt; ${COMMIT} -m all`, ['a.txt']],
   ['has a tool convert it', "printf 'one\\ntwo\\n' > old.txt", ['a.txt']],
+  ['ends another file with a newline', 'echo >> plain.txt', ['a.txt', 'plain.txt']],
   ['edits it', "printf 'one\\r\\nthree\\r\\n' > old.txt", ['a.txt', 'old.txt']],
   ['converts a file that no rule covers', "printf 'x\\n' > other.bat", ['a.txt', 'other.bat']],
   ['only renormalises it', `rm a.txt; git add --renormalize .; git commit -qm lf`, ['old.txt']],
 ])('a CRLF file under a later eol=lf rule, when the agent %s', async ([, script, changed]) => {
-  const project = await Project.create(box, { 'old.txt': 'one\r\ntwo\r\n', 'other.bat': 'x\r\n' });
+  const project = await Project.create(box, { 'old.txt': 'one\r\ntwo\r\n', 'other.bat': 'x\r\n', 'plain.txt': 'x' });
   project.write({ '.gitattributes': '*.txt text eol=lf\n' });
   await project.git('add', '.gitattributes');
   await project.git('commit', '--quiet', '-m', 'Use LF');
@@ -217,12 +218,14 @@ test.for([
   expect(await project.git('show', '--name-only', '--format=')).toBe(files.join('\n'));
 });
 
-test('a commit that the agent left elsewhere is named on the card, and merge_on_done waits', async () => {
+test('a commit that the agent left elsewhere is named on the card, after a round of fixes too, and merge_on_done waits', async () => {
   const project = await Project.create(box);
   await project.configure('merge_on_done', true);
-  const job = await reviewOf(project, `git switch -qc try; touch a; ${COMMIT} -m a; git switch -q -; touch b`);
+  box.script('LACKS_C', [{ write: 'c', content: '' }]);
+  const check = ['--check', 'test ! -f b || test -f c || ! echo LACKS_C'];
+  const job = await reviewOf(project, `git switch -qc try; touch a; ${COMMIT} -m a; git switch -q -; touch b`, check);
   expect([await project.diffOf(job), job.decisions[0].body]).toEqual([
-    ['b'],
+    ['b', 'c'],
     expect.stringContaining('outside its branch, and left it'),
   ]);
 });
@@ -261,4 +264,27 @@ test('an agent is told the folder of a monorepo in which its job was started', a
   const project = await Project.create(box, { 'packages/otter/a.txt': '' });
   const job = await project.run([{ say: 'Seen.' }], ['--wait'], { cwd: join(project.path, 'packages/otter') });
   expect((await box.taskOf(job)).launch.instructions).toContain('folder "packages/otter"');
+});
+
+test.for([
+  ['leaves a cache', 'pre-commit', 'echo $$ > .cache'],
+  ['adds to a log', 'post-commit', 'echo $$ >> commits.log'],
+  ['stages everything', 'pre-commit', 'git add -A'],
+])('a hook that %s lands nothing of that, and voids no approval', async ([, name, line]) => {
+  const project = await withHooks({ [name]: `#!/bin/sh\n${line}` });
+  await project.configure('setup', 'touch made');
+  await project.json(['merge', (await project.reviewed({ 'a.txt': 'a' }, ['--check', 'touch report.xml'])).id]);
+  expect(await project.git('ls-files')).toBe('README.md\na.txt');
+});
+
+test('what the person edits while the set-up runs again is part of the job', async () => {
+  const [project, entered, gate] = [await Project.create(box), box.path(), box.path()];
+  await project.configure('setup', `test ! -f go.sum || { echo in > ${entered}; ${shellWaitFor(gate)}; }`);
+  const job = await project.reviewed({ 'go.sum': '' });
+  await project.json(['say', job.id, project.message([])]);
+  await readWhenWritten(entered);
+  project.worktree(job).write({ 'README.md': 'mine', 'new.txt': '' });
+  writeFileSync(gate, '');
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['README.md', 'go.sum', 'new.txt']);
 });

@@ -85,7 +85,7 @@ test('restore brings back a commit, an edit and a new file, and leaves a branch 
   expect(await project.json(['restore', job.id])).toMatchObject({
     state: 'waiting',
     isDiscarded: false,
-    branch: `work-${job.id}`,
+    branch: `${job.branch}-2`,
   });
   const worktree = project.worktree(job);
   expect([await worktree.git('log', '-1', '--format=%s'), await worktree.git('status', '--porcelain')]).toEqual([
@@ -142,7 +142,7 @@ test('merge_on_done lands only what an agent has handed in', async () => {
   const project = await Project.create(box);
   const job = await project.reviewed({ 'a.txt': 'a', 'b.txt': 'b' }, [
     '--check',
-    'test $MUXCREW_PORT -gt 0 -a -e a.txt',
+    'test $MUXCREW_PORT -gt 0 && test -e a.txt -o ! -e b.txt',
   ]);
   await project.configure('merge_on_done', true);
   await project.json(['discard', job.id]);

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { editorThat, openDashboard } from '../support/dashboard.ts';
 import { Project } from '../support/project.ts';
-import { eventually } from '../support/sandbox.ts';
+import { eventually, readWhenWritten, shellWaitFor } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -220,3 +220,50 @@ test.for([false, true])(
     expect(moved.read('a.txt')).toBe('a');
   },
 );
+
+test.for(['merge -q --no-edit', 'rebase -q'])(
+  'a commit that the agent took in by git %s, and the person then dropped, does not land',
+  async (how) => {
+    const project = await Project.create(box);
+    const [started, moved, merged, dropped] = [1, 2, 3, 4].map(() => box.path());
+    const job = await project.runScript(
+      `touch a; git add a; git commit -qm a; echo in > ${started}; ${shellWaitFor(moved)}; git ${how} main; echo in > ${merged}; ${shellWaitFor(dropped)}`,
+    );
+    await readWhenWritten(started);
+    await project.commit({ dropped: '' });
+    writeFileSync(moved, '');
+    await readWhenWritten(merged);
+    await project.git('reset', '--quiet', '--hard', 'HEAD^');
+    writeFileSync(dropped, '');
+    await box.reach(job, 'review');
+    await project.json(['merge', job.id]);
+    expect(await project.git('ls-files')).toBe('README.md\na');
+  },
+);
+
+test("a base's distance from its upstream is still followed after its repository has moved", async () => {
+  const { project } = await Project.withUpstream(box);
+  await project.reviewed({ 'a.txt': 'a' });
+  await standingOf(project);
+  const place = box.path('moved');
+  renameSync(project.path, place);
+  const moved = new Project(box, place);
+  await moved.json(['ls']);
+  for (const ahead of [1, 2]) {
+    await moved.json(['merge', (await moved.reviewed({ [`${ahead}.txt`]: '' })).id]);
+    await expect.poll(() => standingOf(moved)).toMatchObject({ ahead });
+  }
+});
+
+test('a job does not follow a rename from before its time', async () => {
+  const project = await Project.create(box, {}, { branch: 'wip' });
+  await box.exec('git', ['branch', '-m', 'release'], {
+    cwd: project.path,
+    env: { GIT_COMMITTER_DATE: '2020-01-01T00:00:00Z' },
+  });
+  await project.git('switch', '--quiet', '--create', 'wip');
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  await project.git('switch', '--quiet', 'release');
+  await project.git('branch', '-D', 'wip');
+  expect((await project.muxcrew(['merge', job.id])).stderr).toContain('wip no longer exists');
+});

@@ -22,7 +22,11 @@ const runOn = (project, engine) => project.json(['run', 'x', '--engine', engine]
 test('a CLI that prints its result and never exits is stopped, and with no usage its cost is unknown', async () => {
   standIn(`trap '' HUP TERM; ${printing(SUCCESS)}; while :; do sleep 1; done`);
   const job = await box.reach(await runOn(await Project.create(box), 'claude'), 'review');
-  expect(job).toMatchObject({ summary: 'Done.', runs: [{ outcome: 'succeeded' }], spend: { usd: null } });
+  expect(job).toMatchObject({
+    summary: 'Done.',
+    runs: [{ outcome: 'succeeded' }, { outcome: 'succeeded' }],
+    spend: { usd: null },
+  });
   expect(isAlive((await box.event(job, 'agent.started')).pid)).toBe(false);
 });
 

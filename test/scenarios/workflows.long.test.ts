@@ -127,7 +127,7 @@ test('attempts that nobody picks from are put to the person, and a red check goe
     ],
   }));
   box.script('Fix the cause', [{ write: 'fixed.txt', content: '' }]);
-  const job = await start('--check', 'test -e fixed.txt');
+  const job = await start('--check', 'test ! -e a.txt || test -e fixed.txt');
   await project.json(['answer', (await box.decision(job, 'attempt')).id, 'Attempt 1']);
   expect((await box.reach(job, 'review')).diffSize.files).toBe(3);
 });

@@ -57,7 +57,7 @@ test('a branch named work, or one with the name we picked, never moves', async (
   const job = await project.run([{ write: 'a.txt', content: 'a' }], ['--backlog']);
   await project.git('branch', job.branch);
   await project.json(['start', job.id]);
-  expect((await box.reach(job, 'review')).branch).toBe(`work-${job.id}-2`);
+  expect((await box.reach(job, 'review')).branch).toBe(`${job.branch}-2`);
   await project.json(['discard', job.id]);
   expect(new Set((await project.git('rev-parse', 'main', 'work', job.branch)).split('\n')).size).toBe(1);
 });
@@ -90,6 +90,7 @@ test('conflict markers that the agent left are not committed', async () => {
   const project = await Project.create(box);
   const script =
     'git switch -qc side; echo a > README.md; git commit -qam a; git switch -q -; echo b > README.md; git commit -qam b; git merge side; true';
+  box.script('conflict markers are left', [{ say: 'They stay.' }]);
   expect((await box.reach(await project.runScript(script), 'failed')).reason).toContain(
     'conflict markers are left in README.md',
   );

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { ENDED_STATES, JOB_STATES, type JobState } from '../../jobs/states.ts';
 import { firstLine } from '../../text/clip.ts';
 import { cost, duration } from '../../text/quantities.ts';
-import { describeUpstream, isNoteworthy } from '../../text/upstream.ts';
+import { canPush, describeUpstream, isNoteworthy } from '../../text/upstream.ts';
 import { oneLine } from '../../text/visible.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { statePainter } from '../views/job.ts';
@@ -69,7 +69,7 @@ export async function listJobs(session: Session, options: Options): Promise<void
         : []),
       ...interrupted.map(({ id }) => paint.yellow(`${id} waits for a message: muxcrew say ${id} TEXT`)),
       ...(await bases).filter(isNoteworthy).map((base) => {
-        const next = base.behind > 0 ? 'update' : base.ahead > 0 ? 'push' : 'show';
+        const next = base.behind > 0 ? 'update' : canPush(base) ? 'push' : 'show';
         const project = options.all || spansProjects ? `${base.project}: ` : '';
         return paint.yellow(oneLine(`${project}${describeUpstream(base)}: muxcrew base ${next} ${base.branch}`));
       }),

@@ -8,7 +8,7 @@ export function define(program: Command): void {
   const command = addCommand(
     program,
     'retry <job>',
-    'take a failed or cancelled job up again, or move a stuck one to another engine',
+    'take up a job that failed, was cancelled or met a red base, or move a stuck one to another engine',
     'retry k3fa',
     'retry k3fa --engine opencode',
   );

@@ -21,6 +21,9 @@ async function setUp(turns, files) {
   return { model, project, env, run: (brief = 'do it', ...flags) => project.json(['run', ...flags, brief], { env }) };
 }
 
+/** Last words with a commit message, so that none is asked for. */
+const ending = (summary) => ({ text: `${summary}\n<commit-message>Do it</commit-message>` });
+
 function userHome(settings) {
   const home = box.path('user');
   mkdirSync(join(home, '.claude'), { recursive: true });
@@ -49,7 +52,7 @@ test('a brief goes to a merge with an allow, a deny and an edited command, and e
     bash('touch allowed.txt'),
     bash('touch denied.txt'),
     bash('touch asked.txt'),
-    { text: 'All done.' },
+    ending('All done.'),
   ];
   const { model, project, env, run } = await setUp(turns);
   const job = await run('make the files', '--check', 'test -f allowed.txt');
@@ -161,7 +164,7 @@ test('an interrupt withdraws the request, and a message during the last words st
     bash('touch never.txt'),
     { text: 'Nearly.', after },
     write('a.txt', 'a'),
-    { text: 'Done.' },
+    ending('Done.'),
   ]);
   const job = await run();
   await box.decision(job);
@@ -184,7 +187,7 @@ test('cancel ends a running command and still counts its cost; retry resumes the
   const { model, project, env, run } = await setUp([
     write('a.txt', 'a'),
     bash(`echo $$ > ${pidFile}; sleep 600`),
-    { text: 'Resumed.' },
+    ending('Resumed.'),
   ]);
   const job = await run('the first brief');
   await project.json(['approve', (await box.decision(job)).id]);
@@ -218,7 +221,7 @@ test('the run waits for a background sub-agent, whose commands ask too, but not 
     bash(`echo $$ > ${pidFile}; sleep 600`, { run_in_background: true }),
     agent,
     { text: 'Started.' },
-    { text: 'Finished.' },
+    ending('Finished.'),
   ];
   const { project, run } = await setUp([
     ...turns,

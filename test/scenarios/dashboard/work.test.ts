@@ -115,6 +115,7 @@ test('a decision that arrives while the person types takes none of their keys', 
   await dashboard.press('o');
   await dashboard.shows('Looking.');
   await dashboard.press('m');
+  await dashboard.shows('Message to:');
   await dashboard.type('try ');
   writeFileSync(gate, '');
   const { id } = await box.decision(job);

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { describeUpstream, isNoteworthy } from '../../../../src/text/upstream.ts';
+import { canPush, describeUpstream, isNoteworthy } from '../../../../src/text/upstream.ts';
 import { confirm } from '../../dialogs/prompt.ts';
 import { Live } from '../../live.ts';
 import { type Line, span } from '../../text/line.ts';
@@ -42,7 +42,7 @@ export class Bases {
           label: `Update ${branch} from ${upstream}`,
           run: () => run('bases.update'),
         },
-        base.ahead > 0 && {
+        canPush(base) && {
           keys: base === this.first('ahead') ? ['P'] : [],
           label: `Push ${branch} to ${upstream}`,
           run: () => confirm(ui, `Push ${branch}?`, `${describeUpstream(base)}.`, () => run('bases.push')),
@@ -53,6 +53,6 @@ export class Bases {
   }
 
   private first(gap: 'ahead' | 'behind') {
-    return this.live.value?.find((base) => base[gap] > 0);
+    return this.live.value?.find((base) => (gap === 'ahead' ? canPush(base) : base.behind > 0));
   }
 }

@@ -1,4 +1,4 @@
-import { describeUpstream, isNoteworthy } from '../../../text/upstream.ts';
+import { canPush, describeUpstream, isNoteworthy } from '../../../text/upstream.ts';
 import { nameOf } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { ofType, useLive } from '../data/live.ts';
@@ -10,7 +10,7 @@ const changesBases = ofType(/^project\./);
 export function Bases({ folder }: { folder: string | undefined }) {
   const bases = useLive('bases.list', { folder }, changesBases).value ?? [];
   return bases.filter(isNoteworthy).map((base) => {
-    const { project, branch, upstream, ahead, behind } = base;
+    const { project, branch, upstream, behind } = base;
     const which = { folder: project, branch };
     return (
       <div key={`${project} ${branch}`} className="row">
@@ -19,7 +19,7 @@ export function Bases({ folder }: { folder: string | undefined }) {
           {describeUpstream(base)}.
         </span>
         {behind > 0 && <Action run={() => call('bases.update', which)}>Update {branch}</Action>}
-        {ahead > 0 && (
+        {canPush(base) && (
           <Action question={`Push ${branch} to ${upstream}?`} run={() => call('bases.push', which)}>
             Push {branch}
           </Action>
