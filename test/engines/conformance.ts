@@ -14,6 +14,7 @@ import { SUBJECTS } from '../support/subjects.ts';
 import { openTerminal } from '../support/terminal.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
+const DONE_WITH_MESSAGE = 'Done.\n<commit-message>feat: add a</commit-message>';
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
 
 /** The same scenarios for every real CLI. Each engine has a file that calls this, so that they run side by side. */
@@ -67,10 +68,7 @@ export function conformance(engine) {
   });
 
   test('a commit message is asked for only if the agent has written none, and a failure there fails nothing', async () => {
-    const { model, call, run } = await setUp([
-      write('a.txt', 'a\n'),
-      { text: 'Done.\n<commit-message>feat: add a</commit-message>' },
-    ]);
+    const { model, call, run } = await setUp([write('a.txt', 'a\n'), { text: DONE_WITH_MESSAGE }]);
     const messageOf = async () => {
       const { decisions, summary, id } = await box.reach(await run(), 'review');
       await call('discard', id);
@@ -164,7 +162,7 @@ export function conformance(engine) {
     const { model, project, call, run } = await setUp([{ repeat: true, error, ...cli.rateLimit }]);
     const job = await run();
     expect((await box.event(job, 'run.held')).reason).toContain(`${engine} is rate-limited`);
-    model.replaceScript(write('a.txt', 'a\n'), { text: 'Done.' });
+    model.replaceScript(write('a.txt', 'a\n'), { text: DONE_WITH_MESSAGE });
     await box.reach(await project.run([{ say: 'Hello.' }]), 'done');
     await call('queue', 'resume', engine);
     expect((await box.reach(job, 'review')).runs.filter(({ outcome }) => outcome === 'succeeded')).toHaveLength(1);
@@ -175,10 +173,10 @@ export function conformance(engine) {
     const { model, call, run } = await setUp([cli.read('README.md'), { text: 'A plan.' }]);
     const job = await run('--plan', '--tier', 'auto');
     const plan = await box.decision(job, 'plan');
-    model.replaceScript(write('a.txt', 'a\n'), { text: 'Done.' });
+    model.replaceScript(write('a.txt', 'a\n'), { text: DONE_WITH_MESSAGE });
     await call('approve', plan.id);
     await box.reach(job, 'review');
-    model.replaceScript(shell('touch b.txt'), { text: 'Done.', repeat: true });
+    model.replaceScript(shell('touch b.txt'), { text: DONE_WITH_MESSAGE, repeat: true });
     await call('say', job.id, 'resume');
     const request = await box.decision(job);
     await call('say', job.id, 'a follow-up');
