@@ -78,7 +78,7 @@ export class Client {
   private address(): Address {
     return {
       socket: this.home.apiSocket,
-      token: readFileSync(this.home.token, 'utf8').trim(),
+      token: readFileSync(this.home.token, 'utf8').replace(/[^!-~]/g, ''),
       surface: this.surface,
       name: this.name,
     };

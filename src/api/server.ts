@@ -66,7 +66,8 @@ export function serveApi(
       const name = Buffer.from(String(request.headers['x-muxcrew-name'] ?? ''), 'base64')
         .toString()
         .slice(0, 100);
-      callers.set(request, name && caller.kind === 'person' ? { ...caller, name } : caller);
+      // A bot speaks for its users with the person's token. A device is only ever itself.
+      callers.set(request, name && caller.kind === 'person' && !caller.deviceId ? { ...caller, name } : caller);
     },
   });
 

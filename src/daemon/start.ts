@@ -185,10 +185,13 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
 
 function createPersonCheck(home: Home): Authenticate {
   const fingerprint = (token: string) => Buffer.from(digestOf(token));
-  const personal = fingerprint(ensurePersonToken(home));
+  let personal = fingerprint(ensurePersonToken(home));
   const name = userInfo().username;
-  return async (token, surface) =>
-    timingSafeEqual(fingerprint(token), personal) ? { kind: 'person', name, surface } : undefined;
+  return async (token, surface) => {
+    // The file may have been damaged or replaced since it was read, and the person's commands send what is in it.
+    if (!timingSafeEqual(fingerprint(token), personal)) personal = fingerprint(ensurePersonToken(home));
+    return timingSafeEqual(fingerprint(token), personal) ? { kind: 'person', name, surface } : undefined;
+  };
 }
 
 function keepAlive(database: Database, log: Logger): Service {

@@ -19,8 +19,12 @@ export function createHome(home: Home): void {
 }
 
 export function ensurePersonToken(home: Home): string {
-  if (!existsSync(home.token)) replaceFile(home.token, newToken());
-  return readFileSync(home.token, 'utf8').trim();
+  const found = existsSync(home.token) ? readFileSync(home.token, 'utf8').trim() : '';
+  // A power cut or a full disk can leave the file empty, cut short or filled with NULs, and anyone could guess that.
+  if (/^[!-~]{32,}$/.test(found)) return found;
+  const token = newToken();
+  replaceFile(home.token, token);
+  return token;
 }
 
 export function newToken(): string {

@@ -28,6 +28,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     botTokens: join(root, 'bot-tokens.json'),
     serviceEnvironment: join(root, 'service-env.json'),
     webPort: join(root, 'web-port'),
+    signIn: join(root, 'sign-in.html'),
     general: join(root, 'general'),
     lock: join(root, 'lock'),
     log: join(root, 'daemon.log'),

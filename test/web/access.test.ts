@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
@@ -62,7 +62,11 @@ test("no token, a revoked one, a run's, a foreign Host and a foreign Origin are 
   expect((await send('/api/devices/offer', { token, body: { purpose: 'phone' } })).statusCode).toBe(403);
   expect((await box.api.call('decisions.get', { id })).state).toBe('open');
   expect(
-    JSON.parse(await text(await send('/api/decisions/answer', { token, body: { id, role: 'approve' } }))),
+    JSON.parse(
+      await text(
+        await send('/api/decisions/answer', { token, 'x-muxcrew-name': btoa('Other'), body: { id, role: 'approve' } }),
+      ),
+    ),
   ).toMatchObject({ answeredBy: 'A phone', answeredVia: 'page' });
   expect(JSON.stringify(await box.query('select * from devices'))).not.toContain(token);
 });
@@ -172,3 +176,21 @@ test('a code works once, guesses are limited, and so is the size of a request', 
   await attempt({ code });
   expect(await attempt({ code })).toBe(429);
 });
+
+test.for(['', '\n', 'ab', '\0'.repeat(43)])(
+  'a token file that holds %j lets nobody in, and is made anew',
+  async (content) => {
+    for (const isRunning of [false, true]) {
+      if (!isRunning) await box.json(['down']);
+      writeFileSync(box.home.token, content);
+      if (!isRunning) await box.json(['up']);
+      else await box.muxcrew(['ls']);
+      for (const token of [undefined, 'ab'])
+        expect((await send('/api/openapi.json', { token })).resume().statusCode).toBe(401);
+      expect([readFileSync(box.home.token, 'utf8'), (await box.muxcrew(['ls'])).exitCode]).toEqual([
+        expect.stringMatching(/^[\w-]{43}$/),
+        0,
+      ]);
+    }
+  },
+);

@@ -1,6 +1,9 @@
+import { statSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
+import { editorThat } from '../support/dashboard.ts';
 import { Project } from '../support/project.ts';
+import { readWhenWritten } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -84,4 +87,17 @@ test('the base is updated from the board, the commit message is edited on its ca
   await visit('/board');
   await press('Push main');
   await expect.poll(() => project.git('log', '-1', '--format=%B', 'origin/main')).toBe('My words\n\nAnd why.\n');
+});
+
+test('muxcrew web signs a browser in with no code among its arguments', async () => {
+  const given = box.path();
+  const { stdout } = await box.muxcrew(['web'], { env: { BROWSER: editorThat(box, `echo "$@" > ${given}`) } });
+  const address = await readWhenWritten(given);
+  expect([address.includes(/pair=(\w+)/.exec(stdout)[1]), statSync(new URL(address)).mode & 0o777]).toEqual([
+    false,
+    0o600,
+  ]);
+  const other = await (await browser.newContext()).newPage();
+  await other.goto(address);
+  await other.getByRole('heading', { name: 'Check-in' }).waitFor();
 });

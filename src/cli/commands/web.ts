@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
+import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
+import { replaceFile } from '../../home/create.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {
@@ -17,7 +19,9 @@ async function web(session: Session, { open }: { open: boolean }): Promise<void>
   );
   if (!open || session.isJson) return;
   const opener = session.env.BROWSER || (process.platform === 'darwin' ? 'open' : 'xdg-open');
-  spawn(opener, [offer.link], { detached: true, stdio: 'ignore' })
+  // Other users can read a program's arguments, so the browser gets a private file that sends it on.
+  replaceFile(session.home.signIn, `<!doctype html><meta http-equiv="refresh" content="0; url=${offer.link}">\n`);
+  spawn(opener, [pathToFileURL(session.home.signIn).href], { detached: true, stdio: 'ignore' })
     .on('error', () => session.tell(`There is no ${opener} here, so open it yourself.`))
     .unref();
 }
