@@ -2,6 +2,7 @@ import { zipSync } from 'fflate';
 import { messageOf, Refusal } from '../refusal.ts';
 import { decodeText } from '../text/file.ts';
 import { isOldContainer, isZip, requireUnencrypted, unpack } from './archive.ts';
+import { readCsv } from './csv.ts';
 import { encrypted, isPlainDocument, LONGEST_TEXT, type Part, requireFormat } from './formats.ts';
 
 /** A document's text, or a refusal that names the file and the reason. */
@@ -26,7 +27,7 @@ export async function extract(name: string, bytes: Buffer): Promise<Part[]> {
 async function partsOf(name: string, format: string, bytes: Buffer): Promise<Part[]> {
   if (isPlainDocument(name)) {
     const text = decodeText(bytes, name).replace(/\r\n?/g, '\n');
-    return [{ text, header: format === 'csv' ? text.split('\n', 1)[0]?.slice(0, 300) : undefined }];
+    return [format === 'csv' ? readCsv(text) : { text }];
   }
   if (format === 'pdf') {
     const { extractText, getDocumentProxy } = await import('unpdf');

@@ -17,6 +17,8 @@ export interface Part {
   place?: string;
   /** A table's first row, which each of its passages needs. */
   header?: string;
+  /** How many lines of the file come before the text. */
+  skipped?: number;
 }
 
 export const formatOf = (name: string) => /\.(\w+)$/.exec(name)?.[1]?.toLowerCase() ?? '';

@@ -47,10 +47,12 @@ export async function contentOf(path: string, bytes: Buffer, isSpace: boolean, p
 async function contentOfDocument(path: string, bytes: Buffer, plugin?: string): Promise<Content> {
   const parts = await readDocument(path, bytes, plugin);
   const symbols = isPlainDocument(path) && /\.md$/i.test(path) ? headingsIn(parts[0]?.text ?? '') : [];
-  const chunks = parts.flatMap(({ place, text, header }) =>
+  const chunks = parts.flatMap(({ place, text, header, skipped = 0 }) =>
     cutUp(text, symbols).map((chunk) => ({
       ...chunk,
       place,
+      startLine: chunk.startLine + skipped,
+      endLine: chunk.endLine + skipped,
       text: header && chunk.startLine > 1 ? `${header}\n${chunk.text}` : chunk.text,
     })),
   );

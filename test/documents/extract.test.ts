@@ -66,3 +66,18 @@ test('an archive that says it unpacks past the limit is refused unopened', async
   bomb.writeUInt32LE(300_000_000, bomb.indexOf('PK\x01\x02') + 24);
   await expect(read('bomb.docx', bomb)).rejects.toThrow('bomb.docx unpacks to over the limit');
 });
+
+const TABLE = 'Item;Cost;Bought\nTelescope;120,5;2026-05-03\n"Tent; large";80;\n';
+
+test.for([
+  ['sep=;\n', TABLE, 1],
+  ['Costs, by month\n', TABLE, 1],
+  ['sep=;\r\nCosts;;\r\n;;\r\n', TABLE, 3],
+  ['Exported;2026-05-04\n\n', TABLE, 2],
+  ['', ',a,b\n0,1,2\n1,3,4\n', undefined],
+  ['', 'Name\nTelescope\nTent\n', undefined],
+])('a CSV that starts with %j reads like a clean one, and keeps its line numbers', async ([above, table, skipped]) => {
+  expect(await read('a.csv', Buffer.from(above + table))).toEqual([
+    { text: table, header: table.split('\n')[0], skipped },
+  ]);
+});
