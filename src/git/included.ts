@@ -1,15 +1,20 @@
 // The ignored files that `.worktreeinclude` lists, such as `.env`, which every worktree gets a copy of.
+
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { cp, mkdir, rm, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { isInside } from '../home/inside.ts';
+import { Refusal } from '../refusal.ts';
+import { readText } from '../text/file.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
+
+const LARGEST_LIST_BYTES = 50_000;
 
 /** Those of this checkout alone. Another checkout in it is left out, and so is a venv, whose scripts name the checkout. */
 export async function includedFiles(repo: Checkout): Promise<string[]> {
   const list = join(repo.path, '.worktreeinclude');
   if (!existsSync(list)) return [];
-  const listed = splitNul(await git(repo, ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
+  const listed = splitNul(await git(repo, ['ls-files', '-z', '--others', '--ignored', ...(await readPatterns(list))]));
   const known = new Map([['.', false]]);
   function isForeign(folder: string): boolean {
     const found =
@@ -19,6 +24,15 @@ export async function includedFiles(repo: Checkout): Promise<string[]> {
     return found;
   }
   return listed.filter((file) => !file.endsWith('/') && !isForeign(dirname(file)));
+}
+
+/** git would read a file with other line ends, or in UTF-16, as patterns that match nothing or everything. */
+async function readPatterns(list: string): Promise<string[]> {
+  const text = await readText(list, LARGEST_LIST_BYTES);
+  if (text.includes('\0')) throw new Refusal('invalid', `${list} is not UTF-8 text. Save it as UTF-8.`);
+  const lines = text.split(/\r\n?|\n/).map((line) => line.replace(/(?<![\\ \t])[ \t]+$|^\s+$/, ''));
+  // git wants at least one pattern, and no path is this one.
+  return ['.git', ...lines.filter((line) => line && !line.startsWith('#'))].map((line) => `--exclude=${line}`);
 }
 
 /** Changes when one of the files does. */

@@ -229,3 +229,17 @@ test('a branch that its agent has left is not moved until its commits are under 
   await box.reach(job, 'review');
   expect(await project.git('rev-parse', `refs/muxcrew/left/${job.id}`)).toBe(tip);
 });
+
+test('.worktreeinclude gives the same copies with any line ends, and is refused by name in UTF-16', async () => {
+  const project = await Project.create(box, { '.gitignore': '*.local\n' });
+  project.write({ 'a.local': 'a', 'b.local': 'b', 'other.local': 'x' });
+  for (const end of ['\r', '\r\n', ' \n']) {
+    project.write({ '.worktreeinclude': ['\ufeff# mine', 'a.local', 'b.local', ''].join(end) });
+    const worktree = project.worktree(await project.reviewed({ 'c.txt': '' }));
+    expect(['a', 'b', 'other'].map((name) => worktree.read(`${name}.local`))).toEqual(['a', 'b', undefined]);
+  }
+  for (const start of ['\ufeff', '']) {
+    project.write({ '.worktreeinclude': Buffer.from(`${start}*.local\r\n`, 'utf16le') });
+    expect((await box.reach(await project.run([]), 'failed')).reason).toContain('.worktreeinclude is not UTF-8');
+  }
+});
