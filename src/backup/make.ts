@@ -14,6 +14,9 @@ import { runs } from '../runs/tables.ts';
 import { DUMP, MANIFEST, type Manifest, portableEntries } from './contents.ts';
 import { copyLive } from './copy.ts';
 
+/** What a person writes, and may keep among their dotfiles. A link elsewhere may be an agent's, and lead to anything. */
+const OWN_FILES = /^(agents|skills|plugins|.*\.(toml|json))$/;
+
 /** Writes a backup while the crew works. Gives its size. */
 export async function makeBackup({ home, store }: Context, file: string): Promise<number> {
   if (existsSync(file)) throw new Refusal('conflict', `${file} exists already. Name a new file.`);
@@ -42,7 +45,7 @@ export async function makeBackup({ home, store }: Context, file: string): Promis
       .where(or(isUnended, gte(runs.endedAt, startedAt)));
     const journals = unfinished.map(({ id }) => relative(home.root, folderOf(home, id)));
     for (const name of [...portableEntries(home.root), ...journals])
-      await copyLive(join(home.root, name), join(stage, name));
+      await copyLive(join(home.root, name), join(stage, name), OWN_FILES.test(name) ? home.root : undefined);
     const { create } = await import('tar');
     // A leading @ would mean another archive.
     const entries = readdirSync(stage).map((name) => `./${name}`);

@@ -151,3 +151,25 @@ test("the service's database is every command's, so a restore fills the one that
   expect(await second.json(['show', job.id])).toMatchObject({ state: 'review' });
   expect(existsSync(second.home.postgres)).toBe(false);
 });
+
+test('what is linked into the dotfiles is in the backup, and the link outlasts a change and a restore', async () => {
+  const [old, other] = [fresh(), fresh()];
+  const dotfiles = new Project(old);
+  dotfiles.write({ 'config.toml': 'max_concurrent = 4\n', 'skills/tidy/SKILL.md': 'Tidy up.' });
+  await old.json(['up']);
+  for (const name of ['config.toml', 'skills']) symlinkSync(join(dotfiles.path, name), join(old.home.root, name));
+  await old.json(['config', 'set', 'max_concurrent', '9']);
+  const { file } = await old.json(['backup', old.root]);
+  await old.json(['restore', file, '--yes']);
+  expect([readlinkSync(old.home.config), dotfiles.read('config.toml')]).toEqual([
+    join(dotfiles.path, 'config.toml'),
+    'max_concurrent = 9\n',
+  ]);
+  await old.json(['down', '--all']);
+  await old.exec('rm', ['-r', dotfiles.path]);
+  await other.json(['restore', file]);
+  expect([
+    await other.json(['config', 'get', 'max_concurrent']),
+    readFileSync(join(other.home.root, 'skills/tidy/SKILL.md'), 'utf8'),
+  ]).toEqual([9, 'Tidy up.']);
+});

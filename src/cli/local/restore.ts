@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import which from 'which';
 import { type Manifest, portableEntries } from '../../backup/contents.ts';
@@ -72,7 +72,12 @@ const runsIn = ({ runs }: Home) => (existsSync(runs) ? readdirSync(runs) : []);
 function swap(home: Home, stage: string): string | null {
   const copy = locateHome({ MUXCREW_HOME: stage });
   const cluster = existsSync(copy.postgres) ? [basename(home.postgres)] : [];
-  const outgoing = [...portableEntries(home.root), ...cluster].filter((name) => readdirSync(home.root).includes(name));
+  // A link into the person's dotfiles stays while it leads to what the backup holds.
+  const linked = portableEntries(stage).filter((name) => isLinkToSame(join(home.root, name), join(stage, name)));
+  for (const name of linked) remove(join(stage, name));
+  const outgoing = [...portableEntries(home.root), ...cluster].filter(
+    (name) => readdirSync(home.root).includes(name) && !linked.includes(name),
+  );
   const previous = join(home.root, `before-restore-${new Date().toISOString().replace(/\W/g, '')}`);
   if (outgoing.length > 0) mkdirSync(previous);
   move(outgoing, home.root, previous);
@@ -81,6 +86,11 @@ function swap(home: Home, stage: string): string | null {
   const missing = runsIn(copy).filter((id) => !existsSync(join(home.runs, id)));
   move(missing, copy.runs, home.runs);
   return outgoing.length > 0 ? previous : null;
+}
+
+function isLinkToSame(link: string, copy: string): boolean {
+  const areFiles = [link, copy].every((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+  return areFiles && lstatSync(link).isSymbolicLink() && readFileSync(link).equals(readFileSync(copy));
 }
 
 function move(names: string[], from: string, to: string): void {
