@@ -71,6 +71,8 @@ async function relocate(db: Db, from: string, to: string): Promise<void> {
   }
   const inJson = (path: string) => JSON.stringify(path).slice(0, -1);
   await db.execute(sql`update jobs set attachments = replace(attachments, ${inJson(from)}, ${inJson(to)})`);
+  // The home that it is restored into claims it at its next start.
+  await db.execute(sql`delete from owner`);
   // The planner's statistics are no part of a dump.
   await db.execute(sql`analyze`);
 }

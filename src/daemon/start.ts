@@ -21,6 +21,7 @@ import { startDirector } from '../crew/director.ts';
 import { lead } from '../crew/lead.ts';
 import { command, member } from '../crew/member.ts';
 import { type Database, openDatabase } from '../db/open.ts';
+import { claimDatabase } from '../db/owner.ts';
 import { digestOf } from '../digest.ts';
 import { startCollector } from '../disk/collector.ts';
 import { startLogRotation } from '../disk/logs.ts';
@@ -86,6 +87,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
   // A commit that the last daemon began would race with the one that recovery makes.
   await endFamily({ marker: gitFamily({ home }) });
   const database = await openDatabase(home, databaseUrlOf(home));
+  await claimDatabase(database.store, home, databaseUrlOf(home) !== undefined);
   const asPerson = createPersonCheck(home);
   const context: Context = {
     home,

@@ -13,3 +13,6 @@ export const events = pgTable(
   },
   (table) => [index('events_by_job').on(table.jobId, table.seq)],
 );
+
+/** One row: the home whose database this is. */
+export const owner = pgTable('owner', { id: text().primaryKey(), path: text().notNull(), host: text().notNull() });

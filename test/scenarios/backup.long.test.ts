@@ -173,3 +173,16 @@ test('what is linked into the dotfiles is in the backup, and the link outlasts a
     readFileSync(join(other.home.root, 'skills/tidy/SKILL.md'), 'utf8'),
   ]).toEqual([9, 'Tidy up.']);
 });
+
+test('an outside database knows its home, and refuses another by name while that one is down', async () => {
+  const env = { MUXCREW_DATABASE_URL: await outsideDatabase(fresh(), 'owned') };
+  const [first, second] = [fresh({ env }), fresh({ env })];
+  await (await Project.create(first)).run([], ['--backlog']);
+  await first.json(['down']);
+  const refusal = { exitCode: 1, stderr: expect.stringContaining(`belongs to the muxcrew home ${first.home.root}`) };
+  expect(await second.muxcrew(['up'])).toMatchObject(refusal);
+  // As 0.1.0 left it.
+  await first.query('delete from owner');
+  expect(await second.muxcrew(['up'])).toMatchObject(refusal);
+  expect(await first.json(['ls', '--all'])).toHaveLength(1);
+});
