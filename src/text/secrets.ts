@@ -2,8 +2,34 @@ const NAME = String.raw`(?:password|passwd|secret|token|(?:api|access|private)[_
 /** It holds nothing with which a shell goes on to something else, and begins like no path, option or variable. */
 const VALUE = String.raw`((?![/.~$-])[^\s"'\x60;&|<>(){}\\,]{8,200})(?![\w(])`;
 
+/** Where the place alone tells that it is a secret, it may be short. It still cannot hold a second command. */
+const PLACED = String.raw`["']?((?![/.~$-])[^\s"'\x60;&|<>(){}\\]{1,500})`;
+const ARGUMENTS = String.raw`\b[^\n;&|]{0,500}?\s`;
+const KEY_NAME = String.raw`[\w-]{0,40}?(?:password|passwd|passphrase|secret|token|api[_-]?key|(?:access|private|secret|auth)[_-]?key)`;
+
+/** A secret by where it stands: in an address, a header, or an option that some program takes one in. */
+const PLACES = [
+  String.raw`\b[a-z][\w+.-]{0,30}://[^\s/:@"']{0,200}:((?![$])[^\s/"'\x60;&|<>(){}\\]{1,500})@`,
+  String.raw`[?&](?:${KEY_NAME}|key|pass|pwd|auth|sig|signature)=((?![$])[^\s"'\x60;&|<>(){}\\#]{1,500})`,
+  String.raw`\b(?:curl|wget|https?|xh)${ARGUMENTS}(?:-[a-z]{0,6}u|-a|--user|--proxy-user|--auth)[= ]?["']?[^\s:"']{0,200}:${PLACED}`,
+  String.raw`\bAuthorization["']?: {0,9}["']?(?:[a-z-]{3,20} +|(?![a-z-]{3,20} ))${PLACED}`,
+  String.raw`(?:-H|--header)[= ]?["']?(?:${KEY_NAME}|[\w-]{0,40}-(?:key|auth)|cookie): {0,9}${PLACED}`,
+  String.raw`(?<![\w-])--(?!no-)(?:${KEY_NAME}|pass|requirepass)[= ]${PLACED}`,
+  String.raw`\b(?:PGPASSWORD|MYSQL_PWD|REDISCLI_AUTH|SSHPASS)=${PLACED}`,
+].map((pattern) => new RegExp(pattern, 'dgi'));
+
+/** The case of a short option matters: mysql's -P is its port. */
+const SHORT_OPTIONS = [
+  String.raw`\b(?:mysql\w{0,10}|mariadb[\w-]{0,10})${ARGUMENTS}-p${PLACED}`,
+  String.raw`\b(?:redis|valkey)-(?:cli|benchmark)${ARGUMENTS}-a +${PLACED}`,
+  String.raw`\b(?:sshpass|mongo\w{0,10}|(?:docker|podman|helm registry|az) login)${ARGUMENTS}-p *${PLACED}`,
+  String.raw`\b(?:sqlcmd|mosquitto_\w{3})${ARGUMENTS}-P *${PLACED}`,
+].map((pattern) => new RegExp(pattern, 'dg'));
+
 /** What secretlint has no rule for. Each captures just the secret. */
 const PATTERNS = [
+  ...PLACES,
+  ...SHORT_OPTIONS,
   // In quotes, or as a variable is set, any value counts. Elsewhere it may be code, unless it mixes letters and digits.
   new RegExp(`${NAME}(?: {0,9}[:=] {0,9}["']|=)${VALUE}`, 'dgi'),
   new RegExp(String.raw`${NAME}(?: {1,9}(?:=|is)|:) {1,9}(?=\S{0,200}\d)(?=\S{0,200}[a-z])${VALUE}`, 'dgi'),
