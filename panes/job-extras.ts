@@ -102,8 +102,10 @@ export function describeImport({ jobs, known, hasMore }: Output<'github.import'>
 
 export function describeCollection(holdings: Output<'disk.collect'>, isDry = false): string {
   const sum = (some: typeof holdings) =>
-    `${megabytes(some.reduce((bytes, one) => bytes + one.worktreeBytes + one.journalBytes, 0))} of ${plural(some.length, 'job')}`;
+    `${megabytes(some.reduce((bytes, one) => bytes + one.worktreeBytes + one.journalBytes + (one.freesKept ? one.keptBytes : 0), 0))} of ${plural(some.length, 'job')}`;
   const kept = holdings.filter(({ keptBecause }) => keptBecause);
   const freed = `${isDry ? 'Would free' : 'Freed'} ${sum(holdings.filter(({ keptBecause }) => !keptBecause))}.`;
-  return kept.length > 0 ? `${freed} Kept ${sum(kept)}.` : freed;
+  const files = holdings.reduce((bytes, one) => bytes + (one.freesKept ? 0 : one.keptBytes), 0);
+  const stay = files > 0 && `${megabytes(files)} of their ignored files stay until you delete them: muxcrew gc --kept`;
+  return [freed, kept.length > 0 && `Kept ${sum(kept)}.`, stay].filter(Boolean).join(' ');
 }

@@ -9,10 +9,13 @@ export function chores(ui: Ui): Action[] {
   const { env, project } = ui.host;
   const folder = ui.folder ?? project;
 
-  async function collect(): Promise<void> {
-    const report = describeCollection(await ui.call('disk.collect', { isDry: true }), true);
-    confirm(ui, 'Free what ended jobs hold?', report, async () =>
-      ui.say(describeCollection(await ui.call('disk.collect', {}))),
+  async function collect(withKept: boolean): Promise<void> {
+    const report = describeCollection(await ui.call('disk.collect', { isDry: true, withKept }), true);
+    confirm(
+      ui,
+      withKept ? 'Delete their ignored files too? There is no other copy.' : 'Free what ended jobs hold?',
+      report,
+      async () => ui.say(describeCollection(await ui.call('disk.collect', { withKept }))),
     );
   }
   const beside = folder ? dirname(folder) : process.cwd();
@@ -43,7 +46,8 @@ export function chores(ui: Ui): Action[] {
       ui.say(`Its jobs go on in ${(await ui.call('projects.move', { from: from.trim(), to })).path}.`),
   });
   return [
-    { keys: [], label: 'Free disk space', run: collect },
+    { keys: [], label: 'Free disk space', run: () => collect(false) },
+    { keys: [], label: 'Delete the files that were kept of ended jobs', run: () => collect(true) },
     { keys: [], label: 'Clone a project from GitHub', run: () => prompt(ui, clone) },
     ...(folder
       ? [

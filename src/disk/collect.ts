@@ -6,15 +6,14 @@ import { z } from 'zod';
 import { until } from '../async/until.ts';
 import type { Context } from '../context.ts';
 import { checkpointRefs, listCheckpoints } from '../git/checkpoints.ts';
-import { changedFiles } from '../git/diff.ts';
 import { resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { gitIn, keepUnderRef } from '../git/snapshot.ts';
-import { extrasIn } from '../git/worktree.ts';
 import { leftBehind } from '../history/steps.ts';
+import { removeFolder } from '../home/remove.ts';
 import { recoveryRef } from '../jobs/cleanup.ts';
-import { rangeOfJob } from '../jobs/diff.ts';
-import { getJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { keptFolder } from '../jobs/kept-files.ts';
+import { getJob, selectJobs, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { cancelJob } from '../jobs/stop.ts';
@@ -37,14 +36,19 @@ export const holdingView = z.object({
   worktreeBytes: z.int(),
   journalBytes: z.int(),
   checkpoints: z.int(),
+  keptBytes: z.int().describe('Of its ignored files, which outlast its worktree'),
+  freesKept: z.boolean().describe('Whether those were deleted, or in a dry run would be'),
   keptBecause: z.string().nullable().describe('Null for what was freed, or in a dry run would be'),
 });
 type Holding = z.infer<typeof holdingView>;
+type Freed = Omit<Holding, 'keptBytes' | 'freesKept'>;
 
 interface Wishes {
   /** In place of each project's `retention_days`. */
   days?: number;
   isDry?: boolean;
+  /** Deletes the ignored files that were kept of jobs, which are nowhere else. */
+  withKept?: boolean;
   /** A person who asks has no more use for what has landed or was discarded, however young. They get the rest listed. */
   isAsked?: boolean;
 }
@@ -60,10 +64,11 @@ export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
       .where(sql`${runs.id} = any(${sql.param(onDisk)}::text[])`);
     const hasJournals = sql`${jobs.id} = any(${sql.param(ran.map(({ jobId }) => jobId))}::text[])`;
     const hasWorktree = sql`${jobs.startCommit} is not null and ${jobs.cleanup} is distinct from 'removed'`;
+    const hasKept = sql`${jobs.id} = any(${sql.param(existsSync(home.kept) ? readdirSync(home.kept) : [])}::text[])`;
     const holdings: Holding[] = [];
     for (const job of await selectJobs(
       store.db,
-      and(inArray(jobs.state, [...ENDED_STATES]), sql`(${hasJournals} or ${hasWorktree})`),
+      and(inArray(jobs.state, [...ENDED_STATES]), sql`(${hasJournals} or ${hasWorktree} or ${hasKept})`),
     ).orderBy(jobs.number)) {
       const own = ran.filter(({ jobId }) => jobId === job.id);
       const holding = await collectJob(
@@ -73,11 +78,28 @@ export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
         own.map(({ id }) => folderOf(home, id)),
         own.some(({ state }) => state !== 'ended'),
       );
-      if (holding) holdings.push(holding);
+      if (holding) holdings.push({ ...holding, ...(await collectKept(context, job.id, holding, wishes)) });
     }
     if (!wishes.isDry) await freeCheckFolders(context, wishes.isAsked ? 0 : CHECK_FOLDER_IDLE_MS);
     return holdings;
   });
+}
+
+async function collectKept({ home, store }: Context, id: string, { keptBecause }: Freed, { withKept, isDry }: Wishes) {
+  const folder = keptFolder(home, id);
+  const kept = { keptBytes: await sizeOf(folder), freesKept: Boolean(withKept) && !keptBecause && existsSync(folder) };
+  if (!kept.freesKept || isDry) return kept;
+  await removeFolder(folder);
+  await store.transact(async (tx) => {
+    const job = await getJob(tx.db, id);
+    await updateJob(tx, job, {
+      reason: job.reason
+        ?.split('\n')
+        .filter((line) => !line.endsWith(folder))
+        .join('\n'),
+    });
+  });
+  return kept;
 }
 
 async function collectJob(
@@ -86,16 +108,14 @@ async function collectJob(
   wishes: Wishes,
   journals: string[],
   isEnding: boolean,
-): Promise<Holding | undefined> {
+): Promise<Freed | undefined> {
   const holding = { id: job.id, title: job.title, worktreeBytes: 0, journalBytes: 0, checkpoints: 0 };
   try {
     const site = await siteOf(context, job);
     const isInUse =
       job.kind === 'member' && !ENDED_STATES.includes((await getJob(context.store.db, job.parentId ?? '')).state);
     if (isInUse || (job.kind === 'member' && job.worktree && !job.cleanup)) return undefined;
-    const objection = isEnding
-      ? 'its last run is still ending'
-      : (objectionTo(site, wishes) ?? (await onlyIgnoredWork(site)));
+    const objection = isEnding ? 'its last run is still ending' : objectionTo(site, wishes);
     if (objection && !wishes.isAsked) return undefined;
     holding.worktreeBytes = job.worktree ? await sizeOf(job.worktree) : 0;
     for (const folder of journals) holding.journalBytes += await sizeOf(folder);
@@ -115,15 +135,6 @@ function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string
   return Date.now() - job.movedAt.getTime() < wait * DAY_MS
     ? `it ended less than ${plural(wait, 'day')} ago`
     : undefined;
-}
-
-/** As at a hand-in: where nothing else has changed, ignored files may be the very result. */
-async function onlyIgnoredWork(site: Site): Promise<string | undefined> {
-  const { job, repo, workplace } = site;
-  const range = job.startCommit && !job.cleanup && existsSync(workplace.path) ? await rangeOfJob(site) : undefined;
-  if (!range || (await changedFiles(repo, ...range)).length > 0 || (await extrasIn(workplace)).length === 0)
-    return undefined;
-  return `it has only ignored files, which no ref would hold. To remove them: muxcrew discard ${job.id}`;
 }
 
 /** Gives the reason if something stays. */

@@ -23,6 +23,7 @@ export const diskOperations = {
     caller: 'person',
     input: z.strictObject({
       days: z.number().min(0).max(36_500).optional().describe('Only of those that ended longer ago than this'),
+      withKept: z.boolean().default(false).describe('Delete their kept files too, of which there is no other copy'),
       isDry: z.boolean().default(false).describe('Only report'),
     }),
     output: z.array(holdingView),

@@ -4,7 +4,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, stat
 import { join } from 'node:path';
 import { newId } from '../ids.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
-import { type Git, hideMadeFolders, unstageOthersChanges, type Worktree } from './own-changes.ts';
+import { copiesIn, type Git, hideMadeFolders, unstageOthersChanges, type Worktree } from './own-changes.ts';
 
 /** Where a job's checkpoints go. */
 export interface Trail {
@@ -28,11 +28,14 @@ const REFRESHED = 'muxcrew-index-';
 
 export const checkpointRefs = (jobId: string) => `refs/muxcrew/checkpoints/${jobId}`;
 
-const addAll = (git: Git) => git(['add', '--all', '--sparse']);
+type Add = (git: Git, pathspecs: string) => Promise<string>;
+
+const ADD = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
+const addAll: Add = (git, pathspecs) => git(ADD, {}, pathspecs);
 
 /** Passes over a nested repository that has no commit yet, as scaffolding tools leave them. git cannot add one. */
-export const addWhatCanBe: typeof addAll = (git) =>
-  git(['add', '--all', '--sparse', '--ignore-errors'], { LANGUAGE: 'en' }).catch((error: Error) =>
+export const addWhatCanBe: Add = (git, pathspecs) =>
+  git([...ADD, '--ignore-errors'], { LANGUAGE: 'en' }, pathspecs).catch((error: Error) =>
     /does not have a commit checked out/.test(error.message) && !error.message.includes('fatal:')
       ? ''
       : Promise.reject(error),
@@ -41,14 +44,16 @@ export const addWhatCanBe: typeof addAll = (git) =>
 /** Stages all that the job has changed. Gives the paths that differ from HEAD for another reason. */
 export async function stageChanges(worktree: Worktree, add = addAll): Promise<string[]> {
   hideMadeFolders(worktree);
-  await add(worktree.git);
+  // As a pattern, since git refuses a plain path that it ignores, even to leave it out.
+  const without = copiesIn(worktree).map((path) => `:(exclude,glob)${path.replace(/^.|[*?[\\]/gu, '\\$&')}`);
+  await add(worktree.git, without.join('\0'));
   return unstageOthersChanges(worktree);
 }
 
 /** The tree of a worktree's files as they are now. It works on a copy of the index, so it takes no lock of the agent's. */
 export async function treeOfFiles(
   worktree: Worktree,
-  { add = addAll, since }: { add?: typeof addAll; since?: string },
+  { add = addAll, since }: { add?: Add; since?: string },
 ): Promise<string> {
   const { git, gitFolder } = worktree;
   const env = { GIT_INDEX_FILE: join(gitFolder, `index-${newId()}`) };

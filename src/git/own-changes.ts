@@ -1,10 +1,12 @@
 // Keeps out of a job's changes what the job did not change: what its set-up made, and files that only look changed.
 // The runner shares this with the daemon, so it is handed its way of running git and loads no library for that.
+
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, lstatSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { replaceFile } from '../home/create.ts';
+import { ignoredFiles, stampOf, TOOL_FOLDER } from './unsaved-files.ts';
 
 /** Runs git in one worktree, with further variables and standard input, and gives its output. */
 export type Git = (args: string[], env?: Record<string, string>, input?: string) => Promise<string>;
@@ -16,12 +18,16 @@ export interface Worktree {
   gitFolder: string;
 }
 
-/** What set-ups have made in a worktree that git does not ignore. */
+/** What set-ups have made in a worktree. */
 interface Made {
   /** Blob ids by path. A file is the job's own as soon as it has other content. */
   files: Record<string, string>;
   /** Folders of packages and caches, and repositories. Nothing in them is the job's own. */
   folders: string[];
+  /** The stamps of the ignored files that they have written. */
+  ignored?: Record<string, string>;
+  /** What was copied from the person's checkout. It never enters git, whatever becomes of the rules that ignore it. */
+  copied?: string[];
   /** While a set-up runs, or after one was killed: the paths that were the job's own before it. */
   own?: string[];
   /** From then on somebody may be editing while a set-up runs again, so that is blamed only for what it made before. */
@@ -30,9 +36,6 @@ interface Made {
 
 const LARGEST_TEXT_BYTES = 50_000_000;
 const GONE = 'gone';
-const TOOL_FOLDER =
-  /^(?:.*?\/)??(?:node_modules|\.?venv|[^/]+\.egg-info|\.eggs|__pycache__|\.tox|\.nox|\.direnv|\.gradle|\.bundle|vendor\/bundle)(?=\/)/;
-
 const LOCKFILE = /(\.lockb?|-lock\.(json|yaml))$/;
 
 const recordOf = ({ gitFolder }: Worktree) => join(gitFolder, 'muxcrew-made.json');
@@ -51,12 +54,41 @@ export async function noteWhatItMakes<Result>(
   const { own: interrupted, ...made } = readMade(worktree);
   const own = new Set((!made.wasSetUp && interrupted) || (await ownPaths(worktree, made)));
   replaceFile(recordOf(worktree), JSON.stringify({ ...made, own: [...own] }));
+  const before = await stampsOfIgnored(worktree);
   const result = await setUp();
+  const written = [...(await stampsOfIgnored(worktree))].filter(([path, stamp]) => before.get(path) !== stamp);
+  // A later set-up may run while somebody writes results, so it is blamed only for what one has written before.
+  const ignored = written.filter(([path]) => !made.wasSetUp || Object.hasOwn(made.ignored ?? {}, path));
+  made.ignored = { ...made.ignored, ...Object.fromEntries(ignored) };
   const mayBeMade = (path: string) =>
     !made.wasSetUp || Object.hasOwn(made.files, path) || TOOL_FOLDER.test(path) || LOCKFILE.test(path);
   const paths = (await changedPaths(worktree)).filter((path) => !own.has(path) && mayBeMade(path));
   await noteAsMade(worktree, { ...made, wasSetUp: made.wasSetUp || isLast(result) }, paths);
   return result;
+}
+
+async function stampsOfIgnored({ git, path: top }: Worktree): Promise<Map<string, string>> {
+  return new Map((await ignoredFiles(git, top)).map((path) => [path, stampOf(join(top, path))]));
+}
+
+export function noteCopies(worktree: Worktree, paths: string[]): void {
+  const made = readMade(worktree);
+  // Installed packages hide themselves from git, and would make this list very long.
+  const copied = paths.filter((path) => !TOOL_FOLDER.test(path));
+  const folders = new Set([...made.folders, ...paths.flatMap((path) => TOOL_FOLDER.exec(path)?.[0] ?? [])]);
+  const stamps = copied.map((path) => [path, stampOf(join(worktree.path, path))]);
+  const ignored = { ...made.ignored, ...Object.fromEntries(stamps) };
+  replaceFile(recordOf(worktree), JSON.stringify({ ...made, copied, ignored, folders: [...folders] }));
+}
+
+export const copiesIn = (worktree: Worktree) => readMade(worktree).copied ?? [];
+
+/** The files that git is kept from, unless they are still as a set-up or a copy left them. */
+export async function notMadeBySetUp(worktree: Worktree): Promise<string[]> {
+  const { ignored = {}, copied = [] } = readMade(worktree);
+  const there = copied.filter((path) => lstatSync(join(worktree.path, path), { throwIfNoEntry: false }));
+  const paths = new Set([...(await ignoredFiles(worktree.git, worktree.path)), ...there]);
+  return [...paths].filter((path) => ignored[path] !== stampOf(join(worktree.path, path)));
 }
 
 /** For a moment when all that is the job's own has been staged. */
@@ -99,7 +131,7 @@ const liesIn = (folders: string[], path: string) => folders.some((folder) => `${
  * no `since` that is HEAD. All files must have been added.
  */
 export async function unstageOthersChanges(worktree: Worktree, since?: string): Promise<string[]> {
-  const { files, folders } = readMade(worktree);
+  const { files, folders, copied = [] } = readMade(worktree);
   const listing = await worktree.git(['diff-index', '--cached', '-z', '--no-renames', since ?? 'HEAD', '--']);
   const changes = [...listing.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)/g)];
   const changesAttributes = changes.some((change) => basename(change[6] ?? '') === '.gitattributes');
@@ -110,7 +142,8 @@ export async function unstageOthersChanges(worktree: Worktree, since?: string): 
     const onDisk = isMade || status === 'M' ? await blobId(join(worktree.path, path), oldId.length) : undefined;
     const content = since ? (status === 'D' ? GONE : newId) : onDisk;
     const entry = `${oldMode} ${oldId}\t${path}`;
-    if ((isMade && files[path] === content) || (status === 'A' && liesIn(folders, path))) bySetUp.push(entry);
+    if ((isMade && files[path] === content) || (status === 'A' && (liesIn(folders, path) || copied.includes(path))))
+      bySetUp.push(entry);
     else if (status === 'M' && oldMode === newMode && !changesAttributes) {
       // The file has the very bytes that were committed, and a rule that came later, such as eol=lf, converts them.
       if (onDisk === oldId || (since && (await hasOnlyLostCarriageReturns(worktree, path, oldId))))

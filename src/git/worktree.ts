@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
@@ -87,23 +87,15 @@ export async function requireOwnBranch(repo: Checkout, branch: string, worktree:
   }
 }
 
-/** What a worktree holds beyond its commit, ignored files too, as lines of `git status`. */
-export async function extrasIn(worktree: Checkout): Promise<string[]> {
-  return splitNul(
-    await git(worktree, [
-      'status',
-      '--porcelain',
-      '-z',
-      '--ignored',
-      '--untracked-files=normal',
-      '--ignore-submodules=none',
-    ]),
-  );
-}
-
 /** The folder that a checkout shares with its worktrees, which holds the commits. Starts no process. */
 export function commonFolder(checkout: string): string {
   const own = findPrivateFolder(checkout) ?? (existsSync(join(checkout, '.git')) ? join(checkout, '.git') : checkout);
   const pointer = join(own, 'commondir');
   return existsSync(pointer) ? resolve(own, readFileSync(pointer, 'utf8').trim()) : own;
+}
+
+/** False once the repository has been deleted and cloned again, or the link to it has been replaced. */
+export function isWorktreeOf(repo: Checkout, path: string): boolean {
+  const real = (checkout: string) => realpathSync.native(commonFolder(checkout));
+  return findPrivateFolder(path) !== undefined && real(path) === real(repo.path);
 }

@@ -1,17 +1,19 @@
 import type { Context } from '../context.ts';
-import { applyChange } from '../git/fork.ts';
-import { isAncestor, resolveCommit } from '../git/repository.ts';
+import { signedCommit } from '../git/commit.ts';
+import { applyChange, type Change } from '../git/fork.ts';
+import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../git/repository.ts';
 import { type Checkout, git, tryGit } from '../git/run.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
 import { baseTip } from '../jobs/base.ts';
-import { moveOntoBase } from '../jobs/bring-base.ts';
-import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
+import { leftRef, moveOntoBase } from '../jobs/bring-base.ts';
+import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Pull } from '../jobs/tables.ts';
 import { describeConflict } from '../merge/card.ts';
 import { draftPullText, splitPullText } from '../merge/message.ts';
 import { checkAgain, recheckIfChanged } from '../merge/review.ts';
 import { Refusal } from '../refusal.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import { describePull } from './describe.ts';
 import { fetchOne, THIS_REPOSITORY } from './gh.ts';
 
@@ -24,7 +26,7 @@ interface Opened {
 export async function publish(context: Context, site: Site): Promise<void> {
   const { job, repo } = site;
   if (await recheckIfChanged(context, site)) return;
-  const [commit, from] = [job.commit ?? '', job.reviewed?.from ?? ''];
+  const [approved, from] = [job.commit ?? '', job.reviewed?.from ?? ''];
   // Asked first, so that nothing is pushed where no pull request could follow.
   const name =
     job.pull?.repository ?? (await fetchOne<{ full_name: string }>(repo, `repos/${THIS_REPOSITORY}`)).full_name;
@@ -36,13 +38,13 @@ export async function publish(context: Context, site: Site): Promise<void> {
         `${job.base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first: muxcrew base push`,
       );
     // The branch would publish the commits that the base has dropped.
-    const { conflicts } = await applyChange(repo, { from, commit }, base);
+    const { conflicts } = await applyChange(repo, { from, commit: approved }, base);
     if (conflicts.length > 0) throw new Refusal('conflict', describeConflict(job, conflicts));
-    await moveOntoBase(context, site, { from, commit }, base);
+    await moveOntoBase(context, site, { from, commit: approved }, base);
     return void (await checkAgain(context, job, `${job.base} was rewritten, so its commits were made anew on it`));
   }
 
-  await push(site, commit);
+  const commit = await push(context, site, { from, commit: approved });
   const { number, html_url: url } = job.pull?.isOpen
     ? { ...job.pull, html_url: job.pull.url }
     : await openOrFind(site, name);
@@ -70,15 +72,16 @@ export async function publish(context: Context, site: Site): Promise<void> {
 }
 
 /** An undo rewrites the branch, so our own last push may be overwritten. Anybody else's may not. */
-async function push(site: Site, commit: string): Promise<void> {
+async function push(context: Context, site: Site, change: Change): Promise<string> {
   const { job, repo, workplace } = site;
   const [target, ours] = [`refs/heads/${job.branch}`, `refs/muxcrew/pushed/${job.id}`];
   const [theirs = ''] = (await git(repo, ['ls-remote', 'origin', target])).split('\t');
-  if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, commit)))
+  if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, change.commit)))
     throw new Refusal(
       'conflict',
       `somebody else has pushed to ${job.branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${job.branch}`,
     );
+  const commit = await asReviewed(context, site, change, theirs);
   await git(findPrivateFolder(workplace.path) ? await withOwnEnvironment(site, workplace.path) : repo, [
     'push',
     '--no-follow-tags',
@@ -87,6 +90,26 @@ async function push(site: Site, commit: string): Promise<void> {
     `${commit}:${target}`,
   ]);
   await git(repo, ['update-ref', ours, commit]);
+  return commit;
+}
+
+/**
+ * One commit of the approved files on top of what origin has, which becomes the job's branch. The commits on the way
+ * there may hold what a later one removed, and no review has shown that.
+ */
+async function asReviewed(context: Context, site: Site, { from, commit }: Change, theirs: string): Promise<string> {
+  const { job, repo, settings } = site;
+  const pushed = theirs && (await isAncestor(repo, theirs, commit)) ? [theirs] : [];
+  const parents = pushed[0] && (await isAncestor(repo, from, pushed[0])) ? pushed : [...pushed, from];
+  if (Number(await git(repo, ['rev-list', '--count', commit, '--not', ...parents])) <= 1) return commit;
+  const message = job.message?.committed ?? (await maskSecrets(await messageOfCommit(repo, commit)));
+  const timeoutMs = settings.commit_timeout_seconds * 1000;
+  const single = await signedCommit(repo, { tree: await treeOf(repo, commit), parents, message, timeoutMs });
+  await git(repo, ['update-ref', '--create-reflog', leftRef(job.id), commit]);
+  await git(repo, ['update-ref', `refs/heads/${job.branch}`, single, commit]);
+  const reviewed = job.reviewed && { ...job.reviewed, commit: single };
+  await unlessMoved(context, job, (tx, now) => updateJob(tx, now, { commit: single, reviewed }));
+  return single;
 }
 
 /** The commit that origin has for a job's base. */

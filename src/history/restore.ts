@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import type { Context } from '../context.ts';
 import { branchTip, isAncestor, resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { commitUnder, putBack } from '../git/snapshot.ts';
 import { recoveryRef } from '../jobs/cleanup.ts';
+import { bringFilesBack, keptFolder } from '../jobs/kept-files.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
@@ -30,9 +32,12 @@ export function restoreJob(context: Context, { id }: Job): Promise<void> {
 
 async function rebuild(context: Context, site: Site): Promise<void> {
   const { job, repo, workplace } = site;
-  const ref = recoveryRef(job.id);
+  const [ref, kept] = [recoveryRef(job.id), keptFolder(context.home, job.id)];
   if (!(await resolveCommit(repo, ref)))
-    throw new Refusal('missing', `${ref} is gone from ${repo.path}, and the job's work with it.`);
+    throw new Refusal(
+      'missing',
+      `${ref} is gone from ${repo.path}, so the job cannot go on.${existsSync(kept) ? ` Its files are in ${kept}` : ''}`,
+    );
   const head = await commitUnder(repo, ref);
   const tip = await branchTip(repo, job.branch ?? '');
   // A branch of its name that has moved on is the person's now.
@@ -43,4 +48,5 @@ async function rebuild(context: Context, site: Site): Promise<void> {
   }
   await ensureWorktree(context, site);
   await putBack(workplace, { tree: await treeOf(repo, ref), parents: [head] });
+  await bringFilesBack(context, site);
 }

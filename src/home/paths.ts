@@ -45,6 +45,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     spaces: join(root, 'spaces'),
     wikiFiles: join(root, 'wiki-files'),
     runs: join(root, 'runs'),
+    kept: join(root, 'kept'),
     checks: join(root, 'checks'),
     worktrees: join(root, 'worktrees'),
   };

@@ -7,12 +7,14 @@ import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { keepUnderRef, snapshotTree } from '../git/snapshot.ts';
 import { nestedWithOwnWork } from '../git/submodules.ts';
-import { deleteBranch, removeWorktree } from '../git/worktree.ts';
+import { deleteBranch, isWorktreeOf, removeWorktree } from '../git/worktree.ts';
+import { removeFolder } from '../home/remove.ts';
 import { unlinkNeighbours } from '../projects/neighbours.ts';
 import { startReconciler } from '../reconciler.ts';
 import { isDiskFull, messageOf, Refusal } from '../refusal.ts';
 import { enqueueRun, findUnended, isForJob } from '../runs/queue.ts';
 import { describeFailure } from './end-work.ts';
+import { keepFiles, keepWholeFolder, keptFolder } from './kept-files.ts';
 import { previewIdOf } from './preview-of.ts';
 import { getJob, isUnendedJob, noteOnJob, runOf, selectJobs, unlessMoved, updateJob } from './rows.ts';
 import { type Site, siteOf } from './site.ts';
@@ -53,6 +55,10 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   try {
     const site = job.startCommit ? await siteOf(context, job) : undefined;
     const tornDown = await teardownOf(db, job);
+    if (site && existsSync(site.workplace.path) && !isWorktreeOf(site.repo, site.workplace.path)) {
+      await keepWholeFolder(context, site);
+      await removeFolder(site.workplace.path);
+    }
     if (site) await keepWork(site, tornDown !== undefined);
     if (site?.settings.teardown && existsSync(site.workplace.path)) {
       if (!tornDown)
@@ -72,8 +78,11 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   }
   await unlessMoved(context, job, async (tx) => {
     const outcome = job.reason?.split('\n')[0];
-    const kept = obstacle ? `Its worktree was kept: ${obstacle}` : leftover;
-    const reason = kept ? `${outcome}\n${kept}` : outcome;
+    const folder = keptFolder(context.home, jobId);
+    const files = existsSync(folder) && `Its files that git does not hold are kept in ${folder}`;
+    const reason = [outcome, obstacle ? `Its worktree was kept: ${obstacle}` : leftover, files]
+      .filter(Boolean)
+      .join('\n');
     await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, reason });
     tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: job.startCommit && recoveryRef(jobId), obstacle });
     context.environments.forget(jobId);
@@ -116,6 +125,9 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
     hasFiles ? await snapshotTree(workplace) : await treeOf(repo, latest),
     commits,
   );
+  // This reads every object that is new, and compares it with its id.
+  const known = job.startCommit && (await resolveCommit(repo, job.startCommit));
+  await git(repo, ['rev-list', '--quiet', '--verify-objects', ref, ...(known ? [`^${known}`] : []), '--']);
   // A restore should bring back what was there before the teardown.
   if (isTornDown) await keepUnderRef(repo, ref, await treeOf(repo, latest), [snapshot]);
   const nested = hasFiles ? await nestedWithOwnWork(workplace, snapshot) : [];
@@ -128,9 +140,11 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
 }
 
 /** Gives a note for the person if the branch has to stay. */
-async function remove({ home }: Context, { job, repo, workplace }: Site): Promise<string | undefined> {
+async function remove(context: Context, site: Site): Promise<string | undefined> {
+  const { job, repo, workplace } = site;
+  if (existsSync(workplace.path)) await keepFiles(context, site);
   await removeWorktree(repo, workplace.path);
-  unlinkNeighbours(join(home.worktrees, job.id));
+  unlinkNeighbours(join(context.home.worktrees, job.id));
   if (await branchTip(repo, landingBranch(job)))
     await git(repo, ['update-ref', '-d', `refs/heads/${landingBranch(job)}`]);
   const refusal = job.branch && (await deleteBranch(repo, job.branch));

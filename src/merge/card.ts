@@ -3,7 +3,6 @@ import which from 'which';
 import type { Context } from '../context.ts';
 import { type Answer, type Card, card, type Option } from '../decisions/card.ts';
 import { type FileChange, sizeOf } from '../git/diff.ts';
-import { messagesSince } from '../git/repository.ts';
 import { tryGit } from '../git/run.ts';
 import { contenderName, rivalsOf } from '../jobs/pick.ts';
 import type { Site } from '../jobs/site.ts';
@@ -15,7 +14,7 @@ import { spendTotal } from '../spend/totals.ts';
 import { indent, shorten } from '../text/clip.ts';
 import { cost, describeSize, plural } from '../text/quantities.ts';
 import { oneLine } from '../text/visible.ts';
-import { type Flags, TOUCHES_CHECK } from './flags.ts';
+import { type Flags, HOLDS_SECRET, TOUCHES_CHECK } from './flags.ts';
 import { draftPullText } from './message.ts';
 
 const LISTED_FILES = 30;
@@ -61,7 +60,6 @@ export async function mergeCard(
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
   const { question, options, text } = await waysToLand(site, from);
-  const commits = options.some(({ id }) => id === 'pr') ? (await messagesSince(site.repo, from, commit)).length : 0;
   const { added, removed } = sizeOf(files);
   // A flagged file is always listed, however many there are.
   const listed = files.filter((file, index) => index < LISTED_FILES || flags.has(file.path));
@@ -83,9 +81,6 @@ export async function mergeCard(
     ...(since ? [`Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`] : []),
     ...(leftOut.length > 0
       ? [`Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`]
-      : []),
-    ...(commits > 1
-      ? [`A pull request publishes all ${commits} commits of its branch, with whatever they held on the way.`]
       : []),
     ...listed.map((file) => describeFile(file, flags.get(file.path))),
     ...(files.length > listed.length ? [`  and ${files.length - listed.length} more`] : []),
@@ -152,12 +147,15 @@ function describeCheck({ base, survey }: Job, check: CheckResult | null): string
 }
 
 function describeFlags(flags: Flags): string[] {
-  const paths = (isAboutCheck: boolean) =>
-    namesOf([...flags].flatMap(([path, why]) => (TOUCHES_CHECK.includes(why) === isAboutCheck ? { path } : [])));
-  return [
-    ...(paths(true) ? [`Look closely: it changes what the check tests, so a pass may mean less: ${paths(true)}`] : []),
-    ...(paths(false) ? [`Look closely: it changes files that are guarded or can run commands: ${paths(false)}`] : []),
-  ];
+  const headingOf = (why: string) => {
+    if (why === HOLDS_SECRET) return 'it adds what looks like a key or a password';
+    return TOUCHES_CHECK.includes(why)
+      ? 'it changes what the check tests, so a pass may mean less'
+      : 'it changes files that are guarded or can run commands';
+  };
+  const paths = new Map<string, { path: string }[]>();
+  for (const [path, why] of flags) paths.set(headingOf(why), [...(paths.get(headingOf(why)) ?? []), { path }]);
+  return [...paths].map(([heading, files]) => `Look closely: ${heading}: ${namesOf(files)}`);
 }
 
 function describeText(options: Option[], text: string): string {

@@ -2,11 +2,13 @@ import type { Context } from '../context.ts';
 import { stageChanges } from '../git/checkpoints.ts';
 import { commitIndex, hasIdentity, moveHead, signedCommit, unfinishedBusiness, withBranchAt } from '../git/commit.ts';
 import type { Change } from '../git/fork.ts';
-import { noteUntrackedAsMade, unstageOthersChanges } from '../git/own-changes.ts';
+import { copiesIn, noteUntrackedAsMade, unstageOthersChanges } from '../git/own-changes.ts';
 import { messageOfCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
+import { historyHoldsSecrets } from '../git/secrets.ts';
 import { asWorktree } from '../git/snapshot.ts';
 import { forkOf, noteBaseCommit } from '../jobs/base.ts';
+import { leftRef } from '../jobs/bring-base.ts';
 import { noteOnJob, updateJob, warnOnJob } from '../jobs/rows.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Message } from '../jobs/tables.ts';
@@ -53,9 +55,24 @@ export function commitWork(context: Context, site: Site, mayAskForMessage: boole
     if (message.by === 'title' && mayAskForMessage) return { lacks: 'message', fallback: message };
     if (!job.message?.committed && !(await hasIdentity(workplace)))
       await warnOnJob(context, job.id, 'git has no user.name and user.email here, so commits are made as "muxcrew".');
-    const done = await commitWithFixes(site, change, tree, await maskSecrets(message.text));
+    const done = await commitWithFixes(
+      site,
+      await withoutSecretHistory(site, change),
+      tree,
+      await maskSecrets(message.text),
+    );
     return 'commit' in done ? { commit: done.commit, message: { ...message, committed: done.text } } : done;
   });
+}
+
+/** The agent's commits land with a merge commit, and the review shows only their sum. If they hold a secret, they give way to that. */
+async function withoutSecretHistory({ job, repo, workplace }: Site, change: Change): Promise<Change> {
+  // A pull request gets none of them anyway, and its branch may hold other people's.
+  if (change.commit === change.from || job.pull?.isOpen) return change;
+  if (!(await historyHoldsSecrets(repo, change, copiesIn(asWorktree(workplace))))) return change;
+  await git(repo, ['update-ref', '--create-reflog', leftRef(job.id), change.commit]);
+  await moveHead(workplace, change.from);
+  return { from: change.from, commit: change.from };
 }
 
 /** They outlast this hand-in, since the next one finds nothing amiss. */

@@ -5,6 +5,7 @@ import type { FileChange } from '../git/diff.ts';
 import type { Change } from '../git/fork.ts';
 import { hooksPath } from '../git/hooks.ts';
 import { readCommitted } from '../git/repository.ts';
+import { filesWithSecrets } from '../git/secrets.ts';
 import { isInside } from '../home/inside.ts';
 import type { Site } from '../jobs/site.ts';
 import { isProtected } from '../policy/paths.ts';
@@ -14,6 +15,7 @@ import { isTestFile, WEAKENINGS, weakenedTests } from './weakened-tests.ts';
 /** For each changed file that deserves a closer look than the rest: why. */
 export type Flags = Map<string, string>;
 
+export const HOLDS_SECRET = 'looks like a key or a password';
 const PART_OF_CHECK = 'part of the check or set-up';
 /** The reasons which mean that the check may prove less than it did. */
 export const TOUCHES_CHECK: string[] = [PART_OF_CHECK, ...Object.values(WEAKENINGS)];
@@ -48,13 +50,15 @@ const MANIFESTS: Record<string, (text: string) => unknown> = {
 
 export async function flagChanges(site: Site, change: Change & { files: FileChange[] }): Promise<Flags> {
   const { repo, settings } = site;
-  const [called, weakened, hooks] = await Promise.all([
+  const [called, weakened, withSecrets, hooks] = await Promise.all([
     filesOfCheck(site, change),
     weakenedTests(repo, change),
+    filesWithSecrets(repo, change),
     hooksPath(repo),
   ]);
 
   async function reasonFor({ path, removed }: FileChange): Promise<string | undefined> {
+    if (withSecrets.includes(path)) return HOLDS_SECRET;
     if (weakened.has(path)) return weakened.get(path);
     const isSetting = TOOL_SETTINGS.some((names) => names.test(basename(path))) || CARGO_SETTINGS.test(path);
     // A manifest that a command names changes with most work, and so does a test, which is harmless while it only grows.

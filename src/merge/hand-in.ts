@@ -6,11 +6,12 @@ import { changedFiles, sizeOf } from '../git/diff.ts';
 import { applyChange, type Change } from '../git/fork.ts';
 import { hasCommitHooks, hooksFolder } from '../git/hooks.ts';
 import { isAncestor, treeOf } from '../git/repository.ts';
-import { extrasIn, findPrivateFolder } from '../git/worktree.ts';
+import { findPrivateFolder } from '../git/worktree.ts';
 import { setupDue } from '../jobs/assign.ts';
 import { baseTip, forkOf } from '../jobs/base.ts';
 import { moveOntoBase } from '../jobs/bring-base.ts';
 import { describeFailure } from '../jobs/end-work.ts';
+import { unsavedFiles } from '../jobs/kept-files.ts';
 import { FRESH_CHECKOUT, fixRequest } from '../jobs/prompts.ts';
 import { getJob, type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
@@ -156,8 +157,9 @@ function sendCheckBack(
   return unlessMoved(context, job, (tx, now) => sendBack(tx, now, fault, { check: checkResult(task, exit) }));
 }
 
-/** Ignored files may be the very result that was asked for, and no recovery ref would hold them. */
-async function endUnchanged(context: Context, { job, workplace }: Site): Promise<unknown> {
+/** Ignored files may be the very result that was asked for, so they stay where the agent has said that they are. */
+async function endUnchanged(context: Context, site: Site): Promise<unknown> {
+  const { job } = site;
   if (job.needsReview && (job.sessionId || job.crew))
     return unlessMoved(context, job, (tx, now) =>
       moveJob(tx, now, 'waiting', {
@@ -166,7 +168,7 @@ async function endUnchanged(context: Context, { job, workplace }: Site): Promise
         reason: 'interrupted: none of its changes is left; it waits for your next message',
       }),
     );
-  const ignored = (await extrasIn(workplace)).map((line) => line.slice(3));
+  const ignored = await unsavedFiles(context, site);
   const kept =
     ignored.length > 0
       ? `\nIts worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import which from 'which';
 import { editorThat } from '../support/dashboard.ts';
@@ -194,4 +194,21 @@ test('a pull request publishes no commit that the base has dropped', async () =>
   await box.decision(job, 'merge');
   await project.json(['pr', 'open', job.id]);
   expect(await origin.git('log', '--name-only', '--format=', `main..${job.branch}`)).toBe('kept.txt');
+});
+
+test('only what was reviewed is pushed, and a key in the diff itself is flagged', async () => {
+  const project = await clone();
+  const commit = (line) => `${line}; git add -A; git commit -qm step`;
+  const detour = (name) => `${commit('echo NEVER_REVIEWED > notes')}; ${commit(`rm notes; touch ${name}`)}`;
+  const job = await box.reach(await project.runScript(detour('one')), 'review');
+  await project.json(['pr', 'open', job.id]);
+  const script = box.path();
+  writeFileSync(script, `${detour('two')}; echo DB_PASSWORD=dummydummy1 > settings`);
+  await project.json(['say', job.id, project.message([{ run: `sh ${script}` }])]);
+  expect((await box.decision(job, 'merge')).body).toMatch(
+    /^Look closely: it adds what looks like a key or a password: settings\n/,
+  );
+  await project.json(['pr', 'open', job.id]);
+  const published = await origin.git('log', '-p', `main..${job.branch}`);
+  expect([published.match(/^commit /gm).length, published.includes('NEVER_REVIEWED')]).toEqual([2, false]);
 });

@@ -111,13 +111,6 @@ test('discard keeps an unmerged commit, an edit and a new file under a recovery 
   expect((await project.muxcrew(['retry', job.id])).stderr).toContain(`muxcrew restore ${job.id}`);
 });
 
-test('a landed job frees its ignored output', async () => {
-  const project = await Project.create(box, { '.gitignore': 'out\n' });
-  const job = await project.reviewed({ 'a.txt': 'a', 'out/big.bin': 'x' });
-  await project.json(['merge', job.id]);
-  expect(existsSync(job.worktree)).toBe(false);
-});
-
 test("a submodule's files are there, and clean-up refuses to lose a commit made inside it", async () => {
   const library = await Project.create(box, { 'lib.txt': 'lib' });
   const project = await Project.create(box);
@@ -179,7 +172,7 @@ test("a job's branch is never moved while the person has it checked out", async 
 test('a job whose only output is ignored keeps its worktree until it is discarded', async () => {
   const project = await Project.create(box, { '.gitignore': 'out\n' });
   const job = await project.run([{ write: 'out/report.html', content: 'x' }], ['--wait']);
-  expect([job.cleanup, job.reason]).toEqual(['kept', expect.stringMatching(/no changes[\s\S]*out\//)]);
+  expect([job.cleanup, job.reason]).toEqual(['kept', expect.stringMatching(/no changes[\s\S]*out\/report/)]);
   await project.json(['discard', job.id]);
   expect(existsSync(job.worktree)).toBe(false);
 });

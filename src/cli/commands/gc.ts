@@ -15,24 +15,26 @@ export function define(program: Command): void {
   )
     .option('-n, --dry-run', 'only report')
     .option('--older-than <days>', 'default: any age if it landed or was discarded, else retention_days', wholeNumber)
+    .option('--kept', 'delete the ignored files that were kept of those jobs too; there is no other copy')
     .action(withSession(collect));
 }
 
 async function collect(
   session: Session,
-  { dryRun: isDry, olderThan: days }: { dryRun?: boolean; olderThan?: number },
+  { dryRun: isDry, olderThan: days, kept: withKept }: { dryRun?: boolean; olderThan?: number; kept?: boolean },
 ): Promise<void> {
-  const holdings = await session.call('disk.collect', { days, isDry });
+  const holdings = await session.call('disk.collect', { days, isDry, withKept });
   const columns = [
-    ...['JOB', 'WORKTREE', 'JOURNALS', 'CHECKPOINTS'].map((title) => ({ title })),
+    ...['JOB', 'WORKTREE', 'JOURNALS', 'CHECKPOINTS', 'FILES'].map((title) => ({ title })),
     { title: 'TITLE', shrinksTo: 12 },
     { title: 'KEPT BECAUSE', shrinksTo: 30 },
   ];
-  const rows = holdings.map(({ id, worktreeBytes, journalBytes, checkpoints, title, keptBecause }) => [
+  const rows = holdings.map(({ id, worktreeBytes, journalBytes, checkpoints, keptBytes, title, keptBecause }) => [
     id,
     megabytes(worktreeBytes),
     megabytes(journalBytes),
     String(checkpoints),
+    keptBytes > 0 ? megabytes(keptBytes) : '',
     title,
     keptBecause ?? '',
   ]);

@@ -42,13 +42,21 @@ export function MovedProject({ folder }: { folder: string }) {
 
 export function Disk() {
   const [report, setReport] = useState('');
-  const collect = async (isDry: boolean) => setReport(describeCollection(await call('disk.collect', { isDry }), isDry));
+  const collect = async (isDry: boolean, withKept = false) =>
+    setReport(describeCollection(await call('disk.collect', { isDry, withKept }), isDry));
   return (
     <Section title="Disk">
       <div className="row">
         <Action run={() => collect(true)}>See what ended jobs hold</Action>
         <Action question="Free their worktrees, journals and checkpoints?" run={() => collect(false)}>
           Free it
+        </Action>
+        <Action
+          look="danger"
+          question="Delete their ignored files too? There is no other copy."
+          run={() => collect(false, true)}
+        >
+          Delete kept files
         </Action>
       </div>
       <output>{report}</output>

@@ -1,0 +1,31 @@
+// What a snapshot of a worktree does not hold, and what no set-up would make again.
+// The runner shares this with the daemon, so it loads no library.
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Folders of packages and caches. */
+export const TOOL_FOLDER =
+  /^(?:.*?\/)??(?:node_modules|\.?venv|[^/]+\.egg-info|\.eggs|__pycache__|\.tox|\.nox|\.direnv|\.gradle|\.bundle|vendor\/bundle)(?=\/)/;
+
+/** Tools mark their caches with one of these. */
+const CACHE_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
+
+/** The files that git ignores in a worktree, apart from installed packages and caches. */
+export async function ignoredFiles(git: (args: string[]) => Promise<string>, top: string): Promise<string[]> {
+  const listing = await git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  const files = new Set<string>();
+  function visit(path: string): void {
+    const found = lstatSync(join(top, path), { throwIfNoEntry: false });
+    if (found?.isFile() || found?.isSymbolicLink()) files.add(path);
+    const isCache = () => TOOL_FOLDER.test(`${path}/`) || CACHE_MARKS.some((name) => existsSync(join(top, path, name)));
+    if (found?.isDirectory() && !isCache()) for (const name of readdirSync(join(top, path))) visit(`${path}/${name}`);
+  }
+  for (const entry of listing.split('\0')) if (entry) visit(entry.replace(/\/$/, ''));
+  return [...files];
+}
+
+/** Changes whenever the file is written or replaced. */
+export function stampOf(file: string): string {
+  const found = lstatSync(file, { bigint: true, throwIfNoEntry: false });
+  return `${found?.ino} ${found?.size} ${found?.ctimeNs}`;
+}
