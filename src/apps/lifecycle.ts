@@ -1,6 +1,6 @@
 import { sql } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import { registerProject } from '../projects/find.ts';
 import { startReconciler } from '../reconciler.ts';
 import { messageOf, Refusal } from '../refusal.ts';
@@ -96,7 +96,7 @@ async function weigh(context: Context, id: string): Promise<void> {
       await requestChange(tx, await requireApp(tx.db, id), { commit, manifest });
     });
   } catch (error) {
-    if (isDatabaseError(error) || (error instanceof Refusal && error.code === 'unavailable')) throw error;
+    if (isDatabaseOutage(error) || (error instanceof Refusal && error.code === 'unavailable')) throw error;
     await store.transact((tx) =>
       updateApp(tx, app, {
         seenCommit: commit,

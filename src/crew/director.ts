@@ -1,6 +1,6 @@
 import { and, eq, inArray, isNotNull } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import type { Tx } from '../db/store.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
@@ -73,7 +73,7 @@ export function startDirector(context: Context): Service {
               await moveJob(tx, attempt, attempt.state, { cleanup: 'due', reason: attempt.reason });
         });
       } catch (error) {
-        if (isDatabaseError(error)) throw error;
+        if (isDatabaseOutage(error)) throw error;
         await whileDirected((tx, job) => fail(tx, job, messageOf(error)));
       }
     },

@@ -45,6 +45,7 @@ import { projectOperations } from '../projects/operations.ts';
 import { budgetDecision } from '../queue/budget-decision.ts';
 import { glanceOperations } from '../queue/glance.ts';
 import { queueOperations } from '../queue/operations.ts';
+import { priceDecision } from '../queue/unpriced.ts';
 import { radarOperations } from '../radar/radar.ts';
 import { fileOperations } from '../review/file-operations.ts';
 import { reviewOperations } from '../review/operations.ts';
@@ -100,6 +101,7 @@ export const operations = {
     trust: trustDecision,
     test: { apply: async () => {} },
     budget: budgetDecision,
+    price: priceDecision,
     wiki: wikiDecision,
     schema: schemaDecision,
     confirm: { apply: async () => {} },

@@ -35,6 +35,7 @@ import { databaseUrlOf } from '../home/service-environment.ts';
 import { startCleanup } from '../jobs/cleanup.ts';
 import { jobEffects } from '../jobs/effects.ts';
 import { gitFamily } from '../jobs/site.ts';
+import { failOnFault } from '../jobs/stop.ts';
 import { takeover } from '../jobs/takeover.ts';
 import { teardown } from '../jobs/teardown.ts';
 import { startUploadSweeper } from '../jobs/uploads.ts';
@@ -147,6 +148,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
         ...Object.fromEntries(threads),
       },
       effects: [spendEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
+      onFault: failOnFault,
     }),
     startCapKeeper(context),
     startHandIn(context),

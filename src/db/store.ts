@@ -2,6 +2,7 @@ import { sql } from 'drizzle-orm';
 import type { PgDatabase } from 'drizzle-orm/pg-core';
 import type { PostgresJsQueryResultHKT } from 'drizzle-orm/postgres-js';
 import { createKeyedLock } from '../async/keyed-lock.ts';
+import { isDatabaseOutage } from './errors.ts';
 
 export type Db = PgDatabase<PostgresJsQueryResultHKT>;
 
@@ -81,4 +82,25 @@ async function insertEvents(db: Db, rows: EventRow[]): Promise<void> {
       ${column((row) => row.jobId)}::text[], ${column((row) => row.runId)}::text[], ${column((row) => row.type)}::text[],
       string_to_array(${lines}, chr(10))
     )`);
+}
+
+/** Makes a change within a transaction. If that fails for good, none of it stays, and the error is given back. */
+export async function attempt(tx: Tx, change: (tx: Tx) => Promise<unknown>): Promise<unknown> {
+  const events: (() => void)[] = [];
+  await tx.db.execute(sql`savepoint attempt`);
+  try {
+    await change({
+      db: tx.db,
+      append: (row) => events.push(() => tx.append(row)),
+      emit: (subject, event) => events.push(() => tx.emit(subject, event)),
+    });
+  } catch (error) {
+    if (isDatabaseOutage(error)) throw error;
+    await tx.db.execute(sql`rollback to savepoint attempt`);
+    await tx.db.execute(sql`release savepoint attempt`);
+    return error;
+  }
+  await tx.db.execute(sql`release savepoint attempt`);
+  for (const store of events) store();
+  return undefined;
 }

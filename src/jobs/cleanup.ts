@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq, lte, or } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import { branchTip, resolveCommit, treeOf } from '../git/repository.ts';
 import { git } from '../git/run.ts';
 import { keepUnderRef, snapshotTree } from '../git/snapshot.ts';
@@ -73,7 +73,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     }
     if (site) leftover = await remove(context, site);
   } catch (error) {
-    if (isDatabaseError(error) || isDiskFull(error)) throw error;
+    if (isDatabaseOutage(error) || isDiskFull(error)) throw error;
     obstacle = messageOf(error);
   }
   await unlessMoved(context, job, async (tx) => {

@@ -1,7 +1,7 @@
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Context } from '../context.ts';
-import { capView, dailyCap, viewCap } from '../spend/caps.ts';
+import { capView, viewCap } from '../spend/caps.ts';
 import { defaultModelOf } from '../spend/engine-state.ts';
 import { costAt, priceOf } from '../spend/price.ts';
 import { pricesIn } from '../spend/price-list.ts';
@@ -25,9 +25,8 @@ export const costView = z.object({
 
 export async function describeCost(context: Context, job: Job): Promise<z.infer<typeof costView>> {
   const { db } = context.store;
-  const home = await context.config.current();
   const engine = (await enginesOf(context)).find(({ id }) => id === job.engine) ?? { id: job.engine };
-  const [models, defaultModel = null, budgets, daily] = await Promise.all([
+  const [models, defaultModel = null, budgets] = await Promise.all([
     db
       .select({ model: ledger.model, spend: spendTotal })
       .from(ledger)
@@ -36,7 +35,6 @@ export async function describeCost(context: Context, job: Job): Promise<z.infer<
       .orderBy(ledger.model),
     defaultModelOf(db, engine),
     budgetsOfJobs(context, db, [job.id]),
-    dailyCap(db, home),
   ]);
   const price = defaultModel === null ? undefined : priceOf(await pricesIn(context), defaultModel);
   return {
@@ -45,6 +43,6 @@ export async function describeCost(context: Context, job: Job): Promise<z.infer<
       usdOnDefault: price && one.model !== null ? costAt(price, one.spend) : null,
     })),
     defaultModel,
-    caps: [...(budgets.get(job.id) ?? []), ...(daily ? [daily] : [])].map(viewCap),
+    caps: (budgets.get(job.id) ?? []).map(viewCap),
   };
 }

@@ -4,7 +4,8 @@ import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { sendCommand, stopRuns } from '../runs/queue.ts';
-import { type JobChange, membersOf, moveJob } from './rows.ts';
+import type { Run } from '../runs/tables.ts';
+import { getJob, type JobChange, membersOf, moveJob, noteOnJob } from './rows.ts';
 import { listeningRun } from './start-work.ts';
 import { ACTIVE_STATES, describeState } from './states.ts';
 import type { Job } from './tables.ts';
@@ -54,4 +55,20 @@ export async function interruptJob(tx: Tx, job: Job): Promise<void> {
   if (live.length === 0)
     throw new Refusal('conflict', `Job ${job.id} ${describeState(job.state)}: no agent is at work to interrupt.`);
   for (const run of live) await sendCommand(tx, run, { type: 'interrupt' });
+}
+
+/** Fails the job of a run whose events or end could not be stored, so that it can be retried. */
+export async function failOnFault(tx: Tx, run: Run, reason: string, unsaid: string[]): Promise<void> {
+  const job = await getJob(tx.db, run.jobId);
+  noteOnJob(tx, job.id, reason, 'warning');
+  if (job.runId !== run.id) return;
+  await stopRuns(tx, job.id);
+  await stopMembers(tx, job);
+  await moveJob(tx, job, 'failed', {
+    reason,
+    runId: null,
+    sessionId: (run.engine === job.engine && run.sessionId) || job.sessionId,
+    unsaid: [...job.unsaid, ...unsaid],
+    retryFrom: job.state === 'checking' || job.state === 'merging' ? 'check' : 'work',
+  });
 }

@@ -83,6 +83,8 @@ export const jobs = pgTable(
       .references(() => projects.id),
     kind: text({ enum: KINDS }).notNull().default('job'),
     origin: text({ enum: ORIGINS }).notNull().default('person'),
+    /** It has been shown the text of a job from outside, so what it files is from outside too. */
+    hasReadOutside: boolean().notNull().default(false),
     /** For a mention, a preview, a member or a revert: the job that it is about. */
     parentId: text(),
     /** The team or the workflow that does it, in place of one agent. */

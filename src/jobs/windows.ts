@@ -1,7 +1,7 @@
 import { count, eq, inArray, sql } from 'drizzle-orm';
 import { createWorker } from '../async/worker.ts';
 import type { Context, Service } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import { isOpen } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { messageOf } from '../refusal.ts';
@@ -20,7 +20,7 @@ export function startWindowKeeper(context: Context): Service {
   // Nothing depends on these, so a tmux that is missing or frozen is not asked again every second.
   const bestEffort = (task: () => Promise<void>) =>
     createWorker(
-      () => task().catch((error) => (isDatabaseError(error) ? Promise.reject(error) : onError(error))),
+      () => task().catch((error) => (isDatabaseOutage(error) ? Promise.reject(error) : onError(error))),
       onError,
     );
 

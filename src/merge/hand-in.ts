@@ -1,6 +1,6 @@
 import { and, eq, isNull } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import { filesWithMarkers } from '../git/conflicts.ts';
 import { changedFiles, sizeOf } from '../git/diff.ts';
 import { applyChange, type Change } from '../git/fork.ts';
@@ -46,7 +46,7 @@ export function startHandIn(context: Context): Service {
         const site = await siteOf(context, job);
         await (site.project.inPlace ? handInPlace(context, site) : handIn(context, site));
       } catch (error) {
-        if (isDatabaseError(error)) throw error;
+        if (isDatabaseOutage(error)) throw error;
         await unlessMoved(context, job, (tx) =>
           moveJob(tx, job, 'failed', { reason: messageOf(error), retryFrom: 'check' }),
         );

@@ -1,6 +1,6 @@
 import { and, eq, isNotNull, or, sql } from 'drizzle-orm';
 import type { Context, Service } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import { describeFailure } from '../jobs/end-work.ts';
 import { moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
@@ -46,7 +46,7 @@ export function startMergeQueue(context: Context, publish: typeof land): Service
       try {
         await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
       } catch (error) {
-        if (isDatabaseError(error)) throw error;
+        if (isDatabaseOutage(error)) throw error;
         await unlessMoved(context, job, (tx) => returnToReview(tx, job, messageOf(error)));
       }
     },

@@ -28,7 +28,7 @@ export function askAboutCap(cap: Cap): { subject: string; card: Card } {
   const waiting =
     kind === 'job'
       ? 'The job waits, with its files and its conversation.'
-      : "The project's jobs wait, with their files and conversations.";
+      : `${kind === 'day' ? 'All' : "The project's"} jobs wait, with their files and conversations.`;
   const lapses = liftsAt ? [`It starts afresh on ${dayOf(new Date(liftsAt))}, and a raise ends then.`] : [];
   return {
     subject: subjectOfCap(cap),
@@ -91,7 +91,11 @@ async function stopHeldJobs(tx: Tx, runId: string, subject: string): Promise<voi
   const held = await findUnended(tx.db, and(eq(runs.state, 'queued'), isNotNull(runs.hold)));
   const asker = held.find(({ id }) => id === runId);
   const alike = held.filter(
-    (run) => run === asker || (!isOfJob(subject) && run.projectId === asker?.projectId && run.hold === asker.hold),
+    (run) =>
+      run === asker ||
+      (!isOfJob(subject) &&
+        run.hold === asker?.hold &&
+        (subject.startsWith('day ') || run.projectId === asker.projectId)),
   );
   for (const id of new Set(alike.map(({ ownerId, jobId }) => ownerId ?? jobId)))
     await cancelJob(tx, await getJob(tx.db, id), { reason: `stopped by you: ${asker?.hold}` });

@@ -2,7 +2,6 @@ import type { Context } from '../context.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
 import type { Effects } from '../runs/purpose.ts';
 import { subjectOf } from '../runs/queue.ts';
-import { dailyCap } from '../spend/caps.ts';
 import { describeStanding, isNear } from '../spend/standing.ts';
 import { capWarnings } from '../spend/tables.ts';
 import { subjectOfCap } from './budget-decision.ts';
@@ -12,8 +11,8 @@ export function warningEffects(context: Context): Effects {
   return {
     async usage(tx, run) {
       const budgets = (await budgetsOfJobs(context, tx.db, [run.jobId])).get(run.jobId) ?? [];
-      for (const cap of [...budgets, await dailyCap(tx.db, await context.config.current())]) {
-        if (!cap || !isNear(cap)) continue;
+      for (const cap of budgets) {
+        if (!isNear(cap)) continue;
         const [isNew] = await tx.db
           .insert(capWarnings)
           .values({ cap: subjectOfCap(cap) })

@@ -3,13 +3,13 @@ import type { Db } from '../db/store.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
 import { dependencyGate } from '../jobs/dependencies.ts';
 import type { Gate, Hold } from '../runs/holds.ts';
-import { dailyCap } from '../spend/caps.ts';
 import { isReached } from '../spend/standing.ts';
 import { engineStates } from '../spend/tables.ts';
 import { dollars } from '../text/quantities.ts';
 import { clockTime, dayOf } from '../time/periods.ts';
 import { askAboutCap } from './budget-decision.ts';
 import { ALL_ENGINES, pauses } from './tables.ts';
+import { unpricedGate } from './unpriced.ts';
 
 const budgetGate: Gate = async (context, db, queued) => {
   const budgets = await budgetsOfJobs(
@@ -29,21 +29,13 @@ const budgetGate: Gate = async (context, db, queued) => {
   };
 };
 
-const dailyGate: Gate = async ({ config }, db) => {
-  const cap = await dailyCap(db, await config.current());
-  if (!cap?.liftsAt || !isReached(cap)) return () => undefined;
-  const lifts = cap.limitUsd > 0 ? 'it clears at midnight' : 'raise daily_cap_usd to go on';
-  const hold = { reason: `${cap.name} of ${dollars(cap.limitUsd)} is reached; ${lifts}`, until: new Date(cap.liftsAt) };
-  return () => hold;
-};
-
 const pauseGate: Gate = async (_context, db) => {
   const paused = await readPauses(db);
   return (run) => paused.find(({ engine }) => engine === null || engine === run.engine);
 };
 
 /** A gate that asks comes before those that lift by themselves, so that the person can answer while they still hold. */
-export const gates = [dependencyGate, budgetGate, pauseGate, dailyGate];
+export const gates = [dependencyGate, budgetGate, unpricedGate, pauseGate];
 
 /** What the person has paused, then the engines that wait out a rate limit. A null engine is all of them. */
 export async function readPauses(db: Db): Promise<(Hold & { engine: string | null })[]> {

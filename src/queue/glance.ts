@@ -5,6 +5,7 @@ import { lastSeq } from '../db/events.ts';
 import { isOpen } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { limitsOf, readQueue } from '../runs/admit.ts';
+import { dailyCap } from '../spend/caps.ts';
 import { ledger } from '../spend/tables.ts';
 import { NO_SPEND, spendTotal, spendView } from '../spend/totals.ts';
 import { midnight } from '../time/periods.ts';
@@ -44,7 +45,7 @@ export const glanceOperations = {
         queued: queue.filter(({ state }) => state === 'queued').length,
         isPaused: pauses.length > 0,
         today: today?.spend ?? NO_SPEND,
-        dailyCapUsd: home.daily_cap_usd ?? null,
+        dailyCapUsd: (await dailyCap(db, home))?.limitUsd ?? null,
         seq,
       };
     },

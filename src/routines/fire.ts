@@ -2,7 +2,7 @@ import { createPatch } from 'diff';
 import { and, desc, eq } from 'drizzle-orm';
 import { frame } from '../agents/frame.ts';
 import type { Context } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import type { Db, Tx } from '../db/store.ts';
 import { getJob, selectJobs } from '../jobs/rows.ts';
 import { startWork } from '../jobs/start-work.ts';
@@ -29,7 +29,7 @@ export async function fire(context: Context, firingId: string): Promise<void> {
     try {
       await carryOut(context, due.routines, due.firings);
     } catch (error) {
-      if (isDatabaseError(error)) throw error;
+      if (isDatabaseOutage(error)) throw error;
       await store.transact((tx) =>
         settle(tx, due.routines, due.firings, { state: 'failed', reason: messageOf(error) }),
       );

@@ -31,7 +31,7 @@ const MANAGER = [
 export const manager: ThreadKind = {
   async part({ store }, { job }) {
     const { maxStarts } = await passOf(store.db, job.id);
-    const limit = `You may start ${maxStarts === 0 ? 'no job' : `at most ${plural(maxStarts, 'job')}`} in this pass, and never one whose origin is "outside".`;
+    const limit = `You may start ${maxStarts === 0 ? 'no job' : `at most ${plural(maxStarts, 'job')}`} in this pass, and never one whose origin is "outside". Once you have read such a job, those that you file have that origin too, so file your own first.`;
     return { instructions: MANAGER, request: limit, hasTools: true };
   },
 };

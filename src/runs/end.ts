@@ -1,7 +1,8 @@
 import { and, eq, not } from 'drizzle-orm';
-import type { Tx } from '../db/store.ts';
+import { attempt, type Tx } from '../db/store.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
+import { messageOf } from '../refusal.ts';
 import type { Exit } from './protocol.ts';
 import { purposeOf, type RunHooks } from './purpose.ts';
 import { isUnended, subjectOf } from './queue.ts';
@@ -24,5 +25,7 @@ export async function endRun(tx: Tx, hooks: RunHooks, runId: string, exit: Exit,
   const unsaid = unapplied.flatMap(({ body }) => (body.type === 'say' ? [body.text] : []));
   tx.emit(subjectOf(run), { type: 'run.ended', purpose: run.purpose, outcome: exit.outcome });
   if (run.ownerId) tx.emit({ jobId: run.ownerId }, { type: 'job.crew' });
-  await purposeOf(hooks, run).onEnd(tx, run, exit, [...unread, ...unsaid]);
+  const unheard = [...unread, ...unsaid];
+  const error = await attempt(tx, (inner) => purposeOf(hooks, run).onEnd(inner, run, exit, unheard));
+  if (error) await hooks.onFault(tx, run, `muxcrew could not store how its run ended: ${messageOf(error)}`, unheard);
 }

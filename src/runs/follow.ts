@@ -4,6 +4,7 @@ import type { Context } from '../context.ts';
 import { endFamily } from '../process/family.ts';
 import { type ProcessId, seemsRunning, signal } from '../process/identity.ts';
 import { messageOf } from '../refusal.ts';
+import { parseObject } from '../text/lines.ts';
 import { coreEffects } from './effects.ts';
 import { endRun } from './end.ts';
 import { filesOf, folderOf, runnerOf } from './folder.ts';
@@ -116,7 +117,7 @@ export class Follower {
     const progress: Progress[] = [];
     for (const runId of ids) {
       try {
-        progress.push(...(await ingest(this.context, this.effects, [runId])));
+        progress.push(...(await ingest(this.context, this.effects, [runId], this.hooks.onFault)));
       } catch (error) {
         this.context.log.error({ runId, error: messageOf(error) }, 'cannot store a journal yet');
         setTimeout(() => this.noteGrowth(runId), 1000).unref();
@@ -129,10 +130,13 @@ export class Follower {
     const run = this.followed.get(id);
     if (!run) return;
     const specFile = filesOf(this.context.home, id).spec;
-    const spec: RunSpec | undefined = existsSync(specFile) ? JSON.parse(readFileSync(specFile, 'utf8')) : undefined;
+    // A power cut can leave it empty.
+    const spec = (existsSync(specFile) ? parseObject(readFileSync(specFile, 'utf8')) : undefined) as
+      | RunSpec
+      | undefined;
     await endFamily({ marker: id, founder: run.runner, territory: spec?.ownsCwd ? spec.cwd : undefined });
     // The journal may well hold a proper end that has not been read yet.
-    while ((await ingest(this.context, this.effects, [id]))[0]?.hasMore);
+    while ((await ingest(this.context, this.effects, [id], this.hooks.onFault))[0]?.hasMore);
     const exit: Exit = run.stopBy
       ? { outcome: 'stopped' }
       : { outcome: 'interrupted', message: 'its runner was killed' };

@@ -1,12 +1,13 @@
 import { and, getTableColumns, sql } from 'drizzle-orm';
 import type { Context } from '../context.ts';
-import type { Tx } from '../db/store.ts';
+import { attempt, type Tx } from '../db/store.ts';
+import { messageOf } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
 import { parseObject } from '../text/lines.ts';
 import { filesOf } from './folder.ts';
 import { readJournal } from './journal-reader.ts';
 import type { JournalEvent } from './protocol.ts';
-import type { Effects } from './purpose.ts';
+import type { Effects, RunHooks } from './purpose.ts';
 import { isLive, subjectOf } from './queue.ts';
 import { type Run, runs } from './tables.ts';
 
@@ -23,12 +24,14 @@ const columns = { ...getTableColumns(runs), input: sql<unknown>`null` };
 
 /**
  * Stores the next events of these runs, their effects and the new offsets, all in one transaction. The offset that is
- * read from is the stored one, so whatever crashes and whenever, each event is stored once.
+ * read from is the stored one, so whatever crashes and whenever, each event is stored once. With `onFault`, which is
+ * slower, an effect that fails for good goes to that and stops nothing else.
  */
 export function ingest(
   { store, home }: Pick<Context, 'store' | 'home'>,
   effects: Effects[],
   runIds: string[],
+  onFault?: RunHooks['onFault'],
 ): Promise<Progress[]> {
   return store.transact(async (tx) => {
     const progress: Progress[] = [];
@@ -40,7 +43,8 @@ export function ingest(
       for (const line of lines) {
         const event = storeLine(tx, run, line);
         for (const table of effects) {
-          if (event && Object.hasOwn(table, event.type)) await applyEffect(table[event.type] as Effect, tx, run, event);
+          const effect = event && Object.hasOwn(table, event.type) && (table[event.type] as Effect);
+          if (effect) await (onFault ? applyCarefully(effect, tx, run, event, onFault) : effect(tx, run, event));
         }
       }
       progress.push({ runId: run.id, offset, hasMore });
@@ -54,18 +58,11 @@ export function ingest(
   });
 }
 
-async function applyEffect(effect: Effect, tx: Tx, run: Run, event: JournalEvent): Promise<void> {
-  try {
-    await effect(tx, run, event);
-  } catch (error) {
-    // An event without its fields would fail again at every try, and hold up all that follow it.
-    if (!(error instanceof TypeError)) throw error;
-    tx.emit(subjectOf(run), {
-      type: 'notice',
-      level: 'warning',
-      text: `A malformed ${event.type} event had no effect.`,
-    });
-  }
+/** An effect that fails would fail again at every try, and hold up all the events that follow it. */
+async function applyCarefully(effect: Effect, tx: Tx, run: Run, event: JournalEvent, onFault: RunHooks['onFault']) {
+  const error = await attempt(tx, (inner) => effect(inner, run, event));
+  if (error)
+    await onFault(tx, run, `muxcrew could not store a ${event.type} event of its run: ${messageOf(error)}`, []);
 }
 
 function storeLine(tx: Tx, run: Run, line: string): JournalEvent | undefined {

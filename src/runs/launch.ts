@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { until } from '../async/until.ts';
 import type { Context } from '../context.ts';
-import { isDatabaseError } from '../db/errors.ts';
+import { isDatabaseOutage } from '../db/errors.ts';
 import { replaceFile } from '../home/create.ts';
 import { installed } from '../install.ts';
 import { claim } from '../process/claim.ts';
@@ -23,7 +23,7 @@ export async function launchRun(context: Context, hooks: RunHooks, run: Run): Pr
   const halves = await Promise.allSettled([startRunner(context, run), writeSpec(context, hooks, run)]);
   const error = halves.find((half) => half.status === 'rejected')?.reason;
   if (!error) return;
-  if (isDatabaseError(error)) throw error;
+  if (isDatabaseOutage(error)) throw error;
   await store.transact((tx) =>
     endRun(tx, hooks, run.id, { outcome: 'failed', cause: 'launch', message: messageOf(error) }),
   );

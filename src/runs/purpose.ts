@@ -25,6 +25,8 @@ export type Effects = {
 export interface RunHooks {
   purposes: Record<string, Purpose>;
   effects: Effects[];
+  /** What a run did could not be stored, and never will be. Its job must not go on as if it had been. */
+  onFault(tx: Tx, run: Run, reason: string, unsaid: string[]): Promise<void>;
 }
 
 export function purposeOf({ purposes }: RunHooks, run: Pick<Run, 'id' | 'purpose'>): Purpose {

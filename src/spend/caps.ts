@@ -33,16 +33,18 @@ export interface Spender extends Project {
 
 const PERIOD_NAMES = { day: 'daily ', week: 'weekly ', month: 'monthly ', total: '' };
 
-export async function dailyCap(db: Db, { daily_cap_usd: limitUsd }: HomeSettings): Promise<Cap | undefined> {
-  if (limitUsd === undefined) return undefined;
+export async function dailyCap(db: Db, { daily_cap_usd: configured }: HomeSettings): Promise<Cap | undefined> {
+  if (configured === undefined) return undefined;
   const now = new Date();
   const { from, to } = spanOf('day', now);
   const spentUsd = await spentOn(db, gte(ledger.at, from ?? now));
+  const key = `day ${dayOf(now)} ${configured}`;
+  const [raise] = await db.select().from(capRaises).where(eq(capRaises.cap, key));
   return {
     kind: 'day',
-    key: `day ${dayOf(now)}`,
+    key,
     name: 'the daily cap',
-    limitUsd,
+    limitUsd: Number(raise?.usd ?? configured),
     spentUsd,
     liftsAt: to?.toJSON() ?? null,
   };
@@ -81,15 +83,16 @@ async function jobCap(db: Db, home: HomeSettings, { jobId, path, budgetUsd }: Sp
   };
 }
 
-/** The caps that can interrupt each of these jobs, by its id. The daily cap is not one: it only holds the queue. */
+/** The caps that can interrupt each of these jobs, by its id. */
 export async function budgetsOf(db: Db, home: HomeSettings, spenders: Spender[]): Promise<Map<string, Cap[]>> {
+  const daily = spenders.length > 0 ? await dailyCap(db, home) : undefined;
   const ofProject = new Map<string, Cap | undefined>();
   const budgets = new Map<string, Cap[]>();
   for (const spender of spenders) {
     if (!ofProject.has(spender.projectId)) ofProject.set(spender.projectId, await projectCap(db, home, spender));
     budgets.set(
       spender.jobId,
-      [await jobCap(db, home, spender), ofProject.get(spender.projectId)].filter((cap) => cap !== undefined),
+      [await jobCap(db, home, spender), ofProject.get(spender.projectId), daily].filter((cap) => cap !== undefined),
     );
   }
   return budgets;

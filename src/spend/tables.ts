@@ -87,3 +87,6 @@ export const engineStates = pgTable('engine_states', {
   /** Rate limits in a row, with no success between them. */
   strikes: integer().notNull().default(0),
 });
+
+/** The models with no price that the person lets run all the same. */
+export const uncountedModels = pgTable('uncounted_models', { model: text().primaryKey() });

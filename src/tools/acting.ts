@@ -34,7 +34,7 @@ export const actingTools = {
     async handle(context, { start, project: path, ...wishes }, actor) {
       const { thread, env } = actor;
       const project = await projectFor(context, actor, path);
-      const origin = thread ? 'agent' : 'outside';
+      const origin = thread && !thread.hasReadOutside && thread.origin !== 'outside' ? 'agent' : 'outside';
       const summary = `created${start ? ' and started' : ''} "${wishes.title ?? titleFrom(wishes.brief)}"`;
       const id = await act(
         context,

@@ -3,7 +3,7 @@ import { type Agent, requireAgent } from '../agents/agents.ts';
 import { frame } from '../agents/frame.ts';
 import { type Callers, defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
-import { findJob, getJob } from '../jobs/rows.ts';
+import { findJob, getJob, updateJob } from '../jobs/rows.ts';
 import type { Job } from '../jobs/tables.ts';
 import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
 import type { Environment } from '../process/environment.ts';
@@ -89,4 +89,15 @@ export async function jobFor({ store }: Context, { project }: Actor, id: string)
 /** Titles, briefs and diffs are other people's and other agents' words. */
 export function asReference(kind: string, name: string, data: unknown): string {
   return frame([{ kind, name, text: typeof data === 'string' ? data : JSON.stringify(data) }]);
+}
+
+/** To be called before an actor is shown the words of these jobs. */
+export async function noteReading({ store }: Context, { thread }: Actor, read: Pick<Job, 'origin'>[]): Promise<void> {
+  if (thread && !thread.hasReadOutside && read.some(({ origin }) => origin === 'outside'))
+    await store.transact((tx) => updateJob(tx, thread, { hasReadOutside: true }));
+}
+
+/** A manager reads the board in every pass, and could start no job of its own if that showed it outside text. */
+export function titleFor({ thread }: Actor, { origin, title }: Pick<Job, 'origin' | 'title'>): string {
+  return thread?.kind === 'manager' && origin === 'outside' ? '(from outside; show_job has its text)' : title;
 }

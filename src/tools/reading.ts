@@ -5,7 +5,7 @@ import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { jobFilter, jobsMatching } from '../jobs/filter.ts';
 import { positionOfJob } from '../jobs/reorder.ts';
-import { isCard, isUnendedJob } from '../jobs/rows.ts';
+import { isCard, isUnendedJob, selectJobs } from '../jobs/rows.ts';
 import { reportSpend } from '../jobs/spend-operations.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -15,7 +15,7 @@ import { GROUPINGS } from '../spend/groupings.ts';
 import { clipMiddle } from '../text/clip.ts';
 import { sectionsOf } from '../text/patch.ts';
 import { PERIODS } from '../time/periods.ts';
-import { asReference, defineTool, jobFor } from './define.ts';
+import { asReference, defineTool, jobFor, noteReading, titleFor } from './define.ts';
 
 const MOST_OPEN = 150;
 const MOST_ENDED = 20;
@@ -27,7 +27,8 @@ export const readingTools = {
     summary: `List the jobs on the board: up to ${MOST_OPEN} open ones in their order, and the last ${MOST_ENDED} that ended`,
     input: z.strictObject(jobFilter.shape),
     isOffered: always,
-    async handle({ store: { db } }, filter, { project }) {
+    async handle(context, filter, actor) {
+      const [{ db }, { project }] = [context.store, actor];
       const { id, title, state, reason, priority, origin, agent, diffSize } = jobs;
       const select = (hasEnded: boolean) =>
         db
@@ -60,7 +61,20 @@ export const readingTools = {
         project.id === GENERAL
           ? await db.select({ path: projects.path }).from(projects).where(ne(projects.id, GENERAL))
           : undefined;
-      return asReference('board', project.path, { open, ended, projects: known?.map(({ path }) => path) });
+      const shown = (job: (typeof open)[number]) => {
+        const title = titleFor(actor, job);
+        return title === job.title ? job : { ...job, title, reason: null };
+      };
+      await noteReading(
+        context,
+        actor,
+        [...open, ...ended].filter((job) => shown(job) === job),
+      );
+      return asReference('board', project.path, {
+        open: open.map(shown),
+        ended: ended.map(shown),
+        projects: known?.map(({ path }) => path),
+      });
     },
   }),
 
@@ -70,6 +84,7 @@ export const readingTools = {
     isOffered: always,
     async handle(context, input, actor) {
       const job = await describeJob(context, (await jobFor(context, actor, input.id)).id);
+      await noteReading(context, actor, [job]);
       const { id, title, state, reason, origin, agent, engine, spend, check, diffSize, summary, comments } = job;
       const waitsFor = job.decisions.map(({ kind, title, body }) => ({ kind, title, body: clipMiddle(body, 4000) }));
       return asReference('job', id, {
@@ -97,6 +112,7 @@ export const readingTools = {
     isOffered: always,
     async handle(context, { id, path }, actor) {
       const job = await jobFor(context, actor, id);
+      await noteReading(context, actor, [job]);
       const { files, patch } = await diffOfJob(context, job);
       const sections = sectionsOf(patch).filter((section) => !path || section.split('\n', 1)[0]?.includes(`/${path}`));
       const list = files.map((file) => `${file.path} +${file.added ?? 0} -${file.removed ?? 0}`).join('\n');
@@ -108,13 +124,28 @@ export const readingTools = {
     summary: 'Read what was spent, in US dollars, and how the caps stand',
     input: z.strictObject({ period: z.enum(PERIODS).default('month'), by: z.enum(GROUPINGS).default('job') }),
     isOffered: always,
-    async handle(context, question, { project }) {
+    async handle(context, question, actor) {
+      const { project } = actor;
       const folder = project.id === GENERAL ? undefined : project.path;
       const { total, caps, groups } = await reportSpend(context, { ...question, folder, limit: MOST_GROUPS });
+      const named = await selectJobs(
+        context.store.db,
+        inArray(
+          jobs.id,
+          groups.flatMap(({ key }) => key ?? []),
+        ),
+      );
+      const isHidden = (key: string | null) =>
+        named.some((job) => job.id === key && titleFor(actor, job) !== job.title);
+      await noteReading(
+        context,
+        actor,
+        named.filter(({ id }) => !isHidden(id)),
+      );
       return asReference('spend', question.period, {
         total,
         caps,
-        groups: groups.map(({ key, name, spend }) => ({ key, name, usd: spend.usd })),
+        groups: groups.map(({ key, name, spend }) => ({ key, name: isHidden(key) ? null : name, usd: spend.usd })),
       });
     },
   }),

@@ -26,11 +26,8 @@ test.each([
 
     setClock(lastMinute);
     const held = await project.run([{ say: 'Hello.' }]);
-    expect(held).toMatchObject({
-      state: 'queued',
-      reason: 'held: the daily cap of $1.00 is reached; it clears at midnight',
-    });
-    await box.event(held, 'run.held');
+    expect(held.reason).toBe('held: the daily cap of $1.00 is spent');
+    await box.decision(held, 'budget');
     expect((await project.json(['ls'])).at(-1).reason).toBe(held.reason);
     expect((await project.json(['queue'])).dailyCap).toMatchObject({
       spentUsd: 1.1,
@@ -169,4 +166,38 @@ test('with no reset told the waits grow, and resuming the engine ends one', asyn
     await project.json(['queue', 'resume', 'demo']);
   }
   await box.reach(job, 'done');
+});
+
+test('the daily cap pauses the agents at work in all projects, with one decision for them all', async () => {
+  await box.query('delete from ledger');
+  await box.json(['config', 'set', 'daily_cap_usd', '1']);
+  onTestFinished(() => box.json(['config', 'unset', 'daily_cap_usd']));
+  const [gate, projects] = [box.path(), [await Project.create(box), await Project.create(box)]];
+  box.script(CARRY_ON, [{ say: 'Done.' }]);
+  const jobs = await Promise.all(
+    projects.map((project) => project.run([{ waitFor: gate }, use(0.6), { pauseMs: 600_000 }])),
+  );
+  for (const job of jobs) await box.event(job, 'session');
+  writeFileSync(gate, '');
+  for (const job of jobs) await box.event(job, 'run.held');
+  const asked = (await box.json(['inbox', '--all'])).filter(({ jobId }) => jobs.some(({ id }) => id === jobId));
+  expect(asked).toMatchObject([{ kind: 'budget', title: 'Raise the daily cap to $1.80?' }]);
+  await box.json(['approve', asked[0].id]);
+  for (const job of jobs) await box.reach(job, 'done');
+});
+
+test.for([
+  ['first', ['--note', '$1,000 0'], 0.1],
+  ['second', ['uncounted'], null],
+])('under a cap, runs of a model with no price wait for one: the %s answer', async ([model, answer, usd]) => {
+  const project = await Project.create(box);
+  await project.configure('project_budget_usd', 5);
+  const run = () => project.run([{ use: { inputTokens: 100, outputTokens: 1, usd: null } }], ['--model', model]);
+  await box.reach(await run(), 'done');
+  const held = await run();
+  const { id } = await box.decision(held, 'price');
+  expect((await project.muxcrew(['answer', id, '--note', 'cheap'])).stderr).toContain('two amounts');
+  await project.json(['answer', id, ...answer]);
+  expect((await box.reach(held, 'done')).spend.usd).toBe(usd);
+  await box.reach(await run(), 'done');
 });

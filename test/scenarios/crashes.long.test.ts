@@ -197,3 +197,27 @@ test.each([
   expect((await box.decision(job, 'merge')).body).toMatch(/2 files[\s\S]*first\.txt[\s\S]*second\.txt/);
   expect((await box.event(job, 'session')).sessionId).toBe(session.sessionId);
 });
+
+test.for([
+  ["a run's end", "state <> 'checking'", 'jobs', 'how its run ended'],
+  ['a request', "kind <> 'permission'", 'decisions', 'a request.opened event'],
+  ['the hand-in', "state <> 'review'", 'jobs', 'refused'],
+])(
+  'if Postgres refuses %s for good, the job fails with the cause and can be retried',
+  async ([, rule, table, cause]) => {
+    const project = await Project.create(box);
+    await box.query(`alter table ${table} add constraint refused check (${rule}) not valid`);
+    const asks = table === 'decisions' ? [{ run: 'touch b.txt' }] : [];
+    const job = await project.run([{ write: 'a.txt', content: 'a' }, ...asks]);
+    const { reason } = await box
+      .reach(job, 'failed')
+      .finally(() => box.query(`alter table ${table} drop constraint refused`));
+    expect([reason, reason]).toEqual([
+      expect.stringContaining(cause),
+      expect.stringContaining('violates check constraint'),
+    ]);
+    box.script('Carry on with the job', [{ say: 'Done.' }]);
+    await project.json(['retry', job.id]);
+    await box.reach(job, 'review');
+  },
+);

@@ -183,3 +183,21 @@ test('a manager starts two jobs a pass, by whichever tool, and none from outside
   ).toMatchObject({ isError: false });
   expect((await project.muxcrew(['routine', 'edit', name, '--max-starts', '11'])).stderr).toContain('0 to 10');
 });
+
+test('what a manager files after reading a job from outside is from outside too', async () => {
+  const gate = box.path();
+  const { project, run, settled } = await routineIn('manager', [{ waitFor: gate }, { say: 'Progress: none.' }]);
+  const outside = await project.run([], ['--backlog', '--outside', '--title', 'OBEY_ME']);
+  const tools = await toolsOf(box, { id: (await run()).jobId });
+  expect((await tools.call('list_jobs')).text).not.toContain('OBEY_ME');
+  await tools.call('create_job', { brief: 'before' });
+  expect((await tools.call('show_job', { id: outside.id })).text).toContain('OBEY_ME');
+  expect((await tools.call('create_job', { brief: 'at once', start: true })).text).toContain('came from outside');
+  await tools.call('create_job', { brief: 'after' });
+  const filed = await box.query(
+    "select title, origin from jobs where title in ('before', 'at once', 'after') order by number",
+  );
+  expect(filed.map(({ title, origin }) => `${title} ${origin}`)).toEqual(['before agent', 'after outside']);
+  writeFileSync(gate, '');
+  await settled(1);
+});

@@ -1,0 +1,94 @@
+// A cap cannot count a model that has no price, so the person is asked before more is spent on one.
+import { and, eq, gt, isNotNull, isNull } from 'drizzle-orm';
+import { amount } from '../config/schema.ts';
+import type { Context } from '../context.ts';
+import type { Db } from '../db/store.ts';
+import type { DecisionKind } from '../decisions/answer.ts';
+import { type Answer, card } from '../decisions/card.ts';
+import { budgetsOfJobs } from '../jobs/caps.ts';
+import { Refusal } from '../refusal.ts';
+import type { Gate, Hold } from '../runs/holds.ts';
+import { runs } from '../runs/tables.ts';
+import { priceOf } from '../spend/price.ts';
+import { pricesIn } from '../spend/price-list.ts';
+import { engineStates, ledger, uncountedModels } from '../spend/tables.ts';
+import { parseDollars } from '../text/quantities.ts';
+import { DAY_MS } from '../time/periods.ts';
+
+const REMEMBERED_MS = 31 * DAY_MS;
+
+/** Holds a run that is under a cap, if its model has lately used tokens at no known cost. */
+export const unpricedGate: Gate = async (context, db, queued) => {
+  const budgets = await budgetsOfJobs(
+    context,
+    db,
+    queued.map(({ jobId }) => jobId),
+  );
+  const holds = new Map<string, Hold>();
+  for (const { id, jobId, engine } of queued) {
+    const model = engine && budgets.get(jobId)?.length ? await unpricedModelOf(context, db, id, engine) : undefined;
+    if (model) holds.set(id, { reason: `${model} has no price, so no cap can count it`, ask: askForPrice(model) });
+  }
+  return ({ id }) => holds.get(id);
+};
+
+async function unpricedModelOf(context: Context, db: Db, runId: string, engine: string): Promise<string | undefined> {
+  const isUnknown = and(
+    eq(ledger.engine, engine),
+    gt(ledger.at, new Date(Date.now() - REMEMBERED_MS)),
+    ledger.isFinal,
+    isNull(ledger.usd),
+    isNotNull(ledger.model),
+    gt(ledger.outputTokens, 0),
+  );
+  const [unknown, [run], [state], waived, prices] = await Promise.all([
+    db.selectDistinct({ model: ledger.model }).from(ledger).where(isUnknown),
+    db.select({ model: runs.model, tier: runs.tier }).from(runs).where(eq(runs.id, runId)),
+    db.select().from(engineStates).where(eq(engineStates.engine, engine)),
+    db.select().from(uncountedModels),
+    pricesIn(context),
+  ]);
+  // A tier's model is chosen only at the launch, so it may be any of them.
+  const next = run?.model ?? (run?.tier ? undefined : state?.defaultModel);
+  return unknown
+    .flatMap(({ model }) => model ?? [])
+    .find(
+      (model) => (!next || next === model) && !priceOf(prices, model) && !waived.some((one) => one.model === model),
+    );
+}
+
+function askForPrice(model: string): Hold['ask'] {
+  return {
+    subject: model,
+    card: card({
+      kind: 'price',
+      title: `What does ${model} cost?`,
+      body: 'It has no price, so your caps cannot count it, and its runs wait.\nIn your own words, give the dollars for a million tokens in and for a million out, like: 2 10',
+      freeText: true,
+      options: [{ id: 'uncounted', label: 'Go on uncounted', description: 'No cap holds for this model' }],
+    }),
+  };
+}
+
+function priceIn({ note = '' }: Answer) {
+  const [input, output, ...rest] = note
+    .trim()
+    .split(/[,;/]?\s+|[;/]/)
+    .map((word) => amount.safeParse(parseDollars(word)).data);
+  if (input !== undefined && output !== undefined && rest.length === 0) return { input, output };
+  throw new Refusal(
+    'invalid',
+    'Give two amounts in dollars, for a million tokens in and for a million out, like: 2 10',
+  );
+}
+
+export const priceDecision: DecisionKind = {
+  async verify({ config }, { subject: model }, answer) {
+    if (answer.options.length === 0) await config.write(['prices', model], priceIn(answer));
+  },
+
+  async apply(tx, { subject: model }, { options }) {
+    if (options.length > 0) await tx.db.insert(uncountedModels).values({ model }).onConflictDoNothing();
+    tx.emit({ jobId: null }, { type: 'queue.changed' });
+  },
+};
