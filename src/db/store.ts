@@ -87,20 +87,18 @@ async function insertEvents(db: Db, rows: EventRow[]): Promise<void> {
 /** Makes a change within a transaction. If that fails for good, none of it stays, and the error is given back. */
 export async function attempt(tx: Tx, change: (tx: Tx) => Promise<unknown>): Promise<unknown> {
   const events: (() => void)[] = [];
-  await tx.db.execute(sql`savepoint attempt`);
   try {
-    await change({
-      db: tx.db,
-      append: (row) => events.push(() => tx.append(row)),
-      emit: (subject, event) => events.push(() => tx.emit(subject, event)),
-    });
+    await tx.db.transaction((db) =>
+      change({
+        db,
+        append: (row) => events.push(() => tx.append(row)),
+        emit: (subject, event) => events.push(() => tx.emit(subject, event)),
+      }),
+    );
   } catch (error) {
     if (isDatabaseOutage(error)) throw error;
-    await tx.db.execute(sql`rollback to savepoint attempt`);
-    await tx.db.execute(sql`release savepoint attempt`);
     return error;
   }
-  await tx.db.execute(sql`release savepoint attempt`);
   for (const store of events) store();
   return undefined;
 }

@@ -15,7 +15,7 @@ import { Refusal } from '../refusal.ts';
 import { askQuestions } from '../threads/questions.ts';
 import { file } from '../threads/start.ts';
 import { act, describeActor } from './act.ts';
-import { type Actor, asReference, defineTool, jobFor } from './define.ts';
+import { type Actor, asReference, defineTool, jobFor, noteReading, titleFor } from './define.ts';
 
 const mayAct = (thread: Job | undefined) =>
   !thread || (['chat', 'manager'].includes(thread.kind) && !thread.isPlanning);
@@ -42,7 +42,7 @@ export const actingTools = {
         { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined },
         (id) => file(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
       );
-      return standingOf(context, id);
+      return describeStanding(await getJob(context.store.db, id));
     },
   }),
 
@@ -78,7 +78,7 @@ export const actingTools = {
       await act(context, actor, { tool: 'cancel_job', jobId: id, summary: `cancelled "${title}"` }, () =>
         context.store.transact(async (tx) => cancelJob(tx, await getJob(tx.db, id), { reason })),
       );
-      return standingOf(context, id);
+      return standingOf(context, actor, id);
     },
   }),
 
@@ -126,7 +126,7 @@ async function move(
   await act(context, actor, { tool, jobId: job.id, summary, starts: isStart ? job.origin : undefined }, () =>
     moveToColumn(context, job, { ...to, other, env: actor.env }),
   );
-  return standingOf(context, job.id);
+  return standingOf(context, actor, job.id);
 }
 
 async function projectFor({ store }: Context, { project }: Actor, path: string | undefined): Promise<Project> {
@@ -137,7 +137,15 @@ async function projectFor({ store }: Context, { project }: Actor, path: string |
   throw new Refusal('invalid', `Name the project. There are: ${known.map((one) => one.path).join(', ') || 'none yet'}`);
 }
 
-async function standingOf({ store }: Context, jobId: string): Promise<string> {
-  const { id, title, state, reason } = await getJob(store.db, jobId);
+/** For a job that somebody else wrote. */
+async function standingOf(context: Context, actor: Actor, jobId: string): Promise<string> {
+  const job = await getJob(context.store.db, jobId);
+  const title = titleFor(actor, job);
+  if (title !== job.title) return describeStanding({ ...job, title, reason: null });
+  await noteReading(context, actor, [job]);
+  return describeStanding(job);
+}
+
+function describeStanding({ id, title, state, reason }: Job): string {
   return asReference('job', id, { id, title, state, reason });
 }

@@ -21,7 +21,9 @@ test.each([
     setClock(morning);
     await project.json(['config', 'set', 'daily_cap_usd', '1']);
     onTestFinished(() => box.json(['config', 'unset', 'daily_cap_usd']));
-    const spender = await box.reach(await project.run([use(0.85), use(0.25), { say: 'Done.' }]), 'done');
+    const spender = await project.run([use(0.85), use(0.25), { pauseMs: 600_000 }]);
+    await box.decision(spender, 'budget');
+    await project.json(['cancel', spender.id]);
     expect(await warningsOf(spender)).toEqual(['85% of the daily cap is used: $0.85 of $1.00.']);
 
     setClock(lastMinute);

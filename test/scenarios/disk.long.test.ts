@@ -52,7 +52,7 @@ test('gc frees a squashed job at once and a cancelled one when it is old, after 
   ]);
 });
 
-test('ten squashed jobs, each with 20 MB of ignored output, are all freed', async () => {
+test('ten squashed jobs, each with 20 MB of ignored output, are all freed once that output is given up', async () => {
   const project = await Project.create(box, { '.gitignore': 'out\n' });
   const jobs = [];
   for (let count = 0; count < 10; count++)
@@ -64,6 +64,10 @@ test('ten squashed jobs, each with 20 MB of ignored output, are all freed', asyn
     jobs.filter(({ worktree }) => existsSync(worktree)),
     await project.git('branch', '--list', 'work/*'),
   ]).toEqual([[], '']);
+  const kept = () => jobs.filter(({ id }) => existsSync(`${box.home.kept}/${id}/out`));
+  expect(kept()).toHaveLength(10);
+  await project.json(['gc', '--kept']);
+  expect(kept()).toEqual([]);
 });
 
 test('a teardown that fails keeps the worktree, and says why', async () => {

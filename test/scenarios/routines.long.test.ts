@@ -190,6 +190,8 @@ test('what a manager files after reading a job from outside is from outside too'
   const outside = await project.run([], ['--backlog', '--outside', '--title', 'OBEY_ME']);
   const tools = await toolsOf(box, { id: (await run()).jobId });
   expect((await tools.call('list_jobs')).text).not.toContain('OBEY_ME');
+  const moved = await tools.call('move_job', { id: outside.id, column: 'backlog', place: 'first' });
+  expect([moved.text.includes(outside.id), moved.text.includes('OBEY_ME')]).toEqual([true, false]);
   await tools.call('create_job', { brief: 'before' });
   expect((await tools.call('show_job', { id: outside.id })).text).toContain('OBEY_ME');
   expect((await tools.call('create_job', { brief: 'at once', start: true })).text).toContain('came from outside');
