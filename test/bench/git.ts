@@ -47,11 +47,14 @@ export async function benchGit(box) {
   report('a checkpoint', median(times), ' ms', { atMost: 100 }, `slowest ${Math.max(...times).toFixed(0)} ms`);
 
   // Each job changes six files in six folders, and conflicts with every other and with the base.
+  const startCommit = await project.git('rev-parse', 'HEAD');
   const jobs = Array.from({ length: JOBS }, (_, index) => ({
     id: `job${index}`,
     base: 'main',
     commit: null,
     bakeoff: null,
+    startCommit,
+    baseCommits: [],
   }));
   for (const [index, { id }] of jobs.entries()) {
     await worktree.git('reset', '--quiet', '--hard');
