@@ -106,10 +106,11 @@ test('looking at waiting jobs costs no call of tmux or git', async () => {
   await expect
     .poll(() => box.tmux('show-options', '-gv', '@inbox'))
     .toBe(String((await project.json(['inbox', '--all'])).length));
-  writeFileSync(calls, '');
-  for (const command of [['ls'], ['inbox'], ['show', jobs[0].id], ['spend']]) await project.json(command);
-  // A runner's refresh and the radar's look each come once, a second after a start.
-  expect(readFileSync(calls, 'utf8').replace(/^.*(update-index|for-each-ref --sort|--git-common-dir).*\n/gm, '')).toBe(
-    '',
-  );
+  const callsWhileLooking = async () => {
+    writeFileSync(calls, '');
+    for (const command of [['ls'], ['inbox'], ['show', jobs[0].id], ['spend']]) await project.json(command);
+    return readFileSync(calls, 'utf8');
+  };
+  // A runner, the radar and the watcher of bases each look once, soon after a start. A call that looking causes comes every time.
+  await expect.poll(callsWhileLooking).toBe('');
 });
