@@ -44,7 +44,8 @@ export function startBaseWatcher(context: Context): Service {
     const which = { projectId, branch: base ?? '', repo };
     if (before !== base) await refreshStanding(context, { ...which, branch: before }, false);
     const { upstream } = await refreshStanding(context, which, fetches && site.settings.fetch);
-    one.refs.from(repo, [which.branch], upstream ? [upstream.tracking] : []);
+    // The config says which upstream it has.
+    one.refs.from(repo, [which.branch], ['config', ...(upstream ? [upstream.tracking] : [])]);
     // Either may have moved during the fetch.
     if (upstream) await refreshStanding(context, which, false);
   }

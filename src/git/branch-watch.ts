@@ -9,12 +9,12 @@ export class BranchWatch {
   private seen = '';
 
   /** Call this before you read the branches, so that no move falls between the two. */
-  from(repo: Checkout, branches: string[], otherRefs: string[] = []): void {
+  from(repo: Checkout, branches: string[], otherFiles: string[] = []): void {
     const folder = commonFolder(repo.path);
     const names = [
       'packed-refs',
       'reftable/tables.list',
-      ...otherRefs,
+      ...otherFiles,
       ...branches.map((branch) => `refs/heads/${branch}`),
     ];
     this.files = names.map((name) => join(folder, name));

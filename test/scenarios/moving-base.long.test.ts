@@ -108,6 +108,18 @@ test('a base that is behind shows on the board and the card, and one command eac
   expect(await project.json(['base', 'show'])).toMatchObject({ ahead: 0, behind: 0 });
 });
 
+test('an upstream that is taken away or given while a job is open is noticed', async () => {
+  const { project, colleague } = await Project.withUpstream(box);
+  await colleague.publish({ 'theirs.txt': 'x' });
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  const warnings = async () => (await box.decision(job, 'merge')).warnings;
+  await expect.poll(warnings).toEqual(['main is 1 commit behind origin/main.']);
+  await project.git('branch', '--unset-upstream');
+  await expect.poll(warnings).toEqual([]);
+  await project.git('branch', '--set-upstream-to', 'origin/main');
+  await expect.poll(warnings).toHaveLength(1);
+});
+
 test('an update that conflicts changes nothing, and a branch that follows another is not pushed to it', async () => {
   const { project, colleague } = await Project.withUpstream(box);
   await colleague.publish({ 'README.md': 'theirs' });
