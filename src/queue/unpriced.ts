@@ -1,5 +1,5 @@
 // A cap cannot count a model that has no price, so the person is asked before more is spent on one.
-import { and, eq, gt, isNotNull, isNull } from 'drizzle-orm';
+import { and, eq, gt, inArray, isNotNull, isNull } from 'drizzle-orm';
 import { amount } from '../config/schema.ts';
 import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
@@ -33,7 +33,16 @@ export const unpricedGate: Gate = async (context, db, queued) => {
 };
 
 async function unpricedModelOf(context: Context, db: Db, runId: string, engine: string): Promise<string | undefined> {
+  const [[run], [state], { tiers }] = await Promise.all([
+    db.select({ model: runs.model, tier: runs.tier }).from(runs).where(eq(runs.id, runId)),
+    db.select().from(engineStates).where(eq(engineStates.engine, engine)),
+    context.config.current(),
+  ]);
+  const next = run?.model ?? (run?.tier ? tiers?.[engine]?.[run.tier] : state?.defaultModel);
+  // A tier that is not in the config gets its model only at the launch. Its earlier runs tell which that is.
+  const ofTier = run?.tier ? db.select({ id: runs.id }).from(runs).where(eq(runs.tier, run.tier)) : undefined;
   const isUnknown = and(
+    next ? eq(ledger.model, next) : ofTier && inArray(ledger.runId, ofTier),
     eq(ledger.engine, engine),
     gt(ledger.at, new Date(Date.now() - REMEMBERED_MS)),
     ledger.isFinal,
@@ -41,20 +50,14 @@ async function unpricedModelOf(context: Context, db: Db, runId: string, engine: 
     isNotNull(ledger.model),
     gt(ledger.outputTokens, 0),
   );
-  const [unknown, [run], [state], waived, prices] = await Promise.all([
+  const [unknown, waived, prices] = await Promise.all([
     db.selectDistinct({ model: ledger.model }).from(ledger).where(isUnknown),
-    db.select({ model: runs.model, tier: runs.tier }).from(runs).where(eq(runs.id, runId)),
-    db.select().from(engineStates).where(eq(engineStates.engine, engine)),
     db.select().from(uncountedModels),
     pricesIn(context),
   ]);
-  // A tier's model is chosen only at the launch, so it may be any of them.
-  const next = run?.model ?? (run?.tier ? undefined : state?.defaultModel);
   return unknown
     .flatMap(({ model }) => model ?? [])
-    .find(
-      (model) => (!next || next === model) && !priceOf(prices, model) && !waived.some((one) => one.model === model),
-    );
+    .find((model) => !priceOf(prices, model) && !waived.some((one) => one.model === model));
 }
 
 function askForPrice(model: string): Hold['ask'] {
