@@ -42,6 +42,7 @@ const TEST_PROGRAMS = {
   just: 'just',
   cargo: 'rust',
   go: 'go-nocgo',
+  mvn: 'maven',
 };
 
 /** Fetches those that are not on the PATH, each into a folder of its own. */
@@ -49,8 +50,9 @@ function installTestPrograms() {
   const isInstalled = (program) => !spawnSync(program, ['--help'], { stdio: 'ignore' }).error;
   for (const [program, name] of Object.entries(TEST_PROGRAMS)) {
     const prefix = resolve('test/engines/node_modules/.conda', program);
-    // A system's Python often lacks the venv module.
-    if (existsSync(join(prefix, 'bin', program)) || (program !== 'python3' && isInstalled(program))) continue;
+    // A system's Python often lacks the venv module, and its Maven is often older than 3.9.
+    const mayBeSystems = !['python3', 'mvn'].includes(program);
+    if (existsSync(join(prefix, 'bin', program)) || (mayBeSystems && isInstalled(program))) continue;
     const conda = ['micromamba', 'mamba', 'conda'].find(isInstalled);
     if (!conda) throw new Error(`The full tests need ${program}. Install micromamba, which fetches it.`);
     run(

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTransient, post } from '../../src/api/transport.ts';
 import { noteWhatItMakes } from '../../src/git/own-changes.ts';
 import type { Environment } from '../../src/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
 import { identify, type ProcessId } from '../../src/process/identity.ts';
+import { withOwnInstalls } from '../../src/process/own-installs.ts';
 import { environmentIn } from '../../src/process/worktree-environment.ts';
 import { messageOf } from '../../src/refusal.ts';
 import {
@@ -102,7 +104,7 @@ export class Runner {
       ...(isolation ? await environmentIn({ ...inherited, ...own }, isolation, warn) : inherited),
       ...own,
     });
-    const stage = { spec, files, env: await loadEnvironment(), record, pane };
+    const stage: Stage = { spec, files, env: await loadEnvironment(), record, pane };
     pane.introduce(spec, stage.env);
     if (setup) {
       const exit = await this.runShell(setup, stage);
@@ -115,6 +117,7 @@ export class Runner {
       this.finally = () => runFinally(task, stage);
       return this.runShell(task, stage);
     }
+    if (isolation) stage.env = withOwnInstalls(stage.env, join(isolation.gitFolder, 'muxcrew-installs'));
     const equipment = await equip(task, stage);
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(equipment, task, stage) : startTakeover(equipment.engine, task, stage),

@@ -9,6 +9,7 @@ import { startWork } from '../jobs/start-work.ts';
 import { jobs } from '../jobs/tables.ts';
 import { getProject } from '../projects/find.ts';
 import { messageOf } from '../refusal.ts';
+import { shellWord } from '../text/shell-word.ts';
 import type { ThreadKind } from '../threads/purpose.ts';
 import { file } from '../threads/start.ts';
 import { NOT_INSTALLED } from './design-state.ts';
@@ -65,11 +66,9 @@ function faultIn(text: string): string | undefined {
   }
 }
 
-const forShell = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
-
 /** A job in the app's own repository that lands by itself. Its check is that the manifest can be read. */
 export async function fileChange(context: Context, app: App, wish: string, wishes: Partial<NewJob>): Promise<string> {
-  const check = `${forShell(process.execPath)} ${forShell(installed('dist', 'muxcrew.cjs'))} app check .`;
+  const check = `${shellWord(process.execPath)} ${shellWord(installed('dist', 'muxcrew.cjs'))} app check .`;
   const brief = `${wish}\n\n---\nThis folder is the muxcrew app ${app.manifest.name}, and ${MANIFEST} is its manifest. Keep its name. To rename a field or a model drops its data.\n\n${guide()}`;
   // An app's code runs only when the person starts it, whatever files an agent adds.
   const overrides = {

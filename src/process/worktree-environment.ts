@@ -1,10 +1,12 @@
 // The runner shares this with the daemon, so it loads no library.
+
 import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { replaceFile } from '../home/create.ts';
 import { isInside } from '../home/inside.ts';
 import { installed } from '../install.ts';
 import { parseObject } from '../text/lines.ts';
+import { shellWord } from '../text/shell-word.ts';
 import type { Environment } from './environment.ts';
 import { loadToolConfigs } from './tool-configs.ts';
 
@@ -121,6 +123,6 @@ function writeCommands(folder: string, commands: Command[]): string | undefined 
   if (commands.length === 0) return undefined;
   mkdirSync(folder, { recursive: true });
   for (const [name, program] of commands)
-    replaceFile(join(folder, name), `#!/bin/sh\nexec '${program.replaceAll("'", `'\\''`)}' "$@"\n`, 0o700);
+    replaceFile(join(folder, name), `#!/bin/sh\nexec ${shellWord(program)} "$@"\n`, 0o700);
   return folder;
 }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
-import { findProgram, providePrograms, REGISTRIES } from '../support/programs.ts';
+import { findProgram, JAVA_TRUST, providePrograms, REGISTRIES } from '../support/programs.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
@@ -17,7 +17,22 @@ const box = useSandbox({
     npm_config_audit: 'false',
   },
 });
-providePrograms(box, 'python3', 'poetry', 'pre-commit', 'mise', 'direnv', 'just', 'go', 'make', 'cc', 'ld', 'as');
+providePrograms(
+  box,
+  'python3',
+  'poetry',
+  'pre-commit',
+  'mise',
+  'direnv',
+  'just',
+  'go',
+  'make',
+  'cc',
+  'ld',
+  'as',
+  'mvn',
+  'expr',
+);
 // rustup's own commands would look for a toolchain in the sandbox's empty home.
 const rust = execFileSync(join(dirname(findProgram('cargo')), 'rustc'), ['--print', 'sysroot'], {
   encoding: 'utf8',
@@ -193,3 +208,50 @@ test.for([
     expect(changed.check).toMatchObject({ passed: false, output: expect.stringContaining('own-tool') });
   },
 );
+
+const TOOL = {
+  npm: {
+    'tool/package.json': '{"name":"own-tool","version":"1.0.0","bin":"main.js"}',
+    'tool/main.js': '#!/usr/bin/env node\n',
+  },
+  go: { 'tool/go.mod': 'module own-tool\ngo 1.20\n', 'tool/main.go': 'package main\nfunc main() {}\n' },
+  cargo: {
+    'tool/Cargo.toml': '[package]\nname = "own-tool"\nversion = "0.1.0"\n',
+    'tool/src/main.rs': 'fn main() {}',
+    'tool/.gitignore': 'target\nCargo.lock\n',
+  },
+};
+
+test.for([
+  ['npm install -g ./tool', TOOL.npm, '.npm-global'],
+  ['cd tool && npm link', TOOL.npm, '.npm-global'],
+  ['cd tool && go install', TOOL.go, 'go'],
+  ['cargo install --path tool', TOOL.cargo, '.cargo'],
+])('after "%s" the agent has the tool, and neither the check nor the person does', async ([install, files, place]) => {
+  const project = await Project.create(box, files);
+  await project.configure('check', 'test ! -e needs-tool || own-tool');
+  const [prefix, marker] = [join(box.env.HOME, place), box.path()];
+  const env = { PATH: `${box.bin}:${prefix}/bin`, npm_config_prefix: prefix };
+  const script = `(${install}) && own-tool && touch ${marker} needs-tool`;
+  const job = await box.reach(await project.runScript(script, [], { env }), 'failed');
+  expect(job.check.output).toContain('own-tool: not found');
+  expect([existsSync(marker), existsSync(join(prefix, 'bin', 'own-tool'))]).toEqual([true, false]);
+});
+
+test("a jar that the agent installs is not in the person's Maven repository, which the agent reads", async () => {
+  const pom = (needs) =>
+    `<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>app</artifactId><version>1</version>
+    <dependencies>${needs.map((name) => `<dependency><groupId>shop</groupId><artifactId>${name}</artifactId><version>1</version></dependency>`).join('')}</dependencies></project>`;
+  const files = { 'pom.xml': pom(['persons']), '.gitignore': 'target\n', 'any.jar': '' };
+  const project = await Project.create(box, files, { path: box.path('with space') });
+  const java = join(dirname(findProgram('mvn')), '..', 'lib', 'jvm');
+  const env = { JAVA_HOME: java, MAVEN_OPTS: `-Duser.home=${box.env.HOME} ${JAVA_TRUST}` };
+  const install = (name) =>
+    `mvn -q install:install-file -Dfile=any.jar -DgroupId=shop -DartifactId=${name} -Dversion=1 -Dpackaging=jar`;
+  await project.configure('check', 'mvn --offline -q process-classes');
+  await shell(project, `${install('persons')}; mvn -q process-classes`, env);
+  const marker = box.path();
+  const script = `${install('agents')}; echo '${pom(['persons', 'agents'])}' > pom.xml; mvn --offline -q process-classes && touch ${marker}`;
+  const job = await box.reach(await project.runScript(script, [], { env }), 'failed');
+  expect([existsSync(marker), job.check.output]).toEqual([true, expect.stringContaining('shop:agents:jar:1')]);
+});

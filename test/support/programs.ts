@@ -19,3 +19,7 @@ export const REGISTRIES = Object.fromEntries(
     process.env[name] ? [[name, process.env[name]]] : [],
   ),
 );
+
+const SYSTEM_TRUST = '/etc/ssl/certs/java/cacerts';
+/** The same for a Java that brings its own certificates. */
+export const JAVA_TRUST = existsSync(SYSTEM_TRUST) ? `-Djavax.net.ssl.trustStore=${SYSTEM_TRUST}` : '';
