@@ -51,10 +51,19 @@ export async function commitsOfBranchSince(repo: Checkout, branch: string, since
   return (await readReflogs(repo, ['-1000', `refs/heads/${branch}`], since)).map(({ commit }) => commit);
 }
 
-/** The branch that `git branch -m` has made of one since then, even by way of other names. */
+/** The branch that has taken the place of one since then: by `git branch -m`, even by way of other names, or as a copy. */
 export async function renamedBranch(repo: Checkout, name: string, since: Date) {
-  const search = ['--fixed-strings', `--grep-reflog=Branch: renamed refs/heads/${name} to `, '--branches'];
+  const find = (...entries: string[]) =>
+    readReflogs(repo, ['--fixed-strings', ...entries.map((one) => `--grep-reflog=${one}`), '--branches'], since);
   // After the first, the name was some other branch's.
-  const [first] = (await readReflogs(repo, search, since)).sort((a, b) => a.at - b.at);
-  return first && { name: first.branch, before: new Date((first.at + 1) * 1000) };
+  const [first] = (await find(`Branch: renamed refs/heads/${name} to `)).sort((a, b) => a.at - b.at);
+  if (first) return { name: first.branch, before: new Date((first.at + 1) * 1000) };
+
+  // `git switch -c` does not write down the name that it began from, but the checkout's own log does.
+  const { stdout } = await tryGit(repo, ['log', '-g', '--no-show-signature', '--format=%gs', 'HEAD', '--']);
+  const switchedTo = (branch: string) => stdout.split('\n').includes(`checkout: moving from ${name} to ${branch}`);
+  const created = (await find('branch: Created from HEAD')).filter(({ branch }) => switchedTo(branch));
+  const [copy, ...others] = [...(await find(`Branch: copied refs/heads/${name} to `)), ...created];
+  // With several copies, nothing says which of them is meant.
+  return copy && others.length === 0 ? { name: copy.branch, before: new Date() } : undefined;
 }

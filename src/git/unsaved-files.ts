@@ -1,7 +1,7 @@
 // What a snapshot of a worktree does not hold, and what no set-up would make again.
 // The runner shares this with the daemon, so it loads no library.
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 /** Folders of packages and caches. */
 export const TOOL_FOLDER =
@@ -14,13 +14,16 @@ const CACHE_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
 export async function ignoredFiles(git: (args: string[]) => Promise<string>, top: string): Promise<string[]> {
   const listing = await git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
   const files = new Set<string>();
+  // A cache with a .gitignore of its own is listed by its entries, so the folders above each count too.
+  const isInCache = (folder: string): boolean =>
+    folder !== '.' && (CACHE_MARKS.some((name) => existsSync(join(top, folder, name))) || isInCache(dirname(folder)));
   function visit(path: string): void {
     const found = lstatSync(join(top, path), { throwIfNoEntry: false });
     if (found?.isFile() || found?.isSymbolicLink()) files.add(path);
-    const isCache = () => TOOL_FOLDER.test(`${path}/`) || CACHE_MARKS.some((name) => existsSync(join(top, path, name)));
-    if (found?.isDirectory() && !isCache()) for (const name of readdirSync(join(top, path))) visit(`${path}/${name}`);
+    if (found?.isDirectory() && !TOOL_FOLDER.test(`${path}/`) && !isInCache(path))
+      for (const name of readdirSync(join(top, path))) visit(`${path}/${name}`);
   }
-  for (const entry of listing.split('\0')) if (entry) visit(entry.replace(/\/$/, ''));
+  for (const entry of listing.split('\0')) if (entry && !isInCache(dirname(entry))) visit(entry.replace(/\/$/, ''));
   return [...files];
 }
 

@@ -21,12 +21,12 @@ const PART_OF_CHECK = 'part of the check or set-up';
 export const TOUCHES_CHECK: string[] = [PART_OF_CHECK, ...Object.values(WEAKENINGS)];
 
 const EXECUTABLE_SETTINGS =
-  /^(\.muxcrew\/|\.claude\/|\.codex\/|\.gemini\/|\.opencode\/|\.github\/workflows\/|\.husky\/|(\.mcp\.json|opencode\.jsonc?|\.worktreeinclude|\.gitmodules|\.npmrc|\.envrc|\.?mise(\.\w+)*\.toml|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$)/;
+  /^(\.muxcrew\/|\.claude\/|\.codex\/|\.gemini\/|\.opencode\/|\.github\/workflows\/|\.husky\/|(\.mcp\.json|opencode\.jsonc?|\.worktreeinclude|\.gitmodules|\.npmrc|\.envrc|\.tool-versions|\.?mise(\.\w+)*\.toml|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$)/;
 
 /** Files that a test runner or a build tool reads by itself, in whichever folder they are. */
 const TOOL_SETTINGS = [
   /^((GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|CMakeLists\.txt|build\.rs|go\.work|phpunit(\.dist)?\.xml.*)$/,
-  /^(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|setup\.(cfg|py)|\.coveragerc|sitecustomize\.py)$/,
+  /^(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|setup\.(cfg|py)|\.coveragerc|(sitecustomize|usercustomize|pytest|unittest)\.py)$/,
   /^(jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint)\.(config|conf|workspace|setup)(\.\w+)+$/,
   /^(\.(mocharc|nycrc|c8rc|taprc|babelrc|eslintrc|yarnrc|pnpmfile)(\.\w+)?|\.npmrc|setupTests\.\w+|tsconfig.*\.json)$/,
   /^(pnpm-workspace\.yaml|turbo\.json|nx\.json|lerna\.json|bunfig\.toml|biome\.jsonc?|deno\.jsonc?)$/,

@@ -18,7 +18,8 @@ async function withResults() {
   project.write({ 'same.env': 'mine', 'edited.env': 'mine' });
   await project.configure('setup', 'mkdir -p out node_modules; touch out/made out/rewritten node_modules/x');
   const build = 'echo built > out/built';
-  const script = `touch a.txt; ${build}; echo 42 > out/result; echo own > out/rewritten; echo own > edited.env; touch node_modules/y`;
+  const cache = `mkdir -p .cache/v1; echo '*' > .cache/.gitignore; touch .cache/CACHEDIR.TAG .cache/v1/x`;
+  const script = `touch a.txt; ${build}; echo 42 > out/result; echo own > out/rewritten; echo own > edited.env; touch node_modules/y; ${cache}`;
   const job = await project.runScript(
     `${script}; git update-index --assume-unchanged README.md; echo own > README.md`,
     ['--check', build],

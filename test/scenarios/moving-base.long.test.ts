@@ -78,6 +78,16 @@ test('jobs follow a base that is renamed, even twice', async () => {
   expect((await box.decision(later, 'merge')).title).toContain('Merge into trunk');
 });
 
+test.for(['switch -qc trunk', 'branch -c main trunk'])(
+  'a job follows a base that was copied by git %s and then deleted',
+  async (copy) => {
+    const project = await Project.create(box);
+    const job = await project.reviewed({ 'a.txt': 'a' });
+    for (const line of [copy, 'switch -q trunk', 'branch -qD main']) await project.git(...line.split(' '));
+    expect(await project.json(['merge', job.id])).toMatchObject({ base: 'trunk', state: 'done' });
+  },
+);
+
 test('a base that is behind shows on the board and the card, and one command each updates and pushes it', async () => {
   const { project, colleague } = await Project.withUpstream(box);
   const tracking = await project.git('rev-parse', 'origin/main');
