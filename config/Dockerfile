@@ -21,4 +21,6 @@ RUN groupmod --non-unique --gid "$GROUP_ID" node && usermod --non-unique --uid "
 USER node
 
 ENV LANG=C.UTF-8
+# What .env sets is meant for every job, also those that no shell has started.
+ENV MUXCREW_SHARE_ENVIRONMENT=1
 CMD ["muxcrew", "service", "run", "--all"]

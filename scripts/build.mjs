@@ -105,6 +105,7 @@ await Promise.all([
     ...shared,
     entryPoints: {
       daemon: 'src/daemon/main.ts',
+      keeper: 'src/environments/keeper-main.ts',
       tools: 'src/tools/main.ts',
       bot: 'bots/main.ts',
       plugin: 'src/plugins/api.ts',

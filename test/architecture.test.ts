@@ -37,7 +37,7 @@ const LAYERS = [
   ['', 'async', 'text', 'time', 'process', 'home'],
   ['policy', 'db', 'git', 'tmux'],
   ['config', 'engines', 'plugins', 'built-in', 'documents'],
-  ['api'],
+  ['api', 'environments'],
   ['decisions'],
   ['runs'],
   ['projects', 'spend'],

@@ -124,8 +124,8 @@ export const agentOperations = {
           'conflict',
           `This project is edited in place, so there is nothing to commit to. Run: npx skills add ${source}`,
         );
-      const installed = await context.inWorktree(path, () =>
-        installSkills({ path, env: context.environments.from(env) }, source, only),
+      const installed = await context.inWorktree(path, async () =>
+        installSkills({ path, env: await context.environments.in(path, env) }, source, only),
       );
       await announceChange(context);
       return installed;

@@ -44,7 +44,7 @@ function onApp<Input extends typeof oneApp>(
 
 async function installFolder(context: Context, typed: string): Promise<string> {
   const folder = realFolder(typed);
-  return install(context, await readSource({ path: folder, env: context.environments.from() }), { folder });
+  return install(context, await readSource({ path: folder, env: context.environments.plain }), { folder });
 }
 
 export const appOperations = {

@@ -16,7 +16,7 @@ export class Repository {
   readonly checkout: Checkout;
 
   constructor({ home, environments }: Context, appId: string) {
-    this.checkout = { path: join(home.apps, appId), env: environments.from() };
+    this.checkout = { path: join(home.apps, appId), env: environments.plain };
   }
 
   head = async () => (await resolveCommit(this.checkout, 'HEAD')) ?? '';

@@ -81,7 +81,7 @@ export const appServer: Purpose = {
   async prepare(context, run) {
     const { store, home, environments } = context;
     const app = await requireApp(store.db, (run.input as { appId: string }).appId);
-    environments.remember(run.jobId, only(environments.from(), INHERITED));
+    environments.remember(run.jobId, home.apps, only(await environments.ofCaller(undefined), INHERITED));
     const site = await siteOf(context, await getJob(store.db, run.jobId));
     const [cwd, port, token] = [join(home.apps, '.running', app.id), site.job.port ?? 0, newToken()];
     await new Repository(context, app.id).checkOut(app.commit, cwd);

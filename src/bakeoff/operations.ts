@@ -47,8 +47,8 @@ export const bakeoffOperations = {
         hasImages: input.attach.some(namesImage),
         hasBudget: input.budget !== undefined,
       };
-      for (const one of contenders)
-        if (one.engine) await chooseAgent(context, { ...one, ...needs }, context.environments.from(input.env));
+      const env = await context.environments.in(project.path, input.env);
+      for (const one of contenders) if (one.engine) await chooseAgent(context, { ...one, ...needs }, env);
       const bakeoff = newId();
       for (const one of contenders) await createJob(context, project, { ...input, ...one }, { bakeoff });
       return contendersOf(context.store.db, bakeoff);

@@ -28,7 +28,7 @@ const oneBase = z.strictObject({
 
 async function findBase(context: Context, { folder, branch, env }: z.output<typeof oneBase>): Promise<Base> {
   const { id, path } = await requireProject(context, folder);
-  const repo = { path, env: context.environments.from(env) };
+  const repo = { path, env: await context.environments.in(path, env) };
   const name = branch ?? (await currentBranch(repo));
   if (!name) throw new Refusal('conflict', `No branch is checked out in ${path}. Name one.`);
   return { projectId: id, branch: name, repo };

@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import type { Context } from '../context.ts';
 import { installed } from '../install.ts';
+import { inheritable, OWN_SECRETS } from '../process/environment.ts';
 import type { Orders, PlatformName, Report } from './platforms.ts';
 
 const FIRST_PAUSE_MS = 500;
@@ -34,11 +35,11 @@ export class BotProcess {
   }
 
   private start(): void {
-    const { home, environments, log } = this.context;
+    const { home, log } = this.context;
     const startedAt = performance.now();
     // What a library prints may hold a token, so none of it is kept.
     const child = fork(installed('dist', 'bot.js'), [this.platform], {
-      env: { ...environments.from(), MUXCREW_HOME: home.root },
+      env: { ...inheritable(process.env, OWN_SECRETS), MUXCREW_HOME: home.root },
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
     this.child = child;

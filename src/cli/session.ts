@@ -21,7 +21,8 @@ export class Session {
   private readonly forPeople: NodeJS.WriteStream;
 
   constructor(isJson: boolean, env = process.env) {
-    this.env = { ...env } as Environment;
+    // By this the daemon tells whose shell it is. A program that is no shell passes its own parent's on.
+    this.env = { ...env, PWD: currentFolder(env) } as Environment;
     this.home = locateHome(env);
     this.client = new Client(this.home, 'cli');
     this.isJson = isJson;
@@ -89,4 +90,13 @@ export function withSession<Args extends unknown[]>(action: (session: Session, .
   return function (this: Command, ...args: Args): Promise<void> {
     return action(new Session(this.optsWithGlobals().json === true), ...args);
   };
+}
+
+function currentFolder(env: NodeJS.ProcessEnv): string {
+  try {
+    return process.cwd();
+  } catch {
+    // The shell is in a folder that has been deleted, such as a merged job's worktree.
+    return env.PWD ?? '/';
+  }
 }

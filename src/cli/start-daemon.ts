@@ -48,7 +48,7 @@ function answers({ client }: Session): Promise<boolean> {
 }
 
 async function launch({ home, env }: Session): Promise<StartReport> {
-  const daemon = spawnDaemon(home, THIS_INSTALL, inheritable(env));
+  const daemon = spawnDaemon(home, THIS_INSTALL, { ...inheritable(env), MUXCREW_STARTED_IN: env.PWD });
   const report = await firstReport(home, daemon);
   if (daemon.connected) daemon.disconnect();
   daemon.unref();

@@ -80,7 +80,7 @@ async function summon(context: Context, job: Job, comment: Comment, since: Date)
         title: shorten(`@${name} on: ${job.title}`, 100),
         agent: name,
         engine: engine ?? job.engine,
-        env: context.environments.of(commenterOn(job.id)),
+        env: context.environments.given(commenterOn(job.id)),
       };
       const thread = await getJob(
         db,

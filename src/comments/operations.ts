@@ -2,6 +2,7 @@ import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { describeJob } from '../jobs/describe.ts';
+import { giveEnvironment } from '../jobs/environment.ts';
 import { findJob, selectJobs } from '../jobs/rows.ts';
 import { jobs } from '../jobs/tables.ts';
 import { jobDetails } from '../jobs/view.ts';
@@ -28,11 +29,11 @@ export const commentOperations = {
     }),
     async handle(context, { id: prefix, text, env }, person) {
       const { store } = context;
-      const { id } = await findJob(store.db, prefix);
+      const { id, projectId } = await findJob(store.db, prefix);
       const threads = () => selectJobs(store.db, eq(jobs.parentId, id));
       const earlier = new Set((await threads()).map((thread) => thread.id));
       await store.transact((tx) => postComment(tx, { jobId: id, author: person.name, by: 'person', text }));
-      context.environments.remember(commenterOn(id), env);
+      await giveEnvironment(context, { id: commenterOn(id), projectId }, env);
       await answerMentions(context, id);
       const answering = (await threads()).filter((thread) => !earlier.has(thread.id) && thread.state !== 'failed');
       return {

@@ -29,5 +29,5 @@ export async function castingFor(context: Context, project: Project, input: Part
     hasImages: input.attach?.some(namesImage) ?? false,
     hasBudget: input.budget !== undefined,
   };
-  return { context, project, env: context.environments.from(input.env), usual };
+  return { context, project, env: await context.environments.in(project.path, input.env), usual };
 }

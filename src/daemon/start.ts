@@ -26,6 +26,7 @@ import { digestOf } from '../digest.ts';
 import { startCollector } from '../disk/collector.ts';
 import { startLogRotation } from '../disk/logs.ts';
 import { Probes } from '../engines/probe.ts';
+import { Environments } from '../environments/environments.ts';
 import { Plugins } from '../extensions/plugins.ts';
 import { startPullFollower } from '../github/follow.ts';
 import { publish } from '../github/publish.ts';
@@ -48,7 +49,6 @@ import { Pairing } from '../pairing.ts';
 import { Registry } from '../plugins/registry.ts';
 import { startPreviewKeeper } from '../previews/keeper.ts';
 import { preview } from '../previews/preview.ts';
-import { Environments } from '../process/environments.ts';
 import { endFamily } from '../process/family.ts';
 import { startCapKeeper } from '../queue/cap-keeper.ts';
 import { warningEffects } from '../queue/cap-warnings.ts';
@@ -87,7 +87,9 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
   await config.read();
   // A commit that the last daemon began would race with the one that recovery makes.
   await endFamily({ marker: gitFamily({ home }) });
-  const database = await openDatabase(home, databaseUrlOf(home));
+  const markers = new Registry().engines.flatMap((engine) => engine.parentMarkers);
+  const environments = new Environments(home, markers, legacy?.environments);
+  const [database] = await Promise.all([openDatabase(home, databaseUrlOf(home)), environments.connect()]);
   await claimDatabase(database.store, home, databaseUrlOf(home) !== undefined);
   const asPerson = createPersonCheck(home);
   const context: Context = {
@@ -103,10 +105,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
     indexer: new Indexer(home),
     plugins: new Plugins(),
     bots: new Bots(tokens),
-    environments: new Environments(
-      new Registry().engines.flatMap((engine) => engine.parentMarkers),
-      legacy?.environments,
-    ),
+    environments,
     inWorktree: createKeyedLock(),
   };
 

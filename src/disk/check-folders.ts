@@ -14,7 +14,7 @@ export async function freeCheckFolders(context: Context, idleMs: number): Promis
   const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
   const repoOf = async (id: string) => ({
     path: (await getProject(store.db, id))?.path ?? home.checks,
-    env: environments.from(),
+    env: environments.plain,
   });
   for (const [projectId = '', slot] of namesIn(home.checks).map((name) => name.split('-'))) {
     const folder = checkFolder(context, projectId, Number(slot));

@@ -73,8 +73,9 @@ export class Instance {
         settings,
         data,
       };
+      const env = await (project ? context.environments.in(project.path) : context.environments.ofCaller(undefined));
       this.state = 'on';
-      this.thread = new PluginThread(this.ref, context.environments.from(), {
+      this.thread = new PluginThread(this.ref, env, {
         confirm: (question, details) => askToConfirm(context, found, question, details),
         notify: (text) => this.notify(text),
         onFault: (fault) => this.switchOff(fault),

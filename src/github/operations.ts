@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { inArray } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
+import { giveEnvironment } from '../jobs/environment.ts';
 import { listJobs } from '../jobs/list.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -27,7 +28,7 @@ export const githubOperations = {
     output: z.object({ path: z.string() }),
     async handle(context, { repository, into, env }) {
       if (existsSync(into)) throw new Refusal('conflict', `${into} is there already. Name another folder.`);
-      const parent = { path: realFolder(dirname(into)), env: context.environments.from(env) };
+      const parent = { path: realFolder(dirname(into)), env: await context.environments.ofCaller(env) };
       const { fault } = await gh(parent, ['repo', 'clone', repository, into], { timeout: CLONE_MS });
       if (fault) throw fault;
       return { path: (await registerProject(context, realFolder(into), false)).path };
@@ -55,7 +56,7 @@ export const githubOperations = {
       const { ids, ...rest } = await importIssues(
         context,
         project,
-        { path: project.path, env: context.environments.from(env) },
+        { path: project.path, env: await context.environments.in(project.path, env) },
         wanted,
       );
       return { jobs: (await listJobs(context.store.db, inArray(jobs.id, ids))).parse(), ...rest };
@@ -65,9 +66,9 @@ export const githubOperations = {
   'github.sync': jobOperation(
     "Read a job's pull request now: its checks, its comments and whether it has merged",
     z.strictObject({ id: inputs.id, env: inputs.env }),
-    (context, { id, pull }, { env }) => {
+    async (context, { id, pull, projectId }, { env }) => {
       if (!pull) throw new Refusal('conflict', `Job ${id} has no pull request. To open one: muxcrew pr open ${id}`);
-      if (!context.environments.has(id)) context.environments.remember(id, env);
+      if (!context.environments.given(id)) await giveEnvironment(context, { id, projectId }, env);
       return followPull(context, id);
     },
   ),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { describeJob } from '../jobs/describe.ts';
+import { giveEnvironment } from '../jobs/environment.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { findJob } from '../jobs/rows.ts';
 import { jobDetails } from '../jobs/view.ts';
@@ -37,14 +38,14 @@ export const historyOperations = {
     }),
     async handle(context, { id, to, env }) {
       const job = await findJob(context.store.db, id);
-      context.environments.remember(job.id, env);
+      await giveEnvironment(context, job, env);
       const rewound = await rewindJob(context, job, to);
       return { ...(await describeJob(context, job.id)), rewound };
     },
   }),
 
-  'jobs.restore': jobOperation('Bring a discarded job back', oneJob, (context, job, { env }) => {
-    context.environments.remember(job.id, env);
+  'jobs.restore': jobOperation('Bring a discarded job back', oneJob, async (context, job, { env }) => {
+    await giveEnvironment(context, job, env);
     return restoreJob(context, job);
   }),
 

@@ -22,6 +22,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     tmuxLabel: root === usual ? 'muxcrew' : uniqueName,
     sockets,
     apiSocket: join(sockets, 'api.sock'),
+    keeperSocket: join(sockets, 'keeper.sock'),
     id: join(root, 'id'),
     token: join(root, 'token'),
     config: join(root, 'config.toml'),

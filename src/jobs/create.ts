@@ -98,7 +98,7 @@ export async function createJob(
   requireModelOrTier(input);
   const { id = newId(), kind = 'job' } = filing;
   if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
-  const env = environments.from(input.env);
+  const env = await environments.in(project.path, input.env);
   const untrusted = (await context.plugins.sync(context, project)).filter(({ state }) => state === 'untrusted');
   const [home, agent, skills, { branches, ...ground }] = await Promise.all([
     context.config.read(),
@@ -135,7 +135,7 @@ export async function createJob(
   );
   const attachments = await keepFiles(input.attach, join(context.home.attachments, id));
 
-  environments.remember(id, env);
+  environments.remember(id, project.path, input.env);
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
     const row = {

@@ -11,6 +11,7 @@ import { runs } from '../runs/tables.ts';
 import { chooseAgent, requireModelOrTier } from './agent-choice.ts';
 import { newJob, titleFrom } from './create.ts';
 import { settleAfter } from './dependencies.ts';
+import { nextEnvironment } from './environment.ts';
 import { isThread } from './kinds.ts';
 import { PRIORITIES } from './priorities.ts';
 import { keepAttachments } from './references.ts';
@@ -51,7 +52,7 @@ export async function editJob(
   env: Environment | undefined,
 ): Promise<void> {
   requireChangeable(found, changes);
-  const change = await weighChanges(context, found, changes, context.environments.from(env));
+  const change = await weighChanges(context, found, changes, await nextEnvironment(context, found, env));
   const added = await keepAttachments(context, { ...found, ...change }, changes.attach);
   await context.store.transact(async (tx) => {
     const job = await getJob(tx.db, found.id);

@@ -34,7 +34,10 @@ export const engineOperations = {
     async handle(context, { env }) {
       const views = (await enginesOf(context)).map(async (engine) => {
         const { id, name, testedVersion } = engine;
-        const { path, isLoggedIn, isInstalled, ...status } = await probeEngine(engine, context.environments.from(env));
+        const { path, isLoggedIn, isInstalled, ...status } = await probeEngine(
+          engine,
+          await context.environments.ofCaller(env),
+        );
         const can = { ...engine.can, takeOver: engine.takeOver !== undefined };
         return {
           id,
@@ -57,7 +60,7 @@ export const engineOperations = {
     input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
     output: z.array(z.object({ engine: z.string(), model: z.string() })),
     async handle(context, { engine: id, env: given }) {
-      const env = context.environments.from(given);
+      const env = await context.environments.ofCaller(given);
       const lists = (await usableEngines(context, id, env)).map(async (engine) =>
         (await useCli(engine, env, engine.models)).map((model) => ({ engine: engine.id, model })),
       );
@@ -73,7 +76,7 @@ export const engineOperations = {
       z.object({ engine: z.string(), tier: z.enum(TIERS), model: optionalText, isConfigured: z.boolean() }),
     ),
     async handle(context, { engine: id, env: given }) {
-      const env = context.environments.from(given);
+      const env = await context.environments.ofCaller(given);
       const { tiers } = await context.config.read();
       const lists = (await usableEngines(context, id, env)).map(async (engine) => {
         const own = tiers?.[engine.id] ?? {};

@@ -15,6 +15,7 @@ import { runs } from '../runs/tables.ts';
 import { baseTip } from './base.ts';
 import { type Changes, weighChanges } from './edit.ts';
 import { chooseEngine } from './engine-choice.ts';
+import { giveEnvironment, nextEnvironment } from './environment.ts';
 import { isThread, ownerOf } from './kinds.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from './references.ts';
 import { getJob, moveJob, updateJob } from './rows.ts';
@@ -47,7 +48,7 @@ export async function sayToJob(
     throw new Refusal('conflict', `Job ${found.id} is taken over. Type there: muxcrew attach ${found.id}`);
   }
   await requireDirected(context, found);
-  context.environments.remember(found.id, env);
+  await giveEnvironment(context, found, env);
   const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));
   const survey = needsRun ? await preflight(context, found) : undefined;
   const added = await keepAttachments(context, found, attach);
@@ -98,14 +99,9 @@ export async function retryJob(
   requireReady(stored);
   // One that moves to another engine starts with its job's next retry.
   if (!isMoving) await requireDirected(context, stored);
-  const change = await weighChanges(
-    context,
-    stored,
-    changes,
-    env ? context.environments.from(env) : context.environments.of(stored.id),
-  );
+  const change = await weighChanges(context, stored, changes, await nextEnvironment(context, stored, env));
   const found = { ...stored, ...change };
-  context.environments.remember(found.id, env);
+  await giveEnvironment(context, found, env);
   const survey = await preflight(context, found);
   const { settings, repo } = await siteOf(context, { ...found, survey });
   // The base may have come to depend on a neighbour while the job was in the backlog.
@@ -146,7 +142,7 @@ export async function retryJob(
 async function preflight(context: Context, job: Job): Promise<Survey> {
   await context.config.read();
   const site = await siteOf(context, job);
-  const { fault } = await chooseEngine(context, job.engine, context.environments.of(job.id));
+  const { fault } = await chooseEngine(context, job.engine, await nextEnvironment(context, job));
   if (fault) throw new Refusal('unavailable', fault);
   if (isThread(job)) return surveyForReading(site.project.path);
   return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));

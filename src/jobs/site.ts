@@ -48,7 +48,7 @@ export async function siteOf(context: Context, job: Job): Promise<Site> {
       overrides: job.overrides,
     },
   );
-  const env = { ...environments.of(job.id), [FAMILY_VARIABLE]: gitFamily(context) };
+  const env = { ...(await environments.of(job.id, stored.path)), [FAMILY_VARIABLE]: gitFamily(context) };
   return {
     job,
     project,

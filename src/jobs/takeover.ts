@@ -7,6 +7,7 @@ import { enqueueRun, stopRuns } from '../runs/queue.ts';
 import { assign } from './assign.ts';
 import { describeFailure } from './end-work.ts';
 import { engineById } from './engine-choice.ts';
+import { giveEnvironment } from './environment.ts';
 import { isThread } from './kinds.ts';
 import { launchFor } from './launch.ts';
 import { planDecisionOf } from './plan-versions.ts';
@@ -31,7 +32,7 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
   const engine = await engineById(context, found.engine);
   if (!engine.takeOver)
     throw new Refusal('conflict', `${engine.name} has no interface of its own to take over in. See: muxcrew engines`);
-  context.environments.remember(found.id, env);
+  await giveEnvironment(context, found, env);
   await context.store.transact(async (tx) => {
     const job = await getJob(tx.db, found.id);
     if (job.reason === TAKEN_OVER) return;

@@ -21,7 +21,7 @@ async function serversAround(context: Context, folder: string) {
   const { id, path, inPlace } = await requireProject(context, folder);
   const { mcp } = await (inPlace
     ? surveyFolder(path)
-    : surveyCommit({ path, env: context.environments.from() }, 'HEAD'));
+    : surveyCommit({ path, env: context.environments.plain }, 'HEAD'));
   return { projectId: id, faults: mcp.faults, servers: await judgeServers(context.store.db, id, mcp) };
 }
 

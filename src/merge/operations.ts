@@ -7,6 +7,7 @@ import { baseTip, forkOf } from '../jobs/base.ts';
 import { askToResolve } from '../jobs/bring-base.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
+import { giveEnvironment } from '../jobs/environment.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { findJob, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
@@ -36,9 +37,9 @@ export const mergeOperations = {
     output: jobDetails,
     async handle(context, { id, env, asPullRequest, isDraft, message, decisionId }, person) {
       const { store, environments } = context;
-      const { id: jobId } = await findJob(store.db, id);
+      const { id: jobId, projectId } = await findJob(store.db, id);
       const [decision] = await findOpen(store.db, mergeDecisionOf(jobId));
-      if (!environments.has(jobId)) environments.remember(jobId, env);
+      if (!environments.given(jobId)) await giveEnvironment(context, { id: jobId, projectId }, env);
       if (asPullRequest && decision?.card.options.every((option) => option.id !== 'pr'))
         throw new Refusal(
           'conflict',
@@ -75,7 +76,7 @@ export const mergeOperations = {
           'conflict',
           `Job ${job.id} ${describeState(job.state)}. The base is brought in once it is in review.`,
         );
-      context.environments.remember(job.id, env);
+      await giveEnvironment(context, job, env);
       const site = await siteOf(context, job);
       if ((await baseTip(site)) === (await forkOf(site, job.commit ?? '')))
         throw new Refusal(

@@ -34,10 +34,13 @@ async function startPreview(context: Context, job: Job, env: Environment | undef
       `Job ${parentId} ${describeState(state)}. A preview is for a job that has started and not ended.`,
     );
   const id = previewIdOf(parentId);
-  context.environments.remember(id, env ?? context.environments.of(parentId));
   await context.config.read();
   const site = await siteOf(context, job);
-  const recipe = recipeFor({ ...site, workplace: { ...site.workplace, env: context.environments.of(id) } }, port);
+  const { environments } = context;
+  const { path } = site.project;
+  environments.forget(id);
+  environments.remember(id, path, environments.accept(path, env) ?? environments.given(parentId));
+  const recipe = recipeFor({ ...site, workplace: { ...site.workplace, env: await environments.of(id, path) } }, port);
 
   await context.store.transact(async (tx) => {
     const live = await selectJobs(tx.db, isLivePreview);

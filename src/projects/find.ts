@@ -74,7 +74,7 @@ export function realFolder(folder: string): string {
 
 /** Someone who works in a job's worktree means the project that it is of. */
 async function projectOfWorktree({ environments }: Context, path: string, known: Project[]): Promise<Whereabouts> {
-  const listing = await git({ path, env: environments.from() }, ['worktree', 'list', '--porcelain', '-z']);
+  const listing = await git({ path, env: environments.plain }, ['worktree', 'list', '--porcelain', '-z']);
   const project = known.find((one) => listing.split('\0').includes(`worktree ${one.path}`));
   return { root: project?.path, project };
 }

@@ -45,7 +45,7 @@ async function move(context: Context, project: Project, to: string): Promise<Pro
   if (existsSync(project.path) && project.path !== to)
     throw new Refusal('conflict', `${project.path} is still there. Move or remove it first.`);
   const worktrees = project.inPlace ? [] : recordedWorktrees(context, to).filter(existsSync);
-  if (worktrees.length > 0) await tryGit({ path: to, env: environments.from() }, ['worktree', 'repair', ...worktrees]);
+  if (worktrees.length > 0) await tryGit({ path: to, env: environments.plain }, ['worktree', 'repair', ...worktrees]);
   const [other] = await store.db.select().from(projects).where(eq(projects.path, to));
   const home = other ? {} : await config.read();
   const settings = home.projects?.[project.path];

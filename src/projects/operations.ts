@@ -44,7 +44,7 @@ export const projectOperations = {
     output: z.array(z.string()),
     async handle(context, { folder }) {
       await requireProject(context, folder);
-      return (await listFiles({ path: folder, env: context.environments.from() })).paths;
+      return (await listFiles({ path: folder, env: context.environments.plain })).paths;
     },
   }),
 
@@ -61,8 +61,8 @@ export const projectOperations = {
     caller: 'person',
     input: z.strictObject({ folder: inputs.folder, env: inputs.env }),
     output: z.object({ files: z.array(z.string()), sensitive: z.array(z.string()), digest: z.string() }).nullable(),
-    handle: (context, { folder, env }) =>
-      planFirstCommit(context, { path: realFolder(folder), env: context.environments.from(env) }),
+    handle: async (context, { folder, env }) =>
+      planFirstCommit(context, { path: realFolder(folder), env: await context.environments.ofCaller(env) }),
   }),
 
   'projects.add': defineOperation({
@@ -78,7 +78,9 @@ export const projectOperations = {
     async handle(context, { folder, inPlace, digest, env }) {
       const path = realFolder(folder);
       if (!inPlace)
-        return viewProject(await addRepository(context, { path, env: context.environments.from(env) }, digest));
+        return viewProject(
+          await addRepository(context, { path, env: await context.environments.ofCaller(env) }, digest),
+        );
       if (isInside(context.home.root, path) || isInside(path, context.home.root)) {
         throw new Refusal(
           'conflict',

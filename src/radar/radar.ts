@@ -83,7 +83,7 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
       const sweeper = sweepers.get(path) ?? new Sweeper();
       if (live.length > 0) sweepers.set(path, sweeper);
       else sweepers.delete(path);
-      const found = live.length > 0 ? await sweeper.sweep({ path, env: environments.from() }, live) : undefined;
+      const found = live.length > 0 ? await sweeper.sweep({ path, env: environments.plain }, live) : undefined;
       const changed = own.filter((row) => JSON.stringify(found?.get(row.id) ?? []) !== JSON.stringify(row.conflicts));
       if (changed.length === 0) continue;
       await store.transact(async (tx) => {

@@ -90,7 +90,7 @@ async function carryOut(context: Context, routine: Routine, firing: Firing): Pro
   await file(
     context,
     project,
-    { ...wishes, brief, title, unattended: askSeconds === null, env: context.environments.from() },
+    { ...wishes, brief, title, unattended: askSeconds === null },
     { id: jobId, kind: kind === 'task' ? 'job' : kind, origin: 'routine', askSeconds, unsaid },
   );
   await started();
@@ -109,7 +109,7 @@ async function lastJobOf(db: Db, routine: Routine): Promise<Job | undefined> {
 
 function continueThread({ store, environments }: Context, routine: Routine, firing: Firing): Promise<void> {
   const { threadId, prompt, askSeconds } = routine;
-  environments.remember(threadId, environments.from());
+  environments.forget(threadId);
   return store.transact(async (tx) => {
     const thread = await getJob(tx.db, threadId);
     if (ACTIVE_STATES.includes(thread.state))

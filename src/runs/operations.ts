@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { type Callers, defineOperation } from '../api/operation.ts';
 import type { Db } from '../db/store.ts';
 import { digestOf } from '../digest.ts';
+import { isShared } from '../environments/plain.ts';
+import { projects } from '../projects/tables.ts';
 import { isLive, subjectOf } from './queue.ts';
 import { runs } from './tables.ts';
 
@@ -22,16 +24,21 @@ export const runOperations = {
     input: z.strictObject({}),
     output: z.record(z.string(), z.string()),
     async handle({ environments, store }, _input, { runId, jobId: own }) {
-      const [run] = await store.db.select({ ownerId: runs.ownerId }).from(runs).where(eq(runs.id, runId));
-      const jobId = run?.ownerId ?? own;
-      if (!environments.has(jobId)) {
-        const text =
-          "This run has the daemon's own environment: the daemon no longer holds that of the shell which made the job.";
-        await store.transact(async (tx) =>
-          tx.emit(subjectOf({ id: runId, jobId: own }), { type: 'notice', level: 'warning', text }),
-        );
-      }
-      return environments.of(jobId);
+      const [run] = await store.db
+        .select({ ownerId: runs.ownerId, path: projects.path })
+        .from(runs)
+        .innerJoin(projects, eq(projects.id, runs.projectId))
+        .where(eq(runs.id, runId));
+      const given = environments.given(run?.ownerId ?? own);
+      if (given || !run) return given ?? environments.plain;
+      const { env, warnings } = await environments.login(run.path);
+      const subject = subjectOf({ id: runId, jobId: own });
+      await store.transact(async (tx) => {
+        if (!isShared(env))
+          tx.emit(subject, { type: 'notice', level: 'info', text: `Environment: your login shell's in ${run.path}.` });
+        for (const text of warnings) tx.emit(subject, { type: 'notice', level: 'warning', text });
+      });
+      return env;
     },
   }),
 };

@@ -22,14 +22,14 @@ export async function indexOf(db: Db, projectId: string): Promise<IndexState | u
 }
 
 export async function isBehind({ environments }: Context, { path }: Project, state: IndexState): Promise<boolean> {
-  const { branch, commit } = await headOf({ path, env: environments.from() });
+  const { branch, commit } = await headOf({ path, env: environments.plain });
   return branch !== state.branch || commit !== state.commit || state.chunks < 0;
 }
 
 /** Gives how many files had changed. */
 export async function scanProject(context: Context, project: Project, afresh = false): Promise<number> {
   const { id: projectId, path, isSpace } = project;
-  const folder = { path: realFolder(path), env: context.environments.from() };
+  const folder = { path: realFolder(path), env: context.environments.plain };
   const [home, survey] = await Promise.all([context.config.current(), surveyForReading(path)]);
   const { never_write: neverWrite } = resolveSettings(project, { home, survey, isTrusted: false, overrides: {} });
   const changed = await context.indexer.call('scan', {

@@ -131,9 +131,8 @@ export const teamOperations = {
     output: teamView.extend({ file: z.string() }),
     async handle(context, { folder, env }) {
       const candidates = (await enginesOf(context)).filter(({ isCandidate }) => isCandidate);
-      const found = await Promise.all(
-        candidates.map(({ id }) => chooseEngine(context, id, context.environments.from(env))),
-      );
+      const own = await context.environments.ofCaller(env);
+      const found = await Promise.all(candidates.map(({ id }) => chooseEngine(context, id, own)));
       const engines = found.flatMap(({ engine, fault }) => (fault ? [] : engine.id));
       if (engines.length === 0)
         throw new Refusal('unavailable', 'No agent CLI is ready, so nothing was written. See: muxcrew doctor');

@@ -18,7 +18,7 @@ export interface Actor {
   thread: Job | undefined;
   agent?: Agent;
   project: Project;
-  env: Environment;
+  env: Environment | undefined;
   callId: string;
 }
 
@@ -45,11 +45,11 @@ export async function actorOf(
 ): Promise<Actor> {
   const { store, environments } = context;
   if (caller.kind === 'person')
-    return { thread: undefined, project: await projectOrGeneral(context, folder), env: environments.from(env), callId };
+    return { thread: undefined, project: await projectOrGeneral(context, folder), env, callId };
   const thread = await getJob(store.db, caller.jobId);
   const project = await getProject(store.db, thread.projectId);
   const agent = thread.agent ? await requireAgent(context, project.path, thread.agent) : undefined;
-  return { thread, agent, project, env: environments.of(thread.id), callId };
+  return { thread, agent, project, env: environments.given(thread.id), callId };
 }
 
 export function mayCall({ thread, agent }: Actor, name: string, tool: Tool): boolean {

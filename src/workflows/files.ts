@@ -87,7 +87,7 @@ export async function trustIfOwn(
   const path = join(project.path, file);
   if (!untrustedIn(file, content) || realpathSync(path) !== path) return;
   // Asked from the file's own folder, which may be a submodule.
-  const folder = { path: dirname(path), env: context.environments.from() };
+  const folder = { path: dirname(path), env: context.environments.plain };
   const { exitCode, stdout } = await tryGit(folder, ['--literal-pathspecs', 'ls-files', '--', basename(path)]);
   if (exitCode !== 0 || stdout) return;
   const row = { projectId: project.id, digest: digestOf(content), isTrusted: true };

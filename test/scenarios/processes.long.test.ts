@@ -72,16 +72,6 @@ test.each([0, 1])('an agent that exits with %i and no result fails its job, at u
   });
 });
 
-test("a job that first starts after a crash gets the daemon's own environment, and its log says so", async () => {
-  const project = await Project.create(box);
-  const job = await project.runScript('echo "$WHOSE" > whose.txt', ['--backlog'], { env: { WHOSE: 'shell' } });
-  await box.killDaemon();
-  await box.json(['up'], { env: { WHOSE: 'daemon' } });
-  await box.api.call('jobs.move', { id: job.id, column: 'progress' });
-  expect(project.worktree(await box.reach(job, 'review')).read('whose.txt')).toBe('daemon\n');
-  expect((await box.events(job)).filter(({ text }) => text?.includes("the daemon's own environment"))).toHaveLength(1);
-});
-
 test("the agent and the check get the job's own environment, which is written nowhere", async () => {
   const project = await Project.create(box);
   const [seen, checked] = [box.path(), box.path()];

@@ -86,6 +86,8 @@ export class Sandbox {
       HOME: join(this.root, 'user'),
       MUXCREW_HOME: join(this.root, homeName),
       MUXCREW_DEMO_SCRIPT: join(this.root, 'script.json'),
+      // A login shell would read this machine's profile, and so put the system's folders on PATH.
+      MUXCREW_SHARE_ENVIRONMENT: '1',
       TMPDIR: join(this.root, 'tmp'),
       TMUX_TMPDIR: this.root,
       // Where nothing listens, so that no test reaches a model server of the person's.

@@ -125,6 +125,7 @@ function environmentIn(scratch: string, isWatched: boolean): Environment {
     HOME: scratch,
     MUXCREW_HOME: join(scratch, 'home'),
     MUXCREW_DEMO_PAUSE_MS: isWatched ? '700' : '0',
+    MUXCREW_SHARE_ENVIRONMENT: '1',
     GIT_CONFIG_NOSYSTEM: '1',
     npm_config_update_notifier: 'false',
   };

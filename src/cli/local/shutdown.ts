@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import which from 'which';
 import { until } from '../../async/until.ts';
 import { stopCluster } from '../../db/cluster.ts';
+import { stopKeeper } from '../../environments/keeper.ts';
 import { lockHolder } from '../../home/lock.ts';
 import type { Home } from '../../home/paths.ts';
 import { endFamily } from '../../process/family.ts';
@@ -18,6 +19,7 @@ export async function shutDown(home: Home, everything: boolean): Promise<void> {
   await stop(lockHolder(home));
   if (!everything) return;
   if (which.sync('tmux', { nothrow: true })) await stopAgents(home);
+  await stopKeeper(home);
   await stopCluster(home);
 }
 

@@ -1,0 +1,103 @@
+import { commonFolder } from '../git/worktree.ts';
+import { isInside } from '../home/inside.ts';
+import { type Home, resolveLinks } from '../home/paths.ts';
+import { type Environment, inheritable, OWN_SECRETS } from '../process/environment.ts';
+import { type Keeper, openKeeper } from './keeper.ts';
+import { type Login, readLoginShell } from './login-shell.ts';
+import { isShared, plainEnvironment, projectAround } from './plain.ts';
+
+/** Work that starts later than this after the last look at a login shell looks again. */
+const LOGIN_LIFE_MS = 60_000;
+const KEEPER_RESTART_MS = 1000;
+
+/**
+ * A job has the environment of the shell that gave it, or else that of a login shell in its project. It may hold keys,
+ * so it is only ever in memory: here, and in a keeper process that outlives the daemon.
+ */
+export class Environments {
+  /** For muxcrew's own commands. It has nothing of any project. */
+  readonly plain: Environment;
+  private readonly byJob: Map<string, Environment>;
+  private readonly logins = new Map<string, { at: number; login: Promise<Login> }>();
+  private readonly markers: readonly string[];
+  private readonly home: Home;
+  private keeper: Keeper | undefined;
+
+  /** `markers` are the variables by which agent CLIs tell their children that they run under an agent. */
+  constructor(home: Home, markers: readonly string[], inherited: Record<string, Environment> = {}) {
+    this.home = home;
+    this.markers = markers;
+    this.byJob = new Map(Object.entries(inherited));
+    this.plain = this.clean(plainEnvironment(home, process.env));
+  }
+
+  /** Takes over what the keeper holds, and has it hold all from now on. One that is killed is started again. */
+  async connect(): Promise<void> {
+    const keeper = await openKeeper(this.home);
+    for (const [id, env] of this.byJob) keeper.send({ type: 'set', id, env });
+    for (const [id, env] of Object.entries(keeper.held)) if (!this.byJob.has(id)) this.byJob.set(id, env);
+    this.keeper = keeper;
+    const again = () => setTimeout(() => this.connect().catch(again), KEEPER_RESTART_MS).unref();
+    void keeper.closed.then(again);
+  }
+
+  /** For a command that belongs to no project. */
+  async ofCaller(sent: Environment | undefined): Promise<Environment> {
+    return sent ? this.clean(sent) : (await this.login(this.plain.HOME ?? '/')).env;
+  }
+
+  /** For work in a project's folder. */
+  async in(folder: string, sent?: Environment): Promise<Environment> {
+    return this.accept(folder, sent) ?? (await this.login(folder)).env;
+  }
+
+  /** For a job that starts no run just now, so an earlier look at the login shell will do. */
+  async of(jobId: string, folder: string): Promise<Environment> {
+    return this.byJob.get(jobId) ?? (await (this.logins.get(folder)?.login ?? this.login(folder))).env;
+  }
+
+  /** The environment that a shell has given a job. */
+  given(jobId: string): Environment | undefined {
+    return this.byJob.get(jobId);
+  }
+
+  /** Gives it to the job, unless it comes from a shell in another project than `folder`. */
+  remember(jobId: string, folder: string, sent: Environment | undefined): void {
+    const env = this.accept(folder, sent);
+    if (!env) return;
+    this.byJob.set(jobId, env);
+    this.keeper?.send({ type: 'set', id: jobId, env });
+  }
+
+  forget(jobId: string): void {
+    if (this.byJob.delete(jobId)) this.keeper?.send({ type: 'delete', id: jobId });
+  }
+
+  all(): Record<string, Environment> {
+    return Object.fromEntries(this.byJob);
+  }
+
+  login(folder: string): Promise<Login> {
+    if (isShared(this.plain)) return Promise.resolve({ env: this.plain, warnings: [] });
+    const known = this.logins.get(folder);
+    if (known && Date.now() - known.at < LOGIN_LIFE_MS) return known.login;
+    const login = readLoginShell(this.plain, folder).then((found) => ({ ...found, env: this.clean(found.env) }));
+    this.logins.set(folder, { at: Date.now(), login });
+    return login;
+  }
+
+  /** What a job of the project in `folder` may take from a caller. */
+  accept(folder: string, sent: Environment | undefined): Environment | undefined {
+    if (!sent) return undefined;
+    const from = sent.PWD && projectAround(sent.PWD, sent);
+    const repositoryOf = (checkout: string) => resolveLinks(commonFolder(checkout));
+    // A submodule's shell is its project's, and so is one in a worktree or in a submodule of that.
+    const isOwn =
+      !from || isInside(from, folder) || isInside(folder, from) || isInside(repositoryOf(from), repositoryOf(folder));
+    return isOwn ? this.clean(sent) : undefined;
+  }
+
+  private clean(source: Environment): Environment {
+    return inheritable(source, [...this.markers, ...OWN_SECRETS, 'MUXCREW_STARTED_IN']);
+  }
+}
