@@ -21,7 +21,7 @@ export function extrasFor(job: Job, call: Client['call'], env?: Record<string, s
   const which = { id, env };
   const isLive = kind === 'job' && !ENDED_STATES.includes(state);
   const offers: (Extra | false)[] = [
-    worktree !== null &&
+    (worktree !== null || job.inPlace) &&
       !landed &&
       !isDiscarded &&
       !['backlog', 'merging'].includes(state) && {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { replaceFile } from '../../src/home/create.ts';
+import { replaceFile } from '../../src/home/durable.ts';
 import { parseObject } from '../../src/text/lines.ts';
 
 export interface Pane {

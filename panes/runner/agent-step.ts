@@ -166,7 +166,7 @@ export class AgentStep implements Step {
   private observe(event: AgentEvent): void {
     this.stage.record(event.type === 'usage' ? this.purse.count(event) : event);
     this.watchdog.observe(event);
-    if (event.type === 'turn.ended') void this.checkpointer?.take();
+    this.checkpointer?.follow(event);
     if (event.type === 'message' || event.type === 'tool.called')
       this.hasJustSpoken = event.type === 'message' && !event.parentId;
     if (this.purse.isEmpty && this.wouldSpendMore(event)) this.halt(SPENT);

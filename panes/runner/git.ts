@@ -3,11 +3,16 @@ import { promisify } from 'node:util';
 import type { Git } from '../../src/git/own-changes.ts';
 import type { Environment } from '../../src/process/environment.ts';
 
-const LIMITS = { timeout: 30_000, maxBuffer: 256 * 1024 * 1024 };
+const LARGEST_OUTPUT_BYTES = 256 * 1024 * 1024;
 
-export function gitIn(cwd: string, env: Environment): Git {
+export function gitIn(cwd: string, env: Environment, timeout = 30_000): Git {
   return async (args, more, input) => {
-    const running = promisify(execFile)('git', args, { ...LIMITS, cwd, env: { ...env, ...more } });
+    const running = promisify(execFile)('git', args, {
+      timeout,
+      maxBuffer: LARGEST_OUTPUT_BYTES,
+      cwd,
+      env: { ...env, ...more },
+    });
     // A git that has exited reports that itself.
     running.child.stdin?.on('error', () => {}).end(input);
     return (await running).stdout.trimEnd();

@@ -6,6 +6,8 @@ import { appender } from './append.ts';
 const LONGEST_TEXT = 64 * 1024;
 /** What a person decides on, has decided, or has yet to get across is never cut. */
 const KEPT_WHOLE = new Set<JournalEvent['type']>(['request.opened', 'request.answered', 'runner.ended']);
+/** These are on disk before anything follows from them. The daemon flushes the rest before it stores them. */
+const FLUSHED = new Set<JournalEvent['type']>(['agent.started', 'request.answered', 'usage', 'runner.ended']);
 
 /** Writes an event down, then shows it. */
 export type Recorder = (event: JournalEvent) => void;
@@ -14,7 +16,7 @@ export function openJournal(file: string, show: Recorder): Recorder {
   const append = appender(file);
   return (event) => {
     const line = JSON.stringify({ ...event, at: new Date() }, KEPT_WHOLE.has(event.type) ? undefined : clipTexts);
-    append(`${line}\n`);
+    append(`${line}\n`, FLUSHED.has(event.type) || (event.type === 'message' && event.role === 'user'));
     show(JSON.parse(line));
   };
 }

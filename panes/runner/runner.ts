@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTransient, post } from '../../src/api/transport.ts';
+import { withFlushingGit } from '../../src/git/durable.ts';
 import { noteWhatItMakes } from '../../src/git/own-changes.ts';
 import type { Environment } from '../../src/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
@@ -118,6 +119,7 @@ export class Runner {
       return this.runShell(task, stage);
     }
     if (isolation) stage.env = withOwnInstalls(stage.env, join(isolation.gitFolder, 'muxcrew-installs'));
+    stage.env = withFlushingGit(stage.env);
     const equipment = await equip(task, stage);
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(equipment, task, stage) : startTakeover(equipment.engine, task, stage),

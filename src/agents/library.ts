@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
 import type { Context } from '../context.ts';
+import { saveFile } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { messageOf, Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
@@ -143,7 +144,7 @@ export async function saveTo<Item extends { name: string }>(
   const item = shelf.read(toEntry(path, text));
   await refuseCredentials(text);
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
+  saveFile(path, text);
   return item;
 }
 

@@ -1,7 +1,8 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { z } from 'zod';
 import { inputs } from '../api/operation.ts';
+import { saveFile } from '../home/durable.ts';
 import { newId } from '../ids.ts';
 import { Refusal } from '../refusal.ts';
 import { decodeText } from '../text/file.ts';
@@ -42,7 +43,7 @@ function store(folder: string, name: string, bytes: Buffer): Attachment {
   const own = join(folder, newId());
   mkdirSync(own, { recursive: true, mode: 0o700 });
   const path = join(own, basename(name));
-  writeFileSync(path, bytes);
+  saveFile(path, bytes);
   return { path, mediaType: mediaTypeOf(name) ?? '' };
 }
 

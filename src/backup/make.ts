@@ -4,6 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { gte, or, sql } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { dumpDatabase } from '../db/dump.ts';
+import { flush, flushName } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { databaseUrlOf } from '../home/service-environment.ts';
 import { VERSION } from '../install.ts';
@@ -50,7 +51,9 @@ export async function makeBackup({ home, store }: Context, file: string): Promis
     // A leading @ would mean another archive.
     const entries = readdirSync(stage).map((name) => `./${name}`);
     await create({ file: draft, cwd: stage, gzip: true, mode: 0o600 }, entries);
+    await flush(draft);
     renameSync(draft, file);
+    flushName(file);
   } finally {
     await clear();
   }

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import type { Home } from '../home/paths.ts';
 import type { Environment } from '../process/environment.ts';
 import { parseObject } from '../text/lines.ts';

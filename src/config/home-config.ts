@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { parse } from 'smol-toml';
 import type { z } from 'zod';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import { Refusal } from '../refusal.ts';
 import { decodeText } from '../text/file.ts';
 import { explainIssue } from './explain.ts';

@@ -25,6 +25,7 @@ import { claimDatabase } from '../db/owner.ts';
 import { digestOf } from '../digest.ts';
 import { startCollector } from '../disk/collector.ts';
 import { startLogRotation } from '../disk/logs.ts';
+import { mendAfterBoot } from '../disk/power-cut.ts';
 import { Probes } from '../engines/probe.ts';
 import { Environments } from '../environments/environments.ts';
 import { Plugins } from '../extensions/plugins.ts';
@@ -58,8 +59,8 @@ import { messageOf } from '../refusal.ts';
 import { startScheduler } from '../routines/scheduler.ts';
 import { manager, watch, withReports } from '../routines/threads.ts';
 import { startWorkflowSchedules } from '../routines/workflows.ts';
-import { runWithToken } from '../runs/operations.ts';
 import { startRuns } from '../runs/service.ts';
+import { runWithToken } from '../runs/token.ts';
 import { Indexer } from '../search/indexer.ts';
 import { startIndexKeeper } from '../search/keeper.ts';
 import { engineEffects } from '../spend/engine-state.ts';
@@ -108,6 +109,8 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
     environments,
     inWorktree: createKeyedLock(),
   };
+
+  await mendAfterBoot(context);
 
   const server = createServer();
   serveApi(

@@ -2,6 +2,7 @@ import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync } fro
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { until } from '../async/until.ts';
+import { flushName } from '../home/durable.ts';
 import type { Home } from '../home/paths.ts';
 import { only } from '../process/environment.ts';
 import { endFamily, FAMILY_VARIABLE } from '../process/family.ts';
@@ -86,6 +87,7 @@ async function createCluster(home: Home, install: PostgresInstall): Promise<void
   const initdb = ['initdb', '--encoding=UTF8', '--locale=C', '--auth=trust', `--username=${CLUSTER_USER}`];
   await runProgram(home, install, draft, initdb);
   renameSync(draft, home.postgres);
+  flushName(home.postgres);
 }
 
 async function runProgram(home: Home, { folder }: PostgresInstall, data: string, [name = '', ...args]: string[]) {

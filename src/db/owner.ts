@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { sql } from 'drizzle-orm';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import type { Home } from '../home/paths.ts';
 import { newId } from '../ids.ts';
 import { Refusal } from '../refusal.ts';

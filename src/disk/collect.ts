@@ -20,10 +20,12 @@ import { cancelJob } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
 import { isDiskFull, messageOf } from '../refusal.ts';
 import { folderOf } from '../runs/folder.ts';
+import { findUnended } from '../runs/queue.ts';
 import { runs } from '../runs/tables.ts';
 import { plural } from '../text/quantities.ts';
 import { DAY_MS } from '../time/periods.ts';
 import { freeCheckFolders } from './check-folders.ts';
+import { dropFolderHistory, jobsWithFolderHistory, sizeOfFolderHistory } from './folder-histories.ts';
 
 const CLEANUP_MARGIN_MS = 10 * 60_000;
 const CHECK_FOLDER_IDLE_MS = 7 * DAY_MS;
@@ -36,7 +38,9 @@ export const holdingView = z.object({
   worktreeBytes: z.int(),
   journalBytes: z.int(),
   checkpoints: z.int(),
-  keptBytes: z.int().describe('Of its ignored files, which outlast its worktree'),
+  keptBytes: z
+    .int()
+    .describe('Of its ignored files, which outlast its worktree, or of its checkpoints if it edited in place'),
   freesKept: z.boolean().describe('Whether those were deleted, or in a dry run would be'),
   keptBecause: z.string().nullable().describe('Null for what was freed, or in a dry run would be'),
 });
@@ -64,7 +68,8 @@ export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
       .where(sql`${runs.id} = any(${sql.param(onDisk)}::text[])`);
     const hasJournals = sql`${jobs.id} = any(${sql.param(ran.map(({ jobId }) => jobId))}::text[])`;
     const hasWorktree = sql`${jobs.startCommit} is not null and ${jobs.cleanup} is distinct from 'removed'`;
-    const hasKept = sql`${jobs.id} = any(${sql.param(existsSync(home.kept) ? readdirSync(home.kept) : [])}::text[])`;
+    const withKept = [...(existsSync(home.kept) ? readdirSync(home.kept) : []), ...jobsWithFolderHistory(home)];
+    const hasKept = sql`${jobs.id} = any(${sql.param(withKept)}::text[])`;
     const holdings: Holding[] = [];
     for (const job of await selectJobs(
       store.db,
@@ -78,18 +83,22 @@ export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
         own.map(({ id }) => folderOf(home, id)),
         own.some(({ state }) => state !== 'ended'),
       );
-      if (holding) holdings.push({ ...holding, ...(await collectKept(context, job.id, holding, wishes)) });
+      if (holding) holdings.push({ ...holding, ...(await collectKept(context, job, holding, wishes)) });
     }
     if (!wishes.isDry) await freeCheckFolders(context, wishes.isAsked ? 0 : CHECK_FOLDER_IDLE_MS);
     return holdings;
   });
 }
 
-async function collectKept({ home, store }: Context, id: string, { keptBecause }: Freed, { withKept, isDry }: Wishes) {
+async function collectKept(context: Context, found: Job, { keptBecause }: Freed, { withKept, isDry }: Wishes) {
+  const { home, store } = context;
+  const { id, projectId } = found;
   const folder = keptFolder(home, id);
-  const kept = { keptBytes: await sizeOf(folder), freesKept: Boolean(withKept) && !keptBecause && existsSync(folder) };
+  const keptBytes = (await sizeOf(folder)) + (await sizeOfFolderHistory(context, found));
+  const kept = { keptBytes, freesKept: Boolean(withKept) && !keptBecause && (keptBytes > 0 || existsSync(folder)) };
   if (!kept.freesKept || isDry) return kept;
   await removeFolder(folder);
+  await dropFolderHistory(context, found, (await findUnended(store.db, eq(runs.projectId, projectId))).length === 0);
   await store.transact(async (tx) => {
     const job = await getJob(tx.db, id);
     await updateJob(tx, job, {

@@ -8,11 +8,11 @@ import {
   rmSync,
   statSync,
   symlinkSync,
-  writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { digestOf } from '../digest.ts';
+import { saveFile } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { newId } from '../ids.ts';
 import { Refusal } from '../refusal.ts';
@@ -81,7 +81,7 @@ export function keepCopy(copies: string, { path, root, entry }: Found, content: 
     const part = join(copies, newId());
     for (const [name, base64] of content) {
       mkdirSync(dirname(join(part, name)), { recursive: true });
-      writeFileSync(join(part, name), base64, 'base64');
+      saveFile(join(part, name), Buffer.from(base64, 'base64'));
     }
     renameSync(part, folder);
   }

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import type { PluginEngine } from '../plugins/api.ts';
 import type { Offer, PluginRef } from '../plugins/protocol.ts';
 import { describeFault, PluginThread } from '../plugins/thread.ts';

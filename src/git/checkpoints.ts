@@ -3,14 +3,16 @@
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { newId } from '../ids.ts';
+import { flushRef } from './durable.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
 import { copiesIn, type Git, hideMadeFolders, unstageOthersChanges, type Worktree } from './own-changes.ts';
 
 /** Where a job's checkpoints go. */
 export interface Trail {
   jobId: string;
-  /** git's own folder for the worktree. */
+  /** git's own folder for the worktree, or the repository in the home for a folder that is edited in place. */
   gitFolder: string;
+  isInPlace?: boolean;
 }
 
 export interface Checkpoint {
@@ -65,7 +67,11 @@ export async function treeOfFiles(
   try {
     // Left to itself, git would write a new base for each copy that differs much, and none would be removed.
     const onCopy: Git = (args, more, input) =>
-      git(['-c', 'splitIndex.maxPercentChange=100', ...args], { ...env, ...more }, input);
+      git(
+        ['-c', 'splitIndex.maxPercentChange=100', '-c', 'core.fsync=loose-object', ...args],
+        { ...env, ...more },
+        input,
+      );
     await stageChanges({ ...worktree, git: onCopy }, add);
     if (since) await unstageOthersChanges({ ...worktree, git: onCopy }, since);
     return await onCopy(['write-tree']);
@@ -108,7 +114,7 @@ export async function listCheckpoints(git: Git, jobId: string): Promise<Checkpoi
         number: Number(number),
         commit,
         tree,
-        parents: parents.split(' '),
+        parents: parents.split(' ').filter(Boolean),
         at: new Date(Number(seconds) * 1000).toISOString(),
         label,
       };
@@ -127,11 +133,11 @@ export async function takeCheckpoint(
   const [tree, head] = await Promise.all([treeOfFiles(worktree, { add: addWhatCanBe }), git(['rev-parse', 'HEAD'])]);
   const parents = [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])];
   if (last?.tree === tree && last.parents.join() === parents.join()) return last;
-  return addCheckpoint(git, jobId, last, { tree, parents, label });
+  return addCheckpoint(worktree, jobId, last, { tree, parents, label });
 }
 
 export async function addCheckpoint(
-  git: Git,
+  { git, gitFolder }: Worktree,
   jobId: string,
   last: Checkpoint | undefined,
   { tree, parents, label }: Pick<Checkpoint, 'tree' | 'parents' | 'label'>,
@@ -140,6 +146,8 @@ export async function addCheckpoint(
   const args = ['commit-tree', '--no-gpg-sign', '-m', label, ...parents.flatMap((one) => ['-p', one]), tree];
   const commit = await git(args, STAND_IN_IDENTITY);
   const number = (last?.number ?? 0) + 1;
-  await git(['update-ref', `${checkpointRefs(jobId)}/${number}`, commit, '']);
+  const ref = `${checkpointRefs(jobId)}/${number}`;
+  await git(['update-ref', ref, commit, '']);
+  await flushRef(gitFolder, ref);
   return { number, commit, tree, parents, at: new Date().toISOString(), label };
 }

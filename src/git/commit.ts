@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
+import { flushRef } from './durable.ts';
 import { hooksFolder } from './hooks.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
 import { branchTip, currentBranch, unmergedFiles } from './repository.ts';
@@ -80,6 +81,7 @@ export const OWN_MOVE = 'muxcrew: hand-in';
 /** Moves the worktree's branch, and leaves its index and files as they are. */
 export async function moveHead(worktree: Checkout, commit: string): Promise<void> {
   await git(worktree, ['update-ref', '-m', OWN_MOVE, 'HEAD', commit]);
+  await flushRef(privateFolder(worktree.path), `refs/heads/${await currentBranch(worktree)}`);
 }
 
 const tipFile = ({ path }: Checkout) => join(privateFolder(path), 'muxcrew-tip');

@@ -1,12 +1,16 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import { until } from '../async/until.ts';
+import { flush } from '../home/durable.ts';
 import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { Refusal } from '../refusal.ts';
 import { withIdentity } from './commit.ts';
 import { changedFiles } from './diff.ts';
+import { flushRef } from './durable.ts';
 import { branchTip, currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
-import { checkoutsOfBranch } from './worktree.ts';
+import { checkoutsOfBranch, commonFolder } from './worktree.ts';
 
 /** Merges a commit into the worktree's index and files, without committing. */
 export async function stageMerge(worktree: Checkout, commit: string): Promise<{ conflicts: string[] }> {
@@ -96,4 +100,15 @@ export async function resetBranch(repo: Checkout, branch: string, tip: string, c
       : ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `+${commit}:refs/heads/${branch}`];
     return (await tryGit(checkout, args)).output;
   });
+}
+
+/** Puts a branch that has moved on disk, with the files that this has changed in its checkout. */
+export async function flushBranch(repo: Checkout, branch: string, from: string, to: string): Promise<void> {
+  const [[path], files] = await Promise.all([checkoutsOfBranch(repo, branch), changedFiles(repo, from, to)]);
+  // A link may lead to anything, such as a pipe.
+  const written = path
+    ? files.map((file) => join(path, file.path)).filter((file) => existsSync(file) && lstatSync(file).isFile())
+    : [];
+  await flush(...written, ...new Set(written.map(dirname)));
+  await flushRef(commonFolder(repo.path), `refs/heads/${branch}`);
 }

@@ -5,7 +5,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, lstatSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import { ignoredFiles, stampOf, TOOL_FOLDER } from './unsaved-files.ts';
 
 /** Runs git in one worktree, with further variables and standard input, and gives its output. */

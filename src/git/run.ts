@@ -6,6 +6,7 @@ import { installCommand } from '../process/install-command.ts';
 import { Refusal } from '../refusal.ts';
 import { clipMiddle } from '../text/clip.ts';
 import { duration } from '../text/quantities.ts';
+import { withFlushingGit } from './durable.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
@@ -22,6 +23,8 @@ export interface GitOptions {
   isDetached?: boolean;
   /** `latin1` keeps a file's bytes as they are. */
   encoding?: 'utf8' | 'latin1';
+  /** Keeps the output's last newline. */
+  isWhole?: boolean;
 }
 
 export interface GitResult {
@@ -46,7 +49,12 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
   const { input, timeoutMs = DEFAULT_TIMEOUT_MS, encoding = 'utf8' } = options;
   const marker = `${checkout.env[FAMILY_VARIABLE] ?? 'git'}-${newId()}`;
   // Without optional locks, our reads never make an agent's own git command fail.
-  const env = { ...checkout.env, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', [FAMILY_VARIABLE]: marker };
+  const env = {
+    ...withFlushingGit(checkout.env),
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_OPTIONAL_LOCKS: '0',
+    [FAMILY_VARIABLE]: marker,
+  };
   let timedOut = false;
   // Ending git alone would leave a hung hook or signer holding the pipes.
   const timer = setTimeout(() => {
@@ -58,6 +66,7 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
     extendEnv: false,
     ...(input === undefined ? { stdin: 'ignore' } : { input }),
     encoding,
+    stripFinalNewline: !options.isWhole,
     detached: options.isDetached,
     reject: false,
   });

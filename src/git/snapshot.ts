@@ -8,11 +8,12 @@ import {
   takeCheckpoint,
   treeOfFiles,
 } from './checkpoints.ts';
+import { flushRef } from './durable.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
 import type { Git, Worktree } from './own-changes.ts';
 import { isAncestor } from './repository.ts';
 import { type Checkout, git, tryGit } from './run.ts';
-import { privateFolder } from './worktree.ts';
+import { commonFolder, privateFolder } from './worktree.ts';
 
 const SNAPSHOT = 'Snapshot of a job';
 
@@ -51,6 +52,7 @@ export async function keepUnderRef(repo: Checkout, ref: string, tree: string, co
   }
   const snapshot = await commitTree(repo, tree, parents);
   await git(repo, ['update-ref', ref, snapshot]);
+  await flushRef(commonFolder(repo.path), ref);
   return snapshot;
 }
 

@@ -10,17 +10,22 @@ export const TOOL_FOLDER =
 /** Tools mark their caches with one of these. */
 const CACHE_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
 
+const isMarkedAsCache = (folder: string) => CACHE_MARKS.some((name) => existsSync(join(folder, name)));
+
+export const isToolFolder = (top: string, path: string) =>
+  TOOL_FOLDER.test(`${path}/`) || isMarkedAsCache(join(top, path));
+
 /** The files that git ignores in a worktree, apart from installed packages and caches. */
 export async function ignoredFiles(git: (args: string[]) => Promise<string>, top: string): Promise<string[]> {
   const listing = await git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
   const files = new Set<string>();
   // A cache with a .gitignore of its own is listed by its entries, so the folders above each count too.
   const isInCache = (folder: string): boolean =>
-    folder !== '.' && (CACHE_MARKS.some((name) => existsSync(join(top, folder, name))) || isInCache(dirname(folder)));
+    folder !== '.' && (isMarkedAsCache(join(top, folder)) || isInCache(dirname(folder)));
   function visit(path: string): void {
     const found = lstatSync(join(top, path), { throwIfNoEntry: false });
     if (found?.isFile() || found?.isSymbolicLink()) files.add(path);
-    if (found?.isDirectory() && !TOOL_FOLDER.test(`${path}/`) && !isInCache(path))
+    if (found?.isDirectory() && !isToolFolder(top, path))
       for (const name of readdirSync(join(top, path))) visit(`${path}/${name}`);
   }
   for (const entry of listing.split('\0')) if (entry && !isInCache(dirname(entry))) visit(entry.replace(/\/$/, ''));

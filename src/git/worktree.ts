@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:f
 import { rename } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { createKeyedLock } from '../async/keyed-lock.ts';
+import { flush } from '../home/durable.ts';
 import { removeFolder } from '../home/remove.ts';
 import { Refusal } from '../refusal.ts';
 import { branchTip } from './repository.ts';
@@ -14,6 +15,8 @@ const inTurn = createKeyedLock();
 export async function addWorktree(repo: Checkout, path: string, target: string[]): Promise<void> {
   // --force takes over the record of a worktree whose folder was deleted.
   await inTurn(repo.path, () => git(repo, ['worktree', 'add', '--quiet', '--force', '--no-checkout', path, ...target]));
+  const record = ['HEAD', 'gitdir', 'commondir'].map((name) => join(privateFolder(path), name));
+  await flush(join(path, '.git'), ...record);
 }
 
 /** Overwrites the tracked files. Only for a worktree that holds nobody's work. */

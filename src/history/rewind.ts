@@ -10,9 +10,10 @@ import { addCheckpoint, type Checkpoint, listCheckpoints } from '../git/checkpoi
 import { returnToBranch } from '../git/commit.ts';
 import { changedFiles } from '../git/diff.ts';
 import { type Checkout, git, splitNul } from '../git/run.ts';
-import { checkpointNow, gitIn, putBack, snapshotTree } from '../git/snapshot.ts';
+import { asWorktree, checkpointNow, gitIn, putBack, snapshotTree } from '../git/snapshot.ts';
 import { findPrivateFolder } from '../git/worktree.ts';
 import { leftRef } from '../jobs/bring-base.ts';
+import { checkpointsInPlace, folderHistoryOf } from '../jobs/folder-history.ts';
 import { freePort } from '../jobs/port.ts';
 import { requireResumable } from '../jobs/resume.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
@@ -24,13 +25,15 @@ import { ensureWorktree } from '../jobs/worktree.ts';
 import { Refusal } from '../refusal.ts';
 import { findUnended, isForJob, stopRuns } from '../runs/queue.ts';
 import { shorten } from '../text/clip.ts';
-import { stepBack, undoLabel } from './steps.ts';
+import { rewindFolder } from './in-place.ts';
+import { stepBack, stepBackInPlace, undoLabel } from './steps.ts';
 
 const STOP_MS = 20_000;
 const NEXT = 'it waits for your next message';
 
 export async function checkpointsOf(context: Context, job: Job): Promise<Checkpoint[]> {
-  return job.worktree ? listCheckpoints(gitIn((await siteOf(context, job)).repo), job.id) : [];
+  const site = await siteOf(context, job);
+  return job.worktree ? listCheckpoints(gitIn(site.repo), job.id) : checkpointsInPlace(context, site);
 }
 
 /** Puts a job's files as they were at a checkpoint, or with none named, before their last change. */
@@ -42,6 +45,7 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
   const { job, wasHandedIn } = await stopAgent(context, found.id);
   const site = await siteOf(context, job);
   const { workplace } = site;
+  if (site.project.inPlace) return rewindInPlace(context, site, wanted, wasHandedIn);
   await ensureWorktree(context, site);
 
   return context.inWorktree(workplace.path, async () => {
@@ -60,14 +64,9 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
     );
 
     const paths = (await changedFiles(workplace, from.tree, to.tree)).map(({ path }) => path);
-    const news = `The person put your files back to how they were ${to.label}. That changed: ${shorten(paths.join(', '), 2000) || 'nothing'}. Read those again, and do not redo what was taken back unless you are asked to.`;
     await context.store.transact(async (tx) => {
       const now = await getJob(tx.db, job.id);
-      noteOnJob(
-        tx,
-        job.id,
-        `Its files are as at checkpoint ${to.number}. To take that back: muxcrew rewind ${job.id} ${from.number}`,
-      );
+      noteOnJob(tx, job.id, describeRewind(job, from, to));
       if (aside)
         noteOnJob(
           tx,
@@ -76,7 +75,9 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
           'warning',
         );
       // The agent's last words were about files that are no longer these.
-      const told = await passOn(tx, await updateJob(tx, now, { summary: null, message: null, pullText: {} }), [news]);
+      const told = await passOn(tx, await updateJob(tx, now, { summary: null, message: null, pullText: {} }), [
+        newsOf(to, paths),
+      ]);
       if (now.version === job.version)
         await settle(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
     });
@@ -84,12 +85,41 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
   });
 }
 
+const listed = (paths: string[]) => shorten(paths.join(', '), 2000);
+
+const describeRewind = ({ id }: Job, from: Checkpoint, to: Checkpoint) =>
+  `Its files are as at checkpoint ${to.number}. To take that back: muxcrew rewind ${id} ${from.number}`;
+
+const newsOf = ({ label }: Checkpoint, paths: string[]) =>
+  `The person put your files back to how they were ${label}. That changed: ${listed(paths) || 'nothing'}. Read those again, and do not redo what was taken back unless you are asked to.`;
+
+async function rewindInPlace(context: Context, site: Site, wanted: number | undefined, wasOver: boolean) {
+  const { job, workplace } = site;
+  const done = await context.inWorktree(workplace.path, () =>
+    rewindFolder(folderHistoryOf(context, site), job.id, wanted),
+  );
+  await context.store.transact(async (tx) => {
+    const before = await getJob(tx.db, job.id);
+    const now = done ? await passOn(tx, before, [newsOf(done.to, done.paths)]) : before;
+    if (done) noteOnJob(tx, job.id, describeRewind(job, done.from, done.to));
+    if (done?.overwritten.length) {
+      const text = `Later changes by others to ${listed(done.overwritten)} went back too. They are in checkpoint ${done.from.number}.`;
+      noteOnJob(tx, job.id, text, 'warning');
+    }
+    if (before.version !== job.version) return;
+    const news = done ? `its files are as at checkpoint ${done.to.number}` : 'nothing was undone';
+    await (wasOver ? moveJob(tx, now, 'done', { reason: news, needsReview: false }) : settle(tx, now, false, news));
+  });
+  if (!done) throw nothingToUndo(job);
+  return { from: done.from.number, to: done.to.number, paths: done.paths };
+}
+
 /** Gives the checkpoint of what was there, and that of any files which the way back has laid bare. */
 async function goBack(worktree: Checkout, jobId: string, present: Checkpoint, to: Checkpoint, label: string) {
   const save = async (why: string) => (await checkpointNow(worktree, jobId, why)).at(-1) as Checkpoint;
   async function leave(last: Checkpoint): Promise<void> {
     // Noted first, so that after a crash the next undo goes the same way.
-    await addCheckpoint(gitIn(worktree), jobId, last, { ...to, label });
+    await addCheckpoint(asWorktree(worktree), jobId, last, { ...to, label });
     await putBack(worktree, to);
   }
   // A file that has come to be ignored is in no later checkpoint, and is about to be overwritten.
@@ -133,17 +163,15 @@ async function requireTarget({ job, workplace }: Site, all: Checkpoint[], wanted
     throw new Refusal('missing', `Job ${job.id} has no checkpoint ${wanted}. See: muxcrew checkpoints ${job.id}`);
   }
   if (all.length === 0) throw nothingToUndo(job);
+  // An agent at work may have made a change that no checkpoint has yet.
+  if (!job.worktree && job.state === 'done' && !stepBackInPlace(all)) throw nothingToUndo(job);
+  if (!job.worktree) return;
   if (!stepBack(all) && (!findPrivateFolder(workplace.path) || (await snapshotTree(workplace)) === all.at(-1)?.tree))
     throw nothingToUndo(job);
 }
 
-function nothingToUndo({ id, worktree }: Job): Refusal {
-  return new Refusal(
-    'conflict',
-    worktree
-      ? `Job ${id} has no earlier change to undo. See: muxcrew checkpoints ${id}`
-      : `Job ${id} has no worktree of its own, and so no checkpoints.`,
-  );
+function nothingToUndo({ id }: Job): Refusal {
+  return new Refusal('conflict', `Job ${id} has no earlier change to undo. See: muxcrew checkpoints ${id}`);
 }
 
 async function stopAgent({ store }: Context, id: string) {

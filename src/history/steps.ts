@@ -18,3 +18,17 @@ export function stepBack(all: Checkpoint[]): Checkpoint | undefined {
 export function leftBehind(all: Checkpoint[]): Checkpoint[] {
   return all.filter((_, index) => /^(undo,|rewind) /.test(all[index + 1]?.label ?? ''));
 }
+
+/** Whether the job made the change that led to a checkpoint. In a folder that is edited in place, others make the rest. */
+export const isOwnStep = ({ label }: Checkpoint) => /^(after|undo,|rewind) /.test(label);
+
+/** The checkpoint before the job's own last change. */
+export function stepBackInPlace(all: Checkpoint[]): Checkpoint | undefined {
+  const numbered = (wanted: number) => all.find(({ number }) => number === wanted);
+  for (let one = all.at(-1); one; ) {
+    const undoneTo = UNDO.exec(one.label)?.[1];
+    if (isOwnStep(one) && !undoneTo) return numbered(one.number - 1);
+    one = numbered(Number(undoneTo ?? one.number - 1));
+  }
+  return undefined;
+}

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync } from 'node:fs';
 import { Refusal } from '../refusal.ts';
+import { replaceFile } from './durable.ts';
 import type { Home } from './paths.ts';
 
 /** Makes the home's folders, closed to other users. */
@@ -29,11 +30,4 @@ export function ensurePersonToken(home: Home): string {
 
 export function newToken(): string {
   return randomBytes(32).toString('base64url');
-}
-
-/** Writes a private file so that a reader, or a crash, sees all of the old content or all of the new. */
-export function replaceFile(path: string, content: string, mode = 0o600): void {
-  const draft = `${path}.${process.pid}.draft`;
-  writeFileSync(draft, content, { mode });
-  renameSync(draft, path);
 }

@@ -24,6 +24,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     apiSocket: join(sockets, 'api.sock'),
     keeperSocket: join(sockets, 'keeper.sock'),
     id: join(root, 'id'),
+    booted: join(root, 'booted'),
     token: join(root, 'token'),
     config: join(root, 'config.toml'),
     dashboard: join(root, 'dashboard.json'),
@@ -47,6 +48,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     wikiFiles: join(root, 'wiki-files'),
     runs: join(root, 'runs'),
     kept: join(root, 'kept'),
+    undo: join(root, 'undo'),
     checks: join(root, 'checks'),
     worktrees: join(root, 'worktrees'),
   };

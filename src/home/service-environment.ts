@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { type Environment, OWN_SECRETS, only } from '../process/environment.ts';
 import { Refusal } from '../refusal.ts';
 import { parseObject } from '../text/lines.ts';
-import { replaceFile } from './create.ts';
+import { replaceFile } from './durable.ts';
 import type { Home } from './paths.ts';
 
 /** A service gets none of a shell's variables. No model credential is among these, since we store none. */

@@ -7,6 +7,8 @@ import { frame, type Reference } from '../agents/frame.ts';
 import { isImage } from '../attachments/files.ts';
 import type { Context } from '../context.ts';
 import { pluginsForRun } from '../extensions/hooks.ts';
+import type { Trail } from '../git/checkpoints.ts';
+import { createFolderHistory } from '../git/folder-checkpoints.ts';
 import { privateFolder } from '../git/worktree.ts';
 import { namesTool, OWN_SERVER } from '../policy/tool-list.ts';
 import { rulesFor } from '../projects/grants.ts';
@@ -18,6 +20,7 @@ import { allowanceUnder } from '../spend/caps.ts';
 import { pricesIn } from '../spend/price-list.ts';
 import { budgetsOfJobs } from './caps.ts';
 import { engineById } from './engine-choice.ts';
+import { historyFolder } from './folder-history.ts';
 import { handOver } from './handover.ts';
 import { isThread, onlyReads, ownerOf } from './kinds.ts';
 import { launchFor, ownServer } from './launch.ts';
@@ -98,10 +101,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     engine: job.engine,
     customEngines: home.engines ?? {},
     plugins,
-    trail:
-      site.project.inPlace || isReadOnly
-        ? undefined
-        : { jobId: job.worktree ? job.id : ownerOf(job), gitFolder: privateFolder(workplace.path) },
+    trail: isReadOnly ? undefined : trailOf(context, site),
     prices: await pricesIn(context),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
@@ -135,6 +135,14 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
     },
     limits: { toolCallsPerTurn: settings.max_tool_calls, stallMs: settings.stall_seconds * 1000 },
   };
+}
+
+function trailOf({ home }: Context, { job, project, workplace }: Site): Trail {
+  const jobId = job.worktree ? job.id : ownerOf(job);
+  if (!project.inPlace) return { jobId, gitFolder: privateFolder(workplace.path) };
+  const gitFolder = historyFolder(home, job.projectId);
+  createFolderHistory(gitFolder);
+  return { jobId, gitFolder, isInPlace: true };
 }
 
 function personaOf({ name, role, persona, tools }: Agent): string {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq, isNotNull, ne } from 'drizzle-orm';
 import type { Context } from '../context.ts';
@@ -15,6 +15,7 @@ import {
   removeWorktree,
   requireOwnBranch,
 } from '../git/worktree.ts';
+import { saveFile } from '../home/durable.ts';
 import { linkNeighbours, unlinkNeighbours } from '../projects/neighbours.ts';
 import { Refusal } from '../refusal.ts';
 import { baseTip } from './base.ts';
@@ -26,6 +27,11 @@ import { jobs } from './tables.ts';
 
 /** Written when a worktree is complete. One without it has never been worked in. */
 const READY = 'muxcrew-ready';
+
+export function isReady(path: string): boolean {
+  const folder = findPrivateFolder(path);
+  return folder !== undefined && existsSync(join(folder, READY));
+}
 
 /** A name for the job's branch that no branch has, here or on a remote, and that no other job may come back to. */
 export async function freeBranchName({ job, repo, settings, store }: Site): Promise<string> {
@@ -44,7 +50,7 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
     const folder = findPrivateFolder(workplace.path);
     const root = join(context.home.worktrees, site.job.id);
     const link = () => linkNeighbours(root, workplace.path, repo.path, site.job.survey.neighbours);
-    if (folder && existsSync(join(folder, READY))) {
+    if (isReady(workplace.path)) {
       link();
       await restoreBranch(workplace);
       return adoptIfUnknown(context, site);
@@ -58,7 +64,7 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
       await checkOut(workplace);
       link();
       await prepareWorktree(context, site, workplace);
-      writeFileSync(join(privateFolder(workplace.path), READY), '');
+      saveFile(join(privateFolder(workplace.path), READY), '');
     } catch (error) {
       await removeWorktree(repo, workplace.path);
       unlinkNeighbours(root);

@@ -7,7 +7,7 @@ import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
 import type { Checkout } from '../git/run.ts';
 import { addWorktree, checkOut, privateFolder, removeWorktree } from '../git/worktree.ts';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import { removeFolder } from '../home/remove.ts';
 import { prepareWorktree } from '../jobs/prepare-worktree.ts';
 import type { Site } from '../jobs/site.ts';

@@ -2,7 +2,7 @@ import type { Context } from '../context.ts';
 import { requireMergeAllowed } from '../extensions/hooks.ts';
 import { changedFiles } from '../git/diff.ts';
 import { applyChange } from '../git/fork.ts';
-import { awaitFastForward, fastForward } from '../git/merge.ts';
+import { awaitFastForward, fastForward, flushBranch } from '../git/merge.ts';
 import { isAncestor, resolveCommit, treeOf } from '../git/repository.ts';
 import { baseTip, forkOf } from '../jobs/base.ts';
 import { moveOntoBase } from '../jobs/bring-base.ts';
@@ -99,6 +99,7 @@ async function moveBase(context: Context, site: Site, landing: string): Promise<
     );
   }
   const hasLanded = await isAncestor(repo, landing, base);
+  if (hasLanded) await flushBranch(repo, job.base ?? '', `${landing}^`, landing);
   return unlessMoved(context, job, (tx) =>
     hasLanded
       ? moveJob(tx, job, 'done', {

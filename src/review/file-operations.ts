@@ -1,10 +1,11 @@
-import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
 import { textUpTo } from '../api/bounded.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
+import { saveFile } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { findJob } from '../jobs/rows.ts';
 import { takeInEdits } from '../merge/review.ts';
@@ -85,7 +86,7 @@ export const fileOperations = {
           `${which.path} has changed since you opened it, so nothing was saved. Copy your text, then load it again.`,
         );
       const whole = now.hasBom ? BOM + text : text;
-      writeFileSync(file, whole);
+      saveFile(file, whole);
       if (which.job) await takeInEdits(context, which.job, true);
       return { digest: digestOf(Buffer.from(whole).toString()) };
     },

@@ -1,11 +1,12 @@
 import { and, getTableColumns, sql } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { attempt, type Tx } from '../db/store.ts';
+import { flush } from '../home/durable.ts';
 import { messageOf } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
 import { parseObject } from '../text/lines.ts';
 import { filesOf } from './folder.ts';
-import { readJournal } from './journal-reader.ts';
+import { journalSize, readJournal } from './journal-reader.ts';
 import type { JournalEvent } from './protocol.ts';
 import type { Effects, RunHooks } from './purpose.ts';
 import { isLive, subjectOf } from './queue.ts';
@@ -27,19 +28,26 @@ const columns = { ...getTableColumns(runs), input: sql<unknown>`null` };
  * read from is the stored one, so whatever crashes and whenever, each event is stored once. With `onFault`, which is
  * slower, an effect that fails for good goes to that and stops nothing else.
  */
-export function ingest(
+export async function ingest(
   { store, home }: Pick<Context, 'store' | 'home'>,
   effects: Effects[],
   runIds: string[],
   onFault?: RunHooks['onFault'],
 ): Promise<Progress[]> {
+  // Only what is on disk is stored, so that no power cut leaves a journal shorter than its stored offset.
+  const sizes = new Map(runIds.map((id) => [id, journalSize(filesOf(home, id).journal)]));
+  await flush(...runIds.map((id) => filesOf(home, id).journal));
   return store.transact(async (tx) => {
     const progress: Progress[] = [];
     for (const run of await tx.db
       .select(columns)
       .from(runs)
       .where(and(isLive, sql`${runs.id} = any(${sql.param(runIds)}::text[])`))) {
-      const { lines, offset, hasMore } = readJournal(filesOf(home, run.id).journal, run.journalOffset);
+      const { lines, offset, hasMore } = readJournal(
+        filesOf(home, run.id).journal,
+        run.journalOffset,
+        sizes.get(run.id),
+      );
       for (const line of lines) {
         const event = storeLine(tx, run, line);
         for (const table of effects) {

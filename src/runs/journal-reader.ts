@@ -11,8 +11,8 @@ export interface JournalBatch {
 }
 
 /** The complete lines from a byte offset on. A line that is still being written is left for later. */
-export function readJournal(file: string, from: number, most = BATCH_BYTES): JournalBatch {
-  const unread = journalSize(file) - from;
+export function readJournal(file: string, from: number, to = journalSize(file), most = BATCH_BYTES): JournalBatch {
+  const unread = to - from;
   if (unread <= 0) return { lines: [], offset: from, hasMore: false };
   const buffer = Buffer.allocUnsafe(Math.min(unread, most));
   const descriptor = openSync(file, 'r');
@@ -20,7 +20,7 @@ export function readJournal(file: string, from: number, most = BATCH_BYTES): Jou
   closeSync(descriptor);
   const end = buffer.subarray(0, length).lastIndexOf('\n');
   const hasMore = unread > most;
-  if (end === -1) return hasMore ? readJournal(file, from, most * 4) : { lines: [], offset: from, hasMore };
+  if (end === -1) return hasMore ? readJournal(file, from, to, most * 4) : { lines: [], offset: from, hasMore };
   return { lines: buffer.toString('utf8', 0, end).split('\n'), offset: from + end + 1, hasMore };
 }
 

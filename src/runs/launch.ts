@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { until } from '../async/until.ts';
 import type { Context } from '../context.ts';
 import { isDatabaseOutage } from '../db/errors.ts';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import { installed } from '../install.ts';
 import { claim } from '../process/claim.ts';
 import { messageOf, Refusal } from '../refusal.ts';

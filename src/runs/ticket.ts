@@ -1,7 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
-import { newToken, replaceFile } from '../home/create.ts';
+import { newToken } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import { filesOf, folderOf } from './folder.ts';
 import { PROTOCOL_VERSION, type Ticket } from './protocol.ts';
 import type { Run } from './tables.ts';

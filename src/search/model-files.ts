@@ -66,7 +66,7 @@ export async function downloadModel(
             yield piece;
           }
         },
-        createWriteStream(`${path}.part`),
+        createWriteStream(`${path}.part`, { flush: true }),
       );
       if (done > limit || hash.digest('hex') !== sha256) throw new Error(`${name} does not match its checksum`);
       renameSync(`${path}.part`, path);

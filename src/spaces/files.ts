@@ -5,6 +5,7 @@ import { glob } from 'tinyglobby';
 import type { Context } from '../context.ts';
 import { LARGEST_DOCUMENT_BYTES, readerFor, requireFormat } from '../documents/formats.ts';
 import { readersFor } from '../extensions/hooks.ts';
+import { flush, flushName } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { newId } from '../ids.ts';
 import { realFolder } from '../projects/find.ts';
@@ -74,7 +75,9 @@ async function takeOne(context: Context, space: Project, { path, name }: Arrival
   await mkdir(dirname(target), { recursive: true });
   const part = `${target}.${newId()}.part`;
   await copyFile(path, part);
+  await flush(part);
   await rename(part, target);
+  flushName(target);
   return name;
 }
 

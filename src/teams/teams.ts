@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ConfigFile } from '../config/home-config.ts';
 import { projectSettings } from '../config/schema.ts';
@@ -6,6 +6,7 @@ import { nameOfMember, type TeamSettings } from '../config/teams.ts';
 import type { Context } from '../context.ts';
 import { castingFor, settingsInPlace } from '../crew/casting.ts';
 import { agentNamed, castFor } from '../crew/seats.ts';
+import { saveFile } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { createJob, type NewJob } from '../jobs/create.ts';
 import type { Cast } from '../jobs/crew.ts';
@@ -44,7 +45,7 @@ export async function writeTeam(
     );
   const file = join(project.path, REPOSITORY_CONFIG);
   mkdirSync(dirname(file), { recursive: true });
-  if (!existsSync(file)) writeFileSync(file, header, { flag: 'wx' });
+  if (!existsSync(file)) saveFile(file, header, 'wx');
   if (!isInside(realpathSync(file), project.path))
     throw new Refusal('forbidden', `${file} leads out of the project, so nothing was written.`);
   await new ConfigFile(file, projectSettings).write(['teams', name], team && JSON.parse(JSON.stringify(team)));

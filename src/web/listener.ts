@@ -5,7 +5,7 @@ import type { Operation } from '../api/operation.ts';
 import type { Authenticate } from '../api/server.ts';
 import { createKeyedLock } from '../async/keyed-lock.ts';
 import type { Context, Service } from '../context.ts';
-import { replaceFile } from '../home/create.ts';
+import { replaceFile } from '../home/durable.ts';
 import type { Home } from '../home/paths.ts';
 import { errorCode, messageOf } from '../refusal.ts';
 import { inBrackets, isEverywhere, isWide, LOOPBACK, outerAddresses, type WebSettings } from './hosts.ts';

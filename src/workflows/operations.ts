@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { yamlText } from '../api/bounded.ts';
@@ -8,6 +8,7 @@ import { seatName } from '../config/teams.ts';
 import type { Context } from '../context.ts';
 import { castingFor } from '../crew/casting.ts';
 import { kindOf, stepView } from '../crew/room.ts';
+import { saveFile } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { newJob } from '../jobs/create.ts';
 import { describeJob } from '../jobs/describe.ts';
@@ -106,7 +107,7 @@ export const workflowOperations = {
       mkdirSync(dirname(join(project.path, file)), { recursive: true });
       if (!isInside(realpathSync(dirname(join(project.path, file))), project.path))
         throw new Refusal('forbidden', `${FOLDER} leads out of the project, so nothing was written.`);
-      writeFileSync(join(project.path, file), text, { flag: old ? 'w' : 'wx' });
+      saveFile(join(project.path, file), text, old ? 'w' : 'wx');
       await trustIfOwn(context, project, file, content);
       await lookedAt(context);
       return view({ name: content.name ?? name, file, text, content });

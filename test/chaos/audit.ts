@@ -27,7 +27,8 @@ export async function findViolations(world, deeds) {
   });
   const violations = [
     ...(await findLeftovers(world)),
-    ...differs('jobs', jobs.length, world.jobs),
+    ...differs('jobs', jobs.filter(({ id, landed }) => !world.orphans.has(id) || landed).length, world.jobs),
+    ...auditOrphans(world, jobs),
     ...(await auditEvents(world, runs, deeds)),
     ...(await auditAnswers(world, runs, deeds)),
     ...(await auditSpend(world, runs, jobs)),
@@ -38,13 +39,22 @@ export async function findViolations(world, deeds) {
   return [...violations, ...differs('processes after down --all', world.strangers().map(processTable.commandLine), [])];
 }
 
+function auditOrphans({ box, orphans }, jobs) {
+  const hasLanded = (id) => jobs.some((job) => job.id === id && job.landed);
+  return [...orphans].flatMap(([id, hadWork]) =>
+    hadWork && !hasLanded(id) && !existsSync(join(box.home.kept, id, 'jobs', id))
+      ? `the work of ${id} went with its repository`
+      : [],
+  );
+}
+
 async function jobsOf({ api }) {
   return Promise.all((await api.call('jobs.list', {})).map(({ id }) => api.call('jobs.get', { id })));
 }
 
 async function findLeftovers({ box, projects, strangers }) {
   const jobs = await jobsOf(box);
-  const isDue = /daemon\.js|bot\.js|indexer\.js|postgres|^tmux/;
+  const isDue = /daemon\.js|bot\.js|indexer\.js|keeper\.js|postgres|^tmux/;
   const branches = await Promise.all(projects.map((project) => project.git('branch', '--list', 'work*')));
   const records = await Promise.all(projects.map((project) => project.git('worktree', 'list')));
   return [
@@ -145,6 +155,11 @@ async function auditLandings({ witness, room }, project, jobs) {
     ...commits.flatMap(([commit, tree]) => (passed.has(tree) ? [] : `${commit} landed without passing its check`)),
     ...differs(`commits in ${project.path}`, commits.map(([commit]) => commit).sort(), landed.sort()),
     ...differs(`jobs that landed in ${project.path}`, landed.length, room),
+    ...differs(
+      `damage in ${project.path}`,
+      (await project.sandbox.exec('git', ['-C', project.path, 'fsck', '--no-dangling'])).stderr,
+      '',
+    ),
     ...differs(`changes in ${project.path}`, await project.git('status', '--porcelain'), ''),
   ];
 }

@@ -1,4 +1,4 @@
-// Runs the chaos run in a mount namespace of its own. There it has a disk to fill, and every process is one of its own.
+// Runs the chaos run in a mount namespace of its own. There it has a disk to fill and to lose, and every process is one of its own.
 import { randomInt } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -13,11 +13,15 @@ const { values } = parseArgs({
     repositories: { type: 'string', default: '5' },
   },
 });
+if (process.getuid() !== 0) {
+  console.error('The chaos run mounts a file system, which needs root. Run it with sudo, or in a virtual machine.');
+  process.exit(1);
+}
 const folder = mkdtempSync(join(tmpdir(), 'mc-chaos-'));
 const settings = { folder, ...Object.fromEntries(Object.entries(values).map(([name, text]) => [name, Number(text)])) };
 const run = [process.execPath, '--import=tsx', join(import.meta.dirname, 'run.ts'), JSON.stringify(settings)];
 
-const { failed, code } = await execa('unshare', ['--user', '--map-root-user', '--mount', ...run], {
+const { failed, code } = await execa('unshare', ['--mount', ...run], {
   stdio: 'inherit',
   reject: false,
 });

@@ -34,7 +34,10 @@ export async function actAsPerson(world) {
     const job = await box.api.call('jobs.get', { id });
     const isFull = jobs.filter((one) => one.project === job.project && one.state === 'done').length >= world.room;
     const isRed = job.state === 'failed' || (job.state === 'review' && job.check?.passed === false);
-    if (isFull && isRed) {
+    if (world.orphans.has(id)) {
+      await box.api.call('jobs.discard', { id });
+      count('discarded with its repository');
+    } else if (isFull && isRed) {
       await box.api.call('jobs.discard', { id: job.id });
       count('discarded');
     } else if (job.state === 'failed') {
@@ -44,21 +47,29 @@ export async function actAsPerson(world) {
   }
 
   let lastProgressAt = performance.now();
-  while (world.ended < world.jobs && performance.now() - lastProgressAt < STUCK_AFTER_MS) {
-    try {
-      const jobs = await box.api.call('jobs.list', {});
-      const open = jobs.filter(({ state }) => !HAS_ENDED.includes(state));
-      if (jobs.length - open.length > world.ended) lastProgressAt = performance.now();
-      world.ended = jobs.length - open.length;
-      if (jobs.length < world.jobs && open.length < OPEN_AT_ONCE) {
-        const folder = world.projects[jobs.length % world.projects.length].path;
-        await box.api.call('jobs.create', { folder, brief: `job ${jobs.length}`, engine: 'demo', check: world.check });
-      }
-      await Promise.allSettled(open.map((job) => attendTo(job, jobs)));
-    } catch {
-      // Whatever went wrong, a person would run a command again, and that starts a daemon if there is none.
-      await box.muxcrew(['up'], { env: bot.chat.tokens });
-    }
+  let isDone = false;
+  async function look() {
+    const jobs = await box.api.call('jobs.list', {});
+    const open = jobs.filter(({ state }) => !HAS_ENDED.includes(state));
+    const counted = jobs.filter(({ id, state }) => !world.orphans.has(id) || state !== 'cancelled');
+    if (counted.length - open.length > world.ended) lastProgressAt = performance.now();
+    world.ended = counted.length - open.length;
+    isDone = world.ended >= world.jobs;
+    const share = (index) => Math.ceil((world.jobs - index) / world.projects.length);
+    const filed = ({ path }) => counted.filter(({ project }) => project === path).length;
+    const [next] = world.projects.filter((one, index) => filed(one) < share(index)).sort((a, b) => filed(a) - filed(b));
+    if (next && open.length < OPEN_AT_ONCE)
+      await box.api.call('jobs.create', {
+        folder: next.path,
+        brief: `job ${jobs.length}`,
+        engine: 'demo',
+        check: world.check,
+      });
+    await Promise.allSettled(open.map((job) => attendTo(job, jobs)));
+  }
+  while (!isDone && performance.now() - lastProgressAt < STUCK_AFTER_MS) {
+    // Whatever went wrong, a person would run a command again, and that starts a daemon if there is none.
+    await world.withPersonAway(() => look().catch(() => box.muxcrew(['up'], { env: bot.chat.tokens })));
     await sleep(250);
   }
   world.isOver = true;

@@ -1,12 +1,13 @@
 import { mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
+import { createKeyedLock } from '../../src/async/keyed-lock.ts';
 import { processTable } from '../../src/process/table.ts';
 import { connectBot } from '../support/chat/connect.ts';
+import { createDisk } from '../support/disk.ts';
 import { Project } from '../support/project.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
-export const DISK_SIZE = '2g';
+const DISK_BYTES = 2 ** 30;
 export const SAID_PER_TURN = 20;
 
 /**
@@ -14,11 +15,11 @@ export const SAID_PER_TURN = 20;
  * to `witness`, off that disk, where the audit compares it with what muxcrew recorded.
  */
 export async function createWorld({ folder, seed, jobs, repositories }) {
-  const [disk, witness] = ['disk', 'witness'].map((name) => join(folder, name));
-  for (const path of [disk, witness]) mkdirSync(path);
-  await execa('mount', ['-t', 'tmpfs', '-o', `size=${DISK_SIZE}`, 'tmpfs', disk]);
+  const disk = await createDisk(join(folder, 'disk'), DISK_BYTES);
+  const witness = join(folder, 'witness');
+  mkdirSync(witness);
   const ownProcesses = processesHere();
-  process.env.TMPDIR = disk;
+  process.env.TMPDIR = disk.path;
 
   const box = new Sandbox();
   const bot = await connectBot(box, 'slack');
@@ -40,9 +41,11 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
 
   // One job too many goes to each repository, so that the check has something to keep out.
   const room = Math.floor(jobs / repositories) - 1;
-  const check = `test $(ls jobs | wc -l) -le ${room} && git write-tree >> ${witness}/passed`;
+  const check = `test $(ls jobs | wc -l) -le ${room} && test -s README.md && ! grep -L done jobs/* | grep . && git write-tree >> ${witness}/passed`;
   const projects = [];
   while (projects.length < repositories) projects.push(await Project.create(box));
+  await disk.flush();
+  const inTurn = createKeyedLock();
 
   return {
     seed,
@@ -59,6 +62,9 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
     ended: 0,
     lastAnswerAt: '',
     killed: new Set(),
+    /** The jobs whose repository was deleted, and whether their worktree held their work then. */
+    orphans: new Map(),
+    withPersonAway: (task) => inTurn('person', task),
     isOver: false,
     strangers: () => processesHere().filter((pid) => !ownProcesses.includes(pid)),
     close: () => Promise.all([box.close(), bot.chat.down()]),

@@ -254,7 +254,7 @@ test('a journal gives each whole line once, wherever its writer has got to and h
     for (const content of [bytes.subarray(0, written), bytes]) {
       writeFileSync(file, content);
       do {
-        batch = readJournal(file, batch.offset, most);
+        batch = readJournal(file, batch.offset, undefined, most);
         lines.push(...batch.lines);
       } while (batch.hasMore);
     }

@@ -78,7 +78,8 @@ test('after a reboot a job has the login shell of its project, as have the page 
   const fromPage = await box.api.call('jobs.create', { ...wishes, brief: job.brief });
   expect(await seenBy(project, fromPage)).toBe(loginIn(project));
 
-  const flags = ['--kind', 'task', '--engine', 'demo', '--mode', 'full-auto', '--every', '1d'];
+  await project.configure('mode', 'full-auto');
+  const flags = ['--kind', 'task', '--engine', 'demo', '--cron', '0 0 1 1 *'];
   await project.json(['routine', 'add', 'daily', job.brief, ...flags], { env: { WHOSE: 'own' } });
   await project.json(['routine', 'run', 'daily']);
   const fired = await eventually(async () => (await project.json(['ls'])).find(({ origin }) => origin === 'routine'));

@@ -1,7 +1,8 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
-import { eventually, readWhenWritten } from '../support/sandbox.ts';
+import { eventually, kill, readWhenWritten, shellWaitFor } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -155,4 +156,51 @@ test('merge_on_done lands only what an agent has handed in', async () => {
   rmSync(`${job.worktree}/a.txt`);
   await project.json(['diff', job.id]);
   expect((await box.reach(job, 'failed')).runs.filter(({ engine }) => engine)).toHaveLength(1);
+});
+
+async function inPlace(files) {
+  const folder = new Project(box);
+  folder.write(files);
+  await folder.json(['project', 'add', '--in-place']);
+  return folder;
+}
+
+test('a job that edits in place is undone step by step, and what others did there stays', async () => {
+  const files = { 'a.md': 'one\r\n', 'data/b.csv': 'old', '.gitignore': 'data\n', '.gitattributes': '* text=auto\n' };
+  const folder = await inPlace({ ...files, 'inner/c.txt': 'inner', 'mine.md': 'mine' });
+  await box.exec('sh', ['-c', 'git init -q inner'], { cwd: folder.path });
+  chmodSync(join(folder.path, 'data/b.csv'), 0o600);
+  const steps = ['a.md', 'data/b.csv', 'inner/c.txt', 'new.md'].map((write) => ({ write, content: 'agent' }));
+  const job = await box.reach(await folder.run(steps), 'done');
+  folder.write({ 'mine.md': 'later' });
+
+  expect((await folder.json(['undo', job.id])).rewound.paths).toEqual(['new.md']);
+  expect((await folder.json(['undo', job.id])).rewound.paths).toEqual(['inner/c.txt']);
+  const { rewound, state } = await folder.json(['rewind', job.id, '1']);
+  const now = () => ['a.md', 'data/b.csv', 'inner/c.txt', 'new.md', 'mine.md'].map((name) => folder.read(name));
+  expect([state, now()]).toEqual(['done', ['one\r\n', 'old', 'inner', undefined, 'later']]);
+  expect([statSync(join(folder.path, 'data/b.csv')).mode & 0o777, existsSync(join(folder.path, '.git'))]).toEqual([
+    0o600,
+    false,
+  ]);
+  await folder.json(['rewind', job.id, String(rewound.from)]);
+  expect(now()).toEqual(['agent', 'agent', 'inner', undefined, 'later']);
+});
+
+test('a change in place is undone though its runner was killed, and gc keeps the old content until asked', async () => {
+  const folder = await inPlace({ 'a.md': 'old' });
+  const job = await folder.run([{ run: `echo new > a.md; ${shellWaitFor(box.path())}` }]);
+  await folder.json(['approve', (await box.decision(job)).id]);
+  await eventually(() => folder.read('a.md') === 'new\n');
+  await kill((await box.event(job, 'runner.started')).pid);
+  await eventually(async () => (await folder.json(['show', job.id])).runs.every(({ outcome }) => outcome));
+  await folder.json(['cancel', job.id]);
+  const listed = async (...flags) =>
+    (await folder.json(['gc', '--older-than', '0', ...flags])).find(({ id }) => id === job.id);
+  expect((await listed()).keptBytes).toBeGreaterThan(0);
+  await folder.json(['undo', job.id]);
+  expect(folder.read('a.md')).toBe('old');
+  await folder.json(['cancel', job.id]);
+  await listed('--kept');
+  expect(await folder.json(['checkpoints', job.id])).toEqual([]);
 });

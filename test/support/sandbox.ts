@@ -18,7 +18,7 @@ import { Client } from '../../src/api/client.ts';
 import { until } from '../../src/async/until.ts';
 import { findPostgres } from '../../src/db/binaries.ts';
 import { connect } from '../../src/db/open.ts';
-import { replaceFile } from '../../src/home/create.ts';
+import { replaceFile } from '../../src/home/durable.ts';
 import { locateHome } from '../../src/home/paths.ts';
 import { installed } from '../../src/install.ts';
 import { processTable } from '../../src/process/table.ts';

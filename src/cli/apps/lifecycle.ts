@@ -1,6 +1,6 @@
-import { writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Input, Output } from '../../api/client.ts';
+import { saveFile } from '../../home/durable.ts';
 import { errorCode, Refusal } from '../../refusal.ts';
 import { readText } from '../../text/file.ts';
 import { printable } from '../../text/printable.ts';
@@ -118,7 +118,7 @@ export async function exportApp(
   const { name, text } = await session.call('apps.export', { app, withData: data });
   const file = resolve(out ?? name);
   try {
-    writeFileSync(file, text, { flag: 'wx' });
+    saveFile(file, text, 'wx');
   } catch (error) {
     throw errorCode(error) === 'EEXIST'
       ? new Refusal('conflict', `${file} is there already. Name another with --out.`)

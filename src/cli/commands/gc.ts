@@ -15,7 +15,10 @@ export function define(program: Command): void {
   )
     .option('-n, --dry-run', 'only report')
     .option('--older-than <days>', 'default: any age if it landed or was discarded, else retention_days', wholeNumber)
-    .option('--kept', 'delete the ignored files that were kept of those jobs too; there is no other copy')
+    .option(
+      '--kept',
+      'also delete their kept files, and the checkpoints of those that edited in place; there is no other copy',
+    )
     .action(withSession(collect));
 }
 

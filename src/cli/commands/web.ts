@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
-import { replaceFile } from '../../home/create.ts';
+import { replaceFile } from '../../home/durable.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {

@@ -1,11 +1,13 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { execa } from 'execa';
 import which from 'which';
 import { type Manifest, portableEntries } from '../../backup/contents.ts';
 import { loadBackup, requireLoadable } from '../../backup/load.ts';
 import { unpackBackup } from '../../backup/unpack.ts';
 import { stopCluster } from '../../db/cluster.ts';
 import { createHome } from '../../home/create.ts';
+import { flush } from '../../home/durable.ts';
 import { lockHolder, lockHome } from '../../home/lock.ts';
 import { type Home, locateHome } from '../../home/paths.ts';
 import { databaseUrlOf } from '../../home/service-environment.ts';
@@ -42,7 +44,11 @@ export async function restoreBackup(home: Home, file: string): Promise<Restored>
     for (const name of readdirSync(home.root))
       if (/^restore-\d+\.draft$/.test(name) && name !== basename(stage)) remove(join(home.root, name));
     const unknownWorktrees = await loadBackup(home, url, stage, manifest);
-    return { ...manifest, previous: swap(home, stage), unknownWorktrees };
+    // The files are on disk before they take the place of any.
+    await execa('/bin/sync');
+    const previous = swap(home, stage);
+    await flush(home.root, home.runs);
+    return { ...manifest, previous, unknownWorktrees };
   } finally {
     remove(stage);
   }

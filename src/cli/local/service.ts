@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { createHome } from '../../home/create.ts';
+import { saveFile } from '../../home/durable.ts';
 import type { Home } from '../../home/paths.ts';
 import { forgetCarried, storeServiceEnvironment } from '../../home/service-environment.ts';
 import { installed } from '../../install.ts';
@@ -20,7 +21,7 @@ export async function installService(home: Home): Promise<void> {
   storeServiceEnvironment(home, process.env);
   if (existsSync(service.file)) await stop(service);
   mkdirSync(dirname(service.file), { recursive: true });
-  writeFileSync(service.file, service.content);
+  saveFile(service.file, service.content);
   for (const command of service.start) await tellManager(command, `${service.file} is written, but does not start`);
 }
 

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { saveFile } from '../../home/durable.ts';
 import { messageOf, Refusal } from '../../refusal.ts';
 import { plural } from '../../text/quantities.ts';
 import { oneLine } from '../../text/visible.ts';
@@ -25,7 +26,7 @@ export async function exportWiki(
     stems.set(id, join(stems.get(parentId) ?? (isGeneral && isMixed ? '_general' : ''), name));
   function write(path: string, content: string | Buffer): void {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
+    saveFile(join(folder, path), content);
   }
 
   const files = new Map<string, string>();

@@ -1,21 +1,10 @@
-import { and, eq } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
 import { z } from 'zod';
-import { type Callers, defineOperation } from '../api/operation.ts';
-import type { Db } from '../db/store.ts';
-import { digestOf } from '../digest.ts';
+import { defineOperation } from '../api/operation.ts';
 import { isShared } from '../environments/plain.ts';
 import { projects } from '../projects/tables.ts';
-import { isLive, subjectOf } from './queue.ts';
-import { runs } from './tables.ts';
-
-/** A run's token is good only while the run lives. */
-export async function runWithToken(db: Db, token: string): Promise<Callers['run'] | undefined> {
-  const [run] = await db
-    .select({ runId: runs.id, jobId: runs.jobId })
-    .from(runs)
-    .where(and(isLive, eq(runs.tokenDigest, digestOf(token))));
-  return run && { kind: 'run', ...run };
-}
+import { subjectOf } from '../runs/queue.ts';
+import { runs } from '../runs/tables.ts';
 
 export const runOperations = {
   'runs.environment': defineOperation({

@@ -1,0 +1,130 @@
+// The first daemon after a boot mends what a power cut may have left. What muxcrew has acknowledged was flushed, in
+// Postgres or in git. The files of checkouts were not, so they are put back from there.
+import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { and, isNotNull, sql } from 'drizzle-orm';
+import type { Context } from '../context.ts';
+import { listCheckpoints } from '../git/checkpoints.ts';
+import { restoreBranch } from '../git/commit.ts';
+import {
+  clearGitFolder,
+  clearWorktreeRecords,
+  findDamaged,
+  fromBeforeBoot,
+  isLeftEmpty,
+  writeFrom,
+} from '../git/damage.ts';
+import { changedFiles } from '../git/diff.ts';
+import { copiesIn } from '../git/own-changes.ts';
+import { branchTip, isAncestor, resolveCommit } from '../git/repository.ts';
+import { git, splitNul } from '../git/run.ts';
+import { asWorktree, gitIn } from '../git/snapshot.ts';
+import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../git/worktree.ts';
+import { replaceFile } from '../home/durable.ts';
+import { historyFolder } from '../jobs/folder-history.ts';
+import { noteOnJob, selectJobs } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+import { isReady } from '../jobs/worktree.ts';
+import { projects } from '../projects/tables.ts';
+import { messageOf } from '../refusal.ts';
+import { shorten } from '../text/clip.ts';
+
+/** Runs before anything else is done to a job. */
+export async function mendAfterBoot(context: Context): Promise<void> {
+  const { home, store, log } = context;
+  if (existsSync(home.booted) && !fromBeforeBoot(home.booted)) return;
+  const carefully = async (what: string, task: () => unknown) => {
+    try {
+      await task();
+    } catch (error) {
+      log.warn({ what, error: messageOf(error) }, 'cannot look for damage from a power cut');
+    }
+  };
+  const open = await selectJobs(
+    store.db,
+    and(isNotNull(jobs.startCommit), sql`${jobs.cleanup} is distinct from 'removed'`),
+  );
+  const isOurs = (record: string) =>
+    ['check-', ...open.map(({ id }) => id)].some((start) => basename(record).startsWith(start));
+  for (const { id, path, inPlace } of await store.db.select().from(projects)) {
+    await carefully(path, () => {
+      clearGitFolder(historyFolder(home, id));
+      if (inPlace || !open.some(({ projectId }) => projectId === id)) return;
+      clearGitFolder(commonFolder(path));
+      clearWorktreeRecords(commonFolder(path), isOurs);
+    });
+  }
+  // So no check folder is used again as it is.
+  for (const name of existsSync(home.checks) ? readdirSync(home.checks) : [])
+    rmSync(join(home.checks, name, 'set-up'), { force: true });
+  for (const job of open) {
+    await carefully(job.id, async () => {
+      const site = await siteOf(context, job);
+      const mended = await mendWorktree(site);
+      if (job.state === 'merging' && job.landing) await mendCheckout(site, job.landing);
+      if (mended.length === 0) return;
+      const text = `The machine stopped before these files were on disk. They are as at the last checkpoint: ${shorten(mended.join(', '), 2000)}`;
+      await store.transact(async (tx) => noteOnJob(tx, job.id, text, 'warning'));
+    });
+  }
+  replaceFile(home.booted, '');
+}
+
+async function mendWorktree({ job, repo, workplace }: Site): Promise<string[]> {
+  if (!isReady(workplace.path) || !isWorktreeOf(repo, workplace.path)) return [];
+  const worktree = asWorktree(workplace);
+  await restoreBranch(workplace);
+  const [head, checkpoints] = await Promise.all([
+    git(workplace, ['rev-parse', 'HEAD']),
+    listCheckpoints(gitIn(repo), job.id),
+  ]);
+  const last = checkpoints.at(-1);
+  const tree = last?.parents[0] === head ? last.tree : head;
+  const damaged = await findDamaged(workplace, tree);
+  await writeFrom(workplace, worktree.gitFolder, tree, damaged);
+  const copies = copiesIn(worktree).filter(
+    (path) => isLeftEmpty(join(workplace.path, path)) && existsSync(join(repo.path, path)),
+  );
+  for (const path of copies) cpSync(join(repo.path, path), join(workplace.path, path));
+  // The set-up's files are likely to have gone the same way.
+  if (damaged.length > 0) rmSync(join(worktree.gitFolder, 'muxcrew-setup'), { force: true });
+  return damaged;
+}
+
+/** The cut came while the person's checkout was fast-forwarded. git writes the files first, and moves the branch last. */
+async function mendCheckout({ job, repo }: Site, landing: string): Promise<void> {
+  const [path] = await checkoutsOfBranch(repo, job.base ?? '');
+  const tip = await branchTip(repo, job.base ?? '');
+  if (!path || !tip) return;
+  const checkout = { ...repo, path };
+  const gitFolder = findPrivateFolder(path) ?? commonFolder(path);
+  clearGitFolder(gitFolder);
+  const paths = (await changedFiles(repo, `${landing}^`, landing)).map((file) => file.path);
+  const damaged = await findDamaged(checkout, landing, paths);
+  if (await isAncestor(repo, landing, tip)) return writeFrom(checkout, gitFolder, tip, damaged);
+  if (tip !== (await resolveCommit(repo, `${landing}^`))) return;
+
+  // What is missing, or is already as the landing has it, goes back. Any other content is the person's.
+  const listed = async (tree: string) =>
+    new Set(splitNul(await git(repo, ['ls-tree', '-r', '-z', '--name-only', tree])));
+  const [before, after] = await Promise.all([listed(tip), listed(landing)]);
+  const begun = [...damaged];
+  for (const one of paths.filter((name) => !damaged.includes(name))) {
+    const isLanded = async () =>
+      after.has(one) &&
+      (await git(checkout, ['hash-object', '--', one])) === (await git(repo, ['rev-parse', `${landing}:${one}`]));
+    if (!existsSync(join(path, one)) || (fromBeforeBoot(join(path, one)) && (await isLanded()))) begun.push(one);
+  }
+  if (begun.length === 0) return;
+  for (const one of begun) rmSync(join(path, one), { force: true });
+  await writeFrom(
+    checkout,
+    gitFolder,
+    tip,
+    begun.filter((one) => before.has(one)),
+  );
+  await git(checkout, ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], {
+    input: begun.join('\0'),
+  });
+}

@@ -1,0 +1,20 @@
+// The runner shares this with the daemon, so it loads no library.
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { flush } from '../home/durable.ts';
+import type { Environment } from '../process/environment.ts';
+
+/** Left to itself, git flushes none of these. A power cut then leaves empty files in their place. */
+const FLUSHING = "'core.fsync=loose-object,reference,index' 'core.fsyncMethod=batch'";
+
+export function withFlushingGit(env: Environment): Environment {
+  const given = env.GIT_CONFIG_PARAMETERS;
+  return given?.includes(FLUSHING) ? env : { ...env, GIT_CONFIG_PARAMETERS: given ? `${given} ${FLUSHING}` : FLUSHING };
+}
+
+/** git flushes a ref's content, but not the renaming that puts it in force. */
+export function flushRef(gitFolder: string, ref: string): Promise<void> {
+  const pointer = join(gitFolder, 'commondir');
+  const common = existsSync(pointer) ? resolve(gitFolder, readFileSync(pointer, 'utf8').trim()) : gitFolder;
+  return flush(dirname(join(common, ref)), join(common, 'reftable'));
+}

@@ -1,0 +1,91 @@
+// The faults that are no kill: of the disk, of the power, and of a person who moves things about.
+import { existsSync, readdirSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { until } from '../../src/async/until.ts';
+import { signal } from '../../src/process/identity.ts';
+import { processTable } from '../../src/process/table.ts';
+
+const FULL_FOR_MS = 8000;
+
+/** Room that anyone frees is filled again. */
+async function fillDisk(world) {
+  const { disk, gate } = world;
+  const closedAt = new Date().toISOString();
+  // An agent is held back, so that it has all its lines still to write when the disk is full.
+  rmSync(gate);
+  await until(() => world.isOver || world.lastAnswerAt > closedAt, Number.POSITIVE_INFINITY);
+  const { bavail, bsize } = statfsSync(disk.path);
+  const filler = join(disk.path, 'filler');
+  await execa('fallocate', ['--length', String(bavail * bsize - 20_000_000), filler]);
+  await execa('sh', ['-c', 'while :; do cat /dev/zero >> "$0"; touch "$1"; sleep 0.1; done', filler, gate], {
+    timeout: FULL_FOR_MS,
+    stdio: 'ignore',
+    reject: false,
+  });
+  rmSync(filler);
+}
+
+/** Stops every process of the world, those that appear meanwhile too, and gives them. */
+function freeze(world) {
+  const frozen = new Map();
+  for (let fresh = world.strangers(); fresh.length > 0; fresh = world.strangers().filter((pid) => !frozen.has(pid))) {
+    for (const pid of fresh) {
+      frozen.set(pid, processTable.find(pid));
+      if (frozen.get(pid)) signal(frozen.get(pid), 'SIGSTOP');
+    }
+  }
+  return [...frozen.values()].filter(Boolean);
+}
+
+async function cutPower(world) {
+  const { disk, box, bot, witness } = world;
+  await world.withPersonAway(async () => {
+    const frozen = freeze(world);
+    await disk.cutPower();
+    for (const one of frozen) {
+      signal(one, 'SIGKILL');
+      world.killed.add(one.pid);
+    }
+    if (!(await until(disk.unmount, 30_000))) throw new Error('Something still uses the disk.');
+    await disk.mount();
+    // The first daemon finds that the machine has only just booted.
+    writeFileSync(join(witness, 'uptime'), '0.00 0.00\n');
+    await execa('mount', ['--bind', join(witness, 'uptime'), '/proc/uptime']);
+    await box.json(['up'], { env: bot.chat.tokens });
+    await execa('umount', ['--lazy', '/proc/uptime']);
+  });
+}
+
+async function moveRepository(world, choice) {
+  const project = world.projects[choice % world.projects.length];
+  await world.withPersonAway(async () => {
+    const [from, to] = [project.path, world.box.path('moved')];
+    renameSync(from, to);
+    project.path = to;
+    const hasMoved = async () => !(await project.muxcrew(['project', 'move', from, to])).failed;
+    if (!(await until(hasMoved, 30_000))) throw new Error('muxcrew did not follow the repository.');
+  });
+}
+
+/** The person discards the jobs that the new clone does not know. The audit looks for what their worktrees held. */
+async function cloneAgain(world, choice) {
+  const project = world.projects[choice % world.projects.length];
+  const { box } = world;
+  await world.withPersonAway(async () => {
+    const frozen = freeze(world);
+    const old = box.path('deleted');
+    renameSync(project.path, old);
+    await box.exec('git', ['clone', '--quiet', '--no-local', old, project.path], { reject: true });
+    await project.git('remote', 'remove', 'origin');
+    for (const id of readdirSync(box.home.worktrees).filter((name) => !name.includes('.'))) {
+      if (existsSync(join(old, '.git', 'worktrees', id)))
+        world.orphans.set(id, existsSync(join(box.home.worktrees, id, 'jobs', id)));
+    }
+    rmSync(old, { recursive: true });
+    await world.disk.flush();
+    for (const one of frozen) signal(one, 'SIGCONT');
+  });
+}
+
+export const DISASTERS = { disk: fillDisk, 'power cut': cutPower, move: moveRepository, 'new clone': cloneAgain };
