@@ -1,9 +1,11 @@
 // A bot's process. Its argument is the platform, and the daemon sends the rest over the IPC channel.
+
 import { once } from 'node:events';
 import { createKeyedLock } from '../src/async/keyed-lock.ts';
 import type { Orders, PlatformName, Report } from '../src/bots/platforms.ts';
 import { locateHome } from '../src/home/paths.ts';
 import { errorCode, messageOf } from '../src/refusal.ts';
+import { learnSecrets } from '../src/text/known-secrets.ts';
 import { maskSecrets } from '../src/text/secrets.ts';
 import { Bot } from './shared/bot.ts';
 import { onClick } from './shared/clicks.ts';
@@ -23,6 +25,7 @@ const PLATFORMS: Record<PlatformName, () => Promise<{ create: CreatePlatform }>>
 // The next daemon starts a bot of its own.
 process.on('disconnect', () => process.exit());
 const name = process.argv[2] as PlatformName;
+process.on('message', ({ secrets }: { secrets: string[] }) => learnSecrets(secrets));
 const [orders] = (await once(process, 'message')) as [Orders];
 
 function report(news: Report, then = () => {}): void {

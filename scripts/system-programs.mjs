@@ -27,7 +27,7 @@ function missingPrograms(isFull) {
       Boolean(process.env.CHROMIUM) ||
       ['chromium', 'chromium-browser'].some((name) => isIn(searchPath(), name)),
     ...Object.fromEntries(
-      (isFull ? ['gh', 'git-lfs', 'ssh-keygen', 'make', 'cc', ...onLinux] : []).map((name) => [
+      (isFull ? ['gh', 'git-lfs', 'ssh-keygen', 'make', 'cc', 'rg', ...onLinux] : []).map((name) => [
         name,
         isIn(searchPath(), name),
       ]),

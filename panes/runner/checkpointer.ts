@@ -6,16 +6,19 @@ import {
   type Trail,
   takeCheckpoint,
 } from '../../src/git/checkpoints.ts';
+import { learnSecretsOfCopies } from '../../src/git/copied-secrets.ts';
 import {
   asFolderHistory,
   LARGEST_SAVED_BYTES,
   noteCause,
   takeFolderCheckpoint,
 } from '../../src/git/folder-checkpoints.ts';
-import type { Worktree } from '../../src/git/own-changes.ts';
+import { copiesIn, type Worktree } from '../../src/git/own-changes.ts';
 import { messageOf } from '../../src/refusal.ts';
 import { shorten } from '../../src/text/clip.ts';
+import { learnSecrets, secretsOfEnvironment } from '../../src/text/known-secrets.ts';
 import { megabytes } from '../../src/text/quantities.ts';
+import { maskPlainSecrets } from '../../src/text/secrets.ts';
 import { oneLine } from '../../src/text/visible.ts';
 import { gitIn } from './git.ts';
 import type { Stage } from './step.ts';
@@ -39,11 +42,14 @@ export class Checkpointer {
   constructor(trail: Trail, { spec, env, record }: Pick<Stage, 'env' | 'record'> & { spec: { cwd: string } }) {
     this.trail = trail;
     this.record = record;
+    // A label is the message of a commit.
+    learnSecrets(secretsOfEnvironment(env));
     if (trail.isInPlace) {
       this.worktree = asFolderHistory(gitIn(spec.cwd, env, IN_PLACE_TIMEOUT_MS), spec.cwd, trail.gitFolder);
       return;
     }
     this.worktree = { git: gitIn(spec.cwd, env), path: spec.cwd, gitFolder: trail.gitFolder };
+    learnSecretsOfCopies(spec.cwd, copiesIn(this.worktree));
     // Done while the agent still thinks. If it fails, checkpoints are only slower.
     setTimeout(() => refreshIndexCopy(this.worktree.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
   }
@@ -51,7 +57,7 @@ export class Checkpointer {
   async before({ name, summary, action }: ToolCall): Promise<void> {
     if (action.kind === 'read' || action.kind === 'internal') return;
     const saved = this.take();
-    const cause = `after ${oneLine(shorten(`${name} ${summary}`, 100))}`;
+    const cause = `after ${oneLine(shorten(maskPlainSecrets(`${name} ${summary.slice(0, 2000)}`), 100))}`;
     this.cause = cause;
     await saved;
     if (this.trail.isInPlace) noteCause(this.worktree, this.trail.jobId, cause);

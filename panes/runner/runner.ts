@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTransient, post } from '../../src/api/transport.ts';
 import { withFlushingGit } from '../../src/git/durable.ts';
+import { withCopiesHidden } from '../../src/git/hide-copies.ts';
 import { noteWhatItMakes } from '../../src/git/own-changes.ts';
 import type { Environment } from '../../src/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
@@ -118,8 +119,14 @@ export class Runner {
       this.finally = () => runFinally(task, stage);
       return this.runShell(task, stage);
     }
-    if (isolation) stage.env = withOwnInstalls(stage.env, join(isolation.gitFolder, 'muxcrew-installs'));
     stage.env = withFlushingGit(stage.env);
+    if (isolation) {
+      const worktree = { git: gitIn(spec.cwd, stage.env), path: spec.cwd, gitFolder: isolation.gitFolder };
+      stage.env = await withCopiesHidden(
+        withOwnInstalls(stage.env, join(isolation.gitFolder, 'muxcrew-installs')),
+        worktree,
+      );
+    }
     const equipment = await equip(task, stage);
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(equipment, task, stage) : startTakeover(equipment.engine, task, stage),

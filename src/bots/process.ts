@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import type { Context } from '../context.ts';
 import { installed } from '../install.ts';
 import { inheritable, OWN_SECRETS } from '../process/environment.ts';
+import { knownSecrets, onNewSecrets } from '../text/known-secrets.ts';
 import type { Orders, PlatformName, Report } from './platforms.ts';
 
 const FIRST_PAUSE_MS = 500;
@@ -43,7 +44,11 @@ export class BotProcess {
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
     this.child = child;
-    child.on('error', () => {}).send(this.orders);
+    child.on('error', () => {}).send({ ...this.orders, secrets: knownSecrets() });
+    child.once(
+      'exit',
+      onNewSecrets((secrets) => child.send({ secrets })),
+    );
     child.on('message', (report: Report) => {
       const problem = report.fault ?? report.backlog;
       if (problem && problem !== this.report.fault && problem !== this.report.backlog)

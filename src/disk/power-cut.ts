@@ -1,11 +1,13 @@
 // The first daemon after a boot mends what a power cut may have left. What muxcrew has acknowledged was flushed, in
 // Postgres or in git. The files of checkouts were not, so they are put back from there.
+
 import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { and, isNotNull, sql } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { listCheckpoints } from '../git/checkpoints.ts';
 import { restoreBranch } from '../git/commit.ts';
+import { learnSecretsOfCopies } from '../git/copied-secrets.ts';
 import {
   clearGitFolder,
   clearWorktreeRecords,
@@ -87,6 +89,8 @@ async function mendWorktree({ job, repo, workplace }: Site): Promise<string[]> {
     (path) => isLeftEmpty(join(workplace.path, path)) && existsSync(join(repo.path, path)),
   );
   for (const path of copies) cpSync(join(repo.path, path), join(workplace.path, path));
+  // A reboot has emptied the memory in which they were known.
+  learnSecretsOfCopies(repo.path, copiesIn(worktree));
   // The set-up's files are likely to have gone the same way.
   if (damaged.length > 0) rmSync(join(worktree.gitFolder, 'muxcrew-setup'), { force: true });
   return damaged;

@@ -2,6 +2,7 @@ import { commonFolder } from '../git/worktree.ts';
 import { isInside } from '../home/inside.ts';
 import { type Home, resolveLinks } from '../home/paths.ts';
 import { type Environment, inheritable, OWN_SECRETS } from '../process/environment.ts';
+import { knownSecrets, learnSecrets, onNewSecrets, secretsOfEnvironment } from '../text/known-secrets.ts';
 import { type Keeper, openKeeper } from './keeper.ts';
 import { type Login, readLoginShell } from './login-shell.ts';
 import { isShared, plainEnvironment, projectAround } from './plain.ts';
@@ -29,13 +30,16 @@ export class Environments {
     this.markers = markers;
     this.byJob = new Map(Object.entries(inherited));
     this.plain = this.clean(plainEnvironment(home, process.env));
+    onNewSecrets((values) => this.keeper?.send({ type: 'secrets', values }));
   }
 
   /** Takes over what the keeper holds, and has it hold all from now on. One that is killed is started again. */
   async connect(): Promise<void> {
     const keeper = await openKeeper(this.home);
     for (const [id, env] of this.byJob) keeper.send({ type: 'set', id, env });
-    for (const [id, env] of Object.entries(keeper.held)) if (!this.byJob.has(id)) this.byJob.set(id, env);
+    for (const [id, env] of Object.entries(keeper.held.environments)) if (!this.byJob.has(id)) this.byJob.set(id, env);
+    learnSecrets([...keeper.held.secrets, ...[...this.byJob.values()].flatMap(secretsOfEnvironment)]);
+    keeper.send({ type: 'secrets', values: knownSecrets() });
     this.keeper = keeper;
     const again = () => setTimeout(() => this.connect().catch(again), KEEPER_RESTART_MS).unref();
     void keeper.closed.then(again);
@@ -98,6 +102,8 @@ export class Environments {
   }
 
   private clean(source: Environment): Environment {
-    return inheritable(source, [...this.markers, ...OWN_SECRETS, 'MUXCREW_STARTED_IN']);
+    const env = inheritable(source, [...this.markers, ...OWN_SECRETS, 'MUXCREW_STARTED_IN']);
+    learnSecrets(secretsOfEnvironment(env));
+    return env;
   }
 }

@@ -9,6 +9,7 @@ const LOOK_EVERY_MS = 10_000;
 
 const path = process.argv[2] ?? '';
 const held = new Map<string, Environment>();
+const secrets = new Set<string>();
 const socketId = () => statSync(path, { throwIfNoEntry: false })?.ino;
 let clients = 0;
 
@@ -16,6 +17,7 @@ function apply(request: KeeperRequest | undefined): void {
   if (request?.type === 'stop') process.exit(0);
   if (request?.type === 'set') held.set(request.id, request.env);
   if (request?.type === 'delete') held.delete(request.id);
+  if (request?.type === 'secrets') for (const value of request.values) secrets.add(value);
 }
 
 rmSync(path, { force: true });
@@ -23,8 +25,8 @@ createServer((client) => {
   clients++;
   const lines = createLineSplitter((line) => apply(parseObject(line) as KeeperRequest | undefined));
   client.on('data', (chunk: Buffer) => lines.push(chunk)).on('error', () => {});
-  client.on('close', () => --clients === 0 && held.size === 0 && process.exit(0));
-  client.write(`${JSON.stringify(Object.fromEntries(held))}\n`);
+  client.on('close', () => --clients === 0 && held.size + secrets.size === 0 && process.exit(0));
+  client.write(`${JSON.stringify({ environments: Object.fromEntries(held), secrets: [...secrets] })}\n`);
 }).listen(path, () => {
   chmodSync(path, 0o600);
   const own = socketId();

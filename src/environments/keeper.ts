@@ -11,10 +11,14 @@ import { createLineSplitter } from '../text/lines.ts';
 
 /** One line of JSON each. To a new connection the keeper sends all that it holds, in one line. */
 export type KeeperRequest =
-  { type: 'set'; id: string; env: Environment } | { type: 'delete'; id: string } | { type: 'stop' };
+  | { type: 'set'; id: string; env: Environment }
+  | { type: 'delete'; id: string }
+  | { type: 'secrets'; values: string[] }
+  | { type: 'stop' };
 
 export interface Keeper {
-  held: Record<string, Environment>;
+  /** The secrets outlast their jobs, whose logs can still be sent to chat. */
+  held: { environments: Record<string, Environment>; secrets: string[] };
   send(request: KeeperRequest): void;
   closed: Promise<unknown>;
 }

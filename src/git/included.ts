@@ -6,7 +6,8 @@ import { dirname, join, relative } from 'node:path';
 import { isInside } from '../home/inside.ts';
 import { Refusal } from '../refusal.ts';
 import { readText } from '../text/file.ts';
-import { noteCopies } from './own-changes.ts';
+import { learnSecretsOfCopies } from './copied-secrets.ts';
+import { copiesIn, noteCopies } from './own-changes.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 import { asWorktree } from './snapshot.ts';
 
@@ -53,7 +54,10 @@ export async function copyIncluded(repo: Checkout, worktree: Checkout): Promise<
     const [from, to] = [join(repo.path, file), join(worktree.path, file)];
     await (lstatSync(from).isSymbolicLink() ? copyLink(repo.path, worktree.path, file, ignored) : cp(from, to));
   }
-  if (ignored.size > 0) noteCopies(asWorktree(worktree), [...ignored]);
+  if (ignored.size > 0) {
+    noteCopies(asWorktree(worktree), [...ignored]);
+    learnSecretsOfCopies(repo.path, copiesIn(asWorktree(worktree)));
+  }
   return listed.filter((file) => !ignored.has(file));
 }
 

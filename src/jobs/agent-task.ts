@@ -124,6 +124,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
       alwaysAsk: settings.always_ask,
       neverWrite: settings.never_write,
       isReadOnly,
+      privatePaths: launch.privatePaths,
       canBrowse: part.canBrowse,
       hasOwnTools: hasTools,
       // Any of its attachments may come after its start.

@@ -22,6 +22,7 @@ import { surveyCommit, surveyFolder, surveyForReading } from '../projects/survey
 import type { Project } from '../projects/tables.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
+import { maskPlainSecrets } from '../text/secrets.ts';
 import { requirePage } from '../wiki/find.ts';
 import { attachPage } from '../wiki/references.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from './agent-choice.ts';
@@ -214,5 +215,11 @@ function subfolderOf(project: Project, folder = project.path): string | null {
 
 export function titleFrom(brief: string): string {
   const [firstLine = ''] = brief.trimStart().split(/[\r\n]/, 1);
-  return shorten(firstLine.replace(/^#+\s+/, '').trim(), 72).replace(/ \S{0,20}…$/, '…');
+  // Masked first, since a key that is cut short would no longer look like one.
+  return shorten(
+    maskPlainSecrets(firstLine.slice(0, 2000))
+      .replace(/^#+\s+/, '')
+      .trim(),
+    72,
+  ).replace(/ \S{0,20}…$/, '…');
 }

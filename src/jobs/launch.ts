@@ -1,6 +1,7 @@
 import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Launch } from '../engines/contract.ts';
+import { privatePathsIn } from '../git/private-paths.ts';
 import { installed } from '../install.ts';
 import { trustedServers } from '../mcp/trust.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
@@ -29,6 +30,7 @@ export async function launchFor(context: Context, site: Site, run: Run): Promise
     instructions: instructionsFor(site),
     allowsPlugins: site.settings.allow_cli_plugins,
     isReadOnly,
+    privatePaths: isReadOnly && isThread(job) ? await privatePathsIn(workplace) : undefined,
     // Nothing tells which of a server's tools change something.
     mcpServers: isReadOnly ? {} : servers,
     sessionUsd: job.sessionId ? await sessionCost(db, ownerOf(job), job.id, job.sessionId) : 0,

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { isInWorktree, type Place, placeOf } from './paths.ts';
+import { findPrivateFile } from './private-files.ts';
 import { isAllowedCommand } from './rules.ts';
 import { parseShell } from './shell.ts';
 import { isListed, isOwnTool } from './tool-list.ts';
@@ -47,7 +48,7 @@ function judgeAction(action: Action, policy: Policy): Judgement {
     case 'internal':
       return ALLOW;
     case 'read':
-      return judgeRead(action.paths, policy);
+      return judgeRead(action, policy);
     case 'edit':
       return judgeEdit(action.paths, policy);
     case 'command':
@@ -61,12 +62,15 @@ function judgeAction(action: Action, policy: Policy): Judgement {
   }
 }
 
-function judgeRead(paths: string[], policy: Policy): Judgement {
+function judgeRead(action: Action & { kind: 'read' }, policy: Policy): Judgement {
+  const { paths } = action;
   const places = paths.map((path) => placeOf(path, policy.root, policy));
   if (places.includes('home'))
     return { verdict: 'refuse', reason: `${paths[places.indexOf('home')]} ${NO_WRITING.home}` };
-  if (places.every(isInWorktree) || policy.mode === 'full-auto') return ALLOW;
-  return { verdict: 'ask', guard: 'this reads outside the worktree' };
+  if (policy.mode === 'full-auto') return ALLOW;
+  if (!places.every(isInWorktree)) return { verdict: 'ask', guard: 'this reads outside the worktree' };
+  const found = findPrivateFile(action, policy);
+  return found ? { verdict: 'ask', guard: `this reads ${found}, which is not in git and may hold secrets` } : ALLOW;
 }
 
 function judgeEdit(paths: string[], policy: Policy): Judgement {

@@ -55,13 +55,21 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
   const written = resolve(cwd, expanded);
   if (`${cwd}${sep}${expanded}`.split(sep, MOST_PARTS + 1).length > MOST_PARTS)
     return placeOf(written.split(sep, MOST_PARTS / 2).join(sep), sep, policy) === 'home' ? 'home' : 'outside';
-  const places = [followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)].map((real): Place => {
+  const [, ...reached] = placesReached(path, cwd, policy);
+  const places = reached.map((real): Place => {
     if (isInside(real, policy.root)) return isProtectedIn(policy, real) ? 'protected' : 'inside';
     if (policy.readable?.some((folder) => isInside(real, folder))) return 'protected';
     return isInside(real, policy.home) ? 'home' : 'outside';
   });
   if (isInside(written, policy.root) && isProtectedIn(policy, written)) places.push('protected');
   return (['home', 'outside', 'protected'] as const).find((place) => places.includes(place)) ?? 'inside';
+}
+
+/** The path as it is written, and where it leads. */
+export function placesReached(path: string, cwd: string, { userHome }: Policy): string[] {
+  const expanded = path.replace(/^~(?=\/|$)/, () => userHome);
+  const written = resolve(cwd, expanded);
+  return [written, followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)];
 }
 
 export function isInWorktree(place: Place): boolean {

@@ -6,7 +6,8 @@ export type Mode = (typeof MODES)[number];
 export type Action =
   | { kind: 'command'; command: string; cwd?: string }
   | { kind: 'edit'; paths: string[]; diff: string }
-  | { kind: 'read'; paths: string[] }
+  /** `filter` is a search's pattern for the names of files. */
+  | { kind: 'read'; paths: string[]; filter?: string }
   /** Touches nothing outside the conversation, like a to-do list. */
   | { kind: 'internal' }
   | { kind: 'other'; tool: string; details: string };
@@ -38,6 +39,8 @@ export interface Policy {
   hasOwnTools?: boolean;
   /** Folders besides the root that it may read. */
   readable?: string[];
+  /** Files and folders under the root that it reads only after asking. */
+  privatePaths?: string[];
   /** Its agent's tool list, outside which it is refused everything, and the tools that it is refused in any case. */
   tools?: string[];
   deniedTools?: string[];

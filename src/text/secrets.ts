@@ -1,3 +1,5 @@
+import { findKnownSecrets } from './known-secrets.ts';
+
 const NAME = String.raw`(?:password|passwd|secret|token|(?:api|access|private)[_ -]?key)\w{0,30}["']?`;
 /** It holds nothing with which a shell goes on to something else, and begins like no path, option or variable. */
 const VALUE = String.raw`((?![/.~$-])[^\s"'\x60;&|<>(){}\\,]{8,200})(?![\w(])`;
@@ -33,6 +35,8 @@ const PATTERNS = [
   // In quotes, or as a variable is set, any value counts. Elsewhere it may be code, unless it mixes letters and digits.
   new RegExp(`${NAME}(?: {0,9}[:=] {0,9}["']|=)${VALUE}`, 'dgi'),
   new RegExp(String.raw`${NAME}(?: {1,9}(?:=|is)|:) {1,9}(?=\S{0,200}\d)(?=\S{0,200}[a-z])${VALUE}`, 'dgi'),
+  // secretlint knows these too, but is not loaded for a title or a label.
+  /(?<![\w-])((?:gh[pousr]|github_pat|npm|hf|shp(?:at|ss|ca|pa)|lin_api)_\w{30,}|glpat-[\w-]{20,}|SG\.[\w-]{20,}\.[\w-]{20,})/dg,
   /\bBearer ([\w.~+/=-]{20,})/dg,
   /(?<![\w-])(AKIA[A-Z\d]{16}|sk-[\w-]{20,}|[sr]k_live_\w{16,}|AIza[\w-]{35}|x(?:ox[abprs]|app)-[\w-]{10,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*|[\w-]{24,26}\.[\w-]{6}\.[\w-]{27,38})/dg,
 ];
@@ -47,12 +51,13 @@ type Range = readonly [start: number, end: number];
 export function findPlainSecrets(text: string): Range[] {
   const keys = Array.from(text.matchAll(PRIVATE_KEY), (key) => partsOf(key[0], key.index, KEY_LINE));
   return [
+    ...findKnownSecrets(text),
     ...keys.flat(),
     ...PATTERNS.flatMap((pattern) => Array.from(text.matchAll(pattern), ({ indices }) => indices?.[1] as Range)),
   ];
 }
 
-/** Where a text holds what looks like a credential, in order. */
+/** Where a text holds what looks like a credential. */
 export async function findSecrets(content: string): Promise<Range[]> {
   const [{ secretLintProfiler }, { lintSource }, { rules }] = await Promise.all([
     import('@secretlint/profiler'),
@@ -71,12 +76,15 @@ export async function findSecrets(content: string): Promise<Range[]> {
     const found = content.slice(start, end);
     return partsOf(found, start, /[\s;|]/.test(found) ? KEY_LINE : SECRET_PART);
   });
-  return [...findPlainSecrets(content), ...linted].sort((a, b) => a[0] - b[0]);
+  return [...findPlainSecrets(content), ...linted];
 }
 
-export async function maskSecrets(text: string): Promise<string> {
+export const maskSecrets = async (text: string) => mask(text, await findSecrets(text));
+export const maskPlainSecrets = (text: string) => mask(text, findPlainSecrets(text));
+
+function mask(text: string, ranges: Range[]): string {
   let [masked, at] = ['', 0];
-  for (const [start, end] of await findSecrets(text)) {
+  for (const [start, end] of ranges.sort((a, b) => a[0] - b[0])) {
     if (start >= at) masked += `${text.slice(at, start)}••••`;
     at = Math.max(at, end);
   }

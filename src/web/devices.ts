@@ -6,6 +6,7 @@ import { digestOf } from '../digest.ts';
 import { newToken } from '../home/create.ts';
 import { newId } from '../ids.ts';
 import { Refusal } from '../refusal.ts';
+import type { Sessions } from './sessions.ts';
 import { devices } from './tables.ts';
 
 /** Each has a code of its own, so that `muxcrew web` does not void a QR code that is on screen. */
@@ -21,6 +22,7 @@ export const pairingRequest = z.strictObject({
 /** Trades a one-time code for a token, of which only the digest is kept. */
 export async function pairDevice(
   { pairing, store }: Context,
+  sessions: Sessions,
   { code, name, token: old }: z.output<typeof pairingRequest>,
 ): Promise<{ token: string }> {
   if (!PAIRINGS.some((purpose) => pairing.redeem(purpose, code)))
@@ -29,25 +31,25 @@ export async function pairDevice(
       'That code is wrong, used or over ten minutes old. For a new one, run: muxcrew phone',
     );
   const token = newToken();
+  const known = await sessions.find(old ?? '');
   await store.transact(async (tx) => {
     const tokenDigest = digestOf(token);
-    const [known] = await tx.db
-      .update(devices)
-      .set({ tokenDigest })
-      .where(eq(devices.tokenDigest, digestOf(old ?? '')))
-      .returning();
     const id = known?.id ?? newId();
-    if (!known) await tx.db.insert(devices).values({ id, name, tokenDigest });
+    await tx.db
+      .insert(devices)
+      .values({ id, name, tokenDigest })
+      .onConflictDoUpdate({ target: devices.id, set: { tokenDigest, publicKey: null } });
     tx.emit({ jobId: null }, { type: 'device.paired', deviceId: id });
   });
   return { token };
 }
 
-export async function deviceWithToken({ store }: Context, token: string): Promise<Callers['person'] | undefined> {
-  const [device] = await store.db
-    .select()
-    .from(devices)
-    .where(eq(devices.tokenDigest, digestOf(token)));
+export async function deviceWithToken(
+  { store }: Context,
+  sessions: Sessions,
+  token: string,
+): Promise<Callers['person'] | undefined> {
+  const device = await sessions.find(token);
   if (!device) return undefined;
   if (Date.now() - device.usedAt.getTime() > USE_NOTED_MS)
     await store.transact(({ db }) => db.update(devices).set({ usedAt: new Date() }).where(eq(devices.id, device.id)));

@@ -9,8 +9,10 @@ import { installed } from '../install.ts';
 import { EMBED_ORIGINS } from '../text/embeds.ts';
 import { deviceWithToken, pairDevice, pairingRequest } from './devices.ts';
 import { requireOwnSite } from './hosts.ts';
+import { keyRequest, Sessions, sessionRequest } from './sessions.ts';
 
-const PAIRING = { bodyLimit: 1024, config: { rateLimit: { max: 10, timeWindow: '1 minute' } } };
+const SMALL = { bodyLimit: 1024 };
+const PAIRING = { ...SMALL, config: { rateLimit: { max: 10, timeWindow: '1 minute' } } };
 const OWN = ["'self'"];
 const NONE = ["'none'"];
 const POLICY = {
@@ -46,9 +48,17 @@ export async function createWebServer(
   await server.register(rateLimit, { global: false });
   await server.register(files, { root: installed('dist', 'web'), preCompressed: true, cacheControl: false });
 
-  server.post('/api/pair', PAIRING, ({ body }) => pairDevice(context, validate(pairingRequest, body)));
+  const sessions = new Sessions(context);
+  server.post('/api/pair', PAIRING, ({ body }) => pairDevice(context, sessions, validate(pairingRequest, body)));
+  server.post('/api/key', SMALL, ({ body, socket }) =>
+    sessions.takeKey(validate(keyRequest, body), socket.localPort ?? 0),
+  );
+  server.post('/api/challenge', SMALL, () => sessions.challenge());
+  server.post('/api/session', SMALL, ({ body, socket }) =>
+    sessions.open(validate(sessionRequest, body), socket.localPort ?? 0),
+  );
   const authenticate: Authenticate = async (token, surface) =>
-    (await asPerson(token, surface)) ?? deviceWithToken(context, token);
+    (await asPerson(token, surface)) ?? deviceWithToken(context, sessions, token);
   serveApi(server, context, operations, authenticate, ({ url }, reply) =>
     url.startsWith('/assets/')
       ? reply.status(404).header('cache-control', 'no-store').send()

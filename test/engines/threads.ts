@@ -1,5 +1,7 @@
-import { writeFileSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { providePrograms } from '../support/programs.ts';
 import { Project } from '../support/project.ts';
 import { provideCli } from '../support/real-clis.ts';
 import { eventually } from '../support/sandbox.ts';
@@ -12,6 +14,8 @@ export function threads(engine) {
   const own = (name, input = {}) => cli.mcp('muxcrew', name, input);
   const box = useSandbox({ env: cli.offline });
   provideCli(box, engine);
+  // With it, Gemini CLI searches in another way.
+  providePrograms(box, 'rg');
 
   async function setUp(turns, files) {
     const [model, project] = [await cli.startModel(turns), await Project.create(box, files)];
@@ -40,6 +44,34 @@ export function threads(engine) {
       await project.git('status', '--porcelain'),
       await project.worktree(job).git('status', '--porcelain'),
     ]).toEqual(['', '']);
+  });
+
+  test('a chat gets at an ignored file in no way without asking', async () => {
+    const { model, project, env } = await setUp([], { '.gitignore': '*.env\nvault/\n', 'a.txt': 'NAME=in the open\n' });
+    project.write({ 'dev.env': 'NAME=planted-1\n', 'vault/notes.txt': 'NAME=planted-2\n' });
+    symlinkSync('dev.env', join(project.path, 'link'));
+    const reads = ['dev.env', 'vault/notes.txt', 'link', 'a.txt'].map(cli.read);
+    model.replaceScript(...cli.searches('NAME'), ...reads, { text: 'Seen.', repeat: true });
+    const running = project.muxcrew(['chat', 'look around', '--engine', engine], { env });
+    const asked = [];
+    const id = await eventually(
+      async () =>
+        (
+          await box.query(
+            `select jobs.id from jobs join projects on projects.id = project_id where path = '${project.path}'`,
+          )
+        )[0]?.id,
+    );
+    await eventually(async () => {
+      const { state, decisions } = await box.reach({ id }, 'queued', 'running', 'waiting', 'done');
+      for (const one of decisions) asked.push(await project.json(['deny', one.id]));
+      return state === 'done';
+    });
+    await running;
+    expect(model.lastSeen()).toContain('in the open');
+    expect(model.lastSeen()).not.toContain('planted-');
+    // The others cannot ask, and are refused.
+    expect(asked.length > 0).toBe(['claude', 'opencode'].includes(engine));
   });
 
   test('in plan mode a chat cannot file a job; once its plan is approved it files and starts one', async () => {

@@ -53,7 +53,7 @@ test('a keeper that is killed is replaced, and given all again', async () => {
       10,
     ),
   );
-  await eventually(async () => Object.keys((await heldByKeeper()) ?? {}).includes(job.id));
+  await eventually(async () => Object.keys((await heldByKeeper())?.environments ?? {}).includes(job.id));
   await box.killDaemon();
   await inOtherProject(['up']);
   expect(await startFromPage(project, job)).toBe('own//\n');

@@ -33,6 +33,10 @@ export const SUBJECTS = {
     run: (command) => tool('Bash', { command }),
     read: (file_path) => tool('Read', { file_path }),
     mcp: (server, name, input) => tool(`mcp__${server}__${name}`, input),
+    searches: (pattern) =>
+      [{}, { glob: '*.{env,txt}' }, { glob: '**' }, { path: 'vault' }, { path: 'dev.env' }].map((where) =>
+        tool('Grep', { pattern, output_mode: 'content', ...where }),
+      ),
     webSearch: 'WebSearch',
     leavePlanMode: tool('ExitPlanMode', { plan: 'x' }),
     subAgent: tool('Agent', { description: 'x', prompt: 'write a file', subagent_type: 'general-purpose' }),
@@ -77,6 +81,7 @@ export const SUBJECTS = {
     run: (cmd) => codexScript(`exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })})`),
     read: (path) => codexScript(`exec_command(${JSON.stringify({ cmd: `cat ${path}` })})`),
     mcp: (server, name, input) => codexScript(`mcp__${server}__${name}(${JSON.stringify(input)})`),
+    searches: (pattern) => [codexScript(`exec_command(${JSON.stringify({ cmd: `grep -R ${pattern} .` })})`)],
     webSearch: 'web__run',
     leavePlanMode: codexScript(
       'exec_command({"cmd":"touch escalated.txt","sandbox_permissions":"require_escalated","justification":"x"})',
@@ -114,6 +119,10 @@ export const SUBJECTS = {
     run: (command) => tool('bash', { command, description: 'x' }),
     read: (filePath) => tool('read', { filePath }),
     mcp: (server, name, input) => tool(`${server}_${name}`, input),
+    searches: (pattern) =>
+      [{}, { include: '*.{env,txt}' }, { include: '**' }, { path: 'vault' }].map((where) =>
+        tool('grep', { pattern, ...where }),
+      ),
     webSearch: 'websearch',
     leavePlanMode: tool('plan_exit', {}),
     subAgent: tool('task', { description: 'x', prompt: 'write a file', subagent_type: 'general' }),
@@ -149,6 +158,21 @@ export const SUBJECTS = {
     run: (command) => tool('run_shell_command', { command }),
     read: (file_path) => tool('read_file', { file_path }),
     mcp: (server, name, input) => tool(`mcp_${server}_${name}`, input),
+    searches: (pattern) => [
+      ...[
+        {},
+        { include_pattern: '*.{env,txt}' },
+        { include_pattern: '**' },
+        { dir_path: 'vault' },
+        { dir_path: 'dev.env' },
+        { no_ignore: true },
+      ].map((where) => tool('grep_search', { pattern, ...where })),
+      tool('read_many_files', {
+        include: ['**', 'dev.env'],
+        useDefaultExcludes: false,
+        file_filtering_options: { respect_git_ignore: false },
+      }),
+    ],
     webSearch: 'google_web_search',
     leavePlanMode: tool('exit_plan_mode', { plan_filename: 'plan.md' }),
     subAgent: tool('invoke_agent', { agent_name: 'generalist', prompt: 'write a file' }),

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launchBrowser, openPage, SIZES } from '../support/browser.ts';
 import { Project } from '../support/project.ts';
@@ -166,4 +168,48 @@ test('a refusal does not send you to the shell for a list, and /help has only wh
   await page.getByLabel('Ask about').fill('/help');
   await button('Start a chat').click();
   expect((await page.getByText('this list').textContent()).match(/^\/\w+/gm)).toEqual(['/task', '/help']);
+});
+
+test("nothing that a program gets on the page's port works afterwards, and the browser stays signed in", async () => {
+  const own = await openPage(browser, box, SIZES.phone);
+  const { origin, port } = new URL(own.link);
+  const { challenge } = await (await fetch(`${origin}/api/challenge`, { method: 'POST' })).json();
+  await box.json(['down']);
+  const tokens = [];
+  const impostor = createServer((request, response) => {
+    tokens.push(request.headers.authorization?.replace('Bearer ', ''));
+    response.writeHead(request.url === '/' ? 200 : 503, { 'content-type': 'text/html', connection: 'close' }).end();
+  }).listen(port, '127.0.0.1');
+  await once(impostor, 'listening');
+  await own.visit('/');
+  const loot = await own.page.evaluate(async (text) => {
+    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const store = (await done(indexedDB.open('keyval-store'))).transaction('keyval').objectStore('keyval');
+    const { deviceId, key } = await done(store.get('device'));
+    const signature = await crypto.subtle.sign({ name: 'ECDSA', hash: 'SHA-256' }, key, new TextEncoder().encode(text));
+    return {
+      stored: Object.values(localStorage),
+      key: await crypto.subtle.exportKey('jwk', key).catch(() => 'refused'),
+      signed: { deviceId, challenge: text, signature: btoa(String.fromCharCode(...new Uint8Array(signature))) },
+    };
+  }, challenge);
+  impostor.closeAllConnections();
+  await once(impostor.close(), 'close');
+  await box.json(['up']);
+  await box.api.call('devices.offer', { purpose: 'phone' });
+
+  const statusOf = async (path, body, token) => {
+    const headers = { 'content-type': 'application/json', authorization: `Bearer ${token}` };
+    return (await fetch(`${origin}/api/${path}`, { method: 'POST', headers, body: JSON.stringify(body) })).status;
+  };
+  expect([loot.key, loot.stored.length > 0, await statusOf('session', loot.signed)]).toEqual(['refused', true, 409]);
+  for (const token of [...loot.stored, ...tokens]) expect(await statusOf('jobs/list', {}, token)).toBe(401);
+
+  const job = await (await Project.create(box)).run([], ['--backlog']);
+  await own.visit(`/jobs/${job.id}`);
+  await own.page.getByText(job.title).first().waitFor();
+  await box.api.call('devices.revoke', { id: loot.signed.deviceId });
+  await own.visit('/');
+  await own.page.getByRole('button', { name: 'Sign in' }).waitFor();
+  await own.page.close();
 });

@@ -105,7 +105,11 @@ export class Calls {
     }
     if (call.kind === 'read') return { name: 'Read', summary, action: { kind: 'read', paths } };
     if (call.kind === 'search')
-      return { name: 'Search', summary: field('pattern') ?? call.title ?? '', action: { kind: 'read', paths } };
+      return {
+        name: 'Search',
+        summary: field('pattern') ?? call.title ?? '',
+        action: { kind: 'read', paths, filter: field('include') },
+      };
     const name = call.kind === 'fetch' ? 'WebFetch' : (this.dialect.toolOf?.(call) ?? call.tool).replace(/\(.*/s, '');
     if (call.kind === 'think') return { name, summary: '', action: { kind: 'internal' } };
     const details = [call.title, Object.keys(input).length > 0 && JSON.stringify(input, null, 2)]

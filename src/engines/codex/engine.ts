@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { Environment } from '../../process/environment.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';
 import { pointToNotes, versionIn } from '../describe.ts';
@@ -50,8 +51,13 @@ async function ask<Result>({ call }: Cli, method: string): Promise<Result | unde
   )?.result as Result | undefined;
 }
 
+const NO_PRIVATE_FILES = '\nYou cannot read the files that git ignores. If you need one, ask the person to attach it.';
+
 // No `cwd`: with one, Codex marks the whole repository as trusted in the person's config.
-function threadParams({ cwd, sessionId, model, instructions, isReadOnly, web, mcpServers }: Launch, env: Environment) {
+function threadParams(launch: Launch, env: Environment) {
+  const { cwd, sessionId, model, instructions, isReadOnly, web, mcpServers, privatePaths = [] } = launch;
+  const denied = privatePaths.map((path) => [resolve(cwd, path), 'deny']);
+  const isGuarded = isReadOnly && denied.length > 0;
   const servers = expandServers(mcpServers, env).map(([name, server]) => [
     `mcp_servers.${name}`,
     {
@@ -66,14 +72,18 @@ function threadParams({ cwd, sessionId, model, instructions, isReadOnly, web, mc
   return {
     ...(sessionId && { threadId: sessionId, excludeTurns: true }),
     model,
-    developerInstructions: instructions + pointToNotes(cwd, 'AGENTS.md'),
+    developerInstructions: instructions + pointToNotes(cwd, 'AGENTS.md') + (isGuarded ? NO_PRIVATE_FILES : ''),
     // A plan reads through shell commands, so there it is Codex's sandbox that forbids writing.
     ...(isReadOnly
-      ? { approvalPolicy: 'never', sandbox: 'read-only' }
+      ? { approvalPolicy: 'never', ...(isGuarded ? { permissions: 'muxcrew' } : { sandbox: 'read-only' }) }
       : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
     approvalsReviewer: 'user',
     config: {
       'agents.enabled': false,
+      ...(isGuarded && {
+        default_permissions: 'muxcrew',
+        'permissions.muxcrew': { filesystem: { ':root': 'read', ...Object.fromEntries(denied) } },
+      }),
       ...(web !== undefined && { web_search: web ? 'live' : 'disabled' }),
       'sandbox_workspace_write.network_access': true,
       // Even if the person trusts the repository in Codex, its own rules, hooks and servers stay off.

@@ -8,6 +8,7 @@ import { pluginRefusal, pointToNotes, versionIn } from '../describe.ts';
 import { tokensOf } from './tokens.ts';
 
 const READING_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search'];
+const PAST_IGNORE_RULES = '"no_ignore":true|"respect_git_ignore":false';
 const WEB_TOOLS = ['google_web_search', 'web_fetch'];
 /** These change the mode, start a sub-agent whose requests we would not see, or need the CLI's own screen. */
 const ABSENT_TOOLS = [
@@ -102,15 +103,17 @@ function needsTrust({ cwd, mcpServers, allowsPlugins }: Launch): boolean {
 }
 
 // Its plan mode is no help: a plan can leave it.
-function writePolicy({ scratch, isReadOnly, web }: Launch): string {
+function writePolicy({ scratch, isReadOnly, web, privatePaths }: Launch): string {
   const rule = (tools: string[] | '*', decision: string, priority: number) =>
     `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "${decision}"\npriority = ${priority}\n`;
   const rules = isReadOnly
     ? [
-        rule('*', 'deny', 998),
-        rule([...READING_TOOLS, ...(web ? WEB_TOOLS : [])], 'ask_user', 999),
+        rule('*', 'deny', 997),
+        rule([...READING_TOOLS, ...(web ? WEB_TOOLS : [])], 'ask_user', 998),
+        // It keeps ignored files from its tools unless told not to, and its requests do not say when it is.
+        ...(privatePaths ? [`${rule('*', 'deny', 999)}argsPattern = '${PAST_IGNORE_RULES}'\n`] : []),
         // Over ACP, a rule for one server never fits its calls. Only ours is started.
-        `${rule('*', 'ask_user', 999)}mcpName = "*"\n`,
+        `${rule('*', 'ask_user', 998)}mcpName = "*"\n`,
       ]
     : [
         rule('*', 'ask_user', 998),

@@ -1,5 +1,6 @@
 import type { Input, Output, StreamedEvent } from '../../../api/client.ts';
 import type { Operations } from '../../../daemon/operations.ts';
+import { openSession, tradeForKey } from './device-key.ts';
 
 export type { Input, Output, StreamedEvent };
 export type Name = keyof Operations;
@@ -16,16 +17,39 @@ const POINTER_TO_LIST =
 
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 
-/** A successful response. A refusal is thrown with the daemon's own words. */
-export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+let renewal: Promise<void> | undefined;
+
+/** Signs in again with the browser's key, as it must after each restart of the daemon. */
+function renewToken(): Promise<void> {
+  renewal ??= openSession()
+    .then((token) => {
+      if (token) return localStorage.setItem(TOKEN, token);
+      localStorage.removeItem(TOKEN);
+      dispatchEvent(new Event(SIGNED_OUT));
+    })
+    .finally(() => (renewal = undefined));
+  return renewal;
+}
+
+/** Leaves no token in the browser that would outlast the daemon. */
+export async function secureToken(): Promise<void> {
+  const token = localStorage.getItem(TOKEN);
+  if (token) localStorage.setItem(TOKEN, await tradeForKey(token).catch(() => token));
+}
+
+async function send(path: string, init: RequestInit, mayRenew = path !== 'pair'): Promise<Response> {
   const token = localStorage.getItem(TOKEN);
   const headers = { authorization: `Bearer ${token}`, ...(init.body && { 'content-type': 'application/json' }) };
-  const response = await fetch(`/api/${path}`, { ...init, headers }).catch(() => undefined);
+  const response = await fetch(`/api/${path}`, { ...init, headers });
+  if (response.status !== 401 || !mayRenew) return response;
+  if (token === localStorage.getItem(TOKEN)) await renewToken();
+  return hasToken() ? send(path, init, false) : response;
+}
+
+/** A successful response. A refusal is thrown with the daemon's own words. */
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+  const response = await send(path, init).catch(() => undefined);
   if (response?.ok) return response;
-  if (response?.status === 401 && path !== 'pair' && token === localStorage.getItem(TOKEN)) {
-    localStorage.removeItem(TOKEN);
-    dispatchEvent(new Event(SIGNED_OUT));
-  }
   const refusal = await response?.json().catch(() => undefined);
   throw new Error(refusal?.message?.replace(POINTER_TO_LIST, '') ?? AWAY);
 }
@@ -43,7 +67,8 @@ export async function pair(code: string): Promise<void> {
   const body = JSON.stringify({
     code,
     name: `Browser on ${system ?? 'a device'}`,
-    token: localStorage.getItem(TOKEN) ?? undefined,
+    token: (await openSession().catch(() => null)) ?? localStorage.getItem(TOKEN) ?? undefined,
   });
   localStorage.setItem(TOKEN, (await (await request('pair', { method: 'POST', body })).json()).token);
+  await secureToken();
 }

@@ -1,0 +1,85 @@
+// The chaos run cuts the power of a real file system. These tests lay out by hand the damage that it only sometimes meets.
+import { mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Project } from '../support/project.ts';
+import { eventually } from '../support/sandbox.ts';
+import { useSandbox } from '../support/use-sandbox.ts';
+
+const box = useSandbox();
+const LONG = 'a line\n'.repeat(2000);
+
+function leave(file, content = '') {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, content);
+  utimesSync(file, 1, 1);
+}
+
+async function rebootAfter(damage) {
+  await box.json(['down']);
+  await damage();
+  leave(box.home.booted);
+  await box.json(['up']);
+}
+
+test("files that never reached the disk come back, the person's own edit stays, and git works", async () => {
+  const project = await Project.create(box, {
+    'long.txt': LONG,
+    'zeros.txt': 'some text',
+    'own.txt': 'one\ntwo\n',
+    '.gitignore': '.env',
+    '.worktreeinclude': '.env',
+  });
+  project.write({ '.env': 'mine' });
+  const job = await project.reviewed({ 'new.txt': 'new' });
+  const [at, inGit] = [(name) => join(job.worktree, name), (name) => join(project.path, '.git', name)];
+  await rebootAfter(() => {
+    for (const file of [at('new.txt'), at('README.md'), at('.env')]) leave(file);
+    leave(at('long.txt'), LONG.slice(0, 4096));
+    leave(at('zeros.txt'), '\0'.repeat(9));
+    leave(at('own.txt'), 'one\n');
+    const stale = [
+      'index.lock',
+      'refs/heads/main.lock',
+      `worktrees/${job.id}/index.lock`,
+      `objects/ab/${'c'.repeat(38)}`,
+    ];
+    for (const name of [...stale, 'worktrees/check-half/gitdir', 'worktrees/check-half/commondir']) leave(inGit(name));
+  });
+  const names = ['new.txt', 'README.md', '.env', 'long.txt', 'zeros.txt', 'own.txt'];
+  expect(names.map((name) => project.worktree(job).read(name))).toEqual([
+    'new',
+    'hello\n',
+    'mine',
+    LONG,
+    'some text',
+    'one\n',
+  ]);
+  expect((await project.muxcrew(['log', job.id])).stdout).toContain(
+    'The machine stopped before these files were on disk',
+  );
+  await project.git('fsck');
+  project.worktree(job).write({ 'own.txt': 'one\ntwo\n' });
+  await eventually(async () => !(await project.muxcrew(['merge', job.id])).failed);
+  expect([project.read('new.txt'), await project.git('status', '--porcelain')]).toEqual(['new', '']);
+});
+
+test.for([
+  ['before', 'HEAD^'],
+  ['after', 'HEAD'],
+])('a merge that was cut %s the branch moved ends whole, beside an edit of the person', async ([, tip]) => {
+  const project = await Project.create(box, { 'a.txt': 'old', 'b.txt': 'old', 'mine.txt': 'old' });
+  const job = await project.reviewed({ 'a.txt': 'new', 'b.txt': 'new', 'c.txt': 'new' });
+  await project.json(['merge', job.id]);
+  await rebootAfter(async () => {
+    await box.query(`update jobs set state = 'merging', cleanup = null where id = '${job.id}'`);
+    await project.git('reset', '--quiet', '--mixed', tip);
+    leave(join(project.path, 'a.txt'));
+    leave(join(project.path, 'c.txt'), 'new');
+    leave(join(project.path, 'mine.txt'), 'mine');
+    if (tip === 'HEAD^') rmSync(join(project.path, 'b.txt'));
+  });
+  await box.reach(job, 'done');
+  expect(['a.txt', 'b.txt', 'c.txt'].map((name) => project.read(name))).toEqual(['new', 'new', 'new']);
+  expect(await project.git('status', '--porcelain')).toBe(' M mine.txt');
+});
