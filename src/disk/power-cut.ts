@@ -22,7 +22,7 @@ import { branchTip, isAncestor, resolveCommit } from '../git/repository.ts';
 import { git, splitNul } from '../git/run.ts';
 import { asWorktree, gitIn } from '../git/snapshot.ts';
 import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../git/worktree.ts';
-import { replaceFile } from '../home/durable.ts';
+import { replaceFile, saveFile } from '../home/durable.ts';
 import { historyFolder } from '../jobs/folder-history.ts';
 import { noteOnJob, selectJobs } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
@@ -74,6 +74,12 @@ export async function mendAfterBoot(context: Context): Promise<void> {
 }
 
 async function mendWorktree({ job, repo, workplace }: Site): Promise<string[]> {
+  // git writes this anew when the repository has moved.
+  const [link, record] = [
+    join(workplace.path, '.git'),
+    join(commonFolder(repo.path), 'worktrees', basename(workplace.path)),
+  ];
+  if (isLeftEmpty(link) && existsSync(record)) saveFile(link, `gitdir: ${record}\n`);
   if (!isReady(workplace.path) || !isWorktreeOf(repo, workplace.path)) return [];
   const worktree = asWorktree(workplace);
   await restoreBranch(workplace);

@@ -62,8 +62,8 @@ export function findPrivateFolder(path: string): string | undefined {
   const link = join(path, '.git');
   // A `.git` folder would be some other repository, made in the worktree's place.
   if (!statSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;
-  const folder = resolve(path, readFileSync(link, 'utf8').replace(/^gitdir: |\n$/g, ''));
-  return existsSync(folder) ? folder : undefined;
+  const named = /^gitdir: (.+)/.exec(readFileSync(link, 'utf8'))?.[1];
+  return named && existsSync(resolve(path, named)) ? resolve(path, named) : undefined;
 }
 
 /** The folders in which a branch is checked out. */

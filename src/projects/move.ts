@@ -1,10 +1,12 @@
 // A project is known by its folder, so one that has moved must be found again.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { eq, sql } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import { tryGit } from '../git/run.ts';
 import { commonFolder, findPrivateFolder } from '../git/worktree.ts';
+import { flush } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { Refusal } from '../refusal.ts';
 import { type Project, projects } from './tables.ts';
@@ -46,6 +48,7 @@ async function move(context: Context, project: Project, to: string): Promise<Pro
     throw new Refusal('conflict', `${project.path} is still there. Move or remove it first.`);
   const worktrees = project.inPlace ? [] : recordedWorktrees(context, to).filter(existsSync);
   if (worktrees.length > 0) await tryGit({ path: to, env: environments.plain }, ['worktree', 'repair', ...worktrees]);
+  await flush(...worktrees.map((path) => join(path, '.git')));
   const [other] = await store.db.select().from(projects).where(eq(projects.path, to));
   const home = other ? {} : await config.read();
   const settings = home.projects?.[project.path];

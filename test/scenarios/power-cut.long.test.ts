@@ -34,7 +34,7 @@ test("files that never reached the disk come back, the person's own edit stays, 
   const job = await project.reviewed({ 'new.txt': 'new' });
   const [at, inGit] = [(name) => join(job.worktree, name), (name) => join(project.path, '.git', name)];
   await rebootAfter(() => {
-    for (const file of [at('new.txt'), at('README.md'), at('.env')]) leave(file);
+    for (const file of [at('new.txt'), at('README.md'), at('.env'), at('.git')]) leave(file);
     leave(at('long.txt'), LONG.slice(0, 4096));
     leave(at('zeros.txt'), '\0'.repeat(9));
     leave(at('own.txt'), 'one\n');
