@@ -106,6 +106,8 @@ export function describeCollection(holdings: Output<'disk.collect'>, isDry = fal
   const kept = holdings.filter(({ keptBecause }) => keptBecause);
   const freed = `${isDry ? 'Would free' : 'Freed'} ${sum(holdings.filter(({ keptBecause }) => !keptBecause))}.`;
   const files = holdings.reduce((bytes, one) => bytes + (one.freesKept ? 0 : one.keptBytes), 0);
-  const stay = files > 0 && `${megabytes(files)} of their ignored files stay until you delete them: muxcrew gc --kept`;
+  const stay =
+    files > 0 &&
+    `${megabytes(files)} of their ignored files, and of checkpoints for undo in place, stay until you delete them: muxcrew gc --kept`;
   return [freed, kept.length > 0 && `Kept ${sum(kept)}.`, stay].filter(Boolean).join(' ');
 }

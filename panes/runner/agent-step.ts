@@ -12,9 +12,12 @@ import type {
 import type { Objection } from '../../src/policy/types.ts';
 import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
 import { withoutFrames } from '../../src/text/framed.ts';
+import { learnSecrets } from '../../src/text/known-secrets.ts';
+import { secretsOfEnvironment } from '../../src/text/secret-values.ts';
 import { readAgentOutput } from './agent-output.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
+import { FolderCheckpointer } from './folder-checkpointer.ts';
 import type { Equipment } from './plugins.ts';
 import { Purse } from './purse.ts';
 import { Requests } from './requests.ts';
@@ -42,7 +45,7 @@ export class AgentStep implements Step {
   private readonly requests: Requests;
   private readonly watchdog: Watchdog;
   private readonly purse: Purse;
-  private readonly checkpointer: Checkpointer | undefined;
+  private readonly checkpointer: Checkpointer | FolderCheckpointer | undefined;
   private driver!: Driver;
   /** An agent that has just spoken may be about to finish. */
   private hasJustSpoken = false;
@@ -83,7 +86,8 @@ export class AgentStep implements Step {
     this.process = startChild(engine.program, args, stage.spec.cwd, { ...stage.env, ...env });
     this.pid = this.process.child.pid;
     this.requests = new Requests(task.policy, engine.can, stage.record);
-    this.checkpointer = task.trail && new Checkpointer(task.trail, stage);
+    learnSecrets(secretsOfEnvironment(stage.env));
+    this.checkpointer = task.trail && new (task.trail.isInPlace ? FolderCheckpointer : Checkpointer)(task.trail, stage);
     this.purse = new Purse(task.prices ?? {}, stage.record);
     this.purse.allow(task.budgetUsd ?? null);
     this.watchdog = new Watchdog(task, {
@@ -150,8 +154,9 @@ export class AgentStep implements Step {
         const verdict = await (!weighed.delete(id) || this.exit
           ? never
           : this.requests.askPermission(id, call, objection));
-        if (verdict.allowed) await this.checkpointer?.before(call);
-        return this.exit ? never : verdict;
+        const message = verdict.allowed && (await this.checkpointer?.before(call));
+        if (this.exit) return never;
+        return message ? { allowed: false, message } : verdict;
       },
       askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
       withdraw: (id) => void (weighed.delete(id) || this.requests.withdraw(id, 'the agent withdrew it')),

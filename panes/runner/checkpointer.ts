@@ -7,25 +7,21 @@ import {
   takeCheckpoint,
 } from '../../src/git/checkpoints.ts';
 import { learnSecretsOfCopies } from '../../src/git/copied-secrets.ts';
-import {
-  asFolderHistory,
-  LARGEST_SAVED_BYTES,
-  noteCause,
-  takeFolderCheckpoint,
-} from '../../src/git/folder-checkpoints.ts';
 import { copiesIn, type Worktree } from '../../src/git/own-changes.ts';
 import { messageOf } from '../../src/refusal.ts';
 import { shorten } from '../../src/text/clip.ts';
-import { learnSecrets, secretsOfEnvironment } from '../../src/text/known-secrets.ts';
-import { megabytes } from '../../src/text/quantities.ts';
 import { maskPlainSecrets } from '../../src/text/secrets.ts';
 import { oneLine } from '../../src/text/visible.ts';
 import { gitIn } from './git.ts';
 import type { Stage } from './step.ts';
 
 const NEXT_SECOND_MS = 1100;
-/** The first checkpoint of a folder reads all of it, and is the only copy of what the agent then overwrites. */
-const IN_PLACE_TIMEOUT_MS = 30 * 60_000;
+
+export const changesNothing = ({ action }: ToolCall) => action.kind === 'read' || action.kind === 'internal';
+
+/** It becomes the message of a commit. */
+export const labelOf = ({ name, summary }: ToolCall) =>
+  `after ${oneLine(shorten(maskPlainSecrets(`${name} ${summary.slice(0, 2000)}`), 100))}`;
 
 /** Saves the worktree before each change. One that cannot be saved is said so once, and holds no agent up. */
 export class Checkpointer {
@@ -36,40 +32,26 @@ export class Checkpointer {
   private last: Checkpoint | undefined;
   /** What was last allowed, until its result is saved. */
   private cause: string | undefined;
-  private readonly underWay = new Set<string>();
-  private readonly warnings = new Set<string>();
+  private hasWarned = false;
 
   constructor(trail: Trail, { spec, env, record }: Pick<Stage, 'env' | 'record'> & { spec: { cwd: string } }) {
     this.trail = trail;
     this.record = record;
-    // A label is the message of a commit.
-    learnSecrets(secretsOfEnvironment(env));
-    if (trail.isInPlace) {
-      this.worktree = asFolderHistory(gitIn(spec.cwd, env, IN_PLACE_TIMEOUT_MS), spec.cwd, trail.gitFolder);
-      return;
-    }
     this.worktree = { git: gitIn(spec.cwd, env), path: spec.cwd, gitFolder: trail.gitFolder };
     learnSecretsOfCopies(spec.cwd, copiesIn(this.worktree));
     // Done while the agent still thinks. If it fails, checkpoints are only slower.
     setTimeout(() => refreshIndexCopy(this.worktree.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
   }
 
-  async before({ name, summary, action }: ToolCall): Promise<void> {
-    if (action.kind === 'read' || action.kind === 'internal') return;
+  async before(call: ToolCall): Promise<undefined> {
+    if (changesNothing(call)) return;
     const saved = this.take();
-    const cause = `after ${oneLine(shorten(maskPlainSecrets(`${name} ${summary.slice(0, 2000)}`), 100))}`;
-    this.cause = cause;
+    this.cause = labelOf(call);
     await saved;
-    if (this.trail.isInPlace) noteCause(this.worktree, this.trail.jobId, cause);
   }
 
   follow(event: AgentEvent): void {
-    if (event.type === 'tool.called') this.underWay.add(event.id);
-    if (event.type === 'tool.finished') this.underWay.delete(event.id);
-    if (event.type === 'turn.ended') this.underWay.clear();
-    // In a folder that others edit too, a change is saved at once, so that theirs does not pass for the agent's.
-    const isDone = event.type === 'tool.finished' && this.underWay.size === 0 && this.cause !== undefined;
-    if (event.type === 'turn.ended' || (isDone && this.trail.isInPlace)) void this.take();
+    if (event.type === 'turn.ended') void this.take();
   }
 
   private take(): Promise<void> {
@@ -80,7 +62,7 @@ export class Checkpointer {
       // A teammate in the same worktree may have taken the next number.
       .catch(() => this.save(cause))
       .catch(() => this.save(cause))
-      .catch((error) => this.warn('A checkpoint could not be saved, so undo will skip it', messageOf(error)));
+      .catch((error) => this.warn(error));
     return this.queue;
   }
 
@@ -92,17 +74,22 @@ export class Checkpointer {
   private async save(cause: string | undefined): Promise<void> {
     const last = this.last ?? (await listCheckpoints(this.worktree.git, this.trail.jobId)).at(-1);
     this.last = undefined;
-    const label = cause ?? (last ? 'between turns' : 'at the start');
-    this.last = await (this.trail.isInPlace
-      ? takeFolderCheckpoint(this.worktree, this.trail.jobId, last, label, (paths) =>
-          this.warn(`Undo cannot bring back files over ${megabytes(LARGEST_SAVED_BYTES)}`, paths.join(', ')),
-        )
-      : takeCheckpoint(this.worktree, this.trail.jobId, last, label));
+    this.last = await takeCheckpoint(
+      this.worktree,
+      this.trail.jobId,
+      last,
+      cause ?? (last ? 'between turns' : 'at the start'),
+    );
     if (this.last !== last) this.record({ type: 'checkpoint', number: this.last.number });
   }
 
-  private warn(what: string, detail: string): void {
-    if (!this.warnings.has(what)) this.record({ type: 'notice', level: 'warning', text: `${what}: ${detail}` });
-    this.warnings.add(what);
+  private warn(error: unknown): void {
+    if (this.hasWarned) return;
+    this.hasWarned = true;
+    this.record({
+      type: 'notice',
+      level: 'warning',
+      text: `A checkpoint could not be saved, so undo will skip it: ${messageOf(error)}`,
+    });
   }
 }

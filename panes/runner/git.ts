@@ -15,6 +15,6 @@ export function gitIn(cwd: string, env: Environment, timeout = 30_000): Git {
     });
     // A git that has exited reports that itself.
     running.child.stdin?.on('error', () => {}).end(input);
-    return (await running).stdout.trimEnd();
+    return (await running).stdout.replace(/\n$/, '');
   };
 }

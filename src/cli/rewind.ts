@@ -5,7 +5,8 @@ import { renderOutcome } from './views/job.ts';
 
 export async function rewind(session: Session, id: string, to?: number): Promise<void> {
   const job = await session.call('jobs.rewind', { id, to, env: session.env });
-  const { from, paths } = job.rewound;
+  const { from, paths, warning } = job.rewound;
+  if (warning) session.warn(oneLine(warning));
   await session.print(job, () =>
     [
       renderOutcome(job, session.paint),

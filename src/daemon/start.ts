@@ -36,6 +36,7 @@ import type { Home } from '../home/paths.ts';
 import { databaseUrlOf } from '../home/service-environment.ts';
 import { startCleanup } from '../jobs/cleanup.ts';
 import { jobEffects } from '../jobs/effects.ts';
+import { followFoldersInPlace } from '../jobs/environment.ts';
 import { gitFamily } from '../jobs/site.ts';
 import { failOnFault } from '../jobs/stop.ts';
 import { takeover } from '../jobs/takeover.ts';
@@ -110,7 +111,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
     inWorktree: createKeyedLock(),
   };
 
-  await mendAfterBoot(context);
+  await Promise.all([mendAfterBoot(context), followFoldersInPlace(context)]);
 
   const server = createServer();
   serveApi(

@@ -1,7 +1,7 @@
 // The first daemon after a boot mends what a power cut may have left. What muxcrew has acknowledged was flushed, in
 // Postgres or in git. The files of checkouts were not, so they are put back from there.
 
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { and, isNotNull, sql } from 'drizzle-orm';
 import type { Context } from '../context.ts';
@@ -24,13 +24,18 @@ import { asWorktree, gitIn } from '../git/snapshot.ts';
 import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../git/worktree.ts';
 import { replaceFile, saveFile } from '../home/durable.ts';
 import { historyFolder } from '../jobs/folder-history.ts';
+import { ownerOf } from '../jobs/kinds.ts';
 import { noteOnJob, selectJobs } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
-import { isReady } from '../jobs/worktree.ts';
+import { isReady, READY } from '../jobs/worktree.ts';
 import { projects } from '../projects/tables.ts';
 import { messageOf } from '../refusal.ts';
+import { findUnended, isForJob } from '../runs/queue.ts';
 import { shorten } from '../text/clip.ts';
+
+/** git keeps times to the second, and writes a ref's log before the files. */
+const CLOCK_SLACK_MS = 2000;
 
 /** Runs before anything else is done to a job. */
 export async function mendAfterBoot(context: Context): Promise<void> {
@@ -62,18 +67,19 @@ export async function mendAfterBoot(context: Context): Promise<void> {
     rmSync(join(home.checks, name, 'set-up'), { force: true });
   for (const job of open) {
     await carefully(job.id, async () => {
-      const site = await siteOf(context, job);
-      const mended = await mendWorktree(site);
+      // No command is answered until this is done, so it waits for no login shell.
+      const site = await siteOf(context, job, context.environments.plain);
+      const mended = await mendWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
       if (job.state === 'merging' && job.landing) await mendCheckout(site, job.landing);
       if (mended.length === 0) return;
-      const text = `The machine stopped before these files were on disk. They are as at the last checkpoint: ${shorten(mended.join(', '), 2000)}`;
+      const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.join(', '), 2000)}`;
       await store.transact(async (tx) => noteOnJob(tx, job.id, text, 'warning'));
     });
   }
   replaceFile(home.booted, '');
 }
 
-async function mendWorktree({ job, repo, workplace }: Site): Promise<string[]> {
+async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
   // git writes this anew when the repository has moved.
   const [link, record] = [
     join(workplace.path, '.git'),
@@ -89,17 +95,22 @@ async function mendWorktree({ job, repo, workplace }: Site): Promise<string[]> {
   ]);
   const last = checkpoints.at(-1);
   const tree = last?.parents[0] === head ? last.tree : head;
-  const damaged = await findDamaged(workplace, tree);
+  // With no run at work, a file that was written after muxcrew last saved or wrote there is the person's doing.
+  const timeOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const madeAt = timeOf(join(worktree.gitFolder, READY));
+  const savedAt = Math.max(madeAt, Date.parse(last?.at ?? '') || 0, timeOf(join(worktree.gitFolder, 'logs', 'HEAD')));
+  const isFrom = (time: number) => (path: string) => timeOf(join(workplace.path, path)) <= time + CLOCK_SLACK_MS;
+  const damaged = (await findDamaged(workplace, tree)).filter(isFrom(wasAtWork ? Date.now() : savedAt));
   await writeFrom(workplace, worktree.gitFolder, tree, damaged);
-  const copies = copiesIn(worktree).filter(
-    (path) => isLeftEmpty(join(workplace.path, path)) && existsSync(join(repo.path, path)),
-  );
+  const isLost = (path: string) =>
+    isLeftEmpty(join(workplace.path, path)) && statSync(join(repo.path, path), { throwIfNoEntry: false })?.size;
+  const copies = copiesIn(worktree).filter(isLost).filter(isFrom(madeAt));
   for (const path of copies) cpSync(join(repo.path, path), join(workplace.path, path));
   // A reboot has emptied the memory in which they were known.
   learnSecretsOfCopies(repo.path, copiesIn(worktree));
   // The set-up's files are likely to have gone the same way.
   if (damaged.length > 0) rmSync(join(worktree.gitFolder, 'muxcrew-setup'), { force: true });
-  return damaged;
+  return [...damaged, ...copies];
 }
 
 /** The cut came while the person's checkout was fast-forwarded. git writes the files first, and moves the branch last. */

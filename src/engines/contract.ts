@@ -98,7 +98,7 @@ export interface Launch {
   /** Folders besides `cwd` that it may read. */
   readable?: string[];
   /** Files and folders in `cwd` that it reads only after asking. A CLI that reads unasked must be kept from them. */
-  privatePaths?: string[];
+  privatePaths?: { path: string }[];
   /** Whether a CLI that cannot be kept from running the repository's plugins or hooks may start all the same. */
   allowsPlugins: boolean;
   /** As `.mcp.json` gives them, with their variables unexpanded. */

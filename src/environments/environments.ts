@@ -2,7 +2,8 @@ import { commonFolder } from '../git/worktree.ts';
 import { isInside } from '../home/inside.ts';
 import { type Home, resolveLinks } from '../home/paths.ts';
 import { type Environment, inheritable, OWN_SECRETS } from '../process/environment.ts';
-import { knownSecrets, learnSecrets, onNewSecrets, secretsOfEnvironment } from '../text/known-secrets.ts';
+import { knownSecrets, learnSecrets, onNewSecrets } from '../text/known-secrets.ts';
+import { secretsOfEnvironment } from '../text/secret-values.ts';
 import { type Keeper, openKeeper } from './keeper.ts';
 import { type Login, readLoginShell } from './login-shell.ts';
 import { isShared, plainEnvironment, projectAround } from './plain.ts';
@@ -18,6 +19,8 @@ const KEEPER_RESTART_MS = 1000;
 export class Environments {
   /** For muxcrew's own commands. It has nothing of any project. */
   readonly plain: Environment;
+  /** The projects that no `.git` gives away. */
+  readonly foldersInPlace = new Set<string>();
   private readonly byJob: Map<string, Environment>;
   private readonly logins = new Map<string, { at: number; login: Promise<Login> }>();
   private readonly markers: readonly string[];
@@ -92,13 +95,20 @@ export class Environments {
 
   /** What a job of the project in `folder` may take from a caller. */
   accept(folder: string, sent: Environment | undefined): Environment | undefined {
-    if (!sent) return undefined;
-    const from = sent.PWD && projectAround(sent.PWD, sent);
-    const repositoryOf = (checkout: string) => resolveLinks(commonFolder(checkout));
-    // A submodule's shell is its project's, and so is one in a worktree or in a submodule of that.
-    const isOwn =
-      !from || isInside(from, folder) || isInside(folder, from) || isInside(repositoryOf(from), repositoryOf(folder));
-    return isOwn ? this.clean(sent) : undefined;
+    return sent && (!sent.PWD || this.isShellOf(folder, resolveLinks(sent.PWD), sent)) ? this.clean(sent) : undefined;
+  }
+
+  /** Whether a shell at `place` is in that project, or in none. The innermost project counts. */
+  private isShellOf(folder: string, place: string, sent: Environment): boolean {
+    const checkout = projectAround(place, sent);
+    const around = [checkout ?? [], [...this.foldersInPlace].filter((one) => isInside(place, one))].flat();
+    const [from] = around.sort((a, b) => b.length - a.length);
+    if (from === undefined || from === folder) return true;
+    if (from !== checkout) return false;
+    // A worktree's shell is its project's, and so is a submodule's, or that of the repository which holds the folder.
+    const repositoryOf = (path: string) => resolveLinks(commonFolder(path));
+    const own = projectAround(folder, sent);
+    return own !== undefined && isInside(repositoryOf(from), repositoryOf(own));
   }
 
   private clean(source: Environment): Environment {

@@ -19,12 +19,17 @@ export const isShared = (env: NodeJS.ProcessEnv) => env.MUXCREW_SHARE_ENVIRONMEN
 export function plainEnvironment(home: Home, own: NodeJS.ProcessEnv): Environment {
   const stored = readServiceEnvironment(home);
   if (isShared({ ...stored, ...own })) return { ...stored, ...inheritable(own) };
-  const kept = Object.entries(inheritable(own)).filter(([name]) => OF_THE_SESSION.some((names) => names.test(name)));
   // Only the shell's own project: nvm, pyenv and Homebrew are git checkouts too.
-  const places = [own.VIRTUAL_ENV, own.MUXCREW_STARTED_IN && projectAround(own.MUXCREW_STARTED_IN, own)];
-  const isOfProject = (folder: string) =>
-    !isAbsolute(folder) || places.some((place) => place && isInside(resolveLinks(folder), resolveLinks(place)));
-  const path = (own.PATH ?? '').split(delimiter).filter((folder) => !isOfProject(folder));
+  const project = own.MUXCREW_STARTED_IN && projectAround(own.MUXCREW_STARTED_IN, own);
+  const isInProject = (path: string) =>
+    isAbsolute(path) &&
+    [own.VIRTUAL_ENV, project].some((place) => place && isInside(resolveLinks(path), resolveLinks(place)));
+  const mayBeProjects = (value: string) => isInProject(value) || (project && /:\/\/[^/]*@/.test(value));
+  const kept = Object.entries(inheritable(own)).filter(
+    ([name, value]) =>
+      OF_THE_SESSION.some((names) => names.test(name)) && (name === 'MUXCREW_HOME' || !mayBeProjects(value)),
+  );
+  const path = (own.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder) && !isInProject(folder));
   return { ...Object.fromEntries(kept), PATH: path.join(delimiter), ...stored };
 }
 

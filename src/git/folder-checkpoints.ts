@@ -1,25 +1,30 @@
 // Checkpoints of a folder that jobs edit in place. They go to a repository in muxcrew's home, so the folder need be
 // none and stays as it is. The runner shares this with the daemon, so it loads no library.
-import {
-  accessSync,
-  constants,
-  cpSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-} from 'node:fs';
-import { join } from 'node:path';
-import { replaceFile } from '../home/durable.ts';
+import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { flush, replaceFile } from '../home/durable.ts';
+import { resolveLinks } from '../home/paths.ts';
 import { newId } from '../ids.ts';
-import { addCheckpoint, type Checkpoint } from './checkpoints.ts';
+import { asLines, type BytePath, fileAt, quoted, readable, unquoted } from './byte-paths.ts';
+import { addCheckpoint, type Checkpoint, listCheckpoints } from './checkpoints.ts';
+import { listFiles } from './folder-files.ts';
 import type { Git, Worktree } from './own-changes.ts';
-import { isToolFolder } from './unsaved-files.ts';
 
-export const LARGEST_SAVED_BYTES = 500_000_000;
+/** If its runner has died, what changed later than this after a command began is taken for somebody else's. */
+const LONGEST_UNSEEN_COMMAND_MS = 10 * 60_000;
+
+/** What the job is about to do. An edit names its files, and a command can change any. */
+export interface Cause {
+  label: string;
+  paths?: string[];
+}
+
+export interface FileChange {
+  path: BytePath;
+  status: string;
+  /** The file afterwards, as a line for `update-index`. */
+  entry: string;
+}
 
 /** `git` runs in `path`. The person's git settings and the folder's own rules play no part. */
 export function asFolderHistory(git: Git, path: string, gitFolder: string): Worktree {
@@ -37,71 +42,99 @@ export function createFolderHistory(gitFolder: string): void {
 
 const causeFile = ({ gitFolder }: Worktree, jobId: string) => join(gitFolder, `cause-${jobId}`);
 
-/** Gives the job's next checkpoint its label, whoever takes that. So a change is the job's even if its runner is killed. */
-export function noteCause(folder: Worktree, jobId: string, label: string): void {
-  replaceFile(causeFile(folder, jobId), label);
+/** Written down, so that a change is the job's even if its runner is killed before the next checkpoint. */
+export function noteCause(folder: Worktree, jobId: string, cause: Cause): void {
+  replaceFile(causeFile(folder, jobId), JSON.stringify(cause));
 }
 
-/** The checkpoint of the folder as it is now. That is `last` itself if nothing has changed. */
-export async function takeFolderCheckpoint(
-  folder: Worktree,
-  jobId: string,
-  last: Checkpoint | undefined,
-  label: string,
-  onTooLarge = (_paths: string[]) => {},
-): Promise<Checkpoint> {
-  const file = causeFile(folder, jobId);
-  const cause = existsSync(file) ? readFileSync(file, 'utf8') : undefined;
-  const { saved, tooLarge } = listFiles(folder.path);
-  if (tooLarge.length > 0) onTooLarge(tooLarge);
-  const tree = await withIndex(folder, async (git) => {
-    const gone = (await git(['ls-files', '-z'])).split('\0').filter((path) => path && !saved.has(path));
-    await git(['update-index', '--force-remove', '-z', '--stdin'], {}, gone.map((path) => `${path}\0`).join(''));
-    // Unlike `git add`, this takes ignored files and those of repositories in the folder.
-    const all = [...saved].map((path) => `${path}\0`).join('');
-    await git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {}, all);
+export const hasCause = (folder: Worktree, jobId: string) => existsSync(causeFile(folder, jobId));
+
+/**
+ * Saves the folder as it is now. What the noted cause has changed becomes one checkpoint, and the rest another with
+ * `label`. `hasWatched` says that the caller has seen that cause through. Gives the new checkpoints.
+ */
+export async function takeFolderCheckpoint(folder: Worktree, jobId: string, label: string, hasWatched = false) {
+  const { saved, tooLarge } = listFiles(folder);
+  const [earlier, tree] = await Promise.all([listCheckpoints(folder.git, jobId), treeOf(folder, saved)]);
+  const added: Checkpoint[] = [];
+  async function add(step: Pick<Checkpoint, 'tree' | 'label'>): Promise<void> {
+    const last = added.at(-1) ?? earlier.at(-1);
+    if (last?.tree !== step.tree) added.push(await addCheckpoint(folder, jobId, last, { ...step, parents: [] }));
+  }
+  const [file, before] = [causeFile(folder, jobId), earlier.at(-1)?.tree];
+  if (existsSync(file) && before && before !== tree) {
+    const cause: Cause = JSON.parse(readFileSync(file, 'utf8'));
+    const until = hasWatched ? Number.POSITIVE_INFINITY : statSync(file).mtimeMs + LONGEST_UNSEEN_COMMAND_MS;
+    const top = folder.path;
+    const named = cause.paths
+      ?.flatMap((one) => [resolve(top, one), resolveLinks(resolve(top, one))])
+      .map((one) => comparable(relative(top, one)));
+    const own = (await changesBetween(folder, before, tree)).filter(
+      ({ path }) => (named?.includes(comparable(readable(path))) ?? true) && changedAt(top, path) <= until,
+    );
+    await add({ tree: await withChanges(folder, before, own), label: cause.label });
+  }
+  await add({ tree, label });
+  rmSync(file, { force: true });
+  return { added, tooLarge };
+}
+
+/** Some file systems tell neither of these apart. */
+const comparable = (path: string) => path.normalize().toLowerCase();
+
+/** For a file that is gone, the time of the folder above. */
+function changedAt(top: string, path: BytePath): number {
+  return existsSync(fileAt(top, path)) || path === '.'
+    ? lstatSync(fileAt(top, path)).ctimeMs
+    : changedAt(top, dirname(path));
+}
+
+export async function changesBetween({ git }: Worktree, from: string, to: string): Promise<FileChange[]> {
+  const listing = await git(['diff-tree', '-r', '--no-renames', from, to]);
+  return Array.from(
+    listing.matchAll(/^:\d+ (\d+) \w+ (\w+) (\w)\t(.+)$/gm),
+    ([, mode, id, status = '', name = '']) => ({
+      path: unquoted(name),
+      status,
+      entry: `${mode} ${id}\t${quoted(unquoted(name))}\n`,
+    }),
+  );
+}
+
+/** Gives the tree with those changes. `use` runs while an index holds it. */
+export function withChanges(folder: Worktree, tree: string, changes: FileChange[], use = async (_git: Git) => {}) {
+  return withIndex(folder, async (git) => {
+    await git(['read-tree', tree]);
+    await git(['update-index', '--index-info'], {}, changes.map(({ entry }) => entry).join(''));
+    await use(git);
     return git(['write-tree']);
   });
-  const now =
-    last?.tree === tree ? last : await addCheckpoint(folder, jobId, last, { tree, parents: [], label: cause ?? label });
-  rmSync(file, { force: true });
-  return now;
 }
 
-/** Works on a copy of the index, since several jobs share it. It only spares git from reading every file again. */
-async function withIndex<Result>({ git, gitFolder }: Worktree, use: (git: Git) => Promise<Result>): Promise<Result> {
-  const [shared, own] = [join(gitFolder, 'index'), join(gitFolder, `index-${newId()}`)];
-  if (existsSync(shared)) cpSync(shared, own, { preserveTimestamps: true });
+/** It starts from a copy of the index that the jobs share, which spares git from reading every file again. */
+function treeOf(folder: Worktree, files: Set<BytePath>): Promise<string> {
+  const shared = join(folder.gitFolder, 'index');
+  return withIndex(folder, async (git, index) => {
+    if (existsSync(shared)) cpSync(shared, index, { preserveTimestamps: true });
+    const known = (await git(['ls-files'])).split('\n').filter(Boolean).map(unquoted);
+    await git(['update-index', '--force-remove', '--stdin'], {}, asLines(known.filter((path) => !files.has(path))));
+    // Unlike `git add`, this takes ignored files and those of repositories in the folder.
+    await git(['update-index', '--add', '--remove', '--replace', '--stdin'], {}, asLines(files));
+    const tree = await git(['write-tree']);
+    await flush(index);
+    if (existsSync(index)) renameSync(index, shared);
+    return tree;
+  });
+}
+
+async function withIndex(
+  { git, gitFolder }: Worktree,
+  use: (git: Git, file: string) => Promise<string>,
+): Promise<string> {
+  const index = join(gitFolder, `index-${newId()}`);
   try {
-    const result = await use((args, env, input) => git(args, { GIT_INDEX_FILE: own, ...env }, input));
-    if (existsSync(own)) renameSync(own, shared);
-    return result;
+    return await use((args, env, input) => git(args, { GIT_INDEX_FILE: index, ...env }, input), index);
   } finally {
-    rmSync(own, { force: true });
-  }
-}
-
-function listFiles(top: string) {
-  const [saved, tooLarge] = [new Set<string>(), [] as string[]];
-  function visit(path: string): void {
-    const found = lstatSync(join(top, path), { throwIfNoEntry: false });
-    if (!found || !isReadable(join(top, path))) return;
-    if (found.isSymbolicLink() || (found.isFile() && found.size <= LARGEST_SAVED_BYTES)) saved.add(path);
-    else if (found.isFile()) tooLarge.push(path);
-    else if (found.isDirectory() && !isToolFolder(top, path)) visitFolder(path);
-  }
-  function visitFolder(path: string): void {
-    for (const name of readdirSync(join(top, path))) if (name !== '.git') visit(join(path, name));
-  }
-  visitFolder('');
-  return { saved, tooLarge };
-}
-
-function isReadable(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+    rmSync(index, { force: true });
   }
 }

@@ -1,16 +1,19 @@
 import { sectionsOf } from '../text/patch.ts';
-import { findSecrets } from '../text/secrets.ts';
+import { findPlainSecrets, findSecrets } from '../text/secrets.ts';
 import type { Change } from './fork.ts';
 import { type Checkout, git, splitNul } from './run.ts';
 
 const PLAIN_PATCH = ['--no-color', '--no-ext-diff', '--no-textconv', '-M', '-U0', '--src-prefix=a/', '--dst-prefix=b/'];
-/** Of one file. What is longer is generated, and would hold up the review. */
+/** Of one file. The rest gets only the quick search, so as not to hold up the review. */
 const LONGEST_SEARCHED = 200_000;
 
 async function addsSecret(section: string): Promise<boolean> {
   const hunks = section.slice(section.indexOf('\n@@') + 1 || section.length);
   const added = hunks.split('\n').flatMap((line) => (line.startsWith('+') ? line.slice(1) : []));
-  return added.length > 0 && (await findSecrets(added.join('\n').slice(0, LONGEST_SEARCHED))).length > 0;
+  const text = added.join('\n');
+  if (text === '') return false;
+  const rest = text.length > LONGEST_SEARCHED ? text.slice(LONGEST_SEARCHED - 1000) : '';
+  return (await findSecrets(text.slice(0, LONGEST_SEARCHED))).length > 0 || findPlainSecrets(rest).length > 0;
 }
 
 /** The files to which a change adds what looks like a key or a password. */

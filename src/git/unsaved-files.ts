@@ -8,12 +8,16 @@ export const TOOL_FOLDER =
   /^(?:.*?\/)??(?:node_modules|\.?venv|[^/]+\.egg-info|\.eggs|__pycache__|\.tox|\.nox|\.direnv|\.gradle|\.bundle|vendor\/bundle)(?=\/)/;
 
 /** Tools mark their caches with one of these. */
-const CACHE_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
+const CACHE_MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg', 'conda-meta'];
 
 const isMarkedAsCache = (folder: string) => CACHE_MARKS.some((name) => existsSync(join(folder, name)));
 
+/** A name that is not UTF-8, as Node and git's output give it. It stands for all that is under that name. */
+export const isMisread = (path: string) => path.includes('\uFFFD');
+
+/** A venv is known by its mark, since a person's folder may have that name too. */
 export const isToolFolder = (top: string, path: string) =>
-  TOOL_FOLDER.test(`${path}/`) || isMarkedAsCache(join(top, path));
+  TOOL_FOLDER.test(`${path}/`.replace(/(?<=^|\/)\.?venv(?=\/)/g, 'other')) || isMarkedAsCache(join(top, path));
 
 /** The files that git ignores in a worktree, apart from installed packages and caches. */
 export async function ignoredFiles(git: (args: string[]) => Promise<string>, top: string): Promise<string[]> {
@@ -24,7 +28,7 @@ export async function ignoredFiles(git: (args: string[]) => Promise<string>, top
     folder !== '.' && (isMarkedAsCache(join(top, folder)) || isInCache(dirname(folder)));
   function visit(path: string): void {
     const found = lstatSync(join(top, path), { throwIfNoEntry: false });
-    if (found?.isFile() || found?.isSymbolicLink()) files.add(path);
+    if (found?.isFile() || found?.isSymbolicLink() || (!found && isMisread(path))) files.add(path);
     if (found?.isDirectory() && !isToolFolder(top, path))
       for (const name of readdirSync(join(top, path))) visit(`${path}/${name}`);
   }

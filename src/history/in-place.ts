@@ -1,64 +1,91 @@
 // Undo in a folder that the person and other jobs edit too. It puts back only the files that this job has changed.
-import { chmodSync, existsSync, lstatSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { asLines, type BytePath, fileAt, readable } from '../git/byte-paths.ts';
 import { addCheckpoint, type Checkpoint, listCheckpoints } from '../git/checkpoints.ts';
-import { takeFolderCheckpoint } from '../git/folder-checkpoints.ts';
+import { changesBetween, type FileChange, takeFolderCheckpoint, withChanges } from '../git/folder-checkpoints.ts';
+import { readModes } from '../git/folder-files.ts';
 import type { Worktree } from '../git/own-changes.ts';
 import { flush } from '../home/durable.ts';
-import { newId } from '../ids.ts';
+import { errorCode, Refusal } from '../refusal.ts';
 import { isOwnStep, stepBackInPlace, undoLabel } from './steps.ts';
 
-/** Gives nothing if there is no such checkpoint, or no change to undo. `overwritten` are the files that others had changed since. */
+/** Gives nothing if there is no such checkpoint, or no change to undo. */
 export async function rewindFolder(folder: Worktree, jobId: string, wanted: number | undefined) {
-  const earlier = await listCheckpoints(folder.git, jobId);
-  const label = wanted === undefined ? 'before an undo' : 'before a rewind';
-  const from = await takeFolderCheckpoint(folder, jobId, earlier.at(-1), label);
-  const all = earlier.includes(from) ? earlier : [...earlier, from];
+  await takeFolderCheckpoint(folder, jobId, wanted === undefined ? 'before an undo' : 'before a rewind');
+  const all = await listCheckpoints(folder.git, jobId);
+  const from = all.at(-1) as Checkpoint;
   const to = wanted === undefined ? stepBackInPlace(all) : all.find(({ number }) => number === wanted);
   if (!to) return undefined;
 
-  const [own, others] = [new Set<string>(), new Set<string>()];
+  const own = new Set<BytePath>();
+  /** The checkpoint with the last version that somebody else gave a file. */
+  const others = new Map<BytePath, number>();
   for (const [place, step] of all.entries()) {
     if (step.number <= to.number) continue;
-    const changes = await changesBetween(folder, all[place - 1] ?? step, step);
-    for (const { path } of changes) (isOwnStep(step) ? own : others).add(path);
+    for (const { path } of await changesBetween(folder, all[place - 1]?.tree ?? step.tree, step.tree))
+      if (isOwnStep(step)) own.add(path);
+      else others.set(path, step.number);
   }
-  const changes = (await changesBetween(folder, from, to)).filter(({ path }) => own.has(path));
-  const index = { GIT_INDEX_FILE: join(folder.gitFolder, `index-${newId()}`) };
+  const changes = (await changesBetween(folder, from.tree, to.tree)).filter(({ path }) => own.has(path));
+  requireNothingInTheWay(folder, changes);
+  const tree = await withChanges(folder, from.tree, changes, (git) => apply({ ...folder, git }, changes));
+  const label = wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`;
+  await addCheckpoint(folder, jobId, from, { tree, parents: [], label });
+  const overwritten = changes.flatMap(({ path }) =>
+    others.has(path) ? `${readable(path)} (checkpoint ${others.get(path)})` : [],
+  );
+  return { from, to, paths: changes.map(({ path }) => readable(path)), overwritten };
+}
+
+function look(top: string, path: BytePath) {
   try {
-    await folder.git(['read-tree', from.tree], index);
-    await folder.git(['update-index', '-z', '--index-info'], index, changes.map(({ entry }) => entry).join(''));
-    const tree = await folder.git(['write-tree'], index);
-    for (const { path, isGone } of changes) if (isGone) rmSync(join(folder.path, path), { force: true });
-    const written = changes.filter(({ isGone }) => !isGone).map(({ path }) => path);
-    await writeFiles(folder, index, written);
-    const done = wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`;
-    await addCheckpoint(folder, jobId, from, { tree, parents: [], label: done });
-  } finally {
-    rmSync(index.GIT_INDEX_FILE, { force: true });
+    return lstatSync(fileAt(top, path), { throwIfNoEntry: false });
+  } catch (error) {
+    if (errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
   }
-  const paths = changes.map(({ path }) => path);
-  return { from, to, paths, overwritten: paths.filter((path) => others.has(path)) };
 }
 
-async function changesBetween({ git }: Worktree, from: Checkpoint, to: Checkpoint) {
-  const listing = await git(['diff-tree', '-r', '-z', '--no-renames', from.tree, to.tree]);
-  return [...listing.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)/g)].map(([, mode, id, status, path = '']) => ({
-    path,
-    isGone: status === 'D',
-    entry: `${mode} ${id}\t${path}\0`,
-  }));
+const foldersAbove = (path: BytePath): BytePath[] =>
+  dirname(path) === '.' ? [] : [dirname(path), ...foldersAbove(dirname(path))];
+
+/** A file that comes back must replace nothing but the job's own. What is there may be in no checkpoint. */
+function requireNothingInTheWay({ path: top }: Worktree, changes: FileChange[]): void {
+  const going = new Set(changes.flatMap(({ path, status }) => (status === 'D' ? path : [])));
+  function staying(path: BytePath): BytePath[] {
+    const found = look(top, path);
+    if (!found?.isDirectory()) return found && !going.has(path) ? [path] : [];
+    return readdirSync(fileAt(top, path), 'latin1').flatMap((name) => staying(`${path}/${name}`));
+  }
+  const [obstacle] = changes
+    .filter(({ status }) => status === 'A')
+    .flatMap(({ path }) => [...foldersAbove(path).filter((one) => !look(top, one)?.isDirectory()), path])
+    .flatMap(staying);
+  if (obstacle !== undefined)
+    throw new Refusal(
+      'conflict',
+      `${readable(obstacle)} is in the way, so nothing was undone. Move it elsewhere, then try again.`,
+    );
 }
 
-/** git knows only whether a file is executable, so one that was private would come back open to all. */
-async function writeFiles({ git, path: top }: Worktree, index: Record<string, string>, paths: string[]): Promise<void> {
-  const files = paths.map((path) => join(top, path));
-  const look = (file: string) => lstatSync(file, { throwIfNoEntry: false });
-  const before = files.map((file) => (existsSync(file) ? look(file) : undefined));
-  await git(['checkout-index', '--force', '-z', '--stdin'], index, paths.map((path) => `${path}\0`).join(''));
-  for (const [place, file] of files.entries()) {
-    const [old, now] = [before[place], look(file)];
-    if (old?.isFile() && now?.isFile()) chmodSync(file, (old.mode & 0o666) | (now.mode & 0o111 & (old.mode >> 2)));
+async function apply(folder: Worktree, changes: FileChange[]): Promise<void> {
+  const { git, path: top } = folder;
+  const pathsOf = (isGone: boolean) => changes.flatMap(({ path, status }) => ((status === 'D') === isGone ? path : []));
+  for (const path of pathsOf(true)) {
+    rmSync(fileAt(top, path), { force: true });
+    for (const above of foldersAbove(path))
+      if (look(top, above)?.isDirectory() && readdirSync(fileAt(top, above)).length === 0)
+        rmdirSync(fileAt(top, above));
   }
-  await flush(...files);
+  const written = pathsOf(false);
+  await git(['checkout-index', '--force', '--stdin'], {}, asLines(written));
+  const modes = readModes(folder);
+  for (const path of new Set(written.flatMap((one) => [one, ...foldersAbove(one)]))) {
+    const [mode, now] = [modes.get(path), look(top, path)];
+    // Whether it can be run is git's to say.
+    if (mode !== undefined && now && !now.isSymbolicLink())
+      chmodSync(fileAt(top, path), (mode & 0o666) | (now.mode & 0o111 & (mode | (mode >> 2))));
+  }
+  await flush(...written.flatMap((path) => (look(top, path)?.isFile() ? [fileAt(top, path)] : [])));
 }

@@ -34,6 +34,7 @@ export const historyOperations = {
         from: z.int().describe('The checkpoint that takes this back'),
         to: z.int(),
         paths: z.array(z.string()),
+        warning: z.string().optional().describe('If changes by others went back too, where those are kept'),
       }),
     }),
     async handle(context, { id, to, env }) {

@@ -95,23 +95,26 @@ const newsOf = ({ label }: Checkpoint, paths: string[]) =>
 
 async function rewindInPlace(context: Context, site: Site, wanted: number | undefined, wasOver: boolean) {
   const { job, workplace } = site;
-  const done = await context.inWorktree(workplace.path, () =>
-    rewindFolder(folderHistoryOf(context, site), job.id, wanted),
-  );
+  let refusal: unknown;
+  const done = await context
+    .inWorktree(workplace.path, () => rewindFolder(folderHistoryOf(context, site), job.id, wanted))
+    .catch((error): undefined => {
+      refusal = error;
+    });
+  const warning = done?.overwritten.length
+    ? `Changes by others went back too. Their versions are kept: ${listed(done.overwritten)}`
+    : undefined;
   await context.store.transact(async (tx) => {
     const before = await getJob(tx.db, job.id);
     const now = done ? await passOn(tx, before, [newsOf(done.to, done.paths)]) : before;
     if (done) noteOnJob(tx, job.id, describeRewind(job, done.from, done.to));
-    if (done?.overwritten.length) {
-      const text = `Later changes by others to ${listed(done.overwritten)} went back too. They are in checkpoint ${done.from.number}.`;
-      noteOnJob(tx, job.id, text, 'warning');
-    }
+    if (warning) noteOnJob(tx, job.id, warning, 'warning');
     if (before.version !== job.version) return;
     const news = done ? `its files are as at checkpoint ${done.to.number}` : 'nothing was undone';
     await (wasOver ? moveJob(tx, now, 'done', { reason: news, needsReview: false }) : settle(tx, now, false, news));
   });
-  if (!done) throw nothingToUndo(job);
-  return { from: done.from.number, to: done.to.number, paths: done.paths };
+  if (!done) throw refusal ?? nothingToUndo(job);
+  return { from: done.from.number, to: done.to.number, paths: done.paths, warning };
 }
 
 /** Gives the checkpoint of what was there, and that of any files which the way back has laid bare. */

@@ -35,12 +35,12 @@ export function flushName(path: string): void {
 }
 
 /** Flushes files and folders that are there. */
-export async function flush(...paths: string[]): Promise<void> {
+export async function flush(...paths: (string | Buffer)[]): Promise<void> {
   const AT_ONCE = 16;
   for (let at = 0; at < paths.length; at += AT_ONCE) await Promise.all(paths.slice(at, at + AT_ONCE).map(flushOne));
 }
 
-async function flushOne(path: string): Promise<void> {
+async function flushOne(path: string | Buffer): Promise<void> {
   try {
     const file = await open(path, 'r');
     await file.sync().finally(() => file.close());

@@ -9,6 +9,8 @@ import { attachInput, keepFiles, namesImage } from '../attachments/files.ts';
 import { amount } from '../config/schema.ts';
 import type { Context } from '../context.ts';
 import { TIER_CHOICES } from '../engines/tiers.ts';
+import { learnSecretsOfCopies } from '../git/copied-secrets.ts';
+import { includedFiles } from '../git/included.ts';
 import { currentBranch, findCheckoutRoot, listBranches } from '../git/repository.ts';
 import type { Checkout } from '../git/run.ts';
 import { isInside } from '../home/inside.ts';
@@ -106,6 +108,11 @@ export async function createJob(
     input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
     requireSkills(context, project.path, input.skills),
     groundOf(context, project, { id, kind }, env),
+    // Before the brief gives the title and the branch. A faulty list is reported when the worktree is made.
+    includedFiles({ path: project.path, env }).then(
+      (paths) => learnSecretsOfCopies(project.path, paths),
+      () => {},
+    ),
   ]);
 
   const overrides = {

@@ -1,6 +1,8 @@
+import { eq } from 'drizzle-orm';
 import type { Context } from '../context.ts';
 import type { Environment } from '../process/environment.ts';
 import { getProject } from '../projects/find.ts';
+import { projects } from '../projects/tables.ts';
 import type { Job } from './tables.ts';
 
 type OfProject = Pick<Job, 'id' | 'projectId'>;
@@ -14,5 +16,16 @@ export async function giveEnvironment(context: Context, job: OfProject, sent: En
 export async function nextEnvironment(context: Context, job: OfProject, sent?: Environment): Promise<Environment> {
   const { environments, store } = context;
   const { path } = await getProject(store.db, job.projectId);
-  return environments.in(path, environments.accept(path, sent) ?? environments.given(job.id));
+  return environments.accept(path, sent) ?? environments.given(job.id) ?? environments.in(path);
+}
+
+export async function followFoldersInPlace({ store, environments: { foldersInPlace } }: Context): Promise<void> {
+  store.listen((events) => {
+    for (const { json } of events.filter(({ type }) => type === 'project.added')) {
+      const { path, inPlace } = JSON.parse(json);
+      if (inPlace) foldersInPlace.add(path);
+    }
+  });
+  for (const { path } of await store.db.select().from(projects).where(eq(projects.inPlace, true)))
+    foldersInPlace.add(path);
 }

@@ -2,7 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../context.ts';
 import { type Checkpoint, checkpointRefs, listCheckpoints } from '../git/checkpoints.ts';
-import { asFolderHistory } from '../git/folder-checkpoints.ts';
+import {
+  asFolderHistory,
+  createFolderHistory,
+  hasCause,
+  noteCause,
+  takeFolderCheckpoint,
+} from '../git/folder-checkpoints.ts';
 import type { Worktree } from '../git/own-changes.ts';
 import { gitIn } from '../git/snapshot.ts';
 import type { Home } from '../home/paths.ts';
@@ -20,4 +26,17 @@ export async function checkpointsInPlace(context: Context, site: Site): Promise<
   return existsSync(join(folder.gitFolder, checkpointRefs(site.job.id)))
     ? listCheckpoints(folder.git, site.job.id)
     : [];
+}
+
+/** No runner sees the calls of a CLI that is taken over, so all of them are one change. */
+export async function saveBeforeTakeover(context: Context, site: Site): Promise<void> {
+  const folder = folderHistoryOf(context, site);
+  createFolderHistory(folder.gitFolder);
+  await takeFolderCheckpoint(folder, site.job.id, 'before a takeover');
+  noteCause(folder, site.job.id, { label: 'after a takeover' });
+}
+
+export async function saveAfterTakeover(context: Context, site: Site): Promise<void> {
+  const folder = folderHistoryOf(context, site);
+  if (hasCause(folder, site.job.id)) await takeFolderCheckpoint(folder, site.job.id, 'changed by others', true);
 }

@@ -1,11 +1,14 @@
 // A job's results may lie in an ignored folder, which no ref holds. They are moved out before its worktree is removed.
+
 import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Context } from '../context.ts';
+import { type BytePath, fileAt, readable, toBytePath } from '../git/byte-paths.ts';
 import { notMadeBySetUp } from '../git/own-changes.ts';
 import { git, splitNul } from '../git/run.ts';
 import { asWorktree } from '../git/snapshot.ts';
+import { isMisread } from '../git/unsaved-files.ts';
 import type { Home } from '../home/paths.ts';
 import { removeFolder } from '../home/remove.ts';
 import type { Site } from './site.ts';
@@ -68,13 +71,25 @@ export async function bringFilesBack({ home }: Context, { job, workplace }: Site
 
 function filesUnder(top: string, folder = ''): string[] {
   return readdirSync(join(top, folder), { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? filesUnder(top, join(folder, entry.name)) : join(folder, entry.name),
+    entry.isDirectory() && !isMisread(entry.name)
+      ? filesUnder(top, join(folder, entry.name))
+      : join(folder, entry.name),
   );
 }
 
 async function moveFiles(paths: string[], from: string, to: string): Promise<void> {
-  for (const path of new Set(paths)) {
-    await mkdir(dirname(join(to, path)), { recursive: true });
-    await rename(join(from, path), join(to, path));
+  for (const path of new Set(paths.flatMap((one) => namesOnDisk(from, one)))) {
+    await mkdir(fileAt(to, dirname(path)), { recursive: true });
+    await rename(fileAt(from, path), fileAt(to, path));
   }
+}
+
+/** Several names that are not UTF-8 can read as the same text. */
+function namesOnDisk(top: string, path: string): BytePath[] {
+  if (!isMisread(path)) return [toBytePath(path)];
+  return namesOnDisk(top, dirname(path)).flatMap((folder) =>
+    readdirSync(fileAt(top, folder), 'latin1').flatMap((name) =>
+      readable(name) === basename(path) ? join(folder, name) : [],
+    ),
+  );
 }

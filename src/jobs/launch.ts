@@ -5,6 +5,7 @@ import { privatePathsIn } from '../git/private-paths.ts';
 import { installed } from '../install.ts';
 import { trustedServers } from '../mcp/trust.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
+import type { Policy } from '../policy/types.ts';
 import { filesOf, folderOf } from '../runs/folder.ts';
 import type { Run } from '../runs/tables.ts';
 import { runs } from '../runs/tables.ts';
@@ -17,7 +18,11 @@ import type { Site } from './site.ts';
 import { modelOfTier } from './tiers.ts';
 
 /** How a job's CLI is started for one run. */
-export async function launchFor(context: Context, site: Site, run: Run): Promise<Launch> {
+export async function launchFor(
+  context: Context,
+  site: Site,
+  run: Run,
+): Promise<Launch & Pick<Policy, 'privatePaths'>> {
   const { db } = context.store;
   const { job, workplace } = site;
   const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);

@@ -2,6 +2,7 @@ import type { Context } from '../context.ts';
 import type { Store } from '../db/store.ts';
 import type { Checkout } from '../git/run.ts';
 import { privateFolder } from '../git/worktree.ts';
+import type { Environment } from '../process/environment.ts';
 import { FAMILY_VARIABLE } from '../process/family.ts';
 import { environmentIn, type Isolation } from '../process/worktree-environment.ts';
 import { getProject } from '../projects/find.ts';
@@ -28,8 +29,9 @@ export function gitFamily({ home }: Pick<Context, 'home'>): string {
   return `git-${home.uniqueName}`;
 }
 
-export async function siteOf(context: Context, job: Job): Promise<Site> {
-  if (job.kind === 'member') return siteOfMember(context, job);
+/** `given` takes the place of the job's environment. */
+export async function siteOf(context: Context, job: Job, given?: Environment): Promise<Site> {
+  if (job.kind === 'member') return siteOfMember(context, job, given);
   const { store, config, environments } = context;
   const [stored, home, isTrusted] = await Promise.all([
     getProject(store.db, job.projectId),
@@ -48,7 +50,7 @@ export async function siteOf(context: Context, job: Job): Promise<Site> {
       overrides: job.overrides,
     },
   );
-  const env = { ...(await environments.of(job.id, stored.path)), [FAMILY_VARIABLE]: gitFamily(context) };
+  const env = { ...(given ?? (await environments.of(job.id, stored.path))), [FAMILY_VARIABLE]: gitFamily(context) };
   return {
     job,
     project,
@@ -60,12 +62,16 @@ export async function siteOf(context: Context, job: Job): Promise<Site> {
 }
 
 /** A member works where its job does and under the same settings, unless it has a worktree or a mode of its own. */
-async function siteOfMember(context: Context, member: Job): Promise<Site> {
+async function siteOfMember(context: Context, member: Job, given?: Environment): Promise<Site> {
   const owner = await getJob(context.store.db, member.parentId ?? '');
-  const site = await siteOf(context, {
-    ...owner,
-    overrides: { ...owner.overrides, mode: member.overrides.mode ?? owner.overrides.mode },
-  });
+  const site = await siteOf(
+    context,
+    {
+      ...owner,
+      overrides: { ...owner.overrides, mode: member.overrides.mode ?? owner.overrides.mode },
+    },
+    given,
+  );
   const job = { ...member, survey: owner.survey, attachments: owner.attachments, port: member.port ?? owner.port };
   return { ...site, job, workplace: { ...site.workplace, path: member.worktree ?? site.workplace.path } };
 }

@@ -8,6 +8,7 @@ import { assign } from './assign.ts';
 import { describeFailure } from './end-work.ts';
 import { engineById } from './engine-choice.ts';
 import { giveEnvironment } from './environment.ts';
+import { saveBeforeTakeover } from './folder-history.ts';
 import { isThread } from './kinds.ts';
 import { launchFor } from './launch.ts';
 import { planDecisionOf } from './plan-versions.ts';
@@ -59,7 +60,7 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
 export const takeover: Purpose = {
   async prepare(context, run) {
     const site = await siteOf(context, await getJob(context.store.db, run.jobId));
-    if (!site.project.inPlace) await ensureWorktree(context, site);
+    await (site.project.inPlace ? saveBeforeTakeover(context, site) : ensureWorktree(context, site));
     return assign(site, site.workplace.path, {
       kind: 'takeover',
       engine: site.job.engine,

@@ -26,7 +26,7 @@ import type { Site } from './site.ts';
 import { jobs } from './tables.ts';
 
 /** Written when a worktree is complete. One without it has never been worked in. */
-const READY = 'muxcrew-ready';
+export const READY = 'muxcrew-ready';
 
 export function isReady(path: string): boolean {
   const folder = findPrivateFolder(path);

@@ -11,6 +11,7 @@ import { setupDue } from '../jobs/assign.ts';
 import { baseTip, forkOf } from '../jobs/base.ts';
 import { moveOntoBase } from '../jobs/bring-base.ts';
 import { describeFailure } from '../jobs/end-work.ts';
+import { saveAfterTakeover } from '../jobs/folder-history.ts';
 import { unsavedFiles } from '../jobs/kept-files.ts';
 import { FRESH_CHECKOUT, fixRequest } from '../jobs/prompts.ts';
 import { getJob, type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
@@ -179,6 +180,7 @@ async function endUnchanged(context: Context, site: Site): Promise<unknown> {
 }
 
 async function handInPlace(context: Context, site: Site): Promise<unknown> {
+  await saveAfterTakeover(context, site);
   const task = checkTask(site);
   const exit = task && (await resultOf(context, site, { purpose: 'check', task }));
   if (task && !exit) return;

@@ -9,7 +9,7 @@ import { ensureWorktree } from '../jobs/worktree.ts';
 import { LONGEST_TEXT } from '../jobs/written-texts.ts';
 import { Refusal } from '../refusal.ts';
 import { shorten } from '../text/clip.ts';
-import { maskSecrets } from '../text/secrets.ts';
+import { maskPlainSecrets, maskSecrets } from '../text/secrets.ts';
 
 export const subjectOf = (message: string) => message.split('\n', 1)[0] ?? '';
 const bodyOf = (message: string) => message.slice(subjectOf(message).length).trim();
@@ -26,10 +26,13 @@ export async function draftMessage(context: Context, { job, repo }: Site, { from
   return { text: [first, list.join('\n')].filter(Boolean).join('\n\n'), by: 'commits' };
 }
 
+/** Masked first, since a key that is cut short would no longer look like one. */
+const shortenMasked = (text: string) => shorten(maskPlainSecrets(text.slice(0, 20_000)), 2000);
+
 async function fromTitle({ store }: Context, { id, title, summary }: Job): Promise<string> {
   // A title that was cut from a long first line must not be all that history has of it.
   const opening = title.endsWith('…') ? subjectOf((await briefOf(store.db, id)).trimStart()) : '';
-  return [title, ...[opening, summary].map((part) => shorten(part ?? '', 2000))].filter(Boolean).join('\n\n');
+  return [title, ...[opening, summary].map((part) => shortenMasked(part ?? ''))].filter(Boolean).join('\n\n');
 }
 
 /** What the commit-msg hook has against a message, if anything. */
@@ -58,7 +61,7 @@ export async function draftPullText({ job, repo }: Site, from: string): Promise<
   const message = job.message?.committed ?? job.message?.text ?? job.title;
   const path = job.survey.pullTemplate;
   const template = path && new TextDecoder().decode(await readCommitted(repo, from, path)).replaceAll('\r\n', '\n');
-  const description = bodyOf(message) || shorten(job.summary ?? '', 2000);
+  const description = bodyOf(message) || shortenMasked(job.summary ?? '');
   const text = job.pullText.text ?? [subjectOf(message), description, template?.trim()].filter(Boolean).join('\n\n');
   const closes = job.source && !text.includes(job.source) ? `\n\nCloses ${job.source}` : '';
   return maskSecrets(shorten(text, LONGEST_TEXT - closes.length) + closes);

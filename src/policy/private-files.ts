@@ -15,14 +15,15 @@ export function findPrivateFile({ paths, filter }: Action & { kind: 'read' }, po
     expandBraces(filter ?? '').flatMap((one) => one.split(/[\s,]+/)),
   );
   const searched = paths.map((path) => resolve(root, path));
-  return privatePaths.find((name) => {
+  const folders = paths.length === 0 ? [root] : searched;
+  return privatePaths.find(({ path: name, isIgnored }) => {
     const path = resolve(root, name);
     const isNamed = (from: string) => filters.ignores(relative(from, path) + (name.endsWith('/') ? '/' : ''));
-    const isSearched = (paths.length === 0 ? [root] : searched).some(
-      (folder) => folder !== path && isInside(path, folder) && (isNamed(folder) || isNamed(root)),
-    );
+    const isFoundFrom = (folder: string) => (filter ? isNamed(folder) || isNamed(root) : !isIgnored);
+    const isSearched =
+      filter !== undefined && folders.some((one) => one !== path && isInside(path, one) && isFoundFrom(one));
     return reached.some((one) => isInside(one, path.toLowerCase())) || isSearched;
-  });
+  })?.path;
 }
 
 /** With too many choices to try, it stands for any file. */

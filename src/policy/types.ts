@@ -6,7 +6,7 @@ export type Mode = (typeof MODES)[number];
 export type Action =
   | { kind: 'command'; command: string; cwd?: string }
   | { kind: 'edit'; paths: string[]; diff: string }
-  /** `filter` is a search's pattern for the names of files. */
+  /** `filter` marks a search, and is its pattern for the names of files, if it has one. */
   | { kind: 'read'; paths: string[]; filter?: string }
   /** Touches nothing outside the conversation, like a to-do list. */
   | { kind: 'internal' }
@@ -18,6 +18,12 @@ export type Rule =
   | { type: 'pattern'; pattern: string }
   | { type: 'tool'; tool: string }
   | { type: 'edits' };
+
+/** A folder's path ends in a slash. A search passes over what is ignored, unless its filter names that. */
+export interface PrivatePath {
+  path: string;
+  isIgnored: boolean;
+}
 
 /** How a runner answers its agent. */
 export interface Policy {
@@ -40,7 +46,7 @@ export interface Policy {
   /** Folders besides the root that it may read. */
   readable?: string[];
   /** Files and folders under the root that it reads only after asking. */
-  privatePaths?: string[];
+  privatePaths?: PrivatePath[];
   /** Its agent's tool list, outside which it is refused everything, and the tools that it is refused in any case. */
   tools?: string[];
   deniedTools?: string[];

@@ -5,6 +5,8 @@ import { delimiter, join } from 'node:path';
 import { shellWord } from '../text/shell-word.ts';
 import type { Environment } from './environment.ts';
 
+const WRAPPERS = 'muxcrew-wrappers';
+
 /**
  * An agent's environment in which "install for this user" means into `folder`. The agent can use what it installs, and
  * neither a check nor the person's shell meets it.
@@ -12,16 +14,18 @@ import type { Environment } from './environment.ts';
 export function withOwnInstalls(env: Environment, folder: string): Environment {
   const bin = join(folder, 'bin');
   const path = (env.PATH ?? '').split(delimiter);
-  const wrappers = join(folder, 'wrappers');
+  const wrappers = join(folder, WRAPPERS);
   for (const made of [bin, wrappers]) mkdirSync(made, { recursive: true });
   for (const { program, words, variables } of globalModes(folder, bin)) {
-    const real = path.map((one) => join(one, program)).find(existsSync);
-    if (!real) continue;
+    if (!path.some((one) => existsSync(join(one, program)))) continue;
     const exported = Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`);
     const script = [
       '#!/bin/sh',
       `for word; do case $word in --) break;; ${words.join('|')}) export ${exported.join(' ')};; esac; done`,
-      `exec ${shellWord(real)} "$@"\n`,
+      // Looked up now, since a version manager may have changed the PATH. A job may run inside another.
+      'set -f; IFS=:',
+      `for folder in $PATH; do case $folder in */${WRAPPERS}) ;; *) [ -x "$folder/${program}" ] && exec "$folder/${program}" "$@";; esac; done`,
+      'exit 127\n',
     ];
     writeFileSync(join(wrappers, program), script.join('\n'), { mode: 0o700 });
   }

@@ -33,7 +33,7 @@ export const unpricedGate: Gate = async (context, db, queued) => {
 };
 
 async function unpricedModelOf(context: Context, db: Db, runId: string, engine: string): Promise<string | undefined> {
-  const [[run], [state], { tiers }] = await Promise.all([
+  const [[run], [state], { tiers, engines }] = await Promise.all([
     db.select({ model: runs.model, tier: runs.tier }).from(runs).where(eq(runs.id, runId)),
     db.select().from(engineStates).where(eq(engineStates.engine, engine)),
     context.config.current(),
@@ -48,7 +48,8 @@ async function unpricedModelOf(context: Context, db: Db, runId: string, engine: 
     ledger.isFinal,
     isNull(ledger.usd),
     isNotNull(ledger.model),
-    gt(ledger.outputTokens, 0),
+    // A turn that failed at once has used none. An agent that config adds may never tell its tokens.
+    engines?.[engine] ? undefined : gt(ledger.outputTokens, 0),
   );
   const [unknown, waived, prices] = await Promise.all([
     db.selectDistinct({ model: ledger.model }).from(ledger).where(isUnknown),

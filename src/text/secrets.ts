@@ -2,7 +2,7 @@ import { findKnownSecrets } from './known-secrets.ts';
 
 const NAME = String.raw`(?:password|passwd|secret|token|(?:api|access|private)[_ -]?key)\w{0,30}["']?`;
 /** It holds nothing with which a shell goes on to something else, and begins like no path, option or variable. */
-const VALUE = String.raw`((?![/.~$-])[^\s"'\x60;&|<>(){}\\,]{8,200})(?![\w(])`;
+const VALUE = String.raw`((?![/.~$-]|(?:self|this|settings|config|process|os|args)\.[a-z_.]{1,100}(?![\w-]))[^\s"'\x60;&|<>(){}\\,]{8,200})(?![\w(])`;
 
 /** Where the place alone tells that it is a secret, it may be short. It still cannot hold a second command. */
 const PLACED = String.raw`["']?((?![/.~$-])[^\s"'\x60;&|<>(){}\\]{1,500})`;
@@ -38,7 +38,7 @@ const PATTERNS = [
   // secretlint knows these too, but is not loaded for a title or a label.
   /(?<![\w-])((?:gh[pousr]|github_pat|npm|hf|shp(?:at|ss|ca|pa)|lin_api)_\w{30,}|glpat-[\w-]{20,}|SG\.[\w-]{20,}\.[\w-]{20,})/dg,
   /\bBearer ([\w.~+/=-]{20,})/dg,
-  /(?<![\w-])(AKIA[A-Z\d]{16}|sk-[\w-]{20,}|[sr]k_live_\w{16,}|AIza[\w-]{35}|x(?:ox[abprs]|app)-[\w-]{10,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*|[\w-]{24,26}\.[\w-]{6}\.[\w-]{27,38})/dg,
+  /(?<![\w-])(AKIA[A-Z\d]{16}|sk-(?![a-z]+(?:-[a-z]+){3,}(?![\w-]))[\w-]{20,}|[sr]k_live_\w{16,}|AIza[\w-]{35}|x(?:ox[abprs]|app)-[\w-]{10,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*|[\w-]{24,26}\.[\w-]{6}\.[\w-]{27,38})/dg,
 ];
 const PRIVATE_KEY = /BEGIN [A-Z ]{0,20}PRIVATE KEY(?:(?!END |BEGIN )[\s\S]){0,20000}/g;
 const KEY_LINE = /[A-Za-z\d+/=]{32,}|(?<=^[-+ ]?)[A-Za-z\d+/=]{12,}$/gm;

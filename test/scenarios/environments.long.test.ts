@@ -80,7 +80,7 @@ test('after a reboot a job has the login shell of its project, as have the page 
 
   await project.configure('mode', 'full-auto');
   const flags = ['--kind', 'task', '--engine', 'demo', '--cron', '0 0 1 1 *'];
-  await project.json(['routine', 'add', 'daily', job.brief, ...flags], { env: { WHOSE: 'own' } });
+  await project.json(['routine', 'add', 'daily', '--prompt', job.brief, ...flags], { env: { WHOSE: 'own' } });
   await project.json(['routine', 'run', 'daily']);
   const fired = await eventually(async () => (await project.json(['ls'])).find(({ origin }) => origin === 'routine'));
   expect(await seenBy(project, fired)).toBe(loginIn(project));
@@ -112,4 +112,14 @@ test.for([
   const { brief } = await box.api.call('jobs.get', { id: (await waiting(project)).id });
   const job = await box.api.call('jobs.create', { folder: project.path, brief, engine: 'demo', mode: 'full-auto' });
   expect(await seenBy(project, job)).toBe(seen);
+});
+
+test('a shell in a project without git gives nothing either, nor one in a repository within the project', async () => {
+  const [project, space] = [await Project.create(box), new Project(box)];
+  await space.json(['project', 'add', '--in-place']);
+  for (const other of [space, await Project.create(box, {}, { path: join(project.path, 'inner') })]) {
+    const job = await waiting(project);
+    await other.json(['start', job.id], { env: { WHOSE: 'a' } });
+    expect(await seenBy(project, job)).toBe('own//\n');
+  }
 });

@@ -204,3 +204,43 @@ test('a change in place is undone though its runner was killed, and gc keeps the
   await listed('--kept');
   expect(await folder.json(['checkpoints', job.id])).toEqual([]);
 });
+
+const shell = (folder, line) =>
+  box.exec('sh', ['-ec', line], { cwd: folder.path, reject: true }).then(({ stdout }) => stdout);
+
+async function doneAfter(folder, line) {
+  const job = await folder.run([{ run: line }]);
+  await folder.json(['approve', (await box.decision(job)).id]);
+  return box.reach(job, 'done');
+}
+
+test('undo in place brings back any name, with its mode, and removes the folders that the job made', async () => {
+  const folder = await inPlace({
+    'venv/notes.txt': 'old',
+    'private/key': 'old',
+    'ends in a space ': 'old',
+    'a"b\nc': 'old',
+  });
+  const listing = () => shell(folder, 'ls -AlR | sed "s/ [A-Z][a-z][a-z] [ 0-9]* [0-9:]* / /"; grep -ar "" .');
+  await shell(folder, `printf old > "$(printf 'caf\\351')"; /bin/chmod 700 private; /bin/chmod 600 private/key`);
+  const before = (await listing()).split('\n').sort();
+  const job = await doneAfter(
+    folder,
+    'for f in caf* ends* a* venv/*; do echo new > "$f"; done; rm private/key; rm -d private; mkdir made; touch made/x',
+  );
+  expect((await folder.json(['undo', job.id])).rewound.paths).toHaveLength(6);
+  expect((await listing()).split('\n').sort()).toEqual(before);
+});
+
+test('undo in place replaces nothing that is in its way, and says where a version of yours is kept', async () => {
+  const folder = await inPlace({ notes: 'old', 'a.md': 'old' });
+  const job = await doneAfter(folder, 'rm notes; mkdir notes; touch notes/own; echo new > a.md');
+  folder.write({ 'notes/mine': 'mine', 'a.md': 'mine' });
+  expect((await folder.muxcrew(['undo', job.id])).stderr).toContain('notes/mine is in the way');
+  expect([folder.read('a.md'), (await folder.json(['show', job.id])).state]).toEqual(['mine', 'done']);
+  rmSync(join(folder.path, 'notes/mine'));
+  const [, number] = /a\.md \(checkpoint (\d+)\)/.exec((await folder.muxcrew(['undo', job.id])).stderr);
+  expect(folder.read('notes')).toBe('old');
+  await folder.json(['rewind', job.id, number]);
+  expect(folder.read('a.md')).toBe('mine');
+});

@@ -102,3 +102,23 @@ test.for([
     expect(await project.git('log', '--name-only', '--format=', 'main')).not.toMatch(/\.env|\.local/);
   },
 );
+
+test('results are kept and restored under any name', async () => {
+  const project = await Project.create(box, { '.gitignore': 'results\n' });
+  const latin1 = (letter) => `"results/$(printf 'caf\\${letter}')"`;
+  const make = `mkdir -p results/venv ${latin1(351)}; echo 1 > results/venv/a.csv; echo 2 > ${latin1(351)}/b; echo 3 > ${latin1(350)}`;
+  const job = await box.reach(await project.runScript(`touch a.txt; ${make}`), 'review');
+  await project.json(['discard', job.id]);
+  await project.json(['restore', job.id]);
+  const { stdout } = await box.exec('sh', ['-c', `cat results/venv/a.csv ${latin1(351)}/b ${latin1(350)}`], {
+    cwd: job.worktree,
+  });
+  expect(stdout).toBe('1\n2\n3');
+});
+
+test("a copied file's secret is in neither the title nor the branch of a project's first job", async () => {
+  const project = await Project.create(box, { '.gitignore': '.env\n', '.worktreeinclude': '.env\n' });
+  project.write({ '.env': 'API_TOKEN=dummy70plum\n' });
+  const { title, branch } = await project.json(['run', 'why is dummy70plum refused', '--engine', 'demo', '--backlog']);
+  expect([title, branch]).toEqual(['why is •••• refused', expect.stringMatching(/^work\/why-is-refused-\w{8}$/)]);
+});

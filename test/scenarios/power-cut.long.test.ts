@@ -64,6 +64,20 @@ test("files that never reached the disk come back, the person's own edit stays, 
   expect([project.read('new.txt'), await project.git('status', '--porcelain')]).toEqual(['new', '']);
 });
 
+test('a file that the person has emptied since stays empty after a reboot', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'new.txt': 'new' });
+  const [file, record] = [join(job.worktree, 'README.md'), join(project.path, '.git', 'worktrees', job.id)];
+  await rebootAfter(async () => {
+    for (const ref of (await project.git('for-each-ref', '--format=%(refname)', 'refs/muxcrew')).split('\n'))
+      await project.git('update-ref', '-d', ref);
+    for (const name of ['muxcrew-ready', 'logs/HEAD']) utimesSync(join(record, name), 1, 1);
+    leave(file);
+    utimesSync(file, 100, 100);
+  });
+  expect(project.worktree(job).read('README.md')).toBe('');
+});
+
 test.for([
   ['before', 'HEAD^'],
   ['after', 'HEAD'],

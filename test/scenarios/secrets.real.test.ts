@@ -65,7 +65,7 @@ test.for(['slack', 'discord'])(
     const { project, origin } = await withRemote();
     const model = await cli.startModel([
       cli.run(`echo "${ALL}" "$DEPLOY_TOKEN"; cat .env; touch a.txt`),
-      cli.run('echo > .gitignore; git add --all; git commit -qm Begin; git checkout -q HEAD^ -- .gitignore'),
+      cli.run('echo "!.env" > .gitignore; git add --all; git commit -qm Begin; git checkout -q HEAD^ -- .gitignore'),
       {
         tool: {
           name: 'AskUserQuestion',

@@ -207,3 +207,26 @@ test('a mistyped mention fails a wait, and an agent that still reads a job is st
   expect(await project.json(['show', mention.id])).toMatchObject({ state: 'cancelled', decisions: [] });
   expect((await project.muxcrew(['log', job.id])).stdout).toContain('@critic was stopped before it replied');
 });
+
+test('a chat asks before it reads what a repository within the project ignores, or a key in a folder without git', async () => {
+  const project = await Project.create(box);
+  (await Project.create(box, { '.gitignore': 'local.json\n' }, { path: `${project.path}/inner` })).write({
+    'local.json': '',
+  });
+  const folder = new Project(box);
+  folder.write({ 'app/.env': '' });
+  await folder.json(['project', 'add', '--in-place']);
+  for (const [{ path }, read] of [
+    [project, 'inner/local.json'],
+    [folder, 'app/.env'],
+  ]) {
+    const chat = await box.api.call('threads.start', {
+      kind: 'chat',
+      folder: path,
+      text: project.message([{ read }]),
+      engine: 'demo',
+    });
+    expect(JSON.stringify(await box.decision(chat))).toContain(`this reads ${read}, which is not in git`);
+    await box.api.call('jobs.cancel', { id: chat.id });
+  }
+});

@@ -205,6 +205,9 @@ test("nothing that a program gets on the page's port works afterwards, and the b
   expect([loot.key, loot.stored.length > 0, await statusOf('session', loot.signed)]).toEqual(['refused', true, 409]);
   for (const token of [...loot.stored, ...tokens]) expect(await statusOf('jobs/list', {}, token)).toBe(401);
 
+  const update = await fetch(`${origin}/worker.js`, { headers: { 'service-worker': 'script' } });
+  expect([update.status, update.headers.get('clear-site-data')]).toEqual([404, '"cache", "storage"']);
+
   const job = await (await Project.create(box)).run([], ['--backlog']);
   await own.visit(`/jobs/${job.id}`);
   await own.page.getByText(job.title).first().waitFor();

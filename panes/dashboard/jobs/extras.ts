@@ -26,7 +26,7 @@ export async function offerExtras(ui: Ui, id: string): Promise<void> {
 async function chooseCheckpoint(ui: Ui, { id }: Job): Promise<void> {
   async function rewind(to: number): Promise<void> {
     const { rewound } = await ui.call('jobs.rewind', { id, to, env: ui.host.env });
-    ui.say(`Its files are as at checkpoint ${to}. Checkpoint ${rewound.from} takes that back.`);
+    ui.say(rewound.warning ?? `Its files are as at checkpoint ${to}. Checkpoint ${rewound.from} takes that back.`);
   }
   const all = (await ui.call('jobs.checkpoints', { id })).toReversed();
   pick(

@@ -108,7 +108,7 @@ export class Calls {
       return {
         name: 'Search',
         summary: field('pattern') ?? call.title ?? '',
-        action: { kind: 'read', paths, filter: field('include') },
+        action: { kind: 'read', paths, filter: field('include') ?? '' },
       };
     const name = call.kind === 'fetch' ? 'WebFetch' : (this.dialect.toolOf?.(call) ?? call.tool).replace(/\(.*/s, '');
     if (call.kind === 'think') return { name, summary: '', action: { kind: 'internal' } };

@@ -47,7 +47,7 @@ export function describeTool(name: string, input: ToolInput, cwd: string): ToolC
   if (name === 'Grep' || name === 'Glob') {
     // A glob can name another folder all by itself.
     const paths = name === 'Glob' ? [path, field('pattern')] : [path];
-    const action = { kind: 'read' as const, paths, filter: field('glob') || undefined };
+    const action = { kind: 'read' as const, paths, filter: name === 'Grep' ? field('glob') : undefined };
     return { name, summary: `${field('pattern')} ${shortPath(path, cwd)}`.trim(), action };
   }
   const summary = field('url') || field('query') || field('description') || field('skill');

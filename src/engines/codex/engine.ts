@@ -56,7 +56,7 @@ const NO_PRIVATE_FILES = '\nYou cannot read the files that git ignores. If you n
 // No `cwd`: with one, Codex marks the whole repository as trusted in the person's config.
 function threadParams(launch: Launch, env: Environment) {
   const { cwd, sessionId, model, instructions, isReadOnly, web, mcpServers, privatePaths = [] } = launch;
-  const denied = privatePaths.map((path) => [resolve(cwd, path), 'deny']);
+  const denied = privatePaths.map(({ path }) => [resolve(cwd, path), 'deny']);
   const isGuarded = isReadOnly && denied.length > 0;
   const servers = expandServers(mcpServers, env).map(([name, server]) => [
     `mcp_servers.${name}`,

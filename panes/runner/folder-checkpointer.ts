@@ -1,0 +1,83 @@
+import type { AgentEvent, ToolCall } from '../../src/engines/contract.ts';
+import type { Trail } from '../../src/git/checkpoints.ts';
+import { asFolderHistory, type Cause, noteCause, takeFolderCheckpoint } from '../../src/git/folder-checkpoints.ts';
+import { LARGEST_SAVED_BYTES } from '../../src/git/folder-files.ts';
+import type { Worktree } from '../../src/git/own-changes.ts';
+import { messageOf } from '../../src/refusal.ts';
+import { megabytes } from '../../src/text/quantities.ts';
+import { changesNothing, labelOf } from './checkpointer.ts';
+import { gitIn } from './git.ts';
+import type { Stage } from './step.ts';
+
+/** The first checkpoint of a folder reads all of it. */
+const TIMEOUT_MS = 30 * 60_000;
+
+/** Saves a folder that is edited in place, before each change and right after it, since others edit there too. */
+export class FolderCheckpointer {
+  private readonly jobId: string;
+  private readonly record: Stage['record'];
+  private readonly folder: Worktree;
+  private readonly underWay = new Set<string>();
+  private queue: Promise<unknown> = Promise.resolve();
+  /** Of the calls that were allowed since the agent last had none under way. */
+  private cause: Cause | undefined;
+  private hasSaved = false;
+
+  constructor({ jobId, gitFolder }: Trail, { spec, env, record }: Stage) {
+    this.jobId = jobId;
+    this.record = record;
+    this.folder = asFolderHistory(gitIn(spec.cwd, env, TIMEOUT_MS), spec.cwd, gitFolder);
+  }
+
+  /** Gives the reason if the call must not go ahead. It would overwrite the only copy. */
+  async before(call: ToolCall): Promise<string | undefined> {
+    if (changesNothing(call)) return undefined;
+    const named = call.action.kind === 'edit' && call.action.paths.length > 0 ? call.action.paths : undefined;
+    const earlier = this.cause ? this.cause.paths : [];
+    const cause = { label: labelOf(call), paths: named && earlier && [...earlier, ...named] };
+    this.cause = cause;
+    return this.save(() => noteCause(this.folder, this.jobId, cause));
+  }
+
+  follow(event: AgentEvent): void {
+    if (event.type === 'tool.called') this.underWay.add(event.id);
+    else if (event.type === 'tool.finished') this.underWay.delete(event.id);
+    else if (event.type === 'turn.ended') this.underWay.clear();
+    else return;
+    if (this.underWay.size === 0) void this.finish();
+  }
+
+  async finish(): Promise<void> {
+    if (this.cause) void this.save();
+    this.cause = undefined;
+    await this.queue;
+  }
+
+  private save(then = () => {}): Promise<string | undefined> {
+    // A teammate may have taken the next number.
+    const saved = this.queue
+      .then(() => this.take())
+      .catch(() => this.take())
+      .then(then)
+      .then(
+        () => undefined,
+        (error) => this.warn(`The folder could not be saved for undo, so it may not be changed: ${messageOf(error)}`),
+      );
+    this.queue = saved;
+    return saved;
+  }
+
+  private async take(): Promise<void> {
+    const label = this.hasSaved ? 'changed by others' : 'at the start';
+    const { added, tooLarge } = await takeFolderCheckpoint(this.folder, this.jobId, label, this.hasSaved);
+    for (const { number } of added) this.record({ type: 'checkpoint', number });
+    if (!this.hasSaved && tooLarge.length > 0)
+      this.warn(`Undo cannot bring back files over ${megabytes(LARGEST_SAVED_BYTES)}: ${tooLarge.join(', ')}`);
+    this.hasSaved = true;
+  }
+
+  private warn(text: string): string {
+    this.record({ type: 'notice', level: 'warning', text });
+    return text;
+  }
+}
