@@ -82,7 +82,7 @@ test('after a reboot a job has the login shell of its project, as have the page 
   const flags = ['--kind', 'task', '--engine', 'demo', '--cron', '0 0 1 1 *'];
   await project.json(['routine', 'add', 'daily', '--prompt', job.brief, ...flags], { env: { WHOSE: 'own' } });
   await project.json(['routine', 'run', 'daily']);
-  const fired = await eventually(async () => (await project.json(['ls'])).find(({ origin }) => origin === 'routine'));
+  const fired = await eventually(async () => (await project.json(['ls'])).find(({ title }) => title === 'daily'));
   expect(await seenBy(project, fired)).toBe(loginIn(project));
 });
 
