@@ -6,10 +6,15 @@ import { errorCode } from '../refusal.ts';
 
 /** Writes a private file so that a reader, a crash or a power cut sees all of the old content or all of the new. */
 export function replaceFile(path: string, content: string, mode = 0o600): void {
+  replaceWorkFile(path, content, mode);
+  flushName(path);
+}
+
+/** The same for a file that can be made again. After a power cut it may be the old one, or gone. */
+export function replaceWorkFile(path: string, content: string, mode = 0o600): void {
   const draft = `${path}.${process.pid}.draft`;
   writeFileSync(draft, content, { mode, flush: true });
   renameSync(draft, path);
-  flushName(path);
 }
 
 /** Writes through the file that is there, which so keeps its mode and its links. */

@@ -18,12 +18,13 @@ import { askForTexts } from './written-texts.ts';
 /** An agent doing its job, or planning it. */
 export const work: Purpose = {
   async prepare(context, run) {
-    const site = await readySite(context, run);
+    const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+    const [texts] = await Promise.all([!site.project.inPlace && askForTexts(site, site.job), makeReady(context, site)]);
     const { job, workplace } = site;
     const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
     const part = {
       references,
-      instructions: [instructionsFor(site), ...(site.project.inPlace ? [] : [await askForTexts(site, job)])].join('\n'),
+      instructions: [instructionsFor(site), texts].filter(Boolean).join('\n'),
       request: job.isPlanning ? PLAN_REQUEST : undefined,
     };
     return assign(site, workplace.path, await agentTask(context, site, run, part));
@@ -47,13 +48,17 @@ export const work: Purpose = {
 
 /** A job's site, with its worktree and its port. */
 export async function readySite(context: Context, run: Run): Promise<Site> {
+  const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+  await makeReady(context, site);
+  return site;
+}
+
+async function makeReady(context: Context, site: Site): Promise<void> {
   const { db } = context.store;
-  const site = await siteOf(context, await getJob(db, run.jobId));
   const { job, project, settings } = site;
   requireAllowedMode(project, settings);
   const [port] = await Promise.all([job.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
   await announce(context, site, port);
-  return site;
 }
 
 /** Settles what the job runs with, and says so once. */

@@ -7,7 +7,7 @@ import type { Context } from '../context.ts';
 import type { Db } from '../db/store.ts';
 import type { Checkout } from '../git/run.ts';
 import { addWorktree, checkOut, privateFolder, removeWorktree } from '../git/worktree.ts';
-import { replaceFile } from '../home/durable.ts';
+import { replaceWorkFile } from '../home/durable.ts';
 import { removeFolder } from '../home/remove.ts';
 import { prepareWorktree } from '../jobs/prepare-worktree.ts';
 import type { Site } from '../jobs/site.ts';
@@ -59,7 +59,7 @@ export async function fillCheckFolder(context: Context, site: Site, folder: Chec
   const [neighbours] = await Promise.all([findNeighbours(repo, commit), emptyCheckFolder(repo, folder)]);
   const worktree: Checkout = { ...repo, path: worktreeIn(folder.files, repo.path, neighbours) };
   mkdirSync(folder.temporary, { recursive: true, mode: 0o700 });
-  replaceFile(folder.place, worktree.path);
+  replaceWorkFile(folder.place, worktree.path);
   await addWorktree(repo, worktree.path, ['--detach', commit]);
   // git makes a worktree as sparse as the checkout, and a fresh clone has every file.
   rmSync(join(privateFolder(worktree.path), 'info', 'sparse-checkout'), { force: true });

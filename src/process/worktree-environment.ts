@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { replaceFile } from '../home/durable.ts';
+import { replaceWorkFile } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import { installed } from '../install.ts';
 import { parseObject } from '../text/lines.ts';
@@ -123,6 +123,6 @@ function writeCommands(folder: string, commands: Command[]): string | undefined 
   if (commands.length === 0) return undefined;
   mkdirSync(folder, { recursive: true });
   for (const [name, program] of commands)
-    replaceFile(join(folder, name), `#!/bin/sh\nexec ${shellWord(program)} "$@"\n`, 0o700);
+    replaceWorkFile(join(folder, name), `#!/bin/sh\nexec ${shellWord(program)} "$@"\n`, 0o700);
   return folder;
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { until } from '../async/until.ts';
 import type { Context } from '../context.ts';
 import { isDatabaseOutage } from '../db/errors.ts';
-import { replaceFile } from '../home/durable.ts';
+import { replaceWorkFile } from '../home/durable.ts';
 import { installed } from '../install.ts';
 import { claim } from '../process/claim.ts';
 import { messageOf, Refusal } from '../refusal.ts';
@@ -60,7 +60,7 @@ async function writeSpec(context: Context, hooks: RunHooks, run: Run): Promise<v
   if (!existsSync(file)) {
     const spec: RunSpec = { version: PROTOCOL_VERSION, ...(await purposeOf(hooks, run).prepare(context, run)) };
     mkdirSync(folderOf(home, run.id), { recursive: true, mode: 0o700 });
-    replaceFile(file, JSON.stringify(spec));
+    replaceWorkFile(file, JSON.stringify(spec));
   }
   signalRunner(home, run.id, WAKE_SIGNAL);
 }

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import type { Context } from '../context.ts';
 import { digestOf } from '../digest.ts';
 import { newToken } from '../home/create.ts';
-import { replaceFile } from '../home/durable.ts';
+import { replaceWorkFile } from '../home/durable.ts';
 import { filesOf, folderOf } from './folder.ts';
 import { PROTOCOL_VERSION, type Ticket } from './protocol.ts';
 import type { Run } from './tables.ts';
@@ -12,6 +12,6 @@ export function issueTicket({ home }: Context, { id, jobId }: Pick<Run, 'id' | '
   const token = newToken();
   const ticket: Ticket = { version: PROTOCOL_VERSION, runId: id, jobId, api: { socket: home.apiSocket, token } };
   mkdirSync(folderOf(home, id), { recursive: true, mode: 0o700 });
-  replaceFile(filesOf(home, id).ticket, JSON.stringify(ticket));
+  replaceWorkFile(filesOf(home, id).ticket, JSON.stringify(ticket));
   return digestOf(token);
 }
