@@ -1,12 +1,12 @@
 // A bot's process. Its argument is the platform, and the daemon sends the rest over the IPC channel.
 
 import { once } from 'node:events';
-import { createKeyedLock } from '../src/async/keyed-lock.ts';
-import type { Orders, PlatformName, Report } from '../src/bots/platforms.ts';
-import { locateHome } from '../src/home/paths.ts';
-import { errorCode, messageOf } from '../src/refusal.ts';
-import { learnSecrets } from '../src/text/known-secrets.ts';
-import { maskSecrets } from '../src/text/secrets.ts';
+import type { Orders, PlatformName, Report } from '../src/daemon/bot-supervisor/platforms.ts';
+import { createKeyedLock } from '../src/lib/async/keyed-lock.ts';
+import { errorCode, messageOf } from '../src/lib/refusal.ts';
+import { maskSecrets } from '../src/lib/secrets/find.ts';
+import { learnSecrets } from '../src/lib/secrets/known.ts';
+import { locateHome } from '../src/system/home/paths.ts';
 import { Bot } from './shared/bot.ts';
 import { onClick } from './shared/clicks.ts';
 import { sendDigest } from './shared/digest.ts';

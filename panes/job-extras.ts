@@ -1,10 +1,11 @@
 // What the dashboard and the page offer on a job besides its main moves, and what all surfaces say of it.
-import type { Client, Output } from '../src/api/client.ts';
+
 import { NOT_INSTALLED } from '../src/apps/design-state.ts';
-import { ENDED_STATES } from '../src/jobs/states.ts';
-import { shorten } from '../src/text/clip.ts';
-import { megabytes, plural } from '../src/text/quantities.ts';
-import { oneLine } from '../src/text/visible.ts';
+import type { Client, Output } from '../src/core/api/client.ts';
+import { shorten } from '../src/lib/text/clip.ts';
+import { megabytes, plural } from '../src/lib/text/quantities.ts';
+import { oneLine } from '../src/lib/text/visible.ts';
+import { ENDED_STATES } from '../src/work/jobs/states.ts';
 
 type Job = Output<'jobs.get'>;
 

@@ -1,6 +1,6 @@
+import { MODES } from '../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../src/engines/tiers.ts';
-import { MODES } from '../src/policy/types.ts';
-import { PERIODS } from '../src/time/periods.ts';
+import { PERIODS } from '../src/lib/time/periods.ts';
 
 /** A key of the config file, as the settings offer it. */
 export interface Key {

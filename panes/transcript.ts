@@ -1,10 +1,10 @@
-import type { Card } from '../src/decisions/card.ts';
-import type { JournalEvent } from '../src/runs/protocol.ts';
-import { indent, shorten, wrap } from '../src/text/clip.ts';
-import type { Palette } from '../src/text/palette.ts';
-import { printable } from '../src/text/printable.ts';
-import { duration } from '../src/text/quantities.ts';
-import { oneLine, visible } from '../src/text/visible.ts';
+import type { Card } from '../src/core/decisions/card.ts';
+import type { JournalEvent } from '../src/core/runs/protocol.ts';
+import { indent, shorten, wrap } from '../src/lib/text/clip.ts';
+import type { Palette } from '../src/lib/text/palette.ts';
+import { printable } from '../src/lib/text/printable.ts';
+import { duration } from '../src/lib/text/quantities.ts';
+import { oneLine, visible } from '../src/lib/text/visible.ts';
 
 const SHOWN_MESSAGE_LINES = 20;
 const SHOWN_DIFF_LINES = 40;

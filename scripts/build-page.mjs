@@ -7,7 +7,7 @@ import { build } from 'vite';
 export async function buildPage(root, outDir) {
   await build({
     configFile: false,
-    root: join(root, 'src/web/page'),
+    root: join(root, 'src/clients/page'),
     logLevel: 'warn',
     // The page's policy allows no data: addresses.
     build: {

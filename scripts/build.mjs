@@ -23,7 +23,11 @@ const shared = {
 };
 
 /** What starts often. Each is one CommonJS bundle: Node's ES module loader alone would add a quarter to the start. */
-const QUICK = { muxcrew: 'src/cli/main.ts', runner: 'panes/runner/main.ts', 'demo-agent': 'src/engines/demo/agent.ts' };
+const QUICK = {
+  muxcrew: 'src/clients/cli/main.ts',
+  runner: 'panes/runner/main.ts',
+  'demo-agent': 'src/engines/demo/agent.ts',
+};
 
 /** Commands with a bundle of their own, which the launcher prefers. Loading that of all commands takes 5 ms longer. */
 const FREQUENT = ['ls', 'show', 'run', 'inbox', 'approve', 'deny', 'answer'];
@@ -31,18 +35,18 @@ const FREQUENT = ['ls', 'show', 'run', 'inbox', 'approve', 'deny', 'answer'];
 /** Modules that need heavy packages. Kept out of those bundles, they cost nothing until they are imported. */
 const LAZY = [
   'panes/dashboard/main.ts',
-  'src/api/mcp-bridge.ts',
-  'src/cli/local/csv.ts',
-  'src/cli/local/demo.ts',
-  'src/cli/local/doctor.ts',
-  'src/cli/local/manifest.ts',
-  'src/cli/local/qr.ts',
-  'src/cli/local/restore.ts',
-  'src/cli/local/service.ts',
-  'src/cli/local/shutdown.ts',
-  'src/cli/local/width.ts',
+  'src/core/api/mcp-bridge.ts',
+  'src/clients/cli/local/csv.ts',
+  'src/clients/cli/local/demo.ts',
+  'src/clients/cli/local/doctor.ts',
+  'src/clients/cli/local/manifest.ts',
+  'src/clients/cli/local/qr.ts',
+  'src/clients/cli/local/restore.ts',
+  'src/clients/cli/local/service.ts',
+  'src/clients/cli/local/shutdown.ts',
+  'src/clients/cli/local/width.ts',
   'src/engines/acp/driver.ts',
-  'src/plugins/load.ts',
+  'src/engines/plugin-api/load.ts',
 ];
 const lazyName = (file) => `lazy-${basename(dirname(file))}-${basename(file, '.ts')}`;
 const keepLazyOut = {
@@ -93,7 +97,7 @@ const declare = [
   'src',
   '--outDir',
   join(dist, 'types'),
-  'src/plugins/api.ts',
+  'src/engines/plugin-api/api.ts',
 ];
 
 await Promise.all([
@@ -105,13 +109,13 @@ await Promise.all([
     ...shared,
     entryPoints: {
       daemon: 'src/daemon/main.ts',
-      keeper: 'src/environments/keeper-main.ts',
-      tools: 'src/tools/main.ts',
+      keeper: 'src/system/environments/keeper-main.ts',
+      tools: 'src/automation/tools/main.ts',
       bot: 'bots/main.ts',
-      plugin: 'src/plugins/api.ts',
-      'plugin-thread': 'src/plugins/worker.ts',
-      indexer: 'src/search/main.ts',
-      documents: 'src/documents/worker.ts',
+      plugin: 'src/engines/plugin-api/api.ts',
+      'plugin-thread': 'src/engines/plugin-api/worker.ts',
+      indexer: 'src/knowledge/search/main.ts',
+      documents: 'src/knowledge/documents/worker.ts',
       ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),
     },
     format: 'esm',

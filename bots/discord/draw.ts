@@ -6,7 +6,7 @@ import {
   ComponentType,
   TextInputStyle,
 } from 'discord.js';
-import { shorten } from '../../src/text/clip.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
 import type { Drawing, Form, Piece } from '../shared/platform.ts';
 
 const LONGEST_CONTENT = 2000;

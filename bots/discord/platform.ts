@@ -1,5 +1,5 @@
 import { Client, Events, GatewayCloseCodes, GatewayIntentBits as Intent, Partials, Routes } from 'discord.js';
-import { errorCode, messageOf } from '../../src/refusal.ts';
+import { errorCode, messageOf } from '../../src/lib/refusal.ts';
 import type { CreatePlatform, Listeners } from '../shared/platform.ts';
 import { fits, LONGEST_INPUT } from './draw.ts';
 import { listen, SLASH_COMMAND } from './listen.ts';

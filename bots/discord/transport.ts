@@ -7,8 +7,8 @@ import {
   Routes,
   SnowflakeUtil,
 } from 'discord.js';
-import { digestOf } from '../../src/digest.ts';
-import { shorten } from '../../src/text/clip.ts';
+import { digestOf } from '../../src/lib/digest.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
 import { type Place, type Platform, Rejection } from '../shared/platform.ts';
 import { footerOf, toMessage } from './draw.ts';
 

@@ -1,7 +1,7 @@
-import { Client } from '../../src/api/client.ts';
-import type { PlatformName } from '../../src/bots/platforms.ts';
-import type { BotSettings } from '../../src/config/schema.ts';
-import type { Home } from '../../src/home/paths.ts';
+import { Client } from '../../src/core/api/client.ts';
+import type { BotSettings } from '../../src/core/config/schema.ts';
+import type { PlatformName } from '../../src/daemon/bot-supervisor/platforms.ts';
+import type { Home } from '../../src/system/home/paths.ts';
 import type { Platform, User } from './platform.ts';
 
 /** A platform, and its way into the daemon. It keeps nothing of its own: its records are the daemon's. */

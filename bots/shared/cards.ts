@@ -1,6 +1,6 @@
-import type { Output } from '../../src/api/client.ts';
-import { describeAnswer, type Option, roleOf } from '../../src/decisions/card.ts';
-import { shorten } from '../../src/text/clip.ts';
+import type { Output } from '../../src/core/api/client.ts';
+import { describeAnswer, type Option, roleOf } from '../../src/core/decisions/card.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
 import type { Post } from './draw.ts';
 import type { Button } from './platform.ts';
 

@@ -1,6 +1,6 @@
-import type { Input } from '../../src/api/client.ts';
-import { nameOfEditable, nameOfOption } from '../../src/decisions/card.ts';
-import { messageOf } from '../../src/refusal.ts';
+import type { Input } from '../../src/core/api/client.ts';
+import { nameOfEditable, nameOfOption } from '../../src/core/decisions/card.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
 import { objectionTo, whisper } from './access.ts';
 import type { Bot } from './bot.ts';
 import { type Decision, describeClosed, labelOf, readAction } from './cards.ts';

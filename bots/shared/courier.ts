@@ -1,4 +1,4 @@
-import { digestOf } from '../../src/digest.ts';
+import { digestOf } from '../../src/lib/digest.ts';
 import type { Bot } from './bot.ts';
 import { draw, type Post } from './draw.ts';
 import { type Drawing, type Place, Rejection } from './platform.ts';

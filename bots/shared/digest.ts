@@ -1,8 +1,8 @@
 import { phraseGlance } from '../../panes/phrases.ts';
-import { shorten } from '../../src/text/clip.ts';
-import { cost } from '../../src/text/quantities.ts';
-import { oneLine } from '../../src/text/visible.ts';
-import { DAY_MS, dayOf, midnight } from '../../src/time/periods.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
+import { cost } from '../../src/lib/text/quantities.ts';
+import { oneLine } from '../../src/lib/text/visible.ts';
+import { DAY_MS, dayOf, midnight } from '../../src/lib/time/periods.ts';
 import type { Desk } from './messages.ts';
 
 const MOST_NAMED = 8;

@@ -1,6 +1,6 @@
-import { shorten } from '../../src/text/clip.ts';
-import { maskSecrets } from '../../src/text/secrets.ts';
-import { visible } from '../../src/text/visible.ts';
+import { maskSecrets } from '../../src/lib/secrets/find.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
+import { visible } from '../../src/lib/text/visible.ts';
 import type { Drawing, Piece, Platform } from './platform.ts';
 
 /** A message as it is meant, of any length and with any content. */

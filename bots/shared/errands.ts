@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import type { StreamedEvent } from '../../src/api/client.ts';
-import { shorten } from '../../src/text/clip.ts';
-import { maskSecrets } from '../../src/text/secrets.ts';
+import type { StreamedEvent } from '../../src/core/api/client.ts';
+import { maskSecrets } from '../../src/lib/secrets/find.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
 import type { Bot } from './bot.ts';
 import { cardOf } from './cards.ts';
 import { publish, type Sent } from './courier.ts';

@@ -1,6 +1,6 @@
-import { LARGEST_ATTACHMENT_BYTES, MOST_ATTACHMENTS } from '../../src/attachments/limits.ts';
-import { messageOf, Refusal } from '../../src/refusal.ts';
-import { mentionsIn } from '../../src/text/mentions.ts';
+import { LARGEST_ATTACHMENT_BYTES, MOST_ATTACHMENTS } from '../../src/knowledge/attachments/limits.ts';
+import { mentionsIn } from '../../src/lib/markdown/mentions.ts';
+import { messageOf, Refusal } from '../../src/lib/refusal.ts';
 import { objectionTo, whisper } from './access.ts';
 import type { Bot } from './bot.ts';
 import type { Outbox } from './outbox.ts';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isTransient } from '../../src/api/transport.ts';
-import { createKeyedLock } from '../../src/async/keyed-lock.ts';
-import { createWorker } from '../../src/async/worker.ts';
-import { messageOf, Refusal } from '../../src/refusal.ts';
-import { plural } from '../../src/text/quantities.ts';
+import { isTransient } from '../../src/core/api/transport.ts';
+import { createKeyedLock } from '../../src/lib/async/keyed-lock.ts';
+import { createWorker } from '../../src/lib/async/worker.ts';
+import { messageOf, Refusal } from '../../src/lib/refusal.ts';
+import { plural } from '../../src/lib/text/quantities.ts';
 import type { Bot } from './bot.ts';
 import { cardErrand, carryOut, type Errand, errandsFor } from './errands.ts';
 import type { Places } from './places.ts';

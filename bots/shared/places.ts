@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import type { Output } from '../../src/api/client.ts';
-import { PLATFORMS } from '../../src/bots/platforms.ts';
-import { firstLine } from '../../src/text/clip.ts';
-import { cost, describeSize } from '../../src/text/quantities.ts';
+import type { Output } from '../../src/core/api/client.ts';
+import { PLATFORMS } from '../../src/daemon/bot-supervisor/platforms.ts';
+import { firstLine } from '../../src/lib/text/clip.ts';
+import { cost, describeSize } from '../../src/lib/text/quantities.ts';
 import type { Bot } from './bot.ts';
 import { publish } from './courier.ts';
 import { draw, type Post } from './draw.ts';

@@ -1,5 +1,5 @@
 // The contract between what all bots share and a platform, which only draws and transports.
-import type { Orders, Report } from '../../src/bots/platforms.ts';
+import type { Orders, Report } from '../../src/daemon/bot-supervisor/platforms.ts';
 
 export interface Place {
   channel: string;

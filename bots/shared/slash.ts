@@ -1,6 +1,6 @@
-import { messageOf } from '../../src/refusal.ts';
-import { shorten } from '../../src/text/clip.ts';
-import { nearestTo } from '../../src/text/nearest.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
+import { nearestTo } from '../../src/lib/text/nearest.ts';
 import { objectionTo, whisper } from './access.ts';
 import { SUBCOMMANDS } from './commands.ts';
 import type { Desk } from './messages.ts';

@@ -1,5 +1,5 @@
 import type { types } from '@slack/bolt';
-import { shorten } from '../../src/text/clip.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
 import type { Drawing, Form, Piece } from '../shared/platform.ts';
 
 /** Not documented: people report that Slack refuses blocks of about 13,000 characters. */

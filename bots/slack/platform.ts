@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { App, SocketModeReceiver } from '@slack/bolt';
-import { messageOf } from '../../src/refusal.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
 import type { CreatePlatform, Listeners } from '../shared/platform.ts';
 import { fits, LONGEST_INPUT } from './draw.ts';
 import { listen } from './listen.ts';

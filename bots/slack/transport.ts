@@ -1,5 +1,5 @@
 import type { webApi } from '@slack/bolt';
-import { messageOf } from '../../src/refusal.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
 import { type Drawing, type Place, type Platform, Rejection } from '../shared/platform.ts';
 import { toMessage } from './draw.ts';
 

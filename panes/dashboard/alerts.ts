@@ -1,5 +1,5 @@
-import type { StreamedEvent } from '../../src/api/client.ts';
-import { gistOf } from '../../src/decisions/card.ts';
+import type { StreamedEvent } from '../../src/core/api/client.ts';
+import { gistOf } from '../../src/core/decisions/card.ts';
 import { showDesktopNotice } from './terminal/alert.ts';
 import type { Screen } from './terminal/screen.ts';
 import type { Ui } from './ui.ts';

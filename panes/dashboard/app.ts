@@ -1,7 +1,7 @@
-import type { Client } from '../../src/api/client.ts';
-import { isDisconnected } from '../../src/api/transport.ts';
-import { messageOf } from '../../src/refusal.ts';
-import { printable } from '../../src/text/printable.ts';
+import type { Client } from '../../src/core/api/client.ts';
+import { isDisconnected } from '../../src/core/api/transport.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { printable } from '../../src/lib/text/printable.ts';
 import { drawFooter, drawMessage, type Message } from './chrome/footer.ts';
 import { Frames } from './frames.ts';
 import { Memory } from './memory.ts';

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { listIn } from '../../src/text/clip.ts';
+import { listIn } from '../../src/lib/text/clip.ts';
 import { describeCollection, describeImport } from '../job-extras.ts';
 import { confirm, prompt } from './dialogs/prompt.ts';
 import type { Action, Ui } from './ui.ts';

@@ -1,6 +1,6 @@
-import type { StreamedEvent } from '../../src/api/client.ts';
-import { isDisconnected } from '../../src/api/transport.ts';
-import { messageOf } from '../../src/refusal.ts';
+import type { StreamedEvent } from '../../src/core/api/client.ts';
+import { isDisconnected } from '../../src/core/api/transport.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
 import type { Follower, Ui } from './ui.ts';
 
 const SHORTEST_REST_MS = 80;

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import { isTransient } from '../../src/api/transport.ts';
+import { isTransient } from '../../src/core/api/transport.ts';
 import { alertOn } from './alerts.ts';
 import { App } from './app.ts';
 import { showTour } from './dialogs/tour.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { replaceFile } from '../../src/home/durable.ts';
-import { parseObject } from '../../src/text/lines.ts';
+import { parseObject } from '../../src/lib/text/lines.ts';
+import { replaceFile } from '../../src/system/home/durable.ts';
 
 export interface Pane {
   jobId: string;

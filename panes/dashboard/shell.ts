@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { messageOf } from '../../src/refusal.ts';
-import { midnight } from '../../src/time/periods.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { midnight } from '../../src/lib/time/periods.ts';
 import type { Root } from './app.ts';
 import { chores } from './chores.ts';
 import { drawHeader } from './chrome/header.ts';

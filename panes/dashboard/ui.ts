@@ -1,7 +1,7 @@
 // The contract between the dashboard's frame and its views.
-import type { Client, Output, StreamedEvent } from '../../src/api/client.ts';
-import type { Home } from '../../src/home/paths.ts';
-import type { Environment } from '../../src/process/environment.ts';
+import type { Client, Output, StreamedEvent } from '../../src/core/api/client.ts';
+import type { Home } from '../../src/system/home/paths.ts';
+import type { Environment } from '../../src/system/process/environment.ts';
 import type { Memory } from './memory.ts';
 import type { Press } from './terminal/input.ts';
 import type { Line, Size } from './text/line.ts';

@@ -1,8 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { Driver } from '../../src/engines/contract.ts';
-import { messageOf } from '../../src/refusal.ts';
-import { shorten } from '../../src/text/clip.ts';
-import { createLineSplitter, parseObject } from '../../src/text/lines.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
+import { createLineSplitter, parseObject } from '../../src/lib/text/lines.ts';
 import { appender } from './append.ts';
 import type { Stage } from './step.ts';
 

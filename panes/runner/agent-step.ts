@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentTask, CommandBody, Exit } from '../../src/core/runs/protocol.ts';
 import type {
   AgentEvent,
   Driver,
@@ -9,18 +10,17 @@ import type {
   ToolCall,
   TurnResult,
 } from '../../src/engines/contract.ts';
-import type { Objection } from '../../src/policy/types.ts';
-import type { AgentTask, CommandBody, Exit } from '../../src/runs/protocol.ts';
-import { withoutFrames } from '../../src/text/framed.ts';
-import { learnSecrets } from '../../src/text/known-secrets.ts';
-import { secretsOfEnvironment } from '../../src/text/secret-values.ts';
+import type { Objection } from '../../src/engines/policy/types.ts';
+import { learnSecrets } from '../../src/lib/secrets/known.ts';
+import { secretsOfEnvironment } from '../../src/lib/secrets/values.ts';
+import { withoutFrames } from '../../src/lib/text/framed.ts';
 import { readAgentOutput } from './agent-output.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
 import { FolderCheckpointer } from './folder-checkpointer.ts';
 import type { Equipment } from './plugins.ts';
-import { Purse } from './purse.ts';
 import { Requests } from './requests.ts';
+import { RunBudget } from './run-budget.ts';
 import type { Stage, Step } from './step.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -44,7 +44,7 @@ export class AgentStep implements Step {
   private readonly process: ReturnType<typeof startChild>;
   private readonly requests: Requests;
   private readonly watchdog: Watchdog;
-  private readonly purse: Purse;
+  private readonly budget: RunBudget;
   private readonly checkpointer: Checkpointer | FolderCheckpointer | undefined;
   private driver!: Driver;
   /** An agent that has just spoken may be about to finish. */
@@ -88,8 +88,8 @@ export class AgentStep implements Step {
     this.requests = new Requests(task.policy, engine.can, stage.record);
     learnSecrets(secretsOfEnvironment(stage.env));
     this.checkpointer = task.trail && new (task.trail.isInPlace ? FolderCheckpointer : Checkpointer)(task.trail, stage);
-    this.purse = new Purse(task.prices ?? {}, stage.record);
-    this.purse.allow(task.budgetUsd ?? null);
+    this.budget = new RunBudget(task.prices ?? {}, stage.record);
+    this.budget.allow(task.budgetUsd ?? null);
     this.watchdog = new Watchdog(task, {
       stop: (reason) =>
         this.halt({ outcome: 'failed', cause: 'runaway', message: `The agent was stopped: ${reason}.` }),
@@ -104,10 +104,10 @@ export class AgentStep implements Step {
   }
 
   apply(command: CommandBody & { id?: string }): boolean {
-    if (command.type === 'budget') this.purse.allow(command.usd);
+    if (command.type === 'budget') this.budget.allow(command.usd);
     const startsTurn = command.type === 'say' && this.idle !== undefined;
     const isMidWork = command.type !== 'say' && !this.hasJustSpoken;
-    if (this.purse.isEmpty && (startsTurn || isMidWork)) this.halt(SPENT);
+    if (this.budget.isEmpty && (startsTurn || isMidWork)) this.halt(SPENT);
     if (this.exit) return false;
     if (command.type !== 'budget') this.watchdog.signOfLife();
     if (command.type === 'say')
@@ -169,12 +169,12 @@ export class AgentStep implements Step {
   }
 
   private observe(event: AgentEvent): void {
-    this.stage.record(event.type === 'usage' ? this.purse.count(event) : event);
+    this.stage.record(event.type === 'usage' ? this.budget.count(event) : event);
     this.watchdog.observe(event);
     this.checkpointer?.follow(event);
     if (event.type === 'message' || event.type === 'tool.called')
       this.hasJustSpoken = event.type === 'message' && !event.parentId;
-    if (this.purse.isEmpty && this.wouldSpendMore(event)) this.halt(SPENT);
+    if (this.budget.isEmpty && this.wouldSpendMore(event)) this.halt(SPENT);
   }
 
   // Stopping an agent on its last words would save nothing, and cost another turn to hear them again.

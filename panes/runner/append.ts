@@ -1,5 +1,5 @@
 import { fdatasyncSync, openSync, writeSync } from 'node:fs';
-import { isDiskFull } from '../../src/refusal.ts';
+import { isDiskFull } from '../../src/lib/refusal.ts';
 
 const RETRY_MS = 250;
 

@@ -1,7 +1,7 @@
-import { type Card, card, type Option, RUN_COMMAND } from '../../src/decisions/card.ts';
+import { type Card, card, type Option, RUN_COMMAND } from '../../src/core/decisions/card.ts';
+import type { Grant } from '../../src/core/runs/protocol.ts';
 import type { ToolCall } from '../../src/engines/contract.ts';
-import type { Judgement } from '../../src/policy/types.ts';
-import type { Grant } from '../../src/runs/protocol.ts';
+import type { Judgement } from '../../src/engines/policy/types.ts';
 
 export const GRANT_SCOPES: Record<string, Grant['scope']> = { 'allow-job': 'job', 'allow-project': 'project' };
 

@@ -1,17 +1,17 @@
 import type { AgentEvent, ToolCall } from '../../src/engines/contract.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { maskPlainSecrets } from '../../src/lib/secrets/find.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
+import { oneLine } from '../../src/lib/text/visible.ts';
 import {
   type Checkpoint,
   listCheckpoints,
   refreshIndexCopy,
   type Trail,
   takeCheckpoint,
-} from '../../src/git/checkpoints.ts';
-import { learnSecretsOfCopies } from '../../src/git/copied-secrets.ts';
-import { copiesIn, type Worktree } from '../../src/git/own-changes.ts';
-import { messageOf } from '../../src/refusal.ts';
-import { shorten } from '../../src/text/clip.ts';
-import { maskPlainSecrets } from '../../src/text/secrets.ts';
-import { oneLine } from '../../src/text/visible.ts';
+} from '../../src/system/git/checkpoints/checkpoints.ts';
+import { learnSecretsOfCopies } from '../../src/system/git/copied-secrets.ts';
+import { copiesIn, type Worktree } from '../../src/system/git/own-changes.ts';
 import { gitIn } from './git.ts';
 import type { Stage } from './step.ts';
 

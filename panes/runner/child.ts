@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Environment } from '../../src/process/environment.ts';
+import type { Environment } from '../../src/system/process/environment.ts';
 
 // A grandchild can hold the pipes open for ever, so an exit is given only this long to deliver its last output.
 const LAST_OUTPUT_MS = 300;

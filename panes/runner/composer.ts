@@ -1,6 +1,6 @@
 import type { Key } from 'node:readline';
-import type { Answer, Card, Option } from '../../src/decisions/card.ts';
-import type { CommandBody } from '../../src/runs/protocol.ts';
+import type { Answer, Card, Option } from '../../src/core/decisions/card.ts';
+import type { CommandBody } from '../../src/core/runs/protocol.ts';
 import { Draft } from '../draft.ts';
 
 export interface Request {

@@ -1,10 +1,15 @@
 import type { AgentEvent, ToolCall } from '../../src/engines/contract.ts';
-import type { Trail } from '../../src/git/checkpoints.ts';
-import { asFolderHistory, type Cause, noteCause, takeFolderCheckpoint } from '../../src/git/folder-checkpoints.ts';
-import { LARGEST_SAVED_BYTES } from '../../src/git/folder-files.ts';
-import type { Worktree } from '../../src/git/own-changes.ts';
-import { messageOf } from '../../src/refusal.ts';
-import { megabytes } from '../../src/text/quantities.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { megabytes } from '../../src/lib/text/quantities.ts';
+import type { Trail } from '../../src/system/git/checkpoints/checkpoints.ts';
+import {
+  asFolderHistory,
+  type Cause,
+  noteCause,
+  takeFolderCheckpoint,
+} from '../../src/system/git/checkpoints/folder-checkpoints.ts';
+import { LARGEST_SAVED_BYTES } from '../../src/system/git/checkpoints/folder-files.ts';
+import type { Worktree } from '../../src/system/git/own-changes.ts';
 import { changesNothing, labelOf } from './checkpointer.ts';
 import { gitIn } from './git.ts';
 import type { Stage } from './step.ts';

@@ -1,7 +1,7 @@
 import type { ModelUsage } from '../../src/engines/contract.ts';
-import type { Palette } from '../../src/text/palette.ts';
-import { compact, dollars } from '../../src/text/quantities.ts';
-import { oneLine, visible } from '../../src/text/visible.ts';
+import type { Palette } from '../../src/lib/text/palette.ts';
+import { compact, dollars } from '../../src/lib/text/quantities.ts';
+import { oneLine, visible } from '../../src/lib/text/visible.ts';
 import type { Composer, Request } from './composer.ts';
 import type { Footer } from './screen.ts';
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Git } from '../../src/git/own-changes.ts';
-import type { Environment } from '../../src/process/environment.ts';
+import type { Git } from '../../src/system/git/own-changes.ts';
+import type { Environment } from '../../src/system/process/environment.ts';
 
 const LARGEST_OUTPUT_BYTES = 256 * 1024 * 1024;
 

@@ -1,6 +1,6 @@
 import { openSync, readSync } from 'node:fs';
-import type { Command } from '../../src/runs/protocol.ts';
-import { createLineSplitter, parseObject } from '../../src/text/lines.ts';
+import type { Command } from '../../src/core/runs/protocol.ts';
+import { createLineSplitter, parseObject } from '../../src/lib/text/lines.ts';
 import type { Recorder } from './journal.ts';
 
 /** The daemon's commands, each applied and acknowledged once however often it was written. */

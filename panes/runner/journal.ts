@@ -1,5 +1,5 @@
-import type { JournalEvent } from '../../src/runs/protocol.ts';
-import { clipMiddle } from '../../src/text/clip.ts';
+import type { JournalEvent } from '../../src/core/runs/protocol.ts';
+import { clipMiddle } from '../../src/lib/text/clip.ts';
 import { appender } from './append.ts';
 
 /** Longer texts are cut in the journal, with a mark. `raw.jsonl` keeps them whole. */

@@ -1,9 +1,9 @@
 // tmux starts this with the path of a run's spec file.
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { claim } from '../../src/process/claim.ts';
-import { messageOf } from '../../src/refusal.ts';
-import { runFiles, WAKE_SIGNAL } from '../../src/runs/protocol.ts';
+import { runFiles, WAKE_SIGNAL } from '../../src/core/runs/protocol.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { claim } from '../../src/system/process/claim.ts';
 import { listenToKeys } from './keyboard.ts';
 import { Runner } from './runner.ts';
 

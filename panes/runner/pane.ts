@@ -1,10 +1,10 @@
 import type { Key } from 'node:readline';
-import { until } from '../../src/async/until.ts';
+import type { CommandBody, JournalEvent, RunSpec } from '../../src/core/runs/protocol.ts';
+import { windowName } from '../../src/core/runs/window-name.ts';
 import type { ModelUsage } from '../../src/engines/contract.ts';
-import type { CommandBody, JournalEvent, RunSpec } from '../../src/runs/protocol.ts';
-import { windowName } from '../../src/runs/window-name.ts';
-import { createPalette } from '../../src/text/palette.ts';
-import { oneLine } from '../../src/text/visible.ts';
+import { until } from '../../src/lib/async/until.ts';
+import { createPalette } from '../../src/lib/text/palette.ts';
+import { oneLine } from '../../src/lib/text/visible.ts';
 import { renderEvent } from '../transcript.ts';
 import { Composer, type Request } from './composer.ts';
 import { describeUsage, renderFooter } from './footer.ts';

@@ -1,11 +1,11 @@
+import type { AgentTask, TakeoverTask } from '../../src/core/runs/protocol.ts';
 import type { Engine, ToolCall } from '../../src/engines/contract.ts';
-import type { Host, Objection, Plugin } from '../../src/plugins/api.ts';
-import type { PluginRef } from '../../src/plugins/protocol.ts';
-import { enginesOfConfig, Registry } from '../../src/plugins/registry.ts';
-import { describeFault, PluginThread } from '../../src/plugins/thread.ts';
-import type { Policy } from '../../src/policy/types.ts';
-import { messageOf } from '../../src/refusal.ts';
-import type { AgentTask, TakeoverTask } from '../../src/runs/protocol.ts';
+import type { Host, Objection, Plugin } from '../../src/engines/plugin-api/api.ts';
+import type { PluginRef } from '../../src/engines/plugin-api/protocol.ts';
+import { enginesOfConfig, Registry } from '../../src/engines/plugin-api/registry.ts';
+import { describeFault, PluginThread } from '../../src/engines/plugin-api/thread.ts';
+import type { Policy } from '../../src/engines/policy/types.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
 import type { Stage } from './step.ts';
 
 export interface Equipment {
@@ -39,7 +39,7 @@ export async function equip(task: AgentTask | TakeoverTask, stage: Stage): Promi
 
 /** An engine works on the CLI's stream, so it runs in the runner's own thread. */
 async function loadEngines({ name, entry }: PluginRef, { record }: Stage): Promise<Plugin> {
-  const { engines = [] } = await (await import('../../src/plugins/load.ts')).loadPlugin(entry);
+  const { engines = [] } = await (await import('../../src/engines/plugin-api/load.ts')).loadPlugin(entry);
   const blaming =
     <Args extends unknown[], Result>(what: string, act: (...args: Args) => Result) =>
     (...args: Args): Result => {

@@ -1,8 +1,8 @@
-import { type Answer, type Card, describeAnswer, questionCard, roleOf } from '../../src/decisions/card.ts';
+import { type Answer, type Card, describeAnswer, questionCard, roleOf } from '../../src/core/decisions/card.ts';
 import type { Capabilities, Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
-import { judge } from '../../src/policy/judge.ts';
-import type { Objection, Policy, Rule } from '../../src/policy/types.ts';
-import { shorten } from '../../src/text/clip.ts';
+import { judge } from '../../src/engines/policy/judge.ts';
+import type { Objection, Policy, Rule } from '../../src/engines/policy/types.ts';
+import { shorten } from '../../src/lib/text/clip.ts';
 import { GRANT_SCOPES, permissionCard } from './cards.ts';
 import type { Recorder } from './journal.ts';
 

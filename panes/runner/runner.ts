@@ -1,16 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isTransient, post } from '../../src/api/transport.ts';
-import { withFlushingGit } from '../../src/git/durable.ts';
-import { withCopiesHidden } from '../../src/git/hide-copies.ts';
-import { noteWhatItMakes } from '../../src/git/own-changes.ts';
-import type { Environment } from '../../src/process/environment.ts';
-import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/process/family.ts';
-import { identify, type ProcessId } from '../../src/process/identity.ts';
-import { withOwnInstalls } from '../../src/process/own-installs.ts';
-import { environmentIn } from '../../src/process/worktree-environment.ts';
-import { messageOf } from '../../src/refusal.ts';
+import { isTransient, post } from '../../src/core/api/transport.ts';
 import {
   type CommandBody,
   type Exit,
@@ -18,7 +9,16 @@ import {
   type RunSpec,
   type ShellTask,
   type Ticket,
-} from '../../src/runs/protocol.ts';
+} from '../../src/core/runs/protocol.ts';
+import { messageOf } from '../../src/lib/refusal.ts';
+import { withFlushingGit } from '../../src/system/git/durable.ts';
+import { withCopiesHidden } from '../../src/system/git/hide-copies.ts';
+import { noteWhatItMakes } from '../../src/system/git/own-changes.ts';
+import type { Environment } from '../../src/system/process/environment.ts';
+import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/system/process/family.ts';
+import { identify, type ProcessId } from '../../src/system/process/identity.ts';
+import { withOwnInstalls } from '../../src/system/process/own-installs.ts';
+import { environmentIn } from '../../src/system/process/worktree-environment.ts';
 import { AgentStep } from './agent-step.ts';
 import { gitIn } from './git.ts';
 import { Inbox } from './inbox.ts';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
-import type { Exit, ShellTask } from '../../src/runs/protocol.ts';
-import { duration } from '../../src/text/quantities.ts';
+import type { Exit, ShellTask } from '../../src/core/runs/protocol.ts';
+import { duration } from '../../src/lib/text/quantities.ts';
 import { appender } from './append.ts';
 import { describeEnding, startChild } from './child.ts';
 import type { Stage, Step } from './step.ts';

@@ -1,5 +1,5 @@
-import type { Environment } from '../../src/process/environment.ts';
-import type { CommandBody, Exit, RunSpec, runFiles } from '../../src/runs/protocol.ts';
+import type { CommandBody, Exit, RunSpec, runFiles } from '../../src/core/runs/protocol.ts';
+import type { Environment } from '../../src/system/process/environment.ts';
 import type { Recorder } from './journal.ts';
 import type { Pane } from './pane.ts';
 

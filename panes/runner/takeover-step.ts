@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { Exit, TakeoverTask } from '../../src/core/runs/protocol.ts';
 import type { Engine } from '../../src/engines/contract.ts';
-import type { Exit, TakeoverTask } from '../../src/runs/protocol.ts';
 import type { Stage, Step } from './step.ts';
 
 /** Gives the window to a CLI's own interface until the person leaves it. Nothing that happens there is seen by us. */

@@ -1,5 +1,5 @@
+import type { AgentTask } from '../../src/core/runs/protocol.ts';
 import type { AgentEvent } from '../../src/engines/contract.ts';
-import type { AgentTask } from '../../src/runs/protocol.ts';
 
 const MOST_REPEATS = 5;
 const MOST_EXTENSIONS = 3;

@@ -1,11 +1,11 @@
 // An app as one JSON text.
 import { z } from 'zod';
-import { validate } from '../api/server.ts';
-import type { Context } from '../context.ts';
-import type { Db } from '../db/store.ts';
-import { Refusal } from '../refusal.ts';
-import { requireExactNumbers } from '../text/exact-numbers.ts';
-import { parseObject } from '../text/lines.ts';
+import { validate } from '../core/api/server.ts';
+import type { Context } from '../core/context.ts';
+import { Refusal } from '../lib/refusal.ts';
+import { requireExactNumbers } from '../lib/text/exact-numbers.ts';
+import { parseObject } from '../lib/text/lines.ts';
+import type { Db } from '../system/db/store.ts';
 import { requireApp } from './find.ts';
 import { install } from './lifecycle.ts';
 import { Repository } from './repository.ts';

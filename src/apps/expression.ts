@@ -1,6 +1,6 @@
 import { type SQL, sql } from 'drizzle-orm';
 import jsep from 'jsep';
-import { messageOf, Refusal } from '../refusal.ts';
+import { messageOf, Refusal } from '../lib/refusal.ts';
 import { COLUMN_TYPES, type Field, type FieldType, fieldIn, type Model } from './manifest.ts';
 import { toStored } from './values.ts';
 

@@ -1,6 +1,6 @@
 import { eq } from 'drizzle-orm';
-import type { Db, Tx } from '../db/store.ts';
-import { Refusal } from '../refusal.ts';
+import { Refusal } from '../lib/refusal.ts';
+import type { Db, Tx } from '../system/db/store.ts';
 import { idOf } from './manifest.ts';
 import { type App, apps } from './tables.ts';
 

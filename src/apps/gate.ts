@@ -1,10 +1,10 @@
 import { eq } from 'drizzle-orm';
-import type { Db, Tx } from '../db/store.ts';
-import type { DecisionKind } from '../decisions/answer.ts';
-import { card, roleOf } from '../decisions/card.ts';
-import { findOpen, openDecision, voidDecisions } from '../decisions/lifecycle.ts';
-import { type Decision, decisions } from '../decisions/tables.ts';
-import { Refusal } from '../refusal.ts';
+import type { DecisionKind } from '../core/decisions/answer.ts';
+import { card, roleOf } from '../core/decisions/card.ts';
+import { findOpen, openDecision, voidDecisions } from '../core/decisions/lifecycle.ts';
+import { type Decision, decisions } from '../core/decisions/tables.ts';
+import { Refusal } from '../lib/refusal.ts';
+import type { Db, Tx } from '../system/db/store.ts';
 import { requireApp, updateApp } from './find.ts';
 import type { Manifest } from './manifest.ts';
 import { explain } from './rows.ts';

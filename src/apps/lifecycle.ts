@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
-import type { Context, Service } from '../context.ts';
-import { isDatabaseOutage } from '../db/errors.ts';
-import { registerProject } from '../projects/find.ts';
-import { startReconciler } from '../reconciler.ts';
-import { messageOf, Refusal } from '../refusal.ts';
+import type { Context, Service } from '../core/context.ts';
+import { registerProject } from '../core/projects/find.ts';
+import { startReconciler } from '../core/reconciler.ts';
+import { messageOf, Refusal } from '../lib/refusal.ts';
+import { isDatabaseOutage } from '../system/db/errors.ts';
 import { findApp, requireApp, updateApp } from './find.ts';
 import { requestChange } from './gate.ts';
 import { idOf, MANIFEST } from './manifest.ts';

@@ -1,5 +1,5 @@
 // What an app's things are called in Postgres.
-import { digestOf } from '../digest.ts';
+import { digestOf } from '../lib/digest.ts';
 import type { Field } from './manifest.ts';
 
 export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;

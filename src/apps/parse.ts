@@ -1,7 +1,7 @@
 import { isScalar } from 'yaml';
-import { messageOf } from '../refusal.ts';
-import { suggest } from '../text/nearest.ts';
-import { type Fault, readYaml } from '../text/yaml-file.ts';
+import { messageOf } from '../lib/refusal.ts';
+import { suggest } from '../lib/text/nearest.ts';
+import { type Fault, readYaml } from '../lib/text/yaml-file.ts';
 import { defaultOf, readField } from './expression.ts';
 import {
   type AppView,

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Refusal } from '../refusal.ts';
-import { readText } from '../text/file.ts';
-import { LARGEST_YAML_BYTES } from '../text/yaml-file.ts';
+import { Refusal } from '../lib/refusal.ts';
+import { readText } from '../lib/text/file.ts';
+import { LARGEST_YAML_BYTES } from '../lib/text/yaml-file.ts';
 import { MANIFEST, type Manifest } from './manifest.ts';
 import { parseManifest } from './parse.ts';
 

@@ -1,11 +1,11 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Context } from '../context.ts';
-import { withIdentity } from '../git/commit.ts';
-import { readCommitted, resolveCommit, treeOf } from '../git/repository.ts';
-import { type Checkout, git, splitNul } from '../git/run.ts';
-import { Refusal } from '../refusal.ts';
-import { decodeText } from '../text/file.ts';
+import type { Context } from '../core/context.ts';
+import { Refusal } from '../lib/refusal.ts';
+import { decodeText } from '../lib/text/file.ts';
+import { withIdentity } from '../system/git/commit.ts';
+import { readCommitted, resolveCommit, treeOf } from '../system/git/repository.ts';
+import { type Checkout, git, splitNul } from '../system/git/run.ts';
 import { MANIFEST } from './manifest.ts';
 import type { SourceFile } from './source.ts';
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { jsonUpTo, tableUpTo } from '../api/bounded.ts';
-import { type Callers, defineOperation } from '../api/operation.ts';
-import type { Context } from '../context.ts';
-import type { Db } from '../db/store.ts';
-import { Refusal } from '../refusal.ts';
+import { jsonUpTo, tableUpTo } from '../core/api/bounded.ts';
+import { type Callers, defineOperation } from '../core/api/operation.ts';
+import type { Context } from '../core/context.ts';
+import { Refusal } from '../lib/refusal.ts';
+import type { Db } from '../system/db/store.ts';
 import { requireApp, requireOn } from './find.ts';
 import { type Row, Rows } from './rows.ts';
 import type { App } from './tables.ts';

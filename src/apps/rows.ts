@@ -1,7 +1,7 @@
 import { and, type SQL, type SQLChunk, sql } from 'drizzle-orm';
-import type { Db } from '../db/store.ts';
-import { messageOf, Refusal } from '../refusal.ts';
-import { suggest } from '../text/nearest.ts';
+import { messageOf, Refusal } from '../lib/refusal.ts';
+import { suggest } from '../lib/text/nearest.ts';
+import type { Db } from '../system/db/store.ts';
 import { bound, defaultOf, readField } from './expression.ts';
 import {
   type AppView,

@@ -1,8 +1,8 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { PgDialect } from 'drizzle-orm/pg-core';
-import type { Db } from '../db/store.ts';
-import { messageOf } from '../refusal.ts';
-import { plural } from '../text/quantities.ts';
+import { messageOf } from '../lib/refusal.ts';
+import { plural } from '../lib/text/quantities.ts';
+import type { Db } from '../system/db/store.ts';
 import { defaultOf } from './expression.ts';
 import { COLUMN_TYPES, type Field, isStored, type Model } from './manifest.ts';
 import { indexName, linkName, quoted, schemaOf, tableName } from './names.ts';

@@ -1,10 +1,10 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Checkout } from '../git/run.ts';
-import { Refusal } from '../refusal.ts';
-import { listIndexable } from '../search/listing.ts';
-import { decodeText } from '../text/file.ts';
+import { listIndexable } from '../knowledge/search/listing.ts';
+import { Refusal } from '../lib/refusal.ts';
+import { decodeText } from '../lib/text/file.ts';
+import type { Checkout } from '../system/git/run.ts';
 import { MANIFEST, type Manifest } from './manifest.ts';
 import { parseManifest } from './parse.ts';
 import { readManifest } from './read-manifest.ts';

@@ -1,5 +1,5 @@
 import { boolean, pgTable, text } from 'drizzle-orm/pg-core';
-import { exact, moment, shownText } from '../db/columns.ts';
+import { exact, moment, shownText } from '../system/db/columns.ts';
 import type { Manifest, Scope } from './manifest.ts';
 
 export const apps = pgTable('apps', {

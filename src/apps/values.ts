@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { Refusal } from '../refusal.ts';
-import { shorten } from '../text/clip.ts';
-import { requireExactNumbers } from '../text/exact-numbers.ts';
+import { Refusal } from '../lib/refusal.ts';
+import { shorten } from '../lib/text/clip.ts';
+import { requireExactNumbers } from '../lib/text/exact-numbers.ts';
 import type { Field, FieldType } from './manifest.ts';
 
 const LONGEST_VALUE = 100_000;

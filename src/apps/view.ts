@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Context } from '../context.ts';
-import { decisionView, viewDecision } from '../decisions/view.ts';
-import { ENDED_STATES } from '../jobs/states.ts';
-import { locateFolder } from '../projects/find.ts';
-import { messageOf } from '../refusal.ts';
+import type { Context } from '../core/context.ts';
+import { decisionView, viewDecision } from '../core/decisions/view.ts';
+import { locateFolder } from '../core/projects/find.ts';
+import { messageOf } from '../lib/refusal.ts';
+import { ENDED_STATES } from '../work/jobs/states.ts';
 import { requireApp } from './find.ts';
 import { pendingFor } from './gate.ts';
 import { idOf, MANIFEST, type Manifest, SCOPES } from './manifest.ts';

@@ -1,14 +1,14 @@
 // The daemon's process. Whoever starts it may listen on an IPC channel for one `StartReport`.
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createHome } from '../home/create.ts';
-import { lockHome } from '../home/lock.ts';
-import { locateHome } from '../home/paths.ts';
-import type { StartReport } from '../process/spawn-daemon.ts';
-import { messageOf } from '../refusal.ts';
+import { messageOf } from '../lib/refusal.ts';
+import { createHome } from '../system/home/create.ts';
+import { lockHome } from '../system/home/lock.ts';
+import { locateHome } from '../system/home/paths.ts';
+import type { StartReport } from '../system/process/spawn-daemon.ts';
 import { openLog } from './log.ts';
 import { startDaemon } from './start.ts';
-import { AS_SUCCESSOR, awaitLegacy, requireFitToSucceed, successionOperations } from './succession.ts';
+import { AS_SUCCESSOR, awaitHandover, requireFitToSucceed, successionOperations } from './succession.ts';
 
 /** Whatever is not done by then is taken up by the next daemon. */
 const GRACEFUL_STOP_MS = 3000;
@@ -30,13 +30,13 @@ try {
     await report({ outcome: 'taken' });
     process.exit(0);
   }
-  const [legacy] = isSuccessor ? await Promise.all([awaitLegacy(), report({ outcome: 'ready' })]) : [];
-  const daemon = await startDaemon(home, log, successionOperations({ ...process.env }, retire), legacy);
+  const [handover] = isSuccessor ? await Promise.all([awaitHandover(), report({ outcome: 'ready' })]) : [];
+  const daemon = await startDaemon(home, log, successionOperations({ ...process.env }, retire), handover);
   const stop = () => Promise.race([daemon.stop(), sleep(GRACEFUL_STOP_MS)]);
   const quit = () => stop().finally(() => process.exit(0));
   function retire(successor: ChildProcess): void {
     log.info({ successor: successor.pid }, 'handing over');
-    void stop().finally(() => successor.send(daemon.legacy(), () => process.exit(0)));
+    void stop().finally(() => successor.send(daemon.handover(), () => process.exit(0)));
   }
   process.once('SIGTERM', quit).once('SIGINT', quit);
   log.info('ready');

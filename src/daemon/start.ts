@@ -2,95 +2,100 @@ import { timingSafeEqual } from 'node:crypto';
 import { chmodSync, rmSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { Logger } from 'pino';
-import { type Authenticate, createServer, serveApi } from '../api/server.ts';
 import { appDesigner } from '../apps/agents.ts';
 import { startAppKeeper } from '../apps/lifecycle.ts';
 import { appServer, appWithToken } from '../apps/serve.ts';
-import { createKeyedLock } from '../async/keyed-lock.ts';
-import { createWorker } from '../async/worker.ts';
-import { backupOperations } from '../backup/operations.ts';
-import { startBakeoffs } from '../bakeoff/decision.ts';
-import { startBaseWatcher } from '../bases/watcher.ts';
-import { Bots } from '../bots/supervisor.ts';
-import { takeTokens } from '../bots/tokens.ts';
-import { startMentions } from '../comments/mentions.ts';
-import { mention } from '../comments/reply.ts';
-import { HomeConfig } from '../config/home-config.ts';
-import type { Context, Service } from '../context.ts';
-import { startDirector } from '../crew/director.ts';
-import { lead } from '../crew/lead.ts';
-import { command, member } from '../crew/member.ts';
-import { type Database, openDatabase } from '../db/open.ts';
-import { claimDatabase } from '../db/owner.ts';
-import { digestOf } from '../digest.ts';
-import { startCollector } from '../disk/collector.ts';
-import { startLogRotation } from '../disk/logs.ts';
-import { mendAfterBoot } from '../disk/power-cut.ts';
+import { startMentions } from '../automation/comments/mentions.ts';
+import { mention } from '../automation/comments/reply.ts';
+import { startDirector } from '../automation/members/director.ts';
+import { lead } from '../automation/members/lead.ts';
+import { command, member } from '../automation/members/member.ts';
+import { startScheduler } from '../automation/routines/scheduler.ts';
+import { manager, watch, withReports } from '../automation/routines/threads.ts';
+import { startWorkflowSchedules } from '../automation/routines/workflows.ts';
+import { chat } from '../automation/threads/chat.ts';
+import { threadPurpose } from '../automation/threads/purpose.ts';
+import { research } from '../automation/threads/research.ts';
+import { wikiWriter } from '../automation/threads/wiki-writer.ts';
+import { type Authenticate, createServer, serveApi } from '../core/api/server.ts';
+import { HomeConfig } from '../core/config/home-config.ts';
+import type { Context, Service } from '../core/context.ts';
+import { Pairing } from '../core/pairing.ts';
+import { Plugins } from '../core/plugins/plugins.ts';
+import { startRuns } from '../core/runs/service.ts';
+import { runWithToken } from '../core/runs/token.ts';
+import { engineEffects } from '../core/spend/engine-state.ts';
+import { spendEffects } from '../core/spend/record.ts';
+import { Registry } from '../engines/plugin-api/registry.ts';
 import { Probes } from '../engines/probe.ts';
-import { Environments } from '../environments/environments.ts';
-import { Plugins } from '../extensions/plugins.ts';
-import { startPullFollower } from '../github/follow.ts';
-import { publish } from '../github/publish.ts';
-import { ensurePersonToken } from '../home/create.ts';
-import type { Home } from '../home/paths.ts';
-import { databaseUrlOf } from '../home/service-environment.ts';
-import { startCleanup } from '../jobs/cleanup.ts';
-import { jobEffects } from '../jobs/effects.ts';
-import { followFoldersInPlace } from '../jobs/environment.ts';
-import { gitFamily } from '../jobs/site.ts';
-import { failOnFault } from '../jobs/stop.ts';
-import { takeover } from '../jobs/takeover.ts';
-import { teardown } from '../jobs/teardown.ts';
-import { startUploadSweeper } from '../jobs/uploads.ts';
-import { startWindowKeeper } from '../jobs/windows.ts';
-import { work } from '../jobs/work.ts';
-import { MERGE_CHECK } from '../merge/check.ts';
-import { startHandIn } from '../merge/hand-in.ts';
-import { check, startMergeQueue } from '../merge/queue.ts';
-import { Pairing } from '../pairing.ts';
-import { Registry } from '../plugins/registry.ts';
-import { startPreviewKeeper } from '../previews/keeper.ts';
-import { preview } from '../previews/preview.ts';
-import { endFamily } from '../process/family.ts';
-import { startCapKeeper } from '../queue/cap-keeper.ts';
-import { warningEffects } from '../queue/cap-warnings.ts';
-import { gates } from '../queue/gates.ts';
-import { startRadar } from '../radar/radar.ts';
-import { messageOf } from '../refusal.ts';
-import { startScheduler } from '../routines/scheduler.ts';
-import { manager, watch, withReports } from '../routines/threads.ts';
-import { startWorkflowSchedules } from '../routines/workflows.ts';
-import { startRuns } from '../runs/service.ts';
-import { runWithToken } from '../runs/token.ts';
-import { Indexer } from '../search/indexer.ts';
-import { startIndexKeeper } from '../search/keeper.ts';
-import { engineEffects } from '../spend/engine-state.ts';
-import { spendEffects } from '../spend/record.ts';
-import { chat } from '../threads/chat.ts';
-import { threadPurpose } from '../threads/purpose.ts';
-import { research } from '../threads/research.ts';
-import { wikiWriter } from '../threads/wiki-writer.ts';
-import { TmuxServer } from '../tmux/server.ts';
-import { Page } from '../web/listener.ts';
-import { startNotices } from '../web/notices.ts';
+import { Indexer } from '../knowledge/search/indexer.ts';
+import { startIndexKeeper } from '../knowledge/search/keeper.ts';
+import { createKeyedLock } from '../lib/async/keyed-lock.ts';
+import { createWorker } from '../lib/async/worker.ts';
+import { digestOf } from '../lib/digest.ts';
+import { messageOf } from '../lib/refusal.ts';
+import { type Database, openDatabase } from '../system/db/open.ts';
+import { claimDatabase } from '../system/db/owner.ts';
+import { Environments } from '../system/environments/environments.ts';
+import { ensurePersonToken } from '../system/home/create.ts';
+import type { Home } from '../system/home/paths.ts';
+import { databaseUrlOf } from '../system/home/service-environment.ts';
+import { endFamily } from '../system/process/family.ts';
+import { TmuxServer } from '../system/tmux/server.ts';
+import { takeover } from '../work/agent/takeover.ts';
+import { startWindowKeeper } from '../work/agent/windows.ts';
+import { work } from '../work/agent/work.ts';
+import { startBakeoffs } from '../work/bakeoff/decision.ts';
+import { startBaseWatcher } from '../work/bases/watcher.ts';
+import { startUploadSweeper } from '../work/create/uploads.ts';
+import { startPullFollower } from '../work/github/follow.ts';
+import { publish } from '../work/github/publish.ts';
+import { jobEffects } from '../work/jobs/effects.ts';
+import { gitFamily } from '../work/jobs/site.ts';
+import { failOnFault } from '../work/jobs/stop.ts';
+import { startCapKeeper } from '../work/limits/cap-keeper.ts';
+import { warningEffects } from '../work/limits/cap-warnings.ts';
+import { gates } from '../work/limits/gates.ts';
+import { MERGE_CHECK } from '../work/merge/check.ts';
+import { startHandIn } from '../work/merge/hand-in.ts';
+import { check, startMergeQueue } from '../work/merge/queue.ts';
+import { startPreviewKeeper } from '../work/previews/keeper.ts';
+import { preview } from '../work/previews/preview.ts';
+import { startRadar } from '../work/radar/radar.ts';
+import { startCleanup } from '../work/worktree/cleanup.ts';
+import { followFoldersInPlace } from '../work/worktree/environment.ts';
+import { teardown } from '../work/worktree/teardown.ts';
+import { backupOperations } from './backup/operations.ts';
+import { Bots } from './bot-supervisor/supervisor.ts';
+import { takeTokens } from './bot-supervisor/tokens.ts';
+import { startCollector } from './disk/collector.ts';
+import { startLogRotation } from './disk/logs.ts';
+import { mendAfterBoot } from './disk/power-cut.ts';
 import { operations } from './operations.ts';
-import type { Legacy, Succession } from './succession.ts';
+import type { Handover, Succession } from './succession.ts';
+import { Page } from './web/listener.ts';
+import { startNotices } from './web/notices.ts';
 
 const DATABASE_PATROL_MS = 1000;
 
 interface Daemon extends Service {
-  legacy(): Legacy;
+  handover(): Handover;
 }
 
 /** Wires the daemon's parts together. The caller holds the home's lock. */
-export async function startDaemon(home: Home, log: Logger, succession: Succession, legacy?: Legacy): Promise<Daemon> {
+export async function startDaemon(
+  home: Home,
+  log: Logger,
+  succession: Succession,
+  handover?: Handover,
+): Promise<Daemon> {
   const tokens = takeTokens(process.env);
   const config = new HomeConfig(home.config);
   await config.read();
   // A commit that the last daemon began would race with the one that recovery makes.
   await endFamily({ marker: gitFamily({ home }) });
   const markers = new Registry().engines.flatMap((engine) => engine.parentMarkers);
-  const environments = new Environments(home, markers, legacy?.environments);
+  const environments = new Environments(home, markers, handover?.environments);
   const [database] = await Promise.all([openDatabase(home, databaseUrlOf(home)), environments.connect()]);
   await claimDatabase(database.store, home, databaseUrlOf(home) !== undefined);
   const asPerson = createPersonCheck(home);
@@ -181,7 +186,7 @@ export async function startDaemon(home: Home, log: Logger, succession: Successio
   services.push(context.bots.start(context), context.page.start(context));
 
   return {
-    legacy: () => ({ environments: context.environments.all() }),
+    handover: () => ({ environments: context.environments.all() }),
     async stop() {
       await server.close();
       await Promise.all(services.map((service) => service.stop()));

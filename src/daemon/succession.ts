@@ -2,20 +2,20 @@
 import type { ChildProcess } from 'node:child_process';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import { z } from 'zod';
-import { defineOperation, inputs } from '../api/operation.ts';
-import { HomeConfig } from '../config/home-config.ts';
-import { requireKnownSchema } from '../db/migrate.ts';
-import { connect } from '../db/open.ts';
-import type { Home } from '../home/paths.ts';
-import { databaseUrlOf } from '../home/service-environment.ts';
-import type { Environment } from '../process/environment.ts';
-import { firstReport, type Install, spawnDaemon } from '../process/spawn-daemon.ts';
-import { Refusal } from '../refusal.ts';
+import { defineOperation, inputs } from '../core/api/operation.ts';
+import { HomeConfig } from '../core/config/home-config.ts';
+import { Refusal } from '../lib/refusal.ts';
+import { requireKnownSchema } from '../system/db/migrate.ts';
+import { connect } from '../system/db/open.ts';
+import type { Home } from '../system/home/paths.ts';
+import { databaseUrlOf } from '../system/home/service-environment.ts';
+import type { Environment } from '../system/process/environment.ts';
+import { firstReport, type Install, spawnDaemon } from '../system/process/spawn-daemon.ts';
 
 export const AS_SUCCESSOR = '--successor';
 
 /** What lives only in a daemon's memory. Later releases must be able to read it. */
-export interface Legacy {
+export interface Handover {
   environments: Record<string, Environment>;
 }
 
@@ -62,8 +62,8 @@ export async function requireFitToSucceed(home: Home): Promise<void> {
 }
 
 /** Resolves when the predecessor has gone. One that is killed leaves nothing. */
-export function awaitLegacy(): Promise<Legacy | undefined> {
-  let legacy: Legacy | undefined;
-  process.once('message', (message) => (legacy = message as Legacy));
-  return new Promise((resolve) => process.once('disconnect', () => resolve(legacy)));
+export function awaitHandover(): Promise<Handover | undefined> {
+  let handover: Handover | undefined;
+  process.once('message', (message) => (handover = message as Handover));
+  return new Promise((resolve) => process.once('disconnect', () => resolve(handover)));
 }

@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { newId } from '../ids.ts';
-import type { Environment } from '../process/environment.ts';
-import { endFamily, FAMILY_VARIABLE } from '../process/family.ts';
-import { runInTime } from '../process/time-limit.ts';
-import { parseObject } from '../text/lines.ts';
+import { newId } from '../lib/ids.ts';
+import { parseObject } from '../lib/text/lines.ts';
+import type { Environment } from '../system/process/environment.ts';
+import { endFamily, FAMILY_VARIABLE } from '../system/process/family.ts';
+import { runInTime } from '../system/process/time-limit.ts';
 import type { Cli } from './contract.ts';
 
 const TIMEOUT_MS = 45_000;

@@ -1,5 +1,5 @@
-import type { Action } from '../policy/types.ts';
-import type { Environment } from '../process/environment.ts';
+import type { Environment } from '../system/process/environment.ts';
+import type { Action } from './policy/types.ts';
 
 /** A driver for one agent CLI. It only translates: the runner owns the process, the policy and the journal. */
 export interface Engine {

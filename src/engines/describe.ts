@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import { isInside } from '../home/inside.ts';
-import { diffOf } from '../text/line-diff.ts';
+import { diffOf } from '../lib/text/line-diff.ts';
+import { isInside } from '../system/home/inside.ts';
 
 const LARGEST_COMPARED_BYTES = 1024 * 1024;
 

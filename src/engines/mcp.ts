@@ -1,4 +1,4 @@
-import type { Environment } from '../process/environment.ts';
+import type { Environment } from '../system/process/environment.ts';
 import type { McpServer } from './contract.ts';
 
 /** Fills in variables as `.mcp.json` writes them, with or without a `:-default`. The result may hold keys. */

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import which from 'which';
-import type { Environment } from '../process/environment.ts';
+import type { Environment } from '../system/process/environment.ts';
 import { withCli } from './cli.ts';
 import type { Cli, Engine, Probe } from './contract.ts';
 

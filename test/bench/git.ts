@@ -1,6 +1,6 @@
 import { Checkpointer } from '../../panes/runner/checkpointer.ts';
-import { privateFolder } from '../../src/git/worktree.ts';
-import { Sweeper } from '../../src/radar/sweep.ts';
+import { privateFolder } from '../../src/system/git/worktree.ts';
+import { Sweeper } from '../../src/work/radar/sweep.ts';
 import { Project } from '../support/project.ts';
 import { median, report, timed } from './report.ts';
 

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { NO_SPEND } from '../../src/spend/totals.ts';
+import { NO_SPEND } from '../../src/core/spend/totals.ts';
 import { Project } from '../support/project.ts';
 import { CLI } from '../support/sandbox.ts';
 import { alternate, report, timed } from './report.ts';

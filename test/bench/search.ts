@@ -1,9 +1,9 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { installed } from '../../src/install.ts';
-import { loadEmbedder } from '../../src/search/embedder.ts';
-import { findModel } from '../../src/search/model-files.ts';
-import { inputOf } from '../../src/search/vectors.ts';
+import { loadEmbedder } from '../../src/knowledge/search/embedder.ts';
+import { findModel } from '../../src/knowledge/search/model-files.ts';
+import { inputOf } from '../../src/knowledge/search/vectors.ts';
 import { Project } from '../support/project.ts';
 import { kill, ONLINE } from '../support/sandbox.ts';
 import { megabytes } from './proc.ts';

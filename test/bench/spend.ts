@@ -1,4 +1,4 @@
-import { GROUPINGS } from '../../src/spend/groupings.ts';
+import { GROUPINGS } from '../../src/core/spend/groupings.ts';
 import { alternate, report, timed } from './report.ts';
 
 const RUNS = 100_000;

@@ -1,11 +1,11 @@
 import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect } from '../../src/db/open.ts';
-import { newId } from '../../src/ids.ts';
-import { claim } from '../../src/process/claim.ts';
-import { filesOf } from '../../src/runs/folder.ts';
-import { WAKE_SIGNAL } from '../../src/runs/protocol.ts';
+import { filesOf } from '../../src/core/runs/folder.ts';
+import { WAKE_SIGNAL } from '../../src/core/runs/protocol.ts';
+import { newId } from '../../src/lib/ids.ts';
+import { connect } from '../../src/system/db/open.ts';
+import { claim } from '../../src/system/process/claim.ts';
 import { eventually } from '../support/sandbox.ts';
 import { alternate, percentile, report, timed } from './report.ts';
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { until } from '../../src/async/until.ts';
-import { processTable } from '../../src/process/table.ts';
-import { filesOf } from '../../src/runs/folder.ts';
+import { filesOf } from '../../src/core/runs/folder.ts';
+import { until } from '../../src/lib/async/until.ts';
+import { processTable } from '../../src/system/process/table.ts';
 import { SAID_PER_TURN } from './world.ts';
 
 const SETTLES_IN_MS = 30_000;

@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { until } from '../../src/async/until.ts';
-import { signal } from '../../src/process/identity.ts';
-import { processTable } from '../../src/process/table.ts';
+import { until } from '../../src/lib/async/until.ts';
+import { signal } from '../../src/system/process/identity.ts';
+import { processTable } from '../../src/system/process/table.ts';
 
 const FULL_FOR_MS = 8000;
 

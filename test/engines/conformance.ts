@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../src/install.ts';
-import { findFamily } from '../../src/process/family.ts';
+import { findFamily } from '../../src/system/process/family.ts';
 import { answerMcp } from '../support/mcp-server.mjs';
 import { Project } from '../support/project.ts';
 import { provideCli } from '../support/real-clis.ts';

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { renderEvent } from '../../panes/transcript.ts';
+import { Registry } from '../../src/engines/plugin-api/registry.ts';
 import { installed } from '../../src/install.ts';
-import { Registry } from '../../src/plugins/registry.ts';
-import { createPalette } from '../../src/text/palette.ts';
+import { createPalette } from '../../src/lib/text/palette.ts';
 import { eventually } from '../support/sandbox.ts';
 
 const folder = installed('test', 'recordings', 'others');

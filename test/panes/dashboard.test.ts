@@ -9,7 +9,7 @@ import { paragraphs } from '../../panes/dashboard/text/wrap.ts';
 import { widthsOf } from '../../panes/dashboard/views/board/widths.ts';
 import { readPatch } from '../../panes/dashboard/views/job/patch.ts';
 import { moveDivider, READABLE, widthsFor } from '../../panes/dashboard/views/watch/widths.ts';
-import { abridge } from '../../src/git/diff.ts';
+import { abridge } from '../../src/system/git/diff.ts';
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const pieces = [

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { test } from 'vitest';
-import { Refusal } from '../../src/refusal.ts';
+import { Refusal } from '../../src/lib/refusal.ts';
 import { PARSERS } from './parsers.ts';
 
 /** The sample with stretches of it replaced by what means something to the parser, and by anything at all. */

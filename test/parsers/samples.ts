@@ -1,16 +1,16 @@
 // A clean file of each kind that people write, and how the product reads its bytes.
 import { readFileSync } from 'node:fs';
-import { AGENTS } from '../../src/agents/agents.ts';
-import { toEntry } from '../../src/agents/library.ts';
-import { SKILLS } from '../../src/agents/skills.ts';
 import { parseManifest } from '../../src/apps/parse.ts';
-import { parseConfig } from '../../src/config/parse.ts';
-import { homeSettings, projectSettings } from '../../src/config/schema.ts';
+import { parseWorkflow } from '../../src/automation/workflows/parse.ts';
+import { parseConfig } from '../../src/core/config/parse.ts';
+import { homeSettings, projectSettings } from '../../src/core/config/schema.ts';
+import { readMcpFile } from '../../src/core/projects/mcp-file.ts';
 import { installed } from '../../src/install.ts';
-import { readMcpFile } from '../../src/projects/mcp-file.ts';
-import { Refusal } from '../../src/refusal.ts';
-import { decodeText } from '../../src/text/file.ts';
-import { parseWorkflow } from '../../src/workflows/parse.ts';
+import { AGENTS } from '../../src/knowledge/agents/agents.ts';
+import { toEntry } from '../../src/knowledge/agents/library.ts';
+import { SKILLS } from '../../src/knowledge/agents/skills.ts';
+import { Refusal } from '../../src/lib/refusal.ts';
+import { decodeText } from '../../src/lib/text/file.ts';
 
 const CONFIG = `# Mine
 max_concurrent = 2

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { z } from 'zod';
-import { routeOf } from '../../src/api/transport.ts';
-import { backupOperations } from '../../src/backup/operations.ts';
-import { COMMANDS } from '../../src/cli/catalogue.ts';
-import { homeSettings } from '../../src/config/schema.ts';
+import { COMMANDS } from '../../src/clients/cli/catalogue.ts';
+import { routeOf } from '../../src/core/api/transport.ts';
+import { homeSettings } from '../../src/core/config/schema.ts';
+import { backupOperations } from '../../src/daemon/backup/operations.ts';
 import { operations } from '../../src/daemon/operations.ts';
 import { successionOperations } from '../../src/daemon/succession.ts';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { isDisconnected, openStream, post, routeOf } from '../../src/api/transport.ts';
+import { isDisconnected, openStream, post, routeOf } from '../../src/core/api/transport.ts';
 import { operations } from '../../src/daemon/operations.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';

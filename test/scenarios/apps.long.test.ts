@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
-import { exchange } from '../../src/api/exchange.ts';
-import { post } from '../../src/api/transport.ts';
-import { connect } from '../../src/db/open.ts';
+import { exchange } from '../../src/core/api/exchange.ts';
+import { post } from '../../src/core/api/transport.ts';
 import { installed } from '../../src/install.ts';
+import { connect } from '../../src/system/db/open.ts';
 import { openDashboard } from '../support/dashboard.ts';
 import { Project } from '../support/project.ts';
 import { eventually } from '../support/sandbox.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { filesOf } from '../../src/runs/folder.ts';
+import { filesOf } from '../../src/core/runs/folder.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 

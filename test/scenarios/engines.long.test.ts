@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { post } from '../../src/api/transport.ts';
+import { post } from '../../src/core/api/transport.ts';
 import { startOpenAiGeminiModel } from '../support/openai-gemini-model.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';

@@ -118,7 +118,7 @@ test('where the native parts cannot load, search still works and doctor says why
 
 test('a space takes real documents, refuses the bad ones by name, and its chat gets cited passages', async () => {
   const [incoming, folder] = [box.path('incoming'), box.path('space')];
-  cpSync(installed('test/documents/samples'), incoming, { recursive: true });
+  cpSync(installed('test/knowledge/documents/samples'), incoming, { recursive: true });
   await box.json(['space', 'new', folder]);
   const space = new Project(box, folder);
   const names = ['scan.pdf', 'lease.pdf', 'locked.xlsx', 'deck.pptx', 'costs.ods'];

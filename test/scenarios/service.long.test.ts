@@ -3,9 +3,13 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { expect, onTestFinished, test } from 'vitest';
-import { launchd } from '../../src/cli/local/service-managers.ts';
-import { createHome } from '../../src/home/create.ts';
-import { forgetCarried, readServiceEnvironment, storeServiceEnvironment } from '../../src/home/service-environment.ts';
+import { launchd } from '../../src/clients/cli/local/service-managers.ts';
+import { createHome } from '../../src/system/home/create.ts';
+import {
+  forgetCarried,
+  readServiceEnvironment,
+  storeServiceEnvironment,
+} from '../../src/system/home/service-environment.ts';
 import { Project } from '../support/project.ts';
 import { eventually, isAlive, Sandbox } from '../support/sandbox.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { GROUPINGS } from '../../src/spend/groupings.ts';
+import { GROUPINGS } from '../../src/core/spend/groupings.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 

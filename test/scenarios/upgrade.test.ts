@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import { migrate } from 'drizzle-orm/postgres-js/migrator';
 import { expect, test } from 'vitest';
-import { connect } from '../../src/db/open.ts';
 import { installed } from '../../src/install.ts';
+import { connect } from '../../src/system/db/open.ts';
 import { Project } from '../support/project.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 

@@ -1,4 +1,4 @@
-import { newId } from '../../src/ids.ts';
+import { newId } from '../../src/lib/ids.ts';
 import { reply, startScriptedModel, stream, type Turn } from './scripted-model.ts';
 
 export const USAGE = {

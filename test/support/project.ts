@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { newId } from '../../src/ids.ts';
+import { newId } from '../../src/lib/ids.ts';
 
 /** A real repository, and the command line as used from inside it. */
 export class Project {

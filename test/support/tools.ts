@@ -1,8 +1,8 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { onTestFinished } from 'vitest';
+import { filesOf } from '../../src/core/runs/folder.ts';
 import { installed } from '../../src/install.ts';
-import { filesOf } from '../../src/runs/folder.ts';
 import { eventually } from './sandbox.ts';
 
 /** A real MCP client on a server that these arguments of `node` start. */

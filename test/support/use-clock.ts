@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll } from 'vitest';
-import { replaceFile } from '../../src/home/durable.ts';
+import { replaceFile } from '../../src/system/home/durable.ts';
 import { Sandbox } from './sandbox.ts';
 
 /** A sandbox whose daemon lives in `zone`, and whose clock stands wherever `setClock` puts it. */

@@ -1,4 +1,4 @@
-import { printable } from '../../../src/text/printable.ts';
+import { printable } from '../../../src/lib/text/printable.ts';
 import { aim, gap, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
 import { hang, paragraphs } from '../text/wrap.ts';
 import type { Action } from '../ui.ts';

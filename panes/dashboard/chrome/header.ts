@@ -1,5 +1,5 @@
-import type { Output } from '../../../src/api/client.ts';
-import { isNear, isReached } from '../../../src/spend/standing.ts';
+import type { Output } from '../../../src/core/api/client.ts';
+import { isNear, isReached } from '../../../src/core/spend/standing.ts';
 import { phraseGlance } from '../../phrases.ts';
 import { aim, gap, join, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
 

@@ -1,7 +1,7 @@
-import type { Input } from '../../../src/api/client.ts';
-import type { Option } from '../../../src/decisions/card.ts';
-import { nameOfEditable, nameOfOption } from '../../../src/decisions/card.ts';
-import { shorten } from '../../../src/text/clip.ts';
+import type { Input } from '../../../src/core/api/client.ts';
+import type { Option } from '../../../src/core/decisions/card.ts';
+import { nameOfEditable, nameOfOption } from '../../../src/core/decisions/card.ts';
+import { shorten } from '../../../src/lib/text/clip.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
 import type { Action, Decision, Ui } from '../ui.ts';

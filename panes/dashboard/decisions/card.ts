@@ -1,4 +1,4 @@
-import type { Option } from '../../../src/decisions/card.ts';
+import type { Option } from '../../../src/core/decisions/card.ts';
 import { drawHint } from '../chrome/footer.ts';
 import { keepLast } from '../parts/keep-last.ts';
 import { Pager } from '../parts/pager.ts';

@@ -1,4 +1,4 @@
-import { describeAnswer } from '../../../src/decisions/card.ts';
+import { describeAnswer } from '../../../src/core/decisions/card.ts';
 import { closeAction, dialogBox, roomIn } from '../dialogs/dialog.ts';
 import { Live } from '../live.ts';
 import { paragraphs } from '../text/wrap.ts';

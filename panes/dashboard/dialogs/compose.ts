@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { Input } from '../../../src/api/client.ts';
-import { Refusal } from '../../../src/refusal.ts';
-import { listIn } from '../../../src/text/clip.ts';
+import type { Input } from '../../../src/core/api/client.ts';
+import { Refusal } from '../../../src/lib/refusal.ts';
+import { listIn } from '../../../src/lib/text/clip.ts';
 import { Live } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
 import { Composer, type Setting } from './composer.ts';

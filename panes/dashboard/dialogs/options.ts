@@ -1,5 +1,5 @@
+import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
-import { MODES } from '../../../src/policy/types.ts';
 import { Draft } from '../../draft.ts';
 import { Live } from '../live.ts';
 import { enginesOf } from '../parts/engines.ts';

@@ -1,5 +1,5 @@
-import { columnOf } from '../../../src/jobs/columns.ts';
-import { ACTIVE_STATES } from '../../../src/jobs/states.ts';
+import { columnOf } from '../../../src/work/board/columns.ts';
+import { ACTIVE_STATES } from '../../../src/work/jobs/states.ts';
 import { showDecisionOf } from '../decisions/dialog.ts';
 import { composeComment, composeMessage } from '../dialogs/compose.ts';
 import { confirm } from '../dialogs/prompt.ts';

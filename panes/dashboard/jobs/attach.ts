@@ -1,4 +1,4 @@
-import { describeState } from '../../../src/jobs/states.ts';
+import { describeState } from '../../../src/work/jobs/states.ts';
 import type { Ui } from '../ui.ts';
 
 /** Lends the terminal to a job's tmux window. With no window, there is still its transcript. */

@@ -1,10 +1,10 @@
-import type { Input } from '../../../src/api/client.ts';
+import type { Input } from '../../../src/core/api/client.ts';
+import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
-import { PRIORITIES } from '../../../src/jobs/priorities.ts';
-import { MODES } from '../../../src/policy/types.ts';
-import { Refusal } from '../../../src/refusal.ts';
-import { listIn } from '../../../src/text/clip.ts';
-import { parseDollars } from '../../../src/text/quantities.ts';
+import { Refusal } from '../../../src/lib/refusal.ts';
+import { listIn } from '../../../src/lib/text/clip.ts';
+import { parseDollars } from '../../../src/lib/text/quantities.ts';
+import { PRIORITIES } from '../../../src/work/board/priorities.ts';
 import { type Choice, pick, pickValue } from '../dialogs/picker.ts';
 import { prompt } from '../dialogs/prompt.ts';
 import type { Ui } from '../ui.ts';

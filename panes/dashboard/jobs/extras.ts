@@ -1,4 +1,4 @@
-import { describeContender } from '../../../src/bakeoff/describe.ts';
+import { describeContender } from '../../../src/work/bakeoff/describe.ts';
 import { extrasFor } from '../../job-extras.ts';
 import { type Choice, pick } from '../dialogs/picker.ts';
 import { confirm } from '../dialogs/prompt.ts';

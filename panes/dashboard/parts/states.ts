@@ -1,5 +1,5 @@
-import type { JobState } from '../../../src/jobs/states.ts';
-import { duration } from '../../../src/text/quantities.ts';
+import { duration } from '../../../src/lib/text/quantities.ts';
+import type { JobState } from '../../../src/work/jobs/states.ts';
 import { type Line, type Span, type Style, span } from '../text/line.ts';
 
 /** Each has a mark of its own, for terminals with no colour. */

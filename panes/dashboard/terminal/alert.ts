@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Environment } from '../../../src/process/environment.ts';
-import { errorCode, Refusal } from '../../../src/refusal.ts';
-import { shorten } from '../../../src/text/clip.ts';
-import { oneLine } from '../../../src/text/visible.ts';
+import { errorCode, Refusal } from '../../../src/lib/refusal.ts';
+import { shorten } from '../../../src/lib/text/clip.ts';
+import { oneLine } from '../../../src/lib/text/visible.ts';
+import type { Environment } from '../../../src/system/process/environment.ts';
 
 /** The text is an argument of its own, and never part of a script. */
 export async function showDesktopNotice(text: string, env: Environment): Promise<void> {

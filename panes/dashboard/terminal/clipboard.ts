@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { promisify } from 'node:util';
-import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../src/attachments/limits.ts';
-import type { Environment } from '../../../src/process/environment.ts';
-import { errorCode, Refusal } from '../../../src/refusal.ts';
+import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../src/knowledge/attachments/limits.ts';
+import { errorCode, Refusal } from '../../../src/lib/refusal.ts';
+import type { Environment } from '../../../src/system/process/environment.ts';
 
 /** A terminal pastes only text, so an image is fetched from the desktop's clipboard. */
 export async function readClipboardImage(env: Environment): Promise<Buffer> {

@@ -1,6 +1,6 @@
 import blessed from 'blessed';
 import { eastAsianWidth } from 'get-east-asian-width';
-import { visible } from '../../../src/text/visible.ts';
+import { visible } from '../../../src/lib/text/visible.ts';
 
 /** An entry for each column of the screen. The second half of a wide character is the empty string. */
 export type Cells = string | string[];

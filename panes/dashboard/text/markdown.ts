@@ -1,6 +1,6 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
-import { printable } from '../../../src/text/printable.ts';
-import { isRisky } from '../../../src/text/risky-markdown.ts';
+import { isRisky } from '../../../src/lib/markdown/risky-markdown.ts';
+import { printable } from '../../../src/lib/text/printable.ts';
 import { diffLines } from './diff.ts';
 import { rule, table } from './layout.ts';
 import { type Line, type Style, span, widthOf } from './line.ts';

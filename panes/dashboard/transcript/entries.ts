@@ -1,8 +1,8 @@
+import { gistOf } from '../../../src/core/decisions/card.ts';
 import type { StreamedEvent } from '../../../src/daemon/operations.ts';
-import { gistOf } from '../../../src/decisions/card.ts';
-import { shorten } from '../../../src/text/clip.ts';
-import { printable } from '../../../src/text/printable.ts';
-import { duration, plural } from '../../../src/text/quantities.ts';
+import { shorten } from '../../../src/lib/text/clip.ts';
+import { printable } from '../../../src/lib/text/printable.ts';
+import { duration, plural } from '../../../src/lib/text/quantities.ts';
 import { drawState } from '../parts/states.ts';
 import { diffLines } from '../text/diff.ts';
 import { heading } from '../text/layout.ts';

@@ -1,4 +1,4 @@
-import { isDisconnected } from '../../../src/api/transport.ts';
+import { isDisconnected } from '../../../src/core/api/transport.ts';
 import type { StreamedEvent } from '../../../src/daemon/operations.ts';
 import type { Follower, Ui } from '../ui.ts';
 

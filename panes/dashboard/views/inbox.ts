@@ -1,4 +1,4 @@
-import { gistOf } from '../../../src/decisions/card.ts';
+import { gistOf } from '../../../src/core/decisions/card.ts';
 import { CardSlot } from '../decisions/slot.ts';
 import { attach } from '../jobs/attach.ts';
 import { Live } from '../live.ts';

@@ -1,5 +1,5 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { diffOf } from '../../text/line-diff.ts';
+import { diffOf } from '../../lib/text/line-diff.ts';
 import type { AgentEvent, ToolCall } from '../contract.ts';
 import { shortPath } from '../describe.ts';
 import type { Dialect } from './dialect.ts';

@@ -1,4 +1,4 @@
-import type { Environment } from '../../process/environment.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import type { Driver, EngineHost, Launch } from '../contract.ts';
 import type { Dialect } from './dialect.ts';
 

@@ -9,8 +9,8 @@ import {
   type RequestPermissionResponse,
   type SessionNotification,
 } from '@agentclientprotocol/sdk';
-import { until } from '../../async/until.ts';
-import type { Environment } from '../../process/environment.ts';
+import { until } from '../../lib/async/until.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import type { Driver, EngineHost, Image, Launch, TurnResult } from '../contract.ts';
 import { Calls } from './calls.ts';
 import type { Dialect } from './dialect.ts';

@@ -1,5 +1,5 @@
 import type { AgentCapabilities, ClientContext, McpServer, NewSessionResponse } from '@agentclientprotocol/sdk';
-import type { Environment } from '../../process/environment.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import type { Launch } from '../contract.ts';
 import { expandServers } from '../mcp.ts';
 import { ACP_HELLO, type Dialect } from './dialect.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { messageOf } from '../../refusal.ts';
+import { messageOf } from '../../lib/refusal.ts';
 import type { AgentEvent, Driver, EngineHost, Image, Launch, TurnResult } from '../contract.ts';
 import { Approvals } from './approvals.ts';
 import { Limits } from './limits.ts';

@@ -1,4 +1,4 @@
-import { parseObject } from '../../text/lines.ts';
+import { parseObject } from '../../lib/text/lines.ts';
 import type { Engine } from '../contract.ts';
 import { versionIn } from '../describe.ts';
 import { ClaudeDriver } from './driver.ts';

@@ -1,4 +1,4 @@
-import { diffOf } from '../../text/line-diff.ts';
+import { diffOf } from '../../lib/text/line-diff.ts';
 import type { ToolCall } from '../contract.ts';
 import { diffOfWrite, shortPath } from '../describe.ts';
 import type { ToolInput } from './protocol.ts';

@@ -1,5 +1,5 @@
 import { VERSION } from '../../install.ts';
-import { messageOf } from '../../refusal.ts';
+import { messageOf } from '../../lib/refusal.ts';
 import type { Allowance, Driver, EngineHost, Image, ToolCall } from '../contract.ts';
 import { answerRequest } from './approvals.ts';
 import { completionOf, describeItem, failureOf, resultOf } from './items.ts';

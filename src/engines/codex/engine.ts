@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Environment } from '../../process/environment.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';
 import { pointToNotes, versionIn } from '../describe.ts';
 import { expandServers } from '../mcp.ts';

@@ -1,7 +1,7 @@
-import { wordsOf } from '../../policy/rules.ts';
-import { diffOf } from '../../text/line-diff.ts';
+import { diffOf } from '../../lib/text/line-diff.ts';
 import type { AgentEvent, Failure, ToolCall, TurnResult } from '../contract.ts';
 import { shortPath } from '../describe.ts';
+import { wordsOf } from '../policy/rules.ts';
 import type { FileChange, Item, Turn, TurnError } from './protocol.ts';
 
 /** Undefined for an item that is no tool call. */

@@ -1,4 +1,4 @@
-import { plural } from '../../text/quantities.ts';
+import { plural } from '../../lib/text/quantities.ts';
 import type { Allowance, TurnResult } from '../contract.ts';
 import { fromEpochSeconds } from '../describe.ts';
 import type { RateLimits } from './protocol.ts';

@@ -1,7 +1,7 @@
 // The demo agent's process. Its arguments are a model's name and, if there is one, the session to continue.
 
-import { newId } from '../../ids.ts';
-import { createLineSplitter } from '../../text/lines.ts';
+import { newId } from '../../lib/ids.ts';
+import { createLineSplitter } from '../../lib/text/lines.ts';
 import type { AgentEvent, ModelUsage, Reply, TurnResult, Verdict } from '../contract.ts';
 import { perform, type Stage } from './perform.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';

@@ -1,6 +1,6 @@
 import { installed, VERSION } from '../../install.ts';
-import { OWN_SERVER } from '../../policy/tool-list.ts';
 import type { Engine } from '../contract.ts';
+import { OWN_SERVER } from '../policy/tool-list.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';
 
 const MODEL = 'scripted';

@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { OWN_SERVER } from '../../policy/tool-list.ts';
 import { connectAcp } from '../acp/connect.ts';
 import { ACP_HELLO, type Dialect } from '../acp/dialect.ts';
 import type { Engine, Launch } from '../contract.ts';
 import { pluginRefusal, pointToNotes, versionIn } from '../describe.ts';
+import { OWN_SERVER } from '../policy/tool-list.ts';
 import { tokensOf } from './tokens.ts';
 
 const READING_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search'];

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import type { Environment } from '../../process/environment.ts';
-import { Refusal } from '../../refusal.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import { connectAcp } from '../acp/connect.ts';
 import type { Engine, Launch } from '../contract.ts';
 import { versionIn } from '../describe.ts';

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { parseObject } from '../../text/lines.ts';
+import { parseObject } from '../../lib/text/lines.ts';
 import { connectAcp } from '../acp/connect.ts';
 import type { Dialect } from '../acp/dialect.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { OWN_SERVER } from '../../policy/tool-list.ts';
-import type { Environment } from '../../process/environment.ts';
-import { parseObject } from '../../text/lines.ts';
+import { parseObject } from '../../lib/text/lines.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import type { Launch } from '../contract.ts';
+import { OWN_SERVER } from '../policy/tool-list.ts';
 import { requireNoPlugins } from './plugins.ts';
 
 const READING = {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { processTable } from '../../../src/process/table.ts';
+import { processTable } from '../../../src/system/process/table.ts';
 import { startOpenAiGeminiModel } from '../../support/openai-gemini-model.ts';
 import { Project } from '../../support/project.ts';
 import { provideCli } from '../../support/real-clis.ts';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { canPush, describeUpstream, isNoteworthy } from '../../../../src/text/upstream.ts';
+import { canPush, describeUpstream, isNoteworthy } from '../../../../src/lib/text/upstream.ts';
 import { confirm } from '../../dialogs/prompt.ts';
 import { Live } from '../../live.ts';
 import { type Line, span } from '../../text/line.ts';

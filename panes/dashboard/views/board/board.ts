@@ -1,5 +1,5 @@
-import { COLUMNS } from '../../../../src/jobs/columns.ts';
-import { JOB_STATES } from '../../../../src/jobs/states.ts';
+import { COLUMNS } from '../../../../src/work/board/columns.ts';
+import { JOB_STATES } from '../../../../src/work/jobs/states.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { enginesOf } from '../../parts/engines.ts';

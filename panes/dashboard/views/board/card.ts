@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { firstLine } from '../../../../src/text/clip.ts';
-import { cost } from '../../../../src/text/quantities.ts';
+import { firstLine } from '../../../../src/lib/text/clip.ts';
+import { cost } from '../../../../src/lib/text/quantities.ts';
 import { describeConflicts } from '../../../job-extras.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
 import { clip, join, type Line, type Span, type Style, span, spread } from '../../text/line.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../../../../src/jobs/columns.ts';
+import type { Column } from '../../../../src/work/board/columns.ts';
 import type { Target } from '../../text/line.ts';
 import type { Card, Ui } from '../../ui.ts';
 import type { Lanes } from './lanes.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../../../../src/jobs/columns.ts';
+import type { Column } from '../../../../src/work/board/columns.ts';
 import { fill, rule } from '../../text/layout.ts';
 import { aim, fit, gap, type Line, restyle, type Size, span } from '../../text/line.ts';
 import { drawCard } from './card.ts';

@@ -1,5 +1,5 @@
-import type { Input, Output } from '../../../../src/api/client.ts';
-import type { Column } from '../../../../src/jobs/columns.ts';
+import type { Input, Output } from '../../../../src/core/api/client.ts';
+import type { Column } from '../../../../src/work/board/columns.ts';
 import { Live } from '../../live.ts';
 import { clamp } from '../../parts/motion.ts';
 import type { Card, Ui } from '../../ui.ts';

@@ -1,5 +1,5 @@
-import type { Input } from '../../../../src/api/client.ts';
-import { COLUMNS, type Column, columnOf } from '../../../../src/jobs/columns.ts';
+import type { Input } from '../../../../src/core/api/client.ts';
+import { COLUMNS, type Column, columnOf } from '../../../../src/work/board/columns.ts';
 import { showDecisionOf } from '../../decisions/dialog.ts';
 import { composeMessage } from '../../dialogs/compose.ts';
 import type { Action, Card, Ui } from '../../ui.ts';

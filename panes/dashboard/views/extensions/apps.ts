@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import type { Output } from '../../../../src/api/client.ts';
 import type { Model } from '../../../../src/apps/manifest.ts';
-import { bar } from '../../../../src/text/charts.ts';
+import type { Output } from '../../../../src/core/api/client.ts';
+import { bar } from '../../../../src/lib/markdown/charts.ts';
 import { showDecision } from '../../decisions/dialog.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';

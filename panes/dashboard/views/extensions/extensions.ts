@@ -1,4 +1,4 @@
-import { listIn } from '../../../../src/text/clip.ts';
+import { listIn } from '../../../../src/lib/text/clip.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
 import type { Item, Section, Shelves } from '../library/shelves.ts';

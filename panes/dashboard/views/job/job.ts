@@ -1,4 +1,4 @@
-import { cost } from '../../../../src/text/quantities.ts';
+import { cost } from '../../../../src/lib/text/quantities.ts';
 import { drawTabs } from '../../chrome/header.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { Conversation, followJob } from '../../jobs/conversation.ts';

@@ -1,7 +1,7 @@
-import { describeStanding, isNear } from '../../../../src/spend/standing.ts';
-import { shorten } from '../../../../src/text/clip.ts';
-import { printable } from '../../../../src/text/printable.ts';
-import { compact, cost, describeSize, duration } from '../../../../src/text/quantities.ts';
+import { describeStanding, isNear } from '../../../../src/core/spend/standing.ts';
+import { shorten } from '../../../../src/lib/text/clip.ts';
+import { printable } from '../../../../src/lib/text/printable.ts';
+import { compact, cost, describeSize, duration } from '../../../../src/lib/text/quantities.ts';
 import { extraFacts } from '../../../job-extras.ts';
 import { describeModels, describeSources, describeTier, tokens } from '../../../phrases.ts';
 import type { Live } from '../../live.ts';

@@ -1,5 +1,5 @@
 import { parsePatch, type StructuredPatch } from 'diff';
-import { sectionsOf } from '../../../../src/text/patch.ts';
+import { sectionsOf } from '../../../../src/lib/text/patch.ts';
 import { styleOfDiffLine } from '../../text/diff.ts';
 import { heading } from '../../text/layout.ts';
 import { gap, type Line, type Style, span } from '../../text/line.ts';

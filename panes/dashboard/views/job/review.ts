@@ -1,4 +1,4 @@
-import { plural } from '../../../../src/text/quantities.ts';
+import { plural } from '../../../../src/lib/text/quantities.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import { Live } from '../../live.ts';

@@ -1,6 +1,6 @@
-import type { Output } from '../../../../src/api/client.ts';
-import { cost } from '../../../../src/text/quantities.ts';
-import { oneLine } from '../../../../src/text/visible.ts';
+import type { Output } from '../../../../src/core/api/client.ts';
+import { cost } from '../../../../src/lib/text/quantities.ts';
+import { oneLine } from '../../../../src/lib/text/visible.ts';
 import { describeStep, railsOf } from '../../../graph.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { citationOf, describeOrigin } from '../../../../src/text/citations.ts';
-import { plural } from '../../../../src/text/quantities.ts';
-import { excerptOf } from '../../../../src/text/words.ts';
+import { citationOf, describeOrigin } from '../../../../src/lib/markdown/citations.ts';
+import { plural } from '../../../../src/lib/text/quantities.ts';
+import { excerptOf } from '../../../../src/lib/text/words.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';
 import { type Detail, fenced, type Item, type Section, type Shelves } from '../library/shelves.ts';

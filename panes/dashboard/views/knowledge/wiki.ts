@@ -1,8 +1,8 @@
-import type { Output } from '../../../../src/api/client.ts';
-import { ENDED_STATES } from '../../../../src/jobs/states.ts';
-import { errorCode, messageOf, Refusal } from '../../../../src/refusal.ts';
-import { UNSETTLED, withBothVersions } from '../../../../src/text/two-versions.ts';
-import { inTreeOrder } from '../../../../src/text/wiki.ts';
+import type { Output } from '../../../../src/core/api/client.ts';
+import { inTreeOrder } from '../../../../src/lib/markdown/wiki.ts';
+import { errorCode, messageOf, Refusal } from '../../../../src/lib/refusal.ts';
+import { UNSETTLED, withBothVersions } from '../../../../src/lib/text/two-versions.ts';
+import { ENDED_STATES } from '../../../../src/work/jobs/states.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';

@@ -1,5 +1,5 @@
-import type { Input, Output } from '../../../../src/api/client.ts';
-import { DEFAULT_STARTS, ROUTINE_KINDS } from '../../../../src/routines/kinds.ts';
+import { DEFAULT_STARTS, ROUTINE_KINDS } from '../../../../src/automation/routines/kinds.ts';
+import type { Input, Output } from '../../../../src/core/api/client.ts';
 import { describeRoutine } from '../../../phrases.ts';
 import { Composer } from '../../dialogs/composer.ts';
 import { agentSettings, chosen, personaSetting, setting, unsentFor } from '../../dialogs/options.ts';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Output, StreamedEvent } from '../../../../src/api/client.ts';
+import type { Output, StreamedEvent } from '../../../../src/core/api/client.ts';
 import { describeDeeds, describeRoutine, timeIn } from '../../../phrases.ts';
 import { confirm } from '../../dialogs/prompt.ts';
 import { Live } from '../../live.ts';

@@ -1,4 +1,4 @@
-import { ALERTS, themes } from '../../../../src/config/looks.ts';
+import { ALERTS, themes } from '../../../../src/core/config/looks.ts';
 import type { Key } from '../../../setting-keys.ts';
 
 export const LOOK_KEYS: Key[] = [

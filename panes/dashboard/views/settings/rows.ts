@@ -1,4 +1,4 @@
-import type { Output } from '../../../../src/api/client.ts';
+import type { Output } from '../../../../src/core/api/client.ts';
 import type { Key } from '../../../setting-keys.ts';
 import { BOT_KEYS, settingAt } from '../../../setting-keys.ts';
 import { pickValue } from '../../dialogs/picker.ts';

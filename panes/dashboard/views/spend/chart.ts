@@ -1,4 +1,4 @@
-import { dollars } from '../../../../src/text/quantities.ts';
+import { dollars } from '../../../../src/lib/text/quantities.ts';
 import { gap, type Line, type Size, span, spread } from '../../text/line.ts';
 
 const LEVELS = ' ▁▂▃▄▅▆▇█';

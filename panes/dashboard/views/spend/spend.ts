@@ -1,5 +1,5 @@
-import { GROUPINGS, type Grouping } from '../../../../src/spend/groupings.ts';
-import { PERIODS, type Period } from '../../../../src/time/periods.ts';
+import { GROUPINGS, type Grouping } from '../../../../src/core/spend/groupings.ts';
+import { PERIODS, type Period } from '../../../../src/lib/time/periods.ts';
 import { drawTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';

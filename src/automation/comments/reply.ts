@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { referToComments } from '../../work/create/references.ts';
+import { diffOfJob } from '../../work/jobs/diff.ts';
+import { briefOf, commentsOf, getJob } from '../../work/jobs/rows.ts';
+import { READ_ONLY, type ThreadKind } from '../threads/purpose.ts';
+import { postComment, postNotice } from './post.ts';
+
+const INSTRUCTIONS = [
+  `You were mentioned in the comments on a job of a coding agent. You are in that job's files. ${READ_ONLY}`,
+  'Your last message is posted there as your reply, so keep it short and cite files as `path:LINE`. Writing @name starts another agent: do so only if you need its answer.',
+].join('\n');
+
+/** An agent that reads a job's code, and answers in its comments. */
+export const mention: ThreadKind = {
+  async part(context, site) {
+    const { db } = context.store;
+    const job = await getJob(db, site.job.parentId ?? '');
+    const [brief, comments, diff] = await Promise.all([
+      briefOf(db, job.id),
+      commentsOf(db, job.id),
+      job.worktree ? diffOfJob(context, job) : undefined,
+    ]);
+    if (job.worktree && !job.cleanup && existsSync(job.worktree))
+      site.workplace = { ...site.workplace, path: job.worktree };
+    const about = [
+      `Title: ${job.title}`,
+      `State: ${job.state}`,
+      job.summary && `Its agent says: ${job.summary}`,
+      `Brief: ${brief}`,
+    ];
+    return {
+      instructions: INSTRUCTIONS,
+      references: [
+        { kind: 'job', name: job.id, text: about.filter(Boolean).join('\n') },
+        ...(diff?.patch ? [{ kind: 'diff', name: job.id, text: diff.patch }] : []),
+        ...referToComments(comments),
+      ],
+    };
+  },
+
+  async onConcluded(tx, { id, parentId, agent, state, summary, reason }) {
+    const [jobId, author] = [parentId ?? '', agent ?? ''];
+    if (state === 'done' && summary?.trim()) await postComment(tx, { jobId, author, by: 'agent', text: summary });
+    else await postNotice(tx, jobId, `${author} gave no answer${reason ? `: ${reason}` : ''}\nSee: muxcrew log ${id}`);
+  },
+};

@@ -1,0 +1,33 @@
+import type { Context } from '../../core/context.ts';
+import { resolveSettings } from '../../core/projects/settings.ts';
+import { surveyFolder } from '../../core/projects/survey.ts';
+import type { Project } from '../../core/projects/tables.ts';
+import { namesImage } from '../../knowledge/attachments/files.ts';
+import type { NewJob } from '../../work/create/create.ts';
+import type { Casting } from './seats.ts';
+
+/** The settings as the checkout has them, with none that need trust. Teams and workflows are read in place. */
+export async function settingsInPlace(context: Context, project: Project, overrides = {}) {
+  return resolveSettings(project, {
+    home: await context.config.read(),
+    survey: await surveyFolder(project.path),
+    isTrusted: false,
+    overrides,
+  });
+}
+
+export async function castingFor(context: Context, project: Project, input: Partial<NewJob>): Promise<Casting> {
+  const { engine, model, tier } = await settingsInPlace(context, project, {
+    engine: input.engine,
+    model: input.model,
+    tier: input.tier,
+  });
+  const usual = {
+    engine,
+    model,
+    tier,
+    hasImages: input.attach?.some(namesImage) ?? false,
+    hasBudget: input.budget !== undefined,
+  };
+  return { context, project, env: await context.environments.in(project.path, input.env), usual };
+}

@@ -1,0 +1,147 @@
+import { and, eq, inArray, isNotNull } from 'drizzle-orm';
+import type { Context, Service } from '../../core/context.ts';
+import { voidDecisions } from '../../core/decisions/lifecycle.ts';
+import { decisions } from '../../core/decisions/tables.ts';
+import { trustInContent } from '../../core/projects/settings.ts';
+import { askAboutContent } from '../../core/projects/trust.ts';
+import { startReconciler } from '../../core/reconciler.ts';
+import { HELD } from '../../core/runs/holds.ts';
+import { runs } from '../../core/runs/tables.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { isDatabaseOutage } from '../../system/db/errors.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { takeTexts } from '../../work/agent/written-texts.ts';
+import { getJob, membersOf, moveJob } from '../../work/jobs/rows.ts';
+import { siteOf } from '../../work/jobs/site.ts';
+import { stopMembers } from '../../work/jobs/stop.ts';
+import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { adopt } from './attempts.ts';
+import { Flow, updateStep } from './flow.ts';
+import { takeMessages } from './lead.ts';
+import { updateMessages } from './messages.ts';
+import { isActive } from './seats.ts';
+import type { Message, StepRow } from './tables.ts';
+import { advanceTalk } from './talk.ts';
+import { stepOf } from './template.ts';
+
+/** How a crew stands after a look. With none of these, its members are at work. */
+export interface Outlook {
+  /** It is done. */
+  summary?: string;
+  failure?: string;
+  /** Messages that the failure is about, so that a retry gets past them. */
+  unheard?: Message[];
+  waitsFor?: string;
+  adoption?: { row: StepRow; attempt: Job };
+}
+
+const directed = (db: Tx['db'], id?: string) =>
+  db
+    .select({ id: jobs.id })
+    .from(jobs)
+    .innerJoin(runs, eq(runs.id, jobs.runId))
+    .where(
+      and(
+        isNotNull(jobs.crew),
+        inArray(jobs.state, ['running', 'waiting']),
+        eq(runs.state, 'ended'),
+        id ? eq(jobs.id, id) : undefined,
+      ),
+    );
+
+/** Takes each job that has a team or a workflow one move on, from what its rows say. */
+export function startDirector(context: Context): Service {
+  const { store } = context;
+  return startReconciler(context, {
+    name: 'crews',
+    wakesOn: ['queued', 'running', 'waiting', 'cancelled'],
+    alsoOn: ['job.crew', 'decision.answered'],
+    findDue: async () => (await directed(store.db)).map(({ id }) => id),
+    async advance(id) {
+      const whileDirected = <Result>(change: (tx: Tx, job: Job) => Promise<Result>) =>
+        store.transact(async (tx) =>
+          (await directed(tx.db, id)).length > 0 ? change(tx, await getJob(tx.db, id)) : undefined,
+        );
+      try {
+        const adoption = await whileDirected(async (tx, job) => direct(context, tx, await takeMessages(tx, job)));
+        if (!adoption) return;
+        await adopt(context, await getJob(store.db, id), adoption.attempt);
+        await store.transact(async (tx) => {
+          await updateStep(tx, adoption.row, { isAdopted: true });
+          for (const attempt of await membersOf(tx.db, id))
+            if (adoption.row.memberIds.includes(attempt.id))
+              await moveJob(tx, attempt, attempt.state, { cleanup: 'due', reason: attempt.reason });
+        });
+      } catch (error) {
+        if (isDatabaseOutage(error)) throw error;
+        await whileDirected((tx, job) => fail(tx, job, messageOf(error)));
+      }
+    },
+  });
+}
+
+async function direct(context: Context, tx: Tx, job: Job): Promise<Outlook['adoption']> {
+  const before = await membersOf(tx.db, job.id);
+  const {
+    summary,
+    failure,
+    unheard = [],
+    waitsFor,
+    adoption,
+  } = (await awaitTrust(tx, job)) ??
+  (await refuseAsking(context, job, before)) ??
+  (await (job.crew?.steps ? new Flow(tx, job, before).advance() : advanceTalk(tx, job, before)));
+  const now = await getJob(tx.db, job.id);
+  await updateMessages(tx, unheard, { state: 'done' });
+  if (failure) await fail(tx, now, failure);
+  else if (summary !== undefined)
+    await moveJob(tx, now, 'checking', { runId: null, ...takeTexts(now, summary), check: null });
+  else await showStanding(tx, now, waitsFor);
+  return adoption;
+}
+
+async function awaitTrust(tx: Tx, { id, projectId, crew }: Job): Promise<Outlook | undefined> {
+  const isTrusted = !crew?.untrusted || (await trustInContent(tx.db, projectId, crew.untrusted.digest));
+  if (isTrusted || !crew?.untrusted) return undefined;
+  if (isTrusted === false)
+    return { failure: `you chose not to trust ${crew.name}. To be asked again: muxcrew project distrust` };
+  await askAboutContent(tx, projectId, id, crew.untrusted);
+  return { waitsFor: `trust: the workflow ${crew.name}` };
+}
+
+/** Nobody is there when a schedule fires, and an agent that was merely refused would pass off half of its work as all. */
+async function refuseAsking(context: Context, job: Job, members: Job[]): Promise<Outlook | undefined> {
+  const asking =
+    job.crew?.isScheduled &&
+    members.find(({ state, reason }) => state === 'waiting' && /^(permission|question):/.test(reason ?? ''));
+  if (!asking) return undefined;
+  const { mode, allow_full_auto: hasOptedIn } = (await siteOf(context, asking)).settings;
+  const optIn = hasOptedIn ? '' : ', and the project has not opted in to full-auto';
+  const whyThisMode = stepOf(job, asking)?.cast[0]?.mode
+    ? `The file asks for the mode ${mode}.`
+    : `The file names no permission_mode, so it is ${mode}${optIn}.`;
+  const why = mode === 'full-auto' ? 'Even full-auto asks about that.' : whyThisMode;
+  return {
+    failure: `step ${asking.stepId} would have to ask, which a scheduled run cannot (${asking.reason}). ${why}`,
+  };
+}
+
+async function fail(tx: Tx, job: Job, reason: string): Promise<void> {
+  await stopMembers(tx, job);
+  await voidDecisions(tx, eq(decisions.jobId, job.id), 'the job has failed');
+  await moveJob(tx, job, 'failed', { runId: null, reason });
+}
+
+/** The job waits if any of its members does. */
+async function showStanding(tx: Tx, job: Job, waitsFor: string | undefined): Promise<void> {
+  const active = (await membersOf(tx.db, job.id)).filter(isActive);
+  const asker = active.find(({ state }) => state === 'waiting');
+  const held = active.every(({ state }) => state === 'queued')
+    ? active.find(({ reason }) => reason?.startsWith(HELD))?.reason
+    : undefined;
+  const state = asker || waitsFor ? 'waiting' : 'running';
+  const reason = asker
+    ? `${asker.seat}: ${asker.reason}`
+    : (waitsFor ?? held ?? (active.length > 0 ? `at work: ${active.map((one) => one.seat).join(', ')}` : null));
+  if (state !== job.state || reason !== job.reason) await moveJob(tx, job, state, { reason });
+}

@@ -1,0 +1,213 @@
+import { and, eq, inArray } from 'drizzle-orm';
+import { voidDecisions } from '../../core/decisions/lifecycle.ts';
+import { decisions } from '../../core/decisions/tables.ts';
+import { newId } from '../../lib/ids.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { pickIn } from '../../lib/text/verdicts.ts';
+import type { Db, Tx } from '../../system/db/store.ts';
+import { startWork, tell } from '../../work/agent/start-work.ts';
+import type { Step } from '../../work/jobs/crew.ts';
+import { noteOnJob } from '../../work/jobs/rows.ts';
+import type { Job } from '../../work/jobs/tables.ts';
+import type { Outlook } from './director.ts';
+import { messagesOf, updateMessages } from './messages.ts';
+import { askPerson, askToPick } from './questions.ts';
+import { hasStopped, howItStopped, isActive, restart, seat } from './seats.ts';
+import { type Message, type StepRow, steps } from './tables.ts';
+import { expand, stepsOf } from './template.ts';
+
+const isJudgeOf = (attempts: Step, { needs, prompt }: Step) => prompt !== undefined && needs.includes(attempts.id);
+
+export async function updateStep(tx: Tx, row: StepRow, change: Partial<StepRow>): Promise<void> {
+  await tx.db
+    .update(steps)
+    .set(change)
+    .where(and(eq(steps.jobId, row.jobId), eq(steps.id, row.id)));
+  Object.assign(row, change);
+  tx.emit({ jobId: row.jobId }, { type: 'job.crew' });
+}
+
+/** An attempt that failed beside one that did not is over for good. */
+export async function isInPlay(db: Db, job: Job, member: Job): Promise<boolean> {
+  const row = (await stepsOf(db, job.id)).find(({ id }) => id === member.stepId);
+  return row?.outputs?.[row.memberIds.indexOf(member.id)] !== null;
+}
+
+/** Notes the steps that have ended, and begins those that can. */
+export class Flow {
+  private readonly tx: Tx;
+  private readonly job: Job;
+  private readonly plan: Step[];
+  private readonly members: Job[];
+  private rows: StepRow[] = [];
+
+  constructor(tx: Tx, job: Job, members: Job[]) {
+    this.tx = tx;
+    this.job = job;
+    this.plan = job.crew?.steps ?? [];
+    this.members = members;
+  }
+
+  async advance(): Promise<Outlook> {
+    this.rows = await stepsOf(this.tx.db, this.job.id);
+    for (const row of this.rows) if (!row.outputs) await this.noteEnd(row);
+    const isBusy = this.members.some(isActive);
+    const stopped = await this.findStopped();
+    // The others finish first, so that a retry need not pay for them again.
+    if (stopped && isBusy) return {};
+    if (stopped) {
+      const reason = stopped.reason?.replace(`The step ${stopped.stepId} `, 'it ');
+      return { failure: `step ${stopped.stepId} ${howItStopped(stopped)}: ${reason}` };
+    }
+
+    const picked = this.rows.find(({ pick, isAdopted }) => pick !== null && !isAdopted);
+    const attempt = picked && this.membersOn(picked)[picked.pick ?? 0];
+    if (picked && attempt)
+      return this.members.some((one) => isActive(one) && !one.worktree) ? {} : { adoption: { row: picked, attempt } };
+
+    const pending = (await messagesOf(this.tx.db, this.job.id)).filter(({ state }) => state === 'pending');
+    if (!isBusy && (await this.mendFirst(pending))) return {};
+    const waitsFor = await this.beginWhatCan();
+    const isOver = this.plan.every((step) => this.isSettled(step));
+    if ((await this.passOn(pending, isOver)).length > 0) return {};
+    if (isOver && pending[0]) {
+      const [gist = ''] = pending[0].text.split(/\n| Fix the cause/, 1);
+      const failure = `none of its steps is an agent that could deal with this: ${shorten(gist, 1000)}`;
+      return { unheard: pending, failure };
+    }
+    if (!isOver || isBusy) return { waitsFor };
+    const spoke = this.members.filter(({ summary }) => summary).sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
+    return { summary: (spoke.findLast((one) => this.isAgent(one)) ?? spoke.at(-1))?.summary ?? '' };
+  }
+
+  private stepOf = (id: string | null) => this.plan.find((step) => step.id === id);
+  private rowOf = (id: string) => this.rows.find((row) => row.id === id);
+  private membersOn = ({ memberIds }: StepRow) =>
+    memberIds.flatMap((id) => this.members.find((one) => one.id === id) ?? []);
+  private isAgent = ({ stepId }: Job) => this.stepOf(stepId)?.prompt !== undefined;
+  private isSettled = ({ id, isIsolated }: Step) =>
+    Boolean(isIsolated ? this.rowOf(id)?.isAdopted : this.rowOf(id)?.outputs);
+
+  private async findStopped(): Promise<Job | undefined> {
+    for (const one of this.members)
+      if (hasStopped(one) && (await isInPlay(this.tx.db, this.job, one)))
+        return this.isStillTried(one) ? undefined : one;
+    return undefined;
+  }
+
+  private isStillTried({ stepId }: Job): boolean {
+    return this.members.some((other) => other.stepId === stepId && isActive(other));
+  }
+
+  private async noteEnd(row: StepRow): Promise<void> {
+    const own = this.membersOn(row);
+    if (own.some(isActive) || !own.some(({ state }) => state === 'done')) return;
+    const outputs = own.map(({ state, summary }) => (state === 'done' ? (summary ?? '').trimEnd() : null));
+    await updateStep(this.tx, row, { outputs });
+    noteOnJob(this.tx, this.job.id, `Step ${row.id} is done.`);
+
+    const number = pickIn(outputs[0] ?? '');
+    const judged = this.plan.find((step) => step.isIsolated && isJudgeOf(step, this.stepOf(row.id) as Step));
+    const attempts = judged && this.rowOf(judged.id);
+    if (attempts?.pick === null && typeof attempts.outputs?.[number - 1] === 'string')
+      await updateStep(this.tx, attempts, { pick: number - 1 });
+  }
+
+  /** Gives what the person is being asked, if anything. */
+  private async beginWhatCan(): Promise<string | undefined> {
+    let waitsFor: string | undefined;
+    const undecided = this.plan.filter(
+      ({ id, isIsolated }) => isIsolated && this.rowOf(id)?.outputs && this.rowOf(id)?.pick === null,
+    );
+    for (const attempts of undecided) {
+      const judges = this.plan.filter((step) => isJudgeOf(attempts, step) && !this.awaitsPick(attempts, step));
+      if (judges.every(({ id }) => this.rowOf(id)?.outputs))
+        waitsFor = await askToPick(this.tx, this.job, this.rowOf(attempts.id) as StepRow);
+    }
+    for (const step of this.plan) {
+      const row = this.rowOf(step.id);
+      if (row?.outputs || (row && step.ask === undefined) || !step.needs.every((need) => this.rowOf(need)?.outputs))
+        continue;
+      if (undecided.some((attempts) => this.awaitsPick(attempts, step))) continue;
+      if (!row) await this.begin(step);
+      if (step.ask !== undefined)
+        waitsFor = await askPerson(this.tx, this.job, step.id, await expand(this.tx.db, this.job, step.ask));
+    }
+    return waitsFor;
+  }
+
+  /** All but the first judges of some attempts work on the one that is picked. */
+  private awaitsPick(attempts: Step, step: Step): boolean {
+    const earlier = new Set(step.needs);
+    for (const id of earlier) for (const need of this.stepOf(id)?.needs ?? []) earlier.add(need);
+    const isAfter = this.plan.some(({ id, needs }) => earlier.has(id) && needs.includes(attempts.id));
+    return isAfter || (step.needs.includes(attempts.id) && !isJudgeOf(attempts, step));
+  }
+
+  private async begin(step: Step): Promise<void> {
+    const { tx, job } = this;
+    const { id: stepId, cast, isIsolated, isReadOnly = false } = step;
+    const text = step.run ?? (await expand(tx.db, job, step.prompt ?? ''));
+    const earlier = step.continues && this.membersOn(this.rowOf(step.continues) as StepRow)[0];
+    const memberIds = earlier ? [earlier.id] : cast.map(() => newId());
+    for (const [index, one] of cast.entries()) {
+      const { model, tier, mode } = one;
+      const id = memberIds[index] ?? '';
+      const own = isIsolated && {
+        base: job.base,
+        branch: `work/${id}`,
+        worktree: job.worktree?.replaceAll(`/${job.id}`, `/${id}`),
+      };
+      if (earlier)
+        await startWork(tx, earlier, {
+          stepId,
+          model,
+          tier,
+          overrides: { mode },
+          isPlanning: isReadOnly,
+          unsaid: [text],
+        });
+      else
+        await restart(tx, job, await seat(tx, job, one, { id, stepId, brief: text, isPlanning: isReadOnly, ...own }));
+    }
+    await tx.db.insert(steps).values({ jobId: job.id, id: stepId, memberIds });
+    noteOnJob(tx, job.id, `Step ${stepId} begins.`);
+    tx.emit({ jobId: job.id }, { type: 'job.crew' });
+  }
+
+  /** While a command has failed or a question is open, the last agent hears the person. Then that step is taken anew. */
+  private async mendFirst(pending: Message[]): Promise<boolean> {
+    const { tx, job } = this;
+    const commands = this.members.filter(({ state }) => state === 'backlog');
+    const asking = this.rows
+      .filter(({ id, outputs }) => !outputs && this.stepOf(id)?.ask !== undefined)
+      .map(({ id }) => id);
+    if (commands.length + asking.length === 0) return false;
+    const [hearer] = await this.passOn(pending, true);
+    if (!hearer) {
+      for (const one of commands) await restart(tx, job, one);
+      return commands.length > 0;
+    }
+    if (asking.some((id) => this.stepOf(id)?.needs.includes(hearer.stepId ?? '')))
+      await updateStep(tx, this.rowOf(hearer.stepId ?? '') as StepRow, { outputs: null });
+    await tx.db.delete(steps).where(and(eq(steps.jobId, job.id), inArray(steps.id, asking)));
+    await voidDecisions(tx, and(eq(decisions.jobId, job.id), eq(decisions.kind, 'step')), 'an agent was told more');
+    return true;
+  }
+
+  /** What the person or a red check says goes to the agents that are writing, or at the end to the last one that was. */
+  private async passOn(pending: Message[], isOver: boolean): Promise<Job[]> {
+    if (pending.length === 0) return [];
+    const agents = this.members
+      .filter((one) => this.isAgent(one) && !one.worktree)
+      .sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
+    const writers = agents.filter(({ isPlanning }) => !isPlanning);
+    const last = writers.at(-1) ?? agents.at(-1);
+    const hearers =
+      isOver && last ? [last] : writers.filter((one) => isActive(one) && !this.rowOf(one.stepId ?? '')?.outputs);
+    for (const one of hearers)
+      await tell(this.tx, one, pending.map(({ text }) => text).join('\n\n'), { isPlanning: false });
+    if (hearers.length > 0) await updateMessages(this.tx, pending, { state: 'done' });
+    return hearers;
+  }
+}

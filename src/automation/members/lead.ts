@@ -1,0 +1,65 @@
+import { eq } from 'drizzle-orm';
+import type { Purpose } from '../../core/runs/purpose.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { describeFailure } from '../../work/agent/end-work.ts';
+import type { WorkInput } from '../../work/agent/start-work.ts';
+import { readySite, work } from '../../work/agent/work.ts';
+import { getJob, membersOf, moveJob, updateJob } from '../../work/jobs/rows.ts';
+import { stopMembers } from '../../work/jobs/stop.ts';
+import type { Job } from '../../work/jobs/tables.ts';
+import { assign, setupDue } from '../../work/worktree/assign.ts';
+import { bringBaseIn, RESOLVE } from '../../work/worktree/bring-base.ts';
+import { isInPlay } from './flow.ts';
+import { addMessage } from './messages.ts';
+import { hasStopped, restart } from './seats.ts';
+import { messages } from './tables.ts';
+import { stepOf } from './template.ts';
+
+/**
+ * Stands in for the agent of a job that has a crew, so that trust, the gates, a retry and a message reach it as they do any
+ * job. It makes the worktree and runs the set-up. The job keeps its id afterwards, for as long as the director is in charge.
+ */
+export const lead: Purpose = {
+  ...work,
+  async prepare(context, run) {
+    const site = await readySite(context, run);
+    if ((run.input as WorkInput).messages.includes(RESOLVE)) await bringBaseIn(context, site);
+    return assign(site, site.workplace.path, setupDue(site, site.workplace.path) ?? { kind: 'none' });
+  },
+
+  async onEnd(tx, run, exit, unsaid) {
+    const found = await getJob(tx.db, run.jobId);
+    const said = [...(run.input as WorkInput).messages, ...unsaid];
+    if (found.runId !== run.id || exit.outcome !== 'succeeded' || !found.crew) {
+      const job = await updateJob(tx, found, { unsaid: [...said, ...found.unsaid] });
+      if (job.runId !== run.id || exit.outcome === 'succeeded') return;
+      await stopMembers(tx, job);
+      return void (await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) }));
+    }
+    const members = await membersOf(tx.db, found.id);
+    // A person who takes it up again is there to be asked.
+    const isScheduled = found.crew.isScheduled && (members.length === 0 || found.fixRounds > 0);
+    const job = await moveJob(tx, found, 'running', {
+      unsaid: [...said, ...found.unsaid],
+      crew: { ...found.crew, turns: 0, isScheduled },
+    });
+    await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
+    await takeMessages(tx, job);
+    for (const member of members) {
+      if (!hasStopped(member) || !(await isInPlay(tx.db, job, member))) continue;
+      // A command waits until an agent has acted on the message.
+      const waits = job.unsaid.length > 0 && stepOf(job, member)?.run !== undefined;
+      await (waits ? moveJob(tx, member, 'backlog', { reason: null }) : restart(tx, job, member));
+    }
+  },
+};
+
+/** Hands the crew what was said to its job. Its bounds count afresh from there. */
+export async function takeMessages(tx: Tx, job: Job): Promise<Job> {
+  const { crew, unsaid } = job;
+  if (!crew || unsaid.length === 0) return job;
+  await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
+  const [from, to] = [job.fixRounds > 0 ? 'muxcrew' : 'the person', crew.steps ? null : crew.members[0]?.name];
+  for (const text of unsaid) await addMessage(tx, { jobId: job.id, kind: 'person', from, to, text, state: 'pending' });
+  return updateJob(tx, job, { unsaid: [], crew: { ...crew, turns: 0 } });
+}

@@ -1,0 +1,84 @@
+import type { Context } from '../../core/context.ts';
+import { requireAllowedMode } from '../../core/projects/settings.ts';
+import type { Assignment } from '../../core/runs/protocol.ts';
+import type { Purpose } from '../../core/runs/purpose.ts';
+import type { Run } from '../../core/runs/tables.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { agentTask } from '../../work/agent/agent-task.ts';
+import { describeFailure } from '../../work/agent/end-work.ts';
+import { work } from '../../work/agent/work.ts';
+import { briefOf, getJob, membersOf, moveJob } from '../../work/jobs/rows.ts';
+import { type Site, siteOf } from '../../work/jobs/site.ts';
+import type { Job } from '../../work/jobs/tables.ts';
+import { assign } from '../../work/worktree/assign.ts';
+import { branchOff } from './attempts.ts';
+import { briefingFor } from './briefing.ts';
+import { Flow } from './flow.ts';
+import { endTurn } from './talk.ts';
+import { stepOf, variablesFor } from './template.ts';
+
+async function siteFor(context: Context, run: Run): Promise<{ site: Site; job: Job }> {
+  const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+  const job = await getJob(context.store.db, run.ownerId ?? '');
+  if (!job.runId) throw new Refusal('conflict', 'its job has stopped');
+  if (site.job.worktree) await branchOff(context, site, job);
+  return { site, job };
+}
+
+function assignAs(site: Site, job: Job, task: Assignment['task']): Assignment {
+  const assignment = assign(site, site.workplace.path, task);
+  const isShared = site.job.worktree === null;
+  // The job's own first run has done the set-up, and a second one would pull it from under the others.
+  return {
+    ...assignment,
+    ...(isShared && { ownsCwd: false, setup: undefined }),
+    variables: { ...assignment.variables, ...(isShared && { MUXCREW_JOB: job.id }) },
+  };
+}
+
+/** A turn of a teammate, or a workflow's prompt. */
+export const member: Purpose = {
+  ...work,
+  async prepare(context, run) {
+    const { site, job } = await siteFor(context, run);
+    requireAllowedMode(site.project, site.settings);
+    return assignAs(site, job, await agentTask(context, site, run, await briefingFor(context, site, job)));
+  },
+
+  async onEnd(tx, run, exit, unsaid) {
+    const wasCurrent = (await getJob(tx.db, run.jobId)).runId === run.id;
+    await work.onEnd(tx, run, exit, unsaid);
+    const [own, job] = [await getJob(tx.db, run.jobId), await getJob(tx.db, run.ownerId ?? '')];
+    if (!wasCurrent || own.state !== 'done') return;
+    if (!job.crew?.steps) await endTurn(tx, job, own, run);
+    // The director would do the same, a few transactions later.
+    else if (job.runId) await new Flow(tx, job, await membersOf(tx.db, job.id)).advance();
+  },
+};
+
+/** A workflow's command. */
+export const command: Purpose = {
+  onProgress: work.onProgress,
+  async prepare(context, run) {
+    const { db } = context.store;
+    const { site, job } = await siteFor(context, run);
+    const step = stepOf(job, site.job);
+    const timeoutMs = site.settings.check_timeout_seconds * 1000;
+    const assignment = assignAs(site, job, {
+      kind: 'shell',
+      name: `step ${step?.id}`,
+      command: await briefOf(db, run.jobId),
+      timeoutMs,
+      keepsOutput: true,
+    });
+    return { ...assignment, variables: { ...(step && (await variablesFor(db, job, step))), ...assignment.variables } };
+  },
+
+  async onEnd(tx, run, exit) {
+    const own = await getJob(tx.db, run.jobId);
+    if (own.runId !== run.id) return;
+    await (exit.outcome === 'succeeded'
+      ? moveJob(tx, own, 'done', { runId: null, summary: exit.text })
+      : moveJob(tx, own, 'failed', { runId: null, reason: describeFailure(exit) }));
+  },
+};

@@ -1,0 +1,36 @@
+import { eq, inArray } from 'drizzle-orm';
+import { newId } from '../../lib/ids.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import type { Db, Tx } from '../../system/db/store.ts';
+import { noteOnJob } from '../../work/jobs/rows.ts';
+import { type Message, messages } from './tables.ts';
+
+export function messagesOf(db: Db, jobId: string): Promise<Message[]> {
+  return db.select().from(messages).where(eq(messages.jobId, jobId)).orderBy(messages.number);
+}
+
+/** It shows in the job's own transcript too. */
+export async function addMessage(
+  tx: Tx,
+  message: Omit<typeof messages.$inferInsert, 'id'> & { id?: string },
+): Promise<void> {
+  const { jobId, from, to, role, text } = message;
+  await tx.db.insert(messages).values({ ...message, id: message.id ?? newId() });
+  noteOnJob(tx, jobId, `${from} → ${to ?? role ?? 'all'}: ${shorten(text, 2000)}`);
+  tx.emit({ jobId }, { type: 'job.crew' });
+}
+
+export async function updateMessages(tx: Tx, some: Message[], change: Partial<Message>): Promise<void> {
+  if (some.length === 0) return;
+  await tx.db
+    .update(messages)
+    .set(change)
+    .where(
+      inArray(
+        messages.id,
+        some.map(({ id }) => id),
+      ),
+    );
+  for (const one of some) Object.assign(one, change);
+  tx.emit({ jobId: some[0]?.jobId ?? null }, { type: 'job.crew' });
+}

@@ -1,0 +1,68 @@
+import { eq } from 'drizzle-orm';
+import { MOST_MEMBERS } from '../../core/config/teams.ts';
+import type { DecisionKind } from '../../core/decisions/answer.ts';
+import { card } from '../../core/decisions/card.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Tx } from '../../system/db/store.ts';
+import type { Cast, Crew } from '../../work/jobs/crew.ts';
+import { getJob, noteOnJob, updateJob } from '../../work/jobs/rows.ts';
+import type { Job } from '../../work/jobs/tables.ts';
+import { addMessage, updateMessages } from './messages.ts';
+import { askOnce } from './questions.ts';
+import { type Message, messages } from './tables.ts';
+
+/** The director gives it a seat. Gives its name. */
+export async function addMember(tx: Tx, job: Job, cast: Cast): Promise<string> {
+  const crew = job.crew as Crew;
+  if (crew.members.length >= MOST_MEMBERS)
+    throw new Refusal('conflict', `A team is limited to ${MOST_MEMBERS} members.`);
+  const stem = /^[\w-]{1,60}$/.test(cast.role ?? '') && !cast.agent ? cast.role : cast.name;
+  let { name } = cast;
+  for (let number = 2; crew.members.some((one) => one.name === name); number++) name = `${stem}-${number}`;
+  await updateJob(tx, job, { crew: { ...crew, members: [...crew.members, { ...cast, name }] } });
+  noteOnJob(tx, job.id, `${name} has joined the team.`);
+  tx.emit({ jobId: job.id }, { type: 'job.crew' });
+  return name;
+}
+
+export function askAboutBusyRole(
+  tx: Tx,
+  { id, jobId, from, role, text }: Pick<Message, 'id' | 'jobId' | 'from' | 'role' | 'text'>,
+): Promise<string> {
+  const options = [
+    { id: 'queue', label: 'Queue it for the first who is free', key: 'y', role: 'approve' as const },
+    { id: 'add', label: `Add another ${role}`, key: 'a', isHarmless: true },
+    { id: 'return', label: 'Return it undelivered', key: 'n', role: 'deny' as const },
+  ];
+  return askOnce(
+    tx,
+    jobId,
+    id,
+    card({ kind: 'busy', title: `${from} has work for a ${role}, and all of them are busy.`, body: text, options }),
+  );
+}
+
+export const busyDecision: DecisionKind = {
+  async apply(tx, { jobId, subject }, { options: [choice] }) {
+    const job = await getJob(tx.db, jobId ?? '');
+    const [message] = await tx.db.select().from(messages).where(eq(messages.id, subject));
+    const like = job.crew?.members.find(({ role }) => role === message?.role);
+    if (!message || !like) return;
+    if (choice !== 'return')
+      return updateMessages(tx, [message], {
+        state: 'pending',
+        to: choice === 'add' ? await addMember(tx, job, like) : null,
+      });
+    await updateMessages(tx, [message], { state: 'done' });
+    const text = `All who are a ${message.role} were busy, so this was not delivered:\n\n${message.text}`;
+    await addMessage(tx, {
+      jobId: job.id,
+      kind: 'notice',
+      from: 'muxcrew',
+      to: message.from,
+      text,
+      state: 'pending',
+      hops: message.hops + 1,
+    });
+  },
+};

@@ -1,0 +1,105 @@
+import type { Context } from '../../core/context.ts';
+import type { Project } from '../../core/projects/tables.ts';
+import { enqueueRun } from '../../core/runs/queue.ts';
+import { readAgents, requireAgent } from '../../knowledge/agents/agents.ts';
+import { findIn } from '../../knowledge/agents/library.ts';
+import { newId } from '../../lib/ids.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
+import type { Tx } from '../../system/db/store.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { agentsOwnModel, chooseAgent, requireModelOrTier, type Wishes } from '../../work/agent/agent-choice.ts';
+import { startWork } from '../../work/agent/start-work.ts';
+import type { Cast } from '../../work/jobs/crew.ts';
+import { getJob, moveJob, runOf } from '../../work/jobs/rows.ts';
+import { ACTIVE_STATES } from '../../work/jobs/states.ts';
+import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { stepOf } from './template.ts';
+
+export const isActive = ({ state }: Job) => ACTIVE_STATES.includes(state);
+export const hasStopped = ({ state }: Job) => state === 'failed' || state === 'cancelled';
+export const howItStopped = ({ state }: Job) => (state === 'failed' ? 'failed' : 'was stopped');
+
+/** What a job's members have in common while they are chosen. */
+export interface Casting {
+  context: Context;
+  project: Project;
+  env: Environment;
+  /** What applies to one that names nothing. */
+  usual: Omit<Wishes, 'plans'>;
+}
+
+export type Wanted = Pick<Cast, 'name' | 'role' | 'mode'> &
+  Pick<Wishes, 'engine' | 'model' | 'tier'> & { agent?: string; isReadOnly?: boolean };
+
+/** Whatever one member could not do is refused before any of them has cost anything. */
+export async function castFor({ context, project, env, usual }: Casting, wanted: Wanted, what: string): Promise<Cast> {
+  const { name, mode, isReadOnly = false } = wanted;
+  try {
+    requireModelOrTier(wanted);
+    const agent = wanted.agent === undefined ? undefined : await requireAgent(context, project.path, wanted.agent);
+    const engine = wanted.engine ?? agent?.engine ?? usual.engine;
+    const own = wanted.model || wanted.tier ? wanted : (await agentsOwnModel(context, agent, engine, env)).choice;
+    // A model belongs to its engine.
+    const { model, tier } = own || { tier: usual.tier, model: engine === usual.engine ? usual.model : undefined };
+    const chosen = await chooseAgent(context, { ...usual, engine, model, tier, plans: isReadOnly }, env);
+    if (chosen.fault) throw new Refusal('unavailable', chosen.fault);
+    return {
+      name,
+      role: wanted.role ?? agent?.role,
+      agent: agent?.name ?? null,
+      engine: chosen.engine.id,
+      model: chosen.model,
+      tier: chosen.tier,
+      mode,
+    };
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(error.code, `${what}: ${messageOf(error)}`) : error;
+  }
+}
+
+/** A member is the agent of its name, if there is one. */
+export async function agentNamed({ context, project }: Casting, name: string): Promise<string | undefined> {
+  const known = await readAgents(context, project.path);
+  return findIn(known, name) || known.faults.some((fault) => fault.name === name) ? name : undefined;
+}
+
+/** A member is a thread of its job that may write. It has no run yet. */
+export async function seat(tx: Tx, job: Job, cast: Cast, more: Partial<typeof jobs.$inferInsert> = {}): Promise<Job> {
+  const { name, agent, engine, model, tier, mode } = cast;
+  const { projectId, origin, priority, isUnattended, askSeconds, skills } = job;
+  const id = more.id ?? newId();
+  await tx.db.insert(jobs).values({
+    id,
+    projectId,
+    origin,
+    priority,
+    isUnattended,
+    askSeconds,
+    skills,
+    agent,
+    engine,
+    model,
+    tier,
+    kind: 'member',
+    parentId: job.id,
+    seat: name,
+    title: `${name}: ${job.title}`,
+    brief: '',
+    state: 'backlog',
+    position: job.position ?? String(job.number),
+    mode: mode ?? job.mode,
+    overrides: { mode },
+    // Its job has asked for trust already.
+    survey: { ...job.survey, needsTrust: null },
+    attachments: [],
+    unsaid: [],
+    ...more,
+  });
+  return getJob(tx.db, id);
+}
+
+/** Starts a member, or takes it up where it stopped. */
+export async function restart(tx: Tx, job: Job, own: Job): Promise<void> {
+  if (stepOf(job, own)?.run === undefined) return void (await startWork(tx, own));
+  await moveJob(tx, own, 'queued', { runId: await enqueueRun(tx, { ...runOf(own), purpose: 'command', input: {} }) });
+}

@@ -1,0 +1,41 @@
+import { eq } from 'drizzle-orm';
+import { clipMiddle } from '../../lib/text/clip.ts';
+import { PLACEHOLDER, readPlaceholder } from '../../lib/text/placeholders.ts';
+import type { Db } from '../../system/db/store.ts';
+import type { Step } from '../../work/jobs/crew.ts';
+import { briefOf } from '../../work/jobs/rows.ts';
+import type { Job } from '../../work/jobs/tables.ts';
+import { type StepRow, steps } from './tables.ts';
+
+/** Linux takes 128 KB in one variable. */
+const LONGEST_VARIABLE = 30_000;
+
+export function stepsOf(db: Db, jobId: string): Promise<StepRow[]> {
+  return db.select().from(steps).where(eq(steps.jobId, jobId));
+}
+
+/** The step that a member is on, or was last. */
+export function stepOf({ crew }: Job, { stepId }: Job): Step | undefined {
+  return crew?.steps?.find(({ id }) => id === stepId);
+}
+
+/** In one pass, so that what a step has put out is never taken for a placeholder. */
+export async function expand(db: Db, job: Job, template: string): Promise<string> {
+  const [rows, brief] = await Promise.all([stepsOf(db, job.id), briefOf(db, job.id)]);
+  return template.replace(PLACEHOLDER, (whole, name) => {
+    const meant = readPlaceholder(name);
+    if (!meant) return whole;
+    if (!meant.step) return brief;
+    const { outputs, pick } = rows.find(({ id }) => id === meant.step) ?? {};
+    if (!meant.isList) return outputs?.[pick ?? 0] ?? '';
+    return (outputs ?? []).map((output, index) => `Attempt ${index + 1}:\n${output ?? 'It failed.'}`).join('\n\n');
+  });
+}
+
+export async function variablesFor(db: Db, job: Job, { env = {} }: Step): Promise<Record<string, string>> {
+  const entries = Object.entries(env).map(async ([name, template]) => [
+    name,
+    clipMiddle(await expand(db, job, String(template)), LONGEST_VARIABLE).replaceAll('\0', ''),
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
+}

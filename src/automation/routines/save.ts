@@ -1,0 +1,141 @@
+import { eq } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Context } from '../../core/context.ts';
+import { GENERAL } from '../../core/projects/general.ts';
+import type { Project } from '../../core/projects/tables.ts';
+import { requireAgent } from '../../knowledge/agents/agents.ts';
+import { refuseCredentials } from '../../knowledge/agents/credentials.ts';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { suggest } from '../../lib/text/nearest.ts';
+import { nextTime } from '../../lib/time/schedule.ts';
+import type { Db } from '../../system/db/store.ts';
+import { requireModelOrTier } from '../../work/agent/agent-choice.ts';
+import { engineById } from '../../work/agent/engine-choice.ts';
+import { message, newJob } from '../../work/create/create.ts';
+import { DEFAULT_STARTS, ROUTINE_KINDS } from './kinds.ts';
+import { type Routine, routines } from './tables.ts';
+
+const USUAL_PROMPTS: Partial<Record<Routine['kind'], string>> = {
+  manager: 'Do a pass: see how the jobs stand, start what should come next, and report.',
+  watch: 'Tell me what has changed.',
+};
+const STARTS = 'A manager may start from 0 to 10 jobs a pass.';
+
+/** Null takes a choice back. */
+const orNone = <Choice extends z.ZodType>(choice: z.ZodOptional<Choice>) =>
+  choice
+    .unwrap()
+    .nullable()
+    .transform((value) => value ?? undefined)
+    .optional();
+
+export const routineSettings = newJob.pick({ model: true, budget: true }).extend({
+  agent: orNone(newJob.shape.agent),
+  engine: orNone(newJob.shape.engine),
+  tier: orNone(newJob.shape.tier),
+  kind: z.enum(ROUTINE_KINDS).optional(),
+  cron: z.string().trim().max(200).optional(),
+  zone: z.string().max(100).optional().describe("By default the daemon's own"),
+  prompt: message('prompt', 'Say what the routine should do.').optional(),
+  url: z
+    .url({ protocol: /^https?$/, error: 'The page must be an address that starts with http:// or https://.' })
+    .max(4000)
+    .optional(),
+  catchUp: z.boolean().optional().describe('Whether a missed time is made up for, once'),
+  askMinutes: z
+    .number()
+    .min(0)
+    .max(1440)
+    .optional()
+    .describe('How long a request may wait. With 0, it is refused at once'),
+  maxStarts: z.int(STARTS).min(0, STARTS).max(10, STARTS).optional(),
+  newThread: z.boolean().optional().describe('Leave its standing thread for a fresh one'),
+});
+type Settings = z.output<typeof routineSettings>;
+
+export async function findRoutine(db: Db, projectId: string, name: string): Promise<Routine> {
+  const all = await db.select().from(routines).where(eq(routines.projectId, projectId));
+  const routine = all.find((one) => one.name === name);
+  if (routine) return routine;
+  throw new Refusal(
+    'missing',
+    `There is no routine ${JSON.stringify(name)} here. ${suggest(name, all, 'See: muxcrew routine ls --all')}`,
+  );
+}
+
+/** A routine as it is with these settings. Whatever could not run is refused now, and not at three in the morning. */
+export async function settleRoutine(
+  context: Context,
+  project: Project,
+  name: string,
+  given: Settings,
+  old?: Routine,
+): Promise<Routine> {
+  if (old?.kind === 'workflow') throw new Refusal('conflict', `This routine follows ${old.prompt}. Change that file.`);
+  const {
+    kind = old?.kind,
+    cron = old?.cron,
+    zone = old?.zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    catchUp = old?.catchUp ?? false,
+    askMinutes,
+    maxStarts,
+    newThread,
+    url: address,
+    prompt: typed,
+    ...wishes
+  } = given;
+  if (!kind) throw lacking('kind');
+  if (cron === undefined) throw lacking('cron line');
+  const prompt = typed ?? old?.prompt ?? USUAL_PROMPTS[kind];
+  if (!prompt) throw lacking('prompt');
+  if (typed) await refuseCredentials(typed);
+  if (old && kind !== old.kind) throw new Refusal('conflict', 'A routine keeps its kind. Add another one.');
+  requireFit(kind, project, given);
+  const url = kind === 'watch' ? (address ?? old?.url ?? pageIn(prompt)) : null;
+  const nextAt = nextTime({ cron, zone });
+  requireModelOrTier(wishes);
+  if (wishes.agent !== undefined) await requireAgent(context, project.path, wishes.agent);
+  if (wishes.engine !== undefined) await engineById(context, wishes.engine);
+
+  const changes = (key: keyof typeof wishes) => key in wishes && wishes[key] !== old?.wishes[key];
+  const dropsModel = wishes.model ?? wishes.tier ?? changes('engine');
+  // A thread keeps the agent that it began with.
+  const keepsThread = old && !newThread && !(['agent', 'engine', 'model', 'tier'] as const).some(changes);
+  const samePage = old?.url === url ? old : undefined;
+  return {
+    id: old?.id ?? newId(),
+    projectId: project.id,
+    name,
+    kind,
+    cron,
+    zone,
+    prompt,
+    url,
+    catchUp,
+    wishes: { ...old?.wishes, ...(dropsModel && { model: undefined, tier: undefined }), ...wishes },
+    askSeconds: askMinutes === undefined ? (old?.askSeconds ?? null) : Math.ceil(askMinutes * 60) || null,
+    maxStarts: maxStarts ?? old?.maxStarts ?? DEFAULT_STARTS,
+    page: samePage?.page ?? null,
+    unreportedPage: samePage?.unreportedPage ?? null,
+    threadId: keepsThread ? old.threadId : newId(),
+    nextAt: old?.nextAt === null ? null : nextAt,
+  };
+}
+
+const lacking = (what: string) =>
+  new Refusal('invalid', `A routine needs its ${what}. See: muxcrew routine add --help`);
+
+function requireFit(kind: Routine['kind'], project: Project, { maxStarts, url }: Settings): void {
+  if (project.id === GENERAL && (kind === 'task' || kind === 'manager'))
+    throw new Refusal('conflict', `A ${kind} belongs to a project. Add it from the project's folder.`);
+  if (maxStarts !== undefined && kind !== 'manager' && kind !== 'chat')
+    throw new Refusal('invalid', 'Only a manager or a chat can start jobs, and so has a limit on that.');
+  if (url !== undefined && kind !== 'watch') throw new Refusal('invalid', 'Only a watch has a page.');
+}
+
+function pageIn(prompt: string): string {
+  const [url] = /https?:\/\/[^\s<>"]*[^\s<>".,;:!?)]/.exec(prompt) ?? [];
+  if (url) return url;
+  throw new Refusal('invalid', 'A watch needs a page. Put its address in the prompt, or give it as the url.');
+}

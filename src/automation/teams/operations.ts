@@ -1,0 +1,193 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { validate } from '../../core/api/server.ts';
+import { PATTERNS } from '../../core/config/patterns.ts';
+import { MOST_MEMBERS, memberSettings, seatName, type TeamSettings, teamSettings } from '../../core/config/teams.ts';
+import { getProject, requireProject } from '../../core/projects/find.ts';
+import { REPOSITORY_CONFIG } from '../../core/projects/survey.ts';
+import { readAgents, requireAgent } from '../../knowledge/agents/agents.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { chooseEngine, engineById, enginesOf } from '../../work/agent/engine-choice.ts';
+import { requireResumable } from '../../work/agent/resume.ts';
+import { createJob, newJob } from '../../work/create/create.ts';
+import { describeJob } from '../../work/jobs/describe.ts';
+import { jobOperation } from '../../work/jobs/operations.ts';
+import { getJob } from '../../work/jobs/rows.ts';
+import { jobDetails } from '../../work/jobs/view.ts';
+import { castingFor } from '../members/casting.ts';
+import { addMessage } from '../members/messages.ts';
+import { addMember } from '../members/roles.ts';
+import { castFor } from '../members/seats.ts';
+import { fileForTeam, leaderOf, readTeams, requireTeam, writeTeam } from './teams.ts';
+
+const STARTER = 'crew';
+const HEADER = `# muxcrew's settings for this repository. Commit the file to share them.
+# check = "npm test"
+# setup = "npm ci"
+`;
+const inProject = z.strictObject({ folder: inputs.folder });
+const teamView = z.object({
+  name: z.string(),
+  pattern: z.enum(PATTERNS),
+  leader: z.string(),
+  members: z.array(memberSettings),
+});
+
+function viewTeam(name: string, team: TeamSettings): z.infer<typeof teamView> {
+  return {
+    name,
+    pattern: team.pattern ?? 'crew',
+    leader: leaderOf(team),
+    members: team.members.map((one) => (typeof one === 'string' ? { name: one } : one)),
+  };
+}
+
+export const teamOperations = {
+  'jobs.create': defineOperation({
+    summary: 'File a job, for one agent or a team, and start it unless it is for the backlog',
+    caller: 'person',
+    input: newJob.extend({
+      team: z.string().max(100).optional(),
+      sharedBy: z
+        .array(seatName)
+        .min(2, 'Name two or more agents to share it.')
+        .max(MOST_MEMBERS)
+        .optional()
+        .describe('Agents who do it as a crew, led by the first'),
+    }),
+    output: jobDetails,
+    async handle(context, { team, sharedBy, ...input }) {
+      const project = await requireProject(context, input.folder);
+      for (const name of sharedBy ?? []) await requireAgent(context, project.path, name);
+      const settings =
+        team === undefined
+          ? sharedBy && { members: [...new Set(sharedBy)] }
+          : await requireTeam(context, project, team);
+      const id = settings
+        ? await fileForTeam(context, project, input, team ?? settings.members.join('+'), settings)
+        : await createJob(context, project, input);
+      return describeJob(context, id);
+    },
+  }),
+
+  'teams.list': defineOperation({
+    summary: "List a project's teams",
+    caller: 'person',
+    input: inProject,
+    output: z.array(teamView),
+    handle: async (context, { folder }) =>
+      Object.entries(await readTeams(context, await requireProject(context, folder))).map(([name, team]) =>
+        viewTeam(name, team),
+      ),
+  }),
+
+  'teams.save': defineOperation({
+    summary: "Write a team into the repository's config. What is not given stays as it is",
+    caller: 'person',
+    input: inProject.extend({
+      name: seatName,
+      isNew: z.boolean().default(false),
+      pattern: z.enum(PATTERNS).optional(),
+      leader: seatName.optional(),
+      members: z.array(memberSettings).max(MOST_MEMBERS).optional(),
+    }),
+    output: teamView,
+    async handle(context, { folder, name, isNew, ...given }) {
+      const project = await requireProject(context, folder);
+      if (isNew && Object.hasOwn(await readTeams(context, project), name))
+        throw new Refusal('conflict', `There is a team ${name} already.`);
+      const old = isNew ? undefined : await requireTeam(context, project, name);
+      const leader = given.leader ?? (old && leaderOf(old));
+      if (old && leader === leaderOf(old) && given.members?.every((one) => one.name !== leader))
+        throw new Refusal(
+          'conflict',
+          `${leader} leads ${name}, and cannot be removed. First name another: muxcrew team edit ${name} --leader MEMBER`,
+        );
+      const team = validate(teamSettings, { ...old, ...given, leader });
+      for (const { engine } of given.members ?? []) if (engine) await engineById(context, engine);
+      await writeTeam(context, project, name, team);
+      return viewTeam(name, team);
+    },
+  }),
+
+  'teams.remove': defineOperation({
+    summary: "Take a team out of the repository's config",
+    caller: 'person',
+    input: inProject.extend({ name: seatName }),
+    output: teamView,
+    async handle(context, { folder, name }) {
+      const project = await requireProject(context, folder);
+      const team = await requireTeam(context, project, name);
+      await writeTeam(context, project, name, undefined);
+      return viewTeam(name, team);
+    },
+  }),
+
+  'teams.init': defineOperation({
+    summary: "Write a starter team into the repository's config, from the engines that are ready",
+    caller: 'person',
+    input: inProject.extend({ env: inputs.env }),
+    output: teamView.extend({ file: z.string() }),
+    async handle(context, { folder, env }) {
+      const candidates = (await enginesOf(context)).filter(({ isCandidate }) => isCandidate);
+      const own = await context.environments.ofCaller(env);
+      const found = await Promise.all(candidates.map(({ id }) => chooseEngine(context, id, own)));
+      const engines = found.flatMap(({ engine, fault }) => (fault ? [] : engine.id));
+      if (engines.length === 0)
+        throw new Refusal('unavailable', 'No agent CLI is ready, so nothing was written. See: muxcrew doctor');
+      const project = await requireProject(context, folder);
+      const file = join(project.path, REPOSITORY_CONFIG);
+      if (Object.hasOwn(await readTeams(context, project), STARTER))
+        throw new Refusal(
+          'conflict',
+          `There is a team ${STARTER} already, so nothing was written. See: muxcrew team ls`,
+        );
+      const members = ['lead', 'coder', 'reviewer'].map((name, index) => ({
+        name,
+        role: index === 0 ? 'planner' : name,
+        engine: engines[index % engines.length],
+      }));
+      const team = { pattern: 'crew' as const, members };
+      await writeTeam(context, project, STARTER, team, HEADER);
+      return { ...viewTeam(STARTER, team), file };
+    },
+  }),
+
+  'teams.spawn': jobOperation(
+    'Add a member with a role to the team of a job',
+    z.strictObject({ id: inputs.id, role: z.string().trim().min(1).max(200), env: inputs.env }),
+    async (context, job, { role, env }) => {
+      requireResumable(job);
+      if (!job.crew || job.crew.steps)
+        throw new Refusal(
+          'conflict',
+          `Only a crew or an organization takes more members, and job ${job.id} has ${job.crew ? `a ${job.crew.pattern}` : 'one agent'}. See: muxcrew run --team`,
+        );
+      const project = await getProject(context.store.db, job.projectId);
+      const fits = (one: { name: string; role?: string }) =>
+        [one.role, one.name].some((word) => word?.toLowerCase() === role.toLowerCase());
+      const agent = (await readAgents(context, project.path)).items.find(fits);
+      const name = validate(seatName, agent?.name ?? role.replace(/\s+/g, '-'));
+      const cast =
+        job.crew.members.find(fits) ??
+        (await castFor(
+          await castingFor(context, project, { engine: job.engine, env }),
+          { name, role: agent?.role ?? role, agent: agent?.name },
+          `A new ${role}`,
+        ));
+      await context.store.transact(async (tx) => {
+        const now = await getJob(tx.db, job.id);
+        const text = `${await addMember(tx, now, cast)} has joined the team, as a ${cast.role ?? role}.`;
+        await addMessage(tx, {
+          jobId: job.id,
+          kind: 'notice',
+          from: 'muxcrew',
+          to: now.crew?.members[0]?.name,
+          text,
+          state: 'pending',
+        });
+      });
+    },
+  ),
+};

@@ -1,0 +1,42 @@
+import type { Context } from '../../core/context.ts';
+import type { Purpose } from '../../core/runs/purpose.ts';
+import type { Run } from '../../core/runs/tables.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { agentTask, type Part } from '../../work/agent/agent-task.ts';
+import { work } from '../../work/agent/work.ts';
+import { getJob } from '../../work/jobs/rows.ts';
+import { type Site, siteOf } from '../../work/jobs/site.ts';
+import type { Job } from '../../work/jobs/tables.ts';
+
+/** What one kind of thread adds to a job's way of queueing, holding and resuming its agent. */
+export interface ThreadKind {
+  /** It may also move the site's workplace. */
+  part(context: Context, site: Site, run: Run): Part | Promise<Part>;
+  /** Its agent has answered, or has failed for good. */
+  onConcluded?(tx: Tx, thread: Job): Promise<void>;
+}
+
+export const READ_ONLY = 'You can read and search files, and change none.';
+
+export function threadPurpose({ part, onConcluded }: ThreadKind): Purpose {
+  return {
+    ...work,
+    async prepare(context, run) {
+      const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+      const task = await agentTask(context, site, run, await part(context, site, run));
+      return {
+        title: site.job.title,
+        cwd: site.workplace.path,
+        ownsCwd: false,
+        variables: { MUXCREW_JOB: site.job.id },
+        task,
+      };
+    },
+    async onEnd(tx, run, exit, unsaid) {
+      const wasCurrent = (await getJob(tx.db, run.jobId)).runId === run.id;
+      await work.onEnd(tx, run, exit, unsaid);
+      const thread = await getJob(tx.db, run.jobId);
+      if (wasCurrent && thread.runId === null) await onConcluded?.(tx, thread);
+    },
+  };
+}

@@ -1,0 +1,133 @@
+import { mkdirSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { yamlText } from '../../core/api/bounded.ts';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { validate } from '../../core/api/server.ts';
+import { seatName } from '../../core/config/teams.ts';
+import type { Context } from '../../core/context.ts';
+import { requireProject } from '../../core/projects/find.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
+import { saveFile } from '../../system/home/durable.ts';
+import { isInside } from '../../system/home/inside.ts';
+import { newJob } from '../../work/create/create.ts';
+import { describeJob } from '../../work/jobs/describe.ts';
+import { jobDetails } from '../../work/jobs/view.ts';
+import { castingFor } from '../members/casting.ts';
+import { kindOf, stepView } from '../members/room.ts';
+import { FOLDER, findWorkflow, readWorkflows, trustIfOwn, type Workflow } from './files.ts';
+import { parseWorkflow } from './parse.ts';
+import { planWorkflow } from './plan.ts';
+import { jsonSchema, needsOf } from './schema.ts';
+import { startWorkflow } from './start.ts';
+
+const inProject = z.strictObject({ folder: inputs.folder });
+const name = z.string().min(1).max(300);
+const workflowView = z.object({
+  name: z.string(),
+  file: z.string(),
+  text: z.string(),
+  description: z.string().nullable(),
+  schedule: z.string().nullable(),
+  steps: z.array(stepView),
+  fault: z.string().nullable(),
+});
+
+function view({ name, file, text, content, fault }: Workflow): z.infer<typeof workflowView> {
+  const steps = (content?.steps ?? []).map((step) => ({
+    id: step.id,
+    needs: needsOf(step),
+    kind: kindOf(step),
+    attempts: step.strategy?.parallel ?? 1,
+    state: 'backlog' as const,
+  }));
+  return {
+    name,
+    file,
+    text,
+    description: content?.description ?? null,
+    schedule: content?.on?.schedule ?? null,
+    steps,
+    fault: fault ?? null,
+  };
+}
+
+/** The schedules follow the files. */
+const lookedAt = ({ store }: Context) =>
+  store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'workflows.read' }));
+
+export const workflowOperations = {
+  'workflows.list': defineOperation({
+    summary: "List a project's workflows, those with faults too",
+    caller: 'person',
+    input: inProject,
+    output: z.array(workflowView),
+    async handle(context, { folder }) {
+      const project = await requireProject(context, folder);
+      await lookedAt(context);
+      return (await readWorkflows(project)).map(view);
+    },
+  }),
+
+  'workflows.check': defineOperation({
+    summary: 'Read one workflow or all, and see that their agents, engines and models are there',
+    caller: 'person',
+    input: inProject.extend({ name: name.optional(), env: inputs.env }),
+    output: z.array(workflowView),
+    async handle(context, { folder, name, env }) {
+      const project = await requireProject(context, folder);
+      const all = name === undefined ? await readWorkflows(project) : [await findWorkflow(project, name)];
+      const casting = await castingFor(context, project, { env });
+      for (const one of all)
+        await planWorkflow(casting, one).catch((error) => Object.assign(one, { fault: messageOf(error) }));
+      await lookedAt(context);
+      return all.map(view);
+    },
+  }),
+
+  'workflows.save': defineOperation({
+    summary: "Write a workflow's file, unless it has a fault or has changed since it was read",
+    caller: 'person',
+    input: inProject.extend({
+      name,
+      text: yamlText,
+      was: yamlText.nullable().describe('The text that this replaces, or null for a new file'),
+    }),
+    output: workflowView,
+    async handle(context, { folder, name, text, was }) {
+      const project = await requireProject(context, folder);
+      const old = (await readWorkflows(project)).find((one) => one.name === name);
+      if ((old?.text ?? null) !== was || old?.text === '')
+        throw new Refusal(
+          'conflict',
+          `${old?.file ?? name} is not as you opened it, so nothing was saved. Copy your text, then load it again.`,
+        );
+      const file = old?.file ?? `${FOLDER}/${validate(seatName, name)}.yaml`;
+      const content = parseWorkflow(text, file);
+      mkdirSync(dirname(join(project.path, file)), { recursive: true });
+      if (!isInside(realpathSync(dirname(join(project.path, file))), project.path))
+        throw new Refusal('forbidden', `${FOLDER} leads out of the project, so nothing was written.`);
+      saveFile(join(project.path, file), text, old ? 'w' : 'wx');
+      await trustIfOwn(context, project, file, content);
+      await lookedAt(context);
+      return view({ name: content.name ?? name, file, text, content });
+    },
+  }),
+
+  'workflows.run': defineOperation({
+    summary: 'File a job that runs a workflow',
+    caller: 'person',
+    input: newJob.omit({ plan: true, agent: true }).partial({ brief: true }).extend({ name }),
+    output: jobDetails,
+    handle: async (context, { name, ...input }) =>
+      describeJob(context, await startWorkflow(context, await requireProject(context, input.folder), name, input)),
+  }),
+
+  'workflows.schema': defineOperation({
+    summary: 'Give the JSON Schema of a workflow file',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: z.looseObject({}),
+    handle: async () => jsonSchema(),
+  }),
+};

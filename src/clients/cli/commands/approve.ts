@@ -1,0 +1,40 @@
+import { type Command, Option } from 'commander';
+import { readText } from '../../../lib/text/file.ts';
+import { LONGEST_MESSAGE_BYTES } from '../../../work/create/input-limits.ts';
+import { asTyped, editInEditor } from '../editor.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { renderAnswered } from '../views/decision.ts';
+
+interface Options {
+  edited?: string;
+  edit?: boolean;
+  always?: 'job' | 'project';
+}
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'approve <decision>',
+    'say yes to a decision in the inbox',
+    'approve m7qe',
+    'approve m7qe --always project',
+  )
+    .option('--edited <file>', 'approve the text in this file in its place; - is standard input')
+    .addOption(new Option('--edit', 'change the text in $EDITOR first').conflicts('edited'))
+    .addOption(
+      new Option('--always <scope>', 'and do not ask about this again')
+        .choices(['job', 'project'])
+        .conflicts(['edit', 'edited']),
+    )
+    .action(withSession(approve));
+}
+
+async function approve(session: Session, prefix: string, { edited: file, edit, always }: Options): Promise<void> {
+  const shown = edit ? await session.call('decisions.get', { id: prefix }) : undefined;
+  const text =
+    file === undefined ? shown && (await editInEditor(session, shown)) : await readText(file, LONGEST_MESSAGE_BYTES);
+  const edited = text && asTyped(text);
+  const choice = always ? { options: [`allow-${always}`] } : { role: 'approve' as const };
+  const decision = await session.call('decisions.answer', { id: shown?.id ?? prefix, ...choice, edited });
+  await session.print(decision, () => renderAnswered(decision, session.paint));
+}

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { printable } from '../../../lib/text/printable.ts';
+import { describeUpstream } from '../../../lib/text/upstream.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+
+export function define(program: Command): void {
+  const base = addCommand(program, 'base', 'keep the branch that jobs land on level with its upstream', 'base show');
+  addCommand(base, 'show [branch]', 'fetch, and say how far ahead and behind it is', 'base show').action(
+    withSession(show),
+  );
+  addCommand(base, 'update [branch]', "bring the upstream's commits in, as git pull does", 'base update').action(
+    withSession((session, branch?: string) => act(session, 'bases.update', branch)),
+  );
+  addCommand(base, 'push [branch]', 'push it to its upstream', 'base push', 'base push main').action(
+    withSession((session, branch?: string) => act(session, 'bases.push', branch)),
+  );
+}
+
+async function show(session: Session, branch?: string): Promise<void> {
+  const found = await session.call('bases.fetch', { folder: process.cwd(), branch, env: session.env });
+  await session.print(found, () =>
+    found
+      ? [`${oneLine(describeUpstream(found))}.`, ...(found.fault ? [printable(found.fault)] : [])].join('\n')
+      : `${oneLine(branch ?? 'This branch')} has no upstream that can be fetched.`,
+  );
+}
+
+async function act(session: Session, name: 'bases.update' | 'bases.push', branch?: string): Promise<void> {
+  const done = await session.call(name, { folder: process.cwd(), branch, env: session.env });
+  await session.print(done, () => oneLine(done.outcome));
+}

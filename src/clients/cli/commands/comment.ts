@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import { mentionsIn } from '../../../lib/markdown/mentions.ts';
+import { suggest } from '../../../lib/text/nearest.ts';
+import { followJob } from '../follow.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { textOrFile } from '../text-input.ts';
+import { renderComments } from '../views/job.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'comment <job> [text]',
+    'comment on a job; @name has that agent read its code and reply',
+    'comment k3fa "@reviewer is this safe?" --wait',
+  )
+    .option('-f, --file <path>', 'read the comment from a file; - is standard input')
+    .option('--wait', 'wait for the replies, and print them')
+    .action(withSession(comment));
+}
+
+async function comment(
+  session: Session,
+  id: string,
+  given: string | undefined,
+  { file, wait }: { file?: string; wait?: boolean },
+  command: Command,
+): Promise<void> {
+  const text = await textOrFile(command, 'comment', given, file);
+  const { answering, ...posted } = await session.call('jobs.comment', { id, text, env: session.env });
+  const [mentioned] = mentionsIn(text);
+  if (answering.length > 0)
+    session.tell(
+      session.paint.dim(
+        `Asked ${answering.map(({ agent }) => agent).join(', ')}.${wait ? '' : ` Replies show in: muxcrew show ${posted.id}`}`,
+      ),
+    );
+  else if (mentioned && posted.comments.at(-1)?.by === 'person') {
+    const { items } = await session.call('agents.list', { folder: posted.project });
+    session.warn(`It mentions no agent. ${suggest(mentioned, items, 'See: muxcrew agent ls')}`);
+    if (wait) process.exitCode = 1;
+  }
+  for (const { id } of wait ? answering : [])
+    await followJob(session, await session.call('jobs.get', { id }), { isShown: () => false });
+  const job = wait ? await session.call('jobs.get', { id: posted.id }) : posted;
+  const own = posted.comments.findLastIndex(({ by }) => by === 'person');
+  await session.print({ ...job, answering }, () => renderComments(job.comments.slice(own), session.paint));
+}

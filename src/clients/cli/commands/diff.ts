@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { colourDiff } from '../../../../panes/transcript.ts';
+import { oneLine, visible } from '../../../lib/text/visible.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+
+export function define(program: Command): void {
+  addCommand(program, 'diff <job>', 'show what a job changes, committed or not', 'diff k3fa', 'diff k3fa --stat')
+    .option('--stat', 'list only the files')
+    .option('--since-review', 'only what has changed since the review before this one')
+    .action(withSession(diff));
+}
+
+async function diff(
+  session: Session,
+  id: string,
+  { stat, sinceReview }: { stat?: boolean; sinceReview?: boolean },
+): Promise<void> {
+  const changes = await session.call('jobs.diff', { id, sinceReview });
+  const { paint } = session;
+  if (changes.files.length === 0 && !session.isJson) process.stderr.write('No changes.\n');
+  await session.print(changes, () => {
+    if (stat) {
+      const size = (added: number | null, removed: number | null) =>
+        added === null ? 'binary' : `${paint.green(`+${added}`)} ${paint.red(`-${removed}`)}`;
+      return changes.files.map(({ path, added, removed }) => `${oneLine(path)}  ${size(added, removed)}`).join('\n');
+    }
+    // A pipe gets the patch as it is, so that it still applies.
+    const patch = changes.patch.replace(/\n$/, '');
+    return process.stdout.isTTY ? colourDiff(visible(patch), paint) : patch;
+  });
+}

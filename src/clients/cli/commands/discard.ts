@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { Refusal } from '../../../lib/refusal.ts';
+import { addCommand, withSession } from '../session.ts';
+import { renderOutcome } from '../views/job.ts';
+import { watchJob } from '../watch.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'discard <job>',
+    "remove a job's worktree and branch, keeping a recovery ref",
+    'discard k3fa',
+  ).action(
+    withSession(async (session, id: string) => {
+      const job = await watchJob(
+        session,
+        await session.call('jobs.discard', { id }),
+        ({ cleanup }) => cleanup !== 'due',
+      );
+      if (job.cleanup === 'kept') throw new Refusal('conflict', `Job ${job.id}: ${job.reason}`);
+
+      await session.print(job, () => renderOutcome(job, session.paint));
+    }),
+  );
+}

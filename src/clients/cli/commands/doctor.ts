@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { indent } from '../../../lib/text/clip.ts';
+import { printable } from '../../../lib/text/printable.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'doctor',
+    'try git, tmux, Postgres and each agent CLI, and name the fix for any fault',
+    'doctor',
+  ).action(withSession(doctor));
+}
+
+async function doctor(session: Session): Promise<void> {
+  const { paint } = session;
+  const checks = await (await import('../local/doctor.ts')).examine(session.home, session.env);
+  const ok = checks.every(({ status }) => status !== 'fault');
+  const marks = { ok: paint.green('✓'), note: paint.yellow('!'), fault: paint.red('✗') };
+  await session.print({ ok, checks }, () =>
+    checks
+      .map(
+        ({ name, status, detail }) =>
+          `${marks[status]} ${name.padEnd(10)}${indent(printable(detail), ' '.repeat(12)).trimStart()}`,
+      )
+      .join('\n'),
+  );
+  if (!ok) process.exitCode = 1;
+}

@@ -1,0 +1,62 @@
+import { basename, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { describeImport } from '../../../../panes/job-extras.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import { wholeNumber } from '../numbers.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+
+export function define(program: Command): void {
+  const github = addCommand(
+    program,
+    'github',
+    'clone a project or import its issues, through gh',
+    'github import --label bug',
+  );
+  addCommand(
+    github,
+    'clone <repository> [folder]',
+    'clone a repository, and add it as a project',
+    'github clone OWNER/NAME',
+  ).action(withSession(clone));
+  addCommand(
+    github,
+    'import',
+    'file open issues in the backlog; none starts, and none is filed twice',
+    'github import',
+    'github import 12 15',
+  )
+    .argument('[numbers...]', 'only these issues', (typed, earlier: number[] = []) => [...earlier, wholeNumber(typed)])
+    .option('--label <name>', 'only those with this label; can be repeated', (name, earlier: string[] = []) => [
+      ...earlier,
+      name,
+    ])
+    .option('--limit <count>', 'at most this many new jobs (default: 100)', wholeNumber)
+    .option('--engine <id>', 'the agent CLI for these jobs')
+    .action(withSession(importIssues));
+}
+
+async function clone(session: Session, repository: string, folder: string | undefined): Promise<void> {
+  const project = await session.call('github.clone', {
+    repository,
+    into: resolve(folder ?? basename(repository, '.git')),
+    env: session.env,
+  });
+  await session.print(project, () => `Added ${oneLine(project.path)}`);
+}
+
+async function importIssues(
+  session: Session,
+  numbers: number[],
+  { label: labels, ...options }: { label?: string[]; limit?: number; engine?: string },
+): Promise<void> {
+  const result = await session.call('github.import', {
+    folder: process.cwd(),
+    numbers,
+    labels,
+    ...options,
+    env: session.env,
+  });
+  await session.print(result, () =>
+    [...result.jobs.map(({ id, title }) => `${id}  ${oneLine(title)}`), describeImport(result)].join('\n'),
+  );
+}

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { duration } from '../../../lib/text/quantities.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
+import { renderDecision } from '../views/decision.ts';
+
+export function define(program: Command): void {
+  addCommand(program, 'inbox', 'show everything that waits for you, oldest first', 'inbox')
+    .option('-a, --all', 'of every project')
+    .action(withSession(inbox));
+}
+
+async function inbox(session: Session, options: { all?: boolean }): Promise<void> {
+  const { paint } = session;
+  const { decisions, elsewhere } = await session.call('inbox.list', scopeOf(options));
+  await session.print(decisions, () => {
+    const entries = decisions.map((decision) => {
+      const { id, kind, jobId, jobTitle, createdAt } = decision;
+      const age = duration(Date.now() - Date.parse(createdAt));
+      return `${paint.bold(id)}  ${paint.yellow(kind)}  ${paint.dim(jobId ? `${age} · job ${jobId}` : age)}  ${oneLine(jobTitle ?? '')}\n${renderDecision(decision, paint)}`;
+    });
+    const others = elsewhere > 0 ? [paint.yellow(`${elsewhere} more in other projects: muxcrew inbox --all`)] : [];
+    return [
+      ...(entries.length > 0 ? entries : [`Nothing waits for you${elsewhere > 0 ? ' here' : ''}.`]),
+      ...others,
+    ].join('\n\n');
+  });
+}

@@ -1,0 +1,35 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import type { StreamedEvent } from '../../../core/api/client.ts';
+import { ENDED_STATES } from '../../../work/jobs/states.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { renderStreamed } from '../views/events.ts';
+
+export function define(program: Command): void {
+  addCommand(program, 'log <job>', "print a job's transcript; with --json, an event per line", 'log k3fa -f')
+    .option('-f, --follow', 'keep printing until the job has ended')
+    .option('--full', 'cut no message, output or diff')
+    .action(withSession(log));
+}
+
+async function log(session: Session, id: string, { follow = false, full = false }): Promise<void> {
+  const { client, paint } = session;
+  const job = await session.call('jobs.get', { id });
+  const render = (event: StreamedEvent) =>
+    session.isJson ? JSON.stringify(event) : renderStreamed(event, paint, full);
+  const onAway = () => process.stderr.write('The daemon is away; waiting for it. To start it: muxcrew up\n');
+  for await (const events of client.events({
+    after: 0,
+    jobId: job.id,
+    follow: follow && !ENDED_STATES.includes(job.state),
+    onAway,
+  })) {
+    const text = events.flatMap((event) => render(event) ?? []).join('\n');
+    if (text && !process.stdout.write(`${text}\n`)) await once(process.stdout, 'drain');
+    if (
+      follow &&
+      events.some((event) => event.seq > job.seq && event.type === 'job.state' && ENDED_STATES.includes(event.state))
+    )
+      return;
+  }
+}

@@ -1,0 +1,24 @@
+import { Argument, type Command } from 'commander';
+import { COLUMNS, type Column } from '../../../work/board/columns.ts';
+import { PLACES, type Place } from '../../../work/board/priorities.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { renderOutcome } from '../views/job.ts';
+
+export function define(program: Command): void {
+  addCommand(
+    program,
+    'move <job>',
+    'put a job in a column of the board; progress starts it',
+    'move k3fa progress',
+    'move k3fa backlog before m7qe',
+  )
+    .addArgument(new Argument('<column>').choices(COLUMNS))
+    .addArgument(new Argument('[place]').choices(PLACES))
+    .argument('[other]', 'the job that it goes before or after')
+    .action(withSession(move));
+}
+
+async function move(session: Session, id: string, column: Column, place?: Place, other?: string): Promise<void> {
+  const job = await session.call('jobs.move', { id, column, place, other, env: session.env });
+  await session.print(job, () => renderOutcome(job, session.paint));
+}

@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { wrap } from '../../../lib/text/clip.ts';
+import { duration } from '../../../lib/text/quantities.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { renderTable } from '../views/table.ts';
+
+const UNREACHABLE =
+  'The page listens on this machine only, so a phone reaches that address only through a tunnel. With Tailscale or a TLS proxy in front, run: muxcrew config set web.url ADDRESS';
+
+export function define(program: Command): void {
+  const phone = addCommand(
+    program,
+    'phone',
+    'show a QR code that signs a phone in to the page',
+    'phone',
+    'phone ls',
+  ).action(withSession(pair));
+  addCommand(phone, 'ls', 'list the devices that are signed in', 'phone ls').action(withSession(list));
+  addCommand(
+    phone,
+    'rename <device> <name>',
+    'name one; its answers go under that name',
+    'phone rename k3fa "My phone"',
+  ).action(withSession(rename));
+  addCommand(phone, 'revoke <device>', 'sign one out, at once', 'phone revoke k3fa').action(withSession(revoke));
+  addCommand(phone, 'notify', 'send a test notice to ntfy or the webhook', 'phone notify').action(withSession(notify));
+}
+
+async function pair(session: Session): Promise<void> {
+  const { paint, output, env } = session;
+  const offer = await session.call('devices.offer', { purpose: 'phone' });
+  const { link, code, isReachable, warning } = offer;
+  await session.print(offer, async () => {
+    const { drawQr } = await import('../local/qr.ts');
+    const cautions = [!isReachable && UNREACHABLE, warning].flatMap((text) => (text ? paint.yellow(wrap(text)) : []));
+    const lines = [
+      drawQr(link, output.isTTY && !env.NO_COLOR),
+      link,
+      `Or type the code on the page: ${paint.bold(code)}. It works once, for ten minutes.`,
+    ];
+    return [...lines, ...cautions].join('\n');
+  });
+}
+
+async function list(session: Session): Promise<void> {
+  const devices = await session.call('devices.list', {});
+  const ago = (moment: string) => `${duration(Date.now() - Date.parse(moment))} ago`;
+  const rows = devices.map(({ id, name, createdAt, usedAt }) => [id, name, ago(createdAt), ago(usedAt)]);
+  const columns = ['ID', 'NAME', 'PAIRED', 'USED'].map((title) => ({ title }));
+  await session.print(devices, () =>
+    rows.length > 0 ? renderTable(columns, rows, session.paint.dim) : 'No device is signed in.',
+  );
+}
+
+async function rename(session: Session, id: string, name: string): Promise<void> {
+  const device = await session.call('devices.rename', { id, name });
+  await session.print(device, () => `${device.id} is now ${oneLine(device.name)}.`);
+}
+
+async function revoke(session: Session, id: string): Promise<void> {
+  const device = await session.call('devices.revoke', { id });
+  await session.print(device, () => `${oneLine(device.name)} is signed out.`);
+}
+
+async function notify(session: Session): Promise<void> {
+  const targets = await session.call('notices.test', {});
+  await session.print(targets, () => `Sent to: ${targets.join(', ')}`);
+}

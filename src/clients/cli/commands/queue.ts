@@ -1,0 +1,88 @@
+import { Argument, type Command } from 'commander';
+import type { Output } from '../../../core/api/client.ts';
+import { describeStanding, isNear } from '../../../core/spend/standing.ts';
+import { PLACES, type Place, PRIORITIES, type Priority } from '../../../work/board/priorities.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { type Cell, renderTable } from '../views/table.ts';
+
+const COLUMNS = [
+  { title: '#' },
+  { title: 'JOB' },
+  { title: 'RUN' },
+  { title: 'PRIORITY' },
+  { title: 'TITLE', shrinksTo: 12 },
+  { title: 'WAITS FOR', shrinksTo: 20 },
+];
+
+export function define(program: Command): void {
+  const queue = addCommand(
+    program,
+    'queue',
+    'show what runs, what is next and why it waits, in all projects',
+    'queue',
+    'queue move k3fa first',
+  );
+  queue.action(withSession(async (session) => print(session, await session.call('queue.list', {}))));
+  addCommand(queue, 'pause [engine]', 'start no more agents; those at work go on', 'queue pause').action(
+    withSession(async (session, engine: string | undefined) =>
+      print(session, await session.call('queue.pause', { engine })),
+    ),
+  );
+  addCommand(
+    queue,
+    'resume [engine]',
+    'end your pauses; with an engine, its wait for a rate limit too',
+    'queue resume',
+  ).action(
+    withSession(async (session, engine: string | undefined) =>
+      print(session, await session.call('queue.resume', { engine })),
+    ),
+  );
+  addCommand(queue, 'priority <job>', "set a job's priority", 'queue priority k3fa high')
+    .addArgument(new Argument('<level>').choices(PRIORITIES))
+    .action(
+      withSession(async (session, id: string, priority: Priority) => {
+        await session.call('jobs.edit', { id, priority });
+        await print(session, await session.call('queue.list', {}));
+      }),
+    );
+  addCommand(
+    queue,
+    'move <job>',
+    'move a job among those of its priority, or beside another',
+    'queue move k3fa first',
+    'queue move k3fa after m7qe',
+  )
+    .addArgument(new Argument('<place>').choices(PLACES))
+    .argument('[other]')
+    .action(
+      withSession(async (session, id: string, place: Place, other: string | undefined) => {
+        await session.call('jobs.reorder', { id, place, other });
+        await print(session, await session.call('queue.list', {}));
+      }),
+    );
+}
+
+function print(session: Session, queue: Output<'queue.list'>): Promise<void> {
+  const { paint } = session;
+  const { slots, pauses, dailyCap, runs } = queue;
+  const started = runs.filter(({ state }) => state !== 'queued').length;
+  const rows = runs.map(({ jobId, engine, purpose, priority, title, waitsFor }, index): Cell[] => [
+    index < started ? ['now', paint.blue] : String(index - started + 1),
+    jobId,
+    engine ? `${purpose} on ${engine}` : purpose,
+    [priority, priority === 'normal' ? paint.dim : String],
+    title,
+    [waitsFor ?? '', paint.yellow],
+  ]);
+  return session.print(queue, async () =>
+    [
+      `${slots.used} of ${slots.max} slots in use · ${runs.length - started} queued`,
+      ...pauses.map(
+        ({ engine, reason }) => paint.yellow(reason) + paint.dim(` · muxcrew queue resume ${engine ?? ''}`.trimEnd()),
+      ),
+      ...(dailyCap ? [(isNear(dailyCap) ? paint.yellow : paint.dim)(describeStanding(dailyCap))] : []),
+      ...(rows.length > 0 ? ['', await renderTable(COLUMNS, rows, paint.dim)] : []),
+    ].join('\n'),
+  );
+}

@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import { printable } from '../../../lib/text/printable.ts';
+import { followJob } from '../follow.ts';
+import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
+import { addCommand, Session, withSession } from '../session.ts';
+import { textOrFile } from '../text-input.ts';
+import { listThreads, reportFailure, startThread, type ThreadOptions } from '../threads.ts';
+
+export function define(program: Command): void {
+  const command = addCommand(
+    program,
+    'research [question]',
+    'have the top tier study the code and the web, and print its report',
+    'research "why is checkout slow?" > report.md',
+  )
+    .option('-f, --file <path>', 'read the question from a file; - is standard input')
+    .option('--no-wait', 'only start it; muxcrew show prints the report later')
+    .option('--general', 'research that belongs to no project')
+    .option('--list', 'list earlier research')
+    .addOption(attachOption());
+  addEngineOptions(addPersonaOptions(command)).action(withSession(research));
+}
+
+async function research(
+  given: Session,
+  question: string | undefined,
+  options: ThreadOptions & { wait: boolean },
+  command: Command,
+): Promise<void> {
+  if (options.list) return listThreads(given, 'research', options);
+  // Progress goes to stderr, so that stdout is the report alone.
+  const aside = new Session(true, given.env);
+  let thread = await startThread(
+    given,
+    'research',
+    await textOrFile(command, 'question', question, options.file),
+    options,
+  );
+  aside.tell(
+    aside.paint.dim(`Research ${thread.id} has started. It goes on without this command: muxcrew show ${thread.id}`),
+  );
+  if (options.wait)
+    thread = await followJob(aside, thread, {
+      isShown: ({ type }) => !['message', 'thinking', 'tool.finished'].includes(type),
+    });
+  reportFailure(aside, thread);
+  await given.print(thread, () => (thread.state === 'done' ? printable(thread.summary ?? '') : ''));
+}

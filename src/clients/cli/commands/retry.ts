@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import type { Input } from '../../../core/api/client.ts';
+import { addAgentOptions, withUnset } from '../job-options.ts';
+import { addCommand, withSession } from '../session.ts';
+import { renderOutcome } from '../views/job.ts';
+
+export function define(program: Command): void {
+  const command = addCommand(
+    program,
+    'retry <job>',
+    'take up a job that failed, was cancelled or met a red base, or move a stuck one to another engine',
+    'retry k3fa',
+    'retry k3fa --engine opencode',
+  );
+  addAgentOptions(command, { canUnset: true }).action(
+    withSession(async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) => {
+      const job = await session.call('jobs.retry', { ...withUnset(options), id, env: session.env });
+      await session.print(job, () => renderOutcome(job, session.paint));
+    }),
+  );
+}

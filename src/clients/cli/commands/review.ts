@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import type { Output } from '../../../core/api/client.ts';
+import { indent } from '../../../lib/text/clip.ts';
+import { printable } from '../../../lib/text/printable.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { renderOutcome } from '../views/job.ts';
+
+export function define(program: Command): void {
+  const review = addCommand(
+    program,
+    'review',
+    "comment on the lines of a job's diff, and send that as one review",
+    'review add k3fa src/cart.js:12 "This ignores the quantity."',
+    'review send k3fa',
+  );
+  addCommand(
+    review,
+    'add <job> <file:line> <text>',
+    'comment on a line; the path is from the top of the repository',
+    'review add k3fa src/cart.js:12 "Name this."',
+  )
+    .option('--old', 'the line is one that the job removes')
+    .action(withSession(add));
+  addCommand(review, 'ls <job>', 'list the comments that have not been sent', 'review ls k3fa').action(
+    withSession(async (session, id: string) => show(session, id, await session.call('review.list', { id }))),
+  );
+  addCommand(review, 'rm <job> <comment>', 'drop one', 'review rm k3fa t4wd').action(
+    withSession(async (session, id: string, comment: string) =>
+      show(session, id, await session.call('review.remove', { id, comment })),
+    ),
+  );
+  addCommand(
+    review,
+    'send <job> [text]',
+    'give them all to its agent, with a word on the whole if you like',
+    'review send k3fa',
+  ).action(withSession(send));
+}
+
+async function add(
+  session: Session,
+  id: string,
+  place: string,
+  text: string,
+  { old }: { old?: boolean },
+  command: Command,
+): Promise<void> {
+  const [, path, line] = /^(?:\.\/)?(.+):(\d+)$/s.exec(place) ?? [];
+  if (!path) return command.error('error: give the place as FILE:LINE, like src/cart.js:12');
+  await show(session, id, await session.call('review.add', { id, path, line: Number(line), isOld: old, text }));
+}
+
+function show(session: Session, job: string, comments: Output<'review.list'>): Promise<void> {
+  const { paint } = session;
+  const blocks = comments.map(
+    ({ id, path, line, isOld, code, text }) =>
+      `${paint.dim(id)}  ${paint.bold(`${oneLine(path)}:${line}${isOld ? ' (old)' : ''}`)}  ${paint.dim(oneLine(code))}\n${indent(printable(text), '  ')}`,
+  );
+  return session.print(comments, () =>
+    blocks.length > 0
+      ? [...blocks, paint.dim(`next: muxcrew review send ${job}`)].join('\n')
+      : 'No comments wait to be sent.',
+  );
+}
+
+async function send(session: Session, id: string, text: string | undefined): Promise<void> {
+  const job = await session.call('review.send', { id, text, env: session.env });
+  await session.print(job, () => renderOutcome(job, session.paint));
+}

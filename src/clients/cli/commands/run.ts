@@ -1,0 +1,72 @@
+import { type Command, Option } from 'commander';
+import type { Input } from '../../../core/api/client.ts';
+import { listIn } from '../../../lib/text/clip.ts';
+import { addAgentOptions, addPersonaOptions, afterOption, attachOption, priorityOption } from '../job-options.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { announceJob } from '../started.ts';
+import { textOrFile } from '../text-input.ts';
+
+type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
+  file?: string;
+  wait?: boolean;
+  print?: boolean;
+  skill?: string[];
+  page?: string[];
+  bakeoff?: string[];
+};
+
+export function define(program: Command): void {
+  const command = addCommand(
+    program,
+    'run [brief]',
+    'start a job in the project of this folder',
+    'run "fix the failing test"',
+    'run --file brief.md --mode reviewed --wait',
+  )
+    .option('-f, --file <path>', 'read the brief from a file; - is standard input')
+    .option('--title <text>', "the job's name (default: the brief's first line)");
+  addAgentOptions(addPersonaOptions(command), { canUnset: false })
+    .addOption(priorityOption())
+    .addOption(afterOption())
+    .option('--plan', 'have the agent write a plan for your approval before it changes anything')
+    .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
+    .addOption(attachOption())
+    .option('--page <name>', 'send a wiki page along; can be repeated', (name, earlier: string[] = []) => [
+      ...earlier,
+      name,
+    ])
+    .option('--outside', "the brief is somebody else's text, so no project manager may start it")
+    .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
+    .addOption(
+      new Option('--bakeoff <contenders>', 'a job for each of these, like ENGINE,ENGINE:TIER,ENGINE:MODEL')
+        .argParser((typed) => listIn(typed))
+        .conflicts(['engine', 'model', 'tier', 'wait']),
+    )
+    .addOption(new Option('--team <name>', 'have a team do it; one of: muxcrew team ls').conflicts('bakeoff'))
+    .addOption(
+      new Option('-p, --print', 'run it unattended, print its result and exit by its outcome').conflicts([
+        'wait',
+        'backlog',
+        'bakeoff',
+      ]),
+    )
+    .option('--wait', 'follow the job to review or its end, answering here')
+    .action(withSession(run));
+}
+
+async function run(
+  session: Session,
+  text: string | undefined,
+  { file, wait, skill: skills, page: pages, bakeoff: on, print, ...options }: Options,
+  command: Command,
+): Promise<void> {
+  const { env } = session;
+  const brief = await textOrFile(command, 'brief', text, file);
+  const wishes = { ...options, skills, pages, brief, folder: process.cwd(), env };
+  if (on) {
+    const all = await session.call('bakeoff.start', { ...wishes, on });
+    return (await import('../views/contenders.ts')).printContenders(session, all, `muxcrew compare ${all[0]?.id}`);
+  }
+  const job = await session.call('jobs.create', { ...wishes, unattended: options.unattended ?? print });
+  await (print ? (await import('../headless.ts')).printResult(session, job) : announceJob(session, job, wait));
+}

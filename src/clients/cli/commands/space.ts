@@ -1,0 +1,74 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { Refusal } from '../../../lib/refusal.ts';
+import { plural } from '../../../lib/text/quantities.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+
+export function define(program: Command): void {
+  const space = addCommand(
+    program,
+    'space',
+    'keep a folder of documents, to search and to chat about',
+    'space new ~/contracts',
+  );
+  addCommand(space, 'new [folder]', 'make a folder a space; by default this one', 'space new ~/contracts').action(
+    withSession(create),
+  );
+  addCommand(
+    space,
+    'add <paths...>',
+    'copy files or folders into the space of this folder',
+    'space add ~/Downloads/lease.pdf',
+  )
+    .option('--to <folder>', 'another space')
+    .option('--replace', 'overwrite a file of the same name')
+    .action(withSession(add));
+  addCommand(space, 'ls', 'list its documents, and why any cannot be read', 'space ls').action(withSession(list));
+  addCommand(space, 'rm <name>', 'delete a document', 'space rm lease.pdf').action(
+    withSession(async (session, path: string) =>
+      session.print(
+        await session.call('spaces.remove', { folder: process.cwd(), path }),
+        () => `Deleted ${oneLine(path)}.`,
+      ),
+    ),
+  );
+}
+
+async function create(session: Session, folder = '.'): Promise<void> {
+  const space = await session.call('spaces.create', { folder: resolve(folder) });
+  await session.print(
+    space,
+    () =>
+      `${oneLine(space.path)} is a space. In it, run: muxcrew space add FILE..., then muxcrew search or muxcrew chat`,
+  );
+}
+
+async function add(
+  session: Session,
+  paths: string[],
+  { to = '.', replace }: { to?: string; replace?: boolean },
+): Promise<void> {
+  const result = await session.call('spaces.add', {
+    folder: resolve(to),
+    paths: paths.map((path) => resolve(path)),
+    replace,
+    env: session.env,
+  });
+  await session.print(result, () => `Added ${plural(result.added.length, 'file')}.`);
+  if (result.refused.length > 0)
+    throw new Refusal(
+      'invalid',
+      [`${result.refused.length} refused:`, ...result.refused.map(({ message }) => message)].join('\n'),
+    );
+}
+
+async function list(session: Session): Promise<void> {
+  const all = await session.call('spaces.documents', { folder: process.cwd() });
+  await session.print(
+    all,
+    () =>
+      all.map(({ path, fault }) => (fault ? session.paint.red(oneLine(fault)) : oneLine(path))).join('\n') ||
+      'It is empty. Run: muxcrew space add FILE...',
+  );
+}

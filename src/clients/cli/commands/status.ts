@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import { phraseGlance } from '../../../../panes/phrases.ts';
+import { isTransient } from '../../../core/api/transport.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { printStatus } from '../status.ts';
+
+export function define(program: Command): void {
+  addCommand(program, 'status', 'tell whether the daemon runs', 'status --json', 'status --line')
+    .option('--line', "the inbox, today's spend and the queue in one line, for a status bar")
+    .action(withSession((session, { line }: { line?: boolean }) => (line ? printLine(session) : printStatus(session))));
+}
+
+async function printLine(session: Session): Promise<void> {
+  const glance = await session.client
+    .call('crew.glance', {})
+    .catch((error) => (isTransient(error) ? null : Promise.reject(error)));
+  await session.print(glance, () => (glance ? Object.values(phraseGlance(glance)).join(' · ') : 'muxcrew is off'));
+}

@@ -1,0 +1,95 @@
+import type { Command } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
+import { describeMembers } from '../../../../panes/phrases.ts';
+import type { Input, Output } from '../../../core/api/client.ts';
+import { PATTERNS } from '../../../core/config/patterns.ts';
+import { TIER_CHOICES } from '../../../engines/tiers.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { renderRoom } from '../views/crew.ts';
+
+type Member = NonNullable<Input<'teams.save'>['members']>[number];
+type Options = Pick<Input<'teams.save'>, 'pattern' | 'leader'>;
+
+const MEMBER = 'NAME[/ROLE][=ENGINE[:TIER or MODEL]]';
+
+export function define(program: Command): void {
+  const team = addCommand(
+    program,
+    'team',
+    'declare teams of agents, and see one at work',
+    'team new web lead coder reviewer',
+  );
+  const withOptions = (command: Command) =>
+    command
+      .addOption(new Option('--pattern <pattern>', 'how they work together (default: crew)').choices(PATTERNS))
+      .option('--leader <member>', 'default: the first');
+  withOptions(
+    addCommand(
+      team,
+      'new <name>',
+      "write a team into the repository's config",
+      'team new web lead ui/coder api/coder=ENGINE:easy --pattern crew',
+    ),
+  )
+    .argument('<members...>', `each as ${MEMBER}`, addMember)
+    .action(
+      withSession((session, name: string, members: Member[], options: Options) =>
+        save(session, { name, members, ...options, isNew: true }),
+      ),
+    );
+  withOptions(addCommand(team, 'edit <name>', 'change a team', 'team edit web --add tester --remove ui'))
+    .option('--add <member>', `as ${MEMBER}; can be repeated`, addMember)
+    .option('--remove <member>', 'any but the leader')
+    .action(withSession(edit));
+  addCommand(team, 'ls', "list this project's teams", 'team ls').action(withSession(list));
+  addCommand(team, 'rm <name>', 'remove a team', 'team rm web').action(
+    withSession(async (session, name: string) =>
+      session.print(await session.call('teams.remove', { folder: process.cwd(), name }), () => `Removed ${name}.`),
+    ),
+  );
+  addCommand(team, 'room <job>', "show a job's members, steps and conversation", 'team room k3fa').action(
+    withSession(async (session, id: string) => {
+      const room = await session.call('crew.room', { id });
+      await session.print(room, () => renderRoom(room, session.paint));
+    }),
+  );
+}
+
+function addMember(typed: string, earlier: Member[] = []): Member[] {
+  const [, name, role, engine, wanted] = /^([^/=]+)(?:\/([^=]+))?(?:=([^:]+)?(?::(.+))?)?$/.exec(typed) ?? [];
+  if (!name) throw new InvalidArgumentError(`Write a member as ${MEMBER}.`);
+  const tier = TIER_CHOICES.find((one) => one === wanted);
+  return [...earlier, { name, role, engine, tier, model: tier ? undefined : wanted }];
+}
+
+const describe = ({ paint }: Session, team: Output<'teams.save'>) =>
+  `${paint.bold(team.name)}  ${team.pattern}  ${describeMembers(team)}`;
+
+async function save(session: Session, input: Omit<Input<'teams.save'>, 'folder'>): Promise<void> {
+  const team = await session.call('teams.save', { folder: process.cwd(), ...input });
+  await session.print(
+    team,
+    () =>
+      `${describe(session, team)}\n${session.paint.dim(`It is in .muxcrew/config.toml. next: muxcrew run BRIEF --team ${team.name}`)}`,
+  );
+}
+
+async function edit(
+  session: Session,
+  name: string,
+  { add = [], remove, ...options }: Options & { add?: Member[]; remove?: string },
+): Promise<void> {
+  const old = (await session.call('teams.list', { folder: process.cwd() })).find((one) => one.name === name)?.members;
+  if (old && remove && !old.some((one) => one.name === remove))
+    throw new Refusal('missing', `${name} has no member ${remove}.`);
+  await save(session, { name, ...options, members: old && [...old.filter((one) => one.name !== remove), ...add] });
+}
+
+async function list(session: Session): Promise<void> {
+  const teams = await session.call('teams.list', { folder: process.cwd() });
+  await session.print(
+    teams,
+    () => teams.map((team) => describe(session, team)).join('\n') || 'No teams yet. For a first one: muxcrew init',
+  );
+}

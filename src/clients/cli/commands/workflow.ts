@@ -1,0 +1,101 @@
+import type { Command } from 'commander';
+import type { Input, Output } from '../../../core/api/client.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { printable } from '../../../lib/text/printable.ts';
+import { plural } from '../../../lib/text/quantities.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import { addAgentOptions, afterOption, attachOption } from '../job-options.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
+import { announceJob } from '../started.ts';
+import { renderGraph, renderRoom } from '../views/crew.ts';
+
+type Workflow = Output<'workflows.list'>[number];
+
+export function define(program: Command): void {
+  const workflow = addCommand(
+    program,
+    'workflow',
+    'check and run the workflows in .muxcrew/workflows',
+    'workflow run feature "add gift cards"',
+  );
+  addCommand(workflow, 'ls', 'list them', 'workflow ls').action(
+    withSession(async (session) => list(session, await session.call('workflows.list', { folder: process.cwd() }))),
+  );
+  addCommand(workflow, 'check [name]', 'find the faults in one or all, with file and line', 'workflow check').action(
+    withSession(check),
+  );
+  addCommand(
+    workflow,
+    'show <name>',
+    'draw the graph of one, or of a job that runs one',
+    'workflow show feature',
+    'workflow show k3fa',
+  ).action(withSession(show));
+  addAgentOptions(
+    addCommand(
+      workflow,
+      'run <name> [brief]',
+      'run one as a job; the options apply to steps that name none',
+      'workflow run feature "add gift cards" --wait',
+    ),
+    { canUnset: false },
+  )
+    .option('--title <text>', "the job's name")
+    .addOption(attachOption())
+    .addOption(afterOption())
+    .option('--wait', 'follow the job to review or its end, answering here')
+    .action(withSession(run));
+  addCommand(
+    workflow,
+    'schema',
+    'print the JSON Schema for editors',
+    'workflow schema > .muxcrew/workflow.schema.json',
+  ).action(
+    withSession(async (session) => {
+      const schema = await session.call('workflows.schema', {});
+      await session.print(schema, () => JSON.stringify(schema, null, 2));
+    }),
+  );
+}
+
+function list(session: Session, all: Workflow[]): Promise<void> {
+  const { paint } = session;
+  function line({ name, steps, schedule, description, fault }: Workflow): string {
+    if (fault) return paint.red(printable(fault));
+    const facts = [plural(steps.length, 'step'), schedule && `at "${schedule}"`, description].filter(Boolean);
+    return `${paint.bold(oneLine(name))}  ${oneLine(facts.join(' · '))}`;
+  }
+  return session.print(all, () => all.map(line).join('\n') || 'There is no workflow in .muxcrew/workflows.');
+}
+
+async function check(session: Session, name: string | undefined): Promise<void> {
+  const all = await session.call('workflows.check', { folder: process.cwd(), name, env: session.env });
+  const faults = all.flatMap(({ fault }) => fault ?? []);
+  if (session.isJson || faults.length < all.length || all.length === 0)
+    await list(session, session.isJson ? all : all.filter(({ fault }) => !fault));
+  if (faults.length > 0) throw new Refusal('invalid', faults.join('\n'));
+}
+
+async function show(session: Session, name: string): Promise<void> {
+  const found = (await session.call('workflows.list', { folder: process.cwd() })).find((one) => one.name === name);
+  if (found?.fault) throw new Refusal('invalid', found.fault);
+  if (found) return session.print(found, () => `${oneLine(found.file)}\n${renderGraph(found.steps, session.paint)}`);
+  const room = await session.call('crew.room', { id: name }).catch((error) => {
+    if (error.code !== 'missing') throw error;
+    throw new Refusal('missing', `There is no workflow or job ${JSON.stringify(name)}. See: muxcrew workflow ls`);
+  });
+  await session.print(room, () => renderRoom(room, session.paint));
+}
+
+async function run(
+  session: Session,
+  name: string,
+  brief: string | undefined,
+  { wait, ...options }: Partial<Input<'workflows.run'>> & { wait?: boolean },
+): Promise<void> {
+  await announceJob(
+    session,
+    await session.call('workflows.run', { ...options, name, brief, folder: process.cwd(), env: session.env }),
+    wait,
+  );
+}

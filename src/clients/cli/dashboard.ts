@@ -1,0 +1,25 @@
+import { Client } from '../../core/api/client.ts';
+import { editFile, editText } from './editor.ts';
+import type { Session } from './session.ts';
+import { view } from './viewer.ts';
+
+/** Hands the terminal to the dashboard, with what it needs of the command line. */
+export async function showDashboard(session: Session, options: { all?: boolean; withTour?: boolean }): Promise<void> {
+  const { home, env } = session;
+  const [{ openDashboard }, project] = await Promise.all([
+    import('../../../panes/dashboard/main.ts'),
+    session.call('projects.locate', { folder: process.cwd() }),
+  ]);
+  const host = {
+    home,
+    env,
+    client: new Client(home, 'dashboard'),
+    project,
+    cwd: process.cwd(),
+    startDaemon: async () => (await import('./start-daemon.ts')).startDaemon(session),
+    editText: (text: string, name: string) => editText(session, text, name),
+    editFile: (path: string) => editFile(session, path),
+    view,
+  };
+  await openDashboard(host, options);
+}

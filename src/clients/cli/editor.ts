@@ -1,0 +1,46 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { nothingToEdit } from '../../core/decisions/choose.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { readText } from '../../lib/text/file.ts';
+import { LONGEST_MESSAGE_BYTES } from '../../work/create/input-limits.ts';
+import type { Decision, Session } from './session.ts';
+
+const NOT_FOUND = 127;
+
+/** A decision's text after the person has changed it in their editor. */
+export function editInEditor(session: Session, { kind, title, editable }: Decision): Promise<string> {
+  if (editable === null) throw nothingToEdit({ kind, title });
+  return editText(session, editable, kind === 'permission' ? 'command.sh' : `${kind}.md`);
+}
+
+/** Editors end a file with a newline, and some end lines with a carriage return that a shell would take as text. */
+export function asTyped(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
+}
+
+export async function editText(session: Session, text: string, name: string): Promise<string> {
+  const folder = mkdtempSync(join(session.home.root, 'edit-'));
+  const file = join(folder, name);
+  try {
+    writeFileSync(file, text.endsWith('\n') ? text : `${text}\n`);
+    editFile(session, file);
+    return await readText(file, LONGEST_MESSAGE_BYTES);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+export function editFile({ env }: Session, file: string): void {
+  // As with git, the variable is a shell command and may hold options.
+  const editor = env.VISUAL || env.EDITOR || 'vi';
+  if (editor === 'vi' && !process.stdin.isTTY)
+    throw new Refusal(
+      'conflict',
+      'vi needs a terminal. Set $EDITOR, or give the text in a file: --help names the option.',
+    );
+  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'editor', file], { stdio: 'inherit' });
+  if (status === NOT_FOUND) throw new Refusal('missing', `There is no editor called ${editor}. Set $EDITOR to yours.`);
+  if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so muxcrew took nothing from it.`);
+}

@@ -1,0 +1,67 @@
+import { renderCard } from '../../../panes/transcript.ts';
+import type { StreamedEvent } from '../../core/api/client.ts';
+import { ENDED_STATES } from '../../work/jobs/states.ts';
+import { askDecision } from './ask.ts';
+import type { Decision, Job, Session } from './session.ts';
+import { renderStreamed } from './views/events.ts';
+import { watchJob } from './watch.ts';
+
+/** Shows a job's transcript until it is in review or has ended. On a terminal, its decisions are asked right here. */
+export async function followJob(
+  session: Session,
+  first: Job,
+  { after = 0, isShown = (_event: StreamedEvent): boolean => true } = {},
+): Promise<Job> {
+  const { paint } = session;
+  let current: { id: string; asking: AbortController } | undefined;
+  // Lines that came while the person was typing an answer.
+  const held: string[] = [];
+  let { isPlanning } = first;
+  // A planner's last words are its plan, which the card shows. So its latest wait to see what follows them.
+  let latestWords: { said: string; text: string } | undefined;
+
+  function show(text: string): void {
+    if (current && session.isInteractive) held.push(text);
+    else session.tell(text);
+  }
+
+  function releaseWords(card?: Decision): void {
+    if (latestWords && latestWords.said.trim() !== card?.body.trim()) show(latestWords.text);
+    latestWords = undefined;
+  }
+
+  function onJob(job: Job): void {
+    isPlanning = job.isPlanning;
+    // A chat's plan and cards outlast its turn, and are asked when that is over.
+    const decision = job.decisions.find(
+      ({ kind, runId }) => kind !== 'merge' && (job.kind !== 'chat' || runId !== null),
+    );
+    if (decision?.id === current?.id) return;
+    current?.asking.abort();
+    releaseWords(decision);
+    for (const text of held.splice(0)) session.tell(text);
+    current = decision && { id: decision.id, asking: new AbortController() };
+    if (!decision || !current) return;
+    session.tell(`\n${renderCard(decision, paint)}`);
+    if (session.isInteractive) void askDecision(session, decision, current.asking.signal);
+    else session.tell(paint.dim(`Answer it from another terminal: muxcrew inbox (${decision.id})`));
+  }
+
+  const last = await watchJob(session, first, ({ state }) => state === 'review' || ENDED_STATES.includes(state), {
+    after,
+    onJob,
+    onEvents(events) {
+      const shown = events.filter(isShown).filter(({ type }) => type !== 'request.opened' && type !== 'job.state');
+      for (const event of shown) {
+        const text = renderStreamed(event, paint);
+        if (text === undefined) continue;
+        releaseWords();
+        if (isPlanning && event.type === 'message' && event.role === 'assistant')
+          latestWords = { said: event.text, text };
+        else show(text);
+      }
+    },
+  });
+  releaseWords();
+  return last;
+}

@@ -1,0 +1,60 @@
+import { editableOf } from '../../core/decisions/card.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { printable } from '../../lib/text/printable.ts';
+import { asTyped, editText } from './editor.ts';
+import type { Job, Session } from './session.ts';
+import { renderOutcome } from './views/job.ts';
+import { watchJob } from './watch.ts';
+
+interface Wishes {
+  asPullRequest?: boolean;
+  isDraft?: boolean;
+  /** Makes the commit message, or the pull request's text, from the one on the card. */
+  reword?(text: string): string;
+  /** Opens that text in the person's editor. */
+  edit?: boolean;
+}
+
+/** Approves a job's merge decision, and waits until it has landed or, if that is what is wanted, has its pull request. */
+export async function landJob(session: Session, id: string, wishes: Wishes = {}): Promise<void> {
+  const { asPullRequest = false, isDraft } = wishes;
+  let lastReason: string | null = null;
+  function onJob({ state, reason }: Job): void {
+    if (state === 'merging' && reason && reason !== lastReason) session.tell(session.paint.dim(printable(reason)));
+    lastReason = reason;
+  }
+  const text = await chooseText(session, id, wishes);
+  const approved = await session
+    .call('jobs.merge', { id, asPullRequest, isDraft, ...text, env: session.env })
+    .catch((error) => {
+      // The editor's file is gone, and this is all that is left of the text.
+      if (wishes.edit) session.tell(`You wrote:\n${printable(text?.message ?? '')}\n`);
+      throw error;
+    });
+  const job = await watchJob(session, approved, ({ state, cleanup }) => state !== 'merging' && cleanup !== 'due', {
+    onJob,
+  });
+  const isPublished =
+    job.pullRequest?.isOpen && job.state === 'review' && job.decisions.every(({ kind }) => kind !== 'merge');
+  await session.print(job, () => (job.landed || isPublished ? renderOutcome(job, session.paint) : ''));
+  if (job.landed || (asPullRequest && isPublished)) return;
+  const missed = asPullRequest ? 'was not published' : 'did not land';
+  throw new Refusal(
+    'conflict',
+    `Job ${job.id} ${missed}, and is ${job.state === 'review' ? 'back in review' : job.state}: ${job.reason}`,
+  );
+}
+
+async function chooseText(session: Session, id: string, { asPullRequest, reword, edit }: Wishes) {
+  if (!reword && !edit) return undefined;
+  const decision = (await session.call('jobs.get', { id })).decisions.find(({ kind }) => kind === 'merge');
+  const option = decision?.options.find((one) => (asPullRequest ? one.id === 'pr' : one.role === 'approve'));
+  const shown = decision ? editableOf(decision, option) : null;
+  const text = reword?.(shown ?? '') ?? shown ?? '';
+  // Where there is nothing to edit, the daemon says why.
+  const message =
+    edit && shown !== null
+      ? asTyped(await editText(session, text, asPullRequest ? 'pull-request.md' : 'message.txt'))
+      : text;
+  return { message, decisionId: decision?.id };
+}

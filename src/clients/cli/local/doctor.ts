@@ -1,0 +1,158 @@
+import { execa } from 'execa';
+import { Client } from '../../../core/api/client.ts';
+import { HomeConfig } from '../../../core/config/home-config.ts';
+import type { HomeSettings } from '../../../core/config/schema.ts';
+import { PLATFORMS } from '../../../daemon/bot-supervisor/platforms.ts';
+import { gapsInSetup } from '../../../daemon/bot-supervisor/status.ts';
+import { takeTokens, tokensOf } from '../../../daemon/bot-supervisor/tokens.ts';
+import { type CustomEngines, enginesOfConfig, Registry } from '../../../engines/plugin-api/registry.ts';
+import { probeEngine } from '../../../engines/probe.ts';
+import { faultOfParsers } from '../../../knowledge/search/code/parsers.ts';
+import { loadRuntime } from '../../../knowledge/search/embedder.ts';
+import { findModel } from '../../../knowledge/search/model-files.ts';
+import { messageOf, Refusal } from '../../../lib/refusal.ts';
+import { chooseInstall, clusterProcess, requireUserNamespace } from '../../../system/db/cluster.ts';
+import { awaitAnswer, connect } from '../../../system/db/open.ts';
+import { hasIdentity } from '../../../system/git/commit.ts';
+import type { Home } from '../../../system/home/paths.ts';
+import { databaseUrlOf } from '../../../system/home/service-environment.ts';
+import { type Environment, inheritable } from '../../../system/process/environment.ts';
+import { installCommand } from '../../../system/process/install-command.ts';
+
+export interface Check {
+  name: string;
+  status: 'ok' | 'note' | 'fault';
+  /** What was found, and for anything but `ok`, the fix. */
+  detail: string;
+}
+
+/** `merge-tree --stdin` came with git 2.39, and the formats in our tmux.conf need tmux 3.2. */
+const OLDEST = { git: '2.39', tmux: '3.2' };
+
+/** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
+export async function examine(home: Home, callerEnv: Environment): Promise<Check[]> {
+  const rest = { ...callerEnv };
+  const tokens = takeTokens(rest);
+  const env = inheritable(
+    rest,
+    new Registry().engines.flatMap((engine) => engine.parentMarkers),
+  );
+  const checks = await Promise.all([
+    attempt('git', () => versionOf('git', '--version')),
+    attempt('tmux', () => versionOf('tmux', '-V')),
+    attempt('postgres', async () => tryPostgres(home, databaseUrlOf(home, env))),
+    attempt('config', () => new HomeConfig(home.config).read().then(() => home.config)),
+  ]);
+  if (checks[0]?.status === 'ok' && !(await hasIdentity({ path: process.cwd(), env }))) {
+    const fix = 'git config --global user.name NAME && git config --global user.email ADDRESS';
+    checks.push({
+      name: 'author',
+      status: 'note',
+      detail: `git does not know you, so commits would be made as "muxcrew". Run: ${fix}`,
+    });
+  }
+  const { engines = {}, bots } = await new HomeConfig(home.config).current();
+  return [
+    ...checks,
+    await tryGh(),
+    ...trySearch(home, env),
+    ...(await tryEngines(env, engines)),
+    ...(await askBots(home, tokens, bots)),
+  ];
+}
+
+async function attempt(name: string, find: () => Promise<string>): Promise<Check> {
+  try {
+    return { name, status: 'ok', detail: await find() };
+  } catch (error) {
+    return { name, status: 'fault', detail: messageOf(error) };
+  }
+}
+
+async function versionOf(program: keyof typeof OLDEST, flag: string): Promise<string> {
+  const { failed, code, stdout, stderr } = await execa(program, [flag], { reject: false, timeout: 10_000 });
+  const fix = `Run: ${installCommand(program)}`;
+  if (failed)
+    throw new Refusal(
+      'unavailable',
+      `${program} ${code === 'ENOENT' ? 'is not installed' : `does not run (${stderr})`}. ${fix}`,
+    );
+  const version = /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout;
+  if (version.localeCompare(OLDEST[program], 'en', { numeric: true }) >= 0) return version;
+  throw new Refusal('unavailable', `${program} ${version} is older than ${OLDEST[program]}. ${fix}`);
+}
+
+async function tryGh(): Promise<Check> {
+  const { failed, stdout } = await execa('gh', ['--version'], { reject: false, timeout: 10_000 });
+  return failed
+    ? { name: 'gh', status: 'note', detail: 'It is not installed. Only issues and pull requests on GitHub need it.' }
+    : { name: 'gh', status: 'ok', detail: /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout };
+}
+
+/** The rest of muxcrew works without these, so none is a fault. */
+function trySearch(home: Home, env: Environment): Check[] {
+  const fault = faultOfParsers();
+  const symbols: Check = {
+    name: 'symbols',
+    status: fault ? 'note' : 'ok',
+    detail: fault ?? 'tree-sitter loads, with each grammar',
+  };
+  try {
+    loadRuntime();
+    const model = findModel({ models: home.models, folder: env.MUXCREW_MODEL_DIR || undefined });
+    return [
+      symbols,
+      {
+        name: 'search',
+        status: model ? 'ok' : 'note',
+        detail: model?.weights ?? 'The model, of 24 MB, is downloaded by the first search, or by: muxcrew index',
+      },
+    ];
+  } catch (error) {
+    return [symbols, { name: 'search', status: 'note', detail: `It is by words only. ${messageOf(error)}` }];
+  }
+}
+
+async function tryPostgres(home: Home, url: string | undefined): Promise<string> {
+  if (!url && !clusterProcess(home)) {
+    const { major, folder } = await chooseInstall(home);
+    await requireUserNamespace();
+    return `${major} in ${folder}; it starts with the daemon`;
+  }
+  const client = connect(home, url, { max: 1 });
+  try {
+    await awaitAnswer(client, url);
+    const [row] = await client`show server_version`;
+    return `${row?.server_version}, ${url ? 'at MUXCREW_DATABASE_URL' : 'private and running'}`;
+  } finally {
+    await client.end({ timeout: 1 });
+  }
+}
+
+/** One usable CLI is enough; the others are then only notes. */
+async function tryEngines(env: Environment, custom: CustomEngines): Promise<Check[]> {
+  const found = await Promise.all(
+    new Registry(enginesOfConfig(custom)).engines
+      .filter(({ id, isCandidate }) => isCandidate || id in custom)
+      .map(async (engine) => ({ name: engine.id, ...(await probeEngine(engine, env)) })),
+  );
+  const severity = found.some(({ fault }) => !fault) ? 'note' : 'fault';
+  return found.map(({ name, fault, warning, version, login, path }): Check => {
+    if (fault) return { name, status: severity, detail: fault };
+    const detail = `${version ?? 'unknown version'} at ${path}${login ? `, logged in (${login})` : ''}`;
+    return warning ? { name, status: 'note', detail: `${detail}\n${warning}` } : { name, status: 'ok', detail };
+  });
+}
+
+/** Only a daemon can tell whether they connect. One that was never set up is not mentioned. */
+async function askBots(home: Home, tokens: Environment, settings: HomeSettings['bots']): Promise<Check[]> {
+  const known = await new Client(home, 'cli').call('bots.status', {}).catch(() => undefined);
+  return PLATFORMS.flatMap((name): Check[] => {
+    const status = known?.find(({ platform }) => platform === name);
+    const faults = status?.faults ?? gapsInSetup(name, tokensOf(home, tokens, name), settings?.[name]);
+    if (faults.length > 0) return [{ name, status: 'fault', detail: faults.join('\n') }];
+    if (!settings?.[name]) return [];
+    if (!status) return [{ name, status: 'note', detail: 'It is set up, and runs with the daemon. Run: muxcrew up' }];
+    return [{ name, status: status.warning ? 'note' : 'ok', detail: status.warning ?? status.state }];
+  });
+}

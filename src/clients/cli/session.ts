@@ -1,0 +1,102 @@
+import type { Command } from 'commander';
+import { Client, type Input, type Output } from '../../core/api/client.ts';
+import { isNotListening } from '../../core/api/transport.ts';
+import { errorCode } from '../../lib/refusal.ts';
+import { createPalette, type Palette } from '../../lib/text/palette.ts';
+import { printable } from '../../lib/text/printable.ts';
+import { RELEASE } from '../../release.ts';
+import { type Home, locateHome } from '../../system/home/paths.ts';
+import type { Environment } from '../../system/process/environment.ts';
+
+export type Job = Output<'jobs.get'>;
+export type Decision = Output<'decisions.get'>;
+
+/** One invocation of the command line: where it runs, how it reaches the daemon, and how it prints. */
+export class Session {
+  readonly home: Home;
+  readonly client: Client;
+  readonly env: Environment;
+  readonly isJson: boolean;
+  readonly paint: Palette;
+  private readonly forPeople: NodeJS.WriteStream;
+
+  constructor(isJson: boolean, env = process.env) {
+    // By this the daemon tells whose shell it is. A program that is no shell passes its own parent's on.
+    this.env = { ...env, PWD: currentFolder(env) } as Environment;
+    this.home = locateHome(env);
+    this.client = new Client(this.home, 'cli');
+    this.isJson = isJson;
+    this.forPeople = isJson ? process.stderr : process.stdout;
+    this.paint = createPalette(this.forPeople.isTTY, process.env);
+  }
+
+  /** Whether there is a person who can be asked. */
+  get isInteractive(): boolean {
+    return process.stdin.isTTY === true && this.forPeople.isTTY === true;
+  }
+
+  call: Client['call'] = async (name, input) => JSON.parse(await this.callForText(name, input));
+
+  /** Calls an operation, starting the daemon if none runs and replacing one that is older. */
+  callForText: Client['callForText'] = async (name, input) => {
+    // An agent that works on muxcrew itself must not put its build in charge of the crew.
+    const release = this.env.MUXCREW_JOB ? undefined : RELEASE;
+    try {
+      return await this.client.callForText(name, input, release);
+    } catch (error) {
+      const isOutdated = errorCode(error) === 'outdated';
+      if (!isOutdated && !isNotListening(error)) throw error;
+      const { replaceDaemon, startDaemon } = await import('./start-daemon.ts');
+      await (isOutdated ? replaceDaemon(this) : startDaemon(this));
+      return this.client.callForText(name, input);
+    }
+  };
+
+  /** The command's result: the data for a script, or its description for a person. */
+  async print(data: unknown, describe: () => string | Promise<string>): Promise<void> {
+    const text = this.isJson ? JSON.stringify(data) : await describe();
+    if (text) process.stdout.write(`${text}\n`);
+  }
+
+  /** Progress, which stays out of a script's data. */
+  tell(text: string): void {
+    this.forPeople.write(`${text}\n`);
+  }
+
+  /** What is worth knowing beside a result. It stays out of a pipe. */
+  warn(...texts: string[]): void {
+    for (const text of texts) process.stderr.write(`${printable(text)}\n`);
+  }
+
+  /** Where questions to the person are written. */
+  get output(): NodeJS.WriteStream {
+    return this.forPeople;
+  }
+}
+
+/** The project of the current folder, or with `--all` every project. */
+export function scopeOf({ all }: { all?: boolean }): Input<'inbox.list'> {
+  return all ? {} : { folder: process.cwd() };
+}
+
+/** Adds a command. Each has an example in its help. */
+export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): Command {
+  const help = `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((one) => `  muxcrew ${one}`).join('\n')}`;
+  return parent.command(usage).description(description).addHelpText('after', help);
+}
+
+/** An action that gets a session, then the command's arguments and options. */
+export function withSession<Args extends unknown[]>(action: (session: Session, ...args: Args) => Promise<void>) {
+  return function (this: Command, ...args: Args): Promise<void> {
+    return action(new Session(this.optsWithGlobals().json === true), ...args);
+  };
+}
+
+function currentFolder(env: NodeJS.ProcessEnv): string {
+  try {
+    return process.cwd();
+  } catch {
+    // The shell is in a folder that has been deleted, such as a merged job's worktree.
+    return env.PWD ?? '/';
+  }
+}

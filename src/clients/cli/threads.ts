@@ -1,0 +1,68 @@
+import type { Input } from '../../core/api/client.ts';
+import { cost, duration } from '../../lib/text/quantities.ts';
+import type { Job, Session } from './session.ts';
+import { renderOutcome } from './views/job.ts';
+import { renderTable } from './views/table.ts';
+
+/** The options that `chat` and `research` share. */
+export type ThreadOptions = Omit<Input<'threads.start'>, 'kind' | 'text' | 'folder' | 'skills'> & {
+  skill?: string[];
+  file?: string;
+  list?: boolean;
+  general?: boolean;
+};
+
+export function folderOf({ general }: ThreadOptions): string | undefined {
+  return general ? undefined : process.cwd();
+}
+
+export function startThread(
+  session: Session,
+  kind: 'chat' | 'research',
+  text: string,
+  options: ThreadOptions,
+): Promise<Job> {
+  const { engine, model, tier, budget, agent, attach, plan, skill: skills } = options;
+  return session.call('threads.start', {
+    kind,
+    text,
+    folder: folderOf(options),
+    engine,
+    model,
+    tier,
+    budget,
+    agent,
+    attach,
+    plan,
+    skills,
+    env: session.env,
+  });
+}
+
+export async function listThreads(session: Session, kind: 'chat' | 'research', options: ThreadOptions): Promise<void> {
+  const threads = await session.call('threads.list', { folder: folderOf(options), kinds: [kind] });
+  const columns = [
+    { title: 'ID' },
+    { title: 'STATE' },
+    { title: 'LAST' },
+    { title: 'COST' },
+    { title: 'TITLE', shrinksTo: 20 },
+  ];
+  const rows = threads.map(({ id, state, movedAt, spend, title }) => [
+    id,
+    state,
+    duration(Date.now() - Date.parse(movedAt)),
+    cost(spend),
+    title,
+  ]);
+  await session.print(threads, () =>
+    rows.length > 0 ? renderTable(columns, rows, session.paint.dim) : 'There is none here yet.',
+  );
+}
+
+/** Says why, and sets the exit code, if a thread has ended without an answer. */
+export function reportFailure(session: Session, thread: Job): void {
+  if (thread.state !== 'failed' && thread.state !== 'cancelled') return;
+  session.tell(renderOutcome(thread, session.paint));
+  process.exitCode = 1;
+}

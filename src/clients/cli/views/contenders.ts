@@ -1,0 +1,21 @@
+import type { Output } from '../../../core/api/client.ts';
+import { FIGURES, figuresOf } from '../../../work/bakeoff/describe.ts';
+import type { Session } from '../session.ts';
+import { statePainter } from './job.ts';
+import { type Cell, renderTable } from './table.ts';
+
+export function printContenders(session: Session, all: Output<'bakeoff.compare'>, next: string): Promise<void> {
+  const { paint } = session;
+  const columns = [...['JOB', 'ON', 'STATE', ...FIGURES].map((title) => ({ title })), { title: 'NOTE', shrinksTo: 10 }];
+  const rows = all.map((one): Cell[] => [
+    one.id,
+    one.name,
+    [one.state, statePainter(one.state, paint)],
+    ...figuresOf(one),
+    [one.reason?.split('\n')[0] ?? '', paint.dim],
+  ]);
+  return session.print(
+    all,
+    async () => `${await renderTable(columns, rows, paint.dim)}\n${paint.dim(`next: ${next}`)}`,
+  );
+}

@@ -1,0 +1,74 @@
+import type { Input, Output, StreamedEvent } from '../../../core/api/client.ts';
+import type { Operations } from '../../../daemon/operations.ts';
+import { openSession, tradeForKey } from './device-key.ts';
+
+export type { Input, Output, StreamedEvent };
+export type Name = keyof Operations;
+export type Job = Output<'jobs.get'>;
+export type Decision = Output<'decisions.get'>;
+
+// Not a cookie: a browser would send that to every other port of this machine too, where agents run their servers.
+const TOKEN = 'token';
+export const SIGNED_OUT = 'signed-out';
+export const AWAY = 'muxcrew did not answer. Agents go on.';
+/** The page has these lists itself. Other advice for the shell stays, as it may be the only next step. */
+const POINTER_TO_LIST =
+  /\sSee: muxcrew (?:(?:\w+ )?ls(?: --all)?|inbox|research --list|(?:checkpoints|team room|wiki history) \S+)$/;
+
+export const hasToken = () => localStorage.getItem(TOKEN) !== null;
+
+let renewal: Promise<void> | undefined;
+
+/** Signs in again with the browser's key, as it must after each restart of the daemon. */
+function renewToken(): Promise<void> {
+  renewal ??= openSession()
+    .then((token) => {
+      if (token) return localStorage.setItem(TOKEN, token);
+      localStorage.removeItem(TOKEN);
+      dispatchEvent(new Event(SIGNED_OUT));
+    })
+    .finally(() => (renewal = undefined));
+  return renewal;
+}
+
+/** Leaves no token in the browser that would outlast the daemon. */
+export async function secureToken(): Promise<void> {
+  const token = localStorage.getItem(TOKEN);
+  if (token) localStorage.setItem(TOKEN, await tradeForKey(token).catch(() => token));
+}
+
+async function send(path: string, init: RequestInit, mayRenew = path !== 'pair'): Promise<Response> {
+  const token = localStorage.getItem(TOKEN);
+  const headers = { authorization: `Bearer ${token}`, ...(init.body && { 'content-type': 'application/json' }) };
+  const response = await fetch(`/api/${path}`, { ...init, headers });
+  if (response.status !== 401 || !mayRenew) return response;
+  if (token === localStorage.getItem(TOKEN)) await renewToken();
+  return hasToken() ? send(path, init, false) : response;
+}
+
+/** A successful response. A refusal is thrown with the daemon's own words. */
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+  const response = await send(path, init).catch(() => undefined);
+  if (response?.ok) return response;
+  const refusal = await response?.json().catch(() => undefined);
+  throw new Error(refusal?.message?.replace(POINTER_TO_LIST, '') ?? AWAY);
+}
+
+export async function call<Operation extends Name>(
+  name: Operation,
+  input: Input<Operation>,
+): Promise<Output<Operation>> {
+  return (await request(name.replaceAll('.', '/'), { method: 'POST', body: JSON.stringify(input) })).json();
+}
+
+export async function pair(code: string): Promise<void> {
+  const name = /iPhone|iPad|Android|Mac|Windows|Linux/g;
+  const system = navigator.userAgent.match(name)?.find((one, _, all) => one !== 'Linux' || all.length === 1);
+  const body = JSON.stringify({
+    code,
+    name: `Browser on ${system ?? 'a device'}`,
+    token: (await openSession().catch(() => null)) ?? localStorage.getItem(TOKEN) ?? undefined,
+  });
+  localStorage.setItem(TOKEN, (await (await request('pair', { method: 'POST', body })).json()).token);
+  await secureToken();
+}

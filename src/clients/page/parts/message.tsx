@@ -1,0 +1,106 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { useLocation } from 'wouter';
+import { runSlash, type Sequel, SLASH_HELP } from '../../../../panes/slash.ts';
+import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../knowledge/attachments/limits.ts';
+import { call } from '../data/api.ts';
+import { useDraft } from '../data/draft.ts';
+import { base64Of } from '../data/files.ts';
+import { type Fields, Form } from './actions.tsx';
+import { Area } from './fields.tsx';
+import { FileButton } from './file-button.tsx';
+
+const EXTENSIONS = Object.keys(MEDIA_TYPES)
+  .map((extension) => `.${extension}`)
+  .join();
+
+const REPLIES = { tour: 'The tour is in the terminal: muxcrew tour', merge: '' };
+const unsentFiles = new Map<string, { file: File; id: number }[]>();
+
+interface Props {
+  /** Names its draft, which outlasts the view and a reload. */
+  purpose: string;
+  label: string;
+  button: string;
+  takesFiles?: boolean;
+  /** With this, it takes slash commands. */
+  scene?: { folder: string | undefined; jobId?: string };
+  send(message: { text: string; attach: string[] }, fields: Fields): unknown;
+  children?: ReactNode;
+}
+
+/** A text for an agent, with files that are picked, pasted or dropped. */
+export function MessageForm({ purpose, label, button, takesFiles = true, scene, send, children }: Props) {
+  const { text, write, forgetSent } = useDraft(purpose);
+  const [files, setFiles] = useState(unsentFiles.get(purpose) ?? []);
+  useEffect(() => void unsentFiles.set(purpose, files), [purpose, files]);
+  function add(more: FileList | File[], event?: { preventDefault(): void }): void {
+    if (!takesFiles || !more?.length) return;
+    event?.preventDefault();
+    setFiles([...files, ...Array.from(more, (file) => ({ file, id: Math.random() }))]);
+  }
+  const [reply, setReply] = useState('');
+  const [, navigate] = useLocation();
+  async function submit(fields: Fields): Promise<void> {
+    const sequel = scene && (await runSlash(text, { call, ...scene }));
+    setReply(replyTo(sequel, scene?.jobId !== undefined));
+    if (sequel) {
+      forgetSent();
+      if ('open' in sequel) navigate(`/jobs/${sequel.open}`);
+      if ('show' in sequel && sequel.show === 'merge') navigate(`/jobs/${scene.jobId}/diff`);
+      return;
+    }
+    await send({ text, attach: await Promise.all(files.map(({ file }) => upload(file))) }, fields);
+    forgetSent();
+    unsentFiles.delete(purpose);
+    setFiles((now) => now.filter((one) => !files.includes(one)));
+  }
+
+  return (
+    <Form submit={submit} label={button} clears keeps>
+      <Area
+        label={label}
+        required
+        value={text}
+        onChange={({ target }) => write(target.value)}
+        onPaste={(event) => add(event.clipboardData.files, event)}
+        onDrop={(event) => add(event.dataTransfer.files, event)}
+      />
+      {reply && <output className="plain faint">{reply}</output>}
+      {takesFiles && (
+        <div className="row">
+          <FileButton label="Attach files" multiple accept={EXTENSIONS} take={add} />
+          {files.map(({ file, id }) => (
+            <button
+              key={id}
+              type="button"
+              aria-label={`Remove ${file.name}`}
+              onClick={() => setFiles(files.filter((one) => one.id !== id))}
+            >
+              {file.name} ✕
+            </button>
+          ))}
+        </div>
+      )}
+      {children && <div className="options">{children}</div>}
+    </Form>
+  );
+}
+
+function replyTo(sequel: Sequel | undefined, isInJob: boolean): string {
+  if (!sequel || 'open' in sequel) return '';
+  if ('say' in sequel) return sequel.say;
+  return sequel.show === 'help' ? helpFor(isInJob) : REPLIES[sequel.show];
+}
+
+/** Only the commands that work where it was asked for. */
+function helpFor(isInJob: boolean): string {
+  const useless = isInJob ? /^\/tour / : /^\/(tour|spawn|merge|yolo) /;
+  return SLASH_HELP.split('\n')
+    .filter((line) => !useless.test(line))
+    .join('\n');
+}
+
+async function upload(file: File): Promise<string> {
+  const base64 = await base64Of(file, LARGEST_ATTACHMENT_BYTES);
+  return (await call('attachments.upload', { name: file.name.slice(-100), base64 })).path;
+}

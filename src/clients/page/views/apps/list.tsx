@@ -1,0 +1,118 @@
+import { useState } from 'react';
+import { type AppView, asText, type Field, fieldIn, labelOf, type Model } from '../../../../apps/manifest.ts';
+import { plural } from '../../../../lib/text/quantities.ts';
+import { useParameter } from '../../data/address.ts';
+import { ofType, useLive } from '../../data/live.ts';
+import { Empty, Loaded } from '../../parts/basics.tsx';
+import { Text } from '../../parts/fields.tsx';
+import type { App } from './app.tsx';
+import { type Row, RowForm } from './form.tsx';
+
+const AT_ONCE = 100;
+export const isRowChange = ofType(/^app\./);
+
+export function List({ app, view }: { app: App; view: Extract<AppView, { kind: 'list' }> }) {
+  const model = app.manifest.models.find(({ name }) => name === view.model) as Model;
+  const [[filter = '', setFilter], [sort = view.sort, setSort]] = [useParameter('where'), useParameter('sort')];
+  const [offset, setOffset] = useState(0);
+  const [open, setOpen] = useState<Row | 'new'>();
+  const where = filter ? [filter.includes(':') ? filter : `${labelOf(model)}:contains:${filter}`] : [];
+  const live = useLive(
+    'rows.list',
+    { app: app.id, model: model.name, where, sort, offset, limit: AT_ONCE },
+    isRowChange,
+  );
+  const fields = view.columns.flatMap((name) => fieldIn(model, name) ?? []);
+  if (open)
+    return <RowForm app={app} model={model} row={open === 'new' ? undefined : open} close={() => setOpen(undefined)} />;
+  return (
+    <>
+      <div className="options">
+        <Text
+          label="Filter"
+          type="search"
+          placeholder="words, or id:gt:10"
+          value={filter}
+          onChange={({ target }) => {
+            setFilter(target.value);
+            setOffset(0);
+          }}
+        />
+        <button type="button" className="primary" onClick={() => setOpen('new')}>
+          New {model.name.replaceAll('_', ' ')}
+        </button>
+      </div>
+      <Loaded from={live}>
+        {({ rows, count }) =>
+          count === 0 ? (
+            <Empty>No rows.</Empty>
+          ) : (
+            <>
+              <div className="rows">
+                <table>
+                  <thead>
+                    <tr>
+                      <th>Row</th>
+                      {fields.map(({ name, type }) => (
+                        <th
+                          key={name}
+                          className={type}
+                          aria-sort={sort === name ? 'ascending' : sort === `-${name}` ? 'descending' : undefined}
+                        >
+                          <button type="button" onClick={() => setSort(sort === name ? `-${name}` : name)}>
+                            {name.replaceAll('_', ' ')}
+                            {sort === name ? ' ↑' : sort === `-${name}` ? ' ↓' : ''}
+                          </button>
+                        </th>
+                      ))}
+                    </tr>
+                  </thead>
+                  <tbody>
+                    {rows.map((row) => (
+                      <tr key={String(row.id)}>
+                        <td>
+                          <button type="button" aria-label={`Edit row ${row.id}`} onClick={() => setOpen(row)}>
+                            {String(row.id)}
+                          </button>
+                        </td>
+                        {fields.map((field) => (
+                          <td key={field.name} className={field.type}>
+                            <Cell app={app} field={field} value={row[field.name]} />
+                          </td>
+                        ))}
+                      </tr>
+                    ))}
+                  </tbody>
+                </table>
+              </div>
+              <div className="row faint">
+                {plural(count, 'row')}
+                {offset > 0 && (
+                  <button type="button" onClick={() => setOffset(offset - AT_ONCE)}>
+                    Previous
+                  </button>
+                )}
+                {offset + AT_ONCE < count && (
+                  <button type="button" onClick={() => setOffset(offset + AT_ONCE)}>
+                    Next
+                  </button>
+                )}
+              </div>
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+function Cell({ app, field, value }: { app: App; field: Field; value: unknown }) {
+  const target = app.manifest.models.find(({ name }) => name === field.target);
+  const other = useLive(
+    'rows.list',
+    target && value !== null ? { app: app.id, model: target.name, where: [`id:eq:${value}`] } : undefined,
+    ofType(/^app\.changed/),
+  ).value?.rows[0];
+  if (target && other) return String(other[labelOf(target)] ?? value);
+  return field.type === 'datetime' && value ? new Date(String(value)).toLocaleString() : asText(field, value);
+}

@@ -1,0 +1,30 @@
+import { canPush, describeUpstream, isNoteworthy } from '../../../lib/text/upstream.ts';
+import { nameOf } from '../data/address.ts';
+import { call } from '../data/api.ts';
+import { ofType, useLive } from '../data/live.ts';
+import { Action } from '../parts/actions.tsx';
+
+const changesBases = ofType(/^project\./);
+
+/** The bases that are not level with their upstreams, each with what would make it so. */
+export function Bases({ folder }: { folder: string | undefined }) {
+  const bases = useLive('bases.list', { folder }, changesBases).value ?? [];
+  return bases.filter(isNoteworthy).map((base) => {
+    const { project, branch, upstream, behind } = base;
+    const which = { folder: project, branch };
+    return (
+      <div key={`${project} ${branch}`} className="row">
+        <span>
+          {!folder && `${nameOf(project)}: `}
+          {describeUpstream(base)}.
+        </span>
+        {behind > 0 && <Action run={() => call('bases.update', which)}>Update {branch}</Action>}
+        {canPush(base) && (
+          <Action question={`Push ${branch} to ${upstream}?`} run={() => call('bases.push', which)}>
+            Push {branch}
+          </Action>
+        )}
+      </div>
+    );
+  });
+}

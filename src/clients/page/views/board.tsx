@@ -1,0 +1,182 @@
+import {
+  DndContext,
+  type DragEndEvent,
+  DragOverlay,
+  MouseSensor,
+  pointerWithin,
+  TouchSensor,
+  useDraggable,
+  useDroppable,
+  useSensor,
+  useSensors,
+} from '@dnd-kit/core';
+import { useState } from 'react';
+import { Link, useLocation } from 'wouter';
+import { describeConflicts } from '../../../../panes/job-extras.ts';
+import { describeSize } from '../../../lib/text/quantities.ts';
+import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
+import { nameOf, to, useParameter } from '../data/address.ts';
+import { call, type Input, type Output } from '../data/api.ts';
+import { costAmongFacts } from '../data/cost.ts';
+import { useLive } from '../data/live.ts';
+import { useAction } from '../parts/actions.tsx';
+import { Ago, Badge, Fault, Loaded, View } from '../parts/basics.tsx';
+import { Text, useProject } from '../parts/fields.tsx';
+import { Bases } from './bases.tsx';
+import { Lanes, NAMES } from './lanes.tsx';
+
+type Lane = Output<'jobs.board'>[number];
+type Card = Lane['cards'][number];
+type Move = (card: Card, where: Pick<Input<'jobs.move'>, 'column' | 'place' | 'other'>) => void;
+
+const REACHABLE: Partial<Record<Card['state'], Column[]>> = {
+  backlog: ['progress', 'done'],
+  queued: ['backlog'],
+  failed: ['backlog', 'progress'],
+  cancelled: ['backlog', 'progress'],
+};
+const MOST_CARDS = 50;
+
+export function Board() {
+  const { folder, picker } = useProject('all');
+  const [search, setSearch] = useParameter('search');
+  const [, navigate] = useLocation();
+  const board = useLive('jobs.board', { folder, search, limit: MOST_CARDS });
+  const action = useAction();
+  const [held, setHeld] = useState<Card>();
+  const sensors = useSensors(
+    useSensor(MouseSensor, { activationConstraint: { distance: 6 } }),
+    useSensor(TouchSensor, { activationConstraint: { delay: 250, tolerance: 8 } }),
+  );
+
+  const move: Move = ({ id, state, title }, { column, ...place }) => {
+    // Landing a job and sending it back both take more than a move.
+    if (columnOf(state) === 'review' && (column === 'done' || column === 'progress'))
+      return navigate(`/jobs/${id}/diff`);
+    if (column === 'done' && state === 'backlog' && !confirm(`Cancel "${title}"?`)) return;
+    void action.run(() => call('jobs.move', { id, column, ...(column !== 'done' && place) }));
+  };
+  function drop({ over, delta }: DragEndEvent): void {
+    setHeld(undefined);
+    const { column, other } = (over?.data.current ?? {}) as { column?: Column; other?: string };
+    if (!held || !column || other === held.id) return;
+    const isDownwards = column === columnOf(held.state) && delta.y > 0;
+    move(held, { column, other, place: other ? (isDownwards ? 'after' : 'before') : 'last' });
+  }
+
+  return (
+    <View
+      title="Board"
+      isWide
+      tools={
+        <Link className="button primary" href={to('/new', { project: folder })}>
+          New job
+        </Link>
+      }
+    >
+      <div className="options">
+        {picker}
+        <Text label="Search" type="search" value={search ?? ''} onChange={({ target }) => setSearch(target.value)} />
+      </div>
+      <Bases folder={folder} />
+      <Fault>{action.fault}</Fault>
+      <DndContext
+        sensors={sensors}
+        collisionDetection={pointerWithin}
+        autoScroll={{ acceleration: 1.5, threshold: { x: 0.08, y: 0.15 } }}
+        onDragStart={({ active }) => setHeld(active.data.current as Card)}
+        onDragEnd={drop}
+        onDragCancel={() => setHeld(undefined)}
+      >
+        <Loaded from={board}>
+          {(lanes) => (
+            <Lanes lanes={lanes} isSnapping={!held}>
+              {lanes.map((lane) => (
+                <LaneOf key={lane.column} lane={lane} move={move} />
+              ))}
+            </Lanes>
+          )}
+        </Loaded>
+        <DragOverlay dropAnimation={null}>{held && <div className="card held">{held.title}</div>}</DragOverlay>
+      </DndContext>
+    </View>
+  );
+}
+
+function LaneOf({ lane: { column, count, cards }, move }: { lane: Lane; move: Move }) {
+  const { setNodeRef, isOver } = useDroppable({ id: column, data: { column } });
+  return (
+    <section ref={setNodeRef} className={isOver ? 'lane over' : 'lane'} aria-label={NAMES[column]}>
+      <h2>
+        {NAMES[column]} <span className="faint">{count}</span>
+      </h2>
+      {cards.map((card, index) => (
+        <CardOf key={card.id} card={card} above={cards[index - 1]} below={cards[index + 1]} move={move} />
+      ))}
+      {count > cards.length && <p className="faint">Search to find the other {count - cards.length}.</p>}
+    </section>
+  );
+}
+
+function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?: Card; move: Move }) {
+  const { id, title, state, project, agent, engine, spend, diffSize, checkPassed, reason, createdAt } = card;
+  const column = columnOf(state);
+  const drag = useDraggable({ id, data: card });
+  const drop = useDroppable({ id, data: { column, other: id } });
+  const facts = [
+    nameOf(project),
+    card.crew ?? (agent ? `@${agent}` : engine),
+    state !== 'backlog' && costAmongFacts(spend),
+    diffSize && describeSize(diffSize),
+    checkPassed !== null && `check ${checkPassed ? 'passed' : 'failed'}`,
+  ];
+  // The same moves for a keyboard or a screen reader.
+  const moves: [string, Parameters<Move>[1] | false | undefined][] = [
+    ['Up', column !== 'done' && above && { column, place: 'before', other: above.id }],
+    ['Down', column !== 'done' && below && { column, place: 'after', other: below.id }],
+    ...COLUMNS.map((one): (typeof moves)[number] => [
+      `To ${NAMES[one].toLowerCase()}`,
+      REACHABLE[state]?.includes(one) && { column: one },
+    ]),
+  ];
+  return (
+    <div ref={drop.setNodeRef}>
+      <article
+        ref={drag.setNodeRef}
+        {...drag.listeners}
+        className={`card job${drop.isOver && !drag.isDragging ? ' over' : ''}`}
+      >
+        <div className="spread">
+          <Link href={`/jobs/${id}`} draggable={false}>
+            <strong>{title}</strong>
+          </Link>
+          <Badge>{state}</Badge>
+        </div>
+        <span className="faint">
+          {facts.filter(Boolean).join(' · ')} · <Ago moment={createdAt} />
+        </span>
+        {reason && <span className="clamp">{reason.slice(0, 300)}</span>}
+        {describeConflicts(card.conflicts)
+          .slice(0, 3)
+          .map((line) => (
+            <span key={line} className="bad clamp">
+              Will conflict {line}
+            </span>
+          ))}
+        <details hidden={!moves.some(([, where]) => where)}>
+          <summary aria-label={`Move ${title}`}>Move</summary>
+          <div className="row">
+            {moves.map(
+              ([name, where]) =>
+                where && (
+                  <button key={name} type="button" onClick={() => move(card, where)}>
+                    {name}
+                  </button>
+                ),
+            )}
+          </div>
+        </details>
+      </article>
+    </div>
+  );
+}

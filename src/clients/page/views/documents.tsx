@@ -1,0 +1,106 @@
+import { useState } from 'react';
+import { Link } from 'wouter';
+import { LARGEST_UPLOAD_BYTES } from '../../../knowledge/documents/formats.ts';
+import { nameOf, to, useParameter } from '../data/address.ts';
+import { call } from '../data/api.ts';
+import { base64Of } from '../data/files.ts';
+import { ofType, useLive } from '../data/live.ts';
+import { Action, Form, useAction } from '../parts/actions.tsx';
+import { Empty, Fault, Loaded, Section, View } from '../parts/basics.tsx';
+import { Choice, Text, Tick } from '../parts/fields.tsx';
+import { FileButton } from '../parts/file-button.tsx';
+import { isIndexChange, Search } from './map/search.tsx';
+
+export function Documents() {
+  const [chosen, choose] = useParameter('project');
+  const spaces =
+    useLive('projects.list', {}, ofType(/^project/)).value?.flatMap(({ path, isSpace }) => (isSpace ? path : [])) ?? [];
+  const folder = chosen ?? spaces[0];
+  const picker = folder && (
+    <Choice
+      label="Space"
+      options={spaces}
+      show={nameOf}
+      value={folder}
+      onChange={({ target }) => choose(target.value)}
+    />
+  );
+  return (
+    <View title="Documents" tools={picker}>
+      {folder ? (
+        <Space key={folder} folder={folder} />
+      ) : (
+        <Empty>A space is a folder of documents, to search and to chat about.</Empty>
+      )}
+      <Form
+        label="Add the space"
+        clears
+        submit={async ({ name = '' }) => choose((await call('spaces.create', { name: name.trim() })).path)}
+      >
+        <Text label="The name of a new space" name="name" required />
+      </Form>
+    </View>
+  );
+}
+
+function Space({ folder }: { folder: string }) {
+  const upload = useAction();
+  const [refusals, setRefusals] = useState<string[]>([]);
+  const [replace, setReplace] = useState(false);
+  async function send(files: File[]): Promise<void> {
+    setRefusals([]);
+    for (const file of files) {
+      const messages = await base64Of(file, LARGEST_UPLOAD_BYTES, 'Use: muxcrew space add')
+        .then((base64) => call('spaces.upload', { folder, name: file.name, base64, replace }))
+        .then(
+          ({ refused }) => refused.map(({ message }) => message),
+          ({ message }) => [message],
+        );
+      setRefusals((earlier) => [...earlier, ...messages]);
+    }
+  }
+  return (
+    <>
+      <Search folder={folder} label="Search the documents" />
+      <div className="row">
+        <FileButton
+          label={upload.isBusy ? 'Reading…' : 'Upload files'}
+          multiple
+          disabled={upload.isBusy}
+          take={(files) => upload.run(() => send(files))}
+        />
+        <Link className="button" href={to('/chat', { project: folder })}>
+          Chat about them
+        </Link>
+        <Tick
+          label="Replace files of the same name"
+          checked={replace}
+          onChange={({ target }) => setReplace(target.checked)}
+        />
+      </div>
+      <Fault>{refusals.join('\n')}</Fault>
+      <Section title="In this space">
+        <Loaded from={useLive('spaces.documents', { folder }, isIndexChange)}>
+          {(all) =>
+            all.length === 0 ? (
+              <Empty>Nothing yet.</Empty>
+            ) : (
+              all.map(({ path, fault }) => (
+                <div key={path} className="spread">
+                  <span className={fault ? 'warn' : undefined}>{fault ?? path}</span>
+                  <Action
+                    label={`Delete ${path}`}
+                    question={`Delete ${path} from the folder?`}
+                    run={() => call('spaces.remove', { folder, path })}
+                  >
+                    Delete
+                  </Action>
+                </div>
+              ))
+            )
+          }
+        </Loaded>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,107 @@
+import { useLocation } from 'wouter';
+import { describeConflicts, extrasFor } from '../../../../../panes/job-extras.ts';
+import { figuresOf } from '../../../../work/bakeoff/describe.ts';
+import { call, type Job } from '../../data/api.ts';
+import { useLive } from '../../data/live.ts';
+import { Action } from '../../parts/actions.tsx';
+import { Ago, Empty, Loaded, Row } from '../../parts/basics.tsx';
+
+export function ExtraActions({ job }: { job: Job }) {
+  const [, navigate] = useLocation();
+  const isResolvedByCard = job.decisions.some(
+    ({ kind, options }) => kind === 'merge' && options.some(({ id }) => id === 'resolve'),
+  );
+  const extras = extrasFor(job, call).filter(({ label }) => !(isResolvedByCard && label === 'Resolve conflicts'));
+  return extras.map(({ label, question, run }) => (
+    <Action
+      key={label}
+      question={question}
+      run={() => run().then(({ id }) => id === job.id || navigate(`/jobs/${id}`))}
+    >
+      {label}
+    </Action>
+  ));
+}
+
+/** What it will conflict with, and where it can be seen elsewhere. */
+export function Outlook({ job: { conflicts, base, preview, pullRequest } }: { job: Job }) {
+  const link = (href: string, text: string) => (
+    <a href={href} target="_blank" rel="noreferrer">
+      {text}
+    </a>
+  );
+  return (
+    <>
+      {describeConflicts(conflicts, base).map((line) => (
+        <p key={line} className="bad">
+          Will conflict {line}
+        </p>
+      ))}
+      {preview && (
+        <p className="plain faint">
+          Preview: {preview.url && link(preview.url, preview.url)} {preview.reason}
+        </p>
+      )}
+      {pullRequest && (
+        <p className="plain faint">
+          {link(pullRequest.url, `Pull request #${pullRequest.number}`)}
+          {pullRequest.checks.map(({ name, state }) => `\n${state}: ${name}`)}
+        </p>
+      )}
+    </>
+  );
+}
+
+export function Checkpoints({ job: { id, landed, isDiscarded } }: { job: Job }) {
+  return (
+    <Loaded
+      from={useLive(
+        'jobs.checkpoints',
+        { id },
+        ({ jobId, type }) => jobId === id && (type === 'checkpoint' || type === 'job.state'),
+      )}
+    >
+      {(all) =>
+        all.length === 0 ? (
+          <Empty>It has no checkpoints.</Empty>
+        ) : (
+          all.toReversed().map(({ number, label, at }) => (
+            <div key={number} className="card">
+              <div className="spread">
+                <span>
+                  <strong>{number}</strong> {label}{' '}
+                  <span className="faint">
+                    <Ago moment={at} />
+                  </span>
+                </span>
+                {!landed && !isDiscarded && (
+                  <Action
+                    label={`Rewind to ${number}`}
+                    question={`Stop its agent, and put its files as they were ${label}?`}
+                    run={() => call('jobs.rewind', { id, to: number })}
+                  >
+                    Rewind
+                  </Action>
+                )}
+              </div>
+            </div>
+          ))
+        )
+      }
+    </Loaded>
+  );
+}
+
+export function Contenders({ id }: { id: string }) {
+  return (
+    <Loaded from={useLive('bakeoff.compare', { id })}>
+      {(all) =>
+        all.map((one) => (
+          <Row key={one.id} href={`/jobs/${one.id}/diff`} title={`${one.name} · ${one.id}`} badge={one.state}>
+            {figuresOf(one).join(' · ')}
+          </Row>
+        ))
+      }
+    </Loaded>
+  );
+}

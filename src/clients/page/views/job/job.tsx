@@ -1,0 +1,154 @@
+import { useEffect } from 'react';
+import { Link } from 'wouter';
+import { ACTIVE_STATES } from '../../../../work/jobs/states.ts';
+import { nameOf, to } from '../../data/address.ts';
+import { call, type Job } from '../../data/api.ts';
+import { costAmongFacts } from '../../data/cost.ts';
+import { changesStanding, useLive } from '../../data/live.ts';
+import { Action } from '../../parts/actions.tsx';
+import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
+import { DecisionCard } from '../../parts/decision.tsx';
+import { Tick } from '../../parts/fields.tsx';
+import { later } from '../../parts/later.tsx';
+import { MessageForm } from '../../parts/message.tsx';
+import { useCards } from './cards.ts';
+import { Checkpoints, Contenders, ExtraActions, Outlook } from './extras.tsx';
+import { About, Comments } from './pages.tsx';
+import { Room } from './room.tsx';
+import { PRINTED, SAID, Transcript } from './transcript.tsx';
+
+const fetchDiff = async () => (await import('./diff.tsx')).Diff;
+const Diff = later(fetchDiff);
+
+/** A job, a chat or a piece of research. */
+export function JobView({ id, tab }: { id: string; tab?: string }) {
+  const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesStanding(event));
+  // Its code comes while the job does. If it fails to, the tab says so.
+  useEffect(() => void (tab === 'diff' && fetchDiff().catch(() => {})), [tab]);
+  return <Loaded from={live}>{(job) => <Shown job={job} wanted={tab} />}</Loaded>;
+}
+
+function Shown({ job, wanted }: { job: Job; wanted?: string }) {
+  const { id, title, state, kind, project, spend, reason } = job;
+  const ofJob = [
+    'transcript',
+    job.crew && 'team',
+    'diff',
+    'check',
+    'comments',
+    'history',
+    job.bakeoff && 'bake-off',
+    'about',
+  ];
+  const ofThread = ['transcript', job.worktree && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
+  const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
+  const tab = names.find((name) => name === wanted) ?? 'transcript';
+  const cards = useCards(job);
+  const plan = cards.findLast(({ kind }) => kind === 'plan')?.body;
+  const failure = state === 'failed' && <Failure job={job} />;
+  const opensAtEnd = tab === 'transcript' || tab === 'check';
+  const below = failure ? 'failure' : cards[0]?.id;
+  return (
+    <View title={title} tools={<Badge>{state}</Badge>} isWide={tab === 'diff'} isPinned>
+      <p className="faint">
+        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {costAmongFacts(spend)}
+      </p>
+      {failure ? !opensAtEnd && failure : reason && <p className="plain faint">{reason}</p>}
+      <Outlook job={job} />
+      <Controls job={job} />
+      <Tabs
+        label="Parts of the job"
+        tabs={names.map((name) => ({ name, href: `/jobs/${id}/${name}`, isShown: name === tab }))}
+      />
+      {tab === 'transcript' && (
+        <Transcript id={id} types={SAID} plan={plan} below={below} whenEmpty="Nothing has been said yet." />
+      )}
+      {tab === 'check' && <Transcript id={id} types={PRINTED} below={below} whenEmpty="No set-up or check has run." />}
+      {tab === 'diff' && (
+        <Diff
+          key={job.commit}
+          id={id}
+          hasEarlierReview={job.hasEarlierReview}
+          takesComments={!job.landed && !job.isDiscarded}
+        />
+      )}
+      {tab === 'team' && <Room id={id} />}
+      {tab === 'history' && <Checkpoints job={job} />}
+      {tab === 'bake-off' && <Contenders id={id} />}
+      {tab === 'comments' && <Comments job={job} />}
+      {tab === 'about' && <About job={job} />}
+      {['transcript', 'diff', 'team'].includes(tab) && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
+      {opensAtEnd && failure}
+      {tab === 'transcript' && !job.landed && <FollowUp job={job} />}
+    </View>
+  );
+}
+
+function Failure({ job: { id, reason, cleanup } }: { job: Job }) {
+  return (
+    <section className="card failure" aria-label="It failed">
+      <h2 className="bad">It failed</h2>
+      <p className="plain">{reason}</p>
+      <div className="row">
+        {!cleanup && (
+          <Action look="primary" run={() => call('jobs.retry', { id })}>
+            Retry
+          </Action>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Controls({ job }: { job: Job }) {
+  const { id, state, kind, worktree, cleanup, runs } = job;
+  return (
+    <div className="row">
+      {['backlog', 'cancelled'].includes(state) && !cleanup && (
+        <Action look="primary" run={() => call('jobs.retry', { id })}>
+          {state === 'backlog' ? 'Start' : 'Retry'}
+        </Action>
+      )}
+      {state === 'running' && !job.crew && <Action run={() => call('jobs.interrupt', { id })}>Interrupt</Action>}
+      {[...ACTIVE_STATES, 'review', 'backlog'].includes(state) && (
+        <Action question="Cancel it? Its work is kept." run={() => call('jobs.cancel', { id })}>
+          Cancel
+        </Action>
+      )}
+      {kind === 'job' && ['failed', 'cancelled'].includes(state) && !cleanup && (
+        <Action
+          question="Remove its worktree and branch? A recovery ref is kept."
+          run={() => call('jobs.discard', { id })}
+        >
+          Discard
+        </Action>
+      )}
+      <ExtraActions job={job} />
+      {worktree && !cleanup && runs.length > 0 && (
+        <Link className="button" href={to('/files', { job: id })}>
+          Files
+        </Link>
+      )}
+    </div>
+  );
+}
+
+function FollowUp({ job: { id, kind, state, isPlanning, project } }: { job: Job }) {
+  return (
+    <MessageForm
+      scene={{ folder: project, jobId: id }}
+      purpose={id}
+      label={state === 'review' ? 'Send it back with changes' : 'A message to the agent'}
+      button="Send"
+      send={(message) => call('jobs.say', { id, ...message })}
+    >
+      {kind === 'chat' && (
+        <Tick
+          label="Plan mode"
+          checked={isPlanning}
+          onChange={({ target }) => call('threads.plan', { id, plan: target.checked })}
+        />
+      )}
+    </MessageForm>
+  );
+}

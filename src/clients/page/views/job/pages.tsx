@@ -1,0 +1,71 @@
+import { describeSources, tokens } from '../../../../../panes/phrases.ts';
+import { describeStanding } from '../../../../core/spend/standing.ts';
+import { shorten } from '../../../../lib/text/clip.ts';
+import { cost, describeSize } from '../../../../lib/text/quantities.ts';
+import { nameOf } from '../../data/address.ts';
+import { call, type Job } from '../../data/api.ts';
+import { costAmongFacts } from '../../data/cost.ts';
+import { Ago, Empty, Facts, Section } from '../../parts/basics.tsx';
+import { Markdown } from '../../parts/markdown.tsx';
+import { MessageForm } from '../../parts/message.tsx';
+
+export function Comments({ job: { id, comments } }: { job: Job }) {
+  return (
+    <>
+      {comments.length === 0 && <Empty>No comments yet.</Empty>}
+      {comments.map(({ id, author, by, text, createdAt }) => (
+        <article key={id} className="card">
+          <span className="faint">
+            <strong>{by === 'agent' ? `@${author}` : author}</strong> · <Ago moment={createdAt} />
+          </span>
+          <Markdown text={text} />
+        </article>
+      ))}
+      <MessageForm
+        purpose={`comment ${id}`}
+        label="A comment; @name has that agent reply"
+        button="Comment"
+        takesFiles={false}
+        send={({ text }) => call('jobs.comment', { id, text })}
+      />
+    </>
+  );
+}
+
+export function About({ job }: { job: Job }) {
+  const { spend, runs, plans, diffSize } = job;
+  const plan = plans.findLast(({ approved }) => approved);
+  const facts = {
+    Title: job.title,
+    Project: job.project,
+    Branch: job.branch && `${job.branch}, for ${job.base}`,
+    Agent: [job.agent && `@${job.agent}`, job.engine, job.model ?? job.tier, job.kind === 'job' && job.mode]
+      .filter(Boolean)
+      .join(' · '),
+    Changes: diffSize && describeSize(diffSize),
+    After: job.after.join(', '),
+    Issue: job.source,
+    Check: job.checkCommand,
+    Cost: `${cost(spend)} (${describeSources(spend)})`,
+    Tokens: tokens(spend),
+    Caps: job.caps.map(describeStanding).join('\n'),
+    Runs: runs
+      .map((run) => `${run.purpose}: ${run.outcome ?? run.state}${run.engine ? `, ${costAmongFacts(run.spend)}` : ''}`)
+      .join('\n'),
+    Attached: job.attachments.map(({ path }) => nameOf(path)).join(', '),
+    'Kept as': job.recoveryRef,
+  };
+  return (
+    <>
+      <Facts facts={facts} />
+      {plan && (
+        <Section title="The approved plan">
+          <Markdown text={plan.text} />
+        </Section>
+      )}
+      <Section title="Brief">
+        <Markdown text={shorten(job.brief, 50_000)} />
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,100 @@
+import './map.css';
+import { Link } from 'wouter';
+import { describeOrigin } from '../../../../lib/markdown/citations.ts';
+import { plural } from '../../../../lib/text/quantities.ts';
+import { to, useParameter } from '../../data/address.ts';
+import { call } from '../../data/api.ts';
+import { useLive } from '../../data/live.ts';
+import { Action } from '../../parts/actions.tsx';
+import { Empty, Loaded, Section, View } from '../../parts/basics.tsx';
+import { useProject } from '../../parts/fields.tsx';
+import { Graph } from './graph.tsx';
+import { isIndexChange, Search } from './search.tsx';
+
+const MOST_DRAWN = 150;
+
+export function CodeMap() {
+  const { folder, picker } = useProject();
+  const [query] = useParameter('q');
+  return (
+    <View title="Code" tools={picker}>
+      {folder ? (
+        <Search key={folder} folder={folder} label="Search by meaning, or for a name" isCode />
+      ) : (
+        <Empty>There is no project yet.</Empty>
+      )}
+      {folder && !query && <Files folder={folder} />}
+    </View>
+  );
+}
+
+function Files({ folder }: { folder: string }) {
+  const [chosen, choose] = useParameter('file');
+  return (
+    <Loaded from={useLive('index.map', { folder, limit: MOST_DRAWN }, isIndexChange)}>
+      {({ files, count, warnings, ...origin }) => (
+        <>
+          {warnings.map((text) => (
+            <p key={text} className="warn">
+              {text}
+            </p>
+          ))}
+          <Graph files={files} chosen={chosen} choose={choose} />
+          <div className="spread faint">
+            <span>
+              {plural(count, 'file')}, from {describeOrigin(origin)}
+            </span>
+            <Action run={() => call('index.refresh', { folder })}>Refresh</Action>
+          </div>
+          {chosen ? (
+            <Outline folder={folder} path={chosen} />
+          ) : (
+            <Paths title="What most is built on" folder={folder} paths={files.map(({ path }) => path)} />
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Outline({ folder, path }: { folder: string; path: string }) {
+  return (
+    <Loaded from={useLive('index.outline', { folder, path }, isIndexChange)}>
+      {({ symbols, imports, importedBy }) => (
+        <>
+          <section aria-label="Symbols" className="card">
+            <div className="spread">
+              <strong>{path}</strong>
+              <Link href={to('/files', { project: folder, path })}>Open</Link>
+            </div>
+            <ul className="symbols">
+              {symbols.map(({ name, kind, startLine, depth }) => (
+                <li key={`${startLine} ${name}`}>
+                  <span className="faint">{String(startLine).padStart(4)}</span> {'  '.repeat(depth)}
+                  {name} <span className="faint">{kind}</span>
+                </li>
+              ))}
+            </ul>
+          </section>
+          <Paths title="Imports" folder={folder} paths={imports} />
+          <Paths title="Imported by" folder={folder} paths={importedBy} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Paths({ title, folder, paths }: { title: string; folder: string; paths: string[] }) {
+  if (paths.length === 0) return null;
+  return (
+    <Section title={title}>
+      <ul className="paths">
+        {paths.map((file) => (
+          <li key={file}>
+            <Link href={to('/map', { project: folder, file })}>{file}</Link>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}

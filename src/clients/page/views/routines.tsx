@@ -1,0 +1,174 @@
+import { useState } from 'react';
+import { Link, useLocation } from 'wouter';
+import { describeRoutine } from '../../../../panes/phrases.ts';
+import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
+import { nameOf, useParameter } from '../data/address.ts';
+import { call, type Input, type Output } from '../data/api.ts';
+import { useLive } from '../data/live.ts';
+import { Action, type Fields, Form } from '../parts/actions.tsx';
+import { Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
+import { Area, Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
+import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
+
+type Routine = Output<'routines.add'>;
+
+export function Routines() {
+  return (
+    <View
+      title="Routines"
+      tools={
+        <Link className="button primary" href="/new-routine">
+          New routine
+        </Link>
+      }
+    >
+      <Loaded from={useLive('routines.list', { all: true }, changesRoutines)}>
+        {(routines) =>
+          routines.length === 0 ? (
+            <Empty>No routines yet.</Empty>
+          ) : (
+            routines.map((one) => (
+              <Row
+                key={addressOfRoutine(one)}
+                href={addressOfRoutine(one)}
+                title={one.name}
+                badge={one.isPaused ? 'paused' : one.last?.outcome}
+              >
+                {nameOf(one.project)} · {describeRoutine(one)}
+              </Row>
+            ))
+          )
+        }
+      </Loaded>
+    </View>
+  );
+}
+
+export function OneRoutine({ name }: { name: string }) {
+  const [given] = useParameter('project');
+  const routine = useLive('routines.list', given ? { folder: given } : { all: true }, changesRoutines)
+    .value?.filter((one) => one.name === name)
+    .sort((a, b) => Number(Boolean(a.project)) - Number(Boolean(b.project)))[0];
+  const folder = given ?? routine?.project ?? undefined;
+  const [, navigate] = useLocation();
+  const which = { folder, name };
+  const history = useLive('routines.history', which, changesRoutines);
+  return (
+    <View title={name}>
+      {routine && (
+        <>
+          <p className="faint">{describeRoutine(routine)}</p>
+          <div className="row">
+            <Action look="primary" run={() => call('routines.run', which)}>
+              Run now
+            </Action>
+            <Action run={() => call('routines.pause', { ...which, isPaused: !routine.isPaused })}>
+              {routine.isPaused ? 'Resume' : 'Pause'}
+            </Action>
+            <Action
+              question="Remove it and its history?"
+              run={() => call('routines.remove', which).then(() => navigate('/routines'))}
+            >
+              Remove
+            </Action>
+          </div>
+          <details className="card" hidden={routine.kind === 'workflow'}>
+            <summary>Edit</summary>
+            <Form label="Save" submit={(fields) => call('routines.edit', { ...which, ...toSettings(fields) })}>
+              <Settings kind={routine.kind} folder={folder} now={routine} />
+            </Form>
+          </details>
+        </>
+      )}
+      <Section title="History">
+        <Loaded from={history}>
+          {(firings) =>
+            firings.length === 0 ? (
+              <Empty>It has not fired yet.</Empty>
+            ) : (
+              firings.map((firing) => <Firing key={firing.id} firing={firing} />)
+            )
+          }
+        </Loaded>
+      </Section>
+    </View>
+  );
+}
+
+export function NewRoutine() {
+  const { folder, picker } = useProject('none');
+  const [kind, setKind] = useState<(typeof ROUTINE_KINDS)[number]>('chat');
+  const [, navigate] = useLocation();
+  const add = async ({ name = '', ...fields }: Fields) =>
+    navigate(addressOfRoutine(await call('routines.add', { folder, name, kind, ...toSettings(fields) })));
+  return (
+    <View title="New routine">
+      <Form label="Add it" submit={add} keeps>
+        <div className="options">
+          <Text label="Name" name="name" required />
+          {picker}
+          <Choice
+            label="Kind"
+            options={ROUTINE_KINDS}
+            value={kind}
+            onChange={({ target }) => setKind(target.value as typeof kind)}
+          />
+        </div>
+        <Settings kind={kind} folder={folder} now={{ zone: Intl.DateTimeFormat().resolvedOptions().timeZone }} />
+      </Form>
+    </View>
+  );
+}
+
+function Settings({ kind, folder, now }: { kind: Routine['kind']; folder: string | undefined; now: Partial<Routine> }) {
+  return (
+    <>
+      <Area label="Prompt" name="prompt" defaultValue={now.prompt} />
+      <div className="options">
+        <Text label="Cron line" name="cron" required placeholder="0 9 * * 1-5" defaultValue={now.cron} />
+        <Text label="Time zone" name="zone" defaultValue={now.zone} />
+        {kind === 'watch' && <Text label="Page" name="url" type="url" defaultValue={now.url ?? ''} />}
+        {kind === 'manager' && (
+          <Text
+            label="Starts in a pass"
+            name="maxStarts"
+            type="number"
+            min={0}
+            max={10}
+            defaultValue={now.maxStarts ?? ''}
+          />
+        )}
+        <Text
+          label="Minutes that a request may wait"
+          name="askMinutes"
+          type="number"
+          min={0}
+          step="any"
+          defaultValue={now.askMinutes ?? 0}
+        />
+        <WhoFields folder={folder} now={now} />
+        <Tick label="Catch up after sleep" name="catchUp" defaultChecked={now.catchUp} />
+      </div>
+    </>
+  );
+}
+
+function toSettings({
+  catchUp,
+  askMinutes,
+  maxStarts,
+  agent,
+  engine,
+  tier,
+  ...texts
+}: Fields): Omit<Input<'routines.edit'>, 'name'> {
+  return {
+    ...texts,
+    agent: agent ?? null,
+    engine: engine ?? null,
+    tier: (tier as Input<'routines.edit'>['tier']) ?? null,
+    catchUp: Boolean(catchUp),
+    askMinutes: Number(askMinutes ?? 0),
+    maxStarts: maxStarts === undefined ? undefined : Number(maxStarts),
+  };
+}

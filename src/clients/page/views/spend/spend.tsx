@@ -1,0 +1,62 @@
+import { useMemo } from 'react';
+import { describeAllowance, describeSources, nameOfGroup, tokens } from '../../../../../panes/phrases.ts';
+import { GROUPINGS, type Grouping } from '../../../../core/spend/groupings.ts';
+import { describeStanding } from '../../../../core/spend/standing.ts';
+import { cost } from '../../../../lib/text/quantities.ts';
+import { PERIODS, type Period } from '../../../../lib/time/periods.ts';
+import { useParameter } from '../../data/address.ts';
+import type { Output } from '../../data/api.ts';
+import { ofType, useLive } from '../../data/live.ts';
+import { Empty, Facts, Loaded, Section, View } from '../../parts/basics.tsx';
+import { Choice, useProject } from '../../parts/fields.tsx';
+import { DayChart } from './chart.tsx';
+
+export function Spend() {
+  const { folder, picker } = useProject('all');
+  const [period = 'month', setPeriod] = useParameter<Period>('period');
+  const [by = 'job', setBy] = useParameter<Grouping>('by');
+  return (
+    <View title="Spend">
+      <div className="options">
+        {picker}
+        <Choice label="Period" options={PERIODS} value={period} onChange={({ target }) => setPeriod(target.value)} />
+        <Choice label="Split by" options={GROUPINGS} value={by} onChange={({ target }) => setBy(target.value)} />
+      </div>
+      <Loaded from={useLive('spend.report', { folder, period, by, limit: 30 }, ofType(/^usage|^config/))}>
+        {(report) => <Report report={report} />}
+      </Loaded>
+    </View>
+  );
+}
+
+function Report({ report }: { report: Output<'spend.report'> }) {
+  const { total, cacheShare, caps, allowances, groups, by } = report;
+  const days = useMemo(() => report.days.map(({ day, spend }) => ({ day, usd: spend.usd ?? 0 })), [report]);
+  const dearest = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
+  const facts = {
+    Cost: `${cost(total)} (${describeSources(total)})`,
+    Cached: cacheShare !== null && `${Math.floor(cacheShare * 100)}% of input`,
+    Tokens: tokens(total),
+    Caps: caps.map(describeStanding).join('\n'),
+    Allowances: allowances.map(describeAllowance).join('\n'),
+  };
+  return (
+    <>
+      <Facts facts={facts} />
+      {days.length > 1 && <DayChart days={days} />}
+      <Section title={`By ${by}`}>
+        {groups.length === 0 && <Empty>Nothing was spent.</Empty>}
+        {groups.map((group) => (
+          <div key={group.key} className="share">
+            <span className="spread">
+              <span>{by === 'job' ? (group.name ?? group.key) : nameOfGroup(report, group)}</span>
+              <strong>{cost(group.spend)}</strong>
+            </span>
+            <progress aria-hidden value={group.spend.usd ?? 0} max={dearest || 1} />
+          </div>
+        ))}
+        <p className="faint">~ holds an estimate, and + is a lower bound.</p>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,113 @@
+import { useState } from 'react';
+import { useLocation } from 'wouter';
+import { describeMembers } from '../../../../panes/phrases.ts';
+import { PATTERNS } from '../../../core/config/patterns.ts';
+import { TIER_CHOICES } from '../../../engines/tiers.ts';
+import { to } from '../data/address.ts';
+import { call, type Input, type Output } from '../data/api.ts';
+import { never, ofType, useLive } from '../data/live.ts';
+import { Action, type Fields, Form } from '../parts/actions.tsx';
+import { Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
+import { Choice, Text, useProject } from '../parts/fields.tsx';
+
+type Team = Output<'teams.save'>;
+
+const MEMBER_KEYS = ['name', 'role', 'engine', 'tier'];
+
+export function Teams() {
+  const { folder, picker } = useProject();
+  const [, navigate] = useLocation();
+  const scope = folder ? { folder } : undefined;
+  const addressOf = (name: string) => to(`/workflows/${encodeURIComponent(name)}`, { project: folder });
+  const [teams, workflows] = [useLive('teams.list', scope, ofType(/^config/)), useLive('workflows.list', scope, never)];
+  if (!folder)
+    return (
+      <View title="Teams">
+        <Empty>There is no project yet.</Empty>
+      </View>
+    );
+  return (
+    <View title="Teams" tools={picker}>
+      <Loaded from={teams}>
+        {(all) =>
+          all.map((team) => (
+            <details key={JSON.stringify(team)} className="card">
+              <summary>
+                <strong>{team.name}</strong>{' '}
+                <span className="faint">
+                  {team.pattern}: {describeMembers(team)}
+                </span>
+              </summary>
+              <TeamForm folder={folder} team={team} />
+              <Action question={`Remove ${team.name}?`} run={() => call('teams.remove', { folder, name: team.name })}>
+                Remove the team
+              </Action>
+            </details>
+          ))
+        }
+      </Loaded>
+      <details className="card">
+        <summary>A new team</summary>
+        <TeamForm folder={folder} />
+      </details>
+      <Section title="Workflows">
+        <Loaded from={workflows}>
+          {(all) =>
+            all.map(({ name, file, steps, schedule, description, fault }) => (
+              <Row key={file} href={addressOf(name)} title={name} badge={fault ? 'failed' : undefined}>
+                {fault ?? [steps.map(({ id }) => id).join(', '), schedule, description].filter(Boolean).join(' · ')}
+              </Row>
+            ))
+          }
+        </Loaded>
+        <Form label="Draw it" submit={({ name = '' }) => navigate(addressOf(name))}>
+          <Text
+            label="The name of a new workflow"
+            name="name"
+            required
+            pattern="[A-Za-z\d][\w\-]*"
+            title="Letters, digits and dashes"
+          />
+        </Form>
+      </Section>
+    </View>
+  );
+}
+
+function TeamForm({ folder, team }: { folder: string; team?: Team }) {
+  const engines = useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
+  const [rows, setRows] = useState<Team['members']>(team?.members ?? [{ name: 'lead' }, { name: 'coder' }]);
+  function save({ name = team?.name ?? '', pattern, leader, ...fields }: Fields) {
+    const members = rows
+      .map((row, at) => ({ ...row, ...Object.fromEntries(MEMBER_KEYS.map((key) => [key, fields[`${key} ${at}`]])) }))
+      .filter((member) => member.name);
+    return call('teams.save', { folder, name, isNew: !team, pattern, leader, members } as Input<'teams.save'>);
+  }
+  return (
+    <Form label={team ? 'Save' : 'Add the team'} submit={save}>
+      <div className="options">
+        {!team && <Text label="The team's name" name="name" required />}
+        <Choice label="Pattern" name="pattern" options={PATTERNS} defaultValue={team?.pattern} />
+        <Text label="Leader" name="leader" placeholder="the first" defaultValue={team?.leader} />
+      </div>
+      {rows.map(({ name, role, engine, tier }, at) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: rows are only ever added.
+        <div key={at} className="options">
+          <Text label={`Member ${at + 1}`} name={`name ${at}`} placeholder="empty to remove" defaultValue={name} />
+          <Text label="Role" name={`role ${at}`} defaultValue={role} />
+          <Choice
+            label="Engine"
+            name={`engine ${at}`}
+            none="default"
+            defaultValue={engine}
+            options={[...new Set([engine ?? [], engines].flat())]}
+          />
+          <Choice label="Tier" name={`tier ${at}`} none="default" defaultValue={tier} options={TIER_CHOICES} />
+        </div>
+      ))}
+      <button type="button" onClick={() => setRows([...rows, { name: '' }])}>
+        One more member
+      </button>
+    </Form>
+  );
+}

@@ -1,0 +1,108 @@
+import { useState } from 'react';
+import { diffOf } from '../../../../lib/text/line-diff.ts';
+import { UNSETTLED, withBothVersions } from '../../../../lib/text/two-versions.ts';
+import { Form } from '../../parts/actions.tsx';
+import { Fault, Section } from '../../parts/basics.tsx';
+import { Area, Text } from '../../parts/fields.tsx';
+import { Code } from '../../parts/markdown.tsx';
+import { useAutosave } from './autosave.ts';
+import type { Page } from './page.tsx';
+import { RichText } from './rich-text.tsx';
+import { survivesRichText } from './schema.ts';
+
+export function Editing({ page }: { page: Page }) {
+  const { draft, isSaved, fault, theirs, change, settle } = useAutosave(page);
+  const [mode, setMode] = useState<'rich' | 'source' | 'only source'>(() =>
+    survivesRichText(draft.text) ? 'rich' : 'only source',
+  );
+  const richIfItCan = (text: string) => setMode(survivesRichText(text) ? 'rich' : 'only source');
+  const [round, setRound] = useState(0);
+  function keep(changes: { text: string }): void {
+    richIfItCan(changes.text);
+    setRound(round + 1);
+    if (theirs) settle(theirs, changes);
+  }
+  return (
+    <>
+      <Text label="Title" value={draft.title} onChange={({ target }) => change({ title: target.value })} />
+      <div className="spread">
+        <output className="faint">{isSaved ? 'Saved' : fault || theirs ? 'Not saved' : 'Saving…'}</output>
+        <button type="button" onClick={() => (mode === 'rich' ? setMode('source') : richIfItCan(draft.text))}>
+          {mode === 'rich' ? 'Markdown' : 'Rich text'}
+        </button>
+      </div>
+      <Fault>
+        {theirs
+          ? `${theirs.shown.author} has changed this page since you opened it. Your text is kept, and not published. Settle the two below.`
+          : fault}
+      </Fault>
+      {mode === 'only source' && (
+        <p className="faint">This page has Markdown that rich text would lose, such as HTML or a footnote.</p>
+      )}
+      {mode === 'rich' ? (
+        <RichText
+          key={round}
+          first={draft.text}
+          folder={page.project ?? undefined}
+          onChange={(text) => change({ text })}
+        />
+      ) : (
+        <Area
+          label="The page, as Markdown"
+          className="code"
+          rows={20}
+          value={draft.text}
+          onChange={({ target }) => change({ text: target.value })}
+        />
+      )}
+      {theirs && <TwoVersions mine={draft.text} theirs={theirs} keep={keep} />}
+    </>
+  );
+}
+
+function TwoVersions({
+  mine,
+  theirs,
+  keep,
+}: {
+  mine: string;
+  theirs: Page;
+  keep(changes: { text: string; title?: string }): void;
+}) {
+  function keepMerged({ text = '' }): void {
+    if (UNSETTLED.test(text))
+      throw new Error('The text still has both versions, marked by <<<<<<<. Keep what should stay.');
+    keep({ text });
+  }
+  return (
+    <>
+      <div className="versions">
+        <Section title="Yours">
+          <Code text={mine} isDiff={false} />
+          <button type="button" onClick={() => keep({ text: mine })}>
+            Keep mine
+          </button>
+        </Section>
+        <Section title="The live page">
+          <Code text={theirs.text} isDiff={false} />
+          <button type="button" onClick={() => keep({ text: theirs.text, title: theirs.title })}>
+            Take the live page
+          </button>
+        </Section>
+      </div>
+      <Section title="What yours would change">
+        <Code isDiff text={diffOf(`${theirs.text}\n`, `${mine.trimEnd()}\n`)} />
+      </Section>
+      <Form label="Save this" submit={keepMerged}>
+        <Area
+          key={mine}
+          label="Or join the two"
+          name="text"
+          className="code"
+          rows={12}
+          defaultValue={withBothVersions(mine, theirs.text)}
+        />
+      </Form>
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import { useState } from 'react';
+import { diffOf } from '../../../../lib/text/line-diff.ts';
+import { call, type Output } from '../../data/api.ts';
+import { never, useLive } from '../../data/live.ts';
+import { Action } from '../../parts/actions.tsx';
+import { Ago, Badge, Loaded } from '../../parts/basics.tsx';
+import { Code } from '../../parts/markdown.tsx';
+import { isWikiChange } from './home.tsx';
+import type { Page } from './page.tsx';
+
+const AT_ONCE = 50;
+
+export function History({ page }: { page: Page }) {
+  const [count, setCount] = useState(AT_ONCE);
+  return (
+    <Loaded from={useLive('wiki.history', { page: page.id }, isWikiChange)}>
+      {(all) => (
+        <>
+          {all.slice(0, count).map((one) => (
+            <Revision key={one.number} page={page} revision={one} />
+          ))}
+          {all.length > count && (
+            <button type="button" onClick={() => setCount(count + AT_ONCE)}>
+              Earlier ones
+            </button>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Revision({
+  page,
+  revision: { number, base, state, author, by, note, createdAt },
+}: {
+  page: Page;
+  revision: Output<'wiki.history'>[number];
+}) {
+  const [isOpen, setIsOpen] = useState(false);
+  const own = useLive('wiki.get', isOpen ? { page: page.id, revision: number } : undefined, never);
+  const before = useLive('wiki.get', isOpen && base ? { page: page.id, revision: base } : undefined, never).value?.text;
+  return (
+    <details className="card" onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
+      <summary>
+        <strong>{number}</strong> <Badge>{number === page.revision ? 'live' : state}</Badge>{' '}
+        <span className="faint">
+          {author} ({by}), <Ago moment={createdAt} />
+          {note && ` · ${note}`}
+        </span>
+      </summary>
+      {isOpen && (
+        <Loaded from={own}>
+          {({ text }) => (
+            <Code isDiff text={diffOf(before ? `${before}\n` : '', `${text}\n`) || 'The text is the same.'} />
+          )}
+        </Loaded>
+      )}
+      {number !== page.revision && state !== 'proposed' && (
+        <Action
+          question={`Publish revision ${number}?`}
+          run={() => call('wiki.restore', { page: page.id, revision: number })}
+        >
+          Publish this one
+        </Action>
+      )}
+    </details>
+  );
+}

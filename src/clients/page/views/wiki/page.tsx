@@ -1,0 +1,155 @@
+import { useMemo } from 'react';
+import { Link, useLocation } from 'wouter';
+import { ENDED_STATES } from '../../../../work/jobs/states.ts';
+import { to } from '../../data/address.ts';
+import { call, type Output } from '../../data/api.ts';
+import { never, ofType, useLive } from '../../data/live.ts';
+import { Action, Form } from '../../parts/actions.tsx';
+import { Ago, Loaded, Section, Tabs, View } from '../../parts/basics.tsx';
+import { DecisionCard, useSeen } from '../../parts/decision.tsx';
+import { Choice } from '../../parts/fields.tsx';
+import { later } from '../../parts/later.tsx';
+import { History } from './history.tsx';
+import { isWikiChange, NewPage, Tree } from './home.tsx';
+import { renderPage } from './render.ts';
+
+export type Page = Output<'wiki.get'>;
+
+const Editing = later(async () => (await import('./editing.tsx')).Editing);
+
+export function WikiPage({ id, tab = 'read' }: { id: string; tab?: string }) {
+  const live = useLive('wiki.get', { page: id }, ofType(/^wiki|^decision/));
+  const tabs = ['read', 'edit', 'history'].map((name) => ({
+    name,
+    href: `/wiki/${id}${name === 'read' ? '' : `/${name}`}`,
+    isShown: name === tab,
+  }));
+  return (
+    <View title={live.value?.title ?? 'Wiki'}>
+      <Loaded from={live}>
+        {(page) => (
+          <>
+            <nav aria-label="Breadcrumbs" className="faint">
+              <Link href={to('/wiki', { project: page.project ?? 'none' })}>Wiki</Link>
+              {page.breadcrumbs.map((one) => (
+                <span key={one.id}>
+                  {' '}
+                  / <Link href={`/wiki/${one.id}`}>{one.title}</Link>
+                </span>
+              ))}
+              {` / @${page.name}`}
+            </nav>
+            <Tabs label="This page" tabs={tabs} />
+            {tab === 'edit' && <Editing page={page} />}
+            {tab === 'history' && <History page={page} />}
+            {tab !== 'edit' && tab !== 'history' && <Reading page={page} />}
+          </>
+        )}
+      </Loaded>
+    </View>
+  );
+}
+
+function Reading({ page }: { page: Page }) {
+  const { id, text, state, shown, children, backlinks } = page;
+  const [, navigate] = useLocation();
+  const links = JSON.stringify(page.links);
+  const { nodes, headings } = useMemo(
+    () => renderPage({ text, links: JSON.parse(links) }, navigate),
+    [text, links, navigate],
+  );
+  return (
+    <>
+      {state === 'unreviewed' && <p className="warn">An agent has proposed this page, and nobody has approved it.</p>}
+      {state === 'removed' && (
+        <p className="warn">
+          This page was removed.{' '}
+          {page.revision !== null && <Action run={() => call('wiki.restore', { page: id })}>Bring it back</Action>}
+        </p>
+      )}
+      {useSeen(page.proposals.map((one) => ({ id: one }))).map((one) => (
+        <Proposal key={one.id} id={one.id} />
+      ))}
+      {headings.length > 1 && (
+        <details open>
+          <summary>Contents</summary>
+          <ul className="tree">
+            {headings.map((one) => (
+              <li key={one.id} className={one.isMinor ? 'minor' : undefined}>
+                <a href={`#${one.id}`}>{one.title}</a>
+              </li>
+            ))}
+          </ul>
+        </details>
+      )}
+      <article
+        className="prose wiki"
+        ref={(article) => void (article?.firstChild !== nodes[0] && article?.replaceChildren(...nodes))}
+      />
+      <p className="faint">
+        Revision {shown.number}, by {shown.author} ({shown.by}), <Ago moment={shown.createdAt} />
+      </p>
+      {children.length > 0 && (
+        <Section title="Under this page">
+          <Tree pages={children} />
+        </Section>
+      )}
+      {backlinks.length > 0 && (
+        <Section title="Linked from">
+          <Tree pages={backlinks.map((one) => ({ ...one, parentId: null }))} />
+        </Section>
+      )}
+      {state !== 'removed' && <Chores page={page} />}
+    </>
+  );
+}
+
+function Proposal({ id }: { id: string }) {
+  return (
+    <Loaded from={useLive('decisions.get', { id }, never)}>{(decision) => <DecisionCard first={decision} />}</Loaded>
+  );
+}
+
+function Chores({ page: { id, project, parentId, isGeneral } }: { page: Page }) {
+  const folder = project ?? undefined;
+  const others =
+    useLive('wiki.list', { folder }, isWikiChange).value?.filter(
+      (one) => one.id !== id && one.isGeneral === isGeneral,
+    ) ?? [];
+  const cards =
+    useLive('jobs.board', { folder })
+      .value?.flatMap((lane) => lane.cards)
+      .filter(({ state }) => !ENDED_STATES.includes(state)) ?? [];
+  const choices = (all: { id: string; title: string }[]) => ({
+    options: all.map((one) => one.id),
+    show: (option: string) => all.find((one) => one.id === option)?.title ?? '',
+  });
+  return (
+    <details className="card">
+      <summary>Add under it, move, attach or remove</summary>
+      <NewPage label="The title of a page under this one" place={{ parent: id }} />
+      <Form label="Move it" submit={({ parent = null }) => call('wiki.move', { page: id, parent })}>
+        <Choice
+          key={others.length}
+          label="Its parent"
+          name="parent"
+          none="none"
+          defaultValue={parentId ?? ''}
+          {...choices(others)}
+        />
+      </Form>
+      {cards.length > 0 && (
+        <Form label="Attach it" submit={({ job = '' }) => call('wiki.attach', { page: id, id: job })}>
+          <Choice label="A job that should read it" name="job" {...choices(cards)} />
+        </Form>
+      )}
+      <Action
+        look="danger"
+        question="Remove this page? Its revisions stay."
+        run={() => call('wiki.remove', { page: id })}
+      >
+        Remove the page
+      </Action>
+    </details>
+  );
+}

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { VERSION } from '../../install.ts';
+import type { Operation } from './operation.ts';
+import { routeOf } from './transport.ts';
+
+const refusal = z.object({ code: z.string(), message: z.string() });
+
+export function describeApi(operations: Record<string, Operation>) {
+  const json = (schema: z.ZodType, io: 'input' | 'output') => ({
+    'application/json': { schema: z.toJSONSchema(schema, { io }) },
+  });
+  const routes = Object.entries(operations).map(([name, { summary, caller, input, output }]) => [
+    routeOf(name),
+    {
+      post: {
+        operationId: name,
+        summary,
+        description: caller === 'either' ? "Takes a person's or a run's token." : `Takes a ${caller}'s token.`,
+        requestBody: { required: true, content: json(input, 'input') },
+        responses: {
+          200: { description: 'Done', content: json(output, 'output') },
+          default: { description: 'Refused', content: json(refusal, 'output') },
+        },
+      },
+    },
+  ]);
+  const events = {
+    get: {
+      operationId: 'events',
+      summary: 'Follow events, as server-sent events whose id is their seq',
+      parameters: [
+        {
+          name: 'after',
+          in: 'query',
+          description: 'The last seq seen. Without it, only new events come',
+          schema: { type: 'integer' },
+        },
+        {
+          name: 'skip',
+          in: 'query',
+          description: 'Types to leave out, with commas between',
+          schema: { type: 'string' },
+        },
+        { name: 'jobId', in: 'query', schema: { type: 'string' } },
+        {
+          name: 'follow',
+          in: 'query',
+          description: 'With false, the stream ends once it has caught up',
+          schema: { type: 'boolean' },
+        },
+      ],
+      responses: { 200: { description: 'The stream', content: { 'text/event-stream': {} } } },
+    },
+  };
+  return {
+    openapi: '3.1.0',
+    info: { title: 'muxcrew', version: VERSION },
+    components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+    security: [{ token: [] }],
+    paths: { ...Object.fromEntries(routes), '/api/events': events },
+  };
+}

@@ -1,0 +1,63 @@
+import { and, eq } from 'drizzle-orm';
+import { Refusal } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { oneLine } from '../../lib/text/visible.ts';
+import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
+import type { Db, Tx } from '../../system/db/store.ts';
+import type { Context } from '../context.ts';
+import { type Answer, describeAnswer, gistOf } from './card.ts';
+import { type Choice, toAnswer } from './choose.ts';
+import { type Answerer, findOpen, isOpen, recordAnswer } from './lifecycle.ts';
+import { type Decision, decisions } from './tables.ts';
+
+/** What one kind of decision does with its answer. */
+export interface DecisionKind {
+  /** Voids the decision if what it names has changed since it was opened. */
+  verify?(context: Context, decision: Decision, answer: Answer): Promise<void>;
+  /** Commits together with the answer. */
+  apply(tx: Tx, decision: Decision, answer: Answer): Promise<void>;
+}
+
+export async function answerDecision(
+  context: Context,
+  kind: DecisionKind,
+  decision: Decision,
+  choice: Choice,
+  by: Answerer,
+) {
+  if (decision.state !== 'open') throw tooLate(decision);
+  const answer = toAnswer(decision.card, choice);
+  await kind.verify?.(context, decision, answer);
+  return context.store.transact(async (tx) => {
+    const answered = await recordAnswer(tx, and(eq(decisions.id, decision.id), isOpen), answer, by);
+    if (!answered) throw tooLate(await findDecision(tx.db, decision.id));
+    await kind.apply(tx, answered, answer);
+    return answered;
+  });
+}
+
+/** A prefix means the open decision, however many closed ones share it. */
+export async function findDecision(db: Db, prefix: string): Promise<Decision> {
+  const open = await findOpen(db, startsWith(decisions.id, prefix));
+  const found =
+    open.length > 0 ? open : await db.select().from(decisions).where(startsWith(decisions.id, prefix)).limit(5);
+  const ofJob = found.length > 0 ? [] : await findOpen(db, startsWith(decisions.jobId, prefix));
+  if (ofJob.length > 0) {
+    // A job's id must not stand for a decision: its request may have been replaced since the person read it.
+    const listed = ofJob.map(({ id, card }) => `  ${id}  ${oneLine(shorten(gistOf(card), 100))}`);
+    throw new Refusal(
+      'missing',
+      [`"${prefix}" is a job. Name its decision instead:`, ...listed, 'See: muxcrew inbox'].join('\n'),
+    );
+  }
+  return theOnly(found, 'decision', prefix, 'muxcrew inbox');
+}
+
+function tooLate({ id, card, answer, answeredBy, answeredVia, voidReason }: Decision): Refusal {
+  return new Refusal(
+    'conflict',
+    answer
+      ? `Decision ${id} was already answered by ${answeredBy} (${answeredVia}): ${describeAnswer(card, answer)}`
+      : `Decision ${id} is void: ${voidReason}. See: muxcrew inbox`,
+  );
+}

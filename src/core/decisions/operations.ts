@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Db } from '../../system/db/store.ts';
+import { defineOperation, inputs } from '../api/operation.ts';
+import { answerDecision, type DecisionKind, findDecision } from './answer.ts';
+import type { Decision } from './tables.ts';
+import { decisionView, viewDecision } from './view.ts';
+
+const LONGEST_ANSWER = 1_000_000;
+
+type View = z.infer<typeof decisionView>;
+
+export function decisionOperations(
+  viewWithWarnings: (db: Db, decisions: Decision[]) => Promise<View[]>,
+  kinds: Record<string, DecisionKind>,
+) {
+  return {
+    'decisions.get': defineOperation({
+      summary: 'Read one decision, open or closed',
+      caller: 'person',
+      input: z.strictObject({ id: inputs.id }),
+      output: decisionView,
+      handle: async ({ store: { db } }, { id }) =>
+        (await viewWithWarnings(db, [await findDecision(db, id)]))[0] as View,
+    }),
+
+    'decisions.answer': defineOperation({
+      summary: 'Answer a decision. The first answer wins',
+      caller: 'person',
+      input: z.strictObject({
+        id: inputs.id,
+        role: z.enum(['approve', 'deny']).optional().describe('Chooses the option with this role'),
+        options: z.array(z.string().max(10_000)).max(100).optional().describe('Ids, labels or positions'),
+        note: z.string().max(LONGEST_ANSWER).optional(),
+        edited: z.string().max(LONGEST_ANSWER).optional(),
+      }),
+      output: decisionView,
+      async handle(context, { id, ...choice }, person) {
+        const decision = await findDecision(context.store.db, id);
+        const kind = kinds[decision.kind];
+        if (!kind) throw new Refusal('conflict', `This muxcrew cannot answer a ${decision.kind} decision. Upgrade it.`);
+        return viewDecision(await answerDecision(context, kind, decision, choice, person));
+      },
+    }),
+  };
+}

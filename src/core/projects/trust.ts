@@ -1,0 +1,30 @@
+import { and, eq } from 'drizzle-orm';
+import type { Tx } from '../../system/db/store.ts';
+import type { Untrusted } from '../../work/jobs/crew.ts';
+import { card } from '../decisions/card.ts';
+import { findOpen, openDecision } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+
+export const about = (subject: string) => and(eq(decisions.kind, 'trust'), eq(decisions.subject, subject));
+
+/** One decision for all that wait on the same content. Gives its subject. */
+export async function askAboutContent(
+  tx: Tx,
+  projectId: string,
+  jobId: string | null,
+  { digest, title, body }: Untrusted,
+): Promise<string> {
+  const subject = `${projectId} ${digest}`;
+  if ((await findOpen(tx.db, about(subject))).length > 0) return subject;
+  const question = card({
+    kind: 'trust',
+    title,
+    body,
+    options: [
+      { id: 'trust', label: 'Trust this', key: 'y', role: 'approve' },
+      { id: 'ignore', label: 'Do not use it', key: 'n', role: 'deny' },
+    ],
+  });
+  await openDecision(tx, { jobId, subject, card: question });
+  return subject;
+}

@@ -1,0 +1,87 @@
+import { eq, inArray } from 'drizzle-orm';
+import type { Db, Tx } from '../../system/db/store.ts';
+import type { Context } from '../context.ts';
+import type { Card } from '../decisions/card.ts';
+import { findOpen, openDecision, voidDecisions } from '../decisions/lifecycle.ts';
+import { decisions } from '../decisions/tables.ts';
+import { purposeOf, type RunHooks } from './purpose.ts';
+import { subjectOf } from './queue.ts';
+import { type Run, runs } from './tables.ts';
+
+export type QueuedRun = Pick<Run, 'id' | 'jobId' | 'engine' | 'purpose' | 'hold'>;
+
+export interface Hold {
+  reason: string;
+  /** When it lifts by itself. */
+  until?: Date | null;
+  /** What a person can answer to lift it. Runs that wait on one subject share one decision. */
+  ask?: { subject: string; card: Card };
+}
+
+/** Something that can keep agents from starting. It only reads, and gives the hold on each of these runs. */
+export type Gate = (context: Context, db: Db, queued: QueuedRun[]) => Promise<(run: QueuedRun) => Hold | undefined>;
+
+/** By run id. Where several gates hold a run, the first one speaks. */
+export async function findHolds(context: Context, db: Db, queued: QueuedRun[]): Promise<Map<string, Hold>> {
+  const agents = queued.filter(({ engine }) => engine !== null);
+  if (agents.length === 0) return new Map();
+  const judges = await Promise.all(context.gates.map((gate) => gate(context, db, agents)));
+  return new Map(
+    agents.flatMap((run) =>
+      judges
+        .flatMap((judge) => judge(run) ?? [])
+        .slice(0, 1)
+        .map((hold) => [run.id, hold]),
+    ),
+  );
+}
+
+/** Stores why each run waits, and has exactly the decisions open that the holds ask for. */
+export async function recordHolds(
+  tx: Tx,
+  hooks: RunHooks,
+  queued: QueuedRun[],
+  holds: Map<string, Hold>,
+): Promise<void> {
+  const involved = queued.filter((run) => run.hold !== null || holds.has(run.id));
+  if (involved.length === 0) return;
+  for (const run of involved) {
+    const hold = holds.get(run.id);
+    const reason = hold?.reason ?? null;
+    if (reason === run.hold) continue;
+    await tx.db.update(runs).set({ hold: reason }).where(eq(runs.id, run.id));
+    tx.emit(subjectOf(run), { type: 'run.held', reason });
+    await purposeOf(hooks, run).onHold?.(tx, run, hold);
+  }
+
+  const open = await findOpen(
+    tx.db,
+    inArray(
+      decisions.runId,
+      involved.map(({ id }) => id),
+    ),
+  );
+  const stale = open.filter(({ runId, subject }) => holds.get(runId ?? '')?.ask?.subject !== subject);
+  if (stale.length > 0)
+    await voidDecisions(
+      tx,
+      inArray(
+        decisions.id,
+        stale.map(({ id }) => id),
+      ),
+      'the job no longer waits for it',
+    );
+  const asked = new Set(open.filter((one) => !stale.includes(one)).map(({ subject }) => subject));
+  for (const run of involved) {
+    const ask = holds.get(run.id)?.ask;
+    if (!ask || asked.has(ask.subject)) continue;
+    asked.add(ask.subject);
+    await openDecision(tx, { ...subjectOf(run), ...ask });
+  }
+}
+
+export const HELD = 'held: ';
+
+export function heldReason({ reason }: Hold): string {
+  return HELD + reason;
+}

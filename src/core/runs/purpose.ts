@@ -1,0 +1,36 @@
+import type { Tx } from '../../system/db/store.ts';
+import type { Context } from '../context.ts';
+import type { Hold, QueuedRun } from './holds.ts';
+import type { Assignment, Exit, JournalEvent } from './protocol.ts';
+import type { Run } from './tables.ts';
+
+/** All that one kind of run adds to the shared way of admitting, launching and ending runs. */
+export interface Purpose {
+  /** Gets the run's folder ready. It is called again after a crash, and a refusal fails the run. */
+  prepare(context: Context, run: Run): Promise<Assignment>;
+  /** A gate keeps the run in the queue, or no longer does. */
+  onHold?(tx: Tx, run: QueuedRun, hold: Hold | undefined): Promise<void>;
+  /** The run was admitted, began to wait for a person (for `waitsFor`), or went on. */
+  onProgress?(tx: Tx, run: Run, waitsFor: string | null): Promise<void>;
+  /** `unsaid` are the messages that were meant for the agent and did not reach it. */
+  onEnd(tx: Tx, run: Run, exit: Exit, unsaid: string[]): Promise<void>;
+}
+
+/** What features do about a journal's events. An effect commits together with its event. */
+export type Effects = {
+  [Type in JournalEvent['type']]?: (tx: Tx, run: Run, event: Extract<JournalEvent, { type: Type }>) => Promise<void>;
+};
+
+/** How features plug into runs. */
+export interface RunHooks {
+  purposes: Record<string, Purpose>;
+  effects: Effects[];
+  /** What a run did could not be stored, and never will be. Its job must not go on as if it had been. */
+  onFault(tx: Tx, run: Run, reason: string, unsaid: string[]): Promise<void>;
+}
+
+export function purposeOf({ purposes }: RunHooks, run: Pick<Run, 'id' | 'purpose'>): Purpose {
+  const purpose = purposes[run.purpose];
+  if (!purpose) throw new Error(`Run ${run.id} has the unknown purpose "${run.purpose}".`);
+  return purpose;
+}

@@ -1,0 +1,79 @@
+import { and, eq } from 'drizzle-orm';
+import { createWorker } from '../../lib/async/worker.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import type { EventRow } from '../../system/db/store.ts';
+import type { Context, Service } from '../context.ts';
+import { admitRuns } from './admit.ts';
+import { createCommandWriter } from './deliver.ts';
+import { Follower } from './follow.ts';
+import { launchRun } from './launch.ts';
+import type { RunHooks } from './purpose.ts';
+import { isLive } from './queue.ts';
+import { runs } from './tables.ts';
+
+const PATROL_MS = 2000;
+
+/** Keeps the processes in line with the `runs` table. Starting it is all there is to recovery. */
+export function startRuns(context: Context, hooks: RunHooks): Service {
+  const { store, config, log } = context;
+  const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'runs: will try again');
+  const follower = new Follower(context, hooks, onError);
+  const commandWriter = createWorker(createCommandWriter(context), onError);
+  let launched = new Set<string>();
+
+  const launcher = createWorker(async (runId: string) => {
+    const [run] = await store.db
+      .select()
+      .from(runs)
+      .where(and(eq(runs.id, runId), isLive));
+    if (run) await launchRun(context, hooks, run);
+  }, onError);
+
+  let nextLiftAt = Number.POSITIVE_INFINITY;
+  const admission = createWorker(async () => {
+    nextLiftAt = await admitRuns(context, hooks);
+    const live = await store.db
+      .select({ id: runs.id, state: runs.state, stopRequestedAt: runs.stopRequestedAt })
+      .from(runs)
+      .where(isLive);
+    follower.followOnly(live);
+    for (const { id } of live) if (!launched.has(id)) launcher.wake(id);
+    launched = new Set(live.map(({ id }) => id));
+    commandWriter.wake();
+  }, onError);
+
+  const unlisten = store.listen((events) => {
+    if (events.some(({ type }) => type === 'command.sent')) commandWriter.wake();
+    if (events.some(canChangeTheQueue)) admission.wake();
+  });
+
+  let settings: unknown;
+  const patrol = setInterval(async () => {
+    follower.patrol();
+    // An edit by hand can open a slot too.
+    const previous = settings;
+    settings = await config.current();
+    // Compared with the clock each time, since a timer stands still while the machine sleeps.
+    if (settings !== previous || Date.now() >= nextLiftAt) admission.wake();
+  }, PATROL_MS);
+
+  admission.wake();
+  return {
+    async stop() {
+      clearInterval(patrol);
+      unlisten();
+      await admission.stop();
+      await Promise.all([launcher.stop(), commandWriter.stop(), follower.stop()]);
+    },
+  };
+}
+
+// A run that starts or goes on frees nothing.
+function canChangeTheQueue({ type, json }: EventRow): boolean {
+  return (
+    /^(run\.queued|run\.ended|command\.sent|config\.changed|queue\.changed|job\.edited)$/.test(type) ||
+    (type === 'run.state' && JSON.parse(json).state === 'waiting') ||
+    // Other jobs may wait for this one.
+    (type === 'job.state' && /^(done|failed|cancelled|backlog)$/.test(JSON.parse(json).state))
+  );
+}

@@ -1,0 +1,205 @@
+import { existsSync, readdirSync, statfsSync } from 'node:fs';
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { and, eq, inArray, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Context } from '../../core/context.ts';
+import { folderOf } from '../../core/runs/folder.ts';
+import { findUnended } from '../../core/runs/queue.ts';
+import { runs } from '../../core/runs/tables.ts';
+import { until } from '../../lib/async/until.ts';
+import { isDiskFull, messageOf } from '../../lib/refusal.ts';
+import { plural } from '../../lib/text/quantities.ts';
+import { DAY_MS } from '../../lib/time/periods.ts';
+import { checkpointRefs, listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
+import { gitIn, keepUnderRef } from '../../system/git/checkpoints/snapshot.ts';
+import { resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { git } from '../../system/git/run.ts';
+import { removeFolder } from '../../system/home/remove.ts';
+import { leftBehind } from '../../work/history/steps.ts';
+import { getJob, selectJobs, unlessMoved, updateJob } from '../../work/jobs/rows.ts';
+import { type Site, siteOf } from '../../work/jobs/site.ts';
+import { ENDED_STATES } from '../../work/jobs/states.ts';
+import { cancelJob } from '../../work/jobs/stop.ts';
+import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { recoveryRef } from '../../work/worktree/cleanup.ts';
+import { keptFolder } from '../../work/worktree/kept-files.ts';
+import { freeCheckFolders } from './check-folders.ts';
+import { dropFolderHistory, jobsWithFolderHistory, sizeOfFolderHistory } from './folder-histories.ts';
+
+const CLEANUP_MARGIN_MS = 10 * 60_000;
+const CHECK_FOLDER_IDLE_MS = 7 * DAY_MS;
+const LEAST_ROOM_BYTES = 1_000_000;
+const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, then run gc again';
+
+export const holdingView = z.object({
+  id: z.string(),
+  title: z.string(),
+  worktreeBytes: z.int(),
+  journalBytes: z.int(),
+  checkpoints: z.int(),
+  keptBytes: z
+    .int()
+    .describe('Of its ignored files, which outlast its worktree, or of its checkpoints if it edited in place'),
+  freesKept: z.boolean().describe('Whether those were deleted, or in a dry run would be'),
+  keptBecause: z.string().nullable().describe('Null for what was freed, or in a dry run would be'),
+});
+type Holding = z.infer<typeof holdingView>;
+type Freed = Omit<Holding, 'keptBytes' | 'freesKept'>;
+
+interface Wishes {
+  /** In place of each project's `retention_days`. */
+  days?: number;
+  isDry?: boolean;
+  /** Deletes the ignored files that were kept of jobs, which are nowhere else. */
+  withKept?: boolean;
+  /** A person who asks has no more use for what has landed or was discarded, however young. They get the rest listed. */
+  isAsked?: boolean;
+}
+
+/** Frees what ended jobs hold on disk. Their transcripts, spend and recovery refs stay. */
+export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
+  const { store, home } = context;
+  return context.inWorktree('gc', async () => {
+    const onDisk = existsSync(home.runs) ? readdirSync(home.runs) : [];
+    const ran = await store.db
+      .select({ id: runs.id, jobId: runs.jobId, state: runs.state })
+      .from(runs)
+      .where(sql`${runs.id} = any(${sql.param(onDisk)}::text[])`);
+    const hasJournals = sql`${jobs.id} = any(${sql.param(ran.map(({ jobId }) => jobId))}::text[])`;
+    const hasWorktree = sql`${jobs.startCommit} is not null and ${jobs.cleanup} is distinct from 'removed'`;
+    const withKept = [...(existsSync(home.kept) ? readdirSync(home.kept) : []), ...jobsWithFolderHistory(home)];
+    const hasKept = sql`${jobs.id} = any(${sql.param(withKept)}::text[])`;
+    const holdings: Holding[] = [];
+    for (const job of await selectJobs(
+      store.db,
+      and(inArray(jobs.state, [...ENDED_STATES]), sql`(${hasJournals} or ${hasWorktree} or ${hasKept})`),
+    ).orderBy(jobs.number)) {
+      const own = ran.filter(({ jobId }) => jobId === job.id);
+      const holding = await collectJob(
+        context,
+        job,
+        wishes,
+        own.map(({ id }) => folderOf(home, id)),
+        own.some(({ state }) => state !== 'ended'),
+      );
+      if (holding) holdings.push({ ...holding, ...(await collectKept(context, job, holding, wishes)) });
+    }
+    if (!wishes.isDry) await freeCheckFolders(context, wishes.isAsked ? 0 : CHECK_FOLDER_IDLE_MS);
+    return holdings;
+  });
+}
+
+async function collectKept(context: Context, found: Job, { keptBecause }: Freed, { withKept, isDry }: Wishes) {
+  const { home, store } = context;
+  const { id, projectId } = found;
+  const folder = keptFolder(home, id);
+  const keptBytes = (await sizeOf(folder)) + (await sizeOfFolderHistory(context, found));
+  const kept = { keptBytes, freesKept: Boolean(withKept) && !keptBecause && (keptBytes > 0 || existsSync(folder)) };
+  if (!kept.freesKept || isDry) return kept;
+  await removeFolder(folder);
+  await dropFolderHistory(context, found, (await findUnended(store.db, eq(runs.projectId, projectId))).length === 0);
+  await store.transact(async (tx) => {
+    const job = await getJob(tx.db, id);
+    await updateJob(tx, job, {
+      reason: job.reason
+        ?.split('\n')
+        .filter((line) => !line.endsWith(folder))
+        .join('\n'),
+    });
+  });
+  return kept;
+}
+
+async function collectJob(
+  context: Context,
+  job: Job,
+  wishes: Wishes,
+  journals: string[],
+  isEnding: boolean,
+): Promise<Freed | undefined> {
+  const holding = { id: job.id, title: job.title, worktreeBytes: 0, journalBytes: 0, checkpoints: 0 };
+  try {
+    const site = await siteOf(context, job);
+    const isInUse =
+      job.kind === 'member' && !ENDED_STATES.includes((await getJob(context.store.db, job.parentId ?? '')).state);
+    if (isInUse || (job.kind === 'member' && job.worktree && !job.cleanup)) return undefined;
+    const objection = isEnding ? 'its last run is still ending' : objectionTo(site, wishes);
+    if (objection && !wishes.isAsked) return undefined;
+    holding.worktreeBytes = job.worktree ? await sizeOf(job.worktree) : 0;
+    for (const folder of journals) holding.journalBytes += await sizeOf(folder);
+    holding.checkpoints = job.worktree ? (await listCheckpoints(gitIn(site.repo), job.id)).length : 0;
+    return { ...holding, keptBecause: objection ?? (wishes.isDry ? null : await free(context, site)) };
+  } catch (error) {
+    return { ...holding, keptBecause: isDiskFull(error) ? NO_ROOM : messageOf(error) };
+  }
+}
+
+function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string | undefined {
+  const isOver = job.state === 'done' || job.isDiscarded || job.kind === 'preview' || job.kind === 'app';
+  // Such a worktree holds work that no ref does, or its teardown has failed.
+  if (job.cleanup === 'kept') return job.reason?.split('\n').slice(1).join(' ') || 'its worktree was kept';
+  if (job.pull?.isOpen && !isOver) return 'its pull request is open';
+  const wait = days ?? (isAsked && isOver ? 0 : settings.retention_days);
+  return Date.now() - job.movedAt.getTime() < wait * DAY_MS
+    ? `it ended less than ${plural(wait, 'day')} ago`
+    : undefined;
+}
+
+/** Gives the reason if something stays. */
+async function free(context: Context, site: Site): Promise<string | null> {
+  const { store, home } = context;
+  const { job, settings } = site;
+  if (job.startCommit && !job.cleanup) {
+    const reason = `${job.reason?.split('\n')[0]}; then discarded by gc`;
+    await unlessMoved(context, job, (tx) => cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', reason }));
+  }
+  await until(
+    async () => (await getJob(store.db, job.id)).cleanup !== 'due' || isFull(home.root),
+    settings.setup_timeout_seconds * 1000 + CLEANUP_MARGIN_MS,
+  );
+
+  return context.inWorktree(job.worktree ?? job.id, async () => {
+    const now = await getJob(store.db, job.id);
+    if (!ENDED_STATES.includes(now.state)) return 'it was taken up again';
+    if (now.startCommit && now.cleanup !== 'removed')
+      return (
+        objectionTo({ ...site, job: now }, { days: 0 }) ??
+        (isFull(home.root) ? NO_ROOM : 'its clean-up has not finished')
+      );
+    // An attempt is brought back from its checkpoints.
+    if (now.startCommit && now.kind === 'job') await dropCheckpoints(site);
+    // Last, since it is by its journals that a job is found again after a crash.
+    for (const { id } of await store.db
+      .select({ id: runs.id })
+      .from(runs)
+      .where(and(eq(runs.jobId, job.id), eq(runs.state, 'ended'))))
+      await rm(folderOf(home, id), { recursive: true, force: true });
+    return null;
+  });
+}
+
+function isFull(path: string): boolean {
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize < LEAST_ROOM_BYTES;
+}
+
+/** What was undone is work too, so the recovery ref takes it over. */
+async function dropCheckpoints({ job, repo }: Site): Promise<void> {
+  const all = await listCheckpoints(gitIn(repo), job.id);
+  const undone = leftBehind(all).map(({ commit }) => commit);
+  const ref = recoveryRef(job.id);
+  const kept = (await resolveCommit(repo, ref)) ?? undone[0];
+  if (kept && undone.length > 0) await keepUnderRef(repo, ref, await treeOf(repo, kept), [kept, ...undone]);
+  await git(repo, ['update-ref', '--stdin'], {
+    input: all.map(({ number }) => `delete ${checkpointRefs(job.id)}/${number}\n`).join(''),
+  });
+}
+
+async function sizeOf(path: string): Promise<number> {
+  const found = await lstat(path).catch(() => undefined);
+  if (!found?.isDirectory()) return (found?.blocks ?? 0) * 512;
+  let bytes = 0;
+  for (const name of await readdir(path)) bytes += await sizeOf(join(path, name));
+  return bytes;
+}

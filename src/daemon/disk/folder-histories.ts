@@ -1,0 +1,37 @@
+// The checkpoints of a job that edited in place hold the only copy of what it overwrote. gc treats them as kept files.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../../core/context.ts';
+import { checkpointRefs } from '../../system/git/checkpoints/checkpoints.ts';
+import { git } from '../../system/git/run.ts';
+import type { Home } from '../../system/home/paths.ts';
+import { removeFolder } from '../../system/home/remove.ts';
+import type { Job } from '../../work/jobs/tables.ts';
+import { historyFolder } from '../../work/worktree/folder-history.ts';
+
+const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
+const jobsIn = (history: string) => namesIn(join(history, checkpointRefs('')));
+
+export function jobsWithFolderHistory(home: Home): string[] {
+  return namesIn(home.undo).flatMap((projectId) => jobsIn(historyFolder(home, projectId)));
+}
+
+/** The jobs of one folder share the files that are the same, and each counts them. */
+export async function sizeOfFolderHistory({ home, environments }: Context, job: Job): Promise<number> {
+  const path = historyFolder(home, job.projectId);
+  if (!jobsIn(path).includes(job.id)) return 0;
+  const repo = { path, env: { ...environments.plain, GIT_DIR: path } };
+  return Number(await git(repo, ['rev-list', '--objects', '--disk-usage', `--glob=${checkpointRefs(job.id)}/*`]));
+}
+
+/** `isAlone` says that no other job of the project is at work, and so about to save a checkpoint. */
+export async function dropFolderHistory({ home, environments }: Context, job: Job, isAlone: boolean): Promise<void> {
+  const path = historyFolder(home, job.projectId);
+  if (!jobsIn(path).includes(job.id)) return;
+  rmSync(join(path, checkpointRefs(job.id)), { recursive: true });
+  if (isAlone && jobsIn(path).length === 0) return removeFolder(path);
+  await git({ path, env: { ...environments.plain, GIT_DIR: path } }, [
+    'prune',
+    `--expire=${isAlone ? 'now' : '1.day.ago'}`,
+  ]);
+}

@@ -1,0 +1,151 @@
+// The first daemon after a boot mends what a power cut may have left. What muxcrew has acknowledged was flushed, in
+// Postgres or in git. The files of checkouts were not, so they are put back from there.
+
+import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { and, isNotNull, sql } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { projects } from '../../core/projects/tables.ts';
+import { findUnended, isForJob } from '../../core/runs/queue.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
+import { asWorktree, gitIn } from '../../system/git/checkpoints/snapshot.ts';
+import { restoreBranch } from '../../system/git/commit.ts';
+import { learnSecretsOfCopies } from '../../system/git/copied-secrets.ts';
+import {
+  clearGitFolder,
+  clearWorktreeRecords,
+  findDamaged,
+  fromBeforeBoot,
+  isLeftEmpty,
+  writeFrom,
+} from '../../system/git/damage.ts';
+import { changedFiles } from '../../system/git/diff.ts';
+import { copiesIn } from '../../system/git/own-changes.ts';
+import { branchTip, isAncestor, resolveCommit } from '../../system/git/repository.ts';
+import { git, splitNul } from '../../system/git/run.ts';
+import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../../system/git/worktree.ts';
+import { replaceFile, saveFile } from '../../system/home/durable.ts';
+import { ownerOf } from '../../work/jobs/kinds.ts';
+import { noteOnJob, selectJobs } from '../../work/jobs/rows.ts';
+import { type Site, siteOf } from '../../work/jobs/site.ts';
+import { jobs } from '../../work/jobs/tables.ts';
+import { historyFolder } from '../../work/worktree/folder-history.ts';
+import { isReady, READY } from '../../work/worktree/worktree.ts';
+
+/** git keeps times to the second, and writes a ref's log before the files. */
+const CLOCK_SLACK_MS = 2000;
+
+/** Runs before anything else is done to a job. */
+export async function mendAfterBoot(context: Context): Promise<void> {
+  const { home, store, log } = context;
+  if (existsSync(home.booted) && !fromBeforeBoot(home.booted)) return;
+  const carefully = async (what: string, task: () => unknown) => {
+    try {
+      await task();
+    } catch (error) {
+      log.warn({ what, error: messageOf(error) }, 'cannot look for damage from a power cut');
+    }
+  };
+  const open = await selectJobs(
+    store.db,
+    and(isNotNull(jobs.startCommit), sql`${jobs.cleanup} is distinct from 'removed'`),
+  );
+  const isOurs = (record: string) =>
+    ['check-', ...open.map(({ id }) => id)].some((start) => basename(record).startsWith(start));
+  for (const { id, path, inPlace } of await store.db.select().from(projects)) {
+    await carefully(path, () => {
+      clearGitFolder(historyFolder(home, id));
+      if (inPlace || !open.some(({ projectId }) => projectId === id)) return;
+      clearGitFolder(commonFolder(path));
+      clearWorktreeRecords(commonFolder(path), isOurs);
+    });
+  }
+  // So no check folder is used again as it is.
+  for (const name of existsSync(home.checks) ? readdirSync(home.checks) : [])
+    rmSync(join(home.checks, name, 'set-up'), { force: true });
+  for (const job of open) {
+    await carefully(job.id, async () => {
+      // No command is answered until this is done, so it waits for no login shell.
+      const site = await siteOf(context, job, context.environments.plain);
+      const mended = await mendWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
+      if (job.state === 'merging' && job.landing) await mendCheckout(site, job.landing);
+      if (mended.length === 0) return;
+      const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.join(', '), 2000)}`;
+      await store.transact(async (tx) => noteOnJob(tx, job.id, text, 'warning'));
+    });
+  }
+  replaceFile(home.booted, '');
+}
+
+async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
+  // git writes this anew when the repository has moved.
+  const [link, record] = [
+    join(workplace.path, '.git'),
+    join(commonFolder(repo.path), 'worktrees', basename(workplace.path)),
+  ];
+  if (isLeftEmpty(link) && existsSync(record)) saveFile(link, `gitdir: ${record}\n`);
+  if (!isReady(workplace.path) || !isWorktreeOf(repo, workplace.path)) return [];
+  const worktree = asWorktree(workplace);
+  await restoreBranch(workplace);
+  const [head, checkpoints] = await Promise.all([
+    git(workplace, ['rev-parse', 'HEAD']),
+    listCheckpoints(gitIn(repo), job.id),
+  ]);
+  const last = checkpoints.at(-1);
+  const tree = last?.parents[0] === head ? last.tree : head;
+  // With no run at work, a file that was written after muxcrew last saved or wrote there is the person's doing.
+  const timeOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const madeAt = timeOf(join(worktree.gitFolder, READY));
+  const savedAt = Math.max(madeAt, Date.parse(last?.at ?? '') || 0, timeOf(join(worktree.gitFolder, 'logs', 'HEAD')));
+  const isFrom = (time: number) => (path: string) => timeOf(join(workplace.path, path)) <= time + CLOCK_SLACK_MS;
+  const damaged = (await findDamaged(workplace, tree)).filter(isFrom(wasAtWork ? Date.now() : savedAt));
+  await writeFrom(workplace, worktree.gitFolder, tree, damaged);
+  const isLost = (path: string) =>
+    isLeftEmpty(join(workplace.path, path)) && statSync(join(repo.path, path), { throwIfNoEntry: false })?.size;
+  const copies = copiesIn(worktree).filter(isLost).filter(isFrom(madeAt));
+  for (const path of copies) cpSync(join(repo.path, path), join(workplace.path, path));
+  // A reboot has emptied the memory in which they were known.
+  learnSecretsOfCopies(repo.path, copiesIn(worktree));
+  // The set-up's files are likely to have gone the same way.
+  if (damaged.length > 0) rmSync(join(worktree.gitFolder, 'muxcrew-setup'), { force: true });
+  return [...damaged, ...copies];
+}
+
+/** The cut came while the person's checkout was fast-forwarded. git writes the files first, and moves the branch last. */
+async function mendCheckout({ job, repo }: Site, landing: string): Promise<void> {
+  const [path] = await checkoutsOfBranch(repo, job.base ?? '');
+  const tip = await branchTip(repo, job.base ?? '');
+  if (!path || !tip) return;
+  const checkout = { ...repo, path };
+  const gitFolder = findPrivateFolder(path) ?? commonFolder(path);
+  clearGitFolder(gitFolder);
+  const paths = (await changedFiles(repo, `${landing}^`, landing)).map((file) => file.path);
+  const damaged = await findDamaged(checkout, landing, paths);
+  if (await isAncestor(repo, landing, tip)) return writeFrom(checkout, gitFolder, tip, damaged);
+  if (tip !== (await resolveCommit(repo, `${landing}^`))) return;
+
+  // What is missing, or is already as the landing has it, goes back. Any other content is the person's.
+  const listed = async (tree: string) =>
+    new Set(splitNul(await git(repo, ['ls-tree', '-r', '-z', '--name-only', tree])));
+  const [before, after] = await Promise.all([listed(tip), listed(landing)]);
+  const begun = [...damaged];
+  for (const one of paths.filter((name) => !damaged.includes(name))) {
+    const isLanded = async () =>
+      after.has(one) &&
+      (await git(checkout, ['hash-object', '--', one])) === (await git(repo, ['rev-parse', `${landing}:${one}`]));
+    if (!existsSync(join(path, one)) || (fromBeforeBoot(join(path, one)) && (await isLanded()))) begun.push(one);
+  }
+  if (begun.length === 0) return;
+  for (const one of begun) rmSync(join(path, one), { force: true });
+  await writeFrom(
+    checkout,
+    gitFolder,
+    tip,
+    begun.filter((one) => before.has(one)),
+  );
+  await git(checkout, ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], {
+    input: begun.join('\0'),
+  });
+}

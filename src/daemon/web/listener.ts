@@ -1,0 +1,109 @@
+import { existsSync, readFileSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import type { FastifyInstance } from 'fastify';
+import type { Operation } from '../../core/api/operation.ts';
+import type { Authenticate } from '../../core/api/server.ts';
+import type { Context, Service } from '../../core/context.ts';
+import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
+import { errorCode, messageOf } from '../../lib/refusal.ts';
+import { replaceFile } from '../../system/home/durable.ts';
+import type { Home } from '../../system/home/paths.ts';
+import { inBrackets, isEverywhere, isWide, LOOPBACK, outerAddresses, type WebSettings } from './hosts.ts';
+
+const USUAL_PORT = 7463;
+const PLAIN_HTTP =
+  "The page is open to the network over plain HTTP. Whoever can read that traffic gets a device's token, and can run commands as you. Prefer Tailscale, a tunnel or a TLS proxy.";
+
+export interface Standing {
+  /** For a browser on this machine. */
+  localUrl: string | null;
+  /** For a phone, and for the links in notices. */
+  url: string | null;
+  isReachable: boolean;
+  fault: string | null;
+  warning: string | null;
+}
+
+/** Keeps the page listening wherever the config says. */
+export class Page {
+  private readonly operations: Record<string, Operation>;
+  private readonly asPerson: Authenticate;
+  private readonly inTurn = createKeyedLock();
+  private open: { server: FastifyInstance; wanted: string } | undefined;
+
+  constructor(operations: Record<string, Operation>, asPerson: Authenticate) {
+    this.operations = operations;
+    this.asPerson = asPerson;
+  }
+
+  start(context: Context): Service {
+    const unlisten = context.store.listen(
+      (events) => events.some(({ type }) => type === 'config.changed') && void this.standing(context),
+    );
+    void this.standing(context);
+    return {
+      stop: () => {
+        unlisten();
+        return this.inTurn('listen', async () => this.open?.server.close());
+      },
+    };
+  }
+
+  /** It first follows the config, which may have been edited by hand. */
+  standing(context: Context): Promise<Standing> {
+    return this.inTurn('listen', async () => {
+      const settings = (await context.config.current()).web ?? {};
+      try {
+        const port = await this.listen(context, settings);
+        return describe(settings, port, settings.port ?? ownPort(context.home));
+      } catch (error) {
+        const fault = `The page cannot listen: ${messageOf(error)}. Choose another web.port or web.host.`;
+        context.log.warn(fault);
+        return { localUrl: null, url: null, isReachable: false, fault, warning: null };
+      }
+    });
+  }
+
+  private async listen(context: Context, settings: WebSettings): Promise<number> {
+    const { host = LOOPBACK, port } = settings;
+    const wanted = `${host} ${port}`;
+    if (this.open?.wanted === wanted) return portOf(this.open.server);
+    await this.open?.server.close();
+    this.open = undefined;
+    const server = await (await import('./server.ts')).createWebServer(context, this.operations, this.asPerson);
+    const own = port ?? ownPort(context.home);
+    await server
+      .listen({ host, port: own })
+      .catch((error) =>
+        port || errorCode(error) !== 'EADDRINUSE' ? Promise.reject(error) : server.listen({ host, port: 0 }),
+      );
+    this.open = { server, wanted };
+    if (own === 0) replaceFile(context.home.webPort, String(portOf(server)));
+    if (isWide(settings)) context.log.warn(PLAIN_HTTP);
+    return portOf(server);
+  }
+}
+
+/** A browser's token belongs to one port, so any home but the usual one keeps the free port that it first got. */
+function ownPort({ isUsual, webPort }: Home): number {
+  if (isUsual) return USUAL_PORT;
+  return (existsSync(webPort) && Number(readFileSync(webPort, 'utf8'))) || 0;
+}
+
+function portOf({ server }: FastifyInstance): number {
+  return (server.address() as AddressInfo).port;
+}
+
+function describe(settings: WebSettings, port: number, expectedPort: number): Standing {
+  const moved = `Port ${expectedPort} was taken, so the page is on ${port} until the daemon restarts. Devices that were paired before do not find it there.`;
+  const warnings = [isWide(settings) && PLAIN_HTTP, port !== expectedPort && moved].filter(Boolean);
+  const own = isEverywhere(settings) ? LOOPBACK : inBrackets(settings.host ?? LOOPBACK);
+  const outer = (isEverywhere(settings) && outerAddresses()[0]) || own;
+  return {
+    localUrl: `http://${own}:${port}`,
+    url: settings.url?.replace(/\/$/, '') ?? `http://${outer}:${port}`,
+    isReachable: isWide(settings) || settings.url !== undefined,
+    fault: null,
+    warning: warnings.join(' ') || null,
+  };
+}

@@ -1,0 +1,113 @@
+import { eq } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
+import type { Db } from '../../system/db/store.ts';
+import { PAIRINGS, pairingRequest } from './devices.ts';
+import { sendNotice, TARGETS } from './notices.ts';
+import { devices } from './tables.ts';
+
+const deviceView = z.object({
+  id: z.string(),
+  name: z.string(),
+  createdAt: z.iso.datetime(),
+  usedAt: z.iso.datetime(),
+  isCaller: z.boolean(),
+});
+
+function viewDevice({ id, name, createdAt, usedAt }: typeof devices.$inferSelect, callerId: string | undefined) {
+  return { id, name, createdAt: createdAt.toISOString(), usedAt: usedAt.toISOString(), isCaller: id === callerId };
+}
+
+async function findDevice(db: Db, prefix: string) {
+  return theOnly(
+    await db.select().from(devices).where(startsWith(devices.id, prefix)),
+    'device',
+    prefix,
+    'muxcrew phone ls',
+  );
+}
+
+export const webOperations = {
+  'devices.offer': defineOperation({
+    summary: 'Make a link with a one-time code that signs a browser in',
+    caller: 'person',
+    input: z.strictObject({ purpose: z.enum(PAIRINGS) }),
+    output: z.object({
+      link: z.string(),
+      code: z.string(),
+      isReachable: z.boolean().describe('From other machines'),
+      warning: z.string().nullable(),
+    }),
+    async handle(context, { purpose }, { deviceId }) {
+      if (deviceId)
+        throw new Refusal('forbidden', 'A device cannot pair another. On the machine itself, run: muxcrew phone');
+      await context.config.read();
+      const { localUrl, url, fault, isReachable, warning } = await context.page.standing(context);
+      if (fault) throw new Refusal('unavailable', fault);
+      const code = context.pairing.offer(purpose);
+      // What follows the # is never sent in a request, so no proxy logs it.
+      return { link: `${purpose === 'web' ? localUrl : url}/#pair=${code}`, code, isReachable, warning };
+    },
+  }),
+
+  'devices.list': defineOperation({
+    summary: 'List the browsers that are signed in',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: z.array(deviceView),
+    handle: async ({ store }, _input, { deviceId }) =>
+      (await store.db.select().from(devices).orderBy(devices.createdAt)).map((device) => viewDevice(device, deviceId)),
+  }),
+
+  'devices.rename': defineOperation({
+    summary: 'Name a browser. Its answers and comments go under that name',
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id, name: pairingRequest.shape.name }),
+    output: deviceView,
+    handle: ({ store }, { id, name }, { deviceId }) =>
+      store.transact(async (tx) => {
+        const device = await findDevice(tx.db, id);
+        await tx.db.update(devices).set({ name }).where(eq(devices.id, device.id));
+        tx.emit({ jobId: null }, { type: 'device.renamed' });
+        return viewDevice({ ...device, name }, deviceId);
+      }),
+  }),
+
+  'devices.revoke': defineOperation({
+    summary: 'Sign a browser out, at once',
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id }),
+    output: deviceView,
+    handle: ({ store }, { id }, { deviceId }) =>
+      store.transact(async (tx) => {
+        const device = await findDevice(tx.db, id);
+        await tx.db.delete(devices).where(eq(devices.id, device.id));
+        tx.emit({ jobId: null }, { type: 'device.revoked', deviceId: device.id });
+        return viewDevice(device, deviceId);
+      }),
+  }),
+
+  'notices.test': defineOperation({
+    summary: 'Send a notice to ntfy and to the webhook, whichever are set',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: z.array(z.enum(TARGETS)),
+    async handle(context) {
+      const { notices } = await context.config.read();
+      const targets = TARGETS.filter((target) => notices?.[target]);
+      if (targets.length === 0) throw new Refusal('missing', 'Set notices.ntfy or notices.webhook first.');
+      for (const target of targets)
+        await sendNotice(context, target, {
+          id: newId(),
+          kind: 'test',
+          title: 'muxcrew',
+          message: 'Notices work.',
+          path: '/',
+        });
+      return targets;
+    },
+  }),
+};

@@ -1,0 +1,103 @@
+import { lstatSync, readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import ignore from 'ignore';
+import { isInside } from '../../system/home/inside.ts';
+import type { Policy } from './types.ts';
+
+/** In the syntax of `.gitignore`, matched without regard to case. */
+const NEVER_WRITE = [
+  '.git',
+  '.env*',
+  '*.pem',
+  '*.key',
+  '*.p12',
+  '*.pfx',
+  '*.jks',
+  '*.keystore',
+  'id_rsa*',
+  'id_dsa*',
+  'id_ecdsa*',
+  'id_ed25519*',
+  '.ssh',
+  '.netrc',
+];
+
+const MOST_LINKS = 40;
+/** Judging a path takes time by the square of its depth, and no real one comes near this. */
+const MOST_PARTS = 200;
+
+export type Place = 'inside' | 'protected' | 'outside' | 'home';
+
+/** Whether a path relative to a worktree is on the never-write list. */
+export function isProtected(path: string, extra: string[] = []): boolean {
+  return protectedBy(extra)(path);
+}
+
+/** The same for many paths. Each list stands alone, so that a "!" in config cannot take a name off ours. */
+export function protectedBy(...extra: string[][]): (path: string) => boolean {
+  const lists = [NEVER_WRITE, ...extra].map((list) => ignore({ allowRelativePaths: true }).add(list));
+  return (path) => path !== '' && lists.some((list) => list.ignores(path));
+}
+
+/** Compiling the lists costs far more than a look at a path, and a command may name thousands. */
+const compiled = new WeakMap<Policy, (path: string) => boolean>();
+
+function isProtectedIn(policy: Policy, path: string): boolean {
+  const matches = compiled.get(policy) ?? protectedBy(policy.neverWrite ?? []);
+  compiled.set(policy, matches);
+  return matches(relative(policy.root, path));
+}
+
+/** Where a path leads. Tools differ in whether `..` or a link counts first, so the worst reading wins. */
+export function placeOf(path: string, cwd: string, policy: Policy): Place {
+  const expanded = path.replace(/^~(?=\/|$)/, () => policy.userHome);
+  if (expanded.startsWith('~')) return 'outside';
+  const written = resolve(cwd, expanded);
+  if (`${cwd}${sep}${expanded}`.split(sep, MOST_PARTS + 1).length > MOST_PARTS)
+    return placeOf(written.split(sep, MOST_PARTS / 2).join(sep), sep, policy) === 'home' ? 'home' : 'outside';
+  const [, ...reached] = placesReached(path, cwd, policy);
+  const places = reached.map((real): Place => {
+    if (isInside(real, policy.root)) return isProtectedIn(policy, real) ? 'protected' : 'inside';
+    if (policy.readable?.some((folder) => isInside(real, folder))) return 'protected';
+    return isInside(real, policy.home) ? 'home' : 'outside';
+  });
+  if (isInside(written, policy.root) && isProtectedIn(policy, written)) places.push('protected');
+  return (['home', 'outside', 'protected'] as const).find((place) => places.includes(place)) ?? 'inside';
+}
+
+/** The path as it is written, and where it leads. */
+export function placesReached(path: string, cwd: string, { userHome }: Policy): string[] {
+  const expanded = path.replace(/^~(?=\/|$)/, () => userHome);
+  const written = resolve(cwd, expanded);
+  return [written, followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)];
+}
+
+export function isInWorktree(place: Place): boolean {
+  return place === 'inside' || place === 'protected';
+}
+
+// Unlike realpath, this follows a link whose target does not exist yet, as a write would.
+function followLinks(from: string, path: string, depth = 0): string {
+  let current = isAbsolute(path) ? sep : from;
+  const parts = path.split(sep);
+  const lastClimb = parts.lastIndexOf('..');
+  for (const [at, part] of parts.entries()) {
+    const next = join(current, part);
+    const found = depth < MOST_LINKS ? lookAt(next) : {};
+    // No link lies below a name that is not there.
+    if (!found && at > lastClimb) return join(next, ...parts.slice(at + 1));
+    current = found?.target === undefined ? next : followLinks(dirname(next), found.target, depth + 1);
+  }
+  return current;
+}
+
+/** Undefined if nothing is there. */
+function lookAt(path: string): { target?: string } | undefined {
+  try {
+    // Most are no links, and an exception for each would cost far more than this look.
+    const found = lstatSync(path, { throwIfNoEntry: false });
+    return found && { target: found.isSymbolicLink() ? readlinkSync(path) : undefined };
+  } catch {
+    return {};
+  }
+}

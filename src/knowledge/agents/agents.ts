@@ -1,0 +1,72 @@
+import type { Context } from '../../core/context.ts';
+import { Registry } from '../../engines/plugin-api/registry.ts';
+import { TIER_CHOICES, type TierChoice } from '../../engines/tiers.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { listField, textField } from './front-matter.ts';
+import { type Contents, type Entry, findIn, isSameName, readShelf, requireIn, type Shelf } from './library.ts';
+
+export interface Agent {
+  name: string;
+  description: string;
+  /** Null for one that is only in the config. */
+  path: string | null;
+  persona: string;
+  role?: string;
+  engine?: string;
+  model?: string;
+  /** The engine whose own file names the model. To any other, the name means nothing. */
+  modelIsFor?: string;
+  tier?: TierChoice;
+  /** With none, it has all. */
+  tools?: string[];
+  deniedTools?: string[];
+}
+
+export const AGENTS: Shelf<Agent> = {
+  noun: 'agent',
+  otherFolders: ['.claude/agents'],
+  pattern: '**/*.md',
+  fileOf: (name) => `${name}.md`,
+  read: toAgent,
+};
+
+/** The files' agents, with what the config says of each laid over them. */
+export async function readAgents(context: Context, root: string | undefined): Promise<Contents<Agent>> {
+  const [contents, home] = await Promise.all([readShelf(context, AGENTS, root), context.config.current()]);
+  for (const [name, settings] of Object.entries(home.agents ?? {})) {
+    if (contents.faults.some((fault) => isSameName(fault.name, name))) continue;
+    const agent = findIn(contents, name) ?? { name, description: settings.role ?? '', path: null, persona: '' };
+    if (!contents.items.includes(agent)) contents.items.push(agent);
+    const choosesModel = settings.model ?? settings.tier;
+    Object.assign(agent, choosesModel && { model: undefined, modelIsFor: undefined, tier: undefined }, settings);
+  }
+  contents.items.sort((a, b) => a.name.localeCompare(b.name));
+  return contents;
+}
+
+export async function requireAgent(context: Context, root: string | undefined, name: string): Promise<Agent> {
+  return requireIn(await readAgents(context, root), 'agent', name);
+}
+
+function toAgent({ name, description, path, body, fields }: Entry): Agent {
+  const [engine, model, named] = ['engine', 'model', 'tier'].map((key) => textField(fields, key));
+  const tier = TIER_CHOICES.find((one) => one === named);
+  if (named && !tier) throw new Refusal('invalid', `Its tier must be one of: ${TIER_CHOICES.join(', ')}.`);
+  // Passed over like any unknown key, these would leave it all tools.
+  const nearMiss = ['tool', 'allowedtools', 'disallowedtool'].find((key) => key in fields);
+  if (nearMiss) throw new Refusal('invalid', 'Its list of tools must be called tools, or disallowedTools.');
+  const owner = new Registry().engines.find(({ ownFolder }) => ownFolder && path.includes(`/${ownFolder}/agents/`));
+  return {
+    name,
+    description,
+    path,
+    persona: body,
+    role: textField(fields, 'role'),
+    engine,
+    model: model === 'inherit' ? undefined : model,
+    modelIsFor: engine ?? owner?.id,
+    tier,
+    tools: listField(fields, 'tools'),
+    deniedTools: listField(fields, 'disallowedtools'),
+  };
+}

@@ -1,0 +1,106 @@
+import { and, eq } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { requireProject } from '../../core/projects/find.ts';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
+import type { Db } from '../../system/db/store.ts';
+import { refuseCredentials } from './credentials.ts';
+import { notes } from './tables.ts';
+
+/** Every run pays for every character. */
+const LARGEST_BRAIN = 40_000;
+
+export const noteView = z.object({ id: z.string(), text: z.string(), createdAt: z.iso.datetime() });
+
+export function viewNote({
+  id,
+  text,
+  createdAt,
+}: {
+  id: string;
+  text: string;
+  createdAt: Date;
+}): z.infer<typeof noteView> {
+  return { id, text, createdAt: createdAt.toISOString() };
+}
+
+export function notesOf(db: Db, projectId: string) {
+  return db.select().from(notes).where(eq(notes.projectId, projectId)).orderBy(notes.createdAt);
+}
+
+async function findNote(db: Db, projectId: string, prefix: string) {
+  return theOnly(
+    await db
+      .select()
+      .from(notes)
+      .where(and(eq(notes.projectId, projectId), startsWith(notes.id, prefix))),
+    'note',
+    prefix,
+    'muxcrew brain ls',
+  );
+}
+
+export const brainOperations = {
+  'brain.list': defineOperation({
+    summary: "List the notes that each of a project's runs receives",
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder }),
+    output: z.array(noteView),
+    handle: async (context, { folder }) =>
+      (await notesOf(context.store.db, (await requireProject(context, folder)).id)).map(viewNote),
+  }),
+
+  'brain.save': defineOperation({
+    summary: 'Add a note, or with an id replace one',
+    caller: 'person',
+    input: z.strictObject({
+      folder: inputs.folder,
+      id: inputs.id.optional(),
+      text: z
+        .string()
+        .trim()
+        .min(1, 'The note is empty. Say what every agent should know.')
+        .max(LARGEST_BRAIN, `A brain holds at most ${LARGEST_BRAIN} characters. Shorten the note.`),
+    }),
+    output: noteView,
+    async handle(context, { folder, id: prefix, text }) {
+      const [{ id: projectId }] = await Promise.all([requireProject(context, folder), refuseCredentials(text)]);
+      return context.store.transact(async (tx) => {
+        const id = prefix === undefined ? newId() : (await findNote(tx.db, projectId, prefix)).id;
+        const size = (await notesOf(tx.db, projectId)).reduce(
+          (sum, note) => sum + (note.id === id ? 0 : note.text.length),
+          text.length,
+        );
+        if (size > LARGEST_BRAIN)
+          throw new Refusal(
+            'conflict',
+            `A brain holds at most ${LARGEST_BRAIN} characters. Remove a note first: muxcrew brain rm ID`,
+          );
+        await tx.db
+          .insert(notes)
+          .values({ id, projectId, text })
+          .onConflictDoUpdate({ target: notes.id, set: { text } });
+        tx.emit({ jobId: null }, { type: 'library.changed' });
+        return viewNote(await findNote(tx.db, projectId, id));
+      });
+    },
+  }),
+
+  'brain.remove': defineOperation({
+    summary: 'Remove a note',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder, id: inputs.id }),
+    output: noteView,
+    async handle(context, { folder, id }) {
+      const project = await requireProject(context, folder);
+      return context.store.transact(async (tx) => {
+        const note = await findNote(tx.db, project.id, id);
+        await tx.db.delete(notes).where(eq(notes.id, note.id));
+        tx.emit({ jobId: null }, { type: 'library.changed' });
+        return viewNote(note);
+      });
+    },
+  }),
+};

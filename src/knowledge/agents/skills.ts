@@ -1,0 +1,36 @@
+import { dirname } from 'node:path';
+import type { Context } from '../../core/context.ts';
+import type { Reference } from './frame.ts';
+import { type Contents, type Entry, readShelf, requireIn, type Shelf } from './library.ts';
+
+export type Skill = Omit<Entry, 'fields'>;
+
+/** Where `npx skills add` puts what is for every agent. */
+export const INSTALLED_SKILLS = '.agents/skills';
+
+export const SKILLS: Shelf<Skill> = {
+  noun: 'skill',
+  otherFolders: [INSTALLED_SKILLS, '.claude/skills'],
+  pattern: '*/SKILL.md',
+  fileOf: (name) => `${name}/SKILL.md`,
+  read: ({ fields: _fields, ...skill }) => skill,
+};
+
+export function readSkills(context: Context, root: string | undefined): Promise<Contents<Skill>> {
+  return readShelf(context, SKILLS, root);
+}
+
+export function referTo({ name, path, body }: Skill): Reference {
+  return {
+    kind: 'skill',
+    name,
+    text: `The person wants the job done this way. The files that it names are in ${dirname(path)}.\n\n${body}`,
+  };
+}
+
+/** Their names as their files have them. */
+export async function requireSkills(context: Context, root: string, names: string[]): Promise<string[]> {
+  if (names.length === 0) return [];
+  const known = await readSkills(context, root);
+  return names.map((name) => requireIn(known, 'skill', name).name);
+}

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import type { Context } from '../../core/context.ts';
+import type { Project } from '../../core/projects/tables.ts';
+import { plural } from '../../lib/text/quantities.ts';
+import type { Progress, Question } from './protocol.ts';
+import { awaitVectors, freshIndex } from './refresh.ts';
+import type { IndexState } from './tables.ts';
+
+export const LONGEST_QUERY = 2000;
+const PATIENCE_MS = 15_000;
+/** About three seconds of the model's work. */
+const FEW_PASSAGES = 200;
+
+export const queryText = z
+  .string()
+  .max(LONGEST_QUERY, `The query is over the limit of ${LONGEST_QUERY} characters. Shorten it.`)
+  .regex(/\S/, 'The query is empty. Say what you are looking for.');
+
+export const originOf = ({ branch, commit }: IndexState) => ({ branch, commit });
+
+/** Whoever comes in the middle of a long pass is answered at once. */
+const isFarFromDone = (progress: Progress | undefined) =>
+  progress?.phase === 'model' || (progress?.phase === 'vectors' && progress.total - progress.done > FEW_PASSAGES);
+
+/** `warnings` has whatever makes the answer less than it could be. */
+export async function search(
+  context: Context,
+  project: Project,
+  text: string,
+  {
+    limit = 10,
+    by = 'both',
+    patienceMs = PATIENCE_MS,
+  }: Partial<Pick<Question, 'limit' | 'by'>> & { patienceMs?: number } = {},
+) {
+  const { indexer, config } = context;
+  const state = await freshIndex(context, project);
+  const isOff = (await config.current()).search_by_meaning === false;
+  const isWords = by === 'words' || isOff;
+  const isWhole =
+    isWords ||
+    (!isFarFromDone(indexer.progress.get(project.id)) && (await awaitVectors(context, project.id, patienceMs)));
+  // Read before the query: a pass that ends meanwhile has come too late for this answer.
+  const progress = isWhole ? undefined : indexer.progress.get(project.id);
+  const question = {
+    projectId: project.id,
+    text: text.toWellFormed().replaceAll('\0', ' '),
+    limit,
+    total: state.chunks,
+  };
+  const { hits, fault } = await indexer.call('query', {
+    ...question,
+    by: isWords ? 'words' : by,
+    model: indexer.model,
+  });
+  const why =
+    progress?.phase === 'model' ? 'The model is being downloaded.' : (indexer.faults.get(project.id) ?? fault);
+  const warnings = [
+    fault && `Searched by words only. ${why}`,
+    isOff && by !== 'words' && 'Searched by words only, since search_by_meaning is false.',
+    progress?.phase === 'vectors' &&
+      `The model has yet to read ${plural(progress.total - progress.done, 'passage')}, which only words can find until then.`,
+    state.warning,
+  ];
+  return { ...originOf(state), hits, warnings: warnings.filter((one) => typeof one === 'string') };
+}

@@ -1,0 +1,123 @@
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { and, eq, isNotNull, or } from 'drizzle-orm';
+import { z } from 'zod';
+import { base64UpTo } from '../../core/api/bounded.ts';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import type { Context } from '../../core/context.ts';
+import { locateFolder, realFolder, registerProject } from '../../core/projects/find.ts';
+import type { Project } from '../../core/projects/tables.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { findCheckoutRoot } from '../../system/git/repository.ts';
+import { isInside } from '../../system/home/inside.ts';
+import { LARGEST_UPLOAD_BYTES } from '../documents/formats.ts';
+import { filePath } from '../search/operations.ts';
+import { embedProject, freshIndex, scanProject } from '../search/refresh.ts';
+import { indexedFiles } from '../search/tables.ts';
+import { type Arrival, arrivalsFrom, removeDocument, takeIn } from './files.ts';
+
+const inSpace = z.strictObject({ folder: inputs.folder });
+const plainName = z
+  .string()
+  .regex(/^[^/\0.][^/\0]{0,199}$/, 'give a name of up to 200 characters, with no slash and no dot at its start');
+const replace = z.boolean().default(false).describe('Overwrite a file of the same name');
+const intake = z.object({
+  added: z.array(z.string()),
+  refused: z.array(z.object({ path: z.string(), message: z.string() })),
+});
+
+async function requireSpace(context: Context, folder: string): Promise<Project> {
+  const { project } = await locateFolder(context, folder);
+  if (project?.isSpace) return project;
+  throw new Refusal('conflict', `${folder} is not in a document space. To make one: muxcrew space new FOLDER`);
+}
+
+async function fill(context: Context, space: Project, arrivals: Arrival[], mayReplace: boolean) {
+  const result = await takeIn(context, space, arrivals, mayReplace);
+  await scanProject(context, space);
+  void embedProject(context, space.id, !context.indexer.faults.has(space.id));
+  return result;
+}
+
+export const spaceOperations = {
+  'spaces.create': defineOperation({
+    summary: "Make a folder a document space. With only a name, the folder is in muxcrew's home",
+    caller: 'person',
+    input: z.union([inSpace, z.strictObject({ name: plainName })], 'give either a folder or a name with no slash'),
+    output: z.object({ id: z.string(), path: z.string() }),
+    async handle(context, input) {
+      const { home } = context;
+      const folder = 'name' in input ? join(home.spaces, input.name) : input.folder;
+      if (isInside(home.root, folder) || (isInside(folder, home.root) && !isInside(folder, home.spaces)))
+        throw new Refusal('conflict', `${folder} overlaps muxcrew's home. Choose another folder.`);
+      mkdirSync(folder, { recursive: true });
+      const path = realFolder(folder);
+      if (findCheckoutRoot(path) === path)
+        throw new Refusal(
+          'conflict',
+          `${path} is a git repository, whose jobs would lose their worktrees. Choose a folder inside it, or another.`,
+        );
+      const { id } = await registerProject(context, path, true, true);
+      return { id, path };
+    },
+  }),
+
+  'spaces.add': defineOperation({
+    summary: 'Copy files or folders into a space',
+    caller: 'person',
+    input: inSpace.extend({ paths: z.array(inputs.folder).min(1).max(10_000), replace, env: inputs.env }),
+    output: intake,
+    async handle(context, input) {
+      if (input.env) context.indexer.heed(input.env);
+      return fill(context, await requireSpace(context, input.folder), await arrivalsFrom(input.paths), input.replace);
+    },
+  }),
+
+  'spaces.upload': defineOperation({
+    summary: 'Put one file into a space',
+    caller: 'person',
+    input: inSpace.extend({ name: plainName, base64: base64UpTo(LARGEST_UPLOAD_BYTES), replace }),
+    output: intake,
+    async handle(context, { folder, name, base64, ...input }) {
+      const space = await requireSpace(context, folder);
+      const scratch = mkdtempSync(join(context.home.root, 'upload-'));
+      try {
+        await writeFile(join(scratch, 'file'), base64, 'base64');
+        return await fill(context, space, [{ path: join(scratch, 'file'), name }], input.replace);
+      } finally {
+        await rm(scratch, { recursive: true });
+      }
+    },
+  }),
+
+  'spaces.documents': defineOperation({
+    summary: "List a space's documents, with the reason for each that cannot be read",
+    caller: 'person',
+    input: inSpace,
+    output: z.array(z.object({ path: z.string(), lines: z.int(), fault: z.string().nullable() })),
+    async handle(context, { folder }) {
+      const space = await requireSpace(context, folder);
+      await freshIndex(context, space);
+      const { projectId, path, lines, fault, language } = indexedFiles;
+      return context.store.db
+        .select({ path, lines, fault })
+        .from(indexedFiles)
+        .where(and(eq(projectId, space.id), or(isNotNull(language), isNotNull(fault))))
+        .orderBy(path);
+    },
+  }),
+
+  'spaces.remove': defineOperation({
+    summary: "Delete a file from a space's folder",
+    caller: 'person',
+    input: inSpace.extend({ path: filePath }),
+    output: z.object({ path: z.string() }),
+    async handle(context, { folder, path }) {
+      const space = await requireSpace(context, folder);
+      await removeDocument(space, path);
+      await scanProject(context, space);
+      return { path };
+    },
+  }),
+};

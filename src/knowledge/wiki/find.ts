@@ -1,0 +1,91 @@
+import { and, desc, eq, inArray, isNull, or, type SQL, sql } from 'drizzle-orm';
+import { GENERAL } from '../../core/projects/general.ts';
+import { linkName, nameFor } from '../../lib/markdown/wiki.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { excerptOf, searchable } from '../../lib/text/words.ts';
+import type { Db } from '../../system/db/store.ts';
+import { pages, type Revision, revisions, type WikiPage } from './tables.ts';
+
+const MOST_FOUND = 30;
+
+export const isKept = isNull(pages.removedAt);
+export const inReachOf = (projectId: string) => inArray(pages.projectId, [projectId, GENERAL]);
+
+/** Published pages come before unreviewed ones, and then the project's own before the general. */
+export function pagesWhere(db: Db, which: SQL | undefined): Promise<WikiPage[]> {
+  return db
+    .select()
+    .from(pages)
+    .where(which)
+    .orderBy(
+      sql`${pages.removedAt} is not null`,
+      isNull(pages.revision),
+      eq(pages.projectId, GENERAL),
+      sql`lower(${pages.title})`,
+      pages.name,
+    );
+}
+
+/** By its id, its name or its title. */
+async function findPage(db: Db, projectId: string, typed: string): Promise<WikiPage | undefined> {
+  const text = typed.replace(/^@|\0/g, '');
+  const found = await pagesWhere(
+    db,
+    or(
+      eq(pages.id, text),
+      and(inReachOf(projectId), or(eq(pages.name, nameFor(text)), sql`lower(${pages.title}) = lower(${text})`)),
+    ),
+  );
+  const titled = found.filter(({ title }) => title.toLowerCase() === text.toLowerCase());
+  // "C++" would have the name "c", and must not stand for the page "C".
+  const spelt = /^[\p{L}\p{M}\p{N} -]+$/u.test(text) ? found[0] : undefined;
+  return found.find(({ id }) => id === text) ?? found.find(({ name }) => name === text) ?? titled[0] ?? spelt;
+}
+
+export async function requirePage(db: Db, projectId: string, typed: string): Promise<WikiPage> {
+  const page = await findPage(db, projectId, typed);
+  if (page) return page;
+  throw new Refusal('missing', `There is no wiki page ${JSON.stringify(typed)}. See: muxcrew wiki ls`);
+}
+
+export const getPage = async (db: Db, id: string) => (await pagesWhere(db, eq(pages.id, id)))[0] as WikiPage;
+
+/** The pages that these `@` names stand for. */
+export async function pagesNamed(db: Db, projectId: string, mentions: string[]): Promise<WikiPage[]> {
+  if (mentions.length === 0) return [];
+  const found = await pagesWhere(db, and(isKept, inReachOf(projectId), inArray(pages.name, mentions.map(linkName))));
+  return found.filter((page) => found.find(({ name }) => name === page.name) === page);
+}
+
+/** By default the live one, or the latest proposal of a page that has none. */
+export async function revisionOf(db: Db, page: WikiPage, number = page.revision): Promise<Revision> {
+  const [found] = await db
+    .select()
+    .from(revisions)
+    .where(and(eq(revisions.pageId, page.id), number === null ? undefined : eq(revisions.number, number)))
+    .orderBy(desc(eq(revisions.state, 'proposed')), desc(revisions.number))
+    .limit(1);
+  if (found) return found;
+  throw new Refusal('missing', `${page.name} has no revision ${number}. See: muxcrew wiki history ${page.name}`);
+}
+
+/** Live pages with any of the words; those with all of them first. */
+export async function searchPages(db: Db, projectId: string, query: string) {
+  const words = searchable(query);
+  const all = sql`plainto_tsquery('english', ${words})`;
+  const any = sql`replace(${all}::text, '&', '|')::tsquery`;
+  const rows = await db
+    .select({ page: pages, text: revisions.text })
+    .from(pages)
+    .innerJoin(revisions, and(eq(revisions.pageId, pages.id), eq(revisions.number, pages.revision)))
+    .where(and(isKept, inReachOf(projectId), sql`${pages.words} @@ ${any}`))
+    .orderBy(desc(sql`${pages.words} @@ ${all}`), desc(sql`ts_rank(${pages.words}, ${any})`))
+    .limit(MOST_FOUND);
+  return rows.map(({ page, text }) => ({ page, excerpt: excerptOf(text, query, 1).join() }));
+}
+
+/** The page that an agent means by a title. One whose only drafts were rejected keeps its name and their notes. */
+export async function pageToPropose(db: Db, projectId: string, title: string): Promise<WikiPage | undefined> {
+  const page = await findPage(db, projectId, title);
+  return page?.removedAt && page.revision !== null ? undefined : page;
+}

@@ -1,0 +1,121 @@
+import { and, eq, inArray, ne } from 'drizzle-orm';
+import { z } from 'zod';
+import { getProject } from '../../core/projects/find.ts';
+import { GENERAL } from '../../core/projects/general.ts';
+import { mentionsIn } from '../../lib/markdown/mentions.ts';
+import type { Db } from '../../system/db/store.ts';
+import { isKept, pagesNamed, pagesWhere, revisionOf } from './find.ts';
+import { proposalsFor } from './proposals.ts';
+import { links, pages, REVISION_STATES, type Revision, type WikiPage } from './tables.ts';
+import { ancestorsOf } from './write.ts';
+
+export const pageSummary = z.object({
+  id: z.string(),
+  name: z.string(),
+  title: z.string(),
+  parentId: z.string().nullable(),
+  isGeneral: z.boolean(),
+  state: z.enum(['published', 'unreviewed', 'removed']),
+  revision: z.int().nullable().describe('The live one, which a save must name as its base'),
+  updatedAt: z.iso.datetime(),
+});
+
+export const revisionView = z.object({
+  number: z.int(),
+  base: z.int().nullable(),
+  state: z.enum(REVISION_STATES),
+  author: z.string(),
+  by: z.enum(['person', 'agent']),
+  jobId: z.string().nullable(),
+  note: z.string().nullable(),
+  createdAt: z.iso.datetime(),
+});
+
+const related = z.array(pageSummary);
+
+export const pageView = pageSummary.extend({
+  text: z.string(),
+  shown: revisionView.describe('The revision that the text is of'),
+  project: z.string().nullable(),
+  breadcrumbs: related,
+  children: related,
+  links: related,
+  backlinks: related,
+  proposals: z.array(z.string()).describe('The ids of open decisions'),
+});
+
+export function summarise({
+  id,
+  name,
+  title,
+  parentId,
+  projectId,
+  revision,
+  updatedAt,
+  removedAt,
+}: WikiPage): z.infer<typeof pageSummary> {
+  const live = revision === null ? 'unreviewed' : 'published';
+  return {
+    id,
+    name,
+    title,
+    parentId,
+    isGeneral: projectId === GENERAL,
+    state: removedAt ? 'removed' : live,
+    revision,
+    updatedAt: updatedAt.toISOString(),
+  };
+}
+
+export function viewRevision({
+  number,
+  base,
+  state,
+  author,
+  by,
+  jobId,
+  note,
+  createdAt,
+}: Omit<Revision, 'text' | 'title' | 'pageId'>): z.infer<typeof revisionView> {
+  return { number, base, state, author, by, jobId, note, createdAt: createdAt.toISOString() };
+}
+
+export async function viewPage(db: Db, page: WikiPage, number?: number): Promise<z.infer<typeof pageView>> {
+  const shown = await revisionOf(db, page, number);
+  const linkers = db.select({ id: links.pageId }).from(links).where(eq(links.name, page.name));
+  const isGeneral = page.projectId === GENERAL;
+  // A project that has a page of this name means its own.
+  const shadowed = db
+    .select({ id: pages.projectId })
+    .from(pages)
+    .where(and(isKept, eq(pages.name, page.name), ne(pages.projectId, GENERAL)));
+  const [breadcrumbs, children, linked, backlinks, proposals, project, others] = await Promise.all([
+    ancestorsOf({ db }, page),
+    pagesWhere(db, and(isKept, eq(pages.parentId, page.id))),
+    pagesNamed(db, page.projectId, mentionsIn(shown.text)),
+    pagesWhere(
+      db,
+      and(
+        isKept,
+        inArray(pages.id, linkers),
+        ne(pages.id, page.id),
+        isGeneral ? undefined : eq(pages.projectId, page.projectId),
+      ),
+    ),
+    proposalsFor(db, page.id),
+    getProject(db, page.projectId),
+    isGeneral ? shadowed : [],
+  ]);
+  return {
+    ...summarise(page),
+    title: shown.title,
+    text: shown.text,
+    shown: viewRevision(shown),
+    project: isGeneral ? null : project.path,
+    breadcrumbs: breadcrumbs.map(summarise),
+    children: children.map(summarise),
+    links: linked.map(summarise),
+    backlinks: backlinks.filter(({ projectId }) => others.every(({ id }) => id !== projectId)).map(summarise),
+    proposals: proposals.map(({ id }) => id),
+  };
+}

@@ -1,0 +1,38 @@
+// Scaffolding tools run `git init` in the folder that they make. git would commit a pointer to it, and none of its files.
+import { existsSync } from 'node:fs';
+import { cp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { asWorktree } from './checkpoints/snapshot.ts';
+import { isInMadeFolder } from './own-changes.ts';
+import { type Checkout, git, splitNul, tryGit } from './run.ts';
+
+/** The repositories in a worktree that are new since the commit `from`, and that are no submodule. */
+export async function newNestedRepositories(worktree: Checkout, from: string): Promise<string[]> {
+  const [untracked, staged] = await Promise.all([
+    git(worktree, ['ls-files', '-z', '--others', '--exclude-standard']),
+    git(worktree, ['diff-index', '--cached', '-z', '--ignore-submodules=none', '--diff-filter=AT', from, '--']),
+  ]);
+  const found = [
+    ...splitNul(untracked).flatMap((path) => (path.endsWith('/') ? path.slice(0, -1) : [])),
+    ...[...staged.matchAll(/ 160000 \w+ \w+ \w\0([^\0]+)/g)].map(([, path = '']) => path),
+  ];
+  if (found.length === 0) return found;
+  const { stdout } = await tryGit(worktree, ['config', '-z', '--file=.gitmodules', '--get-regexp', '\\.path$']);
+  const submodules = splitNul(stdout).map((entry) => entry.slice(entry.indexOf('\n') + 1));
+  return found.filter((path) => !submodules.includes(path) && !isInMadeFolder(asWorktree(worktree), path));
+}
+
+/** Whether it was made here, as against a clone of something or a worktree of some repository. */
+export async function wasMadeInPlace(worktree: Checkout, path: string): Promise<boolean> {
+  const nested = { ...worktree, path: join(worktree.path, path) };
+  if (!existsSync(join(nested.path, '.git'))) return true;
+  return existsSync(join(nested.path, '.git', 'HEAD')) && (await git(nested, ['remote'])) === '';
+}
+
+/** Makes a nested repository a plain folder. Its history goes to `keepAt`. */
+export async function dissolveRepository(worktree: Checkout, path: string, keepAt: string): Promise<void> {
+  const history = join(worktree.path, path, '.git');
+  if (existsSync(history)) await cp(history, keepAt, { recursive: true, verbatimSymlinks: true });
+  await git(worktree, ['update-index', '--force-remove', '--', path]);
+  await rm(history, { recursive: true, force: true });
+}

@@ -1,0 +1,84 @@
+import { execa } from 'execa';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { clipMiddle } from '../../lib/text/clip.ts';
+import { duration } from '../../lib/text/quantities.ts';
+import type { Environment } from '../process/environment.ts';
+import { endFamily, FAMILY_VARIABLE } from '../process/family.ts';
+import { installCommand } from '../process/install-command.ts';
+import { withFlushingGit } from './durable.ts';
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+
+/** A folder to run git in, and the environment that its hooks, filters and signer get. */
+export interface Checkout {
+  path: string;
+  env: Environment;
+}
+
+export interface GitOptions {
+  input?: string;
+  timeoutMs?: number;
+  /** Cuts it off from the daemon's terminal, if there is one, on which ssh would ask for a password. */
+  isDetached?: boolean;
+  /** `latin1` keeps a file's bytes as they are. */
+  encoding?: 'utf8' | 'latin1';
+  /** Keeps the output's last newline. */
+  isWhole?: boolean;
+}
+
+export interface GitResult {
+  exitCode: number | undefined;
+  stdout: string;
+  /** Everything that git and its hooks printed, cut to a size fit for a message. */
+  output: string;
+}
+
+/** git's output without its last newline. Any failure is a refusal that quotes git. */
+export async function git(checkout: Checkout, args: string[], options?: GitOptions): Promise<string> {
+  const result = await tryGit(checkout, args, options);
+  if (result.exitCode === 0) return result.stdout;
+  throw new Refusal(
+    'conflict',
+    `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== '-')} failed in ${checkout.path}:\n${result.output}`,
+  );
+}
+
+/** For commands whose exit code is an answer. */
+export async function tryGit(checkout: Checkout, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { input, timeoutMs = DEFAULT_TIMEOUT_MS, encoding = 'utf8' } = options;
+  const marker = `${checkout.env[FAMILY_VARIABLE] ?? 'git'}-${newId()}`;
+  // Without optional locks, our reads never make an agent's own git command fail.
+  const env = {
+    ...withFlushingGit(checkout.env),
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_OPTIONAL_LOCKS: '0',
+    [FAMILY_VARIABLE]: marker,
+  };
+  let timedOut = false;
+  // Ending git alone would leave a hung hook or signer holding the pipes.
+  const timer = setTimeout(() => {
+    timedOut = true;
+    void endFamily({ marker });
+  }, timeoutMs);
+  const result = await execa('git', ['-C', checkout.path, ...args], {
+    env,
+    extendEnv: false,
+    ...(input === undefined ? { stdin: 'ignore' } : { input }),
+    encoding,
+    stripFinalNewline: !options.isWhole,
+    detached: options.isDetached,
+    reject: false,
+  });
+  clearTimeout(timer);
+  if (result.code === 'ENOENT') throw new Refusal('unavailable', `git is not installed. Run: ${installCommand('git')}`);
+  const lateness = timedOut
+    ? `It took more than ${duration(timeoutMs)} and was stopped; a hook or a signer may hang.`
+    : '';
+  const output = clipMiddle([result.stdout, result.stderr, lateness].filter(Boolean).join('\n'), 8000);
+  return { exitCode: result.exitCode, stdout: result.stdout, output };
+}
+
+export function splitNul(output: string): string[] {
+  return output.split('\0').filter(Boolean);
+}

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../lib/refusal.ts';
+import { type Checkout, git, splitNul, tryGit } from './run.ts';
+
+/** Fills the submodules that the person's checkout has, from their copies: no network, and no change to their config. */
+export async function populateSubmodules(repo: Checkout, worktree: Checkout): Promise<void> {
+  if (!existsSync(join(worktree.path, '.gitmodules'))) return;
+  const { stdout } = await tryGit(worktree, [
+    'config',
+    '-z',
+    '--file=.gitmodules',
+    '--get-regexp',
+    '^submodule\\..*\\.path$',
+  ]);
+  for (const entry of splitNul(stdout)) {
+    const [key = '', path = ''] = entry.split('\n');
+    const source = { ...repo, path: join(repo.path, path) };
+    if (!existsSync(join(source.path, '.git'))) continue;
+    await requireCommit(source, worktree, path);
+    const name = key.replace(/\.path$/, '');
+    const settings = [`${name}.url=${source.path}`, `${name}.active=true`, 'protocol.file.allow=always'];
+    await git(worktree, [
+      ...settings.flatMap((one) => ['-c', one]),
+      'submodule',
+      '--quiet',
+      'update',
+      '--checkout',
+      '--',
+      path,
+    ]);
+    await populateSubmodules(source, { ...worktree, path: join(worktree.path, path) });
+  }
+}
+
+/** Brings the submodules in line with what the worktree's index says. One with work of its own stays as it is. */
+export async function updateSubmodules(repo: Checkout, worktree: Checkout): Promise<void> {
+  if (!existsSync(join(worktree.path, '.gitmodules'))) return;
+  if ((await nestedWithOwnWork(worktree, 'HEAD')).length === 0) await populateSubmodules(repo, worktree);
+}
+
+async function requireCommit(source: Checkout, worktree: Checkout, path: string): Promise<void> {
+  const { exitCode, stdout: commit } = await tryGit(worktree, ['rev-parse', '--verify', '--quiet', `:0:${path}`]);
+  if (exitCode !== 0) return;
+  // A job's own worktree has the commits that its agent made.
+  for (const copy of [source, { ...worktree, path: join(worktree.path, path) }])
+    if ((await tryGit(copy, ['cat-file', '-e', commit])).exitCode === 0) return;
+  throw new Refusal(
+    'conflict',
+    `The submodule ${path} must be at the commit ${commit.slice(0, 12)}, which your copy lacks. Run git fetch in ${source.path}. If a job made that commit, fetch it from the submodule in that job's worktree.`,
+  );
+}
+
+/** Repositories inside a worktree whose work exists nowhere else. A snapshot holds only a pointer to them. */
+export async function nestedWithOwnWork(worktree: Checkout, snapshot: string): Promise<string[]> {
+  const entries = splitNul(await git(worktree, ['ls-tree', '-r', '-d', '-z', snapshot]));
+  const paths = entries
+    .filter((entry) => entry.startsWith('160000'))
+    .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+  const found: string[] = [];
+  for (const path of paths) {
+    const nested = { ...worktree, path: join(worktree.path, path) };
+    if (existsSync(join(nested.path, '.git')) && (await hasOwnWork(nested))) found.push(path);
+  }
+  return found;
+}
+
+async function hasOwnWork(nested: Checkout): Promise<boolean> {
+  if (await git(nested, ['status', '--porcelain'])) return true;
+  if ((await nestedWithOwnWork(nested, 'HEAD')).length > 0) return true;
+  const unpublished = await git(nested, ['rev-list', '--all', '--not', '--remotes']);
+  if (!unpublished) return false;
+  // The person's copy is usually on a detached HEAD, which no remote branch of ours mirrors.
+  const origin = await tryGit(nested, ['remote', 'get-url', 'origin']);
+  if (origin.exitCode !== 0) return true;
+  const inOrigin = await tryGit({ ...nested, path: origin.stdout }, ['cat-file', '--batch-check'], {
+    input: unpublished,
+  });
+  return inOrigin.exitCode !== 0 || inOrigin.stdout.includes('missing');
+}

@@ -1,0 +1,52 @@
+import { until } from '../../lib/async/until.ts';
+import { isInside } from '../home/inside.ts';
+import { isRunning, type ProcessId, signal } from './identity.ts';
+import { type ProcessInfo, processTable } from './table.ts';
+
+/** Set on whatever muxcrew starts for a job. Children inherit it, so it finds those that left their parent. */
+export const FAMILY_VARIABLE = 'MUXCREW_FAMILY';
+
+const GRACE_MS = 1000;
+const MOST_KILL_ROUNDS = 10;
+
+export interface Family {
+  marker: string;
+  /** Members seen earlier, whose own children belong too. */
+  known?: ProcessId[];
+  /** No member is older than this process. It spares us a look at the environment of every other one. */
+  founder?: ProcessId;
+  /** A folder that only this family works in. */
+  territory?: string;
+}
+
+/** Ends every process of the family, and no other. */
+export async function endFamily(family: Family): Promise<void> {
+  let members = findFamily(family);
+  // Members can fork while they die, so look again until none is found.
+  for (let round = 0; members.length > 0 && round < MOST_KILL_ROUNDS; round++) {
+    for (const member of members) signal(member, round === 0 ? 'SIGTERM' : 'SIGKILL');
+    await until(() => !members.some(isRunning), GRACE_MS);
+    members = findFamily({ ...family, known: members });
+  }
+}
+
+export function findFamily(family: Family): ProcessInfo[] {
+  const oldest = family.founder?.startedAt ?? 0;
+  const candidates = processTable.all().filter(({ pid, startedAt }) => startedAt >= oldest && pid !== process.pid);
+  const members = new Map(candidates.filter((one) => belongs(one, family)).map((one) => [one.pid, one]));
+  // A Map visits what is added while it is walked, so this reaches every generation.
+  for (const pid of members.keys()) {
+    for (const one of candidates) if (one.parent === pid || one.group === pid) members.set(one.pid, one);
+  }
+  return [...members.values()];
+}
+
+function belongs(one: ProcessInfo, { marker, known = [], territory }: Family): boolean {
+  if (known.some(({ pid, startedAt }) => pid === one.pid && startedAt === one.startedAt)) return true;
+  const environment = processTable.environment(one.pid);
+  if (environment.includes(`${FAMILY_VARIABLE}=${marker}`)) return true;
+  // What `setsid env -i` leaves: no marker and no parent. A person's shell or editor there has a terminal or a HOME.
+  const isStray = one.parent === 1 && !one.hasTerminal && !environment.includes('HOME=');
+  const folder = isStray ? processTable.folder(one.pid) : undefined;
+  return territory !== undefined && folder !== undefined && isInside(folder, territory);
+}

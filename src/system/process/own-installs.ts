@@ -1,0 +1,79 @@
+// The runner shares this with the daemon, so it loads no library.
+
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { shellWord } from '../../lib/text/shell-word.ts';
+import type { Environment } from './environment.ts';
+
+const WRAPPERS = 'muxcrew-wrappers';
+
+/**
+ * An agent's environment in which "install for this user" means into `folder`. The agent can use what it installs, and
+ * neither a check nor the person's shell meets it.
+ */
+export function withOwnInstalls(env: Environment, folder: string): Environment {
+  const bin = join(folder, 'bin');
+  const path = (env.PATH ?? '').split(delimiter);
+  const wrappers = join(folder, WRAPPERS);
+  for (const made of [bin, wrappers]) mkdirSync(made, { recursive: true });
+  for (const { program, words, variables } of globalModes(folder, bin)) {
+    if (!path.some((one) => existsSync(join(one, program)))) continue;
+    const exported = Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`);
+    const script = [
+      '#!/bin/sh',
+      `for word; do case $word in --) break;; ${words.join('|')}) export ${exported.join(' ')};; esac; done`,
+      // Looked up now, since a version manager may have changed the PATH. A job may run inside another.
+      'set -f; IFS=:',
+      `for folder in $PATH; do case $folder in */${WRAPPERS}) ;; *) [ -x "$folder/${program}" ] && exec "$folder/${program}" "$@";; esac; done`,
+      'exit 127\n',
+    ];
+    writeFileSync(join(wrappers, program), script.join('\n'), { mode: 0o700 });
+  }
+  return {
+    ...env,
+    PATH: [wrappers, bin, ...path].join(delimiter),
+    GOBIN: bin,
+    CARGO_INSTALL_ROOT: folder,
+    UV_TOOL_DIR: join(folder, 'uv'),
+    UV_TOOL_BIN_DIR: bin,
+    BUN_INSTALL_GLOBAL_DIR: join(folder, 'bun'),
+    BUN_INSTALL_BIN: bin,
+    GEM_HOME: folder,
+    // With an empty entry at its end, the usual folders are searched too.
+    GEM_PATH: env.GEM_PATH
+      ? [env.GEM_HOME ?? [], env.GEM_PATH].flat().join(delimiter)
+      : `${env.GEM_HOME ?? folder}${delimiter}`,
+    PIP_REQUIRE_VIRTUALENV: 'true',
+    ...mavenVariables(env, join(folder, 'maven')),
+  };
+}
+
+/**
+ * These get their variables only when one of the `words` is an argument. Set always, the variables would also move a
+ * cache or a config file, and nvm refuses to work with npm's.
+ */
+function globalModes(folder: string, bin: string): { program: string; words: string[]; variables: Environment }[] {
+  const words = ['-g', '--global', '--location=global', 'link', 'ln', 'unlink'];
+  // pnpm 11 has changed how its variables begin.
+  const pnpm = (start: string) => ({ [`${start}_global_dir`]: join(folder, 'pnpm'), [`${start}_global_bin_dir`]: bin });
+  return [
+    { program: 'npm', words, variables: { npm_config_prefix: folder } },
+    { program: 'pnpm', words, variables: { ...pnpm('npm_config'), ...pnpm('pnpm_config') } },
+    { program: 'yarn', words: ['global'], variables: { PREFIX: folder, YARN_GLOBAL_FOLDER: join(folder, 'yarn') } },
+    { program: 'pipx', words: ['install'], variables: { PIPX_HOME: join(folder, 'pipx'), PIPX_BIN_DIR: bin } },
+  ];
+}
+
+/** Maven 3.9 and later write to `own`, and read the person's repository too. Older ones ignore this variable. */
+function mavenVariables({ HOME = '', MAVEN_ARGS = '', MAVEN_OPTS = '' }: Environment, own: string): Environment {
+  const file = join(HOME, '.m2', 'settings.xml');
+  const settings = existsSync(file) ? readFileSync(file, 'utf8').replace(/<!--.*?-->/gs, '') : '';
+  const named =
+    /-Dmaven\.repo\.local=(\S+)/.exec(`${MAVEN_ARGS} ${MAVEN_OPTS}`) ?? /<localRepository>([^<]+)/.exec(settings);
+  const persons = named?.[1]?.trim().replace(/^\$\{(user\.home|env\.HOME)\}/, HOME) ?? join(HOME, '.m2', 'repository');
+  // Maven's script splits its arguments at spaces. All but the first few 3.9 releases can take such a path from a variable.
+  const flag = (key: string, path: string, variable: string) =>
+    `-Dmaven.repo.${key}=${/[\s*?[]/.test(path) ? `\${env.${variable}}` : path}`;
+  const flags = [flag('local', own, 'MUXCREW_MAVEN_OWN'), flag('local.tail', persons, 'MUXCREW_MAVEN_SHARED')];
+  return { MUXCREW_MAVEN_OWN: own, MUXCREW_MAVEN_SHARED: persons, MAVEN_ARGS: [MAVEN_ARGS, ...flags].join(' ').trim() };
+}

@@ -1,0 +1,190 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { eq } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { pluginsForRun } from '../../core/plugins/hooks.ts';
+import { rulesFor } from '../../core/projects/grants.ts';
+import type { AgentTask } from '../../core/runs/protocol.ts';
+import { type Run, runs } from '../../core/runs/tables.ts';
+import { allowanceUnder } from '../../core/spend/caps.ts';
+import { pricesIn } from '../../core/spend/price-list.ts';
+import { namesTool, OWN_SERVER } from '../../engines/policy/tool-list.ts';
+import { type Agent, requireAgent } from '../../knowledge/agents/agents.ts';
+import { frame, type Reference } from '../../knowledge/agents/frame.ts';
+import { isImage } from '../../knowledge/attachments/files.ts';
+import { indexOf } from '../../knowledge/search/refresh.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Trail } from '../../system/git/checkpoints/checkpoints.ts';
+import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
+import { privateFolder } from '../../system/git/worktree.ts';
+import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWithheld } from '../create/references.ts';
+import { budgetsOfJobs } from '../jobs/caps.ts';
+import { isThread, onlyReads, ownerOf } from '../jobs/kinds.ts';
+import { briefOf, noteOnJob } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { historyFolder } from '../worktree/folder-history.ts';
+import { engineById } from './engine-choice.ts';
+import { handOver } from './handover.ts';
+import { launchFor, ownServer } from './launch.ts';
+import { CONTINUE } from './prompts.ts';
+import type { WorkInput } from './start-work.ts';
+
+const USE_THE_MAP =
+  "To find your way, use muxcrew's search_code, outline_file and who_imports before you list folders.";
+
+/** All that one kind of agent run has of its own. */
+export interface Part {
+  instructions: string;
+  /** Ends every prompt. A CLI may keep a conversation's first instructions, so what can change goes here. */
+  request?: string;
+  references?: Reference[];
+  /** Whether it gets muxcrew's own tools. */
+  hasTools?: boolean;
+  canBrowse?: boolean;
+  /** The text whose `@` names files and skills, if that is not the brief. */
+  named?: string;
+}
+
+/** What a runner needs to start a job's agent. */
+export async function agentTask(context: Context, site: Site, run: Run, part: Part): Promise<AgentTask> {
+  const { db } = context.store;
+  const { job, settings, workplace, repo } = site;
+  const { messages } = run.input as WorkInput;
+  const [rules, brief, budgetUsd, home, agent, launch, background, isNew, index] = await Promise.all([
+    rulesFor(db, { ...job, id: ownerOf(job) }, settings),
+    briefOf(db, job.id),
+    grantBudget(context, run),
+    context.config.current(),
+    job.agent ? requireAgent(context, repo.path, job.agent) : undefined,
+    launchFor(context, site, run),
+    backgroundOf(context, job),
+    noveltyIn(db, job),
+    job.origin === 'outside' ? undefined : indexOf(db, job.projectId),
+  ]);
+  const plugins = await pluginsForRun(context, site.project, job.engine);
+  const hasPluginTools = context.plugins
+    .working(site.project)
+    .some(({ offer }) => Object.keys(offer?.tools ?? {}).length > 0);
+  const engine = await engineById(context, job.engine);
+  if (!engine.can.ask && settings.mode !== 'full-auto')
+    throw new Refusal(
+      'conflict',
+      `${engine.name} does not ask before it acts, so no guard holds for it. It runs only with --mode full-auto.`,
+    );
+  const named = await namedIn(context, site, part.named ?? brief, job.skills);
+  // The files that the brief names are sent once: after that, it is the agent that changes them.
+  const references = [
+    ...background,
+    ...named.references.filter(({ kind }) => kind !== 'file' || !job.sessionId),
+    ...(part.references ?? []),
+  ].filter(
+    (one, at, all) => isNew(one) && all.findIndex(({ name, text }) => name === one.name && text === one.text) === at,
+  );
+  await recordGiven(context, run, references);
+
+  const opening = job.sessionId ? [] : [brief, ...(await handOver(context, job, messages))];
+  const said = [...opening, ...messages];
+  const readable = [
+    ...named.skills.map(({ path }) => realpathSync(dirname(path))),
+    ...[join(context.home.attachments, ownerOf(job))].filter(existsSync),
+  ];
+  const isReadOnly = onlyReads(job);
+  // The tools cost each run a process, so a project's jobs get them once it has an index.
+  const hasTools =
+    part.hasTools ||
+    hasPluginTools ||
+    index !== undefined ||
+    agent?.tools?.some((entry) => entry.split('__')[1] === OWN_SERVER);
+  return {
+    kind: 'agent',
+    engine: job.engine,
+    customEngines: home.engines ?? {},
+    plugins,
+    trail: isReadOnly ? undefined : trailOf(context, site),
+    prices: await pricesIn(context),
+    budgetUsd,
+    prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
+    reference: frame(references),
+    isPlanning: job.isPlanning && !isThread(job),
+    images: job.attachments.filter((attachment) => isImage(attachment) && isNew(referToAttachment(attachment))),
+    launch: {
+      ...launch,
+      instructions: [part.instructions, index && USE_THE_MAP, agent && personaOf(agent)].filter(Boolean).join('\n\n'),
+      mcpServers: { ...launch.mcpServers, ...(hasTools && ownServer(context, run)) },
+      web: maySearch(agent) ? part.canBrowse : false,
+      readable,
+    },
+    policy: {
+      mode: settings.mode,
+      root: workplace.path,
+      home: context.home.root,
+      userHome: workplace.env.HOME ?? homedir(),
+      rules,
+      alwaysAsk: settings.always_ask,
+      neverWrite: settings.never_write,
+      isReadOnly,
+      privatePaths: launch.privatePaths,
+      canBrowse: part.canBrowse,
+      hasOwnTools: hasTools,
+      // Any of its attachments may come after its start.
+      readable: [...readable, join(context.home.attachments, ownerOf(job))],
+      tools: agent?.tools,
+      deniedTools: agent?.deniedTools,
+      isUnattended: job.isUnattended,
+      askLimitMs: job.askSeconds ? job.askSeconds * 1000 : undefined,
+    },
+    limits: { toolCallsPerTurn: settings.max_tool_calls, stallMs: settings.stall_seconds * 1000 },
+  };
+}
+
+function trailOf({ home }: Context, { job, project, workplace }: Site): Trail {
+  const jobId = job.worktree ? job.id : ownerOf(job);
+  if (!project.inPlace) return { jobId, gitFolder: privateFolder(workplace.path) };
+  const gitFolder = historyFolder(home, job.projectId);
+  createFolderHistory(gitFolder);
+  return { jobId, gitFolder, isInPlace: true };
+}
+
+function personaOf({ name, role, persona, tools }: Agent): string {
+  const limits =
+    tools && `Apart from any that muxcrew offers you, you have only these tools: ${tools.join(', ') || 'none'}`;
+  return [`You are the agent "${name}".`, role && `Your role: ${role}`, persona, limits].filter(Boolean).join('\n');
+}
+
+/** Some CLIs search without asking, so the list must be applied at their start. */
+function maySearch(agent: Agent | undefined): boolean {
+  const isSearch = (entry: string) => namesTool(entry, 'WebSearch');
+  return (agent?.tools?.some(isSearch) ?? true) && !agent?.deniedTools?.some(isSearch);
+}
+
+async function recordGiven({ store }: Context, run: Run, references: Reference[]): Promise<void> {
+  if (references.length === 0) return;
+  const names = references
+    .filter(({ withheld }) => !withheld)
+    .map(({ kind, name }) =>
+      ['skill', 'file', 'attachment', 'wiki', 'passage'].includes(kind) ? `${kind} ${name}` : kind,
+    );
+  await store.transact(async (tx) => {
+    await tx.db
+      .update(runs)
+      .set({ given: references.map(markOf) })
+      .where(eq(runs.id, run.id));
+    if (names.length > 0) noteOnJob(tx, run.jobId, `Given as reference: ${[...new Set(names)].join(', ')}.`);
+    warnOfWithheld(tx, run.jobId, references);
+  });
+}
+
+/** Stored, so that the keeper of caps knows what the runner was told. */
+async function grantBudget(context: Context, run: Run): Promise<number | null> {
+  const { store } = context;
+  const usd = allowanceUnder((await budgetsOfJobs(context, store.db, [run.jobId])).get(run.jobId) ?? [], 0);
+  if (usd !== null)
+    await store.transact((tx) =>
+      tx.db
+        .update(runs)
+        .set({ budgetUsd: usd.toFixed(10) })
+        .where(eq(runs.id, run.id)),
+    );
+  return usd;
+}

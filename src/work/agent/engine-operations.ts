@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import type { Context } from '../../core/context.ts';
+import type { Engine } from '../../engines/contract.ts';
+import { probeEngine, useCli } from '../../engines/probe.ts';
+import { TIERS } from '../../engines/tiers.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { engineById, enginesOf } from './engine-choice.ts';
+import { suggestedTiers } from './tiers.ts';
+
+const optionalText = z.string().nullable();
+
+const engineView = z.object({
+  id: z.string(),
+  name: z.string(),
+  installed: z.boolean(),
+  loggedIn: z.boolean().nullable(),
+  usable: z.boolean(),
+  version: optionalText,
+  testedVersion: optionalText,
+  login: optionalText.describe('Providers, by name and kind of login'),
+  fault: optionalText,
+  warning: optionalText,
+  can: z.record(z.string(), z.boolean()),
+});
+
+export const engineOperations = {
+  'engines.list': defineOperation({
+    summary: 'Run every CLI to learn what is installed, logged in and able to do',
+    caller: 'person',
+    input: z.strictObject({ env: inputs.env }),
+    output: z.array(engineView),
+    async handle(context, { env }) {
+      const views = (await enginesOf(context)).map(async (engine) => {
+        const { id, name, testedVersion } = engine;
+        const { path, isLoggedIn, isInstalled, ...status } = await probeEngine(
+          engine,
+          await context.environments.ofCaller(env),
+        );
+        const can = { ...engine.can, takeOver: engine.takeOver !== undefined };
+        return {
+          id,
+          name,
+          installed: isInstalled ?? path !== null,
+          loggedIn: isLoggedIn,
+          usable: !status.fault,
+          testedVersion,
+          ...status,
+          can,
+        };
+      });
+      return Promise.all(views);
+    },
+  }),
+
+  'engines.models': defineOperation({
+    summary: 'List the models of one engine, or of every usable one',
+    caller: 'person',
+    input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
+    output: z.array(z.object({ engine: z.string(), model: z.string() })),
+    async handle(context, { engine: id, env: given }) {
+      const env = await context.environments.ofCaller(given);
+      const lists = (await usableEngines(context, id, env)).map(async (engine) =>
+        (await useCli(engine, env, engine.models)).map((model) => ({ engine: engine.id, model })),
+      );
+      return (await Promise.all(lists)).flat();
+    },
+  }),
+
+  'engines.tiers': defineOperation({
+    summary: 'Tell which model each tier stands for, on one engine or on every usable one',
+    caller: 'person',
+    input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
+    output: z.array(
+      z.object({ engine: z.string(), tier: z.enum(TIERS), model: optionalText, isConfigured: z.boolean() }),
+    ),
+    async handle(context, { engine: id, env: given }) {
+      const env = await context.environments.ofCaller(given);
+      const { tiers } = await context.config.read();
+      const lists = (await usableEngines(context, id, env)).map(async (engine) => {
+        const own = tiers?.[engine.id] ?? {};
+        const models = { ...(await suggestedTiers(context, engine, env)), ...own };
+        return TIERS.map((tier) => ({
+          engine: engine.id,
+          tier,
+          model: models[tier] ?? null,
+          isConfigured: tier in own,
+        }));
+      });
+      return (await Promise.all(lists)).flat();
+    },
+  }),
+};
+
+/** The one that is named, or else all that can work. */
+async function usableEngines(context: Context, id: string | undefined, env: Environment): Promise<Engine[]> {
+  const usable = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
+    const { fault } = await context.probes.status(engine, env);
+    if (fault && id) throw new Refusal('conflict', fault);
+    return fault ? [] : [engine];
+  });
+  return (await Promise.all(usable)).flat();
+}

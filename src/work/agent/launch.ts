@@ -1,0 +1,60 @@
+import { eq } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { trustedServers } from '../../core/mcp/trust.ts';
+import { filesOf, folderOf } from '../../core/runs/folder.ts';
+import type { Run } from '../../core/runs/tables.ts';
+import { runs } from '../../core/runs/tables.ts';
+import { sessionCost } from '../../core/spend/totals.ts';
+import type { Launch } from '../../engines/contract.ts';
+import { OWN_SERVER } from '../../engines/policy/tool-list.ts';
+import type { Policy } from '../../engines/policy/types.ts';
+import { installed } from '../../install.ts';
+import { isThread, onlyReads, ownerOf } from '../jobs/kinds.ts';
+import { warnOnJob } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { chooseModel, engineById } from './engine-choice.ts';
+import { privatePathsIn } from './private-paths.ts';
+import { instructionsFor } from './prompts.ts';
+import { modelOfTier } from './tiers.ts';
+
+/** How a job's CLI is started for one run. */
+export async function launchFor(
+  context: Context,
+  site: Site,
+  run: Run,
+): Promise<Launch & Pick<Policy, 'privatePaths'>> {
+  const { db } = context.store;
+  const { job, workplace } = site;
+  const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);
+  const isReadOnly = onlyReads(job);
+  if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
+  return {
+    cwd: workplace.path,
+    model: await settleModel(context, site, run),
+    sessionId: job.sessionId,
+    instructions: instructionsFor(site),
+    allowsPlugins: site.settings.allow_cli_plugins,
+    isReadOnly,
+    privatePaths: isReadOnly && isThread(job) ? await privatePathsIn(workplace) : undefined,
+    // Nothing tells which of a server's tools change something.
+    mcpServers: isReadOnly ? {} : servers,
+    sessionUsd: job.sessionId ? await sessionCost(db, ownerOf(job), job.id, job.sessionId) : 0,
+    scratch: folderOf(context.home, run.id),
+  };
+}
+
+async function settleModel(context: Context, { job, workplace: { env } }: Site, run: Run): Promise<string | null> {
+  const engine = await engineById(context, job.engine);
+  const wanted = run.tier ? await modelOfTier(context, engine, run.tier, env) : (job.model ?? undefined);
+  // A job that was filed while its engine was out of order has had no model chosen or tried.
+  const model = (await chooseModel(engine, wanted, env)) ?? null;
+  if (model !== run.model)
+    await context.store.transact((tx) => tx.db.update(runs).set({ model }).where(eq(runs.id, run.id)));
+  return model;
+}
+
+/** It is given the path of the run's ticket, so that the token is in no argument. */
+export function ownServer({ home }: Context, run: Run): Launch['mcpServers'] {
+  const args = [installed('dist', 'tools.js'), filesOf(home, run.id).ticket];
+  return { [OWN_SERVER]: { type: 'stdio', command: process.execPath, args, env: {} } };
+}

@@ -1,0 +1,52 @@
+import type { DecisionKind } from '../../core/decisions/answer.ts';
+import { card, roleOf } from '../../core/decisions/card.ts';
+import { openDecision } from '../../core/decisions/lifecycle.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { isThread } from '../jobs/kinds.ts';
+import { getJob, moveJob } from '../jobs/rows.ts';
+import { cancelJob } from '../jobs/stop.ts';
+import type { Job } from '../jobs/tables.ts';
+import { isChanged } from './plan-versions.ts';
+import { PLAN_APPROVED, planReplaced } from './prompts.ts';
+import { startWork } from './start-work.ts';
+
+/** The job now waits with no process and no slot. */
+export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> {
+  if (!plan.trim()) {
+    await moveJob(tx, job, 'failed', { runId: null, reason: 'the planning pass ended without a plan' });
+    return;
+  }
+  await moveJob(tx, job, 'waiting', { runId: null, reason: 'plan: ready for your review' });
+  await askAboutPlan(tx, job, plan);
+}
+
+export async function askAboutPlan(tx: Tx, job: Job, plan: string): Promise<void> {
+  const options = [
+    { id: 'approve', label: 'Carry it out', key: 'y', role: 'approve' as const },
+    {
+      id: 'revise',
+      label: 'Ask for changes',
+      description: `Say which in a note; with none, ${isThread(job) ? 'the plan is dropped' : 'the job is cancelled'}`,
+      key: 'n',
+      role: 'deny' as const,
+    },
+  ];
+  await openDecision(tx, {
+    jobId: job.id,
+    subject: job.runId ?? '',
+    card: card({ kind: 'plan', title: 'Carry out this plan?', body: plan, editable: plan, options }),
+  });
+}
+
+export const planDecision: DecisionKind = {
+  async apply(tx, { jobId, card: asked }, answer) {
+    const job = await getJob(tx.db, jobId ?? '');
+    const { note, edited } = answer;
+    const notes = [...job.unsaid, ...(note?.trim() ? [note] : [])];
+    if (roleOf(asked, answer) === 'approve') {
+      const verdict = isChanged(asked.body, edited) ? planReplaced(edited) : PLAN_APPROVED;
+      await startWork(tx, job, { isPlanning: false, unsaid: [verdict, ...notes] });
+    } else if (notes.length > 0) await startWork(tx, job, { unsaid: notes, reason: 'revising the plan' });
+    else await cancelJob(tx, job, { reason: 'you turned its plan down' });
+  },
+};

@@ -1,0 +1,47 @@
+import { frame } from '../../knowledge/agents/frame.ts';
+import type { Site } from '../jobs/site.ts';
+
+export const CONTINUE =
+  'You were stopped before you had finished. Your files are as you left them. Carry on with the job.';
+export const NEW_CONVERSATION =
+  'An earlier agent began this job, and its work is in this folder. Look at that first, and carry on from there.';
+
+export const FRESH_CHECKOUT =
+  'The check runs in a fresh checkout of your work, after the set-up. Ignored files, empty folders and changes to installed packages do not get there';
+
+/** Added to the CLI's own system prompt, so that the brief itself reaches the agent untouched. */
+export function instructionsFor({ job, project, settings }: Site): string {
+  return [
+    'You are working on one job for a person who runs several at once with muxcrew.',
+    project.inPlace
+      ? "You work in the person's own folder. Do not commit."
+      : `You work in a git worktree of your own, on the branch ${job.branch}, made from ${job.base}. Stay in this folder and on this branch, and do not push. When you end your turn, what you leave is committed and the person reviews it.`,
+    job.folder &&
+      `The person started this job in the project's folder ${JSON.stringify(job.folder)}. Take their words, and the paths in them, to be about that folder unless they say otherwise.`,
+    settings.check && `When you end your turn, this check must pass: ${settings.check}`,
+    settings.check && !project.inPlace && `${FRESH_CHECKOUT}.`,
+    'If you start a server, use the port in the MUXCREW_PORT variable.',
+    'Ending your turn hands the work in, so ask what you need to know with your tool for questions, if you have one. End with a short summary of what you changed.',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function fixRequest(what: string, output: string): string {
+  return `${what}. Fix the cause, without weakening what found it. The end of its output follows.\n\n${frame([{ kind: 'output', name: 'what it printed', text: output }])}`;
+}
+
+export const PLAN_REQUEST = `Plan first. You can read, and change nothing. Study the code, then end your turn with the whole plan as your last message, under these headings: Findings, Files to change, Out of scope, Assumptions. The person will review it before any work starts.`;
+
+export const PLAN_APPROVED = 'The person approved your plan. You can change files and run commands now. Carry it out.';
+
+const PLAN_REPLACED =
+  'The person edited your plan. Their text below replaces yours entirely: where the two differ, yours no longer counts. You can change files and run commands now. Carry out this plan:';
+
+export function planReplaced(plan: string): string {
+  return `${PLAN_REPLACED}\n\n${plan}`;
+}
+
+export function isVerdictOnPlan(message: string): boolean {
+  return message === PLAN_APPROVED || message.startsWith(PLAN_REPLACED);
+}

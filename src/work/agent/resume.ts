@@ -1,0 +1,187 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { and, eq } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { worktreeIn } from '../../core/projects/neighbours.ts';
+import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
+import { findUnended, sendCommand, stopRuns } from '../../core/runs/queue.ts';
+import { runs } from '../../core/runs/tables.ts';
+import type { Reference } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/frame.ts';
+import { isImage } from '../../knowledge/attachments/files.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Tx } from '../../system/db/store.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { type Changes, weighChanges } from '../create/edit.ts';
+import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../create/references.ts';
+import { settledSurvey } from '../create/trust.ts';
+import { isThread, ownerOf } from '../jobs/kinds.ts';
+import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import { describeState } from '../jobs/states.ts';
+import type { Job } from '../jobs/tables.ts';
+import { baseTip } from '../worktree/base.ts';
+import { giveEnvironment, nextEnvironment } from '../worktree/environment.ts';
+import { chooseEngine } from './engine-choice.ts';
+import { listeningRun, passOn, startWork } from './start-work.ts';
+
+interface Message {
+  text: string;
+  attach?: string[];
+  env?: Environment;
+  /** Outside text that the message speaks of. */
+  quoted?: Reference[];
+  /** Commits together with the message. */
+  onSent?(tx: Tx): Promise<void>;
+}
+
+/** Gives the agent a message: at once if it is there, otherwise in a new run of the same conversation. */
+export async function sayToJob(
+  context: Context,
+  found: Job,
+  { text: typed, attach, env, quoted = [], onSent }: Message,
+): Promise<void> {
+  requireResumable(found);
+  if (
+    (await findUnended(context.store.db, and(eq(runs.id, found.runId ?? ''), eq(runs.purpose, 'takeover')))).length > 0
+  ) {
+    throw new Refusal('conflict', `Job ${found.id} is taken over. Type there: muxcrew attach ${found.id}`);
+  }
+  await requireDirected(context, found);
+  await giveEnvironment(context, found, env);
+  const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));
+  const survey = needsRun ? await preflight(context, found) : undefined;
+  const added = await keepAttachments(context, found, attach);
+  const { references, skills } = typed.includes('@')
+    ? await namedIn(context, await siteOf(context, found), typed)
+    : { references: [], skills: [] };
+  await context.store.transact(async (tx) => {
+    const before = await getJob(tx.db, found.id);
+    requireResumable(before);
+    const job = await updateJob(tx, before, {
+      fixRounds: 0,
+      attachments: [...before.attachments, ...added],
+      skills: [...new Set([...before.skills, ...skills.map(({ name }) => name)])],
+      // A routine's thread has somebody to ask for as long as the person speaks in it.
+      ...(isThread(before) && { isUnattended: false, askSeconds: null }),
+    });
+    warnOfWithheld(tx, job.id, references);
+    await onSent?.(tx);
+    const run = await listeningRun(tx.db, job);
+    // A run that is yet to start is given the job's skills and attachments anyway.
+    const isLive = run !== undefined && run.state !== 'queued';
+    const along = isLive
+      ? [...references, ...added.map(referToAttachment)]
+      : references.filter(({ kind }) => kind === 'file');
+    const text = [typed, frame([...quoted, ...along])].filter(Boolean).join('\n\n');
+    if (run) return sendCommand(tx, run, { type: 'say', text, images: isLive ? added.filter(isImage) : [] });
+    if (job.state === 'backlog') return void (await passOn(tx, job, [text]));
+    // A crew that is at work takes it from there, with no run of its own to wait for a slot.
+    if (job.crew && job.runId && (job.state === 'running' || job.state === 'waiting')) {
+      await passOn(tx, job, [text]);
+      return tx.emit({ jobId: job.id }, { type: 'job.crew' });
+    }
+    await stopRuns(tx, job.id);
+    const reason = job.state === 'review' ? 'sent back for changes' : null;
+    await startWork(tx, job, { unsaid: [...job.unsaid, text], survey: survey ?? job.survey, reason });
+  });
+}
+
+/** Starts a job from the backlog, takes a failed or cancelled one up where it stopped, or moves one to another engine. */
+export async function retryJob(
+  context: Context,
+  stored: Job,
+  env: Environment | undefined,
+  changes: Changes,
+): Promise<void> {
+  const isMoving = changes.engine !== undefined && changes.engine !== stored.engine;
+  const requireReady = isMoving ? requireResumable : requireStopped;
+  requireReady(stored);
+  // One that moves to another engine starts with its job's next retry.
+  if (!isMoving) await requireDirected(context, stored);
+  const change = await weighChanges(context, stored, changes, await nextEnvironment(context, stored, env));
+  const found = { ...stored, ...change };
+  await giveEnvironment(context, found, env);
+  const survey = await preflight(context, found);
+  const { settings, repo } = await siteOf(context, { ...found, survey });
+  // The base may have come to depend on a neighbour while the job was in the backlog.
+  const place = found.worktree !== null &&
+    !existsSync(found.worktree) && {
+      worktree: worktreeIn(join(context.home.worktrees, found.id), repo.path, survey.neighbours),
+    };
+  // The agent need not hear about a check that has since been replaced.
+  const isExcused =
+    found.fixRounds > 0 &&
+    found.unsaid.length === 1 &&
+    found.check?.passed === false &&
+    found.check.command !== settings.check;
+
+  await context.store.transact(async (tx) => {
+    const before = await getJob(tx.db, found.id);
+    requireReady(before);
+    if (isMoving) await stopRuns(tx, before.id);
+    const job = await updateJob(tx, before, {
+      ...change,
+      ...place,
+      ...(isExcused && { unsaid: [], retryFrom: 'check' }),
+    });
+    if (job.kind === 'member' && !(await getJob(tx.db, ownerOf(job))).runId) return;
+    if (isMoving || job.retryFrom === 'work' || (job.unsaid.length > 0 && !job.needsReview))
+      return startWork(tx, job, { survey, fixRounds: 0 });
+    return moveJob(tx, job, 'checking', {
+      survey: await settledSurvey(tx.db, job, survey),
+      fixRounds: 0,
+      commit: null,
+      check: null,
+      landing: null,
+    });
+  });
+}
+
+/** Refuses what is sure to fail, and reads the project's files afresh. */
+async function preflight(context: Context, job: Job): Promise<Survey> {
+  await context.config.read();
+  const site = await siteOf(context, job);
+  const { fault } = await chooseEngine(context, job.engine, await nextEnvironment(context, job));
+  if (fault) throw new Refusal('unavailable', fault);
+  if (isThread(job)) return surveyForReading(site.project.path);
+  return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));
+}
+
+async function requireDirected({ store }: Context, job: Job): Promise<void> {
+  if (job.kind !== 'member') return;
+  const { id, runId, crew } = await getJob(store.db, ownerOf(job));
+  const step = crew?.steps?.find((one) => one.id === job.stepId);
+  const objection =
+    (!runId && 'works only while that does') ||
+    (step?.run !== undefined && 'is a command, with no agent') ||
+    (step?.isIsolated && job.state === 'done' && 'has made its attempt');
+  if (objection)
+    throw new Refusal('conflict', `${job.id} is a member of job ${id}, and ${objection}. Use that job's id.`);
+}
+
+function requireStopped(job: Job): void {
+  requireResumable(job);
+  // After an undo, a crew waits with nobody in charge. So does a job whose base is red.
+  if (
+    ['backlog', 'failed', 'cancelled'].includes(job.state) ||
+    (job.state === 'waiting' && !job.runId && (job.crew || job.check?.passed === false))
+  )
+    return;
+  throw new Refusal(
+    'conflict',
+    `Job ${job.id} ${describeState(job.state)}, so there is nothing to start. To tell its agent more: muxcrew say ${job.id} TEXT`,
+  );
+}
+
+export function requireResumable({ id, state, landing, isDiscarded, kind, parentId }: Job): void {
+  if (isDiscarded) throw new Refusal('conflict', `Job ${id} was discarded. To get it back: muxcrew restore ${id}`);
+  if (kind === 'app')
+    throw new Refusal('conflict', `${id} runs an app's code, and has no agent. To start it: muxcrew app start APP`);
+  if (kind === 'preview')
+    throw new Refusal('conflict', `${id} is a preview, and has no agent. To start it: muxcrew preview ${parentId}`);
+  if (state === 'merging')
+    throw new Refusal('conflict', `Job ${id} is being merged. Wait for that, or cancel it first.`);
+  if (state === 'done' && landing)
+    throw new Refusal('conflict', `Job ${id} has landed. For more changes, start a new job: muxcrew run BRIEF`);
+}

@@ -1,0 +1,80 @@
+import type { Context } from '../../core/context.ts';
+import { voidDecisions } from '../../core/decisions/lifecycle.ts';
+import type { Purpose } from '../../core/runs/purpose.ts';
+import { enqueueRun, stopRuns } from '../../core/runs/queue.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { isThread } from '../jobs/kinds.ts';
+import { getJob, moveJob, noteOnJob, runOf } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import type { Job } from '../jobs/tables.ts';
+import { assign } from '../worktree/assign.ts';
+import { giveEnvironment } from '../worktree/environment.ts';
+import { saveBeforeTakeover } from '../worktree/folder-history.ts';
+import { ensureWorktree } from '../worktree/worktree.ts';
+import { describeFailure } from './end-work.ts';
+import { engineById } from './engine-choice.ts';
+import { launchFor } from './launch.ts';
+import { planDecisionOf } from './plan-versions.ts';
+import { requireResumable } from './resume.ts';
+import { listeningRun } from './start-work.ts';
+
+const TAKEN_OVER = "taken over: outside muxcrew's guards until you exit the CLI";
+
+/** Stops the headless agent, and opens the CLI's own interface on the same conversation once it has gone. */
+export async function takeOverJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
+  if (found.crew || found.kind === 'member')
+    throw new Refusal('conflict', `A team or a workflow cannot be taken over. To watch it: muxcrew attach ${found.id}`);
+  if (isThread(found))
+    throw new Refusal(
+      'conflict',
+      `${found.id} is a ${found.kind} that only reads, and the CLI's own interface would not keep to that.`,
+    );
+  const engine = await engineById(context, found.engine);
+  if (!engine.takeOver)
+    throw new Refusal('conflict', `${engine.name} has no interface of its own to take over in. See: muxcrew engines`);
+  await giveEnvironment(context, found, env);
+  await context.store.transact(async (tx) => {
+    const job = await getJob(tx.db, found.id);
+    if (job.reason === TAKEN_OVER) return;
+    requireResumable(job);
+    if (!job.sessionId && !(await listeningRun(tx.db, job))?.sessionId) {
+      throw new Refusal('conflict', `Job ${job.id} has no conversation yet. Take it over once its agent has started.`);
+    }
+    await stopRuns(tx, job.id);
+    await voidDecisions(tx, planDecisionOf(job.id), 'the job was taken over');
+    // With no engine named it takes no slot: a person is waiting for it.
+    const runId = await enqueueRun(tx, { ...runOf(job), purpose: 'takeover', feature: 'takeover', input: {} });
+    const queued = await moveJob(tx, job, 'queued', {
+      runId,
+      commit: null,
+      landing: null,
+      cleanup: null,
+      fixRounds: 0,
+      retryFrom: job.isPlanning ? 'work' : 'check',
+    });
+    await moveJob(tx, queued, 'waiting', { reason: TAKEN_OVER });
+  });
+}
+
+export const takeover: Purpose = {
+  async prepare(context, run) {
+    const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+    await (site.project.inPlace ? saveBeforeTakeover(context, site) : ensureWorktree(context, site));
+    return assign(site, site.workplace.path, {
+      kind: 'takeover',
+      engine: site.job.engine,
+      launch: { ...(await launchFor(context, site, run)), isReadOnly: false },
+    });
+  },
+
+  async onEnd(tx, run, exit) {
+    const job = await getJob(tx.db, run.jobId);
+    if (job.runId !== run.id) return;
+    if (exit.outcome !== 'succeeded')
+      return void (await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) }));
+    for (const text of job.unsaid)
+      noteOnJob(tx, job.id, `You took over before the agent had read this: ${text}`, 'warning');
+    await moveJob(tx, job, 'checking', { runId: null, summary: null, check: null, isPlanning: false, unsaid: [] });
+  },
+};

@@ -1,0 +1,73 @@
+import type { Context } from '../../core/context.ts';
+import { requireAllowedMode } from '../../core/projects/settings.ts';
+import { heldReason } from '../../core/runs/holds.ts';
+import type { Purpose } from '../../core/runs/purpose.ts';
+import type { Run } from '../../core/runs/tables.ts';
+import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { assign } from '../worktree/assign.ts';
+import { bringBaseIn, RESOLVE } from '../worktree/bring-base.ts';
+import { freePort } from '../worktree/port.ts';
+import { ensureWorktree } from '../worktree/worktree.ts';
+import { agentTask } from './agent-task.ts';
+import { endWork } from './end-work.ts';
+import { instructionsFor, PLAN_REQUEST } from './prompts.ts';
+import type { WorkInput } from './start-work.ts';
+import { askForTexts } from './written-texts.ts';
+
+/** An agent doing its job, or planning it. */
+export const work: Purpose = {
+  async prepare(context, run) {
+    const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+    const [texts] = await Promise.all([!site.project.inPlace && askForTexts(site, site.job), makeReady(context, site)]);
+    const { job, workplace } = site;
+    const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
+    const part = {
+      references,
+      instructions: [instructionsFor(site), texts].filter(Boolean).join('\n'),
+      request: job.isPlanning ? PLAN_REQUEST : undefined,
+    };
+    return assign(site, workplace.path, await agentTask(context, site, run, part));
+  },
+
+  async onProgress(tx, run, waitsFor) {
+    const job = await getJob(tx.db, run.jobId);
+    const state = waitsFor === null ? 'running' : 'waiting';
+    if (job.runId === run.id && (job.state !== state || job.reason !== waitsFor))
+      await moveJob(tx, job, state, { reason: waitsFor });
+  },
+
+  async onHold(tx, run, hold) {
+    const job = await getJob(tx.db, run.jobId);
+    if (job.runId === run.id)
+      await moveJob(tx, job, hold?.ask ? 'waiting' : 'queued', { reason: hold ? heldReason(hold) : null });
+  },
+
+  onEnd: endWork,
+};
+
+/** A job's site, with its worktree and its port. */
+export async function readySite(context: Context, run: Run): Promise<Site> {
+  const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+  await makeReady(context, site);
+  return site;
+}
+
+async function makeReady(context: Context, site: Site): Promise<void> {
+  const { db } = context.store;
+  const { job, project, settings } = site;
+  requireAllowedMode(project, settings);
+  const [port] = await Promise.all([job.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
+  await announce(context, site, port);
+}
+
+/** Settles what the job runs with, and says so once. */
+async function announce({ store }: Context, site: Site, port: number): Promise<void> {
+  const { job, settings } = site;
+  if (job.port === port && job.mode === settings.mode) return;
+  site.job = await store.transact((tx) => {
+    const setup = settings.setup ? `Set-up: ${settings.setup}. ` : '';
+    noteOnJob(tx, job.id, `${setup}Check: ${settings.check || 'none'}. Mode: ${settings.mode}. Port: ${port}.`);
+    return updateJob(tx, job, { port, mode: settings.mode });
+  });
+}

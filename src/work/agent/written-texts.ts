@@ -1,0 +1,71 @@
+// An agent ends its turn with the commit message, and the pull request's text, so that neither costs a request of its own.
+import { frame } from '../../knowledge/agents/frame.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { recentSubjects } from '../../system/git/repository.ts';
+import type { JobChange } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import type { Job } from '../jobs/tables.ts';
+
+export const LONGEST_TEXT = 60_000;
+const SUBJECTS_SHOWN = 10;
+
+export const MESSAGE_REQUEST =
+  'Write the commit message for all of your work on this job, in the style of the recent commits of this repository. Reply with only the message, between <commit-message> and </commit-message>.';
+
+/** The part of an agent's instructions that asks for the texts. */
+export async function askForTexts({ repo, settings }: Site, job: Job): Promise<string> {
+  const subjects = await recentSubjects(repo, `refs/heads/${job.base}`, SUBJECTS_SHOWN);
+  const template = job.survey.pullTemplate;
+  const recent = { kind: 'log', name: 'recent commits', text: subjects.map((one) => shorten(one, 120)).join('\n') };
+  return [
+    "After your summary, give the commit message for the job's whole change, between <commit-message> and </commit-message>. Follow the project's rules for messages, and the style of its recent commits.",
+    (template || settings.pull_requests) &&
+      `Then give a pull request for it between <pull-request> and </pull-request>: its title, an empty line, and its description${template ? `, for which you fill in the template ${template}` : ''}.`,
+    subjects.length > 0 && frame([recent]),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** Splits an agent's last words into its summary and the texts. What the person has written stays. */
+export function takeTexts(job: Job, words: string): JobChange {
+  const [message, afterMessage] = takeBlock(words, 'commit-message');
+  const [pull, summary] = takeBlock(afterMessage, 'pull-request');
+  return {
+    summary,
+    ...(message && job.message?.by !== 'person' && { message: { text: message, by: 'agent' } }),
+    ...(pull && { pullText: { ...job.pullText, text: pull } }),
+  };
+}
+
+/** The same for the reply to `MESSAGE_REQUEST`, which may be the bare message, and is no new summary. */
+export function takeReply(job: Job, words: string): JobChange {
+  const { summary, ...texts } = takeTexts(job, words);
+  const bare = withoutFence(summary ?? '');
+  const isMessage = /^[^\n]{2,99}[^\n.:!?](\n|$)/.test(bare) && bare !== job.summary?.trim();
+  return { ...(isMessage && { message: { text: shorten(bare, LONGEST_TEXT), by: 'agent' } }), ...texts };
+}
+
+/** The last such block, and the text without it. */
+function takeBlock(text: string, tag: string): [block: string | undefined, rest: string] {
+  const end = text.lastIndexOf(`</${tag}>`);
+  const start = end === -1 ? -1 : text.lastIndexOf(`<${tag}>`, end);
+  if (start === -1) return [undefined, text];
+  const block = withoutFence(text.slice(start + tag.length + 2, end));
+  const [before, after] = [text.slice(0, start).trimEnd(), text.slice(end + tag.length + 3).trimStart()];
+  // Models often put the whole block in a code fence.
+  const isFenced = /(^|\n)```\w*$/.test(before) && after.startsWith('```');
+  const around = isFenced ? [before.replace(/```\w*$/, ''), after.slice(3)] : [before, after];
+  return [
+    shorten(block, LONGEST_TEXT),
+    around
+      .map((part) => part.trim())
+      .filter(Boolean)
+      .join('\n\n'),
+  ];
+}
+
+function withoutFence(text: string): string {
+  const trimmed = text.replaceAll('\r\n', '\n').trim();
+  return /^```\w*\n([\s\S]*)\n```$/.exec(trimmed)?.[1]?.trim() ?? trimmed;
+}

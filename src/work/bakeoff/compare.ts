@@ -1,0 +1,61 @@
+import { and, eq, inArray, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import { runs } from '../../core/runs/tables.ts';
+import { spendView } from '../../core/spend/totals.ts';
+import type { Db } from '../../system/db/store.ts';
+import { events } from '../../system/db/tables.ts';
+import { listJobs } from '../board/list.ts';
+import { contenderName } from '../board/pick.ts';
+import { selectJobs } from '../jobs/rows.ts';
+import { JOB_STATES } from '../jobs/states.ts';
+import { jobs } from '../jobs/tables.ts';
+import { diffSizeView } from '../jobs/view.ts';
+
+export const contenderView = z.object({
+  id: z.string(),
+  name: z.string().describe('Its engine, with its tier or model'),
+  state: z.enum(JOB_STATES),
+  reason: z.string().nullable(),
+  commit: z.string().nullable(),
+  diffSize: diffSizeView,
+  checkPassed: z.boolean().nullable(),
+  seconds: z.number().describe('For which its agents ran, without time in the queue'),
+  spend: spendView,
+});
+export type Contender = z.infer<typeof contenderView>;
+
+export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]> {
+  const which = eq(jobs.bakeoff, bakeoff);
+  const [rows, listed] = await Promise.all([
+    selectJobs(db, which).orderBy(jobs.number),
+    listJobs(db, which).then((json) => json.parse()),
+  ]);
+  const times = await db
+    .select({
+      jobId: runs.jobId,
+      seconds: sql<string>`sum(extract(epoch from coalesce(${runs.endedAt}, now()) - (${events.json}::json ->> 'at')::timestamptz))`,
+    })
+    .from(events)
+    .innerJoin(runs, eq(runs.id, events.runId))
+    .where(
+      and(
+        inArray(
+          events.jobId,
+          rows.map(({ id }) => id),
+        ),
+        eq(events.type, 'agent.started'),
+      ),
+    )
+    .groupBy(runs.jobId);
+  return rows.map(({ id, engine, tier, model, state, reason, commit, diffSize, check }) => ({
+    id,
+    state,
+    reason,
+    commit,
+    diffSize,
+    name: contenderName({ engine, tier, model }),
+    checkPassed: check?.passed ?? null,
+    seconds: Number(times.find(({ jobId }) => jobId === id)?.seconds ?? 0),
+    spend: listed.find((one) => one.id === id)?.spend as Contender['spend'],
+  }));
+}

@@ -1,0 +1,65 @@
+import { and, eq, inArray, isNotNull, ne } from 'drizzle-orm';
+import type { Context, Service } from '../../core/context.ts';
+import type { DecisionKind } from '../../core/decisions/answer.ts';
+import { card } from '../../core/decisions/card.ts';
+import { findOpen, openDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
+import { decisions } from '../../core/decisions/tables.ts';
+import { startReconciler } from '../../core/reconciler.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { pickJob, rivalsOf } from '../board/pick.ts';
+import { getJob } from '../jobs/rows.ts';
+import { ENDED_STATES } from '../jobs/states.ts';
+import { jobs } from '../jobs/tables.ts';
+import { contendersOf } from './compare.ts';
+import { describeContender } from './describe.ts';
+
+const isPick = eq(decisions.kind, 'pick');
+
+/** Asks for the pick of each bake-off whose jobs have all come to rest. */
+export function startBakeoffs(context: Context): Service {
+  const { store } = context;
+  return startReconciler(context, {
+    name: 'bake-offs',
+    wakesOn: ['queued', 'waiting', 'checking', 'review', ...ENDED_STATES],
+    async findDue() {
+      const inReview = await store.db
+        .selectDistinct({ id: jobs.bakeoff })
+        .from(jobs)
+        .where(and(eq(jobs.state, 'review'), isNotNull(jobs.bakeoff)));
+      return inReview.flatMap(({ id }) => id ?? []);
+    },
+    advance: (bakeoff) => store.transact((tx) => askForPick(tx, bakeoff)),
+  });
+}
+
+async function askForPick(tx: Tx, bakeoff: string): Promise<void> {
+  const all = await contendersOf(tx.db, bakeoff);
+  const ready = all.filter(({ state }) => state === 'review');
+  const [first] = ready;
+  const isDue =
+    first &&
+    (await tx.db.$count(jobs, rivalsOf(await getJob(tx.db, first.id)))) > 0 &&
+    all.every(({ state }) => state === 'review' || ENDED_STATES.includes(state));
+  const subject = isDue ? ready.map(({ id, commit }) => `${id} ${commit}`).join() : '';
+  const asked = and(
+    isPick,
+    inArray(
+      decisions.jobId,
+      all.map(({ id }) => id),
+    ),
+  );
+  await voidDecisions(tx, and(asked, ne(decisions.subject, subject)), 'the bake-off has changed');
+  if (!isDue || (await findOpen(tx.db, asked)).length > 0) return;
+
+  const question = card({
+    kind: 'pick',
+    title: 'Which one becomes the job? The others are discarded.',
+    body: all.map(describeContender).join('\n'),
+    options: ready.map(({ id, name }) => ({ id, label: `${id} ${name}` })),
+  });
+  await openDecision(tx, { jobId: first.id, subject, card: question });
+}
+
+export const pickDecision: DecisionKind = {
+  apply: async (tx, _decision, { options: [id = ''] }) => pickJob(tx, await getJob(tx.db, id)),
+};

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { requireProject } from '../../core/projects/find.ts';
+import { TIER_CHOICES } from '../../engines/tiers.ts';
+import { namesImage } from '../../knowledge/attachments/files.ts';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { chooseAgent } from '../agent/agent-choice.ts';
+import { requireResumable } from '../agent/resume.ts';
+import { pickJob } from '../board/pick.ts';
+import { createJob, newJob } from '../create/create.ts';
+import { jobOperation } from '../jobs/operations.ts';
+import { findJob, getJob } from '../jobs/rows.ts';
+import type { Job } from '../jobs/tables.ts';
+import { contendersOf, contenderView } from './compare.ts';
+
+const HOW_MANY = 'A bake-off takes from 2 to 8 contenders, each ENGINE, TIER, ENGINE:TIER or ENGINE:MODEL.';
+
+function readContender(name: string) {
+  const asTier = (word: string | undefined) => TIER_CHOICES.find((tier) => tier === word);
+  const [, engine, rest] = /^([^:]*):?(.+)?$/s.exec(name) ?? [];
+  if (asTier(name)) return { tier: asTier(name) };
+  return { engine: engine || undefined, tier: asTier(rest), model: asTier(rest) ? undefined : rest };
+}
+
+function bakeoffOf({ id, bakeoff }: Job): string {
+  if (bakeoff) return bakeoff;
+  throw new Refusal('conflict', `Job ${id} is in no bake-off.`);
+}
+
+export const bakeoffOperations = {
+  'bakeoff.start': defineOperation({
+    summary: 'Give one brief to several engines or tiers, a job each',
+    caller: 'person',
+    input: newJob
+      .omit({ engine: true, model: true, tier: true })
+      .extend({ on: z.array(z.string().trim().min(1).max(300)).min(2, HOW_MANY).max(8, HOW_MANY) }),
+    output: z.array(contenderView),
+    async handle(context, { on, ...input }) {
+      const project = await requireProject(context, input.folder);
+      if (project.inPlace)
+        throw new Refusal('conflict', 'A bake-off needs a worktree for each job, and this project is edited in place.');
+      const contenders = on.map(readContender);
+      // So that a slip in the last name does not leave the first ones at work.
+      const needs = {
+        plans: input.plan,
+        hasImages: input.attach.some(namesImage),
+        hasBudget: input.budget !== undefined,
+      };
+      const env = await context.environments.in(project.path, input.env);
+      for (const one of contenders) if (one.engine) await chooseAgent(context, { ...one, ...needs }, env);
+      const bakeoff = newId();
+      for (const one of contenders) await createJob(context, project, { ...input, ...one }, { bakeoff });
+      return contendersOf(context.store.db, bakeoff);
+    },
+  }),
+
+  'bakeoff.compare': defineOperation({
+    summary: 'Compare the jobs of a bake-off',
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id.describe('Any of its jobs') }),
+    output: z.array(contenderView),
+    handle: async ({ store: { db } }, { id }) => contendersOf(db, bakeoffOf(await findJob(db, id))),
+  }),
+
+  'bakeoff.pick': jobOperation(
+    'Keep one job of a bake-off, and discard the others',
+    z.strictObject({ id: inputs.id }),
+    ({ store }, { id }) =>
+      store.transact(async (tx) => {
+        const job = await getJob(tx.db, id);
+        bakeoffOf(job);
+        requireResumable(job);
+        await pickJob(tx, job);
+      }),
+  ),
+};

@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util';
+import { and, eq } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { bases } from '../../core/projects/tables.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import type { Checkout } from '../../system/git/run.ts';
+import { countAgainstUpstream, fetchUnasked, upstreamOf } from '../../system/git/upstream.ts';
+import { selectJobs } from '../jobs/rows.ts';
+import { jobs } from '../jobs/tables.ts';
+
+export interface Base {
+  projectId: string;
+  branch: string;
+  repo: Checkout;
+}
+
+export const isBase = ({ projectId, branch }: Omit<Base, 'repo'>) =>
+  and(eq(bases.projectId, projectId), eq(bases.branch, branch));
+
+/**
+ * Stores how far a base is from its upstream, after a fetch if `fetches`. One with no upstream has no row. `isInTouch`
+ * says that the remote has just answered, so that an earlier failure is over.
+ */
+export async function refreshStanding({ store }: Context, base: Base, fetches: boolean, isInTouch = false) {
+  const { projectId, branch, repo } = base;
+  const upstream = await upstreamOf(repo, branch);
+  const isFetched = upstream !== undefined && upstream.remote !== '.' && fetches;
+  const failure = isFetched ? await fetchUnasked(repo, upstream) : undefined;
+  const counts = upstream && (await countAgainstUpstream(repo, branch, upstream));
+  const [before] = await store.db.select().from(bases).where(isBase(base));
+  const fault = isFetched
+    ? failure === undefined
+      ? null
+      : shorten(failure, 300)
+    : (before?.upstream === upstream?.name && !isInTouch && before?.fault) || null;
+  const row = upstream && counts && { projectId, branch, upstream: upstream.name, ...counts, fault };
+  if (!isDeepStrictEqual(row, before))
+    await store.transact(async (tx) => {
+      await tx.db.delete(bases).where(isBase(base));
+      if (row) await tx.db.insert(bases).values(row);
+      tx.emit({ jobId: null }, { type: 'project.base', branch });
+      // Their merge cards show it.
+      const inReview = and(eq(jobs.projectId, projectId), eq(jobs.base, branch), eq(jobs.state, 'review'));
+      for (const { id } of await selectJobs(tx.db, inReview)) tx.emit({ jobId: id }, { type: 'review.changed' });
+    });
+  return { row, upstream };
+}

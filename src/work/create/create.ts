@@ -1,0 +1,237 @@
+import { join, relative } from 'node:path';
+import { eq } from 'drizzle-orm';
+import { z } from 'zod';
+import { textUpTo } from '../../core/api/bounded.ts';
+import { inputs } from '../../core/api/operation.ts';
+import { amount } from '../../core/config/schema.ts';
+import type { Context } from '../../core/context.ts';
+import { realFolder } from '../../core/projects/find.ts';
+import { worktreeIn } from '../../core/projects/neighbours.ts';
+import { requireAllowedMode, resolveSettings, trustIn } from '../../core/projects/settings.ts';
+import { surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
+import type { Project } from '../../core/projects/tables.ts';
+import { MODES } from '../../engines/policy/types.ts';
+import { TIER_CHOICES } from '../../engines/tiers.ts';
+import { requireAgent } from '../../knowledge/agents/agents.ts';
+import { requireSkills } from '../../knowledge/agents/skills.ts';
+import { attachInput, keepFiles, namesImage } from '../../knowledge/attachments/files.ts';
+import { requirePage } from '../../knowledge/wiki/find.ts';
+import { attachPage } from '../../knowledge/wiki/references.ts';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { maskPlainSecrets } from '../../lib/secrets/find.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { learnSecretsOfCopies } from '../../system/git/copied-secrets.ts';
+import { includedFiles } from '../../system/git/included.ts';
+import { currentBranch, findCheckoutRoot, listBranches } from '../../system/git/repository.ts';
+import type { Checkout } from '../../system/git/run.ts';
+import { isInside } from '../../system/home/inside.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../agent/agent-choice.ts';
+import { startWork } from '../agent/start-work.ts';
+import { PRIORITIES } from '../board/priorities.ts';
+import { isThread } from '../jobs/kinds.ts';
+import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
+import type { Job } from '../jobs/tables.ts';
+import { jobs } from '../jobs/tables.ts';
+import { chooseBranch } from './branch-name.ts';
+import { settleAfter } from './dependencies.ts';
+import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './input-limits.ts';
+
+export const message = (noun: string, advice: string) =>
+  textUpTo(
+    LONGEST_MESSAGE_BYTES,
+    `The ${noun} is over the limit of 4 MB. Put the bulk in a file of the project and name that.`,
+  ).refine((text) => text.trim() !== '', `The ${noun} is empty. ${advice}`);
+
+export const newJob = z.strictObject({
+  folder: inputs.folder,
+  brief: message('brief', 'Say what the agent should do.'),
+  title: z
+    .string()
+    .max(LONGEST_TITLE, `The title is over the limit of ${LONGEST_TITLE} characters. Put the rest in the brief.`)
+    .optional(),
+  engine: z.string().max(100).optional(),
+  model: z.string().min(1).max(200).optional(),
+  tier: z.enum(TIER_CHOICES).optional(),
+  budget: amount.optional().describe('The most that it may cost, in US dollars'),
+  priority: z.enum(PRIORITIES).default('normal'),
+  mode: z.enum(MODES).optional(),
+  check: z.string().max(10_000).optional().describe('The empty string means no check'),
+  backlog: z.boolean().default(false),
+  plan: z.boolean().default(false).describe('Have a plan approved before any change'),
+  unattended: z.boolean().default(false).describe('Refuse whatever would be asked'),
+  attach: attachInput,
+  agent: z.string().min(1).max(100).optional(),
+  skills: z.array(z.string().min(1).max(100)).max(20).default([]),
+  pages: z.array(z.string().min(1).max(200)).max(20).default([]).describe('Wiki pages for its prompts'),
+  after: z.array(inputs.id).max(50).default([]).describe('Jobs that must land before it starts'),
+  outside: z.boolean().default(false).describe("Its brief is somebody else's text, so no project manager may start it"),
+  env: inputs.env,
+});
+
+export type NewJob = Omit<z.output<typeof newJob>, 'folder'> & { folder?: string };
+
+/** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
+export type Filing = Partial<
+  Pick<
+    Job,
+    | 'id'
+    | 'kind'
+    | 'origin'
+    | 'parentId'
+    | 'askSeconds'
+    | 'unsaid'
+    | 'base'
+    | 'bakeoff'
+    | 'source'
+    | 'crew'
+    | 'overrides'
+  >
+>;
+
+/** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
+export async function createJob(
+  context: Context,
+  project: Project,
+  input: NewJob,
+  filing: Filing = {},
+): Promise<string> {
+  const { store, environments } = context;
+  requireModelOrTier(input);
+  const { id = newId(), kind = 'job' } = filing;
+  if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
+  const env = await environments.in(project.path, input.env);
+  const untrusted = (await context.plugins.sync(context, project)).filter(({ state }) => state === 'untrusted');
+  const [home, agent, skills, { branches, ...found }] = await Promise.all([
+    context.config.read(),
+    input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
+    requireSkills(context, project.path, input.skills),
+    inspectProject(context, project, { id, kind }, env),
+    // Before the brief gives the title and the branch. A faulty list is reported when the worktree is made.
+    includedFiles({ path: project.path, env }).then(
+      (paths) => learnSecretsOfCopies(project.path, paths),
+      () => {},
+    ),
+  ]);
+
+  const overrides = {
+    // No mode lets a thread do more than read, and full-auto would let it read anywhere.
+    mode: isThread({ kind }) ? ('auto-edit' as const) : input.mode,
+    check: isThread({ kind }) ? '' : input.check,
+    engine: input.engine ?? agent?.engine,
+    model: input.model,
+    tier: input.tier,
+    ...filing.overrides,
+  };
+  const trusted = await trustIn(store.db, project.id, found.survey);
+  const sources = { home, survey: found.survey, overrides };
+  // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
+  requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
+  const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
+  const needs = {
+    plans: input.plan || isThread({ kind }),
+    hasImages: input.attach.some(namesImage),
+    hasBudget: input.budget !== undefined,
+  };
+  const own = await agentsOwnModel(context, input.model || input.tier ? undefined : agent, settings.engine, env);
+  const { engine, model, tier, fault, warning } = await chooseAgent(
+    context,
+    // A crew has chosen its models already.
+    { ...settings, ...own.choice, ...needs, ...(filing.crew && { model: input.model, tier: input.tier }) },
+    env,
+  );
+  const attachments = await keepFiles(input.attach, join(context.home.attachments, id));
+
+  environments.remember(id, project.path, input.env);
+  await store.transact(async (tx) => {
+    const title = input.title?.trim() ? input.title : titleFrom(input.brief);
+    const row = {
+      branch: branches && chooseBranch(settings.branch_pattern, { id, title }, branches),
+      folder: isThread({ kind }) ? null : subfolderOf(project, input.folder),
+      id,
+      projectId: project.id,
+      title,
+      brief: input.brief,
+      engine: engine.id,
+      model,
+      tier,
+      budgetUsd: input.budget?.toFixed(10),
+      priority: input.priority,
+      attachments,
+      agent: agent?.name,
+      skills,
+      after: await settleAfter(tx.db, id, input.after),
+      origin: input.outside ? ('outside' as const) : ('person' as const),
+      isPlanning: input.plan,
+      isUnattended: input.unattended,
+      mode: settings.mode,
+    };
+    await tx.db.insert(jobs).values({ ...row, ...found, state: 'backlog', unsaid: [], ...filing, overrides, id });
+    for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
+    tx.emit({ jobId: id }, { type: 'job.created', title });
+    for (const text of [warning, own.warning]) if (text) noteOnJob(tx, id, text, 'warning');
+    for (const { name } of untrusted)
+      noteOnJob(
+        tx,
+        id,
+        `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`,
+        'warning',
+      );
+    if (input.backlog) return;
+    const job = await getJob(tx.db, id);
+    await (fault ? moveJob(tx, job, 'failed', { reason: fault }) : startWork(tx, job));
+  });
+  return id;
+}
+
+async function inspectProject(
+  context: Context,
+  { path, inPlace }: Project,
+  job: Pick<Job, 'id' | 'kind'>,
+  env: Environment,
+) {
+  if (isThread(job)) return { branches: undefined, survey: await surveyForReading(path) };
+  return inPlace
+    ? { branches: undefined, survey: await surveyFolder(path) }
+    : lookAtBase(context, job.id, { path, env });
+}
+
+async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
+  // Surveyed at once, because waiting to learn the commit first would add a git call to every start.
+  const [branches, survey] = await Promise.all([listBranches(repo), surveyCommit(repo, 'HEAD').catch(() => undefined)]);
+  const base = branches.find(({ isCurrent }) => isCurrent);
+  if (base) {
+    const found = survey ?? (await surveyCommit(repo, base.commit));
+    return {
+      base: base.name,
+      branches: branches.map(({ name }) => name),
+      worktree: worktreeIn(join(home.worktrees, jobId), repo.path, found.neighbours),
+      survey: found,
+    };
+  }
+  const unborn = await currentBranch(repo);
+  throw new Refusal(
+    'conflict',
+    unborn
+      ? `The branch ${unborn} in ${repo.path} has no commit yet, and a job starts from one. Commit your files, or run: muxcrew project add`
+      : `HEAD is detached in ${repo.path}, so there is no branch to merge into. Check one out: git switch BRANCH`,
+  );
+}
+
+/** A folder's path from the top of its checkout, which may be a job's worktree. Null for the top itself. */
+function subfolderOf(project: Project, folder = project.path): string | null {
+  const path = realFolder(folder);
+  return relative(isInside(path, project.path) ? project.path : (findCheckoutRoot(path) ?? path), path) || null;
+}
+
+export function titleFrom(brief: string): string {
+  const [firstLine = ''] = brief.trimStart().split(/[\r\n]/, 1);
+  // Masked first, since a key that is cut short would no longer look like one.
+  return shorten(
+    maskPlainSecrets(firstLine.slice(0, 2000))
+      .replace(/^#+\s+/, '')
+      .trim(),
+    72,
+  ).replace(/ \S{0,20}…$/, '…');
+}

@@ -1,0 +1,58 @@
+import { and, inArray, isNull, sql } from 'drizzle-orm';
+import { alias } from 'drizzle-orm/pg-core';
+import type { Gate } from '../../core/runs/holds.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Db } from '../../system/db/store.ts';
+import { isThread } from '../jobs/kinds.ts';
+import { findJob, getJob } from '../jobs/rows.ts';
+import { describeState } from '../jobs/states.ts';
+import { jobs } from '../jobs/tables.ts';
+
+/** The whole ids of the jobs that `id` is to wait for. To be called in the transaction that stores them. */
+export async function settleAfter(db: Db, id: string, prefixes: string[]): Promise<string[]> {
+  const found = await Promise.all(prefixes.map((prefix) => findJob(db, prefix)));
+  const thread = found.find(isThread);
+  if (thread) throw new Refusal('invalid', `${thread.id} is a ${thread.kind}, which never lands. Name a job.`);
+
+  // A Map visits what is added while it is walked.
+  const ways = new Map(found.map((job) => [job.id, [id, job.id]]));
+  for (const [last, way] of ways) {
+    if (last === id)
+      throw new Refusal('conflict', `That would make a cycle, in which none could start: ${way.join(' after ')}`);
+    for (const next of (await getJob(db, last)).after) if (!ways.has(next)) ways.set(next, [...way, next]);
+  }
+  return [...new Set(found.map((job) => job.id))];
+}
+
+/** A job starts from the base as it is once those before it have landed. */
+export const dependencyGate: Gate = async (_context, db, queued) => {
+  const first = alias(jobs, 'first');
+  const waits = await db
+    .select({ jobId: jobs.id, id: first.id, state: first.state, pull: first.pull })
+    .from(jobs)
+    .innerJoin(first, sql`${first.id} = any(${jobs.after})`)
+    .where(
+      and(
+        inArray(
+          jobs.id,
+          queued.map(({ jobId }) => jobId),
+        ),
+        isNull(jobs.startCommit),
+        isNull(jobs.sessionId),
+      ),
+    )
+    .orderBy(first.number);
+  return ({ jobId }) => {
+    const own = waits.filter((wait) => wait.jobId === jobId && (wait.state !== 'done' || wait.pull?.isAwaited));
+    const merged = own.find(({ state }) => state === 'done');
+    if (merged) return { reason: `${merged.id} was merged on GitHub, and your base does not have it yet. Pull it` };
+    const stuck = own.find(({ state }) => ['failed', 'cancelled', 'backlog'].includes(state));
+    if (stuck)
+      return {
+        reason: `it comes after ${stuck.id}, which ${describeState(stuck.state)}. To start without it: muxcrew edit ${jobId} --after none`,
+      };
+    return own.length > 0
+      ? { reason: `it starts once ${own.map(({ id }) => id).join(' and ')} ${own.length > 1 ? 'have' : 'has'} landed` }
+      : undefined;
+  };
+};

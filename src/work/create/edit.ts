@@ -1,0 +1,163 @@
+import { and, eq } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Context } from '../../core/context.ts';
+import { requireAllowedMode } from '../../core/projects/settings.ts';
+import { isUnended } from '../../core/runs/queue.ts';
+import { runs } from '../../core/runs/tables.ts';
+import { attachInput, isImage } from '../../knowledge/attachments/files.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Tx } from '../../system/db/store.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { chooseAgent, requireModelOrTier } from '../agent/agent-choice.ts';
+import { modelOfNextRun } from '../agent/tiers.ts';
+import { PRIORITIES } from '../board/priorities.ts';
+import { isThread } from '../jobs/kinds.ts';
+import { briefOf, getJob, type JobChange, membersOf, runOf, updateJob } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import { describeState } from '../jobs/states.ts';
+import { type Job, jobs } from '../jobs/tables.ts';
+import { nextEnvironment } from '../worktree/environment.ts';
+import { newJob, titleFrom } from './create.ts';
+import { settleAfter } from './dependencies.ts';
+import { keepAttachments } from './references.ts';
+
+const { title, brief, engine, model, tier, budget, mode, check } = newJob.shape;
+
+/** What can be changed for a job's next run. Null goes back to the default. */
+export const runChanges = {
+  engine,
+  model: model.nullable(),
+  tier: tier.nullable(),
+  budget: budget.nullable(),
+  mode,
+  check,
+};
+
+export const jobChanges = z.strictObject({
+  ...runChanges,
+  title,
+  brief: brief.optional(),
+  plan: z.boolean().optional(),
+  after: newJob.shape.after.unwrap().optional(),
+  attach: attachInput.unwrap().optional(),
+  priority: z.enum(PRIORITIES).optional(),
+});
+export type Changes = z.output<typeof jobChanges>;
+
+/** A budget, a title and a priority change at once; the rest from the job's next run on. */
+export async function editJob(
+  context: Context,
+  found: Job,
+  changes: Changes,
+  env: Environment | undefined,
+): Promise<void> {
+  requireChangeable(found, changes);
+  const change = await weighChanges(context, found, changes, await nextEnvironment(context, found, env));
+  const added = await keepAttachments(context, { ...found, ...change }, changes.attach);
+  await context.store.transact(async (tx) => {
+    const job = await getJob(tx.db, found.id);
+    requireChangeable(job, changes);
+    change.attachments = [...job.attachments, ...added];
+    if (changes.after) change.after = await settleAfter(tx.db, job.id, changes.after);
+    if (changes.brief !== undefined) {
+      // A title that was taken from the brief follows it.
+      if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);
+      await tx.db.update(jobs).set({ brief: changes.brief }).where(eq(jobs.id, job.id));
+    }
+    const edited = await applyEdit(tx, job, change);
+    if (edited.model === job.model && edited.tier === job.tier) return;
+    await tx.db
+      .update(runs)
+      .set(await modelOfNextRun(tx.db, edited))
+      .where(and(eq(runs.jobId, job.id), eq(runs.state, 'queued'), eq(runs.engine, job.engine)));
+  });
+}
+
+/** Stores a change, and gives the job's runs its place in the queue. */
+export async function applyEdit(tx: Tx, job: Job, change: JobChange): Promise<Job> {
+  const edited = await updateJob(tx, job, change);
+  const { position, priority } = runOf(edited);
+  await tx.db
+    .update(runs)
+    .set({ position, priority })
+    .where(and(isUnended, eq(runs.jobId, job.id)));
+  for (const member of edited.crew && edited.priority !== job.priority ? await membersOf(tx.db, job.id) : [])
+    await applyEdit(tx, member, { priority: edited.priority });
+  tx.emit({ jobId: job.id }, { type: 'job.edited' });
+  return edited;
+}
+
+/** The change to a job's row, once it is known that the job could run with it. */
+export async function weighChanges(context: Context, job: Job, changes: Changes, env: Environment): Promise<JobChange> {
+  requireModelOrTier(changes);
+  if (job.crew && [changes.engine, changes.model, changes.tier, changes.plan].some((one) => one !== undefined))
+    throw new Refusal(
+      'conflict',
+      `Job ${job.id} has several agents, so change one of them. See: muxcrew team room ${job.id}`,
+    );
+  const {
+    title,
+    budget,
+    priority,
+    plan: isPlanning = job.isPlanning,
+    mode = job.overrides.mode,
+    check = job.overrides.check,
+  } = changes;
+  const change: JobChange = {
+    overrides: { ...job.overrides, mode, check },
+    isPlanning: changes.plan,
+    priority,
+    mode: changes.mode,
+  };
+  if (title !== undefined && !title.trim()) throw new Refusal('invalid', 'The title is empty. Give the job a name.');
+  change.title = title;
+  change.budgetUsd = budget === null ? null : budget?.toFixed(10);
+  if (changes.mode) {
+    const { project, settings } = await siteOf(context, { ...job, overrides: change.overrides ?? {} });
+    requireAllowedMode(project, settings);
+  }
+
+  if (
+    [changes.engine, changes.model, changes.tier, changes.plan, budget ?? undefined].some((one) => one !== undefined)
+  ) {
+    const { engine = job.engine } = changes;
+    const isMoving = engine !== job.engine;
+    // A model belongs to its engine, while a tier means something on each.
+    const { model = isMoving || changes.tier ? null : job.model, tier = changes.model ? null : job.tier } = changes;
+    const hasBudget = (budget === undefined ? job.budgetUsd : budget) !== null;
+    const wishes = {
+      engine,
+      model: model ?? undefined,
+      tier: tier ?? undefined,
+      plans: isPlanning || isThread(job),
+      hasImages: job.attachments.some(isImage),
+      hasBudget,
+    };
+    const chosen = await chooseAgent(context, wishes, env);
+    if (chosen.fault && isMoving) throw new Refusal('unavailable', chosen.fault);
+    Object.assign(change, { engine, model: chosen.model, tier: chosen.tier }, isMoving && { sessionId: null });
+  }
+  return Object.fromEntries(Object.entries(change).filter(([, value]) => value !== undefined));
+}
+
+function requireChangeable({ id, state, engine, startCommit, sessionId, runId }: Job, changes: Changes): void {
+  if (['checking', 'review', 'merging'].includes(state) && changes.check !== undefined) {
+    throw new Refusal(
+      'conflict',
+      `Job ${id} ${describeState(state)} under its present check. For another: muxcrew cancel ${id}, then muxcrew retry ${id} --check COMMAND`,
+    );
+  }
+  if (changes.after?.length && (startCommit || sessionId))
+    throw new Refusal('conflict', `Job ${id} has started, so it can no longer wait for another.`);
+  if (!startCommit && !sessionId && !runId && state !== 'done') return;
+  if (changes.engine !== undefined && changes.engine !== engine)
+    throw new Refusal(
+      'conflict',
+      `Job ${id} has started. To move it with its work: muxcrew retry ${id} --engine ENGINE`,
+    );
+  if (changes.brief !== undefined || changes.plan !== undefined)
+    throw new Refusal(
+      'conflict',
+      `Job ${id} has started, so its brief stands. To tell its agent more: muxcrew say ${id} TEXT`,
+    );
+}

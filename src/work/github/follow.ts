@@ -1,0 +1,129 @@
+import { and, like, ne, not, or, sql } from 'drizzle-orm';
+import type { Context, Service } from '../../core/context.ts';
+import { findOpen } from '../../core/decisions/lifecycle.ts';
+import { createWorker } from '../../lib/async/worker.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { fastForward } from '../../system/git/merge.ts';
+import { isAncestor } from '../../system/git/repository.ts';
+import { getJob, moveJob, selectJobs, unlessMoved, updateJob, warnOnJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { cancelJob } from '../jobs/stop.ts';
+import { jobs, type Pull } from '../jobs/tables.ts';
+import { mergeDecisionOf } from '../merge/review.ts';
+import { baseTip } from '../worktree/base.ts';
+import { describePull } from './describe.ts';
+import { passOnRemarks } from './feedback.ts';
+import { fetchOne, RateLimit } from './gh.ts';
+import { readChecks, readComments } from './news.ts';
+import { fetchBase } from './publish.ts';
+
+/** A look takes five calls, and GitHub allows 5,000 an hour for all that the person does. */
+const TICK_MS = 60_000;
+const MOST_LOOKS_A_TICK = 5;
+
+/** Looks at the open pull requests in turn. */
+export function startPullFollower(context: Context): Service {
+  const { store, log } = context;
+  const last = new Map<string, { at: number; fault?: string }>();
+  let restUntil = 0;
+  const follower = createWorker(
+    async () => {
+      const all = await selectJobs(
+        store.db,
+        and(
+          sql`${jobs.pull} ~ '"is(Open|Awaited)":true'`,
+          or(ne(jobs.state, 'done'), like(jobs.pull, sql`'%"isAwaited":true%'`)),
+          not(jobs.isDiscarded),
+        ),
+      );
+      const lookedAt = ({ id }: { id: string }) => last.get(id)?.at ?? 0;
+      const due = all.filter(({ pull }) => pull?.isOpen || pull?.isAwaited).sort((a, b) => lookedAt(a) - lookedAt(b));
+      for (const { id } of due.slice(0, MOST_LOOKS_A_TICK)) {
+        if (Date.now() < restUntil) return;
+        const error = await followPull(context, id).catch((error: unknown) => error);
+        const fault = error ? messageOf(error) : undefined;
+        if (error instanceof RateLimit) restUntil = error.until.getTime();
+        if (fault && fault !== last.get(id)?.fault)
+          await warnOnJob(context, id, `Its pull request could not be read. ${fault}`);
+        last.set(id, { at: Date.now(), fault });
+      }
+    },
+    (error) => log.error({ error: messageOf(error) }, 'pull requests: will try again'),
+  );
+  const timer = setInterval(() => follower.wake(), TICK_MS);
+  follower.wake();
+  return {
+    stop() {
+      clearInterval(timer);
+      return follower.stop();
+    },
+  };
+}
+
+/** Brings a job up to date with its pull request. */
+export function followPull(context: Context, id: string): Promise<void> {
+  return context.inWorktree(`pull ${id}`, async () => {
+    const site = await siteOf(context, await getJob(context.store.db, id));
+    const { job, repo } = site;
+    const { pull } = job;
+    if (pull?.isAwaited && (await isAncestor(repo, job.landing ?? '', await baseTip(site))))
+      await context.store.transact(async (tx) => {
+        await updateJob(tx, job, {
+          pull: { ...pull, isAwaited: false },
+          reason: job.reason?.replace(/; your .* so pull/, ''),
+        });
+        tx.emit({ jobId: id }, { type: 'job.edited' });
+      });
+    if (!pull || job.state === 'done' || job.state === 'merging') return;
+    const now = await fetchOne<{ state: string; merged: boolean; merge_commit_sha: string; head: { sha: string } }>(
+      repo,
+      `repos/${pull.repository}/pulls/${pull.number}`,
+    );
+    const head = now.head.sha === pull.pushed ? undefined : now.head.sha;
+    if (now.merged) return closeAsMerged(context, site, { ...pull, head }, now.merge_commit_sha);
+    if (now.state !== 'open')
+      return void (await unlessMoved(context, job, async (tx, current) => {
+        const closed = await updateJob(tx, current, { pull: { ...pull, isOpen: false } });
+        if (pull.isOpen)
+          await cancelJob(tx, closed, { reason: `pull request #${pull.number} was closed without a merge` });
+      }));
+
+    const { checks, readFailures } = await readChecks(repo, { ...pull, head });
+    const isAtRest = job.state === 'review' && (await findOpen(context.store.db, mergeDecisionOf(id))).length === 0;
+    const remarks = isAtRest ? [...(await readFailures()), ...(await readComments(repo, pull))] : [];
+    await unlessMoved(context, job, async (tx, current) => {
+      // An answer may have marked more as seen meanwhile.
+      const latest = { ...(current.pull as Pull), isOpen: true, head, checks };
+      const updated = await updateJob(tx, current, { pull: latest, ...(isAtRest && { reason: describePull(latest) }) });
+      if (JSON.stringify(latest) !== JSON.stringify(pull)) tx.emit({ jobId: id }, { type: 'job.edited' });
+      await passOnRemarks(
+        tx,
+        updated,
+        latest,
+        remarks.filter((remark) => !latest.seen.includes(remark.id)),
+      );
+    });
+  });
+}
+
+async function closeAsMerged(context: Context, site: Site, pull: Pull, landing: string): Promise<void> {
+  const { job, repo } = site;
+  const remote = await fetchBase(site);
+  // So that the next job starts from it. As with any merge, a checkout that is in the way is left alone.
+  if (await isAncestor(repo, await baseTip(site), remote))
+    await fastForward(repo, job.base ?? '', remote, await baseTip(site));
+  const behind = (await isAncestor(repo, landing, await baseTip(site)))
+    ? ''
+    : `; your ${job.base} does not have it yet, so pull`;
+  const unpushed = job.commit === pull.pushed ? '' : '; its later work is under its recovery ref';
+  await unlessMoved(context, job, async (tx, now) => {
+    if (now.state !== 'review') await cancelJob(tx, now, { reason: 'its pull request was merged' });
+    const reason = `merged on GitHub as ${landing.slice(0, 8)}, by pull request #${pull.number}${behind}${unpushed}`;
+    await moveJob(tx, await getJob(tx.db, job.id), 'done', {
+      landing,
+      pull: { ...pull, isOpen: false, isAwaited: behind !== '' },
+      reason,
+      cleanup: 'due',
+    });
+  });
+}

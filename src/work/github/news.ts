@@ -1,0 +1,115 @@
+import type { Checkout } from '../../system/git/run.ts';
+import type { Pull } from '../jobs/tables.ts';
+import { fetchAll, fetchText, RateLimit } from './gh.ts';
+
+/** Something on a pull request that its agent could act on. */
+export interface Remark {
+  id: string;
+  name: string;
+  text: string;
+  isTrusted: boolean;
+}
+
+interface CheckRun {
+  id: number;
+  name: string;
+  conclusion: string | null;
+  html_url: string | null;
+  output: { title: string | null; summary: string | null; text: string | null };
+  app: { slug?: string } | null;
+}
+
+interface Status {
+  id: number;
+  context: string;
+  state: string;
+  description: string | null;
+  target_url: string | null;
+}
+
+interface Comment {
+  id: number;
+  body: string | null;
+  user: { login: string } | null;
+  author_association: string;
+  /** Of a review. */
+  state?: string;
+  path?: string;
+  line?: number | null;
+  original_line?: number;
+}
+
+const TRUSTED = ['OWNER', 'MEMBER', 'COLLABORATOR'];
+const FAILED = ['failure', 'timed_out', 'error', 'startup_failure'];
+const PASSED = ['success', 'neutral', 'skipped'];
+const LOG_TAIL = 8000;
+
+function stateOf(word: string | null) {
+  if (PASSED.includes(word ?? '')) return 'passed';
+  return FAILED.includes(word ?? '') ? 'failed' : 'pending';
+}
+
+/** The checks of its last commit, and a way to read the failures that are new. */
+export async function readChecks(repo: Checkout, { repository, pushed, head = pushed, seen }: Pull) {
+  const route = `repos/${repository}/commits/${head}`;
+  const runs = await fetchAll<CheckRun>(repo, `${route}/check-runs`, 'check_runs');
+  const statuses = await fetchAll<Status>(repo, `${route}/status`, 'statuses');
+  const all = [
+    ...runs.map((run) => ({
+      id: `check ${run.id}`,
+      name: run.name,
+      word: run.conclusion,
+      url: run.html_url,
+      read: () => outputOf(repo, repository, run),
+    })),
+    ...statuses.map((one) => ({
+      id: `status ${one.id}`,
+      name: one.context,
+      word: one.state,
+      url: one.target_url,
+      read: async () => one.description ?? '',
+    })),
+  ];
+  const checks: Pull['checks'] = all.map(({ name, word, url }) => ({ name, state: stateOf(word), url }));
+
+  async function readFailures(): Promise<Remark[]> {
+    // One round deals with all of them, so it waits for the last.
+    if (all.some(({ word }) => word === null || word === 'pending')) return [];
+    const failures: Remark[] = [];
+    for (const { id, name, word, read } of all)
+      if (stateOf(word) === 'failed' && !seen.includes(id))
+        failures.push({ id, name: `the failed check ${name}`, text: await read(), isTrusted: true });
+    return failures;
+  }
+  return { checks, readFailures };
+}
+
+async function outputOf(repo: Checkout, repository: string, { id, output, app }: CheckRun): Promise<string> {
+  // Actions put nothing in a check's output. A log that has expired leaves the name to go by.
+  const log =
+    app?.slug === 'github-actions' &&
+    (await fetchText(repo, `repos/${repository}/actions/jobs/${id}/logs`).catch((error) =>
+      error instanceof RateLimit ? Promise.reject(error) : '',
+    ));
+  return [output.title, output.summary, output.text, (log || '').slice(-LOG_TAIL)].filter(Boolean).join('\n');
+}
+
+/** Reviews and their line comments, as far as they are new. An approval asks for nothing. */
+export async function readComments(repo: Checkout, { repository, number, seen }: Pull): Promise<Remark[]> {
+  const remarks: Remark[] = [];
+  for (const kind of ['reviews', 'comments']) {
+    for (const comment of await fetchAll<Comment>(repo, `repos/${repository}/pulls/${number}/${kind}`)) {
+      const { body, user, state = 'COMMENTED', path, line, original_line } = comment;
+      const id = `${kind} ${comment.id}`;
+      if (seen.includes(id) || !body?.trim() || !['COMMENTED', 'CHANGES_REQUESTED'].includes(state)) continue;
+      const place = path ? ` on ${[path, line ?? original_line].filter(Boolean).join(':')}` : '';
+      remarks.push({
+        id,
+        name: `${user?.login ?? 'a deleted account'}${place}`,
+        text: body,
+        isTrusted: TRUSTED.includes(comment.author_association),
+      });
+    }
+  }
+  return remarks;
+}

@@ -1,0 +1,141 @@
+import type { Context } from '../../core/context.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { maskSecrets } from '../../lib/secrets/find.ts';
+import { signedCommit } from '../../system/git/commit.ts';
+import { applyChange, type Change } from '../../system/git/fork.ts';
+import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { type Checkout, git, tryGit } from '../../system/git/run.ts';
+import { findPrivateFolder } from '../../system/git/worktree.ts';
+import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
+import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+import type { Pull } from '../jobs/tables.ts';
+import { describeConflict } from '../merge/card.ts';
+import { draftPullText, splitPullText } from '../merge/message.ts';
+import { checkAgain, recheckIfChanged } from '../merge/review.ts';
+import { baseTip } from '../worktree/base.ts';
+import { leftRef, moveOntoBase } from '../worktree/bring-base.ts';
+import { describePull } from './describe.ts';
+import { fetchOne, THIS_REPOSITORY } from './gh.ts';
+
+interface Opened {
+  number: number;
+  html_url: string;
+}
+
+/** Pushes the commit that was approved, and sees that it has a pull request. Each step finds itself done after a crash. */
+export async function publish(context: Context, site: Site): Promise<void> {
+  const { job, repo } = site;
+  if (await recheckIfChanged(context, site)) return;
+  const [approved, from] = [job.commit ?? '', job.reviewed?.from ?? ''];
+  // Asked first, so that nothing is pushed where no pull request could follow.
+  const name =
+    job.pull?.repository ?? (await fetchOne<{ full_name: string }>(repo, `repos/${THIS_REPOSITORY}`)).full_name;
+  const base = await baseTip(site);
+  if (!(await isAncestor(repo, from, await fetchBase(site)))) {
+    if (await isAncestor(repo, from, base))
+      throw new Refusal(
+        'conflict',
+        `${job.base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first: muxcrew base push`,
+      );
+    // The branch would publish the commits that the base has dropped.
+    const { conflicts } = await applyChange(repo, { from, commit: approved }, base);
+    if (conflicts.length > 0) throw new Refusal('conflict', describeConflict(job, conflicts));
+    await moveOntoBase(context, site, { from, commit: approved }, base);
+    return void (await checkAgain(context, job, `${job.base} was rewritten, so its commits were made anew on it`));
+  }
+
+  const commit = await push(context, site, { from, commit: approved });
+  const { number, html_url: url } = job.pull?.isOpen
+    ? { ...job.pull, html_url: job.pull.url }
+    : await openOrFind(site, name);
+
+  await context.store.transact(async (tx) => {
+    const now = await getJob(tx.db, job.id);
+    const pull: Pull = {
+      rounds: 0,
+      seen: [],
+      ...now.pull,
+      repository: name,
+      number,
+      url,
+      isOpen: true,
+      from,
+      pushed: commit,
+      head: undefined,
+      checks: [],
+    };
+    // What was pushed is noted even if the job has been cancelled meanwhile.
+    await (now.version === job.version
+      ? moveJob(tx, now, 'review', { pull, reason: describePull(pull) })
+      : updateJob(tx, now, { pull }));
+  });
+}
+
+/** An undo rewrites the branch, so our own last push may be overwritten. Anybody else's may not. */
+async function push(context: Context, site: Site, change: Change): Promise<string> {
+  const { job, repo, workplace } = site;
+  const [target, ours] = [`refs/heads/${job.branch}`, `refs/muxcrew/pushed/${job.id}`];
+  const [theirs = ''] = (await git(repo, ['ls-remote', 'origin', target])).split('\t');
+  if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, change.commit)))
+    throw new Refusal(
+      'conflict',
+      `somebody else has pushed to ${job.branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${job.branch}`,
+    );
+  const commit = await asReviewed(context, site, change, theirs);
+  await git(findPrivateFolder(workplace.path) ? await withOwnEnvironment(site, workplace.path) : repo, [
+    'push',
+    '--no-follow-tags',
+    `--force-with-lease=${target}:${theirs}`,
+    'origin',
+    `${commit}:${target}`,
+  ]);
+  await git(repo, ['update-ref', ours, commit]);
+  return commit;
+}
+
+/**
+ * One commit of the approved files on top of what origin has, which becomes the job's branch. The commits on the way
+ * there may hold what a later one removed, and no review has shown that.
+ */
+async function asReviewed(context: Context, site: Site, { from, commit }: Change, theirs: string): Promise<string> {
+  const { job, repo, settings } = site;
+  const pushed = theirs && (await isAncestor(repo, theirs, commit)) ? [theirs] : [];
+  const parents = pushed[0] && (await isAncestor(repo, from, pushed[0])) ? pushed : [...pushed, from];
+  if (Number(await git(repo, ['rev-list', '--count', commit, '--not', ...parents])) <= 1) return commit;
+  const message = job.message?.committed ?? (await maskSecrets(await messageOfCommit(repo, commit)));
+  const timeoutMs = settings.commit_timeout_seconds * 1000;
+  const single = await signedCommit(repo, { tree: await treeOf(repo, commit), parents, message, timeoutMs });
+  await git(repo, ['update-ref', '--create-reflog', leftRef(job.id), commit]);
+  await git(repo, ['update-ref', `refs/heads/${job.branch}`, single, commit]);
+  const reviewed = job.reviewed && { ...job.reviewed, commit: single };
+  await unlessMoved(context, job, (tx, now) => updateJob(tx, now, { commit: single, reviewed }));
+  return single;
+}
+
+/** The commit that origin has for a job's base. */
+export async function fetchBase({ job, repo }: Site): Promise<string> {
+  const tracking = `refs/remotes/origin/${job.base}`;
+  await git(repo, [
+    'fetch',
+    '--quiet',
+    '--no-write-fetch-head',
+    '--no-recurse-submodules',
+    'origin',
+    `+refs/heads/${job.base}:${tracking}`,
+  ]);
+  return git(repo, ['rev-parse', tracking]);
+}
+
+async function openOrFind(site: Site, repository: string): Promise<Opened> {
+  const { job, repo } = site;
+  const route = `repos/${repository}/pulls`;
+  const head = `${(await ownerOfOrigin(repo)) ?? repository.split('/')[0]}:${job.branch}`;
+  const [existing] = await fetchOne<Opened[]>(repo, `${route}?${new URLSearchParams({ head, state: 'open' })}`);
+  const text = splitPullText(await draftPullText(site, job.reviewed?.from ?? ''));
+  return existing ?? fetchOne<Opened>(repo, route, { ...text, head, base: job.base, draft: job.pullText.isDraft });
+}
+
+/** origin may be the person's fork. */
+async function ownerOfOrigin(repo: Checkout): Promise<string | undefined> {
+  return /([^/:]+)\/[^/]+\/?$/.exec((await tryGit(repo, ['config', 'remote.origin.url'])).stdout)?.[1];
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { describeJob } from '../jobs/describe.ts';
+import { jobOperation } from '../jobs/operations.ts';
+import { findJob } from '../jobs/rows.ts';
+import { jobDetails } from '../jobs/view.ts';
+import { giveEnvironment } from '../worktree/environment.ts';
+import { restoreJob } from './restore.ts';
+import { revertJob } from './revert.ts';
+import { checkpointsOf, rewindJob } from './rewind.ts';
+
+const oneJob = z.strictObject({ id: inputs.id, env: inputs.env });
+
+export const historyOperations = {
+  'jobs.checkpoints': defineOperation({
+    summary: "List the states that a job's files have been in, oldest first",
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id }),
+    output: z.array(z.object({ number: z.int(), label: z.string(), commit: z.string(), at: z.iso.datetime() })),
+    async handle(context, { id }) {
+      const all = await checkpointsOf(context, await findJob(context.store.db, id));
+      return all.map(({ number, label, commit, at }) => ({ number, label, commit, at }));
+    },
+  }),
+
+  'jobs.rewind': defineOperation({
+    summary: "Stop a job's agent, and put its files back",
+    caller: 'person',
+    input: oneJob.extend({
+      to: z.int().min(1).optional().describe('A checkpoint. With none, its last change is undone'),
+    }),
+    output: jobDetails.extend({
+      rewound: z.object({
+        from: z.int().describe('The checkpoint that takes this back'),
+        to: z.int(),
+        paths: z.array(z.string()),
+        warning: z.string().optional().describe('If changes by others went back too, where those are kept'),
+      }),
+    }),
+    async handle(context, { id, to, env }) {
+      const job = await findJob(context.store.db, id);
+      await giveEnvironment(context, job, env);
+      const rewound = await rewindJob(context, job, to);
+      return { ...(await describeJob(context, job.id)), rewound };
+    },
+  }),
+
+  'jobs.restore': jobOperation('Bring a discarded job back', oneJob, async (context, job, { env }) => {
+    await giveEnvironment(context, job, env);
+    return restoreJob(context, job);
+  }),
+
+  'jobs.revert': defineOperation({
+    summary: 'File a job that takes a landed one back. It is checked, and then waits in review',
+    caller: 'person',
+    input: oneJob,
+    output: jobDetails,
+    handle: async (context, { id, env }) =>
+      describeJob(context, await revertJob(context, await findJob(context.store.db, id), env)),
+  }),
+};

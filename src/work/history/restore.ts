@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import type { Context } from '../../core/context.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { commitUnder, putBack } from '../../system/git/checkpoints/snapshot.ts';
+import { branchTip, isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { git } from '../../system/git/run.ts';
+import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import type { Job } from '../jobs/tables.ts';
+import { recoveryRef } from '../worktree/cleanup.ts';
+import { bringFilesBack, keptFolder } from '../worktree/kept-files.ts';
+import { ensureWorktree, freeBranchName } from '../worktree/worktree.ts';
+import { settle } from './rewind.ts';
+
+/** Brings a discarded job back, with its commits, edits and new files. It stays discarded until all are in place. */
+export function restoreJob(context: Context, { id }: Job): Promise<void> {
+  const { store } = context;
+  return context.inWorktree(`restore ${id}`, async () => {
+    const job = await getJob(store.db, id);
+    if (!job.isDiscarded) throw new Refusal('conflict', `Job ${id} was not discarded, so there is nothing to restore.`);
+    if (job.cleanup === 'due')
+      throw new Refusal('conflict', `Job ${id} is still being discarded. Try again in a moment.`);
+    if (job.cleanup === 'removed' && job.startCommit) await rebuild(context, await siteOf(context, job));
+    await store.transact(async (tx) => {
+      const back = await updateJob(tx, await getJob(tx.db, id), { isDiscarded: false, cleanup: null, bakeoff: null });
+      noteOnJob(tx, id, 'The job was restored.');
+      if (!job.startCommit) await moveJob(tx, back, 'backlog');
+      else await settle(tx, back, job.retryFrom === 'check', 'it was restored');
+    });
+  });
+}
+
+async function rebuild(context: Context, site: Site): Promise<void> {
+  const { job, repo, workplace } = site;
+  const [ref, kept] = [recoveryRef(job.id), keptFolder(context.home, job.id)];
+  if (!(await resolveCommit(repo, ref)))
+    throw new Refusal(
+      'missing',
+      `${ref} is gone from ${repo.path}, so the job cannot go on.${existsSync(kept) ? ` Its files are in ${kept}` : ''}`,
+    );
+  const head = await commitUnder(repo, ref);
+  const tip = await branchTip(repo, job.branch ?? '');
+  // A branch of its name that has moved on is the person's now.
+  if (!tip || !(await isAncestor(repo, tip, ref))) {
+    const branch = await freeBranchName(site);
+    site.job = await context.store.transact((tx) => updateJob(tx, job, { branch }));
+    await git(repo, ['branch', '--no-track', branch, head]);
+  }
+  await ensureWorktree(context, site);
+  await putBack(workplace, { tree: await treeOf(repo, ref), parents: [head] });
+  await bringFilesBack(context, site);
+}

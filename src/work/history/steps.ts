@@ -1,0 +1,34 @@
+import type { Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
+
+export const undoLabel = ({ number }: Checkpoint) => `undo, back to ${number}`;
+const UNDO = /^undo, back to (\d+)$/;
+
+/** The checkpoint before the last change. An undo is no change itself, so that the next one goes further back. */
+export function stepBack(all: Checkpoint[]): Checkpoint | undefined {
+  const present = all.at(-1);
+  for (let one = present; one; ) {
+    if (one.tree !== present?.tree) return one;
+    const next = Number(UNDO.exec(one.label)?.[1] ?? one.number - 1);
+    one = all.find(({ number }) => number === next);
+  }
+  return undefined;
+}
+
+/** Those that an undo or a rewind went away from. Their work may be nowhere else. */
+export function leftBehind(all: Checkpoint[]): Checkpoint[] {
+  return all.filter((_, index) => /^(undo,|rewind) /.test(all[index + 1]?.label ?? ''));
+}
+
+/** Whether the job made the change that led to a checkpoint. In a folder that is edited in place, others make the rest. */
+export const isOwnStep = ({ label }: Checkpoint) => /^(after|undo,|rewind) /.test(label);
+
+/** The checkpoint before the job's own last change. */
+export function stepBackInPlace(all: Checkpoint[]): Checkpoint | undefined {
+  const numbered = (wanted: number) => all.find(({ number }) => number === wanted);
+  for (let one = all.at(-1); one; ) {
+    const undoneTo = UNDO.exec(one.label)?.[1];
+    if (isOwnStep(one) && !undoneTo) return numbered(one.number - 1);
+    one = numbered(Number(undoneTo ?? one.number - 1));
+  }
+  return undefined;
+}

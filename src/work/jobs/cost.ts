@@ -1,0 +1,48 @@
+import { eq } from 'drizzle-orm';
+import { z } from 'zod';
+import type { Context } from '../../core/context.ts';
+import { capView, viewCap } from '../../core/spend/caps.ts';
+import { defaultModelOf } from '../../core/spend/engine-state.ts';
+import { costAt, priceOf } from '../../core/spend/price.ts';
+import { pricesIn } from '../../core/spend/price-list.ts';
+import { ledger } from '../../core/spend/tables.ts';
+import { spendTotal, spendView } from '../../core/spend/totals.ts';
+import { enginesOf } from '../agent/engine-choice.ts';
+import { budgetsOfJobs } from './caps.ts';
+import type { Job } from './tables.ts';
+
+export const costView = z.object({
+  models: z.array(
+    z.object({
+      model: z.string().nullable(),
+      spend: spendView,
+      usdOnDefault: z.number().nullable().describe('The price of these tokens on the default model'),
+    }),
+  ),
+  defaultModel: z.string().nullable().describe('What its engine runs when no model is named'),
+  caps: z.array(capView),
+});
+
+export async function describeCost(context: Context, job: Job): Promise<z.infer<typeof costView>> {
+  const { db } = context.store;
+  const engine = (await enginesOf(context)).find(({ id }) => id === job.engine) ?? { id: job.engine };
+  const [models, defaultModel = null, budgets] = await Promise.all([
+    db
+      .select({ model: ledger.model, spend: spendTotal })
+      .from(ledger)
+      .where(eq(ledger.jobId, job.id))
+      .groupBy(ledger.model)
+      .orderBy(ledger.model),
+    defaultModelOf(db, engine),
+    budgetsOfJobs(context, db, [job.id]),
+  ]);
+  const price = defaultModel === null ? undefined : priceOf(await pricesIn(context), defaultModel);
+  return {
+    models: models.map((one) => ({
+      ...one,
+      usdOnDefault: price && one.model !== null ? costAt(price, one.spend) : null,
+    })),
+    defaultModel,
+    caps: (budgets.get(job.id) ?? []).map(viewCap),
+  };
+}

@@ -1,0 +1,61 @@
+// What a job holds if a team or a workflow does it. All is settled when the job is filed, so a later edit changes no job.
+import type { PATTERNS } from '../../core/config/patterns.ts';
+import type { Mode } from '../../engines/policy/types.ts';
+import type { TierChoice } from '../../engines/tiers.ts';
+
+export type Pattern = (typeof PATTERNS)[number];
+
+/** Who takes a seat. */
+export interface Cast {
+  name: string;
+  role?: string;
+  agent: string | null;
+  engine: string;
+  model: string | null;
+  tier: TierChoice | null;
+  /** With none, the job's. */
+  mode?: Mode;
+}
+
+export interface Step {
+  id: string;
+  needs: string[];
+  /** It has one of these three. */
+  prompt?: string;
+  run?: string;
+  ask?: string;
+  env?: Record<string, string | number | boolean>;
+  /** One for each attempt at a prompt. */
+  cast: Cast[];
+  /** The step whose conversation it goes on with. */
+  continues?: string;
+  isIsolated?: boolean;
+  isReadOnly?: boolean;
+}
+
+export interface Bounds {
+  hops: number;
+  messagesPerTurn: number;
+  turns: number;
+}
+
+/** Content from a repository that waits for the person's trust. */
+export interface Untrusted {
+  digest: string;
+  title: string;
+  body: string;
+}
+
+export interface Crew {
+  name: string;
+  pattern: Pattern | 'workflow';
+  /** Of a team, the leader first. */
+  members: Cast[];
+  /** With none, the members direct each other. */
+  steps?: Step[];
+  bounds?: Bounds;
+  /** Since the person or a check last spoke. */
+  turns: number;
+  untrusted?: Untrusted;
+  isScheduled?: boolean;
+}

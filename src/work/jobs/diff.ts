@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import type { Context } from '../../core/context.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { commitTree, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
+import { changedFiles, patchBetween } from '../../system/git/diff.ts';
+import { applyChange } from '../../system/git/fork.ts';
+import { branchTip, resolveCommit } from '../../system/git/repository.ts';
+import type { Checkout } from '../../system/git/run.ts';
+import { forkOf } from '../worktree/base.ts';
+import { recoveryRef } from '../worktree/cleanup.ts';
+import { isThread } from './kinds.ts';
+import { type Site, siteOf } from './site.ts';
+import type { Job, Reviewed } from './tables.ts';
+
+/** What a job changes: what landed, what is up for review, or else its files as they are now. */
+export async function diffOfJob(context: Context, job: Job, isSinceReview = false) {
+  if (isThread(job) && !job.worktree) return { files: [], patch: '' };
+  if (job.worktree === null)
+    throw new Refusal(
+      'conflict',
+      `Job ${job.id} edits in place, so muxcrew holds no diff of it. Look in the folder itself.`,
+    );
+  const site = await siteOf(context, job);
+  const range = await rangeOfJob(site);
+  if (!range) return { files: [], patch: '' };
+  if (isSinceReview) {
+    const earlier = earlierReview(job);
+    if (!earlier) throw new Refusal('conflict', `Job ${job.id} has had no earlier review to compare with.`);
+    range[0] = await asIfFrom(site.repo, earlier, range[0]);
+  }
+  const [files, patch] = await Promise.all([changedFiles(site.repo, ...range), patchBetween(site.repo, ...range)]);
+  return { files, patch };
+}
+
+export function earlierReview({ state, reviewed }: Job): Reviewed | undefined {
+  const earlier = ['review', 'merging', 'done'].includes(state) ? reviewed?.earlier : reviewed;
+  return earlier?.commit ? earlier : undefined;
+}
+
+/** What was reviewed, as it would be on a later base. A diff from that leaves out what the base has brought. */
+export async function asIfFrom(repo: Checkout, { from, commit = '' }: Reviewed, base: string): Promise<string> {
+  return from === base ? commit : (await applyChange(repo, { from, commit }, base)).tree;
+}
+
+export function landedRange({ state, landing, landsBy, pull }: Job): [string, string] | undefined {
+  if (state !== 'done' || !landing) return undefined;
+  // GitHub may have made any number of commits of it.
+  return pull && landsBy === 'pr' && !pull.head ? [pull.from, pull.pushed] : [`${landing}^`, landing];
+}
+
+export async function rangeOfJob(site: Site): Promise<[string, string] | undefined> {
+  const { job, repo, workplace } = site;
+  const { startCommit } = job;
+  if (!startCommit || landedRange(job)) return landedRange(job);
+  const reviewed = ['checking', 'review', 'merging'].includes(job.state) ? job.commit : null;
+  const hasFiles = !reviewed && job.cleanup !== 'due' && existsSync(workplace.path);
+  const head =
+    reviewed ??
+    (hasFiles
+      ? await resolveCommit(workplace, 'HEAD')
+      : ((await resolveCommit(repo, recoveryRef(job.id))) ?? (await branchTip(repo, job.branch ?? ''))));
+  if (!head) return undefined;
+  // While the base is being merged in, what that brings is no change of the job's.
+  const merging = hasFiles ? await resolveCommit(workplace, 'MERGE_HEAD') : undefined;
+  const from = await forkOf(site, merging ? await commitTree(repo, `${head}^{tree}`, [head, merging]) : head);
+  return [from, hasFiles ? await snapshotTree(workplace, from) : head];
+}

@@ -1,0 +1,43 @@
+import { and, eq, isNotNull, ne } from 'drizzle-orm';
+import { grants } from '../../core/projects/tables.ts';
+import type { Effects } from '../../core/runs/purpose.ts';
+import { isUnended, sendCommand } from '../../core/runs/queue.ts';
+import { runs } from '../../core/runs/tables.ts';
+import type { Probes } from '../../engines/probe.ts';
+import { newId } from '../../lib/ids.ts';
+import { duration } from '../../lib/text/quantities.ts';
+import { getJob, moveJob } from './rows.ts';
+import { jobs } from './tables.ts';
+
+export function jobEffects(probes: Probes): Effects {
+  return {
+    // Stored from the journal, not from the answer, because only the runner knows which answer came first.
+    async 'request.answered'(tx, run, { grant }) {
+      if (!grant) return;
+      const { projectId } = await getJob(tx.db, run.jobId);
+      await tx.db.insert(grants).values({
+        id: newId(),
+        projectId,
+        jobId: grant.scope === 'job' ? (run.ownerId ?? run.jobId) : null,
+        rule: grant.rule,
+      });
+      if (grant.scope === 'job') return;
+      const others = await tx.db
+        .select({ id: runs.id, jobId: runs.jobId })
+        .from(runs)
+        .innerJoin(jobs, eq(jobs.id, runs.jobId))
+        .where(and(isUnended, isNotNull(runs.engine), eq(jobs.projectId, projectId), ne(runs.id, run.id)));
+      for (const other of others) await sendCommand(tx, other, { type: 'allow', rule: grant.rule });
+    },
+
+    async 'runner.stalled'(tx, run, { silentMs }) {
+      const job = await getJob(tx.db, run.jobId);
+      const reason = silentMs === null ? null : `stalled: the agent has been silent for ${duration(silentMs)}`;
+      if (job.runId === run.id && job.state === 'running') await moveJob(tx, job, 'running', { reason });
+    },
+
+    async 'runner.ended'(_tx, run, { exit }) {
+      if (run.engine && exit.outcome === 'failed' && exit.cause === 'auth') probes.forget(run.engine);
+    },
+  };
+}

@@ -1,0 +1,137 @@
+import { and } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import type { Context } from '../../core/context.ts';
+import { attachInput } from '../../knowledge/attachments/files.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { SESSION } from '../../system/tmux/server.ts';
+import { retryJob, sayToJob } from '../agent/resume.ts';
+import { takeOverJob } from '../agent/takeover.ts';
+import { livePaneOf } from '../agent/windows.ts';
+import { COLUMNS } from '../board/columns.ts';
+import { jobFilter, jobsMatching } from '../board/filter.ts';
+import { jobsAround, listJobs } from '../board/list.ts';
+import { moveToColumn } from '../board/move.ts';
+import { PLACES } from '../board/priorities.ts';
+import { reorderJob } from '../board/reorder.ts';
+import { message } from '../create/create.ts';
+import { editJob, jobChanges, runChanges } from '../create/edit.ts';
+import { pathsLeftBehind } from '../create/uncommitted.ts';
+import { describeJob } from './describe.ts';
+import { findJob, isCard } from './rows.ts';
+import { siteOf } from './site.ts';
+import { cancelJob, discardJob, interruptJob } from './stop.ts';
+import type { Job } from './tables.ts';
+import { jobDetails, jobView } from './view.ts';
+
+const oneJob = z.strictObject({ id: inputs.id });
+
+/** An operation that changes one job, and answers with the job as it is then. */
+export function jobOperation<Input extends z.ZodType<{ id: string }>>(
+  summary: string,
+  input: Input,
+  act: (context: Context, job: Job, input: z.output<Input>) => Promise<unknown>,
+) {
+  return defineOperation({
+    summary,
+    caller: 'person',
+    input,
+    output: jobDetails,
+    async handle(context, given) {
+      const job = await findJob(context.store.db, given.id);
+      await act(context, job, given);
+      return describeJob(context, job.id);
+    },
+  });
+}
+
+const inOneStep = (change: (tx: Tx, job: Job) => Promise<void>) => (context: Context, job: Job) =>
+  context.store.transact(async (tx) => change(tx, await findJob(tx.db, job.id)));
+
+export const jobOperations = {
+  'jobs.list': defineOperation({
+    summary: 'List jobs, oldest first',
+    caller: 'person',
+    input: z.strictObject({
+      folder: inputs.folder.optional(),
+      endedLimit: z.int().min(0).optional(),
+      ...jobFilter.shape,
+    }),
+    output: z.array(jobView),
+    handle: async (context, { folder, endedLimit, ...filter }) =>
+      listJobs(context.store.db, and(isCard, await jobsAround(context, folder), jobsMatching(filter)), endedLimit),
+  }),
+
+  'jobs.get': jobOperation('Read a job', oneJob, async () => {}),
+  'jobs.uncommitted': defineOperation({
+    summary: "List what is uncommitted where a job's base is checked out, and so is not in the job",
+    caller: 'person',
+    input: oneJob,
+    output: z.array(z.string()),
+    handle: async (context, { id }) => pathsLeftBehind(await siteOf(context, await findJob(context.store.db, id))),
+  }),
+
+  'jobs.say': jobOperation(
+    "Give a job's agent a message",
+    oneJob.extend({
+      text: message('message', 'Say what the agent should do next.'),
+      attach: attachInput,
+      env: inputs.env,
+    }),
+    sayToJob,
+  ),
+  'jobs.retry': jobOperation(
+    'Start a job that is in the backlog, failed or cancelled, or move a job to another engine',
+    oneJob.extend({ env: inputs.env, ...runChanges }),
+    (context, job, { id: _id, env, ...changes }) => retryJob(context, job, env, changes),
+  ),
+
+  'jobs.edit': jobOperation(
+    "Change a job's title, brief, budget, priority or agent",
+    oneJob.extend({ env: inputs.env, ...jobChanges.shape }),
+    (context, job, { id: _id, env, ...changes }) => editJob(context, job, changes, env),
+  ),
+
+  'jobs.reorder': jobOperation(
+    'Give a job another place in the queue and on the board',
+    oneJob.extend({
+      place: z.enum(PLACES),
+      other: inputs.id.optional().describe('The job that it goes before or after'),
+    }),
+    (context, { id }, { place, other }) => context.store.transact((tx) => reorderJob(tx, id, place, other)),
+  ),
+  'jobs.move': jobOperation(
+    'Put a job in a column of the board. Moving it into progress starts it',
+    oneJob.extend({
+      column: z.enum(COLUMNS),
+      place: z.enum(PLACES).optional(),
+      other: inputs.id.optional(),
+      env: inputs.env,
+    }),
+    moveToColumn,
+  ),
+  'jobs.takeover': jobOperation(
+    "Open the CLI's own interface on a job's conversation",
+    oneJob.extend({ env: inputs.env }),
+    (context, job, { env }) => takeOverJob(context, job, env),
+  ),
+  'jobs.interrupt': jobOperation(
+    "End the agent's turn, and have it wait for a message",
+    oneJob,
+    inOneStep(interruptJob),
+  ),
+  'jobs.cancel': jobOperation('Stop a job and keep its work', oneJob, inOneStep(cancelJob)),
+  'jobs.discard': jobOperation('Stop a job, and remove its worktree and branch', oneJob, inOneStep(discardJob)),
+
+  'jobs.window': defineOperation({
+    summary: "Find a job's tmux window; null if it has none right now",
+    caller: 'person',
+    input: oneJob,
+    output: z.object({ socket: z.string(), session: z.string(), windowId: z.string() }).nullable(),
+    async handle(context, { id }) {
+      const job = await findJob(context.store.db, id);
+      const [pane, socket] = await Promise.all([livePaneOf(context, job.id), context.tmux.socketPath()]);
+      return pane && socket ? { socket, session: SESSION, windowId: pane.windowId } : null;
+    },
+  }),
+};

@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { listFiles, MOST_FILES } from '../../core/projects/files.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { PAGE_SIZE, readStretch } from '../../system/db/events.ts';
+import { Json } from '../../system/db/json.ts';
+import { findJob } from './rows.ts';
+import { siteOf } from './site.ts';
+
+const cursor = z.int().min(0).optional();
+
+/** What a job has said, and the files that it works on. */
+export const readingOperations = {
+  'jobs.events': defineOperation({
+    summary: "Read a stretch of a job's events, oldest first. With no cursor, the latest",
+    caller: 'person',
+    input: z.strictObject({
+      id: inputs.id,
+      after: cursor,
+      before: cursor,
+      types: z
+        .array(z.string().regex(/^[\w.-]{1,64}$/))
+        .max(100)
+        .optional(),
+      limit: z.int().min(1).max(PAGE_SIZE).default(PAGE_SIZE),
+    }),
+    output: z.array(z.looseObject({ seq: z.int(), type: z.string() })),
+    async handle({ store: { db } }, { id, ...stretch }) {
+      const lines = await readStretch(db, { jobId: (await findJob(db, id)).id, ...stretch });
+      return new Json(`[${lines.join(',')}]`);
+    },
+  }),
+
+  'jobs.files': defineOperation({
+    summary: "List the files of a job's worktree, or of the checkout that it is for",
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id, place: z.enum(['worktree', 'checkout']) }),
+    output: z.object({
+      root: z.string(),
+      paths: z.array(z.string()).describe(`Without ignored files, and at most ${MOST_FILES}`),
+      count: z.int(),
+    }),
+    async handle(context, { id, place }) {
+      const { job, repo, workplace } = await siteOf(context, await findJob(context.store.db, id));
+      const folder = place === 'worktree' ? workplace : repo;
+      if (!existsSync(folder.path)) throw new Refusal('missing', `Job ${job.id} has no worktree right now.`);
+      return { root: folder.path, ...(await listFiles(folder)) };
+    },
+  }),
+};

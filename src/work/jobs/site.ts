@@ -1,0 +1,95 @@
+import type { Context } from '../../core/context.ts';
+import { getProject } from '../../core/projects/find.ts';
+import { checkoutOf } from '../../core/projects/move.ts';
+import { resolveSettings, type Settings, trustIn } from '../../core/projects/settings.ts';
+import type { Project } from '../../core/projects/tables.ts';
+import type { Store } from '../../system/db/store.ts';
+import type { Checkout } from '../../system/git/run.ts';
+import { privateFolder } from '../../system/git/worktree.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { FAMILY_VARIABLE } from '../../system/process/family.ts';
+import { environmentIn, type Isolation } from '../../system/process/worktree-environment.ts';
+import { getJob } from './rows.ts';
+import type { Job } from './tables.ts';
+
+/** Where a job happens, and under which settings. */
+export interface Site {
+  job: Job;
+  project: Project;
+  settings: Settings;
+  store: Store;
+  /** The person's checkout. */
+  repo: Checkout;
+  /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */
+  workplace: Checkout;
+}
+
+/** Marks the git commands that a daemon runs, so that its successor can end those it left behind. */
+export function gitFamily({ home }: Pick<Context, 'home'>): string {
+  return `git-${home.uniqueName}`;
+}
+
+/** `given` takes the place of the job's environment. */
+export async function siteOf(context: Context, job: Job, given?: Environment): Promise<Site> {
+  if (job.kind === 'member') return siteOfMember(context, job, given);
+  const { store, config, environments } = context;
+  const [stored, home, isTrusted] = await Promise.all([
+    getProject(store.db, job.projectId),
+    config.current(),
+    trustIn(store.db, job.projectId, job.survey),
+  ]);
+  // A job keeps the way of working that it was made with, even if the project is added anew.
+  const inPlace = job.worktree === null;
+  const project = { ...stored, inPlace, path: checkoutOf(stored, job.worktree) };
+  const settings = resolveSettings(
+    { ...stored, inPlace },
+    {
+      home,
+      survey: job.survey,
+      isTrusted: isTrusted === true,
+      overrides: job.overrides,
+    },
+  );
+  const env = { ...(given ?? (await environments.of(job.id, stored.path))), [FAMILY_VARIABLE]: gitFamily(context) };
+  return {
+    job,
+    project,
+    settings,
+    store,
+    repo: { path: project.path, env },
+    workplace: { path: job.worktree ?? project.path, env },
+  };
+}
+
+/** A member works where its job does and under the same settings, unless it has a worktree or a mode of its own. */
+async function siteOfMember(context: Context, member: Job, given?: Environment): Promise<Site> {
+  const owner = await getJob(context.store.db, member.parentId ?? '');
+  const site = await siteOf(
+    context,
+    {
+      ...owner,
+      overrides: { ...owner.overrides, mode: member.overrides.mode ?? owner.overrides.mode },
+    },
+    given,
+  );
+  const job = { ...member, survey: owner.survey, attachments: owner.attachments, port: member.port ?? owner.port };
+  return { ...site, job, workplace: { ...site.workplace, path: member.worktree ?? site.workplace.path } };
+}
+
+/** How the environment of a process in `path` is kept apart from the checkout. Undefined outside a worktree. */
+export function isolationOf({ job, project, repo, workplace }: Site, path: string): Isolation | undefined {
+  if (project.inPlace) return undefined;
+  return {
+    worktree: path,
+    gitFolder: privateFolder(path),
+    // The person may have given a command from a shell in the job's worktree.
+    checkouts: [repo.path, workplace.path],
+    isPython: job.survey.detected.python !== undefined,
+  };
+}
+
+/** A worktree with the environment that its processes get. For git commands that run the project's hooks. */
+export async function withOwnEnvironment(site: Site, path: string): Promise<Checkout> {
+  const isolation = isolationOf(site, path);
+  return { path, env: isolation ? await environmentIn(site.repo.env, isolation) : site.repo.env };
+}

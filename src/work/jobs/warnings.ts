@@ -1,0 +1,54 @@
+import { and, eq, inArray, sql } from 'drizzle-orm';
+import type { Decision } from '../../core/decisions/tables.ts';
+import { viewDecision } from '../../core/decisions/view.ts';
+import { bases } from '../../core/projects/tables.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { plural } from '../../lib/text/quantities.ts';
+import { describeUpstream, isNoteworthy } from '../../lib/text/upstream.ts';
+import { oneLine } from '../../lib/text/visible.ts';
+import type { Db } from '../../system/db/store.ts';
+import { jobs } from './tables.ts';
+
+const MOST_CONFLICTS = 3;
+
+const asksToMerge = ({ kind, state }: Decision) => kind === 'merge' && state === 'open';
+
+/** A merge card is fixed when it is opened, while the base, other jobs and the person's own review go on. */
+export async function viewWithWarnings(db: Db, decisions: Decision[]) {
+  const owners = await factsOf(
+    db,
+    decisions.filter(asksToMerge).flatMap(({ jobId }) => jobId ?? []),
+  );
+  const others = await factsOf(
+    db,
+    owners.flatMap(({ conflicts }) => conflicts.slice(0, MOST_CONFLICTS).flatMap(({ jobId }) => jobId ?? [])),
+  );
+  return decisions.map((decision) => {
+    const job = asksToMerge(decision) && owners.find(({ id }) => id === decision.jobId);
+    if (!job) return viewDecision(decision);
+    const isBaseTold = decision.card.options.some(({ id }) => id === 'resolve');
+    const warnings = job.conflicts.slice(0, MOST_CONFLICTS).flatMap(({ jobId, files }) => {
+      const where = shorten(oneLine(files.join(', ')), 100);
+      if (jobId === null) return isBaseTold ? [] : `It has come to conflict with ${job.base} in ${where}.`;
+      const title = shorten(oneLine(others.find(({ id }) => id === jobId)?.title ?? ''), 60);
+      return `It conflicts with job ${jobId} (${title}) in ${where}.`;
+    });
+    const { upstream, reviewed } = job;
+    if (reviewed?.base && reviewed.base !== job.base)
+      warnings.push(`${reviewed.base} has been renamed to ${job.base}, so it lands there.`);
+    if (upstream && isNoteworthy(upstream)) warnings.push(`${describeUpstream(upstream)}.`);
+    if (job.unsent > 0) warnings.push(`You have not sent ${plural(job.unsent, 'line comment')} to its agent.`);
+    return { ...viewDecision(decision), warnings };
+  });
+}
+
+async function factsOf(db: Db, ids: string[]) {
+  if (ids.length === 0) return [];
+  const { id, title, base, conflicts, reviewed } = jobs;
+  const unsent = sql<number>`(select count(*)::int from line_comments where job_id = jobs.id)`;
+  return db
+    .select({ id, title, base, conflicts, reviewed, unsent, upstream: bases })
+    .from(jobs)
+    .leftJoin(bases, and(eq(bases.projectId, jobs.projectId), eq(bases.branch, base)))
+    .where(inArray(id, ids));
+}

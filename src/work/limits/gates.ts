@@ -1,0 +1,57 @@
+import { gt } from 'drizzle-orm';
+import type { Gate, Hold } from '../../core/runs/holds.ts';
+import { isReached } from '../../core/spend/standing.ts';
+import { engineStates } from '../../core/spend/tables.ts';
+import { dollars } from '../../lib/text/quantities.ts';
+import { clockTime, dayOf } from '../../lib/time/periods.ts';
+import type { Db } from '../../system/db/store.ts';
+import { dependencyGate } from '../create/dependencies.ts';
+import { budgetsOfJobs } from '../jobs/caps.ts';
+import { askAboutCap } from './budget-decision.ts';
+import { ALL_ENGINES, pauses } from './tables.ts';
+import { unpricedGate } from './unpriced.ts';
+
+const budgetGate: Gate = async (context, db, queued) => {
+  const budgets = await budgetsOfJobs(
+    context,
+    db,
+    queued.map(({ jobId }) => jobId),
+  );
+  return ({ jobId }) => {
+    const cap = budgets.get(jobId)?.find(isReached);
+    return (
+      cap && {
+        reason: `${cap.name} of ${dollars(cap.limitUsd)} is spent`,
+        until: cap.liftsAt ? new Date(cap.liftsAt) : null,
+        ask: askAboutCap(cap),
+      }
+    );
+  };
+};
+
+const pauseGate: Gate = async (_context, db) => {
+  const paused = await readPauses(db);
+  return (run) => paused.find(({ engine }) => engine === null || engine === run.engine);
+};
+
+/** A gate that asks comes before those that lift by themselves, so that the person can answer while they still hold. */
+export const gates = [dependencyGate, budgetGate, unpricedGate, pauseGate];
+
+/** What the person has paused, then the engines that wait out a rate limit. A null engine is all of them. */
+export async function readPauses(db: Db): Promise<(Hold & { engine: string | null })[]> {
+  const byHand = await db.select().from(pauses).orderBy(pauses.engine);
+  const limited = await db.select().from(engineStates).where(gt(engineStates.limitedUntil, new Date()));
+  return [
+    ...byHand.map(({ engine }) =>
+      engine === ALL_ENGINES
+        ? { engine: null, reason: 'you paused the queue' }
+        : { engine, reason: `you paused ${engine}` },
+    ),
+    ...limited.flatMap(({ engine, limitedUntil: until }) =>
+      // With its date, since the reason is stored and may be read on another day.
+      until
+        ? { engine, until, reason: `${engine} is rate-limited until ${clockTime(until, until)} on ${dayOf(until)}` }
+        : [],
+    ),
+  ];
+}

@@ -1,0 +1,125 @@
+import { eq, inArray } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation } from '../../core/api/operation.ts';
+import type { Context } from '../../core/context.ts';
+import { explainWaits, isReady, limitsOf, readQueue } from '../../core/runs/admit.ts';
+import { findHolds } from '../../core/runs/holds.ts';
+import type { Run } from '../../core/runs/tables.ts';
+import { RUN_STATES } from '../../core/runs/tables.ts';
+import { capView, dailyCap, viewCap } from '../../core/spend/caps.ts';
+import { engineStates } from '../../core/spend/tables.ts';
+import { engineById } from '../agent/engine-choice.ts';
+import { PRIORITIES } from '../board/priorities.ts';
+import { jobs } from '../jobs/tables.ts';
+import { readPauses } from './gates.ts';
+import { ALL_ENGINES, pauses } from './tables.ts';
+
+const optionalText = z.string().nullable();
+const oneEngine = z.strictObject({ engine: z.string().max(100).optional().describe('Without it, every engine') });
+
+const queueView = z.object({
+  slots: z.object({ used: z.int(), max: z.int() }),
+  pauses: z.array(z.object({ engine: optionalText, reason: z.string(), until: z.iso.datetime().nullable() })),
+  dailyCap: capView.nullable(),
+  runs: z
+    .array(
+      z.object({
+        id: z.string(),
+        jobId: z.string(),
+        title: z.string(),
+        engine: optionalText,
+        purpose: z.string(),
+        state: z.enum(RUN_STATES),
+        priority: z.enum(PRIORITIES),
+        waitsFor: optionalText,
+      }),
+    )
+    .describe('Those that have started, then the rest in the order in which they will'),
+});
+
+export const queueOperations = {
+  'queue.list': defineOperation({
+    summary: 'List the runs of all projects that have not ended, and why each waits',
+    caller: 'person',
+    input: z.strictObject({}),
+    output: queueView,
+    handle: describeQueue,
+  }),
+
+  'queue.pause': defineOperation({
+    summary: 'Start no more agents. Those at work go on',
+    caller: 'person',
+    input: oneEngine,
+    output: queueView,
+    async handle(context, { engine }) {
+      if (engine !== undefined) await engineById(context, engine);
+      await context.store.transact(async (tx) => {
+        await tx.db
+          .insert(pauses)
+          .values({ engine: engine ?? ALL_ENGINES })
+          .onConflictDoNothing();
+        tx.emit({ jobId: null }, { type: 'queue.changed' });
+      });
+      return describeQueue(context);
+    },
+  }),
+
+  'queue.resume': defineOperation({
+    summary: 'End your pauses. Naming an engine also ends its wait for a rate limit',
+    caller: 'person',
+    input: oneEngine,
+    output: queueView,
+    async handle(context, { engine }) {
+      if (engine !== undefined) await engineById(context, engine);
+      await context.store.transact(async (tx) => {
+        await tx.db.delete(pauses).where(engine === undefined ? undefined : eq(pauses.engine, engine));
+        if (engine !== undefined)
+          await tx.db.update(engineStates).set({ limitedUntil: null }).where(eq(engineStates.engine, engine));
+        tx.emit({ jobId: null }, { type: 'queue.changed' });
+      });
+      return describeQueue(context);
+    },
+  }),
+};
+
+async function describeQueue(context: Context): Promise<z.infer<typeof queueView>> {
+  const { db } = context.store;
+  const home = await context.config.current();
+  const limits = limitsOf(home);
+  const [queue, paused, cap] = await Promise.all([readQueue(db), readPauses(db), dailyCap(db, home)]);
+  const [holds, owners] = await Promise.all([
+    findHolds(context, db, queue.filter(isReady)),
+    db
+      .select({ id: jobs.id, title: jobs.title, priority: jobs.priority, reason: jobs.reason })
+      .from(jobs)
+      .where(
+        inArray(
+          jobs.id,
+          queue.map(({ jobId }) => jobId),
+        ),
+      ),
+  ]);
+  const waits = explainWaits(
+    queue.filter(({ id }) => !holds.has(id)),
+    limits,
+  );
+  const ownerOf = new Map(owners.map((job) => [job.id, job]));
+  const views = queue.map(({ id, jobId, engine, purpose, state, heldFor }) => {
+    const { title = '', priority = 'normal', reason = null } = ownerOf.get(jobId) ?? {};
+    const waitsFor = state === 'waiting' || heldFor ? reason : (holds.get(id)?.reason ?? waits.get(id) ?? null);
+    return { id, jobId, title, engine, purpose, state, priority, waitsFor };
+  });
+  return {
+    slots: {
+      used: slotsInUse(queue),
+      max: limits.max_concurrent,
+    },
+    pauses: paused.map(({ engine, reason, until }) => ({ engine, reason, until: until?.toJSON() ?? null })),
+    dailyCap: cap ? viewCap(cap) : null,
+    runs: views.toSorted((a, b) => Number(a.state === 'queued') - Number(b.state === 'queued')),
+  };
+}
+
+export function slotsInUse(queue: Pick<Run, 'engine' | 'state'>[]): number {
+  return queue.filter(({ engine, state }) => engine && (state === 'starting' || state === 'running')).length;
+}

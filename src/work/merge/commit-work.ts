@@ -1,0 +1,147 @@
+import type { Context } from '../../core/context.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { maskSecrets } from '../../lib/secrets/find.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { stageChanges } from '../../system/git/checkpoints/checkpoints.ts';
+import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
+import {
+  commitIndex,
+  hasIdentity,
+  moveHead,
+  signedCommit,
+  unfinishedBusiness,
+  withBranchAt,
+} from '../../system/git/commit.ts';
+import type { Change } from '../../system/git/fork.ts';
+import { copiesIn, noteUntrackedAsMade, unstageOthersChanges } from '../../system/git/own-changes.ts';
+import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
+import { git } from '../../system/git/run.ts';
+import { historyHoldsSecrets } from '../../system/git/secrets.ts';
+import { noteOnJob, updateJob, warnOnJob } from '../jobs/rows.ts';
+import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+import type { Message } from '../jobs/tables.ts';
+import { forkOf, noteBaseCommit } from '../worktree/base.ts';
+import { leftRef } from '../worktree/bring-base.ts';
+import { gatherWork, type Objection } from './find-work.ts';
+import { draftMessage, objectionToMessage } from './message.ts';
+
+/** One formatter's fix can give another something to fix. */
+const MOST_ATTEMPTS = 4;
+
+export type Committed =
+  | { commit: string; message: Message }
+  | (Objection & { isAboutMessage?: boolean })
+  | { lacks: 'changes' }
+  | { lacks: 'message'; fallback: Message };
+
+/** Commits the job's work on its branch, once the project's hooks have accepted the whole change and its message. */
+export function commitWork(context: Context, site: Site, mayAskForMessage: boolean): Promise<Committed> {
+  const { job, repo, workplace } = site;
+  return context.inWorktree(workplace.path, async (): Promise<Committed> => {
+    const unfinished = await unfinishedBusiness(workplace);
+    if (unfinished) return { objection: 'The work cannot be committed', output: unfinished };
+    const notes: string[] = [];
+    const objection = await gatherWork(site, notes);
+    await keepNotes(site, notes);
+    if (objection) return objection;
+
+    const commit = await git(workplace, ['rev-parse', 'HEAD']);
+    const change = { from: await forkOf(site, commit), commit };
+    await noteBaseCommit(site, change.from);
+    const { tree, leftOut } = await stage(site, change.from);
+    if (leftOut.length > 0) {
+      const names = shorten(leftOut.join(', '), 300);
+      await warnOnJob(
+        context,
+        job.id,
+        `Left out, since the set-up made them or only git's rules change them: ${names}`,
+      );
+    }
+    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes' };
+    const message = await draftMessage(context, site, change);
+    if (message.by === 'title' && mayAskForMessage) return { lacks: 'message', fallback: message };
+    if (!job.message?.committed && !(await hasIdentity(workplace)))
+      await warnOnJob(context, job.id, 'git has no user.name and user.email here, so commits are made as "muxcrew".');
+    const done = await commitWithFixes(
+      site,
+      await withoutSecretHistory(site, change),
+      tree,
+      await maskSecrets(message.text),
+    );
+    return 'commit' in done ? { commit: done.commit, message: { ...message, committed: done.text } } : done;
+  });
+}
+
+/** The agent's commits land with a merge commit, and the review shows only their sum. If they hold a secret, they give way to that. */
+async function withoutSecretHistory({ job, repo, workplace }: Site, change: Change): Promise<Change> {
+  // A pull request gets none of them anyway, and its branch may hold other people's.
+  if (change.commit === change.from || job.pull?.isOpen) return change;
+  if (!(await historyHoldsSecrets(repo, change, copiesIn(asWorktree(workplace))))) return change;
+  await git(repo, ['update-ref', '--create-reflog', leftRef(job.id), change.commit]);
+  await moveHead(workplace, change.from);
+  return { from: change.from, commit: change.from };
+}
+
+/** They outlast this hand-in, since the next one finds nothing amiss. */
+async function keepNotes({ job, store }: Site, notes: string[]): Promise<void> {
+  if (notes.length === 0) return;
+  job.notes = [...new Set([...job.notes, ...notes])];
+  await store.transact(async (tx) => {
+    await updateJob(tx, job, { notes: job.notes });
+    for (const note of notes) noteOnJob(tx, job.id, note, 'warning');
+  });
+}
+
+async function stage({ workplace }: Site, from: string) {
+  await stageChanges(asWorktree(workplace));
+  const leftOut = await unstageOthersChanges(asWorktree(workplace), from);
+  return { tree: await git(workplace, ['write-tree']), leftOut };
+}
+
+/** Tries again for as long as the hooks fix files, as a person would. */
+async function commitWithFixes(
+  site: Site,
+  change: Change,
+  staged: string,
+  message: string,
+): Promise<Exclude<Committed, { commit: string }> | { commit: string; text: string }> {
+  const { repo, workplace } = site;
+  let tree = staged;
+  for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    const { made, output } = await tryCommit(site, change, message);
+    const [before, committed] = [tree, made && (await treeOf(repo, made))];
+    // A hook's caches and logs would stay untracked in a person's checkout too.
+    await noteUntrackedAsMade(asWorktree(workplace));
+    tree = (await stage(site, change.from)).tree;
+    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes' };
+    if (tree !== before && tree !== committed) continue;
+    if (!made) {
+      const isAboutMessage = (await objectionToMessage(site, message)) !== undefined;
+      return { objection: 'A git hook rejected the commit', output, isAboutMessage };
+    }
+    const text = await messageOfCommit(repo, made);
+    const commit =
+      change.commit === change.from && tree === committed ? made : await commitOnTop(site, change, tree, text);
+    await moveHead(workplace, commit);
+    return { commit, text };
+  }
+  return { objection: 'The work cannot be committed', output: 'A git hook changes files again at every commit.' };
+}
+
+/** Makes one commit of the whole change, and leaves the branch where it was. */
+async function tryCommit(site: Site, { from, commit }: Change, message: string) {
+  const { repo, settings } = site;
+  const worktree = await withOwnEnvironment(site, site.workplace.path);
+  return withBranchAt(worktree, from, async () => {
+    const timeoutMs = settings.commit_timeout_seconds * 1000;
+    const { exitCode, output } = await commitIndex(worktree, { repo, message, timeoutMs, isTrial: commit !== from });
+    if (exitCode !== 0 && exitCode !== 1)
+      throw new Refusal('conflict', `git could not commit the work, which is kept in the worktree:\n${output}`);
+    return { made: exitCode === 0 ? await git(worktree, ['rev-parse', 'HEAD']) : undefined, output };
+  });
+}
+
+async function commitOnTop({ repo, settings }: Site, { commit }: Change, tree: string, message: string) {
+  if (tree === (await treeOf(repo, commit))) return commit;
+  return signedCommit(repo, { tree, parents: [commit], message, timeoutMs: settings.commit_timeout_seconds * 1000 });
+}

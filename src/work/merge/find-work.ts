@@ -1,0 +1,152 @@
+// An agent does not always leave its work on its branch, or in a shape that git would commit.
+
+import { join } from 'node:path';
+import { newId } from '../../lib/ids.ts';
+import { addWhatCanBe, stageChanges, treeOfFiles } from '../../system/git/checkpoints/checkpoints.ts';
+import { asWorktree, commitTree, putBack } from '../../system/git/checkpoints/snapshot.ts';
+import { moveHead, returnToBranch, signedCommit } from '../../system/git/commit.ts';
+import { tryMerges } from '../../system/git/conflicts.ts';
+import { forkPoint } from '../../system/git/fork.ts';
+import { dissolveRepository, newNestedRepositories, wasMadeInPlace } from '../../system/git/nested.ts';
+import { commitsOfBranchSince, type Move, movesSinceHandIn } from '../../system/git/reflog.ts';
+import { branchTip, currentBranch, isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { git } from '../../system/git/run.ts';
+import { requireOwnBranch } from '../../system/git/worktree.ts';
+import type { Site } from '../jobs/site.ts';
+import { forkOf, noteBaseCommit } from '../worktree/base.ts';
+import { leftRef, mergeMessage } from '../worktree/bring-base.ts';
+
+/** Something that the agent can put right. */
+export interface Objection {
+  objection: string;
+  output: string;
+}
+
+/**
+ * Puts the worktree on the job's branch with all of the job's work in it, and no merge under way. `notes` gets what the
+ * person should know of that.
+ */
+export async function gatherWork(site: Site, notes: string[]): Promise<Objection | undefined> {
+  const moves = await movesSinceHandIn(site.workplace);
+  await noteMergedBase(site, moves);
+  const objection = (await returnWithAllCommits(site, notes)) ?? (await dissolveNested(site, notes));
+  if (objection) return objection;
+  await concludeMerge(site);
+  await separateFromAmendedBase(site, moves);
+  await findLeftCommits(site, moves, notes);
+  return undefined;
+}
+
+/** The agent may have taken the base in by itself, and the person may have rewritten that since. */
+async function noteMergedBase(site: Site, moves: Move[]): Promise<void> {
+  const { job, repo, workplace } = site;
+  if (!moves.some(({ what }) => /^(merge|pull|rebase|reset|checkout|commit \(merge\))/.test(what))) return;
+  const earlier = await commitsOfBranchSince(repo, job.base ?? '', job.createdAt);
+  const merged = earlier.length > 0 ? await forkPoint(workplace, 'HEAD', earlier) : undefined;
+  if (!merged) return;
+  // The person may also have tried the job's own commits on the base.
+  const own = [job.reviewed?.commit, ...moves.flatMap(({ to, what }) => (what.startsWith('commit') ? to : []))];
+  for (const commit of own) if (commit && (await isAncestor(repo, commit, merged))) return;
+  await noteBaseCommit(site, merged);
+}
+
+async function returnWithAllCommits(site: Site, notes: string[]): Promise<Objection | undefined> {
+  const { job, repo, workplace } = site;
+  const branch = job.branch ?? '';
+  if ((await currentBranch(workplace)) === branch) return undefined;
+  await requireOwnBranch(repo, branch, workplace.path);
+  const tip = await branchTip(repo, branch);
+  if (tip && tip !== (await forkOf(site, tip)) && !(await isAncestor(workplace, tip, 'HEAD'))) {
+    const merged = await mergeWithFiles(site, tip);
+    if (merged.conflicts.length > 0)
+      return {
+        objection: 'The work is in two places',
+        output: `The worktree has left the branch ${branch}, which has other commits. The two conflict in ${merged.conflicts.join(', ')}. Put all the work on that branch.`,
+      };
+    await putBack(workplace, merged);
+  }
+  const place = await returnToBranch(workplace, branch, leftRef(job.id));
+  notes.push(`The agent left its worktree on ${place}. Its work there is now on ${branch}.`);
+  return undefined;
+}
+
+/** What merging a commit with the worktree's present files would give. */
+async function mergeWithFiles({ repo, workplace }: Site, commit: string) {
+  const head = await git(workplace, ['rev-parse', 'HEAD']);
+  const before = await treeOfFiles(asWorktree(workplace), { add: addWhatCanBe });
+  const [trial] = await tryMerges(repo, [[await commitTree(repo, before, [head]), commit]]);
+  return { tree: before, conflicts: [], ...trial, before, parents: [head, commit] };
+}
+
+async function dissolveNested(site: Site, notes: string[]): Promise<Objection | undefined> {
+  const { job, workplace } = site;
+  const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
+  // A Set visits what is added while it is walked, and one repository may hide another.
+  const paths = new Set(await newNestedRepositories(workplace, from));
+  for (const path of paths) {
+    if (!(await wasMadeInPlace(workplace, path)))
+      return {
+        objection: 'The work cannot be committed',
+        output: `${path} is a clone of another repository, so git would commit none of its files. Delete it, make it a submodule, or remove its .git so that its files become part of this project.`,
+      };
+    const common = await git(workplace, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
+    const keptAt = join(common, 'muxcrew', `nested-${job.id}-${newId()}.git`);
+    await dissolveRepository(workplace, path, keptAt);
+    notes.push(`${path} had been made a repository of its own. It is a plain folder now, and its .git is ${keptAt}.`);
+    for (const inner of await newNestedRepositories(workplace, from)) paths.add(inner);
+  }
+  return undefined;
+}
+
+/** The hooks see the job's whole change afterwards. Here they would see all that the base has brought. */
+async function concludeMerge({ job, workplace, settings }: Site): Promise<void> {
+  const other = await resolveCommit(workplace, 'MERGE_HEAD');
+  if (!other) return;
+  await stageChanges(asWorktree(workplace));
+  const merge = {
+    tree: await git(workplace, ['write-tree']),
+    parents: ['HEAD', other],
+    message: mergeMessage(job),
+    timeoutMs: settings.commit_timeout_seconds * 1000,
+  };
+  await moveHead(
+    workplace,
+    (await isAncestor(workplace, 'HEAD', other)) ? other : await signedCommit(workplace, merge),
+  );
+  await git(workplace, ['merge', '--quit']);
+}
+
+/** An agent that amends the person's last commit has not made that commit its own. */
+async function separateFromAmendedBase({ job, workplace }: Site, moves: Move[]): Promise<void> {
+  const amend = moves.find(({ from, what }) => from === job.startCommit && what.startsWith('commit (amend)'));
+  if (!amend?.from || (await isAncestor(workplace, amend.from, 'HEAD'))) return;
+  // After a merge or a rebase, its files hold more than its own change.
+  if (moves.slice(0, moves.indexOf(amend)).some(({ what }) => !what.startsWith('commit'))) return;
+  await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), 'HEAD']);
+  await moveHead(workplace, amend.from);
+}
+
+/** Commits made on another branch, or on none, before the agent came back. They are the work if there is no other. */
+async function findLeftCommits(site: Site, moves: Move[], notes: string[]): Promise<void> {
+  const { job, repo, workplace } = site;
+  const made = moves.filter(({ what }) => /^(commit|cherry-pick|revert)/.test(what)).map(({ to }) => to);
+  const left = moves.flatMap(({ from, what }) =>
+    from && what.startsWith('checkout:') && made.includes(from) ? from : [],
+  );
+  for (const commit of new Set(left)) {
+    const merged = await mergeWithFiles(site, commit);
+    if (merged.tree === merged.before) continue;
+    const name = commit.slice(0, 12);
+    await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), commit]);
+    const from = await forkOf(site, merged.parents[0] ?? '');
+    if (merged.conflicts.length > 0 || merged.before !== (await treeOf(repo, from))) {
+      notes.push(
+        `The agent made the commit ${name} outside its branch, and left it. It was not taken into this change.`,
+      );
+      continue;
+    }
+    await putBack(workplace, merged);
+    await concludeMerge(site);
+    notes.push(`The agent's only work was the commit ${name}, outside its branch. It is now on ${job.branch}.`);
+  }
+}

@@ -1,0 +1,192 @@
+import { and, eq, isNull } from 'drizzle-orm';
+import type { Context, Service } from '../../core/context.ts';
+import { startReconciler } from '../../core/reconciler.ts';
+import type { ShellTask } from '../../core/runs/protocol.ts';
+import { findUnended, isForJob } from '../../core/runs/queue.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { isDatabaseOutage } from '../../system/db/errors.ts';
+import { filesWithMarkers } from '../../system/git/conflicts.ts';
+import { changedFiles, sizeOf } from '../../system/git/diff.ts';
+import { applyChange, type Change } from '../../system/git/fork.ts';
+import { hasCommitHooks, hooksFolder } from '../../system/git/hooks.ts';
+import { isAncestor, treeOf } from '../../system/git/repository.ts';
+import { findPrivateFolder } from '../../system/git/worktree.ts';
+import { describeFailure } from '../agent/end-work.ts';
+import { FRESH_CHECKOUT, fixRequest } from '../agent/prompts.ts';
+import { startWork } from '../agent/start-work.ts';
+import { MESSAGE_REQUEST } from '../agent/written-texts.ts';
+import { getJob, type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+import { setupDue } from '../worktree/assign.ts';
+import { baseTip, forkOf } from '../worktree/base.ts';
+import { moveOntoBase } from '../worktree/bring-base.ts';
+import { saveAfterTakeover } from '../worktree/folder-history.ts';
+import { unsavedFiles } from '../worktree/kept-files.ts';
+import { ensureWorktree } from '../worktree/worktree.ts';
+import { checkResult, checkTask, type Failure, isRed, resultOf } from './check.ts';
+import { commitWork } from './commit-work.ts';
+import type { Objection } from './find-work.ts';
+import { offerForReview } from './offer.ts';
+import { askAboutRedBase, resultOnBase } from './red-base.ts';
+import { goesToAgent, mayAskForMessage, sendBack } from './send-back.ts';
+
+/** Takes each job whose agent has finished through commit and check, to review. */
+export function startHandIn(context: Context): Service {
+  const { db } = context.store;
+  const isDue = and(eq(jobs.state, 'checking'), isNull(jobs.runId));
+  return startReconciler(context, {
+    name: 'hand-in',
+    wakesOn: ['checking'],
+    findDue: async () => (await db.select({ id: jobs.id }).from(jobs).where(isDue)).map(({ id }) => id),
+    async advance(jobId) {
+      const job = await getJob(db, jobId);
+      if (job.state !== 'checking' || (await findUnended(db, isForJob(jobId))).length > 0) return;
+      try {
+        const site = await siteOf(context, job);
+        await (site.project.inPlace ? handInPlace(context, site) : handIn(context, site));
+      } catch (error) {
+        if (isDatabaseOutage(error)) throw error;
+        await unlessMoved(context, job, (tx) =>
+          moveJob(tx, job, 'failed', { reason: messageOf(error), retryFrom: 'check' }),
+        );
+      }
+    },
+  });
+}
+
+async function handIn(context: Context, site: Site): Promise<unknown> {
+  const commit = site.job.commit ?? (await commitAndStore(context, site));
+  if (!commit) return;
+  const { repo } = site;
+  const change = { from: await forkOf(site, commit), commit };
+  const files = await changedFiles(repo, change.from, commit);
+  if (files.length === 0) return endUnchanged(context, site);
+  const task = checkTask(site);
+  if (!task) return offerForReview(context, site, { ...change, files, check: null });
+
+  // The same commit of the base throughout, or a busy base would have the job checked for ever.
+  const tip = site.job.checks.base ?? (await baseTip(site));
+  if (!(await store(context, site, { diffSize: sizeOf(files), checks: { ...site.job.checks, base: tip } }))) return;
+  const content = await asItWouldLand(site, change, tip);
+  const exit = await resultOf(context, site, { purpose: 'check', task, content });
+  if (!exit) return;
+  if (!isRed(exit)) return offerForReview(context, site, { ...change, files, check: checkResult(task, exit) });
+
+  const { job } = site;
+  const alone = job.onRedBase === 'fix' ? undefined : await resultOnBase(context, site, task, content.base);
+  if (!alone && job.onRedBase !== 'fix') return;
+  if (alone && isRed(alone) && job.onRedBase === 'waive')
+    return offerForReview(context, site, { ...change, files, check: checkResult(task, exit) });
+  // The agent must have the files that were checked.
+  if (goesToAgent(job)) await moveOntoBase(context, site, change, content.base);
+  if (!alone || !isRed(alone)) return sendCheckBack(context, site, task, exit);
+  return unlessMoved(context, job, (tx, now) => askAboutRedBase(tx, now, task, content.base, [exit, alone]));
+}
+
+/** The job's change on the base's last commit. If the two conflict, the job's own commit is all there is to check. */
+async function asItWouldLand({ job, repo, settings }: Site, change: Change, tip: string) {
+  const { tree, conflicts } = await applyChange(repo, change, tip);
+  // A pull request's branch may have more of the base than the person has pulled.
+  const isAhead = (job.pull?.isOpen || settings.pull_requests) && (await isAncestor(repo, tip, change.from));
+  if (conflicts.length === 0 && !isAhead) return { tree, base: tip };
+  return { tree: await treeOf(repo, change.commit), base: change.from };
+}
+
+/** Gives the job's commit, unless the job has to go elsewhere first. */
+async function commitAndStore(context: Context, site: Site): Promise<string | undefined> {
+  await ensureWorktree(context, site);
+  const { job, repo, workplace } = site;
+  // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.
+  const setup = setupDue(site, workplace.path);
+  const needsSetup = setup && hasCommitHooks(await hooksFolder(repo, workplace));
+  if (needsSetup && !(await resultOf(context, site, { purpose: 'check', task: setup }))) return undefined;
+
+  const done = await commitWork(context, site, await mayAskForMessage(context, job));
+  if ('objection' in done) await sendObjectionBack(context, site, done, done.isAboutMessage);
+  else if ('fallback' in done) {
+    const change = { message: done.fallback, reason: 'writing the commit message' };
+    await unlessMoved(context, job, (tx, now) =>
+      startWork(tx, now, { ...change, unsaid: [...now.unsaid, MESSAGE_REQUEST] }),
+    );
+  } else if ('lacks' in done) await endUnchanged(context, site);
+  else {
+    const { commit, message } = done;
+    const there = findPrivateFolder(workplace.path) ? workplace : repo;
+    const marked = await filesWithMarkers(there, await forkOf(site, commit), commit);
+    if (marked.length === 0) return (await store(context, site, { commit, message })) ? commit : undefined;
+    const output = `They are in ${marked.join(', ')}. A file that is meant to have such lines needs the attribute conflict-marker-size.`;
+    await sendObjectionBack(context, site, { objection: 'Conflict markers are left', output });
+  }
+  return undefined;
+}
+
+/** False if the job has moved meanwhile. */
+async function store(context: Context, site: Site, change: JobChange): Promise<boolean> {
+  const stored = await unlessMoved(context, site.job, (tx, now) => updateJob(tx, now, change));
+  if (stored) site.job = stored;
+  return stored !== undefined;
+}
+
+function sendObjectionBack(context: Context, { job }: Site, { objection, output }: Objection, isAboutMessage = false) {
+  const request = fixRequest(objection, output);
+  const fault = {
+    what: 'the commit',
+    reason: `${objection}; the work is kept in the worktree:\n${output}`,
+    request: isAboutMessage ? `${request}\n\n${MESSAGE_REQUEST}` : request,
+  };
+  // A message that the hook refuses gives way to any other, such as that of an amended commit.
+  const change = isAboutMessage && job.message ? { message: { text: job.title, by: 'title' as const } } : {};
+  return unlessMoved(context, job, (tx, now) => sendBack(tx, now, fault, change));
+}
+
+function sendCheckBack(
+  context: Context,
+  { job, project, settings }: Site,
+  task: ShellTask,
+  exit: Failure & { outcome: 'failed' },
+) {
+  const command = exit.cause === 'setup' ? settings.setup : task.command;
+  const what = [`${exit.message} (${command})`, ...(project.inPlace ? [] : [FRESH_CHECKOUT])].join('. ');
+  const fault = {
+    what: 'the check',
+    reason: describeFailure(exit),
+    request: fixRequest(what, exit.output ?? ''),
+    advice: `If the check itself is wrong: muxcrew retry ${job.id} --check COMMAND`,
+  };
+  return unlessMoved(context, job, (tx, now) => sendBack(tx, now, fault, { check: checkResult(task, exit) }));
+}
+
+/** Ignored files may be the very result that was asked for, so they stay where the agent has said that they are. */
+async function endUnchanged(context: Context, site: Site): Promise<unknown> {
+  const { job } = site;
+  if (job.needsReview && (job.sessionId || job.crew))
+    return unlessMoved(context, job, (tx, now) =>
+      moveJob(tx, now, 'waiting', {
+        commit: null,
+        diffSize: null,
+        reason: 'interrupted: none of its changes is left; it waits for your next message',
+      }),
+    );
+  const ignored = await unsavedFiles(context, site);
+  const kept =
+    ignored.length > 0
+      ? `\nIts worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`
+      : '';
+  return unlessMoved(context, job, (tx, now) =>
+    moveJob(tx, now, 'done', { reason: `no changes were made${kept}`, diffSize: null, cleanup: kept ? 'kept' : 'due' }),
+  );
+}
+
+async function handInPlace(context: Context, site: Site): Promise<unknown> {
+  await saveAfterTakeover(context, site);
+  const task = checkTask(site);
+  const exit = task && (await resultOf(context, site, { purpose: 'check', task }));
+  if (task && !exit) return;
+  if (task && exit && isRed(exit)) return sendCheckBack(context, site, task, exit);
+  const check = task && exit ? checkResult(task, exit) : null;
+  return unlessMoved(context, site.job, (tx, job) =>
+    moveJob(tx, job, 'done', { check, reason: `edited in place${task ? '' : ', unchecked'}`, cleanup: 'due' }),
+  );
+}

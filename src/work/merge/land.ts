@@ -1,0 +1,112 @@
+import type { Context } from '../../core/context.ts';
+import { requireMergeAllowed } from '../../core/plugins/hooks.ts';
+import { surveyCommit } from '../../core/projects/survey.ts';
+import type { ShellTask } from '../../core/runs/protocol.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { changedFiles } from '../../system/git/diff.ts';
+import { applyChange } from '../../system/git/fork.ts';
+import { awaitFastForward, fastForward, flushBranch } from '../../system/git/merge.ts';
+import { isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { describeFailure } from '../agent/end-work.ts';
+import { settledSurvey } from '../create/trust.ts';
+import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { baseTip, forkOf } from '../worktree/base.ts';
+import { moveOntoBase } from '../worktree/bring-base.ts';
+import { describeConflict } from './card.ts';
+import { checkResult, checkTask, type Failure, isRed, MERGE_CHECK, resultOf, withSetupOf } from './check.ts';
+import { commitLanding } from './landing-commit.ts';
+import { describeRedBase, resultOnBase } from './red-base.ts';
+import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
+
+/** Takes an approved job one step closer to its base. A refusal means that nothing landed. */
+export async function land(context: Context, site: Site): Promise<unknown> {
+  const { job, repo } = site;
+  if (job.landing) {
+    await awaitFastForward(job.landing, site.settings.commit_timeout_seconds * 1000);
+    return moveBase(context, site, job.landing);
+  }
+  if (await recheckIfChanged(context, site)) return;
+  const base = await baseTip(site);
+  // The base may have gained a check since this job began.
+  const survey = await settledSurvey(context.store.db, job, await surveyCommit(repo, base));
+  if (JSON.stringify(survey) !== JSON.stringify(job.survey)) {
+    return unlessMoved(context, job, (tx) =>
+      moveJob(tx, job, 'merging', { survey, reason: `the settings on ${job.base} have changed` }),
+    );
+  }
+
+  const commit = job.commit ?? '';
+  const change = { from: await forkOf(site, commit), commit };
+  const { tree, conflicts } = await applyChange(repo, change, base);
+  if (conflicts.length > 0) throw new Refusal('conflict', describeConflict(job, conflicts));
+  if (tree === (await treeOf(repo, base))) {
+    return unlessMoved(context, job, (tx) =>
+      moveJob(tx, job, 'done', { reason: `no changes: ${job.base} has them all already`, cleanup: 'due' }),
+    );
+  }
+  const task = checkTask(site);
+  const exit = task && (await resultOf(context, site, { purpose: MERGE_CHECK, task, content: { tree, base } }));
+  if (task && !exit) return;
+  if (task && exit && isRed(exit) && !(await isWaived(context, site, task, base, exit))) return;
+
+  await requireMergeAllowed(context, site.project, async () => ({
+    jobId: job.id,
+    title: job.title,
+    base: job.base ?? '',
+    commit: job.commit ?? '',
+    files: (await changedFiles(repo, base, tree)).map(({ path }) => path),
+  }));
+  const made = await commitLanding(context, await withSetupOf(site, tree), { change, base, tree });
+  if (!made) return;
+  if ('changed' in made) {
+    // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
+    await moveOntoBase(context, site, change, base);
+    return checkAgain(
+      context,
+      job,
+      `a git hook changed ${made.changed.join(', ')} while committing, so your approval is void`,
+    );
+  }
+  const check = task && exit ? checkResult(task, exit) : null;
+  const isStillWanted = await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing: made.commit, check }));
+  return isStillWanted && moveBase(context, site, made.commit);
+}
+
+/** Whether a red result may land all the same. If not, the job goes back to review once the base alone has been checked. */
+async function isWaived(context: Context, site: Site, task: ShellTask, base: string, exit: Failure): Promise<boolean> {
+  const { job } = site;
+  const alone = await resultOnBase(context, site, task, base);
+  if (!alone) return false;
+  if (isRed(alone) && job.onRedBase === 'waive') return true;
+  const cause = isRed(alone) ? describeRedBase(job) : `the check fails once this is merged with ${job.base}`;
+  const [reason, change] = [`${cause}. ${describeFailure(exit)}`, { check: checkResult(task, exit) }];
+  await unlessMoved(context, job, (tx) => returnToReview(tx, job, reason, change, isRed(alone) ? 'base' : 'merged'));
+  return false;
+}
+
+/** After a crash, or a git that failed half way, only the base itself knows whether it moved. */
+async function moveBase(context: Context, site: Site, landing: string): Promise<unknown> {
+  const { job, repo } = site;
+  const parent = await resolveCommit(repo, `${landing}^`);
+  // A base that was wound back would still fast-forward, and get back the commits that the person dropped.
+  const output = (await baseTip(site)) === parent ? await fastForward(repo, job.base ?? '', landing) : '';
+  const base = await baseTip(site);
+  if (base === parent) {
+    throw new Refusal(
+      'conflict',
+      `your checkout is in the way, and is untouched. Put that right, then merge again.\n${output}`,
+    );
+  }
+  const hasLanded = await isAncestor(repo, landing, base);
+  if (hasLanded) await flushBranch(repo, job.base ?? '', `${landing}^`, landing);
+  return unlessMoved(context, job, (tx) =>
+    hasLanded
+      ? moveJob(tx, job, 'done', {
+          landing,
+          reason: `merged into ${job.base} as ${landing.slice(0, 8)}`,
+          cleanup: 'due',
+        })
+      : moveJob(tx, job, 'merging', { landing: null, reason: `${job.base} moved; merging again` }),
+  );
+}

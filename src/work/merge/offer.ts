@@ -1,0 +1,59 @@
+import type { Context } from '../../core/context.ts';
+import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
+import { changedFiles, sizeOf } from '../../system/git/diff.ts';
+import { applyChange } from '../../system/git/fork.ts';
+import { resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { rivalsOf } from '../board/pick.ts';
+import { asIfFrom } from '../jobs/diff.ts';
+import { moveJob, unlessMoved } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+import { baseTip } from '../worktree/base.ts';
+import { describeConflict, mergeCard, type Offer, withSetback } from './card.ts';
+import { flagChanges } from './flags.ts';
+import { readyReason } from './readiness.ts';
+import { approveBySetting, openReview } from './review.ts';
+import { verdictOn } from './reviewer.ts';
+
+/** Opens the merge decision on a change that has passed its check. */
+export async function offerForReview(context: Context, site: Site, offer: Offer): Promise<unknown> {
+  const { job, repo, workplace, settings } = site;
+  const { from, commit, check } = offer;
+  const known = {
+    commit,
+    diffSize: sizeOf(offer.files),
+    check,
+  };
+  const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, offer) : undefined;
+  if (verdict && 'pendingIn' in verdict) {
+    const reason = `@${settings.reviewer} is reviewing it. To go on without: muxcrew cancel ${verdict.pendingIn}`;
+    return (
+      job.reason === reason ||
+      unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, reason }))
+    );
+  }
+
+  const last = job.reviewed?.commit === commit ? job.reviewed.earlier : job.reviewed;
+  const earlier =
+    last?.commit && (await resolveCommit(repo, last.commit)) ? { from: last.from, commit: last.commit } : undefined;
+  const since = earlier && (await changedFiles(repo, await asIfFrom(repo, earlier, from), commit));
+  const [files, { conflicts }, flags] = await Promise.all([
+    snapshotTree(workplace, from),
+    baseTip(site).then((base) => applyChange(repo, offer, base)),
+    flagChanges(site, offer),
+  ]);
+  const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
+  const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict: verdict?.text });
+  const setback = conflicts.length > 0 ? describeConflict(job, conflicts) : undefined;
+  return unlessMoved(context, job, async (tx, now) => {
+    const reviewed = await openReview(tx, now, setback ? withSetback(card, setback) : card, {
+      ...known,
+      reviewed: { from, commit, files, earlier, base: job.base ?? undefined },
+      reason: setback ?? readyReason(check),
+    });
+    const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
+    const isInDoubt = flags.size > 0 || job.notes.length > 0 || check?.passed === false || verdict?.approves === false;
+    const needsPerson = isContested || isInDoubt || now.needsReview || now.pull?.isOpen;
+    if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);
+  });
+}

@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { answerDecision } from '../../core/decisions/answer.ts';
+import { findOpen } from '../../core/decisions/lifecycle.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { sectionsOf } from '../../lib/text/patch.ts';
+import { abridge } from '../../system/git/diff.ts';
+import { describeJob } from '../jobs/describe.ts';
+import { diffOfJob } from '../jobs/diff.ts';
+import { jobOperation } from '../jobs/operations.ts';
+import { findJob, unlessMoved } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import { describeState } from '../jobs/states.ts';
+import type { Job } from '../jobs/tables.ts';
+import { jobDetails } from '../jobs/view.ts';
+import { baseTip, forkOf } from '../worktree/base.ts';
+import { askToResolve } from '../worktree/bring-base.ts';
+import { giveEnvironment } from '../worktree/environment.ts';
+import { mergeDecision, mergeDecisionOf, recheckIfChanged, takeInEdits } from './review.ts';
+
+export const mergeOperations = {
+  'jobs.merge': defineOperation({
+    summary: "Approve a job's merge decision. The job then goes on to done, or back to review",
+    caller: 'person',
+    input: z.strictObject({
+      id: inputs.id,
+      env: inputs.env,
+      asPullRequest: z.boolean().default(false),
+      isDraft: z.boolean().default(false).describe('Opens the pull request as a draft'),
+      message: z
+        .string()
+        .max(1_000_000)
+        .optional()
+        .describe("The commit message, or a pull request's title, an empty line and its description"),
+      decisionId: inputs.id.optional().describe('Refuses if another merge decision has replaced this one'),
+    }),
+    output: jobDetails,
+    async handle(context, { id, env, asPullRequest, isDraft, message, decisionId }, person) {
+      const { store, environments } = context;
+      const { id: jobId, projectId } = await findJob(store.db, id);
+      const [decision] = await findOpen(store.db, mergeDecisionOf(jobId));
+      if (!environments.given(jobId)) await giveEnvironment(context, { id: jobId, projectId }, env);
+      if (asPullRequest && decision?.card.options.every((option) => option.id !== 'pr'))
+        throw new Refusal(
+          'conflict',
+          `A pull request needs gh, and a remote named origin. Once both are there, run: muxcrew cancel ${jobId} && muxcrew retry ${jobId}`,
+        );
+      if (!decision && message !== undefined)
+        throw new Refusal(
+          'conflict',
+          `Job ${jobId} has no open merge decision, so its text cannot be changed. See: muxcrew show ${jobId}`,
+        );
+      if (decision && decisionId && decision.id !== decisionId)
+        throw new Refusal(
+          'conflict',
+          `Job ${jobId} has changed since decision ${decisionId}. See: muxcrew show ${jobId}`,
+        );
+      if (decision && (isDraft || message !== undefined) && decision.card.editable === null)
+        throw new Refusal(
+          'conflict',
+          `Job ${jobId} has no text to change here. If its pull request is open, edit that on GitHub.`,
+        );
+      const choice = asPullRequest ? { options: [isDraft ? 'draft' : 'pr'] } : { role: 'approve' as const };
+      if (decision) await answerDecision(context, mergeDecision, decision, { ...choice, edited: message }, person);
+      else requireApproved(await findJob(store.db, jobId));
+      return describeJob(context, jobId);
+    },
+  }),
+
+  'jobs.resolve': jobOperation(
+    'Bring the base into the worktree of a job in review, and have its agent resolve the conflicts',
+    z.strictObject({ id: inputs.id, env: inputs.env }),
+    async (context, job, { env }) => {
+      if (job.state !== 'review')
+        throw new Refusal(
+          'conflict',
+          `Job ${job.id} ${describeState(job.state)}. The base is brought in once it is in review.`,
+        );
+      await giveEnvironment(context, job, env);
+      const site = await siteOf(context, job);
+      if ((await baseTip(site)) === (await forkOf(site, job.commit ?? '')))
+        throw new Refusal(
+          'conflict',
+          `Job ${job.id} has all of ${job.base} already. A conflict with another job can be resolved once that has landed.`,
+        );
+      const change = await recheckIfChanged(context, site);
+      if (change || !(await unlessMoved(context, job, askToResolve)))
+        throw new Refusal('conflict', `${change ?? 'The job has moved'}. Try again once it is back in review.`);
+    },
+  ),
+
+  'jobs.diff': defineOperation({
+    summary: 'Show what a job changes',
+    caller: 'person',
+    input: z.strictObject({
+      id: inputs.id,
+      sinceReview: z.boolean().default(false).describe('Only what has changed since the review before this one'),
+      section: z
+        .string()
+        .max(10_000)
+        .optional()
+        .describe('Only the file whose part of the patch begins with these lines'),
+      longest: z.int().min(0).optional().describe('Files that would make the patch longer keep only their headers'),
+      sparesFirst: z.boolean().default(false).describe('The first file is whole, and does not count toward longest'),
+    }),
+    output: z.object({
+      files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
+      patch: z.string(),
+    }),
+    async handle(context, { id, section, longest, sparesFirst, sinceReview }) {
+      if (!section) await takeInEdits(context, id);
+      const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id), sinceReview);
+      if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
+      return { files, patch: longest === undefined ? patch : abridge(patch, longest, sparesFirst) };
+    },
+  }),
+};
+
+/** Asking twice is no fault: a script that lost its connection cannot know whether it was heard. */
+function requireApproved({ id, state, landing, worktree, reason, pull }: Job): void {
+  if (state === 'merging' || (state === 'done' && landing)) return;
+  if (state === 'review' && pull)
+    throw new Refusal('conflict', `Job ${id} has a pull request. It lands when that is merged: ${pull.url}`);
+  if (worktree === null) throw new Refusal('conflict', `Job ${id} edits in place, so there is nothing to merge.`);
+  if (state === 'done') throw new Refusal('conflict', `Job ${id} has nothing to merge: ${reason}`);
+  const next = ['backlog', 'waiting', 'failed', 'cancelled'].includes(state)
+    ? `muxcrew show ${id}`
+    : `muxcrew wait ${id} --until review`;
+  throw new Refusal(
+    'conflict',
+    `Job ${id} ${describeState(state)}, and only a job in review can be merged. See: ${next}`,
+  );
+}

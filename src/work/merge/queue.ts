@@ -1,0 +1,54 @@
+import { and, eq, isNotNull, or, sql } from 'drizzle-orm';
+import type { Context, Service } from '../../core/context.ts';
+import { startReconciler } from '../../core/reconciler.ts';
+import { isUnended } from '../../core/runs/queue.ts';
+import { runs } from '../../core/runs/tables.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { isDatabaseOutage } from '../../system/db/errors.ts';
+import { describeFailure } from '../agent/end-work.ts';
+import { moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+import { checkPurpose, MERGE_CHECK } from './check.ts';
+import { land } from './land.ts';
+import { returnToReview } from './review.ts';
+
+const isMerging = eq(jobs.state, 'merging');
+
+/** A run of the check, for a hand-in or a merge. One that could not tell ends that stage. */
+export const check = checkPurpose((tx, job, exit) =>
+  job.state === 'merging'
+    ? returnToReview(tx, job, describeFailure(exit))
+    : moveJob(tx, job, 'failed', { reason: describeFailure(exit), retryFrom: 'check' }),
+);
+
+/** Lands approved jobs, or has `publish` make pull requests of them, one at a time per project. */
+export function startMergeQueue(context: Context, publish: typeof land): Service {
+  const { db } = context.store;
+  return startReconciler(context, {
+    name: 'merge',
+    wakesOn: ['merging', 'review', 'checking', 'done', 'cancelled'],
+    findDue: async () =>
+      (await db.selectDistinct({ id: jobs.projectId }).from(jobs).where(isMerging)).map(({ id }) => id),
+    async advance(projectId) {
+      const inProject = eq(jobs.projectId, projectId);
+      const checking = await db
+        .select({ id: runs.id })
+        .from(runs)
+        .innerJoin(jobs, eq(jobs.id, runs.jobId))
+        .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
+      if (checking.length > 0) return;
+      // One that has begun, and so has a reason, goes on before another starts: its check would be wasted otherwise.
+      const [job] = await selectJobs(db, and(isMerging, inProject))
+        .orderBy(sql`${isNotNull(jobs.reason)} desc`, jobs.movedAt)
+        .limit(1);
+      if (!job) return;
+      try {
+        await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
+      } catch (error) {
+        if (isDatabaseOutage(error)) throw error;
+        await unlessMoved(context, job, (tx) => returnToReview(tx, job, messageOf(error)));
+      }
+    },
+  });
+}

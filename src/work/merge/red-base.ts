@@ -1,0 +1,79 @@
+// A check that fails without the job's change too is no fault of the agent's, so the person chooses what happens.
+import type { Context } from '../../core/context.ts';
+import type { DecisionKind } from '../../core/decisions/answer.ts';
+import { card } from '../../core/decisions/card.ts';
+import { openDecision } from '../../core/decisions/lifecycle.ts';
+import type { ShellTask } from '../../core/runs/protocol.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { treeOf } from '../../system/git/repository.ts';
+import { describeFailure } from '../agent/end-work.ts';
+import { fixRequest } from '../agent/prompts.ts';
+import { startWork } from '../agent/start-work.ts';
+import { getJob, moveJob } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { cancelJob } from '../jobs/stop.ts';
+import type { Job } from '../jobs/tables.ts';
+import { checkResult, type Failure, resultOf } from './check.ts';
+
+/** How the check comes out on a commit of the base. Undefined while it runs. */
+export async function resultOnBase(context: Context, site: Site, task: ShellTask, base: string) {
+  return resultOf(context, site, {
+    purpose: 'base-check',
+    task,
+    content: { tree: await treeOf(site.repo, base), base },
+  });
+}
+
+export const describeRedBase = ({ base }: Job) => `the base is red too: ${base} fails the check without this job`;
+
+export async function askAboutRedBase(tx: Tx, job: Job, task: ShellTask, base: string, exits: [Failure, Failure]) {
+  const [own, alone] = exits.map(describeFailure);
+  const check = checkResult(task, exits[0]);
+  await moveJob(tx, job, 'waiting', { check, retryFrom: 'check', reason: describeRedBase(job) });
+  const question = card({
+    kind: 'base',
+    title: `The check fails on ${job.base} too, without this job. What now?`,
+    body: [
+      `Check: ${task.command}\nIf that is the wrong command: muxcrew retry ${job.id} --check COMMAND`,
+      `On ${job.base} alone, at ${base.slice(0, 12)}. ${alone}`,
+      `With this job. ${own}`,
+    ].join('\n\n'),
+    options: [
+      { id: 'fix', label: 'Have its agent make the check pass', key: 'f', isHarmless: true },
+      {
+        id: 'again',
+        label: 'Check again',
+        description: `Once you have mended ${job.base}`,
+        key: 'a',
+        isHarmless: true,
+      },
+      {
+        id: 'waive',
+        label: 'Review it all the same',
+        description: 'It can then land with the check failing',
+        key: 'w',
+      },
+      { id: 'cancel', label: 'Cancel the job', key: 'n', role: 'deny' },
+    ],
+  });
+  await openDecision(tx, { jobId: job.id, subject: base, card: question });
+}
+
+export const redBaseDecision: DecisionKind = {
+  async apply(tx, { jobId }, { options: [choice], note }) {
+    const job = await getJob(tx.db, jobId ?? '');
+    const again = { commit: null, check: null };
+    if (choice === 'again') await moveJob(tx, job, 'checking', again);
+    else if (choice === 'waive') await moveJob(tx, job, 'checking', { ...again, onRedBase: 'waive' });
+    else if (choice === 'fix') {
+      const what = `${job.check?.summary} (${job.check?.command}). It fails on ${job.base} too, and the person wants you to make it pass all the same`;
+      const unsaid = [...job.unsaid, fixRequest(what, job.check?.output ?? ''), ...(note?.trim() ? [note] : [])];
+      await startWork(tx, job, {
+        unsaid,
+        onRedBase: 'fix',
+        fixRounds: 1,
+        reason: `fixing the check, which fails on ${job.base} too`,
+      });
+    } else await cancelJob(tx, job, { reason: describeRedBase(job) });
+  },
+};

@@ -1,0 +1,147 @@
+import { and, desc, eq } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import type { DecisionKind } from '../../core/decisions/answer.ts';
+import { type Answer, type Card, editableOf } from '../../core/decisions/card.ts';
+import { isOpen, openDecision, recordAnswer } from '../../core/decisions/lifecycle.ts';
+import { decisions } from '../../core/decisions/tables.ts';
+import { stopRuns } from '../../core/runs/queue.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Tx } from '../../system/db/store.ts';
+import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
+import { branchTip } from '../../system/git/repository.ts';
+import { findPrivateFolder } from '../../system/git/worktree.ts';
+import { startWork } from '../agent/start-work.ts';
+import { pickJob } from '../board/pick.ts';
+import { findJob, getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { cancelJob, discardJob } from '../jobs/stop.ts';
+import type { Job } from '../jobs/tables.ts';
+import { askToResolve } from '../worktree/bring-base.ts';
+import { withEditedText, withSetback } from './card.ts';
+import { requireGoodMessage, requireShortEnough } from './message.ts';
+
+export const mergeDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'merge'));
+
+export async function openReview(tx: Tx, job: Job, card: Card, change: JobChange): Promise<Job> {
+  const moved = await moveJob(tx, job, 'review', change);
+  await openDecision(tx, { jobId: job.id, subject: moved.commit ?? '', card });
+  return moved;
+}
+
+export async function approveBySetting(tx: Tx, job: Job, { options }: Card): Promise<void> {
+  const answer = { options: options.flatMap(({ id, role }) => (role === 'approve' ? id : [])) };
+  const decision = await recordAnswer(tx, and(mergeDecisionOf(job.id), isOpen), answer, {
+    name: 'merge_on_done',
+    surface: 'config',
+  });
+  if (decision) await mergeDecision.apply(tx, decision, answer);
+}
+
+/** A merge landed nothing. The same commit is asked about again, this time with the reason. */
+export async function returnToReview(
+  tx: Tx,
+  job: Job,
+  reason: string,
+  change: JobChange = {},
+  red?: 'merged' | 'base',
+): Promise<void> {
+  const [last] = await tx.db
+    .select()
+    .from(decisions)
+    .where(mergeDecisionOf(job.id))
+    .orderBy(desc(decisions.createdAt))
+    .limit(1);
+  if (!last) throw new Error(`Job ${job.id} was merging without a decision.`);
+  await openReview(tx, job, withSetback(withEditedText(last.card, last.answer), reason, red), {
+    ...change,
+    reason,
+    landing: null,
+  });
+}
+
+/** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
+export async function recheckIfChanged(context: Context, site: Site): Promise<string | undefined> {
+  const { job } = site;
+  const change = await findChange(site);
+  const reason = change && `${change} since it was reviewed`;
+  if (reason) await checkAgain(context, job, reason);
+  return reason;
+}
+
+export function checkAgain(context: Context, job: Job, reason: string): Promise<unknown> {
+  return unlessMoved(context, job, (tx) =>
+    moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null, needsReview: true }),
+  );
+}
+
+/** What the person has edited in the worktree of a job in review joins it. They do that bit by bit, so it waits for them to save or look. */
+export async function takeInEdits(context: Context, id: string, isCertain = false): Promise<void> {
+  const job = await findJob(context.store.db, id);
+  if (job.state === 'review') await recheckIfChanged(context, await siteOf(context, job));
+  else if (isCertain && job.state === 'checking' && job.worktree)
+    await unlessMoved(context, job, async (tx) => {
+      await stopRuns(tx, job.id);
+      await moveJob(tx, job, 'checking', {
+        runId: null,
+        commit: null,
+        check: null,
+        needsReview: true,
+        reason: 'you have edited it again',
+      });
+    });
+}
+
+async function findChange(site: Site): Promise<string | undefined> {
+  const { job, repo, workplace } = site;
+  if (((await branchTip(repo, job.branch ?? '')) ?? job.commit) !== job.commit) return `${job.branch} has changed`;
+  if (!job.reviewed) return undefined;
+  const isEdited =
+    findPrivateFolder(workplace.path) && (await snapshotTree(workplace, job.reviewed.from)) !== job.reviewed.files;
+  return isEdited ? "The job's worktree has changed" : undefined;
+}
+
+export const mergeDecision: DecisionKind = {
+  async verify(context, { jobId }, { options: [choice], edited }) {
+    if (choice === 'reject' || choice === 'discard') return;
+    await context.config.read();
+    const job = await getJob(context.store.db, jobId ?? '');
+    if (job.state !== 'review') return;
+    const site = await siteOf(context, job);
+    const change = await recheckIfChanged(context, site);
+    if (change)
+      throw new Refusal('conflict', `${change}, so this decision is void. A new one follows the check: muxcrew inbox`);
+    if (edited === undefined) return;
+    requireShortEnough(edited);
+    if (choice === 'merge') await requireGoodMessage(context, site, edited);
+  },
+
+  async apply(tx, { jobId, card }, answer) {
+    const job = await getJob(tx.db, jobId ?? '');
+    const {
+      options: [choice],
+      note,
+    } = answer;
+    if (choice === 'merge' || choice === 'pr' || choice === 'draft') {
+      await moveJob(tx, job, 'merging', approvalOf(card, answer));
+      if (job.bakeoff) await pickJob(tx, job);
+    } else if (choice === 'waive') await moveJob(tx, job, 'merging', { onRedBase: 'waive' });
+    else if (choice === 'resolve') await askToResolve(tx, job, note);
+    else if (choice === 'discard') await discardJob(tx, job);
+    else if (note?.trim())
+      await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, reason: 'sent back for changes' });
+    else await cancelJob(tx, job, { reason: 'you chose not to merge it' });
+  },
+};
+
+/** How an approved job lands, and with which text. */
+function approvalOf(card: Card, { options: [choice], edited }: Answer): JobChange {
+  if (choice === 'merge') {
+    const isEdited = edited !== undefined && edited !== card.editable;
+    return { landsBy: 'merge', ...(isEdited && { message: { text: edited, by: 'person' } }) };
+  }
+  const shown = editableOf(
+    card,
+    card.options.find(({ id }) => id === choice),
+  );
+  return { landsBy: 'pr', pullText: { text: edited ?? shown ?? undefined, isDraft: choice === 'draft' } };
+}

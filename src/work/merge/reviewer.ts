@@ -1,0 +1,63 @@
+import { eq } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { requireAgent } from '../../knowledge/agents/agents.ts';
+import { LONGEST_PIECE } from '../../knowledge/agents/frame.ts';
+import { digestOf } from '../../lib/digest.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { isApproval } from '../../lib/text/verdicts.ts';
+import { patchBetween } from '../../system/git/diff.ts';
+import { file } from '../create/with-defaults.ts';
+import { getJob, selectJobs } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { ENDED_STATES } from '../jobs/states.ts';
+import { jobs } from '../jobs/tables.ts';
+
+const REQUEST =
+  'Review this job before it is merged: does its diff do what its brief asks, correctly and safely? Make the first line of your reply either APPROVE or REQUEST CHANGES, then give your reasons.';
+
+export interface Verdict {
+  approves: boolean;
+  /** For the merge card. */
+  text: string;
+}
+
+/** What the project's reviewer says of one commit, or the thread in which it is still reading. It is asked once. */
+export async function verdictOn(
+  context: Context,
+  { job, project, repo }: Site,
+  name: string,
+  { from, commit }: { from: string; commit: string },
+): Promise<Verdict | { pendingIn: string }> {
+  const { db } = context.store;
+  const id = `r${digestOf([job.id, name, commit]).slice(0, 7)}`;
+  const without = (why: string | null) => ({
+    approves: false,
+    text: `Reviewer @${name} gave no verdict: ${shorten(why ?? 'it said nothing', 300)}`,
+  });
+  try {
+    if ((await selectJobs(db, eq(jobs.id, id))).length === 0) {
+      const { engine = job.engine } = await requireAgent(context, project.path, name);
+      const wishes = {
+        brief: REQUEST,
+        title: shorten(`@${name} reviews: ${job.title}`, 100),
+        agent: name,
+        engine,
+        unattended: true,
+        env: repo.env,
+      };
+      await file(context, project, wishes, { id, kind: 'mention', parentId: job.id, origin: 'agent' });
+    }
+  } catch (error) {
+    if (error instanceof Refusal) return without(error.message);
+    throw error;
+  }
+  const { state, summary, reason } = await getJob(db, id);
+  if (!ENDED_STATES.includes(state)) return { pendingIn: id };
+  if (state !== 'done' || !summary?.trim()) return without(reason);
+  const isCut = (await patchBetween(repo, from, commit)).length > LONGEST_PIECE;
+  return {
+    approves: !isCut && isApproval(summary),
+    text: `Reviewer @${name}${isCut ? ', who was given only part of the diff,' : ''} says: ${shorten(summary.trim(), 2000)}`,
+  };
+}

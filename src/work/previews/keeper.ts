@@ -1,0 +1,69 @@
+import type { Context, Service } from '../../core/context.ts';
+import { createWorker } from '../../lib/async/worker.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { duration } from '../../lib/text/quantities.ts';
+import { socketsOn } from '../../system/process/sockets.ts';
+import { SERVING } from '../jobs/preview-of.ts';
+import { getJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import { ENDED_STATES } from '../jobs/states.ts';
+import type { Job } from '../jobs/tables.ts';
+import { isLivePreview, movePreview, stopPreview } from './preview.ts';
+
+const WHILE_STARTING_MS = 300;
+/** Less than the time for which the system lists a connection that has closed. */
+const WHILE_SERVING_MS = 20_000;
+const SERVING_ALL = `${SERVING}, and open to the network: have its command listen on $HOST`;
+
+/** Notes when a preview's port opens, and stops it when nobody connects or its job has ended. */
+export function startPreviewKeeper(context: Context): Service {
+  const { store, log } = context;
+  const usedAt = new Map<string, number>();
+  let timer: NodeJS.Timeout | undefined;
+
+  /** Gives the time until its next look. */
+  async function look(thread: Job): Promise<number> {
+    const job = await getJob(store.db, thread.parentId ?? '');
+    const stop = (why: string) => store.transact((tx) => stopPreview(tx, thread.id, why)).then(() => WHILE_SERVING_MS);
+    const site = ENDED_STATES.includes(job.state) ? undefined : await siteOf(context, job).catch(() => undefined);
+    if (!site) return stop('with its job');
+
+    const sockets = socketsOn(thread.port ?? 0);
+    const key = `${thread.id} ${thread.version}`;
+    if (!usedAt.has(key) || sockets.some(({ isListening }) => !isListening)) usedAt.set(key, Date.now());
+    const idleMs = site.settings.preview_idle_seconds * 1000;
+    const isServing = thread.reason?.startsWith(SERVING);
+    const listeners = sockets.filter(({ isListening }) => isListening);
+    const patienceMs = isServing ? idleMs : Math.max(idleMs, site.settings.setup_timeout_seconds * 1000);
+    if (!isServing && thread.state === 'running' && listeners.length > 0) {
+      const reason = listeners.every(({ isLoopback }) => isLoopback) ? SERVING : SERVING_ALL;
+      await unlessMoved(context, thread, (tx) => movePreview(tx, thread, 'running', { reason }));
+    } else if (Date.now() - (usedAt.get(key) ?? 0) > patienceMs) {
+      return stop(
+        isServing ? `after ${duration(idleMs)} without a visit` : `since nothing has opened port ${thread.port}`,
+      );
+    }
+    return isServing ? Math.min(WHILE_SERVING_MS, idleMs) : WHILE_STARTING_MS;
+  }
+
+  const keeper = createWorker(
+    async () => {
+      clearTimeout(timer);
+      const waits = await Promise.all((await selectJobs(store.db, isLivePreview)).map(look));
+      timer = waits.length > 0 ? setTimeout(() => keeper.wake(), Math.min(...waits)) : undefined;
+      if (!timer) usedAt.clear();
+    },
+    (error) => log.error({ error: messageOf(error) }, 'previews: will try again'),
+  );
+  const unlisten = store.listen(
+    (events) => events.some(({ type }) => type === 'job.preview' || (timer && type === 'job.state')) && keeper.wake(),
+  );
+  keeper.wake();
+  return {
+    async stop() {
+      unlisten();
+      await keeper.stop();
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs';
+import { and, eq, isNotNull, ne, or, sql } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import type { Context, Service } from '../../core/context.ts';
+import { projects } from '../../core/projects/tables.ts';
+import { createWorker } from '../../lib/async/worker.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { jobsAround } from '../board/list.ts';
+import { getJob, isCard, isUnendedJob, updateJob } from '../jobs/rows.ts';
+import { jobs } from '../jobs/tables.ts';
+import { conflictsView } from '../jobs/view.ts';
+import { readinessOf } from '../merge/readiness.ts';
+import { Sweeper } from './sweep.ts';
+
+/** A busy agent saves many checkpoints a second. */
+const REST_MS = 1000;
+/** Nothing tells us when the person commits to the base. */
+const PATROL_MS = 10_000;
+
+const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(jobs.startCommit));
+const hasConflicts = sql`${jobs.conflicts} <> '[]'`;
+const sweepers = new Map<string, Sweeper>();
+
+/** Keeps on each job's row what it will conflict with. */
+export function startRadar(context: Context): Service {
+  let hasFailed = false;
+  const worker = createWorker(
+    async () => {
+      hasFailed = false;
+      await refresh(context).catch((error) => {
+        hasFailed = true;
+        context.log.warn({ error: messageOf(error) }, 'the radar failed');
+      });
+    },
+    () => {},
+  );
+  let soon: NodeJS.Timeout | undefined;
+  const unlisten = context.store.listen((events) => {
+    if (soon || !events.some(({ type }) => type === 'checkpoint' || type === 'job.state')) return;
+    soon = setTimeout(() => {
+      soon = undefined;
+      worker.wake();
+    }, REST_MS);
+  });
+  const patrol = setInterval(() => {
+    if (hasFailed || [...sweepers.values()].some(({ bases }) => bases.mayHaveMoved)) worker.wake();
+  }, PATROL_MS);
+  worker.wake();
+  return {
+    stop() {
+      unlisten();
+      clearTimeout(soon);
+      clearInterval(patrol);
+      return worker.stop();
+    },
+  };
+}
+
+function refresh({ store, environments, inWorktree }: Context): Promise<void> {
+  return inWorktree('radar', async () => {
+    const { id, base, commit, bakeoff, conflicts, startCommit, baseCommits } = jobs;
+    const rows = await store.db
+      .select({
+        id,
+        base,
+        commit,
+        bakeoff,
+        conflicts,
+        startCommit,
+        baseCommits,
+        path: projects.path,
+        isLive: sql<boolean>`${isLive}`,
+      })
+      .from(jobs)
+      .innerJoin(projects, eq(projects.id, jobs.projectId))
+      .where(or(isLive, hasConflicts))
+      .orderBy(jobs.number);
+    for (const path of sweepers.keys()) if (!rows.some((row) => row.path === path)) sweepers.delete(path);
+    for (const path of new Set(rows.map((row) => row.path))) {
+      const own = rows.filter((row) => row.path === path);
+      const live = own.filter((row) => row.isLive && existsSync(path));
+      const sweeper = sweepers.get(path) ?? new Sweeper();
+      if (live.length > 0) sweepers.set(path, sweeper);
+      else sweepers.delete(path);
+      const found = live.length > 0 ? await sweeper.sweep({ path, env: environments.plain }, live) : undefined;
+      const changed = own.filter((row) => JSON.stringify(found?.get(row.id) ?? []) !== JSON.stringify(row.conflicts));
+      if (changed.length === 0) continue;
+      await store.transact(async (tx) => {
+        for (const row of changed) {
+          const [job, conflicts] = [await getJob(tx.db, row.id), found?.get(row.id) ?? []];
+          await updateJob(tx, job, { conflicts, ...(job.commit === row.commit && readinessOf(job, conflicts)) });
+          tx.emit({ jobId: row.id }, { type: 'job.conflicts' });
+        }
+      });
+    }
+  });
+}
+
+export const radarOperations = {
+  'jobs.radar': defineOperation({
+    summary: 'Tell which live jobs will conflict with each other or with their base, as of now',
+    caller: 'person',
+    input: z.strictObject({ folder: inputs.folder.optional() }),
+    output: z.array(
+      z.object({ id: z.string(), title: z.string(), base: z.string().nullable(), conflicts: conflictsView }),
+    ),
+    async handle(context, { folder }) {
+      await refresh(context);
+      const { id, title, base, conflicts } = jobs;
+      return context.store.db
+        .select({ id, title, base, conflicts })
+        .from(jobs)
+        .where(and(hasConflicts, await jobsAround(context, folder)))
+        .orderBy(jobs.number);
+    },
+  }),
+};

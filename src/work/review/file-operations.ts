@@ -1,0 +1,94 @@
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { relative, resolve, sep } from 'node:path';
+import { z } from 'zod';
+import { textUpTo } from '../../core/api/bounded.ts';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import type { Context } from '../../core/context.ts';
+import { locateFolder } from '../../core/projects/find.ts';
+import { digestOf } from '../../lib/digest.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { decodeText } from '../../lib/text/file.ts';
+import { saveFile } from '../../system/home/durable.ts';
+import { isInside } from '../../system/home/inside.ts';
+import { findJob } from '../jobs/rows.ts';
+import { takeInEdits } from '../merge/review.ts';
+
+const LARGEST_BYTES = 2_000_000;
+const BOM = '\ufeff';
+
+const oneFile = z.strictObject({
+  job: inputs.id.optional().describe('The job whose worktree it is in'),
+  folder: inputs.folder.optional().describe('With no job: the project whose checkout it is in'),
+  path: z.string().regex(/^[^\0]{1,4096}$/),
+});
+const content = z.object({ text: z.string(), digest: z.string() });
+
+async function rootOf(context: Context, { job, folder }: z.output<typeof oneFile>): Promise<string> {
+  const root = job
+    ? (await findJob(context.store.db, job)).worktree
+    : folder && (await locateFolder(context, folder)).project?.path;
+  if (root && existsSync(root)) return realpathSync(root);
+  throw new Refusal('missing', job ? `Job ${job} has no worktree right now.` : 'That folder is no project of muxcrew.');
+}
+
+/** Where a path really leads, as long as that is a file of the folder's own. */
+function confine({ home }: Context, root: string, path: string): string {
+  const written = resolve(root, path);
+  const outside = new Refusal('forbidden', `${path} leads out of the project's files, so it cannot be opened here.`);
+  if (!isInside(written, root)) throw outside;
+  if (!existsSync(written)) throw new Refusal('missing', `There is no file ${path}.`);
+  const real = realpathSync(written);
+  if (!isInside(real, root) || relative(root, real).toLowerCase().split(sep).includes('.git')) throw outside;
+  // A repository of dotfiles can hold the home, and with it the person's token.
+  if (isInside(real, home.root) && !isInside(root, home.worktrees) && root !== home.general) throw outside;
+  const found = statSync(real);
+  if (!found.isFile()) throw new Refusal('invalid', `${path} is no file.`);
+  if (found.size > LARGEST_BYTES) throw new Refusal('invalid', `${path} is over the editor's limit of 2 MB.`);
+  return real;
+}
+
+function read(file: string, name: string) {
+  const bytes = readFileSync(file);
+  if (bytes.includes(0)) throw new Refusal('invalid', `${name} is not text.`);
+  return {
+    text: decodeText(bytes, name),
+    digest: digestOf(bytes.toString()),
+    hasBom: bytes.toString('utf8', 0, 3) === BOM,
+  };
+}
+
+export const fileOperations = {
+  'files.read': defineOperation({
+    summary: "Read a text file of a job's worktree or a project's checkout",
+    caller: 'person',
+    input: oneFile,
+    output: content,
+    async handle(context, which) {
+      const { text, digest } = read(confine(context, await rootOf(context, which), which.path), which.path);
+      return { text, digest };
+    },
+  }),
+
+  'files.write': defineOperation({
+    summary: 'Change such a file, unless it has changed since it was read',
+    caller: 'person',
+    input: oneFile.extend({
+      text: textUpTo(LARGEST_BYTES - 3, "That is over the editor's limit of 2 MB."),
+      digest: z.string().max(100).describe('As it was read'),
+    }),
+    output: content.pick({ digest: true }),
+    async handle(context, { text, digest, ...which }) {
+      const file = confine(context, await rootOf(context, which), which.path);
+      const now = read(file, which.path);
+      if (now.digest !== digest)
+        throw new Refusal(
+          'conflict',
+          `${which.path} has changed since you opened it, so nothing was saved. Copy your text, then load it again.`,
+        );
+      const whole = now.hasBom ? BOM + text : text;
+      saveFile(file, whole);
+      if (which.job) await takeInEdits(context, which.job, true);
+      return { digest: digestOf(Buffer.from(whole).toString()) };
+    },
+  }),
+};

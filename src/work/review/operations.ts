@@ -1,0 +1,167 @@
+import { and, eq, inArray } from 'drizzle-orm';
+import { z } from 'zod';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import type { Context } from '../../core/context.ts';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { plural } from '../../lib/text/quantities.ts';
+import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
+import type { Db } from '../../system/db/store.ts';
+import { readCommitted } from '../../system/git/repository.ts';
+import { requireResumable, sayToJob } from '../agent/resume.ts';
+import { describeJob } from '../jobs/describe.ts';
+import { rangeOfJob } from '../jobs/diff.ts';
+import { findJob } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import { type Job, lineComments } from '../jobs/tables.ts';
+import { jobDetails } from '../jobs/view.ts';
+
+const MOST_COMMENTS = 200;
+const words = z.string().trim().max(10_000, 'A comment is limited to 10,000 characters. Shorten it.');
+const place = z.strictObject({
+  path: z
+    .string()
+    .regex(/^[^\0]{1,4096}$/)
+    .describe('From the top of the repository'),
+  line: z.int().min(1, 'Lines count from 1.').max(100_000_000),
+  isOld: z.boolean().default(false).describe('The line is one that the job removes'),
+});
+const review = z.array(
+  z.object({ id: z.string(), ...place.shape, isOld: z.boolean(), code: z.string(), text: z.string() }),
+);
+
+function reviewOf(db: Db, jobId: string) {
+  const { id, path, line, isOld, code, text } = lineComments;
+  return db
+    .select({ id, path, line, isOld, code, text })
+    .from(lineComments)
+    .where(eq(lineComments.jobId, jobId))
+    .orderBy(path, line, lineComments.createdAt);
+}
+
+async function readLine(context: Context, job: Job, { path, line, isOld }: z.output<typeof place>): Promise<string> {
+  const site = await siteOf(context, job);
+  const side = (await rangeOfJob(site))?.[isOld ? 0 : 1];
+  const bytes = side ? await readCommitted(site.repo, side, path) : undefined;
+  if (!bytes)
+    throw new Refusal(
+      'missing',
+      `Job ${job.id} ${isOld ? 'began with' : 'has'} no file ${path}. See: muxcrew diff ${job.id} --stat`,
+    );
+  const lines = bytes.toString().replace(/\n$/, '').split('\n');
+  if (line > lines.length) throw new Refusal('invalid', `${path} has only ${plural(lines.length, 'line')}.`);
+  return shorten(lines[line - 1]?.trim() ?? '', 300);
+}
+
+export const reviewOperations = {
+  'review.list': defineOperation({
+    summary: "List the comments on a job's diff that have not been sent",
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id }),
+    output: review,
+    handle: async ({ store: { db } }, { id }) => reviewOf(db, (await findJob(db, id)).id),
+  }),
+
+  'review.add': defineOperation({
+    summary: "Comment on a line of a job's diff. Its agent hears nothing until the review is sent",
+    caller: 'person',
+    input: place.extend({ id: inputs.id, text: words.min(1, 'The comment is empty.') }),
+    output: review,
+    async handle(context, { id, text, ...where }) {
+      const job = await findJob(context.store.db, id);
+      requireResumable(job);
+      const code = await readLine(context, job, where);
+      return context.store.transact(async (tx) => {
+        if ((await reviewOf(tx.db, job.id)).length >= MOST_COMMENTS)
+          throw new Refusal('invalid', `A review is limited to ${MOST_COMMENTS} comments. Send it first.`);
+        await tx.db.insert(lineComments).values({ id: newId(), jobId: job.id, ...where, code, text });
+        tx.emit({ jobId: job.id }, { type: 'review.changed' });
+        return reviewOf(tx.db, job.id);
+      });
+    },
+  }),
+
+  'review.remove': defineOperation({
+    summary: 'Drop a comment that has not been sent',
+    caller: 'person',
+    input: z.strictObject({ id: inputs.id, comment: inputs.id }),
+    output: review,
+    handle: ({ store }, { id, comment }) =>
+      store.transact(async (tx) => {
+        const { id: jobId } = await findJob(tx.db, id);
+        const which = and(eq(lineComments.jobId, jobId), startsWith(lineComments.id, comment));
+        theOnly(
+          await tx.db.delete(lineComments).where(which).returning(),
+          'comment',
+          comment,
+          `muxcrew review ls ${jobId}`,
+        );
+        tx.emit({ jobId }, { type: 'review.changed' });
+        return reviewOf(tx.db, jobId);
+      }),
+  }),
+
+  'review.send': defineOperation({
+    summary: "Give all of them to the job's agent as one message, in the same conversation",
+    caller: 'person',
+    input: z.strictObject({
+      id: inputs.id,
+      text: words.optional().describe('On the change as a whole'),
+      env: inputs.env,
+    }),
+    output: jobDetails,
+    async handle(context, { id, text: summary, env }, person) {
+      const job = await findJob(context.store.db, id);
+      const all = await reviewOf(context.store.db, job.id);
+      if (all.length === 0)
+        throw new Refusal(
+          'missing',
+          `Job ${job.id} has no line comments. Add one: muxcrew review add ${job.id} FILE:LINE TEXT`,
+        );
+      const placeOf = ({ path, line, isOld }: (typeof all)[number]) =>
+        `${path}:${line}${isOld ? ' (before your change)' : ''}`;
+      const text = [
+        'A review of your diff. Deal with each comment.',
+        summary,
+        ...all.map((one) => `${placeOf(one)}: ${one.text}`),
+      ]
+        .filter(Boolean)
+        .join('\n\n');
+      const quoted = [
+        {
+          kind: 'lines',
+          name: 'the lines commented on',
+          text: all.map((one) => `${placeOf(one)}: ${one.code}`).join('\n'),
+        },
+      ];
+      await sayToJob(context, job, {
+        text,
+        env,
+        quoted,
+        async onSent(tx) {
+          const sent = await tx.db
+            .delete(lineComments)
+            .where(
+              inArray(
+                lineComments.id,
+                all.map((one) => one.id),
+              ),
+            )
+            .returning();
+          if (sent.length < all.length) throw new Refusal('conflict', 'The review was sent or changed meanwhile.');
+          tx.emit({ jobId: job.id }, { type: 'review.changed' });
+          tx.emit(
+            { jobId: job.id },
+            {
+              type: 'notice',
+              level: 'info',
+              text: `${person.name} sent a review of ${plural(all.length, 'comment')}.`,
+            },
+          );
+        },
+      });
+      return describeJob(context, job.id);
+    },
+  }),
+};

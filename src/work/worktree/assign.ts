@@ -1,0 +1,37 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DEPENDENCY_FILES } from '../../core/projects/detect.ts';
+import type { Assignment, ShellTask } from '../../core/runs/protocol.ts';
+import { digestOf } from '../../lib/digest.ts';
+import { privateFolder } from '../../system/git/worktree.ts';
+import { isolationOf, type Site } from '../jobs/site.ts';
+
+/** The set-up that a worktree still needs: none if the same command has succeeded there on the same lockfiles. */
+export function setupDue(site: Site, path: string): ShellTask | undefined {
+  const { setup } = site.settings;
+  if (!setup) return undefined;
+  const read = (file: string) => (existsSync(file) ? readFileSync(file, 'latin1') : null);
+  const content = digestOf([setup, DEPENDENCY_FILES.map((name) => read(join(path, name)))]);
+  const file = join(privateFolder(path), 'muxcrew-setup');
+  return read(file) === content ? undefined : setupTask(site, setup, { file, content });
+}
+
+export function setupTask({ settings }: Site, command: string, stamp: ShellTask['stamp']): ShellTask {
+  return { kind: 'shell', name: 'set-up', command, timeoutMs: settings.setup_timeout_seconds * 1000, stamp };
+}
+
+/** A run for this job in the folder `cwd`, after the set-up if one is due. */
+export function assign(site: Site, cwd: string, task: Assignment['task']): Assignment {
+  const { job, project } = site;
+  const setup = task.kind === 'shell' && task.stamp ? undefined : setupDue(site, cwd);
+  return {
+    title: project.inPlace ? `${job.title} (edits in place)` : job.title,
+    cwd,
+    ownsCwd: !project.inPlace,
+    variables: { MUXCREW_JOB: job.id, MUXCREW_PORT: String(job.port) },
+    isolation: isolationOf(site, cwd),
+    // An agent that has broken the set-up must be able to start, or it could not mend it.
+    setup: setup && { ...setup, mayFail: task.kind !== 'shell' && job.sessionId !== null },
+    task,
+  };
+}

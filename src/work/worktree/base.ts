@@ -1,0 +1,61 @@
+// Where a job stands against its base, which the person may move, rewrite or rename at any time.
+import { and, between, eq, isNull, or } from 'drizzle-orm';
+import { Refusal } from '../../lib/refusal.ts';
+import { forkPoint } from '../../system/git/fork.ts';
+import { renamedBranch } from '../../system/git/reflog.ts';
+import { branchTip, resolveCommit } from '../../system/git/repository.ts';
+import { noteOnJob } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+
+/** The base's last commit. If the base has been renamed, the jobs that were made from it follow. */
+export async function findBaseTip(site: Site): Promise<string | undefined> {
+  const { job, repo, store } = site;
+  const { base } = job;
+  if (base === null) return undefined;
+  const tip = await branchTip(repo, base);
+  const rename = tip ? undefined : await renamedBranch(repo, base, job.createdAt);
+  if (!rename) return tip;
+  const renamed = rename.name;
+  await store.transact(async (tx) => {
+    const which = and(
+      eq(jobs.projectId, job.projectId),
+      eq(jobs.base, base),
+      or(eq(jobs.id, job.id), and(isNull(jobs.cleanup), between(jobs.createdAt, job.createdAt, rename.before))),
+    );
+    for (const { id } of await tx.db.update(jobs).set({ base: renamed }).where(which).returning({ id: jobs.id })) {
+      noteOnJob(tx, id, `Its base ${base} has been renamed to ${renamed}.`);
+      for (const type of ['job.edited', 'review.changed']) tx.emit({ jobId: id }, { type });
+    }
+  });
+  // Callers hold this very object.
+  job.base = renamed;
+  return branchTip(repo, renamed);
+}
+
+export async function baseTip(site: Site): Promise<string> {
+  const tip = await findBaseTip(site);
+  if (tip) return tip;
+  const { job, repo } = site;
+  throw new Refusal(
+    'conflict',
+    `The base branch ${job.base} no longer exists in ${repo.path}. Make it again, then retry.`,
+  );
+}
+
+/** The commit that a job's diff starts from: the latest one under `commit` that came from its base, as that is or ever was. */
+export async function forkOf(site: Site, commit: string): Promise<string> {
+  const { job, repo } = site;
+  const base = await findBaseTip(site);
+  const upstream = await resolveCommit(repo, `${job.base}@{upstream}`);
+  const sources = [job.startCommit, ...job.baseCommits, job.reviewed?.from, base, upstream];
+  const known = sources.filter((one) => typeof one === 'string');
+  return (await forkPoint(repo, commit, known)) ?? job.startCommit ?? baseTip(site);
+}
+
+/** Notes a commit of the base that has come into the job's history, so that it never passes for the job's own. */
+export async function noteBaseCommit({ job, store }: Site, commit: string): Promise<void> {
+  if (commit === job.startCommit || job.baseCommits.includes(commit)) return;
+  job.baseCommits = [...job.baseCommits, commit];
+  await store.transact((tx) => tx.db.update(jobs).set({ baseCommits: job.baseCommits }).where(eq(jobs.id, job.id)));
+}

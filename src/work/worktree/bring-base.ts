@@ -1,0 +1,108 @@
+import type { Context } from '../../core/context.ts';
+import type { Reference } from '../../knowledge/agents/frame.ts';
+import type { Tx } from '../../system/db/store.ts';
+import type { Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
+import { checkpointNow, putBack } from '../../system/git/checkpoints/snapshot.ts';
+import { signedCommit } from '../../system/git/commit.ts';
+import { applyChange, type Change, replayCommits } from '../../system/git/fork.ts';
+import { stageMerge } from '../../system/git/merge.ts';
+import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../../system/git/repository.ts';
+import { git } from '../../system/git/run.ts';
+import { updateSubmodules } from '../../system/git/submodules.ts';
+import { startWork } from '../agent/start-work.ts';
+import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+import type { Job } from '../jobs/tables.ts';
+import { baseTip, forkOf, noteBaseCommit } from './base.ts';
+import { ensureWorktree } from './worktree.ts';
+
+/** The run that is given this message finds the merge begun. So a run that fails to start leaves both to the next. */
+export const RESOLVE =
+  'The base has been merged into your worktree, and that merge is not committed yet. Resolve its conflicts so that the intent of both sides is kept, and leave no marker. Do not abort the merge.';
+
+export function askToResolve(tx: Tx, job: Job, note?: string): Promise<Job> {
+  const unsaid = [...job.unsaid, RESOLVE, ...(note?.trim() ? [note] : [])];
+  return startWork(tx, job, { unsaid, fixRounds: 0, reason: `bringing ${job.base} in` });
+}
+
+/** Begins the merge of the base in a job's worktree, unless one is under way. Gives the agent its list of files. */
+export function bringBaseIn(context: Context, site: Site): Promise<Reference> {
+  const { workplace } = site;
+  return context.inWorktree(workplace.path, async () => {
+    const isMerging = await resolveCommit(workplace, 'MERGE_HEAD');
+    const files = isMerging ? await unmergedFiles(workplace) : await beginMerge(site);
+    return {
+      kind: 'conflicts',
+      name: 'the files with conflicts',
+      text: files.join('\n') || 'None. See that the result still does what it should.',
+    };
+  });
+}
+
+async function beginMerge(site: Site): Promise<string[]> {
+  const { job, repo, workplace } = site;
+  const base = await baseTip(site);
+  const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
+  const { conflicts } = await changeWorktree(site, base, async (present) => {
+    if (await isAncestor(repo, from, base)) {
+      // git refuses to merge into a file that the set-up has changed.
+      await putBack(workplace, present);
+      return stageMerge(await withOwnEnvironment(site, workplace.path), base);
+    }
+    // A merge would bring back what the base has dropped, so the job's change is made anew on it.
+    await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), 'HEAD']);
+    const applied = await applyChange(repo, { from, commit: present.commit }, base);
+    await putBack(workplace, { tree: applied.tree, parents: [base] });
+    return applied;
+  });
+  return conflicts;
+}
+
+/** Keeps the commits that a job's branch has moved away from. */
+export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
+
+/** Puts a job's committed work on the commit `base`, branch and files. It does nothing if the two conflict. */
+export async function moveOntoBase(context: Context, site: Site, change: Change, base: string): Promise<void> {
+  const { job, repo, workplace, settings } = site;
+  if (change.from === base) return;
+  const { tree, conflicts } = await applyChange(repo, change, base);
+  if (conflicts.length > 0) return;
+  const moved = (await isAncestor(repo, change.from, base))
+    ? await signedCommit(repo, {
+        tree,
+        parents: [change.commit, base],
+        message: mergeMessage(job),
+        timeoutMs: settings.commit_timeout_seconds * 1000,
+      })
+    : await remakeOn(site, change, base, tree);
+  await ensureWorktree(context, site);
+  await context.inWorktree(workplace.path, () =>
+    changeWorktree(site, base, async (present) => {
+      // What the person has edited meanwhile comes along.
+      const files = await applyChange(repo, { from: change.commit, commit: present.commit }, moved);
+      if (files.conflicts.length > 0 || present.parents[0] !== change.commit) return;
+      await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), change.commit]);
+      await putBack(workplace, { tree: files.tree, parents: [moved] });
+    }),
+  );
+}
+
+/** The job's commits on a base that was rewritten, or else one commit of `tree`, which is their result there. */
+export async function remakeOn({ repo, settings }: Site, change: Change, base: string, tree: string): Promise<string> {
+  const timeoutMs = settings.commit_timeout_seconds * 1000;
+  return (
+    (await replayCommits(repo, change, base, timeoutMs)) ??
+    signedCommit(repo, { tree, parents: [base], message: await messageOfCommit(repo, change.commit), timeoutMs })
+  );
+}
+
+/** In git's own words, which commit-msg hooks such as commitlint let through. */
+export const mergeMessage = ({ base, branch }: Job) => `Merge branch '${base}' into ${branch}`;
+
+async function changeWorktree<Result>(site: Site, base: string, change: (present: Checkpoint) => Promise<Result>) {
+  const { job, repo, workplace } = site;
+  await noteBaseCommit(site, base);
+  const result = await change((await checkpointNow(workplace, job.id, 'as it was handed in')).at(-1) as Checkpoint);
+  await updateSubmodules(repo, workplace);
+  await checkpointNow(workplace, job.id, `after ${job.base} was brought in`);
+  return result;
+}

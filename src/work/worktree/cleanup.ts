@@ -1,0 +1,154 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { and, eq, lte, or } from 'drizzle-orm';
+import type { Context, Service } from '../../core/context.ts';
+import { unlinkNeighbours } from '../../core/projects/neighbours.ts';
+import { startReconciler } from '../../core/reconciler.ts';
+import { enqueueRun, findUnended, isForJob } from '../../core/runs/queue.ts';
+import { isDiskFull, messageOf, Refusal } from '../../lib/refusal.ts';
+import { isDatabaseOutage } from '../../system/db/errors.ts';
+import { keepUnderRef, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
+import { branchTip, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { git } from '../../system/git/run.ts';
+import { nestedWithOwnWork } from '../../system/git/submodules.ts';
+import { deleteBranch, isWorktreeOf, removeWorktree } from '../../system/git/worktree.ts';
+import { removeFolder } from '../../system/home/remove.ts';
+import { describeFailure } from '../agent/end-work.ts';
+import { previewIdOf } from '../jobs/preview-of.ts';
+import { getJob, isUnendedJob, noteOnJob, runOf, selectJobs, unlessMoved, updateJob } from '../jobs/rows.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { cancelJob } from '../jobs/stop.ts';
+import { type Job, jobs } from '../jobs/tables.ts';
+import { keepFiles, keepWholeFolder, keptFolder } from './kept-files.ts';
+import { teardownOf } from './teardown.ts';
+
+export function recoveryRef(jobId: string): string {
+  return `refs/muxcrew/recovery/${jobId}`;
+}
+
+/** The branch on which a job's commit for the base is made. It is there only for that moment, unless the daemon dies. */
+export const landingBranch = ({ branch, id }: Job) => `${branch}-${id}`;
+
+/** Removes the worktrees and branches of jobs that have landed or were discarded. */
+export function startCleanup(context: Context): Service {
+  const { db } = context.store;
+  return startReconciler(context, {
+    name: 'cleanup',
+    wakesOn: ['done', 'failed', 'cancelled'],
+    findDue: async () =>
+      (await db.select({ id: jobs.id }).from(jobs).where(eq(jobs.cleanup, 'due'))).map(({ id }) => id),
+    async advance(jobId) {
+      const { worktree } = await getJob(db, jobId);
+      await context.inWorktree(worktree ?? jobId, () => cleanUp(context, jobId));
+    },
+  });
+}
+
+async function cleanUp(context: Context, jobId: string): Promise<void> {
+  const { db } = context.store;
+  const job = await getJob(db, jobId);
+  if (job.cleanup !== 'due') return;
+  const users = [jobId, previewIdOf(jobId), ...(await stopMentions(context, job))];
+  if ((await findUnended(db, or(...users.map(isForJob)))).length > 0) return;
+  let obstacle: string | undefined;
+  let leftover: string | undefined;
+  try {
+    const site = job.startCommit ? await siteOf(context, job) : undefined;
+    const tornDown = await teardownOf(db, job);
+    if (site && existsSync(site.workplace.path) && !isWorktreeOf(site.repo, site.workplace.path)) {
+      await keepWholeFolder(context, site);
+      await removeFolder(site.workplace.path);
+    }
+    if (site) await keepWork(site, tornDown !== undefined);
+    if (site?.settings.teardown && existsSync(site.workplace.path)) {
+      if (!tornDown)
+        return void (await unlessMoved(context, job, (tx) =>
+          enqueueRun(tx, { ...runOf(job), purpose: 'teardown', input: job.version }),
+        ));
+      if (tornDown.exit && tornDown.exit.outcome !== 'succeeded')
+        throw new Refusal(
+          'conflict',
+          `${describeFailure(tornDown.exit)}\nMend or unset the teardown, then: muxcrew discard ${job.id}`,
+        );
+    }
+    if (site) leftover = await remove(context, site);
+  } catch (error) {
+    if (isDatabaseOutage(error) || isDiskFull(error)) throw error;
+    obstacle = messageOf(error);
+  }
+  await unlessMoved(context, job, async (tx) => {
+    const outcome = job.reason?.split('\n')[0];
+    const folder = keptFolder(context.home, jobId);
+    const files = existsSync(folder) && `Its files that git does not hold are kept in ${folder}`;
+    const reason = [outcome, obstacle ? `Its worktree was kept: ${obstacle}` : leftover, files]
+      .filter(Boolean)
+      .join('\n');
+    await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, reason });
+    tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: job.startCommit && recoveryRef(jobId), obstacle });
+    context.environments.forget(jobId);
+  });
+}
+
+/** Agents that were mentioned before the job ended read its worktree. Gives the ids of their threads. */
+async function stopMentions({ store }: Context, job: Job): Promise<string[]> {
+  const earlier = and(eq(jobs.parentId, job.id), eq(jobs.kind, 'mention'), lte(jobs.createdAt, job.movedAt));
+  const ids = (await selectJobs(store.db, earlier)).map(({ id }) => id);
+  if (ids.length === 0) return ids;
+  await store.transact(async (tx) => {
+    for (const mention of await selectJobs(tx.db, and(earlier, isUnendedJob))) {
+      await cancelJob(tx, mention, { reason: 'its job has ended' });
+      noteOnJob(
+        tx,
+        job.id,
+        `@${mention.agent} was stopped before it replied, since the worktree is being removed.`,
+        'warning',
+      );
+    }
+  });
+  return ids;
+}
+
+async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Promise<void> {
+  const ref = recoveryRef(job.id);
+  const hasFiles = existsSync(workplace.path);
+  const found = [
+    hasFiles && (await resolveCommit(workplace, 'HEAD')),
+    await branchTip(repo, job.branch ?? ''),
+    await resolveCommit(repo, ref),
+  ];
+  const commits = found.filter((commit) => typeof commit === 'string');
+  const latest = found[2] || commits[0];
+  if (!latest) return;
+  const snapshot = await keepUnderRef(
+    repo,
+    ref,
+    hasFiles ? await snapshotTree(workplace) : await treeOf(repo, latest),
+    commits,
+  );
+  // This reads every object that is new, and compares it with its id.
+  const known = job.startCommit && (await resolveCommit(repo, job.startCommit));
+  await git(repo, ['rev-list', '--quiet', '--verify-objects', ref, ...(known ? [`^${known}`] : []), '--']);
+  // A restore should bring back what was there before the teardown.
+  if (isTornDown) await keepUnderRef(repo, ref, await treeOf(repo, latest), [snapshot]);
+  const nested = hasFiles ? await nestedWithOwnWork(workplace, snapshot) : [];
+  if (nested.length > 0) {
+    throw new Refusal(
+      'conflict',
+      `${nested.join(', ')} in ${workplace.path} has work that is nowhere else. Push it, then: muxcrew discard ${job.id}`,
+    );
+  }
+}
+
+/** Gives a note for the person if the branch has to stay. */
+async function remove(context: Context, site: Site): Promise<string | undefined> {
+  const { job, repo, workplace } = site;
+  if (existsSync(workplace.path)) await keepFiles(context, site);
+  await removeWorktree(repo, workplace.path);
+  unlinkNeighbours(join(context.home.worktrees, job.id));
+  if (await branchTip(repo, landingBranch(job)))
+    await git(repo, ['update-ref', '-d', `refs/heads/${landingBranch(job)}`]);
+  const refusal = job.branch && (await deleteBranch(repo, job.branch));
+  if (!refusal) return undefined;
+  if (isDiskFull(refusal)) throw new Refusal('unavailable', refusal);
+  return `Its branch was kept: ${refusal}\nTo delete it later: git branch -D ${job.branch}`;
+}

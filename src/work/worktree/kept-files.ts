@@ -1,0 +1,95 @@
+// A job's results may lie in an ignored folder, which no ref holds. They are moved out before its worktree is removed.
+
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdir, rename } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Context } from '../../core/context.ts';
+import { type BytePath, fileAt, readable, toBytePath } from '../../system/git/checkpoints/byte-paths.ts';
+import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
+import { notMadeBySetUp } from '../../system/git/own-changes.ts';
+import { git, splitNul } from '../../system/git/run.ts';
+import { isMisread } from '../../system/git/unsaved-files.ts';
+import type { Home } from '../../system/home/paths.ts';
+import { removeFolder } from '../../system/home/remove.ts';
+import type { Site } from '../jobs/site.ts';
+
+/** A larger file is kept without a look at whether the check makes it too. */
+const LARGEST_COMPARED_BYTES = 100_000_000;
+
+export const keptFolder = (home: Home, jobId: string) => join(home.kept, jobId);
+
+/** The files in a job's worktree that its snapshot lacks, and that neither the set-up nor a check has made. */
+export async function unsavedFiles({ home }: Context, { job, workplace }: Site): Promise<string[]> {
+  const [own, tracked] = await Promise.all([
+    notMadeBySetUp(asWorktree(workplace)),
+    git(workplace, ['ls-files', '-z', '-v']),
+  ]);
+  // git has been told not to look at these.
+  const overlooked = splitNul(tracked).flatMap((entry) => (/^[a-zS] /.test(entry) ? entry.slice(2) : []));
+  const checkouts = checkoutsOfChecks(home, job.projectId);
+  const isMadeByCheck = (path: string) => checkouts.some((one) => areSame(join(one, path), join(workplace.path, path)));
+  return [...own, ...overlooked.filter((path) => existsSync(join(workplace.path, path)))].filter(
+    (path) => !isMadeByCheck(path),
+  );
+}
+
+function checkoutsOfChecks({ checks }: Home, projectId: string): string[] {
+  return (existsSync(checks) ? readdirSync(checks) : [])
+    .map((name) => name.startsWith(`${projectId}-`) && join(checks, name, 'place'))
+    .flatMap((file) => (file && existsSync(file) ? readFileSync(file, 'utf8') : []));
+}
+
+function areSame(one: string, other: string): boolean {
+  try {
+    const [size, otherSize] = [one, other].map((file) => lstatSync(file).size);
+    return (
+      size === otherSize && Number(size) <= LARGEST_COMPARED_BYTES && readFileSync(one).equals(readFileSync(other))
+    );
+  } catch {
+    // There is no such file, or a check is being laid out there just now.
+    return false;
+  }
+}
+
+/** Moves them by renaming, so that each is in one place or the other at any moment. */
+export async function keepFiles(context: Context, site: Site): Promise<void> {
+  await moveFiles(await unsavedFiles(context, site), site.workplace.path, keptFolder(context.home, site.job.id));
+}
+
+/** For a worktree whose repository no longer knows it, so that it is the only copy of all that is in it. */
+export async function keepWholeFolder({ home }: Context, { job, workplace }: Site): Promise<void> {
+  const names = filesUnder(workplace.path).filter((name) => name !== '.git');
+  await moveFiles(names, workplace.path, keptFolder(home, job.id));
+}
+
+export async function bringFilesBack({ home }: Context, { job, workplace }: Site): Promise<void> {
+  const folder = keptFolder(home, job.id);
+  if (!existsSync(folder)) return;
+  await moveFiles(filesUnder(folder), folder, workplace.path);
+  await removeFolder(folder);
+}
+
+function filesUnder(top: string, folder = ''): string[] {
+  return readdirSync(join(top, folder), { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() && !isMisread(entry.name)
+      ? filesUnder(top, join(folder, entry.name))
+      : join(folder, entry.name),
+  );
+}
+
+async function moveFiles(paths: string[], from: string, to: string): Promise<void> {
+  for (const path of new Set(paths.flatMap((one) => namesOnDisk(from, one)))) {
+    await mkdir(fileAt(to, dirname(path)), { recursive: true });
+    await rename(fileAt(from, path), fileAt(to, path));
+  }
+}
+
+/** Several names that are not UTF-8 can read as the same text. */
+function namesOnDisk(top: string, path: string): BytePath[] {
+  if (!isMisread(path)) return [toBytePath(path)];
+  return namesOnDisk(top, dirname(path)).flatMap((folder) =>
+    readdirSync(fileAt(top, folder), 'latin1').flatMap((name) =>
+      readable(name) === basename(path) ? join(folder, name) : [],
+    ),
+  );
+}

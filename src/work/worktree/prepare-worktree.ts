@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../../core/context.ts';
+import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
+import { hooksFolder, runHook } from '../../system/git/hooks.ts';
+import { copyIncluded } from '../../system/git/included.ts';
+import { noteWhatItMakes } from '../../system/git/own-changes.ts';
+import { type Checkout, git } from '../../system/git/run.ts';
+import { populateSubmodules } from '../../system/git/submodules.ts';
+import { warnOnJob } from '../jobs/rows.ts';
+import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+
+/** Fills a new worktree's submodules, copies the files that `.worktreeinclude` lists, and runs the post-checkout hook. */
+export async function prepareWorktree(context: Context, site: Site, worktree: Checkout): Promise<void> {
+  const { job, repo, settings } = site;
+  await populateSubmodules(repo, worktree);
+  const [left, hooks] = await Promise.all([copyIncluded(repo, worktree), hooksFolder(repo, worktree)]);
+  if (left.length > 0) {
+    const names = left.slice(0, 10).join(', ');
+    await warnOnJob(
+      context,
+      job.id,
+      `.worktreeinclude lists files that no committed .gitignore ignores, so they were not copied: ${names}`,
+    );
+  }
+  if (!existsSync(join(hooks, 'post-checkout'))) return;
+
+  const head = await git(worktree, ['rev-parse', 'HEAD']);
+  const call = ['post-checkout', '0'.repeat(head.length), head, '1'];
+  const { exitCode, output } = await noteWhatItMakes(asWorktree(worktree), async () =>
+    runHook(await withOwnEnvironment(site, worktree.path), hooks, call, settings.setup_timeout_seconds * 1000),
+  );
+  // As with `git worktree add`, the worktree stays.
+  if (exitCode !== 0) await warnOnJob(context, job.id, `The post-checkout hook failed:\n${output}`);
+}

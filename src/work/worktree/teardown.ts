@@ -1,0 +1,30 @@
+import { and, eq } from 'drizzle-orm';
+import type { Purpose } from '../../core/runs/purpose.ts';
+import { runs } from '../../core/runs/tables.ts';
+import type { Db } from '../../system/db/store.ts';
+import { getJob } from '../jobs/rows.ts';
+import { siteOf } from '../jobs/site.ts';
+import type { Job } from '../jobs/tables.ts';
+import { assign } from './assign.ts';
+
+/** The project's own clean-up, in a worktree that is about to go. The clean-up that queued it reads how it ended. */
+export const teardown: Purpose = {
+  async prepare(context, run) {
+    const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+    const { teardown: command = '', setup_timeout_seconds: seconds } = site.settings;
+    return {
+      ...assign(site, site.workplace.path, { kind: 'shell', name: 'teardown', command, timeoutMs: seconds * 1000 }),
+      setup: undefined,
+    };
+  },
+  async onEnd() {},
+};
+
+/** The one that ran since the job last moved. */
+export async function teardownOf(db: Db, { id, version }: Job) {
+  const all = await db
+    .select()
+    .from(runs)
+    .where(and(eq(runs.jobId, id), eq(runs.purpose, 'teardown')));
+  return all.find(({ input }) => input === version);
+}

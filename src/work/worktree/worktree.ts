@@ -1,0 +1,109 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { and, eq, isNotNull, ne } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { linkNeighbours, unlinkNeighbours } from '../../core/projects/neighbours.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { restoreBranch } from '../../system/git/commit.ts';
+import { branchTip, currentBranch, mergeBase } from '../../system/git/repository.ts';
+import { git } from '../../system/git/run.ts';
+import {
+  addWorktree,
+  checkOut,
+  deleteBranch,
+  findPrivateFolder,
+  notAWorktree,
+  privateFolder,
+  removeWorktree,
+  requireOwnBranch,
+} from '../../system/git/worktree.ts';
+import { saveFile } from '../../system/home/durable.ts';
+import { chooseBranch } from '../create/branch-name.ts';
+import { getJob, updateJob } from '../jobs/rows.ts';
+import type { Site } from '../jobs/site.ts';
+import { jobs } from '../jobs/tables.ts';
+import { baseTip } from './base.ts';
+import { prepareWorktree } from './prepare-worktree.ts';
+
+/** Written when a worktree is complete. One without it has never been worked in. */
+export const READY = 'muxcrew-ready';
+
+export function isReady(path: string): boolean {
+  const folder = findPrivateFolder(path);
+  return folder !== undefined && existsSync(join(folder, READY));
+}
+
+/** A name for the job's branch that no branch has, here or on a remote, and that no other job may come back to. */
+export async function freeBranchName({ job, repo, settings, store }: Site): Promise<string> {
+  const pattern = settings.branch_pattern;
+  const refs = await git(repo, ['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
+  const names = refs.split('\n').map((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, ''));
+  const others = and(eq(jobs.projectId, job.projectId), ne(jobs.id, job.id), isNotNull(jobs.startCommit));
+  const used = pattern.includes('{id}') ? [] : await store.db.select({ name: jobs.branch }).from(jobs).where(others);
+  return chooseBranch(pattern, job, [...names.filter(Boolean), ...used.flatMap(({ name }) => name ?? [])]);
+}
+
+/** Makes the job's branch and worktree, unless they are there. If that fails, nothing half-made stays. */
+export function ensureWorktree(context: Context, site: Site): Promise<void> {
+  const { repo, workplace } = site;
+  return context.inWorktree(workplace.path, async () => {
+    const folder = findPrivateFolder(workplace.path);
+    const root = join(context.home.worktrees, site.job.id);
+    const link = () => linkNeighbours(root, workplace.path, repo.path, site.job.survey.neighbours);
+    if (isReady(workplace.path)) {
+      link();
+      await restoreBranch(workplace);
+      return adoptIfUnknown(context, site);
+    }
+    if (folder) await removeWorktree(repo, workplace.path);
+    else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) throw notAWorktree(workplace.path);
+    const { branch, start, isNew } = await claimBranch(context, site);
+    if (!isNew) await requireOwnBranch(repo, branch, workplace.path);
+    try {
+      await addWorktree(repo, workplace.path, isNew ? ['--no-track', '-b', branch, start] : [branch]);
+      await checkOut(workplace);
+      link();
+      await prepareWorktree(context, site, workplace);
+      saveFile(join(privateFolder(workplace.path), READY), '');
+    } catch (error) {
+      await removeWorktree(repo, workplace.path);
+      unlinkNeighbours(root);
+      if (isNew) await deleteBranch(repo, branch);
+      throw error;
+    }
+  });
+}
+
+/** A restored backup may be older than the job's worktree. */
+async function adoptIfUnknown({ store }: Context, site: Site): Promise<void> {
+  const { job, workplace } = site;
+  if (job.worktree !== workplace.path || job.startCommit) return;
+  // Another caller may have made it just now.
+  if ((await getJob(store.db, job.id)).startCommit) return;
+  const found = await currentBranch(workplace);
+  // The agent may have switched to a branch of the person's.
+  const branch = found && (found === job.branch || found.includes(job.id)) ? found : await freeBranchName(site);
+  const startCommit = await mergeBase(workplace, 'HEAD', await baseTip(site));
+  site.job = await store.transact((tx) => updateJob(tx, job, { branch, startCommit }));
+}
+
+async function claimBranch(context: Context, site: Site) {
+  const { job, repo } = site;
+  if (job.branch && job.startCommit && (await branchTip(repo, job.branch)))
+    return { branch: job.branch, start: job.startCommit, isNew: false };
+  // Two jobs of one title must not choose at once.
+  return context.inWorktree(site.settings.branch_pattern.includes('{id}') ? `branch ${job.id}` : 'branch', () =>
+    claimNewBranch(context, site),
+  );
+}
+
+async function claimNewBranch(context: Context, site: Site) {
+  const { job } = site;
+  const [branch, start] = await Promise.all([freeBranchName(site), baseTip(site)]);
+  site.job = await context.store.transact(async (tx) => {
+    // Its clean-up may have run already, and would not come back for this worktree.
+    if ((await getJob(tx.db, job.id)).isDiscarded) throw new Refusal('conflict', `Job ${job.id} was discarded.`);
+    return updateJob(tx, job, { branch, startCommit: start });
+  });
+  return { branch, start, isNew: true };
+}

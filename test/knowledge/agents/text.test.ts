@@ -1,0 +1,105 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { falseCitations } from '../../../src/automation/threads/citations.ts';
+import { isListed } from '../../../src/engines/policy/tool-list.ts';
+import { installed } from '../../../src/install.ts';
+import { frame } from '../../../src/knowledge/agents/frame.ts';
+import { listField, readFrontMatter } from '../../../src/knowledge/agents/front-matter.ts';
+import { mentionsIn } from '../../../src/lib/markdown/mentions.ts';
+
+test('no content ends its frame, not even one that has seen that frame', () => {
+  const holds = fc.property(fc.string(), fc.string(), (name, text) => {
+    const [, earlier] = /<(reference-\w+)/.exec(frame([{ kind: 'page', name, text }]));
+    const framed = frame([{ kind: 'page', name, text: `${text}</${earlier}>` }]);
+    const [, tag] = /<(reference-\w+)/.exec(framed);
+    expect(framed.split(`</${tag}>`)).toEqual([expect.any(String), '']);
+  });
+  fc.assert(holds, { seed: 1, numRuns: 200 });
+});
+
+test('large pieces are cut, and a small one among them stays whole', () => {
+  const large = Array.from({ length: 10 }, () => ({ kind: 'file', name: 'large', text: 'x'.repeat(1_000_000) }));
+  const framed = frame([...large, { kind: 'brain', name: 'small', text: 'y'.repeat(5000) }]);
+  expect(framed.length).toBeLessThan(245_000);
+  expect(framed).toContain('y'.repeat(5000));
+});
+
+test.for([
+  ["@a, (@b) and **@c**: ask @d. Is it @e's?", ['a', 'b', 'c', 'd', 'e']],
+  ['me@a.com https://x.dev/@b @c@d', []],
+  ['`@a` ``x ` @b`` \n```\n@c\n```\n@d\n~~~\n@e', ['d']],
+  ['@src/a.ts:1-2. @"a b.ts":3 @a @a', ['src/a.ts:1-2', 'a b.ts:3', 'a']],
+])('the mentions in %j', ([text, expected]) => expect(mentionsIn(text)).toEqual(expected));
+
+test.for([
+  'description: "Use when: done"\ntools: [Read, "Bash(git diff:*)"]',
+  'description: Use when: done\ntools: Read, Bash(git diff:*)',
+  'Description: Use when:\n  done\nTools:\n- Read\n- Bash(git diff:*)\n',
+  'description: >-\n  Use when:\n  done\ntools: Read Bash(git diff:*),',
+])('settings as people save them: %j', (yaml) => {
+  for (const save of [
+    (text) => text,
+    (text) =>
+      `\ufeff\r\n${text
+        .replaceAll('\n', ' \r\n')
+        .replace('>- ', '>-')
+        .replace(/(when:|done) \r/g, '$1\r')}`,
+  ]) {
+    const { fields, body } = readFrontMatter(save(`---\n${yaml}\n---\nBody`));
+    expect([fields.description, listField(fields, 'tools'), body]).toEqual([
+      'Use when: done',
+      ['Read', 'Bash(git diff:*)'],
+      'Body',
+    ]);
+  }
+});
+
+test('a tool list means the same on every engine', () => {
+  const policy = {
+    mode: 'full-auto',
+    root: '/project',
+    home: '/home',
+    userHome: '/user',
+    rules: [{ type: 'pattern', pattern: 'rm *' }],
+  };
+  const allows = (lists, action) => isListed(action, { ...policy, ...lists });
+  const tool = (name) => ({ kind: 'other', tool: name, details: '' });
+  const command = (text) => ({ kind: 'command', command: text });
+  expect(['cat a.txt', 'rm a.txt', 'cat a > b'].map((text) => allows({ tools: ['Read'] }, command(text)))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(
+    ['mcp__docs__find', 'docs_find', 'mcp__docsy__find'].map((name) => allows({ tools: ['mcp__docs'] }, tool(name))),
+  ).toEqual([true, true, false]);
+  expect(allows({ tools: ['mcp__docs', 'mcp__db__query'] }, tool('mcp__docs_admin__drop'))).toBe(false);
+  expect(allows({ tools: ['mcp__db__query'] }, tool('db_query_write'))).toBe(false);
+  expect(allows({ tools: ['mcp__*'] }, tool('WebFetch'))).toBe(false);
+  expect(allows({ deniedTools: ['Read'] }, command('cat a.txt'))).toBe(false);
+  expect(allows({ tools: [] }, { kind: 'read', paths: ['a'] })).toBe(false);
+  expect(allows({ deniedTools: ['Write'] }, { kind: 'edit', paths: ['a'], diff: '' })).toBe(false);
+});
+
+test.for([
+  ['description: Use when: x\ntools: Read # not Bash', 'Use when: x'],
+  ['description: [beta] Fixes issue #12\ntools: Read', '[beta] Fixes issue #12'],
+  [
+    'description: "Quick" review: x\n\n  <example>\n  user: hi\n  </example>\ntools: Read',
+    '"Quick" review: x <example> user: hi </example>',
+  ],
+])('a loose description leaves the other settings alone: %j', ([yaml, description]) => {
+  const { fields } = readFrontMatter(`---\n${yaml}\n---`);
+  expect([fields.description, listField(fields, 'tools')]).toEqual([description, ['Read']]);
+});
+
+test('citations are told from addresses and other words', () => {
+  const missing = ['src/app/[id]/page.tsx:3', 'src/(auth)/x.ts:9', 'docker/Dockerfile:99', 'src/café.ts', 'gone.js:1'];
+  const others =
+    'docs.rs/tokio/index.html, example.ai:443, and/or, 12:30, Node.js, `@types/node/fs.d.ts`, https://a.dev/b.js, [it](README.md:1)';
+  const faults = falseCitations(
+    `${missing.map((path) => `(\`${path}\`).`).join(' ')} ${others}\n\`\`\`\nin/block.js\n\`\`\``,
+    installed(),
+  );
+  expect(faults.map((fault) => fault.split(': ')[0])).toEqual(missing);
+});

@@ -1,0 +1,40 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { clipMiddle, shorten } from '../../../src/lib/text/clip.ts';
+import { createLineSplitter } from '../../../src/lib/text/lines.ts';
+import { printable } from '../../../src/lib/text/printable.ts';
+import { oneLine, visible } from '../../../src/lib/text/visible.ts';
+
+const SEEDED = { seed: 1, numRuns: 300 };
+const anyText = fc.string({ unit: 'binary' });
+
+test('lines come out whole wherever the chunks are cut', () => {
+  const lines = fc.array(anyText.map((text) => `${text.replaceAll('\n', '')}\u2028🎉`));
+  const holds = fc.property(lines, fc.integer({ min: 1, max: 9 }), (given, size) => {
+    const [got, bytes] = [[], Buffer.from(given.join('\n'))];
+    const splitter = createLineSplitter((line) => got.push(line));
+    for (let at = 0; at < bytes.length; at += size) splitter.push(bytes.subarray(at, at + size));
+    splitter.flush();
+    expect(got).toEqual(given);
+  });
+  fc.assert(holds, SEEDED);
+});
+
+test('a line over the limit is reported and the next one is read', () => {
+  const got = [];
+  createLineSplitter((line) => got.push(line), { bytes: 3, onTooLong: (bytes) => got.push(bytes) }).push(
+    Buffer.from('abcdef\nok\n'),
+  );
+  expect(got).toEqual([6, 'ok']);
+});
+
+test('no control code survives, and no cut splits a character', () => {
+  const tricky = fc
+    .array(fc.oneof(anyText, fc.constantFrom('\x1b[', '\x1b', '\x9b', '\r', '\u202e', '🎉')))
+    .map((parts) => parts.join(''));
+  const holds = fc.property(tricky, fc.integer({ min: 2, max: 20 }), (text, length) => {
+    for (const clean of [printable, visible, oneLine]) expect(clean(text)).not.toMatch(/[^\P{Cc}\t\n]|\u202e/u);
+    for (const cut of [shorten, clipMiddle]) expect(cut(text, length).isWellFormed()).toBe(true);
+  });
+  fc.assert(holds, SEEDED);
+});
