@@ -61,6 +61,7 @@ async function findLeftovers({ box, projects, strangers }) {
     ...jobs
       .filter(({ state, cleanup }) => !['done', 'cancelled'].includes(state) || cleanup !== 'removed')
       .map(({ id, state, reason }) => `job ${id} is stuck: ${state}, ${reason}`),
+    ...jobs.flatMap(({ id, reason }) => (reason?.includes('branch was kept') ? `job ${id}: ${reason}` : [])),
     ...differs('unended runs', [...(await box.query("select id from runs where state <> 'ended'"))], []),
     ...differs('open decisions', (await box.api.call('inbox.list', {})).decisions, []),
     ...differs('panes', await box.tmux('list-panes', '-a'), ''),

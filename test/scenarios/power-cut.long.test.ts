@@ -33,6 +33,7 @@ test("files that never reached the disk come back, the person's own edit stays, 
   project.write({ '.env': 'mine' });
   const job = await project.reviewed({ 'new.txt': 'new' });
   const [at, inGit] = [(name) => join(job.worktree, name), (name) => join(project.path, '.git', name)];
+  await project.git('pack-refs', '--all');
   await rebootAfter(() => {
     for (const file of [at('new.txt'), at('README.md'), at('.env'), at('.git')]) leave(file);
     leave(at('long.txt'), LONG.slice(0, 4096));
@@ -41,6 +42,7 @@ test("files that never reached the disk come back, the person's own edit stays, 
     const stale = [
       'index.lock',
       'refs/heads/main.lock',
+      'packed-refs.new',
       `worktrees/${job.id}/index.lock`,
       `objects/ab/${'c'.repeat(38)}`,
     ];
@@ -62,6 +64,8 @@ test("files that never reached the disk come back, the person's own edit stays, 
   project.worktree(job).write({ 'own.txt': 'one\ntwo\n' });
   await eventually(async () => !(await project.muxcrew(['merge', job.id])).failed);
   expect([project.read('new.txt'), await project.git('status', '--porcelain')]).toEqual(['new', '']);
+  await box.event(job, 'job.cleaned');
+  expect(await project.git('branch', '--list', 'work/*')).toBe('');
 });
 
 test('a file that the person has emptied since stays empty after a reboot', async () => {

@@ -31,7 +31,8 @@ export function clearGitFolder(gitFolder: string): void {
     /\/[\da-f]{2}$/.test(folder) ? namesIn(folder) : [],
   );
   const stale = [
-    ...locks.filter((file) => file.endsWith('.lock') && fromBeforeBoot(file)),
+    // While a packed-refs.new is there, git deletes no branch.
+    ...locks.filter((file) => /(\.lock|\/packed-refs\.new)$/.test(file) && fromBeforeBoot(file)),
     ...objects.filter(isLeftEmpty),
   ];
   for (const file of stale) rmSync(file);
