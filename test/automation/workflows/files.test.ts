@@ -74,7 +74,9 @@ test('the graph has a rail for every need', () => {
 });
 
 test('the published schema is the one in force', async () => {
-  await expect(`${JSON.stringify(jsonSchema(), null, 2)}\n`).toMatchFileSnapshot('../../config/workflow.schema.json');
+  await expect(`${JSON.stringify(jsonSchema(), null, 2)}\n`).toMatchFileSnapshot(
+    '../../../config/workflow.schema.json',
+  );
 });
 
 test("an edit of a step's variables keeps their comments and layout", () => {
