@@ -12,21 +12,22 @@ const keptOf = (job) => globSync('**', { cwd: folderOf(job), dot: true }).sort()
 
 async function withResults() {
   const project = await Project.create(box, {
-    '.gitignore': 'out\nnode_modules\n*.env\n',
+    '.gitignore': 'out\ntarget\nnode_modules\n*.env\n',
     '.worktreeinclude': '*.env\n',
   });
   project.write({ 'same.env': 'mine', 'edited.env': 'mine' });
   await project.configure('setup', 'mkdir -p out node_modules; touch out/made out/rewritten node_modules/x');
   const build = 'echo built > out/built';
   const cache = `mkdir -p .cache/v1; echo '*' > .cache/.gitignore; touch .cache/CACHEDIR.TAG .cache/v1/x`;
-  const script = `touch a.txt; ${build}; echo 42 > out/result; echo own > out/rewritten; echo own > edited.env; touch node_modules/y; ${cache}`;
+  const cargo = `mkdir -p target/debug/.fingerprint target/criterion; (cd target; touch CACHEDIR.TAG .rustc_info.json debug/app criterion/times)`;
+  const script = `touch a.txt; ${cargo}; ${build}; echo 42 > out/result; echo own > out/rewritten; echo own > edited.env; touch node_modules/y; ${cache}`;
   const job = await project.runScript(
     `${script}; git update-index --assume-unchanged README.md; echo own > README.md`,
     ['--check', build],
   );
   return { project, job: await box.reach(job, 'review') };
 }
-const RESULTS = ['README.md', 'edited.env', 'out/result', 'out/rewritten'];
+const RESULTS = ['README.md', 'edited.env', 'out/result', 'out/rewritten', 'target/criterion/times'];
 
 test('what neither the set-up nor the check made outlasts a merge and gc, until gc is asked to delete it', async () => {
   const { project, job } = await withResults();
