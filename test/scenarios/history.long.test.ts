@@ -244,3 +244,19 @@ test('undo in place replaces nothing that is in its way, and says where a versio
   await folder.json(['rewind', job.id, number]);
   expect(folder.read('a.md')).toBe('mine');
 });
+
+test('a folder that cannot be saved for undo is not changed', async () => {
+  const folder = await inPlace({ 'a.md': 'old' });
+  const gate = box.path();
+  const steps = [{ write: 'b.md', content: 'first' }, { waitFor: gate }, { write: 'a.md', content: 'agent' }];
+  const job = await folder.run(steps);
+  await eventually(async () => (await folder.json(['checkpoints', job.id])).length === 2);
+  const [{ id }] = (await folder.json(['project', 'ls'])).filter(({ path }) => path === folder.path);
+  const objects = join(box.home.undo, id, 'objects');
+  rmSync(objects, { recursive: true });
+  writeFileSync(objects, '');
+  writeFileSync(gate, '');
+  await eventually(async () => (await folder.muxcrew(['log', job.id])).stdout.includes('may not be changed'));
+  await eventually(async () => (await folder.json(['show', job.id])).runs.every(({ outcome }) => outcome));
+  expect(folder.read('a.md')).toBe('old');
+});

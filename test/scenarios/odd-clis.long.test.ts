@@ -10,11 +10,40 @@ const box = useSandbox();
 const SUCCESS = { type: 'result', subtype: 'success', session_id: 's', result: 'Done.' };
 const printing = (line) => `touch a.txt; echo '${JSON.stringify(line)}'`;
 
-/** In place of Claude Code: it passes the look at its version and login, reads the brief, and then runs this. */
-function standIn(script) {
+/** In place of Claude Code: it passes the look at its version and login, reads the brief, and then runs `script`. */
+function standIn(script, whenTakenOver = ':') {
   const probes = `case $1 in --version) echo 2.1.358; exit;; auth) echo '{"loggedIn":true}'; exit;; esac`;
   rmSync(join(box.bin, 'claude'), { force: true });
-  writeFileSync(join(box.bin, 'claude'), `#!/bin/sh\n${probes}\nread -r brief\n${script}\n`, { mode: 0o755 });
+  writeFileSync(
+    join(box.bin, 'claude'),
+    `#!/bin/sh\n${probes}\nif [ -t 0 ]; then ${whenTakenOver}; exit; fi\nread -r brief\n${script}\n`,
+    { mode: 0o755 },
+  );
+}
+
+/** An agent added in config. It writes a file, says these words, if any, and ends its turn like this. */
+async function addAgent(name, end, text) {
+  const agent = box.path('agent');
+  const results = {
+    initialize: { protocolVersion: 1, agentCapabilities: {} },
+    'session/new': { sessionId: 's' },
+    'session/prompt': end,
+  };
+  const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } };
+  const words = text ? [{ method: 'session/update', params: { sessionId: 's', update } }] : [];
+  writeFileSync(
+    agent,
+    `const print = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+    require('readline').createInterface(process.stdin).on('line', (line) => {
+      const { id, method } = JSON.parse(line);
+      if (method === 'session/prompt') {
+        require('fs').writeFileSync('a.txt', 'half done');
+        ${JSON.stringify(words)}.forEach(print);
+      }
+      print({ id, result: ${JSON.stringify(results)}[method] });
+    });`,
+  );
+  await box.json(['config', 'set', `engines.${name}.command`, JSON.stringify(['node', agent])]);
 }
 
 const runOn = (project, engine) => project.json(['run', 'x', '--engine', engine]);
@@ -66,21 +95,7 @@ test.each([
 test.for(['end_turn', 'unknown'])(
   'a turn that ends as %s with no words and no tokens fails the job, with no merge decision',
   async (stopReason) => {
-    const agent = box.path('agent');
-    const results = {
-      initialize: { protocolVersion: 1, agentCapabilities: {} },
-      'session/new': { sessionId: 's' },
-      'session/prompt': { stopReason, usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } },
-    };
-    writeFileSync(
-      agent,
-      `require('readline').createInterface(process.stdin).on('line', (line) => {
-      const { id, method } = JSON.parse(line);
-      if (method === 'session/prompt') require('fs').writeFileSync('a.txt', 'half done');
-      console.log(JSON.stringify({ jsonrpc: '2.0', id, result: ${JSON.stringify(results)}[method] }));
-    });`,
-    );
-    await box.json(['config', 'set', 'engines.mute.command', JSON.stringify(['node', agent])]);
+    await addAgent('mute', { stopReason, usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } });
     expect(await box.reach(await runOn(await Project.create(box), 'mute'), 'failed', 'review')).toMatchObject({
       state: 'failed',
       reason: expect.stringContaining('the model gave no answer'),
@@ -117,4 +132,28 @@ test('a line of 20 MB that arrives cut inside a character is read whole, among l
   await box.reach(job, 'review');
   const { text } = (await box.event(job, 'turn.ended')).result;
   expect(text.replace(/(🎉)+/gu, '🎉')).toMatch(/^🎉\s*\[… \d+ characters cut …\]\s*🎉 The end\.$/u);
+});
+
+test('under a cap, an agent that never tells its tokens waits for a decision from its second job on', async () => {
+  await addAgent('untold', { stopReason: 'end_turn' }, 'Done.');
+  const project = await Project.create(box);
+  await project.configure('project_budget_usd', 5);
+  await box.reach(await runOn(project, 'untold'), 'review');
+  const held = await runOn(project, 'untold');
+  await project.json(['answer', (await box.decision(held, 'price')).id, 'uncounted']);
+  await box.reach(held, 'review');
+});
+
+test('what a takeover changes in place is one step to undo', async () => {
+  const init = `echo '{"type":"system","subtype":"init","session_id":"s"}'`;
+  standIn(`${init}; ${printing(SUCCESS)}`, 'echo by hand > b.txt; echo by hand > c.txt');
+  const folder = new Project(box);
+  folder.write({ 'b.txt': 'old' });
+  await folder.json(['project', 'add', '--in-place']);
+  const job = await box.reach(await runOn(folder, 'claude'), 'done');
+  await folder.json(['takeover', job.id]);
+  await eventually(() => folder.read('c.txt'));
+  await box.reach(job, 'done');
+  expect((await folder.json(['undo', job.id])).rewound.paths).toEqual(['b.txt', 'c.txt']);
+  expect([folder.read('b.txt'), folder.read('c.txt')]).toEqual(['old', undefined]);
 });
