@@ -9,6 +9,8 @@ import { errorCode, messageOf } from '../../lib/refusal.ts';
 import { replaceFile } from '../../system/home/durable.ts';
 import type { Home } from '../../system/home/paths.ts';
 import { inBrackets, isEverywhere, isWide, LOOPBACK, outerAddresses, type WebSettings } from './hosts.ts';
+import { guardPort, signOutDevicesOn, takePortBack } from './port-guard.ts';
+import { devices } from './tables.ts';
 
 const USUAL_PORT = 7463;
 const PLAIN_HTTP =
@@ -29,7 +31,8 @@ export class Page {
   private readonly operations: Record<string, Operation>;
   private readonly asPerson: Authenticate;
   private readonly inTurn = createKeyedLock();
-  private open: { server: FastifyInstance; wanted: string } | undefined;
+  private open: { server: FastifyInstance; wanted: string; handToKeeper?: () => Promise<void> } | undefined;
+  private hasListened = false;
 
   constructor(operations: Record<string, Operation>, asPerson: Authenticate) {
     this.operations = operations;
@@ -38,13 +41,14 @@ export class Page {
 
   start(context: Context): Service {
     const unlisten = context.store.listen(
-      (events) => events.some(({ type }) => type === 'config.changed') && void this.standing(context),
+      (events) =>
+        events.some(({ type }) => type === 'config.changed' || type === 'device.paired') && void this.standing(context),
     );
     void this.standing(context);
     return {
       stop: () => {
         unlisten();
-        return this.inTurn('listen', async () => this.open?.server.close());
+        return this.inTurn('listen', () => this.close());
       },
     };
   }
@@ -55,6 +59,8 @@ export class Page {
       const settings = (await context.config.current()).web ?? {};
       try {
         const port = await this.listen(context, settings);
+        if (this.open && !this.open.handToKeeper && (await context.store.db.$count(devices)) > 0)
+          this.open.handToKeeper = await guardPort(context.home, { host: settings.host ?? LOOPBACK, port });
         return describe(settings, port, settings.port ?? ownPort(context.home));
       } catch (error) {
         const fault = `The page cannot listen: ${messageOf(error)}. Choose another web.port or web.host.`;
@@ -64,19 +70,27 @@ export class Page {
     });
   }
 
+  private async close(): Promise<void> {
+    await this.open?.server.close();
+    await this.open?.handToKeeper?.();
+    this.open = undefined;
+  }
+
   private async listen(context: Context, settings: WebSettings): Promise<number> {
     const { host = LOOPBACK, port } = settings;
     const wanted = `${host} ${port}`;
     if (this.open?.wanted === wanted) return portOf(this.open.server);
-    await this.open?.server.close();
-    this.open = undefined;
+    await this.close();
     const server = await (await import('./server.ts')).createWebServer(context, this.operations, this.asPerson);
     const own = port ?? ownPort(context.home);
-    await server
-      .listen({ host, port: own })
-      .catch((error) =>
-        port || errorCode(error) !== 'EADDRINUSE' ? Promise.reject(error) : server.listen({ host, port: 0 }),
-      );
+    await takePortBack(context.home);
+    await server.listen({ host, port: own }).catch(async (error) => {
+      if (errorCode(error) !== 'EADDRINUSE') throw error;
+      await signOutDevicesOn(context.store, own, !this.hasListened);
+      if (port) throw error;
+      await server.listen({ host, port: 0 });
+    });
+    this.hasListened = true;
     this.open = { server, wanted };
     if (own === 0) replaceFile(context.home.webPort, String(portOf(server)));
     if (isWide(settings)) context.log.warn(PLAIN_HTTP);
@@ -95,7 +109,7 @@ function portOf({ server }: FastifyInstance): number {
 }
 
 function describe(settings: WebSettings, port: number, expectedPort: number): Standing {
-  const moved = `Port ${expectedPort} was taken, so the page is on ${port} until the daemon restarts. Devices that were paired before do not find it there.`;
+  const moved = `Port ${expectedPort} was taken, so the page is on ${port} until the daemon restarts. Devices that were paired before have been signed out, since they may have loaded what that program serves.`;
   const warnings = [isWide(settings) && PLAIN_HTTP, port !== expectedPort && moved].filter(Boolean);
   const own = isEverywhere(settings) ? LOOPBACK : inBrackets(settings.host ?? LOOPBACK);
   const outer = (isEverywhere(settings) && outerAddresses()[0]) || own;

@@ -1,9 +1,11 @@
-// A small process that holds the jobs' environments in its memory while no daemon runs. Its argument is its socket.
+// A small process that holds the jobs' environments and the page's port while no daemon runs. Its argument is its socket.
+
 import { chmodSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { createLineSplitter, parseObject } from '../../lib/text/lines.ts';
 import type { Environment } from '../process/environment.ts';
 import type { KeeperRequest } from './keeper.ts';
+import { type Address, holdPort, isHoldingPort, releasePort } from './port-holder.ts';
 
 const LOOK_EVERY_MS = 10_000;
 
@@ -15,6 +17,7 @@ let clients = 0;
 
 function apply(request: KeeperRequest | undefined): void {
   if (request?.type === 'stop') process.exit(0);
+  if (request?.type === 'release') releasePort();
   if (request?.type === 'set') held.set(request.id, request.env);
   if (request?.type === 'delete') held.delete(request.id);
   if (request?.type === 'secrets') for (const value of request.values) secrets.add(value);
@@ -23,9 +26,21 @@ function apply(request: KeeperRequest | undefined): void {
 rmSync(path, { force: true });
 createServer((client) => {
   clients++;
-  const lines = createLineSplitter((line) => apply(parseObject(line) as KeeperRequest | undefined));
+  let address: Address | undefined;
+  const lines = createLineSplitter((line) => {
+    const request = parseObject(line) as KeeperRequest | undefined;
+    if (request?.type === 'hold') address = request.address;
+    apply(request);
+  });
+  const takeOver = () => {
+    if (address) holdPort(address);
+    address = undefined;
+  };
   client.on('data', (chunk: Buffer) => lines.push(chunk)).on('error', () => {});
-  client.on('close', () => --clients === 0 && held.size + secrets.size === 0 && process.exit(0));
+  client.on('end', takeOver).on('close', () => {
+    takeOver();
+    if (--clients === 0 && held.size + secrets.size === 0 && !isHoldingPort()) process.exit(0);
+  });
   client.write(`${JSON.stringify({ environments: Object.fromEntries(held), secrets: [...secrets] })}\n`);
 }).listen(path, () => {
   chmodSync(path, 0o600);

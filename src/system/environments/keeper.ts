@@ -1,5 +1,6 @@
-// The daemon's side of the process that holds the jobs' environments. A keeper may be older than its daemon, so only
-// add to `KeeperRequest`.
+// The daemon's side of the process that holds the jobs' environments and the page's port. A keeper may be older than
+// its daemon, so only add to `KeeperRequest`.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
@@ -8,18 +9,24 @@ import { Refusal } from '../../lib/refusal.ts';
 import { createLineSplitter } from '../../lib/text/lines.ts';
 import type { Home } from '../home/paths.ts';
 import type { Environment } from '../process/environment.ts';
+import type { Address } from './port-holder.ts';
 
 /** One line of JSON each. To a new connection the keeper sends all that it holds, in one line. */
 export type KeeperRequest =
   | { type: 'set'; id: string; env: Environment }
   | { type: 'delete'; id: string }
   | { type: 'secrets'; values: string[] }
+  /** It listens there from the end of this connection until a `release`. */
+  | { type: 'hold'; address: Address }
+  | { type: 'release' }
   | { type: 'stop' };
 
 export interface Keeper {
   /** The secrets outlast their jobs, whose logs can still be sent to chat. */
   held: { environments: Record<string, Environment>; secrets: string[] };
   send(request: KeeperRequest): void;
+  /** Resolves once the keeper has done all that was sent. */
+  close(): Promise<unknown>;
   closed: Promise<unknown>;
 }
 
@@ -50,13 +57,21 @@ export async function stopKeeper(home: Home): Promise<void> {
   await keeper?.closed;
 }
 
-function findKeeper(home: Home): Promise<Keeper | undefined> {
+export function findKeeper(home: Home): Promise<Keeper | undefined> {
   const socket: Socket = connect(home.keeperSocket).setTimeout(ANSWER_MS, () => socket.destroy());
   const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
   return new Promise((resolve) => {
     const lines = createLineSplitter((line) => {
       socket.setTimeout(0);
-      resolve({ held: JSON.parse(line), send: (request) => socket.write(`${JSON.stringify(request)}\n`), closed });
+      resolve({
+        held: JSON.parse(line),
+        send: (request) => socket.write(`${JSON.stringify(request)}\n`),
+        close() {
+          socket.end().setTimeout(ANSWER_MS, () => socket.destroy());
+          return closed;
+        },
+        closed,
+      });
     });
     socket.on('data', (chunk: Buffer) => lines.push(chunk));
     void closed.then(() => resolve(undefined));

@@ -86,15 +86,37 @@ test('the page is on loopback under a strict policy, and a published address is 
   expect((await box.json(['up'])).url).toBe(url);
 });
 
-test('while its port is taken the page says so, and it goes back afterwards', async () => {
+async function squat(url) {
+  const server = createServer();
+  await once(server.listen(Number(new URL(url).port), '127.0.0.1'), 'listening');
+  return server;
+}
+
+const statusWith = async (token) => (await send('/api/jobs/list', { token, body: {}, connection: 'close' })).statusCode;
+
+test.for([
+  ['is stopped', () => box.json(['down'])],
+  ['is killed', () => box.killDaemon()],
+])("no other program can take a paired device's port when the daemon %s", async ([, end]) => {
   const { url } = await box.json(['up']);
-  await box.json(['down']);
-  const squatter = createServer();
-  await once(squatter.listen(Number(new URL(url).port), '127.0.0.1'), 'listening');
+  const { token } = await pair();
+  // By its answer the daemon has told the keeper.
+  await box.api.call('devices.offer', { purpose: 'phone' });
+  await end();
+  await expect.poll(() => fetch(url).then((response) => response.text())).toContain('muxcrew up');
+  await expect(squat(url)).rejects.toThrow('EADDRINUSE');
+  expect([(await box.json(['up'])).url, await statusWith(token)]).toEqual([url, 200]);
+});
+
+test('a port that is found taken signs the devices out, and the page goes back to it afterwards', async () => {
+  const { url } = await box.json(['up']);
+  const { token } = await pair();
+  await box.json(['down', '--all']);
+  const squatter = await squat(url);
   expect((await box.json(['web'])).warning).toContain(`Port ${new URL(url).port} was taken`);
   await once(squatter.close(), 'close');
   await box.json(['down']);
-  expect((await box.json(['up'])).url).toBe(url);
+  expect([(await box.json(['up'])).url, await statusWith(token)]).toEqual([url, 401]);
 });
 
 test('a file is saved as it was written, unless it has changed or lies elsewhere', async () => {

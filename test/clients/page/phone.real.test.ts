@@ -174,7 +174,7 @@ test("nothing that a program gets on the page's port works afterwards, and the b
   const own = await openPage(browser, box, SIZES.phone);
   const { origin, port } = new URL(own.link);
   const { challenge } = await (await fetch(`${origin}/api/challenge`, { method: 'POST' })).json();
-  await box.json(['down']);
+  await box.json(['down', '--all']);
   const tokens = [];
   const impostor = createServer((request, response) => {
     tokens.push(request.headers.authorization?.replace('Bearer ', ''));
