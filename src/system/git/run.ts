@@ -1,6 +1,8 @@
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
 import { newId } from '../../lib/ids.ts';
-import { Refusal } from '../../lib/refusal.ts';
+import { errorCode, Refusal } from '../../lib/refusal.ts';
 import { clipMiddle } from '../../lib/text/clip.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import type { Environment } from '../process/environment.ts';
@@ -9,6 +11,7 @@ import { installCommand } from '../process/install-command.ts';
 import { withFlushingGit } from './durable.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+const MOST_OUTPUT_BYTES = 100_000_000;
 
 /** A folder to run git in, and the environment that its hooks, filters and signer get. */
 export interface Checkout {
@@ -61,22 +64,43 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
     timedOut = true;
     void endFamily({ marker });
   }, timeoutMs);
-  const result = await execa('git', ['-C', checkout.path, ...args], {
+  // A job runs git over a hundred times, and execa would add two thirds to the cost of each.
+  const child = spawn('git', ['-C', checkout.path, ...args], {
     env,
-    extendEnv: false,
-    ...(input === undefined ? { stdin: 'ignore' } : { input }),
-    encoding,
-    stripFinalNewline: !options.isWhole,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     detached: options.isDetached,
-    reject: false,
   });
-  clearTimeout(timer);
-  if (result.code === 'ENOENT') throw new Refusal('unavailable', `git is not installed. Run: ${installCommand('git')}`);
+  child.stdin?.on('error', () => {}).end(input);
+  const chunks = [child.stdout, child.stderr].map(collect);
+  const [exitCode] = await once(child, 'close')
+    .catch((error) => {
+      throw errorCode(error) === 'ENOENT'
+        ? new Refusal('unavailable', `git is not installed. Run: ${installCommand('git')}`)
+        : error;
+    })
+    .finally(() => clearTimeout(timer));
+  const [stdout = '', stderr] = chunks.map((parts) => {
+    const text = Buffer.concat(parts).toString(encoding);
+    return options.isWhole ? text : text.replace(/\r?\n$/, '');
+  });
   const lateness = timedOut
     ? `It took more than ${duration(timeoutMs)} and was stopped; a hook or a signer may hang.`
     : '';
-  const output = clipMiddle([result.stdout, result.stderr, lateness].filter(Boolean).join('\n'), 8000);
-  return { exitCode: result.exitCode, stdout: result.stdout, output };
+  const output = clipMiddle([stdout, stderr, lateness].filter(Boolean).join('\n'), 8000);
+  return { exitCode: child.stdout?.errored ? undefined : (exitCode ?? undefined), stdout, output };
+}
+
+function collect(stream: Readable | null): Buffer[] {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  stream
+    ?.on('error', () => {})
+    .on('data', (chunk: Buffer) => {
+      bytes += chunk.length;
+      if (bytes > MOST_OUTPUT_BYTES) stream.destroy(new Error('too much output'));
+      else chunks.push(chunk);
+    });
+  return chunks;
 }
 
 export function splitNul(output: string): string[] {
