@@ -10,7 +10,7 @@ const TASKS = {
   setup: {},
   demo: { node: ['dist/muxcrew.cjs', 'demo'] },
   test: { node: [VITEST, 'run', '--project=main'] },
-  'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=full'] },
+  'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=real', '--project=long'] },
   bench: { needsRealClis: true, node: [TSX, 'test/bench/main.ts'] },
   freeze: { node: [TSX, 'test/releases/freeze.ts'] },
   chaos: { node: [TSX, 'test/chaos/main.ts'] },

@@ -12,11 +12,11 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import which from 'which';
 import { Client } from '../../src/core/api/client.ts';
 import { installed } from '../../src/install.ts';
-import { until } from '../../src/lib/async/until.ts';
 import { findPostgres } from '../../src/system/db/binaries.ts';
 import { connect } from '../../src/system/db/open.ts';
 import { replaceFile } from '../../src/system/home/durable.ts';
@@ -25,6 +25,8 @@ import { processTable } from '../../src/system/process/table.ts';
 
 export const CLI = installed('dist', 'muxcrew.cjs');
 export const [POSTGRES] = await findPostgres(process.env);
+
+const ENDED = ['done', 'failed', 'cancelled'];
 
 /** What a daemon needs to download the real model. */
 export const ONLINE = {
@@ -155,23 +157,21 @@ export class Sandbox {
   }
 
   /** The job, once it is in one of these states. A job that ends otherwise fails the test at once. */
-  async reach(job, ...states) {
-    return eventually(
-      async () => {
-        const now = await this.api.call('jobs.get', { id: job.id });
-        if (states.includes(now.state)) return now;
-        if (['done', 'failed', 'cancelled'].includes(now.state))
-          throw new Error(`The job is ${now.state}: ${now.reason}`);
-      },
-      `job ${job.id} to be ${states.join(' or ')}`,
-    );
+  reach(job, ...states) {
+    return this.watch(job, (now) => states.includes(now.state) && now, `be ${states.join(' or ')}`);
   }
 
-  async decision(job, kind = 'permission') {
+  decision(job, kind = 'permission') {
+    const find = ({ state, decisions }) => !ENDED.includes(state) && decisions.find((one) => one.kind === kind);
+    return this.watch(job, find, `have a ${kind} decision`);
+  }
+
+  private watch(job, look, what) {
     return eventually(async () => {
-      const now = await this.reach(job, 'queued', 'running', 'waiting', 'checking', 'review', 'merging');
-      return now.decisions.find((decision) => decision.kind === kind);
-    }, `a ${kind} decision`);
+      const now = await this.api.call('jobs.get', { id: job.id });
+      if (!look(now) && ENDED.includes(now.state)) throw new Error(`The job is ${now.state}: ${now.reason}`);
+      return look(now);
+    }, `job ${job.id} to ${what}`);
   }
 
   /** What the job's latest agent was started with. */
@@ -210,10 +210,13 @@ export class Sandbox {
   }
 }
 
-/** The first truthy result of `look`. */
+/** The first truthy result of `look`. It looks less often as it waits, to leave the processor to what it waits for. */
 export async function eventually(look, what = String(look)) {
-  let found: unknown;
-  if (await until(async () => (found = await look()), 60_000)) return found;
+  for (const start = performance.now(); performance.now() - start < 60_000; ) {
+    const found = await look();
+    if (found) return found;
+    await sleep(Math.min(40 + (performance.now() - start) / 4, 300));
+  }
   throw new Error(`Gave up waiting for ${what}.`);
 }
 

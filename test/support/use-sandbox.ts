@@ -1,10 +1,14 @@
 import { afterAll, beforeAll, beforeEach } from 'vitest';
+import { provideDatabase } from './ready-database.ts';
 import { Sandbox } from './sandbox.ts';
 
 /** One sandbox for a whole test file, with its daemon up. */
 export function useSandbox(options) {
   const sandbox = new Sandbox(options);
-  beforeAll(() => sandbox.json(['config', 'set', 'max_concurrent', '20']));
+  beforeAll(async () => {
+    await provideDatabase(sandbox.home);
+    await sandbox.json(['config', 'set', 'max_concurrent', '20']);
+  });
   // What the agents last did says more than a wait that timed out.
   beforeEach(({ onTestFailed }) => onTestFailed(() => console.error(sandbox.lastWords())));
   afterAll(() => sandbox.close());
