@@ -1,6 +1,5 @@
 // What the dashboard and the page offer on a job besides its main moves, and what all surfaces say of it.
 
-import { NOT_INSTALLED } from '../src/apps/design-state.ts';
 import type { Client, Output } from '../src/core/api/client.ts';
 import { shorten } from '../src/lib/text/clip.ts';
 import { megabytes, plural } from '../src/lib/text/quantities.ts';
@@ -57,7 +56,7 @@ export function extrasFor(job: Job, call: Client['call'], env?: Record<string, s
         run: () => call('wiki.file', { id }).then(() => call('jobs.get', { id })),
       },
     kind === 'design' &&
-      job.reason === NOT_INSTALLED && {
+      job.status?.kind === 'not-installed' && {
         label: 'Install this app',
         question: 'Install the manifest that it wrote?',
         run: () => call('apps.install', { manifest: job.summary ?? '' }).then(() => job),
@@ -85,7 +84,7 @@ export function extraFacts({
   filedAs,
 }: Job): [name: string, value: string][] {
   const checks = pullRequest?.checks.map(({ name, state }) => `${state}: ${name}`) ?? [];
-  const served = preview && [preview.url, preview.reason?.replace(/^serving(, and )?/, '')].filter(Boolean).join(' ');
+  const served = preview && [preview.url, preview.reason].filter(Boolean).join(' ');
   const facts: [string, string[]][] = [
     ['conflict', describeConflicts(conflicts, base)],
     ['after', after],

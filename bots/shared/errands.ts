@@ -29,7 +29,7 @@ export type Errand = { key: string } & (
 );
 
 /** How a job ends without a merge card, which would have shown its agent's last words. */
-const UNREVIEWED = /^(no changes were made|edited in place)/;
+const UNREVIEWED = ['no-changes', 'edited-in-place'];
 
 export const cardErrand = (id: string): Errand => ({ key: `decision ${id}`, type: 'card', id });
 
@@ -58,7 +58,7 @@ export function errandsFor(event: StreamedEvent): Errand[] {
         ...(event.state === 'failed'
           ? note({ title: 'It has failed', body: event.reason ?? '' }, { calls: true, isFailure: true })
           : []),
-        ...(event.state === 'done' && jobId && UNREVIEWED.test(event.reason ?? '')
+        ...(event.state === 'done' && jobId && UNREVIEWED.includes(event.status?.kind ?? '')
           ? [{ key: `summary ${jobId}`, type: 'summary' as const, id: jobId }]
           : []),
       ];

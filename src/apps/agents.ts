@@ -10,9 +10,8 @@ import { startWork } from '../work/agent/start-work.ts';
 import type { NewJob } from '../work/create/create.ts';
 import { titleFrom } from '../work/create/create.ts';
 import { file } from '../work/create/with-defaults.ts';
-import { updateJob } from '../work/jobs/rows.ts';
+import { selectJobs, updateJob } from '../work/jobs/rows.ts';
 import { jobs } from '../work/jobs/tables.ts';
-import { NOT_INSTALLED } from './design-state.ts';
 import { MANIFEST } from './manifest.ts';
 import { parseManifest } from './parse.ts';
 import type { App } from './tables.ts';
@@ -40,7 +39,7 @@ export const appDesigner: ThreadKind = {
       }));
     await updateJob(tx, thread, {
       summary: text,
-      reason: fault ? `its manifest has faults: ${fault}` : NOT_INSTALLED,
+      status: fault ? { kind: 'faulty-manifest', fault } : { kind: 'not-installed' },
     });
   },
 };
@@ -48,12 +47,13 @@ export const appDesigner: ThreadKind = {
 /** Tells the thread that wrote this manifest, if one did. */
 export function noteInstalled({ store }: Context, manifest: string, appId: string): Promise<void> {
   return store.transact(async (tx) => {
-    const designs = await tx.db
-      .update(jobs)
-      .set({ reason: `installed as ${appId}; it is now under Apps` })
-      .where(and(eq(jobs.kind, 'design'), eq(jobs.state, 'done'), eq(jobs.summary, manifest)))
-      .returning({ id: jobs.id });
-    for (const { id } of designs) tx.emit({ jobId: id }, { type: 'job.edited' });
+    for (const design of await selectJobs(
+      tx.db,
+      and(eq(jobs.kind, 'design'), eq(jobs.state, 'done'), eq(jobs.summary, manifest)),
+    )) {
+      await updateJob(tx, design, { status: { kind: 'installed', appId } });
+      tx.emit({ jobId: design.id }, { type: 'job.edited' });
+    }
   });
 }
 

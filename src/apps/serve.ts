@@ -71,7 +71,7 @@ export async function startServing(context: Context, app: App): Promise<void> {
 
 export async function stopServing(tx: Tx, app: App, why: string): Promise<void> {
   for (const thread of await selectJobs(tx.db, and(eq(jobs.id, serverIdOf(app)), isUnendedJob)))
-    await cancelJob(tx, thread, { reason: `stopped ${why}` });
+    await cancelJob(tx, thread, { status: { kind: 'stopped', why } });
   await updateApp(tx, app, { tokenDigest: null });
 }
 

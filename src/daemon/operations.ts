@@ -50,6 +50,7 @@ import { readingOperations } from '../work/jobs/reading-operations.ts';
 import { getJob } from '../work/jobs/rows.ts';
 import { spendOperations } from '../work/jobs/spend-operations.ts';
 import type { JobState } from '../work/jobs/states.ts';
+import type { StatusKind } from '../work/jobs/status.ts';
 import { viewWithWarnings } from '../work/jobs/warnings.ts';
 import { budgetDecision } from '../work/limits/budget-decision.ts';
 import { glanceOperations } from '../work/limits/glance.ts';
@@ -159,7 +160,7 @@ export type Operations = typeof operations & typeof backupOperations & Successio
 
 type DaemonEvent =
   | { type: 'job.created'; title: string }
-  | { type: 'job.state'; state: JobState; reason: string | null }
+  | { type: 'job.state'; state: JobState; status?: { kind: StatusKind } | null; reason: string | null }
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
   | { type: 'job.edited' | 'job.conflicts' | 'job.preview' | 'job.crew' | 'workflows.read' | 'review.changed' }
   | { type: 'job.commented'; author: string; by: string; text: string }

@@ -30,7 +30,7 @@ export function jobActions(ui: Ui, job: Card | Job): Action[] {
 
   const offers: (Action | false)[] = [
     state === 'waiting' &&
-      !job.reason?.startsWith('interrupted') && {
+      job.status?.kind !== 'interrupted' && {
         keys: ['r'],
         label: 'Answer its request',
         hint: 'answer',

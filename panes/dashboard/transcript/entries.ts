@@ -54,9 +54,9 @@ const DRAWERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>, look: 
     if (result.outcome === 'failed') return lead('✗', result.message, width, 'bad');
     return result.outcome === 'interrupted' ? lead('·', 'Interrupted.', width, 'warn') : [];
   },
-  'job.state': ({ state, reason, at }, { width }) => {
+  'job.state': ({ state, status, reason, at }, { width }) => {
     // A request and its answer, or the start of the check, say as much already.
-    if (state === 'running' || state === 'checking' || (state === 'waiting' && !reason?.startsWith('held'))) return [];
+    if (state === 'running' || state === 'checking' || (state === 'waiting' && status?.kind !== 'held')) return [];
     const time = span(new Date(at).toTimeString().slice(0, 5), 'faint');
     return [
       [],

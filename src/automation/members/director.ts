@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { and, eq, inArray, isNotNull } from 'drizzle-orm';
 import type { Context, Service } from '../../core/context.ts';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
@@ -5,7 +6,7 @@ import { decisions } from '../../core/decisions/tables.ts';
 import { trustInContent } from '../../core/projects/settings.ts';
 import { askAboutContent } from '../../core/projects/trust.ts';
 import { startReconciler } from '../../core/reconciler.ts';
-import { HELD } from '../../core/runs/holds.ts';
+import type { Wait } from '../../core/runs/purpose.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
@@ -13,6 +14,8 @@ import type { Tx } from '../../system/db/store.ts';
 import { takeTexts } from '../../work/agent/written-texts.ts';
 import { getJob, membersOf, moveJob } from '../../work/jobs/rows.ts';
 import { siteOf } from '../../work/jobs/site.ts';
+import type { Status } from '../../work/jobs/status.ts';
+import { errorStatus } from '../../work/jobs/status.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
 import { type Job, jobs } from '../../work/jobs/tables.ts';
 import { adopt } from './attempts.ts';
@@ -31,7 +34,7 @@ export interface Outlook {
   failure?: string;
   /** Messages that the failure is about, so that a retry gets past them. */
   unheard?: Message[];
-  waitsFor?: string;
+  waitsFor?: Wait;
   adoption?: { row: StepRow; attempt: Job };
 }
 
@@ -70,7 +73,7 @@ export function startDirector(context: Context): Service {
           await updateStep(tx, adoption.row, { isAdopted: true });
           for (const attempt of await membersOf(tx.db, id))
             if (adoption.row.memberIds.includes(attempt.id))
-              await moveJob(tx, attempt, attempt.state, { cleanup: 'due', reason: attempt.reason });
+              await moveJob(tx, attempt, attempt.state, { cleanup: 'due', status: attempt.status });
         });
       } catch (error) {
         if (isDatabaseOutage(error)) throw error;
@@ -106,14 +109,14 @@ async function awaitTrust(tx: Tx, { id, projectId, crew }: Job): Promise<Outlook
   if (isTrusted === false)
     return { failure: `you chose not to trust ${crew.name}. To be asked again: muxcrew project distrust` };
   await askAboutContent(tx, projectId, id, crew.untrusted);
-  return { waitsFor: `trust: the workflow ${crew.name}` };
+  return { waitsFor: { kind: 'asking', decision: 'trust', about: `the workflow ${crew.name}` } };
 }
 
 /** Nobody is there when a schedule fires, and an agent that was merely refused would pass off half of its work as all. */
 async function refuseAsking(context: Context, job: Job, members: Job[]): Promise<Outlook | undefined> {
   const asking =
     job.crew?.isScheduled &&
-    members.find(({ state, reason }) => state === 'waiting' && /^(permission|question):/.test(reason ?? ''));
+    members.find(({ status }) => status?.kind === 'asking' && ['permission', 'question'].includes(status.decision));
   if (!asking) return undefined;
   const { mode, allow_full_auto: hasOptedIn } = (await siteOf(context, asking)).settings;
   const optIn = hasOptedIn ? '' : ', and the project has not opted in to full-auto';
@@ -129,19 +132,20 @@ async function refuseAsking(context: Context, job: Job, members: Job[]): Promise
 async function fail(tx: Tx, job: Job, reason: string): Promise<void> {
   await stopMembers(tx, job);
   await voidDecisions(tx, eq(decisions.jobId, job.id), 'the job has failed');
-  await moveJob(tx, job, 'failed', { runId: null, reason });
+  await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(reason) });
 }
 
 /** The job waits if any of its members does. */
-async function showStanding(tx: Tx, job: Job, waitsFor: string | undefined): Promise<void> {
+async function showStanding(tx: Tx, job: Job, waitsFor: Wait | undefined): Promise<void> {
   const active = (await membersOf(tx.db, job.id)).filter(isActive);
   const asker = active.find(({ state }) => state === 'waiting');
   const held = active.every(({ state }) => state === 'queued')
-    ? active.find(({ reason }) => reason?.startsWith(HELD))?.reason
+    ? active.find(({ statusKind }) => statusKind === 'held')?.status
     : undefined;
   const state = asker || waitsFor ? 'waiting' : 'running';
-  const reason = asker
-    ? `${asker.seat}: ${asker.reason}`
-    : (waitsFor ?? held ?? (active.length > 0 ? `at work: ${active.map((one) => one.seat).join(', ')}` : null));
-  if (state !== job.state || reason !== job.reason) await moveJob(tx, job, state, { reason });
+  const names = active.map((one) => one.seat ?? '');
+  const status: Status | null = asker
+    ? { kind: 'member-waiting', name: asker.seat, reason: asker.reason }
+    : (waitsFor ?? held ?? (names.length > 0 ? { kind: 'members-working', names } : null));
+  if (state !== job.state || !isDeepStrictEqual(status, job.status)) await moveJob(tx, job, state, { status });
 }

@@ -1,6 +1,7 @@
 import { and, eq, inArray } from 'drizzle-orm';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
+import type { Wait } from '../../core/runs/purpose.ts';
 import { newId } from '../../lib/ids.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { pickIn } from '../../lib/text/verdicts.ts';
@@ -114,8 +115,8 @@ export class Flow {
   }
 
   /** Gives what the person is being asked, if anything. */
-  private async beginWhatCan(): Promise<string | undefined> {
-    let waitsFor: string | undefined;
+  private async beginWhatCan(): Promise<Wait | undefined> {
+    let waitsFor: Wait | undefined;
     const undecided = this.plan.filter(
       ({ id, isIsolated }) => isIsolated && this.rowOf(id)?.outputs && this.rowOf(id)?.pick === null,
     );

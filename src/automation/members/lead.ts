@@ -5,6 +5,7 @@ import { describeFailure } from '../../work/agent/end-work.ts';
 import type { WorkInput } from '../../work/agent/start-work.ts';
 import { readySite, work } from '../../work/agent/work.ts';
 import { getJob, membersOf, moveJob, updateJob } from '../../work/jobs/rows.ts';
+import { errorStatus } from '../../work/jobs/status.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
 import type { Job } from '../../work/jobs/tables.ts';
 import { assign, setupDue } from '../../work/worktree/assign.ts';
@@ -34,7 +35,7 @@ export const lead: Purpose = {
       const job = await updateJob(tx, found, { unsaid: [...said, ...found.unsaid] });
       if (job.runId !== run.id || exit.outcome === 'succeeded') return;
       await stopMembers(tx, job);
-      return void (await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) }));
+      return void (await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));
     }
     const members = await membersOf(tx.db, found.id);
     // A person who takes it up again is there to be asked.
@@ -49,7 +50,7 @@ export const lead: Purpose = {
       if (!hasStopped(member) || !(await isInPlay(tx.db, job, member))) continue;
       // A command waits until an agent has acted on the message.
       const waits = job.unsaid.length > 0 && stepOf(job, member)?.run !== undefined;
-      await (waits ? moveJob(tx, member, 'backlog', { reason: null }) : restart(tx, job, member));
+      await (waits ? moveJob(tx, member, 'backlog') : restart(tx, job, member));
     }
   },
 };

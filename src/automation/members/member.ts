@@ -9,6 +9,7 @@ import { describeFailure } from '../../work/agent/end-work.ts';
 import { work } from '../../work/agent/work.ts';
 import { briefOf, getJob, membersOf, moveJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
+import { errorStatus } from '../../work/jobs/status.ts';
 import type { Job } from '../../work/jobs/tables.ts';
 import { assign } from '../../work/worktree/assign.ts';
 import { branchOff } from './attempts.ts';
@@ -79,6 +80,6 @@ export const command: Purpose = {
     if (own.runId !== run.id) return;
     await (exit.outcome === 'succeeded'
       ? moveJob(tx, own, 'done', { runId: null, summary: exit.text })
-      : moveJob(tx, own, 'failed', { runId: null, reason: describeFailure(exit) }));
+      : moveJob(tx, own, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));
   },
 };

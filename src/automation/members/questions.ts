@@ -3,6 +3,7 @@ import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { type Card, card, roleOf } from '../../core/decisions/card.ts';
 import { findOpen, openDecision } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
+import type { Wait } from '../../core/runs/purpose.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { getJob } from '../../work/jobs/rows.ts';
@@ -12,16 +13,16 @@ import { addMessage } from './messages.ts';
 import { type StepRow, steps } from './tables.ts';
 
 /** Opens a decision on the job, unless it is open. Gives what the job then waits for. */
-export async function askOnce(tx: Tx, jobId: string, subject: string, question: Card): Promise<string> {
+export async function askOnce(tx: Tx, jobId: string, subject: string, question: Card): Promise<Wait> {
   const open = await findOpen(
     tx.db,
     and(eq(decisions.jobId, jobId), eq(decisions.kind, question.kind), eq(decisions.subject, subject)),
   );
   if (open.length === 0) await openDecision(tx, { jobId, subject, card: question });
-  return `${question.kind}: ${question.title}`;
+  return { kind: 'asking', decision: question.kind, about: question.title };
 }
 
-export function askPerson(tx: Tx, job: Job, stepId: string, body: string): Promise<string> {
+export function askPerson(tx: Tx, job: Job, stepId: string, body: string): Promise<Wait> {
   const options = [
     { id: 'go', label: 'Go on', key: 'y', role: 'approve' as const },
     {
@@ -40,7 +41,7 @@ export function askPerson(tx: Tx, job: Job, stepId: string, body: string): Promi
   );
 }
 
-export function askToPick(tx: Tx, job: Job, { id, outputs, memberIds }: StepRow): Promise<string> {
+export function askToPick(tx: Tx, job: Job, { id, outputs, memberIds }: StepRow): Promise<Wait> {
   const all = (outputs ?? []).flatMap((output, index) =>
     output === null ? [] : { number: index + 1, output, member: memberIds[index] },
   );
@@ -76,7 +77,7 @@ export const stepDecision: DecisionKind = {
         state: 'pending',
       });
     if (roleOf(asked, answer) !== 'approve')
-      return cancelJob(tx, await getJob(tx.db, jobId ?? ''), { reason: `you stopped it at step ${subject}` });
+      return cancelJob(tx, await getJob(tx.db, jobId ?? ''), { status: { kind: 'step-refused', step: subject } });
     await settleStep(tx, jobId ?? '', subject, {
       outputs: [[answer.edited ?? asked.body, answer.note].filter(Boolean).join('\n\n')],
     });

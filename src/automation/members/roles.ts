@@ -2,6 +2,7 @@ import { eq } from 'drizzle-orm';
 import { MOST_MEMBERS } from '../../core/config/teams.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { card } from '../../core/decisions/card.ts';
+import type { Wait } from '../../core/runs/purpose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Cast, Crew } from '../../work/jobs/crew.ts';
@@ -28,7 +29,7 @@ export async function addMember(tx: Tx, job: Job, cast: Cast): Promise<string> {
 export function askAboutBusyRole(
   tx: Tx,
   { id, jobId, from, role, text }: Pick<Message, 'id' | 'jobId' | 'from' | 'role' | 'text'>,
-): Promise<string> {
+): Promise<Wait> {
   const options = [
     { id: 'queue', label: 'Queue it for the first who is free', key: 'y', role: 'approve' as const },
     { id: 'add', label: `Add another ${role}`, key: 'a', isHarmless: true },

@@ -1,6 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
+import type { Wait } from '../../core/runs/purpose.ts';
 import type { Run } from '../../core/runs/tables.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { startWork } from '../../work/agent/start-work.ts';
@@ -60,7 +61,7 @@ export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outl
     await beginTurn(tx, job, one, batch);
     await updateJob(tx, job, { crew: { ...crew, turns } });
   }
-  let waitsFor: string | undefined;
+  let waitsFor: Wait | undefined;
   for (const held of all.filter(({ state }) => state === 'held')) waitsFor = await askAboutBusyRole(tx, held);
   if (waitsFor) return { waitsFor };
   return due.length === 0 && isQuiet && !isActive(leader) ? { summary: leader.summary ?? '' } : {};

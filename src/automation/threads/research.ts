@@ -30,7 +30,7 @@ export const research: ThreadKind = {
     noteOnJob(tx, thread.id, warning, 'warning');
     await updateJob(tx, thread, {
       summary: `${thread.summary}\n\n---\n\n${warning}`,
-      reason: 'some citations do not hold',
+      status: { kind: 'false-citations' },
     });
   },
 };

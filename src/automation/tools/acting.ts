@@ -11,6 +11,7 @@ import { PLACES } from '../../work/board/priorities.ts';
 import { newJob, titleFrom } from '../../work/create/create.ts';
 import { file } from '../../work/create/with-defaults.ts';
 import { getJob } from '../../work/jobs/rows.ts';
+import type { Status } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { Job } from '../../work/jobs/tables.ts';
 import { askQuestions } from '../threads/questions.ts';
@@ -74,9 +75,9 @@ export const actingTools = {
     isOffered: mayAct,
     async handle(context, input, actor) {
       const { id, title } = await jobFor(context, actor, input.id);
-      const reason = `cancelled by ${describeActor(actor)}`;
+      const status: Status = { kind: 'cancelled', by: describeActor(actor) };
       await act(context, actor, { tool: 'cancel_job', jobId: id, summary: `cancelled "${title}"` }, () =>
-        context.store.transact(async (tx) => cancelJob(tx, await getJob(tx.db, id), { reason })),
+        context.store.transact(async (tx) => cancelJob(tx, await getJob(tx.db, id), { status })),
       );
       return standingOf(context, actor, id);
     },

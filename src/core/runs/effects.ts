@@ -6,6 +6,7 @@ import { gistOf } from '../decisions/card.ts';
 import { findOpen, openDecision, recordAnswer, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { endRun } from './end.ts';
+import type { Wait } from './purpose.ts';
 import { type Effects, purposeOf, type RunHooks } from './purpose.ts';
 import { subjectOf } from './queue.ts';
 import { commands, type Run, runs } from './tables.ts';
@@ -19,7 +20,10 @@ export function coreEffects(hooks: RunHooks): Effects {
 
   async function settleState(tx: Tx, run: Run): Promise<void> {
     const [request] = await findOpen(tx.db, and(eq(decisions.jobId, run.jobId), eq(decisions.runId, run.id)));
-    const waitsFor = request ? `${request.kind}: ${shorten(gistOf(request.card), 300)}` : run.pause;
+    const pause: Wait | null = run.pause === null ? null : { kind: 'interrupted' };
+    const waitsFor: Wait | null = request
+      ? { kind: 'asking', decision: request.kind, about: shorten(gistOf(request.card), 300) }
+      : pause;
     const state = waitsFor === null ? 'running' : 'waiting';
     if (state !== run.state) {
       await update(tx, run, { state });

@@ -79,9 +79,3 @@ export async function recordHolds(
     await openDecision(tx, { ...subjectOf(run), ...ask });
   }
 }
-
-export const HELD = 'held: ';
-
-export function heldReason({ reason }: Hold): string {
-  return HELD + reason;
-}

@@ -4,6 +4,9 @@ import type { Hold, QueuedRun } from './holds.ts';
 import type { Assignment, Exit, JournalEvent } from './protocol.ts';
 import type { Run } from './tables.ts';
 
+/** Why a run waits for the person. */
+export type Wait = { kind: 'asking'; decision: string; about: string } | { kind: 'interrupted' };
+
 /** All that one kind of run adds to the shared way of admitting, launching and ending runs. */
 export interface Purpose {
   /** Gets the run's folder ready. It is called again after a crash, and a refusal fails the run. */
@@ -11,7 +14,7 @@ export interface Purpose {
   /** A gate keeps the run in the queue, or no longer does. */
   onHold?(tx: Tx, run: QueuedRun, hold: Hold | undefined): Promise<void>;
   /** The run was admitted, began to wait for a person (for `waitsFor`), or went on. */
-  onProgress?(tx: Tx, run: Run, waitsFor: string | null): Promise<void>;
+  onProgress?(tx: Tx, run: Run, waitsFor: Wait | null): Promise<void>;
   /** `unsaid` are the messages that were meant for the agent and did not reach it. */
   onEnd(tx: Tx, run: Run, exit: Exit, unsaid: string[]): Promise<void>;
 }

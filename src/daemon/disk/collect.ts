@@ -20,6 +20,7 @@ import { leftBehind } from '../../work/history/steps.ts';
 import { getJob, selectJobs, unlessMoved, updateJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { ENDED_STATES } from '../../work/jobs/states.ts';
+import { withLeftovers } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import { type Job, jobs } from '../../work/jobs/tables.ts';
 import { recoveryRef } from '../../work/worktree/cleanup.ts';
@@ -101,12 +102,7 @@ async function collectKept(context: Context, found: Job, { keptBecause }: Freed,
   await dropFolderHistory(context, found, (await findUnended(store.db, eq(runs.projectId, projectId))).length === 0);
   await store.transact(async (tx) => {
     const job = await getJob(tx.db, id);
-    await updateJob(tx, job, {
-      reason: job.reason
-        ?.split('\n')
-        .filter((line) => !line.endsWith(folder))
-        .join('\n'),
-    });
+    await updateJob(tx, job, { status: withLeftovers(job.status, { files: undefined }) });
   });
   return kept;
 }
@@ -138,7 +134,7 @@ async function collectJob(
 function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string | undefined {
   const isOver = job.state === 'done' || job.isDiscarded || job.kind === 'preview' || job.kind === 'app';
   // Such a worktree holds work that no ref does, or its teardown has failed.
-  if (job.cleanup === 'kept') return job.reason?.split('\n').slice(1).join(' ') || 'its worktree was kept';
+  if (job.cleanup === 'kept') return job.status?.left?.worktree?.replaceAll('\n', ' ') || 'its worktree was kept';
   if (job.pull?.isOpen && !isOver) return 'its pull request is open';
   const wait = days ?? (isAsked && isOver ? 0 : settings.retention_days);
   return Date.now() - job.movedAt.getTime() < wait * DAY_MS
@@ -151,8 +147,8 @@ async function free(context: Context, site: Site): Promise<string | null> {
   const { store, home } = context;
   const { job, settings } = site;
   if (job.startCommit && !job.cleanup) {
-    const reason = `${job.reason?.split('\n')[0]}; then discarded by gc`;
-    await unlessMoved(context, job, (tx) => cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', reason }));
+    const status = withLeftovers(job.status, { isCollected: true });
+    await unlessMoved(context, job, (tx) => cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', status }));
   }
   await until(
     async () => (await getJob(store.db, job.id)).cleanup !== 'due' || isFull(home.root),

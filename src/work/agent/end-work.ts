@@ -6,6 +6,7 @@ import type { Db, Tx } from '../../system/db/store.ts';
 import { withdrawUnneededTrust } from '../create/trust.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { errorStatus } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 import { submitPlan } from './plan.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
@@ -49,7 +50,8 @@ async function wasOnlyForMessage(db: Db, run: Run, unsaid: string[]): Promise<bo
 }
 
 async function conclude(tx: Tx, job: Job, run: Run, exit: Exit): Promise<void> {
-  if (exit.outcome !== 'succeeded') await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) });
+  if (exit.outcome !== 'succeeded')
+    await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) });
   else if (job.unsaid.length > 0)
     await startWork(tx, job, isThread(job) ? { summary: exit.text } : takeTexts(job, exit.text));
   else if (isThread(job)) await moveJob(tx, job, 'done', { runId: null, summary: exit.text });

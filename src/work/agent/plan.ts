@@ -4,6 +4,7 @@ import { openDecision } from '../../core/decisions/lifecycle.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { getJob, moveJob } from '../jobs/rows.ts';
+import { errorStatus } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
 import { isChanged } from './plan-versions.ts';
@@ -13,10 +14,13 @@ import { startWork } from './start-work.ts';
 /** The job now waits with no process and no slot. */
 export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> {
   if (!plan.trim()) {
-    await moveJob(tx, job, 'failed', { runId: null, reason: 'the planning pass ended without a plan' });
+    await moveJob(tx, job, 'failed', { runId: null, status: errorStatus('the planning pass ended without a plan') });
     return;
   }
-  await moveJob(tx, job, 'waiting', { runId: null, reason: 'plan: ready for your review' });
+  await moveJob(tx, job, 'waiting', {
+    runId: null,
+    status: { kind: 'asking', decision: 'plan', about: 'ready for your review' },
+  });
   await askAboutPlan(tx, job, plan);
 }
 
@@ -46,7 +50,7 @@ export const planDecision: DecisionKind = {
     if (roleOf(asked, answer) === 'approve') {
       const verdict = isChanged(asked.body, edited) ? planReplaced(edited) : PLAN_APPROVED;
       await startWork(tx, job, { isPlanning: false, unsaid: [verdict, ...notes] });
-    } else if (notes.length > 0) await startWork(tx, job, { unsaid: notes, reason: 'revising the plan' });
-    else await cancelJob(tx, job, { reason: 'you turned its plan down' });
+    } else if (notes.length > 0) await startWork(tx, job, { unsaid: notes, status: { kind: 'revising-plan' } });
+    else await cancelJob(tx, job, { status: { kind: 'plan-refused' } });
   },
 };

@@ -19,6 +19,7 @@ import { isThread, ownerOf } from '../jobs/kinds.ts';
 import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
+import type { Status } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 import { baseTip } from '../worktree/base.ts';
 import { giveEnvironment, nextEnvironment } from '../worktree/environment.ts';
@@ -82,8 +83,8 @@ export async function sayToJob(
       return tx.emit({ jobId: job.id }, { type: 'job.crew' });
     }
     await stopRuns(tx, job.id);
-    const reason = job.state === 'review' ? 'sent back for changes' : null;
-    await startWork(tx, job, { unsaid: [...job.unsaid, text], survey: survey ?? job.survey, reason });
+    const status: Status | null = job.state === 'review' ? { kind: 'sent-back' } : null;
+    await startWork(tx, job, { unsaid: [...job.unsaid, text], survey: survey ?? job.survey, status });
   });
 }
 

@@ -45,7 +45,11 @@ export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Pr
     // A waiver is for the work that the person saw.
     onRedBase: job.onRedBase === 'fix' ? 'fix' : null,
   });
-  return heldFor ? moveJob(tx, queued, 'waiting', { reason: "trust: the repository's settings" }) : queued;
+  return heldFor
+    ? moveJob(tx, queued, 'waiting', {
+        status: { kind: 'asking', decision: 'trust', about: "the repository's settings" },
+      })
+    : queued;
 }
 
 /** The job's agent, if it is there or on its way, and can still be spoken to. */

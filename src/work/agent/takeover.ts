@@ -7,6 +7,7 @@ import type { Environment } from '../../system/process/environment.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { getJob, moveJob, noteOnJob, runOf } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
+import { errorStatus } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 import { assign } from '../worktree/assign.ts';
 import { giveEnvironment } from '../worktree/environment.ts';
@@ -18,8 +19,6 @@ import { launchFor } from './launch.ts';
 import { planDecisionOf } from './plan-versions.ts';
 import { requireResumable } from './resume.ts';
 import { listeningRun } from './start-work.ts';
-
-const TAKEN_OVER = "taken over: outside muxcrew's guards until you exit the CLI";
 
 /** Stops the headless agent, and opens the CLI's own interface on the same conversation once it has gone. */
 export async function takeOverJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
@@ -36,7 +35,7 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
   await giveEnvironment(context, found, env);
   await context.store.transact(async (tx) => {
     const job = await getJob(tx.db, found.id);
-    if (job.reason === TAKEN_OVER) return;
+    if (job.statusKind === 'taken-over') return;
     requireResumable(job);
     if (!job.sessionId && !(await listeningRun(tx.db, job))?.sessionId) {
       throw new Refusal('conflict', `Job ${job.id} has no conversation yet. Take it over once its agent has started.`);
@@ -53,7 +52,7 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
       fixRounds: 0,
       retryFrom: job.isPlanning ? 'work' : 'check',
     });
-    await moveJob(tx, queued, 'waiting', { reason: TAKEN_OVER });
+    await moveJob(tx, queued, 'waiting', { status: { kind: 'taken-over' } });
   });
 }
 
@@ -72,7 +71,7 @@ export const takeover: Purpose = {
     const job = await getJob(tx.db, run.jobId);
     if (job.runId !== run.id) return;
     if (exit.outcome !== 'succeeded')
-      return void (await moveJob(tx, job, 'failed', { runId: null, reason: describeFailure(exit) }));
+      return void (await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));
     for (const text of job.unsaid)
       noteOnJob(tx, job.id, `You took over before the agent had read this: ${text}`, 'warning');
     await moveJob(tx, job, 'checking', { runId: null, summary: null, check: null, isPlanning: false, unsaid: [] });

@@ -2,7 +2,6 @@ import { count, eq, inArray, sql } from 'drizzle-orm';
 import type { Context, Service } from '../../core/context.ts';
 import { isOpen } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
-import { HELD } from '../../core/runs/holds.ts';
 import { listRunPanes, type RunPane } from '../../core/runs/panes.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
@@ -83,7 +82,7 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
       !next &&
       ACTIVE_STATES.includes(pane.jobState) &&
       !(pane.jobState === 'waiting' && pane.jobRunId === null) &&
-      !pane.jobReason?.startsWith(HELD)
+      pane.jobStatus !== 'held'
     ) {
       isHolding = true;
       continue;
@@ -103,7 +102,7 @@ async function describePanes({ tmux, store }: Context) {
       jobId: jobs.id,
       memberId: sql<string | null>`case when ${runs.ownerId} is not null then ${runs.jobId} end`,
       jobState: jobs.state,
-      jobReason: jobs.reason,
+      jobStatus: jobs.statusKind,
       jobRunId: jobs.runId,
     })
     .from(runs)

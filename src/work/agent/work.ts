@@ -1,6 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Context } from '../../core/context.ts';
 import { requireAllowedMode } from '../../core/projects/settings.ts';
-import { heldReason } from '../../core/runs/holds.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Run } from '../../core/runs/tables.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
@@ -33,14 +33,16 @@ export const work: Purpose = {
   async onProgress(tx, run, waitsFor) {
     const job = await getJob(tx.db, run.jobId);
     const state = waitsFor === null ? 'running' : 'waiting';
-    if (job.runId === run.id && (job.state !== state || job.reason !== waitsFor))
-      await moveJob(tx, job, state, { reason: waitsFor });
+    if (job.runId === run.id && (job.state !== state || !isDeepStrictEqual(job.status, waitsFor)))
+      await moveJob(tx, job, state, { status: waitsFor });
   },
 
   async onHold(tx, run, hold) {
     const job = await getJob(tx.db, run.jobId);
     if (job.runId === run.id)
-      await moveJob(tx, job, hold?.ask ? 'waiting' : 'queued', { reason: hold ? heldReason(hold) : null });
+      await moveJob(tx, job, hold?.ask ? 'waiting' : 'queued', {
+        status: hold && { kind: 'held', cause: hold.reason },
+      });
   },
 
   onEnd: endWork,

@@ -9,6 +9,7 @@ import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import type { Db } from '../../system/db/store.ts';
 import { isCard, isUnendedJob } from '../jobs/rows.ts';
+import { viewStatus } from '../jobs/status.ts';
 import { cardCounts, jobs } from '../jobs/tables.ts';
 import { conflictsView, diffSizeView, jobView } from '../jobs/view.ts';
 import { COLUMNS, type Column, STATES_OF } from './columns.ts';
@@ -119,6 +120,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       check,
       createdAt,
       model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
+      statusKind: jobs.statusKind,
       project: projects.path,
       agent: jobs.agent,
       crew: jobs.crew,
@@ -131,8 +133,9 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
     .leftJoin(jobTotals, eq(jobTotals.jobId, jobs.id))
     .where(inArray(jobs.id, stretch))
     .orderBy(...order);
-  return rows.map(({ check, crew, ...card }) => ({
+  return rows.map(({ check, crew, statusKind, ...card }) => ({
     ...card,
+    status: viewStatus({ statusKind }),
     crew: crew?.name ?? null,
     spend: (card.spend ?? NO_SPEND) as Spend,
     inPlace: card.worktree === null,

@@ -14,7 +14,7 @@ export function rivalsOf({ id, bakeoff }: Job) {
 /** Makes one job of a bake-off the job. The others are discarded, and what was to come after them comes after it. */
 export async function pickJob(tx: Tx, job: Job): Promise<void> {
   for (const rival of await selectJobs(tx.db, rivalsOf(job))) {
-    await cancelJob(tx, rival, { isDiscarded: true, cleanup: 'due', reason: `discarded, since ${job.id} was picked` });
+    await cancelJob(tx, rival, { isDiscarded: true, cleanup: 'due', status: { kind: 'discarded', forId: job.id } });
     await tx.db
       .update(jobs)
       .set({ after: sql`array_replace(${jobs.after}, ${rival.id}, ${job.id})` })

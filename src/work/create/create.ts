@@ -32,6 +32,7 @@ import { startWork } from '../agent/start-work.ts';
 import { PRIORITIES } from '../board/priorities.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
+import { errorStatus } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
 import { chooseBranch } from './branch-name.ts';
@@ -180,7 +181,7 @@ export async function createJob(
       );
     if (input.backlog) return;
     const job = await getJob(tx.db, id);
-    await (fault ? moveJob(tx, job, 'failed', { reason: fault }) : startWork(tx, job));
+    await (fault ? moveJob(tx, job, 'failed', { status: errorStatus(fault) }) : startWork(tx, job));
   });
   return id;
 }

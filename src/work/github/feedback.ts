@@ -60,7 +60,7 @@ async function sendBack(tx: Tx, job: Job, pull: Pull, text: string, how: string)
     pull,
     unsaid: [...job.unsaid, message],
     fixRounds: 0,
-    reason: `feedback from GitHub, ${how}`,
+    status: { kind: 'fixing-feedback', how },
   });
 }
 

@@ -11,7 +11,6 @@ import { cancelJob } from '../jobs/stop.ts';
 import { jobs, type Pull } from '../jobs/tables.ts';
 import { mergeDecisionOf } from '../merge/review.ts';
 import { baseTip } from '../worktree/base.ts';
-import { describePull } from './describe.ts';
 import { passOnRemarks } from './feedback.ts';
 import { fetchOne, RateLimit } from './gh.ts';
 import { readChecks, readComments } from './news.ts';
@@ -70,7 +69,7 @@ export function followPull(context: Context, id: string): Promise<void> {
       await context.store.transact(async (tx) => {
         await updateJob(tx, job, {
           pull: { ...pull, isAwaited: false },
-          reason: job.reason?.replace(/; your .* so pull/, ''),
+          status: job.status?.kind === 'merged-on-github' ? { ...job.status, lackingBase: undefined } : job.status,
         });
         tx.emit({ jobId: id }, { type: 'job.edited' });
       });
@@ -84,8 +83,7 @@ export function followPull(context: Context, id: string): Promise<void> {
     if (now.state !== 'open')
       return void (await unlessMoved(context, job, async (tx, current) => {
         const closed = await updateJob(tx, current, { pull: { ...pull, isOpen: false } });
-        if (pull.isOpen)
-          await cancelJob(tx, closed, { reason: `pull request #${pull.number} was closed without a merge` });
+        if (pull.isOpen) await cancelJob(tx, closed, { status: { kind: 'pull-closed', number: pull.number } });
       }));
 
     const { checks, readFailures } = await readChecks(repo, { ...pull, head });
@@ -94,7 +92,10 @@ export function followPull(context: Context, id: string): Promise<void> {
     await unlessMoved(context, job, async (tx, current) => {
       // An answer may have marked more as seen meanwhile.
       const latest = { ...(current.pull as Pull), isOpen: true, head, checks };
-      const updated = await updateJob(tx, current, { pull: latest, ...(isAtRest && { reason: describePull(latest) }) });
+      const updated = await updateJob(tx, current, {
+        pull: latest,
+        ...(isAtRest && { status: { kind: 'pull-open', number: pull.number, checks } }),
+      });
       if (JSON.stringify(latest) !== JSON.stringify(pull)) tx.emit({ jobId: id }, { type: 'job.edited' });
       await passOnRemarks(
         tx,
@@ -112,17 +113,19 @@ async function closeAsMerged(context: Context, site: Site, pull: Pull, landing: 
   // So that the next job starts from it. As with any merge, a checkout that is in the way is left alone.
   if (await isAncestor(repo, await baseTip(site), remote))
     await fastForward(repo, job.base ?? '', remote, await baseTip(site));
-  const behind = (await isAncestor(repo, landing, await baseTip(site)))
-    ? ''
-    : `; your ${job.base} does not have it yet, so pull`;
-  const unpushed = job.commit === pull.pushed ? '' : '; its later work is under its recovery ref';
+  const isAwaited = !(await isAncestor(repo, landing, await baseTip(site)));
   await unlessMoved(context, job, async (tx, now) => {
-    if (now.state !== 'review') await cancelJob(tx, now, { reason: 'its pull request was merged' });
-    const reason = `merged on GitHub as ${landing.slice(0, 8)}, by pull request #${pull.number}${behind}${unpushed}`;
+    if (now.state !== 'review') await cancelJob(tx, now, { status: { kind: 'pull-merged' } });
     await moveJob(tx, await getJob(tx.db, job.id), 'done', {
       landing,
-      pull: { ...pull, isOpen: false, isAwaited: behind !== '' },
-      reason,
+      pull: { ...pull, isOpen: false, isAwaited },
+      status: {
+        kind: 'merged-on-github',
+        commit: landing,
+        number: pull.number,
+        lackingBase: (isAwaited && job.base) || undefined,
+        hasLaterWork: job.commit !== pull.pushed,
+      },
       cleanup: 'due',
     });
   });

@@ -9,12 +9,11 @@ import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Pull } from '../jobs/tables.ts';
-import { describeConflict } from '../merge/card.ts';
+import { conflictStatus } from '../merge/card.ts';
 import { draftPullText, splitPullText } from '../merge/message.ts';
-import { checkAgain, recheckIfChanged } from '../merge/review.ts';
+import { checkAgain, recheckIfChanged, returnToReview } from '../merge/review.ts';
 import { baseTip } from '../worktree/base.ts';
 import { leftRef, moveOntoBase } from '../worktree/bring-base.ts';
-import { describePull } from './describe.ts';
 import { fetchOne, THIS_REPOSITORY } from './gh.ts';
 
 interface Opened {
@@ -39,9 +38,10 @@ export async function publish(context: Context, site: Site): Promise<void> {
       );
     // The branch would publish the commits that the base has dropped.
     const { conflicts } = await applyChange(repo, { from, commit: approved }, base);
-    if (conflicts.length > 0) throw new Refusal('conflict', describeConflict(job, conflicts));
+    if (conflicts.length > 0)
+      return void (await unlessMoved(context, job, (tx) => returnToReview(tx, job, conflictStatus(job, conflicts))));
     await moveOntoBase(context, site, { from, commit: approved }, base);
-    return void (await checkAgain(context, job, `${job.base} was rewritten, so its commits were made anew on it`));
+    return void (await checkAgain(context, job, { kind: 'base-rewritten', base: job.base ?? '' }));
   }
 
   const commit = await push(context, site, { from, commit: approved });
@@ -66,7 +66,7 @@ export async function publish(context: Context, site: Site): Promise<void> {
     };
     // What was pushed is noted even if the job has been cancelled meanwhile.
     await (now.version === job.version
-      ? moveJob(tx, now, 'review', { pull, reason: describePull(pull) })
+      ? moveJob(tx, now, 'review', { pull, status: { kind: 'pull-open', number, checks: [] } })
       : updateJob(tx, now, { pull }));
   });
 }

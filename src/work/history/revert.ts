@@ -12,6 +12,7 @@ import { landedRange } from '../jobs/diff.ts';
 import { getJob, isCard, moveJob, noteOnJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
+import { errorStatus } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
 import { baseTip } from '../worktree/base.ts';
@@ -64,9 +65,10 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   await unlessMoved(context, job, (tx, now) => {
     noteOnJob(tx, id, `Job ${job.id} reverts this.`);
     if (exitCode === 0) return moveJob(tx, now, 'checking', { summary, port, needsReview: true });
-    if (conflicts.length === 0) return moveJob(tx, now, 'failed', { reason: `git could not revert it:\n${output}` });
+    if (conflicts.length === 0)
+      return moveJob(tx, now, 'failed', { status: errorStatus(`git could not revert it:\n${output}`) });
     const unsaid = [`git has reverted what it could. Resolve the conflict markers in: ${conflicts.join(', ')}`];
-    return startWork(tx, now, { unsaid, reason: 'resolving the conflicts of the revert' });
+    return startWork(tx, now, { unsaid, status: { kind: 'resolving-revert' } });
   });
   return job.id;
 }

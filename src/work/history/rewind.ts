@@ -29,7 +29,6 @@ import { rewindFolder } from './in-place.ts';
 import { stepBack, stepBackInPlace, undoLabel } from './steps.ts';
 
 const STOP_MS = 20_000;
-const NEXT = 'it waits for your next message';
 
 export async function checkpointsOf(context: Context, job: Job): Promise<Checkpoint[]> {
   const site = await siteOf(context, job);
@@ -111,7 +110,9 @@ async function rewindInPlace(context: Context, site: Site, wanted: number | unde
     if (warning) noteOnJob(tx, job.id, warning, 'warning');
     if (before.version !== job.version) return;
     const news = done ? `its files are as at checkpoint ${done.to.number}` : 'nothing was undone';
-    await (wasOver ? moveJob(tx, now, 'done', { reason: news, needsReview: false }) : settle(tx, now, false, news));
+    await (wasOver
+      ? moveJob(tx, now, 'done', { status: { kind: 'put-back', news }, needsReview: false })
+      : settle(tx, now, false, news));
   });
   if (!done) throw refusal ?? nothingToUndo(job);
   return { from: done.from.number, to: done.to.number, paths: done.paths, warning };
@@ -155,8 +156,8 @@ export async function settle(tx: Tx, job: Job, isHandedIn: boolean, news: string
     fixRounds: 0,
   };
   return isHandedIn
-    ? moveJob(tx, job, 'checking', { ...afresh, reason: news })
-    : moveJob(tx, job, 'waiting', { ...afresh, reason: `interrupted: ${news}; ${NEXT}` });
+    ? moveJob(tx, job, 'checking', { ...afresh, status: { kind: 'put-back', news } })
+    : moveJob(tx, job, 'waiting', { ...afresh, status: { kind: 'interrupted', news } });
 }
 
 /** Refuses before the agent is stopped for nothing. */
@@ -187,7 +188,7 @@ async function stopAgent({ store }: Context, id: string) {
       runId: null,
       commit: null,
       cleanup: null,
-      reason: `interrupted: to rewind it; ${NEXT}`,
+      status: { kind: 'interrupted', news: 'to rewind it' },
     });
     await voidDecisions(tx, and(eq(decisions.jobId, id), ne(decisions.kind, 'trust')), 'the job was rewound');
     return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) || before.needsReview };

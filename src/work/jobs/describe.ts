@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import type { Context } from '../../core/context.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
-import { findHolds, heldReason } from '../../core/runs/holds.ts';
+import { findHolds } from '../../core/runs/holds.ts';
 import { isForJob } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { ledger } from '../../core/spend/tables.ts';
@@ -15,10 +15,11 @@ import { listJobs } from '../board/list.ts';
 import { recoveryRef } from '../worktree/cleanup.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
-import { previewIdOf, SERVING } from './preview-of.ts';
+import { previewIdOf } from './preview-of.ts';
 import { briefOf, commentsOf, getJob, selectJobs } from './rows.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
+import { describeStatus } from './status.ts';
 import type { Job } from './tables.ts';
 import { jobs } from './tables.ts';
 import { type jobDetails, type jobView, type previewView, pullView } from './view.ts';
@@ -105,7 +106,11 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
   const { source, after, bakeoff, conflicts, isDiscarded } = job;
   return {
     ...listed,
-    ...(hold && job.state === 'queued' && { reason: heldReason(hold) }),
+    ...(hold &&
+      job.state === 'queued' && {
+        status: { kind: 'held' as const },
+        reason: describeStatus({ kind: 'held', cause: hold.reason }),
+      }),
     isHeld: hold !== undefined,
     ...{ base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup },
     budgetUsd: job.budgetUsd === null ? null : Number(job.budgetUsd),
@@ -126,11 +131,11 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
   };
 }
 
-function viewPreview({ id, state, reason, port }: Job): z.infer<typeof previewView> {
+function viewPreview({ id, state, statusKind, reason, port }: Job): z.infer<typeof previewView> {
   return {
     id,
     isLive: !ENDED_STATES.includes(state),
-    url: reason?.startsWith(SERVING) ? `http://localhost:${port}` : null,
+    url: statusKind === 'serving' ? `http://localhost:${port}` : null,
     reason,
   };
 }

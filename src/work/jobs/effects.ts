@@ -5,8 +5,8 @@ import { isUnended, sendCommand } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Probes } from '../../engines/probe.ts';
 import { newId } from '../../lib/ids.ts';
-import { duration } from '../../lib/text/quantities.ts';
 import { getJob, moveJob } from './rows.ts';
+import type { Status } from './status.ts';
 import { jobs } from './tables.ts';
 
 export function jobEffects(probes: Probes): Effects {
@@ -32,8 +32,8 @@ export function jobEffects(probes: Probes): Effects {
 
     async 'runner.stalled'(tx, run, { silentMs }) {
       const job = await getJob(tx.db, run.jobId);
-      const reason = silentMs === null ? null : `stalled: the agent has been silent for ${duration(silentMs)}`;
-      if (job.runId === run.id && job.state === 'running') await moveJob(tx, job, 'running', { reason });
+      const status: Status | null = silentMs === null ? null : { kind: 'stalled', silentMs };
+      if (job.runId === run.id && job.state === 'running') await moveJob(tx, job, 'running', { status });
     },
 
     async 'runner.ended'(_tx, run, { exit }) {

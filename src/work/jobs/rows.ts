@@ -8,11 +8,12 @@ import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { RANKS } from '../board/priorities.ts';
 import { canMove, describeState, type JobState, UNENDED_STATES } from './states.ts';
+import { describeStatus, type Status, viewStatus } from './status.ts';
 import { type Comment, comments, type Job, jobs } from './tables.ts';
 
 const { brief: _brief, ...columns } = getTableColumns(jobs);
 
-export type JobChange = Partial<Omit<Job, 'id' | 'state' | 'version'>>;
+export type JobChange = Partial<Omit<Job, 'id' | 'state' | 'version' | 'statusKind' | 'reason'>>;
 
 /** What is on the board, as against a thread. */
 export const isCard = eq(jobs.kind, 'job');
@@ -46,19 +47,26 @@ export function commentsOf(db: Db, jobId: string): Promise<Comment[]> {
   return db.select().from(comments).where(eq(comments.jobId, jobId)).orderBy(comments.createdAt);
 }
 
+const statusColumns = (status: Status | null) => ({
+  status,
+  statusKind: status?.kind ?? null,
+  reason: (status && describeStatus(status)) || null,
+});
+
 export async function updateJob(tx: Tx, job: Job, change: JobChange): Promise<Job> {
-  await tx.db.update(jobs).set(change).where(eq(jobs.id, job.id));
-  return { ...job, ...change };
+  const row = { ...change, ...(change.status !== undefined && statusColumns(change.status)) };
+  await tx.db.update(jobs).set(row).where(eq(jobs.id, job.id));
+  return { ...job, ...row };
 }
 
-/** The one way a job changes state. Its reason is cleared unless a new one is given. */
+/** The one way a job changes state. Its status is cleared unless a new one is given. */
 export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChange = {}): Promise<Job> {
   if (!canMove(job.state, state))
     throw new Refusal('conflict', `Job ${job.id} is ${job.state} and cannot become ${state}.`);
   const isNewStage = job.state !== state || change.commit === null;
   const moved = {
-    reason: null,
     ...change,
+    ...statusColumns(change.status ?? null),
     ...(isNewStage && { checks: {} }),
     state,
     version: job.version + 1,
@@ -76,7 +84,7 @@ export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChan
       'merge',
       `${state === 'done' ? 'Landed' : 'Not merged'}: ${moved.reason ?? `the job ${describeState(state)}`}`,
     );
-  tx.emit({ jobId: job.id }, { type: 'job.state', state, reason: moved.reason });
+  tx.emit({ jobId: job.id }, { type: 'job.state', state, status: viewStatus(moved), reason: moved.reason });
   const after = { ...job, ...moved };
   const { agent, summary } = after;
   if (state === 'done' && job.state !== 'done' && agent && summary) await remember(tx, { ...after, agent, summary });

@@ -8,6 +8,7 @@ import type { Tx } from '../../system/db/store.ts';
 import { listeningRun } from '../agent/start-work.ts';
 import { getJob, type JobChange, membersOf, moveJob, noteOnJob } from './rows.ts';
 import { ACTIVE_STATES, describeState } from './states.ts';
+import { errorStatus } from './status.ts';
 import type { Job } from './tables.ts';
 
 /** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
@@ -24,7 +25,7 @@ export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promi
     'the job was cancelled',
   );
   const retryFrom = ['checking', 'review', 'merging'].includes(job.state) ? 'check' : job.retryFrom;
-  await moveJob(tx, job, 'cancelled', { runId: null, retryFrom, reason: 'cancelled by you', ...change });
+  await moveJob(tx, job, 'cancelled', { runId: null, retryFrom, status: { kind: 'cancelled', by: 'you' }, ...change });
 }
 
 /** Those that are at work are taken up again when their job is. The worktrees of attempts go with the job's. */
@@ -32,8 +33,8 @@ export async function stopMembers(tx: Tx, job: Job, isForGood = false): Promise<
   for (const member of job.crew ? await membersOf(tx.db, job.id) : []) {
     const change = isForGood && member.worktree && !member.cleanup ? { cleanup: 'due' as const } : undefined;
     if (ACTIVE_STATES.includes(member.state))
-      await cancelJob(tx, member, { reason: 'stopped with its job', ...change });
-    else if (change) await moveJob(tx, member, member.state, { reason: member.reason, ...change });
+      await cancelJob(tx, member, { status: { kind: 'stopped', why: 'with its job' }, ...change });
+    else if (change) await moveJob(tx, member, member.state, { status: member.status, ...change });
   }
 }
 
@@ -43,8 +44,8 @@ export async function discardJob(tx: Tx, job: Job): Promise<void> {
     throw new Refusal('conflict', `${job.id} is a member of job ${job.parentId}, and goes with that.`);
   // A worktree that was kept after landing can be given up this way too.
   if (job.state === 'done' && job.cleanup === 'kept')
-    await moveJob(tx, job, 'done', { cleanup: 'due', reason: job.reason });
-  else await cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', reason: 'discarded' });
+    await moveJob(tx, job, 'done', { cleanup: 'due', status: job.status });
+  else await cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', status: { kind: 'discarded' } });
 }
 
 export async function interruptJob(tx: Tx, job: Job): Promise<void> {
@@ -65,7 +66,7 @@ export async function failOnFault(tx: Tx, run: Run, reason: string, unsaid: stri
   await stopRuns(tx, job.id);
   await stopMembers(tx, job);
   await moveJob(tx, job, 'failed', {
-    reason,
+    status: errorStatus(reason),
     runId: null,
     sessionId: (run.engine === job.engine && run.sessionId) || job.sessionId,
     unsaid: [...job.unsaid, ...unsaid],

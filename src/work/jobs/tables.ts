@@ -13,6 +13,7 @@ import { PRIORITIES } from '../board/priorities.ts';
 import type { Crew } from './crew.ts';
 import { KINDS, ORIGINS } from './kinds.ts';
 import { JOB_STATES } from './states.ts';
+import type { Status, StatusKind } from './status.ts';
 
 export interface CheckResult {
   command: string;
@@ -101,6 +102,9 @@ export const jobs = pgTable(
     title: shownText().notNull(),
     brief: exact<string>().notNull(),
     state: text({ enum: JOB_STATES }).notNull(),
+    status: exact<Status>(),
+    /** These two follow `status`, so that lists and searches need not read it. */
+    statusKind: text().$type<StatusKind>(),
     reason: shownText(),
     /** Goes up with every move, so that a slow step can tell that it was overtaken. */
     version: integer().notNull().default(0),

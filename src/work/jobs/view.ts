@@ -8,6 +8,7 @@ import { PRIORITIES } from '../board/priorities.ts';
 import { costView } from './cost.ts';
 import { KINDS, ORIGINS } from './kinds.ts';
 import { JOB_STATES } from './states.ts';
+import { STATUS_KINDS } from './status.ts';
 
 const text = z.string();
 const optionalText = text.nullable();
@@ -16,7 +17,11 @@ export const jobView = z.object({
   id: text,
   title: text,
   state: z.enum(JOB_STATES),
-  reason: optionalText,
+  status: z
+    .object({ kind: z.enum(STATUS_KINDS) })
+    .nullable()
+    .describe('Why it is in that state'),
+  reason: optionalText.describe('The same as a sentence'),
   branch: optionalText,
   worktree: optionalText,
   spend: spendView,

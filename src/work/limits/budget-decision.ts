@@ -98,5 +98,5 @@ async function stopHeldJobs(tx: Tx, runId: string, subject: string): Promise<voi
         (subject.startsWith('day ') || run.projectId === asker.projectId)),
   );
   for (const id of new Set(alike.map(({ ownerId, jobId }) => ownerId ?? jobId)))
-    await cancelJob(tx, await getJob(tx.db, id), { reason: `stopped by you: ${asker?.hold}` });
+    await cancelJob(tx, await getJob(tx.db, id), { status: { kind: 'stopped', why: `by you: ${asker?.hold}` } });
 }

@@ -12,6 +12,8 @@ import { type FileChange, sizeOf } from '../../system/git/diff.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { contenderName, rivalsOf } from '../board/pick.ts';
 import type { Site } from '../jobs/site.ts';
+import type { Status } from '../jobs/status.ts';
+import { describeStatus } from '../jobs/status.ts';
 import type { CheckResult, Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
 import { type Flags, HOLDS_SECRET, TOUCHES_CHECK } from './flags.ts';
@@ -19,7 +21,6 @@ import { draftPullText } from './message.ts';
 
 const LISTED_FILES = 30;
 const SETBACK_HEADING = 'It cannot land as things are: ';
-const CONFLICTS = 'it conflicts with';
 const RESOLVE: Option = {
   id: 'resolve',
   label: 'Have its agent resolve it',
@@ -181,27 +182,29 @@ function describeSince(files: FileChange[]): string {
   return files.length === 0 ? 'nothing of its own' : `${describeSize(sizeOf(files))}, in ${namesOf(files)}`;
 }
 
-export function describeConflict({ id, base }: Job, files: string[]): string {
-  return `${CONFLICTS} ${base} in ${files.join(', ')}.\nTo have it resolved: muxcrew resolve ${id}`;
+export function conflictStatus({ id, base }: Job, files: string[]): Status {
+  return { kind: 'conflict', id, base: base ?? '', files: files.join(', ') };
 }
 
 /** The same question, with what stands in the way. That comes first, where no surface cuts it off. */
-export function withSetback(asked: Card, reason: string, red?: 'merged' | 'base'): Card {
+export function withSetback(asked: Card, setback: Status): Card {
+  const { kind } = setback;
   const facts = asked.body.startsWith(SETBACK_HEADING) ? asked.body.replace(AFTER_SETBACK, '') : asked.body;
-  const current = red
-    ? facts.replace(
-        /^Check passed:/m,
-        red === 'base' ? 'Check passed on an earlier base:' : 'Check passes alone, fails when merged:',
-      )
-    : facts;
-  const isResolvable = red === 'merged' || reason.startsWith(CONFLICTS);
+  const current =
+    kind === 'red-base' || kind === 'red-when-merged'
+      ? facts.replace(
+          /^Check passed:/m,
+          kind === 'red-base' ? 'Check passed on an earlier base:' : 'Check passes alone, fails when merged:',
+        )
+      : facts;
+  const isResolvable = kind === 'red-when-merged' || kind === 'conflict';
   const options = [
     ...(isResolvable ? [RESOLVE] : []),
     ...asked.options.filter(({ id }) => id !== RESOLVE.id && id !== WAIVE.id),
-    ...(red === 'base' ? [WAIVE] : []),
+    ...(kind === 'red-base' ? [WAIVE] : []),
   ];
-  // The card has an option for that.
-  const cause = reason.replace(/\nTo have it resolved: .*$/, '').trimEnd();
+  // The card has an option in place of the advice.
+  const cause = describeStatus(setback, { withAdvice: false }).trimEnd();
   return { ...asked, options, body: `${SETBACK_HEADING}${cause}\n\n${current}` };
 }
 

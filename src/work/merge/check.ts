@@ -14,6 +14,7 @@ import { stampsOfIncluded } from '../../system/git/included.ts';
 import { readCommitted, topLevelNames } from '../../system/git/repository.ts';
 import { getJob, moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
+import type { Status } from '../jobs/status.ts';
 import type { CheckResult, Job } from '../jobs/tables.ts';
 import { assign, setupTask } from '../worktree/assign.ts';
 import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
@@ -93,8 +94,9 @@ export async function queueCheck(
     while (taken.includes(slot)) slot++;
     const input: CheckInput = { task, ...stored, ...(content && { content, slot }) };
     const runId = await enqueueRun(tx, { ...runOf(now), purpose, input });
-    const where = purpose === 'base-check' ? ` on ${job.base} alone` : '';
-    await moveJob(tx, now, now.state, { runId, reason: `running the ${task.name}${where}: ${task.command}` });
+    const [{ command }, base] = [task, (purpose === 'base-check' && job.base) || undefined];
+    const status: Status = task.stamp ? { kind: 'running-setup', command } : { kind: 'running-check', command, base };
+    await moveJob(tx, now, now.state, { runId, status });
   });
 }
 

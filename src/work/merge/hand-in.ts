@@ -18,6 +18,7 @@ import { startWork } from '../agent/start-work.ts';
 import { MESSAGE_REQUEST } from '../agent/written-texts.ts';
 import { getJob, type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
+import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import { setupDue } from '../worktree/assign.ts';
 import { baseTip, forkOf } from '../worktree/base.ts';
@@ -49,7 +50,7 @@ export function startHandIn(context: Context): Service {
       } catch (error) {
         if (isDatabaseOutage(error)) throw error;
         await unlessMoved(context, job, (tx) =>
-          moveJob(tx, job, 'failed', { reason: messageOf(error), retryFrom: 'check' }),
+          moveJob(tx, job, 'failed', { status: errorStatus(messageOf(error)), retryFrom: 'check' }),
         );
       }
     },
@@ -106,7 +107,7 @@ async function commitAndStore(context: Context, site: Site): Promise<string | un
   const done = await commitWork(context, site, await mayAskForMessage(context, job));
   if ('objection' in done) await sendObjectionBack(context, site, done, done.isAboutMessage);
   else if ('fallback' in done) {
-    const change = { message: done.fallback, reason: 'writing the commit message' };
+    const change: JobChange = { message: done.fallback, status: { kind: 'writing-message' } };
     await unlessMoved(context, job, (tx, now) =>
       startWork(tx, now, { ...change, unsaid: [...now.unsaid, MESSAGE_REQUEST] }),
     );
@@ -166,16 +167,20 @@ async function endUnchanged(context: Context, site: Site): Promise<unknown> {
       moveJob(tx, now, 'waiting', {
         commit: null,
         diffSize: null,
-        reason: 'interrupted: none of its changes is left; it waits for your next message',
+        status: { kind: 'interrupted', news: 'none of its changes is left' },
       }),
     );
   const ignored = await unsavedFiles(context, site);
   const kept =
     ignored.length > 0
-      ? `\nIts worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`
+      ? `Its worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`
       : '';
   return unlessMoved(context, job, (tx, now) =>
-    moveJob(tx, now, 'done', { reason: `no changes were made${kept}`, diffSize: null, cleanup: kept ? 'kept' : 'due' }),
+    moveJob(tx, now, 'done', {
+      status: { kind: 'no-changes', left: { worktree: kept } },
+      diffSize: null,
+      cleanup: kept ? 'kept' : 'due',
+    }),
   );
 }
 
@@ -187,6 +192,6 @@ async function handInPlace(context: Context, site: Site): Promise<unknown> {
   if (task && exit && isRed(exit)) return sendCheckBack(context, site, task, exit);
   const check = task && exit ? checkResult(task, exit) : null;
   return unlessMoved(context, site.job, (tx, job) =>
-    moveJob(tx, job, 'done', { check, reason: `edited in place${task ? '' : ', unchecked'}`, cleanup: 'due' }),
+    moveJob(tx, job, 'done', { check, status: { kind: 'edited-in-place', isChecked: Boolean(task) }, cleanup: 'due' }),
   );
 }

@@ -11,12 +11,13 @@ import { describeFailure } from '../agent/end-work.ts';
 import { settledSurvey } from '../create/trust.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
+import type { Status } from '../jobs/status.ts';
 import { baseTip, forkOf } from '../worktree/base.ts';
 import { moveOntoBase } from '../worktree/bring-base.ts';
-import { describeConflict } from './card.ts';
+import { conflictStatus } from './card.ts';
 import { checkResult, checkTask, type Failure, isRed, MERGE_CHECK, resultOf, withSetupOf } from './check.ts';
 import { commitLanding } from './landing-commit.ts';
-import { describeRedBase, resultOnBase } from './red-base.ts';
+import { resultOnBase } from './red-base.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
 
 /** Takes an approved job one step closer to its base. A refusal means that nothing landed. */
@@ -32,17 +33,18 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   const survey = await settledSurvey(context.store.db, job, await surveyCommit(repo, base));
   if (JSON.stringify(survey) !== JSON.stringify(job.survey)) {
     return unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'merging', { survey, reason: `the settings on ${job.base} have changed` }),
+      moveJob(tx, job, 'merging', { survey, status: { kind: 'settings-changed', base: job.base ?? '' } }),
     );
   }
 
   const commit = job.commit ?? '';
   const change = { from: await forkOf(site, commit), commit };
   const { tree, conflicts } = await applyChange(repo, change, base);
-  if (conflicts.length > 0) throw new Refusal('conflict', describeConflict(job, conflicts));
+  if (conflicts.length > 0)
+    return unlessMoved(context, job, (tx) => returnToReview(tx, job, conflictStatus(job, conflicts)));
   if (tree === (await treeOf(repo, base))) {
     return unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'done', { reason: `no changes: ${job.base} has them all already`, cleanup: 'due' }),
+      moveJob(tx, job, 'done', { status: { kind: 'already-on-base', base: job.base ?? '' }, cleanup: 'due' }),
     );
   }
   const task = checkTask(site);
@@ -62,11 +64,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   if ('changed' in made) {
     // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
     await moveOntoBase(context, site, change, base);
-    return checkAgain(
-      context,
-      job,
-      `a git hook changed ${made.changed.join(', ')} while committing, so your approval is void`,
-    );
+    return checkAgain(context, job, { kind: 'changed-by-hook', files: made.changed });
   }
   const check = task && exit ? checkResult(task, exit) : null;
   const isStillWanted = await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing: made.commit, check }));
@@ -79,9 +77,12 @@ async function isWaived(context: Context, site: Site, task: ShellTask, base: str
   const alone = await resultOnBase(context, site, task, base);
   if (!alone) return false;
   if (isRed(alone) && job.onRedBase === 'waive') return true;
-  const cause = isRed(alone) ? describeRedBase(job) : `the check fails once this is merged with ${job.base}`;
-  const [reason, change] = [`${cause}. ${describeFailure(exit)}`, { check: checkResult(task, exit) }];
-  await unlessMoved(context, job, (tx) => returnToReview(tx, job, reason, change, isRed(alone) ? 'base' : 'merged'));
+  const status: Status = {
+    kind: isRed(alone) ? 'red-base' : 'red-when-merged',
+    base: job.base ?? '',
+    failure: describeFailure(exit),
+  };
+  await unlessMoved(context, job, (tx) => returnToReview(tx, job, status, { check: checkResult(task, exit) }));
   return false;
 }
 
@@ -104,9 +105,9 @@ async function moveBase(context: Context, site: Site, landing: string): Promise<
     hasLanded
       ? moveJob(tx, job, 'done', {
           landing,
-          reason: `merged into ${job.base} as ${landing.slice(0, 8)}`,
+          status: { kind: 'merged', base: job.base ?? '', commit: landing },
           cleanup: 'due',
         })
-      : moveJob(tx, job, 'merging', { landing: null, reason: `${job.base} moved; merging again` }),
+      : moveJob(tx, job, 'merging', { landing: null, status: { kind: 'base-moved', base: job.base ?? '' } }),
   );
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Context } from '../../core/context.ts';
 import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { changedFiles, sizeOf } from '../../system/git/diff.ts';
@@ -7,11 +8,11 @@ import { rivalsOf } from '../board/pick.ts';
 import { asIfFrom } from '../jobs/diff.ts';
 import { moveJob, unlessMoved } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
+import type { Status } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import { baseTip } from '../worktree/base.ts';
-import { describeConflict, mergeCard, type Offer, withSetback } from './card.ts';
+import { conflictStatus, mergeCard, type Offer, withSetback } from './card.ts';
 import { flagChanges } from './flags.ts';
-import { readyReason } from './readiness.ts';
 import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
 
@@ -26,10 +27,10 @@ export async function offerForReview(context: Context, site: Site, offer: Offer)
   };
   const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, offer) : undefined;
   if (verdict && 'pendingIn' in verdict) {
-    const reason = `@${settings.reviewer} is reviewing it. To go on without: muxcrew cancel ${verdict.pendingIn}`;
+    const status: Status = { kind: 'with-reviewer', agent: settings.reviewer ?? '', threadId: verdict.pendingIn };
     return (
-      job.reason === reason ||
-      unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, reason }))
+      isDeepStrictEqual(job.status, status) ||
+      unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, status }))
     );
   }
 
@@ -44,12 +45,12 @@ export async function offerForReview(context: Context, site: Site, offer: Offer)
   ]);
   const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
   const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict: verdict?.text });
-  const setback = conflicts.length > 0 ? describeConflict(job, conflicts) : undefined;
+  const setback = conflicts.length > 0 ? conflictStatus(job, conflicts) : undefined;
   return unlessMoved(context, job, async (tx, now) => {
     const reviewed = await openReview(tx, now, setback ? withSetback(card, setback) : card, {
       ...known,
       reviewed: { from, commit, files, earlier, base: job.base ?? undefined },
-      reason: setback ?? readyReason(check),
+      status: setback ?? { kind: 'ready', hasPassed: check?.passed },
     });
     const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
     const isInDoubt = flags.size > 0 || job.notes.length > 0 || check?.passed === false || verdict?.approves === false;

@@ -8,6 +8,7 @@ import { isDatabaseOutage } from '../../system/db/errors.ts';
 import { describeFailure } from '../agent/end-work.ts';
 import { moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
+import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkPurpose, MERGE_CHECK } from './check.ts';
 import { land } from './land.ts';
@@ -18,8 +19,8 @@ const isMerging = eq(jobs.state, 'merging');
 /** A run of the check, for a hand-in or a merge. One that could not tell ends that stage. */
 export const check = checkPurpose((tx, job, exit) =>
   job.state === 'merging'
-    ? returnToReview(tx, job, describeFailure(exit))
-    : moveJob(tx, job, 'failed', { reason: describeFailure(exit), retryFrom: 'check' }),
+    ? returnToReview(tx, job, errorStatus(describeFailure(exit)))
+    : moveJob(tx, job, 'failed', { status: errorStatus(describeFailure(exit)), retryFrom: 'check' }),
 );
 
 /** Lands approved jobs, or has `publish` make pull requests of them, one at a time per project. */
@@ -38,16 +39,16 @@ export function startMergeQueue(context: Context, publish: typeof land): Service
         .innerJoin(jobs, eq(jobs.id, runs.jobId))
         .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
       if (checking.length > 0) return;
-      // One that has begun, and so has a reason, goes on before another starts: its check would be wasted otherwise.
+      // One that has begun, and so has a status, goes on before another starts: its check would be wasted otherwise.
       const [job] = await selectJobs(db, and(isMerging, inProject))
-        .orderBy(sql`${isNotNull(jobs.reason)} desc`, jobs.movedAt)
+        .orderBy(sql`${isNotNull(jobs.statusKind)} desc`, jobs.movedAt)
         .limit(1);
       if (!job) return;
       try {
         await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
       } catch (error) {
         if (isDatabaseOutage(error)) throw error;
-        await unlessMoved(context, job, (tx) => returnToReview(tx, job, messageOf(error)));
+        await unlessMoved(context, job, (tx) => returnToReview(tx, job, errorStatus(messageOf(error))));
       }
     },
   });

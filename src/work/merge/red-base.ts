@@ -1,4 +1,5 @@
 // A check that fails without the job's change too is no fault of the agent's, so the person chooses what happens.
+
 import type { Context } from '../../core/context.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { card } from '../../core/decisions/card.ts';
@@ -11,6 +12,7 @@ import { fixRequest } from '../agent/prompts.ts';
 import { startWork } from '../agent/start-work.ts';
 import { getJob, moveJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
+import type { Status } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
 import { checkResult, type Failure, resultOf } from './check.ts';
@@ -24,12 +26,12 @@ export async function resultOnBase(context: Context, site: Site, task: ShellTask
   });
 }
 
-export const describeRedBase = ({ base }: Job) => `the base is red too: ${base} fails the check without this job`;
+const redBaseStatus = ({ base }: Job): Status => ({ kind: 'red-base', base: base ?? '' });
 
 export async function askAboutRedBase(tx: Tx, job: Job, task: ShellTask, base: string, exits: [Failure, Failure]) {
   const [own, alone] = exits.map(describeFailure);
   const check = checkResult(task, exits[0]);
-  await moveJob(tx, job, 'waiting', { check, retryFrom: 'check', reason: describeRedBase(job) });
+  await moveJob(tx, job, 'waiting', { check, retryFrom: 'check', status: redBaseStatus(job) });
   const question = card({
     kind: 'base',
     title: `The check fails on ${job.base} too, without this job. What now?`,
@@ -72,8 +74,8 @@ export const redBaseDecision: DecisionKind = {
         unsaid,
         onRedBase: 'fix',
         fixRounds: 1,
-        reason: `fixing the check, which fails on ${job.base} too`,
+        status: { kind: 'fixing-red-base', base: job.base ?? '' },
       });
-    } else await cancelJob(tx, job, { reason: describeRedBase(job) });
+    } else await cancelJob(tx, job, { status: redBaseStatus(job) });
   },
 };

@@ -14,6 +14,8 @@ import { startWork } from '../agent/start-work.ts';
 import { pickJob } from '../board/pick.ts';
 import { findJob, getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
+import type { Status } from '../jobs/status.ts';
+import { describeStatus } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
 import { askToResolve } from '../worktree/bring-base.ts';
@@ -38,13 +40,7 @@ export async function approveBySetting(tx: Tx, job: Job, { options }: Card): Pro
 }
 
 /** A merge landed nothing. The same commit is asked about again, this time with the reason. */
-export async function returnToReview(
-  tx: Tx,
-  job: Job,
-  reason: string,
-  change: JobChange = {},
-  red?: 'merged' | 'base',
-): Promise<void> {
+export async function returnToReview(tx: Tx, job: Job, status: Status, change: JobChange = {}): Promise<void> {
   const [last] = await tx.db
     .select()
     .from(decisions)
@@ -52,9 +48,9 @@ export async function returnToReview(
     .orderBy(desc(decisions.createdAt))
     .limit(1);
   if (!last) throw new Error(`Job ${job.id} was merging without a decision.`);
-  await openReview(tx, job, withSetback(withEditedText(last.card, last.answer), reason, red), {
+  await openReview(tx, job, withSetback(withEditedText(last.card, last.answer), status), {
     ...change,
-    reason,
+    status,
     landing: null,
   });
 }
@@ -63,14 +59,13 @@ export async function returnToReview(
 export async function recheckIfChanged(context: Context, site: Site): Promise<string | undefined> {
   const { job } = site;
   const change = await findChange(site);
-  const reason = change && `${change} since it was reviewed`;
-  if (reason) await checkAgain(context, job, reason);
-  return reason;
+  if (change) await checkAgain(context, job, change);
+  return change && describeStatus(change);
 }
 
-export function checkAgain(context: Context, job: Job, reason: string): Promise<unknown> {
+export function checkAgain(context: Context, job: Job, status: Status): Promise<unknown> {
   return unlessMoved(context, job, (tx) =>
-    moveJob(tx, job, 'checking', { reason, commit: null, check: null, landing: null, needsReview: true }),
+    moveJob(tx, job, 'checking', { status, commit: null, check: null, landing: null, needsReview: true }),
   );
 }
 
@@ -86,18 +81,19 @@ export async function takeInEdits(context: Context, id: string, isCertain = fals
         commit: null,
         check: null,
         needsReview: true,
-        reason: 'you have edited it again',
+        status: { kind: 'edited-again' },
       });
     });
 }
 
-async function findChange(site: Site): Promise<string | undefined> {
+async function findChange(site: Site): Promise<Status | undefined> {
   const { job, repo, workplace } = site;
-  if (((await branchTip(repo, job.branch ?? '')) ?? job.commit) !== job.commit) return `${job.branch} has changed`;
+  if (((await branchTip(repo, job.branch ?? '')) ?? job.commit) !== job.commit)
+    return { kind: 'changed-since-review', branch: job.branch ?? '' };
   if (!job.reviewed) return undefined;
   const isEdited =
     findPrivateFolder(workplace.path) && (await snapshotTree(workplace, job.reviewed.from)) !== job.reviewed.files;
-  return isEdited ? "The job's worktree has changed" : undefined;
+  return isEdited ? { kind: 'changed-since-review' } : undefined;
 }
 
 export const mergeDecision: DecisionKind = {
@@ -128,8 +124,8 @@ export const mergeDecision: DecisionKind = {
     else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === 'discard') await discardJob(tx, job);
     else if (note?.trim())
-      await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, reason: 'sent back for changes' });
-    else await cancelJob(tx, job, { reason: 'you chose not to merge it' });
+      await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, status: { kind: 'sent-back' } });
+    else await cancelJob(tx, job, { status: { kind: 'merge-refused' } });
   },
 };
 

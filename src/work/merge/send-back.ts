@@ -4,6 +4,8 @@ import type { Tx } from '../../system/db/store.ts';
 import { engineById } from '../agent/engine-choice.ts';
 import { startWork } from '../agent/start-work.ts';
 import { type JobChange, moveJob } from '../jobs/rows.ts';
+import type { Status } from '../jobs/status.ts';
+import { errorStatus } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 
 const MOST_FIX_ROUNDS = 2;
@@ -31,16 +33,22 @@ export function sendBack(tx: Tx, job: Job, { what, reason, request, advice }: Fa
     return moveJob(tx, job, 'failed', {
       ...change,
       retryFrom: 'check',
-      reason: `${reason}\nTo check it again: muxcrew retry ${job.id}. To have it fixed: muxcrew say ${job.id} TEXT`,
+      status: errorStatus(
+        `${reason}\nTo check it again: muxcrew retry ${job.id}. To have it fixed: muxcrew say ${job.id} TEXT`,
+      ),
     });
   const unsaid = [...job.unsaid, request];
   if (goesToAgent(job)) {
     const fixRounds = job.fixRounds + 1;
-    const round = `fixing ${what}, round ${fixRounds} of ${MOST_FIX_ROUNDS}`;
-    return startWork(tx, job, { ...change, unsaid, fixRounds, reason: round });
+    const status: Status = { kind: 'fixing', what, round: fixRounds, rounds: MOST_FIX_ROUNDS };
+    return startWork(tx, job, { ...change, unsaid, fixRounds, status });
   }
   const outcome = `${what} still fails after ${MOST_FIX_ROUNDS} rounds of fixes. ${reason}`;
-  return moveJob(tx, job, 'failed', { ...change, unsaid, reason: advice ? `${outcome}\n${advice}` : outcome });
+  return moveJob(tx, job, 'failed', {
+    ...change,
+    unsaid,
+    status: errorStatus(advice ? `${outcome}\n${advice}` : outcome),
+  });
 }
 
 /** An agent that has written no commit message is asked for one once, if its conversation can go on at once. */

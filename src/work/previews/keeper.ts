@@ -3,17 +3,16 @@ import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import { socketsOn } from '../../system/process/sockets.ts';
-import { SERVING } from '../jobs/preview-of.ts';
 import { getJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
+import type { Status } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 import { isLivePreview, movePreview, stopPreview } from './preview.ts';
 
 const WHILE_STARTING_MS = 300;
 /** Less than the time for which the system lists a connection that has closed. */
 const WHILE_SERVING_MS = 20_000;
-const SERVING_ALL = `${SERVING}, and open to the network: have its command listen on $HOST`;
 
 /** Notes when a preview's port opens, and stops it when nobody connects or its job has ended. */
 export function startPreviewKeeper(context: Context): Service {
@@ -32,12 +31,12 @@ export function startPreviewKeeper(context: Context): Service {
     const key = `${thread.id} ${thread.version}`;
     if (!usedAt.has(key) || sockets.some(({ isListening }) => !isListening)) usedAt.set(key, Date.now());
     const idleMs = site.settings.preview_idle_seconds * 1000;
-    const isServing = thread.reason?.startsWith(SERVING);
+    const isServing = thread.statusKind === 'serving';
     const listeners = sockets.filter(({ isListening }) => isListening);
     const patienceMs = isServing ? idleMs : Math.max(idleMs, site.settings.setup_timeout_seconds * 1000);
     if (!isServing && thread.state === 'running' && listeners.length > 0) {
-      const reason = listeners.every(({ isLoopback }) => isLoopback) ? SERVING : SERVING_ALL;
-      await unlessMoved(context, thread, (tx) => movePreview(tx, thread, 'running', { reason }));
+      const status: Status = { kind: 'serving', isOpenToNetwork: listeners.some(({ isLoopback }) => !isLoopback) };
+      await unlessMoved(context, thread, (tx) => movePreview(tx, thread, 'running', { status }));
     } else if (Date.now() - (usedAt.get(key) ?? 0) > patienceMs) {
       return stop(
         isServing ? `after ${duration(idleMs)} without a visit` : `since nothing has opened port ${thread.port}`,

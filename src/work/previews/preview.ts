@@ -18,6 +18,7 @@ import { previewIdOf } from '../jobs/preview-of.ts';
 import { getJob, isUnendedJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
 import { isolationOf, siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
+import { errorStatus } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
 import { type Recipe, recipeFor } from './recipe.ts';
@@ -81,7 +82,7 @@ export async function movePreview(...[tx, thread, ...move]: Parameters<typeof mo
 
 export async function stopPreview(tx: Tx, id: string, why: string): Promise<void> {
   for (const thread of await selectJobs(tx.db, and(isLivePreview, eq(jobs.id, id)))) {
-    await cancelJob(tx, thread, { reason: `stopped ${why}` });
+    await cancelJob(tx, thread, { status: { kind: 'stopped', why } });
     tx.emit({ jobId: thread.parentId }, { type: 'job.preview' });
   }
 }
@@ -115,7 +116,7 @@ export const preview: Purpose = {
   async onProgress(tx, run) {
     const thread = await getJob(tx.db, run.jobId);
     if (thread.runId === run.id && thread.state === 'queued')
-      await movePreview(tx, thread, 'running', { reason: `waiting for port ${thread.port} to open` });
+      await movePreview(tx, thread, 'running', { status: { kind: 'awaiting-port', port: thread.port ?? 0 } });
   },
 
   async onEnd(tx, run, exit) {
@@ -125,7 +126,7 @@ export const preview: Purpose = {
       exit.outcome === 'succeeded'
         ? 'its command ended, and a preview must stay in the foreground'
         : describeFailure(exit);
-    await movePreview(tx, thread, 'failed', { runId: null, reason });
+    await movePreview(tx, thread, 'failed', { runId: null, status: errorStatus(reason) });
   },
 };
 

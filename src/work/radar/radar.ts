@@ -6,11 +6,13 @@ import type { Context, Service } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
 import { jobsAround } from '../board/list.ts';
 import { getJob, isCard, isUnendedJob, updateJob } from '../jobs/rows.ts';
+import type { Status } from '../jobs/status.ts';
+import type { Conflict, Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
 import { conflictsView } from '../jobs/view.ts';
-import { readinessOf } from '../merge/readiness.ts';
 import { Sweeper } from './sweep.ts';
 
 /** A busy agent saves many checkpoints a second. */
@@ -95,6 +97,14 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
       });
     }
   });
+}
+
+/** The status of a job in review, as its base moves. One that tells of a failed merge stays. */
+function readinessOf({ id, statusKind, base, check }: Job, conflicts: Conflict[]): { status?: Status } {
+  if (statusKind !== 'ready' && statusKind !== 'new-conflict') return {};
+  const files = conflicts.find(({ jobId }) => jobId === null)?.files.join(', ');
+  if (!files) return { status: { kind: 'ready', hasPassed: check?.passed } };
+  return { status: { kind: 'new-conflict', id, base: base ?? '', files: shorten(files, 300) } };
 }
 
 export const radarOperations = {

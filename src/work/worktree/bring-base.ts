@@ -21,7 +21,7 @@ export const RESOLVE =
 
 export function askToResolve(tx: Tx, job: Job, note?: string): Promise<Job> {
   const unsaid = [...job.unsaid, RESOLVE, ...(note?.trim() ? [note] : [])];
-  return startWork(tx, job, { unsaid, fixRounds: 0, reason: `bringing ${job.base} in` });
+  return startWork(tx, job, { unsaid, fixRounds: 0, status: { kind: 'bringing-base-in', base: job.base ?? '' } });
 }
 
 /** Begins the merge of the base in a job's worktree, unless one is under way. Gives the agent its list of files. */

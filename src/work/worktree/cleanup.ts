@@ -17,6 +17,7 @@ import { describeFailure } from '../agent/end-work.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
 import { getJob, isUnendedJob, noteOnJob, runOf, selectJobs, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
+import { withLeftovers } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { type Job, jobs } from '../jobs/tables.ts';
 import { keepFiles, keepWholeFolder, keptFolder } from './kept-files.ts';
@@ -77,13 +78,13 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     obstacle = messageOf(error);
   }
   await unlessMoved(context, job, async (tx) => {
-    const outcome = job.reason?.split('\n')[0];
     const folder = keptFolder(context.home, jobId);
-    const files = existsSync(folder) && `Its files that git does not hold are kept in ${folder}`;
-    const reason = [outcome, obstacle ? `Its worktree was kept: ${obstacle}` : leftover, files]
-      .filter(Boolean)
-      .join('\n');
-    await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, reason });
+    const status = withLeftovers(job.status, {
+      worktree: obstacle && `Its worktree was kept: ${obstacle}`,
+      branch: leftover,
+      files: existsSync(folder) ? folder : undefined,
+    });
+    await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, status });
     tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: job.startCommit && recoveryRef(jobId), obstacle });
     context.environments.forget(jobId);
   });
@@ -96,7 +97,7 @@ async function stopMentions({ store }: Context, job: Job): Promise<string[]> {
   if (ids.length === 0) return ids;
   await store.transact(async (tx) => {
     for (const mention of await selectJobs(tx.db, and(earlier, isUnendedJob))) {
-      await cancelJob(tx, mention, { reason: 'its job has ended' });
+      await cancelJob(tx, mention, { status: { kind: 'parent-ended' } });
       noteOnJob(
         tx,
         job.id,

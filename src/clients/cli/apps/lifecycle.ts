@@ -98,7 +98,7 @@ export async function describeApp(
   await given.print(thread, () => (thread.state === 'done' ? printable(thread.summary ?? '').trimEnd() : ''));
   if (thread.state !== 'done') return;
   given.warn(`This is ${thread.reason}. Save it as FOLDER/app.yaml, then run: muxcrew app install FOLDER`);
-  if (thread.reason?.includes('faults')) process.exitCode = 1;
+  if (thread.status?.kind === 'faulty-manifest') process.exitCode = 1;
 }
 
 export async function changeApp(

@@ -59,7 +59,7 @@ export async function listJobs(session: Session, options: Options): Promise<void
       job.inPlace ? `(edits in place) ${job.title}` : job.title,
       job.state === 'waiting' ? [job.reason ?? '', paint.yellow] : [firstLine(job.reason ?? ''), paint.dim],
     ]);
-    const interrupted = jobs.filter(({ state, reason }) => state === 'waiting' && reason?.startsWith('interrupted'));
+    const interrupted = jobs.filter(({ status }) => status?.kind === 'interrupted');
     const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review').length - interrupted.length;
     const isCut = jobs.filter(({ state }) => ENDED_STATES.includes(state)).length === endedLimit;
     return [

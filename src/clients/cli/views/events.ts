@@ -11,9 +11,9 @@ import { statePainter } from './job.ts';
 export function renderStreamed(event: StreamedEvent, paint: Palette, isWhole = false): string | undefined {
   if (event.type === 'job.state') {
     // A request and its answer say as much already.
-    if ((event.state === 'waiting' && !event.reason?.startsWith('held')) || event.state === 'running') return undefined;
+    if ((event.state === 'waiting' && event.status?.kind !== 'held') || event.state === 'running') return undefined;
     // So does the check's own heading.
-    if (event.state === 'checking' && event.reason?.startsWith('running the check')) return undefined;
+    if (event.state === 'checking' && event.status?.kind === 'running-check') return undefined;
     const time = new Date(event.at).toTimeString().slice(0, 8);
     return `\n${paint.dim(`── ${time}`)} ${statePainter(event.state, paint)(event.state)}${event.reason ? `: ${printable(event.reason)}` : ''}`;
   }

@@ -1,0 +1,148 @@
+// A job's status says why it is in its state. Code decides by its `kind`, and people read the sentence made here.
+import { duration } from '../../lib/text/quantities.ts';
+
+const NEXT_MESSAGE = 'it waits for your next message';
+
+type Facts<Name extends string> = Record<Name, string>;
+
+const SENTENCES = {
+  // Queued, or waiting to start.
+  held: ({ cause }: Facts<'cause'>) => `held: ${cause}`,
+  'sent-back': () => 'sent back for changes',
+  'revising-plan': () => 'revising the plan',
+  'bringing-base-in': ({ base }: Facts<'base'>) => `bringing ${base} in`,
+  'writing-message': () => 'writing the commit message',
+  fixing: ({ what, round, rounds }: { what: string; round: number; rounds: number }) =>
+    `fixing ${what}, round ${round} of ${rounds}`,
+  'fixing-red-base': ({ base }: Facts<'base'>) => `fixing the check, which fails on ${base} too`,
+  'resolving-revert': () => 'resolving the conflicts of the revert',
+  'fixing-feedback': ({ how }: Facts<'how'>) => `feedback from GitHub, ${how}`,
+
+  // Running or waiting.
+  asking: ({ decision, about }: Facts<'decision' | 'about'>) => `${decision}: ${about}`,
+  interrupted: ({ news }: { news?: string }) => `interrupted${news ? `: ${news}` : ''}; ${NEXT_MESSAGE}`,
+  stalled: ({ silentMs }: { silentMs: number }) => `stalled: the agent has been silent for ${duration(silentMs)}`,
+  'taken-over': () => "taken over: outside muxcrew's guards until you exit the CLI",
+  'members-working': ({ names }: { names: string[] }) => `at work: ${names.join(', ')}`,
+  'member-waiting': ({ name, reason }: { name: string | null; reason: string | null }) => `${name}: ${reason}`,
+  'awaiting-port': ({ port }: { port: number }) => `waiting for port ${port} to open`,
+  serving: ({ isOpenToNetwork }: { isOpenToNetwork: boolean }) =>
+    `serving${isOpenToNetwork ? ', and open to the network: have its command listen on $HOST' : ''}`,
+
+  // Being checked, reviewed or merged.
+  'running-check': ({ command, base }: { command: string; base?: string }) =>
+    `running the check${base ? ` on ${base} alone` : ''}: ${command}`,
+  'running-setup': ({ command }: Facts<'command'>) => `running the set-up: ${command}`,
+  'with-reviewer': ({ agent, threadId }: Facts<'agent' | 'threadId'>) =>
+    `@${agent} is reviewing it. To go on without: muxcrew cancel ${threadId}`,
+  'changed-since-review': ({ branch }: { branch?: string }) =>
+    `${branch ?? "The job's worktree"} has changed since it was reviewed`,
+  'changed-by-hook': ({ files }: { files: string[] }) =>
+    `a git hook changed ${files.join(', ')} while committing, so your approval is void`,
+  'edited-again': () => 'you have edited it again',
+  'base-rewritten': ({ base }: Facts<'base'>) => `${base} was rewritten, so its commits were made anew on it`,
+  'put-back': ({ news }: Facts<'news'>) => news,
+  'red-base': ({ base, failure }: { base: string; failure?: string }) =>
+    `the base is red too: ${base} fails the check without this job${failure ? `. ${failure}` : ''}`,
+  'red-when-merged': ({ base, failure }: Facts<'base' | 'failure'>) =>
+    `the check fails once this is merged with ${base}. ${failure}`,
+  ready: ({ hasPassed }: { hasPassed?: boolean }) =>
+    `ready to merge${hasPassed ? '' : hasPassed === false ? ', with its check failing' : ', unchecked'}`,
+  conflict: ({ base, files }: Facts<'id' | 'base' | 'files'>) => `it conflicts with ${base} in ${files}.`,
+  'new-conflict': ({ base, files }: Facts<'id' | 'base' | 'files'>) =>
+    `it has come to conflict with ${base} in ${files}.`,
+  'pull-open': ({ number, checks }: { number: number; checks: { state: string }[] }) =>
+    `pull request #${number} is open${countChecks(checks)}`,
+  'settings-changed': ({ base }: Facts<'base'>) => `the settings on ${base} have changed`,
+  'base-moved': ({ base }: Facts<'base'>) => `${base} moved; merging again`,
+
+  // Done.
+  merged: ({ base, commit }: Facts<'base' | 'commit'>) => `merged into ${base} as ${commit.slice(0, 8)}`,
+  'merged-on-github': (facts: { commit: string; number: number; lackingBase?: string; hasLaterWork: boolean }) =>
+    [
+      `merged on GitHub as ${facts.commit.slice(0, 8)}, by pull request #${facts.number}`,
+      facts.lackingBase && `your ${facts.lackingBase} does not have it yet, so pull`,
+      facts.hasLaterWork && 'its later work is under its recovery ref',
+    ]
+      .filter(Boolean)
+      .join('; '),
+  'no-changes': () => 'no changes were made',
+  'already-on-base': ({ base }: Facts<'base'>) => `no changes: ${base} has them all already`,
+  'edited-in-place': ({ isChecked }: { isChecked: boolean }) => `edited in place${isChecked ? '' : ', unchecked'}`,
+  'false-citations': () => 'some citations do not hold',
+  'not-installed': () => 'not installed; read it first',
+  'faulty-manifest': ({ fault }: Facts<'fault'>) => `its manifest has faults: ${fault}`,
+  installed: ({ appId }: Facts<'appId'>) => `installed as ${appId}; it is now under Apps`,
+
+  // Failed, or not merged. The message is from whatever went wrong.
+  error: ({ message }: Facts<'message'>) => message,
+
+  // Cancelled.
+  cancelled: ({ by }: Facts<'by'>) => `cancelled by ${by}`,
+  stopped: ({ why }: Facts<'why'>) => `stopped ${why}`,
+  discarded: ({ forId }: { forId?: string }) => `discarded${forId ? `, since ${forId} was picked` : ''}`,
+  'plan-refused': () => 'you turned its plan down',
+  'merge-refused': () => 'you chose not to merge it',
+  'step-refused': ({ step }: Facts<'step'>) => `you stopped it at step ${step}`,
+  'parent-ended': () => 'its job has ended',
+  'pull-closed': ({ number }: { number: number }) => `pull request #${number} was closed without a merge`,
+  'pull-merged': () => 'its pull request was merged',
+
+  // Stored as a sentence, by a release whose statuses had no kinds.
+  other: ({ text }: Facts<'text'>) => text,
+};
+
+type Sentences = typeof SENTENCES;
+export type StatusKind = keyof Sentences;
+export const STATUS_KINDS = Object.keys(SENTENCES) as [StatusKind, ...StatusKind[]];
+
+/** What the clean-up of an ended job has left on disk. */
+export interface Leftovers {
+  isCollected?: boolean;
+  /** Why its worktree stays. */
+  worktree?: string;
+  /** Why its branch stays. */
+  branch?: string;
+  /** The folder with its files that git does not hold. */
+  files?: string;
+}
+
+export type Status = {
+  [Kind in StatusKind]: { kind: Kind; left?: Leftovers } & (Parameters<Sentences[Kind]> extends [infer Own]
+    ? Own
+    : unknown);
+}[StatusKind];
+
+export const errorStatus = (message: string): Status => ({ kind: 'error', message });
+
+export function describeStatus(status: Status, { withAdvice = true } = {}): string {
+  const sentence = (SENTENCES[status.kind] as (facts: Status) => string)(status);
+  const { left, kind } = status;
+  if (withAdvice && (kind === 'conflict' || kind === 'new-conflict'))
+    return `${sentence}\nTo have it resolved: muxcrew resolve ${status.id}`;
+  if (!left) return sentence;
+  return [
+    `${sentence.split('\n')[0]}${left.isCollected ? '; then discarded by gc' : ''}`,
+    left.worktree,
+    left.branch,
+    left.files && `Its files that git does not hold are kept in ${left.files}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** As the API gives it. */
+export const viewStatus = ({ statusKind: kind }: { statusKind: StatusKind | null }) => kind && { kind };
+
+/** The same status, with more or other leftovers. */
+export function withLeftovers(status: Status | null, left: Leftovers): Status {
+  return { ...(status ?? { kind: 'other', text: '' }), left: { ...status?.left, ...left } };
+}
+
+function countChecks(checks: { state: string }[]): string {
+  const counts = ['failed', 'pending', 'passed'].flatMap((state) => {
+    const count = checks.filter((check) => check.state === state).length;
+    return count > 0 ? `${count} ${state}` : [];
+  });
+  return counts.length > 0 ? `; its checks: ${counts.join(', ')}` : '';
+}
