@@ -17,9 +17,9 @@ import { getJob, isUnendedJob, moveJob, runOf, selectJobs } from '../work/jobs/r
 import { siteOf } from '../work/jobs/site.ts';
 import { cancelJob } from '../work/jobs/stop.ts';
 import { type Job, jobs } from '../work/jobs/tables.ts';
-import { preview } from '../work/previews/preview.ts';
-import { recipeFor } from '../work/previews/recipe.ts';
-import { freePort } from '../work/worktree/port.ts';
+import { preview } from '../work/services/preview.ts';
+import { recipeFor } from '../work/services/recipe.ts';
+import { freePort } from '../work/workspaces/port.ts';
 import { requireApp, updateApp } from './find.ts';
 import { Repository } from './repository.ts';
 import { type App, apps } from './tables.ts';

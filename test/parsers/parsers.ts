@@ -35,7 +35,7 @@ import { oneLine } from '../../src/lib/text/visible.ts';
 import { searchable } from '../../src/lib/text/words.ts';
 import { nextTime } from '../../src/lib/time/schedule.ts';
 import { abridge } from '../../src/system/git/diff.ts';
-import { titleFrom } from '../../src/work/create/create.ts';
+import { titleFrom } from '../../src/work/tasks/create.ts';
 import { FILES } from './samples.ts';
 
 const MB = 1_000_000;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PLAN_APPROVED } from '../../src/work/agent/prompts.ts';
+import { PLAN_APPROVED } from '../../src/work/conversations/prompts.ts';
 import { Project } from '../support/project.ts';
 import { eventually, isAlive } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';

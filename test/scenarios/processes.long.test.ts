@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { CONTINUE } from '../../src/work/agent/prompts.ts';
+import { CONTINUE } from '../../src/work/conversations/prompts.ts';
 import { Project } from '../support/project.ts';
 import { eventually, isAlive, readWhenWritten } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';

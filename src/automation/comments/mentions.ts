@@ -8,7 +8,7 @@ import { digestOf } from '../../lib/digest.ts';
 import { mentionsIn } from '../../lib/markdown/mentions.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
-import { file } from '../../work/create/with-defaults.ts';
+import { file } from '../../work/tasks/with-defaults.ts';
 import { commentsOf, getJob } from '../../work/jobs/rows.ts';
 import { type Comment, comments, type Job, jobs } from '../../work/jobs/tables.ts';
 import { postNotice } from './post.ts';

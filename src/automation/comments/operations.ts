@@ -5,7 +5,7 @@ import { describeJob } from '../../work/jobs/describe.ts';
 import { findJob, selectJobs } from '../../work/jobs/rows.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
-import { giveEnvironment } from '../../work/worktree/environment.ts';
+import { giveEnvironment } from '../../work/workspaces/environment.ts';
 import { answerMentions, commenterOn } from './mentions.ts';
 import { postComment } from './post.ts';
 

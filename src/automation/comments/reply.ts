@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { referToComments } from '../../work/create/references.ts';
+import { referToComments } from '../../work/tasks/references.ts';
 import { diffOfJob } from '../../work/jobs/diff.ts';
 import { briefOf, commentsOf, getJob } from '../../work/jobs/rows.ts';
 import { READ_ONLY, type ThreadKind } from '../threads/purpose.ts';

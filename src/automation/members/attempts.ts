@@ -10,8 +10,8 @@ import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { updateJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import type { Job } from '../../work/jobs/tables.ts';
-import { freePort } from '../../work/worktree/port.ts';
-import { ensureWorktree } from '../../work/worktree/worktree.ts';
+import { freePort } from '../../work/workspaces/port.ts';
+import { ensureWorktree } from '../../work/workspaces/worktree.ts';
 
 /** Gives an attempt a worktree with the job's files as they are now. Its first checkpoint marks where it began. */
 export async function branchOff(context: Context, site: Site, job: Job): Promise<void> {

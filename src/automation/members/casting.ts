@@ -3,7 +3,7 @@ import { resolveSettings } from '../../core/projects/settings.ts';
 import { surveyFolder } from '../../core/projects/survey.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { namesImage } from '../../knowledge/attachments/files.ts';
-import type { NewJob } from '../../work/create/create.ts';
+import type { NewJob } from '../../work/tasks/create.ts';
 import type { Casting } from './seats.ts';
 
 /** The settings as the checkout has them, with none that need trust. Teams and workflows are read in place. */

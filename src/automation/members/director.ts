@@ -11,7 +11,7 @@ import { runs } from '../../core/runs/tables.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { takeTexts } from '../../work/agent/written-texts.ts';
+import { takeTexts } from '../../work/conversations/written-texts.ts';
 import { getJob, membersOf, moveJob } from '../../work/jobs/rows.ts';
 import { siteOf } from '../../work/jobs/site.ts';
 import type { Status } from '../../work/jobs/status.ts';

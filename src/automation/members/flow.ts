@@ -6,7 +6,7 @@ import { newId } from '../../lib/ids.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { pickIn } from '../../lib/text/verdicts.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { startWork, tell } from '../../work/agent/start-work.ts';
+import { startWork, tell } from '../../work/conversations/start-work.ts';
 import type { Step } from '../../work/jobs/crew.ts';
 import { noteOnJob } from '../../work/jobs/rows.ts';
 import type { Job } from '../../work/jobs/tables.ts';

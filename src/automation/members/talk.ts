@@ -4,7 +4,7 @@ import { decisions } from '../../core/decisions/tables.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
 import type { Run } from '../../core/runs/tables.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { startWork } from '../../work/agent/start-work.ts';
+import { startWork } from '../../work/conversations/start-work.ts';
 import type { Crew } from '../../work/jobs/crew.ts';
 import { briefOf, updateJob } from '../../work/jobs/rows.ts';
 import { type Job, jobs } from '../../work/jobs/tables.ts';

@@ -10,9 +10,9 @@ import { Refusal } from '../../lib/refusal.ts';
 import { suggest } from '../../lib/text/nearest.ts';
 import { nextTime } from '../../lib/time/schedule.ts';
 import type { Db } from '../../system/db/store.ts';
-import { requireModelOrTier } from '../../work/agent/agent-choice.ts';
-import { engineById } from '../../work/agent/engine-choice.ts';
-import { message, newJob } from '../../work/create/create.ts';
+import { requireModelOrTier } from '../../work/conversations/agent-choice.ts';
+import { engineById } from '../../work/conversations/engine-choice.ts';
+import { message, newJob } from '../../work/tasks/create.ts';
 import { DEFAULT_STARTS, ROUTINE_KINDS } from './kinds.ts';
 import { type Routine, routines } from './tables.ts';
 

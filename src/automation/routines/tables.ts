@@ -1,7 +1,7 @@
 import { sql } from 'drizzle-orm';
 import { bigint, boolean, index, integer, pgTable, text, unique } from 'drizzle-orm/pg-core';
 import { exact, moment, shownText } from '../../system/db/columns.ts';
-import type { NewJob } from '../../work/create/create.ts';
+import type { NewJob } from '../../work/tasks/create.ts';
 import { ROUTINE_KINDS } from './kinds.ts';
 
 export const routines = pgTable(

@@ -10,7 +10,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { suggest } from '../../lib/text/nearest.ts';
 import { saveFile } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
-import { createJob, type NewJob } from '../../work/create/create.ts';
+import { createJob, type NewJob } from '../../work/tasks/create.ts';
 import type { Cast } from '../../work/jobs/crew.ts';
 import { castingFor, settingsInPlace } from '../members/casting.ts';
 import { agentNamed, castFor } from '../members/seats.ts';

@@ -5,7 +5,7 @@ import { openDecision } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import type { Question } from '../../engines/contract.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { tell } from '../../work/agent/start-work.ts';
+import { tell } from '../../work/conversations/start-work.ts';
 import { getJob } from '../../work/jobs/rows.ts';
 
 const askedIn = (threadId: string, subject: string) =>

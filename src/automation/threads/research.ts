@@ -1,5 +1,5 @@
 import { getProject } from '../../core/projects/find.ts';
-import { startWork } from '../../work/agent/start-work.ts';
+import { startWork } from '../../work/conversations/start-work.ts';
 import { noteOnJob, updateJob } from '../../work/jobs/rows.ts';
 import { falseCitations } from './citations.ts';
 import { READ_ONLY, type ThreadKind } from './purpose.ts';

@@ -10,7 +10,7 @@ import { requireProject } from '../../core/projects/find.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { saveFile } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
-import { newJob } from '../../work/create/create.ts';
+import { newJob } from '../../work/tasks/create.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { castingFor } from '../members/casting.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { nothingToEdit } from '../../core/decisions/choose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
-import { LONGEST_MESSAGE_BYTES } from '../../work/create/input-limits.ts';
+import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
 import type { Decision, Session } from './session.ts';
 
 const NOT_FOUND = 127;

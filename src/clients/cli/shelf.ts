@@ -6,7 +6,7 @@ import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import { printable } from '../../lib/text/printable.ts';
 import { oneLine } from '../../lib/text/visible.ts';
-import { LONGEST_MESSAGE_BYTES } from '../../work/create/input-limits.ts';
+import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
 import { editText } from './editor.ts';
 import { addCommand, type Session, withSession } from './session.ts';
 

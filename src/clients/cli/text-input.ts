@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { readText } from '../../lib/text/file.ts';
-import { LONGEST_MESSAGE_BYTES } from '../../work/create/input-limits.ts';
+import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
 
 /** A text that is given either as an argument or with `--file`. */
 export async function textOrFile(

@@ -23,8 +23,8 @@ import { ENDED_STATES } from '../../work/jobs/states.ts';
 import { withLeftovers } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import { type Job, jobs } from '../../work/jobs/tables.ts';
-import { recoveryRef } from '../../work/worktree/cleanup.ts';
-import { keptFolder } from '../../work/worktree/kept-files.ts';
+import { recoveryRef } from '../../work/workspaces/cleanup.ts';
+import { keptFolder } from '../../work/workspaces/kept-files.ts';
 import { freeCheckFolders } from './check-folders.ts';
 import { dropFolderHistory, jobsWithFolderHistory, sizeOfFolderHistory } from './folder-histories.ts';
 

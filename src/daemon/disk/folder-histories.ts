@@ -7,7 +7,7 @@ import { git } from '../../system/git/run.ts';
 import type { Home } from '../../system/home/paths.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import type { Job } from '../../work/jobs/tables.ts';
-import { historyFolder } from '../../work/worktree/folder-history.ts';
+import { historyFolder } from '../../work/workspaces/folder-history.ts';
 
 const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 const jobsIn = (history: string) => namesIn(join(history, checkpointRefs('')));

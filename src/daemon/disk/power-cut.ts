@@ -31,8 +31,8 @@ import { ownerOf } from '../../work/jobs/kinds.ts';
 import { noteOnJob, selectJobs } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { jobs } from '../../work/jobs/tables.ts';
-import { historyFolder } from '../../work/worktree/folder-history.ts';
-import { isReady, READY } from '../../work/worktree/worktree.ts';
+import { historyFolder } from '../../work/workspaces/folder-history.ts';
+import { isReady, READY } from '../../work/workspaces/worktree.ts';
 
 /** git keeps times to the second, and writes a ref's log before the files. */
 const CLOCK_SLACK_MS = 2000;

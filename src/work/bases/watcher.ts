@@ -9,7 +9,7 @@ import { endFamily, FAMILY_VARIABLE } from '../../system/process/family.ts';
 import { getJob, isCard, isUnendedJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
-import { findBaseTip } from '../worktree/base.ts';
+import { findBaseTip } from '../workspaces/base.ts';
 import { isBase, refreshStanding } from './standing.ts';
 
 /** A job's start has the machine to itself for this long. */

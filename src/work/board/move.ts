@@ -3,7 +3,7 @@ import { stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { requireResumable, retryJob } from '../agent/resume.ts';
+import { requireResumable, retryJob } from '../conversations/resume.ts';
 import { findJob, getJob, moveJob } from '../jobs/rows.ts';
 import { describeState } from '../jobs/states.ts';
 import { cancelJob } from '../jobs/stop.ts';

@@ -1,7 +1,7 @@
 import { ne, sql } from 'drizzle-orm';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { applyEdit } from '../create/edit.ts';
+import { applyEdit } from '../tasks/edit.ts';
 import { findJob, getJob, runOf } from '../jobs/rows.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { Place } from './priorities.ts';

@@ -6,7 +6,7 @@ import { decisions } from '../../core/decisions/tables.ts';
 import { frame } from '../../knowledge/agents/frame.ts';
 import { clipMiddle } from '../../lib/text/clip.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { startWork } from '../agent/start-work.ts';
+import { startWork } from '../conversations/start-work.ts';
 import { getJob, updateJob } from '../jobs/rows.ts';
 import type { Job, Pull } from '../jobs/tables.ts';
 import type { Remark } from './news.ts';

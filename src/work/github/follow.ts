@@ -10,7 +10,7 @@ import { type Site, siteOf } from '../jobs/site.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { jobs, type Pull } from '../jobs/tables.ts';
 import { mergeDecisionOf } from '../merge/review.ts';
-import { baseTip } from '../worktree/base.ts';
+import { baseTip } from '../workspaces/base.ts';
 import { passOnRemarks } from './feedback.ts';
 import { fetchOne, RateLimit } from './gh.ts';
 import { readChecks, readComments } from './news.ts';

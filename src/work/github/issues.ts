@@ -5,8 +5,8 @@ import { frame } from '../../knowledge/agents/frame.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Checkout } from '../../system/git/run.ts';
-import { LONGEST_TITLE } from '../create/input-limits.ts';
-import { file } from '../create/with-defaults.ts';
+import { LONGEST_TITLE } from '../tasks/input-limits.ts';
+import { file } from '../tasks/with-defaults.ts';
 import { jobs } from '../jobs/tables.ts';
 import { fetchEach, fetchOne, THIS_REPOSITORY } from './gh.ts';
 

@@ -9,7 +9,7 @@ import { listJobs } from '../board/list.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { jobs } from '../jobs/tables.ts';
 import { jobView } from '../jobs/view.ts';
-import { giveEnvironment } from '../worktree/environment.ts';
+import { giveEnvironment } from '../workspaces/environment.ts';
 import { followPull } from './follow.ts';
 import { gh } from './gh.ts';
 import { importIssues } from './issues.ts';

@@ -12,8 +12,8 @@ import type { Pull } from '../jobs/tables.ts';
 import { conflictStatus } from '../merge/card.ts';
 import { draftPullText, splitPullText } from '../merge/message.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from '../merge/review.ts';
-import { baseTip } from '../worktree/base.ts';
-import { leftRef, moveOntoBase } from '../worktree/bring-base.ts';
+import { baseTip } from '../workspaces/base.ts';
+import { leftRef, moveOntoBase } from '../workspaces/bring-base.ts';
 import { fetchOne, THIS_REPOSITORY } from './gh.ts';
 
 interface Opened {

@@ -4,7 +4,7 @@ import { describeJob } from '../jobs/describe.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { findJob } from '../jobs/rows.ts';
 import { jobDetails } from '../jobs/view.ts';
-import { giveEnvironment } from '../worktree/environment.ts';
+import { giveEnvironment } from '../workspaces/environment.ts';
 import { restoreJob } from './restore.ts';
 import { revertJob } from './revert.ts';
 import { checkpointsOf, rewindJob } from './rewind.ts';

@@ -7,9 +7,9 @@ import { git } from '../../system/git/run.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
-import { recoveryRef } from '../worktree/cleanup.ts';
-import { bringFilesBack, keptFolder } from '../worktree/kept-files.ts';
-import { ensureWorktree, freeBranchName } from '../worktree/worktree.ts';
+import { recoveryRef } from '../workspaces/cleanup.ts';
+import { bringFilesBack, keptFolder } from '../workspaces/kept-files.ts';
+import { ensureWorktree, freeBranchName } from '../workspaces/worktree.ts';
 import { settle } from './rewind.ts';
 
 /** Brings a discarded job back, with its commits, edits and new files. It stays discarded until all are in place. */

@@ -6,8 +6,8 @@ import { withIdentity } from '../../system/git/commit.ts';
 import { isAncestor, treeOf, unmergedFiles } from '../../system/git/repository.ts';
 import { tryGit } from '../../system/git/run.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { startWork } from '../agent/start-work.ts';
-import { file } from '../create/with-defaults.ts';
+import { startWork } from '../conversations/start-work.ts';
+import { file } from '../tasks/with-defaults.ts';
 import { landedRange } from '../jobs/diff.ts';
 import { getJob, isCard, moveJob, noteOnJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
@@ -15,9 +15,9 @@ import { describeState } from '../jobs/states.ts';
 import { errorStatus } from '../jobs/status.ts';
 import type { Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
-import { baseTip } from '../worktree/base.ts';
-import { freePort } from '../worktree/port.ts';
-import { ensureWorktree } from '../worktree/worktree.ts';
+import { baseTip } from '../workspaces/base.ts';
+import { freePort } from '../workspaces/port.ts';
+import { ensureWorktree } from '../workspaces/worktree.ts';
 
 /** Files a job that takes a landed one back, so that it is checked and lands like any other. Only a conflict needs its agent. */
 export async function revertJob(context: Context, landed: Job, env: Environment | undefined): Promise<string> {

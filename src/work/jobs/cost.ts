@@ -7,7 +7,7 @@ import { costAt, priceOf } from '../../core/spend/price.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
 import { ledger } from '../../core/spend/tables.ts';
 import { spendTotal, spendView } from '../../core/spend/totals.ts';
-import { enginesOf } from '../agent/engine-choice.ts';
+import { enginesOf } from '../conversations/engine-choice.ts';
 import { budgetsOfJobs } from './caps.ts';
 import type { Job } from './tables.ts';
 

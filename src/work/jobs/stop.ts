@@ -5,7 +5,7 @@ import { sendCommand, stopRuns } from '../../core/runs/queue.ts';
 import type { Run } from '../../core/runs/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { listeningRun } from '../agent/start-work.ts';
+import { listeningRun } from '../conversations/start-work.ts';
 import { getJob, type JobChange, membersOf, moveJob, noteOnJob } from './rows.ts';
 import { ACTIVE_STATES, describeState } from './states.ts';
 import { errorStatus } from './status.ts';

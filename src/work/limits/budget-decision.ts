@@ -11,7 +11,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import { dollars, parseDollars } from '../../lib/text/quantities.ts';
 import { dayOf } from '../../lib/time/periods.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { applyEdit } from '../create/edit.ts';
+import { applyEdit } from '../tasks/edit.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
 import { ownerOf } from '../jobs/kinds.ts';
 import { getJob } from '../jobs/rows.ts';

@@ -5,7 +5,7 @@ import { engineStates } from '../../core/spend/tables.ts';
 import { dollars } from '../../lib/text/quantities.ts';
 import { clockTime, dayOf } from '../../lib/time/periods.ts';
 import type { Db } from '../../system/db/store.ts';
-import { dependencyGate } from '../create/dependencies.ts';
+import { dependencyGate } from '../tasks/dependencies.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
 import { askAboutCap } from './budget-decision.ts';
 import { ALL_ENGINES, pauses } from './tables.ts';

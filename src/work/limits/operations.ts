@@ -8,7 +8,7 @@ import type { Run } from '../../core/runs/tables.ts';
 import { RUN_STATES } from '../../core/runs/tables.ts';
 import { capView, dailyCap, viewCap } from '../../core/spend/caps.ts';
 import { engineStates } from '../../core/spend/tables.ts';
-import { engineById } from '../agent/engine-choice.ts';
+import { engineById } from '../conversations/engine-choice.ts';
 import { PRIORITIES } from '../board/priorities.ts';
 import { jobs } from '../jobs/tables.ts';
 import { readPauses } from './gates.ts';

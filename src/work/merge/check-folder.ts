@@ -13,7 +13,7 @@ import { addWorktree, checkOut, privateFolder, removeWorktree } from '../../syst
 import { replaceWorkFile } from '../../system/home/durable.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import type { Site } from '../jobs/site.ts';
-import { prepareWorktree } from '../worktree/prepare-worktree.ts';
+import { prepareWorktree } from '../workspaces/prepare-worktree.ts';
 
 /** Kept for the project's merge queue, so that no other check comes between a merge's check and its commit. */
 export const MERGE_SLOT = 0;

@@ -16,7 +16,7 @@ import { getJob, moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts'
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import type { CheckResult, Job } from '../jobs/tables.ts';
-import { assign, setupTask } from '../worktree/assign.ts';
+import { assign, setupTask } from '../workspaces/assign.ts';
 import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
 import { passes } from './tables.ts';
 

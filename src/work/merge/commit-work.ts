@@ -20,8 +20,8 @@ import { historyHoldsSecrets } from '../../system/git/secrets.ts';
 import { noteOnJob, updateJob, warnOnJob } from '../jobs/rows.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Message } from '../jobs/tables.ts';
-import { forkOf, noteBaseCommit } from '../worktree/base.ts';
-import { leftRef } from '../worktree/bring-base.ts';
+import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
+import { leftRef } from '../workspaces/bring-base.ts';
 import { gatherWork, type Objection } from './find-work.ts';
 import { draftMessage, objectionToMessage } from './message.ts';
 

@@ -13,8 +13,8 @@ import { branchTip, currentBranch, isAncestor, resolveCommit, treeOf } from '../
 import { git } from '../../system/git/run.ts';
 import { requireOwnBranch } from '../../system/git/worktree.ts';
 import type { Site } from '../jobs/site.ts';
-import { forkOf, noteBaseCommit } from '../worktree/base.ts';
-import { leftRef, mergeMessage } from '../worktree/bring-base.ts';
+import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
+import { leftRef, mergeMessage } from '../workspaces/bring-base.ts';
 
 /** Something that the agent can put right. */
 export interface Objection {

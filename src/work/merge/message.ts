@@ -5,11 +5,11 @@ import { shorten } from '../../lib/text/clip.ts';
 import type { Change } from '../../system/git/fork.ts';
 import { hooksFolder, tryMessage } from '../../system/git/hooks.ts';
 import { messagesSince, readCommitted } from '../../system/git/repository.ts';
-import { LONGEST_TEXT } from '../agent/written-texts.ts';
+import { LONGEST_TEXT } from '../conversations/written-texts.ts';
 import { briefOf } from '../jobs/rows.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Job, Message } from '../jobs/tables.ts';
-import { ensureWorktree } from '../worktree/worktree.ts';
+import { ensureWorktree } from '../workspaces/worktree.ts';
 
 export const subjectOf = (message: string) => message.split('\n', 1)[0] ?? '';
 const bodyOf = (message: string) => message.slice(subjectOf(message).length).trim();

@@ -10,7 +10,7 @@ import { moveJob, unlessMoved } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
-import { baseTip } from '../worktree/base.ts';
+import { baseTip } from '../workspaces/base.ts';
 import { conflictStatus, mergeCard, type Offer, withSetback } from './card.ts';
 import { flagChanges } from './flags.ts';
 import { approveBySetting, openReview } from './review.ts';

@@ -13,9 +13,9 @@ import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Job } from '../jobs/tables.ts';
 import { jobDetails } from '../jobs/view.ts';
-import { baseTip, forkOf } from '../worktree/base.ts';
-import { askToResolve } from '../worktree/bring-base.ts';
-import { giveEnvironment } from '../worktree/environment.ts';
+import { baseTip, forkOf } from '../workspaces/base.ts';
+import { askToResolve } from '../workspaces/bring-base.ts';
+import { giveEnvironment } from '../workspaces/environment.ts';
 import { mergeDecision, mergeDecisionOf, recheckIfChanged, takeInEdits } from './review.ts';
 
 export const mergeOperations = {

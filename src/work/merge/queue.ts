@@ -5,7 +5,7 @@ import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
-import { describeFailure } from '../agent/end-work.ts';
+import { describeFailure } from '../conversations/end-work.ts';
 import { moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';

@@ -10,7 +10,7 @@ import type { Tx } from '../../system/db/store.ts';
 import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { branchTip } from '../../system/git/repository.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
-import { startWork } from '../agent/start-work.ts';
+import { startWork } from '../conversations/start-work.ts';
 import { pickJob } from '../board/pick.ts';
 import { findJob, getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
@@ -18,7 +18,7 @@ import type { Status } from '../jobs/status.ts';
 import { describeStatus } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import type { Job } from '../jobs/tables.ts';
-import { askToResolve } from '../worktree/bring-base.ts';
+import { askToResolve } from '../workspaces/bring-base.ts';
 import { withEditedText, withSetback } from './card.ts';
 import { requireGoodMessage, requireShortEnough } from './message.ts';
 

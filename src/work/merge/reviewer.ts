@@ -7,7 +7,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { isApproval } from '../../lib/text/verdicts.ts';
 import { patchBetween } from '../../system/git/diff.ts';
-import { file } from '../create/with-defaults.ts';
+import { file } from '../tasks/with-defaults.ts';
 import { getJob, selectJobs } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';

@@ -1,8 +1,8 @@
 import type { Context } from '../../core/context.ts';
 import { findHolds } from '../../core/runs/holds.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { engineById } from '../agent/engine-choice.ts';
-import { startWork } from '../agent/start-work.ts';
+import { engineById } from '../conversations/engine-choice.ts';
+import { startWork } from '../conversations/start-work.ts';
 import { type JobChange, moveJob } from '../jobs/rows.ts';
 import type { Status } from '../jobs/status.ts';
 import { errorStatus } from '../jobs/status.ts';

@@ -9,7 +9,7 @@ import { plural } from '../../lib/text/quantities.ts';
 import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
 import type { Db } from '../../system/db/store.ts';
 import { readCommitted } from '../../system/git/repository.ts';
-import { requireResumable, sayToJob } from '../agent/resume.ts';
+import { requireResumable, sayToJob } from '../conversations/resume.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
 import { findJob } from '../jobs/rows.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseBranch } from '../../../src/work/create/branch-name.ts';
+import { chooseBranch } from '../../../src/work/tasks/branch-name.ts';
 
 test.for([
   ["Could you please fix the user's cart?", [], 'work/fix-the-users-cart-k3'],

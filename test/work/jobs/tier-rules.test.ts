@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { pickTiers } from '../../../src/engines/tiers.ts';
-import { decideTier } from '../../../src/work/agent/tier-rules.ts';
+import { decideTier } from '../../../src/work/conversations/tier-rules.ts';
 
 const text = (length) => 'x'.repeat(length);
 const PAGES = ' https://a.example/1 https://a.example/2';

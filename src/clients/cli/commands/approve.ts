@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { readText } from '../../../lib/text/file.ts';
-import { LONGEST_MESSAGE_BYTES } from '../../../work/create/input-limits.ts';
+import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
 import { asTyped, editInEditor } from '../editor.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';

@@ -9,7 +9,7 @@ import { stageMerge } from '../../system/git/merge.ts';
 import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { updateSubmodules } from '../../system/git/submodules.ts';
-import { startWork } from '../agent/start-work.ts';
+import { startWork } from '../conversations/start-work.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
 import type { Job } from '../jobs/tables.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';

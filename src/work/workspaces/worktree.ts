@@ -18,7 +18,7 @@ import {
   requireOwnBranch,
 } from '../../system/git/worktree.ts';
 import { saveFile } from '../../system/home/durable.ts';
-import { chooseBranch } from '../create/branch-name.ts';
+import { chooseBranch } from '../tasks/branch-name.ts';
 import { getJob, updateJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';

@@ -16,7 +16,7 @@ import { digestOf } from '../../lib/digest.ts';
 import { mentionsIn } from '../../lib/markdown/mentions.ts';
 import { withoutFrames } from '../../lib/text/framed.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { engineById, requireAbility } from '../agent/engine-choice.ts';
+import { engineById, requireAbility } from '../conversations/engine-choice.ts';
 import { ownerOf } from '../jobs/kinds.ts';
 import { commentsOf, noteOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';

@@ -13,7 +13,7 @@ import { git } from '../../system/git/run.ts';
 import { nestedWithOwnWork } from '../../system/git/submodules.ts';
 import { deleteBranch, isWorktreeOf, removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
-import { describeFailure } from '../agent/end-work.ts';
+import { describeFailure } from '../conversations/end-work.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
 import { getJob, isUnendedJob, noteOnJob, runOf, selectJobs, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';

@@ -27,8 +27,8 @@ import { currentBranch, findCheckoutRoot, listBranches } from '../../system/git/
 import type { Checkout } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../agent/agent-choice.ts';
-import { startWork } from '../agent/start-work.ts';
+import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
+import { startWork } from '../conversations/start-work.ts';
 import { PRIORITIES } from '../board/priorities.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';

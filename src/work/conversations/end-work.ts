@@ -3,7 +3,7 @@ import type { Exit } from '../../core/runs/protocol.ts';
 import { commands, type Run, runs } from '../../core/runs/tables.ts';
 import { excerptOfFailure } from '../../lib/text/failure.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { withdrawUnneededTrust } from '../create/trust.ts';
+import { withdrawUnneededTrust } from '../tasks/trust.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { errorStatus } from '../jobs/status.ts';

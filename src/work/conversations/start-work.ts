@@ -3,7 +3,7 @@ import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { enqueueRun, findUnended, sendCommand } from '../../core/runs/queue.ts';
 import { type Run, runs } from '../../core/runs/tables.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { askForTrust } from '../create/trust.ts';
+import { askForTrust } from '../tasks/trust.ts';
 import { isThread } from '../jobs/kinds.ts';
 import { type JobChange, moveJob, runOf, updateJob } from '../jobs/rows.ts';
 import type { Job } from '../jobs/tables.ts';

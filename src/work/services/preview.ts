@@ -12,7 +12,7 @@ import { DAY_MS } from '../../lib/time/periods.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { describeFailure } from '../agent/end-work.ts';
+import { describeFailure } from '../conversations/end-work.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
 import { getJob, isUnendedJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
