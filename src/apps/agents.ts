@@ -1,17 +1,19 @@
 import { readFileSync } from 'node:fs';
 import { and, eq } from 'drizzle-orm';
-import type { ThreadKind } from '../automation/threads/purpose.ts';
+import type { ThreadRole } from '../automation/threads/purpose.ts';
 import type { Context } from '../core/context.ts';
 import { getProject } from '../core/projects/find.ts';
 import { installed } from '../install.ts';
 import { messageOf } from '../lib/refusal.ts';
 import { shellWord } from '../lib/text/shell-word.ts';
 import { startWork } from '../work/conversations/start-work.ts';
+import { conversations } from '../work/conversations/tables.ts';
+import { selectJobs } from '../work/jobs/find.ts';
+import { updateJob } from '../work/jobs/rows.ts';
+import { jobs } from '../work/jobs/tables.ts';
 import type { NewJob } from '../work/tasks/create.ts';
 import { titleFrom } from '../work/tasks/create.ts';
 import { file } from '../work/tasks/with-defaults.ts';
-import { selectJobs, updateJob } from '../work/jobs/rows.ts';
-import { jobs } from '../work/jobs/tables.ts';
 import { MANIFEST } from './manifest.ts';
 import { parseManifest } from './parse.ts';
 import type { App } from './tables.ts';
@@ -24,7 +26,7 @@ function guide(): string {
 }
 
 /** Writes a manifest from a description. It installs nothing. */
-export const appDesigner: ThreadKind = {
+export const appDesigner: ThreadRole = {
   part: () => ({
     instructions: `You design a small app for muxcrew from a description. End your turn with its whole ${MANIFEST} in one code block. Use runtime: module.\n\n${guide()}`,
   }),
@@ -49,7 +51,7 @@ export function noteInstalled({ store }: Context, manifest: string, appId: strin
   return store.transact(async (tx) => {
     for (const design of await selectJobs(
       tx.db,
-      and(eq(jobs.kind, 'design'), eq(jobs.state, 'done'), eq(jobs.summary, manifest)),
+      and(eq(jobs.kind, 'design'), eq(jobs.state, 'done'), eq(conversations.summary, manifest)),
     )) {
       await updateJob(tx, design, { status: { kind: 'installed', appId } });
       tx.emit({ jobId: design.id }, { type: 'job.edited' });

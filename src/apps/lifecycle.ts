@@ -1,5 +1,5 @@
 import { sql } from 'drizzle-orm';
-import type { Context, Service } from '../core/context.ts';
+import type { Context, Stoppable } from '../core/context.ts';
 import { registerProject } from '../core/projects/find.ts';
 import { startReconciler } from '../core/reconciler.ts';
 import { messageOf, Refusal } from '../lib/refusal.ts';
@@ -109,7 +109,7 @@ async function weigh(context: Context, id: string): Promise<void> {
 export const settle = (context: Context, id: string) => inTurn(context, id, () => weigh(context, id));
 
 /** Follows what lands in the apps' repositories, and what the person declines. */
-export function startAppKeeper(context: Context): Service {
+export function startAppKeeper(context: Context): Stoppable {
   let isFirst = true;
   return startReconciler(context, {
     name: 'apps',
@@ -117,7 +117,7 @@ export function startAppKeeper(context: Context): Service {
     alsoOn: ['decision.answered'],
     // After the start, an app's repository is only looked at once something may have happened in it.
     findDue: async () => {
-      const due = sql`${apps.declinedCommit} = ${apps.seenCommit} or ${apps.seenCommit} is distinct from (select landing from jobs where project_id = ${apps.projectId} and state = 'done' and landing is not null order by moved_at desc limit 1)`;
+      const due = sql`${apps.declinedCommit} = ${apps.seenCommit} or ${apps.seenCommit} is distinct from (select landing from jobs join tasks using (id) where project_id = ${apps.projectId} and state = 'done' and landing is not null order by moved_at desc limit 1)`;
       const all = await context.store.db
         .select({ id: apps.id })
         .from(apps)

@@ -7,14 +7,14 @@ import { GROUPINGS } from '../core/spend/groupings.ts';
 import { isKept, pagesWhere, revisionOf } from '../knowledge/wiki/find.ts';
 import { Refusal } from '../lib/refusal.ts';
 import { PERIODS } from '../lib/time/periods.ts';
-import { retryJob } from '../work/conversations/resume.ts';
 import { listJobs } from '../work/board/list.ts';
-import { newJob } from '../work/tasks/create.ts';
-import { file } from '../work/tasks/with-defaults.ts';
-import { getJob } from '../work/jobs/rows.ts';
+import { retryJob } from '../work/conversations/resume.ts';
+import { getAgentJob } from '../work/jobs/find.ts';
 import { reportSpend } from '../work/jobs/spend-operations.ts';
 import { jobs } from '../work/jobs/tables.ts';
 import { jobView } from '../work/jobs/view.ts';
+import { newJob } from '../work/tasks/create.ts';
+import { file } from '../work/tasks/with-defaults.ts';
 import { requireApp, updateApp } from './find.ts';
 import type { Scope } from './manifest.ts';
 import type { App } from './tables.ts';
@@ -80,11 +80,11 @@ export const scopeOperations = {
     z.strictObject({ id: inputs.id }),
     standing,
     async (context, { id }, { filedJobs }) => {
-      const job = filedJobs.includes(id) ? await getJob(context.store.db, id) : undefined;
+      const job = filedJobs.includes(id) ? await getAgentJob(context.store.db, id) : undefined;
       if (job?.state !== 'backlog')
         throw new Refusal('forbidden', `${id} is no job that this app has filed and that is still in the backlog.`);
       await retryJob(context, job, undefined, {});
-      return { id, state: (await getJob(context.store.db, id)).state };
+      return { id, state: (await getAgentJob(context.store.db, id)).state };
     },
   ),
 

@@ -34,6 +34,6 @@ export interface Context {
 }
 
 /** A part of the daemon that acts by itself. It begins by comparing the database with the world. */
-export interface Service {
+export interface Stoppable {
   stop(): Promise<void>;
 }

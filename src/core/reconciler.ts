@@ -1,7 +1,7 @@
 import { createWorker } from '../lib/async/worker.ts';
 import { messageOf } from '../lib/refusal.ts';
 import type { EventRow } from '../system/db/store.ts';
-import type { Context, Service } from './context.ts';
+import type { Context, Stoppable } from './context.ts';
 
 export interface Reconciler {
   name: string;
@@ -19,7 +19,7 @@ export interface Reconciler {
 export function startReconciler(
   { store, log }: Context,
   { name, wakesOn, alsoOn = [], findDue, advance }: Reconciler,
-): Service {
+): Stoppable {
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, `${name}: will try again`);
   const steps = createWorker(advance, onError);
   const scan = createWorker(async () => {

@@ -31,26 +31,24 @@ import { spaceOperations } from '../knowledge/spaces/operations.ts';
 import { wikiFileOperations } from '../knowledge/wiki/file-operations.ts';
 import { wikiOperations } from '../knowledge/wiki/operations.ts';
 import { wikiDecision } from '../knowledge/wiki/proposals.ts';
-import { engineOperations } from '../work/conversations/engine-operations.ts';
-import { planDecision } from '../work/conversations/plan.ts';
-import { runOperations } from '../work/conversations/run-operations.ts';
 import { pickDecision } from '../work/bakeoff/decision.ts';
 import { bakeoffOperations } from '../work/bakeoff/operations.ts';
 import { baseOperations } from '../work/bases/operations.ts';
 import { boardOperations } from '../work/board/board.ts';
 import { overviewOperations } from '../work/board/overview-operations.ts';
-import { trustDecision } from '../work/tasks/trust.ts';
-import { uploadOperations } from '../work/tasks/uploads.ts';
+import { engineOperations } from '../work/conversations/engine-operations.ts';
+import { planDecision } from '../work/conversations/plan.ts';
+import { runOperations } from '../work/conversations/run-operations.ts';
 import { feedbackDecision } from '../work/github/feedback.ts';
 import { githubOperations } from '../work/github/operations.ts';
 import { historyOperations } from '../work/history/operations.ts';
-import { isThread } from '../work/jobs/kinds.ts';
+import { getAgentJob } from '../work/jobs/find.ts';
 import { jobOperations } from '../work/jobs/operations.ts';
 import { readingOperations } from '../work/jobs/reading-operations.ts';
-import { getJob } from '../work/jobs/rows.ts';
 import { spendOperations } from '../work/jobs/spend-operations.ts';
 import type { JobState } from '../work/jobs/states.ts';
 import type { StatusKind } from '../work/jobs/status.ts';
+import { isThread } from '../work/jobs/types.ts';
 import { viewWithWarnings } from '../work/jobs/warnings.ts';
 import { budgetDecision } from '../work/limits/budget-decision.ts';
 import { glanceOperations } from '../work/limits/glance.ts';
@@ -59,10 +57,12 @@ import { priceDecision } from '../work/limits/unpriced.ts';
 import { mergeOperations } from '../work/merge/operations.ts';
 import { redBaseDecision } from '../work/merge/red-base.ts';
 import { mergeDecision } from '../work/merge/review.ts';
-import { previewOperations } from '../work/services/preview.ts';
 import { radarOperations } from '../work/radar/radar.ts';
 import { fileOperations } from '../work/review/file-operations.ts';
 import { reviewOperations } from '../work/review/operations.ts';
+import { previewOperations } from '../work/services/preview.ts';
+import { trustDecision } from '../work/tasks/trust.ts';
+import { uploadOperations } from '../work/tasks/uploads.ts';
 import type { backupOperations } from './backup/operations.ts';
 import { botOperations } from './bot-supervisor/operations.ts';
 import { diskOperations } from './disk/collector.ts';
@@ -86,7 +86,7 @@ export const operations = {
     },
     plan: {
       apply: async (tx, decision, answer) =>
-        (isThread(await getJob(tx.db, decision.jobId ?? '')) ? chatPlanDecision : planDecision).apply(
+        (isThread(await getAgentJob(tx.db, decision.jobId ?? '')) ? chatPlanDecision : planDecision).apply(
           tx,
           decision,
           answer,

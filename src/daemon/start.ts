@@ -19,7 +19,7 @@ import { research } from '../automation/threads/research.ts';
 import { wikiWriter } from '../automation/threads/wiki-writer.ts';
 import { type Authenticate, createServer, serveApi } from '../core/api/server.ts';
 import { HomeConfig } from '../core/config/home-config.ts';
-import type { Context, Service } from '../core/context.ts';
+import type { Context, Stoppable } from '../core/context.ts';
 import { Pairing } from '../core/pairing.ts';
 import { Plugins } from '../core/plugins/plugins.ts';
 import { startRuns } from '../core/runs/service.ts';
@@ -42,12 +42,11 @@ import type { Home } from '../system/home/paths.ts';
 import { databaseUrlOf } from '../system/home/service-environment.ts';
 import { endFamily } from '../system/process/family.ts';
 import { TmuxServer } from '../system/tmux/server.ts';
+import { startBakeoffs } from '../work/bakeoff/decision.ts';
+import { startBaseWatcher } from '../work/bases/watcher.ts';
 import { takeover } from '../work/conversations/takeover.ts';
 import { startWindowKeeper } from '../work/conversations/windows.ts';
 import { work } from '../work/conversations/work.ts';
-import { startBakeoffs } from '../work/bakeoff/decision.ts';
-import { startBaseWatcher } from '../work/bases/watcher.ts';
-import { startUploadSweeper } from '../work/tasks/uploads.ts';
 import { startPullFollower } from '../work/github/follow.ts';
 import { publish } from '../work/github/publish.ts';
 import { jobEffects } from '../work/jobs/effects.ts';
@@ -59,9 +58,10 @@ import { gates } from '../work/limits/gates.ts';
 import { MERGE_CHECK } from '../work/merge/check.ts';
 import { startHandIn } from '../work/merge/hand-in.ts';
 import { check, startMergeQueue } from '../work/merge/queue.ts';
+import { startRadar } from '../work/radar/radar.ts';
 import { startPreviewKeeper } from '../work/services/keeper.ts';
 import { preview } from '../work/services/preview.ts';
-import { startRadar } from '../work/radar/radar.ts';
+import { startUploadSweeper } from '../work/tasks/uploads.ts';
 import { startCleanup } from '../work/workspaces/cleanup.ts';
 import { followFoldersInPlace } from '../work/workspaces/environment.ts';
 import { teardown } from '../work/workspaces/teardown.ts';
@@ -78,7 +78,7 @@ import { startNotices } from './web/notices.ts';
 
 const DATABASE_PATROL_MS = 1000;
 
-interface Daemon extends Service {
+interface Daemon extends Stoppable {
   handover(): Handover;
 }
 
@@ -206,7 +206,7 @@ function createPersonCheck(home: Home): Authenticate {
   };
 }
 
-function keepAlive(database: Database, log: Logger): Service {
+function keepAlive(database: Database, log: Logger): Stoppable {
   const reviver = createWorker(database.revive, (error) =>
     log.error({ error: messageOf(error) }, 'cannot restart Postgres yet'),
   );

@@ -97,6 +97,13 @@ export async function benchDashboard(box) {
 
 /** Copies of one real job: 20 at work, the first with the long transcript, 1,000 in the backlog and the rest done. */
 async function fill(box, project) {
+  const copyParts = ['tasks', 'conversations', 'workspaces', 'checkouts']
+    .map(
+      (table) => `insert into ${table}
+        select (jsonb_populate_record(part, jsonb_build_object('id', jobs.id, 'workspace_id', jobs.id))).*
+        from ${table} as part, jobs where number > 1;`,
+    )
+    .join('\n');
   await box.api.call('jobs.create', { folder: project.path, brief: 'the original', engine: 'demo', backlog: true });
   await box.query(`
     insert into jobs overriding system value
@@ -104,6 +111,7 @@ async function fill(box, project) {
       'title', 'Fix the failing test number ' || n,
       'state', case when n <= ${STREAMS} then 'running' when n <= 1000 then 'backlog' else 'done' end))).*
     from jobs, generate_series(1, ${JOBS - 1}) as n;
+    ${copyParts}
     insert into events (job_id, run_id, type, json)
     select 'j0000001', 'old', 'message', replace('${line({ text: `COUNT ${PROSE}` })}', 'COUNT', n::text || repeat(' and so on', n % 7))
     from generate_series(1, ${EVENTS}) as n;

@@ -48,7 +48,7 @@ test('a backup made while an agent waits restores in another home, where the wor
   expect(await box.json(['config', 'get', 'max_concurrent'])).toBe(7);
   expect(readlinkSync(join(box.home.root, '@linked'))).toBe('/somewhere/dotfiles/agents');
   expect(await box.events(reviewed)).toEqual(events);
-  const [{ attachments }] = await box.query(`select attachments from jobs where id = '${reviewed.id}'`);
+  const [{ attachments }] = await box.query(`select attachments from conversations where id = '${reviewed.id}'`);
   expect(readFileSync(JSON.parse(attachments)[0].path, 'utf8')).toBe('attached');
   await box.reach(waiting, 'failed');
   expect((await stateOf(box))[1]).toEqual(spend);

@@ -1,5 +1,5 @@
 import { and, eq, gte, ne } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import { readAgents } from '../../knowledge/agents/agents.ts';
@@ -8,9 +8,10 @@ import { digestOf } from '../../lib/digest.ts';
 import { mentionsIn } from '../../lib/markdown/mentions.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
+import { commentsOf, getAgentJob } from '../../work/jobs/find.ts';
+import { type Comment, comments, jobs } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { file } from '../../work/tasks/with-defaults.ts';
-import { commentsOf, getJob } from '../../work/jobs/rows.ts';
-import { type Comment, comments, type Job, jobs } from '../../work/jobs/tables.ts';
 import { postNotice } from './post.ts';
 
 /** For each comment of the person's, counting those that agents set off among themselves. */
@@ -20,7 +21,7 @@ const MOST_ANSWERS = 6;
 export const commenterOn = (jobId: string) => `comments ${jobId}`;
 
 /** Takes up the mentions in agents' replies, and any that a crash left unanswered. */
-export function startMentions(context: Context): Service {
+export function startMentions(context: Context): Stoppable {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'mentions',
@@ -37,7 +38,7 @@ export function startMentions(context: Context): Service {
 export function answerMentions(context: Context, jobId: string): Promise<void> {
   const { store } = context;
   return context.inWorktree(`mentions ${jobId}`, async () => {
-    const [job, all] = await Promise.all([getJob(store.db, jobId), commentsOf(store.db, jobId)]);
+    const [job, all] = await Promise.all([getAgentJob(store.db, jobId), commentsOf(store.db, jobId)]);
     for (const comment of all.filter(({ isDue }) => isDue)) {
       const since = all.findLast(({ by, createdAt }) => by === 'person' && createdAt <= comment.createdAt) ?? comment;
       const faults = await summon(context, job, comment, since.createdAt);
@@ -50,7 +51,7 @@ export function answerMentions(context: Context, jobId: string): Promise<void> {
 }
 
 /** Gives the reasons for those that were not started. */
-async function summon(context: Context, job: Job, comment: Comment, since: Date): Promise<string[]> {
+async function summon(context: Context, job: AgentJob, comment: Comment, since: Date): Promise<string[]> {
   const { db } = context.store;
   const project = await getProject(db, job.projectId);
   const known = await readAgents(context, project.path);
@@ -82,7 +83,7 @@ async function summon(context: Context, job: Job, comment: Comment, since: Date)
         engine: engine ?? job.engine,
         env: context.environments.given(commenterOn(job.id)),
       };
-      const thread = await getJob(
+      const thread = await getAgentJob(
         db,
         await file(context, project, wishes, {
           id,

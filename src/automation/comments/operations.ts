@@ -2,7 +2,7 @@ import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
-import { findJob, selectJobs } from '../../work/jobs/rows.ts';
+import { findJob, selectThreads } from '../../work/jobs/find.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { giveEnvironment } from '../../work/workspaces/environment.ts';
@@ -30,7 +30,7 @@ export const commentOperations = {
     async handle(context, { id: prefix, text, env }, person) {
       const { store } = context;
       const { id, projectId } = await findJob(store.db, prefix);
-      const threads = () => selectJobs(store.db, eq(jobs.parentId, id));
+      const threads = () => selectThreads(store.db, eq(jobs.parentId, id));
       const earlier = new Set((await threads()).map((thread) => thread.id));
       await store.transact((tx) => postComment(tx, { jobId: id, author: person.name, by: 'person', text }));
       await giveEnvironment(context, { id: commenterOn(id), projectId }, env);

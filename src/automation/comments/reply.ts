@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { referToComments } from '../../work/tasks/references.ts';
 import { diffOfJob } from '../../work/jobs/diff.ts';
-import { briefOf, commentsOf, getJob } from '../../work/jobs/rows.ts';
-import { READ_ONLY, type ThreadKind } from '../threads/purpose.ts';
+import { briefOf, commentsOf, getAgentJob } from '../../work/jobs/find.ts';
+import { worktreeOf } from '../../work/jobs/types.ts';
+import { referToComments } from '../../work/tasks/references.ts';
+import { READ_ONLY, type ThreadRole } from '../threads/purpose.ts';
 import { postComment, postNotice } from './post.ts';
 
 const INSTRUCTIONS = [
@@ -11,17 +12,17 @@ const INSTRUCTIONS = [
 ].join('\n');
 
 /** An agent that reads a job's code, and answers in its comments. */
-export const mention: ThreadKind = {
+export const mention: ThreadRole = {
   async part(context, site) {
     const { db } = context.store;
-    const job = await getJob(db, site.job.parentId ?? '');
+    const job = await getAgentJob(db, site.job.parentId ?? '');
     const [brief, comments, diff] = await Promise.all([
       briefOf(db, job.id),
       commentsOf(db, job.id),
-      job.worktree ? diffOfJob(context, job) : undefined,
+      worktreeOf(job) ? diffOfJob(context, job) : undefined,
     ]);
-    if (job.worktree && !job.cleanup && existsSync(job.worktree))
-      site.workplace = { ...site.workplace, path: job.worktree };
+    const path = worktreeOf(job);
+    if (path && !job.cleanup && existsSync(path)) site.workplace = { ...site.workplace, path };
     const about = [
       `Title: ${job.title}`,
       `State: ${job.state}`,

@@ -9,14 +9,15 @@ import { git } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { updateJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { checkoutOf, worktreeOf } from '../../work/jobs/types.ts';
 import { freePort } from '../../work/workspaces/port.ts';
 import { ensureWorktree } from '../../work/workspaces/worktree.ts';
 
 /** Gives an attempt a worktree with the job's files as they are now. Its first checkpoint marks where it began. */
-export async function branchOff(context: Context, site: Site, job: Job): Promise<void> {
+export async function branchOff(context: Context, site: Site, job: AgentJob): Promise<void> {
   const { repo, workplace } = site;
-  const shared = { ...repo, path: job.worktree ?? '' };
+  const shared = { ...repo, path: checkoutOf(job).worktree };
   const [last] = (await listCheckpoints(gitIn(repo), site.job.id)).slice(-1);
   if (last && findPrivateFolder(workplace.path)) return;
   await ensureWorktree(context, site);
@@ -26,11 +27,14 @@ export async function branchOff(context: Context, site: Site, job: Job): Promise
   );
   await checkpointNow(workplace, site.job.id, 'at the start');
   const port = await freePort(context.store.db);
+  site.port = port;
   site.job = await context.store.transact((tx) => updateJob(tx, site.job, { port }));
 }
 
 /** The trees that an attempt began and ended with. */
-async function spanOf({ repo }: Site, { id, worktree }: Job): Promise<[string, string]> {
+async function spanOf({ repo }: Site, attempt: AgentJob): Promise<[string, string]> {
+  const { id } = attempt;
+  const worktree = worktreeOf(attempt);
   const all = await listCheckpoints(gitIn(repo), id);
   const [first, last] = [all[0], all.at(-1)] as Checkpoint[];
   if (!first || !last) throw new Refusal('missing', `The files of attempt ${id} are gone.`);
@@ -40,7 +44,7 @@ async function spanOf({ repo }: Site, { id, worktree }: Job): Promise<[string, s
   ];
 }
 
-export async function referToAttempt(site: Site, attempt: Job, number: number): Promise<Reference> {
+export async function referToAttempt(site: Site, attempt: AgentJob, number: number): Promise<Reference> {
   return {
     kind: 'diff',
     name: `attempt ${number}`,
@@ -49,7 +53,7 @@ export async function referToAttempt(site: Site, attempt: Job, number: number): 
 }
 
 /** Merges what one attempt changed into the job's files. Doing it again changes nothing. */
-export async function adopt(context: Context, job: Job, attempt: Job): Promise<void> {
+export async function adopt(context: Context, job: AgentJob, attempt: AgentJob): Promise<void> {
   const site = await siteOf(context, job);
   const { repo, workplace } = site;
   await context.inWorktree(workplace.path, async () => {
@@ -62,7 +66,7 @@ export async function adopt(context: Context, job: Job, attempt: Job): Promise<v
     if (!merged || merged.conflicts.length > 0)
       throw new Refusal(
         'conflict',
-        `${attempt.seat} was picked, and conflicts with what other steps did meanwhile in ${merged?.conflicts.join(', ')}. Its files are in ${attempt.worktree}. Make those two agree, then retry.`,
+        `${attempt.seat} was picked, and conflicts with what other steps did meanwhile in ${merged?.conflicts.join(', ')}. Its files are in ${worktreeOf(attempt)}. Make those two agree, then retry.`,
       );
     await putBack(workplace, { tree: merged.tree, parents: now.parents });
     await checkpointNow(workplace, job.id, `after ${attempt.seat} was taken`);

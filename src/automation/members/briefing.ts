@@ -7,9 +7,11 @@ import { isInside } from '../../system/home/inside.ts';
 import type { Part } from '../../work/conversations/agent-task.ts';
 import { askForTexts } from '../../work/conversations/written-texts.ts';
 import type { Crew } from '../../work/jobs/crew.ts';
-import { briefOf, membersOf, warnOnJob } from '../../work/jobs/rows.ts';
+import { briefOf, membersOf } from '../../work/jobs/find.ts';
+import { warnOnJob } from '../../work/jobs/rows.ts';
 import type { Site } from '../../work/jobs/site.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { worktreeOf } from '../../work/jobs/types.ts';
 import { referToAttempt } from './attempts.ts';
 import { isActive } from './seats.ts';
 import { stepOf, stepsOf } from './template.ts';
@@ -36,7 +38,7 @@ const DUTIES = {
 };
 
 /** What a member is told besides its messages and its own agent's file. */
-export async function briefingFor(context: Context, site: Site, job: Job): Promise<Part> {
+export async function briefingFor(context: Context, site: Site, job: AgentJob): Promise<Part> {
   const { db } = context.store;
   const crew = job.crew as Crew;
   const own = site.job;
@@ -47,7 +49,7 @@ export async function briefingFor(context: Context, site: Site, job: Job): Promi
   const attempts = await attemptsBefore(context, site, job, members);
   const instructions = [
     `You are ${own.seat}, one of several agents on one job for a person who uses muxcrew.`,
-    own.worktree
+    worktreeOf(own)
       ? 'You work in a git worktree of your own.'
       : 'You share this folder with the others, so leave their changes in place.',
     'Stay in this folder and on this branch, and neither commit nor push. When all are done, the person reviews the whole.',
@@ -71,7 +73,7 @@ export async function briefingFor(context: Context, site: Site, job: Job): Promi
   };
 }
 
-function rosterOf({ members: casts }: Crew, members: Job[]): string {
+function rosterOf({ members: casts }: Crew, members: AgentJob[]): string {
   const lines = casts.map(({ name, role, engine }, index) => {
     const isBusy = members.some((one) => one.seat === name && isActive(one));
     const facts = [index === 0 && 'leader', role, engine, isBusy ? 'at work' : 'free'].filter(Boolean);
@@ -80,7 +82,12 @@ function rosterOf({ members: casts }: Crew, members: Job[]): string {
   return `The team right now:\n${lines.join('\n')}`;
 }
 
-async function attemptsBefore({ store }: Context, site: Site, job: Job, members: Job[]): Promise<Reference[]> {
+async function attemptsBefore(
+  { store }: Context,
+  site: Site,
+  job: AgentJob,
+  members: AgentJob[],
+): Promise<Reference[]> {
   const needs = stepOf(job, site.job)?.needs ?? [];
   const row = (await stepsOf(store.db, job.id)).find(
     ({ id, pick }) =>
@@ -94,7 +101,7 @@ async function attemptsBefore({ store }: Context, site: Site, job: Job, members:
 }
 
 /** What stands above the file's first `---` is for people. */
-async function readWays(context: Context, { settings, repo }: Site, job: Job): Promise<string> {
+async function readWays(context: Context, { settings, repo }: Site, job: AgentJob): Promise<string> {
   const file = resolve(repo.path, settings.orchestrate?.replace(/^~(?=\/)/, repo.env.HOME ?? '') ?? USUAL_FILE);
   // A repository could make the usual file a link to any of the person's.
   const isThere = existsSync(file) && (settings.orchestrate !== undefined || isInside(realpathSync(file), repo.path));

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { and, eq, inArray, isNotNull } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { trustInContent } from '../../core/projects/settings.ts';
@@ -12,12 +12,15 @@ import { messageOf } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { takeTexts } from '../../work/conversations/written-texts.ts';
-import { getJob, membersOf, moveJob } from '../../work/jobs/rows.ts';
+import { getAgentJob, getTask, membersOf } from '../../work/jobs/find.ts';
+import { moveJob } from '../../work/jobs/rows.ts';
 import { siteOf } from '../../work/jobs/site.ts';
 import type { Status } from '../../work/jobs/status.ts';
 import { errorStatus } from '../../work/jobs/status.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
-import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { jobs } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { tasks } from '../../work/tasks/tables.ts';
 import { adopt } from './attempts.ts';
 import { Flow, updateStep } from './flow.ts';
 import { takeMessages } from './lead.ts';
@@ -35,17 +38,18 @@ export interface Outlook {
   /** Messages that the failure is about, so that a retry gets past them. */
   unheard?: Message[];
   waitsFor?: Wait;
-  adoption?: { row: StepRow; attempt: Job };
+  adoption?: { row: StepRow; attempt: AgentJob };
 }
 
 const directed = (db: Tx['db'], id?: string) =>
   db
     .select({ id: jobs.id })
     .from(jobs)
+    .innerJoin(tasks, eq(tasks.id, jobs.id))
     .innerJoin(runs, eq(runs.id, jobs.runId))
     .where(
       and(
-        isNotNull(jobs.crew),
+        isNotNull(tasks.crew),
         inArray(jobs.state, ['running', 'waiting']),
         eq(runs.state, 'ended'),
         id ? eq(jobs.id, id) : undefined,
@@ -53,7 +57,7 @@ const directed = (db: Tx['db'], id?: string) =>
     );
 
 /** Takes each job that has a team or a workflow one move on, from what its rows say. */
-export function startDirector(context: Context): Service {
+export function startDirector(context: Context): Stoppable {
   const { store } = context;
   return startReconciler(context, {
     name: 'crews',
@@ -61,14 +65,14 @@ export function startDirector(context: Context): Service {
     alsoOn: ['job.crew', 'decision.answered'],
     findDue: async () => (await directed(store.db)).map(({ id }) => id),
     async advance(id) {
-      const whileDirected = <Result>(change: (tx: Tx, job: Job) => Promise<Result>) =>
+      const whileDirected = <Result>(change: (tx: Tx, job: AgentJob) => Promise<Result>) =>
         store.transact(async (tx) =>
-          (await directed(tx.db, id)).length > 0 ? change(tx, await getJob(tx.db, id)) : undefined,
+          (await directed(tx.db, id)).length > 0 ? change(tx, await getAgentJob(tx.db, id)) : undefined,
         );
       try {
         const adoption = await whileDirected(async (tx, job) => direct(context, tx, await takeMessages(tx, job)));
         if (!adoption) return;
-        await adopt(context, await getJob(store.db, id), adoption.attempt);
+        await adopt(context, await getAgentJob(store.db, id), adoption.attempt);
         await store.transact(async (tx) => {
           await updateStep(tx, adoption.row, { isAdopted: true });
           for (const attempt of await membersOf(tx.db, id))
@@ -83,7 +87,7 @@ export function startDirector(context: Context): Service {
   });
 }
 
-async function direct(context: Context, tx: Tx, job: Job): Promise<Outlook['adoption']> {
+async function direct(context: Context, tx: Tx, job: AgentJob): Promise<Outlook['adoption']> {
   const before = await membersOf(tx.db, job.id);
   const {
     summary,
@@ -94,7 +98,7 @@ async function direct(context: Context, tx: Tx, job: Job): Promise<Outlook['adop
   } = (await awaitTrust(tx, job)) ??
   (await refuseAsking(context, job, before)) ??
   (await (job.crew?.steps ? new Flow(tx, job, before).advance() : advanceTalk(tx, job, before)));
-  const now = await getJob(tx.db, job.id);
+  const now = await getTask(tx.db, job.id);
   await updateMessages(tx, unheard, { state: 'done' });
   if (failure) await fail(tx, now, failure);
   else if (summary !== undefined)
@@ -103,7 +107,7 @@ async function direct(context: Context, tx: Tx, job: Job): Promise<Outlook['adop
   return adoption;
 }
 
-async function awaitTrust(tx: Tx, { id, projectId, crew }: Job): Promise<Outlook | undefined> {
+async function awaitTrust(tx: Tx, { id, projectId, crew }: AgentJob): Promise<Outlook | undefined> {
   const isTrusted = !crew?.untrusted || (await trustInContent(tx.db, projectId, crew.untrusted.digest));
   if (isTrusted || !crew?.untrusted) return undefined;
   if (isTrusted === false)
@@ -113,7 +117,7 @@ async function awaitTrust(tx: Tx, { id, projectId, crew }: Job): Promise<Outlook
 }
 
 /** Nobody is there when a schedule fires, and an agent that was merely refused would pass off half of its work as all. */
-async function refuseAsking(context: Context, job: Job, members: Job[]): Promise<Outlook | undefined> {
+async function refuseAsking(context: Context, job: AgentJob, members: AgentJob[]): Promise<Outlook | undefined> {
   const asking =
     job.crew?.isScheduled &&
     members.find(({ status }) => status?.kind === 'asking' && ['permission', 'question'].includes(status.decision));
@@ -129,14 +133,14 @@ async function refuseAsking(context: Context, job: Job, members: Job[]): Promise
   };
 }
 
-async function fail(tx: Tx, job: Job, reason: string): Promise<void> {
+async function fail(tx: Tx, job: AgentJob, reason: string): Promise<void> {
   await stopMembers(tx, job);
   await voidDecisions(tx, eq(decisions.jobId, job.id), 'the job has failed');
   await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(reason) });
 }
 
 /** The job waits if any of its members does. */
-async function showStanding(tx: Tx, job: Job, waitsFor: Wait | undefined): Promise<void> {
+async function showStanding(tx: Tx, job: AgentJob, waitsFor: Wait | undefined): Promise<void> {
   const active = (await membersOf(tx.db, job.id)).filter(isActive);
   const asker = active.find(({ state }) => state === 'waiting');
   const held = active.every(({ state }) => state === 'queued')

@@ -9,7 +9,8 @@ import type { Db, Tx } from '../../system/db/store.ts';
 import { startWork, tell } from '../../work/conversations/start-work.ts';
 import type { Step } from '../../work/jobs/crew.ts';
 import { noteOnJob } from '../../work/jobs/rows.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { findCheckout, worktreeOf } from '../../work/jobs/types.ts';
 import type { Outlook } from './director.ts';
 import { messagesOf, updateMessages } from './messages.ts';
 import { askPerson, askToPick } from './questions.ts';
@@ -29,7 +30,7 @@ export async function updateStep(tx: Tx, row: StepRow, change: Partial<StepRow>)
 }
 
 /** An attempt that failed beside one that did not is over for good. */
-export async function isInPlay(db: Db, job: Job, member: Job): Promise<boolean> {
+export async function isInPlay(db: Db, job: AgentJob, member: AgentJob): Promise<boolean> {
   const row = (await stepsOf(db, job.id)).find(({ id }) => id === member.stepId);
   return row?.outputs?.[row.memberIds.indexOf(member.id)] !== null;
 }
@@ -37,12 +38,12 @@ export async function isInPlay(db: Db, job: Job, member: Job): Promise<boolean> 
 /** Notes the steps that have ended, and begins those that can. */
 export class Flow {
   private readonly tx: Tx;
-  private readonly job: Job;
+  private readonly job: AgentJob;
   private readonly plan: Step[];
-  private readonly members: Job[];
+  private readonly members: AgentJob[];
   private rows: StepRow[] = [];
 
-  constructor(tx: Tx, job: Job, members: Job[]) {
+  constructor(tx: Tx, job: AgentJob, members: AgentJob[]) {
     this.tx = tx;
     this.job = job;
     this.plan = job.crew?.steps ?? [];
@@ -64,7 +65,9 @@ export class Flow {
     const picked = this.rows.find(({ pick, isAdopted }) => pick !== null && !isAdopted);
     const attempt = picked && this.membersOn(picked)[picked.pick ?? 0];
     if (picked && attempt)
-      return this.members.some((one) => isActive(one) && !one.worktree) ? {} : { adoption: { row: picked, attempt } };
+      return this.members.some((one) => isActive(one) && !worktreeOf(one))
+        ? {}
+        : { adoption: { row: picked, attempt } };
 
     const pending = (await messagesOf(this.tx.db, this.job.id)).filter(({ state }) => state === 'pending');
     if (!isBusy && (await this.mendFirst(pending))) return {};
@@ -85,18 +88,18 @@ export class Flow {
   private rowOf = (id: string) => this.rows.find((row) => row.id === id);
   private membersOn = ({ memberIds }: StepRow) =>
     memberIds.flatMap((id) => this.members.find((one) => one.id === id) ?? []);
-  private isAgent = ({ stepId }: Job) => this.stepOf(stepId)?.prompt !== undefined;
+  private isAgent = ({ stepId }: AgentJob) => this.stepOf(stepId)?.prompt !== undefined;
   private isSettled = ({ id, isIsolated }: Step) =>
     Boolean(isIsolated ? this.rowOf(id)?.isAdopted : this.rowOf(id)?.outputs);
 
-  private async findStopped(): Promise<Job | undefined> {
+  private async findStopped(): Promise<AgentJob | undefined> {
     for (const one of this.members)
       if (hasStopped(one) && (await isInPlay(this.tx.db, this.job, one)))
         return this.isStillTried(one) ? undefined : one;
     return undefined;
   }
 
-  private isStillTried({ stepId }: Job): boolean {
+  private isStillTried({ stepId }: AgentJob): boolean {
     return this.members.some((other) => other.stepId === stepId && isActive(other));
   }
 
@@ -154,10 +157,11 @@ export class Flow {
     for (const [index, one] of cast.entries()) {
       const { model, tier, mode } = one;
       const id = memberIds[index] ?? '';
-      const own = isIsolated && {
-        base: job.base,
+      const shared = isIsolated ? findCheckout(job) : undefined;
+      const checkout = shared && {
+        base: shared.base,
         branch: `work/${id}`,
-        worktree: job.worktree?.replaceAll(`/${job.id}`, `/${id}`),
+        worktree: shared.worktree.replaceAll(`/${job.id}`, `/${id}`),
       };
       if (earlier)
         await startWork(tx, earlier, {
@@ -169,7 +173,7 @@ export class Flow {
           unsaid: [text],
         });
       else
-        await restart(tx, job, await seat(tx, job, one, { id, stepId, brief: text, isPlanning: isReadOnly, ...own }));
+        await restart(tx, job, await seat(tx, job, one, { id, stepId, brief: text, isPlanning: isReadOnly, checkout }));
     }
     await tx.db.insert(steps).values({ jobId: job.id, id: stepId, memberIds });
     noteOnJob(tx, job.id, `Step ${stepId} begins.`);
@@ -197,10 +201,10 @@ export class Flow {
   }
 
   /** What the person or a red check says goes to the agents that are writing, or at the end to the last one that was. */
-  private async passOn(pending: Message[], isOver: boolean): Promise<Job[]> {
+  private async passOn(pending: Message[], isOver: boolean): Promise<AgentJob[]> {
     if (pending.length === 0) return [];
     const agents = this.members
-      .filter((one) => this.isAgent(one) && !one.worktree)
+      .filter((one) => this.isAgent(one) && !worktreeOf(one))
       .sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
     const writers = agents.filter(({ isPlanning }) => !isPlanning);
     const last = writers.at(-1) ?? agents.at(-1);

@@ -4,10 +4,11 @@ import type { Tx } from '../../system/db/store.ts';
 import { describeFailure } from '../../work/conversations/end-work.ts';
 import type { WorkInput } from '../../work/conversations/start-work.ts';
 import { readySite, work } from '../../work/conversations/work.ts';
-import { getJob, membersOf, moveJob, updateJob } from '../../work/jobs/rows.ts';
+import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
+import { moveJob, updateJob } from '../../work/jobs/rows.ts';
 import { errorStatus } from '../../work/jobs/status.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { assign, setupDue } from '../../work/workspaces/assign.ts';
 import { bringBaseIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
 import { isInPlay } from './flow.ts';
@@ -29,7 +30,7 @@ export const lead: Purpose = {
   },
 
   async onEnd(tx, run, exit, unsaid) {
-    const found = await getJob(tx.db, run.jobId);
+    const found = await getAgentJob(tx.db, run.jobId);
     const said = [...(run.input as WorkInput).messages, ...unsaid];
     if (found.runId !== run.id || exit.outcome !== 'succeeded' || !found.crew) {
       const job = await updateJob(tx, found, { unsaid: [...said, ...found.unsaid] });
@@ -56,7 +57,7 @@ export const lead: Purpose = {
 };
 
 /** Hands the crew what was said to its job. Its bounds count afresh from there. */
-export async function takeMessages(tx: Tx, job: Job): Promise<Job> {
+export async function takeMessages(tx: Tx, job: AgentJob): Promise<AgentJob> {
   const { crew, unsaid } = job;
   if (!crew || unsaid.length === 0) return job;
   await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));

@@ -7,10 +7,12 @@ import { Refusal } from '../../lib/refusal.ts';
 import { agentTask } from '../../work/conversations/agent-task.ts';
 import { describeFailure } from '../../work/conversations/end-work.ts';
 import { work } from '../../work/conversations/work.ts';
-import { briefOf, getJob, membersOf, moveJob } from '../../work/jobs/rows.ts';
+import { briefOf, getAgentJob, membersOf } from '../../work/jobs/find.ts';
+import { moveJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { errorStatus } from '../../work/jobs/status.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { worktreeOf } from '../../work/jobs/types.ts';
 import { assign } from '../../work/workspaces/assign.ts';
 import { branchOff } from './attempts.ts';
 import { briefingFor } from './briefing.ts';
@@ -18,17 +20,17 @@ import { Flow } from './flow.ts';
 import { endTurn } from './talk.ts';
 import { stepOf, variablesFor } from './template.ts';
 
-async function siteFor(context: Context, run: Run): Promise<{ site: Site; job: Job }> {
-  const site = await siteOf(context, await getJob(context.store.db, run.jobId));
-  const job = await getJob(context.store.db, run.ownerId ?? '');
+async function siteFor(context: Context, run: Run): Promise<{ site: Site; job: AgentJob }> {
+  const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
+  const job = await getAgentJob(context.store.db, run.ownerId ?? '');
   if (!job.runId) throw new Refusal('conflict', 'its job has stopped');
-  if (site.job.worktree) await branchOff(context, site, job);
+  if (worktreeOf(site.job)) await branchOff(context, site, job);
   return { site, job };
 }
 
-function assignAs(site: Site, job: Job, task: Assignment['task']): Assignment {
+function assignAs(site: Site, job: AgentJob, task: Assignment['task']): Assignment {
   const assignment = assign(site, site.workplace.path, task);
-  const isShared = site.job.worktree === null;
+  const isShared = !worktreeOf(site.job);
   // The job's own first run has done the set-up, and a second one would pull it from under the others.
   return {
     ...assignment,
@@ -47,9 +49,9 @@ export const member: Purpose = {
   },
 
   async onEnd(tx, run, exit, unsaid) {
-    const wasCurrent = (await getJob(tx.db, run.jobId)).runId === run.id;
+    const wasCurrent = (await getAgentJob(tx.db, run.jobId)).runId === run.id;
     await work.onEnd(tx, run, exit, unsaid);
-    const [own, job] = [await getJob(tx.db, run.jobId), await getJob(tx.db, run.ownerId ?? '')];
+    const [own, job] = [await getAgentJob(tx.db, run.jobId), await getAgentJob(tx.db, run.ownerId ?? '')];
     if (!wasCurrent || own.state !== 'done') return;
     if (!job.crew?.steps) await endTurn(tx, job, own, run);
     // The director would do the same, a few transactions later.
@@ -76,7 +78,7 @@ export const command: Purpose = {
   },
 
   async onEnd(tx, run, exit) {
-    const own = await getJob(tx.db, run.jobId);
+    const own = await getAgentJob(tx.db, run.jobId);
     if (own.runId !== run.id) return;
     await (exit.outcome === 'succeeded'
       ? moveJob(tx, own, 'done', { runId: null, summary: exit.text })

@@ -6,9 +6,9 @@ import { decisions } from '../../core/decisions/tables.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { getJob } from '../../work/jobs/rows.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage } from './messages.ts';
 import { type StepRow, steps } from './tables.ts';
 
@@ -22,7 +22,7 @@ export async function askOnce(tx: Tx, jobId: string, subject: string, question: 
   return { kind: 'asking', decision: question.kind, about: question.title };
 }
 
-export function askPerson(tx: Tx, job: Job, stepId: string, body: string): Promise<Wait> {
+export function askPerson(tx: Tx, job: AgentJob, stepId: string, body: string): Promise<Wait> {
   const options = [
     { id: 'go', label: 'Go on', key: 'y', role: 'approve' as const },
     {
@@ -41,7 +41,7 @@ export function askPerson(tx: Tx, job: Job, stepId: string, body: string): Promi
   );
 }
 
-export function askToPick(tx: Tx, job: Job, { id, outputs, memberIds }: StepRow): Promise<Wait> {
+export function askToPick(tx: Tx, job: AgentJob, { id, outputs, memberIds }: StepRow): Promise<Wait> {
   const all = (outputs ?? []).flatMap((output, index) =>
     output === null ? [] : { number: index + 1, output, member: memberIds[index] },
   );
@@ -77,7 +77,7 @@ export const stepDecision: DecisionKind = {
         state: 'pending',
       });
     if (roleOf(asked, answer) !== 'approve')
-      return cancelJob(tx, await getJob(tx.db, jobId ?? ''), { status: { kind: 'step-refused', step: subject } });
+      return cancelJob(tx, await getAgentJob(tx.db, jobId ?? ''), { status: { kind: 'step-refused', step: subject } });
     await settleStep(tx, jobId ?? '', subject, {
       outputs: [[answer.edited ?? asked.body, answer.note].filter(Boolean).join('\n\n')],
     });

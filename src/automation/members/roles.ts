@@ -6,14 +6,15 @@ import type { Wait } from '../../core/runs/purpose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Cast, Crew } from '../../work/jobs/crew.ts';
-import { getJob, noteOnJob, updateJob } from '../../work/jobs/rows.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
+import { noteOnJob, updateJob } from '../../work/jobs/rows.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage, updateMessages } from './messages.ts';
 import { askOnce } from './questions.ts';
 import { type Message, messages } from './tables.ts';
 
 /** The director gives it a seat. Gives its name. */
-export async function addMember(tx: Tx, job: Job, cast: Cast): Promise<string> {
+export async function addMember(tx: Tx, job: AgentJob, cast: Cast): Promise<string> {
   const crew = job.crew as Crew;
   if (crew.members.length >= MOST_MEMBERS)
     throw new Refusal('conflict', `A team is limited to ${MOST_MEMBERS} members.`);
@@ -45,7 +46,7 @@ export function askAboutBusyRole(
 
 export const busyDecision: DecisionKind = {
   async apply(tx, { jobId, subject }, { options: [choice] }) {
-    const job = await getJob(tx.db, jobId ?? '');
+    const job = await getAgentJob(tx.db, jobId ?? '');
     const [message] = await tx.db.select().from(messages).where(eq(messages.id, subject));
     const like = job.crew?.members.find(({ role }) => role === message?.role);
     if (!message || !like) return;

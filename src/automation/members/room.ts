@@ -6,9 +6,11 @@ import { NO_SPEND, spendView } from '../../core/spend/totals.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { listJobs } from '../../work/board/list.ts';
 import type { Step } from '../../work/jobs/crew.ts';
-import { findJob, membersOf } from '../../work/jobs/rows.ts';
+import { findJob, membersOf } from '../../work/jobs/find.ts';
 import { JOB_STATES } from '../../work/jobs/states.ts';
-import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { jobs } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { asAgentJob } from '../../work/jobs/types.ts';
 import { messagesOf } from './messages.ts';
 import { hasStopped, isActive } from './seats.ts';
 import { MESSAGE_KINDS, type StepRow } from './tables.ts';
@@ -27,7 +29,7 @@ export const stepView = z.object({
 export const kindOf = ({ run, ask }: Pick<Step, 'run' | 'ask'>): z.infer<typeof stepView>['kind'] =>
   run !== undefined ? 'run' : ask !== undefined ? 'ask' : 'prompt';
 
-function stateOf(row: StepRow | undefined, members: Job[]): z.infer<typeof stepView>['state'] {
+function stateOf(row: StepRow | undefined, members: AgentJob[]): z.infer<typeof stepView>['state'] {
   const own = members.filter(({ id }) => row?.memberIds.includes(id));
   if (!row || row.outputs) return row ? 'done' : 'backlog';
   if (own.length === 0 || own.some(({ state }) => state === 'waiting')) return 'waiting';
@@ -74,7 +76,7 @@ export const roomOperations = {
       ),
     }),
     async handle({ store: { db } }, input) {
-      const { id, crew } = await findJob(db, input.id);
+      const { id, crew } = asAgentJob(await findJob(db, input.id));
       if (!crew) throw new Refusal('conflict', `Job ${id} has one agent, and no team or workflow.`);
       const [members, rows, said] = await Promise.all([membersOf(db, id), stepsOf(db, id), messagesOf(db, id)]);
       const listed = (

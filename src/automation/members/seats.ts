@@ -10,14 +10,15 @@ import type { Environment } from '../../system/process/environment.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier, type Wishes } from '../../work/conversations/agent-choice.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
 import type { Cast } from '../../work/jobs/crew.ts';
-import { getJob, moveJob, runOf } from '../../work/jobs/rows.ts';
+import type { NewAgentJob } from '../../work/jobs/rows.ts';
+import { insertAgentJob, moveJob, runOf } from '../../work/jobs/rows.ts';
 import { ACTIVE_STATES } from '../../work/jobs/states.ts';
-import { type Job, jobs } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { stepOf } from './template.ts';
 
-export const isActive = ({ state }: Job) => ACTIVE_STATES.includes(state);
-export const hasStopped = ({ state }: Job) => state === 'failed' || state === 'cancelled';
-export const howItStopped = ({ state }: Job) => (state === 'failed' ? 'failed' : 'was stopped');
+export const isActive = ({ state }: AgentJob) => ACTIVE_STATES.includes(state);
+export const hasStopped = ({ state }: AgentJob) => state === 'failed' || state === 'cancelled';
+export const howItStopped = ({ state }: AgentJob) => (state === 'failed' ? 'failed' : 'was stopped');
 
 /** What a job's members have in common while they are chosen. */
 export interface Casting {
@@ -64,11 +65,11 @@ export async function agentNamed({ context, project }: Casting, name: string): P
 }
 
 /** A member is a thread of its job that may write. It has no run yet. */
-export async function seat(tx: Tx, job: Job, cast: Cast, more: Partial<typeof jobs.$inferInsert> = {}): Promise<Job> {
+export async function seat(tx: Tx, job: AgentJob, cast: Cast, more: Partial<NewAgentJob> = {}): Promise<AgentJob> {
   const { name, agent, engine, model, tier, mode } = cast;
   const { projectId, origin, priority, isUnattended, askSeconds, skills } = job;
   const id = more.id ?? newId();
-  await tx.db.insert(jobs).values({
+  return insertAgentJob(tx, {
     id,
     projectId,
     origin,
@@ -85,7 +86,7 @@ export async function seat(tx: Tx, job: Job, cast: Cast, more: Partial<typeof jo
     seat: name,
     title: `${name}: ${job.title}`,
     brief: '',
-    state: 'backlog',
+
     position: job.position ?? String(job.number),
     mode: mode ?? job.mode,
     overrides: { mode },
@@ -95,11 +96,10 @@ export async function seat(tx: Tx, job: Job, cast: Cast, more: Partial<typeof jo
     unsaid: [],
     ...more,
   });
-  return getJob(tx.db, id);
 }
 
 /** Starts a member, or takes it up where it stopped. */
-export async function restart(tx: Tx, job: Job, own: Job): Promise<void> {
+export async function restart(tx: Tx, job: AgentJob, own: AgentJob): Promise<void> {
   if (stepOf(job, own)?.run === undefined) return void (await startWork(tx, own));
   await moveJob(tx, own, 'queued', { runId: await enqueueRun(tx, { ...runOf(own), purpose: 'command', input: {} }) });
 }

@@ -6,8 +6,9 @@ import type { Run } from '../../core/runs/tables.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
 import type { Crew } from '../../work/jobs/crew.ts';
-import { briefOf, updateJob } from '../../work/jobs/rows.ts';
-import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { briefOf } from '../../work/jobs/find.ts';
+import { updateJob } from '../../work/jobs/rows.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import type { Outlook } from './director.ts';
 import { addMessage, messagesOf, updateMessages } from './messages.ts';
 import { askAboutBusyRole } from './roles.ts';
@@ -24,7 +25,12 @@ export const hopsOf = (all: Message[], name: string | null) =>
   Math.max(0, ...all.filter(({ to, state }) => to === name && state === 'taken').map(({ hops }) => hops));
 
 /** Those with a role who have nothing to do, and nothing coming. */
-export function freeWith(role: string | null, { members: casts }: Crew, members: Job[], all: Message[]): Job[] {
+export function freeWith(
+  role: string | null,
+  { members: casts }: Crew,
+  members: AgentJob[],
+  all: Message[],
+): AgentJob[] {
   return members.filter(
     (one) =>
       casts.find(({ name }) => name === one.seat)?.role === role && !isActive(one) && !all.some(isOpenFor(one.seat)),
@@ -32,17 +38,17 @@ export function freeWith(role: string | null, { members: casts }: Crew, members:
 }
 
 /** Gives their messages to the members of a team that directs itself, and tells when it is done. */
-export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outlook> {
+export async function advanceTalk(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<Outlook> {
   const crew = job.crew as Crew;
   const { pattern, bounds } = crew;
   const members = await seatAll(tx, job, crew, seated);
   const stopped = members.find(hasStopped);
   if (stopped) return { failure: `${stopped.seat} ${howItStopped(stopped)}: ${stopped.reason}` };
 
-  const [leader, ...others] = members as [Job, ...Job[]];
+  const [leader, ...others] = members as [AgentJob, ...AgentJob[]];
   const all = await messagesOf(tx.db, job.id);
   await assignToFree(tx, job, members, all);
-  const pendingFor = ({ seat: name }: Job) => all.filter(({ to, state }) => to === name && state === 'pending');
+  const pendingFor = ({ seat: name }: AgentJob) => all.filter(({ to, state }) => to === name && state === 'pending');
   const isQuiet =
     !others.some((one) => isActive(one) || pendingFor(one).length > 0) && !all.some(({ state }) => state === 'held');
   const due =
@@ -67,7 +73,12 @@ export async function advanceTalk(tx: Tx, job: Job, seated: Job[]): Promise<Outl
   return due.length === 0 && isQuiet && !isActive(leader) ? { summary: leader.summary ?? '' } : {};
 }
 
-async function seatAll(tx: Tx, job: Job, { pattern, members: casts }: Crew, seated: Job[]): Promise<Job[]> {
+async function seatAll(
+  tx: Tx,
+  job: AgentJob,
+  { pattern, members: casts }: Crew,
+  seated: AgentJob[],
+): Promise<AgentJob[]> {
   const members = [...seated];
   for (const [index, cast] of casts.entries()) {
     const isManager = pattern === 'organization' && index === 0;
@@ -78,7 +89,7 @@ async function seatAll(tx: Tx, job: Job, { pattern, members: casts }: Crew, seat
 }
 
 /** Work that was sent to a role goes to the first member of that role who is free. */
-async function assignToFree(tx: Tx, job: Job, members: Job[], all: Message[]): Promise<void> {
+async function assignToFree(tx: Tx, job: AgentJob, members: AgentJob[], all: Message[]): Promise<void> {
   for (const queued of all.filter(({ state, to }) => (state === 'pending' || state === 'held') && to === null)) {
     const [free] = freeWith(queued.role, job.crew as Crew, members, all);
     if (!free) continue;
@@ -103,19 +114,16 @@ function boundPassed(bounds: NonNullable<Crew['bounds']>, batch: Message[], turn
 }
 
 /** Specialists share the worktree one at a time, once their manager has written all assignments. */
-function nextInLine(members: Job[], all: Message[]): Job[] {
+function nextInLine(members: AgentJob[], all: Message[]): AgentJob[] {
   if (members.some(isActive)) return [];
   const [manager, ...specialists] = members;
   const next = all.find(({ state, to }) => state === 'pending' && to !== null && to !== manager?.seat);
   return specialists.filter((one) => one.seat === next?.to);
 }
 
-async function beginTurn(tx: Tx, job: Job, one: Job, batch: Message[]): Promise<void> {
+async function beginTurn(tx: Tx, job: AgentJob, one: AgentJob, batch: Message[]): Promise<void> {
   if (one.state === 'backlog')
-    await tx.db
-      .update(jobs)
-      .set({ brief: `Your team's job:\n\n${await briefOf(tx.db, job.id)}` })
-      .where(eq(jobs.id, one.id));
+    await updateJob(tx, one, { brief: `Your team's job:\n\n${await briefOf(tx.db, job.id)}` });
   const word = ({ kind, from, text }: Message) =>
     kind === 'question'
       ? `${from} asks you this, and waits. Your last message of this turn is the answer.\n\n${text}`
@@ -125,7 +133,7 @@ async function beginTurn(tx: Tx, job: Job, one: Job, batch: Message[]): Promise<
 }
 
 /** A turn that has handed nothing on ends in a report, so that every chain comes back to the leader. */
-export async function endTurn(tx: Tx, job: Job, { seat: name, summary }: Job, run: Run): Promise<void> {
+export async function endTurn(tx: Tx, job: AgentJob, { seat: name, summary }: AgentJob, run: Run): Promise<void> {
   const all = await messagesOf(tx.db, job.id);
   const leader = job.crew?.members[0]?.name;
   const taken = all.filter(({ to, state }) => to === name && state === 'taken');

@@ -3,8 +3,8 @@ import { clipMiddle } from '../../lib/text/clip.ts';
 import { PLACEHOLDER, readPlaceholder } from '../../lib/text/placeholders.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Step } from '../../work/jobs/crew.ts';
-import { briefOf } from '../../work/jobs/rows.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import { briefOf } from '../../work/jobs/find.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { type StepRow, steps } from './tables.ts';
 
 /** Linux takes 128 KB in one variable. */
@@ -15,12 +15,12 @@ export function stepsOf(db: Db, jobId: string): Promise<StepRow[]> {
 }
 
 /** The step that a member is on, or was last. */
-export function stepOf({ crew }: Job, { stepId }: Job): Step | undefined {
+export function stepOf({ crew }: AgentJob, { stepId }: AgentJob): Step | undefined {
   return crew?.steps?.find(({ id }) => id === stepId);
 }
 
 /** In one pass, so that what a step has put out is never taken for a placeholder. */
-export async function expand(db: Db, job: Job, template: string): Promise<string> {
+export async function expand(db: Db, job: AgentJob, template: string): Promise<string> {
   const [rows, brief] = await Promise.all([stepsOf(db, job.id), briefOf(db, job.id)]);
   return template.replace(PLACEHOLDER, (whole, name) => {
     const meant = readPlaceholder(name);
@@ -32,7 +32,7 @@ export async function expand(db: Db, job: Job, template: string): Promise<string
   });
 }
 
-export async function variablesFor(db: Db, job: Job, { env = {} }: Step): Promise<Record<string, string>> {
+export async function variablesFor(db: Db, job: AgentJob, { env = {} }: Step): Promise<Record<string, string>> {
   const entries = Object.entries(env).map(async ([name, template]) => [
     name,
     clipMiddle(await expand(db, job, String(template)), LONGEST_VARIABLE).replaceAll('\0', ''),

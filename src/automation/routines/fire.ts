@@ -7,10 +7,12 @@ import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
-import { getJob, selectJobs } from '../../work/jobs/rows.ts';
+import { getAgentJob, selectJobs } from '../../work/jobs/find.ts';
 import { ACTIVE_STATES, describeState } from '../../work/jobs/states.ts';
-import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { jobs } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { hasAgent } from '../../work/jobs/types.ts';
+import { file } from '../../work/tasks/with-defaults.ts';
 import { startWorkflow } from '../workflows/start.ts';
 import { readPage } from './page.ts';
 import { type Firing, firings, type Routine, routines } from './tables.ts';
@@ -96,22 +98,21 @@ async function carryOut(context: Context, routine: Routine, firing: Firing): Pro
   await started();
 }
 
-async function lastJobOf(db: Db, routine: Routine): Promise<Job | undefined> {
+async function lastJobOf(db: Db, routine: Routine): Promise<AgentJob | undefined> {
   const [last] = await db
     .select()
     .from(firings)
     .where(and(eq(firings.routineId, routine.id), eq(firings.state, 'started')))
     .orderBy(desc(firings.createdAt))
     .limit(1);
-  const [job] = await selectJobs(db, eq(jobs.id, last?.jobId ?? ''));
-  return job;
+  return (await selectJobs(db, eq(jobs.id, last?.jobId ?? ''))).find(hasAgent);
 }
 
 function continueThread({ store, environments }: Context, routine: Routine, firing: Firing): Promise<void> {
   const { threadId, prompt, askSeconds } = routine;
   environments.forget(threadId);
   return store.transact(async (tx) => {
-    const thread = await getJob(tx.db, threadId);
+    const thread = await getAgentJob(tx.db, threadId);
     if (ACTIVE_STATES.includes(thread.state))
       return settle(tx, routine, firing, { state: 'skipped', reason: 'its thread is in use' });
     await startWork(tx, thread, {

@@ -2,8 +2,10 @@ import { and, desc, eq, inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
+import { conversations } from '../../work/conversations/tables.ts';
 import type { JobState } from '../../work/jobs/states.ts';
-import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { jobs } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { actions } from '../tools/tables.ts';
 import { type Firing, firings } from './tables.ts';
 
@@ -27,10 +29,12 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
   const rows = await db
     .select({
       firing: firings,
-      job: { kind: jobs.kind, state: jobs.state, reason: jobs.reason, summary: jobs.summary },
+      job: { kind: jobs.kind, state: jobs.state, reason: jobs.reason },
+      summary: conversations.summary,
     })
     .from(firings)
     .leftJoin(jobs, eq(jobs.id, firings.jobId))
+    .leftJoin(conversations, eq(conversations.id, jobs.id))
     .where(eq(firings.routineId, routineId))
     .orderBy(desc(firings.createdAt))
     .limit(limit);
@@ -51,7 +55,7 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
     ),
   ]);
 
-  return rows.map(({ firing, job }, index) => {
+  return rows.map(({ firing, job, summary }, index) => {
     const { id, cause, state, jobId, report } = firing;
     const next = rows.slice(0, index).findLast((later) => jobId !== null && later.firing.jobId === jobId)?.firing;
     return {
@@ -61,7 +65,7 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
       jobId,
       dueAt: firing.dueAt.toISOString(),
       ...outcomeOf(firing, job, next !== undefined),
-      report: job?.kind === 'job' ? job.summary : report,
+      report: job?.kind === 'job' ? summary : report,
       refusals: refused
         .filter((one) => one.jobId === jobId && (!next || one.seq < next.seq) && one.seq > firing.seq)
         .map(({ text }) => text),
@@ -85,7 +89,7 @@ async function refusalsIn(db: Db, jobIds: string[]) {
 /** A standing thread's state says nothing of a turn that is over. */
 function outcomeOf(
   { state, report, reason }: Firing,
-  job: Pick<Job, 'state' | 'reason'> | null,
+  job: Pick<AgentJob, 'state' | 'reason'> | null,
   hasLaterTurn: boolean,
 ): { outcome: JobState | Firing['state']; reason: string | null } {
   if (!job) return { outcome: state, reason: report === null ? reason : null };

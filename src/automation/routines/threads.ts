@@ -2,11 +2,11 @@ import { and, desc, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { projects } from '../../core/projects/tables.ts';
 import { plural } from '../../lib/text/quantities.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { getJob } from '../../work/jobs/rows.ts';
-import { READ_ONLY, type ThreadKind } from '../threads/purpose.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
+import { READ_ONLY, type ThreadRole } from '../threads/purpose.ts';
 import { firings, routines } from './tables.ts';
 
-export const watch: ThreadKind = {
+export const watch: ThreadRole = {
   part: () => ({
     instructions:
       'You watch a web page for a person. You are given what they want to know, and how its text has changed. Report briefly what changed and whether it matters to them.',
@@ -28,7 +28,7 @@ const MANAGER = [
   'End each pass with a short report under three headings: Progress, What I did, Open points.',
 ].join('\n');
 
-export const manager: ThreadKind = {
+export const manager: ThreadRole = {
   async part({ store }, { job }) {
     const { maxStarts } = await passOf(store.db, job.id);
     const limit = `You may start ${maxStarts === 0 ? 'no job' : `at most ${plural(maxStarts, 'job')}`} in this pass, and never one whose origin is "outside". Once you have read such a job, those that you file have that origin too, so file your own first.`;
@@ -49,12 +49,12 @@ export async function passOf(db: Db, threadId: string): Promise<{ firingId: stri
 }
 
 /** A standing thread goes on, so how each turn ended is kept with the firing that began it. */
-export function withReports(kind: ThreadKind): ThreadKind {
+export function withReports(kind: ThreadRole): ThreadRole {
   return {
     ...kind,
     async onConcluded(tx, concluded) {
       await kind.onConcluded?.(tx, concluded);
-      const { id, origin, state, summary, reason } = await getJob(tx.db, concluded.id);
+      const { id, origin, state, summary, reason } = await getAgentJob(tx.db, concluded.id);
       if (origin !== 'routine' || (state !== 'done' && state !== 'failed')) return;
       const latest = tx.db
         .select({ id: firings.id })

@@ -1,5 +1,5 @@
 import { and, eq } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { trustInContent } from '../../core/projects/settings.ts';
 import { type Project, projects } from '../../core/projects/tables.ts';
 import { askAboutContent } from '../../core/projects/trust.ts';
@@ -13,7 +13,7 @@ import { firings, routines } from './tables.ts';
 const LOOK_MS = 30_000;
 
 /** Keeps a routine for each workflow that has a schedule, so that it has the same firings, history and catching up. */
-export function startWorkflowSchedules(context: Context): Service {
+export function startWorkflowSchedules(context: Context): Stoppable {
   const { store, log } = context;
   const keeper = createWorker(
     async () => {

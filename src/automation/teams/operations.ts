@@ -10,11 +10,11 @@ import { readAgents, requireAgent } from '../../knowledge/agents/agents.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { chooseEngine, engineById, enginesOf } from '../../work/conversations/engine-choice.ts';
 import { requireResumable } from '../../work/conversations/resume.ts';
-import { createJob, newJob } from '../../work/tasks/create.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
-import { getJob } from '../../work/jobs/rows.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
+import { createJob, newJob } from '../../work/tasks/create.ts';
 import { castingFor } from '../members/casting.ts';
 import { addMessage } from '../members/messages.ts';
 import { addMember } from '../members/roles.ts';
@@ -177,7 +177,7 @@ export const teamOperations = {
           `A new ${role}`,
         ));
       await context.store.transact(async (tx) => {
-        const now = await getJob(tx.db, job.id);
+        const now = await getAgentJob(tx.db, job.id);
         const text = `${await addMember(tx, now, cast)} has joined the team, as a ${cast.role ?? role}.`;
         await addMessage(tx, {
           jobId: job.id,

@@ -9,9 +9,9 @@ import { askAboutPlan } from '../../work/conversations/plan.ts';
 import { isChanged, planDecisionOf } from '../../work/conversations/plan-versions.ts';
 import type { WorkInput } from '../../work/conversations/start-work.ts';
 import { tell, tellNextRun } from '../../work/conversations/start-work.ts';
-import { briefOf, getJob } from '../../work/jobs/rows.ts';
+import { briefOf, getAgentJob } from '../../work/jobs/find.ts';
 import { IN_A_SPACE, passagesFor } from './passages.ts';
-import { READ_ONLY, type ThreadKind } from './purpose.ts';
+import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
 const NEW_PLAN = /^\s*#+ *plan\b/i;
 const PLAN_FIRST =
@@ -21,7 +21,7 @@ const PLAN_WAITS =
 const CARRY_OUT = 'Plan mode is over, and you have the tools for jobs now. Carry out';
 
 /** An assistant that knows the code and the board. */
-export const chat: ThreadKind = {
+export const chat: ThreadRole = {
   async part(context, { job, project }, run) {
     const { store } = context;
     const said = (run.input as WorkInput).messages.join('\n') || (await briefOf(store.db, job.id));
@@ -55,7 +55,7 @@ export const chat: ThreadKind = {
 
 export const chatPlanDecision: DecisionKind = {
   async apply(tx, { jobId, card }, answer) {
-    const thread = await getJob(tx.db, jobId ?? '');
+    const thread = await getAgentJob(tx.db, jobId ?? '');
     const note = answer.note?.trim() ?? '';
     if (roleOf(card, answer) !== 'approve') return note ? tell(tx, thread, note) : undefined;
     // The talk may have gone on since, so the plan is spelled out even if it was not edited.

@@ -8,15 +8,16 @@ import { jobTotals } from '../../core/spend/tables.ts';
 import { NO_SPEND, type Spend, spendView } from '../../core/spend/totals.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { planDecisionOf } from '../../work/conversations/plan-versions.ts';
-import { message, newJob } from '../../work/tasks/create.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
 import { KINDS } from '../../work/jobs/kinds.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
-import { getJob, updateJob } from '../../work/jobs/rows.ts';
+import { updateJob } from '../../work/jobs/rows.ts';
 import { JOB_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
+import { message, newJob } from '../../work/tasks/create.ts';
+import { file } from '../../work/tasks/with-defaults.ts';
 
 const folder = inputs.folder.optional().describe('With none, or one that is in no project, it is general');
 
@@ -94,7 +95,7 @@ export const threadOperations = {
     async ({ store }, { id, kind }, { plan }) => {
       if (kind !== 'chat') throw new Refusal('conflict', `${id} is no chat, so it has no plan mode.`);
       await store.transact(async (tx) => {
-        await updateJob(tx, await getJob(tx.db, id), { isPlanning: plan });
+        await updateJob(tx, await getAgentJob(tx.db, id), { isPlanning: plan });
         if (!plan) await voidDecisions(tx, planDecisionOf(id), 'plan mode was turned off');
         tx.emit({ jobId: id }, { type: 'job.edited' });
       });

@@ -4,25 +4,25 @@ import type { Run } from '../../core/runs/tables.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { agentTask, type Part } from '../../work/conversations/agent-task.ts';
 import { work } from '../../work/conversations/work.ts';
-import { getJob } from '../../work/jobs/rows.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 
 /** What one kind of thread adds to a job's way of queueing, holding and resuming its agent. */
-export interface ThreadKind {
+export interface ThreadRole {
   /** It may also move the site's workplace. */
   part(context: Context, site: Site, run: Run): Part | Promise<Part>;
   /** Its agent has answered, or has failed for good. */
-  onConcluded?(tx: Tx, thread: Job): Promise<void>;
+  onConcluded?(tx: Tx, thread: AgentJob): Promise<void>;
 }
 
 export const READ_ONLY = 'You can read and search files, and change none.';
 
-export function threadPurpose({ part, onConcluded }: ThreadKind): Purpose {
+export function threadPurpose({ part, onConcluded }: ThreadRole): Purpose {
   return {
     ...work,
     async prepare(context, run) {
-      const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+      const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
       const task = await agentTask(context, site, run, await part(context, site, run));
       return {
         title: site.job.title,
@@ -33,9 +33,9 @@ export function threadPurpose({ part, onConcluded }: ThreadKind): Purpose {
       };
     },
     async onEnd(tx, run, exit, unsaid) {
-      const wasCurrent = (await getJob(tx.db, run.jobId)).runId === run.id;
+      const wasCurrent = (await getAgentJob(tx.db, run.jobId)).runId === run.id;
       await work.onEnd(tx, run, exit, unsaid);
-      const thread = await getJob(tx.db, run.jobId);
+      const thread = await getAgentJob(tx.db, run.jobId);
       if (wasCurrent && thread.runId === null) await onConcluded?.(tx, thread);
     },
   };

@@ -6,7 +6,7 @@ import { decisions } from '../../core/decisions/tables.ts';
 import type { Question } from '../../engines/contract.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { tell } from '../../work/conversations/start-work.ts';
-import { getJob } from '../../work/jobs/rows.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
 
 const askedIn = (threadId: string, subject: string) =>
   and(eq(decisions.jobId, threadId), eq(decisions.subject, subject));
@@ -21,7 +21,7 @@ export async function askQuestions(tx: Tx, threadId: string, callId: string, que
 /** The answers go to the agent together, with the last of them. */
 export const threadQuestion: DecisionKind = {
   async apply(tx, { jobId, subject }) {
-    const thread = await getJob(tx.db, jobId ?? '');
+    const thread = await getAgentJob(tx.db, jobId ?? '');
     const asked = await tx.db.select().from(decisions).where(askedIn(thread.id, subject)).orderBy(decisions.createdAt);
     if (asked.some(({ state }) => state === 'open')) return;
     const lines = asked.map(

@@ -2,7 +2,7 @@ import { getProject } from '../../core/projects/find.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
 import { noteOnJob, updateJob } from '../../work/jobs/rows.ts';
 import { falseCitations } from './citations.ts';
-import { READ_ONLY, type ThreadKind } from './purpose.ts';
+import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
 const INSTRUCTIONS = [
   `You research one question for a developer, in their project's folder and on the web. ${READ_ONLY}`,
@@ -11,7 +11,7 @@ const INSTRUCTIONS = [
 ].join('\n');
 
 /** A report. Citations that do not hold go back to the agent once, and are marked if they stay. */
-export const research: ThreadKind = {
+export const research: ThreadRole = {
   part: () => ({ instructions: INSTRUCTIONS, canBrowse: true }),
 
   async onConcluded(tx, thread) {

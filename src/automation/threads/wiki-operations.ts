@@ -10,12 +10,12 @@ import { pageView, viewPage } from '../../knowledge/wiki/view.ts';
 import { addPage, publish } from '../../knowledge/wiki/write.ts';
 import { splitTitle } from '../../lib/markdown/wiki.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { describeJob } from '../../work/jobs/describe.ts';
+import { findJob } from '../../work/jobs/find.ts';
+import { jobOperation } from '../../work/jobs/operations.ts';
+import { jobDetails } from '../../work/jobs/view.ts';
 import { message, newJob } from '../../work/tasks/create.ts';
 import { file } from '../../work/tasks/with-defaults.ts';
-import { describeJob } from '../../work/jobs/describe.ts';
-import { jobOperation } from '../../work/jobs/operations.ts';
-import { findJob } from '../../work/jobs/rows.ts';
-import { jobDetails } from '../../work/jobs/view.ts';
 
 /** Where the wiki meets jobs and threads. */
 export const wikiJobOperations = {

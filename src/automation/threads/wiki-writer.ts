@@ -6,7 +6,7 @@ import { attachedPages, pages, revisions } from '../../knowledge/wiki/tables.ts'
 import { addPage } from '../../knowledge/wiki/write.ts';
 import { LONGEST_PAGE, splitTitle } from '../../lib/markdown/wiki.ts';
 import { noteOnJob } from '../../work/jobs/rows.ts';
-import { READ_ONLY, type ThreadKind } from './purpose.ts';
+import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
 const MOST_NAMES = 200;
 const INSTRUCTIONS = [
@@ -17,7 +17,7 @@ const INSTRUCTIONS = [
 ].join('\n');
 
 /** Documents a topic. The page that is attached to it is the one that it rewrites. */
-export const wikiWriter: ThreadKind = {
+export const wikiWriter: ThreadRole = {
   async part({ store }, { job }) {
     const { db } = store;
     const [target] = await db.select().from(attachedPages).where(eq(attachedPages.jobId, job.id));

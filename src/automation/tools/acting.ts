@@ -8,17 +8,17 @@ import { Refusal } from '../../lib/refusal.ts';
 import { COLUMNS, columnOf } from '../../work/board/columns.ts';
 import { moveToColumn } from '../../work/board/move.ts';
 import { PLACES } from '../../work/board/priorities.ts';
-import { newJob, titleFrom } from '../../work/tasks/create.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
-import { getJob } from '../../work/jobs/rows.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
 import type { Status } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { newJob, titleFrom } from '../../work/tasks/create.ts';
+import { file } from '../../work/tasks/with-defaults.ts';
 import { askQuestions } from '../threads/questions.ts';
 import { act, describeActor } from './act.ts';
 import { type Actor, asReference, defineTool, jobFor, noteReading, titleFor } from './define.ts';
 
-const mayAct = (thread: Job | undefined) =>
+const mayAct = (thread: AgentJob | undefined) =>
   !thread || (['chat', 'manager'].includes(thread.kind) && !thread.isPlanning);
 
 /** None of them can answer a decision, or choose a mode or a check: those are what an agent is held by. */
@@ -43,7 +43,7 @@ export const actingTools = {
         { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined },
         (id) => file(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
       );
-      return describeStanding(await getJob(context.store.db, id));
+      return describeStanding(await getAgentJob(context.store.db, id));
     },
   }),
 
@@ -77,7 +77,7 @@ export const actingTools = {
       const { id, title } = await jobFor(context, actor, input.id);
       const status: Status = { kind: 'cancelled', by: describeActor(actor) };
       await act(context, actor, { tool: 'cancel_job', jobId: id, summary: `cancelled "${title}"` }, () =>
-        context.store.transact(async (tx) => cancelJob(tx, await getJob(tx.db, id), { status })),
+        context.store.transact(async (tx) => cancelJob(tx, await getAgentJob(tx.db, id), { status })),
       );
       return standingOf(context, actor, id);
     },
@@ -140,13 +140,13 @@ async function projectFor({ store }: Context, { project }: Actor, path: string |
 
 /** For a job that somebody else wrote. */
 async function standingOf(context: Context, actor: Actor, jobId: string): Promise<string> {
-  const job = await getJob(context.store.db, jobId);
+  const job = await getAgentJob(context.store.db, jobId);
   const title = titleFor(actor, job);
   if (title !== job.title) return describeStanding({ ...job, title, reason: null });
   await noteReading(context, actor, [job]);
   return describeStanding(job);
 }
 
-function describeStanding({ id, title, state, reason }: Job): string {
+function describeStanding({ id, title, state, reason }: AgentJob): string {
   return asReference('job', id, { id, title, state, reason });
 }

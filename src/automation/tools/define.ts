@@ -9,13 +9,14 @@ import { type Agent, requireAgent } from '../../knowledge/agents/agents.ts';
 import { frame } from '../../knowledge/agents/frame.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { findJob, getJob, updateJob } from '../../work/jobs/rows.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import { findJob, getAgentJob } from '../../work/jobs/find.ts';
+import { updateJob } from '../../work/jobs/rows.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 
 /** Who calls a tool. */
 export interface Actor {
   /** Undefined for an agent in the person's own CLI. */
-  thread: Job | undefined;
+  thread: AgentJob | undefined;
   agent?: Agent;
   project: Project;
   env: Environment | undefined;
@@ -30,7 +31,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   /** It changes the board, so an agent that has a list of tools needs it on that. */
   acts?: boolean;
-  isOffered(thread: Job | undefined): boolean;
+  isOffered(thread: AgentJob | undefined): boolean;
   handle(context: Context, input: z.output<Input>, actor: Actor): Promise<string>;
 }
 
@@ -46,7 +47,7 @@ export async function actorOf(
   const { store, environments } = context;
   if (caller.kind === 'person')
     return { thread: undefined, project: await projectOrGeneral(context, folder), env, callId };
-  const thread = await getJob(store.db, caller.jobId);
+  const thread = await getAgentJob(store.db, caller.jobId);
   const project = await getProject(store.db, thread.projectId);
   const agent = thread.agent ? await requireAgent(context, project.path, thread.agent) : undefined;
   return { thread, agent, project, env: environments.given(thread.id), callId };
@@ -80,7 +81,7 @@ export function toOperation(name: string, tool: Tool) {
 }
 
 /** A job on the actor's own board. The general chat sees every board. */
-export async function jobFor({ store }: Context, { project }: Actor, id: string): Promise<Job> {
+export async function jobFor({ store }: Context, { project }: Actor, id: string): Promise<AgentJob> {
   const job = await findJob(store.db, id);
   if (job.kind === 'job' && (project.id === GENERAL || job.projectId === project.id)) return job;
   throw new Refusal('missing', `There is no job ${id} on this project's board.`);
@@ -92,12 +93,16 @@ export function asReference(kind: string, name: string, data: unknown): string {
 }
 
 /** To be called before an actor is shown the words of these jobs. */
-export async function noteReading({ store }: Context, { thread }: Actor, read: Pick<Job, 'origin'>[]): Promise<void> {
+export async function noteReading(
+  { store }: Context,
+  { thread }: Actor,
+  read: Pick<AgentJob, 'origin'>[],
+): Promise<void> {
   if (thread && !thread.hasReadOutside && read.some(({ origin }) => origin === 'outside'))
     await store.transact((tx) => updateJob(tx, thread, { hasReadOutside: true }));
 }
 
 /** A manager reads the board in every pass, and could start no job of its own if that showed it outside text. */
-export function titleFor({ thread }: Actor, { origin, title }: Pick<Job, 'origin' | 'title'>): string {
+export function titleFor({ thread }: Actor, { origin, title }: Pick<AgentJob, 'origin' | 'title'>): string {
   return thread?.kind === 'manager' && origin === 'outside' ? '(from outside; show_job has its text)' : title;
 }

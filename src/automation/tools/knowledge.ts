@@ -10,16 +10,17 @@ import { referToPage } from '../../knowledge/wiki/references.ts';
 import { addPage, pageText, pageTitle } from '../../knowledge/wiki/write.ts';
 import { citationOf, describeOrigin } from '../../lib/markdown/citations.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
+import { worktreeOf } from '../../work/jobs/types.ts';
 import { type Actor, asReference, defineTool } from './define.ts';
 
 const always = () => true;
 /** The index has files that are only in the checkout, and those are not for a brief that somebody else wrote. */
-const forOwnWork = (thread: Job | undefined) => thread?.origin !== 'outside';
+const forOwnWork = (thread: AgentJob | undefined) => thread?.origin !== 'outside';
 const ofFile = z.strictObject({ path: filePath.describe("From the project's root") });
 /** An agent in a worktree knows its files by their paths there. */
 const inProject = ({ thread }: Actor, path: string) =>
-  thread?.worktree ? path.replace(`${thread.worktree}/`, '') : path;
+  thread && worktreeOf(thread) ? path.replace(`${worktreeOf(thread)}/`, '') : path;
 const from = (origin: Parameters<typeof describeOrigin>[0]) => `From the person's checkout, ${describeOrigin(origin)}.`;
 
 export const knowledgeTools = {

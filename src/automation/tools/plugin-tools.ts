@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { onlyReads } from '../../work/jobs/kinds.ts';
+import { onlyReads } from '../../work/jobs/types.ts';
 import { type Actor, asReference, type Tool } from './define.ts';
 
 /** Named `plugin_NAME_TOOL`, so that none can pass for one of muxcrew's own. */

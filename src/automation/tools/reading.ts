@@ -9,12 +9,14 @@ import { sectionsOf } from '../../lib/text/patch.ts';
 import { PERIODS } from '../../lib/time/periods.ts';
 import { jobFilter, jobsMatching } from '../../work/board/filter.ts';
 import { positionOfJob } from '../../work/board/reorder.ts';
+import { conversations } from '../../work/conversations/tables.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
 import { diffOfJob } from '../../work/jobs/diff.ts';
-import { isCard, isUnendedJob, selectJobs } from '../../work/jobs/rows.ts';
+import { isCard, isUnendedJob, selectJobs } from '../../work/jobs/find.ts';
 import { reportSpend } from '../../work/jobs/spend-operations.ts';
 import { ENDED_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
+import { tasks } from '../../work/tasks/tables.ts';
 import { asReference, defineTool, jobFor, noteReading, titleFor } from './define.ts';
 
 const MOST_OPEN = 150;
@@ -29,7 +31,8 @@ export const readingTools = {
     isOffered: always,
     async handle(context, filter, actor) {
       const [{ db }, { project }] = [context.store, actor];
-      const { id, title, state, reason, priority, origin, agent, diffSize } = jobs;
+      const { id, title, state, reason, priority, origin } = jobs;
+      const [{ agent }, { diffSize }] = [conversations, tasks];
       const select = (hasEnded: boolean) =>
         db
           .select({
@@ -44,6 +47,8 @@ export const readingTools = {
             ...(project.id === GENERAL && { project: projects.path }),
           })
           .from(jobs)
+          .innerJoin(tasks, eq(tasks.id, jobs.id))
+          .innerJoin(conversations, eq(conversations.id, jobs.id))
           .innerJoin(projects, eq(projects.id, jobs.projectId))
           .where(
             and(

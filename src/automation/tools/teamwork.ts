@@ -7,8 +7,9 @@ import { Refusal } from '../../lib/refusal.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Bounds, Crew } from '../../work/jobs/crew.ts';
-import { getJob, membersOf, noteOnJob } from '../../work/jobs/rows.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
+import { noteOnJob } from '../../work/jobs/rows.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage, messagesOf, updateMessages } from '../members/messages.ts';
 import { type Message, messages } from '../members/tables.ts';
 import { answerIdOf, freeWith, hopsOf } from '../members/talk.ts';
@@ -20,11 +21,11 @@ const WAIT_MS = 50_000;
 const MOST_READ = 100;
 
 const text = z.string().trim().min(1).max(100_000);
-const isOffered = (thread: Job | undefined) => thread?.kind === 'member' && thread.stepId === null;
+const isOffered = (thread: AgentJob | undefined) => thread?.kind === 'member' && thread.stepId === null;
 
 async function lookAround(tx: Tx, { thread, callId }: Actor) {
-  const own = await getJob(tx.db, thread?.id ?? '');
-  const job = await getJob(tx.db, own.parentId ?? '');
+  const own = await getAgentJob(tx.db, thread?.id ?? '');
+  const job = await getAgentJob(tx.db, own.parentId ?? '');
   const all = await messagesOf(tx.db, job.id);
   const crew = job.crew as Crew & { bounds: Bounds };
   const from = own.seat ?? '';

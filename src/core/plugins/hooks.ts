@@ -6,7 +6,7 @@ import type { Readers } from '../../knowledge/documents/formats.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import type { EventRow } from '../../system/db/store.ts';
-import type { Context, Service } from '../context.ts';
+import type { Context, Stoppable } from '../context.ts';
 import type { Project } from '../projects/tables.ts';
 import { projects } from '../projects/tables.ts';
 import type { Instance } from './instance.ts';
@@ -51,7 +51,7 @@ export async function requireMergeAllowed(
 }
 
 /** Each plugin gets events in their order, one at a time. A repository's own gets only those of its jobs. */
-export function passEventsOn({ store, plugins, log }: Context): Service {
+export function passEventsOn({ store, plugins, log }: Context): Stoppable {
   const waiting = new Map<Instance, EventRow[]>();
   const courier = createWorker(
     async (plugin: Instance) => {

@@ -6,7 +6,7 @@ import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { EventRow } from '../../system/db/store.ts';
-import type { Context, Service } from '../context.ts';
+import type { Context, Stoppable } from '../context.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { type Project, projects, trust } from '../projects/tables.ts';
@@ -52,7 +52,7 @@ export class Plugins {
     return this.of(project);
   }
 
-  start(context: Context): Service {
+  start(context: Context): Stoppable {
     const { store, log } = context;
     const keeper = createWorker(
       async (isFirst: boolean) => {

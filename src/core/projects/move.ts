@@ -29,7 +29,7 @@ export async function formerProject(context: Context, root: string, known: Proje
   if (lost.length === 0) return undefined;
   const paths = recordedWorktrees(context, root);
   const owners = await store.db.execute<{ id: string }>(
-    sql`select project_id as id from jobs where worktree = any(${sql.param(paths)}::text[])`,
+    sql`select project_id as id from checkouts where worktree = any(${sql.param(paths)}::text[])`,
   );
   const hasChecks = (id: string) =>
     paths.some((path) => relative(home.checks, path).split(sep)[0]?.startsWith(`${id}-`));
@@ -71,7 +71,7 @@ async function move(context: Context, project: Project, to: string): Promise<Pro
  * Where a project's repository is. If its folder was a linked worktree and is gone, that is the main checkout, or the
  * repository itself if it is bare.
  */
-export function checkoutOf({ path, gitFolder }: Project, worktree: string | null): string {
+export function folderOfProject({ path, gitFolder }: Project, worktree: string | null): string {
   if (existsSync(path)) return path;
   const folder = gitFolder ?? (worktree && findPrivateFolder(worktree) ? commonFolder(worktree) : undefined);
   if (folder && existsSync(folder)) return basename(folder) === '.git' ? dirname(folder) : folder;

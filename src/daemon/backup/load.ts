@@ -62,7 +62,7 @@ async function requireEmpty(home: Home, url: string): Promise<void> {
 async function relocate(db: Db, from: string, to: string): Promise<void> {
   for (const [table, name] of [
     ['projects', 'path'],
-    ['jobs', 'worktree'],
+    ['checkouts', 'worktree'],
   ] as const) {
     const column = sql.identifier(name);
     await db.execute(sql`
@@ -70,7 +70,7 @@ async function relocate(db: Db, from: string, to: string): Promise<void> {
       where starts_with(${column}, ${from})`);
   }
   const inJson = (path: string) => JSON.stringify(path).slice(0, -1);
-  await db.execute(sql`update jobs set attachments = replace(attachments, ${inJson(from)}, ${inJson(to)})`);
+  await db.execute(sql`update conversations set attachments = replace(attachments, ${inJson(from)}, ${inJson(to)})`);
   // The home that it is restored into claims it at its next start.
   await db.execute(sql`delete from owner`);
   // The planner's statistics are no part of a dump.

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { PLATFORMS, type PlatformName } from './platforms.ts';
 import { BotProcess } from './process.ts';
@@ -15,7 +15,7 @@ export class Bots {
     this.fromEnv = fromEnv;
   }
 
-  start(context: Context): Service {
+  start(context: Context): Stoppable {
     const unlisten = context.store.listen(
       (events) => events.some(({ type }) => type === 'config.changed') && void this.settle(context),
     );

@@ -3,7 +3,9 @@ import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { defaults } from '../../core/config/schema.ts';
 import type { Context } from '../../core/context.ts';
+import type { Settings } from '../../core/projects/settings.ts';
 import { folderOf } from '../../core/runs/folder.ts';
 import { findUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
@@ -17,12 +19,15 @@ import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { leftBehind } from '../../work/history/steps.ts';
-import { getJob, selectJobs, unlessMoved, updateJob } from '../../work/jobs/rows.ts';
+import { getJob, hasBranch, selectJobs } from '../../work/jobs/find.ts';
+import { unlessMoved, updateJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { ENDED_STATES } from '../../work/jobs/states.ts';
 import { withLeftovers } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
-import { type Job, jobs } from '../../work/jobs/tables.ts';
+import { jobs } from '../../work/jobs/tables.ts';
+import type { Job } from '../../work/jobs/types.ts';
+import { hasAgent, isService, isTask, startOf, worktreeOf } from '../../work/jobs/types.ts';
 import { recoveryRef } from '../../work/workspaces/cleanup.ts';
 import { keptFolder } from '../../work/workspaces/kept-files.ts';
 import { freeCheckFolders } from './check-folders.ts';
@@ -48,6 +53,8 @@ export const holdingView = z.object({
 type Holding = z.infer<typeof holdingView>;
 type Freed = Omit<Holding, 'keptBytes' | 'freesKept'>;
 
+type Limits = Pick<Settings, 'retention_days' | 'setup_timeout_seconds'>;
+
 interface Wishes {
   /** In place of each project's `retention_days`. */
   days?: number;
@@ -68,14 +75,14 @@ export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
       .from(runs)
       .where(sql`${runs.id} = any(${sql.param(onDisk)}::text[])`);
     const hasJournals = sql`${jobs.id} = any(${sql.param(ran.map(({ jobId }) => jobId))}::text[])`;
-    const hasWorktree = sql`${jobs.startCommit} is not null and ${jobs.cleanup} is distinct from 'removed'`;
+    const hasWorktree = sql`${hasBranch} and ${jobs.cleanup} is distinct from 'removed'`;
     const withKept = [...(existsSync(home.kept) ? readdirSync(home.kept) : []), ...jobsWithFolderHistory(home)];
     const hasKept = sql`${jobs.id} = any(${sql.param(withKept)}::text[])`;
     const holdings: Holding[] = [];
     for (const job of await selectJobs(
       store.db,
       and(inArray(jobs.state, [...ENDED_STATES]), sql`(${hasJournals} or ${hasWorktree} or ${hasKept})`),
-    ).orderBy(jobs.number)) {
+    )) {
       const own = ran.filter(({ jobId }) => jobId === job.id);
       const holding = await collectJob(
         context,
@@ -116,26 +123,28 @@ async function collectJob(
 ): Promise<Freed | undefined> {
   const holding = { id: job.id, title: job.title, worktreeBytes: 0, journalBytes: 0, checkpoints: 0 };
   try {
-    const site = await siteOf(context, job);
+    const site = hasAgent(job) ? await siteOf(context, job) : undefined;
+    const settings = site?.settings ?? { ...defaults, ...(await context.config.current()) };
+    const worktree = worktreeOf(job);
     const isInUse =
       job.kind === 'member' && !ENDED_STATES.includes((await getJob(context.store.db, job.parentId ?? '')).state);
-    if (isInUse || (job.kind === 'member' && job.worktree && !job.cleanup)) return undefined;
-    const objection = isEnding ? 'its last run is still ending' : objectionTo(site, wishes);
+    if (isInUse || (job.kind === 'member' && worktreeOf(job) && !job.cleanup)) return undefined;
+    const objection = isEnding ? 'its last run is still ending' : objectionTo(job, settings, wishes);
     if (objection && !wishes.isAsked) return undefined;
-    holding.worktreeBytes = job.worktree ? await sizeOf(job.worktree) : 0;
+    holding.worktreeBytes = worktree ? await sizeOf(worktree) : 0;
     for (const folder of journals) holding.journalBytes += await sizeOf(folder);
-    holding.checkpoints = job.worktree ? (await listCheckpoints(gitIn(site.repo), job.id)).length : 0;
-    return { ...holding, keptBecause: objection ?? (wishes.isDry ? null : await free(context, site)) };
+    holding.checkpoints = site && worktree ? (await listCheckpoints(gitIn(site.repo), job.id)).length : 0;
+    return { ...holding, keptBecause: objection ?? (wishes.isDry ? null : await free(context, job, settings, site)) };
   } catch (error) {
     return { ...holding, keptBecause: isDiskFull(error) ? NO_ROOM : messageOf(error) };
   }
 }
 
-function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string | undefined {
-  const isOver = job.state === 'done' || job.isDiscarded || job.kind === 'preview' || job.kind === 'app';
+function objectionTo(job: Job, settings: Limits, { days, isAsked }: Wishes): string | undefined {
+  const isOver = job.state === 'done' || job.isDiscarded || isService(job);
   // Such a worktree holds work that no ref does, or its teardown has failed.
   if (job.cleanup === 'kept') return job.status?.left?.worktree?.replaceAll('\n', ' ') || 'its worktree was kept';
-  if (job.pull?.isOpen && !isOver) return 'its pull request is open';
+  if (isTask(job) && job.pull?.isOpen && !isOver) return 'its pull request is open';
   const wait = days ?? (isAsked && isOver ? 0 : settings.retention_days);
   return Date.now() - job.movedAt.getTime() < wait * DAY_MS
     ? `it ended less than ${plural(wait, 'day')} ago`
@@ -143,10 +152,10 @@ function objectionTo({ job, settings }: Site, { days, isAsked }: Wishes): string
 }
 
 /** Gives the reason if something stays. */
-async function free(context: Context, site: Site): Promise<string | null> {
+async function free(context: Context, job: Job, settings: Limits, site: Site | undefined): Promise<string | null> {
   const { store, home } = context;
-  const { job, settings } = site;
-  if (job.startCommit && !job.cleanup) {
+
+  if (startOf(job) && !job.cleanup) {
     const status = withLeftovers(job.status, { isCollected: true });
     await unlessMoved(context, job, (tx) => cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', status }));
   }
@@ -155,16 +164,13 @@ async function free(context: Context, site: Site): Promise<string | null> {
     settings.setup_timeout_seconds * 1000 + CLEANUP_MARGIN_MS,
   );
 
-  return context.inWorktree(job.worktree ?? job.id, async () => {
+  return context.inWorktree(worktreeOf(job) ?? job.id, async () => {
     const now = await getJob(store.db, job.id);
     if (!ENDED_STATES.includes(now.state)) return 'it was taken up again';
-    if (now.startCommit && now.cleanup !== 'removed')
-      return (
-        objectionTo({ ...site, job: now }, { days: 0 }) ??
-        (isFull(home.root) ? NO_ROOM : 'its clean-up has not finished')
-      );
+    if (startOf(now) && now.cleanup !== 'removed')
+      return objectionTo(now, settings, { days: 0 }) ?? (isFull(home.root) ? NO_ROOM : 'its clean-up has not finished');
     // An attempt is brought back from its checkpoints.
-    if (now.startCommit && now.kind === 'job') await dropCheckpoints(site);
+    if (site && startOf(now) && isTask(now)) await dropCheckpoints(site);
     // Last, since it is by its journals that a job is found again after a crash.
     for (const { id } of await store.db
       .select({ id: runs.id })

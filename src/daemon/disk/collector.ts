@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineOperation } from '../../core/api/operation.ts';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { collect, holdingView } from './collect.ts';
 
@@ -8,7 +8,7 @@ const FIRST_AFTER_MS = 10 * 60_000;
 const EVERY_MS = 6 * 3_600_000;
 
 /** Applies `retention_days`. It first leaves the daemon time to catch up, and the person time to come back to a job. */
-export function startCollector(context: Context): Service {
+export function startCollector(context: Context): Stoppable {
   async function pass(): Promise<void> {
     timer = setTimeout(pass, EVERY_MS);
     await collect(context, {}).catch((error) => context.log.warn({ error: messageOf(error) }, 'gc failed'));

@@ -1,4 +1,5 @@
 // The checkpoints of a job that edited in place hold the only copy of what it overwrote. gc treats them as kept files.
+
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../core/context.ts';
@@ -6,7 +7,7 @@ import { checkpointRefs } from '../../system/git/checkpoints/checkpoints.ts';
 import { git } from '../../system/git/run.ts';
 import type { Home } from '../../system/home/paths.ts';
 import { removeFolder } from '../../system/home/remove.ts';
-import type { Job } from '../../work/jobs/tables.ts';
+import type { Job } from '../../work/jobs/types.ts';
 import { historyFolder } from '../../work/workspaces/folder-history.ts';
 
 const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);

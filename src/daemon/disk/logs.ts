@@ -1,13 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
 import { copyFile, rename, truncate } from 'node:fs/promises';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { messageOf } from '../../lib/refusal.ts';
 
 const LARGEST_BYTES = 10 * 1024 * 1024;
 const OLD_ONES_KEPT = 3;
 const EVERY_MS = 60_000;
 
-export function startLogRotation({ home, log }: Context): Service {
+export function startLogRotation({ home, log }: Context): Stoppable {
   async function pass(): Promise<void> {
     for (const file of [home.log, home.postgresLog])
       await rotate(file).catch((error) => log.warn({ file, error: messageOf(error) }, 'cannot rotate a log'));

@@ -3,7 +3,7 @@
 
 import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { and, isNotNull, sql } from 'drizzle-orm';
+import { and, sql } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { findUnended, isForJob } from '../../core/runs/queue.ts';
@@ -27,10 +27,11 @@ import { branchTip, isAncestor, resolveCommit } from '../../system/git/repositor
 import { git, splitNul } from '../../system/git/run.ts';
 import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../../system/git/worktree.ts';
 import { replaceFile, saveFile } from '../../system/home/durable.ts';
-import { ownerOf } from '../../work/jobs/kinds.ts';
-import { noteOnJob, selectJobs } from '../../work/jobs/rows.ts';
+import { hasBranch, selectJobs } from '../../work/jobs/find.ts';
+import { noteOnJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { jobs } from '../../work/jobs/tables.ts';
+import { checkoutOf, hasAgent, ownerOf } from '../../work/jobs/types.ts';
 import { historyFolder } from '../../work/workspaces/folder-history.ts';
 import { isReady, READY } from '../../work/workspaces/worktree.ts';
 
@@ -48,9 +49,8 @@ export async function mendAfterBoot(context: Context): Promise<void> {
       log.warn({ what, error: messageOf(error) }, 'cannot look for damage from a power cut');
     }
   };
-  const open = await selectJobs(
-    store.db,
-    and(isNotNull(jobs.startCommit), sql`${jobs.cleanup} is distinct from 'removed'`),
+  const open = (await selectJobs(store.db, and(hasBranch, sql`${jobs.cleanup} is distinct from 'removed'`))).filter(
+    hasAgent,
   );
   const isOurs = (record: string) =>
     ['check-', ...open.map(({ id }) => id)].some((start) => basename(record).startsWith(start));
@@ -115,8 +115,8 @@ async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean):
 
 /** The cut came while the person's checkout was fast-forwarded. git writes the files first, and moves the branch last. */
 async function mendCheckout({ job, repo }: Site, landing: string): Promise<void> {
-  const [path] = await checkoutsOfBranch(repo, job.base ?? '');
-  const tip = await branchTip(repo, job.base ?? '');
+  const [path] = await checkoutsOfBranch(repo, checkoutOf(job).base);
+  const tip = await branchTip(repo, checkoutOf(job).base);
   if (!path || !tip) return;
   const checkout = { ...repo, path };
   const gitFolder = findPrivateFolder(path) ?? commonFolder(path);

@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { Operation } from '../../core/api/operation.ts';
 import type { Authenticate } from '../../core/api/server.ts';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { errorCode, messageOf } from '../../lib/refusal.ts';
 import { replaceFile } from '../../system/home/durable.ts';
@@ -39,7 +39,7 @@ export class Page {
     this.asPerson = asPerson;
   }
 
-  start(context: Context): Service {
+  start(context: Context): Stoppable {
     const unlisten = context.store.listen(
       (events) =>
         events.some(({ type }) => type === 'config.changed' || type === 'device.paired') && void this.standing(context),

@@ -1,7 +1,7 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { and, eq, gt, inArray, sql } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { findDecision } from '../../core/decisions/answer.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
@@ -9,7 +9,7 @@ import { maskSecrets } from '../../lib/secrets/find.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { lastSeq } from '../../system/db/events.ts';
 import { events } from '../../system/db/tables.ts';
-import { getJob } from '../../work/jobs/rows.ts';
+import { getAgentJob } from '../../work/jobs/find.ts';
 import type { StreamedEvent } from '../operations.ts';
 import { noticeCursors } from './tables.ts';
 
@@ -30,7 +30,7 @@ const SEND_MS = 10_000;
 const LONGEST_PAUSE_MS = 60_000;
 
 /** Tells ntfy and a webhook what needs the person. Each has a stored cursor, so an outage only delays its notices. */
-export function startNotices(context: Context): Service {
+export function startNotices(context: Context): Stoppable {
   const { store, log } = context;
   const stopping = new AbortController();
   const failures = { ntfy: 0, webhook: 0 };
@@ -101,7 +101,7 @@ async function catchUp(context: Context, target: Target): Promise<void> {
 async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promise<Notice | undefined> {
   const { seq, jobId } = event;
   const id = String(seq);
-  const titleOfJob = async () => (jobId ? (await getJob(db, jobId)).title : 'muxcrew');
+  const titleOfJob = async () => (jobId ? (await getAgentJob(db, jobId)).title : 'muxcrew');
   if (event.type === 'cap.warning') return { id, kind: 'cap', title: 'Spend', message: event.text, path: '/spend' };
   if (event.type === 'plugin.notice')
     return { id, kind: 'plugin', title: event.name, message: event.text, path: '/apps' };
@@ -113,7 +113,7 @@ async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promi
       message: event.hasFailed ? 'The routine has failed.' : 'The routine has reported.',
       path: '/',
     };
-  if (event.type === 'job.state' && event.state === 'failed' && jobId && (await getJob(db, jobId)).kind === 'job')
+  if (event.type === 'job.state' && event.state === 'failed' && jobId && (await getAgentJob(db, jobId)).kind === 'job')
     return { id, kind: 'failure', title: await titleOfJob(), message: 'The job has failed.', path: `/jobs/${jobId}` };
   if (event.type !== 'decision.opened') return undefined;
   const { state, kind, card } = await findDecision(db, event.decisionId);

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { eq } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
@@ -14,7 +14,7 @@ const LOOK_MS = 5000;
 const TELL_MS = 1000;
 
 /** Refreshes each index whose HEAD has moved, as it does when a job lands. Until one has, it runs no git. */
-export function startIndexKeeper(context: Context): Service {
+export function startIndexKeeper(context: Context): Stoppable {
   const { store, indexer, log } = context;
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'indexes: will try again');
   const seen = new Map<string, string>();

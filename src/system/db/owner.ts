@@ -33,7 +33,7 @@ export function claimDatabase(store: Store, home: Home, isOutside: boolean): Pro
 /** A database from 0.1.0 names no owner, but its jobs' worktrees do. */
 async function requireOwnJobs(db: Db, home: Home): Promise<void> {
   const [last] = await db.execute<{ worktree: string }>(
-    sql`select worktree from jobs where worktree is not null order by number desc limit 1`,
+    sql`select worktree from checkouts join jobs on id = workspace_id order by number desc limit 1`,
   );
   if (!last || last.worktree.startsWith(`${home.worktrees}/`)) return;
   throw new Refusal(

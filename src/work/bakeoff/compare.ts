@@ -6,10 +6,11 @@ import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { listJobs } from '../board/list.ts';
 import { contenderName } from '../board/pick.ts';
-import { selectJobs } from '../jobs/rows.ts';
+import { selectTasks } from '../jobs/find.ts';
 import { JOB_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
 import { diffSizeView } from '../jobs/view.ts';
+import { tasks } from '../tasks/tables.ts';
 
 export const contenderView = z.object({
   id: z.string(),
@@ -25,11 +26,8 @@ export const contenderView = z.object({
 export type Contender = z.infer<typeof contenderView>;
 
 export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]> {
-  const which = eq(jobs.bakeoff, bakeoff);
-  const [rows, listed] = await Promise.all([
-    selectJobs(db, which).orderBy(jobs.number),
-    listJobs(db, which).then((json) => json.parse()),
-  ]);
+  const which = inArray(jobs.id, db.select({ id: tasks.id }).from(tasks).where(eq(tasks.bakeoff, bakeoff)));
+  const [rows, listed] = await Promise.all([selectTasks(db, which), listJobs(db, which).then((json) => json.parse())]);
   const times = await db
     .select({
       jobId: runs.jobId,

@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNotNull, ne } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { card } from '../../core/decisions/card.ts';
 import { findOpen, openDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
@@ -7,25 +7,27 @@ import { decisions } from '../../core/decisions/tables.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { pickJob, rivalsOf } from '../board/pick.ts';
-import { getJob } from '../jobs/rows.ts';
+import { getTask } from '../jobs/find.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
+import { tasks } from '../tasks/tables.ts';
 import { contendersOf } from './compare.ts';
 import { describeContender } from './describe.ts';
 
 const isPick = eq(decisions.kind, 'pick');
 
 /** Asks for the pick of each bake-off whose jobs have all come to rest. */
-export function startBakeoffs(context: Context): Service {
+export function startBakeoffs(context: Context): Stoppable {
   const { store } = context;
   return startReconciler(context, {
     name: 'bake-offs',
     wakesOn: ['queued', 'waiting', 'checking', 'review', ...ENDED_STATES],
     async findDue() {
       const inReview = await store.db
-        .selectDistinct({ id: jobs.bakeoff })
+        .selectDistinct({ id: tasks.bakeoff })
         .from(jobs)
-        .where(and(eq(jobs.state, 'review'), isNotNull(jobs.bakeoff)));
+        .innerJoin(tasks, eq(tasks.id, jobs.id))
+        .where(and(eq(jobs.state, 'review'), isNotNull(tasks.bakeoff)));
       return inReview.flatMap(({ id }) => id ?? []);
     },
     advance: (bakeoff) => store.transact((tx) => askForPick(tx, bakeoff)),
@@ -38,7 +40,7 @@ async function askForPick(tx: Tx, bakeoff: string): Promise<void> {
   const [first] = ready;
   const isDue =
     first &&
-    (await tx.db.$count(jobs, rivalsOf(await getJob(tx.db, first.id)))) > 0 &&
+    (await rivalsOf(tx.db, await getTask(tx.db, first.id))).length > 0 &&
     all.every(({ state }) => state === 'review' || ENDED_STATES.includes(state));
   const subject = isDue ? ready.map(({ id, commit }) => `${id} ${commit}`).join() : '';
   const asked = and(
@@ -61,5 +63,5 @@ async function askForPick(tx: Tx, bakeoff: string): Promise<void> {
 }
 
 export const pickDecision: DecisionKind = {
-  apply: async (tx, _decision, { options: [id = ''] }) => pickJob(tx, await getJob(tx.db, id)),
+  apply: async (tx, _decision, { options: [id = ''] }) => pickJob(tx, await getTask(tx.db, id)),
 };

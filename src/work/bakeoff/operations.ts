@@ -5,13 +5,13 @@ import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { namesImage } from '../../knowledge/attachments/files.ts';
 import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { pickJob } from '../board/pick.ts';
 import { chooseAgent } from '../conversations/agent-choice.ts';
 import { requireResumable } from '../conversations/resume.ts';
-import { pickJob } from '../board/pick.ts';
-import { createJob, newJob } from '../tasks/create.ts';
+import { findTask, getTask } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
-import { findJob, getJob } from '../jobs/rows.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { createJob, newJob } from '../tasks/create.ts';
 import { contendersOf, contenderView } from './compare.ts';
 
 const HOW_MANY = 'A bake-off takes from 2 to 8 contenders, each ENGINE, TIER, ENGINE:TIER or ENGINE:MODEL.';
@@ -23,7 +23,7 @@ function readContender(name: string) {
   return { engine: engine || undefined, tier: asTier(rest), model: asTier(rest) ? undefined : rest };
 }
 
-function bakeoffOf({ id, bakeoff }: Job): string {
+function bakeoffOf({ id, bakeoff }: Task): string {
   if (bakeoff) return bakeoff;
   throw new Refusal('conflict', `Job ${id} is in no bake-off.`);
 }
@@ -60,7 +60,7 @@ export const bakeoffOperations = {
     caller: 'person',
     input: z.strictObject({ id: inputs.id.describe('Any of its jobs') }),
     output: z.array(contenderView),
-    handle: async ({ store: { db } }, { id }) => contendersOf(db, bakeoffOf(await findJob(db, id))),
+    handle: async ({ store: { db } }, { id }) => contendersOf(db, bakeoffOf(await findTask(db, id))),
   }),
 
   'bakeoff.pick': jobOperation(
@@ -68,7 +68,7 @@ export const bakeoffOperations = {
     z.strictObject({ id: inputs.id }),
     ({ store }, { id }) =>
       store.transact(async (tx) => {
-        const job = await getJob(tx.db, id);
+        const job = await getTask(tx.db, id);
         bakeoffOf(job);
         requireResumable(job);
         await pickJob(tx, job);

@@ -5,8 +5,9 @@ import { bases } from '../../core/projects/tables.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { countAgainstUpstream, fetchUnasked, upstreamOf } from '../../system/git/upstream.ts';
-import { selectJobs } from '../jobs/rows.ts';
+import { hasCheckout, selectTasks } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
+import { checkouts } from '../workspaces/tables.ts';
 
 export interface Base {
   projectId: string;
@@ -40,8 +41,12 @@ export async function refreshStanding({ store }: Context, base: Base, fetches: b
       if (row) await tx.db.insert(bases).values(row);
       tx.emit({ jobId: null }, { type: 'project.base', branch });
       // Their merge cards show it.
-      const inReview = and(eq(jobs.projectId, projectId), eq(jobs.base, branch), eq(jobs.state, 'review'));
-      for (const { id } of await selectJobs(tx.db, inReview)) tx.emit({ jobId: id }, { type: 'review.changed' });
+      const inReview = and(
+        eq(jobs.projectId, projectId),
+        hasCheckout(eq(checkouts.base, branch)),
+        eq(jobs.state, 'review'),
+      );
+      for (const { id } of await selectTasks(tx.db, inReview)) tx.emit({ jobId: id }, { type: 'review.changed' });
     });
   return { row, upstream };
 }

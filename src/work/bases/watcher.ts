@@ -1,15 +1,17 @@
-import { and, gt, isNotNull, or, sql } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import { and, gt, or, sql } from 'drizzle-orm';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { bases } from '../../core/projects/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import { BranchWatch } from '../../system/git/branch-watch.ts';
 import { endFamily, FAMILY_VARIABLE } from '../../system/process/family.ts';
-import { getJob, isCard, isUnendedJob } from '../jobs/rows.ts';
+import { getTask, isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
 import { siteOf } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { findBaseTip } from '../workspaces/base.ts';
+import { checkouts } from '../workspaces/tables.ts';
 import { isBase, refreshStanding } from './standing.ts';
 
 /** A job's start has the machine to itself for this long. */
@@ -25,7 +27,7 @@ interface Watched {
 }
 
 /** Follows the bases of the jobs of the last day: their names, and how far each is from its upstream. */
-export function startBaseWatcher(context: Context): Service {
+export function startBaseWatcher(context: Context): Stoppable {
   const { store, log } = context;
   const watched = new Map<string, Watched>();
   const marker = `fetch-${context.home.uniqueName}`;
@@ -36,12 +38,12 @@ export function startBaseWatcher(context: Context): Service {
     const fetches = isFetchDue(one);
     if (fetches) one.fetchedAt = Date.now();
     one.refs.settle();
-    const site = await siteOf(context, await getJob(store.db, one.jobId));
-    const before = site.job.base ?? '';
+    const site = await siteOf(context, await getTask(store.db, one.jobId));
+    const before = checkoutOf(site.job).base;
     await findBaseTip(site);
-    const { projectId, base } = site.job;
+    const { projectId, base } = checkoutOf(site.job);
     const repo = { ...site.repo, env: { ...site.repo.env, [FAMILY_VARIABLE]: marker } };
-    const which = { projectId, branch: base ?? '', repo };
+    const which = { projectId, branch: base, repo };
     if (before !== base) await refreshStanding(context, { ...which, branch: before }, false);
     const { upstream } = await refreshStanding(context, which, fetches && site.settings.fetch);
     // The config says which upstream it has.
@@ -104,11 +106,12 @@ function basesOfRecentJobs({ store }: Context) {
   return store.db
     .select({
       projectId: jobs.projectId,
-      branch: jobs.base,
+      branch: checkouts.base,
       jobId: sql<string>`(array_agg(${jobs.id} order by ${isUnendedJob} desc, ${jobs.number} desc))[1]`,
       isLive: sql<boolean>`bool_or(${isUnendedJob} and ${jobs.state} <> 'backlog')`,
     })
     .from(jobs)
-    .where(and(isCard, isNotNull(jobs.base), isRecent))
-    .groupBy(jobs.projectId, jobs.base);
+    .innerJoin(checkouts, isOwnCheckout)
+    .where(and(isCard, isRecent))
+    .groupBy(jobs.projectId, checkouts.base);
 }

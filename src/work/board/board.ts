@@ -8,10 +8,13 @@ import { NO_SPEND, type Spend } from '../../core/spend/totals.ts';
 import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import type { Db } from '../../system/db/store.ts';
-import { isCard, isUnendedJob } from '../jobs/rows.ts';
+import { conversations } from '../conversations/tables.ts';
+import { isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
 import { viewStatus } from '../jobs/status.ts';
 import { cardCounts, jobs } from '../jobs/tables.ts';
 import { conflictsView, diffSizeView, jobView } from '../jobs/view.ts';
+import { tasks } from '../tasks/tables.ts';
+import { checkouts } from '../workspaces/tables.ts';
 import { COLUMNS, type Column, STATES_OF } from './columns.ts';
 import { jobFilter, jobsMatching } from './filter.ts';
 import { projectIdAround } from './list.ts';
@@ -101,9 +104,10 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
   const lastModel = sql`(
     select coalesce(${runs.model}, ${engineStates.defaultModel}) from ${runs}
     left join ${engineStates} on ${engineStates.engine} = ${runs.engine}
-    where ${runs.jobId} = ${jobs.id} and ${runs.engine} = ${jobs.engine} and ${runs.state} <> 'queued'
+    where ${runs.jobId} = ${jobs.id} and ${runs.engine} = ${conversations.engine} and ${runs.state} <> 'queued'
     order by ${runs.createdAt} desc limit 1)`;
-  const { id, title, state, reason, branch, worktree, engine, tier, mode, priority, diffSize, check, createdAt } = jobs;
+  const { id, title, state, reason, priority, createdAt } = jobs;
+  const [{ branch, worktree }, { engine, tier, mode }, { diffSize, check }] = [checkouts, conversations, tasks];
   const rows = await db
     .select({
       id,
@@ -119,16 +123,19 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       diffSize,
       check,
       createdAt,
-      model: sql<string | null>`coalesce(${lastModel}, ${jobs.model})`,
+      model: sql<string | null>`coalesce(${lastModel}, ${conversations.model})`,
       statusKind: jobs.statusKind,
       project: projects.path,
-      agent: jobs.agent,
-      crew: jobs.crew,
-      conflicts: jobs.conflicts,
+      agent: conversations.agent,
+      crew: tasks.crew,
+      conflicts: tasks.conflicts,
       movedAt: jobs.movedAt,
       spend: jobTotals.spend,
     })
     .from(jobs)
+    .innerJoin(tasks, eq(tasks.id, jobs.id))
+    .innerJoin(conversations, eq(conversations.id, jobs.id))
+    .leftJoin(checkouts, isOwnCheckout)
     .innerJoin(projects, eq(projects.id, jobs.projectId))
     .leftJoin(jobTotals, eq(jobTotals.jobId, jobs.id))
     .where(inArray(jobs.id, stretch))

@@ -1,6 +1,7 @@
 import { and, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
-import { isUnendedJob } from '../jobs/rows.ts';
+import { conversations } from '../conversations/tables.ts';
+import { isUnendedJob } from '../jobs/find.ts';
 import { JOB_STATES } from '../jobs/states.ts';
 import { jobs, jobTrigrams } from '../jobs/tables.ts';
 
@@ -15,13 +16,17 @@ export const jobFilter = z.object({
 });
 
 export function jobsMatching({ search = '', states, engine }: z.output<typeof jobFilter>): SQL | undefined {
-  const text = sql`concat_ws(' ', ${jobs.id}, ${jobs.title}, ${jobs.reason}, ${jobs.engine}, ${jobs.model}, ${jobs.brief})`;
+  const text = sql`concat_ws(' ', ${jobs.id}, ${jobs.title}, ${jobs.reason}, ${conversations.engine}, ${conversations.model}, ${conversations.brief})`;
   const words = search.match(/[^\s\0]+/g) ?? [];
+  const ofConversation = and(
+    ...words.map((word) => sql`${text} ~ ${inEitherCase(word)}`),
+    engine === undefined ? undefined : eq(conversations.engine, engine),
+  );
   return and(
     mayHave(words.join(' ')),
-    ...words.map((word) => sql`${text} ~ ${inEitherCase(word)}`),
+    ofConversation &&
+      sql`exists (select from ${conversations} where ${conversations.id} = ${jobs.id} and ${ofConversation})`,
     states && inArray(jobs.state, states),
-    engine === undefined ? undefined : eq(jobs.engine, engine),
   );
 }
 

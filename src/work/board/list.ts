@@ -7,11 +7,15 @@ import { jobTotals } from '../../core/spend/tables.ts';
 import { NO_SPEND } from '../../core/spend/totals.ts';
 import { Json } from '../../system/db/json.ts';
 import type { Db } from '../../system/db/store.ts';
-import { isUnendedJob } from '../jobs/rows.ts';
+import { conversations } from '../conversations/tables.ts';
+import { isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
-
 import type { jobView } from '../jobs/view.ts';
+import { checkouts } from '../workspaces/tables.ts';
+
+/** What the API gives as a service's engine. */
+export const NO_ENGINE = 'none';
 
 /** The jobs of the project that holds `folder`. Outside any repository or project, and with no folder: all jobs. */
 export async function jobsAround(context: Context, folder: string | undefined): Promise<SQL | undefined> {
@@ -42,10 +46,12 @@ export async function listJobs(
     select '[' || string_agg(row_to_json(listed)::text, ',') || ']' as jobs from (
       select jobs.id, title, state,
         case when status_kind is not null then json_build_object('kind', status_kind) end as status, reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
-        path as project, worktree is null and kind = 'job' as "inPlace", engine,
+        path as project, worktree is null and kind = 'job' as "inPlace", coalesce(engine, ${NO_ENGINE}) as engine,
         to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"
       from ${jobs}
       join ${projects} on ${projects.id} = ${jobs.projectId}
+      left join ${conversations} on ${conversations.id} = ${jobs.id}
+      left join ${checkouts} on ${isOwnCheckout}
       left join ${jobTotals} on ${jobTotals.jobId} = ${jobs.id}
       where ${isShown ?? sql`true`}
       order by ${jobs.number}

@@ -4,10 +4,12 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { requireResumable, retryJob } from '../conversations/resume.ts';
-import { findJob, getJob, moveJob } from '../jobs/rows.ts';
+import { findJob, getJob } from '../jobs/find.ts';
+import { moveJob } from '../jobs/rows.ts';
 import { describeState } from '../jobs/states.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { Job } from '../jobs/types.ts';
+import { hasAgent, startOf } from '../jobs/types.ts';
 import { type Column, columnOf } from './columns.ts';
 import type { Place } from './priorities.ts';
 import { reorderJob } from './reorder.ts';
@@ -47,7 +49,11 @@ async function putAside(tx: Tx, job: Job, column: Column): Promise<void> {
 function requireMovable(job: Job, column: Column): void {
   const { id, state } = job;
   const from = columnOf(state);
-  if (from === column || (state === 'queued' && column === 'backlog' && !job.startCommit && !job.sessionId)) return;
+  if (
+    from === column ||
+    (state === 'queued' && column === 'backlog' && !startOf(job) && hasAgent(job) && !job.sessionId)
+  )
+    return;
   const refuse = (advice: string) => new Refusal('conflict', `Job ${id} ${describeState(state)}. ${advice}`);
   if (from === 'progress') throw refuse(`It stays in progress until it ends or you cancel it: muxcrew cancel ${id}`);
   requireResumable(job);

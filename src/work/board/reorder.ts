@@ -1,9 +1,10 @@
 import { ne, sql } from 'drizzle-orm';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { applyEdit } from '../tasks/edit.ts';
-import { findJob, getJob, runOf } from '../jobs/rows.ts';
+import { findJob, getJob } from '../jobs/find.ts';
+import { runOf } from '../jobs/rows.ts';
 import { jobs } from '../jobs/tables.ts';
+import { applyEdit } from '../tasks/edit.ts';
 import type { Place } from './priorities.ts';
 
 export const positionOfJob = sql<string>`coalesce(${jobs.position}, ${jobs.number})`;

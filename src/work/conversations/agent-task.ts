@@ -18,11 +18,12 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Trail } from '../../system/git/checkpoints/checkpoints.ts';
 import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
-import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
-import { isThread, onlyReads, ownerOf } from '../jobs/kinds.ts';
-import { briefOf, noteOnJob } from '../jobs/rows.ts';
+import { briefOf } from '../jobs/find.ts';
+import { noteOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
+import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
+import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
 import { historyFolder } from '../workspaces/folder-history.ts';
 import { engineById } from './engine-choice.ts';
 import { handOver } from './handover.ts';
@@ -139,7 +140,7 @@ export async function agentTask(context: Context, site: Site, run: Run, part: Pa
 }
 
 function trailOf({ home }: Context, { job, project, workplace }: Site): Trail {
-  const jobId = job.worktree ? job.id : ownerOf(job);
+  const jobId = worktreeOf(job) ? job.id : ownerOf(job);
   if (!project.inPlace) return { jobId, gitFolder: privateFolder(workplace.path) };
   const gitFolder = historyFolder(home, job.projectId);
   createFolderHistory(gitFolder);

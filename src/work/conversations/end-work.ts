@@ -3,11 +3,12 @@ import type { Exit } from '../../core/runs/protocol.ts';
 import { commands, type Run, runs } from '../../core/runs/tables.ts';
 import { excerptOfFailure } from '../../lib/text/failure.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { withdrawUnneededTrust } from '../tasks/trust.ts';
-import { isThread } from '../jobs/kinds.ts';
-import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { errorStatus } from '../jobs/status.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
+import { isTask, isThread } from '../jobs/types.ts';
+import { withdrawUnneededTrust } from '../tasks/trust.ts';
 import { submitPlan } from './plan.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
 import { MESSAGE_REQUEST, takeReply, takeTexts } from './written-texts.ts';
@@ -18,7 +19,7 @@ const MOST_RATE_LIMITS = 30;
 /** What becomes of a job when its agent's run ends. */
 export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): Promise<void> {
   if (run.heldFor) await withdrawUnneededTrust(tx, run.heldFor);
-  const before = await getJob(tx.db, run.jobId);
+  const before = await getAgentJob(tx.db, run.jobId);
   const cause = causeOf(exit);
   const isSessionLost = cause === 'session_missing';
   const wasHeard = exit.outcome === 'succeeded' || (run.sessionId !== null && !isSessionLost);
@@ -28,7 +29,7 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   const remembered = await updateJob(tx, before, { sessionId });
   if (before.runId === run.id && exit.outcome !== 'stopped' && (await wasOnlyForMessage(tx.db, run, unsaid))) {
     // The work is done either way, and the job's title can stand in for a message.
-    const texts = exit.outcome === 'succeeded' ? takeReply(remembered, exit.text) : {};
+    const texts = exit.outcome === 'succeeded' && isTask(remembered) ? takeReply(remembered, exit.text) : {};
     return void (await moveJob(tx, remembered, 'checking', { ...texts, runId: null, check: null }));
   }
   const job = await passOn(tx, remembered, [...(wasHeard ? [] : (run.input as WorkInput).messages), ...unsaid]);
@@ -49,7 +50,7 @@ async function wasOnlyForMessage(db: Db, run: Run, unsaid: string[]): Promise<bo
   return sent.every(({ body }) => body.type !== 'say');
 }
 
-async function conclude(tx: Tx, job: Job, run: Run, exit: Exit): Promise<void> {
+async function conclude(tx: Tx, job: AgentJob, run: Run, exit: Exit): Promise<void> {
   if (exit.outcome !== 'succeeded')
     await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) });
   else if (job.unsaid.length > 0)
@@ -63,7 +64,7 @@ async function conclude(tx: Tx, job: Job, run: Run, exit: Exit): Promise<void> {
   }
 }
 
-async function isAlwaysLimited(db: Db, job: Job): Promise<boolean> {
+async function isAlwaysLimited(db: Db, job: AgentJob): Promise<boolean> {
   const latest = await db
     .select({ exit: runs.exit })
     .from(runs)

@@ -5,8 +5,8 @@ import { frame } from '../../knowledge/agents/frame.ts';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { diffOfJob } from '../jobs/diff.ts';
-import { isThread } from '../jobs/kinds.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
+import { isThread, worktreeOf } from '../jobs/types.ts';
 import { plansOf } from './plan-versions.ts';
 import { isVerdictOnPlan, NEW_CONVERSATION } from './prompts.ts';
 import type { WorkInput } from './start-work.ts';
@@ -15,7 +15,7 @@ import { MESSAGE_REQUEST } from './written-texts.ts';
 /** The files are there to read, so the diff only has to show where to look. */
 
 /** What a new conversation needs beside the brief, if the job has had another. `upcoming` will be said anyway. */
-export async function handOver(context: Context, job: Job, upcoming: string[]): Promise<string[]> {
+export async function handOver(context: Context, job: AgentJob, upcoming: string[]): Promise<string[]> {
   const { db } = context.store;
   const earlier = await db
     .select({ id: runs.id, input: runs.input })
@@ -33,7 +33,7 @@ export async function handOver(context: Context, job: Job, upcoming: string[]): 
   const messages = [...said].filter(
     (text) => !upcoming.includes(text) && !isVerdictOnPlan(text) && text !== MESSAGE_REQUEST,
   );
-  const patch = job.worktree === null ? '' : (await diffOfJob(context, job)).patch;
+  const patch = !worktreeOf(job) ? '' : (await diffOfJob(context, job)).patch;
   return [
     ...(isThread(job) ? [] : [NEW_CONVERSATION]),
     ...(plan ? [`${plan.approved ? 'The approved plan' : 'A plan that is not approved yet'}:\n\n${plan.text}`] : []),

@@ -2,17 +2,18 @@ import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { card, roleOf } from '../../core/decisions/card.ts';
 import { openDecision } from '../../core/decisions/lifecycle.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { isThread } from '../jobs/kinds.ts';
-import { getJob, moveJob } from '../jobs/rows.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { moveJob } from '../jobs/rows.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
+import { isThread } from '../jobs/types.ts';
 import { isChanged } from './plan-versions.ts';
 import { PLAN_APPROVED, planReplaced } from './prompts.ts';
 import { startWork } from './start-work.ts';
 
 /** The job now waits with no process and no slot. */
-export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> {
+export async function submitPlan(tx: Tx, job: AgentJob, plan: string): Promise<void> {
   if (!plan.trim()) {
     await moveJob(tx, job, 'failed', { runId: null, status: errorStatus('the planning pass ended without a plan') });
     return;
@@ -24,7 +25,7 @@ export async function submitPlan(tx: Tx, job: Job, plan: string): Promise<void> 
   await askAboutPlan(tx, job, plan);
 }
 
-export async function askAboutPlan(tx: Tx, job: Job, plan: string): Promise<void> {
+export async function askAboutPlan(tx: Tx, job: AgentJob, plan: string): Promise<void> {
   const options = [
     { id: 'approve', label: 'Carry it out', key: 'y', role: 'approve' as const },
     {
@@ -44,7 +45,7 @@ export async function askAboutPlan(tx: Tx, job: Job, plan: string): Promise<void
 
 export const planDecision: DecisionKind = {
   async apply(tx, { jobId, card: asked }, answer) {
-    const job = await getJob(tx.db, jobId ?? '');
+    const job = await getAgentJob(tx.db, jobId ?? '');
     const { note, edited } = answer;
     const notes = [...job.unsaid, ...(note?.trim() ? [note] : [])];
     if (roleOf(asked, answer) === 'approve') {

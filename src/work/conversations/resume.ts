@@ -12,15 +12,16 @@ import { isImage } from '../../knowledge/attachments/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { type Changes, weighChanges } from '../tasks/edit.ts';
-import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
-import { settledSurvey } from '../tasks/trust.ts';
-import { isThread, ownerOf } from '../jobs/kinds.ts';
-import { getJob, moveJob, updateJob } from '../jobs/rows.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { moveJob, updateCheckout, updateJob, withChange } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob, Job } from '../jobs/types.ts';
+import { asAgentJob, isThread, ownerOf, worktreeOf } from '../jobs/types.ts';
+import { type Changes, weighChanges } from '../tasks/edit.ts';
+import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
+import { settledSurvey } from '../tasks/trust.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { giveEnvironment, nextEnvironment } from '../workspaces/environment.ts';
 import { chooseEngine } from './engine-choice.ts';
@@ -57,7 +58,7 @@ export async function sayToJob(
     ? await namedIn(context, await siteOf(context, found), typed)
     : { references: [], skills: [] };
   await context.store.transact(async (tx) => {
-    const before = await getJob(tx.db, found.id);
+    const before = await getAgentJob(tx.db, found.id);
     requireResumable(before);
     const job = await updateJob(tx, before, {
       fixRounds: 0,
@@ -95,21 +96,21 @@ export async function retryJob(
   env: Environment | undefined,
   changes: Changes,
 ): Promise<void> {
+  requireResumable(stored);
   const isMoving = changes.engine !== undefined && changes.engine !== stored.engine;
-  const requireReady = isMoving ? requireResumable : requireStopped;
+  const requireReady: (job: AgentJob) => void = isMoving ? requireResumable : requireStopped;
   requireReady(stored);
   // One that moves to another engine starts with its job's next retry.
   if (!isMoving) await requireDirected(context, stored);
   const change = await weighChanges(context, stored, changes, await nextEnvironment(context, stored, env));
-  const found = { ...stored, ...change };
+  const found = withChange(stored, change);
   await giveEnvironment(context, found, env);
   const survey = await preflight(context, found);
   const { settings, repo } = await siteOf(context, { ...found, survey });
   // The base may have come to depend on a neighbour while the job was in the backlog.
-  const place = found.worktree !== null &&
-    !existsSync(found.worktree) && {
-      worktree: worktreeIn(join(context.home.worktrees, found.id), repo.path, survey.neighbours),
-    };
+  const place = worktreeOf(found);
+  const worktree =
+    place && !existsSync(place) && worktreeIn(join(context.home.worktrees, found.id), repo.path, survey.neighbours);
   // The agent need not hear about a check that has since been replaced.
   const isExcused =
     found.fixRounds > 0 &&
@@ -118,16 +119,17 @@ export async function retryJob(
     found.check.command !== settings.check;
 
   await context.store.transact(async (tx) => {
-    const before = await getJob(tx.db, found.id);
+    const before = await getAgentJob(tx.db, found.id);
     requireReady(before);
     if (isMoving) await stopRuns(tx, before.id);
     const job = await updateJob(tx, before, {
       ...change,
-      ...place,
+
       ...(isExcused && { unsaid: [], retryFrom: 'check' }),
     });
-    if (job.kind === 'member' && !(await getJob(tx.db, ownerOf(job))).runId) return;
-    if (isMoving || job.retryFrom === 'work' || (job.unsaid.length > 0 && !job.needsReview))
+    if (worktree) await updateCheckout(tx, job, { worktree });
+    if (job.kind === 'member' && !(await getAgentJob(tx.db, ownerOf(job))).runId) return;
+    if (isMoving || job.retryFrom !== 'check' || (job.unsaid.length > 0 && !job.needsReview))
       return startWork(tx, job, { survey, fixRounds: 0 });
     return moveJob(tx, job, 'checking', {
       survey: await settledSurvey(tx.db, job, survey),
@@ -140,7 +142,7 @@ export async function retryJob(
 }
 
 /** Refuses what is sure to fail, and reads the project's files afresh. */
-async function preflight(context: Context, job: Job): Promise<Survey> {
+async function preflight(context: Context, job: AgentJob): Promise<Survey> {
   await context.config.read();
   const site = await siteOf(context, job);
   const { fault } = await chooseEngine(context, job.engine, await nextEnvironment(context, job));
@@ -149,9 +151,9 @@ async function preflight(context: Context, job: Job): Promise<Survey> {
   return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));
 }
 
-async function requireDirected({ store }: Context, job: Job): Promise<void> {
+async function requireDirected({ store }: Context, job: AgentJob): Promise<void> {
   if (job.kind !== 'member') return;
-  const { id, runId, crew } = await getJob(store.db, ownerOf(job));
+  const { id, runId, crew } = await getAgentJob(store.db, ownerOf(job));
   const step = crew?.steps?.find((one) => one.id === job.stepId);
   const objection =
     (!runId && 'works only while that does') ||
@@ -161,7 +163,7 @@ async function requireDirected({ store }: Context, job: Job): Promise<void> {
     throw new Refusal('conflict', `${job.id} is a member of job ${id}, and ${objection}. Use that job's id.`);
 }
 
-function requireStopped(job: Job): void {
+function requireStopped(job: AgentJob): void {
   requireResumable(job);
   // After an undo, a crew waits with nobody in charge. So does a job whose base is red.
   if (
@@ -175,12 +177,9 @@ function requireStopped(job: Job): void {
   );
 }
 
-export function requireResumable({ id, state, landing, isDiscarded, kind, parentId }: Job): void {
+export function requireResumable(job: Job): asserts job is AgentJob {
+  const { id, state, landing, isDiscarded } = asAgentJob(job);
   if (isDiscarded) throw new Refusal('conflict', `Job ${id} was discarded. To get it back: muxcrew restore ${id}`);
-  if (kind === 'app')
-    throw new Refusal('conflict', `${id} runs an app's code, and has no agent. To start it: muxcrew app start APP`);
-  if (kind === 'preview')
-    throw new Refusal('conflict', `${id} is a preview, and has no agent. To start it: muxcrew preview ${parentId}`);
   if (state === 'merging')
     throw new Refusal('conflict', `Job ${id} is being merged. Wait for that, or cancel it first.`);
   if (state === 'done' && landing)

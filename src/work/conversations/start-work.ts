@@ -3,10 +3,10 @@ import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { enqueueRun, findUnended, sendCommand } from '../../core/runs/queue.ts';
 import { type Run, runs } from '../../core/runs/tables.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import { type JobChange, moveJob, runOf, updateJob, withChange } from '../jobs/rows.ts';
+import type { AgentJob, Job } from '../jobs/types.ts';
+import { isThread } from '../jobs/types.ts';
 import { askForTrust } from '../tasks/trust.ts';
-import { isThread } from '../jobs/kinds.ts';
-import { type JobChange, moveJob, runOf, updateJob } from '../jobs/rows.ts';
-import type { Job } from '../jobs/tables.ts';
 import { planDecisionOf } from './plan-versions.ts';
 import { modelOfNextRun } from './tiers.ts';
 
@@ -16,8 +16,8 @@ export interface WorkInput {
 }
 
 /** Queues the job's agent, with everything it has not heard yet. Whatever was reviewed before no longer counts. */
-export async function startWork(tx: Tx, before: Job, change: JobChange = {}): Promise<Job> {
-  const job = { ...before, ...change };
+export async function startWork<Own extends AgentJob>(tx: Tx, before: Own, change: JobChange = {}): Promise<Own> {
+  const job: AgentJob = withChange(before, change);
   // A chat goes on while its plan waits.
   if (!isThread(job)) await voidDecisions(tx, planDecisionOf(job.id), 'the agent was told more');
   const purpose = isThread(job) ? job.kind : job.crew ? 'lead' : job.isPlanning ? 'plan' : 'work';
@@ -62,7 +62,7 @@ export async function listeningRun(db: Db, job: Job): Promise<Run | undefined> {
 }
 
 /** Gives messages to the agent now, or keeps them for its next run. */
-export async function passOn(tx: Tx, job: Job, messages: string[]): Promise<Job> {
+export async function passOn(tx: Tx, job: AgentJob, messages: string[]): Promise<AgentJob> {
   const run = await listeningRun(tx.db, job);
   if (!run) return updateJob(tx, job, { unsaid: [...job.unsaid, ...messages] });
   for (const text of messages) await sendCommand(tx, run, { type: 'say', text });
@@ -70,14 +70,15 @@ export async function passOn(tx: Tx, job: Job, messages: string[]): Promise<Job>
 }
 
 /** Gives a message to the agent, starting it if it is not there. */
-export async function tell(tx: Tx, job: Job, text: string, change: JobChange = {}): Promise<void> {
+export async function tell(tx: Tx, job: AgentJob, text: string, change: JobChange = {}): Promise<void> {
   if (await listeningRun(tx.db, job))
     await passOn(tx, Object.keys(change).length > 0 ? await updateJob(tx, job, change) : job, [text]);
   else await startWork(tx, job, { ...change, unsaid: [...job.unsaid, text] });
 }
 
 /** The same, for a change that only a new process can follow. One that is there finishes its turn first. */
-export async function tellNextRun(tx: Tx, job: Job, text: string, change: JobChange): Promise<void> {
+export async function tellNextRun(tx: Tx, job: AgentJob, text: string, change: JobChange): Promise<void> {
   const withText = { ...change, unsaid: [...job.unsaid, text] };
-  await ((await listeningRun(tx.db, job)) ? updateJob : startWork)(tx, job, withText);
+  if (await listeningRun(tx.db, job)) await updateJob(tx, job, withText);
+  else await startWork(tx, job, withText);
 }

@@ -4,11 +4,12 @@ import type { Purpose } from '../../core/runs/purpose.ts';
 import { enqueueRun, stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { isThread } from '../jobs/kinds.ts';
-import { getJob, moveJob, noteOnJob, runOf } from '../jobs/rows.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { moveJob, noteOnJob, runOf } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
+import { isThread } from '../jobs/types.ts';
 import { assign } from '../workspaces/assign.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
 import { saveBeforeTakeover } from '../workspaces/folder-history.ts';
@@ -21,7 +22,7 @@ import { requireResumable } from './resume.ts';
 import { listeningRun } from './start-work.ts';
 
 /** Stops the headless agent, and opens the CLI's own interface on the same conversation once it has gone. */
-export async function takeOverJob(context: Context, found: Job, env: Environment | undefined): Promise<void> {
+export async function takeOverJob(context: Context, found: AgentJob, env: Environment | undefined): Promise<void> {
   if (found.crew || found.kind === 'member')
     throw new Refusal('conflict', `A team or a workflow cannot be taken over. To watch it: muxcrew attach ${found.id}`);
   if (isThread(found))
@@ -34,7 +35,7 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
     throw new Refusal('conflict', `${engine.name} has no interface of its own to take over in. See: muxcrew engines`);
   await giveEnvironment(context, found, env);
   await context.store.transact(async (tx) => {
-    const job = await getJob(tx.db, found.id);
+    const job = await getAgentJob(tx.db, found.id);
     if (job.statusKind === 'taken-over') return;
     requireResumable(job);
     if (!job.sessionId && !(await listeningRun(tx.db, job))?.sessionId) {
@@ -58,7 +59,7 @@ export async function takeOverJob(context: Context, found: Job, env: Environment
 
 export const takeover: Purpose = {
   async prepare(context, run) {
-    const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+    const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
     await (site.project.inPlace ? saveBeforeTakeover(context, site) : ensureWorktree(context, site));
     return assign(site, site.workplace.path, {
       kind: 'takeover',
@@ -68,7 +69,7 @@ export const takeover: Purpose = {
   },
 
   async onEnd(tx, run, exit) {
-    const job = await getJob(tx.db, run.jobId);
+    const job = await getAgentJob(tx.db, run.jobId);
     if (job.runId !== run.id) return;
     if (exit.outcome !== 'succeeded')
       return void (await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));

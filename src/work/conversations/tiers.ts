@@ -7,13 +7,13 @@ import { pickTiers, type Tier, type TierModels } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { briefOf } from '../jobs/rows.ts';
-import type { Job } from '../jobs/tables.ts';
+import { briefOf } from '../jobs/find.ts';
+import type { AgentJob } from '../jobs/types.ts';
 import { plansOf } from './plan-versions.ts';
 import { decideTier, RETRY_RULE } from './tier-rules.ts';
 
 /** Settled when a run is queued, so that the person can see the rule before any money is spent. */
-export async function modelOfNextRun(db: Db, job: Job): Promise<Pick<Run, 'model' | 'tier' | 'tierRule'>> {
+export async function modelOfNextRun(db: Db, job: AgentJob): Promise<Pick<Run, 'model' | 'tier' | 'tierRule'>> {
   if (job.tier !== 'auto') return { model: job.model, tier: job.tier, tierRule: null };
   const earlier = await db
     .select({ purpose: runs.purpose, tier: runs.tier, tierRule: runs.tierRule })

@@ -1,5 +1,5 @@
 import { count, eq, inArray, sql } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { isOpen } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { listRunPanes, type RunPane } from '../../core/runs/panes.ts';
@@ -13,7 +13,7 @@ import { jobs } from '../jobs/tables.ts';
 const AFTER_NEXT_START_MS = 250;
 
 /** Closes the panes of ended runs, and keeps the count of open decisions in tmux's status line. */
-export function startWindowKeeper(context: Context): Service {
+export function startWindowKeeper(context: Context): Stoppable {
   const { store, tmux, log } = context;
   const onError = (error: unknown) => log.warn({ error: messageOf(error) }, 'cannot update tmux');
   // Nothing depends on these, so a tmux that is missing or frozen is not asked again every second.

@@ -3,7 +3,9 @@ import type { Context } from '../../core/context.ts';
 import { requireAllowedMode } from '../../core/projects/settings.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Run } from '../../core/runs/tables.ts';
-import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { getAgentJob, getTask } from '../jobs/find.ts';
+import { moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { assign } from '../workspaces/assign.ts';
 import { bringBaseIn, RESOLVE } from '../workspaces/bring-base.ts';
@@ -18,7 +20,7 @@ import { askForTexts } from './written-texts.ts';
 /** An agent doing its job, or planning it. */
 export const work: Purpose = {
   async prepare(context, run) {
-    const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+    const site = await siteOf(context, await getTask(context.store.db, run.jobId));
     const [texts] = await Promise.all([!site.project.inPlace && askForTexts(site, site.job), makeReady(context, site)]);
     const { job, workplace } = site;
     const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
@@ -31,14 +33,14 @@ export const work: Purpose = {
   },
 
   async onProgress(tx, run, waitsFor) {
-    const job = await getJob(tx.db, run.jobId);
+    const job = await getAgentJob(tx.db, run.jobId);
     const state = waitsFor === null ? 'running' : 'waiting';
     if (job.runId === run.id && (job.state !== state || !isDeepStrictEqual(job.status, waitsFor)))
       await moveJob(tx, job, state, { status: waitsFor });
   },
 
   async onHold(tx, run, hold) {
-    const job = await getJob(tx.db, run.jobId);
+    const job = await getAgentJob(tx.db, run.jobId);
     if (job.runId === run.id)
       await moveJob(tx, job, hold?.ask ? 'waiting' : 'queued', {
         status: hold && { kind: 'held', cause: hold.reason },
@@ -49,24 +51,25 @@ export const work: Purpose = {
 };
 
 /** A job's site, with its worktree and its port. */
-export async function readySite(context: Context, run: Run): Promise<Site> {
-  const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+export async function readySite(context: Context, run: Run): Promise<TaskSite> {
+  const site = await siteOf(context, await getTask(context.store.db, run.jobId));
   await makeReady(context, site);
   return site;
 }
 
 async function makeReady(context: Context, site: Site): Promise<void> {
   const { db } = context.store;
-  const { job, project, settings } = site;
+  const { project, settings } = site;
   requireAllowedMode(project, settings);
-  const [port] = await Promise.all([job.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
+  const [port] = await Promise.all([site.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
   await announce(context, site, port);
 }
 
 /** Settles what the job runs with, and says so once. */
 async function announce({ store }: Context, site: Site, port: number): Promise<void> {
   const { job, settings } = site;
-  if (job.port === port && job.mode === settings.mode) return;
+  if (site.port === port && job.mode === settings.mode) return;
+  site.port = port;
   site.job = await store.transact((tx) => {
     const setup = settings.setup ? `Set-up: ${settings.setup}. ` : '';
     noteOnJob(tx, job.id, `${setup}Check: ${settings.check || 'none'}. Mode: ${settings.mode}. Port: ${port}.`);

@@ -1,10 +1,12 @@
 // An agent ends its turn with the commit message, and the pull request's text, so that neither costs a request of its own.
+
 import { frame } from '../../knowledge/agents/frame.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { recentSubjects } from '../../system/git/repository.ts';
 import type { JobChange } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob, Task } from '../jobs/types.ts';
+import { checkoutOf } from '../jobs/types.ts';
 
 export const LONGEST_TEXT = 60_000;
 const SUBJECTS_SHOWN = 10;
@@ -13,8 +15,8 @@ export const MESSAGE_REQUEST =
   'Write the commit message for all of your work on this job, in the style of the recent commits of this repository. Reply with only the message, between <commit-message> and </commit-message>.';
 
 /** The part of an agent's instructions that asks for the texts. */
-export async function askForTexts({ repo, settings }: Site, job: Job): Promise<string> {
-  const subjects = await recentSubjects(repo, `refs/heads/${job.base}`, SUBJECTS_SHOWN);
+export async function askForTexts({ repo, settings }: Site, job: AgentJob): Promise<string> {
+  const subjects = await recentSubjects(repo, `refs/heads/${checkoutOf(job).base}`, SUBJECTS_SHOWN);
   const template = job.survey.pullTemplate;
   const recent = { kind: 'log', name: 'recent commits', text: subjects.map((one) => shorten(one, 120)).join('\n') };
   return [
@@ -28,7 +30,7 @@ export async function askForTexts({ repo, settings }: Site, job: Job): Promise<s
 }
 
 /** Splits an agent's last words into its summary and the texts. What the person has written stays. */
-export function takeTexts(job: Job, words: string): JobChange {
+export function takeTexts(job: Task, words: string): JobChange {
   const [message, afterMessage] = takeBlock(words, 'commit-message');
   const [pull, summary] = takeBlock(afterMessage, 'pull-request');
   return {
@@ -39,7 +41,7 @@ export function takeTexts(job: Job, words: string): JobChange {
 }
 
 /** The same for the reply to `MESSAGE_REQUEST`, which may be the bare message, and is no new summary. */
-export function takeReply(job: Job, words: string): JobChange {
+export function takeReply(job: Task, words: string): JobChange {
   const { summary, ...texts } = takeTexts(job, words);
   const bare = withoutFence(summary ?? '');
   const isMessage = /^[^\n]{2,99}[^\n.:!?](\n|$)/.test(bare) && bare !== job.summary?.trim();

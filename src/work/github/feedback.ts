@@ -7,8 +7,10 @@ import { frame } from '../../knowledge/agents/frame.ts';
 import { clipMiddle } from '../../lib/text/clip.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { getJob, updateJob } from '../jobs/rows.ts';
-import type { Job, Pull } from '../jobs/tables.ts';
+import { getTask } from '../jobs/find.ts';
+import { updateJob } from '../jobs/rows.ts';
+import type { Task } from '../jobs/types.ts';
+import type { Pull } from '../tasks/tables.ts';
 import type { Remark } from './news.ts';
 
 const MOST_ROUNDS = 3;
@@ -19,7 +21,7 @@ const textOf = (remarks: Remark[]) =>
 const seeing = (pull: Pull, ids: string[]): Pull => ({ ...pull, seen: [...pull.seen, ...ids] });
 
 /** Gives the agent what it may hear unasked. The person is shown anything else first. */
-export async function passOnRemarks(tx: Tx, job: Job, pull: Pull, remarks: Remark[]): Promise<void> {
+export async function passOnRemarks(tx: Tx, job: Task, pull: Pull, remarks: Remark[]): Promise<void> {
   const trusted = remarks.filter(({ isTrusted }) => isTrusted);
   const idsOf = (some: Remark[]) => some.map(({ id }) => id);
   if (trusted.length > 0 && pull.rounds < MOST_ROUNDS) {
@@ -54,7 +56,7 @@ export async function passOnRemarks(tx: Tx, job: Job, pull: Pull, remarks: Remar
   await openDecision(tx, { jobId: job.id, subject: idsOf(remarks).join(), card: question });
 }
 
-async function sendBack(tx: Tx, job: Job, pull: Pull, text: string, how: string): Promise<void> {
+async function sendBack(tx: Tx, job: Task, pull: Pull, text: string, how: string): Promise<void> {
   const message = `Your pull request has feedback. Fix what it rightly finds, within the job's brief, and weaken no check.\n\n${frame([{ kind: 'feedback', name: pull.url, text }])}`;
   await startWork(tx, job, {
     pull,
@@ -66,7 +68,7 @@ async function sendBack(tx: Tx, job: Job, pull: Pull, text: string, how: string)
 
 export const feedbackDecision: DecisionKind = {
   async apply(tx, { jobId, subject, card: asked }, answer) {
-    const job = await getJob(tx.db, jobId ?? '');
+    const job = await getTask(tx.db, jobId ?? '');
     const pull = seeing(job.pull as Pull, subject.split(','));
     if (roleOf(asked, answer) === 'approve') await sendBack(tx, job, pull, answer.edited ?? asked.body, 'sent by you');
     else await updateJob(tx, job, { pull });

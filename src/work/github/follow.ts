@@ -1,15 +1,20 @@
 import { and, like, ne, not, or, sql } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { fastForward } from '../../system/git/merge.ts';
 import { isAncestor } from '../../system/git/repository.ts';
-import { getJob, moveJob, selectJobs, unlessMoved, updateJob, warnOnJob } from '../jobs/rows.ts';
-import { type Site, siteOf } from '../jobs/site.ts';
+import { getTask, selectTasks } from '../jobs/find.ts';
+import { moveJob, unlessMoved, updateJob, warnOnJob } from '../jobs/rows.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { siteOf } from '../jobs/site.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import { jobs, type Pull } from '../jobs/tables.ts';
+import { jobs } from '../jobs/tables.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { mergeDecisionOf } from '../merge/review.ts';
+import type { Pull } from '../tasks/tables.ts';
+import { tasks } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { passOnRemarks } from './feedback.ts';
 import { fetchOne, RateLimit } from './gh.ts';
@@ -21,17 +26,17 @@ const TICK_MS = 60_000;
 const MOST_LOOKS_A_TICK = 5;
 
 /** Looks at the open pull requests in turn. */
-export function startPullFollower(context: Context): Service {
+export function startPullFollower(context: Context): Stoppable {
   const { store, log } = context;
   const last = new Map<string, { at: number; fault?: string }>();
   let restUntil = 0;
   const follower = createWorker(
     async () => {
-      const all = await selectJobs(
+      const all = await selectTasks(
         store.db,
         and(
-          sql`${jobs.pull} ~ '"is(Open|Awaited)":true'`,
-          or(ne(jobs.state, 'done'), like(jobs.pull, sql`'%"isAwaited":true%'`)),
+          sql`${tasks.pull} ~ '"is(Open|Awaited)":true'`,
+          or(ne(jobs.state, 'done'), like(tasks.pull, sql`'%"isAwaited":true%'`)),
           not(jobs.isDiscarded),
         ),
       );
@@ -62,7 +67,7 @@ export function startPullFollower(context: Context): Service {
 /** Brings a job up to date with its pull request. */
 export function followPull(context: Context, id: string): Promise<void> {
   return context.inWorktree(`pull ${id}`, async () => {
-    const site = await siteOf(context, await getJob(context.store.db, id));
+    const site = await siteOf(context, await getTask(context.store.db, id));
     const { job, repo } = site;
     const { pull } = job;
     if (pull?.isAwaited && (await isAncestor(repo, job.landing ?? '', await baseTip(site))))
@@ -107,23 +112,23 @@ export function followPull(context: Context, id: string): Promise<void> {
   });
 }
 
-async function closeAsMerged(context: Context, site: Site, pull: Pull, landing: string): Promise<void> {
+async function closeAsMerged(context: Context, site: TaskSite, pull: Pull, landing: string): Promise<void> {
   const { job, repo } = site;
   const remote = await fetchBase(site);
   // So that the next job starts from it. As with any merge, a checkout that is in the way is left alone.
   if (await isAncestor(repo, await baseTip(site), remote))
-    await fastForward(repo, job.base ?? '', remote, await baseTip(site));
+    await fastForward(repo, checkoutOf(job).base, remote, await baseTip(site));
   const isAwaited = !(await isAncestor(repo, landing, await baseTip(site)));
   await unlessMoved(context, job, async (tx, now) => {
     if (now.state !== 'review') await cancelJob(tx, now, { status: { kind: 'pull-merged' } });
-    await moveJob(tx, await getJob(tx.db, job.id), 'done', {
+    await moveJob(tx, await getTask(tx.db, job.id), 'done', {
       landing,
       pull: { ...pull, isOpen: false, isAwaited },
       status: {
         kind: 'merged-on-github',
         commit: landing,
         number: pull.number,
-        lackingBase: (isAwaited && job.base) || undefined,
+        lackingBase: (isAwaited && checkoutOf(job).base) || undefined,
         hasLaterWork: job.commit !== pull.pushed,
       },
       cleanup: 'due',

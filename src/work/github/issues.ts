@@ -5,9 +5,11 @@ import { frame } from '../../knowledge/agents/frame.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Checkout } from '../../system/git/run.ts';
-import { LONGEST_TITLE } from '../tasks/input-limits.ts';
-import { file } from '../tasks/with-defaults.ts';
+import { selectTasks } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
+import { LONGEST_TITLE } from '../tasks/input-limits.ts';
+import { tasks } from '../tasks/tables.ts';
+import { file } from '../tasks/with-defaults.ts';
 import { fetchEach, fetchOne, THIS_REPOSITORY } from './gh.ts';
 
 interface Issue {
@@ -33,7 +35,9 @@ export function importIssues(context: Context, project: Project, repo: Checkout,
     const ids: string[] = [];
     let known = 0;
     for await (const { number, title, body, html_url: source, user } of issuesOf(repo, wanted)) {
-      if ((await context.store.db.$count(jobs, and(eq(jobs.projectId, project.id), eq(jobs.source, source)))) > 0)
+      if (
+        (await selectTasks(context.store.db, and(eq(jobs.projectId, project.id), eq(tasks.source, source)))).length > 0
+      )
         known++;
       else if (ids.length === wanted.limit) return { ids, known, hasMore: true };
       else {

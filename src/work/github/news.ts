@@ -1,5 +1,5 @@
 import type { Checkout } from '../../system/git/run.ts';
-import type { Pull } from '../jobs/tables.ts';
+import type { Pull } from '../tasks/tables.ts';
 import { fetchAll, fetchText, RateLimit } from './gh.ts';
 
 /** Something on a pull request that its agent could act on. */

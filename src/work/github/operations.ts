@@ -8,6 +8,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { listJobs } from '../board/list.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { jobs } from '../jobs/tables.ts';
+import { asTask } from '../jobs/types.ts';
 import { jobView } from '../jobs/view.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
 import { followPull } from './follow.ts';
@@ -66,7 +67,8 @@ export const githubOperations = {
   'github.sync': jobOperation(
     "Read a job's pull request now: its checks, its comments and whether it has merged",
     z.strictObject({ id: inputs.id, env: inputs.env }),
-    async (context, { id, pull, projectId }, { env }) => {
+    async (context, job, { env }) => {
+      const { id, pull, projectId } = asTask(job);
       if (!pull) throw new Refusal('conflict', `Job ${id} has no pull request. To open one: muxcrew pr open ${id}`);
       if (!context.environments.given(id)) await giveEnvironment(context, { id, projectId }, env);
       return followPull(context, id);

@@ -6,12 +6,15 @@ import { applyChange, type Change } from '../../system/git/fork.ts';
 import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { type Checkout, git, tryGit } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
-import { getJob, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
-import { type Site, withOwnEnvironment } from '../jobs/site.ts';
-import type { Pull } from '../jobs/tables.ts';
+import { getTask } from '../jobs/find.ts';
+import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { withOwnEnvironment } from '../jobs/site.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { conflictStatus } from '../merge/card.ts';
 import { draftPullText, splitPullText } from '../merge/message.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from '../merge/review.ts';
+import type { Pull } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { leftRef, moveOntoBase } from '../workspaces/bring-base.ts';
 import { fetchOne, THIS_REPOSITORY } from './gh.ts';
@@ -22,7 +25,7 @@ interface Opened {
 }
 
 /** Pushes the commit that was approved, and sees that it has a pull request. Each step finds itself done after a crash. */
-export async function publish(context: Context, site: Site): Promise<void> {
+export async function publish(context: Context, site: TaskSite): Promise<void> {
   const { job, repo } = site;
   if (await recheckIfChanged(context, site)) return;
   const [approved, from] = [job.commit ?? '', job.reviewed?.from ?? ''];
@@ -34,14 +37,14 @@ export async function publish(context: Context, site: Site): Promise<void> {
     if (await isAncestor(repo, from, base))
       throw new Refusal(
         'conflict',
-        `${job.base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first: muxcrew base push`,
+        `${checkoutOf(job).base} has commits that origin lacks, and the pull request would publish them unreviewed. Push them first: muxcrew base push`,
       );
     // The branch would publish the commits that the base has dropped.
     const { conflicts } = await applyChange(repo, { from, commit: approved }, base);
     if (conflicts.length > 0)
       return void (await unlessMoved(context, job, (tx) => returnToReview(tx, job, conflictStatus(job, conflicts))));
     await moveOntoBase(context, site, { from, commit: approved }, base);
-    return void (await checkAgain(context, job, { kind: 'base-rewritten', base: job.base ?? '' }));
+    return void (await checkAgain(context, job, { kind: 'base-rewritten', base: checkoutOf(job).base }));
   }
 
   const commit = await push(context, site, { from, commit: approved });
@@ -50,7 +53,7 @@ export async function publish(context: Context, site: Site): Promise<void> {
     : await openOrFind(site, name);
 
   await context.store.transact(async (tx) => {
-    const now = await getJob(tx.db, job.id);
+    const now = await getTask(tx.db, job.id);
     const pull: Pull = {
       rounds: 0,
       seen: [],
@@ -72,14 +75,14 @@ export async function publish(context: Context, site: Site): Promise<void> {
 }
 
 /** An undo rewrites the branch, so our own last push may be overwritten. Anybody else's may not. */
-async function push(context: Context, site: Site, change: Change): Promise<string> {
+async function push(context: Context, site: TaskSite, change: Change): Promise<string> {
   const { job, repo, workplace } = site;
-  const [target, ours] = [`refs/heads/${job.branch}`, `refs/muxcrew/pushed/${job.id}`];
+  const [target, ours] = [`refs/heads/${checkoutOf(job).branch}`, `refs/muxcrew/pushed/${job.id}`];
   const [theirs = ''] = (await git(repo, ['ls-remote', 'origin', target])).split('\t');
   if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, change.commit)))
     throw new Refusal(
       'conflict',
-      `somebody else has pushed to ${job.branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${job.branch}`,
+      `somebody else has pushed to ${checkoutOf(job).branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${checkoutOf(job).branch}`,
     );
   const commit = await asReviewed(context, site, change, theirs);
   await git(findPrivateFolder(workplace.path) ? await withOwnEnvironment(site, workplace.path) : repo, [
@@ -97,7 +100,7 @@ async function push(context: Context, site: Site, change: Change): Promise<strin
  * One commit of the approved files on top of what origin has, which becomes the job's branch. The commits on the way
  * there may hold what a later one removed, and no review has shown that.
  */
-async function asReviewed(context: Context, site: Site, { from, commit }: Change, theirs: string): Promise<string> {
+async function asReviewed(context: Context, site: TaskSite, { from, commit }: Change, theirs: string): Promise<string> {
   const { job, repo, settings } = site;
   const pushed = theirs && (await isAncestor(repo, theirs, commit)) ? [theirs] : [];
   const parents = pushed[0] && (await isAncestor(repo, from, pushed[0])) ? pushed : [...pushed, from];
@@ -106,33 +109,36 @@ async function asReviewed(context: Context, site: Site, { from, commit }: Change
   const timeoutMs = settings.commit_timeout_seconds * 1000;
   const single = await signedCommit(repo, { tree: await treeOf(repo, commit), parents, message, timeoutMs });
   await git(repo, ['update-ref', '--create-reflog', leftRef(job.id), commit]);
-  await git(repo, ['update-ref', `refs/heads/${job.branch}`, single, commit]);
+  await git(repo, ['update-ref', `refs/heads/${checkoutOf(job).branch}`, single, commit]);
   const reviewed = job.reviewed && { ...job.reviewed, commit: single };
   await unlessMoved(context, job, (tx, now) => updateJob(tx, now, { commit: single, reviewed }));
   return single;
 }
 
 /** The commit that origin has for a job's base. */
-export async function fetchBase({ job, repo }: Site): Promise<string> {
-  const tracking = `refs/remotes/origin/${job.base}`;
+export async function fetchBase({ job, repo }: TaskSite): Promise<string> {
+  const tracking = `refs/remotes/origin/${checkoutOf(job).base}`;
   await git(repo, [
     'fetch',
     '--quiet',
     '--no-write-fetch-head',
     '--no-recurse-submodules',
     'origin',
-    `+refs/heads/${job.base}:${tracking}`,
+    `+refs/heads/${checkoutOf(job).base}:${tracking}`,
   ]);
   return git(repo, ['rev-parse', tracking]);
 }
 
-async function openOrFind(site: Site, repository: string): Promise<Opened> {
+async function openOrFind(site: TaskSite, repository: string): Promise<Opened> {
   const { job, repo } = site;
   const route = `repos/${repository}/pulls`;
-  const head = `${(await ownerOfOrigin(repo)) ?? repository.split('/')[0]}:${job.branch}`;
+  const head = `${(await ownerOfOrigin(repo)) ?? repository.split('/')[0]}:${checkoutOf(job).branch}`;
   const [existing] = await fetchOne<Opened[]>(repo, `${route}?${new URLSearchParams({ head, state: 'open' })}`);
   const text = splitPullText(await draftPullText(site, job.reviewed?.from ?? ''));
-  return existing ?? fetchOne<Opened>(repo, route, { ...text, head, base: job.base, draft: job.pullText.isDraft });
+  return (
+    existing ??
+    fetchOne<Opened>(repo, route, { ...text, head, base: checkoutOf(job).base, draft: job.pullText.isDraft })
+  );
 }
 
 /** origin may be the person's fork. */

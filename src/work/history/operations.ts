@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { describeJob } from '../jobs/describe.ts';
+import { findJob, findTask } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
-import { findJob } from '../jobs/rows.ts';
+import { asAgentJob } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
 import { restoreJob } from './restore.ts';
@@ -47,7 +48,7 @@ export const historyOperations = {
 
   'jobs.restore': jobOperation('Bring a discarded job back', oneJob, async (context, job, { env }) => {
     await giveEnvironment(context, job, env);
-    return restoreJob(context, job);
+    return restoreJob(context, asAgentJob(job));
   }),
 
   'jobs.revert': defineOperation({
@@ -56,6 +57,6 @@ export const historyOperations = {
     input: oneJob,
     output: jobDetails,
     handle: async (context, { id, env }) =>
-      describeJob(context, await revertJob(context, await findJob(context.store.db, id), env)),
+      describeJob(context, await revertJob(context, await findTask(context.store.db, id), env)),
   }),
 };

@@ -4,27 +4,33 @@ import { Refusal } from '../../lib/refusal.ts';
 import { commitUnder, putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { branchTip, isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
-import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { moveJob, noteOnJob, updateCheckout, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
+import { checkoutOf, startOf } from '../jobs/types.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
 import { bringFilesBack, keptFolder } from '../workspaces/kept-files.ts';
 import { ensureWorktree, freeBranchName } from '../workspaces/worktree.ts';
 import { settle } from './rewind.ts';
 
 /** Brings a discarded job back, with its commits, edits and new files. It stays discarded until all are in place. */
-export function restoreJob(context: Context, { id }: Job): Promise<void> {
+export function restoreJob(context: Context, { id }: AgentJob): Promise<void> {
   const { store } = context;
   return context.inWorktree(`restore ${id}`, async () => {
-    const job = await getJob(store.db, id);
+    const job = await getAgentJob(store.db, id);
     if (!job.isDiscarded) throw new Refusal('conflict', `Job ${id} was not discarded, so there is nothing to restore.`);
     if (job.cleanup === 'due')
       throw new Refusal('conflict', `Job ${id} is still being discarded. Try again in a moment.`);
-    if (job.cleanup === 'removed' && job.startCommit) await rebuild(context, await siteOf(context, job));
+    if (job.cleanup === 'removed' && startOf(job)) await rebuild(context, await siteOf(context, job));
     await store.transact(async (tx) => {
-      const back = await updateJob(tx, await getJob(tx.db, id), { isDiscarded: false, cleanup: null, bakeoff: null });
+      const back = await updateJob(tx, await getAgentJob(tx.db, id), {
+        isDiscarded: false,
+        cleanup: null,
+        bakeoff: null,
+      });
       noteOnJob(tx, id, 'The job was restored.');
-      if (!job.startCommit) await moveJob(tx, back, 'backlog');
+      if (!startOf(job)) await moveJob(tx, back, 'backlog');
       else await settle(tx, back, job.retryFrom === 'check', 'it was restored');
     });
   });
@@ -39,11 +45,11 @@ async function rebuild(context: Context, site: Site): Promise<void> {
       `${ref} is gone from ${repo.path}, so the job cannot go on.${existsSync(kept) ? ` Its files are in ${kept}` : ''}`,
     );
   const head = await commitUnder(repo, ref);
-  const tip = await branchTip(repo, job.branch ?? '');
+  const tip = await branchTip(repo, checkoutOf(job).branch);
   // A branch of its name that has moved on is the person's now.
   if (!tip || !(await isAncestor(repo, tip, ref))) {
     const branch = await freeBranchName(site);
-    site.job = await context.store.transact((tx) => updateJob(tx, job, { branch }));
+    await context.store.transact((tx) => updateCheckout(tx, job, { branch }));
     await git(repo, ['branch', '--no-track', branch, head]);
   }
   await ensureWorktree(context, site);

@@ -7,25 +7,27 @@ import { isAncestor, treeOf, unmergedFiles } from '../../system/git/repository.t
 import { tryGit } from '../../system/git/run.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { file } from '../tasks/with-defaults.ts';
 import { landedRange } from '../jobs/diff.ts';
-import { getJob, isCard, moveJob, noteOnJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { getTask, isCard, selectTasks } from '../jobs/find.ts';
+import { moveJob, noteOnJob, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import { errorStatus } from '../jobs/status.ts';
-import type { Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { checkoutOf } from '../jobs/types.ts';
+import { file } from '../tasks/with-defaults.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { freePort } from '../workspaces/port.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 
 /** Files a job that takes a landed one back, so that it is checked and lands like any other. Only a conflict needs its agent. */
-export async function revertJob(context: Context, landed: Job, env: Environment | undefined): Promise<string> {
-  const { id, title, landing, base, engine } = landed;
+export async function revertJob(context: Context, landed: Task, env: Environment | undefined): Promise<string> {
+  const { id, title, landing, engine } = landed;
   const range = landedRange(landed);
   if (!range || !landing)
     throw new Refusal('conflict', `Job ${id} has not landed. To step back in its worktree: muxcrew undo ${id}`);
-  const [earlier] = await selectJobs(context.store.db, and(isCard, eq(jobs.parentId, id), not(jobs.isDiscarded)));
+  const [earlier] = await selectTasks(context.store.db, and(isCard, eq(jobs.parentId, id), not(jobs.isDiscarded)));
   if (earlier)
     throw new Refusal(
       'conflict',
@@ -38,7 +40,7 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   if (!(await isAncestor(old.repo, landing, tip)) && !(await isRemade()))
     throw new Refusal(
       'conflict',
-      `${base} does not have ${landing.slice(0, 8)}, which job ${id} landed. Pull it first, unless you have dropped that commit.`,
+      `${checkoutOf(landed).base} does not have ${landing.slice(0, 8)}, which job ${id} landed. Pull it first, unless you have dropped that commit.`,
     );
 
   const summary = `This reverts commit ${landing}.`;
@@ -52,7 +54,10 @@ export async function revertJob(context: Context, landed: Job, env: Environment 
   };
   const site = await siteOf(
     context,
-    await getJob(context.store.db, await file(context, old.project, wishes, { base: old.job.base, parentId: id })),
+    await getTask(
+      context.store.db,
+      await file(context, old.project, wishes, { base: checkoutOf(old.job).base, parentId: id }),
+    ),
   );
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;

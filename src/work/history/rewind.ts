@@ -17,10 +17,12 @@ import { type Checkout, git, splitNul } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { requireResumable } from '../conversations/resume.ts';
 import { passOn } from '../conversations/start-work.ts';
-import { getJob, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { stopMembers } from '../jobs/stop.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob, Job } from '../jobs/types.ts';
+import { checkoutOf, isService, worktreeOf } from '../jobs/types.ts';
 import { leftRef } from '../workspaces/bring-base.ts';
 import { checkpointsInPlace, folderHistoryOf } from '../workspaces/folder-history.ts';
 import { freePort } from '../workspaces/port.ts';
@@ -31,8 +33,9 @@ import { stepBack, stepBackInPlace, undoLabel } from './steps.ts';
 const STOP_MS = 20_000;
 
 export async function checkpointsOf(context: Context, job: Job): Promise<Checkpoint[]> {
+  if (isService(job)) return [];
   const site = await siteOf(context, job);
-  return job.worktree ? listCheckpoints(gitIn(site.repo), job.id) : checkpointsInPlace(context, site);
+  return worktreeOf(job) ? listCheckpoints(gitIn(site.repo), job.id) : checkpointsInPlace(context, site);
 }
 
 /** Puts a job's files as they were at a checkpoint, or with none named, before their last change. */
@@ -48,12 +51,12 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
   await ensureWorktree(context, site);
 
   return context.inWorktree(workplace.path, async () => {
-    if ((await getJob(context.store.db, job.id)).version !== job.version)
+    if ((await getAgentJob(context.store.db, job.id)).version !== job.version)
       throw new Refusal('conflict', `Job ${job.id} was moved meanwhile, so its files are untouched.`);
     const all = await checkpointNow(workplace, job.id, wanted === undefined ? 'before an undo' : 'before a rewind');
     const to = wanted === undefined ? stepBack(all) : all.find(({ number }) => number === wanted);
     if (!to) throw nothingToUndo(job);
-    await returnToBranch(workplace, site.job.branch ?? '', leftRef(job.id));
+    await returnToBranch(workplace, checkoutOf(site.job).branch, leftRef(job.id));
     const { from, aside } = await goBack(
       workplace,
       job.id,
@@ -64,7 +67,7 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
 
     const paths = (await changedFiles(workplace, from.tree, to.tree)).map(({ path }) => path);
     await context.store.transact(async (tx) => {
-      const now = await getJob(tx.db, job.id);
+      const now = await getAgentJob(tx.db, job.id);
       noteOnJob(tx, job.id, describeRewind(job, from, to));
       if (aside)
         noteOnJob(
@@ -86,7 +89,7 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
 
 const listed = (paths: string[]) => shorten(paths.join(', '), 2000);
 
-const describeRewind = ({ id }: Job, from: Checkpoint, to: Checkpoint) =>
+const describeRewind = ({ id }: AgentJob, from: Checkpoint, to: Checkpoint) =>
   `Its files are as at checkpoint ${to.number}. To take that back: muxcrew rewind ${id} ${from.number}`;
 
 const newsOf = ({ label }: Checkpoint, paths: string[]) =>
@@ -104,7 +107,7 @@ async function rewindInPlace(context: Context, site: Site, wanted: number | unde
     ? `Changes by others went back too. Their versions are kept: ${listed(done.overwritten)}`
     : undefined;
   await context.store.transact(async (tx) => {
-    const before = await getJob(tx.db, job.id);
+    const before = await getAgentJob(tx.db, job.id);
     const now = done ? await passOn(tx, before, [newsOf(done.to, done.paths)]) : before;
     if (done) noteOnJob(tx, job.id, describeRewind(job, done.from, done.to));
     if (warning) noteOnJob(tx, job.id, warning, 'warning');
@@ -144,8 +147,8 @@ async function goBack(worktree: Checkout, jobId: string, present: Checkpoint, to
 }
 
 /** Work that had been handed in is checked and shown again. Otherwise it is for the person to say what comes next. */
-export async function settle(tx: Tx, job: Job, isHandedIn: boolean, news: string): Promise<Job> {
-  const port = job.port ?? (await freePort(tx.db));
+export async function settle(tx: Tx, job: AgentJob, isHandedIn: boolean, news: string): Promise<AgentJob> {
+  const port = job.workspace?.port ?? (await freePort(tx.db));
   const afresh = {
     port,
     needsReview: isHandedIn,
@@ -168,19 +171,19 @@ async function requireTarget({ job, workplace }: Site, all: Checkpoint[], wanted
   }
   if (all.length === 0) throw nothingToUndo(job);
   // An agent at work may have made a change that no checkpoint has yet.
-  if (!job.worktree && job.state === 'done' && !stepBackInPlace(all)) throw nothingToUndo(job);
-  if (!job.worktree) return;
+  if (!worktreeOf(job) && job.state === 'done' && !stepBackInPlace(all)) throw nothingToUndo(job);
+  if (!worktreeOf(job)) return;
   if (!stepBack(all) && (!findPrivateFolder(workplace.path) || (await snapshotTree(workplace)) === all.at(-1)?.tree))
     throw nothingToUndo(job);
 }
 
-function nothingToUndo({ id }: Job): Refusal {
+function nothingToUndo({ id }: AgentJob): Refusal {
   return new Refusal('conflict', `Job ${id} has no earlier change to undo. See: muxcrew checkpoints ${id}`);
 }
 
 async function stopAgent({ store }: Context, id: string) {
   const stopped = await store.transact(async (tx) => {
-    const before = await getJob(tx.db, id);
+    const before = await getAgentJob(tx.db, id);
     requireResumable(before);
     await stopRuns(tx, id);
     await stopMembers(tx, before);
@@ -191,7 +194,7 @@ async function stopAgent({ store }: Context, id: string) {
       status: { kind: 'interrupted', news: 'to rewind it' },
     });
     await voidDecisions(tx, and(eq(decisions.jobId, id), ne(decisions.kind, 'trust')), 'the job was rewound');
-    return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) || before.needsReview };
+    return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) || before.needsReview === true };
   });
   if (await until(async () => (await findUnended(store.db, isForJob(id))).length === 0, STOP_MS)) return stopped;
   throw new Refusal('unavailable', `The agent of job ${id} has not stopped, so its files are untouched. Try again.`);

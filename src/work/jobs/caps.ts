@@ -4,6 +4,7 @@ import type { Context } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { budgetsOf, type Cap } from '../../core/spend/caps.ts';
 import type { Db } from '../../system/db/store.ts';
+import { conversations } from '../conversations/tables.ts';
 import { jobs } from './tables.ts';
 
 /** The caps that can interrupt each of these jobs, by its id. */
@@ -15,11 +16,12 @@ export async function budgetsOfJobs({ config }: Context, db: Db, jobIds: string[
       jobId: jobs.id,
       projectId: jobs.projectId,
       path: projects.path,
-      budgetUsd: jobs.budgetUsd,
+      budgetUsd: conversations.budgetUsd,
     })
     .from(asked)
     // The members of a crew spend their job's budget.
     .innerJoin(jobs, eq(jobs.id, sql`case when ${asked.kind} = 'member' then ${asked.parentId} else ${asked.id} end`))
+    .leftJoin(conversations, eq(conversations.id, jobs.id))
     .innerJoin(projects, eq(projects.id, jobs.projectId))
     .where(inArray(asked.id, jobIds));
   const budgets = await budgetsOf(db, await config.current(), spenders);

@@ -7,9 +7,11 @@ import { costAt, priceOf } from '../../core/spend/price.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
 import { ledger } from '../../core/spend/tables.ts';
 import { spendTotal, spendView } from '../../core/spend/totals.ts';
+import { NO_ENGINE } from '../board/list.ts';
 import { enginesOf } from '../conversations/engine-choice.ts';
 import { budgetsOfJobs } from './caps.ts';
-import type { Job } from './tables.ts';
+import type { Job } from './types.ts';
+import { hasAgent } from './types.ts';
 
 export const costView = z.object({
   models: z.array(
@@ -25,7 +27,8 @@ export const costView = z.object({
 
 export async function describeCost(context: Context, job: Job): Promise<z.infer<typeof costView>> {
   const { db } = context.store;
-  const engine = (await enginesOf(context)).find(({ id }) => id === job.engine) ?? { id: job.engine };
+  const wanted = hasAgent(job) ? job.engine : NO_ENGINE;
+  const engine = (await enginesOf(context)).find(({ id }) => id === wanted) ?? { id: wanted };
   const [models, defaultModel = null, budgets] = await Promise.all([
     db
       .select({ model: ledger.model, spend: spendTotal })

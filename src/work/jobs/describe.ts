@@ -10,18 +10,20 @@ import { ledger } from '../../core/spend/tables.ts';
 import { type Spend, spendTotal } from '../../core/spend/totals.ts';
 import { pageOfReport, pagesOfJob } from '../../knowledge/wiki/references.ts';
 import { lastSeq } from '../../system/db/events.ts';
-import { plansOf } from '../conversations/plan-versions.ts';
 import { listJobs } from '../board/list.ts';
+import { plansOf } from '../conversations/plan-versions.ts';
+import { findService } from '../services/start.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
+import { briefOf, commentsOf, getJob } from './find.ts';
 import { previewIdOf } from './preview-of.ts';
-import { briefOf, commentsOf, getJob, selectJobs } from './rows.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
 import { describeStatus } from './status.ts';
-import type { Job } from './tables.ts';
 import { jobs } from './tables.ts';
+import type { Conversation, Service, Task } from './types.ts';
+import { findCheckout, hasAgent, isService, isTask, startOf } from './types.ts';
 import { type jobDetails, type jobView, type previewView, pullView } from './view.ts';
 import { viewWithWarnings } from './warnings.ts';
 
@@ -85,12 +87,14 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
     { isolationLevel: 'repeatable read', accessMode: 'read only' },
   );
   const queued = related.runs.filter((run) => run.id === job.runId && run.state === 'queued');
-  const [settings, cost, holds, [preview]] = await Promise.all([
+  const [settings, cost, holds, preview] = await Promise.all([
     // A job whose project folder is gone can still be shown.
-    siteOf(context, job).then(
-      (site) => site.settings,
-      () => undefined,
-    ),
+    hasAgent(job)
+      ? siteOf(context, job).then(
+          (site) => site.settings,
+          () => undefined,
+        )
+      : undefined,
     describeCost(context, job),
     // Asked of the gates themselves, so that the very command which queued a job can say why it waits.
     findHolds(
@@ -98,12 +102,10 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
       context.store.db,
       queued.map((run) => ({ ...run, jobId: id, hold: null })),
     ),
-    selectJobs(context.store.db, eq(jobs.id, previewIdOf(id))),
+    findService(context.store.db, previewIdOf(id)),
   ]);
   const hold = holds.get(job.runId ?? '');
-  const { base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup } = job;
-  const { kind, origin, parentId, isPlanning, agent, skills, attachments } = job;
-  const { source, after, bakeoff, conflicts, isDiscarded } = job;
+  const { kind, origin, parentId, priority, isDiscarded, cleanup } = job;
   return {
     ...listed,
     ...(hold &&
@@ -112,26 +114,56 @@ export async function describeJob(context: Context, id: string): Promise<z.infer
         reason: describeStatus({ kind: 'held', cause: hold.reason }),
       }),
     isHeld: hold !== undefined,
-    ...{ base, model, tier, priority, mode, port, check, diffSize, summary, commit, cleanup },
-    budgetUsd: job.budgetUsd === null ? null : Number(job.budgetUsd),
-    ...{ kind, origin, parentId, isPlanning, agent, skills, attachments },
-    ...{ source, after, bakeoff, conflicts, isDiscarded },
+    ...{ kind, origin, parentId, priority, isDiscarded, cleanup },
+    ...viewConversation(hasAgent(job) ? job : {}),
+    ...viewTask(isTask(job) ? job : undefined),
+    base: findCheckout(job)?.base ?? null,
+    port: isService(job) ? job.port : (job.workspace?.port ?? null),
     pages: (await pagesOfJob(context.store.db, job.id)).map(({ id, name }) => ({ id, name })),
     filedAs: kind === 'research' ? ((await pageOfReport(context.store.db, job.id))?.name ?? null) : null,
-    crew: job.crew && { name: job.crew.name, pattern: job.crew.pattern },
-    pullRequest: job.pull && pullView.parse(job.pull),
     preview: preview ? viewPreview(preview) : null,
-    hasEarlierReview: Boolean(earlierReview(job)),
+
     ...cost,
     setupCommand: settings?.setup || null,
     checkCommand: settings?.check || null,
-    landed: job.state === 'done' ? job.landing : null,
-    recoveryRef: job.cleanup === 'removed' && job.startCommit ? recoveryRef(id) : null,
+
+    recoveryRef: job.cleanup === 'removed' && startOf(job) ? recoveryRef(id) : null,
     ...related,
+    ...(isService(job) && { brief: job.target }),
   };
 }
 
-function viewPreview({ id, state, statusKind, reason, port }: Job): z.infer<typeof previewView> {
+/** A service has these fields too, at their defaults. */
+function viewConversation(own: Partial<Conversation>) {
+  const { model = null, tier = null, mode = 'reviewed', agent = null, summary = null, budgetUsd } = own;
+  const { isPlanning = false, skills = [], attachments = [] } = own;
+  return {
+    model,
+    tier,
+    mode,
+    agent,
+    summary,
+    isPlanning,
+    skills,
+    attachments,
+    budgetUsd: budgetUsd ? Number(budgetUsd) : null,
+  };
+}
+
+/** A thread or a service has these fields too, empty. */
+function viewTask(task: Task | undefined) {
+  const { check = null, diffSize = null, commit = null, source = null, bakeoff = null } = task ?? {};
+  const { after = [], conflicts = [], crew, pull } = task ?? {};
+  return {
+    ...{ check, diffSize, commit, source, bakeoff, after, conflicts },
+    crew: crew ? { name: crew.name, pattern: crew.pattern } : null,
+    pullRequest: pull ? pullView.parse(pull) : null,
+    hasEarlierReview: Boolean(task && earlierReview(task)),
+    landed: task?.state === 'done' ? task.landing : null,
+  };
+}
+
+function viewPreview({ id, state, statusKind, reason, port }: Service): z.infer<typeof previewView> {
   return {
     id,
     isLive: !ENDED_STATES.includes(state),

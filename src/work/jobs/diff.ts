@@ -6,16 +6,17 @@ import { changedFiles, patchBetween } from '../../system/git/diff.ts';
 import { applyChange } from '../../system/git/fork.ts';
 import { branchTip, resolveCommit } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
+import type { Reviewed } from '../tasks/tables.ts';
 import { forkOf } from '../workspaces/base.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
-import { isThread } from './kinds.ts';
 import { type Site, siteOf } from './site.ts';
-import type { Job, Reviewed } from './tables.ts';
+import type { AgentJob, Job } from './types.ts';
+import { checkoutOf, isService, isThread, startOf, worktreeOf } from './types.ts';
 
 /** What a job changes: what landed, what is up for review, or else its files as they are now. */
 export async function diffOfJob(context: Context, job: Job, isSinceReview = false) {
-  if (isThread(job) && !job.worktree) return { files: [], patch: '' };
-  if (job.worktree === null)
+  if (isService(job) || (isThread(job) && !worktreeOf(job))) return { files: [], patch: '' };
+  if (!worktreeOf(job))
     throw new Refusal(
       'conflict',
       `Job ${job.id} edits in place, so muxcrew holds no diff of it. Look in the folder itself.`,
@@ -32,7 +33,7 @@ export async function diffOfJob(context: Context, job: Job, isSinceReview = fals
   return { files, patch };
 }
 
-export function earlierReview({ state, reviewed }: Job): Reviewed | undefined {
+export function earlierReview({ state, reviewed }: AgentJob): Reviewed | undefined {
   const earlier = ['review', 'merging', 'done'].includes(state) ? reviewed?.earlier : reviewed;
   return earlier?.commit ? earlier : undefined;
 }
@@ -42,7 +43,7 @@ export async function asIfFrom(repo: Checkout, { from, commit = '' }: Reviewed, 
   return from === base ? commit : (await applyChange(repo, { from, commit }, base)).tree;
 }
 
-export function landedRange({ state, landing, landsBy, pull }: Job): [string, string] | undefined {
+export function landedRange({ state, landing, landsBy, pull }: AgentJob): [string, string] | undefined {
   if (state !== 'done' || !landing) return undefined;
   // GitHub may have made any number of commits of it.
   return pull && landsBy === 'pr' && !pull.head ? [pull.from, pull.pushed] : [`${landing}^`, landing];
@@ -50,7 +51,7 @@ export function landedRange({ state, landing, landsBy, pull }: Job): [string, st
 
 export async function rangeOfJob(site: Site): Promise<[string, string] | undefined> {
   const { job, repo, workplace } = site;
-  const { startCommit } = job;
+  const startCommit = startOf(job);
   if (!startCommit || landedRange(job)) return landedRange(job);
   const reviewed = ['checking', 'review', 'merging'].includes(job.state) ? job.commit : null;
   const hasFiles = !reviewed && job.cleanup !== 'due' && existsSync(workplace.path);
@@ -58,7 +59,7 @@ export async function rangeOfJob(site: Site): Promise<[string, string] | undefin
     reviewed ??
     (hasFiles
       ? await resolveCommit(workplace, 'HEAD')
-      : ((await resolveCommit(repo, recoveryRef(job.id))) ?? (await branchTip(repo, job.branch ?? ''))));
+      : ((await resolveCommit(repo, recoveryRef(job.id))) ?? (await branchTip(repo, checkoutOf(job).branch))));
   if (!head) return undefined;
   // While the base is being merged in, what that brings is no change of the job's.
   const merging = hasFiles ? await resolveCommit(workplace, 'MERGE_HEAD') : undefined;

@@ -5,7 +5,8 @@ import { isUnended, sendCommand } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Probes } from '../../engines/probe.ts';
 import { newId } from '../../lib/ids.ts';
-import { getJob, moveJob } from './rows.ts';
+import { getAgentJob } from './find.ts';
+import { moveJob } from './rows.ts';
 import type { Status } from './status.ts';
 import { jobs } from './tables.ts';
 
@@ -14,7 +15,7 @@ export function jobEffects(probes: Probes): Effects {
     // Stored from the journal, not from the answer, because only the runner knows which answer came first.
     async 'request.answered'(tx, run, { grant }) {
       if (!grant) return;
-      const { projectId } = await getJob(tx.db, run.jobId);
+      const { projectId } = await getAgentJob(tx.db, run.jobId);
       await tx.db.insert(grants).values({
         id: newId(),
         projectId,
@@ -31,7 +32,7 @@ export function jobEffects(probes: Probes): Effects {
     },
 
     async 'runner.stalled'(tx, run, { silentMs }) {
-      const job = await getJob(tx.db, run.jobId);
+      const job = await getAgentJob(tx.db, run.jobId);
       const status: Status | null = silentMs === null ? null : { kind: 'stalled', silentMs };
       if (job.runId === run.id && job.state === 'running') await moveJob(tx, job, 'running', { status });
     },

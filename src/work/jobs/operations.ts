@@ -5,23 +5,24 @@ import type { Context } from '../../core/context.ts';
 import { attachInput } from '../../knowledge/attachments/files.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { SESSION } from '../../system/tmux/server.ts';
-import { retryJob, sayToJob } from '../conversations/resume.ts';
-import { takeOverJob } from '../conversations/takeover.ts';
-import { livePaneOf } from '../conversations/windows.ts';
 import { COLUMNS } from '../board/columns.ts';
 import { jobFilter, jobsMatching } from '../board/filter.ts';
 import { jobsAround, listJobs } from '../board/list.ts';
 import { moveToColumn } from '../board/move.ts';
 import { PLACES } from '../board/priorities.ts';
 import { reorderJob } from '../board/reorder.ts';
+import { retryJob, sayToJob } from '../conversations/resume.ts';
+import { takeOverJob } from '../conversations/takeover.ts';
+import { livePaneOf } from '../conversations/windows.ts';
 import { message } from '../tasks/create.ts';
 import { editJob, jobChanges, runChanges } from '../tasks/edit.ts';
 import { pathsLeftBehind } from '../tasks/uncommitted.ts';
 import { describeJob } from './describe.ts';
-import { findJob, isCard } from './rows.ts';
+import { findJob, isCard } from './find.ts';
 import { siteOf } from './site.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
-import type { Job } from './tables.ts';
+import type { Job } from './types.ts';
+import { asAgentJob } from './types.ts';
 import { jobDetails, jobView } from './view.ts';
 
 const oneJob = z.strictObject({ id: inputs.id });
@@ -68,7 +69,8 @@ export const jobOperations = {
     caller: 'person',
     input: oneJob,
     output: z.array(z.string()),
-    handle: async (context, { id }) => pathsLeftBehind(await siteOf(context, await findJob(context.store.db, id))),
+    handle: async (context, { id }) =>
+      pathsLeftBehind(await siteOf(context, asAgentJob(await findJob(context.store.db, id)))),
   }),
 
   'jobs.say': jobOperation(
@@ -89,7 +91,7 @@ export const jobOperations = {
   'jobs.edit': jobOperation(
     "Change a job's title, brief, budget, priority or agent",
     oneJob.extend({ env: inputs.env, ...jobChanges.shape }),
-    (context, job, { id: _id, env, ...changes }) => editJob(context, job, changes, env),
+    (context, job, { id: _id, env, ...changes }) => editJob(context, asAgentJob(job), changes, env),
   ),
 
   'jobs.reorder': jobOperation(
@@ -113,7 +115,7 @@ export const jobOperations = {
   'jobs.takeover': jobOperation(
     "Open the CLI's own interface on a job's conversation",
     oneJob.extend({ env: inputs.env }),
-    (context, job, { env }) => takeOverJob(context, job, env),
+    (context, job, { env }) => takeOverJob(context, asAgentJob(job), env),
   ),
   'jobs.interrupt': jobOperation(
     "End the agent's turn, and have it wait for a message",

@@ -5,8 +5,9 @@ import { listFiles, MOST_FILES } from '../../core/projects/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { PAGE_SIZE, readStretch } from '../../system/db/events.ts';
 import { Json } from '../../system/db/json.ts';
-import { findJob } from './rows.ts';
+import { findJob } from './find.ts';
 import { siteOf } from './site.ts';
+import { asAgentJob } from './types.ts';
 
 const cursor = z.int().min(0).optional();
 
@@ -42,7 +43,7 @@ export const readingOperations = {
       count: z.int(),
     }),
     async handle(context, { id, place }) {
-      const { job, repo, workplace } = await siteOf(context, await findJob(context.store.db, id));
+      const { job, repo, workplace } = await siteOf(context, asAgentJob(await findJob(context.store.db, id)));
       const folder = place === 'worktree' ? workplace : repo;
       if (!existsSync(folder.path)) throw new Refusal('missing', `Job ${job.id} has no worktree right now.`);
       return { root: folder.path, ...(await listFiles(folder)) };

@@ -1,50 +1,50 @@
-import { and, eq, getTableColumns, inArray, type SQL } from 'drizzle-orm';
+import { and, eq, getTableColumns } from 'drizzle-orm';
+import type { PgTable } from 'drizzle-orm/pg-core';
 import type { Context } from '../../core/context.ts';
 import { recordOutcome, voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { remember } from '../../knowledge/agents/memories.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
-import type { Db, Tx } from '../../system/db/store.ts';
+import type { Tx } from '../../system/db/store.ts';
 import { RANKS } from '../board/priorities.ts';
-import { canMove, describeState, type JobState, UNENDED_STATES } from './states.ts';
+import { conversations } from '../conversations/tables.ts';
+import { tasks } from '../tasks/tables.ts';
+import { checkouts, workspaces } from '../workspaces/tables.ts';
+import { getAgentJob, getJob } from './find.ts';
+import { canMove, describeState, type JobState } from './states.ts';
 import { describeStatus, type Status, viewStatus } from './status.ts';
-import { type Comment, comments, type Job, jobs } from './tables.ts';
+import { jobs } from './tables.ts';
+import type { AgentJob, Job, JobCheckout, Task } from './types.ts';
+import { checkoutOf, hasAgent, isTask } from './types.ts';
 
-const { brief: _brief, ...columns } = getTableColumns(jobs);
+type Fields = Omit<Task, 'id' | 'kind' | 'state' | 'version' | 'statusKind' | 'reason' | 'workspace'>;
 
-export type JobChange = Partial<Omit<Job, 'id' | 'state' | 'version' | 'statusKind' | 'reason'>>;
+/** Each field goes to the table that has it. One that the job lacks, as a thread lacks a commit, is passed over. */
+export type JobChange = Partial<Fields & { brief: string; port: number | null }>;
 
-/** What is on the board, as against a thread. */
-export const isCard = eq(jobs.kind, 'job');
+type Row<Table extends PgTable> = Omit<Table['$inferInsert'], 'id' | 'state'>;
+export type NewAgentJob = Row<typeof jobs> &
+  Row<typeof conversations> &
+  Row<typeof tasks> & { id: string; checkout?: Omit<Row<typeof checkouts>, 'workspaceId' | 'projectId'> };
 
-/** Names the states that it wants, since no index serves a "not". */
-export const isUnendedJob = inArray(jobs.state, UNENDED_STATES);
+const columnsOf = (table: PgTable, fields: object) =>
+  Object.fromEntries(
+    Object.entries(fields).filter(([name, value]) => name in getTableColumns(table) && value !== undefined),
+  );
 
-export function selectJobs(db: Db, which: SQL | undefined) {
-  return db.select(columns).from(jobs).where(which);
-}
-
-/** The job that a person means by an id or the start of one. */
-export async function findJob(db: Db, prefix: string): Promise<Job> {
-  return theOnly(await selectJobs(db, startsWith(jobs.id, prefix)).limit(5), 'job', prefix, 'muxcrew ls');
-}
-
-export async function getJob(db: Db, id: string): Promise<Job> {
-  return theOnly(await selectJobs(db, eq(jobs.id, id)), 'job', id, 'muxcrew ls');
-}
-
-export async function briefOf(db: Db, id: string): Promise<string> {
-  const [row] = await db.select({ brief: jobs.brief }).from(jobs).where(eq(jobs.id, id));
-  return row?.brief ?? '';
-}
-
-export function membersOf(db: Db, jobId: string): Promise<Job[]> {
-  return selectJobs(db, and(eq(jobs.parentId, jobId), eq(jobs.kind, 'member'))).orderBy(jobs.number);
-}
-
-export function commentsOf(db: Db, jobId: string): Promise<Comment[]> {
-  return db.select().from(comments).where(eq(comments.jobId, jobId)).orderBy(comments.createdAt);
+/** Stores a task or a thread, in the backlog. */
+export async function insertAgentJob({ db }: Tx, { checkout, ...fields }: NewAgentJob): Promise<AgentJob> {
+  const { id, kind = 'job', projectId } = fields;
+  const tables = [
+    jobs,
+    conversations,
+    ...(kind === 'job' ? [tasks] : []),
+    ...(kind === 'job' || checkout ? [workspaces] : []),
+  ];
+  for (const table of tables as PgTable[])
+    await db.insert(table).values(columnsOf(table, { ...fields, state: 'backlog' }));
+  if (checkout) await db.insert(checkouts).values({ ...checkout, workspaceId: id, projectId });
+  return getAgentJob(db, id);
 }
 
 const statusColumns = (status: Status | null) => ({
@@ -53,29 +53,48 @@ const statusColumns = (status: Status | null) => ({
   reason: (status && describeStatus(status)) || null,
 });
 
-export async function updateJob(tx: Tx, job: Job, change: JobChange): Promise<Job> {
-  const row = { ...change, ...(change.status !== undefined && statusColumns(change.status)) };
-  await tx.db.update(jobs).set(row).where(eq(jobs.id, job.id));
-  return { ...job, ...row };
+export async function updateJob<Own extends Job>({ db }: Tx, job: Own, change: JobChange): Promise<Own> {
+  const fields = { ...change, ...(change.status !== undefined && statusColumns(change.status)) };
+  const tables = [jobs, hasAgent(job) && conversations, isTask(job) && tasks, job.workspace && workspaces];
+  const after = { ...job };
+  await Promise.all(
+    tables.map((table) => {
+      const columns = table ? columnsOf(table, fields) : {};
+      if (!table || Object.keys(columns).length === 0) return undefined;
+      Object.assign(after, table === workspaces ? { workspace: { ...job.workspace, ...columns } } : columns);
+      return db.update(table).set(columns).where(eq(table.id, job.id));
+    }),
+  );
+  return after;
+}
+
+/** The job as it would be with the change. Nothing is stored. */
+export const withChange = <Own extends AgentJob>(job: Own, change: JobChange): Own => ({ ...job, ...change });
+
+/** Changes the checkout of the job's own project, in the given object too. */
+export async function updateCheckout({ db }: Tx, job: Job, change: Partial<JobCheckout>): Promise<void> {
+  await db
+    .update(checkouts)
+    .set(change)
+    .where(and(eq(checkouts.workspaceId, job.id), eq(checkouts.projectId, job.projectId)));
+  Object.assign(checkoutOf(job), change);
 }
 
 /** The one way a job changes state. Its status is cleared unless a new one is given. */
-export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChange = {}): Promise<Job> {
+export async function moveJob<Own extends Job>(
+  tx: Tx,
+  job: Own,
+  state: JobState,
+  change: JobChange = {},
+): Promise<Own> {
   if (!canMove(job.state, state))
     throw new Refusal('conflict', `Job ${job.id} is ${job.state} and cannot become ${state}.`);
   const isNewStage = job.state !== state || change.commit === null;
-  const moved = {
-    ...change,
-    ...statusColumns(change.status ?? null),
-    ...(isNewStage && { checks: {} }),
-    state,
-    version: job.version + 1,
-    movedAt: new Date(),
-  };
-  await tx.db.update(jobs).set(moved).where(eq(jobs.id, job.id));
+  const move = { state, status: change.status ?? null, version: job.version + 1, movedAt: new Date() };
+  const moved = await updateJob(tx, job, { ...change, ...(isNewStage && { checks: {} }), ...move });
   if (job.state === 'review')
     await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
-  if (job.state === 'waiting' && job.check?.passed === false)
+  if (job.state === 'waiting' && isTask(job) && job.check?.passed === false)
     await voidDecisions(tx, and(eq(decisions.jobId, job.id), eq(decisions.kind, 'base')), 'the job has gone on');
   if (job.state === 'merging' && state !== 'merging')
     await recordOutcome(
@@ -85,27 +104,31 @@ export async function moveJob(tx: Tx, job: Job, state: JobState, change: JobChan
       `${state === 'done' ? 'Landed' : 'Not merged'}: ${moved.reason ?? `the job ${describeState(state)}`}`,
     );
   tx.emit({ jobId: job.id }, { type: 'job.state', state, status: viewStatus(moved), reason: moved.reason });
-  const after = { ...job, ...moved };
-  const { agent, summary } = after;
-  if (state === 'done' && job.state !== 'done' && agent && summary) await remember(tx, { ...after, agent, summary });
-  return after;
+  if (state === 'done' && job.state !== 'done' && hasAgent(moved) && moved.agent && moved.summary)
+    await remember(tx, { ...moved, agent: moved.agent, summary: moved.summary });
+  return moved;
 }
 
 /** Stores the outcome of a slow step, unless the job has moved since the step began. */
-export function unlessMoved<Result>({ store }: Context, job: Job, change: (tx: Tx, job: Job) => Promise<Result>) {
+export function unlessMoved<Own extends Job, Result>(
+  { store }: Context,
+  job: Own,
+  change: (tx: Tx, job: Own) => Promise<Result>,
+) {
   return store.transact(async (tx) => {
-    const current = await getJob(tx.db, job.id);
+    const current = (await getJob(tx.db, job.id)) as Own;
     return current.version === job.version ? change(tx, current) : undefined;
   });
 }
 
 /** What each of a job's runs takes from it: its place in the queue, and where its spend is filed. */
-export function runOf({ id, kind, parentId, projectId, agent, seat, position, number, priority }: Job) {
+export function runOf(job: Job) {
+  const { id, kind, parentId, projectId, position, number, priority } = job;
   return {
     jobId: id,
     ownerId: kind === 'member' ? parentId : null,
     projectId,
-    agent: agent ?? seat,
+    agent: hasAgent(job) ? (job.agent ?? job.seat) : null,
     position: position ?? String(number),
     priority: RANKS[priority],
   };

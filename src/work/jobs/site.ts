@@ -1,6 +1,6 @@
 import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
-import { checkoutOf } from '../../core/projects/move.ts';
+import { folderOfProject } from '../../core/projects/move.ts';
 import { resolveSettings, type Settings, trustIn } from '../../core/projects/settings.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import type { Store } from '../../system/db/store.ts';
@@ -9,12 +9,15 @@ import { privateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { FAMILY_VARIABLE } from '../../system/process/family.ts';
 import { environmentIn, type Isolation } from '../../system/process/worktree-environment.ts';
-import { getJob } from './rows.ts';
-import type { Job } from './tables.ts';
+import { getAgentJob } from './find.ts';
+import type { AgentJob, Task } from './types.ts';
+import { findCheckout } from './types.ts';
 
 /** Where a job happens, and under which settings. */
-export interface Site {
-  job: Job;
+export interface Site<Own extends AgentJob = AgentJob> {
+  job: Own;
+  /** For a server that its agent starts. */
+  port: number | null;
   project: Project;
   settings: Settings;
   store: Store;
@@ -24,13 +27,19 @@ export interface Site {
   workplace: Checkout;
 }
 
+export type TaskSite = Site<Task>;
+
 /** Marks the git commands that a daemon runs, so that its successor can end those it left behind. */
 export function gitFamily({ home }: Pick<Context, 'home'>): string {
   return `git-${home.uniqueName}`;
 }
 
 /** `given` takes the place of the job's environment. */
-export async function siteOf(context: Context, job: Job, given?: Environment): Promise<Site> {
+export async function siteOf<Own extends AgentJob>(
+  context: Context,
+  job: Own,
+  given?: Environment,
+): Promise<Site<Own>> {
   if (job.kind === 'member') return siteOfMember(context, job, given);
   const { store, config, environments } = context;
   const [stored, home, isTrusted] = await Promise.all([
@@ -39,8 +48,9 @@ export async function siteOf(context: Context, job: Job, given?: Environment): P
     trustIn(store.db, job.projectId, job.survey),
   ]);
   // A job keeps the way of working that it was made with, even if the project is added anew.
-  const inPlace = job.worktree === null;
-  const project = { ...stored, inPlace, path: checkoutOf(stored, job.worktree) };
+  const worktree = findCheckout(job)?.worktree ?? null;
+  const inPlace = worktree === null;
+  const project = { ...stored, inPlace, path: folderOfProject(stored, worktree) };
   const settings = resolveSettings(
     { ...stored, inPlace },
     {
@@ -53,17 +63,22 @@ export async function siteOf(context: Context, job: Job, given?: Environment): P
   const env = { ...(given ?? (await environments.of(job.id, stored.path))), [FAMILY_VARIABLE]: gitFamily(context) };
   return {
     job,
+    port: job.workspace?.port ?? null,
     project,
     settings,
     store,
     repo: { path: project.path, env },
-    workplace: { path: job.worktree ?? project.path, env },
+    workplace: { path: worktree ?? project.path, env },
   };
 }
 
 /** A member works where its job does and under the same settings, unless it has a worktree or a mode of its own. */
-async function siteOfMember(context: Context, member: Job, given?: Environment): Promise<Site> {
-  const owner = await getJob(context.store.db, member.parentId ?? '');
+async function siteOfMember<Own extends AgentJob>(
+  context: Context,
+  member: Own,
+  given?: Environment,
+): Promise<Site<Own>> {
+  const owner = await getAgentJob(context.store.db, member.parentId ?? '');
   const site = await siteOf(
     context,
     {
@@ -72,8 +87,13 @@ async function siteOfMember(context: Context, member: Job, given?: Environment):
     },
     given,
   );
-  const job = { ...member, survey: owner.survey, attachments: owner.attachments, port: member.port ?? owner.port };
-  return { ...site, job, workplace: { ...site.workplace, path: member.worktree ?? site.workplace.path } };
+  const job = { ...member, survey: owner.survey, attachments: owner.attachments };
+  return {
+    ...site,
+    job,
+    port: member.workspace?.port ?? site.port,
+    workplace: { ...site.workplace, path: findCheckout(member)?.worktree ?? site.workplace.path },
+  };
 }
 
 /** How the environment of a process in `path` is kept apart from the checkout. Undefined outside a worktree. */

@@ -6,15 +6,17 @@ import type { Run } from '../../core/runs/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { listeningRun } from '../conversations/start-work.ts';
-import { getJob, type JobChange, membersOf, moveJob, noteOnJob } from './rows.ts';
+import { getJob, membersOf } from './find.ts';
+import { type JobChange, moveJob, noteOnJob } from './rows.ts';
 import { ACTIVE_STATES, describeState } from './states.ts';
 import { errorStatus } from './status.ts';
-import type { Job } from './tables.ts';
+import type { Job } from './types.ts';
+import { hasAgent, hasCrew, isTask, worktreeOf } from './types.ts';
 
 /** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
 export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promise<void> {
   if (job.state === 'done') throw new Refusal('conflict', `Job ${job.id} is done already.`);
-  if (job.state === 'merging' && job.landing)
+  if (isTask(job) && job.state === 'merging' && job.landing)
     throw new Refusal('conflict', `Job ${job.id} is landing this very moment; it is too late to stop it.`);
   if (job.state === 'cancelled' && !change.isDiscarded) return;
   await stopRuns(tx, job.id);
@@ -24,14 +26,14 @@ export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promi
     and(eq(decisions.jobId, job.id), ne(decisions.kind, 'trust'), ne(decisions.kind, 'merge')),
     'the job was cancelled',
   );
-  const retryFrom = ['checking', 'review', 'merging'].includes(job.state) ? 'check' : job.retryFrom;
+  const retryFrom = ['checking', 'review', 'merging'].includes(job.state) ? 'check' : undefined;
   await moveJob(tx, job, 'cancelled', { runId: null, retryFrom, status: { kind: 'cancelled', by: 'you' }, ...change });
 }
 
 /** Those that are at work are taken up again when their job is. The worktrees of attempts go with the job's. */
 export async function stopMembers(tx: Tx, job: Job, isForGood = false): Promise<void> {
-  for (const member of job.crew ? await membersOf(tx.db, job.id) : []) {
-    const change = isForGood && member.worktree && !member.cleanup ? { cleanup: 'due' as const } : undefined;
+  for (const member of hasCrew(job) ? await membersOf(tx.db, job.id) : []) {
+    const change = isForGood && worktreeOf(member) && !member.cleanup ? { cleanup: 'due' as const } : undefined;
     if (ACTIVE_STATES.includes(member.state))
       await cancelJob(tx, member, { status: { kind: 'stopped', why: 'with its job' }, ...change });
     else if (change) await moveJob(tx, member, member.state, { status: member.status, ...change });
@@ -50,7 +52,7 @@ export async function discardJob(tx: Tx, job: Job): Promise<void> {
 
 export async function interruptJob(tx: Tx, job: Job): Promise<void> {
   const listening = await Promise.all(
-    (job.crew ? await membersOf(tx.db, job.id) : [job]).map((one) => listeningRun(tx.db, one)),
+    (hasCrew(job) ? await membersOf(tx.db, job.id) : [job]).map((one) => listeningRun(tx.db, one)),
   );
   const live = listening.flatMap((run) => (run && run.state !== 'queued' ? run : []));
   if (live.length === 0)
@@ -68,8 +70,10 @@ export async function failOnFault(tx: Tx, run: Run, reason: string, unsaid: stri
   await moveJob(tx, job, 'failed', {
     status: errorStatus(reason),
     runId: null,
-    sessionId: (run.engine === job.engine && run.sessionId) || job.sessionId,
-    unsaid: [...job.unsaid, ...unsaid],
+    ...(hasAgent(job) && {
+      sessionId: (run.engine === job.engine && run.sessionId) || job.sessionId,
+      unsaid: [...job.unsaid, ...unsaid],
+    }),
     retryFrom: job.state === 'checking' || job.state === 'merging' ? 'check' : 'work',
   });
 }

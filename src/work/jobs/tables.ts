@@ -1,75 +1,13 @@
 import { sql } from 'drizzle-orm';
 import { bigserial, boolean, index, integer, numeric, pgTable, text } from 'drizzle-orm/pg-core';
-import type { ProjectSettings } from '../../core/config/schema.ts';
-import type { Survey } from '../../core/projects/survey.ts';
 import { projects } from '../../core/projects/tables.ts';
-import type { Exit } from '../../core/runs/protocol.ts';
-import { MODES } from '../../engines/policy/types.ts';
-import { TIER_CHOICES } from '../../engines/tiers.ts';
-import type { Attachment } from '../../knowledge/attachments/files.ts';
-import { exact, moment, money, shownText } from '../../system/db/columns.ts';
-import type { DiffSize } from '../../system/git/diff.ts';
+import { exact, moment, shownText } from '../../system/db/columns.ts';
 import { PRIORITIES } from '../board/priorities.ts';
-import type { Crew } from './crew.ts';
 import { KINDS, ORIGINS } from './kinds.ts';
 import { JOB_STATES } from './states.ts';
 import type { Status, StatusKind } from './status.ts';
 
-export interface CheckResult {
-  command: string;
-  passed: boolean;
-  summary: string;
-  /** The end of what a failed check printed. */
-  output?: string;
-}
-
-/** What the present stage, the hand-in or the merge, has found out so far. */
-export interface Checks {
-  /** The commit of the base that the hand-in checks against. */
-  base?: string;
-  results?: Record<string, Exit>;
-}
-
-export interface Message {
-  text: string;
-  /** `commits` means that it was taken from the agent's own commits. */
-  by: 'agent' | 'commits' | 'title' | 'person';
-  /** The text as the project's hooks have accepted it, with whatever they added. */
-  committed?: string;
-}
-
-export interface Conflict {
-  /** Null for the job's base. */
-  jobId: string | null;
-  files: string[];
-}
-
-/** A commit that was up for review, and the one that its diff starts from. */
-export interface Reviewed {
-  from: string;
-  commit?: string;
-}
-
-export interface Pull {
-  /** As OWNER/NAME. */
-  repository: string;
-  number: number;
-  url: string;
-  isOpen: boolean;
-  /** The commit that it has, and the one that its diff starts from. */
-  pushed: string;
-  from: string;
-  checks: { name: string; state: 'passed' | 'failed' | 'pending'; url: string | null }[];
-  /** The commit that it ends in, if somebody else has pushed to it. */
-  head?: string;
-  /** It is merged, and the local base does not have that yet. */
-  isAwaited?: boolean;
-  /** How often feedback has gone to the agent unasked. */
-  rounds: number;
-  /** The checks and comments that have been dealt with. */
-  seen: string[];
-}
-
+/** What tasks, threads and services all have: an id for runs, events and spend to name, and a state. */
 export const jobs = pgTable(
   'jobs',
   {
@@ -84,23 +22,9 @@ export const jobs = pgTable(
       .references(() => projects.id),
     kind: text({ enum: KINDS }).notNull().default('job'),
     origin: text({ enum: ORIGINS }).notNull().default('person'),
-    /** It has been shown the text of a job from outside, so what it files is from outside too. */
-    hasReadOutside: boolean().notNull().default(false),
     /** For a mention, a preview, a member or a revert: the job that it is about. */
     parentId: text(),
-    /** The team or the workflow that does it, in place of one agent. */
-    crew: exact<Crew>(),
-    /** For a member: its name in the team, and the step that it is on. */
-    seat: text(),
-    stepId: text(),
-    /** The address of the issue that it was imported from. */
-    source: text(),
-    /** The jobs that must land before it starts. */
-    after: text().array().notNull().default([]),
-    /** Shared by the jobs that compete on one brief. */
-    bakeoff: text(),
     title: shownText().notNull(),
-    brief: exact<string>().notNull(),
     state: text({ enum: JOB_STATES }).notNull(),
     status: exact<Status>(),
     /** These two follow `status`, so that lists and searches need not read it. */
@@ -108,96 +32,21 @@ export const jobs = pgTable(
     reason: shownText(),
     /** Goes up with every move, so that a slow step can tell that it was overtaken. */
     version: integer().notNull().default(0),
-
-    agent: text(),
-    skills: text().array().notNull().default([]),
-    engine: text().notNull(),
-    model: shownText(),
-    /** Null if it names a model, or leaves that to the CLI. */
-    tier: text({ enum: TIER_CHOICES }),
-    /** Null leaves it to the config. */
-    budgetUsd: money(),
-    mode: text({ enum: MODES }).notNull(),
-    /** True until the person has approved a plan. Meanwhile its agent can only read. */
-    isPlanning: boolean().notNull().default(false),
-    isUnattended: boolean().notNull().default(false),
-    /** How long a request waits before it is refused. Null is for ever. */
-    askSeconds: integer(),
-    attachments: exact<Attachment[]>().notNull(),
-    overrides: exact<ProjectSettings>().notNull(),
-    survey: exact<Survey>().notNull(),
-
-    /** These three are null in a project that is edited in place. */
-    base: text(),
-    branch: text(),
-    worktree: text(),
-    /** Set before the branch is made: from then on, a branch of that name is the job's. */
-    startCommit: text(),
-    /** The later commits of its base that have come into its history. */
-    baseCommits: text().array().notNull().default([]),
-    /** The folder of the project that it was started from, unless that is the top one. */
-    folder: shownText(),
-    port: integer(),
-
     /** The run whose end decides what happens next. */
     runId: text(),
-    sessionId: shownText(),
-    /** Messages for the agent's next run. */
-    unsaid: exact<string[]>().notNull(),
-    /** The agent's last words. */
-    summary: shownText(),
-    /** How often a failed check has gone back to the agent since a person last spoke. */
-    fixRounds: integer().notNull().default(0),
-    /** What the person chose when the check failed on the base too: to have its agent mend that, or to go on all the same. */
-    onRedBase: text({ enum: ['fix', 'waive'] }),
-    /** Where `retry` takes it up. */
-    retryFrom: text({ enum: ['work', 'check'] })
-      .notNull()
-      .default('work'),
-
-    /** The work that is being checked, reviewed or merged. */
-    commit: text(),
-    check: exact<CheckResult>(),
-    checks: exact<Checks>().notNull().default(sql`'{}'`),
-    /** What hand-ins had to do to find its work. Every merge card shows them. */
-    notes: exact<string[]>().notNull().default(sql`'[]'`),
-    /** Of the commit that lands. */
-    message: exact<Message>(),
-    /** Its pull request's title, an empty line and the description, once somebody has written them. */
-    pullText: exact<{ text?: string; isDraft?: boolean }>().notNull().default(sql`'{}'`),
-    /** Of the work as it was last handed in. */
-    diffSize: exact<DiffSize>(),
-    /** What the merge decision rests on, with the tree of the worktree's files, and the other commit that was reviewed before. */
-    reviewed: exact<Reviewed & { files: string; earlier?: Reviewed; base?: string }>(),
-    /** Its work is not as an agent handed it in, so `merge_on_done` does not apply. */
-    needsReview: boolean().notNull().default(false),
-    /** What the radar last saw. */
-    conflicts: exact<Conflict[]>().notNull().default(sql`'[]'`),
-    /** How its last approval is to be carried out. */
-    landsBy: text({ enum: ['merge', 'pr'] })
-      .notNull()
-      .default('merge'),
-    pull: exact<Pull>(),
-    /** The commit for the base, stored before the base moves. */
-    landing: text(),
     isDiscarded: boolean().notNull().default(false),
     /** What became of its worktree, once that is no longer needed. */
     cleanup: text({ enum: ['due', 'removed', 'kept'] }),
-
     createdAt: moment().notNull().defaultNow(),
     movedAt: moment().notNull().defaultNow(),
   },
   (table) => [
     index('jobs_by_project').on(table.projectId, table.number),
-    index('jobs_by_bakeoff').on(table.bakeoff),
     index('jobs_by_parent').on(table.parentId),
     index('jobs_by_state').on(table.state),
     index('jobs_by_move').on(table.kind, table.movedAt),
     index('jobs_by_project_and_move').on(table.projectId, table.kind, table.movedAt),
     index('jobs_to_clean').on(table.id).where(sql`${table.cleanup} = 'due'`),
-    index('jobs_with_ports').on(table.port).where(sql`${table.port} is not null and ${table.state} <> 'done'`),
-    index('jobs_with_conflicts').on(table.id).where(sql`${table.conflicts} <> '[]'`),
-    index('jobs_with_live_pulls').on(table.id).where(sql`${table.pull} ~ '"is(Open|Awaited)":true'`),
   ],
 );
 
@@ -213,9 +62,6 @@ export const jobTrigrams = pgTable(
   { jobId: text().primaryKey(), trigrams: integer().array().notNull() },
   (table) => [index('jobs_by_trigram').using('gin', table.trigrams).with({ fastupdate: false })],
 );
-
-/** A job without its brief, which can be megabytes and is seldom needed. */
-export type Job = Omit<typeof jobs.$inferSelect, 'brief'>;
 
 export const comments = pgTable(
   'comments',

@@ -7,6 +7,9 @@ import { plural } from '../../lib/text/quantities.ts';
 import { describeUpstream, isNoteworthy } from '../../lib/text/upstream.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import type { Db } from '../../system/db/store.ts';
+import { tasks } from '../tasks/tables.ts';
+import { checkouts } from '../workspaces/tables.ts';
+import { isOwnCheckout } from './find.ts';
 import { jobs } from './tables.ts';
 
 const MOST_CONFLICTS = 3;
@@ -44,11 +47,13 @@ export async function viewWithWarnings(db: Db, decisions: Decision[]) {
 
 async function factsOf(db: Db, ids: string[]) {
   if (ids.length === 0) return [];
-  const { id, title, base, conflicts, reviewed } = jobs;
+  const [{ id, title }, { base }, { conflicts, reviewed }] = [jobs, checkouts, tasks];
   const unsent = sql<number>`(select count(*)::int from line_comments where job_id = jobs.id)`;
   return db
     .select({ id, title, base, conflicts, reviewed, unsent, upstream: bases })
     .from(jobs)
+    .innerJoin(tasks, eq(tasks.id, jobs.id))
+    .innerJoin(checkouts, isOwnCheckout)
     .leftJoin(bases, and(eq(bases.projectId, jobs.projectId), eq(bases.branch, base)))
     .where(inArray(id, ids));
 }

@@ -11,11 +11,11 @@ import { shorten } from '../../lib/text/clip.ts';
 import { dollars, parseDollars } from '../../lib/text/quantities.ts';
 import { dayOf } from '../../lib/time/periods.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { applyEdit } from '../tasks/edit.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
-import { ownerOf } from '../jobs/kinds.ts';
-import { getJob } from '../jobs/rows.ts';
+import { getAgentJob } from '../jobs/find.ts';
 import { cancelJob } from '../jobs/stop.ts';
+import { ownerOf } from '../jobs/types.ts';
+import { applyEdit } from '../tasks/edit.ts';
 
 /** One amount of one cap. Once that amount changes, a decision about it is void. */
 export const subjectOfCap = ({ key, limitUsd }: Cap) => `${key} at ${limitUsd}`;
@@ -63,7 +63,7 @@ export const budgetDecision: DecisionKind = {
   },
 
   async apply(tx, { jobId, runId, subject, card: asked }, answer) {
-    const job = await getJob(tx.db, ownerOf(await getJob(tx.db, jobId ?? '')));
+    const job = await getAgentJob(tx.db, ownerOf(await getAgentJob(tx.db, jobId ?? '')));
     if (roleOf(asked, answer) !== 'approve') return stopHeldJobs(tx, runId ?? '', subject);
     const usd = raisedTo(asked, answer).toFixed(10);
     if (isOfJob(subject)) await applyEdit(tx, job, { budgetUsd: usd });
@@ -98,5 +98,5 @@ async function stopHeldJobs(tx: Tx, runId: string, subject: string): Promise<voi
         (subject.startsWith('day ') || run.projectId === asker.projectId)),
   );
   for (const id of new Set(alike.map(({ ownerId, jobId }) => ownerId ?? jobId)))
-    await cancelJob(tx, await getJob(tx.db, id), { status: { kind: 'stopped', why: `by you: ${asker?.hold}` } });
+    await cancelJob(tx, await getAgentJob(tx.db, id), { status: { kind: 'stopped', why: `by you: ${asker?.hold}` } });
 }

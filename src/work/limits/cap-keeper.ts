@@ -1,5 +1,5 @@
 import { and, eq, inArray, isNotNull, isNull } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { isUnended, sendCommand } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { allowanceUnder } from '../../core/spend/caps.ts';
@@ -14,7 +14,7 @@ const SPENDING = /^(usage|agent\.started)$/;
 const EDITING = /^(job\.edited|config\.changed|queue\.changed)$/;
 
 /** Tells runners how their budgets change as other runs spend or the person edits a cap. */
-export function startCapKeeper(context: Context): Service {
+export function startCapKeeper(context: Context): Stoppable {
   const { store, log } = context;
   const keeper = createWorker(
     (isEdited: boolean) => keepCaps(context, isEdited),

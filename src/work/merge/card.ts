@@ -11,11 +11,12 @@ import { oneLine } from '../../lib/text/visible.ts';
 import { type FileChange, sizeOf } from '../../system/git/diff.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { contenderName, rivalsOf } from '../board/pick.ts';
-import type { Site } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { describeStatus } from '../jobs/status.ts';
-import type { CheckResult, Job } from '../jobs/tables.ts';
-import { jobs } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { checkoutOf } from '../jobs/types.ts';
+import type { CheckResult } from '../tasks/tables.ts';
 import { type Flags, HOLDS_SECRET, TOUCHES_CHECK } from './flags.ts';
 import { draftPullText } from './message.ts';
 
@@ -53,11 +54,11 @@ interface Findings {
 /** The question whether one exact commit may land. */
 export async function mergeCard(
   { store }: Context,
-  site: Site,
+  site: TaskSite,
   { from, commit, files, check, flags, since, leftOut = [], verdict }: Offer & Findings,
 ): Promise<Card> {
   const { job } = site;
-  const rivals = await store.db.$count(jobs, rivalsOf(job));
+  const rivals = (await rivalsOf(store.db, job)).length;
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
   const { question, options, text } = await waysToLand(site, from);
@@ -109,9 +110,12 @@ export async function mergeCard(
 }
 
 /** `text` goes with the option that approves. */
-async function waysToLand(site: Site, from: string): Promise<{ question: string; options: Option[]; text?: string }> {
+async function waysToLand(
+  site: TaskSite,
+  from: string,
+): Promise<{ question: string; options: Option[]; text?: string }> {
   const { job, settings, repo } = site;
-  const { base, pull, message } = job;
+  const [{ pull, message }, { base }] = [job, checkoutOf(job)];
   const approve = { key: 'y', role: 'approve' as const };
   if (pull?.isOpen)
     return {
@@ -139,7 +143,8 @@ async function waysToLand(site: Site, from: string): Promise<{ question: string;
   };
 }
 
-function describeCheck({ base, survey }: Job, check: CheckResult | null): string {
+function describeCheck(job: Task, check: CheckResult | null): string {
+  const [{ survey }, { base }] = [job, checkoutOf(job)];
   if (!check) return 'This change is unchecked: the project has no check.';
   const beside = survey.neighbours
     ? `\nIt ran with your own ${oneLine(survey.neighbours.join(', '))}, as found then.`
@@ -182,8 +187,8 @@ function describeSince(files: FileChange[]): string {
   return files.length === 0 ? 'nothing of its own' : `${describeSize(sizeOf(files))}, in ${namesOf(files)}`;
 }
 
-export function conflictStatus({ id, base }: Job, files: string[]): Status {
-  return { kind: 'conflict', id, base: base ?? '', files: files.join(', ') };
+export function conflictStatus(job: Task, files: string[]): Status {
+  return { kind: 'conflict', id: job.id, base: checkoutOf(job).base, files: files.join(', ') };
 }
 
 /** The same question, with what stands in the way. That comes first, where no surface cuts it off. */

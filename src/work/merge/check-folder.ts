@@ -1,5 +1,6 @@
 // A check runs in a checkout that is made anew for it, so that it sees the commit and nothing that anyone left behind.
 // A project's check folders are numbered and used again, since some build caches hold only for the same path.
+
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { eq } from 'drizzle-orm';
@@ -12,7 +13,7 @@ import type { Checkout } from '../../system/git/run.ts';
 import { addWorktree, checkOut, privateFolder, removeWorktree } from '../../system/git/worktree.ts';
 import { replaceWorkFile } from '../../system/home/durable.ts';
 import { removeFolder } from '../../system/home/remove.ts';
-import type { Site } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { prepareWorktree } from '../workspaces/prepare-worktree.ts';
 
 /** Kept for the project's merge queue, so that no other check comes between a merge's check and its commit. */
@@ -54,7 +55,7 @@ export function setUpCheckout(folder: CheckFolder, key: string): string | undefi
 }
 
 /** Deletes all that is in the folder, and checks a commit out there. The caller holds the folder's lock. */
-export async function fillCheckFolder(context: Context, site: Site, folder: CheckFolder, commit: string) {
+export async function fillCheckFolder(context: Context, site: TaskSite, folder: CheckFolder, commit: string) {
   const { repo } = site;
   const [neighbours] = await Promise.all([findNeighbours(repo, commit), emptyCheckFolder(repo, folder)]);
   const worktree: Checkout = { ...repo, path: worktreeIn(folder.files, repo.path, neighbours) };

@@ -3,7 +3,7 @@ import { parseObject } from '../../lib/text/lines.ts';
 import type { Change } from '../../system/git/fork.ts';
 import { readCommitted } from '../../system/git/repository.ts';
 import { git, splitNul } from '../../system/git/run.ts';
-import type { Site } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { isTestFile } from './weakened-tests.ts';
 
 /** Far more than a check calls. It keeps a huge repository from holding up a review. */
@@ -26,7 +26,7 @@ const PROGRAM = /\.([cm]?[jt]s|py|rb|pl)$/;
 const DEPENDENCY_LIST = /requirements|(^|\/)(Gemfile|Pipfile|README|LICEN[SC]E)$/;
 
 /** The files that the check and the set-up call, however indirectly, going by the base's own scripts. */
-export async function filesOfCheck({ repo, settings }: Site, { from, commit }: Change): Promise<Set<string>> {
+export async function filesOfCheck({ repo, settings }: TaskSite, { from, commit }: Change): Promise<Set<string>> {
   const listings = await Promise.all(
     [from, commit].map((one) => git(repo, ['ls-tree', '-r', '-z', '--name-only', one])),
   );

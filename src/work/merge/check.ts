@@ -12,10 +12,14 @@ import type { Tx } from '../../system/db/store.ts';
 import { commitTree } from '../../system/git/checkpoints/snapshot.ts';
 import { stampsOfIncluded } from '../../system/git/included.ts';
 import { readCommitted, topLevelNames } from '../../system/git/repository.ts';
-import { getJob, moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
-import { type Site, siteOf } from '../jobs/site.ts';
+import { getTask } from '../jobs/find.ts';
+import { moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { siteOf } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
-import type { CheckResult, Job } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { checkoutOf } from '../jobs/types.ts';
+import type { CheckResult } from '../tasks/tables.ts';
 import { assign, setupTask } from '../workspaces/assign.ts';
 import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
 import { passes } from './tables.ts';
@@ -41,13 +45,13 @@ interface CheckInput extends Pick<CheckRequest, 'task' | 'content'> {
   pass?: typeof passes.$inferInsert;
 }
 
-export function checkTask({ settings }: Site): ShellTask | undefined {
+export function checkTask({ settings }: TaskSite): ShellTask | undefined {
   if (!settings.check?.trim()) return undefined;
   return { kind: 'shell', name: 'check', command: settings.check, timeoutMs: settings.check_timeout_seconds * 1000 };
 }
 
 /** A set-up that is detected follows the tree, which may have the project's first dependency. The check stays the base's. */
-export async function withSetupOf(site: Site, tree: string): Promise<Site> {
+export async function withSetupOf(site: TaskSite, tree: string): Promise<TaskSite> {
   const { job, repo, settings } = site;
   if (settings.setup !== job.survey.detected.setup) return site;
   const names = await topLevelNames(repo, tree);
@@ -57,10 +61,10 @@ export async function withSetupOf(site: Site, tree: string): Promise<Site> {
 }
 
 /** Names a tree as the project's set-up leaves it. */
-export const setupKey = ({ settings }: Site, tree: string) => digestOf([tree, settings.setup]);
+export const setupKey = ({ settings }: TaskSite, tree: string) => digestOf([tree, settings.setup]);
 
 /** How a check came out. If it has yet to run, it is queued, and the job's stage looks again when it has ended. */
-export async function resultOf(context: Context, given: Site, request: CheckRequest): Promise<Exit | undefined> {
+export async function resultOf(context: Context, given: TaskSite, request: CheckRequest): Promise<Exit | undefined> {
   const { task, content } = request;
   const site = content ? await withSetupOf(given, content.tree) : given;
   const { job, settings } = site;
@@ -76,7 +80,7 @@ export async function resultOf(context: Context, given: Site, request: CheckRequ
 }
 
 /** Undefined if more than the tree, the commands and the included files could decide the result. */
-async function passOf({ job, repo, settings }: Site, tree: string, { command }: ShellTask) {
+async function passOf({ job, repo, settings }: TaskSite, tree: string, { command }: ShellTask) {
   const [neighbours, included] = await Promise.all([findNeighbours(repo, tree), stampsOfIncluded(repo)]);
   if (neighbours.length > 0) return undefined;
   return { projectId: job.projectId, tree, commandDigest: digestOf([command, settings.setup, included]) };
@@ -84,7 +88,7 @@ async function passOf({ job, repo, settings }: Site, tree: string, { command }: 
 
 export async function queueCheck(
   context: Context,
-  { job }: Site,
+  { job }: TaskSite,
   { purpose, task, content }: CheckRequest,
   stored: Pick<CheckInput, 'key' | 'pass'> = {},
 ): Promise<void> {
@@ -94,7 +98,7 @@ export async function queueCheck(
     while (taken.includes(slot)) slot++;
     const input: CheckInput = { task, ...stored, ...(content && { content, slot }) };
     const runId = await enqueueRun(tx, { ...runOf(now), purpose, input });
-    const [{ command }, base] = [task, (purpose === 'base-check' && job.base) || undefined];
+    const [{ command }, base] = [task, purpose === 'base-check' ? checkoutOf(job).base : undefined];
     const status: Status = task.stamp ? { kind: 'running-setup', command } : { kind: 'running-check', command, base };
     await moveJob(tx, now, now.state, { runId, status });
   });
@@ -111,10 +115,10 @@ export function checkResult({ command }: ShellTask, exit: Exit): CheckResult {
 }
 
 /** A run of the check. It stores a pass or a red result on its job. `onFault` gets any other end. */
-export function checkPurpose(onFault: (tx: Tx, job: Job, exit: Failure) => Promise<unknown>): Purpose {
+export function checkPurpose(onFault: (tx: Tx, job: Task, exit: Failure) => Promise<unknown>): Purpose {
   return {
     async prepare(context, run) {
-      const site = await siteOf(context, await getJob(context.store.db, run.jobId));
+      const site = await siteOf(context, await getTask(context.store.db, run.jobId));
       const { task, content } = run.input as CheckInput;
       const assignment = content
         ? await inCheckFolder(context, await withSetupOf(site, content.tree), run)
@@ -127,7 +131,7 @@ export function checkPurpose(onFault: (tx: Tx, job: Job, exit: Failure) => Promi
     async onEnd(tx, run, exit) {
       const { key, pass } = run.input as CheckInput;
       if (pass && exit.outcome === 'succeeded') await tx.db.insert(passes).values(pass).onConflictDoNothing();
-      const found = await getJob(tx.db, run.jobId);
+      const found = await getTask(tx.db, run.jobId);
       if (found.runId !== run.id) return;
       const results = { ...found.checks.results, ...(key && { [key]: exit }) };
       const job = await updateJob(tx, found, { runId: null, checks: { ...found.checks, results } });
@@ -136,7 +140,7 @@ export function checkPurpose(onFault: (tx: Tx, job: Job, exit: Failure) => Promi
   };
 }
 
-function inCheckFolder(context: Context, site: Site, run: Run): Promise<Assignment> {
+function inCheckFolder(context: Context, site: TaskSite, run: Run): Promise<Assignment> {
   const { task, content, slot } = run.input as Required<CheckInput>;
   const folder = checkFolder(context, site.job.projectId, slot);
   return context.inWorktree(folder.root, async () => {

@@ -18,8 +18,9 @@ import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
 import { noteOnJob, updateJob, warnOnJob } from '../jobs/rows.ts';
-import { type Site, withOwnEnvironment } from '../jobs/site.ts';
-import type { Message } from '../jobs/tables.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { withOwnEnvironment } from '../jobs/site.ts';
+import type { Message } from '../tasks/tables.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
 import { leftRef } from '../workspaces/bring-base.ts';
 import { gatherWork, type Objection } from './find-work.ts';
@@ -35,7 +36,7 @@ export type Committed =
   | { lacks: 'message'; fallback: Message };
 
 /** Commits the job's work on its branch, once the project's hooks have accepted the whole change and its message. */
-export function commitWork(context: Context, site: Site, mayAskForMessage: boolean): Promise<Committed> {
+export function commitWork(context: Context, site: TaskSite, mayAskForMessage: boolean): Promise<Committed> {
   const { job, repo, workplace } = site;
   return context.inWorktree(workplace.path, async (): Promise<Committed> => {
     const unfinished = await unfinishedBusiness(workplace);
@@ -73,7 +74,7 @@ export function commitWork(context: Context, site: Site, mayAskForMessage: boole
 }
 
 /** The agent's commits land with a merge commit, and the review shows only their sum. If they hold a secret, they give way to that. */
-async function withoutSecretHistory({ job, repo, workplace }: Site, change: Change): Promise<Change> {
+async function withoutSecretHistory({ job, repo, workplace }: TaskSite, change: Change): Promise<Change> {
   // A pull request gets none of them anyway, and its branch may hold other people's.
   if (change.commit === change.from || job.pull?.isOpen) return change;
   if (!(await historyHoldsSecrets(repo, change, copiesIn(asWorktree(workplace))))) return change;
@@ -83,7 +84,7 @@ async function withoutSecretHistory({ job, repo, workplace }: Site, change: Chan
 }
 
 /** They outlast this hand-in, since the next one finds nothing amiss. */
-async function keepNotes({ job, store }: Site, notes: string[]): Promise<void> {
+async function keepNotes({ job, store }: TaskSite, notes: string[]): Promise<void> {
   if (notes.length === 0) return;
   job.notes = [...new Set([...job.notes, ...notes])];
   await store.transact(async (tx) => {
@@ -92,7 +93,7 @@ async function keepNotes({ job, store }: Site, notes: string[]): Promise<void> {
   });
 }
 
-async function stage({ workplace }: Site, from: string) {
+async function stage({ workplace }: TaskSite, from: string) {
   await stageChanges(asWorktree(workplace));
   const leftOut = await unstageOthersChanges(asWorktree(workplace), from);
   return { tree: await git(workplace, ['write-tree']), leftOut };
@@ -100,7 +101,7 @@ async function stage({ workplace }: Site, from: string) {
 
 /** Tries again for as long as the hooks fix files, as a person would. */
 async function commitWithFixes(
-  site: Site,
+  site: TaskSite,
   change: Change,
   staged: string,
   message: string,
@@ -129,7 +130,7 @@ async function commitWithFixes(
 }
 
 /** Makes one commit of the whole change, and leaves the branch where it was. */
-async function tryCommit(site: Site, { from, commit }: Change, message: string) {
+async function tryCommit(site: TaskSite, { from, commit }: Change, message: string) {
   const { repo, settings } = site;
   const worktree = await withOwnEnvironment(site, site.workplace.path);
   return withBranchAt(worktree, from, async () => {
@@ -141,7 +142,7 @@ async function tryCommit(site: Site, { from, commit }: Change, message: string) 
   });
 }
 
-async function commitOnTop({ repo, settings }: Site, { commit }: Change, tree: string, message: string) {
+async function commitOnTop({ repo, settings }: TaskSite, { commit }: Change, tree: string, message: string) {
   if (tree === (await treeOf(repo, commit))) return commit;
   return signedCommit(repo, { tree, parents: [commit], message, timeoutMs: settings.commit_timeout_seconds * 1000 });
 }

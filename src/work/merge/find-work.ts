@@ -12,7 +12,8 @@ import { commitsOfBranchSince, type Move, movesSinceHandIn } from '../../system/
 import { branchTip, currentBranch, isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { requireOwnBranch } from '../../system/git/worktree.ts';
-import type { Site } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
 import { leftRef, mergeMessage } from '../workspaces/bring-base.ts';
 
@@ -26,7 +27,7 @@ export interface Objection {
  * Puts the worktree on the job's branch with all of the job's work in it, and no merge under way. `notes` gets what the
  * person should know of that.
  */
-export async function gatherWork(site: Site, notes: string[]): Promise<Objection | undefined> {
+export async function gatherWork(site: TaskSite, notes: string[]): Promise<Objection | undefined> {
   const moves = await movesSinceHandIn(site.workplace);
   await noteMergedBase(site, moves);
   const objection = (await returnWithAllCommits(site, notes)) ?? (await dissolveNested(site, notes));
@@ -38,10 +39,10 @@ export async function gatherWork(site: Site, notes: string[]): Promise<Objection
 }
 
 /** The agent may have taken the base in by itself, and the person may have rewritten that since. */
-async function noteMergedBase(site: Site, moves: Move[]): Promise<void> {
+async function noteMergedBase(site: TaskSite, moves: Move[]): Promise<void> {
   const { job, repo, workplace } = site;
   if (!moves.some(({ what }) => /^(merge|pull|rebase|reset|checkout|commit \(merge\))/.test(what))) return;
-  const earlier = await commitsOfBranchSince(repo, job.base ?? '', job.createdAt);
+  const earlier = await commitsOfBranchSince(repo, checkoutOf(job).base, job.createdAt);
   const merged = earlier.length > 0 ? await forkPoint(workplace, 'HEAD', earlier) : undefined;
   if (!merged) return;
   // The person may also have tried the job's own commits on the base.
@@ -50,9 +51,9 @@ async function noteMergedBase(site: Site, moves: Move[]): Promise<void> {
   await noteBaseCommit(site, merged);
 }
 
-async function returnWithAllCommits(site: Site, notes: string[]): Promise<Objection | undefined> {
+async function returnWithAllCommits(site: TaskSite, notes: string[]): Promise<Objection | undefined> {
   const { job, repo, workplace } = site;
-  const branch = job.branch ?? '';
+  const branch = checkoutOf(job).branch;
   if ((await currentBranch(workplace)) === branch) return undefined;
   await requireOwnBranch(repo, branch, workplace.path);
   const tip = await branchTip(repo, branch);
@@ -71,14 +72,14 @@ async function returnWithAllCommits(site: Site, notes: string[]): Promise<Object
 }
 
 /** What merging a commit with the worktree's present files would give. */
-async function mergeWithFiles({ repo, workplace }: Site, commit: string) {
+async function mergeWithFiles({ repo, workplace }: TaskSite, commit: string) {
   const head = await git(workplace, ['rev-parse', 'HEAD']);
   const before = await treeOfFiles(asWorktree(workplace), { add: addWhatCanBe });
   const [trial] = await tryMerges(repo, [[await commitTree(repo, before, [head]), commit]]);
   return { tree: before, conflicts: [], ...trial, before, parents: [head, commit] };
 }
 
-async function dissolveNested(site: Site, notes: string[]): Promise<Objection | undefined> {
+async function dissolveNested(site: TaskSite, notes: string[]): Promise<Objection | undefined> {
   const { job, workplace } = site;
   const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
   // A Set visits what is added while it is walked, and one repository may hide another.
@@ -99,7 +100,7 @@ async function dissolveNested(site: Site, notes: string[]): Promise<Objection | 
 }
 
 /** The hooks see the job's whole change afterwards. Here they would see all that the base has brought. */
-async function concludeMerge({ job, workplace, settings }: Site): Promise<void> {
+async function concludeMerge({ job, workplace, settings }: TaskSite): Promise<void> {
   const other = await resolveCommit(workplace, 'MERGE_HEAD');
   if (!other) return;
   await stageChanges(asWorktree(workplace));
@@ -117,8 +118,10 @@ async function concludeMerge({ job, workplace, settings }: Site): Promise<void> 
 }
 
 /** An agent that amends the person's last commit has not made that commit its own. */
-async function separateFromAmendedBase({ job, workplace }: Site, moves: Move[]): Promise<void> {
-  const amend = moves.find(({ from, what }) => from === job.startCommit && what.startsWith('commit (amend)'));
+async function separateFromAmendedBase({ job, workplace }: TaskSite, moves: Move[]): Promise<void> {
+  const amend = moves.find(
+    ({ from, what }) => from === checkoutOf(job).startCommit && what.startsWith('commit (amend)'),
+  );
   if (!amend?.from || (await isAncestor(workplace, amend.from, 'HEAD'))) return;
   // After a merge or a rebase, its files hold more than its own change.
   if (moves.slice(0, moves.indexOf(amend)).some(({ what }) => !what.startsWith('commit'))) return;
@@ -127,7 +130,7 @@ async function separateFromAmendedBase({ job, workplace }: Site, moves: Move[]):
 }
 
 /** Commits made on another branch, or on none, before the agent came back. They are the work if there is no other. */
-async function findLeftCommits(site: Site, moves: Move[], notes: string[]): Promise<void> {
+async function findLeftCommits(site: TaskSite, moves: Move[], notes: string[]): Promise<void> {
   const { job, repo, workplace } = site;
   const made = moves.filter(({ what }) => /^(commit|cherry-pick|revert)/.test(what)).map(({ to }) => to);
   const left = moves.flatMap(({ from, what }) =>
@@ -147,6 +150,8 @@ async function findLeftCommits(site: Site, moves: Move[], notes: string[]): Prom
     }
     await putBack(workplace, merged);
     await concludeMerge(site);
-    notes.push(`The agent's only work was the commit ${name}, outside its branch. It is now on ${job.branch}.`);
+    notes.push(
+      `The agent's only work was the commit ${name}, outside its branch. It is now on ${checkoutOf(job).branch}.`,
+    );
   }
 }

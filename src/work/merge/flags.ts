@@ -8,7 +8,7 @@ import { hooksPath } from '../../system/git/hooks.ts';
 import { readCommitted } from '../../system/git/repository.ts';
 import { filesWithSecrets } from '../../system/git/secrets.ts';
 import { isInside } from '../../system/home/inside.ts';
-import type { Site } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { filesOfCheck } from './check-scripts.ts';
 import { isTestFile, WEAKENINGS, weakenedTests } from './weakened-tests.ts';
 
@@ -48,7 +48,7 @@ const MANIFESTS: Record<string, (text: string) => unknown> = {
   'pom.xml': (text) => text.replace(/<(dependencies|version|description)>[\s\S]*?<\/\1>|\s+/g, ''),
 };
 
-export async function flagChanges(site: Site, change: Change & { files: FileChange[] }): Promise<Flags> {
+export async function flagChanges(site: TaskSite, change: Change & { files: FileChange[] }): Promise<Flags> {
   const { repo, settings } = site;
   const [called, weakened, withSecrets, hooks] = await Promise.all([
     filesOfCheck(site, change),
@@ -78,7 +78,7 @@ export async function flagChanges(site: Site, change: Change & { files: FileChan
   return flags;
 }
 
-async function steersCheck({ repo }: Site, { from, commit }: Change, path: string): Promise<boolean> {
+async function steersCheck({ repo }: TaskSite, { from, commit }: Change, path: string): Promise<boolean> {
   const read = Object.hasOwn(MANIFESTS, basename(path)) ? MANIFESTS[basename(path)] : undefined;
   if (!read) return false;
   const versions = await Promise.all([from, commit].map((one) => readCommitted(repo, one, path)));

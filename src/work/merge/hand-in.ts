@@ -1,5 +1,5 @@
 import { and, eq, isNull } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import type { ShellTask } from '../../core/runs/protocol.ts';
 import { findUnended, isForJob } from '../../core/runs/queue.ts';
@@ -16,8 +16,10 @@ import { describeFailure } from '../conversations/end-work.ts';
 import { FRESH_CHECKOUT, fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { MESSAGE_REQUEST } from '../conversations/written-texts.ts';
-import { getJob, type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
-import { type Site, siteOf } from '../jobs/site.ts';
+import { getTask } from '../jobs/find.ts';
+import { type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { siteOf } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import { setupDue } from '../workspaces/assign.ts';
@@ -34,7 +36,7 @@ import { askAboutRedBase, resultOnBase } from './red-base.ts';
 import { goesToAgent, mayAskForMessage, sendBack } from './send-back.ts';
 
 /** Takes each job whose agent has finished through commit and check, to review. */
-export function startHandIn(context: Context): Service {
+export function startHandIn(context: Context): Stoppable {
   const { db } = context.store;
   const isDue = and(eq(jobs.state, 'checking'), isNull(jobs.runId));
   return startReconciler(context, {
@@ -42,7 +44,7 @@ export function startHandIn(context: Context): Service {
     wakesOn: ['checking'],
     findDue: async () => (await db.select({ id: jobs.id }).from(jobs).where(isDue)).map(({ id }) => id),
     async advance(jobId) {
-      const job = await getJob(db, jobId);
+      const job = await getTask(db, jobId);
       if (job.state !== 'checking' || (await findUnended(db, isForJob(jobId))).length > 0) return;
       try {
         const site = await siteOf(context, job);
@@ -57,7 +59,7 @@ export function startHandIn(context: Context): Service {
   });
 }
 
-async function handIn(context: Context, site: Site): Promise<unknown> {
+async function handIn(context: Context, site: TaskSite): Promise<unknown> {
   const commit = site.job.commit ?? (await commitAndStore(context, site));
   if (!commit) return;
   const { repo } = site;
@@ -87,7 +89,7 @@ async function handIn(context: Context, site: Site): Promise<unknown> {
 }
 
 /** The job's change on the base's last commit. If the two conflict, the job's own commit is all there is to check. */
-async function asItWouldLand({ job, repo, settings }: Site, change: Change, tip: string) {
+async function asItWouldLand({ job, repo, settings }: TaskSite, change: Change, tip: string) {
   const { tree, conflicts } = await applyChange(repo, change, tip);
   // A pull request's branch may have more of the base than the person has pulled.
   const isAhead = (job.pull?.isOpen || settings.pull_requests) && (await isAncestor(repo, tip, change.from));
@@ -96,7 +98,7 @@ async function asItWouldLand({ job, repo, settings }: Site, change: Change, tip:
 }
 
 /** Gives the job's commit, unless the job has to go elsewhere first. */
-async function commitAndStore(context: Context, site: Site): Promise<string | undefined> {
+async function commitAndStore(context: Context, site: TaskSite): Promise<string | undefined> {
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;
   // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.
@@ -124,13 +126,18 @@ async function commitAndStore(context: Context, site: Site): Promise<string | un
 }
 
 /** False if the job has moved meanwhile. */
-async function store(context: Context, site: Site, change: JobChange): Promise<boolean> {
+async function store(context: Context, site: TaskSite, change: JobChange): Promise<boolean> {
   const stored = await unlessMoved(context, site.job, (tx, now) => updateJob(tx, now, change));
   if (stored) site.job = stored;
   return stored !== undefined;
 }
 
-function sendObjectionBack(context: Context, { job }: Site, { objection, output }: Objection, isAboutMessage = false) {
+function sendObjectionBack(
+  context: Context,
+  { job }: TaskSite,
+  { objection, output }: Objection,
+  isAboutMessage = false,
+) {
   const request = fixRequest(objection, output);
   const fault = {
     what: 'the commit',
@@ -144,7 +151,7 @@ function sendObjectionBack(context: Context, { job }: Site, { objection, output 
 
 function sendCheckBack(
   context: Context,
-  { job, project, settings }: Site,
+  { job, project, settings }: TaskSite,
   task: ShellTask,
   exit: Failure & { outcome: 'failed' },
 ) {
@@ -160,7 +167,7 @@ function sendCheckBack(
 }
 
 /** Ignored files may be the very result that was asked for, so they stay where the agent has said that they are. */
-async function endUnchanged(context: Context, site: Site): Promise<unknown> {
+async function endUnchanged(context: Context, site: TaskSite): Promise<unknown> {
   const { job } = site;
   if (job.needsReview && (job.sessionId || job.crew))
     return unlessMoved(context, job, (tx, now) =>
@@ -184,7 +191,7 @@ async function endUnchanged(context: Context, site: Site): Promise<unknown> {
   );
 }
 
-async function handInPlace(context: Context, site: Site): Promise<unknown> {
+async function handInPlace(context: Context, site: TaskSite): Promise<unknown> {
   await saveAfterTakeover(context, site);
   const task = checkTask(site);
   const exit = task && (await resultOf(context, site, { purpose: 'check', task }));

@@ -8,10 +8,11 @@ import { applyChange } from '../../system/git/fork.ts';
 import { awaitFastForward, fastForward, flushBranch } from '../../system/git/merge.ts';
 import { isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { describeFailure } from '../conversations/end-work.ts';
-import { settledSurvey } from '../tasks/trust.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
-import type { Site } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
+import { checkoutOf } from '../jobs/types.ts';
+import { settledSurvey } from '../tasks/trust.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
 import { conflictStatus } from './card.ts';
@@ -21,7 +22,7 @@ import { resultOnBase } from './red-base.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
 
 /** Takes an approved job one step closer to its base. A refusal means that nothing landed. */
-export async function land(context: Context, site: Site): Promise<unknown> {
+export async function land(context: Context, site: TaskSite): Promise<unknown> {
   const { job, repo } = site;
   if (job.landing) {
     await awaitFastForward(job.landing, site.settings.commit_timeout_seconds * 1000);
@@ -33,7 +34,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   const survey = await settledSurvey(context.store.db, job, await surveyCommit(repo, base));
   if (JSON.stringify(survey) !== JSON.stringify(job.survey)) {
     return unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'merging', { survey, status: { kind: 'settings-changed', base: job.base ?? '' } }),
+      moveJob(tx, job, 'merging', { survey, status: { kind: 'settings-changed', base: checkoutOf(job).base } }),
     );
   }
 
@@ -44,7 +45,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
     return unlessMoved(context, job, (tx) => returnToReview(tx, job, conflictStatus(job, conflicts)));
   if (tree === (await treeOf(repo, base))) {
     return unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'done', { status: { kind: 'already-on-base', base: job.base ?? '' }, cleanup: 'due' }),
+      moveJob(tx, job, 'done', { status: { kind: 'already-on-base', base: checkoutOf(job).base }, cleanup: 'due' }),
     );
   }
   const task = checkTask(site);
@@ -55,7 +56,7 @@ export async function land(context: Context, site: Site): Promise<unknown> {
   await requireMergeAllowed(context, site.project, async () => ({
     jobId: job.id,
     title: job.title,
-    base: job.base ?? '',
+    base: checkoutOf(job).base,
     commit: job.commit ?? '',
     files: (await changedFiles(repo, base, tree)).map(({ path }) => path),
   }));
@@ -72,14 +73,20 @@ export async function land(context: Context, site: Site): Promise<unknown> {
 }
 
 /** Whether a red result may land all the same. If not, the job goes back to review once the base alone has been checked. */
-async function isWaived(context: Context, site: Site, task: ShellTask, base: string, exit: Failure): Promise<boolean> {
+async function isWaived(
+  context: Context,
+  site: TaskSite,
+  task: ShellTask,
+  base: string,
+  exit: Failure,
+): Promise<boolean> {
   const { job } = site;
   const alone = await resultOnBase(context, site, task, base);
   if (!alone) return false;
   if (isRed(alone) && job.onRedBase === 'waive') return true;
   const status: Status = {
     kind: isRed(alone) ? 'red-base' : 'red-when-merged',
-    base: job.base ?? '',
+    base: checkoutOf(job).base,
     failure: describeFailure(exit),
   };
   await unlessMoved(context, job, (tx) => returnToReview(tx, job, status, { check: checkResult(task, exit) }));
@@ -87,11 +94,11 @@ async function isWaived(context: Context, site: Site, task: ShellTask, base: str
 }
 
 /** After a crash, or a git that failed half way, only the base itself knows whether it moved. */
-async function moveBase(context: Context, site: Site, landing: string): Promise<unknown> {
+async function moveBase(context: Context, site: TaskSite, landing: string): Promise<unknown> {
   const { job, repo } = site;
   const parent = await resolveCommit(repo, `${landing}^`);
   // A base that was wound back would still fast-forward, and get back the commits that the person dropped.
-  const output = (await baseTip(site)) === parent ? await fastForward(repo, job.base ?? '', landing) : '';
+  const output = (await baseTip(site)) === parent ? await fastForward(repo, checkoutOf(job).base, landing) : '';
   const base = await baseTip(site);
   if (base === parent) {
     throw new Refusal(
@@ -100,14 +107,14 @@ async function moveBase(context: Context, site: Site, landing: string): Promise<
     );
   }
   const hasLanded = await isAncestor(repo, landing, base);
-  if (hasLanded) await flushBranch(repo, job.base ?? '', `${landing}^`, landing);
+  if (hasLanded) await flushBranch(repo, checkoutOf(job).base, `${landing}^`, landing);
   return unlessMoved(context, job, (tx) =>
     hasLanded
       ? moveJob(tx, job, 'done', {
           landing,
-          status: { kind: 'merged', base: job.base ?? '', commit: landing },
+          status: { kind: 'merged', base: checkoutOf(job).base, commit: landing },
           cleanup: 'due',
         })
-      : moveJob(tx, job, 'merging', { landing: null, status: { kind: 'base-moved', base: job.base ?? '' } }),
+      : moveJob(tx, job, 'merging', { landing: null, status: { kind: 'base-moved', base: checkoutOf(job).base } }),
   );
 }

@@ -11,7 +11,8 @@ import { noteUntrackedAsMade, unstageOthersChanges } from '../../system/git/own-
 import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { findPrivateFolder, privateFolder } from '../../system/git/worktree.ts';
-import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { withOwnEnvironment } from '../jobs/site.ts';
 import { setupTask } from '../workspaces/assign.ts';
 import { remakeOn } from '../workspaces/bring-base.ts';
 import { landingBranch } from '../workspaces/cleanup.ts';
@@ -33,7 +34,7 @@ export interface Landing {
 export type Made = { commit: string } | { changed: string[] };
 
 /** Makes the commit for the base, with the project's hooks and signing. Undefined if a set-up has to run first. */
-export async function commitLanding(context: Context, site: Site, landing: Landing): Promise<Made | undefined> {
+export async function commitLanding(context: Context, site: TaskSite, landing: Landing): Promise<Made | undefined> {
   const { job, repo, settings } = site;
   const { tree, base } = landing;
   const hasHooks = (await hooksPath(repo)) !== undefined || hasCommitHooks(await hooksFolder(repo, repo));
@@ -61,7 +62,12 @@ export async function commitLanding(context: Context, site: Site, landing: Landi
   return undefined;
 }
 
-async function commitIn(context: Context, site: Site, path: string, { change, base, tree }: Landing): Promise<Made> {
+async function commitIn(
+  context: Context,
+  site: TaskSite,
+  path: string,
+  { change, base, tree }: Landing,
+): Promise<Made> {
   const { job, repo, settings } = site;
   const worktree = await withOwnEnvironment(site, path);
   const timeoutMs = settings.commit_timeout_seconds * 1000;

@@ -6,16 +6,22 @@ import type { Change } from '../../system/git/fork.ts';
 import { hooksFolder, tryMessage } from '../../system/git/hooks.ts';
 import { messagesSince, readCommitted } from '../../system/git/repository.ts';
 import { LONGEST_TEXT } from '../conversations/written-texts.ts';
-import { briefOf } from '../jobs/rows.ts';
-import { type Site, withOwnEnvironment } from '../jobs/site.ts';
-import type { Job, Message } from '../jobs/tables.ts';
+import { briefOf } from '../jobs/find.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { withOwnEnvironment } from '../jobs/site.ts';
+import type { Task } from '../jobs/types.ts';
+import type { Message } from '../tasks/tables.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 
 export const subjectOf = (message: string) => message.split('\n', 1)[0] ?? '';
 const bodyOf = (message: string) => message.slice(subjectOf(message).length).trim();
 
 /** The message for a job's change: the one that was written for it, or that of the agent's own commits, or its title. */
-export async function draftMessage(context: Context, { job, repo }: Site, { from, commit }: Change): Promise<Message> {
+export async function draftMessage(
+  context: Context,
+  { job, repo }: TaskSite,
+  { from, commit }: Change,
+): Promise<Message> {
   const { message } = job;
   if (message?.by === 'agent' || message?.by === 'person') return { text: message.text, by: message.by };
   const ours = [job.title, message?.by === 'title' && subjectOf(message.committed ?? '')];
@@ -29,14 +35,14 @@ export async function draftMessage(context: Context, { job, repo }: Site, { from
 /** Masked first, since a key that is cut short would no longer look like one. */
 const shortenMasked = (text: string) => shorten(maskPlainSecrets(text.slice(0, 20_000)), 2000);
 
-async function fromTitle({ store }: Context, { id, title, summary }: Job): Promise<string> {
+async function fromTitle({ store }: Context, { id, title, summary }: Task): Promise<string> {
   // A title that was cut from a long first line must not be all that history has of it.
   const opening = title.endsWith('…') ? subjectOf((await briefOf(store.db, id)).trimStart()) : '';
   return [title, ...[opening, summary].map((part) => shortenMasked(part ?? ''))].filter(Boolean).join('\n\n');
 }
 
 /** What the commit-msg hook has against a message, if anything. */
-export async function objectionToMessage(site: Site, text: string): Promise<string | undefined> {
+export async function objectionToMessage(site: TaskSite, text: string): Promise<string | undefined> {
   const worktree = await withOwnEnvironment(site, site.workplace.path);
   const timeoutMs = site.settings.commit_timeout_seconds * 1000;
   const { exitCode, output } = await tryMessage(worktree, await hooksFolder(site.repo, worktree), text, timeoutMs);
@@ -44,7 +50,7 @@ export async function objectionToMessage(site: Site, text: string): Promise<stri
 }
 
 /** Refuses a message of the person's while their decision is still open, so that they can change it. */
-export async function requireGoodMessage(context: Context, site: Site, text: string): Promise<void> {
+export async function requireGoodMessage(context: Context, site: TaskSite, text: string): Promise<void> {
   await ensureWorktree(context, site);
   const objection = await objectionToMessage(site, text);
   if (objection !== undefined)
@@ -57,7 +63,7 @@ export function requireShortEnough(text: string): void {
 }
 
 /** A pull request's title, an empty line and its description. */
-export async function draftPullText({ job, repo }: Site, from: string): Promise<string> {
+export async function draftPullText({ job, repo }: TaskSite, from: string): Promise<string> {
   const message = job.message?.committed ?? job.message?.text ?? job.title;
   const path = job.survey.pullTemplate;
   const template = path && new TextDecoder().decode(await readCommitted(repo, from, path)).replaceAll('\r\n', '\n');

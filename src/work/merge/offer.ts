@@ -7,9 +7,9 @@ import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { rivalsOf } from '../board/pick.ts';
 import { asIfFrom } from '../jobs/diff.ts';
 import { moveJob, unlessMoved } from '../jobs/rows.ts';
-import type { Site } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
-import { jobs } from '../jobs/tables.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { conflictStatus, mergeCard, type Offer, withSetback } from './card.ts';
 import { flagChanges } from './flags.ts';
@@ -17,7 +17,7 @@ import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
 
 /** Opens the merge decision on a change that has passed its check. */
-export async function offerForReview(context: Context, site: Site, offer: Offer): Promise<unknown> {
+export async function offerForReview(context: Context, site: TaskSite, offer: Offer): Promise<unknown> {
   const { job, repo, workplace, settings } = site;
   const { from, commit, check } = offer;
   const known = {
@@ -49,10 +49,10 @@ export async function offerForReview(context: Context, site: Site, offer: Offer)
   return unlessMoved(context, job, async (tx, now) => {
     const reviewed = await openReview(tx, now, setback ? withSetback(card, setback) : card, {
       ...known,
-      reviewed: { from, commit, files, earlier, base: job.base ?? undefined },
+      reviewed: { from, commit, files, earlier, base: checkoutOf(job).base },
       status: setback ?? { kind: 'ready', hasPassed: check?.passed },
     });
-    const isContested = (await tx.db.$count(jobs, rivalsOf(now))) > 0;
+    const isContested = (await rivalsOf(tx.db, now)).length > 0;
     const isInDoubt = flags.size > 0 || job.notes.length > 0 || check?.passed === false || verdict?.approves === false;
     const needsPerson = isContested || isInDoubt || now.needsReview || now.pull?.isOpen;
     if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);

@@ -7,11 +7,13 @@ import { sectionsOf } from '../../lib/text/patch.ts';
 import { abridge } from '../../system/git/diff.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
+import { findJob, findTask } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
-import { findJob, unlessMoved } from '../jobs/rows.ts';
+import { unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { asTask, checkoutOf, findCheckout } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
@@ -37,7 +39,7 @@ export const mergeOperations = {
     output: jobDetails,
     async handle(context, { id, env, asPullRequest, isDraft, message, decisionId }, person) {
       const { store, environments } = context;
-      const { id: jobId, projectId } = await findJob(store.db, id);
+      const { id: jobId, projectId } = await findTask(store.db, id);
       const [decision] = await findOpen(store.db, mergeDecisionOf(jobId));
       if (!environments.given(jobId)) await giveEnvironment(context, { id: jobId, projectId }, env);
       if (asPullRequest && decision?.card.options.every((option) => option.id !== 'pr'))
@@ -62,7 +64,7 @@ export const mergeOperations = {
         );
       const choice = asPullRequest ? { options: [isDraft ? 'draft' : 'pr'] } : { role: 'approve' as const };
       if (decision) await answerDecision(context, mergeDecision, decision, { ...choice, edited: message }, person);
-      else requireApproved(await findJob(store.db, jobId));
+      else requireApproved(await findTask(store.db, jobId));
       return describeJob(context, jobId);
     },
   }),
@@ -70,7 +72,8 @@ export const mergeOperations = {
   'jobs.resolve': jobOperation(
     'Bring the base into the worktree of a job in review, and have its agent resolve the conflicts',
     z.strictObject({ id: inputs.id, env: inputs.env }),
-    async (context, job, { env }) => {
+    async (context, found, { env }) => {
+      const job = asTask(found);
       if (job.state !== 'review')
         throw new Refusal(
           'conflict',
@@ -81,7 +84,7 @@ export const mergeOperations = {
       if ((await baseTip(site)) === (await forkOf(site, job.commit ?? '')))
         throw new Refusal(
           'conflict',
-          `Job ${job.id} has all of ${job.base} already. A conflict with another job can be resolved once that has landed.`,
+          `Job ${job.id} has all of ${checkoutOf(job).base} already. A conflict with another job can be resolved once that has landed.`,
         );
       const change = await recheckIfChanged(context, site);
       if (change || !(await unlessMoved(context, job, askToResolve)))
@@ -117,11 +120,12 @@ export const mergeOperations = {
 };
 
 /** Asking twice is no fault: a script that lost its connection cannot know whether it was heard. */
-function requireApproved({ id, state, landing, worktree, reason, pull }: Job): void {
+function requireApproved(job: Task): void {
+  const { id, state, landing, reason, pull } = job;
   if (state === 'merging' || (state === 'done' && landing)) return;
   if (state === 'review' && pull)
     throw new Refusal('conflict', `Job ${id} has a pull request. It lands when that is merged: ${pull.url}`);
-  if (worktree === null) throw new Refusal('conflict', `Job ${id} edits in place, so there is nothing to merge.`);
+  if (!findCheckout(job)) throw new Refusal('conflict', `Job ${id} edits in place, so there is nothing to merge.`);
   if (state === 'done') throw new Refusal('conflict', `Job ${id} has nothing to merge: ${reason}`);
   const next = ['backlog', 'waiting', 'failed', 'cancelled'].includes(state)
     ? `muxcrew show ${id}`

@@ -1,12 +1,13 @@
-import { and, eq, isNotNull, or, sql } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import { and, eq, or } from 'drizzle-orm';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
 import { describeFailure } from '../conversations/end-work.ts';
-import { moveJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { selectTasks } from '../jobs/find.ts';
+import { moveJob, unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -24,7 +25,7 @@ export const check = checkPurpose((tx, job, exit) =>
 );
 
 /** Lands approved jobs, or has `publish` make pull requests of them, one at a time per project. */
-export function startMergeQueue(context: Context, publish: typeof land): Service {
+export function startMergeQueue(context: Context, publish: typeof land): Stoppable {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'merge',
@@ -40,9 +41,9 @@ export function startMergeQueue(context: Context, publish: typeof land): Service
         .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
       if (checking.length > 0) return;
       // One that has begun, and so has a status, goes on before another starts: its check would be wasted otherwise.
-      const [job] = await selectJobs(db, and(isMerging, inProject))
-        .orderBy(sql`${isNotNull(jobs.statusKind)} desc`, jobs.movedAt)
-        .limit(1);
+      const [job] = (await selectTasks(db, and(isMerging, inProject))).sort(
+        (a, b) => Number(!a.status) - Number(!b.status) || Number(a.movedAt) - Number(b.movedAt),
+      );
       if (!job) return;
       try {
         await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));

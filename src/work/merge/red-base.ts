@@ -10,15 +10,17 @@ import { treeOf } from '../../system/git/repository.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { getJob, moveJob } from '../jobs/rows.ts';
-import type { Site } from '../jobs/site.ts';
+import { getTask } from '../jobs/find.ts';
+import { moveJob } from '../jobs/rows.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { checkResult, type Failure, resultOf } from './check.ts';
 
 /** How the check comes out on a commit of the base. Undefined while it runs. */
-export async function resultOnBase(context: Context, site: Site, task: ShellTask, base: string) {
+export async function resultOnBase(context: Context, site: TaskSite, task: ShellTask, base: string) {
   return resultOf(context, site, {
     purpose: 'base-check',
     task,
@@ -26,18 +28,18 @@ export async function resultOnBase(context: Context, site: Site, task: ShellTask
   });
 }
 
-const redBaseStatus = ({ base }: Job): Status => ({ kind: 'red-base', base: base ?? '' });
+const redBaseStatus = (job: Task): Status => ({ kind: 'red-base', base: checkoutOf(job).base });
 
-export async function askAboutRedBase(tx: Tx, job: Job, task: ShellTask, base: string, exits: [Failure, Failure]) {
+export async function askAboutRedBase(tx: Tx, job: Task, task: ShellTask, base: string, exits: [Failure, Failure]) {
   const [own, alone] = exits.map(describeFailure);
   const check = checkResult(task, exits[0]);
   await moveJob(tx, job, 'waiting', { check, retryFrom: 'check', status: redBaseStatus(job) });
   const question = card({
     kind: 'base',
-    title: `The check fails on ${job.base} too, without this job. What now?`,
+    title: `The check fails on ${checkoutOf(job).base} too, without this job. What now?`,
     body: [
       `Check: ${task.command}\nIf that is the wrong command: muxcrew retry ${job.id} --check COMMAND`,
-      `On ${job.base} alone, at ${base.slice(0, 12)}. ${alone}`,
+      `On ${checkoutOf(job).base} alone, at ${base.slice(0, 12)}. ${alone}`,
       `With this job. ${own}`,
     ].join('\n\n'),
     options: [
@@ -45,7 +47,7 @@ export async function askAboutRedBase(tx: Tx, job: Job, task: ShellTask, base: s
       {
         id: 'again',
         label: 'Check again',
-        description: `Once you have mended ${job.base}`,
+        description: `Once you have mended ${checkoutOf(job).base}`,
         key: 'a',
         isHarmless: true,
       },
@@ -63,18 +65,18 @@ export async function askAboutRedBase(tx: Tx, job: Job, task: ShellTask, base: s
 
 export const redBaseDecision: DecisionKind = {
   async apply(tx, { jobId }, { options: [choice], note }) {
-    const job = await getJob(tx.db, jobId ?? '');
+    const job = await getTask(tx.db, jobId ?? '');
     const again = { commit: null, check: null };
     if (choice === 'again') await moveJob(tx, job, 'checking', again);
     else if (choice === 'waive') await moveJob(tx, job, 'checking', { ...again, onRedBase: 'waive' });
     else if (choice === 'fix') {
-      const what = `${job.check?.summary} (${job.check?.command}). It fails on ${job.base} too, and the person wants you to make it pass all the same`;
+      const what = `${job.check?.summary} (${job.check?.command}). It fails on ${checkoutOf(job).base} too, and the person wants you to make it pass all the same`;
       const unsaid = [...job.unsaid, fixRequest(what, job.check?.output ?? ''), ...(note?.trim() ? [note] : [])];
       await startWork(tx, job, {
         unsaid,
         onRedBase: 'fix',
         fixRounds: 1,
-        status: { kind: 'fixing-red-base', base: job.base ?? '' },
+        status: { kind: 'fixing-red-base', base: checkoutOf(job).base },
       });
     } else await cancelJob(tx, job, { status: redBaseStatus(job) });
   },

@@ -10,27 +10,30 @@ import type { Tx } from '../../system/db/store.ts';
 import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { branchTip } from '../../system/git/repository.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
-import { startWork } from '../conversations/start-work.ts';
 import { pickJob } from '../board/pick.ts';
-import { findJob, getJob, type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
-import { type Site, siteOf } from '../jobs/site.ts';
+import { startWork } from '../conversations/start-work.ts';
+import { findJob, getTask } from '../jobs/find.ts';
+import { type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { siteOf } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { describeStatus } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { checkoutOf, findCheckout, isTask } from '../jobs/types.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
 import { withEditedText, withSetback } from './card.ts';
 import { requireGoodMessage, requireShortEnough } from './message.ts';
 
 export const mergeDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'merge'));
 
-export async function openReview(tx: Tx, job: Job, card: Card, change: JobChange): Promise<Job> {
+export async function openReview(tx: Tx, job: Task, card: Card, change: JobChange): Promise<Task> {
   const moved = await moveJob(tx, job, 'review', change);
   await openDecision(tx, { jobId: job.id, subject: moved.commit ?? '', card });
   return moved;
 }
 
-export async function approveBySetting(tx: Tx, job: Job, { options }: Card): Promise<void> {
+export async function approveBySetting(tx: Tx, job: Task, { options }: Card): Promise<void> {
   const answer = { options: options.flatMap(({ id, role }) => (role === 'approve' ? id : [])) };
   const decision = await recordAnswer(tx, and(mergeDecisionOf(job.id), isOpen), answer, {
     name: 'merge_on_done',
@@ -40,7 +43,7 @@ export async function approveBySetting(tx: Tx, job: Job, { options }: Card): Pro
 }
 
 /** A merge landed nothing. The same commit is asked about again, this time with the reason. */
-export async function returnToReview(tx: Tx, job: Job, status: Status, change: JobChange = {}): Promise<void> {
+export async function returnToReview(tx: Tx, job: Task, status: Status, change: JobChange = {}): Promise<void> {
   const [last] = await tx.db
     .select()
     .from(decisions)
@@ -56,14 +59,14 @@ export async function returnToReview(tx: Tx, job: Job, status: Status, change: J
 }
 
 /** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
-export async function recheckIfChanged(context: Context, site: Site): Promise<string | undefined> {
+export async function recheckIfChanged(context: Context, site: TaskSite): Promise<string | undefined> {
   const { job } = site;
   const change = await findChange(site);
   if (change) await checkAgain(context, job, change);
   return change && describeStatus(change);
 }
 
-export function checkAgain(context: Context, job: Job, status: Status): Promise<unknown> {
+export function checkAgain(context: Context, job: Task, status: Status): Promise<unknown> {
   return unlessMoved(context, job, (tx) =>
     moveJob(tx, job, 'checking', { status, commit: null, check: null, landing: null, needsReview: true }),
   );
@@ -72,8 +75,9 @@ export function checkAgain(context: Context, job: Job, status: Status): Promise<
 /** What the person has edited in the worktree of a job in review joins it. They do that bit by bit, so it waits for them to save or look. */
 export async function takeInEdits(context: Context, id: string, isCertain = false): Promise<void> {
   const job = await findJob(context.store.db, id);
+  if (!isTask(job)) return;
   if (job.state === 'review') await recheckIfChanged(context, await siteOf(context, job));
-  else if (isCertain && job.state === 'checking' && job.worktree)
+  else if (isCertain && job.state === 'checking' && findCheckout(job))
     await unlessMoved(context, job, async (tx) => {
       await stopRuns(tx, job.id);
       await moveJob(tx, job, 'checking', {
@@ -86,10 +90,10 @@ export async function takeInEdits(context: Context, id: string, isCertain = fals
     });
 }
 
-async function findChange(site: Site): Promise<Status | undefined> {
+async function findChange(site: TaskSite): Promise<Status | undefined> {
   const { job, repo, workplace } = site;
-  if (((await branchTip(repo, job.branch ?? '')) ?? job.commit) !== job.commit)
-    return { kind: 'changed-since-review', branch: job.branch ?? '' };
+  if (((await branchTip(repo, checkoutOf(job).branch)) ?? job.commit) !== job.commit)
+    return { kind: 'changed-since-review', branch: checkoutOf(job).branch };
   if (!job.reviewed) return undefined;
   const isEdited =
     findPrivateFolder(workplace.path) && (await snapshotTree(workplace, job.reviewed.from)) !== job.reviewed.files;
@@ -100,7 +104,7 @@ export const mergeDecision: DecisionKind = {
   async verify(context, { jobId }, { options: [choice], edited }) {
     if (choice === 'reject' || choice === 'discard') return;
     await context.config.read();
-    const job = await getJob(context.store.db, jobId ?? '');
+    const job = await getTask(context.store.db, jobId ?? '');
     if (job.state !== 'review') return;
     const site = await siteOf(context, job);
     const change = await recheckIfChanged(context, site);
@@ -112,7 +116,7 @@ export const mergeDecision: DecisionKind = {
   },
 
   async apply(tx, { jobId, card }, answer) {
-    const job = await getJob(tx.db, jobId ?? '');
+    const job = await getTask(tx.db, jobId ?? '');
     const {
       options: [choice],
       note,

@@ -7,11 +7,11 @@ import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { isApproval } from '../../lib/text/verdicts.ts';
 import { patchBetween } from '../../system/git/diff.ts';
-import { file } from '../tasks/with-defaults.ts';
-import { getJob, selectJobs } from '../jobs/rows.ts';
-import type { Site } from '../jobs/site.ts';
+import { getAgentJob, selectJobs } from '../jobs/find.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
+import { file } from '../tasks/with-defaults.ts';
 
 const REQUEST =
   'Review this job before it is merged: does its diff do what its brief asks, correctly and safely? Make the first line of your reply either APPROVE or REQUEST CHANGES, then give your reasons.';
@@ -25,7 +25,7 @@ export interface Verdict {
 /** What the project's reviewer says of one commit, or the thread in which it is still reading. It is asked once. */
 export async function verdictOn(
   context: Context,
-  { job, project, repo }: Site,
+  { job, project, repo }: TaskSite,
   name: string,
   { from, commit }: { from: string; commit: string },
 ): Promise<Verdict | { pendingIn: string }> {
@@ -52,7 +52,7 @@ export async function verdictOn(
     if (error instanceof Refusal) return without(error.message);
     throw error;
   }
-  const { state, summary, reason } = await getJob(db, id);
+  const { state, summary, reason } = await getAgentJob(db, id);
   if (!ENDED_STATES.includes(state)) return { pendingIn: id };
   if (state !== 'done' || !summary?.trim()) return without(reason);
   const isCut = (await patchBetween(repo, from, commit)).length > LONGEST_PIECE;

@@ -6,7 +6,7 @@ import { startWork } from '../conversations/start-work.ts';
 import { type JobChange, moveJob } from '../jobs/rows.ts';
 import type { Status } from '../jobs/status.ts';
 import { errorStatus } from '../jobs/status.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
 
 const MOST_FIX_ROUNDS = 2;
 
@@ -22,13 +22,13 @@ export interface Fault {
 }
 
 /** Whether a fault in the job's work would go to its agent now. */
-export function goesToAgent({ needsReview, fixRounds }: Job): boolean {
+export function goesToAgent({ needsReview, fixRounds }: Task): boolean {
   // The person may be half way through an edit, or through stepping back, and an agent would work against them.
   return !needsReview && fixRounds < MOST_FIX_ROUNDS;
 }
 
 /** Gives a fault in the work to the agent, or fails the job if that has been tried often enough. */
-export function sendBack(tx: Tx, job: Job, { what, reason, request, advice }: Fault, change: JobChange = {}) {
+export function sendBack(tx: Tx, job: Task, { what, reason, request, advice }: Fault, change: JobChange = {}) {
   if (job.needsReview)
     return moveJob(tx, job, 'failed', {
       ...change,
@@ -52,7 +52,7 @@ export function sendBack(tx: Tx, job: Job, { what, reason, request, advice }: Fa
 }
 
 /** An agent that has written no commit message is asked for one once, if its conversation can go on at once. */
-export async function mayAskForMessage(context: Context, job: Job): Promise<boolean> {
+export async function mayAskForMessage(context: Context, job: Task): Promise<boolean> {
   if (job.message || !job.sessionId || job.crew || job.needsReview) return false;
   const { can, isScripted } = await engineById(context, job.engine);
   const run = { id: '', jobId: job.id, engine: job.engine, purpose: 'work', hold: null };

@@ -2,17 +2,22 @@ import { existsSync } from 'node:fs';
 import { and, eq, isNotNull, ne, or, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { jobsAround } from '../board/list.ts';
-import { getJob, isCard, isUnendedJob, updateJob } from '../jobs/rows.ts';
+import { getTask, isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
+import { updateJob } from '../jobs/rows.ts';
 import type { Status } from '../jobs/status.ts';
-import type { Conflict, Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { conflictsView } from '../jobs/view.ts';
+import type { Conflict } from '../tasks/tables.ts';
+import { tasks } from '../tasks/tables.ts';
+import { checkouts } from '../workspaces/tables.ts';
 import { Sweeper } from './sweep.ts';
 
 /** A busy agent saves many checkpoints a second. */
@@ -20,12 +25,12 @@ const REST_MS = 1000;
 /** Nothing tells us when the person commits to the base. */
 const PATROL_MS = 10_000;
 
-const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(jobs.startCommit));
-const hasConflicts = sql`${jobs.conflicts} <> '[]'`;
+const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(checkouts.startCommit));
+const hasConflicts = sql`${tasks.conflicts} <> '[]'`;
 const sweepers = new Map<string, Sweeper>();
 
 /** Keeps on each job's row what it will conflict with. */
-export function startRadar(context: Context): Service {
+export function startRadar(context: Context): Stoppable {
   let hasFailed = false;
   const worker = createWorker(
     async () => {
@@ -61,7 +66,7 @@ export function startRadar(context: Context): Service {
 
 function refresh({ store, environments, inWorktree }: Context): Promise<void> {
   return inWorktree('radar', async () => {
-    const { id, base, commit, bakeoff, conflicts, startCommit, baseCommits } = jobs;
+    const [{ id }, { commit, bakeoff, conflicts }, { base, startCommit, baseCommits }] = [jobs, tasks, checkouts];
     const rows = await store.db
       .select({
         id,
@@ -75,6 +80,8 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
         isLive: sql<boolean>`${isLive}`,
       })
       .from(jobs)
+      .innerJoin(tasks, eq(tasks.id, jobs.id))
+      .innerJoin(checkouts, isOwnCheckout)
       .innerJoin(projects, eq(projects.id, jobs.projectId))
       .where(or(isLive, hasConflicts))
       .orderBy(jobs.number);
@@ -90,7 +97,7 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
       if (changed.length === 0) continue;
       await store.transact(async (tx) => {
         for (const row of changed) {
-          const [job, conflicts] = [await getJob(tx.db, row.id), found?.get(row.id) ?? []];
+          const [job, conflicts] = [await getTask(tx.db, row.id), found?.get(row.id) ?? []];
           await updateJob(tx, job, { conflicts, ...(job.commit === row.commit && readinessOf(job, conflicts)) });
           tx.emit({ jobId: row.id }, { type: 'job.conflicts' });
         }
@@ -100,11 +107,12 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
 }
 
 /** The status of a job in review, as its base moves. One that tells of a failed merge stays. */
-function readinessOf({ id, statusKind, base, check }: Job, conflicts: Conflict[]): { status?: Status } {
+function readinessOf(job: Task, conflicts: Conflict[]): { status?: Status } {
+  const { id, statusKind, check } = job;
   if (statusKind !== 'ready' && statusKind !== 'new-conflict') return {};
   const files = conflicts.find(({ jobId }) => jobId === null)?.files.join(', ');
   if (!files) return { status: { kind: 'ready', hasPassed: check?.passed } };
-  return { status: { kind: 'new-conflict', id, base: base ?? '', files: shorten(files, 300) } };
+  return { status: { kind: 'new-conflict', id, base: checkoutOf(job).base, files: shorten(files, 300) } };
 }
 
 export const radarOperations = {
@@ -117,10 +125,12 @@ export const radarOperations = {
     ),
     async handle(context, { folder }) {
       await refresh(context);
-      const { id, title, base, conflicts } = jobs;
+      const [{ id, title }, { base }, { conflicts }] = [jobs, checkouts, tasks];
       return context.store.db
         .select({ id, title, base, conflicts })
         .from(jobs)
+        .innerJoin(tasks, eq(tasks.id, jobs.id))
+        .innerJoin(checkouts, isOwnCheckout)
         .where(and(hasConflicts, await jobsAround(context, folder)))
         .orderBy(jobs.number);
     },

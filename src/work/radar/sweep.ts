@@ -4,12 +4,14 @@ import { commitTree } from '../../system/git/checkpoints/snapshot.ts';
 import { changedSinceFork, tryMerges } from '../../system/git/conflicts.ts';
 import { isAncestor } from '../../system/git/repository.ts';
 import { type Checkout, git } from '../../system/git/run.ts';
-import type { Conflict, Job } from '../jobs/tables.ts';
+import type { JobCheckout, Task } from '../jobs/types.ts';
+import type { Conflict } from '../tasks/tables.ts';
 
 const MOST_PROCESSES = 4;
 const SMALLEST_SHARE = 20;
 
-export type Watched = Pick<Job, 'id' | 'base' | 'commit' | 'bakeoff' | 'startCommit' | 'baseCommits'>;
+export type Watched = Pick<Task, 'id' | 'commit' | 'bakeoff'> &
+  Pick<JobCheckout, 'base' | 'startCommit' | 'baseCommits'>;
 
 /** A job, or with no `job` a base, as it stands. */
 interface Side {
@@ -26,7 +28,7 @@ export class Sweeper {
 
   async sweep(repo: Checkout, jobs: Watched[]): Promise<Map<string, Conflict[]>> {
     [this.older, this.known] = [this.known, new Map()];
-    this.bases.from(repo, [...new Set(jobs.flatMap(({ base }) => base ?? []))]);
+    this.bases.from(repo, [...new Set(jobs.map(({ base }) => base))]);
     const tips = await readTips(repo, jobs);
     const bases = new Map<Watched, string | undefined>();
     for (const job of jobs) bases.set(job, await this.baseOf(repo, job, tips));

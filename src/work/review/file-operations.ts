@@ -10,7 +10,8 @@ import { Refusal } from '../../lib/refusal.ts';
 import { decodeText } from '../../lib/text/file.ts';
 import { saveFile } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
-import { findJob } from '../jobs/rows.ts';
+import { findJob } from '../jobs/find.ts';
+import { worktreeOf } from '../jobs/types.ts';
 import { takeInEdits } from '../merge/review.ts';
 
 const LARGEST_BYTES = 2_000_000;
@@ -25,7 +26,7 @@ const content = z.object({ text: z.string(), digest: z.string() });
 
 async function rootOf(context: Context, { job, folder }: z.output<typeof oneFile>): Promise<string> {
   const root = job
-    ? (await findJob(context.store.db, job)).worktree
+    ? worktreeOf(await findJob(context.store.db, job))
     : folder && (await locateFolder(context, folder)).project?.path;
   if (root && existsSync(root)) return realpathSync(root);
   throw new Refusal('missing', job ? `Job ${job} has no worktree right now.` : 'That folder is no project of muxcrew.');

@@ -12,9 +12,10 @@ import { readCommitted } from '../../system/git/repository.ts';
 import { requireResumable, sayToJob } from '../conversations/resume.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
-import { findJob } from '../jobs/rows.ts';
+import { findJob } from '../jobs/find.ts';
 import { siteOf } from '../jobs/site.ts';
-import { type Job, lineComments } from '../jobs/tables.ts';
+import { lineComments } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 
 const MOST_COMMENTS = 200;
@@ -40,7 +41,11 @@ function reviewOf(db: Db, jobId: string) {
     .orderBy(path, line, lineComments.createdAt);
 }
 
-async function readLine(context: Context, job: Job, { path, line, isOld }: z.output<typeof place>): Promise<string> {
+async function readLine(
+  context: Context,
+  job: AgentJob,
+  { path, line, isOld }: z.output<typeof place>,
+): Promise<string> {
   const site = await siteOf(context, job);
   const side = (await rangeOfJob(site))?.[isOld ? 0 : 1];
   const bytes = side ? await readCommitted(site.repo, side, path) : undefined;

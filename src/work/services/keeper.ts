@@ -1,45 +1,47 @@
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import { socketsOn } from '../../system/process/sockets.ts';
-import { getJob, selectJobs, unlessMoved } from '../jobs/rows.ts';
+import { getAgentJob, selectServices } from '../jobs/find.ts';
+import { unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
-import type { Job } from '../jobs/tables.ts';
-import { isLivePreview, movePreview, stopPreview } from './preview.ts';
+import type { Service } from '../jobs/types.ts';
+import { isLivePreview } from './preview.ts';
+import { moveService, stopService } from './start.ts';
 
 const WHILE_STARTING_MS = 300;
 /** Less than the time for which the system lists a connection that has closed. */
 const WHILE_SERVING_MS = 20_000;
 
 /** Notes when a preview's port opens, and stops it when nobody connects or its job has ended. */
-export function startPreviewKeeper(context: Context): Service {
+export function startPreviewKeeper(context: Context): Stoppable {
   const { store, log } = context;
   const usedAt = new Map<string, number>();
   let timer: NodeJS.Timeout | undefined;
 
   /** Gives the time until its next look. */
-  async function look(thread: Job): Promise<number> {
-    const job = await getJob(store.db, thread.parentId ?? '');
-    const stop = (why: string) => store.transact((tx) => stopPreview(tx, thread.id, why)).then(() => WHILE_SERVING_MS);
+  async function look(preview: Service): Promise<number> {
+    const job = await getAgentJob(store.db, preview.parentId ?? '');
+    const stop = (why: string) => store.transact((tx) => stopService(tx, preview.id, why)).then(() => WHILE_SERVING_MS);
     const site = ENDED_STATES.includes(job.state) ? undefined : await siteOf(context, job).catch(() => undefined);
     if (!site) return stop('with its job');
 
-    const sockets = socketsOn(thread.port ?? 0);
-    const key = `${thread.id} ${thread.version}`;
+    const sockets = socketsOn(preview.port);
+    const key = `${preview.id} ${preview.version}`;
     if (!usedAt.has(key) || sockets.some(({ isListening }) => !isListening)) usedAt.set(key, Date.now());
     const idleMs = site.settings.preview_idle_seconds * 1000;
-    const isServing = thread.statusKind === 'serving';
+    const isServing = preview.statusKind === 'serving';
     const listeners = sockets.filter(({ isListening }) => isListening);
     const patienceMs = isServing ? idleMs : Math.max(idleMs, site.settings.setup_timeout_seconds * 1000);
-    if (!isServing && thread.state === 'running' && listeners.length > 0) {
+    if (!isServing && preview.state === 'running' && listeners.length > 0) {
       const status: Status = { kind: 'serving', isOpenToNetwork: listeners.some(({ isLoopback }) => !isLoopback) };
-      await unlessMoved(context, thread, (tx) => movePreview(tx, thread, 'running', { status }));
+      await unlessMoved(context, preview, (tx) => moveService(tx, preview, 'running', { status }));
     } else if (Date.now() - (usedAt.get(key) ?? 0) > patienceMs) {
       return stop(
-        isServing ? `after ${duration(idleMs)} without a visit` : `since nothing has opened port ${thread.port}`,
+        isServing ? `after ${duration(idleMs)} without a visit` : `since nothing has opened port ${preview.port}`,
       );
     }
     return isServing ? Math.min(WHILE_SERVING_MS, idleMs) : WHILE_STARTING_MS;
@@ -48,7 +50,7 @@ export function startPreviewKeeper(context: Context): Service {
   const keeper = createWorker(
     async () => {
       clearTimeout(timer);
-      const waits = await Promise.all((await selectJobs(store.db, isLivePreview)).map(look));
+      const waits = await Promise.all((await selectServices(store.db, isLivePreview)).map(look));
       timer = waits.length > 0 ? setTimeout(() => keeper.wake(), Math.min(...waits)) : undefined;
       if (!timer) usedAt.clear();
     },

@@ -6,29 +6,28 @@ import { inputs } from '../../core/api/operation.ts';
 import type { Context } from '../../core/context.ts';
 import { folderOf } from '../../core/runs/folder.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
-import { enqueueRun } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
-import type { Tx } from '../../system/db/store.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { describeFailure } from '../conversations/end-work.ts';
+import { getAgentJob, isUnendedJob, selectJobs } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
-import { getJob, isUnendedJob, moveJob, runOf, selectJobs } from '../jobs/rows.ts';
 import { isolationOf, siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
-import { errorStatus } from '../jobs/status.ts';
-import { cancelJob } from '../jobs/stop.ts';
-import { type Job, jobs } from '../jobs/tables.ts';
+import { jobs } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
+import { asAgentJob, worktreeOf } from '../jobs/types.ts';
 import { type Recipe, recipeFor } from './recipe.ts';
+import { endService, getService, moveService, startService, stopService } from './start.ts';
 
 const MOST_PREVIEWS = 3;
 
 export const isLivePreview = and(eq(jobs.kind, 'preview'), isUnendedJob);
 
-async function startPreview(context: Context, job: Job, env: Environment | undefined): Promise<void> {
-  const { id: parentId, port, state, worktree } = job;
+async function startPreview(context: Context, job: AgentJob, env: Environment | undefined): Promise<void> {
+  const { id: parentId, state, projectId } = job;
+  const [port = null, worktree] = [job.workspace?.port, worktreeOf(job)];
   if (ENDED_STATES.includes(state) || port === null || (worktree && !findPrivateFolder(worktree)))
     throw new Refusal(
       'conflict',
@@ -41,7 +40,13 @@ async function startPreview(context: Context, job: Job, env: Environment | undef
   const { path } = site.project;
   environments.forget(id);
   environments.remember(id, path, environments.accept(path, env) ?? environments.given(parentId));
-  const recipe = recipeFor({ ...site, workplace: { ...site.workplace, env: await environments.of(id, path) } }, port);
+  const recipe = recipeFor({
+    id: parentId,
+    dev: site.settings.dev,
+    path: site.workplace.path,
+    env: await environments.of(id, path),
+    port,
+  });
 
   await context.store.transact(async (tx) => {
     const live = await selectJobs(tx.db, isLivePreview);
@@ -51,47 +56,19 @@ async function startPreview(context: Context, job: Job, env: Environment | undef
         'conflict',
         `${MOST_PREVIEWS} previews are running, for ${live.map((one) => one.parentId).join(', ')}. End one: muxcrew preview JOB --stop`,
       );
-    const { projectId, engine, mode, survey } = job;
-    const row = {
-      id,
-      kind: 'preview' as const,
-      parentId,
-      title: `Preview: ${job.title}`,
-      brief: recipe.command,
-      projectId,
-      engine,
-      mode,
-      survey,
-      port,
-    };
-    await tx.db
-      .insert(jobs)
-      .values({ ...row, state: 'backlog', attachments: [], overrides: {}, unsaid: [] })
-      .onConflictDoUpdate({ target: jobs.id, set: row });
-    const thread = await getJob(tx.db, id);
-    const runId = await enqueueRun(tx, { ...runOf(thread), purpose: 'preview', input: recipe });
-    await movePreview(tx, thread, 'queued', { runId });
+    await startService(
+      tx,
+      { id, kind: 'preview', parentId, projectId, title: `Preview: ${job.title}`, target: recipe.command, port },
+      recipe,
+    );
   });
-}
-
-/** Its job is told too, since that is where surfaces show it. */
-export async function movePreview(...[tx, thread, ...move]: Parameters<typeof moveJob>): Promise<void> {
-  await moveJob(tx, thread, ...move);
-  tx.emit({ jobId: thread.parentId }, { type: 'job.preview' });
-}
-
-export async function stopPreview(tx: Tx, id: string, why: string): Promise<void> {
-  for (const thread of await selectJobs(tx.db, and(isLivePreview, eq(jobs.id, id)))) {
-    await cancelJob(tx, thread, { status: { kind: 'stopped', why } });
-    tx.emit({ jobId: thread.parentId }, { type: 'job.preview' });
-  }
 }
 
 export const preview: Purpose = {
   async prepare(context, run) {
     const { db } = context.store;
-    const { title, port, parentId } = await getJob(db, run.jobId);
-    const site = await siteOf(context, await getJob(db, parentId ?? ''));
+    const { title, port, parentId } = await getService(db, run.jobId);
+    const site = await siteOf(context, await getAgentJob(db, parentId ?? ''));
     const { job, workplace } = site;
     const { ports = '', ...commands } = run.input as Recipe;
     const file = join(folderOf(context.home, run.id), 'ports.yaml');
@@ -114,29 +91,21 @@ export const preview: Purpose = {
   },
 
   async onProgress(tx, run) {
-    const thread = await getJob(tx.db, run.jobId);
-    if (thread.runId === run.id && thread.state === 'queued')
-      await movePreview(tx, thread, 'running', { status: { kind: 'awaiting-port', port: thread.port ?? 0 } });
+    const service = await getService(tx.db, run.jobId);
+    if (service.runId === run.id && service.state === 'queued')
+      await moveService(tx, service, 'running', { status: { kind: 'awaiting-port', port: service.port } });
   },
 
-  async onEnd(tx, run, exit) {
-    const thread = await getJob(tx.db, run.jobId);
-    if (thread.runId !== run.id) return;
-    const reason =
-      exit.outcome === 'succeeded'
-        ? 'its command ended, and a preview must stay in the foreground'
-        : describeFailure(exit);
-    await movePreview(tx, thread, 'failed', { runId: null, status: errorStatus(reason) });
-  },
+  onEnd: endService,
 };
 
 export const previewOperations = {
   'previews.start': jobOperation(
     "Serve a job's files on its port, in a tmux window of their own",
     z.strictObject({ id: inputs.id, env: inputs.env }),
-    (context, job, { env }) => startPreview(context, job, env),
+    (context, job, { env }) => startPreview(context, asAgentJob(job), env),
   ),
   'previews.stop': jobOperation("End a job's preview", z.strictObject({ id: inputs.id }), ({ store }, { id }) =>
-    store.transact((tx) => stopPreview(tx, previewIdOf(id), 'by you')),
+    store.transact((tx) => stopService(tx, previewIdOf(id), 'by you')),
   ),
 };

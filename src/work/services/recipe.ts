@@ -4,7 +4,7 @@ import which from 'which';
 import { parse } from 'yaml';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { parseObject } from '../../lib/text/lines.ts';
-import type { Site } from '../jobs/site.ts';
+import type { Checkout } from '../../system/git/run.ts';
 
 const COMPOSE_FILES = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
 
@@ -17,9 +17,15 @@ export interface Recipe {
   ports?: string;
 }
 
+interface Served extends Checkout {
+  id: string;
+  dev?: string;
+  port: number;
+}
+
 /** How a job's files are served: by the `dev` setting, a dev script, a compose file or a Dockerfile. */
-export function recipeFor({ job, settings, workplace: { path, env } }: Site, port: number, dockerOptions = ''): Recipe {
-  if (settings.dev?.trim()) return { command: settings.dev };
+export function recipeFor({ id, dev, path, env, port }: Served, dockerOptions = ''): Recipe {
+  if (dev?.trim()) return { command: dev };
   const read = (name: string) =>
     existsSync(join(path, name)) ? new TextDecoder().decode(readFileSync(join(path, name))) : undefined;
   const script = (parseObject(read('package.json') ?? '')?.scripts as { dev?: unknown } | undefined)?.dev;
@@ -32,7 +38,7 @@ export function recipeFor({ job, settings, workplace: { path, env } }: Site, por
   if (!which.sync('docker', { path: env.PATH, nothrow: true }))
     throw new Refusal('unavailable', `Its ${compose ?? 'Dockerfile'} needs Docker, which is not installed. ${advice}`);
 
-  const name = `muxcrew-${job.id}`;
+  const name = `muxcrew-${id}`;
   if (compose) {
     const project = `docker compose -p ${name} -f ${compose} -f "$MUXCREW_PORTS"`;
     return {

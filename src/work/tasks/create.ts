@@ -27,14 +27,13 @@ import { currentBranch, findCheckoutRoot, listBranches } from '../../system/git/
 import type { Checkout } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import { PRIORITIES } from '../board/priorities.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { PRIORITIES } from '../board/priorities.ts';
-import { isThread } from '../jobs/kinds.ts';
-import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
+import { insertAgentJob, moveJob, noteOnJob } from '../jobs/rows.ts';
 import { errorStatus } from '../jobs/status.ts';
-import type { Job } from '../jobs/tables.ts';
 import { jobs } from '../jobs/tables.ts';
+import type { AgentJob, Task } from '../jobs/types.ts';
 import { chooseBranch } from './branch-name.ts';
 import { settleAfter } from './dependencies.ts';
 import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './input-limits.ts';
@@ -75,20 +74,10 @@ export type NewJob = Omit<z.output<typeof newJob>, 'folder'> & { folder?: string
 
 /** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
 export type Filing = Partial<
-  Pick<
-    Job,
-    | 'id'
-    | 'kind'
-    | 'origin'
-    | 'parentId'
-    | 'askSeconds'
-    | 'unsaid'
-    | 'base'
-    | 'bakeoff'
-    | 'source'
-    | 'crew'
-    | 'overrides'
-  >
+  Pick<Task, 'id' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'bakeoff' | 'source' | 'crew' | 'overrides'> & {
+    kind: AgentJob['kind'];
+    base: string;
+  }
 >;
 
 /** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
@@ -101,14 +90,15 @@ export async function createJob(
   const { store, environments } = context;
   requireModelOrTier(input);
   const { id = newId(), kind = 'job' } = filing;
+  const isThread = kind !== 'job';
   if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
   const env = await environments.in(project.path, input.env);
   const untrusted = (await context.plugins.sync(context, project)).filter(({ state }) => state === 'untrusted');
-  const [home, agent, skills, { branches, ...found }] = await Promise.all([
+  const [home, agent, skills, { place, survey }] = await Promise.all([
     context.config.read(),
     input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
     requireSkills(context, project.path, input.skills),
-    inspectProject(context, project, { id, kind }, env),
+    inspectProject(context, project, isThread ? undefined : id, env),
     // Before the brief gives the title and the branch. A faulty list is reported when the worktree is made.
     includedFiles({ path: project.path, env }).then(
       (paths) => learnSecretsOfCopies(project.path, paths),
@@ -118,20 +108,20 @@ export async function createJob(
 
   const overrides = {
     // No mode lets a thread do more than read, and full-auto would let it read anywhere.
-    mode: isThread({ kind }) ? ('auto-edit' as const) : input.mode,
-    check: isThread({ kind }) ? '' : input.check,
+    mode: isThread ? ('auto-edit' as const) : input.mode,
+    check: isThread ? '' : input.check,
     engine: input.engine ?? agent?.engine,
     model: input.model,
     tier: input.tier,
     ...filing.overrides,
   };
-  const trusted = await trustIn(store.db, project.id, found.survey);
-  const sources = { home, survey: found.survey, overrides };
+  const trusted = await trustIn(store.db, project.id, survey);
+  const sources = { home, survey, overrides };
   // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
   const needs = {
-    plans: input.plan || isThread({ kind }),
+    plans: input.plan || isThread,
     hasImages: input.attach.some(namesImage),
     hasBudget: input.budget !== undefined,
   };
@@ -148,8 +138,12 @@ export async function createJob(
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
     const row = {
-      branch: branches && chooseBranch(settings.branch_pattern, { id, title }, branches),
-      folder: isThread({ kind }) ? null : subfolderOf(project, input.folder),
+      checkout: place && {
+        base: filing.base ?? place.base,
+        worktree: place.worktree,
+        branch: chooseBranch(settings.branch_pattern, { id, title }, place.branches),
+      },
+      folder: isThread ? null : subfolderOf(project, input.folder),
       id,
       projectId: project.id,
       title,
@@ -168,7 +162,7 @@ export async function createJob(
       isUnattended: input.unattended,
       mode: settings.mode,
     };
-    await tx.db.insert(jobs).values({ ...row, ...found, state: 'backlog', unsaid: [], ...filing, overrides, id });
+    const job = await insertAgentJob(tx, { ...row, survey, unsaid: [], ...filing, overrides, id });
     for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
     tx.emit({ jobId: id }, { type: 'job.created', title });
     for (const text of [warning, own.warning]) if (text) noteOnJob(tx, id, text, 'warning');
@@ -180,7 +174,7 @@ export async function createJob(
         'warning',
       );
     if (input.backlog) return;
-    const job = await getJob(tx.db, id);
+
     await (fault ? moveJob(tx, job, 'failed', { status: errorStatus(fault) }) : startWork(tx, job));
   });
   return id;
@@ -189,13 +183,11 @@ export async function createJob(
 async function inspectProject(
   context: Context,
   { path, inPlace }: Project,
-  job: Pick<Job, 'id' | 'kind'>,
+  taskId: string | undefined,
   env: Environment,
 ) {
-  if (isThread(job)) return { branches: undefined, survey: await surveyForReading(path) };
-  return inPlace
-    ? { branches: undefined, survey: await surveyFolder(path) }
-    : lookAtBase(context, job.id, { path, env });
+  if (!taskId) return { place: undefined, survey: await surveyForReading(path) };
+  return inPlace ? { place: undefined, survey: await surveyFolder(path) } : lookAtBase(context, taskId, { path, env });
 }
 
 async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
@@ -205,9 +197,11 @@ async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
   if (base) {
     const found = survey ?? (await surveyCommit(repo, base.commit));
     return {
-      base: base.name,
-      branches: branches.map(({ name }) => name),
-      worktree: worktreeIn(join(home.worktrees, jobId), repo.path, found.neighbours),
+      place: {
+        base: base.name,
+        branches: branches.map(({ name }) => name),
+        worktree: worktreeIn(join(home.worktrees, jobId), repo.path, found.neighbours),
+      },
       survey: found,
     };
   }

@@ -1,17 +1,20 @@
-import { and, inArray, isNull, sql } from 'drizzle-orm';
+import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { Gate } from '../../core/runs/holds.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Db } from '../../system/db/store.ts';
-import { isThread } from '../jobs/kinds.ts';
-import { findJob, getJob } from '../jobs/rows.ts';
+import { conversations } from '../conversations/tables.ts';
+import { findJob, getTask, isOwnCheckout } from '../jobs/find.ts';
 import { describeState } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
+import { isTask } from '../jobs/types.ts';
+import { checkouts } from '../workspaces/tables.ts';
+import { tasks } from './tables.ts';
 
 /** The whole ids of the jobs that `id` is to wait for. To be called in the transaction that stores them. */
 export async function settleAfter(db: Db, id: string, prefixes: string[]): Promise<string[]> {
   const found = await Promise.all(prefixes.map((prefix) => findJob(db, prefix)));
-  const thread = found.find(isThread);
+  const thread = found.find((job) => !isTask(job));
   if (thread) throw new Refusal('invalid', `${thread.id} is a ${thread.kind}, which never lands. Name a job.`);
 
   // A Map visits what is added while it is walked.
@@ -19,26 +22,30 @@ export async function settleAfter(db: Db, id: string, prefixes: string[]): Promi
   for (const [last, way] of ways) {
     if (last === id)
       throw new Refusal('conflict', `That would make a cycle, in which none could start: ${way.join(' after ')}`);
-    for (const next of (await getJob(db, last)).after) if (!ways.has(next)) ways.set(next, [...way, next]);
+    for (const next of (await getTask(db, last)).after) if (!ways.has(next)) ways.set(next, [...way, next]);
   }
   return [...new Set(found.map((job) => job.id))];
 }
 
 /** A job starts from the base as it is once those before it have landed. */
 export const dependencyGate: Gate = async (_context, db, queued) => {
-  const first = alias(jobs, 'first');
+  const [first, firstTask] = [alias(jobs, 'first'), alias(tasks, 'first_task')];
   const waits = await db
-    .select({ jobId: jobs.id, id: first.id, state: first.state, pull: first.pull })
+    .select({ jobId: jobs.id, id: first.id, state: first.state, pull: firstTask.pull })
     .from(jobs)
-    .innerJoin(first, sql`${first.id} = any(${jobs.after})`)
+    .innerJoin(tasks, eq(tasks.id, jobs.id))
+    .innerJoin(conversations, eq(conversations.id, jobs.id))
+    .innerJoin(first, sql`${first.id} = any(${tasks.after})`)
+    .innerJoin(firstTask, eq(firstTask.id, first.id))
+    .leftJoin(checkouts, isOwnCheckout)
     .where(
       and(
         inArray(
           jobs.id,
           queued.map(({ jobId }) => jobId),
         ),
-        isNull(jobs.startCommit),
-        isNull(jobs.sessionId),
+        isNull(checkouts.startCommit),
+        isNull(conversations.sessionId),
       ),
     )
     .orderBy(first.number);

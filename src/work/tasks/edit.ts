@@ -8,14 +8,15 @@ import { attachInput, isImage } from '../../knowledge/attachments/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import { PRIORITIES } from '../board/priorities.ts';
 import { chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { modelOfNextRun } from '../conversations/tiers.ts';
-import { PRIORITIES } from '../board/priorities.ts';
-import { isThread } from '../jobs/kinds.ts';
-import { briefOf, getJob, type JobChange, membersOf, runOf, updateJob } from '../jobs/rows.ts';
+import { briefOf, getAgentJob, membersOf } from '../jobs/find.ts';
+import { type JobChange, runOf, updateJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
-import { type Job, jobs } from '../jobs/tables.ts';
+import type { AgentJob, Job } from '../jobs/types.ts';
+import { hasCrew, isThread, startOf } from '../jobs/types.ts';
 import { nextEnvironment } from '../workspaces/environment.ts';
 import { newJob, titleFrom } from './create.ts';
 import { settleAfter } from './dependencies.ts';
@@ -47,7 +48,7 @@ export type Changes = z.output<typeof jobChanges>;
 /** A budget, a title and a priority change at once; the rest from the job's next run on. */
 export async function editJob(
   context: Context,
-  found: Job,
+  found: AgentJob,
   changes: Changes,
   env: Environment | undefined,
 ): Promise<void> {
@@ -55,14 +56,14 @@ export async function editJob(
   const change = await weighChanges(context, found, changes, await nextEnvironment(context, found, env));
   const added = await keepAttachments(context, { ...found, ...change }, changes.attach);
   await context.store.transact(async (tx) => {
-    const job = await getJob(tx.db, found.id);
+    const job = await getAgentJob(tx.db, found.id);
     requireChangeable(job, changes);
     change.attachments = [...job.attachments, ...added];
     if (changes.after) change.after = await settleAfter(tx.db, job.id, changes.after);
     if (changes.brief !== undefined) {
       // A title that was taken from the brief follows it.
       if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);
-      await tx.db.update(jobs).set({ brief: changes.brief }).where(eq(jobs.id, job.id));
+      change.brief = changes.brief;
     }
     const edited = await applyEdit(tx, job, change);
     if (edited.model === job.model && edited.tier === job.tier) return;
@@ -74,21 +75,26 @@ export async function editJob(
 }
 
 /** Stores a change, and gives the job's runs its place in the queue. */
-export async function applyEdit(tx: Tx, job: Job, change: JobChange): Promise<Job> {
+export async function applyEdit<Own extends Job>(tx: Tx, job: Own, change: JobChange): Promise<Own> {
   const edited = await updateJob(tx, job, change);
   const { position, priority } = runOf(edited);
   await tx.db
     .update(runs)
     .set({ position, priority })
     .where(and(isUnended, eq(runs.jobId, job.id)));
-  for (const member of edited.crew && edited.priority !== job.priority ? await membersOf(tx.db, job.id) : [])
+  for (const member of hasCrew(edited) && edited.priority !== job.priority ? await membersOf(tx.db, job.id) : [])
     await applyEdit(tx, member, { priority: edited.priority });
   tx.emit({ jobId: job.id }, { type: 'job.edited' });
   return edited;
 }
 
 /** The change to a job's row, once it is known that the job could run with it. */
-export async function weighChanges(context: Context, job: Job, changes: Changes, env: Environment): Promise<JobChange> {
+export async function weighChanges(
+  context: Context,
+  job: AgentJob,
+  changes: Changes,
+  env: Environment,
+): Promise<JobChange> {
   requireModelOrTier(changes);
   if (job.crew && [changes.engine, changes.model, changes.tier, changes.plan].some((one) => one !== undefined))
     throw new Refusal(
@@ -140,7 +146,8 @@ export async function weighChanges(context: Context, job: Job, changes: Changes,
   return Object.fromEntries(Object.entries(change).filter(([, value]) => value !== undefined));
 }
 
-function requireChangeable({ id, state, engine, startCommit, sessionId, runId }: Job, changes: Changes): void {
+function requireChangeable(job: AgentJob, changes: Changes): void {
+  const [{ id, state, engine, sessionId, runId }, startCommit] = [job, startOf(job)];
   if (['checking', 'review', 'merging'].includes(state) && changes.check !== undefined) {
     throw new Refusal(
       'conflict',

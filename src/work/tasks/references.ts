@@ -17,10 +17,12 @@ import { mentionsIn } from '../../lib/markdown/mentions.ts';
 import { withoutFrames } from '../../lib/text/framed.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { engineById, requireAbility } from '../conversations/engine-choice.ts';
-import { ownerOf } from '../jobs/kinds.ts';
-import { commentsOf, noteOnJob } from '../jobs/rows.ts';
+import { commentsOf } from '../jobs/find.ts';
+import { noteOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
-import type { Comment, Job } from '../jobs/tables.ts';
+import type { Comment } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
+import { ownerOf } from '../jobs/types.ts';
 
 const MOST_COMMENTS = 50;
 const NO_NOTES = 'There are none any more.';
@@ -47,7 +49,7 @@ export async function namedIn(
 }
 
 /** What every run of a job should know, whatever it is asked. */
-export async function backgroundOf({ store: { db } }: Context, job: Job): Promise<Reference[]> {
+export async function backgroundOf({ store: { db } }: Context, job: AgentJob): Promise<Reference[]> {
   const [notes, memories, comments, attached] = await Promise.all([
     notesOf(db, job.projectId),
     job.agent && !job.sessionId ? memoriesOf(db, job.projectId, job.agent) : [],
@@ -93,7 +95,7 @@ export function referToAttachment(attachment: Attachment): Reference {
 }
 
 /** Tells what the job's conversation has not been given yet. */
-export async function noveltyIn(db: Db, { id, sessionId }: Job): Promise<(reference: Reference) => boolean> {
+export async function noveltyIn(db: Db, { id, sessionId }: AgentJob): Promise<(reference: Reference) => boolean> {
   const earlier = sessionId
     ? await db
         .select({ given: runs.given })
@@ -116,7 +118,7 @@ export function markOf(reference: Reference): string {
 
 export async function keepAttachments(
   context: Context,
-  job: Pick<Job, 'id' | 'engine'>,
+  job: Pick<AgentJob, 'id' | 'engine'>,
   paths: string[] = [],
 ): Promise<Attachment[]> {
   if (paths.some(namesImage)) requireAbility(await engineById(context, job.engine), 'images');

@@ -10,11 +10,12 @@ import { about, askAboutContent } from '../../core/projects/trust.ts';
 import { findUnended, releaseRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { getJob, moveJob, noteOnJob } from '../jobs/rows.ts';
-import type { Job } from '../jobs/tables.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { moveJob, noteOnJob } from '../jobs/rows.ts';
+import type { AgentJob } from '../jobs/types.ts';
 
 /** Asks about a repository's settings if nobody has yet. Returns what the job's run must wait for, if anything. */
-export async function askForTrust(tx: Tx, job: Job): Promise<string | null> {
+export async function askForTrust(tx: Tx, job: AgentJob): Promise<string | null> {
   const { needsTrust } = job.survey;
   if (!needsTrust) return null;
   const answer = await trustIn(tx.db, job.projectId, job.survey);
@@ -35,7 +36,7 @@ export async function askForTrust(tx: Tx, job: Job): Promise<string | null> {
 }
 
 /** A fresh survey for a stage that cannot wait for trust: settings that would need it stay as they were. */
-export async function settledSurvey(db: Db, job: Job, fresh: Survey): Promise<Survey> {
+export async function settledSurvey(db: Db, job: AgentJob, fresh: Survey): Promise<Survey> {
   return (await trustIn(db, job.projectId, fresh)) === undefined
     ? { ...fresh, needsTrust: job.survey.needsTrust }
     : fresh;
@@ -51,7 +52,7 @@ export const trustDecision: DecisionKind = {
     const [projectId = '', digest = ''] = subject.split(' ');
     await tx.db.insert(trust).values({ projectId, digest, isTrusted: roleOf(question, answer) === 'approve' });
     for (const run of await releaseRuns(tx, subject)) {
-      const job = await getJob(tx.db, run.jobId);
+      const job = await getAgentJob(tx.db, run.jobId);
       if (job.runId === run.id) await moveJob(tx, job, 'queued');
     }
   },

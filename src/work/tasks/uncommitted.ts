@@ -3,10 +3,12 @@ import { REPOSITORY_CONFIG, type Survey, surveyFolder } from '../../core/project
 import { uncommittedPaths } from '../../system/git/repository.ts';
 import { checkoutsOfBranch } from '../../system/git/worktree.ts';
 import type { Site } from '../jobs/site.ts';
+import { findCheckout } from '../jobs/types.ts';
 
 /** What is uncommitted where the job's base is checked out, and so is not in the job. */
 export async function pathsLeftBehind({ job, repo }: Site): Promise<string[]> {
-  const [path] = job.base ? await checkoutsOfBranch(repo, job.base) : [];
+  const base = findCheckout(job)?.base;
+  const [path] = base ? await checkoutsOfBranch(repo, base) : [];
   if (!path) return [];
   const paths = await uncommittedPaths({ ...repo, path });
   if (!job.crew) return paths;

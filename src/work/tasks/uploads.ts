@@ -4,7 +4,7 @@ import { inArray } from 'drizzle-orm';
 import { z } from 'zod';
 import { base64UpTo } from '../../core/api/bounded.ts';
 import { defineOperation } from '../../core/api/operation.ts';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { keepBytes } from '../../knowledge/attachments/files.ts';
 import { LARGEST_ATTACHMENT_BYTES } from '../../knowledge/attachments/limits.ts';
 import { createWorker } from '../../lib/async/worker.ts';
@@ -30,7 +30,7 @@ export const uploadOperations = {
 };
 
 /** Removes the attachments that belong to no job, once they are a day old. */
-export function startUploadSweeper({ home, store, log }: Context): Service {
+export function startUploadSweeper({ home, store, log }: Context): Stoppable {
   async function sweep(): Promise<void> {
     if (!existsSync(home.attachments)) return;
     const old = readdirSync(home.attachments).filter(

@@ -28,7 +28,7 @@ export function assign(site: Site, cwd: string, task: Assignment['task']): Assig
     title: project.inPlace ? `${job.title} (edits in place)` : job.title,
     cwd,
     ownsCwd: !project.inPlace,
-    variables: { MUXCREW_JOB: job.id, MUXCREW_PORT: String(job.port) },
+    variables: { MUXCREW_JOB: job.id, MUXCREW_PORT: String(site.port) },
     isolation: isolationOf(site, cwd),
     // An agent that has broken the set-up must be able to start, or it could not mend it.
     setup: setup && { ...setup, mayFail: task.kind !== 'shell' && job.sessionId !== null },

@@ -1,18 +1,22 @@
 // Where a job stands against its base, which the person may move, rewrite or rename at any time.
+
 import { and, between, eq, isNull, or } from 'drizzle-orm';
 import { Refusal } from '../../lib/refusal.ts';
 import { forkPoint } from '../../system/git/fork.ts';
 import { renamedBranch } from '../../system/git/reflog.ts';
 import { branchTip, resolveCommit } from '../../system/git/repository.ts';
-import { noteOnJob } from '../jobs/rows.ts';
+import { hasCheckout, selectJobs } from '../jobs/find.ts';
+import { noteOnJob, updateCheckout } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
+import { checkoutOf, findCheckout } from '../jobs/types.ts';
+import { checkouts } from './tables.ts';
 
 /** The base's last commit. If the base has been renamed, the jobs that were made from it follow. */
 export async function findBaseTip(site: Site): Promise<string | undefined> {
   const { job, repo, store } = site;
-  const { base } = job;
-  if (base === null) return undefined;
+  const base = findCheckout(job)?.base;
+  if (base === undefined) return undefined;
   const tip = await branchTip(repo, base);
   const rename = tip ? undefined : await renamedBranch(repo, base, job.createdAt);
   if (!rename) return tip;
@@ -20,16 +24,18 @@ export async function findBaseTip(site: Site): Promise<string | undefined> {
   await store.transact(async (tx) => {
     const which = and(
       eq(jobs.projectId, job.projectId),
-      eq(jobs.base, base),
+
       or(eq(jobs.id, job.id), and(isNull(jobs.cleanup), between(jobs.createdAt, job.createdAt, rename.before))),
     );
-    for (const { id } of await tx.db.update(jobs).set({ base: renamed }).where(which).returning({ id: jobs.id })) {
+    for (const other of await selectJobs(tx.db, and(which, hasCheckout(eq(checkouts.base, base))))) {
+      const { id } = other;
+      await updateCheckout(tx, other, { base: renamed });
       noteOnJob(tx, id, `Its base ${base} has been renamed to ${renamed}.`);
       for (const type of ['job.edited', 'review.changed']) tx.emit({ jobId: id }, { type });
     }
   });
-  // Callers hold this very object.
-  job.base = renamed;
+  // The caller's own copy of the job must follow too.
+  checkoutOf(job).base = renamed;
   return branchTip(repo, renamed);
 }
 
@@ -39,7 +45,7 @@ export async function baseTip(site: Site): Promise<string> {
   const { job, repo } = site;
   throw new Refusal(
     'conflict',
-    `The base branch ${job.base} no longer exists in ${repo.path}. Make it again, then retry.`,
+    `The base branch ${checkoutOf(job).base} no longer exists in ${repo.path}. Make it again, then retry.`,
   );
 }
 
@@ -47,15 +53,15 @@ export async function baseTip(site: Site): Promise<string> {
 export async function forkOf(site: Site, commit: string): Promise<string> {
   const { job, repo } = site;
   const base = await findBaseTip(site);
-  const upstream = await resolveCommit(repo, `${job.base}@{upstream}`);
-  const sources = [job.startCommit, ...job.baseCommits, job.reviewed?.from, base, upstream];
+  const upstream = await resolveCommit(repo, `${checkoutOf(job).base}@{upstream}`);
+  const sources = [checkoutOf(job).startCommit, ...checkoutOf(job).baseCommits, job.reviewed?.from, base, upstream];
   const known = sources.filter((one) => typeof one === 'string');
-  return (await forkPoint(repo, commit, known)) ?? job.startCommit ?? baseTip(site);
+  return (await forkPoint(repo, commit, known)) ?? checkoutOf(job).startCommit ?? baseTip(site);
 }
 
 /** Notes a commit of the base that has come into the job's history, so that it never passes for the job's own. */
 export async function noteBaseCommit({ job, store }: Site, commit: string): Promise<void> {
-  if (commit === job.startCommit || job.baseCommits.includes(commit)) return;
-  job.baseCommits = [...job.baseCommits, commit];
-  await store.transact((tx) => tx.db.update(jobs).set({ baseCommits: job.baseCommits }).where(eq(jobs.id, job.id)));
+  if (commit === checkoutOf(job).startCommit || checkoutOf(job).baseCommits.includes(commit)) return;
+  const baseCommits = [...checkoutOf(job).baseCommits, commit];
+  await store.transact((tx) => updateCheckout(tx, job, { baseCommits }));
 }

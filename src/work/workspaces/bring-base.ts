@@ -10,8 +10,10 @@ import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../..
 import { git } from '../../system/git/run.ts';
 import { updateSubmodules } from '../../system/git/submodules.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { type Site, withOwnEnvironment } from '../jobs/site.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { withOwnEnvironment } from '../jobs/site.ts';
+import type { Task } from '../jobs/types.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';
 import { ensureWorktree } from './worktree.ts';
 
@@ -19,13 +21,13 @@ import { ensureWorktree } from './worktree.ts';
 export const RESOLVE =
   'The base has been merged into your worktree, and that merge is not committed yet. Resolve its conflicts so that the intent of both sides is kept, and leave no marker. Do not abort the merge.';
 
-export function askToResolve(tx: Tx, job: Job, note?: string): Promise<Job> {
+export function askToResolve(tx: Tx, job: Task, note?: string): Promise<Task> {
   const unsaid = [...job.unsaid, RESOLVE, ...(note?.trim() ? [note] : [])];
-  return startWork(tx, job, { unsaid, fixRounds: 0, status: { kind: 'bringing-base-in', base: job.base ?? '' } });
+  return startWork(tx, job, { unsaid, fixRounds: 0, status: { kind: 'bringing-base-in', base: checkoutOf(job).base } });
 }
 
 /** Begins the merge of the base in a job's worktree, unless one is under way. Gives the agent its list of files. */
-export function bringBaseIn(context: Context, site: Site): Promise<Reference> {
+export function bringBaseIn(context: Context, site: TaskSite): Promise<Reference> {
   const { workplace } = site;
   return context.inWorktree(workplace.path, async () => {
     const isMerging = await resolveCommit(workplace, 'MERGE_HEAD');
@@ -38,7 +40,7 @@ export function bringBaseIn(context: Context, site: Site): Promise<Reference> {
   });
 }
 
-async function beginMerge(site: Site): Promise<string[]> {
+async function beginMerge(site: TaskSite): Promise<string[]> {
   const { job, repo, workplace } = site;
   const base = await baseTip(site);
   const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
@@ -61,7 +63,7 @@ async function beginMerge(site: Site): Promise<string[]> {
 export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
 
 /** Puts a job's committed work on the commit `base`, branch and files. It does nothing if the two conflict. */
-export async function moveOntoBase(context: Context, site: Site, change: Change, base: string): Promise<void> {
+export async function moveOntoBase(context: Context, site: TaskSite, change: Change, base: string): Promise<void> {
   const { job, repo, workplace, settings } = site;
   if (change.from === base) return;
   const { tree, conflicts } = await applyChange(repo, change, base);
@@ -87,7 +89,12 @@ export async function moveOntoBase(context: Context, site: Site, change: Change,
 }
 
 /** The job's commits on a base that was rewritten, or else one commit of `tree`, which is their result there. */
-export async function remakeOn({ repo, settings }: Site, change: Change, base: string, tree: string): Promise<string> {
+export async function remakeOn(
+  { repo, settings }: TaskSite,
+  change: Change,
+  base: string,
+  tree: string,
+): Promise<string> {
   const timeoutMs = settings.commit_timeout_seconds * 1000;
   return (
     (await replayCommits(repo, change, base, timeoutMs)) ??
@@ -96,13 +103,13 @@ export async function remakeOn({ repo, settings }: Site, change: Change, base: s
 }
 
 /** In git's own words, which commit-msg hooks such as commitlint let through. */
-export const mergeMessage = ({ base, branch }: Job) => `Merge branch '${base}' into ${branch}`;
+export const mergeMessage = (job: Task) => `Merge branch '${checkoutOf(job).base}' into ${checkoutOf(job).branch}`;
 
-async function changeWorktree<Result>(site: Site, base: string, change: (present: Checkpoint) => Promise<Result>) {
+async function changeWorktree<Result>(site: TaskSite, base: string, change: (present: Checkpoint) => Promise<Result>) {
   const { job, repo, workplace } = site;
   await noteBaseCommit(site, base);
   const result = await change((await checkpointNow(workplace, job.id, 'as it was handed in')).at(-1) as Checkpoint);
   await updateSubmodules(repo, workplace);
-  await checkpointNow(workplace, job.id, `after ${job.base} was brought in`);
+  await checkpointNow(workplace, job.id, `after ${checkoutOf(job).base} was brought in`);
   return result;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq, lte, or } from 'drizzle-orm';
-import type { Context, Service } from '../../core/context.ts';
+import type { Context, Stoppable } from '../../core/context.ts';
 import { unlinkNeighbours } from '../../core/projects/neighbours.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import { enqueueRun, findUnended, isForJob } from '../../core/runs/queue.ts';
@@ -14,12 +14,15 @@ import { nestedWithOwnWork } from '../../system/git/submodules.ts';
 import { deleteBranch, isWorktreeOf, removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
+import { getJob, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
-import { getJob, isUnendedJob, noteOnJob, runOf, selectJobs, unlessMoved, updateJob } from '../jobs/rows.ts';
+import { noteOnJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { withLeftovers } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import { type Job, jobs } from '../jobs/tables.ts';
+import { jobs } from '../jobs/tables.ts';
+import type { Job } from '../jobs/types.ts';
+import { checkoutOf, hasAgent, startOf, worktreeOf } from '../jobs/types.ts';
 import { keepFiles, keepWholeFolder, keptFolder } from './kept-files.ts';
 import { teardownOf } from './teardown.ts';
 
@@ -28,10 +31,10 @@ export function recoveryRef(jobId: string): string {
 }
 
 /** The branch on which a job's commit for the base is made. It is there only for that moment, unless the daemon dies. */
-export const landingBranch = ({ branch, id }: Job) => `${branch}-${id}`;
+export const landingBranch = (job: Job) => `${checkoutOf(job).branch}-${job.id}`;
 
 /** Removes the worktrees and branches of jobs that have landed or were discarded. */
-export function startCleanup(context: Context): Service {
+export function startCleanup(context: Context): Stoppable {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'cleanup',
@@ -39,7 +42,7 @@ export function startCleanup(context: Context): Service {
     findDue: async () =>
       (await db.select({ id: jobs.id }).from(jobs).where(eq(jobs.cleanup, 'due'))).map(({ id }) => id),
     async advance(jobId) {
-      const { worktree } = await getJob(db, jobId);
+      const worktree = worktreeOf(await getJob(db, jobId));
       await context.inWorktree(worktree ?? jobId, () => cleanUp(context, jobId));
     },
   });
@@ -54,7 +57,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   let obstacle: string | undefined;
   let leftover: string | undefined;
   try {
-    const site = job.startCommit ? await siteOf(context, job) : undefined;
+    const site = hasAgent(job) && startOf(job) ? await siteOf(context, job) : undefined;
     const tornDown = await teardownOf(db, job);
     if (site && existsSync(site.workplace.path) && !isWorktreeOf(site.repo, site.workplace.path)) {
       await keepWholeFolder(context, site);
@@ -85,7 +88,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
       files: existsSync(folder) ? folder : undefined,
     });
     await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, status });
-    tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: job.startCommit && recoveryRef(jobId), obstacle });
+    tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: startOf(job) ? recoveryRef(jobId) : null, obstacle });
     context.environments.forget(jobId);
   });
 }
@@ -96,7 +99,7 @@ async function stopMentions({ store }: Context, job: Job): Promise<string[]> {
   const ids = (await selectJobs(store.db, earlier)).map(({ id }) => id);
   if (ids.length === 0) return ids;
   await store.transact(async (tx) => {
-    for (const mention of await selectJobs(tx.db, and(earlier, isUnendedJob))) {
+    for (const mention of await selectThreads(tx.db, and(earlier, isUnendedJob))) {
       await cancelJob(tx, mention, { status: { kind: 'parent-ended' } });
       noteOnJob(
         tx,
@@ -114,7 +117,7 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
   const hasFiles = existsSync(workplace.path);
   const found = [
     hasFiles && (await resolveCommit(workplace, 'HEAD')),
-    await branchTip(repo, job.branch ?? ''),
+    await branchTip(repo, checkoutOf(job).branch),
     await resolveCommit(repo, ref),
   ];
   const commits = found.filter((commit) => typeof commit === 'string');
@@ -127,7 +130,8 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
     commits,
   );
   // This reads every object that is new, and compares it with its id.
-  const known = job.startCommit && (await resolveCommit(repo, job.startCommit));
+  const start = startOf(job);
+  const known = start && (await resolveCommit(repo, start));
   await git(repo, ['rev-list', '--quiet', '--verify-objects', ref, ...(known ? [`^${known}`] : []), '--']);
   // A restore should bring back what was there before the teardown.
   if (isTornDown) await keepUnderRef(repo, ref, await treeOf(repo, latest), [snapshot]);
@@ -148,8 +152,8 @@ async function remove(context: Context, site: Site): Promise<string | undefined>
   unlinkNeighbours(join(context.home.worktrees, job.id));
   if (await branchTip(repo, landingBranch(job)))
     await git(repo, ['update-ref', '-d', `refs/heads/${landingBranch(job)}`]);
-  const refusal = job.branch && (await deleteBranch(repo, job.branch));
+  const refusal = await deleteBranch(repo, checkoutOf(job).branch);
   if (!refusal) return undefined;
   if (isDiskFull(refusal)) throw new Refusal('unavailable', refusal);
-  return `Its branch was kept: ${refusal}\nTo delete it later: git branch -D ${job.branch}`;
+  return `Its branch was kept: ${refusal}\nTo delete it later: git branch -D ${checkoutOf(job).branch}`;
 }

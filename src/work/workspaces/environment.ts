@@ -3,9 +3,9 @@ import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { projects } from '../../core/projects/tables.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import type { Job } from '../jobs/tables.ts';
+import type { AgentJob } from '../jobs/types.ts';
 
-type OfProject = Pick<Job, 'id' | 'projectId'>;
+type OfProject = Pick<AgentJob, 'id' | 'projectId'>;
 
 /** From now on the job has the caller's environment, unless the caller's shell is in another project. */
 export async function giveEnvironment(context: Context, job: OfProject, sent: Environment | undefined): Promise<void> {

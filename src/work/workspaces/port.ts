@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto';
-import { and, isNotNull, sql } from 'drizzle-orm';
+import { and, eq, isNotNull, isNull, ne } from 'drizzle-orm';
 import getPort, { portNumbers } from 'get-port';
 import type { Db } from '../../system/db/store.ts';
 import { jobs } from '../jobs/tables.ts';
+import { services } from '../services/tables.ts';
+import { workspaces } from './tables.ts';
 
 // Below the range that systems hand to outgoing connections, so the port stays free until the job uses it.
 const FIRST_PORT = 20_000;
@@ -11,9 +13,17 @@ const LAST_PORT = 29_999;
 /** A port that nothing listens on and no other job has been promised. */
 export async function freePort(db: Db): Promise<number> {
   const promised = await db
-    .select({ port: jobs.port })
-    .from(jobs)
-    .where(and(isNotNull(jobs.port), sql`${jobs.state} <> 'done'`));
+    .select({ port: workspaces.port })
+    .from(workspaces)
+    .innerJoin(jobs, eq(jobs.id, workspaces.id))
+    .where(and(isNotNull(workspaces.port), ne(jobs.state, 'done')))
+    .unionAll(
+      db
+        .select({ port: services.port })
+        .from(services)
+        .innerJoin(jobs, eq(jobs.id, services.id))
+        .where(isNull(jobs.parentId)),
+    );
   const from = randomInt(FIRST_PORT, LAST_PORT - 1000);
   return getPort({
     host: '127.0.0.1',

@@ -18,12 +18,14 @@ import {
   requireOwnBranch,
 } from '../../system/git/worktree.ts';
 import { saveFile } from '../../system/home/durable.ts';
-import { chooseBranch } from '../tasks/branch-name.ts';
-import { getJob, updateJob } from '../jobs/rows.ts';
+import { getAgentJob, getJob } from '../jobs/find.ts';
+import { updateCheckout } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
-import { jobs } from '../jobs/tables.ts';
+import { checkoutOf, startOf, worktreeOf } from '../jobs/types.ts';
+import { chooseBranch } from '../tasks/branch-name.ts';
 import { baseTip } from './base.ts';
 import { prepareWorktree } from './prepare-worktree.ts';
+import { checkouts } from './tables.ts';
 
 /** Written when a worktree is complete. One without it has never been worked in. */
 export const READY = 'muxcrew-ready';
@@ -38,9 +40,15 @@ export async function freeBranchName({ job, repo, settings, store }: Site): Prom
   const pattern = settings.branch_pattern;
   const refs = await git(repo, ['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
   const names = refs.split('\n').map((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, ''));
-  const others = and(eq(jobs.projectId, job.projectId), ne(jobs.id, job.id), isNotNull(jobs.startCommit));
-  const used = pattern.includes('{id}') ? [] : await store.db.select({ name: jobs.branch }).from(jobs).where(others);
-  return chooseBranch(pattern, job, [...names.filter(Boolean), ...used.flatMap(({ name }) => name ?? [])]);
+  const others = and(
+    eq(checkouts.projectId, job.projectId),
+    ne(checkouts.workspaceId, job.id),
+    isNotNull(checkouts.startCommit),
+  );
+  const used = pattern.includes('{id}')
+    ? []
+    : await store.db.select({ name: checkouts.branch }).from(checkouts).where(others);
+  return chooseBranch(pattern, job, [...names.filter(Boolean), ...used.map(({ name }) => name)]);
 }
 
 /** Makes the job's branch and worktree, unless they are there. If that fails, nothing half-made stays. */
@@ -77,20 +85,21 @@ export function ensureWorktree(context: Context, site: Site): Promise<void> {
 /** A restored backup may be older than the job's worktree. */
 async function adoptIfUnknown({ store }: Context, site: Site): Promise<void> {
   const { job, workplace } = site;
-  if (job.worktree !== workplace.path || job.startCommit) return;
+  if (worktreeOf(job) !== workplace.path || checkoutOf(job).startCommit) return;
   // Another caller may have made it just now.
-  if ((await getJob(store.db, job.id)).startCommit) return;
+  if (startOf(await getJob(store.db, job.id))) return;
   const found = await currentBranch(workplace);
   // The agent may have switched to a branch of the person's.
-  const branch = found && (found === job.branch || found.includes(job.id)) ? found : await freeBranchName(site);
+  const branch =
+    found && (found === checkoutOf(job).branch || found.includes(job.id)) ? found : await freeBranchName(site);
   const startCommit = await mergeBase(workplace, 'HEAD', await baseTip(site));
-  site.job = await store.transact((tx) => updateJob(tx, job, { branch, startCommit }));
+  await store.transact((tx) => updateCheckout(tx, job, { branch, startCommit }));
 }
 
 async function claimBranch(context: Context, site: Site) {
   const { job, repo } = site;
-  if (job.branch && job.startCommit && (await branchTip(repo, job.branch)))
-    return { branch: job.branch, start: job.startCommit, isNew: false };
+  const { branch, startCommit: start } = checkoutOf(job);
+  if (start && (await branchTip(repo, branch))) return { branch, start, isNew: false };
   // Two jobs of one title must not choose at once.
   return context.inWorktree(site.settings.branch_pattern.includes('{id}') ? `branch ${job.id}` : 'branch', () =>
     claimNewBranch(context, site),
@@ -100,10 +109,10 @@ async function claimBranch(context: Context, site: Site) {
 async function claimNewBranch(context: Context, site: Site) {
   const { job } = site;
   const [branch, start] = await Promise.all([freeBranchName(site), baseTip(site)]);
-  site.job = await context.store.transact(async (tx) => {
+  await context.store.transact(async (tx) => {
     // Its clean-up may have run already, and would not come back for this worktree.
-    if ((await getJob(tx.db, job.id)).isDiscarded) throw new Refusal('conflict', `Job ${job.id} was discarded.`);
-    return updateJob(tx, job, { branch, startCommit: start });
+    if ((await getAgentJob(tx.db, job.id)).isDiscarded) throw new Refusal('conflict', `Job ${job.id} was discarded.`);
+    await updateCheckout(tx, job, { branch, startCommit: start });
   });
   return { branch, start, isNew: true };
 }
