@@ -50,7 +50,7 @@ const [{ create }] = await Promise.all([PLATFORMS[name](), maskSecrets('')]);
 const bot = new Bot(locateHome(), name, create(orders));
 const places = new Places(bot);
 const outbox = new Outbox(bot, places, (backlog) => report({ backlog }));
-const desk = { bot, places, outbox };
+const parts = { bot, places, outbox };
 // The platform has shown the person that their click failed. It is no reason to stop serving the others.
 const ignore = () => {};
 
@@ -60,15 +60,15 @@ const inTurn = createKeyedLock();
 await outbox.open();
 await bot.platform.connect({
   message: (message) =>
-    inTurn(`${message.place.channel} ${message.place.thread}`, () => onMessage(desk, message)).catch(ignore),
+    inTurn(`${message.place.channel} ${message.place.thread}`, () => onMessage(parts, message)).catch(ignore),
   click: (click) => onClick(bot, click).catch(ignore),
-  command: (command) => onCommand(desk, command).catch(ignore),
+  command: (command) => onCommand(parts, command).catch(ignore),
   report(news) {
     report(news);
     if (news.isConnected) outbox.tryAll();
   },
   giveUp,
 });
-const lookAtClock = () => sendDigest(desk).catch(ignore);
+const lookAtClock = () => sendDigest(parts).catch(ignore);
 setInterval(lookAtClock, DIGEST_LOOK_MS);
 await Promise.all([lookAtClock(), outbox.follow()]);

@@ -1,4 +1,5 @@
-import { Client } from '../../src/core/api/client.ts';
+import type { Client } from '../../src/clients/shared/client.ts';
+import { socketClient } from '../../src/clients/shared/socket-client.ts';
 import type { BotSettings } from '../../src/core/config/schema.ts';
 import type { PlatformName } from '../../src/daemon/bot-supervisor/platforms.ts';
 import type { Home } from '../../src/system/home/paths.ts';
@@ -15,14 +16,14 @@ export class Bot {
     this.home = home;
     this.name = name;
     this.platform = platform;
-    this.client = new Client(home, name);
+    this.client = socketClient(home, name);
   }
 
   call: Client['call'] = (name, input) => this.client.call(name, input);
 
   /** The same calls, on the record as this person's. */
   as({ id, name }: User): Client['call'] {
-    const client = new Client(this.home, this.name, name === id ? id : `${name.slice(0, 60)} (${id})`);
+    const client = socketClient(this.home, this.name, name === id ? id : `${name.slice(0, 60)} (${id})`);
     return (operation, input) => client.call(operation, input);
   }
 

@@ -1,4 +1,4 @@
-import type { Output } from '../../src/core/api/client.ts';
+import type { Output } from '../../src/clients/shared/client.ts';
 import { describeAnswer, type Option, roleOf } from '../../src/core/decisions/card.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import type { Post } from './draw.ts';

@@ -1,4 +1,4 @@
-import type { Input } from '../../src/core/api/client.ts';
+import type { Input } from '../../src/clients/shared/client.ts';
 import { nameOfEditable, nameOfOption } from '../../src/core/decisions/card.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { objectionTo, whisper } from './access.ts';

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import { describeRoutine } from '../../panes/phrases.ts';
-import type { Client } from '../../src/core/api/client.ts';
+import type { Client } from '../../src/clients/shared/client.ts';
+import { describeRoutine } from '../../src/clients/shared/phrases.ts';
 import { gistOf } from '../../src/core/decisions/card.ts';
 import { describeStanding } from '../../src/core/spend/standing.ts';
 import { Refusal } from '../../src/lib/refusal.ts';

@@ -1,14 +1,14 @@
-import { phraseGlance } from '../../panes/phrases.ts';
+import { phraseGlance } from '../../src/clients/shared/phrases.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
 import { DAY_MS, dayOf, midnight } from '../../src/lib/time/periods.ts';
-import type { Desk } from './messages.ts';
+import type { BotParts } from './outbox.ts';
 
 const MOST_NAMED = 8;
 
 /** Sends today's digest, if its time has passed and it has not been sent. */
-export async function sendDigest({ bot, outbox }: Desk): Promise<void> {
+export async function sendDigest({ bot, outbox }: BotParts): Promise<void> {
   const { digest } = await bot.settings();
   const now = new Date();
   const [hours = 0, minutes = 0] = digest?.split(':').map(Number) ?? [];

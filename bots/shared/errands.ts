@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { StreamedEvent } from '../../src/core/api/client.ts';
+import type { StreamedEvent } from '../../src/clients/shared/client.ts';
 import { maskSecrets } from '../../src/lib/secrets/find.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import type { Bot } from './bot.ts';

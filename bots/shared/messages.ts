@@ -3,16 +3,10 @@ import { mentionsIn } from '../../src/lib/markdown/mentions.ts';
 import { messageOf, Refusal } from '../../src/lib/refusal.ts';
 import { objectionTo, whisper } from './access.ts';
 import type { Bot } from './bot.ts';
-import type { Outbox } from './outbox.ts';
-import type { Job, Places } from './places.ts';
+import type { BotParts } from './outbox.ts';
+import type { Job } from './places.ts';
 import type { Message, Place } from './platform.ts';
 import { onCommand } from './slash.ts';
-
-export interface Desk {
-  bot: Bot;
-  places: Places;
-  outbox: Outbox;
-}
 
 const UNSURE =
   'muxcrew stopped while it was taking a message here. Look whether it was acted on, and send it again if not.';
@@ -22,8 +16,8 @@ const PASSED_ON = "Passed on to the job's agent.";
 const EMPTY = 'That message had no text for me. Mention me in it, and say what you want.';
 
 /** A mention, a direct message, or a reply in one of our threads. */
-export async function onMessage(desk: Desk, message: Message): Promise<void> {
-  const { bot, places, outbox } = desk;
+export async function onMessage(parts: BotParts, message: Message): Promise<void> {
+  const { bot, places, outbox } = parts;
   const { place, user, text } = message;
   const jobId = place.thread || message.isDirect ? await places.jobAt(place) : undefined;
   if (!(message.mentionsBot || message.isDirect || jobId) || !(await bot.claim(`${place.channel} ${message.id}`)))
@@ -43,7 +37,7 @@ export async function onMessage(desk: Desk, message: Message): Promise<void> {
   const job = jobId === undefined ? undefined : await bot.call('jobs.get', { id: jobId });
   const command = commandIn(message, job);
   if (command)
-    return onCommand(desk, { ...message, id: `command ${message.id}`, channel: place.channel, text: command });
+    return onCommand(parts, { ...message, id: `command ${message.id}`, channel: place.channel, text: command });
   const objection = await objectionTo(bot, user, 'approver');
   if (objection) return whisper(bot, message, objection);
 
@@ -52,7 +46,7 @@ export async function onMessage(desk: Desk, message: Message): Promise<void> {
     async () => {
       try {
         if (!text && message.files.length === 0) throw new Refusal('invalid', EMPTY);
-        await (job?.kind === 'job' ? replyToJob(desk, message, job) : talk(desk, message, job));
+        await (job?.kind === 'job' ? replyToJob(parts, message, job) : talk(parts, message, job));
       } catch (error) {
         await whisper(bot, message, messageOf(error));
       }
@@ -70,7 +64,7 @@ function commandIn({ text, mentionsBot, isDirect, files }: Message, job: Job | u
 }
 
 /** A remark must not send a job back for changes, so only what is said to the bot is a follow-up. */
-async function replyToJob({ bot, outbox }: Desk, message: Message, { id, project, decisions }: Job): Promise<void> {
+async function replyToJob({ bot, outbox }: BotParts, message: Message, { id, project, decisions }: Job): Promise<void> {
   const call = bot.as(message.user);
   const [attach, { agent, rest }] = await Promise.all([upload(bot, message), agentNamedIn(bot, message.text, project)]);
   if (message.mentionsBot && !agent) {
@@ -84,7 +78,7 @@ async function replyToJob({ bot, outbox }: Desk, message: Message, { id, project
   if (!agent && decisions.some(({ freeText }) => freeText)) await whisper(bot, message, NO_ANSWER);
 }
 
-async function talk({ bot, places }: Desk, message: Message, chat: Job | undefined): Promise<void> {
+async function talk({ bot, places }: BotParts, message: Message, chat: Job | undefined): Promise<void> {
   const folder = await places.projectOf(message.place.channel);
   const [attach, { agent, rest }] = await Promise.all([upload(bot, message), agentNamedIn(bot, message.text, folder)]);
   const [, afresh] = /^new:\s*(.+)/is.exec(rest) ?? [];

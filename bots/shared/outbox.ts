@@ -129,3 +129,10 @@ export class Outbox {
     });
   }
 }
+
+/** What handling a message or a command takes. */
+export interface BotParts {
+  bot: Bot;
+  places: Places;
+  outbox: Outbox;
+}

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Output } from '../../src/core/api/client.ts';
+import type { Output } from '../../src/clients/shared/client.ts';
 import { PLATFORMS } from '../../src/daemon/bot-supervisor/platforms.ts';
 import { firstLine } from '../../src/lib/text/clip.ts';
 import { cost, describeSize } from '../../src/lib/text/quantities.ts';

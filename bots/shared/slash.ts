@@ -3,7 +3,7 @@ import { shorten } from '../../src/lib/text/clip.ts';
 import { nearestTo } from '../../src/lib/text/nearest.ts';
 import { objectionTo, whisper } from './access.ts';
 import { SUBCOMMANDS } from './commands.ts';
-import type { Desk } from './messages.ts';
+import type { BotParts } from './outbox.ts';
 import type { Command } from './platform.ts';
 
 const USAGE = [
@@ -14,7 +14,7 @@ const USAGE = [
   "To chat, mention me or send me a direct message. In a job's thread, a mention goes to its agent, and any other reply is a comment.",
 ];
 
-export async function onCommand({ bot, places }: Desk, command: Command): Promise<void> {
+export async function onCommand({ bot, places }: BotParts, command: Command): Promise<void> {
   const [, typed = '', argument = ''] = /^(\S*)\s*(.*)/s.exec(command.text.trim()) ?? [];
   const name = typed.toLowerCase();
   const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;

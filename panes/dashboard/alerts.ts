@@ -1,4 +1,4 @@
-import type { StreamedEvent } from '../../src/core/api/client.ts';
+import type { StreamedEvent } from '../../src/clients/shared/client.ts';
 import { gistOf } from '../../src/core/decisions/card.ts';
 import { showDesktopNotice } from './terminal/alert.ts';
 import type { Screen } from './terminal/screen.ts';

@@ -1,4 +1,4 @@
-import type { Client } from '../../src/core/api/client.ts';
+import type { Client } from '../../src/clients/shared/client.ts';
 import { isDisconnected } from '../../src/core/api/transport.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { printable } from '../../src/lib/text/printable.ts';

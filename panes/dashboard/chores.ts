@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
+import { describeCollection, describeImport } from '../../src/clients/shared/job-extras.ts';
 import { listIn } from '../../src/lib/text/clip.ts';
-import { describeCollection, describeImport } from '../job-extras.ts';
 import { confirm, prompt } from './dialogs/prompt.ts';
 import type { Action, Ui } from './ui.ts';
 

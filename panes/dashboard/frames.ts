@@ -1,4 +1,4 @@
-import type { StreamedEvent } from '../../src/core/api/client.ts';
+import type { StreamedEvent } from '../../src/clients/shared/client.ts';
 import type { Follower } from './ui.ts';
 
 /** Twenty agents can print far faster than anyone reads. */

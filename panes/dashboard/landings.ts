@@ -1,4 +1,4 @@
-import type { StreamedEvent } from '../../src/core/api/client.ts';
+import type { StreamedEvent } from '../../src/clients/shared/client.ts';
 import type { Ui } from './ui.ts';
 
 /** Says how each merge ends, since its approval is only the start. */

@@ -35,7 +35,11 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
     app.redraw();
   }
   try {
-    for await (const events of client.events({ after: seq, onAway: () => onLink(true), onBack: () => onLink(false) })) {
+    for await (const events of client.events({
+      after: seq,
+      onAway: () => onLink(true),
+      onOpen: () => shell.isAway && onLink(false),
+    })) {
       app.frames.take(events);
       announceLandings(app, events);
       alertOn(events, config.alert ?? 'bell', app, screen).catch((error) => isTransient(error) || app.fail(error));

@@ -1,5 +1,5 @@
 // The contract between the dashboard's frame and its views.
-import type { Client, Output, StreamedEvent } from '../../src/core/api/client.ts';
+import type { Client, Output, StreamedEvent } from '../../src/clients/shared/client.ts';
 import type { Home } from '../../src/system/home/paths.ts';
 import type { Environment } from '../../src/system/process/environment.ts';
 import type { Memory } from './memory.ts';

@@ -1,7 +1,7 @@
 import type { Key } from 'node:readline';
+import { Draft } from '../../src/clients/shared/draft.ts';
 import type { Answer, Card, Option } from '../../src/core/decisions/card.ts';
 import type { CommandBody } from '../../src/core/runs/protocol.ts';
-import { Draft } from '../draft.ts';
 
 export interface Request {
   requestId: string;

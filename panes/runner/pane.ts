@@ -1,11 +1,11 @@
 import type { Key } from 'node:readline';
+import { renderEvent } from '../../src/clients/shared/print.ts';
 import type { CommandBody, JournalEvent, RunSpec } from '../../src/core/runs/protocol.ts';
 import { windowName } from '../../src/core/runs/window-name.ts';
 import type { ModelUsage } from '../../src/engines/contract.ts';
 import { until } from '../../src/lib/async/until.ts';
 import { createPalette } from '../../src/lib/text/palette.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
-import { renderEvent } from '../transcript.ts';
 import { Composer, type Request } from './composer.ts';
 import { describeUsage, renderFooter } from './footer.ts';
 import { releaseKeys } from './keyboard.ts';

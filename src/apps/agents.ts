@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { and, eq } from 'drizzle-orm';
 import type { ThreadRole } from '../automation/threads/purpose.ts';
+import type { AgentContext } from '../core/agent-context.ts';
 import type { Context } from '../core/context.ts';
 import { getProject } from '../core/projects/find.ts';
 import { installed } from '../install.ts';
@@ -69,7 +70,12 @@ function faultIn(text: string): string | undefined {
 }
 
 /** A job in the app's own repository that lands by itself. Its check is that the manifest can be read. */
-export async function fileChange(context: Context, app: App, wish: string, wishes: Partial<NewJob>): Promise<string> {
+export async function fileChange(
+  context: AgentContext,
+  app: App,
+  wish: string,
+  wishes: Partial<NewJob>,
+): Promise<string> {
   const check = `${shellWord(process.execPath)} ${shellWord(installed('dist', 'muxcrew.cjs'))} app check .`;
   const brief = `${wish}\n\n---\nThis folder is the muxcrew app ${app.manifest.name}, and ${MANIFEST} is its manifest. Keep its name. To rename a field or a model drops its data.\n\n${guide()}`;
   // An app's code runs only when the person starts it, whatever files an agent adds.

@@ -1,7 +1,8 @@
 import { eq, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import type { AgentContext } from '../core/agent-context.ts';
 import { defineOperation, inputs } from '../core/api/operation.ts';
-import type { Context } from '../core/context.ts';
+
 import { locateFolder } from '../core/projects/find.ts';
 import { GROUPINGS } from '../core/spend/groupings.ts';
 import { isKept, pagesWhere, revisionOf } from '../knowledge/wiki/find.ts';
@@ -28,7 +29,7 @@ function scoped<Input extends z.ZodType, Output extends z.ZodType>(
   summary: string,
   input: Input,
   output: Output,
-  handle: (context: Context, input: z.output<Input>, app: App) => Promise<z.input<Output>>,
+  handle: (context: AgentContext, input: z.output<Input>, app: App) => Promise<z.input<Output>>,
 ) {
   return defineOperation({
     summary: `${summary}. It needs the scope ${scope}`,

@@ -21,7 +21,6 @@ import { mcpOperations } from '../core/mcp/operations.ts';
 import { pluginOperations } from '../core/plugins/operations.ts';
 import { configOperations } from '../core/projects/config-operations.ts';
 import { projectOperations } from '../core/projects/operations.ts';
-import type { JournalEvent } from '../core/runs/protocol.ts';
 import { agentRequest } from '../core/runs/requests.ts';
 import { VERSION } from '../install.ts';
 import { brainOperations } from '../knowledge/agents/brain.ts';
@@ -46,8 +45,6 @@ import { getAgentJob } from '../work/jobs/find.ts';
 import { jobOperations } from '../work/jobs/operations.ts';
 import { readingOperations } from '../work/jobs/reading-operations.ts';
 import { spendOperations } from '../work/jobs/spend-operations.ts';
-import type { JobState } from '../work/jobs/states.ts';
-import type { StatusKind } from '../work/jobs/status.ts';
 import { isThread } from '../work/jobs/types.ts';
 import { viewWithWarnings } from '../work/jobs/warnings.ts';
 import { budgetDecision } from '../work/limits/budget-decision.ts';
@@ -67,6 +64,7 @@ import type { backupOperations } from './backup/operations.ts';
 import { botOperations } from './bot-supervisor/operations.ts';
 import { diskOperations } from './disk/collector.ts';
 import type { Succession } from './succession.ts';
+import type { WebContext } from './web/listener.ts';
 import { webOperations } from './web/operations.ts';
 
 /** The API that the page is served too. */
@@ -147,7 +145,7 @@ export const operations = {
     caller: 'person',
     input: z.strictObject({}),
     output: z.object({ pid: z.int(), version: z.string(), url: z.string().nullable().describe("The page's") }),
-    handle: async (context) => ({
+    handle: async (context: WebContext) => ({
       pid: process.pid,
       version: VERSION,
       url: (await context.page.standing(context)).localUrl,
@@ -157,41 +155,3 @@ export const operations = {
 
 /** The rest is for the socket alone: a paired phone must not write files or start programs. */
 export type Operations = typeof operations & typeof backupOperations & Succession;
-
-type DaemonEvent =
-  | { type: 'job.created'; title: string }
-  | { type: 'job.state'; state: JobState; status?: { kind: StatusKind } | null; reason: string | null }
-  | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
-  | { type: 'job.edited' | 'job.conflicts' | 'job.preview' | 'job.crew' | 'workflows.read' | 'review.changed' }
-  | { type: 'job.commented'; author: string; by: string; text: string }
-  | { type: 'device.paired' | 'device.revoked'; deviceId: string }
-  | { type: 'device.renamed' }
-  | { type: 'library.changed' | 'index.changed' | 'index.progress' }
-  | { type: 'wiki.changed'; pageId: string }
-  | { type: 'routine.changed' | 'routine.fired'; name: string }
-  | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }
-  | { type: 'routine.answered'; text: string }
-  | { type: 'queue.changed' | 'plugin.changed' }
-  | { type: 'plugin.notice'; name: string; text: string }
-  | { type: 'app.changed' | 'app.rows'; appId: string }
-  | { type: 'cap.warning'; kind: string; text: string }
-  | { type: 'run.held'; reason: string | null }
-  | { type: 'run.queued'; purpose: string }
-  | { type: 'run.state'; state: string }
-  | { type: 'run.ended'; purpose: string; outcome: string }
-  | { type: 'command.sent'; command: string }
-  | { type: 'decision.opened'; decisionId: string; kind: string }
-  | { type: 'decision.answered'; decisionId: string; kind: string; summary: string; by: string; via: string }
-  | { type: 'decision.voided'; decisionId: string; kind: string; reason: string }
-  | { type: 'decision.settled'; decisionId: string; kind: string; outcome: string }
-  | { type: 'project.added'; path: string; inPlace: boolean }
-  | { type: 'project.base'; branch: string }
-  | { type: 'config.changed'; key: string };
-
-/** What the event stream carries. A client must skip types that it does not know. */
-export type StreamedEvent = (JournalEvent | DaemonEvent) & {
-  seq: number;
-  jobId: string | null;
-  runId: string | null;
-  at: string;
-};

@@ -19,7 +19,7 @@ import { research } from '../automation/threads/research.ts';
 import { wikiWriter } from '../automation/threads/wiki-writer.ts';
 import { type Authenticate, createServer, serveApi } from '../core/api/server.ts';
 import { HomeConfig } from '../core/config/home-config.ts';
-import type { Context, Stoppable } from '../core/context.ts';
+import type { Stoppable } from '../core/context.ts';
 import { Pairing } from '../core/pairing.ts';
 import { Plugins } from '../core/plugins/plugins.ts';
 import { startRuns } from '../core/runs/service.ts';
@@ -28,6 +28,7 @@ import { engineEffects } from '../core/spend/engine-state.ts';
 import { spendEffects } from '../core/spend/record.ts';
 import { Registry } from '../engines/plugin-api/registry.ts';
 import { Probes } from '../engines/probe.ts';
+import type { SearchContext } from '../knowledge/search/indexer.ts';
 import { Indexer } from '../knowledge/search/indexer.ts';
 import { startIndexKeeper } from '../knowledge/search/keeper.ts';
 import { createKeyedLock } from '../lib/async/keyed-lock.ts';
@@ -66,6 +67,7 @@ import { startCleanup } from '../work/workspaces/cleanup.ts';
 import { followFoldersInPlace } from '../work/workspaces/environment.ts';
 import { teardown } from '../work/workspaces/teardown.ts';
 import { backupOperations } from './backup/operations.ts';
+import type { BotContext } from './bot-supervisor/supervisor.ts';
 import { Bots } from './bot-supervisor/supervisor.ts';
 import { takeTokens } from './bot-supervisor/tokens.ts';
 import { startCollector } from './disk/collector.ts';
@@ -73,6 +75,7 @@ import { startLogRotation } from './disk/logs.ts';
 import { mendAfterBoot } from './disk/power-cut.ts';
 import { operations } from './operations.ts';
 import type { Handover, Succession } from './succession.ts';
+import type { WebContext } from './web/listener.ts';
 import { Page } from './web/listener.ts';
 import { startNotices } from './web/notices.ts';
 
@@ -99,7 +102,7 @@ export async function startDaemon(
   const [database] = await Promise.all([openDatabase(home, databaseUrlOf(home)), environments.connect()]);
   await claimDatabase(database.store, home, databaseUrlOf(home) !== undefined);
   const asPerson = createPersonCheck(home);
-  const context: Context = {
+  const context: SearchContext & WebContext & BotContext = {
     home,
     log,
     config,
@@ -107,7 +110,7 @@ export async function startDaemon(
     tmux: new TmuxServer(home.tmuxLabel),
     probes: new Probes(),
     gates,
-    page: new Page(operations, asPerson),
+    page: new Page(async () => (await import('./web/server.ts')).createWebServer(context, operations, asPerson)),
     pairing: new Pairing(),
     indexer: new Indexer(home),
     plugins: new Plugins(),

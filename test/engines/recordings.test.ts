@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { renderEvent } from '../../panes/transcript.ts';
+import { renderEvent } from '../../src/clients/shared/print.ts';
 import { Registry } from '../../src/engines/plugin-api/registry.ts';
 import { installed } from '../../src/install.ts';
 import { createPalette } from '../../src/lib/text/palette.ts';

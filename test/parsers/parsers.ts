@@ -3,12 +3,12 @@
 import { draw } from '../../bots/shared/draw.ts';
 import { createInputReader } from '../../panes/dashboard/terminal/input.ts';
 import { markdown } from '../../panes/dashboard/text/markdown.ts';
-import { renderEvent } from '../../panes/transcript.ts';
 import { readField } from '../../src/apps/expression.ts';
 import { COLUMN_TYPES } from '../../src/apps/manifest.ts';
 import { toStored } from '../../src/apps/values.ts';
 import { falseCitations } from '../../src/automation/threads/citations.ts';
 import { sketchSteps } from '../../src/automation/workflows/edit.ts';
+import { renderEvent } from '../../src/clients/shared/print.ts';
 import { keyPath, parseValue } from '../../src/core/config/keys.ts';
 import { homeSettings } from '../../src/core/config/schema.ts';
 import { expandServers } from '../../src/engines/mcp.ts';

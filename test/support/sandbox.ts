@@ -15,7 +15,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import which from 'which';
-import { Client } from '../../src/core/api/client.ts';
+import { socketClient } from '../../src/clients/shared/socket-client.ts';
 import { installed } from '../../src/install.ts';
 import { findPostgres } from '../../src/system/db/binaries.ts';
 import { connect } from '../../src/system/db/open.ts';
@@ -101,7 +101,7 @@ export class Sandbox {
       ...env,
     };
     this.home = locateHome(this.env);
-    this.api = new Client(this.home, 'test');
+    this.api = socketClient(this.home, 'test');
   }
 
   /** A fresh path in the sandbox. */

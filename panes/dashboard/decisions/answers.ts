@@ -1,4 +1,4 @@
-import type { Input } from '../../../src/core/api/client.ts';
+import type { Input } from '../../../src/clients/shared/client.ts';
 import type { Option } from '../../../src/core/decisions/card.ts';
 import { nameOfEditable, nameOfOption } from '../../../src/core/decisions/card.ts';
 import { shorten } from '../../../src/lib/text/clip.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { Input } from '../../../src/core/api/client.ts';
+import type { Input } from '../../../src/clients/shared/client.ts';
 import { Refusal } from '../../../src/lib/refusal.ts';
 import { listIn } from '../../../src/lib/text/clip.ts';
 import { Live } from '../live.ts';

@@ -1,6 +1,6 @@
+import { Draft } from '../../../src/clients/shared/draft.ts';
 import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
-import { Draft } from '../../draft.ts';
 import { Live } from '../live.ts';
 import { enginesOf } from '../parts/engines.ts';
 import type { Card, Ui } from '../ui.ts';

@@ -1,4 +1,4 @@
-import { runSlash, SLASH_HELP } from '../../slash.ts';
+import { runSlash, SLASH_HELP } from '../../../src/clients/shared/slash.ts';
 import { showDecision } from '../decisions/dialog.ts';
 import type { Ui } from '../ui.ts';
 import { showText } from './prompt.ts';

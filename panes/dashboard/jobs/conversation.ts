@@ -1,9 +1,10 @@
+import { changesStanding } from '../../../src/clients/shared/live.ts';
+import { TRANSCRIPT_TYPES } from '../../../src/clients/shared/transcript.ts';
 import { showDecision } from '../decisions/dialog.ts';
 import { CardSlot } from '../decisions/slot.ts';
-import { changesStanding, Live } from '../live.ts';
+import { Live } from '../live.ts';
 import { heading } from '../text/layout.ts';
 import { type Line, type Size, span } from '../text/line.ts';
-import { TRANSCRIPT_TYPES } from '../transcript/entries.ts';
 import { Transcript } from '../transcript/transcript.ts';
 import type { Action, Job, Ui } from '../ui.ts';
 

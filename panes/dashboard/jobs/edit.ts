@@ -1,4 +1,4 @@
-import type { Input } from '../../../src/core/api/client.ts';
+import type { Input } from '../../../src/clients/shared/client.ts';
 import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
 import { Refusal } from '../../../src/lib/refusal.ts';

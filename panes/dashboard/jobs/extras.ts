@@ -1,5 +1,5 @@
+import { extrasFor } from '../../../src/clients/shared/job-extras.ts';
 import { describeContender } from '../../../src/work/bakeoff/describe.ts';
-import { extrasFor } from '../../job-extras.ts';
 import { type Choice, pick } from '../dialogs/picker.ts';
 import { confirm } from '../dialogs/prompt.ts';
 import { ageOf } from '../parts/states.ts';

@@ -1,4 +1,4 @@
-import type { Output } from '../../../src/core/api/client.ts';
+import type { Output } from '../../../src/clients/shared/client.ts';
 import { Live } from '../live.ts';
 import { type Span, span } from '../text/line.ts';
 import type { Ui } from '../ui.ts';

@@ -1,4 +1,4 @@
-import { Draft } from '../../draft.ts';
+import { Draft } from '../../../src/clients/shared/draft.ts';
 import type { Press } from '../terminal/input.ts';
 import type { Line } from '../text/line.ts';
 import { span } from '../text/line.ts';

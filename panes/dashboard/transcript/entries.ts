@@ -1,8 +1,9 @@
+import { drawEvent, type Entry, type EntryOf, type Result } from '../../../src/clients/shared/transcript.ts';
 import { gistOf } from '../../../src/core/decisions/card.ts';
-import type { StreamedEvent } from '../../../src/daemon/operations.ts';
+import type { StreamedEvent } from '../../../src/daemon/events.ts';
 import { shorten } from '../../../src/lib/text/clip.ts';
 import { printable } from '../../../src/lib/text/printable.ts';
-import { duration, plural } from '../../../src/lib/text/quantities.ts';
+import { plural } from '../../../src/lib/text/quantities.ts';
 import { drawState } from '../parts/states.ts';
 import { diffLines } from '../text/diff.ts';
 import { heading } from '../text/layout.ts';
@@ -10,75 +11,58 @@ import { clip, gap, type Line, type Style, span, spread } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts';
 import { hang, paragraphs } from '../text/wrap.ts';
 
-export type EventOf<Type> = Extract<StreamedEvent, { type: Type }>;
-
 export interface Look {
   width: number;
   isUnfolded: boolean;
   /** For a tool call: how it ended. */
-  result: EventOf<'tool.finished'> | undefined;
+  result: Result | undefined;
 }
 
 const FOLDED_MESSAGE_LINES = 12;
 
-/** How each event reads. What is not here is bookkeeping. */
-const DRAWERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>, look: Look) => Line[] } = {
-  message: ({ role, text }, look) => [
-    [],
-    ...(role === 'user' ? drawSaid(text, look) : markdown(printable(text).trim(), look.width)),
-  ],
-  thinking: ({ text }, { width, isUnfolded }) =>
-    isUnfolded ? lead('▾', text, width, 'faint') : [clip([span(`▸ ${flat(text, width)}`, 'faint')], width)],
-  'tool.called': drawCall,
-  'tool.finished': () => [],
-  'request.opened': ({ card }, { width }) => [clip([span(`? ${flat(gistOf(card), width)}`, 'warn')], width)],
-  'request.answered': ({ summary }, { width }) => lead('→', summary, width, 'good'),
-  'request.withdrawn': ({ reason }, { width }) => lead('→', `No answer is needed any more: ${reason}`, width, 'faint'),
-  'decision.answered': ({ runId, summary, via }, { width }) =>
-    runId ? [] : lead('→', `${summary} (${via})`, width, 'good'),
-  'shell.started': ({ name, command }, { width }) => [[], ...lead('▶', `${name}: ${command}`, width, 'strong')],
-  'shell.output': ({ text }, { width }) => paragraphs(printable(text).replace(/\n$/, ''), width),
-  'shell.ended': ({ passed, summary }, { width }) => lead(passed ? '✓' : '✗', summary, width, passed ? 'good' : 'bad'),
-  compacted: (_, { width }) => lead('·', 'The conversation was compacted to make room.', width, 'faint'),
-  'runner.stalled': ({ silentMs }, { width }) =>
-    silentMs === null ? [] : lead('·', `The agent has been silent for ${duration(silentMs)}.`, width, 'warn'),
-  notice: ({ level, text }, { width }) => lead('·', text, width, level === 'warning' ? 'warn' : 'faint'),
-  'job.commented': ({ author, text }, { width }) => [
-    [],
-    ...lead('#', `${author} comments: ${shorten(text, 500)}`, width, 'review'),
-  ],
-  'cap.warning': ({ text }, { width }) => lead('·', text, width, 'warn'),
-  'job.cleaned': ({ obstacle }, { width }) =>
-    obstacle ? lead('·', `Its worktree was kept: ${obstacle}`, width, 'warn') : [],
-  'turn.ended': ({ result }, { width }) => {
-    if (result.outcome === 'failed') return lead('✗', result.message, width, 'bad');
-    return result.outcome === 'interrupted' ? lead('·', 'Interrupted.', width, 'warn') : [];
-  },
-  'job.state': ({ state, status, reason, at }, { width }) => {
-    // A request and its answer, or the start of the check, say as much already.
-    if (state === 'running' || state === 'checking' || (state === 'waiting' && status?.kind !== 'held')) return [];
-    const time = span(new Date(at).toTimeString().slice(0, 5), 'faint');
-    return [
-      [],
-      heading(width, [drawState(state)], [time]),
-      ...(reason ? paragraphs(printable(reason), width, 'faint') : []),
-    ];
-  },
-};
-
-export const SHELL_TYPES = ['shell.started', 'shell.output', 'shell.ended'];
-/** A check's output has a tab of its own. */
-export const TRANSCRIPT_TYPES = Object.keys(DRAWERS).filter((type) => type !== 'shell.output');
-
 export function drawEntry(event: StreamedEvent, look: Look): Line[] {
-  const draw = DRAWERS[event.type] as (event: StreamedEvent, look: Look) => Line[];
-  try {
-    const isNested = 'parentId' in event && event.parentId;
-    const bar = [span('│ ', 'border')];
-    return isNested ? hang(draw(event, { ...look, width: look.width - 2 }), bar, bar) : draw(event, look);
-  } catch {
-    // An engine can emit anything, and one odd event must not hide the rest of a transcript.
-    return lead('·', `A malformed ${event.type} event.`, look.width, 'faint');
+  const bar = [span('│ ', 'border')];
+  const lines = drawEvent(event, (entry) =>
+    entry.isNested ? hang(draw(entry, { ...look, width: look.width - 2 }), bar, bar) : draw(entry, look),
+  );
+  return lines ?? [];
+}
+
+function draw(entry: Entry, look: Look): Line[] {
+  const { width, isUnfolded } = look;
+  switch (entry.kind) {
+    case 'said':
+      return [[], ...drawSaid(entry.text, look)];
+    case 'reply':
+      return [[], ...markdown(printable(entry.text).trim(), width)];
+    case 'thought':
+      return isUnfolded
+        ? lead('▾', entry.text, width, 'faint')
+        : [clip([span(`▸ ${flat(entry.text, width)}`, 'faint')], width)];
+    case 'call':
+      return drawCall(entry, look);
+    case 'result':
+      return [];
+    case 'request':
+      return [clip([span(`? ${flat(gistOf(entry.card), width)}`, 'warn')], width)];
+    case 'command':
+      return [[], ...lead('▶', `${entry.name}: ${entry.command}`, width, 'strong')];
+    case 'output':
+      return paragraphs(printable(entry.text).replace(/\n$/, ''), width);
+    case 'comment':
+      return [[], ...lead('#', shorten(entry.text, 500), width, 'review')];
+    case 'note':
+      return lead(entry.mark, entry.text, width, entry.tone);
+    case 'move': {
+      const { at, state, reason } = entry;
+      if (state === 'checking') return [];
+      const time = span(new Date(at).toTimeString().slice(0, 5), 'faint');
+      return [
+        [],
+        heading(width, [drawState(state)], [time]),
+        ...(reason ? paragraphs(printable(reason), width, 'faint') : []),
+      ];
+    }
   }
 }
 
@@ -90,7 +74,7 @@ function drawSaid(text: string, { width, isUnfolded }: Look): Line[] {
   return hang(shown, [span('› ', 'accent')]);
 }
 
-function drawCall({ name, summary, diff }: EventOf<'tool.called'>, { width, isUnfolded, result }: Look): Line[] {
+function drawCall({ name, summary, diff }: EntryOf<'call'>, { width, isUnfolded, result }: Look): Line[] {
   const isBad = result && result.status !== 'ok';
   const output = printable(result?.output ?? '').trimEnd();
   const size = diff

@@ -1,11 +1,12 @@
-import type { StreamedEvent } from '../../../src/daemon/operations.ts';
+import { resultsIn } from '../../../src/clients/shared/transcript.ts';
+import type { StreamedEvent } from '../../../src/daemon/events.ts';
 import { keepLast } from '../parts/keep-last.ts';
 import { motions } from '../parts/motion.ts';
 import { Viewport } from '../parts/viewport.ts';
 import { fill, notice } from '../text/layout.ts';
 import { aim, type Line, type Size, span, textOf } from '../text/line.ts';
 import type { Action, Ui } from '../ui.ts';
-import { drawEntry, type EventOf, type Look } from './entries.ts';
+import { drawEntry, type Look } from './entries.ts';
 import { EventWindow } from './window.ts';
 
 /** A job's events as they come, to scroll through and unfold. */
@@ -22,10 +23,7 @@ export class Transcript {
   /** The event at the top of the last frame. The window slides, so an index would not do. */
   private anchor: number | undefined;
   private inSight: Line[] = [];
-  private readonly resultsIn = keepLast(
-    (events: StreamedEvent[]) =>
-      new Map(events.flatMap((event) => (event.type === 'tool.finished' ? [[callKey(event), event]] : []))),
-  );
+  private readonly resultsIn = keepLast(resultsIn);
 
   constructor(ui: Ui, jobId: string, types: string[], whenEmpty: string) {
     this.ui = ui;
@@ -64,7 +62,7 @@ export class Transcript {
   actions(): Action[] {
     const lastSaid = () =>
       this.window.events?.findLast(
-        (event): event is EventOf<'message'> => event.type === 'message' && event.role !== 'user',
+        (event): event is StreamedEvent & { type: 'message' } => event.type === 'message' && event.role !== 'user',
       );
     return [
       ...motions((lines) => this.scroll(lines), Math.max(1, this.viewport.height - 1)),
@@ -104,7 +102,7 @@ export class Transcript {
   }
 
   private layOut(event: StreamedEvent, events: StreamedEvent[], width: number, before: Transcript['laidOut']): Line[] {
-    const result = event.type === 'tool.called' ? this.resultsIn(events).get(callKey(event)) : undefined;
+    const result = this.resultsIn(events)(event);
     const look = { width, result, isUnfolded: this.isUnfolded !== this.toggled.has(event.seq) };
     const known = this.laidOut.get(event) ?? before.get(event);
     const isFresh =
@@ -114,9 +112,4 @@ export class Transcript {
     this.laidOut.set(event, { look, lines });
     return lines;
   }
-}
-
-/** An engine may use a call's id again in its next run. */
-function callKey({ runId, id }: EventOf<'tool.called' | 'tool.finished'>): string {
-  return `${runId} ${id}`;
 }

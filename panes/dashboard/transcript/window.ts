@@ -1,5 +1,5 @@
 import { isDisconnected } from '../../../src/core/api/transport.ts';
-import type { StreamedEvent } from '../../../src/daemon/operations.ts';
+import type { StreamedEvent } from '../../../src/daemon/events.ts';
 import type { Follower, Ui } from '../ui.ts';
 
 const PAGE = 200;

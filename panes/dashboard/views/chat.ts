@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Output } from '../../../src/core/api/client.ts';
+import type { Output } from '../../../src/clients/shared/client.ts';
 import { composeMessage, composeThread } from '../dialogs/compose.ts';
 import { Live } from '../live.ts';
 import { List } from '../parts/list.ts';

@@ -1,5 +1,6 @@
 import { and, eq, gte, ne } from 'drizzle-orm';
-import type { Context, Stoppable } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
+import type { Stoppable } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import { readAgents } from '../../knowledge/agents/agents.ts';
@@ -21,7 +22,7 @@ const MOST_ANSWERS = 6;
 export const commenterOn = (jobId: string) => `comments ${jobId}`;
 
 /** Takes up the mentions in agents' replies, and any that a crash left unanswered. */
-export function startMentions(context: Context): Stoppable {
+export function startMentions(context: AgentContext): Stoppable {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'mentions',
@@ -35,7 +36,7 @@ export function startMentions(context: Context): Stoppable {
 }
 
 /** Starts a thread for each agent that a job's new comments mention. It can be repeated. */
-export function answerMentions(context: Context, jobId: string): Promise<void> {
+export function answerMentions(context: AgentContext, jobId: string): Promise<void> {
   const { store } = context;
   return context.inWorktree(`mentions ${jobId}`, async () => {
     const [job, all] = await Promise.all([getAgentJob(store.db, jobId), commentsOf(store.db, jobId)]);
@@ -51,7 +52,7 @@ export function answerMentions(context: Context, jobId: string): Promise<void> {
 }
 
 /** Gives the reasons for those that were not started. */
-async function summon(context: Context, job: AgentJob, comment: Comment, since: Date): Promise<string[]> {
+async function summon(context: AgentContext, job: AgentJob, comment: Comment, since: Date): Promise<string[]> {
   const { db } = context.store;
   const project = await getProject(db, job.projectId);
   const known = await readAgents(context, project.path);

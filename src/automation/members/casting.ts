@@ -1,3 +1,4 @@
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { resolveSettings } from '../../core/projects/settings.ts';
 import { surveyFolder } from '../../core/projects/survey.ts';
@@ -16,7 +17,7 @@ export async function settingsInPlace(context: Context, project: Project, overri
   });
 }
 
-export async function castingFor(context: Context, project: Project, input: Partial<NewJob>): Promise<Casting> {
+export async function castingFor(context: AgentContext, project: Project, input: Partial<NewJob>): Promise<Casting> {
   const { engine, model, tier } = await settingsInPlace(context, project, {
     engine: input.engine,
     model: input.model,

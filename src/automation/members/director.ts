@@ -25,21 +25,10 @@ import { adopt } from './attempts.ts';
 import { Flow, updateStep } from './flow.ts';
 import { takeMessages } from './lead.ts';
 import { updateMessages } from './messages.ts';
+import type { Outlook } from './outlook.ts';
 import { isActive } from './seats.ts';
-import type { Message, StepRow } from './tables.ts';
 import { advanceTalk } from './talk.ts';
 import { stepOf } from './template.ts';
-
-/** How a crew stands after a look. With none of these, its members are at work. */
-export interface Outlook {
-  /** It is done. */
-  summary?: string;
-  failure?: string;
-  /** Messages that the failure is about, so that a retry gets past them. */
-  unheard?: Message[];
-  waitsFor?: Wait;
-  adoption?: { row: StepRow; attempt: AgentJob };
-}
 
 const directed = (db: Tx['db'], id?: string) =>
   db

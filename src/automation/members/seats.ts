@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { enqueueRun } from '../../core/runs/queue.ts';
 import { readAgents, requireAgent } from '../../knowledge/agents/agents.ts';
@@ -22,7 +22,7 @@ export const howItStopped = ({ state }: AgentJob) => (state === 'failed' ? 'fail
 
 /** What a job's members have in common while they are chosen. */
 export interface Casting {
-  context: Context;
+  context: AgentContext;
   project: Project;
   env: Environment;
   /** What applies to one that names nothing. */

@@ -1,5 +1,6 @@
 import { createPatch } from 'diff';
 import { and, desc, eq } from 'drizzle-orm';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { frame } from '../../knowledge/agents/frame.ts';
@@ -21,7 +22,7 @@ import { announce } from './threads.ts';
 const DIFF_MS = 2000;
 
 /** Does what a routine is due to do. It can be repeated after a crash: the job's id is known beforehand. */
-export async function fire(context: Context, firingId: string): Promise<void> {
+export async function fire(context: AgentContext, firingId: string): Promise<void> {
   const { store } = context;
   const first = await findDue(store.db, firingId);
   await context.inWorktree(`routine ${first?.routines.id}`, async () => {
@@ -48,7 +49,7 @@ async function findDue(db: Db, firingId: string) {
   return row;
 }
 
-async function carryOut(context: Context, routine: Routine, firing: Firing): Promise<void> {
+async function carryOut(context: AgentContext, routine: Routine, firing: Firing): Promise<void> {
   const { store } = context;
   const { kind } = routine;
   const isStanding = kind === 'chat' || kind === 'manager';

@@ -1,6 +1,6 @@
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { GENERAL } from '../../core/projects/general.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
@@ -66,7 +66,7 @@ export async function findRoutine(db: Db, projectId: string, name: string): Prom
 
 /** A routine as it is with these settings. Whatever could not run is refused now, and not at three in the morning. */
 export async function settleRoutine(
-  context: Context,
+  context: AgentContext,
   project: Project,
   name: string,
   given: Settings,

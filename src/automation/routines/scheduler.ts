@@ -1,5 +1,6 @@
 import { eq, lte, min } from 'drizzle-orm';
-import type { Context, Stoppable } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
+import type { Stoppable } from '../../core/context.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { newId } from '../../lib/ids.ts';
 import { messageOf } from '../../lib/refusal.ts';
@@ -14,7 +15,7 @@ const TICK_MS = 1000;
 /** A restart of the daemon misses nothing. */
 const GRACE_MS = 5 * 60_000;
 
-export function startScheduler(context: Context): Stoppable {
+export function startScheduler(context: AgentContext): Stoppable {
   const { store, log } = context;
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'routines: will try again');
   const firing = createWorker((id: string) => fire(context, id), onError);

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { ConfigFile } from '../../core/config/home-config.ts';
 import { projectSettings } from '../../core/config/schema.ts';
 import { nameOfMember, type TeamSettings } from '../../core/config/teams.ts';
@@ -53,7 +54,7 @@ export async function writeTeam(
 }
 
 export async function fileForTeam(
-  context: Context,
+  context: AgentContext,
   project: Project,
   input: NewJob,
   name: string,

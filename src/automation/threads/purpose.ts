@@ -1,6 +1,6 @@
-import type { Context } from '../../core/context.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Run } from '../../core/runs/tables.ts';
+import type { SearchContext } from '../../knowledge/search/indexer.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { agentTask, type Part } from '../../work/conversations/agent-task.ts';
 import { work } from '../../work/conversations/work.ts';
@@ -11,7 +11,7 @@ import type { AgentJob } from '../../work/jobs/types.ts';
 /** What one kind of thread adds to a job's way of queueing, holding and resuming its agent. */
 export interface ThreadRole {
   /** It may also move the site's workplace. */
-  part(context: Context, site: Site, run: Run): Part | Promise<Part>;
+  part(context: SearchContext, site: Site, run: Run): Part | Promise<Part>;
   /** Its agent has answered, or has failed for good. */
   onConcluded?(tx: Tx, thread: AgentJob): Promise<void>;
 }
@@ -21,7 +21,7 @@ export const READ_ONLY = 'You can read and search files, and change none.';
 export function threadPurpose({ part, onConcluded }: ThreadRole): Purpose {
   return {
     ...work,
-    async prepare(context, run) {
+    async prepare(context: SearchContext, run) {
       const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
       const task = await agentTask(context, site, run, await part(context, site, run));
       return {

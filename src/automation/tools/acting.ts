@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
 import { GENERAL } from '../../core/projects/general.ts';
 import { type Project, projects } from '../../core/projects/tables.ts';
+import type { SearchContext } from '../../knowledge/search/indexer.ts';
 import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { COLUMNS, columnOf } from '../../work/board/columns.ts';
@@ -113,7 +113,7 @@ export const actingTools = {
 };
 
 async function move(
-  context: Context,
+  context: SearchContext,
   actor: Actor,
   tool: string,
   { id, ...to }: { id: string } & Omit<Parameters<typeof moveToColumn>[2], 'env'>,
@@ -130,7 +130,7 @@ async function move(
   return standingOf(context, actor, job.id);
 }
 
-async function projectFor({ store }: Context, { project }: Actor, path: string | undefined): Promise<Project> {
+async function projectFor({ store }: SearchContext, { project }: Actor, path: string | undefined): Promise<Project> {
   if (project.id !== GENERAL) return project;
   const known = (await store.db.select().from(projects)).filter(({ id }) => id !== GENERAL);
   const named = known.find((one) => one.path === path);
@@ -139,7 +139,7 @@ async function projectFor({ store }: Context, { project }: Actor, path: string |
 }
 
 /** For a job that somebody else wrote. */
-async function standingOf(context: Context, actor: Actor, jobId: string): Promise<string> {
+async function standingOf(context: SearchContext, actor: Actor, jobId: string): Promise<string> {
   const job = await getAgentJob(context.store.db, jobId);
   const title = titleFor(actor, job);
   if (title !== job.title) return describeStanding({ ...job, title, reason: null });

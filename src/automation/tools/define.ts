@@ -1,12 +1,13 @@
 import { z } from 'zod';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { type Callers, defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { GENERAL, projectOrGeneral } from '../../core/projects/general.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { namesTool, OWN_SERVER } from '../../engines/policy/tool-list.ts';
 import { type Agent, requireAgent } from '../../knowledge/agents/agents.ts';
 import { frame } from '../../knowledge/agents/frame.ts';
+import type { SearchContext } from '../../knowledge/search/indexer.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { findJob, getAgentJob } from '../../work/jobs/find.ts';
@@ -32,7 +33,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** It changes the board, so an agent that has a list of tools needs it on that. */
   acts?: boolean;
   isOffered(thread: AgentJob | undefined): boolean;
-  handle(context: Context, input: z.output<Input>, actor: Actor): Promise<string>;
+  handle(context: SearchContext, input: z.output<Input>, actor: Actor): Promise<string>;
 }
 
 export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
@@ -40,7 +41,7 @@ export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
 }
 
 export async function actorOf(
-  context: Context,
+  context: AgentContext,
   caller: Callers['either'],
   { callId, folder, env }: z.output<typeof envelope>,
 ): Promise<Actor> {
@@ -69,7 +70,7 @@ export function toOperation(name: string, tool: Tool) {
     caller: 'either',
     input: envelope.extend({ arguments: tool.input }),
     output: z.string(),
-    async handle(context, input, caller) {
+    async handle(context: SearchContext, input, caller) {
       const actor = await actorOf(context, caller, input);
       if (mayCall(actor, name, tool)) return tool.handle(context, input.arguments, actor);
       throw new Refusal(
@@ -81,7 +82,7 @@ export function toOperation(name: string, tool: Tool) {
 }
 
 /** A job on the actor's own board. The general chat sees every board. */
-export async function jobFor({ store }: Context, { project }: Actor, id: string): Promise<AgentJob> {
+export async function jobFor({ store }: SearchContext, { project }: Actor, id: string): Promise<AgentJob> {
   const job = await findJob(store.db, id);
   if (job.kind === 'job' && (project.id === GENERAL || job.projectId === project.id)) return job;
   throw new Refusal('missing', `There is no job ${id} on this project's board.`);
@@ -94,7 +95,7 @@ export function asReference(kind: string, name: string, data: unknown): string {
 
 /** To be called before an actor is shown the words of these jobs. */
 export async function noteReading(
-  { store }: Context,
+  { store }: SearchContext,
   { thread }: Actor,
   read: Pick<AgentJob, 'origin'>[],
 ): Promise<void> {

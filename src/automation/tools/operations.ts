@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { jsonUpTo, tableUpTo } from '../../core/api/bounded.ts';
 import { defineOperation } from '../../core/api/operation.ts';
 import { validate } from '../../core/api/server.ts';
+import type { SearchContext } from '../../knowledge/search/indexer.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { actingTools } from './acting.ts';
 import { actorOf, envelope, mayCall, toOperation } from './define.ts';
@@ -20,7 +21,7 @@ export const toolOperations = {
     caller: 'either',
     input: envelope.extend({ name: z.string().max(200), arguments: tableUpTo(1000, jsonUpTo(4_000_000)) }),
     output: z.string(),
-    async handle(context, input, caller) {
+    async handle(context: SearchContext, input, caller) {
       const actor = await actorOf(context, caller, input);
       const [, tool] =
         (await pluginToolsFor(context, actor)).find(
@@ -40,7 +41,7 @@ export const toolOperations = {
     caller: 'either',
     input: envelope,
     output: z.array(z.object({ name: z.string(), description: z.string(), inputSchema: z.looseObject({}) })),
-    async handle(context, input, caller) {
+    async handle(context: SearchContext, input, caller) {
       const actor = await actorOf(context, caller, input);
       return [...tools, ...(await pluginToolsFor(context, actor))]
         .filter(([name, tool]) => mayCall(actor, name, tool))

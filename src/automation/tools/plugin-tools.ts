@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { onlyReads } from '../../work/jobs/types.ts';
 import { type Actor, asReference, type Tool } from './define.ts';
 
 /** Named `plugin_NAME_TOOL`, so that none can pass for one of muxcrew's own. */
-export async function pluginToolsFor(context: Context, { project }: Actor): Promise<[string, Tool][]> {
+export async function pluginToolsFor(context: AgentContext, { project }: Actor): Promise<[string, Tool][]> {
   await context.plugins.sync(context, project);
   return context.plugins.working(project).flatMap((plugin) =>
     Object.entries(plugin.offer?.tools ?? {}).map(

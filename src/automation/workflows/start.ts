@@ -1,3 +1,4 @@
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { trustIn } from '../../core/projects/settings.ts';
 import { surveyFolder } from '../../core/projects/survey.ts';
@@ -13,7 +14,7 @@ import type { StepFile } from './schema.ts';
 
 /** Files a job that runs a workflow as its file is now. */
 export async function startWorkflow(
-  context: Context,
+  context: AgentContext,
   project: Project,
   wanted: string,
   input: Partial<NewJob>,

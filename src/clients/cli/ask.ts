@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline/promises';
-import type { Input } from '../../core/api/client.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { printable } from '../../lib/text/printable.ts';
 import { oneLine } from '../../lib/text/visible.ts';
+import type { Input } from '../shared/client.ts';
 import { asTyped, editInEditor } from './editor.ts';
 import type { Decision, Session } from './session.ts';
 

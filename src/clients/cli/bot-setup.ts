@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Output } from '../../core/api/client.ts';
 import type { PlatformName } from '../../daemon/bot-supervisor/platforms.ts';
 import { installed } from '../../install.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import type { Output } from '../shared/client.ts';
 import { askSecret } from './ask.ts';
 import type { Session } from './session.ts';
 

@@ -1,7 +1,7 @@
 import type { Command, Option } from 'commander';
-import type { Client } from '../../core/api/client.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { oneLine } from '../../lib/text/visible.ts';
+import type { Client } from '../shared/client.ts';
 import type { Session } from './session.ts';
 
 export interface Choice {

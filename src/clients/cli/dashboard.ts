@@ -1,4 +1,4 @@
-import { Client } from '../../core/api/client.ts';
+import { socketClient } from '../shared/socket-client.ts';
 import { editFile, editText } from './editor.ts';
 import type { Session } from './session.ts';
 import { view } from './viewer.ts';
@@ -13,7 +13,7 @@ export async function showDashboard(session: Session, options: { all?: boolean; 
   const host = {
     home,
     env,
-    client: new Client(home, 'dashboard'),
+    client: socketClient(home, 'dashboard'),
     project,
     cwd: process.cwd(),
     startDaemon: async () => (await import('./start-daemon.ts')).startDaemon(session),

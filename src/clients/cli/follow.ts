@@ -1,9 +1,8 @@
-import { renderCard } from '../../../panes/transcript.ts';
-import type { StreamedEvent } from '../../core/api/client.ts';
 import { ENDED_STATES } from '../../work/jobs/states.ts';
+import type { StreamedEvent } from '../shared/client.ts';
+import { renderCard, renderEvent } from '../shared/print.ts';
 import { askDecision } from './ask.ts';
 import type { Decision, Job, Session } from './session.ts';
-import { renderStreamed } from './views/events.ts';
 import { watchJob } from './watch.ts';
 
 /** Shows a job's transcript until it is in review or has ended. On a terminal, its decisions are asked right here. */
@@ -53,7 +52,7 @@ export async function followJob(
     onEvents(events) {
       const shown = events.filter(isShown).filter(({ type }) => type !== 'request.opened' && type !== 'job.state');
       for (const event of shown) {
-        const text = renderStreamed(event, paint);
+        const text = renderEvent(event, paint);
         if (text === undefined) continue;
         releaseWords();
         if (isPlanning && event.type === 'message' && event.role === 'assistant')

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { Client, type Input, type Output } from '../../core/api/client.ts';
 import { isNotListening } from '../../core/api/transport.ts';
 import { errorCode } from '../../lib/refusal.ts';
 import { createPalette, type Palette } from '../../lib/text/palette.ts';
@@ -7,6 +6,8 @@ import { printable } from '../../lib/text/printable.ts';
 import { RELEASE } from '../../release.ts';
 import { type Home, locateHome } from '../../system/home/paths.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import type { Client, Input, Output } from '../shared/client.ts';
+import { socketClient } from '../shared/socket-client.ts';
 
 export type Job = Output<'jobs.get'>;
 export type Decision = Output<'decisions.get'>;
@@ -24,7 +25,7 @@ export class Session {
     // By this the daemon tells whose shell it is. A program that is no shell passes its own parent's on.
     this.env = { ...env, PWD: currentFolder(env) } as Environment;
     this.home = locateHome(env);
-    this.client = new Client(this.home, 'cli');
+    this.client = socketClient(this.home, 'cli');
     this.isJson = isJson;
     this.forPeople = isJson ? process.stderr : process.stdout;
     this.paint = createPalette(this.forPeople.isTTY, process.env);

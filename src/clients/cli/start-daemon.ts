@@ -4,10 +4,18 @@ import { until } from '../../lib/async/until.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { createHome } from '../../system/home/create.ts';
 import { lockHolder } from '../../system/home/lock.ts';
+import type { Home } from '../../system/home/paths.ts';
 import { inheritable } from '../../system/process/environment.ts';
 import { isRunning } from '../../system/process/identity.ts';
 import { firstReport, type StartReport, spawnDaemon } from '../../system/process/spawn-daemon.ts';
-import type { Session } from './session.ts';
+import type { Client } from '../shared/client.ts';
+
+interface Session {
+  home: Home;
+  client: Client;
+  env: Record<string, string>;
+  warn(text: string): void;
+}
 
 const START_TIMEOUT_MS = 150_000;
 const THIS_INSTALL = { node: process.execPath, folder: installed() };

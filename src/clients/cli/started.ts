@@ -1,5 +1,5 @@
-import { describeTier } from '../../../panes/phrases.ts';
 import { oneLine } from '../../lib/text/visible.ts';
+import { describeTier } from '../shared/phrases.ts';
 import type { Job, Session } from './session.ts';
 import { renderJob, renderOutcome } from './views/job.ts';
 

@@ -1,5 +1,5 @@
-import type { Input } from '../../core/api/client.ts';
 import { cost, duration } from '../../lib/text/quantities.ts';
+import type { Input } from '../shared/client.ts';
 import type { Job, Session } from './session.ts';
 import { renderOutcome } from './views/job.ts';
 import { renderTable } from './views/table.ts';

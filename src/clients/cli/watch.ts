@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { StreamedEvent } from '../../core/api/client.ts';
 import { isTransient } from '../../core/api/transport.ts';
+import type { StreamedEvent } from '../shared/client.ts';
 import type { Job, Session } from './session.ts';
 
 const changesTheJob = ({ type }: StreamedEvent) => /^(job\.|decision\.|run\.ended$|runner\.started$)/.test(type);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Json } from '../../system/db/json.ts';
-import type { Context } from '../context.ts';
+import type { AgentContext } from '../agent-context.ts';
 import { tableUpTo } from './bounded.ts';
 
 export interface Callers {
@@ -20,6 +20,7 @@ export interface Operation<
   Input extends z.ZodType = z.ZodType,
   Output extends z.ZodType = z.ZodType,
   Who extends keyof Callers = keyof Callers,
+  Needs = never,
 > {
   summary: string;
   caller: Who;
@@ -28,17 +29,26 @@ export interface Operation<
   input: Input;
   output: Output;
   handle(
-    context: Context,
+    context: Needs,
     input: z.output<Input>,
     caller: Callers[Who],
   ): Promise<z.input<Output> | Json<z.input<Output>>>;
 }
 
-export function defineOperation<Input extends z.ZodType, Output extends z.ZodType, Who extends keyof Callers>(
-  operation: Operation<Input, Output, Who>,
-): Operation<Input, Output, Who> {
+export function defineOperation<
+  Input extends z.ZodType,
+  Output extends z.ZodType,
+  Who extends keyof Callers,
+  Needs = AgentContext,
+>(operation: Operation<Input, Output, Who, Needs>): Operation<Input, Output, Who, Needs> {
   return operation;
 }
+
+/** Operations by name, none of which asks for more than `Needs`. */
+export type OperationTable<Needs> = Record<
+  string,
+  Operation & { handle: (context: Needs, input: never, caller: never) => unknown }
+>;
 
 /** Inputs that many operations share. */
 export const inputs = {

@@ -9,7 +9,7 @@ import { Json } from '../../system/db/json.ts';
 import type { Context } from '../context.ts';
 import { streamEvents, streamQuery } from './event-stream.ts';
 import { describeApi } from './openapi.ts';
-import type { Caller, Callers, Operation } from './operation.ts';
+import type { Caller, Callers, Operation, OperationTable } from './operation.ts';
 import { routeOf } from './transport.ts';
 
 // The largest text, with every character escaped, and an environment beside it.
@@ -41,10 +41,10 @@ export function createServer(): FastifyInstance {
 }
 
 /** `notFound` may answer what is no route of the API. */
-export function serveApi(
+export function serveApi<Needs extends Context>(
   server: FastifyInstance,
-  context: Context,
-  operations: Record<string, Operation>,
+  context: Needs,
+  operations: OperationTable<Needs>,
   authenticate: Authenticate,
   notFound?: (request: FastifyRequest, reply: FastifyReply) => unknown,
 ): void {
@@ -86,7 +86,7 @@ export function serveApi(
 
   for (const [name, operation] of Object.entries(operations)) {
     server.post(routeOf(name), onlyFor(operation.caller), async (request, reply) => {
-      const output = await operation.handle(
+      const output = await (operation as Operation<z.ZodType, z.ZodType, keyof Callers, Needs>).handle(
         context,
         validate(operation.input, request.body ?? {}),
         callers.get(request) as Caller,

@@ -1,8 +1,8 @@
 import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { Refusal } from '../../lib/refusal.ts';
+import type { AgentContext } from '../agent-context.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
-import type { Context } from '../context.ts';
 import { isOpen, recordAnswer } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { projectOrGeneral } from '../projects/general.ts';
@@ -61,7 +61,7 @@ function view({ name, found, project, state, fault, digest, offer }: Instance): 
   };
 }
 
-async function requirePlugin(context: Context, { folder, name }: z.infer<typeof onePlugin>) {
+async function requirePlugin(context: AgentContext, { folder, name }: z.infer<typeof onePlugin>) {
   const project = await projectOrGeneral(context, folder);
   const plugin = (await context.plugins.sync(context, project)).findLast((one) => one.name === name);
   if (!plugin) throw new Refusal('missing', `There is no plugin ${JSON.stringify(name)}. See: muxcrew plugin ls`);

@@ -12,8 +12,8 @@ import { decisions } from '../decisions/tables.ts';
 import { type Project, projects, trust } from '../projects/tables.ts';
 import { withdrawQuestions } from './confirm.ts';
 import { findPlugins } from './files.ts';
-import { passEventsOn } from './hooks.ts';
 import { Instance } from './instance.ts';
+import { passEventsOn } from './pass-events.ts';
 
 const LOOK_MS = 5000;
 const FOLDER = '.muxcrew/plugins';
@@ -70,7 +70,7 @@ export class Plugins {
       if (events.some(({ type }) => type === 'decision.answered' || type === 'config.changed')) keeper.wake(false);
       for (const event of events) if (event.type === 'plugin.failed') this.heedRunner(event);
     });
-    const events = passEventsOn(context);
+    const events = passEventsOn(context, this);
     keeper.wake(true);
     return {
       stop: async () => {

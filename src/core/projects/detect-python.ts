@@ -1,5 +1,5 @@
 import { parse } from 'smol-toml';
-import type { Detected, Texts } from './detect.ts';
+import type { Detected, Texts } from './detected.ts';
 
 export const MAKE_VENV = 'python3 -m venv .venv';
 

@@ -1,23 +1,11 @@
 import { parseObject } from '../../lib/text/lines.ts';
 import { detectPython } from './detect-python.ts';
+import type { Detected, Texts } from './detected.ts';
 
 /** The top of a project's files: at a commit, or on disk for a project that is edited in place. */
 export interface Files {
   names: string[];
   read(path: string): Promise<Buffer | undefined>;
-}
-
-export interface Detected {
-  setup?: string;
-  check?: string;
-  /** For a Python project: whether muxcrew makes its `.venv`, or a manager such as Poetry does. */
-  python?: 'venv' | 'managed';
-}
-
-/** The same files, as text. One that is not there is empty. */
-export interface Texts {
-  names: string[];
-  text(path: string): Promise<string>;
 }
 
 /** In order of precedence. None of these commands rewrites its lockfile. */

@@ -5,7 +5,8 @@ import { readCommitted, topLevelNames } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { parseConfig } from '../config/parse.ts';
 import { type ProjectSettings, projectSettings } from '../config/schema.ts';
-import { type Detected, detectCommands, type Files } from './detect.ts';
+import { detectCommands, type Files } from './detect.ts';
+import type { Detected } from './detected.ts';
 import { type DeclaredServers, MCP_FILE, readMcpFile } from './mcp-file.ts';
 import { findNeighbours } from './neighbours.ts';
 

@@ -1,6 +1,7 @@
 import { desc, eq } from 'drizzle-orm';
 import { messageOf } from '../../lib/refusal.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import type { AgentContext } from '../agent-context.ts';
 import { defaults, type HomeSettings } from '../config/schema.ts';
 import type { Context } from '../context.ts';
 import { endRun } from './end.ts';
@@ -20,7 +21,7 @@ export interface Limits {
 }
 
 /** Lets in the queued runs that may start now. Returns when the next hold lifts by itself, in epoch milliseconds. */
-export async function admitRuns(context: Context, hooks: RunHooks): Promise<number> {
+export async function admitRuns(context: AgentContext, hooks: RunHooks): Promise<number> {
   const limits = limitsOf(await context.config.current());
   return context.store.transact(async (tx) => {
     const queue = await readQueue(tx.db);

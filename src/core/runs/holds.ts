@@ -1,28 +1,15 @@
 import { eq, inArray } from 'drizzle-orm';
 import type { Db, Tx } from '../../system/db/store.ts';
-import type { Context } from '../context.ts';
-import type { Card } from '../decisions/card.ts';
+import type { AgentContext } from '../agent-context.ts';
 import { findOpen, openDecision, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
+import type { Hold, QueuedRun } from './hold.ts';
 import { purposeOf, type RunHooks } from './purpose.ts';
 import { subjectOf } from './queue.ts';
-import { type Run, runs } from './tables.ts';
-
-export type QueuedRun = Pick<Run, 'id' | 'jobId' | 'engine' | 'purpose' | 'hold'>;
-
-export interface Hold {
-  reason: string;
-  /** When it lifts by itself. */
-  until?: Date | null;
-  /** What a person can answer to lift it. Runs that wait on one subject share one decision. */
-  ask?: { subject: string; card: Card };
-}
-
-/** Something that can keep agents from starting. It only reads, and gives the hold on each of these runs. */
-export type Gate = (context: Context, db: Db, queued: QueuedRun[]) => Promise<(run: QueuedRun) => Hold | undefined>;
+import { runs } from './tables.ts';
 
 /** By run id. Where several gates hold a run, the first one speaks. */
-export async function findHolds(context: Context, db: Db, queued: QueuedRun[]): Promise<Map<string, Hold>> {
+export async function findHolds(context: AgentContext, db: Db, queued: QueuedRun[]): Promise<Map<string, Hold>> {
   const agents = queued.filter(({ engine }) => engine !== null);
   if (agents.length === 0) return new Map();
   const judges = await Promise.all(context.gates.map((gate) => gate(context, db, agents)));

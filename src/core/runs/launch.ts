@@ -5,6 +5,7 @@ import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
 import { replaceWorkFile } from '../../system/home/durable.ts';
 import { claim } from '../../system/process/claim.ts';
+import type { AgentContext } from '../agent-context.ts';
 import type { Context } from '../context.ts';
 import { endRun } from './end.ts';
 import { filesOf, folderOf, runnerOf, signalRunner } from './folder.ts';
@@ -18,7 +19,7 @@ import { windowName } from './window-name.ts';
 const RUNNER_START_MS = 30_000;
 
 /** Gives an admitted run its runner and its spec. It does only what is missing, so it can be called again at any point. */
-export async function launchRun(context: Context, hooks: RunHooks, run: Run): Promise<void> {
+export async function launchRun(context: AgentContext, hooks: RunHooks, run: Run): Promise<void> {
   const { home, store } = context;
   const halves = await Promise.allSettled([startRunner(context, run), writeSpec(context, hooks, run)]);
   const error = halves.find((half) => half.status === 'rejected')?.reason;
@@ -54,7 +55,7 @@ function openPane({ store, tmux, inWorktree }: Context, run: Run, argv: [string,
   });
 }
 
-async function writeSpec(context: Context, hooks: RunHooks, run: Run): Promise<void> {
+async function writeSpec(context: AgentContext, hooks: RunHooks, run: Run): Promise<void> {
   const { home } = context;
   const file = filesOf(home, run.id).spec;
   if (!existsSync(file)) {

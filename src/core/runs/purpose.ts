@@ -1,6 +1,6 @@
 import type { Tx } from '../../system/db/store.ts';
-import type { Context } from '../context.ts';
-import type { Hold, QueuedRun } from './holds.ts';
+import type { AgentContext } from '../agent-context.ts';
+import type { Hold, QueuedRun } from './hold.ts';
 import type { Assignment, Exit, JournalEvent } from './protocol.ts';
 import type { Run } from './tables.ts';
 
@@ -10,7 +10,7 @@ export type Wait = { kind: 'asking'; decision: string; about: string } | { kind:
 /** All that one kind of run adds to the shared way of admitting, launching and ending runs. */
 export interface Purpose {
   /** Gets the run's folder ready. It is called again after a crash, and a refusal fails the run. */
-  prepare(context: Context, run: Run): Promise<Assignment>;
+  prepare(context: AgentContext, run: Run): Promise<Assignment>;
   /** A gate keeps the run in the queue, or no longer does. */
   onHold?(tx: Tx, run: QueuedRun, hold: Hold | undefined): Promise<void>;
   /** The run was admitted, began to wait for a person (for `waitsFor`), or went on. */

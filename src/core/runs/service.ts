@@ -2,7 +2,8 @@ import { and, eq } from 'drizzle-orm';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { EventRow } from '../../system/db/store.ts';
-import type { Context, Stoppable } from '../context.ts';
+import type { AgentContext } from '../agent-context.ts';
+import type { Stoppable } from '../context.ts';
 import { admitRuns } from './admit.ts';
 import { createCommandWriter } from './deliver.ts';
 import { Follower } from './follow.ts';
@@ -14,7 +15,7 @@ import { runs } from './tables.ts';
 const PATROL_MS = 2000;
 
 /** Keeps the processes in line with the `runs` table. Starting it is all there is to recovery. */
-export function startRuns(context: Context, hooks: RunHooks): Stoppable {
+export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
   const { store, config, log } = context;
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'runs: will try again');
   const follower = new Follower(context, hooks, onError);

@@ -2,13 +2,13 @@ import { and, eq, lt, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { jsonUpTo } from '../../core/api/bounded.ts';
 import { defineOperation } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
 import { card } from '../../core/decisions/card.ts';
 import { openDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { PLATFORMS, type PlatformName, TOKENS } from './platforms.ts';
 import { gapsInSetup } from './status.ts';
+import type { BotContext } from './supervisor.ts';
 import { botRecords } from './tables.ts';
 import { storeTokens, tokensOf } from './tokens.ts';
 
@@ -26,7 +26,7 @@ const statusView = z.object({
   isPairing: z.boolean(),
 });
 
-async function statusOf(context: Context, platform: PlatformName): Promise<z.infer<typeof statusView>> {
+async function statusOf(context: BotContext, platform: PlatformName): Promise<z.infer<typeof statusView>> {
   const { bots, home, config } = context;
   const bot = bots.running.get(platform);
   const { isConnected, fault, backlog, warning = null, invite = null } = bot?.report ?? {};
@@ -48,7 +48,7 @@ export const botOperations = {
     caller: 'person',
     input: z.strictObject({}),
     output: z.array(statusView),
-    async handle(context) {
+    async handle(context: BotContext) {
       // The config may have been edited by hand.
       await context.bots.settle(context);
       return Promise.all(PLATFORMS.map((platform) => statusOf(context, platform)));
@@ -69,7 +69,7 @@ export const botOperations = {
         .max(2),
     }),
     output: statusView,
-    async handle(context, { platform, tokens }) {
+    async handle(context: BotContext, { platform, tokens }) {
       const set = TOKENS[platform].find((name) => name in context.bots.fromEnv);
       if (set)
         throw new Refusal(
@@ -90,7 +90,7 @@ export const botOperations = {
     caller: 'person',
     input: onePlatform,
     output: z.object({ code: z.string() }),
-    handle: async ({ pairing }, { platform }) => ({ code: pairing.offer(platform) }),
+    handle: async ({ pairing }: BotContext, { platform }) => ({ code: pairing.offer(platform) }),
   }),
 
   'bots.pair': defineOperation({
@@ -98,7 +98,7 @@ export const botOperations = {
     caller: 'person',
     input: onePlatform.extend({ code: z.string().max(100), user: z.string().max(40), channel: z.string().max(40) }),
     output: z.boolean(),
-    async handle({ pairing, config, store }, { platform, code, user, channel }) {
+    async handle({ pairing, config, store }: BotContext, { platform, code, user, channel }) {
       const settings = (await config.read()).bots?.[platform];
       if (!pairing.redeem(platform, code)) return false;
       await config.write(['bots', platform], {

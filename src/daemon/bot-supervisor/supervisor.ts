@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Context, Stoppable } from '../../core/context.ts';
+import type { Pairing } from '../../core/pairing.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { PLATFORMS, type PlatformName } from './platforms.ts';
 import { BotProcess } from './process.ts';
@@ -40,4 +41,9 @@ export class Bots {
       if (orders.tokens.every(Boolean)) this.running.set(platform, new BotProcess(context, platform, orders));
     }
   }
+}
+
+export interface BotContext extends Context {
+  bots: Bots;
+  pairing: Pairing;
 }

@@ -6,6 +6,7 @@ import { digestOf } from '../../lib/digest.ts';
 import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { newToken } from '../../system/home/create.ts';
+import type { WebContext } from './listener.ts';
 import type { Sessions } from './sessions.ts';
 import { devices } from './tables.ts';
 
@@ -21,7 +22,7 @@ export const pairingRequest = z.strictObject({
 
 /** Trades a one-time code for a token, of which only the digest is kept. */
 export async function pairDevice(
-  { pairing, store }: Context,
+  { pairing, store }: WebContext,
   sessions: Sessions,
   { code, name, token: old }: z.output<typeof pairingRequest>,
 ): Promise<{ token: string }> {

@@ -1,9 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import type { Operation } from '../../core/api/operation.ts';
-import type { Authenticate } from '../../core/api/server.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
+import type { Pairing } from '../../core/pairing.ts';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { errorCode, messageOf } from '../../lib/refusal.ts';
 import { replaceFile } from '../../system/home/durable.ts';
@@ -26,17 +25,20 @@ export interface Standing {
   warning: string | null;
 }
 
+export interface WebContext extends Context {
+  page: Page;
+  pairing: Pairing;
+}
+
 /** Keeps the page listening wherever the config says. */
 export class Page {
-  private readonly operations: Record<string, Operation>;
-  private readonly asPerson: Authenticate;
+  private readonly createServer: () => Promise<FastifyInstance>;
   private readonly inTurn = createKeyedLock();
   private open: { server: FastifyInstance; wanted: string; handToKeeper?: () => Promise<void> } | undefined;
   private hasListened = false;
 
-  constructor(operations: Record<string, Operation>, asPerson: Authenticate) {
-    this.operations = operations;
-    this.asPerson = asPerson;
+  constructor(createServer: () => Promise<FastifyInstance>) {
+    this.createServer = createServer;
   }
 
   start(context: Context): Stoppable {
@@ -81,7 +83,7 @@ export class Page {
     const wanted = `${host} ${port}`;
     if (this.open?.wanted === wanted) return portOf(this.open.server);
     await this.close();
-    const server = await (await import('./server.ts')).createWebServer(context, this.operations, this.asPerson);
+    const server = await this.createServer();
     const own = port ?? ownPort(context.home);
     await takePortBack(context.home);
     await server.listen({ host, port: own }).catch(async (error) => {

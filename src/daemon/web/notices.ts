@@ -10,7 +10,8 @@ import { shorten } from '../../lib/text/clip.ts';
 import { lastSeq } from '../../system/db/events.ts';
 import { events } from '../../system/db/tables.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
-import type { StreamedEvent } from '../operations.ts';
+import type { StreamedEvent } from '../events.ts';
+import type { WebContext } from './listener.ts';
 import { noticeCursors } from './tables.ts';
 
 export const TARGETS = ['ntfy', 'webhook'] as const;
@@ -30,7 +31,7 @@ const SEND_MS = 10_000;
 const LONGEST_PAUSE_MS = 60_000;
 
 /** Tells ntfy and a webhook what needs the person. Each has a stored cursor, so an outage only delays its notices. */
-export function startNotices(context: Context): Stoppable {
+export function startNotices(context: WebContext): Stoppable {
   const { store, log } = context;
   const stopping = new AbortController();
   const failures = { ntfy: 0, webhook: 0 };
@@ -66,7 +67,7 @@ export function startNotices(context: Context): Stoppable {
   };
 }
 
-async function catchUp(context: Context, target: Target): Promise<void> {
+async function catchUp(context: WebContext, target: Target): Promise<void> {
   const { store, config } = context;
   const own = eq(noticeCursors.target, target);
   const [cursor] = await store.db.select().from(noticeCursors).where(own);
@@ -122,7 +123,7 @@ async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promi
     : undefined;
 }
 
-export async function sendNotice(context: Context, target: Target, { path, ...notice }: Notice): Promise<void> {
+export async function sendNotice(context: WebContext, target: Target, { path, ...notice }: Notice): Promise<void> {
   const address = new URL((await context.config.current()).notices?.[target] ?? '');
   const url = `${(await context.page.standing(context)).url ?? ''}${path}`;
   const [title = '', message = ''] = await Promise.all(

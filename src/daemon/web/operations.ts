@@ -6,6 +6,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
 import type { Db } from '../../system/db/store.ts';
 import { PAIRINGS, pairingRequest } from './devices.ts';
+import type { WebContext } from './listener.ts';
 import { sendNotice, TARGETS } from './notices.ts';
 import { devices } from './tables.ts';
 
@@ -41,7 +42,7 @@ export const webOperations = {
       isReachable: z.boolean().describe('From other machines'),
       warning: z.string().nullable(),
     }),
-    async handle(context, { purpose }, { deviceId }) {
+    async handle(context: WebContext, { purpose }, { deviceId }) {
       if (deviceId)
         throw new Refusal('forbidden', 'A device cannot pair another. On the machine itself, run: muxcrew phone');
       await context.config.read();
@@ -95,7 +96,7 @@ export const webOperations = {
     caller: 'person',
     input: z.strictObject({}),
     output: z.array(z.enum(TARGETS)),
-    async handle(context) {
+    async handle(context: WebContext) {
       const { notices } = await context.config.read();
       const targets = TARGETS.filter((target) => notices?.[target]);
       if (targets.length === 0) throw new Refusal('missing', 'Set notices.ntfy or notices.webhook first.');

@@ -2,13 +2,13 @@ import helmet from '@fastify/helmet';
 import rateLimit from '@fastify/rate-limit';
 import files from '@fastify/static';
 import type { FastifyInstance } from 'fastify';
-import type { Operation } from '../../core/api/operation.ts';
+import type { OperationTable } from '../../core/api/operation.ts';
 import { type Authenticate, createServer, serveApi, validate } from '../../core/api/server.ts';
-import type { Context } from '../../core/context.ts';
 import { installed } from '../../install.ts';
 import { EMBED_ORIGINS } from '../../lib/markdown/embeds.ts';
 import { deviceWithToken, pairDevice, pairingRequest } from './devices.ts';
 import { requireOwnSite } from './hosts.ts';
+import type { WebContext } from './listener.ts';
 import { keyRequest, Sessions, sessionRequest } from './sessions.ts';
 
 const SMALL = { bodyLimit: 1024 };
@@ -29,9 +29,9 @@ const POLICY = {
 };
 
 /** The page and the API over TCP. It takes the person's token and devices', and never a run's. */
-export async function createWebServer(
-  context: Context,
-  operations: Record<string, Operation>,
+export async function createWebServer<Needs extends WebContext>(
+  context: Needs,
+  operations: OperationTable<Needs>,
   asPerson: Authenticate,
 ): Promise<FastifyInstance> {
   const server = createServer();

@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
 import { TIER_CHOICES, type TierChoice } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
@@ -31,7 +31,7 @@ export const AGENTS: Shelf<Agent> = {
 };
 
 /** The files' agents, with what the config says of each laid over them. */
-export async function readAgents(context: Context, root: string | undefined): Promise<Contents<Agent>> {
+export async function readAgents(context: AgentContext, root: string | undefined): Promise<Contents<Agent>> {
   const [contents, home] = await Promise.all([readShelf(context, AGENTS, root), context.config.current()]);
   for (const [name, settings] of Object.entries(home.agents ?? {})) {
     if (contents.faults.some((fault) => isSameName(fault.name, name))) continue;
@@ -44,7 +44,7 @@ export async function readAgents(context: Context, root: string | undefined): Pr
   return contents;
 }
 
-export async function requireAgent(context: Context, root: string | undefined, name: string): Promise<Agent> {
+export async function requireAgent(context: AgentContext, root: string | undefined, name: string): Promise<Agent> {
   return requireIn(await readAgents(context, root), 'agent', name);
 }
 

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync,
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import { suggest } from '../../lib/text/nearest.ts';
@@ -49,7 +49,7 @@ export interface Contents<Item> {
 
 /** The first folder that has a name wins: the project's, those of `[sources]`, the home's, then the plugins'. */
 export async function readShelf<Item extends { name: string; path: string | null }>(
-  context: Context,
+  context: AgentContext,
   shelf: Shelf<Item>,
   root: string | undefined,
 ): Promise<Contents<Item>> {
@@ -74,7 +74,7 @@ export async function readShelf<Item extends { name: string; path: string | null
 }
 
 async function foldersOf(
-  context: Context,
+  context: AgentContext,
   shelf: Shelf<{ name: string }>,
   root: string | undefined,
 ): Promise<string[]> {

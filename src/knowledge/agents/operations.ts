@@ -1,7 +1,7 @@
 import { inArray } from 'drizzle-orm';
 import { z } from 'zod';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
 import { requireProject } from '../../core/projects/find.ts';
 import { projectOrGeneral } from '../../core/projects/general.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
@@ -47,7 +47,7 @@ const skills = shelfOperations(
 const oneAgent = z.strictObject({ folder: inputs.folder.optional(), name: itemName });
 
 /** An agent whose file is gone still has its memories. */
-async function recall(context: Context, { folder, name }: z.output<typeof oneAgent>) {
+async function recall(context: AgentContext, { folder, name }: z.output<typeof oneAgent>) {
   const agent = findIn(await readAgents(context, await rootOf(context, folder)), name);
   return memoriesOf(context.store.db, (await projectOrGeneral(context, folder)).id, agent?.name ?? name);
 }

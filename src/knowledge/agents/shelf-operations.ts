@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
+
 import { locateFolder, requireProject } from '../../core/projects/find.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
@@ -21,24 +22,24 @@ const fileText = textUpTo(LARGEST_FILE_BYTES, `It is over the limit of ${LARGEST
 export const itemName = z.string().regex(NAME, 'A name is made of up to 64 letters, digits and dashes.');
 
 /** The project around a folder, whether or not it has been added. */
-export async function rootOf(context: Context, folder: string | undefined): Promise<string | undefined> {
+export async function rootOf(context: AgentContext, folder: string | undefined): Promise<string | undefined> {
   return folder === undefined ? undefined : (await locateFolder(context, folder)).root;
 }
 
-export function announceChange({ store }: Context): Promise<void> {
+export function announceChange({ store }: AgentContext): Promise<void> {
   return store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'library.changed' }));
 }
 
 /** What agents and skills have in common: they are listed, read, saved and removed alike. */
 export function shelfOperations<View extends z.ZodType<{ name: string; path: string | null }>>(
   shelf: Shelf<z.input<View> & { name: string; path: string | null }>,
-  read: (context: Context, root: string | undefined) => Promise<Contents<ReturnType<typeof shelf.read>>>,
+  read: (context: AgentContext, root: string | undefined) => Promise<Contents<ReturnType<typeof shelf.read>>>,
   view: View,
   template: string,
 ) {
   const { noun } = shelf;
   const scope = z.strictObject({ folder: inputs.folder.optional() });
-  const contentsOf = async (context: Context, folder: string | undefined) =>
+  const contentsOf = async (context: AgentContext, folder: string | undefined) =>
     read(context, await rootOf(context, folder));
   return {
     list: defineOperation({

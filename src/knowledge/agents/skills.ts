@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Reference } from './frame.ts';
 import { type Contents, type Entry, readShelf, requireIn, type Shelf } from './library.ts';
 
@@ -16,7 +16,7 @@ export const SKILLS: Shelf<Skill> = {
   read: ({ fields: _fields, ...skill }) => skill,
 };
 
-export function readSkills(context: Context, root: string | undefined): Promise<Contents<Skill>> {
+export function readSkills(context: AgentContext, root: string | undefined): Promise<Contents<Skill>> {
   return readShelf(context, SKILLS, root);
 }
 
@@ -29,7 +29,7 @@ export function referTo({ name, path, body }: Skill): Reference {
 }
 
 /** Their names as their files have them. */
-export async function requireSkills(context: Context, root: string, names: string[]): Promise<string[]> {
+export async function requireSkills(context: AgentContext, root: string, names: string[]): Promise<string[]> {
   if (names.length === 0) return [];
   const known = await readSkills(context, root);
   return names.map((name) => requireIn(known, 'skill', name).name);

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { installed } from '../../install.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Home } from '../../system/home/paths.ts';
@@ -93,4 +94,9 @@ export class Indexer {
     if (reply.refusal) reject?.(new Refusal(reply.refusal.code, reply.refusal.message));
     else resolve?.(reply.result as never);
   }
+}
+
+/** For the features that search or index. */
+export interface SearchContext extends AgentContext {
+  indexer: Indexer;
 }

@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { eq } from 'drizzle-orm';
-import type { Context, Stoppable } from '../../core/context.ts';
+import type { Stoppable } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { findCheckoutRoot } from '../../system/git/repository.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
+import type { SearchContext } from './indexer.ts';
 import { isBehind, refreshQuietly } from './refresh.ts';
 import { indexes } from './tables.ts';
 
@@ -14,7 +15,7 @@ const LOOK_MS = 5000;
 const TELL_MS = 1000;
 
 /** Refreshes each index whose HEAD has moved, as it does when a job lands. Until one has, it runs no git. */
-export function startIndexKeeper(context: Context): Stoppable {
+export function startIndexKeeper(context: SearchContext): Stoppable {
   const { store, indexer, log } = context;
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'indexes: will try again');
   const seen = new Map<string, string>();

@@ -3,12 +3,13 @@ import { and, arrayContains, desc, eq, isNotNull } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import type { SearchContext } from './indexer.ts';
 import { freshIndex } from './refresh.ts';
 import { originOf } from './search.ts';
 import { indexedFiles } from './tables.ts';
 
 /** The files that most is built on, first. */
-export async function mapOf(context: Context, project: Project, limit: number) {
+export async function mapOf(context: SearchContext, project: Project, limit: number) {
   const state = await freshIndex(context, project);
   const { projectId, path, language, lines, rank, imports } = indexedFiles;
   const files = await context.store.db
@@ -20,7 +21,7 @@ export async function mapOf(context: Context, project: Project, limit: number) {
   return { ...originOf(state), files, count: state.files, warnings: state.warning ? [state.warning] : [] };
 }
 
-export async function outlineOfFile(context: Context, project: Project, typed: string) {
+export async function outlineOfFile(context: SearchContext, project: Project, typed: string) {
   const { db } = context.store;
   const state = await freshIndex(context, project);
   const wanted = isAbsolute(typed) ? relative(project.path, typed) : normalize(typed);

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
 import { requireProject } from '../../core/projects/find.ts';
 import type { Project } from '../../core/projects/tables.ts';
+import type { SearchContext } from './indexer.ts';
 import { faultsOf, mapOf, outlineOfFile } from './map.ts';
 import { embedProject, indexOf, scanProject } from './refresh.ts';
 import { queryText, search } from './search.ts';
@@ -34,7 +34,7 @@ const statusView = origin.extend({
   pid: z.int().nullable().describe("The indexer's, while it runs"),
 });
 
-async function statusOf(context: Context, project: Project): Promise<z.infer<typeof statusView>> {
+async function statusOf(context: SearchContext, project: Project): Promise<z.infer<typeof statusView>> {
   const { indexer, store } = context;
   const [state, faults] = await Promise.all([indexOf(store.db, project.id), faultsOf(context, project)]);
   const { branch = null, commit = null, files = 0, chunks = 0, warning } = state ?? {};
@@ -61,7 +61,7 @@ export const searchOperations = {
       env: inputs.env,
     }),
     output: statusView.extend({ changed: z.int() }),
-    async handle(context, { folder, afresh, env }) {
+    async handle(context: SearchContext, { folder, afresh, env }) {
       if (env) context.indexer.heed(env);
       const project = await requireProject(context, folder);
       const changed = await scanProject(context, project, afresh);
@@ -75,7 +75,7 @@ export const searchOperations = {
     caller: 'person',
     input: inProject,
     output: statusView,
-    handle: async (context, { folder }) => statusOf(context, await requireProject(context, folder)),
+    handle: async (context: SearchContext, { folder }) => statusOf(context, await requireProject(context, folder)),
   }),
 
   'index.search': defineOperation({
@@ -102,7 +102,7 @@ export const searchOperations = {
       ),
       warnings,
     }),
-    async handle(context, { folder, query, env, ...options }) {
+    async handle(context: SearchContext, { folder, query, env, ...options }) {
       if (env) context.indexer.heed(env);
       return search(context, await requireProject(context, folder), query, options);
     },
@@ -113,7 +113,8 @@ export const searchOperations = {
     caller: 'person',
     input: inProject.extend({ limit: z.int().min(1).max(20_000).default(200) }),
     output: origin.extend({ files: z.array(mappedFile), count: z.int(), warnings }),
-    handle: async (context, { folder, limit }) => mapOf(context, await requireProject(context, folder), limit),
+    handle: async (context: SearchContext, { folder, limit }) =>
+      mapOf(context, await requireProject(context, folder), limit),
   }),
 
   'index.outline': defineOperation({
@@ -127,6 +128,7 @@ export const searchOperations = {
       ),
       importedBy: z.array(z.string()),
     }),
-    handle: async (context, { folder, path }) => outlineOfFile(context, await requireProject(context, folder), path),
+    handle: async (context: SearchContext, { folder, path }) =>
+      outlineOfFile(context, await requireProject(context, folder), path),
   }),
 };

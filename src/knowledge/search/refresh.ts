@@ -8,6 +8,7 @@ import { surveyForReading } from '../../core/projects/survey.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { Db } from '../../system/db/store.ts';
+import type { SearchContext } from './indexer.ts';
 import { headOf } from './listing.ts';
 import { type IndexState, indexes } from './tables.ts';
 
@@ -27,7 +28,7 @@ export async function isBehind({ environments }: Context, { path }: Project, sta
 }
 
 /** Gives how many files had changed. */
-export async function scanProject(context: Context, project: Project, afresh = false): Promise<number> {
+export async function scanProject(context: SearchContext, project: Project, afresh = false): Promise<number> {
   const { id: projectId, path, isSpace } = project;
   const folder = { path: realFolder(path), env: context.environments.plain };
   const [home, survey] = await Promise.all([context.config.current(), surveyForReading(path)]);
@@ -46,7 +47,7 @@ export async function scanProject(context: Context, project: Project, afresh = f
 
 /** Never fails: without vectors, words still work. The reason is kept for the answers to name. */
 export async function embedProject(
-  { indexer, config }: Context,
+  { indexer, config }: SearchContext,
   projectId: string,
   mayDownload: boolean,
 ): Promise<void> {
@@ -60,7 +61,7 @@ export async function embedProject(
 }
 
 /** An index that is fit to answer from. A large one whose HEAD has not moved is scanned afterwards. */
-export async function freshIndex(context: Context, project: Project): Promise<IndexState> {
+export async function freshIndex(context: SearchContext, project: Project): Promise<IndexState> {
   const { db } = context.store;
   const state = await indexOf(db, project.id);
   if (state && state.files > SMALL && !(await isBehind(context, project, state))) {
@@ -72,7 +73,7 @@ export async function freshIndex(context: Context, project: Project): Promise<In
   return (await indexOf(db, project.id)) as IndexState;
 }
 
-export async function refreshQuietly(context: Context, project: Project): Promise<void> {
+export async function refreshQuietly(context: SearchContext, project: Project): Promise<void> {
   try {
     await scanProject(context, project);
     await embedProject(context, project.id, false);
@@ -82,7 +83,7 @@ export async function refreshQuietly(context: Context, project: Project): Promis
 }
 
 /** Waits a while for the vectors, and tells whether their work has ended. If not, it goes on. */
-export async function awaitVectors(context: Context, projectId: string, patienceMs: number): Promise<boolean> {
+export async function awaitVectors(context: SearchContext, projectId: string, patienceMs: number): Promise<boolean> {
   const over = new AbortController();
   // A download that has failed is only tried again by `muxcrew index`.
   const work = embedProject(context, projectId, !context.indexer.faults.has(projectId));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Context } from '../../core/context.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { plural } from '../../lib/text/quantities.ts';
+import type { SearchContext } from './indexer.ts';
 import type { Progress, Question } from './protocol.ts';
 import { awaitVectors, freshIndex } from './refresh.ts';
 import type { IndexState } from './tables.ts';
@@ -24,7 +24,7 @@ const isFarFromDone = (progress: Progress | undefined) =>
 
 /** `warnings` has whatever makes the answer less than it could be. */
 export async function search(
-  context: Context,
+  context: SearchContext,
   project: Project,
   text: string,
   {

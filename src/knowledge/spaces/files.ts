@@ -2,7 +2,6 @@ import { existsSync, lstatSync, statSync } from 'node:fs';
 import { copyFile, mkdir, readFile, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { glob } from 'tinyglobby';
-import type { Context } from '../../core/context.ts';
 import { readersFor } from '../../core/plugins/hooks.ts';
 import { realFolder } from '../../core/projects/find.ts';
 import type { Project } from '../../core/projects/tables.ts';
@@ -12,6 +11,7 @@ import { megabytes } from '../../lib/text/quantities.ts';
 import { flush, flushName } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
 import { LARGEST_DOCUMENT_BYTES, readerFor, requireFormat } from '../documents/formats.ts';
+import type { SearchContext } from '../search/indexer.ts';
 import { isSecretUnder } from '../search/listing.ts';
 
 const MOST_AT_ONCE = 10_000;
@@ -39,7 +39,7 @@ export async function arrivalsFrom(paths: string[]): Promise<Arrival[]> {
 }
 
 /** Copies in each that can be read. One bad file never stops the rest. */
-export async function takeIn(context: Context, space: Project, arrivals: Arrival[], replace: boolean) {
+export async function takeIn(context: SearchContext, space: Project, arrivals: Arrival[], replace: boolean) {
   const [added, refused]: [string[], { path: string; message: string }[]] = [[], []];
   for (const arrival of arrivals)
     try {
@@ -50,7 +50,12 @@ export async function takeIn(context: Context, space: Project, arrivals: Arrival
   return { added, refused };
 }
 
-async function takeOne(context: Context, space: Project, { path, name }: Arrival, replace: boolean): Promise<string> {
+async function takeOne(
+  context: SearchContext,
+  space: Project,
+  { path, name }: Arrival,
+  replace: boolean,
+): Promise<string> {
   const found = statSync(path, { throwIfNoEntry: false });
   if (!found?.isFile()) throw new Refusal('missing', `There is no file ${path}.`);
   const readers = await readersFor(context, space);

@@ -12,6 +12,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { findCheckoutRoot } from '../../system/git/repository.ts';
 import { isInside } from '../../system/home/inside.ts';
 import { LARGEST_UPLOAD_BYTES } from '../documents/formats.ts';
+import type { SearchContext } from '../search/indexer.ts';
 import { filePath } from '../search/operations.ts';
 import { embedProject, freshIndex, scanProject } from '../search/refresh.ts';
 import { indexedFiles } from '../search/tables.ts';
@@ -33,7 +34,7 @@ async function requireSpace(context: Context, folder: string): Promise<Project> 
   throw new Refusal('conflict', `${folder} is not in a document space. To make one: muxcrew space new FOLDER`);
 }
 
-async function fill(context: Context, space: Project, arrivals: Arrival[], mayReplace: boolean) {
+async function fill(context: SearchContext, space: Project, arrivals: Arrival[], mayReplace: boolean) {
   const result = await takeIn(context, space, arrivals, mayReplace);
   await scanProject(context, space);
   void embedProject(context, space.id, !context.indexer.faults.has(space.id));
@@ -68,7 +69,7 @@ export const spaceOperations = {
     caller: 'person',
     input: inSpace.extend({ paths: z.array(inputs.folder).min(1).max(10_000), replace, env: inputs.env }),
     output: intake,
-    async handle(context, input) {
+    async handle(context: SearchContext, input) {
       if (input.env) context.indexer.heed(input.env);
       return fill(context, await requireSpace(context, input.folder), await arrivalsFrom(input.paths), input.replace);
     },
@@ -79,7 +80,7 @@ export const spaceOperations = {
     caller: 'person',
     input: inSpace.extend({ name: plainName, base64: base64UpTo(LARGEST_UPLOAD_BYTES), replace }),
     output: intake,
-    async handle(context, { folder, name, base64, ...input }) {
+    async handle(context: SearchContext, { folder, name, base64, ...input }) {
       const space = await requireSpace(context, folder);
       const scratch = mkdtempSync(join(context.home.root, 'upload-'));
       try {
@@ -96,7 +97,7 @@ export const spaceOperations = {
     caller: 'person',
     input: inSpace,
     output: z.array(z.object({ path: z.string(), lines: z.int(), fault: z.string().nullable() })),
-    async handle(context, { folder }) {
+    async handle(context: SearchContext, { folder }) {
       const space = await requireSpace(context, folder);
       await freshIndex(context, space);
       const { projectId, path, lines, fault, language } = indexedFiles;
@@ -113,7 +114,7 @@ export const spaceOperations = {
     caller: 'person',
     input: inSpace.extend({ path: filePath }),
     output: z.object({ path: z.string() }),
-    async handle(context, { folder, path }) {
+    async handle(context: SearchContext, { folder, path }) {
       const space = await requireSpace(context, folder);
       await removeDocument(space, path);
       await scanProject(context, space);

@@ -9,13 +9,11 @@ import { Json } from '../../system/db/json.ts';
 import type { Db } from '../../system/db/store.ts';
 import { conversations } from '../conversations/tables.ts';
 import { isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
+import { NO_ENGINE } from '../jobs/kinds.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { jobView } from '../jobs/view.ts';
 import { checkouts } from '../workspaces/tables.ts';
-
-/** What the API gives as a service's engine. */
-export const NO_ENGINE = 'none';
 
 /** The jobs of the project that holds `folder`. Outside any repository or project, and with no folder: all jobs. */
 export async function jobsAround(context: Context, folder: string | undefined): Promise<SQL | undefined> {

@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
@@ -22,7 +22,11 @@ interface Move {
 }
 
 /** Puts a job in a column of the board, by doing what takes a job there. */
-export async function moveToColumn(context: Context, job: Job, { column, place, other, env }: Move): Promise<void> {
+export async function moveToColumn(
+  context: AgentContext,
+  job: Job,
+  { column, place, other, env }: Move,
+): Promise<void> {
   const { store } = context;
   requireMovable(job, column);
   if (place && column === 'done') throw new Refusal('invalid', 'Jobs that have ended stand in the order of their end.');

@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { defaultModelOf } from '../../core/spend/engine-state.ts';
 import { howToPrice, priceOf } from '../../core/spend/price.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
@@ -24,7 +24,7 @@ export interface AgentChoice extends EngineChoice {
 }
 
 /** Who will do a job. Whatever they could not do is refused here, before any work. */
-export async function chooseAgent(context: Context, wishes: Wishes, env: Environment): Promise<AgentChoice> {
+export async function chooseAgent(context: AgentContext, wishes: Wishes, env: Environment): Promise<AgentChoice> {
   const { model: wanted, tier = null } = wishes;
   const choice = await chooseEngine(context, wishes.engine, env);
   const { engine, fault } = choice;
@@ -56,7 +56,7 @@ export function requireModelOrTier({ model, tier }: { model?: string | null; tie
 
 /** The model or tier that an agent asks for. A model that its file names for one engine is not tried on another. */
 export async function agentsOwnModel(
-  context: Context,
+  context: AgentContext,
   agent: Agent | undefined,
   wanted: string | undefined,
   env: Environment,

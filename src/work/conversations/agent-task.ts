@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { eq } from 'drizzle-orm';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { pluginsForRun } from '../../core/plugins/hooks.ts';
 import { rulesFor } from '../../core/projects/grants.ts';
@@ -48,7 +49,7 @@ export interface Part {
 }
 
 /** What a runner needs to start a job's agent. */
-export async function agentTask(context: Context, site: Site, run: Run, part: Part): Promise<AgentTask> {
+export async function agentTask(context: AgentContext, site: Site, run: Run, part: Part): Promise<AgentTask> {
   const { db } = context.store;
   const { job, settings, workplace, repo } = site;
   const { messages } = run.input as WorkInput;

@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Capabilities, Engine } from '../../engines/contract.ts';
 import { type EngineStatus, useCli } from '../../engines/probe.ts';
 import { Refusal } from '../../lib/refusal.ts';
@@ -14,11 +14,11 @@ const LACKS = {
   images: 'takes no images',
 } satisfies Partial<Record<keyof Capabilities, string>>;
 
-export async function enginesOf(context: Context): Promise<Engine[]> {
+export async function enginesOf(context: AgentContext): Promise<Engine[]> {
   return (await context.plugins.registry(context)).engines;
 }
 
-export async function engineById(context: Context, id: string): Promise<Engine> {
+export async function engineById(context: AgentContext, id: string): Promise<Engine> {
   const engines = await enginesOf(context);
   const engine = engines.find((one) => one.id === id);
   if (engine) return engine;
@@ -33,7 +33,7 @@ export function requireAbility(engine: Engine, ability: keyof typeof LACKS): voi
 
 /** The engine asked for, and never another. With none asked for: the first that is installed and logged in. */
 export async function chooseEngine(
-  context: Context,
+  context: AgentContext,
   wanted: string | undefined,
   env: Environment,
 ): Promise<EngineChoice> {

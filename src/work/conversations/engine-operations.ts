@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
 import type { Engine } from '../../engines/contract.ts';
 import { probeEngine, useCli } from '../../engines/probe.ts';
 import { TIERS } from '../../engines/tiers.ts';
@@ -94,7 +94,7 @@ export const engineOperations = {
 };
 
 /** The one that is named, or else all that can work. */
-async function usableEngines(context: Context, id: string | undefined, env: Environment): Promise<Engine[]> {
+async function usableEngines(context: AgentContext, id: string | undefined, env: Environment): Promise<Engine[]> {
   const usable = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
     const { fault } = await context.probes.status(engine, env);
     if (fault && id) throw new Refusal('conflict', fault);

@@ -1,4 +1,5 @@
 import { eq } from 'drizzle-orm';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { trustedServers } from '../../core/mcp/trust.ts';
 import { filesOf, folderOf } from '../../core/runs/folder.ts';
@@ -14,15 +15,14 @@ import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf } from '../jobs/types.ts';
 import { chooseModel, engineById } from './engine-choice.ts';
 import { privatePathsIn } from './private-paths.ts';
-import { instructionsFor } from './prompts.ts';
 import { modelOfTier } from './tiers.ts';
 
 /** How a job's CLI is started for one run. */
 export async function launchFor(
-  context: Context,
+  context: AgentContext,
   site: Site,
   run: Run,
-): Promise<Launch & Pick<Policy, 'privatePaths'>> {
+): Promise<Omit<Launch, 'instructions'> & Pick<Policy, 'privatePaths'>> {
   const { db } = context.store;
   const { job, workplace } = site;
   const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);
@@ -32,7 +32,7 @@ export async function launchFor(
     cwd: workplace.path,
     model: await settleModel(context, site, run),
     sessionId: job.sessionId,
-    instructions: instructionsFor(site),
+
     allowsPlugins: site.settings.allow_cli_plugins,
     isReadOnly,
     privatePaths: isReadOnly && isThread(job) ? await privatePathsIn(workplace) : undefined,
@@ -43,7 +43,7 @@ export async function launchFor(
   };
 }
 
-async function settleModel(context: Context, { job, workplace: { env } }: Site, run: Run): Promise<string | null> {
+async function settleModel(context: AgentContext, { job, workplace: { env } }: Site, run: Run): Promise<string | null> {
   const engine = await engineById(context, job.engine);
   const wanted = run.tier ? await modelOfTier(context, engine, run.tier, env) : (job.model ?? undefined);
   // A job that was filed while its engine was out of order has had no model chosen or tried.

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { worktreeIn } from '../../core/projects/neighbours.ts';
 import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
@@ -39,7 +40,7 @@ interface Message {
 
 /** Gives the agent a message: at once if it is there, otherwise in a new run of the same conversation. */
 export async function sayToJob(
-  context: Context,
+  context: AgentContext,
   found: Job,
   { text: typed, attach, env, quoted = [], onSent }: Message,
 ): Promise<void> {
@@ -91,7 +92,7 @@ export async function sayToJob(
 
 /** Starts a job from the backlog, takes a failed or cancelled one up where it stopped, or moves one to another engine. */
 export async function retryJob(
-  context: Context,
+  context: AgentContext,
   stored: Job,
   env: Environment | undefined,
   changes: Changes,
@@ -142,7 +143,7 @@ export async function retryJob(
 }
 
 /** Refuses what is sure to fail, and reads the project's files afresh. */
-async function preflight(context: Context, job: AgentJob): Promise<Survey> {
+async function preflight(context: AgentContext, job: AgentJob): Promise<Survey> {
   await context.config.read();
   const site = await siteOf(context, job);
   const { fault } = await chooseEngine(context, job.engine, await nextEnvironment(context, job));

@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import { enqueueRun, stopRuns } from '../../core/runs/queue.ts';
@@ -18,11 +18,12 @@ import { describeFailure } from './end-work.ts';
 import { engineById } from './engine-choice.ts';
 import { launchFor } from './launch.ts';
 import { planDecisionOf } from './plan-versions.ts';
+import { instructionsFor } from './prompts.ts';
 import { requireResumable } from './resume.ts';
 import { listeningRun } from './start-work.ts';
 
 /** Stops the headless agent, and opens the CLI's own interface on the same conversation once it has gone. */
-export async function takeOverJob(context: Context, found: AgentJob, env: Environment | undefined): Promise<void> {
+export async function takeOverJob(context: AgentContext, found: AgentJob, env: Environment | undefined): Promise<void> {
   if (found.crew || found.kind === 'member')
     throw new Refusal('conflict', `A team or a workflow cannot be taken over. To watch it: muxcrew attach ${found.id}`);
   if (isThread(found))
@@ -64,7 +65,7 @@ export const takeover: Purpose = {
     return assign(site, site.workplace.path, {
       kind: 'takeover',
       engine: site.job.engine,
-      launch: { ...(await launchFor(context, site, run)), isReadOnly: false },
+      launch: { ...(await launchFor(context, site, run)), instructions: instructionsFor(site), isReadOnly: false },
     });
   },
 

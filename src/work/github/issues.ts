@@ -1,5 +1,5 @@
 import { and, eq } from 'drizzle-orm';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { frame } from '../../knowledge/agents/frame.ts';
 import { Refusal } from '../../lib/refusal.ts';
@@ -30,7 +30,7 @@ export interface Wanted {
 }
 
 /** Files issues in the backlog, each of them once for all time. */
-export function importIssues(context: Context, project: Project, repo: Checkout, wanted: Wanted) {
+export function importIssues(context: AgentContext, project: Project, repo: Checkout, wanted: Wanted) {
   return context.inWorktree(`import ${project.id}`, async () => {
     const ids: string[] = [];
     let known = 0;

@@ -1,5 +1,5 @@
 import { and, eq, not } from 'drizzle-orm';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { commitTree } from '../../system/git/checkpoints/snapshot.ts';
 import { withIdentity } from '../../system/git/commit.ts';
@@ -22,7 +22,7 @@ import { freePort } from '../workspaces/port.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 
 /** Files a job that takes a landed one back, so that it is checked and lands like any other. Only a conflict needs its agent. */
-export async function revertJob(context: Context, landed: Task, env: Environment | undefined): Promise<string> {
+export async function revertJob(context: AgentContext, landed: Task, env: Environment | undefined): Promise<string> {
   const { id, title, landing, engine } = landed;
   const range = landedRange(landed);
   if (!range || !landing)

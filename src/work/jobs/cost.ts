@@ -1,15 +1,15 @@
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { capView, viewCap } from '../../core/spend/caps.ts';
 import { defaultModelOf } from '../../core/spend/engine-state.ts';
 import { costAt, priceOf } from '../../core/spend/price.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
 import { ledger } from '../../core/spend/tables.ts';
 import { spendTotal, spendView } from '../../core/spend/totals.ts';
-import { NO_ENGINE } from '../board/list.ts';
 import { enginesOf } from '../conversations/engine-choice.ts';
 import { budgetsOfJobs } from './caps.ts';
+import { NO_ENGINE } from './kinds.ts';
 import type { Job } from './types.ts';
 import { hasAgent } from './types.ts';
 
@@ -25,7 +25,7 @@ export const costView = z.object({
   caps: z.array(capView),
 });
 
-export async function describeCost(context: Context, job: Job): Promise<z.infer<typeof costView>> {
+export async function describeCost(context: AgentContext, job: Job): Promise<z.infer<typeof costView>> {
   const { db } = context.store;
   const wanted = hasAgent(job) ? job.engine : NO_ENGINE;
   const engine = (await enginesOf(context)).find(({ id }) => id === wanted) ?? { id: wanted };

@@ -1,6 +1,6 @@
 import { eq, sql } from 'drizzle-orm';
 import type { z } from 'zod';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { findHolds } from '../../core/runs/holds.ts';
@@ -27,7 +27,7 @@ import { findCheckout, hasAgent, isService, isTask, startOf } from './types.ts';
 import { type jobDetails, type jobView, type previewView, pullView } from './view.ts';
 import { viewWithWarnings } from './warnings.ts';
 
-export async function describeJob(context: Context, id: string): Promise<z.infer<typeof jobDetails>> {
+export async function describeJob(context: AgentContext, id: string): Promise<z.infer<typeof jobDetails>> {
   // One snapshot, so that the state, its decisions and the cursor agree.
   const { job, listed, ...related } = await context.store.db.transaction(
     async (db) => {

@@ -10,3 +10,6 @@ export type ServiceKind = (typeof SERVICE_KINDS)[number];
 /** Who filed it. `outside` is any text that the person has not written or asked one of their agents here for. */
 export const ORIGINS = ['person', 'agent', 'routine', 'outside'] as const;
 export type Origin = (typeof ORIGINS)[number];
+
+/** What the API gives as a service's engine. */
+export const NO_ENGINE = 'none';

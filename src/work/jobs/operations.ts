@@ -1,7 +1,8 @@
 import { and } from 'drizzle-orm';
 import { z } from 'zod';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
+
 import { attachInput } from '../../knowledge/attachments/files.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { SESSION } from '../../system/tmux/server.ts';
@@ -31,7 +32,7 @@ const oneJob = z.strictObject({ id: inputs.id });
 export function jobOperation<Input extends z.ZodType<{ id: string }>>(
   summary: string,
   input: Input,
-  act: (context: Context, job: Job, input: z.output<Input>) => Promise<unknown>,
+  act: (context: AgentContext, job: Job, input: z.output<Input>) => Promise<unknown>,
 ) {
   return defineOperation({
     summary,
@@ -46,7 +47,7 @@ export function jobOperation<Input extends z.ZodType<{ id: string }>>(
   });
 }
 
-const inOneStep = (change: (tx: Tx, job: Job) => Promise<void>) => (context: Context, job: Job) =>
+const inOneStep = (change: (tx: Tx, job: Job) => Promise<void>) => (context: AgentContext, job: Job) =>
   context.store.transact(async (tx) => change(tx, await findJob(tx.db, job.id)));
 
 export const jobOperations = {

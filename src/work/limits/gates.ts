@@ -1,5 +1,6 @@
 import { gt } from 'drizzle-orm';
-import type { Gate, Hold } from '../../core/runs/holds.ts';
+import type { Gate } from '../../core/agent-context.ts';
+import type { Hold } from '../../core/runs/hold.ts';
 import { isReached } from '../../core/spend/standing.ts';
 import { engineStates } from '../../core/spend/tables.ts';
 import { dollars } from '../../lib/text/quantities.ts';

@@ -1,7 +1,7 @@
 import { eq, inArray } from 'drizzle-orm';
 import { z } from 'zod';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
 import { explainWaits, isReady, limitsOf, readQueue } from '../../core/runs/admit.ts';
 import { findHolds } from '../../core/runs/holds.ts';
 import type { Run } from '../../core/runs/tables.ts';
@@ -82,7 +82,7 @@ export const queueOperations = {
   }),
 };
 
-async function describeQueue(context: Context): Promise<z.infer<typeof queueView>> {
+async function describeQueue(context: AgentContext): Promise<z.infer<typeof queueView>> {
   const { db } = context.store;
   const home = await context.config.current();
   const limits = limitsOf(home);

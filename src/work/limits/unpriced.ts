@@ -1,10 +1,11 @@
 // A cap cannot count a model that has no price, so the person is asked before more is spent on one.
+
 import { and, eq, gt, inArray, isNotNull, isNull } from 'drizzle-orm';
+import type { AgentContext, Gate } from '../../core/agent-context.ts';
 import { amount } from '../../core/config/schema.ts';
-import type { Context } from '../../core/context.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { type Answer, card } from '../../core/decisions/card.ts';
-import type { Gate, Hold } from '../../core/runs/holds.ts';
+import type { Hold } from '../../core/runs/hold.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { priceOf } from '../../core/spend/price.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
@@ -32,7 +33,12 @@ export const unpricedGate: Gate = async (context, db, queued) => {
   return ({ id }) => holds.get(id);
 };
 
-async function unpricedModelOf(context: Context, db: Db, runId: string, engine: string): Promise<string | undefined> {
+async function unpricedModelOf(
+  context: AgentContext,
+  db: Db,
+  runId: string,
+  engine: string,
+): Promise<string | undefined> {
   const [[run], [state], { tiers, engines }] = await Promise.all([
     db.select({ model: runs.model, tier: runs.tier }).from(runs).where(eq(runs.id, runId)),
     db.select().from(engineStates).where(eq(engineStates.engine, engine)),

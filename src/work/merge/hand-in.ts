@@ -1,4 +1,5 @@
 import { and, eq, isNull } from 'drizzle-orm';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import type { ShellTask } from '../../core/runs/protocol.ts';
@@ -36,7 +37,7 @@ import { askAboutRedBase, resultOnBase } from './red-base.ts';
 import { goesToAgent, mayAskForMessage, sendBack } from './send-back.ts';
 
 /** Takes each job whose agent has finished through commit and check, to review. */
-export function startHandIn(context: Context): Stoppable {
+export function startHandIn(context: AgentContext): Stoppable {
   const { db } = context.store;
   const isDue = and(eq(jobs.state, 'checking'), isNull(jobs.runId));
   return startReconciler(context, {
@@ -59,7 +60,7 @@ export function startHandIn(context: Context): Stoppable {
   });
 }
 
-async function handIn(context: Context, site: TaskSite): Promise<unknown> {
+async function handIn(context: AgentContext, site: TaskSite): Promise<unknown> {
   const commit = site.job.commit ?? (await commitAndStore(context, site));
   if (!commit) return;
   const { repo } = site;
@@ -98,7 +99,7 @@ async function asItWouldLand({ job, repo, settings }: TaskSite, change: Change, 
 }
 
 /** Gives the job's commit, unless the job has to go elsewhere first. */
-async function commitAndStore(context: Context, site: TaskSite): Promise<string | undefined> {
+async function commitAndStore(context: AgentContext, site: TaskSite): Promise<string | undefined> {
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;
   // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.

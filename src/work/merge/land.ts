@@ -1,3 +1,4 @@
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { requireMergeAllowed } from '../../core/plugins/hooks.ts';
 import { surveyCommit } from '../../core/projects/survey.ts';
@@ -22,7 +23,7 @@ import { resultOnBase } from './red-base.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
 
 /** Takes an approved job one step closer to its base. A refusal means that nothing landed. */
-export async function land(context: Context, site: TaskSite): Promise<unknown> {
+export async function land(context: AgentContext, site: TaskSite): Promise<unknown> {
   const { job, repo } = site;
   if (job.landing) {
     await awaitFastForward(job.landing, site.settings.commit_timeout_seconds * 1000);

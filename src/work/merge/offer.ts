@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { changedFiles, sizeOf } from '../../system/git/diff.ts';
 import { applyChange } from '../../system/git/fork.ts';
@@ -17,7 +17,7 @@ import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
 
 /** Opens the merge decision on a change that has passed its check. */
-export async function offerForReview(context: Context, site: TaskSite, offer: Offer): Promise<unknown> {
+export async function offerForReview(context: AgentContext, site: TaskSite, offer: Offer): Promise<unknown> {
   const { job, repo, workplace, settings } = site;
   const { from, commit, check } = offer;
   const known = {

@@ -1,5 +1,6 @@
 import { and, eq, or } from 'drizzle-orm';
-import type { Context, Stoppable } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
+import type { Stoppable } from '../../core/context.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
@@ -25,7 +26,7 @@ export const check = checkPurpose((tx, job, exit) =>
 );
 
 /** Lands approved jobs, or has `publish` make pull requests of them, one at a time per project. */
-export function startMergeQueue(context: Context, publish: typeof land): Stoppable {
+export function startMergeQueue(context: AgentContext, publish: typeof land): Stoppable {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'merge',

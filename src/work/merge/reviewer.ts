@@ -1,5 +1,5 @@
 import { eq } from 'drizzle-orm';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { LONGEST_PIECE } from '../../knowledge/agents/frame.ts';
 import { digestOf } from '../../lib/digest.ts';
@@ -24,7 +24,7 @@ export interface Verdict {
 
 /** What the project's reviewer says of one commit, or the thread in which it is still reading. It is asked once. */
 export async function verdictOn(
-  context: Context,
+  context: AgentContext,
   { job, project, repo }: TaskSite,
   name: string,
   { from, commit }: { from: string; commit: string },

@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { findHolds } from '../../core/runs/holds.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { engineById } from '../conversations/engine-choice.ts';
@@ -52,7 +52,7 @@ export function sendBack(tx: Tx, job: Task, { what, reason, request, advice }: F
 }
 
 /** An agent that has written no commit message is asked for one once, if its conversation can go on at once. */
-export async function mayAskForMessage(context: Context, job: Task): Promise<boolean> {
+export async function mayAskForMessage(context: AgentContext, job: Task): Promise<boolean> {
   if (job.message || !job.sessionId || job.crew || job.needsReview) return false;
   const { can, isScripted } = await engineById(context, job.engine);
   const run = { id: '', jobId: job.id, engine: job.engine, purpose: 'work', hold: null };

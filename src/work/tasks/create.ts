@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { inputs } from '../../core/api/operation.ts';
 import { amount } from '../../core/config/schema.ts';
@@ -82,7 +83,7 @@ export type Filing = Partial<
 
 /** Files a job and returns its id. If its CLI cannot work, the job fails at once: the brief is kept for `retry`. */
 export async function createJob(
-  context: Context,
+  context: AgentContext,
   project: Project,
   input: NewJob,
   filing: Filing = {},

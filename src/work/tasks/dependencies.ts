@@ -1,6 +1,6 @@
 import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
-import type { Gate } from '../../core/runs/holds.ts';
+import type { Gate } from '../../core/agent-context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Db } from '../../system/db/store.ts';
 import { conversations } from '../conversations/tables.ts';

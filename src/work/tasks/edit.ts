@@ -1,6 +1,6 @@
 import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import { requireAllowedMode } from '../../core/projects/settings.ts';
 import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
@@ -47,7 +47,7 @@ export type Changes = z.output<typeof jobChanges>;
 
 /** A budget, a title and a priority change at once; the rest from the job's next run on. */
 export async function editJob(
-  context: Context,
+  context: AgentContext,
   found: AgentJob,
   changes: Changes,
   env: Environment | undefined,
@@ -90,7 +90,7 @@ export async function applyEdit<Own extends Job>(tx: Tx, job: Own, change: JobCh
 
 /** The change to a job's row, once it is known that the job could run with it. */
 export async function weighChanges(
-  context: Context,
+  context: AgentContext,
   job: AgentJob,
   changes: Changes,
   env: Environment,

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { notesOf } from '../../knowledge/agents/brain.ts';
@@ -29,7 +30,7 @@ const NO_NOTES = 'There are none any more.';
 
 /** The skills, files and wiki pages that a text names with an `@`, and the skills that are named outright. */
 export async function namedIn(
-  context: Context,
+  context: AgentContext,
   { job, repo, workplace, settings }: Site,
   text: string,
   wanted: string[] = [],
@@ -117,7 +118,7 @@ export function markOf(reference: Reference): string {
 }
 
 export async function keepAttachments(
-  context: Context,
+  context: AgentContext,
   job: Pick<AgentJob, 'id' | 'engine'>,
   paths: string[] = [],
 ): Promise<Attachment[]> {

@@ -1,11 +1,11 @@
-import type { Context } from '../../core/context.ts';
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { createJob, type Filing, type NewJob, newJob } from './create.ts';
 
 /** A job or a thread that muxcrew words itself, with the defaults of one that the person files. */
 export async function file(
-  context: Context,
+  context: AgentContext,
   project: Project,
   wishes: Partial<NewJob> & { brief: string },
   filing: Filing,

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { railsOf } from '../../../panes/graph.ts';
 import { addStep, removeStep, setFields, setLink } from '../../../src/automation/workflows/edit.ts';
 import { parseWorkflow } from '../../../src/automation/workflows/parse.ts';
 import { jsonSchema } from '../../../src/automation/workflows/schema.ts';
+import { railsOf } from '../../../src/clients/shared/graph.ts';
 
 const FIRST = 'steps:\n  - id: a\n    prompt: one\n';
 

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
+import { describeConflicts } from '../../../../src/clients/shared/job-extras.ts';
 import { firstLine } from '../../../../src/lib/text/clip.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
-import { describeConflicts } from '../../../job-extras.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
 import { clip, join, type Line, type Span, type Style, span, spread } from '../../text/line.ts';
 import { flow, hang, wrap } from '../../text/wrap.ts';

@@ -1,4 +1,4 @@
-import type { Input, Output } from '../../../../src/core/api/client.ts';
+import type { Input, Output } from '../../../../src/clients/shared/client.ts';
 import type { Column } from '../../../../src/work/board/columns.ts';
 import { Live } from '../../live.ts';
 import { clamp } from '../../parts/motion.ts';

@@ -1,4 +1,4 @@
-import type { Input } from '../../../../src/core/api/client.ts';
+import type { Input } from '../../../../src/clients/shared/client.ts';
 import { COLUMNS, type Column, columnOf } from '../../../../src/work/board/columns.ts';
 import { showDecisionOf } from '../../decisions/dialog.ts';
 import { composeMessage } from '../../dialogs/compose.ts';

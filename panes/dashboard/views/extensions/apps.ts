@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Model } from '../../../../src/apps/manifest.ts';
-import type { Output } from '../../../../src/core/api/client.ts';
+import type { Output } from '../../../../src/clients/shared/client.ts';
 import { bar } from '../../../../src/lib/markdown/charts.ts';
 import { showDecision } from '../../decisions/dialog.ts';
 import { pick } from '../../dialogs/picker.ts';

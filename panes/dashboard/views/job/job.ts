@@ -1,3 +1,4 @@
+import { SHELL_TYPES } from '../../../../src/clients/shared/transcript.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { drawTabs } from '../../chrome/header.ts';
 import { jobActions } from '../../jobs/actions.ts';
@@ -7,7 +8,6 @@ import { cycle, sideways } from '../../parts/motion.ts';
 import { drawActivity } from '../../parts/states.ts';
 import { box, inside, notice } from '../../text/layout.ts';
 import { gap, join, type Line, type Size, span, spread } from '../../text/line.ts';
-import { SHELL_TYPES } from '../../transcript/entries.ts';
 import { Transcript } from '../../transcript/transcript.ts';
 import type { Action, Job, Ui, View } from '../../ui.ts';
 import { DiffTab } from './diff.ts';

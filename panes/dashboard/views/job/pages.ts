@@ -1,9 +1,9 @@
+import { extraFacts } from '../../../../src/clients/shared/job-extras.ts';
+import { describeModels, describeSources, describeTier, tokens } from '../../../../src/clients/shared/phrases.ts';
 import { describeStanding, isNear } from '../../../../src/core/spend/standing.ts';
 import { shorten } from '../../../../src/lib/text/clip.ts';
 import { printable } from '../../../../src/lib/text/printable.ts';
 import { compact, cost, describeSize, duration } from '../../../../src/lib/text/quantities.ts';
-import { extraFacts } from '../../../job-extras.ts';
-import { describeModels, describeSources, describeTier, tokens } from '../../../phrases.ts';
 import type { Live } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';
 import { Pager } from '../../parts/pager.ts';

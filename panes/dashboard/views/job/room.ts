@@ -1,7 +1,7 @@
-import type { Output } from '../../../../src/core/api/client.ts';
+import type { Output } from '../../../../src/clients/shared/client.ts';
+import { describeStep, railsOf } from '../../../../src/clients/shared/graph.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { oneLine } from '../../../../src/lib/text/visible.ts';
-import { describeStep, railsOf } from '../../../graph.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import { Live } from '../../live.ts';

@@ -1,4 +1,4 @@
-import type { Output } from '../../../../src/core/api/client.ts';
+import type { Output } from '../../../../src/clients/shared/client.ts';
 import { inTreeOrder } from '../../../../src/lib/markdown/wiki.ts';
 import { errorCode, messageOf, Refusal } from '../../../../src/lib/refusal.ts';
 import { UNSETTLED, withBothVersions } from '../../../../src/lib/text/two-versions.ts';

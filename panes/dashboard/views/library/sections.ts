@@ -1,4 +1,4 @@
-import { describeAgent, describeInstall } from '../../../phrases.ts';
+import { describeAgent, describeInstall } from '../../../../src/clients/shared/phrases.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import type { Action, Ui } from '../../ui.ts';
 import { type Item, type Section, type Shelves, throughEditor } from './shelves.ts';

@@ -1,4 +1,4 @@
-import type { StreamedEvent } from '../../../../src/core/api/client.ts';
+import type { StreamedEvent } from '../../../../src/clients/shared/client.ts';
 import type { Action, Ui } from '../../ui.ts';
 
 export interface Detail {

@@ -1,6 +1,6 @@
 import { DEFAULT_STARTS, ROUTINE_KINDS } from '../../../../src/automation/routines/kinds.ts';
-import type { Input, Output } from '../../../../src/core/api/client.ts';
-import { describeRoutine } from '../../../phrases.ts';
+import type { Input, Output } from '../../../../src/clients/shared/client.ts';
+import { describeRoutine } from '../../../../src/clients/shared/phrases.ts';
 import { Composer } from '../../dialogs/composer.ts';
 import { agentSettings, chosen, personaSetting, setting, unsentFor } from '../../dialogs/options.ts';
 import { pick, pickValue } from '../../dialogs/picker.ts';

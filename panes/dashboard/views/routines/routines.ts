@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import type { Output, StreamedEvent } from '../../../../src/core/api/client.ts';
-import { describeDeeds, describeRoutine, timeIn } from '../../../phrases.ts';
+import type { Output, StreamedEvent } from '../../../../src/clients/shared/client.ts';
+import { describeDeeds, describeRoutine, timeIn } from '../../../../src/clients/shared/phrases.ts';
 import { confirm } from '../../dialogs/prompt.ts';
 import { Live } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';

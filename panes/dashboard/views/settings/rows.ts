@@ -1,6 +1,6 @@
-import type { Output } from '../../../../src/core/api/client.ts';
-import type { Key } from '../../../setting-keys.ts';
-import { BOT_KEYS, settingAt } from '../../../setting-keys.ts';
+import type { Output } from '../../../../src/clients/shared/client.ts';
+import type { Key } from '../../../../src/clients/shared/setting-keys.ts';
+import { BOT_KEYS, settingAt } from '../../../../src/clients/shared/setting-keys.ts';
 import { pickValue } from '../../dialogs/picker.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import { drawStatus, type Engine } from '../../parts/engines.ts';

@@ -1,5 +1,12 @@
-import type { StreamedEvent } from '../../../../src/daemon/operations.ts';
-import { CAP_KEYS, DEFAULT_KEYS, type Key, NOTICE_KEYS, PROJECT_KEYS, TIER_KEY } from '../../../setting-keys.ts';
+import {
+  CAP_KEYS,
+  DEFAULT_KEYS,
+  type Key,
+  NOTICE_KEYS,
+  PROJECT_KEYS,
+  TIER_KEY,
+} from '../../../../src/clients/shared/setting-keys.ts';
+import type { StreamedEvent } from '../../../../src/daemon/events.ts';
 import { drawTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';

@@ -1,8 +1,14 @@
-import type { Output } from '../../../../src/core/api/client.ts';
+import type { Output } from '../../../../src/clients/shared/client.ts';
+import {
+  describeAllowance,
+  describeSources,
+  isLow,
+  nameOfGroup,
+  tokens,
+} from '../../../../src/clients/shared/phrases.ts';
 import { describeStanding, isNear, isReached } from '../../../../src/core/spend/standing.ts';
 import { bar } from '../../../../src/lib/markdown/charts.ts';
 import { compact, cost } from '../../../../src/lib/text/quantities.ts';
-import { describeAllowance, describeSources, isLow, nameOfGroup, tokens } from '../../../phrases.ts';
 import { facts, table } from '../../text/layout.ts';
 import { type Line, type Style, span } from '../../text/line.ts';
 

@@ -1,10 +1,10 @@
 import { dirname, resolve } from 'node:path';
-import type { Input, Output } from '../../../core/api/client.ts';
 import { errorCode, Refusal } from '../../../lib/refusal.ts';
 import { readText } from '../../../lib/text/file.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { saveFile } from '../../../system/home/durable.ts';
+import type { Input, Output } from '../../shared/client.ts';
 import { askLine } from '../ask.ts';
 import { followJob } from '../follow.ts';
 import { Session } from '../session.ts';

@@ -1,9 +1,9 @@
-import { renderCard } from '../../../../panes/transcript.ts';
 import { messageOf, Refusal } from '../../../lib/refusal.ts';
 import { wrap } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { readSlash } from '../../../lib/text/slash.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { renderCard } from '../../shared/print.ts';
 import { askDecision, askMessage } from '../ask.ts';
 import { editInEditor } from '../editor.ts';
 import type { Job, Session } from '../session.ts';

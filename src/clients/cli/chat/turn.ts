@@ -1,4 +1,4 @@
-import type { StreamedEvent } from '../../../core/api/client.ts';
+import type { StreamedEvent } from '../../shared/client.ts';
 import { followJob } from '../follow.ts';
 import type { Job, Session } from '../session.ts';
 import { startThread, type ThreadOptions } from '../threads.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { colourDiff } from '../../../../panes/transcript.ts';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
+import { colourDiff } from '../../shared/print.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {

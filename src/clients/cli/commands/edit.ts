@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { Input } from '../../../core/api/client.ts';
 import { readText } from '../../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
+import type { Input } from '../../shared/client.ts';
 import { editText } from '../editor.ts';
 import { addAgentOptions, afterOption, attachOption, priorityOption, withUnset } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { describeCollection } from '../../../../panes/job-extras.ts';
 import { megabytes } from '../../../lib/text/quantities.ts';
+import { describeCollection } from '../../shared/job-extras.ts';
 import { wholeNumber } from '../numbers.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderTable } from '../views/table.ts';

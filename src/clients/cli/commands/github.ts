@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { describeImport } from '../../../../panes/job-extras.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { describeImport } from '../../shared/job-extras.ts';
 import { wholeNumber } from '../numbers.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { describeMembers } from '../../../../panes/phrases.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { describeMembers } from '../../shared/phrases.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {

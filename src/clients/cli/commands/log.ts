@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import type { StreamedEvent } from '../../../core/api/client.ts';
 import { ENDED_STATES } from '../../../work/jobs/states.ts';
+import type { StreamedEvent } from '../../shared/client.ts';
+import { renderEvent } from '../../shared/print.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
-import { renderStreamed } from '../views/events.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'log <job>', "print a job's transcript; with --json, an event per line", 'log k3fa -f')
@@ -15,8 +15,7 @@ export function define(program: Command): void {
 async function log(session: Session, id: string, { follow = false, full = false }): Promise<void> {
   const { client, paint } = session;
   const job = await session.call('jobs.get', { id });
-  const render = (event: StreamedEvent) =>
-    session.isJson ? JSON.stringify(event) : renderStreamed(event, paint, full);
+  const render = (event: StreamedEvent) => (session.isJson ? JSON.stringify(event) : renderEvent(event, paint, full));
   const onAway = () => process.stderr.write('The daemon is away; waiting for it. To start it: muxcrew up\n');
   for await (const events of client.events({
     after: 0,

@@ -4,8 +4,8 @@ import { cost, duration } from '../../../lib/text/quantities.ts';
 import { canPush, describeUpstream, isNoteworthy } from '../../../lib/text/upstream.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { ENDED_STATES, JOB_STATES, type JobState } from '../../../work/jobs/states.ts';
+import { statePainter } from '../../shared/print.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
-import { statePainter } from '../views/job.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
 const SHOWN_ENDED = 15;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Input, Output } from '../../../core/api/client.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { visible } from '../../../lib/text/visible.ts';
+import type { Input, Output } from '../../shared/client.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 
 export function define(program: Command): void {

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Output } from '../../../core/api/client.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
+import type { Output } from '../../shared/client.ts';
 import { askLine } from '../ask.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { extraFacts } from '../../../../panes/job-extras.ts';
 import { Refusal } from '../../../lib/refusal.ts';
+import { extraFacts } from '../../shared/job-extras.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { watchJob } from '../watch.ts';
 

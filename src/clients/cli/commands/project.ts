@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import type { Output } from '../../../core/api/client.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import type { Output } from '../../shared/client.ts';
 import { askLine } from '../ask.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 

@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
-import type { Output } from '../../../core/api/client.ts';
 import { describeStanding, isNear } from '../../../core/spend/standing.ts';
 import { PLACES, type Place, PRIORITIES, type Priority } from '../../../work/board/priorities.ts';
+import type { Output } from '../../shared/client.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 

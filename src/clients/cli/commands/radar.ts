@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { describeConflicts } from '../../../../panes/job-extras.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { describeConflicts } from '../../shared/job-extras.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 
 export function define(program: Command): void {

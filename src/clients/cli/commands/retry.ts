@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Input } from '../../../core/api/client.ts';
+import type { Input } from '../../shared/client.ts';
 import { addAgentOptions, withUnset } from '../job-options.ts';
 import { addCommand, withSession } from '../session.ts';
 import { renderOutcome } from '../views/job.ts';

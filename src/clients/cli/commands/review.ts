@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Output } from '../../../core/api/client.ts';
 import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import type { Output } from '../../shared/client.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderOutcome } from '../views/job.ts';
 

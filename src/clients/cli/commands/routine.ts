@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { describeDeeds, describeRoutine, timeIn } from '../../../../panes/phrases.ts';
 import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
-import type { Input, Output } from '../../../core/api/client.ts';
 import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import type { Input, Output } from '../../shared/client.ts';
+import { describeDeeds, describeRoutine, timeIn } from '../../shared/phrases.ts';
 import { addEngineOptions } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderTable } from '../views/table.ts';

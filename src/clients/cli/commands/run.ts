@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import type { Input } from '../../../core/api/client.ts';
 import { listIn } from '../../../lib/text/clip.ts';
+import type { Input } from '../../shared/client.ts';
 import { addAgentOptions, addPersonaOptions, afterOption, attachOption, priorityOption } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { announceJob } from '../started.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { describeInstall } from '../../../../panes/phrases.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { describeInstall } from '../../shared/phrases.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { addWritingCommands, warnOfFaults } from '../shelf.ts';
 import { renderTable } from '../views/table.ts';

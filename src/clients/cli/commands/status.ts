@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { phraseGlance } from '../../../../panes/phrases.ts';
 import { isTransient } from '../../../core/api/transport.ts';
+import { phraseGlance } from '../../shared/phrases.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { printStatus } from '../status.ts';
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { InvalidArgumentError, Option } from 'commander';
-import { describeMembers } from '../../../../panes/phrases.ts';
-import type { Input, Output } from '../../../core/api/client.ts';
 import { PATTERNS } from '../../../core/config/patterns.ts';
 import { TIER_CHOICES } from '../../../engines/tiers.ts';
 import { Refusal } from '../../../lib/refusal.ts';
+import type { Input, Output } from '../../shared/client.ts';
+import { describeMembers } from '../../shared/phrases.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderRoom } from '../views/crew.ts';
 

@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Command } from 'commander';
-import type { Input } from '../../../core/api/client.ts';
 import { LARGEST_WIKI_FILE_BYTES } from '../../../lib/markdown/wiki.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { megabytes } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import type { Input } from '../../shared/client.ts';
 import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions } from '../job-options.ts';
 import { wholeNumber } from '../numbers.ts';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import type { Input, Output } from '../../../core/api/client.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import type { Input, Output } from '../../shared/client.ts';
 import { addAgentOptions, afterOption, attachOption } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { announceJob } from '../started.ts';

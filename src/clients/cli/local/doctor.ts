@@ -1,5 +1,4 @@
 import { execa } from 'execa';
-import { Client } from '../../../core/api/client.ts';
 import { HomeConfig } from '../../../core/config/home-config.ts';
 import type { HomeSettings } from '../../../core/config/schema.ts';
 import { PLATFORMS } from '../../../daemon/bot-supervisor/platforms.ts';
@@ -18,6 +17,7 @@ import type { Home } from '../../../system/home/paths.ts';
 import { databaseUrlOf } from '../../../system/home/service-environment.ts';
 import { type Environment, inheritable } from '../../../system/process/environment.ts';
 import { installCommand } from '../../../system/process/install-command.ts';
+import { socketClient } from '../../shared/socket-client.ts';
 
 export interface Check {
   name: string;
@@ -146,7 +146,9 @@ async function tryEngines(env: Environment, custom: CustomEngines): Promise<Chec
 
 /** Only a daemon can tell whether they connect. One that was never set up is not mentioned. */
 async function askBots(home: Home, tokens: Environment, settings: HomeSettings['bots']): Promise<Check[]> {
-  const known = await new Client(home, 'cli').call('bots.status', {}).catch(() => undefined);
+  const known = await socketClient(home, 'cli')
+    .call('bots.status', {})
+    .catch(() => undefined);
   return PLATFORMS.flatMap((name): Check[] => {
     const status = known?.find(({ platform }) => platform === name);
     const faults = status?.faults ?? gapsInSetup(name, tokensOf(home, tokens, name), settings?.[name]);

@@ -1,7 +1,7 @@
-import type { Output } from '../../../core/api/client.ts';
 import { FIGURES, figuresOf } from '../../../work/bakeoff/describe.ts';
+import type { Output } from '../../shared/client.ts';
+import { statePainter } from '../../shared/print.ts';
 import type { Session } from '../session.ts';
-import { statePainter } from './job.ts';
 import { type Cell, renderTable } from './table.ts';
 
 export function printContenders(session: Session, all: Output<'bakeoff.compare'>, next: string): Promise<void> {

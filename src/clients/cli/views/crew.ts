@@ -1,11 +1,11 @@
-import { describeStep, type GraphStep, railsOf } from '../../../../panes/graph.ts';
-import type { Output } from '../../../core/api/client.ts';
 import { indent } from '../../../lib/text/clip.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { cost } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
-import { statePainter } from './job.ts';
+import type { Output } from '../../shared/client.ts';
+import { describeStep, type GraphStep, railsOf } from '../../shared/graph.ts';
+import { statePainter } from '../../shared/print.ts';
 import { type Cell, renderTable } from './table.ts';
 
 export function renderGraph(steps: GraphStep[], paint: Palette): string {

@@ -1,7 +1,7 @@
-import { renderCard } from '../../../../panes/transcript.ts';
 import { describeAnswer, gistOf, nameOfEditable } from '../../../core/decisions/card.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { renderCard } from '../../shared/print.ts';
 import type { Decision } from '../session.ts';
 
 /** An open decision, whole, with the commands that answer it. */

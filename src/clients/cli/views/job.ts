@@ -1,5 +1,3 @@
-import { extraFacts } from '../../../../panes/job-extras.ts';
-import { describeModels, describeTier, tokens } from '../../../../panes/phrases.ts';
 import { describeStanding, isNear, isReached } from '../../../core/spend/standing.ts';
 import { indent, shorten } from '../../../lib/text/clip.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
@@ -8,25 +6,11 @@ import { cost, describeSize, duration } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { JobState } from '../../../work/jobs/states.ts';
 import { ENDED_STATES } from '../../../work/jobs/states.ts';
+import { extraFacts } from '../../shared/job-extras.ts';
+import { describeModels, describeTier, tokens } from '../../shared/phrases.ts';
+import { statePainter } from '../../shared/print.ts';
 import type { Job } from '../session.ts';
 import { renderDecision } from './decision.ts';
-
-const STATE_COLOURS: Record<JobState, keyof Palette> = {
-  backlog: 'dim',
-  queued: 'dim',
-  running: 'blue',
-  waiting: 'yellow',
-  checking: 'blue',
-  review: 'magenta',
-  merging: 'blue',
-  done: 'green',
-  failed: 'red',
-  cancelled: 'dim',
-};
-
-export function statePainter(state: JobState, paint: Palette) {
-  return paint[STATE_COLOURS[state]];
-}
 
 /** Where a job stands and what to do next, for the end of a command. */
 export function renderOutcome(job: Job, paint: Palette): string {

@@ -1,9 +1,9 @@
-import { describeAllowance, describeSources, isLow, nameOfGroup, tokens } from '../../../../panes/phrases.ts';
-import type { Output } from '../../../core/api/client.ts';
 import { describeStanding, isNear } from '../../../core/spend/standing.ts';
 import { bar, sparkline } from '../../../lib/markdown/charts.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { compact, cost, dollars } from '../../../lib/text/quantities.ts';
+import type { Output } from '../../shared/client.ts';
+import { describeAllowance, describeSources, isLow, nameOfGroup, tokens } from '../../shared/phrases.ts';
 import { type Cell, renderTable } from './table.ts';
 
 export type Report = Output<'spend.report'>;

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { Output } from '../../../core/api/client.ts';
 import { LONGEST_PAGE, splitTitle } from '../../../lib/markdown/wiki.ts';
 import { errorCode, messageOf, Refusal } from '../../../lib/refusal.ts';
 import { readText } from '../../../lib/text/file.ts';
 import { UNSETTLED, withBothVersions } from '../../../lib/text/two-versions.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import type { Output } from '../../shared/client.ts';
 import type { Session } from '../session.ts';
 import { throughEditor } from '../shelf.ts';
 

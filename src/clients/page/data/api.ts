@@ -1,9 +1,8 @@
-import type { Input, Output, StreamedEvent } from '../../../core/api/client.ts';
-import type { Operations } from '../../../daemon/operations.ts';
+import { Client, type Input, type Name, type Output, type StreamedEvent } from '../../shared/client.ts';
 import { openSession, tradeForKey } from './device-key.ts';
+import { readWhileInSight } from './stream.ts';
 
-export type { Input, Output, StreamedEvent };
-export type Name = keyof Operations;
+export type { Input, Name, Output, StreamedEvent };
 export type Job = Output<'jobs.get'>;
 export type Decision = Output<'decisions.get'>;
 
@@ -54,12 +53,14 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   throw new Error(refusal?.message?.replace(POINTER_TO_LIST, '') ?? AWAY);
 }
 
-export async function call<Operation extends Name>(
-  name: Operation,
-  input: Input<Operation>,
-): Promise<Output<Operation>> {
-  return (await request(name.replaceAll('.', '/'), { method: 'POST', body: JSON.stringify(input) })).json();
-}
+export const client = new Client({
+  post: async (name, input) =>
+    (await request(name.replaceAll('.', '/'), { method: 'POST', body: JSON.stringify(input) })).text(),
+  stream: (path, signal) => readWhileInSight((own) => request(path, { signal: own }), signal),
+  isTransient: () => true,
+  retryMs: 500,
+});
+export const { call } = client;
 
 export async function pair(code: string): Promise<void> {
   const name = /iPhone|iPad|Android|Mac|Windows|Linux/g;
@@ -72,3 +73,6 @@ export async function pair(code: string): Promise<void> {
   localStorage.setItem(TOKEN, (await (await request('pair', { method: 'POST', body })).json()).token);
   await secureToken();
 }
+
+export type App = Output<'apps.get'>;
+export type Page = Output<'wiki.get'>;

@@ -1,6 +1,5 @@
 import { useEffect, useState } from 'react';
-import { call, type StreamedEvent } from './api.ts';
-import { follow } from './stream.ts';
+import { call, client, type StreamedEvent } from './api.ts';
 
 const PAGE = 100;
 /** While it follows the end. What the reader asks for on top of that stays. */
@@ -20,16 +19,14 @@ export function useEvents(id: string, types: string[]) {
     const end = new AbortController();
     async function start(): Promise<void> {
       const first = await load();
-      let after = first.at(-1)?.seq ?? 0;
+      const after = first.at(-1)?.seq ?? 0;
       setState({ events: first, hasEarlier: first.length === PAGE, room: MOST_HELD });
-      function onEvents(fresh: StreamedEvent[]): void {
-        after = fresh.at(-1)?.seq ?? after;
+      for await (const fresh of client.events({ jobId: id, after, signal: end.signal })) {
         setState((old) => {
           const all = [...(old.events ?? []), ...fresh.filter(({ type }) => types.includes(type))];
           return { ...old, events: all.slice(-old.room), hasEarlier: old.hasEarlier || all.length > old.room };
         });
       }
-      follow(() => `jobId=${id}&after=${after}`, { onEvents }, end.signal);
     }
     const attempt = () => !end.signal.aborted && void start().catch(() => setTimeout(attempt, 2000));
     attempt();

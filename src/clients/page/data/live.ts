@@ -1,37 +1,41 @@
 import { useEffect, useRef, useState } from 'react';
-import { AWAY, call, type Input, type Name, type Output, type StreamedEvent } from './api.ts';
-import { follow } from './stream.ts';
+import { messageOf } from '../../../lib/refusal.ts';
+import type { Change } from '../../shared/live.ts';
+import { changesStanding, LiveAnswer } from '../../shared/live.ts';
+import { AWAY, call, client, type Input, type Name, type Output } from './api.ts';
 
-const REST_MS = 250;
 const RETRY_MS = 1000;
 /** What agents say is most of the stream, and only an open transcript needs it. */
-const SKIPPED = 'message,thinking,tool.called,shell.output,context,turn.ended,request.opened';
+const SKIPPED = ['message', 'thinking', 'tool.called', 'shell.output', 'context', 'turn.ended', 'request.opened'];
 
-export type Change = (event: StreamedEvent) => boolean;
-export const changesStanding: Change = ({ type }) =>
-  /^(job|run|decision|queue|config|project|routine|library|device)\.|^usage$/.test(type);
 export const ofType =
   (pattern: RegExp): Change =>
   ({ type }) =>
     pattern.test(type);
 export const never: Change = () => false;
 
-/** Each is told of events, or with none that it may have missed some. */
-const followers = new Set<(events?: StreamedEvent[]) => void>();
+const followers = new Set<LiveAnswer<unknown>>();
 
 /** The page's one stream. Tells whether the daemon is out of reach. */
 export function useIsAway(): boolean {
   const [isAway, setIsAway] = useState(false);
   useEffect(() => {
     const end = new AbortController();
-    const tell = (events?: StreamedEvent[]) => {
-      for (const follower of followers) follower(events);
-    };
-    function onLink(isUp: boolean): void {
-      setIsAway(!isUp);
-      if (isUp) tell();
+    function onOpen(): void {
+      setIsAway(false);
+      for (const follower of followers) follower.catchUp();
     }
-    follow(() => `skip=${SKIPPED}`, { onEvents: tell, onLink }, end.signal);
+    async function follow(): Promise<void> {
+      for await (const events of client.events({
+        skip: SKIPPED,
+        signal: end.signal,
+        onOpen,
+        onAway: () => setIsAway(true),
+      }))
+        for (const follower of followers) follower.take(events);
+    }
+    // Only its own end stops it.
+    follow().catch(() => {});
     return () => end.abort();
   }, []);
   return isAway;
@@ -56,30 +60,20 @@ export function useLive<Operation extends Name>(
   useEffect(() => {
     if (question === undefined) return;
     const to = `${name} ${question}`;
-    let [isBusy, isStale, isOver] = [false, false, false];
-    async function ask(): Promise<void> {
-      isStale = isBusy;
-      if (isBusy || isOver) return;
-      isBusy = true;
-      const next = await call(name, JSON.parse(question)).then(
-        (value) => ({ value }),
-        (error: Error) => ({ fault: error.message }),
-      );
-      // What was last known stays, and with it any form that is open. While the daemon is away, the banner says so.
-      const isAway = 'fault' in next && next.fault === AWAY;
-      if (!isOver)
-        setAnswer((old) => (old.to !== to ? { ...next, to } : isAway ? old : { value: old.value, ...next, to }));
-      await new Promise((resolve) => setTimeout(resolve, isAway ? RETRY_MS : REST_MS));
-      isBusy = false;
-      if (isStale || isAway) void ask();
+    function redraw(): void {
+      if (!followers.has(live)) return;
+      const { value, fault, isUnanswered } = live;
+      setAnswer({ value, fault: fault ?? (isUnanswered && value === undefined ? AWAY : undefined), to });
+      if (isUnanswered) setTimeout(() => live.catchUp(), RETRY_MS);
     }
-    const follower = (events?: StreamedEvent[]) => void ((events?.some(latest.current) ?? true) && ask());
-    followers.add(follower);
-    void ask();
-    return () => {
-      isOver = true;
-      followers.delete(follower);
-    };
+    const live = new LiveAnswer(
+      { redraw, isAway: (error) => messageOf(error) === AWAY },
+      () => call(name, JSON.parse(question)),
+      (event) => latest.current(event),
+    );
+    followers.add(live);
+    live.catchUp();
+    return () => void followers.delete(live);
   }, [name, question]);
   return answer.to === `${name} ${question}` ? answer : {};
 }

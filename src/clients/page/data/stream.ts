@@ -1,50 +1,35 @@
-import { request, type StreamedEvent } from './api.ts';
-
-const RETRY_MS = 1000;
 /** The daemon says something every twenty seconds. */
 const DEAD_AFTER_MS = 45_000;
 
-interface Listener {
-  onEvents(events: StreamedEvent[]): void;
-  onLink?(isUp: boolean): void;
-}
-
 /**
- * Follows the event stream while the page is in sight, until `signal` fires. A phone that has slept cannot tell whether
- * its connection still lives, so it makes a new one at every waking.
+ * Opens a stream once the page is in sight. A phone that has slept cannot tell whether its connection still lives, so
+ * the stream ends when the page is hidden, the network changes or nothing comes.
  */
-export function follow(query: () => string, { onEvents, onLink }: Listener, signal: AbortSignal): void {
-  let current = new AbortController();
-
-  async function read(own: AbortSignal): Promise<void> {
-    const { body } = await request(`events?${query()}`, { signal: own });
-    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-    onLink?.(true);
-    for (let rest = ''; ; ) {
-      const silence = setTimeout(connect, DEAD_AFTER_MS);
-      const chunk = await reader?.read().finally(() => clearTimeout(silence));
-      if (!chunk || chunk.done || own.aborted) return;
-      const lines = (rest + chunk.value).split('\n');
-      rest = lines.pop() ?? '';
-      const events = lines.flatMap((line) => (line.startsWith('data: ') ? JSON.parse(line.slice(6)) : []));
-      if (events.length > 0) onEvents(events);
+export async function readWhileInSight(open: (signal: AbortSignal) => Promise<Response>, outer?: AbortSignal) {
+  while (document.hidden)
+    await new Promise((resolve) => document.addEventListener('visibilitychange', resolve, { once: true }));
+  const own = new AbortController();
+  const [end, { signal }] = [() => own.abort(), own];
+  document.addEventListener('visibilitychange', end, { signal });
+  addEventListener('online', end, { signal });
+  outer?.addEventListener('abort', end, { signal });
+  const { body } = await open(signal).catch((error) => {
+    end();
+    throw error;
+  });
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  return (async function* () {
+    try {
+      for (;;) {
+        const silence = setTimeout(end, DEAD_AFTER_MS);
+        const chunk = await reader?.read().finally(() => clearTimeout(silence));
+        if (!chunk || chunk.done) return;
+        yield chunk.value;
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      end();
     }
-  }
-
-  async function connect(): Promise<void> {
-    current.abort();
-    current = new AbortController();
-    const own = current.signal;
-    while (!own.aborted && !signal.aborted && !document.hidden) {
-      await read(own).catch(() => {});
-      if (own.aborted) return;
-      onLink?.(false);
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    }
-  }
-
-  document.addEventListener('visibilitychange', connect, { signal });
-  addEventListener('online', connect, { signal });
-  signal.addEventListener('abort', () => current.abort());
-  void connect();
+  })();
 }

@@ -1,5 +1,5 @@
 import { Link } from 'wouter';
-import { describeDeeds } from '../../../../panes/phrases.ts';
+import { describeDeeds } from '../../shared/phrases.ts';
 import { to } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
 import { ofType } from '../data/live.ts';

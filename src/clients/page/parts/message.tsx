@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { useLocation } from 'wouter';
-import { runSlash, type Sequel, SLASH_HELP } from '../../../../panes/slash.ts';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../knowledge/attachments/limits.ts';
+import { runSlash, type Sequel, SLASH_HELP } from '../../shared/slash.ts';
 import { call } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
 import { base64Of } from '../data/files.ts';

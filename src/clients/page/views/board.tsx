@@ -12,9 +12,9 @@ import {
 } from '@dnd-kit/core';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import { describeConflicts } from '../../../../panes/job-extras.ts';
 import { describeSize } from '../../../lib/text/quantities.ts';
 import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
+import { describeConflicts } from '../../shared/job-extras.ts';
 import { nameOf, to, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { costAmongFacts } from '../data/cost.ts';

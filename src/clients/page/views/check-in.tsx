@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'react';
 import { Link } from 'wouter';
-import { phraseGlance, timeIn } from '../../../../panes/phrases.ts';
 import { gistOf } from '../../../core/decisions/card.ts';
 import { DAY_MS } from '../../../lib/time/periods.ts';
+import { phraseGlance, timeIn } from '../../shared/phrases.ts';
 import { nameOf } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
 import { costAmongFacts } from '../data/cost.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import { describeCollection, describeImport } from '../../../../panes/job-extras.ts';
 import { listIn } from '../../../lib/text/clip.ts';
+import { describeCollection, describeImport } from '../../shared/job-extras.ts';
 import { call } from '../data/api.ts';
 import { Action, Form } from '../parts/actions.tsx';
 import { Section } from '../parts/basics.tsx';

@@ -1,6 +1,6 @@
 import { useRef } from 'react';
 import { useLocation } from 'wouter';
-import { describeAgent } from '../../../../panes/phrases.ts';
+import { describeAgent } from '../../shared/phrases.ts';
 import { to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import { describeRoutine } from '../../../../panes/phrases.ts';
 import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
+import { describeRoutine } from '../../shared/phrases.ts';
 import { nameOf, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';

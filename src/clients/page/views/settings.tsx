@@ -7,7 +7,7 @@ import {
   PROJECT_KEYS,
   settingAt,
   TIER_KEY,
-} from '../../../../panes/setting-keys.ts';
+} from '../../shared/setting-keys.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { Action, useAction } from '../parts/actions.tsx';

@@ -1,8 +1,8 @@
 import { useState } from 'react';
 import { useLocation } from 'wouter';
-import { describeMembers } from '../../../../panes/phrases.ts';
 import { PATTERNS } from '../../../core/config/patterns.ts';
 import { TIER_CHOICES } from '../../../engines/tiers.ts';
+import { describeMembers } from '../../shared/phrases.ts';
 import { to } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';

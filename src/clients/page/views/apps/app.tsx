@@ -1,6 +1,7 @@
+import type { App } from '../../data/api.ts';
 import './apps.css';
 import { Link, useLocation } from 'wouter';
-import { call, type Output } from '../../data/api.ts';
+import { call } from '../../data/api.ts';
 import { saveAs } from '../../data/files.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
@@ -9,8 +10,6 @@ import { DecisionCard, useSeen } from '../../parts/decision.tsx';
 import { Area, WhoFields } from '../../parts/fields.tsx';
 import { Chart } from './chart.tsx';
 import { List } from './list.tsx';
-
-export type App = Output<'apps.get'>;
 
 const SETTINGS = 'app-settings';
 

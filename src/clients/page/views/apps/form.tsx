@@ -1,9 +1,9 @@
 import { asText, type Field, isStored, labelOf, type Model } from '../../../../apps/manifest.ts';
+import type { App } from '../../data/api.ts';
 import { call } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action, type Fields, Form } from '../../parts/actions.tsx';
 import { Area, Choice, Text } from '../../parts/fields.tsx';
-import type { App } from './app.tsx';
 
 export type Row = Record<string, unknown>;
 

@@ -1,6 +1,7 @@
 import { html, parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
 import { oneLine, visible } from '../../../../lib/text/visible.ts';
+import type { Change } from '../../../shared/live.ts';
 import { useParameter } from '../../data/address.ts';
 import { Tick } from '../../parts/fields.tsx';
 import { CommentForm, lineAt, type Place, Review } from './review.tsx';
@@ -9,7 +10,7 @@ import './diff.css';
 import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from 'react';
 import { sectionsOf } from '../../../../lib/text/patch.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
-import { type Change, useLive } from '../../data/live.ts';
+import { useLive } from '../../data/live.ts';
 import { Empty, Fault, Loaded } from '../../parts/basics.tsx';
 
 /** After the first file, those that would make the first answer longer come when they are scrolled to. */

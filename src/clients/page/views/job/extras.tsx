@@ -1,6 +1,6 @@
 import { useLocation } from 'wouter';
-import { describeConflicts, extrasFor } from '../../../../../panes/job-extras.ts';
 import { figuresOf } from '../../../../work/bakeoff/describe.ts';
+import { describeConflicts, extrasFor } from '../../../shared/job-extras.ts';
 import { call, type Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';

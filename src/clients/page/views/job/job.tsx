@@ -1,10 +1,12 @@
 import { useEffect } from 'react';
 import { Link } from 'wouter';
 import { ACTIVE_STATES } from '../../../../work/jobs/states.ts';
+import { changesStanding } from '../../../shared/live.ts';
+import { SHELL_TYPES } from '../../../shared/transcript.ts';
 import { nameOf, to } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
 import { costAmongFacts } from '../../data/cost.ts';
-import { changesStanding, useLive } from '../../data/live.ts';
+import { useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard } from '../../parts/decision.tsx';
@@ -15,7 +17,7 @@ import { useCards } from './cards.ts';
 import { Checkpoints, Contenders, ExtraActions, Outlook } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
-import { PRINTED, SAID, Transcript } from './transcript.tsx';
+import { SAID, Transcript } from './transcript.tsx';
 
 const fetchDiff = async () => (await import('./diff.tsx')).Diff;
 const Diff = later(fetchDiff);
@@ -63,7 +65,9 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
       {tab === 'transcript' && (
         <Transcript id={id} types={SAID} plan={plan} below={below} whenEmpty="Nothing has been said yet." />
       )}
-      {tab === 'check' && <Transcript id={id} types={PRINTED} below={below} whenEmpty="No set-up or check has run." />}
+      {tab === 'check' && (
+        <Transcript id={id} types={SHELL_TYPES} below={below} whenEmpty="No set-up or check has run." />
+      )}
       {tab === 'diff' && (
         <Diff
           key={job.commit}

@@ -1,7 +1,7 @@
-import { describeSources, tokens } from '../../../../../panes/phrases.ts';
 import { describeStanding } from '../../../../core/spend/standing.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
+import { describeSources, tokens } from '../../../shared/phrases.ts';
 import { nameOf } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
 import { costAmongFacts } from '../../data/cost.ts';

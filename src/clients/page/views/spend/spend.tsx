@@ -1,9 +1,9 @@
 import { useMemo } from 'react';
-import { describeAllowance, describeSources, nameOfGroup, tokens } from '../../../../../panes/phrases.ts';
 import { GROUPINGS, type Grouping } from '../../../../core/spend/groupings.ts';
 import { describeStanding } from '../../../../core/spend/standing.ts';
 import { cost } from '../../../../lib/text/quantities.ts';
 import { PERIODS, type Period } from '../../../../lib/time/periods.ts';
+import { describeAllowance, describeSources, nameOfGroup, tokens } from '../../../shared/phrases.ts';
 import { useParameter } from '../../data/address.ts';
 import type { Output } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
+import type { Page } from '../../data/api.ts';
 import { AWAY, call } from '../../data/api.ts';
-import type { Page } from './page.tsx';
 
 const PAUSE_MS = 1200;
 

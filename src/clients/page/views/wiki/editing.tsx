@@ -1,12 +1,12 @@
 import { useState } from 'react';
 import { diffOf } from '../../../../lib/text/line-diff.ts';
 import { UNSETTLED, withBothVersions } from '../../../../lib/text/two-versions.ts';
+import type { Page } from '../../data/api.ts';
 import { Form } from '../../parts/actions.tsx';
 import { Fault, Section } from '../../parts/basics.tsx';
 import { Area, Text } from '../../parts/fields.tsx';
 import { Code } from '../../parts/markdown.tsx';
 import { useAutosave } from './autosave.ts';
-import type { Page } from './page.tsx';
 import { RichText } from './rich-text.tsx';
 import { survivesRichText } from './schema.ts';
 

@@ -1,12 +1,12 @@
 import { useState } from 'react';
 import { diffOf } from '../../../../lib/text/line-diff.ts';
+import type { Page } from '../../data/api.ts';
 import { call, type Output } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Ago, Badge, Loaded } from '../../parts/basics.tsx';
 import { Code } from '../../parts/markdown.tsx';
 import { isWikiChange } from './home.tsx';
-import type { Page } from './page.tsx';
 
 const AT_ONCE = 50;
 

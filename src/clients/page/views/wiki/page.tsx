@@ -2,7 +2,8 @@ import { useMemo } from 'react';
 import { Link, useLocation } from 'wouter';
 import { ENDED_STATES } from '../../../../work/jobs/states.ts';
 import { to } from '../../data/address.ts';
-import { call, type Output } from '../../data/api.ts';
+import type { Page } from '../../data/api.ts';
+import { call } from '../../data/api.ts';
 import { never, ofType, useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
 import { Ago, Loaded, Section, Tabs, View } from '../../parts/basics.tsx';
@@ -12,8 +13,6 @@ import { later } from '../../parts/later.tsx';
 import { History } from './history.tsx';
 import { isWikiChange, NewPage, Tree } from './home.tsx';
 import { renderPage } from './render.ts';
-
-export type Page = Output<'wiki.get'>;
 
 const Editing = later(async () => (await import('./editing.tsx')).Editing);
 

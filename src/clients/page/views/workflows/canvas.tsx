@@ -11,7 +11,7 @@ import {
 import '@xyflow/react/dist/style.css';
 import './canvas.css';
 import { useEffect } from 'react';
-import { stagesOf } from '../../../../../panes/graph.ts';
+import { stagesOf } from '../../../shared/graph.ts';
 import { Badge } from '../../parts/basics.tsx';
 
 const GRID = { x: 180, y: 110 };

@@ -1,10 +1,10 @@
 // What the dashboard and the page offer on a job besides its main moves, and what all surfaces say of it.
 
-import type { Client, Output } from '../src/core/api/client.ts';
-import { shorten } from '../src/lib/text/clip.ts';
-import { megabytes, plural } from '../src/lib/text/quantities.ts';
-import { oneLine } from '../src/lib/text/visible.ts';
-import { ENDED_STATES } from '../src/work/jobs/states.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import { megabytes, plural } from '../../lib/text/quantities.ts';
+import { oneLine } from '../../lib/text/visible.ts';
+import { ENDED_STATES } from '../../work/jobs/states.ts';
+import type { Client, Output } from './client.ts';
 
 type Job = Output<'jobs.get'>;
 

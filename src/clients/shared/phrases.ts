@@ -1,8 +1,9 @@
 // Wording that the command line and the dashboard share.
-import type { Output } from '../src/core/api/client.ts';
-import { compact, cost, dollars, duration, plural } from '../src/lib/text/quantities.ts';
-import { oneLine } from '../src/lib/text/visible.ts';
-import { clockTime } from '../src/lib/time/periods.ts';
+
+import { compact, cost, dollars, duration, plural } from '../../lib/text/quantities.ts';
+import { oneLine } from '../../lib/text/visible.ts';
+import { clockTime } from '../../lib/time/periods.ts';
+import type { Output } from './client.ts';
 
 type Job = Output<'jobs.get'>;
 type Report = Output<'spend.report'>;

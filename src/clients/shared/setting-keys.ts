@@ -1,6 +1,6 @@
-import { MODES } from '../src/engines/policy/types.ts';
-import { TIER_CHOICES } from '../src/engines/tiers.ts';
-import { PERIODS } from '../src/lib/time/periods.ts';
+import { MODES } from '../../engines/policy/types.ts';
+import { TIER_CHOICES } from '../../engines/tiers.ts';
+import { PERIODS } from '../../lib/time/periods.ts';
 
 /** A key of the config file, as the settings offer it. */
 export interface Key {

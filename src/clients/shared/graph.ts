@@ -1,5 +1,5 @@
 // A workflow's graph, for every surface.
-import type { Output } from '../src/core/api/client.ts';
+import type { Output } from './client.ts';
 
 export type GraphStep = Output<'workflows.list'>[number]['steps'][number];
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runSlash } from '../../panes/slash.ts';
+import { runSlash } from '../../../src/clients/shared/slash.ts';
 
 const scene = { folder: '/shop', call: (name) => Promise.reject(new Error(`${name} was called`)) };
 

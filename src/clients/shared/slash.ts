@@ -1,7 +1,8 @@
 // The commands that can be typed into a composer, in the dashboard and on the page.
-import type { Client, Output } from '../src/core/api/client.ts';
-import { listIn } from '../src/lib/text/clip.ts';
-import { readSlash } from '../src/lib/text/slash.ts';
+
+import { listIn } from '../../lib/text/clip.ts';
+import { readSlash } from '../../lib/text/slash.ts';
+import type { Client, Output } from './client.ts';
 
 export const SLASH_HELP = [
   '/task NAME AGENT...  a new job that those agents share; its brief follows on the next lines',

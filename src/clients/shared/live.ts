@@ -1,0 +1,73 @@
+import { messageOf } from '../../lib/refusal.ts';
+import type { StreamedEvent } from './client.ts';
+
+const SHORTEST_REST_MS = 80;
+
+export type Change = (event: StreamedEvent) => boolean;
+
+/** Whether an event can change a job's card, a list or a sum of money. What agents say cannot. */
+export const changesStanding: Change = ({ type }) =>
+  /^(job|run|decision|queue|config|project|routine|library|device)\.|^(usage|session)$/.test(type);
+
+/** What a surface adds to the cache. */
+export interface Viewer {
+  redraw(): void;
+  /** Whether a call failed only because the daemon is away. */
+  isAway(error: unknown): boolean;
+}
+
+/** The answer to a call, asked for again whenever an event may have changed it. */
+export class LiveAnswer<Value> {
+  value: Value | undefined;
+  /** Why the last call was refused. The last value stays, and with it any form that is open. */
+  fault: string | undefined;
+  /** The last call found the daemon away. */
+  isUnanswered = false;
+  private readonly viewer: Viewer;
+  private readonly load: () => Promise<Value>;
+  private readonly isChangedBy: Change;
+  private asked = 0;
+  private answered = 0;
+  private isBusy = false;
+  private isStale = false;
+
+  constructor(viewer: Viewer, load: () => Promise<Value>, isChangedBy = changesStanding) {
+    this.viewer = viewer;
+    this.load = load;
+    this.isChangedBy = isChangedBy;
+  }
+
+  take(events: StreamedEvent[]): void {
+    if (events.some(this.isChangedBy)) this.catchUp();
+  }
+
+  /** However fast events come, it rests between calls, and for longer after a slow one. */
+  catchUp(): void {
+    this.isStale = this.isBusy;
+    if (this.isBusy) return;
+    this.isBusy = true;
+    const start = performance.now();
+    void this.reload().then(() => {
+      const rest = () => {
+        this.isBusy = false;
+        if (this.isStale) this.catchUp();
+      };
+      setTimeout(rest, Math.max(SHORTEST_REST_MS, 2 * (performance.now() - start)));
+    });
+  }
+
+  /** Asks at once, because the person has changed the question. */
+  async reload(): Promise<void> {
+    const turn = ++this.asked;
+    try {
+      const value = await this.load();
+      if (turn < this.answered) return;
+      Object.assign(this, { value, fault: undefined, isUnanswered: false, answered: turn });
+    } catch (error) {
+      // The surface says so already, and everything is asked again when the daemon is back.
+      if (this.viewer.isAway(error)) this.isUnanswered = true;
+      else this.fault = messageOf(error);
+    }
+    this.viewer.redraw();
+  }
+}
