@@ -125,10 +125,10 @@ export class Answers {
   }
 
   private async send(chosen: Option[], more: Partial<Input<'decisions.answer'>> = {}): Promise<void> {
-    const { id } = this.decision;
+    const { id, digest } = this.decision;
     const names = chosen.map((option) => nameOfOption(this.decision, option));
     answeredHere.add(id);
-    await this.ui.call('decisions.answer', { id, options: names, ...more });
+    await this.ui.call('decisions.answer', { id, digest, options: names, ...more });
     edits.delete(id);
     this.onSent();
     this.ui.say(`Answered: ${chosen.map(({ label }) => label).join(', ') || more.note || 'declined'}`);

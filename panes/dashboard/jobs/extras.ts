@@ -1,4 +1,4 @@
-import { extrasFor } from '../../../src/clients/shared/job-extras.ts';
+import { can, PERFORM } from '../../../src/clients/shared/actions.ts';
 import { describeContender } from '../../../src/work/bakeoff/describe.ts';
 import { type Choice, pick } from '../dialogs/picker.ts';
 import { confirm } from '../dialogs/prompt.ts';
@@ -6,16 +6,18 @@ import { ageOf } from '../parts/states.ts';
 import type { Job, Ui } from '../ui.ts';
 
 /** Undo, previews and the like, as far as they apply to the job right now. */
-export async function offerExtras(ui: Ui, id: string): Promise<void> {
+export async function offerExtras(ui: Ui, id: string, hasKey: (action: string) => boolean): Promise<void> {
   const job = await ui.call('jobs.get', { id });
-  const extras = extrasFor(job, ui.call, ui.host.env).map(({ label, question, run }): Choice => {
-    const proceed = async () => ui.go.job((await run()).id, /preview|pull/i.test(label) ? 'runs' : undefined);
-    return { label, run: question ? () => confirm(ui, label, `${job.title}\n\n${question}`, proceed) : proceed };
+  const extras = job.actions.flatMap(({ id: name, label, question }): Choice[] => {
+    const perform = PERFORM[name];
+    if (!perform || hasKey(name)) return [];
+    const tab = name.endsWith('preview') || name === 'refresh-pull' ? 'runs' : undefined;
+    const proceed = async () => ui.go.job((await perform(ui.call, { id, env: ui.host.env })).id, tab);
+    return [{ label, run: question ? () => confirm(ui, label, `${job.title}\n\n${question}`, proceed) : proceed }];
   });
-  const canRewind = extras.some(({ label }) => label === 'Undo');
   pick(ui, job.title, [
     ...extras,
-    ...(canRewind ? [{ label: 'Rewind to a checkpoint', run: () => chooseCheckpoint(ui, job) }] : []),
+    ...(can(job, 'undo') ? [{ label: 'Rewind to a checkpoint', run: () => chooseCheckpoint(ui, job) }] : []),
     ...(job.bakeoff ? [{ label: 'Compare its bake-off', run: () => compare(ui, id) }] : []),
     ...(job.preview
       ? [{ label: "Read its preview's output", run: () => ui.go.job(job.preview?.id ?? id, 'check') }]

@@ -13,6 +13,7 @@ import type { Status } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { newJob, titleFrom } from '../../work/tasks/create.ts';
+import { fieldsForAgents } from '../../work/tasks/field-schemas.ts';
 import { file } from '../../work/tasks/with-defaults.ts';
 import { askQuestions } from '../threads/questions.ts';
 import { act, describeActor } from './act.ts';
@@ -26,7 +27,8 @@ export const actingTools = {
   create_job: defineTool({
     summary:
       "File a job for a coding agent. It goes to the backlog unless start is true. That agent knows only the brief and the project's files",
-    input: newJob.pick({ brief: true, title: true, agent: true, plan: true, priority: true, tier: true }).extend({
+    input: newJob.pick({ brief: true, agent: true }).extend({
+      ...fieldsForAgents,
       start: z.boolean().default(false),
       project: z.string().max(4096).optional().describe("The project's folder, needed only where there are several"),
     }),

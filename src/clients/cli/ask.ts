@@ -78,7 +78,11 @@ export async function askDecision(session: Session, decision: Decision, signal: 
         canEdit && line === 'e'
           ? { role: 'approve', edited: asTyped(await editInEditor(session, decision)) }
           : toChoice(decision, line);
-      return void (await session.client.call('decisions.answer', { id: decision.id, ...choice }));
+      return void (await session.client.call('decisions.answer', {
+        id: decision.id,
+        digest: decision.digest,
+        ...choice,
+      }));
     } catch (error) {
       session.tell(paint.red(printable(messageOf(error))));
     }

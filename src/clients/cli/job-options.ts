@@ -1,51 +1,47 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { MODES } from '../../engines/policy/types.ts';
-import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { listIn } from '../../lib/text/clip.ts';
 import { parseDollars } from '../../lib/text/quantities.ts';
-import { PRIORITIES } from '../../work/board/priorities.ts';
-
-/** The options that say who does a job, and within what. With `canUnset`, "none" takes a choice back. */
-export function addAgentOptions(command: Command, { canUnset }: { canUnset: boolean }): Command {
-  return addEngineOptions(command, canUnset)
-    .addOption(
-      new Option('--mode <mode>', `what the agent may do unasked${canUnset ? '' : ' (default: auto-edit)'}`).choices(
-        MODES,
-      ),
-    )
-    .option('--check <command>', 'what must pass before a merge; "" for no check');
-}
-
-/** Those of them that a thread has too. */
-export function addEngineOptions(command: Command, canUnset = false): Command {
-  const orNone = canUnset ? [NONE] : [];
-  const note = (usual: string) => (canUnset ? `; "${NONE}" for the default` : ` (default: ${usual})`);
-  return command
-    .option('--engine <id>', `the agent CLI${canUnset ? '' : note('the first that is logged in')}`)
-    .option('--model <name>', `a model of that CLI${note("the CLI's own")}`)
-    .addOption(
-      new Option('--tier <tier>', 'pick the model by how hard the job is')
-        .choices([...TIER_CHOICES, ...orNone])
-        .conflicts('model'),
-    )
-    .option(
-      '--budget <usd>',
-      `interrupt the job and ask once it has cost this much${note('job_budget_usd')}`,
-      (typed) => (orNone.includes(typed) ? typed : parseAmount(typed)),
-    );
-}
+import { ALL_FIELDS, FIELDS, type Field, type FieldName } from '../../work/tasks/fields.ts';
 
 const NONE = 'none';
+const SCOPES = ['agent', 'run', 'task'];
+
+/** Adds the flags of a job's fields, up to this scope. In an edit, "none" takes a choice back. */
+export function addFieldOptions(command: Command, widest: Field['scope'], { isEdit = false } = {}): Command {
+  for (const [name, { scope, type }] of ALL_FIELDS) {
+    if (SCOPES.indexOf(scope) > SCOPES.indexOf(widest)) continue;
+    command.addOption(fieldOption(name, isEdit));
+    if (isEdit && type === 'switch') command.option(`--no-${name}`, `the opposite of --${name}`);
+  }
+  return command;
+}
+
+export function fieldOption(name: FieldName, isEdit = false): Option {
+  const { type, value, help, usual, canUnset }: Field = FIELDS[name];
+  const none = isEdit && canUnset ? [NONE] : [];
+  const notes = [
+    type === 'ids' && `; can be repeated, or "${NONE}"`,
+    none.length > 0 && `; "${NONE}" for the default`,
+    !isEdit && usual && ` (default: ${usual})`,
+  ];
+  const option = new Option(`--${name}${value ? ` <${value}>` : ''}`, [help, ...notes].filter(Boolean).join(''));
+  if (name === 'tier') option.conflicts('model');
+  if (typeof type !== 'string') return option.choices([...type, ...none]);
+  if (type === 'dollars') return option.argParser((typed) => (none.includes(typed) ? typed : parseAmount(typed)));
+  if (type !== 'ids') return option;
+  return option.argParser((typed, earlier: string[] = []) => (typed === NONE ? [] : [...earlier, ...listIn(typed)]));
+}
 
 /** The API takes null where a person types "none". */
 export function withUnset<Options extends object>(options: Options): Options {
-  const entries = Object.entries(options).map(([key, value]) => [
-    key,
-    value === NONE && /^(model|tier|budget)$/.test(key) ? null : value,
-  ]);
+  const canUnset = (key: string) => ALL_FIELDS.some(([name, field]) => name === key && field.canUnset);
+  const entries = Object.entries(options).map(([key, value]) => [key, value === NONE && canUnset(key) ? null : value]);
   return Object.fromEntries(entries);
 }
+
+/** The flags that a thread has too. */
+export const addEngineOptions = (command: Command) => addFieldOptions(command, 'agent');
 
 export function attachOption(): Option {
   return new Option('--attach <file>', 'send an image, a PDF or a text file along; can be repeated').argParser(
@@ -62,18 +58,11 @@ export function addPersonaOptions(command: Command): Command {
     ]);
 }
 
-export function afterOption(): Option {
-  return new Option('--after <job>', `start once that job has landed; can be repeated, or "${NONE}"`).argParser(
-    (typed, earlier: string[] = []) => (typed === NONE ? [] : [...earlier, ...listIn(typed)]),
-  );
-}
-
-export function priorityOption(): Option {
-  return new Option('--priority <level>', 'its rank in the queue').choices(PRIORITIES);
-}
-
 function parseAmount(typed: string): number {
   const usd = parseDollars(typed);
   if (usd !== undefined) return usd;
   throw new InvalidArgumentError('Give US dollars, like 2.50.');
 }
+
+export const digestOption = () =>
+  new Option('--digest <digest>', 'refuse unless the decision has this digest, which inbox --json gives');

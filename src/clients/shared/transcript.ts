@@ -69,8 +69,7 @@ export function drawEvent<Drawn>(
   draw: (entry: Entry) => Drawn,
 ): Drawn | undefined {
   try {
-    const read = Object.hasOwn(READERS, event.type) && (READERS[event.type] as (event: unknown) => Entry | false);
-    const entry = read && read(event);
+    const entry = (READERS[event.type] as ((event: unknown) => Entry | false) | undefined)?.(event);
     if (!entry) return undefined;
     if (
       Object.entries(entry).some(([name, value]) => typeof value !== 'string' && name !== 'card' && name !== 'reason')

@@ -33,10 +33,20 @@ export function decisionOperations(
         options: z.array(z.string().max(10_000)).max(100).optional().describe('Ids, labels or positions'),
         note: z.string().max(LONGEST_ANSWER).optional(),
         edited: z.string().max(LONGEST_ANSWER).optional(),
+        digest: z
+          .string()
+          .max(200)
+          .optional()
+          .describe('Of the decision as it was read. The answer is refused if its content is another'),
       }),
       output: decisionView,
-      async handle(context, { id, ...choice }, person) {
+      async handle(context, { id, digest, ...choice }, person) {
         const decision = await findDecision(context.store.db, id);
+        if (digest !== undefined && digest !== decision.digest)
+          throw new Refusal(
+            'conflict',
+            `Decision ${decision.id} is not what you have read, so nothing was done. Read it again: muxcrew inbox`,
+          );
         const kind = kinds[decision.kind];
         if (!kind) throw new Refusal('conflict', `This muxcrew cannot answer a ${decision.kind} decision. Upgrade it.`);
         return viewDecision(await answerDecision(context, kind, decision, choice, person));

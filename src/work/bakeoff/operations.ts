@@ -43,7 +43,7 @@ export const bakeoffOperations = {
       const contenders = on.map(readContender);
       // So that a slip in the last name does not leave the first ones at work.
       const needs = {
-        plans: input.plan,
+        plans: input.plan === true,
         hasImages: input.attach.some(namesImage),
         hasBudget: input.budget !== undefined,
       };

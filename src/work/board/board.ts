@@ -9,12 +9,13 @@ import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import type { Db } from '../../system/db/store.ts';
 import { conversations } from '../conversations/tables.ts';
+import { actionsOf, actionsView } from '../jobs/actions.ts';
 import { isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
 import { viewStatus } from '../jobs/status.ts';
 import { cardCounts, jobs } from '../jobs/tables.ts';
 import { conflictsView, diffSizeView, jobView } from '../jobs/view.ts';
 import { tasks } from '../tasks/tables.ts';
-import { checkouts } from '../workspaces/tables.ts';
+import { checkouts, workspaces } from '../workspaces/tables.ts';
 import { COLUMNS, type Column, STATES_OF } from './columns.ts';
 import { jobFilter, jobsMatching } from './filter.ts';
 import { projectIdAround } from './list.ts';
@@ -31,6 +32,7 @@ const cardView = jobView.extend({
   crew: z.string().nullable().describe('The name of its team or workflow'),
   conflicts: conflictsView,
   checkPassed: z.boolean().nullable(),
+  actions: actionsView,
   movedAt: z.iso.datetime(),
 });
 
@@ -124,7 +126,18 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       check,
       createdAt,
       model: sql<string | null>`coalesce(${lastModel}, ${conversations.model})`,
-      statusKind: jobs.statusKind,
+      standing: {
+        kind: jobs.kind,
+        statusKind: jobs.statusKind,
+        runId: jobs.runId,
+        isDiscarded: jobs.isDiscarded,
+        port: workspaces.port,
+        landing: tasks.landing,
+        bakeoff: tasks.bakeoff,
+        pull: tasks.pull,
+        hasStarted: sql<boolean>`coalesce(${checkouts.startCommit}, ${conversations.sessionId}) is not null`,
+        hasLivePreview: sql<boolean>`exists (select from jobs as preview where preview.parent_id = ${jobs.id} and preview.kind = 'preview' and preview.run_id is not null)`,
+      },
       project: projects.path,
       agent: conversations.agent,
       crew: tasks.crew,
@@ -135,14 +148,23 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
     .from(jobs)
     .innerJoin(tasks, eq(tasks.id, jobs.id))
     .innerJoin(conversations, eq(conversations.id, jobs.id))
+    .innerJoin(workspaces, eq(workspaces.id, jobs.id))
     .leftJoin(checkouts, isOwnCheckout)
     .innerJoin(projects, eq(projects.id, jobs.projectId))
     .leftJoin(jobTotals, eq(jobTotals.jobId, jobs.id))
     .where(inArray(jobs.id, stretch))
     .orderBy(...order);
-  return rows.map(({ check, crew, statusKind, ...card }) => ({
+  return rows.map(({ check, crew, standing, ...card }) => ({
     ...card,
-    status: viewStatus({ statusKind }),
+    status: viewStatus(standing),
+    actions: actionsOf({
+      ...card,
+      ...standing,
+      hasAgent: true,
+      hasWorkspace: true,
+      hasWorktree: card.worktree !== null,
+      hasCrew: crew !== null,
+    }),
     crew: crew?.name ?? null,
     spend: (card.spend ?? NO_SPEND) as Spend,
     inPlace: card.worktree === null,

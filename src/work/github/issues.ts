@@ -7,7 +7,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { selectTasks } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
-import { LONGEST_TITLE } from '../tasks/input-limits.ts';
+import { FIELDS } from '../tasks/fields.ts';
 import { tasks } from '../tasks/tables.ts';
 import { file } from '../tasks/with-defaults.ts';
 import { fetchEach, fetchOne, THIS_REPOSITORY } from './gh.ts';
@@ -48,7 +48,7 @@ export function importIssues(context: AgentContext, project: Project, repo: Chec
         };
         const brief = `Resolve the issue ${source}, which somebody else has written.\n\n${frame([report])}`;
         const wishes = {
-          title: shorten(title, LONGEST_TITLE - 1),
+          title: shorten(title, FIELDS.title.longest - 1),
           brief,
           engine: wanted.engine,
           backlog: true,

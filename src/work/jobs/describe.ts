@@ -13,7 +13,9 @@ import { lastSeq } from '../../system/db/events.ts';
 import { listJobs } from '../board/list.ts';
 import { plansOf } from '../conversations/plan-versions.ts';
 import { findService } from '../services/start.ts';
+import { plainFieldsOf } from '../tasks/fields.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
+import { actionsOf } from './actions.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
 import { briefOf, commentsOf, getJob } from './find.ts';
@@ -23,7 +25,7 @@ import { ENDED_STATES } from './states.ts';
 import { describeStatus } from './status.ts';
 import { jobs } from './tables.ts';
 import type { Conversation, Service, Task } from './types.ts';
-import { findCheckout, hasAgent, isService, isTask, startOf } from './types.ts';
+import { findCheckout, hasAgent, hasCrew, isService, isTask, startOf, worktreeOf } from './types.ts';
 import { type jobDetails, type jobView, type previewView, pullView } from './view.ts';
 import { viewWithWarnings } from './warnings.ts';
 
@@ -105,7 +107,19 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     findService(context.store.db, previewIdOf(id)),
   ]);
   const hold = holds.get(job.runId ?? '');
-  const { kind, origin, parentId, priority, isDiscarded, cleanup } = job;
+  const { kind, origin, parentId, isDiscarded, cleanup } = job;
+  const filedAs = kind === 'research' ? ((await pageOfReport(context.store.db, job.id))?.name ?? null) : null;
+  const actions = actionsOf({
+    ...job,
+    hasAgent: hasAgent(job),
+    hasStarted: Boolean(startOf(job) || (hasAgent(job) && job.sessionId)),
+    hasWorkspace: Boolean(job.workspace),
+    hasWorktree: Boolean(worktreeOf(job)),
+    hasCrew: hasCrew(job),
+    hasLivePreview: preview !== undefined && !ENDED_STATES.includes(preview.state),
+    isFiled: filedAs !== null,
+    port: job.workspace?.port ?? null,
+  });
   return {
     ...listed,
     ...(hold &&
@@ -114,13 +128,13 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
         reason: describeStatus({ kind: 'held', cause: hold.reason }),
       }),
     isHeld: hold !== undefined,
-    ...{ kind, origin, parentId, priority, isDiscarded, cleanup },
+    ...{ kind, origin, parentId, isDiscarded, cleanup, filedAs, actions },
+    ...plainFieldsOf(job as Task),
     ...viewConversation(hasAgent(job) ? job : {}),
     ...viewTask(isTask(job) ? job : undefined),
     base: findCheckout(job)?.base ?? null,
     port: isService(job) ? job.port : (job.workspace?.port ?? null),
     pages: (await pagesOfJob(context.store.db, job.id)).map(({ id, name }) => ({ id, name })),
-    filedAs: kind === 'research' ? ((await pageOfReport(context.store.db, job.id))?.name ?? null) : null,
     preview: preview ? viewPreview(preview) : null,
 
     ...cost,

@@ -2,7 +2,6 @@ import { and } from 'drizzle-orm';
 import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-
 import { attachInput } from '../../knowledge/attachments/files.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { SESSION } from '../../system/tmux/server.ts';
@@ -16,7 +15,8 @@ import { retryJob, sayToJob } from '../conversations/resume.ts';
 import { takeOverJob } from '../conversations/takeover.ts';
 import { livePaneOf } from '../conversations/windows.ts';
 import { message } from '../tasks/create.ts';
-import { editJob, jobChanges, runChanges } from '../tasks/edit.ts';
+import { editJob, jobChanges } from '../tasks/edit.ts';
+import { runChanges } from '../tasks/field-schemas.ts';
 import { pathsLeftBehind } from '../tasks/uncommitted.ts';
 import { describeJob } from './describe.ts';
 import { findJob, isCard } from './find.ts';

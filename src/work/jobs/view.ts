@@ -4,7 +4,8 @@ import { RUN_STATES } from '../../core/runs/tables.ts';
 import { spendView } from '../../core/spend/totals.ts';
 import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
-import { PRIORITIES } from '../board/priorities.ts';
+import { plainFields } from '../tasks/field-schemas.ts';
+import { actionsView } from './actions.ts';
 import { costView } from './cost.ts';
 import { KINDS, ORIGINS } from './kinds.ts';
 import { JOB_STATES } from './states.ts';
@@ -86,7 +87,8 @@ export const jobDetails = jobView.extend({
   base: optionalText,
   model: optionalText,
   tier: z.enum(TIER_CHOICES).nullable(),
-  priority: z.enum(PRIORITIES),
+  ...z.object(plainFields).required().shape,
+  actions: actionsView,
   budgetUsd: z.number().nullable().describe('Its own, if it was given one'),
   isHeld: z.boolean().describe('A cap, a rate limit or a pause keeps it in the queue'),
   ...costView.shape,

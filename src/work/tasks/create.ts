@@ -4,15 +4,12 @@ import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { inputs } from '../../core/api/operation.ts';
-import { amount } from '../../core/config/schema.ts';
 import type { Context } from '../../core/context.ts';
 import { realFolder } from '../../core/projects/find.ts';
 import { worktreeIn } from '../../core/projects/neighbours.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../../core/projects/settings.ts';
 import { surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
 import type { Project } from '../../core/projects/tables.ts';
-import { MODES } from '../../engines/policy/types.ts';
-import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { requireSkills } from '../../knowledge/agents/skills.ts';
 import { attachInput, keepFiles, namesImage } from '../../knowledge/attachments/files.ts';
@@ -28,7 +25,6 @@ import { currentBranch, findCheckoutRoot, listBranches } from '../../system/git/
 import type { Checkout } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { PRIORITIES } from '../board/priorities.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { insertAgentJob, moveJob, noteOnJob } from '../jobs/rows.ts';
@@ -37,7 +33,9 @@ import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
 import { chooseBranch } from './branch-name.ts';
 import { settleAfter } from './dependencies.ts';
-import { LONGEST_MESSAGE_BYTES, LONGEST_TITLE } from './input-limits.ts';
+import { newFields } from './field-schemas.ts';
+import { plainFieldsOf } from './fields.ts';
+import { LONGEST_MESSAGE_BYTES } from './input-limits.ts';
 
 export const message = (noun: string, advice: string) =>
   textUpTo(
@@ -48,25 +46,13 @@ export const message = (noun: string, advice: string) =>
 export const newJob = z.strictObject({
   folder: inputs.folder,
   brief: message('brief', 'Say what the agent should do.'),
-  title: z
-    .string()
-    .max(LONGEST_TITLE, `The title is over the limit of ${LONGEST_TITLE} characters. Put the rest in the brief.`)
-    .optional(),
-  engine: z.string().max(100).optional(),
-  model: z.string().min(1).max(200).optional(),
-  tier: z.enum(TIER_CHOICES).optional(),
-  budget: amount.optional().describe('The most that it may cost, in US dollars'),
-  priority: z.enum(PRIORITIES).default('normal'),
-  mode: z.enum(MODES).optional(),
-  check: z.string().max(10_000).optional().describe('The empty string means no check'),
+  ...newFields,
   backlog: z.boolean().default(false),
-  plan: z.boolean().default(false).describe('Have a plan approved before any change'),
   unattended: z.boolean().default(false).describe('Refuse whatever would be asked'),
   attach: attachInput,
   agent: z.string().min(1).max(100).optional(),
   skills: z.array(z.string().min(1).max(100)).max(20).default([]),
   pages: z.array(z.string().min(1).max(200)).max(20).default([]).describe('Wiki pages for its prompts'),
-  after: z.array(inputs.id).max(50).default([]).describe('Jobs that must land before it starts'),
   outside: z.boolean().default(false).describe("Its brief is somebody else's text, so no project manager may start it"),
   env: inputs.env,
 });
@@ -122,7 +108,7 @@ export async function createJob(
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
   const needs = {
-    plans: input.plan || isThread,
+    plans: input.plan === true || isThread,
     hasImages: input.attach.some(namesImage),
     hasBudget: input.budget !== undefined,
   };
@@ -153,11 +139,11 @@ export async function createJob(
       model,
       tier,
       budgetUsd: input.budget?.toFixed(10),
-      priority: input.priority,
+      ...plainFieldsOf(input),
       attachments,
       agent: agent?.name,
       skills,
-      after: await settleAfter(tx.db, id, input.after),
+      after: await settleAfter(tx.db, id, input.after ?? []),
       origin: input.outside ? ('outside' as const) : ('person' as const),
       isPlanning: input.plan,
       isUnattended: input.unattended,

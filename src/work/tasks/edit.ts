@@ -8,7 +8,6 @@ import { attachInput, isImage } from '../../knowledge/attachments/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { PRIORITIES } from '../board/priorities.ts';
 import { chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { modelOfNextRun } from '../conversations/tiers.ts';
 import { briefOf, getAgentJob, membersOf } from '../jobs/find.ts';
@@ -20,29 +19,16 @@ import { hasCrew, isThread, startOf } from '../jobs/types.ts';
 import { nextEnvironment } from '../workspaces/environment.ts';
 import { newJob, titleFrom } from './create.ts';
 import { settleAfter } from './dependencies.ts';
+import { changedFields } from './field-schemas.ts';
+import { plainFieldsOf } from './fields.ts';
 import { keepAttachments } from './references.ts';
 
-const { title, brief, engine, model, tier, budget, mode, check } = newJob.shape;
-
-/** What can be changed for a job's next run. Null goes back to the default. */
-export const runChanges = {
-  engine,
-  model: model.nullable(),
-  tier: tier.nullable(),
-  budget: budget.nullable(),
-  mode,
-  check,
-};
-
 export const jobChanges = z.strictObject({
-  ...runChanges,
-  title,
-  brief: brief.optional(),
-  plan: z.boolean().optional(),
-  after: newJob.shape.after.unwrap().optional(),
+  ...changedFields,
+  brief: newJob.shape.brief.optional(),
   attach: attachInput.unwrap().optional(),
-  priority: z.enum(PRIORITIES).optional(),
 });
+
 export type Changes = z.output<typeof jobChanges>;
 
 /** A budget, a title and a priority change at once; the rest from the job's next run on. */
@@ -104,7 +90,6 @@ export async function weighChanges(
   const {
     title,
     budget,
-    priority,
     plan: isPlanning = job.isPlanning,
     mode = job.overrides.mode,
     check = job.overrides.check,
@@ -112,7 +97,7 @@ export async function weighChanges(
   const change: JobChange = {
     overrides: { ...job.overrides, mode, check },
     isPlanning: changes.plan,
-    priority,
+    ...plainFieldsOf(changes),
     mode: changes.mode,
   };
   if (title !== undefined && !title.trim()) throw new Refusal('invalid', 'The title is empty. Give the job a name.');

@@ -1,4 +1,2 @@
 /** For a brief or a message: about a million tokens, more than any model takes at once. */
 export const LONGEST_MESSAGE_BYTES = 4 * 1024 * 1024;
-
-export const LONGEST_TITLE = 1000;

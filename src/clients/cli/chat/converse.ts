@@ -63,7 +63,12 @@ async function obey(session: Session, chat: Chat, command: (typeof COMMANDS)[num
     session.tell(session.paint.dim(wrap(`${HELP} A plan that waits takes /approve, /edit or /drop.`)));
   else {
     const edited = command === 'edit' ? await editInEditor(session, plan) : undefined;
-    await session.call('decisions.answer', { id: plan.id, role: command === 'drop' ? 'deny' : 'approve', edited });
+    await session.call('decisions.answer', {
+      id: plan.id,
+      digest: plan.digest,
+      role: command === 'drop' ? 'deny' : 'approve',
+      edited,
+    });
     chat.thread = await followAnswer(session, chat.thread);
   }
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { digestOption } from '../job-options.ts';
 import { addCommand, withSession } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
 
@@ -11,9 +12,10 @@ export function define(program: Command): void {
     'answer m7qe 1 3',
   )
     .option('--note <text>', 'your own words, beside the options or in their place')
+    .addOption(digestOption())
     .action(
-      withSession(async (session, id: string, options: string[], { note }: { note?: string }) => {
-        const decision = await session.call('decisions.answer', { id, options, note });
+      withSession(async (session, id: string, options: string[], more: { note?: string; digest?: string }) => {
+        const decision = await session.call('decisions.answer', { id, options, ...more });
         await session.print(decision, () => renderAnswered(decision, session.paint));
       }),
     );

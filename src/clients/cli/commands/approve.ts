@@ -2,12 +2,14 @@ import { type Command, Option } from 'commander';
 import { readText } from '../../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
 import { asTyped, editInEditor } from '../editor.ts';
+import { digestOption } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
 
 interface Options {
   edited?: string;
   edit?: boolean;
+  digest?: string;
   always?: 'job' | 'project';
 }
 
@@ -26,15 +28,25 @@ export function define(program: Command): void {
         .choices(['job', 'project'])
         .conflicts(['edit', 'edited']),
     )
+    .addOption(digestOption())
     .action(withSession(approve));
 }
 
-async function approve(session: Session, prefix: string, { edited: file, edit, always }: Options): Promise<void> {
+async function approve(
+  session: Session,
+  prefix: string,
+  { edited: file, edit, always, digest }: Options,
+): Promise<void> {
   const shown = edit ? await session.call('decisions.get', { id: prefix }) : undefined;
   const text =
     file === undefined ? shown && (await editInEditor(session, shown)) : await readText(file, LONGEST_MESSAGE_BYTES);
   const edited = text && asTyped(text);
   const choice = always ? { options: [`allow-${always}`] } : { role: 'approve' as const };
-  const decision = await session.call('decisions.answer', { id: shown?.id ?? prefix, ...choice, edited });
+  const decision = await session.call('decisions.answer', {
+    id: shown?.id ?? prefix,
+    ...choice,
+    edited,
+    digest: digest ?? shown?.digest,
+  });
   await session.print(decision, () => renderAnswered(decision, session.paint));
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { digestOption } from '../job-options.ts';
 import { addCommand, withSession } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
 
@@ -10,9 +11,10 @@ export function define(program: Command): void {
     'deny m7qe --note "use the test database"',
   )
     .option('--note <text>', 'tell the agent why, or what to do instead')
+    .addOption(digestOption())
     .action(
-      withSession(async (session, id: string, { note }: { note?: string }) => {
-        const decision = await session.call('decisions.answer', { id, role: 'deny', note });
+      withSession(async (session, id: string, more: { note?: string; digest?: string }) => {
+        const decision = await session.call('decisions.answer', { id, role: 'deny', ...more });
         await session.print(decision, () => renderAnswered(decision, session.paint));
       }),
     );

@@ -3,7 +3,7 @@ import { readText } from '../../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
 import type { Input } from '../../shared/client.ts';
 import { editText } from '../editor.ts';
-import { addAgentOptions, afterOption, attachOption, priorityOption, withUnset } from '../job-options.ts';
+import { addFieldOptions, attachOption, withUnset } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { renderJob } from '../views/job.ts';
 
@@ -17,16 +17,10 @@ export function define(program: Command): void {
     'edit k3fa --budget 5',
     'edit k3fa --title "Fix the cart"',
   )
-    .option('--title <text>', "the job's name")
+
     .option('--brief <text>', 'until the job has started')
-    .option('-f, --file <path>', 'read the brief from a file; - is standard input')
-    .option('--plan', 'have it write a plan first')
-    .option('--no-plan', 'have it start without a plan');
-  addAgentOptions(command, { canUnset: true })
-    .addOption(priorityOption())
-    .addOption(afterOption())
-    .addOption(attachOption())
-    .action(withSession(edit));
+    .option('-f, --file <path>', 'read the brief from a file; - is standard input');
+  addFieldOptions(command, 'task', { isEdit: true }).addOption(attachOption()).action(withSession(edit));
 }
 
 async function edit(session: Session, prefix: string, { file, ...changes }: Options, command: Command): Promise<void> {

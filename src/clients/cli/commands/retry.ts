@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Input } from '../../shared/client.ts';
-import { addAgentOptions, withUnset } from '../job-options.ts';
+import { addFieldOptions, withUnset } from '../job-options.ts';
 import { addCommand, withSession } from '../session.ts';
 import { renderOutcome } from '../views/job.ts';
 
@@ -12,7 +12,7 @@ export function define(program: Command): void {
     'retry k3fa',
     'retry k3fa --engine opencode',
   );
-  addAgentOptions(command, { canUnset: true }).action(
+  addFieldOptions(command, 'run', { isEdit: true }).action(
     withSession(async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) => {
       const job = await session.call('jobs.retry', { ...withUnset(options), id, env: session.env });
       await session.print(job, () => renderOutcome(job, session.paint));

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { listIn } from '../../../lib/text/clip.ts';
 import type { Input } from '../../shared/client.ts';
-import { addAgentOptions, addPersonaOptions, afterOption, attachOption, priorityOption } from '../job-options.ts';
+import { addFieldOptions, addPersonaOptions, attachOption } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { announceJob } from '../started.ts';
 import { textOrFile } from '../text-input.ts';
@@ -22,13 +22,8 @@ export function define(program: Command): void {
     'start a job in the project of this folder',
     'run "fix the failing test"',
     'run --file brief.md --mode reviewed --wait',
-  )
-    .option('-f, --file <path>', 'read the brief from a file; - is standard input')
-    .option('--title <text>', "the job's name (default: the brief's first line)");
-  addAgentOptions(addPersonaOptions(command), { canUnset: false })
-    .addOption(priorityOption())
-    .addOption(afterOption())
-    .option('--plan', 'have the agent write a plan for your approval before it changes anything')
+  ).option('-f, --file <path>', 'read the brief from a file; - is standard input');
+  addFieldOptions(addPersonaOptions(command), 'task')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .addOption(attachOption())
     .option('--page <name>', 'send a wiki page along; can be repeated', (name, earlier: string[] = []) => [

@@ -4,7 +4,7 @@ import { printable } from '../../../lib/text/printable.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
-import { addAgentOptions, afterOption, attachOption } from '../job-options.ts';
+import { addFieldOptions, attachOption, fieldOption } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { announceJob } from '../started.ts';
 import { renderGraph, renderRoom } from '../views/crew.ts';
@@ -31,18 +31,18 @@ export function define(program: Command): void {
     'workflow show feature',
     'workflow show k3fa',
   ).action(withSession(show));
-  addAgentOptions(
+  addFieldOptions(
     addCommand(
       workflow,
       'run <name> [brief]',
       'run one as a job; the options apply to steps that name none',
       'workflow run feature "add gift cards" --wait',
     ),
-    { canUnset: false },
+    'run',
   )
-    .option('--title <text>', "the job's name")
+    .addOption(fieldOption('title'))
     .addOption(attachOption())
-    .addOption(afterOption())
+    .addOption(fieldOption('after'))
     .option('--wait', 'follow the job to review or its end, answering here')
     .action(withSession(run));
   addCommand(

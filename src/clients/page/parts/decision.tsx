@@ -76,7 +76,8 @@ function Answers({ decision }: { decision: Decision }) {
     setForm(what);
     setIsArmed(false);
   }
-  const answer = (choice: Omit<Input<'decisions.answer'>, 'id'>) => call('decisions.answer', { id, ...choice });
+  const answer = (choice: Omit<Input<'decisions.answer'>, 'id'>) =>
+    call('decisions.answer', { id, digest: decision.digest, ...choice });
   const choose = (chosen: Option[], note?: string) =>
     answer({ options: chosen.map((option) => nameOfOption(decision, option)), note });
   const opener = (what: typeof form, label: string) => (

@@ -14,6 +14,7 @@ import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { describeSize } from '../../../lib/text/quantities.ts';
 import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
+import { can } from '../../shared/actions.ts';
 import { describeConflicts } from '../../shared/job-extras.ts';
 import { nameOf, to, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
@@ -29,12 +30,13 @@ type Lane = Output<'jobs.board'>[number];
 type Card = Lane['cards'][number];
 type Move = (card: Card, where: Pick<Input<'jobs.move'>, 'column' | 'place' | 'other'>) => void;
 
-const REACHABLE: Partial<Record<Card['state'], Column[]>> = {
-  backlog: ['progress', 'done'],
-  queued: ['backlog'],
-  failed: ['backlog', 'progress'],
-  cancelled: ['backlog', 'progress'],
-};
+/** Moving a card to a column does one of its actions. */
+function isReachable(card: Card, column: Column): boolean {
+  if (column === 'done') return can(card, 'start');
+  return column === 'backlog'
+    ? can(card, 'shelve')
+    : column === 'progress' && (can(card, 'start') || can(card, 'retry'));
+}
 const MOST_CARDS = 50;
 
 export function Board() {
@@ -136,7 +138,7 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
     ['Down', column !== 'done' && below && { column, place: 'after', other: below.id }],
     ...COLUMNS.map((one): (typeof moves)[number] => [
       `To ${NAMES[one].toLowerCase()}`,
-      REACHABLE[state]?.includes(one) && { column: one },
+      isReachable(card, one) && { column: one },
     ]),
   ];
   return (

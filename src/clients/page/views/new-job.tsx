@@ -1,13 +1,27 @@
 import { useLocation } from 'wouter';
-import { MODES } from '../../../engines/policy/types.ts';
 import { listIn } from '../../../lib/text/clip.ts';
-import { PRIORITIES } from '../../../work/board/priorities.ts';
+import { ALL_FIELDS, type Field } from '../../../work/tasks/fields.ts';
 import { call, type Input } from '../data/api.ts';
 import { never, useLive } from '../data/live.ts';
 import type { Fields } from '../parts/actions.tsx';
 import { Empty, View } from '../parts/basics.tsx';
 import { Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
+
+const ON_FORM = ALL_FIELDS.filter(([, { isOnForm }]) => isOnForm);
+
+function read(type: Field['type'], typed: string | undefined): unknown {
+  if (type === 'switch') return Boolean(typed);
+  if (typed === undefined) return undefined;
+  return type === 'dollars' ? Number(typed) : type === 'ids' ? listIn(typed) : typed;
+}
+
+function Control({ name, field: { label, type } }: { name: string; field: Field }) {
+  if (typeof type !== 'string') return <Choice label={label} name={name} none="default" options={type} />;
+  if (type === 'switch') return <Tick label={label} name={name} />;
+  if (type !== 'dollars') return <Text label={label} name={name} />;
+  return <Text label={`${label} in dollars`} name={name} type="number" min={0} step="any" inputMode="decimal" />;
+}
 
 export function NewJob() {
   const { folder = '', picker, paths } = useProject();
@@ -17,7 +31,7 @@ export function NewJob() {
 
   async function send(
     { text, attach }: { text: string; attach: string[] },
-    { plan, backlog, budget, after, bakeoff, engine, tier, ...choices }: Fields,
+    { backlog, after, bakeoff, engine, tier, ...choices }: Fields,
   ): Promise<void> {
     const job = {
       ...choices,
@@ -25,9 +39,9 @@ export function NewJob() {
       brief: text,
       attach,
       after: listIn(after),
-      plan: Boolean(plan),
+
       backlog: Boolean(backlog),
-      budget: budget === undefined ? undefined : Number(budget),
+      ...Object.fromEntries(ON_FORM.map(([name, { type }]) => [name, read(type, choices[name])])),
     };
     if (bakeoff) {
       const [first] = await call('bakeoff.start', { ...job, on: listIn(bakeoff) });
@@ -50,9 +64,9 @@ export function NewJob() {
           {picker}
           <WhoFields folder={folder} />
           <Choice label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
-          <Choice label="Mode" name="mode" none="default" options={MODES} />
-          <Choice label="Priority" name="priority" defaultValue="normal" options={PRIORITIES} />
-          <Text label="Budget in dollars" name="budget" type="number" min={0} step="any" inputMode="decimal" />
+          {ON_FORM.map(([name, field]) => (
+            <Control key={name} name={name} field={field} />
+          ))}
           <Choice
             label="After"
             name="after"
@@ -61,7 +75,7 @@ export function NewJob() {
             show={(id) => open.find((one) => one.id === id)?.title ?? id}
           />
           <Text label="Bake-off between" name="bakeoff" placeholder="easy, complex" />
-          <Tick label="Plan first" name="plan" />
+
           <Tick label="Start later" name="backlog" />
         </MessageForm>
       )}

@@ -1,26 +1,31 @@
 import { useLocation } from 'wouter';
 import { figuresOf } from '../../../../work/bakeoff/describe.ts';
-import { describeConflicts, extrasFor } from '../../../shared/job-extras.ts';
+import { can, type JobAction, PERFORM } from '../../../shared/actions.ts';
+import { describeConflicts } from '../../../shared/job-extras.ts';
 import { call, type Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Ago, Empty, Loaded, Row } from '../../parts/basics.tsx';
 
-export function ExtraActions({ job }: { job: Job }) {
+/** The job's actions that are one call, apart from those that an open card has as an option. */
+export function JobActions({ job, which }: { job: Job; which(id: JobAction['id']): boolean }) {
   const [, navigate] = useLocation();
-  const isResolvedByCard = job.decisions.some(
-    ({ kind, options }) => kind === 'merge' && options.some(({ id }) => id === 'resolve'),
-  );
-  const extras = extrasFor(job, call).filter(({ label }) => !(isResolvedByCard && label === 'Resolve conflicts'));
-  return extras.map(({ label, question, run }) => (
-    <Action
-      key={label}
-      question={question}
-      run={() => run().then(({ id }) => id === job.id || navigate(`/jobs/${id}`))}
-    >
-      {label}
-    </Action>
-  ));
+  const onCards = job.decisions.flatMap(({ options }) => options.map(({ id }) => id));
+  return job.actions.map(({ id: name, label, question }) => {
+    const perform = which(name) && !onCards.includes(name) && PERFORM[name];
+    return (
+      perform && (
+        <Action
+          key={name}
+          look={name === 'start' || name === 'retry' ? 'primary' : undefined}
+          question={question}
+          run={() => perform(call, { id: job.id }).then(({ id }) => id === job.id || navigate(`/jobs/${id}`))}
+        >
+          {label}
+        </Action>
+      )
+    );
+  });
 }
 
 /** What it will conflict with, and where it can be seen elsewhere. */
@@ -52,7 +57,8 @@ export function Outlook({ job: { conflicts, base, preview, pullRequest } }: { jo
   );
 }
 
-export function Checkpoints({ job: { id, landed, isDiscarded } }: { job: Job }) {
+export function Checkpoints({ job }: { job: Job }) {
+  const { id } = job;
   return (
     <Loaded
       from={useLive(
@@ -74,7 +80,7 @@ export function Checkpoints({ job: { id, landed, isDiscarded } }: { job: Job }) 
                     <Ago moment={at} />
                   </span>
                 </span>
-                {!landed && !isDiscarded && (
+                {can(job, 'undo') && (
                   <Action
                     label={`Rewind to ${number}`}
                     question={`Stop its agent, and put its files as they were ${label}?`}

@@ -1,20 +1,19 @@
 import { useEffect } from 'react';
 import { Link } from 'wouter';
-import { ACTIVE_STATES } from '../../../../work/jobs/states.ts';
+import { can } from '../../../shared/actions.ts';
 import { changesStanding } from '../../../shared/live.ts';
 import { SHELL_TYPES } from '../../../shared/transcript.ts';
 import { nameOf, to } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
 import { costAmongFacts } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
-import { Action } from '../../parts/actions.tsx';
 import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard } from '../../parts/decision.tsx';
 import { Tick } from '../../parts/fields.tsx';
 import { later } from '../../parts/later.tsx';
 import { MessageForm } from '../../parts/message.tsx';
 import { useCards } from './cards.ts';
-import { Checkpoints, Contenders, ExtraActions, Outlook } from './extras.tsx';
+import { Checkpoints, Contenders, JobActions, Outlook } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
 import { SAID, Transcript } from './transcript.tsx';
@@ -35,14 +34,14 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const ofJob = [
     'transcript',
     job.crew && 'team',
-    'diff',
+    can(job, 'diff') && 'diff',
     'check',
     'comments',
     'history',
     job.bakeoff && 'bake-off',
     'about',
   ];
-  const ofThread = ['transcript', job.worktree && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
+  const ofThread = ['transcript', can(job, 'diff') && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
   const tab = names.find((name) => name === wanted) ?? 'transcript';
   const cards = useCards(job);
@@ -83,51 +82,28 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
       {tab === 'about' && <About job={job} />}
       {['transcript', 'diff', 'team'].includes(tab) && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
       {opensAtEnd && failure}
-      {tab === 'transcript' && !job.landed && <FollowUp job={job} />}
+      {tab === 'transcript' && can(job, 'say') && <FollowUp job={job} />}
     </View>
   );
 }
 
-function Failure({ job: { id, reason, cleanup } }: { job: Job }) {
+function Failure({ job }: { job: Job }) {
   return (
     <section className="card failure" aria-label="It failed">
       <h2 className="bad">It failed</h2>
-      <p className="plain">{reason}</p>
+      <p className="plain">{job.reason}</p>
       <div className="row">
-        {!cleanup && (
-          <Action look="primary" run={() => call('jobs.retry', { id })}>
-            Retry
-          </Action>
-        )}
+        <JobActions job={job} which={(id) => id === 'retry'} />
       </div>
     </section>
   );
 }
 
 function Controls({ job }: { job: Job }) {
-  const { id, state, kind, worktree, cleanup, runs } = job;
+  const { id, state, worktree, cleanup, runs } = job;
   return (
     <div className="row">
-      {['backlog', 'cancelled'].includes(state) && !cleanup && (
-        <Action look="primary" run={() => call('jobs.retry', { id })}>
-          {state === 'backlog' ? 'Start' : 'Retry'}
-        </Action>
-      )}
-      {state === 'running' && !job.crew && <Action run={() => call('jobs.interrupt', { id })}>Interrupt</Action>}
-      {[...ACTIVE_STATES, 'review', 'backlog'].includes(state) && (
-        <Action question="Cancel it? Its work is kept." run={() => call('jobs.cancel', { id })}>
-          Cancel
-        </Action>
-      )}
-      {kind === 'job' && ['failed', 'cancelled'].includes(state) && !cleanup && (
-        <Action
-          question="Remove its worktree and branch? A recovery ref is kept."
-          run={() => call('jobs.discard', { id })}
-        >
-          Discard
-        </Action>
-      )}
-      <ExtraActions job={job} />
+      <JobActions job={job} which={(name) => name !== 'retry' || state !== 'failed'} />
       {worktree && !cleanup && runs.length > 0 && (
         <Link className="button" href={to('/files', { job: id })}>
           Files
