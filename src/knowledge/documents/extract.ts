@@ -36,9 +36,9 @@ async function partsOf(name: string, format: string, bytes: Buffer): Promise<Par
   }
   requireUnencrypted(name, bytes);
   if (format === 'pptx') return (await import('./slides.ts')).readSlides(unpack(name, bytes));
-  // Many programs export a web page or a text as .xls, and the library reads those. It would take any other bytes for text too.
-  if (format === 'xls' && !isZip(bytes) && !isOldContainer(bytes) && bytes.includes(0))
-    throw new Error('it holds other data');
+  if (format === 'xls' && !isZip(bytes) && !isOldContainer(bytes)) {
+    return [(await import('./sheets.ts')).readExport(decodeText(bytes, name).replace(/\r\n?/g, '\n'))];
+  }
   // Packed again, so that a library unpacks nothing that was not measured.
   const measured = format === 'xls' && !isZip(bytes) ? bytes : zipSync(unpack(name, bytes), { level: 0 });
   if (format !== 'docx') return (await import('./sheets.ts')).readSheets(measured);

@@ -1,6 +1,8 @@
 // The samples were saved by LibreOffice. qpdf and msoffcrypto-tool locked two of them, and Pillow drew the scan.
+
 import { readFileSync } from 'node:fs';
 import { unzipSync, zipSync } from 'fflate';
+import { writeXlsx } from 'hucre';
 import { expect, test } from 'vitest';
 import { extract } from '../../../src/knowledge/documents/extract.ts';
 
@@ -39,6 +41,18 @@ test.each(['xlsx', 'xlsm', 'xls', 'ods'])(
   },
 );
 
+test('a web page or a plain table that was exported as .xls is read as a table', async () => {
+  const page = '<html><table><tr><th>Item</th><th>Cost</th></tr><tr><td>Tea &amp; cake</td><td>2.5</td></tr></table>';
+  expect((await read('a.xls', Buffer.from(page)))[0].text).toBe('Item | Cost\nTea & cake | 2.5');
+  expect((await read('a.xls', Buffer.from('\uFEFFItem\tCost\r\nTea\t2\r\n')))[0].header).toBe('Item\tCost');
+});
+
+test('numbers are read as their sheet shows them', async () => {
+  const cells = new Map([['0,0', { value: 0.256, style: { numFmt: '0.0%' } }]]);
+  const bytes = await writeXlsx({ sheets: [{ name: 'A', rows: [[0.256, 0.1 + 0.2]], cells }] });
+  expect((await read('a.xlsx', Buffer.from(bytes)))[0].text).toBe('25.6% | 0.3');
+});
+
 test.each(['md', 'txt', 'csv', 'json', 'LOG'])('%s as Windows saves it reads like a clean one', async (format) => {
   expect(await read(`a.${format}`, Buffer.from('\uFEFFa,b\r\nc,d\r\n'))).toEqual(
     await read(`a.${format}`, Buffer.from('a,b\nc,d\n')),
@@ -54,7 +68,7 @@ test.each([
   ['scan.pdf', 'scan.pdf', 'scan.pdf has no text'],
   ['wrong.docx', 'lease.pdf', 'wrong.docx is damaged'],
   ['wrong.pptx', 'lease.docx', 'wrong.pptx is damaged'],
-  ['wrong.xls', 'lease.pdf', 'wrong.xls is damaged'],
+  ['wrong.xls', 'lease.pdf', 'wrong.xls is not UTF-8'],
   ['wrong.txt', 'lease.pdf', 'wrong.txt is not UTF-8'],
   ['a.exe', 'lease.pdf', 'a.exe is of no type'],
 ])('%s is refused by name, with the reason', async (name, content, message) => {
