@@ -38,6 +38,7 @@ export const ONLINE = {
 export class Sandbox {
   root = realpathSync(mkdtempSync(join(tmpdir(), 'mc-')));
   bin = join(this.root, 'bin');
+  cli = CLI;
   private scenes = [];
   private count = 0;
 
@@ -127,7 +128,7 @@ export class Sandbox {
   }
 
   muxcrew(args, options) {
-    return this.exec(process.execPath, [CLI, ...args], options);
+    return this.exec(process.execPath, [this.cli, ...args], options);
   }
 
   /** The JSON of a command that must succeed. */
