@@ -1,13 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
-import { expect, test } from 'vitest';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
 import { installed } from '../src/install.ts';
 
 const root = installed();
 const sources = ['src', 'panes', 'bots'].flatMap((top) =>
   readdirSync(join(root, top), { recursive: true })
-    .filter((name) => name.endsWith('.ts'))
+    .filter((name) => /\.tsx?$/.test(name))
     .map((name) => join(top, name)),
 );
 
@@ -23,6 +25,7 @@ const { metafile } = await build({
   write: false,
   metafile: true,
   outdir: 'unused',
+  loader: { '.css': 'empty' },
 });
 const importsOf = (file) => metafile.inputs[file]?.imports.map(({ path }) => path) ?? [];
 
@@ -32,47 +35,57 @@ function reachableFrom(entry, isFollowed = () => true) {
   return [...found];
 }
 
-/** From the bottom up. A folder may import those before it, and none after it. */
-const LAYERS = [
-  '',
-  'lib',
-  'system',
-  'engines',
-  'core',
-  'knowledge',
-  'work',
-  'automation',
-  'apps',
-  'daemon',
-  'panes',
-  'clients',
-];
 const MOST_FILES = 25;
 
-function layerOf(file) {
-  const [top, folder, rest] = file.split('/');
-  return LAYERS.indexOf(top !== 'src' ? 'panes' : rest ? folder : '');
-}
-
 test('no folder has more files than one can look over', () => {
+  expect(readdirSync(join(root, 'src')).length).toBeLessThanOrEqual(12);
   const folders = sources.map(dirname).filter((folder) => !folder.endsWith('/commands'));
   expect([...new Set(folders)].filter((one) => folders.filter((other) => other === one).length > MOST_FILES)).toEqual(
     [],
   );
 });
 
-test('imports point one way', () => {
-  expect(sources.filter((file) => layerOf(file) === -1)).toEqual([]);
-  const upward = sources.flatMap((file) =>
-    importsOf(file)
-      .filter((other) => sources.includes(other) && layerOf(other) > layerOf(file))
-      .map((other) => `${file} → ${other}`),
-  );
-  expect(upward).toEqual([]);
+/** The rules that Biome finds broken in a source tree of these files, under this project's settings. */
+async function faultsIn(files) {
+  const folder = mkdtempSync(join(tmpdir(), 'mc-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const [name, text] of Object.entries({ ...files, 'biome.json': readFileSync(join(root, 'biome.json')) })) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return lint(folder, '--vcs-enabled=false');
+}
+
+async function lint(cwd, ...flags) {
+  const { stdout } = await execa(join(root, 'node_modules/.bin/biome'), ['lint', '--reporter=github', ...flags], {
+    cwd,
+    reject: false,
+  });
+  return [...new Set(stdout.match(/noImportCycles|noRestrictedImports/g))];
+}
+
+const typeFrom = (path, name, other) =>
+  `import type { ${other} } from '${path}';\nexport type ${name} = { next: ${other} };\n`;
+
+test('imports point one way and make no cycle, through types and .tsx files too', async () => {
+  expect(await lint(root, 'src', 'panes', 'bots')).toEqual([]);
+  const cycle = {
+    'src/clients/a.tsx': typeFrom('./b.ts', 'A', 'B'),
+    'src/clients/b.ts': typeFrom('./a.tsx', 'B', 'A'),
+  };
+  expect(await faultsIn(cycle)).toEqual(['noImportCycles']);
+  const upward = {
+    'src/core/runs/a.ts': typeFrom('../../work/b.ts', 'A', 'B'),
+    'src/work/b.ts': 'export type B = 1;\n',
+  };
+  expect(await faultsIn(upward)).toEqual(['noRestrictedImports']);
 });
 
-test('there are no cycles', () => {
-  expect(sources.filter((file) => reachableFrom(file).includes(file))).toEqual([]);
+test('the page takes only types and plain lists from the daemon', () => {
+  const foreign = reachableFrom('src/clients/page/main.tsx').filter((name) =>
+    /^(node:|zod|drizzle|src\/(daemon|system)\/)/.test(name),
+  );
+  expect([reachableFrom('src/clients/page/main.tsx').includes('react'), foreign]).toEqual([true, []]);
 });
 
 test('the runner and the command line load no database, server or schema library', () => {

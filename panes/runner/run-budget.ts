@@ -1,6 +1,6 @@
-import { costAt, countTokens, howToPrice, type Prices, priceOf } from '../../src/core/spend/price.ts';
 import { isReached } from '../../src/core/spend/standing.ts';
 import type { AgentEvent, ModelUsage } from '../../src/engines/contract.ts';
+import { costAt, countTokens, howToPrice, type Prices, priceOf } from '../../src/engines/price.ts';
 import type { Recorder } from './journal.ts';
 
 type Usage = Extract<AgentEvent, { type: 'usage' }>;

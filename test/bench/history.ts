@@ -57,7 +57,7 @@ export async function benchHistory(box) {
 }
 
 /** Copies of a real job that has landed, with its runs, decisions and spend, and one job that waits. */
-export async function fillHistory(box, count) {
+async function fillHistory(box, count) {
   const project = await Project.create(box);
   const job = await project.run([{ use: { usd: 0.25, inputTokens: 1000 } }, { write: 'a.txt', content: 'a' }]);
   await box.reach(job, 'review');

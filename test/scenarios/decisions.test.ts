@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
+import { eventually } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -135,4 +136,19 @@ test("full-auto needs the project's opt-in, and guards still hold in it", async 
     ['allow', 'deny'],
   ]);
   expect((await toolResults(job)).map(({ status }) => status)).toEqual(['ok', 'denied']);
+});
+
+test('an answer that carries the digest of other content is refused, and one with its own is taken', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([{ run: 'touch a' }, { run: 'touch b' }]);
+  const first = await box.decision(job);
+  await project.json(['approve', first.id, '--digest', first.digest]);
+  const second = await eventually(async () =>
+    (await project.json(['show', job.id])).decisions.find(({ id }) => id !== first.id),
+  );
+  for (const verb of ['approve', 'deny'])
+    expect((await project.muxcrew([verb, second.id, '--digest', first.digest])).stderr).toContain(
+      'is not what you have read',
+    );
+  expect((await box.decision(job)).id).toBe(second.id);
 });

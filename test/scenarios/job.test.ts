@@ -202,3 +202,20 @@ test('wait gives up at its timeout', async () => {
     stderr: expect.stringContaining('Timed out'),
   });
 });
+
+test("a job's actions follow its state, and its card has the same", async () => {
+  const project = await Project.create(box);
+  async function actionsOf({ id }) {
+    const cards = (await box.api.call('jobs.board', { folder: project.path })).flatMap((column) => column.cards);
+    const { actions } = await project.json(['show', id]);
+    expect(cards.find((card) => card.id === id).actions).toEqual(actions);
+    return actions.map((action) => action.id).join(' ');
+  }
+  const job = await project.run([{ write: 'a.txt', content: 'a' }], ['--backlog']);
+  expect(await actionsOf(job)).toBe('start say diff comment edit cancel discard');
+  await project.json(['start', job.id]);
+  expect((await box.reach(job, 'review')).status).toEqual({ kind: 'ready' });
+  expect(await actionsOf(job)).toBe('merge say diff comment edit takeover cancel discard undo preview');
+  await project.json(['discard', job.id]);
+  expect(await actionsOf(job)).toBe('diff comment edit restore');
+});

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import type { Context } from '../../core/context.ts';
 import { type Project, trust } from '../../core/projects/tables.ts';
+import type { Untrusted } from '../../core/projects/trust.ts';
 import { digestOf } from '../../lib/digest.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
@@ -10,7 +11,6 @@ import { suggest } from '../../lib/text/nearest.ts';
 import { LARGEST_YAML_BYTES } from '../../lib/text/yaml-file.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
-import type { Untrusted } from '../../work/jobs/crew.ts';
 import { type Draft, readDraft, requireSound } from './parse.ts';
 import type { WorkflowFile } from './schema.ts';
 

@@ -1,7 +1,7 @@
 import type { Hooks } from '../../engines/plugin-api/api.ts';
 import type { PluginRef } from '../../engines/plugin-api/protocol.ts';
 import { describeFault } from '../../engines/plugin-api/thread.ts';
-import type { Readers } from '../../knowledge/documents/formats.ts';
+
 import { Refusal } from '../../lib/refusal.ts';
 import type { AgentContext } from '../agent-context.ts';
 import type { Project } from '../projects/tables.ts';
@@ -44,7 +44,7 @@ export async function requireMergeAllowed(
   }
 }
 
-export async function readersFor(context: AgentContext, project: Project): Promise<Readers> {
+export async function readersFor(context: AgentContext, project: Project): Promise<Record<string, string>> {
   await context.plugins.sync(context, project);
   return Object.fromEntries(
     context.plugins

@@ -1,6 +1,6 @@
 import { and, eq } from 'drizzle-orm';
 import type { Tx } from '../../system/db/store.ts';
-import type { Untrusted } from '../../work/jobs/crew.ts';
+
 import { card } from '../decisions/card.ts';
 import { findOpen, openDecision } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
@@ -27,4 +27,11 @@ export async function askAboutContent(
   });
   await openDecision(tx, { jobId, subject, card: question });
   return subject;
+}
+
+/** Content from a repository that waits for the person's trust. */
+export interface Untrusted {
+  digest: string;
+  title: string;
+  body: string;
 }

@@ -6,10 +6,10 @@ import type { AgentEvent, Failure, Image, Launch } from '../../engines/contract.
 import type { PluginRef } from '../../engines/plugin-api/protocol.ts';
 import type { CustomEngines } from '../../engines/plugin-api/registry.ts';
 import type { Policy, Rule } from '../../engines/policy/types.ts';
+import type { Prices } from '../../engines/price.ts';
 import type { Trail } from '../../system/git/checkpoints/checkpoints.ts';
 import type { Isolation } from '../../system/process/worktree-environment.ts';
 import type { Answer, Card } from '../decisions/card.ts';
-import type { Prices } from '../spend/price.ts';
 
 export const PROTOCOL_VERSION = 1;
 

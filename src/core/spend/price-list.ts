@@ -1,5 +1,5 @@
+import type { Prices } from '../../engines/price.ts';
 import type { AgentContext } from '../agent-context.ts';
-import type { Prices } from './price.ts';
 
 /** The person's own outrank any plugin's. */
 export async function pricesIn(context: AgentContext): Promise<Prices> {

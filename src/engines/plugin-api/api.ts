@@ -1,12 +1,12 @@
 // What a plugin imports as `muxcrew/plugin`.
 
-import type { Prices } from '../../core/spend/price.ts';
 import type { Capabilities, Engine, ToolCall } from '../contract.ts';
 import type { Objection, Policy } from '../policy/types.ts';
+import type { Prices } from '../price.ts';
 
-export type { Price, Prices } from '../../core/spend/price.ts';
 export type * from '../contract.ts';
 export type { Action, Objection, Policy } from '../policy/types.ts';
+export type { Price, Prices } from '../price.ts';
 
 type Eventually<Value> = Value | Promise<Value>;
 

@@ -1,6 +1,6 @@
-import type { Prices } from '../../core/spend/price.ts';
 import { builtIns } from '../built-in/plugins.ts';
 import type { Engine } from '../contract.ts';
+import type { Prices } from '../price.ts';
 import type { Hooks, Plugin } from './api.ts';
 import { withDefaults } from './engine-defaults.ts';
 

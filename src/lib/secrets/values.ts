@@ -1,5 +1,4 @@
 // Which values in an environment or a settings file are secrets. A wrong yes would mask an ordinary word in commits.
-import type { Environment } from '../../system/process/environment.ts';
 
 type Pair = [name: string, value: string];
 
@@ -21,7 +20,7 @@ const isRandom = (value: string) => (value.match(/[a-z\d]{20,}/gi) ?? []).some(i
 const isPath = (value: string) =>
   /^(~|\.{0,2})\/[\w.-]+\//.test(value) && !(/^[\w+/=]{30,}$/.test(value) && /\d/.test(value) && /[A-Z]/.test(value));
 
-export const secretsOfEnvironment = (env: Environment) => secretsAmong(Object.entries(env));
+export const secretsOfEnvironment = (env: Record<string, string>) => secretsAmong(Object.entries(env));
 
 /** Of a file such as `.env`, in any of the usual ways of naming a value. There a random text counts wherever it stands. */
 export function secretsOfFile(content: string): string[] {

@@ -1,7 +1,7 @@
 import type { AgentContext } from '../../core/agent-context.ts';
 import { defaultModelOf } from '../../core/spend/engine-state.ts';
-import { howToPrice, priceOf } from '../../core/spend/price.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
+import { howToPrice, priceOf } from '../../engines/price.ts';
 import { TIERS, type TierChoice } from '../../engines/tiers.ts';
 import type { Agent } from '../../knowledge/agents/agents.ts';
 import { Refusal } from '../../lib/refusal.ts';

@@ -1,5 +1,7 @@
 // What a job holds if a team or a workflow does it. All is settled when the job is filed, so a later edit changes no job.
+
 import type { PATTERNS } from '../../core/config/patterns.ts';
+import type { Untrusted } from '../../core/projects/trust.ts';
 import type { Mode } from '../../engines/policy/types.ts';
 import type { TierChoice } from '../../engines/tiers.ts';
 
@@ -37,13 +39,6 @@ export interface Bounds {
   hops: number;
   messagesPerTurn: number;
   turns: number;
-}
-
-/** Content from a repository that waits for the person's trust. */
-export interface Untrusted {
-  digest: string;
-  title: string;
-  body: string;
 }
 
 export interface Crew {

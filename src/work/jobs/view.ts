@@ -55,7 +55,7 @@ export const previewView = z.object({
   reason: optionalText,
 });
 
-export const commentView = z.object({
+const commentView = z.object({
   id: text,
   author: text,
   by: z.enum(['person', 'agent', 'muxcrew']),

@@ -13,7 +13,7 @@ import type { Task } from '../jobs/types.ts';
 import type { Message } from '../tasks/tables.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 
-export const subjectOf = (message: string) => message.split('\n', 1)[0] ?? '';
+const subjectOf = (message: string) => message.split('\n', 1)[0] ?? '';
 const bodyOf = (message: string) => message.slice(subjectOf(message).length).trim();
 
 /** The message for a job's change: the one that was written for it, or that of the agent's own commits, or its title. */

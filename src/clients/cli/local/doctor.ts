@@ -95,7 +95,9 @@ function trySearch(home: Home, env: Environment): Check[] {
   const symbols: Check = {
     name: 'symbols',
     status: fault ? 'note' : 'ok',
-    detail: fault ?? 'tree-sitter loads, with each grammar',
+    detail: fault
+      ? `${fault} It has no build for Arm Linux. To compile one, install muxcrew again with npm_config_build_from_source=true.`
+      : 'tree-sitter loads, with each grammar',
   };
   try {
     loadRuntime();

@@ -46,7 +46,7 @@ async function send(path: string, init: RequestInit, mayRenew = path !== 'pair')
 }
 
 /** A successful response. A refusal is thrown with the daemon's own words. */
-export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const response = await send(path, init).catch(() => undefined);
   if (response?.ok) return response;
   const refusal = await response?.json().catch(() => undefined);

@@ -1,4 +1,4 @@
-import type { ModelUsage } from '../../engines/contract.ts';
+import type { ModelUsage } from './contract.ts';
 
 /** US dollars per million tokens. Cached tokens with no price of their own cost as much as other input. */
 export interface Price {
