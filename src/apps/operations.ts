@@ -31,7 +31,6 @@ function onApp<Input extends typeof oneApp>(
 ) {
   return defineOperation({
     summary,
-    caller: 'person',
     input,
     output: appView,
     async handle(context, given) {
@@ -50,7 +49,6 @@ async function installFolder(context: Context, typed: string): Promise<string> {
 export const appOperations = {
   'apps.list': defineOperation({
     summary: 'List the installed apps, and those that one project or all offer',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder.optional() }),
     output: z.object({ apps: z.array(appView), offers: z.array(offerView) }),
     async handle(context, { folder }) {
@@ -69,7 +67,6 @@ export const appOperations = {
 
   'apps.install': defineOperation({
     summary: "Install the app in a folder, or update it from there; or install a new one from its manifest's text",
-    caller: 'person',
     input: z.union(
       [z.strictObject({ folder: inputs.folder }), z.strictObject({ manifest: yamlText })],
       'give either a folder or a manifest',
@@ -85,7 +82,6 @@ export const appOperations = {
 
   'apps.sync': defineOperation({
     summary: "Update the apps that were installed from a project's .muxcrew/apps",
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder }),
     output: z.array(appView),
     async handle(context, { folder }) {
@@ -140,7 +136,6 @@ export const appOperations = {
 
   'apps.describe': defineOperation({
     summary: "Have an agent write a manifest. It becomes the thread's summary, and is not installed",
-    caller: 'person',
     input: who.extend({ text: message('description', 'Say what the app is for.') }),
     output: jobDetails,
     async handle(context, { text, ...wishes }) {
@@ -151,7 +146,6 @@ export const appOperations = {
 
   'apps.change': defineOperation({
     summary: 'Have an agent change an app, in a job that lands by itself',
-    caller: 'person',
     input: who.extend({ ...oneApp.shape, text: message('change', 'Say what should change.') }),
     output: jobDetails,
     async handle(context, { app, text, ...wishes }) {
@@ -164,7 +158,6 @@ export const appOperations = {
 
   'apps.export': defineOperation({
     summary: 'Give an app as one JSON text, with or without its rows',
-    caller: 'person',
     input: oneApp.extend({ withData: z.boolean().default(false) }),
     output: z.object({ name: z.string(), text: z.string() }),
     handle: (context, { app, withData }) => exportApp(context, app, withData),
@@ -172,7 +165,6 @@ export const appOperations = {
 
   'apps.import': defineOperation({
     summary: 'Install an exported app. Only its manifest decides its tables',
-    caller: 'person',
     input: z.strictObject({ text: z.string().max(LARGEST_BUNDLE, 'It is over the limit of 22 MB.') }),
     output: appView,
     handle: async (context, { text }) => viewApp(context, await importApp(context, text)),

@@ -142,7 +142,6 @@ export const operations = {
   ...webOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
-    caller: 'person',
     input: z.strictObject({}),
     output: z.object({ pid: z.int(), version: z.string(), url: z.string().nullable().describe("The page's") }),
     handle: async (context: WebContext) => ({

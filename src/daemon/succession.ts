@@ -39,7 +39,6 @@ export function successionOperations(env: NodeJS.ProcessEnv, retire: (successor:
   return {
     'daemon.replace': defineOperation({
       summary: 'Hand the home to the daemon of another install. The connection may end before the answer',
-      caller: 'person',
       input: z.strictObject({ node: inputs.folder, folder: inputs.folder }),
       output: z.null(),
       async handle({ home }, install) {

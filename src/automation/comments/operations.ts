@@ -14,7 +14,6 @@ const LONGEST_COMMENT = 50_000;
 export const commentOperations = {
   'jobs.comment': defineOperation({
     summary: 'Comment on a job. Each agent that is mentioned with @name reads its code and replies',
-    caller: 'person',
     input: z.strictObject({
       id: inputs.id,
       text: z

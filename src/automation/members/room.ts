@@ -39,7 +39,6 @@ function stateOf(row: StepRow | undefined, members: AgentJob[]): z.infer<typeof 
 export const roomOperations = {
   'crew.room': defineOperation({
     summary: 'Read how the team or the workflow of a job stands, and all that it has said',
-    caller: 'person',
     input: z.strictObject({ id: inputs.id }),
     output: z.object({
       name: text,

@@ -79,7 +79,6 @@ function change(context: Context, { name }: Routine, write: (tx: Tx) => Promise<
 export const routineOperations = {
   'routines.list': defineOperation({
     summary: 'List the routines',
-    caller: 'person',
     input: scope.extend({ all: z.boolean().default(false) }),
     output: z.array(routineView),
     async handle(context, { folder, all }) {
@@ -91,7 +90,6 @@ export const routineOperations = {
 
   'routines.next': defineOperation({
     summary: 'Tell when a schedule would fire next, or why it is none',
-    caller: 'person',
     input: z.strictObject({ cron: text.max(200), zone: text.max(100) }),
     output: z.iso.datetime(),
     handle: async (_context, schedule) => nextTime(schedule).toISOString(),
@@ -99,7 +97,6 @@ export const routineOperations = {
 
   'routines.add': defineOperation({
     summary: 'Put a chat, research, a task, a watch or a project manager on a schedule',
-    caller: 'person',
     input: oneRoutine.extend(routineSettings.shape),
     output: routineView,
     async handle(context, { folder, name, ...settings }) {
@@ -118,7 +115,6 @@ export const routineOperations = {
 
   'routines.edit': defineOperation({
     summary: 'Change a routine',
-    caller: 'person',
     input: oneRoutine.extend(routineSettings.shape),
     output: routineView,
     async handle(context, { folder, name, ...settings }) {
@@ -143,7 +139,6 @@ export const routineOperations = {
 
   'routines.pause': defineOperation({
     summary: 'Pause a routine, or let it go on from its next time',
-    caller: 'person',
     input: oneRoutine.extend({ isPaused: z.boolean() }),
     output: routineView,
     async handle(context, { isPaused, ...which }) {
@@ -158,7 +153,6 @@ export const routineOperations = {
 
   'routines.remove': defineOperation({
     summary: 'Remove a routine and its history. Its jobs and threads stay',
-    caller: 'person',
     input: oneRoutine,
     output: routineView,
     async handle(context, which) {
@@ -174,7 +168,6 @@ export const routineOperations = {
 
   'routines.run': defineOperation({
     summary: 'Fire a routine now, just as its schedule would',
-    caller: 'person',
     input: oneRoutine,
     output: firingView,
     async handle(context, which) {
@@ -191,7 +184,6 @@ export const routineOperations = {
 
   'routines.history': defineOperation({
     summary: "List a routine's firings, latest first, with what each did",
-    caller: 'person',
     input: oneRoutine.extend({ limit: z.int().min(1).max(1000).default(20) }),
     output: z.array(firingView),
     handle: async (context, { limit, ...which }) =>

@@ -46,7 +46,6 @@ function viewTeam(name: string, team: TeamSettings): z.infer<typeof teamView> {
 export const teamOperations = {
   'jobs.create': defineOperation({
     summary: 'File a job, for one agent or a team, and start it unless it is for the backlog',
-    caller: 'person',
     input: newJob.extend({
       team: z.string().max(100).optional(),
       sharedBy: z
@@ -73,7 +72,6 @@ export const teamOperations = {
 
   'teams.list': defineOperation({
     summary: "List a project's teams",
-    caller: 'person',
     input: inProject,
     output: z.array(teamView),
     handle: async (context, { folder }) =>
@@ -84,7 +82,6 @@ export const teamOperations = {
 
   'teams.save': defineOperation({
     summary: "Write a team into the repository's config. What is not given stays as it is",
-    caller: 'person',
     input: inProject.extend({
       name: seatName,
       isNew: z.boolean().default(false),
@@ -113,7 +110,6 @@ export const teamOperations = {
 
   'teams.remove': defineOperation({
     summary: "Take a team out of the repository's config",
-    caller: 'person',
     input: inProject.extend({ name: seatName }),
     output: teamView,
     async handle(context, { folder, name }) {
@@ -126,7 +122,6 @@ export const teamOperations = {
 
   'teams.init': defineOperation({
     summary: "Write a starter team into the repository's config, from the engines that are ready",
-    caller: 'person',
     input: inProject.extend({ env: inputs.env }),
     output: teamView.extend({ file: z.string() }),
     async handle(context, { folder, env }) {

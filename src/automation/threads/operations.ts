@@ -24,7 +24,6 @@ const folder = inputs.folder.optional().describe('With none, or one that is in n
 export const threadOperations = {
   'threads.start': defineOperation({
     summary: 'Start a chat or a piece of research. It goes on like any job, with jobs.say',
-    caller: 'person',
     input: newJob
       .pick({
         title: true,
@@ -51,7 +50,6 @@ export const threadOperations = {
 
   'threads.list': defineOperation({
     summary: 'List threads, the one that moved last first',
-    caller: 'person',
     input: z.strictObject({
       folder,
       all: z.boolean().default(false).describe('Those of every project, and the general ones'),

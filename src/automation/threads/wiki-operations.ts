@@ -21,7 +21,6 @@ import { file } from '../../work/tasks/with-defaults.ts';
 export const wikiJobOperations = {
   'wiki.write': defineOperation({
     summary: 'Have an agent document a topic. What it writes is a proposal, and waits in the inbox',
-    caller: 'person',
     input: newJob
       .pick({ folder: true, engine: true, model: true, tier: true, budget: true, agent: true, skills: true, env: true })
       .extend({
@@ -44,7 +43,6 @@ export const wikiJobOperations = {
 
   'wiki.file': defineOperation({
     summary: 'File a research report as a page. One that is filed already gives that page',
-    caller: 'person',
     input: z.strictObject({ id: inputs.id }),
     output: pageView.extend({ isNew: z.boolean() }),
     handle: ({ store }, { id }, person) =>

@@ -59,7 +59,6 @@ const lookedAt = ({ store }: Context) =>
 export const workflowOperations = {
   'workflows.list': defineOperation({
     summary: "List a project's workflows, those with faults too",
-    caller: 'person',
     input: inProject,
     output: z.array(workflowView),
     async handle(context, { folder }) {
@@ -71,7 +70,6 @@ export const workflowOperations = {
 
   'workflows.check': defineOperation({
     summary: 'Read one workflow or all, and see that their agents, engines and models are there',
-    caller: 'person',
     input: inProject.extend({ name: name.optional(), env: inputs.env }),
     output: z.array(workflowView),
     async handle(context, { folder, name, env }) {
@@ -87,7 +85,6 @@ export const workflowOperations = {
 
   'workflows.save': defineOperation({
     summary: "Write a workflow's file, unless it has a fault or has changed since it was read",
-    caller: 'person',
     input: inProject.extend({
       name,
       text: yamlText,
@@ -116,7 +113,6 @@ export const workflowOperations = {
 
   'workflows.run': defineOperation({
     summary: 'File a job that runs a workflow',
-    caller: 'person',
     input: newJob.omit({ plan: true, agent: true }).partial({ brief: true }).extend({ name }),
     output: jobDetails,
     handle: async (context, { name, ...input }) =>
@@ -125,7 +121,6 @@ export const workflowOperations = {
 
   'workflows.schema': defineOperation({
     summary: 'Give the JSON Schema of a workflow file',
-    caller: 'person',
     input: z.strictObject({}),
     output: z.looseObject({}),
     handle: async () => jsonSchema(),

@@ -35,13 +35,16 @@ export interface Operation<
   ): Promise<z.input<Output> | Json<z.input<Output>>>;
 }
 
+/** Only the person may call it, unless it names another caller. */
 export function defineOperation<
   Input extends z.ZodType,
   Output extends z.ZodType,
-  Who extends keyof Callers,
+  Who extends keyof Callers = 'person',
   Needs = AgentContext,
->(operation: Operation<Input, Output, Who, Needs>): Operation<Input, Output, Who, Needs> {
-  return operation;
+>(
+  operation: Omit<Operation<Input, Output, NoInfer<Who>, Needs>, 'caller'> & { caller?: Who },
+): Operation<Input, Output, Who, Needs> {
+  return { caller: 'person' as Who, ...operation };
 }
 
 /** Operations by name, none of which asks for more than `Needs`. */

@@ -17,7 +17,6 @@ export function decisionOperations(
   return {
     'decisions.get': defineOperation({
       summary: 'Read one decision, open or closed',
-      caller: 'person',
       input: z.strictObject({ id: inputs.id }),
       output: decisionView,
       handle: async ({ store: { db } }, { id }) =>
@@ -26,7 +25,6 @@ export function decisionOperations(
 
     'decisions.answer': defineOperation({
       summary: 'Answer a decision. The first answer wins',
-      caller: 'person',
       input: z.strictObject({
         id: inputs.id,
         role: z.enum(['approve', 'deny']).optional().describe('Chooses the option with this role'),

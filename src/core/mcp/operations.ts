@@ -28,7 +28,6 @@ async function serversAround(context: Context, folder: string) {
 export const mcpOperations = {
   'mcp.list': defineOperation({
     summary: "List the MCP servers in a project's committed .mcp.json",
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder }),
     output: z.object({ servers: z.array(serverView), faults: z.array(z.string()) }),
     async handle(context, { folder }) {
@@ -39,7 +38,6 @@ export const mcpOperations = {
 
   'mcp.trust': defineOperation({
     summary: 'Let agents use one MCP server, as it is defined now',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder, name: z.string().max(200) }),
     output: serverView,
     async handle(context, { folder, name }) {

@@ -71,7 +71,6 @@ async function requirePlugin(context: AgentContext, { folder, name }: z.infer<ty
 export const pluginOperations = {
   'plugins.list': defineOperation({
     summary: "List the home's plugins and the project's",
-    caller: 'person',
     input: here,
     output: z.array(pluginView),
     handle: async (context, { folder }) =>
@@ -80,7 +79,6 @@ export const pluginOperations = {
 
   'plugins.check': defineOperation({
     summary: 'Load one plugin or all afresh, which switches a failed one on again',
-    caller: 'person',
     input: onePlugin.partial(),
     output: z.array(pluginView),
     async handle(context, { folder, name }) {
@@ -94,7 +92,6 @@ export const pluginOperations = {
 
   'plugins.source': defineOperation({
     summary: "Read a plugin's files",
-    caller: 'person',
     input: onePlugin,
     output: pluginView.extend({ source: z.string() }),
     handle: (context, input) =>
@@ -103,7 +100,6 @@ export const pluginOperations = {
 
   'plugins.trust': defineOperation({
     summary: "Let a repository's plugin run, for exactly this content",
-    caller: 'person',
     input: onePlugin.extend({ digest: z.string().max(100) }),
     output: pluginView,
     async handle(context, { digest, ...input }, person) {
@@ -129,7 +125,6 @@ export const pluginOperations = {
 
   'plugins.run': defineOperation({
     summary: "Run a plugin's command",
-    caller: 'person',
     input: here.extend({
       command: z.string().max(100),
       args: z.array(z.string().max(1_000_000)).max(1000).default([]),
@@ -158,7 +153,6 @@ export const pluginOperations = {
 
   'plugins.panel': defineOperation({
     summary: "Draw a plugin's panel, as Markdown",
-    caller: 'person',
     input: onePlugin.extend({ panel: z.string().max(200) }),
     output: z.object({ text: z.string() }),
     async handle(context, { panel, ...input }) {

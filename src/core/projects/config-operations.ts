@@ -28,7 +28,6 @@ async function readKey(context: Context, folder: string | undefined, key: string
 export const configOperations = {
   'config.list': defineOperation({
     summary: "Read the home's config, with defaults filled in",
-    caller: 'person',
     input: z.strictObject({ folder }),
     output: z.record(z.string(), z.unknown()),
     handle: (context, { folder }) => readSection(context, folder),
@@ -36,7 +35,6 @@ export const configOperations = {
 
   'config.get': defineOperation({
     summary: "Read one key of the home's config",
-    caller: 'person',
     input: z.strictObject({ key, folder }),
     output: z.object({ key, value: z.unknown() }),
     handle: (context, { key, folder }) => readKey(context, folder, key),
@@ -44,7 +42,6 @@ export const configOperations = {
 
   'config.set': defineOperation({
     summary: "Change one key of the home's config",
-    caller: 'person',
     input: z.strictObject({
       key,
       value: z.string().max(100_000).nullable().describe('As typed; null removes the key'),

@@ -23,7 +23,6 @@ const viewGrant = ({ id, rule }: typeof grants.$inferSelect) => ({ id, allows: d
 export const projectOperations = {
   'projects.list': defineOperation({
     summary: 'List the projects',
-    caller: 'person',
     input: z.strictObject({}),
     output: z.array(projectView),
     // Those in the home, such as apps, come last: the first is what the page opens on.
@@ -39,7 +38,6 @@ export const projectOperations = {
 
   'projects.files': defineOperation({
     summary: "List the files in a project's folder, or in one of its worktrees",
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder }),
     output: z.array(z.string()),
     async handle(context, { folder }) {
@@ -50,7 +48,6 @@ export const projectOperations = {
 
   'projects.locate': defineOperation({
     summary: 'Find the project or repository that holds a folder; null if there is none',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder }),
     output: z.string().nullable(),
     handle: async (context, { folder }) => (await locateFolder(context, folder)).root ?? null,
@@ -58,7 +55,6 @@ export const projectOperations = {
 
   'projects.preview': defineOperation({
     summary: 'Show the first commit that adding a folder would make; null if it needs none',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder, env: inputs.env }),
     output: z.object({ files: z.array(z.string()), sensitive: z.array(z.string()), digest: z.string() }).nullable(),
     handle: async (context, { folder, env }) =>
@@ -67,7 +63,6 @@ export const projectOperations = {
 
   'projects.add': defineOperation({
     summary: 'Add a folder as a project',
-    caller: 'person',
     input: z.strictObject({
       folder: inputs.folder,
       inPlace: z.boolean().default(false),
@@ -93,7 +88,6 @@ export const projectOperations = {
 
   'projects.move': defineOperation({
     summary: 'Point a project at the folder that it has been moved to',
-    caller: 'person',
     input: z.strictObject({ from: inputs.folder, to: inputs.folder }),
     output: projectView,
     async handle(context, { from, to }) {
@@ -108,7 +102,6 @@ export const projectOperations = {
 
   'projects.grants': defineOperation({
     summary: 'List what is always allowed in a project',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder }),
     output: z.array(grantView),
     async handle(context, { folder }) {
@@ -124,7 +117,6 @@ export const projectOperations = {
 
   'projects.revoke': defineOperation({
     summary: 'Take back an "always allow", for runs that start from now on',
-    caller: 'person',
     input: z.strictObject({ id: inputs.id }),
     output: grantView,
     handle: ({ store }, { id }) =>
@@ -139,7 +131,6 @@ export const projectOperations = {
 
   'projects.distrust': defineOperation({
     summary: "Forget the answers about a repository's settings, so that the next job asks again",
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder }),
     output: projectView,
     async handle(context, { folder }) {

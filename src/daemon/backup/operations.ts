@@ -5,7 +5,6 @@ import { makeBackup } from './make.ts';
 export const backupOperations = {
   'daemon.backup': defineOperation({
     summary: "Write the database and the home's files to one new file",
-    caller: 'person',
     input: z.strictObject({ file: inputs.folder }),
     output: z.object({ file: z.string(), bytes: z.number() }),
     handle: (context, { file }) =>

@@ -45,7 +45,6 @@ async function statusOf(context: BotContext, platform: PlatformName): Promise<z.
 export const botOperations = {
   'bots.status': defineOperation({
     summary: 'Tell how each chat bot stands',
-    caller: 'person',
     input: z.strictObject({}),
     output: z.array(statusView),
     async handle(context: BotContext) {
@@ -57,7 +56,6 @@ export const botOperations = {
 
   'bots.tokens': defineOperation({
     summary: "Store a bot's tokens and start it; with none, remove them",
-    caller: 'person',
     input: onePlatform.extend({
       tokens: z
         .array(
@@ -87,7 +85,6 @@ export const botOperations = {
 
   'bots.offer': defineOperation({
     summary: 'Make a code that turns whoever sends it to the bot into an approver, once',
-    caller: 'person',
     input: onePlatform,
     output: z.object({ code: z.string() }),
     handle: async ({ pairing }: BotContext, { platform }) => ({ code: pairing.offer(platform) }),
@@ -95,7 +92,6 @@ export const botOperations = {
 
   'bots.pair': defineOperation({
     summary: 'Redeem such a code. Its channel becomes the default, if there is none yet',
-    caller: 'person',
     input: onePlatform.extend({ code: z.string().max(100), user: z.string().max(40), channel: z.string().max(40) }),
     output: z.boolean(),
     async handle({ pairing, config, store }: BotContext, { platform, code, user, channel }) {
@@ -127,7 +123,6 @@ export const botOperations = {
 
   'bots.recall': defineOperation({
     summary: "Read one of a bot's records",
-    caller: 'person',
     input: oneRecord,
     output: z.unknown(),
     async handle({ store }, { platform, key }) {
@@ -142,7 +137,6 @@ export const botOperations = {
   // These two write no event and rest on no other row, so they need not wait their turn behind agents' streams.
   'bots.keep': defineOperation({
     summary: "Write one of a bot's records",
-    caller: 'person',
     input: oneRecord.extend({ value: jsonUpTo(30_000_000) }),
     output: z.null(),
     async handle({ store }, record) {
@@ -156,7 +150,6 @@ export const botOperations = {
 
   'bots.claim': defineOperation({
     summary: 'Take an event of the platform; false if it was taken before',
-    caller: 'person',
     input: oneRecord,
     output: z.boolean(),
     async handle({ store: { db } }, record) {

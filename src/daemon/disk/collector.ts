@@ -20,7 +20,6 @@ export function startCollector(context: Context): Stoppable {
 export const diskOperations = {
   'disk.collect': defineOperation({
     summary: 'Free the worktrees, journals and checkpoints of jobs that have ended',
-    caller: 'person',
     input: z.strictObject({
       days: z.number().min(0).max(36_500).optional().describe('Only of those that ended longer ago than this'),
       withKept: z.boolean().default(false).describe('Delete their kept files too, of which there is no other copy'),

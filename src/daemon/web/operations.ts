@@ -34,7 +34,6 @@ async function findDevice(db: Db, prefix: string) {
 export const webOperations = {
   'devices.offer': defineOperation({
     summary: 'Make a link with a one-time code that signs a browser in',
-    caller: 'person',
     input: z.strictObject({ purpose: z.enum(PAIRINGS) }),
     output: z.object({
       link: z.string(),
@@ -56,7 +55,6 @@ export const webOperations = {
 
   'devices.list': defineOperation({
     summary: 'List the browsers that are signed in',
-    caller: 'person',
     input: z.strictObject({}),
     output: z.array(deviceView),
     handle: async ({ store }, _input, { deviceId }) =>
@@ -65,7 +63,6 @@ export const webOperations = {
 
   'devices.rename': defineOperation({
     summary: 'Name a browser. Its answers and comments go under that name',
-    caller: 'person',
     input: z.strictObject({ id: inputs.id, name: pairingRequest.shape.name }),
     output: deviceView,
     handle: ({ store }, { id, name }, { deviceId }) =>
@@ -79,7 +76,6 @@ export const webOperations = {
 
   'devices.revoke': defineOperation({
     summary: 'Sign a browser out, at once',
-    caller: 'person',
     input: z.strictObject({ id: inputs.id }),
     output: deviceView,
     handle: ({ store }, { id }, { deviceId }) =>
@@ -93,7 +89,6 @@ export const webOperations = {
 
   'notices.test': defineOperation({
     summary: 'Send a notice to ntfy and to the webhook, whichever are set',
-    caller: 'person',
     input: z.strictObject({}),
     output: z.array(z.enum(TARGETS)),
     async handle(context: WebContext) {

@@ -45,7 +45,6 @@ async function findNote(db: Db, projectId: string, prefix: string) {
 export const brainOperations = {
   'brain.list': defineOperation({
     summary: "List the notes that each of a project's runs receives",
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder }),
     output: z.array(noteView),
     handle: async (context, { folder }) =>
@@ -54,7 +53,6 @@ export const brainOperations = {
 
   'brain.save': defineOperation({
     summary: 'Add a note, or with an id replace one',
-    caller: 'person',
     input: z.strictObject({
       folder: inputs.folder,
       id: inputs.id.optional(),
@@ -90,7 +88,6 @@ export const brainOperations = {
 
   'brain.remove': defineOperation({
     summary: 'Remove a note',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder, id: inputs.id }),
     output: noteView,
     async handle(context, { folder, id }) {

@@ -66,7 +66,6 @@ export const agentOperations = {
 
   'agents.memories': defineOperation({
     summary: 'List what an agent remembers of a project, latest first',
-    caller: 'person',
     input: oneAgent,
     output: z.array(noteView),
     handle: async (context, input) => (await recall(context, input)).map(viewNote),
@@ -74,7 +73,6 @@ export const agentOperations = {
 
   'agents.forget': defineOperation({
     summary: "Remove some of an agent's memories, or all",
-    caller: 'person',
     input: oneAgent.extend({ ids: z.union([z.array(inputs.id).max(1000), z.literal('all')]) }),
     output: z.array(noteView).describe('Those that were removed'),
     async handle(context, { ids, ...which }) {
@@ -102,7 +100,6 @@ export const agentOperations = {
 
   'skills.install': defineOperation({
     summary: "Install a GitHub repository's skills into the project, and commit them",
-    caller: 'person',
     input: z.strictObject({
       folder: inputs.folder,
       source: z

@@ -44,7 +44,6 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
   return {
     list: defineOperation({
       summary: `List the ${noun}s, and the files that could not be read`,
-      caller: 'person',
       input: scope,
       output: z.object({
         items: z.array(view),
@@ -55,7 +54,6 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
 
     get: defineOperation({
       summary: `Read one ${noun}`,
-      caller: 'person',
       input: scope.extend({ name: itemName }),
       output: view,
       handle: async (context, { folder, name }) => requireIn(await contentsOf(context, folder), noun, name),
@@ -63,7 +61,6 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
 
     source: defineOperation({
       summary: `Read the file of one ${noun}, or a template if it has none`,
-      caller: 'person',
       input: scope.extend({ name: itemName }),
       output: z.object({ path: z.string().nullable(), text: z.string() }),
       async handle(context, { folder, name }) {
@@ -76,7 +73,6 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
 
     save: defineOperation({
       summary: `Write the file of one ${noun}. A new one goes in the home, unless it is for the project`,
-      caller: 'person',
       input: scope.extend({
         name: itemName,
         text: fileText,
@@ -106,7 +102,6 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
 
     remove: defineOperation({
       summary: `Delete the file of one ${noun}, from the home or the project's .muxcrew folder`,
-      caller: 'person',
       input: scope.extend({ name: itemName }),
       output: z.object({ name: z.string(), path: z.string() }),
       async handle(context, { folder, name }) {

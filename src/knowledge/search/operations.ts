@@ -55,7 +55,6 @@ async function statusOf(context: SearchContext, project: Project): Promise<z.inf
 export const searchOperations = {
   'index.refresh': defineOperation({
     summary: "Bring a project's index up to date, and wait for that. The first time, this downloads the model",
-    caller: 'person',
     input: inProject.extend({
       afresh: z.boolean().default(false).describe('Read even what has not changed'),
       env: inputs.env,
@@ -72,7 +71,6 @@ export const searchOperations = {
 
   'index.status': defineOperation({
     summary: "Tell how a project's index stands",
-    caller: 'person',
     input: inProject,
     output: statusView,
     handle: async (context: SearchContext, { folder }) => statusOf(context, await requireProject(context, folder)),
@@ -80,7 +78,6 @@ export const searchOperations = {
 
   'index.search': defineOperation({
     summary: "Search a project's code or a space's documents, by meaning and by words",
-    caller: 'person',
     input: inProject.extend({
       query: queryText,
       limit: z.int().min(1).max(100).optional(),
@@ -110,7 +107,6 @@ export const searchOperations = {
 
   'index.map': defineOperation({
     summary: "List a project's files with their imports, those that most is built on first",
-    caller: 'person',
     input: inProject.extend({ limit: z.int().min(1).max(20_000).default(200) }),
     output: origin.extend({ files: z.array(mappedFile), count: z.int(), warnings }),
     handle: async (context: SearchContext, { folder, limit }) =>
@@ -119,7 +115,6 @@ export const searchOperations = {
 
   'index.outline': defineOperation({
     summary: "Give a file's symbols, its imports, and the files that import it",
-    caller: 'person',
     input: inProject.extend({ path: filePath }),
     output: origin.extend({
       ...mappedFile.shape,

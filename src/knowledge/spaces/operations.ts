@@ -44,7 +44,6 @@ async function fill(context: SearchContext, space: Project, arrivals: Arrival[],
 export const spaceOperations = {
   'spaces.create': defineOperation({
     summary: "Make a folder a document space. With only a name, the folder is in muxcrew's home",
-    caller: 'person',
     input: z.union([inSpace, z.strictObject({ name: plainName })], 'give either a folder or a name with no slash'),
     output: z.object({ id: z.string(), path: z.string() }),
     async handle(context, input) {
@@ -66,7 +65,6 @@ export const spaceOperations = {
 
   'spaces.add': defineOperation({
     summary: 'Copy files or folders into a space',
-    caller: 'person',
     input: inSpace.extend({ paths: z.array(inputs.folder).min(1).max(10_000), replace, env: inputs.env }),
     output: intake,
     async handle(context: SearchContext, input) {
@@ -77,7 +75,6 @@ export const spaceOperations = {
 
   'spaces.upload': defineOperation({
     summary: 'Put one file into a space',
-    caller: 'person',
     input: inSpace.extend({ name: plainName, base64: base64UpTo(LARGEST_UPLOAD_BYTES), replace }),
     output: intake,
     async handle(context: SearchContext, { folder, name, base64, ...input }) {
@@ -94,7 +91,6 @@ export const spaceOperations = {
 
   'spaces.documents': defineOperation({
     summary: "List a space's documents, with the reason for each that cannot be read",
-    caller: 'person',
     input: inSpace,
     output: z.array(z.object({ path: z.string(), lines: z.int(), fault: z.string().nullable() })),
     async handle(context: SearchContext, { folder }) {
@@ -111,7 +107,6 @@ export const spaceOperations = {
 
   'spaces.remove': defineOperation({
     summary: "Delete a file from a space's folder",
-    caller: 'person',
     input: inSpace.extend({ path: filePath }),
     output: z.object({ path: z.string() }),
     async handle(context: SearchContext, { folder, path }) {

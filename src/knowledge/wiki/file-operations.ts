@@ -16,7 +16,6 @@ const IMAGE = /^image\/(a?png|jpeg|gif|webp|avif)$/;
 export const wikiFileOperations = {
   'wiki.upload': defineOperation({
     summary: 'Keep an image or a file for wiki pages, and give the Markdown that shows it',
-    caller: 'person',
     input: z.strictObject({ name: z.string().regex(/^[^/\0]{1,200}$/), base64: base64UpTo(LARGEST_WIKI_FILE_BYTES) }),
     output: z.object({ address: z.string(), isImage: z.boolean(), markdown: z.string() }),
     async handle({ home, store, config }, { name, base64 }) {
@@ -38,7 +37,6 @@ export const wikiFileOperations = {
 
   'wiki.download': defineOperation({
     summary: 'Read an uploaded file',
-    caller: 'person',
     input: z.strictObject({ id: z.string().regex(/^[a-z\d]{1,64}$/) }),
     output: z.object({ name: z.string(), mediaType: z.string(), base64: z.string() }),
     async handle({ home, store, config }, { id }) {

@@ -36,7 +36,6 @@ function changing<Input extends typeof onePage>(
 ) {
   return defineOperation({
     summary,
-    caller: 'person',
     input,
     output: pageView,
     async handle(context, given, person) {
@@ -52,7 +51,6 @@ function changing<Input extends typeof onePage>(
 export const wikiOperations = {
   'wiki.list': defineOperation({
     summary: "List a project's wiki pages, and then the general ones",
-    caller: 'person',
     input: inSpace.extend({ withRemoved: z.boolean().default(false) }),
     output: z.array(pageSummary),
     async handle(context, { folder, withRemoved }) {
@@ -63,7 +61,6 @@ export const wikiOperations = {
 
   'wiki.search': defineOperation({
     summary: 'Search the live pages by their words',
-    caller: 'person',
     input: inSpace.extend({ query: queryText }),
     output: z.array(pageSummary.extend({ excerpt: z.string() })),
     async handle(context, { folder, query }) {
@@ -74,7 +71,6 @@ export const wikiOperations = {
 
   'wiki.get': defineOperation({
     summary: 'Read a page, or one of its revisions',
-    caller: 'person',
     input: onePage.extend({ revision: number.optional() }),
     output: pageView,
     handle: async (context, input) => viewPage(context.store.db, await locate(context, input), input.revision),
@@ -82,7 +78,6 @@ export const wikiOperations = {
 
   'wiki.history': defineOperation({
     summary: "List a page's revisions, latest first",
-    caller: 'person',
     input: onePage,
     output: z.array(revisionView),
     async handle(context, input) {
@@ -100,7 +95,6 @@ export const wikiOperations = {
 
   'wiki.create': defineOperation({
     summary: 'Add a page',
-    caller: 'person',
     input: inSpace.extend({ title: pageTitle, text: pageText.default(''), parent: pageName.optional() }),
     output: pageView,
     async handle(context, { folder, parent, ...content }, person) {

@@ -31,7 +31,6 @@ function bakeoffOf({ id, bakeoff }: Task): string {
 export const bakeoffOperations = {
   'bakeoff.start': defineOperation({
     summary: 'Give one brief to several engines or tiers, a job each',
-    caller: 'person',
     input: newJob
       .omit({ engine: true, model: true, tier: true })
       .extend({ on: z.array(z.string().trim().min(1).max(300)).min(2, HOW_MANY).max(8, HOW_MANY) }),
@@ -57,7 +56,6 @@ export const bakeoffOperations = {
 
   'bakeoff.compare': defineOperation({
     summary: 'Compare the jobs of a bake-off',
-    caller: 'person',
     input: z.strictObject({ id: inputs.id.describe('Any of its jobs') }),
     output: z.array(contenderView),
     handle: async ({ store: { db } }, { id }) => contendersOf(db, bakeoffOf(await findTask(db, id))),

@@ -37,7 +37,6 @@ async function findBase(context: Context, { folder, branch, env }: z.output<type
 function baseOperation(summary: string, act: (repo: Checkout, branch: string) => Promise<string>) {
   return defineOperation({
     summary,
-    caller: 'person',
     input: oneBase,
     output: z.object({ outcome: z.string() }),
     async handle(context, input) {
@@ -53,7 +52,6 @@ function baseOperation(summary: string, act: (repo: Checkout, branch: string) =>
 export const baseOperations = {
   'bases.list': defineOperation({
     summary: 'Tell how far the bases of recent jobs were from their upstreams at the last look',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder.optional() }),
     output: z.array(baseView),
     async handle(context, { folder }) {
@@ -70,7 +68,6 @@ export const baseOperations = {
 
   'bases.fetch': defineOperation({
     summary: 'Fetch now, and tell how far a branch is from its upstream; null if it has none',
-    caller: 'person',
     input: oneBase,
     output: baseView.nullable(),
     async handle(context, input) {

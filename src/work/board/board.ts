@@ -39,7 +39,6 @@ const cardView = jobView.extend({
 export const boardOperations = {
   'jobs.board': defineOperation({
     summary: 'Read a stretch of each column of the board',
-    caller: 'person',
     input: z.strictObject({
       folder: inputs.folder.optional(),
       ...jobFilter.shape,

@@ -13,7 +13,6 @@ const scope = z.strictObject({ folder: inputs.folder.optional() });
 export const overviewOperations = {
   'inbox.list': defineOperation({
     summary: 'List the open decisions, oldest first',
-    caller: 'person',
     input: scope,
     output: z.object({
       decisions: z.array(decisionView.extend({ jobTitle: z.string().nullable() })),

@@ -28,7 +28,6 @@ const engineView = z.object({
 export const engineOperations = {
   'engines.list': defineOperation({
     summary: 'Run every CLI to learn what is installed, logged in and able to do',
-    caller: 'person',
     input: z.strictObject({ env: inputs.env }),
     output: z.array(engineView),
     async handle(context, { env }) {
@@ -56,7 +55,6 @@ export const engineOperations = {
 
   'engines.models': defineOperation({
     summary: 'List the models of one engine, or of every usable one',
-    caller: 'person',
     input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
     output: z.array(z.object({ engine: z.string(), model: z.string() })),
     async handle(context, { engine: id, env: given }) {
@@ -70,7 +68,6 @@ export const engineOperations = {
 
   'engines.tiers': defineOperation({
     summary: 'Tell which model each tier stands for, on one engine or on every usable one',
-    caller: 'person',
     input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
     output: z.array(
       z.object({ engine: z.string(), tier: z.enum(TIERS), model: optionalText, isConfigured: z.boolean() }),

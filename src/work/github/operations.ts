@@ -20,7 +20,6 @@ const CLONE_MS = 60 * 60_000;
 export const githubOperations = {
   'github.clone': defineOperation({
     summary: 'Clone a repository from GitHub, and add it as a project',
-    caller: 'person',
     input: z.strictObject({
       repository: z.string().regex(/^\w\S{0,500}$/, 'Name the repository as OWNER/NAME, or by its address.'),
       into: inputs.folder.describe('The folder to make'),
@@ -38,7 +37,6 @@ export const githubOperations = {
 
   'github.import': defineOperation({
     summary: "File a project's GitHub issues in its backlog. None is started, and none is filed twice",
-    caller: 'person',
     input: z.strictObject({
       folder: inputs.folder,
       numbers: z.array(z.int().min(1)).max(1000).default([]).describe('With none, the open ones, oldest first'),

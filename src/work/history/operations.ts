@@ -15,7 +15,6 @@ const oneJob = z.strictObject({ id: inputs.id, env: inputs.env });
 export const historyOperations = {
   'jobs.checkpoints': defineOperation({
     summary: "List the states that a job's files have been in, oldest first",
-    caller: 'person',
     input: z.strictObject({ id: inputs.id }),
     output: z.array(z.object({ number: z.int(), label: z.string(), commit: z.string(), at: z.iso.datetime() })),
     async handle(context, { id }) {
@@ -26,7 +25,6 @@ export const historyOperations = {
 
   'jobs.rewind': defineOperation({
     summary: "Stop a job's agent, and put its files back",
-    caller: 'person',
     input: oneJob.extend({
       to: z.int().min(1).optional().describe('A checkpoint. With none, its last change is undone'),
     }),
@@ -53,7 +51,6 @@ export const historyOperations = {
 
   'jobs.revert': defineOperation({
     summary: 'File a job that takes a landed one back. It is checked, and then waits in review',
-    caller: 'person',
     input: oneJob,
     output: jobDetails,
     handle: async (context, { id, env }) =>

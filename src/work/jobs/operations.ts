@@ -36,7 +36,6 @@ export function jobOperation<Input extends z.ZodType<{ id: string }>>(
 ) {
   return defineOperation({
     summary,
-    caller: 'person',
     input,
     output: jobDetails,
     async handle(context, given) {
@@ -53,7 +52,6 @@ const inOneStep = (change: (tx: Tx, job: Job) => Promise<void>) => (context: Age
 export const jobOperations = {
   'jobs.list': defineOperation({
     summary: 'List jobs, oldest first',
-    caller: 'person',
     input: z.strictObject({
       folder: inputs.folder.optional(),
       endedLimit: z.int().min(0).optional(),
@@ -67,7 +65,6 @@ export const jobOperations = {
   'jobs.get': jobOperation('Read a job', oneJob, async () => {}),
   'jobs.uncommitted': defineOperation({
     summary: "List what is uncommitted where a job's base is checked out, and so is not in the job",
-    caller: 'person',
     input: oneJob,
     output: z.array(z.string()),
     handle: async (context, { id }) =>
@@ -128,7 +125,6 @@ export const jobOperations = {
 
   'jobs.window': defineOperation({
     summary: "Find a job's tmux window; null if it has none right now",
-    caller: 'person',
     input: oneJob,
     output: z.object({ socket: z.string(), session: z.string(), windowId: z.string() }).nullable(),
     async handle(context, { id }) {

@@ -15,7 +15,6 @@ const cursor = z.int().min(0).optional();
 export const readingOperations = {
   'jobs.events': defineOperation({
     summary: "Read a stretch of a job's events, oldest first. With no cursor, the latest",
-    caller: 'person',
     input: z.strictObject({
       id: inputs.id,
       after: cursor,
@@ -35,7 +34,6 @@ export const readingOperations = {
 
   'jobs.files': defineOperation({
     summary: "List the files of a job's worktree, or of the checkout that it is for",
-    caller: 'person',
     input: z.strictObject({ id: inputs.id, place: z.enum(['worktree', 'checkout']) }),
     output: z.object({
       root: z.string(),

@@ -31,7 +31,6 @@ const question = z.strictObject({
 export const spendOperations = {
   'spend.report': defineOperation({
     summary: 'Add up what was spent: in all, by group and by day',
-    caller: 'person',
     input: question,
     output: z.object({
       cacheShare: z.number().nullable().describe('Of all input; null with none'),

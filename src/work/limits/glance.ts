@@ -15,7 +15,6 @@ import { slotsInUse } from './operations.ts';
 export const glanceOperations = {
   'crew.glance': defineOperation({
     summary: 'Count what waits, works and was spent today, in all projects',
-    caller: 'person',
     input: z.strictObject({}),
     output: z.object({
       inbox: z.int(),

@@ -40,7 +40,6 @@ const queueView = z.object({
 export const queueOperations = {
   'queue.list': defineOperation({
     summary: 'List the runs of all projects that have not ended, and why each waits',
-    caller: 'person',
     input: z.strictObject({}),
     output: queueView,
     handle: describeQueue,
@@ -48,7 +47,6 @@ export const queueOperations = {
 
   'queue.pause': defineOperation({
     summary: 'Start no more agents. Those at work go on',
-    caller: 'person',
     input: oneEngine,
     output: queueView,
     async handle(context, { engine }) {
@@ -66,7 +64,6 @@ export const queueOperations = {
 
   'queue.resume': defineOperation({
     summary: 'End your pauses. Naming an engine also ends its wait for a rate limit',
-    caller: 'person',
     input: oneEngine,
     output: queueView,
     async handle(context, { engine }) {

@@ -23,7 +23,6 @@ import { mergeDecision, mergeDecisionOf, recheckIfChanged, takeInEdits } from '.
 export const mergeOperations = {
   'jobs.merge': defineOperation({
     summary: "Approve a job's merge decision. The job then goes on to done, or back to review",
-    caller: 'person',
     input: z.strictObject({
       id: inputs.id,
       env: inputs.env,
@@ -94,7 +93,6 @@ export const mergeOperations = {
 
   'jobs.diff': defineOperation({
     summary: 'Show what a job changes',
-    caller: 'person',
     input: z.strictObject({
       id: inputs.id,
       sinceReview: z.boolean().default(false).describe('Only what has changed since the review before this one'),

@@ -118,7 +118,6 @@ function readinessOf(job: Task, conflicts: Conflict[]): { status?: Status } {
 export const radarOperations = {
   'jobs.radar': defineOperation({
     summary: 'Tell which live jobs will conflict with each other or with their base, as of now',
-    caller: 'person',
     input: z.strictObject({ folder: inputs.folder.optional() }),
     output: z.array(
       z.object({ id: z.string(), title: z.string(), base: z.string().nullable(), conflicts: conflictsView }),

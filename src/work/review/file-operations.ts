@@ -61,7 +61,6 @@ function read(file: string, name: string) {
 export const fileOperations = {
   'files.read': defineOperation({
     summary: "Read a text file of a job's worktree or a project's checkout",
-    caller: 'person',
     input: oneFile,
     output: content,
     async handle(context, which) {
@@ -72,7 +71,6 @@ export const fileOperations = {
 
   'files.write': defineOperation({
     summary: 'Change such a file, unless it has changed since it was read',
-    caller: 'person',
     input: oneFile.extend({
       text: textUpTo(LARGEST_BYTES - 3, "That is over the editor's limit of 2 MB."),
       digest: z.string().max(100).describe('As it was read'),

@@ -62,7 +62,6 @@ async function readLine(
 export const reviewOperations = {
   'review.list': defineOperation({
     summary: "List the comments on a job's diff that have not been sent",
-    caller: 'person',
     input: z.strictObject({ id: inputs.id }),
     output: review,
     handle: async ({ store: { db } }, { id }) => reviewOf(db, (await findJob(db, id)).id),
@@ -70,7 +69,6 @@ export const reviewOperations = {
 
   'review.add': defineOperation({
     summary: "Comment on a line of a job's diff. Its agent hears nothing until the review is sent",
-    caller: 'person',
     input: place.extend({ id: inputs.id, text: words.min(1, 'The comment is empty.') }),
     output: review,
     async handle(context, { id, text, ...where }) {
@@ -89,7 +87,6 @@ export const reviewOperations = {
 
   'review.remove': defineOperation({
     summary: 'Drop a comment that has not been sent',
-    caller: 'person',
     input: z.strictObject({ id: inputs.id, comment: inputs.id }),
     output: review,
     handle: ({ store }, { id, comment }) =>
@@ -109,7 +106,6 @@ export const reviewOperations = {
 
   'review.send': defineOperation({
     summary: "Give all of them to the job's agent as one message, in the same conversation",
-    caller: 'person',
     input: z.strictObject({
       id: inputs.id,
       text: words.optional().describe('On the change as a whole'),

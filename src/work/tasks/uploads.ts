@@ -18,7 +18,6 @@ const ABANDONED_MS = 24 * HOUR_MS;
 export const uploadOperations = {
   'attachments.upload': defineOperation({
     summary: 'Keep a file for a day, so that a message can attach it by its path',
-    caller: 'person',
     input: z.strictObject({
       name: z.string().regex(/^[^/\0]{1,100}$/),
       base64: base64UpTo(LARGEST_ATTACHMENT_BYTES, '10 MB'),
