@@ -66,6 +66,18 @@ const keepOthersOut = (command) => ({
     ),
 });
 
+/** The daemon loads these at its start. As thousands of files of their own, they would add a third to its time. */
+const BUNDLED = /^(zod|drizzle-orm|postgres|fastify|execa|yaml|simple-git|diff)(\/|$)/;
+const keepOtherPackagesOut = {
+  name: 'packages',
+  setup: (bundle) =>
+    bundle.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) =>
+      kind === 'entry-point' || BUNDLED.test(path) || importer.includes('node_modules')
+        ? undefined
+        : { external: true },
+    ),
+};
+
 const buildQuick = (entryPoints, ...plugins) =>
   build({
     ...shared,
@@ -120,7 +132,10 @@ await Promise.all([
     },
     format: 'esm',
     splitting: true,
-    packages: 'external',
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+    plugins: [keepOtherPackagesOut],
   }),
 ]);
 for (const name of readdirSync(dist)) if (name.endsWith('.bundle')) writeCodeCache(basename(name, '.bundle'));
