@@ -12,8 +12,7 @@ import { conversations } from '../work/conversations/tables.ts';
 import { selectJobs } from '../work/jobs/find.ts';
 import { updateJob } from '../work/jobs/rows.ts';
 import { jobs } from '../work/jobs/tables.ts';
-import type { NewJob } from '../work/tasks/create.ts';
-import { titleFrom } from '../work/tasks/create.ts';
+import { type NewJob, titleFrom } from '../work/tasks/create.ts';
 import { file } from '../work/tasks/with-defaults.ts';
 import { MANIFEST } from './manifest.ts';
 import { parseManifest } from './parse.ts';
@@ -50,10 +49,8 @@ export const appDesigner: ThreadRole = {
 /** Tells the thread that wrote this manifest, if one did. */
 export function noteInstalled({ store }: Context, manifest: string, appId: string): Promise<void> {
   return store.transact(async (tx) => {
-    for (const design of await selectJobs(
-      tx.db,
-      and(eq(jobs.kind, 'design'), eq(jobs.state, 'done'), eq(conversations.summary, manifest)),
-    )) {
+    const wroteIt = and(eq(jobs.kind, 'design'), eq(jobs.state, 'done'), eq(conversations.summary, manifest));
+    for (const design of await selectJobs(tx.db, wroteIt)) {
       await updateJob(tx, design, { status: { kind: 'installed', appId } });
       tx.emit({ jobId: design.id }, { type: 'job.edited' });
     }
@@ -87,10 +84,6 @@ export async function fileChange(
     teardown: '',
     setup: '',
   };
-  return file(
-    context,
-    await getProject(context.store.db, app.projectId),
-    { ...wishes, title: titleFrom(wish), brief, check },
-    { overrides },
-  );
+  const project = await getProject(context.store.db, app.projectId);
+  return file(context, project, { ...wishes, title: titleFrom(wish), brief, check }, { overrides });
 }

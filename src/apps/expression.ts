@@ -75,11 +75,7 @@ class Compiler {
       );
     if (node.type !== 'ConditionalExpression')
       throw wrong('only fields, literals, operators and a few functions can be used');
-    const [test, yes, no] = [node.test, node.consequent, node.alternate].map((one) => this.node(one)) as [
-      Typed,
-      Typed,
-      Typed,
-    ];
+    const [test, yes, no] = [this.node(node.test), this.node(node.consequent), this.node(node.alternate)];
     if (test.type !== 'bool') throw wrong('what comes before ? must be true or false');
     return { type: commonTo([yes, no]), sql: sql`(case when ${test.sql} then ${yes.sql} else ${no.sql} end)` };
   }
@@ -139,11 +135,9 @@ function binary(operator: string, left: Typed, right: Typed): Typed {
 
 function call(name: string, given: Typed[]): Typed {
   const signature = `${name}(${given.map((one) => (isNumber(one) ? 'number' : one.type)).join(', ')})`;
-  const [first, second] = given.map((one) => one.sql);
-  const all = sql.join(
-    given.map((one) => one.sql),
-    sql`, `,
-  );
+  const values = given.map((one) => one.sql);
+  const [first, second] = values;
+  const all = sql.join(values, sql`, `);
   if (signature === 'today()') return { type: 'date', sql: bound(new Date().toLocaleDateString('sv'), 'date') };
   if (signature === 'now()') return { type: 'datetime', sql: sql`now()` };
   if (signature === 'abs(number)') return { type: commonTo(given), sql: sql`abs(${first})` };

@@ -5,12 +5,9 @@ import { idOf } from './manifest.ts';
 import { type App, apps } from './tables.ts';
 
 export async function findApp(db: Db, name: string): Promise<App | undefined> {
-  return (
-    await db
-      .select()
-      .from(apps)
-      .where(eq(apps.id, idOf(name)))
-  )[0];
+  const id = idOf(name);
+  const [app] = await db.select().from(apps).where(eq(apps.id, id));
+  return app;
 }
 
 export async function requireApp(db: Db, name: string): Promise<App> {

@@ -66,10 +66,7 @@ async function carryOut(tx: Tx, app: App, { next, plan }: Change): Promise<void>
   const obstacle = plan.find((one) => one.obstacle)?.obstacle;
   if (obstacle)
     throw new Refusal('conflict', `It cannot run, and nothing was changed: ${obstacle}. Mend the rows, or deny it.`);
-  await runStatements(
-    tx.db,
-    plan.map(({ sql }) => sql),
-  ).catch((error) => Promise.reject(explain(error)));
+  await runStatements(tx.db, plan).catch((error) => Promise.reject(explain(error)));
   // Its code has changed, and runs again only when the person starts it.
   await stopServing(tx, app, 'since the app has changed');
   await updateApp(tx, app, {

@@ -8,7 +8,7 @@ import { projects } from '../core/projects/tables.ts';
 import { Refusal } from '../lib/refusal.ts';
 import { describeJob } from '../work/jobs/describe.ts';
 import { jobDetails } from '../work/jobs/view.ts';
-import { message, newJob } from '../work/tasks/create.ts';
+import { AGENT_FIELDS, message, newJob } from '../work/tasks/create.ts';
 import { file } from '../work/tasks/with-defaults.ts';
 import { fileChange, noteInstalled } from './agents.ts';
 import { exportApp, importApp, LARGEST_BUNDLE } from './bundle.ts';
@@ -22,7 +22,7 @@ import { type App, apps } from './tables.ts';
 import { appView, offersIn, offerView, viewApp } from './view.ts';
 
 const oneApp = z.strictObject({ app: z.string().min(1).max(100) });
-const who = newJob.pick({ engine: true, model: true, tier: true, budget: true, env: true });
+const who = newJob.pick(AGENT_FIELDS);
 
 function onApp<Input extends typeof oneApp>(
   summary: string,

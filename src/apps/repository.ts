@@ -45,22 +45,17 @@ export class Repository {
 
   /** Makes these files the whole of it. Gives the head. */
   async replaceWith(files: SourceFile[], message: string): Promise<string> {
-    const { path, env } = this.checkout;
+    const { path } = this.checkout;
     mkdirSync(path, { recursive: true });
     await git(this.checkout, ['init', '--quiet', '--initial-branch=main']);
     const scratch = mkdtempSync(`${path}.new-`);
     try {
       for (const file of files) {
-        mkdirSync(dirname(join(scratch, 'files', file.path)), { recursive: true });
-        writeFileSync(join(scratch, 'files', file.path), file.base64, {
-          encoding: 'base64',
-          mode: file.isExecutable ? 0o755 : 0o644,
-        });
+        const target = join(scratch, 'files', file.path);
+        mkdirSync(dirname(target), { recursive: true });
+        writeFileSync(target, file.base64, { encoding: 'base64', mode: file.isExecutable ? 0o755 : 0o644 });
       }
-      const staging = {
-        path: join(scratch, 'files'),
-        env: { ...env, GIT_DIR: join(path, '.git'), GIT_WORK_TREE: '.', GIT_INDEX_FILE: join(scratch, 'index') },
-      };
+      const staging = this.withWorkTree(join(scratch, 'files'), join(scratch, 'index'));
       await git(staging, ['add', '--all', '--force']);
       const [tree, head] = [await git(staging, ['write-tree']), await this.head()];
       return head && tree === (await treeOf(this.checkout, head)) ? head : await this.advance(tree, message);
@@ -83,15 +78,13 @@ export class Repository {
 
   /** Writes a commit's files into a folder, and leaves what else is there, such as packages. */
   async checkOut(commit: string, folder: string): Promise<void> {
-    const { path, env } = this.checkout;
     mkdirSync(folder, { recursive: true });
-    await git(
-      {
-        path: folder,
-        env: { ...env, GIT_DIR: join(path, '.git'), GIT_WORK_TREE: '.', GIT_INDEX_FILE: `${folder}.index` },
-      },
-      ['read-tree', '-u', '--reset', commit],
-    );
+    await git(this.withWorkTree(folder, `${folder}.index`), ['read-tree', '-u', '--reset', commit]);
+  }
+
+  private withWorkTree(folder: string, index: string): Checkout {
+    const { path, env } = this.checkout;
+    return { path: folder, env: { ...env, GIT_DIR: join(path, '.git'), GIT_WORK_TREE: '.', GIT_INDEX_FILE: index } };
   }
 
   private async advance(tree: string, message: string): Promise<string> {

@@ -190,10 +190,10 @@ export async function planRemoval(db: Db, appId: string): Promise<Statement[]> {
   ];
 }
 
-export async function runStatements(db: Db, statements: string[]): Promise<void> {
+export async function runStatements(db: Db, statements: Statement[]): Promise<void> {
   // Only with this is a doubled quote all that a literal needs.
   await db.execute(sql`set local standard_conforming_strings = on`);
   // This holds the lock that every other write needs, so it must not wait for a backup to end.
   await db.execute(sql`set local lock_timeout = '500ms'`);
-  for (const statement of statements) await db.execute(sql.raw(statement));
+  for (const statement of statements) await db.execute(sql.raw(statement.sql));
 }

@@ -1,10 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import type { Callers } from '../core/api/operation.ts';
 import type { Context } from '../core/context.ts';
 import { surveyFolder } from '../core/projects/survey.ts';
-import { folderOf } from '../core/runs/folder.ts';
 import type { Purpose } from '../core/runs/purpose.ts';
 import { digestOf } from '../lib/digest.ts';
 import { Refusal } from '../lib/refusal.ts';
@@ -14,7 +12,14 @@ import { only } from '../system/process/environment.ts';
 import { getJob } from '../work/jobs/find.ts';
 import { moveJob } from '../work/jobs/rows.ts';
 import { recipeFor } from '../work/services/recipe.ts';
-import { endService, findService, getService, startService, stopService } from '../work/services/start.ts';
+import {
+  endService,
+  findService,
+  getService,
+  serviceVariables,
+  startService,
+  stopService,
+} from '../work/services/start.ts';
 import { freePort } from '../work/workspaces/port.ts';
 import { requireApp, updateApp } from './find.ts';
 import { Repository } from './repository.ts';
@@ -69,21 +74,15 @@ export const appServer: Purpose = {
     const [cwd, token] = [join(home.apps, '.running', app.id), newToken()];
     await new Repository(context, app.id).checkOut(app.commit, cwd);
     const { ports = '', ...recipe } = recipeFor({ id, path: cwd, env, port }, FOR_DOCKER);
-    const [file, setup] = [
-      join(folderOf(home, run.id), 'ports.yaml'),
-      recipe.finally ? undefined : (await surveyFolder(cwd)).detected.setup,
-    ];
-    mkdirSync(folderOf(home, run.id), { recursive: true, mode: 0o700 });
-    writeFileSync(file, ports);
+    const setup = recipe.finally ? undefined : (await surveyFolder(cwd)).detected.setup;
+    const variables = serviceVariables(home, run.id, port, ports);
     await store.transact((tx) => updateApp(tx, app, { tokenDigest: digestOf(token) }));
     return {
       title,
       cwd,
       ownsCwd: false,
       variables: {
-        PORT: String(port),
-        HOST: '127.0.0.1',
-        MUXCREW_PORTS: file,
+        ...variables,
         MUXCREW_APP: app.id,
         MUXCREW_APP_TOKEN: token,
         MUXCREW_SOCKET: home.apiSocket,

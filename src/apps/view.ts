@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Context } from '../core/context.ts';
@@ -6,6 +6,7 @@ import { decisionView, viewDecision } from '../core/decisions/view.ts';
 import { locateFolder } from '../core/projects/find.ts';
 import { messageOf } from '../lib/refusal.ts';
 import { ENDED_STATES } from '../work/jobs/states.ts';
+import { namesIn } from '../work/workspaces/folder-names.ts';
 import { requireApp } from './find.ts';
 import { pendingFor } from './gate.ts';
 import { idOf, MANIFEST, type Manifest, SCOPES } from './manifest.ts';
@@ -59,12 +60,12 @@ export async function viewApp({ store: { db }, home }: Context, name: string): P
 /** The apps in a project's `.muxcrew/apps`. To read one runs nothing. */
 export async function offersIn(context: Context, folder: string): Promise<z.infer<typeof offerView>[]> {
   const { root } = await locateFolder(context, folder);
-  const shelf = root && join(root, '.muxcrew', 'apps');
-  const names =
-    shelf && existsSync(shelf) ? readdirSync(shelf).filter((name) => existsSync(join(shelf, name, MANIFEST))) : [];
+  if (!root) return [];
+  const appsFolder = join(root, '.muxcrew', 'apps');
+  const names = namesIn(appsFolder).filter((name) => existsSync(join(appsFolder, name, MANIFEST)));
   return Promise.all(
     names.sort().map((name) => {
-      const own = join(shelf ?? '', name);
+      const own = join(appsFolder, name);
       return readManifest(own).then(
         ({ manifest }) => ({ id: idOf(manifest.name), folder: own, description: manifest.description, fault: null }),
         (error) => ({ id: name, folder: own, description: '', fault: messageOf(error) }),

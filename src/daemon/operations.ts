@@ -83,12 +83,10 @@ export const operations = {
       apply: (tx, decision, answer) => (decision.runId ? agentRequest : threadQuestion).apply(tx, decision, answer),
     },
     plan: {
-      apply: async (tx, decision, answer) =>
-        (isThread(await getAgentJob(tx.db, decision.jobId ?? '')) ? chatPlanDecision : planDecision).apply(
-          tx,
-          decision,
-          answer,
-        ),
+      async apply(tx, decision, answer) {
+        const job = await getAgentJob(tx.db, decision.jobId ?? '');
+        return (isThread(job) ? chatPlanDecision : planDecision).apply(tx, decision, answer);
+      },
     },
     merge: mergeDecision,
     base: redBaseDecision,

@@ -28,8 +28,7 @@ import { engineEffects } from '../core/spend/engine-state.ts';
 import { spendEffects } from '../core/spend/record.ts';
 import { Registry } from '../engines/plugin-api/registry.ts';
 import { Probes } from '../engines/probe.ts';
-import type { SearchContext } from '../knowledge/search/indexer.ts';
-import { Indexer } from '../knowledge/search/indexer.ts';
+import { Indexer, type SearchContext } from '../knowledge/search/indexer.ts';
 import { startIndexKeeper } from '../knowledge/search/keeper.ts';
 import { createKeyedLock } from '../lib/async/keyed-lock.ts';
 import { createWorker } from '../lib/async/worker.ts';
@@ -67,16 +66,14 @@ import { startCleanup } from '../work/workspaces/cleanup.ts';
 import { followFoldersInPlace } from '../work/workspaces/environment.ts';
 import { teardown } from '../work/workspaces/teardown.ts';
 import { backupOperations } from './backup/operations.ts';
-import type { BotContext } from './bot-supervisor/supervisor.ts';
-import { Bots } from './bot-supervisor/supervisor.ts';
+import { type BotContext, Bots } from './bot-supervisor/supervisor.ts';
 import { takeTokens } from './bot-supervisor/tokens.ts';
 import { startCollector } from './disk/collector.ts';
 import { startLogRotation } from './disk/logs.ts';
 import { mendAfterBoot } from './disk/power-cut.ts';
 import { operations } from './operations.ts';
 import type { Handover, Succession } from './succession.ts';
-import type { WebContext } from './web/listener.ts';
-import { Page } from './web/listener.ts';
+import { Page, type WebContext } from './web/listener.ts';
 import { startNotices } from './web/notices.ts';
 
 const DATABASE_PATROL_MS = 1000;
@@ -122,24 +119,13 @@ export async function startDaemon(
   await Promise.all([mendAfterBoot(context), followFoldersInPlace(context)]);
 
   const server = createServer();
-  serveApi(
-    server,
-    context,
-    { ...operations, ...backupOperations, ...succession },
-    async (token, surface) =>
-      (await asPerson(token, surface)) ??
-      (await runWithToken(context.store.db, token)) ??
-      appWithToken(context.store.db, token),
-  );
-  const threads = Object.entries({
-    chat,
-    research,
-    mention,
-    watch,
-    manager,
-    wiki: wikiWriter,
-    design: appDesigner,
-  }).map(([name, kind]) => [name, threadPurpose(withReports(kind))]);
+  const authenticate: Authenticate = async (token, surface) =>
+    (await asPerson(token, surface)) ??
+    (await runWithToken(context.store.db, token)) ??
+    appWithToken(context.store.db, token);
+  serveApi(server, context, { ...operations, ...backupOperations, ...succession }, authenticate);
+  const threadRoles = { chat, research, mention, watch, manager, wiki: wikiWriter, design: appDesigner };
+  const threads = Object.entries(threadRoles).map(([name, kind]) => [name, threadPurpose(withReports(kind))]);
   const services = [
     context.plugins.start(context),
     startRuns(context, {

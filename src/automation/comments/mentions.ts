@@ -84,15 +84,9 @@ async function summon(context: AgentContext, job: AgentJob, comment: Comment, si
         engine: engine ?? job.engine,
         env: context.environments.given(commenterOn(job.id)),
       };
-      const thread = await getAgentJob(
-        db,
-        await file(context, project, wishes, {
-          id,
-          kind: 'mention',
-          parentId: job.id,
-          origin: comment.by === 'person' ? 'person' : 'agent',
-        }),
-      );
+      const origin = comment.by === 'person' ? 'person' : 'agent';
+      await file(context, project, wishes, { id, kind: 'mention', parentId: job.id, origin });
+      const thread = await getAgentJob(db, id);
       if (thread.state === 'failed' && thread.version === 1) faults.push(`${name} could not start: ${thread.reason}`);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -16,12 +16,12 @@ export const mention: ThreadRole = {
   async part(context, site) {
     const { db } = context.store;
     const job = await getAgentJob(db, site.job.parentId ?? '');
+    const path = worktreeOf(job);
     const [brief, comments, diff] = await Promise.all([
       briefOf(db, job.id),
       commentsOf(db, job.id),
-      worktreeOf(job) ? diffOfJob(context, job) : undefined,
+      path ? diffOfJob(context, job) : undefined,
     ]);
-    const path = worktreeOf(job);
     if (path && !job.cleanup && existsSync(path)) site.workplace = { ...site.workplace, path };
     const about = [
       `Title: ${job.title}`,

@@ -9,8 +9,7 @@ import { git } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { updateJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
-import { checkoutOf, worktreeOf } from '../../work/jobs/types.ts';
+import { type AgentJob, checkoutOf, worktreeOf } from '../../work/jobs/types.ts';
 import { freePort } from '../../work/workspaces/port.ts';
 import { ensureWorktree } from '../../work/workspaces/worktree.ts';
 

@@ -10,8 +10,7 @@ import type { Crew } from '../../work/jobs/crew.ts';
 import { briefOf, membersOf } from '../../work/jobs/find.ts';
 import { warnOnJob } from '../../work/jobs/rows.ts';
 import type { Site } from '../../work/jobs/site.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
-import { worktreeOf } from '../../work/jobs/types.ts';
+import { type AgentJob, worktreeOf } from '../../work/jobs/types.ts';
 import { referToAttempt } from './attempts.ts';
 import { isActive } from './seats.ts';
 import { stepOf, stepsOf } from './template.ts';
@@ -46,7 +45,7 @@ export async function briefingFor(context: Context, site: Site, job: AgentJob): 
   const step = stepOf(job, own);
   const { pattern } = crew;
   const duties = pattern === 'crew' || pattern === 'organization' ? DUTIES[pattern] : undefined;
-  const attempts = await attemptsBefore(context, site, job, members);
+  const attempts = await attemptsBefore(site, job, members);
   const instructions = [
     `You are ${own.seat}, one of several agents on one job for a person who uses muxcrew.`,
     worktreeOf(own)
@@ -82,14 +81,9 @@ function rosterOf({ members: casts }: Crew, members: AgentJob[]): string {
   return `The team right now:\n${lines.join('\n')}`;
 }
 
-async function attemptsBefore(
-  { store }: Context,
-  site: Site,
-  job: AgentJob,
-  members: AgentJob[],
-): Promise<Reference[]> {
+async function attemptsBefore(site: Site, job: AgentJob, members: AgentJob[]): Promise<Reference[]> {
   const needs = stepOf(job, site.job)?.needs ?? [];
-  const row = (await stepsOf(store.db, job.id)).find(
+  const row = (await stepsOf(site.store.db, job.id)).find(
     ({ id, pick }) =>
       needs.includes(id) && pick === null && job.crew?.steps?.some((step) => step.id === id && step.isIsolated),
   );

@@ -18,11 +18,8 @@ export async function settingsInPlace(context: Context, project: Project, overri
 }
 
 export async function castingFor(context: AgentContext, project: Project, input: Partial<NewJob>): Promise<Casting> {
-  const { engine, model, tier } = await settingsInPlace(context, project, {
-    engine: input.engine,
-    model: input.model,
-    tier: input.tier,
-  });
+  const overrides = { engine: input.engine, model: input.model, tier: input.tier };
+  const { engine, model, tier } = await settingsInPlace(context, project, overrides);
   const usual = {
     engine,
     model,

@@ -13,22 +13,21 @@ import { isDatabaseOutage } from '../../system/db/errors.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { takeTexts } from '../../work/conversations/written-texts.ts';
 import { getAgentJob, getTask, membersOf } from '../../work/jobs/find.ts';
-import { moveJob } from '../../work/jobs/rows.ts';
+import { failJob, moveJob } from '../../work/jobs/rows.ts';
 import { siteOf } from '../../work/jobs/site.ts';
 import type { Status } from '../../work/jobs/status.ts';
-import { errorStatus } from '../../work/jobs/status.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { tasks } from '../../work/tasks/tables.ts';
 import { adopt } from './attempts.ts';
-import { Flow, updateStep } from './flow.ts';
+import { Flow } from './flow.ts';
 import { takeMessages } from './lead.ts';
 import { updateMessages } from './messages.ts';
 import type { Outlook } from './outlook.ts';
 import { isActive } from './seats.ts';
 import { advanceTalk } from './talk.ts';
-import { stepOf } from './template.ts';
+import { stepOf, updateStep } from './template.ts';
 
 const directed = (db: Tx['db'], id?: string) =>
   db
@@ -78,15 +77,11 @@ export function startDirector(context: Context): Stoppable {
 
 async function direct(context: Context, tx: Tx, job: AgentJob): Promise<Outlook['adoption']> {
   const before = await membersOf(tx.db, job.id);
-  const {
-    summary,
-    failure,
-    unheard = [],
-    waitsFor,
-    adoption,
-  } = (await awaitTrust(tx, job)) ??
-  (await refuseAsking(context, job, before)) ??
-  (await (job.crew?.steps ? new Flow(tx, job, before).advance() : advanceTalk(tx, job, before)));
+  const progress =
+    (await awaitTrust(tx, job)) ??
+    (await refuseAsking(context, job, before)) ??
+    (await (job.crew?.steps ? new Flow(tx, job, before).advance() : advanceTalk(tx, job, before)));
+  const { summary, failure, unheard = [], waitsFor, adoption } = progress;
   const now = await getTask(tx.db, job.id);
   await updateMessages(tx, unheard, { state: 'done' });
   if (failure) await fail(tx, now, failure);
@@ -97,8 +92,9 @@ async function direct(context: Context, tx: Tx, job: AgentJob): Promise<Outlook[
 }
 
 async function awaitTrust(tx: Tx, { id, projectId, crew }: AgentJob): Promise<Outlook | undefined> {
-  const isTrusted = !crew?.untrusted || (await trustInContent(tx.db, projectId, crew.untrusted.digest));
-  if (isTrusted || !crew?.untrusted) return undefined;
+  if (!crew?.untrusted) return undefined;
+  const isTrusted = await trustInContent(tx.db, projectId, crew.untrusted.digest);
+  if (isTrusted) return undefined;
   if (isTrusted === false)
     return { failure: `you chose not to trust ${crew.name}. To be asked again: muxcrew project distrust` };
   await askAboutContent(tx, projectId, id, crew.untrusted);
@@ -125,7 +121,7 @@ async function refuseAsking(context: Context, job: AgentJob, members: AgentJob[]
 async function fail(tx: Tx, job: AgentJob, reason: string): Promise<void> {
   await stopMembers(tx, job);
   await voidDecisions(tx, eq(decisions.jobId, job.id), 'the job has failed');
-  await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(reason) });
+  await failJob(tx, job, reason);
 }
 
 /** The job waits if any of its members does. */

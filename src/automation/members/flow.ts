@@ -1,6 +1,5 @@
 import { and, eq, inArray } from 'drizzle-orm';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
-import { decisions } from '../../core/decisions/tables.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
 import { newId } from '../../lib/ids.ts';
 import { shorten } from '../../lib/text/clip.ts';
@@ -8,26 +7,17 @@ import { pickIn } from '../../lib/text/verdicts.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { startWork, tell } from '../../work/conversations/start-work.ts';
 import type { Step } from '../../work/jobs/crew.ts';
+import { decisionOf } from '../../work/jobs/find.ts';
 import { noteOnJob } from '../../work/jobs/rows.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
-import { findCheckout, worktreeOf } from '../../work/jobs/types.ts';
+import { type AgentJob, findCheckout, worktreeOf } from '../../work/jobs/types.ts';
 import { messagesOf, updateMessages } from './messages.ts';
 import type { Outlook } from './outlook.ts';
 import { askPerson, askToPick } from './questions.ts';
 import { hasStopped, howItStopped, isActive, restart, seat } from './seats.ts';
 import { type Message, type StepRow, steps } from './tables.ts';
-import { expand, stepsOf } from './template.ts';
+import { expand, stepsOf, updateStep } from './template.ts';
 
 const isJudgeOf = (attempts: Step, { needs, prompt }: Step) => prompt !== undefined && needs.includes(attempts.id);
-
-export async function updateStep(tx: Tx, row: StepRow, change: Partial<StepRow>): Promise<void> {
-  await tx.db
-    .update(steps)
-    .set(change)
-    .where(and(eq(steps.jobId, row.jobId), eq(steps.id, row.id)));
-  Object.assign(row, change);
-  tx.emit({ jobId: row.jobId }, { type: 'job.crew' });
-}
 
 /** An attempt that failed beside one that did not is over for good. */
 export async function isInPlay(db: Db, job: AgentJob, member: AgentJob): Promise<boolean> {
@@ -95,12 +85,8 @@ export class Flow {
   private async findStopped(): Promise<AgentJob | undefined> {
     for (const one of this.members)
       if (hasStopped(one) && (await isInPlay(this.tx.db, this.job, one)))
-        return this.isStillTried(one) ? undefined : one;
+        return this.members.some((other) => other.stepId === one.stepId && isActive(other)) ? undefined : one;
     return undefined;
-  }
-
-  private isStillTried({ stepId }: AgentJob): boolean {
-    return this.members.some((other) => other.stepId === stepId && isActive(other));
   }
 
   private async noteEnd(row: StepRow): Promise<void> {
@@ -163,17 +149,9 @@ export class Flow {
         branch: `work/${id}`,
         worktree: shared.worktree.replaceAll(`/${job.id}`, `/${id}`),
       };
-      if (earlier)
-        await startWork(tx, earlier, {
-          stepId,
-          model,
-          tier,
-          overrides: { mode },
-          isPlanning: isReadOnly,
-          unsaid: [text],
-        });
-      else
-        await restart(tx, job, await seat(tx, job, one, { id, stepId, brief: text, isPlanning: isReadOnly, checkout }));
+      const turn = { stepId, isPlanning: isReadOnly };
+      if (earlier) await startWork(tx, earlier, { ...turn, model, tier, overrides: { mode }, unsaid: [text] });
+      else await restart(tx, job, await seat(tx, job, one, { ...turn, id, brief: text, checkout }));
     }
     await tx.db.insert(steps).values({ jobId: job.id, id: stepId, memberIds });
     noteOnJob(tx, job.id, `Step ${stepId} begins.`);
@@ -196,7 +174,7 @@ export class Flow {
     if (asking.some((id) => this.stepOf(id)?.needs.includes(hearer.stepId ?? '')))
       await updateStep(tx, this.rowOf(hearer.stepId ?? '') as StepRow, { outputs: null });
     await tx.db.delete(steps).where(and(eq(steps.jobId, job.id), inArray(steps.id, asking)));
-    await voidDecisions(tx, and(eq(decisions.jobId, job.id), eq(decisions.kind, 'step')), 'an agent was told more');
+    await voidDecisions(tx, decisionOf(job.id, 'step'), 'an agent was told more');
     return true;
   }
 

@@ -3,10 +3,10 @@ import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { describeFailure } from '../../work/conversations/end-work.ts';
 import type { WorkInput } from '../../work/conversations/start-work.ts';
-import { readySite, work } from '../../work/conversations/work.ts';
+import { makeReady, work } from '../../work/conversations/work.ts';
 import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
-import { moveJob, updateJob } from '../../work/jobs/rows.ts';
-import { errorStatus } from '../../work/jobs/status.ts';
+import { failJob, moveJob, updateJob } from '../../work/jobs/rows.ts';
+import { loadTaskSite } from '../../work/jobs/site.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { assign, setupDue } from '../../work/workspaces/assign.ts';
@@ -24,7 +24,8 @@ import { stepOf } from './template.ts';
 export const lead: Purpose = {
   ...work,
   async prepare(context, run) {
-    const site = await readySite(context, run);
+    const site = await loadTaskSite(context, run.jobId);
+    await makeReady(context, site);
     if ((run.input as WorkInput).messages.includes(RESOLVE)) await bringBaseIn(context, site);
     return assign(site, site.workplace.path, setupDue(site, site.workplace.path) ?? { kind: 'none' });
   },
@@ -36,7 +37,7 @@ export const lead: Purpose = {
       const job = await updateJob(tx, found, { unsaid: [...said, ...found.unsaid] });
       if (job.runId !== run.id || exit.outcome === 'succeeded') return;
       await stopMembers(tx, job);
-      return void (await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));
+      return failJob(tx, job, describeFailure(exit));
     }
     const members = await membersOf(tx.db, found.id);
     // A person who takes it up again is there to be asked.

@@ -8,11 +8,9 @@ import { agentTask } from '../../work/conversations/agent-task.ts';
 import { describeFailure } from '../../work/conversations/end-work.ts';
 import { work } from '../../work/conversations/work.ts';
 import { briefOf, getAgentJob, membersOf } from '../../work/jobs/find.ts';
-import { moveJob } from '../../work/jobs/rows.ts';
-import { type Site, siteOf } from '../../work/jobs/site.ts';
-import { errorStatus } from '../../work/jobs/status.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
-import { worktreeOf } from '../../work/jobs/types.ts';
+import { failJob, moveJob } from '../../work/jobs/rows.ts';
+import { loadSite, type Site } from '../../work/jobs/site.ts';
+import { type AgentJob, worktreeOf } from '../../work/jobs/types.ts';
 import { assign } from '../../work/workspaces/assign.ts';
 import { branchOff } from './attempts.ts';
 import { briefingFor } from './briefing.ts';
@@ -21,7 +19,7 @@ import { endTurn } from './talk.ts';
 import { stepOf, variablesFor } from './template.ts';
 
 async function siteFor(context: Context, run: Run): Promise<{ site: Site; job: AgentJob }> {
-  const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
+  const site = await loadSite(context, run.jobId);
   const job = await getAgentJob(context.store.db, run.ownerId ?? '');
   if (!job.runId) throw new Refusal('conflict', 'its job has stopped');
   if (worktreeOf(site.job)) await branchOff(context, site, job);
@@ -82,6 +80,6 @@ export const command: Purpose = {
     if (own.runId !== run.id) return;
     await (exit.outcome === 'succeeded'
       ? moveJob(tx, own, 'done', { runId: null, summary: exit.text })
-      : moveJob(tx, own, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));
+      : failJob(tx, own, describeFailure(exit)));
   },
 };

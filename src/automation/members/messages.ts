@@ -20,17 +20,15 @@ export async function addMessage(
   tx.emit({ jobId }, { type: 'job.crew' });
 }
 
+/** A message from muxcrew itself to one member. */
+export function addNotice(tx: Tx, notice: { jobId: string; to?: string; text: string; hops?: number }): Promise<void> {
+  return addMessage(tx, { ...notice, kind: 'notice', from: 'muxcrew', state: 'pending' });
+}
+
 export async function updateMessages(tx: Tx, some: Message[], change: Partial<Message>): Promise<void> {
   if (some.length === 0) return;
-  await tx.db
-    .update(messages)
-    .set(change)
-    .where(
-      inArray(
-        messages.id,
-        some.map(({ id }) => id),
-      ),
-    );
+  const ids = some.map(({ id }) => id);
+  await tx.db.update(messages).set(change).where(inArray(messages.id, ids));
   for (const one of some) Object.assign(one, change);
   tx.emit({ jobId: some[0]?.jobId ?? null }, { type: 'job.crew' });
 }

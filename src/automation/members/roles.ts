@@ -1,7 +1,6 @@
 import { eq } from 'drizzle-orm';
 import { MOST_MEMBERS } from '../../core/config/teams.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
-import { card } from '../../core/decisions/card.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
@@ -9,7 +8,7 @@ import type { Cast, Crew } from '../../work/jobs/crew.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
 import { noteOnJob, updateJob } from '../../work/jobs/rows.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
-import { addMessage, updateMessages } from './messages.ts';
+import { addNotice, updateMessages } from './messages.ts';
 import { askOnce } from './questions.ts';
 import { type Message, messages } from './tables.ts';
 
@@ -36,12 +35,8 @@ export function askAboutBusyRole(
     { id: 'add', label: `Add another ${role}`, key: 'a', isHarmless: true },
     { id: 'return', label: 'Return it undelivered', key: 'n', role: 'deny' as const },
   ];
-  return askOnce(
-    tx,
-    jobId,
-    id,
-    card({ kind: 'busy', title: `${from} has work for a ${role}, and all of them are busy.`, body: text, options }),
-  );
+  const title = `${from} has work for a ${role}, and all of them are busy.`;
+  return askOnce(tx, jobId, id, { kind: 'busy', title, body: text, options });
 }
 
 export const busyDecision: DecisionKind = {
@@ -57,14 +52,6 @@ export const busyDecision: DecisionKind = {
       });
     await updateMessages(tx, [message], { state: 'done' });
     const text = `All who are a ${message.role} were busy, so this was not delivered:\n\n${message.text}`;
-    await addMessage(tx, {
-      jobId: job.id,
-      kind: 'notice',
-      from: 'muxcrew',
-      to: message.from,
-      text,
-      state: 'pending',
-      hops: message.hops + 1,
-    });
+    await addNotice(tx, { jobId: job.id, to: message.from, text, hops: message.hops + 1 });
   },
 };

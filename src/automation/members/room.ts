@@ -9,8 +9,7 @@ import type { Step } from '../../work/jobs/crew.ts';
 import { findJob, membersOf } from '../../work/jobs/find.ts';
 import { JOB_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
-import { asAgentJob } from '../../work/jobs/types.ts';
+import { type AgentJob, asAgentJob } from '../../work/jobs/types.ts';
 import { messagesOf } from './messages.ts';
 import { hasStopped, isActive } from './seats.ts';
 import { MESSAGE_KINDS, type StepRow } from './tables.ts';
@@ -78,15 +77,8 @@ export const roomOperations = {
       const { id, crew } = asAgentJob(await findJob(db, input.id));
       if (!crew) throw new Refusal('conflict', `Job ${id} has one agent, and no team or workflow.`);
       const [members, rows, said] = await Promise.all([membersOf(db, id), stepsOf(db, id), messagesOf(db, id)]);
-      const listed = (
-        await listJobs(
-          db,
-          inArray(
-            jobs.id,
-            members.map((one) => one.id),
-          ),
-        )
-      ).parse();
+      const memberIds = members.map((one) => one.id);
+      const listed = (await listJobs(db, inArray(jobs.id, memberIds))).parse();
       return {
         name: crew.name,
         pattern: crew.pattern,

@@ -25,23 +25,16 @@ export const hopsOf = (all: Message[], name: string | null) =>
   Math.max(0, ...all.filter(({ to, state }) => to === name && state === 'taken').map(({ hops }) => hops));
 
 /** Those with a role who have nothing to do, and nothing coming. */
-export function freeWith(
-  role: string | null,
-  { members: casts }: Crew,
-  members: AgentJob[],
-  all: Message[],
-): AgentJob[] {
-  return members.filter(
-    (one) =>
-      casts.find(({ name }) => name === one.seat)?.role === role && !isActive(one) && !all.some(isOpenFor(one.seat)),
-  );
+export function freeWith(role: string | null, crew: Crew, members: AgentJob[], all: Message[]): AgentJob[] {
+  const hasRole = (one: AgentJob) => crew.members.find(({ name }) => name === one.seat)?.role === role;
+  return members.filter((one) => hasRole(one) && !isActive(one) && !all.some(isOpenFor(one.seat)));
 }
 
 /** Gives their messages to the members of a team that directs itself, and tells when it is done. */
 export async function advanceTalk(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<Outlook> {
   const crew = job.crew as Crew;
   const { pattern, bounds } = crew;
-  const members = await seatAll(tx, job, crew, seated);
+  const members = await seatAll(tx, job, seated);
   const stopped = members.find(hasStopped);
   if (stopped) return { failure: `${stopped.seat} ${howItStopped(stopped)}: ${stopped.reason}` };
 
@@ -73,12 +66,8 @@ export async function advanceTalk(tx: Tx, job: AgentJob, seated: AgentJob[]): Pr
   return due.length === 0 && isQuiet && !isActive(leader) ? { summary: leader.summary ?? '' } : {};
 }
 
-async function seatAll(
-  tx: Tx,
-  job: AgentJob,
-  { pattern, members: casts }: Crew,
-  seated: AgentJob[],
-): Promise<AgentJob[]> {
+async function seatAll(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<AgentJob[]> {
+  const { pattern, members: casts } = job.crew as Crew;
   const members = [...seated];
   for (const [index, cast] of casts.entries()) {
     const isManager = pattern === 'organization' && index === 0;

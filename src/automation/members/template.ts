@@ -1,7 +1,7 @@
-import { eq } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import { clipMiddle } from '../../lib/text/clip.ts';
 import { PLACEHOLDER, readPlaceholder } from '../../lib/text/placeholders.ts';
-import type { Db } from '../../system/db/store.ts';
+import type { Db, Tx } from '../../system/db/store.ts';
 import type { Step } from '../../work/jobs/crew.ts';
 import { briefOf } from '../../work/jobs/find.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
@@ -12,6 +12,14 @@ const LONGEST_VARIABLE = 30_000;
 
 export function stepsOf(db: Db, jobId: string): Promise<StepRow[]> {
   return db.select().from(steps).where(eq(steps.jobId, jobId));
+}
+
+/** Changes a step's row, in the given object too. */
+export async function updateStep(tx: Tx, row: Pick<StepRow, 'jobId' | 'id'>, change: Partial<StepRow>): Promise<void> {
+  const which = and(eq(steps.jobId, row.jobId), eq(steps.id, row.id));
+  await tx.db.update(steps).set(change).where(which);
+  Object.assign(row, change);
+  tx.emit({ jobId: row.jobId }, { type: 'job.crew' });
 }
 
 /** The step that a member is on, or was last. */

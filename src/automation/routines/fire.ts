@@ -11,11 +11,11 @@ import { startWork } from '../../work/conversations/start-work.ts';
 import { getAgentJob, selectJobs } from '../../work/jobs/find.ts';
 import { ACTIVE_STATES, describeState } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
-import { hasAgent } from '../../work/jobs/types.ts';
+import { type AgentJob, hasAgent } from '../../work/jobs/types.ts';
 import { file } from '../../work/tasks/with-defaults.ts';
 import { startWorkflow } from '../workflows/start.ts';
 import { readPage } from './page.ts';
+import { updateRoutine } from './save.ts';
 import { type Firing, firings, type Routine, routines } from './tables.ts';
 import { announce } from './threads.ts';
 
@@ -83,10 +83,7 @@ async function carryOut(context: AgentContext, routine: Routine, firing: Firing)
   // Its run can begin before `file` returns, and must find its pass.
   await store.transact(async ({ db }) => {
     await db.update(firings).set({ jobId }).where(eq(firings.id, firing.id));
-    await db
-      .update(routines)
-      .set({ unreportedPage: page ?? null })
-      .where(eq(routines.id, routine.id));
+    await updateRoutine(db, routine.id, { unreportedPage: page ?? null });
   });
   const { wishes, prompt: brief, name: title, askSeconds } = routine;
   const unsaid = page === undefined ? [] : [describeChange(routine, page)];
@@ -147,7 +144,7 @@ async function settle(
     .update(firings)
     .set({ jobId: null, ...outcome })
     .where(eq(firings.id, firing.id));
-  if (page !== undefined) await tx.db.update(routines).set({ page }).where(eq(routines.id, routine.id));
+  if (page !== undefined) await updateRoutine(tx.db, routine.id, { page });
   tx.emit({ jobId: null }, { type: 'routine.fired', name: routine.name });
   if (outcome.state === 'failed') await announce(tx, routine.id, null, outcome.reason ?? '', true);
 }

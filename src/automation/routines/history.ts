@@ -38,23 +38,12 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
     .where(eq(firings.routineId, routineId))
     .orderBy(desc(firings.createdAt))
     .limit(limit);
+  const firingIds = rows.map(({ firing }) => firing.id);
+  const jobIds = rows.flatMap(({ firing }) => firing.jobId ?? []);
   const [done, refused] = await Promise.all([
-    db
-      .select()
-      .from(actions)
-      .where(
-        inArray(
-          actions.firingId,
-          rows.map(({ firing }) => firing.id),
-        ),
-      )
-      .orderBy(actions.createdAt),
-    refusalsIn(
-      db,
-      rows.flatMap(({ firing }) => firing.jobId ?? []),
-    ),
+    db.select().from(actions).where(inArray(actions.firingId, firingIds)).orderBy(actions.createdAt),
+    refusalsIn(db, jobIds),
   ]);
-
   return rows.map(({ firing, job, summary }, index) => {
     const { id, cause, state, jobId, report } = firing;
     const next = rows.slice(0, index).findLast((later) => jobId !== null && later.firing.jobId === jobId)?.firing;

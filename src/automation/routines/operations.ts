@@ -12,9 +12,9 @@ import type { Tx } from '../../system/db/store.ts';
 import { fire } from './fire.ts';
 import { firingView, historyOf } from './history.ts';
 import { ROUTINE_KINDS } from './kinds.ts';
-import { findRoutine, routineSettings, settleRoutine } from './save.ts';
+import { deleteRoutine, findRoutine, routineSettings, settleRoutine, updateRoutine } from './save.ts';
 import { addFiring } from './scheduler.ts';
-import { firings, type Routine, routines } from './tables.ts';
+import { type Routine, routines } from './tables.ts';
 
 const text = z.string();
 const routineView = z.object({
@@ -119,20 +119,13 @@ export const routineOperations = {
     output: routineView,
     async handle(context, { folder, name, ...settings }) {
       const old = await named(context, { folder, name });
-      const routine = await settleRoutine(
-        context,
-        await getProject(context.store.db, old.projectId),
-        name,
-        settings,
-        old,
-      );
+      const project = await getProject(context.store.db, old.projectId);
+      const routine = await settleRoutine(context, project, name, settings, old);
       // Only what the edit changes, since the scheduler may have written meanwhile.
       const changed = Object.entries(routine).filter(
         ([key, value]) => key === 'name' || !isDeepStrictEqual(value, old[key as keyof Routine]),
       );
-      await change(context, routine, ({ db }) =>
-        db.update(routines).set(Object.fromEntries(changed)).where(eq(routines.id, old.id)),
-      );
+      await change(context, routine, ({ db }) => updateRoutine(db, old.id, Object.fromEntries(changed)));
       return viewRoutine(context, routine);
     },
   }),
@@ -144,9 +137,7 @@ export const routineOperations = {
     async handle(context, { isPaused, ...which }) {
       const routine = await named(context, which);
       const nextAt = isPaused ? null : nextTime(routine);
-      await change(context, routine, ({ db }) =>
-        db.update(routines).set({ nextAt }).where(eq(routines.id, routine.id)),
-      );
+      await change(context, routine, ({ db }) => updateRoutine(db, routine.id, { nextAt }));
       return viewRoutine(context, { ...routine, nextAt });
     },
   }),
@@ -158,10 +149,7 @@ export const routineOperations = {
     async handle(context, which) {
       const routine = await named(context, which);
       const view = await viewRoutine(context, routine);
-      await change(context, routine, async ({ db }) => {
-        await db.delete(firings).where(eq(firings.routineId, routine.id));
-        await db.delete(routines).where(eq(routines.id, routine.id));
-      });
+      await change(context, routine, ({ db }) => deleteRoutine(db, routine.id));
       return view;
     },
   }),

@@ -14,7 +14,7 @@ import { requireModelOrTier } from '../../work/conversations/agent-choice.ts';
 import { engineById } from '../../work/conversations/engine-choice.ts';
 import { message, newJob } from '../../work/tasks/create.ts';
 import { DEFAULT_STARTS, ROUTINE_KINDS } from './kinds.ts';
-import { type Routine, routines } from './tables.ts';
+import { firings, type Routine, routines } from './tables.ts';
 
 const USUAL_PROMPTS: Partial<Record<Routine['kind'], string>> = {
   manager: 'Do a pass: see how the jobs stand, start what should come next, and report.',
@@ -138,4 +138,13 @@ function pageIn(prompt: string): string {
   const [url] = /https?:\/\/[^\s<>"]*[^\s<>".,;:!?)]/.exec(prompt) ?? [];
   if (url) return url;
   throw new Refusal('invalid', 'A watch needs a page. Put its address in the prompt, or give it as the url.');
+}
+
+export async function updateRoutine(db: Db, id: string, change: Partial<Routine>): Promise<void> {
+  await db.update(routines).set(change).where(eq(routines.id, id));
+}
+
+export async function deleteRoutine(db: Db, id: string): Promise<void> {
+  await db.delete(firings).where(eq(firings.routineId, id));
+  await db.delete(routines).where(eq(routines.id, id));
 }

@@ -1,5 +1,6 @@
 import { eq, lte, min } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
+import { startBackgroundTask } from '../../core/background.ts';
 import type { Stoppable } from '../../core/context.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { newId } from '../../lib/ids.ts';
@@ -8,6 +9,7 @@ import { nextTime } from '../../lib/time/schedule.ts';
 import { lastSeq } from '../../system/db/events.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { fire } from './fire.ts';
+import { updateRoutine } from './save.ts';
 import { type Firing, firings, type Routine, routines } from './tables.ts';
 
 /** Timers stand still while a laptop sleeps, so it is the clock that is watched. */
@@ -21,19 +23,20 @@ export function startScheduler(context: AgentContext): Stoppable {
   const firing = createWorker((id: string) => fire(context, id), onError);
   let timer: NodeJS.Timeout | undefined;
 
-  const clock = createWorker(async () => {
+  async function pass(): Promise<void> {
     await store.transact(recordDue);
     for (const { id } of await store.db.select().from(firings).where(eq(firings.state, 'due'))) firing.wake(id);
     const [{ at } = {}] = await store.db.select({ at: min(routines.nextAt) }).from(routines);
     clearInterval(timer);
     if (at) timer = setInterval(() => Date.now() >= at.getTime() && clock.wake(), TICK_MS);
-  }, onError);
-
-  const unlisten = store.listen((events) => events.some(({ type }) => type === 'routine.changed') && clock.wake());
-  clock.wake();
+  }
+  const clock = startBackgroundTask(context, {
+    name: 'routines',
+    pass,
+    wakesOn: ({ type }) => type === 'routine.changed',
+  });
   return {
     async stop() {
-      unlisten();
       await clock.stop();
       clearInterval(timer);
       await firing.stop();
@@ -57,10 +60,7 @@ async function recordDue(tx: Tx): Promise<void> {
       );
     }
     if (current) await addFiring(tx, routine, { dueAt: current, cause: 'schedule', state: 'due' });
-    await tx.db
-      .update(routines)
-      .set({ nextAt: nextTime(routine, now) })
-      .where(eq(routines.id, routine.id));
+    await updateRoutine(tx.db, routine.id, { nextAt: nextTime(routine, now) });
   }
 }
 

@@ -16,7 +16,7 @@ import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { createJob, newJob } from '../../work/tasks/create.ts';
 import { castingFor } from '../members/casting.ts';
-import { addMessage } from '../members/messages.ts';
+import { addNotice } from '../members/messages.ts';
 import { addMember } from '../members/roles.ts';
 import { castFor } from '../members/seats.ts';
 import { fileForTeam, leaderOf, readTeams, requireTeam, writeTeam } from './teams.ts';
@@ -174,14 +174,7 @@ export const teamOperations = {
       await context.store.transact(async (tx) => {
         const now = await getAgentJob(tx.db, job.id);
         const text = `${await addMember(tx, now, cast)} has joined the team, as a ${cast.role ?? role}.`;
-        await addMessage(tx, {
-          jobId: job.id,
-          kind: 'notice',
-          from: 'muxcrew',
-          to: now.crew?.members[0]?.name,
-          text,
-          state: 'pending',
-        });
+        await addNotice(tx, { jobId: job.id, to: now.crew?.members[0]?.name, text });
       });
     },
   ),

@@ -16,7 +16,7 @@ import { updateJob } from '../../work/jobs/rows.ts';
 import { JOB_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
-import { message, newJob } from '../../work/tasks/create.ts';
+import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
 import { file } from '../../work/tasks/with-defaults.ts';
 
 const folder = inputs.folder.optional().describe('With none, or one that is in no project, it is general');
@@ -25,26 +25,13 @@ export const threadOperations = {
   'threads.start': defineOperation({
     summary: 'Start a chat or a piece of research. It goes on like any job, with jobs.say',
     input: newJob
-      .pick({
-        title: true,
-        engine: true,
-        model: true,
-        tier: true,
-        budget: true,
-        agent: true,
-        skills: true,
-        attach: true,
-        plan: true,
-        env: true,
-      })
+      .pick({ ...AGENT_FIELDS, title: true, agent: true, skills: true, attach: true, plan: true })
       .extend({ folder, kind: z.enum(['chat', 'research']), text: message('message', 'Say what you want to know.') }),
     output: jobDetails,
     async handle(context, { folder, kind, text, plan, ...wishes }) {
       const project = await projectOrGeneral(context, folder);
-      return describeJob(
-        context,
-        await file(context, project, { ...wishes, brief: text, plan: plan && kind === 'chat' }, { kind }),
-      );
+      const id = await file(context, project, { ...wishes, brief: text, plan: plan && kind === 'chat' }, { kind });
+      return describeJob(context, id);
     },
   }),
 

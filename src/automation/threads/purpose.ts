@@ -5,7 +5,7 @@ import type { Tx } from '../../system/db/store.ts';
 import { agentTask, type Part } from '../../work/conversations/agent-task.ts';
 import { work } from '../../work/conversations/work.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
-import { type Site, siteOf } from '../../work/jobs/site.ts';
+import { loadSite, type Site } from '../../work/jobs/site.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 
 /** What one kind of thread adds to a job's way of queueing, holding and resuming its agent. */
@@ -22,7 +22,7 @@ export function threadPurpose({ part, onConcluded }: ThreadRole): Purpose {
   return {
     ...work,
     async prepare(context: SearchContext, run) {
-      const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
+      const site = await loadSite(context, run.jobId);
       const task = await agentTask(context, site, run, await part(context, site, run));
       return {
         title: site.job.title,

@@ -1,6 +1,6 @@
 import { getProject } from '../../core/projects/find.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
-import { noteOnJob, updateJob } from '../../work/jobs/rows.ts';
+import { addWarning, updateJob } from '../../work/jobs/rows.ts';
 import { falseCitations } from './citations.ts';
 import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
@@ -19,15 +19,10 @@ export const research: ThreadRole = {
     const faults = falseCitations(thread.summary ?? '', (await getProject(tx.db, thread.projectId)).path);
     if (faults.length === 0) return;
     const list = faults.map((fault) => `- ${fault}`).join('\n');
-    if (thread.fixRounds === 0) {
-      await startWork(tx, thread, {
-        fixRounds: 1,
-        unsaid: [`These citations do not hold:\n${list}\n\nCorrect or remove them, and give the whole report again.`],
-      });
-      return;
-    }
+    const request = `These citations do not hold:\n${list}\n\nCorrect or remove them, and give the whole report again.`;
+    if (thread.fixRounds === 0) return void (await startWork(tx, thread, { fixRounds: 1, unsaid: [request] }));
     const warning = `Citations that muxcrew could not find:\n\n${list}`;
-    noteOnJob(tx, thread.id, warning, 'warning');
+    addWarning(tx, thread.id, warning);
     await updateJob(tx, thread, {
       summary: `${thread.summary}\n\n---\n\n${warning}`,
       status: { kind: 'false-citations' },

@@ -14,30 +14,26 @@ import { describeJob } from '../../work/jobs/describe.ts';
 import { findJob } from '../../work/jobs/find.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
-import { message, newJob } from '../../work/tasks/create.ts';
+import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
 import { file } from '../../work/tasks/with-defaults.ts';
 
 /** Where the wiki meets jobs and threads. */
 export const wikiJobOperations = {
   'wiki.write': defineOperation({
     summary: 'Have an agent document a topic. What it writes is a proposal, and waits in the inbox',
-    input: newJob
-      .pick({ folder: true, engine: true, model: true, tier: true, budget: true, agent: true, skills: true, env: true })
-      .extend({
-        topic: message('topic', 'Say what the page should be about.'),
-        page: pageName
-          .optional()
-          .describe('The page to rewrite. By default one that has the topic as its title, or a new one'),
-      }),
+    input: newJob.pick({ folder: true, ...AGENT_FIELDS, agent: true, skills: true }).extend({
+      topic: message('topic', 'Say what the page should be about.'),
+      page: pageName
+        .optional()
+        .describe('The page to rewrite. By default one that has the topic as its title, or a new one'),
+    }),
     output: jobDetails,
     async handle(context, { folder, topic, page, ...wishes }) {
       const project = await requireProject(context, folder);
       const same = topic.length <= 200 ? await pageToPropose(context.store.db, project.id, topic) : undefined;
       const target = page ?? (same?.projectId === project.id ? same.id : undefined);
-      return describeJob(
-        context,
-        await file(context, project, { ...wishes, brief: topic, pages: target ? [target] : [] }, { kind: 'wiki' }),
-      );
+      const pages = target ? [target] : [];
+      return describeJob(context, await file(context, project, { ...wishes, brief: topic, pages }, { kind: 'wiki' }));
     },
   }),
 

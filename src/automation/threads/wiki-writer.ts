@@ -5,7 +5,7 @@ import { attachPage } from '../../knowledge/wiki/references.ts';
 import { attachedPages, pages, revisions } from '../../knowledge/wiki/tables.ts';
 import { addPage } from '../../knowledge/wiki/write.ts';
 import { LONGEST_PAGE, splitTitle } from '../../lib/markdown/wiki.ts';
-import { noteOnJob } from '../../work/jobs/rows.ts';
+import { addWarning, noteOnJob } from '../../work/jobs/rows.ts';
 import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
 const MOST_NAMES = 200;
@@ -35,20 +35,11 @@ export const wikiWriter: ThreadRole = {
         .orderBy(desc(revisions.number))
         .limit(5),
     ]);
+    const names = all.slice(0, MOST_NAMES).map(({ name, title }) => `@${name}: ${title}`);
+    const notes = rejected.flatMap(({ note }) => note ?? []);
     const references = [
-      {
-        kind: 'list of pages',
-        name: 'of this wiki',
-        text: all
-          .slice(0, MOST_NAMES)
-          .map(({ name, title }) => `@${name}: ${title}`)
-          .join('\n'),
-      },
-      {
-        kind: 'notes',
-        name: 'why earlier proposals for this page were rejected',
-        text: rejected.flatMap(({ note }) => note ?? []).join('\n\n'),
-      },
+      { kind: 'list of pages', name: 'of this wiki', text: names.join('\n') },
+      { kind: 'notes', name: 'why earlier proposals for this page were rejected', text: notes.join('\n\n') },
     ];
     return { instructions: INSTRUCTIONS, hasTools: true, references: references.filter(({ text }) => text) };
   },
@@ -58,11 +49,10 @@ export const wikiWriter: ThreadRole = {
     // Some agents say a word before the page.
     const { title = topic.slice(0, 200), text } = splitTitle((summary ?? '').replace(/^[^#`]{0,400}\n(?=# )/, ''));
     if (!text.trim() || text.length > LONGEST_PAGE)
-      return noteOnJob(
+      return addWarning(
         tx,
         id,
         `Nothing was proposed: its answer is ${text.trim() ? 'too long for a page' : 'empty'}.`,
-        'warning',
       );
     const [target] = await tx.db.select().from(attachedPages).where(eq(attachedPages.jobId, id));
     const known = await (target ? getPage(tx.db, target.pageId) : pageToPropose(tx.db, projectId, title));
@@ -75,12 +65,7 @@ export const wikiWriter: ThreadRole = {
       author: agent ?? engine,
       jobId: id,
     });
-    noteOnJob(
-      tx,
-      id,
-      isNews
-        ? `Proposed for the wiki page ${page.name}. See: muxcrew inbox`
-        : `The wiki page ${page.name} says just that already.`,
-    );
+    if (isNews) noteOnJob(tx, id, `Proposed for the wiki page ${page.name}. See: muxcrew inbox`);
+    else noteOnJob(tx, id, `The wiki page ${page.name} says just that already.`);
   },
 };

@@ -9,6 +9,7 @@ import { COLUMNS, columnOf } from '../../work/board/columns.ts';
 import { moveToColumn } from '../../work/board/move.ts';
 import { PLACES } from '../../work/board/priorities.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
+import type { Origin } from '../../work/jobs/kinds.ts';
 import type { Status } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
@@ -21,6 +22,13 @@ import { type Actor, asReference, defineTool, jobFor, noteReading, titleFor } fr
 
 const mayAct = (thread: AgentJob | undefined) =>
   !thread || (['chat', 'manager'].includes(thread.kind) && !thread.isPlanning);
+
+const option = z.strictObject({ label: z.string().min(1).max(200), description: z.string().max(1000).optional() });
+const question = z.strictObject({
+  text: z.string().min(1).max(2000),
+  options: z.array(option).min(2).max(4),
+  multiple: z.boolean().default(false).describe('Whether several options can be chosen'),
+});
 
 /** None of them can answer a decision, or choose a mode or a check: those are what an agent is held by. */
 export const actingTools = {
@@ -37,13 +45,11 @@ export const actingTools = {
     async handle(context, { start, project: path, ...wishes }, actor) {
       const { thread, env } = actor;
       const project = await projectFor(context, actor, path);
-      const origin = thread && !thread.hasReadOutside && thread.origin !== 'outside' ? 'agent' : 'outside';
+      const origin: Origin = thread && !thread.hasReadOutside && thread.origin !== 'outside' ? 'agent' : 'outside';
       const summary = `created${start ? ' and started' : ''} "${wishes.title ?? titleFrom(wishes.brief)}"`;
-      const id = await act(
-        context,
-        actor,
-        { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined },
-        (id) => file(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
+      const action = { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined };
+      const id = await act(context, actor, action, (id) =>
+        file(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
       );
       return describeStanding(await getAgentJob(context.store.db, id));
     },
@@ -88,23 +94,7 @@ export const actingTools = {
   ask_person: defineTool({
     summary:
       'Ask the person up to four questions on cards, then end your turn. They can always answer in their own words',
-    input: z.strictObject({
-      questions: z
-        .array(
-          z.strictObject({
-            text: z.string().min(1).max(2000),
-            options: z
-              .array(
-                z.strictObject({ label: z.string().min(1).max(200), description: z.string().max(1000).optional() }),
-              )
-              .min(2)
-              .max(4),
-            multiple: z.boolean().default(false).describe('Whether several options can be chosen'),
-          }),
-        )
-        .min(1)
-        .max(4),
-    }),
+    input: z.strictObject({ questions: z.array(question).min(1).max(4) }),
     // A routine's time limit is kept by the runner, which these cards outlive.
     isOffered: (thread) => thread?.kind === 'chat' && !thread.isUnattended && thread.askSeconds === null,
     async handle({ store }, { questions }, { thread, callId }) {

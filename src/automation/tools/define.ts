@@ -32,7 +32,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   /** It changes the board, so an agent that has a list of tools needs it on that. */
   acts?: boolean;
-  isOffered(thread: AgentJob | undefined): boolean;
+  /** Without it, the tool is offered to all. */
+  isOffered?(thread: AgentJob | undefined): boolean;
   handle(context: SearchContext, input: z.output<Input>, actor: Actor): Promise<string>;
 }
 
@@ -57,7 +58,7 @@ export async function actorOf(
 export function mayCall({ thread, agent }: Actor, name: string, tool: Tool): boolean {
   const isNamed = (entry: string) => namesTool(entry, `mcp__${OWN_SERVER}__${name}`);
   return (
-    tool.isOffered(thread) &&
+    (!tool.isOffered || tool.isOffered(thread)) &&
     !agent?.deniedTools?.some(isNamed) &&
     (!tool.acts || (agent?.tools?.some(isNamed) ?? true))
   );

@@ -10,11 +10,9 @@ import { referToPage } from '../../knowledge/wiki/references.ts';
 import { addPage, pageText, pageTitle } from '../../knowledge/wiki/write.ts';
 import { citationOf, describeOrigin } from '../../lib/markdown/citations.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
-import { worktreeOf } from '../../work/jobs/types.ts';
+import { type AgentJob, worktreeOf } from '../../work/jobs/types.ts';
 import { type Actor, asReference, defineTool } from './define.ts';
 
-const always = () => true;
 /** The index has files that are only in the checkout, and those are not for a brief that somebody else wrote. */
 const forOwnWork = (thread: AgentJob | undefined) => thread?.origin !== 'outside';
 const ofFile = z.strictObject({ path: filePath.describe("From the project's root") });
@@ -66,21 +64,18 @@ export const knowledgeTools = {
   search_wiki: defineTool({
     summary: "Search the project's wiki, and the general one, by words",
     input: z.strictObject({ query: queryText }),
-    isOffered: always,
+
     async handle({ store }, { query }, { project }) {
       const found = await searchPages(store.db, project.id, query);
-      return asReference(
-        'wiki',
-        'pages found',
-        found.map(({ page, excerpt }) => `@${page.name} (${page.title}): ${excerpt}`).join('\n') || 'None.',
-      );
+      const lines = found.map(({ page, excerpt }) => `@${page.name} (${page.title}): ${excerpt}`);
+      return asReference('wiki', 'pages found', lines.join('\n') || 'None.');
     },
   }),
 
   read_page: defineTool({
     summary: 'Read a wiki page',
     input: z.strictObject({ page: pageName }),
-    isOffered: always,
+
     async handle({ store: { db } }, input, { project }) {
       const page = await requirePage(db, project.id, input.page);
       if (page.removedAt) throw new Refusal('missing', `The page ${page.name} was removed.`);

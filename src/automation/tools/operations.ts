@@ -23,10 +23,8 @@ export const toolOperations = {
     output: z.string(),
     async handle(context: SearchContext, input, caller) {
       const actor = await actorOf(context, caller, input);
-      const [, tool] =
-        (await pluginToolsFor(context, actor)).find(
-          ([name, one]) => name === input.name && mayCall(actor, name, one),
-        ) ?? [];
+      const offered = await pluginToolsFor(context, actor);
+      const [, tool] = offered.find(([name, one]) => name === input.name && mayCall(actor, name, one)) ?? [];
       if (!tool)
         throw new Refusal(
           'forbidden',

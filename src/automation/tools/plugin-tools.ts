@@ -4,6 +4,8 @@ import { Refusal } from '../../lib/refusal.ts';
 import { onlyReads } from '../../work/jobs/types.ts';
 import { type Actor, asReference, type Tool } from './define.ts';
 
+type ToolResult = string | { error?: string } | undefined;
+
 /** Named `plugin_NAME_TOOL`, so that none can pass for one of muxcrew's own. */
 export async function pluginToolsFor(context: AgentContext, { project }: Actor): Promise<[string, Tool][]> {
   await context.plugins.sync(context, project);
@@ -17,11 +19,7 @@ export async function pluginToolsFor(context: AgentContext, { project }: Actor):
           acts: !readOnly,
           isOffered: (thread) => readOnly || !thread || !onlyReads(thread),
           async handle(_, given) {
-            const result = await plugin.call<string | { error?: string } | undefined>(
-              ['tools', name, 'run'],
-              [given],
-              project.path,
-            );
+            const result = await plugin.call<ToolResult>(['tools', name, 'run'], [given], project.path);
             if (typeof result === 'object' && result?.error) throw new Refusal('invalid', String(result.error));
             return asReference('result', name, result ?? '');
           },

@@ -22,13 +22,12 @@ import { asReference, defineTool, jobFor, noteReading, titleFor } from './define
 const MOST_OPEN = 150;
 const MOST_ENDED = 20;
 const MOST_GROUPS = 30;
-const always = () => true;
 
 export const readingTools = {
   list_jobs: defineTool({
     summary: `List the jobs on the board: up to ${MOST_OPEN} open ones in their order, and the last ${MOST_ENDED} that ended`,
     input: z.strictObject(jobFilter.shape),
-    isOffered: always,
+
     async handle(context, filter, actor) {
       const [{ db }, { project }] = [context.store, actor];
       const { id, title, state, reason, priority, origin } = jobs;
@@ -70,11 +69,8 @@ export const readingTools = {
         const title = titleFor(actor, job);
         return title === job.title ? job : { ...job, title, reason: null };
       };
-      await noteReading(
-        context,
-        actor,
-        [...open, ...ended].filter((job) => shown(job) === job),
-      );
+      const visible = [...open, ...ended].filter((job) => shown(job) === job);
+      await noteReading(context, actor, visible);
       return asReference('board', project.path, {
         open: open.map(shown),
         ended: ended.map(shown),
@@ -86,7 +82,7 @@ export const readingTools = {
   show_job: defineTool({
     summary: 'Read a job: its brief, state, cost, check, summary, comments, and what it waits for',
     input: z.strictObject({ id: inputs.id }),
-    isOffered: always,
+
     async handle(context, input, actor) {
       const job = await describeJob(context, (await jobFor(context, actor, input.id)).id);
       await noteReading(context, actor, [job]);
@@ -114,7 +110,7 @@ export const readingTools = {
   read_diff: defineTool({
     summary: 'Read what a job has changed. A long diff is cut, so ask for one file of it by its path',
     input: z.strictObject({ id: inputs.id, path: z.string().max(4096).optional() }),
-    isOffered: always,
+
     async handle(context, { id, path }, actor) {
       const job = await jobFor(context, actor, id);
       await noteReading(context, actor, [job]);
@@ -128,25 +124,17 @@ export const readingTools = {
   read_spend: defineTool({
     summary: 'Read what was spent, in US dollars, and how the caps stand',
     input: z.strictObject({ period: z.enum(PERIODS).default('month'), by: z.enum(GROUPINGS).default('job') }),
-    isOffered: always,
+
     async handle(context, question, actor) {
       const { project } = actor;
       const folder = project.id === GENERAL ? undefined : project.path;
       const { total, caps, groups } = await reportSpend(context, { ...question, folder, limit: MOST_GROUPS });
-      const named = await selectJobs(
-        context.store.db,
-        inArray(
-          jobs.id,
-          groups.flatMap(({ key }) => key ?? []),
-        ),
-      );
+      const keys = groups.flatMap(({ key }) => key ?? []);
+      const named = await selectJobs(context.store.db, inArray(jobs.id, keys));
       const isHidden = (key: string | null) =>
         named.some((job) => job.id === key && titleFor(actor, job) !== job.title);
-      await noteReading(
-        context,
-        actor,
-        named.filter(({ id }) => !isHidden(id)),
-      );
+      const visible = named.filter(({ id }) => !isHidden(id));
+      await noteReading(context, actor, visible);
       return asReference('spend', question.period, {
         total,
         caps,

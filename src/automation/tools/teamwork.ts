@@ -8,7 +8,7 @@ import { duration } from '../../lib/text/quantities.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Bounds, Crew } from '../../work/jobs/crew.ts';
 import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
-import { noteOnJob } from '../../work/jobs/rows.ts';
+import { addWarning } from '../../work/jobs/rows.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage, messagesOf, updateMessages } from '../members/messages.ts';
 import { type Message, messages } from '../members/tables.ts';
@@ -45,11 +45,10 @@ async function speak(
     if (isRepeat) return 'Sent.';
     const most = crew.bounds.messagesPerTurn;
     if (all.filter(({ runId }) => runId === envelope.runId).length < most) return say(tx, around);
-    noteOnJob(
+    addWarning(
       tx,
       job.id,
       `${envelope.from} has sent ${most} messages in one turn (max_messages), so another was refused.`,
-      'warning',
     );
     return new Refusal('forbidden', `You may send ${most} messages in a turn. End your turn.`);
   });
@@ -109,11 +108,8 @@ export const teamTools = {
       const all = (await messagesOf(store.db, thread?.parentId ?? ''))
         .filter(({ number }) => number > after)
         .slice(-MOST_READ);
-      return asReference(
-        'messages',
-        'of the team',
-        all.map(({ number, kind, from, to, text }) => ({ number, kind, from, to, text })),
-      );
+      const shown = all.map(({ number, kind, from, to, text }) => ({ number, kind, from, to, text }));
+      return asReference('messages', 'of the team', shown);
     },
   }),
 
@@ -130,13 +126,8 @@ export const teamTools = {
         await setAside(tx, runId, true);
         return message;
       });
-      const read = async () =>
-        (
-          await store.db
-            .select()
-            .from(messages)
-            .where(eq(messages.id, answerIdOf(asked)))
-        )[0];
+      const isAnswer = eq(messages.id, answerIdOf(asked));
+      const read = async () => (await store.db.select().from(messages).where(isAnswer))[0];
       await until(async () => Boolean(await read()), WAIT_MS);
       return store.transact(async (tx) => {
         await setAside(tx, runId, false);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import type { Context } from '../../core/context.ts';
@@ -11,6 +11,7 @@ import { suggest } from '../../lib/text/nearest.ts';
 import { LARGEST_YAML_BYTES } from '../../lib/text/yaml-file.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
+import { namesIn } from '../../work/workspaces/folder-names.ts';
 import { type Draft, readDraft, requireSound } from './parse.ts';
 import type { WorkflowFile } from './schema.ts';
 
@@ -29,9 +30,7 @@ export interface Workflow {
 }
 
 export async function readWorkflows({ path }: Project): Promise<Workflow[]> {
-  const names = existsSync(join(path, FOLDER))
-    ? readdirSync(join(path, FOLDER)).filter((name) => /^[^.].*\.ya?ml$/i.test(name))
-    : [];
+  const names = namesIn(join(path, FOLDER)).filter((name) => /^[^.].*\.ya?ml$/i.test(name));
   const all: Workflow[] = [];
   for (const own of names.sort()) {
     const workflow: Workflow = { name: own.replace(/\.ya?ml$/i, ''), file: `${FOLDER}/${own}`, text: '' };

@@ -40,19 +40,9 @@ export async function startWorkflow(
   // A workflow of commands alone needs no agent CLI, and its job has to name one.
   const { engine = 'demo', model, tier } = steps.find(({ prompt }) => prompt !== undefined)?.cast[0] ?? {};
   const title = input.title ?? (input.brief ? undefined : name);
-  return fileJob(
-    context,
-    project,
-    {
-      ...input,
-      title,
-      brief: input.brief ?? content.description ?? name,
-      engine,
-      model: model ?? undefined,
-      tier: tier ?? undefined,
-    },
-    { ...filing, crew },
-  );
+  const brief = input.brief ?? content.description ?? name;
+  const wishes = { ...input, title, brief, engine, model: model ?? undefined, tier: tier ?? undefined };
+  return fileJob(context, project, wishes, { ...filing, crew });
 }
 
 function usesBrief({ prompt, ask, env }: StepFile): boolean {

@@ -14,6 +14,10 @@ import { storeTokens, tokensOf } from './tokens.ts';
 
 const CLAIM_MS = 7 * 86_400_000;
 
+const token = z
+  .string()
+  .trim()
+  .regex(/^[!-~]{1,500}$/, 'A token is one word of plain characters. Copy it again.');
 const onePlatform = z.strictObject({ platform: z.enum(PLATFORMS) });
 const oneRecord = onePlatform.extend({ key: z.string().max(300) });
 const statusView = z.object({
@@ -56,16 +60,7 @@ export const botOperations = {
 
   'bots.tokens': defineOperation({
     summary: "Store a bot's tokens and start it; with none, remove them",
-    input: onePlatform.extend({
-      tokens: z
-        .array(
-          z
-            .string()
-            .trim()
-            .regex(/^[!-~]{1,500}$/, 'A token is one word of plain characters. Copy it again.'),
-        )
-        .max(2),
-    }),
+    input: onePlatform.extend({ tokens: z.array(token).max(2) }),
     output: statusView,
     async handle(context: BotContext, { platform, tokens }) {
       const set = TOKENS[platform].find((name) => name in context.bots.fromEnv);
@@ -106,16 +101,9 @@ export const botOperations = {
         tx.emit({ jobId: null }, { type: 'config.changed', key: `bots.${platform}` });
         await voidDecisions(tx, eq(decisions.kind, 'test'), 'there is a newer one');
         const options = [{ id: 'works', label: 'It works', key: 'y', role: 'approve' as const }];
-        await openDecision(tx, {
-          jobId: null,
-          subject: platform,
-          card: card({
-            kind: 'test',
-            title: 'A test card',
-            body: 'Requests, plans and merges will look like this.',
-            options,
-          }),
-        });
+        const body = 'Requests, plans and merges will look like this.';
+        const question = card({ kind: 'test', title: 'A test card', body, options });
+        await openDecision(tx, { jobId: null, subject: platform, card: question });
       });
       return true;
     },

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
@@ -7,11 +7,12 @@ import { removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { checkFolder, emptyCheckFolder, slotsInUse } from '../../work/merge/check-folder.ts';
+import { namesIn } from '../../work/workspaces/folder-names.ts';
 
 /** Removes the folders in which no check has begun for `idleMs`, with their build caches. They hold nobody's work. */
 export async function freeCheckFolders(context: Context, idleMs: number): Promise<void> {
   const { home, store, environments } = context;
-  const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
+
   const repoOf = async (id: string) => ({
     path: (await getProject(store.db, id))?.path ?? home.checks,
     env: environments.plain,

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statfsSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { and, eq, inArray, sql } from 'drizzle-orm';
@@ -26,9 +26,9 @@ import { ENDED_STATES } from '../../work/jobs/states.ts';
 import { withLeftovers } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import { jobs } from '../../work/jobs/tables.ts';
-import type { Job } from '../../work/jobs/types.ts';
-import { hasAgent, isService, isTask, startOf, worktreeOf } from '../../work/jobs/types.ts';
+import { hasAgent, isService, isTask, type Job, startOf, worktreeOf } from '../../work/jobs/types.ts';
 import { recoveryRef } from '../../work/workspaces/cleanup.ts';
+import { namesIn } from '../../work/workspaces/folder-names.ts';
 import { keptFolder } from '../../work/workspaces/kept-files.ts';
 import { freeCheckFolders } from './check-folders.ts';
 import { dropFolderHistory, jobsWithFolderHistory, sizeOfFolderHistory } from './folder-histories.ts';
@@ -69,28 +69,22 @@ interface Wishes {
 export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
   const { store, home } = context;
   return context.inWorktree('gc', async () => {
-    const onDisk = existsSync(home.runs) ? readdirSync(home.runs) : [];
+    const onDisk = namesIn(home.runs);
     const ran = await store.db
       .select({ id: runs.id, jobId: runs.jobId, state: runs.state })
       .from(runs)
       .where(sql`${runs.id} = any(${sql.param(onDisk)}::text[])`);
     const hasJournals = sql`${jobs.id} = any(${sql.param(ran.map(({ jobId }) => jobId))}::text[])`;
     const hasWorktree = sql`${hasBranch} and ${jobs.cleanup} is distinct from 'removed'`;
-    const withKept = [...(existsSync(home.kept) ? readdirSync(home.kept) : []), ...jobsWithFolderHistory(home)];
+    const withKept = [...namesIn(home.kept), ...jobsWithFolderHistory(home)];
     const hasKept = sql`${jobs.id} = any(${sql.param(withKept)}::text[])`;
     const holdings: Holding[] = [];
-    for (const job of await selectJobs(
-      store.db,
-      and(inArray(jobs.state, [...ENDED_STATES]), sql`(${hasJournals} or ${hasWorktree} or ${hasKept})`),
-    )) {
+    const holdsFiles = sql`(${hasJournals} or ${hasWorktree} or ${hasKept})`;
+    for (const job of await selectJobs(store.db, and(inArray(jobs.state, [...ENDED_STATES]), holdsFiles))) {
       const own = ran.filter(({ jobId }) => jobId === job.id);
-      const holding = await collectJob(
-        context,
-        job,
-        wishes,
-        own.map(({ id }) => folderOf(home, id)),
-        own.some(({ state }) => state !== 'ended'),
-      );
+      const journals = own.map(({ id }) => folderOf(home, id));
+      const isEnding = own.some(({ state }) => state !== 'ended');
+      const holding = await collectJob(context, job, wishes, journals, isEnding);
       if (holding) holdings.push({ ...holding, ...(await collectKept(context, job, holding, wishes)) });
     }
     if (!wishes.isDry) await freeCheckFolders(context, wishes.isAsked ? 0 : CHECK_FOLDER_IDLE_MS);
@@ -172,10 +166,8 @@ async function free(context: Context, job: Job, settings: Limits, site: Site | u
     // An attempt is brought back from its checkpoints.
     if (site && startOf(now) && isTask(now)) await dropCheckpoints(site);
     // Last, since it is by its journals that a job is found again after a crash.
-    for (const { id } of await store.db
-      .select({ id: runs.id })
-      .from(runs)
-      .where(and(eq(runs.jobId, job.id), eq(runs.state, 'ended'))))
+    const hasEnded = and(eq(runs.jobId, job.id), eq(runs.state, 'ended'));
+    for (const { id } of await store.db.select({ id: runs.id }).from(runs).where(hasEnded))
       await rm(folderOf(home, id), { recursive: true, force: true });
     return null;
   });

@@ -1,7 +1,7 @@
 // The first daemon after a boot mends what a power cut may have left. What muxcrew has acknowledged was flushed, in
 // Postgres or in git. The files of checkouts were not, so they are put back from there.
 
-import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { and, sql } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
@@ -28,11 +28,12 @@ import { git, splitNul } from '../../system/git/run.ts';
 import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../../system/git/worktree.ts';
 import { replaceFile, saveFile } from '../../system/home/durable.ts';
 import { hasBranch, selectJobs } from '../../work/jobs/find.ts';
-import { noteOnJob } from '../../work/jobs/rows.ts';
+import { addWarning } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { checkoutOf, hasAgent, ownerOf } from '../../work/jobs/types.ts';
 import { historyFolder } from '../../work/workspaces/folder-history.ts';
+import { namesIn } from '../../work/workspaces/folder-names.ts';
 import { isReady, READY } from '../../work/workspaces/worktree.ts';
 
 /** git keeps times to the second, and writes a ref's log before the files. */
@@ -63,8 +64,7 @@ export async function mendAfterBoot(context: Context): Promise<void> {
     });
   }
   // So no check folder is used again as it is.
-  for (const name of existsSync(home.checks) ? readdirSync(home.checks) : [])
-    rmSync(join(home.checks, name, 'set-up'), { force: true });
+  for (const name of namesIn(home.checks)) rmSync(join(home.checks, name, 'set-up'), { force: true });
   for (const job of open) {
     await carefully(job.id, async () => {
       // No command is answered until this is done, so it waits for no login shell.
@@ -73,7 +73,7 @@ export async function mendAfterBoot(context: Context): Promise<void> {
       if (job.state === 'merging' && job.landing) await mendCheckout(site, job.landing);
       if (mended.length === 0) return;
       const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.join(', '), 2000)}`;
-      await store.transact(async (tx) => noteOnJob(tx, job.id, text, 'warning'));
+      await store.transact(async (tx) => addWarning(tx, job.id, text));
     });
   }
   replaceFile(home.booted, '');
@@ -81,10 +81,8 @@ export async function mendAfterBoot(context: Context): Promise<void> {
 
 async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
   // git writes this anew when the repository has moved.
-  const [link, record] = [
-    join(workplace.path, '.git'),
-    join(commonFolder(repo.path), 'worktrees', basename(workplace.path)),
-  ];
+  const link = join(workplace.path, '.git');
+  const record = join(commonFolder(repo.path), 'worktrees', basename(workplace.path));
   if (isLeftEmpty(link) && existsSync(record)) saveFile(link, `gitdir: ${record}\n`);
   if (!isReady(workplace.path) || !isWorktreeOf(repo, workplace.path)) return [];
   const worktree = asWorktree(workplace);
@@ -139,12 +137,8 @@ async function mendCheckout({ job, repo }: Site, landing: string): Promise<void>
   }
   if (begun.length === 0) return;
   for (const one of begun) rmSync(join(path, one), { force: true });
-  await writeFrom(
-    checkout,
-    gitFolder,
-    tip,
-    begun.filter((one) => before.has(one)),
-  );
+  const restorable = begun.filter((one) => before.has(one));
+  await writeFrom(checkout, gitFolder, tip, restorable);
   await git(checkout, ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], {
     input: begun.join('\0'),
   });

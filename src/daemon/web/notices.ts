@@ -8,6 +8,7 @@ import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { maskSecrets } from '../../lib/secrets/find.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { lastSeq } from '../../system/db/events.ts';
+import type { EventRow } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
 import type { StreamedEvent } from '../events.ts';
@@ -49,14 +50,9 @@ export function startNotices(context: WebContext): Stoppable {
     () => {},
   );
   const wake = () => TARGETS.map((target) => sender.wake(target));
-  const unlisten = store.listen(
-    (rows) =>
-      rows.some(
-        ({ type, json }) =>
-          type === 'config.changed' ||
-          (TYPES.includes(type) && (type !== 'job.state' || json.includes('"state":"failed"'))),
-      ) && wake(),
-  );
+  const matters = ({ type, json }: EventRow) =>
+    type === 'config.changed' || (TYPES.includes(type) && (type !== 'job.state' || json.includes('"state":"failed"')));
+  const unlisten = store.listen((rows) => rows.some(matters) && wake());
   wake();
   return {
     stop() {
@@ -106,14 +102,10 @@ async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promi
   if (event.type === 'cap.warning') return { id, kind: 'cap', title: 'Spend', message: event.text, path: '/spend' };
   if (event.type === 'plugin.notice')
     return { id, kind: 'plugin', title: event.name, message: event.text, path: '/apps' };
-  if (event.type === 'routine.reported')
-    return {
-      id,
-      kind: 'routine',
-      title: event.name,
-      message: event.hasFailed ? 'The routine has failed.' : 'The routine has reported.',
-      path: '/',
-    };
+  if (event.type === 'routine.reported') {
+    const message = event.hasFailed ? 'The routine has failed.' : 'The routine has reported.';
+    return { id, kind: 'routine', title: event.name, message, path: '/' };
+  }
   if (event.type === 'job.state' && event.state === 'failed' && jobId && (await getAgentJob(db, jobId)).kind === 'job')
     return { id, kind: 'failure', title: await titleOfJob(), message: 'The job has failed.', path: `/jobs/${jobId}` };
   if (event.type !== 'decision.opened') return undefined;

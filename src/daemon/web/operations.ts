@@ -23,12 +23,8 @@ function viewDevice({ id, name, createdAt, usedAt }: typeof devices.$inferSelect
 }
 
 async function findDevice(db: Db, prefix: string) {
-  return theOnly(
-    await db.select().from(devices).where(startsWith(devices.id, prefix)),
-    'device',
-    prefix,
-    'muxcrew phone ls',
-  );
+  const found = await db.select().from(devices).where(startsWith(devices.id, prefix));
+  return theOnly(found, 'device', prefix, 'muxcrew phone ls');
 }
 
 export const webOperations = {
@@ -95,14 +91,8 @@ export const webOperations = {
       const { notices } = await context.config.read();
       const targets = TARGETS.filter((target) => notices?.[target]);
       if (targets.length === 0) throw new Refusal('missing', 'Set notices.ntfy or notices.webhook first.');
-      for (const target of targets)
-        await sendNotice(context, target, {
-          id: newId(),
-          kind: 'test',
-          title: 'muxcrew',
-          message: 'Notices work.',
-          path: '/',
-        });
+      const notice = { kind: 'test', title: 'muxcrew', message: 'Notices work.', path: '/' };
+      for (const target of targets) await sendNotice(context, target, { id: newId(), ...notice });
       return targets;
     },
   }),

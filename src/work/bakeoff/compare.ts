@@ -28,6 +28,7 @@ export type Contender = z.infer<typeof contenderView>;
 export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]> {
   const which = inArray(jobs.id, db.select({ id: tasks.id }).from(tasks).where(eq(tasks.bakeoff, bakeoff)));
   const [rows, listed] = await Promise.all([selectTasks(db, which), listJobs(db, which).then((json) => json.parse())]);
+  const ids = rows.map(({ id }) => id);
   const times = await db
     .select({
       jobId: runs.jobId,
@@ -35,15 +36,7 @@ export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]
     })
     .from(events)
     .innerJoin(runs, eq(runs.id, events.runId))
-    .where(
-      and(
-        inArray(
-          events.jobId,
-          rows.map(({ id }) => id),
-        ),
-        eq(events.type, 'agent.started'),
-      ),
-    )
+    .where(and(inArray(events.jobId, ids), eq(events.type, 'agent.started')))
     .groupBy(runs.jobId);
   return rows.map(({ id, engine, tier, model, state, reason, commit, diffSize, check }) => ({
     id,

@@ -43,13 +43,8 @@ async function askForPick(tx: Tx, bakeoff: string): Promise<void> {
     (await rivalsOf(tx.db, await getTask(tx.db, first.id))).length > 0 &&
     all.every(({ state }) => state === 'review' || ENDED_STATES.includes(state));
   const subject = isDue ? ready.map(({ id, commit }) => `${id} ${commit}`).join() : '';
-  const asked = and(
-    isPick,
-    inArray(
-      decisions.jobId,
-      all.map(({ id }) => id),
-    ),
-  );
+  const ids = all.map(({ id }) => id);
+  const asked = and(isPick, inArray(decisions.jobId, ids));
   await voidDecisions(tx, and(asked, ne(decisions.subject, subject)), 'the bake-off has changed');
   if (!isDue || (await findOpen(tx.db, asked)).length > 0) return;
 

@@ -21,15 +21,11 @@ export const overviewOperations = {
     async handle(context, { folder }) {
       const { db } = context.store;
       const [open, here = sql`true`] = await Promise.all([findOpen(db), jobsAround(context, folder)]);
+      const jobIds = open.flatMap(({ jobId }) => jobId ?? []);
       const owners = await db
         .select({ id: jobs.id, title: jobs.title, isHere: sql<boolean>`${here}` })
         .from(jobs)
-        .where(
-          inArray(
-            jobs.id,
-            open.flatMap(({ jobId }) => jobId ?? []),
-          ),
-        );
+        .where(inArray(jobs.id, jobIds));
       const decisions = (await viewWithWarnings(db, open)).flatMap((decision) => {
         const owner = owners.find(({ id }) => id === decision.jobId);
         return owner?.isHere === false ? [] : { ...decision, jobTitle: owner?.title ?? null };

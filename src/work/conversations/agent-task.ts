@@ -19,7 +19,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Trail } from '../../system/git/checkpoints/checkpoints.ts';
 import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfJob, storeBudget } from '../jobs/caps.ts';
 import { briefOf } from '../jobs/find.ts';
 import { noteOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
@@ -167,26 +167,17 @@ async function recordGiven({ store }: Context, run: Run, references: Reference[]
     .map(({ kind, name }) =>
       ['skill', 'file', 'attachment', 'wiki', 'passage'].includes(kind) ? `${kind} ${name}` : kind,
     );
+  const given = references.map(markOf);
   await store.transact(async (tx) => {
-    await tx.db
-      .update(runs)
-      .set({ given: references.map(markOf) })
-      .where(eq(runs.id, run.id));
+    await tx.db.update(runs).set({ given }).where(eq(runs.id, run.id));
     if (names.length > 0) noteOnJob(tx, run.jobId, `Given as reference: ${[...new Set(names)].join(', ')}.`);
     warnOfWithheld(tx, run.jobId, references);
   });
 }
 
-/** Stored, so that the keeper of caps knows what the runner was told. */
+/** Stored, so that `startBudgetUpdates` knows what the runner was told. */
 async function grantBudget(context: Context, run: Run): Promise<number | null> {
-  const { store } = context;
-  const usd = allowanceUnder((await budgetsOfJobs(context, store.db, [run.jobId])).get(run.jobId) ?? [], 0);
-  if (usd !== null)
-    await store.transact((tx) =>
-      tx.db
-        .update(runs)
-        .set({ budgetUsd: usd.toFixed(10) })
-        .where(eq(runs.id, run.id)),
-    );
+  const usd = allowanceUnder(await budgetsOfJob(context, context.store.db, run.jobId), 0);
+  if (usd !== null) await context.store.transact((tx) => storeBudget(tx, run.id, usd));
   return usd;
 }

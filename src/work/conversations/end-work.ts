@@ -4,10 +4,8 @@ import { commands, type Run, runs } from '../../core/runs/tables.ts';
 import { excerptOfFailure } from '../../lib/text/failure.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
-import { errorStatus } from '../jobs/status.ts';
-import type { AgentJob } from '../jobs/types.ts';
-import { isTask, isThread } from '../jobs/types.ts';
+import { addWarning, failJob, moveJob, updateJob } from '../jobs/rows.ts';
+import { type AgentJob, isTask, isThread } from '../jobs/types.ts';
 import { withdrawUnneededTrust } from '../tasks/trust.ts';
 import { submitPlan } from './plan.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
@@ -36,7 +34,7 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   if (job.runId !== run.id) return;
 
   if (isSessionLost && before.sessionId) {
-    noteOnJob(tx, job.id, 'The CLI no longer has this conversation, so a new one starts from the brief.', 'warning');
+    addWarning(tx, job.id, 'The CLI no longer has this conversation, so a new one starts from the brief.');
     await startWork(tx, job);
   } else if (cause === 'cap' || (cause === 'rate_limit' && !(await isAlwaysLimited(tx.db, job)))) {
     // Back in the queue, a gate holds it for as long as the cause lasts.
@@ -51,8 +49,7 @@ async function wasOnlyForMessage(db: Db, run: Run, unsaid: string[]): Promise<bo
 }
 
 async function conclude(tx: Tx, job: AgentJob, run: Run, exit: Exit): Promise<void> {
-  if (exit.outcome !== 'succeeded')
-    await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) });
+  if (exit.outcome !== 'succeeded') await failJob(tx, job, describeFailure(exit));
   else if (job.unsaid.length > 0)
     await startWork(tx, job, isThread(job) ? { summary: exit.text } : takeTexts(job, exit.text));
   else if (isThread(job)) await moveJob(tx, job, 'done', { runId: null, summary: exit.text });

@@ -33,21 +33,11 @@ export const engineOperations = {
     async handle(context, { env }) {
       const views = (await enginesOf(context)).map(async (engine) => {
         const { id, name, testedVersion } = engine;
-        const { path, isLoggedIn, isInstalled, ...status } = await probeEngine(
-          engine,
-          await context.environments.ofCaller(env),
-        );
+        const callerEnv = await context.environments.ofCaller(env);
+        const { path, isLoggedIn: loggedIn, isInstalled, ...status } = await probeEngine(engine, callerEnv);
         const can = { ...engine.can, takeOver: engine.takeOver !== undefined };
-        return {
-          id,
-          name,
-          installed: isInstalled ?? path !== null,
-          loggedIn: isLoggedIn,
-          usable: !status.fault,
-          testedVersion,
-          ...status,
-          can,
-        };
+        const installed = isInstalled ?? path !== null;
+        return { id, name, installed, loggedIn, usable: !status.fault, testedVersion, ...status, can };
       });
       return Promise.all(views);
     },

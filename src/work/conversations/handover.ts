@@ -5,14 +5,11 @@ import { frame } from '../../knowledge/agents/frame.ts';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { diffOfJob } from '../jobs/diff.ts';
-import type { AgentJob } from '../jobs/types.ts';
-import { isThread, worktreeOf } from '../jobs/types.ts';
+import { type AgentJob, isThread, worktreeOf } from '../jobs/types.ts';
 import { plansOf } from './plan-versions.ts';
 import { isVerdictOnPlan, NEW_CONVERSATION } from './prompts.ts';
 import type { WorkInput } from './start-work.ts';
 import { MESSAGE_REQUEST } from './written-texts.ts';
-
-/** The files are there to read, so the diff only has to show where to look. */
 
 /** What a new conversation needs beside the brief, if the job has had another. `upcoming` will be said anyway. */
 export async function handOver(context: Context, job: AgentJob, upcoming: string[]): Promise<string[]> {

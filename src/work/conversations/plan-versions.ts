@@ -1,7 +1,7 @@
-import { and, eq } from 'drizzle-orm';
 import { roleOf } from '../../core/decisions/card.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import type { Db } from '../../system/db/store.ts';
+import { decisionOf } from '../jobs/find.ts';
 
 export interface PlanVersion {
   text: string;
@@ -9,7 +9,7 @@ export interface PlanVersion {
   approved: boolean;
 }
 
-export const planDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'plan'));
+export const planDecisionOf = (jobId: string) => decisionOf(jobId, 'plan');
 
 /** Every version of a job's plan, oldest first. The decisions hold them all. */
 export async function plansOf(db: Db, jobId: string): Promise<PlanVersion[]> {

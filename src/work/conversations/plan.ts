@@ -3,21 +3,16 @@ import { card, roleOf } from '../../core/decisions/card.ts';
 import { openDecision } from '../../core/decisions/lifecycle.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { moveJob } from '../jobs/rows.ts';
-import { errorStatus } from '../jobs/status.ts';
+import { failJob, moveJob } from '../jobs/rows.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import type { AgentJob } from '../jobs/types.ts';
-import { isThread } from '../jobs/types.ts';
+import { type AgentJob, isThread } from '../jobs/types.ts';
 import { isChanged } from './plan-versions.ts';
 import { PLAN_APPROVED, planReplaced } from './prompts.ts';
 import { startWork } from './start-work.ts';
 
 /** The job now waits with no process and no slot. */
 export async function submitPlan(tx: Tx, job: AgentJob, plan: string): Promise<void> {
-  if (!plan.trim()) {
-    await moveJob(tx, job, 'failed', { runId: null, status: errorStatus('the planning pass ended without a plan') });
-    return;
-  }
+  if (!plan.trim()) return failJob(tx, job, 'the planning pass ended without a plan');
   await moveJob(tx, job, 'waiting', {
     runId: null,
     status: { kind: 'asking', decision: 'plan', about: 'ready for your review' },

@@ -7,8 +7,7 @@ import { worktreeIn } from '../../core/projects/neighbours.ts';
 import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
 import { findUnended, sendCommand, stopRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
-import type { Reference } from '../../knowledge/agents/frame.ts';
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame, type Reference } from '../../knowledge/agents/frame.ts';
 import { isImage } from '../../knowledge/attachments/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
@@ -18,8 +17,7 @@ import { moveJob, updateCheckout, updateJob, withChange } from '../jobs/rows.ts'
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
-import type { AgentJob, Job } from '../jobs/types.ts';
-import { asAgentJob, isThread, ownerOf, worktreeOf } from '../jobs/types.ts';
+import { type AgentJob, asAgentJob, isThread, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { type Changes, weighChanges } from '../tasks/edit.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
 import { settledSurvey } from '../tasks/trust.ts';
@@ -45,11 +43,9 @@ export async function sayToJob(
   { text: typed, attach, env, quoted = [], onSent }: Message,
 ): Promise<void> {
   requireResumable(found);
-  if (
-    (await findUnended(context.store.db, and(eq(runs.id, found.runId ?? ''), eq(runs.purpose, 'takeover')))).length > 0
-  ) {
+  const isTakeover = and(eq(runs.id, found.runId ?? ''), eq(runs.purpose, 'takeover'));
+  if ((await findUnended(context.store.db, isTakeover)).length > 0)
     throw new Refusal('conflict', `Job ${found.id} is taken over. Type there: muxcrew attach ${found.id}`);
-  }
   await requireDirected(context, found);
   await giveEnvironment(context, found, env);
   const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));

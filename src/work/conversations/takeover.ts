@@ -5,11 +5,9 @@ import { enqueueRun, stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { moveJob, noteOnJob, runOf } from '../jobs/rows.ts';
-import { siteOf } from '../jobs/site.ts';
-import { errorStatus } from '../jobs/status.ts';
-import type { AgentJob } from '../jobs/types.ts';
-import { isThread } from '../jobs/types.ts';
+import { addWarning, failJob, moveJob, runOf } from '../jobs/rows.ts';
+import { loadSite } from '../jobs/site.ts';
+import { type AgentJob, isThread } from '../jobs/types.ts';
 import { assign } from '../workspaces/assign.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
 import { saveBeforeTakeover } from '../workspaces/folder-history.ts';
@@ -60,7 +58,7 @@ export async function takeOverJob(context: AgentContext, found: AgentJob, env: E
 
 export const takeover: Purpose = {
   async prepare(context, run) {
-    const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
+    const site = await loadSite(context, run.jobId);
     await (site.project.inPlace ? saveBeforeTakeover(context, site) : ensureWorktree(context, site));
     return assign(site, site.workplace.path, {
       kind: 'takeover',
@@ -72,10 +70,8 @@ export const takeover: Purpose = {
   async onEnd(tx, run, exit) {
     const job = await getAgentJob(tx.db, run.jobId);
     if (job.runId !== run.id) return;
-    if (exit.outcome !== 'succeeded')
-      return void (await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));
-    for (const text of job.unsaid)
-      noteOnJob(tx, job.id, `You took over before the agent had read this: ${text}`, 'warning');
+    if (exit.outcome !== 'succeeded') return failJob(tx, job, describeFailure(exit));
+    for (const text of job.unsaid) addWarning(tx, job.id, `You took over before the agent had read this: ${text}`);
     await moveJob(tx, job, 'checking', { runId: null, summary: null, check: null, isPlanning: false, unsaid: [] });
   },
 };

@@ -95,6 +95,7 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
 
 async function describePanes({ tmux, store }: Context) {
   const panes = await listRunPanes(tmux);
+  const runIds = panes.map(({ runId }) => runId);
   const rows = await store.db
     .select({
       runId: runs.id,
@@ -107,12 +108,7 @@ async function describePanes({ tmux, store }: Context) {
     })
     .from(runs)
     .innerJoin(jobs, eq(jobs.id, sql`coalesce(${runs.ownerId}, ${runs.jobId})`))
-    .where(
-      inArray(
-        runs.id,
-        panes.map(({ runId }) => runId),
-      ),
-    );
+    .where(inArray(runs.id, runIds));
   return panes.flatMap((pane) => {
     const row = rows.find(({ runId }) => runId === pane.runId);
     return row ? { ...pane, ...row, hasEnded: row.state === 'ended' || pane.isDead } : [];

@@ -2,11 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Context } from '../../core/context.ts';
 import { requireAllowedMode } from '../../core/projects/settings.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
-import type { Run } from '../../core/runs/tables.ts';
-import { getAgentJob, getTask } from '../jobs/find.ts';
+import { getAgentJob } from '../jobs/find.ts';
 import { moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { type Site, siteOf } from '../jobs/site.ts';
+import { loadTaskSite, type Site } from '../jobs/site.ts';
 import { assign } from '../workspaces/assign.ts';
 import { bringBaseIn, RESOLVE } from '../workspaces/bring-base.ts';
 import { freePort } from '../workspaces/port.ts';
@@ -20,7 +18,7 @@ import { askForTexts } from './written-texts.ts';
 /** An agent doing its job, or planning it. */
 export const work: Purpose = {
   async prepare(context, run) {
-    const site = await siteOf(context, await getTask(context.store.db, run.jobId));
+    const site = await loadTaskSite(context, run.jobId);
     const [texts] = await Promise.all([!site.project.inPlace && askForTexts(site, site.job), makeReady(context, site)]);
     const { job, workplace } = site;
     const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
@@ -50,14 +48,8 @@ export const work: Purpose = {
   onEnd: endWork,
 };
 
-/** A job's site, with its worktree and its port. */
-export async function readySite(context: Context, run: Run): Promise<TaskSite> {
-  const site = await siteOf(context, await getTask(context.store.db, run.jobId));
-  await makeReady(context, site);
-  return site;
-}
-
-async function makeReady(context: Context, site: Site): Promise<void> {
+/** Gives the job its worktree and its port. */
+export async function makeReady(context: Context, site: Site): Promise<void> {
   const { db } = context.store;
   const { project, settings } = site;
   requireAllowedMode(project, settings);

@@ -5,8 +5,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import { recentSubjects } from '../../system/git/repository.ts';
 import type { JobChange } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
-import type { AgentJob, Task } from '../jobs/types.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { type AgentJob, checkoutOf, type Task } from '../jobs/types.ts';
 
 export const LONGEST_TEXT = 60_000;
 const SUBJECTS_SHOWN = 10;
@@ -58,13 +57,8 @@ function takeBlock(text: string, tag: string): [block: string | undefined, rest:
   // Models often put the whole block in a code fence.
   const isFenced = /(^|\n)```\w*$/.test(before) && after.startsWith('```');
   const around = isFenced ? [before.replace(/```\w*$/, ''), after.slice(3)] : [before, after];
-  return [
-    shorten(block, LONGEST_TEXT),
-    around
-      .map((part) => part.trim())
-      .filter(Boolean)
-      .join('\n\n'),
-  ];
+  const rest = around.map((part) => part.trim()).filter(Boolean);
+  return [shorten(block, LONGEST_TEXT), rest.join('\n\n')];
 }
 
 function withoutFence(text: string): string {

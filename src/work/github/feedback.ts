@@ -1,13 +1,11 @@
-import { and, eq } from 'drizzle-orm';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { card, roleOf } from '../../core/decisions/card.ts';
 import { findOpen, openDecision } from '../../core/decisions/lifecycle.ts';
-import { decisions } from '../../core/decisions/tables.ts';
 import { frame } from '../../knowledge/agents/frame.ts';
 import { clipMiddle } from '../../lib/text/clip.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { getTask } from '../jobs/find.ts';
+import { decisionOf, getTask } from '../jobs/find.ts';
 import { updateJob } from '../jobs/rows.ts';
 import type { Task } from '../jobs/types.ts';
 import type { Pull } from '../tasks/tables.ts';
@@ -26,19 +24,10 @@ export async function passOnRemarks(tx: Tx, job: Task, pull: Pull, remarks: Rema
   const idsOf = (some: Remark[]) => some.map(({ id }) => id);
   if (trusted.length > 0 && pull.rounds < MOST_ROUNDS) {
     const rounds = pull.rounds + 1;
-    return sendBack(
-      tx,
-      job,
-      seeing({ ...pull, rounds }, idsOf(trusted)),
-      textOf(trusted),
-      `round ${rounds} of ${MOST_ROUNDS}`,
-    );
+    const updated = seeing({ ...pull, rounds }, idsOf(trusted));
+    return sendBack(tx, job, updated, textOf(trusted), `round ${rounds} of ${MOST_ROUNDS}`);
   }
-  if (
-    remarks.length === 0 ||
-    (await findOpen(tx.db, and(eq(decisions.jobId, job.id), eq(decisions.kind, 'feedback')))).length > 0
-  )
-    return;
+  if (remarks.length === 0 || (await findOpen(tx.db, decisionOf(job.id, 'feedback'))).length > 0) return;
   const why =
     trusted.length < remarks.length
       ? 'Not all of it is by members of the repository.'

@@ -1,20 +1,18 @@
 import { and, like, ne, not, or, sql } from 'drizzle-orm';
+import { startBackgroundTask } from '../../core/background.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
-import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { fastForward } from '../../system/git/merge.ts';
 import { isAncestor } from '../../system/git/repository.ts';
 import { getTask, selectTasks } from '../jobs/find.ts';
 import { moveJob, unlessMoved, updateJob, warnOnJob } from '../jobs/rows.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { siteOf } from '../jobs/site.ts';
+import { loadTaskSite, type TaskSite } from '../jobs/site.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { mergeDecisionOf } from '../merge/review.ts';
-import type { Pull } from '../tasks/tables.ts';
-import { tasks } from '../tasks/tables.ts';
+import { type Pull, tasks } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { passOnRemarks } from './feedback.ts';
 import { fetchOne, RateLimit } from './gh.ts';
@@ -27,47 +25,37 @@ const MOST_LOOKS_A_TICK = 5;
 
 /** Looks at the open pull requests in turn. */
 export function startPullFollower(context: Context): Stoppable {
-  const { store, log } = context;
+  const { store } = context;
   const last = new Map<string, { at: number; fault?: string }>();
   let restUntil = 0;
-  const follower = createWorker(
-    async () => {
-      const all = await selectTasks(
-        store.db,
-        and(
-          sql`${tasks.pull} ~ '"is(Open|Awaited)":true'`,
-          or(ne(jobs.state, 'done'), like(tasks.pull, sql`'%"isAwaited":true%'`)),
-          not(jobs.isDiscarded),
-        ),
-      );
-      const lookedAt = ({ id }: { id: string }) => last.get(id)?.at ?? 0;
-      const due = all.filter(({ pull }) => pull?.isOpen || pull?.isAwaited).sort((a, b) => lookedAt(a) - lookedAt(b));
-      for (const { id } of due.slice(0, MOST_LOOKS_A_TICK)) {
-        if (Date.now() < restUntil) return;
-        const error = await followPull(context, id).catch((error: unknown) => error);
-        const fault = error ? messageOf(error) : undefined;
-        if (error instanceof RateLimit) restUntil = error.until.getTime();
-        if (fault && fault !== last.get(id)?.fault)
-          await warnOnJob(context, id, `Its pull request could not be read. ${fault}`);
-        last.set(id, { at: Date.now(), fault });
-      }
-    },
-    (error) => log.error({ error: messageOf(error) }, 'pull requests: will try again'),
-  );
-  const timer = setInterval(() => follower.wake(), TICK_MS);
-  follower.wake();
-  return {
-    stop() {
-      clearInterval(timer);
-      return follower.stop();
-    },
-  };
+  async function pass(): Promise<void> {
+    const all = await selectTasks(
+      store.db,
+      and(
+        sql`${tasks.pull} ~ '"is(Open|Awaited)":true'`,
+        or(ne(jobs.state, 'done'), like(tasks.pull, sql`'%"isAwaited":true%'`)),
+        not(jobs.isDiscarded),
+      ),
+    );
+    const lookedAt = ({ id }: { id: string }) => last.get(id)?.at ?? 0;
+    const due = all.filter(({ pull }) => pull?.isOpen || pull?.isAwaited).sort((a, b) => lookedAt(a) - lookedAt(b));
+    for (const { id } of due.slice(0, MOST_LOOKS_A_TICK)) {
+      if (Date.now() < restUntil) return;
+      const error = await followPull(context, id).catch((error: unknown) => error);
+      const fault = error ? messageOf(error) : undefined;
+      if (error instanceof RateLimit) restUntil = error.until.getTime();
+      if (fault && fault !== last.get(id)?.fault)
+        await warnOnJob(context, id, `Its pull request could not be read. ${fault}`);
+      last.set(id, { at: Date.now(), fault });
+    }
+  }
+  return startBackgroundTask(context, { name: 'pull requests', pass, everyMs: TICK_MS });
 }
 
 /** Brings a job up to date with its pull request. */
 export function followPull(context: Context, id: string): Promise<void> {
   return context.inWorktree(`pull ${id}`, async () => {
-    const site = await siteOf(context, await getTask(context.store.db, id));
+    const site = await loadTaskSite(context, id);
     const { job, repo } = site;
     const { pull } = job;
     if (pull?.isAwaited && (await isAncestor(repo, job.landing ?? '', await baseTip(site))))
@@ -102,12 +90,8 @@ export function followPull(context: Context, id: string): Promise<void> {
         ...(isAtRest && { status: { kind: 'pull-open', number: pull.number, checks } }),
       });
       if (JSON.stringify(latest) !== JSON.stringify(pull)) tx.emit({ jobId: id }, { type: 'job.edited' });
-      await passOnRemarks(
-        tx,
-        updated,
-        latest,
-        remarks.filter((remark) => !latest.seen.includes(remark.id)),
-      );
+      const unseen = remarks.filter((remark) => !latest.seen.includes(remark.id));
+      await passOnRemarks(tx, updated, latest, unseen);
     });
   });
 }

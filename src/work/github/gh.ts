@@ -72,9 +72,8 @@ export async function fetchOne<Answer>(checkout: Checkout, route: string, body?:
 /** Every item of a list, fetched a page at a time for as long as the caller goes on. Some lists are under a `key`. */
 export async function* fetchEach<Item>(checkout: Checkout, route: string, key?: string): AsyncGenerator<Item> {
   for (let page = 1; page <= MOST_PAGES; page++) {
-    const answer = JSON.parse(
-      await fetchText(checkout, `${route}${route.includes('?') ? '&' : '?'}per_page=${PAGE_SIZE}&page=${page}`),
-    );
+    const query = `${route.includes('?') ? '&' : '?'}per_page=${PAGE_SIZE}&page=${page}`;
+    const answer = JSON.parse(await fetchText(checkout, route + query));
     const items: Item[] = key ? answer[key] : answer;
     yield* items;
     if (items.length < PAGE_SIZE) return;

@@ -35,10 +35,8 @@ export function importIssues(context: AgentContext, project: Project, repo: Chec
     const ids: string[] = [];
     let known = 0;
     for await (const { number, title, body, html_url: source, user } of issuesOf(repo, wanted)) {
-      if (
-        (await selectTasks(context.store.db, and(eq(jobs.projectId, project.id), eq(tasks.source, source)))).length > 0
-      )
-        known++;
+      const isImported = and(eq(jobs.projectId, project.id), eq(tasks.source, source));
+      if ((await selectTasks(context.store.db, isImported)).length > 0) known++;
       else if (ids.length === wanted.limit) return { ids, known, hasMore: true };
       else {
         const report = {

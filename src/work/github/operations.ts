@@ -52,12 +52,8 @@ export const githubOperations = {
     }),
     async handle(context, { folder, env, ...wanted }) {
       const project = await requireProject(context, folder);
-      const { ids, ...rest } = await importIssues(
-        context,
-        project,
-        { path: project.path, env: await context.environments.in(project.path, env) },
-        wanted,
-      );
+      const repo = { path: project.path, env: await context.environments.in(project.path, env) };
+      const { ids, ...rest } = await importIssues(context, project, repo, wanted);
       return { jobs: (await listJobs(context.store.db, inArray(jobs.id, ids))).parse(), ...rest };
     },
   }),

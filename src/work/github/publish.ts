@@ -8,8 +8,7 @@ import { type Checkout, git, tryGit } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { getTask } from '../jobs/find.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { withOwnEnvironment } from '../jobs/site.ts';
+import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { conflictStatus } from '../merge/card.ts';
 import { draftPullText, splitPullText } from '../merge/message.ts';
@@ -77,15 +76,17 @@ export async function publish(context: Context, site: TaskSite): Promise<void> {
 /** An undo rewrites the branch, so our own last push may be overwritten. Anybody else's may not. */
 async function push(context: Context, site: TaskSite, change: Change): Promise<string> {
   const { job, repo, workplace } = site;
-  const [target, ours] = [`refs/heads/${checkoutOf(job).branch}`, `refs/muxcrew/pushed/${job.id}`];
+  const { branch } = checkoutOf(job);
+  const [target, ours] = [`refs/heads/${branch}`, `refs/muxcrew/pushed/${job.id}`];
   const [theirs = ''] = (await git(repo, ['ls-remote', 'origin', target])).split('\t');
   if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, change.commit)))
     throw new Refusal(
       'conflict',
-      `somebody else has pushed to ${checkoutOf(job).branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${checkoutOf(job).branch}`,
+      `somebody else has pushed to ${branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${branch}`,
     );
   const commit = await asReviewed(context, site, change, theirs);
-  await git(findPrivateFolder(workplace.path) ? await withOwnEnvironment(site, workplace.path) : repo, [
+  const checkout = findPrivateFolder(workplace.path) ? await withOwnEnvironment(site, workplace.path) : repo;
+  await git(checkout, [
     'push',
     '--no-follow-tags',
     `--force-with-lease=${target}:${theirs}`,
@@ -117,15 +118,10 @@ async function asReviewed(context: Context, site: TaskSite, { from, commit }: Ch
 
 /** The commit that origin has for a job's base. */
 export async function fetchBase({ job, repo }: TaskSite): Promise<string> {
-  const tracking = `refs/remotes/origin/${checkoutOf(job).base}`;
-  await git(repo, [
-    'fetch',
-    '--quiet',
-    '--no-write-fetch-head',
-    '--no-recurse-submodules',
-    'origin',
-    `+refs/heads/${checkoutOf(job).base}:${tracking}`,
-  ]);
+  const { base } = checkoutOf(job);
+  const tracking = `refs/remotes/origin/${base}`;
+  const refspec = `+refs/heads/${base}:${tracking}`;
+  await git(repo, ['fetch', '--quiet', '--no-write-fetch-head', '--no-recurse-submodules', 'origin', refspec]);
   return git(repo, ['rev-parse', tracking]);
 }
 

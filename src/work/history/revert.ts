@@ -8,14 +8,13 @@ import { tryGit } from '../../system/git/run.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { landedRange } from '../jobs/diff.ts';
-import { getTask, isCard, selectTasks } from '../jobs/find.ts';
+import { isCard, selectTasks } from '../jobs/find.ts';
 import { moveJob, noteOnJob, unlessMoved } from '../jobs/rows.ts';
-import { siteOf } from '../jobs/site.ts';
+import { loadTaskSite, siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
-import type { Task } from '../jobs/types.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { checkoutOf, type Task } from '../jobs/types.ts';
 import { file } from '../tasks/with-defaults.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { freePort } from '../workspaces/port.ts';
@@ -52,13 +51,8 @@ export async function revertJob(context: AgentContext, landed: Task, env: Enviro
     backlog: true,
     env,
   };
-  const site = await siteOf(
-    context,
-    await getTask(
-      context.store.db,
-      await file(context, old.project, wishes, { base: checkoutOf(old.job).base, parentId: id }),
-    ),
-  );
+  const revertId = await file(context, old.project, wishes, { base: checkoutOf(old.job).base, parentId: id });
+  const site = await loadTaskSite(context, revertId);
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;
 

@@ -18,11 +18,10 @@ import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { requireResumable } from '../conversations/resume.ts';
 import { passOn } from '../conversations/start-work.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { addWarning, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { stopMembers } from '../jobs/stop.ts';
-import type { AgentJob, Job } from '../jobs/types.ts';
-import { checkoutOf, isService, worktreeOf } from '../jobs/types.ts';
+import { type AgentJob, checkoutOf, isService, type Job, worktreeOf } from '../jobs/types.ts';
 import { leftRef } from '../workspaces/bring-base.ts';
 import { checkpointsInPlace, folderHistoryOf } from '../workspaces/folder-history.ts';
 import { freePort } from '../workspaces/port.ts';
@@ -57,24 +56,18 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
     const to = wanted === undefined ? stepBack(all) : all.find(({ number }) => number === wanted);
     if (!to) throw nothingToUndo(job);
     await returnToBranch(workplace, checkoutOf(site.job).branch, leftRef(job.id));
-    const { from, aside } = await goBack(
-      workplace,
-      job.id,
-      all.at(-1) as Checkpoint,
-      to,
-      wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`,
-    );
+    const label = wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`;
+    const { from, aside } = await goBack(workplace, job.id, all.at(-1) as Checkpoint, to, label);
 
     const paths = (await changedFiles(workplace, from.tree, to.tree)).map(({ path }) => path);
     await context.store.transact(async (tx) => {
       const now = await getAgentJob(tx.db, job.id);
       noteOnJob(tx, job.id, describeRewind(job, from, to));
       if (aside)
-        noteOnJob(
+        addWarning(
           tx,
           job.id,
           `Files that only a later rule ignored were removed too. They are in checkpoint ${aside.number}.`,
-          'warning',
         );
       // The agent's last words were about files that are no longer these.
       const told = await passOn(tx, await updateJob(tx, now, { summary: null, message: null, pullText: {} }), [
@@ -110,7 +103,7 @@ async function rewindInPlace(context: Context, site: Site, wanted: number | unde
     const before = await getAgentJob(tx.db, job.id);
     const now = done ? await passOn(tx, before, [newsOf(done.to, done.paths)]) : before;
     if (done) noteOnJob(tx, job.id, describeRewind(job, done.from, done.to));
-    if (warning) noteOnJob(tx, job.id, warning, 'warning');
+    if (warning) addWarning(tx, job.id, warning);
     if (before.version !== job.version) return;
     const news = done ? `its files are as at checkpoint ${done.to.number}` : 'nothing was undone';
     await (wasOver

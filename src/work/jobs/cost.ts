@@ -8,10 +8,9 @@ import { ledger } from '../../core/spend/tables.ts';
 import { spendTotal, spendView } from '../../core/spend/totals.ts';
 import { costAt, priceOf } from '../../engines/price.ts';
 import { enginesOf } from '../conversations/engine-choice.ts';
-import { budgetsOfJobs } from './caps.ts';
+import { budgetsOfJob } from './caps.ts';
 import { NO_ENGINE } from './kinds.ts';
-import type { Job } from './types.ts';
-import { hasAgent } from './types.ts';
+import { hasAgent, type Job } from './types.ts';
 
 export const costView = z.object({
   models: z.array(
@@ -37,7 +36,7 @@ export async function describeCost(context: AgentContext, job: Job): Promise<z.i
       .groupBy(ledger.model)
       .orderBy(ledger.model),
     defaultModelOf(db, engine),
-    budgetsOfJobs(context, db, [job.id]),
+    budgetsOfJob(context, db, job.id),
   ]);
   const price = defaultModel === null ? undefined : priceOf(await pricesIn(context), defaultModel);
   return {
@@ -46,6 +45,6 @@ export async function describeCost(context: AgentContext, job: Job): Promise<z.i
       usdOnDefault: price && one.model !== null ? costAt(price, one.spend) : null,
     })),
     defaultModel,
-    caps: (budgets.get(job.id) ?? []).map(viewCap),
+    caps: budgets.map(viewCap),
   };
 }

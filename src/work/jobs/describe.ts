@@ -23,9 +23,19 @@ import { previewIdOf } from './preview-of.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
 import { describeStatus } from './status.ts';
-import { jobs } from './tables.ts';
-import type { Conversation, Service, Task } from './types.ts';
-import { findCheckout, hasAgent, hasCrew, isService, isTask, startOf, worktreeOf } from './types.ts';
+import { type Comment, jobs } from './tables.ts';
+import {
+  type Conversation,
+  findCheckout,
+  hasAgent,
+  hasCrew,
+  isService,
+  isTask,
+  type Service,
+  startOf,
+  type Task,
+  worktreeOf,
+} from './types.ts';
 import { type jobDetails, type jobView, type previewView, pullView } from './view.ts';
 import { viewWithWarnings } from './warnings.ts';
 
@@ -75,35 +85,22 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
         brief,
         seq,
         plans,
-        comments: said.map(({ id, author, by, text, createdAt }) => ({
-          id,
-          author,
-          by,
-          text,
-          createdAt: createdAt.toISOString(),
-        })),
+        comments: said.map(viewComment),
         decisions: await viewWithWarnings(db, open),
         runs: runViews,
       };
     },
     { isolationLevel: 'repeatable read', accessMode: 'read only' },
   );
-  const queued = related.runs.filter((run) => run.id === job.runId && run.state === 'queued');
-  const [settings, cost, holds, preview] = await Promise.all([
+  const queued = related.runs
+    .filter((run) => run.id === job.runId && run.state === 'queued')
+    .map((run) => ({ ...run, jobId: id, hold: null }));
+  const [site, cost, holds, preview] = await Promise.all([
     // A job whose project folder is gone can still be shown.
-    hasAgent(job)
-      ? siteOf(context, job).then(
-          (site) => site.settings,
-          () => undefined,
-        )
-      : undefined,
+    hasAgent(job) ? siteOf(context, job).catch(() => undefined) : undefined,
     describeCost(context, job),
-    // Asked of the gates themselves, so that the very command which queued a job can say why it waits.
-    findHolds(
-      context,
-      context.store.db,
-      queued.map((run) => ({ ...run, jobId: id, hold: null })),
-    ),
+    // Computed here, not stored, so that `run` can print why the job is queued.
+    findHolds(context, context.store.db, queued),
     findService(context.store.db, previewIdOf(id)),
   ]);
   const hold = holds.get(job.runId ?? '');
@@ -138,8 +135,8 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     preview: preview ? viewPreview(preview) : null,
 
     ...cost,
-    setupCommand: settings?.setup || null,
-    checkCommand: settings?.check || null,
+    setupCommand: site?.settings.setup || null,
+    checkCommand: site?.settings.check || null,
 
     recoveryRef: job.cleanup === 'removed' && startOf(job) ? recoveryRef(id) : null,
     ...related,
@@ -175,6 +172,10 @@ function viewTask(task: Task | undefined) {
     hasEarlierReview: Boolean(task && earlierReview(task)),
     landed: task?.state === 'done' ? task.landing : null,
   };
+}
+
+function viewComment({ id, author, by, text, createdAt }: Comment) {
+  return { id, author, by, text, createdAt: createdAt.toISOString() };
 }
 
 function viewPreview({ id, state, statusKind, reason, port }: Service): z.infer<typeof previewView> {

@@ -10,8 +10,7 @@ import type { Reviewed } from '../tasks/tables.ts';
 import { forkOf } from '../workspaces/base.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
 import { type Site, siteOf } from './site.ts';
-import type { AgentJob, Job } from './types.ts';
-import { checkoutOf, isService, isThread, startOf, worktreeOf } from './types.ts';
+import { type AgentJob, checkoutOf, isService, isThread, type Job, startOf, worktreeOf } from './types.ts';
 
 /** What a job changes: what landed, what is up for review, or else its files as they are now. */
 export async function diffOfJob(context: Context, job: Job, isSinceReview = false) {

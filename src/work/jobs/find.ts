@@ -1,4 +1,5 @@
 import { and, eq, getTableColumns, inArray, isNotNull, type SQL, sql } from 'drizzle-orm';
+import { decisions } from '../../core/decisions/tables.ts';
 import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
 import type { Db } from '../../system/db/store.ts';
 import { conversations } from '../conversations/tables.ts';
@@ -6,10 +7,8 @@ import { services } from '../services/tables.ts';
 import { tasks } from '../tasks/tables.ts';
 import { checkouts, workspaces } from '../workspaces/tables.ts';
 import { UNENDED_STATES } from './states.ts';
-import type { Comment } from './tables.ts';
-import { comments, jobs } from './tables.ts';
-import type { Job, Thread } from './types.ts';
-import { asAgentJob, asTask, isService, isTask, isThread } from './types.ts';
+import { type Comment, comments, jobs } from './tables.ts';
+import { asAgentJob, asTask, isService, isTask, isThread, type Job, type Thread } from './types.ts';
 
 const { brief: _brief, ...conversation } = getTableColumns(conversations);
 
@@ -67,6 +66,12 @@ export async function getJob(db: Db, id: string): Promise<Job> {
 export const findTask = async (db: Db, prefix: string) => asTask(await findJob(db, prefix));
 export const getTask = async (db: Db, id: string) => asTask(await getJob(db, id));
 export const getAgentJob = async (db: Db, id: string) => asAgentJob(await getJob(db, id));
+
+export async function idsOfJobs(db: Db, which: SQL | undefined): Promise<string[]> {
+  return (await db.select({ id: jobs.id }).from(jobs).where(which)).map(({ id }) => id);
+}
+
+export const decisionOf = (jobId: string, kind: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, kind));
 
 export async function briefOf(db: Db, id: string): Promise<string> {
   const [row] = await db.select({ brief: conversations.brief }).from(conversations).where(eq(conversations.id, id));

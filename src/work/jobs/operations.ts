@@ -22,8 +22,7 @@ import { describeJob } from './describe.ts';
 import { findJob, isCard } from './find.ts';
 import { siteOf } from './site.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
-import type { Job } from './types.ts';
-import { asAgentJob } from './types.ts';
+import { asAgentJob, type Job } from './types.ts';
 import { jobDetails, jobView } from './view.ts';
 
 const oneJob = z.strictObject({ id: inputs.id });

@@ -10,12 +10,11 @@ import { RANKS } from '../board/priorities.ts';
 import { conversations } from '../conversations/tables.ts';
 import { tasks } from '../tasks/tables.ts';
 import { checkouts, workspaces } from '../workspaces/tables.ts';
-import { getAgentJob, getJob } from './find.ts';
+import { decisionOf, getAgentJob, getJob } from './find.ts';
 import { canMove, describeState, type JobState } from './states.ts';
-import { describeStatus, type Status, viewStatus } from './status.ts';
+import { describeStatus, errorStatus, type Status, viewStatus } from './status.ts';
 import { jobs } from './tables.ts';
-import type { AgentJob, Job, JobCheckout, Task } from './types.ts';
-import { checkoutOf, hasAgent, isTask } from './types.ts';
+import { type AgentJob, checkoutOf, hasAgent, isTask, type Job, type JobCheckout, type Task } from './types.ts';
 
 type Fields = Omit<Task, 'id' | 'kind' | 'state' | 'version' | 'statusKind' | 'reason' | 'workspace'>;
 
@@ -95,7 +94,7 @@ export async function moveJob<Own extends Job>(
   if (job.state === 'review')
     await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
   if (job.state === 'waiting' && isTask(job) && job.check?.passed === false)
-    await voidDecisions(tx, and(eq(decisions.jobId, job.id), eq(decisions.kind, 'base')), 'the job has gone on');
+    await voidDecisions(tx, decisionOf(job.id, 'base'), 'the job has gone on');
   if (job.state === 'merging' && state !== 'merging')
     await recordOutcome(
       tx,
@@ -107,6 +106,11 @@ export async function moveJob<Own extends Job>(
   if (state === 'done' && job.state !== 'done' && hasAgent(moved) && moved.agent && moved.summary)
     await remember(tx, { ...moved, agent: moved.agent, summary: moved.summary });
   return moved;
+}
+
+/** Fails a job, which then has no current run. */
+export async function failJob(tx: Tx, job: Job, message: string): Promise<void> {
+  await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(message) });
 }
 
 /** Stores the outcome of a slow step, unless the job has moved since the step began. */
@@ -132,6 +136,10 @@ export function runOf(job: Job) {
     position: position ?? String(number),
     priority: RANKS[priority],
   };
+}
+
+export function addWarning(tx: Tx, jobId: string, text: string): void {
+  noteOnJob(tx, jobId, text, 'warning');
 }
 
 export function noteOnJob(tx: Tx, jobId: string, text: string, level: 'info' | 'warning' = 'info'): void {

@@ -9,9 +9,8 @@ import { privateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { FAMILY_VARIABLE } from '../../system/process/family.ts';
 import { environmentIn, type Isolation } from '../../system/process/worktree-environment.ts';
-import { getAgentJob } from './find.ts';
-import type { AgentJob, Task } from './types.ts';
-import { findCheckout } from './types.ts';
+import { getAgentJob, getTask } from './find.ts';
+import { type AgentJob, findCheckout, type Task } from './types.ts';
 
 /** Where a job happens, and under which settings. */
 export interface Site<Own extends AgentJob = AgentJob> {
@@ -51,15 +50,8 @@ export async function siteOf<Own extends AgentJob>(
   const worktree = findCheckout(job)?.worktree ?? null;
   const inPlace = worktree === null;
   const project = { ...stored, inPlace, path: folderOfProject(stored, worktree) };
-  const settings = resolveSettings(
-    { ...stored, inPlace },
-    {
-      home,
-      survey: job.survey,
-      isTrusted: isTrusted === true,
-      overrides: job.overrides,
-    },
-  );
+  const sources = { home, survey: job.survey, isTrusted: isTrusted === true, overrides: job.overrides };
+  const settings = resolveSettings({ ...stored, inPlace }, sources);
   const env = { ...(given ?? (await environments.of(job.id, stored.path))), [FAMILY_VARIABLE]: gitFamily(context) };
   return {
     job,
@@ -72,6 +64,11 @@ export async function siteOf<Own extends AgentJob>(
   };
 }
 
+export const loadSite = async (context: Context, id: string) =>
+  siteOf(context, await getAgentJob(context.store.db, id));
+export const loadTaskSite = async (context: Context, id: string) =>
+  siteOf(context, await getTask(context.store.db, id));
+
 /** A member works where its job does and under the same settings, unless it has a worktree or a mode of its own. */
 async function siteOfMember<Own extends AgentJob>(
   context: Context,
@@ -79,14 +76,8 @@ async function siteOfMember<Own extends AgentJob>(
   given?: Environment,
 ): Promise<Site<Own>> {
   const owner = await getAgentJob(context.store.db, member.parentId ?? '');
-  const site = await siteOf(
-    context,
-    {
-      ...owner,
-      overrides: { ...owner.overrides, mode: member.overrides.mode ?? owner.overrides.mode },
-    },
-    given,
-  );
+  const overrides = { ...owner.overrides, mode: member.overrides.mode ?? owner.overrides.mode };
+  const site = await siteOf(context, { ...owner, overrides }, given);
   const job = { ...member, survey: owner.survey, attachments: owner.attachments };
   return {
     ...site,

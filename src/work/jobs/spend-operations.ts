@@ -68,11 +68,7 @@ export async function reportSpend(context: Context, { folder, by, limit, ...when
     dailyCap(db, home),
     project && projectCap(db, home, { projectId: project.id, path: project.path }),
   ]);
-  const names = await namesOf(
-    db,
-    by,
-    report.groups.map(({ key }) => key),
-  );
+  const names = await namesOf(db, by, report.groups);
   return {
     cacheShare: cacheShareOf(report.total),
     ...report,
@@ -93,9 +89,10 @@ function spanFor({ period, from, to }: Pick<z.output<typeof question>, 'period' 
   return { from: from ? startOfDay(from) : null, to: to ? midnight(startOfDay(to), 1) : null };
 }
 
-async function namesOf(db: Db, by: Grouping, keys: (string | null)[]): Promise<Map<string | null, string>> {
+async function namesOf(db: Db, by: Grouping, groups: { key: string | null }[]): Promise<Map<string | null, string>> {
   if (by !== 'job' && by !== 'project') return new Map();
   const [table, name] = by === 'job' ? [jobs, jobs.title] : [projects, projects.path];
+  const keys = groups.map(({ key }) => key);
   const rows = await db
     .select({ id: table.id, name })
     .from(table)

@@ -7,11 +7,10 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { listeningRun } from '../conversations/start-work.ts';
 import { getJob, membersOf } from './find.ts';
-import { type JobChange, moveJob, noteOnJob } from './rows.ts';
+import { addWarning, type JobChange, moveJob } from './rows.ts';
 import { ACTIVE_STATES, describeState } from './states.ts';
 import { errorStatus } from './status.ts';
-import type { Job } from './types.ts';
-import { hasAgent, hasCrew, isTask, worktreeOf } from './types.ts';
+import { hasAgent, hasCrew, isTask, type Job, worktreeOf } from './types.ts';
 
 /** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
 export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promise<void> {
@@ -63,7 +62,7 @@ export async function interruptJob(tx: Tx, job: Job): Promise<void> {
 /** Fails the job of a run whose events or end could not be stored, so that it can be retried. */
 export async function failOnFault(tx: Tx, run: Run, reason: string, unsaid: string[]): Promise<void> {
   const job = await getJob(tx.db, run.jobId);
-  noteOnJob(tx, job.id, reason, 'warning');
+  addWarning(tx, job.id, reason);
   if (job.runId !== run.id) return;
   await stopRuns(tx, job.id);
   await stopMembers(tx, job);

@@ -18,14 +18,9 @@ const asksToMerge = ({ kind, state }: Decision) => kind === 'merge' && state ===
 
 /** A merge card is fixed when it is opened, while the base, other jobs and the person's own review go on. */
 export async function viewWithWarnings(db: Db, decisions: Decision[]) {
-  const owners = await factsOf(
-    db,
-    decisions.filter(asksToMerge).flatMap(({ jobId }) => jobId ?? []),
-  );
-  const others = await factsOf(
-    db,
-    owners.flatMap(({ conflicts }) => conflicts.slice(0, MOST_CONFLICTS).flatMap(({ jobId }) => jobId ?? [])),
-  );
+  const owners = await factsOf(db, decisions.filter(asksToMerge));
+  const conflicts = owners.flatMap((owner) => owner.conflicts.slice(0, MOST_CONFLICTS));
+  const others = await factsOf(db, conflicts);
   return decisions.map((decision) => {
     const job = asksToMerge(decision) && owners.find(({ id }) => id === decision.jobId);
     if (!job) return viewDecision(decision);
@@ -45,7 +40,8 @@ export async function viewWithWarnings(db: Db, decisions: Decision[]) {
   });
 }
 
-async function factsOf(db: Db, ids: string[]) {
+async function factsOf(db: Db, about: { jobId: string | null }[]) {
+  const ids = about.flatMap(({ jobId }) => jobId ?? []);
   if (ids.length === 0) return [];
   const [{ id, title }, { base }, { conflicts, reviewed }] = [jobs, checkouts, tasks];
   const unsent = sql<number>`(select count(*)::int from line_comments where job_id = jobs.id)`;

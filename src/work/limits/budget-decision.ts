@@ -11,7 +11,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import { dollars, parseDollars } from '../../lib/text/quantities.ts';
 import { dayOf } from '../../lib/time/periods.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfJob } from '../jobs/caps.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { ownerOf } from '../jobs/types.ts';
@@ -56,8 +56,8 @@ export function askAboutCap(cap: Cap): { subject: string; card: Card } {
 export const budgetDecision: DecisionKind = {
   async verify(context, { jobId, subject, card: asked }, answer) {
     if (roleOf(asked, answer) !== 'approve' || answer.edited === undefined || !jobId) return;
-    const caps = (await budgetsOfJobs(context, context.store.db, [jobId])).get(jobId);
-    const spentUsd = caps?.find(({ key }) => key === keyIn(subject))?.spentUsd ?? 0;
+    const caps = await budgetsOfJob(context, context.store.db, jobId);
+    const spentUsd = caps.find(({ key }) => key === keyIn(subject))?.spentUsd ?? 0;
     if (raisedTo(asked, answer) <= spentUsd)
       throw new Refusal('invalid', `${dollars(spentUsd)} is spent already, so the new amount must be more than that.`);
   },

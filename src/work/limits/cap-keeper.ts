@@ -7,7 +7,7 @@ import { ledger } from '../../core/spend/tables.ts';
 import { spentOn } from '../../core/spend/totals.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfRuns, storeBudget } from '../jobs/caps.ts';
 
 const NOTICEABLE_USD = 1e-6;
 const SPENDING = /^(usage|agent\.started)$/;
@@ -46,21 +46,14 @@ async function keepCaps(context: Context, isEdited: boolean): Promise<void> {
           isNull(runs.stopRequestedAt),
         ),
       );
-    const budgets = await budgetsOfJobs(
-      context,
-      tx.db,
-      working.map(({ jobId }) => jobId),
-    );
+    const budgets = await budgetsOfRuns(context, tx.db, working);
     for (const run of working) {
       const caps = budgets.get(run.jobId) ?? [];
       if (caps.length === 0 && run.budgetUsd === null) continue;
       const spent = await spentOn(tx.db, and(eq(ledger.jobId, run.ownerId ?? run.jobId), eq(ledger.runId, run.id)));
       const usd = allowanceUnder(caps, spent);
       if (!isWorthTelling(run.budgetUsd === null ? null : Number(run.budgetUsd), usd, spent, isEdited)) continue;
-      await tx.db
-        .update(runs)
-        .set({ budgetUsd: usd?.toFixed(10) ?? null })
-        .where(eq(runs.id, run.id));
+      await storeBudget(tx, run.id, usd);
       await sendCommand(tx, run, { type: 'budget', usd });
     }
   });

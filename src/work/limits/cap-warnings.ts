@@ -3,15 +3,14 @@ import type { Effects } from '../../core/runs/purpose.ts';
 import { subjectOf } from '../../core/runs/queue.ts';
 import { describeStanding, isNear } from '../../core/spend/standing.ts';
 import { capWarnings } from '../../core/spend/tables.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfJob } from '../jobs/caps.ts';
 import { subjectOfCap } from './budget-decision.ts';
 
 /** Warns once of each cap that is nearly reached, together with the spend that brought it there. */
 export function warningEffects(context: Context): Effects {
   return {
     async usage(tx, run) {
-      const budgets = (await budgetsOfJobs(context, tx.db, [run.jobId])).get(run.jobId) ?? [];
-      for (const cap of budgets) {
+      for (const cap of await budgetsOfJob(context, tx.db, run.jobId)) {
         if (!isNear(cap)) continue;
         const [isNew] = await tx.db
           .insert(capWarnings)

@@ -6,18 +6,14 @@ import { engineStates } from '../../core/spend/tables.ts';
 import { dollars } from '../../lib/text/quantities.ts';
 import { clockTime, dayOf } from '../../lib/time/periods.ts';
 import type { Db } from '../../system/db/store.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfRuns } from '../jobs/caps.ts';
 import { dependencyGate } from '../tasks/dependencies.ts';
 import { askAboutCap } from './budget-decision.ts';
 import { ALL_ENGINES, pauses } from './tables.ts';
 import { unpricedGate } from './unpriced.ts';
 
 const budgetGate: Gate = async (context, db, queued) => {
-  const budgets = await budgetsOfJobs(
-    context,
-    db,
-    queued.map(({ jobId }) => jobId),
-  );
+  const budgets = await budgetsOfRuns(context, db, queued);
   return ({ jobId }) => {
     const cap = budgets.get(jobId)?.find(isReached);
     return (

@@ -4,10 +4,10 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation } from '../../core/api/operation.ts';
 import { explainWaits, isReady, limitsOf, readQueue } from '../../core/runs/admit.ts';
 import { findHolds } from '../../core/runs/holds.ts';
-import type { Run } from '../../core/runs/tables.ts';
-import { RUN_STATES } from '../../core/runs/tables.ts';
+import { RUN_STATES, type Run } from '../../core/runs/tables.ts';
 import { capView, dailyCap, viewCap } from '../../core/spend/caps.ts';
 import { engineStates } from '../../core/spend/tables.ts';
+import type { Db } from '../../system/db/store.ts';
 import { PRIORITIES } from '../board/priorities.ts';
 import { engineById } from '../conversations/engine-choice.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -45,61 +45,51 @@ export const queueOperations = {
     handle: describeQueue,
   }),
 
-  'queue.pause': defineOperation({
-    summary: 'Start no more agents. Those at work go on',
-    input: oneEngine,
-    output: queueView,
-    async handle(context, { engine }) {
-      if (engine !== undefined) await engineById(context, engine);
-      await context.store.transact(async (tx) => {
-        await tx.db
-          .insert(pauses)
-          .values({ engine: engine ?? ALL_ENGINES })
-          .onConflictDoNothing();
-        tx.emit({ jobId: null }, { type: 'queue.changed' });
-      });
-      return describeQueue(context);
-    },
-  }),
+  'queue.pause': pauseOperation('Start no more agents. Those at work go on', (db, engine = ALL_ENGINES) =>
+    db.insert(pauses).values({ engine }).onConflictDoNothing(),
+  ),
 
-  'queue.resume': defineOperation({
-    summary: 'End your pauses. Naming an engine also ends its wait for a rate limit',
+  'queue.resume': pauseOperation(
+    'End your pauses. Naming an engine also ends its wait for a rate limit',
+    async (db, engine) => {
+      await db.delete(pauses).where(engine === undefined ? undefined : eq(pauses.engine, engine));
+      if (engine !== undefined)
+        await db.update(engineStates).set({ limitedUntil: null }).where(eq(engineStates.engine, engine));
+    },
+  ),
+};
+
+function pauseOperation(summary: string, change: (db: Db, engine: string | undefined) => Promise<unknown>) {
+  return defineOperation({
+    summary,
     input: oneEngine,
     output: queueView,
     async handle(context, { engine }) {
       if (engine !== undefined) await engineById(context, engine);
       await context.store.transact(async (tx) => {
-        await tx.db.delete(pauses).where(engine === undefined ? undefined : eq(pauses.engine, engine));
-        if (engine !== undefined)
-          await tx.db.update(engineStates).set({ limitedUntil: null }).where(eq(engineStates.engine, engine));
+        await change(tx.db, engine);
         tx.emit({ jobId: null }, { type: 'queue.changed' });
       });
       return describeQueue(context);
     },
-  }),
-};
+  });
+}
 
 async function describeQueue(context: AgentContext): Promise<z.infer<typeof queueView>> {
   const { db } = context.store;
   const home = await context.config.current();
   const limits = limitsOf(home);
   const [queue, paused, cap] = await Promise.all([readQueue(db), readPauses(db), dailyCap(db, home)]);
+  const jobIds = queue.map(({ jobId }) => jobId);
   const [holds, owners] = await Promise.all([
     findHolds(context, db, queue.filter(isReady)),
     db
       .select({ id: jobs.id, title: jobs.title, priority: jobs.priority, reason: jobs.reason })
       .from(jobs)
-      .where(
-        inArray(
-          jobs.id,
-          queue.map(({ jobId }) => jobId),
-        ),
-      ),
+      .where(inArray(jobs.id, jobIds)),
   ]);
-  const waits = explainWaits(
-    queue.filter(({ id }) => !holds.has(id)),
-    limits,
-  );
+  const unheld = queue.filter(({ id }) => !holds.has(id));
+  const waits = explainWaits(unheld, limits);
   const ownerOf = new Map(owners.map((job) => [job.id, job]));
   const views = queue.map(({ id, jobId, engine, purpose, state, heldFor }) => {
     const { title = '', priority = 'normal', reason = null } = ownerOf.get(jobId) ?? {};

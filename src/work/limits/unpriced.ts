@@ -14,17 +14,13 @@ import { Refusal } from '../../lib/refusal.ts';
 import { parseDollars } from '../../lib/text/quantities.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import type { Db } from '../../system/db/store.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfRuns } from '../jobs/caps.ts';
 
 const REMEMBERED_MS = 31 * DAY_MS;
 
 /** Holds a run that is under a cap, if its model has lately used tokens at no known cost. */
 export const unpricedGate: Gate = async (context, db, queued) => {
-  const budgets = await budgetsOfJobs(
-    context,
-    db,
-    queued.map(({ jobId }) => jobId),
-  );
+  const budgets = await budgetsOfRuns(context, db, queued);
   const holds = new Map<string, Hold>();
   for (const { id, jobId, engine } of queued) {
     const model = engine && budgets.get(jobId)?.length ? await unpricedModelOf(context, db, id, engine) : undefined;

@@ -1,7 +1,7 @@
 // A check runs in a checkout that is made anew for it, so that it sees the commit and nothing that anyone left behind.
 // A project's check folders are numbered and used again, since some build caches hold only for the same path.
 
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
@@ -14,6 +14,7 @@ import { addWorktree, checkOut, privateFolder, removeWorktree } from '../../syst
 import { replaceWorkFile } from '../../system/home/durable.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import type { TaskSite } from '../jobs/site.ts';
+import { namesIn } from '../workspaces/folder-names.ts';
 import { prepareWorktree } from '../workspaces/prepare-worktree.ts';
 
 /** Kept for the project's merge queue, so that no other check comes between a merge's check and its commit. */
@@ -81,7 +82,7 @@ export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder): Pro
     await removeWorktree(repo, path);
   }
   // A build may have written beside its checkout.
-  const entries = existsSync(folder.root) ? readdirSync(folder.root).map((name) => join(folder.root, name)) : [];
+  const entries = namesIn(folder.root).map((name) => join(folder.root, name));
   await Promise.all(entries.filter((entry) => entry !== folder.cargoCache).map(removeFolder));
 }
 

@@ -14,11 +14,9 @@ import { stampsOfIncluded } from '../../system/git/included.ts';
 import { readCommitted, topLevelNames } from '../../system/git/repository.ts';
 import { getTask } from '../jobs/find.ts';
 import { moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { siteOf } from '../jobs/site.ts';
+import { loadTaskSite, type TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
-import type { Task } from '../jobs/types.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { checkoutOf, type Task } from '../jobs/types.ts';
 import type { CheckResult } from '../tasks/tables.ts';
 import { assign, setupTask } from '../workspaces/assign.ts';
 import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
@@ -118,7 +116,7 @@ export function checkResult({ command }: ShellTask, exit: Exit): CheckResult {
 export function checkPurpose(onFault: (tx: Tx, job: Task, exit: Failure) => Promise<unknown>): Purpose {
   return {
     async prepare(context, run) {
-      const site = await siteOf(context, await getTask(context.store.db, run.jobId));
+      const site = await loadTaskSite(context, run.jobId);
       const { task, content } = run.input as CheckInput;
       const assignment = content
         ? await inCheckFolder(context, await withSetupOf(site, content.tree), run)

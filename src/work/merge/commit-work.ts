@@ -17,9 +17,8 @@ import { copiesIn, noteUntrackedAsMade, unstageOthersChanges } from '../../syste
 import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
-import { noteOnJob, updateJob, warnOnJob } from '../jobs/rows.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { withOwnEnvironment } from '../jobs/site.ts';
+import { addWarning, updateJob, warnOnJob } from '../jobs/rows.ts';
+import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
 import type { Message } from '../tasks/tables.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
 import { leftRef } from '../workspaces/bring-base.ts';
@@ -30,10 +29,7 @@ import { draftMessage, objectionToMessage } from './message.ts';
 const MOST_ATTEMPTS = 4;
 
 export type Committed =
-  | { commit: string; message: Message }
-  | (Objection & { isAboutMessage?: boolean })
-  | { lacks: 'changes' }
-  | { lacks: 'message'; fallback: Message };
+  { commit: string; message: Message } | Objection | { lacks: 'changes' } | { lacks: 'message'; fallback: Message };
 
 /** Commits the job's work on its branch, once the project's hooks have accepted the whole change and its message. */
 export function commitWork(context: Context, site: TaskSite, mayAskForMessage: boolean): Promise<Committed> {
@@ -63,12 +59,8 @@ export function commitWork(context: Context, site: TaskSite, mayAskForMessage: b
     if (message.by === 'title' && mayAskForMessage) return { lacks: 'message', fallback: message };
     if (!job.message?.committed && !(await hasIdentity(workplace)))
       await warnOnJob(context, job.id, 'git has no user.name and user.email here, so commits are made as "muxcrew".');
-    const done = await commitWithFixes(
-      site,
-      await withoutSecretHistory(site, change),
-      tree,
-      await maskSecrets(message.text),
-    );
+    const withoutSecrets = await withoutSecretHistory(site, change);
+    const done = await commitWithFixes(site, withoutSecrets, tree, await maskSecrets(message.text));
     return 'commit' in done ? { commit: done.commit, message: { ...message, committed: done.text } } : done;
   });
 }
@@ -89,7 +81,7 @@ async function keepNotes({ job, store }: TaskSite, notes: string[]): Promise<voi
   job.notes = [...new Set([...job.notes, ...notes])];
   await store.transact(async (tx) => {
     await updateJob(tx, job, { notes: job.notes });
-    for (const note of notes) noteOnJob(tx, job.id, note, 'warning');
+    for (const note of notes) addWarning(tx, job.id, note);
   });
 }
 

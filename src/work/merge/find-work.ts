@@ -21,6 +21,8 @@ import { leftRef, mergeMessage } from '../workspaces/bring-base.ts';
 export interface Objection {
   objection: string;
   output: string;
+  /** Whether it is the commit message that a hook refuses. */
+  isAboutMessage?: boolean;
 }
 
 /**

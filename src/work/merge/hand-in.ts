@@ -17,12 +17,12 @@ import { describeFailure } from '../conversations/end-work.ts';
 import { FRESH_CHECKOUT, fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { MESSAGE_REQUEST } from '../conversations/written-texts.ts';
-import { getTask } from '../jobs/find.ts';
+import { getTask, idsOfJobs } from '../jobs/find.ts';
 import { type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { siteOf } from '../jobs/site.ts';
+import { siteOf, type TaskSite } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
+import type { CheckResult } from '../tasks/tables.ts';
 import { setupDue } from '../workspaces/assign.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
@@ -43,7 +43,7 @@ export function startHandIn(context: AgentContext): Stoppable {
   return startReconciler(context, {
     name: 'hand-in',
     wakesOn: ['checking'],
-    findDue: async () => (await db.select({ id: jobs.id }).from(jobs).where(isDue)).map(({ id }) => id),
+    findDue: () => idsOfJobs(db, isDue),
     async advance(jobId) {
       const job = await getTask(db, jobId);
       if (job.state !== 'checking' || (await findUnended(db, isForJob(jobId))).length > 0) return;
@@ -67,8 +67,9 @@ async function handIn(context: AgentContext, site: TaskSite): Promise<unknown> {
   const change = { from: await forkOf(site, commit), commit };
   const files = await changedFiles(repo, change.from, commit);
   if (files.length === 0) return endUnchanged(context, site);
+  const offer = (check: CheckResult | null) => offerForReview(context, site, { ...change, files, check });
   const task = checkTask(site);
-  if (!task) return offerForReview(context, site, { ...change, files, check: null });
+  if (!task) return offer(null);
 
   // The same commit of the base throughout, or a busy base would have the job checked for ever.
   const tip = site.job.checks.base ?? (await baseTip(site));
@@ -76,13 +77,12 @@ async function handIn(context: AgentContext, site: TaskSite): Promise<unknown> {
   const content = await asItWouldLand(site, change, tip);
   const exit = await resultOf(context, site, { purpose: 'check', task, content });
   if (!exit) return;
-  if (!isRed(exit)) return offerForReview(context, site, { ...change, files, check: checkResult(task, exit) });
+  if (!isRed(exit)) return offer(checkResult(task, exit));
 
   const { job } = site;
   const alone = job.onRedBase === 'fix' ? undefined : await resultOnBase(context, site, task, content.base);
   if (!alone && job.onRedBase !== 'fix') return;
-  if (alone && isRed(alone) && job.onRedBase === 'waive')
-    return offerForReview(context, site, { ...change, files, check: checkResult(task, exit) });
+  if (alone && isRed(alone) && job.onRedBase === 'waive') return offer(checkResult(task, exit));
   // The agent must have the files that were checked.
   if (goesToAgent(job)) await moveOntoBase(context, site, change, content.base);
   if (!alone || !isRed(alone)) return sendCheckBack(context, site, task, exit);
@@ -108,7 +108,7 @@ async function commitAndStore(context: AgentContext, site: TaskSite): Promise<st
   if (needsSetup && !(await resultOf(context, site, { purpose: 'check', task: setup }))) return undefined;
 
   const done = await commitWork(context, site, await mayAskForMessage(context, job));
-  if ('objection' in done) await sendObjectionBack(context, site, done, done.isAboutMessage);
+  if ('objection' in done) await sendObjectionBack(context, site, done);
   else if ('fallback' in done) {
     const change: JobChange = { message: done.fallback, status: { kind: 'writing-message' } };
     await unlessMoved(context, job, (tx, now) =>
@@ -133,12 +133,7 @@ async function store(context: Context, site: TaskSite, change: JobChange): Promi
   return stored !== undefined;
 }
 
-function sendObjectionBack(
-  context: Context,
-  { job }: TaskSite,
-  { objection, output }: Objection,
-  isAboutMessage = false,
-) {
+function sendObjectionBack(context: Context, { job }: TaskSite, { objection, output, isAboutMessage }: Objection) {
   const request = fixRequest(objection, output);
   const fault = {
     what: 'the commit',

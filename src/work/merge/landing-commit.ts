@@ -11,8 +11,7 @@ import { noteUntrackedAsMade, unstageOthersChanges } from '../../system/git/own-
 import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { findPrivateFolder, privateFolder } from '../../system/git/worktree.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { withOwnEnvironment } from '../jobs/site.ts';
+import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
 import { setupTask } from '../workspaces/assign.ts';
 import { remakeOn } from '../workspaces/bring-base.ts';
 import { landingBranch } from '../workspaces/cleanup.ts';

@@ -15,8 +15,7 @@ import { moveJob } from '../jobs/rows.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import type { Task } from '../jobs/types.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { checkoutOf, type Task } from '../jobs/types.ts';
 import { checkResult, type Failure, resultOf } from './check.ts';
 
 /** How the check comes out on a commit of the base. Undefined while it runs. */
@@ -31,26 +30,21 @@ export async function resultOnBase(context: Context, site: TaskSite, task: Shell
 const redBaseStatus = (job: Task): Status => ({ kind: 'red-base', base: checkoutOf(job).base });
 
 export async function askAboutRedBase(tx: Tx, job: Task, task: ShellTask, base: string, exits: [Failure, Failure]) {
+  const { base: branch } = checkoutOf(job);
   const [own, alone] = exits.map(describeFailure);
   const check = checkResult(task, exits[0]);
   await moveJob(tx, job, 'waiting', { check, retryFrom: 'check', status: redBaseStatus(job) });
   const question = card({
     kind: 'base',
-    title: `The check fails on ${checkoutOf(job).base} too, without this job. What now?`,
+    title: `The check fails on ${branch} too, without this job. What now?`,
     body: [
       `Check: ${task.command}\nIf that is the wrong command: muxcrew retry ${job.id} --check COMMAND`,
-      `On ${checkoutOf(job).base} alone, at ${base.slice(0, 12)}. ${alone}`,
+      `On ${branch} alone, at ${base.slice(0, 12)}. ${alone}`,
       `With this job. ${own}`,
     ].join('\n\n'),
     options: [
       { id: 'fix', label: 'Have its agent make the check pass', key: 'f', isHarmless: true },
-      {
-        id: 'again',
-        label: 'Check again',
-        description: `Once you have mended ${checkoutOf(job).base}`,
-        key: 'a',
-        isHarmless: true,
-      },
+      { id: 'again', label: 'Check again', description: `Once you have mended ${branch}`, key: 'a', isHarmless: true },
       {
         id: 'waive',
         label: 'Review it all the same',

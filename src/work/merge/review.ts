@@ -1,4 +1,4 @@
-import { and, desc, eq } from 'drizzle-orm';
+import { and, desc } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { type Answer, type Card, editableOf } from '../../core/decisions/card.ts';
@@ -12,20 +12,17 @@ import { branchTip } from '../../system/git/repository.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { pickJob } from '../board/pick.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { findJob, getTask } from '../jobs/find.ts';
+import { decisionOf, findJob, getTask } from '../jobs/find.ts';
 import { type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { siteOf } from '../jobs/site.ts';
-import type { Status } from '../jobs/status.ts';
-import { describeStatus } from '../jobs/status.ts';
+import { siteOf, type TaskSite } from '../jobs/site.ts';
+import { describeStatus, type Status } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
-import type { Task } from '../jobs/types.ts';
-import { checkoutOf, findCheckout, isTask } from '../jobs/types.ts';
+import { checkoutOf, findCheckout, isTask, type Task } from '../jobs/types.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
 import { withEditedText, withSetback } from './card.ts';
 import { requireGoodMessage, requireShortEnough } from './message.ts';
 
-export const mergeDecisionOf = (jobId: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, 'merge'));
+export const mergeDecisionOf = (jobId: string) => decisionOf(jobId, 'merge');
 
 export async function openReview(tx: Tx, job: Task, card: Card, change: JobChange): Promise<Task> {
   const moved = await moveJob(tx, job, 'review', change);
@@ -92,8 +89,8 @@ export async function takeInEdits(context: Context, id: string, isCertain = fals
 
 async function findChange(site: TaskSite): Promise<Status | undefined> {
   const { job, repo, workplace } = site;
-  if (((await branchTip(repo, checkoutOf(job).branch)) ?? job.commit) !== job.commit)
-    return { kind: 'changed-since-review', branch: checkoutOf(job).branch };
+  const { branch } = checkoutOf(job);
+  if (((await branchTip(repo, branch)) ?? job.commit) !== job.commit) return { kind: 'changed-since-review', branch };
   if (!job.reviewed) return undefined;
   const isEdited =
     findPrivateFolder(workplace.path) && (await snapshotTree(workplace, job.reviewed.from)) !== job.reviewed.files;
@@ -117,10 +114,8 @@ export const mergeDecision: DecisionKind = {
 
   async apply(tx, { jobId, card }, answer) {
     const job = await getTask(tx.db, jobId ?? '');
-    const {
-      options: [choice],
-      note,
-    } = answer;
+    const [choice] = answer.options;
+    const { note } = answer;
     if (choice === 'merge' || choice === 'pr' || choice === 'draft') {
       await moveJob(tx, job, 'merging', approvalOf(card, answer));
       if (job.bakeoff) await pickJob(tx, job);
@@ -139,9 +134,7 @@ function approvalOf(card: Card, { options: [choice], edited }: Answer): JobChang
     const isEdited = edited !== undefined && edited !== card.editable;
     return { landsBy: 'merge', ...(isEdited && { message: { text: edited, by: 'person' } }) };
   }
-  const shown = editableOf(
-    card,
-    card.options.find(({ id }) => id === choice),
-  );
+  const chosen = card.options.find(({ id }) => id === choice);
+  const shown = editableOf(card, chosen);
   return { landsBy: 'pr', pullText: { text: edited ?? shown ?? undefined, isDraft: choice === 'draft' } };
 }

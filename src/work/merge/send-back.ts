@@ -4,8 +4,7 @@ import type { Tx } from '../../system/db/store.ts';
 import { engineById } from '../conversations/engine-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { type JobChange, moveJob } from '../jobs/rows.ts';
-import type { Status } from '../jobs/status.ts';
-import { errorStatus } from '../jobs/status.ts';
+import { errorStatus, type Status } from '../jobs/status.ts';
 import type { Task } from '../jobs/types.ts';
 
 const MOST_FIX_ROUNDS = 2;

@@ -47,10 +47,8 @@ export async function weakenedTests(repo: Checkout, { from, commit, files }: Cha
   }
 
   // A line that has only moved, even to another file, is still there.
-  const [added, removed] = [
-    countLines(edits.flatMap((one) => one.added)),
-    countLines(edits.flatMap((one) => one.removed)),
-  ];
+  const added = countLines(edits.flatMap((one) => one.added));
+  const removed = countLines(edits.flatMap((one) => one.removed));
   const exceeds = (more: Map<string, number>, less: Map<string, number>) => (line: string) =>
     (more.get(plain(line)) ?? 0) > (less.get(plain(line)) ?? 0);
   for (const edit of edits) {
@@ -91,18 +89,8 @@ function countLines(lines: string[]): Map<string, number> {
 }
 
 async function changedLines(repo: Checkout, { from, commit }: Change, paths: string[]) {
-  const patch = await git(repo, [
-    '--literal-pathspecs',
-    'diff-tree',
-    '-r',
-    '-M',
-    '-p',
-    '-U0',
-    from,
-    commit,
-    '--',
-    ...paths,
-  ]);
+  const options = ['-r', '-M', '-p', '-U0'];
+  const patch = await git(repo, ['--literal-pathspecs', 'diff-tree', ...options, from, commit, '--', ...paths]);
   const lines = patch.slice(patch.indexOf('\n@@') + 1 || patch.length).split('\n');
   const signed = (sign: string) => lines.flatMap((line) => (line[0] === sign && line.slice(1, 1000).trim()) || []);
   return { removed: signed('-'), added: signed('+') };

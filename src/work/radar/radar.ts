@@ -12,11 +12,9 @@ import { getTask, isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
 import { updateJob } from '../jobs/rows.ts';
 import type { Status } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
-import type { Task } from '../jobs/types.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { checkoutOf, type Task } from '../jobs/types.ts';
 import { conflictsView } from '../jobs/view.ts';
-import type { Conflict } from '../tasks/tables.ts';
-import { tasks } from '../tasks/tables.ts';
+import { type Conflict, tasks } from '../tasks/tables.ts';
 import { checkouts } from '../workspaces/tables.ts';
 import { Sweeper } from './sweep.ts';
 

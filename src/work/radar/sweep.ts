@@ -52,10 +52,8 @@ export class Sweeper {
     await Promise.all(
       Array.from({ length: Math.ceil(untried.length / share) }, async (_, at) => {
         const some = untried.slice(at * share, (at + 1) * share);
-        const trials = await tryMerges(
-          repo,
-          some.map(({ own, other }) => [own.commit, other.commit]),
-        );
+        const commits = some.map(({ own, other }): [string, string] => [own.commit, other.commit]);
+        const trials = await tryMerges(repo, commits);
         for (const [index, { key }] of some.entries()) this.known.set(key, trials[index]?.conflicts ?? []);
       }),
     );
@@ -109,12 +107,8 @@ export class Sweeper {
 /** The bases' commits and each job's last checkpoint, in one call however many jobs there are. */
 async function readTips(repo: Checkout, jobs: Watched[]): Promise<Map<string, string>> {
   const patterns = new Set(jobs.flatMap(({ id, base }) => [checkpointRefs(id), `refs/heads/${base}`]));
-  const listing = await git(repo, [
-    'for-each-ref',
-    '--sort=version:refname',
-    '--format=%(refname) %(objectname)',
-    ...patterns,
-  ]);
+  const format = '--format=%(refname) %(objectname)';
+  const listing = await git(repo, ['for-each-ref', '--sort=version:refname', format, ...patterns]);
   const lines = listing.split('\n').map((line) => line.replace(/^(refs\/muxcrew\/\S+)\/\d+ /, '$1 '));
   return new Map(lines.map((line) => line.split(' ') as [string, string]));
 }

@@ -13,6 +13,7 @@ import { requireResumable, sayToJob } from '../conversations/resume.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
 import { findJob } from '../jobs/find.ts';
+import { noteOnJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { lineComments } from '../jobs/tables.ts';
 import type { AgentJob } from '../jobs/types.ts';
@@ -93,12 +94,8 @@ export const reviewOperations = {
       store.transact(async (tx) => {
         const { id: jobId } = await findJob(tx.db, id);
         const which = and(eq(lineComments.jobId, jobId), startsWith(lineComments.id, comment));
-        theOnly(
-          await tx.db.delete(lineComments).where(which).returning(),
-          'comment',
-          comment,
-          `muxcrew review ls ${jobId}`,
-        );
+        const removed = await tx.db.delete(lineComments).where(which).returning();
+        theOnly(removed, 'comment', comment, `muxcrew review ls ${jobId}`);
         tx.emit({ jobId }, { type: 'review.changed' });
         return reviewOf(tx.db, jobId);
       }),
@@ -122,44 +119,22 @@ export const reviewOperations = {
         );
       const placeOf = ({ path, line, isOld }: (typeof all)[number]) =>
         `${path}:${line}${isOld ? ' (before your change)' : ''}`;
-      const text = [
-        'A review of your diff. Deal with each comment.',
-        summary,
-        ...all.map((one) => `${placeOf(one)}: ${one.text}`),
-      ]
+      const comments = all.map((one) => `${placeOf(one)}: ${one.text}`);
+      const text = ['A review of your diff. Deal with each comment.', summary, ...comments]
         .filter(Boolean)
         .join('\n\n');
-      const quoted = [
-        {
-          kind: 'lines',
-          name: 'the lines commented on',
-          text: all.map((one) => `${placeOf(one)}: ${one.code}`).join('\n'),
-        },
-      ];
+      const lines = all.map((one) => `${placeOf(one)}: ${one.code}`);
+      const quoted = [{ kind: 'lines', name: 'the lines commented on', text: lines.join('\n') }];
       await sayToJob(context, job, {
         text,
         env,
         quoted,
         async onSent(tx) {
-          const sent = await tx.db
-            .delete(lineComments)
-            .where(
-              inArray(
-                lineComments.id,
-                all.map((one) => one.id),
-              ),
-            )
-            .returning();
+          const ids = all.map((one) => one.id);
+          const sent = await tx.db.delete(lineComments).where(inArray(lineComments.id, ids)).returning();
           if (sent.length < all.length) throw new Refusal('conflict', 'The review was sent or changed meanwhile.');
           tx.emit({ jobId: job.id }, { type: 'review.changed' });
-          tx.emit(
-            { jobId: job.id },
-            {
-              type: 'notice',
-              level: 'info',
-              text: `${person.name} sent a review of ${plural(all.length, 'comment')}.`,
-            },
-          );
+          noteOnJob(tx, job.id, `${person.name} sent a review of ${plural(all.length, 'comment')}.`);
         },
       });
       return describeJob(context, job.id);

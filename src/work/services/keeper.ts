@@ -1,6 +1,5 @@
+import { startBackgroundTask } from '../../core/background.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
-import { createWorker } from '../../lib/async/worker.ts';
-import { messageOf } from '../../lib/refusal.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import { socketsOn } from '../../system/process/sockets.ts';
 import { getAgentJob, selectServices } from '../jobs/find.ts';
@@ -18,7 +17,7 @@ const WHILE_SERVING_MS = 20_000;
 
 /** Notes when a preview's port opens, and stops it when nobody connects or its job has ended. */
 export function startPreviewKeeper(context: Context): Stoppable {
-  const { store, log } = context;
+  const { store } = context;
   const usedAt = new Map<string, number>();
   let timer: NodeJS.Timeout | undefined;
 
@@ -47,22 +46,19 @@ export function startPreviewKeeper(context: Context): Stoppable {
     return isServing ? Math.min(WHILE_SERVING_MS, idleMs) : WHILE_STARTING_MS;
   }
 
-  const keeper = createWorker(
-    async () => {
-      clearTimeout(timer);
-      const waits = await Promise.all((await selectServices(store.db, isLivePreview)).map(look));
-      timer = waits.length > 0 ? setTimeout(() => keeper.wake(), Math.min(...waits)) : undefined;
-      if (!timer) usedAt.clear();
-    },
-    (error) => log.error({ error: messageOf(error) }, 'previews: will try again'),
-  );
-  const unlisten = store.listen(
-    (events) => events.some(({ type }) => type === 'job.preview' || (timer && type === 'job.state')) && keeper.wake(),
-  );
-  keeper.wake();
+  async function pass(): Promise<void> {
+    clearTimeout(timer);
+    const waits = await Promise.all((await selectServices(store.db, isLivePreview)).map(look));
+    timer = waits.length > 0 ? setTimeout(() => keeper.wake(), Math.min(...waits)) : undefined;
+    if (!timer) usedAt.clear();
+  }
+  const keeper = startBackgroundTask(context, {
+    name: 'previews',
+    pass,
+    wakesOn: ({ type }) => type === 'job.preview' || (timer && type === 'job.state'),
+  });
   return {
     async stop() {
-      unlisten();
       await keeper.stop();
       clearTimeout(timer);
     },

@@ -1,25 +1,21 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { inputs } from '../../core/api/operation.ts';
 import type { Context } from '../../core/context.ts';
-import { folderOf } from '../../core/runs/folder.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { getAgentJob, isUnendedJob, selectJobs } from '../jobs/find.ts';
+import { isUnendedJob, selectJobs } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
-import { isolationOf, siteOf } from '../jobs/site.ts';
+import { isolationOf, loadSite, siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
-import type { AgentJob } from '../jobs/types.ts';
-import { asAgentJob, worktreeOf } from '../jobs/types.ts';
+import { type AgentJob, asAgentJob, worktreeOf } from '../jobs/types.ts';
 import { type Recipe, recipeFor } from './recipe.ts';
-import { endService, getService, moveService, startService, stopService } from './start.ts';
+import { endService, getService, moveService, serviceVariables, startService, stopService } from './start.ts';
 
 const MOST_PREVIEWS = 3;
 
@@ -56,11 +52,8 @@ async function startPreview(context: Context, job: AgentJob, env: Environment | 
         'conflict',
         `${MOST_PREVIEWS} previews are running, for ${live.map((one) => one.parentId).join(', ')}. End one: muxcrew preview JOB --stop`,
       );
-    await startService(
-      tx,
-      { id, kind: 'preview', parentId, projectId, title: `Preview: ${job.title}`, target: recipe.command, port },
-      recipe,
-    );
+    const title = `Preview: ${job.title}`;
+    await startService(tx, { id, kind: 'preview', parentId, projectId, title, target: recipe.command, port }, recipe);
   });
 }
 
@@ -68,24 +61,16 @@ export const preview: Purpose = {
   async prepare(context, run) {
     const { db } = context.store;
     const { title, port, parentId } = await getService(db, run.jobId);
-    const site = await siteOf(context, await getAgentJob(db, parentId ?? ''));
+    const site = await loadSite(context, parentId ?? '');
     const { job, workplace } = site;
     const { ports = '', ...commands } = run.input as Recipe;
-    const file = join(folderOf(context.home, run.id), 'ports.yaml');
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(file, ports);
+    const variables = serviceVariables(context.home, run.id, port, ports);
     return {
       title,
       cwd: workplace.path,
       ownsCwd: false,
       isolation: isolationOf(site, workplace.path),
-      variables: {
-        MUXCREW_JOB: job.id,
-        MUXCREW_PORT: String(port),
-        MUXCREW_PORTS: file,
-        PORT: String(port),
-        HOST: '127.0.0.1',
-      },
+      variables: { MUXCREW_JOB: job.id, MUXCREW_PORT: String(port), ...variables },
       task: { kind: 'shell', name: 'preview', timeoutMs: DAY_MS, ...commands },
     };
   },

@@ -1,13 +1,15 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { eq } from 'drizzle-orm';
+import { folderOf } from '../../core/runs/folder.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import { enqueueRun } from '../../core/runs/queue.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import type { Home } from '../../system/home/paths.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { selectServices } from '../jobs/find.ts';
-import type { JobChange } from '../jobs/rows.ts';
-import { moveJob, runOf } from '../jobs/rows.ts';
-import type { JobState } from '../jobs/states.ts';
-import { ENDED_STATES } from '../jobs/states.ts';
+import { type JobChange, moveJob, runOf } from '../jobs/rows.ts';
+import { ENDED_STATES, type JobState } from '../jobs/states.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -62,3 +64,11 @@ export const endService: Purpose['onEnd'] = async (tx, run, exit) => {
       : describeFailure(exit);
   await moveService(tx, service, 'failed', { runId: null, status: errorStatus(message) });
 };
+
+/** Writes a recipe's `ports` into the run's folder, and gives the variables that say where to listen. */
+export function serviceVariables(home: Home, runId: string, port: number, ports: string) {
+  const file = join(folderOf(home, runId), 'ports.yaml');
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(file, ports);
+  return { MUXCREW_PORTS: file, PORT: String(port), HOST: '127.0.0.1' };
+}

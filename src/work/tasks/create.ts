@@ -27,7 +27,7 @@ import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { insertAgentJob, moveJob, noteOnJob } from '../jobs/rows.ts';
+import { addWarning, insertAgentJob, moveJob } from '../jobs/rows.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
@@ -56,6 +56,9 @@ export const newJob = z.strictObject({
   outside: z.boolean().default(false).describe("Its brief is somebody else's text, so no project manager may start it"),
   env: inputs.env,
 });
+
+/** For `newJob.pick`: what can be chosen wherever an agent is started. */
+export const AGENT_FIELDS = { engine: true, model: true, tier: true, budget: true, env: true } as const;
 
 export type NewJob = Omit<z.output<typeof newJob>, 'folder'> & { folder?: string };
 
@@ -152,14 +155,9 @@ export async function createJob(
     const job = await insertAgentJob(tx, { ...row, survey, unsaid: [], ...filing, overrides, id });
     for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
     tx.emit({ jobId: id }, { type: 'job.created', title });
-    for (const text of [warning, own.warning]) if (text) noteOnJob(tx, id, text, 'warning');
+    for (const text of [warning, own.warning]) if (text) addWarning(tx, id, text);
     for (const { name } of untrusted)
-      noteOnJob(
-        tx,
-        id,
-        `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`,
-        'warning',
-      );
+      addWarning(tx, id, `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`);
     if (input.backlog) return;
 
     await (fault ? moveJob(tx, job, 'failed', { status: errorStatus(fault) }) : startWork(tx, job));
@@ -167,12 +165,8 @@ export async function createJob(
   return id;
 }
 
-async function inspectProject(
-  context: Context,
-  { path, inPlace }: Project,
-  taskId: string | undefined,
-  env: Environment,
-) {
+async function inspectProject(context: Context, project: Project, taskId: string | undefined, env: Environment) {
+  const { path, inPlace } = project;
   if (!taskId) return { place: undefined, survey: await surveyForReading(path) };
   return inPlace ? { place: undefined, survey: await surveyFolder(path) } : lookAtBase(context, taskId, { path, env });
 }

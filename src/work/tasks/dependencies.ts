@@ -30,6 +30,7 @@ export async function settleAfter(db: Db, id: string, prefixes: string[]): Promi
 /** A job starts from the base as it is once those before it have landed. */
 export const dependencyGate: Gate = async (_context, db, queued) => {
   const [first, firstTask] = [alias(jobs, 'first'), alias(tasks, 'first_task')];
+  const jobIds = queued.map(({ jobId }) => jobId);
   const waits = await db
     .select({ jobId: jobs.id, id: first.id, state: first.state, pull: firstTask.pull })
     .from(jobs)
@@ -38,16 +39,7 @@ export const dependencyGate: Gate = async (_context, db, queued) => {
     .innerJoin(first, sql`${first.id} = any(${tasks.after})`)
     .innerJoin(firstTask, eq(firstTask.id, first.id))
     .leftJoin(checkouts, isOwnCheckout)
-    .where(
-      and(
-        inArray(
-          jobs.id,
-          queued.map(({ jobId }) => jobId),
-        ),
-        isNull(checkouts.startCommit),
-        isNull(conversations.sessionId),
-      ),
-    )
+    .where(and(inArray(jobs.id, jobIds), isNull(checkouts.startCommit), isNull(conversations.sessionId)))
     .orderBy(first.number);
   return ({ jobId }) => {
     const own = waits.filter((wait) => wait.jobId === jobId && (wait.state !== 'done' || wait.pull?.isAwaited));

@@ -14,8 +14,7 @@ import { briefOf, getAgentJob, membersOf } from '../jobs/find.ts';
 import { type JobChange, runOf, updateJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
-import type { AgentJob, Job } from '../jobs/types.ts';
-import { hasCrew, isThread, startOf } from '../jobs/types.ts';
+import { type AgentJob, hasCrew, isThread, type Job, startOf } from '../jobs/types.ts';
 import { nextEnvironment } from '../workspaces/environment.ts';
 import { newJob, titleFrom } from './create.ts';
 import { settleAfter } from './dependencies.ts';
@@ -87,13 +86,8 @@ export async function weighChanges(
       'conflict',
       `Job ${job.id} has several agents, so change one of them. See: muxcrew team room ${job.id}`,
     );
-  const {
-    title,
-    budget,
-    plan: isPlanning = job.isPlanning,
-    mode = job.overrides.mode,
-    check = job.overrides.check,
-  } = changes;
+  const { title, budget, plan: isPlanning = job.isPlanning } = changes;
+  const { mode = job.overrides.mode, check = job.overrides.check } = changes;
   const change: JobChange = {
     overrides: { ...job.overrides, mode, check },
     isPlanning: changes.plan,

@@ -19,11 +19,10 @@ import { withoutFrames } from '../../lib/text/framed.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { engineById, requireAbility } from '../conversations/engine-choice.ts';
 import { commentsOf } from '../jobs/find.ts';
-import { noteOnJob } from '../jobs/rows.ts';
+import { addWarning } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import type { Comment } from '../jobs/tables.ts';
-import type { AgentJob } from '../jobs/types.ts';
-import { ownerOf } from '../jobs/types.ts';
+import { type AgentJob, ownerOf } from '../jobs/types.ts';
 
 const MOST_COMMENTS = 50;
 const NO_NOTES = 'There are none any more.';
@@ -57,11 +56,8 @@ export async function backgroundOf({ store: { db } }: Context, job: AgentJob): P
     commentsOf(db, job.id),
     pagesOfJob(db, ownerOf(job)),
   ]);
-  const named = await pagesNamed(
-    db,
-    job.projectId,
-    comments.slice(-MOST_COMMENTS).flatMap(({ text }) => mentionsIn(text)),
-  );
+  const mentions = comments.slice(-MOST_COMMENTS).flatMap(({ text }) => mentionsIn(text));
+  const named = await pagesNamed(db, job.projectId, mentions);
   const together = (kind: string, name: string, items: { text: string }[]) =>
     items.length > 0 ? [{ kind, name, text: items.map(({ text }) => text).join('\n\n') }] : [];
   return [
@@ -128,5 +124,5 @@ export async function keepAttachments(
 
 export function warnOfWithheld(tx: Tx, jobId: string, references: Reference[]): void {
   for (const { name, withheld } of references)
-    if (withheld) noteOnJob(tx, jobId, `@${name} was not sent: ${withheld}.`, 'warning');
+    if (withheld) addWarning(tx, jobId, `@${name} was not sent: ${withheld}.`);
 }

@@ -11,7 +11,7 @@ import { findUnended, releaseRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { moveJob, noteOnJob } from '../jobs/rows.ts';
+import { addWarning, moveJob } from '../jobs/rows.ts';
 import type { AgentJob } from '../jobs/types.ts';
 
 /** Asks about a repository's settings if nobody has yet. Returns what the job's run must wait for, if anything. */
@@ -20,12 +20,7 @@ export async function askForTrust(tx: Tx, job: AgentJob): Promise<string | null>
   if (!needsTrust) return null;
   const answer = await trustIn(tx.db, job.projectId, job.survey);
   if (answer === false)
-    noteOnJob(
-      tx,
-      job.id,
-      `You chose to ignore ${REPOSITORY_CONFIG}. To be asked again: muxcrew project distrust`,
-      'warning',
-    );
+    addWarning(tx, job.id, `You chose to ignore ${REPOSITORY_CONFIG}. To be asked again: muxcrew project distrust`);
   if (answer !== undefined) return null;
   const title = `Trust ${REPOSITORY_CONFIG}? These settings run commands or allow more.`;
   return askAboutContent(tx, job.projectId, job.id, {

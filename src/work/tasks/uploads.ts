@@ -4,12 +4,12 @@ import { inArray } from 'drizzle-orm';
 import { z } from 'zod';
 import { base64UpTo } from '../../core/api/bounded.ts';
 import { defineOperation } from '../../core/api/operation.ts';
+import { startBackgroundTask } from '../../core/background.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { keepBytes } from '../../knowledge/attachments/files.ts';
 import { LARGEST_ATTACHMENT_BYTES } from '../../knowledge/attachments/limits.ts';
-import { createWorker } from '../../lib/async/worker.ts';
 import { newId } from '../../lib/ids.ts';
-import { messageOf } from '../../lib/refusal.ts';
+import { idsOfJobs } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
 
 const HOUR_MS = 3_600_000;
@@ -29,24 +29,15 @@ export const uploadOperations = {
 };
 
 /** Removes the attachments that belong to no job, once they are a day old. */
-export function startUploadSweeper({ home, store, log }: Context): Stoppable {
-  async function sweep(): Promise<void> {
+export function startUploadSweeper(context: Context): Stoppable {
+  const { home, store } = context;
+  async function pass(): Promise<void> {
     if (!existsSync(home.attachments)) return;
     const old = readdirSync(home.attachments).filter(
       (name) => Date.now() - statSync(join(home.attachments, name)).mtimeMs > ABANDONED_MS,
     );
-    const owners = new Set(
-      (await store.db.select({ id: jobs.id }).from(jobs).where(inArray(jobs.id, old))).map(({ id }) => id),
-    );
+    const owners = new Set(await idsOfJobs(store.db, inArray(jobs.id, old)));
     for (const name of old) if (!owners.has(name)) rmSync(join(home.attachments, name), { recursive: true });
   }
-  const sweeper = createWorker(sweep, (error) => log.error({ error: messageOf(error) }, 'attachments: will try again'));
-  const timer = setInterval(() => sweeper.wake(), HOUR_MS);
-  sweeper.wake();
-  return {
-    stop() {
-      clearInterval(timer);
-      return sweeper.stop();
-    },
-  };
+  return startBackgroundTask(context, { name: 'attachments', pass, everyMs: HOUR_MS });
 }

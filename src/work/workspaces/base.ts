@@ -53,15 +53,16 @@ export async function baseTip(site: Site): Promise<string> {
 export async function forkOf(site: Site, commit: string): Promise<string> {
   const { job, repo } = site;
   const base = await findBaseTip(site);
-  const upstream = await resolveCommit(repo, `${checkoutOf(job).base}@{upstream}`);
-  const sources = [checkoutOf(job).startCommit, ...checkoutOf(job).baseCommits, job.reviewed?.from, base, upstream];
+  const checkout = checkoutOf(job);
+  const upstream = await resolveCommit(repo, `${checkout.base}@{upstream}`);
+  const sources = [checkout.startCommit, ...checkout.baseCommits, job.reviewed?.from, base, upstream];
   const known = sources.filter((one) => typeof one === 'string');
-  return (await forkPoint(repo, commit, known)) ?? checkoutOf(job).startCommit ?? baseTip(site);
+  return (await forkPoint(repo, commit, known)) ?? checkout.startCommit ?? baseTip(site);
 }
 
 /** Notes a commit of the base that has come into the job's history, so that it never passes for the job's own. */
 export async function noteBaseCommit({ job, store }: Site, commit: string): Promise<void> {
-  if (commit === checkoutOf(job).startCommit || checkoutOf(job).baseCommits.includes(commit)) return;
-  const baseCommits = [...checkoutOf(job).baseCommits, commit];
-  await store.transact((tx) => updateCheckout(tx, job, { baseCommits }));
+  const { startCommit, baseCommits } = checkoutOf(job);
+  if (commit === startCommit || baseCommits.includes(commit)) return;
+  await store.transact((tx) => updateCheckout(tx, job, { baseCommits: [...baseCommits, commit] }));
 }

@@ -10,10 +10,8 @@ import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../..
 import { git } from '../../system/git/run.ts';
 import { updateSubmodules } from '../../system/git/submodules.ts';
 import { startWork } from '../conversations/start-work.ts';
-import type { TaskSite } from '../jobs/site.ts';
-import { withOwnEnvironment } from '../jobs/site.ts';
-import type { Task } from '../jobs/types.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
+import { checkoutOf, type Task } from '../jobs/types.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';
 import { ensureWorktree } from './worktree.ts';
 

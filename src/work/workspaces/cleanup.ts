@@ -14,15 +14,14 @@ import { nestedWithOwnWork } from '../../system/git/submodules.ts';
 import { deleteBranch, isWorktreeOf, removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
-import { getJob, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
+import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
-import { noteOnJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
+import { addWarning, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { withLeftovers } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { jobs } from '../jobs/tables.ts';
-import type { Job } from '../jobs/types.ts';
-import { checkoutOf, hasAgent, startOf, worktreeOf } from '../jobs/types.ts';
+import { checkoutOf, hasAgent, type Job, startOf, worktreeOf } from '../jobs/types.ts';
 import { keepFiles, keepWholeFolder, keptFolder } from './kept-files.ts';
 import { teardownOf } from './teardown.ts';
 
@@ -39,8 +38,7 @@ export function startCleanup(context: Context): Stoppable {
   return startReconciler(context, {
     name: 'cleanup',
     wakesOn: ['done', 'failed', 'cancelled'],
-    findDue: async () =>
-      (await db.select({ id: jobs.id }).from(jobs).where(eq(jobs.cleanup, 'due'))).map(({ id }) => id),
+    findDue: () => idsOfJobs(db, eq(jobs.cleanup, 'due')),
     async advance(jobId) {
       const worktree = worktreeOf(await getJob(db, jobId));
       await context.inWorktree(worktree ?? jobId, () => cleanUp(context, jobId));
@@ -101,12 +99,7 @@ async function stopMentions({ store }: Context, job: Job): Promise<string[]> {
   await store.transact(async (tx) => {
     for (const mention of await selectThreads(tx.db, and(earlier, isUnendedJob))) {
       await cancelJob(tx, mention, { status: { kind: 'parent-ended' } });
-      noteOnJob(
-        tx,
-        job.id,
-        `@${mention.agent} was stopped before it replied, since the worktree is being removed.`,
-        'warning',
-      );
+      addWarning(tx, job.id, `@${mention.agent} was stopped before it replied, since the worktree is being removed.`);
     }
   });
   return ids;

@@ -12,6 +12,7 @@ import { isMisread } from '../../system/git/unsaved-files.ts';
 import type { Home } from '../../system/home/paths.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import type { Site } from '../jobs/site.ts';
+import { namesIn } from './folder-names.ts';
 
 /** A larger file is kept without a look at whether the check makes it too. */
 const LARGEST_COMPARED_BYTES = 100_000_000;
@@ -34,7 +35,7 @@ export async function unsavedFiles({ home }: Context, { job, workplace }: Site):
 }
 
 function checkoutsOfChecks({ checks }: Home, projectId: string): string[] {
-  return (existsSync(checks) ? readdirSync(checks) : [])
+  return namesIn(checks)
     .map((name) => name.startsWith(`${projectId}-`) && join(checks, name, 'place'))
     .flatMap((file) => (file && existsSync(file) ? readFileSync(file, 'utf8') : []));
 }

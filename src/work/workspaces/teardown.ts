@@ -2,15 +2,14 @@ import { and, eq } from 'drizzle-orm';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Db } from '../../system/db/store.ts';
-import { getAgentJob } from '../jobs/find.ts';
-import { siteOf } from '../jobs/site.ts';
+import { loadSite } from '../jobs/site.ts';
 import type { Job } from '../jobs/types.ts';
 import { assign } from './assign.ts';
 
 /** The project's own clean-up, in a worktree that is about to go. The clean-up that queued it reads how it ended. */
 export const teardown: Purpose = {
   async prepare(context, run) {
-    const site = await siteOf(context, await getAgentJob(context.store.db, run.jobId));
+    const site = await loadSite(context, run.jobId);
     const { teardown: command = '', setup_timeout_seconds: seconds } = site.settings;
     return {
       ...assign(site, site.workplace.path, { kind: 'shell', name: 'teardown', command, timeoutMs: seconds * 1000 }),
