@@ -1,7 +1,7 @@
 // A bot's process. Its argument is the platform, and the daemon sends the rest over the IPC channel.
 
 import { once } from 'node:events';
-import type { Orders, PlatformName, Report } from '../src/daemon/bot-supervisor/platforms.ts';
+import type { BotOptions, PlatformName, Report } from '../src/daemon/bot-supervisor/platforms.ts';
 import { createKeyedLock } from '../src/lib/async/keyed-lock.ts';
 import { errorCode, messageOf } from '../src/lib/refusal.ts';
 import { maskSecrets } from '../src/lib/secrets/find.ts';
@@ -26,7 +26,7 @@ const PLATFORMS: Record<PlatformName, () => Promise<{ create: CreatePlatform }>>
 process.on('disconnect', () => process.exit());
 const name = process.argv[2] as PlatformName;
 process.on('message', ({ secrets }: { secrets: string[] }) => learnSecrets(secrets));
-const [orders] = (await once(process, 'message')) as [Orders];
+const [orders] = (await once(process, 'message')) as [BotOptions];
 
 function report(news: Report, then = () => {}): void {
   const withoutTokens = orders.tokens.reduce((json, token) => json.replaceAll(token, '••••'), JSON.stringify(news));

@@ -1,5 +1,5 @@
 // The contract between what all bots share and a platform, which only draws and transports.
-import type { Orders, Report } from '../../src/daemon/bot-supervisor/platforms.ts';
+import type { BotOptions, Report } from '../../src/daemon/bot-supervisor/platforms.ts';
 
 export interface Place {
   channel: string;
@@ -103,7 +103,7 @@ export interface Platform {
   openThread(place: Place, id: string, name: string): Promise<Place>;
 }
 
-export type CreatePlatform = (orders: Orders) => Platform;
+export type CreatePlatform = (orders: BotOptions) => Platform;
 
 /** A platform's answer, in the terms that delivery acts on. Any other error is taken to pass by itself. */
 export class Rejection extends Error {

@@ -13,7 +13,7 @@ import { selectJobs } from '../work/jobs/find.ts';
 import { updateJob } from '../work/jobs/rows.ts';
 import { jobs } from '../work/jobs/tables.ts';
 import { type NewJob, titleFrom } from '../work/tasks/create.ts';
-import { file } from '../work/tasks/with-defaults.ts';
+import { fileJob } from '../work/tasks/file-job.ts';
 import { MANIFEST } from './manifest.ts';
 import { parseManifest } from './parse.ts';
 import type { App } from './tables.ts';
@@ -85,5 +85,5 @@ export async function fileChange(
     setup: '',
   };
   const project = await getProject(context.store.db, app.projectId);
-  return file(context, project, { ...wishes, title: titleFrom(wish), brief, check }, { overrides });
+  return fileJob(context, project, { ...wishes, title: titleFrom(wish), brief, check }, { overrides });
 }

@@ -5,11 +5,11 @@ import { startReconciler } from '../core/reconciler.ts';
 import { messageOf, Refusal } from '../lib/refusal.ts';
 import { isDatabaseOutage } from '../system/db/errors.ts';
 import { findApp, requireApp, updateApp } from './find.ts';
-import { requestChange } from './gate.ts';
 import { idOf, MANIFEST } from './manifest.ts';
 import { parseManifest } from './parse.ts';
 import { Repository } from './repository.ts';
 import { explain, type Row, Rows } from './rows.ts';
+import { requestChange } from './schema-decision.ts';
 import type { Source } from './source.ts';
 import { type App, apps } from './tables.ts';
 
@@ -25,7 +25,7 @@ export function install(
   const { store } = context;
   const [id, source] = [idOf(manifest.name), from.folder];
   return inTurn(context, id, async () => {
-    await weigh(context, id);
+    await syncWithRepository(context, id);
     const known = await findApp(store.db, id);
     if (known && (from.rows || from.isNew))
       throw new Refusal(
@@ -39,7 +39,7 @@ export function install(
     const commit = await repository.replaceWith(files, `${known ? 'Update' : 'Install'} ${manifest.name}`);
     if (known) {
       if (source) await store.transact((tx) => updateApp(tx, known, { source }));
-      await weigh(context, id);
+      await syncWithRepository(context, id);
       return id;
     }
     const { id: projectId } = await registerProject(context, repository.checkout.path, false);
@@ -67,19 +67,19 @@ export function install(
 /** Takes back the newest change, whether it is in force or waits. Gives its subject. */
 export function undo(context: Context, id: string): Promise<string> {
   return inTurn(context, id, async () => {
-    await weigh(context, id);
+    await syncWithRepository(context, id);
     const [app, repository] = [await requireApp(context.store.db, id), new Repository(context, id)];
     const { commit, subject } = await repository.originOf(await repository.head());
     if (commit === app.firstCommit)
       throw new Refusal('conflict', `${id} is as it was installed, so there is nothing to undo.`);
     await repository.restore(await repository.parentOf(commit), `Undo "${subject}"`);
-    await weigh(context, id);
+    await syncWithRepository(context, id);
     return subject;
   });
 }
 
-/** Brings an app in line with the head of its repository, through the gate. It can be repeated. */
-async function weigh(context: Context, id: string): Promise<void> {
+/** Brings an app in line with the head of its repository, by way of `requestChange`. It can be repeated. */
+async function syncWithRepository(context: Context, id: string): Promise<void> {
   const { store } = context;
   const [app, repository] = [await findApp(store.db, id), new Repository(context, id)];
   let commit = await repository.head();
@@ -106,10 +106,10 @@ async function weigh(context: Context, id: string): Promise<void> {
   }
 }
 
-export const settle = (context: Context, id: string) => inTurn(context, id, () => weigh(context, id));
+export const syncApp = (context: Context, id: string) => inTurn(context, id, () => syncWithRepository(context, id));
 
 /** Follows what lands in the apps' repositories, and what the person declines. */
-export function startAppKeeper(context: Context): Stoppable {
+export function startAppSync(context: Context): Stoppable {
   let isFirst = true;
   return startReconciler(context, {
     name: 'apps',
@@ -125,6 +125,6 @@ export function startAppKeeper(context: Context): Stoppable {
       isFirst = false;
       return all.map(({ id }) => id);
     },
-    advance: (id) => settle(context, id),
+    advance: (id) => syncApp(context, id),
   });
 }

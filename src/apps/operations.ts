@@ -9,13 +9,13 @@ import { Refusal } from '../lib/refusal.ts';
 import { describeJob } from '../work/jobs/describe.ts';
 import { jobDetails } from '../work/jobs/view.ts';
 import { AGENT_FIELDS, message, newJob } from '../work/tasks/create.ts';
-import { file } from '../work/tasks/with-defaults.ts';
+import { fileJob } from '../work/tasks/file-job.ts';
 import { fileChange, noteInstalled } from './agents.ts';
 import { exportApp, importApp, LARGEST_BUNDLE } from './bundle.ts';
 import { requireApp, requireOn, updateApp } from './find.ts';
-import { requestChange } from './gate.ts';
-import { install, settle, undo } from './lifecycle.ts';
+import { install, syncApp, undo } from './lifecycle.ts';
 import { SCOPES } from './manifest.ts';
+import { requestChange } from './schema-decision.ts';
 import { startServing, stopServing } from './serve.ts';
 import { manifestAlone, readSource, sourceFrom } from './source.ts';
 import { type App, apps } from './tables.ts';
@@ -63,7 +63,7 @@ export const appOperations = {
     },
   }),
 
-  'apps.get': onApp('Read an app', oneApp, (context, { id }) => settle(context, id)),
+  'apps.get': onApp('Read an app', oneApp, (context, { id }) => syncApp(context, id)),
 
   'apps.install': defineOperation({
     summary: "Install the app in a folder, or update it from there; or install a new one from its manifest's text",
@@ -140,7 +140,7 @@ export const appOperations = {
     output: jobDetails,
     async handle(context, { text, ...wishes }) {
       const general = await projectOrGeneral(context, undefined);
-      return describeJob(context, await file(context, general, { ...wishes, brief: text }, { kind: 'design' }));
+      return describeJob(context, await fileJob(context, general, { ...wishes, brief: text }, { kind: 'design' }));
     },
   }),
 

@@ -118,12 +118,12 @@ export class Rows {
         return toStored(field, field.type === 'json' && value !== null ? JSON.stringify(value) : value);
       }),
     );
-    const casts = fields.map(
+    const specs = fields.map(
       (field, index) => sql`(given ->> ${sql.raw(String(index))})::${sql.raw(COLUMN_TYPES[field.type])}`,
     );
     const columns = commas(fields.map(({ name }) => sql.identifier(name)));
     await this.write(sql`insert into ${this.table} (${columns})
-      select ${commas(casts)} from json_array_elements(${JSON.stringify(texts)}::text::json) as given`);
+      select ${commas(specs)} from json_array_elements(${JSON.stringify(texts)}::text::json) as given`);
     await this.db.execute(
       sql`select setval(pg_get_serial_sequence(${tableName(this.app.id, this.model.name)}, 'id'), greatest(max(id), 0) + 1, false) from ${this.table}`,
     );

@@ -15,7 +15,7 @@ import { reportSpend } from '../work/jobs/spend-operations.ts';
 import { jobs } from '../work/jobs/tables.ts';
 import { jobView } from '../work/jobs/view.ts';
 import { newJob } from '../work/tasks/create.ts';
-import { file } from '../work/tasks/with-defaults.ts';
+import { fileJob } from '../work/tasks/file-job.ts';
 import { requireApp, updateApp } from './find.ts';
 import type { Scope } from './manifest.ts';
 import type { App } from './tables.ts';
@@ -48,7 +48,7 @@ function scoped<Input extends z.ZodType, Output extends z.ZodType>(
   });
 }
 
-const standing = z.object({ id: z.string(), state: z.string() });
+const jobState = z.object({ id: z.string(), state: z.string() });
 
 export const scopeOperations = {
   'scopes.jobs': scoped(
@@ -63,11 +63,11 @@ export const scopeOperations = {
     'jobs:create',
     "File a job in a project's backlog",
     newJob.pick({ folder: true, brief: true, title: true }),
-    standing,
+    jobState,
     async (context, { folder, ...wishes }, app) => {
       const { project } = await locateFolder(context, folder);
       if (!project) throw new Refusal('missing', `${folder} is no project.`);
-      const id = await file(context, project, { ...wishes, backlog: true, outside: true }, {});
+      const id = await fileJob(context, project, { ...wishes, backlog: true, outside: true }, {});
       await context.store.transact(async (tx) =>
         updateApp(tx, app, { filedJobs: [...(await requireApp(tx.db, app.id)).filedJobs, id].slice(-MOST_REMEMBERED) }),
       );
@@ -79,7 +79,7 @@ export const scopeOperations = {
     'jobs:start',
     'Start a job that this app has filed',
     z.strictObject({ id: inputs.id }),
-    standing,
+    jobState,
     async (context, { id }, { filedJobs }) => {
       const job = filedJobs.includes(id) ? await getAgentJob(context.store.db, id) : undefined;
       if (job?.state !== 'backlog')

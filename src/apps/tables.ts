@@ -11,7 +11,7 @@ export const apps = pgTable('apps', {
   commit: text().notNull(),
   /** Undo goes no further back. */
   firstCommit: text().notNull(),
-  /** The newest commit that was weighed, and the last that the person declined. */
+  /** The newest commit that was looked at, and the last that the person declined. */
   seenCommit: text().notNull(),
   declinedCommit: text(),
   /** Why the newest commit is not in force. */

@@ -8,9 +8,9 @@ import { messageOf } from '../lib/refusal.ts';
 import { ENDED_STATES } from '../work/jobs/states.ts';
 import { namesIn } from '../work/workspaces/folder-names.ts';
 import { requireApp } from './find.ts';
-import { pendingFor } from './gate.ts';
 import { idOf, MANIFEST, type Manifest, SCOPES } from './manifest.ts';
 import { readManifest } from './read-manifest.ts';
+import { pendingFor } from './schema-decision.ts';
 import { serverOf } from './serve.ts';
 
 export const appView = z.object({

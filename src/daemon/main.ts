@@ -8,7 +8,7 @@ import { locateHome } from '../system/home/paths.ts';
 import type { StartReport } from '../system/process/spawn-daemon.ts';
 import { openLog } from './log.ts';
 import { startDaemon } from './start.ts';
-import { AS_SUCCESSOR, awaitHandover, requireFitToSucceed, successionOperations } from './succession.ts';
+import { AS_SUCCESSOR, awaitHandover, requireReadyToTakeOver, successionOperations } from './succession.ts';
 
 /** Whatever is not done by then is taken up by the next daemon. */
 const GRACEFUL_STOP_MS = 3000;
@@ -25,7 +25,7 @@ process.on('unhandledRejection', (error) => log.error({ error: messageOf(error) 
 try {
   createHome(home);
   const isSuccessor = process.argv.includes(AS_SUCCESSOR);
-  if (isSuccessor) await requireFitToSucceed(home);
+  if (isSuccessor) await requireReadyToTakeOver(home);
   if (!lockHome(home, isSuccessor ? process.ppid : undefined)) {
     await report({ outcome: 'taken' });
     process.exit(0);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { schemaDecision } from '../apps/gate.ts';
 import { appOperations } from '../apps/operations.ts';
 import { rowOperations } from '../apps/row-operations.ts';
+import { schemaDecision } from '../apps/schema-decision.ts';
 import { scopeOperations } from '../apps/scope-operations.ts';
 import { commentOperations } from '../automation/comments/operations.ts';
 import { attemptDecision, stepDecision } from '../automation/members/questions.ts';
@@ -48,8 +48,8 @@ import { spendOperations } from '../work/jobs/spend-operations.ts';
 import { isThread } from '../work/jobs/types.ts';
 import { viewWithWarnings } from '../work/jobs/warnings.ts';
 import { budgetDecision } from '../work/limits/budget-decision.ts';
-import { glanceOperations } from '../work/limits/glance.ts';
 import { queueOperations } from '../work/limits/operations.ts';
+import { summaryOperations } from '../work/limits/summary.ts';
 import { priceDecision } from '../work/limits/unpriced.ts';
 import { mergeOperations } from '../work/merge/operations.ts';
 import { redBaseDecision } from '../work/merge/red-base.ts';
@@ -72,7 +72,7 @@ export const operations = {
   ...jobOperations,
   ...boardOperations,
   ...readingOperations,
-  ...glanceOperations,
+  ...summaryOperations,
   ...mergeOperations,
   ...overviewOperations,
   ...spendOperations,
@@ -145,7 +145,7 @@ export const operations = {
     handle: async (context: WebContext) => ({
       pid: process.pid,
       version: VERSION,
-      url: (await context.page.standing(context)).localUrl,
+      url: (await context.page.status(context)).localUrl,
     }),
   }),
 };

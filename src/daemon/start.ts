@@ -3,11 +3,11 @@ import { chmodSync, rmSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { Logger } from 'pino';
 import { appDesigner } from '../apps/agents.ts';
-import { startAppKeeper } from '../apps/lifecycle.ts';
+import { startAppSync } from '../apps/lifecycle.ts';
 import { appServer, appWithToken } from '../apps/serve.ts';
 import { startMentions } from '../automation/comments/mentions.ts';
 import { mention } from '../automation/comments/reply.ts';
-import { startDirector } from '../automation/members/director.ts';
+import { startCrews } from '../automation/members/advance.ts';
 import { lead } from '../automation/members/lead.ts';
 import { command, member } from '../automation/members/member.ts';
 import { startScheduler } from '../automation/routines/scheduler.ts';
@@ -45,21 +45,21 @@ import { TmuxServer } from '../system/tmux/server.ts';
 import { startBakeoffs } from '../work/bakeoff/decision.ts';
 import { startBaseWatcher } from '../work/bases/watcher.ts';
 import { takeover } from '../work/conversations/takeover.ts';
-import { startWindowKeeper } from '../work/conversations/windows.ts';
+import { startTmuxUpdates } from '../work/conversations/windows.ts';
 import { work } from '../work/conversations/work.ts';
 import { startPullFollower } from '../work/github/follow.ts';
 import { publish } from '../work/github/publish.ts';
 import { jobEffects } from '../work/jobs/effects.ts';
 import { gitFamily } from '../work/jobs/site.ts';
 import { failOnFault } from '../work/jobs/stop.ts';
-import { startCapKeeper } from '../work/limits/cap-keeper.ts';
+import { startBudgetUpdates } from '../work/limits/budget-updates.ts';
 import { warningEffects } from '../work/limits/cap-warnings.ts';
 import { gates } from '../work/limits/gates.ts';
 import { MERGE_CHECK } from '../work/merge/check.ts';
 import { startHandIn } from '../work/merge/hand-in.ts';
 import { check, startMergeQueue } from '../work/merge/queue.ts';
 import { startRadar } from '../work/radar/radar.ts';
-import { startPreviewKeeper } from '../work/services/keeper.ts';
+import { startPreviewMonitor } from '../work/services/monitor.ts';
 import { preview } from '../work/services/preview.ts';
 import { startUploadSweeper } from '../work/tasks/uploads.ts';
 import { startCleanup } from '../work/workspaces/cleanup.ts';
@@ -70,13 +70,13 @@ import { type BotContext, Bots } from './bot-supervisor/supervisor.ts';
 import { takeTokens } from './bot-supervisor/tokens.ts';
 import { startCollector } from './disk/collector.ts';
 import { startLogRotation } from './disk/logs.ts';
-import { mendAfterBoot } from './disk/power-cut.ts';
+import { repairAfterBoot } from './disk/power-cut.ts';
 import { operations } from './operations.ts';
 import type { Handover, Succession } from './succession.ts';
 import { Page, type WebContext } from './web/listener.ts';
 import { startNotices } from './web/notices.ts';
 
-const DATABASE_PATROL_MS = 1000;
+const DATABASE_POLL_MS = 1000;
 
 interface Daemon extends Stoppable {
   handover(): Handover;
@@ -116,7 +116,7 @@ export async function startDaemon(
     inWorktree: createKeyedLock(),
   };
 
-  await Promise.all([mendAfterBoot(context), followFoldersInPlace(context)]);
+  await Promise.all([repairAfterBoot(context), followFoldersInPlace(context)]);
 
   const server = createServer();
   const authenticate: Authenticate = async (token, surface) =>
@@ -147,25 +147,25 @@ export async function startDaemon(
       effects: [spendEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
       onFault: failOnFault,
     }),
-    startCapKeeper(context),
+    startBudgetUpdates(context),
     startHandIn(context),
     startMergeQueue(context, publish),
-    startDirector(context),
+    startCrews(context),
     startWorkflowSchedules(context),
     startRadar(context),
     startBaseWatcher(context),
     startBakeoffs(context),
     startPullFollower(context),
-    startPreviewKeeper(context),
+    startPreviewMonitor(context),
     startCollector(context),
     startLogRotation(context),
     startCleanup(context),
-    startWindowKeeper(context),
+    startTmuxUpdates(context),
     startMentions(context),
     startScheduler(context),
     startUploadSweeper(context),
     startIndexKeeper(context),
-    startAppKeeper(context),
+    startAppSync(context),
     startNotices(context),
     keepAlive(database, log),
   ];
@@ -199,7 +199,7 @@ function keepAlive(database: Database, log: Logger): Stoppable {
   const reviver = createWorker(database.revive, (error) =>
     log.error({ error: messageOf(error) }, 'cannot restart Postgres yet'),
   );
-  const timer = setInterval(() => reviver.wake(), DATABASE_PATROL_MS);
+  const timer = setInterval(() => reviver.wake(), DATABASE_POLL_MS);
   return {
     stop() {
       clearInterval(timer);

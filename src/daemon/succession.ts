@@ -54,7 +54,7 @@ export function successionOperations(env: NodeJS.ProcessEnv, retire: (successor:
 }
 
 /** What would stop a successor must show while its predecessor can still go on. */
-export async function requireFitToSucceed(home: Home): Promise<void> {
+export async function requireReadyToTakeOver(home: Home): Promise<void> {
   await new HomeConfig(home.config).read();
   const client = connect(home, databaseUrlOf(home), { max: 1 });
   await requireKnownSchema(drizzle(client)).finally(() => client.end());

@@ -12,7 +12,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import { commentsOf, getAgentJob } from '../../work/jobs/find.ts';
 import { type Comment, comments, jobs } from '../../work/jobs/tables.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
+import { fileJob } from '../../work/tasks/file-job.ts';
 import { postNotice } from './post.ts';
 
 /** For each comment of the person's, counting those that agents set off among themselves. */
@@ -42,7 +42,7 @@ export function answerMentions(context: AgentContext, jobId: string): Promise<vo
     const [job, all] = await Promise.all([getAgentJob(store.db, jobId), commentsOf(store.db, jobId)]);
     for (const comment of all.filter(({ isDue }) => isDue)) {
       const since = all.findLast(({ by, createdAt }) => by === 'person' && createdAt <= comment.createdAt) ?? comment;
-      const faults = await summon(context, job, comment, since.createdAt);
+      const faults = await startMentionedAgents(context, job, comment, since.createdAt);
       await store.transact(async (tx) => {
         await tx.db.update(comments).set({ isDue: false }).where(eq(comments.id, comment.id));
         if (faults.length > 0) await postNotice(tx, jobId, faults.join('\n'));
@@ -52,7 +52,12 @@ export function answerMentions(context: AgentContext, jobId: string): Promise<vo
 }
 
 /** Gives the reasons for those that were not started. */
-async function summon(context: AgentContext, job: AgentJob, comment: Comment, since: Date): Promise<string[]> {
+async function startMentionedAgents(
+  context: AgentContext,
+  job: AgentJob,
+  comment: Comment,
+  since: Date,
+): Promise<string[]> {
   const { db } = context.store;
   const project = await getProject(db, job.projectId);
   const known = await readAgents(context, project.path);
@@ -85,7 +90,7 @@ async function summon(context: AgentContext, job: AgentJob, comment: Comment, si
         env: context.environments.given(commenterOn(job.id)),
       };
       const origin = comment.by === 'person' ? 'person' : 'agent';
-      await file(context, project, wishes, { id, kind: 'mention', parentId: job.id, origin });
+      await fileJob(context, project, wishes, { id, kind: 'mention', parentId: job.id, origin });
       const thread = await getAgentJob(db, id);
       if (thread.state === 'failed' && thread.version === 1) faults.push(`${name} could not start: ${thread.reason}`);
     } catch (error) {

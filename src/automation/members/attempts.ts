@@ -14,7 +14,7 @@ import { freePort } from '../../work/workspaces/port.ts';
 import { ensureWorktree } from '../../work/workspaces/worktree.ts';
 
 /** Gives an attempt a worktree with the job's files as they are now. Its first checkpoint marks where it began. */
-export async function branchOff(context: Context, site: Site, job: AgentJob): Promise<void> {
+export async function prepareAttemptWorktree(context: Context, site: Site, job: AgentJob): Promise<void> {
   const { repo, workplace } = site;
   const shared = { ...repo, path: checkoutOf(job).worktree };
   const [last] = (await listCheckpoints(gitIn(repo), site.job.id)).slice(-1);

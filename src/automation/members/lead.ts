@@ -11,15 +11,15 @@ import { stopMembers } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { assign, setupDue } from '../../work/workspaces/assign.ts';
 import { bringBaseIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
-import { isInPlay } from './flow.ts';
 import { addMessage } from './messages.ts';
-import { hasStopped, restart } from './seats.ts';
+import { hasStopped, restart } from './roster.ts';
+import { stepOf } from './steps.ts';
 import { messages } from './tables.ts';
-import { stepOf } from './template.ts';
+import { stillCounts } from './workflow-runner.ts';
 
 /**
  * Stands in for the agent of a job that has a crew, so that trust, the gates, a retry and a message reach it as they do any
- * job. It makes the worktree and runs the set-up. The job keeps its id afterwards, for as long as the director is in charge.
+ * job. It makes the worktree and runs the set-up. The job keeps its id afterwards, for as long as its crew is active.
  */
 export const lead: Purpose = {
   ...work,
@@ -49,7 +49,7 @@ export const lead: Purpose = {
     await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
     await takeMessages(tx, job);
     for (const member of members) {
-      if (!hasStopped(member) || !(await isInPlay(tx.db, job, member))) continue;
+      if (!hasStopped(member) || !(await stillCounts(tx.db, job, member))) continue;
       // A command waits until an agent has acted on the message.
       const waits = job.unsaid.length > 0 && stepOf(job, member)?.run !== undefined;
       await (waits ? moveJob(tx, member, 'backlog') : restart(tx, job, member));

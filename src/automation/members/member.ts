@@ -12,17 +12,17 @@ import { failJob, moveJob } from '../../work/jobs/rows.ts';
 import { loadSite, type Site } from '../../work/jobs/site.ts';
 import { type AgentJob, worktreeOf } from '../../work/jobs/types.ts';
 import { assign } from '../../work/workspaces/assign.ts';
-import { branchOff } from './attempts.ts';
-import { briefingFor } from './briefing.ts';
-import { Flow } from './flow.ts';
-import { endTurn } from './talk.ts';
-import { stepOf, variablesFor } from './template.ts';
+import { prepareAttemptWorktree } from './attempts.ts';
+import { memberPrompt } from './prompt.ts';
+import { stepOf, variablesFor } from './steps.ts';
+import { endTurn } from './team-turns.ts';
+import { WorkflowRunner } from './workflow-runner.ts';
 
 async function siteFor(context: Context, run: Run): Promise<{ site: Site; job: AgentJob }> {
   const site = await loadSite(context, run.jobId);
   const job = await getAgentJob(context.store.db, run.ownerId ?? '');
   if (!job.runId) throw new Refusal('conflict', 'its job has stopped');
-  if (worktreeOf(site.job)) await branchOff(context, site, job);
+  if (worktreeOf(site.job)) await prepareAttemptWorktree(context, site, job);
   return { site, job };
 }
 
@@ -43,7 +43,7 @@ export const member: Purpose = {
   async prepare(context, run) {
     const { site, job } = await siteFor(context, run);
     requireAllowedMode(site.project, site.settings);
-    return assignAs(site, job, await agentTask(context, site, run, await briefingFor(context, site, job)));
+    return assignAs(site, job, await agentTask(context, site, run, await memberPrompt(context, site, job)));
   },
 
   async onEnd(tx, run, exit, unsaid) {
@@ -52,8 +52,8 @@ export const member: Purpose = {
     const [own, job] = [await getAgentJob(tx.db, run.jobId), await getAgentJob(tx.db, run.ownerId ?? '')];
     if (!wasCurrent || own.state !== 'done') return;
     if (!job.crew?.steps) await endTurn(tx, job, own, run);
-    // The director would do the same, a few transactions later.
-    else if (job.runId) await new Flow(tx, job, await membersOf(tx.db, job.id)).advance();
+    // `startCrews` would do the same, a few transactions later.
+    else if (job.runId) await new WorkflowRunner(tx, job, await membersOf(tx.db, job.id)).advance();
   },
 };
 

@@ -10,8 +10,8 @@ import { decisionOf, getAgentJob } from '../../work/jobs/find.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage } from './messages.ts';
+import { updateStep } from './steps.ts';
 import type { StepRow } from './tables.ts';
-import { updateStep } from './template.ts';
 
 /** Opens a decision on the job, unless it is open. Gives what the job then waits for. */
 export async function askOnce(

@@ -4,7 +4,7 @@ import type { DecisionKind } from '../../core/decisions/answer.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
-import type { Cast, Crew } from '../../work/jobs/crew.ts';
+import type { Crew, MemberSpec } from '../../work/jobs/crew.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
 import { noteOnJob, updateJob } from '../../work/jobs/rows.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
@@ -12,8 +12,8 @@ import { addNotice, updateMessages } from './messages.ts';
 import { askOnce } from './questions.ts';
 import { type Message, messages } from './tables.ts';
 
-/** The director gives it a seat. Gives its name. */
-export async function addMember(tx: Tx, job: AgentJob, cast: Cast): Promise<string> {
+/** Adds a member to the crew's list, and gives its name. Its row is made when the crew next advances. */
+export async function addMember(tx: Tx, job: AgentJob, cast: MemberSpec): Promise<string> {
   const crew = job.crew as Crew;
   if (crew.members.length >= MOST_MEMBERS)
     throw new Refusal('conflict', `A team is limited to ${MOST_MEMBERS} members.`);

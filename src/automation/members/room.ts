@@ -11,9 +11,9 @@ import { JOB_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { type AgentJob, asAgentJob } from '../../work/jobs/types.ts';
 import { messagesOf } from './messages.ts';
-import { hasStopped, isActive } from './seats.ts';
+import { hasStopped, isActive } from './roster.ts';
+import { stepsOf } from './steps.ts';
 import { MESSAGE_KINDS, type StepRow } from './tables.ts';
-import { stepsOf } from './template.ts';
 
 const [text, optionalText] = [z.string(), z.string().nullable()];
 

@@ -12,7 +12,7 @@ import { getAgentJob, selectJobs } from '../../work/jobs/find.ts';
 import { ACTIVE_STATES, describeState } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { type AgentJob, hasAgent } from '../../work/jobs/types.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
+import { fileJob } from '../../work/tasks/file-job.ts';
 import { startWorkflow } from '../workflows/start.ts';
 import { readPage } from './page.ts';
 import { updateRoutine } from './save.ts';
@@ -30,11 +30,11 @@ export async function fire(context: AgentContext, firingId: string): Promise<voi
     const due = await findDue(store.db, firingId);
     if (!due) return;
     try {
-      await carryOut(context, due.routines, due.firings);
+      await startRoutine(context, due.routines, due.firings);
     } catch (error) {
       if (isDatabaseOutage(error)) throw error;
       await store.transact((tx) =>
-        settle(tx, due.routines, due.firings, { state: 'failed', reason: messageOf(error) }),
+        recordFiring(tx, due.routines, due.firings, { state: 'failed', reason: messageOf(error) }),
       );
     }
   });
@@ -49,14 +49,14 @@ async function findDue(db: Db, firingId: string) {
   return row;
 }
 
-async function carryOut(context: AgentContext, routine: Routine, firing: Firing): Promise<void> {
+async function startRoutine(context: AgentContext, routine: Routine, firing: Firing): Promise<void> {
   const { store } = context;
   const { kind } = routine;
-  const isStanding = kind === 'chat' || kind === 'manager';
-  const jobId = isStanding ? routine.threadId : firing.id;
-  const started = () => store.transact((tx) => settle(tx, routine, firing, { state: 'started', jobId }));
+  const keepsThread = kind === 'chat' || kind === 'manager';
+  const jobId = keepsThread ? routine.threadId : firing.id;
+  const started = () => store.transact((tx) => recordFiring(tx, routine, firing, { state: 'started', jobId }));
   const skip = (reason: string, page?: string) =>
-    store.transact((tx) => settle(tx, routine, firing, { state: 'skipped', reason }, page));
+    store.transact((tx) => recordFiring(tx, routine, firing, { state: 'skipped', reason }, page));
 
   const previous = await lastJobOf(store.db, routine);
   if (previous && ACTIVE_STATES.includes(previous.state)) {
@@ -75,7 +75,7 @@ async function carryOut(context: AgentContext, routine: Routine, firing: Firing)
   if (page === routine.page) return skip('the page has not changed');
 
   if (previous?.id === jobId) {
-    if (isStanding && !previous.isDiscarded) return continueThread(context, routine, firing);
+    if (keepsThread && !previous.isDiscarded) return continueThread(context, routine, firing);
     const advice = `To give it a new one: muxcrew routine edit ${routine.name} --new-thread`;
     throw new Refusal('conflict', `Its thread was discarded. ${advice}`);
   }
@@ -87,7 +87,7 @@ async function carryOut(context: AgentContext, routine: Routine, firing: Firing)
   });
   const { wishes, prompt: brief, name: title, askSeconds } = routine;
   const unsaid = page === undefined ? [] : [describeChange(routine, page)];
-  await file(
+  await fileJob(
     context,
     project,
     { ...wishes, brief, title, unattended: askSeconds === null },
@@ -112,14 +112,14 @@ function continueThread({ store, environments }: Context, routine: Routine, firi
   return store.transact(async (tx) => {
     const thread = await getAgentJob(tx.db, threadId);
     if (ACTIVE_STATES.includes(thread.state))
-      return settle(tx, routine, firing, { state: 'skipped', reason: 'its thread is in use' });
+      return recordFiring(tx, routine, firing, { state: 'skipped', reason: 'its thread is in use' });
     await startWork(tx, thread, {
       isUnattended: askSeconds === null,
       askSeconds,
       budgetUsd: routine.wishes.budget?.toFixed(10) ?? thread.budgetUsd,
       unsaid: [...thread.unsaid.filter((text) => text !== prompt), prompt],
     });
-    await settle(tx, routine, firing, { state: 'started', jobId: threadId });
+    await recordFiring(tx, routine, firing, { state: 'started', jobId: threadId });
   });
 }
 
@@ -133,7 +133,7 @@ function describeChange({ url, page: before }: Routine, page: string): string {
   return frame(patch ? [{ kind: 'page-diff', name, text: patch.slice(patch.indexOf('@@')) }] : whole);
 }
 
-async function settle(
+async function recordFiring(
   tx: Tx,
   routine: Routine,
   firing: Firing,

@@ -75,7 +75,7 @@ async function refusalsIn(db: Db, jobIds: string[]) {
   return rows.map(({ json, ...row }) => ({ ...row, text: JSON.parse(json).text as string }));
 }
 
-/** A standing thread's state says nothing of a turn that is over. */
+/** The state of a reused thread says nothing about an earlier firing. */
 function outcomeOf(
   { state, report, reason }: Firing,
   job: Pick<AgentJob, 'state' | 'reason'> | null,

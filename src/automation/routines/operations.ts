@@ -12,7 +12,7 @@ import type { Tx } from '../../system/db/store.ts';
 import { fire } from './fire.ts';
 import { firingView, historyOf } from './history.ts';
 import { ROUTINE_KINDS } from './kinds.ts';
-import { deleteRoutine, findRoutine, routineSettings, settleRoutine, updateRoutine } from './save.ts';
+import { buildRoutine, deleteRoutine, findRoutine, routineSettings, updateRoutine } from './save.ts';
 import { addFiring } from './scheduler.ts';
 import { type Routine, routines } from './tables.ts';
 
@@ -100,7 +100,7 @@ export const routineOperations = {
     input: oneRoutine.extend(routineSettings.shape),
     output: routineView,
     async handle(context, { folder, name, ...settings }) {
-      const routine = await settleRoutine(context, await projectOrGeneral(context, folder), name, settings);
+      const routine = await buildRoutine(context, await projectOrGeneral(context, folder), name, settings);
       await change(context, routine, async ({ db }) => {
         const added = await db.insert(routines).values(routine).onConflictDoNothing().returning({ id: routines.id });
         if (added.length === 0)
@@ -120,7 +120,7 @@ export const routineOperations = {
     async handle(context, { folder, name, ...settings }) {
       const old = await named(context, { folder, name });
       const project = await getProject(context.store.db, old.projectId);
-      const routine = await settleRoutine(context, project, name, settings, old);
+      const routine = await buildRoutine(context, project, name, settings, old);
       // Only what the edit changes, since the scheduler may have written meanwhile.
       const changed = Object.entries(routine).filter(
         ([key, value]) => key === 'name' || !isDeepStrictEqual(value, old[key as keyof Routine]),

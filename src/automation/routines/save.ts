@@ -64,8 +64,8 @@ export async function findRoutine(db: Db, projectId: string, name: string): Prom
   );
 }
 
-/** A routine as it is with these settings. Whatever could not run is refused now, and not at three in the morning. */
-export async function settleRoutine(
+/** A routine as it is with these settings. Whatever could not run is refused now, and not when it fires. */
+export async function buildRoutine(
   context: AgentContext,
   project: Project,
   name: string,

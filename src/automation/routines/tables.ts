@@ -27,7 +27,7 @@ export const routines = pgTable(
     page: exact<string>(),
     /** It takes the place of `page` only once its change was reported, so that a failed run loses no change. */
     unreportedPage: exact<string>(),
-    /** Its standing thread, which may not have been started yet. */
+    /** The thread that a chat or a manager reuses, which may not have been started yet. */
     threadId: text().notNull(),
     /** Null while it is paused. */
     nextAt: moment(),
@@ -48,7 +48,7 @@ export const firings = pgTable(
     jobId: text(),
     /** How its thread's turn ended. */
     report: shownText(),
-    /** The last event before it, which tells its part of a standing thread from the others. */
+    /** The last event before it, which tells its part of a reused thread from the others. */
     seq: bigint({ mode: 'number' }).notNull(),
     dueAt: moment().notNull(),
     createdAt: moment().notNull().default(sql`clock_timestamp()`),

@@ -48,7 +48,7 @@ export async function passOf(db: Db, threadId: string): Promise<{ firingId: stri
   return pass ?? { firingId: null, maxStarts: 0 };
 }
 
-/** A standing thread goes on, so how each turn ended is kept with the firing that began it. */
+/** A routine may use one thread many times, so how each turn ended is kept with the firing that began it. */
 export function withReports(kind: ThreadRole): ThreadRole {
   return {
     ...kind,

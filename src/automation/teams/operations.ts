@@ -15,10 +15,10 @@ import { getAgentJob } from '../../work/jobs/find.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { createJob, newJob } from '../../work/tasks/create.ts';
-import { castingFor } from '../members/casting.ts';
+import { memberContextFor } from '../members/member-context.ts';
 import { addNotice } from '../members/messages.ts';
 import { addMember } from '../members/roles.ts';
-import { castFor } from '../members/seats.ts';
+import { resolveMember } from '../members/roster.ts';
 import { fileForTeam, leaderOf, readTeams, requireTeam, writeTeam } from './teams.ts';
 
 const STARTER = 'crew';
@@ -166,8 +166,8 @@ export const teamOperations = {
       const name = validate(seatName, agent?.name ?? role.replace(/\s+/g, '-'));
       const cast =
         job.crew.members.find(fits) ??
-        (await castFor(
-          await castingFor(context, project, { engine: job.engine, env }),
+        (await resolveMember(
+          await memberContextFor(context, project, { engine: job.engine, env }),
           { name, role: agent?.role ?? role, agent: agent?.name },
           `A new ${role}`,
         ));

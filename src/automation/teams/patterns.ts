@@ -1,11 +1,11 @@
-import type { Cast, Pattern, Step } from '../../work/jobs/crew.ts';
+import type { MemberSpec, Pattern, Step } from '../../work/jobs/crew.ts';
 
 const BRIEF = "Your team's job:\n\n{{ brief }}";
-const reportOf = ({ name }: Cast) => `Report from ${name}:\n\n{{ steps.${name}.output }}`;
-const partOf = ({ role }: Cast) => (role ? `Do your part of it, as its ${role}.` : 'Do your part of it.');
+const reportOf = ({ name }: MemberSpec) => `Report from ${name}:\n\n{{ steps.${name}.output }}`;
+const partOf = ({ role }: MemberSpec) => (role ? `Do your part of it, as its ${role}.` : 'Do your part of it.');
 
 /** Three of the patterns are only workflows. Their members come with the leader first. */
-export const STEPS_OF: Partial<Record<Pattern, (leader: Cast, others: Cast[]) => Step[]>> = {
+export const STEPS_OF: Partial<Record<Pattern, (leader: MemberSpec, others: MemberSpec[]) => Step[]>> = {
   pipeline: (leader, others) =>
     [leader, ...others].map((one, index, all) => {
       const earlier = all.slice(0, index);

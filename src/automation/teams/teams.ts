@@ -11,10 +11,10 @@ import { Refusal } from '../../lib/refusal.ts';
 import { suggest } from '../../lib/text/nearest.ts';
 import { saveFile } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
-import type { Cast } from '../../work/jobs/crew.ts';
+import type { MemberSpec } from '../../work/jobs/crew.ts';
 import { createJob, type NewJob } from '../../work/tasks/create.ts';
-import { castingFor, settingsInPlace } from '../members/casting.ts';
-import { agentNamed, castFor } from '../members/seats.ts';
+import { memberContextFor, settingsInPlace } from '../members/member-context.ts';
+import { agentNamed, resolveMember } from '../members/roster.ts';
 import { STEPS_OF } from './patterns.ts';
 
 export const leaderOf = ({ leader, members: [first = ''] }: TeamSettings) => leader ?? nameOfMember(first);
@@ -68,20 +68,20 @@ export async function fileForTeam(
     );
   if (pattern === 'debate' && project.inPlace)
     throw new Refusal('conflict', 'A debate needs a worktree for each attempt, and this project is edited in place.');
-  const casting = await castingFor(context, project, input);
-  const members: Cast[] = [];
+  const memberContext = await memberContextFor(context, project, input);
+  const members: MemberSpec[] = [];
   for (const member of team.members) {
     const wanted = typeof member === 'string' ? { name: member, agent: undefined } : member;
     const isLeader = wanted.name === leaderOf(team);
     const isReadOnly = isLeader && pattern !== 'crew' && pattern !== 'pipeline';
-    const cast = await castFor(
-      casting,
-      { ...wanted, agent: wanted.agent ?? (await agentNamed(casting, wanted.name)), isReadOnly },
+    const cast = await resolveMember(
+      memberContext,
+      { ...wanted, agent: wanted.agent ?? (await agentNamed(memberContext, wanted.name)), isReadOnly },
       `The member ${wanted.name}`,
     );
     members.splice(isLeader ? 0 : members.length, 0, cast);
   }
-  const [leader, ...others] = members as [Cast, ...Cast[]];
+  const [leader, ...others] = members as [MemberSpec, ...MemberSpec[]];
   const crew = {
     name,
     pattern,

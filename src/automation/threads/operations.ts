@@ -17,7 +17,7 @@ import { JOB_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
+import { fileJob } from '../../work/tasks/file-job.ts';
 
 const folder = inputs.folder.optional().describe('With none, or one that is in no project, it is general');
 
@@ -30,7 +30,7 @@ export const threadOperations = {
     output: jobDetails,
     async handle(context, { folder, kind, text, plan, ...wishes }) {
       const project = await projectOrGeneral(context, folder);
-      const id = await file(context, project, { ...wishes, brief: text, plan: plan && kind === 'chat' }, { kind });
+      const id = await fileJob(context, project, { ...wishes, brief: text, plan: plan && kind === 'chat' }, { kind });
       return describeJob(context, id);
     },
   }),

@@ -15,7 +15,7 @@ import { findJob } from '../../work/jobs/find.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
+import { fileJob } from '../../work/tasks/file-job.ts';
 
 /** Where the wiki meets jobs and threads. */
 export const wikiJobOperations = {
@@ -33,7 +33,10 @@ export const wikiJobOperations = {
       const same = topic.length <= 200 ? await pageToPropose(context.store.db, project.id, topic) : undefined;
       const target = page ?? (same?.projectId === project.id ? same.id : undefined);
       const pages = target ? [target] : [];
-      return describeJob(context, await file(context, project, { ...wishes, brief: topic, pages }, { kind: 'wiki' }));
+      return describeJob(
+        context,
+        await fileJob(context, project, { ...wishes, brief: topic, pages }, { kind: 'wiki' }),
+      );
     },
   }),
 

@@ -9,7 +9,7 @@ import { passOf } from '../routines/threads.ts';
 import type { Actor } from './define.ts';
 import { actions } from './tables.ts';
 
-export interface Deed {
+export interface Action {
   tool: string;
   jobId: string;
   summary: string;
@@ -24,7 +24,7 @@ export interface Deed {
 export async function act(
   context: Context,
   actor: Actor,
-  deed: Deed,
+  wanted: Action,
   perform: (jobId: string) => Promise<unknown>,
 ): Promise<string> {
   const { store } = context;
@@ -34,13 +34,14 @@ export async function act(
     const [known] = await db.select().from(actions).where(itself);
     if (known) return known;
     const pass = thread && (await passOf(db, thread.id));
-    const refusal = thread?.origin === 'routine' && pass && deed.starts ? await objection(db, deed.starts, pass) : null;
+    const refusal =
+      thread?.origin === 'routine' && pass && wanted.starts ? await whyNotStart(db, wanted.starts, pass) : null;
     const row = {
-      ...deed,
+      ...wanted,
       id,
       threadId: thread?.id,
       firingId: pass?.firingId,
-      isStart: deed.starts !== undefined,
+      isStart: wanted.starts !== undefined,
       refusal,
       isDone: false,
     };
@@ -59,7 +60,7 @@ export async function act(
   }
   await store.transact(async (tx) => {
     await tx.db.update(actions).set({ isDone: true }).where(itself);
-    noteOnJob(tx, action.jobId, `By ${describeActor(actor)}: ${deed.summary}`);
+    noteOnJob(tx, action.jobId, `By ${describeActor(actor)}: ${wanted.summary}`);
   });
   return action.jobId;
 }
@@ -68,7 +69,7 @@ export function describeActor({ thread }: Actor): string {
   return thread ? `the ${thread.kind} ${thread.id}` : 'an agent in your own CLI';
 }
 
-async function objection(
+async function whyNotStart(
   db: Db,
   origin: Origin,
   { firingId, maxStarts }: Awaited<ReturnType<typeof passOf>>,

@@ -15,7 +15,7 @@ import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { newJob, titleFrom } from '../../work/tasks/create.ts';
 import { fieldsForAgents } from '../../work/tasks/field-schemas.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
+import { fileJob } from '../../work/tasks/file-job.ts';
 import { askQuestions } from '../threads/questions.ts';
 import { act, describeActor } from './act.ts';
 import { type Actor, asReference, defineTool, jobFor, noteReading, titleFor } from './define.ts';
@@ -30,7 +30,7 @@ const question = z.strictObject({
   multiple: z.boolean().default(false).describe('Whether several options can be chosen'),
 });
 
-/** None of them can answer a decision, or choose a mode or a check: those are what an agent is held by. */
+/** None of them can answer a decision, or choose a mode or a check: those are the limits on an agent. */
 export const actingTools = {
   create_job: defineTool({
     summary:
@@ -49,9 +49,9 @@ export const actingTools = {
       const summary = `created${start ? ' and started' : ''} "${wishes.title ?? titleFrom(wishes.brief)}"`;
       const action = { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined };
       const id = await act(context, actor, action, (id) =>
-        file(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
+        fileJob(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
       );
-      return describeStanding(await getAgentJob(context.store.db, id));
+      return describeBriefly(await getAgentJob(context.store.db, id));
     },
   }),
 
@@ -87,7 +87,7 @@ export const actingTools = {
       await act(context, actor, { tool: 'cancel_job', jobId: id, summary: `cancelled "${title}"` }, () =>
         context.store.transact(async (tx) => cancelJob(tx, await getAgentJob(tx.db, id), { status })),
       );
-      return standingOf(context, actor, id);
+      return describeOthersJob(context, actor, id);
     },
   }),
 
@@ -119,7 +119,7 @@ async function move(
   await act(context, actor, { tool, jobId: job.id, summary, starts: isStart ? job.origin : undefined }, () =>
     moveToColumn(context, job, { ...to, other, env: actor.env }),
   );
-  return standingOf(context, actor, job.id);
+  return describeOthersJob(context, actor, job.id);
 }
 
 async function projectFor({ store }: SearchContext, { project }: Actor, path: string | undefined): Promise<Project> {
@@ -131,14 +131,14 @@ async function projectFor({ store }: SearchContext, { project }: Actor, path: st
 }
 
 /** For a job that somebody else wrote. */
-async function standingOf(context: SearchContext, actor: Actor, jobId: string): Promise<string> {
+async function describeOthersJob(context: SearchContext, actor: Actor, jobId: string): Promise<string> {
   const job = await getAgentJob(context.store.db, jobId);
   const title = titleFor(actor, job);
-  if (title !== job.title) return describeStanding({ ...job, title, reason: null });
+  if (title !== job.title) return describeBriefly({ ...job, title, reason: null });
   await noteReading(context, actor, [job]);
-  return describeStanding(job);
+  return describeBriefly(job);
 }
 
-function describeStanding({ id, title, state, reason }: AgentJob): string {
+function describeBriefly({ id, title, state, reason }: AgentJob): string {
   return asReference('job', id, { id, title, state, reason });
 }

@@ -12,7 +12,7 @@ import { addWarning } from '../../work/jobs/rows.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage, messagesOf, updateMessages } from '../members/messages.ts';
 import { type Message, messages } from '../members/tables.ts';
-import { answerIdOf, freeWith, hopsOf } from '../members/talk.ts';
+import { answerIdOf, freeWith, hopsOf } from '../members/team-turns.ts';
 import { type Actor, asReference, defineTool } from './define.ts';
 
 const MOST_QUESTIONS = 3;
@@ -23,7 +23,7 @@ const MOST_READ = 100;
 const text = z.string().trim().min(1).max(100_000);
 const isOffered = (thread: AgentJob | undefined) => thread?.kind === 'member' && thread.stepId === null;
 
-async function lookAround(tx: Tx, { thread, callId }: Actor) {
+async function readTeamState(tx: Tx, { thread, callId }: Actor) {
   const own = await getAgentJob(tx.db, thread?.id ?? '');
   const job = await getAgentJob(tx.db, own.parentId ?? '');
   const all = await messagesOf(tx.db, job.id);
@@ -34,13 +34,13 @@ async function lookAround(tx: Tx, { thread, callId }: Actor) {
 }
 
 /** Stores one message, within the bound for a turn. The refusal is thrown only once it is on record. */
-async function speak(
+async function sendMessage(
   { store }: Context,
   actor: Actor,
-  say: (tx: Tx, around: Awaited<ReturnType<typeof lookAround>>) => Promise<string>,
+  say: (tx: Tx, around: Awaited<ReturnType<typeof readTeamState>>) => Promise<string>,
 ): Promise<string> {
   const result = await store.transact(async (tx) => {
-    const around = await lookAround(tx, actor);
+    const around = await readTeamState(tx, actor);
     const { job, crew, all, envelope, isRepeat } = around;
     if (isRepeat) return 'Sent.';
     const most = crew.bounds.messagesPerTurn;
@@ -63,7 +63,7 @@ export const teamTools = {
     input: z.strictObject({ to: z.string().max(200).describe("A member's name, or a role"), text }),
     isOffered,
     handle: (context, { to: typed, text }, actor) =>
-      speak(context, actor, async (tx, { job, crew, all, envelope, leader }) => {
+      sendMessage(context, actor, async (tx, { job, crew, all, envelope, leader }) => {
         if (crew.pattern === 'organization' && envelope.from !== leader)
           throw new Refusal('forbidden', 'Only the manager assigns work. Put it in your report.');
         const others = crew.members.filter(({ name }) => name !== envelope.from);
@@ -95,7 +95,7 @@ export const teamTools = {
     input: z.strictObject({ text }),
     isOffered,
     handle: (context, { text }, actor) =>
-      speak(context, actor, (tx, { envelope }) =>
+      sendMessage(context, actor, (tx, { envelope }) =>
         addMessage(tx, { ...envelope, kind: 'post', text, state: 'done' }).then(() => 'Posted.'),
       ),
   }),
@@ -142,7 +142,7 @@ export const teamTools = {
 };
 
 async function ask(tx: Tx, actor: Actor, text: string): Promise<Pick<Message, 'id' | 'createdAt'>> {
-  const { all, envelope, leader } = await lookAround(tx, actor);
+  const { all, envelope, leader } = await readTeamState(tx, actor);
   if (envelope.from === leader) throw new Refusal('forbidden', 'You are the leader. Decide for yourself.');
   const since = Math.min(
     ...all.filter(({ to, state }) => to === envelope.from && state === 'taken').map(({ number }) => number),

@@ -12,7 +12,7 @@ import { LARGEST_YAML_BYTES } from '../../lib/text/yaml-file.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
 import { namesIn } from '../../work/workspaces/folder-names.ts';
-import { type Draft, readDraft, requireSound } from './parse.ts';
+import { type Draft, readDraft, requireValid } from './parse.ts';
 import type { WorkflowFile } from './schema.ts';
 
 export const FOLDER = '.muxcrew/workflows';
@@ -40,7 +40,7 @@ export async function readWorkflows({ path }: Project): Promise<Workflow[]> {
         throw new Refusal('forbidden', `${workflow.file} is a link that leads out of the project.`);
       workflow.text = await readText(real, LARGEST_YAML_BYTES);
       workflow.draft = readDraft(workflow.text, workflow.file);
-      const content = requireSound(workflow.draft);
+      const content = requireValid(workflow.draft);
       const twin = all.find(({ name }) => name === (content.name ?? workflow.name));
       if (twin) throw new Refusal('conflict', `${workflow.file}:1: ${twin.file} has the name ${twin.name} already`);
       all.push({ ...workflow, name: content.name ?? workflow.name, content });

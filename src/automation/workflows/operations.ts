@@ -13,7 +13,7 @@ import { isInside } from '../../system/home/inside.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { newJob } from '../../work/tasks/create.ts';
-import { castingFor } from '../members/casting.ts';
+import { memberContextFor } from '../members/member-context.ts';
 import { kindOf, stepView } from '../members/room.ts';
 import { FOLDER, findWorkflow, readWorkflows, trustIfOwn, type Workflow } from './files.ts';
 import { parseWorkflow } from './parse.ts';
@@ -75,9 +75,9 @@ export const workflowOperations = {
     async handle(context, { folder, name, env }) {
       const project = await requireProject(context, folder);
       const all = name === undefined ? await readWorkflows(project) : [await findWorkflow(project, name)];
-      const casting = await castingFor(context, project, { env });
+      const memberContext = await memberContextFor(context, project, { env });
       for (const one of all)
-        await planWorkflow(casting, one).catch((error) => Object.assign(one, { fault: messageOf(error) }));
+        await planWorkflow(memberContext, one).catch((error) => Object.assign(one, { fault: messageOf(error) }));
       await lookedAt(context);
       return all.map(view);
     },

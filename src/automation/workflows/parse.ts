@@ -22,10 +22,10 @@ export interface Draft {
 
 /** Reads a workflow, or refuses with the file and line of each fault. */
 export function parseWorkflow(source: string, file: string): WorkflowFile {
-  return requireSound(readDraft(source, file));
+  return requireValid(readDraft(source, file));
 }
 
-export function requireSound({ content, faults, refusal }: Draft): WorkflowFile {
+export function requireValid({ content, faults, refusal }: Draft): WorkflowFile {
   if (faults.length > 0) throw refusal(faults);
   return content;
 }
@@ -42,16 +42,16 @@ export function readDraft(source: string, file: string): Draft {
 function salvage(value: unknown): WorkflowFile {
   const { steps, defaults } = Object(value);
   return {
-    ...soundFields(workflowFile, value),
-    defaults: soundFields(workflowFile.shape.defaults.unwrap(), defaults),
+    ...validFields(workflowFile, value),
+    defaults: validFields(workflowFile.shape.defaults.unwrap(), defaults),
     steps: (Array.isArray(steps) ? steps.slice(0, MOST_STEPS) : []).map((step, index) => ({
       id: typeof step?.id === 'string' ? step.id.slice(0, 80) : `#${index + 1}`,
-      ...soundFields(stepFile, step),
+      ...validFields(stepFile, step),
     })),
   };
 }
 
-function soundFields<Schema extends z.ZodObject>({ shape }: Schema, value: unknown): Partial<z.output<Schema>> {
+function validFields<Schema extends z.ZodObject>({ shape }: Schema, value: unknown): Partial<z.output<Schema>> {
   const isSound = ([key, field]: [string, unknown]) => Object.hasOwn(shape, key) && shape[key].safeParse(field).success;
   return Object.fromEntries(Object.entries(value ?? {}).filter(isSound)) as Partial<z.output<Schema>>;
 }

@@ -1,15 +1,15 @@
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Fault } from '../../lib/text/yaml-file.ts';
-import type { Cast, Step } from '../../work/jobs/crew.ts';
-import { type Casting, castFor } from '../members/seats.ts';
+import type { MemberSpec, Step } from '../../work/jobs/crew.ts';
+import { type MemberContext, resolveMember } from '../members/roster.ts';
 import type { Workflow } from './files.ts';
 import { continuedBy } from './graph.ts';
 import { needsOf, type StepFile, type WorkflowFile } from './schema.ts';
 
 /** Chooses who takes each step, and starts nothing. Whoever is missing is named along with the file's other faults. */
 export async function planWorkflow(
-  casting: Casting,
+  memberContext: MemberContext,
   { draft, content, fault = '' }: Workflow,
 ): Promise<{ content: WorkflowFile; steps: Step[] }> {
   if (!draft) throw new Refusal('invalid', fault);
@@ -19,7 +19,7 @@ export async function planWorkflow(
     // The step that it continues may be the one at fault, or not be there.
     if (step.session === 'continue' && faults.length > 0) continue;
     try {
-      steps.push(await planStep(casting, draft.content, step));
+      steps.push(await planStep(memberContext, draft.content, step));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const found = blame(draft.content, step, error.message);
@@ -39,15 +39,15 @@ function blame({ steps, defaults }: WorkflowFile, step: StepFile, message: strin
   return { path: isDefault ? ['defaults', key] : ['steps', steps.indexOf(step), key], message };
 }
 
-async function planStep(casting: Casting, file: WorkflowFile, step: StepFile): Promise<Step> {
+async function planStep(memberContext: MemberContext, file: WorkflowFile, step: StepFile): Promise<Step> {
   const { id, prompt, run, ask, env, strategy } = step;
   const isIsolated = strategy?.isolated_worktrees;
-  if (isIsolated && casting.project.inPlace)
+  if (isIsolated && memberContext.project.inPlace)
     throw new Refusal('conflict', `Step ${id} needs worktrees, and this project is edited in place.`);
   const one =
     prompt === undefined
       ? { name: id, agent: null, engine: 'demo', model: null, tier: null }
-      : await castOf(casting, file, step);
+      : await memberOfStep(memberContext, file, step);
   const attempts =
     strategy && Array.from({ length: strategy.parallel }, (_, at) => ({ ...one, name: `${id}-${at + 1}` }));
   const cast = attempts ?? (ask === undefined ? [one] : []);
@@ -58,10 +58,10 @@ function earlierOf({ steps }: WorkflowFile, step: StepFile): StepFile | undefine
   return step.session === 'continue' ? continuedBy(steps, step)[0] : undefined;
 }
 
-async function castOf(casting: Casting, file: WorkflowFile, step: StepFile): Promise<Cast> {
+async function memberOfStep(memberContext: MemberContext, file: WorkflowFile, step: StepFile): Promise<MemberSpec> {
   const { defaults } = file;
   const continued = earlierOf(file, step);
-  const earlier = continued && (await castOf(casting, file, continued));
+  const earlier = continued && (await memberOfStep(memberContext, file, continued));
   const kept = earlier && {
     agent: earlier.agent ?? undefined,
     engine: earlier.engine,
@@ -73,7 +73,7 @@ async function castOf(casting: Casting, file: WorkflowFile, step: StepFile): Pro
   const { agent, engine, model, permission_mode: mode } = { ...usual, ...kept, ...step };
   const tier = asTier(model);
   const wanted = { name: step.id, agent, engine, mode, tier, model: tier ? undefined : model };
-  return castFor(casting, wanted, `Step ${step.id}`);
+  return resolveMember(memberContext, wanted, `Step ${step.id}`);
 }
 
 const asTier = (model: string | undefined) => TIER_CHOICES.find((tier) => tier === model);

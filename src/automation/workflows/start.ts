@@ -6,8 +6,8 @@ import type { Project } from '../../core/projects/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Step } from '../../work/jobs/crew.ts';
 import type { Filing, NewJob } from '../../work/tasks/create.ts';
-import { file as fileJob } from '../../work/tasks/with-defaults.ts';
-import { castingFor, settingsInPlace } from '../members/casting.ts';
+import { fileJob } from '../../work/tasks/file-job.ts';
+import { memberContextFor, settingsInPlace } from '../members/member-context.ts';
 import { findWorkflow, trustIfOwn, untrustedIn } from './files.ts';
 import { planWorkflow } from './plan.ts';
 import type { StepFile } from './schema.ts';
@@ -22,7 +22,7 @@ export async function startWorkflow(
 ): Promise<string> {
   const workflow = await findWorkflow(project, wanted);
   const { name, file } = workflow;
-  const { content, steps } = await planWorkflow(await castingFor(context, project, input), workflow);
+  const { content, steps } = await planWorkflow(await memberContextFor(context, project, input), workflow);
   const isScheduled = filing.origin === 'routine';
   if (!input.brief && !isScheduled && content.steps.some(usesBrief))
     throw new Refusal('invalid', `${name} uses {{ brief }}, so give one: muxcrew workflow run ${name} TEXT`);

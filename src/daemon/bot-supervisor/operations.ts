@@ -53,7 +53,7 @@ export const botOperations = {
     output: z.array(statusView),
     async handle(context: BotContext) {
       // The config may have been edited by hand.
-      await context.bots.settle(context);
+      await context.bots.sync(context);
       return Promise.all(PLATFORMS.map((platform) => statusOf(context, platform)));
     },
   }),
@@ -73,7 +73,7 @@ export const botOperations = {
       if (tokens.length === 0)
         await context.store.transact(({ db }) => db.delete(botRecords).where(eq(botRecords.platform, platform)));
       if (tokens.length === 0) await context.config.write(['bots', platform], undefined);
-      await context.bots.settle(context, platform);
+      await context.bots.sync(context, platform);
       return statusOf(context, platform);
     },
   }),

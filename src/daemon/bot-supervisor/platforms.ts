@@ -8,7 +8,7 @@ export const TOKENS: Record<PlatformName, string[]> = {
 };
 
 /** What a bot's process is sent when it starts. */
-export interface Orders {
+export interface BotOptions {
   tokens: string[];
   apiUrl: string | undefined;
 }

@@ -3,7 +3,7 @@ import type { Context } from '../../core/context.ts';
 import { installed } from '../../install.ts';
 import { knownSecrets, onNewSecrets } from '../../lib/secrets/known.ts';
 import { inheritable, OWN_SECRETS } from '../../system/process/environment.ts';
-import type { Orders, PlatformName, Report } from './platforms.ts';
+import type { BotOptions, PlatformName, Report } from './platforms.ts';
 
 const FIRST_PAUSE_MS = 500;
 /** Discord takes a bot's token away after a thousand logins in a day. */
@@ -11,7 +11,7 @@ const LONGEST_PAUSE_MS = 300_000;
 
 /** One platform's bot. Whatever ends it, it is started again, after a longer pause each time. */
 export class BotProcess {
-  readonly orders: Orders;
+  readonly options: BotOptions;
   report: Report = {};
   private readonly context: Context;
   private readonly platform: PlatformName;
@@ -19,10 +19,10 @@ export class BotProcess {
   private timer: NodeJS.Timeout | undefined;
   private pauseMs = FIRST_PAUSE_MS;
 
-  constructor(context: Context, platform: PlatformName, orders: Orders) {
+  constructor(context: Context, platform: PlatformName, options: BotOptions) {
     this.context = context;
     this.platform = platform;
-    this.orders = orders;
+    this.options = options;
     this.start();
   }
 
@@ -44,7 +44,7 @@ export class BotProcess {
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
     this.child = child;
-    child.on('error', () => {}).send({ ...this.orders, secrets: knownSecrets() });
+    child.on('error', () => {}).send({ ...this.options, secrets: knownSecrets() });
     child.once(
       'exit',
       onNewSecrets((secrets) => child.send({ secrets })),

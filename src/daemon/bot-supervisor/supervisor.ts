@@ -18,9 +18,9 @@ export class Bots {
 
   start(context: Context): Stoppable {
     const unlisten = context.store.listen(
-      (events) => events.some(({ type }) => type === 'config.changed') && void this.settle(context),
+      (events) => events.some(({ type }) => type === 'config.changed') && void this.sync(context),
     );
-    void this.settle(context);
+    void this.sync(context);
     return {
       stop: async () => {
         unlisten();
@@ -30,15 +30,15 @@ export class Bots {
   }
 
   /** `afresh` is started again even if nothing has changed for it. */
-  async settle(context: Context, afresh?: PlatformName): Promise<void> {
+  async sync(context: Context, afresh?: PlatformName): Promise<void> {
     const { bots } = await context.config.current();
     for (const platform of PLATFORMS) {
-      const orders = { tokens: tokensOf(context.home, this.fromEnv, platform), apiUrl: bots?.[platform]?.api_url };
+      const options = { tokens: tokensOf(context.home, this.fromEnv, platform), apiUrl: bots?.[platform]?.api_url };
       const bot = this.running.get(platform);
-      if (platform !== afresh && isDeepStrictEqual(bot?.orders, orders)) continue;
+      if (platform !== afresh && isDeepStrictEqual(bot?.options, options)) continue;
       bot?.stop();
       this.running.delete(platform);
-      if (orders.tokens.every(Boolean)) this.running.set(platform, new BotProcess(context, platform, orders));
+      if (options.tokens.every(Boolean)) this.running.set(platform, new BotProcess(context, platform, options));
     }
   }
 }

@@ -38,7 +38,7 @@ const CHECK_FOLDER_IDLE_MS = 7 * DAY_MS;
 const LEAST_ROOM_BYTES = 1_000_000;
 const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, then run gc again';
 
-export const holdingView = z.object({
+export const diskUsageView = z.object({
   id: z.string(),
   title: z.string(),
   worktreeBytes: z.int(),
@@ -50,8 +50,8 @@ export const holdingView = z.object({
   freesKept: z.boolean().describe('Whether those were deleted, or in a dry run would be'),
   keptBecause: z.string().nullable().describe('Null for what was freed, or in a dry run would be'),
 });
-type Holding = z.infer<typeof holdingView>;
-type Freed = Omit<Holding, 'keptBytes' | 'freesKept'>;
+type DiskUsage = z.infer<typeof diskUsageView>;
+type Freed = Omit<DiskUsage, 'keptBytes' | 'freesKept'>;
 
 type Limits = Pick<Settings, 'retention_days' | 'setup_timeout_seconds'>;
 
@@ -66,7 +66,7 @@ interface Wishes {
 }
 
 /** Frees what ended jobs hold on disk. Their transcripts, spend and recovery refs stay. */
-export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
+export function collect(context: Context, wishes: Wishes): Promise<DiskUsage[]> {
   const { store, home } = context;
   return context.inWorktree('gc', async () => {
     const onDisk = namesIn(home.runs);
@@ -78,7 +78,7 @@ export function collect(context: Context, wishes: Wishes): Promise<Holding[]> {
     const hasWorktree = sql`${hasBranch} and ${jobs.cleanup} is distinct from 'removed'`;
     const withKept = [...namesIn(home.kept), ...jobsWithFolderHistory(home)];
     const hasKept = sql`${jobs.id} = any(${sql.param(withKept)}::text[])`;
-    const holdings: Holding[] = [];
+    const holdings: DiskUsage[] = [];
     const holdsFiles = sql`(${hasJournals} or ${hasWorktree} or ${hasKept})`;
     for (const job of await selectJobs(store.db, and(inArray(jobs.state, [...ENDED_STATES]), holdsFiles))) {
       const own = ran.filter(({ jobId }) => jobId === job.id);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { defineOperation } from '../../core/api/operation.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { messageOf } from '../../lib/refusal.ts';
-import { collect, holdingView } from './collect.ts';
+import { collect, diskUsageView } from './collect.ts';
 
 const FIRST_AFTER_MS = 10 * 60_000;
 const EVERY_MS = 6 * 3_600_000;
@@ -25,7 +25,7 @@ export const diskOperations = {
       withKept: z.boolean().default(false).describe('Delete their kept files too, of which there is no other copy'),
       isDry: z.boolean().default(false).describe('Only report'),
     }),
-    output: z.array(holdingView),
+    output: z.array(diskUsageView),
     async handle(context, wishes) {
       await context.config.read();
       return collect(context, { ...wishes, isAsked: true });

@@ -40,7 +40,7 @@ import { isReady, READY } from '../../work/workspaces/worktree.ts';
 const CLOCK_SLACK_MS = 2000;
 
 /** Runs before anything else is done to a job. */
-export async function mendAfterBoot(context: Context): Promise<void> {
+export async function repairAfterBoot(context: Context): Promise<void> {
   const { home, store, log } = context;
   if (existsSync(home.booted) && !fromBeforeBoot(home.booted)) return;
   const carefully = async (what: string, task: () => unknown) => {
@@ -69,8 +69,8 @@ export async function mendAfterBoot(context: Context): Promise<void> {
     await carefully(job.id, async () => {
       // No command is answered until this is done, so it waits for no login shell.
       const site = await siteOf(context, job, context.environments.plain);
-      const mended = await mendWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
-      if (job.state === 'merging' && job.landing) await mendCheckout(site, job.landing);
+      const mended = await repairWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
+      if (job.state === 'merging' && job.landing) await repairCheckout(site, job.landing);
       if (mended.length === 0) return;
       const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.join(', '), 2000)}`;
       await store.transact(async (tx) => addWarning(tx, job.id, text));
@@ -79,7 +79,7 @@ export async function mendAfterBoot(context: Context): Promise<void> {
   replaceFile(home.booted, '');
 }
 
-async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
+async function repairWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
   // git writes this anew when the repository has moved.
   const link = join(workplace.path, '.git');
   const record = join(commonFolder(repo.path), 'worktrees', basename(workplace.path));
@@ -112,7 +112,7 @@ async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean):
 }
 
 /** The cut came while the person's checkout was fast-forwarded. git writes the files first, and moves the branch last. */
-async function mendCheckout({ job, repo }: Site, landing: string): Promise<void> {
+async function repairCheckout({ job, repo }: Site, landing: string): Promise<void> {
   const [path] = await checkoutsOfBranch(repo, checkoutOf(job).base);
   const tip = await branchTip(repo, checkoutOf(job).base);
   if (!path || !tip) return;

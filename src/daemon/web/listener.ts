@@ -15,7 +15,7 @@ const USUAL_PORT = 7463;
 const PLAIN_HTTP =
   "The page is open to the network over plain HTTP. Whoever can read that traffic gets a device's token, and can run commands as you. Prefer Tailscale, a tunnel or a TLS proxy.";
 
-export interface Standing {
+export interface PageStatus {
   /** For a browser on this machine. */
   localUrl: string | null;
   /** For a phone, and for the links in notices. */
@@ -44,9 +44,9 @@ export class Page {
   start(context: Context): Stoppable {
     const unlisten = context.store.listen(
       (events) =>
-        events.some(({ type }) => type === 'config.changed' || type === 'device.paired') && void this.standing(context),
+        events.some(({ type }) => type === 'config.changed' || type === 'device.paired') && void this.status(context),
     );
-    void this.standing(context);
+    void this.status(context);
     return {
       stop: () => {
         unlisten();
@@ -56,7 +56,7 @@ export class Page {
   }
 
   /** It first follows the config, which may have been edited by hand. */
-  standing(context: Context): Promise<Standing> {
+  status(context: Context): Promise<PageStatus> {
     return this.inTurn('listen', async () => {
       const settings = (await context.config.current()).web ?? {};
       try {
@@ -110,7 +110,7 @@ function portOf({ server }: FastifyInstance): number {
   return (server.address() as AddressInfo).port;
 }
 
-function describe(settings: WebSettings, port: number, expectedPort: number): Standing {
+function describe(settings: WebSettings, port: number, expectedPort: number): PageStatus {
   const moved = `Port ${expectedPort} was taken, so the page is on ${port} until the daemon restarts. Devices that were paired before have been signed out, since they may have loaded what that program serves.`;
   const warnings = [isWide(settings) && PLAIN_HTTP, port !== expectedPort && moved].filter(Boolean);
   const own = isEverywhere(settings) ? LOOPBACK : inBrackets(settings.host ?? LOOPBACK);

@@ -117,7 +117,7 @@ async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promi
 
 export async function sendNotice(context: WebContext, target: Target, { path, ...notice }: Notice): Promise<void> {
   const address = new URL((await context.config.current()).notices?.[target] ?? '');
-  const url = `${(await context.page.standing(context)).url ?? ''}${path}`;
+  const url = `${(await context.page.status(context)).url ?? ''}${path}`;
   const [title = '', message = ''] = await Promise.all(
     [notice.title, notice.message].map(async (text) => shorten(await maskSecrets(text), 200)),
   );

@@ -41,7 +41,7 @@ export const webOperations = {
       if (deviceId)
         throw new Refusal('forbidden', 'A device cannot pair another. On the machine itself, run: muxcrew phone');
       await context.config.read();
-      const { localUrl, url, fault, isReachable, warning } = await context.page.standing(context);
+      const { localUrl, url, fault, isReachable, warning } = await context.page.status(context);
       if (fault) throw new Refusal('unavailable', fault);
       const code = context.pairing.offer(purpose);
       // What follows the # is never sent in a request, so no proxy logs it.

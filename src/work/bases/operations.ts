@@ -8,8 +8,8 @@ import { Refusal } from '../../lib/refusal.ts';
 import { currentBranch } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { projectIdAround } from '../board/list.ts';
-import { type Base, refreshStanding } from './standing.ts';
 import { pushBase, updateBase } from './sync.ts';
+import { type Base, refreshUpstream } from './upstream.ts';
 
 const baseView = z.object({
   project: z.string().describe("The project's folder"),
@@ -43,7 +43,7 @@ function baseOperation(summary: string, act: (repo: Checkout, branch: string) =>
       const base = await findBase(context, input);
       const acting = context.inWorktree(`base ${base.projectId}`, () => act(base.repo, base.branch));
       const hasWorked = await acting.then(Boolean, () => false);
-      await refreshStanding(context, base, false, hasWorked);
+      await refreshUpstream(context, base, false, hasWorked);
       return { outcome: await acting };
     },
   });
@@ -72,10 +72,10 @@ export const baseOperations = {
     output: baseView.nullable(),
     async handle(context, input) {
       const base = await findBase(context, input);
-      const { row } = await refreshStanding(context, base, true);
+      const { row } = await refreshUpstream(context, base, true);
       if (!row) return null;
-      const { projectId: _projectId, ...standing } = row;
-      return { ...standing, project: base.repo.path };
+      const { projectId: _projectId, ...counts } = row;
+      return { ...counts, project: base.repo.path };
     },
   }),
 

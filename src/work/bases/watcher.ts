@@ -12,11 +12,11 @@ import { jobs } from '../jobs/tables.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { findBaseTip } from '../workspaces/base.ts';
 import { checkouts } from '../workspaces/tables.ts';
-import { isBase, refreshStanding } from './standing.ts';
+import { isBase, refreshUpstream } from './upstream.ts';
 
 /** A job's start has the machine to itself for this long. */
 const AFTER_START_MS = 2000;
-const PATROL_MS = 10_000;
+const POLL_MS = 10_000;
 const FETCH_EVERY_MS = 5 * 60_000;
 
 interface Watched {
@@ -44,12 +44,12 @@ export function startBaseWatcher(context: Context): Stoppable {
     const { projectId, base } = checkoutOf(site.job);
     const repo = { ...site.repo, env: { ...site.repo.env, [FAMILY_VARIABLE]: marker } };
     const which = { projectId, branch: base, repo };
-    if (before !== base) await refreshStanding(context, { ...which, branch: before }, false);
-    const { upstream } = await refreshStanding(context, which, fetches && site.settings.fetch);
+    if (before !== base) await refreshUpstream(context, { ...which, branch: before }, false);
+    const { upstream } = await refreshUpstream(context, which, fetches && site.settings.fetch);
     // The config says which upstream it has.
     one.refs.from(repo, [which.branch], ['config', ...(upstream ? [upstream.tracking] : [])]);
     // Either may have moved during the fetch.
-    if (upstream) await refreshStanding(context, which, false);
+    if (upstream) await refreshUpstream(context, which, false);
   }
 
   // A base that cannot be read is looked at again when something happens, and not every second.
@@ -82,15 +82,15 @@ export function startBaseWatcher(context: Context): Stoppable {
       lister.wake();
     }, AFTER_START_MS);
   });
-  const patrol = setInterval(() => {
+  const poll = setInterval(() => {
     for (const [key, one] of watched) if (isFetchDue(one) || one.refs.mayHaveMoved) looker.wake(key);
-  }, PATROL_MS);
+  }, POLL_MS);
   lister.wake();
   return {
     async stop() {
       unlisten();
       clearTimeout(soon);
-      clearInterval(patrol);
+      clearInterval(poll);
       await lister.stop();
       const stopped = looker.stop();
       // A remote that does not answer must not hold the daemon.

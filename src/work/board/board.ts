@@ -125,7 +125,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       check,
       createdAt,
       model: sql<string | null>`coalesce(${lastModel}, ${conversations.model})`,
-      standing: {
+      facts: {
         kind: jobs.kind,
         statusKind: jobs.statusKind,
         runId: jobs.runId,
@@ -153,12 +153,12 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
     .leftJoin(jobTotals, eq(jobTotals.jobId, jobs.id))
     .where(inArray(jobs.id, stretch))
     .orderBy(...order);
-  return rows.map(({ check, crew, standing, ...card }) => ({
+  return rows.map(({ check, crew, facts, ...card }) => ({
     ...card,
-    status: viewStatus(standing),
+    status: viewStatus(facts),
     actions: actionsOf({
       ...card,
-      ...standing,
+      ...facts,
       hasAgent: true,
       hasWorkspace: true,
       hasWorktree: card.worktree !== null,

@@ -24,7 +24,14 @@ import { briefOf } from '../jobs/find.ts';
 import { noteOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
-import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
+import {
+  backgroundOf,
+  markOf,
+  namedIn,
+  newReferenceFilter,
+  referToAttachment,
+  warnOfWithheld,
+} from '../tasks/references.ts';
 import { historyFolder } from '../workspaces/folder-history.ts';
 import { engineById } from './engine-choice.ts';
 import { handOver } from './handover.ts';
@@ -61,7 +68,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     job.agent ? requireAgent(context, repo.path, job.agent) : undefined,
     launchFor(context, site, run),
     backgroundOf(context, job),
-    noveltyIn(db, job),
+    newReferenceFilter(db, job),
     job.origin === 'outside' ? undefined : indexOf(db, job.projectId),
   ]);
   const plugins = await pluginsForRun(context, site.project, job.engine);
@@ -103,7 +110,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     engine: job.engine,
     customEngines: home.engines ?? {},
     plugins,
-    trail: isReadOnly ? undefined : trailOf(context, site),
+    trail: isReadOnly ? undefined : checkpointTargetOf(context, site),
     prices: await pricesIn(context),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
@@ -140,7 +147,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   };
 }
 
-function trailOf({ home }: Context, { job, project, workplace }: Site): Trail {
+function checkpointTargetOf({ home }: Context, { job, project, workplace }: Site): Trail {
   const jobId = worktreeOf(job) ? job.id : ownerOf(job);
   if (!project.inPlace) return { jobId, gitFolder: privateFolder(workplace.path) };
   const gitFolder = historyFolder(home, job.projectId);

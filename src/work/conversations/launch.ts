@@ -29,7 +29,7 @@ export async function launchFor(
   if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
-    model: await settleModel(context, site, run),
+    model: await resolveModel(context, site, run),
     sessionId: job.sessionId,
 
     allowsPlugins: site.settings.allow_cli_plugins,
@@ -42,7 +42,11 @@ export async function launchFor(
   };
 }
 
-async function settleModel(context: AgentContext, { job, workplace: { env } }: Site, run: Run): Promise<string | null> {
+async function resolveModel(
+  context: AgentContext,
+  { job, workplace: { env } }: Site,
+  run: Run,
+): Promise<string | null> {
   const engine = await engineById(context, job.engine);
   const wanted = run.tier ? await modelOfTier(context, engine, run.tier, env) : (job.model ?? undefined);
   // A job that was filed while its engine was out of order has had no model chosen or tried.

@@ -13,12 +13,12 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { moveJob, updateCheckout, updateJob, withChange } from '../jobs/rows.ts';
+import { moveJob, UNCHECKED, updateCheckout, updateJob, withChange } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
 import { type AgentJob, asAgentJob, isThread, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
-import { type Changes, weighChanges } from '../tasks/edit.ts';
+import { type Changes, validateChanges } from '../tasks/edit.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
 import { settledSurvey } from '../tasks/trust.ts';
 import { baseTip } from '../workspaces/base.ts';
@@ -46,7 +46,7 @@ export async function sayToJob(
   const isTakeover = and(eq(runs.id, found.runId ?? ''), eq(runs.purpose, 'takeover'));
   if ((await findUnended(context.store.db, isTakeover)).length > 0)
     throw new Refusal('conflict', `Job ${found.id} is taken over. Type there: muxcrew attach ${found.id}`);
-  await requireDirected(context, found);
+  await requireActiveMember(context, found);
   await giveEnvironment(context, found, env);
   const needsRun = found.state !== 'backlog' && !(await listeningRun(context.store.db, found));
   const survey = needsRun ? await preflight(context, found) : undefined;
@@ -98,8 +98,8 @@ export async function retryJob(
   const requireReady: (job: AgentJob) => void = isMoving ? requireResumable : requireStopped;
   requireReady(stored);
   // One that moves to another engine starts with its job's next retry.
-  if (!isMoving) await requireDirected(context, stored);
-  const change = await weighChanges(context, stored, changes, await nextEnvironment(context, stored, env));
+  if (!isMoving) await requireActiveMember(context, stored);
+  const change = await validateChanges(context, stored, changes, await nextEnvironment(context, stored, env));
   const found = withChange(stored, change);
   await giveEnvironment(context, found, env);
   const survey = await preflight(context, found);
@@ -129,11 +129,9 @@ export async function retryJob(
     if (isMoving || job.retryFrom !== 'check' || (job.unsaid.length > 0 && !job.needsReview))
       return startWork(tx, job, { survey, fixRounds: 0 });
     return moveJob(tx, job, 'checking', {
+      ...UNCHECKED,
       survey: await settledSurvey(tx.db, job, survey),
       fixRounds: 0,
-      commit: null,
-      check: null,
-      landing: null,
     });
   });
 }
@@ -148,7 +146,7 @@ async function preflight(context: AgentContext, job: AgentJob): Promise<Survey> 
   return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));
 }
 
-async function requireDirected({ store }: Context, job: AgentJob): Promise<void> {
+async function requireActiveMember({ store }: Context, job: AgentJob): Promise<void> {
   if (job.kind !== 'member') return;
   const { id, runId, crew } = await getAgentJob(store.db, ownerOf(job));
   const step = crew?.steps?.find((one) => one.id === job.stepId);

@@ -13,7 +13,7 @@ import { jobs } from '../jobs/tables.ts';
 const AFTER_NEXT_START_MS = 250;
 
 /** Closes the panes of ended runs, and keeps the count of open decisions in tmux's status line. */
-export function startWindowKeeper(context: Context): Stoppable {
+export function startTmuxUpdates(context: Context): Stoppable {
   const { store, tmux, log } = context;
   const onError = (error: unknown) => log.warn({ error: messageOf(error) }, 'cannot update tmux');
   // Nothing depends on these, so a tmux that is missing or frozen is not asked again every second.

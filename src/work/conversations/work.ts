@@ -54,11 +54,11 @@ export async function makeReady(context: Context, site: Site): Promise<void> {
   const { project, settings } = site;
   requireAllowedMode(project, settings);
   const [port] = await Promise.all([site.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
-  await announce(context, site, port);
+  await storePortAndMode(context, site, port);
 }
 
 /** Settles what the job runs with, and says so once. */
-async function announce({ store }: Context, site: Site, port: number): Promise<void> {
+async function storePortAndMode({ store }: Context, site: Site, port: number): Promise<void> {
   const { job, settings } = site;
   if (site.port === port && job.mode === settings.mode) return;
   site.port = port;

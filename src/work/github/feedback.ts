@@ -9,7 +9,7 @@ import { decisionOf, getTask } from '../jobs/find.ts';
 import { updateJob } from '../jobs/rows.ts';
 import type { Task } from '../jobs/types.ts';
 import type { Pull } from '../tasks/tables.ts';
-import type { Remark } from './news.ts';
+import type { Remark } from './remarks.ts';
 
 const MOST_ROUNDS = 3;
 const LONGEST = 50_000;

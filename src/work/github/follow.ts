@@ -16,8 +16,8 @@ import { type Pull, tasks } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { passOnRemarks } from './feedback.ts';
 import { fetchOne, RateLimit } from './gh.ts';
-import { readChecks, readComments } from './news.ts';
 import { fetchBase } from './publish.ts';
+import { readChecks, readComments } from './remarks.ts';
 
 /** A look takes five calls, and GitHub allows 5,000 an hour for all that the person does. */
 const TICK_MS = 60_000;
@@ -80,14 +80,14 @@ export function followPull(context: Context, id: string): Promise<void> {
       }));
 
     const { checks, readFailures } = await readChecks(repo, { ...pull, head });
-    const isAtRest = job.state === 'review' && (await findOpen(context.store.db, mergeDecisionOf(id))).length === 0;
-    const remarks = isAtRest ? [...(await readFailures()), ...(await readComments(repo, pull))] : [];
+    const isIdle = job.state === 'review' && (await findOpen(context.store.db, mergeDecisionOf(id))).length === 0;
+    const remarks = isIdle ? [...(await readFailures()), ...(await readComments(repo, pull))] : [];
     await unlessMoved(context, job, async (tx, current) => {
       // An answer may have marked more as seen meanwhile.
       const latest = { ...(current.pull as Pull), isOpen: true, head, checks };
       const updated = await updateJob(tx, current, {
         pull: latest,
-        ...(isAtRest && { status: { kind: 'pull-open', number: pull.number, checks } }),
+        ...(isIdle && { status: { kind: 'pull-open', number: pull.number, checks } }),
       });
       if (JSON.stringify(latest) !== JSON.stringify(pull)) tx.emit({ jobId: id }, { type: 'job.edited' });
       const unseen = remarks.filter((remark) => !latest.seen.includes(remark.id));

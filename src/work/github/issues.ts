@@ -8,8 +8,8 @@ import type { Checkout } from '../../system/git/run.ts';
 import { selectTasks } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
 import { FIELDS } from '../tasks/fields.ts';
+import { fileJob } from '../tasks/file-job.ts';
 import { tasks } from '../tasks/tables.ts';
-import { file } from '../tasks/with-defaults.ts';
 import { fetchEach, fetchOne, THIS_REPOSITORY } from './gh.ts';
 
 interface Issue {
@@ -53,7 +53,7 @@ export function importIssues(context: AgentContext, project: Project, repo: Chec
           outside: true,
           env: repo.env,
         };
-        ids.push(await file(context, project, wishes, { source }));
+        ids.push(await fileJob(context, project, wishes, { source }));
       }
     }
     return { ids, known, hasMore: false };

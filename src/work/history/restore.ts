@@ -11,7 +11,7 @@ import { type AgentJob, checkoutOf, startOf } from '../jobs/types.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
 import { bringFilesBack, keptFolder } from '../workspaces/kept-files.ts';
 import { ensureWorktree, freeBranchName } from '../workspaces/worktree.ts';
-import { settle } from './rewind.ts';
+import { moveAfterRewind } from './rewind.ts';
 
 /** Brings a discarded job back, with its commits, edits and new files. It stays discarded until all are in place. */
 export function restoreJob(context: Context, { id }: AgentJob): Promise<void> {
@@ -30,7 +30,7 @@ export function restoreJob(context: Context, { id }: AgentJob): Promise<void> {
       });
       noteOnJob(tx, id, 'The job was restored.');
       if (!startOf(job)) await moveJob(tx, back, 'backlog');
-      else await settle(tx, back, job.retryFrom === 'check', 'it was restored');
+      else await moveAfterRewind(tx, back, job.retryFrom === 'check', 'it was restored');
     });
   });
 }

@@ -15,7 +15,7 @@ import { describeState } from '../jobs/states.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
-import { file } from '../tasks/with-defaults.ts';
+import { fileJob } from '../tasks/file-job.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { freePort } from '../workspaces/port.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
@@ -51,7 +51,7 @@ export async function revertJob(context: AgentContext, landed: Task, env: Enviro
     backlog: true,
     env,
   };
-  const revertId = await file(context, old.project, wishes, { base: checkoutOf(old.job).base, parentId: id });
+  const revertId = await fileJob(context, old.project, wishes, { base: checkoutOf(old.job).base, parentId: id });
   const site = await loadTaskSite(context, revertId);
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;

@@ -18,7 +18,7 @@ import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { requireResumable } from '../conversations/resume.ts';
 import { passOn } from '../conversations/start-work.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { addWarning, moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
+import { addWarning, moveJob, noteOnJob, UNCHECKED, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { stopMembers } from '../jobs/stop.ts';
 import { type AgentJob, checkoutOf, isService, type Job, worktreeOf } from '../jobs/types.ts';
@@ -71,10 +71,10 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
         );
       // The agent's last words were about files that are no longer these.
       const told = await passOn(tx, await updateJob(tx, now, { summary: null, message: null, pullText: {} }), [
-        newsOf(to, paths),
+        rewindMessage(to, paths),
       ]);
       if (now.version === job.version)
-        await settle(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
+        await moveAfterRewind(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
     });
     return { from: from.number, to: to.number, paths };
   });
@@ -85,7 +85,7 @@ const listed = (paths: string[]) => shorten(paths.join(', '), 2000);
 const describeRewind = ({ id }: AgentJob, from: Checkpoint, to: Checkpoint) =>
   `Its files are as at checkpoint ${to.number}. To take that back: muxcrew rewind ${id} ${from.number}`;
 
-const newsOf = ({ label }: Checkpoint, paths: string[]) =>
+const rewindMessage = ({ label }: Checkpoint, paths: string[]) =>
   `The person put your files back to how they were ${label}. That changed: ${listed(paths) || 'nothing'}. Read those again, and do not redo what was taken back unless you are asked to.`;
 
 async function rewindInPlace(context: Context, site: Site, wanted: number | undefined, wasOver: boolean) {
@@ -101,20 +101,20 @@ async function rewindInPlace(context: Context, site: Site, wanted: number | unde
     : undefined;
   await context.store.transact(async (tx) => {
     const before = await getAgentJob(tx.db, job.id);
-    const now = done ? await passOn(tx, before, [newsOf(done.to, done.paths)]) : before;
+    const now = done ? await passOn(tx, before, [rewindMessage(done.to, done.paths)]) : before;
     if (done) noteOnJob(tx, job.id, describeRewind(job, done.from, done.to));
     if (warning) addWarning(tx, job.id, warning);
     if (before.version !== job.version) return;
     const news = done ? `its files are as at checkpoint ${done.to.number}` : 'nothing was undone';
     await (wasOver
       ? moveJob(tx, now, 'done', { status: { kind: 'put-back', news }, needsReview: false })
-      : settle(tx, now, false, news));
+      : moveAfterRewind(tx, now, false, news));
   });
   if (!done) throw refusal ?? nothingToUndo(job);
   return { from: done.from.number, to: done.to.number, paths: done.paths, warning };
 }
 
-/** Gives the checkpoint of what was there, and that of any files which the way back has laid bare. */
+/** Gives the checkpoint of what was there, and that of any files which the rewind has stopped ignoring. */
 async function goBack(worktree: Checkout, jobId: string, present: Checkpoint, to: Checkpoint, label: string) {
   const save = async (why: string) => (await checkpointNow(worktree, jobId, why)).at(-1) as Checkpoint;
   async function leave(last: Checkpoint): Promise<void> {
@@ -140,17 +140,9 @@ async function goBack(worktree: Checkout, jobId: string, present: Checkpoint, to
 }
 
 /** Work that had been handed in is checked and shown again. Otherwise it is for the person to say what comes next. */
-export async function settle(tx: Tx, job: AgentJob, isHandedIn: boolean, news: string): Promise<AgentJob> {
+export async function moveAfterRewind(tx: Tx, job: AgentJob, isHandedIn: boolean, news: string): Promise<AgentJob> {
   const port = job.workspace?.port ?? (await freePort(tx.db));
-  const afresh = {
-    port,
-    needsReview: isHandedIn,
-    commit: null,
-    check: null,
-    landing: null,
-    cleanup: null,
-    fixRounds: 0,
-  };
+  const afresh = { ...UNCHECKED, port, needsReview: isHandedIn, cleanup: null, fixRounds: 0 };
   return isHandedIn
     ? moveJob(tx, job, 'checking', { ...afresh, status: { kind: 'put-back', news } })
     : moveJob(tx, job, 'waiting', { ...afresh, status: { kind: 'interrupted', news } });

@@ -5,7 +5,7 @@ import { ACTIVE_STATES, ENDED_STATES } from './states.ts';
 import type { Job } from './types.ts';
 
 /** All that the actions depend on. The board reads it for many jobs at once. */
-export interface Standing extends Pick<Job, 'kind' | 'state' | 'statusKind' | 'runId' | 'isDiscarded'> {
+export interface ActionFacts extends Pick<Job, 'kind' | 'state' | 'statusKind' | 'runId' | 'isDiscarded'> {
   hasAgent: boolean;
   /** Its branch or its conversation has begun. */
   hasStarted: boolean;
@@ -25,15 +25,15 @@ interface Rule {
   label: string;
   /** To be asked first. */
   question?: string;
-  when(job: Standing): unknown;
+  when(job: ActionFacts): unknown;
 }
 
-const isTask = ({ kind }: Standing) => kind === 'job';
-const isOpen = (job: Standing) => isTask(job) && !ENDED_STATES.includes(job.state);
-const hasLanded = ({ state, landing }: Standing) => state === 'done' && landing;
-const canGoOn = (job: Standing) => job.hasAgent && !job.isDiscarded && job.state !== 'merging' && !hasLanded(job);
-const hasStopped = (job: Standing) => canGoOn(job) && (job.state === 'failed' || job.state === 'cancelled');
-const canStepBack = (job: Standing) =>
+const isTask = ({ kind }: ActionFacts) => kind === 'job';
+const isOpen = (job: ActionFacts) => isTask(job) && !ENDED_STATES.includes(job.state);
+const hasLanded = ({ state, landing }: ActionFacts) => state === 'done' && landing;
+const canGoOn = (job: ActionFacts) => job.hasAgent && !job.isDiscarded && job.state !== 'merging' && !hasLanded(job);
+const hasStopped = (job: ActionFacts) => canGoOn(job) && (job.state === 'failed' || job.state === 'cancelled');
+const canStepBack = (job: ActionFacts) =>
   job.hasWorkspace && job.kind !== 'member' && canGoOn(job) && job.state !== 'backlog';
 
 const RULES = {
@@ -108,7 +108,7 @@ export const actionsView = z
   )
   .describe('What can be done to it now');
 
-export function actionsOf(job: Standing): z.infer<typeof actionsView> {
+export function actionsOf(job: ActionFacts): z.infer<typeof actionsView> {
   return (Object.entries(RULES) as [ActionId, Rule][]).flatMap(([id, { when, ...words }]) =>
     when(job) ? { id, ...words } : [],
   );

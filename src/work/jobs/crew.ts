@@ -7,8 +7,8 @@ import type { TierChoice } from '../../engines/tiers.ts';
 
 export type Pattern = (typeof PATTERNS)[number];
 
-/** Who takes a seat. */
-export interface Cast {
+/** The agent, engine and model of one member. */
+export interface MemberSpec {
   name: string;
   role?: string;
   agent: string | null;
@@ -28,7 +28,7 @@ export interface Step {
   ask?: string;
   env?: Record<string, string | number | boolean>;
   /** One for each attempt at a prompt. */
-  cast: Cast[];
+  cast: MemberSpec[];
   /** The step whose conversation it goes on with. */
   continues?: string;
   isIsolated?: boolean;
@@ -45,7 +45,7 @@ export interface Crew {
   name: string;
   pattern: Pattern | 'workflow';
   /** Of a team, the leader first. */
-  members: Cast[];
+  members: MemberSpec[];
   /** With none, the members direct each other. */
   steps?: Step[];
   bounds?: Bounds;

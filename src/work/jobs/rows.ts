@@ -79,6 +79,9 @@ export async function updateCheckout({ db }: Tx, job: Job, change: Partial<JobCh
   Object.assign(checkoutOf(job), change);
 }
 
+/** Clears what a hand-in or a merge has stored, so that the work is committed and checked again. */
+export const UNCHECKED = { commit: null, check: null, landing: null };
+
 /** The one way a job changes state. Its status is cleared unless a new one is given. */
 export async function moveJob<Own extends Job>(
   tx: Tx,

@@ -19,7 +19,7 @@ import { type Flags, HOLDS_SECRET, TOUCHES_CHECK } from './flags.ts';
 import { draftPullText } from './message.ts';
 
 const LISTED_FILES = 30;
-const SETBACK_HEADING = 'It cannot land as things are: ';
+const BLOCKER_HEADING = 'It cannot land as things are: ';
 const RESOLVE: Option = {
   id: 'resolve',
   label: 'Have its agent resolve it',
@@ -28,7 +28,7 @@ const RESOLVE: Option = {
   isHarmless: true,
 };
 const WAIVE: Option = { id: 'waive', label: 'Merge with the check failing', key: 'w' };
-const AFTER_SETBACK = /^[\s\S]*?\n\n(?=Look closely: |Commit [\da-f]{12} · )/;
+const AFTER_BLOCKER = /^[\s\S]*?\n\n(?=Look closely: |Commit [\da-f]{12} · )/;
 const TEXT_HEADINGS = { merge: 'Commit message', pr: 'Pull request' };
 const LONGEST_SHOWN_TEXT = 4000;
 
@@ -70,24 +70,21 @@ export async function mergeCard(
     `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed} · cost ${total ? cost(total.spend) : 'unknown'}`,
     describeCheck(job, check),
     ...job.notes.map(oneLine),
-    ...(takeovers > 0
-      ? ["It was taken over: part of it was made outside muxcrew's guards, and its cost is partial."]
-      : []),
-    ...(rivals > 0
-      ? [
-          `This also picks ${oneLine(contenderName(job))} from its bake-off, and discards the ${rivals === 1 ? 'other' : `other ${rivals}`}.`,
-        ]
-      : []),
-    ...(since ? [`Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`] : []),
-    ...(leftOut.length > 0
-      ? [`Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`]
-      : []),
-    ...listed.map((file) => describeFile(file, flags.get(file.path))),
-    ...(files.length > listed.length ? [`  and ${files.length - listed.length} more`] : []),
-    ...(text ? ['', describeText(options, text)] : []),
-    ...(verdict ? ['', verdict] : []),
-    ...(job.summary?.trim() ? ['', `The agent says: ${shorten(job.summary.trim(), 2000)}`] : []),
   ];
+  if (takeovers > 0)
+    body.push("It was taken over: part of it was made outside muxcrew's guards, and its cost is partial.");
+  if (rivals > 0) {
+    const others = rivals === 1 ? 'other' : `other ${rivals}`;
+    body.push(`This also picks ${oneLine(contenderName(job))} from its bake-off, and discards the ${others}.`);
+  }
+  if (since) body.push(`Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`);
+  if (leftOut.length > 0)
+    body.push(`Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`);
+  for (const file of listed) body.push(describeFile(file, flags.get(file.path)));
+  if (files.length > listed.length) body.push(`  and ${files.length - listed.length} more`);
+  if (text) body.push('', describeText(options, text));
+  if (verdict) body.push('', verdict);
+  if (job.summary?.trim()) body.push('', `The agent says: ${shorten(job.summary.trim(), 2000)}`);
   return card({
     kind: 'merge',
     title: `${question}${check?.passed ? '' : check ? ', with its check failing' : ', unchecked'}?`,
@@ -190,9 +187,9 @@ export function conflictStatus(job: Task, files: string[]): Status {
 }
 
 /** The same question, with what stands in the way. That comes first, where no surface cuts it off. */
-export function withSetback(asked: Card, setback: Status): Card {
-  const { kind } = setback;
-  const facts = asked.body.startsWith(SETBACK_HEADING) ? asked.body.replace(AFTER_SETBACK, '') : asked.body;
+export function withBlocker(asked: Card, blocker: Status): Card {
+  const { kind } = blocker;
+  const facts = asked.body.startsWith(BLOCKER_HEADING) ? asked.body.replace(AFTER_BLOCKER, '') : asked.body;
   const current =
     kind === 'red-base' || kind === 'red-when-merged'
       ? facts.replace(
@@ -207,8 +204,8 @@ export function withSetback(asked: Card, setback: Status): Card {
     ...(kind === 'red-base' ? [WAIVE] : []),
   ];
   // The card has an option in place of the advice.
-  const cause = describeStatus(setback, { withAdvice: false }).trimEnd();
-  return { ...asked, options, body: `${SETBACK_HEADING}${cause}\n\n${current}` };
+  const cause = describeStatus(blocker, { withAdvice: false }).trimEnd();
+  return { ...asked, options, body: `${BLOCKER_HEADING}${cause}\n\n${current}` };
 }
 
 function describeFile({ path, added, removed }: FileChange, flag: string | undefined): string {

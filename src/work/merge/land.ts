@@ -34,9 +34,8 @@ export async function land(context: AgentContext, site: TaskSite): Promise<unkno
   // The base may have gained a check since this job began.
   const survey = await settledSurvey(context.store.db, job, await surveyCommit(repo, base));
   if (JSON.stringify(survey) !== JSON.stringify(job.survey)) {
-    return unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'merging', { survey, status: { kind: 'settings-changed', base: checkoutOf(job).base } }),
-    );
+    const status: Status = { kind: 'settings-changed', base: checkoutOf(job).base };
+    return unlessMoved(context, job, (tx) => moveJob(tx, job, 'merging', { survey, status }));
   }
 
   const commit = job.commit ?? '';
@@ -45,9 +44,8 @@ export async function land(context: AgentContext, site: TaskSite): Promise<unkno
   if (conflicts.length > 0)
     return unlessMoved(context, job, (tx) => returnToReview(tx, job, conflictStatus(job, conflicts)));
   if (tree === (await treeOf(repo, base))) {
-    return unlessMoved(context, job, (tx) =>
-      moveJob(tx, job, 'done', { status: { kind: 'already-on-base', base: checkoutOf(job).base }, cleanup: 'due' }),
-    );
+    const status: Status = { kind: 'already-on-base', base: checkoutOf(job).base };
+    return unlessMoved(context, job, (tx) => moveJob(tx, job, 'done', { status, cleanup: 'due' }));
   }
   const task = checkTask(site);
   const exit = task && (await resultOf(context, site, { purpose: MERGE_CHECK, task, content: { tree, base } }));
@@ -109,13 +107,13 @@ async function moveBase(context: Context, site: TaskSite, landing: string): Prom
   }
   const hasLanded = await isAncestor(repo, landing, base);
   if (hasLanded) await flushBranch(repo, checkoutOf(job).base, `${landing}^`, landing);
+  const { base: branch } = checkoutOf(job);
+  const status: Status = hasLanded
+    ? { kind: 'merged', base: branch, commit: landing }
+    : { kind: 'base-moved', base: branch };
   return unlessMoved(context, job, (tx) =>
     hasLanded
-      ? moveJob(tx, job, 'done', {
-          landing,
-          status: { kind: 'merged', base: checkoutOf(job).base, commit: landing },
-          cleanup: 'due',
-        })
-      : moveJob(tx, job, 'merging', { landing: null, status: { kind: 'base-moved', base: checkoutOf(job).base } }),
+      ? moveJob(tx, job, 'done', { landing, status, cleanup: 'due' })
+      : moveJob(tx, job, 'merging', { landing: null, status }),
   );
 }

@@ -11,7 +11,7 @@ import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { baseTip } from '../workspaces/base.ts';
-import { conflictStatus, mergeCard, type Offer, withSetback } from './card.ts';
+import { conflictStatus, mergeCard, type Offer, withBlocker } from './card.ts';
 import { flagChanges } from './flags.ts';
 import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
@@ -45,12 +45,12 @@ export async function offerForReview(context: AgentContext, site: TaskSite, offe
   ]);
   const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
   const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict: verdict?.text });
-  const setback = conflicts.length > 0 ? conflictStatus(job, conflicts) : undefined;
+  const blocker = conflicts.length > 0 ? conflictStatus(job, conflicts) : undefined;
   return unlessMoved(context, job, async (tx, now) => {
-    const reviewed = await openReview(tx, now, setback ? withSetback(card, setback) : card, {
+    const reviewed = await openReview(tx, now, blocker ? withBlocker(card, blocker) : card, {
       ...known,
       reviewed: { from, commit, files, earlier, base: checkoutOf(job).base },
-      status: setback ?? { kind: 'ready', hasPassed: check?.passed },
+      status: blocker ?? { kind: 'ready', hasPassed: check?.passed },
     });
     const isContested = (await rivalsOf(tx.db, now)).length > 0;
     const isInDoubt = flags.size > 0 || job.notes.length > 0 || check?.passed === false || verdict?.approves === false;

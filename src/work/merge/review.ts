@@ -13,13 +13,13 @@ import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { pickJob } from '../board/pick.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { decisionOf, findJob, getTask } from '../jobs/find.ts';
-import { type JobChange, moveJob, unlessMoved } from '../jobs/rows.ts';
+import { type JobChange, moveJob, UNCHECKED, unlessMoved } from '../jobs/rows.ts';
 import { siteOf, type TaskSite } from '../jobs/site.ts';
 import { describeStatus, type Status } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import { checkoutOf, findCheckout, isTask, type Task } from '../jobs/types.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
-import { withEditedText, withSetback } from './card.ts';
+import { withBlocker, withEditedText } from './card.ts';
 import { requireGoodMessage, requireShortEnough } from './message.ts';
 
 export const mergeDecisionOf = (jobId: string) => decisionOf(jobId, 'merge');
@@ -48,7 +48,7 @@ export async function returnToReview(tx: Tx, job: Task, status: Status, change: 
     .orderBy(desc(decisions.createdAt))
     .limit(1);
   if (!last) throw new Error(`Job ${job.id} was merging without a decision.`);
-  await openReview(tx, job, withSetback(withEditedText(last.card, last.answer), status), {
+  await openReview(tx, job, withBlocker(withEditedText(last.card, last.answer), status), {
     ...change,
     status,
     landing: null,
@@ -64,9 +64,7 @@ export async function recheckIfChanged(context: Context, site: TaskSite): Promis
 }
 
 export function checkAgain(context: Context, job: Task, status: Status): Promise<unknown> {
-  return unlessMoved(context, job, (tx) =>
-    moveJob(tx, job, 'checking', { status, commit: null, check: null, landing: null, needsReview: true }),
-  );
+  return unlessMoved(context, job, (tx) => moveJob(tx, job, 'checking', { ...UNCHECKED, status, needsReview: true }));
 }
 
 /** What the person has edited in the worktree of a job in review joins it. They do that bit by bit, so it waits for them to save or look. */

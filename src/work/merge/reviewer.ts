@@ -11,7 +11,7 @@ import { getAgentJob, selectJobs } from '../jobs/find.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
-import { file } from '../tasks/with-defaults.ts';
+import { fileJob } from '../tasks/file-job.ts';
 
 const REQUEST =
   'Review this job before it is merged: does its diff do what its brief asks, correctly and safely? Make the first line of your reply either APPROVE or REQUEST CHANGES, then give your reasons.';
@@ -46,7 +46,7 @@ export async function verdictOn(
         unattended: true,
         env: repo.env,
       };
-      await file(context, project, wishes, { id, kind: 'mention', parentId: job.id, origin: 'agent' });
+      await fileJob(context, project, wishes, { id, kind: 'mention', parentId: job.id, origin: 'agent' });
     }
   } catch (error) {
     if (error instanceof Refusal) return without(error.message);

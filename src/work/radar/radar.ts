@@ -21,7 +21,7 @@ import { Sweeper } from './sweep.ts';
 /** A busy agent saves many checkpoints a second. */
 const REST_MS = 1000;
 /** Nothing tells us when the person commits to the base. */
-const PATROL_MS = 10_000;
+const POLL_MS = 10_000;
 
 const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(checkouts.startCommit));
 const hasConflicts = sql`${tasks.conflicts} <> '[]'`;
@@ -48,15 +48,15 @@ export function startRadar(context: Context): Stoppable {
       worker.wake();
     }, REST_MS);
   });
-  const patrol = setInterval(() => {
+  const poll = setInterval(() => {
     if (hasFailed || [...sweepers.values()].some(({ bases }) => bases.mayHaveMoved)) worker.wake();
-  }, PATROL_MS);
+  }, POLL_MS);
   worker.wake();
   return {
     stop() {
       unlisten();
       clearTimeout(soon);
-      clearInterval(patrol);
+      clearInterval(poll);
       return worker.stop();
     },
   };

@@ -32,7 +32,7 @@ import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
 import { chooseBranch } from './branch-name.ts';
-import { settleAfter } from './dependencies.ts';
+import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
 import { LONGEST_MESSAGE_BYTES } from './input-limits.ts';
@@ -146,7 +146,7 @@ export async function createJob(
       attachments,
       agent: agent?.name,
       skills,
-      after: await settleAfter(tx.db, id, input.after ?? []),
+      after: await resolveAfter(tx.db, id, input.after ?? []),
       origin: input.outside ? ('outside' as const) : ('person' as const),
       isPlanning: input.plan,
       isUnattended: input.unattended,

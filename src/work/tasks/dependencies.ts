@@ -12,7 +12,7 @@ import { checkouts } from '../workspaces/tables.ts';
 import { tasks } from './tables.ts';
 
 /** The whole ids of the jobs that `id` is to wait for. To be called in the transaction that stores them. */
-export async function settleAfter(db: Db, id: string, prefixes: string[]): Promise<string[]> {
+export async function resolveAfter(db: Db, id: string, prefixes: string[]): Promise<string[]> {
   const found = await Promise.all(prefixes.map((prefix) => findJob(db, prefix)));
   const thread = found.find((job) => !isTask(job));
   if (thread) throw new Refusal('invalid', `${thread.id} is a ${thread.kind}, which never lands. Name a job.`);

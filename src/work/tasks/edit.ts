@@ -17,7 +17,7 @@ import { describeState } from '../jobs/states.ts';
 import { type AgentJob, hasCrew, isThread, type Job, startOf } from '../jobs/types.ts';
 import { nextEnvironment } from '../workspaces/environment.ts';
 import { newJob, titleFrom } from './create.ts';
-import { settleAfter } from './dependencies.ts';
+import { resolveAfter } from './dependencies.ts';
 import { changedFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
 import { keepAttachments } from './references.ts';
@@ -38,13 +38,13 @@ export async function editJob(
   env: Environment | undefined,
 ): Promise<void> {
   requireChangeable(found, changes);
-  const change = await weighChanges(context, found, changes, await nextEnvironment(context, found, env));
+  const change = await validateChanges(context, found, changes, await nextEnvironment(context, found, env));
   const added = await keepAttachments(context, { ...found, ...change }, changes.attach);
   await context.store.transact(async (tx) => {
     const job = await getAgentJob(tx.db, found.id);
     requireChangeable(job, changes);
     change.attachments = [...job.attachments, ...added];
-    if (changes.after) change.after = await settleAfter(tx.db, job.id, changes.after);
+    if (changes.after) change.after = await resolveAfter(tx.db, job.id, changes.after);
     if (changes.brief !== undefined) {
       // A title that was taken from the brief follows it.
       if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);
@@ -74,7 +74,7 @@ export async function applyEdit<Own extends Job>(tx: Tx, job: Own, change: JobCh
 }
 
 /** The change to a job's row, once it is known that the job could run with it. */
-export async function weighChanges(
+export async function validateChanges(
   context: AgentContext,
   job: AgentJob,
   changes: Changes,

@@ -92,7 +92,10 @@ export function referToAttachment(attachment: Attachment): Reference {
 }
 
 /** Tells what the job's conversation has not been given yet. */
-export async function noveltyIn(db: Db, { id, sessionId }: AgentJob): Promise<(reference: Reference) => boolean> {
+export async function newReferenceFilter(
+  db: Db,
+  { id, sessionId }: AgentJob,
+): Promise<(reference: Reference) => boolean> {
   const earlier = sessionId
     ? await db
         .select({ given: runs.given })

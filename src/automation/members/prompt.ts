@@ -12,12 +12,12 @@ import { warnOnJob } from '../../work/jobs/rows.ts';
 import type { Site } from '../../work/jobs/site.ts';
 import { type AgentJob, worktreeOf } from '../../work/jobs/types.ts';
 import { referToAttempt } from './attempts.ts';
-import { isActive } from './seats.ts';
-import { stepOf, stepsOf } from './template.ts';
+import { isActive } from './roster.ts';
+import { stepOf, stepsOf } from './steps.ts';
 
 const USUAL_FILE = 'ORCHESTRATE.md';
 const LARGEST_BYTES = 200_000;
-const USUAL_WAYS =
+const DEFAULT_INSTRUCTIONS =
   'Keep to your role. Hand on work that stands on its own, since no teammate sees your conversation. Say what you did and what is left, briefly.';
 const HOW_TO_PICK = 'To keep the files of one attempt, end with a line like "PICK: 2". The others are dropped.';
 
@@ -37,7 +37,7 @@ const DUTIES = {
 };
 
 /** What a member is told besides its messages and its own agent's file. */
-export async function briefingFor(context: Context, site: Site, job: AgentJob): Promise<Part> {
+export async function memberPrompt(context: Context, site: Site, job: AgentJob): Promise<Part> {
   const { db } = context.store;
   const crew = job.crew as Crew;
   const own = site.job;
@@ -55,7 +55,7 @@ export async function briefingFor(context: Context, site: Site, job: AgentJob): 
     site.settings.check && `By then this check must pass: ${site.settings.check}`,
     duties?.[own.seat === crew.members[0]?.name ? 'leader' : 'other'],
     duties && own.seat === crew.members[0]?.name && !site.project.inPlace && (await askForTexts(site, job)),
-    pattern !== 'workflow' && (await readWays(context, site, job)),
+    pattern !== 'workflow' && (await readTeamInstructions(context, site, job)),
   ];
   const request = [
     own.isPlanning && 'In this turn you can read, and change nothing.',
@@ -72,8 +72,8 @@ export async function briefingFor(context: Context, site: Site, job: AgentJob): 
   };
 }
 
-function rosterOf({ members: casts }: Crew, members: AgentJob[]): string {
-  const lines = casts.map(({ name, role, engine }, index) => {
+function rosterOf({ members: specs }: Crew, members: AgentJob[]): string {
+  const lines = specs.map(({ name, role, engine }, index) => {
     const isBusy = members.some((one) => one.seat === name && isActive(one));
     const facts = [index === 0 && 'leader', role, engine, isBusy ? 'at work' : 'free'].filter(Boolean);
     return `- ${name} (${facts.join(', ')})`;
@@ -95,7 +95,7 @@ async function attemptsBefore(site: Site, job: AgentJob, members: AgentJob[]): P
 }
 
 /** What stands above the file's first `---` is for people. */
-async function readWays(context: Context, { settings, repo }: Site, job: AgentJob): Promise<string> {
+async function readTeamInstructions(context: Context, { settings, repo }: Site, job: AgentJob): Promise<string> {
   const file = resolve(repo.path, settings.orchestrate?.replace(/^~(?=\/)/, repo.env.HOME ?? '') ?? USUAL_FILE);
   // A repository could make the usual file a link to any of the person's.
   const isThere = existsSync(file) && (settings.orchestrate !== undefined || isInside(realpathSync(file), repo.path));
@@ -107,5 +107,5 @@ async function readWays(context: Context, { settings, repo }: Site, job: AgentJo
       job.id,
       `${file} ${isThere ? 'has no text below a line of ---' : 'is not there'}, so the built-in wording is used.`,
     );
-  return ways || USUAL_WAYS;
+  return ways || DEFAULT_INSTRUCTIONS;
 }

@@ -21,15 +21,15 @@ import { jobs } from '../../work/jobs/tables.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { tasks } from '../../work/tasks/tables.ts';
 import { adopt } from './attempts.ts';
-import { Flow } from './flow.ts';
 import { takeMessages } from './lead.ts';
 import { updateMessages } from './messages.ts';
-import type { Outlook } from './outlook.ts';
-import { isActive } from './seats.ts';
-import { advanceTalk } from './talk.ts';
-import { stepOf, updateStep } from './template.ts';
+import type { CrewProgress } from './progress.ts';
+import { isActive } from './roster.ts';
+import { stepOf, updateStep } from './steps.ts';
+import { advanceTeam } from './team-turns.ts';
+import { WorkflowRunner } from './workflow-runner.ts';
 
-const directed = (db: Tx['db'], id?: string) =>
+const selectActiveCrews = (db: Tx['db'], id?: string) =>
   db
     .select({ id: jobs.id })
     .from(jobs)
@@ -44,21 +44,21 @@ const directed = (db: Tx['db'], id?: string) =>
       ),
     );
 
-/** Takes each job that has a team or a workflow one move on, from what its rows say. */
-export function startDirector(context: Context): Stoppable {
+/** Advances each job that has a team or a workflow, from the state in the database. */
+export function startCrews(context: Context): Stoppable {
   const { store } = context;
   return startReconciler(context, {
     name: 'crews',
     wakesOn: ['queued', 'running', 'waiting', 'cancelled'],
     alsoOn: ['job.crew', 'decision.answered'],
-    findDue: async () => (await directed(store.db)).map(({ id }) => id),
+    findDue: async () => (await selectActiveCrews(store.db)).map(({ id }) => id),
     async advance(id) {
-      const whileDirected = <Result>(change: (tx: Tx, job: AgentJob) => Promise<Result>) =>
+      const ifCrewIsActive = <Result>(change: (tx: Tx, job: AgentJob) => Promise<Result>) =>
         store.transact(async (tx) =>
-          (await directed(tx.db, id)).length > 0 ? change(tx, await getAgentJob(tx.db, id)) : undefined,
+          (await selectActiveCrews(tx.db, id)).length > 0 ? change(tx, await getAgentJob(tx.db, id)) : undefined,
         );
       try {
-        const adoption = await whileDirected(async (tx, job) => direct(context, tx, await takeMessages(tx, job)));
+        const adoption = await ifCrewIsActive(async (tx, job) => advanceCrew(context, tx, await takeMessages(tx, job)));
         if (!adoption) return;
         await adopt(context, await getAgentJob(store.db, id), adoption.attempt);
         await store.transact(async (tx) => {
@@ -69,29 +69,29 @@ export function startDirector(context: Context): Stoppable {
         });
       } catch (error) {
         if (isDatabaseOutage(error)) throw error;
-        await whileDirected((tx, job) => fail(tx, job, messageOf(error)));
+        await ifCrewIsActive((tx, job) => fail(tx, job, messageOf(error)));
       }
     },
   });
 }
 
-async function direct(context: Context, tx: Tx, job: AgentJob): Promise<Outlook['adoption']> {
+async function advanceCrew(context: Context, tx: Tx, job: AgentJob): Promise<CrewProgress['adoption']> {
   const before = await membersOf(tx.db, job.id);
   const progress =
     (await awaitTrust(tx, job)) ??
     (await refuseAsking(context, job, before)) ??
-    (await (job.crew?.steps ? new Flow(tx, job, before).advance() : advanceTalk(tx, job, before)));
+    (await (job.crew?.steps ? new WorkflowRunner(tx, job, before).advance() : advanceTeam(tx, job, before)));
   const { summary, failure, unheard = [], waitsFor, adoption } = progress;
   const now = await getTask(tx.db, job.id);
   await updateMessages(tx, unheard, { state: 'done' });
   if (failure) await fail(tx, now, failure);
   else if (summary !== undefined)
     await moveJob(tx, now, 'checking', { runId: null, ...takeTexts(now, summary), check: null });
-  else await showStanding(tx, now, waitsFor);
+  else await updateCrewStatus(tx, now, waitsFor);
   return adoption;
 }
 
-async function awaitTrust(tx: Tx, { id, projectId, crew }: AgentJob): Promise<Outlook | undefined> {
+async function awaitTrust(tx: Tx, { id, projectId, crew }: AgentJob): Promise<CrewProgress | undefined> {
   if (!crew?.untrusted) return undefined;
   const isTrusted = await trustInContent(tx.db, projectId, crew.untrusted.digest);
   if (isTrusted) return undefined;
@@ -102,7 +102,7 @@ async function awaitTrust(tx: Tx, { id, projectId, crew }: AgentJob): Promise<Ou
 }
 
 /** Nobody is there when a schedule fires, and an agent that was merely refused would pass off half of its work as all. */
-async function refuseAsking(context: Context, job: AgentJob, members: AgentJob[]): Promise<Outlook | undefined> {
+async function refuseAsking(context: Context, job: AgentJob, members: AgentJob[]): Promise<CrewProgress | undefined> {
   const asking =
     job.crew?.isScheduled &&
     members.find(({ status }) => status?.kind === 'asking' && ['permission', 'question'].includes(status.decision));
@@ -125,7 +125,7 @@ async function fail(tx: Tx, job: AgentJob, reason: string): Promise<void> {
 }
 
 /** The job waits if any of its members does. */
-async function showStanding(tx: Tx, job: AgentJob, waitsFor: Wait | undefined): Promise<void> {
+async function updateCrewStatus(tx: Tx, job: AgentJob, waitsFor: Wait | undefined): Promise<void> {
   const active = (await membersOf(tx.db, job.id)).filter(isActive);
   const asker = active.find(({ state }) => state === 'waiting');
   const held = active.every(({ state }) => state === 'queued')

@@ -9,18 +9,18 @@ import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier, type Wishes } from '../../work/conversations/agent-choice.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
-import type { Cast } from '../../work/jobs/crew.ts';
+import type { MemberSpec } from '../../work/jobs/crew.ts';
 import { insertAgentJob, moveJob, type NewAgentJob, runOf } from '../../work/jobs/rows.ts';
 import { ACTIVE_STATES } from '../../work/jobs/states.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
-import { stepOf } from './template.ts';
+import { stepOf } from './steps.ts';
 
 export const isActive = ({ state }: AgentJob) => ACTIVE_STATES.includes(state);
 export const hasStopped = ({ state }: AgentJob) => state === 'failed' || state === 'cancelled';
 export const howItStopped = ({ state }: AgentJob) => (state === 'failed' ? 'failed' : 'was stopped');
 
-/** What a job's members have in common while they are chosen. */
-export interface Casting {
+/** What is needed to choose the engine and model of each member of a job. */
+export interface MemberContext {
   context: AgentContext;
   project: Project;
   env: Environment;
@@ -28,11 +28,15 @@ export interface Casting {
   usual: Omit<Wishes, 'plans'>;
 }
 
-export type Wanted = Pick<Cast, 'name' | 'role' | 'mode'> &
+export type Wanted = Pick<MemberSpec, 'name' | 'role' | 'mode'> &
   Pick<Wishes, 'engine' | 'model' | 'tier'> & { agent?: string; isReadOnly?: boolean };
 
 /** Whatever one member could not do is refused before any of them has cost anything. */
-export async function castFor({ context, project, env, usual }: Casting, wanted: Wanted, what: string): Promise<Cast> {
+export async function resolveMember(
+  { context, project, env, usual }: MemberContext,
+  wanted: Wanted,
+  what: string,
+): Promise<MemberSpec> {
   const { name, mode, isReadOnly = false } = wanted;
   try {
     requireModelOrTier(wanted);
@@ -58,13 +62,18 @@ export async function castFor({ context, project, env, usual }: Casting, wanted:
 }
 
 /** A member is the agent of its name, if there is one. */
-export async function agentNamed({ context, project }: Casting, name: string): Promise<string | undefined> {
+export async function agentNamed({ context, project }: MemberContext, name: string): Promise<string | undefined> {
   const known = await readAgents(context, project.path);
   return findIn(known, name) || known.faults.some((fault) => fault.name === name) ? name : undefined;
 }
 
 /** A member is a thread of its job that may write. It has no run yet. */
-export async function seat(tx: Tx, job: AgentJob, cast: Cast, more: Partial<NewAgentJob> = {}): Promise<AgentJob> {
+export async function insertMember(
+  tx: Tx,
+  job: AgentJob,
+  cast: MemberSpec,
+  more: Partial<NewAgentJob> = {},
+): Promise<AgentJob> {
   const { name, agent, engine, model, tier, mode } = cast;
   const { projectId, origin, priority, isUnattended, askSeconds, skills } = job;
   const id = more.id ?? newId();

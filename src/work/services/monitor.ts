@@ -16,7 +16,7 @@ const WHILE_STARTING_MS = 300;
 const WHILE_SERVING_MS = 20_000;
 
 /** Notes when a preview's port opens, and stops it when nobody connects or its job has ended. */
-export function startPreviewKeeper(context: Context): Stoppable {
+export function startPreviewMonitor(context: Context): Stoppable {
   const { store } = context;
   const usedAt = new Map<string, number>();
   let timer: NodeJS.Timeout | undefined;
@@ -49,17 +49,17 @@ export function startPreviewKeeper(context: Context): Stoppable {
   async function pass(): Promise<void> {
     clearTimeout(timer);
     const waits = await Promise.all((await selectServices(store.db, isLivePreview)).map(look));
-    timer = waits.length > 0 ? setTimeout(() => keeper.wake(), Math.min(...waits)) : undefined;
+    timer = waits.length > 0 ? setTimeout(() => worker.wake(), Math.min(...waits)) : undefined;
     if (!timer) usedAt.clear();
   }
-  const keeper = startBackgroundTask(context, {
+  const worker = startBackgroundTask(context, {
     name: 'previews',
     pass,
     wakesOn: ({ type }) => type === 'job.preview' || (timer && type === 'job.state'),
   });
   return {
     async stop() {
-      await keeper.stop();
+      await worker.stop();
       clearTimeout(timer);
     },
   };

@@ -22,7 +22,7 @@ export const isBase = ({ projectId, branch }: Omit<Base, 'repo'>) =>
  * Stores how far a base is from its upstream, after a fetch if `fetches`. One with no upstream has no row. `isInTouch`
  * says that the remote has just answered, so that an earlier failure is over.
  */
-export async function refreshStanding({ store }: Context, base: Base, fetches: boolean, isInTouch = false) {
+export async function refreshUpstream({ store }: Context, base: Base, fetches: boolean, isInTouch = false) {
   const { projectId, branch, repo } = base;
   const upstream = await upstreamOf(repo, branch);
   const isFetched = upstream !== undefined && upstream.remote !== '.' && fetches;

@@ -5,7 +5,7 @@ import { surveyFolder } from '../../core/projects/survey.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { namesImage } from '../../knowledge/attachments/files.ts';
 import type { NewJob } from '../../work/tasks/create.ts';
-import type { Casting } from './seats.ts';
+import type { MemberContext } from './roster.ts';
 
 /** The settings as the checkout has them, with none that need trust. Teams and workflows are read in place. */
 export async function settingsInPlace(context: Context, project: Project, overrides = {}) {
@@ -17,7 +17,11 @@ export async function settingsInPlace(context: Context, project: Project, overri
   });
 }
 
-export async function castingFor(context: AgentContext, project: Project, input: Partial<NewJob>): Promise<Casting> {
+export async function memberContextFor(
+  context: AgentContext,
+  project: Project,
+  input: Partial<NewJob>,
+): Promise<MemberContext> {
   const overrides = { engine: input.engine, model: input.model, tier: input.tier };
   const { engine, model, tier } = await settingsInPlace(context, project, overrides);
   const usual = {

@@ -11,22 +11,22 @@ import { decisionOf } from '../../work/jobs/find.ts';
 import { noteOnJob } from '../../work/jobs/rows.ts';
 import { type AgentJob, findCheckout, worktreeOf } from '../../work/jobs/types.ts';
 import { messagesOf, updateMessages } from './messages.ts';
-import type { Outlook } from './outlook.ts';
+import type { CrewProgress } from './progress.ts';
 import { askPerson, askToPick } from './questions.ts';
-import { hasStopped, howItStopped, isActive, restart, seat } from './seats.ts';
+import { hasStopped, howItStopped, insertMember, isActive, restart } from './roster.ts';
+import { expand, stepsOf, updateStep } from './steps.ts';
 import { type Message, type StepRow, steps } from './tables.ts';
-import { expand, stepsOf, updateStep } from './template.ts';
 
 const isJudgeOf = (attempts: Step, { needs, prompt }: Step) => prompt !== undefined && needs.includes(attempts.id);
 
 /** An attempt that failed beside one that did not is over for good. */
-export async function isInPlay(db: Db, job: AgentJob, member: AgentJob): Promise<boolean> {
+export async function stillCounts(db: Db, job: AgentJob, member: AgentJob): Promise<boolean> {
   const row = (await stepsOf(db, job.id)).find(({ id }) => id === member.stepId);
   return row?.outputs?.[row.memberIds.indexOf(member.id)] !== null;
 }
 
 /** Notes the steps that have ended, and begins those that can. */
-export class Flow {
+export class WorkflowRunner {
   private readonly tx: Tx;
   private readonly job: AgentJob;
   private readonly plan: Step[];
@@ -40,7 +40,7 @@ export class Flow {
     this.members = members;
   }
 
-  async advance(): Promise<Outlook> {
+  async advance(): Promise<CrewProgress> {
     this.rows = await stepsOf(this.tx.db, this.job.id);
     for (const row of this.rows) if (!row.outputs) await this.noteEnd(row);
     const isBusy = this.members.some(isActive);
@@ -60,7 +60,7 @@ export class Flow {
         : { adoption: { row: picked, attempt } };
 
     const pending = (await messagesOf(this.tx.db, this.job.id)).filter(({ state }) => state === 'pending');
-    if (!isBusy && (await this.mendFirst(pending))) return {};
+    if (!isBusy && (await this.takeFeedbackFirst(pending))) return {};
     const waitsFor = await this.beginWhatCan();
     const isOver = this.plan.every((step) => this.isSettled(step));
     if ((await this.passOn(pending, isOver)).length > 0) return {};
@@ -84,7 +84,7 @@ export class Flow {
 
   private async findStopped(): Promise<AgentJob | undefined> {
     for (const one of this.members)
-      if (hasStopped(one) && (await isInPlay(this.tx.db, this.job, one)))
+      if (hasStopped(one) && (await stillCounts(this.tx.db, this.job, one)))
         return this.members.some((other) => other.stepId === one.stepId && isActive(other)) ? undefined : one;
     return undefined;
   }
@@ -151,7 +151,7 @@ export class Flow {
       };
       const turn = { stepId, isPlanning: isReadOnly };
       if (earlier) await startWork(tx, earlier, { ...turn, model, tier, overrides: { mode }, unsaid: [text] });
-      else await restart(tx, job, await seat(tx, job, one, { ...turn, id, brief: text, checkout }));
+      else await restart(tx, job, await insertMember(tx, job, one, { ...turn, id, brief: text, checkout }));
     }
     await tx.db.insert(steps).values({ jobId: job.id, id: stepId, memberIds });
     noteOnJob(tx, job.id, `Step ${stepId} begins.`);
@@ -159,20 +159,20 @@ export class Flow {
   }
 
   /** While a command has failed or a question is open, the last agent hears the person. Then that step is taken anew. */
-  private async mendFirst(pending: Message[]): Promise<boolean> {
+  private async takeFeedbackFirst(pending: Message[]): Promise<boolean> {
     const { tx, job } = this;
     const commands = this.members.filter(({ state }) => state === 'backlog');
     const asking = this.rows
       .filter(({ id, outputs }) => !outputs && this.stepOf(id)?.ask !== undefined)
       .map(({ id }) => id);
     if (commands.length + asking.length === 0) return false;
-    const [hearer] = await this.passOn(pending, true);
-    if (!hearer) {
+    const [recipient] = await this.passOn(pending, true);
+    if (!recipient) {
       for (const one of commands) await restart(tx, job, one);
       return commands.length > 0;
     }
-    if (asking.some((id) => this.stepOf(id)?.needs.includes(hearer.stepId ?? '')))
-      await updateStep(tx, this.rowOf(hearer.stepId ?? '') as StepRow, { outputs: null });
+    if (asking.some((id) => this.stepOf(id)?.needs.includes(recipient.stepId ?? '')))
+      await updateStep(tx, this.rowOf(recipient.stepId ?? '') as StepRow, { outputs: null });
     await tx.db.delete(steps).where(and(eq(steps.jobId, job.id), inArray(steps.id, asking)));
     await voidDecisions(tx, decisionOf(job.id, 'step'), 'an agent was told more');
     return true;
@@ -186,11 +186,11 @@ export class Flow {
       .sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
     const writers = agents.filter(({ isPlanning }) => !isPlanning);
     const last = writers.at(-1) ?? agents.at(-1);
-    const hearers =
+    const recipients =
       isOver && last ? [last] : writers.filter((one) => isActive(one) && !this.rowOf(one.stepId ?? '')?.outputs);
-    for (const one of hearers)
+    for (const one of recipients)
       await tell(this.tx, one, pending.map(({ text }) => text).join('\n\n'), { isPlanning: false });
-    if (hearers.length > 0) await updateMessages(this.tx, pending, { state: 'done' });
-    return hearers;
+    if (recipients.length > 0) await updateMessages(this.tx, pending, { state: 'done' });
+    return recipients;
   }
 }

@@ -14,26 +14,26 @@ const SPENDING = /^(usage|agent\.started)$/;
 const EDITING = /^(job\.edited|config\.changed|queue\.changed)$/;
 
 /** Tells runners how their budgets change as other runs spend or the person edits a cap. */
-export function startCapKeeper(context: Context): Stoppable {
+export function startBudgetUpdates(context: Context): Stoppable {
   const { store, log } = context;
-  const keeper = createWorker(
-    (isEdited: boolean) => keepCaps(context, isEdited),
+  const worker = createWorker(
+    (isEdited: boolean) => updateBudgets(context, isEdited),
     (error) => log.error({ error: messageOf(error) }, 'caps: will try again'),
   );
   const unlisten = store.listen((events) => {
-    if (events.some(({ type }) => EDITING.test(type))) keeper.wake(true);
-    else if (events.some(({ type }) => SPENDING.test(type))) keeper.wake(false);
+    if (events.some(({ type }) => EDITING.test(type))) worker.wake(true);
+    else if (events.some(({ type }) => SPENDING.test(type))) worker.wake(false);
   });
-  keeper.wake(true);
+  worker.wake(true);
   return {
     stop() {
       unlisten();
-      return keeper.stop();
+      return worker.stop();
     },
   };
 }
 
-async function keepCaps(context: Context, isEdited: boolean): Promise<void> {
+async function updateBudgets(context: Context, isEdited: boolean): Promise<void> {
   await context.store.transact(async (tx) => {
     const working = await tx.db
       .select({ id: runs.id, jobId: runs.jobId, ownerId: runs.ownerId, budgetUsd: runs.budgetUsd })

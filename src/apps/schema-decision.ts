@@ -41,7 +41,7 @@ export async function requestChange(tx: Tx, app: App, next?: Change['next']): Pr
       'the app or its rows have changed, and a new decision says how if one is needed',
     );
   const change = { appId: app.id, next, plan: await planFor(tx.db, { appId: app.id, next }) };
-  if (change.plan.every(({ cost }) => !cost)) return carryOut(tx, app, change);
+  if (change.plan.every(({ cost }) => !cost)) return applySchemaChange(tx, app, change);
   const notes = change.plan.flatMap(({ cost, obstacle }) =>
     cost
       ? `-- ${cost}${obstacle ? `. This cannot run until the rows are mended: ${obstacle}` : ''}`.replace(/\s+/g, ' ')
@@ -62,7 +62,7 @@ export async function requestChange(tx: Tx, app: App, next?: Change['next']): Pr
   tx.emit({ jobId: null }, { type: 'app.changed', appId: app.id });
 }
 
-async function carryOut(tx: Tx, app: App, { next, plan }: Change): Promise<void> {
+async function applySchemaChange(tx: Tx, app: App, { next, plan }: Change): Promise<void> {
   const obstacle = plan.find((one) => one.obstacle)?.obstacle;
   if (obstacle)
     throw new Refusal('conflict', `It cannot run, and nothing was changed: ${obstacle}. Mend the rows, or deny it.`);
@@ -94,11 +94,11 @@ export const schemaDecision: DecisionKind = {
   async apply(tx, decision, answer) {
     const change = changeOf(decision);
     const app = await requireApp(tx.db, change.appId);
-    // A change that the question of uninstalling had put aside is weighed again.
+    // After a declined uninstall, a change that was waiting before it is asked about again.
     if (roleOf(decision.card, answer) !== 'approve')
       return updateApp(tx, app, change.next ? { declinedCommit: change.next.commit } : { seenCommit: app.commit });
     if (!(await isCurrent(tx.db, change)))
       throw new Refusal('conflict', 'Its rows have just changed. Answer again to see how.');
-    await carryOut(tx, app, change);
+    await applySchemaChange(tx, app, change);
   },
 };

@@ -10,9 +10,9 @@ import { briefOf } from '../../work/jobs/find.ts';
 import { updateJob } from '../../work/jobs/rows.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage, messagesOf, updateMessages } from './messages.ts';
-import type { Outlook } from './outlook.ts';
+import type { CrewProgress } from './progress.ts';
 import { askAboutBusyRole } from './roles.ts';
-import { hasStopped, howItStopped, isActive, seat } from './seats.ts';
+import { hasStopped, howItStopped, insertMember, isActive } from './roster.ts';
 import type { Message } from './tables.ts';
 
 const isOpenFor =
@@ -31,10 +31,10 @@ export function freeWith(role: string | null, crew: Crew, members: AgentJob[], a
 }
 
 /** Gives their messages to the members of a team that directs itself, and tells when it is done. */
-export async function advanceTalk(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<Outlook> {
+export async function advanceTeam(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<CrewProgress> {
   const crew = job.crew as Crew;
   const { pattern, bounds } = crew;
-  const members = await seatAll(tx, job, seated);
+  const members = await insertMissingMembers(tx, job, seated);
   const stopped = members.find(hasStopped);
   if (stopped) return { failure: `${stopped.seat} ${howItStopped(stopped)}: ${stopped.reason}` };
 
@@ -66,13 +66,13 @@ export async function advanceTalk(tx: Tx, job: AgentJob, seated: AgentJob[]): Pr
   return due.length === 0 && isQuiet && !isActive(leader) ? { summary: leader.summary ?? '' } : {};
 }
 
-async function seatAll(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<AgentJob[]> {
-  const { pattern, members: casts } = job.crew as Crew;
+async function insertMissingMembers(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<AgentJob[]> {
+  const { pattern, members: specs } = job.crew as Crew;
   const members = [...seated];
-  for (const [index, cast] of casts.entries()) {
+  for (const [index, cast] of specs.entries()) {
     const isManager = pattern === 'organization' && index === 0;
     if (!members.some((one) => one.seat === cast.name))
-      members.push(await seat(tx, job, cast, { isPlanning: isManager }));
+      members.push(await insertMember(tx, job, cast, { isPlanning: isManager }));
   }
   return members;
 }

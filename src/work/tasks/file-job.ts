@@ -4,7 +4,7 @@ import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { createJob, type Filing, type NewJob, newJob } from './create.ts';
 
 /** A job or a thread that muxcrew words itself, with the defaults of one that the person files. */
-export async function file(
+export async function fileJob(
   context: AgentContext,
   project: Project,
   wishes: Partial<NewJob> & { brief: string },

@@ -2,8 +2,8 @@ import type { Wait } from '../../core/runs/purpose.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import type { Message, StepRow } from './tables.ts';
 
-/** How a crew stands after a look. With none of these, its members are at work. */
-export interface Outlook {
+/** What came of advancing a crew. With none of these, its members are at work. */
+export interface CrewProgress {
   /** It is done. */
   summary?: string;
   failure?: string;

@@ -12,7 +12,7 @@ import { lastSeq } from '../../system/db/events.ts';
 import { readPauses } from './gates.ts';
 import { slotsInUse } from './operations.ts';
 
-export const glanceOperations = {
+export const summaryOperations = {
   'crew.glance': defineOperation({
     summary: 'Count what waits, works and was spent today, in all projects',
     input: z.strictObject({}),
