@@ -19,6 +19,8 @@ import { toStored } from './values.ts';
 /** `id` is ours, and the rest are Postgres's. */
 const RESERVED = ['id', 'xmin', 'xmax', 'cmin', 'cmax', 'ctid', 'tableoid'];
 
+type ViewFile = NonNullable<ManifestFile['views']>[string];
+
 /** Reads a manifest, or refuses with the line of each fault. */
 export function parseManifest(text: string, file: string): Manifest {
   const { data, document, refusal } = readYaml(manifestFile, KEYS, text, file);
@@ -56,16 +58,15 @@ class Reader {
       }),
     );
     const views = [...given, ...lists];
-    const entries = file.menu
-      ? [...file.menu, ...lists.map((view) => ({ view: view.name }))]
-      : views.map((view) => ({ view: view.name }));
-    const menu = entries.map(
-      ({ view, label = view.replace(/[-_]/g, ' ') }: { view: string; label?: string }, index) => {
-        if (!Object.hasOwn(file.views ?? {}, view) && !lists.some((one) => one.name === view))
-          this.fault(['menu', index], `there is no view ${view}`);
-        return { label, view };
-      },
-    );
+    const entries: { view: string; label?: string }[] = [
+      ...(file.menu ?? []),
+      ...(file.menu ? lists : views).map((view) => ({ view: view.name })),
+    ];
+    const menu = entries.map(({ view, label = view.replace(/[-_]/g, ' ') }, index) => {
+      if (!Object.hasOwn(file.views ?? {}, view) && !lists.some((one) => one.name === view))
+        this.fault(['menu', index], `there is no view ${view}`);
+      return { label, view };
+    });
     if (runtime === 'module' && models.length === 0) this.fault(['models'], 'an app with no code needs a model');
     return { name, icon, description, runtime, models, views, menu, scopes: [...new Set(scopes)] };
   }
@@ -107,11 +108,7 @@ class Reader {
     return model;
   }
 
-  private view(
-    name: string,
-    content: NonNullable<ManifestFile['views']>[string],
-    models: Model[],
-  ): AppView | undefined {
+  private view(name: string, content: ViewFile, models: Model[]): AppView | undefined {
     const fault = (key: string, message: string) => this.fault(['views', name, key], message);
     const onlyModel = models.length === 1 ? models[0] : undefined;
     const model = content.model ? models.find((one) => one.name === content.model) : onlyModel;

@@ -89,11 +89,8 @@ export class Repository {
 
   private async advance(tree: string, message: string): Promise<string> {
     const head = await this.head();
-    const commit = await git(
-      await withIdentity(this.checkout),
-      ['commit-tree', '--no-gpg-sign', ...(head ? ['-p', head] : []), tree],
-      { input: message },
-    );
+    const args = ['commit-tree', '--no-gpg-sign', ...(head ? ['-p', head] : []), tree];
+    const commit = await git(await withIdentity(this.checkout), args, { input: message });
     await git(this.checkout, ['merge', '--quiet', '--ff-only', '--no-verify-signatures', commit]);
     return commit;
   }

@@ -34,12 +34,8 @@ export async function pendingFor(db: Db, appId: string): Promise<Decision | unde
 /** The only way in which an app's tables change. Additions apply at once; anything else makes the whole change wait. */
 export async function requestChange(tx: Tx, app: App, next?: Change['next']): Promise<void> {
   const earlier = await pendingFor(tx.db, app.id);
-  if (earlier)
-    await voidDecisions(
-      tx,
-      eq(decisions.id, earlier.id),
-      'the app or its rows have changed, and a new decision says how if one is needed',
-    );
+  const why = 'the app or its rows have changed, and a new decision says how if one is needed';
+  if (earlier) await voidDecisions(tx, eq(decisions.id, earlier.id), why);
   const change = { appId: app.id, next, plan: await planFor(tx.db, { appId: app.id, next }) };
   if (change.plan.every(({ cost }) => !cost)) return applySchemaChange(tx, app, change);
   const notes = change.plan.flatMap(({ cost, obstacle }) =>

@@ -13,15 +13,20 @@ const table = <Value extends z.ZodType>(value: Value, most: number) =>
   z.record(name, value).refine((all) => Object.keys(all).length <= most, `the limit is ${most}`);
 const PLAIN_TYPES = Object.keys(COLUMN_TYPES).filter((type) => type !== 'ref');
 
+/** A bare string stands for the object that has it under `key`. */
+const shorthandFor = (key: string) => (given: unknown) => (typeof given === 'string' ? { [key]: given } : given);
+
+const fieldType = z
+  .string()
+  .refine(
+    (type) => PLAIN_TYPES.includes(type) || /^ref:./.test(type),
+    `the types are ${PLAIN_TYPES.join(', ')} and ref:MODEL`,
+  );
+
 const field = z.preprocess(
-  (given) => (typeof given === 'string' ? { type: given } : given),
+  shorthandFor('type'),
   z.strictObject({
-    type: z
-      .string()
-      .refine(
-        (type) => PLAIN_TYPES.includes(type) || /^ref:./.test(type),
-        `the types are ${PLAIN_TYPES.join(', ')} and ref:MODEL`,
-      ),
+    type: fieldType,
     required: z.boolean().optional(),
     default: z.unknown().optional(),
     compute: line(1000).optional(),
@@ -38,6 +43,10 @@ const view = z.strictObject({
   measure: line(200).optional(),
 });
 
+const index = z.union([name, z.array(name).min(1).max(8)]);
+const model = z.strictObject({ fields: table(field, 100), indexes: z.array(index).max(20).optional() });
+const menuEntry = z.preprocess(shorthandFor('view'), z.strictObject({ label: line(60).optional(), view: name }));
+
 export const manifestFile = z.strictObject({
   name: line(40)
     .regex(/^[A-Za-z]/, 'start it with a letter from A to Z')
@@ -45,26 +54,9 @@ export const manifestFile = z.strictObject({
   icon: line(16).optional(),
   description: line(1000).optional(),
   runtime: z.enum(['module', 'container']).optional(),
-  models: table(
-    z.strictObject({
-      fields: table(field, 100),
-      indexes: z
-        .array(z.union([name, z.array(name).min(1).max(8)]))
-        .max(20)
-        .optional(),
-    }),
-    50,
-  ).optional(),
+  models: table(model, 50).optional(),
   views: table(view, 50).optional(),
-  menu: z
-    .array(
-      z.preprocess(
-        (given) => (typeof given === 'string' ? { view: given } : given),
-        z.strictObject({ label: line(60).optional(), view: name }),
-      ),
-    )
-    .max(50)
-    .optional(),
+  menu: z.array(menuEntry).max(50).optional(),
   scopes: z.array(z.enum(SCOPES)).optional(),
 });
 

@@ -29,20 +29,16 @@ import { stepOf, updateStep } from './steps.ts';
 import { advanceTeam } from './team-turns.ts';
 import { WorkflowRunner } from './workflow-runner.ts';
 
+/** Its lead run has prepared the worktree, and its members are in charge now. */
+const hasActiveCrew = and(isNotNull(tasks.crew), inArray(jobs.state, ['running', 'waiting']), eq(runs.state, 'ended'));
+
 const selectActiveCrews = (db: Tx['db'], id?: string) =>
   db
     .select({ id: jobs.id })
     .from(jobs)
     .innerJoin(tasks, eq(tasks.id, jobs.id))
     .innerJoin(runs, eq(runs.id, jobs.runId))
-    .where(
-      and(
-        isNotNull(tasks.crew),
-        inArray(jobs.state, ['running', 'waiting']),
-        eq(runs.state, 'ended'),
-        id ? eq(jobs.id, id) : undefined,
-      ),
-    );
+    .where(and(hasActiveCrew, id ? eq(jobs.id, id) : undefined));
 
 /** Advances each job that has a team or a workflow, from the state in the database. */
 export function startCrews(context: Context): Stoppable {

@@ -101,11 +101,8 @@ async function readTeamInstructions(context: Context, { settings, repo }: Site, 
   const isThere = existsSync(file) && (settings.orchestrate !== undefined || isInside(realpathSync(file), repo.path));
   const text = isThere ? (await readText(file, LARGEST_BYTES)).replace(/\r\n?/g, '\n') : '';
   const ways = /^---[ \t]*$([\s\S]*)/m.exec(text)?.[1]?.trim();
+  const fault = isThere ? 'has no text below a line of ---' : 'is not there';
   if (!ways && (isThere || settings.orchestrate))
-    await warnOnJob(
-      context,
-      job.id,
-      `${file} ${isThere ? 'has no text below a line of ---' : 'is not there'}, so the built-in wording is used.`,
-    );
+    await warnOnJob(context, job.id, `${file} ${fault}, so the built-in wording is used.`);
   return ways || DEFAULT_INSTRUCTIONS;
 }

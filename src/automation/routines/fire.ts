@@ -12,6 +12,7 @@ import { getAgentJob, selectJobs } from '../../work/jobs/find.ts';
 import { ACTIVE_STATES, describeState } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { type AgentJob, hasAgent } from '../../work/jobs/types.ts';
+import type { Filing } from '../../work/tasks/create.ts';
 import { fileJob } from '../../work/tasks/file-job.ts';
 import { startWorkflow } from '../workflows/start.ts';
 import { readPage } from './page.ts';
@@ -80,19 +81,15 @@ async function startRoutine(context: AgentContext, routine: Routine, firing: Fir
     throw new Refusal('conflict', `Its thread was discarded. ${advice}`);
   }
 
-  // Its run can begin before `file` returns, and must find its pass.
+  // Its run can begin before `fileJob` returns, and must find its pass.
   await store.transact(async ({ db }) => {
     await db.update(firings).set({ jobId }).where(eq(firings.id, firing.id));
     await updateRoutine(db, routine.id, { unreportedPage: page ?? null });
   });
   const { wishes, prompt: brief, name: title, askSeconds } = routine;
   const unsaid = page === undefined ? [] : [describeChange(routine, page)];
-  await fileJob(
-    context,
-    project,
-    { ...wishes, brief, title, unattended: askSeconds === null },
-    { id: jobId, kind: kind === 'task' ? 'job' : kind, origin: 'routine', askSeconds, unsaid },
-  );
+  const filing: Filing = { id: jobId, kind: kind === 'task' ? 'job' : kind, origin: 'routine', askSeconds, unsaid };
+  await fileJob(context, project, { ...wishes, brief, title, unattended: askSeconds === null }, filing);
   await started();
 }
 

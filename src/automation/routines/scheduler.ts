@@ -52,12 +52,8 @@ async function recordDue(tx: Tx): Promise<void> {
     const current = latestWithinGrace(routine, dueAt, now);
     if (!current || dueAt < current) {
       const reason = 'missed, with any times after it: the machine slept or the daemon was off';
-      const isMadeUp = routine.catchUp && !current;
-      await addFiring(
-        tx,
-        routine,
-        isMadeUp ? { dueAt, cause: 'catch-up', state: 'due' } : { dueAt, cause: 'schedule', state: 'skipped', reason },
-      );
+      if (routine.catchUp && !current) await addFiring(tx, routine, { dueAt, cause: 'catch-up', state: 'due' });
+      else await addFiring(tx, routine, { dueAt, cause: 'schedule', state: 'skipped', reason });
     }
     if (current) await addFiring(tx, routine, { dueAt: current, cause: 'schedule', state: 'due' });
     await updateRoutine(tx.db, routine.id, { nextAt: nextTime(routine, now) });

@@ -74,11 +74,8 @@ export async function fileForTeam(
     const wanted = typeof member === 'string' ? { name: member, agent: undefined } : member;
     const isLeader = wanted.name === leaderOf(team);
     const isReadOnly = isLeader && pattern !== 'crew' && pattern !== 'pipeline';
-    const cast = await resolveMember(
-      memberContext,
-      { ...wanted, agent: wanted.agent ?? (await agentNamed(memberContext, wanted.name)), isReadOnly },
-      `The member ${wanted.name}`,
-    );
+    const agent = wanted.agent ?? (await agentNamed(memberContext, wanted.name));
+    const cast = await resolveMember(memberContext, { ...wanted, agent, isReadOnly }, `The member ${wanted.name}`);
     members.splice(isLeader ? 0 : members.length, 0, cast);
   }
   const [leader, ...others] = members as [MemberSpec, ...MemberSpec[]];
@@ -90,10 +87,6 @@ export async function fileForTeam(
     bounds: { hops, messagesPerTurn, turns },
     turns: 0,
   };
-  return createJob(
-    context,
-    project,
-    { ...input, engine: leader.engine, model: leader.model ?? undefined, tier: leader.tier ?? undefined },
-    { crew },
-  );
+  const choice = { engine: leader.engine, model: leader.model ?? undefined, tier: leader.tier ?? undefined };
+  return createJob(context, project, { ...input, ...choice }, { crew });
 }

@@ -48,12 +48,9 @@ export const wikiWriter: ThreadRole = {
     if (state !== 'done') return;
     // Some agents say a word before the page.
     const { title = topic.slice(0, 200), text } = splitTitle((summary ?? '').replace(/^[^#`]{0,400}\n(?=# )/, ''));
-    if (!text.trim() || text.length > LONGEST_PAGE)
-      return addWarning(
-        tx,
-        id,
-        `Nothing was proposed: its answer is ${text.trim() ? 'too long for a page' : 'empty'}.`,
-      );
+    if (!text.trim()) return addWarning(tx, id, 'Nothing was proposed: its answer is empty.');
+    if (text.length > LONGEST_PAGE)
+      return addWarning(tx, id, 'Nothing was proposed: its answer is too long for a page.');
     const [target] = await tx.db.select().from(attachedPages).where(eq(attachedPages.jobId, id));
     const known = await (target ? getPage(tx.db, target.pageId) : pageToPropose(tx.db, projectId, title));
     const page = known && (target || known.projectId === projectId) ? known : await addPage(tx, projectId, title);

@@ -32,6 +32,7 @@ export const readingTools = {
       const [{ db }, { project }] = [context.store, actor];
       const { id, title, state, reason, priority, origin } = jobs;
       const [{ agent }, { diffSize }] = [conversations, tasks];
+      const isHere = project.id === GENERAL ? undefined : eq(jobs.projectId, project.id);
       const select = (hasEnded: boolean) =>
         db
           .select({
@@ -50,12 +51,7 @@ export const readingTools = {
           .innerJoin(conversations, eq(conversations.id, jobs.id))
           .innerJoin(projects, eq(projects.id, jobs.projectId))
           .where(
-            and(
-              isCard,
-              project.id === GENERAL ? undefined : eq(jobs.projectId, project.id),
-              jobsMatching(filter),
-              hasEnded ? inArray(state, [...ENDED_STATES]) : isUnendedJob,
-            ),
+            and(isCard, isHere, jobsMatching(filter), hasEnded ? inArray(state, [...ENDED_STATES]) : isUnendedJob),
           );
       const [open, ended] = await Promise.all([
         select(false).orderBy(positionOfJob).limit(MOST_OPEN),

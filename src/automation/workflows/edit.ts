@@ -83,10 +83,8 @@ export function addStep(text: string, id: string): string {
 
 export function removeStep(text: string, id: string): string {
   const later = sketchSteps(text)?.filter(({ needs }) => needs.includes(id)) ?? [];
-  return change(
-    later.reduce((now, step) => setLink(now, id, step.id, false), text),
-    (steps) => {
-      steps.items = steps.items.filter((step) => step !== stepIn(steps, id));
-    },
-  );
+  const unlinked = later.reduce((now, step) => setLink(now, id, step.id, false), text);
+  return change(unlinked, (steps) => {
+    steps.items = steps.items.filter((step) => step !== stepIn(steps, id));
+  });
 }

@@ -29,11 +29,9 @@ export async function refreshUpstream({ store }: Context, base: Base, fetches: b
   const failure = isFetched ? await fetchUnasked(repo, upstream) : undefined;
   const counts = upstream && (await countAgainstUpstream(repo, branch, upstream));
   const [before] = await store.db.select().from(bases).where(isBase(base));
-  const fault = isFetched
-    ? failure === undefined
-      ? null
-      : shorten(failure, 300)
-    : (before?.upstream === upstream?.name && !isInTouch && before?.fault) || null;
+  const earlierFault = (before?.upstream === upstream?.name && !isInTouch && before?.fault) || null;
+  const newFault = failure === undefined ? null : shorten(failure, 300);
+  const fault = isFetched ? newFault : earlierFault;
   const row = upstream && counts && { projectId, branch, upstream: upstream.name, ...counts, fault };
   if (!isDeepStrictEqual(row, before))
     await store.transact(async (tx) => {

@@ -41,17 +41,11 @@ export async function handOver(context: Context, job: AgentJob, upcoming: string
 
 /** Read from the journal, since a message typed in the pane is nowhere else. A run's first one is its prompt. */
 async function saidDuring(db: Db, jobId: string, runId: string): Promise<string[]> {
+  const isUserMessage = and(eq(events.type, 'message'), sql`${events.json} like '%"role":"user"%'`);
   const rows = await db
     .select({ json: events.json })
     .from(events)
-    .where(
-      and(
-        eq(events.jobId, jobId),
-        eq(events.runId, runId),
-        eq(events.type, 'message'),
-        sql`${events.json} like '%"role":"user"%'`,
-      ),
-    )
+    .where(and(eq(events.jobId, jobId), eq(events.runId, runId), isUserMessage))
     .orderBy(events.seq);
   return rows.slice(1).map(({ json }) => JSON.parse(json).text);
 }

@@ -77,13 +77,8 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
   let isHolding = false;
   for (const pane of panes.filter(({ hasEnded }) => hasEnded)) {
     const next = panes.find(({ jobId, hasEnded }) => jobId === pane.jobId && !hasEnded);
-    if (
-      pane.viewers.length > 0 &&
-      !next &&
-      ACTIVE_STATES.includes(pane.jobState) &&
-      !(pane.jobState === 'waiting' && pane.jobRunId === null) &&
-      pane.jobStatus !== 'held'
-    ) {
+    const waitsIdle = (pane.jobState === 'waiting' && pane.jobRunId === null) || pane.jobStatus === 'held';
+    if (pane.viewers.length > 0 && !next && ACTIVE_STATES.includes(pane.jobState) && !waitsIdle) {
       isHolding = true;
       continue;
     }

@@ -23,20 +23,19 @@ import { readChecks, readComments } from './remarks.ts';
 const TICK_MS = 60_000;
 const MOST_LOOKS_A_TICK = 5;
 
+const hasLivePull = and(
+  sql`${tasks.pull} ~ '"is(Open|Awaited)":true'`,
+  or(ne(jobs.state, 'done'), like(tasks.pull, sql`'%"isAwaited":true%'`)),
+  not(jobs.isDiscarded),
+);
+
 /** Looks at the open pull requests in turn. */
 export function startPullFollower(context: Context): Stoppable {
   const { store } = context;
   const last = new Map<string, { at: number; fault?: string }>();
   let restUntil = 0;
   async function pass(): Promise<void> {
-    const all = await selectTasks(
-      store.db,
-      and(
-        sql`${tasks.pull} ~ '"is(Open|Awaited)":true'`,
-        or(ne(jobs.state, 'done'), like(tasks.pull, sql`'%"isAwaited":true%'`)),
-        not(jobs.isDiscarded),
-      ),
-    );
+    const all = await selectTasks(store.db, hasLivePull);
     const lookedAt = ({ id }: { id: string }) => last.get(id)?.at ?? 0;
     const due = all.filter(({ pull }) => pull?.isOpen || pull?.isAwaited).sort((a, b) => lookedAt(a) - lookedAt(b));
     for (const { id } of due.slice(0, MOST_LOOKS_A_TICK)) {

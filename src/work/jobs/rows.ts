@@ -98,13 +98,10 @@ export async function moveJob<Own extends Job>(
     await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
   if (job.state === 'waiting' && isTask(job) && job.check?.passed === false)
     await voidDecisions(tx, decisionOf(job.id, 'base'), 'the job has gone on');
-  if (job.state === 'merging' && state !== 'merging')
-    await recordOutcome(
-      tx,
-      job.id,
-      'merge',
-      `${state === 'done' ? 'Landed' : 'Not merged'}: ${moved.reason ?? `the job ${describeState(state)}`}`,
-    );
+  if (job.state === 'merging' && state !== 'merging') {
+    const why = moved.reason ?? `the job ${describeState(state)}`;
+    await recordOutcome(tx, job.id, 'merge', `${state === 'done' ? 'Landed' : 'Not merged'}: ${why}`);
+  }
   tx.emit({ jobId: job.id }, { type: 'job.state', state, status: viewStatus(moved), reason: moved.reason });
   if (state === 'done' && job.state !== 'done' && hasAgent(moved) && moved.agent && moved.summary)
     await remember(tx, { ...moved, agent: moved.agent, summary: moved.summary });

@@ -20,11 +20,8 @@ export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promi
   if (job.state === 'cancelled' && !change.isDiscarded) return;
   await stopRuns(tx, job.id);
   await stopMembers(tx, job, change.isDiscarded);
-  await voidDecisions(
-    tx,
-    and(eq(decisions.jobId, job.id), ne(decisions.kind, 'trust'), ne(decisions.kind, 'merge')),
-    'the job was cancelled',
-  );
+  const asked = and(eq(decisions.jobId, job.id), ne(decisions.kind, 'trust'), ne(decisions.kind, 'merge'));
+  await voidDecisions(tx, asked, 'the job was cancelled');
   const retryFrom = ['checking', 'review', 'merging'].includes(job.state) ? 'check' : undefined;
   await moveJob(tx, job, 'cancelled', { runId: null, retryFrom, status: { kind: 'cancelled', by: 'you' }, ...change });
 }

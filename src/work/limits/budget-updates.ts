@@ -13,6 +13,8 @@ const NOTICEABLE_USD = 1e-6;
 const SPENDING = /^(usage|agent\.started)$/;
 const EDITING = /^(job\.edited|config\.changed|queue\.changed)$/;
 
+const isAgentAtWork = and(inArray(runs.state, ['running', 'waiting']), isNotNull(runs.engine));
+
 /** Tells runners how their budgets change as other runs spend or the person edits a cap. */
 export function startBudgetUpdates(context: Context): Stoppable {
   const { store, log } = context;
@@ -38,14 +40,7 @@ async function updateBudgets(context: Context, isEdited: boolean): Promise<void>
     const working = await tx.db
       .select({ id: runs.id, jobId: runs.jobId, ownerId: runs.ownerId, budgetUsd: runs.budgetUsd })
       .from(runs)
-      .where(
-        and(
-          isUnended,
-          inArray(runs.state, ['running', 'waiting']),
-          isNotNull(runs.engine),
-          isNull(runs.stopRequestedAt),
-        ),
-      );
+      .where(and(isUnended, isAgentAtWork, isNull(runs.stopRequestedAt)));
     const budgets = await budgetsOfRuns(context, tx.db, working);
     for (const run of working) {
       const caps = budgets.get(run.jobId) ?? [];

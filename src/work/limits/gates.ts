@@ -16,13 +16,9 @@ const budgetGate: Gate = async (context, db, queued) => {
   const budgets = await budgetsOfRuns(context, db, queued);
   return ({ jobId }) => {
     const cap = budgets.get(jobId)?.find(isReached);
-    return (
-      cap && {
-        reason: `${cap.name} of ${dollars(cap.limitUsd)} is spent`,
-        until: cap.liftsAt ? new Date(cap.liftsAt) : null,
-        ask: askAboutCap(cap),
-      }
-    );
+    if (!cap) return undefined;
+    const until = cap.liftsAt ? new Date(cap.liftsAt) : null;
+    return { reason: `${cap.name} of ${dollars(cap.limitUsd)} is spent`, until, ask: askAboutCap(cap) };
   };
 };
 

@@ -190,13 +190,8 @@ export function conflictStatus(job: Task, files: string[]): Status {
 export function withBlocker(asked: Card, blocker: Status): Card {
   const { kind } = blocker;
   const facts = asked.body.startsWith(BLOCKER_HEADING) ? asked.body.replace(AFTER_BLOCKER, '') : asked.body;
-  const current =
-    kind === 'red-base' || kind === 'red-when-merged'
-      ? facts.replace(
-          /^Check passed:/m,
-          kind === 'red-base' ? 'Check passed on an earlier base:' : 'Check passes alone, fails when merged:',
-        )
-      : facts;
+  const passed = kind === 'red-base' ? 'Check passed on an earlier base:' : 'Check passes alone, fails when merged:';
+  const current = kind === 'red-base' || kind === 'red-when-merged' ? facts.replace(/^Check passed:/m, passed) : facts;
   const isResolvable = kind === 'red-when-merged' || kind === 'conflict';
   const options = [
     ...(isResolvable ? [RESOLVE] : []),

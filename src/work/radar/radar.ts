@@ -30,16 +30,14 @@ const sweepers = new Map<string, Sweeper>();
 /** Keeps on each job's row what it will conflict with. */
 export function startRadar(context: Context): Stoppable {
   let hasFailed = false;
-  const worker = createWorker(
-    async () => {
-      hasFailed = false;
-      await refresh(context).catch((error) => {
-        hasFailed = true;
-        context.log.warn({ error: messageOf(error) }, 'the radar failed');
-      });
-    },
-    () => {},
-  );
+  const onError = (error: unknown) => {
+    hasFailed = true;
+    context.log.warn({ error: messageOf(error) }, 'the radar failed');
+  };
+  const worker = createWorker(() => {
+    hasFailed = false;
+    return refresh(context).catch(onError);
+  }, onError);
   let soon: NodeJS.Timeout | undefined;
   const unlisten = context.store.listen((events) => {
     if (soon || !events.some(({ type }) => type === 'checkpoint' || type === 'job.state')) return;

@@ -204,10 +204,6 @@ function subfolderOf(project: Project, folder = project.path): string | null {
 export function titleFrom(brief: string): string {
   const [firstLine = ''] = brief.trimStart().split(/[\r\n]/, 1);
   // Masked first, since a key that is cut short would no longer look like one.
-  return shorten(
-    maskPlainSecrets(firstLine.slice(0, 2000))
-      .replace(/^#+\s+/, '')
-      .trim(),
-    72,
-  ).replace(/ \S{0,20}…$/, '…');
+  const masked = maskPlainSecrets(firstLine.slice(0, 2000));
+  return shorten(masked.replace(/^#+\s+/, '').trim(), 72).replace(/ \S{0,20}…$/, '…');
 }

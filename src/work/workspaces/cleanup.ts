@@ -116,12 +116,8 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
   const commits = found.filter((commit) => typeof commit === 'string');
   const latest = found[2] || commits[0];
   if (!latest) return;
-  const snapshot = await keepUnderRef(
-    repo,
-    ref,
-    hasFiles ? await snapshotTree(workplace) : await treeOf(repo, latest),
-    commits,
-  );
+  const tree = hasFiles ? await snapshotTree(workplace) : await treeOf(repo, latest);
+  const snapshot = await keepUnderRef(repo, ref, tree, commits);
   // This reads every object that is new, and compares it with its id.
   const start = startOf(job);
   const known = start && (await resolveCommit(repo, start));
