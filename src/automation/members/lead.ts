@@ -3,28 +3,29 @@ import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { describeFailure } from '../../work/conversations/end-work.ts';
 import type { WorkInput } from '../../work/conversations/start-work.ts';
-import { readySite, work } from '../../work/conversations/work.ts';
+import { makeReady, work } from '../../work/conversations/work.ts';
 import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
-import { moveJob, updateJob } from '../../work/jobs/rows.ts';
-import { errorStatus } from '../../work/jobs/status.ts';
+import { failJob, moveJob, updateJob } from '../../work/jobs/rows.ts';
+import { loadTaskSite } from '../../work/jobs/site.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { assign, setupDue } from '../../work/workspaces/assign.ts';
 import { bringBaseIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
-import { isInPlay } from './flow.ts';
 import { addMessage } from './messages.ts';
-import { hasStopped, restart } from './seats.ts';
+import { hasStopped, restart } from './roster.ts';
+import { stepOf } from './steps.ts';
 import { messages } from './tables.ts';
-import { stepOf } from './template.ts';
+import { stillCounts } from './workflow-runner.ts';
 
 /**
  * Stands in for the agent of a job that has a crew, so that trust, the gates, a retry and a message reach it as they do any
- * job. It makes the worktree and runs the set-up. The job keeps its id afterwards, for as long as the director is in charge.
+ * job. It makes the worktree and runs the set-up. The job keeps its id afterwards, for as long as its crew is active.
  */
 export const lead: Purpose = {
   ...work,
   async prepare(context, run) {
-    const site = await readySite(context, run);
+    const site = await loadTaskSite(context, run.jobId);
+    await makeReady(context, site);
     if ((run.input as WorkInput).messages.includes(RESOLVE)) await bringBaseIn(context, site);
     return assign(site, site.workplace.path, setupDue(site, site.workplace.path) ?? { kind: 'none' });
   },
@@ -36,7 +37,7 @@ export const lead: Purpose = {
       const job = await updateJob(tx, found, { unsaid: [...said, ...found.unsaid] });
       if (job.runId !== run.id || exit.outcome === 'succeeded') return;
       await stopMembers(tx, job);
-      return void (await moveJob(tx, job, 'failed', { runId: null, status: errorStatus(describeFailure(exit)) }));
+      return failJob(tx, job, describeFailure(exit));
     }
     const members = await membersOf(tx.db, found.id);
     // A person who takes it up again is there to be asked.
@@ -48,7 +49,7 @@ export const lead: Purpose = {
     await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
     await takeMessages(tx, job);
     for (const member of members) {
-      if (!hasStopped(member) || !(await isInPlay(tx.db, job, member))) continue;
+      if (!hasStopped(member) || !(await stillCounts(tx.db, job, member))) continue;
       // A command waits until an agent has acted on the message.
       const waits = job.unsaid.length > 0 && stepOf(job, member)?.run !== undefined;
       await (waits ? moveJob(tx, member, 'backlog') : restart(tx, job, member));

@@ -38,23 +38,12 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
     .where(eq(firings.routineId, routineId))
     .orderBy(desc(firings.createdAt))
     .limit(limit);
+  const firingIds = rows.map(({ firing }) => firing.id);
+  const jobIds = rows.flatMap(({ firing }) => firing.jobId ?? []);
   const [done, refused] = await Promise.all([
-    db
-      .select()
-      .from(actions)
-      .where(
-        inArray(
-          actions.firingId,
-          rows.map(({ firing }) => firing.id),
-        ),
-      )
-      .orderBy(actions.createdAt),
-    refusalsIn(
-      db,
-      rows.flatMap(({ firing }) => firing.jobId ?? []),
-    ),
+    db.select().from(actions).where(inArray(actions.firingId, firingIds)).orderBy(actions.createdAt),
+    refusalsIn(db, jobIds),
   ]);
-
   return rows.map(({ firing, job, summary }, index) => {
     const { id, cause, state, jobId, report } = firing;
     const next = rows.slice(0, index).findLast((later) => jobId !== null && later.firing.jobId === jobId)?.firing;
@@ -86,7 +75,7 @@ async function refusalsIn(db: Db, jobIds: string[]) {
   return rows.map(({ json, ...row }) => ({ ...row, text: JSON.parse(json).text as string }));
 }
 
-/** A standing thread's state says nothing of a turn that is over. */
+/** The state of a reused thread says nothing about an earlier firing. */
 function outcomeOf(
   { state, report, reason }: Firing,
   job: Pick<AgentJob, 'state' | 'reason'> | null,

@@ -9,12 +9,13 @@ import { COLUMNS, columnOf } from '../../work/board/columns.ts';
 import { moveToColumn } from '../../work/board/move.ts';
 import { PLACES } from '../../work/board/priorities.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
+import type { Origin } from '../../work/jobs/kinds.ts';
 import type { Status } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { newJob, titleFrom } from '../../work/tasks/create.ts';
 import { fieldsForAgents } from '../../work/tasks/field-schemas.ts';
-import { file } from '../../work/tasks/with-defaults.ts';
+import { fileJob } from '../../work/tasks/file-job.ts';
 import { askQuestions } from '../threads/questions.ts';
 import { act, describeActor } from './act.ts';
 import { type Actor, asReference, defineTool, jobFor, noteReading, titleFor } from './define.ts';
@@ -22,7 +23,14 @@ import { type Actor, asReference, defineTool, jobFor, noteReading, titleFor } fr
 const mayAct = (thread: AgentJob | undefined) =>
   !thread || (['chat', 'manager'].includes(thread.kind) && !thread.isPlanning);
 
-/** None of them can answer a decision, or choose a mode or a check: those are what an agent is held by. */
+const option = z.strictObject({ label: z.string().min(1).max(200), description: z.string().max(1000).optional() });
+const question = z.strictObject({
+  text: z.string().min(1).max(2000),
+  options: z.array(option).min(2).max(4),
+  multiple: z.boolean().default(false).describe('Whether several options can be chosen'),
+});
+
+/** None of them can answer a decision, or choose a mode or a check: those are the limits on an agent. */
 export const actingTools = {
   create_job: defineTool({
     summary:
@@ -37,15 +45,13 @@ export const actingTools = {
     async handle(context, { start, project: path, ...wishes }, actor) {
       const { thread, env } = actor;
       const project = await projectFor(context, actor, path);
-      const origin = thread && !thread.hasReadOutside && thread.origin !== 'outside' ? 'agent' : 'outside';
+      const origin: Origin = thread && !thread.hasReadOutside && thread.origin !== 'outside' ? 'agent' : 'outside';
       const summary = `created${start ? ' and started' : ''} "${wishes.title ?? titleFrom(wishes.brief)}"`;
-      const id = await act(
-        context,
-        actor,
-        { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined },
-        (id) => file(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
+      const action = { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined };
+      const id = await act(context, actor, action, (id) =>
+        fileJob(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
       );
-      return describeStanding(await getAgentJob(context.store.db, id));
+      return describeBriefly(await getAgentJob(context.store.db, id));
     },
   }),
 
@@ -81,30 +87,14 @@ export const actingTools = {
       await act(context, actor, { tool: 'cancel_job', jobId: id, summary: `cancelled "${title}"` }, () =>
         context.store.transact(async (tx) => cancelJob(tx, await getAgentJob(tx.db, id), { status })),
       );
-      return standingOf(context, actor, id);
+      return describeOthersJob(context, actor, id);
     },
   }),
 
   ask_person: defineTool({
     summary:
       'Ask the person up to four questions on cards, then end your turn. They can always answer in their own words',
-    input: z.strictObject({
-      questions: z
-        .array(
-          z.strictObject({
-            text: z.string().min(1).max(2000),
-            options: z
-              .array(
-                z.strictObject({ label: z.string().min(1).max(200), description: z.string().max(1000).optional() }),
-              )
-              .min(2)
-              .max(4),
-            multiple: z.boolean().default(false).describe('Whether several options can be chosen'),
-          }),
-        )
-        .min(1)
-        .max(4),
-    }),
+    input: z.strictObject({ questions: z.array(question).min(1).max(4) }),
     // A routine's time limit is kept by the runner, which these cards outlive.
     isOffered: (thread) => thread?.kind === 'chat' && !thread.isUnattended && thread.askSeconds === null,
     async handle({ store }, { questions }, { thread, callId }) {
@@ -129,7 +119,7 @@ async function move(
   await act(context, actor, { tool, jobId: job.id, summary, starts: isStart ? job.origin : undefined }, () =>
     moveToColumn(context, job, { ...to, other, env: actor.env }),
   );
-  return standingOf(context, actor, job.id);
+  return describeOthersJob(context, actor, job.id);
 }
 
 async function projectFor({ store }: SearchContext, { project }: Actor, path: string | undefined): Promise<Project> {
@@ -141,14 +131,14 @@ async function projectFor({ store }: SearchContext, { project }: Actor, path: st
 }
 
 /** For a job that somebody else wrote. */
-async function standingOf(context: SearchContext, actor: Actor, jobId: string): Promise<string> {
+async function describeOthersJob(context: SearchContext, actor: Actor, jobId: string): Promise<string> {
   const job = await getAgentJob(context.store.db, jobId);
   const title = titleFor(actor, job);
-  if (title !== job.title) return describeStanding({ ...job, title, reason: null });
+  if (title !== job.title) return describeBriefly({ ...job, title, reason: null });
   await noteReading(context, actor, [job]);
-  return describeStanding(job);
+  return describeBriefly(job);
 }
 
-function describeStanding({ id, title, state, reason }: AgentJob): string {
+function describeBriefly({ id, title, state, reason }: AgentJob): string {
   return asReference('job', id, { id, title, state, reason });
 }

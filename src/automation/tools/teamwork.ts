@@ -8,11 +8,11 @@ import { duration } from '../../lib/text/quantities.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Bounds, Crew } from '../../work/jobs/crew.ts';
 import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
-import { noteOnJob } from '../../work/jobs/rows.ts';
+import { addWarning } from '../../work/jobs/rows.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { addMessage, messagesOf, updateMessages } from '../members/messages.ts';
 import { type Message, messages } from '../members/tables.ts';
-import { answerIdOf, freeWith, hopsOf } from '../members/talk.ts';
+import { answerIdOf, freeWith, hopsOf } from '../members/team-turns.ts';
 import { type Actor, asReference, defineTool } from './define.ts';
 
 const MOST_QUESTIONS = 3;
@@ -23,7 +23,7 @@ const MOST_READ = 100;
 const text = z.string().trim().min(1).max(100_000);
 const isOffered = (thread: AgentJob | undefined) => thread?.kind === 'member' && thread.stepId === null;
 
-async function lookAround(tx: Tx, { thread, callId }: Actor) {
+async function readTeamState(tx: Tx, { thread, callId }: Actor) {
   const own = await getAgentJob(tx.db, thread?.id ?? '');
   const job = await getAgentJob(tx.db, own.parentId ?? '');
   const all = await messagesOf(tx.db, job.id);
@@ -34,22 +34,21 @@ async function lookAround(tx: Tx, { thread, callId }: Actor) {
 }
 
 /** Stores one message, within the bound for a turn. The refusal is thrown only once it is on record. */
-async function speak(
+async function sendMessage(
   { store }: Context,
   actor: Actor,
-  say: (tx: Tx, around: Awaited<ReturnType<typeof lookAround>>) => Promise<string>,
+  say: (tx: Tx, around: Awaited<ReturnType<typeof readTeamState>>) => Promise<string>,
 ): Promise<string> {
   const result = await store.transact(async (tx) => {
-    const around = await lookAround(tx, actor);
+    const around = await readTeamState(tx, actor);
     const { job, crew, all, envelope, isRepeat } = around;
     if (isRepeat) return 'Sent.';
     const most = crew.bounds.messagesPerTurn;
     if (all.filter(({ runId }) => runId === envelope.runId).length < most) return say(tx, around);
-    noteOnJob(
+    addWarning(
       tx,
       job.id,
       `${envelope.from} has sent ${most} messages in one turn (max_messages), so another was refused.`,
-      'warning',
     );
     return new Refusal('forbidden', `You may send ${most} messages in a turn. End your turn.`);
   });
@@ -64,7 +63,7 @@ export const teamTools = {
     input: z.strictObject({ to: z.string().max(200).describe("A member's name, or a role"), text }),
     isOffered,
     handle: (context, { to: typed, text }, actor) =>
-      speak(context, actor, async (tx, { job, crew, all, envelope, leader }) => {
+      sendMessage(context, actor, async (tx, { job, crew, all, envelope, leader }) => {
         if (crew.pattern === 'organization' && envelope.from !== leader)
           throw new Refusal('forbidden', 'Only the manager assigns work. Put it in your report.');
         const others = crew.members.filter(({ name }) => name !== envelope.from);
@@ -96,7 +95,7 @@ export const teamTools = {
     input: z.strictObject({ text }),
     isOffered,
     handle: (context, { text }, actor) =>
-      speak(context, actor, (tx, { envelope }) =>
+      sendMessage(context, actor, (tx, { envelope }) =>
         addMessage(tx, { ...envelope, kind: 'post', text, state: 'done' }).then(() => 'Posted.'),
       ),
   }),
@@ -109,11 +108,8 @@ export const teamTools = {
       const all = (await messagesOf(store.db, thread?.parentId ?? ''))
         .filter(({ number }) => number > after)
         .slice(-MOST_READ);
-      return asReference(
-        'messages',
-        'of the team',
-        all.map(({ number, kind, from, to, text }) => ({ number, kind, from, to, text })),
-      );
+      const shown = all.map(({ number, kind, from, to, text }) => ({ number, kind, from, to, text }));
+      return asReference('messages', 'of the team', shown);
     },
   }),
 
@@ -130,13 +126,8 @@ export const teamTools = {
         await setAside(tx, runId, true);
         return message;
       });
-      const read = async () =>
-        (
-          await store.db
-            .select()
-            .from(messages)
-            .where(eq(messages.id, answerIdOf(asked)))
-        )[0];
+      const isAnswer = eq(messages.id, answerIdOf(asked));
+      const read = async () => (await store.db.select().from(messages).where(isAnswer))[0];
       await until(async () => Boolean(await read()), WAIT_MS);
       return store.transact(async (tx) => {
         await setAside(tx, runId, false);
@@ -151,7 +142,7 @@ export const teamTools = {
 };
 
 async function ask(tx: Tx, actor: Actor, text: string): Promise<Pick<Message, 'id' | 'createdAt'>> {
-  const { all, envelope, leader } = await lookAround(tx, actor);
+  const { all, envelope, leader } = await readTeamState(tx, actor);
   if (envelope.from === leader) throw new Refusal('forbidden', 'You are the leader. Decide for yourself.');
   const since = Math.min(
     ...all.filter(({ to, state }) => to === envelope.from && state === 'taken').map(({ number }) => number),

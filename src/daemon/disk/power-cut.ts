@@ -1,7 +1,7 @@
 // The first daemon after a boot mends what a power cut may have left. What muxcrew has acknowledged was flushed, in
 // Postgres or in git. The files of checkouts were not, so they are put back from there.
 
-import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { and, sql } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
@@ -28,18 +28,19 @@ import { git, splitNul } from '../../system/git/run.ts';
 import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../../system/git/worktree.ts';
 import { replaceFile, saveFile } from '../../system/home/durable.ts';
 import { hasBranch, selectJobs } from '../../work/jobs/find.ts';
-import { noteOnJob } from '../../work/jobs/rows.ts';
+import { addWarning } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { checkoutOf, hasAgent, ownerOf } from '../../work/jobs/types.ts';
 import { historyFolder } from '../../work/workspaces/folder-history.ts';
+import { namesIn } from '../../work/workspaces/folder-names.ts';
 import { isReady, READY } from '../../work/workspaces/worktree.ts';
 
 /** git keeps times to the second, and writes a ref's log before the files. */
 const CLOCK_SLACK_MS = 2000;
 
 /** Runs before anything else is done to a job. */
-export async function mendAfterBoot(context: Context): Promise<void> {
+export async function repairAfterBoot(context: Context): Promise<void> {
   const { home, store, log } = context;
   if (existsSync(home.booted) && !fromBeforeBoot(home.booted)) return;
   const carefully = async (what: string, task: () => unknown) => {
@@ -63,28 +64,25 @@ export async function mendAfterBoot(context: Context): Promise<void> {
     });
   }
   // So no check folder is used again as it is.
-  for (const name of existsSync(home.checks) ? readdirSync(home.checks) : [])
-    rmSync(join(home.checks, name, 'set-up'), { force: true });
+  for (const name of namesIn(home.checks)) rmSync(join(home.checks, name, 'set-up'), { force: true });
   for (const job of open) {
     await carefully(job.id, async () => {
       // No command is answered until this is done, so it waits for no login shell.
       const site = await siteOf(context, job, context.environments.plain);
-      const mended = await mendWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
-      if (job.state === 'merging' && job.landing) await mendCheckout(site, job.landing);
+      const mended = await repairWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
+      if (job.state === 'merging' && job.landing) await repairCheckout(site, job.landing);
       if (mended.length === 0) return;
       const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.join(', '), 2000)}`;
-      await store.transact(async (tx) => noteOnJob(tx, job.id, text, 'warning'));
+      await store.transact(async (tx) => addWarning(tx, job.id, text));
     });
   }
   replaceFile(home.booted, '');
 }
 
-async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
+async function repairWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
   // git writes this anew when the repository has moved.
-  const [link, record] = [
-    join(workplace.path, '.git'),
-    join(commonFolder(repo.path), 'worktrees', basename(workplace.path)),
-  ];
+  const link = join(workplace.path, '.git');
+  const record = join(commonFolder(repo.path), 'worktrees', basename(workplace.path));
   if (isLeftEmpty(link) && existsSync(record)) saveFile(link, `gitdir: ${record}\n`);
   if (!isReady(workplace.path) || !isWorktreeOf(repo, workplace.path)) return [];
   const worktree = asWorktree(workplace);
@@ -114,7 +112,7 @@ async function mendWorktree({ job, repo, workplace }: Site, wasAtWork: boolean):
 }
 
 /** The cut came while the person's checkout was fast-forwarded. git writes the files first, and moves the branch last. */
-async function mendCheckout({ job, repo }: Site, landing: string): Promise<void> {
+async function repairCheckout({ job, repo }: Site, landing: string): Promise<void> {
   const [path] = await checkoutsOfBranch(repo, checkoutOf(job).base);
   const tip = await branchTip(repo, checkoutOf(job).base);
   if (!path || !tip) return;
@@ -139,12 +137,8 @@ async function mendCheckout({ job, repo }: Site, landing: string): Promise<void>
   }
   if (begun.length === 0) return;
   for (const one of begun) rmSync(join(path, one), { force: true });
-  await writeFrom(
-    checkout,
-    gitFolder,
-    tip,
-    begun.filter((one) => before.has(one)),
-  );
+  const restorable = begun.filter((one) => before.has(one));
+  await writeFrom(checkout, gitFolder, tip, restorable);
   await git(checkout, ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], {
     input: begun.join('\0'),
   });

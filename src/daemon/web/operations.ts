@@ -23,12 +23,8 @@ function viewDevice({ id, name, createdAt, usedAt }: typeof devices.$inferSelect
 }
 
 async function findDevice(db: Db, prefix: string) {
-  return theOnly(
-    await db.select().from(devices).where(startsWith(devices.id, prefix)),
-    'device',
-    prefix,
-    'muxcrew phone ls',
-  );
+  const found = await db.select().from(devices).where(startsWith(devices.id, prefix));
+  return theOnly(found, 'device', prefix, 'muxcrew phone ls');
 }
 
 export const webOperations = {
@@ -45,7 +41,7 @@ export const webOperations = {
       if (deviceId)
         throw new Refusal('forbidden', 'A device cannot pair another. On the machine itself, run: muxcrew phone');
       await context.config.read();
-      const { localUrl, url, fault, isReachable, warning } = await context.page.standing(context);
+      const { localUrl, url, fault, isReachable, warning } = await context.page.status(context);
       if (fault) throw new Refusal('unavailable', fault);
       const code = context.pairing.offer(purpose);
       // What follows the # is never sent in a request, so no proxy logs it.
@@ -95,14 +91,8 @@ export const webOperations = {
       const { notices } = await context.config.read();
       const targets = TARGETS.filter((target) => notices?.[target]);
       if (targets.length === 0) throw new Refusal('missing', 'Set notices.ntfy or notices.webhook first.');
-      for (const target of targets)
-        await sendNotice(context, target, {
-          id: newId(),
-          kind: 'test',
-          title: 'muxcrew',
-          message: 'Notices work.',
-          path: '/',
-        });
+      const notice = { kind: 'test', title: 'muxcrew', message: 'Notices work.', path: '/' };
+      for (const target of targets) await sendNotice(context, target, { id: newId(), ...notice });
       return targets;
     },
   }),

@@ -19,12 +19,19 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Trail } from '../../system/git/checkpoints/checkpoints.ts';
 import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfJob, storeBudget } from '../jobs/caps.ts';
 import { briefOf } from '../jobs/find.ts';
 import { noteOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
-import { backgroundOf, markOf, namedIn, noveltyIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
+import {
+  backgroundOf,
+  markOf,
+  namedIn,
+  newReferenceFilter,
+  referToAttachment,
+  warnOfWithheld,
+} from '../tasks/references.ts';
 import { historyFolder } from '../workspaces/folder-history.ts';
 import { engineById } from './engine-choice.ts';
 import { handOver } from './handover.ts';
@@ -61,7 +68,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     job.agent ? requireAgent(context, repo.path, job.agent) : undefined,
     launchFor(context, site, run),
     backgroundOf(context, job),
-    noveltyIn(db, job),
+    newReferenceFilter(db, job),
     job.origin === 'outside' ? undefined : indexOf(db, job.projectId),
   ]);
   const plugins = await pluginsForRun(context, site.project, job.engine);
@@ -103,7 +110,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     engine: job.engine,
     customEngines: home.engines ?? {},
     plugins,
-    trail: isReadOnly ? undefined : trailOf(context, site),
+    trail: isReadOnly ? undefined : checkpointTargetOf(context, site),
     prices: await pricesIn(context),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
@@ -140,7 +147,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   };
 }
 
-function trailOf({ home }: Context, { job, project, workplace }: Site): Trail {
+function checkpointTargetOf({ home }: Context, { job, project, workplace }: Site): Trail {
   const jobId = worktreeOf(job) ? job.id : ownerOf(job);
   if (!project.inPlace) return { jobId, gitFolder: privateFolder(workplace.path) };
   const gitFolder = historyFolder(home, job.projectId);
@@ -167,26 +174,17 @@ async function recordGiven({ store }: Context, run: Run, references: Reference[]
     .map(({ kind, name }) =>
       ['skill', 'file', 'attachment', 'wiki', 'passage'].includes(kind) ? `${kind} ${name}` : kind,
     );
+  const given = references.map(markOf);
   await store.transact(async (tx) => {
-    await tx.db
-      .update(runs)
-      .set({ given: references.map(markOf) })
-      .where(eq(runs.id, run.id));
+    await tx.db.update(runs).set({ given }).where(eq(runs.id, run.id));
     if (names.length > 0) noteOnJob(tx, run.jobId, `Given as reference: ${[...new Set(names)].join(', ')}.`);
     warnOfWithheld(tx, run.jobId, references);
   });
 }
 
-/** Stored, so that the keeper of caps knows what the runner was told. */
+/** Stored, so that `startBudgetUpdates` knows what the runner was told. */
 async function grantBudget(context: Context, run: Run): Promise<number | null> {
-  const { store } = context;
-  const usd = allowanceUnder((await budgetsOfJobs(context, store.db, [run.jobId])).get(run.jobId) ?? [], 0);
-  if (usd !== null)
-    await store.transact((tx) =>
-      tx.db
-        .update(runs)
-        .set({ budgetUsd: usd.toFixed(10) })
-        .where(eq(runs.id, run.id)),
-    );
+  const usd = allowanceUnder(await budgetsOfJob(context, context.store.db, run.jobId), 0);
+  if (usd !== null) await context.store.transact((tx) => storeBudget(tx, run.id, usd));
   return usd;
 }

@@ -3,8 +3,7 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
 import { trustedServers } from '../../core/mcp/trust.ts';
 import { filesOf, folderOf } from '../../core/runs/folder.ts';
-import type { Run } from '../../core/runs/tables.ts';
-import { runs } from '../../core/runs/tables.ts';
+import { type Run, runs } from '../../core/runs/tables.ts';
 import { sessionCost } from '../../core/spend/totals.ts';
 import type { Launch } from '../../engines/contract.ts';
 import { OWN_SERVER } from '../../engines/policy/tool-list.ts';
@@ -30,7 +29,7 @@ export async function launchFor(
   if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
-    model: await settleModel(context, site, run),
+    model: await resolveModel(context, site, run),
     sessionId: job.sessionId,
 
     allowsPlugins: site.settings.allow_cli_plugins,
@@ -43,7 +42,11 @@ export async function launchFor(
   };
 }
 
-async function settleModel(context: AgentContext, { job, workplace: { env } }: Site, run: Run): Promise<string | null> {
+async function resolveModel(
+  context: AgentContext,
+  { job, workplace: { env } }: Site,
+  run: Run,
+): Promise<string | null> {
   const engine = await engineById(context, job.engine);
   const wanted = run.tier ? await modelOfTier(context, engine, run.tier, env) : (job.model ?? undefined);
   // A job that was filed while its engine was out of order has had no model chosen or tried.

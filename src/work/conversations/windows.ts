@@ -13,7 +13,7 @@ import { jobs } from '../jobs/tables.ts';
 const AFTER_NEXT_START_MS = 250;
 
 /** Closes the panes of ended runs, and keeps the count of open decisions in tmux's status line. */
-export function startWindowKeeper(context: Context): Stoppable {
+export function startTmuxUpdates(context: Context): Stoppable {
   const { store, tmux, log } = context;
   const onError = (error: unknown) => log.warn({ error: messageOf(error) }, 'cannot update tmux');
   // Nothing depends on these, so a tmux that is missing or frozen is not asked again every second.
@@ -77,13 +77,8 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
   let isHolding = false;
   for (const pane of panes.filter(({ hasEnded }) => hasEnded)) {
     const next = panes.find(({ jobId, hasEnded }) => jobId === pane.jobId && !hasEnded);
-    if (
-      pane.viewers.length > 0 &&
-      !next &&
-      ACTIVE_STATES.includes(pane.jobState) &&
-      !(pane.jobState === 'waiting' && pane.jobRunId === null) &&
-      pane.jobStatus !== 'held'
-    ) {
+    const waitsIdle = (pane.jobState === 'waiting' && pane.jobRunId === null) || pane.jobStatus === 'held';
+    if (pane.viewers.length > 0 && !next && ACTIVE_STATES.includes(pane.jobState) && !waitsIdle) {
       isHolding = true;
       continue;
     }
@@ -95,6 +90,7 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
 
 async function describePanes({ tmux, store }: Context) {
   const panes = await listRunPanes(tmux);
+  const runIds = panes.map(({ runId }) => runId);
   const rows = await store.db
     .select({
       runId: runs.id,
@@ -107,12 +103,7 @@ async function describePanes({ tmux, store }: Context) {
     })
     .from(runs)
     .innerJoin(jobs, eq(jobs.id, sql`coalesce(${runs.ownerId}, ${runs.jobId})`))
-    .where(
-      inArray(
-        runs.id,
-        panes.map(({ runId }) => runId),
-      ),
-    );
+    .where(inArray(runs.id, runIds));
   return panes.flatMap((pane) => {
     const row = rows.find(({ runId }) => runId === pane.runId);
     return row ? { ...pane, ...row, hasEnded: row.state === 'ended' || pane.isDead } : [];

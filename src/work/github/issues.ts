@@ -8,8 +8,8 @@ import type { Checkout } from '../../system/git/run.ts';
 import { selectTasks } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
 import { FIELDS } from '../tasks/fields.ts';
+import { fileJob } from '../tasks/file-job.ts';
 import { tasks } from '../tasks/tables.ts';
-import { file } from '../tasks/with-defaults.ts';
 import { fetchEach, fetchOne, THIS_REPOSITORY } from './gh.ts';
 
 interface Issue {
@@ -35,10 +35,8 @@ export function importIssues(context: AgentContext, project: Project, repo: Chec
     const ids: string[] = [];
     let known = 0;
     for await (const { number, title, body, html_url: source, user } of issuesOf(repo, wanted)) {
-      if (
-        (await selectTasks(context.store.db, and(eq(jobs.projectId, project.id), eq(tasks.source, source)))).length > 0
-      )
-        known++;
+      const isImported = and(eq(jobs.projectId, project.id), eq(tasks.source, source));
+      if ((await selectTasks(context.store.db, isImported)).length > 0) known++;
       else if (ids.length === wanted.limit) return { ids, known, hasMore: true };
       else {
         const report = {
@@ -55,7 +53,7 @@ export function importIssues(context: AgentContext, project: Project, repo: Chec
           outside: true,
           env: repo.env,
         };
-        ids.push(await file(context, project, wishes, { source }));
+        ids.push(await fileJob(context, project, wishes, { source }));
       }
     }
     return { ids, known, hasMore: false };

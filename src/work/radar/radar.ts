@@ -12,18 +12,16 @@ import { getTask, isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
 import { updateJob } from '../jobs/rows.ts';
 import type { Status } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
-import type { Task } from '../jobs/types.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { checkoutOf, type Task } from '../jobs/types.ts';
 import { conflictsView } from '../jobs/view.ts';
-import type { Conflict } from '../tasks/tables.ts';
-import { tasks } from '../tasks/tables.ts';
+import { type Conflict, tasks } from '../tasks/tables.ts';
 import { checkouts } from '../workspaces/tables.ts';
 import { Sweeper } from './sweep.ts';
 
 /** A busy agent saves many checkpoints a second. */
 const REST_MS = 1000;
 /** Nothing tells us when the person commits to the base. */
-const PATROL_MS = 10_000;
+const POLL_MS = 10_000;
 
 const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(checkouts.startCommit));
 const hasConflicts = sql`${tasks.conflicts} <> '[]'`;
@@ -32,16 +30,14 @@ const sweepers = new Map<string, Sweeper>();
 /** Keeps on each job's row what it will conflict with. */
 export function startRadar(context: Context): Stoppable {
   let hasFailed = false;
-  const worker = createWorker(
-    async () => {
-      hasFailed = false;
-      await refresh(context).catch((error) => {
-        hasFailed = true;
-        context.log.warn({ error: messageOf(error) }, 'the radar failed');
-      });
-    },
-    () => {},
-  );
+  const onError = (error: unknown) => {
+    hasFailed = true;
+    context.log.warn({ error: messageOf(error) }, 'the radar failed');
+  };
+  const worker = createWorker(() => {
+    hasFailed = false;
+    return refresh(context).catch(onError);
+  }, onError);
   let soon: NodeJS.Timeout | undefined;
   const unlisten = context.store.listen((events) => {
     if (soon || !events.some(({ type }) => type === 'checkpoint' || type === 'job.state')) return;
@@ -50,15 +46,15 @@ export function startRadar(context: Context): Stoppable {
       worker.wake();
     }, REST_MS);
   });
-  const patrol = setInterval(() => {
+  const poll = setInterval(() => {
     if (hasFailed || [...sweepers.values()].some(({ bases }) => bases.mayHaveMoved)) worker.wake();
-  }, PATROL_MS);
+  }, POLL_MS);
   worker.wake();
   return {
     stop() {
       unlisten();
       clearTimeout(soon);
-      clearInterval(patrol);
+      clearInterval(poll);
       return worker.stop();
     },
   };

@@ -7,60 +7,48 @@ import { ledger } from '../../core/spend/tables.ts';
 import { spentOn } from '../../core/spend/totals.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
-import { budgetsOfJobs } from '../jobs/caps.ts';
+import { budgetsOfRuns, storeBudget } from '../jobs/caps.ts';
 
 const NOTICEABLE_USD = 1e-6;
 const SPENDING = /^(usage|agent\.started)$/;
 const EDITING = /^(job\.edited|config\.changed|queue\.changed)$/;
 
+const isAgentAtWork = and(inArray(runs.state, ['running', 'waiting']), isNotNull(runs.engine));
+
 /** Tells runners how their budgets change as other runs spend or the person edits a cap. */
-export function startCapKeeper(context: Context): Stoppable {
+export function startBudgetUpdates(context: Context): Stoppable {
   const { store, log } = context;
-  const keeper = createWorker(
-    (isEdited: boolean) => keepCaps(context, isEdited),
+  const worker = createWorker(
+    (isEdited: boolean) => updateBudgets(context, isEdited),
     (error) => log.error({ error: messageOf(error) }, 'caps: will try again'),
   );
   const unlisten = store.listen((events) => {
-    if (events.some(({ type }) => EDITING.test(type))) keeper.wake(true);
-    else if (events.some(({ type }) => SPENDING.test(type))) keeper.wake(false);
+    if (events.some(({ type }) => EDITING.test(type))) worker.wake(true);
+    else if (events.some(({ type }) => SPENDING.test(type))) worker.wake(false);
   });
-  keeper.wake(true);
+  worker.wake(true);
   return {
     stop() {
       unlisten();
-      return keeper.stop();
+      return worker.stop();
     },
   };
 }
 
-async function keepCaps(context: Context, isEdited: boolean): Promise<void> {
+async function updateBudgets(context: Context, isEdited: boolean): Promise<void> {
   await context.store.transact(async (tx) => {
     const working = await tx.db
       .select({ id: runs.id, jobId: runs.jobId, ownerId: runs.ownerId, budgetUsd: runs.budgetUsd })
       .from(runs)
-      .where(
-        and(
-          isUnended,
-          inArray(runs.state, ['running', 'waiting']),
-          isNotNull(runs.engine),
-          isNull(runs.stopRequestedAt),
-        ),
-      );
-    const budgets = await budgetsOfJobs(
-      context,
-      tx.db,
-      working.map(({ jobId }) => jobId),
-    );
+      .where(and(isUnended, isAgentAtWork, isNull(runs.stopRequestedAt)));
+    const budgets = await budgetsOfRuns(context, tx.db, working);
     for (const run of working) {
       const caps = budgets.get(run.jobId) ?? [];
       if (caps.length === 0 && run.budgetUsd === null) continue;
       const spent = await spentOn(tx.db, and(eq(ledger.jobId, run.ownerId ?? run.jobId), eq(ledger.runId, run.id)));
       const usd = allowanceUnder(caps, spent);
       if (!isWorthTelling(run.budgetUsd === null ? null : Number(run.budgetUsd), usd, spent, isEdited)) continue;
-      await tx.db
-        .update(runs)
-        .set({ budgetUsd: usd?.toFixed(10) ?? null })
-        .where(eq(runs.id, run.id));
+      await storeBudget(tx, run.id, usd);
       await sendCommand(tx, run, { type: 'budget', usd });
     }
   });
