@@ -57,13 +57,10 @@ export class AgentStep implements Step {
   private exit: Exit | undefined;
 
   /** Starts the CLI and gives it the prompt. */
-  static async start({ engine, object }: Equipment, task: AgentTask, stage: Stage): Promise<AgentStep> {
+  static async start({ engine, findObjection }: Equipment, task: AgentTask, stage: Stage): Promise<AgentStep> {
     const step = new AgentStep(engine, task, stage);
-    step.driver = await engine.connect(
-      step.createHost((call) => object(call, task.policy)),
-      task.launch,
-      stage.env,
-    );
+    const host = step.createHost((call) => findObjection(call, task.policy));
+    step.driver = await engine.connect(host, task.launch, stage.env);
     const { child, ended } = step.process;
     const output = readAgentOutput(child, step.driver, stage);
     child.stdout.on('data', () => step.watchdog.signOfLife());
@@ -141,8 +138,8 @@ export class AgentStep implements Step {
     this.stage.record({ type: 'message', role: 'user', text: withoutFrames(text) });
   }
 
-  private createHost(object: (call: ToolCall) => Promise<Objection | undefined>): EngineHost {
-    // The requests that the guards still weigh, since one of those can be withdrawn too.
+  private createHost(findObjection: (call: ToolCall) => Promise<Objection | undefined>): EngineHost {
+    // Requests that the guards are still checking. Those can be withdrawn too.
     const weighed = new Set<string>();
     const never = new Promise<never>(() => {});
     return {
@@ -150,7 +147,7 @@ export class AgentStep implements Step {
       emit: (event) => this.observe(event),
       askPermission: async (id, call) => {
         weighed.add(id);
-        const objection = await object(call);
+        const objection = await findObjection(call);
         const verdict = await (!weighed.delete(id) || this.exit
           ? never
           : this.requests.askPermission(id, call, objection));
@@ -177,7 +174,7 @@ export class AgentStep implements Step {
     if (this.budget.isEmpty && this.wouldSpendMore(event)) this.halt(SPENT);
   }
 
-  // Stopping an agent on its last words would save nothing, and cost another turn to hear them again.
+  // Stopping an agent during its final message would save nothing, and cost another turn to repeat it.
   private wouldSpendMore(event: AgentEvent): boolean {
     if (event.type === 'turn.ended') return this.unread().length > 0;
     return event.type === 'tool.called' || (event.type === 'usage' && !event.isFinal && !this.hasJustSpoken);

@@ -1,4 +1,5 @@
 import type { AgentEvent, ToolCall } from '../../src/engines/contract.ts';
+import { warningEvent } from '../../src/engines/events.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { maskPlainSecrets } from '../../src/lib/secrets/find.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
@@ -12,18 +13,18 @@ import {
 } from '../../src/system/git/checkpoints/checkpoints.ts';
 import { learnSecretsOfCopies } from '../../src/system/git/copied-secrets.ts';
 import { copiesIn, type Worktree } from '../../src/system/git/own-changes.ts';
-import { gitIn } from './git.ts';
+import { worktreeAt } from './git.ts';
 import type { Stage } from './step.ts';
 
 const NEXT_SECOND_MS = 1100;
 
 export const changesNothing = ({ action }: ToolCall) => action.kind === 'read' || action.kind === 'internal';
 
-/** It becomes the message of a commit. */
+/** The commit message of the checkpoint that follows this call. */
 export const labelOf = ({ name, summary }: ToolCall) =>
   `after ${oneLine(shorten(maskPlainSecrets(`${name} ${summary.slice(0, 2000)}`), 100))}`;
 
-/** Saves the worktree before each change. One that cannot be saved is said so once, and holds no agent up. */
+/** Saves the worktree before each change. A failure to save is reported once, and does not stop the agent. */
 export class Checkpointer {
   private readonly trail: Trail;
   private readonly record: Stage['record'];
@@ -37,7 +38,7 @@ export class Checkpointer {
   constructor(trail: Trail, { spec, env, record }: Pick<Stage, 'env' | 'record'> & { spec: { cwd: string } }) {
     this.trail = trail;
     this.record = record;
-    this.worktree = { git: gitIn(spec.cwd, env), path: spec.cwd, gitFolder: trail.gitFolder };
+    this.worktree = worktreeAt(spec.cwd, env, trail.gitFolder);
     learnSecretsOfCopies(spec.cwd, copiesIn(this.worktree));
     // Done while the agent still thinks. If it fails, checkpoints are only slower.
     setTimeout(() => refreshIndexCopy(this.worktree.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
@@ -74,22 +75,14 @@ export class Checkpointer {
   private async save(cause: string | undefined): Promise<void> {
     const last = this.last ?? (await listCheckpoints(this.worktree.git, this.trail.jobId)).at(-1);
     this.last = undefined;
-    this.last = await takeCheckpoint(
-      this.worktree,
-      this.trail.jobId,
-      last,
-      cause ?? (last ? 'between turns' : 'at the start'),
-    );
+    const label = cause ?? (last ? 'between turns' : 'at the start');
+    this.last = await takeCheckpoint(this.worktree, this.trail.jobId, last, label);
     if (this.last !== last) this.record({ type: 'checkpoint', number: this.last.number });
   }
 
   private warn(error: unknown): void {
     if (this.hasWarned) return;
     this.hasWarned = true;
-    this.record({
-      type: 'notice',
-      level: 'warning',
-      text: `A checkpoint could not be saved, so undo will skip it: ${messageOf(error)}`,
-    });
+    this.record(warningEvent(`A checkpoint could not be saved, so undo will skip it: ${messageOf(error)}`));
   }
 }

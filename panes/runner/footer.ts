@@ -65,10 +65,8 @@ export function describeUsage(usage: ModelUsage[]): string[] {
 
 function describeBudget({ usage, budgetUsd }: FooterState, paint: Palette): string[] {
   if (budgetUsd === null) return [];
-  const left = Math.max(
-    0,
-    usage.reduce((rest, one) => rest - (one.usd ?? 0), budgetUsd),
-  );
+  const unspent = usage.reduce((rest, one) => rest - (one.usd ?? 0), budgetUsd);
+  const left = Math.max(0, unspent);
   const text = `${dollars(left)} left`;
   return [left <= budgetUsd / 5 ? paint.yellow(text) : text];
 }

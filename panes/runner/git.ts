@@ -1,9 +1,13 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Git } from '../../src/system/git/own-changes.ts';
+import type { Git, Worktree } from '../../src/system/git/own-changes.ts';
 import type { Environment } from '../../src/system/process/environment.ts';
 
 const LARGEST_OUTPUT_BYTES = 256 * 1024 * 1024;
+
+export function worktreeAt(path: string, env: Environment, gitFolder: string): Worktree {
+  return { git: gitIn(path, env), path, gitFolder };
+}
 
 export function gitIn(cwd: string, env: Environment, timeout = 30_000): Git {
   return async (args, more, input) => {

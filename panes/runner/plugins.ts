@@ -10,8 +10,8 @@ import type { Stage } from './step.ts';
 
 export interface Equipment {
   engine: Engine;
-  /** What the guards hold against a call. A refusal outranks a question. */
-  object(call: ToolCall, policy: Policy): Promise<Objection | undefined>;
+  /** The guards' objection to a call, if any. A refusal outranks a question. */
+  findObjection(call: ToolCall, policy: Policy): Promise<Objection | undefined>;
 }
 
 /** The run's engine and guards, as its spec has fixed them. */
@@ -27,7 +27,7 @@ export async function equip(task: AgentTask | TakeoverTask, stage: Stage): Promi
   if (!engine) throw new Error(`There is no engine "${task.engine}". If a plugin had it, see: muxcrew plugin ls`);
   return {
     engine,
-    async object(call, policy) {
+    async findObjection(call, policy) {
       // A guard in a thread gets its host there, and the built-in ones need none.
       const objections = await Promise.all(
         guards.map((guard) => guard({ ...call, policy }, undefined as unknown as Host)),

@@ -1,5 +1,6 @@
 import { type Answer, type Card, describeAnswer, questionCard, roleOf } from '../../src/core/decisions/card.ts';
 import type { Capabilities, Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
+import { warningEvent } from '../../src/engines/events.ts';
 import { judge } from '../../src/engines/policy/judge.ts';
 import type { Objection, Policy, Rule } from '../../src/engines/policy/types.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
@@ -74,14 +75,8 @@ export class Requests {
     this.open.delete(requestId);
     const scope = GRANT_SCOPES[answer.options[0] ?? ''];
     const grant = scope && request.rule && { scope, rule: request.rule };
-    this.record({
-      type: 'request.answered',
-      requestId,
-      answer,
-      summary: describeAnswer(request.card, answer),
-      commandId,
-      grant,
-    });
+    const summary = describeAnswer(request.card, answer);
+    this.record({ type: 'request.answered', requestId, answer, summary, commandId, grant });
     request.settle(answer);
     if (grant) this.allow(grant.rule);
   }
@@ -119,11 +114,7 @@ export class Requests {
   }
 
   private refuse({ name, summary }: ToolCall, reason: string): Verdict {
-    this.record({
-      type: 'notice',
-      level: 'warning',
-      text: `Refused: ${reason}. (${shorten(`${name} ${summary}`.trim(), 200)})`,
-    });
+    this.record(warningEvent(`Refused: ${reason}. (${shorten(`${name} ${summary}`.trim(), 200)})`));
     return { allowed: false, message: `muxcrew refused this: ${reason}.` };
   }
 }

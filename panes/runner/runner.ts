@@ -10,6 +10,7 @@ import {
   type ShellTask,
   type Ticket,
 } from '../../src/core/runs/protocol.ts';
+import { warningEvent } from '../../src/engines/events.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { withFlushingGit } from '../../src/system/git/durable.ts';
 import { withCopiesHidden } from '../../src/system/git/hide-copies.ts';
@@ -20,7 +21,7 @@ import { identify, type ProcessId } from '../../src/system/process/identity.ts';
 import { withOwnInstalls } from '../../src/system/process/own-installs.ts';
 import { environmentIn } from '../../src/system/process/worktree-environment.ts';
 import { AgentStep } from './agent-step.ts';
-import { gitIn } from './git.ts';
+import { worktreeAt } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
@@ -63,8 +64,7 @@ export class Runner {
     await endFamily(this.family());
     await this.finally?.();
     const { unsentText } = this.pane;
-    if (unsentText)
-      this.record({ type: 'notice', level: 'warning', text: `Typed in the pane and never sent: ${unsentText}` });
+    if (unsentText) this.record(warningEvent(`Typed in the pane and never sent: ${unsentText}`));
     this.record({ type: 'runner.ended', exit, unsaid: [...(this.step?.unread?.() ?? []), ...this.tooLate] });
     await Promise.race([this.pane.close(exit.outcome), sleep(LAST_DRAW_MS)]);
   }
@@ -85,7 +85,7 @@ export class Runner {
   halt(exit: Exit): void {
     if (this.halted) return;
     this.halting.abort(exit);
-    // Noted now, while parents still vouch for children that carry no marker.
+    // Listed now, while children without the marker can still be found through their parents.
     this.known.push(...findFamily(this.family()));
     this.step?.halt(exit);
     this.onWake();
@@ -101,7 +101,7 @@ export class Runner {
     const [inherited, spec] = await Promise.all([this.fetchEnvironment(), this.awaitSpec()]);
     const { setup, task, isolation } = spec;
     const own = { ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
-    const warn = (text: string) => record({ type: 'notice', level: 'warning', text });
+    const warn = (text: string) => record(warningEvent(text));
     const loadEnvironment = async () => ({
       ...(isolation ? await environmentIn({ ...inherited, ...own }, isolation, warn) : inherited),
       ...own,
@@ -121,11 +121,9 @@ export class Runner {
     }
     stage.env = withFlushingGit(stage.env);
     if (isolation) {
-      const worktree = { git: gitIn(spec.cwd, stage.env), path: spec.cwd, gitFolder: isolation.gitFolder };
-      stage.env = await withCopiesHidden(
-        withOwnInstalls(stage.env, join(isolation.gitFolder, 'muxcrew-installs')),
-        worktree,
-      );
+      const worktree = worktreeAt(spec.cwd, stage.env, isolation.gitFolder);
+      const installs = join(isolation.gitFolder, 'muxcrew-installs');
+      stage.env = await withCopiesHidden(withOwnInstalls(stage.env, installs), worktree);
     }
     const equipment = await equip(task, stage);
     return this.take(() =>
@@ -137,11 +135,8 @@ export class Runner {
     const { cwd, isolation } = stage.spec;
     const run = () => this.take(() => startShell(task, stage));
     if (!task.stamp || !isolation) return run();
-    return noteWhatItMakes(
-      { git: gitIn(cwd, stage.env), path: cwd, gitFolder: isolation.gitFolder },
-      run,
-      ({ outcome }) => outcome === 'succeeded',
-    );
+    const worktree = worktreeAt(cwd, stage.env, isolation.gitFolder);
+    return noteWhatItMakes(worktree, run, ({ outcome }) => outcome === 'succeeded');
   }
 
   private async take(start: () => Step | Promise<Step>): Promise<Exit> {

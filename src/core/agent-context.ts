@@ -10,7 +10,7 @@ export interface AgentContext extends Context {
   gates: Gate[];
 }
 
-/** It only reads, and gives the hold on each of these runs. */
+/** Tells for each queued run why it may not start yet. It must not write. */
 export type Gate = (
   context: AgentContext,
   db: Db,

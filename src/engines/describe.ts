@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
+import { orUndefined } from '../lib/or-undefined.ts';
 import { diffOf } from '../lib/text/line-diff.ts';
 import { isInside } from '../system/home/inside.ts';
+import type { ToolCall } from './contract.ts';
 
 const LARGEST_COMPARED_BYTES = 1024 * 1024;
 
@@ -10,16 +12,18 @@ export function shortPath(path: string, cwd: string): string {
   return isInside(path, cwd) ? relative(cwd, path) || '.' : path;
 }
 
+/** A call that is no command, read or edit. The person is shown its whole input. */
+export function otherToolCall(name: string, summary: string, input: unknown): ToolCall {
+  return { name, summary, action: { kind: 'other', tool: name, details: JSON.stringify(input, null, 2) } };
+}
+
 /** What writing a whole file would change. */
 export function diffOfWrite(path: string, cwd: string, content: string): string {
   const file = resolve(cwd, path);
-  try {
-    const found = statSync(file);
-    const isComparable = isInside(file, cwd) && found.isFile() && found.size <= LARGEST_COMPARED_BYTES;
-    return diffOf(isComparable ? readFileSync(file, 'utf8') : '', content);
-  } catch {
-    return diffOf('', content);
-  }
+  const found = isInside(file, cwd) ? orUndefined(() => statSync(file)) : undefined;
+  const isComparable = found?.isFile() && found.size <= LARGEST_COMPARED_BYTES;
+  const before = isComparable ? orUndefined(() => readFileSync(file, 'utf8')) : undefined;
+  return diffOf(before ?? '', content);
 }
 
 export function versionIn(output: string): string | null {

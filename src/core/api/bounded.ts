@@ -1,6 +1,7 @@
-// Inputs whose limit zod has no word for. Each states it in OpenAPI too.
+// Inputs with limits that zod lacks. Each states its limit in OpenAPI too.
 
 import { z } from 'zod';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import { megabytes } from '../../lib/text/quantities.ts';
 import { LARGEST_YAML_BYTES } from '../../lib/text/yaml-file.ts';
 
@@ -40,10 +41,6 @@ export function jsonUpTo(length: number) {
 }
 
 function lengthAsJson(value: unknown): number {
-  try {
-    return JSON.stringify(value ?? null).length;
-  } catch {
-    // The stack has run out.
-    return Number.POSITIVE_INFINITY;
-  }
+  // Very deep nesting overflows the stack.
+  return orUndefined(() => JSON.stringify(value ?? null).length) ?? Number.POSITIVE_INFINITY;
 }

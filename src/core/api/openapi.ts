@@ -5,6 +5,10 @@ import { routeOf } from './transport.ts';
 
 const refusal = z.object({ code: z.string(), message: z.string() });
 
+function query(name: string, type: string, description?: string) {
+  return { name, in: 'query', ...(description && { description }), schema: { type } };
+}
+
 export function describeApi(operations: Record<string, Operation>) {
   const json = (schema: z.ZodType, io: 'input' | 'output') => ({
     'application/json': { schema: z.toJSONSchema(schema, { io }) },
@@ -29,25 +33,10 @@ export function describeApi(operations: Record<string, Operation>) {
       operationId: 'events',
       summary: 'Follow events, as server-sent events whose id is their seq',
       parameters: [
-        {
-          name: 'after',
-          in: 'query',
-          description: 'The last seq seen. Without it, only new events come',
-          schema: { type: 'integer' },
-        },
-        {
-          name: 'skip',
-          in: 'query',
-          description: 'Types to leave out, with commas between',
-          schema: { type: 'string' },
-        },
-        { name: 'jobId', in: 'query', schema: { type: 'string' } },
-        {
-          name: 'follow',
-          in: 'query',
-          description: 'With false, the stream ends once it has caught up',
-          schema: { type: 'boolean' },
-        },
+        query('after', 'integer', 'The last seq seen. Without it, only new events come'),
+        query('skip', 'string', 'Types to leave out, with commas between'),
+        query('jobId', 'string'),
+        query('follow', 'boolean', 'With false, the stream ends once it has caught up'),
       ],
       responses: { 200: { description: 'The stream', content: { 'text/event-stream': {} } } },
     },

@@ -53,22 +53,15 @@ export type OperationTable<Needs> = Record<
   Operation & { handle: (context: Needs, input: never, caller: never) => unknown }
 >;
 
+export const withoutNul = (text: z.ZodString) => text.regex(/^[^\0]*$/);
+
 /** Inputs that many operations share. */
 export const inputs = {
   id: z.string().min(1).max(64).describe('An id, or the start of one'),
-  folder: z
-    .string()
-    .startsWith('/')
-    .max(4096)
-    .regex(/^[^\0]*$/)
-    .describe('An absolute path; it names the project that holds it'),
-  env: tableUpTo(
-    10_000,
-    z
-      .string()
-      .max(1_000_000)
-      .regex(/^[^\0]*$/),
-  )
+  folder: withoutNul(z.string().startsWith('/').max(4096)).describe(
+    'An absolute path; it names the project that holds it',
+  ),
+  env: tableUpTo(10_000, withoutNul(z.string().max(1_000_000)))
     .optional()
     .describe("The caller's environment. It is kept in memory only"),
 };

@@ -1,6 +1,5 @@
 import { finished } from 'node:stream/promises';
-import type { FastifyInstance, FastifyReply } from 'fastify';
-import { type FastifyError, type FastifyRequest, fastify } from 'fastify';
+import { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest, fastify } from 'fastify';
 import type { z } from 'zod';
 import { messageOf, Refusal, refusalStatus } from '../../lib/refusal.ts';
 import { requireExactNumbers } from '../../lib/text/exact-numbers.ts';

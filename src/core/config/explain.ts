@@ -9,7 +9,7 @@ export interface Fault {
   message: string;
 }
 
-/** Words what a schema found wrong with some settings. */
+/** Turns a schema's issue into messages for the person. */
 export function explainIssue(schema: z.ZodType, issue: z.core.$ZodIssue): Fault[] {
   if (issue.code !== 'unrecognized_keys') {
     const detail = (issue.code === 'invalid_key' && issue.issues[0]?.message) || issue.message;

@@ -5,7 +5,7 @@ import { locateHome } from '../../system/home/paths.ts';
 
 const FOLDERS = () => [installed('config', 'themes'), locateHome().themes].filter(existsSync);
 
-/** The shipped ones, and those that plugins have put in the home. */
+/** The names of the shipped themes, and of those that plugins have put in the home. */
 export const themes = () => [
   ...new Set(FOLDERS().flatMap((folder) => readdirSync(folder).map((file) => basename(file, '.toml')))),
 ];
@@ -14,5 +14,5 @@ export const fileOfTheme = (name: string) =>
     .map((folder) => join(folder, `${name}.toml`))
     .find(existsSync) ?? installed('config', 'themes', 'terminal.toml');
 
-/** How the dashboard calls for the person. */
+/** How the dashboard alerts the person. */
 export const ALERTS = ['bell', 'desktop', 'both', 'off'] as const;

@@ -24,10 +24,8 @@ export async function parseConfig<Schema extends z.ZodType>(
     .slice(0, MOST_FAULTS)
     .flatMap((issue) => explainIssue(schema, issue))
     .slice(0, MOST_FAULTS);
-  const lines = linesOfKeys(
-    text,
-    faults.map(({ path }) => path),
-  );
+  const paths = faults.map(({ path }) => path);
+  const lines = linesOfKeys(text, paths);
   throw new Refusal(
     'invalid',
     faults.map(({ message }, at) => `${file}:${lines[at]}: ${shorten(message, 500)}`).join('\n'),

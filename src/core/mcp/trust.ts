@@ -20,14 +20,14 @@ export async function judgeServers(db: Db, projectId: string, { servers }: Decla
 /** The servers that an agent gets, and what to tell the person about the rest. */
 export async function trustedServers(db: Db, projectId: string, declared: DeclaredServers) {
   const judged = await judgeServers(db, projectId, declared);
-  const untrusted = judged
-    .filter(({ trusted }) => !trusted)
-    .map(
-      ({ name }) =>
+  const servers: DeclaredServers['servers'] = {};
+  const untrusted: string[] = [];
+  for (const { name, definition, trusted } of judged) {
+    if (trusted) servers[name] = definition;
+    else
+      untrusted.push(
         `The MCP server ${name} is new or changed, and was not started. To use it: muxcrew mcp trust ${name}`,
-    );
-  const servers = Object.fromEntries(
-    judged.filter(({ trusted }) => trusted).map(({ name, definition }) => [name, definition]),
-  );
+      );
+  }
   return { servers, notice: [...declared.faults, ...untrusted].join('\n') };
 }

@@ -44,7 +44,7 @@ export async function askToConfirm(
   return closed;
 }
 
-/** Those of one plugin, or of all. */
+/** Voids the open questions of the plugin at `path`, or of all plugins. */
 export function withdrawQuestions({ store }: Context, path?: string): Promise<void> {
   const own = path === undefined ? undefined : like(decisions.subject, `"${digestOf(path)} %`);
   return store.transact((tx) => voidDecisions(tx, and(eq(decisions.kind, KIND), own), 'its plugin has stopped'));

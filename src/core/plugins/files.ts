@@ -74,7 +74,7 @@ export function readContent({ name, root, files }: Found, within: string | undef
 export const textOf = (content: Content) =>
   content.map(([name, base64]) => `// ${name}\n${Buffer.from(base64, 'base64')}`).join('\n');
 
-/** What runs is a copy of the very bytes that were read, so no later edit reaches it. Gives its entry. */
+/** Copies the content that was read, so that no later edit changes what runs. Returns the copy's entry module. */
 export function keepCopy(copies: string, { path, root, entry }: Found, content: Content): string {
   const folder = join(copies, `${basename(path)}-${digestOf([path, content]).slice(0, 16)}`);
   if (!existsSync(folder)) {

@@ -1,7 +1,6 @@
 import type { Hooks } from '../../engines/plugin-api/api.ts';
 import type { PluginRef } from '../../engines/plugin-api/protocol.ts';
 import { describeFault } from '../../engines/plugin-api/thread.ts';
-
 import { Refusal } from '../../lib/refusal.ts';
 import type { AgentContext } from '../agent-context.ts';
 import type { Project } from '../projects/tables.ts';
@@ -34,9 +33,10 @@ export async function requireMergeAllowed(
   describe: () => Promise<Parameters<NonNullable<Hooks['beforeMerge']>>[0]>,
 ): Promise<void> {
   for (const guard of await guardsWith(context, project, 'beforeMerge')) {
+    const merge = await describe();
     const objection = await guard.call<{ refuse?: string } | undefined>(
       ['hooks', 'beforeMerge'],
-      [await describe()],
+      [merge],
       project.path,
     );
     if (objection)

@@ -48,7 +48,7 @@ export class Instance {
     return join(this.context.home.pluginCopies, `shelves-${digestOf(this.found.path).slice(0, 16)}`);
   }
 
-  /** One that cannot be loaded is judged by its text and by its last version, so that a slip takes no guard away. */
+  /** A plugin that fails to load is judged by its source and its last version, so that a typo removes no guard. */
   hasHook(hook: string): boolean {
     if (this.offer || this.state !== 'failed') return this.offer?.hooks.includes(hook) ?? false;
     return this.earlierHooks.includes(hook) || this.source.includes(hook) || (this.source === '' && !this.project);
@@ -139,11 +139,8 @@ export class Instance {
     rmSync(this.shelves, { recursive: true, force: true });
     for (const shelf of shelves)
       for (const { name, text } of await this.call<{ name: string; text: string }[]>(['loaders', shelf])) {
-        const path = join(
-          this.shelves,
-          shelf,
-          `${basename(name).replace(/^\.+/, '')}${shelf === 'skills' ? '/SKILL' : ''}.md`,
-        );
+        const file = `${basename(name).replace(/^\.+/, '')}${shelf === 'skills' ? '/SKILL' : ''}.md`;
+        const path = join(this.shelves, shelf, file);
         mkdirSync(dirname(path), { recursive: true });
         writeFileSync(path, text);
       }

@@ -26,24 +26,14 @@ const pluginView = z.object({
 });
 
 function view({ name, found, project, state, fault, digest, offer }: Instance): z.infer<typeof pluginView> {
-  const {
-    engines = [],
-    tools = {},
-    hooks = [],
-    shelves = [],
-    documents = [],
-    prices = {},
-    themes = {},
-    panels = [],
-    commands = {},
-  } = offer ?? {};
+  const { engines = [], hooks = [], shelves = [], documents = [], panels = [], commands = {} } = offer ?? {};
   const kinds = {
     engine: engines.map(({ id }) => id),
-    tool: Object.keys(tools),
+    tool: Object.keys(offer?.tools ?? {}),
     hook: hooks,
     loader: [...shelves, ...documents],
-    price: Object.keys(prices),
-    theme: Object.keys(themes),
+    price: Object.keys(offer?.prices ?? {}),
+    theme: Object.keys(offer?.themes ?? {}),
     panel: panels,
     command: Object.keys(commands),
   };
@@ -112,12 +102,8 @@ export const pluginOperations = {
             .insert(trust)
             .values({ projectId: project.id, digest, isTrusted: true })
             .onConflictDoUpdate({ target: [trust.projectId, trust.digest], set: { isTrusted: true } });
-          await recordAnswer(
-            tx,
-            and(isOpen, eq(decisions.subject, `${project.id} ${digest}`)),
-            { options: ['trust'] },
-            person,
-          );
+          const asked = and(isOpen, eq(decisions.subject, `${project.id} ${digest}`));
+          await recordAnswer(tx, asked, { options: ['trust'] }, person);
         });
       return view((await requirePlugin(context, input)).plugin);
     },

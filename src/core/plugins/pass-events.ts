@@ -32,7 +32,7 @@ export function passEventsOn({ store, log }: Context, plugins: { all: Instance[]
   );
   const unlisten = store.listen((events) => {
     for (const plugin of plugins.all.filter((one) => one.state === 'on' && one.hasHook('onEvent'))) {
-      // A plugin that told of each event would otherwise never hear the last.
+      // Plugins' own events are left out, or one that notifies on each event would loop for ever.
       const queue = [...(waiting.get(plugin) ?? []), ...events.filter(({ type }) => !type.startsWith('plugin.'))];
       waiting.set(plugin, queue);
       if (queue.length > MOST_WAITING) plugin.switchOff(`onEvent is over ${MOST_WAITING} events behind`);

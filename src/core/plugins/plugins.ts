@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { and, eq } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
 import { enginesOfConfig, Registry } from '../../engines/plugin-api/registry.ts';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { createWorker } from '../../lib/async/worker.ts';
@@ -8,8 +8,8 @@ import { messageOf } from '../../lib/refusal.ts';
 import type { EventRow } from '../../system/db/store.ts';
 import type { Context, Stoppable } from '../context.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
-import { decisions } from '../decisions/tables.ts';
 import { type Project, projects, trust } from '../projects/tables.ts';
+import { about } from '../projects/trust.ts';
 import { withdrawQuestions } from './confirm.ts';
 import { findPlugins } from './files.ts';
 import { Instance } from './instance.ts';
@@ -122,10 +122,8 @@ export class Plugins {
       for (const one of due) {
         const earlier = this.loaded.get(one.path)?.instance;
         const instance = new Instance(context, one, project, settings?.[one.name] ?? {});
-        await instance.load(
-          (await this.registryNow(context, earlier)).engines.map(({ id }) => id),
-          earlier,
-        );
+        const takenIds = (await this.registryNow(context, earlier)).engines.map(({ id }) => id);
+        await instance.load(takenIds, earlier);
         this.loaded.set(one.path, { mark: markOf(instance), instance });
         for (const { id } of instance.engines) context.probes.forget(id);
       }
@@ -133,11 +131,7 @@ export class Plugins {
       await store.transact(async (tx) => {
         for (const [path, { instance }] of stale)
           if (this.loaded.get(path)?.instance.digest !== instance.digest)
-            await voidDecisions(
-              tx,
-              and(eq(decisions.kind, 'trust'), eq(decisions.subject, `${project?.id} ${instance.digest}`)),
-              'the plugin has changed',
-            );
+            await voidDecisions(tx, about(`${project?.id} ${instance.digest}`), 'the plugin has changed');
         tx.emit({ jobId: null }, { type: 'plugin.changed' });
       });
     });

@@ -1,4 +1,5 @@
 import { parse } from 'smol-toml';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import type { Detected, Texts } from './detected.ts';
 
 export const MAKE_VENV = 'python3 -m venv .venv';
@@ -25,7 +26,8 @@ export async function detectPython(files: Texts): Promise<Detected> {
   const { names, text } = files;
   const settings = ['pyproject.toml', 'setup.cfg', 'setup.py', 'tox.ini', 'Pipfile', 'requirements.txt'];
   const [toml = '', setupCfg = '', setupPy = '', toxIni = '', ...others] = await Promise.all(settings.map(text));
-  const pyproject = readPyproject(toml);
+  // An invalid file is left to pip, which says what is wrong with it.
+  const pyproject: Pyproject = orUndefined(() => parse(toml)) ?? { project: {} };
   const isPackage = Boolean(pyproject.project ?? pyproject['build-system']) || names.includes('setup.py');
   const requirements = await findRequirements(files);
   const manager =
@@ -68,15 +70,6 @@ export async function detectPython(files: Texts): Promise<Detected> {
     check: usesTox ? 'tox -e py' : runner,
     python: 'venv',
   };
-}
-
-/** A file with a fault is left to pip, which says what is wrong with it. */
-function readPyproject(text: string): Pyproject {
-  try {
-    return parse(text);
-  } catch {
-    return { project: {} };
-  }
 }
 
 /** The project's own list, and that for its tests. */

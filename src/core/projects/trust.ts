@@ -1,13 +1,12 @@
 import { and, eq } from 'drizzle-orm';
 import type { Tx } from '../../system/db/store.ts';
-
 import { card } from '../decisions/card.ts';
 import { findOpen, openDecision } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 
 export const about = (subject: string) => and(eq(decisions.kind, 'trust'), eq(decisions.subject, subject));
 
-/** One decision for all that wait on the same content. Gives its subject. */
+/** Opens a trust decision, unless one is open for the same content. Returns its subject. */
 export async function askAboutContent(
   tx: Tx,
   projectId: string,

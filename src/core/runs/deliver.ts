@@ -1,7 +1,7 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { and, eq, not } from 'drizzle-orm';
 import type { Context } from '../context.ts';
-import { filesOf, folderOf, signalRunner } from './folder.ts';
+import { createRunFolder, filesOf, signalRunner } from './folder.ts';
 import { type Command, PROTOCOL_VERSION, WAKE_SIGNAL } from './protocol.ts';
 import { isLive } from './queue.ts';
 import { commands, runs } from './tables.ts';
@@ -18,7 +18,7 @@ export function createCommandWriter({ store, home }: Context): () => Promise<voi
       .orderBy(commands.id);
     for (const { id, runId, body } of due.filter((one) => !written.has(one.id))) {
       const command: Command = { ...body, id: String(id), version: PROTOCOL_VERSION };
-      mkdirSync(folderOf(home, runId), { recursive: true, mode: 0o700 });
+      createRunFolder(home, runId);
       // The first newline ends any half-written line that a crash left.
       appendFileSync(filesOf(home, runId).inbox, `\n${JSON.stringify(command)}\n`, { mode: 0o600 });
       signalRunner(home, runId, WAKE_SIGNAL);

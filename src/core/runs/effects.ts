@@ -6,8 +6,7 @@ import { gistOf } from '../decisions/card.ts';
 import { findOpen, openDecision, recordAnswer, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import { endRun } from './end.ts';
-import type { Wait } from './purpose.ts';
-import { type Effects, purposeOf, type RunHooks } from './purpose.ts';
+import { type Effects, purposeOf, type RunHooks, type Wait } from './purpose.ts';
 import { subjectOf } from './queue.ts';
 import { commands, type Run, runs } from './tables.ts';
 

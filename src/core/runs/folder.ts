@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../../system/home/paths.ts';
 import { claimant } from '../../system/process/claim.ts';
@@ -6,6 +7,12 @@ import { runFiles } from './protocol.ts';
 
 export function folderOf(home: Home, runId: string): string {
   return join(home.runs, runId);
+}
+
+export function createRunFolder(home: Home, runId: string): string {
+  const folder = folderOf(home, runId);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
 }
 
 export function filesOf(home: Home, runId: string) {

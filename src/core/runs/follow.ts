@@ -1,4 +1,4 @@
-import { existsSync, type FSWatcher, mkdirSync, readFileSync, watch } from 'node:fs';
+import { existsSync, type FSWatcher, readFileSync, watch } from 'node:fs';
 import { createWorker, type Worker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { parseObject } from '../../lib/text/lines.ts';
@@ -7,7 +7,7 @@ import { type ProcessId, seemsRunning, signal } from '../../system/process/ident
 import type { Context } from '../context.ts';
 import { coreEffects } from './effects.ts';
 import { endRun } from './end.ts';
-import { filesOf, folderOf, runnerOf } from './folder.ts';
+import { createRunFolder, filesOf, runnerOf } from './folder.ts';
 import { ingest, type Progress } from './ingest.ts';
 import { journalSize } from './journal-reader.ts';
 import type { Exit, RunSpec } from './protocol.ts';
@@ -24,7 +24,7 @@ interface Followed {
   stopBy?: number;
 }
 
-/** Tails the journals of live runs, and ends a run whose runner died without a word. */
+/** Tails the journals of live runs, and ends a run whose runner died without recording its end. */
 export class Follower {
   private readonly context: Context;
   private readonly hooks: RunHooks;
@@ -76,11 +76,8 @@ export class Follower {
     const { home, log } = this.context;
     const run: Followed = { journal: filesOf(home, id).journal, offset: 0, watcher: undefined };
     try {
-      mkdirSync(folderOf(home, id), { recursive: true, mode: 0o700 });
-      run.watcher = watch(
-        folderOf(home, id),
-        (_, name) => (!name || run.journal.endsWith(name)) && this.noteGrowth(id),
-      );
+      const folder = createRunFolder(home, id);
+      run.watcher = watch(folder, (_, name) => (!name || run.journal.endsWith(name)) && this.noteGrowth(id));
       run.watcher.on('error', () => (run.watcher = undefined));
     } catch (error) {
       log.warn({ runId: id, error: messageOf(error) }, 'cannot watch a journal, so it is polled');

@@ -1,4 +1,5 @@
-import { eq, inArray } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
+import { amongIdsOf } from '../../system/db/among.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import type { AgentContext } from '../agent-context.ts';
 import { findOpen, openDecision, voidDecisions } from '../decisions/lifecycle.ts';
@@ -8,19 +9,17 @@ import { purposeOf, type RunHooks } from './purpose.ts';
 import { subjectOf } from './queue.ts';
 import { runs } from './tables.ts';
 
-/** By run id. Where several gates hold a run, the first one speaks. */
+/** The hold on each queued run, by run id. Where several gates hold a run, the first one's reason counts. */
 export async function findHolds(context: AgentContext, db: Db, queued: QueuedRun[]): Promise<Map<string, Hold>> {
   const agents = queued.filter(({ engine }) => engine !== null);
   if (agents.length === 0) return new Map();
   const judges = await Promise.all(context.gates.map((gate) => gate(context, db, agents)));
-  return new Map(
-    agents.flatMap((run) =>
-      judges
-        .flatMap((judge) => judge(run) ?? [])
-        .slice(0, 1)
-        .map((hold) => [run.id, hold]),
-    ),
-  );
+  const holds = new Map<string, Hold>();
+  for (const run of agents) {
+    const [first] = judges.flatMap((judge) => judge(run) ?? []);
+    if (first) holds.set(run.id, first);
+  }
+  return holds;
 }
 
 /** Stores why each run waits, and has exactly the decisions open that the holds ask for. */
@@ -41,23 +40,9 @@ export async function recordHolds(
     await purposeOf(hooks, run).onHold?.(tx, run, hold);
   }
 
-  const open = await findOpen(
-    tx.db,
-    inArray(
-      decisions.runId,
-      involved.map(({ id }) => id),
-    ),
-  );
+  const open = await findOpen(tx.db, amongIdsOf(decisions.runId, involved));
   const stale = open.filter(({ runId, subject }) => holds.get(runId ?? '')?.ask?.subject !== subject);
-  if (stale.length > 0)
-    await voidDecisions(
-      tx,
-      inArray(
-        decisions.id,
-        stale.map(({ id }) => id),
-      ),
-      'the job no longer waits for it',
-    );
+  if (stale.length > 0) await voidDecisions(tx, amongIdsOf(decisions.id, stale), 'the job no longer waits for it');
   const asked = new Set(open.filter((one) => !stale.includes(one)).map(({ subject }) => subject));
   for (const run of involved) {
     const ask = holds.get(run.id)?.ask;

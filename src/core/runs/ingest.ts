@@ -1,7 +1,9 @@
 import { and, getTableColumns, sql } from 'drizzle-orm';
+import { warningEvent } from '../../engines/events.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { parseObject } from '../../lib/text/lines.ts';
+import { among } from '../../system/db/among.ts';
 import { attempt, type Tx } from '../../system/db/store.ts';
 import { flush } from '../../system/home/durable.ts';
 import type { Context } from '../context.ts';
@@ -39,15 +41,10 @@ export async function ingest(
   await flush(...runIds.map((id) => filesOf(home, id).journal));
   return store.transact(async (tx) => {
     const progress: Progress[] = [];
-    for (const run of await tx.db
-      .select(columns)
-      .from(runs)
-      .where(and(isLive, sql`${runs.id} = any(${sql.param(runIds)}::text[])`))) {
-      const { lines, offset, hasMore } = readJournal(
-        filesOf(home, run.id).journal,
-        run.journalOffset,
-        sizes.get(run.id),
-      );
+    const live = and(isLive, sql`${runs.id} = ${among(runIds)}`);
+    for (const run of await tx.db.select(columns).from(runs).where(live)) {
+      const { journal } = filesOf(home, run.id);
+      const { lines, offset, hasMore } = readJournal(journal, run.journalOffset, sizes.get(run.id));
       for (const line of lines) {
         const event = storeLine(tx, run, line);
         for (const table of effects) {
@@ -79,10 +76,6 @@ function storeLine(tx: Tx, run: Run, line: string): JournalEvent | undefined {
     tx.append({ jobId: run.jobId, runId: run.id, type: event.type, json: line });
     return event as JournalEvent;
   }
-  tx.emit(subjectOf(run), {
-    type: 'notice',
-    level: 'warning',
-    text: `A damaged line of the journal was skipped: ${shorten(line, 200)}`,
-  });
+  tx.emit(subjectOf(run), warningEvent(`A damaged line of the journal was skipped: ${shorten(line, 200)}`));
   return undefined;
 }

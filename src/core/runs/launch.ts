@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { installed } from '../../install.ts';
 import { until } from '../../lib/async/until.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
@@ -8,7 +8,7 @@ import { claim } from '../../system/process/claim.ts';
 import type { AgentContext } from '../agent-context.ts';
 import type { Context } from '../context.ts';
 import { endRun } from './end.ts';
-import { filesOf, folderOf, runnerOf, signalRunner } from './folder.ts';
+import { createRunFolder, filesOf, runnerOf, signalRunner } from './folder.ts';
 import { listRunPanes } from './panes.ts';
 import { PROTOCOL_VERSION, type RunSpec, WAKE_SIGNAL } from './protocol.ts';
 import { purposeOf, type RunHooks } from './purpose.ts';
@@ -60,7 +60,7 @@ async function writeSpec(context: AgentContext, hooks: RunHooks, run: Run): Prom
   const file = filesOf(home, run.id).spec;
   if (!existsSync(file)) {
     const spec: RunSpec = { version: PROTOCOL_VERSION, ...(await purposeOf(hooks, run).prepare(context, run)) };
-    mkdirSync(folderOf(home, run.id), { recursive: true, mode: 0o700 });
+    createRunFolder(home, run.id);
     replaceWorkFile(file, JSON.stringify(spec));
   }
   signalRunner(home, run.id, WAKE_SIGNAL);

@@ -9,7 +9,7 @@ import { createCommandWriter } from './deliver.ts';
 import { Follower } from './follow.ts';
 import { launchRun } from './launch.ts';
 import type { RunHooks } from './purpose.ts';
-import { isLive } from './queue.ts';
+import { findUnended, isLive } from './queue.ts';
 import { runs } from './tables.ts';
 
 const PATROL_MS = 2000;
@@ -23,10 +23,7 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
   let launched = new Set<string>();
 
   const launcher = createWorker(async (runId: string) => {
-    const [run] = await store.db
-      .select()
-      .from(runs)
-      .where(and(eq(runs.id, runId), isLive));
+    const [run] = await findUnended(store.db, and(eq(runs.id, runId), isLive));
     if (run) await launchRun(context, hooks, run);
   }, onError);
 

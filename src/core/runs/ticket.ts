@@ -1,9 +1,8 @@
-import { mkdirSync } from 'node:fs';
 import { digestOf } from '../../lib/digest.ts';
 import { newToken } from '../../system/home/create.ts';
 import { replaceWorkFile } from '../../system/home/durable.ts';
 import type { Context } from '../context.ts';
-import { filesOf, folderOf } from './folder.ts';
+import { createRunFolder, filesOf } from './folder.ts';
 import { PROTOCOL_VERSION, type Ticket } from './protocol.ts';
 import type { Run } from './tables.ts';
 
@@ -11,7 +10,7 @@ import type { Run } from './tables.ts';
 export function issueTicket({ home }: Context, { id, jobId }: Pick<Run, 'id' | 'jobId'>): string {
   const token = newToken();
   const ticket: Ticket = { version: PROTOCOL_VERSION, runId: id, jobId, api: { socket: home.apiSocket, token } };
-  mkdirSync(folderOf(home, id), { recursive: true, mode: 0o700 });
+  createRunFolder(home, id);
   replaceWorkFile(filesOf(home, id).ticket, JSON.stringify(ticket));
   return digestOf(token);
 }

@@ -33,21 +33,19 @@ export interface Spender extends Project {
 
 const PERIOD_NAMES = { day: 'daily ', week: 'weekly ', month: 'monthly ', total: '' };
 
+async function limitAfterRaise(db: Db, key: string, configured: number): Promise<number> {
+  const [raise] = await db.select().from(capRaises).where(eq(capRaises.cap, key));
+  return Number(raise?.usd ?? configured);
+}
+
 export async function dailyCap(db: Db, { daily_cap_usd: configured }: HomeSettings): Promise<Cap | undefined> {
   if (configured === undefined) return undefined;
   const now = new Date();
   const { from, to } = spanOf('day', now);
   const spentUsd = await spentOn(db, gte(ledger.at, from ?? now));
   const key = `day ${dayOf(now)} ${configured}`;
-  const [raise] = await db.select().from(capRaises).where(eq(capRaises.cap, key));
-  return {
-    kind: 'day',
-    key,
-    name: 'the daily cap',
-    limitUsd: Number(raise?.usd ?? configured),
-    spentUsd,
-    liftsAt: to?.toJSON() ?? null,
-  };
+  const limitUsd = await limitAfterRaise(db, key, configured);
+  return { kind: 'day', key, name: 'the daily cap', limitUsd, spentUsd, liftsAt: to?.toJSON() ?? null };
 }
 
 export async function projectCap(db: Db, home: HomeSettings, { projectId, path }: Project): Promise<Cap | undefined> {
@@ -58,12 +56,11 @@ export async function projectCap(db: Db, home: HomeSettings, { projectId, path }
   if (configured === undefined) return undefined;
   const { from, to } = spanOf(period, new Date());
   const key = `project ${projectId} ${period} ${from ? dayOf(from) : ''} ${configured}`;
-  const [raise] = await db.select().from(capRaises).where(eq(capRaises.cap, key));
   return {
     kind: 'project',
     key,
     name: `the project's ${PERIOD_NAMES[period]}budget`,
-    limitUsd: Number(raise?.usd ?? configured),
+    limitUsd: await limitAfterRaise(db, key, configured),
     spentUsd: await spentOn(db, and(eq(ledger.projectId, projectId), from ? gte(ledger.at, from) : undefined)),
     liftsAt: to?.toJSON() ?? null,
   };
@@ -73,14 +70,8 @@ async function jobCap(db: Db, home: HomeSettings, { jobId, path, budgetUsd }: Sp
   const limit = budgetUsd ?? home.projects?.[path]?.job_budget_usd ?? home.job_budget_usd;
   if (limit === undefined) return undefined;
   const spentUsd = await spentOn(db, eq(ledger.jobId, jobId));
-  return {
-    kind: 'job',
-    key: `job ${jobId}`,
-    name: "the job's budget",
-    limitUsd: Number(limit),
-    spentUsd,
-    liftsAt: null,
-  };
+  const key = `job ${jobId}`;
+  return { kind: 'job', key, name: "the job's budget", limitUsd: Number(limit), spentUsd, liftsAt: null };
 }
 
 /** The caps that can interrupt each of these jobs, by its id. */
@@ -90,10 +81,8 @@ export async function budgetsOf(db: Db, home: HomeSettings, spenders: Spender[])
   const budgets = new Map<string, Cap[]>();
   for (const spender of spenders) {
     if (!ofProject.has(spender.projectId)) ofProject.set(spender.projectId, await projectCap(db, home, spender));
-    budgets.set(
-      spender.jobId,
-      [await jobCap(db, home, spender), ofProject.get(spender.projectId), daily].filter((cap) => cap !== undefined),
-    );
+    const caps = [await jobCap(db, home, spender), ofProject.get(spender.projectId), daily].filter((cap) => !!cap);
+    budgets.set(spender.jobId, caps);
   }
   return budgets;
 }

@@ -22,13 +22,10 @@ export const engineEffects: Effects = {
   },
 
   async 'runner.ended'(tx, { engine }, { exit }) {
-    if (engine && exit.outcome === 'succeeded') await remember(tx, engine, { strikes: 0 });
-    if (engine && exit.outcome === 'failed' && exit.cause === 'rate_limit')
-      await remember(
-        tx,
-        engine,
-        afterRateLimit(await stateOf(tx.db, engine), exit.resetsAt, Date.now(), Math.random()),
-      );
+    if (!engine) return;
+    if (exit.outcome === 'succeeded') await remember(tx, engine, { strikes: 0 });
+    if (exit.outcome !== 'failed' || exit.cause !== 'rate_limit') return;
+    await remember(tx, engine, afterRateLimit(await stateOf(tx.db, engine), exit.resetsAt, Date.now(), Math.random()));
   },
 };
 

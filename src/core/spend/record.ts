@@ -1,5 +1,4 @@
-import type { SQL } from 'drizzle-orm';
-import { and, eq, not, sql } from 'drizzle-orm';
+import { and, eq, not, type SQL, sql } from 'drizzle-orm';
 import type { Tx } from '../../system/db/store.ts';
 import type { Effects } from '../runs/purpose.ts';
 import type { Run } from '../runs/tables.ts';

@@ -17,7 +17,7 @@ export interface Question extends Span {
   /** Undefined is all projects. */
   projectId: string | undefined;
   by: Grouping;
-  /** Keeps only that many groups, the dearest. */
+  /** Keeps only that many groups, the most expensive ones. */
   limit?: number;
 }
 
@@ -43,7 +43,7 @@ export async function addUpLedger(db: Db, { projectId, from, to, by, limit }: Qu
       sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens,
       sum(cache_read_tokens) as cache_read_tokens, sum(cache_write_tokens) as cache_write_tokens
     from ${ledger} where ${which} group by 1, 2, 3, 4`;
-  // A report over all time reads the standing sums, so that it takes no longer as the years go by.
+  // A report over all time reads `ledger_sums`, so that it takes no longer as the years go by.
   const [cells, cellsByDay] =
     from || to
       ? [cellsOf(isAsked), sql`cells`]

@@ -2,6 +2,7 @@ import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { diffOf } from '../../lib/text/line-diff.ts';
 import type { AgentEvent, ToolCall } from '../contract.ts';
 import { shortPath } from '../describe.ts';
+import { toolCalledEvent } from '../events.ts';
 import type { Dialect } from './dialect.ts';
 
 interface Tracked extends ToolCallUpdate {
@@ -65,17 +66,8 @@ export class Calls {
   announce(call: Tracked): AgentEvent[] {
     if (call.isAnnounced) return [];
     call.isAnnounced = true;
-    const { name, summary, action } = this.describe(call);
-    return [
-      {
-        type: 'tool.called',
-        id: call.toolCallId,
-        name,
-        summary,
-        input: { ...action, ...(call.rawInput as object) },
-        diff: action.kind === 'edit' ? action.diff : undefined,
-      },
-    ];
+    const described = this.describe(call);
+    return [toolCalledEvent(call.toolCallId, described, { ...described.action, ...(call.rawInput as object) })];
   }
 
   describe(call: Tracked): ToolCall {

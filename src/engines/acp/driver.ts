@@ -20,6 +20,10 @@ import { openSession, type Session } from './session.ts';
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 const INPUT_WAIT_MS = 2000;
 
+function imageBlock({ path, mediaType }: Image): ContentBlock {
+  return { type: 'image', mimeType: mediaType, data: readFileSync(path, 'base64') };
+}
+
 /** Drives any agent that speaks the Agent Client Protocol. It has no steering, so a message waits for the turn's end. */
 export class AcpDriver implements Driver {
   private readonly host: EngineHost;
@@ -126,16 +130,8 @@ export class AcpDriver implements Driver {
     const preface = needsInstructions
       ? `${this.launch.instructions}\n\nThe person writes:\n`
       : /^\s*[/$]/.test(text) && 'The person writes:\n';
-    return [
-      ...[preface, text].flatMap((one): ContentBlock[] => (one ? [{ type: 'text', text: one }] : [])),
-      ...images.map(
-        ({ path, mediaType }): ContentBlock => ({
-          type: 'image',
-          mimeType: mediaType,
-          data: readFileSync(path, 'base64'),
-        }),
-      ),
-    ];
+    const texts = [preface, text].flatMap((one): ContentBlock[] => (one ? [{ type: 'text', text: one }] : []));
+    return [...texts, ...images.map(imageBlock)];
   }
 
   private onUpdate({ update }: SessionNotification): void {

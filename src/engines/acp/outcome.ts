@@ -1,10 +1,10 @@
 import type { PromptResponse } from '@agentclientprotocol/sdk';
 import type { AgentEvent, Failure, ModelUsage, TurnResult } from '../contract.ts';
+import { NO_TOKENS } from '../events.ts';
 import type { Dialect, PromptResult } from './dialect.ts';
 import { SessionMissing } from './session.ts';
 
 const AUTH_REQUIRED = -32000;
-const NO_TOKENS = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 
 /** `isEmpty` is a turn with no words and no tool call, which is how some agents report a model that sent nothing. */
 export function resultOf({ stopReason }: PromptResponse, text: string, isEmpty: boolean): TurnResult {
@@ -17,13 +17,11 @@ export function resultOf({ stopReason }: PromptResponse, text: string, isEmpty: 
   };
 }
 
+type RpcError = { code?: number; message?: string; data?: { details?: unknown } };
+
 /** Some agents pass on a provider's words without its status code. */
 export function failureOf(error: unknown): Failure {
-  const {
-    code,
-    message: summary = String(error),
-    data,
-  } = error as { code?: number; message?: string; data?: { details?: unknown } };
+  const { code, message: summary = String(error), data } = error as RpcError;
   const message = typeof data?.details === 'string' ? `${summary}: ${data.details}` : summary;
   if (error instanceof SessionMissing) return { cause: 'session_missing', message };
   if (code === 429 || /\b429\b|rate.?limit|too many requests|quota/i.test(message))

@@ -60,7 +60,7 @@ interface Scene {
   judged: { words: number };
 }
 
-/** What the guards hold against a command line, if anything. A refusal outranks a question. */
+/** The guards' objection to a command line, if any. A refusal outranks a question. */
 export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Objection | undefined {
   const objections = [...guardLine(line, { policy, cwd, depth: 0, downloads: false, judged: { words: 0 } })];
   return objections.find((one) => 'refuse' in one) ?? objections[0];
@@ -90,7 +90,7 @@ function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Object
 
 // Every wrapper has options of its own, so any of its later words is taken as a possible start of the real command.
 function unwrap(words: ShellWord[]): ShellWord[][] {
-  const [program = '', ...args] = words.map(({ value }) => value);
+  const [program = '', ...args] = valuesOf(words);
   const isLauncher = LAUNCHERS.has(basename(program)) && args.some((arg) => /^(exec|dlx|run|-m)$/.test(arg));
   if (!WRAPPERS.has(basename(program)) && !isLauncher) return [words];
   return [words, ...words.slice(1, MOST_WRAPPED_WORDS).map((_, index) => words.slice(index + 1))];
@@ -101,7 +101,7 @@ function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): 
   if (!name) return;
   if (!name.isLiteral && isOutermost) yield ask('runs a program whose name is computed');
   const program = basename(name.value);
-  const args = rest.map((word) => word.value);
+  const args = valuesOf(rest);
   const danger = dangerOf(program, args);
   if (danger) yield ask(danger);
   const listed = scene.policy.alwaysAsk?.find((pattern) => isListed(pattern, [program, ...args]));
@@ -137,15 +137,10 @@ function* guardScript(
   const readsScript = isFed && (operands.length === 0 || rest.some((word) => /^-s?$/.test(word.value)));
   if (scene.downloads && (readsScript || isComputed)) return yield ask('runs a download as a script');
   if (!isShell) return;
-  const isInline =
-    program === 'eval' ||
-    hasFlag(
-      rest.map((word) => word.value),
-      /c/,
-    );
+  const isInline = program === 'eval' || hasFlag(valuesOf(rest), /c/);
   if (readsScript || (isInline && isComputed)) return yield ask('runs a script that is computed');
   if (!isInline) return;
-  const scripts = operands.map((word) => word.value);
+  const scripts = valuesOf(operands);
   for (const script of program === 'eval' ? [scripts.join(' ')] : scripts) yield* guardLine(parseShell(script), scene);
 }
 
@@ -169,14 +164,7 @@ function writtenBy(program: string, words: ShellWord[]): ShellWord[] {
       ? sources.map(({ value }) => ({ ...target, value: `${target.value}/${basename(value)}` }))
       : operands.slice(-1);
   }
-  return program === 'sed' &&
-    hasFlag(
-      words.map((word) => word.value),
-      /i/,
-      '--in-place',
-    )
-    ? operands.slice(1)
-    : [];
+  return program === 'sed' && hasFlag(valuesOf(words), /i/, '--in-place') ? operands.slice(1) : [];
 }
 
 function leavesWorktree({ words, assigned }: SimpleCommand, scene: Scene): boolean {
@@ -198,6 +186,8 @@ function folderAfter(word: ShellWord | undefined, { cwd }: Scene): string | unde
 function place({ value }: ShellWord, { cwd, policy }: Scene) {
   return placeOf(value.replace(/^\$(HOME\b|\{HOME\})/, '~'), cwd ?? '/', policy);
 }
+
+const valuesOf = (words: ShellWord[]) => words.map(({ value }) => value);
 
 function ask(reason: string): Objection {
   return { ask: `this command ${reason}` };

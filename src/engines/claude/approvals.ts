@@ -46,10 +46,8 @@ export class Approvals {
 
   private async askQuestions(id: string, input: ToolInput): Promise<Behavior> {
     const questions = input.questions as AskedQuestion[];
-    this.open.set(
-      id,
-      questions.map((_, index) => `${id}/${index}`),
-    );
+    const requestIds = questions.map((_, index) => `${id}/${index}`);
+    this.open.set(id, requestIds);
     const pairs = await Promise.all(
       questions.map(async ({ question: text, options = [], multiSelect: multiple = false }, index) => {
         const reply = await this.host.askQuestion(`${id}/${index}`, { text, options, multiple });

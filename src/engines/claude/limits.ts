@@ -1,5 +1,6 @@
 import type { AgentEvent, TurnResult } from '../contract.ts';
 import { fromEpochSeconds } from '../describe.ts';
+import { warningEvent } from '../events.ts';
 import type { RateLimitInfo } from './protocol.ts';
 
 /** Follows a subscription's limits. A login by API key tells of none. */
@@ -16,11 +17,7 @@ export class Limits {
       usedPercent: typeof utilization === 'number' ? Math.round(utilization * 100) : null,
       resetsAt: fromEpochSeconds(resetsAt),
     }));
-    const warning: AgentEvent = {
-      type: 'notice',
-      level: 'warning',
-      text: 'The allowance is nearly used up. See: muxcrew spend',
-    };
+    const warning = warningEvent('The allowance is nearly used up. See: muxcrew spend');
     return [{ type: 'allowance', windows }, ...(isNewWarning ? [warning] : [])];
   }
 

@@ -1,6 +1,6 @@
 import { diffOf } from '../../lib/text/line-diff.ts';
 import type { ToolCall } from '../contract.ts';
-import { diffOfWrite, shortPath } from '../describe.ts';
+import { diffOfWrite, otherToolCall, shortPath } from '../describe.ts';
 import type { ToolInput } from './protocol.ts';
 
 /** Whatever a sub-agent or a skill goes on to do is asked for call by call. */
@@ -53,5 +53,5 @@ export function describeTool(name: string, input: ToolInput, cwd: string): ToolC
   const summary = field('url') || field('query') || field('description') || field('skill');
   // An isolated sub-agent makes a worktree and a branch of its own.
   if (INTERNAL.has(name) && !input.isolation) return { name, summary, action: { kind: 'internal' } };
-  return { name, summary, action: { kind: 'other', tool: name, details: JSON.stringify(input, null, 2) } };
+  return otherToolCall(name, summary, input);
 }

@@ -1,4 +1,5 @@
 import type { AgentEvent, Failure, TurnResult } from '../contract.ts';
+import { toolCalledEvent } from '../events.ts';
 import type { AssistantLine, Block, ResultLine, UserLine } from './protocol.ts';
 import { describeTool } from './tools.ts';
 
@@ -11,9 +12,7 @@ export function assistantEvents(line: AssistantLine, cwd: string): AgentEvent[] 
       return [{ type: 'message', role: 'assistant', text: block.text, parentId }];
     if (block.type === 'thinking' && block.thinking) return [{ type: 'thinking', text: block.thinking }];
     if (block.type !== 'tool_use') return [];
-    const { summary, action } = describeTool(block.name, block.input, cwd);
-    const diff = action.kind === 'edit' ? action.diff : undefined;
-    return [{ type: 'tool.called', id: block.id, name: block.name, summary, input: block.input, diff, parentId }];
+    return [{ ...toolCalledEvent(block.id, describeTool(block.name, block.input, cwd), block.input), parentId }];
   });
 }
 

@@ -1,4 +1,5 @@
 import type { EngineHost, ToolCall } from '../contract.ts';
+import { otherToolCall } from '../describe.ts';
 import { describeCommand } from './items.ts';
 import type { ServerRequest } from './protocol.ts';
 
@@ -36,11 +37,7 @@ export async function answerRequest(
       // A server's own forms also come this way. Only Codex's question about a tool call is ours to answer.
       if (meta?.codex_approval_kind !== 'mcp_tool_call') return { action: 'decline' };
       const name = `mcp__${serverName}__${/tool "([^"]+)"/.exec(message)?.[1] ?? message}`;
-      const details = JSON.stringify(meta.tool_params ?? {}, null, 2);
-      return {
-        action: await decide({ name, summary: '', action: { kind: 'other', tool: name, details } }),
-        content: {},
-      };
+      return { action: await decide(otherToolCall(name, '', meta.tool_params ?? {})), content: {} };
     }
     case 'item/tool/requestUserInput': {
       const answers = request.params.questions.map(async ({ id: key, question, options }) => {

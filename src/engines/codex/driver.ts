@@ -1,6 +1,7 @@
 import { VERSION } from '../../install.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { Allowance, Driver, EngineHost, Image, ToolCall } from '../contract.ts';
+import { toolCalledEvent, warningEvent } from '../events.ts';
 import { answerRequest } from './approvals.ts';
 import { completionOf, describeItem, failureOf, resultOf } from './items.ts';
 import { allowanceOf, withReset } from './limits.ts';
@@ -50,7 +51,7 @@ export class CodexDriver implements Driver {
     this.inFlight += 1;
     this.sending = this.sending
       .then(() => this.deliver(input))
-      .catch((error) => this.host.abort({ cause: 'error', message: messageOf(error) }))
+      .catch(this.abort)
       .finally(() => (this.inFlight -= 1));
   }
 
@@ -67,12 +68,11 @@ export class CodexDriver implements Driver {
 
   receive(message: Record<string, unknown>): void {
     if (!('method' in message)) this.rpc.settle(message);
-    else if ('id' in message)
-      this.answer(message as unknown as ServerRequest).catch((error) =>
-        this.host.abort({ cause: 'error', message: messageOf(error) }),
-      );
+    else if ('id' in message) this.answer(message as unknown as ServerRequest).catch(this.abort);
     else this.onNotification(message as unknown as Notification);
   }
+
+  private readonly abort = (error: unknown) => this.host.abort({ cause: 'error', message: messageOf(error) });
 
   private async open(params: { threadId?: string }): Promise<void> {
     await this.rpc.request('initialize', HELLO);
@@ -105,11 +105,8 @@ export class CodexDriver implements Driver {
     });
     // A note must be in the turn before the model is asked again.
     await this.sending;
-    this.host.send(
-      result
-        ? { id: request.id, result }
-        : { id: request.id, error: { code: -32601, message: 'muxcrew does not handle this' } },
-    );
+    const error = { code: -32601, message: 'muxcrew does not handle this' };
+    this.host.send({ id: request.id, ...(result ? { result } : { error }) });
   }
 
   private onNotification({ method, params }: Notification): void {
@@ -124,7 +121,7 @@ export class CodexDriver implements Driver {
     if (method === 'error' && params.willRetry) {
       const failure = failureOf(params.error);
       if (failure.cause === 'auth') this.host.abort({ ...failure, message: 'The API refused the login (401).' });
-      else emit({ type: 'notice', level: 'warning', text: failure.message });
+      else emit(warningEvent(failure.message));
     }
     if (method === 'thread/tokenUsage/updated') {
       const { total, last, modelContextWindow: size } = params.tokenUsage;
@@ -167,15 +164,7 @@ export class CodexDriver implements Driver {
     const call = describeItem(item, this.cwd);
     if (!call) return;
     this.calls.set(item.id, call);
-    const { name, summary, action } = call;
-    this.host.emit({
-      type: 'tool.called',
-      id: item.id,
-      name,
-      summary,
-      input: action,
-      diff: action.kind === 'edit' ? action.diff : undefined,
-    });
+    this.host.emit(toolCalledEvent(item.id, call, call.action));
   }
 
   private onItemCompleted(item: Item): void {

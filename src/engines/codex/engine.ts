@@ -43,12 +43,8 @@ export const codex: Engine = {
 };
 
 async function ask<Result>({ call }: Cli, method: string): Promise<Result | undefined> {
-  return (
-    await call(APP_SERVER, [
-      { method: 'initialize', params: HELLO },
-      { method, params: {} },
-    ])
-  )?.result as Result | undefined;
+  const hello = { method: 'initialize', params: HELLO };
+  return (await call(APP_SERVER, [hello, { method, params: {} }]))?.result as Result | undefined;
 }
 
 const NO_PRIVATE_FILES = '\nYou cannot read the files that git ignores. If you need one, ask the person to attach it.';

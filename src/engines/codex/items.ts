@@ -1,6 +1,6 @@
 import { diffOf } from '../../lib/text/line-diff.ts';
 import type { AgentEvent, Failure, ToolCall, TurnResult } from '../contract.ts';
-import { shortPath } from '../describe.ts';
+import { otherToolCall, shortPath } from '../describe.ts';
 import { wordsOf } from '../policy/rules.ts';
 import type { FileChange, Item, Turn, TurnError } from './protocol.ts';
 
@@ -20,14 +20,8 @@ export function describeItem(item: Item, cwd: string): ToolCall | undefined {
         action: { kind: 'edit', paths, diff },
       };
     }
-    case 'mcpToolCall': {
-      const name = `mcp__${item.server}__${item.tool}`;
-      return {
-        name,
-        summary: '',
-        action: { kind: 'other', tool: name, details: JSON.stringify(item.arguments, null, 2) },
-      };
-    }
+    case 'mcpToolCall':
+      return otherToolCall(`mcp__${item.server}__${item.tool}`, '', item.arguments);
     case 'webSearch':
       return { name: 'WebSearch', summary: item.query, action: { kind: 'internal' } };
     default:

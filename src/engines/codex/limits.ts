@@ -4,15 +4,12 @@ import { fromEpochSeconds } from '../describe.ts';
 import type { RateLimits } from './protocol.ts';
 
 export function allowanceOf({ primary, secondary }: RateLimits): Allowance[] {
-  return [primary, secondary].flatMap((one) =>
-    one
-      ? {
-          window: describeWindow(one.windowDurationMins),
-          usedPercent: one.usedPercent,
-          resetsAt: fromEpochSeconds(one.resetsAt),
-        }
-      : [],
-  );
+  const windows = [primary, secondary].flatMap((one) => one || []);
+  return windows.map(({ windowDurationMins, usedPercent, resetsAt }) => ({
+    window: describeWindow(windowDurationMins),
+    usedPercent,
+    resetsAt: fromEpochSeconds(resetsAt),
+  }));
 }
 
 /** Work can go on once every window that is full has reset. */

@@ -3,18 +3,12 @@
 import { newId } from '../../lib/ids.ts';
 import { createLineSplitter } from '../../lib/text/lines.ts';
 import type { AgentEvent, ModelUsage, Reply, TurnResult, Verdict } from '../contract.ts';
+import { NO_TOKENS } from '../events.ts';
 import { perform, type Stage } from './perform.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';
 import { stepsFor } from './script.ts';
 
-const NO_SPEND = {
-  model: process.argv[2] ?? '',
-  inputTokens: 0,
-  outputTokens: 0,
-  cacheReadTokens: 0,
-  cacheWriteTokens: 0,
-  usd: 0,
-};
+const NO_SPEND = { model: process.argv[2] ?? '', ...NO_TOKENS, usd: 0 };
 
 const send = (message: FromAgent) => process.stdout.write(`${JSON.stringify(message)}\n`);
 const emit = (event: AgentEvent) => send({ type: 'event', event });

@@ -8,6 +8,7 @@ import { newId } from '../../lib/ids.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { AgentEvent, Question, Reply, ToolCall, Verdict } from '../contract.ts';
 import { diffOfWrite } from '../describe.ts';
+import { toolCalledEvent } from '../events.ts';
 import type { Step } from './script.ts';
 
 /** What a step can use. `signal` fires when the turn is interrupted. */
@@ -20,18 +21,15 @@ export interface Stage {
 
 export async function perform(step: Step, stage: Stage): Promise<void> {
   const { signal } = stage;
-  if ('say' in step) stage.emit({ type: 'message', role: 'assistant', text: step.say });
+  const say = (text: string) => stage.emit({ type: 'message', role: 'assistant', text });
+  if ('say' in step) say(step.say);
   if ('pauseMs' in step) await sleep(step.pauseMs, undefined, { signal });
   if ('waitFor' in step) while (!existsSync(step.waitFor)) await sleep(20, undefined, { signal });
   if ('print' in step) process.stdout.write(readFileSync(step.print));
   if ('exit' in step) process.exit(step.exit);
   if ('ask' in step) {
     const reply = await stage.inquire(step.ask);
-    stage.emit({
-      type: 'message',
-      role: 'assistant',
-      text: 'answers' in reply ? `You chose ${reply.answers.join(' and ')}.` : reply.declined,
-    });
+    say('answers' in reply ? `You chose ${reply.answers.join(' and ')}.` : reply.declined);
   }
   if ('tool' in step) {
     const details = JSON.stringify(step.input);
@@ -48,15 +46,12 @@ export async function perform(step: Step, stage: Stage): Promise<void> {
   }
   if ('write' in step) {
     const diff = diffOfWrite(step.write, process.cwd(), step.content);
-    await useTool(
-      { name: 'Edit', summary: step.write, action: { kind: 'edit', paths: [step.write], diff } },
-      stage,
-      async () => {
-        mkdirSync(dirname(step.write), { recursive: true });
-        writeFileSync(step.write, step.content);
-        return '';
-      },
-    );
+    const call: ToolCall = { name: 'Edit', summary: step.write, action: { kind: 'edit', paths: [step.write], diff } };
+    await useTool(call, stage, async () => {
+      mkdirSync(dirname(step.write), { recursive: true });
+      writeFileSync(step.write, step.content);
+      return '';
+    });
   }
   if ('run' in step) {
     const call: ToolCall = { name: 'Run', summary: step.run, action: { kind: 'command', command: step.run } };
@@ -70,8 +65,7 @@ async function useTool(
   act: (edited: string | undefined) => Promise<string>,
 ): Promise<void> {
   const id = newId();
-  const diff = call.action.kind === 'edit' ? call.action.diff : undefined;
-  stage.emit({ type: 'tool.called', id, name: call.name, summary: call.summary, input: call.summary, diff });
+  stage.emit(toolCalledEvent(id, call, call.summary));
   const verdict = await stage.permit(call);
   if (!verdict.allowed) return stage.emit({ type: 'tool.finished', id, status: 'denied', output: verdict.message });
   await act(verdict.command).then(

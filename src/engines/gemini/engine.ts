@@ -82,13 +82,10 @@ export const gemini: Engine = {
     env: { ...UNTRUSTED, ...(needsTrust(launch) && { GEMINI_CLI_TRUST_WORKSPACE: 'true' }) },
   }),
 
-  connect: (host, launch, env) =>
-    connectAcp(
-      host,
-      { ...launch, instructions: launch.instructions + pointToNotes(launch.cwd, 'GEMINI.md') },
-      env,
-      DIALECT,
-    ),
+  connect(host, launch, env) {
+    const instructions = launch.instructions + pointToNotes(launch.cwd, 'GEMINI.md');
+    return connectAcp(host, { ...launch, instructions }, env, DIALECT);
+  },
 
   takeOver: ({ sessionId }) => ({ args: ['--skip-trust', '--resume', sessionId ?? ''], env: {} }),
 };

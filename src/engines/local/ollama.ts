@@ -24,11 +24,8 @@ export const ollama = localEngine({
     ]);
     return Promise.all(
       models.map(async ({ name }) => {
-        const {
-          capabilities,
-          parameters = '',
-          model_info: info = {},
-        } = await get<Details>('/api/show', { model: name }).catch((): Details => ({}));
+        const details = await get<Details>('/api/show', { model: name }).catch((): Details => ({}));
+        const { capabilities, parameters = '', model_info: info = {} } = details;
         const most = Object.entries(info).find(([key]) => key.endsWith('.context_length'))?.[1];
         // What it is loaded with counts, then what its Modelfile sets, then what it could take.
         const context =

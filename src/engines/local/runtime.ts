@@ -52,6 +52,8 @@ export function localEngine(runtime: Runtime): Engine {
         },
       },
     });
+  const notRunning = (env: Environment) =>
+    `${name}'s server is not running at ${originOf(runtime, env)}. ${runtime.startHint}`;
   const qualified = (launch: Launch) => ({ ...launch, model: `${id}/${launch.model}` });
 
   return {
@@ -73,8 +75,7 @@ export function localEngine(runtime: Runtime): Engine {
       });
       const hasProgram = (env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, runtime.program)));
       if (!models && !hasProgram) return unusable(`${name} is not installed. ${runtime.installHint}`);
-      if (!models)
-        return unusable(`${name}'s server is not running at ${originOf(runtime, env)}. ${runtime.startHint}`);
+      if (!models) return unusable(notRunning(env));
       if (!isInstalled)
         return unusable(`${name} runs, but OpenCode, which drives its models, is missing. ${opencode.installHint}`);
       if (models.length === 0) return unusable(`${name} has no model. ${runtime.downloadHint}`);
@@ -85,10 +86,7 @@ export function localEngine(runtime: Runtime): Engine {
 
     async chooseModel({ env }, wanted) {
       const models = await list(env).catch(() => {
-        throw new Refusal(
-          'unavailable',
-          `${name}'s server is not running at ${originOf(runtime, env)}. ${runtime.startHint}`,
-        );
+        throw new Refusal('unavailable', notRunning(env));
       });
       const model = wanted
         ? models.find((one) => [wanted, `${wanted}:latest`].includes(one.id))

@@ -51,28 +51,19 @@ export function offerOf(plugin: Plugin): Offer {
     .safeParse(plugin)
     .error?.issues.map(({ path, message }) => `${path.join('.') || 'its export'}: ${message}`);
   if (faults) throw new Error(faults.join('; '));
-  const {
-    engines = [],
-    tools = {},
-    commands = {},
-    panels = {},
-    hooks = {},
-    loaders = {},
-    prices = {},
-    themes = {},
-  } = plugin;
+  const { engines = [], tools = {}, commands = {}, hooks = {}, loaders = {} } = plugin;
   for (const { input } of Object.values(tools)) if (input) z.fromJSONSchema(input);
   const offer = {
     engines: engines.map((engine) => ({ ...engine, methods: ASKED_OF_AN_ENGINE.filter((name) => engine[name]) })),
     commands: Object.fromEntries(Object.entries(commands).map(([name, { description }]) => [name, description])),
-    panels: Object.keys(panels),
+    panels: Object.keys(plugin.panels ?? {}),
     hooks: HOOKS.filter((name) => hooks[name]),
     shelves: (['agents', 'skills'] as const).filter((shelf) => loaders[shelf]),
     documents: Object.keys(loaders.documents ?? {}),
     hasSetup: plugin.setup !== undefined,
     tools,
-    prices,
-    themes,
+    prices: plugin.prices ?? {},
+    themes: plugin.themes ?? {},
   };
   return JSON.parse(JSON.stringify(offer));
 }

@@ -62,5 +62,5 @@ export type Judgement =
   /** `rule` is what "always allow" would add. A guarded request has none. */
   | { verdict: 'ask'; guard?: string; rule?: Rule };
 
-/** What a guard holds against a call. It can only make the answer stricter. */
+/** A guard's objection to a call. It can only make the answer stricter. */
 export type Objection = { refuse: string } | { ask: string };

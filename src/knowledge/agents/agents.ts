@@ -1,26 +1,27 @@
+import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
-import { TIER_CHOICES, type TierChoice } from '../../engines/tiers.ts';
+import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { listField, textField } from './front-matter.ts';
 import { type Contents, type Entry, findIn, isSameName, readShelf, requireIn, type Shelf } from './library.ts';
 
-export interface Agent {
-  name: string;
-  description: string;
+export const agentView = z.object({
+  name: z.string(),
+  description: z.string(),
   /** Null for one that is only in the config. */
-  path: string | null;
-  persona: string;
-  role?: string;
-  engine?: string;
-  model?: string;
+  path: z.string().nullable(),
+  persona: z.string(),
+  role: z.string().optional(),
+  engine: z.string().optional(),
+  model: z.string().optional(),
   /** The engine whose own file names the model. To any other, the name means nothing. */
-  modelIsFor?: string;
-  tier?: TierChoice;
-  /** With none, it has all. */
-  tools?: string[];
-  deniedTools?: string[];
-}
+  modelIsFor: z.string().optional(),
+  tier: z.enum(TIER_CHOICES).optional(),
+  tools: z.array(z.string()).optional().describe('With none, it has all'),
+  deniedTools: z.array(z.string()).optional(),
+});
+export type Agent = z.infer<typeof agentView>;
 
 export const AGENTS: Shelf<Agent> = {
   noun: 'agent',

@@ -14,16 +14,8 @@ const LARGEST_BRAIN = 40_000;
 
 export const noteView = z.object({ id: z.string(), text: z.string(), createdAt: z.iso.datetime() });
 
-export function viewNote({
-  id,
-  text,
-  createdAt,
-}: {
-  id: string;
-  text: string;
-  createdAt: Date;
-}): z.infer<typeof noteView> {
-  return { id, text, createdAt: createdAt.toISOString() };
+export function viewNote(note: { id: string; text: string; createdAt: Date }): z.infer<typeof noteView> {
+  return { id: note.id, text: note.text, createdAt: note.createdAt.toISOString() };
 }
 
 export function notesOf(db: Db, projectId: string) {
@@ -31,15 +23,8 @@ export function notesOf(db: Db, projectId: string) {
 }
 
 async function findNote(db: Db, projectId: string, prefix: string) {
-  return theOnly(
-    await db
-      .select()
-      .from(notes)
-      .where(and(eq(notes.projectId, projectId), startsWith(notes.id, prefix))),
-    'note',
-    prefix,
-    'muxcrew brain ls',
-  );
+  const which = and(eq(notes.projectId, projectId), startsWith(notes.id, prefix));
+  return theOnly(await db.select().from(notes).where(which), 'note', prefix, 'muxcrew brain ls');
 }
 
 export const brainOperations = {
@@ -67,10 +52,8 @@ export const brainOperations = {
       const [{ id: projectId }] = await Promise.all([requireProject(context, folder), refuseCredentials(text)]);
       return context.store.transact(async (tx) => {
         const id = prefix === undefined ? newId() : (await findNote(tx.db, projectId, prefix)).id;
-        const size = (await notesOf(tx.db, projectId)).reduce(
-          (sum, note) => sum + (note.id === id ? 0 : note.text.length),
-          text.length,
-        );
+        const others = (await notesOf(tx.db, projectId)).filter((note) => note.id !== id);
+        const size = others.reduce((sum, note) => sum + note.text.length, text.length);
         if (size > LARGEST_BRAIN)
           throw new Refusal(
             'conflict',

@@ -1,6 +1,7 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { isProtected } from '../../engines/policy/paths.ts';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Reference } from './frame.ts';
 
@@ -32,10 +33,6 @@ export function referToFile(mention: string, folders: string[], neverWrite: stri
 }
 
 export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    // Any text can follow an @, and much of it is no path at all.
-    return false;
-  }
+  // Any text can follow an @, and much of it is no path at all.
+  return orUndefined(() => statSync(path).isFile()) ?? false;
 }

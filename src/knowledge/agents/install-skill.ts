@@ -24,17 +24,8 @@ export async function installSkills(repo: Checkout, source: string, only: string
       `${pending[0]?.slice(3)} has changes that installing could overwrite. Commit or remove them first.`,
     );
 
-  const args = [
-    '--yes',
-    'skills',
-    'add',
-    source,
-    '--yes',
-    '--copy',
-    '--agent',
-    'universal',
-    ...(only.length > 0 ? ['--skill', ...only] : []),
-  ];
+  const chosen = only.length > 0 ? ['--skill', ...only] : [];
+  const args = ['--yes', 'skills', 'add', source, '--yes', '--copy', '--agent', 'universal', ...chosen];
   const result = await runInTime('npx', args, {
     cwd: repo.path,
     env: repo.env,

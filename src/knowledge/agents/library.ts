@@ -32,6 +32,9 @@ export interface Fault {
   message: string;
 }
 
+/** An agent or a skill. One that is only in the config has no path. */
+export type Named = { name: string; path: string | null };
+
 /** A kind of Markdown file that is read in place. */
 export interface Shelf<Item extends { name: string }> {
   noun: 'agent' | 'skill';
@@ -48,7 +51,7 @@ export interface Contents<Item> {
 }
 
 /** The first folder that has a name wins: the project's, those of `[sources]`, the home's, then the plugins'. */
-export async function readShelf<Item extends { name: string; path: string | null }>(
+export async function readShelf<Item extends Named>(
   context: AgentContext,
   shelf: Shelf<Item>,
   root: string | undefined,
@@ -63,7 +66,7 @@ export async function readShelf<Item extends { name: string; path: string | null
         if (root && isInside(folder, root) && !isInside(realpathSync(path), root))
           throw new Refusal('invalid', LINKS_OUT);
         text = await readText(path, LARGEST_FILE_BYTES);
-        admit(contents, shelf.read(toEntry(path, text)), folder);
+        addItem(contents, shelf.read(toEntry(path, text)), folder);
       } catch (error) {
         const name = /^name:[ \t]*["']?([^\s"']+)/im.exec(text)?.[1] ?? nameOfFile(path);
         contents.faults.push({ name, path, message: messageOf(error).replace(`${path} is`, 'It is') });
@@ -95,12 +98,8 @@ async function foldersOf(
   ];
 }
 
-/** A broken file holds its name too, or a namesake with other tools would stand in for it. */
-function admit<Item extends { name: string; path: string | null }>(
-  contents: Contents<Item>,
-  item: Item,
-  folder: string,
-): void {
+/** A broken file still takes its name, or a later file of that name, with other tools, would be used instead. */
+function addItem<Item extends Named>(contents: Contents<Item>, item: Item, folder: string): void {
   const twin = findIn(contents, item.name);
   if (twin?.path?.startsWith(`${folder}/`)) {
     contents.items = contents.items.filter((one) => one !== twin);
@@ -123,10 +122,7 @@ export function requireIn<Item extends { name: string }>(contents: Contents<Item
 }
 
 /** The file that has this name, whether or not it can be read. */
-export function pathIn(
-  { items, faults }: Contents<{ name: string; path: string | null }>,
-  name: string,
-): string | undefined {
+export function pathIn({ items, faults }: Contents<Named>, name: string): string | undefined {
   const found = [...items, ...faults].find((one) => isSameName(one.name, name));
   if (found && 'message' in found && found.message === LINKS_OUT)
     throw new Refusal('invalid', `${found.path}: ${LINKS_OUT}`);

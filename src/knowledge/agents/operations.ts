@@ -1,13 +1,12 @@
-import { inArray } from 'drizzle-orm';
 import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { requireProject } from '../../core/projects/find.ts';
 import { projectOrGeneral } from '../../core/projects/general.ts';
-import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { amongIdsOf } from '../../system/db/among.ts';
 import { theOnly } from '../../system/db/by-prefix.ts';
-import { AGENTS, readAgents } from './agents.ts';
+import { AGENTS, agentView, readAgents } from './agents.ts';
 import { noteView, viewNote } from './brain.ts';
 import { installSkills } from './install-skill.ts';
 import { findIn } from './library.ts';
@@ -17,19 +16,6 @@ import { readSkills, SKILLS } from './skills.ts';
 import { memories } from './tables.ts';
 
 const text = z.string();
-const agentView = z.object({
-  name: text,
-  description: text,
-  path: text.nullable(),
-  persona: text,
-  role: text.optional(),
-  engine: text.optional(),
-  model: text.optional(),
-  modelIsFor: text.optional(),
-  tier: z.enum(TIER_CHOICES).optional(),
-  tools: z.array(text).optional().describe('With none, it has all'),
-  deniedTools: z.array(text).optional(),
-});
 const skillView = z.object({ name: text, description: text, path: text, body: text });
 
 const agents = shelfOperations(
@@ -77,21 +63,12 @@ export const agentOperations = {
     output: z.array(noteView).describe('Those that were removed'),
     async handle(context, { ids, ...which }) {
       const all = await recall(context, which);
+      const startingWith = (prefix: string) => all.filter(({ id }) => id.startsWith(prefix));
       const named = (prefix: string) =>
-        theOnly(
-          all.filter(({ id }) => id.startsWith(prefix)),
-          'memory',
-          prefix,
-          `muxcrew agent memories ${which.name}`,
-        );
+        theOnly(startingWith(prefix), 'memory', prefix, `muxcrew agent memories ${which.name}`);
       const doomed = ids === 'all' ? all : ids.map(named);
       await context.store.transact(async (tx) => {
-        await tx.db.delete(memories).where(
-          inArray(
-            memories.id,
-            doomed.map(({ id }) => id),
-          ),
-        );
+        await tx.db.delete(memories).where(amongIdsOf(memories.id, doomed));
         tx.emit({ jobId: null }, { type: 'library.changed' });
       });
       return doomed.map(viewNote);

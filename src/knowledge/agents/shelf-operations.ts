@@ -3,7 +3,6 @@ import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-
 import { locateFolder, requireProject } from '../../core/projects/find.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
@@ -11,6 +10,7 @@ import {
   type Contents,
   LARGEST_FILE_BYTES,
   NAME,
+  type Named,
   pathIn,
   removeFrom,
   requireIn,
@@ -31,8 +31,8 @@ export function announceChange({ store }: AgentContext): Promise<void> {
 }
 
 /** What agents and skills have in common: they are listed, read, saved and removed alike. */
-export function shelfOperations<View extends z.ZodType<{ name: string; path: string | null }>>(
-  shelf: Shelf<z.input<View> & { name: string; path: string | null }>,
+export function shelfOperations<View extends z.ZodType<Named>>(
+  shelf: Shelf<z.input<View> & Named>,
   read: (context: AgentContext, root: string | undefined) => Promise<Contents<ReturnType<typeof shelf.read>>>,
   view: View,
   template: string,
@@ -110,10 +110,8 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
         const path = pathIn(contents, name) ?? requireIn(contents, noun, name).path;
         if (!path) throw new Refusal('conflict', `${name} has no file. Take [agents.${name}] out of the config.`);
         const tops = root ? [join(root, '.muxcrew'), context.home.root] : [context.home.root];
-        removeFrom(
-          tops.map((top) => join(top, `${noun}s`)),
-          path,
-        );
+        const ownFolders = tops.map((top) => join(top, `${noun}s`));
+        removeFrom(ownFolders, path);
         await announceChange(context);
         return { name, path };
       },

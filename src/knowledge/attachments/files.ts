@@ -54,7 +54,8 @@ function readAttachment(path: string): Buffer {
       'missing',
       found ? `${path} is a folder. Attach its files one by one.` : `There is no file ${path}.`,
     );
-  if (found.size > LARGEST_ATTACHMENT_BYTES) throw tooLarge(path);
+  if (found.size > LARGEST_ATTACHMENT_BYTES)
+    throw new Refusal('invalid', `${path} is over the limit of 10 MB. Make it smaller.`);
   return readFileSync(path);
 }
 
@@ -83,8 +84,4 @@ async function requireFitting(path: string, bytes: Buffer): Promise<void> {
 function mediaTypeOf(path: string): string | undefined {
   const extension = extname(path).slice(1).toLowerCase();
   return Object.hasOwn(MEDIA_TYPES, extension) ? MEDIA_TYPES[extension] : undefined;
-}
-
-function tooLarge(path: string): Refusal {
-  return new Refusal('invalid', `${path} is over the limit of 10 MB. Make it smaller.`);
 }

@@ -25,10 +25,8 @@ export async function extract(name: string, bytes: Buffer): Promise<Part[]> {
 }
 
 async function partsOf(name: string, format: string, bytes: Buffer): Promise<Part[]> {
-  if (isPlainDocument(name)) {
-    const text = decodeText(bytes, name).replace(/\r\n?/g, '\n');
-    return [format === 'csv' ? readCsv(text) : { text }];
-  }
+  const asText = () => decodeText(bytes, name).replace(/\r\n?/g, '\n');
+  if (isPlainDocument(name)) return [format === 'csv' ? readCsv(asText()) : { text: asText() }];
   if (format === 'pdf') {
     const { extractText, getDocumentProxy } = await import('unpdf');
     const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
@@ -37,7 +35,7 @@ async function partsOf(name: string, format: string, bytes: Buffer): Promise<Par
   requireUnencrypted(name, bytes);
   if (format === 'pptx') return (await import('./slides.ts')).readSlides(unpack(name, bytes));
   if (format === 'xls' && !isZip(bytes) && !isOldContainer(bytes)) {
-    return [(await import('./sheets.ts')).readExport(decodeText(bytes, name).replace(/\r\n?/g, '\n'))];
+    return [(await import('./sheets.ts')).readExport(asText())];
   }
   // Packed again, so that a library unpacks nothing that was not measured.
   const measured = format === 'xls' && !isZip(bytes) ? bytes : zipSync(unpack(name, bytes), { level: 0 });

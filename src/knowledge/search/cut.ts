@@ -53,10 +53,8 @@ function topsOf(symbols: CodeSymbol[], lines: string[]): number[] {
 
 function chunksOf({ lines, symbols, namesAt }: Outlined, first: number, end: number): Chunk[] {
   const own = lines.slice(first, end);
-  const [startLine, endLine] = [
-    first + own.findIndex((line) => line.trim()) + 1,
-    first + own.findLastIndex((line) => line.trim()) + 1,
-  ];
+  const startLine = first + own.findIndex((line) => line.trim()) + 1;
+  const endLine = first + own.findLastIndex((line) => line.trim()) + 1;
   if (startLine === first) return [];
   const defines = namesAt
     .slice(startLine - 1, endLine)

@@ -36,7 +36,7 @@ export class Indexer {
     return this.child?.pid;
   }
 
-  /** The daemon may be older than the shell in which the person has named a model. */
+  /** Takes the model's folder and download address from a caller's environment, which may be newer than the daemon's. */
   heed({ MUXCREW_MODEL_DIR: folder, HF_ENDPOINT: endpoint }: NodeJS.ProcessEnv): void {
     this.model = {
       models: this.home.models,

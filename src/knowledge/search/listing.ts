@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import ignore from 'ignore';
 import { listFiles } from '../../core/projects/files.ts';
 import { protectedBy } from '../../engines/policy/paths.ts';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import { currentBranch, findCheckoutRoot, resolveCommit } from '../../system/git/repository.ts';
 import { type Checkout, git, splitNul } from '../../system/git/run.ts';
 
@@ -47,7 +48,7 @@ export interface Listed {
 
 export const isSecretUnder = (neverWrite: string[]) => protectedBy(SECRETS, neverWrite);
 
-/** The files that may be indexed. A link is never followed. */
+/** The files that may be indexed. Links, and whatever is gone or unreadable, are left out. */
 export async function listIndexable(
   folder: Checkout,
   neverWrite: string[],
@@ -60,7 +61,7 @@ export async function listIndexable(
   const isReal = new Map(
     [...new Set(paths.map(dirname))].map((name) => [
       name,
-      orNothing(() => realpathSync.native(join(folder.path, name))) === join(folder.path, name),
+      orUndefined(() => realpathSync.native(join(folder.path, name))) === join(folder.path, name),
     ]),
   );
   const files = paths.flatMap((path) => {
@@ -70,7 +71,7 @@ export async function listIndexable(
       isSecret(path) ||
       isIgnored(path) ||
       LOCK_FILE.test(basename(path));
-    const found = isLeftOut ? undefined : orNothing(() => lstatSync(join(folder.path, path)));
+    const found = isLeftOut ? undefined : orUndefined(() => lstatSync(join(folder.path, path)));
     return found?.isFile() ? { path, size: found.size, stamp: `${found.size} ${found.mtimeMs} ${found.ctimeMs}` } : [];
   });
   return { files, count };
@@ -91,13 +92,4 @@ export async function headOf(folder: Checkout): Promise<{ branch: string | null;
   if (!findCheckoutRoot(folder.path)) return { branch: null, commit: null };
   const [branch = null, commit = null] = await Promise.all([currentBranch(folder), resolveCommit(folder, 'HEAD')]);
   return { branch, commit };
-}
-
-/** What is gone, closed or a loop of links is left out. */
-function orNothing<Result>(look: () => Result): Result | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }

@@ -29,13 +29,10 @@ process.on('disconnect', () => process.exit(0));
 process.on('message', ({ id, method, input }: Request) =>
   methods[method](input).then(
     (result: unknown) => send({ id, result }),
-    (error: unknown) =>
-      send({
-        id,
-        refusal:
-          error instanceof Refusal
-            ? { code: error.code, message: error.message }
-            : { code: 'internal', message: `The indexer failed: ${messageOf(error)}` },
-      }),
+    (error: unknown) => {
+      const { code, message } =
+        error instanceof Refusal ? error : new Refusal('internal', `The indexer failed: ${messageOf(error)}`);
+      send({ id, refusal: { code, message } });
+    },
   ),
 );

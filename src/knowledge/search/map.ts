@@ -8,7 +8,7 @@ import { freshIndex } from './refresh.ts';
 import { originOf } from './search.ts';
 import { indexedFiles } from './tables.ts';
 
-/** The files that most is built on, first. */
+/** A project's files, highest PageRank first. */
 export async function mapOf(context: SearchContext, project: Project, limit: number) {
   const state = await freshIndex(context, project);
   const { projectId, path, language, lines, rank, imports } = indexedFiles;

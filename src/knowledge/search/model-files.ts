@@ -32,10 +32,8 @@ const ownFolder = (models: string) => join(models, basename(NAME));
 /** Undefined if it has yet to be downloaded. */
 export function findModel({ folder: given, models }: Pick<ModelSource, 'folder' | 'models'>): ModelFiles | undefined {
   const folder = given ?? ownFolder(models);
-  const [tokenizer, weights] = [
-    join(folder, 'tokenizer.json'),
-    WEIGHTS.map((name) => join(folder, name)).find(existsSync),
-  ];
+  const tokenizer = join(folder, 'tokenizer.json');
+  const weights = WEIGHTS.map((name) => join(folder, name)).find(existsSync);
   if (weights && existsSync(tokenizer)) return { tokenizer, weights };
   if (!given) return undefined;
   throw new Refusal(

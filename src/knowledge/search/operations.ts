@@ -1,20 +1,17 @@
 import { z } from 'zod';
-import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { defineOperation, inputs, withoutNul } from '../../core/api/operation.ts';
 import { requireProject } from '../../core/projects/find.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import type { SearchContext } from './indexer.ts';
 import { faultsOf, mapOf, outlineOfFile } from './map.ts';
+import { hitView, progressView } from './protocol.ts';
 import { embedProject, indexOf, scanProject } from './refresh.ts';
 import { queryText, search } from './search.ts';
 
 const inProject = z.strictObject({ folder: inputs.folder });
 const origin = z.object({ branch: z.string().nullable(), commit: z.string().nullable() });
 const warnings = z.array(z.string());
-export const filePath = z
-  .string()
-  .min(1)
-  .max(4096)
-  .regex(/^[^\0]*$/);
+export const filePath = withoutNul(z.string().min(1).max(4096));
 
 const mappedFile = z.object({
   path: z.string(),
@@ -28,7 +25,7 @@ const statusView = origin.extend({
   isIndexed: z.boolean(),
   files: z.int(),
   chunks: z.int(),
-  progress: z.object({ phase: z.enum(['files', 'model', 'vectors']), done: z.int(), total: z.int() }).nullable(),
+  progress: progressView.nullable(),
   faults: z.array(z.object({ path: z.string(), message: z.string() })),
   warnings,
   pid: z.int().nullable().describe("The indexer's, while it runs"),
@@ -85,20 +82,7 @@ export const searchOperations = {
       patienceMs: z.int().min(0).max(600_000).optional().describe('How long to wait for vectors that are missing'),
       env: inputs.env,
     }),
-    output: origin.extend({
-      hits: z.array(
-        z.object({
-          path: z.string(),
-          startLine: z.int(),
-          endLine: z.int(),
-          score: z.number(),
-          place: z.string().nullable().describe('A page, a slide or a sheet, within which the lines are counted'),
-          symbol: z.string().nullable(),
-          text: z.string(),
-        }),
-      ),
-      warnings,
-    }),
+    output: origin.extend({ hits: z.array(hitView), warnings }),
     async handle(context: SearchContext, { folder, query, env, ...options }) {
       if (env) context.indexer.heed(env);
       return search(context, await requireProject(context, folder), query, options);

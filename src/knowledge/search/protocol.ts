@@ -1,5 +1,6 @@
 // What the daemon and the indexer's process say to each other.
 
+import { z } from 'zod';
 import type { RefusalCode } from '../../lib/refusal.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import type { Readers } from '../documents/formats.ts';
@@ -30,21 +31,19 @@ export interface Question {
   total: number;
 }
 
-export interface Hit {
-  path: string;
-  startLine: number;
-  endLine: number;
-  score: number;
-  place: string | null;
-  symbol: string | null;
-  text: string;
-}
+export const hitView = z.object({
+  path: z.string(),
+  startLine: z.int(),
+  endLine: z.int(),
+  score: z.number(),
+  place: z.string().nullable().describe('A page, a slide or a sheet, within which the lines are counted'),
+  symbol: z.string().nullable(),
+  text: z.string(),
+});
+export type Hit = z.infer<typeof hitView>;
 
-export interface Progress {
-  phase: 'files' | 'model' | 'vectors';
-  done: number;
-  total: number;
-}
+export const progressView = z.object({ phase: z.enum(['files', 'model', 'vectors']), done: z.int(), total: z.int() });
+export type Progress = z.infer<typeof progressView>;
 
 export type Report = (progress: Progress) => void;
 

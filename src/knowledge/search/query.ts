@@ -37,10 +37,8 @@ export async function answer(
     .map((row) => ({ ...row, cosine: likeness?.cosineOf(row.id) ?? 0 }))
     .filter((row) => row.words > 0 || row.cosine >= LEAST_COSINE || terms.definitions.has(row.id));
 
-  const [mostWords, mostCosine] = [
-    Math.max(1e-9, ...found.map((row) => row.words)),
-    Math.max(2 * LEAST_COSINE, ...found.map((row) => row.cosine)),
-  ];
+  const mostWords = Math.max(1e-9, ...found.map((row) => row.words));
+  const mostCosine = Math.max(2 * LEAST_COSINE, ...found.map((row) => row.cosine));
   const share = likeness ? SHARE_OF_MEANING[text.trim().split(/\s+/).length > 2 ? 'long' : 'short'] : 0;
   const scored = found.map((row) => ({
     ...row,
@@ -50,15 +48,11 @@ export async function answer(
       (terms.definitions.has(row.id) ? 1 : 0),
   }));
   const best = spreadOverFiles(scored).slice(0, limit);
+  const digests = best.map((row) => row.passage);
   const texts = await db
     .select({ digest: passages.digest, text: passages.text })
     .from(passages)
-    .where(
-      inArray(
-        passages.digest,
-        best.map((row) => row.passage),
-      ),
-    );
+    .where(inArray(passages.digest, digests));
   return best.map((row) => ({
     path: row.path,
     startLine: row.startLine,

@@ -9,7 +9,7 @@ import type { Db } from '../../system/db/store.ts';
 import { readerFor } from '../documents/formats.ts';
 import { languageOf } from './code/languages.ts';
 import { linkFiles } from './code/link.ts';
-import { parserFor } from './code/parsers.ts';
+import { faultOfParsers } from './code/parsers.ts';
 import { headOf, type Listed, listIndexable } from './listing.ts';
 import type { Report, Source } from './protocol.ts';
 import { contentOf, largestOf, NOTHING } from './read.ts';
@@ -64,7 +64,7 @@ export async function scan(db: Db, source: Source, report: Report): Promise<numb
   const isStale = touched.length + gone.length > 0 || !before || before.chunks < 0;
   const sizes = isStale ? await settle(db, source) : before;
   const overflow = count > MOST_FILES ? `Only the first ${MOST_FILES} of ${count} files are indexed.` : undefined;
-  const warning = overflow ?? (touched.length > 0 ? faultOfParsing(files) : before?.warning);
+  const warning = overflow ?? (touched.length > 0 ? faultOfParsers(languagesOf(files)) : before?.warning);
   const state = { ...sizes, projectId, ...head, warning: warning ?? null, scannedAt: new Date() };
   await db.insert(indexes).values(state).onConflictDoUpdate({ target: indexes.projectId, set: state });
   return changed;
@@ -85,13 +85,8 @@ async function readOne(
       ? undefined
       : { path, stamp, digest, ...(await contentOf(path, bytes, isSpace, readerFor(path, readers))) };
   } catch (error) {
-    return {
-      ...NOTHING,
-      path,
-      stamp,
-      digest: '',
-      fault: error instanceof Refusal ? error.message : `${path} cannot be read: ${messageOf(error)}`,
-    };
+    const fault = error instanceof Refusal ? error.message : `${path} cannot be read: ${messageOf(error)}`;
+    return { ...NOTHING, path, stamp, digest: '', fault };
   }
 }
 
@@ -108,11 +103,7 @@ async function storeOrNote(db: Db, projectId: string, files: ReadFile[]): Promis
   }
 }
 
-function faultOfParsing(files: Listed[]): string | undefined {
-  return [...new Set(files.flatMap(({ path }) => languageOf(path) ?? []))]
-    .map(parserFor)
-    .find((one) => typeof one === 'string');
-}
+const languagesOf = (files: Listed[]) => [...new Set(files.flatMap(({ path }) => languageOf(path) ?? []))];
 
 async function settle(db: Db, { projectId, folder }: Source) {
   const files = await linkFiles(db, projectId, folder.path);

@@ -18,20 +18,18 @@ export const queryText = z
 
 export const originOf = ({ branch, commit }: IndexState) => ({ branch, commit });
 
-/** Whoever comes in the middle of a long pass is answered at once. */
+/** A search during a long pass does not wait for it. */
 const isFarFromDone = (progress: Progress | undefined) =>
   progress?.phase === 'model' || (progress?.phase === 'vectors' && progress.total - progress.done > FEW_PASSAGES);
 
-/** `warnings` has whatever makes the answer less than it could be. */
+type SearchOptions = Partial<Pick<Question, 'limit' | 'by'>> & { patienceMs?: number };
+
+/** Searches a project's index. `warnings` says why the hits may be incomplete. */
 export async function search(
   context: SearchContext,
   project: Project,
   text: string,
-  {
-    limit = 10,
-    by = 'both',
-    patienceMs = PATIENCE_MS,
-  }: Partial<Pick<Question, 'limit' | 'by'>> & { patienceMs?: number } = {},
+  { limit = 10, by = 'both', patienceMs = PATIENCE_MS }: SearchOptions = {},
 ) {
   const { indexer, config } = context;
   const state = await freshIndex(context, project);
@@ -42,14 +40,11 @@ export async function search(
     (!isFarFromDone(indexer.progress.get(project.id)) && (await awaitVectors(context, project.id, patienceMs)));
   // Read before the query: a pass that ends meanwhile has come too late for this answer.
   const progress = isWhole ? undefined : indexer.progress.get(project.id);
-  const question = {
+  const { hits, fault } = await indexer.call('query', {
     projectId: project.id,
     text: text.toWellFormed().replaceAll('\0', ' '),
     limit,
     total: state.chunks,
-  };
-  const { hits, fault } = await indexer.call('query', {
-    ...question,
     by: isWords ? 'words' : by,
     model: indexer.model,
   });

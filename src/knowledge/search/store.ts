@@ -1,6 +1,7 @@
 import { and, eq, sql } from 'drizzle-orm';
 import { digestOf } from '../../lib/digest.ts';
 import { asProse, searchable } from '../../lib/text/words.ts';
+import { among } from '../../system/db/among.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Content } from './read.ts';
 import { chunks, indexedFiles } from './tables.ts';
@@ -11,8 +12,6 @@ export interface ReadFile extends Content {
   digest: string;
   fault?: string;
 }
-
-export const among = (values: string[]) => sql`any(${sql.param(values)}::text[])`;
 
 /** The word by which a chunk is found as the definition of this name. No text can spell it. */
 export const definitionOf = (name: string) => `=${name.toLowerCase()}`;
@@ -53,11 +52,8 @@ export function storeFiles(db: Db, projectId: string, files: ReadFile[]): Promis
     typeof value === 'string' ? value.toWellFormed().replaceAll('\0', ' ') : value,
   );
   return db.transaction(async (tx) => {
-    await forgetFiles(
-      tx,
-      projectId,
-      files.map(({ path }) => path),
-    );
+    const paths = files.map(({ path }) => path);
+    await forgetFiles(tx, projectId, paths);
     await tx.insert(indexedFiles).values(files.map(({ chunks: _chunks, ...file }) => ({ ...file, projectId })));
     await tx.execute(sql`
       with given as (

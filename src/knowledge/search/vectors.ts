@@ -1,9 +1,9 @@
 import { sql } from 'drizzle-orm';
 import { asProse } from '../../lib/text/words.ts';
+import { among } from '../../system/db/among.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Embedder } from './embedder.ts';
 import type { Report } from './protocol.ts';
-import { among } from './store.ts';
 
 const EMBEDDED_AT_ONCE = 64;
 const LOADED_AT_ONCE = 2000;

@@ -29,13 +29,8 @@ export function pagesWhere(db: Db, which: SQL | undefined): Promise<WikiPage[]> 
 /** By its id, its name or its title. */
 async function findPage(db: Db, projectId: string, typed: string): Promise<WikiPage | undefined> {
   const text = typed.replace(/^@|\0/g, '');
-  const found = await pagesWhere(
-    db,
-    or(
-      eq(pages.id, text),
-      and(inReachOf(projectId), or(eq(pages.name, nameFor(text)), sql`lower(${pages.title}) = lower(${text})`)),
-    ),
-  );
+  const isNamed = or(eq(pages.name, nameFor(text)), sql`lower(${pages.title}) = lower(${text})`);
+  const found = await pagesWhere(db, or(eq(pages.id, text), and(inReachOf(projectId), isNamed)));
   const titled = found.filter(({ title }) => title.toLowerCase() === text.toLowerCase());
   // "C++" would have the name "c", and must not stand for the page "C".
   const spelt = /^[\p{L}\p{M}\p{N} -]+$/u.test(text) ? found[0] : undefined;

@@ -83,13 +83,13 @@ export const wikiOperations = {
     async handle(context, input) {
       const { id } = await locate(context, input);
       const { text: _text, ...columns } = getTableColumns(revisions);
-      return (
-        await context.store.db
-          .select(columns)
-          .from(revisions)
-          .where(eq(revisions.pageId, id))
-          .orderBy(desc(revisions.number))
-      ).map(viewRevision);
+      const { db } = context.store;
+      const rows = await db
+        .select(columns)
+        .from(revisions)
+        .where(eq(revisions.pageId, id))
+        .orderBy(desc(revisions.number));
+      return rows.map(viewRevision);
     },
   }),
 
@@ -139,16 +139,8 @@ export const wikiOperations = {
           `${page.name} was never published. To publish an agent's draft, name its revision from the page's history.`,
         );
       const { title, text, number: old } = await revisionOf(tx.db, page, revision);
-      await warnProposals(
-        tx,
-        await publish(tx, page, {
-          title,
-          text,
-          base: page.revision,
-          note: `from revision ${old}`,
-          ...authorOf(person),
-        }),
-      );
+      const draft = { title, text, base: page.revision, note: `from revision ${old}`, ...authorOf(person) };
+      await warnProposals(tx, await publish(tx, page, draft));
     },
   ),
 

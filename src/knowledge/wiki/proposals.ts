@@ -2,7 +2,7 @@ import { and, eq } from 'drizzle-orm';
 import { diff3Merge } from 'node-diff3';
 import { validate } from '../../core/api/server.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
-import { card, roleOf } from '../../core/decisions/card.ts';
+import { card, type Option, roleOf } from '../../core/decisions/card.ts';
 import { findOpen, openDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { type Decision, decisions } from '../../core/decisions/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
@@ -14,15 +14,9 @@ import { addRevision, type Draft, makeLive, pageText, publish, removePage, tidy,
 
 const KIND = 'wiki';
 const MOVED = 'the page has changed, and a new decision shows the proposal against that';
-const OPTIONS = [
-  { id: 'publish', label: 'Publish it', key: 'y', role: 'approve' as const },
-  {
-    id: 'reject',
-    label: 'Reject it',
-    description: 'A note says why, and is kept with it',
-    key: 'n',
-    role: 'deny' as const,
-  },
+const OPTIONS: Option[] = [
+  { id: 'publish', label: 'Publish it', key: 'y', role: 'approve' },
+  { id: 'reject', label: 'Reject it', description: 'A note says why, and is kept with it', key: 'n', role: 'deny' },
 ];
 
 /** A revision, and the live one that its diff is against. */
@@ -53,7 +47,7 @@ export async function propose(tx: Tx, page: WikiPage, draft: Omit<Draft, 'by'>):
   return true;
 }
 
-/** It belongs to no job, so that it outlasts the agent's. */
+/** Opens the decision on a proposal. It belongs to no job, so that it outlasts the agent's job. */
 async function ask(tx: Tx, page: WikiPage, proposal: Revision): Promise<void> {
   const textAt = async (number: number | null) => (number === null ? '' : (await revisionOf(tx.db, page, number)).text);
   const live = await textAt(page.revision);
@@ -95,10 +89,8 @@ export async function warnProposals(tx: Tx, page: WikiPage): Promise<void> {
 /** For a page that is being removed, which an approval would otherwise bring back. */
 export async function dropProposals(tx: Tx, page: WikiPage): Promise<void> {
   for (const open of await proposalsFor(tx.db, page.id)) {
-    await updateRevision(tx, await revisionOf(tx.db, page, subjectOf(open).number), {
-      state: 'rejected',
-      note: 'its page was removed',
-    });
+    const proposal = await revisionOf(tx.db, page, subjectOf(open).number);
+    await updateRevision(tx, proposal, { state: 'rejected', note: 'its page was removed' });
     await voidDecisions(tx, eq(decisions.id, open.id), 'its page was removed');
   }
 }

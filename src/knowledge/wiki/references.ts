@@ -13,16 +13,8 @@ export async function referToPage(db: Db, page: WikiPage): Promise<Reference> {
 }
 
 export function pagesOfJob(db: Db, jobId: string): Promise<WikiPage[]> {
-  return pagesWhere(
-    db,
-    and(
-      isKept,
-      inArray(
-        pages.id,
-        db.select({ id: attachedPages.pageId }).from(attachedPages).where(eq(attachedPages.jobId, jobId)),
-      ),
-    ),
-  );
+  const attached = db.select({ id: attachedPages.pageId }).from(attachedPages).where(eq(attachedPages.jobId, jobId));
+  return pagesWhere(db, and(isKept, inArray(pages.id, attached)));
 }
 
 export async function attachPage(tx: Tx, jobId: string, { id: pageId }: WikiPage): Promise<void> {

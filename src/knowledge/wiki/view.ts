@@ -44,16 +44,8 @@ export const pageView = pageSummary.extend({
   proposals: z.array(z.string()).describe('The ids of open decisions'),
 });
 
-export function summarise({
-  id,
-  name,
-  title,
-  parentId,
-  projectId,
-  revision,
-  updatedAt,
-  removedAt,
-}: WikiPage): z.infer<typeof pageSummary> {
+export function summarise(page: WikiPage): z.infer<typeof pageSummary> {
+  const { id, name, title, parentId, projectId, revision, updatedAt, removedAt } = page;
   const live = revision === null ? 'unreviewed' : 'published';
   return {
     id,
@@ -67,16 +59,8 @@ export function summarise({
   };
 }
 
-export function viewRevision({
-  number,
-  base,
-  state,
-  author,
-  by,
-  jobId,
-  note,
-  createdAt,
-}: Omit<Revision, 'text' | 'title' | 'pageId'>): z.infer<typeof revisionView> {
+export function viewRevision(revision: Omit<Revision, 'text' | 'title' | 'pageId'>): z.infer<typeof revisionView> {
+  const { number, base, state, author, by, jobId, note, createdAt } = revision;
   return { number, base, state, author, by, jobId, note, createdAt: createdAt.toISOString() };
 }
 
@@ -84,6 +68,7 @@ export async function viewPage(db: Db, page: WikiPage, number?: number): Promise
   const shown = await revisionOf(db, page, number);
   const linkers = db.select({ id: links.pageId }).from(links).where(eq(links.name, page.name));
   const isGeneral = page.projectId === GENERAL;
+  const inSameProject = isGeneral ? undefined : eq(pages.projectId, page.projectId);
   // A project that has a page of this name means its own.
   const shadowed = db
     .select({ id: pages.projectId })
@@ -93,15 +78,7 @@ export async function viewPage(db: Db, page: WikiPage, number?: number): Promise
     ancestorsOf({ db }, page),
     pagesWhere(db, and(isKept, eq(pages.parentId, page.id))),
     pagesNamed(db, page.projectId, mentionsIn(shown.text)),
-    pagesWhere(
-      db,
-      and(
-        isKept,
-        inArray(pages.id, linkers),
-        ne(pages.id, page.id),
-        isGeneral ? undefined : eq(pages.projectId, page.projectId),
-      ),
-    ),
+    pagesWhere(db, and(isKept, inArray(pages.id, linkers), ne(pages.id, page.id), inSameProject)),
     proposalsFor(db, page.id),
     getProject(db, page.projectId),
     isGeneral ? shadowed : [],

@@ -30,7 +30,7 @@ export const tidy = (text: string) =>
     .replace(/\r\n?/g, '\n')
     .trimEnd();
 
-/** It has no revision yet. */
+/** Adds a page with a free name and no revision yet. */
 export async function addPage(
   tx: Tx,
   projectId: string,

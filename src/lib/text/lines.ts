@@ -1,3 +1,5 @@
+import { orUndefined } from '../or-undefined.ts';
+
 const NEWLINE = 0x0a;
 
 export interface LineLimit {
@@ -42,10 +44,6 @@ export function createLineSplitter(onLine: (line: string) => void, limit?: LineL
 
 /** The JSON object on a line, or undefined if it holds anything else. */
 export function parseObject(line: string): Record<string, unknown> | undefined {
-  try {
-    const value = JSON.parse(line);
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = orUndefined(() => JSON.parse(line));
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined;
 }

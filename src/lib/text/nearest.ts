@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 
 const sorted = (word: string) => [...word].sort().join('');
 
-/** How many slips of the finger lie between two words. Two letters that changed places are one. */
+/** The number of typos between two words. Two swapped letters count as one. */
 export function slipsBetween(typed: string, known: string): number {
   const [one, other] = [typed.toLowerCase(), known.toLowerCase()];
   const edits = distance(one, other);

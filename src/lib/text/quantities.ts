@@ -25,16 +25,10 @@ export function parseDollars(typed: string): number | undefined {
   return digits === undefined ? undefined : Number(digits.replaceAll(',', ''));
 }
 
+type Spend = { usd: number | null; estimatedUsd: number; partial: boolean };
+
 /** A tilde marks an amount that holds an estimate, and a plus a lower bound. */
-export function cost({
-  usd,
-  estimatedUsd,
-  partial,
-}: {
-  usd: number | null;
-  estimatedUsd: number;
-  partial: boolean;
-}): string {
+export function cost({ usd, estimatedUsd, partial }: Spend): string {
   return usd === null ? dollars(usd) : `${estimatedUsd > 0 ? '~' : ''}${dollars(usd)}${partial ? '+' : ''}`;
 }
 

@@ -14,9 +14,7 @@ export function readSlash<Name extends string>(
   const name = names.find((one) => one === word);
   if (name) return { name, rest };
   if (rest.trim() && names.every((one) => slipsBetween(word, one) > 1)) return undefined;
-  const advice = suggest(
-    `/${word}`,
-    names.map((one) => `/${one}`),
-  );
+  const commands = names.map((one) => `/${one}`);
+  const advice = suggest(`/${word}`, commands);
   throw new Refusal('invalid', `There is no command /${word}. ${advice} To send it as text, put it in backticks.`);
 }

@@ -95,13 +95,11 @@ function explain(issue: z.core.$ZodIssue, known: string[]): Fault[] {
   return [{ path, message: `${name} must be ${wanted[issue.expected] ?? 'a whole number'}` }];
 }
 
-/** Of the key, or else of the nearest thing around it. */
+/** The offset of a fault's key, or of its nearest ancestor that exists. */
 function offsetOf(document: Document, text: string, { path, at }: Fault): number {
   for (let length = path.length; length > 0; length--) {
-    const [parent, value] = [
-      document.getIn(path.slice(0, length - 1), true),
-      document.getIn(path.slice(0, length), true),
-    ];
+    const parent = document.getIn(path.slice(0, length - 1), true);
+    const value = document.getIn(path.slice(0, length), true);
     const key = isMap(parent)
       ? parent.items.find(({ key }) => isScalar(key) && key.value === path[length - 1])?.key
       : value;

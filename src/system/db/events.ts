@@ -24,36 +24,22 @@ export async function readEvents(
   db: Db,
   { after, jobId, skip }: EventFilter,
 ): Promise<{ seq: number; json: string }[]> {
-  const rows = await db
-    .select()
-    .from(events)
-    .where(
-      and(
-        gt(events.seq, after),
-        jobId === undefined ? undefined : eq(events.jobId, jobId),
-        skip && notInArray(events.type, skip),
-      ),
-    )
-    .orderBy(events.seq)
-    .limit(PAGE_SIZE);
+  const ofJob = jobId === undefined ? undefined : eq(events.jobId, jobId);
+  const which = and(gt(events.seq, after), ofJob, skip && notInArray(events.type, skip));
+  const rows = await db.select().from(events).where(which).orderBy(events.seq).limit(PAGE_SIZE);
   return rows.map(withEnvelope);
 }
 
 /** One job's events nearest to a cursor, oldest first. With no cursor, its latest. */
 export async function readStretch(db: Db, { jobId, after, before, types, limit }: Stretch): Promise<string[]> {
-  const rows = await db
-    .select()
-    .from(events)
-    .where(
-      and(
-        eq(events.jobId, jobId),
-        after === undefined ? undefined : gt(events.seq, after),
-        before === undefined ? undefined : lt(events.seq, before),
-        types && inArray(events.type, types),
-      ),
-    )
-    .orderBy(after === undefined ? desc(events.seq) : events.seq)
-    .limit(limit);
+  const which = and(
+    eq(events.jobId, jobId),
+    after === undefined ? undefined : gt(events.seq, after),
+    before === undefined ? undefined : lt(events.seq, before),
+    types && inArray(events.type, types),
+  );
+  const order = after === undefined ? desc(events.seq) : events.seq;
+  const rows = await db.select().from(events).where(which).orderBy(order).limit(limit);
   return rows.sort((a, b) => a.seq - b.seq).map((row) => withEnvelope(row).json);
 }
 

@@ -19,7 +19,7 @@ const KEEPER_RESTART_MS = 1000;
 export class Environments {
   /** For muxcrew's own commands. It has nothing of any project. */
   readonly plain: Environment;
-  /** The projects that no `.git` gives away. */
+  /** The projects that are edited in place, which may have no `.git` to be found by. */
   readonly foldersInPlace = new Set<string>();
   private readonly byJob: Map<string, Environment>;
   private readonly logins = new Map<string, { at: number; login: Promise<Login> }>();

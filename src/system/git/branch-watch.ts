@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import type { Checkout } from './run.ts';
 import { commonFolder } from './worktree.ts';
 
@@ -11,17 +12,12 @@ export class BranchWatch {
   /** Call this before you read the branches, so that no move falls between the two. */
   from(repo: Checkout, branches: string[], otherFiles: string[] = []): void {
     const folder = commonFolder(repo.path);
-    const names = [
-      'packed-refs',
-      'reftable/tables.list',
-      ...otherFiles,
-      ...branches.map((branch) => `refs/heads/${branch}`),
-    ];
-    this.files = names.map((name) => join(folder, name));
+    const refs = branches.map((branch) => `refs/heads/${branch}`);
+    this.files = ['packed-refs', 'reftable/tables.list', ...otherFiles, ...refs].map((name) => join(folder, name));
     this.seen = this.look();
   }
 
-  /** Takes the branches as they are now for seen. */
+  /** Marks the branches' present state as seen. */
   settle(): void {
     this.seen = this.look();
   }
@@ -33,12 +29,8 @@ export class BranchWatch {
   // Git replaces a ref's file to change it.
   private look(): string {
     const stamps = this.files.map((file) => {
-      try {
-        const { ino, ctimeMs } = statSync(file);
-        return `${ino} ${ctimeMs}`;
-      } catch {
-        return 'none';
-      }
+      const found = orUndefined(() => statSync(file));
+      return found ? `${found.ino} ${found.ctimeMs}` : 'none';
     });
     return stamps.join();
   }

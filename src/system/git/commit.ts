@@ -13,7 +13,7 @@ export interface CommitRequest {
   repo: Checkout;
   message: string;
   timeoutMs: number;
-  /** For a commit that is made only to hear the hooks, and needs no signature. */
+  /** For a commit that is made only to run the hooks, and needs no signature. */
   isTrial?: boolean;
 }
 

@@ -47,35 +47,14 @@ export function clearWorktreeRecords(gitFolder: string, isOurs: (record: string)
   }
 }
 
-/** Runs a task with an index of its own that holds `tree`. */
-async function withTree<Result>(
-  checkout: Checkout,
-  gitFolder: string,
-  tree: string,
-  task: (on: Checkout) => Promise<Result>,
-) {
-  const index = join(gitFolder, `index-${newId()}`);
-  const on = { ...checkout, env: { ...checkout.env, GIT_INDEX_FILE: index } };
-  try {
-    await git(on, ['read-tree', tree]);
-    return await task(on);
-  } finally {
-    rmSync(index, { force: true });
-  }
-}
-
 /** The files of `tree` that are cut short in the checkout, or end in NULs where their content never arrived. */
 export async function findDamaged(checkout: Checkout, tree: string, among?: string[]): Promise<string[]> {
   const damaged: string[] = [];
   for (const path of among ?? splitNul(await git(checkout, ['ls-tree', '-r', '-z', '--name-only', tree]))) {
     const file = join(checkout.path, path);
     const found = fromBeforeBoot(file);
-    if (
-      !found ||
-      found.size > LARGEST_COMPARED_BYTES ||
-      (found.size % BLOCK_BYTES !== 0 && !endsInNul(file, found.size))
-    )
-      continue;
+    if (!found || found.size > LARGEST_COMPARED_BYTES) continue;
+    if (found.size % BLOCK_BYTES !== 0 && !endsInNul(file, found.size)) continue;
     const left = readFileSync(file, 'latin1');
     const { exitCode, stdout } = await tryGit(checkout, ['cat-file', '--filters', `${tree}:${path}`], {
       encoding: 'latin1',
@@ -98,8 +77,14 @@ function endsInNul(file: string, size: number): boolean {
 /** Writes these files as `tree` has them. */
 export async function writeFrom(checkout: Checkout, gitFolder: string, tree: string, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
-  await withTree(checkout, gitFolder, tree, (on) =>
-    git(on, ['checkout-index', '--force', '-z', '--stdin'], { input: paths.join('\0') }),
-  );
+  // A temporary index holds the tree, so that the checkout's own stays as it is.
+  const index = join(gitFolder, `index-${newId()}`);
+  const withIndex = { ...checkout, env: { ...checkout.env, GIT_INDEX_FILE: index } };
+  try {
+    await git(withIndex, ['read-tree', tree]);
+    await git(withIndex, ['checkout-index', '--force', '-z', '--stdin'], { input: paths.join('\0') });
+  } finally {
+    rmSync(index, { force: true });
+  }
   await flush(...paths.map((path) => join(checkout.path, path)));
 }

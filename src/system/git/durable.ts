@@ -12,9 +12,14 @@ export function withFlushingGit(env: Environment): Environment {
   return given?.includes(FLUSHING) ? env : { ...env, GIT_CONFIG_PARAMETERS: given ? `${given} ${FLUSHING}` : FLUSHING };
 }
 
+/** The repository's own git folder, given that of any of its worktrees. */
+export function followCommondir(gitFolder: string): string {
+  const pointer = join(gitFolder, 'commondir');
+  return existsSync(pointer) ? resolve(gitFolder, readFileSync(pointer, 'utf8').trim()) : gitFolder;
+}
+
 /** git flushes a ref's content, but not the renaming that puts it in force. */
 export function flushRef(gitFolder: string, ref: string): Promise<void> {
-  const pointer = join(gitFolder, 'commondir');
-  const common = existsSync(pointer) ? resolve(gitFolder, readFileSync(pointer, 'utf8').trim()) : gitFolder;
+  const common = followCommondir(gitFolder);
   return flush(dirname(join(common, ref)), join(common, 'reftable'));
 }

@@ -20,14 +20,11 @@ export async function withCopiesHidden(env: Environment, worktree: Worktree): Pr
     return `${key} = ${JSON.stringify(file)}`;
   }
   const patterns = copies.map((path) => `/${literally(path)}`);
+  // If one is staged all the same, by `add --force` or a rule with a `!`, git stores an empty file.
+  const filters = patterns.map((one) => `${JSON.stringify(one)} filter=muxcrew-copy`);
   const lists = await Promise.all([
     writeList('excludesFile', 'ignore', patterns),
-    // If one is staged all the same, by `add --force` or a rule with a `!`, git stores an empty file.
-    writeList(
-      'attributesFile',
-      'attributes',
-      patterns.map((one) => `${JSON.stringify(one)} filter=muxcrew-copy`),
-    ),
+    writeList('attributesFile', 'attributes', filters),
   ]);
   const config = join(worktree.gitFolder, 'muxcrew-config');
   writeFileSync(config, ['[core]', ...lists, '[filter "muxcrew-copy"]', 'clean = true', ''].join('\n'));

@@ -23,8 +23,9 @@ export async function stageMerge(worktree: Checkout, commit: string): Promise<{ 
   return { conflicts };
 }
 
-// One that failed would take another's work on the index for its own, and wind it back.
+// One fast-forward at a time in a checkout: one that failed would roll back another's changes to the index.
 const inTurn = createKeyedLock();
+const FETCH_FROM_SELF = ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.'];
 const familyOf = (commit: string) => `landing-${commit}`;
 
 /** Waits for a fast-forward that a crashed daemon left running. Ending it would leave a checkout half updated. */
@@ -43,15 +44,7 @@ export async function fastForward(
   const checkout = { path: path ?? repo.path, env: { ...repo.env, [FAMILY_VARIABLE]: familyOf(commit) } };
   if (path) return inTurn(path, () => fastForwardCheckout(checkout, branch, commit, parent));
   // Unlike update-ref, fetch refuses a branch that is being rebased.
-  return (
-    await tryGit(checkout, [
-      'fetch',
-      '--no-write-fetch-head',
-      '--no-recurse-submodules',
-      '.',
-      `${commit}:refs/heads/${branch}`,
-    ])
-  ).output;
+  return (await tryGit(checkout, [...FETCH_FROM_SELF, `${commit}:refs/heads/${branch}`])).output;
 }
 
 async function fastForwardCheckout(
@@ -70,14 +63,8 @@ async function fastForwardCheckout(
   if ((await currentBranch(checkout)) !== branch) return `${checkout.path} has just left ${branch}.`;
   // These flags turn a silent overwrite of ignored files, and an autostash that ends in markers, into refusals.
   const safely = ['--ff-only', '--no-overwrite-ignore', '--no-autostash'];
-  const { exitCode, output } = await tryGit(checkout, [
-    '-c',
-    `branch.${branch}.mergeOptions=`,
-    'merge',
-    '--quiet',
-    ...safely,
-    commit,
-  ]);
+  const args = ['-c', `branch.${branch}.mergeOptions=`, 'merge', '--quiet', ...safely, commit];
+  const { exitCode, output } = await tryGit(checkout, args);
   // git updates the files before the branch. If only that last step failed, the files are put back.
   const isHalfDone =
     exitCode !== 0 &&
@@ -97,7 +84,7 @@ export async function resetBranch(repo: Checkout, branch: string, tip: string, c
     if (path && (await resolveCommit(checkout, 'MERGE_HEAD'))) return `A merge is unfinished in ${path}.`;
     const args = path
       ? ['checkout', '--quiet', '--no-overwrite-ignore', '--no-track', '-B', branch, commit]
-      : ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', `+${commit}:refs/heads/${branch}`];
+      : [...FETCH_FROM_SELF, `+${commit}:refs/heads/${branch}`];
     return (await tryGit(checkout, args)).output;
   });
 }

@@ -4,7 +4,8 @@ import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { asWorktree } from './checkpoints/snapshot.ts';
 import { isInMadeFolder } from './own-changes.ts';
-import { type Checkout, git, splitNul, tryGit } from './run.ts';
+import { type Checkout, git, splitNul } from './run.ts';
+import { readGitmodules } from './submodules.ts';
 
 /** The repositories in a worktree that are new since the commit `from`, and that are no submodule. */
 export async function newNestedRepositories(worktree: Checkout, from: string): Promise<string[]> {
@@ -17,8 +18,7 @@ export async function newNestedRepositories(worktree: Checkout, from: string): P
     ...[...staged.matchAll(/ 160000 \w+ \w+ \w\0([^\0]+)/g)].map(([, path = '']) => path),
   ];
   if (found.length === 0) return found;
-  const { stdout } = await tryGit(worktree, ['config', '-z', '--file=.gitmodules', '--get-regexp', '\\.path$']);
-  const submodules = splitNul(stdout).map((entry) => entry.slice(entry.indexOf('\n') + 1));
+  const submodules = (await readGitmodules(worktree, '\\.path$')).map((entry) => entry.slice(entry.indexOf('\n') + 1));
   return found.filter((path) => !submodules.includes(path) && !isInMadeFolder(asWorktree(worktree), path));
 }
 

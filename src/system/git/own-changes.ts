@@ -30,7 +30,7 @@ interface Made {
   copied?: string[];
   /** While a set-up runs, or after one was killed: the paths that were the job's own before it. */
   own?: string[];
-  /** From then on somebody may be editing while a set-up runs again, so that is blamed only for what it made before. */
+  /** From then on somebody may be editing while a set-up runs again, so only files that one has made before count as its own. */
   wasSetUp?: boolean;
 }
 

@@ -9,17 +9,13 @@ export interface Move {
   what: string;
 }
 
+async function reflog(checkout: Checkout, ...args: string[]): Promise<string> {
+  return (await tryGit(checkout, ['log', '-g', '--no-show-signature', ...args, '--'])).stdout;
+}
+
 /** How a worktree's HEAD has moved since its work was last handed in, newest first. */
 export async function movesSinceHandIn(worktree: Checkout): Promise<Move[]> {
-  const { stdout } = await tryGit(worktree, [
-    'log',
-    '-g',
-    '-z',
-    '--no-show-signature',
-    '--format=%H %gs',
-    'HEAD',
-    '--',
-  ]);
+  const stdout = await reflog(worktree, '-z', '--format=%H %gs', 'HEAD');
   const moves = splitNul(stdout).map((line, index, all) => ({
     from: all[index + 1]?.split(' ', 1)[0],
     to: line.slice(0, line.indexOf(' ')),
@@ -32,15 +28,7 @@ export async function movesSinceHandIn(worktree: Checkout): Promise<Move[]> {
 const inSeconds = (date: Date) => Math.floor(date.getTime() / 1000);
 
 async function readReflogs(repo: Checkout, which: string[], since: Date) {
-  const { stdout } = await tryGit(repo, [
-    'log',
-    '-g',
-    '--no-show-signature',
-    '--date=unix',
-    '--format=%H %gD',
-    ...which,
-    '--',
-  ]);
+  const stdout = await reflog(repo, '--date=unix', '--format=%H %gD', ...which);
   return [...stdout.matchAll(/^(\w+) (?:refs\/heads\/)?(.+)@\{(\d+)\}$/gm)]
     .map(([, commit = '', branch = '', at]) => ({ commit, branch, at: Number(at) }))
     .filter(({ at }) => at >= inSeconds(since));
@@ -60,7 +48,7 @@ export async function renamedBranch(repo: Checkout, name: string, since: Date) {
   if (first) return { name: first.branch, before: new Date((first.at + 1) * 1000) };
 
   // `git switch -c` does not write down the name that it began from, but the checkout's own log does.
-  const { stdout } = await tryGit(repo, ['log', '-g', '--no-show-signature', '--format=%gs', 'HEAD', '--']);
+  const stdout = await reflog(repo, '--format=%gs', 'HEAD');
   const switchedTo = (branch: string) => stdout.split('\n').includes(`checkout: moving from ${name} to ${branch}`);
   const created = (await find('branch: Created from HEAD')).filter(({ branch }) => switchedTo(branch));
   const [copy, ...others] = [...(await find(`Branch: copied refs/heads/${name} to `)), ...created];

@@ -3,32 +3,23 @@ import { join } from 'node:path';
 import { Refusal } from '../../lib/refusal.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 
+/** The entries of `.gitmodules` whose keys match, each as its key, a newline and its value. */
+export async function readGitmodules(worktree: Checkout, pattern: string): Promise<string[]> {
+  return splitNul((await tryGit(worktree, ['config', '-z', '--file=.gitmodules', '--get-regexp', pattern])).stdout);
+}
+
 /** Fills the submodules that the person's checkout has, from their copies: no network, and no change to their config. */
 export async function populateSubmodules(repo: Checkout, worktree: Checkout): Promise<void> {
   if (!existsSync(join(worktree.path, '.gitmodules'))) return;
-  const { stdout } = await tryGit(worktree, [
-    'config',
-    '-z',
-    '--file=.gitmodules',
-    '--get-regexp',
-    '^submodule\\..*\\.path$',
-  ]);
-  for (const entry of splitNul(stdout)) {
+  for (const entry of await readGitmodules(worktree, '^submodule\\..*\\.path$')) {
     const [key = '', path = ''] = entry.split('\n');
     const source = { ...repo, path: join(repo.path, path) };
     if (!existsSync(join(source.path, '.git'))) continue;
     await requireCommit(source, worktree, path);
     const name = key.replace(/\.path$/, '');
     const settings = [`${name}.url=${source.path}`, `${name}.active=true`, 'protocol.file.allow=always'];
-    await git(worktree, [
-      ...settings.flatMap((one) => ['-c', one]),
-      'submodule',
-      '--quiet',
-      'update',
-      '--checkout',
-      '--',
-      path,
-    ]);
+    const overrides = settings.flatMap((one) => ['-c', one]);
+    await git(worktree, [...overrides, 'submodule', '--quiet', 'update', '--checkout', '--', path]);
     await populateSubmodules(source, { ...worktree, path: join(worktree.path, path) });
   }
 }

@@ -45,15 +45,8 @@ export async function fetchUnasked(repo: Checkout, upstream: Upstream): Promise<
     SSH_ASKPASS_REQUIRE: 'never',
     GCM_INTERACTIVE: 'never',
   };
-  const args = [
-    '-c',
-    'credential.interactive=false',
-    ...FETCH,
-    '--refmap=',
-    '--',
-    upstream.remote,
-    `+${upstream.ref}:${ref}`,
-  ];
+  const refspec = `+${upstream.ref}:${ref}`;
+  const args = ['-c', 'credential.interactive=false', ...FETCH, '--refmap=', '--', upstream.remote, refspec];
   const { exitCode, output } = await tryGit({ ...repo, env }, args, { timeoutMs: FETCH_MS, isDetached: true });
   const stale = (await git(repo, ['for-each-ref', '--format=%(refname)', folder])).split('\n');
   for (const one of stale) if (one && one !== ref) await git(repo, ['update-ref', '-d', one]);

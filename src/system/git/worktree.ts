@@ -5,6 +5,7 @@ import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { flush } from '../home/durable.ts';
 import { removeFolder } from '../home/remove.ts';
+import { followCommondir } from './durable.ts';
 import { branchTip } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 
@@ -93,8 +94,7 @@ export async function requireOwnBranch(repo: Checkout, branch: string, worktree:
 /** The folder that a checkout shares with its worktrees, which holds the commits. Starts no process. */
 export function commonFolder(checkout: string): string {
   const own = findPrivateFolder(checkout) ?? (existsSync(join(checkout, '.git')) ? join(checkout, '.git') : checkout);
-  const pointer = join(own, 'commondir');
-  return existsSync(pointer) ? resolve(own, readFileSync(pointer, 'utf8').trim()) : own;
+  return followCommondir(own);
 }
 
 /** False once the repository has been deleted and cloned again, or the link to it has been replaced. */

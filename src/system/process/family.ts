@@ -13,7 +13,7 @@ export interface Family {
   marker: string;
   /** Members seen earlier, whose own children belong too. */
   known?: ProcessId[];
-  /** No member is older than this process. It spares us a look at the environment of every other one. */
+  /** No member started before this process, so the environments of older ones are not read. */
   founder?: ProcessId;
   /** A folder that only this family works in. */
   territory?: string;

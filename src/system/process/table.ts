@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { orUndefined } from '../../lib/or-undefined.ts';
 
 /** A living process. Zombies count as gone: in a container, nothing may ever reap them. */
 export interface ProcessInfo {
@@ -19,13 +20,14 @@ interface ProcessTable {
   folder(pid: number): string | undefined;
 }
 
+// Any process can exit between two reads, and other users' processes cannot be read.
 const procfs: ProcessTable = {
   all: () =>
     readdirSync('/proc')
       .filter((name) => /^\d+$/.test(name))
       .flatMap((name) => procfs.find(Number(name)) ?? []),
   find(pid) {
-    const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+    const stat = orUndefined(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
     if (!stat) return undefined;
     // The fields of proc(5) that follow the program's name, which may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
@@ -40,9 +42,9 @@ const procfs: ProcessTable = {
       hasTerminal: terminal !== '0',
     };
   },
-  commandLine: (pid) => unlessGone(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8')) ?? '',
-  environment: (pid) => unlessGone(() => readFileSync(`/proc/${pid}/environ`, 'latin1')) ?? '',
-  folder: (pid) => unlessGone(() => readlinkSync(`/proc/${pid}/cwd`)),
+  commandLine: (pid) => orUndefined(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8')) ?? '',
+  environment: (pid) => orUndefined(() => readFileSync(`/proc/${pid}/environ`, 'latin1')) ?? '',
+  folder: (pid) => orUndefined(() => readlinkSync(`/proc/${pid}/cwd`)),
 };
 
 const bsd: ProcessTable = {
@@ -76,13 +78,4 @@ function listWithPs(selection: string[]): ProcessInfo[] {
 
 function ps(args: string[]): string {
   return spawnSync('/bin/ps', args, { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' } }).stdout;
-}
-
-// Any process can exit between two reads, and other users' processes cannot be read.
-function unlessGone(read: () => string): string | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

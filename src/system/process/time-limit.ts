@@ -1,6 +1,6 @@
 import { execa, type Options } from 'execa';
 
-/** For the last words of a program that was just killed. */
+/** Time for the last output of a program that was just killed. */
 const GRACE_MS = 500;
 
 /**

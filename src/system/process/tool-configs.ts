@@ -47,7 +47,8 @@ async function loadMise(checkout: Folder, worktree: Folder): Promise<Environment
   for (const name of configs.filter((one) => isUnchanged(one, checkout, worktree))) {
     // mise fails on any config that it does not trust, in that folder or above it.
     const there = { ...checkout, path: dirname(join(checkout.path, name)) };
-    if (await succeeds(run(there, 'mise', ['config', 'ls']))) trusted.push(join(worktree.path, name));
+    const listing = await run(there, 'mise', ['config', 'ls']).catch(() => undefined);
+    if (listing !== undefined) trusted.push(join(worktree.path, name));
   }
   if (trusted.length === 0) return worktree.env;
   const paths = [worktree.env.MISE_TRUSTED_CONFIG_PATHS ?? [], trusted].flat().join(delimiter);
@@ -88,9 +89,3 @@ async function run({ path, env }: Folder, program: string, args: string[]): Prom
   running.child.stdin?.end();
   return (await running).stdout;
 }
-
-const succeeds = (running: Promise<unknown>) =>
-  running.then(
-    () => true,
-    () => false,
-  );

@@ -11,10 +11,8 @@ export async function linkFiles(db: Db, projectId: string, root: string): Promis
     .select({ path, specifiers, imports, rank })
     .from(indexedFiles)
     .where(and(eq(indexedFiles.projectId, projectId), isNotNull(language)));
-  const resolver = new Resolver(
-    root,
-    files.map((file) => file.path),
-  );
+  const paths = files.map((file) => file.path);
+  const resolver = new Resolver(root, paths);
   const edges = new Map(files.map((file) => [file.path, resolver.importsOf(file.path, file.specifiers)]));
   const ranks = pageRank(edges);
   const changes = files.flatMap((file) => {

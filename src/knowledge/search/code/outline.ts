@@ -1,6 +1,6 @@
 import type Parser from 'tree-sitter';
 import type { Language } from './languages.ts';
-import { specifiersIn } from './specifiers.ts';
+import { SPECIFIER_READERS } from './specifiers.ts';
 
 type Node = Parser.SyntaxNode;
 
@@ -38,7 +38,7 @@ export function outlineOf(parser: Parser, language: Language, source: string) {
     });
     around.push({ end: node.endIndex, kind: found.kind });
   }
-  return { symbols, specifiers: [...new Set(specifiersIn(rootNode, language.family))] };
+  return { symbols, specifiers: [...new Set(SPECIFIER_READERS[language.family](rootNode))] };
 }
 
 function define(node: Node, { kinds }: Language, within: string | undefined) {

@@ -13,8 +13,8 @@ export function parserFor(language: Language): Parser | string {
   return parser;
 }
 
-export function faultOfParsers(): string | undefined {
-  return LANGUAGES.map(parserFor).find((parser) => typeof parser === 'string');
+export function faultOfParsers(languages = LANGUAGES): string | undefined {
+  return languages.map(parserFor).find((parser) => typeof parser === 'string');
 }
 
 function load({ grammar: [module, part] }: Language): Parser | string {

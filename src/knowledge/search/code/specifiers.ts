@@ -5,7 +5,8 @@ type Node = Parser.SyntaxNode;
 
 const unquote = (node: Node | null | undefined) => (node && /string/.test(node.type) ? node.text.slice(1, -1) : []);
 
-const READERS: Record<Family, (root: Node) => string[]> = {
+/** Reads a file's imports as they are written. */
+export const SPECIFIER_READERS: Record<Family, (root: Node) => string[]> = {
   script: (root) =>
     root
       .descendantsOfType(['import_statement', 'export_statement', 'import_require_clause', 'call_expression'])
@@ -37,11 +38,6 @@ const READERS: Record<Family, (root: Node) => string[]> = {
     }),
   go: (root) => root.descendantsOfType('import_spec').flatMap((node) => unquote(node.childForFieldName('path'))),
 };
-
-/** A file's imports as they are written. */
-export function specifiersIn(root: Node, family: Family): string[] {
-  return READERS[family](root);
-}
 
 function pathsOfUse(node: Node | null): string[] {
   if (node?.type === 'use_list') return node.namedChildren.flatMap(pathsOfUse);

@@ -66,12 +66,8 @@ export async function treeOfFiles(
   });
   try {
     // Left to itself, git would write a new base for each copy that differs much, and none would be removed.
-    const onCopy: Git = (args, more, input) =>
-      git(
-        ['-c', 'splitIndex.maxPercentChange=100', '-c', 'core.fsync=loose-object', ...args],
-        { ...env, ...more },
-        input,
-      );
+    const settings = ['-c', 'splitIndex.maxPercentChange=100', '-c', 'core.fsync=loose-object'];
+    const onCopy: Git = (args, more, input) => git([...settings, ...args], { ...env, ...more }, input);
     await stageChanges({ ...worktree, git: onCopy }, add);
     if (since) await unstageOthersChanges({ ...worktree, git: onCopy }, since);
     return await onCopy(['write-tree']);
