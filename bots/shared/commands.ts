@@ -2,10 +2,10 @@ import { basename } from 'node:path';
 import type { Client } from '../../src/clients/shared/client.ts';
 import { describeRoutine } from '../../src/clients/shared/phrases.ts';
 import { gistOf } from '../../src/core/decisions/card.ts';
-import { describeStanding } from '../../src/core/spend/standing.ts';
+import { describeCapUsage } from '../../src/core/spend/cap-usage.ts';
 import { Refusal } from '../../src/lib/refusal.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
-import { slipsBetween, suggest } from '../../src/lib/text/nearest.ts';
+import { suggest, typosBetween } from '../../src/lib/text/nearest.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
 import type { Role } from './access.ts';
@@ -95,7 +95,7 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
       ]);
       return list(
         'Spend',
-        [`Today ${cost(day.total)}, this month ${cost(month.total)}`, ...day.caps.map(describeStanding)],
+        [`Today ${cost(day.total)}, this month ${cost(month.total)}`, ...day.caps.map(describeCapUsage)],
         '',
       );
     },
@@ -162,7 +162,7 @@ async function startJob({ call, argument, folder }: Request, plan: boolean): Pro
   const projects = (await call('projects.list', {})).map(({ path }) => path);
   const named = projectsCalled(projects, name);
   // A brief may well begin with "fix:", but hardly with a project's name and one slip.
-  const isMistyped = name.length > 3 && projects.some((path) => slipsBetween(name, basename(path)) <= 1);
+  const isMistyped = name.length > 3 && projects.some((path) => typosBetween(name, basename(path)) <= 1);
   const project = named.length === 1 ? named[0] : named.length === 0 && !isMistyped ? folder : undefined;
   if (!project) throw whichProject(projects, `${plan ? 'plan' : 'run'} PROJECT: BRIEF`);
   const brief = named.length > 0 ? rest : argument;

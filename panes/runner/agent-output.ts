@@ -4,19 +4,19 @@ import { messageOf } from '../../src/lib/refusal.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { createLineSplitter, parseObject } from '../../src/lib/text/lines.ts';
 import { appender } from './append.ts';
-import type { Stage } from './step.ts';
+import type { StepContext } from './step.ts';
 
 const LONGEST_LINE_BYTES = 128 * 1024 * 1024;
 const KEPT_CHARACTERS = 2000;
 
 /** Feeds a CLI's output to its driver. No line, whatever it holds, stops the ones after it. */
-export function readAgentOutput(child: ChildProcessWithoutNullStreams, driver: Driver, { files, record }: Stage) {
+export function readAgentOutput(child: ChildProcessWithoutNullStreams, driver: Driver, { files, record }: StepContext) {
   const keepRaw = appender(files.raw);
   const keepOutput = appender(files.output);
   const warn = (text: string) => record({ type: 'notice', level: 'warning', text });
-  let lastWords = '';
+  let lastOutput = '';
   const remember = (text: string) => {
-    lastWords = (lastWords + text).slice(-KEPT_CHARACTERS);
+    lastOutput = (lastOutput + text).slice(-KEPT_CHARACTERS);
   };
 
   function onLine(line: string): void {
@@ -43,5 +43,5 @@ export function readAgentOutput(child: ChildProcessWithoutNullStreams, driver: D
     remember(text);
   });
   /** What the CLI last said outside its protocol, which is where it explains a failure to start. */
-  return { lastWords: () => lastWords.trim() };
+  return { lastOutput: () => lastOutput.trim() };
 }

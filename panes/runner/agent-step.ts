@@ -18,10 +18,10 @@ import { readAgentOutput } from './agent-output.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
 import { FolderCheckpointer } from './folder-checkpointer.ts';
-import type { Equipment } from './plugins.ts';
+import type { EngineAndGuards } from './plugins.ts';
 import { Requests } from './requests.ts';
 import { RunBudget } from './run-budget.ts';
-import type { Stage, Step } from './step.ts';
+import type { Step, StepContext } from './step.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** How long a CLI gets to report what an interrupted turn cost, and then to save its conversation and exit. */
@@ -38,7 +38,7 @@ export class AgentStep implements Step {
   readonly done: Promise<Exit>;
   readonly pid: number | undefined;
   private readonly engine: Engine;
-  private readonly stage: Stage;
+  private readonly context: StepContext;
   private readonly prompt: string;
   private readonly isPlanning: boolean;
   private readonly process: ReturnType<typeof startChild>;
@@ -57,35 +57,40 @@ export class AgentStep implements Step {
   private exit: Exit | undefined;
 
   /** Starts the CLI and gives it the prompt. */
-  static async start({ engine, findObjection }: Equipment, task: AgentTask, stage: Stage): Promise<AgentStep> {
-    const step = new AgentStep(engine, task, stage);
+  static async start(
+    { engine, findObjection }: EngineAndGuards,
+    task: AgentTask,
+    context: StepContext,
+  ): Promise<AgentStep> {
+    const step = new AgentStep(engine, task, context);
     const host = step.createHost((call) => findObjection(call, task.policy));
-    step.driver = await engine.connect(host, task.launch, stage.env);
+    step.driver = await engine.connect(host, task.launch, context.env);
     const { child, ended } = step.process;
-    const output = readAgentOutput(child, step.driver, stage);
-    child.stdout.on('data', () => step.watchdog.signOfLife());
-    void ended.then((ending) => step.conclude(step.exitAfter(ending, output.lastWords())));
+    const output = readAgentOutput(child, step.driver, context);
+    child.stdout.on('data', () => step.watchdog.noteActivity());
+    void ended.then((ending) => step.conclude(step.exitAfter(ending, output.lastOutput())));
     if (step.pid === undefined) return step;
-    stage.record({ type: 'agent.started', engine: engine.id, pid: step.pid });
+    context.record({ type: 'agent.started', engine: engine.id, pid: step.pid });
     step.say(task.prompt, task.images, task.reference);
     return step;
   }
 
-  private constructor(engine: Engine, task: AgentTask, stage: Stage) {
+  private constructor(engine: Engine, task: AgentTask, context: StepContext) {
     this.engine = engine;
-    this.stage = stage;
+    this.context = context;
     this.prompt = withReference(task.prompt, task.reference);
     this.isPlanning = task.isPlanning ?? task.launch.isReadOnly;
     this.done = new Promise((resolve) => {
       this.resolve = resolve;
     });
-    const { args, env } = engine.command(task.launch, stage.env);
-    this.process = startChild(engine.program, args, stage.spec.cwd, { ...stage.env, ...env });
+    const { args, env } = engine.command(task.launch, context.env);
+    this.process = startChild(engine.program, args, context.spec.cwd, { ...context.env, ...env });
     this.pid = this.process.child.pid;
-    this.requests = new Requests(task.policy, engine.can, stage.record);
-    learnSecrets(secretsOfEnvironment(stage.env));
-    this.checkpointer = task.trail && new (task.trail.isInPlace ? FolderCheckpointer : Checkpointer)(task.trail, stage);
-    this.budget = new RunBudget(task.prices ?? {}, stage.record);
+    this.requests = new Requests(task.policy, engine.can, context.record);
+    learnSecrets(secretsOfEnvironment(context.env));
+    this.checkpointer =
+      task.trail && new (task.trail.isInPlace ? FolderCheckpointer : Checkpointer)(task.trail, context);
+    this.budget = new RunBudget(task.prices ?? {}, context.record);
     this.budget.allow(task.budgetUsd ?? null);
     this.watchdog = new Watchdog(task, {
       stop: (reason) =>
@@ -94,8 +99,8 @@ export class AgentStep implements Step {
       tell: (text) =>
         engine.can.steer
           ? this.apply({ type: 'say', text })
-          : stage.record({ type: 'notice', level: 'warning', text: 'It reached max_tool_calls, and may carry on.' }),
-      stalled: (silentMs) => stage.record({ type: 'runner.stalled', silentMs }),
+          : context.record({ type: 'notice', level: 'warning', text: 'It reached max_tool_calls, and may carry on.' }),
+      stalled: (silentMs) => context.record({ type: 'runner.stalled', silentMs }),
       isWaitingForPerson: () => this.requests.isWaiting || this.idle !== undefined || this.exit !== undefined,
     });
   }
@@ -106,7 +111,7 @@ export class AgentStep implements Step {
     const isMidWork = command.type !== 'say' && !this.hasJustSpoken;
     if (this.budget.isEmpty && (startsTurn || isMidWork)) this.halt(SPENT);
     if (this.exit) return false;
-    if (command.type !== 'budget') this.watchdog.signOfLife();
+    if (command.type !== 'budget') this.watchdog.noteActivity();
     if (command.type === 'say')
       this.say(this.isPlanning ? `${command.text}\n\n${PLAN_AGAIN}` : command.text, command.images);
     if (command.type === 'answer') this.requests.answer(command.requestId, command.answer, command.id);
@@ -132,23 +137,23 @@ export class AgentStep implements Step {
   }
 
   private say(text: string, images?: Image[], reference?: string): void {
-    if (this.idle?.outcome === 'interrupted') this.stage.record({ type: 'runner.waiting', reason: null });
+    if (this.idle?.outcome === 'interrupted') this.context.record({ type: 'runner.waiting', reason: null });
     this.idle = undefined;
     this.driver.say(withReference(text, reference), images);
-    this.stage.record({ type: 'message', role: 'user', text: withoutFrames(text) });
+    this.context.record({ type: 'message', role: 'user', text: withoutFrames(text) });
   }
 
   private createHost(findObjection: (call: ToolCall) => Promise<Objection | undefined>): EngineHost {
     // Requests that the guards are still checking. Those can be withdrawn too.
-    const weighed = new Set<string>();
+    const awaitingGuards = new Set<string>();
     const never = new Promise<never>(() => {});
     return {
       send: (message) => this.process.child.stdin.write(`${JSON.stringify(message)}\n`),
       emit: (event) => this.observe(event),
       askPermission: async (id, call) => {
-        weighed.add(id);
+        awaitingGuards.add(id);
         const objection = await findObjection(call);
-        const verdict = await (!weighed.delete(id) || this.exit
+        const verdict = await (!awaitingGuards.delete(id) || this.exit
           ? never
           : this.requests.askPermission(id, call, objection));
         const message = verdict.allowed && (await this.checkpointer?.before(call));
@@ -156,9 +161,9 @@ export class AgentStep implements Step {
         return message ? { allowed: false, message } : verdict;
       },
       askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
-      withdraw: (id) => void (weighed.delete(id) || this.requests.withdraw(id, 'the agent withdrew it')),
+      withdraw: (id) => void (awaitingGuards.delete(id) || this.requests.withdraw(id, 'the agent withdrew it')),
       idle: (result) => {
-        weighed.clear();
+        awaitingGuards.clear();
         void this.settle(result);
       },
       abort: (failure) => this.halt(this.failed(failure)),
@@ -166,7 +171,7 @@ export class AgentStep implements Step {
   }
 
   private observe(event: AgentEvent): void {
-    this.stage.record(event.type === 'usage' ? this.budget.count(event) : event);
+    this.context.record(event.type === 'usage' ? this.budget.count(event) : event);
     this.watchdog.observe(event);
     this.checkpointer?.follow(event);
     if (event.type === 'message' || event.type === 'tool.called')
@@ -185,9 +190,9 @@ export class AgentStep implements Step {
     this.requests.withdrawAll('the turn ended');
     if (this.exit) return this.onIdle();
     if (result.outcome === 'interrupted') {
-      return this.stage.record({ type: 'runner.waiting', reason: 'interrupted; it waits for your next message' });
+      return this.context.record({ type: 'runner.waiting', reason: 'interrupted; it waits for your next message' });
     }
-    await this.stage.pane.doneTyping();
+    await this.context.pane.doneTyping();
     if (this.idle === result)
       await this.conclude(
         result.outcome === 'failed' ? this.failed(result) : { outcome: 'succeeded', text: result.text },
@@ -203,13 +208,13 @@ export class AgentStep implements Step {
   }
 
   // An exit code proves nothing either way: only the stream can say that the work is done.
-  private exitAfter(ending: Ending, lastWords: string): Exit {
+  private exitAfter(ending: Ending, lastOutput: string): Exit {
     if (this.idle?.outcome === 'succeeded') return { outcome: 'succeeded', text: this.idle.text };
     if (this.idle?.outcome === 'failed') return this.failed(this.idle);
     const { name, installHint } = this.engine;
     if ('error' in ending)
       return { outcome: 'failed', cause: 'launch', message: `${name} ${describeEnding(ending)}. ${installHint}` };
-    const message = `${name} ${describeEnding(ending)} before it finished${lastWords ? `: ${lastWords}` : '.'}`;
+    const message = `${name} ${describeEnding(ending)} before it finished${lastOutput ? `: ${lastOutput}` : '.'}`;
     return { outcome: 'failed', cause: 'error', message };
   }
 

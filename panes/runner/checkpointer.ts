@@ -6,15 +6,15 @@ import { shorten } from '../../src/lib/text/clip.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
 import {
   type Checkpoint,
+  type CheckpointTarget,
   listCheckpoints,
   refreshIndexCopy,
-  type Trail,
   takeCheckpoint,
 } from '../../src/system/git/checkpoints/checkpoints.ts';
 import { learnSecretsOfCopies } from '../../src/system/git/copied-secrets.ts';
 import { copiesIn, type Worktree } from '../../src/system/git/own-changes.ts';
 import { worktreeAt } from './git.ts';
-import type { Stage } from './step.ts';
+import type { StepContext } from './step.ts';
 
 const NEXT_SECOND_MS = 1100;
 
@@ -26,8 +26,8 @@ export const labelOf = ({ name, summary }: ToolCall) =>
 
 /** Saves the worktree before each change. A failure to save is reported once, and does not stop the agent. */
 export class Checkpointer {
-  private readonly trail: Trail;
-  private readonly record: Stage['record'];
+  private readonly trail: CheckpointTarget;
+  private readonly record: StepContext['record'];
   private readonly worktree: Worktree;
   private queue = Promise.resolve();
   private last: Checkpoint | undefined;
@@ -35,7 +35,10 @@ export class Checkpointer {
   private cause: string | undefined;
   private hasWarned = false;
 
-  constructor(trail: Trail, { spec, env, record }: Pick<Stage, 'env' | 'record'> & { spec: { cwd: string } }) {
+  constructor(
+    trail: CheckpointTarget,
+    { spec, env, record }: Pick<StepContext, 'env' | 'record'> & { spec: { cwd: string } },
+  ) {
     this.trail = trail;
     this.record = record;
     this.worktree = worktreeAt(spec.cwd, env, trail.gitFolder);

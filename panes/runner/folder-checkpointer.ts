@@ -1,7 +1,7 @@
 import type { AgentEvent, ToolCall } from '../../src/engines/contract.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { megabytes } from '../../src/lib/text/quantities.ts';
-import type { Trail } from '../../src/system/git/checkpoints/checkpoints.ts';
+import type { CheckpointTarget } from '../../src/system/git/checkpoints/checkpoints.ts';
 import {
   asFolderHistory,
   type Cause,
@@ -12,7 +12,7 @@ import { LARGEST_SAVED_BYTES } from '../../src/system/git/checkpoints/folder-fil
 import type { Worktree } from '../../src/system/git/own-changes.ts';
 import { changesNothing, labelOf } from './checkpointer.ts';
 import { gitIn } from './git.ts';
-import type { Stage } from './step.ts';
+import type { StepContext } from './step.ts';
 
 /** The first checkpoint of a folder reads all of it. */
 const TIMEOUT_MS = 30 * 60_000;
@@ -20,7 +20,7 @@ const TIMEOUT_MS = 30 * 60_000;
 /** Saves a folder that is edited in place, before each change and right after it, since others edit there too. */
 export class FolderCheckpointer {
   private readonly jobId: string;
-  private readonly record: Stage['record'];
+  private readonly record: StepContext['record'];
   private readonly folder: Worktree;
   private readonly underWay = new Set<string>();
   private queue: Promise<unknown> = Promise.resolve();
@@ -28,7 +28,7 @@ export class FolderCheckpointer {
   private cause: Cause | undefined;
   private hasSaved = false;
 
-  constructor({ jobId, gitFolder }: Trail, { spec, env, record }: Stage) {
+  constructor({ jobId, gitFolder }: CheckpointTarget, { spec, env, record }: StepContext) {
     this.jobId = jobId;
     this.record = record;
     this.folder = asFolderHistory(gitIn(spec.cwd, env, TIMEOUT_MS), spec.cwd, gitFolder);

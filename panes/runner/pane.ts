@@ -35,7 +35,7 @@ export class Pane {
   private tallied: ModelUsage[] = [];
   private running: ModelUsage[] = [];
   private lastKeyAt = 0;
-  private deafUntil = 0;
+  private ignoreKeysUntil = 0;
 
   constructor(jobId: string, send: (command: CommandBody) => void) {
     this.jobId = jobId;
@@ -60,13 +60,13 @@ export class Pane {
     if (this.requests[0] && this.requests[0] !== shown) {
       this.print(this.requests[0]);
       const wasAnsweredHere = event.type === 'request.answered' && event.commandId === undefined;
-      if (shown && !wasAnsweredHere) this.deafUntil = Date.now() + READING_MS;
+      if (shown && !wasAnsweredHere) this.ignoreKeysUntil = Date.now() + READING_MS;
     }
     this.refresh();
   }
 
   press(key: Key, isText: boolean): void {
-    if (!this.hasAgent || (Date.now() < this.deafUntil && !this.composer.intent)) return;
+    if (!this.hasAgent || (Date.now() < this.ignoreKeysUntil && !this.composer.intent)) return;
     this.lastKeyAt = Date.now();
     if (isText) this.composer.type(key.sequence ?? '');
     else this.composer.press(key, this.requests[0]);

@@ -6,22 +6,25 @@ import { enginesOfConfig, Registry } from '../../src/engines/plugin-api/registry
 import { describeFault, PluginThread } from '../../src/engines/plugin-api/thread.ts';
 import type { Policy } from '../../src/engines/policy/types.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
-import type { Stage } from './step.ts';
+import type { StepContext } from './step.ts';
 
-export interface Equipment {
+export interface EngineAndGuards {
   engine: Engine;
   /** The guards' objection to a call, if any. A refusal outranks a question. */
   findObjection(call: ToolCall, policy: Policy): Promise<Objection | undefined>;
 }
 
 /** The run's engine and guards, as its spec has fixed them. */
-export async function equip(task: AgentTask | TakeoverTask, stage: Stage): Promise<Equipment> {
+export async function loadEngineAndGuards(
+  task: AgentTask | TakeoverTask,
+  context: StepContext,
+): Promise<EngineAndGuards> {
   const { customEngines = {}, plugins } = task.kind === 'agent' ? task : {};
-  const own = plugins?.engine ? [await loadEngines(plugins.engine, stage)] : [];
+  const own = plugins?.engine ? [await loadEngines(plugins.engine, context)] : [];
   const { engines, guards } = new Registry(
     enginesOfConfig(customEngines),
     ...own,
-    ...(plugins?.guards ?? []).map((ref) => guardIn(ref, stage)),
+    ...(plugins?.guards ?? []).map((ref) => guardIn(ref, context)),
   );
   const engine = engines.find(({ id }) => id === task.engine);
   if (!engine) throw new Error(`There is no engine "${task.engine}". If a plugin had it, see: muxcrew plugin ls`);
@@ -38,9 +41,9 @@ export async function equip(task: AgentTask | TakeoverTask, stage: Stage): Promi
 }
 
 /** An engine works on the CLI's stream, so it runs in the runner's own thread. */
-async function loadEngines({ name, entry }: PluginRef, { record }: Stage): Promise<Plugin> {
+async function loadEngines({ name, entry }: PluginRef, { record }: StepContext): Promise<Plugin> {
   const { engines = [] } = await (await import('../../src/engines/plugin-api/load.ts')).loadPlugin(entry);
-  const blaming =
+  const reportingFaults =
     <Args extends unknown[], Result>(what: string, act: (...args: Args) => Result) =>
     (...args: Args): Result => {
       try {
@@ -54,13 +57,13 @@ async function loadEngines({ name, entry }: PluginRef, { record }: Stage): Promi
   return {
     engines: engines.map((engine) => ({
       ...engine,
-      command: blaming('command', engine.command.bind(engine)),
-      connect: blaming('connect', engine.connect.bind(engine)),
+      command: reportingFaults('command', engine.command.bind(engine)),
+      connect: reportingFaults('connect', engine.connect.bind(engine)),
     })),
   };
 }
 
-function guardIn(ref: PluginRef, { env, record }: Stage): Plugin {
+function guardIn(ref: PluginRef, { env, record }: StepContext): Plugin {
   const thread = new PluginThread(ref, env, {
     confirm: () => Promise.reject(new Error('beforeToolCall cannot confirm; return { ask: REASON }')),
     notify: (text) => record({ type: 'notice', level: 'info', text: `${ref.name}: ${text.slice(0, 2000)}` }),

@@ -1,4 +1,4 @@
-import { isReached } from '../../src/core/spend/standing.ts';
+import { isReached } from '../../src/core/spend/cap-usage.ts';
 import type { AgentEvent, ModelUsage } from '../../src/engines/contract.ts';
 import { costAt, countTokens, howToPrice, type Prices, priceOf } from '../../src/engines/price.ts';
 import type { Recorder } from './journal.ts';

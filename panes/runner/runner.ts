@@ -25,9 +25,9 @@ import { worktreeAt } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
-import { equip } from './plugins.ts';
+import { loadEngineAndGuards } from './plugins.ts';
 import { runFinally, startShell } from './shell-step.ts';
-import type { Stage, Step } from './step.ts';
+import type { Step, StepContext } from './step.ts';
 import { startTakeover } from './takeover-step.ts';
 
 const LAST_DRAW_MS = 500;
@@ -36,7 +36,7 @@ const LAST_DRAW_MS = 500;
 export class Runner {
   readonly pane: Pane;
   private readonly ticket: Ticket;
-  private readonly files: Stage['files'];
+  private readonly files: StepContext['files'];
   private readonly record: Recorder;
   private readonly inbox: Inbox;
   private readonly halting = new AbortController();
@@ -48,7 +48,7 @@ export class Runner {
   private finally: (() => Promise<void>) | undefined;
   private onWake = () => {};
 
-  constructor(ticket: Ticket, files: Stage['files']) {
+  constructor(ticket: Ticket, files: StepContext['files']) {
     this.ticket = ticket;
     this.files = files;
     this.pane = new Pane(ticket.jobId, (command) => this.applyFromPane(command));
@@ -106,36 +106,36 @@ export class Runner {
       ...(isolation ? await environmentIn({ ...inherited, ...own }, isolation, warn) : inherited),
       ...own,
     });
-    const stage: Stage = { spec, files, env: await loadEnvironment(), record, pane };
-    pane.introduce(spec, stage.env);
+    const context: StepContext = { spec, files, env: await loadEnvironment(), record, pane };
+    pane.introduce(spec, context.env);
     if (setup) {
-      const exit = await this.runShell(setup, stage);
+      const exit = await this.runShell(setup, context);
       if (exit.outcome !== 'succeeded' && !(setup.mayFail && exit.outcome === 'failed')) return exit;
       // An .envrc may name what the set-up has made.
-      stage.env = await loadEnvironment();
+      context.env = await loadEnvironment();
     }
     if (task.kind === 'none') return { outcome: 'succeeded', text: '' };
     if (task.kind === 'shell') {
-      this.finally = () => runFinally(task, stage);
-      return this.runShell(task, stage);
+      this.finally = () => runFinally(task, context);
+      return this.runShell(task, context);
     }
-    stage.env = withFlushingGit(stage.env);
+    context.env = withFlushingGit(context.env);
     if (isolation) {
-      const worktree = worktreeAt(spec.cwd, stage.env, isolation.gitFolder);
+      const worktree = worktreeAt(spec.cwd, context.env, isolation.gitFolder);
       const installs = join(isolation.gitFolder, 'muxcrew-installs');
-      stage.env = await withCopiesHidden(withOwnInstalls(stage.env, installs), worktree);
+      context.env = await withCopiesHidden(withOwnInstalls(context.env, installs), worktree);
     }
-    const equipment = await equip(task, stage);
+    const loaded = await loadEngineAndGuards(task, context);
     return this.take(() =>
-      task.kind === 'agent' ? AgentStep.start(equipment, task, stage) : startTakeover(equipment.engine, task, stage),
+      task.kind === 'agent' ? AgentStep.start(loaded, task, context) : startTakeover(loaded.engine, task, context),
     );
   }
 
-  private runShell(task: ShellTask, stage: Stage): Promise<Exit> {
-    const { cwd, isolation } = stage.spec;
-    const run = () => this.take(() => startShell(task, stage));
+  private runShell(task: ShellTask, context: StepContext): Promise<Exit> {
+    const { cwd, isolation } = context.spec;
+    const run = () => this.take(() => startShell(task, context));
     if (!task.stamp || !isolation) return run();
-    const worktree = worktreeAt(cwd, stage.env, isolation.gitFolder);
+    const worktree = worktreeAt(cwd, context.env, isolation.gitFolder);
     return noteWhatItMakes(worktree, run, ({ outcome }) => outcome === 'succeeded');
   }
 
@@ -178,7 +178,7 @@ export class Runner {
   }
 
   private family() {
-    const territory = this.spec?.ownsCwd ? this.spec.cwd : undefined;
-    return { marker: this.ticket.runId, known: this.known, founder: identify(process.pid), territory };
+    const ownFolder = this.spec?.ownsCwd ? this.spec.cwd : undefined;
+    return { marker: this.ticket.runId, known: this.known, notOlderThan: identify(process.pid), ownFolder };
   }
 }

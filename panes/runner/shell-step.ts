@@ -4,7 +4,7 @@ import type { Exit, ShellTask } from '../../src/core/runs/protocol.ts';
 import { duration } from '../../src/lib/text/quantities.ts';
 import { appender } from './append.ts';
 import { describeEnding, startChild } from './child.ts';
-import type { Stage, Step } from './step.ts';
+import type { Step, StepContext } from './step.ts';
 
 /** This much of a command's output goes into the journal as it comes, and this much of its end in any case. */
 const JOURNALED_CHARACTERS = 1_000_000;
@@ -15,12 +15,12 @@ const TICK_MS = 250;
 const LONGEST_HELD_LINE = 8000;
 
 /** Runs a project's set-up or check command. */
-export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: ShellTask, stage: Stage): Step {
+export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: ShellTask, context: StepContext): Step {
   const startedAt = Date.now();
   if (stamp) rmSync(stamp.file, { force: true });
-  stage.record({ type: 'shell.started', name, command });
-  const { child, ended } = startChild('/bin/sh', ['-c', command], stage.spec.cwd, stage.env);
-  const output = collectOutput(stage);
+  context.record({ type: 'shell.started', name, command });
+  const { child, ended } = startChild('/bin/sh', ['-c', command], context.spec.cwd, context.env);
+  const output = collectOutput(context);
   child.stdin.end();
   for (const stream of [child.stdout, child.stderr]) stream.on('data', output.reader());
 
@@ -35,7 +35,7 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
       clearInterval(timer);
       const summary = `The ${name} ${how}`;
       const tail = output.close();
-      stage.record({ type: 'shell.ended', name, passed: !cause, summary });
+      context.record({ type: 'shell.ended', name, passed: !cause, summary });
       if (stamp && !cause) appender(stamp.file)(stamp.content);
       resolve(
         cause
@@ -58,12 +58,12 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
   return { done, halt, pid: child.pid, apply: ({ type }) => type === 'interrupt' };
 }
 
-export async function runFinally({ name, finally: command }: ShellTask, stage: Stage): Promise<void> {
+export async function runFinally({ name, finally: command }: ShellTask, context: StepContext): Promise<void> {
   if (command)
-    await startShell({ kind: 'shell', name: `end of the ${name}`, command, timeoutMs: FINALLY_MS }, stage).done;
+    await startShell({ kind: 'shell', name: `end of the ${name}`, command, timeoutMs: FINALLY_MS }, context).done;
 }
 
-function collectOutput({ record, files }: Stage) {
+function collectOutput({ record, files }: StepContext) {
   const keep = appender(files.output);
   let total = 0;
   let tail = '';

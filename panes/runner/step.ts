@@ -4,7 +4,7 @@ import type { Recorder } from './journal.ts';
 import type { Pane } from './pane.ts';
 
 /** What the runner gives to each step of a run. */
-export interface Stage {
+export interface StepContext {
   spec: RunSpec;
   files: ReturnType<typeof runFiles>;
   env: Environment;

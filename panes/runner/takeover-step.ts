@@ -2,13 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Exit, TakeoverTask } from '../../src/core/runs/protocol.ts';
 import type { Engine } from '../../src/engines/contract.ts';
-import type { Stage, Step } from './step.ts';
+import type { Step, StepContext } from './step.ts';
 
 /** Gives the window to a CLI's own interface until the person leaves it. Nothing that happens there is seen by us. */
 export async function startTakeover(
   engine: Engine,
   { launch }: TakeoverTask,
-  { spec, env, record, pane }: Stage,
+  { spec, env, record, pane }: StepContext,
 ): Promise<Step> {
   const command = engine.takeOver?.(launch, env);
   if (!command) throw new Error(`${engine.name} has no interface to take over in.`);

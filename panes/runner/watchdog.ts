@@ -29,7 +29,7 @@ export class Watchdog {
   }
 
   /** Anything from the CLI, and any answer from a person, starts the wait for a stall anew. */
-  signOfLife(): void {
+  noteActivity(): void {
     this.silence.refresh();
     if (this.isStalled) this.alarms.stalled(null);
     this.isStalled = false;

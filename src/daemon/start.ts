@@ -30,7 +30,7 @@ import { Registry } from '../engines/plugin-api/registry.ts';
 import { Probes } from '../engines/probe.ts';
 import type { SearchContext } from '../knowledge/search/indexer.ts';
 import { Indexer } from '../knowledge/search/indexer.ts';
-import { startIndexKeeper } from '../knowledge/search/keeper.ts';
+import { startIndexRefresher } from '../knowledge/search/refresher.ts';
 import { createKeyedLock } from '../lib/async/keyed-lock.ts';
 import { createWorker } from '../lib/async/worker.ts';
 import { digestOf } from '../lib/digest.ts';
@@ -178,7 +178,7 @@ export async function startDaemon(
     startMentions(context),
     startScheduler(context),
     startUploadSweeper(context),
-    startIndexKeeper(context),
+    startIndexRefresher(context),
     startAppKeeper(context),
     startNotices(context),
     keepAlive(database, log),

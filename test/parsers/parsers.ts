@@ -17,7 +17,7 @@ import { judge } from '../../src/engines/policy/judge.ts';
 import { installed } from '../../src/install.ts';
 import { referToFile } from '../../src/knowledge/agents/file-references.ts';
 import { Resolver } from '../../src/knowledge/search/code/resolve.ts';
-import { cutUp, headingsIn } from '../../src/knowledge/search/cut.ts';
+import { headingsIn, splitIntoChunks } from '../../src/knowledge/search/cut.ts';
 import { playerFor } from '../../src/lib/markdown/embeds.ts';
 import { mentionsIn, replaceMentions } from '../../src/lib/markdown/mentions.ts';
 import { FILE_ADDRESS, linkUp, nameFor, splitTitle } from '../../src/lib/markdown/wiki.ts';
@@ -235,7 +235,12 @@ export const PARSERS = Object.entries({
   'Markdown in the dashboard': text((said) => markdown(said, 80), MARKDOWN, 300_000),
   'Markdown for a chat': text((body) => draw(chat, { key: 'a', title: 'a', body, format: 'markdown' }), MARKDOWN, MB),
   'a slash command': text((message) => readSlash(message, ['merge', 'model']), ['/', '/merge', '/mrege', '`'], MB),
-  "a document's headings": text((page) => cutUp(page, headingsIn(page)), [...MARKDOWN, '//'], MB, '# A\n\nb\n'),
+  "a document's headings": text(
+    (page) => splitIntoChunks(page, headingsIn(page)),
+    [...MARKDOWN, '//'],
+    MB,
+    '# A\n\nb\n',
+  ),
   'an import': text(
     (specifier) => sources.map((from) => resolver.importsOf(from, [specifier])),
     ['.', '/', '../', '::', 'super::', 'crate::', '*', '.js'],

@@ -1,6 +1,6 @@
 import type { Output } from '../../../src/clients/shared/client.ts';
 import { phraseGlance } from '../../../src/clients/shared/phrases.ts';
-import { isNear, isReached } from '../../../src/core/spend/standing.ts';
+import { isNear, isReached } from '../../../src/core/spend/cap-usage.ts';
 import { aim, gap, join, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
 
 type Glance = Output<'crew.glance'>;

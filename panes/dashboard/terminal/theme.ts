@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'smol-toml';
-import { fileOfTheme } from '../../../src/core/config/looks.ts';
+import { fileOfTheme } from '../../../src/core/config/appearance.ts';
 import { STYLES, type Style } from '../text/line.ts';
 
 interface Look {

@@ -5,7 +5,7 @@ import { defineOperation, inputs } from '../../core/api/operation.ts';
 import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { projectOrGeneral } from '../../core/projects/general.ts';
-import { itemName } from '../../knowledge/agents/shelf-operations.ts';
+import { itemName } from '../../knowledge/agents/library-operations.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { nextTime } from '../../lib/time/schedule.ts';
 import type { Tx } from '../../system/db/store.ts';

@@ -3,7 +3,13 @@ import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { validate } from '../../core/api/server.ts';
 import { PATTERNS } from '../../core/config/patterns.ts';
-import { MOST_MEMBERS, memberSettings, seatName, type TeamSettings, teamSettings } from '../../core/config/teams.ts';
+import {
+  MOST_MEMBERS,
+  memberSettings,
+  type TeamSettings,
+  teamOrMemberName,
+  teamSettings,
+} from '../../core/config/teams.ts';
 import { getProject, requireProject } from '../../core/projects/find.ts';
 import { REPOSITORY_CONFIG } from '../../core/projects/survey.ts';
 import { readAgents, requireAgent } from '../../knowledge/agents/agents.ts';
@@ -49,7 +55,7 @@ export const teamOperations = {
     input: newJob.extend({
       team: z.string().max(100).optional(),
       sharedBy: z
-        .array(seatName)
+        .array(teamOrMemberName)
         .min(2, 'Name two or more agents to share it.')
         .max(MOST_MEMBERS)
         .optional()
@@ -83,10 +89,10 @@ export const teamOperations = {
   'teams.save': defineOperation({
     summary: "Write a team into the repository's config. What is not given stays as it is",
     input: inProject.extend({
-      name: seatName,
+      name: teamOrMemberName,
       isNew: z.boolean().default(false),
       pattern: z.enum(PATTERNS).optional(),
-      leader: seatName.optional(),
+      leader: teamOrMemberName.optional(),
       members: z.array(memberSettings).max(MOST_MEMBERS).optional(),
     }),
     output: teamView,
@@ -110,7 +116,7 @@ export const teamOperations = {
 
   'teams.remove': defineOperation({
     summary: "Take a team out of the repository's config",
-    input: inProject.extend({ name: seatName }),
+    input: inProject.extend({ name: teamOrMemberName }),
     output: teamView,
     async handle(context, { folder, name }) {
       const project = await requireProject(context, folder);
@@ -163,7 +169,7 @@ export const teamOperations = {
       const fits = (one: { name: string; role?: string }) =>
         [one.role, one.name].some((word) => word?.toLowerCase() === role.toLowerCase());
       const agent = (await readAgents(context, project.path)).items.find(fits);
-      const name = validate(seatName, agent?.name ?? role.replace(/\s+/g, '-'));
+      const name = validate(teamOrMemberName, agent?.name ?? role.replace(/\s+/g, '-'));
       const cast =
         job.crew.members.find(fits) ??
         (await castFor(

@@ -45,7 +45,7 @@ export const actingTools = {
         { tool: 'create_job', jobId: newId(), summary, starts: start ? origin : undefined },
         (id) => file(context, project, { ...wishes, backlog: !start, env }, { id, origin }),
       );
-      return describeStanding(await getAgentJob(context.store.db, id));
+      return describeCapUsage(await getAgentJob(context.store.db, id));
     },
   }),
 
@@ -144,11 +144,11 @@ async function projectFor({ store }: SearchContext, { project }: Actor, path: st
 async function standingOf(context: SearchContext, actor: Actor, jobId: string): Promise<string> {
   const job = await getAgentJob(context.store.db, jobId);
   const title = titleFor(actor, job);
-  if (title !== job.title) return describeStanding({ ...job, title, reason: null });
+  if (title !== job.title) return describeCapUsage({ ...job, title, reason: null });
   await noteReading(context, actor, [job]);
-  return describeStanding(job);
+  return describeCapUsage(job);
 }
 
-function describeStanding({ id, title, state, reason }: AgentJob): string {
+function describeCapUsage({ id, title, state, reason }: AgentJob): string {
   return asReference('job', id, { id, title, state, reason });
 }

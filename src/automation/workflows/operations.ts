@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { yamlText } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { validate } from '../../core/api/server.ts';
-import { seatName } from '../../core/config/teams.ts';
+import { teamOrMemberName } from '../../core/config/teams.ts';
 import type { Context } from '../../core/context.ts';
 import { requireProject } from '../../core/projects/find.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
@@ -99,7 +99,7 @@ export const workflowOperations = {
           'conflict',
           `${old?.file ?? name} is not as you opened it, so nothing was saved. Copy your text, then load it again.`,
         );
-      const file = old?.file ?? `${FOLDER}/${validate(seatName, name)}.yaml`;
+      const file = old?.file ?? `${FOLDER}/${validate(teamOrMemberName, name)}.yaml`;
       const content = parseWorkflow(text, file);
       mkdirSync(dirname(join(project.path, file)), { recursive: true });
       if (!isInside(realpathSync(dirname(join(project.path, file))), project.path))

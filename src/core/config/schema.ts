@@ -3,8 +3,8 @@ import { Registry } from '../../engines/plugin-api/registry.ts';
 import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { PERIODS } from '../../lib/time/periods.ts';
-import { ALERTS, themes } from './looks.ts';
-import { seatName, teamSettings } from './teams.ts';
+import { ALERTS, themes } from './appearance.ts';
+import { teamOrMemberName, teamSettings } from './teams.ts';
 
 const command = z.string().max(10_000);
 export const amount = z
@@ -56,7 +56,7 @@ export const projectSettings = z
     pull_requests: z.boolean(),
     reviewer: z.string().max(100),
     teardown: command,
-    teams: z.record(seatName, teamSettings),
+    teams: z.record(teamOrMemberName, teamSettings),
     orchestrate: z.string().min(1).max(4096),
     dev: command,
     preview_idle_seconds: seconds,

@@ -4,13 +4,13 @@ import { PATTERNS } from './patterns.ts';
 
 export const MOST_MEMBERS = 20;
 
-export const seatName = z
+export const teamOrMemberName = z
   .string()
   .regex(/^[A-Za-z\d][\w-]{0,63}$/, 'a name is made of up to 64 letters, digits and dashes');
 const word = z.string().trim().min(1).max(200);
 
 export const memberSettings = z.strictObject({
-  name: seatName,
+  name: teamOrMemberName,
   role: word.optional(),
   agent: word.optional(),
   engine: word.optional(),
@@ -26,13 +26,13 @@ export const teamSettings = z
     members: z
       .array(
         z.union(
-          [seatName, memberSettings],
+          [teamOrMemberName, memberSettings],
           'give a name, or a table with name and any of role, agent, engine, model and tier',
         ),
       )
       .min(2, 'a team needs two or more')
       .max(MOST_MEMBERS),
-    leader: seatName.optional(),
+    leader: teamOrMemberName.optional(),
     max_hops: z.int().min(1).max(1000).optional(),
     max_messages: z.int().min(1).max(1000).optional(),
     max_turns: z.int().min(1).max(10_000).optional(),

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { card, roleOf } from '../decisions/card.ts';
 import { openDecision, voidDecisions } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
-import type { Found } from './files.ts';
+import type { PluginFiles } from './files.ts';
 
 const KIND = 'confirm';
 const OPTIONS = [
@@ -16,7 +16,7 @@ const OPTIONS = [
 /** A question that is withdrawn counts as a no. */
 export async function askToConfirm(
   { store }: Context,
-  { name, path }: Found,
+  { name, path }: PluginFiles,
   question: string,
   details: string,
 ): Promise<boolean> {

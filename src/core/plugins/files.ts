@@ -22,7 +22,7 @@ const MOST_FILES = 200;
 const LARGEST_BYTES = 1_000_000;
 
 /** A module, or a folder with an index module. */
-export interface Found {
+export interface PluginFiles {
   name: string;
   path: string;
   root: string;
@@ -35,7 +35,7 @@ export interface Found {
 export type Content = [name: string, base64: string][];
 
 /** `within` is a project. Nothing that a link leads to outside it is looked at. */
-export function findPlugins(folder: string, within?: string): Found[] {
+export function findPlugins(folder: string, within?: string): PluginFiles[] {
   const names = existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
   return names.flatMap((own) => {
     const path = join(folder, own);
@@ -60,7 +60,7 @@ export function findPlugins(folder: string, within?: string): Found[] {
 }
 
 /** `within` is a project, which no link may lead out of. */
-export function readContent({ name, root, files }: Found, within: string | undefined): Content {
+export function readContent({ name, root, files }: PluginFiles, within: string | undefined): Content {
   if (!/^[a-z][a-z\d_-]{0,29}$/.test(name))
     throw new Refusal('invalid', 'its name must be up to 30 lower-case letters, digits and dashes');
   const paths = files.map((file) => realpathSync(join(root, file)));
@@ -75,7 +75,7 @@ export const textOf = (content: Content) =>
   content.map(([name, base64]) => `// ${name}\n${Buffer.from(base64, 'base64')}`).join('\n');
 
 /** Copies the content that was read, so that no later edit changes what runs. Returns the copy's entry module. */
-export function keepCopy(copies: string, { path, root, entry }: Found, content: Content): string {
+export function keepCopy(copies: string, { path, root, entry }: PluginFiles, content: Content): string {
   const folder = join(copies, `${basename(path)}-${digestOf([path, content]).slice(0, 16)}`);
   if (!existsSync(folder)) {
     const part = join(copies, newId());

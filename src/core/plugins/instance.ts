@@ -12,13 +12,13 @@ import { trustInContent } from '../projects/settings.ts';
 import type { Project } from '../projects/tables.ts';
 import { askAboutContent } from '../projects/trust.ts';
 import { askToConfirm, withdrawQuestions } from './confirm.ts';
-import { type Found, keepCopy, readContent, textOf } from './files.ts';
+import { keepCopy, type PluginFiles, readContent, textOf } from './files.ts';
 
 export const PLUGIN_STATES = ['on', 'untrusted', 'off', 'failed'] as const;
 
 /** One version of one plugin, in the daemon. */
 export class Instance {
-  readonly found: Found;
+  readonly found: PluginFiles;
   /** The repository that it came with. */
   readonly project: Project | undefined;
   readonly settings: Record<string, unknown>;
@@ -32,7 +32,7 @@ export class Instance {
   private earlierHooks: string[] = [];
   private thread: PluginThread | undefined;
 
-  constructor(context: Context, found: Found, project: Project | undefined, settings: Record<string, unknown>) {
+  constructor(context: Context, found: PluginFiles, project: Project | undefined, settings: Record<string, unknown>) {
     this.context = context;
     this.found = found;
     this.project = project;
@@ -44,7 +44,7 @@ export class Instance {
   }
 
   /** Where its loaders' agents and skills are written. */
-  get shelves(): string {
+  get libraryFolder(): string {
     return join(this.context.home.pluginCopies, `shelves-${digestOf(this.found.path).slice(0, 16)}`);
   }
 
@@ -130,17 +130,17 @@ export class Instance {
     return isTrusted === true;
   }
 
-  private async writeOfferedFiles({ themes, shelves, hasSetup }: Offer): Promise<void> {
+  private async writeOfferedFiles({ themes, libraryKinds, hasSetup }: Offer): Promise<void> {
     const { home } = this.context;
-    for (const [name, looks] of Object.entries(themes)) {
+    for (const [name, theme] of Object.entries(themes)) {
       mkdirSync(home.themes, { recursive: true });
-      replaceFile(join(home.themes, `${name}.toml`), stringify(looks));
+      replaceFile(join(home.themes, `${name}.toml`), stringify(theme));
     }
-    rmSync(this.shelves, { recursive: true, force: true });
-    for (const shelf of shelves)
-      for (const { name, text } of await this.call<{ name: string; text: string }[]>(['loaders', shelf])) {
-        const file = `${basename(name).replace(/^\.+/, '')}${shelf === 'skills' ? '/SKILL' : ''}.md`;
-        const path = join(this.shelves, shelf, file);
+    rmSync(this.libraryFolder, { recursive: true, force: true });
+    for (const kind of libraryKinds)
+      for (const { name, text } of await this.call<{ name: string; text: string }[]>(['loaders', kind])) {
+        const file = `${basename(name).replace(/^\.+/, '')}${kind === 'skills' ? '/SKILL' : ''}.md`;
+        const path = join(this.libraryFolder, kind, file);
         mkdirSync(dirname(path), { recursive: true });
         writeFileSync(path, text);
       }

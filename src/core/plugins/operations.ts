@@ -26,12 +26,12 @@ const pluginView = z.object({
 });
 
 function view({ name, found, project, state, fault, digest, offer }: Instance): z.infer<typeof pluginView> {
-  const { engines = [], hooks = [], shelves = [], documents = [], panels = [], commands = {} } = offer ?? {};
+  const { engines = [], hooks = [], libraryKinds = [], documents = [], panels = [], commands = {} } = offer ?? {};
   const kinds = {
     engine: engines.map(({ id }) => id),
     tool: Object.keys(offer?.tools ?? {}),
     hook: hooks,
-    loader: [...shelves, ...documents],
+    loader: [...libraryKinds, ...documents],
     price: Object.keys(offer?.prices ?? {}),
     theme: Object.keys(offer?.themes ?? {}),
     panel: panels,

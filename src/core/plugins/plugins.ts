@@ -15,7 +15,7 @@ import { findPlugins } from './files.ts';
 import { Instance } from './instance.ts';
 import { passEventsOn } from './pass-events.ts';
 
-const LOOK_MS = 5000;
+const POLL_MS = 5000;
 const FOLDER = '.muxcrew/plugins';
 
 /** The plugins that the daemon has loaded. Each use first looks whether their files have changed. */
@@ -54,7 +54,7 @@ export class Plugins {
 
   start(context: Context): Stoppable {
     const { store, log } = context;
-    const keeper = createWorker(
+    const reloader = createWorker(
       async (isFirst: boolean) => {
         if (isFirst) await withdrawQuestions(context);
         const known = isFirst
@@ -65,18 +65,18 @@ export class Plugins {
       },
       (error) => log.error({ error: messageOf(error) }, 'plugins: will try again'),
     );
-    const timer = setInterval(() => keeper.wake(false), LOOK_MS);
+    const timer = setInterval(() => reloader.wake(false), POLL_MS);
     const unlisten = store.listen((events) => {
-      if (events.some(({ type }) => type === 'decision.answered' || type === 'config.changed')) keeper.wake(false);
-      for (const event of events) if (event.type === 'plugin.failed') this.heedRunner(event);
+      if (events.some(({ type }) => type === 'decision.answered' || type === 'config.changed')) reloader.wake(false);
+      for (const event of events) if (event.type === 'plugin.failed') this.onRunnerFault(event);
     });
     const events = passEventsOn(context, this);
-    keeper.wake(true);
+    reloader.wake(true);
     return {
       stop: async () => {
         clearInterval(timer);
         unlisten();
-        await Promise.all([keeper.stop(), events.stop()]);
+        await Promise.all([reloader.stop(), events.stop()]);
         await Promise.all(this.all.map((instance) => instance.stop()));
       },
     };
@@ -90,7 +90,7 @@ export class Plugins {
     );
   }
 
-  private heedRunner({ json }: EventRow): void {
+  private onRunnerFault({ json }: EventRow): void {
     const { entry, fault } = JSON.parse(json);
     this.all.find(({ ref }) => ref?.entry === entry)?.switchOff(fault);
   }

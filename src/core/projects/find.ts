@@ -12,12 +12,12 @@ import { formerProject, moveProject } from './move.ts';
 import { type Project, projects } from './tables.ts';
 
 /** What a folder belongs to. A repository that has had no job yet has a `root` and no `project`. */
-export interface Whereabouts {
+export interface FolderOwner {
   root: string | undefined;
   project: Project | undefined;
 }
 
-export async function locateFolder(context: Context, folder: string): Promise<Whereabouts> {
+export async function locateFolder(context: Context, folder: string): Promise<FolderOwner> {
   const path = realFolder(folder);
   const root = findCheckoutRoot(path);
   const known = await context.store.db.select().from(projects);
@@ -73,7 +73,7 @@ export function realFolder(folder: string): string {
 }
 
 /** Someone who works in a job's worktree means the project that it is of. */
-async function projectOfWorktree({ environments }: Context, path: string, known: Project[]): Promise<Whereabouts> {
+async function projectOfWorktree({ environments }: Context, path: string, known: Project[]): Promise<FolderOwner> {
   const listing = await git({ path, env: environments.plain }, ['worktree', 'list', '--porcelain', '-z']);
   const project = known.find((one) => listing.split('\0').includes(`worktree ${one.path}`));
   return { root: project?.path, project };

@@ -35,7 +35,7 @@ export async function admitRuns(context: AgentContext, hooks: RunHooks): Promise
       queue.filter(({ id }) => !holds.has(id)),
       limits,
     );
-    for (const run of ready) if (!holds.has(run.id) && !waits.has(run.id)) await letIn(context, tx, hooks, run);
+    for (const run of ready) if (!holds.has(run.id) && !waits.has(run.id)) await admitRun(context, tx, hooks, run);
     return [...holds.values()].reduce(
       (next, { until }) => Math.min(next, until?.getTime() ?? next),
       Number.POSITIVE_INFINITY,
@@ -44,7 +44,7 @@ export async function admitRuns(context: AgentContext, hooks: RunHooks): Promise
 }
 
 /** No runner starts before this commits, so a ticket that a crash leaves behind is simply replaced. */
-async function letIn(context: Context, tx: Tx, hooks: RunHooks, entry: Entry): Promise<void> {
+async function admitRun(context: Context, tx: Tx, hooks: RunHooks, entry: Entry): Promise<void> {
   let tokenDigest: string;
   try {
     tokenDigest = issueTicket(context, entry);

@@ -57,7 +57,7 @@ export class Follower {
   }
 
   /** Catches what no file watch reports. It starts no process and, while all is well, asks the database nothing. */
-  patrol(): void {
+  poll(): void {
     for (const [id, run] of this.followed) {
       run.runner ??= runnerOf(this.context.home, id);
       if (!run.runner) continue;
@@ -131,7 +131,7 @@ export class Follower {
     const spec = (existsSync(specFile) ? parseObject(readFileSync(specFile, 'utf8')) : undefined) as
       | RunSpec
       | undefined;
-    await endFamily({ marker: id, founder: run.runner, territory: spec?.ownsCwd ? spec.cwd : undefined });
+    await endFamily({ marker: id, notOlderThan: run.runner, ownFolder: spec?.ownsCwd ? spec.cwd : undefined });
     // The journal may well hold a proper end that has not been read yet.
     while ((await ingest(this.context, this.effects, [id], this.hooks.onFault))[0]?.hasMore);
     const exit: Exit = run.stopBy

@@ -7,7 +7,7 @@ import type { PluginRef } from '../../engines/plugin-api/protocol.ts';
 import type { CustomEngines } from '../../engines/plugin-api/registry.ts';
 import type { Policy, Rule } from '../../engines/policy/types.ts';
 import type { Prices } from '../../engines/price.ts';
-import type { Trail } from '../../system/git/checkpoints/checkpoints.ts';
+import type { CheckpointTarget } from '../../system/git/checkpoints/checkpoints.ts';
 import type { Isolation } from '../../system/process/worktree-environment.ts';
 import type { Answer, Card } from '../decisions/card.ts';
 
@@ -59,7 +59,7 @@ export interface AgentTask {
   policy: Policy;
   limits: { toolCallsPerTurn: number; stallMs: number };
   /** For a run that can change a worktree. */
-  trail?: Trail;
+  trail?: CheckpointTarget;
   prices?: Prices;
   /** What the run may spend in all, in US dollars. */
   budgetUsd?: number | null;

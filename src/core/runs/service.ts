@@ -12,7 +12,7 @@ import type { RunHooks } from './purpose.ts';
 import { findUnended, isLive } from './queue.ts';
 import { runs } from './tables.ts';
 
-const PATROL_MS = 2000;
+const POLL_MS = 2000;
 
 /** Keeps the processes in line with the `runs` table. Starting it is all there is to recovery. */
 export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
@@ -46,19 +46,19 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
   });
 
   let settings: unknown;
-  const patrol = setInterval(async () => {
-    follower.patrol();
+  const poll = setInterval(async () => {
+    follower.poll();
     // An edit by hand can open a slot too.
     const previous = settings;
     settings = await config.current();
     // Compared with the clock each time, since a timer stands still while the machine sleeps.
     if (settings !== previous || Date.now() >= nextLiftAt) admission.wake();
-  }, PATROL_MS);
+  }, POLL_MS);
 
   admission.wake();
   return {
     async stop() {
-      clearInterval(patrol);
+      clearInterval(poll);
       unlisten();
       await admission.stop();
       await Promise.all([launcher.stop(), commandWriter.stop(), follower.stop()]);

@@ -8,8 +8,8 @@ import { spendTotal } from './totals.ts';
 export const spendEffects: Effects = {
   // From its start until its first report, what an agent has spent is unknown, not nothing.
   async 'agent.started'(tx, run, event) {
-    await tx.db.insert(ledger).values({ ...filingOf(run, event), isFinal: false });
-    await addUp(tx, run);
+    await tx.db.insert(ledger).values({ ...ledgerKeysOf(run, event), isFinal: false });
+    await updateJobTotals(tx, run);
   },
 
   async usage(tx, run, event) {
@@ -18,7 +18,7 @@ export const spendEffects: Effects = {
       .delete(ledger)
       .where(and(eq(ledger.jobId, run.ownerId ?? run.jobId), eq(ledger.runId, run.id), not(ledger.isFinal)));
     const rows = models.map((usage) => ({
-      ...filingOf(run, event),
+      ...ledgerKeysOf(run, event),
       isFinal,
       isEstimate: usage.isEstimate === true || !isFinal,
       missesTokens: missesTokens === true,
@@ -30,12 +30,12 @@ export const spendEffects: Effects = {
       usd: typeof usage.usd === 'number' && usage.usd >= 0 && usage.usd < 1e9 ? usage.usd.toFixed(10) : null,
     }));
     if (rows.length > 0) await tx.db.insert(ledger).values(rows);
-    await addUp(tx, run);
+    await updateJobTotals(tx, run);
   },
 };
 
 /** Spend belongs to the moment when it was reported, however much later a daemon reads that. */
-function filingOf(run: Run, event: object) {
+function ledgerKeysOf(run: Run, event: object) {
   const { projectId, engine, feature, tier, agent } = run;
   const reportedAt = new Date('at' in event ? String(event.at) : Number.NaN);
   const now = new Date();
@@ -52,7 +52,7 @@ function filingOf(run: Run, event: object) {
 }
 
 /** A member's spend is filed under its job. Its own total is only a share of that. */
-async function addUp({ db }: Tx, { jobId, ownerId }: Run): Promise<void> {
+async function updateJobTotals({ db }: Tx, { jobId, ownerId }: Run): Promise<void> {
   const totalOf = (which: SQL) =>
     sql`(select ${spendTotal} from ${ledger} where ${ledger.jobId} = ${ownerId ?? jobId} and ${which})`;
   const share = { jobId, spend: totalOf(sql`${ledger.runId} in (select id from runs where runs.job_id = ${jobId})`) };

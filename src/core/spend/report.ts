@@ -88,12 +88,12 @@ function groupsOfCells(spend: SQL) {
 
 /** There are nearly as many jobs as rows, so adding them up by day and model first would save nothing. */
 function jobsInLedger(isAsked: SQL | undefined, limit: number | undefined) {
-  const isDearest = limit
+  const isCostliest = limit
     ? sql`job_id in (select job_id from spenders order by usd desc nulls last, 1 limit ${limit})`
     : undefined;
   return {
     groups: sql`
-      select job_id as key, ${spendTotal} as spend from ${ledger} where ${and(isAsked, isDearest)}
+      select job_id as key, ${spendTotal} as spend from ${ledger} where ${and(isAsked, isCostliest)}
       group by 1 order by sum(usd) desc nulls last, 1`,
     groupCount: sql`select count(*) from spenders`,
   };

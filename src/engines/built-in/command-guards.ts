@@ -50,7 +50,7 @@ const MOST_WRAPPED_WORDS = 40;
 /** Each is looked up on disk, and wrappers within scripts within wrappers multiply them. */
 const MOST_JUDGED_WORDS = 20_000;
 
-interface Scene {
+interface GuardState {
   policy: Policy;
   /** Follows `cd`. Undefined once it has gone somewhere that cannot be told from the text. */
   cwd: string | undefined;
@@ -66,11 +66,11 @@ export function guardCommand(line: ShellLine | undefined, cwd: string, policy: P
   return objections.find((one) => 'refuse' in one) ?? objections[0];
 }
 
-function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Objection> {
+function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<Objection> {
   if (!line || outer.depth > MOST_NESTING) return yield ask('cannot be parsed');
   const downloads =
     outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(basename(word.value))));
-  const scene = { ...outer, depth: outer.depth + 1, downloads };
+  const state = { ...outer, depth: outer.depth + 1, downloads };
   // A `cd` lasts until its subshell ends.
   const folders = new Map<Subshell, string | undefined>();
   function folderOf(shell: Subshell | undefined): string | undefined {
@@ -78,13 +78,13 @@ function* guardLine(line: ShellLine | undefined, outer: Scene): Generator<Object
     return folders.has(shell) ? folders.get(shell) : folderOf(shell.parent);
   }
   for (const command of line.commands) {
-    scene.cwd = folderOf(command.subshell);
+    state.cwd = folderOf(command.subshell);
     const readings = unwrap(command.words);
-    scene.judged.words += readings.reduce((sum, words) => sum + words.length, command.writes.length);
-    if (scene.judged.words > MOST_JUDGED_WORDS) return yield ask('has too many words to be judged');
-    for (const target of command.writes) yield* guardWrite(target, scene);
-    for (const words of readings) yield* guardOne({ ...command, words }, scene, words === command.words);
-    folders.set(command.subshell, scene.cwd);
+    state.judged.words += readings.reduce((sum, words) => sum + words.length, command.writes.length);
+    if (state.judged.words > MOST_JUDGED_WORDS) return yield ask('has too many words to be judged');
+    for (const target of command.writes) yield* guardWrite(target, state);
+    for (const words of readings) yield* guardOne({ ...command, words }, state, words === command.words);
+    folders.set(command.subshell, state.cwd);
   }
 }
 
@@ -96,7 +96,7 @@ function unwrap(words: ShellWord[]): ShellWord[][] {
   return [words, ...words.slice(1, MOST_WRAPPED_WORDS).map((_, index) => words.slice(index + 1))];
 }
 
-function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): Generator<Objection> {
+function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boolean): Generator<Objection> {
   const [name, ...rest] = command.words;
   if (!name) return;
   if (!name.isLiteral && isOutermost) yield ask('runs a program whose name is computed');
@@ -104,13 +104,13 @@ function* guardOne(command: SimpleCommand, scene: Scene, isOutermost: boolean): 
   const args = valuesOf(rest);
   const danger = dangerOf(program, args);
   if (danger) yield ask(danger);
-  const listed = scene.policy.alwaysAsk?.find((pattern) => isListed(pattern, [program, ...args]));
+  const listed = state.policy.alwaysAsk?.find((pattern) => isListed(pattern, [program, ...args]));
   if (listed) yield ask(`is on the always_ask list (${listed})`);
-  if (program === 'git' && leavesWorktree(command, scene)) yield ask('aims git at another checkout');
-  if (rest.some((word) => place(word, scene) === 'home')) yield ask("reaches into muxcrew's home");
-  yield* guardScript(program, command, scene);
-  for (const target of writtenBy(program, rest)) yield* guardWrite(target, scene);
-  if (program === 'cd' || program === 'pushd') scene.cwd = folderAfter(rest.at(-1), scene);
+  if (program === 'git' && leavesWorktree(command, state)) yield ask('aims git at another checkout');
+  if (rest.some((word) => place(word, state) === 'home')) yield ask("reaches into muxcrew's home");
+  yield* guardScript(program, command, state);
+  for (const target of writtenBy(program, rest)) yield* guardWrite(target, state);
+  if (program === 'cd' || program === 'pushd') state.cwd = folderAfter(rest.at(-1), state);
 }
 
 // Options may come between the words, as in `kubectl -n prod delete`, so they need only come in order.
@@ -128,24 +128,24 @@ function isListed(pattern: string, [program, ...args]: string[]): boolean {
 function* guardScript(
   program: string,
   { words: [, ...rest], isFed }: SimpleCommand,
-  scene: Scene,
+  state: GuardState,
 ): Generator<Objection> {
   const isShell = SHELLS.has(program) || program === 'eval';
   if (!isShell && !INTERPRETERS.test(program)) return;
   const operands = rest.filter((word) => !word.value.startsWith('-'));
   const isComputed = operands.some((word) => !word.isLiteral);
   const readsScript = isFed && (operands.length === 0 || rest.some((word) => /^-s?$/.test(word.value)));
-  if (scene.downloads && (readsScript || isComputed)) return yield ask('runs a download as a script');
+  if (state.downloads && (readsScript || isComputed)) return yield ask('runs a download as a script');
   if (!isShell) return;
   const isInline = program === 'eval' || hasFlag(valuesOf(rest), /c/);
   if (readsScript || (isInline && isComputed)) return yield ask('runs a script that is computed');
   if (!isInline) return;
   const scripts = valuesOf(operands);
-  for (const script of program === 'eval' ? [scripts.join(' ')] : scripts) yield* guardLine(parseShell(script), scene);
+  for (const script of program === 'eval' ? [scripts.join(' ')] : scripts) yield* guardLine(parseShell(script), state);
 }
 
-function* guardWrite(target: ShellWord, scene: Scene): Generator<Objection> {
-  const where = place(target, scene);
+function* guardWrite(target: ShellWord, state: GuardState): Generator<Objection> {
+  const where = place(target, state);
   if (where === 'protected') yield { refuse: `${target.value} is on the never-write list` };
   else if (where === 'home') yield { refuse: `${target.value} is in muxcrew's home` };
   else if (where === 'outside' && target.value !== '/dev/null') yield ask('writes outside the worktree');
@@ -167,23 +167,23 @@ function writtenBy(program: string, words: ShellWord[]): ShellWord[] {
   return program === 'sed' && hasFlag(valuesOf(words), /i/, '--in-place') ? operands.slice(1) : [];
 }
 
-function leavesWorktree({ words, assigned }: SimpleCommand, scene: Scene): boolean {
+function leavesWorktree({ words, assigned }: SimpleCommand, state: GuardState): boolean {
   if (assigned.some((name) => /^GIT_(DIR|WORK_TREE)$/.test(name))) return true;
   if (words.some(({ value }) => /^--(git-dir|work-tree)/.test(value))) return true;
   // Only a -C before the subcommand names a folder.
-  let cwd = scene.cwd;
+  let cwd = state.cwd;
   for (let at = 1; words[at]?.value.startsWith('-'); at += /^-[cC]$/.test(words[at]?.value ?? '') ? 2 : 1) {
-    if (words[at]?.value === '-C') cwd = folderAfter(words[at + 1], { ...scene, cwd });
+    if (words[at]?.value === '-C') cwd = folderAfter(words[at + 1], { ...state, cwd });
   }
-  return cwd === undefined || !isInWorktree(placeOf('.', cwd, scene.policy));
+  return cwd === undefined || !isInWorktree(placeOf('.', cwd, state.policy));
 }
 
-function folderAfter(word: ShellWord | undefined, { cwd }: Scene): string | undefined {
+function folderAfter(word: ShellWord | undefined, { cwd }: GuardState): string | undefined {
   if (!word?.isLiteral || /^[~-]/.test(word.value)) return undefined;
   return word.value.startsWith('/') ? word.value : cwd && resolve(cwd, word.value);
 }
 
-function place({ value }: ShellWord, { cwd, policy }: Scene) {
+function place({ value }: ShellWord, { cwd, policy }: GuardState) {
   return placeOf(value.replace(/^\$(HOME\b|\{HOME\})/, '~'), cwd ?? '/', policy);
 }
 

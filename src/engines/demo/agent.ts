@@ -4,7 +4,7 @@ import { newId } from '../../lib/ids.ts';
 import { createLineSplitter } from '../../lib/text/lines.ts';
 import type { AgentEvent, ModelUsage, Reply, TurnResult, Verdict } from '../contract.ts';
 import { NO_TOKENS } from '../events.ts';
-import { perform, type Stage } from './perform.ts';
+import { perform, type StepContext } from './perform.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';
 import { stepsFor } from './script.ts';
 
@@ -34,7 +34,7 @@ function receive(line: string): void {
 
 async function takeTurn(message: string): Promise<TurnResult> {
   turn = new AbortController();
-  const stage: Stage = {
+  const context: StepContext = {
     signal: turn.signal,
     emit,
     permit: (call) => request((id) => ({ type: 'permission', id, call })),
@@ -49,10 +49,10 @@ async function takeTurn(message: string): Promise<TurnResult> {
         used.push({ ...NO_SPEND, usd: null, ...step.use });
         emit({ type: 'usage', isFinal: false, models: used });
       }
-      await perform(step, stage);
+      await perform(step, context);
     }
   } catch (error) {
-    if (!stage.signal.aborted) throw error;
+    if (!context.signal.aborted) throw error;
     return { outcome: 'interrupted' };
   }
   return { outcome: 'succeeded', text };

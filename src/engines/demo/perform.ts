@@ -12,23 +12,23 @@ import { toolCalledEvent } from '../events.ts';
 import type { Step } from './script.ts';
 
 /** What a step can use. `signal` fires when the turn is interrupted. */
-export interface Stage {
+export interface StepContext {
   signal: AbortSignal;
   emit(event: AgentEvent): void;
   permit(call: ToolCall): Promise<Verdict>;
   inquire(question: Question): Promise<Reply>;
 }
 
-export async function perform(step: Step, stage: Stage): Promise<void> {
-  const { signal } = stage;
-  const say = (text: string) => stage.emit({ type: 'message', role: 'assistant', text });
+export async function perform(step: Step, context: StepContext): Promise<void> {
+  const { signal } = context;
+  const say = (text: string) => context.emit({ type: 'message', role: 'assistant', text });
   if ('say' in step) say(step.say);
   if ('pauseMs' in step) await sleep(step.pauseMs, undefined, { signal });
   if ('waitFor' in step) while (!existsSync(step.waitFor)) await sleep(20, undefined, { signal });
   if ('print' in step) process.stdout.write(readFileSync(step.print));
   if ('exit' in step) process.exit(step.exit);
   if ('ask' in step) {
-    const reply = await stage.inquire(step.ask);
+    const reply = await context.inquire(step.ask);
     say('answers' in reply ? `You chose ${reply.answers.join(' and ')}.` : reply.declined);
   }
   if ('tool' in step) {
@@ -38,16 +38,16 @@ export async function perform(step: Step, stage: Stage): Promise<void> {
       summary: details,
       action: { kind: 'other', tool: `mcp__muxcrew__${step.tool}`, details },
     };
-    await useTool(call, stage, () => callTool(step.tool, step.input, signal));
+    await useTool(call, context, () => callTool(step.tool, step.input, signal));
   }
   if ('read' in step) {
     const call: ToolCall = { name: 'Read', summary: step.read, action: { kind: 'read', paths: [step.read] } };
-    await useTool(call, stage, async () => readFileSync(step.read, 'utf8'));
+    await useTool(call, context, async () => readFileSync(step.read, 'utf8'));
   }
   if ('write' in step) {
     const diff = diffOfWrite(step.write, process.cwd(), step.content);
     const call: ToolCall = { name: 'Edit', summary: step.write, action: { kind: 'edit', paths: [step.write], diff } };
-    await useTool(call, stage, async () => {
+    await useTool(call, context, async () => {
       mkdirSync(dirname(step.write), { recursive: true });
       writeFileSync(step.write, step.content);
       return '';
@@ -55,24 +55,24 @@ export async function perform(step: Step, stage: Stage): Promise<void> {
   }
   if ('run' in step) {
     const call: ToolCall = { name: 'Run', summary: step.run, action: { kind: 'command', command: step.run } };
-    await useTool(call, stage, (edited) => runShell(edited ?? step.run, signal));
+    await useTool(call, context, (edited) => runShell(edited ?? step.run, signal));
   }
 }
 
 async function useTool(
   call: ToolCall,
-  stage: Stage,
+  context: StepContext,
   act: (edited: string | undefined) => Promise<string>,
 ): Promise<void> {
   const id = newId();
-  stage.emit(toolCalledEvent(id, call, call.summary));
-  const verdict = await stage.permit(call);
-  if (!verdict.allowed) return stage.emit({ type: 'tool.finished', id, status: 'denied', output: verdict.message });
+  context.emit(toolCalledEvent(id, call, call.summary));
+  const verdict = await context.permit(call);
+  if (!verdict.allowed) return context.emit({ type: 'tool.finished', id, status: 'denied', output: verdict.message });
   await act(verdict.command).then(
-    (output) => stage.emit({ type: 'tool.finished', id, status: 'ok', output }),
-    (error) => stage.emit({ type: 'tool.finished', id, status: 'error', output: messageOf(error) }),
+    (output) => context.emit({ type: 'tool.finished', id, status: 'ok', output }),
+    (error) => context.emit({ type: 'tool.finished', id, status: 'error', output: messageOf(error) }),
   );
-  stage.signal.throwIfAborted();
+  context.signal.throwIfAborted();
 }
 
 async function runShell(command: string, signal: AbortSignal): Promise<string> {

@@ -90,9 +90,9 @@ export function localEngine(runtime: Runtime): Engine {
       });
       const model = wanted
         ? models.find((one) => [wanted, `${wanted}:latest`].includes(one.id))
-        : (models.find((one) => !shortcoming(runtime, one)) ?? models[0]);
+        : (models.find((one) => !whyUnusable(runtime, one)) ?? models[0]);
       if (!model) throw new Refusal('conflict', `${name} has no model "${wanted}". See: muxcrew models ${id}`);
-      const objection = shortcoming(runtime, model);
+      const objection = whyUnusable(runtime, model);
       if (objection) throw new Refusal('conflict', objection);
       return model.id;
     },
@@ -103,7 +103,7 @@ export function localEngine(runtime: Runtime): Engine {
   };
 }
 
-function shortcoming(runtime: Runtime, { id, callsTools, context }: LocalModel): string | undefined {
+function whyUnusable(runtime: Runtime, { id, callsTools, context }: LocalModel): string | undefined {
   if (callsTools === false)
     return `${id} has no tool calling, so it cannot edit files or run commands. Choose another: muxcrew models ${runtime.id}`;
   if (context === undefined || context >= SMALLEST_CONTEXT) return undefined;

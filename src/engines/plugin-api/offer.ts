@@ -58,7 +58,7 @@ export function offerOf(plugin: Plugin): Offer {
     commands: Object.fromEntries(Object.entries(commands).map(([name, { description }]) => [name, description])),
     panels: Object.keys(plugin.panels ?? {}),
     hooks: HOOKS.filter((name) => hooks[name]),
-    shelves: (['agents', 'skills'] as const).filter((shelf) => loaders[shelf]),
+    libraryKinds: (['agents', 'skills'] as const).filter((kind) => loaders[kind]),
     documents: Object.keys(loaders.documents ?? {}),
     hasSetup: plugin.setup !== undefined,
     tools,

@@ -15,7 +15,7 @@ export interface Offer extends Required<Pick<Plugin, 'prices' | 'themes'>> {
   commands: Record<string, string>;
   panels: string[];
   hooks: string[];
-  shelves: ('agents' | 'skills')[];
+  libraryKinds: ('agents' | 'skills')[];
   documents: string[];
   hasSetup: boolean;
 }

@@ -4,7 +4,7 @@ import { Registry } from '../../engines/plugin-api/registry.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { listField, textField } from './front-matter.ts';
-import { type Contents, type Entry, findIn, isSameName, readShelf, requireIn, type Shelf } from './library.ts';
+import { type Contents, type Entry, findIn, type ItemKind, isSameName, readLibrary, requireIn } from './library.ts';
 
 export const agentView = z.object({
   name: z.string(),
@@ -23,7 +23,7 @@ export const agentView = z.object({
 });
 export type Agent = z.infer<typeof agentView>;
 
-export const AGENTS: Shelf<Agent> = {
+export const AGENTS: ItemKind<Agent> = {
   noun: 'agent',
   otherFolders: ['.claude/agents'],
   pattern: '**/*.md',
@@ -33,7 +33,7 @@ export const AGENTS: Shelf<Agent> = {
 
 /** The files' agents, with what the config says of each laid over them. */
 export async function readAgents(context: AgentContext, root: string | undefined): Promise<Contents<Agent>> {
-  const [contents, home] = await Promise.all([readShelf(context, AGENTS, root), context.config.current()]);
+  const [contents, home] = await Promise.all([readLibrary(context, AGENTS, root), context.config.current()]);
   for (const [name, settings] of Object.entries(home.agents ?? {})) {
     if (contents.faults.some((fault) => isSameName(fault.name, name))) continue;
     const agent = findIn(contents, name) ?? { name, description: settings.role ?? '', path: null, persona: '' };

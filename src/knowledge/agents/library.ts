@@ -36,7 +36,7 @@ export interface Fault {
 export type Named = { name: string; path: string | null };
 
 /** A kind of Markdown file that is read in place. */
-export interface Shelf<Item extends { name: string }> {
+export interface ItemKind<Item extends { name: string }> {
   noun: 'agent' | 'skill';
   /** In a project, besides `.muxcrew`. */
   otherFolders: string[];
@@ -51,22 +51,22 @@ export interface Contents<Item> {
 }
 
 /** The first folder that has a name wins: the project's, those of `[sources]`, the home's, then the plugins'. */
-export async function readShelf<Item extends Named>(
+export async function readLibrary<Item extends Named>(
   context: AgentContext,
-  shelf: Shelf<Item>,
+  kind: ItemKind<Item>,
   root: string | undefined,
 ): Promise<Contents<Item>> {
   const contents: Contents<Item> = { items: [], faults: [] };
-  for (const folder of (await foldersOf(context, shelf, root)).filter(existsSync)) {
+  for (const folder of (await foldersOf(context, kind, root)).filter(existsSync)) {
     const options = { cwd: folder, absolute: true, caseSensitiveMatch: false, ignore: ['**/README.md'], deep: 3 };
-    for (const path of (await glob(shelf.pattern, options)).sort()) {
+    for (const path of (await glob(kind.pattern, options)).sort()) {
       let text = '';
       try {
         // A repository that you have only cloned must not be able to put your other files into a prompt.
         if (root && isInside(folder, root) && !isInside(realpathSync(path), root))
           throw new Refusal('invalid', LINKS_OUT);
         text = await readText(path, LARGEST_FILE_BYTES);
-        addItem(contents, shelf.read(toEntry(path, text)), folder);
+        addItem(contents, kind.read(toEntry(path, text)), folder);
       } catch (error) {
         const name = /^name:[ \t]*["']?([^\s"']+)/im.exec(text)?.[1] ?? nameOfFile(path);
         contents.faults.push({ name, path, message: messageOf(error).replace(`${path} is`, 'It is') });
@@ -78,15 +78,15 @@ export async function readShelf<Item extends Named>(
 
 async function foldersOf(
   context: AgentContext,
-  shelf: Shelf<{ name: string }>,
+  kind: ItemKind<{ name: string }>,
   root: string | undefined,
 ): Promise<string[]> {
-  const key = `${shelf.noun}s` as const;
+  const key = `${kind.noun}s` as const;
   const sources = (await context.config.current()).sources?.[key] ?? [];
   await context.plugins.sync(context);
   const named = [
     join('.muxcrew', key),
-    ...shelf.otherFolders,
+    ...kind.otherFolders,
     ...sources.map((path) => path.replace(/^~(?=\/)/, homedir())),
   ];
   return [
@@ -94,7 +94,7 @@ async function foldersOf(
     join(context.home.root, key),
     ...context.plugins
       .working(root === undefined ? undefined : { path: root })
-      .map(({ shelves }) => join(shelves, key)),
+      .map(({ libraryFolder }) => join(libraryFolder, key)),
   ];
 }
 
@@ -131,13 +131,13 @@ export function pathIn({ items, faults }: Contents<Named>, name: string): string
 
 /** Writes only what would load. */
 export async function saveTo<Item extends { name: string }>(
-  shelf: Shelf<Item>,
+  kind: ItemKind<Item>,
   path: string,
   text: string,
 ): Promise<Item> {
   if (Buffer.byteLength(text) > LARGEST_FILE_BYTES)
     throw new Refusal('invalid', `It is over the limit of ${LARGEST_FILE_BYTES} bytes. Shorten it.`);
-  const item = shelf.read(toEntry(path, text));
+  const item = kind.read(toEntry(path, text));
   await refuseCredentials(text);
   mkdirSync(dirname(path), { recursive: true });
   saveFile(path, text);

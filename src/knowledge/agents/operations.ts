@@ -10,21 +10,21 @@ import { AGENTS, agentView, readAgents } from './agents.ts';
 import { noteView, viewNote } from './brain.ts';
 import { installSkills } from './install-skill.ts';
 import { findIn } from './library.ts';
+import { announceChange, itemName, libraryOperations, rootOf } from './library-operations.ts';
 import { memoriesOf } from './memories.ts';
-import { announceChange, itemName, rootOf, shelfOperations } from './shelf-operations.ts';
 import { readSkills, SKILLS } from './skills.ts';
 import { memories } from './tables.ts';
 
 const text = z.string();
 const skillView = z.object({ name: text, description: text, path: text, body: text });
 
-const agents = shelfOperations(
+const agents = libraryOperations(
   AGENTS,
   readAgents,
   agentView,
   'description: What it is for\n# tools: Read, Grep, Glob\n# tier: medium\n---\n\nSay who it is, and how it works.\n',
 );
-const skills = shelfOperations(
+const skills = libraryOperations(
   SKILLS,
   readSkills,
   skillView,
@@ -33,7 +33,7 @@ const skills = shelfOperations(
 const oneAgent = z.strictObject({ folder: inputs.folder.optional(), name: itemName });
 
 /** An agent whose file is gone still has its memories. */
-async function recall(context: AgentContext, { folder, name }: z.output<typeof oneAgent>) {
+async function memoriesFor(context: AgentContext, { folder, name }: z.output<typeof oneAgent>) {
   const agent = findIn(await readAgents(context, await rootOf(context, folder)), name);
   return memoriesOf(context.store.db, (await projectOrGeneral(context, folder)).id, agent?.name ?? name);
 }
@@ -54,7 +54,7 @@ export const agentOperations = {
     summary: 'List what an agent remembers of a project, latest first',
     input: oneAgent,
     output: z.array(noteView),
-    handle: async (context, input) => (await recall(context, input)).map(viewNote),
+    handle: async (context, input) => (await memoriesFor(context, input)).map(viewNote),
   }),
 
   'agents.forget': defineOperation({
@@ -62,16 +62,16 @@ export const agentOperations = {
     input: oneAgent.extend({ ids: z.union([z.array(inputs.id).max(1000), z.literal('all')]) }),
     output: z.array(noteView).describe('Those that were removed'),
     async handle(context, { ids, ...which }) {
-      const all = await recall(context, which);
+      const all = await memoriesFor(context, which);
       const startingWith = (prefix: string) => all.filter(({ id }) => id.startsWith(prefix));
       const named = (prefix: string) =>
         theOnly(startingWith(prefix), 'memory', prefix, `muxcrew agent memories ${which.name}`);
-      const doomed = ids === 'all' ? all : ids.map(named);
+      const removed = ids === 'all' ? all : ids.map(named);
       await context.store.transact(async (tx) => {
-        await tx.db.delete(memories).where(amongIdsOf(memories.id, doomed));
+        await tx.db.delete(memories).where(amongIdsOf(memories.id, removed));
         tx.emit({ jobId: null }, { type: 'library.changed' });
       });
-      return doomed.map(viewNote);
+      return removed.map(viewNote);
     },
   }),
 

@@ -1,14 +1,14 @@
 import { dirname } from 'node:path';
 import type { AgentContext } from '../../core/agent-context.ts';
 import type { Reference } from './frame.ts';
-import { type Contents, type Entry, readShelf, requireIn, type Shelf } from './library.ts';
+import { type Contents, type Entry, type ItemKind, readLibrary, requireIn } from './library.ts';
 
 export type Skill = Omit<Entry, 'fields'>;
 
 /** Where `npx skills add` puts what is for every agent. */
 export const INSTALLED_SKILLS = '.agents/skills';
 
-export const SKILLS: Shelf<Skill> = {
+export const SKILLS: ItemKind<Skill> = {
   noun: 'skill',
   otherFolders: [INSTALLED_SKILLS, '.claude/skills'],
   pattern: '*/SKILL.md',
@@ -17,7 +17,7 @@ export const SKILLS: Shelf<Skill> = {
 };
 
 export function readSkills(context: AgentContext, root: string | undefined): Promise<Contents<Skill>> {
-  return readShelf(context, SKILLS, root);
+  return readLibrary(context, SKILLS, root);
 }
 
 export function referTo({ name, path, body }: Skill): Reference {

@@ -24,7 +24,7 @@ const MOST_NAMES = 50;
 const ABOVE_A_SYMBOL = /^\s*(\/\/|\/?\*|#|@)/;
 
 /** Cuts a text where its symbols or headings begin, and what is still too long at a blank line. */
-export function cutUp(text: string, symbols: CodeSymbol[]): Chunk[] {
+export function splitIntoChunks(text: string, symbols: CodeSymbol[]): Chunk[] {
   const lines = text.split('\n');
   const starts = new Set(topsOf(symbols, lines));
   const namesAt = lines.map((): string[] => []);

@@ -29,7 +29,7 @@ export class Indexer {
   constructor(home: Home) {
     this.home = home;
     this.model = { models: home.models };
-    this.heed(process.env);
+    this.useModelFrom(process.env);
   }
 
   get pid(): number | undefined {
@@ -37,7 +37,7 @@ export class Indexer {
   }
 
   /** Takes the model's folder and download address from a caller's environment, which may be newer than the daemon's. */
-  heed({ MUXCREW_MODEL_DIR: folder, HF_ENDPOINT: endpoint }: NodeJS.ProcessEnv): void {
+  useModelFrom({ MUXCREW_MODEL_DIR: folder, HF_ENDPOINT: endpoint }: NodeJS.ProcessEnv): void {
     this.model = {
       models: this.home.models,
       folder: folder || process.env.MUXCREW_MODEL_DIR || undefined,

@@ -5,8 +5,8 @@ import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { connect } from '../../system/db/open.ts';
 import { locateHome } from '../../system/home/paths.ts';
 import { databaseUrlOf } from '../../system/home/service-environment.ts';
+import { createMethods } from './methods.ts';
 import type { Progress, Reply, Request } from './protocol.ts';
-import { createWorkshop } from './workshop.ts';
 
 const REPORT_MS = 100;
 
@@ -19,7 +19,7 @@ const db = drizzle(connect(home, databaseUrlOf(home), { max: 4 }), {
 });
 
 let reportedAt = 0;
-const methods = createWorkshop(db, (projectId) => (progress: Progress) => {
+const methods = createMethods(db, (projectId) => (progress: Progress) => {
   if (progress.done > 0 && performance.now() - reportedAt < REPORT_MS) return;
   reportedAt = performance.now();
   send({ projectId, progress });

@@ -58,7 +58,7 @@ export const searchOperations = {
     }),
     output: statusView.extend({ changed: z.int() }),
     async handle(context: SearchContext, { folder, afresh, env }) {
-      if (env) context.indexer.heed(env);
+      if (env) context.indexer.useModelFrom(env);
       const project = await requireProject(context, folder);
       const changed = await scanProject(context, project, afresh);
       await embedProject(context, project.id, true);
@@ -84,7 +84,7 @@ export const searchOperations = {
     }),
     output: origin.extend({ hits: z.array(hitView), warnings }),
     async handle(context: SearchContext, { folder, query, env, ...options }) {
-      if (env) context.indexer.heed(env);
+      if (env) context.indexer.useModelFrom(env);
       return search(context, await requireProject(context, folder), query, options);
     },
   }),

@@ -4,7 +4,7 @@ import { readDocument } from '../documents/reader.ts';
 import { languageOf } from './code/languages.ts';
 import { type CodeSymbol, MOST_SYMBOLS, outlineOf } from './code/outline.ts';
 import { parserFor } from './code/parsers.ts';
-import { type Chunk, cutUp, headingsIn } from './cut.ts';
+import { type Chunk, headingsIn, splitIntoChunks } from './cut.ts';
 
 export interface Content {
   language: string | null;
@@ -41,14 +41,21 @@ export async function contentOf(path: string, bytes: Buffer, isSpace: boolean, p
       ? outlineOf(parser, language, text)
       : { symbols: /\.mdx?$/i.test(path) ? headingsIn(text) : [], specifiers: [] };
   const symbols = all.slice(0, MOST_SYMBOLS);
-  return { language: language?.name ?? 'text', lines, symbols, specifiers, chunks: cutUp(text, symbols), isGenerated };
+  return {
+    language: language?.name ?? 'text',
+    lines,
+    symbols,
+    specifiers,
+    chunks: splitIntoChunks(text, symbols),
+    isGenerated,
+  };
 }
 
 async function contentOfDocument(path: string, bytes: Buffer, plugin?: string): Promise<Content> {
   const parts = await readDocument(path, bytes, plugin);
   const symbols = isPlainDocument(path) && /\.md$/i.test(path) ? headingsIn(parts[0]?.text ?? '') : [];
   const chunks = parts.flatMap(({ place, text, header, skipped = 0 }) =>
-    cutUp(text, symbols).map((chunk) => ({
+    splitIntoChunks(text, symbols).map((chunk) => ({
       ...chunk,
       place,
       startLine: chunk.startLine + skipped,

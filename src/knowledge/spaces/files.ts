@@ -16,7 +16,7 @@ import { isSecretUnder } from '../search/listing.ts';
 
 const MOST_AT_ONCE = 10_000;
 
-export interface Arrival {
+export interface NewFile {
   /** Where it is now. */
   path: string;
   /** What it is called in the space. */
@@ -24,7 +24,7 @@ export interface Arrival {
 }
 
 /** A folder stands for the files in it, and keeps its shape. */
-export async function arrivalsFrom(paths: string[]): Promise<Arrival[]> {
+export async function listNewFiles(paths: string[]): Promise<NewFile[]> {
   const lists = paths.map(async (path) =>
     statSync(path, { throwIfNoEntry: false })?.isDirectory()
       ? (await glob('**', { cwd: path, followSymbolicLinks: false, ignore: ['**/node_modules', '**/~$*'] }))
@@ -39,21 +39,21 @@ export async function arrivalsFrom(paths: string[]): Promise<Arrival[]> {
 }
 
 /** Copies in each that can be read. One bad file never stops the rest. */
-export async function takeIn(context: SearchContext, space: Project, arrivals: Arrival[], replace: boolean) {
+export async function addFiles(context: SearchContext, space: Project, files: NewFile[], replace: boolean) {
   const [added, refused]: [string[], { path: string; message: string }[]] = [[], []];
-  for (const arrival of arrivals)
+  for (const file of files)
     try {
-      added.push(await takeOne(context, space, arrival, replace));
+      added.push(await addFile(context, space, file, replace));
     } catch (error) {
-      refused.push({ path: arrival.name, message: messageOf(error) });
+      refused.push({ path: file.name, message: messageOf(error) });
     }
   return { added, refused };
 }
 
-async function takeOne(
+async function addFile(
   context: SearchContext,
   space: Project,
-  { path, name }: Arrival,
+  { path, name }: NewFile,
   replace: boolean,
 ): Promise<string> {
   const found = statSync(path, { throwIfNoEntry: false });

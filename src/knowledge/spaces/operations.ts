@@ -16,14 +16,14 @@ import type { SearchContext } from '../search/indexer.ts';
 import { filePath } from '../search/operations.ts';
 import { embedProject, freshIndex, scanProject } from '../search/refresh.ts';
 import { indexedFiles } from '../search/tables.ts';
-import { type Arrival, arrivalsFrom, removeDocument, takeIn } from './files.ts';
+import { addFiles, listNewFiles, type NewFile, removeDocument } from './files.ts';
 
 const inSpace = z.strictObject({ folder: inputs.folder });
 const plainName = z
   .string()
   .regex(/^[^/\0.][^/\0]{0,199}$/, 'give a name of up to 200 characters, with no slash and no dot at its start');
 const replace = z.boolean().default(false).describe('Overwrite a file of the same name');
-const intake = z.object({
+const addedView = z.object({
   added: z.array(z.string()),
   refused: z.array(z.object({ path: z.string(), message: z.string() })),
 });
@@ -34,8 +34,8 @@ async function requireSpace(context: Context, folder: string): Promise<Project> 
   throw new Refusal('conflict', `${folder} is not in a document space. To make one: muxcrew space new FOLDER`);
 }
 
-async function fill(context: SearchContext, space: Project, arrivals: Arrival[], mayReplace: boolean) {
-  const result = await takeIn(context, space, arrivals, mayReplace);
+async function addAndIndex(context: SearchContext, space: Project, files: NewFile[], mayReplace: boolean) {
+  const result = await addFiles(context, space, files, mayReplace);
   await scanProject(context, space);
   void embedProject(context, space.id, !context.indexer.faults.has(space.id));
   return result;
@@ -66,23 +66,28 @@ export const spaceOperations = {
   'spaces.add': defineOperation({
     summary: 'Copy files or folders into a space',
     input: inSpace.extend({ paths: z.array(inputs.folder).min(1).max(10_000), replace, env: inputs.env }),
-    output: intake,
+    output: addedView,
     async handle(context: SearchContext, input) {
-      if (input.env) context.indexer.heed(input.env);
-      return fill(context, await requireSpace(context, input.folder), await arrivalsFrom(input.paths), input.replace);
+      if (input.env) context.indexer.useModelFrom(input.env);
+      return addAndIndex(
+        context,
+        await requireSpace(context, input.folder),
+        await listNewFiles(input.paths),
+        input.replace,
+      );
     },
   }),
 
   'spaces.upload': defineOperation({
     summary: 'Put one file into a space',
     input: inSpace.extend({ name: plainName, base64: base64UpTo(LARGEST_UPLOAD_BYTES), replace }),
-    output: intake,
+    output: addedView,
     async handle(context: SearchContext, { folder, name, base64, ...input }) {
       const space = await requireSpace(context, folder);
       const scratch = mkdtempSync(join(context.home.root, 'upload-'));
       try {
         await writeFile(join(scratch, 'file'), base64, 'base64');
-        return await fill(context, space, [{ path: join(scratch, 'file'), name }], input.replace);
+        return await addAndIndex(context, space, [{ path: join(scratch, 'file'), name }], input.replace);
       } finally {
         await rm(scratch, { recursive: true });
       }

@@ -7,9 +7,9 @@ import { attachedPages, pages, type WikiPage } from './tables.ts';
 /** An agent must know whether a person stands behind what it reads. */
 export async function referToPage(db: Db, page: WikiPage): Promise<Reference> {
   const { number, title, text } = await revisionOf(db, page);
-  const standing =
+  const review =
     page.revision === null ? 'unreviewed: an agent proposed it, and no person has approved it' : 'published';
-  return { kind: 'wiki', name: `@${page.name}, revision ${number} (${standing})`, text: `# ${title}\n\n${text}` };
+  return { kind: 'wiki', name: `@${page.name}, revision ${number} (${review})`, text: `# ${title}\n\n${text}` };
 }
 
 export function pagesOfJob(db: Db, jobId: string): Promise<WikiPage[]> {

@@ -1,5 +1,5 @@
 import { Refusal } from '../refusal.ts';
-import { slipsBetween, suggest } from './nearest.ts';
+import { suggest, typosBetween } from './nearest.ts';
 
 /**
  * The command that a message begins with, and the text after it. A mistyped one is refused, before it costs a turn.
@@ -13,7 +13,7 @@ export function readSlash<Name extends string>(
   if (!word) return undefined;
   const name = names.find((one) => one === word);
   if (name) return { name, rest };
-  if (rest.trim() && names.every((one) => slipsBetween(word, one) > 1)) return undefined;
+  if (rest.trim() && names.every((one) => typosBetween(word, one) > 1)) return undefined;
   const commands = names.map((one) => `/${one}`);
   const advice = suggest(`/${word}`, commands);
   throw new Refusal('invalid', `There is no command /${word}. ${advice} To send it as text, put it in backticks.`);

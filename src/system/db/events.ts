@@ -11,7 +11,7 @@ export interface EventFilter {
   skip?: string[];
 }
 
-interface Stretch {
+interface JobEventRange {
   jobId: string;
   after?: number;
   before?: number;
@@ -31,7 +31,7 @@ export async function readEvents(
 }
 
 /** One job's events nearest to a cursor, oldest first. With no cursor, its latest. */
-export async function readStretch(db: Db, { jobId, after, before, types, limit }: Stretch): Promise<string[]> {
+export async function readJobEvents(db: Db, { jobId, after, before, types, limit }: JobEventRange): Promise<string[]> {
   const which = and(
     eq(events.jobId, jobId),
     after === undefined ? undefined : gt(events.seq, after),

@@ -50,7 +50,7 @@ export async function withIdentity(checkout: Checkout): Promise<Checkout> {
 }
 
 /** What the worktree is in the middle of, if its files are not fit to commit. */
-export async function unfinishedBusiness(worktree: Checkout): Promise<string | undefined> {
+export async function whyNotCommittable(worktree: Checkout): Promise<string | undefined> {
   const folder = privateFolder(worktree.path);
   if (['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(folder, name)))) return 'a rebase is unfinished';
   const unmerged = await unmergedFiles(worktree);

@@ -30,7 +30,7 @@ export async function wasMadeInPlace(worktree: Checkout, path: string): Promise<
 }
 
 /** Makes a nested repository a plain folder. Its history goes to `keepAt`. */
-export async function dissolveRepository(worktree: Checkout, path: string, keepAt: string): Promise<void> {
+export async function unnestRepository(worktree: Checkout, path: string, keepAt: string): Promise<void> {
   const history = join(worktree.path, path, '.git');
   if (existsSync(history)) await cp(history, keepAt, { recursive: true, verbatimSymlinks: true });
   await git(worktree, ['update-index', '--force-remove', '--', path]);

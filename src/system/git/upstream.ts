@@ -34,7 +34,7 @@ async function ownRefOf(repo: Checkout, { tracking }: Upstream) {
  * Fetches with no way to ask for anything, and gives git's words if that fails. It writes a ref of muxcrew's own: a
  * tracking ref that moved unseen would make the person's `push --force-with-lease` overwrite their colleagues' work.
  */
-export async function fetchUnasked(repo: Checkout, upstream: Upstream): Promise<string | undefined> {
+export async function fetchInBackground(repo: Checkout, upstream: Upstream): Promise<string | undefined> {
   const { folder, ref } = await ownRefOf(repo, upstream);
   const { GIT_SSH_COMMAND, GIT_SSH } = repo.env;
   const ssh = GIT_SSH_COMMAND ?? ((await tryGit(repo, ['config', 'core.sshCommand'])).stdout || (GIT_SSH ? '' : 'ssh'));

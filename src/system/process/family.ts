@@ -14,9 +14,9 @@ export interface Family {
   /** Members seen earlier, whose own children belong too. */
   known?: ProcessId[];
   /** No member started before this process, so the environments of older ones are not read. */
-  founder?: ProcessId;
+  notOlderThan?: ProcessId;
   /** A folder that only this family works in. */
-  territory?: string;
+  ownFolder?: string;
 }
 
 /** Ends every process of the family, and no other. */
@@ -31,7 +31,7 @@ export async function endFamily(family: Family): Promise<void> {
 }
 
 export function findFamily(family: Family): ProcessInfo[] {
-  const oldest = family.founder?.startedAt ?? 0;
+  const oldest = family.notOlderThan?.startedAt ?? 0;
   const candidates = processTable.all().filter(({ pid, startedAt }) => startedAt >= oldest && pid !== process.pid);
   const members = new Map(candidates.filter((one) => belongs(one, family)).map((one) => [one.pid, one]));
   // A Map visits what is added while it is walked, so this reaches every generation.
@@ -41,12 +41,12 @@ export function findFamily(family: Family): ProcessInfo[] {
   return [...members.values()];
 }
 
-function belongs(one: ProcessInfo, { marker, known = [], territory }: Family): boolean {
+function belongs(one: ProcessInfo, { marker, known = [], ownFolder }: Family): boolean {
   if (known.some(({ pid, startedAt }) => pid === one.pid && startedAt === one.startedAt)) return true;
   const environment = processTable.environment(one.pid);
   if (environment.includes(`${FAMILY_VARIABLE}=${marker}`)) return true;
   // What `setsid env -i` leaves: no marker and no parent. A person's shell or editor there has a terminal or a HOME.
   const isStray = one.parent === 1 && !one.hasTerminal && !environment.includes('HOME=');
   const folder = isStray ? processTable.folder(one.pid) : undefined;
-  return territory !== undefined && folder !== undefined && isInside(folder, territory);
+  return ownFolder !== undefined && folder !== undefined && isInside(folder, ownFolder);
 }

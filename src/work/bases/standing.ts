@@ -4,7 +4,7 @@ import type { Context } from '../../core/context.ts';
 import { bases } from '../../core/projects/tables.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Checkout } from '../../system/git/run.ts';
-import { countAgainstUpstream, fetchUnasked, upstreamOf } from '../../system/git/upstream.ts';
+import { countAgainstUpstream, fetchInBackground, upstreamOf } from '../../system/git/upstream.ts';
 import { hasCheckout, selectTasks } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkouts } from '../workspaces/tables.ts';
@@ -26,7 +26,7 @@ export async function refreshStanding({ store }: Context, base: Base, fetches: b
   const { projectId, branch, repo } = base;
   const upstream = await upstreamOf(repo, branch);
   const isFetched = upstream !== undefined && upstream.remote !== '.' && fetches;
-  const failure = isFetched ? await fetchUnasked(repo, upstream) : undefined;
+  const failure = isFetched ? await fetchInBackground(repo, upstream) : undefined;
   const counts = upstream && (await countAgainstUpstream(repo, branch, upstream));
   const [before] = await store.db.select().from(bases).where(isBase(base));
   const fault = isFetched

@@ -16,7 +16,7 @@ import { frame, type Reference } from '../../knowledge/agents/frame.ts';
 import { isImage } from '../../knowledge/attachments/files.ts';
 import { indexOf } from '../../knowledge/search/refresh.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import type { Trail } from '../../system/git/checkpoints/checkpoints.ts';
+import type { CheckpointTarget } from '../../system/git/checkpoints/checkpoints.ts';
 import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
@@ -140,7 +140,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   };
 }
 
-function trailOf({ home }: Context, { job, project, workplace }: Site): Trail {
+function trailOf({ home }: Context, { job, project, workplace }: Site): CheckpointTarget {
   const jobId = worktreeOf(job) ? job.id : ownerOf(job);
   if (!project.inPlace) return { jobId, gitFolder: privateFolder(workplace.path) };
   const gitFolder = historyFolder(home, job.projectId);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { listFiles, MOST_FILES } from '../../core/projects/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { PAGE_SIZE, readStretch } from '../../system/db/events.ts';
+import { PAGE_SIZE, readJobEvents } from '../../system/db/events.ts';
 import { Json } from '../../system/db/json.ts';
 import { findJob } from './find.ts';
 import { siteOf } from './site.ts';
@@ -27,7 +27,7 @@ export const readingOperations = {
     }),
     output: z.array(z.looseObject({ seq: z.int(), type: z.string() })),
     async handle({ store: { db } }, { id, ...stretch }) {
-      const lines = await readStretch(db, { jobId: (await findJob(db, id)).id, ...stretch });
+      const lines = await readJobEvents(db, { jobId: (await findJob(db, id)).id, ...stretch });
       return new Json(`[${lines.join(',')}]`);
     },
   }),

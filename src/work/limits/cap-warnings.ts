@@ -1,7 +1,7 @@
 import type { Context } from '../../core/context.ts';
 import type { Effects } from '../../core/runs/purpose.ts';
 import { subjectOf } from '../../core/runs/queue.ts';
-import { describeStanding, isNear } from '../../core/spend/standing.ts';
+import { describeCapUsage, isNear } from '../../core/spend/cap-usage.ts';
 import { capWarnings } from '../../core/spend/tables.ts';
 import { budgetsOfJobs } from '../jobs/caps.ts';
 import { subjectOfCap } from './budget-decision.ts';
@@ -18,7 +18,7 @@ export function warningEffects(context: Context): Effects {
           .values({ cap: subjectOfCap(cap) })
           .onConflictDoNothing()
           .returning();
-        if (isNew) tx.emit(subjectOf(run), { type: 'cap.warning', kind: cap.kind, text: `${describeStanding(cap)}.` });
+        if (isNew) tx.emit(subjectOf(run), { type: 'cap.warning', kind: cap.kind, text: `${describeCapUsage(cap)}.` });
       }
     },
   };

@@ -1,7 +1,7 @@
 import { gt } from 'drizzle-orm';
 import type { Gate } from '../../core/agent-context.ts';
 import type { Hold } from '../../core/runs/hold.ts';
-import { isReached } from '../../core/spend/standing.ts';
+import { isReached } from '../../core/spend/cap-usage.ts';
 import { engineStates } from '../../core/spend/tables.ts';
 import { dollars } from '../../lib/text/quantities.ts';
 import { clockTime, dayOf } from '../../lib/time/periods.ts';

@@ -9,7 +9,7 @@ import {
   hasIdentity,
   moveHead,
   signedCommit,
-  unfinishedBusiness,
+  whyNotCommittable,
   withBranchAt,
 } from '../../system/git/commit.ts';
 import type { Change } from '../../system/git/fork.ts';
@@ -39,7 +39,7 @@ export type Committed =
 export function commitWork(context: Context, site: TaskSite, mayAskForMessage: boolean): Promise<Committed> {
   const { job, repo, workplace } = site;
   return context.inWorktree(workplace.path, async (): Promise<Committed> => {
-    const unfinished = await unfinishedBusiness(workplace);
+    const unfinished = await whyNotCommittable(workplace);
     if (unfinished) return { objection: 'The work cannot be committed', output: unfinished };
     const notes: string[] = [];
     const objection = await gatherWork(site, notes);

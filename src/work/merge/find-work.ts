@@ -7,7 +7,7 @@ import { asWorktree, commitTree, putBack } from '../../system/git/checkpoints/sn
 import { moveHead, returnToBranch, signedCommit } from '../../system/git/commit.ts';
 import { tryMerges } from '../../system/git/conflicts.ts';
 import { forkPoint } from '../../system/git/fork.ts';
-import { dissolveRepository, newNestedRepositories, wasMadeInPlace } from '../../system/git/nested.ts';
+import { newNestedRepositories, unnestRepository, wasMadeInPlace } from '../../system/git/nested.ts';
 import { commitsOfBranchSince, type Move, movesSinceHandIn } from '../../system/git/reflog.ts';
 import { branchTip, currentBranch, isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
@@ -92,7 +92,7 @@ async function dissolveNested(site: TaskSite, notes: string[]): Promise<Objectio
       };
     const common = await git(workplace, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
     const keptAt = join(common, 'muxcrew', `nested-${job.id}-${newId()}.git`);
-    await dissolveRepository(workplace, path, keptAt);
+    await unnestRepository(workplace, path, keptAt);
     notes.push(`${path} had been made a repository of its own. It is a plain folder now, and its .git is ${keptAt}.`);
     for (const inner of await newNestedRepositories(workplace, from)) paths.add(inner);
   }

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { pageRank } from '../../../src/knowledge/search/code/page-rank.ts';
 import { Resolver } from '../../../src/knowledge/search/code/resolve.ts';
-import { cutUp } from '../../../src/knowledge/search/cut.ts';
+import { splitIntoChunks } from '../../../src/knowledge/search/cut.ts';
 import { contentOf } from '../../../src/knowledge/search/read.ts';
 
 const read = (path, text) => contentOf(path, Buffer.from(text), false);
@@ -60,7 +60,7 @@ test('cutting loses no character, and its lines hold its text', () => {
   const line = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constant(''), fc.constant('long '.repeat(400)));
   fc.assert(
     fc.property(fc.array(line, { maxLength: 40 }), (lines) => {
-      const chunks = cutUp(lines.join('\n'), []);
+      const chunks = splitIntoChunks(lines.join('\n'), []);
       expect(
         chunks
           .map(({ text }) => text)

@@ -1,6 +1,6 @@
 import { extraFacts } from '../../../../src/clients/shared/job-extras.ts';
 import { describeModels, describeSources, describeTier, tokens } from '../../../../src/clients/shared/phrases.ts';
-import { describeStanding, isNear } from '../../../../src/core/spend/standing.ts';
+import { describeCapUsage, isNear } from '../../../../src/core/spend/cap-usage.ts';
 import { shorten } from '../../../../src/lib/text/clip.ts';
 import { printable } from '../../../../src/lib/text/printable.ts';
 import { compact, cost, describeSize, duration } from '../../../../src/lib/text/quantities.ts';
@@ -106,7 +106,7 @@ export function drawRuns(job: Job, width: number): Line[] {
           .map(({ used, beside }) => `${used} (${beside})`)
           .join('\n'),
       ],
-      ['caps', caps.map(describeStanding).join('\n'), caps.some(isNear) ? 'warn' : 'plain'],
+      ['caps', caps.map(describeCapUsage).join('\n'), caps.some(isNear) ? 'warn' : 'plain'],
       ['skills', job.skills.join(', ')],
       ['attached', job.attachments.map(({ path }) => path).join('\n')],
       ['agent', [job.agent && `@${job.agent}`, job.engine, job.model, job.mode].filter(Boolean).join(' · ')],

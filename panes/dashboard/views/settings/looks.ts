@@ -1,5 +1,5 @@
 import type { Key } from '../../../../src/clients/shared/setting-keys.ts';
-import { ALERTS, themes } from '../../../../src/core/config/looks.ts';
+import { ALERTS, themes } from '../../../../src/core/config/appearance.ts';
 
 export const LOOK_KEYS: Key[] = [
   {

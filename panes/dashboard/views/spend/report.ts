@@ -6,7 +6,7 @@ import {
   nameOfGroup,
   tokens,
 } from '../../../../src/clients/shared/phrases.ts';
-import { describeStanding, isNear, isReached } from '../../../../src/core/spend/standing.ts';
+import { describeCapUsage, isNear, isReached } from '../../../../src/core/spend/cap-usage.ts';
 import { bar } from '../../../../src/lib/markdown/charts.ts';
 import { compact, cost } from '../../../../src/lib/text/quantities.ts';
 import { facts, table } from '../../text/layout.ts';
@@ -28,7 +28,7 @@ export function drawSummary({ total, cacheShare, caps, allowances }: Report, wid
       ...caps.map(
         (cap): Fact => [
           'cap',
-          `${gauge(isReached(cap) ? 1 : cap.spentUsd / cap.limitUsd)} ${describeStanding(cap)}`,
+          `${gauge(isReached(cap) ? 1 : cap.spentUsd / cap.limitUsd)} ${describeCapUsage(cap)}`,
           styleOf(cap),
         ],
       ),

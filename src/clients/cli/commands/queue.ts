@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { describeStanding, isNear } from '../../../core/spend/standing.ts';
+import { describeCapUsage, isNear } from '../../../core/spend/cap-usage.ts';
 import { PLACES, type Place, PRIORITIES, type Priority } from '../../../work/board/priorities.ts';
 import type { Output } from '../../shared/client.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
@@ -81,7 +81,7 @@ function print(session: Session, queue: Output<'queue.list'>): Promise<void> {
       ...pauses.map(
         ({ engine, reason }) => paint.yellow(reason) + paint.dim(` · muxcrew queue resume ${engine ?? ''}`.trimEnd()),
       ),
-      ...(dailyCap ? [(isNear(dailyCap) ? paint.yellow : paint.dim)(describeStanding(dailyCap))] : []),
+      ...(dailyCap ? [(isNear(dailyCap) ? paint.yellow : paint.dim)(describeCapUsage(dailyCap))] : []),
       ...(rows.length > 0 ? ['', await renderTable(COLUMNS, rows, paint.dim)] : []),
     ].join('\n'),
   );

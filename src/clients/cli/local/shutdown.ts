@@ -31,7 +31,7 @@ async function stopAgents(home: Home): Promise<void> {
     panes.map(async ({ runId }) => {
       const runner = runnerOf(home, runId);
       await stop(runner);
-      await endFamily({ marker: runId, founder: runner });
+      await endFamily({ marker: runId, notOlderThan: runner });
     }),
   );
   await tmux.stop();

@@ -1,4 +1,4 @@
-import { describeStanding, isNear, isReached } from '../../../core/spend/standing.ts';
+import { describeCapUsage, isNear, isReached } from '../../../core/spend/cap-usage.ts';
 import { indent, shorten } from '../../../lib/text/clip.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { printable } from '../../../lib/text/printable.ts';
@@ -18,7 +18,7 @@ export function renderOutcome(job: Job, paint: Palette): string {
   const near = ENDED_STATES.includes(job.state)
     ? []
     : job.caps.filter((cap) => isNear(cap) && !(job.isHeld && isReached(cap)));
-  const warnings = near.map((cap) => paint.yellow(`  ${describeStanding(cap)}`));
+  const warnings = near.map((cap) => paint.yellow(`  ${describeCapUsage(cap)}`));
   const pull = job.pullRequest?.isOpen ? [`  ${oneLine(job.pullRequest.url)}`] : [];
   return [headline(job, paint), ...reason, ...pull, ...warnings, ...nextSteps(job, paint)].join('\n');
 }
@@ -71,7 +71,7 @@ function factsOf(job: Job, paint: Palette): [name: string, value: string | null]
     ['port', job.port === null ? null : String(job.port)],
     ['spend', `${cost(job.spend)} ${paint.dim(`(${tokens(job.spend)})`)}`],
     ['models', paintModels(job, paint).join('\n')],
-    ['caps', job.caps.map((cap) => (isNear(cap) ? paint.yellow : String)(describeStanding(cap))).join('\n')],
+    ['caps', job.caps.map((cap) => (isNear(cap) ? paint.yellow : String)(describeCapUsage(cap))).join('\n')],
     ['runs', paintRuns(job, paint)],
     ['brief', job.brief.trim() === job.title ? null : printable(shorten(job.brief.trim(), 1000))],
     ['plan', paintPlan(job, paint)],

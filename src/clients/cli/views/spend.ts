@@ -1,4 +1,4 @@
-import { describeStanding, isNear } from '../../../core/spend/standing.ts';
+import { describeCapUsage, isNear } from '../../../core/spend/cap-usage.ts';
 import { bar, sparkline } from '../../../lib/markdown/charts.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { compact, cost, dollars } from '../../../lib/text/quantities.ts';
@@ -54,7 +54,7 @@ function summarise(
     ['cost', `${paint.bold(cost(total))} ${paint.dim(`(${describeSources(total)})`)}`],
     ['tokens', tokens(total)],
     ...(shown.length > 1 ? [['daily', trend] as [string, string]] : []),
-    ...caps.map((cap): [string, string] => ['cap', (isNear(cap) ? paint.yellow : String)(describeStanding(cap))]),
+    ...caps.map((cap): [string, string] => ['cap', (isNear(cap) ? paint.yellow : String)(describeCapUsage(cap))]),
     ...allowances.map((allowance): [string, string] => [
       'allowance',
       (isLow(allowance) ? paint.yellow : String)(describeAllowance(allowance)),

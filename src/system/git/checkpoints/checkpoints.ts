@@ -8,7 +8,7 @@ import { STAND_IN_IDENTITY } from '../identity.ts';
 import { copiesIn, type Git, hideMadeFolders, unstageOthersChanges, type Worktree } from '../own-changes.ts';
 
 /** Where a job's checkpoints go. */
-export interface Trail {
+export interface CheckpointTarget {
   jobId: string;
   /** git's own folder for the worktree, or the repository in the home for a folder that is edited in place. */
   gitFolder: string;

@@ -1,4 +1,4 @@
-import { describeStanding } from '../../../../core/spend/standing.ts';
+import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
 import { describeSources, tokens } from '../../../shared/phrases.ts';
@@ -48,7 +48,7 @@ export function About({ job }: { job: Job }) {
     Check: job.checkCommand,
     Cost: `${cost(spend)} (${describeSources(spend)})`,
     Tokens: tokens(spend),
-    Caps: job.caps.map(describeStanding).join('\n'),
+    Caps: job.caps.map(describeCapUsage).join('\n'),
     Runs: runs
       .map((run) => `${run.purpose}: ${run.outcome ?? run.state}${run.engine ? `, ${costAmongFacts(run.spend)}` : ''}`)
       .join('\n'),

@@ -1,6 +1,6 @@
 import { useMemo } from 'react';
+import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { GROUPINGS, type Grouping } from '../../../../core/spend/groupings.ts';
-import { describeStanding } from '../../../../core/spend/standing.ts';
 import { cost } from '../../../../lib/text/quantities.ts';
 import { PERIODS, type Period } from '../../../../lib/time/periods.ts';
 import { describeAllowance, describeSources, nameOfGroup, tokens } from '../../../shared/phrases.ts';
@@ -37,7 +37,7 @@ function Report({ report }: { report: Output<'spend.report'> }) {
     Cost: `${cost(total)} (${describeSources(total)})`,
     Cached: cacheShare !== null && `${Math.floor(cacheShare * 100)}% of input`,
     Tokens: tokens(total),
-    Caps: caps.map(describeStanding).join('\n'),
+    Caps: caps.map(describeCapUsage).join('\n'),
     Allowances: allowances.map(describeAllowance).join('\n'),
   };
   return (

@@ -13,7 +13,7 @@ import { prunePassages, scan } from './scan.ts';
 import { embedMissing, Vectors } from './vectors.ts';
 
 /** What the indexer's process does, and what it keeps in memory between requests. */
-export function createWorkshop(db: Db, reportOn: (projectId: string) => Report): Methods {
+export function createMethods(db: Db, reportOn: (projectId: string) => Report): Methods {
   const inTurn = createKeyedLock();
   const embedders = new Map<string, Promise<Embedder>>();
   /** By project: its vectors as they were loaded, and the model that all of its passages have one from. */

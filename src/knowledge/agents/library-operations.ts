@@ -8,13 +8,13 @@ import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import {
   type Contents,
+  type ItemKind,
   LARGEST_FILE_BYTES,
   NAME,
   type Named,
   pathIn,
   removeFrom,
   requireIn,
-  type Shelf,
   saveTo,
 } from './library.ts';
 
@@ -31,13 +31,13 @@ export function announceChange({ store }: AgentContext): Promise<void> {
 }
 
 /** What agents and skills have in common: they are listed, read, saved and removed alike. */
-export function shelfOperations<View extends z.ZodType<Named>>(
-  shelf: Shelf<z.input<View> & Named>,
-  read: (context: AgentContext, root: string | undefined) => Promise<Contents<ReturnType<typeof shelf.read>>>,
+export function libraryOperations<View extends z.ZodType<Named>>(
+  kind: ItemKind<z.input<View> & Named>,
+  read: (context: AgentContext, root: string | undefined) => Promise<Contents<ReturnType<typeof kind.read>>>,
   view: View,
   template: string,
 ) {
-  const { noun } = shelf;
+  const { noun } = kind;
   const scope = z.strictObject({ folder: inputs.folder.optional() });
   const contentsOf = async (context: AgentContext, folder: string | undefined) =>
     read(context, await rootOf(context, folder));
@@ -94,7 +94,7 @@ export function shelfOperations<View extends z.ZodType<Named>>(
         const top = inProject
           ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')
           : context.home.root;
-        const item = await saveTo(shelf, existing ?? join(top, `${noun}s`, shelf.fileOf(name)), text);
+        const item = await saveTo(kind, existing ?? join(top, `${noun}s`, kind.fileOf(name)), text);
         await announceChange(context);
         return item;
       },

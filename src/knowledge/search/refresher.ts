@@ -11,15 +11,15 @@ import type { SearchContext } from './indexer.ts';
 import { isBehind, refreshQuietly } from './refresh.ts';
 import { indexes } from './tables.ts';
 
-const LOOK_MS = 5000;
-const TELL_MS = 1000;
+const POLL_MS = 5000;
+const NOTIFY_MS = 1000;
 
 /** Refreshes each index whose HEAD has moved, as it does when a job lands. Until one has, it runs no git. */
-export function startIndexKeeper(context: SearchContext): Stoppable {
+export function startIndexRefresher(context: SearchContext): Stoppable {
   const { store, indexer, log } = context;
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'indexes: will try again');
   const seen = new Map<string, string>();
-  const keeper = createWorker(async () => {
+  const refresher = createWorker(async () => {
     for (const { projects: project, indexes: state } of await store.db
       .select()
       .from(indexes)
@@ -30,27 +30,27 @@ export function startIndexKeeper(context: SearchContext): Stoppable {
       if (await isBehind(context, project, state)) void refreshQuietly(context, project);
     }
   }, onError);
-  const timer = setInterval(() => keeper.wake(), LOOK_MS);
+  const timer = setInterval(() => refresher.wake(), POLL_MS);
   const unlisten = store.listen(
     (events) =>
-      events.some(({ type, json }) => type === 'job.state' && JSON.parse(json).state === 'done') && keeper.wake(),
+      events.some(({ type, json }) => type === 'job.state' && JSON.parse(json).state === 'done') && refresher.wake(),
   );
 
-  let toldAt = 0;
-  const teller = createWorker(
+  let notifiedAt = 0;
+  const notifier = createWorker(
     () => store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'index.progress' })),
     onError,
   );
   indexer.onProgress = (projectId) => {
-    if (indexer.progress.has(projectId) && Date.now() - toldAt < TELL_MS) return;
-    toldAt = Date.now();
-    teller.wake();
+    if (indexer.progress.has(projectId) && Date.now() - notifiedAt < NOTIFY_MS) return;
+    notifiedAt = Date.now();
+    notifier.wake();
   };
   return {
     async stop() {
       clearInterval(timer);
       unlisten();
-      await Promise.all([keeper.stop(), teller.stop()]);
+      await Promise.all([refresher.stop(), notifier.stop()]);
       indexer.stop();
     },
   };
