@@ -18,7 +18,7 @@ import { readAgentOutput } from './agent-output.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
 import { FolderCheckpointer } from './folder-checkpointer.ts';
-import type { EngineAndGuards } from './plugins.ts';
+import type { GuardedEngine } from './plugins.ts';
 import { Requests } from './requests.ts';
 import { RunBudget } from './run-budget.ts';
 import type { Step, StepContext } from './step.ts';
@@ -58,7 +58,7 @@ export class AgentStep implements Step {
 
   /** Starts the CLI and gives it the prompt. */
   static async start(
-    { engine, findObjection }: EngineAndGuards,
+    { engine, findObjection }: GuardedEngine,
     task: AgentTask,
     context: StepContext,
   ): Promise<AgentStep> {

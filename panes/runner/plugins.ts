@@ -8,17 +8,14 @@ import type { Policy } from '../../src/engines/policy/types.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import type { StepContext } from './step.ts';
 
-export interface EngineAndGuards {
+export interface GuardedEngine {
   engine: Engine;
   /** The guards' objection to a call, if any. A refusal outranks a question. */
   findObjection(call: ToolCall, policy: Policy): Promise<Objection | undefined>;
 }
 
 /** The run's engine and guards, as its spec has fixed them. */
-export async function loadEngineAndGuards(
-  task: AgentTask | TakeoverTask,
-  context: StepContext,
-): Promise<EngineAndGuards> {
+export async function loadGuardedEngine(task: AgentTask | TakeoverTask, context: StepContext): Promise<GuardedEngine> {
   const { customEngines = {}, plugins } = task.kind === 'agent' ? task : {};
   const own = plugins?.engine ? [await loadEngines(plugins.engine, context)] : [];
   const { engines, guards } = new Registry(

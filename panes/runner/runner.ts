@@ -25,7 +25,7 @@ import { worktreeAt } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
-import { loadEngineAndGuards } from './plugins.ts';
+import { loadGuardedEngine } from './plugins.ts';
 import { runFinally, startShell } from './shell-step.ts';
 import type { Step, StepContext } from './step.ts';
 import { startTakeover } from './takeover-step.ts';
@@ -125,7 +125,7 @@ export class Runner {
       const installs = join(isolation.gitFolder, 'muxcrew-installs');
       context.env = await withCopiesHidden(withOwnInstalls(context.env, installs), worktree);
     }
-    const loaded = await loadEngineAndGuards(task, context);
+    const loaded = await loadGuardedEngine(task, context);
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(loaded, task, context) : startTakeover(loaded.engine, task, context),
     );

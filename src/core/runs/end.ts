@@ -25,8 +25,8 @@ export async function endRun(tx: Tx, hooks: RunHooks, runId: string, exit: Exit,
   const unsaid = unapplied.flatMap(({ body }) => (body.type === 'say' ? [body.text] : []));
   tx.emit(subjectOf(run), { type: 'run.ended', purpose: run.purpose, outcome: exit.outcome });
   if (run.ownerId) tx.emit({ jobId: run.ownerId }, { type: 'job.crew' });
-  const unreadMessages = [...unread, ...unsaid];
-  const error = await attempt(tx, (inner) => purposeOf(hooks, run).onEnd(inner, run, exit, unreadMessages));
+  const undelivered = [...unread, ...unsaid];
+  const error = await attempt(tx, (inner) => purposeOf(hooks, run).onEnd(inner, run, exit, undelivered));
   if (error)
-    await hooks.onFault(tx, run, `muxcrew could not store how its run ended: ${messageOf(error)}`, unreadMessages);
+    await hooks.onFault(tx, run, `muxcrew could not store how its run ended: ${messageOf(error)}`, undelivered);
 }

@@ -1,5 +1,6 @@
 import { and, eq, not, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { NO_TOKENS } from '../../engines/events.ts';
 import type { Db } from '../../system/db/store.ts';
 import { runs } from '../runs/tables.ts';
 import { ledger } from './tables.ts';
@@ -22,10 +23,7 @@ export const NO_SPEND: Spend = {
   reportedUsd: 0,
   estimatedUsd: 0,
   unknownCount: 0,
-  inputTokens: 0,
-  outputTokens: 0,
-  cacheReadTokens: 0,
-  cacheWriteTokens: 0,
+  ...NO_TOKENS,
   partial: false,
 };
 

@@ -18,7 +18,7 @@ export class CodexDriver implements Driver {
   private readonly meter = new Meter();
   private readonly calls = new Map<string, ToolCall>();
   /** Messages that have not shown up in the conversation yet. */
-  private readonly unreadMessages: string[] = [];
+  private readonly pending: string[] = [];
   /** Messages go out one after another, each knowing whether a turn is on. */
   private sending: Promise<unknown>;
   private inFlight = 0;
@@ -47,7 +47,7 @@ export class CodexDriver implements Driver {
 
   say(text: string, images: Image[] = []): void {
     const input = [...images.map(({ path }) => ({ type: 'localImage', path })), { type: 'text', text }];
-    this.unreadMessages.push(text);
+    this.pending.push(text);
     this.inFlight += 1;
     this.sending = this.sending
       .then(() => this.deliver(input))
@@ -63,7 +63,7 @@ export class CodexDriver implements Driver {
   }
 
   unread(): string[] {
-    return this.unreadMessages;
+    return this.pending;
   }
 
   receive(message: Record<string, unknown>): void {
@@ -159,8 +159,7 @@ export class CodexDriver implements Driver {
 
   private onItemStarted(item: Item): void {
     for (const { text } of item.type === 'userMessage' ? item.content : []) {
-      if (text !== undefined && this.unreadMessages.includes(text))
-        this.unreadMessages.splice(this.unreadMessages.indexOf(text), 1);
+      if (text !== undefined && this.pending.includes(text)) this.pending.splice(this.pending.indexOf(text), 1);
     }
     const call = describeItem(item, this.cwd);
     if (!call) return;

@@ -41,14 +41,8 @@ export async function contentOf(path: string, bytes: Buffer, isSpace: boolean, p
       ? outlineOf(parser, language, text)
       : { symbols: /\.mdx?$/i.test(path) ? headingsIn(text) : [], specifiers: [] };
   const symbols = all.slice(0, MOST_SYMBOLS);
-  return {
-    language: language?.name ?? 'text',
-    lines,
-    symbols,
-    specifiers,
-    chunks: splitIntoChunks(text, symbols),
-    isGenerated,
-  };
+  const chunks = splitIntoChunks(text, symbols);
+  return { language: language?.name ?? 'text', lines, symbols, specifiers, chunks, isGenerated };
 }
 
 async function contentOfDocument(path: string, bytes: Buffer, plugin?: string): Promise<Content> {

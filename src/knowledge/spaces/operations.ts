@@ -69,12 +69,8 @@ export const spaceOperations = {
     output: addedView,
     async handle(context: SearchContext, input) {
       if (input.env) context.indexer.useModelFrom(input.env);
-      return addAndIndex(
-        context,
-        await requireSpace(context, input.folder),
-        await listNewFiles(input.paths),
-        input.replace,
-      );
+      const space = await requireSpace(context, input.folder);
+      return addAndIndex(context, space, await listNewFiles(input.paths), input.replace);
     },
   }),
 

@@ -66,14 +66,10 @@ export function connect(home: Home, url: string | undefined, options: postgres.O
 /** Refuses if the server does not answer. The private one may still be replaying its log, and gets time for that. */
 export async function awaitAnswer(client: postgres.Sql, url: string | undefined): Promise<void> {
   let cause = '';
-  const answers = () =>
-    client`select 1`.then(
-      () => true,
-      (error) => {
-        cause = messageOf(error);
-        return false;
-      },
-    );
+  const noteCause = (error: unknown) => {
+    cause = messageOf(error);
+  };
+  const answers = async () => (await client`select 1`.catch(noteCause)) !== undefined;
   if (await until(answers, url ? 0 : 30_000)) return;
   throw new Refusal(
     'unavailable',
