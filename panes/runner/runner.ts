@@ -10,6 +10,7 @@ import {
   type ShellTask,
   type Ticket,
 } from '../../src/core/runs/protocol.ts';
+import { warningEvent } from '../../src/engines/events.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { withFlushingGit } from '../../src/system/git/durable.ts';
 import { withCopiesHidden } from '../../src/system/git/hide-copies.ts';
@@ -20,13 +21,13 @@ import { identify, type ProcessId } from '../../src/system/process/identity.ts';
 import { withOwnInstalls } from '../../src/system/process/own-installs.ts';
 import { environmentIn } from '../../src/system/process/worktree-environment.ts';
 import { AgentStep } from './agent-step.ts';
-import { gitIn } from './git.ts';
+import { worktreeAt } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
 import { Pane } from './pane.ts';
-import { equip } from './plugins.ts';
+import { loadGuardedEngine } from './plugins.ts';
 import { runFinally, startShell } from './shell-step.ts';
-import type { Stage, Step } from './step.ts';
+import type { Step, StepContext } from './step.ts';
 import { startTakeover } from './takeover-step.ts';
 
 const LAST_DRAW_MS = 500;
@@ -35,7 +36,7 @@ const LAST_DRAW_MS = 500;
 export class Runner {
   readonly pane: Pane;
   private readonly ticket: Ticket;
-  private readonly files: Stage['files'];
+  private readonly files: StepContext['files'];
   private readonly record: Recorder;
   private readonly inbox: Inbox;
   private readonly halting = new AbortController();
@@ -47,7 +48,7 @@ export class Runner {
   private finally: (() => Promise<void>) | undefined;
   private onWake = () => {};
 
-  constructor(ticket: Ticket, files: Stage['files']) {
+  constructor(ticket: Ticket, files: StepContext['files']) {
     this.ticket = ticket;
     this.files = files;
     this.pane = new Pane(ticket.jobId, (command) => this.applyFromPane(command));
@@ -63,8 +64,7 @@ export class Runner {
     await endFamily(this.family());
     await this.finally?.();
     const { unsentText } = this.pane;
-    if (unsentText)
-      this.record({ type: 'notice', level: 'warning', text: `Typed in the pane and never sent: ${unsentText}` });
+    if (unsentText) this.record(warningEvent(`Typed in the pane and never sent: ${unsentText}`));
     this.record({ type: 'runner.ended', exit, unsaid: [...(this.step?.unread?.() ?? []), ...this.tooLate] });
     await Promise.race([this.pane.close(exit.outcome), sleep(LAST_DRAW_MS)]);
   }
@@ -85,7 +85,7 @@ export class Runner {
   halt(exit: Exit): void {
     if (this.halted) return;
     this.halting.abort(exit);
-    // Noted now, while parents still vouch for children that carry no marker.
+    // Listed now, while children without the marker can still be found through their parents.
     this.known.push(...findFamily(this.family()));
     this.step?.halt(exit);
     this.onWake();
@@ -101,47 +101,42 @@ export class Runner {
     const [inherited, spec] = await Promise.all([this.fetchEnvironment(), this.awaitSpec()]);
     const { setup, task, isolation } = spec;
     const own = { ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
-    const warn = (text: string) => record({ type: 'notice', level: 'warning', text });
+    const warn = (text: string) => record(warningEvent(text));
     const loadEnvironment = async () => ({
       ...(isolation ? await environmentIn({ ...inherited, ...own }, isolation, warn) : inherited),
       ...own,
     });
-    const stage: Stage = { spec, files, env: await loadEnvironment(), record, pane };
-    pane.introduce(spec, stage.env);
+    const context: StepContext = { spec, files, env: await loadEnvironment(), record, pane };
+    pane.introduce(spec, context.env);
     if (setup) {
-      const exit = await this.runShell(setup, stage);
+      const exit = await this.runShell(setup, context);
       if (exit.outcome !== 'succeeded' && !(setup.mayFail && exit.outcome === 'failed')) return exit;
       // An .envrc may name what the set-up has made.
-      stage.env = await loadEnvironment();
+      context.env = await loadEnvironment();
     }
     if (task.kind === 'none') return { outcome: 'succeeded', text: '' };
     if (task.kind === 'shell') {
-      this.finally = () => runFinally(task, stage);
-      return this.runShell(task, stage);
+      this.finally = () => runFinally(task, context);
+      return this.runShell(task, context);
     }
-    stage.env = withFlushingGit(stage.env);
+    context.env = withFlushingGit(context.env);
     if (isolation) {
-      const worktree = { git: gitIn(spec.cwd, stage.env), path: spec.cwd, gitFolder: isolation.gitFolder };
-      stage.env = await withCopiesHidden(
-        withOwnInstalls(stage.env, join(isolation.gitFolder, 'muxcrew-installs')),
-        worktree,
-      );
+      const worktree = worktreeAt(spec.cwd, context.env, isolation.gitFolder);
+      const installs = join(isolation.gitFolder, 'muxcrew-installs');
+      context.env = await withCopiesHidden(withOwnInstalls(context.env, installs), worktree);
     }
-    const equipment = await equip(task, stage);
+    const loaded = await loadGuardedEngine(task, context);
     return this.take(() =>
-      task.kind === 'agent' ? AgentStep.start(equipment, task, stage) : startTakeover(equipment.engine, task, stage),
+      task.kind === 'agent' ? AgentStep.start(loaded, task, context) : startTakeover(loaded.engine, task, context),
     );
   }
 
-  private runShell(task: ShellTask, stage: Stage): Promise<Exit> {
-    const { cwd, isolation } = stage.spec;
-    const run = () => this.take(() => startShell(task, stage));
+  private runShell(task: ShellTask, context: StepContext): Promise<Exit> {
+    const { cwd, isolation } = context.spec;
+    const run = () => this.take(() => startShell(task, context));
     if (!task.stamp || !isolation) return run();
-    return noteWhatItMakes(
-      { git: gitIn(cwd, stage.env), path: cwd, gitFolder: isolation.gitFolder },
-      run,
-      ({ outcome }) => outcome === 'succeeded',
-    );
+    const worktree = worktreeAt(cwd, context.env, isolation.gitFolder);
+    return noteWhatItMakes(worktree, run, ({ outcome }) => outcome === 'succeeded');
   }
 
   private async take(start: () => Step | Promise<Step>): Promise<Exit> {
@@ -183,7 +178,7 @@ export class Runner {
   }
 
   private family() {
-    const territory = this.spec?.ownsCwd ? this.spec.cwd : undefined;
-    return { marker: this.ticket.runId, known: this.known, founder: identify(process.pid), territory };
+    const ownFolder = this.spec?.ownsCwd ? this.spec.cwd : undefined;
+    return { marker: this.ticket.runId, known: this.known, notOlderThan: identify(process.pid), ownFolder };
   }
 }

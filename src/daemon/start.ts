@@ -29,7 +29,7 @@ import { spendEffects } from '../core/spend/record.ts';
 import { Registry } from '../engines/plugin-api/registry.ts';
 import { Probes } from '../engines/probe.ts';
 import { Indexer, type SearchContext } from '../knowledge/search/indexer.ts';
-import { startIndexKeeper } from '../knowledge/search/keeper.ts';
+import { startIndexRefresher } from '../knowledge/search/refresher.ts';
 import { createKeyedLock } from '../lib/async/keyed-lock.ts';
 import { createWorker } from '../lib/async/worker.ts';
 import { digestOf } from '../lib/digest.ts';
@@ -164,7 +164,7 @@ export async function startDaemon(
     startMentions(context),
     startScheduler(context),
     startUploadSweeper(context),
-    startIndexKeeper(context),
+    startIndexRefresher(context),
     startAppSync(context),
     startNotices(context),
     keepAlive(database, log),

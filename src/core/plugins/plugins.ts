@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { and, eq } from 'drizzle-orm';
+import { eq } from 'drizzle-orm';
 import { enginesOfConfig, Registry } from '../../engines/plugin-api/registry.ts';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { createWorker } from '../../lib/async/worker.ts';
@@ -8,14 +8,14 @@ import { messageOf } from '../../lib/refusal.ts';
 import type { EventRow } from '../../system/db/store.ts';
 import type { Context, Stoppable } from '../context.ts';
 import { voidDecisions } from '../decisions/lifecycle.ts';
-import { decisions } from '../decisions/tables.ts';
 import { type Project, projects, trust } from '../projects/tables.ts';
+import { about } from '../projects/trust.ts';
 import { withdrawQuestions } from './confirm.ts';
 import { findPlugins } from './files.ts';
 import { Instance } from './instance.ts';
 import { passEventsOn } from './pass-events.ts';
 
-const LOOK_MS = 5000;
+const POLL_MS = 5000;
 const FOLDER = '.muxcrew/plugins';
 
 /** The plugins that the daemon has loaded. Each use first looks whether their files have changed. */
@@ -54,7 +54,7 @@ export class Plugins {
 
   start(context: Context): Stoppable {
     const { store, log } = context;
-    const keeper = createWorker(
+    const reloader = createWorker(
       async (isFirst: boolean) => {
         if (isFirst) await withdrawQuestions(context);
         const known = isFirst
@@ -65,18 +65,18 @@ export class Plugins {
       },
       (error) => log.error({ error: messageOf(error) }, 'plugins: will try again'),
     );
-    const timer = setInterval(() => keeper.wake(false), LOOK_MS);
+    const timer = setInterval(() => reloader.wake(false), POLL_MS);
     const unlisten = store.listen((events) => {
-      if (events.some(({ type }) => type === 'decision.answered' || type === 'config.changed')) keeper.wake(false);
-      for (const event of events) if (event.type === 'plugin.failed') this.heedRunner(event);
+      if (events.some(({ type }) => type === 'decision.answered' || type === 'config.changed')) reloader.wake(false);
+      for (const event of events) if (event.type === 'plugin.failed') this.onRunnerFault(event);
     });
     const events = passEventsOn(context, this);
-    keeper.wake(true);
+    reloader.wake(true);
     return {
       stop: async () => {
         clearInterval(timer);
         unlisten();
-        await Promise.all([keeper.stop(), events.stop()]);
+        await Promise.all([reloader.stop(), events.stop()]);
         await Promise.all(this.all.map((instance) => instance.stop()));
       },
     };
@@ -90,7 +90,7 @@ export class Plugins {
     );
   }
 
-  private heedRunner({ json }: EventRow): void {
+  private onRunnerFault({ json }: EventRow): void {
     const { entry, fault } = JSON.parse(json);
     this.all.find(({ ref }) => ref?.entry === entry)?.switchOff(fault);
   }
@@ -122,10 +122,8 @@ export class Plugins {
       for (const one of due) {
         const earlier = this.loaded.get(one.path)?.instance;
         const instance = new Instance(context, one, project, settings?.[one.name] ?? {});
-        await instance.load(
-          (await this.registryNow(context, earlier)).engines.map(({ id }) => id),
-          earlier,
-        );
+        const takenIds = (await this.registryNow(context, earlier)).engines.map(({ id }) => id);
+        await instance.load(takenIds, earlier);
         this.loaded.set(one.path, { mark: markOf(instance), instance });
         for (const { id } of instance.engines) context.probes.forget(id);
       }
@@ -133,11 +131,7 @@ export class Plugins {
       await store.transact(async (tx) => {
         for (const [path, { instance }] of stale)
           if (this.loaded.get(path)?.instance.digest !== instance.digest)
-            await voidDecisions(
-              tx,
-              and(eq(decisions.kind, 'trust'), eq(decisions.subject, `${project?.id} ${instance.digest}`)),
-              'the plugin has changed',
-            );
+            await voidDecisions(tx, about(`${project?.id} ${instance.digest}`), 'the plugin has changed');
         tx.emit({ jobId: null }, { type: 'plugin.changed' });
       });
     });

@@ -9,10 +9,10 @@ import { createCommandWriter } from './deliver.ts';
 import { Follower } from './follow.ts';
 import { launchRun } from './launch.ts';
 import type { RunHooks } from './purpose.ts';
-import { isLive } from './queue.ts';
+import { findUnended, isLive } from './queue.ts';
 import { runs } from './tables.ts';
 
-const PATROL_MS = 2000;
+const POLL_MS = 2000;
 
 /** Keeps the processes in line with the `runs` table. Starting it is all there is to recovery. */
 export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
@@ -23,10 +23,7 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
   let launched = new Set<string>();
 
   const launcher = createWorker(async (runId: string) => {
-    const [run] = await store.db
-      .select()
-      .from(runs)
-      .where(and(eq(runs.id, runId), isLive));
+    const [run] = await findUnended(store.db, and(eq(runs.id, runId), isLive));
     if (run) await launchRun(context, hooks, run);
   }, onError);
 
@@ -49,19 +46,19 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
   });
 
   let settings: unknown;
-  const patrol = setInterval(async () => {
-    follower.patrol();
+  const poll = setInterval(async () => {
+    follower.poll();
     // An edit by hand can open a slot too.
     const previous = settings;
     settings = await config.current();
     // Compared with the clock each time, since a timer stands still while the machine sleeps.
     if (settings !== previous || Date.now() >= nextLiftAt) admission.wake();
-  }, PATROL_MS);
+  }, POLL_MS);
 
   admission.wake();
   return {
     async stop() {
-      clearInterval(patrol);
+      clearInterval(poll);
       unlisten();
       await admission.stop();
       await Promise.all([launcher.stop(), commandWriter.stop(), follower.stop()]);

@@ -17,7 +17,7 @@ export interface Question extends Span {
   /** Undefined is all projects. */
   projectId: string | undefined;
   by: Grouping;
-  /** Keeps only that many groups, the dearest. */
+  /** Keeps only that many groups, the most expensive ones. */
   limit?: number;
 }
 
@@ -43,7 +43,7 @@ export async function addUpLedger(db: Db, { projectId, from, to, by, limit }: Qu
       sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens,
       sum(cache_read_tokens) as cache_read_tokens, sum(cache_write_tokens) as cache_write_tokens
     from ${ledger} where ${which} group by 1, 2, 3, 4`;
-  // A report over all time reads the standing sums, so that it takes no longer as the years go by.
+  // A report over all time reads `ledger_sums`, so that it takes no longer as the years go by.
   const [cells, cellsByDay] =
     from || to
       ? [cellsOf(isAsked), sql`cells`]
@@ -88,12 +88,12 @@ function groupsOfCells(spend: SQL) {
 
 /** There are nearly as many jobs as rows, so adding them up by day and model first would save nothing. */
 function jobsInLedger(isAsked: SQL | undefined, limit: number | undefined) {
-  const isDearest = limit
+  const isCostliest = limit
     ? sql`job_id in (select job_id from spenders order by usd desc nulls last, 1 limit ${limit})`
     : undefined;
   return {
     groups: sql`
-      select job_id as key, ${spendTotal} as spend from ${ledger} where ${and(isAsked, isDearest)}
+      select job_id as key, ${spendTotal} as spend from ${ledger} where ${and(isAsked, isCostliest)}
       group by 1 order by sum(usd) desc nulls last, 1`,
     groupCount: sql`select count(*) from spenders`,
   };

@@ -1,6 +1,7 @@
 import { VERSION } from '../../install.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { Allowance, Driver, EngineHost, Image, ToolCall } from '../contract.ts';
+import { toolCalledEvent, warningEvent } from '../events.ts';
 import { answerRequest } from './approvals.ts';
 import { completionOf, describeItem, failureOf, resultOf } from './items.ts';
 import { allowanceOf, withReset } from './limits.ts';
@@ -17,7 +18,7 @@ export class CodexDriver implements Driver {
   private readonly meter = new Meter();
   private readonly calls = new Map<string, ToolCall>();
   /** Messages that have not shown up in the conversation yet. */
-  private readonly unheard: string[] = [];
+  private readonly pending: string[] = [];
   /** Messages go out one after another, each knowing whether a turn is on. */
   private sending: Promise<unknown>;
   private inFlight = 0;
@@ -46,11 +47,11 @@ export class CodexDriver implements Driver {
 
   say(text: string, images: Image[] = []): void {
     const input = [...images.map(({ path }) => ({ type: 'localImage', path })), { type: 'text', text }];
-    this.unheard.push(text);
+    this.pending.push(text);
     this.inFlight += 1;
     this.sending = this.sending
       .then(() => this.deliver(input))
-      .catch((error) => this.host.abort({ cause: 'error', message: messageOf(error) }))
+      .catch(this.abort)
       .finally(() => (this.inFlight -= 1));
   }
 
@@ -62,17 +63,16 @@ export class CodexDriver implements Driver {
   }
 
   unread(): string[] {
-    return this.unheard;
+    return this.pending;
   }
 
   receive(message: Record<string, unknown>): void {
     if (!('method' in message)) this.rpc.settle(message);
-    else if ('id' in message)
-      this.answer(message as unknown as ServerRequest).catch((error) =>
-        this.host.abort({ cause: 'error', message: messageOf(error) }),
-      );
+    else if ('id' in message) this.answer(message as unknown as ServerRequest).catch(this.abort);
     else this.onNotification(message as unknown as Notification);
   }
+
+  private readonly abort = (error: unknown) => this.host.abort({ cause: 'error', message: messageOf(error) });
 
   private async open(params: { threadId?: string }): Promise<void> {
     await this.rpc.request('initialize', HELLO);
@@ -105,11 +105,8 @@ export class CodexDriver implements Driver {
     });
     // A note must be in the turn before the model is asked again.
     await this.sending;
-    this.host.send(
-      result
-        ? { id: request.id, result }
-        : { id: request.id, error: { code: -32601, message: 'muxcrew does not handle this' } },
-    );
+    const error = { code: -32601, message: 'muxcrew does not handle this' };
+    this.host.send({ id: request.id, ...(result ? { result } : { error }) });
   }
 
   private onNotification({ method, params }: Notification): void {
@@ -124,7 +121,7 @@ export class CodexDriver implements Driver {
     if (method === 'error' && params.willRetry) {
       const failure = failureOf(params.error);
       if (failure.cause === 'auth') this.host.abort({ ...failure, message: 'The API refused the login (401).' });
-      else emit({ type: 'notice', level: 'warning', text: failure.message });
+      else emit(warningEvent(failure.message));
     }
     if (method === 'thread/tokenUsage/updated') {
       const { total, last, modelContextWindow: size } = params.tokenUsage;
@@ -162,20 +159,12 @@ export class CodexDriver implements Driver {
 
   private onItemStarted(item: Item): void {
     for (const { text } of item.type === 'userMessage' ? item.content : []) {
-      if (text !== undefined && this.unheard.includes(text)) this.unheard.splice(this.unheard.indexOf(text), 1);
+      if (text !== undefined && this.pending.includes(text)) this.pending.splice(this.pending.indexOf(text), 1);
     }
     const call = describeItem(item, this.cwd);
     if (!call) return;
     this.calls.set(item.id, call);
-    const { name, summary, action } = call;
-    this.host.emit({
-      type: 'tool.called',
-      id: item.id,
-      name,
-      summary,
-      input: action,
-      diff: action.kind === 'edit' ? action.diff : undefined,
-    });
+    this.host.emit(toolCalledEvent(item.id, call, call.action));
   }
 
   private onItemCompleted(item: Item): void {

@@ -1,28 +1,29 @@
+import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
-import { TIER_CHOICES, type TierChoice } from '../../engines/tiers.ts';
+import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { listField, textField } from './front-matter.ts';
-import { type Contents, type Entry, findIn, isSameName, readShelf, requireIn, type Shelf } from './library.ts';
+import { type Contents, type Entry, findIn, type ItemKind, isSameName, readLibrary, requireIn } from './library.ts';
 
-export interface Agent {
-  name: string;
-  description: string;
+export const agentView = z.object({
+  name: z.string(),
+  description: z.string(),
   /** Null for one that is only in the config. */
-  path: string | null;
-  persona: string;
-  role?: string;
-  engine?: string;
-  model?: string;
+  path: z.string().nullable(),
+  persona: z.string(),
+  role: z.string().optional(),
+  engine: z.string().optional(),
+  model: z.string().optional(),
   /** The engine whose own file names the model. To any other, the name means nothing. */
-  modelIsFor?: string;
-  tier?: TierChoice;
-  /** With none, it has all. */
-  tools?: string[];
-  deniedTools?: string[];
-}
+  modelIsFor: z.string().optional(),
+  tier: z.enum(TIER_CHOICES).optional(),
+  tools: z.array(z.string()).optional().describe('With none, it has all'),
+  deniedTools: z.array(z.string()).optional(),
+});
+export type Agent = z.infer<typeof agentView>;
 
-export const AGENTS: Shelf<Agent> = {
+export const AGENTS: ItemKind<Agent> = {
   noun: 'agent',
   otherFolders: ['.claude/agents'],
   pattern: '**/*.md',
@@ -32,7 +33,7 @@ export const AGENTS: Shelf<Agent> = {
 
 /** The files' agents, with what the config says of each laid over them. */
 export async function readAgents(context: AgentContext, root: string | undefined): Promise<Contents<Agent>> {
-  const [contents, home] = await Promise.all([readShelf(context, AGENTS, root), context.config.current()]);
+  const [contents, home] = await Promise.all([readLibrary(context, AGENTS, root), context.config.current()]);
   for (const [name, settings] of Object.entries(home.agents ?? {})) {
     if (contents.faults.some((fault) => isSameName(fault.name, name))) continue;
     const agent = findIn(contents, name) ?? { name, description: settings.role ?? '', path: null, persona: '' };

@@ -24,7 +24,7 @@ const MOST_NAMES = 50;
 const ABOVE_A_SYMBOL = /^\s*(\/\/|\/?\*|#|@)/;
 
 /** Cuts a text where its symbols or headings begin, and what is still too long at a blank line. */
-export function cutUp(text: string, symbols: CodeSymbol[]): Chunk[] {
+export function splitIntoChunks(text: string, symbols: CodeSymbol[]): Chunk[] {
   const lines = text.split('\n');
   const starts = new Set(topsOf(symbols, lines));
   const namesAt = lines.map((): string[] => []);
@@ -53,10 +53,8 @@ function topsOf(symbols: CodeSymbol[], lines: string[]): number[] {
 
 function chunksOf({ lines, symbols, namesAt }: Outlined, first: number, end: number): Chunk[] {
   const own = lines.slice(first, end);
-  const [startLine, endLine] = [
-    first + own.findIndex((line) => line.trim()) + 1,
-    first + own.findLastIndex((line) => line.trim()) + 1,
-  ];
+  const startLine = first + own.findIndex((line) => line.trim()) + 1;
+  const endLine = first + own.findLastIndex((line) => line.trim()) + 1;
   if (startLine === first) return [];
   const defines = namesAt
     .slice(startLine - 1, endLine)

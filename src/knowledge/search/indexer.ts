@@ -29,15 +29,15 @@ export class Indexer {
   constructor(home: Home) {
     this.home = home;
     this.model = { models: home.models };
-    this.heed(process.env);
+    this.useModelFrom(process.env);
   }
 
   get pid(): number | undefined {
     return this.child?.pid;
   }
 
-  /** The daemon may be older than the shell in which the person has named a model. */
-  heed({ MUXCREW_MODEL_DIR: folder, HF_ENDPOINT: endpoint }: NodeJS.ProcessEnv): void {
+  /** Takes the model's folder and download address from a caller's environment, which may be newer than the daemon's. */
+  useModelFrom({ MUXCREW_MODEL_DIR: folder, HF_ENDPOINT: endpoint }: NodeJS.ProcessEnv): void {
     this.model = {
       models: this.home.models,
       folder: folder || process.env.MUXCREW_MODEL_DIR || undefined,

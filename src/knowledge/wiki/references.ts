@@ -7,22 +7,14 @@ import { attachedPages, pages, type WikiPage } from './tables.ts';
 /** An agent must know whether a person stands behind what it reads. */
 export async function referToPage(db: Db, page: WikiPage): Promise<Reference> {
   const { number, title, text } = await revisionOf(db, page);
-  const standing =
+  const review =
     page.revision === null ? 'unreviewed: an agent proposed it, and no person has approved it' : 'published';
-  return { kind: 'wiki', name: `@${page.name}, revision ${number} (${standing})`, text: `# ${title}\n\n${text}` };
+  return { kind: 'wiki', name: `@${page.name}, revision ${number} (${review})`, text: `# ${title}\n\n${text}` };
 }
 
 export function pagesOfJob(db: Db, jobId: string): Promise<WikiPage[]> {
-  return pagesWhere(
-    db,
-    and(
-      isKept,
-      inArray(
-        pages.id,
-        db.select({ id: attachedPages.pageId }).from(attachedPages).where(eq(attachedPages.jobId, jobId)),
-      ),
-    ),
-  );
+  const attached = db.select({ id: attachedPages.pageId }).from(attachedPages).where(eq(attachedPages.jobId, jobId));
+  return pagesWhere(db, and(isKept, inArray(pages.id, attached)));
 }
 
 export async function attachPage(tx: Tx, jobId: string, { id: pageId }: WikiPage): Promise<void> {

@@ -13,7 +13,7 @@ export interface CommitRequest {
   repo: Checkout;
   message: string;
   timeoutMs: number;
-  /** For a commit that is made only to hear the hooks, and needs no signature. */
+  /** For a commit that is made only to run the hooks, and needs no signature. */
   isTrial?: boolean;
 }
 
@@ -50,7 +50,7 @@ export async function withIdentity(checkout: Checkout): Promise<Checkout> {
 }
 
 /** What the worktree is in the middle of, if its files are not fit to commit. */
-export async function unfinishedBusiness(worktree: Checkout): Promise<string | undefined> {
+export async function whyNotCommittable(worktree: Checkout): Promise<string | undefined> {
   const folder = privateFolder(worktree.path);
   if (['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(folder, name)))) return 'a rebase is unfinished';
   const unmerged = await unmergedFiles(worktree);

@@ -8,7 +8,7 @@ import { STAND_IN_IDENTITY } from '../identity.ts';
 import { copiesIn, type Git, hideMadeFolders, unstageOthersChanges, type Worktree } from '../own-changes.ts';
 
 /** Where a job's checkpoints go. */
-export interface Trail {
+export interface CheckpointTarget {
   jobId: string;
   /** git's own folder for the worktree, or the repository in the home for a folder that is edited in place. */
   gitFolder: string;
@@ -66,12 +66,8 @@ export async function treeOfFiles(
   });
   try {
     // Left to itself, git would write a new base for each copy that differs much, and none would be removed.
-    const onCopy: Git = (args, more, input) =>
-      git(
-        ['-c', 'splitIndex.maxPercentChange=100', '-c', 'core.fsync=loose-object', ...args],
-        { ...env, ...more },
-        input,
-      );
+    const settings = ['-c', 'splitIndex.maxPercentChange=100', '-c', 'core.fsync=loose-object'];
+    const onCopy: Git = (args, more, input) => git([...settings, ...args], { ...env, ...more }, input);
     await stageChanges({ ...worktree, git: onCopy }, add);
     if (since) await unstageOthersChanges({ ...worktree, git: onCopy }, since);
     return await onCopy(['write-tree']);

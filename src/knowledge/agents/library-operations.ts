@@ -3,18 +3,18 @@ import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-
 import { locateFolder, requireProject } from '../../core/projects/find.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import {
   type Contents,
+  type ItemKind,
   LARGEST_FILE_BYTES,
   NAME,
+  type Named,
   pathIn,
   removeFrom,
   requireIn,
-  type Shelf,
   saveTo,
 } from './library.ts';
 
@@ -31,13 +31,13 @@ export function announceChange({ store }: AgentContext): Promise<void> {
 }
 
 /** What agents and skills have in common: they are listed, read, saved and removed alike. */
-export function shelfOperations<View extends z.ZodType<{ name: string; path: string | null }>>(
-  shelf: Shelf<z.input<View> & { name: string; path: string | null }>,
-  read: (context: AgentContext, root: string | undefined) => Promise<Contents<ReturnType<typeof shelf.read>>>,
+export function libraryOperations<View extends z.ZodType<Named>>(
+  kind: ItemKind<z.input<View> & Named>,
+  read: (context: AgentContext, root: string | undefined) => Promise<Contents<ReturnType<typeof kind.read>>>,
   view: View,
   template: string,
 ) {
-  const { noun } = shelf;
+  const { noun } = kind;
   const scope = z.strictObject({ folder: inputs.folder.optional() });
   const contentsOf = async (context: AgentContext, folder: string | undefined) =>
     read(context, await rootOf(context, folder));
@@ -94,7 +94,7 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
         const top = inProject
           ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')
           : context.home.root;
-        const item = await saveTo(shelf, existing ?? join(top, `${noun}s`, shelf.fileOf(name)), text);
+        const item = await saveTo(kind, existing ?? join(top, `${noun}s`, kind.fileOf(name)), text);
         await announceChange(context);
         return item;
       },
@@ -110,10 +110,8 @@ export function shelfOperations<View extends z.ZodType<{ name: string; path: str
         const path = pathIn(contents, name) ?? requireIn(contents, noun, name).path;
         if (!path) throw new Refusal('conflict', `${name} has no file. Take [agents.${name}] out of the config.`);
         const tops = root ? [join(root, '.muxcrew'), context.home.root] : [context.home.root];
-        removeFrom(
-          tops.map((top) => join(top, `${noun}s`)),
-          path,
-        );
+        const ownFolders = tops.map((top) => join(top, `${noun}s`));
+        removeFrom(ownFolders, path);
         await announceChange(context);
         return { name, path };
       },
