@@ -43,6 +43,9 @@ export function withUnset<Options extends object>(options: Options): Options {
 /** The flags that a thread has too. */
 export const addEngineOptions = (command: Command) => addFieldOptions(command, 'agent');
 
+/** The parser of an option that can be repeated. */
+export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
 export function attachOption(): Option {
   return new Option('--attach <file>', 'send an image, a PDF or a text file along; can be repeated').argParser(
     (path, earlier: string[] = []) => [...earlier, resolve(path)],
@@ -52,10 +55,7 @@ export function attachOption(): Option {
 export function addPersonaOptions(command: Command): Command {
   return command
     .option('--agent <name>', 'one of: muxcrew agent ls')
-    .option('--skill <name>', 'one of: muxcrew skill ls; can be repeated', (name, earlier: string[] = []) => [
-      ...earlier,
-      name,
-    ]);
+    .option('--skill <name>', 'one of: muxcrew skill ls; can be repeated', collect);
 }
 
 function parseAmount(typed: string): number {

@@ -6,12 +6,9 @@ const LOOK_MS = 200;
 const BAR = 24;
 
 /** Shows on stderr how the indexer gets on, for as long as `work` takes: a bar on a terminal, and else a line for each phase. */
-export async function withProgress<Result>(
-  session: Session,
-  work: Promise<Result>,
-  folder = process.cwd(),
-): Promise<Result> {
+export async function withProgress<Result>(session: Session, work: Promise<Result>): Promise<Result> {
   const { stderr } = process;
+  const folder = process.cwd();
   const over = new AbortController();
   let phase: string | undefined;
   async function follow(): Promise<void> {

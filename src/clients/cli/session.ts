@@ -19,7 +19,8 @@ export class Session {
   readonly env: Environment;
   readonly isJson: boolean;
   readonly paint: Palette;
-  private readonly forPeople: NodeJS.WriteStream;
+  /** Where progress and questions to the person are written. */
+  readonly output: NodeJS.WriteStream;
 
   constructor(isJson: boolean, env = process.env) {
     // By this the daemon tells whose shell it is. A program that is no shell passes its own parent's on.
@@ -27,13 +28,13 @@ export class Session {
     this.home = locateHome(env);
     this.client = socketClient(this.home, 'cli');
     this.isJson = isJson;
-    this.forPeople = isJson ? process.stderr : process.stdout;
-    this.paint = createPalette(this.forPeople.isTTY, process.env);
+    this.output = isJson ? process.stderr : process.stdout;
+    this.paint = createPalette(this.output.isTTY, process.env);
   }
 
   /** Whether there is a person who can be asked. */
   get isInteractive(): boolean {
-    return process.stdin.isTTY === true && this.forPeople.isTTY === true;
+    return process.stdin.isTTY === true && this.output.isTTY === true;
   }
 
   call: Client['call'] = async (name, input) => JSON.parse(await this.callForText(name, input));
@@ -59,19 +60,19 @@ export class Session {
     if (text) process.stdout.write(`${text}\n`);
   }
 
+  /** The same for a list, which a person gets item by item. */
+  printList<Item>(items: Item[], describe: (item: Item) => string, whenEmpty: string): Promise<void> {
+    return this.print(items, () => items.map(describe).join('\n') || whenEmpty);
+  }
+
   /** Progress, which stays out of a script's data. */
   tell(text: string): void {
-    this.forPeople.write(`${text}\n`);
+    this.output.write(`${text}\n`);
   }
 
   /** What is worth knowing beside a result. It stays out of a pipe. */
   warn(...texts: string[]): void {
     for (const text of texts) process.stderr.write(`${printable(text)}\n`);
-  }
-
-  /** Where questions to the person are written. */
-  get output(): NodeJS.WriteStream {
-    return this.forPeople;
   }
 }
 
@@ -84,6 +85,12 @@ export function scopeOf({ all }: { all?: boolean }): Input<'inbox.list'> {
 export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): Command {
   const help = `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((one) => `  muxcrew ${one}`).join('\n')}`;
   return parent.command(usage).description(description).addHelpText('after', help);
+}
+
+/** Gives `addCommand` for the subcommands of `parent`. Their examples are written without the parent's name. */
+export function subcommandsOf(parent: Command) {
+  return (usage: string, description: string, ...examples: string[]) =>
+    addCommand(parent, usage, description, ...examples.map((one) => `${parent.name()} ${one}`));
 }
 
 /** An action that gets a session, then the command's arguments and options. */

@@ -1,8 +1,9 @@
-import { cost, duration } from '../../lib/text/quantities.ts';
+import { cost } from '../../lib/text/quantities.ts';
 import type { Input } from '../shared/client.ts';
+import { timeSince } from '../shared/print.ts';
 import type { Job, Session } from './session.ts';
 import { renderOutcome } from './views/job.ts';
-import { renderTable } from './views/table.ts';
+import { printTable } from './views/table.ts';
 
 /** The options that `chat` and `research` share. */
 export type ThreadOptions = Omit<Input<'threads.start'>, 'kind' | 'text' | 'folder' | 'skills'> & {
@@ -23,41 +24,21 @@ export function startThread(
   options: ThreadOptions,
 ): Promise<Job> {
   const { engine, model, tier, budget, agent, attach, plan, skill: skills } = options;
-  return session.call('threads.start', {
-    kind,
-    text,
-    folder: folderOf(options),
-    engine,
-    model,
-    tier,
-    budget,
-    agent,
-    attach,
-    plan,
-    skills,
-    env: session.env,
-  });
+  const settings = { engine, model, tier, budget, agent, attach, plan, skills };
+  return session.call('threads.start', { kind, text, folder: folderOf(options), ...settings, env: session.env });
 }
 
 export async function listThreads(session: Session, kind: 'chat' | 'research', options: ThreadOptions): Promise<void> {
   const threads = await session.call('threads.list', { folder: folderOf(options), kinds: [kind] });
-  const columns = [
-    { title: 'ID' },
-    { title: 'STATE' },
-    { title: 'LAST' },
-    { title: 'COST' },
-    { title: 'TITLE', shrinksTo: 20 },
-  ];
+  const columns = ['ID', 'STATE', 'LAST', 'COST', { title: 'TITLE', shrinksTo: 20 }];
   const rows = threads.map(({ id, state, movedAt, spend, title }) => [
     id,
     state,
-    duration(Date.now() - Date.parse(movedAt)),
+    timeSince(movedAt),
     cost(spend),
     title,
   ]);
-  await session.print(threads, () =>
-    rows.length > 0 ? renderTable(columns, rows, session.paint.dim) : 'There is none here yet.',
-  );
+  await printTable(session, threads, columns, rows, 'There is none here yet.');
 }
 
 /** Says why, and sets the exit code, if a thread has ended without an answer. */

@@ -4,6 +4,7 @@ import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { inheritable } from '../../system/process/environment.ts';
 import { ACTIVE_STATES } from '../../work/jobs/states.ts';
+import type { Output } from '../shared/client.ts';
 import type { Job, Session } from './session.ts';
 import { watchJob } from './watch.ts';
 
@@ -20,34 +21,16 @@ export async function awaitWindow(session: Session, id: string) {
 }
 
 /** Shows a window in this terminal until the person leaves, or the job has no more runs. */
-export async function view({
-  socket,
-  session,
-  windowId,
-}: {
-  socket: string;
-  session: string;
-  windowId: string;
-}): Promise<void> {
+export async function view({ socket, session, windowId }: NonNullable<Output<'jobs.window'>>): Promise<void> {
   // Clients of one session all show the same window, so each viewer gets a session of their own.
   const own = `view-${newId()}`;
   const isInside = process.env.TMUX?.startsWith(`${socket},`);
   const commands = isInside
     ? ['select-window', '-t', `:${windowId}`]
     : [
-        'new-session',
-        '-t',
-        `=${session}`,
-        '-s',
-        own,
-        ';',
-        'set-option',
-        'destroy-unattached',
-        'on',
-        ';',
-        'select-window',
-        '-t',
-        `=${own}:${windowId}`,
+        ...['new-session', '-t', `=${session}`, '-s', own, ';'],
+        ...['set-option', 'destroy-unattached', 'on', ';'],
+        ...['select-window', '-t', `=${own}:${windowId}`],
       ];
   // Without TMUX in its environment, tmux agrees to run inside the person's own.
   const tmux = spawn('tmux', ['-u', '-S', socket, ...commands], {

@@ -4,10 +4,10 @@ import type { StreamedEvent } from '../../daemon/events.ts';
 import { indent, shorten, wrap } from '../../lib/text/clip.ts';
 import type { Palette } from '../../lib/text/palette.ts';
 import { printable } from '../../lib/text/printable.ts';
+import { duration } from '../../lib/text/quantities.ts';
 import { oneLine, visible } from '../../lib/text/visible.ts';
 import type { JobState } from '../../work/jobs/states.ts';
-import type { Entry } from './transcript.ts';
-import { drawEvent } from './transcript.ts';
+import { drawEvent, type Entry } from './transcript.ts';
 
 const SHOWN_MESSAGE_LINES = 20;
 const SHOWN_DIFF_LINES = 40;
@@ -118,3 +118,5 @@ const STATE_COLOURS: Record<JobState, keyof Palette> = {
 export function statePainter(state: JobState, paint: Palette) {
   return paint[STATE_COLOURS[state]];
 }
+
+export const timeSince = (moment: string) => duration(Date.now() - Date.parse(moment));

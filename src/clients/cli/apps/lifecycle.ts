@@ -63,11 +63,10 @@ export async function checkApp(session: Session, typed = '.'): Promise<void> {
 
 export async function syncApps(session: Session): Promise<void> {
   const all = await session.call('apps.sync', { folder: process.cwd() });
-  await session.print(
+  await session.printList(
     all,
-    () =>
-      all.map((app) => describe(session, app)).join('\n') ||
-      "None is installed from this project's .muxcrew/apps. See: muxcrew app ls",
+    (app) => describe(session, app),
+    "None is installed from this project's .muxcrew/apps. See: muxcrew app ls",
   );
 }
 

@@ -73,6 +73,6 @@ export async function drawChart(
   const top = Math.max(...points.map(({ value }) => Math.abs(Number(value))));
   const rows = points.map(({ label, value }) => [label, value, bar(Math.abs(Number(value)) / top, 30)]);
   await session.print(points, () =>
-    renderTable([{ title: 'GROUP', shrinksTo: 10 }, { title: 'VALUE' }, { title: '' }], rows, session.paint.dim),
+    renderTable([{ title: 'GROUP', shrinksTo: 10 }, 'VALUE', ''], rows, session.paint.dim),
   );
 }

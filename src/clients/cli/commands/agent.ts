@@ -2,27 +2,18 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeAgent } from '../../shared/phrases.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { addWritingCommands, warnOfFaults } from '../shelf.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {
   const agent = addCommand(program, 'agent', 'the agents that you can run, mention and schedule', 'agent ls');
-  addCommand(agent, 'ls', 'list them', 'agent ls').action(withSession(list));
-  addCommand(agent, 'show <name>', 'show its settings and its persona', 'agent show reviewer').action(
-    withSession(show),
-  );
+  const sub = subcommandsOf(agent);
+  sub('ls', 'list them', 'ls').action(withSession(list));
+  sub('show <name>', 'show its settings and its persona', 'show reviewer').action(withSession(show));
   addWritingCommands(agent, 'agent', 'reviewer');
-  addCommand(agent, 'memories <name>', 'list what it remembers of this project', 'agent memories reviewer').action(
-    withSession(memories),
-  );
-  addCommand(
-    agent,
-    'forget <name> [memories...]',
-    'remove memories',
-    'agent forget reviewer k3fa',
-    'agent forget reviewer --all',
-  )
+  sub('memories <name>', 'list what it remembers of this project', 'memories reviewer').action(withSession(memories));
+  sub('forget <name> [memories...]', 'remove memories', 'forget reviewer k3fa', 'forget reviewer --all')
     .option('--all', 'all that it has of this project')
     .action(withSession(forget));
 }
@@ -30,7 +21,7 @@ export function define(program: Command): void {
 async function list(session: Session): Promise<void> {
   const found = await session.call('agents.list', { folder: process.cwd() });
   const columns = [
-    { title: 'NAME' },
+    'NAME',
     { title: 'RUNS ON', shrinksTo: 10 },
     { title: 'TOOLS', shrinksTo: 12 },
     { title: 'FOR', shrinksTo: 16 },
@@ -67,11 +58,10 @@ async function show(session: Session, name: string): Promise<void> {
 
 async function memories(session: Session, name: string): Promise<void> {
   const found = await session.call('agents.memories', { folder: process.cwd(), name });
-  await session.print(
+  await session.printList(
     found,
-    () =>
-      found.map(({ id, text }) => `${session.paint.bold(id)}  ${oneLine(text)}`).join('\n') ||
-      `No agent called ${name} has a memory of this project.`,
+    ({ id, text }) => `${session.paint.bold(id)}  ${oneLine(text)}`,
+    `No agent called ${name} has a memory of this project.`,
   );
 }
 

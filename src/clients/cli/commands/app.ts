@@ -13,9 +13,9 @@ import {
   uninstallApp,
 } from '../apps/lifecycle.ts';
 import { addRow, collectPair, drawChart, listRows, removeRow, setRow } from '../apps/rows.ts';
-import { addEngineOptions } from '../job-options.ts';
+import { addEngineOptions, collect } from '../job-options.ts';
 import { wholeNumber } from '../numbers.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand, subcommandsOf, withSession } from '../session.ts';
 
 export function define(program: Command): void {
   const parent = addCommand(
@@ -24,41 +24,37 @@ export function define(program: Command): void {
     'small apps with tables, lists and charts, from one manifest',
     'app install examples/apps/expenses',
   );
-  const add = (usage: string, description: string, example: string) =>
-    addCommand(parent, usage, description, `app ${example}`);
-  const where = () =>
-    new Option('-w, --where <filter>', 'like amount:gt:10; can be repeated').argParser(
-      (filter, earlier: string[] = []) => [...earlier, filter],
-    );
+  const sub = subcommandsOf(parent);
+  const where = () => new Option('-w, --where <filter>', 'like amount:gt:10; can be repeated').argParser(collect);
   const id = () => new Argument('<id>', "a row's").argParser(wholeNumber);
 
-  add('ls', 'list the installed apps, and those that this project offers', 'ls').action(withSession(listApps));
-  add('install <folder>', 'install an app, or update it', 'install ./expenses').action(withSession(installApp));
-  add('check [folder]', 'find the faults in a manifest', 'check ./expenses').action(withSession(checkApp));
-  add('sync', "update those that came from this project's .muxcrew/apps", 'sync').action(withSession(syncApps));
-  add('rows <app> <model>', 'list rows', 'rows expenses expense --where amount:gt:10')
+  sub('ls', 'list the installed apps, and those that this project offers', 'ls').action(withSession(listApps));
+  sub('install <folder>', 'install an app, or update it', 'install ./expenses').action(withSession(installApp));
+  sub('check [folder]', 'find the faults in a manifest', 'check ./expenses').action(withSession(checkApp));
+  sub('sync', "update those that came from this project's .muxcrew/apps", 'sync').action(withSession(syncApps));
+  sub('rows <app> <model>', 'list rows', 'rows expenses expense --where amount:gt:10')
     .addOption(where())
     .option('--sort <fields>', 'like category,-amount')
     .option('-n, --limit <count>', 'how many (default: 100, and with --json 10,000)', wholeNumber)
     .option('--offset <count>', 'how many to skip', wholeNumber)
     .action(withSession(listRows));
-  add('add <app> <model>', 'add a row', 'add expenses expense what=Tea amount=2.50')
+  sub('add <app> <model>', 'add a row', 'add expenses expense what=Tea amount=2.50')
     .argument('[values...]', 'each as field=value', collectPair)
     .action(withSession(addRow));
-  add('set <app> <model>', 'change a row', 'set expenses expense 1 qty=2')
+  sub('set <app> <model>', 'change a row', 'set expenses expense 1 qty=2')
     .addArgument(id())
     .argument('<values...>', 'each as field=value', collectPair)
     .action(withSession(setRow));
-  add('rm <app> <model>', 'delete a row', 'rm expenses expense 1').addArgument(id()).action(withSession(removeRow));
-  add('chart <app> [view]', 'draw a chart', 'chart expenses').addOption(where()).action(withSession(drawChart));
+  sub('rm <app> <model>', 'delete a row', 'rm expenses expense 1').addArgument(id()).action(withSession(removeRow));
+  sub('chart <app> [view]', 'draw a chart', 'chart expenses').addOption(where()).action(withSession(drawChart));
   addEngineOptions(
-    add(
+    sub(
       'describe <text>',
       'have an agent write a manifest, and print it',
       'describe "books that I lend" > books/app.yaml',
     ),
   ).action(withSession(describeApp));
-  addEngineOptions(add('change <app> <text>', 'have an agent change it', 'change expenses "add who paid"'))
+  addEngineOptions(sub('change <app> <text>', 'have an agent change it', 'change expenses "add who paid"'))
     .option('--wait', 'follow the job, answering here')
     .action(withSession(changeApp));
 
@@ -69,17 +65,17 @@ export function define(program: Command): void {
     stop: ['stop', 'end that'],
   } as const;
   for (const [name, [operation, description]] of Object.entries(plain))
-    add(`${name} <app>`, description, `${name} expenses`).action(
+    sub(`${name} <app>`, description, `${name} expenses`).action(
       withSession(async (session, app: string) => printApp(session, await session.call(`apps.${operation}`, { app }))),
     );
   for (const name of ['on', 'off'])
-    add(`${name} <app>`, `switch it ${name}; its rows stay`, `${name} expenses`).action(
+    sub(`${name} <app>`, `switch it ${name}; its rows stay`, `${name} expenses`).action(
       withSession(async (session, app: string) =>
         printApp(session, await session.call('apps.switch', { app, isOn: name === 'on' })),
       ),
     );
   for (const name of ['grant', 'revoke'])
-    add(`${name} <app>`, `${name} one of the scopes that it asks for`, `${name} report spend:read`)
+    sub(`${name} <app>`, `${name} one of the scopes that it asks for`, `${name} report spend:read`)
       .addArgument(new Argument('<scope>').choices(SCOPES))
       .action(
         withSession(async (session, app: string, scope: Scope) =>
@@ -87,12 +83,12 @@ export function define(program: Command): void {
         ),
       );
 
-  add('export <app>', 'write it to one file', 'export expenses --data')
+  sub('export <app>', 'write it to one file', 'export expenses --data')
     .option('--data', 'with its rows')
     .option('-o, --out <file>', 'default: APP.app.json')
     .action(withSession(exportApp));
-  add('import <file>', 'install an export', 'import expenses.app.json').action(withSession(importApp));
-  add('uninstall <app>', 'remove it and drop its rows, after asking', 'uninstall expenses')
+  sub('import <file>', 'install an export', 'import expenses.app.json').action(withSession(importApp));
+  sub('uninstall <app>', 'remove it and drop its rows, after asking', 'uninstall expenses')
     .option('-y, --yes', 'approve that at once')
     .action(withSession(uninstallApp));
 }

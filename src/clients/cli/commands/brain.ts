@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { throughEditor } from '../shelf.ts';
 import { textOrFile } from '../text-input.ts';
 
@@ -13,15 +13,16 @@ export function define(program: Command): void {
     "notes that every one of this project's runs receives",
     'brain add "Money is in cents."',
   );
+  const sub = subcommandsOf(brain);
   const fromFile = ['-f, --file <path>', 'read the note from a file; - is standard input'] as const;
-  addCommand(brain, 'ls', 'list the notes', 'brain ls').action(withSession(list));
-  addCommand(brain, 'add [text]', 'add a note; with no text, in $EDITOR', 'brain add "Money is in cents."')
+  sub('ls', 'list the notes', 'ls').action(withSession(list));
+  sub('add [text]', 'add a note; with no text, in $EDITOR', 'add "Money is in cents."')
     .option(...fromFile)
     .action(withSession((session, ...rest: Rest) => save(session, undefined, ...rest)));
-  addCommand(brain, 'edit <note> [text]', 'replace a note; with no text, in $EDITOR', 'brain edit k3fa')
+  sub('edit <note> [text]', 'replace a note; with no text, in $EDITOR', 'edit k3fa')
     .option(...fromFile)
     .action(withSession(save));
-  addCommand(brain, 'rm <note>', 'remove a note', 'brain rm k3fa').action(withSession(remove));
+  sub('rm <note>', 'remove a note', 'rm k3fa').action(withSession(remove));
 }
 
 type Rest = [text: string | undefined, options: { file?: string }, command: Command];
@@ -30,7 +31,7 @@ async function list(session: Session): Promise<void> {
   const notes = await session.call('brain.list', { folder: process.cwd() });
   const render = ({ id, text }: (typeof notes)[number]) =>
     `${session.paint.bold(id)}  ${indent(printable(text), ' '.repeat(10)).trimStart()}`;
-  await session.print(notes, () => notes.map(render).join('\n') || 'No notes yet. To add one: muxcrew brain add TEXT');
+  await session.printList(notes, render, 'No notes yet. To add one: muxcrew brain add TEXT');
 }
 
 async function save(session: Session, id: string | undefined, ...[given, { file }, command]: Rest): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addCommand, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 import { hasNoProcess, watchJob } from '../watch.ts';
 
 export function define(program: Command): void {
@@ -8,7 +8,7 @@ export function define(program: Command): void {
     withSession(async (session, id: string) => {
       const cancelled = await session.call('jobs.cancel', { id });
       const job = await watchJob(session, cancelled, (now) => hasNoProcess(now) || now.state !== 'cancelled');
-      await session.print(job, () => renderOutcome(job, session.paint));
+      await printOutcome(session, job);
     }),
   );
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { addCommand, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 
 export function define(program: Command): void {
@@ -19,7 +19,7 @@ export function define(program: Command): void {
       );
       if (job.cleanup === 'kept') throw new Refusal('conflict', `Job ${job.id}: ${job.reason}`);
 
-      await session.print(job, () => renderOutcome(job, session.paint));
+      await printOutcome(session, job);
     }),
   );
 }

@@ -3,13 +3,7 @@ import { printable } from '../../../lib/text/printable.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
-const COLUMNS = [
-  { title: 'ENGINE' },
-  { title: 'STATE' },
-  { title: 'VERSION' },
-  { title: 'LOGIN', shrinksTo: 12 },
-  { title: 'CAN', shrinksTo: 30 },
-];
+const COLUMNS = ['ENGINE', 'STATE', 'VERSION', { title: 'LOGIN', shrinksTo: 12 }, { title: 'CAN', shrinksTo: 30 }];
 const ABILITIES = {
   plan: 'plan',
   steer: 'steer',

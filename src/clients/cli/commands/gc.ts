@@ -28,7 +28,11 @@ async function collect(
 ): Promise<void> {
   const holdings = await session.call('disk.collect', { days, isDry, withKept });
   const columns = [
-    ...['JOB', 'WORKTREE', 'JOURNALS', 'CHECKPOINTS', 'FILES'].map((title) => ({ title })),
+    'JOB',
+    'WORKTREE',
+    'JOURNALS',
+    'CHECKPOINTS',
+    'FILES',
     { title: 'TITLE', shrinksTo: 12 },
     { title: 'KEPT BECAUSE', shrinksTo: 30 },
   ];

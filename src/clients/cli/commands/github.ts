@@ -2,8 +2,9 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeImport } from '../../shared/job-extras.ts';
+import { collect } from '../job-options.ts';
 import { wholeNumber } from '../numbers.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 
 export function define(program: Command): void {
   const github = addCommand(
@@ -12,24 +13,13 @@ export function define(program: Command): void {
     'clone a project or import its issues, through gh',
     'github import --label bug',
   );
-  addCommand(
-    github,
-    'clone <repository> [folder]',
-    'clone a repository, and add it as a project',
-    'github clone OWNER/NAME',
-  ).action(withSession(clone));
-  addCommand(
-    github,
-    'import',
-    'file open issues in the backlog; none starts, and none is filed twice',
-    'github import',
-    'github import 12 15',
-  )
+  const sub = subcommandsOf(github);
+  sub('clone <repository> [folder]', 'clone a repository, and add it as a project', 'clone OWNER/NAME').action(
+    withSession(clone),
+  );
+  sub('import', 'file open issues in the backlog; none starts, and none is filed twice', 'import', 'import 12 15')
     .argument('[numbers...]', 'only these issues', (typed, earlier: number[] = []) => [...earlier, wholeNumber(typed)])
-    .option('--label <name>', 'only those with this label; can be repeated', (name, earlier: string[] = []) => [
-      ...earlier,
-      name,
-    ])
+    .option('--label <name>', 'only those with this label; can be repeated', collect)
     .option('--limit <count>', 'at most this many new jobs (default: 100)', wholeNumber)
     .option('--engine <id>', 'the agent CLI for these jobs')
     .action(withSession(importIssues));

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { duration } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { timeSince } from '../../shared/print.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { renderDecision } from '../views/decision.ts';
 
@@ -16,7 +16,7 @@ async function inbox(session: Session, options: { all?: boolean }): Promise<void
   await session.print(decisions, () => {
     const entries = decisions.map((decision) => {
       const { id, kind, jobId, jobTitle, createdAt } = decision;
-      const age = duration(Date.now() - Date.parse(createdAt));
+      const age = timeSince(createdAt);
       return `${paint.bold(id)}  ${paint.yellow(kind)}  ${paint.dim(jobId ? `${age} · job ${jobId}` : age)}  ${oneLine(jobTitle ?? '')}\n${renderDecision(decision, paint)}`;
     });
     const others = elsewhere > 0 ? [paint.yellow(`${elsewhere} more in other projects: muxcrew inbox --all`)] : [];

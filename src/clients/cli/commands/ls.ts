@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { firstLine } from '../../../lib/text/clip.ts';
-import { cost, duration } from '../../../lib/text/quantities.ts';
+import { cost } from '../../../lib/text/quantities.ts';
 import { canPush, describeUpstream, isNoteworthy } from '../../../lib/text/upstream.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { ENDED_STATES, JOB_STATES, type JobState } from '../../../work/jobs/states.ts';
-import { statePainter } from '../../shared/print.ts';
+import { statePainter, timeSince } from '../../shared/print.ts';
 import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
@@ -42,10 +42,10 @@ export async function listJobs(session: Session, options: Options): Promise<void
     const bases = session.call('bases.list', scopeOf(options));
     const spansProjects = jobs.some(({ project }) => project !== jobs[0]?.project);
     const columns = [
-      { title: 'JOB' },
-      { title: 'STATE' },
-      { title: 'AGE' },
-      { title: 'COST' },
+      'JOB',
+      'STATE',
+      'AGE',
+      'COST',
       ...(spansProjects ? [{ title: 'PROJECT', shrinksTo: 8 }] : []),
       { title: 'TITLE', shrinksTo: 16 },
       { title: 'NOTE', shrinksTo: spansProjects ? 14 : 24 },
@@ -53,7 +53,7 @@ export async function listJobs(session: Session, options: Options): Promise<void
     const rows = jobs.map((job): Cell[] => [
       job.id,
       [job.state, statePainter(job.state, paint)],
-      duration(Date.now() - Date.parse(job.createdAt)),
+      timeSince(job.createdAt),
       cost(job.spend),
       ...(spansProjects ? [job.project.split('/').at(-1) ?? ''] : []),
       job.inPlace ? `(edits in place) ${job.title}` : job.title,

@@ -28,7 +28,7 @@ async function list(session: Session, limit = session.isJson ? 20_000 : 30): Pro
   const map = await withProgress(session, session.call('index.map', { folder: process.cwd(), limit }));
   const { dim } = session.paint;
   session.warn(...map.warnings);
-  const columns = [{ title: 'RANK' }, { title: 'LINES' }, { title: 'IMPORTS' }, { title: 'FILE', shrinksTo: 20 }];
+  const columns = ['RANK', 'LINES', 'IMPORTS', { title: 'FILE', shrinksTo: 20 }];
   const rows = map.files.map(({ rank, lines, imports, path }) => [
     rank.toFixed(1),
     String(lines),

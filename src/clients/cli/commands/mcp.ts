@@ -3,7 +3,7 @@ import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { visible } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 
 export function define(program: Command): void {
   const mcp = addCommand(
@@ -13,12 +13,12 @@ export function define(program: Command): void {
     'mcp',
     'mcp ls',
   ).action(withSession(serve));
-  addCommand(mcp, 'ls', 'show each server, what it runs, and whether you trust it', 'mcp ls').action(withSession(list));
-  addCommand(
-    mcp,
+  const sub = subcommandsOf(mcp);
+  sub('ls', 'show each server, what it runs, and whether you trust it', 'ls').action(withSession(list));
+  sub(
     'trust <name>',
     'start this server for agents, for as long as its definition stays the same',
-    'mcp trust docs',
+    'trust docs',
   ).action(withSession(trust));
 }
 

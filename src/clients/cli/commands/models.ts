@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addCommand, withSession } from '../session.ts';
-import { renderTable } from '../views/table.ts';
+import { printTable } from '../views/table.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -12,11 +12,7 @@ export function define(program: Command): void {
     withSession(async (session, engine: string | undefined) => {
       const models = await session.call('engines.models', { engine, env: session.env });
       const rows = models.map((one) => [one.engine, one.model]);
-      await session.print(models, () =>
-        rows.length > 0
-          ? renderTable([{ title: 'ENGINE' }, { title: 'MODEL' }], rows, session.paint.dim)
-          : 'No model is listed. See: muxcrew engines',
-      );
+      await printTable(session, models, ['ENGINE', 'MODEL'], rows, 'No model is listed. See: muxcrew engines');
     }),
   );
 }

@@ -2,7 +2,7 @@ import { Argument, type Command } from 'commander';
 import { COLUMNS, type Column } from '../../../work/board/columns.ts';
 import { PLACES, type Place } from '../../../work/board/priorities.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -19,6 +19,5 @@ export function define(program: Command): void {
 }
 
 async function move(session: Session, id: string, column: Column, place?: Place, other?: string): Promise<void> {
-  const job = await session.call('jobs.move', { id, column, place, other, env: session.env });
-  await session.print(job, () => renderOutcome(job, session.paint));
+  await printOutcome(session, await session.call('jobs.move', { id, column, place, other, env: session.env }));
 }

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { wrap } from '../../../lib/text/clip.ts';
-import { duration } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
-import { renderTable } from '../views/table.ts';
+import { timeSince } from '../../shared/print.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { printTable } from '../views/table.ts';
 
 const UNREACHABLE =
   'The page listens on this machine only, so a phone reaches that address only through a tunnel. With Tailscale or a TLS proxy in front, run: muxcrew config set web.url ADDRESS';
@@ -16,15 +16,13 @@ export function define(program: Command): void {
     'phone',
     'phone ls',
   ).action(withSession(pair));
-  addCommand(phone, 'ls', 'list the devices that are signed in', 'phone ls').action(withSession(list));
-  addCommand(
-    phone,
-    'rename <device> <name>',
-    'name one; its answers go under that name',
-    'phone rename k3fa "My phone"',
-  ).action(withSession(rename));
-  addCommand(phone, 'revoke <device>', 'sign one out, at once', 'phone revoke k3fa').action(withSession(revoke));
-  addCommand(phone, 'notify', 'send a test notice to ntfy or the webhook', 'phone notify').action(withSession(notify));
+  const sub = subcommandsOf(phone);
+  sub('ls', 'list the devices that are signed in', 'ls').action(withSession(list));
+  sub('rename <device> <name>', 'name one; its answers go under that name', 'rename k3fa "My phone"').action(
+    withSession(rename),
+  );
+  sub('revoke <device>', 'sign one out, at once', 'revoke k3fa').action(withSession(revoke));
+  sub('notify', 'send a test notice to ntfy or the webhook', 'notify').action(withSession(notify));
 }
 
 async function pair(session: Session): Promise<void> {
@@ -45,12 +43,10 @@ async function pair(session: Session): Promise<void> {
 
 async function list(session: Session): Promise<void> {
   const devices = await session.call('devices.list', {});
-  const ago = (moment: string) => `${duration(Date.now() - Date.parse(moment))} ago`;
+  const ago = (moment: string) => `${timeSince(moment)} ago`;
   const rows = devices.map(({ id, name, createdAt, usedAt }) => [id, name, ago(createdAt), ago(usedAt)]);
-  const columns = ['ID', 'NAME', 'PAIRED', 'USED'].map((title) => ({ title }));
-  await session.print(devices, () =>
-    rows.length > 0 ? renderTable(columns, rows, session.paint.dim) : 'No device is signed in.',
-  );
+  const columns = ['ID', 'NAME', 'PAIRED', 'USED'];
+  await printTable(session, devices, columns, rows, 'No device is signed in.');
 }
 
 async function rename(session: Session, id: string, name: string): Promise<void> {

@@ -1,12 +1,9 @@
 import type { Command } from 'commander';
 import { addCommand, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'pick <job>', 'keep this job of a bake-off, and discard the others', 'pick k3fa').action(
-    withSession(async (session, id: string) => {
-      const job = await session.call('bakeoff.pick', { id });
-      await session.print(job, () => renderOutcome(job, session.paint));
-    }),
+    withSession(async (session, id: string) => printOutcome(session, await session.call('bakeoff.pick', { id }))),
   );
 }

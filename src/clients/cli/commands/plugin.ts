@@ -4,30 +4,23 @@ import { printable } from '../../../lib/text/printable.ts';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
 import type { Output } from '../../shared/client.ts';
 import { askLine } from '../ask.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 
 type Plugin = Output<'plugins.list'>[number];
 
 export function define(program: Command): void {
   const plugin = addCommand(program, 'plugin', 'engines, tools, hooks and more, from a TypeScript file', 'plugin ls');
-  addCommand(plugin, 'ls', "list yours and this project's", 'plugin ls').action(
+  const sub = subcommandsOf(plugin);
+  sub('ls', "list yours and this project's", 'ls').action(
     withSession(async (session) => list(session, await session.call('plugins.list', { folder: process.cwd() }))),
   );
-  addCommand(plugin, 'check [name]', 'load one or all afresh, and name their faults', 'plugin check').action(
-    withSession(check),
+  sub('check [name]', 'load one or all afresh, and name their faults', 'check').action(withSession(check));
+  sub('trust <name>', 'let one that came with this repository run, as it is now', 'trust lint').action(
+    withSession(trust),
   );
-  addCommand(
-    plugin,
-    'trust <name>',
-    'let one that came with this repository run, as it is now',
-    'plugin trust lint',
-  ).action(withSession(trust));
-  addCommand(
-    plugin,
-    'run <command> [args...]',
-    "run a plugin's command; put -- before its options",
-    'plugin run landings',
-  ).action(withSession(run));
+  sub('run <command> [args...]', "run a plugin's command; put -- before its options", 'run landings').action(
+    withSession(run),
+  );
 }
 
 function list(session: Session, all: Plugin[]): Promise<void> {
@@ -39,7 +32,7 @@ function list(session: Session, all: Plugin[]): Promise<void> {
   const describe = (one: Plugin) =>
     `${bold(oneLine(one.name))}  ${one.state}  ${dim(oneLine(one.path))}\n  ${advice(one)}`.trimEnd();
   const none = `There is none in ${session.home.plugins} or .muxcrew/plugins.`;
-  return session.print(all, () => all.map(describe).join('\n') || none);
+  return session.printList(all, describe, none);
 }
 
 async function check(session: Session, name: string | undefined): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { landJob } from '../land.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { renderJob } from '../views/job.ts';
 
 interface Options {
@@ -12,24 +12,21 @@ interface Options {
 
 export function define(program: Command): void {
   const pr = addCommand(program, 'pr', 'land a job through a pull request on GitHub', 'pr open k3fa');
-  addCommand(
-    pr,
+  const sub = subcommandsOf(pr);
+  sub(
     'open <job>',
     'push a job in review, and open or update its pull request',
-    'pr open k3fa',
-    'pr open k3fa --draft --edit',
+    'open k3fa',
+    'open k3fa --draft --edit',
   )
     .option('--draft', 'open it as a draft')
     .option('--title <text>', "its title, in place of the commit message's subject")
     .option('--body <text>', "its description, in place of the agent's")
     .option('-e, --edit', 'change its title and description in $EDITOR first')
     .action(withSession(open));
-  addCommand(
-    pr,
-    'show <job>',
-    'read its checks and comments now, and close the job if it has merged',
-    'pr show k3fa',
-  ).action(withSession(show));
+  sub('show <job>', 'read its checks and comments now, and close the job if it has merged', 'show k3fa').action(
+    withSession(show),
+  );
 }
 
 function open(session: Session, id: string, { draft, title, body, edit }: Options): Promise<void> {

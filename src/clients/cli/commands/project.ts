@@ -5,41 +5,31 @@ import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Output } from '../../shared/client.ts';
 import { askLine } from '../ask.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 
 const LISTED_FILES = 40;
 
 export function define(program: Command): void {
   const project = addCommand(program, 'project', 'add projects, and see what they are allowed', 'project add');
-  addCommand(
-    project,
+  const sub = subcommandsOf(project);
+  sub(
     'add [folder]',
     'make a plain folder a repository with its files committed, and add it',
-    'project add',
-    'project add notes --in-place',
+    'add',
+    'add notes --in-place',
   )
     .option('--in-place', 'use no git: jobs change the folder itself and skip review')
     .option('-y, --yes', 'commit the files shown without asking')
     .action(withSession(add));
-  addCommand(
-    project,
-    'move <from> [to]',
-    'point a project at the folder that you have moved it to',
-    'project move ~/old/shop',
-  ).action(withSession(move));
-  addCommand(project, 'ls', 'list the projects', 'project ls').action(withSession(list));
-  addCommand(project, 'allowed', 'list your "always allow in this project" answers', 'project allowed').action(
-    withSession(allowed),
+  sub('move <from> [to]', 'point a project at the folder that you have moved it to', 'move ~/old/shop').action(
+    withSession(move),
   );
-  addCommand(
-    project,
-    'revoke <rule>',
-    'take back an "always allow", for runs that start from now on',
-    'project revoke t4wd',
-  ).action(withSession(revoke));
-  addCommand(project, 'distrust', "forget your answers about the repository's own settings", 'project distrust').action(
-    withSession(distrust),
+  sub('ls', 'list the projects', 'ls').action(withSession(list));
+  sub('allowed', 'list your "always allow in this project" answers', 'allowed').action(withSession(allowed));
+  sub('revoke <rule>', 'take back an "always allow", for runs that start from now on', 'revoke t4wd').action(
+    withSession(revoke),
   );
+  sub('distrust', "forget your answers about the repository's own settings", 'distrust').action(withSession(distrust));
 }
 
 async function add(
@@ -99,19 +89,15 @@ async function move(session: Session, from: string, to = '.'): Promise<void> {
 
 async function list(session: Session): Promise<void> {
   const projects = await session.call('projects.list', {});
-  await session.print(
-    projects,
-    () => projects.map(describeProject).join('\n') || 'No projects yet. The first muxcrew run in a repository adds it.',
-  );
+  await session.printList(projects, describeProject, 'No projects yet. The first muxcrew run in a repository adds it.');
 }
 
 async function allowed(session: Session): Promise<void> {
   const rules = await session.call('projects.grants', { folder: process.cwd() });
-  await session.print(
+  await session.printList(
     rules,
-    () =>
-      rules.map(({ id, allows }) => `${id}  ${oneLine(allows)}`).join('\n') ||
-      'You have not always allowed anything in this project.',
+    ({ id, allows }) => `${id}  ${oneLine(allows)}`,
+    'You have not always allowed anything in this project.',
   );
 }
 

@@ -2,14 +2,14 @@ import { Argument, type Command } from 'commander';
 import { describeStanding, isNear } from '../../../core/spend/standing.ts';
 import { PLACES, type Place, PRIORITIES, type Priority } from '../../../work/board/priorities.ts';
 import type { Output } from '../../shared/client.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
 const COLUMNS = [
-  { title: '#' },
-  { title: 'JOB' },
-  { title: 'RUN' },
-  { title: 'PRIORITY' },
+  '#',
+  'JOB',
+  'RUN',
+  'PRIORITY',
   { title: 'TITLE', shrinksTo: 12 },
   { title: 'WAITS FOR', shrinksTo: 20 },
 ];
@@ -22,46 +22,39 @@ export function define(program: Command): void {
     'queue',
     'queue move k3fa first',
   );
-  queue.action(withSession(async (session) => print(session, await session.call('queue.list', {}))));
-  addCommand(queue, 'pause [engine]', 'start no more agents; those at work go on', 'queue pause').action(
-    withSession(async (session, engine: string | undefined) =>
-      print(session, await session.call('queue.pause', { engine })),
-    ),
+  const sub = subcommandsOf(queue);
+  queue.action(withSession(list));
+  sub('pause [engine]', 'start no more agents; those at work go on', 'pause').action(
+    withSession(async (session, engine?: string) => print(session, await session.call('queue.pause', { engine }))),
   );
-  addCommand(
-    queue,
-    'resume [engine]',
-    'end your pauses; with an engine, its wait for a rate limit too',
-    'queue resume',
-  ).action(
-    withSession(async (session, engine: string | undefined) =>
-      print(session, await session.call('queue.resume', { engine })),
-    ),
+  sub('resume [engine]', 'end your pauses; with an engine, its wait for a rate limit too', 'resume').action(
+    withSession(async (session, engine?: string) => print(session, await session.call('queue.resume', { engine }))),
   );
-  addCommand(queue, 'priority <job>', "set a job's priority", 'queue priority k3fa high')
+  sub('priority <job>', "set a job's priority", 'priority k3fa high')
     .addArgument(new Argument('<level>').choices(PRIORITIES))
     .action(
       withSession(async (session, id: string, priority: Priority) => {
         await session.call('jobs.edit', { id, priority });
-        await print(session, await session.call('queue.list', {}));
+        await list(session);
       }),
     );
-  addCommand(
-    queue,
+  sub(
     'move <job>',
     'move a job among those of its priority, or beside another',
-    'queue move k3fa first',
-    'queue move k3fa after m7qe',
+    'move k3fa first',
+    'move k3fa after m7qe',
   )
     .addArgument(new Argument('<place>').choices(PLACES))
     .argument('[other]')
     .action(
       withSession(async (session, id: string, place: Place, other: string | undefined) => {
         await session.call('jobs.reorder', { id, place, other });
-        await print(session, await session.call('queue.list', {}));
+        await list(session);
       }),
     );
 }
+
+const list = async (session: Session) => print(session, await session.call('queue.list', {}));
 
 function print(session: Session, queue: Output<'queue.list'>): Promise<void> {
   const { paint } = session;

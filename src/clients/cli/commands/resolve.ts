@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addCommand, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -9,9 +9,8 @@ export function define(program: Command): void {
     'bring the base into a job in review, and have its agent resolve the conflicts',
     'resolve k3fa',
   ).action(
-    withSession(async (session, id: string) => {
-      const job = await session.call('jobs.resolve', { id, env: session.env });
-      await session.print(job, () => renderOutcome(job, session.paint));
-    }),
+    withSession(async (session, id: string) =>
+      printOutcome(session, await session.call('jobs.resolve', { id, env: session.env })),
+    ),
   );
 }

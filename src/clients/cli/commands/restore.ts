@@ -4,7 +4,7 @@ import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { askLine } from '../ask.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -24,8 +24,7 @@ export function define(program: Command): void {
 }
 
 async function restoreJob(session: Session, id: string): Promise<void> {
-  const job = await session.call('jobs.restore', { id, env: session.env });
-  await session.print(job, () => renderOutcome(job, session.paint));
+  await printOutcome(session, await session.call('jobs.restore', { id, env: session.env }));
 }
 
 async function restoreHome(session: Session, file: string, isConfirmed: boolean): Promise<void> {

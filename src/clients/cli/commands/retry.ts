@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Input } from '../../shared/client.ts';
 import { addFieldOptions, withUnset } from '../job-options.ts';
 import { addCommand, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   const command = addCommand(
@@ -13,9 +13,8 @@ export function define(program: Command): void {
     'retry k3fa --engine opencode',
   );
   addFieldOptions(command, 'run', { isEdit: true }).action(
-    withSession(async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) => {
-      const job = await session.call('jobs.retry', { ...withUnset(options), id, env: session.env });
-      await session.print(job, () => renderOutcome(job, session.paint));
-    }),
+    withSession(async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) =>
+      printOutcome(session, await session.call('jobs.retry', { ...withUnset(options), id, env: session.env })),
+    ),
   );
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { landJob } from '../land.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 
 export function define(program: Command): void {
@@ -21,7 +21,7 @@ async function revert(session: Session, id: string, { review }: { review?: boole
   // What an agent has had a hand in is no longer just what the person asked for.
   const isMechanical = job.runs.every(({ engine }) => engine === null);
   if (job.state === 'review' && isMechanical && !review) return landJob(session, job.id);
-  await session.print(job, () => renderOutcome(job, session.paint));
+  await printOutcome(session, job);
   if (job.state !== 'done' && !(review && job.state === 'review')) {
     session.tell(`The revert has not landed. It goes on as job ${job.id}.`);
     process.exitCode = 1;

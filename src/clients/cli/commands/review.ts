@@ -3,8 +3,8 @@ import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Output } from '../../shared/client.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   const review = addCommand(
@@ -14,28 +14,25 @@ export function define(program: Command): void {
     'review add k3fa src/cart.js:12 "This ignores the quantity."',
     'review send k3fa',
   );
-  addCommand(
-    review,
+  const sub = subcommandsOf(review);
+  sub(
     'add <job> <file:line> <text>',
     'comment on a line; the path is from the top of the repository',
-    'review add k3fa src/cart.js:12 "Name this."',
+    'add k3fa src/cart.js:12 "Name this."',
   )
     .option('--old', 'the line is one that the job removes')
     .action(withSession(add));
-  addCommand(review, 'ls <job>', 'list the comments that have not been sent', 'review ls k3fa').action(
+  sub('ls <job>', 'list the comments that have not been sent', 'ls k3fa').action(
     withSession(async (session, id: string) => show(session, id, await session.call('review.list', { id }))),
   );
-  addCommand(review, 'rm <job> <comment>', 'drop one', 'review rm k3fa t4wd').action(
+  sub('rm <job> <comment>', 'drop one', 'rm k3fa t4wd').action(
     withSession(async (session, id: string, comment: string) =>
       show(session, id, await session.call('review.remove', { id, comment })),
     ),
   );
-  addCommand(
-    review,
-    'send <job> [text]',
-    'give them all to its agent, with a word on the whole if you like',
-    'review send k3fa',
-  ).action(withSession(send));
+  sub('send <job> [text]', 'give them all to its agent, with a word on the whole if you like', 'send k3fa').action(
+    withSession(send),
+  );
 }
 
 async function add(
@@ -65,6 +62,5 @@ function show(session: Session, job: string, comments: Output<'review.list'>): P
 }
 
 async function send(session: Session, id: string, text: string | undefined): Promise<void> {
-  const job = await session.call('review.send', { id, text, env: session.env });
-  await session.print(job, () => renderOutcome(job, session.paint));
+  await printOutcome(session, await session.call('review.send', { id, text, env: session.env }));
 }

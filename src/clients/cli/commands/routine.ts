@@ -7,8 +7,8 @@ import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { describeDeeds, describeRoutine, timeIn } from '../../shared/phrases.ts';
 import { addEngineOptions } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
-import { renderTable } from '../views/table.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { printTable } from '../views/table.ts';
 
 type Settings = Omit<Input<'routines.add'>, 'name' | 'folder'>;
 type Firing = Output<'routines.run'>;
@@ -18,26 +18,19 @@ const here = (name: string) => ({ folder: process.cwd(), name });
 
 export function define(program: Command): void {
   const routine = addCommand(program, 'routine', 'put agents on a schedule', 'routine ls');
-  const add = addCommand(
-    routine,
+  const sub = subcommandsOf(routine);
+  const add = sub(
     'add <name>',
     'add a routine to the project of this folder, or outside any a general one',
-    'routine add deps --cron "0 9 * * 1" --kind task --prompt "Update the dependencies"',
-    'routine add pm --cron "0 */4 * * *" --kind manager --max-starts 3',
+    'add deps --cron "0 9 * * 1" --kind task --prompt "Update the dependencies"',
+    'add pm --cron "0 */4 * * *" --kind manager --max-starts 3',
   ).addOption(new Option('--kind <kind>', 'what it does').choices(ROUTINE_KINDS).makeOptionMandatory());
   addSettings(add).action(
     withSession((session, name: string, settings: Settings) =>
       tell(session, session.call('routines.add', { ...here(name), ...settings })),
     ),
   );
-  addSettings(
-    addCommand(
-      routine,
-      'edit <name>',
-      'change a routine; with no option, show it',
-      'routine edit deps --cron "0 8 * * 1"',
-    ),
-  )
+  addSettings(sub('edit <name>', 'change a routine; with no option, show it', 'edit deps --cron "0 8 * * 1"'))
     .option('--no-catch-up', 'skip a missed time')
     .option('--new-thread', 'leave its standing thread for a fresh one')
     .action(
@@ -45,10 +38,8 @@ export function define(program: Command): void {
         tell(session, session.call('routines.edit', { ...here(name), ...settings })),
       ),
     );
-  addCommand(routine, 'ls', 'list the routines', 'routine ls')
-    .option('-a, --all', 'those of every project')
-    .action(withSession(list));
-  addCommand(routine, 'run <name>', 'fire it now', 'routine run deps').action(withSession(run));
+  sub('ls', 'list the routines', 'ls').option('-a, --all', 'those of every project').action(withSession(list));
+  sub('run <name>', 'fire it now', 'run deps').action(withSession(run));
   for (const [verb, description] of Object.entries({
     pause: 'stop it from firing',
     resume: 'let it go on from its next time',
@@ -59,12 +50,10 @@ export function define(program: Command): void {
       ),
     );
   }
-  addCommand(routine, 'history <name>', 'show each firing, with its report and its actions', 'routine history pm')
+  sub('history <name>', 'show each firing, with its report and its actions', 'history pm')
     .option('-n, --limit <count>', 'how many (default: 20)', parseNumber)
     .action(withSession(history));
-  addCommand(routine, 'rm <name>', 'remove it and its history; its jobs and threads stay', 'routine rm deps').action(
-    withSession(remove),
-  );
+  sub('rm <name>', 'remove it and its history; its jobs and threads stay', 'rm deps').action(withSession(remove));
 }
 
 function addSettings(command: Command): Command {
@@ -97,11 +86,7 @@ async function tell(session: Session, saving: Promise<Output<'routines.add'>>): 
 
 async function list(session: Session, { all }: { all?: boolean }): Promise<void> {
   const routines = await session.call('routines.list', { folder: process.cwd(), all });
-  const columns = [
-    ...(all ? [{ title: 'PROJECT' }] : []),
-    ...['NAME', 'KIND', 'CRON', 'NEXT RUN'].map((title) => ({ title })),
-    { title: 'LAST', shrinksTo: 10 },
-  ];
+  const columns = [...(all ? ['PROJECT'] : []), 'NAME', 'KIND', 'CRON', 'NEXT RUN', { title: 'LAST', shrinksTo: 10 }];
   const rows = routines.map(({ project, name, kind, cron, zone, nextAt, last }) => [
     ...(all ? [basename(project)] : []),
     name,
@@ -110,11 +95,7 @@ async function list(session: Session, { all }: { all?: boolean }): Promise<void>
     nextAt ? `${timeIn(zone, nextAt)}${zone === LOCAL_ZONE ? '' : ` ${zone}`}` : 'paused',
     [last?.outcome, last?.reason].filter(Boolean).join(': '),
   ]);
-  await session.print(routines, () =>
-    rows.length > 0
-      ? renderTable(columns, rows, session.paint.dim)
-      : 'No routines here. See: muxcrew routine add --help',
-  );
+  await printTable(session, routines, columns, rows, 'No routines here. See: muxcrew routine add --help');
 }
 
 async function run(session: Session, name: string): Promise<void> {
@@ -128,10 +109,7 @@ async function run(session: Session, name: string): Promise<void> {
 
 async function history(session: Session, name: string, { limit }: { limit?: number }): Promise<void> {
   const firings = await session.call('routines.history', { ...here(name), limit });
-  await session.print(
-    firings,
-    () => firings.map((firing) => renderFiring(session, firing)).join('\n') || 'It has not fired yet.',
-  );
+  await session.printList(firings, (firing) => renderFiring(session, firing), 'It has not fired yet.');
 }
 
 async function remove(session: Session, name: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { listIn } from '../../../lib/text/clip.ts';
 import type { Input } from '../../shared/client.ts';
-import { addFieldOptions, addPersonaOptions, attachOption } from '../job-options.ts';
+import { addFieldOptions, addPersonaOptions, attachOption, collect } from '../job-options.ts';
 import { addCommand, type Session, withSession } from '../session.ts';
 import { announceJob } from '../started.ts';
 import { textOrFile } from '../text-input.ts';
@@ -26,10 +26,7 @@ export function define(program: Command): void {
   addFieldOptions(addPersonaOptions(command), 'task')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .addOption(attachOption())
-    .option('--page <name>', 'send a wiki page along; can be repeated', (name, earlier: string[] = []) => [
-      ...earlier,
-      name,
-    ])
+    .option('--page <name>', 'send a wiki page along; can be repeated', collect)
     .option('--outside', "the brief is somebody else's text, so no project manager may start it")
     .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
     .addOption(

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { attachOption } from '../job-options.ts';
 import { addCommand, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -13,24 +13,14 @@ export function define(program: Command): void {
   )
     .option('-f, --file <path>', 'read the message from a file; - is standard input')
     .addOption(attachOption())
-    .action(
-      withSession(
-        async (
-          session,
-          id: string,
-          given: string | undefined,
-          { file, attach }: { file?: string; attach?: string[] },
-          command: Command,
-        ) => {
-          const job = await session.call('jobs.say', {
-            id,
-            text: await textOrFile(command, 'message', given, file),
-            attach,
-            env: session.env,
-          });
-          if (job.state === 'backlog') session.tell('The agent will get this with its brief when the job starts.');
-          await session.print(job, () => renderOutcome(job, session.paint));
-        },
-      ),
-    );
+    .action(withSession(say));
+}
+
+type Options = { file?: string; attach?: string[] };
+
+async function say(session: Session, id: string, given: string | undefined, options: Options, command: Command) {
+  const text = await textOrFile(command, 'message', given, options.file);
+  const job = await session.call('jobs.say', { id, text, attach: options.attach, env: session.env });
+  if (job.state === 'backlog') session.tell('The agent will get this with its brief when the job starts.');
+  await printOutcome(session, job);
 }

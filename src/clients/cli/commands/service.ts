@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 
 const load = () => import('../local/service.ts');
 
@@ -10,13 +10,12 @@ export function define(program: Command): void {
     'keep the daemon running, under systemd or launchd',
     'service install',
   );
-  addCommand(service, 'install', 'start the daemon at login, and again if it dies', 'service install')
+  const sub = subcommandsOf(service);
+  sub('install', 'start the daemon at login, and again if it dies', 'install')
     .option('--print', 'only print the unit file')
     .action(withSession(install));
-  addCommand(service, 'uninstall', 'stop and remove the service; agents go on', 'service uninstall').action(
-    withSession(uninstall),
-  );
-  addCommand(service, 'run', 'what the service runs: keep a daemon up until told to stop', 'service run')
+  sub('uninstall', 'stop and remove the service; agents go on', 'uninstall').action(withSession(uninstall));
+  sub('run', 'what the service runs: keep a daemon up until told to stop', 'run')
     .option('--all', 'when told to stop, also stop the agents, tmux and Postgres')
     .action(
       withSession(async (session, { all = false }: { all?: boolean }) =>

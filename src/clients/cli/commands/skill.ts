@@ -2,20 +2,20 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeInstall } from '../../shared/phrases.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { addWritingCommands, warnOfFaults } from '../shelf.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {
   const skill = addCommand(program, 'skill', 'how kinds of jobs are done; name one with @name or --skill', 'skill ls');
-  addCommand(skill, 'ls', 'list them', 'skill ls').action(withSession(list));
-  addCommand(skill, 'show <name>', 'print one', 'skill show migration').action(withSession(show));
+  const sub = subcommandsOf(skill);
+  sub('ls', 'list them', 'ls').action(withSession(list));
+  sub('show <name>', 'print one', 'show migration').action(withSession(show));
   addWritingCommands(skill, 'skill', 'migration');
-  addCommand(
-    skill,
+  sub(
     'install <owner/repo> [names...]',
     "add a GitHub repository's skills to this project, and commit them",
-    'skill install acme/skills',
+    'install acme/skills',
   ).action(withSession(install));
 }
 
@@ -24,7 +24,7 @@ async function list(session: Session): Promise<void> {
   const rows = found.items.map(({ name, description }) => [name, description]);
   const table =
     rows.length > 0
-      ? await renderTable([{ title: 'NAME' }, { title: 'FOR', shrinksTo: 20 }], rows, session.paint.dim)
+      ? await renderTable(['NAME', { title: 'FOR', shrinksTo: 20 }], rows, session.paint.dim)
       : 'No skills yet. To write one: muxcrew skill new NAME';
   await session.print(found, () => [table, ...warnOfFaults(session, found.faults)].join('\n'));
 }

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 
 export function define(program: Command): void {
   const space = addCommand(
@@ -12,20 +12,14 @@ export function define(program: Command): void {
     'keep a folder of documents, to search and to chat about',
     'space new ~/contracts',
   );
-  addCommand(space, 'new [folder]', 'make a folder a space; by default this one', 'space new ~/contracts').action(
-    withSession(create),
-  );
-  addCommand(
-    space,
-    'add <paths...>',
-    'copy files or folders into the space of this folder',
-    'space add ~/Downloads/lease.pdf',
-  )
+  const sub = subcommandsOf(space);
+  sub('new [folder]', 'make a folder a space; by default this one', 'new ~/contracts').action(withSession(create));
+  sub('add <paths...>', 'copy files or folders into the space of this folder', 'add ~/Downloads/lease.pdf')
     .option('--to <folder>', 'another space')
     .option('--replace', 'overwrite a file of the same name')
     .action(withSession(add));
-  addCommand(space, 'ls', 'list its documents, and why any cannot be read', 'space ls').action(withSession(list));
-  addCommand(space, 'rm <name>', 'delete a document', 'space rm lease.pdf').action(
+  sub('ls', 'list its documents, and why any cannot be read', 'ls').action(withSession(list));
+  sub('rm <name>', 'delete a document', 'rm lease.pdf').action(
     withSession(async (session, path: string) =>
       session.print(
         await session.call('spaces.remove', { folder: process.cwd(), path }),
@@ -65,10 +59,9 @@ async function add(
 
 async function list(session: Session): Promise<void> {
   const all = await session.call('spaces.documents', { folder: process.cwd() });
-  await session.print(
+  await session.printList(
     all,
-    () =>
-      all.map(({ path, fault }) => (fault ? session.paint.red(oneLine(fault)) : oneLine(path))).join('\n') ||
-      'It is empty. Run: muxcrew space add FILE...',
+    ({ path, fault }) => (fault ? session.paint.red(oneLine(fault)) : oneLine(path)),
+    'It is empty. Run: muxcrew space add FILE...',
   );
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { addCommand, withSession } from '../session.ts';
 import { awaitWindow, view } from '../viewer.ts';
-import { renderOutcome } from '../views/job.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -14,8 +14,7 @@ export function define(program: Command): void {
       const { id } = await session.call('jobs.takeover', { id: prefix, env: session.env });
       const window = await awaitWindow(session, id);
       if (window && session.isInteractive && !session.isJson) await view(window);
-      const job = await session.call('jobs.get', { id });
-      await session.print(job, () => renderOutcome(job, session.paint));
+      await printOutcome(session, await session.call('jobs.get', { id }));
     }),
   );
 }

@@ -1,11 +1,10 @@
-import type { Command } from 'commander';
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PATTERNS } from '../../../core/config/patterns.ts';
 import { TIER_CHOICES } from '../../../engines/tiers.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { describeMembers } from '../../shared/phrases.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { renderRoom } from '../views/crew.ts';
 
 type Member = NonNullable<Input<'teams.save'>['members']>[number];
@@ -20,16 +19,16 @@ export function define(program: Command): void {
     'declare teams of agents, and see one at work',
     'team new web lead coder reviewer',
   );
+  const sub = subcommandsOf(team);
   const withOptions = (command: Command) =>
     command
       .addOption(new Option('--pattern <pattern>', 'how they work together (default: crew)').choices(PATTERNS))
       .option('--leader <member>', 'default: the first');
   withOptions(
-    addCommand(
-      team,
+    sub(
       'new <name>',
       "write a team into the repository's config",
-      'team new web lead ui/coder api/coder=ENGINE:easy --pattern crew',
+      'new web lead ui/coder api/coder=ENGINE:easy --pattern crew',
     ),
   )
     .argument('<members...>', `each as ${MEMBER}`, addMember)
@@ -38,17 +37,17 @@ export function define(program: Command): void {
         save(session, { name, members, ...options, isNew: true }),
       ),
     );
-  withOptions(addCommand(team, 'edit <name>', 'change a team', 'team edit web --add tester --remove ui'))
+  withOptions(sub('edit <name>', 'change a team', 'edit web --add tester --remove ui'))
     .option('--add <member>', `as ${MEMBER}; can be repeated`, addMember)
     .option('--remove <member>', 'any but the leader')
     .action(withSession(edit));
-  addCommand(team, 'ls', "list this project's teams", 'team ls').action(withSession(list));
-  addCommand(team, 'rm <name>', 'remove a team', 'team rm web').action(
+  sub('ls', "list this project's teams", 'ls').action(withSession(list));
+  sub('rm <name>', 'remove a team', 'rm web').action(
     withSession(async (session, name: string) =>
       session.print(await session.call('teams.remove', { folder: process.cwd(), name }), () => `Removed ${name}.`),
     ),
   );
-  addCommand(team, 'room <job>', "show a job's members, steps and conversation", 'team room k3fa').action(
+  sub('room <job>', "show a job's members, steps and conversation", 'room k3fa').action(
     withSession(async (session, id: string) => {
       const room = await session.call('crew.room', { id });
       await session.print(room, () => renderRoom(room, session.paint));
@@ -88,8 +87,5 @@ async function edit(
 
 async function list(session: Session): Promise<void> {
   const teams = await session.call('teams.list', { folder: process.cwd() });
-  await session.print(
-    teams,
-    () => teams.map((team) => describe(session, team)).join('\n') || 'No teams yet. For a first one: muxcrew init',
-  );
+  await session.printList(teams, (team) => describe(session, team), 'No teams yet. For a first one: muxcrew init');
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { addCommand, withSession } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
-const COLUMNS = [{ title: 'ENGINE' }, { title: 'TIER' }, { title: 'MODEL', shrinksTo: 20 }, { title: 'FROM' }];
+const COLUMNS = ['ENGINE', 'TIER', { title: 'MODEL', shrinksTo: 20 }, 'FROM'];
 
 export function define(program: Command): void {
   addCommand(program, 'tiers [engine]', 'show which model each tier stands for', 'tiers opencode').action(

@@ -9,7 +9,7 @@ import type { Input } from '../../shared/client.ts';
 import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions } from '../job-options.ts';
 import { wholeNumber } from '../numbers.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { reportFailure } from '../threads.ts';
 import { announce, createPage, editPage, type Place, spaceOf } from '../wiki/editing.ts';
 import { exportWiki } from '../wiki/export.ts';
@@ -22,10 +22,9 @@ export function define(program: Command): void {
     'pages that you write, and agents propose',
     'wiki write "how checkout works"',
   );
-  const add = (usage: string, description: string, example: string) =>
-    addCommand(wiki, usage, description, `wiki ${example}`);
-  const inSpace = (...args: Parameters<typeof add>) =>
-    add(...args).option('--general', 'in the space that belongs to no project');
+  const sub = subcommandsOf(wiki);
+  const inSpace = (...args: Parameters<typeof sub>) =>
+    sub(...args).option('--general', 'in the space that belongs to no project');
   const fromFile = ['-f, --file <path>', 'take the text from a file, not from $EDITOR; - is standard input'] as const;
 
   inSpace('ls', 'show the tree', 'ls').option('-a, --all', 'with the removed pages').action(withSession(listPages));
@@ -51,17 +50,17 @@ export function define(program: Command): void {
     .option('--revision <number>', 'the one to publish again', wholeNumber)
     .action(withSession(restore));
   addEngineOptions(
-    addPersonaOptions(add('write <topic>', 'have an agent propose a page', 'write "how checkout works"')),
+    addPersonaOptions(sub('write <topic>', 'have an agent propose a page', 'write "how checkout works"')),
   )
     .option('--page <page>', 'have it rewrite that one')
     .option('--no-wait', 'only start it')
     .action(withSession(write));
-  add('file <research>', 'file a research report as a page', 'file k3fa').action(withSession(file));
-  add('attach <page> <job>', "put a page into a job's prompts", 'attach releases k3fa').action(
+  sub('file <research>', 'file a research report as a page', 'file k3fa').action(withSession(file));
+  sub('attach <page> <job>', "put a page into a job's prompts", 'attach releases k3fa').action(
     withSession(attaching(false)),
   );
-  add('detach <page> <job>', 'take it out again', 'detach releases k3fa').action(withSession(attaching(true)));
-  add('upload <file>', 'keep an image or a file, and print the Markdown for it', 'upload diagram.png').action(
+  sub('detach <page> <job>', 'take it out again', 'detach releases k3fa').action(withSession(attaching(true)));
+  sub('upload <file>', 'keep an image or a file, and print the Markdown for it', 'upload diagram.png').action(
     withSession(upload),
   );
   inSpace('export <folder>', 'write the pages as a folder of Markdown', 'export /tmp/wiki')

@@ -5,7 +5,7 @@ import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { addFieldOptions, attachOption, fieldOption } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
 import { announceJob } from '../started.ts';
 import { renderGraph, renderRoom } from '../views/crew.ts';
 
@@ -18,25 +18,19 @@ export function define(program: Command): void {
     'check and run the workflows in .muxcrew/workflows',
     'workflow run feature "add gift cards"',
   );
-  addCommand(workflow, 'ls', 'list them', 'workflow ls').action(
+  const sub = subcommandsOf(workflow);
+  sub('ls', 'list them', 'ls').action(
     withSession(async (session) => list(session, await session.call('workflows.list', { folder: process.cwd() }))),
   );
-  addCommand(workflow, 'check [name]', 'find the faults in one or all, with file and line', 'workflow check').action(
-    withSession(check),
+  sub('check [name]', 'find the faults in one or all, with file and line', 'check').action(withSession(check));
+  sub('show <name>', 'draw the graph of one, or of a job that runs one', 'show feature', 'show k3fa').action(
+    withSession(show),
   );
-  addCommand(
-    workflow,
-    'show <name>',
-    'draw the graph of one, or of a job that runs one',
-    'workflow show feature',
-    'workflow show k3fa',
-  ).action(withSession(show));
   addFieldOptions(
-    addCommand(
-      workflow,
+    sub(
       'run <name> [brief]',
       'run one as a job; the options apply to steps that name none',
-      'workflow run feature "add gift cards" --wait',
+      'run feature "add gift cards" --wait',
     ),
     'run',
   )
@@ -45,12 +39,7 @@ export function define(program: Command): void {
     .addOption(fieldOption('after'))
     .option('--wait', 'follow the job to review or its end, answering here')
     .action(withSession(run));
-  addCommand(
-    workflow,
-    'schema',
-    'print the JSON Schema for editors',
-    'workflow schema > .muxcrew/workflow.schema.json',
-  ).action(
+  sub('schema', 'print the JSON Schema for editors', 'schema > .muxcrew/workflow.schema.json').action(
     withSession(async (session) => {
       const schema = await session.call('workflows.schema', {});
       await session.print(schema, () => JSON.stringify(schema, null, 2));
@@ -65,7 +54,7 @@ function list(session: Session, all: Workflow[]): Promise<void> {
     const facts = [plural(steps.length, 'step'), schedule && `at "${schedule}"`, description].filter(Boolean);
     return `${paint.bold(oneLine(name))}  ${oneLine(facts.join(' · '))}`;
   }
-  return session.print(all, () => all.map(line).join('\n') || 'There is no workflow in .muxcrew/workflows.');
+  return session.printList(all, line, 'There is no workflow in .muxcrew/workflows.');
 }
 
 async function check(session: Session, name: string | undefined): Promise<void> {

@@ -11,7 +11,7 @@ import { followJob } from '../follow.ts';
 import { type Job, Session } from '../session.ts';
 import { awaitWindow, view } from '../viewer.ts';
 import { renderRoom } from '../views/crew.ts';
-import { renderJob, renderOutcome } from '../views/job.ts';
+import { printOutcome, renderJob } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 import { createDemoProject } from './demo-project.ts';
 import { shutDown } from './shutdown.ts';
@@ -87,7 +87,7 @@ async function play(session: Session, folder: string, isWatched: boolean, hasTea
   const retest = await runTest();
   if (retest.failed)
     throw new Refusal('conflict', `The demo's fix landed, and its test still fails:\n${retest.message}`);
-  await session.print(job, () => renderOutcome(job, paint));
+  await printOutcome(session, job);
   session.tell(
     `The test ${paint.green('passes')} on ${job.base}.\n\nNow in a repository of your own: muxcrew run "${BRIEF}"`,
   );

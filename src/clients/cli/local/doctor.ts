@@ -102,14 +102,8 @@ function trySearch(home: Home, env: Environment): Check[] {
   try {
     loadRuntime();
     const model = findModel({ models: home.models, folder: env.MUXCREW_MODEL_DIR || undefined });
-    return [
-      symbols,
-      {
-        name: 'search',
-        status: model ? 'ok' : 'note',
-        detail: model?.weights ?? 'The model, of 24 MB, is downloaded by the first search, or by: muxcrew index',
-      },
-    ];
+    const detail = model?.weights ?? 'The model, of 24 MB, is downloaded by the first search, or by: muxcrew index';
+    return [symbols, { name: 'search', status: model ? 'ok' : 'note', detail }];
   } catch (error) {
     return [symbols, { name: 'search', status: 'note', detail: `It is by words only. ${messageOf(error)}` }];
   }

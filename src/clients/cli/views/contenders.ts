@@ -6,7 +6,7 @@ import { type Cell, renderTable } from './table.ts';
 
 export function printContenders(session: Session, all: Output<'bakeoff.compare'>, next: string): Promise<void> {
   const { paint } = session;
-  const columns = [...['JOB', 'ON', 'STATE', ...FIGURES].map((title) => ({ title })), { title: 'NOTE', shrinksTo: 10 }];
+  const columns = ['JOB', 'ON', 'STATE', ...FIGURES, { title: 'NOTE', shrinksTo: 10 }];
   const rows = all.map((one): Cell[] => [
     one.id,
     one.name,

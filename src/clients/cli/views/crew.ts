@@ -26,10 +26,7 @@ export async function renderRoom(
   { name, pattern, members, steps, messages }: Output<'crew.room'>,
   paint: Palette,
 ): Promise<string> {
-  const columns = [
-    ...['ID', 'MEMBER', 'ENGINE', 'STATE', 'COST'].map((title) => ({ title })),
-    { title: 'ASSIGNMENT', shrinksTo: 12 },
-  ];
+  const columns = ['ID', 'MEMBER', 'ENGINE', 'STATE', 'COST', { title: 'ASSIGNMENT', shrinksTo: 12 }];
   const rows = members.map((one): Cell[] => [
     one.id,
     [one.name, one.isLeader && '(leads)'].filter(Boolean).join(' '),

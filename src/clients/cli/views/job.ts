@@ -2,15 +2,16 @@ import { describeStanding, isNear, isReached } from '../../../core/spend/standin
 import { indent, shorten } from '../../../lib/text/clip.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { printable } from '../../../lib/text/printable.ts';
-import { cost, describeSize, duration } from '../../../lib/text/quantities.ts';
+import { cost, describeSize } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
-import type { JobState } from '../../../work/jobs/states.ts';
-import { ENDED_STATES } from '../../../work/jobs/states.ts';
+import { ENDED_STATES, type JobState } from '../../../work/jobs/states.ts';
 import { extraFacts } from '../../shared/job-extras.ts';
 import { describeModels, describeTier, tokens } from '../../shared/phrases.ts';
-import { statePainter } from '../../shared/print.ts';
-import type { Job } from '../session.ts';
+import { statePainter, timeSince } from '../../shared/print.ts';
+import type { Job, Session } from '../session.ts';
 import { renderDecision } from './decision.ts';
+
+export const printOutcome = (session: Session, job: Job) => session.print(job, () => renderOutcome(job, session.paint));
 
 /** Where a job stands and what to do next, for the end of a command. */
 export function renderOutcome(job: Job, paint: Palette): string {
@@ -105,7 +106,7 @@ function summaryOf({ state, kind, summary }: Job): string | null {
 export function renderComments(comments: Job['comments'], paint: Palette): string {
   function render({ author, by, text, createdAt }: Job['comments'][number]): string {
     const name = paint.bold(oneLine(by === 'agent' ? `@${author}` : author));
-    const age = paint.dim(`${duration(Date.now() - Date.parse(createdAt))} ago`);
+    const age = paint.dim(`${timeSince(createdAt)} ago`);
     return `${name} ${age}\n${indent(printable(text).trim(), paint.dim('│ '))}`;
   }
   return comments.map(render).join('\n');

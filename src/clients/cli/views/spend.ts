@@ -15,10 +15,7 @@ export async function renderSpend(report: Report, paint: Palette, width: number)
   const facts = summarise(report, paint, width - 10).map(([name, value]) => `${paint.dim(name.padEnd(10))}${value}`);
   if (groups.length === 0) return facts.join('\n');
 
-  const columns = [
-    { title: by.toUpperCase(), shrinksTo: 12 },
-    ...['COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'].map((title) => ({ title })),
-  ];
+  const columns = [{ title: by.toUpperCase(), shrinksTo: 12 }, 'COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'];
   const dearest = groups[0]?.spend.usd ?? 0;
   const rows = groups.map((group): Cell[] => {
     const { spend } = group;

@@ -1,22 +1,28 @@
 import { oneLine } from '../../../lib/text/visible.ts';
+import type { Session } from '../session.ts';
 
 type Painter = (text: string) => string;
 
 export type Cell = string | [text: string, paint: Painter];
 
-export interface Column {
-  title: string;
-  /** A column that may be cut to fit the terminal never gets narrower than this. */
-  shrinksTo?: number;
-}
+/** A title alone is a column that is never cut. One that may be cut to fit the terminal never gets narrower than `shrinksTo`. */
+type Column = string | { title: string; shrinksTo?: number };
 
 const GAP = '  ';
 const LONGEST_CELL = 400;
 const NEEDS_CARE = /[^ -~\u00a1-\u024f…·⏎\u2581-\u258f]/;
 
+/** A command's result as a table, or `whenEmpty` if that has no rows. */
+export function printTable(session: Session, data: unknown, columns: Column[], rows: Cell[][], whenEmpty: string) {
+  return session.print(data, () => (rows.length > 0 ? renderTable(columns, rows, session.paint.dim) : whenEmpty));
+}
+
 /** Aligned columns. Cells may hold any text. They are cut only on a terminal. */
 export async function renderTable(columns: Column[], body: Cell[][], paintTitle: Painter): Promise<string> {
-  const rows = [columns.map(({ title }): Cell => [title, paintTitle]), ...body];
+  const rows = [
+    columns.map((column): Cell => [typeof column === 'string' ? column : column.title, paintTitle]),
+    ...body,
+  ];
   // Most tables are plain text, and loading the library that measures the rest takes longer than a thousand rows.
   let isPlain = true;
   const texts = rows.map((row) =>
@@ -50,8 +56,9 @@ export async function renderTable(columns: Column[], body: Cell[][], paintTitle:
 /** Takes from whichever column has the most to spare, until the table fits. */
 function fit(columns: Column[], natural: number[], room: number): number[] {
   const widths = [...natural];
+  const narrowest = columns.map((column) => (typeof column === 'string' ? undefined : column.shrinksTo));
   for (let excess = widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - room; excess > 0; excess--) {
-    const spare = widths.map((width, index) => width - (columns[index]?.shrinksTo ?? width));
+    const spare = widths.map((width, index) => width - (narrowest[index] ?? width));
     const index = spare.indexOf(Math.max(...spare));
     if ((spare[index] ?? 0) <= 0) break;
     widths[index] = (widths[index] ?? 0) - 1;

@@ -1,7 +1,7 @@
 import { inTreeOrder } from '../../../lib/markdown/wiki.ts';
 import { printable } from '../../../lib/text/printable.ts';
-import { duration } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { timeSince } from '../../shared/print.ts';
 import type { Session } from '../session.ts';
 import { renderTable } from '../views/table.ts';
 import { type Place, spaceOf } from './editing.ts';
@@ -44,28 +44,20 @@ export async function showPage(
 export async function searchWiki(session: Session, words: string[], place: Place): Promise<void> {
   const found = await session.call('wiki.search', { ...spaceOf(place), query: words.join(' ') });
   const { bold, dim } = session.paint;
-  await session.print(
+  await session.printList(
     found,
-    () =>
-      found
-        .map(({ title, name, excerpt }) => `${bold(oneLine(title))}  ${dim(`@${name}`)}\n  ${oneLine(excerpt)}`)
-        .join('\n') || 'No page has those words.',
+    ({ title, name, excerpt }) => `${bold(oneLine(title))}  ${dim(`@${name}`)}\n  ${oneLine(excerpt)}`,
+    'No page has those words.',
   );
 }
 
 export async function showHistory(session: Session, page: string, place: Place): Promise<void> {
   const all = await session.call('wiki.history', { ...spaceOf(place), page });
-  const columns = [
-    { title: 'REVISION' },
-    { title: 'STATE' },
-    { title: 'AGE' },
-    { title: 'AUTHOR' },
-    { title: 'NOTE', shrinksTo: 20 },
-  ];
+  const columns = ['REVISION', 'STATE', 'AGE', 'AUTHOR', { title: 'NOTE', shrinksTo: 20 }];
   const rows = all.map(({ number, state, createdAt, author, by, note }) => [
     String(number),
     state,
-    duration(Date.now() - Date.parse(createdAt)),
+    timeSince(createdAt),
     `${author} (${by})`,
     note ?? '',
   ]);
