@@ -1,3 +1,4 @@
+import type { Input, Name } from '../../src/clients/shared/client.ts';
 import { type Change, LiveAnswer } from '../../src/clients/shared/live.ts';
 import { isDisconnected } from '../../src/core/api/transport.ts';
 import type { Follower, Ui } from './ui.ts';
@@ -16,4 +17,14 @@ export class Live<Value> extends LiveAnswer<Value> implements Follower {
     this.ui.follow(this);
     return this.value;
   }
+}
+
+/** The live answer to one call whose input never changes. */
+export function liveCall<Operation extends Name>(
+  ui: Ui,
+  name: Operation,
+  input: Input<Operation>,
+  isChangedBy?: Change,
+) {
+  return new Live(ui, () => ui.call(name, input), isChangedBy);
 }

@@ -8,7 +8,7 @@ import { composeJob } from './dialogs/compose.ts';
 import { showHelp, showPalette } from './dialogs/help.ts';
 import { pick } from './dialogs/picker.ts';
 import { showTour } from './dialogs/tour.ts';
-import { Live } from './live.ts';
+import { liveCall } from './live.ts';
 import { fill, notice } from './text/layout.ts';
 import type { Line, Size } from './text/line.ts';
 import type { Action, Routes, Ui, View } from './ui.ts';
@@ -84,7 +84,7 @@ export class Shell implements Root {
     this.ui = ui;
     this.folder = folder;
     this.terminalActions = terminalActions;
-    this.glance = new Live(ui, () => ui.call('crew.glance', {}));
+    this.glance = liveCall(ui, 'crew.glance', {});
   }
 
   readonly routes: Routes = {

@@ -84,3 +84,8 @@ export interface Ui {
   /** Lends the terminal to another program. */
   stepAside<Result>(task: () => Result | Promise<Result>): Promise<Result>;
 }
+
+/** Leaves out the actions whose condition does not hold. */
+export function available(actions: (Action | false | '' | null | undefined)[]): Action[] {
+  return actions.filter((action) => !!action);
+}

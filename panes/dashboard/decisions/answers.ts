@@ -1,10 +1,9 @@
 import type { Input } from '../../../src/clients/shared/client.ts';
-import type { Option } from '../../../src/core/decisions/card.ts';
-import { nameOfEditable, nameOfOption } from '../../../src/core/decisions/card.ts';
+import { nameOfEditable, nameOfOption, type Option } from '../../../src/core/decisions/card.ts';
 import { shorten } from '../../../src/lib/text/clip.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
-import type { Action, Decision, Ui } from '../ui.ts';
+import { type Action, available, type Decision, type Ui } from '../ui.ts';
 
 const NUMBER_KEYS = 9;
 
@@ -57,7 +56,7 @@ export class Answers {
     const { options, multiple, freeText, editable, id } = this.decision;
     const denial = options.find(({ role }) => role === 'deny');
     const ticked = () => options.filter((option) => this.ticked.has(option.id));
-    const offers: (Action | false | undefined)[] = [
+    return available([
       options.some((option) => !this.keyOf(option)) && {
         keys: ['0'],
         label: 'All options',
@@ -74,8 +73,7 @@ export class Answers {
         run: () => this.edit(editable),
       },
       this.edited !== undefined && { keys: ['u'], label: 'Undo the edit', run: () => edits.delete(id) },
-    ];
-    return offers.filter((offer) => !!offer);
+    ]);
   }
 
   /** For an option with a text of its own. An edit of that outlasts a refusal too. */

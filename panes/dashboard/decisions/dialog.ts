@@ -1,6 +1,6 @@
 import { describeAnswer } from '../../../src/core/decisions/card.ts';
 import { closeAction, dialogBox, roomIn } from '../dialogs/dialog.ts';
-import { Live } from '../live.ts';
+import { liveCall } from '../live.ts';
 import { paragraphs } from '../text/wrap.ts';
 import type { Decision, Ui, View } from '../ui.ts';
 import { CardSlot } from './slot.ts';
@@ -20,11 +20,7 @@ export async function showDecisionOf(ui: Ui, jobId: string, kind?: string): Prom
 
 /** An answer from elsewhere leaves it on screen, so that a key meant for it falls on nothing else. */
 export function showDecision(ui: Ui, first: Decision, title: string): void {
-  const live = new Live(
-    ui,
-    () => ui.call('decisions.get', { id: first.id }),
-    ({ jobId }) => jobId === first.jobId,
-  );
+  const live = liveCall(ui, 'decisions.get', { id: first.id }, ({ jobId }) => jobId === first.jobId);
   const slot = new CardSlot(ui);
 
   const dialog: View = {

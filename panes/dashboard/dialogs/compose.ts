@@ -3,9 +3,9 @@ import { basename } from 'node:path';
 import type { Input } from '../../../src/clients/shared/client.ts';
 import { Refusal } from '../../../src/lib/refusal.ts';
 import { listIn } from '../../../src/lib/text/clip.ts';
-import { Live } from '../live.ts';
+import { liveCall } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
-import { Composer, type Setting } from './composer.ts';
+import { type Setting, showComposer } from './composer.ts';
 import { agentSettings, chosen, DEFAULT, personaSetting, setting, unsentFor, withCrews } from './options.ts';
 import { prompt } from './prompt.ts';
 import { obeySlash } from './slash.ts';
@@ -20,11 +20,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
   const { engine, tier, mode } = agentSettings(ui, {});
   const plan = setting('plan first', ['no', 'yes']);
   const start = setting('start', ['now', 'later', BAKEOFF]);
-  const known = new Live(
-    ui,
-    () => ui.call('projects.list', {}),
-    () => false,
-  );
+  const known = liveCall(ui, 'projects.list', {}, () => false);
   const project: Setting = {
     name: 'project',
     value: ui.folder ?? ui.host.project ?? '',
@@ -76,17 +72,15 @@ export function composeJob(ui: Ui, pasted = ''): void {
   }
   const settings = [engine, tier, mode, plan, start, agent, ...(ui.folder ? [] : [project])];
   const title = ui.folder ? `New job in ${basename(ui.folder)}` : 'New job';
-  ui.show(
-    new Composer(ui, {
-      title,
-      placeholder: 'What should the agent do?',
-      settings,
-      draft,
-      attached,
-      folder: () => project.value || undefined,
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title,
+    placeholder: 'What should the agent do?',
+    settings,
+    draft,
+    attached,
+    folder: () => project.value || undefined,
+    send,
+  });
 }
 
 /** If the person backs out here, the brief is in the composer's history. */
@@ -123,17 +117,15 @@ export function composeMessage(ui: Ui, job: Card | Job): void {
     ui.say(isLater ? 'Sent. The changed options count from its next run.' : 'Sent.');
   }
   const placeholder = thread ? 'What next?' : 'What should the agent do next?';
-  ui.show(
-    new Composer(ui, {
-      title: `Message to: ${job.title}`,
-      placeholder,
-      settings: [...(thread?.kind === 'chat' ? [plan] : []), engine, tier, ...(thread ? [] : [mode])],
-      draft,
-      attached,
-      folder: () => folderOf(job),
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title: `Message to: ${job.title}`,
+    placeholder,
+    settings: [...(thread?.kind === 'chat' ? [plan] : []), engine, tier, ...(thread ? [] : [mode])],
+    draft,
+    attached,
+    folder: () => folderOf(job),
+    send,
+  });
 }
 
 export function composeComment(ui: Ui, job: Card | Job): void {
@@ -144,17 +136,15 @@ export function composeComment(ui: Ui, job: Card | Job): void {
   }
   const { draft } = unsentFor(`comment ${job.id}`);
   const placeholder = '@name has that agent read the code and reply.';
-  ui.show(
-    new Composer(ui, {
-      title: `Comment on: ${job.title}`,
-      placeholder,
-      settings: [],
-      draft,
-      folder: () => folderOf(job),
-      mentionsAgents: true,
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title: `Comment on: ${job.title}`,
+    placeholder,
+    settings: [],
+    draft,
+    folder: () => folderOf(job),
+    mentionsAgents: true,
+    send,
+  });
 }
 
 export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
@@ -181,17 +171,15 @@ export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
     kind === 'chat'
       ? ['New chat', 'Ask about the code or the board, or say what to get done.']
       : ['Research', 'What do you want to know?'];
-  ui.show(
-    new Composer(ui, {
-      title,
-      placeholder,
-      settings: [...(kind === 'chat' ? [plan] : []), engine, tier, agent, about],
-      draft,
-      attached,
-      folder,
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title,
+    placeholder,
+    settings: [...(kind === 'chat' ? [plan] : []), engine, tier, agent, about],
+    draft,
+    attached,
+    folder,
+    send,
+  });
 }
 
 function folderOf({ worktree, project }: Card | Job): string {

@@ -7,7 +7,7 @@ import type { Press } from '../terminal/input.ts';
 import { fill, rule } from '../text/layout.ts';
 import { aim, gap, type Line, type Size, span, widthOf } from '../text/line.ts';
 import { flow } from '../text/wrap.ts';
-import type { Action, Ui, View } from '../ui.ts';
+import { type Action, available, type Ui, type View } from '../ui.ts';
 import { Completion } from './completion.ts';
 import { closeAction, dialogBox, roomIn, submitter } from './dialog.ts';
 
@@ -35,14 +35,17 @@ export interface Composition {
   send(text: string): Promise<unknown>;
 }
 
+export const showComposer = (ui: Ui, composition: Composition) => ui.show(new Composer(ui, composition));
+
 /** A text of several lines for an agent, with history and pickers. */
-export class Composer implements View {
+class Composer implements View {
   private readonly ui: Ui;
   private readonly composition: Composition;
   private readonly draft: Draft;
   /** What is being typed, then what was sent before. */
   private readonly history: string[];
   private readonly completion: Completion;
+  private readonly send: () => Promise<void>;
   private recalled = 0;
   private focus: Setting | undefined;
 
@@ -52,14 +55,8 @@ export class Composer implements View {
     this.draft = composition.draft;
     this.completion = new Completion(ui, this.draft, composition.folder, composition.mentionsAgents ?? false);
     this.history = ['', ...ui.memory.read().history];
-    this.send = submitter(
-      ui,
-      () => this,
-      () => this.deliver(),
-    );
+    this.send = submitter(ui, () => this, this.deliver.bind(this));
   }
-
-  private readonly send: () => Promise<void>;
 
   draw(size: Size): Line[] {
     const { title, placeholder } = this.composition;
@@ -121,12 +118,15 @@ export class Composer implements View {
       const base64 = (await readClipboardImage(ui.host.env)).toString('base64');
       attached?.push((await ui.call('attachments.upload', { name: 'pasted.png', base64 })).path);
     }
-    return [
+    return available([
       { keys: ['ctrl-v'], label: "Attach the clipboard's image", hint: 'image', run: pasteImage },
-      ...(attached.length > 0
-        ? [{ keys: ['ctrl-x'], label: 'Take the last attachment off', hint: 'detach', run: () => attached.pop() }]
-        : []),
-    ];
+      attached.length > 0 && {
+        keys: ['ctrl-x'],
+        label: 'Take the last attachment off',
+        hint: 'detach',
+        run: () => attached.pop(),
+      },
+    ]);
   }
 
   private drawSettings(width: number): Line[] {

@@ -4,7 +4,7 @@ import { beside, fill } from '../text/layout.ts';
 import { type Line, span } from '../text/line.ts';
 import type { Action, Ui, View } from '../ui.ts';
 import { closeAction, dialogBox, roomIn } from './dialog.ts';
-import { pick } from './picker.ts';
+import { pickFrom } from './picker.ts';
 
 const COLUMN_WIDTH = 58;
 
@@ -30,11 +30,11 @@ export function showHelp(ui: Ui, here: Action[], everywhere: Action[]): void {
 
 export function showPalette(ui: Ui, actions: Action[]): void {
   const commands = reachable(actions).filter(({ isMotion }) => !isMotion);
-  pick(
-    ui,
-    'Commands',
-    commands.map(({ label, keys: [key = ''], run }) => ({ label, note: nameKey(key), run: () => run() })),
-  );
+  pickFrom(ui, 'Commands', commands, ({ label, keys: [key = ''], run }) => ({
+    label,
+    note: nameKey(key),
+    run: () => run(),
+  }));
 }
 
 function section(title: string, actions: Action[]): Line[] {

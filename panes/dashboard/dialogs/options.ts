@@ -1,7 +1,7 @@
 import { Draft } from '../../../src/clients/shared/draft.ts';
 import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
-import { Live } from '../live.ts';
+import { Live, liveCall } from '../live.ts';
 import { enginesOf } from '../parts/engines.ts';
 import type { Card, Ui } from '../ui.ts';
 import type { Setting } from './composer.ts';
@@ -31,11 +31,7 @@ export function chosen({ value }: Setting): string | undefined {
 }
 
 export function personaSetting(ui: Ui, folder: string | undefined): Setting {
-  const agents = new Live(
-    ui,
-    () => ui.call('agents.list', { folder }),
-    () => false,
-  );
+  const agents = liveCall(ui, 'agents.list', { folder }, () => false);
   return {
     name: 'agent',
     value: DEFAULT,

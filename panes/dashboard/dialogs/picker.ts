@@ -20,11 +20,7 @@ const MOST_ROWS = 16;
 export function pick(ui: Ui, title: string, choices: Choice[]): void {
   const typed = new Draft();
   const list = new List<Choice>();
-  list.items = choices;
-  list.index = Math.max(
-    0,
-    choices.findIndex(({ isCurrent }) => isCurrent),
-  );
+  list.select(choices, ({ isCurrent }) => isCurrent);
 
   function choose(choice = list.current): unknown {
     if (choice) ui.close(dialog);
@@ -59,6 +55,11 @@ export function pick(ui: Ui, title: string, choices: Choice[]): void {
   ui.show(dialog);
 }
 
+/** The same, with a choice for each item. */
+export function pickFrom<Item>(ui: Ui, title: string, items: readonly Item[], toChoice: (item: Item) => Choice): void {
+  pick(ui, title, items.map(toChoice));
+}
+
 /** The same, where each choice is just a word. */
 export function pickValue<Value extends string>(
   ui: Ui,
@@ -67,9 +68,5 @@ export function pickValue<Value extends string>(
   current: unknown,
   choose: (value: Value) => unknown,
 ): void {
-  pick(
-    ui,
-    title,
-    values.map((value) => ({ label: value, isCurrent: value === current, run: () => choose(value) })),
-  );
+  pickFrom(ui, title, values, (value) => ({ label: value, isCurrent: value === current, run: () => choose(value) }));
 }

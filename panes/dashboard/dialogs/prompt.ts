@@ -30,9 +30,7 @@ export function prompt(ui: Ui, { title, help, text = '', submit }: Prompt): void
       return dialogBox(title, [...drawDraft(draft, { width: room.width, height: 5 }), ...helpLines], room);
     },
     actions: () => [{ keys: ['enter'], label: 'Send', hint: 'done', run: send }, closeAction(ui, dialog, 'cancel')],
-    type(press) {
-      typeInto(draft, press);
-    },
+    type: (press) => typeInto(draft, press),
   };
   ui.show(dialog);
 }

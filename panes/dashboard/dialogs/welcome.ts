@@ -3,7 +3,7 @@ import { List } from '../parts/list.ts';
 import { fill } from '../text/layout.ts';
 import { fit, span } from '../text/line.ts';
 import { paragraphs } from '../text/wrap.ts';
-import type { Ui, View } from '../ui.ts';
+import { available, type Ui, type View } from '../ui.ts';
 import { dialogBox, roomIn } from './dialog.ts';
 import { showTour } from './tour.ts';
 
@@ -39,22 +39,18 @@ export function showWelcome(ui: Ui): void {
     },
     actions() {
       const { current } = list;
-      return [
+      return available([
         { keys: ['enter', 'escape'], label: 'Go on', hint: 'go on', run: finish },
-        ...(current?.usable
-          ? [
-              {
-                keys: ['space'],
-                label: 'Make it the default',
-                hint: 'make it the default',
-                run: () => makeDefault(current),
-              },
-            ]
-          : []),
+        current?.usable && {
+          keys: ['space'],
+          label: 'Make it the default',
+          hint: 'make it the default',
+          run: () => makeDefault(current),
+        },
         { keys: ['r'], label: 'Look again', hint: 'look again', run: () => engines.reload() },
         ...list.motions(),
         { keys: ['q', 'ctrl-c'], label: 'Quit', hint: 'quit', run: () => process.exit() },
-      ];
+      ]);
     },
   };
   ui.show(dialog);

@@ -2,18 +2,14 @@ import { changesStanding } from '../../../src/clients/shared/live.ts';
 import { TRANSCRIPT_TYPES } from '../../../src/clients/shared/transcript.ts';
 import { showDecision } from '../decisions/dialog.ts';
 import { CardSlot } from '../decisions/slot.ts';
-import { Live } from '../live.ts';
+import { type Live, liveCall } from '../live.ts';
 import { heading } from '../text/layout.ts';
 import { type Line, type Size, span } from '../text/line.ts';
 import { Transcript } from '../transcript/transcript.ts';
 import type { Action, Job, Ui } from '../ui.ts';
 
 export function followJob(ui: Ui, id: string): Live<Job> {
-  return new Live(
-    ui,
-    () => ui.call('jobs.get', { id }),
-    (event) => event.jobId === id && changesStanding(event),
-  );
+  return liveCall(ui, 'jobs.get', { id }, (event) => event.jobId === id && changesStanding(event));
 }
 
 /** A job's transcript, with its open decision below, where it can be answered. */

@@ -1,6 +1,6 @@
 import { can, PERFORM } from '../../../src/clients/shared/actions.ts';
 import { describeContender } from '../../../src/work/bakeoff/describe.ts';
-import { type Choice, pick } from '../dialogs/picker.ts';
+import { type Choice, pick, pickFrom } from '../dialogs/picker.ts';
 import { confirm } from '../dialogs/prompt.ts';
 import { ageOf } from '../parts/states.ts';
 import type { Job, Ui } from '../ui.ts';
@@ -31,18 +31,17 @@ async function chooseCheckpoint(ui: Ui, { id }: Job): Promise<void> {
     ui.say(rewound.warning ?? `Its files are as at checkpoint ${to}. Checkpoint ${rewound.from} takes that back.`);
   }
   const all = (await ui.call('jobs.checkpoints', { id })).toReversed();
-  pick(
-    ui,
-    'Stop its agent, and put its files as they were',
-    all.map(({ number, label, at }) => ({ label: `${number} ${label}`, note: ageOf(at), run: () => rewind(number) })),
-  );
+  pickFrom(ui, 'Stop its agent, and put its files as they were', all, ({ number, label, at }) => ({
+    label: `${number} ${label}`,
+    note: ageOf(at),
+    run: () => rewind(number),
+  }));
 }
 
 async function compare(ui: Ui, id: string): Promise<void> {
   const all = await ui.call('bakeoff.compare', { id });
-  pick(
-    ui,
-    'Read the diff of',
-    all.map((one) => ({ label: describeContender(one), run: () => ui.go.job(one.id, 'diff') })),
-  );
+  pickFrom(ui, 'Read the diff of', all, (one) => ({
+    label: describeContender(one),
+    run: () => ui.go.job(one.id, 'diff'),
+  }));
 }

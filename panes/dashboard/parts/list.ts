@@ -1,4 +1,4 @@
-import { fill } from '../text/layout.ts';
+import { box, fill, inside } from '../text/layout.ts';
 import { aim, fit, type Line, restyle, type Size, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
 import { clamp, motions } from './motion.ts';
@@ -23,6 +23,12 @@ export class List<Item> {
     this.index = found === -1 ? clamp(this.index, 0, items.length - 1) : found;
   }
 
+  /** Takes new items, with the cursor on the one that is wanted, or else on the first. */
+  select(items: Item[], isWanted: (item: Item) => unknown): void {
+    this.items = items;
+    this.index = Math.max(0, items.findIndex(isWanted));
+  }
+
   /** For a border. */
   position(): Line {
     return [span(`${this.index + 1} of ${this.items.length}`, 'faint')];
@@ -34,6 +40,12 @@ export class List<Item> {
 
   motions(): Action[] {
     return motions((steps) => this.move(steps), this.page);
+  }
+
+  /** In a box with a title and the cursor's position. */
+  drawBoxed(size: Size, title: string, row: (item: Item, width: number) => Line): Line[] {
+    const lines = this.draw(inside(size), (item) => row(item, inside(size).width));
+    return box(lines, size, { title: [span(title, 'strong')], corner: this.position() });
   }
 
   /** `onPress` is for a click, and is told whether the row was selected already. */

@@ -1,7 +1,6 @@
 import { Draft } from '../../../src/clients/shared/draft.ts';
 import type { Press } from '../terminal/input.ts';
-import type { Line } from '../text/line.ts';
-import { span } from '../text/line.ts';
+import { type Line, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
 import { drawDraft, typeInto } from './field.ts';
 

@@ -4,7 +4,7 @@ import { composeMessage, composeThread } from '../dialogs/compose.ts';
 import { Live } from '../live.ts';
 import { List } from '../parts/list.ts';
 import { ageOf, drawMark } from '../parts/states.ts';
-import { box, inside, notice } from '../text/layout.ts';
+import { notice } from '../text/layout.ts';
 import { type Line, type Size, span, spread } from '../text/line.ts';
 import { listAndDetail } from '../text/split.ts';
 import type { Action, Ui, View } from '../ui.ts';
@@ -34,11 +34,7 @@ export class ChatView implements View {
 
   async select(id: string): Promise<void> {
     await this.threads.reload();
-    this.list.items = this.threads.value ?? [];
-    this.list.index = Math.max(
-      0,
-      this.list.items.findIndex((thread) => thread.id === id),
-    );
+    this.list.select(this.threads.value ?? [], (thread) => thread.id === id);
   }
 
   draw(size: Size): Line[] {
@@ -59,12 +55,7 @@ export class ChatView implements View {
     return listAndDetail(
       size,
       list.items.length,
-      (part) =>
-        box(
-          list.draw(inside(part), (thread) => row(thread, inside(part).width)),
-          part,
-          { title: [span('Chats and research', 'strong')], corner: list.position() },
-        ),
+      (part) => list.drawBoxed(part, 'Chats and research', row),
       (part) => pane.draw(part, true),
     );
   }

@@ -1,7 +1,7 @@
 import { gistOf } from '../../../src/core/decisions/card.ts';
 import { CardSlot } from '../decisions/slot.ts';
 import { attach } from '../jobs/attach.ts';
-import { Live } from '../live.ts';
+import { liveCall } from '../live.ts';
 import { List } from '../parts/list.ts';
 import { ageOf } from '../parts/states.ts';
 import { box, inside, notice } from '../text/layout.ts';
@@ -21,11 +21,7 @@ export class InboxView implements View {
   constructor(ui: Ui) {
     this.ui = ui;
     this.slot = new CardSlot(ui);
-    this.inbox = new Live(
-      ui,
-      () => ui.call('inbox.list', {}),
-      ({ type }) => /^(decision|job|review)\./.test(type),
-    );
+    this.inbox = liveCall(ui, 'inbox.list', {}, ({ type }) => /^(decision|job|review)\./.test(type));
   }
 
   draw(size: Size): Line[] {
@@ -44,12 +40,7 @@ export class InboxView implements View {
     return listAndDetail(
       size,
       decisions.length,
-      (part) =>
-        box(
-          list.draw(inside(part), (decision) => drawRow(decision, inside(part).width)),
-          part,
-          { title: [span('Inbox', 'strong')], corner: list.position() },
-        ),
+      (part) => list.drawBoxed(part, 'Inbox', drawRow),
       (part) => box(card.draw(inside(part), !this.ui.hasDialog), part, { ...about, style: 'warn' }),
     );
   }

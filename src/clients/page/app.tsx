@@ -3,7 +3,7 @@ import { Link, useLocation } from 'wouter';
 import { hasToken, pair, SIGNED_OUT } from './data/api.ts';
 import { ofType, useIsAway, useLive } from './data/live.ts';
 import { Form } from './parts/actions.tsx';
-import { Fault, View } from './parts/basics.tsx';
+import { Button, Fault, View } from './parts/basics.tsx';
 import { Text } from './parts/fields.tsx';
 import { IN_REACH, PLACES, Routes } from './routes.tsx';
 
@@ -74,9 +74,7 @@ class Net extends Component<{ children: ReactNode }, { fault?: string }> {
     return (
       <View title="This view did not load">
         <Fault>{this.state.fault}</Fault>
-        <button type="button" onClick={() => location.reload()}>
-          Load the page again
-        </button>
+        <Button onClick={() => location.reload()}>Load the page again</Button>
       </View>
     );
   }

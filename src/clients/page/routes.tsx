@@ -50,29 +50,15 @@ const Settings = later(async () => (await import('./views/settings.tsx')).Settin
 export function Routes() {
   return (
     <Switch>
-      <Route path="/">
-        <CheckIn />
-      </Route>
-      <Route path="/inbox">
-        <Inbox />
-      </Route>
+      <Route path="/" component={CheckIn} />
+      <Route path="/inbox" component={Inbox} />
       <Route path="/inbox/:id">{({ id }) => <OneDecision key={id} id={id} />}</Route>
-      <Route path="/board">
-        <Board />
-      </Route>
-      <Route path="/new">
-        <NewJob />
-      </Route>
+      <Route path="/board" component={Board} />
+      <Route path="/new" component={NewJob} />
       <Route path="/jobs/:id/:tab?">{({ id, tab }) => <JobView key={id} id={id} tab={tab} />}</Route>
-      <Route path="/files">
-        <Files />
-      </Route>
-      <Route path="/routines">
-        <Routines />
-      </Route>
-      <Route path="/new-routine">
-        <NewRoutine />
-      </Route>
+      <Route path="/files" component={Files} />
+      <Route path="/routines" component={Routines} />
+      <Route path="/new-routine" component={NewRoutine} />
       <Route path="/routines/:name">{({ name }) => <OneRoutine key={name} name={name} />}</Route>
       <Route path="/chat">
         <Threads key="chat" kind="chat" />
@@ -91,30 +77,16 @@ export function Routes() {
       </Route>
       <Route path="/agents/:name">{({ name }) => <Entry key={name} shelf="agents" name={name} />}</Route>
       <Route path="/skills/:name">{({ name }) => <Entry key={name} shelf="skills" name={name} />}</Route>
-      <Route path="/teams">
-        <Teams />
-      </Route>
+      <Route path="/teams" component={Teams} />
       <Route path="/workflows/:name">{({ name }) => <Workflow key={name} name={name} />}</Route>
-      <Route path="/wiki">
-        <WikiHome />
-      </Route>
+      <Route path="/wiki" component={WikiHome} />
       <Route path="/wiki/:id/:tab?">{({ id, tab }) => <WikiPage key={id} id={id} tab={tab} />}</Route>
-      <Route path="/map">
-        <CodeMap />
-      </Route>
-      <Route path="/documents">
-        <Documents />
-      </Route>
-      <Route path="/apps">
-        <Gallery />
-      </Route>
+      <Route path="/map" component={CodeMap} />
+      <Route path="/documents" component={Documents} />
+      <Route path="/apps" component={Gallery} />
       <Route path="/apps/:id/:tab?">{({ id, tab }) => <AppView key={id} id={id} tab={tab} />}</Route>
-      <Route path="/spend">
-        <Spend />
-      </Route>
-      <Route path="/settings">
-        <Settings />
-      </Route>
+      <Route path="/spend" component={Spend} />
+      <Route path="/settings" component={Settings} />
       <Route path="/more">
         <View title="More">
           {PLACES.slice(IN_REACH).map(({ name, href }) => (

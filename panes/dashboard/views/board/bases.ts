@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { canPush, describeUpstream, isNoteworthy } from '../../../../src/lib/text/upstream.ts';
 import { confirm } from '../../dialogs/prompt.ts';
-import { Live } from '../../live.ts';
+import { liveCall } from '../../live.ts';
 import { type Line, span } from '../../text/line.ts';
-import type { Action, Ui } from '../../ui.ts';
+import { type Action, available, type Ui } from '../../ui.ts';
 
 const MOST_LINES = 3;
 
@@ -14,11 +14,7 @@ export class Bases {
 
   constructor(ui: Ui) {
     this.ui = ui;
-    this.live = new Live(
-      ui,
-      () => ui.call('bases.list', { folder: ui.folder }),
-      ({ type }) => type.startsWith('project.'),
-    );
+    this.live = liveCall(ui, 'bases.list', { folder: ui.folder }, ({ type }) => type.startsWith('project.'));
   }
 
   draw(): Line[] {
@@ -36,7 +32,7 @@ export class Bases {
       const { project: folder, branch, upstream } = base;
       const run = async (name: 'bases.update' | 'bases.push') =>
         ui.say((await ui.call(name, { folder, branch, env: ui.host.env })).outcome);
-      const offers: (Action | false)[] = [
+      return available([
         base.behind > 0 && {
           keys: base === this.first('behind') ? ['U'] : [],
           label: `Update ${branch} from ${upstream}`,
@@ -47,8 +43,7 @@ export class Bases {
           label: `Push ${branch} to ${upstream}`,
           run: () => confirm(ui, `Push ${branch}?`, `${describeUpstream(base)}.`, () => run('bases.push')),
         },
-      ];
-      return offers.filter((offer) => offer !== false);
+      ]);
     });
   }
 

@@ -7,7 +7,7 @@ import { cycle, motions, sideways } from '../../parts/motion.ts';
 import { Search } from '../../parts/search.ts';
 import { beside, notice } from '../../text/layout.ts';
 import { type Line, type Size, span } from '../../text/line.ts';
-import type { Action, Ui, View } from '../../ui.ts';
+import { type Action, available, type Ui, type View } from '../../ui.ts';
 import { Bases } from './bases.ts';
 import { Drag } from './drag.ts';
 import { LaneView } from './lane.ts';
@@ -96,17 +96,15 @@ export class BoardView implements View {
       ...this.moves.actions(),
       { keys: ['Y'], label: 'Copy its id', run: () => ui.copy(card.id, 'its id') },
     ];
-    return [
+    return available([
       ...(ofCard ?? []),
       ...motions((steps) => lanes.scroll(lanes.column, steps), this.laneViews[lanes.column].shown),
       ...sideways((step) => lanes.select(cycle(COLUMNS, lanes.column, step)), 'column'),
       ...search.actions(),
       ...this.bases.actions(),
       { keys: ['f'], label: 'Filter by state or engine', run: () => this.chooseFilter() },
-      ...(this.filter
-        ? [{ keys: ['escape'], label: 'Clear the filter', hint: 'clear', run: () => this.narrow(undefined) }]
-        : []),
-    ];
+      this.filter && { keys: ['escape'], label: 'Clear the filter', hint: 'clear', run: () => this.narrow(undefined) },
+    ]);
   }
 
   private chooseFilter(): void {

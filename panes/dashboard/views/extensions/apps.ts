@@ -69,13 +69,8 @@ export const appsSection = (turnTo: (app: string, model: Model) => void): Sectio
     const { apps: all, offers } = await ui.call('apps.list', { folder: ui.folder });
     const change = (app: string) => async (text: string) =>
       ui.go.job((await ui.call('apps.change', { app, text, env: ui.host.env })).id);
-    const showRows = ({
-      id,
-      isOn,
-      manifest: {
-        models: [model],
-      },
-    }: (typeof all)[number]): Action[] => {
+    const showRows = ({ id, isOn, manifest }: (typeof all)[number]): Action[] => {
+      const [model] = manifest.models;
       if (!isOn || !model) return [];
       const run = () => {
         turnTo(id, model);
@@ -88,8 +83,6 @@ export const appsSection = (turnTo: (app: string, model: Model) => void): Sectio
         id: app.id,
         name: app.name,
         gist: app.isOn ? app.manifest.description : 'off',
-        facts: [],
-        text: '',
         isBroken: app.fault !== null,
         more: async () => describe(ui, await ui.call('apps.get', { app: app.id })),
         remove: () => ui.call('apps.uninstall', { app: app.id }).then(showPending(ui)),

@@ -1,6 +1,7 @@
 import { listIn } from '../../../../src/lib/text/clip.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
+import { available } from '../../ui.ts';
 import type { Item, Section, Shelves } from '../library/shelves.ts';
 import { appsSection } from './apps.ts';
 import { rowsSection } from './rows.ts';
@@ -20,32 +21,26 @@ const plugins: Section = {
           run: () =>
             prompt(ui, { title: label, help: 'Its arguments, if it takes any.', submit: run(`${name}:${label}`) }),
         }));
-        const actions = [
-          ...(choices.length > 0
-            ? [
-                {
-                  keys: ['enter'],
-                  label: 'Run one of its commands',
-                  hint: 'commands',
-                  run: () => pick(ui, name, choices),
-                },
-              ]
-            : []),
+        const actions = available([
+          choices.length > 0 && {
+            keys: ['enter'],
+            label: 'Run one of its commands',
+            hint: 'commands',
+            run: () => pick(ui, name, choices),
+          },
           {
             keys: ['r'],
             label: 'Load it afresh',
             hint: 'reload',
             run: () => ui.call('plugins.check', { folder, name }),
           },
-        ];
+        ]);
         const drawn = (state === 'on' ? panels : []).map((panel) => ({
           id: `${path} ${panel}`,
           name: `  ${panel}`,
           gist: 'a panel',
-          facts: [],
-          text: '',
           actions,
-          more: async () => ({ facts: [], ...(await ui.call('plugins.panel', { folder, name, panel })) }),
+          more: () => ui.call('plugins.panel', { folder, name, panel }),
         }));
         return [
           {
@@ -58,7 +53,6 @@ const plugins: Section = {
               ['adds', adds.join(', ')],
               ['fault', fault],
             ],
-            text: '',
             actions,
           },
           ...drawn,
@@ -66,7 +60,6 @@ const plugins: Section = {
       },
     );
   },
-  actions: () => [],
 };
 
 export function extensions(): Shelves {

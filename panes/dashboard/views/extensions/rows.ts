@@ -1,5 +1,5 @@
 import { asText, type Field, isStored, labelOf, type Model } from '../../../../src/apps/manifest.ts';
-import { pick } from '../../dialogs/picker.ts';
+import { pick, pickFrom } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';
 import type { Item, Section } from '../library/shelves.ts';
@@ -76,10 +76,10 @@ export function rowsSection(): Section & { turnTo(app: string, model: Model): vo
             text: textOf(field),
             submit: (text) => ui.call('rows.update', { ...which, id, values: { [field.name]: text } }),
           });
+        const toChoice = (field: Field) => ({ label: field.name, note: textOf(field), run: change(field) });
         return {
           id: `${app} ${model.name} ${id}`,
           name: String(row[label] ?? id),
-          text: '',
           gist: model.fields
             .filter(({ name }) => name !== label)
             .map(textOf)
@@ -94,14 +94,7 @@ export function rowsSection(): Section & { turnTo(app: string, model: Model): vo
               keys: ['e', 'enter'],
               label: 'Change a field',
               hint: 'edit',
-              run: () =>
-                pick(
-                  ui,
-                  'Change which field?',
-                  model.fields
-                    .filter(isStored)
-                    .map((field) => ({ label: field.name, note: textOf(field), run: change(field) })),
-                ),
+              run: () => pickFrom(ui, 'Change which field?', model.fields.filter(isStored), toChoice),
             },
           ],
           remove: () =>
@@ -121,11 +114,10 @@ export function rowsSection(): Section & { turnTo(app: string, model: Model): vo
           label: 'Choose a table',
           hint: 'table',
           run: async () =>
-            pick(
-              ui,
-              'Show the rows of',
-              (await tablesOf(ui)).map((one) => ({ label: `${one.app} ${one.model.name}`, run: choose(one) })),
-            ),
+            pickFrom(ui, 'Show the rows of', await tablesOf(ui), (one) => ({
+              label: `${one.app} ${one.model.name}`,
+              run: choose(one),
+            })),
         },
       ];
     },

@@ -70,25 +70,14 @@ export class DiffTab implements JobTab {
       (file) => spread([span(keepEnd(file.name, listSize.width - 12))], drawCounts(file), listSize.width),
       (file) => this.jumpTo(file),
     );
-    return isWide
-      ? beside(
-          list,
-          text.map(() => [span(' │ ', 'border')]),
-          text,
-        )
-      : [...list, ...text];
+    const divider = () => [span(' │ ', 'border')];
+    return isWide ? beside(list, text.map(divider), text) : [...list, ...text];
   }
 
   position(): Line {
     const { items, index } = this.list;
-    return items.length > 0
-      ? [
-          span(
-            `${index + 1} of ${plural(items.length, 'file')}${this.sinceReview ? ', since the last review' : ''}`,
-            'faint',
-          ),
-        ]
-      : [];
+    const text = `${index + 1} of ${plural(items.length, 'file')}${this.sinceReview ? ', since the last review' : ''}`;
+    return items.length > 0 ? [span(text, 'faint')] : [];
   }
 
   actions(): Action[] {
@@ -139,9 +128,7 @@ export class DiffTab implements JobTab {
 
 /** Of a path, the file's own name matters most. */
 function keepEnd(path: string, length: number): string {
-  return path.length > length
-    ? `…${Array.from(path)
-        .slice(1 - length)
-        .join('')}`
-    : path;
+  if (path.length <= length) return path;
+  const end = Array.from(path).slice(1 - length);
+  return `…${end.join('')}`;
 }

@@ -1,7 +1,7 @@
 import { plural } from '../../../../src/lib/text/quantities.ts';
-import { pick } from '../../dialogs/picker.ts';
+import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
-import { Live } from '../../live.ts';
+import { liveCall } from '../../live.ts';
 import { type Line, span } from '../../text/line.ts';
 import { hang, paragraphs } from '../../text/wrap.ts';
 import type { Action, Ui } from '../../ui.ts';
@@ -19,11 +19,7 @@ export class Review {
   constructor(ui: Ui, id: string) {
     this.ui = ui;
     this.id = id;
-    this.comments = new Live(
-      ui,
-      () => ui.call('review.list', { id }),
-      ({ jobId, type }) => jobId === id && type === 'review.changed',
-    );
+    this.comments = liveCall(ui, 'review.list', { id }, ({ jobId, type }) => jobId === id && type === 'review.changed');
   }
 
   drawUnder(row: Row, width: number): Line[] {
@@ -48,14 +44,10 @@ export class Review {
         submit: (text) => ui.call('review.send', { id, text, env: ui.host.env }),
       });
     const drop = () =>
-      pick(
-        ui,
-        'Drop a comment',
-        all.map((one) => ({
-          label: `${one.path}:${one.line} ${one.text}`,
-          run: () => ui.call('review.remove', { id, comment: one.id }),
-        })),
-      );
+      pickFrom(ui, 'Drop a comment', all, (one) => ({
+        label: `${one.path}:${one.line} ${one.text}`,
+        run: () => ui.call('review.remove', { id, comment: one.id }),
+      }));
     return [
       add,
       { keys: ['S'], label: 'Send the review', hint: `send ${all.length}`, run: send },
@@ -66,24 +58,20 @@ export class Review {
   private chooseLine(rows: Row[]): void {
     const { ui, id } = this;
     const lines = rows.filter((row): row is LineRow => row.kind === 'line' && !row.text.startsWith('\\'));
-    pick(
-      ui,
-      'Comment on which line? Type its number or some of it',
-      lines.slice(0, MOST_CHOICES).map((row) => {
-        const place = placeOf(row);
-        const write = () =>
-          prompt(ui, {
-            title: `${place.path}:${place.line}`,
-            help: row.text.slice(0, 200),
-            submit: (text) => ui.call('review.add', { id, ...place, text }),
-          });
-        return {
-          label: `${place.line} ${row.text.charAt(0)} ${row.text.slice(1, 200).trim()}`,
-          note: place.path,
-          run: write,
-        };
-      }),
-    );
+    pickFrom(ui, 'Comment on which line? Type its number or some of it', lines.slice(0, MOST_CHOICES), (row) => {
+      const place = placeOf(row);
+      const write = () =>
+        prompt(ui, {
+          title: `${place.path}:${place.line}`,
+          help: row.text.slice(0, 200),
+          submit: (text) => ui.call('review.add', { id, ...place, text }),
+        });
+      return {
+        label: `${place.line} ${row.text.charAt(0)} ${row.text.slice(1, 200).trim()}`,
+        note: place.path,
+        run: write,
+      };
+    });
   }
 }
 

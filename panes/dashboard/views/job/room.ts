@@ -2,9 +2,9 @@ import type { Output } from '../../../../src/clients/shared/client.ts';
 import { describeStep, railsOf } from '../../../../src/clients/shared/graph.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { oneLine } from '../../../../src/lib/text/visible.ts';
-import { pick } from '../../dialogs/picker.ts';
+import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
-import { Live } from '../../live.ts';
+import { type Live, liveCall } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';
 import { Pager } from '../../parts/pager.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
@@ -29,11 +29,7 @@ export class RoomTab implements JobTab {
     this.id = id;
     const isOwn = (jobId: string | null) =>
       jobId === id || Boolean(this.room.value?.members.some((one) => one.id === jobId));
-    this.room = new Live(
-      ui,
-      () => ui.call('crew.room', { id }),
-      ({ jobId, type }) => isOwn(jobId) && /^job\.|^usage$/.test(type),
-    );
+    this.room = liveCall(ui, 'crew.room', { id }, ({ jobId, type }) => isOwn(jobId) && /^job\.|^usage$/.test(type));
   }
 
   draw(size: Size): Line[] {
@@ -49,11 +45,11 @@ export class RoomTab implements JobTab {
     const { ui, id } = this;
     const { members = [], steps = [] } = this.room.value ?? {};
     const open = () =>
-      pick(
-        ui,
-        'Open the transcript of',
-        members.map((one) => ({ label: one.name, note: one.state, run: () => ui.go.job(one.id) })),
-      );
+      pickFrom(ui, 'Open the transcript of', members, (one) => ({
+        label: one.name,
+        note: one.state,
+        run: () => ui.go.job(one.id),
+      }));
     const spawn = () =>
       prompt(ui, {
         title: 'Add a member with the role',

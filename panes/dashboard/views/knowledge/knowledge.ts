@@ -63,8 +63,6 @@ const files: Section = {
           id: path,
           name: path,
           gist: `rank ${rank.toFixed(1)} · ${plural(lines, 'line')}`,
-          facts: [],
-          text: '',
           more: () => outline(ui, folder, path),
           edit: edit(path),
         }),

@@ -3,9 +3,9 @@ import { inTreeOrder } from '../../../../src/lib/markdown/wiki.ts';
 import { errorCode, messageOf, Refusal } from '../../../../src/lib/refusal.ts';
 import { UNSETTLED, withBothVersions } from '../../../../src/lib/text/two-versions.ts';
 import { ENDED_STATES } from '../../../../src/work/jobs/states.ts';
-import { pick } from '../../dialogs/picker.ts';
+import { pickFrom } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
-import type { Ui } from '../../ui.ts';
+import { available, type Ui } from '../../ui.ts';
 import { type Detail, type Item, type Section, startNextEditFrom, throughEditor } from '../library/shelves.ts';
 
 type Page = Output<'wiki.list'>[number];
@@ -54,30 +54,22 @@ async function pickRevision(ui: Ui, { id, title }: Page): Promise<void> {
     );
   }
   const all = await ui.call('wiki.history', { page: id });
-  pick(
-    ui,
-    `Revisions of ${title}`,
-    all.map(({ number, state, author, by, note }) => ({
-      label: `${number} ${state}, by ${author} (${by})`,
-      note: note ?? '',
-      run: () => offer(number),
-    })),
-  );
+  pickFrom(ui, `Revisions of ${title}`, all, ({ number, state, author, by, note }) => ({
+    label: `${number} ${state}, by ${author} (${by})`,
+    note: note ?? '',
+    run: () => offer(number),
+  }));
 }
 
 async function pickJob(ui: Ui, { id: page }: Page): Promise<void> {
   const cards = (await ui.call('jobs.board', { folder: ui.folder }))
     .flatMap((lane) => lane.cards)
     .filter(({ state }) => !ENDED_STATES.includes(state));
-  pick(
-    ui,
-    'Attach it to',
-    cards.map(({ id, title }) => ({
-      label: title,
-      note: id,
-      run: () => ui.call('wiki.attach', { id, page }).then(() => ui.say('Its next run gets the page.')),
-    })),
-  );
+  pickFrom(ui, 'Attach it to', cards, ({ id, title }) => ({
+    label: title,
+    note: id,
+    run: () => ui.call('wiki.attach', { id, page }).then(() => ui.say('Its next run gets the page.')),
+  }));
 }
 
 export const wiki: Section = {
@@ -90,8 +82,6 @@ export const wiki: Section = {
       id: page.id,
       name: `${'  '.repeat(depth)}${page.title}`,
       gist,
-      facts: [],
-      text: '',
       more: () => describe(ui, page.id),
       edit: () => editPage(ui, page.id),
       remove: () =>
@@ -117,23 +107,19 @@ export const wiki: Section = {
     const add = async (title: string) => editPage(ui, (await ui.call('wiki.create', { folder, title })).id);
     const write = async (topic: string) =>
       ui.go.job((await ui.call('wiki.write', { folder: folder ?? '', topic, env: host.env })).id);
-    return [
+    return available([
       {
         keys: ['+'],
         label: 'Write a page',
         hint: 'new',
         run: () => prompt(ui, { title: 'A new page', help: 'Its title.', submit: add }),
       },
-      ...(folder
-        ? [
-            {
-              keys: ['a'],
-              label: 'Have an agent propose a page',
-              hint: 'agent writes',
-              run: () => prompt(ui, { title: 'What should it document?', submit: write }),
-            },
-          ]
-        : []),
-    ];
+      folder && {
+        keys: ['a'],
+        label: 'Have an agent propose a page',
+        hint: 'agent writes',
+        run: () => prompt(ui, { title: 'What should it document?', submit: write }),
+      },
+    ]);
   },
 };

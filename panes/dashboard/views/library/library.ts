@@ -9,7 +9,7 @@ import { box, facts, inside, notice } from '../../text/layout.ts';
 import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { markdown } from '../../text/markdown.ts';
 import { listAndDetail } from '../../text/split.ts';
-import type { Action, Ui, View } from '../../ui.ts';
+import { type Action, available, type Ui, type View } from '../../ui.ts';
 import type { Detail, Item, Section, Shelves } from './shelves.ts';
 
 const NAME_WIDTH = 18;
@@ -27,10 +27,10 @@ export class LibraryView implements View {
   private readonly moreOf = keepLast(
     (_id: string) => new Live(this.ui, async () => this.list.current?.more?.(), this.shelves.isChangedBy),
   );
-  private readonly linesOf = keepLast((item: Detail, width: number) => [
-    ...facts(item.facts, width),
-    ...(item.facts.length > 0 ? [[]] : []),
-    ...markdown(item.text, width),
+  private readonly linesOf = keepLast(({ facts: rows = [], text = '' }: Detail, width: number) => [
+    ...facts(rows, width),
+    ...(rows.length > 0 ? [[]] : []),
+    ...markdown(text, width),
   ]);
 
   constructor(ui: Ui, shelves: Shelves) {
@@ -84,20 +84,18 @@ export class LibraryView implements View {
   actions(): Action[] {
     const { current } = this.list;
     if (this.search.isTyping) return this.search.actions();
-    return [
+    return available([
       ...(this.names.length > 1
         ? sideways((step) => this.open(cycle(this.names, this.name, step)), 'section', 'next section')
         : []),
       ...(current ? this.pageOf(current.id).pageKeys() : []),
       ...this.list.motions(),
       ...(this.section.isSearchable ? this.search.actions() : []),
-      ...this.section.actions(this.ui, () => this.open(this.name)),
-      ...(current?.edit
-        ? [{ keys: ['e', 'enter'], label: 'Edit it in $EDITOR', hint: 'edit', run: current.edit }]
-        : []),
+      ...(this.section.actions?.(this.ui, () => this.open(this.name)) ?? []),
+      current?.edit && { keys: ['e', 'enter'], label: 'Edit it in $EDITOR', hint: 'edit', run: current.edit },
       ...(current?.actions ?? []),
-      ...(current?.remove ? [{ keys: ['x'], label: 'Remove it', hint: 'remove', run: current.remove }] : []),
-    ];
+      current?.remove && { keys: ['x'], label: 'Remove it', hint: 'remove', run: current.remove },
+    ]);
   }
 
   private get section(): Section {

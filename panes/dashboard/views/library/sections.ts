@@ -120,7 +120,6 @@ const sections: Record<string, Section> = {
         id,
         name: id,
         gist: text,
-        facts: [],
         text,
         edit: () => editNote(ui, folder, id, text),
         remove: () =>
@@ -155,7 +154,6 @@ const sections: Record<string, Section> = {
       );
       return (await Promise.all(lists)).flat();
     },
-    actions: () => [],
   },
 };
 

@@ -2,9 +2,9 @@ import type { StreamedEvent } from '../../../../src/clients/shared/client.ts';
 import type { Action, Ui } from '../../ui.ts';
 
 export interface Detail {
-  facts: [name: string, value: string | null | undefined][];
+  facts?: [name: string, value: string | null | undefined][];
   /** Markdown. */
-  text: string;
+  text?: string;
 }
 
 /** A row of a list, and what is shown beside it. */
@@ -27,7 +27,7 @@ export interface Section {
   isSearchable?: boolean;
   /** `open` shows another section of the same view. */
   load(ui: Ui, query: string, open: (section: string) => void): Promise<Item[]>;
-  actions(ui: Ui, reload: () => void): Action[];
+  actions?(ui: Ui, reload: () => void): Action[];
 }
 
 /** A view of several lists. */

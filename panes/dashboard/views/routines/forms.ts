@@ -1,9 +1,9 @@
 import { DEFAULT_STARTS, ROUTINE_KINDS } from '../../../../src/automation/routines/kinds.ts';
 import type { Input, Output } from '../../../../src/clients/shared/client.ts';
 import { describeRoutine } from '../../../../src/clients/shared/phrases.ts';
-import { Composer } from '../../dialogs/composer.ts';
+import { showComposer } from '../../dialogs/composer.ts';
 import { agentSettings, chosen, personaSetting, setting, unsentFor } from '../../dialogs/options.ts';
-import { pick, pickValue } from '../../dialogs/picker.ts';
+import { pick, pickFrom, pickValue } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';
 
@@ -40,11 +40,11 @@ export function addRoutine(ui: Ui, onAdded: (routine: Routine) => unknown): void
     });
   const askName = (kind: Kind) =>
     prompt(ui, { title: 'Its name', submit: (name) => askSchedule(kind, name.trim().replace(/\s+/g, '-')) });
-  pick(
-    ui,
-    'A new routine',
-    ROUTINE_KINDS.map((kind) => ({ label: kind, note: PURPOSES[kind], run: () => askName(kind) })),
-  );
+  pickFrom(ui, 'A new routine', ROUTINE_KINDS, (kind) => ({
+    label: kind,
+    note: PURPOSES[kind],
+    run: () => askName(kind),
+  }));
 }
 
 function composeRoutine(
@@ -79,16 +79,14 @@ function composeRoutine(
   }
   const settings = [engine, tier, agent, catchUp, asks, ...(kind === 'manager' ? [starts] : [])];
   const placeholder = PLACEHOLDERS[kind] ?? 'What should it do each time?';
-  ui.show(
-    new Composer(ui, {
-      title: `${name}, a ${kind}`,
-      placeholder,
-      settings,
-      draft: unsentFor('routine').draft,
-      folder: () => folder,
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title: `${name}, a ${kind}`,
+    placeholder,
+    settings,
+    draft: unsentFor('routine').draft,
+    folder: () => folder,
+    send,
+  });
 }
 
 export function editRoutine(ui: Ui, routine: Routine): void {

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { Output, StreamedEvent } from '../../../../src/clients/shared/client.ts';
 import { describeDeeds, describeRoutine, timeIn } from '../../../../src/clients/shared/phrases.ts';
 import { confirm } from '../../dialogs/prompt.ts';
-import { Live } from '../../live.ts';
+import { type Live, liveCall } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
 import { Pager } from '../../parts/pager.ts';
@@ -11,7 +11,7 @@ import { fit, join, type Line, type Size, span, spread } from '../../text/line.t
 import { markdown } from '../../text/markdown.ts';
 import { listAndDetail } from '../../text/split.ts';
 import { hang, paragraphs } from '../../text/wrap.ts';
-import type { Action, Ui, View } from '../../ui.ts';
+import { type Action, available, type Ui, type View } from '../../ui.ts';
 import { addRoutine, editRoutine, type Routine } from './forms.ts';
 
 type Firing = Output<'routines.run'>;
@@ -27,17 +27,13 @@ export class RoutinesView implements View {
   private readonly list = new List<Routine>();
   private readonly linesOf = keepLast(drawDetails);
   private readonly detailsOf = keepLast((folder: string, name: string) => ({
-    history: new Live(this.ui, () => this.ui.call('routines.history', { folder, name }), isChange),
+    history: liveCall(this.ui, 'routines.history', { folder, name }, isChange),
     pager: new Pager(),
   }));
 
   constructor(ui: Ui) {
     this.ui = ui;
-    this.routines = new Live(
-      ui,
-      () => ui.call('routines.list', { folder: ui.folder, all: ui.folder === undefined }),
-      isChange,
-    );
+    this.routines = liveCall(ui, 'routines.list', { folder: ui.folder, all: ui.folder === undefined }, isChange);
   }
 
   draw(size: Size): Line[] {
@@ -51,12 +47,7 @@ export class RoutinesView implements View {
     return listAndDetail(
       size,
       list.items.length,
-      (part) =>
-        box(
-          list.draw(inside(part), (routine) => drawRow(routine, inside(part).width)),
-          part,
-          { title: [span('Routines', 'strong')], corner: list.position() },
-        ),
+      (part) => list.drawBoxed(part, 'Routines', drawRow),
       (part) =>
         box(pager.draw(this.linesOf(current, history.get(), inside(part).width), inside(part)), part, {
           ...about,
@@ -67,8 +58,7 @@ export class RoutinesView implements View {
 
   private async select(routine: Routine): Promise<void> {
     await this.routines.reload();
-    this.list.items = this.routines.value ?? [];
-    this.list.index = Math.max(0, this.list.items.map(keyOf).indexOf(keyOf(routine)));
+    this.list.select(this.routines.value ?? [], (one) => keyOf(one) === keyOf(routine));
   }
 
   actions(): Action[] {
@@ -89,7 +79,7 @@ export class RoutinesView implements View {
       confirm(ui, `Remove ${which.name}?`, 'Its history goes with it. Its jobs and threads stay.', () =>
         ui.call('routines.remove', which),
       );
-    return [
+    return available([
       ...pager.pageKeys(),
       ...list.motions(),
       add,
@@ -101,11 +91,9 @@ export class RoutinesView implements View {
         run: () => ui.call('routines.pause', { ...which, isPaused: !isPaused }),
       },
       { keys: ['E', 'e'], label: 'Edit it', hint: 'edit', run: () => editRoutine(ui, routine) },
-      ...(jobId
-        ? [{ keys: ['o', 'enter'], label: 'Open its latest run', hint: 'open', run: () => ui.go.job(jobId) }]
-        : []),
+      jobId && { keys: ['o', 'enter'], label: 'Open its latest run', hint: 'open', run: () => ui.go.job(jobId) },
       { keys: ['x'], label: 'Remove it', hint: 'remove', run: remove },
-    ];
+    ]);
   }
 }
 

@@ -1,6 +1,5 @@
 import type { Output } from '../../../../src/clients/shared/client.ts';
-import type { Key } from '../../../../src/clients/shared/setting-keys.ts';
-import { BOT_KEYS, settingAt } from '../../../../src/clients/shared/setting-keys.ts';
+import { BOT_KEYS, type Key, settingAt } from '../../../../src/clients/shared/setting-keys.ts';
 import { pickValue } from '../../dialogs/picker.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import { drawStatus, type Engine } from '../../parts/engines.ts';

@@ -8,14 +8,14 @@ import {
 } from '../../../../src/clients/shared/setting-keys.ts';
 import type { StreamedEvent } from '../../../../src/daemon/events.ts';
 import { drawTabs } from '../../chrome/header.ts';
-import { Live } from '../../live.ts';
+import { liveCall } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';
 import { List } from '../../parts/list.ts';
 import { cycle, sideways } from '../../parts/motion.ts';
 import { box, fill, inside, notice, rule } from '../../text/layout.ts';
 import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { paragraphs } from '../../text/wrap.ts';
-import type { Action, Ui, View } from '../../ui.ts';
+import { type Action, available, type Ui, type View } from '../../ui.ts';
 import { LOOK_KEYS } from './looks.ts';
 import { botRows, engineRow, keyRow, type Row, tierRow } from './rows.ts';
 
@@ -37,10 +37,10 @@ export class SettingsView implements View {
   constructor(ui: Ui) {
     this.ui = ui;
     const isChange = ({ type }: StreamedEvent) => type === 'config.changed' || type === 'project.added';
-    this.home = new Live(ui, () => ui.call('config.list', {}), isChange);
-    this.project = new Live(ui, () => ui.call('config.list', { folder: ui.folder }), isChange);
-    this.bots = new Live(ui, () => ui.call('bots.status', {}), isChange);
-    this.tiers = new Live(ui, () => ui.call('engines.tiers', { env: ui.host.env }), isChange);
+    this.home = liveCall(ui, 'config.list', {}, isChange);
+    this.project = liveCall(ui, 'config.list', { folder: ui.folder }, isChange);
+    this.bots = liveCall(ui, 'bots.status', {}, isChange);
+    this.tiers = liveCall(ui, 'engines.tiers', { env: ui.host.env }, isChange);
   }
 
   draw(size: Size): Line[] {
@@ -64,20 +64,18 @@ export class SettingsView implements View {
 
   actions(): Action[] {
     const row = this.list.current;
-    return [
+    return available([
       ...sideways((step) => this.open(cycle(SECTIONS, this.section, step)), 'section', 'next section'),
       ...this.list.motions(),
-      ...(row ? [{ keys: ['enter', 'space'], label: 'Change it', hint: 'change', run: () => row.change() }] : []),
-      ...(row?.reset
-        ? [{ keys: ['x'], label: 'Go back to its default', hint: 'default', run: () => row.reset?.() }]
-        : []),
+      row && { keys: ['enter', 'space'], label: 'Change it', hint: 'change', run: () => row.change() },
+      row?.reset && { keys: ['x'], label: 'Go back to its default', hint: 'default', run: () => row.reset?.() },
       {
         keys: ['r'],
         label: 'Look for engines again',
         hint: this.section === 'engines' ? 'look again' : undefined,
         run: () => enginesOf(this.ui).reload(),
       },
-    ];
+    ]);
   }
 
   private open(section: Section): void {

@@ -1,4 +1,4 @@
-import { pick } from '../../dialogs/picker.ts';
+import { pickFrom } from '../../dialogs/picker.ts';
 import type { Pane } from '../../memory.ts';
 import { clamp, cycle, sideways } from '../../parts/motion.ts';
 import { beside, notice } from '../../text/layout.ts';
@@ -36,10 +36,7 @@ export class WatchView implements View {
     this.views = new Map(panes?.map(({ jobId }) => [jobId, this.views.get(jobId) ?? new WatchPane(this.ui, jobId)]));
     if (!panes?.length) return notice(panes ? NOBODY : '', { width, height });
 
-    const focused = Math.max(
-      0,
-      panes.findIndex(({ jobId }) => jobId === this.focusedId),
-    );
+    const focused = Math.max(0, panes.map(({ jobId }) => jobId).indexOf(this.focusedId));
     const count = Math.min(panes.length, panesThatFit(width));
     this.focusedId = panes[focused]?.jobId ?? '';
     this.first = clamp(clamp(this.first, focused - count + 1, focused), 0, panes.length - count);
@@ -132,10 +129,6 @@ export class WatchView implements View {
       this.layout.choose(this.layout.panes);
       this.add(jobId);
     };
-    pick(
-      this.ui,
-      'Watch',
-      cards.map(({ id, title, state }) => ({ label: title, note: state, run: () => add(id) })),
-    );
+    pickFrom(this.ui, 'Watch', cards, ({ id, title, state }) => ({ label: title, note: state, run: () => add(id) }));
   }
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { attachOption } from '../job-options.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand, type Session, withSession } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { printOutcome } from '../views/job.ts';
 

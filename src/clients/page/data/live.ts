@@ -1,7 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import { messageOf } from '../../../lib/refusal.ts';
-import type { Change } from '../../shared/live.ts';
-import { changesStanding, LiveAnswer } from '../../shared/live.ts';
+import { type Change, changesStanding, LiveAnswer } from '../../shared/live.ts';
 import { AWAY, call, client, type Input, type Name, type Output } from './api.ts';
 
 const RETRY_MS = 1000;

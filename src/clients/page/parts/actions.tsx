@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { forgetFields, keepFields, restoreFields } from '../data/kept-fields.ts';
-import { bringIntoSight, Fault } from './basics.tsx';
+import { Button, bringIntoSight, Fault } from './basics.tsx';
 
 /** Runs one thing at a time, and keeps why the last was refused. */
 export function useAction() {
@@ -31,15 +31,14 @@ export function Action({ run, question, look, label, children }: ActionProps) {
   const action = useAction();
   return (
     <>
-      <button
-        type="button"
+      <Button
         className={look}
         aria-label={label}
         aria-disabled={action.isBusy}
         onClick={() => (!question || confirm(question)) && action.run(run)}
       >
         {children}
-      </button>
+      </Button>
       <Fault>{action.fault}</Fault>
     </>
   );
@@ -101,11 +100,7 @@ export function Form({
         <button type="submit" className="primary" disabled={!isArmed} aria-disabled={action.isBusy}>
           {label}
         </button>
-        {back && (
-          <button type="button" onClick={back}>
-            Back
-          </button>
-        )}
+        {back && <Button onClick={back}>Back</Button>}
         <output className="faint">{isDone && !action.fault && 'Done.'}</output>
       </div>
       <Fault ref={bringIntoSight}>{action.fault}</Fault>

@@ -1,4 +1,4 @@
-import { type ReactNode, type Ref, useEffect, useRef } from 'react';
+import { type ComponentProps, type ReactNode, type Ref, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { duration } from '../../../lib/text/quantities.ts';
 import type { Live } from '../data/live.ts';
@@ -57,6 +57,18 @@ export function Loaded<Value>({ from, children }: { from: Live<Value>; children:
       {value !== undefined && children(value)}
     </>
   );
+}
+
+interface ListProps<Item> {
+  from: Live<Item[]>;
+  whenEmpty?: string;
+  children(item: Item): ReactNode;
+}
+
+/** The same for a list, whose items are drawn one by one. */
+export function LoadedList<Item>({ from, whenEmpty, children }: ListProps<Item>) {
+  const draw = (all: Item[]) => (all.length === 0 && whenEmpty ? <Empty>{whenEmpty}</Empty> : all.map(children));
+  return <Loaded from={from}>{draw}</Loaded>;
 }
 
 export function bringIntoSight(element: HTMLElement | null): void {
@@ -134,4 +146,24 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
       )}
     </dl>
   );
+}
+
+/** A button that does not submit its form. */
+export const Button = (props: ComponentProps<'button'>) => <button type="button" {...props} />;
+
+export function ButtonLink({ label, href, isPrimary }: { label: string; href: string; isPrimary?: boolean }) {
+  return (
+    <Link className={isPrimary ? 'button primary' : 'button'} href={href}>
+      {label}
+    </Link>
+  );
+}
+
+/** A paragraph for each text. */
+export function Notes({ texts, look }: { texts: string[]; look: 'warn' | 'bad' }) {
+  return texts.map((text) => (
+    <p key={text} className={look}>
+      {text}
+    </p>
+  ));
 }

@@ -5,7 +5,7 @@ import { call, type Decision, type Input } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
 import { useLive } from '../data/live.ts';
 import { Action, Form } from './actions.tsx';
-import { Ago, Badge } from './basics.tsx';
+import { Ago, Badge, Button, Notes } from './basics.tsx';
 import { Area, Tick } from './fields.tsx';
 import { Code, Markdown } from './markdown.tsx';
 
@@ -28,11 +28,7 @@ export function DecisionCard({ first, about }: { first: Decision; about?: string
         <Badge>{kind}</Badge>
       </div>
       <h2>{title}</h2>
-      {decision.warnings.map((warning) => (
-        <p key={warning} className="bad">
-          {warning}
-        </p>
-      ))}
+      <Notes texts={decision.warnings} look="bad" />
       {body && (kind === 'plan' ? <Markdown text={body} /> : <Code text={body} />)}
       {kind === 'merge' && about && <Link href={`/jobs/${jobId}/diff`}>Read the diff</Link>}
       {state === 'open' ? <Answers decision={decision} /> : <Closed decision={decision} />}
@@ -81,17 +77,17 @@ function Answers({ decision }: { decision: Decision }) {
   const choose = (chosen: Option[], note?: string) =>
     answer({ options: chosen.map((option) => nameOfOption(decision, option)), note });
   const opener = (what: typeof form, label: string) => (
-    <button key={label} type="button" onClick={() => show(what)}>
+    <Button key={label} onClick={() => show(what)}>
       {label}
-    </button>
+    </Button>
   );
 
+  const opened = { isArmed, back: () => show(undefined) };
   if (form === 'edit')
     return (
       <Form
         label="Approve this version"
-        isArmed={isArmed}
-        back={() => show(undefined)}
+        {...opened}
         submit={() => answer({ role: 'approve', edited: draft.text }).then(draft.forgetSent)}
       >
         <Area
@@ -111,8 +107,7 @@ function Answers({ decision }: { decision: Decision }) {
     return (
       <Form
         label={form.label}
-        isArmed={isArmed}
-        back={() => show(undefined)}
+        {...opened}
         submit={() => answer({ options: [nameOfOption(decision, form)], edited: own.text }).then(own.forgetSent)}
       >
         <Area
@@ -127,8 +122,7 @@ function Answers({ decision }: { decision: Decision }) {
     return (
       <Form
         label={form === 'words' ? 'Answer' : form.label}
-        isArmed={isArmed}
-        back={() => show(undefined)}
+        {...opened}
         submit={({ note }) => (form === 'words' ? answer({ note }) : choose([form], note))}
       >
         <Area

@@ -12,6 +12,13 @@ export function Text({ label, ...rest }: { label: string } & ComponentProps<'inp
   );
 }
 
+type NameProps = { label: string; name?: string; pattern?: string };
+
+/** For a name that becomes part of a file's name or of an address. */
+export function NameField({ label, name = 'name', pattern = '[A-Za-z\\d][\\w\\-]*' }: NameProps) {
+  return <Text label={label} name={name} required pattern={pattern} title="Letters, digits and dashes" />;
+}
+
 export function Area({ label, ...rest }: { label: string } & ComponentProps<'textarea'>) {
   return (
     <label>
@@ -58,6 +65,10 @@ export function Choice({
   );
 }
 
+export function useUsableEngines(): string[] {
+  return useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
+}
+
 /** Who does a job, a thread or a routine. */
 export function WhoFields({
   folder,
@@ -68,7 +79,7 @@ export function WhoFields({
   folder: string | undefined;
   now?: { engine?: string; tier?: string; agent?: string };
 }) {
-  const engines = useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
+  const engines = useUsableEngines();
   const agents = useLive('agents.list', { folder }, ofType(/^library/)).value?.items.map(({ name }) => name) ?? [];
   const withOwn = (own: string | undefined, all: string[]) => [...new Set([own ?? [], all].flat())];
   return (

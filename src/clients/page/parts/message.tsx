@@ -6,6 +6,7 @@ import { call } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
 import { base64Of } from '../data/files.ts';
 import { type Fields, Form } from './actions.tsx';
+import { Button } from './basics.tsx';
 import { Area } from './fields.tsx';
 import { FileButton } from './file-button.tsx';
 
@@ -70,14 +71,13 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
         <div className="row">
           <FileButton label="Attach files" multiple accept={EXTENSIONS} take={add} />
           {files.map(({ file, id }) => (
-            <button
+            <Button
               key={id}
-              type="button"
               aria-label={`Remove ${file.name}`}
               onClick={() => setFiles(files.filter((one) => one.id !== id))}
             >
               {file.name} ✕
-            </button>
+            </Button>
           ))}
         </div>
       )}

@@ -21,7 +21,7 @@ import { call, type Input, type Output } from '../data/api.ts';
 import { costAmongFacts } from '../data/cost.ts';
 import { useLive } from '../data/live.ts';
 import { useAction } from '../parts/actions.tsx';
-import { Ago, Badge, Fault, Loaded, View } from '../parts/basics.tsx';
+import { Ago, Badge, Button, ButtonLink, Fault, Loaded, View } from '../parts/basics.tsx';
 import { Text, useProject } from '../parts/fields.tsx';
 import { Bases } from './bases.tsx';
 import { Lanes, NAMES } from './lanes.tsx';
@@ -67,15 +67,7 @@ export function Board() {
   }
 
   return (
-    <View
-      title="Board"
-      isWide
-      tools={
-        <Link className="button primary" href={to('/new', { project: folder })}>
-          New job
-        </Link>
-      }
-    >
+    <View title="Board" isWide tools={<ButtonLink label="New job" href={to('/new', { project: folder })} isPrimary />}>
       <div className="options">
         {picker}
         <Text label="Search" type="search" value={search ?? ''} onChange={({ target }) => setSearch(target.value)} />
@@ -171,9 +163,9 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
             {moves.map(
               ([name, where]) =>
                 where && (
-                  <button key={name} type="button" onClick={() => move(card, where)}>
+                  <Button key={name} onClick={() => move(card, where)}>
                     {name}
-                  </button>
+                  </Button>
                 ),
             )}
           </div>

@@ -7,7 +7,7 @@ import { nameOf } from '../data/address.ts';
 import type { Output } from '../data/api.ts';
 import { costAmongFacts } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
-import { Ago, Empty, Fault, Loaded, Row, Section, View } from '../parts/basics.tsx';
+import { Ago, ButtonLink, Empty, Fault, Loaded, Row, Section, View } from '../parts/basics.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 const LOOKED_AT = 'looked at';
@@ -28,14 +28,7 @@ export function CheckIn() {
     .sort((a, b) => a.at.localeCompare(b.at));
 
   return (
-    <View
-      title="Check-in"
-      tools={
-        <Link className="button primary" href="/new">
-          New job
-        </Link>
-      }
-    >
+    <View title="Check-in" tools={<ButtonLink label="New job" href="/new" isPrimary />}>
       <Loaded from={useLive('crew.glance', {})}>{(glance) => <Today glance={glance} />}</Loaded>
       <Section title="Needs you">
         <Loaded from={inbox}>

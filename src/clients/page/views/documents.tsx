@@ -1,12 +1,11 @@
 import { useState } from 'react';
-import { Link } from 'wouter';
 import { LARGEST_UPLOAD_BYTES } from '../../../knowledge/documents/formats.ts';
 import { nameOf, to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { base64Of } from '../data/files.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { Action, Form, useAction } from '../parts/actions.tsx';
-import { Empty, Fault, Loaded, Section, View } from '../parts/basics.tsx';
+import { ButtonLink, Empty, Fault, LoadedList, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, Tick } from '../parts/fields.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { isIndexChange, Search } from './map/search.tsx';
@@ -69,9 +68,7 @@ function Space({ folder }: { folder: string }) {
           disabled={upload.isBusy}
           take={(files) => upload.run(() => send(files))}
         />
-        <Link className="button" href={to('/chat', { project: folder })}>
-          Chat about them
-        </Link>
+        <ButtonLink label="Chat about them" href={to('/chat', { project: folder })} />
         <Tick
           label="Replace files of the same name"
           checked={replace}
@@ -80,26 +77,20 @@ function Space({ folder }: { folder: string }) {
       </div>
       <Fault>{refusals.join('\n')}</Fault>
       <Section title="In this space">
-        <Loaded from={useLive('spaces.documents', { folder }, isIndexChange)}>
-          {(all) =>
-            all.length === 0 ? (
-              <Empty>Nothing yet.</Empty>
-            ) : (
-              all.map(({ path, fault }) => (
-                <div key={path} className="spread">
-                  <span className={fault ? 'warn' : undefined}>{fault ?? path}</span>
-                  <Action
-                    label={`Delete ${path}`}
-                    question={`Delete ${path} from the folder?`}
-                    run={() => call('spaces.remove', { folder, path })}
-                  >
-                    Delete
-                  </Action>
-                </div>
-              ))
-            )
-          }
-        </Loaded>
+        <LoadedList from={useLive('spaces.documents', { folder }, isIndexChange)} whenEmpty="Nothing yet.">
+          {({ path, fault }) => (
+            <div key={path} className="spread">
+              <span className={fault ? 'warn' : undefined}>{fault ?? path}</span>
+              <Action
+                label={`Delete ${path}`}
+                question={`Delete ${path} from the folder?`}
+                run={() => call('spaces.remove', { folder, path })}
+              >
+                Delete
+              </Action>
+            </div>
+          )}
+        </LoadedList>
       </Section>
     </>
   );

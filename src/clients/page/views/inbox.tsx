@@ -1,6 +1,5 @@
-import { Link } from 'wouter';
 import { ofType, useLive } from '../data/live.ts';
-import { Empty, Loaded, Row, View } from '../parts/basics.tsx';
+import { ButtonLink, Empty, Loaded, Row, View } from '../parts/basics.tsx';
 import { DecisionCard, useSeen } from '../parts/decision.tsx';
 
 const ofDecisions = ofType(/^decision/);
@@ -30,14 +29,7 @@ export function OneDecision({ id }: { id: string }) {
   const job = useLive('jobs.get', jobId ? { id: jobId } : undefined, () => false).value;
   const next = useLive('inbox.list', {}, ofDecisions).value?.decisions.find((one) => one.id !== id);
   return (
-    <View
-      title="Decision"
-      tools={
-        <Link className="button" href="/inbox">
-          Inbox
-        </Link>
-      }
-    >
+    <View title="Decision" tools={<ButtonLink label="Inbox" href="/inbox" />}>
       <Loaded from={decision}>{(first) => <DecisionCard first={first} about={job?.title} />}</Loaded>
       {next && <Row href={`/inbox/${next.id}`} title={`Next: ${next.jobTitle ?? next.title}`} badge={next.kind} />}
     </View>

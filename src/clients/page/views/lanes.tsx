@@ -1,5 +1,6 @@
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import type { Column } from '../../../work/board/columns.ts';
+import { Button } from '../parts/basics.tsx';
 
 export const NAMES: Record<Column, string> = {
   backlog: 'Backlog',
@@ -34,9 +35,9 @@ export function Lanes({ lanes, isSnapping, children }: Props) {
     <>
       <nav className="tabs lane-tabs" aria-label="Columns">
         {lanes.map(({ column, count }, index) => (
-          <button key={column} type="button" aria-current={index === shown || undefined} onClick={() => show(index)}>
+          <Button key={column} aria-current={index === shown || undefined} onClick={() => show(index)}>
             {NAMES[column]} {count}
-          </button>
+          </Button>
         ))}
       </nav>
       <div

@@ -4,10 +4,9 @@ import { describeAgent } from '../../shared/phrases.ts';
 import { to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
-import type { Fields } from '../parts/actions.tsx';
-import { Action, Form } from '../parts/actions.tsx';
-import { Ago, Empty, Loaded, Row, Section, Tabs, View } from '../parts/basics.tsx';
-import { Area, Text, useProject } from '../parts/fields.tsx';
+import { Action, type Fields, Form } from '../parts/actions.tsx';
+import { Ago, Empty, Loaded, LoadedList, Row, Section, Tabs, View } from '../parts/basics.tsx';
+import { Area, NameField, useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
 type Shelf = 'agents' | 'skills';
@@ -54,13 +53,7 @@ function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }
         )}
       </Loaded>
       <Form label="Write it" submit={({ name = '' }) => navigate(addressOf(name.trim()))}>
-        <Text
-          label={`The name of a new ${shelf.slice(0, -1)}`}
-          name="name"
-          required
-          pattern="[\p{L}\d][\p{L}\d_\-]*"
-          title="Letters, digits and dashes"
-        />
+        <NameField label={`The name of a new ${shelf.slice(0, -1)}`} pattern="[\p{L}\d][\p{L}\d_\-]*" />
       </Form>
     </>
   );
@@ -111,22 +104,16 @@ export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
 function Memories(which: { folder: string | undefined; name: string }) {
   return (
     <Section title="Memories">
-      <Loaded from={useLive('agents.memories', which)}>
-        {(all) =>
-          all.length === 0 ? (
-            <Empty>It remembers nothing of this project.</Empty>
-          ) : (
-            all.map((memory) => (
-              <Note
-                key={memory.id}
-                {...memory}
-                verb="Forget"
-                remove={() => call('agents.forget', { ...which, ids: [memory.id] })}
-              />
-            ))
-          )
-        }
-      </Loaded>
+      <LoadedList from={useLive('agents.memories', which)} whenEmpty="It remembers nothing of this project.">
+        {(memory) => (
+          <Note
+            key={memory.id}
+            {...memory}
+            verb="Forget"
+            remove={() => call('agents.forget', { ...which, ids: [memory.id] })}
+          />
+        )}
+      </LoadedList>
     </Section>
   );
 }
@@ -134,13 +121,11 @@ function Memories(which: { folder: string | undefined; name: string }) {
 function Brain({ folder }: { folder: string }) {
   return (
     <>
-      <Loaded from={useLive('brain.list', { folder }, isChange)}>
-        {(notes) =>
-          notes.map((note) => (
-            <Note key={note.id} {...note} verb="Remove" remove={() => call('brain.remove', { folder, id: note.id })} />
-          ))
-        }
-      </Loaded>
+      <LoadedList from={useLive('brain.list', { folder }, isChange)}>
+        {(note) => (
+          <Note key={note.id} {...note} verb="Remove" remove={() => call('brain.remove', { folder, id: note.id })} />
+        )}
+      </LoadedList>
       <MessageForm
         purpose="note"
         label="A note that every run of this project receives"

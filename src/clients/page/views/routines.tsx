@@ -1,12 +1,12 @@
 import { useState } from 'react';
-import { Link, useLocation } from 'wouter';
+import { useLocation } from 'wouter';
 import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
 import { describeRoutine } from '../../shared/phrases.ts';
 import { nameOf, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
-import { Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
+import { ButtonLink, LoadedList, Row, Section, View } from '../parts/basics.tsx';
 import { Area, Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
@@ -14,32 +14,19 @@ type Routine = Output<'routines.add'>;
 
 export function Routines() {
   return (
-    <View
-      title="Routines"
-      tools={
-        <Link className="button primary" href="/new-routine">
-          New routine
-        </Link>
-      }
-    >
-      <Loaded from={useLive('routines.list', { all: true }, changesRoutines)}>
-        {(routines) =>
-          routines.length === 0 ? (
-            <Empty>No routines yet.</Empty>
-          ) : (
-            routines.map((one) => (
-              <Row
-                key={addressOfRoutine(one)}
-                href={addressOfRoutine(one)}
-                title={one.name}
-                badge={one.isPaused ? 'paused' : one.last?.outcome}
-              >
-                {nameOf(one.project)} · {describeRoutine(one)}
-              </Row>
-            ))
-          )
-        }
-      </Loaded>
+    <View title="Routines" tools={<ButtonLink label="New routine" href="/new-routine" isPrimary />}>
+      <LoadedList from={useLive('routines.list', { all: true }, changesRoutines)} whenEmpty="No routines yet.">
+        {(one) => (
+          <Row
+            key={addressOfRoutine(one)}
+            href={addressOfRoutine(one)}
+            title={one.name}
+            badge={one.isPaused ? 'paused' : one.last?.outcome}
+          >
+            {nameOf(one.project)} · {describeRoutine(one)}
+          </Row>
+        )}
+      </LoadedList>
     </View>
   );
 }
@@ -81,15 +68,9 @@ export function OneRoutine({ name }: { name: string }) {
         </>
       )}
       <Section title="History">
-        <Loaded from={history}>
-          {(firings) =>
-            firings.length === 0 ? (
-              <Empty>It has not fired yet.</Empty>
-            ) : (
-              firings.map((firing) => <Firing key={firing.id} firing={firing} />)
-            )
-          }
-        </Loaded>
+        <LoadedList from={history} whenEmpty="It has not fired yet.">
+          {(firing) => <Firing key={firing.id} firing={firing} />}
+        </LoadedList>
       </Section>
     </View>
   );

@@ -11,7 +11,7 @@ import {
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { Action, useAction } from '../parts/actions.tsx';
-import { Ago, Facts, Fault, Loaded, Section, View } from '../parts/basics.tsx';
+import { Ago, Facts, Fault, Loaded, LoadedList, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
 import { Disk, GitHub, MovedProject } from './chores.tsx';
 
@@ -64,23 +64,21 @@ export function Settings() {
         />
       </Section>
       <Section title="Devices">
-        <Loaded from={useLive('devices.list', {}, isChange)}>
-          {(devices) =>
-            devices.map(({ id, name, usedAt, isCaller }) => (
-              <div key={id} className="card">
-                <span className="spread">
-                  <span>
-                    <strong>{name}</strong>{' '}
-                    <span className="faint">{isCaller ? 'this one' : <Ago moment={usedAt} />}</span>
-                  </span>
-                  <Action question={`Sign ${name} out?`} run={() => call('devices.revoke', { id })}>
-                    Sign out
-                  </Action>
+        <LoadedList from={useLive('devices.list', {}, isChange)}>
+          {({ id, name, usedAt, isCaller }) => (
+            <div key={id} className="card">
+              <span className="spread">
+                <span>
+                  <strong>{name}</strong>{' '}
+                  <span className="faint">{isCaller ? 'this one' : <Ago moment={usedAt} />}</span>
                 </span>
-              </div>
-            ))
-          }
-        </Loaded>
+                <Action question={`Sign ${name} out?`} run={() => call('devices.revoke', { id })}>
+                  Sign out
+                </Action>
+              </span>
+            </div>
+          )}
+        </LoadedList>
       </Section>
     </View>
   );

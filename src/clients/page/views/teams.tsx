@@ -7,8 +7,8 @@ import { to } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
-import { Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
-import { Choice, Text, useProject } from '../parts/fields.tsx';
+import { Button, Empty, LoadedList, Row, Section, View } from '../parts/basics.tsx';
+import { Choice, NameField, Text, useProject, useUsableEngines } from '../parts/fields.tsx';
 
 type Team = Output<'teams.save'>;
 
@@ -28,46 +28,36 @@ export function Teams() {
     );
   return (
     <View title="Teams" tools={picker}>
-      <Loaded from={teams}>
-        {(all) =>
-          all.map((team) => (
-            <details key={JSON.stringify(team)} className="card">
-              <summary>
-                <strong>{team.name}</strong>{' '}
-                <span className="faint">
-                  {team.pattern}: {describeMembers(team)}
-                </span>
-              </summary>
-              <TeamForm folder={folder} team={team} />
-              <Action question={`Remove ${team.name}?`} run={() => call('teams.remove', { folder, name: team.name })}>
-                Remove the team
-              </Action>
-            </details>
-          ))
-        }
-      </Loaded>
+      <LoadedList from={teams}>
+        {(team) => (
+          <details key={JSON.stringify(team)} className="card">
+            <summary>
+              <strong>{team.name}</strong>{' '}
+              <span className="faint">
+                {team.pattern}: {describeMembers(team)}
+              </span>
+            </summary>
+            <TeamForm folder={folder} team={team} />
+            <Action question={`Remove ${team.name}?`} run={() => call('teams.remove', { folder, name: team.name })}>
+              Remove the team
+            </Action>
+          </details>
+        )}
+      </LoadedList>
       <details className="card">
         <summary>A new team</summary>
         <TeamForm folder={folder} />
       </details>
       <Section title="Workflows">
-        <Loaded from={workflows}>
-          {(all) =>
-            all.map(({ name, file, steps, schedule, description, fault }) => (
-              <Row key={file} href={addressOf(name)} title={name} badge={fault ? 'failed' : undefined}>
-                {fault ?? [steps.map(({ id }) => id).join(', '), schedule, description].filter(Boolean).join(' · ')}
-              </Row>
-            ))
-          }
-        </Loaded>
+        <LoadedList from={workflows}>
+          {({ name, file, steps, schedule, description, fault }) => (
+            <Row key={file} href={addressOf(name)} title={name} badge={fault ? 'failed' : undefined}>
+              {fault ?? [steps.map(({ id }) => id).join(', '), schedule, description].filter(Boolean).join(' · ')}
+            </Row>
+          )}
+        </LoadedList>
         <Form label="Draw it" submit={({ name = '' }) => navigate(addressOf(name))}>
-          <Text
-            label="The name of a new workflow"
-            name="name"
-            required
-            pattern="[A-Za-z\d][\w\-]*"
-            title="Letters, digits and dashes"
-          />
+          <NameField label="The name of a new workflow" />
         </Form>
       </Section>
     </View>
@@ -75,7 +65,7 @@ export function Teams() {
 }
 
 function TeamForm({ folder, team }: { folder: string; team?: Team }) {
-  const engines = useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
+  const engines = useUsableEngines();
   const [rows, setRows] = useState<Team['members']>(team?.members ?? [{ name: 'lead' }, { name: 'coder' }]);
   function save({ name = team?.name ?? '', pattern, leader, ...fields }: Fields) {
     const members = rows
@@ -105,9 +95,7 @@ function TeamForm({ folder, team }: { folder: string; team?: Team }) {
           <Choice label="Tier" name={`tier ${at}`} none="default" defaultValue={tier} options={TIER_CHOICES} />
         </div>
       ))}
-      <button type="button" onClick={() => setRows([...rows, { name: '' }])}>
-        One more member
-      </button>
+      <Button onClick={() => setRows([...rows, { name: '' }])}>One more member</Button>
     </Form>
   );
 }

@@ -4,7 +4,7 @@ import { call, type Input } from '../data/api.ts';
 import { costAmongFacts } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
 import type { Fields } from '../parts/actions.tsx';
-import { Ago, Empty, Loaded, Row, Section, Tabs, View } from '../parts/basics.tsx';
+import { Ago, LoadedList, Row, Section, Tabs, View } from '../parts/basics.tsx';
 import { Tick, useProject, WhoFields } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
@@ -36,19 +36,13 @@ export function Threads({ kind }: { kind: keyof typeof WORDS }) {
         {kind === 'chat' && <Tick label="Plan mode" name="plan" />}
       </MessageForm>
       <Section title="Earlier">
-        <Loaded from={threads}>
-          {(all) =>
-            all.length === 0 ? (
-              <Empty>None yet.</Empty>
-            ) : (
-              all.map((one) => (
-                <Row key={one.id} href={`/jobs/${one.id}`} title={one.title} badge={one.state}>
-                  {nameOf(one.project)} · {costAmongFacts(one.spend)} · <Ago moment={one.movedAt} />
-                </Row>
-              ))
-            )
-          }
-        </Loaded>
+        <LoadedList from={threads} whenEmpty="None yet.">
+          {(one) => (
+            <Row key={one.id} href={`/jobs/${one.id}`} title={one.title} badge={one.state}>
+              {nameOf(one.project)} · {costAmongFacts(one.spend)} · <Ago moment={one.movedAt} />
+            </Row>
+          )}
+        </LoadedList>
       </Section>
     </View>
   );

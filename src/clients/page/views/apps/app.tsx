@@ -1,7 +1,6 @@
-import type { App } from '../../data/api.ts';
 import './apps.css';
 import { Link, useLocation } from 'wouter';
-import { call } from '../../data/api.ts';
+import { type App, call } from '../../data/api.ts';
 import { saveAs } from '../../data/files.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';

@@ -1,8 +1,8 @@
 import { asText, type Field, isStored, labelOf, type Model } from '../../../../apps/manifest.ts';
-import type { App } from '../../data/api.ts';
-import { call } from '../../data/api.ts';
+import { type App, call } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action, type Fields, Form } from '../../parts/actions.tsx';
+import { Button } from '../../parts/basics.tsx';
 import { Area, Choice, Text } from '../../parts/fields.tsx';
 
 export type Row = Record<string, unknown>;
@@ -39,9 +39,7 @@ export function RowForm({ app, model, row, close }: { app: App; model: Model; ro
         ))}
       </Form>
       <div className="row">
-        <button type="button" onClick={close}>
-          Back
-        </button>
+        <Button onClick={close}>Back</Button>
         {row && (
           <Action
             look="danger"

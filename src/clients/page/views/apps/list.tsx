@@ -4,7 +4,7 @@ import { plural } from '../../../../lib/text/quantities.ts';
 import { useParameter } from '../../data/address.ts';
 import type { App } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
-import { Empty, Loaded } from '../../parts/basics.tsx';
+import { Button, Empty, Loaded } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
 import { type Row, RowForm } from './form.tsx';
 
@@ -38,9 +38,9 @@ export function List({ app, view }: { app: App; view: Extract<AppView, { kind: '
             setOffset(0);
           }}
         />
-        <button type="button" className="primary" onClick={() => setOpen('new')}>
+        <Button className="primary" onClick={() => setOpen('new')}>
           New {model.name.replaceAll('_', ' ')}
-        </button>
+        </Button>
       </div>
       <Loaded from={live}>
         {({ rows, count }) =>
@@ -59,10 +59,10 @@ export function List({ app, view }: { app: App; view: Extract<AppView, { kind: '
                           className={type}
                           aria-sort={sort === name ? 'ascending' : sort === `-${name}` ? 'descending' : undefined}
                         >
-                          <button type="button" onClick={() => setSort(sort === name ? `-${name}` : name)}>
+                          <Button onClick={() => setSort(sort === name ? `-${name}` : name)}>
                             {name.replaceAll('_', ' ')}
                             {sort === name ? ' ↑' : sort === `-${name}` ? ' ↓' : ''}
-                          </button>
+                          </Button>
                         </th>
                       ))}
                     </tr>
@@ -71,9 +71,9 @@ export function List({ app, view }: { app: App; view: Extract<AppView, { kind: '
                     {rows.map((row) => (
                       <tr key={String(row.id)}>
                         <td>
-                          <button type="button" aria-label={`Edit row ${row.id}`} onClick={() => setOpen(row)}>
+                          <Button aria-label={`Edit row ${row.id}`} onClick={() => setOpen(row)}>
                             {String(row.id)}
-                          </button>
+                          </Button>
                         </td>
                         {fields.map((field) => (
                           <td key={field.name} className={field.type}>
@@ -87,16 +87,8 @@ export function List({ app, view }: { app: App; view: Extract<AppView, { kind: '
               </div>
               <div className="row faint">
                 {plural(count, 'row')}
-                {offset > 0 && (
-                  <button type="button" onClick={() => setOffset(offset - AT_ONCE)}>
-                    Previous
-                  </button>
-                )}
-                {offset + AT_ONCE < count && (
-                  <button type="button" onClick={() => setOffset(offset + AT_ONCE)}>
-                    Next
-                  </button>
-                )}
+                {offset > 0 && <Button onClick={() => setOffset(offset - AT_ONCE)}>Previous</Button>}
+                {offset + AT_ONCE < count && <Button onClick={() => setOffset(offset + AT_ONCE)}>Next</Button>}
               </div>
             </>
           )

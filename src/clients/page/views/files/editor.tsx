@@ -4,6 +4,7 @@ import { EditorState, StateEffect } from '@codemirror/state';
 import { oneDark } from '@codemirror/theme-one-dark';
 import { basicSetup, EditorView } from 'codemirror';
 import { useEffect, useRef, useState } from 'react';
+import { nameOf } from '../../data/address.ts';
 import { call, type Input } from '../../data/api.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Fault } from '../../parts/basics.tsx';
@@ -36,10 +37,7 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
       const view = new EditorView({ doc: text, parent: root, root, extensions: extensionsFor(path, text, onChange) });
       open.current = { view, digest, draft };
       setStatus({ isChanged: kept !== null });
-      const language = await LanguageDescription.matchFilename(
-        languages,
-        path.slice(path.lastIndexOf('/') + 1),
-      )?.load();
+      const language = await LanguageDescription.matchFilename(languages, nameOf(path))?.load();
       if (language && !isOver) view.dispatch({ effects: StateEffect.appendConfig.of(language) });
     }
     load().catch((error) => setStatus({ fault: error.message }));

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { Link } from 'wouter';
 import { to, useParameter } from '../../data/address.ts';
 import { never, useLive } from '../../data/live.ts';
-import { Fault, View } from '../../parts/basics.tsx';
+import { ButtonLink, Fault, View } from '../../parts/basics.tsx';
 import { Text, useProject } from '../../parts/fields.tsx';
 import { later } from '../../parts/later.tsx';
 
@@ -28,15 +28,7 @@ export function Files() {
 
   if (path)
     return (
-      <View
-        title={path}
-        isWide
-        tools={
-          <Link className="button" href={to('/files', { job, project: folder })}>
-            All files
-          </Link>
-        }
-      >
+      <View title={path} isWide tools={<ButtonLink label="All files" href={to('/files', { job, project: folder })} />}>
         {where}
         {(job ?? folder) && <Editor key={path} job={job} folder={folder} path={path} />}
       </View>

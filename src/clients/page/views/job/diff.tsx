@@ -11,7 +11,7 @@ import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from 'reac
 import { sectionsOf } from '../../../../lib/text/patch.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
 import { useLive } from '../../data/live.ts';
-import { Empty, Fault, Loaded } from '../../parts/basics.tsx';
+import { Button, Empty, Fault, Loaded } from '../../parts/basics.tsx';
 
 /** After the first file, those that would make the first answer longer come when they are scrolled to. */
 const FIRST_ANSWER = 100_000;
@@ -105,11 +105,7 @@ function FileDiff({ id, sinceReview, takesComments, section, sizes, isFirst, isC
         </span>
       </summary>
       <Fault>{fetched.fault}</Fault>
-      {isHeldBack && (
-        <button type="button" onClick={() => setIsAsked(true)}>
-          Load {plural(lines, 'changed line')}
-        </button>
-      )}
+      {isHeldBack && <Button onClick={() => setIsAsked(true)}>Load {plural(lines, 'changed line')}</Button>}
       {!isHeldBack &&
         (isNear && whole ? (
           <Lines section={whole} onLine={(line) => takesComments && !(sinceReview && line.isOld) && setPlace(line)} />
@@ -117,9 +113,9 @@ function FileDiff({ id, sinceReview, takesComments, section, sizes, isFirst, isC
           <div className="pending" />
         ))}
       {takesComments && !place && (
-        <button type="button" className="unseen" onClick={() => setPlace({ line: 1 })}>
+        <Button className="unseen" onClick={() => setPlace({ line: 1 })}>
           Comment on a line of {oneLine(heading.name)}
-        </button>
+        </Button>
       )}
       {place && (
         <CommentForm
@@ -143,19 +139,8 @@ function countLines(section: string) {
 
 function readHeading(section: string): { name: string; oldName: string; note: string } {
   const top = section.split('\n@@ ', 1)[0] ?? '';
-  const [
-    {
-      oldName = '',
-      newName = '',
-      isDeleted,
-      isNew,
-      isRename,
-      isBinary,
-      oldMode,
-      newMode,
-      newFileMode = '',
-    } = {} as DiffFile,
-  ] = parse(`${top}\n@@ -0,0 +0,0 @@\n`);
+  const [file = {} as DiffFile] = parse(`${top}\n@@ -0,0 +0,0 @@\n`);
+  const { oldName = '', newName = '', isDeleted, isNew, isRename, isBinary, oldMode, newMode, newFileMode = '' } = file;
   const notes = [
     isNew && (NEW_FILES[newFileMode] ?? 'new'),
     isDeleted && 'deleted',
@@ -200,9 +185,9 @@ function Lines({ section, onLine }: { section: string; onLine(line: Omit<Place, 
         }}
       />
       {all.length > most && (
-        <button type="button" onClick={() => setMost(most + 5 * LINES_AT_ONCE)}>
+        <Button onClick={() => setMost(most + 5 * LINES_AT_ONCE)}>
           Show more of the other {all.length - most} lines
-        </button>
+        </Button>
       )}
     </>
   );

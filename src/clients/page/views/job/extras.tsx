@@ -5,7 +5,7 @@ import { describeConflicts } from '../../../shared/job-extras.ts';
 import { call, type Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Ago, Empty, Loaded, Row } from '../../parts/basics.tsx';
+import { Ago, LoadedList, Notes, Row } from '../../parts/basics.tsx';
 
 /** The job's actions that are one call, apart from those that an open card has as an option. */
 export function JobActions({ job, which }: { job: Job; which(id: JobAction['id']): boolean }) {
@@ -37,11 +37,7 @@ export function Outlook({ job: { conflicts, base, preview, pullRequest } }: { jo
   );
   return (
     <>
-      {describeConflicts(conflicts, base).map((line) => (
-        <p key={line} className="bad">
-          Will conflict {line}
-        </p>
-      ))}
+      <Notes texts={describeConflicts(conflicts, base).map((line) => `Will conflict ${line}`)} look="bad" />
       {preview && (
         <p className="plain faint">
           Preview: {preview.url && link(preview.url, preview.url)} {preview.reason}
@@ -59,55 +55,46 @@ export function Outlook({ job: { conflicts, base, preview, pullRequest } }: { jo
 
 export function Checkpoints({ job }: { job: Job }) {
   const { id } = job;
+  const { value, fault } = useLive(
+    'jobs.checkpoints',
+    { id },
+    ({ jobId, type }) => jobId === id && (type === 'checkpoint' || type === 'job.state'),
+  );
   return (
-    <Loaded
-      from={useLive(
-        'jobs.checkpoints',
-        { id },
-        ({ jobId, type }) => jobId === id && (type === 'checkpoint' || type === 'job.state'),
+    <LoadedList from={{ value: value?.toReversed(), fault }} whenEmpty="It has no checkpoints.">
+      {({ number, label, at }) => (
+        <div key={number} className="card">
+          <div className="spread">
+            <span>
+              <strong>{number}</strong> {label}{' '}
+              <span className="faint">
+                <Ago moment={at} />
+              </span>
+            </span>
+            {can(job, 'undo') && (
+              <Action
+                label={`Rewind to ${number}`}
+                question={`Stop its agent, and put its files as they were ${label}?`}
+                run={() => call('jobs.rewind', { id, to: number })}
+              >
+                Rewind
+              </Action>
+            )}
+          </div>
+        </div>
       )}
-    >
-      {(all) =>
-        all.length === 0 ? (
-          <Empty>It has no checkpoints.</Empty>
-        ) : (
-          all.toReversed().map(({ number, label, at }) => (
-            <div key={number} className="card">
-              <div className="spread">
-                <span>
-                  <strong>{number}</strong> {label}{' '}
-                  <span className="faint">
-                    <Ago moment={at} />
-                  </span>
-                </span>
-                {can(job, 'undo') && (
-                  <Action
-                    label={`Rewind to ${number}`}
-                    question={`Stop its agent, and put its files as they were ${label}?`}
-                    run={() => call('jobs.rewind', { id, to: number })}
-                  >
-                    Rewind
-                  </Action>
-                )}
-              </div>
-            </div>
-          ))
-        )
-      }
-    </Loaded>
+    </LoadedList>
   );
 }
 
 export function Contenders({ id }: { id: string }) {
   return (
-    <Loaded from={useLive('bakeoff.compare', { id })}>
-      {(all) =>
-        all.map((one) => (
-          <Row key={one.id} href={`/jobs/${one.id}/diff`} title={`${one.name} · ${one.id}`} badge={one.state}>
-            {figuresOf(one).join(' · ')}
-          </Row>
-        ))
-      }
-    </Loaded>
+    <LoadedList from={useLive('bakeoff.compare', { id })}>
+      {(one) => (
+        <Row key={one.id} href={`/jobs/${one.id}/diff`} title={`${one.name} · ${one.id}`} badge={one.state}>
+          {figuresOf(one).join(' · ')}
+        </Row>
+      )}
+    </LoadedList>
   );
 }

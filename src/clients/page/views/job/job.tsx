@@ -1,5 +1,4 @@
 import { useEffect } from 'react';
-import { Link } from 'wouter';
 import { can } from '../../../shared/actions.ts';
 import { changesStanding } from '../../../shared/live.ts';
 import { SHELL_TYPES } from '../../../shared/transcript.ts';
@@ -7,7 +6,7 @@ import { nameOf, to } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
 import { costAmongFacts } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
-import { Badge, Loaded, Tabs, View } from '../../parts/basics.tsx';
+import { Badge, ButtonLink, Loaded, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard } from '../../parts/decision.tsx';
 import { Tick } from '../../parts/fields.tsx';
 import { later } from '../../parts/later.tsx';
@@ -104,11 +103,7 @@ function Controls({ job }: { job: Job }) {
   return (
     <div className="row">
       <JobActions job={job} which={(name) => name !== 'retry' || state !== 'failed'} />
-      {worktree && !cleanup && runs.length > 0 && (
-        <Link className="button" href={to('/files', { job: id })}>
-          Files
-        </Link>
-      )}
+      {worktree && !cleanup && runs.length > 0 && <ButtonLink label="Files" href={to('/files', { job: id })} />}
     </div>
   );
 }

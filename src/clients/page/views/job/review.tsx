@@ -2,7 +2,7 @@ import { plural } from '../../../../lib/text/quantities.ts';
 import { call, type Input } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
-import { Section } from '../../parts/basics.tsx';
+import { Button, Section } from '../../parts/basics.tsx';
 import { Area, Text, Tick } from '../../parts/fields.tsx';
 
 export type Place = Pick<Input<'review.add'>, 'path' | 'line' | 'isOld'>;
@@ -49,9 +49,7 @@ export function CommentForm({
           <Tick label="Before the change" name="isOld" defaultChecked={place.isOld} />
         </div>
         <Area label="Your comment" name="text" rows={2} required autoFocus />
-        <button type="button" onClick={close}>
-          Never mind
-        </button>
+        <Button onClick={close}>Never mind</Button>
       </Form>
     </div>
   );

@@ -6,7 +6,7 @@ import { to, useParameter } from '../../data/address.ts';
 import { call } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Empty, Loaded, Section, View } from '../../parts/basics.tsx';
+import { Empty, Loaded, Notes, Section, View } from '../../parts/basics.tsx';
 import { useProject } from '../../parts/fields.tsx';
 import { Graph } from './graph.tsx';
 import { isIndexChange, Search } from './search.tsx';
@@ -34,11 +34,7 @@ function Files({ folder }: { folder: string }) {
     <Loaded from={useLive('index.map', { folder, limit: MOST_DRAWN }, isIndexChange)}>
       {({ files, count, warnings, ...origin }) => (
         <>
-          {warnings.map((text) => (
-            <p key={text} className="warn">
-              {text}
-            </p>
-          ))}
+          <Notes texts={warnings} look="warn" />
           <Graph files={files} chosen={chosen} choose={choose} />
           <div className="spread faint">
             <span>

@@ -2,7 +2,7 @@ import { Link } from 'wouter';
 import { citationOf, describeOrigin, describeProgress } from '../../../../lib/markdown/citations.ts';
 import { to, useParameter } from '../../data/address.ts';
 import { never, ofType, useLive } from '../../data/live.ts';
-import { Empty, Loaded } from '../../parts/basics.tsx';
+import { Empty, Loaded, Notes } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
 import { Code } from '../../parts/markdown.tsx';
 
@@ -40,11 +40,7 @@ export function Search({ folder, label, isCode }: { folder: string; label: strin
         <Loaded from={found}>
           {({ hits, warnings, ...origin }) => (
             <>
-              {warnings.map((text) => (
-                <p key={text} className="warn">
-                  {text}
-                </p>
-              ))}
+              <Notes texts={warnings} look="warn" />
               {hits.map((hit) => (
                 <article key={`${citationOf(hit)} ${hit.score}`} className="card">
                   {isCode ? (

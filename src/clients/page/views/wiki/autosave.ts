@@ -1,6 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
-import type { Page } from '../../data/api.ts';
-import { AWAY, call } from '../../data/api.ts';
+import { AWAY, call, type Page } from '../../data/api.ts';
 
 const PAUSE_MS = 1200;
 

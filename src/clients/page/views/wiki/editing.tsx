@@ -3,7 +3,7 @@ import { diffOf } from '../../../../lib/text/line-diff.ts';
 import { UNSETTLED, withBothVersions } from '../../../../lib/text/two-versions.ts';
 import type { Page } from '../../data/api.ts';
 import { Form } from '../../parts/actions.tsx';
-import { Fault, Section } from '../../parts/basics.tsx';
+import { Button, Fault, Section } from '../../parts/basics.tsx';
 import { Area, Text } from '../../parts/fields.tsx';
 import { Code } from '../../parts/markdown.tsx';
 import { useAutosave } from './autosave.ts';
@@ -27,9 +27,9 @@ export function Editing({ page }: { page: Page }) {
       <Text label="Title" value={draft.title} onChange={({ target }) => change({ title: target.value })} />
       <div className="spread">
         <output className="faint">{isSaved ? 'Saved' : fault || theirs ? 'Not saved' : 'Saving…'}</output>
-        <button type="button" onClick={() => (mode === 'rich' ? setMode('source') : richIfItCan(draft.text))}>
+        <Button onClick={() => (mode === 'rich' ? setMode('source') : richIfItCan(draft.text))}>
           {mode === 'rich' ? 'Markdown' : 'Rich text'}
-        </button>
+        </Button>
       </div>
       <Fault>
         {theirs
@@ -79,15 +79,11 @@ function TwoVersions({
       <div className="versions">
         <Section title="Yours">
           <Code text={mine} isDiff={false} />
-          <button type="button" onClick={() => keep({ text: mine })}>
-            Keep mine
-          </button>
+          <Button onClick={() => keep({ text: mine })}>Keep mine</Button>
         </Section>
         <Section title="The live page">
           <Code text={theirs.text} isDiff={false} />
-          <button type="button" onClick={() => keep({ text: theirs.text, title: theirs.title })}>
-            Take the live page
-          </button>
+          <Button onClick={() => keep({ text: theirs.text, title: theirs.title })}>Take the live page</Button>
         </Section>
       </div>
       <Section title="What yours would change">

@@ -1,10 +1,9 @@
 import { useState } from 'react';
 import { diffOf } from '../../../../lib/text/line-diff.ts';
-import type { Page } from '../../data/api.ts';
-import { call, type Output } from '../../data/api.ts';
+import { call, type Output, type Page } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Ago, Badge, Loaded } from '../../parts/basics.tsx';
+import { Ago, Badge, Button, Loaded } from '../../parts/basics.tsx';
 import { Code } from '../../parts/markdown.tsx';
 import { isWikiChange } from './home.tsx';
 
@@ -19,11 +18,7 @@ export function History({ page }: { page: Page }) {
           {all.slice(0, count).map((one) => (
             <Revision key={one.number} page={page} revision={one} />
           ))}
-          {all.length > count && (
-            <button type="button" onClick={() => setCount(count + AT_ONCE)}>
-              Earlier ones
-            </button>
-          )}
+          {all.length > count && <Button onClick={() => setCount(count + AT_ONCE)}>Earlier ones</Button>}
         </>
       )}
     </Loaded>

@@ -4,7 +4,7 @@ import { useParameter } from '../../data/address.ts';
 import { call, type Output } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { type Fields, Form } from '../../parts/actions.tsx';
-import { Badge, Empty, Loaded, Row, Section, View } from '../../parts/basics.tsx';
+import { Badge, Empty, Loaded, LoadedList, Row, Section, View } from '../../parts/basics.tsx';
 import { Text, useProject, WhoFields } from '../../parts/fields.tsx';
 
 type Page = Output<'wiki.list'>[number];
@@ -24,19 +24,13 @@ export function WikiHome() {
     <View title="Wiki" tools={picker}>
       <Text label="Search the pages" type="search" value={query} onChange={({ target }) => setQuery(target.value)} />
       {query.trim() ? (
-        <Loaded from={found}>
-          {(all) =>
-            all.length === 0 ? (
-              <Empty>No page has those words.</Empty>
-            ) : (
-              all.map(({ id, title, excerpt }) => (
-                <Row key={id} href={`/wiki/${id}`} title={title}>
-                  {excerpt}
-                </Row>
-              ))
-            )
-          }
-        </Loaded>
+        <LoadedList from={found} whenEmpty="No page has those words.">
+          {({ id, title, excerpt }) => (
+            <Row key={id} href={`/wiki/${id}`} title={title}>
+              {excerpt}
+            </Row>
+          )}
+        </LoadedList>
       ) : (
         <Loaded from={pages}>{(all) => <Spaces all={all} />}</Loaded>
       )}

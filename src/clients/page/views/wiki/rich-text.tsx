@@ -2,7 +2,7 @@ import { type ChainedCommands, type Editor, EditorContent, useEditor } from '@ti
 import { useRef, useState } from 'react';
 import { useLive } from '../../data/live.ts';
 import { useAction } from '../../parts/actions.tsx';
-import { Fault } from '../../parts/basics.tsx';
+import { Button, Fault } from '../../parts/basics.tsx';
 import { FileButton } from '../../parts/file-button.tsx';
 import { uploadFile } from './files.ts';
 import { isWikiChange } from './home.tsx';
@@ -102,20 +102,19 @@ export function RichText({
     <>
       <div className="row toolbar">
         {offers.map(({ id, name, title }) => (
-          <button key={id} type="button" className="primary" onClick={() => link(name)}>
+          <Button key={id} className="primary" onClick={() => link(name)}>
             @ {title}
-          </button>
+          </Button>
         ))}
         <FileButton label="Add a file" multiple take={add} />
         {TOOLS.filter(({ within }) => !within || editor.isActive(within)).map(({ label, node, run }) => (
-          <button
+          <Button
             key={label}
-            type="button"
             aria-pressed={node ? editor.isActive(node) : undefined}
             onClick={() => run(editor.chain().focus()).run()}
           >
             {label}
-          </button>
+          </Button>
         ))}
       </div>
       <Fault>{upload.fault}</Fault>

@@ -7,7 +7,7 @@ import { useDraft } from '../../data/draft.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
 import { Fault, Loaded, Tabs, View } from '../../parts/basics.tsx';
-import { Area, Text, useProject } from '../../parts/fields.tsx';
+import { Area, NameField, useProject } from '../../parts/fields.tsx';
 import { Canvas } from './canvas.tsx';
 import { StepForm } from './step.tsx';
 
@@ -102,13 +102,7 @@ function Editor({ folder, name: first, onDisk }: { folder: string; name: string;
               choose(id);
             }}
           >
-            <Text
-              label="The id of a new step"
-              name="id"
-              required
-              pattern="[A-Za-z\d][\w\-]*"
-              title="Letters, digits and dashes"
-            />
+            <NameField label="The id of a new step" name="id" />
           </Form>
         </>
       )}
