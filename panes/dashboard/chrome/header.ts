@@ -52,6 +52,11 @@ export function drawTabs(tabs: Tab[]): Line {
   return drawn.flat();
 }
 
+/** Tabs that are known by their names alone. */
+export function drawNamedTabs<Name extends string>(names: readonly Name[], shown: Name, open: (name: Name) => unknown) {
+  return drawTabs(names.map((name) => ({ name, isShown: name === shown, open: () => open(name) })));
+}
+
 function drawGlance(glance: Glance): Line {
   const { inbox, spend, queue } = phraseGlance(glance);
   return join([

@@ -1,14 +1,15 @@
 import { resolve } from 'node:path';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { listIn } from '../../lib/text/clip.ts';
 import { parseDollars } from '../../lib/text/quantities.ts';
 import { ALL_FIELDS, FIELDS, type Field, type FieldName } from '../../work/tasks/fields.ts';
+import type { CliCommand } from './session.ts';
 
 const NONE = 'none';
 const SCOPES = ['agent', 'run', 'task'];
 
 /** Adds the flags of a job's fields, up to this scope. In an edit, "none" takes a choice back. */
-export function addFieldOptions(command: Command, widest: Field['scope'], { isEdit = false } = {}): Command {
+export function addFieldOptions(command: CliCommand, widest: Field['scope'], { isEdit = false } = {}): CliCommand {
   for (const [name, { scope, type }] of ALL_FIELDS) {
     if (SCOPES.indexOf(scope) > SCOPES.indexOf(widest)) continue;
     command.addOption(fieldOption(name, isEdit));
@@ -41,7 +42,7 @@ export function withUnset<Options extends object>(options: Options): Options {
 }
 
 /** The flags that a thread has too. */
-export const addEngineOptions = (command: Command) => addFieldOptions(command, 'agent');
+export const addEngineOptions = (command: CliCommand) => addFieldOptions(command, 'agent');
 
 /** The parser of an option that can be repeated. */
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
@@ -52,7 +53,7 @@ export function attachOption(): Option {
   );
 }
 
-export function addPersonaOptions(command: Command): Command {
+export function addPersonaOptions(command: CliCommand): CliCommand {
   return command
     .option('--agent <name>', 'one of: muxcrew agent ls')
     .option('--skill <name>', 'one of: muxcrew skill ls; can be repeated', collect);

@@ -81,23 +81,27 @@ export function scopeOf({ all }: { all?: boolean }): Input<'inbox.list'> {
   return all ? {} : { folder: process.cwd() };
 }
 
+type Action<Args extends unknown[]> = (session: Session, ...args: Args) => Promise<void>;
+
+export interface CliCommand extends Command {
+  /** Sets its action, which gets a session, then the command's arguments and options. */
+  handle<Args extends unknown[]>(action: Action<Args>): this;
+}
+
 /** Adds a command. Each has an example in its help. */
-export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): Command {
+export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): CliCommand {
   const help = `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((one) => `  muxcrew ${one}`).join('\n')}`;
-  return parent.command(usage).description(description).addHelpText('after', help);
+  const command = parent.command(usage).description(description).addHelpText('after', help) as CliCommand;
+  const newSession = () => new Session(command.optsWithGlobals().json === true);
+  command.handle = <Args extends unknown[]>(action: Action<Args>) =>
+    command.action((...args) => action(newSession(), ...(args as Args)));
+  return command;
 }
 
 /** Gives `addCommand` for the subcommands of `parent`. Their examples are written without the parent's name. */
 export function subcommandsOf(parent: Command) {
   return (usage: string, description: string, ...examples: string[]) =>
     addCommand(parent, usage, description, ...examples.map((one) => `${parent.name()} ${one}`));
-}
-
-/** An action that gets a session, then the command's arguments and options. */
-export function withSession<Args extends unknown[]>(action: (session: Session, ...args: Args) => Promise<void>) {
-  return function (this: Command, ...args: Args): Promise<void> {
-    return action(new Session(this.optsWithGlobals().json === true), ...args);
-  };
 }
 
 function currentFolder(env: NodeJS.ProcessEnv): string {

@@ -8,7 +8,7 @@ import { printable } from '../../lib/text/printable.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
 import { editText } from './editor.ts';
-import { addCommand, type Session, withSession } from './session.ts';
+import { addCommand, type Session } from './session.ts';
 
 type Noun = 'agent' | 'skill';
 interface Options {
@@ -19,21 +19,19 @@ interface Options {
 /** `new`, `edit` and `rm`, which are the same for agents and skills. */
 export function addWritingCommands(parent: Command, noun: Noun, example: string): void {
   const fromFile = ['-f, --file <path>', 'take the text from a file, not from $EDITOR; - is standard input'] as const;
-  const write = (isNew: boolean) =>
-    withSession((session, name: string, options: Options) => save(session, noun, name, isNew, options));
+  const write = (isNew: boolean) => (session: Session, name: string, options: Options) =>
+    save(session, noun, name, isNew, options);
   addCommand(parent, 'new <name>', `write a new ${noun}, for all your projects`, `${noun} new ${example}`)
     .option('--project', "put it in this project's .muxcrew folder")
     .option(...fromFile)
-    .action(write(true));
+    .handle(write(true));
   addCommand(parent, 'edit <name>', 'change its file', `${noun} edit ${example}`)
     .option(...fromFile)
-    .action(write(false));
-  addCommand(parent, 'rm <name>', 'delete its file', `${noun} rm ${example}`).action(
-    withSession(async (session, name: string) => {
-      const removed = await session.call(`${noun}s.remove`, { folder: process.cwd(), name });
-      await session.print(removed, () => `Deleted ${oneLine(removed.path)}`);
-    }),
-  );
+    .handle(write(false));
+  addCommand(parent, 'rm <name>', 'delete its file', `${noun} rm ${example}`).handle(async (session, name: string) => {
+    const removed = await session.call(`${noun}s.remove`, { folder: process.cwd(), name });
+    await session.print(removed, () => `Deleted ${oneLine(removed.path)}`);
+  });
 }
 
 async function save(

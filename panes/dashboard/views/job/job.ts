@@ -1,6 +1,6 @@
 import { SHELL_TYPES } from '../../../../src/clients/shared/transcript.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
-import { drawTabs } from '../../chrome/header.ts';
+import { drawNamedTabs } from '../../chrome/header.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { Conversation, followJob } from '../../jobs/conversation.ts';
 import type { Live } from '../../live.ts';
@@ -51,11 +51,11 @@ export class JobView implements View {
     if (this.job.fault) return notice(this.job.fault, { width, height });
     if (!job && this.job.isUnanswered) return notice('The daemon is away. U starts it.', { width, height });
     const size = { width, height: height - 1 };
-    const tabs = this.names.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) }));
+    const tabs = drawNamedTabs(this.names, this.name, (name) => this.open(name));
     const content = this.tab.draw(inside(size));
     const asked = this.name === 'transcript' ? undefined : job?.decisions[0];
     const foot = join([this.tab.position?.(), asked && span(` r ${asked.kind} decision `, 'urgent')], gap(2));
-    return [job ? this.drawTitle(job, width) : [], ...box(content, size, { title: drawTabs(tabs), foot })];
+    return [job ? this.drawTitle(job, width) : [], ...box(content, size, { title: tabs, foot })];
   }
 
   actions(): Action[] {

@@ -1,4 +1,4 @@
-import { drawTabs } from '../../chrome/header.ts';
+import { drawNamedTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
@@ -54,9 +54,7 @@ export class LibraryView implements View {
     const { list, section } = this;
     const items = this.items.get();
     list.replace(items ?? [], ({ id }) => id);
-    const title = drawTabs(
-      this.names.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) })),
-    );
+    const title = drawNamedTabs(this.names, this.name, (name) => this.open(name));
     const { current } = list;
     const whenEmpty = this.search.text ? 'Nothing was found.' : section.whenEmpty;
     if (!current)

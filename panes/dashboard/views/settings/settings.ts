@@ -7,7 +7,7 @@ import {
   TIER_KEY,
 } from '../../../../src/clients/shared/setting-keys.ts';
 import type { StreamedEvent } from '../../../../src/daemon/events.ts';
-import { drawTabs } from '../../chrome/header.ts';
+import { drawNamedTabs } from '../../chrome/header.ts';
 import { liveCall } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';
 import { List } from '../../parts/list.ts';
@@ -45,9 +45,7 @@ export class SettingsView implements View {
 
   draw(size: Size): Line[] {
     const { width, height } = inside(size);
-    const title = drawTabs(
-      SECTIONS.map((name) => ({ name, isShown: name === this.section, open: () => this.open(name) })),
-    );
+    const title = drawNamedTabs(SECTIONS, this.section, (name) => this.open(name));
     const rows = this.rows();
     this.list.items = typeof rows === 'string' ? [] : rows;
     if (typeof rows === 'string') return box(notice(rows, { width, height }), size, { title });

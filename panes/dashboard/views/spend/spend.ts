@@ -1,6 +1,6 @@
 import { GROUPINGS, type Grouping } from '../../../../src/core/spend/groupings.ts';
 import { PERIODS, type Period } from '../../../../src/lib/time/periods.ts';
-import { drawTabs } from '../../chrome/header.ts';
+import { drawNamedTabs, drawTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
 import { keepLast } from '../../parts/keep-last.ts';
 import { clamp, cycle, sideways } from '../../parts/motion.ts';
@@ -51,20 +51,15 @@ export class SpendView implements View {
     const top = box([...summary, ...chart], topSize, { title: drawTabs(periods) });
 
     const size = { width, height: height - topSize.height };
-    const groupings = GROUPINGS.map((one) => ({ name: one, isShown: one === by, open: () => this.ask({ by: one }) }));
+    const groupings = drawNamedTabs(GROUPINGS, by, (one) => this.ask({ by: one }));
     this.rows = this.groupsOf(report, room);
     const rows = this.pager.draw(this.rows, inside(size));
     const legend = [report.total.estimatedUsd > 0 && '~ estimated', report.total.partial && '+ at least']
       .filter(Boolean)
       .join('  ');
     const below = this.pager.position();
-    return [
-      ...top,
-      ...box(rows, size, {
-        title: drawTabs(groupings),
-        foot: below.length > 0 || !legend ? below : [span(legend, 'faint')],
-      }),
-    ];
+    const foot = below.length > 0 || !legend ? below : [span(legend, 'faint')];
+    return [...top, ...box(rows, size, { title: groupings, foot })];
   }
 
   actions(): Action[] {

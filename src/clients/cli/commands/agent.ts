@@ -2,20 +2,20 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeAgent } from '../../shared/phrases.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { addWritingCommands, warnOfFaults } from '../shelf.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {
   const agent = addCommand(program, 'agent', 'the agents that you can run, mention and schedule', 'agent ls');
   const sub = subcommandsOf(agent);
-  sub('ls', 'list them', 'ls').action(withSession(list));
-  sub('show <name>', 'show its settings and its persona', 'show reviewer').action(withSession(show));
+  sub('ls', 'list them', 'ls').handle(list);
+  sub('show <name>', 'show its settings and its persona', 'show reviewer').handle(show);
   addWritingCommands(agent, 'agent', 'reviewer');
-  sub('memories <name>', 'list what it remembers of this project', 'memories reviewer').action(withSession(memories));
+  sub('memories <name>', 'list what it remembers of this project', 'memories reviewer').handle(memories);
   sub('forget <name> [memories...]', 'remove memories', 'forget reviewer k3fa', 'forget reviewer --all')
     .option('--all', 'all that it has of this project')
-    .action(withSession(forget));
+    .handle(forget);
 }
 
 async function list(session: Session): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { digestOption } from '../job-options.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
 
 export function define(program: Command): void {
@@ -13,10 +13,8 @@ export function define(program: Command): void {
   )
     .option('--note <text>', 'your own words, beside the options or in their place')
     .addOption(digestOption())
-    .action(
-      withSession(async (session, id: string, options: string[], more: { note?: string; digest?: string }) => {
-        const decision = await session.call('decisions.answer', { id, options, ...more });
-        await session.print(decision, () => renderAnswered(decision, session.paint));
-      }),
-    );
+    .handle(async (session, id: string, options: string[], more: { note?: string; digest?: string }) => {
+      const decision = await session.call('decisions.answer', { id, options, ...more });
+      await session.print(decision, () => renderAnswered(decision, session.paint));
+    });
 }

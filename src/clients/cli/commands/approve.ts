@@ -3,7 +3,7 @@ import { readText } from '../../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
 import { asTyped, editInEditor } from '../editor.ts';
 import { digestOption } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
 
 interface Options {
@@ -29,7 +29,7 @@ export function define(program: Command): void {
         .conflicts(['edit', 'edited']),
     )
     .addOption(digestOption())
-    .action(withSession(approve));
+    .handle(approve);
 }
 
 async function approve(

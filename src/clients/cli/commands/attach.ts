@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { describeState } from '../../../work/jobs/states.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { awaitWindow, view } from '../viewer.ts';
 import { renderJob } from '../views/job.ts';
 
 export function define(program: Command): void {
-  addCommand(program, 'attach <job>', 'watch and steer a job in its tmux window; Ctrl-Q leaves', 'attach k3fa').action(
-    withSession(attach),
+  addCommand(program, 'attach <job>', 'watch and steer a job in its tmux window; Ctrl-Q leaves', 'attach k3fa').handle(
+    attach,
   );
 }
 

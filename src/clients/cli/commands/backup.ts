@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { megabytes } from '../../../lib/text/quantities.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -12,7 +12,7 @@ export function define(program: Command): void {
     "write the database and the home's files to one file, while the crew works on",
     'backup ~/backups',
     'backup crew.tar.gz',
-  ).action(withSession(backUp));
+  ).handle(backUp);
 }
 
 async function backUp(session: Session, target = '.'): Promise<void> {

@@ -2,17 +2,17 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { describeUpstream } from '../../../lib/text/upstream.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 export function define(program: Command): void {
   const base = addCommand(program, 'base', 'keep the branch that jobs land on level with its upstream', 'base show');
   const sub = subcommandsOf(base);
-  sub('show [branch]', 'fetch, and say how far ahead and behind it is', 'show').action(withSession(show));
-  sub('update [branch]', "bring the upstream's commits in, as git pull does", 'update').action(
-    withSession((session, branch?: string) => act(session, 'bases.update', branch)),
+  sub('show [branch]', 'fetch, and say how far ahead and behind it is', 'show').handle(show);
+  sub('update [branch]', "bring the upstream's commits in, as git pull does", 'update').handle(
+    (session, branch?: string) => act(session, 'bases.update', branch),
   );
-  sub('push [branch]', 'push it to its upstream', 'push', 'push main').action(
-    withSession((session, branch?: string) => act(session, 'bases.push', branch)),
+  sub('push [branch]', 'push it to its upstream', 'push', 'push main').handle((session, branch?: string) =>
+    act(session, 'bases.push', branch),
   );
 }
 

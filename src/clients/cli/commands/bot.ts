@@ -2,7 +2,7 @@ import { Argument, type Command } from 'commander';
 import { PLATFORMS, type PlatformName } from '../../../daemon/bot-supervisor/platforms.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { type BotStatus, pairBot, setUpBot } from '../bot-setup.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   const bot = addCommand(program, 'bot', 'approve, review and merge from Slack or Discord', 'bot setup slack');
@@ -13,15 +13,13 @@ export function define(program: Command): void {
   ) =>
     addCommand(bot, name, description, `bot ${name} slack`)
       .addArgument(new Argument('<platform>').choices(PLATFORMS))
-      .action(withSession(async (session, platform: PlatformName) => print(session, await act(session, platform))));
+      .handle(async (session, platform: PlatformName) => print(session, await act(session, platform)));
   onPlatform('setup', 'make the app, store its tokens and pair with it', setUpBot);
   onPlatform('pair', 'add an approver with a one-time code', pairBot);
   onPlatform('off', 'stop it, and remove its tokens and settings', (session, platform) =>
     session.call('bots.tokens', { platform, tokens: [] }),
   );
-  addCommand(bot, 'status', 'tell whether each is connected, and what is wrong', 'bot status').action(
-    withSession(status),
-  );
+  addCommand(bot, 'status', 'tell whether each is connected, and what is wrong', 'bot status').handle(status);
 }
 
 async function status(session: Session): Promise<void> {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { throughEditor } from '../shelf.ts';
 import { textOrFile } from '../text-input.ts';
 
@@ -15,14 +15,14 @@ export function define(program: Command): void {
   );
   const sub = subcommandsOf(brain);
   const fromFile = ['-f, --file <path>', 'read the note from a file; - is standard input'] as const;
-  sub('ls', 'list the notes', 'ls').action(withSession(list));
+  sub('ls', 'list the notes', 'ls').handle(list);
   sub('add [text]', 'add a note; with no text, in $EDITOR', 'add "Money is in cents."')
     .option(...fromFile)
-    .action(withSession((session, ...rest: Rest) => save(session, undefined, ...rest)));
+    .handle((session, ...rest: Rest) => save(session, undefined, ...rest));
   sub('edit <note> [text]', 'replace a note; with no text, in $EDITOR', 'edit k3fa')
     .option(...fromFile)
-    .action(withSession(save));
-  sub('rm <note>', 'remove a note', 'rm k3fa').action(withSession(remove));
+    .handle(save);
+  sub('rm <note>', 'remove a note', 'rm k3fa').handle(remove);
 }
 
 type Rest = [text: string | undefined, options: { file?: string }, command: Command];

@@ -3,7 +3,7 @@ import { Refusal } from '../../../lib/refusal.ts';
 import { converse } from '../chat/converse.ts';
 import { takeTurn } from '../chat/turn.ts';
 import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
-import { addCommand, type Job, type Session, withSession } from '../session.ts';
+import { addCommand, type Job, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { folderOf, listThreads, reportFailure, type ThreadOptions } from '../threads.ts';
 import { renderDecision } from '../views/decision.ts';
@@ -27,7 +27,7 @@ export function define(program: Command): void {
     .option('--plan', 'plan mode: it changes nothing on the board until you approve its plan')
     .option('--no-plan', 'leave plan mode')
     .addOption(attachOption());
-  addEngineOptions(addPersonaOptions(command)).action(withSession(chat));
+  addEngineOptions(addPersonaOptions(command)).handle(chat);
 }
 
 async function chat(session: Session, given: string | undefined, options: Options, command: Command): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { timeSince } from '../../shared/print.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { printTable } from '../views/table.ts';
 
 export function define(program: Command): void {
@@ -9,7 +9,7 @@ export function define(program: Command): void {
     'checkpoints <job>',
     "list the states that a job's files have been in",
     'checkpoints k3fa',
-  ).action(withSession(list));
+  ).handle(list);
 }
 
 async function list(session: Session, id: string): Promise<void> {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { mentionsIn } from '../../../lib/markdown/mentions.ts';
 import { suggest } from '../../../lib/text/nearest.ts';
 import { followJob } from '../follow.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { renderComments } from '../views/job.ts';
 
@@ -15,7 +15,7 @@ export function define(program: Command): void {
   )
     .option('-f, --file <path>', 'read the comment from a file; - is standard input')
     .option('--wait', 'wait for the replies, and print them')
-    .action(withSession(comment));
+    .handle(comment);
 }
 
 async function comment(

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { printContenders } from '../views/contenders.ts';
 
 export function define(program: Command): void {
@@ -8,9 +8,7 @@ export function define(program: Command): void {
     'compare <job>',
     'compare the jobs of its bake-off on diff, check, time and cost',
     'compare k3fa',
-  ).action(
-    withSession(async (session, id: string) =>
-      printContenders(session, await session.call('bakeoff.compare', { id }), 'muxcrew diff JOB · muxcrew pick JOB'),
-    ),
+  ).handle(async (session, id: string) =>
+    printContenders(session, await session.call('bakeoff.compare', { id }), 'muxcrew diff JOB · muxcrew pick JOB'),
   );
 }

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
 import { type Choice, choicesAfter } from '../choices.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 
 /** Each asks muxcrew for the choices, so it never goes out of date. With none, the shell offers files. */
 const SCRIPTS: Record<string, string> = {
@@ -39,13 +39,11 @@ export function define(program: Command): void {
     .argument('[words...]', 'for the script itself')
     .addOption(new Option('--choices').hideHelp())
     .addOption(new Option('--described').hideHelp())
-    .action(
-      withSession(async (session, shell: string, words: string[], { choices, described }: Options) => {
-        const lineOf = ({ word, about }: Choice) => (described && about ? `${word}\t${about}` : word);
-        const text = choices
-          ? (await choicesAfter(session, program, words)).map(lineOf).join('\n')
-          : (SCRIPTS[shell] ?? '');
-        return session.print({ text }, () => text);
-      }),
-    );
+    .handle(async (session, shell: string, words: string[], { choices, described }: Options) => {
+      const lineOf = ({ word, about }: Choice) => (described && about ? `${word}\t${about}` : word);
+      const text = choices
+        ? (await choicesAfter(session, program, words)).map(lineOf).join('\n')
+        : (SCRIPTS[shell] ?? '');
+      return session.print({ text }, () => text);
+    });
 }

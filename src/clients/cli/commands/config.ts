@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { visible } from '../../../lib/text/visible.ts';
 import { isInside } from '../../../system/home/inside.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 interface Options {
   project?: boolean;
@@ -11,17 +11,17 @@ export function define(program: Command): void {
   const config = addCommand(program, 'config', "read and change the home's config", 'config set max_concurrent 5');
   const add = (usage: string, description: string, ...examples: string[]) =>
     addCommand(config, usage, description, ...examples).option('-p, --project', 'for the project of this folder only');
-  add('get <key>', 'print one value', 'config get max_concurrent').action(withSession(get));
+  add('get <key>', 'print one value', 'config get max_concurrent').handle(get);
   add(
     'set <key> <value>',
     'change one value, in force at once; a list is given as JSON',
     'config set max_concurrent 5',
     `config set --project allow '["npm test *"]'`,
-  ).action(withSession(set));
-  add('unset <key>', 'go back to the default', 'config unset --project check').action(
-    withSession((session, key: string, options: Options) => set(session, key, null, options)),
+  ).handle(set);
+  add('unset <key>', 'go back to the default', 'config unset --project check').handle(
+    (session, key: string, options: Options) => set(session, key, null, options),
   );
-  add('list', 'print every key', 'config list').action(withSession(list));
+  add('list', 'print every key', 'config list').handle(list);
 }
 
 async function get(session: Session, key: string, options: Options): Promise<void> {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'dashboard', 'the whole crew on one screen; plain muxcrew opens it too', 'dashboard --all')
     .option('-a, --all', 'start with the jobs of every project')
-    .action(withSession(open));
+    .handle(open);
 }
 
 async function open(session: Session, options: { all?: boolean }): Promise<void> {

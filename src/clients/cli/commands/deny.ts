@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { digestOption } from '../job-options.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
 
 export function define(program: Command): void {
@@ -12,10 +12,8 @@ export function define(program: Command): void {
   )
     .option('--note <text>', 'tell the agent why, or what to do instead')
     .addOption(digestOption())
-    .action(
-      withSession(async (session, id: string, more: { note?: string; digest?: string }) => {
-        const decision = await session.call('decisions.answer', { id, role: 'deny', ...more });
-        await session.print(decision, () => renderAnswered(decision, session.paint));
-      }),
-    );
+    .handle(async (session, id: string, more: { note?: string; digest?: string }) => {
+      const decision = await session.call('decisions.answer', { id, role: 'deny', ...more });
+      await session.print(decision, () => renderAnswered(decision, session.paint));
+    });
 }

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
 import { colourDiff } from '../../shared/print.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'diff <job>', 'show what a job changes, committed or not', 'diff k3fa', 'diff k3fa --stat')
     .option('--stat', 'list only the files')
     .option('--since-review', 'only what has changed since the review before this one')
-    .action(withSession(diff));
+    .handle(diff);
 }
 
 async function diff(

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 
@@ -10,16 +10,10 @@ export function define(program: Command): void {
     'discard <job>',
     "remove a job's worktree and branch, keeping a recovery ref",
     'discard k3fa',
-  ).action(
-    withSession(async (session, id: string) => {
-      const job = await watchJob(
-        session,
-        await session.call('jobs.discard', { id }),
-        ({ cleanup }) => cleanup !== 'due',
-      );
-      if (job.cleanup === 'kept') throw new Refusal('conflict', `Job ${job.id}: ${job.reason}`);
+  ).handle(async (session, id: string) => {
+    const job = await watchJob(session, await session.call('jobs.discard', { id }), ({ cleanup }) => cleanup !== 'due');
+    if (job.cleanup === 'kept') throw new Refusal('conflict', `Job ${job.id}: ${job.reason}`);
 
-      await printOutcome(session, job);
-    }),
-  );
+    await printOutcome(session, job);
+  });
 }

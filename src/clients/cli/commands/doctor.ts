@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -9,7 +9,7 @@ export function define(program: Command): void {
     'doctor',
     'try git, tmux, Postgres and each agent CLI, and name the fix for any fault',
     'doctor',
-  ).action(withSession(doctor));
+  ).handle(doctor);
 }
 
 async function doctor(session: Session): Promise<void> {

@@ -4,7 +4,7 @@ import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
 import type { Input } from '../../shared/client.ts';
 import { editText } from '../editor.ts';
 import { addFieldOptions, attachOption, withUnset } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { renderJob } from '../views/job.ts';
 
 type Options = Omit<Input<'jobs.edit'>, 'id'> & { file?: string };
@@ -20,7 +20,7 @@ export function define(program: Command): void {
 
     .option('--brief <text>', 'until the job has started')
     .option('-f, --file <path>', 'read the brief from a file; - is standard input');
-  addFieldOptions(command, 'task', { isEdit: true }).addOption(attachOption()).action(withSession(edit));
+  addFieldOptions(command, 'task', { isEdit: true }).addOption(attachOption()).handle(edit);
 }
 
 async function edit(session: Session, prefix: string, { file, ...changes }: Options, command: Command): Promise<void> {

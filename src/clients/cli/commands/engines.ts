@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
 const COLUMNS = ['ENGINE', 'STATE', 'VERSION', { title: 'LOGIN', shrinksTo: 12 }, { title: 'CAN', shrinksTo: 30 }];
@@ -19,7 +19,7 @@ export function define(program: Command): void {
     'engines',
     'show which agent CLIs are installed and logged in, and what each can do',
     'engines',
-  ).action(withSession(list));
+  ).handle(list);
 }
 
 async function list(session: Session): Promise<void> {

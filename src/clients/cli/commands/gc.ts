@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { megabytes } from '../../../lib/text/quantities.ts';
 import { describeCollection } from '../../shared/job-extras.ts';
 import { wholeNumber } from '../numbers.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {
@@ -19,7 +19,7 @@ export function define(program: Command): void {
       '--kept',
       'also delete their kept files, and the checkpoints of those that edited in place; there is no other copy',
     )
-    .action(withSession(collect));
+    .handle(collect);
 }
 
 async function collect(

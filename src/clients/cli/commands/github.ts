@@ -4,7 +4,7 @@ import { oneLine } from '../../../lib/text/visible.ts';
 import { describeImport } from '../../shared/job-extras.ts';
 import { collect } from '../job-options.ts';
 import { wholeNumber } from '../numbers.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 export function define(program: Command): void {
   const github = addCommand(
@@ -14,15 +14,13 @@ export function define(program: Command): void {
     'github import --label bug',
   );
   const sub = subcommandsOf(github);
-  sub('clone <repository> [folder]', 'clone a repository, and add it as a project', 'clone OWNER/NAME').action(
-    withSession(clone),
-  );
+  sub('clone <repository> [folder]', 'clone a repository, and add it as a project', 'clone OWNER/NAME').handle(clone);
   sub('import', 'file open issues in the backlog; none starts, and none is filed twice', 'import', 'import 12 15')
     .argument('[numbers...]', 'only these issues', (typed, earlier: number[] = []) => [...earlier, wholeNumber(typed)])
     .option('--label <name>', 'only those with this label; can be repeated', collect)
     .option('--limit <count>', 'at most this many new jobs (default: 100)', wholeNumber)
     .option('--engine <id>', 'the agent CLI for these jobs')
-    .action(withSession(importIssues));
+    .handle(importIssues);
 }
 
 async function clone(session: Session, repository: string, folder: string | undefined): Promise<void> {

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { timeSince } from '../../shared/print.ts';
-import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
+import { addCommand, type Session, scopeOf } from '../session.ts';
 import { renderDecision } from '../views/decision.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'inbox', 'show everything that waits for you, oldest first', 'inbox')
     .option('-a, --all', 'of every project')
-    .action(withSession(inbox));
+    .handle(inbox);
 }
 
 async function inbox(session: Session, options: { all?: boolean }): Promise<void> {

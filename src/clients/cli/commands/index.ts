@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { describeOrigin } from '../../../lib/markdown/citations.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { withProgress } from '../progress.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'index', "bring this project's index up to date, for search and for its agents", 'index')
     .option('--afresh', 'read even the files that have not changed')
-    .action(withSession(refresh));
+    .handle(refresh);
 }
 
 async function refresh(session: Session, { afresh }: { afresh?: boolean }): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeMembers } from '../../shared/phrases.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -9,7 +9,7 @@ export function define(program: Command): void {
     'init',
     'write a starter config and team for this repository, from the engines found',
     'init',
-  ).action(withSession(init));
+  ).handle(init);
 }
 
 async function init(session: Session): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -7,10 +7,8 @@ export function define(program: Command): void {
     'interrupt <job>',
     "end the agent's turn; it then waits for your next message",
     'interrupt k3fa',
-  ).action(
-    withSession(async (session, id: string) => {
-      const job = await session.call('jobs.interrupt', { id });
-      await session.print(job, () => `Its agent is being interrupted. To go on: muxcrew say ${job.id} TEXT`);
-    }),
-  );
+  ).handle(async (session, id: string) => {
+    const job = await session.call('jobs.interrupt', { id });
+    await session.print(job, () => `Its agent is being interrupted. To go on: muxcrew say ${job.id} TEXT`);
+  });
 }

@@ -3,13 +3,13 @@ import type { Command } from 'commander';
 import { ENDED_STATES } from '../../../work/jobs/states.ts';
 import type { StreamedEvent } from '../../shared/client.ts';
 import { renderEvent } from '../../shared/print.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'log <job>', "print a job's transcript; with --json, an event per line", 'log k3fa -f')
     .option('-f, --follow', 'keep printing until the job has ended')
     .option('--full', 'cut no message, output or diff')
-    .action(withSession(log));
+    .handle(log);
 }
 
 async function log(session: Session, id: string, { follow = false, full = false }): Promise<void> {

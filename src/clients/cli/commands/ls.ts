@@ -5,7 +5,7 @@ import { canPush, describeUpstream, isNoteworthy } from '../../../lib/text/upstr
 import { oneLine } from '../../../lib/text/visible.ts';
 import { ENDED_STATES, JOB_STATES, type JobState } from '../../../work/jobs/states.ts';
 import { statePainter, timeSince } from '../../shared/print.ts';
-import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
+import { addCommand, type Session, scopeOf } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
 const SHOWN_ENDED = 15;
@@ -23,7 +23,7 @@ export function define(program: Command): void {
     .option('--search <words>', 'only jobs with all these words in their id, title, brief, reason, engine or model')
     .addOption(new Option('--state <state...>', 'only jobs in these states').choices(JOB_STATES))
     .option('--engine <id>', 'only jobs on this engine')
-    .action(withSession(listJobs));
+    .handle(listJobs);
 }
 
 export async function listJobs(session: Session, options: Options): Promise<void> {

@@ -5,7 +5,7 @@ import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { wholeNumber } from '../numbers.ts';
 import { withProgress } from '../progress.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {
@@ -17,10 +17,8 @@ export function define(program: Command): void {
     'map src/cart.js',
   )
     .option('-n, --limit <count>', 'how many files to list (default: 30, and with --json all)', wholeNumber)
-    .action(
-      withSession((session, file: string | undefined, { limit }: { limit?: number }) =>
-        file === undefined ? list(session, limit) : outline(session, file),
-      ),
+    .handle((session, file: string | undefined, { limit }: { limit?: number }) =>
+      file === undefined ? list(session, limit) : outline(session, file),
     );
 }
 

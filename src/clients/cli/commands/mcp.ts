@@ -3,7 +3,7 @@ import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { visible } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 export function define(program: Command): void {
   const mcp = addCommand(
@@ -12,14 +12,14 @@ export function define(program: Command): void {
     "serve the board's tools to your own CLI over stdio; with ls and trust, manage this project's .mcp.json",
     'mcp',
     'mcp ls',
-  ).action(withSession(serve));
+  ).handle(serve);
   const sub = subcommandsOf(mcp);
-  sub('ls', 'show each server, what it runs, and whether you trust it', 'ls').action(withSession(list));
+  sub('ls', 'show each server, what it runs, and whether you trust it', 'ls').handle(list);
   sub(
     'trust <name>',
     'start this server for agents, for as long as its definition stays the same',
     'trust docs',
-  ).action(withSession(trust));
+  ).handle(trust);
 }
 
 async function serve(session: Session): Promise<void> {

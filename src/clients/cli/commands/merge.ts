@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { landJob } from '../land.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -12,9 +12,7 @@ export function define(program: Command): void {
   )
     .option('-m, --message <text>', 'the commit message, in place of the one on the merge card')
     .addOption(new Option('-e, --edit', 'change the commit message in $EDITOR first').conflicts('message'))
-    .action(
-      withSession((session, id: string, { message, edit }: { message?: string; edit?: boolean }) =>
-        landJob(session, id, { edit, reword: message === undefined ? undefined : () => message }),
-      ),
+    .handle((session, id: string, { message, edit }: { message?: string; edit?: boolean }) =>
+      landJob(session, id, { edit, reword: message === undefined ? undefined : () => message }),
     );
 }

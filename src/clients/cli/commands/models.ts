@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { printTable } from '../views/table.ts';
 
 export function define(program: Command): void {
@@ -8,11 +8,9 @@ export function define(program: Command): void {
     'models [engine]',
     'list the models that an engine offers, or those of every usable one',
     'models ollama',
-  ).action(
-    withSession(async (session, engine: string | undefined) => {
-      const models = await session.call('engines.models', { engine, env: session.env });
-      const rows = models.map((one) => [one.engine, one.model]);
-      await printTable(session, models, ['ENGINE', 'MODEL'], rows, 'No model is listed. See: muxcrew engines');
-    }),
-  );
+  ).handle(async (session, engine: string | undefined) => {
+    const models = await session.call('engines.models', { engine, env: session.env });
+    const rows = models.map((one) => [one.engine, one.model]);
+    await printTable(session, models, ['ENGINE', 'MODEL'], rows, 'No model is listed. See: muxcrew engines');
+  });
 }

@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
 import { COLUMNS, type Column } from '../../../work/board/columns.ts';
 import { PLACES, type Place } from '../../../work/board/priorities.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
@@ -15,7 +15,7 @@ export function define(program: Command): void {
     .addArgument(new Argument('<column>').choices(COLUMNS))
     .addArgument(new Argument('[place]').choices(PLACES))
     .argument('[other]', 'the job that it goes before or after')
-    .action(withSession(move));
+    .handle(move);
 }
 
 async function move(session: Session, id: string, column: Column, place?: Place, other?: string): Promise<void> {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { wrap } from '../../../lib/text/clip.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { timeSince } from '../../shared/print.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { printTable } from '../views/table.ts';
 
 const UNREACHABLE =
@@ -15,14 +15,12 @@ export function define(program: Command): void {
     'show a QR code that signs a phone in to the page',
     'phone',
     'phone ls',
-  ).action(withSession(pair));
+  ).handle(pair);
   const sub = subcommandsOf(phone);
-  sub('ls', 'list the devices that are signed in', 'ls').action(withSession(list));
-  sub('rename <device> <name>', 'name one; its answers go under that name', 'rename k3fa "My phone"').action(
-    withSession(rename),
-  );
-  sub('revoke <device>', 'sign one out, at once', 'revoke k3fa').action(withSession(revoke));
-  sub('notify', 'send a test notice to ntfy or the webhook', 'notify').action(withSession(notify));
+  sub('ls', 'list the devices that are signed in', 'ls').handle(list);
+  sub('rename <device> <name>', 'name one; its answers go under that name', 'rename k3fa "My phone"').handle(rename);
+  sub('revoke <device>', 'sign one out, at once', 'revoke k3fa').handle(revoke);
+  sub('notify', 'send a test notice to ntfy or the webhook', 'notify').handle(notify);
 }
 
 async function pair(session: Session): Promise<void> {

@@ -4,23 +4,19 @@ import { printable } from '../../../lib/text/printable.ts';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
 import type { Output } from '../../shared/client.ts';
 import { askLine } from '../ask.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 type Plugin = Output<'plugins.list'>[number];
 
 export function define(program: Command): void {
   const plugin = addCommand(program, 'plugin', 'engines, tools, hooks and more, from a TypeScript file', 'plugin ls');
   const sub = subcommandsOf(plugin);
-  sub('ls', "list yours and this project's", 'ls').action(
-    withSession(async (session) => list(session, await session.call('plugins.list', { folder: process.cwd() }))),
+  sub('ls', "list yours and this project's", 'ls').handle(async (session) =>
+    list(session, await session.call('plugins.list', { folder: process.cwd() })),
   );
-  sub('check [name]', 'load one or all afresh, and name their faults', 'check').action(withSession(check));
-  sub('trust <name>', 'let one that came with this repository run, as it is now', 'trust lint').action(
-    withSession(trust),
-  );
-  sub('run <command> [args...]', "run a plugin's command; put -- before its options", 'run landings').action(
-    withSession(run),
-  );
+  sub('check [name]', 'load one or all afresh, and name their faults', 'check').handle(check);
+  sub('trust <name>', 'let one that came with this repository run, as it is now', 'trust lint').handle(trust);
+  sub('run <command> [args...]', "run a plugin's command; put -- before its options", 'run landings').handle(run);
 }
 
 function list(session: Session, all: Plugin[]): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { landJob } from '../land.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { renderJob } from '../views/job.ts';
 
 interface Options {
@@ -23,10 +23,8 @@ export function define(program: Command): void {
     .option('--title <text>', "its title, in place of the commit message's subject")
     .option('--body <text>', "its description, in place of the agent's")
     .option('-e, --edit', 'change its title and description in $EDITOR first')
-    .action(withSession(open));
-  sub('show <job>', 'read its checks and comments now, and close the job if it has merged', 'show k3fa').action(
-    withSession(show),
-  );
+    .handle(open);
+  sub('show <job>', 'read its checks and comments now, and close the job if it has merged', 'show k3fa').handle(show);
 }
 
 function open(session: Session, id: string, { draft, title, body, edit }: Options): Promise<void> {

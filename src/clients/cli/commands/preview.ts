@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { extraFacts } from '../../shared/job-extras.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { watchJob } from '../watch.ts';
 
 export function define(program: Command): void {
@@ -13,7 +13,7 @@ export function define(program: Command): void {
     'preview k3fa --stop',
   )
     .option('--stop', 'end its preview')
-    .action(withSession(preview));
+    .handle(preview);
 }
 
 async function preview(session: Session, id: string, { stop }: { stop?: boolean }): Promise<void> {

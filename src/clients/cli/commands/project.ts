@@ -5,7 +5,7 @@ import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Output } from '../../shared/client.ts';
 import { askLine } from '../ask.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 const LISTED_FILES = 40;
 
@@ -20,16 +20,12 @@ export function define(program: Command): void {
   )
     .option('--in-place', 'use no git: jobs change the folder itself and skip review')
     .option('-y, --yes', 'commit the files shown without asking')
-    .action(withSession(add));
-  sub('move <from> [to]', 'point a project at the folder that you have moved it to', 'move ~/old/shop').action(
-    withSession(move),
-  );
-  sub('ls', 'list the projects', 'ls').action(withSession(list));
-  sub('allowed', 'list your "always allow in this project" answers', 'allowed').action(withSession(allowed));
-  sub('revoke <rule>', 'take back an "always allow", for runs that start from now on', 'revoke t4wd').action(
-    withSession(revoke),
-  );
-  sub('distrust', "forget your answers about the repository's own settings", 'distrust').action(withSession(distrust));
+    .handle(add);
+  sub('move <from> [to]', 'point a project at the folder that you have moved it to', 'move ~/old/shop').handle(move);
+  sub('ls', 'list the projects', 'ls').handle(list);
+  sub('allowed', 'list your "always allow in this project" answers', 'allowed').handle(allowed);
+  sub('revoke <rule>', 'take back an "always allow", for runs that start from now on', 'revoke t4wd').handle(revoke);
+  sub('distrust', "forget your answers about the repository's own settings", 'distrust').handle(distrust);
 }
 
 async function add(

@@ -2,7 +2,7 @@ import { Argument, type Command } from 'commander';
 import { describeStanding, isNear } from '../../../core/spend/standing.ts';
 import { PLACES, type Place, PRIORITIES, type Priority } from '../../../work/board/priorities.ts';
 import type { Output } from '../../shared/client.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
 const COLUMNS = [
@@ -23,21 +23,19 @@ export function define(program: Command): void {
     'queue move k3fa first',
   );
   const sub = subcommandsOf(queue);
-  queue.action(withSession(list));
-  sub('pause [engine]', 'start no more agents; those at work go on', 'pause').action(
-    withSession(async (session, engine?: string) => print(session, await session.call('queue.pause', { engine }))),
+  queue.handle(list);
+  sub('pause [engine]', 'start no more agents; those at work go on', 'pause').handle(async (session, engine?: string) =>
+    print(session, await session.call('queue.pause', { engine })),
   );
-  sub('resume [engine]', 'end your pauses; with an engine, its wait for a rate limit too', 'resume').action(
-    withSession(async (session, engine?: string) => print(session, await session.call('queue.resume', { engine }))),
+  sub('resume [engine]', 'end your pauses; with an engine, its wait for a rate limit too', 'resume').handle(
+    async (session, engine?: string) => print(session, await session.call('queue.resume', { engine })),
   );
   sub('priority <job>', "set a job's priority", 'priority k3fa high')
     .addArgument(new Argument('<level>').choices(PRIORITIES))
-    .action(
-      withSession(async (session, id: string, priority: Priority) => {
-        await session.call('jobs.edit', { id, priority });
-        await list(session);
-      }),
-    );
+    .handle(async (session, id: string, priority: Priority) => {
+      await session.call('jobs.edit', { id, priority });
+      await list(session);
+    });
   sub(
     'move <job>',
     'move a job among those of its priority, or beside another',
@@ -46,12 +44,10 @@ export function define(program: Command): void {
   )
     .addArgument(new Argument('<place>').choices(PLACES))
     .argument('[other]')
-    .action(
-      withSession(async (session, id: string, place: Place, other: string | undefined) => {
-        await session.call('jobs.reorder', { id, place, other });
-        await list(session);
-      }),
-    );
+    .handle(async (session, id: string, place: Place, other: string | undefined) => {
+      await session.call('jobs.reorder', { id, place, other });
+      await list(session);
+    });
 }
 
 const list = async (session: Session) => print(session, await session.call('queue.list', {}));

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeConflicts } from '../../shared/job-extras.ts';
-import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
+import { addCommand, type Session, scopeOf } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'radar', 'tell which jobs will conflict with each other or with their base', 'radar')
     .option('-a, --all', 'in every project')
-    .action(withSession(radar));
+    .handle(radar);
 }
 
 async function radar(session: Session, options: { all?: boolean }): Promise<void> {

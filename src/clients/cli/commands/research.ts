@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
-import { addCommand, Session, withSession } from '../session.ts';
+import { addCommand, Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { listThreads, reportFailure, startThread, type ThreadOptions } from '../threads.ts';
 
@@ -18,7 +18,7 @@ export function define(program: Command): void {
     .option('--general', 'research that belongs to no project')
     .option('--list', 'list earlier research')
     .addOption(attachOption());
-  addEngineOptions(addPersonaOptions(command)).action(withSession(research));
+  addEngineOptions(addPersonaOptions(command)).handle(research);
 }
 
 async function research(

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
@@ -8,9 +8,7 @@ export function define(program: Command): void {
     'resolve <job>',
     'bring the base into a job in review, and have its agent resolve the conflicts',
     'resolve k3fa',
-  ).action(
-    withSession(async (session, id: string) =>
-      printOutcome(session, await session.call('jobs.resolve', { id, env: session.env })),
-    ),
+  ).handle(async (session, id: string) =>
+    printOutcome(session, await session.call('jobs.resolve', { id, env: session.env })),
   );
 }

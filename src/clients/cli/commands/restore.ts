@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { askLine } from '../ask.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
@@ -15,11 +15,10 @@ export function define(program: Command): void {
     'restore crew.tar.gz',
   )
     .option('-y, --yes', 'restore a backup without asking')
-    .action(
+    .handle(
       // A job's id has neither a dot nor a slash.
-      withSession((session, what: string, { yes = false }: { yes?: boolean }) =>
+      (session, what: string, { yes = false }: { yes?: boolean }) =>
         /[./]/.test(what) ? restoreHome(session, what, yes) : restoreJob(session, what),
-      ),
     );
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Input } from '../../shared/client.ts';
 import { addFieldOptions, withUnset } from '../job-options.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
@@ -12,9 +12,8 @@ export function define(program: Command): void {
     'retry k3fa',
     'retry k3fa --engine opencode',
   );
-  addFieldOptions(command, 'run', { isEdit: true }).action(
-    withSession(async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) =>
+  addFieldOptions(command, 'run', { isEdit: true }).handle(
+    async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) =>
       printOutcome(session, await session.call('jobs.retry', { ...withUnset(options), id, env: session.env })),
-    ),
   );
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { landJob } from '../land.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 
@@ -12,7 +12,7 @@ export function define(program: Command): void {
     'revert k3fa',
   )
     .option('--review', 'leave the revert in review')
-    .action(withSession(revert));
+    .handle(revert);
 }
 
 async function revert(session: Session, id: string, { review }: { review?: boolean }): Promise<void> {

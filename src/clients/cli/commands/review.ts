@@ -3,7 +3,7 @@ import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Output } from '../../shared/client.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
@@ -21,17 +21,15 @@ export function define(program: Command): void {
     'add k3fa src/cart.js:12 "Name this."',
   )
     .option('--old', 'the line is one that the job removes')
-    .action(withSession(add));
-  sub('ls <job>', 'list the comments that have not been sent', 'ls k3fa').action(
-    withSession(async (session, id: string) => show(session, id, await session.call('review.list', { id }))),
+    .handle(add);
+  sub('ls <job>', 'list the comments that have not been sent', 'ls k3fa').handle(async (session, id: string) =>
+    show(session, id, await session.call('review.list', { id })),
   );
-  sub('rm <job> <comment>', 'drop one', 'rm k3fa t4wd').action(
-    withSession(async (session, id: string, comment: string) =>
-      show(session, id, await session.call('review.remove', { id, comment })),
-    ),
+  sub('rm <job> <comment>', 'drop one', 'rm k3fa t4wd').handle(async (session, id: string, comment: string) =>
+    show(session, id, await session.call('review.remove', { id, comment })),
   );
-  sub('send <job> [text]', 'give them all to its agent, with a word on the whole if you like', 'send k3fa').action(
-    withSession(send),
+  sub('send <job> [text]', 'give them all to its agent, with a word on the whole if you like', 'send k3fa').handle(
+    send,
   );
 }
 

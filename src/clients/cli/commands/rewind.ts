@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { wholeNumber } from '../numbers.ts';
 import { rewind } from '../rewind.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -11,5 +11,5 @@ export function define(program: Command): void {
     'rewind k3fa 4',
   )
     .argument('<checkpoint>', 'a number from: muxcrew checkpoints JOB', wholeNumber)
-    .action(withSession((session, id: string, to: number) => rewind(session, id, to)));
+    .handle((session, id: string, to: number) => rewind(session, id, to));
 }

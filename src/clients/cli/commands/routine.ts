@@ -7,7 +7,7 @@ import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { describeDeeds, describeRoutine, timeIn } from '../../shared/phrases.ts';
 import { addEngineOptions } from '../job-options.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type CliCommand, type Session, subcommandsOf } from '../session.ts';
 import { printTable } from '../views/table.ts';
 
 type Settings = Omit<Input<'routines.add'>, 'name' | 'folder'>;
@@ -25,38 +25,32 @@ export function define(program: Command): void {
     'add deps --cron "0 9 * * 1" --kind task --prompt "Update the dependencies"',
     'add pm --cron "0 */4 * * *" --kind manager --max-starts 3',
   ).addOption(new Option('--kind <kind>', 'what it does').choices(ROUTINE_KINDS).makeOptionMandatory());
-  addSettings(add).action(
-    withSession((session, name: string, settings: Settings) =>
-      tell(session, session.call('routines.add', { ...here(name), ...settings })),
-    ),
+  addSettings(add).handle((session, name: string, settings: Settings) =>
+    tell(session, session.call('routines.add', { ...here(name), ...settings })),
   );
   addSettings(sub('edit <name>', 'change a routine; with no option, show it', 'edit deps --cron "0 8 * * 1"'))
     .option('--no-catch-up', 'skip a missed time')
     .option('--new-thread', 'leave its standing thread for a fresh one')
-    .action(
-      withSession((session, name: string, settings: Settings) =>
-        tell(session, session.call('routines.edit', { ...here(name), ...settings })),
-      ),
+    .handle((session, name: string, settings: Settings) =>
+      tell(session, session.call('routines.edit', { ...here(name), ...settings })),
     );
-  sub('ls', 'list the routines', 'ls').option('-a, --all', 'those of every project').action(withSession(list));
-  sub('run <name>', 'fire it now', 'run deps').action(withSession(run));
+  sub('ls', 'list the routines', 'ls').option('-a, --all', 'those of every project').handle(list);
+  sub('run <name>', 'fire it now', 'run deps').handle(run);
   for (const [verb, description] of Object.entries({
     pause: 'stop it from firing',
     resume: 'let it go on from its next time',
   })) {
-    addCommand(routine, `${verb} <name>`, description, `routine ${verb} deps`).action(
-      withSession((session, name: string) =>
-        tell(session, session.call('routines.pause', { ...here(name), isPaused: verb === 'pause' })),
-      ),
+    addCommand(routine, `${verb} <name>`, description, `routine ${verb} deps`).handle((session, name: string) =>
+      tell(session, session.call('routines.pause', { ...here(name), isPaused: verb === 'pause' })),
     );
   }
   sub('history <name>', 'show each firing, with its report and its actions', 'history pm')
     .option('-n, --limit <count>', 'how many (default: 20)', parseNumber)
-    .action(withSession(history));
-  sub('rm <name>', 'remove it and its history; its jobs and threads stay', 'rm deps').action(withSession(remove));
+    .handle(history);
+  sub('rm <name>', 'remove it and its history; its jobs and threads stay', 'rm deps').handle(remove);
 }
 
-function addSettings(command: Command): Command {
+function addSettings(command: CliCommand): CliCommand {
   return addEngineOptions(
     command
       .option('--cron <line>', 'minute, hour, day, month and weekday')

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { listIn } from '../../../lib/text/clip.ts';
 import type { Input } from '../../shared/client.ts';
 import { addFieldOptions, addPersonaOptions, attachOption, collect } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { announceJob } from '../started.ts';
 import { textOrFile } from '../text-input.ts';
 
@@ -43,7 +43,7 @@ export function define(program: Command): void {
       ]),
     )
     .option('--wait', 'follow the job to review or its end, answering here')
-    .action(withSession(run));
+    .handle(run);
 }
 
 async function run(

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { attachOption } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { printOutcome } from '../views/job.ts';
 
@@ -13,7 +13,7 @@ export function define(program: Command): void {
   )
     .option('-f, --file <path>', 'read the message from a file; - is standard input')
     .addOption(attachOption())
-    .action(withSession(say));
+    .handle(say);
 }
 
 type Options = { file?: string; attach?: string[] };

@@ -5,7 +5,7 @@ import { oneLine } from '../../../lib/text/visible.ts';
 import { excerptOf } from '../../../lib/text/words.ts';
 import { wholeNumber } from '../numbers.ts';
 import { withProgress } from '../progress.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -17,7 +17,7 @@ export function define(program: Command): void {
   )
     .option('-n, --limit <count>', 'how many hits to show (default: 10)', wholeNumber)
     .addOption(new Option('--by <ranking>', 'use only one of the two rankings').choices(['words', 'meaning']))
-    .action(withSession(search));
+    .handle(search);
 }
 
 async function search(

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 const load = () => import('../local/service.ts');
 
@@ -13,14 +13,12 @@ export function define(program: Command): void {
   const sub = subcommandsOf(service);
   sub('install', 'start the daemon at login, and again if it dies', 'install')
     .option('--print', 'only print the unit file')
-    .action(withSession(install));
-  sub('uninstall', 'stop and remove the service; agents go on', 'uninstall').action(withSession(uninstall));
+    .handle(install);
+  sub('uninstall', 'stop and remove the service; agents go on', 'uninstall').handle(uninstall);
   sub('run', 'what the service runs: keep a daemon up until told to stop', 'run')
     .option('--all', 'when told to stop, also stop the agents, tmux and Postgres')
-    .action(
-      withSession(async (session, { all = false }: { all?: boolean }) =>
-        (await import('../keep-daemon.ts')).keepDaemon(session, all),
-      ),
+    .handle(async (session, { all = false }: { all?: boolean }) =>
+      (await import('../keep-daemon.ts')).keepDaemon(session, all),
     );
 }
 

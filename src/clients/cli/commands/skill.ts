@@ -2,21 +2,21 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeInstall } from '../../shared/phrases.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { addWritingCommands, warnOfFaults } from '../shelf.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {
   const skill = addCommand(program, 'skill', 'how kinds of jobs are done; name one with @name or --skill', 'skill ls');
   const sub = subcommandsOf(skill);
-  sub('ls', 'list them', 'ls').action(withSession(list));
-  sub('show <name>', 'print one', 'show migration').action(withSession(show));
+  sub('ls', 'list them', 'ls').handle(list);
+  sub('show <name>', 'print one', 'show migration').handle(show);
   addWritingCommands(skill, 'skill', 'migration');
   sub(
     'install <owner/repo> [names...]',
     "add a GitHub repository's skills to this project, and commit them",
     'install acme/skills',
-  ).action(withSession(install));
+  ).handle(install);
 }
 
 async function list(session: Session): Promise<void> {

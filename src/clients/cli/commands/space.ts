@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 export function define(program: Command): void {
   const space = addCommand(
@@ -13,18 +13,16 @@ export function define(program: Command): void {
     'space new ~/contracts',
   );
   const sub = subcommandsOf(space);
-  sub('new [folder]', 'make a folder a space; by default this one', 'new ~/contracts').action(withSession(create));
+  sub('new [folder]', 'make a folder a space; by default this one', 'new ~/contracts').handle(create);
   sub('add <paths...>', 'copy files or folders into the space of this folder', 'add ~/Downloads/lease.pdf')
     .option('--to <folder>', 'another space')
     .option('--replace', 'overwrite a file of the same name')
-    .action(withSession(add));
-  sub('ls', 'list its documents, and why any cannot be read', 'ls').action(withSession(list));
-  sub('rm <name>', 'delete a document', 'rm lease.pdf').action(
-    withSession(async (session, path: string) =>
-      session.print(
-        await session.call('spaces.remove', { folder: process.cwd(), path }),
-        () => `Deleted ${oneLine(path)}.`,
-      ),
+    .handle(add);
+  sub('ls', 'list its documents, and why any cannot be read', 'ls').handle(list);
+  sub('rm <name>', 'delete a document', 'rm lease.pdf').handle(async (session, path: string) =>
+    session.print(
+      await session.call('spaces.remove', { folder: process.cwd(), path }),
+      () => `Deleted ${oneLine(path)}.`,
     ),
   );
 }

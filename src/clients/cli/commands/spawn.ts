@@ -1,11 +1,9 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../../lib/text/visible.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
-  addCommand(program, 'spawn <role> <job>', "add a member to a job's team", 'spawn coder k3fa').action(
-    withSession(spawn),
-  );
+  addCommand(program, 'spawn <role> <job>', "add a member to a job's team", 'spawn coder k3fa').handle(spawn);
 }
 
 async function spawn(session: Session, role: string, id: string): Promise<void> {

@@ -2,7 +2,7 @@ import { Argument, type Command, InvalidArgumentError, Option } from 'commander'
 import { GROUPINGS, type Grouping } from '../../../core/spend/groupings.ts';
 import { visible } from '../../../lib/text/visible.ts';
 import { dayOf, midnight } from '../../../lib/time/periods.ts';
-import { addCommand, type Session, scopeOf, withSession } from '../session.ts';
+import { addCommand, type Session, scopeOf } from '../session.ts';
 import { type Report, renderSpend } from '../views/spend.ts';
 
 const PERIODS = { today: 'day', week: 'week', month: 'month', total: 'total' } as const;
@@ -39,7 +39,7 @@ export function define(program: Command): void {
       new Option('--days <count>', 'the last days, today among them').argParser(parseDays).conflicts(['from', 'to']),
     )
     .option('--csv', 'a row for each group')
-    .action(withSession(spend));
+    .handle(spend);
 }
 
 async function spend(

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { isTransient } from '../../../core/api/transport.ts';
 import { phraseGlance } from '../../shared/phrases.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { printStatus } from '../status.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'status', 'tell whether the daemon runs', 'status --json', 'status --line')
     .option('--line', "the inbox, today's spend and the queue in one line, for a status bar")
-    .action(withSession((session, { line }: { line?: boolean }) => (line ? printLine(session) : printStatus(session))));
+    .handle((session, { line }: { line?: boolean }) => (line ? printLine(session) : printStatus(session)));
 }
 
 async function printLine(session: Session): Promise<void> {

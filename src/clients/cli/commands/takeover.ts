@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 import { awaitWindow, view } from '../viewer.ts';
 import { printOutcome } from '../views/job.ts';
 
@@ -9,12 +9,10 @@ export function define(program: Command): void {
     'takeover <job>',
     "go on in the CLI's own interface, outside muxcrew's guards; exit it to hand the job in",
     'takeover k3fa',
-  ).action(
-    withSession(async (session, prefix: string) => {
-      const { id } = await session.call('jobs.takeover', { id: prefix, env: session.env });
-      const window = await awaitWindow(session, id);
-      if (window && session.isInteractive && !session.isJson) await view(window);
-      await printOutcome(session, await session.call('jobs.get', { id }));
-    }),
-  );
+  ).handle(async (session, prefix: string) => {
+    const { id } = await session.call('jobs.takeover', { id: prefix, env: session.env });
+    const window = await awaitWindow(session, id);
+    if (window && session.isInteractive && !session.isJson) await view(window);
+    await printOutcome(session, await session.call('jobs.get', { id }));
+  });
 }

@@ -4,7 +4,7 @@ import { TIER_CHOICES } from '../../../engines/tiers.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { describeMembers } from '../../shared/phrases.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type CliCommand, type Session, subcommandsOf } from '../session.ts';
 import { renderRoom } from '../views/crew.ts';
 
 type Member = NonNullable<Input<'teams.save'>['members']>[number];
@@ -20,7 +20,7 @@ export function define(program: Command): void {
     'team new web lead coder reviewer',
   );
   const sub = subcommandsOf(team);
-  const withOptions = (command: Command) =>
+  const withOptions = (command: CliCommand) =>
     command
       .addOption(new Option('--pattern <pattern>', 'how they work together (default: crew)').choices(PATTERNS))
       .option('--leader <member>', 'default: the first');
@@ -32,27 +32,21 @@ export function define(program: Command): void {
     ),
   )
     .argument('<members...>', `each as ${MEMBER}`, addMember)
-    .action(
-      withSession((session, name: string, members: Member[], options: Options) =>
-        save(session, { name, members, ...options, isNew: true }),
-      ),
+    .handle((session, name: string, members: Member[], options: Options) =>
+      save(session, { name, members, ...options, isNew: true }),
     );
   withOptions(sub('edit <name>', 'change a team', 'edit web --add tester --remove ui'))
     .option('--add <member>', `as ${MEMBER}; can be repeated`, addMember)
     .option('--remove <member>', 'any but the leader')
-    .action(withSession(edit));
-  sub('ls', "list this project's teams", 'ls').action(withSession(list));
-  sub('rm <name>', 'remove a team', 'rm web').action(
-    withSession(async (session, name: string) =>
-      session.print(await session.call('teams.remove', { folder: process.cwd(), name }), () => `Removed ${name}.`),
-    ),
+    .handle(edit);
+  sub('ls', "list this project's teams", 'ls').handle(list);
+  sub('rm <name>', 'remove a team', 'rm web').handle(async (session, name: string) =>
+    session.print(await session.call('teams.remove', { folder: process.cwd(), name }), () => `Removed ${name}.`),
   );
-  sub('room <job>', "show a job's members, steps and conversation", 'room k3fa').action(
-    withSession(async (session, id: string) => {
-      const room = await session.call('crew.room', { id });
-      await session.print(room, () => renderRoom(room, session.paint));
-    }),
-  );
+  sub('room <job>', "show a job's members, steps and conversation", 'room k3fa').handle(async (session, id: string) => {
+    const room = await session.call('crew.room', { id });
+    await session.print(room, () => renderRoom(room, session.paint));
+  });
 }
 
 function addMember(typed: string, earlier: Member[] = []): Member[] {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { TOUR } from '../../../../panes/dashboard/tour-pages.ts';
 import { wrap } from '../../../lib/text/clip.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
-  addCommand(program, 'tour', 'a minute on how to use the dashboard', 'tour').action(withSession(tour));
+  addCommand(program, 'tour', 'a minute on how to use the dashboard', 'tour').handle(tour);
 }
 
 async function tour(session: Session): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { rewind } from '../rewind.ts';
-import { addCommand, withSession } from '../session.ts';
+import { addCommand } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -8,5 +8,5 @@ export function define(program: Command): void {
     'undo <job>',
     "stop a job's agent and take its last change back; again for the one before",
     'undo k3fa',
-  ).action(withSession((session, id: string) => rewind(session, id)));
+  ).handle((session, id: string) => rewind(session, id));
 }

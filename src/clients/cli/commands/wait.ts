@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { describeState, ENDED_STATES, JOB_STATES, type JobState } from '../../../work/jobs/states.ts';
-import { addCommand, type Job, type Session, withSession } from '../session.ts';
+import { addCommand, type Job, type Session } from '../session.ts';
 import { renderOutcome } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 
@@ -19,7 +19,7 @@ export function define(program: Command): void {
       'done',
     ] as JobState[])
     .option('--timeout <seconds>', 'give up after this long', parseSeconds)
-    .action(withSession(wait));
+    .handle(wait);
 }
 
 async function wait(

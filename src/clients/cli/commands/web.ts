@@ -2,12 +2,12 @@ import { spawn } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { replaceFile } from '../../../system/home/durable.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(program, 'web', 'open the page in your browser, signed in', 'web')
     .option('--no-open', 'only print the link')
-    .action(withSession(web));
+    .handle(web);
 }
 
 async function web(session: Session, { open }: { open: boolean }): Promise<void> {

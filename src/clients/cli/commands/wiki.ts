@@ -9,7 +9,7 @@ import type { Input } from '../../shared/client.ts';
 import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions } from '../job-options.ts';
 import { wholeNumber } from '../numbers.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { reportFailure } from '../threads.ts';
 import { announce, createPage, editPage, type Place, spaceOf } from '../wiki/editing.ts';
 import { exportWiki } from '../wiki/export.ts';
@@ -27,45 +27,39 @@ export function define(program: Command): void {
     sub(...args).option('--general', 'in the space that belongs to no project');
   const fromFile = ['-f, --file <path>', 'take the text from a file, not from $EDITOR; - is standard input'] as const;
 
-  inSpace('ls', 'show the tree', 'ls').option('-a, --all', 'with the removed pages').action(withSession(listPages));
+  inSpace('ls', 'show the tree', 'ls').option('-a, --all', 'with the removed pages').handle(listPages);
   inSpace('show <page>', 'print a page', 'show releases')
     .option('--revision <number>', 'an earlier or a proposed one', wholeNumber)
-    .action(withSession(showPage));
-  inSpace('search <words...>', 'search the pages', 'search refund').action(withSession(searchWiki));
+    .handle(showPage);
+  inSpace('search <words...>', 'search the pages', 'search refund').handle(searchWiki);
   inSpace('new <title>', 'write a page', 'new "Releases"')
     .option('--parent <page>', 'put it under that one')
     .option(...fromFile)
-    .action(withSession(createPage));
+    .handle(createPage);
   inSpace('edit <page>', 'change a page', 'edit releases')
     .option(...fromFile)
     .option('--base <revision>', 'the revision that the file started from', wholeNumber)
     .option('--title <text>', 'rename it; its links stay')
-    .action(withSession(editPage));
-  inSpace('mv <page> [parent]', 'put a page under another, or at the top', 'mv hotfixes releases').action(
-    withSession(move),
-  );
-  inSpace('rm <page>', 'take a page out of the tree; its revisions stay', 'rm hotfixes').action(withSession(remove));
-  inSpace('history <page>', 'list its revisions', 'history releases').action(withSession(showHistory));
+    .handle(editPage);
+  inSpace('mv <page> [parent]', 'put a page under another, or at the top', 'mv hotfixes releases').handle(move);
+  inSpace('rm <page>', 'take a page out of the tree; its revisions stay', 'rm hotfixes').handle(remove);
+  inSpace('history <page>', 'list its revisions', 'history releases').handle(showHistory);
   inSpace('restore <page>', 'bring back a removed page, or an earlier revision', 'restore releases --revision 3')
     .option('--revision <number>', 'the one to publish again', wholeNumber)
-    .action(withSession(restore));
+    .handle(restore);
   addEngineOptions(
     addPersonaOptions(sub('write <topic>', 'have an agent propose a page', 'write "how checkout works"')),
   )
     .option('--page <page>', 'have it rewrite that one')
     .option('--no-wait', 'only start it')
-    .action(withSession(write));
-  sub('file <research>', 'file a research report as a page', 'file k3fa').action(withSession(file));
-  sub('attach <page> <job>', "put a page into a job's prompts", 'attach releases k3fa').action(
-    withSession(attaching(false)),
-  );
-  sub('detach <page> <job>', 'take it out again', 'detach releases k3fa').action(withSession(attaching(true)));
-  sub('upload <file>', 'keep an image or a file, and print the Markdown for it', 'upload diagram.png').action(
-    withSession(upload),
-  );
+    .handle(write);
+  sub('file <research>', 'file a research report as a page', 'file k3fa').handle(file);
+  sub('attach <page> <job>', "put a page into a job's prompts", 'attach releases k3fa').handle(attaching(false));
+  sub('detach <page> <job>', 'take it out again', 'detach releases k3fa').handle(attaching(true));
+  sub('upload <file>', 'keep an image or a file, and print the Markdown for it', 'upload diagram.png').handle(upload);
   inSpace('export <folder>', 'write the pages as a folder of Markdown', 'export /tmp/wiki')
     .option('--force', 'write into a folder that has files')
-    .action(withSession(exportWiki));
+    .handle(exportWiki);
 }
 
 async function move(session: Session, name: string, parent: string | undefined, place: Place): Promise<void> {

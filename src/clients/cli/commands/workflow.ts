@@ -5,7 +5,7 @@ import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { addFieldOptions, attachOption, fieldOption } from '../job-options.ts';
-import { addCommand, type Session, subcommandsOf, withSession } from '../session.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { announceJob } from '../started.ts';
 import { renderGraph, renderRoom } from '../views/crew.ts';
 
@@ -19,13 +19,11 @@ export function define(program: Command): void {
     'workflow run feature "add gift cards"',
   );
   const sub = subcommandsOf(workflow);
-  sub('ls', 'list them', 'ls').action(
-    withSession(async (session) => list(session, await session.call('workflows.list', { folder: process.cwd() }))),
+  sub('ls', 'list them', 'ls').handle(async (session) =>
+    list(session, await session.call('workflows.list', { folder: process.cwd() })),
   );
-  sub('check [name]', 'find the faults in one or all, with file and line', 'check').action(withSession(check));
-  sub('show <name>', 'draw the graph of one, or of a job that runs one', 'show feature', 'show k3fa').action(
-    withSession(show),
-  );
+  sub('check [name]', 'find the faults in one or all, with file and line', 'check').handle(check);
+  sub('show <name>', 'draw the graph of one, or of a job that runs one', 'show feature', 'show k3fa').handle(show);
   addFieldOptions(
     sub(
       'run <name> [brief]',
@@ -38,12 +36,12 @@ export function define(program: Command): void {
     .addOption(attachOption())
     .addOption(fieldOption('after'))
     .option('--wait', 'follow the job to review or its end, answering here')
-    .action(withSession(run));
-  sub('schema', 'print the JSON Schema for editors', 'schema > .muxcrew/workflow.schema.json').action(
-    withSession(async (session) => {
+    .handle(run);
+  sub('schema', 'print the JSON Schema for editors', 'schema > .muxcrew/workflow.schema.json').handle(
+    async (session) => {
       const schema = await session.call('workflows.schema', {});
       await session.print(schema, () => JSON.stringify(schema, null, 2));
-    }),
+    },
   );
 }
 

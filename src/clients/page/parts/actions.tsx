@@ -51,16 +51,7 @@ export const fieldsOf = (form: HTMLFormElement): Fields =>
     [...new FormData(form)].map(([name, value]) => [name, String(value).replaceAll('\r\n', '\n') || undefined]),
   );
 
-/** What is typed stays if it is refused. A field that is empty is undefined. */
-export function Form({
-  submit,
-  label,
-  clears,
-  keeps,
-  isArmed = true,
-  back,
-  children,
-}: {
+interface FormProps {
   submit(fields: Fields): unknown;
   label: string;
   clears?: boolean;
@@ -69,7 +60,10 @@ export function Form({
   /** For a form that opens in place of something else. It is brought into sight, and has a button that closes it. */
   back?(): void;
   children: ReactNode;
-}) {
+}
+
+/** What is typed stays if it is refused. A field that is empty is undefined. */
+export function Form({ submit, label, clears, keeps, isArmed = true, back, children }: FormProps) {
   const action = useAction();
   const [isDone, setIsDone] = useState(false);
   async function send(form: HTMLFormElement): Promise<void> {

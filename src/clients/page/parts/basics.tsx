@@ -3,21 +3,17 @@ import { Link } from 'wouter';
 import { duration } from '../../../lib/text/quantities.ts';
 import type { Live } from '../data/live.ts';
 
-/** A view. Its heading takes the focus, so that a screen reader says where it is now. */
-export function View({
-  title,
-  tools,
-  isWide,
-  isPinned,
-  children,
-}: {
+interface ViewProps {
   title: string;
   tools?: ReactNode;
   isWide?: boolean;
   /** Its heading and tools stay in sight. */
   isPinned?: boolean;
   children: ReactNode;
-}) {
+}
+
+/** A view. Its heading takes the focus, so that a screen reader says where it is now. */
+export function View({ title, tools, isWide, isPinned, children }: ViewProps) {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current?.focus({ preventScroll: true }), []);
   return (
@@ -96,18 +92,15 @@ export function Ago({ moment }: { moment: string }) {
   return <time dateTime={moment}>{ms < 60_000 ? 'just now' : `${duration(ms)} ago`}</time>;
 }
 
-/** A whole line that leads somewhere. */
-export function Row({
-  href,
-  title,
-  badge,
-  children,
-}: {
+interface RowProps {
   href: string;
   title: string;
   badge?: string;
   children?: ReactNode;
-}) {
+}
+
+/** A whole line that leads somewhere. */
+export function Row({ href, title, badge, children }: RowProps) {
   return (
     <Link href={href} className="card link">
       <span className="spread">

@@ -95,7 +95,7 @@ function Answers({ decision }: { decision: Decision }) {
           className="code"
           rows={{ plan: 14, merge: 8 }[kind] ?? 4}
           value={draft.text}
-          onChange={({ target }) => draft.write(target.value)}
+          onValue={draft.write}
           autoCapitalize="off"
           autoCorrect="off"
           spellCheck={false}
@@ -114,7 +114,7 @@ function Answers({ decision }: { decision: Decision }) {
           label={`The ${nameOfEditable(decision, form)}: its title, an empty line and its description`}
           rows={12}
           value={own.text}
-          onChange={({ target }) => own.write(target.value)}
+          onValue={own.write}
         />
       </Form>
     );

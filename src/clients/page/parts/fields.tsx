@@ -3,11 +3,17 @@ import { TIER_CHOICES } from '../../../engines/tiers.ts';
 import { nameOf, useParameter } from '../data/address.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 
-export function Text({ label, ...rest }: { label: string } & ComponentProps<'input'>) {
+type FieldProps<Tag extends 'input' | 'textarea' | 'select'> = ComponentProps<Tag> & {
+  label: string;
+  /** Gets the text at each change. */
+  onValue?(value: string): unknown;
+};
+
+export function Text({ label, onValue, ...rest }: FieldProps<'input'>) {
   return (
     <label>
       {label}
-      <input autoCapitalize="off" autoComplete="off" {...rest} />
+      <input autoCapitalize="off" autoComplete="off" onChange={({ target }) => onValue?.(target.value)} {...rest} />
     </label>
   );
 }
@@ -19,11 +25,11 @@ export function NameField({ label, name = 'name', pattern = '[A-Za-z\\d][\\w\\-]
   return <Text label={label} name={name} required pattern={pattern} title="Letters, digits and dashes" />;
 }
 
-export function Area({ label, ...rest }: { label: string } & ComponentProps<'textarea'>) {
+export function Area({ label, onValue, ...rest }: FieldProps<'textarea'>) {
   return (
     <label>
       {label}
-      <textarea rows={4} {...rest} />
+      <textarea rows={4} onChange={({ target }) => onValue?.(target.value)} {...rest} />
     </label>
   );
 }
@@ -37,23 +43,18 @@ export function Tick({ label, ...rest }: { label: string } & ComponentProps<'inp
   );
 }
 
-/** `none` is what the empty choice is called, if there is one. */
-export function Choice({
-  label,
-  options,
-  none,
-  show = String,
-  ...rest
-}: {
-  label: string;
+interface ChoiceProps extends FieldProps<'select'> {
   options: readonly string[];
+  /** What the empty choice is called, if there is one. */
   none?: string;
-  show?: (option: string) => string;
-} & ComponentProps<'select'>) {
+  show?(option: string): string;
+}
+
+export function Choice({ label, options, none, show = String, onValue, ...rest }: ChoiceProps) {
   return (
     <label>
       {label}
-      <select {...rest}>
+      <select onChange={({ target }) => onValue?.(target.value)} {...rest}>
         {none && <option value="">{none}</option>}
         {options.map((option) => (
           <option key={option} value={option}>
@@ -69,16 +70,14 @@ export function useUsableEngines(): string[] {
   return useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
 }
 
-/** Who does a job, a thread or a routine. */
-export function WhoFields({
-  folder,
-  now = {},
-  takesAgent = true,
-}: {
+interface WhoFieldsProps {
   takesAgent?: boolean;
   folder: string | undefined;
   now?: { engine?: string; tier?: string; agent?: string };
-}) {
+}
+
+/** Who does a job, a thread or a routine. */
+export function WhoFields({ folder, now = {}, takesAgent = true }: WhoFieldsProps) {
   const engines = useUsableEngines();
   const agents = useLive('agents.list', { folder }, ofType(/^library/)).value?.items.map(({ name }) => name) ?? [];
   const withOwn = (own: string | undefined, all: string[]) => [...new Set([own ?? [], all].flat())];

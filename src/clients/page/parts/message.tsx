@@ -62,7 +62,7 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
         label={label}
         required
         value={text}
-        onChange={({ target }) => write(target.value)}
+        onValue={write}
         onPaste={(event) => add(event.clipboardData.files, event)}
         onDrop={(event) => add(event.dataTransfer.files, event)}
       />

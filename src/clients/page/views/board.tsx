@@ -70,7 +70,7 @@ export function Board() {
     <View title="Board" isWide tools={<ButtonLink label="New job" href={to('/new', { project: folder })} isPrimary />}>
       <div className="options">
         {picker}
-        <Text label="Search" type="search" value={search ?? ''} onChange={({ target }) => setSearch(target.value)} />
+        <Text label="Search" type="search" value={search ?? ''} onValue={setSearch} />
       </div>
       <Bases folder={folder} />
       <Fault>{action.fault}</Fault>

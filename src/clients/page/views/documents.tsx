@@ -15,15 +15,7 @@ export function Documents() {
   const spaces =
     useLive('projects.list', {}, ofType(/^project/)).value?.flatMap(({ path, isSpace }) => (isSpace ? path : [])) ?? [];
   const folder = chosen ?? spaces[0];
-  const picker = folder && (
-    <Choice
-      label="Space"
-      options={spaces}
-      show={nameOf}
-      value={folder}
-      onChange={({ target }) => choose(target.value)}
-    />
-  );
+  const picker = folder && <Choice label="Space" options={spaces} show={nameOf} value={folder} onValue={choose} />;
   return (
     <View title="Documents" tools={picker}>
       {folder ? (

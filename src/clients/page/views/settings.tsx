@@ -97,16 +97,14 @@ function Keys({ keys, folder }: { keys: Key[]; folder?: string }) {
   );
 }
 
-/** It is saved when it is chosen, or when its field is left. */
-function Setting({
-  setting: { key, help, choices, unset, widens },
-  now,
-  folder,
-}: {
+interface SettingProps {
   setting: Key;
   now: string;
   folder?: string;
-}) {
+}
+
+/** It is saved when it is chosen, or when its field is left. */
+function Setting({ setting: { key, help, choices, unset, widens }, now, folder }: SettingProps) {
   const action = useAction();
   const helpId = useId();
   function save(typed: string): void {
@@ -117,14 +115,7 @@ function Setting({
   return (
     <div className="setting">
       {choices ? (
-        <Choice
-          label={key}
-          aria-describedby={helpId}
-          options={choices}
-          none={unset}
-          value={now}
-          onChange={({ target }) => save(target.value)}
-        />
+        <Choice label={key} aria-describedby={helpId} options={choices} none={unset} value={now} onValue={save} />
       ) : (
         <Text
           label={key}

@@ -7,14 +7,13 @@ import { hueOf, Line, Pie, sharesOf } from './plots.tsx';
 const percent = new Intl.NumberFormat('en', { style: 'percent', minimumFractionDigits: 1 });
 const spaced = (name: string) => name.replaceAll('_', ' ');
 
-/** The exact figures always stand in a table. Only the drawing uses doubles. */
-export function Chart({
-  app,
-  view: { name, shape, groupBy, measure, of },
-}: {
+interface ChartProps {
   app: string;
   view: Extract<AppView, { kind: 'chart' }>;
-}) {
+}
+
+/** The exact figures always stand in a table. Only the drawing uses doubles. */
+export function Chart({ app, view: { name, shape, groupBy, measure, of } }: ChartProps) {
   return (
     <Loaded from={useLive('rows.chart', { app, view: name }, isRowChange)}>
       {(points) => {

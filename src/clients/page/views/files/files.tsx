@@ -42,7 +42,7 @@ export function Files() {
       {where}
       <div className="options">
         {!job && picker}
-        <Text label="Find a file" type="search" value={typed} onChange={({ target }) => setTyped(target.value)} />
+        <Text label="Find a file" type="search" value={typed} onValue={setTyped} />
       </div>
       <Fault>{ofJob.fault ?? ofProject.fault}</Fault>
       <ul className="paths">

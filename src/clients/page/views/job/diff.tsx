@@ -26,15 +26,13 @@ const onResize = (notify: () => void) => {
   return () => WIDE.removeEventListener('change', notify);
 };
 
-export function Diff({
-  id,
-  hasEarlierReview,
-  takesComments,
-}: {
+interface DiffProps {
   id: string;
   hasEarlierReview: boolean;
   takesComments: boolean;
-}) {
+}
+
+export function Diff({ id, hasEarlierReview, takesComments }: DiffProps) {
   const isChange: Change = ({ jobId, type }) => jobId === id && (type === 'job.state' || type === 'tool.finished');
   const [since, setSince] = useParameter('since');
   const sinceReview = hasEarlierReview && since === 'review';

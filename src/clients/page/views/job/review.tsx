@@ -18,18 +18,15 @@ export function lineAt(target: EventTarget): Omit<Place, 'path'> | undefined {
   return line ? { line, isOld: !fresh } : undefined;
 }
 
-/** It stays in sight at the foot of its file. The line can be typed too, for a keyboard. */
-export function CommentForm({
-  id,
-  place,
-  oldPath,
-  close,
-}: {
+interface CommentFormProps {
   id: string;
   place: Place;
   oldPath: string;
   close(): void;
-}) {
+}
+
+/** It stays in sight at the foot of its file. The line can be typed too, for a keyboard. */
+export function CommentForm({ id, place, oldPath, close }: CommentFormProps) {
   return (
     <div className="card commenting">
       <Form

@@ -19,8 +19,8 @@ export function Spend() {
     <View title="Spend">
       <div className="options">
         {picker}
-        <Choice label="Period" options={PERIODS} value={period} onChange={({ target }) => setPeriod(target.value)} />
-        <Choice label="Split by" options={GROUPINGS} value={by} onChange={({ target }) => setBy(target.value)} />
+        <Choice label="Period" options={PERIODS} value={period} onValue={setPeriod} />
+        <Choice label="Split by" options={GROUPINGS} value={by} onValue={setBy} />
       </div>
       <Loaded from={useLive('spend.report', { folder, period, by, limit: 30 }, ofType(/^usage|^config/))}>
         {(report) => <Report report={report} />}

@@ -24,7 +24,7 @@ export function Editing({ page }: { page: Page }) {
   }
   return (
     <>
-      <Text label="Title" value={draft.title} onChange={({ target }) => change({ title: target.value })} />
+      <Text label="Title" value={draft.title} onValue={(value) => change({ title: value })} />
       <div className="spread">
         <output className="faint">{isSaved ? 'Saved' : fault || theirs ? 'Not saved' : 'Saving…'}</output>
         <Button onClick={() => (mode === 'rich' ? setMode('source') : richIfItCan(draft.text))}>
@@ -52,7 +52,7 @@ export function Editing({ page }: { page: Page }) {
           className="code"
           rows={20}
           value={draft.text}
-          onChange={({ target }) => change({ text: target.value })}
+          onValue={(value) => change({ text: value })}
         />
       )}
       {theirs && <TwoVersions mine={draft.text} theirs={theirs} keep={keep} />}
@@ -60,15 +60,13 @@ export function Editing({ page }: { page: Page }) {
   );
 }
 
-function TwoVersions({
-  mine,
-  theirs,
-  keep,
-}: {
+interface TwoVersionsProps {
   mine: string;
   theirs: Page;
   keep(changes: { text: string; title?: string }): void;
-}) {
+}
+
+function TwoVersions({ mine, theirs, keep }: TwoVersionsProps) {
   function keepMerged({ text = '' }): void {
     if (UNSETTLED.test(text))
       throw new Error('The text still has both versions, marked by <<<<<<<. Keep what should stay.');

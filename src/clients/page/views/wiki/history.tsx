@@ -25,13 +25,12 @@ export function History({ page }: { page: Page }) {
   );
 }
 
-function Revision({
-  page,
-  revision: { number, base, state, author, by, note, createdAt },
-}: {
+interface RevisionProps {
   page: Page;
   revision: Output<'wiki.history'>[number];
-}) {
+}
+
+function Revision({ page, revision: { number, base, state, author, by, note, createdAt } }: RevisionProps) {
   const [isOpen, setIsOpen] = useState(false);
   const own = useLive('wiki.get', isOpen ? { page: page.id, revision: number } : undefined, never);
   const before = useLive('wiki.get', isOpen && base ? { page: page.id, revision: base } : undefined, never).value?.text;

@@ -22,7 +22,7 @@ export function WikiHome() {
   }
   return (
     <View title="Wiki" tools={picker}>
-      <Text label="Search the pages" type="search" value={query} onChange={({ target }) => setQuery(target.value)} />
+      <Text label="Search the pages" type="search" value={query} onValue={setQuery} />
       {query.trim() ? (
         <LoadedList from={found} whenEmpty="No page has those words.">
           {({ id, title, excerpt }) => (

@@ -35,15 +35,13 @@ function askForLink(chain: ChainedCommands): ChainedCommands {
   return href ? chain.extendMarkRange('link').setLink({ href }) : chain.unsetLink();
 }
 
-export function RichText({
-  first,
-  folder,
-  onChange,
-}: {
+interface RichTextProps {
   first: string;
   folder?: string;
   onChange(text: string): void;
-}) {
+}
+
+export function RichText({ first, folder, onChange }: RichTextProps) {
   const upload = useAction();
   const pages = useLive('wiki.list', { folder }, isWikiChange).value ?? [];
   const takeOffer = useRef<() => boolean>(undefined);

@@ -79,7 +79,7 @@ function Editor({ folder, name: first, onDisk }: { folder: string; name: string;
           spellCheck={false}
           autoCapitalize="off"
           value={text}
-          onChange={({ target }) => write(target.value)}
+          onValue={write}
         />
       ) : (
         <>
