@@ -9,14 +9,14 @@ import { learnSecrets } from '../src/lib/secrets/known.ts';
 import { locateHome } from '../src/system/home/paths.ts';
 import { Bot } from './shared/bot.ts';
 import { onClick } from './shared/clicks.ts';
-import { sendDigest } from './shared/digest.ts';
+import { sendDigest } from './shared/daily-digest.ts';
 import { onMessage } from './shared/messages.ts';
 import { Outbox } from './shared/outbox.ts';
 import { Places } from './shared/places.ts';
 import type { CreatePlatform } from './shared/platform.ts';
 import { onCommand } from './shared/slash.ts';
 
-const DIGEST_LOOK_MS = 60_000;
+const DIGEST_CHECK_MS = 60_000;
 const PLATFORMS: Record<PlatformName, () => Promise<{ create: CreatePlatform }>> = {
   slack: () => import('./slack/platform.ts'),
   discord: () => import('./discord/platform.ts'),
@@ -55,12 +55,12 @@ const parts = { bot, places, outbox };
 const ignore = () => {};
 
 // Two quick messages in one place must find each other's chat, and keep their order.
-const inTurn = createKeyedLock();
+const withLock = createKeyedLock();
 
 await outbox.open();
 await bot.platform.connect({
   message: (message) =>
-    inTurn(`${message.place.channel} ${message.place.thread}`, () => onMessage(parts, message)).catch(ignore),
+    withLock(`${message.place.channel} ${message.place.thread}`, () => onMessage(parts, message)).catch(ignore),
   click: (click) => onClick(bot, click).catch(ignore),
   command: (command) => onCommand(parts, command).catch(ignore),
   report(news) {
@@ -69,6 +69,6 @@ await bot.platform.connect({
   },
   giveUp,
 });
-const lookAtClock = () => sendDigest(parts).catch(ignore);
-setInterval(lookAtClock, DIGEST_LOOK_MS);
-await Promise.all([lookAtClock(), outbox.follow()]);
+const sendDigestIfDue = () => sendDigest(parts).catch(ignore);
+setInterval(sendDigestIfDue, DIGEST_CHECK_MS);
+await Promise.all([sendDigestIfDue(), outbox.follow()]);

@@ -9,7 +9,7 @@ import {
 } from 'discord.js';
 import { SUBCOMMANDS } from '../shared/commands.ts';
 import type { Drawing, Listeners, Place } from '../shared/platform.ts';
-import { toMessage, toModal } from './draw.ts';
+import { toMessage, toModal } from './draw-card.ts';
 
 const DOWNLOAD_MS = 30_000;
 
@@ -60,7 +60,8 @@ async function onMessage(
       download: () => fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_MS) }),
     })),
     // Only an interaction can have a private reply in a channel.
-    whisper: (drawing) => author.send({ content: toMessage(drawing).content, flags: MessageFlags.SuppressEmbeds }),
+    replyPrivately: (drawing) =>
+      author.send({ content: toMessage(drawing).content, flags: MessageFlags.SuppressEmbeds }),
   });
 }
 
@@ -77,7 +78,7 @@ async function onInteraction(interaction: Interaction, listeners: Listeners): Pr
       user,
       channel,
       text,
-      whisper: (drawing) => interaction.editReply(textOf(drawing)),
+      replyPrivately: (drawing) => interaction.editReply(textOf(drawing)),
     });
   }
   if (!interaction.isMessageComponent() && !interaction.isModalSubmit()) return;
@@ -88,7 +89,7 @@ async function onInteraction(interaction: Interaction, listeners: Listeners): Pr
     text: interaction.isModalSubmit() ? interaction.fields.getTextInputValue('text') : undefined,
     acknowledge: () => interaction.deferUpdate(),
     open: async (form) => interaction.isMessageComponent() && interaction.showModal(toModal(form)),
-    whisper: (drawing) =>
+    replyPrivately: (drawing) =>
       interaction.followUp({ ...textOf(drawing), flags: MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds }),
   });
 }

@@ -1,7 +1,7 @@
 import { Client, Events, GatewayCloseCodes, GatewayIntentBits as Intent, Partials, Routes } from 'discord.js';
 import { errorCode, messageOf } from '../../src/lib/refusal.ts';
 import type { CreatePlatform, Listeners } from '../shared/platform.ts';
-import { fits, LONGEST_INPUT } from './draw.ts';
+import { fits, LONGEST_INPUT } from './draw-card.ts';
 import { listen, SLASH_COMMAND } from './listen.ts';
 import { createTransport } from './transport.ts';
 

@@ -10,7 +10,7 @@ import {
 import { digestOf } from '../../src/lib/digest.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { type Place, type Platform, Rejection } from '../shared/platform.ts';
-import { footerOf, toMessage } from './draw.ts';
+import { footerOf, toMessage } from './draw-card.ts';
 
 const PAGE = 100;
 const WEEK_MINUTES = 10_080;
@@ -47,8 +47,8 @@ export function createTransport(
     for (let after = String(SnowflakeUtil.generate({ timestamp: since - SKEW_MS })); ; ) {
       const query = new URLSearchParams({ after, limit: String(PAGE) });
       const page = (await rest().get(Routes.channelMessages(targetOf(place)), { query })) as APIMessage[];
-      const twin = page.find(({ author, content }) => author.bot && content.endsWith(`\n${footerOf(key)}`));
-      if (twin || page.length < PAGE) return twin?.id;
+      const duplicate = page.find(({ author, content }) => author.bot && content.endsWith(`\n${footerOf(key)}`));
+      if (duplicate || page.length < PAGE) return duplicate?.id;
       after = String(page.reduce((newest, { id }) => (BigInt(id) > newest ? BigInt(id) : newest), 0n));
     }
   }
@@ -57,8 +57,8 @@ export function createTransport(
     async post(place, drawing, mayExistSince) {
       const { key, file } = drawing;
       try {
-        const twin = mayExistSince === undefined ? undefined : await find(place, key, mayExistSince);
-        if (twin) return twin;
+        const duplicate = mayExistSince === undefined ? undefined : await find(place, key, mayExistSince);
+        if (duplicate) return duplicate;
         // The nonce covers the library's own retries.
         const body = {
           ...toMessage(drawing),

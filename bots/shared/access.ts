@@ -1,12 +1,12 @@
 import type { Bot } from './bot.ts';
-import { draw, type Post } from './draw.ts';
+import { maskAndFit, type Post } from './mask-and-fit.ts';
 import type { Click, User } from './platform.ts';
 
 export type Role = 'viewer' | 'approver';
-type Asker = Pick<Click, 'user' | 'whisper'>;
+type Asker = Pick<Click, 'user' | 'replyPrivately'>;
 
 /** Why this person may not, or undefined if they may. Only the id counts, and empty lists mean nobody. */
-export async function objectionTo(bot: Bot, { id }: User, needed: Role): Promise<string | undefined> {
+export async function denialFor(bot: Bot, { id }: User, needed: Role): Promise<string | undefined> {
   const { approvers = [], viewers = [] } = await bot.settings();
   if (approvers.includes(id) || (needed === 'viewer' && viewers.includes(id))) return undefined;
   const cause = viewers.includes(id)
@@ -15,7 +15,7 @@ export async function objectionTo(bot: Bot, { id }: User, needed: Role): Promise
   return `${cause} Nothing was done. Its owner can add your id, ${id}, to bots.${bot.name}.${needed}s.`;
 }
 
-export async function whisper(bot: Bot, asker: Asker, post: string | Omit<Post, 'key'>): Promise<void> {
+export async function replyPrivately(bot: Bot, asker: Asker, post: string | Omit<Post, 'key'>): Promise<void> {
   const content = typeof post === 'string' ? { title: '', body: post } : post;
-  await asker.whisper(await draw(bot.platform, { ...content, key: '' }, { canAttach: false }));
+  await asker.replyPrivately(await maskAndFit(bot.platform, { ...content, key: '' }, { canAttach: false }));
 }

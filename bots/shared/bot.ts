@@ -5,7 +5,7 @@ import type { PlatformName } from '../../src/daemon/bot-supervisor/platforms.ts'
 import type { Home } from '../../src/system/home/paths.ts';
 import type { Platform, User } from './platform.ts';
 
-/** A platform, and its way into the daemon. It keeps nothing of its own: its records are the daemon's. */
+/** A chat platform and its API client. The daemon stores all of a bot's records. */
 export class Bot {
   readonly name: PlatformName;
   readonly platform: Platform;
@@ -27,7 +27,7 @@ export class Bot {
     return (operation, input) => client.call(operation, input);
   }
 
-  /** Asked for each time, so that whoever is taken off a list is off it at once. */
+  /** Not cached, so that removing an approver or a viewer takes effect at once. */
   async settings(): Promise<BotSettings> {
     return ((await this.call('config.get', { key: `bots.${this.name}` })).value ?? {}) as BotSettings;
   }

@@ -1,9 +1,9 @@
 import type { Input } from '../../src/clients/shared/client.ts';
 import { nameOfEditable, nameOfOption } from '../../src/core/decisions/card.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
-import { objectionTo, whisper } from './access.ts';
+import { denialFor, replyPrivately } from './access.ts';
 import type { Bot } from './bot.ts';
-import { type Decision, describeClosed, labelOf, readAction } from './cards.ts';
+import { type Decision, describeClosed, labelOf, readAction } from './decision-card.ts';
 import type { Click, Form } from './platform.ts';
 
 /** A button or a form on a card. The daemon decides whether it still counts: the first answer wins. */
@@ -14,12 +14,12 @@ export async function onClick(bot: Bot, click: Click): Promise<void> {
   if (!mayOpenForm) await click.acknowledge();
   const refuse = async (text: string) => {
     if (mayOpenForm) await click.acknowledge();
-    await whisper(bot, click, text);
+    await replyPrivately(bot, click, text);
   };
 
   try {
-    const objection = await objectionTo(bot, click.user, 'approver');
-    if (objection) return await refuse(objection);
+    const denial = await denialFor(bot, click.user, 'approver');
+    if (denial) return await refuse(denial);
     const decision = await bot.call('decisions.get', { id });
     if (decision.state !== 'open') return await refuse(await explainClosed(bot, decision));
     if (mayOpenForm) return void (await click.open(formFor(decision, click.action)));

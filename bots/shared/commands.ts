@@ -9,7 +9,7 @@ import { slipsBetween, suggest } from '../../src/lib/text/nearest.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
 import type { Role } from './access.ts';
-import type { Post } from './draw.ts';
+import type { Post } from './mask-and-fit.ts';
 import { statusOf } from './places.ts';
 
 interface Request {
@@ -125,10 +125,10 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
           'There are none.',
         );
       const [verb = '', name = ''] = argument.split(/\s+/);
-      const [routine, twin] = routines.filter((one) => one.name === name);
+      const [routine, duplicate] = routines.filter((one) => one.name === name);
       if (name && !routine)
         throw new Refusal('missing', `There is no routine "${gist(name)}". ${suggest(name, routines)}`.trim());
-      if (!routine || twin || !['run', 'pause', 'resume'].includes(verb))
+      if (!routine || duplicate || !['run', 'pause', 'resume'].includes(verb))
         throw new Refusal(
           'invalid',
           "Say run, pause or resume, and one routine's name. If two projects have it, do so in that project's channel.",
@@ -149,8 +149,8 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     needs: approver,
     async run({ call, argument, channel, platform }) {
       const projects = (await call('projects.list', {})).map(({ path }) => path);
-      const [project, twin] = projectsCalled(projects, argument);
-      if (!project || twin) throw whichProject(projects, 'use PROJECT');
+      const [project, duplicate] = projectsCalled(projects, argument);
+      if (!project || duplicate) throw whichProject(projects, 'use PROJECT');
       await call('config.set', { key: `bots.${platform}.channels."${project}"`, value: channel });
       return { title: '', body: `New jobs of ${basename(project)} will have their threads here.` };
     },

@@ -1,7 +1,7 @@
 import { LARGEST_ATTACHMENT_BYTES, MOST_ATTACHMENTS } from '../../src/knowledge/attachments/limits.ts';
 import { mentionsIn } from '../../src/lib/markdown/mentions.ts';
 import { messageOf, Refusal } from '../../src/lib/refusal.ts';
-import { objectionTo, whisper } from './access.ts';
+import { denialFor, replyPrivately } from './access.ts';
 import type { Bot } from './bot.ts';
 import type { BotParts } from './outbox.ts';
 import type { Job } from './places.ts';
@@ -26,7 +26,7 @@ export async function onMessage(parts: BotParts, message: Message): Promise<void
   const [, code] = /^`?pair +(\w+)`?$/i.exec(text) ?? [];
   if (code) {
     const isPaired = await bot.call('bots.pair', { platform: bot.name, code, user: user.id, channel: place.channel });
-    return whisper(
+    return replyPrivately(
       bot,
       message,
       isPaired
@@ -38,8 +38,8 @@ export async function onMessage(parts: BotParts, message: Message): Promise<void
   const command = commandIn(message, job);
   if (command)
     return onCommand(parts, { ...message, id: `command ${message.id}`, channel: place.channel, text: command });
-  const objection = await objectionTo(bot, user, 'approver');
-  if (objection) return whisper(bot, message, objection);
+  const denial = await denialFor(bot, user, 'approver');
+  if (denial) return replyPrivately(bot, message, denial);
 
   await outbox.unlessDone(
     { key: `unsure ${message.id}`, type: 'note', place, post: { title: '', body: UNSURE } },
@@ -48,7 +48,7 @@ export async function onMessage(parts: BotParts, message: Message): Promise<void
         if (!text && message.files.length === 0) throw new Refusal('invalid', EMPTY);
         await (job?.kind === 'job' ? replyToJob(parts, message, job) : talk(parts, message, job));
       } catch (error) {
-        await whisper(bot, message, messageOf(error));
+        await replyPrivately(bot, message, messageOf(error));
       }
     },
   );
@@ -75,7 +75,7 @@ async function replyToJob({ bot, outbox }: BotParts, message: Message, { id, pro
   if (attach.length > 0) await call('jobs.edit', { id, attach });
   const text = agent && !mentionsIn(rest).includes(agent) ? `@${agent} ${rest}` : message.text;
   await call('jobs.comment', { id, text: text || `Attached: ${message.files.map(({ name }) => name).join(', ')}` });
-  if (!agent && decisions.some(({ freeText }) => freeText)) await whisper(bot, message, NO_ANSWER);
+  if (!agent && decisions.some(({ freeText }) => freeText)) await replyPrivately(bot, message, NO_ANSWER);
 }
 
 async function talk({ bot, places }: BotParts, message: Message, chat: Job | undefined): Promise<void> {

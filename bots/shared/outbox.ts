@@ -5,7 +5,7 @@ import { createWorker } from '../../src/lib/async/worker.ts';
 import { messageOf, Refusal } from '../../src/lib/refusal.ts';
 import { plural } from '../../src/lib/text/quantities.ts';
 import type { Bot } from './bot.ts';
-import { cardErrand, carryOut, type Errand, errandsFor } from './errands.ts';
+import { cardDelivery, type Delivery, deliveriesFor, performDelivery } from './deliveries.ts';
 import type { Places } from './places.ts';
 import { Rejection } from './platform.ts';
 
@@ -14,15 +14,15 @@ const LONGEST_PAUSE_MS = 30_000;
 /** Of events that mean nothing to it, this many may be read again after a restart. */
 const CURSOR_STEP = 5000;
 
-/** What the platform is owed. It is stored together with the cursor, so no crash or outage loses any of it. */
+/** The messages still to be posted. They are stored with the event cursor, so a crash or an outage loses none. */
 export class Outbox {
   private readonly bot: Bot;
   private readonly places: Places;
   private readonly onBacklog: (fault: string | null) => void;
-  private readonly owed = new Map<string, Errand>();
-  /** Keys of those that are owed only if this process dies. */
+  private readonly owed = new Map<string, Delivery>();
+  /** Keys of the deliveries that are sent only if this process dies. */
   private readonly held = new Set<string>();
-  private readonly inTurn = createKeyedLock();
+  private readonly withLock = createKeyedLock();
   private readonly worker = createWorker(
     () => this.deliver(),
     () => {},
@@ -43,38 +43,38 @@ export class Outbox {
   /** A bot that is new starts with what waits now, and with none of the past. */
   async open(): Promise<void> {
     const { bot } = this;
-    const stored = await bot.recall<{ cursor: number; owed: Errand[] }>('outbox');
+    const stored = await bot.recall<{ cursor: number; owed: Delivery[] }>('outbox');
     this.cursor = stored?.cursor ?? (await bot.call('crew.glance', {})).seq;
-    const waiting = stored ? [] : (await bot.call('inbox.list', {})).decisions.map(({ id }) => cardErrand(id));
-    for (const errand of [...(stored?.owed ?? []), ...waiting]) this.owed.set(errand.key, errand);
+    const waiting = stored ? [] : (await bot.call('inbox.list', {})).decisions.map(({ id }) => cardDelivery(id));
+    for (const delivery of [...(stored?.owed ?? []), ...waiting]) this.owed.set(delivery.key, delivery);
     await this.store();
   }
 
   async follow(): Promise<void> {
     this.tryAll();
     for await (const events of this.bot.client.events({ after: this.cursor })) {
-      const errands = events.flatMap(errandsFor);
+      const deliveries = events.flatMap(deliveriesFor);
       this.cursor = events.at(-1)?.seq ?? this.cursor;
-      if (errands.length > 0 || this.cursor - this.storedCursor > CURSOR_STEP) await this.add(...errands);
+      if (deliveries.length > 0 || this.cursor - this.storedCursor > CURSOR_STEP) await this.add(...deliveries);
       if (events.some(({ type }) => type === 'config.changed')) this.tryAll();
     }
   }
 
-  async add(...errands: Errand[]): Promise<void> {
-    for (const errand of errands) this.owed.set(errand.key, errand);
+  async add(...deliveries: Delivery[]): Promise<void> {
+    for (const delivery of deliveries) this.owed.set(delivery.key, delivery);
     this.worker.wake();
     await this.store();
   }
 
-  /** Has `errand` sent only if this process dies before `task` is over. */
-  async unlessDone(errand: Errand, task: () => Promise<void>): Promise<void> {
-    this.held.add(errand.key);
-    await this.add(errand);
+  /** Has `delivery` sent only if this process dies before `task` is over. */
+  async unlessDone(delivery: Delivery, task: () => Promise<void>): Promise<void> {
+    this.held.add(delivery.key);
+    await this.add(delivery);
     try {
       await task();
     } finally {
-      this.owed.delete(errand.key);
-      this.held.delete(errand.key);
+      this.owed.delete(delivery.key);
+      this.held.delete(delivery.key);
       await this.store();
     }
   }
@@ -85,16 +85,16 @@ export class Outbox {
   }
 
   private async deliver(): Promise<void> {
-    for (let errand = this.next(); errand; errand = this.next()) {
+    for (let delivery = this.next(); delivery; delivery = this.next()) {
       // If all are to be tried again meanwhile, this try's failure must not count.
       const { refused } = this;
       try {
-        await carryOut(this.bot, this.places, errand);
-        // One that came again meanwhile has more to say.
-        if (this.owed.get(errand.key) === errand) this.owed.delete(errand.key);
+        await performDelivery(this.bot, this.places, delivery);
+        // If it was added again meanwhile, the newer one is still to be sent.
+        if (this.owed.get(delivery.key) === delivery) this.owed.delete(delivery.key);
         this.pauseMs = FIRST_PAUSE_MS;
       } catch (error) {
-        await this.setBack(errand, error, refused);
+        await this.handleFailure(delivery, error, refused);
       }
     }
     await this.store();
@@ -105,25 +105,25 @@ export class Outbox {
   }
 
   /** A card goes first, since an agent may be waiting for it. */
-  private next(): Errand | undefined {
+  private next(): Delivery | undefined {
     const ready = [...this.owed.values()].filter(({ key }) => !this.held.has(key) && !this.refused.has(key));
     return ready.find(({ type }) => type === 'card') ?? ready[0];
   }
 
-  private async setBack({ key }: Errand, error: unknown, refused: Outbox['refused']): Promise<void> {
+  private async handleFailure({ key }: Delivery, error: unknown, refused: Outbox['refused']): Promise<void> {
     if (error instanceof Rejection && error.reason === 'busy') return sleep(error.retryAfterMs);
     const willPass = !(error instanceof Rejection || error instanceof Refusal) || isTransient(error);
     if (!willPass) return void refused.set(key, messageOf(error));
     this.onBacklog(`${plural(this.owed.size, 'message')} cannot be posted yet: ${messageOf(error)}`);
     await sleep(this.pauseMs);
     this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
-    // It may be the errand itself that fails, so it goes to the back.
-    const errand = this.owed.get(key);
-    if (errand && this.owed.delete(key)) this.owed.set(key, errand);
+    // It may be the delivery itself that fails, so it goes to the back.
+    const delivery = this.owed.get(key);
+    if (delivery && this.owed.delete(key)) this.owed.set(key, delivery);
   }
 
   private store(): Promise<void> {
-    return this.inTurn('store', () => {
+    return this.withLock('store', () => {
       this.storedCursor = this.cursor;
       return this.bot.keep('outbox', { cursor: this.cursor, owed: [...this.owed.values()] });
     });

@@ -4,9 +4,9 @@ import { PLATFORMS } from '../../src/daemon/bot-supervisor/platforms.ts';
 import { firstLine } from '../../src/lib/text/clip.ts';
 import { cost, describeSize } from '../../src/lib/text/quantities.ts';
 import type { Bot } from './bot.ts';
-import { publish } from './courier.ts';
-import { draw, type Post } from './draw.ts';
+import { maskAndFit, type Post } from './mask-and-fit.ts';
 import { type Place, Rejection } from './platform.ts';
+import { publish } from './publish.ts';
 
 export type Job = Output<'jobs.get'>;
 
@@ -118,7 +118,7 @@ export class Places {
   }
 
   private async nameFrom(title: string): Promise<string> {
-    return (await draw(this.bot.platform, { key: '', title })).title;
+    return (await maskAndFit(this.bot.platform, { key: '', title })).title;
   }
 
   async jobAt(place: Place): Promise<string | undefined> {

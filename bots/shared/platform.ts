@@ -16,7 +16,7 @@ export interface Button {
   label: string;
   action: string;
   style?: 'primary' | 'danger';
-  /** It says no, which needs no reading. */
+  /** It denies the request, so it is offered even when the card cannot be read whole. */
   refuses?: boolean;
 }
 
@@ -31,7 +31,7 @@ export interface Drawing {
   buttons: Button[];
   /** Options of which several can be chosen. They arrive as the values of a click. */
   choices?: { action: string; options: { value: string; label: string }[] };
-  /** Ids of people to call. Nobody else is ever pinged. */
+  /** Ids of people to mention. Nobody else is ever pinged. */
   notify: string[];
   file?: { name: string; text: string };
 }
@@ -52,7 +52,7 @@ export interface User {
 interface Incoming {
   user: User;
   /** Only they see it. */
-  whisper(drawing: Drawing): Promise<unknown>;
+  replyPrivately(drawing: Drawing): Promise<unknown>;
 }
 
 export interface Message extends Incoming {
@@ -105,9 +105,9 @@ export interface Platform {
 
 export type CreatePlatform = (orders: Orders) => Platform;
 
-/** A platform's answer, in the terms that delivery acts on. Any other error is taken to pass by itself. */
+/** A platform's answer, in the terms that delivery acts on. Any other error counts as transient. */
 export class Rejection extends Error {
-  /** `gone` is for a message or thread that was deleted, `file` for an upload, and `refused` for all else that will not pass. */
+  /** `gone` is for a message or thread that was deleted, `file` for an upload, and `refused` for any other permanent failure. */
   readonly reason: 'busy' | 'gone' | 'file' | 'refused';
   readonly retryAfterMs: number;
 

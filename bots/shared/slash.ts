@@ -1,7 +1,7 @@
 import { messageOf } from '../../src/lib/refusal.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { nearestTo } from '../../src/lib/text/nearest.ts';
-import { objectionTo, whisper } from './access.ts';
+import { denialFor, replyPrivately } from './access.ts';
 import { SUBCOMMANDS } from './commands.ts';
 import type { BotParts } from './outbox.ts';
 import type { Command } from './platform.ts';
@@ -18,10 +18,10 @@ export async function onCommand({ bot, places }: BotParts, command: Command): Pr
   const [, typed = '', argument = ''] = /^(\S*)\s*(.*)/s.exec(command.text.trim()) ?? [];
   const name = typed.toLowerCase();
   const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
-  const objection = await objectionTo(bot, command.user, subcommand?.needs(argument) ?? 'viewer');
-  if (objection) return whisper(bot, command, objection);
+  const denial = await denialFor(bot, command.user, subcommand?.needs(argument) ?? 'viewer');
+  if (denial) return replyPrivately(bot, command, denial);
   const showUsage = (...faults: string[]) =>
-    whisper(bot, command, { title: '/muxcrew', body: [...faults, ...USAGE].join('\n') });
+    replyPrivately(bot, command, { title: '/muxcrew', body: [...faults, ...USAGE].join('\n') });
   if (!subcommand) return ['', 'help'].includes(name) ? showUsage() : showUsage(describeUnknown(name));
   if (subcommand.argument?.isRequired && !argument) return showUsage(`${name} needs a ${subcommand.argument.name}.`);
   if (!subcommand.argument && argument) return showUsage(`${name} takes no further words.`);
@@ -35,7 +35,7 @@ export async function onCommand({ bot, places }: BotParts, command: Command): Pr
       channel,
       platform: bot.name,
     });
-  await whisper(bot, command, await running().catch((error) => forChat(messageOf(error))));
+  await replyPrivately(bot, command, await running().catch((error) => forChat(messageOf(error))));
 }
 
 function describeUnknown(name: string): string {

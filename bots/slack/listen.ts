@@ -1,10 +1,10 @@
 import type { App, BlockAction } from '@slack/bolt';
 import type { Drawing, Listeners, Place } from '../shared/platform.ts';
-import { TICK, toMessage, toModal } from './draw.ts';
+import { TICK, toMessage, toModal } from './draw-card.ts';
 
 const DOWNLOAD_MS = 30_000;
 
-interface Said {
+interface SlackMessage {
   channel: string;
   ts: string;
   user?: string;
@@ -21,7 +21,7 @@ export function listen(
   listeners: Listeners,
   { token, apiUrl }: { token: string; apiUrl: string | undefined },
 ): void {
-  const whisperTo =
+  const privateReplyTo =
     (user: string, { channel, thread }: Place) =>
     (drawing: Drawing) =>
       app.client.chat.postEphemeral({ channel, user, thread_ts: thread, ...toMessage(drawing) });
@@ -37,8 +37,8 @@ export function listen(
   }
 
   // A mention in a channel comes as both of these events, with one `ts`.
-  async function onSaid(
-    { channel, ts, user, text = '', thread_ts: thread, subtype, bot_id: bot, files = [] }: Said,
+  async function onMessage(
+    { channel, ts, user, text = '', thread_ts: thread, subtype, bot_id: bot, files = [] }: SlackMessage,
     self = '',
   ): Promise<void> {
     if (!user || bot || (subtype && !['file_share', 'thread_broadcast'].includes(subtype))) return;
@@ -55,11 +55,11 @@ export function listen(
         size,
         download: () => download(address),
       })),
-      whisper: whisperTo(user, place),
+      replyPrivately: privateReplyTo(user, place),
     });
   }
-  app.event('app_mention', ({ event, context }) => onSaid(event as Said, context.botUserId));
-  app.event('message', ({ event, context }) => onSaid(event as Said, context.botUserId));
+  app.event('app_mention', ({ event, context }) => onMessage(event as SlackMessage, context.botUserId));
+  app.event('message', ({ event, context }) => onMessage(event as SlackMessage, context.botUserId));
 
   app.action<BlockAction>(/./, async ({ ack, action, body, client }) => {
     await ack();
@@ -74,7 +74,7 @@ export function listen(
       values: ticked.map(({ value }) => value),
       acknowledge: async () => {},
       open: (form) => client.views.open({ trigger_id: body.trigger_id, view: toModal(form, JSON.stringify(place)) }),
-      whisper: whisperTo(body.user.id, place),
+      replyPrivately: privateReplyTo(body.user.id, place),
     });
   });
 
@@ -87,7 +87,7 @@ export function listen(
       text: view.state.values.text?.text?.value ?? '',
       acknowledge: async () => {},
       open: async () => {},
-      whisper: whisperTo(body.user.id, JSON.parse(view.private_metadata)),
+      replyPrivately: privateReplyTo(body.user.id, JSON.parse(view.private_metadata)),
     });
   });
 
@@ -98,7 +98,7 @@ export function listen(
       user: { id: command.user_id, name: command.user_name ?? command.user_id },
       channel: command.channel_id,
       text: toText(command.text),
-      whisper: (drawing) => respond({ ...toMessage(drawing), response_type: 'ephemeral' }),
+      replyPrivately: (drawing) => respond({ ...toMessage(drawing), response_type: 'ephemeral' }),
     });
   });
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { App, SocketModeReceiver } from '@slack/bolt';
 import { messageOf } from '../../src/lib/refusal.ts';
 import type { CreatePlatform, Listeners } from '../shared/platform.ts';
-import { fits, LONGEST_INPUT } from './draw.ts';
+import { fits, LONGEST_INPUT } from './draw-card.ts';
 import { listen } from './listen.ts';
 import { BAD_TOKEN, codeOf, createTransport } from './transport.ts';
 
@@ -33,7 +33,7 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
   let listeners: Listeners;
   let hadOthers = false;
 
-  async function persist(which: string, step: () => Promise<unknown>): Promise<void> {
+  async function retry(which: string, step: () => Promise<unknown>): Promise<void> {
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
         return void (await step());
@@ -47,7 +47,7 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
 
   async function stayConnected(): Promise<never> {
     for (;;) {
-      await persist('app', () => receiver.client.start());
+      await retry('app', () => receiver.client.start());
       listeners.report({ isConnected: true, fault: null });
       await new Promise((resolve) => receiver.client.once('disconnected', resolve));
       listeners.report({ isConnected: false });
@@ -70,7 +70,7 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
         listeners.report({ warning: others > 0 && hadOthers ? SHARED : null });
         hadOthers = others > 0;
       });
-      await persist('bot', () => app.init());
+      await retry('bot', () => app.init());
       void stayConnected();
     },
   };

@@ -1,7 +1,7 @@
 import type { webApi } from '@slack/bolt';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { type Drawing, type Place, type Platform, Rejection } from '../shared/platform.ts';
-import { toMessage } from './draw.ts';
+import { toMessage } from './draw-card.ts';
 
 const FIXES: Record<string, string> = {
   not_in_channel: 'the bot is not in the channel. Type there: /invite @muxcrew',
@@ -11,7 +11,7 @@ const FIXES: Record<string, string> = {
 };
 export const BAD_TOKEN =
   /^(invalid_auth|not_authed|token_revoked|token_expired|account_inactive|not_allowed_token_type)$/;
-const PASSING = /^(internal_error|fatal_error|service_unavailable|request_timeout|ratelimited)$/;
+const TRANSIENT = /^(internal_error|fatal_error|service_unavailable|request_timeout|ratelimited)$/;
 /** Our clock and Slack's may differ. */
 const SKEW_SECONDS = 300;
 
@@ -33,7 +33,7 @@ export function createTransport(
       if (code && BAD_TOKEN.test(code)) onBadToken();
       if (reason === 'file' && /\b4\d\d\b/.test(`${(error as { statusCode?: number }).statusCode} ${messageOf(error)}`))
         throw new Rejection('file', messageOf(error));
-      if (!code || PASSING.test(code) || BAD_TOKEN.test(code)) throw error;
+      if (!code || TRANSIENT.test(code) || BAD_TOKEN.test(code)) throw error;
       const isAboutChannel = code.includes('channel') || code === 'is_archived';
       throw new Rejection(
         /^(message|thread)_not_found$/.test(code) ? 'gone' : isAboutChannel ? 'refused' : reason,
@@ -65,8 +65,8 @@ export function createTransport(
       const { channel, thread } = place;
       const { file, key } = drawing;
       const earlier = mayExistSince === undefined ? [] : await since(place, mayExistSince);
-      const twin = earlier.find(({ metadata }) => metadata?.event_payload?.key === key);
-      if (twin) return twin.ts;
+      const duplicate = earlier.find(({ metadata }) => metadata?.event_payload?.key === key);
+      if (duplicate) return duplicate.ts;
       if (file && !earlier.some(({ files }) => files?.some(({ name }) => name === file.name))) {
         const upload = { channel_id: channel, filename: file.name, file: Buffer.from(file.text) };
         await attempt(client.filesUploadV2(thread ? { ...upload, thread_ts: thread } : upload), 'file');

@@ -4,7 +4,7 @@ import { showDesktopNotice } from './terminal/alert.ts';
 import type { Screen } from './terminal/screen.ts';
 import type { Ui } from './ui.ts';
 
-/** Calls for the person, once, if any of these events needs them. `how` is the setting `alert`. */
+/** Alerts the user, once, if any of these events needs them. `how` is the setting `alert`. */
 export async function alertOn(events: StreamedEvent[], how: unknown, ui: Ui, screen: Screen): Promise<void> {
   const event = events.findLast(needsPerson);
   if (!event) return;

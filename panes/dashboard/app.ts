@@ -4,8 +4,8 @@ import { messageOf } from '../../src/lib/refusal.ts';
 import { printable } from '../../src/lib/text/printable.ts';
 import { drawFooter, drawMessage, type Message } from './chrome/footer.ts';
 import { Frames } from './frames.ts';
-import { Memory } from './memory.ts';
 import { Pointer } from './pointer.ts';
+import { SavedState } from './saved-state.ts';
 import type { Mouse, Press } from './terminal/input.ts';
 import type { Screen } from './terminal/screen.ts';
 import { fill, overlay } from './text/layout.ts';
@@ -26,9 +26,9 @@ export interface Root extends View {
 /** Gives input to the view that has the keys, and puts views and dialogs on the screen. */
 export class App implements Ui {
   readonly host: Host;
-  readonly memory: Memory;
+  readonly savedState: SavedState;
   readonly frames = new Frames(() => this.draw());
-  isAside = false;
+  isTerminalLent = false;
   private readonly screen: Screen;
   private readonly root: Root;
   private readonly pointer = new Pointer();
@@ -39,7 +39,7 @@ export class App implements Ui {
   constructor(host: Host, screen: Screen, createRoot: (app: App) => Root) {
     this.host = host;
     this.screen = screen;
-    this.memory = new Memory(host.home.dashboard);
+    this.savedState = new SavedState(host.home.dashboard);
     this.root = createRoot(this);
   }
 
@@ -118,8 +118,8 @@ export class App implements Ui {
     this.say(`Sent ${what} to the terminal's clipboard.`);
   }
 
-  async stepAside<Result>(task: () => Result | Promise<Result>): Promise<Result> {
-    this.isAside = true;
+  async lendTerminal<Result>(task: () => Result | Promise<Result>): Promise<Result> {
+    this.isTerminalLent = true;
     this.screen.leave();
     try {
       return await task();
@@ -127,7 +127,7 @@ export class App implements Ui {
       this.screen.enter();
       this.frames.now();
       // A Ctrl-C that was meant for the other program is delivered only now.
-      setTimeout(() => (this.isAside = false), 100);
+      setTimeout(() => (this.isTerminalLent = false), 100);
     }
   }
 

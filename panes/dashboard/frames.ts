@@ -27,7 +27,7 @@ export class Frames {
     this.drawnAt = performance.now();
   }
 
-  /** Of several wishes the earliest counts. A frame that needs a later one asks again. */
+  /** Of several requests the earliest counts. A frame that needs a later one asks again. */
   soon(afterMs = 0): void {
     const at = Math.max(performance.now() + afterMs, this.drawnAt + SHORTEST_FRAME_MS);
     if (this.next && this.next.at <= at) return;

@@ -4,7 +4,7 @@ import { alertOn } from './alerts.ts';
 import { App } from './app.ts';
 import { showTour } from './dialogs/tour.ts';
 import { showWelcome } from './dialogs/welcome.ts';
-import { announceLandings } from './landings.ts';
+import { announceMergeResults } from './merge-results.ts';
 import { Shell } from './shell.ts';
 import { createInputReader } from './terminal/input.ts';
 import { Screen } from './terminal/screen.ts';
@@ -26,7 +26,7 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
   const app: App = new App(host, screen, (ui) => (shell = new Shell(ui, folder, terminalActions(ui, screen))));
   listenToTerminal(app, screen);
   if (options.withTour) showTour(app);
-  else if (!app.memory.read().isWelcomed) showWelcome(app);
+  else if (!app.savedState.read().isWelcomed) showWelcome(app);
   app.frames.now();
 
   function onLink(isAway: boolean): void {
@@ -41,7 +41,7 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
       onOpen: () => shell.isAway && onLink(false),
     })) {
       app.frames.take(events);
-      announceLandings(app, events);
+      announceMergeResults(app, events);
       alertOn(events, config.alert ?? 'bell', app, screen).catch((error) => isTransient(error) || app.fail(error));
       if (!events.some(({ type }) => type === 'config.changed')) continue;
       config = { ...config, ...(await readConfig()) };
@@ -69,7 +69,7 @@ function listenToTerminal(app: App, screen: Screen): void {
   process.prependListener('exit', () => screen.leave()).on('uncaughtExceptionMonitor', () => screen.leave());
   process.stdin.on('end', () => process.exit()).on('error', () => process.exit());
   process.on('SIGHUP', () => process.exit());
-  for (const signal of ['SIGINT', 'SIGQUIT']) process.on(signal, () => app.isAside || process.exit());
+  for (const signal of ['SIGINT', 'SIGQUIT']) process.on(signal, () => app.isTerminalLent || process.exit());
 }
 
 function terminalActions(app: App, screen: Screen): Action[] {
@@ -78,7 +78,7 @@ function terminalActions(app: App, screen: Screen): Action[] {
   };
   return [
     { keys: ['ctrl-l'], label: 'Draw the screen again', run: () => screen.clear() },
-    { keys: ['ctrl-z'], label: 'Suspend; fg comes back', run: () => app.stepAside(suspend) },
+    { keys: ['ctrl-z'], label: 'Suspend; fg comes back', run: () => app.lendTerminal(suspend) },
     { keys: ['q', 'ctrl-c'], label: 'Quit; agents go on', run: () => process.exit() },
   ];
 }

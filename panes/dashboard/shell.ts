@@ -2,13 +2,13 @@ import { basename } from 'node:path';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { midnight } from '../../src/lib/time/periods.ts';
 import type { Root } from './app.ts';
-import { chores } from './chores.ts';
 import { drawHeader } from './chrome/header.ts';
 import { composeJob } from './dialogs/compose.ts';
 import { showHelp, showPalette } from './dialogs/help.ts';
 import { pick } from './dialogs/picker.ts';
 import { showTour } from './dialogs/tour.ts';
 import { liveCall } from './live.ts';
+import { maintenanceActions } from './maintenance.ts';
 import { fill, notice } from './text/layout.ts';
 import type { Line, Size } from './text/line.ts';
 import type { Action, Routes, Ui, View } from './ui.ts';
@@ -18,15 +18,15 @@ import { extensions } from './views/extensions/extensions.ts';
 import { InboxView } from './views/inbox.ts';
 import { JobView } from './views/job/job.ts';
 import { KNOWLEDGE } from './views/knowledge/knowledge.ts';
+import { AGENTS } from './views/library/agents.ts';
 import { LibraryView } from './views/library/library.ts';
-import { AGENTS } from './views/library/sections.ts';
 import { RoutinesView } from './views/routines/routines.ts';
 import { SettingsView } from './views/settings/settings.ts';
 import { SpendView } from './views/spend/spend.ts';
 import { WatchView } from './views/watch/watch.ts';
 
 /** The views in the header. A new one needs only a row here. */
-const PLACES = [
+const VIEWS = [
   { name: 'Board', key: 'b', label: 'Go to the board', create: (ui: Ui) => new BoardView(ui) },
   {
     name: 'Inbox',
@@ -59,8 +59,8 @@ const PLACES = [
   },
   { name: 'Settings', key: ',', label: 'Change settings', create: (ui: Ui) => new SettingsView(ui) },
 ];
-type Place = (typeof PLACES)[number];
-const [BOARD, , WATCH, CHAT] = PLACES as [Place, Place, Place, Place];
+type ViewEntry = (typeof VIEWS)[number];
+const [BOARD, , WATCH, CHAT] = VIEWS as [ViewEntry, ViewEntry, ViewEntry, ViewEntry];
 
 const MORE_KEY = 'V';
 
@@ -74,7 +74,7 @@ export class Shell implements Root {
   private readonly ui: Ui;
   private readonly terminalActions: Action[];
   private readonly glance;
-  private readonly views = new Map<Place, View>();
+  private readonly views = new Map<ViewEntry, View>();
   private place = BOARD;
   /** A job that was opened over the place. */
   private job: View | undefined;
@@ -112,9 +112,9 @@ export class Shell implements Root {
       this.dayEnd = midnight(new Date(), 1);
       this.glance.catchUp();
     }
-    const tabs = PLACES.map((place) => ({ ...place, isShown: place === this.place, open: () => this.visit(place) }));
+    const tabs = VIEWS.map((place) => ({ ...place, isShown: place === this.place, open: () => this.visit(place) }));
     const scope = this.folder === undefined ? 'all projects' : basename(this.folder);
-    const more = { name: 'More', key: MORE_KEY, isShown: false, open: () => this.choosePlace() };
+    const more = { name: 'More', key: MORE_KEY, isShown: false, open: () => this.chooseView() };
     const header = drawHeader({ scope, tabs, more, glance: this.glance.get(), isAway: this.isAway }, width);
     const room = { width, height: height - header.length };
     return [...header, ...fill(this.drawView(room), room)];
@@ -147,12 +147,12 @@ export class Shell implements Root {
     return [
       { keys: ['c'], label: 'Create a job', hint: isHome ? 'new job' : undefined, run: () => composeJob(ui) },
       ...(isHome ? [] : [{ keys: ['escape', 'q'], label: 'Go back', hint: 'back', run: back }]),
-      ...PLACES.map((place) => ({ keys: [place.key], label: place.label, run: () => this.visit(place) })),
-      { keys: [MORE_KEY], label: 'Choose a view', run: () => this.choosePlace() },
+      ...VIEWS.map((place) => ({ keys: [place.key], label: place.label, run: () => this.visit(place) })),
+      { keys: [MORE_KEY], label: 'Choose a view', run: () => this.chooseView() },
       { keys: ['P'], label: 'Choose a project, or all', run: () => this.chooseProject() },
       { keys: [], label: 'Pause the queue', run: () => ui.call('queue.pause', {}) },
       ...(isPaused ? [{ keys: [], label: 'Resume the queue', run: () => this.resumeQueue() }] : []),
-      ...chores(ui),
+      ...maintenanceActions(ui),
       { keys: [], label: 'Take the tour', run: () => showTour(ui) },
       { keys: [':', 'ctrl-p'], label: 'Find a command', run: () => showPalette(ui, this.actions()) },
       ...this.terminalActions,
@@ -172,14 +172,14 @@ export class Shell implements Root {
     return view;
   }
 
-  private visit(place: Place, isReturn = false): void {
+  private visit(place: ViewEntry, isReturn = false): void {
     if (place.startsAfresh && !isReturn) this.views.delete(place);
     this.place = place;
     this.job = undefined;
   }
 
-  private choosePlace(): void {
-    const choices = PLACES.map((place) => ({
+  private chooseView(): void {
+    const choices = VIEWS.map((place) => ({
       label: `${place.key} ${place.name}`,
       note: place.label,
       isCurrent: place === this.place,

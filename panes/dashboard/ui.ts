@@ -2,7 +2,7 @@
 import type { Client, Output, StreamedEvent } from '../../src/clients/shared/client.ts';
 import type { Home } from '../../src/system/home/paths.ts';
 import type { Environment } from '../../src/system/process/environment.ts';
-import type { Memory } from './memory.ts';
+import type { SavedState } from './saved-state.ts';
 import type { Press } from './terminal/input.ts';
 import type { Line, Size } from './text/line.ts';
 
@@ -64,7 +64,7 @@ export interface Routes {
 export interface Ui {
   readonly host: Host;
   readonly call: Client['call'];
-  readonly memory: Memory;
+  readonly savedState: SavedState;
   readonly go: Routes;
   /** The project whose jobs are shown, or undefined for all. */
   readonly folder: string | undefined;
@@ -82,7 +82,7 @@ export interface Ui {
   fail(error: unknown): void;
   copy(text: string, what: string): void;
   /** Lends the terminal to another program. */
-  stepAside<Result>(task: () => Result | Promise<Result>): Promise<Result>;
+  lendTerminal<Result>(task: () => Result | Promise<Result>): Promise<Result>;
 }
 
 /** Leaves out the actions whose condition does not hold. */

@@ -1,6 +1,6 @@
 // Every reader of text that is the project's own, with the pieces that mean something to it and the most it is given.
 
-import { draw } from '../../bots/shared/draw.ts';
+import { maskAndFit } from '../../bots/shared/mask-and-fit.ts';
 import { createInputReader } from '../../panes/dashboard/terminal/input.ts';
 import { markdown } from '../../panes/dashboard/text/markdown.ts';
 import { readField } from '../../src/apps/expression.ts';
@@ -233,7 +233,11 @@ export const PARSERS = Object.entries({
     65_536,
   ),
   'Markdown in the dashboard': text((said) => markdown(said, 80), MARKDOWN, 300_000),
-  'Markdown for a chat': text((body) => draw(chat, { key: 'a', title: 'a', body, format: 'markdown' }), MARKDOWN, MB),
+  'Markdown for a chat': text(
+    (body) => maskAndFit(chat, { key: 'a', title: 'a', body, format: 'markdown' }),
+    MARKDOWN,
+    MB,
+  ),
   'a slash command': text((message) => readSlash(message, ['merge', 'model']), ['/', '/merge', '/mrege', '`'], MB),
   "a document's headings": text((page) => cutUp(page, headingsIn(page)), [...MARKDOWN, '//'], MB, '# A\n\nb\n'),
   'an import': text(

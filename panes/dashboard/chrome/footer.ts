@@ -1,5 +1,5 @@
 import { printable } from '../../../src/lib/text/printable.ts';
-import { aim, gap, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
+import { addTarget, gap, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
 import { hang, paragraphs } from '../text/wrap.ts';
 import type { Action } from '../ui.ts';
 
@@ -35,7 +35,7 @@ export function drawFooter(actions: Action[], width: number): Line {
 }
 
 export function drawHint({ keys: [key = ''], hint, label, run }: Action): Line {
-  return aim([span(nameKey(key), 'accent'), span(` ${hint ?? label}`)], { press: () => run() });
+  return addTarget([span(nameKey(key), 'accent'), span(` ${hint ?? label}`)], { press: () => run() });
 }
 
 /** Each action with only those keys that no earlier one has taken. */

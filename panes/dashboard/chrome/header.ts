@@ -1,7 +1,7 @@
 import type { Output } from '../../../src/clients/shared/client.ts';
-import { phraseGlance } from '../../../src/clients/shared/phrases.ts';
+import { describeGlance } from '../../../src/clients/shared/phrases.ts';
 import { isNear, isReached } from '../../../src/core/spend/standing.ts';
-import { aim, gap, join, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
+import { addTarget, gap, join, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
 
 type Glance = Output<'crew.glance'>;
 
@@ -47,7 +47,7 @@ export function drawTabs(tabs: Tab[]): Line {
     const text = isShown
       ? [span(` ${key ? `${key} ` : ''}${name} `, 'selected')]
       : [span(key ? ` ${key}` : '', 'accent'), span(` ${name} `)];
-    return aim(text, { press: open });
+    return addTarget(text, { press: open });
   });
   return drawn.flat();
 }
@@ -58,7 +58,7 @@ export function drawNamedTabs<Name extends string>(names: readonly Name[], shown
 }
 
 function drawGlance(glance: Glance): Line {
-  const { inbox, spend, queue } = phraseGlance(glance);
+  const { inbox, spend, queue } = describeGlance(glance);
   return join([
     glance.inbox > 0 ? span(` ${inbox} `, 'urgent') : span(inbox, 'faint'),
     span(spend, styleOfSpend(glance)),

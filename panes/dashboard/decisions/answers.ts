@@ -10,7 +10,7 @@ const NUMBER_KEYS = 9;
 /** Edits that were not approved yet, by decision. They outlast the view that they were made in. */
 const edits = new Map<string, string>();
 
-/** Ids. Any other decision that closes was closed behind the person's back. */
+/** Ids of the decisions that were answered in this dashboard. */
 export const answeredHere = new Set<string>();
 
 /** The ways to answer one decision, whatever its kind. */
@@ -116,7 +116,7 @@ export class Answers {
   private async edit(original: string, id = this.decision.id): Promise<void> {
     const { kind } = this.decision;
     const name = kind === 'permission' ? 'command.sh' : `${kind}.md`;
-    const saved = await this.ui.stepAside(() => this.ui.host.editText(edits.get(id) ?? original, name));
+    const saved = await this.ui.lendTerminal(() => this.ui.host.editText(edits.get(id) ?? original, name));
     const text = saved.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
     if (text.trim() && text !== original.replace(/(?<!\n)\n+$/, '')) edits.set(id, text);
     else edits.delete(id);

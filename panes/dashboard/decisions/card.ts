@@ -1,15 +1,15 @@
 import type { Option } from '../../../src/core/decisions/card.ts';
 import { drawHint } from '../chrome/footer.ts';
-import { keepLast } from '../parts/keep-last.ts';
+import { memoizeLast } from '../parts/memoize.ts';
 import { Pager } from '../parts/pager.ts';
 import type { Press } from '../terminal/input.ts';
 import { diffLines } from '../text/diff.ts';
-import { aim, type Line, restyle, type Size, span } from '../text/line.ts';
+import { addTarget, type Line, restyle, type Size, span } from '../text/line.ts';
 import { flow, hang, paragraphs, wrap } from '../text/wrap.ts';
 import type { Action, Decision, Follower, Ui } from '../ui.ts';
 import { Answers } from './answers.ts';
 
-/** Longer than a finger takes to finish a key that was meant for what was there before. */
+/** A new card ignores keys for this long, since they were meant for what it replaced. */
 const ARMING_MS = 350;
 /** Longer than a keyboard waits before it repeats a key that is held. */
 const QUIET_MS = 700;
@@ -27,11 +27,11 @@ export class DecisionCard implements Follower {
   readonly pager = new Pager();
   private readonly ui: Ui;
   /** It took the place of one that was closed from elsewhere. */
-  isSurprise = false;
+  isReplacement = false;
   private hasShownEnd = false;
   private focusedAt = Number.POSITIVE_INFINITY;
   /** As they are, with no Markdown: these are the words that are approved. */
-  private readonly bodyOf = keepLast((text: string, width: number) =>
+  private readonly bodyOf = memoizeLast((text: string, width: number) =>
     (text.startsWith('@@') ? diffLines : paragraphs)(text.trimEnd(), width),
   );
 
@@ -102,9 +102,9 @@ export class DecisionCard implements Follower {
   /** The palette covers a card, so its answers are left out of it. */
   private guard(action: Action): Action {
     const run = (press?: Press) => {
-      const objection = press?.isBurst || this.msToArm > 0 ? TOO_SOON : this.isSurprise && REPLACED;
+      const objection = press?.isBurst || this.msToArm > 0 ? TOO_SOON : this.isReplacement && REPLACED;
       if (!objection) return action.run();
-      if (objection === REPLACED) this.isSurprise = false;
+      if (objection === REPLACED) this.isReplacement = false;
       quietUntil = performance.now() + QUIET_MS;
       this.ui.fail(objection);
     };
@@ -126,6 +126,6 @@ export class DecisionCard implements Follower {
     const lead = [span(`${this.answers.keyOf(option) ?? ' '} `, this.msToArm > 0 ? 'faint' : 'accent'), span(tick)];
     const text = [span(option.label), span(option.description ? ` · ${option.description}` : '', 'faint')];
     const { run } = this.guard({ keys: [], label: option.label, run: () => this.choose(option) });
-    return hang(wrap(text, width - 2 - tick.length), lead).map((line) => aim(line, { press: run }));
+    return hang(wrap(text, width - 2 - tick.length), lead).map((line) => addTarget(line, { press: run }));
   }
 }

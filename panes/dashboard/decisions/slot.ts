@@ -25,7 +25,7 @@ export class CardSlot {
     }
     if (last && !answeredHere.has(last.id) && !open.some(({ id }) => id === last.id)) this.goneAt = performance.now();
     this.card = decision && new DecisionCard(this.ui, decision);
-    if (this.card) this.card.isSurprise = performance.now() - this.goneAt < NOTICED_MS;
+    if (this.card) this.card.isReplacement = performance.now() - this.goneAt < NOTICED_MS;
     return this.card;
   }
 }

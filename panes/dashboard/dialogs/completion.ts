@@ -1,8 +1,8 @@
 import type { Draft } from '../../../src/clients/shared/draft.ts';
 import { Live } from '../live.ts';
 import { narrow } from '../parts/fuzzy.ts';
-import { keepLast } from '../parts/keep-last.ts';
 import { List } from '../parts/list.ts';
+import { memoizeLast } from '../parts/memoize.ts';
 import { type Line, span, spread } from '../text/line.ts';
 import type { Action, Ui } from '../ui.ts';
 
@@ -19,7 +19,7 @@ export class Completion {
   private readonly draft: Draft;
   private readonly candidates: Live<Candidate[]>;
   private readonly list = new List<Candidate>();
-  private readonly narrowed = keepLast((all: Candidate[], word: string) => {
+  private readonly narrowed = memoizeLast((all: Candidate[], word: string) => {
     this.list.index = 0;
     return narrow(all, word, ({ name }) => name);
   });

@@ -6,9 +6,17 @@ import { listIn } from '../../../src/lib/text/clip.ts';
 import { liveCall } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
 import { type Setting, showComposer } from './composer.ts';
-import { agentSettings, chosen, DEFAULT, personaSetting, setting, unsentFor, withCrews } from './options.ts';
+import {
+  agentSettings,
+  chosen,
+  DEFAULT,
+  personaSetting,
+  setting,
+  unsentFor,
+  withTeamsAndWorkflows,
+} from './options.ts';
 import { prompt } from './prompt.ts';
-import { obeySlash } from './slash.ts';
+import { handleSlash } from './slash.ts';
 
 type NewJob = Input<'jobs.create'>;
 
@@ -30,15 +38,15 @@ export function composeJob(ui: Ui, pasted = ''): void {
       return paths.length > 0 ? paths : [''];
     },
   };
-  const agent = withCrews(ui, personaSetting(ui, project.value || undefined), project.value);
+  const agent = withTeamsAndWorkflows(ui, personaSetting(ui, project.value || undefined), project.value);
   const { draft, attached } = unsentFor('job');
   draft.insert(pasted);
 
   async function send(brief: string): Promise<void> {
     if (!project.value) throw new Refusal('missing', NO_PROJECT);
-    if (await obeySlash(ui, brief, project.value)) return;
+    if (await handleSlash(ui, brief, project.value)) return;
     const [kind, name] = agent.value.split(' ');
-    const wishes = {
+    const request = {
       folder: project.value === ui.host.project ? ui.host.cwd : project.value,
       brief,
       agent: name ? undefined : chosen(agent),
@@ -47,8 +55,8 @@ export function composeJob(ui: Ui, pasted = ''): void {
       plan: plan.value === 'yes',
       env: ui.host.env,
     };
-    if (start.value === BAKEOFF) return askForContenders(ui, wishes);
-    const { agent: _agent, plan: _plan, ...shared } = wishes;
+    if (start.value === BAKEOFF) return askForContenders(ui, request);
+    const { agent: _agent, plan: _plan, ...shared } = request;
     const job =
       kind === 'workflow' && name
         ? await ui.call('workflows.run', {
@@ -59,7 +67,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
             backlog: start.value === 'later',
           })
         : await ui.call('jobs.create', {
-            ...wishes,
+            ...request,
             team: name,
             engine: chosen(engine),
             tier: chosen(tier) as NewJob['tier'],
@@ -84,12 +92,12 @@ export function composeJob(ui: Ui, pasted = ''): void {
 }
 
 /** If the person backs out here, the brief is in the composer's history. */
-function askForContenders(ui: Ui, wishes: Omit<Input<'bakeoff.start'>, 'on'>): void {
+function askForContenders(ui: Ui, request: Omit<Input<'bakeoff.start'>, 'on'>): void {
   prompt(ui, {
     title: 'Who competes?',
     help: 'Two or more of ENGINE, TIER, ENGINE:TIER or ENGINE:MODEL.',
     submit: async (typed) =>
-      ui.go.card((await ui.call('bakeoff.start', { ...wishes, on: listIn(typed) }))[0]?.id ?? ''),
+      ui.go.card((await ui.call('bakeoff.start', { ...request, on: listIn(typed) }))[0]?.id ?? ''),
   });
 }
 
@@ -103,7 +111,7 @@ export function composeMessage(ui: Ui, job: Card | Job): void {
 
   async function send(text: string): Promise<void> {
     if (!text.trim()) throw new Refusal('invalid', 'The message is empty. Say what the agent should do next.');
-    if (await obeySlash(ui, text, job.project, id)) return;
+    if (await handleSlash(ui, text, job.project, id)) return;
     const changes = {
       ...(engine.value !== job.engine && { engine: engine.value }),
       ...(tier.value !== (job.tier ?? DEFAULT) && { tier: (chosen(tier) as NewJob['tier']) ?? null }),
@@ -156,15 +164,15 @@ export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
   const { draft, attached } = unsentFor(kind);
 
   async function send(text: string): Promise<void> {
-    if (await obeySlash(ui, text, folder())) return;
-    const wishes = {
+    if (await handleSlash(ui, text, folder())) return;
+    const request = {
       engine: chosen(engine),
       tier: chosen(tier) as NewJob['tier'],
       agent: chosen(agent),
       plan: plan.value === 'on',
     };
     const message = { text, attach: attached, env: ui.host.env };
-    const thread = await ui.call('threads.start', { kind, folder: folder(), ...message, ...wishes });
+    const thread = await ui.call('threads.start', { kind, folder: folder(), ...message, ...request });
     ui.go.thread(thread.id);
   }
   const [title, placeholder] =

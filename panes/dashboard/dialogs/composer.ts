@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
 import type { Draft } from '../../../src/clients/shared/draft.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
-import { cycle } from '../parts/motion.ts';
+import { cycle } from '../parts/navigation.ts';
 import { droppedFile, readClipboardImage } from '../terminal/clipboard.ts';
 import type { Press } from '../terminal/input.ts';
 import { fill, rule } from '../text/layout.ts';
-import { aim, gap, type Line, type Size, span, widthOf } from '../text/line.ts';
+import { addTarget, gap, type Line, type Size, span, widthOf } from '../text/line.ts';
 import { flow } from '../text/wrap.ts';
 import { type Action, available, type Ui, type View } from '../ui.ts';
 import { Completion } from './completion.ts';
@@ -54,7 +54,7 @@ class Composer implements View {
     this.composition = composition;
     this.draft = composition.draft;
     this.completion = new Completion(ui, this.draft, composition.folder, composition.mentionsAgents ?? false);
-    this.history = ['', ...ui.memory.read().history];
+    this.history = ['', ...ui.savedState.read().history];
     this.send = submitter(ui, () => this, this.deliver.bind(this));
   }
 
@@ -139,7 +139,7 @@ class Composer implements View {
         this.focus = setting;
         this.change(1);
       };
-      const part = aim([span(setting.name, 'faint'), value], { press });
+      const part = addTarget([span(setting.name, 'faint'), value], { press });
       if (widthOf(lines.at(-1) ?? []) + widthOf(part) + 1 > width) lines.push([]);
       lines.at(-1)?.push(...part, gap(1));
     }
@@ -159,7 +159,7 @@ class Composer implements View {
   }
 
   private async edit(): Promise<void> {
-    const text = await this.ui.stepAside(() => this.ui.host.editText(this.draft.text, 'message.md'));
+    const text = await this.ui.lendTerminal(() => this.ui.host.editText(this.draft.text, 'message.md'));
     this.draft.set(text.replaceAll('\r\n', '\n').trimEnd());
   }
 
@@ -170,6 +170,8 @@ class Composer implements View {
     // Whatever was typed while it was on its way stays for next time.
     this.draft.set(this.draft.text.startsWith(text) ? this.draft.text.slice(text.length) : '');
     if (text.length > LONGEST_REMEMBERED) return;
-    this.ui.memory.change(({ history }) => ({ history: [...new Set([text, ...history])].slice(0, HISTORY_LENGTH) }));
+    this.ui.savedState.change(({ history }) => ({
+      history: [...new Set([text, ...history])].slice(0, HISTORY_LENGTH),
+    }));
   }
 }

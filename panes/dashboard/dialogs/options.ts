@@ -40,7 +40,7 @@ export function personaSetting(ui: Ui, folder: string | undefined): Setting {
 }
 
 /** After the agents come the project's teams and workflows. */
-export function withCrews(ui: Ui, persona: Setting, folder: string): Setting {
+export function withTeamsAndWorkflows(ui: Ui, persona: Setting, folder: string): Setting {
   const load = async () =>
     folder ? Promise.all([ui.call('teams.list', { folder }), ui.call('workflows.list', { folder })]) : undefined;
   const crews = new Live(ui, load, () => false);

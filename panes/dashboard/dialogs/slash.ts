@@ -5,13 +5,13 @@ import { showText } from './prompt.ts';
 import { showTour } from './tour.ts';
 
 /** False if the text is no command, and should be sent as it is. */
-export async function obeySlash(ui: Ui, text: string, folder: string | undefined, jobId?: string): Promise<boolean> {
-  const sequel = await runSlash(text, { call: ui.call, env: ui.host.env, folder, jobId });
-  if (!sequel) return false;
-  if ('say' in sequel) ui.say(sequel.say);
-  else if ('open' in sequel) ui.go.job(sequel.open);
-  else if (sequel.show === 'merge') showDecision(ui, sequel.decision, sequel.title);
-  else if (sequel.show === 'help') showText(ui, 'Commands', SLASH_HELP);
+export async function handleSlash(ui: Ui, text: string, folder: string | undefined, jobId?: string): Promise<boolean> {
+  const result = await runSlash(text, { call: ui.call, env: ui.host.env, folder, jobId });
+  if (!result) return false;
+  if ('say' in result) ui.say(result.say);
+  else if ('open' in result) ui.go.job(result.open);
+  else if (result.show === 'merge') showDecision(ui, result.decision, result.title);
+  else if (result.show === 'help') showText(ui, 'Commands', SLASH_HELP);
   else showTour(ui);
   return true;
 }

@@ -15,7 +15,7 @@ export function showWelcome(ui: Ui): void {
   const list = new List<Engine>();
 
   function finish(): void {
-    ui.memory.change(() => ({ isWelcomed: true }));
+    ui.savedState.change(() => ({ isWelcomed: true }));
     ui.close(dialog);
     showTour(ui);
   }

@@ -1,4 +1,4 @@
-import { changesStanding } from '../../../src/clients/shared/live.ts';
+import { changesOverview } from '../../../src/clients/shared/live.ts';
 import { TRANSCRIPT_TYPES } from '../../../src/clients/shared/transcript.ts';
 import { showDecision } from '../decisions/dialog.ts';
 import { CardSlot } from '../decisions/slot.ts';
@@ -9,7 +9,7 @@ import { Transcript } from '../transcript/transcript.ts';
 import type { Action, Job, Ui } from '../ui.ts';
 
 export function followJob(ui: Ui, id: string): Live<Job> {
-  return liveCall(ui, 'jobs.get', { id }, (event) => event.jobId === id && changesStanding(event));
+  return liveCall(ui, 'jobs.get', { id }, (event) => event.jobId === id && changesOverview(event));
 }
 
 /** A job's transcript, with its open decision below, where it can be answered. */

@@ -39,7 +39,7 @@ export async function editJob(ui: Ui, id: string): Promise<void> {
     };
   }
 
-  const editBrief = async () => save({ brief: await ui.stepAside(() => ui.host.editText(job.brief, 'brief.md')) });
+  const editBrief = async () => save({ brief: await ui.lendTerminal(() => ui.host.editText(job.brief, 'brief.md')) });
   pick(
     ui,
     `Edit: ${job.title}`,

@@ -1,7 +1,7 @@
 import { box, fill, inside } from '../text/layout.ts';
-import { aim, fit, type Line, restyle, type Size, span } from '../text/line.ts';
+import { addTarget, fit, type Line, restyle, type Size, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
-import { clamp, motions } from './motion.ts';
+import { clamp, motions } from './navigation.ts';
 
 /** Rows of one line each, with a cursor. Only those in sight are drawn. */
 export class List<Item> {
@@ -29,7 +29,7 @@ export class List<Item> {
     this.index = Math.max(0, items.findIndex(isWanted));
   }
 
-  /** For a border. */
+  /** The cursor's position, to show in a border. */
   position(): Line {
     return [span(`${this.index + 1} of ${this.items.length}`, 'faint')];
   }
@@ -61,7 +61,7 @@ export class List<Item> {
         this.index = index;
         return onPress?.(item, isCurrent);
       };
-      return aim(isCurrent ? restyle(line, 'selected') : line, { press });
+      return addTarget(isCurrent ? restyle(line, 'selected') : line, { press });
     });
     return fill(lines, size, { wheel: (steps) => this.move(Math.sign(steps)) });
   }

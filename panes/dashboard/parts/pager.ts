@@ -1,7 +1,7 @@
 import { fill } from '../text/layout.ts';
 import { type Line, type Size, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
-import { clamp, motions } from './motion.ts';
+import { clamp, motions } from './navigation.ts';
 
 /** Scrolls through lines that are all laid out already. */
 export class Pager {

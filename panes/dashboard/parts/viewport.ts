@@ -1,5 +1,5 @@
 import type { Line } from '../text/line.ts';
-import { clamp } from './motion.ts';
+import { clamp } from './navigation.ts';
 
 /** Items that each take any number of lines. */
 export interface Content {

@@ -8,7 +8,7 @@ export interface Press {
   /** What it adds to a text, if anything. */
   text?: string;
   key: Key;
-  /** It came together with other keys, which no finger does. */
+  /** It arrived in one read with other keys, so it was pasted and not typed. */
   isBurst: boolean;
 }
 

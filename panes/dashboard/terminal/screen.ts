@@ -43,7 +43,7 @@ export class Screen {
       // Its parser knows no paste, and drops all mouse reports of a read but the first.
       input: new PassThrough(),
     }) as unknown as BlessedScreen;
-    // Its own answer to a resize is a blank frame.
+    // blessed's own resize handler would draw a blank frame.
     process.stdout.removeAllListeners('resize');
     this.screen.tput.brokenACS = true;
     this.useTheme(theme);

@@ -5,7 +5,7 @@ import { visible } from '../../../src/lib/text/visible.ts';
 /** An entry for each column of the screen. The second half of a wide character is the empty string. */
 export type Cells = string | string[];
 
-const NEEDS_CARE = /[^ -~\u00a1-\u00ac\u00ae-\u024f\u2010-\u2027\u2190-\u21ff\u2500-\u259f\u2800-\u28ff●○◆◇▸▾✓✗⏎]/;
+const NOT_PLAIN = /[^ -~\u00a1-\u00ac\u00ae-\u024f\u2010-\u2027\u2190-\u21ff\u2500-\u259f\u2800-\u28ff●○◆◇▸▾✓✗⏎]/;
 const EMOJI =
   /(?:\p{RI}{2}|\p{Emoji_Presentation}|\p{Emoji}\ufe0f)(?:\p{Emoji_Modifier}|\ufe0f|\u20e3|\u200d\p{Emoji})*/gu;
 const STAND_INS: Record<string, string> = { '✅': '✓', '✔️': '✓', '❌': '✗', '⚠️': '!' };
@@ -22,12 +22,12 @@ unicode.charWidth = (cell) => (isWide(cell as string) ? 2 : 1);
 
 /** Any text as cells that hold no control code, and whose width every terminal agrees on. */
 export function toCells(text: string): Cells {
-  if (!NEEDS_CARE.test(text)) return text;
+  if (!NOT_PLAIN.test(text)) return text;
   const safe = visible(text.replaceAll('\n', '⏎').replaceAll('\t', '    '))
     .replace(EMOJI, (emoji) => STAND_INS[emoji] ?? '◇')
     .replace(JOINERS, '')
     .replace(INVISIBLE, (mark) => `\\u${mark.codePointAt(0)?.toString(16).padStart(4, '0')}`);
-  if (!NEEDS_CARE.test(safe)) return safe;
+  if (!NOT_PLAIN.test(safe)) return safe;
 
   const cells: string[] = [];
   for (const [character] of safe.matchAll(CHARACTER)) {

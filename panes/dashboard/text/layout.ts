@@ -1,11 +1,23 @@
-import { aim, clip, fit, gap, type Line, type Size, type Style, slice, span, type Target, widthOf } from './line.ts';
+import {
+  addTarget,
+  clip,
+  fit,
+  gap,
+  type Line,
+  type Size,
+  type Style,
+  slice,
+  span,
+  type Target,
+  widthOf,
+} from './line.ts';
 import { hang, paragraphs } from './wrap.ts';
 
 /** Exactly this size. */
 export function fill(lines: Line[], { width, height }: Size, target?: Target): Line[] {
   return Array.from({ length: Math.max(0, height) }, (_, row) => {
     const line = fit(lines[row] ?? [], width);
-    return target ? aim(line, target) : line;
+    return target ? addTarget(line, target) : line;
   });
 }
 

@@ -101,12 +101,12 @@ export function restyle(line: Line, style: Style): Line {
   return line.map((one) => ({ ...one, style }));
 }
 
-/** What a span already does comes first. */
-export function aim(line: Line, target: Target): Line {
+/** Adds mouse handlers. Those that a span already has take precedence. */
+export function addTarget(line: Line, target: Target): Line {
   return retarget(line, (targets) => [...targets, target]);
 }
 
-/** What a span already does comes second. */
+/** Adds mouse handlers that take precedence over a span's own. */
 export function override(line: Line, target: Target): Line {
   return retarget(line, (targets) => [target, ...targets]);
 }

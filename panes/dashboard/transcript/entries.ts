@@ -11,7 +11,7 @@ import { clip, gap, type Line, type Style, span, spread } from '../text/line.ts'
 import { markdown } from '../text/markdown.ts';
 import { hang, paragraphs } from '../text/wrap.ts';
 
-export interface Look {
+export interface DrawOptions {
   width: number;
   isUnfolded: boolean;
   /** For a tool call: how it ended. */
@@ -20,19 +20,19 @@ export interface Look {
 
 const FOLDED_MESSAGE_LINES = 12;
 
-export function drawEntry(event: StreamedEvent, look: Look): Line[] {
+export function drawEntry(event: StreamedEvent, options: DrawOptions): Line[] {
   const bar = [span('│ ', 'border')];
   const lines = drawEvent(event, (entry) =>
-    entry.isNested ? hang(draw(entry, { ...look, width: look.width - 2 }), bar, bar) : draw(entry, look),
+    entry.isNested ? hang(draw(entry, { ...options, width: options.width - 2 }), bar, bar) : draw(entry, options),
   );
   return lines ?? [];
 }
 
-function draw(entry: Entry, look: Look): Line[] {
-  const { width, isUnfolded } = look;
+function draw(entry: Entry, options: DrawOptions): Line[] {
+  const { width, isUnfolded } = options;
   switch (entry.kind) {
     case 'said':
-      return [[], ...drawSaid(entry.text, look)];
+      return [[], ...drawSaid(entry.text, options)];
     case 'reply':
       return [[], ...markdown(printable(entry.text).trim(), width)];
     case 'thought':
@@ -40,7 +40,7 @@ function draw(entry: Entry, look: Look): Line[] {
         ? lead('▾', entry.text, width, 'faint')
         : [clip([span(`▸ ${flat(entry.text, width)}`, 'faint')], width)];
     case 'call':
-      return drawCall(entry, look);
+      return drawCall(entry, options);
     case 'result':
       return [];
     case 'request':
@@ -66,7 +66,7 @@ function draw(entry: Entry, look: Look): Line[] {
   }
 }
 
-function drawSaid(text: string, { width, isUnfolded }: Look): Line[] {
+function drawSaid(text: string, { width, isUnfolded }: DrawOptions): Line[] {
   const lines = paragraphs(printable(text).trim(), width - 2, 'accent');
   const hidden = isUnfolded ? 0 : lines.length - FOLDED_MESSAGE_LINES;
   const shown =
@@ -74,7 +74,7 @@ function drawSaid(text: string, { width, isUnfolded }: Look): Line[] {
   return hang(shown, [span('› ', 'accent')]);
 }
 
-function drawCall({ name, summary, diff }: EntryOf<'call'>, { width, isUnfolded, result }: Look): Line[] {
+function drawCall({ name, summary, diff }: EntryOf<'call'>, { width, isUnfolded, result }: DrawOptions): Line[] {
   const isBad = result && result.status !== 'ok';
   const output = printable(result?.output ?? '').trimEnd();
   const size = diff

@@ -1,12 +1,12 @@
 import { resultsIn } from '../../../src/clients/shared/transcript.ts';
 import type { StreamedEvent } from '../../../src/daemon/events.ts';
-import { keepLast } from '../parts/keep-last.ts';
-import { motions } from '../parts/motion.ts';
+import { memoizeLast } from '../parts/memoize.ts';
+import { motions } from '../parts/navigation.ts';
 import { Viewport } from '../parts/viewport.ts';
 import { fill, notice } from '../text/layout.ts';
-import { aim, type Line, type Size, span, textOf } from '../text/line.ts';
+import { addTarget, type Line, type Size, span, textOf } from '../text/line.ts';
 import type { Action, Ui } from '../ui.ts';
-import { drawEntry, type Look } from './entries.ts';
+import { type DrawOptions, drawEntry } from './entries.ts';
 import { EventWindow } from './window.ts';
 
 /** A job's events as they come, to scroll through and unfold. */
@@ -19,11 +19,11 @@ export class Transcript {
   /** By sequence number: those that a click has made the exception. */
   private readonly toggled = new Set<number>();
   /** Only what the last frame needed, since laid-out text is many times its size. */
-  private laidOut = new Map<StreamedEvent, { look: Look; lines: Line[] }>();
+  private laidOut = new Map<StreamedEvent, { options: DrawOptions; lines: Line[] }>();
   /** The event at the top of the last frame. The window slides, so an index would not do. */
   private anchor: number | undefined;
   private inSight: Line[] = [];
-  private readonly resultsIn = keepLast(resultsIn);
+  private readonly resultsIn = memoizeLast(resultsIn);
 
   constructor(ui: Ui, jobId: string, types: string[], whenEmpty: string) {
     this.ui = ui;
@@ -54,7 +54,7 @@ export class Transcript {
     return fill(this.inSight, size, { wheel: (lines) => this.scroll(lines) });
   }
 
-  /** For a border. */
+  /** A hint to show in a border while it does not follow the end. */
   position(): Line {
     return this.window.isFollowing ? [] : [span('↓ G to follow', 'warn')];
   }
@@ -103,13 +103,15 @@ export class Transcript {
 
   private layOut(event: StreamedEvent, events: StreamedEvent[], width: number, before: Transcript['laidOut']): Line[] {
     const result = this.resultsIn(events)(event);
-    const look = { width, result, isUnfolded: this.isUnfolded !== this.toggled.has(event.seq) };
+    const options = { width, result, isUnfolded: this.isUnfolded !== this.toggled.has(event.seq) };
     const known = this.laidOut.get(event) ?? before.get(event);
     const isFresh =
-      known?.look.width === width && known.look.result === result && known.look.isUnfolded === look.isUnfolded;
+      known?.options.width === width &&
+      known.options.result === result &&
+      known.options.isUnfolded === options.isUnfolded;
     const target = { press: () => this.toggled.delete(event.seq) || this.toggled.add(event.seq) };
-    const lines = isFresh ? known.lines : drawEntry(event, look).map((line) => aim(line, target));
-    this.laidOut.set(event, { look, lines });
+    const lines = isFresh ? known.lines : drawEntry(event, options).map((line) => addTarget(line, target));
+    this.laidOut.set(event, { options, lines });
     return lines;
   }
 }

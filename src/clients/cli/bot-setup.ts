@@ -9,7 +9,7 @@ import type { Session } from './session.ts';
 
 export type BotStatus = Output<'bots.tokens'>;
 
-const LOOK_MS = 200;
+const POLL_MS = 200;
 
 const GUIDES: Record<PlatformName, () => { steps: string[]; tokens: { name: string; start: string }[] }> = {
   slack() {
@@ -95,7 +95,7 @@ async function statusWhen(
   platform: PlatformName,
   isReached: (status: BotStatus) => boolean,
 ): Promise<BotStatus> {
-  for (; ; await sleep(LOOK_MS)) {
+  for (; ; await sleep(POLL_MS)) {
     const status = (await session.call('bots.status', {})).find((one) => one.platform === platform);
     if (status && isReached(status)) return status;
   }

@@ -1,7 +1,7 @@
 import { socketClient } from '../shared/socket-client.ts';
 import { editFile, editText } from './editor.ts';
 import type { Session } from './session.ts';
-import { view } from './viewer.ts';
+import { attachToWindow } from './tmux-window.ts';
 
 /** Hands the terminal to the dashboard, with what it needs of the command line. */
 export async function showDashboard(session: Session, options: { all?: boolean; withTour?: boolean }): Promise<void> {
@@ -19,7 +19,7 @@ export async function showDashboard(session: Session, options: { all?: boolean; 
     startDaemon: async () => (await import('./start-daemon.ts')).startDaemon(session),
     editText: (text: string, name: string) => editText(session, text, name),
     editFile: (path: string) => editFile(session, path),
-    view,
+    view: attachToWindow,
   };
   await openDashboard(host, options);
 }

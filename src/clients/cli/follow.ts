@@ -16,17 +16,17 @@ export async function followJob(
   // Lines that came while the person was typing an answer.
   const held: string[] = [];
   let { isPlanning } = first;
-  // A planner's last words are its plan, which the card shows. So its latest wait to see what follows them.
-  let latestWords: { said: string; text: string } | undefined;
+  // A planner's last message is its plan, which the card shows too, so each is held back until the next event.
+  let lastMessage: { said: string; text: string } | undefined;
 
   function show(text: string): void {
     if (current && session.isInteractive) held.push(text);
     else session.tell(text);
   }
 
-  function releaseWords(card?: Decision): void {
-    if (latestWords && latestWords.said.trim() !== card?.body.trim()) show(latestWords.text);
-    latestWords = undefined;
+  function flushLastMessage(card?: Decision): void {
+    if (lastMessage && lastMessage.said.trim() !== card?.body.trim()) show(lastMessage.text);
+    lastMessage = undefined;
   }
 
   function onJob(job: Job): void {
@@ -37,7 +37,7 @@ export async function followJob(
     );
     if (decision?.id === current?.id) return;
     current?.asking.abort();
-    releaseWords(decision);
+    flushLastMessage(decision);
     for (const text of held.splice(0)) session.tell(text);
     current = decision && { id: decision.id, asking: new AbortController() };
     if (!decision || !current) return;
@@ -54,13 +54,13 @@ export async function followJob(
       for (const event of shown) {
         const text = renderEvent(event, paint);
         if (text === undefined) continue;
-        releaseWords();
+        flushLastMessage();
         if (isPlanning && event.type === 'message' && event.role === 'assistant')
-          latestWords = { said: event.text, text };
+          lastMessage = { said: event.text, text };
         else show(text);
       }
     },
   });
-  releaseWords();
+  flushLastMessage();
   return last;
 }

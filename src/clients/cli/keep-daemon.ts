@@ -6,7 +6,7 @@ import { readServiceEnvironment } from '../../system/home/service-environment.ts
 import { seemsRunning } from '../../system/process/identity.ts';
 import { Session } from './session.ts';
 
-const LOOK_EVERY_MS = 500;
+const POLL_MS = 500;
 
 /**
  * Stands in front of the daemon for a service manager, which must follow one process: the daemon may have been
@@ -18,7 +18,7 @@ export async function keepDaemon({ home, isJson }: Session, stopsEverything: boo
   let isToldToStop = false;
   for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => (isToldToStop = true));
   const waitWhile = async (condition: () => boolean) => {
-    while (!isToldToStop && condition()) await sleep(LOOK_EVERY_MS);
+    while (!isToldToStop && condition()) await sleep(POLL_MS);
   };
   // A daemon that is dying may still take the connection.
   const start = () =>

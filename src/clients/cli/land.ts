@@ -6,7 +6,7 @@ import type { Job, Session } from './session.ts';
 import { renderOutcome } from './views/job.ts';
 import { watchJob } from './watch.ts';
 
-interface Wishes {
+interface LandOptions {
   asPullRequest?: boolean;
   isDraft?: boolean;
   /** Makes the commit message, or the pull request's text, from the one on the card. */
@@ -16,19 +16,19 @@ interface Wishes {
 }
 
 /** Approves a job's merge decision, and waits until it has landed or, if that is what is wanted, has its pull request. */
-export async function landJob(session: Session, id: string, wishes: Wishes = {}): Promise<void> {
-  const { asPullRequest = false, isDraft } = wishes;
+export async function landJob(session: Session, id: string, request: LandOptions = {}): Promise<void> {
+  const { asPullRequest = false, isDraft } = request;
   let lastReason: string | null = null;
   function onJob({ state, reason }: Job): void {
     if (state === 'merging' && reason && reason !== lastReason) session.tell(session.paint.dim(printable(reason)));
     lastReason = reason;
   }
-  const text = await chooseText(session, id, wishes);
+  const text = await chooseText(session, id, request);
   const approved = await session
     .call('jobs.merge', { id, asPullRequest, isDraft, ...text, env: session.env })
     .catch((error) => {
       // The editor's file is gone, and this is all that is left of the text.
-      if (wishes.edit) session.tell(`You wrote:\n${printable(text?.message ?? '')}\n`);
+      if (request.edit) session.tell(`You wrote:\n${printable(text?.message ?? '')}\n`);
       throw error;
     });
   const job = await watchJob(session, approved, ({ state, cleanup }) => state !== 'merging' && cleanup !== 'due', {
@@ -45,7 +45,7 @@ export async function landJob(session: Session, id: string, wishes: Wishes = {})
   );
 }
 
-async function chooseText(session: Session, id: string, { asPullRequest, reword, edit }: Wishes) {
+async function chooseText(session: Session, id: string, { asPullRequest, reword, edit }: LandOptions) {
   if (!reword && !edit) return undefined;
   const decision = (await session.call('jobs.get', { id })).decisions.find(({ kind }) => kind === 'merge');
   const option = decision?.options.find((one) => (asPullRequest ? one.id === 'pr' : one.role === 'approve'));

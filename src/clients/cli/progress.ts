@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeProgress } from '../../lib/markdown/citations.ts';
 import type { Session } from './session.ts';
 
-const LOOK_MS = 200;
+const POLL_MS = 200;
 const BAR = 24;
 
 /** Shows on stderr how the indexer gets on, for as long as `work` takes: a bar on a terminal, and else a line for each phase. */
@@ -13,7 +13,7 @@ export async function withProgress<Result>(session: Session, work: Promise<Resul
   let phase: string | undefined;
   async function follow(): Promise<void> {
     for (;;) {
-      await sleep(LOOK_MS, undefined, { signal: over.signal });
+      await sleep(POLL_MS, undefined, { signal: over.signal });
       const { progress } = await session.client.call('index.status', { folder }).catch(() => ({ progress: null }));
       if (!progress || over.signal.aborted) continue;
       const full = Math.round((BAR * progress.done) / progress.total);

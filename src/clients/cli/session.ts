@@ -23,7 +23,7 @@ export class Session {
   readonly output: NodeJS.WriteStream;
 
   constructor(isJson: boolean, env = process.env) {
-    // By this the daemon tells whose shell it is. A program that is no shell passes its own parent's on.
+    // The daemon tells shells apart by PWD, which is stale if the parent process is not a shell.
     this.env = { ...env, PWD: currentFolder(env) } as Environment;
     this.home = locateHome(env);
     this.client = socketClient(this.home, 'cli');

@@ -11,7 +11,7 @@ export interface WatchOptions {
   after?: number;
   onEvents?(events: StreamedEvent[]): void;
   /** After which events the job is read again. By default, all that change it. */
-  isNews?(event: StreamedEvent): boolean;
+  isChange?(event: StreamedEvent): boolean;
   /** Sees the job as it is at first, and after each change. */
   onJob?(job: Job): void;
 }
@@ -23,7 +23,7 @@ export async function watchJob(
   isReached: (job: Job) => boolean,
   options: WatchOptions = {},
 ): Promise<Job> {
-  const { signal, after = first.seq, onEvents, onJob, isNews = changesTheJob } = options;
+  const { signal, after = first.seq, onEvents, onJob, isChange = changesTheJob } = options;
   const onAway = () => process.stderr.write('The daemon is away; waiting for it. To start it: muxcrew up\n');
   onJob?.(first);
   // What it said on its way there is still to be shown.
@@ -32,25 +32,25 @@ export async function watchJob(
   if (isReached(first)) return first;
   for await (const events of session.client.events({ after, jobId: first.id, signal, onAway })) {
     onEvents?.(events);
-    if (!events.some(isNews)) continue;
-    const job = await readPatiently(session, first.id, signal);
+    if (!events.some(isChange)) continue;
+    const job = await readWithRetry(session, first.id, signal);
     // A job that is ahead of the events seen so far will be read again when they come.
-    if (onEvents && (await hasUnseenNews(session, job, events, isNews))) continue;
+    if (onEvents && (await hasUnseenChange(session, job, events, isChange))) continue;
     onJob?.(job);
     if (isReached(job)) return job;
   }
   return first;
 }
 
-async function hasUnseenNews(
+async function hasUnseenChange(
   { client }: Session,
   job: Job,
   seen: StreamedEvent[],
-  isNews: typeof changesTheJob,
+  isChange: typeof changesTheJob,
 ): Promise<boolean> {
   try {
     for await (const events of client.events({ after: seen.at(-1)?.seq ?? 0, jobId: job.id, follow: false })) {
-      if (events.some(isNews)) return true;
+      if (events.some(isChange)) return true;
     }
   } catch (error) {
     if (!isTransient(error)) throw error;
@@ -58,7 +58,7 @@ async function hasUnseenNews(
   return false;
 }
 
-async function readPatiently({ client }: Session, id: string, signal: AbortSignal | undefined): Promise<Job> {
+async function readWithRetry({ client }: Session, id: string, signal: AbortSignal | undefined): Promise<Job> {
   for (;;) {
     try {
       return await client.call('jobs.get', { id });

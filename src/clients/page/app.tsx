@@ -5,7 +5,7 @@ import { ofType, useIsAway, useLive } from './data/live.ts';
 import { Form } from './parts/actions.tsx';
 import { Button, Fault, View } from './parts/basics.tsx';
 import { Text } from './parts/fields.tsx';
-import { IN_REACH, PLACES, Routes } from './routes.tsx';
+import { PLACES, Routes, TAB_BAR_COUNT } from './routes.tsx';
 
 export function App({ pairingFault }: { pairingFault?: string }) {
   const [isSignedIn, setIsSignedIn] = useState(hasToken);
@@ -34,7 +34,7 @@ function Frame() {
   // biome-ignore lint/correctness/useExhaustiveDependencies: each address starts at its top.
   useEffect(() => void scrollTo(0, 0), [path]);
   const isAt = (href: string) => path === href || path.startsWith(`${href}/`);
-  const isBehindMore = PLACES.slice(IN_REACH).some(({ href }) => isAt(href));
+  const isBehindMore = PLACES.slice(TAB_BAR_COUNT).some(({ href }) => isAt(href));
   const link = (name: string, href: string, className?: string) => (
     <Link
       key={href}
@@ -48,21 +48,21 @@ function Frame() {
   return (
     <>
       <nav className="places" aria-label="Main">
-        {PLACES.map(({ name, href }, index) => link(name, href, index < IN_REACH ? undefined : 'on-desktop'))}
+        {PLACES.map(({ name, href }, index) => link(name, href, index < TAB_BAR_COUNT ? undefined : 'on-desktop'))}
         {link('More', '/more', 'on-phone')}
       </nav>
       <main>
         <output className={isAway ? 'banner' : 'unseen'}>{isAway && 'Reconnecting… Agents go on.'}</output>
-        <Net key={path.split('/', 3).join()}>
+        <ErrorBoundary key={path.split('/', 3).join()}>
           <Routes />
-        </Net>
+        </ErrorBoundary>
       </main>
     </>
   );
 }
 
-/** A view that cannot be fetched or drawn, as after an upgrade, leaves the way to the others. */
-class Net extends Component<{ children: ReactNode }, { fault?: string }> {
+/** A view that cannot be fetched or drawn, as after an upgrade, leaves the navigation working. */
+class ErrorBoundary extends Component<{ children: ReactNode }, { fault?: string }> {
   override state: { fault?: string } = {};
 
   static getDerivedStateFromError({ message }: Error) {

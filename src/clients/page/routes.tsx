@@ -1,9 +1,9 @@
 import { Link, Route, Switch } from 'wouter';
 import { Empty, Row, View } from './parts/basics.tsx';
-import { later } from './parts/later.tsx';
+import { lazy } from './parts/lazy.tsx';
 import { CheckIn } from './views/check-in.tsx';
 
-/** The first four are always in reach of a thumb. A new view needs a row here and a route below. */
+/** On a phone the first four are in the tab bar. A new view needs a row here and a route below. */
 export const PLACES = [
   { name: 'Check-in', href: '/' },
   { name: 'Inbox', href: '/inbox' },
@@ -21,31 +21,31 @@ export const PLACES = [
   { name: 'Spend', href: '/spend' },
   { name: 'Settings', href: '/settings' },
 ];
-export const IN_REACH = 4;
+export const TAB_BAR_COUNT = 4;
 
 // The check-in loads nothing but itself.
-const Inbox = later(async () => (await import('./views/inbox.tsx')).Inbox);
-const OneDecision = later(async () => (await import('./views/inbox.tsx')).OneDecision);
-const Board = later(async () => (await import('./views/board.tsx')).Board);
-const NewJob = later(async () => (await import('./views/new-job.tsx')).NewJob);
-const JobView = later(async () => (await import('./views/job/job.tsx')).JobView);
-const Files = later(async () => (await import('./views/files/files.tsx')).Files);
-const Routines = later(async () => (await import('./views/routines.tsx')).Routines);
-const NewRoutine = later(async () => (await import('./views/routines.tsx')).NewRoutine);
-const OneRoutine = later(async () => (await import('./views/routines.tsx')).OneRoutine);
-const Threads = later(async () => (await import('./views/threads.tsx')).Threads);
-const Library = later(async () => (await import('./views/library.tsx')).Library);
-const Entry = later(async () => (await import('./views/library.tsx')).Entry);
-const Teams = later(async () => (await import('./views/teams.tsx')).Teams);
-const Workflow = later(async () => (await import('./views/workflows/workflow.tsx')).Workflow);
-const WikiHome = later(async () => (await import('./views/wiki/home.tsx')).WikiHome);
-const WikiPage = later(async () => (await import('./views/wiki/page.tsx')).WikiPage);
-const CodeMap = later(async () => (await import('./views/map/map.tsx')).CodeMap);
-const Documents = later(async () => (await import('./views/documents.tsx')).Documents);
-const Gallery = later(async () => (await import('./views/apps/gallery.tsx')).Gallery);
-const AppView = later(async () => (await import('./views/apps/app.tsx')).AppView);
-const Spend = later(async () => (await import('./views/spend/spend.tsx')).Spend);
-const Settings = later(async () => (await import('./views/settings.tsx')).Settings);
+const Inbox = lazy(async () => (await import('./views/inbox.tsx')).Inbox);
+const OneDecision = lazy(async () => (await import('./views/inbox.tsx')).OneDecision);
+const Board = lazy(async () => (await import('./views/board.tsx')).Board);
+const NewJob = lazy(async () => (await import('./views/new-job.tsx')).NewJob);
+const JobView = lazy(async () => (await import('./views/job/job.tsx')).JobView);
+const Files = lazy(async () => (await import('./views/files/files.tsx')).Files);
+const Routines = lazy(async () => (await import('./views/routines.tsx')).Routines);
+const NewRoutine = lazy(async () => (await import('./views/routines.tsx')).NewRoutine);
+const OneRoutine = lazy(async () => (await import('./views/routines.tsx')).OneRoutine);
+const Threads = lazy(async () => (await import('./views/threads.tsx')).Threads);
+const Library = lazy(async () => (await import('./views/library.tsx')).Library);
+const Entry = lazy(async () => (await import('./views/library.tsx')).Entry);
+const Teams = lazy(async () => (await import('./views/teams.tsx')).Teams);
+const Workflow = lazy(async () => (await import('./views/workflows/workflow.tsx')).Workflow);
+const WikiHome = lazy(async () => (await import('./views/wiki/home.tsx')).WikiHome);
+const WikiPage = lazy(async () => (await import('./views/wiki/page.tsx')).WikiPage);
+const CodeMap = lazy(async () => (await import('./views/map/map.tsx')).CodeMap);
+const Documents = lazy(async () => (await import('./views/documents.tsx')).Documents);
+const Gallery = lazy(async () => (await import('./views/apps/gallery.tsx')).Gallery);
+const AppView = lazy(async () => (await import('./views/apps/app.tsx')).AppView);
+const Spend = lazy(async () => (await import('./views/spend/spend.tsx')).Spend);
+const Settings = lazy(async () => (await import('./views/settings.tsx')).Settings);
 
 export function Routes() {
   return (
@@ -75,8 +75,8 @@ export function Routes() {
       <Route path="/brain">
         <Library part="brain" />
       </Route>
-      <Route path="/agents/:name">{({ name }) => <Entry key={name} shelf="agents" name={name} />}</Route>
-      <Route path="/skills/:name">{({ name }) => <Entry key={name} shelf="skills" name={name} />}</Route>
+      <Route path="/agents/:name">{({ name }) => <Entry key={name} kind="agents" name={name} />}</Route>
+      <Route path="/skills/:name">{({ name }) => <Entry key={name} kind="skills" name={name} />}</Route>
       <Route path="/teams" component={Teams} />
       <Route path="/workflows/:name">{({ name }) => <Workflow key={name} name={name} />}</Route>
       <Route path="/wiki" component={WikiHome} />
@@ -89,7 +89,7 @@ export function Routes() {
       <Route path="/settings" component={Settings} />
       <Route path="/more">
         <View title="More">
-          {PLACES.slice(IN_REACH).map(({ name, href }) => (
+          {PLACES.slice(TAB_BAR_COUNT).map(({ name, href }) => (
             <Row key={href} href={href} title={name} />
           ))}
         </View>

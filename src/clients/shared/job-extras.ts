@@ -13,7 +13,7 @@ export function describeConflicts(conflicts: Job['conflicts'], base?: string | n
   );
 }
 
-/** Only those that it has. Each is safe for a terminal. */
+/** The optional facts that a job has. Each is safe for a terminal. */
 export function extraFacts({
   conflicts,
   base,
@@ -41,7 +41,7 @@ export function describeImport({ jobs, known, hasMore }: Output<'github.import'>
   return `${jobs.length} filed in the backlog, and ${known} there already.${hasMore ? ' There are more; import again for the next ones.' : ''}`;
 }
 
-export function describeCollection(holdings: Output<'disk.collect'>, isDry = false): string {
+export function describeCleanup(holdings: Output<'disk.collect'>, isDry = false): string {
   const sum = (some: typeof holdings) =>
     `${megabytes(some.reduce((bytes, one) => bytes + one.worktreeBytes + one.journalBytes + (one.freesKept ? one.keptBytes : 0), 0))} of ${plural(some.length, 'job')}`;
   const kept = holdings.filter(({ keptBecause }) => keptBecause);

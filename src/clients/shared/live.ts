@@ -6,10 +6,10 @@ const SHORTEST_REST_MS = 80;
 export type Change = (event: StreamedEvent) => boolean;
 
 /** Whether an event can change a job's card, a list or a sum of money. What agents say cannot. */
-export const changesStanding: Change = ({ type }) =>
+export const changesOverview: Change = ({ type }) =>
   /^(job|run|decision|queue|config|project|routine|library|device)\.|^(usage|session)$/.test(type);
 
-/** What a surface adds to the cache. */
+/** What the dashboard or the page supplies to a live answer. */
 export interface Viewer {
   redraw(): void;
   /** Whether a call failed only because the daemon is away. */
@@ -31,7 +31,7 @@ export class LiveAnswer<Value> {
   private isBusy = false;
   private isStale = false;
 
-  constructor(viewer: Viewer, load: () => Promise<Value>, isChangedBy = changesStanding) {
+  constructor(viewer: Viewer, load: () => Promise<Value>, isChangedBy = changesOverview) {
     this.viewer = viewer;
     this.load = load;
     this.isChangedBy = isChangedBy;
@@ -56,7 +56,7 @@ export class LiveAnswer<Value> {
     });
   }
 
-  /** Asks at once, because the person has changed the question. */
+  /** Calls at once, with no pause, for when the user has changed the input. */
   async reload(): Promise<void> {
     const turn = ++this.asked;
     try {

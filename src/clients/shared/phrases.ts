@@ -10,7 +10,7 @@ type Report = Output<'spend.report'>;
 type Spend = Report['total'];
 type Allowance = Report['allowances'][number];
 
-export function phraseGlance({ inbox, today, dailyCapUsd, working, slots, queued, isPaused }: Output<'crew.glance'>) {
+export function describeGlance({ inbox, today, dailyCapUsd, working, slots, queued, isPaused }: Output<'crew.glance'>) {
   const isCapped = dailyCapUsd !== null && (today.usd ?? 0) >= dailyCapUsd;
   return {
     inbox: `${inbox} in inbox`,
@@ -80,7 +80,7 @@ export function describeRoutine({ kind, cron, zone, nextAt }: Output<'routines.a
   return `${kind} at "${cron}" in ${zone}; ${nextAt ? `next run ${timeIn(zone, nextAt)}` : 'paused'}`;
 }
 
-export function describeDeeds({ actions, refusals }: Output<'routines.run'>): string[] {
+export function describeActions({ actions, refusals }: Output<'routines.run'>): string[] {
   return [
     ...actions.map(({ jobId, summary, refusal }) =>
       refusal ? `Refused: ${summary}. ${refusal}` : `${jobId}: ${summary}`,

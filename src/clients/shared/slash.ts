@@ -13,7 +13,7 @@ export const SLASH_HELP = [
   '/help  this list',
 ].join('\n');
 
-interface Scene {
+interface SlashContext {
   call: Client['call'];
   env?: Record<string, string>;
   folder: string | undefined;
@@ -21,23 +21,23 @@ interface Scene {
 }
 
 /** What is left for the surface to do. */
-export type Sequel =
+export type SlashResult =
   | { say: string }
   | { open: string }
   | { show: 'help' | 'tour' }
   | { show: 'merge'; decision: Output<'jobs.get'>['decisions'][number]; title: string };
 
 /** Undefined for any other text, such as one that begins with a path. */
-export async function runSlash(text: string, scene: Scene): Promise<Sequel | undefined> {
+export async function runSlash(text: string, context: SlashContext): Promise<SlashResult | undefined> {
   const command = readSlash(text, ['task', 'spawn', 'merge', 'yolo', 'help', 'tour']);
   if (!command) return undefined;
   const { name, rest } = command;
   if (name === 'help' || name === 'tour') return { show: name };
   const [line = '', ...below] = rest.split('\n');
-  return name === 'task' ? shareTask(scene, line.trim(), below.join('\n').trim()) : onJob(scene, name, line.trim());
+  return name === 'task' ? shareTask(context, line.trim(), below.join('\n').trim()) : onJob(context, name, line.trim());
 }
 
-async function shareTask({ call, env, folder = '' }: Scene, line: string, brief: string): Promise<Sequel> {
+async function shareTask({ call, env, folder = '' }: SlashContext, line: string, brief: string): Promise<SlashResult> {
   const [, quoted, bare, rest] = /^(?:"([^"]+)"|(\S+))\s+(.+)$/.exec(line) ?? [];
   const [title, agents] = [quoted ?? bare, listIn(rest?.replaceAll('@', ''))];
   if (!title) throw new Error('Write it as /task NAME AGENT..., with a name of several words in quotes.');
@@ -45,7 +45,7 @@ async function shareTask({ call, env, folder = '' }: Scene, line: string, brief:
   return { open: (await call('jobs.create', { folder, title, brief: brief || title, ...who, env })).id };
 }
 
-async function onJob({ call, env, jobId: id }: Scene, name: string, word: string): Promise<Sequel> {
+async function onJob({ call, env, jobId: id }: SlashContext, name: string, word: string): Promise<SlashResult> {
   if (!id) throw new Error(`/${name} is for a job. Type it in a message to one.`);
   if (name === 'spawn') {
     if (!word) throw new Error('Name a role: /spawn ROLE');

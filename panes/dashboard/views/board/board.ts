@@ -3,7 +3,7 @@ import { JOB_STATES } from '../../../../src/work/jobs/states.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { enginesOf } from '../../parts/engines.ts';
-import { cycle, motions, sideways } from '../../parts/motion.ts';
+import { cycle, motions, sideways } from '../../parts/navigation.ts';
 import { Search } from '../../parts/search.ts';
 import { beside, notice } from '../../text/layout.ts';
 import { type Line, type Size, span } from '../../text/line.ts';

@@ -16,7 +16,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
   const { state, reason, diffSize, checkPassed, priority } = card;
   if (width < FULL_FROM) return hang(twoLines(span(card.title), width - 2), [drawMark(state), span(' ')]);
 
-  const standing = facts(width >= ID_FROM ? width - card.id.length - 1 : width, [
+  const status = facts(width >= ID_FROM ? width - card.id.length - 1 : width, [
     drawState(state),
     span(ageOf(card.createdAt), 'faint'),
     state !== 'backlog' && span(cost(card.spend)),
@@ -42,7 +42,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
   const untold = card.conflicts.filter(({ jobId }) => jobId !== null || !/\bconflicts? with\b/.test(why));
   return [
     ...twoLines(span(card.title, 'strong'), width),
-    ...standing.map((line, index) =>
+    ...status.map((line, index) =>
       spread(line, width >= ID_FROM && index === 0 ? [span(card.id, 'faint')] : [], width),
     ),
     ...agent,

@@ -1,13 +1,13 @@
 import type { Column } from '../../../../src/work/board/columns.ts';
 import { fill, rule } from '../../text/layout.ts';
-import { aim, fit, gap, type Line, restyle, type Size, span } from '../../text/line.ts';
+import { addTarget, fit, gap, type Line, restyle, type Size, span } from '../../text/line.ts';
 import { drawCard } from './card.ts';
 import type { Drag } from './drag.ts';
 import { cardAt, type Lane } from './lanes.ts';
 
 const NAMES: Record<Column, string> = { backlog: 'Backlog', progress: 'In progress', review: 'Review', done: 'Done' };
 
-interface Look {
+interface DrawOptions {
   /** Where its cursor is. */
   row: number;
   isFocused: boolean;
@@ -22,18 +22,18 @@ export class LaneView {
   shown = 1;
   private top = 0;
 
-  draw(lane: Lane, size: Size, look: Look): Line[] {
+  draw(lane: Lane, size: Size, options: DrawOptions): Line[] {
     const { width } = size;
     const height = size.height - 1;
-    const block = (row: number) => drawBlock(lane, row, width, look);
+    const block = (row: number) => drawBlock(lane, row, width, options);
 
-    let first = look.row;
+    let first = options.row;
     for (let used = block(first).length - 1; first > 0; first--) {
       used += block(first - 1).length;
       if (used > height) break;
     }
-    this.top = Math.min(look.row, Math.max(this.top, first));
-    if (look.row === lane.count - 1) this.top = first;
+    this.top = Math.min(options.row, Math.max(this.top, first));
+    if (options.row === lane.count - 1) this.top = first;
 
     const lines: Line[] = [];
     let row = this.top;
@@ -42,14 +42,19 @@ export class LaneView {
 
     const hasMore = this.top > 0 || row < lane.count || lines.length > height + 1;
     return fill(
-      [aim(drawHeading(lane, width, hasMore, look), look.drag.onLane(lane.column, 'first')), ...lines],
+      [addTarget(drawHeading(lane, width, hasMore, options), options.drag.onLane(lane.column, 'first')), ...lines],
       size,
-      look.drag.onLane(lane.column),
+      options.drag.onLane(lane.column),
     );
   }
 }
 
-function drawHeading({ column, count }: Lane, width: number, hasMore: boolean, { isFocused, row, drag }: Look): Line {
+function drawHeading(
+  { column, count }: Lane,
+  width: number,
+  hasMore: boolean,
+  { isFocused, row, drag }: DrawOptions,
+): Line {
   const isDropZone = drag.destination?.column === column;
   const name = width < 18 && column === 'progress' ? 'Progress' : NAMES[column];
   const amount = hasMore && isFocused ? `${row + 1}/${count}` : String(count);
@@ -58,16 +63,16 @@ function drawHeading({ column, count }: Lane, width: number, hasMore: boolean, {
 }
 
 /** A card and the line below it. */
-function drawBlock(lane: Lane, row: number, width: number, look: Look): Line[] {
+function drawBlock(lane: Lane, row: number, width: number, options: DrawOptions): Line[] {
   const card = cardAt(lane, row);
   if (!card) return [[span(' …', 'faint')], []];
-  const isSelected = card.id === look.selectedId;
-  const { destination } = look.drag;
+  const isSelected = card.id === options.selectedId;
+  const { destination } = options.drag;
   const dropMark = destination?.other === card.id ? (destination.place === 'after' ? '↓' : '↑') : undefined;
   const edge = dropMark ? span(dropMark, 'accent') : isSelected ? span('▌', 'accent') : gap(1);
-  const lines = drawCard(card, width - 2, look.showsProject).map((line, index) => {
+  const lines = drawCard(card, width - 2, options.showsProject).map((line, index) => {
     const text = fit(line, width - 2);
     return [edge, ...(isSelected && index === 0 ? restyle(text, 'selected') : text), gap(1)];
   });
-  return [...lines, [gap(width)]].map((line) => aim(line, look.drag.onCard(card, lane.column, row)));
+  return [...lines, [gap(width)]].map((line) => addTarget(line, options.drag.onCard(card, lane.column, row)));
 }

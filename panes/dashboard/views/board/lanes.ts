@@ -1,7 +1,7 @@
 import type { Input, Output } from '../../../../src/clients/shared/client.ts';
 import type { Column } from '../../../../src/work/board/columns.ts';
 import { Live } from '../../live.ts';
-import { clamp } from '../../parts/motion.ts';
+import { clamp } from '../../parts/navigation.ts';
 import type { Card, Ui } from '../../ui.ts';
 
 export type Lane = Output<'jobs.board'>[number];
@@ -10,7 +10,7 @@ export type Filter = Pick<Input<'jobs.board'>, 'search' | 'states' | 'engine'>;
 /** Of each column, only this many cards around its cursor are held. */
 const HELD = 60;
 const MARGIN = 20;
-const FIRST_LOOK: Column[] = ['progress', 'review', 'backlog', 'done'];
+const COLUMN_PREFERENCE: Column[] = ['progress', 'review', 'backlog', 'done'];
 
 export function cardAt({ cards, from }: Lane, row: number): Card | undefined {
   return cards[row - from];
@@ -21,7 +21,7 @@ export class Lanes {
   column: Column = 'progress';
   readonly rows: Record<Column, number> = { backlog: 0, progress: 0, review: 0, done: 0 };
   /** Its job has left the board. It selects no other by itself, since a key may be on its way. */
-  isAdrift = false;
+  hasLostJob = false;
   readonly live: Live<Lane[]>;
   private readonly from: Partial<Record<Column, number>> = {};
   private lanes: Lane[] | undefined;
@@ -38,7 +38,7 @@ export class Lanes {
   }
 
   get current(): Card | undefined {
-    return this.lane && !this.isAdrift ? cardAt(this.lane, this.rows[this.column]) : undefined;
+    return this.lane && !this.hasLostJob ? cardAt(this.lane, this.rows[this.column]) : undefined;
   }
 
   find(id: string | undefined): { lane: Lane; row: number; card: Card } | undefined {
@@ -48,7 +48,7 @@ export class Lanes {
     return found?.[0];
   }
 
-  /** For a frame. */
+  /** Call this while drawing, so that the lanes follow events. */
   get(): Lane[] | undefined {
     this.live.get();
     return this.settle();
@@ -59,19 +59,19 @@ export class Lanes {
     await this.live.reload();
     this.pinnedId = pinnedId;
     this.settle(true);
-    this.isAdrift = false;
+    this.hasLostJob = false;
     this.pin();
   }
 
   select(column: Column, row = this.rows[column]): void {
     this.column = column;
-    this.isAdrift = false;
+    this.hasLostJob = false;
     this.scroll(column, row - this.rows[column]);
   }
 
   scroll(column: Column, steps: number): void {
-    this.rows[column] += this.isAdrift ? 0 : steps;
-    this.isAdrift = false;
+    this.rows[column] += this.hasLostJob ? 0 : steps;
+    this.hasLostJob = false;
     for (const lane of this.lanes ?? []) this.keepAround(lane);
     this.pin();
   }
@@ -103,8 +103,9 @@ export class Lanes {
     if (pinned) {
       this.column = pinned.lane.column;
       this.rows[this.column] = pinned.row;
-    } else if ((isLost || wasEmpty) && !isFilled(this.column)) this.column = FIRST_LOOK.find(isFilled) ?? this.column;
-    this.isAdrift = isLost || (this.isAdrift && !wasEmpty);
+    } else if ((isLost || wasEmpty) && !isFilled(this.column))
+      this.column = COLUMN_PREFERENCE.find(isFilled) ?? this.column;
+    this.hasLostJob = isLost || (this.hasLostJob && !wasEmpty);
     for (const lane of lanes) this.keepAround(lane);
     this.pin();
     return lanes;

@@ -6,7 +6,7 @@ import { showDecision } from '../../decisions/dialog.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
 import type { Action, Ui } from '../../ui.ts';
-import { type Detail, fenced, type Item, type Section } from '../library/shelves.ts';
+import { type Detail, fenced, type Item, type Section } from '../library/section.ts';
 
 type App = Output<'apps.get'>;
 
@@ -62,8 +62,8 @@ function manage(ui: Ui, { id: app, isOn, manifest, grants, server }: App): void 
   ]);
 }
 
-/** `turnTo` chooses the table of the section of rows. */
-export const appsSection = (turnTo: (app: string, model: Model) => void): Section => ({
+/** `showTable` chooses the table of the section of rows. */
+export const appsSection = (showTable: (app: string, model: Model) => void): Section => ({
   whenEmpty: 'No apps yet. Press + to install a folder, or a to have an agent design one.',
   async load(ui, _query, open) {
     const { apps: all, offers } = await ui.call('apps.list', { folder: ui.folder });
@@ -73,7 +73,7 @@ export const appsSection = (turnTo: (app: string, model: Model) => void): Sectio
       const [model] = manifest.models;
       if (!isOn || !model) return [];
       const run = () => {
-        turnTo(id, model);
+        showTable(id, model);
         open('rows');
       };
       return [{ keys: ['enter'], label: 'Show its rows', hint: 'rows', run }];

@@ -2,7 +2,7 @@ import { listIn } from '../../../../src/lib/text/clip.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
 import { available } from '../../ui.ts';
-import type { Item, Section, Shelves } from '../library/shelves.ts';
+import type { Item, Section, SectionGroup } from '../library/section.ts';
 import { appsSection } from './apps.ts';
 import { rowsSection } from './rows.ts';
 
@@ -62,10 +62,10 @@ const plugins: Section = {
   },
 };
 
-export function extensions(): Shelves {
+export function extensions(): SectionGroup {
   const rows = rowsSection();
   return {
-    sections: { apps: appsSection(rows.turnTo), rows, plugins },
+    sections: { apps: appsSection(rows.showTable), rows, plugins },
     isChangedBy: ({ type }) => /^(app|plugin)\.|^job\.state$/.test(type),
   };
 }

@@ -2,7 +2,7 @@ import { asText, type Field, isStored, labelOf, type Model } from '../../../../s
 import { pick, pickFrom } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';
-import type { Item, Section } from '../library/shelves.ts';
+import type { Item, Section } from '../library/section.ts';
 
 type Table = { app: string; model: Model; sort?: string };
 
@@ -51,10 +51,10 @@ function fillIn(ui: Ui, { app, model }: Table, values: Record<string, string>): 
 }
 
 /** The rows of one table at a time. What is searched for is a filter, or words of a row's label. */
-export function rowsSection(): Section & { turnTo(app: string, model: Model): void } {
+export function rowsSection(): Section & { showTable(app: string, model: Model): void } {
   let table: Table | undefined;
   return {
-    turnTo(app, model) {
+    showTable(app, model) {
       table = { app, model };
     },
     whenEmpty: 'No rows. Press + to add one, or T to choose a table.',

@@ -1,9 +1,9 @@
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { Live } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
-import { motions } from '../../parts/motion.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
+import { motions } from '../../parts/navigation.ts';
 import { Viewport } from '../../parts/viewport.ts';
 import { beside, fill, notice } from '../../text/layout.ts';
 import { type Line, type Size, span, spread } from '../../text/line.ts';
@@ -21,7 +21,7 @@ const MOST_ROWS_ABOVE = 4;
 export class DiffTab implements JobTab {
   private readonly ui: Ui;
   private readonly diff;
-  private readonly read = keepLast(readPatch);
+  private readonly read = memoizeLast(readPatch);
   private readonly list = new List<PatchedFile>();
   private readonly viewport = new Viewport();
   /** The last files may all be in sight at once, so the text cannot always tell which one is meant. */

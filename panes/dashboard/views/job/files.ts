@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { Live } from '../../live.ts';
 import { narrow } from '../../parts/fuzzy.ts';
-import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
 import { Search } from '../../parts/search.ts';
 import { notice } from '../../text/layout.ts';
 import { clip, type Line, type Size, span } from '../../text/line.ts';
@@ -16,7 +16,7 @@ export class FilesTab implements JobTab {
   private readonly files;
   private readonly list = new List<string>();
   private readonly search = new Search(() => Object.assign(this.list, { items: [], index: 0 }));
-  private readonly narrowed = keepLast((paths: string[], typed: string) => narrow(paths, typed, (path) => path));
+  private readonly narrowed = memoizeLast((paths: string[], typed: string) => narrow(paths, typed, (path) => path));
   private place: 'worktree' | 'checkout' = 'worktree';
 
   constructor(ui: Ui, id: string) {
@@ -84,7 +84,7 @@ export class FilesTab implements JobTab {
     const path = this.list.current;
     this.search.isTyping = false;
     if (!shown || !path) return;
-    await this.ui.stepAside(() => this.ui.host.editFile(join(shown.root, path)));
+    await this.ui.lendTerminal(() => this.ui.host.editFile(join(shown.root, path)));
     // Reading its diff takes the edit into a job that is in review.
     if (shown.place === 'worktree') await this.ui.call('jobs.diff', { id: this.id, longest: 0 }).catch(() => {});
   }

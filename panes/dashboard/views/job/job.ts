@@ -4,7 +4,7 @@ import { drawNamedTabs } from '../../chrome/header.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { Conversation, followJob } from '../../jobs/conversation.ts';
 import type { Live } from '../../live.ts';
-import { cycle, sideways } from '../../parts/motion.ts';
+import { cycle, sideways } from '../../parts/navigation.ts';
 import { drawActivity } from '../../parts/states.ts';
 import { box, inside, notice } from '../../text/layout.ts';
 import { gap, join, type Line, type Size, span, spread } from '../../text/line.ts';
@@ -85,7 +85,7 @@ export class JobView implements View {
   }
 
   private drawTitle(job: Job, width: number): Line {
-    const standing = join([drawActivity(job.state), span(job.engine, 'faint'), span(cost(job.spend))]);
-    return spread([span(` ${job.id} `, 'faint'), span(job.title, 'strong')], [...standing, gap(1)], width);
+    const status = join([drawActivity(job.state), span(job.engine, 'faint'), span(cost(job.spend))]);
+    return spread([span(` ${job.id} `, 'faint'), span(job.title, 'strong')], [...status, gap(1)], width);
   }
 }

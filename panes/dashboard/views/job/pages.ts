@@ -5,7 +5,7 @@ import { shorten } from '../../../../src/lib/text/clip.ts';
 import { printable } from '../../../../src/lib/text/printable.ts';
 import { compact, cost, describeSize, duration } from '../../../../src/lib/text/quantities.ts';
 import type { Live } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
 import { Pager } from '../../parts/pager.ts';
 import { ageOf } from '../../parts/states.ts';
 import { facts, heading, table } from '../../text/layout.ts';
@@ -29,7 +29,7 @@ export class PageTab implements JobTab {
   constructor(ui: Ui, job: Live<Job>, layOut: (job: Job, width: number) => Line[]) {
     this.ui = ui;
     this.job = job;
-    this.layOut = keepLast(layOut);
+    this.layOut = memoizeLast(layOut);
   }
 
   draw(size: Size): Line[] {

@@ -5,7 +5,7 @@ import { oneLine } from '../../../../src/lib/text/visible.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import { type Live, liveCall } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
 import { Pager } from '../../parts/pager.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
 import { heading, notice, table } from '../../text/layout.ts';
@@ -22,7 +22,7 @@ export class RoomTab implements JobTab {
   private readonly id: string;
   private readonly room: Live<Room>;
   private readonly pager = new Pager();
-  private readonly layOut = keepLast(drawRoom);
+  private readonly layOut = memoizeLast(drawRoom);
 
   constructor(ui: Ui, id: string) {
     this.ui = ui;

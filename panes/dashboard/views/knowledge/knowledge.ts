@@ -5,7 +5,7 @@ import { plural } from '../../../../src/lib/text/quantities.ts';
 import { excerptOf } from '../../../../src/lib/text/words.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';
-import { type Detail, fenced, type Item, type Section, type Shelves } from '../library/shelves.ts';
+import { type Detail, fenced, type Item, type Section, type SectionGroup } from '../library/section.ts';
 import { wiki } from './wiki.ts';
 
 const MOST_FILES = 500;
@@ -56,7 +56,7 @@ const files: Section = {
   async load(ui, query) {
     const { folder } = ui;
     if (!folder) return [];
-    const edit = (path: string) => () => ui.stepAside(() => ui.host.editFile(join(folder, path)));
+    const edit = (path: string) => () => ui.lendTerminal(() => ui.host.editFile(join(folder, path)));
     if (!query)
       return (await ui.call('index.map', { folder, limit: MOST_FILES })).files.map(
         ({ path, rank, lines }): Item => ({
@@ -102,7 +102,7 @@ const files: Section = {
     ]),
 };
 
-export const KNOWLEDGE: Shelves = {
+export const KNOWLEDGE: SectionGroup = {
   sections: { wiki, files },
   isChangedBy: ({ type }) => /^(wiki|index)\.changed$/.test(type),
 };

@@ -6,7 +6,7 @@ import { ENDED_STATES } from '../../../../src/work/jobs/states.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
 import { available, type Ui } from '../../ui.ts';
-import { type Detail, type Item, type Section, startNextEditFrom, throughEditor } from '../library/shelves.ts';
+import { type Detail, editAndSave, type Item, type Section, startNextEditFrom } from '../library/section.ts';
 
 type Page = Output<'wiki.list'>[number];
 
@@ -16,7 +16,7 @@ const bases = new Map<string, number | null>();
 async function editPage(ui: Ui, id: string): Promise<void> {
   const page = await ui.call('wiki.get', { page: id });
   if (!bases.has(id)) bases.set(id, page.revision);
-  await throughEditor(ui, id, page.text, async (text) => {
+  await editAndSave(ui, id, page.text, async (text) => {
     if (UNSETTLED.test(text))
       throw new Refusal('invalid', 'It still has both versions, marked by <<<<<<<. Press e to go on.');
     try {

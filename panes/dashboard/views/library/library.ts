@@ -1,8 +1,8 @@
 import { drawNamedTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
-import { cycle, sideways } from '../../parts/motion.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
+import { cycle, sideways } from '../../parts/navigation.ts';
 import { Pager } from '../../parts/pager.ts';
 import { Search } from '../../parts/search.ts';
 import { box, facts, inside, notice } from '../../text/layout.ts';
@@ -10,33 +10,33 @@ import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { markdown } from '../../text/markdown.ts';
 import { listAndDetail } from '../../text/split.ts';
 import { type Action, available, type Ui, type View } from '../../ui.ts';
-import type { Detail, Item, Section, Shelves } from './shelves.ts';
+import type { Detail, Item, Section, SectionGroup } from './section.ts';
 
 const NAME_WIDTH = 18;
 
 /** Lists in sections, each row with a text beside it. */
 export class LibraryView implements View {
   private readonly ui: Ui;
-  private readonly shelves: Shelves;
+  private readonly group: SectionGroup;
   private readonly names: string[];
   private name: string;
   private items: Live<Item[]>;
   private list = new List<Item>();
   private search = this.newSearch();
-  private readonly pageOf = keepLast((_id: string) => new Pager());
-  private readonly moreOf = keepLast(
-    (_id: string) => new Live(this.ui, async () => this.list.current?.more?.(), this.shelves.isChangedBy),
+  private readonly pageOf = memoizeLast((_id: string) => new Pager());
+  private readonly moreOf = memoizeLast(
+    (_id: string) => new Live(this.ui, async () => this.list.current?.more?.(), this.group.isChangedBy),
   );
-  private readonly linesOf = keepLast(({ facts: rows = [], text = '' }: Detail, width: number) => [
+  private readonly linesOf = memoizeLast(({ facts: rows = [], text = '' }: Detail, width: number) => [
     ...facts(rows, width),
     ...(rows.length > 0 ? [[]] : []),
     ...markdown(text, width),
   ]);
 
-  constructor(ui: Ui, shelves: Shelves) {
+  constructor(ui: Ui, group: SectionGroup) {
     this.ui = ui;
-    this.shelves = shelves;
-    this.names = Object.keys(shelves.sections);
+    this.group = group;
+    this.names = Object.keys(group.sections);
     this.name = this.names[0] ?? '';
     this.items = this.follow();
   }
@@ -97,7 +97,7 @@ export class LibraryView implements View {
   }
 
   private get section(): Section {
-    return this.shelves.sections[this.name] as Section;
+    return this.group.sections[this.name] as Section;
   }
 
   private newSearch(): Search {
@@ -119,7 +119,7 @@ export class LibraryView implements View {
     return new Live(
       ui,
       () => section.load(ui, this.search.text.trim(), (name) => this.open(name)),
-      this.shelves.isChangedBy,
+      this.group.isChangedBy,
     );
   }
 }

@@ -106,7 +106,7 @@ export function editRoutine(ui: Ui, routine: Routine): void {
     {
       label: 'Prompt',
       note: 'in $EDITOR',
-      run: async () => save({ prompt: await ui.stepAside(() => ui.host.editText(routine.prompt, 'prompt.md')) }),
+      run: async () => save({ prompt: await ui.lendTerminal(() => ui.host.editText(routine.prompt, 'prompt.md')) }),
     },
     typed('Schedule', 'cron', cron, CRON_HELP),
     typed('Time zone', 'zone', zone),

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import type { Output, StreamedEvent } from '../../../../src/clients/shared/client.ts';
-import { describeDeeds, describeRoutine, timeIn } from '../../../../src/clients/shared/phrases.ts';
+import { describeActions, describeRoutine, timeIn } from '../../../../src/clients/shared/phrases.ts';
 import { confirm } from '../../dialogs/prompt.ts';
 import { type Live, liveCall } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
 import { Pager } from '../../parts/pager.ts';
 import { box, facts, heading, inside, notice } from '../../text/layout.ts';
 import { fit, join, type Line, type Size, span, spread } from '../../text/line.ts';
@@ -25,8 +25,8 @@ export class RoutinesView implements View {
   private readonly ui: Ui;
   private readonly routines: Live<Routine[]>;
   private readonly list = new List<Routine>();
-  private readonly linesOf = keepLast(drawDetails);
-  private readonly detailsOf = keepLast((folder: string, name: string) => ({
+  private readonly linesOf = memoizeLast(drawDetails);
+  private readonly detailsOf = memoizeLast((folder: string, name: string) => ({
     history: liveCall(this.ui, 'routines.history', { folder, name }, isChange),
     pager: new Pager(),
   }));
@@ -133,7 +133,7 @@ function drawDetails(routine: Routine, history: Firing[] | undefined, width: num
       [span(firing.cause === 'hand' ? 'by hand' : firing.cause, 'faint')],
     ),
     ...(firing.reason ? paragraphs(firing.reason, width, 'warn') : []),
-    ...describeDeeds(firing).flatMap((deed) => hang(paragraphs(deed, width - 2, 'code'), [span('· ', 'code')])),
+    ...describeActions(firing).flatMap((action) => hang(paragraphs(action, width - 2, 'code'), [span('· ', 'code')])),
     ...(firing.report ? markdown(firing.report, width) : []),
   ]);
   return [...about, ...(firings ?? [])];

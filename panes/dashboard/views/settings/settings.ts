@@ -11,12 +11,12 @@ import { drawNamedTabs } from '../../chrome/header.ts';
 import { liveCall } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';
 import { List } from '../../parts/list.ts';
-import { cycle, sideways } from '../../parts/motion.ts';
+import { cycle, sideways } from '../../parts/navigation.ts';
 import { box, fill, inside, notice, rule } from '../../text/layout.ts';
 import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { paragraphs } from '../../text/wrap.ts';
 import { type Action, available, type Ui, type View } from '../../ui.ts';
-import { LOOK_KEYS } from './looks.ts';
+import { APPEARANCE_KEYS } from './appearance.ts';
 import { botRows, engineRow, keyRow, type Row, tierRow } from './rows.ts';
 
 const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'phone', 'bots', 'looks'] as const;
@@ -82,7 +82,7 @@ export class SettingsView implements View {
     this.list.index = 0;
   }
 
-  /** Or else why there are none. */
+  /** The section's rows, or a text that says why there are none. */
   private rows(): Row[] | string {
     const { ui, section } = this;
     if (section === 'project' && ui.folder === undefined) return 'These belong to one project. Press P to choose it.';
@@ -95,6 +95,6 @@ export class SettingsView implements View {
       return [...of(DEFAULT_KEYS), ...(enginesOf(ui).get() ?? []).map((engine) => engineRow(ui, engine))];
     if (section === 'bots') return (this.bots.get() ?? []).flatMap((status) => botRows(ui, status, config));
     if (section === 'tiers') return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier))];
-    return of({ caps: CAP_KEYS, project: PROJECT_KEYS, phone: NOTICE_KEYS, looks: LOOK_KEYS }[section]);
+    return of({ caps: CAP_KEYS, project: PROJECT_KEYS, phone: NOTICE_KEYS, looks: APPEARANCE_KEYS }[section]);
   }
 }

@@ -43,14 +43,14 @@ export function drawSummary({ total, cacheShare, caps, allowances }: Report, wid
 export function drawGroups(report: Report, width: number): Line[] {
   const { groups, groupCount, by } = report;
   if (groups.length === 0) return [[span('Nothing was spent in this period.', 'faint')]];
-  const dearest = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
+  const highestCost = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
   const heading = [by.toUpperCase(), 'COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'].map((title) => [
     span(title, 'faint'),
   ]);
   const rows = groups.map((group) => {
     const { spend } = group;
     const counts = [spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens];
-    const share = span(bar((spend.usd ?? 0) / dearest, Math.floor(width / 4)), 'code');
+    const share = span(bar((spend.usd ?? 0) / highestCost, Math.floor(width / 4)), 'code');
     return [
       span(nameOfGroup(report, group)),
       span(cost(spend)),

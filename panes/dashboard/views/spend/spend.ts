@@ -2,8 +2,8 @@ import { GROUPINGS, type Grouping } from '../../../../src/core/spend/groupings.t
 import { PERIODS, type Period } from '../../../../src/lib/time/periods.ts';
 import { drawNamedTabs, drawTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
-import { clamp, cycle, sideways } from '../../parts/motion.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
+import { clamp, cycle, sideways } from '../../parts/navigation.ts';
 import { Pager } from '../../parts/pager.ts';
 import { box, inside, notice } from '../../text/layout.ts';
 import { type Line, type Size, span, textOf } from '../../text/line.ts';
@@ -23,7 +23,7 @@ export class SpendView implements View {
   private readonly ui: Ui;
   private readonly report: Live<Report>;
   private readonly pager = new Pager();
-  private readonly groupsOf = keepLast(drawGroups);
+  private readonly groupsOf = memoizeLast(drawGroups);
   private question: { period: Period; by: Grouping } = { period: 'month', by: 'job' };
   private rows: Line[] = [];
 

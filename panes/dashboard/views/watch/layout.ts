@@ -1,5 +1,5 @@
 import { Live } from '../../live.ts';
-import type { Pane } from '../../memory.ts';
+import type { Pane } from '../../saved-state.ts';
 import type { Card, Ui } from '../../ui.ts';
 
 const MOST_PANES = 20;
@@ -15,7 +15,7 @@ export class Layout {
 
   constructor(ui: Ui) {
     this.ui = ui;
-    const stored = ui.memory.read().panes[ui.folder ?? ''] ?? [];
+    const stored = ui.savedState.read().panes[ui.folder ?? ''] ?? [];
     this.isChosen = stored.some(({ jobId }) => jobId);
     this.panes = stored;
     this.places = this.isChosen ? [] : stored;
@@ -27,7 +27,7 @@ export class Layout {
     this.atWork = new Live(ui, load, ({ type }) => type === 'job.state');
   }
 
-  /** For a frame. Undefined until it is known. */
+  /** Call this while drawing. Undefined until the jobs are loaded. */
   get(): Pane[] | undefined {
     if (this.isChosen) return this.panes;
     const ids = this.atWork.get()?.map(({ id }) => id);
@@ -59,6 +59,6 @@ export class Layout {
   save(): void {
     const kept = this.isChosen ? this.panes : this.panes.map(({ weight }) => ({ jobId: '', weight }));
     this.places = this.isChosen ? [] : kept;
-    this.ui.memory.change(({ panes }) => ({ panes: { ...panes, [this.ui.folder ?? '']: kept } }));
+    this.ui.savedState.change(({ panes }) => ({ panes: { ...panes, [this.ui.folder ?? '']: kept } }));
   }
 }

@@ -1,8 +1,8 @@
 import { pickFrom } from '../../dialogs/picker.ts';
-import type { Pane } from '../../memory.ts';
-import { clamp, cycle, sideways } from '../../parts/motion.ts';
+import { clamp, cycle, sideways } from '../../parts/navigation.ts';
+import type { Pane } from '../../saved-state.ts';
 import { beside, notice } from '../../text/layout.ts';
-import { aim, type Line, override, type Size, slice, span, spread, type Target } from '../../text/line.ts';
+import { addTarget, type Line, override, type Size, slice, span, spread, type Target } from '../../text/line.ts';
 import type { Action, Ui, View } from '../../ui.ts';
 import { Layout } from './layout.ts';
 import { WatchPane } from './pane.ts';
@@ -110,9 +110,9 @@ export class WatchView implements View {
       // The first click on a pane only gives it the focus.
       const line = isFocused ? drawn : override(drawn, { press });
       return [
-        ...aim(slice(line, 0, 1), divider(index - 1)),
+        ...addTarget(slice(line, 0, 1), divider(index - 1)),
         ...slice(line, 1, size.width - 1),
-        ...aim(slice(line, size.width - 1), divider(index)),
+        ...addTarget(slice(line, size.width - 1), divider(index)),
       ];
     });
   }

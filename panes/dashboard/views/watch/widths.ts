@@ -1,4 +1,4 @@
-import { clamp } from '../../parts/motion.ts';
+import { clamp } from '../../parts/navigation.ts';
 
 /** No pane is narrower than this. */
 export const READABLE = 30;

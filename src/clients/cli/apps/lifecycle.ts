@@ -5,10 +5,10 @@ import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { saveFile } from '../../../system/home/durable.ts';
 import type { Input, Output } from '../../shared/client.ts';
+import { announceJob } from '../announce-job.ts';
 import { askLine } from '../ask.ts';
 import { followJob } from '../follow.ts';
 import { Session } from '../session.ts';
-import { announceJob } from '../started.ts';
 import { reportFailure } from '../threads.ts';
 import { renderDecision } from '../views/decision.ts';
 
@@ -89,11 +89,11 @@ export async function describeApp(
   options: Partial<Input<'apps.describe'>>,
 ): Promise<void> {
   // Progress goes to stderr, so that stdout is the manifest alone.
-  const aside = new Session(true, given.env);
-  const thread = await followJob(aside, await given.call('apps.describe', { ...options, text, env: given.env }), {
+  const progress = new Session(true, given.env);
+  const thread = await followJob(progress, await given.call('apps.describe', { ...options, text, env: given.env }), {
     isShown: ({ type }) => type === 'notice',
   });
-  reportFailure(aside, thread);
+  reportFailure(progress, thread);
   await given.print(thread, () => (thread.state === 'done' ? printable(thread.summary ?? '').trimEnd() : ''));
   if (thread.state !== 'done') return;
   given.warn(`This is ${thread.reason}. Save it as FOLDER/app.yaml, then run: muxcrew app install FOLDER`);

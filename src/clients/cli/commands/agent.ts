@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { describeAgent } from '../../shared/phrases.ts';
+import { addWritingCommands, warnOfFaults } from '../library-files.ts';
 import { addCommand, type Session, subcommandsOf } from '../session.ts';
-import { addWritingCommands, warnOfFaults } from '../shelf.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { describeState } from '../../../work/jobs/states.ts';
 import { addCommand, type Session } from '../session.ts';
-import { awaitWindow, view } from '../viewer.ts';
+import { attachToWindow, awaitWindow } from '../tmux-window.ts';
 import { renderJob } from '../views/job.ts';
 
 export function define(program: Command): void {
@@ -24,6 +24,6 @@ async function attach(session: Session, prefix: string): Promise<void> {
       `Job ${id} ${describeState(state)} and has no window. See: muxcrew show ${id} · muxcrew log ${id}`,
     );
   }
-  if (!session.isJson) await view(window);
+  if (!session.isJson) await attachToWindow(window);
   await session.print(window, async () => renderJob(await session.call('jobs.get', { id }), session.paint));
 }

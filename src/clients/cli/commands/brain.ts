@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
+import { editAndSave } from '../library-files.ts';
 import { addCommand, type Session, subcommandsOf } from '../session.ts';
-import { throughEditor } from '../shelf.ts';
 import { textOrFile } from '../text-input.ts';
 
 export function define(program: Command): void {
@@ -43,7 +43,7 @@ async function save(session: Session, id: string | undefined, ...[given, { file 
         ? { text: '' }
         : (await session.call('brain.list', { folder })).find((note) => note.id.startsWith(id));
     if (!old) throw new Refusal('missing', `There is no note ${id}. See: muxcrew brain ls`);
-    return throughEditor(session, old.text, send);
+    return editAndSave(session, old.text, send);
   }
   const note =
     (given ?? file) === undefined && session.isInteractive

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
-import { converse } from '../chat/converse.ts';
+import { runChatPrompt } from '../chat/prompt-loop.ts';
 import { takeTurn } from '../chat/turn.ts';
 import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
 import { addCommand, type Job, type Session } from '../session.ts';
@@ -34,7 +34,7 @@ async function chat(session: Session, given: string | undefined, options: Option
   if (options.list) return listThreads(session, 'chat', options);
   const last = await findThread(session, options);
   if (session.isInteractive && !session.isJson && (given ?? options.file) === undefined)
-    return converse(session, last, options);
+    return runChatPrompt(session, last, options);
   const thread = await takeTurn(session, last, await textOrFile(command, 'message', given, options.file), options);
   reportFailure(session, thread);
   await session.print(thread, () =>

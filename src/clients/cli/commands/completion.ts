@@ -1,5 +1,5 @@
 import { Argument, type Command, Option } from 'commander';
-import { type Choice, choicesAfter } from '../choices.ts';
+import { type Choice, choicesAfter } from '../completions.ts';
 import { addCommand } from '../session.ts';
 
 /** Each asks muxcrew for the choices, so it never goes out of date. With none, the shell offers files. */

@@ -14,7 +14,7 @@ export function define(program: Command): void {
 
 async function doctor(session: Session): Promise<void> {
   const { paint } = session;
-  const checks = await (await import('../local/doctor.ts')).examine(session.home, session.env);
+  const checks = await (await import('../local/doctor.ts')).runChecks(session.home, session.env);
   const ok = checks.every(({ status }) => status !== 'fault');
   const marks = { ok: paint.green('✓'), note: paint.yellow('!'), fault: paint.red('✗') };
   await session.print({ ok, checks }, () =>

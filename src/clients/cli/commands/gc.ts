@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { megabytes } from '../../../lib/text/quantities.ts';
-import { describeCollection } from '../../shared/job-extras.ts';
+import { describeCleanup } from '../../shared/job-extras.ts';
 import { wholeNumber } from '../numbers.ts';
 import { addCommand, type Session } from '../session.ts';
 import { renderTable } from '../views/table.ts';
@@ -26,7 +26,7 @@ async function collect(
   session: Session,
   { dryRun: isDry, olderThan: days, kept: withKept }: { dryRun?: boolean; olderThan?: number; kept?: boolean },
 ): Promise<void> {
-  const holdings = await session.call('disk.collect', { days, isDry, withKept });
+  const usage = await session.call('disk.collect', { days, isDry, withKept });
   const columns = [
     'JOB',
     'WORKTREE',
@@ -36,7 +36,7 @@ async function collect(
     { title: 'TITLE', shrinksTo: 12 },
     { title: 'KEPT BECAUSE', shrinksTo: 30 },
   ];
-  const rows = holdings.map(({ id, worktreeBytes, journalBytes, checkpoints, keptBytes, title, keptBecause }) => [
+  const rows = usage.map(({ id, worktreeBytes, journalBytes, checkpoints, keptBytes, title, keptBecause }) => [
     id,
     megabytes(worktreeBytes),
     megabytes(journalBytes),
@@ -45,9 +45,9 @@ async function collect(
     title,
     keptBecause ?? '',
   ]);
-  await session.print(holdings, async () =>
+  await session.print(usage, async () =>
     rows.length > 0
-      ? `${await renderTable(columns, rows, session.paint.dim)}\n${describeCollection(holdings, isDry)}`
+      ? `${await renderTable(columns, rows, session.paint.dim)}\n${describeCleanup(usage, isDry)}`
       : 'There is nothing to free.',
   );
 }

@@ -29,20 +29,20 @@ async function research(
 ): Promise<void> {
   if (options.list) return listThreads(given, 'research', options);
   // Progress goes to stderr, so that stdout is the report alone.
-  const aside = new Session(true, given.env);
+  const progress = new Session(true, given.env);
   let thread = await startThread(
     given,
     'research',
     await textOrFile(command, 'question', question, options.file),
     options,
   );
-  aside.tell(
-    aside.paint.dim(`Research ${thread.id} has started. It goes on without this command: muxcrew show ${thread.id}`),
+  progress.tell(
+    progress.paint.dim(`Research ${thread.id} has started. It goes on without this command: muxcrew show ${thread.id}`),
   );
   if (options.wait)
-    thread = await followJob(aside, thread, {
+    thread = await followJob(progress, thread, {
       isShown: ({ type }) => !['message', 'thinking', 'tool.finished'].includes(type),
     });
-  reportFailure(aside, thread);
+  reportFailure(progress, thread);
   await given.print(thread, () => (thread.state === 'done' ? printable(thread.summary ?? '') : ''));
 }

@@ -18,7 +18,7 @@ export function define(program: Command): void {
 async function revert(session: Session, id: string, { review }: { review?: boolean }): Promise<void> {
   const filed = await session.call('jobs.revert', { id, env: session.env });
   const job = await watchJob(session, filed, ({ state }) => state !== 'checking' && state !== 'merging');
-  // What an agent has had a hand in is no longer just what the person asked for.
+  // A revert that an agent has worked on needs a review.
   const isMechanical = job.runs.every(({ engine }) => engine === null);
   if (job.state === 'review' && isMechanical && !review) return landJob(session, job.id);
   await printOutcome(session, job);

@@ -5,7 +5,7 @@ import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
-import { describeDeeds, describeRoutine, timeIn } from '../../shared/phrases.ts';
+import { describeActions, describeRoutine, timeIn } from '../../shared/phrases.ts';
 import { addEngineOptions } from '../job-options.ts';
 import { addCommand, type CliCommand, type Session, subcommandsOf } from '../session.ts';
 import { printTable } from '../views/table.ts';
@@ -119,7 +119,7 @@ function renderFiring({ paint }: Session, firing: Firing): string {
     jobId,
     cause !== 'schedule' && paint.dim(cause === 'hand' ? 'by hand' : cause),
   ];
-  const details = [reason, ...describeDeeds(firing).map((deed) => `· ${deed}`), report].flatMap((text) =>
+  const details = [reason, ...describeActions(firing).map((action) => `· ${action}`), report].flatMap((text) =>
     text ? indent(printable(text.trim()), '  ') : [],
   );
   return [head.filter(Boolean).join('  '), ...details].join('\n');

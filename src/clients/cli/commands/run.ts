@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { listIn } from '../../../lib/text/clip.ts';
 import type { Input } from '../../shared/client.ts';
+import { announceJob } from '../announce-job.ts';
 import { addFieldOptions, addPersonaOptions, attachOption, collect } from '../job-options.ts';
 import { addCommand, type Session } from '../session.ts';
-import { announceJob } from '../started.ts';
 import { textOrFile } from '../text-input.ts';
 
 type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
@@ -54,11 +54,11 @@ async function run(
 ): Promise<void> {
   const { env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
-  const wishes = { ...options, skills, pages, brief, folder: process.cwd(), env };
+  const request = { ...options, skills, pages, brief, folder: process.cwd(), env };
   if (on) {
-    const all = await session.call('bakeoff.start', { ...wishes, on });
+    const all = await session.call('bakeoff.start', { ...request, on });
     return (await import('../views/contenders.ts')).printContenders(session, all, `muxcrew compare ${all[0]?.id}`);
   }
-  const job = await session.call('jobs.create', { ...wishes, unattended: options.unattended ?? print });
+  const job = await session.call('jobs.create', { ...request, unattended: options.unattended ?? print });
   await (print ? (await import('../headless.ts')).printResult(session, job) : announceJob(session, job, wait));
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { isTransient } from '../../../core/api/transport.ts';
-import { phraseGlance } from '../../shared/phrases.ts';
+import { describeGlance } from '../../shared/phrases.ts';
 import { addCommand, type Session } from '../session.ts';
 import { printStatus } from '../status.ts';
 
@@ -14,5 +14,5 @@ async function printLine(session: Session): Promise<void> {
   const glance = await session.client
     .call('crew.glance', {})
     .catch((error) => (isTransient(error) ? null : Promise.reject(error)));
-  await session.print(glance, () => (glance ? Object.values(phraseGlance(glance)).join(' · ') : 'muxcrew is off'));
+  await session.print(glance, () => (glance ? Object.values(describeGlance(glance)).join(' · ') : 'muxcrew is off'));
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addCommand } from '../session.ts';
-import { awaitWindow, view } from '../viewer.ts';
+import { attachToWindow, awaitWindow } from '../tmux-window.ts';
 import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
@@ -12,7 +12,7 @@ export function define(program: Command): void {
   ).handle(async (session, prefix: string) => {
     const { id } = await session.call('jobs.takeover', { id: prefix, env: session.env });
     const window = await awaitWindow(session, id);
-    if (window && session.isInteractive && !session.isJson) await view(window);
+    if (window && session.isInteractive && !session.isJson) await attachToWindow(window);
     await printOutcome(session, await session.call('jobs.get', { id }));
   });
 }

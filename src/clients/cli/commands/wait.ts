@@ -37,7 +37,7 @@ async function wait(
   await watchJob(session, job, () => isWanted() || ENDED_STATES.includes(job.state), {
     signal,
     // Reading the job at each of its moves would slow those moves down.
-    isNews: (event) =>
+    isChange: (event) =>
       event.type === 'job.state'
         ? [...until, ...ENDED_STATES, 'waiting'].includes(event.state)
         : event.type.startsWith('decision.'),

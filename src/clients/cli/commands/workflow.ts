@@ -4,9 +4,9 @@ import { printable } from '../../../lib/text/printable.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
+import { announceJob } from '../announce-job.ts';
 import { addFieldOptions, attachOption, fieldOption } from '../job-options.ts';
 import { addCommand, type Session, subcommandsOf } from '../session.ts';
-import { announceJob } from '../started.ts';
 import { renderGraph, renderRoom } from '../views/crew.ts';
 
 type Workflow = Output<'workflows.list'>[number];

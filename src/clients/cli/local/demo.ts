@@ -9,7 +9,7 @@ import { colourDiff } from '../../shared/print.ts';
 import { askLine } from '../ask.ts';
 import { followJob } from '../follow.ts';
 import { type Job, Session } from '../session.ts';
-import { awaitWindow, view } from '../viewer.ts';
+import { attachToWindow, awaitWindow } from '../tmux-window.ts';
 import { renderRoom } from '../views/crew.ts';
 import { printOutcome, renderJob } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
@@ -95,7 +95,7 @@ async function play(session: Session, folder: string, isWatched: boolean, hasTea
 
 async function watchInTmux(session: Session, { id }: Job): Promise<void> {
   const window = await awaitWindow(session, id);
-  if (window) await view(window);
+  if (window) await attachToWindow(window);
 }
 
 /** Plays the person, through the same inbox. Resolves when the job is in review or has ended. */

@@ -30,7 +30,7 @@ export interface Check {
 const OLDEST = { git: '2.39', tmux: '3.2' };
 
 /** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
-export async function examine(home: Home, callerEnv: Environment): Promise<Check[]> {
+export async function runChecks(home: Home, callerEnv: Environment): Promise<Check[]> {
   const rest = { ...callerEnv };
   const tokens = takeTokens(rest);
   const env = inheritable(

@@ -34,7 +34,7 @@ export async function restoreBackup(home: Home, file: string): Promise<Restored>
   try {
     const manifest = await unpackBackup(file, stage);
     await requireLoadable(home, url, stage, manifest);
-    if (manifest.home !== home.root) requireAtRest(manifest.home, stage);
+    if (manifest.home !== home.root) requireStopped(manifest.home, stage);
 
     await shutDown(home, false);
     if (!lockHome(home))
@@ -63,7 +63,7 @@ async function requireNoAgents(home: Home): Promise<void> {
 }
 
 /** Two homes with the same runs would stop each other's agents, and merge the same branches. */
-function requireAtRest(root: string, stage: string): void {
+function requireStopped(root: string, stage: string): void {
   const [origin, copy] = [locateHome({ MUXCREW_HOME: root }), locateHome({ MUXCREW_HOME: stage })];
   const runners = runsIn(copy).flatMap((id) => runnerOf(copy, id) ?? []);
   if (runners.some(isRunning) || (existsSync(origin.lock) && lockHolder(origin)))

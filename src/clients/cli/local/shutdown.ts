@@ -11,7 +11,7 @@ import { endFamily } from '../../../system/process/family.ts';
 import { isRunning, type ProcessId, signal } from '../../../system/process/identity.ts';
 import { TmuxServer } from '../../../system/tmux/server.ts';
 
-const PATIENCE_MS = 8000;
+const STOP_TIMEOUT_MS = 8000;
 
 /** Stops the daemon, and with `everything` all else of this home. It needs no daemon that answers. */
 export async function shutDown(home: Home, everything: boolean): Promise<void> {
@@ -41,6 +41,6 @@ async function stop(target: ProcessId | undefined): Promise<void> {
   if (!target) return;
   for (const name of ['SIGTERM', 'SIGKILL'] as const) {
     signal(target, name);
-    if (await until(() => !isRunning(target), PATIENCE_MS)) return;
+    if (await until(() => !isRunning(target), STOP_TIMEOUT_MS)) return;
   }
 }

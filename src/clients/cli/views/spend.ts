@@ -16,14 +16,14 @@ export async function renderSpend(report: Report, paint: Palette, width: number)
   if (groups.length === 0) return facts.join('\n');
 
   const columns = [{ title: by.toUpperCase(), shrinksTo: 12 }, 'COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'];
-  const dearest = groups[0]?.spend.usd ?? 0;
+  const highestCost = groups[0]?.spend.usd ?? 0;
   const rows = groups.map((group): Cell[] => {
     const { spend } = group;
     const counts = [spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens];
     return [
       nameOfGroup(report, group),
       cost(spend),
-      [bar((spend.usd ?? 0) / dearest, BAR_WIDTH), paint.cyan],
+      [bar((spend.usd ?? 0) / highestCost, BAR_WIDTH), paint.cyan],
       ...counts.map(compact),
     ];
   });

@@ -10,7 +10,7 @@ type Column = string | { title: string; shrinksTo?: number };
 
 const GAP = '  ';
 const LONGEST_CELL = 400;
-const NEEDS_CARE = /[^ -~\u00a1-\u024f…·⏎\u2581-\u258f]/;
+const NOT_PLAIN = /[^ -~\u00a1-\u024f…·⏎\u2581-\u258f]/;
 
 /** A command's result as a table, or `whenEmpty` if that has no rows. */
 export function printTable(session: Session, data: unknown, columns: Column[], rows: Cell[][], whenEmpty: string) {
@@ -28,9 +28,9 @@ export async function renderTable(columns: Column[], body: Cell[][], paintTitle:
   const texts = rows.map((row) =>
     row.map((cell) => {
       const text = (typeof cell === 'string' ? cell : cell[0]).slice(0, LONGEST_CELL);
-      if (!NEEDS_CARE.test(text)) return text;
+      if (!NOT_PLAIN.test(text)) return text;
       const safe = oneLine(text);
-      isPlain &&= !NEEDS_CARE.test(safe);
+      isPlain &&= !NOT_PLAIN.test(safe);
       return safe;
     }),
   );

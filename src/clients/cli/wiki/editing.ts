@@ -5,8 +5,8 @@ import { readText } from '../../../lib/text/file.ts';
 import { UNSETTLED, withBothVersions } from '../../../lib/text/two-versions.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Output } from '../../shared/client.ts';
+import { editAndSave } from '../library-files.ts';
 import type { Session } from '../session.ts';
-import { throughEditor } from '../shelf.ts';
 
 type Page = Output<'wiki.get'>;
 export interface Place {
@@ -35,7 +35,7 @@ export async function createPage(
     session.call('wiki.create', { ...spaceOf(place), title, parent, text: contentOf(text, title) });
   const page =
     file === undefined && session.isInteractive
-      ? throughEditor(session, '', send)
+      ? editAndSave(session, '', send)
       : send(file === undefined ? '' : await readPage(file));
   if (file === undefined && !session.isInteractive)
     session.warn('The page is empty, since there was no terminal for an editor and no --file.');
@@ -75,7 +75,7 @@ export async function editPage(
 
   async function firstSave() {
     if (file !== undefined) return save(await readPage(file), options.base);
-    return title ? save(page.text) : throughEditor(session, page.text, save);
+    return title ? save(page.text) : editAndSave(session, page.text, save);
   }
 
   let result = await firstSave();
@@ -86,7 +86,7 @@ export async function editPage(
         `${result.why}\n\n${result.both}\nSettle the two, and save that with --file and --base ${page.revision}.`,
       );
     session.warn(result.why, 'Your editor opens with both versions. Keep what should stay.');
-    result = await throughEditor(session, result.both, save);
+    result = await editAndSave(session, result.both, save);
   }
   await announce(session, result);
 }

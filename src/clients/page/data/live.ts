@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import { messageOf } from '../../../lib/refusal.ts';
-import { type Change, changesStanding, LiveAnswer } from '../../shared/live.ts';
+import { type Change, changesOverview, LiveAnswer } from '../../shared/live.ts';
 import { AWAY, call, client, type Input, type Name, type Output } from './api.ts';
 
 const RETRY_MS = 1000;
@@ -49,7 +49,7 @@ export interface Live<Value> {
 export function useLive<Operation extends Name>(
   name: Operation,
   input: Input<Operation> | undefined,
-  isChangedBy = changesStanding,
+  isChangedBy = changesOverview,
 ): Live<Output<Operation>> {
   const question = JSON.stringify(input);
   const [answer, setAnswer] = useState<Live<Output<Operation>> & { to?: string }>({});

@@ -6,7 +6,7 @@ import { useDraft } from '../data/draft.ts';
 import { useLive } from '../data/live.ts';
 import { Action, Form } from './actions.tsx';
 import { Ago, Badge, Button, Notes } from './basics.tsx';
-import { Area, Tick } from './fields.tsx';
+import { Checkbox, TextArea } from './fields.tsx';
 import { Code, Markdown } from './markdown.tsx';
 
 /** A tap that was on its way when the card or its form appeared is no answer. */
@@ -90,7 +90,7 @@ function Answers({ decision }: { decision: Decision }) {
         {...opened}
         submit={() => answer({ role: 'approve', edited: draft.text }).then(draft.forgetSent)}
       >
-        <Area
+        <TextArea
           label={`Your version of the ${nameOfEditable(decision)}`}
           className="code"
           rows={{ plan: 14, merge: 8 }[kind] ?? 4}
@@ -110,7 +110,7 @@ function Answers({ decision }: { decision: Decision }) {
         {...opened}
         submit={() => answer({ options: [nameOfOption(decision, form)], edited: own.text }).then(own.forgetSent)}
       >
-        <Area
+        <TextArea
           label={`The ${nameOfEditable(decision, form)}: its title, an empty line and its description`}
           rows={12}
           value={own.text}
@@ -125,7 +125,7 @@ function Answers({ decision }: { decision: Decision }) {
         {...opened}
         submit={({ note }) => (form === 'words' ? answer({ note }) : choose([form], note))}
       >
-        <Area
+        <TextArea
           label={form === 'words' ? 'Your answer' : (form.description ?? 'A note for the agent')}
           name="note"
           autoFocus
@@ -153,7 +153,7 @@ function Answers({ decision }: { decision: Decision }) {
       {multiple && (
         <Form label="Send" submit={(fields) => choose(options.filter((_, index) => fields[index]))}>
           {options.map(({ id, label, description }, index) => (
-            <Tick key={id} name={String(index)} label={description ? `${label}: ${description}` : label} />
+            <Checkbox key={id} name={String(index)} label={description ? `${label}: ${description}` : label} />
           ))}
         </Form>
       )}

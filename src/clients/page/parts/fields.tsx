@@ -1,7 +1,7 @@
 import type { ComponentProps } from 'react';
 import { TIER_CHOICES } from '../../../engines/tiers.ts';
-import { nameOf, useParameter } from '../data/address.ts';
 import { never, ofType, useLive } from '../data/live.ts';
+import { nameOf, useParameter } from '../data/url.ts';
 
 type FieldProps<Tag extends 'input' | 'textarea' | 'select'> = ComponentProps<Tag> & {
   label: string;
@@ -25,7 +25,7 @@ export function NameField({ label, name = 'name', pattern = '[A-Za-z\\d][\\w\\-]
   return <Text label={label} name={name} required pattern={pattern} title="Letters, digits and dashes" />;
 }
 
-export function Area({ label, onValue, ...rest }: FieldProps<'textarea'>) {
+export function TextArea({ label, onValue, ...rest }: FieldProps<'textarea'>) {
   return (
     <label>
       {label}
@@ -34,7 +34,7 @@ export function Area({ label, onValue, ...rest }: FieldProps<'textarea'>) {
   );
 }
 
-export function Tick({ label, ...rest }: { label: string } & ComponentProps<'input'>) {
+export function Checkbox({ label, ...rest }: { label: string } & ComponentProps<'input'>) {
   return (
     <label className="tick">
       <input type="checkbox" {...rest} />
@@ -70,14 +70,14 @@ export function useUsableEngines(): string[] {
   return useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
 }
 
-interface WhoFieldsProps {
+interface AgentFieldsProps {
   takesAgent?: boolean;
   folder: string | undefined;
   now?: { engine?: string; tier?: string; agent?: string };
 }
 
 /** Who does a job, a thread or a routine. */
-export function WhoFields({ folder, now = {}, takesAgent = true }: WhoFieldsProps) {
+export function AgentFields({ folder, now = {}, takesAgent = true }: AgentFieldsProps) {
   const engines = useUsableEngines();
   const agents = useLive('agents.list', { folder }, ofType(/^library/)).value?.items.map(({ name }) => name) ?? [];
   const withOwn = (own: string | undefined, all: string[]) => [...new Set([own ?? [], all].flat())];

@@ -1,8 +1,8 @@
 import { Link } from 'wouter';
-import { describeDeeds } from '../../shared/phrases.ts';
-import { to } from '../data/address.ts';
+import { describeActions } from '../../shared/phrases.ts';
 import type { Output } from '../data/api.ts';
 import { ofType } from '../data/live.ts';
+import { to } from '../data/url.ts';
 import { Ago, Badge } from './basics.tsx';
 import { Markdown } from './markdown.tsx';
 
@@ -12,7 +12,7 @@ export const addressOfRoutine = ({ name, project }: Output<'routines.add'>) => t
 /** What a routine said that time, or why it did not run. */
 export function Firing({ firing, name, href }: { firing: Output<'routines.run'>; name?: string; href?: string }) {
   const { dueAt, outcome, reason, report, jobId } = firing;
-  const deeds = describeDeeds(firing);
+  const actions = describeActions(firing);
   return (
     <article className="card">
       <div className="spread">
@@ -30,10 +30,10 @@ export function Firing({ firing, name, href }: { firing: Output<'routines.run'>;
       </div>
       {reason && <p className="plain faint">{reason}</p>}
       {report && <Markdown text={report} />}
-      {deeds.length > 0 && (
+      {actions.length > 0 && (
         <ul className="faint">
-          {[...new Set(deeds)].map((deed) => (
-            <li key={deed}>{deed}</li>
+          {[...new Set(actions)].map((action) => (
+            <li key={action}>{action}</li>
           ))}
         </ul>
       )}

@@ -1,13 +1,13 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { useLocation } from 'wouter';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../knowledge/attachments/limits.ts';
-import { runSlash, type Sequel, SLASH_HELP } from '../../shared/slash.ts';
+import { runSlash, SLASH_HELP, type SlashResult } from '../../shared/slash.ts';
 import { call } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
 import { base64Of } from '../data/files.ts';
 import { type Fields, Form } from './actions.tsx';
 import { Button } from './basics.tsx';
-import { Area } from './fields.tsx';
+import { TextArea } from './fields.tsx';
 import { FileButton } from './file-button.tsx';
 
 const EXTENSIONS = Object.keys(MEDIA_TYPES)
@@ -24,13 +24,13 @@ interface Props {
   button: string;
   takesFiles?: boolean;
   /** With this, it takes slash commands. */
-  scene?: { folder: string | undefined; jobId?: string };
+  context?: { folder: string | undefined; jobId?: string };
   send(message: { text: string; attach: string[] }, fields: Fields): unknown;
   children?: ReactNode;
 }
 
 /** A text for an agent, with files that are picked, pasted or dropped. */
-export function MessageForm({ purpose, label, button, takesFiles = true, scene, send, children }: Props) {
+export function MessageForm({ purpose, label, button, takesFiles = true, context, send, children }: Props) {
   const { text, write, forgetSent } = useDraft(purpose);
   const [files, setFiles] = useState(unsentFiles.get(purpose) ?? []);
   useEffect(() => void unsentFiles.set(purpose, files), [purpose, files]);
@@ -42,12 +42,12 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
   const [reply, setReply] = useState('');
   const [, navigate] = useLocation();
   async function submit(fields: Fields): Promise<void> {
-    const sequel = scene && (await runSlash(text, { call, ...scene }));
-    setReply(replyTo(sequel, scene?.jobId !== undefined));
-    if (sequel) {
+    const result = context && (await runSlash(text, { call, ...context }));
+    setReply(replyTo(result, context?.jobId !== undefined));
+    if (result) {
       forgetSent();
-      if ('open' in sequel) navigate(`/jobs/${sequel.open}`);
-      if ('show' in sequel && sequel.show === 'merge') navigate(`/jobs/${scene.jobId}/diff`);
+      if ('open' in result) navigate(`/jobs/${result.open}`);
+      if ('show' in result && result.show === 'merge') navigate(`/jobs/${context.jobId}/diff`);
       return;
     }
     await send({ text, attach: await Promise.all(files.map(({ file }) => upload(file))) }, fields);
@@ -58,7 +58,7 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
 
   return (
     <Form submit={submit} label={button} clears keeps>
-      <Area
+      <TextArea
         label={label}
         required
         value={text}
@@ -86,10 +86,10 @@ export function MessageForm({ purpose, label, button, takesFiles = true, scene, 
   );
 }
 
-function replyTo(sequel: Sequel | undefined, isInJob: boolean): string {
-  if (!sequel || 'open' in sequel) return '';
-  if ('say' in sequel) return sequel.say;
-  return sequel.show === 'help' ? helpFor(isInJob) : REPLIES[sequel.show];
+function replyTo(result: SlashResult | undefined, isInJob: boolean): string {
+  if (!result || 'open' in result) return '';
+  if ('say' in result) return result.say;
+  return result.show === 'help' ? helpFor(isInJob) : REPLIES[result.show];
 }
 
 /** Only the commands that work where it was asked for. */

@@ -1,7 +1,7 @@
 import { canPush, describeUpstream, isNoteworthy } from '../../../lib/text/upstream.ts';
-import { nameOf } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { ofType, useLive } from '../data/live.ts';
+import { nameOf } from '../data/url.ts';
 import { Action } from '../parts/actions.tsx';
 
 const changesBases = ofType(/^project\./);

@@ -16,10 +16,10 @@ import { describeSize } from '../../../lib/text/quantities.ts';
 import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
 import { can } from '../../shared/actions.ts';
 import { describeConflicts } from '../../shared/job-extras.ts';
-import { nameOf, to, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
-import { costAmongFacts } from '../data/cost.ts';
+import { describeCost } from '../data/cost.ts';
 import { useLive } from '../data/live.ts';
+import { nameOf, to, useParameter } from '../data/url.ts';
 import { useAction } from '../parts/actions.tsx';
 import { Ago, Badge, Button, ButtonLink, Fault, Loaded, View } from '../parts/basics.tsx';
 import { Text, useProject } from '../parts/fields.tsx';
@@ -120,7 +120,7 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
   const facts = [
     nameOf(project),
     card.crew ?? (agent ? `@${agent}` : engine),
-    state !== 'backlog' && costAmongFacts(spend),
+    state !== 'backlog' && describeCost(spend),
     diffSize && describeSize(diffSize),
     checkPassed !== null && `check ${checkPassed ? 'passed' : 'failed'}`,
   ];

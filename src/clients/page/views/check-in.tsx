@@ -2,21 +2,21 @@ import { useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { gistOf } from '../../../core/decisions/card.ts';
 import { DAY_MS } from '../../../lib/time/periods.ts';
-import { phraseGlance, timeIn } from '../../shared/phrases.ts';
-import { nameOf } from '../data/address.ts';
+import { describeGlance, timeIn } from '../../shared/phrases.ts';
 import type { Output } from '../data/api.ts';
-import { costAmongFacts } from '../data/cost.ts';
+import { describeCost } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
+import { nameOf } from '../data/url.ts';
 import { Ago, ButtonLink, Empty, Fault, Loaded, Row, Section, View } from '../parts/basics.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
-const LOOKED_AT = 'looked at';
-/** Coming back sooner than this is still the same look. */
-const SAME_LOOK_MS = 10 * 60_000;
+const VISIT_KEY = 'looked at';
+/** Coming back sooner than this counts as the same visit. */
+const SAME_VISIT_MS = 10 * 60_000;
 const MOST_SHOWN = 20;
 
 export function CheckIn() {
-  const since = useLastLook();
+  const since = useLastVisit();
   const inbox = useLive('inbox.list', {}, ofType(/^decision/));
   const board = useLive('jobs.board', { limit: MOST_SHOWN }, ofType(/^job/));
   const failures = useLive('jobs.board', { states: ['failed'], limit: MOST_SHOWN }, ofType(/^job/));
@@ -72,7 +72,7 @@ export function CheckIn() {
               .sort((a, b) => b.movedAt.localeCompare(a.movedAt))
               .map(({ id, title, state, project, spend, movedAt, reason }) => (
                 <Row key={id} href={`/jobs/${id}`} title={title} badge={state}>
-                  {nameOf(project)} · {costAmongFacts(spend)} · <Ago moment={movedAt} />
+                  {nameOf(project)} · {describeCost(spend)} · <Ago moment={movedAt} />
                   {reason && ` · ${reason.slice(0, 200)}`}
                 </Row>
               ));
@@ -114,7 +114,7 @@ function Said({ routine, since }: { routine: Output<'routines.add'>; since: numb
 }
 
 function Today({ glance }: { glance: Output<'crew.glance'> }) {
-  const { spend, queue } = phraseGlance(glance);
+  const { spend, queue } = describeGlance(glance);
   const { today, dailyCapUsd: cap } = glance;
   return (
     <Link href="/spend" className="card link">
@@ -135,30 +135,30 @@ function Today({ glance }: { glance: Output<'crew.glance'> }) {
 }
 
 /** When this device last had the check-in in sight, before the present look. */
-function useLastLook(): number {
-  const [since, setSince] = useState(beginLook);
+function useLastVisit(): number {
+  const [since, setSince] = useState(beginVisit);
   useEffect(() => {
-    const onChange = () => (document.hidden ? noteLook() : setSince(beginLook()));
+    const onChange = () => (document.hidden ? noteVisit() : setSince(beginVisit()));
     document.addEventListener('visibilitychange', onChange);
     return () => {
       document.removeEventListener('visibilitychange', onChange);
-      noteLook();
+      noteVisit();
     };
   }, []);
   return since;
 }
 
-function readLook(): { since: number; until: number } {
-  return JSON.parse(localStorage.getItem(LOOKED_AT) ?? 'null') ?? { since: 0, until: Date.now() - DAY_MS };
+function readVisit(): { since: number; until: number } {
+  return JSON.parse(localStorage.getItem(VISIT_KEY) ?? 'null') ?? { since: 0, until: Date.now() - DAY_MS };
 }
 
-function beginLook(): number {
-  const last = readLook();
-  const since = Date.now() - last.until < SAME_LOOK_MS ? last.since : last.until;
-  localStorage.setItem(LOOKED_AT, JSON.stringify({ since, until: Date.now() }));
+function beginVisit(): number {
+  const last = readVisit();
+  const since = Date.now() - last.until < SAME_VISIT_MS ? last.since : last.until;
+  localStorage.setItem(VISIT_KEY, JSON.stringify({ since, until: Date.now() }));
   return since;
 }
 
-function noteLook(): void {
-  localStorage.setItem(LOOKED_AT, JSON.stringify({ ...readLook(), until: Date.now() }));
+function noteVisit(): void {
+  localStorage.setItem(VISIT_KEY, JSON.stringify({ ...readVisit(), until: Date.now() }));
 }

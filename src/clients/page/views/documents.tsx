@@ -1,12 +1,12 @@
 import { useState } from 'react';
 import { LARGEST_UPLOAD_BYTES } from '../../../knowledge/documents/formats.ts';
-import { nameOf, to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { base64Of } from '../data/files.ts';
 import { ofType, useLive } from '../data/live.ts';
+import { nameOf, to, useParameter } from '../data/url.ts';
 import { Action, Form, useAction } from '../parts/actions.tsx';
 import { ButtonLink, Empty, Fault, LoadedList, Section, View } from '../parts/basics.tsx';
-import { Choice, Text, Tick } from '../parts/fields.tsx';
+import { Checkbox, Choice, Text } from '../parts/fields.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { isIndexChange, Search } from './map/search.tsx';
 
@@ -61,7 +61,7 @@ function Space({ folder }: { folder: string }) {
           take={(files) => upload.run(() => send(files))}
         />
         <ButtonLink label="Chat about them" href={to('/chat', { project: folder })} />
-        <Tick
+        <Checkbox
           label="Replace files of the same name"
           checked={replace}
           onChange={({ target }) => setReplace(target.checked)}

@@ -1,19 +1,19 @@
 import { useRef } from 'react';
 import { useLocation } from 'wouter';
 import { describeAgent } from '../../shared/phrases.ts';
-import { to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
+import { to, useParameter } from '../data/url.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
 import { Ago, Empty, Loaded, LoadedList, Row, Section, Tabs, View } from '../parts/basics.tsx';
-import { Area, NameField, useProject } from '../parts/fields.tsx';
+import { NameField, TextArea, useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
-type Shelf = 'agents' | 'skills';
+type Kind = 'agents' | 'skills';
 
 const isChange = ofType(/^library|^config/);
 
-export function Library({ part }: { part: Shelf | 'brain' }) {
+export function Library({ part }: { part: Kind | 'brain' }) {
   const { folder, picker } = useProject();
   const tabs = ['agents', 'skills', 'brain'].map((name) => ({
     name,
@@ -23,17 +23,17 @@ export function Library({ part }: { part: Shelf | 'brain' }) {
   return (
     <View title="Agents" tools={picker}>
       <Tabs label="What agents are and know" tabs={tabs} />
-      {part === 'brain' ? folder && <Brain folder={folder} /> : <ShelfOf shelf={part} folder={folder} />}
+      {part === 'brain' ? folder && <Brain folder={folder} /> : <FileList kind={part} folder={folder} />}
     </View>
   );
 }
 
-function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }) {
+function FileList({ kind, folder }: { kind: Kind; folder: string | undefined }) {
   const [, navigate] = useLocation();
-  const addressOf = (name: string) => to(`/${shelf}/${encodeURIComponent(name)}`, { project: folder });
+  const addressOf = (name: string) => to(`/${kind}/${encodeURIComponent(name)}`, { project: folder });
   return (
     <>
-      <Loaded from={useLive(`${shelf}.list`, { folder }, isChange)}>
+      <Loaded from={useLive(`${kind}.list`, { folder }, isChange)}>
         {({ items, faults }) => (
           <>
             {faults.map(({ name, path, message }) => (
@@ -53,27 +53,27 @@ function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }
         )}
       </Loaded>
       <Form label="Write it" submit={({ name = '' }) => navigate(addressOf(name.trim()))}>
-        <NameField label={`The name of a new ${shelf.slice(0, -1)}`} pattern="[\p{L}\d][\p{L}\d_\-]*" />
+        <NameField label={`The name of a new ${kind.slice(0, -1)}`} pattern="[\p{L}\d][\p{L}\d_\-]*" />
       </Form>
     </>
   );
 }
 
-export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
+export function Entry({ kind, name }: { kind: Kind; name: string }) {
   const [folder] = useParameter('project');
   const which = { folder, name };
-  const opened = useLive(`${shelf}.source`, which, never);
+  const opened = useLive(`${kind}.source`, which, never);
   // The text that the field started from, whatever is read later.
   const was = useRef<string>(undefined);
   was.current ??= opened.value?.text;
   async function save({ text = '' }: Fields): Promise<void> {
-    await call(`${shelf}.save`, { ...which, text, was: was.current });
-    was.current = (await call(`${shelf}.source`, which)).text;
+    await call(`${kind}.save`, { ...which, text, was: was.current });
+    was.current = (await call(`${kind}.source`, which)).text;
   }
   const [, navigate] = useLocation();
   async function remove(): Promise<void> {
-    await call(`${shelf}.remove`, which);
-    navigate(to(`/${shelf}`, { project: folder }));
+    await call(`${kind}.remove`, which);
+    navigate(to(`/${kind}`, { project: folder }));
   }
   const removal = opened.value?.path && (
     <Action look="danger" question={`Delete ${opened.value.path}?`} run={remove}>
@@ -85,7 +85,7 @@ export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
       <Loaded from={opened}>
         {({ path }) => (
           <Form label="Save" submit={save} keeps>
-            <Area
+            <TextArea
               label={path ?? 'A new file, for all your projects'}
               name="text"
               className="code"
@@ -96,7 +96,7 @@ export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
           </Form>
         )}
       </Loaded>
-      {shelf === 'agents' && <Memories folder={folder} name={name} />}
+      {kind === 'agents' && <Memories folder={folder} name={name} />}
     </View>
   );
 }

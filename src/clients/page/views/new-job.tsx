@@ -5,7 +5,7 @@ import { call, type Input } from '../data/api.ts';
 import { never, useLive } from '../data/live.ts';
 import type { Fields } from '../parts/actions.tsx';
 import { Empty, View } from '../parts/basics.tsx';
-import { Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
+import { AgentFields, Checkbox, Choice, Text, useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
 const ON_FORM = ALL_FIELDS.filter(([, { isOnForm }]) => isOnForm);
@@ -18,7 +18,7 @@ function read(type: Field['type'], typed: string | undefined): unknown {
 
 function Control({ name, field: { label, type } }: { name: string; field: Field }) {
   if (typeof type !== 'string') return <Choice label={label} name={name} none="default" options={type} />;
-  if (type === 'switch') return <Tick label={label} name={name} />;
+  if (type === 'switch') return <Checkbox label={label} name={name} />;
   if (type !== 'dollars') return <Text label={label} name={name} />;
   return <Text label={`${label} in dollars`} name={name} type="number" min={0} step="any" inputMode="decimal" />;
 }
@@ -55,14 +55,14 @@ export function NewJob() {
       {paths?.length === 0 && <Empty>There is no project yet. On your machine, run muxcrew project add in one.</Empty>}
       {folder && (
         <MessageForm
-          scene={{ folder }}
+          context={{ folder }}
           purpose="job"
           label="What should the agent do?"
           button="Create the job"
           send={send}
         >
           {picker}
-          <WhoFields folder={folder} />
+          <AgentFields folder={folder} />
           <Choice label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
           {ON_FORM.map(([name, field]) => (
             <Control key={name} name={name} field={field} />
@@ -76,7 +76,7 @@ export function NewJob() {
           />
           <Text label="Bake-off between" name="bakeoff" placeholder="easy, complex" />
 
-          <Tick label="Start later" name="backlog" />
+          <Checkbox label="Start later" name="backlog" />
         </MessageForm>
       )}
     </View>

@@ -2,12 +2,12 @@ import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
 import { describeRoutine } from '../../shared/phrases.ts';
-import { nameOf, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
+import { nameOf, useParameter } from '../data/url.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
 import { ButtonLink, LoadedList, Row, Section, View } from '../parts/basics.tsx';
-import { Area, Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
+import { AgentFields, Checkbox, Choice, Text, TextArea, useProject } from '../parts/fields.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 type Routine = Output<'routines.add'>;
@@ -104,7 +104,7 @@ export function NewRoutine() {
 function Settings({ kind, folder, now }: { kind: Routine['kind']; folder: string | undefined; now: Partial<Routine> }) {
   return (
     <>
-      <Area label="Prompt" name="prompt" defaultValue={now.prompt} />
+      <TextArea label="Prompt" name="prompt" defaultValue={now.prompt} />
       <div className="options">
         <Text label="Cron line" name="cron" required placeholder="0 9 * * 1-5" defaultValue={now.cron} />
         <Text label="Time zone" name="zone" defaultValue={now.zone} />
@@ -127,8 +127,8 @@ function Settings({ kind, folder, now }: { kind: Routine['kind']; folder: string
           step="any"
           defaultValue={now.askMinutes ?? 0}
         />
-        <WhoFields folder={folder} now={now} />
-        <Tick label="Catch up after sleep" name="catchUp" defaultChecked={now.catchUp} />
+        <AgentFields folder={folder} now={now} />
+        <Checkbox label="Catch up after sleep" name="catchUp" defaultChecked={now.catchUp} />
       </div>
     </>
   );

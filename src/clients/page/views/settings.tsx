@@ -13,7 +13,7 @@ import { never, ofType, useLive } from '../data/live.ts';
 import { Action, useAction } from '../parts/actions.tsx';
 import { Ago, Facts, Fault, Loaded, LoadedList, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
-import { Disk, GitHub, MovedProject } from './chores.tsx';
+import { Disk, GitHub, MovedProject } from './maintenance.tsx';
 
 const isChange = ofType(/^config|^device/);
 

@@ -1,11 +1,11 @@
 import { useLocation } from 'wouter';
-import { nameOf } from '../data/address.ts';
 import { call, type Input } from '../data/api.ts';
-import { costAmongFacts } from '../data/cost.ts';
+import { describeCost } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
+import { nameOf } from '../data/url.ts';
 import type { Fields } from '../parts/actions.tsx';
 import { Ago, LoadedList, Row, Section, Tabs, View } from '../parts/basics.tsx';
-import { Tick, useProject, WhoFields } from '../parts/fields.tsx';
+import { AgentFields, Checkbox, useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
 const WORDS = {
@@ -30,16 +30,16 @@ export function Threads({ kind }: { kind: keyof typeof WORDS }) {
         label="Kinds of thread"
         tabs={Object.keys(WORDS).map((name) => ({ name, href: `/${name}`, isShown: name === kind }))}
       />
-      <MessageForm purpose={kind} label={label} button={button} scene={{ folder }} send={send}>
+      <MessageForm purpose={kind} label={label} button={button} context={{ folder }} send={send}>
         {picker}
-        <WhoFields folder={folder} />
-        {kind === 'chat' && <Tick label="Plan mode" name="plan" />}
+        <AgentFields folder={folder} />
+        {kind === 'chat' && <Checkbox label="Plan mode" name="plan" />}
       </MessageForm>
       <Section title="Earlier">
         <LoadedList from={threads} whenEmpty="None yet.">
           {(one) => (
             <Row key={one.id} href={`/jobs/${one.id}`} title={one.title} badge={one.state}>
-              {nameOf(one.project)} · {costAmongFacts(one.spend)} · <Ago moment={one.movedAt} />
+              {nameOf(one.project)} · {describeCost(one.spend)} · <Ago moment={one.movedAt} />
             </Row>
           )}
         </LoadedList>

@@ -6,7 +6,7 @@ import { ofType, useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
 import { Empty, Fault, Loaded, Section, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard, useSeen } from '../../parts/decision.tsx';
-import { Area, WhoFields } from '../../parts/fields.tsx';
+import { AgentFields, TextArea } from '../../parts/fields.tsx';
 import { Chart } from './chart.tsx';
 import { List } from './list.tsx';
 
@@ -78,9 +78,9 @@ function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: 
           navigate(`/jobs/${(await call('apps.change', { app, text, engine, tier: tier as never })).id}`)
         }
       >
-        <Area label="What should an agent change?" name="text" required />
+        <TextArea label="What should an agent change?" name="text" required />
         <div className="options">
-          <WhoFields folder={undefined} takesAgent={false} />
+          <AgentFields folder={undefined} takesAgent={false} />
         </div>
       </Form>
       {manifest.scopes.length > 0 && (

@@ -3,7 +3,7 @@ import { type App, call } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action, type Fields, Form } from '../../parts/actions.tsx';
 import { Button } from '../../parts/basics.tsx';
-import { Area, Choice, Text } from '../../parts/fields.tsx';
+import { Choice, Text, TextArea } from '../../parts/fields.tsx';
 
 export type Row = Record<string, unknown>;
 
@@ -74,7 +74,7 @@ function Input({ app, field, value, isNew }: { app: App; field: Field; value: st
     return <Choice {...shared} none="none" options={[...labels.keys()]} show={(id) => labels.get(id) ?? id} />;
   }
   if (type === 'bool') return <Choice {...shared} none="not set" options={['true', 'false']} />;
-  if (type === 'json' || value.includes('\n')) return <Area {...shared} />;
+  if (type === 'json' || value.includes('\n')) return <TextArea {...shared} />;
   // A decimal is typed as text, since a number's input would make a double of it.
   return (
     <Text

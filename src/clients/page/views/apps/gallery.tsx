@@ -5,7 +5,7 @@ import { call } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action, Form, useAction } from '../../parts/actions.tsx';
 import { Empty, Fault, Loaded, Row, Section, View } from '../../parts/basics.tsx';
-import { Area, WhoFields } from '../../parts/fields.tsx';
+import { AgentFields, TextArea } from '../../parts/fields.tsx';
 import { FileButton } from '../../parts/file-button.tsx';
 
 export function Gallery() {
@@ -66,9 +66,13 @@ export function Gallery() {
           navigate(`/jobs/${(await call('apps.describe', { text, engine, tier: tier as never })).id}`)
         }
       >
-        <Area label="Describe an app. An agent writes its manifest, for you to read and install" name="text" required />
+        <TextArea
+          label="Describe an app. An agent writes its manifest, for you to read and install"
+          name="text"
+          required
+        />
         <div className="options">
-          <WhoFields folder={undefined} takesAgent={false} />
+          <AgentFields folder={undefined} takesAgent={false} />
         </div>
       </Form>
       <PluginList />

@@ -1,9 +1,9 @@
 import { useState } from 'react';
 import { type AppView, asText, type Field, fieldIn, labelOf, type Model } from '../../../../apps/manifest.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
-import { useParameter } from '../../data/address.ts';
 import type { App } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
+import { useParameter } from '../../data/url.ts';
 import { Button, Empty, Loaded } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
 import { type Row, RowForm } from './form.tsx';

@@ -4,8 +4,8 @@ import { EditorState, StateEffect } from '@codemirror/state';
 import { oneDark } from '@codemirror/theme-one-dark';
 import { basicSetup, EditorView } from 'codemirror';
 import { useEffect, useRef, useState } from 'react';
-import { nameOf } from '../../data/address.ts';
 import { call, type Input } from '../../data/api.ts';
+import { nameOf } from '../../data/url.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Fault } from '../../parts/basics.tsx';
 

@@ -1,14 +1,14 @@
 import fuzzysort from 'fuzzysort';
 import { useState } from 'react';
 import { Link } from 'wouter';
-import { to, useParameter } from '../../data/address.ts';
 import { never, useLive } from '../../data/live.ts';
+import { to, useParameter } from '../../data/url.ts';
 import { ButtonLink, Fault, View } from '../../parts/basics.tsx';
 import { Text, useProject } from '../../parts/fields.tsx';
-import { later } from '../../parts/later.tsx';
+import { lazy } from '../../parts/lazy.tsx';
 
 const MOST_SHOWN = 100;
-const Editor = later(async () => (await import('./editor.tsx')).Editor);
+const Editor = lazy(async () => (await import('./editor.tsx')).Editor);
 
 export function Files() {
   const [job] = useParameter('job');

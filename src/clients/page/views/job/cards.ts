@@ -22,7 +22,7 @@ export function useCards({ decisions: open, state, landed }: Job): Job['decision
   return shown;
 }
 
-/** Gives the way to call it off. */
+/** Runs `act` once there has been no tap for a moment. Returns a function that cancels it. */
 function whenLeftAlone(act: () => void): () => void {
   let timer = setTimeout(act, LINGER_MS);
   function postpone(): void {

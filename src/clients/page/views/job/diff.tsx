@@ -2,8 +2,8 @@ import { html, parse } from 'diff2html';
 import type { DiffFile } from 'diff2html/lib/types';
 import { oneLine, visible } from '../../../../lib/text/visible.ts';
 import type { Change } from '../../../shared/live.ts';
-import { useParameter } from '../../data/address.ts';
-import { Tick } from '../../parts/fields.tsx';
+import { useParameter } from '../../data/url.ts';
+import { Checkbox } from '../../parts/fields.tsx';
 import { CommentForm, lineAt, type Place, Review } from './review.tsx';
 import 'diff2html/bundles/css/diff2html.min.css';
 import './diff.css';
@@ -39,7 +39,7 @@ export function Diff({ id, hasEarlierReview, takesComments }: DiffProps) {
   return (
     <>
       {hasEarlierReview && (
-        <Tick
+        <Checkbox
           label="Only since the last review"
           checked={sinceReview}
           onChange={({ target }) => setSince(target.checked ? 'review' : '')}

@@ -29,7 +29,7 @@ export function JobActions({ job, which }: { job: Job; which(id: JobAction['id']
 }
 
 /** What it will conflict with, and where it can be seen elsewhere. */
-export function Outlook({ job: { conflicts, base, preview, pullRequest } }: { job: Job }) {
+export function ConflictsAndLinks({ job: { conflicts, base, preview, pullRequest } }: { job: Job }) {
   const link = (href: string, text: string) => (
     <a href={href} target="_blank" rel="noreferrer">
       {text}

@@ -1,28 +1,28 @@
 import { useEffect } from 'react';
 import { can } from '../../../shared/actions.ts';
-import { changesStanding } from '../../../shared/live.ts';
+import { changesOverview } from '../../../shared/live.ts';
 import { SHELL_TYPES } from '../../../shared/transcript.ts';
-import { nameOf, to } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
-import { costAmongFacts } from '../../data/cost.ts';
+import { describeCost } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
+import { nameOf, to } from '../../data/url.ts';
 import { Badge, ButtonLink, Loaded, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard } from '../../parts/decision.tsx';
-import { Tick } from '../../parts/fields.tsx';
-import { later } from '../../parts/later.tsx';
+import { Checkbox } from '../../parts/fields.tsx';
+import { lazy } from '../../parts/lazy.tsx';
 import { MessageForm } from '../../parts/message.tsx';
 import { useCards } from './cards.ts';
-import { Checkpoints, Contenders, JobActions, Outlook } from './extras.tsx';
+import { Checkpoints, ConflictsAndLinks, Contenders, JobActions } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
 import { SAID, Transcript } from './transcript.tsx';
 
 const fetchDiff = async () => (await import('./diff.tsx')).Diff;
-const Diff = later(fetchDiff);
+const Diff = lazy(fetchDiff);
 
 /** A job, a chat or a piece of research. */
 export function JobView({ id, tab }: { id: string; tab?: string }) {
-  const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesStanding(event));
+  const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesOverview(event));
   // Its code comes while the job does. If it fails to, the tab says so.
   useEffect(() => void (tab === 'diff' && fetchDiff().catch(() => {})), [tab]);
   return <Loaded from={live}>{(job) => <Shown job={job} wanted={tab} />}</Loaded>;
@@ -51,10 +51,10 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   return (
     <View title={title} tools={<Badge>{state}</Badge>} isWide={tab === 'diff'} isPinned>
       <p className="faint">
-        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {costAmongFacts(spend)}
+        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {describeCost(spend)}
       </p>
       {failure ? !opensAtEnd && failure : reason && <p className="plain faint">{reason}</p>}
-      <Outlook job={job} />
+      <ConflictsAndLinks job={job} />
       <Controls job={job} />
       <Tabs
         label="Parts of the job"
@@ -111,14 +111,14 @@ function Controls({ job }: { job: Job }) {
 function FollowUp({ job: { id, kind, state, isPlanning, project } }: { job: Job }) {
   return (
     <MessageForm
-      scene={{ folder: project, jobId: id }}
+      context={{ folder: project, jobId: id }}
       purpose={id}
       label={state === 'review' ? 'Send it back with changes' : 'A message to the agent'}
       button="Send"
       send={(message) => call('jobs.say', { id, ...message })}
     >
       {kind === 'chat' && (
-        <Tick
+        <Checkbox
           label="Plan mode"
           checked={isPlanning}
           onChange={({ target }) => call('threads.plan', { id, plan: target.checked })}

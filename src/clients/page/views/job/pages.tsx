@@ -2,9 +2,9 @@ import { describeStanding } from '../../../../core/spend/standing.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
 import { describeSources, tokens } from '../../../shared/phrases.ts';
-import { nameOf } from '../../data/address.ts';
 import { call, type Job } from '../../data/api.ts';
-import { costAmongFacts } from '../../data/cost.ts';
+import { describeCost } from '../../data/cost.ts';
+import { nameOf } from '../../data/url.ts';
 import { Ago, Empty, Facts, Section } from '../../parts/basics.tsx';
 import { Markdown } from '../../parts/markdown.tsx';
 import { MessageForm } from '../../parts/message.tsx';
@@ -50,7 +50,7 @@ export function About({ job }: { job: Job }) {
     Tokens: tokens(spend),
     Caps: job.caps.map(describeStanding).join('\n'),
     Runs: runs
-      .map((run) => `${run.purpose}: ${run.outcome ?? run.state}${run.engine ? `, ${costAmongFacts(run.spend)}` : ''}`)
+      .map((run) => `${run.purpose}: ${run.outcome ?? run.state}${run.engine ? `, ${describeCost(run.spend)}` : ''}`)
       .join('\n'),
     Attached: job.attachments.map(({ path }) => nameOf(path)).join(', '),
     'Kept as': job.recoveryRef,

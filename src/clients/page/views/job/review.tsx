@@ -3,7 +3,7 @@ import { call, type Input } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
 import { Button, Section } from '../../parts/basics.tsx';
-import { Area, Text, Tick } from '../../parts/fields.tsx';
+import { Checkbox, Text, TextArea } from '../../parts/fields.tsx';
 
 export type Place = Pick<Input<'review.add'>, 'path' | 'line' | 'isOld'>;
 
@@ -43,9 +43,9 @@ export function CommentForm({ id, place, oldPath, close }: CommentFormProps) {
       >
         <div className="options" key={`${place.line} ${place.isOld}`}>
           <Text label="Line" name="line" type="number" min={1} required defaultValue={place.line} />
-          <Tick label="Before the change" name="isOld" defaultChecked={place.isOld} />
+          <Checkbox label="Before the change" name="isOld" defaultChecked={place.isOld} />
         </div>
-        <Area label="Your comment" name="text" rows={2} required autoFocus />
+        <TextArea label="Your comment" name="text" rows={2} required autoFocus />
         <Button onClick={close}>Never mind</Button>
       </Form>
     </div>
@@ -76,7 +76,7 @@ export function Review({ id }: { id: string }) {
         label={`Send ${plural(comments.length, 'comment')}`}
         submit={({ text }) => call('review.send', { id, text })}
       >
-        <Area label="A word on the whole, if you like" name="text" rows={2} />
+        <TextArea label="A word on the whole, if you like" name="text" rows={2} />
       </Form>
     </Section>
   );

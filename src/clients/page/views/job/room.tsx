@@ -1,14 +1,14 @@
 import { useState } from 'react';
 import { call } from '../../data/api.ts';
-import { costAmongFacts } from '../../data/cost.ts';
+import { describeCost } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
 import { Form } from '../../parts/actions.tsx';
 import { Ago, Loaded, Row, Section } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
-import { later } from '../../parts/later.tsx';
+import { lazy } from '../../parts/lazy.tsx';
 import { Markdown } from '../../parts/markdown.tsx';
 
-const Canvas = later(async () => (await import('../workflows/canvas.tsx')).Canvas);
+const Canvas = lazy(async () => (await import('../workflows/canvas.tsx')).Canvas);
 
 /** A job's graph, its members and what they have said. The slider replays that. */
 export function Room({ id }: { id: string }) {
@@ -30,7 +30,7 @@ export function Room({ id }: { id: string }) {
                   isLeader && 'leads',
                   role,
                   engine,
-                  engine && state !== 'backlog' && costAmongFacts(spend),
+                  engine && state !== 'backlog' && describeCost(spend),
                   ((state !== 'done' && reason) || assignment)?.slice(0, 200),
                 ]
                   .filter(Boolean)

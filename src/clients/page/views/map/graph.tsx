@@ -1,7 +1,7 @@
 import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from 'd3-force';
 import { useMemo } from 'react';
-import { nameOf } from '../../data/address.ts';
 import type { Output } from '../../data/api.ts';
+import { nameOf } from '../../data/url.ts';
 
 type File = Output<'index.map'>['files'][number];
 

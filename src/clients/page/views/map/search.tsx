@@ -1,7 +1,7 @@
 import { Link } from 'wouter';
 import { citationOf, describeOrigin, describeProgress } from '../../../../lib/markdown/citations.ts';
-import { to, useParameter } from '../../data/address.ts';
 import { never, ofType, useLive } from '../../data/live.ts';
+import { to, useParameter } from '../../data/url.ts';
 import { Empty, Loaded, Notes } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
 import { Code } from '../../parts/markdown.tsx';

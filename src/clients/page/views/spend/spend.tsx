@@ -4,9 +4,9 @@ import { describeStanding } from '../../../../core/spend/standing.ts';
 import { cost } from '../../../../lib/text/quantities.ts';
 import { PERIODS, type Period } from '../../../../lib/time/periods.ts';
 import { describeAllowance, describeSources, nameOfGroup, tokens } from '../../../shared/phrases.ts';
-import { useParameter } from '../../data/address.ts';
 import type { Output } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
+import { useParameter } from '../../data/url.ts';
 import { Empty, Facts, Loaded, Section, View } from '../../parts/basics.tsx';
 import { Choice, useProject } from '../../parts/fields.tsx';
 import { DayChart } from './chart.tsx';
@@ -32,7 +32,7 @@ export function Spend() {
 function Report({ report }: { report: Output<'spend.report'> }) {
   const { total, cacheShare, caps, allowances, groups, by } = report;
   const days = useMemo(() => report.days.map(({ day, spend }) => ({ day, usd: spend.usd ?? 0 })), [report]);
-  const dearest = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
+  const highestCost = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
   const facts = {
     Cost: `${cost(total)} (${describeSources(total)})`,
     Cached: cacheShare !== null && `${Math.floor(cacheShare * 100)}% of input`,
@@ -52,7 +52,7 @@ function Report({ report }: { report: Output<'spend.report'> }) {
               <span>{by === 'job' ? (group.name ?? group.key) : nameOfGroup(report, group)}</span>
               <strong>{cost(group.spend)}</strong>
             </span>
-            <progress aria-hidden value={group.spend.usd ?? 0} max={dearest || 1} />
+            <progress aria-hidden value={group.spend.usd ?? 0} max={highestCost || 1} />
           </div>
         ))}
         <p className="faint">~ holds an estimate, and + is a lower bound.</p>

@@ -15,10 +15,10 @@ export function useAutosave({ id, revision, title, text }: Page) {
   const [draft, setDraft] = useState<Draft>(
     () => JSON.parse(localStorage.getItem(key) ?? 'null') ?? { base: revision, title, text },
   );
-  const [standing, setStanding] = useState<{ isSaved?: boolean; fault?: string; theirs?: Page }>({
+  const [status, setStatus] = useState<{ isSaved?: boolean; fault?: string; theirs?: Page }>({
     isSaved: !localStorage.getItem(key),
   });
-  const work = useRef({ draft, isDirty: !standing.isSaved, isBusy: false, isHalted: false, timer: 0 }).current;
+  const work = useRef({ draft, isDirty: !status.isSaved, isBusy: false, isHalted: false, timer: 0 }).current;
 
   function saveSoon(): void {
     clearTimeout(work.timer);
@@ -31,7 +31,7 @@ export function useAutosave({ id, revision, title, text }: Page) {
     setDraft(work.draft);
     localStorage.setItem(key, JSON.stringify(work.draft));
     if (work.isHalted) return;
-    setStanding({});
+    setStatus({});
     saveSoon();
   }
 
@@ -47,12 +47,12 @@ export function useAutosave({ id, revision, title, text }: Page) {
       work.isDirty = false;
       // Another tab may have put its own text there.
       if (localStorage.getItem(key) === JSON.stringify(sent)) localStorage.removeItem(key);
-      setStanding({ isSaved: true });
+      setStatus({ isSaved: true });
     } catch (error) {
       const { message } = error as Error;
       const now = await call('wiki.get', { page: id }).catch(() => undefined);
       work.isHalted = now !== undefined && now.revision !== sent.base;
-      setStanding(work.isHalted ? { theirs: now } : { fault: message });
+      setStatus(work.isHalted ? { theirs: now } : { fault: message });
       if (message === AWAY) saveSoon();
     } finally {
       work.isBusy = false;
@@ -70,5 +70,5 @@ export function useAutosave({ id, revision, title, text }: Page) {
     void save();
     return () => void save();
   }, []);
-  return { draft, ...standing, change, settle };
+  return { draft, ...status, change, settle };
 }

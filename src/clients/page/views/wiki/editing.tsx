@@ -4,7 +4,7 @@ import { UNSETTLED, withBothVersions } from '../../../../lib/text/two-versions.t
 import type { Page } from '../../data/api.ts';
 import { Form } from '../../parts/actions.tsx';
 import { Button, Fault, Section } from '../../parts/basics.tsx';
-import { Area, Text } from '../../parts/fields.tsx';
+import { Text, TextArea } from '../../parts/fields.tsx';
 import { Code } from '../../parts/markdown.tsx';
 import { useAutosave } from './autosave.ts';
 import { RichText } from './rich-text.tsx';
@@ -47,7 +47,7 @@ export function Editing({ page }: { page: Page }) {
           onChange={(text) => change({ text })}
         />
       ) : (
-        <Area
+        <TextArea
           label="The page, as Markdown"
           className="code"
           rows={20}
@@ -88,7 +88,7 @@ function TwoVersions({ mine, theirs, keep }: TwoVersionsProps) {
         <Code isDiff text={diffOf(`${theirs.text}\n`, `${mine.trimEnd()}\n`)} />
       </Section>
       <Form label="Save this" submit={keepMerged}>
-        <Area
+        <TextArea
           key={mine}
           label="Or join the two"
           name="text"

@@ -1,11 +1,11 @@
 import './wiki.css';
 import { Link, useLocation } from 'wouter';
-import { useParameter } from '../../data/address.ts';
 import { call, type Output } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
+import { useParameter } from '../../data/url.ts';
 import { type Fields, Form } from '../../parts/actions.tsx';
 import { Badge, Empty, Loaded, LoadedList, Row, Section, View } from '../../parts/basics.tsx';
-import { Text, useProject, WhoFields } from '../../parts/fields.tsx';
+import { AgentFields, Text, useProject } from '../../parts/fields.tsx';
 
 type Page = Output<'wiki.list'>[number];
 
@@ -41,7 +41,7 @@ export function WikiHome() {
           <Form label="Write it" submit={write}>
             <Text label="Its topic" name="topic" required />
             <div className="options">
-              <WhoFields folder={folder} />
+              <AgentFields folder={folder} />
             </div>
           </Form>
         </details>

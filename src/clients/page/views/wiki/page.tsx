@@ -1,19 +1,19 @@
 import { useMemo } from 'react';
 import { Link, useLocation } from 'wouter';
 import { ENDED_STATES } from '../../../../work/jobs/states.ts';
-import { to } from '../../data/address.ts';
 import { call, type Page } from '../../data/api.ts';
 import { never, ofType, useLive } from '../../data/live.ts';
+import { to } from '../../data/url.ts';
 import { Action, Form } from '../../parts/actions.tsx';
 import { Ago, Loaded, Section, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard, useSeen } from '../../parts/decision.tsx';
 import { Choice } from '../../parts/fields.tsx';
-import { later } from '../../parts/later.tsx';
+import { lazy } from '../../parts/lazy.tsx';
 import { History } from './history.tsx';
 import { isWikiChange, NewPage, Tree } from './home.tsx';
 import { renderPage } from './render.ts';
 
-const Editing = later(async () => (await import('./editing.tsx')).Editing);
+const Editing = lazy(async () => (await import('./editing.tsx')).Editing);
 
 export function WikiPage({ id, tab = 'read' }: { id: string; tab?: string }) {
   const live = useLive('wiki.get', { page: id }, ofType(/^wiki|^decision/));
@@ -97,7 +97,7 @@ function Reading({ page }: { page: Page }) {
           <Tree pages={backlinks.map((one) => ({ ...one, parentId: null }))} />
         </Section>
       )}
-      {state !== 'removed' && <Chores page={page} />}
+      {state !== 'removed' && <PageActions page={page} />}
     </>
   );
 }
@@ -108,7 +108,7 @@ function Proposal({ id }: { id: string }) {
   );
 }
 
-function Chores({ page: { id, project, parentId, isGeneral } }: { page: Page }) {
+function PageActions({ page: { id, project, parentId, isGeneral } }: { page: Page }) {
   const folder = project ?? undefined;
   const others =
     useLive('wiki.list', { folder }, isWikiChange).value?.filter(

@@ -2,7 +2,7 @@ import { removeStep, type Sketch, setFields, setLink } from '../../../../automat
 import { MODES } from '../../../../engines/policy/types.ts';
 import { Action, type Fields, fieldsOf } from '../../parts/actions.tsx';
 import { Section } from '../../parts/basics.tsx';
-import { Area, Choice, Text, Tick } from '../../parts/fields.tsx';
+import { Checkbox, Choice, Text, TextArea } from '../../parts/fields.tsx';
 
 const KINDS = ['prompt', 'run', 'ask'];
 const WORDS = ['agent', 'engine', 'model'];
@@ -54,7 +54,7 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
     <Section title={`Step ${id}`}>
       <fieldset className="row" aria-label="What it needs">
         {others.map((other) => (
-          <Tick
+          <Checkbox
             key={other}
             label={`After ${other}`}
             checked={needs.includes(other)}
@@ -66,9 +66,9 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
         onChange={({ currentTarget }) => apply(fieldsOf(currentTarget))}
         onSubmit={(event) => event.preventDefault()}
       >
-        <Area label="Its prompt, command or question" name="body" required defaultValue={shown(kind)} />
+        <TextArea label="Its prompt, command or question" name="body" required defaultValue={shown(kind)} />
         {showsEnv && (
-          <Area
+          <TextArea
             label="Its variables, one NAME=value to a line"
             name="env"
             className="code"
@@ -92,8 +92,8 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
                 defaultValue={shown('permission_mode')}
               />
               <Text label="Attempts" name="attempts" type="number" min={1} max={10} defaultValue={parallel} />
-              <Tick label="Each in a worktree" name="isolated" defaultChecked={isIsolated} />
-              <Tick
+              <Checkbox label="Each in a worktree" name="isolated" defaultChecked={isIsolated} />
+              <Checkbox
                 label="Continue the conversation"
                 name="session"
                 value="continue"

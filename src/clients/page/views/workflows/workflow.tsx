@@ -1,13 +1,13 @@
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { addStep, setLink, sketchSteps } from '../../../../automation/workflows/edit.ts';
-import { to, useParameter } from '../../data/address.ts';
 import { call } from '../../data/api.ts';
 import { useDraft } from '../../data/draft.ts';
 import { never, useLive } from '../../data/live.ts';
+import { to, useParameter } from '../../data/url.ts';
 import { Action, Form } from '../../parts/actions.tsx';
 import { Fault, Loaded, Tabs, View } from '../../parts/basics.tsx';
-import { Area, NameField, useProject } from '../../parts/fields.tsx';
+import { NameField, TextArea, useProject } from '../../parts/fields.tsx';
 import { Canvas } from './canvas.tsx';
 import { StepForm } from './step.tsx';
 
@@ -27,7 +27,7 @@ export function Workflow({ name }: { name: string }) {
   );
 }
 
-/** The text is all that there is. The canvas is drawn from it, and edits it. */
+/** The YAML text is the only state. The canvas is drawn from it, and edits it. */
 function Editor({ folder, name: first, onDisk }: { folder: string; name: string; onDisk: string | null }) {
   const [{ name, saved }, setFile] = useState({ name: first, saved: onDisk });
   // A draft belongs to the text that it started from, so it never overwrites a later one.
@@ -72,7 +72,7 @@ function Editor({ folder, name: first, onDisk }: { folder: string; name: string;
       <Tabs label="Ways to edit it" tabs={tabs} />
       {!steps && <Fault>There is no list of steps to draw. Mend the YAML.</Fault>}
       {side === 'YAML' || !steps ? (
-        <Area
+        <TextArea
           label="The file"
           className="code"
           rows={20}
@@ -112,7 +112,7 @@ function Editor({ folder, name: first, onDisk }: { folder: string; name: string;
           navigate(`/jobs/${(await call('workflows.run', { folder, name: await save(), brief })).id}/team`)
         }
       >
-        <Area label="A brief, if it takes one" name="brief" rows={2} />
+        <TextArea label="A brief, if it takes one" name="brief" rows={2} />
       </Form>
     </>
   );

@@ -31,7 +31,7 @@ export interface Section {
 }
 
 /** A view of several lists. */
-export interface Shelves {
+export interface SectionGroup {
   sections: Record<string, Section>;
   isChangedBy(event: StreamedEvent): boolean;
 }
@@ -39,13 +39,13 @@ export interface Shelves {
 /** Texts that were refused, so that the next edit starts from them. */
 const refused = new Map<string, string>();
 
-export async function throughEditor(
+export async function editAndSave(
   ui: Ui,
   key: string,
   before: string,
   save: (text: string) => Promise<unknown>,
 ): Promise<void> {
-  const text = await ui.stepAside(() => ui.host.editText(refused.get(key) ?? before, 'draft.md'));
+  const text = await ui.lendTerminal(() => ui.host.editText(refused.get(key) ?? before, 'draft.md'));
   refused.set(key, text);
   await save(text);
   refused.delete(key);

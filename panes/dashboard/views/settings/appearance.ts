@@ -1,7 +1,7 @@
 import type { Key } from '../../../../src/clients/shared/setting-keys.ts';
 import { ALERTS, themes } from '../../../../src/core/config/looks.ts';
 
-export const LOOK_KEYS: Key[] = [
+export const APPEARANCE_KEYS: Key[] = [
   {
     key: 'theme',
     get choices() {

@@ -21,7 +21,7 @@ export async function awaitWindow(session: Session, id: string) {
 }
 
 /** Shows a window in this terminal until the person leaves, or the job has no more runs. */
-export async function view({ socket, session, windowId }: NonNullable<Output<'jobs.window'>>): Promise<void> {
+export async function attachToWindow({ socket, session, windowId }: NonNullable<Output<'jobs.window'>>): Promise<void> {
   // Clients of one session all show the same window, so each viewer gets a session of their own.
   const own = `view-${newId()}`;
   const isInside = process.env.TMUX?.startsWith(`${socket},`);

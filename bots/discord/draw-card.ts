@@ -1,3 +1,4 @@
+// Draws a card, or any other message, as Discord Markdown and components.
 import {
   type APIActionRowComponent,
   type APIComponentInMessageActionRow,
@@ -11,14 +12,14 @@ import type { Drawing, Form, Piece } from '../shared/platform.ts';
 
 const LONGEST_CONTENT = 2000;
 const BUTTONS_IN_ROW = 5;
-const MOST_CALLED = 10;
+const MOST_MENTIONS = 10;
 export const LONGEST_INPUT = 4000;
 
 const STYLES = { primary: ButtonStyle.Success, danger: ButtonStyle.Danger } as const;
 
 export function toMessage(drawing: Drawing) {
   const { key, title, body, notes } = drawing;
-  const users = drawing.notify.slice(0, MOST_CALLED);
+  const users = drawing.notify.slice(0, MOST_MENTIONS);
   const head = [...users.map((id) => `<@${id}>`), ...(title ? [`**${escaped(title)}**`] : [])].join(' ');
   const lines = [
     head,

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { listIn } from '../../../lib/text/clip.ts';
-import { describeCollection, describeImport } from '../../shared/job-extras.ts';
+import { describeCleanup, describeImport } from '../../shared/job-extras.ts';
 import { call } from '../data/api.ts';
 import { Action, Form } from '../parts/actions.tsx';
 import { Section } from '../parts/basics.tsx';
@@ -43,7 +43,7 @@ export function MovedProject({ folder }: { folder: string }) {
 export function Disk() {
   const [report, setReport] = useState('');
   const collect = async (isDry: boolean, withKept = false) =>
-    setReport(describeCollection(await call('disk.collect', { isDry, withKept }), isDry));
+    setReport(describeCleanup(await call('disk.collect', { isDry, withKept }), isDry));
   return (
     <Section title="Disk">
       <div className="row">

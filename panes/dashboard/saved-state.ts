@@ -8,7 +8,7 @@ export interface Pane {
   weight: number;
 }
 
-interface Remembered {
+interface State {
   isWelcomed: boolean;
   /** What was sent from the composer, latest first. */
   history: string[];
@@ -17,14 +17,14 @@ interface Remembered {
 }
 
 /** What the dashboard keeps from one day to the next. None of it is work, so a damaged file just starts afresh. */
-export class Memory {
+export class SavedState {
   private readonly file: string;
 
   constructor(file: string) {
     this.file = file;
   }
 
-  read(): Remembered {
+  read(): State {
     const { isWelcomed, history, panes } = this.stored();
     const layouts = Object.entries(panes ?? {}).map(([project, list]) => [project, listOf(list).filter(isPane)]);
     return {
@@ -35,7 +35,7 @@ export class Memory {
   }
 
   /** The file is read again first, since another dashboard may be open. */
-  change(update: (now: Remembered) => Partial<Remembered>): void {
+  change(update: (now: State) => Partial<State>): void {
     replaceFile(this.file, JSON.stringify({ ...this.stored(), ...update(this.read()) }));
   }
 

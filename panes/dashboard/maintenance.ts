@@ -1,21 +1,21 @@
 import { basename, dirname, join } from 'node:path';
-import { describeCollection, describeImport } from '../../src/clients/shared/job-extras.ts';
+import { describeCleanup, describeImport } from '../../src/clients/shared/job-extras.ts';
 import { listIn } from '../../src/lib/text/clip.ts';
 import { confirm, prompt } from './dialogs/prompt.ts';
 import type { Action, Ui } from './ui.ts';
 
 /** What is seldom done, and so only in the palette. */
-export function chores(ui: Ui): Action[] {
+export function maintenanceActions(ui: Ui): Action[] {
   const { env, project } = ui.host;
   const folder = ui.folder ?? project;
 
   async function collect(withKept: boolean): Promise<void> {
-    const report = describeCollection(await ui.call('disk.collect', { isDry: true, withKept }), true);
+    const report = describeCleanup(await ui.call('disk.collect', { isDry: true, withKept }), true);
     confirm(
       ui,
       withKept ? 'Delete their ignored files too? There is no other copy.' : 'Free what ended jobs hold?',
       report,
-      async () => ui.say(describeCollection(await ui.call('disk.collect', { withKept }))),
+      async () => ui.say(describeCleanup(await ui.call('disk.collect', { withKept }))),
     );
   }
   const beside = folder ? dirname(folder) : process.cwd();

@@ -3,14 +3,14 @@ import type { StreamedEvent } from '../../src/clients/shared/client.ts';
 import { maskSecrets } from '../../src/lib/secrets/find.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import type { Bot } from './bot.ts';
-import { cardOf } from './cards.ts';
-import { publish, type Sent } from './courier.ts';
-import type { Post } from './draw.ts';
+import { cardOf } from './decision-card.ts';
+import type { Post } from './mask-and-fit.ts';
 import type { Job, Places } from './places.ts';
 import { type Place, Rejection } from './platform.ts';
+import { publish, type Sent } from './publish.ts';
 
-/** Something that the platform has yet to be told. A status or a card is drawn as it stands when its turn comes. */
-export type Errand = { key: string } & (
+/** A message still to be posted or updated. A status or a card is read afresh when it is sent. */
+export type Delivery = { key: string } & (
   | { type: 'status' | 'card' | 'warnings' | 'summary'; id: string }
   | { type: 'report'; post: Omit<Post, 'key'>; jobId: string; project: string }
   /** A routine's words to whoever spoke to it under a report. */
@@ -24,6 +24,7 @@ export type Errand = { key: string } & (
       place?: Place;
       isReply?: boolean;
       isFailure?: boolean;
+      /** It mentions the approvers. */
       calls?: boolean;
     }
 );
@@ -31,20 +32,20 @@ export type Errand = { key: string } & (
 /** How a job ends without a merge card, which would have shown its agent's last words. */
 const UNREVIEWED = ['no-changes', 'edited-in-place'];
 
-export const cardErrand = (id: string): Errand => ({ key: `decision ${id}`, type: 'card', id });
+export const cardDelivery = (id: string): Delivery => ({ key: `decision ${id}`, type: 'card', id });
 
-export function errandsFor(event: StreamedEvent): Errand[] {
+export function deliveriesFor(event: StreamedEvent): Delivery[] {
   const jobId = event.jobId ?? undefined;
-  const note = (post: Omit<Post, 'key'>, more: object = {}): Errand[] => [
+  const note = (post: Omit<Post, 'key'>, more: object = {}): Delivery[] => [
     { key: `note ${event.seq}`, type: 'note', post, jobId, ...more },
   ];
-  const status: Errand[] = jobId ? [{ key: `job ${jobId}`, type: 'status', id: jobId }] : [];
+  const status: Delivery[] = jobId ? [{ key: `job ${jobId}`, type: 'status', id: jobId }] : [];
   switch (event.type) {
     case 'decision.opened':
     case 'decision.answered':
     case 'decision.voided':
     case 'decision.settled':
-      return [cardErrand(event.decisionId)];
+      return [cardDelivery(event.decisionId)];
     case 'job.edited':
     // A job that was cancelled learns its last cost here.
     case 'run.ended':
@@ -90,23 +91,23 @@ export function errandsFor(event: StreamedEvent): Errand[] {
   }
 }
 
-export async function carryOut(bot: Bot, places: Places, errand: Errand): Promise<void> {
-  if (errand.type === 'note') return sendNote(bot, places, errand);
-  if (errand.type === 'report') return sendReport(bot, places, errand);
-  if (errand.type === 'answer') return sendAnswer(bot, places, errand);
-  if (errand.type === 'card') return showCard(bot, places, errand.id);
-  const job = await bot.call('jobs.get', { id: errand.id });
-  if (errand.type === 'summary') {
-    const post = { key: errand.key, title: '', body: job.summary ?? '', format: 'markdown' as const };
+export async function performDelivery(bot: Bot, places: Places, delivery: Delivery): Promise<void> {
+  if (delivery.type === 'note') return sendNote(bot, places, delivery);
+  if (delivery.type === 'report') return sendReport(bot, places, delivery);
+  if (delivery.type === 'answer') return sendAnswer(bot, places, delivery);
+  if (delivery.type === 'card') return showCard(bot, places, delivery.id);
+  const job = await bot.call('jobs.get', { id: delivery.id });
+  if (delivery.type === 'summary') {
+    const post = { key: delivery.key, title: '', body: job.summary ?? '', format: 'markdown' as const };
     if (job.kind === 'job' && post.body.trim()) await inThread(bot, places, post, job);
     return;
   }
-  if (errand.type === 'warnings') {
+  if (delivery.type === 'warnings') {
     for (const { id, kind } of job.decisions) if (kind === 'merge') await showCard(bot, places, id);
     return;
   }
   // A job that never left the backlog is no news.
-  const isNews = job.runs.length > 0 || job.state === 'failed' || (await bot.recall(errand.key)) !== undefined;
+  const isNews = job.runs.length > 0 || job.state === 'failed' || (await bot.recall(delivery.key)) !== undefined;
   if (job.kind === 'job' && isNews) await places.showStatus(job);
 }
 
@@ -134,15 +135,15 @@ async function showCard(bot: Bot, places: Places, id: string): Promise<void> {
   await inThread(bot, places, post, job);
 }
 
-async function sendNote(bot: Bot, places: Places, errand: Extract<Errand, { type: 'note' }>): Promise<void> {
-  const { key, jobId, project, place, isReply, isFailure, calls } = errand;
+async function sendNote(bot: Bot, places: Places, delivery: Extract<Delivery, { type: 'note' }>): Promise<void> {
+  const { key, jobId, project, place, isReply, isFailure, calls } = delivery;
   const isOwnChat = jobId !== undefined && (await places.ofChat(jobId)) !== undefined;
   if (isReply && !isOwnChat) return;
   const job = jobId === undefined ? undefined : await bot.call('jobs.get', { id: jobId });
   // Any other thread's failure is told where it was asked for: in a terminal, a comment or a routine's report.
   if (isFailure && job?.kind !== 'job' && !isOwnChat) return;
-  const post = { ...errand.post, key, notify: calls ? (await bot.settings()).approvers : [] };
-  // A phone shows only the title of what calls.
+  const post = { ...delivery.post, key, notify: calls ? (await bot.settings()).approvers : [] };
+  // A phone's notification shows only the title.
   if (calls && job) post.title += ` · ${shorten(job.title, 60)}`;
   if (isFailure && job?.kind === 'job')
     post.notes = [`To go on: /muxcrew retry ${job.id}, or mention me here and say how.`];
@@ -150,8 +151,8 @@ async function sendNote(bot: Bot, places: Places, errand: Extract<Errand, { type
   else await publish(bot, post, async () => place ?? places.channelOf(project));
 }
 
-async function sendReport(bot: Bot, places: Places, errand: Extract<Errand, { type: 'report' }>): Promise<void> {
-  const { key, post, jobId, project } = errand;
+async function sendReport(bot: Bot, places: Places, delivery: Extract<Delivery, { type: 'report' }>): Promise<void> {
+  const { key, post, jobId, project } = delivery;
   const notes = ['To answer, mention me in the thread under this.'];
   await places.bindReport(
     jobId,
@@ -163,7 +164,7 @@ async function sendReport(bot: Bot, places: Places, errand: Extract<Errand, { ty
 async function sendAnswer(
   bot: Bot,
   places: Places,
-  { key, text, jobId }: Extract<Errand, { type: 'answer' }>,
+  { key, text, jobId }: Extract<Delivery, { type: 'answer' }>,
 ): Promise<void> {
   const place = await bot.recall<Place>(`asker ${jobId}`);
   if (!place || !text) return;

@@ -23,7 +23,7 @@ interface Chat {
 const isPlanning = ({ thread, options }: Chat) => options.plan ?? thread?.isPlanning ?? false;
 
 /** Holds a chat at a prompt, until the person leaves. */
-export async function converse(session: Session, first: Job | undefined, options: ThreadOptions): Promise<void> {
+export async function runChatPrompt(session: Session, first: Job | undefined, options: ThreadOptions): Promise<void> {
   const { paint } = session;
   const chat: Chat = { thread: first, options };
   session.tell(paint.dim(wrap(`${first ? `Going on with "${oneLine(first.title)}". ` : ''}${HELP}`)));
@@ -48,14 +48,14 @@ export async function converse(session: Session, first: Job | undefined, options
 async function takeLine(session: Session, chat: Chat, line: string): Promise<void> {
   const command = readSlash(/^\/\??$/.test(line) ? '/help' : line, COMMANDS);
   if (command?.rest) throw new Refusal('invalid', `Type /${command.name} by itself.`);
-  if (command) return obey(session, chat, command.name);
+  if (command) return runSlashCommand(session, chat, command.name);
   chat.thread = await takeTurn(session, chat.thread, line, chat.options);
   chat.options = { ...chat.options, plan: undefined, attach: undefined };
   const { state, reason } = chat.thread;
   if (state !== 'done') session.tell(session.paint.red(printable(reason ?? state)));
 }
 
-async function obey(session: Session, chat: Chat, command: (typeof COMMANDS)[number]): Promise<void> {
+async function runSlashCommand(session: Session, chat: Chat, command: (typeof COMMANDS)[number]): Promise<void> {
   const plan = chat.thread?.decisions[0];
   if (command === 'new') chat.thread = undefined;
   else if (command === 'plan') chat.options = { ...chat.options, plan: !isPlanning(chat) };

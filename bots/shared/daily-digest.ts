@@ -1,4 +1,4 @@
-import { phraseGlance } from '../../src/clients/shared/phrases.ts';
+import { describeGlance } from '../../src/clients/shared/phrases.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
@@ -33,7 +33,7 @@ export async function sendDigest({ bot, outbox }: BotParts): Promise<void> {
     ),
     section('Done in the last day', ended('done')),
     section('Failed', ended('failed')),
-    `${cost(total)} yesterday · ${phraseGlance(glance).spend} · ${phraseGlance(glance).queue}`,
+    `${cost(total)} yesterday · ${describeGlance(glance).spend} · ${describeGlance(glance).queue}`,
   ];
   await outbox.add({
     key,

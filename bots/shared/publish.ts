@@ -1,6 +1,6 @@
 import { digestOf } from '../../src/lib/digest.ts';
 import type { Bot } from './bot.ts';
-import { draw, type Post } from './draw.ts';
+import { maskAndFit, type Post } from './mask-and-fit.ts';
 import { type Drawing, type Place, Rejection } from './platform.ts';
 
 /** It is stored before the message is sent, and gets its id afterwards. */
@@ -46,11 +46,11 @@ export async function publish(
 }
 
 async function drawFor({ platform }: Bot, post: Post, { lacksFile }: Sent): Promise<Drawing> {
-  const drawing = await draw(platform, lacksFile && post.file ? { ...post, notes: [NO_FILE] } : post, {
+  const drawing = await maskAndFit(platform, lacksFile && post.file ? { ...post, notes: [NO_FILE] } : post, {
     canAttach: !lacksFile,
   });
   if (!lacksFile || !drawing.isCut || drawing.buttons.length === 0) return drawing;
-  return draw(
+  return maskAndFit(
     platform,
     { ...post, buttons: drawing.buttons.filter(({ refuses }) => refuses), choices: undefined, notes: [UNREADABLE] },
     { canAttach: false },

@@ -1,38 +1,38 @@
 import { describeAgent, describeInstall } from '../../../../src/clients/shared/phrases.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import type { Action, Ui } from '../../ui.ts';
-import { type Item, type Section, type Shelves, throughEditor } from './shelves.ts';
+import { editAndSave, type Item, type Section, type SectionGroup } from './section.ts';
 
-async function editFile(ui: Ui, shelf: 'agents' | 'skills', name: string): Promise<void> {
+async function editFile(ui: Ui, kind: 'agents' | 'skills', name: string): Promise<void> {
   const which = { folder: ui.folder, name };
-  const { text } = await ui.call(`${shelf}.source`, which);
-  await throughEditor(ui, `${shelf} ${name}`, text, (edited) => ui.call(`${shelf}.save`, { ...which, text: edited }));
+  const { text } = await ui.call(`${kind}.source`, which);
+  await editAndSave(ui, `${kind} ${name}`, text, (edited) => ui.call(`${kind}.save`, { ...which, text: edited }));
 }
 
-function fileActions(ui: Ui, shelf: 'agents' | 'skills', name: string, path: string | null): Partial<Item> {
-  const edit = () => editFile(ui, shelf, name);
+function fileActions(ui: Ui, kind: 'agents' | 'skills', name: string, path: string | null): Partial<Item> {
+  const edit = () => editFile(ui, kind, name);
   if (!path) return { edit };
-  const remove = () => ui.call(`${shelf}.remove`, { folder: ui.folder, name });
+  const remove = () => ui.call(`${kind}.remove`, { folder: ui.folder, name });
   return {
     edit,
-    remove: () => confirm(ui, `Remove the ${shelf.slice(0, -1)} ${name}?`, `This deletes ${path}`, remove),
+    remove: () => confirm(ui, `Remove the ${kind.slice(0, -1)} ${name}?`, `This deletes ${path}`, remove),
   };
 }
 
-function addFile(ui: Ui, shelf: 'agents' | 'skills'): Action {
-  const title = `A new ${shelf.slice(0, -1)}`;
+function addFile(ui: Ui, kind: 'agents' | 'skills'): Action {
+  const title = `A new ${kind.slice(0, -1)}`;
   const help = 'Its name. It is kept in your home, for all your projects.';
   return {
     keys: ['+'],
     label: title,
     hint: 'new',
-    run: () => prompt(ui, { title, help, submit: (name) => editFile(ui, shelf, name.trim()) }),
+    run: () => prompt(ui, { title, help, submit: (name) => editFile(ui, kind, name.trim()) }),
   };
 }
 
 function brokenFiles(
   ui: Ui,
-  shelf: 'agents' | 'skills',
+  kind: 'agents' | 'skills',
   faults: { name: string; path: string; message: string }[],
 ): Item[] {
   return faults.map(({ name, path, message }) => ({
@@ -42,12 +42,12 @@ function brokenFiles(
     facts: [['file', path]],
     text: message,
     isBroken: true,
-    ...fileActions(ui, shelf, name, path),
+    ...fileActions(ui, kind, name, path),
   }));
 }
 
 function editNote(ui: Ui, folder: string, id?: string, before = ''): Promise<void> {
-  return throughEditor(ui, `note ${id}`, before, (text) => ui.call('brain.save', { folder, id, text }));
+  return editAndSave(ui, `note ${id}`, before, (text) => ui.call('brain.save', { folder, id, text }));
 }
 
 const sections: Record<string, Section> = {
@@ -158,7 +158,7 @@ const sections: Record<string, Section> = {
 };
 
 /** What agents are and know: their files, the skills, the brain and their memories. */
-export const AGENTS: Shelves = {
+export const AGENTS: SectionGroup = {
   sections,
   isChangedBy: (event) =>
     /^(library|config)\./.test(event.type) || (event.type === 'job.state' && event.state === 'done'),

@@ -1,5 +1,5 @@
 /** Keeps the last result for as long as the arguments stay the same, since a frame is drawn at every key. */
-export function keepLast<Args extends unknown[], Result>(
+export function memoizeLast<Args extends unknown[], Result>(
   compute: (...args: Args) => Result,
 ): (...args: Args) => Result {
   let last: { args: Args; result: Result } | undefined;

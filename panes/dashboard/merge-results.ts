@@ -1,8 +1,8 @@
 import type { StreamedEvent } from '../../src/clients/shared/client.ts';
 import type { Ui } from './ui.ts';
 
-/** Says how each merge ends, since its approval is only the start. */
-export function announceLandings(ui: Ui, events: StreamedEvent[]): void {
+/** Reports the outcome of each merge, which can still fail after it is approved. */
+export function announceMergeResults(ui: Ui, events: StreamedEvent[]): void {
   for (const event of events) {
     if (event.type !== 'decision.settled') continue;
     const text = `Job ${event.jobId}. ${event.outcome}`;

@@ -1,10 +1,10 @@
 import { type ComponentType, useEffect, useState } from 'react';
 
 /** A component that is fetched when first drawn. React's own `lazy` holds each one back for 300 ms. */
-export function later<Props extends object>(load: () => Promise<ComponentType<Props>>) {
+export function lazy<Props extends object>(load: () => Promise<ComponentType<Props>>) {
   let Fetched: ComponentType<Props> | undefined;
   // biome-ignore lint/correctness/noComponentHookFactories: like `lazy`, it is called once, at the top of a module.
-  return function Later(props: Props) {
+  return function Lazy(props: Props) {
     const [ending, setEnding] = useState<{ fault?: unknown }>();
     useEffect(() => {
       if (Fetched) return;

@@ -1,3 +1,4 @@
+// Draws a card, or any other message, as Slack blocks.
 import type { types } from '@slack/bolt';
 import { shorten } from '../../src/lib/text/clip.ts';
 import type { Drawing, Form, Piece } from '../shared/platform.ts';
@@ -42,7 +43,7 @@ export function fits(drawing: Drawing): boolean {
   return JSON.stringify(toMessage(drawing).blocks).length <= LONGEST_BLOCKS;
 }
 
-export function toModal({ action, title, label, text }: Form, whereabouts: string): types.ModalView {
+export function toModal({ action, title, label, text }: Form, metadata: string): types.ModalView {
   const input = {
     type: 'plain_text_input' as const,
     action_id: 'text',
@@ -52,7 +53,7 @@ export function toModal({ action, title, label, text }: Form, whereabouts: strin
   return {
     type: 'modal',
     callback_id: action,
-    private_metadata: whereabouts,
+    private_metadata: metadata,
     title: plain(shorten(title, 24)),
     submit: plain('Send'),
     blocks: [{ type: 'input', block_id: 'text', label: plain(label), element: input }],

@@ -50,13 +50,13 @@ async function save(
   const send = (text: string) => session.call(`${noun}s.save`, { ...which, text, isNew, inProject: project });
   const item =
     file === undefined
-      ? await throughEditor(session, source.text, send)
+      ? await editAndSave(session, source.text, send)
       : await send(await readText(file, LONGEST_MESSAGE_BYTES));
   await session.print(item, () => `Saved the ${noun} ${item.name} in ${oneLine(item.path ?? '')}`);
 }
 
 /** A text that is refused is kept, so that the person need not write it again. */
-export async function throughEditor<Result>(
+export async function editAndSave<Result>(
   session: Session,
   before: string,
   send: (text: string) => Promise<Result>,

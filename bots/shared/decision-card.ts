@@ -1,7 +1,7 @@
 import type { Output } from '../../src/clients/shared/client.ts';
 import { describeAnswer, type Option, roleOf } from '../../src/core/decisions/card.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
-import type { Post } from './draw.ts';
+import type { Post } from './mask-and-fit.ts';
 import type { Button } from './platform.ts';
 
 export type Decision = Output<'decisions.get'>;
@@ -10,8 +10,8 @@ export type Verb = 'choose' | 'confirm' | 'several' | 'note' | 'words' | 'edit' 
 
 const MOST_OPTIONS = 20;
 const LONGEST_TITLE = 140;
-/** Where a kind reads better than as code, or has words of its own in chat. Any other is drawn all the same. */
-const LOOKS: Record<string, { format?: Post['format']; labels?: Record<string, string>; needsNote?: boolean }> = {
+/** The format and button labels for each kind of decision. Any other kind is shown as a code block. */
+const KIND_STYLES: Record<string, { format?: Post['format']; labels?: Record<string, string>; needsNote?: boolean }> = {
   plan: { format: 'markdown', labels: { approve: 'Approve' }, needsNote: true },
   merge: { labels: { merge: 'Approve and merge', reject: 'Request changes', discard: 'Discard' }, needsNote: true },
   question: {},
@@ -30,7 +30,9 @@ export function readAction(action: string): { verb: Verb; id: string; option: nu
 
 export function labelOf({ kind }: Decision, { id, label }: Option): string {
   // A narrow button loses its end, which is all that tells these two apart.
-  return LOOKS[kind]?.labels?.[id] ?? label.replace(/^Always (allow .*) in this (job|project)$/, 'This $2: always $1');
+  return (
+    KIND_STYLES[kind]?.labels?.[id] ?? label.replace(/^Always (allow .*) in this (job|project)$/, 'This $2: always $1')
+  );
 }
 
 export function cardOf(decision: Decision, about: string | undefined, canEdit: boolean): Post {
@@ -44,7 +46,7 @@ export function cardOf(decision: Decision, about: string | undefined, canEdit: b
     key: `decision ${id}`,
     title: [title, about && shorten(about, 60)].filter(Boolean).join(' · '),
     body: [title.length > LONGEST_TITLE && title, body, ...listed].filter(Boolean).join('\n'),
-    format: kind in LOOKS ? LOOKS[kind]?.format : 'code',
+    format: kind in KIND_STYLES ? KIND_STYLES[kind]?.format : 'code',
     notes: isOpen ? [] : describeClosed(decision),
     warning: decision.warnings.join(' '),
     buttons: isOpen ? buttonsOf(decision, canEdit) : [],
@@ -75,7 +77,7 @@ function buttonsOf(decision: Decision, canEdit: boolean): Button[] {
     if (option.key && !option.role && !option.isHarmless && !option.id.startsWith('allow'))
       return [{ label, action: toAction('confirm', decision, index), style: 'danger' }];
     if (option.role !== 'deny') return [{ label, action: choose, style: option.role && 'primary' }];
-    if (LOOKS[kind]?.needsNote) return [{ label, action: note, refuses: true }];
+    if (KIND_STYLES[kind]?.needsNote) return [{ label, action: note, refuses: true }];
     return [
       { label, action: choose, style: 'danger', refuses: true },
       ...(kind === 'permission' ? [{ label: `${label} with a note`, action: note, refuses: true }] : []),

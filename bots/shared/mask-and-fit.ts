@@ -3,7 +3,7 @@ import { shorten } from '../../src/lib/text/clip.ts';
 import { visible } from '../../src/lib/text/visible.ts';
 import type { Drawing, Piece, Platform } from './platform.ts';
 
-/** A message as it is meant, of any length and with any content. */
+/** A message before it is masked and cut to fit. */
 export interface Post extends Partial<Pick<Drawing, 'notes' | 'buttons' | 'choices' | 'notify'>> {
   key: string;
   title: string;
@@ -20,8 +20,8 @@ const LONGEST = { title: 150, note: 250, label: 72, body: 6000 };
 const LONGEST_FILE = 3_000_000;
 const MARKS = /^```.*\n([\s\S]*?)\n```$|`([^`\n]+)`|\*\*([^*\n]+)\*\*|^#{1,6} +(.+)$/gm;
 
-/** The one way out for any text: secrets are masked, and what does not fit is cut visibly and attached whole. */
-export async function draw(
+/** Every outgoing text passes through here: secrets are masked, and what does not fit is cut visibly and attached whole. */
+export async function maskAndFit(
   platform: Platform,
   post: Post,
   { canAttach = true } = {},
