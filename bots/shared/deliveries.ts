@@ -72,7 +72,7 @@ export function deliveriesFor(event: StreamedEvent): Delivery[] {
         ? note({ title: '', body: String(event.result.text), format: 'markdown' }, { isReply: true })
         : [];
     case 'plugin.notice':
-      return note({ title: event.name, body: event.text }, {});
+      return note({ title: event.name, body: event.text });
     case 'cap.warning':
       return note(
         { title: 'Spend', body: event.text },
@@ -154,11 +154,8 @@ async function sendNote(bot: Bot, places: Places, delivery: Extract<Delivery, { 
 async function sendReport(bot: Bot, places: Places, delivery: Extract<Delivery, { type: 'report' }>): Promise<void> {
   const { key, post, jobId, project } = delivery;
   const notes = ['To answer, mention me in the thread under this.'];
-  await places.bindReport(
-    jobId,
-    await publish(bot, { ...post, key, notes }, () => places.channelOf(project)),
-    post.title,
-  );
+  const sent = await publish(bot, { ...post, key, notes }, () => places.channelOf(project));
+  await places.bindReport(jobId, sent, post.title);
 }
 
 async function sendAnswer(

@@ -32,12 +32,10 @@ export function maintenanceActions(ui: Ui): Action[] {
   const importInto = (folder: string) => ({
     title: 'Import issues into the backlog',
     help: 'Their numbers, or nothing for all that are open.',
-    submit: async (typed: string) =>
-      ui.say(
-        describeImport(
-          await ui.call('github.import', { folder, numbers: listIn(typed.replaceAll('#', '')).map(Number), env }),
-        ),
-      ),
+    async submit(typed: string) {
+      const numbers = listIn(typed.replaceAll('#', '')).map(Number);
+      ui.say(describeImport(await ui.call('github.import', { folder, numbers, env })));
+    },
   });
   const move = (to: string) => ({
     title: 'This project has moved here',

@@ -15,13 +15,8 @@ class Engines extends Live<Engine[]> {
 const known = new WeakMap<Ui, Engines>();
 
 export function enginesOf(ui: Ui): Live<Engine[]> {
-  const engines =
-    known.get(ui) ??
-    new Engines(
-      ui,
-      () => ui.call('engines.list', { env: ui.host.env }),
-      () => false,
-    );
+  const load = () => ui.call('engines.list', { env: ui.host.env });
+  const engines = known.get(ui) ?? new Engines(ui, load, () => false);
   known.set(ui, engines);
   return engines;
 }

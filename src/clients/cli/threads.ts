@@ -1,5 +1,5 @@
 import { cost } from '../../lib/text/quantities.ts';
-import type { Input } from '../shared/client.ts';
+import type { Input, StreamedEvent } from '../shared/client.ts';
 import { timeSince } from '../shared/print.ts';
 import type { Job, Session } from './session.ts';
 import { renderOutcome } from './views/job.ts';
@@ -47,3 +47,6 @@ export function reportFailure(session: Session, thread: Job): void {
   session.tell(renderOutcome(thread, session.paint));
   process.exitCode = 1;
 }
+
+/** The events that show how a thread gets on, without the text that it will hand in. */
+export const isProgress = ({ type }: StreamedEvent) => !['message', 'thinking', 'tool.finished'].includes(type);

@@ -10,6 +10,8 @@ type Report = Output<'spend.report'>;
 type Spend = Report['total'];
 type Allowance = Report['allowances'][number];
 
+export const COLUMN_NAMES = { backlog: 'Backlog', progress: 'In progress', review: 'Review', done: 'Done' };
+
 export function describeGlance({ inbox, today, dailyCapUsd, working, slots, queued, isPaused }: Output<'crew.glance'>) {
   const isCapped = dailyCapUsd !== null && (today.usd ?? 0) >= dailyCapUsd;
   return {

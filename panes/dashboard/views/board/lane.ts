@@ -1,11 +1,9 @@
-import type { Column } from '../../../../src/work/board/columns.ts';
+import { COLUMN_NAMES } from '../../../../src/clients/shared/phrases.ts';
 import { fill, rule } from '../../text/layout.ts';
 import { addTarget, fit, gap, type Line, restyle, type Size, span } from '../../text/line.ts';
 import { drawCard } from './card.ts';
 import type { Drag } from './drag.ts';
 import { cardAt, type Lane } from './lanes.ts';
-
-const NAMES: Record<Column, string> = { backlog: 'Backlog', progress: 'In progress', review: 'Review', done: 'Done' };
 
 interface DrawOptions {
   /** Where its cursor is. */
@@ -56,7 +54,7 @@ function drawHeading(
   { isFocused, row, drag }: DrawOptions,
 ): Line {
   const isDropZone = drag.destination?.column === column;
-  const name = width < 18 && column === 'progress' ? 'Progress' : NAMES[column];
+  const name = width < 18 && column === 'progress' ? 'Progress' : COLUMN_NAMES[column];
   const amount = hasMore && isFocused ? `${row + 1}/${count}` : String(count);
   const title = [span(name, isDropZone ? 'selected' : isFocused ? 'accent' : 'strong'), span(` ${amount}`, 'faint')];
   return rule(width, title, [], isFocused ? 'accent' : 'border');

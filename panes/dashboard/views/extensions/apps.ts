@@ -47,17 +47,14 @@ function manage(ui: Ui, { id: app, isOn, manifest, grants, server }: App): void 
     label: `${grants.includes(scope) ? 'Revoke' : 'Grant'} ${scope}`,
     run: () => ui.call('apps.grant', { app, scope, isGranted: !grants.includes(scope) }),
   });
+  const startOrStop = {
+    label: server?.url ? 'Stop its code' : 'Start its code',
+    run: () => ui.call(server?.url ? 'apps.stop' : 'apps.start', { app }),
+  };
   pick(ui, manifest.name, [
     { label: 'Undo its newest change', run: () => ui.call('apps.undo', { app }).then(showPending(ui)) },
     { label: `Switch it ${isOn ? 'off' : 'on'}`, run: () => ui.call('apps.switch', { app, isOn: !isOn }) },
-    ...(manifest.runtime === 'container'
-      ? [
-          {
-            label: server?.url ? 'Stop its code' : 'Start its code',
-            run: () => ui.call(server?.url ? 'apps.stop' : 'apps.start', { app }),
-          },
-        ]
-      : []),
+    ...(manifest.runtime === 'container' ? [startOrStop] : []),
     ...manifest.scopes.map(toggle),
   ]);
 }

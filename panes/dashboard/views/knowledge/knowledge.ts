@@ -41,11 +41,8 @@ async function addDocuments(ui: Ui, folder: string, typed: string): Promise<void
       .replace(/^~(?=\/)/, homedir()),
   );
   const { added, refused } = await ui.call('spaces.add', { folder, paths: [path], env: ui.host.env });
-  showText(
-    ui,
-    `${plural(added.length, 'file')} added`,
-    [...added, ...refused.map(({ message }) => message)].join('\n'),
-  );
+  const lines = [...added, ...refused.map(({ message }) => message)];
+  showText(ui, `${plural(added.length, 'file')} added`, lines.join('\n'));
 }
 
 /** A project's code, or a space's documents. */

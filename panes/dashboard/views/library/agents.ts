@@ -92,11 +92,8 @@ const sections: Record<string, Section> = {
       if (!folder) return [addFile(ui, 'skills')];
       const submit = async (source: string) => {
         ui.say('Installing…');
-        showText(
-          ui,
-          'Installed',
-          describeInstall(await ui.call('skills.install', { folder, source: source.trim(), env: ui.host.env })),
-        );
+        const installed = await ui.call('skills.install', { folder, source: source.trim(), env: ui.host.env });
+        showText(ui, 'Installed', describeInstall(installed));
       };
       const help = 'As owner/repo. Its skills are added to this project, and committed.';
       return [

@@ -4,7 +4,7 @@ import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
 import { addCommand, Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
-import { listThreads, reportFailure, startThread, type ThreadOptions } from '../threads.ts';
+import { isProgress, listThreads, reportFailure, startThread, type ThreadOptions } from '../threads.ts';
 
 export function define(program: Command): void {
   const command = addCommand(
@@ -30,19 +30,12 @@ async function research(
   if (options.list) return listThreads(given, 'research', options);
   // Progress goes to stderr, so that stdout is the report alone.
   const progress = new Session(true, given.env);
-  let thread = await startThread(
-    given,
-    'research',
-    await textOrFile(command, 'question', question, options.file),
-    options,
-  );
+  const text = await textOrFile(command, 'question', question, options.file);
+  let thread = await startThread(given, 'research', text, options);
   progress.tell(
     progress.paint.dim(`Research ${thread.id} has started. It goes on without this command: muxcrew show ${thread.id}`),
   );
-  if (options.wait)
-    thread = await followJob(progress, thread, {
-      isShown: ({ type }) => !['message', 'thinking', 'tool.finished'].includes(type),
-    });
+  if (options.wait) thread = await followJob(progress, thread, { isShown: isProgress });
   reportFailure(progress, thread);
   await given.print(thread, () => (thread.state === 'done' ? printable(thread.summary ?? '') : ''));
 }

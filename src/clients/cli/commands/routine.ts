@@ -40,7 +40,7 @@ export function define(program: Command): void {
     pause: 'stop it from firing',
     resume: 'let it go on from its next time',
   })) {
-    addCommand(routine, `${verb} <name>`, description, `routine ${verb} deps`).handle((session, name: string) =>
+    sub(`${verb} <name>`, description, `${verb} deps`).handle((session, name: string) =>
       tell(session, session.call('routines.pause', { ...here(name), isPaused: verb === 'pause' })),
     );
   }

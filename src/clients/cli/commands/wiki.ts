@@ -10,7 +10,7 @@ import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions } from '../job-options.ts';
 import { wholeNumber } from '../numbers.ts';
 import { addCommand, type Session, subcommandsOf } from '../session.ts';
-import { reportFailure } from '../threads.ts';
+import { isProgress, reportFailure } from '../threads.ts';
 import { announce, createPage, editPage, type Place, spaceOf } from '../wiki/editing.ts';
 import { exportWiki } from '../wiki/export.ts';
 import { listPages, searchWiki, showHistory, showPage } from '../wiki/reading.ts';
@@ -87,10 +87,7 @@ async function write(
 ): Promise<void> {
   let thread = await session.call('wiki.write', { ...options, skills, topic, folder: process.cwd(), env: session.env });
   session.tell(session.paint.dim(`Writer ${thread.id} has started. What it proposes will be in: muxcrew inbox`));
-  if (wait)
-    thread = await followJob(session, thread, {
-      isShown: ({ type }) => !['message', 'thinking', 'tool.finished'].includes(type),
-    });
+  if (wait) thread = await followJob(session, thread, { isShown: isProgress });
   reportFailure(session, thread);
   await session.print(thread, () => '');
 }

@@ -80,9 +80,6 @@ async function run(
   brief: string | undefined,
   { wait, ...options }: Partial<Input<'workflows.run'>> & { wait?: boolean },
 ): Promise<void> {
-  await announceJob(
-    session,
-    await session.call('workflows.run', { ...options, name, brief, folder: process.cwd(), env: session.env }),
-    wait,
-  );
+  const job = await session.call('workflows.run', { ...options, name, brief, folder: process.cwd(), env: session.env });
+  await announceJob(session, job, wait);
 }

@@ -16,6 +16,7 @@ import { describeSize } from '../../../lib/text/quantities.ts';
 import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
 import { can } from '../../shared/actions.ts';
 import { describeConflicts } from '../../shared/job-extras.ts';
+import { COLUMN_NAMES } from '../../shared/phrases.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
 import { useLive } from '../data/live.ts';
@@ -24,7 +25,7 @@ import { useAction } from '../parts/actions.tsx';
 import { Ago, Badge, Button, ButtonLink, Fault, Loaded, View } from '../parts/basics.tsx';
 import { Text, useProject } from '../parts/fields.tsx';
 import { Bases } from './bases.tsx';
-import { Lanes, NAMES } from './lanes.tsx';
+import { Lanes } from './lanes.tsx';
 
 type Lane = Output<'jobs.board'>[number];
 type Card = Lane['cards'][number];
@@ -100,9 +101,9 @@ export function Board() {
 function LaneOf({ lane: { column, count, cards }, move }: { lane: Lane; move: Move }) {
   const { setNodeRef, isOver } = useDroppable({ id: column, data: { column } });
   return (
-    <section ref={setNodeRef} className={isOver ? 'lane over' : 'lane'} aria-label={NAMES[column]}>
+    <section ref={setNodeRef} className={isOver ? 'lane over' : 'lane'} aria-label={COLUMN_NAMES[column]}>
       <h2>
-        {NAMES[column]} <span className="faint">{count}</span>
+        {COLUMN_NAMES[column]} <span className="faint">{count}</span>
       </h2>
       {cards.map((card, index) => (
         <CardOf key={card.id} card={card} above={cards[index - 1]} below={cards[index + 1]} move={move} />
@@ -129,7 +130,7 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
     ['Up', column !== 'done' && above && { column, place: 'before', other: above.id }],
     ['Down', column !== 'done' && below && { column, place: 'after', other: below.id }],
     ...COLUMNS.map((one): (typeof moves)[number] => [
-      `To ${NAMES[one].toLowerCase()}`,
+      `To ${COLUMN_NAMES[one].toLowerCase()}`,
       isReachable(card, one) && { column: one },
     ]),
   ];

@@ -1,13 +1,8 @@
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import type { Column } from '../../../work/board/columns.ts';
+import { COLUMN_NAMES } from '../../shared/phrases.ts';
 import { Button } from '../parts/basics.tsx';
 
-export const NAMES: Record<Column, string> = {
-  backlog: 'Backlog',
-  progress: 'In progress',
-  review: 'Review',
-  done: 'Done',
-};
 /** The board opens at the first of these that has a card. */
 const BY_URGENCY: Column[] = ['review', 'progress', 'backlog', 'done'];
 
@@ -36,7 +31,7 @@ export function Lanes({ lanes, isSnapping, children }: Props) {
       <nav className="tabs lane-tabs" aria-label="Columns">
         {lanes.map(({ column, count }, index) => (
           <Button key={column} aria-current={index === shown || undefined} onClick={() => show(index)}>
-            {NAMES[column]} {count}
+            {COLUMN_NAMES[column]} {count}
           </Button>
         ))}
       </nav>

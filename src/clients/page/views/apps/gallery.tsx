@@ -14,12 +14,9 @@ export function Gallery() {
   const open = ({ id }: { id: string }) => navigate(`/apps/${id}`);
   async function take([file]: File[]): Promise<void> {
     const text = await file?.text();
-    if (text !== undefined)
-      open(
-        await (/\.ya?ml$/i.test(file?.name ?? '')
-          ? call('apps.install', { manifest: text })
-          : call('apps.import', { text })),
-      );
+    if (text === undefined) return;
+    const isManifest = /\.ya?ml$/i.test(file?.name ?? '');
+    open(await (isManifest ? call('apps.install', { manifest: text }) : call('apps.import', { text })));
   }
   return (
     <View

@@ -40,15 +40,10 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
       ...(showsEnv && env !== variables.join('\n') && { env: env.trim() ? fromLines(env) : undefined }),
       ...(chosen !== 'run' && { env: undefined }),
     };
-    write(
-      setFields(
-        text,
-        id,
-        Object.fromEntries(
-          Object.entries(wanted).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(fields[key])),
-        ),
-      ),
+    const changed = Object.entries(wanted).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(fields[key]),
     );
+    write(setFields(text, id, Object.fromEntries(changed)));
   }
   return (
     <Section title={`Step ${id}`}>
