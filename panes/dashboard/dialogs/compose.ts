@@ -3,12 +3,20 @@ import { basename } from 'node:path';
 import type { Input } from '../../../src/clients/shared/client.ts';
 import { Refusal } from '../../../src/lib/refusal.ts';
 import { listIn } from '../../../src/lib/text/clip.ts';
-import { Live } from '../live.ts';
+import { liveCall } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
-import { Composer, type Setting } from './composer.ts';
-import { agentSettings, chosen, DEFAULT, personaSetting, setting, unsentFor, withCrews } from './options.ts';
+import { type Setting, showComposer } from './composer.ts';
+import {
+  agentSettings,
+  chosen,
+  DEFAULT,
+  personaSetting,
+  setting,
+  unsentFor,
+  withTeamsAndWorkflows,
+} from './options.ts';
 import { prompt } from './prompt.ts';
-import { obeySlash } from './slash.ts';
+import { handleSlash } from './slash.ts';
 
 type NewJob = Input<'jobs.create'>;
 
@@ -20,11 +28,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
   const { engine, tier, mode } = agentSettings(ui, {});
   const plan = setting('plan first', ['no', 'yes']);
   const start = setting('start', ['now', 'later', BAKEOFF]);
-  const known = new Live(
-    ui,
-    () => ui.call('projects.list', {}),
-    () => false,
-  );
+  const known = liveCall(ui, 'projects.list', {}, () => false);
   const project: Setting = {
     name: 'project',
     value: ui.folder ?? ui.host.project ?? '',
@@ -34,15 +38,15 @@ export function composeJob(ui: Ui, pasted = ''): void {
       return paths.length > 0 ? paths : [''];
     },
   };
-  const agent = withCrews(ui, personaSetting(ui, project.value || undefined), project.value);
+  const agent = withTeamsAndWorkflows(ui, personaSetting(ui, project.value || undefined), project.value);
   const { draft, attached } = unsentFor('job');
   draft.insert(pasted);
 
   async function send(brief: string): Promise<void> {
     if (!project.value) throw new Refusal('missing', NO_PROJECT);
-    if (await obeySlash(ui, brief, project.value)) return;
+    if (await handleSlash(ui, brief, project.value)) return;
     const [kind, name] = agent.value.split(' ');
-    const wishes = {
+    const request = {
       folder: project.value === ui.host.project ? ui.host.cwd : project.value,
       brief,
       agent: name ? undefined : chosen(agent),
@@ -51,8 +55,8 @@ export function composeJob(ui: Ui, pasted = ''): void {
       plan: plan.value === 'yes',
       env: ui.host.env,
     };
-    if (start.value === BAKEOFF) return askForContenders(ui, wishes);
-    const { agent: _agent, plan: _plan, ...shared } = wishes;
+    if (start.value === BAKEOFF) return askForContenders(ui, request);
+    const { agent: _agent, plan: _plan, ...shared } = request;
     const job =
       kind === 'workflow' && name
         ? await ui.call('workflows.run', {
@@ -63,7 +67,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
             backlog: start.value === 'later',
           })
         : await ui.call('jobs.create', {
-            ...wishes,
+            ...request,
             team: name,
             engine: chosen(engine),
             tier: chosen(tier) as NewJob['tier'],
@@ -76,26 +80,24 @@ export function composeJob(ui: Ui, pasted = ''): void {
   }
   const settings = [engine, tier, mode, plan, start, agent, ...(ui.folder ? [] : [project])];
   const title = ui.folder ? `New job in ${basename(ui.folder)}` : 'New job';
-  ui.show(
-    new Composer(ui, {
-      title,
-      placeholder: 'What should the agent do?',
-      settings,
-      draft,
-      attached,
-      folder: () => project.value || undefined,
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title,
+    placeholder: 'What should the agent do?',
+    settings,
+    draft,
+    attached,
+    folder: () => project.value || undefined,
+    send,
+  });
 }
 
 /** If the person backs out here, the brief is in the composer's history. */
-function askForContenders(ui: Ui, wishes: Omit<Input<'bakeoff.start'>, 'on'>): void {
+function askForContenders(ui: Ui, request: Omit<Input<'bakeoff.start'>, 'on'>): void {
   prompt(ui, {
     title: 'Who competes?',
     help: 'Two or more of ENGINE, TIER, ENGINE:TIER or ENGINE:MODEL.',
     submit: async (typed) =>
-      ui.go.card((await ui.call('bakeoff.start', { ...wishes, on: listIn(typed) }))[0]?.id ?? ''),
+      ui.go.card((await ui.call('bakeoff.start', { ...request, on: listIn(typed) }))[0]?.id ?? ''),
   });
 }
 
@@ -109,7 +111,7 @@ export function composeMessage(ui: Ui, job: Card | Job): void {
 
   async function send(text: string): Promise<void> {
     if (!text.trim()) throw new Refusal('invalid', 'The message is empty. Say what the agent should do next.');
-    if (await obeySlash(ui, text, job.project, id)) return;
+    if (await handleSlash(ui, text, job.project, id)) return;
     const changes = {
       ...(engine.value !== job.engine && { engine: engine.value }),
       ...(tier.value !== (job.tier ?? DEFAULT) && { tier: (chosen(tier) as NewJob['tier']) ?? null }),
@@ -123,17 +125,15 @@ export function composeMessage(ui: Ui, job: Card | Job): void {
     ui.say(isLater ? 'Sent. The changed options count from its next run.' : 'Sent.');
   }
   const placeholder = thread ? 'What next?' : 'What should the agent do next?';
-  ui.show(
-    new Composer(ui, {
-      title: `Message to: ${job.title}`,
-      placeholder,
-      settings: [...(thread?.kind === 'chat' ? [plan] : []), engine, tier, ...(thread ? [] : [mode])],
-      draft,
-      attached,
-      folder: () => folderOf(job),
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title: `Message to: ${job.title}`,
+    placeholder,
+    settings: [...(thread?.kind === 'chat' ? [plan] : []), engine, tier, ...(thread ? [] : [mode])],
+    draft,
+    attached,
+    folder: () => folderOf(job),
+    send,
+  });
 }
 
 export function composeComment(ui: Ui, job: Card | Job): void {
@@ -144,17 +144,15 @@ export function composeComment(ui: Ui, job: Card | Job): void {
   }
   const { draft } = unsentFor(`comment ${job.id}`);
   const placeholder = '@name has that agent read the code and reply.';
-  ui.show(
-    new Composer(ui, {
-      title: `Comment on: ${job.title}`,
-      placeholder,
-      settings: [],
-      draft,
-      folder: () => folderOf(job),
-      mentionsAgents: true,
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title: `Comment on: ${job.title}`,
+    placeholder,
+    settings: [],
+    draft,
+    folder: () => folderOf(job),
+    mentionsAgents: true,
+    send,
+  });
 }
 
 export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
@@ -166,32 +164,30 @@ export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
   const { draft, attached } = unsentFor(kind);
 
   async function send(text: string): Promise<void> {
-    if (await obeySlash(ui, text, folder())) return;
-    const wishes = {
+    if (await handleSlash(ui, text, folder())) return;
+    const request = {
       engine: chosen(engine),
       tier: chosen(tier) as NewJob['tier'],
       agent: chosen(agent),
       plan: plan.value === 'on',
     };
     const message = { text, attach: attached, env: ui.host.env };
-    const thread = await ui.call('threads.start', { kind, folder: folder(), ...message, ...wishes });
+    const thread = await ui.call('threads.start', { kind, folder: folder(), ...message, ...request });
     ui.go.thread(thread.id);
   }
   const [title, placeholder] =
     kind === 'chat'
       ? ['New chat', 'Ask about the code or the board, or say what to get done.']
       : ['Research', 'What do you want to know?'];
-  ui.show(
-    new Composer(ui, {
-      title,
-      placeholder,
-      settings: [...(kind === 'chat' ? [plan] : []), engine, tier, agent, about],
-      draft,
-      attached,
-      folder,
-      send,
-    }),
-  );
+  showComposer(ui, {
+    title,
+    placeholder,
+    settings: [...(kind === 'chat' ? [plan] : []), engine, tier, agent, about],
+    draft,
+    attached,
+    folder,
+    send,
+  });
 }
 
 function folderOf({ worktree, project }: Card | Job): string {

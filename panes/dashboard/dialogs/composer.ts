@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
 import type { Draft } from '../../../src/clients/shared/draft.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
-import { cycle } from '../parts/motion.ts';
+import { cycle } from '../parts/navigation.ts';
 import { droppedFile, readClipboardImage } from '../terminal/clipboard.ts';
 import type { Press } from '../terminal/input.ts';
 import { fill, rule } from '../text/layout.ts';
-import { aim, gap, type Line, type Size, span, widthOf } from '../text/line.ts';
+import { addTarget, gap, type Line, type Size, span, widthOf } from '../text/line.ts';
 import { flow } from '../text/wrap.ts';
-import type { Action, Ui, View } from '../ui.ts';
+import { type Action, available, type Ui, type View } from '../ui.ts';
 import { Completion } from './completion.ts';
 import { closeAction, dialogBox, roomIn, submitter } from './dialog.ts';
 
@@ -35,14 +35,17 @@ export interface Composition {
   send(text: string): Promise<unknown>;
 }
 
+export const showComposer = (ui: Ui, composition: Composition) => ui.show(new Composer(ui, composition));
+
 /** A text of several lines for an agent, with history and pickers. */
-export class Composer implements View {
+class Composer implements View {
   private readonly ui: Ui;
   private readonly composition: Composition;
   private readonly draft: Draft;
   /** What is being typed, then what was sent before. */
   private readonly history: string[];
   private readonly completion: Completion;
+  private readonly send: () => Promise<void>;
   private recalled = 0;
   private focus: Setting | undefined;
 
@@ -51,15 +54,9 @@ export class Composer implements View {
     this.composition = composition;
     this.draft = composition.draft;
     this.completion = new Completion(ui, this.draft, composition.folder, composition.mentionsAgents ?? false);
-    this.history = ['', ...ui.memory.read().history];
-    this.send = submitter(
-      ui,
-      () => this,
-      () => this.deliver(),
-    );
+    this.history = ['', ...ui.savedState.read().history];
+    this.send = submitter(ui, () => this, this.deliver.bind(this));
   }
-
-  private readonly send: () => Promise<void>;
 
   draw(size: Size): Line[] {
     const { title, placeholder } = this.composition;
@@ -121,12 +118,15 @@ export class Composer implements View {
       const base64 = (await readClipboardImage(ui.host.env)).toString('base64');
       attached?.push((await ui.call('attachments.upload', { name: 'pasted.png', base64 })).path);
     }
-    return [
+    return available([
       { keys: ['ctrl-v'], label: "Attach the clipboard's image", hint: 'image', run: pasteImage },
-      ...(attached.length > 0
-        ? [{ keys: ['ctrl-x'], label: 'Take the last attachment off', hint: 'detach', run: () => attached.pop() }]
-        : []),
-    ];
+      attached.length > 0 && {
+        keys: ['ctrl-x'],
+        label: 'Take the last attachment off',
+        hint: 'detach',
+        run: () => attached.pop(),
+      },
+    ]);
   }
 
   private drawSettings(width: number): Line[] {
@@ -139,7 +139,7 @@ export class Composer implements View {
         this.focus = setting;
         this.change(1);
       };
-      const part = aim([span(setting.name, 'faint'), value], { press });
+      const part = addTarget([span(setting.name, 'faint'), value], { press });
       if (widthOf(lines.at(-1) ?? []) + widthOf(part) + 1 > width) lines.push([]);
       lines.at(-1)?.push(...part, gap(1));
     }
@@ -159,7 +159,7 @@ export class Composer implements View {
   }
 
   private async edit(): Promise<void> {
-    const text = await this.ui.stepAside(() => this.ui.host.editText(this.draft.text, 'message.md'));
+    const text = await this.ui.lendTerminal(() => this.ui.host.editText(this.draft.text, 'message.md'));
     this.draft.set(text.replaceAll('\r\n', '\n').trimEnd());
   }
 
@@ -170,6 +170,8 @@ export class Composer implements View {
     // Whatever was typed while it was on its way stays for next time.
     this.draft.set(this.draft.text.startsWith(text) ? this.draft.text.slice(text.length) : '');
     if (text.length > LONGEST_REMEMBERED) return;
-    this.ui.memory.change(({ history }) => ({ history: [...new Set([text, ...history])].slice(0, HISTORY_LENGTH) }));
+    this.ui.savedState.change(({ history }) => ({
+      history: [...new Set([text, ...history])].slice(0, HISTORY_LENGTH),
+    }));
   }
 }

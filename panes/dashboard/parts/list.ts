@@ -1,7 +1,7 @@
-import { fill } from '../text/layout.ts';
-import { aim, fit, type Line, restyle, type Size, span } from '../text/line.ts';
+import { box, fill, inside } from '../text/layout.ts';
+import { addTarget, fit, type Line, restyle, type Size, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
-import { clamp, motions } from './motion.ts';
+import { clamp, motions } from './navigation.ts';
 
 /** Rows of one line each, with a cursor. Only those in sight are drawn. */
 export class List<Item> {
@@ -23,7 +23,13 @@ export class List<Item> {
     this.index = found === -1 ? clamp(this.index, 0, items.length - 1) : found;
   }
 
-  /** For a border. */
+  /** Takes new items, with the cursor on the one that is wanted, or else on the first. */
+  select(items: Item[], isWanted: (item: Item) => unknown): void {
+    this.items = items;
+    this.index = Math.max(0, items.findIndex(isWanted));
+  }
+
+  /** The cursor's position, to show in a border. */
   position(): Line {
     return [span(`${this.index + 1} of ${this.items.length}`, 'faint')];
   }
@@ -34,6 +40,12 @@ export class List<Item> {
 
   motions(): Action[] {
     return motions((steps) => this.move(steps), this.page);
+  }
+
+  /** In a box with a title and the cursor's position. */
+  drawBoxed(size: Size, title: string, row: (item: Item, width: number) => Line): Line[] {
+    const lines = this.draw(inside(size), (item) => row(item, inside(size).width));
+    return box(lines, size, { title: [span(title, 'strong')], corner: this.position() });
   }
 
   /** `onPress` is for a click, and is told whether the row was selected already. */
@@ -49,7 +61,7 @@ export class List<Item> {
         this.index = index;
         return onPress?.(item, isCurrent);
       };
-      return aim(isCurrent ? restyle(line, 'selected') : line, { press });
+      return addTarget(isCurrent ? restyle(line, 'selected') : line, { press });
     });
     return fill(lines, size, { wheel: (steps) => this.move(Math.sign(steps)) });
   }

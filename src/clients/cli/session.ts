@@ -19,21 +19,22 @@ export class Session {
   readonly env: Environment;
   readonly isJson: boolean;
   readonly paint: Palette;
-  private readonly forPeople: NodeJS.WriteStream;
+  /** Where progress and questions to the person are written. */
+  readonly output: NodeJS.WriteStream;
 
   constructor(isJson: boolean, env = process.env) {
-    // By this the daemon tells whose shell it is. A program that is no shell passes its own parent's on.
+    // The daemon tells shells apart by PWD, which is stale if the parent process is not a shell.
     this.env = { ...env, PWD: currentFolder(env) } as Environment;
     this.home = locateHome(env);
     this.client = socketClient(this.home, 'cli');
     this.isJson = isJson;
-    this.forPeople = isJson ? process.stderr : process.stdout;
-    this.paint = createPalette(this.forPeople.isTTY, process.env);
+    this.output = isJson ? process.stderr : process.stdout;
+    this.paint = createPalette(this.output.isTTY, process.env);
   }
 
   /** Whether there is a person who can be asked. */
   get isInteractive(): boolean {
-    return process.stdin.isTTY === true && this.forPeople.isTTY === true;
+    return process.stdin.isTTY === true && this.output.isTTY === true;
   }
 
   call: Client['call'] = async (name, input) => JSON.parse(await this.callForText(name, input));
@@ -59,19 +60,19 @@ export class Session {
     if (text) process.stdout.write(`${text}\n`);
   }
 
+  /** The same for a list, which a person gets item by item. */
+  printList<Item>(items: Item[], describe: (item: Item) => string, whenEmpty: string): Promise<void> {
+    return this.print(items, () => items.map(describe).join('\n') || whenEmpty);
+  }
+
   /** Progress, which stays out of a script's data. */
   tell(text: string): void {
-    this.forPeople.write(`${text}\n`);
+    this.output.write(`${text}\n`);
   }
 
   /** What is worth knowing beside a result. It stays out of a pipe. */
   warn(...texts: string[]): void {
     for (const text of texts) process.stderr.write(`${printable(text)}\n`);
-  }
-
-  /** Where questions to the person are written. */
-  get output(): NodeJS.WriteStream {
-    return this.forPeople;
   }
 }
 
@@ -80,17 +81,27 @@ export function scopeOf({ all }: { all?: boolean }): Input<'inbox.list'> {
   return all ? {} : { folder: process.cwd() };
 }
 
-/** Adds a command. Each has an example in its help. */
-export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): Command {
-  const help = `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((one) => `  muxcrew ${one}`).join('\n')}`;
-  return parent.command(usage).description(description).addHelpText('after', help);
+type Action<Args extends unknown[]> = (session: Session, ...args: Args) => Promise<void>;
+
+export interface CliCommand extends Command {
+  /** Sets its action, which gets a session, then the command's arguments and options. */
+  handle<Args extends unknown[]>(action: Action<Args>): this;
 }
 
-/** An action that gets a session, then the command's arguments and options. */
-export function withSession<Args extends unknown[]>(action: (session: Session, ...args: Args) => Promise<void>) {
-  return function (this: Command, ...args: Args): Promise<void> {
-    return action(new Session(this.optsWithGlobals().json === true), ...args);
-  };
+/** Adds a command. Each has an example in its help. */
+export function addCommand(parent: Command, usage: string, description: string, ...examples: string[]): CliCommand {
+  const help = `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((one) => `  muxcrew ${one}`).join('\n')}`;
+  const command = parent.command(usage).description(description).addHelpText('after', help) as CliCommand;
+  const newSession = () => new Session(command.optsWithGlobals().json === true);
+  command.handle = <Args extends unknown[]>(action: Action<Args>) =>
+    command.action((...args) => action(newSession(), ...(args as Args)));
+  return command;
+}
+
+/** Gives `addCommand` for the subcommands of `parent`. Their examples are written without the parent's name. */
+export function subcommandsOf(parent: Command) {
+  return (usage: string, description: string, ...examples: string[]) =>
+    addCommand(parent, usage, description, ...examples.map((one) => `${parent.name()} ${one}`));
 }
 
 function currentFolder(env: NodeJS.ProcessEnv): string {

@@ -6,7 +6,7 @@ import { showDecision } from '../../decisions/dialog.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
 import type { Action, Ui } from '../../ui.ts';
-import { type Detail, fenced, type Item, type Section } from '../library/shelves.ts';
+import { type Detail, fenced, type Item, type Section } from '../library/section.ts';
 
 type App = Output<'apps.get'>;
 
@@ -47,38 +47,30 @@ function manage(ui: Ui, { id: app, isOn, manifest, grants, server }: App): void 
     label: `${grants.includes(scope) ? 'Revoke' : 'Grant'} ${scope}`,
     run: () => ui.call('apps.grant', { app, scope, isGranted: !grants.includes(scope) }),
   });
+  const startOrStop = {
+    label: server?.url ? 'Stop its code' : 'Start its code',
+    run: () => ui.call(server?.url ? 'apps.stop' : 'apps.start', { app }),
+  };
   pick(ui, manifest.name, [
     { label: 'Undo its newest change', run: () => ui.call('apps.undo', { app }).then(showPending(ui)) },
     { label: `Switch it ${isOn ? 'off' : 'on'}`, run: () => ui.call('apps.switch', { app, isOn: !isOn }) },
-    ...(manifest.runtime === 'container'
-      ? [
-          {
-            label: server?.url ? 'Stop its code' : 'Start its code',
-            run: () => ui.call(server?.url ? 'apps.stop' : 'apps.start', { app }),
-          },
-        ]
-      : []),
+    ...(manifest.runtime === 'container' ? [startOrStop] : []),
     ...manifest.scopes.map(toggle),
   ]);
 }
 
-/** `turnTo` chooses the table of the section of rows. */
-export const appsSection = (turnTo: (app: string, model: Model) => void): Section => ({
+/** `showTable` chooses the table of the section of rows. */
+export const appsSection = (showTable: (app: string, model: Model) => void): Section => ({
   whenEmpty: 'No apps yet. Press + to install a folder, or a to have an agent design one.',
   async load(ui, _query, open) {
     const { apps: all, offers } = await ui.call('apps.list', { folder: ui.folder });
     const change = (app: string) => async (text: string) =>
       ui.go.job((await ui.call('apps.change', { app, text, env: ui.host.env })).id);
-    const showRows = ({
-      id,
-      isOn,
-      manifest: {
-        models: [model],
-      },
-    }: (typeof all)[number]): Action[] => {
+    const showRows = ({ id, isOn, manifest }: (typeof all)[number]): Action[] => {
+      const [model] = manifest.models;
       if (!isOn || !model) return [];
       const run = () => {
-        turnTo(id, model);
+        showTable(id, model);
         open('rows');
       };
       return [{ keys: ['enter'], label: 'Show its rows', hint: 'rows', run }];
@@ -88,8 +80,6 @@ export const appsSection = (turnTo: (app: string, model: Model) => void): Sectio
         id: app.id,
         name: app.name,
         gist: app.isOn ? app.manifest.description : 'off',
-        facts: [],
-        text: '',
         isBroken: app.fault !== null,
         more: async () => describe(ui, await ui.call('apps.get', { app: app.id })),
         remove: () => ui.call('apps.uninstall', { app: app.id }).then(showPending(ui)),

@@ -1,9 +1,9 @@
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { Live } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
-import { motions } from '../../parts/motion.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
+import { motions } from '../../parts/navigation.ts';
 import { Viewport } from '../../parts/viewport.ts';
 import { beside, fill, notice } from '../../text/layout.ts';
 import { type Line, type Size, span, spread } from '../../text/line.ts';
@@ -21,7 +21,7 @@ const MOST_ROWS_ABOVE = 4;
 export class DiffTab implements JobTab {
   private readonly ui: Ui;
   private readonly diff;
-  private readonly read = keepLast(readPatch);
+  private readonly read = memoizeLast(readPatch);
   private readonly list = new List<PatchedFile>();
   private readonly viewport = new Viewport();
   /** The last files may all be in sight at once, so the text cannot always tell which one is meant. */
@@ -70,25 +70,14 @@ export class DiffTab implements JobTab {
       (file) => spread([span(keepEnd(file.name, listSize.width - 12))], drawCounts(file), listSize.width),
       (file) => this.jumpTo(file),
     );
-    return isWide
-      ? beside(
-          list,
-          text.map(() => [span(' │ ', 'border')]),
-          text,
-        )
-      : [...list, ...text];
+    const divider = () => [span(' │ ', 'border')];
+    return isWide ? beside(list, text.map(divider), text) : [...list, ...text];
   }
 
   position(): Line {
     const { items, index } = this.list;
-    return items.length > 0
-      ? [
-          span(
-            `${index + 1} of ${plural(items.length, 'file')}${this.sinceReview ? ', since the last review' : ''}`,
-            'faint',
-          ),
-        ]
-      : [];
+    const text = `${index + 1} of ${plural(items.length, 'file')}${this.sinceReview ? ', since the last review' : ''}`;
+    return items.length > 0 ? [span(text, 'faint')] : [];
   }
 
   actions(): Action[] {
@@ -139,9 +128,7 @@ export class DiffTab implements JobTab {
 
 /** Of a path, the file's own name matters most. */
 function keepEnd(path: string, length: number): string {
-  return path.length > length
-    ? `…${Array.from(path)
-        .slice(1 - length)
-        .join('')}`
-    : path;
+  if (path.length <= length) return path;
+  const end = Array.from(path).slice(1 - length);
+  return `…${end.join('')}`;
 }

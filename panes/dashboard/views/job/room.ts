@@ -2,10 +2,10 @@ import type { Output } from '../../../../src/clients/shared/client.ts';
 import { describeStep, railsOf } from '../../../../src/clients/shared/graph.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { oneLine } from '../../../../src/lib/text/visible.ts';
-import { pick } from '../../dialogs/picker.ts';
+import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
-import { Live } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
+import { type Live, liveCall } from '../../live.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
 import { Pager } from '../../parts/pager.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
 import { heading, notice, table } from '../../text/layout.ts';
@@ -22,18 +22,14 @@ export class RoomTab implements JobTab {
   private readonly id: string;
   private readonly room: Live<Room>;
   private readonly pager = new Pager();
-  private readonly layOut = keepLast(drawRoom);
+  private readonly layOut = memoizeLast(drawRoom);
 
   constructor(ui: Ui, id: string) {
     this.ui = ui;
     this.id = id;
     const isOwn = (jobId: string | null) =>
       jobId === id || Boolean(this.room.value?.members.some((one) => one.id === jobId));
-    this.room = new Live(
-      ui,
-      () => ui.call('crew.room', { id }),
-      ({ jobId, type }) => isOwn(jobId) && /^job\.|^usage$/.test(type),
-    );
+    this.room = liveCall(ui, 'crew.room', { id }, ({ jobId, type }) => isOwn(jobId) && /^job\.|^usage$/.test(type));
   }
 
   draw(size: Size): Line[] {
@@ -49,11 +45,11 @@ export class RoomTab implements JobTab {
     const { ui, id } = this;
     const { members = [], steps = [] } = this.room.value ?? {};
     const open = () =>
-      pick(
-        ui,
-        'Open the transcript of',
-        members.map((one) => ({ label: one.name, note: one.state, run: () => ui.go.job(one.id) })),
-      );
+      pickFrom(ui, 'Open the transcript of', members, (one) => ({
+        label: one.name,
+        note: one.state,
+        run: () => ui.go.job(one.id),
+      }));
     const spawn = () =>
       prompt(ui, {
         title: 'Add a member with the role',

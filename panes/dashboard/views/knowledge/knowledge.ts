@@ -5,7 +5,7 @@ import { plural } from '../../../../src/lib/text/quantities.ts';
 import { excerptOf } from '../../../../src/lib/text/words.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
 import type { Ui } from '../../ui.ts';
-import { type Detail, fenced, type Item, type Section, type Shelves } from '../library/shelves.ts';
+import { type Detail, fenced, type Item, type Section, type SectionGroup } from '../library/section.ts';
 import { wiki } from './wiki.ts';
 
 const MOST_FILES = 500;
@@ -41,11 +41,8 @@ async function addDocuments(ui: Ui, folder: string, typed: string): Promise<void
       .replace(/^~(?=\/)/, homedir()),
   );
   const { added, refused } = await ui.call('spaces.add', { folder, paths: [path], env: ui.host.env });
-  showText(
-    ui,
-    `${plural(added.length, 'file')} added`,
-    [...added, ...refused.map(({ message }) => message)].join('\n'),
-  );
+  const lines = [...added, ...refused.map(({ message }) => message)];
+  showText(ui, `${plural(added.length, 'file')} added`, lines.join('\n'));
 }
 
 /** A project's code, or a space's documents. */
@@ -56,15 +53,13 @@ const files: Section = {
   async load(ui, query) {
     const { folder } = ui;
     if (!folder) return [];
-    const edit = (path: string) => () => ui.stepAside(() => ui.host.editFile(join(folder, path)));
+    const edit = (path: string) => () => ui.lendTerminal(() => ui.host.editFile(join(folder, path)));
     if (!query)
       return (await ui.call('index.map', { folder, limit: MOST_FILES })).files.map(
         ({ path, rank, lines }): Item => ({
           id: path,
           name: path,
           gist: `rank ${rank.toFixed(1)} · ${plural(lines, 'line')}`,
-          facts: [],
-          text: '',
           more: () => outline(ui, folder, path),
           edit: edit(path),
         }),
@@ -104,7 +99,7 @@ const files: Section = {
     ]),
 };
 
-export const KNOWLEDGE: Shelves = {
+export const KNOWLEDGE: SectionGroup = {
   sections: { wiki, files },
   isChangedBy: ({ type }) => /^(wiki|index)\.changed$/.test(type),
 };

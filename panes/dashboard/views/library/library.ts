@@ -1,42 +1,42 @@
-import { drawTabs } from '../../chrome/header.ts';
+import { drawNamedTabs } from '../../chrome/header.ts';
 import { Live } from '../../live.ts';
-import { keepLast } from '../../parts/keep-last.ts';
 import { List } from '../../parts/list.ts';
-import { cycle, sideways } from '../../parts/motion.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
+import { cycle, sideways } from '../../parts/navigation.ts';
 import { Pager } from '../../parts/pager.ts';
 import { Search } from '../../parts/search.ts';
 import { box, facts, inside, notice } from '../../text/layout.ts';
 import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { markdown } from '../../text/markdown.ts';
 import { listAndDetail } from '../../text/split.ts';
-import type { Action, Ui, View } from '../../ui.ts';
-import type { Detail, Item, Section, Shelves } from './shelves.ts';
+import { type Action, available, type Ui, type View } from '../../ui.ts';
+import type { Detail, Item, Section, SectionGroup } from './section.ts';
 
 const NAME_WIDTH = 18;
 
 /** Lists in sections, each row with a text beside it. */
 export class LibraryView implements View {
   private readonly ui: Ui;
-  private readonly shelves: Shelves;
+  private readonly group: SectionGroup;
   private readonly names: string[];
   private name: string;
   private items: Live<Item[]>;
   private list = new List<Item>();
   private search = this.newSearch();
-  private readonly pageOf = keepLast((_id: string) => new Pager());
-  private readonly moreOf = keepLast(
-    (_id: string) => new Live(this.ui, async () => this.list.current?.more?.(), this.shelves.isChangedBy),
+  private readonly pageOf = memoizeLast((_id: string) => new Pager());
+  private readonly moreOf = memoizeLast(
+    (_id: string) => new Live(this.ui, async () => this.list.current?.more?.(), this.group.isChangedBy),
   );
-  private readonly linesOf = keepLast((item: Detail, width: number) => [
-    ...facts(item.facts, width),
-    ...(item.facts.length > 0 ? [[]] : []),
-    ...markdown(item.text, width),
+  private readonly linesOf = memoizeLast(({ facts: rows = [], text = '' }: Detail, width: number) => [
+    ...facts(rows, width),
+    ...(rows.length > 0 ? [[]] : []),
+    ...markdown(text, width),
   ]);
 
-  constructor(ui: Ui, shelves: Shelves) {
+  constructor(ui: Ui, group: SectionGroup) {
     this.ui = ui;
-    this.shelves = shelves;
-    this.names = Object.keys(shelves.sections);
+    this.group = group;
+    this.names = Object.keys(group.sections);
     this.name = this.names[0] ?? '';
     this.items = this.follow();
   }
@@ -54,9 +54,7 @@ export class LibraryView implements View {
     const { list, section } = this;
     const items = this.items.get();
     list.replace(items ?? [], ({ id }) => id);
-    const title = drawTabs(
-      this.names.map((name) => ({ name, isShown: name === this.name, open: () => this.open(name) })),
-    );
+    const title = drawNamedTabs(this.names, this.name, (name) => this.open(name));
     const { current } = list;
     const whenEmpty = this.search.text ? 'Nothing was found.' : section.whenEmpty;
     if (!current)
@@ -84,24 +82,22 @@ export class LibraryView implements View {
   actions(): Action[] {
     const { current } = this.list;
     if (this.search.isTyping) return this.search.actions();
-    return [
+    return available([
       ...(this.names.length > 1
         ? sideways((step) => this.open(cycle(this.names, this.name, step)), 'section', 'next section')
         : []),
       ...(current ? this.pageOf(current.id).pageKeys() : []),
       ...this.list.motions(),
       ...(this.section.isSearchable ? this.search.actions() : []),
-      ...this.section.actions(this.ui, () => this.open(this.name)),
-      ...(current?.edit
-        ? [{ keys: ['e', 'enter'], label: 'Edit it in $EDITOR', hint: 'edit', run: current.edit }]
-        : []),
+      ...(this.section.actions?.(this.ui, () => this.open(this.name)) ?? []),
+      current?.edit && { keys: ['e', 'enter'], label: 'Edit it in $EDITOR', hint: 'edit', run: current.edit },
       ...(current?.actions ?? []),
-      ...(current?.remove ? [{ keys: ['x'], label: 'Remove it', hint: 'remove', run: current.remove }] : []),
-    ];
+      current?.remove && { keys: ['x'], label: 'Remove it', hint: 'remove', run: current.remove },
+    ]);
   }
 
   private get section(): Section {
-    return this.shelves.sections[this.name] as Section;
+    return this.group.sections[this.name] as Section;
   }
 
   private newSearch(): Search {
@@ -123,7 +119,7 @@ export class LibraryView implements View {
     return new Live(
       ui,
       () => section.load(ui, this.search.text.trim(), (name) => this.open(name)),
-      this.shelves.isChangedBy,
+      this.group.isChangedBy,
     );
   }
 }

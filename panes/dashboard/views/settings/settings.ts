@@ -7,16 +7,16 @@ import {
   TIER_KEY,
 } from '../../../../src/clients/shared/setting-keys.ts';
 import type { StreamedEvent } from '../../../../src/daemon/events.ts';
-import { drawTabs } from '../../chrome/header.ts';
-import { Live } from '../../live.ts';
+import { drawNamedTabs } from '../../chrome/header.ts';
+import { liveCall } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';
 import { List } from '../../parts/list.ts';
-import { cycle, sideways } from '../../parts/motion.ts';
+import { cycle, sideways } from '../../parts/navigation.ts';
 import { box, fill, inside, notice, rule } from '../../text/layout.ts';
 import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { paragraphs } from '../../text/wrap.ts';
-import type { Action, Ui, View } from '../../ui.ts';
-import { LOOK_KEYS } from './looks.ts';
+import { type Action, available, type Ui, type View } from '../../ui.ts';
+import { APPEARANCE_KEYS } from './appearance.ts';
 import { botRows, engineRow, keyRow, type Row, tierRow } from './rows.ts';
 
 const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'phone', 'bots', 'looks'] as const;
@@ -37,17 +37,15 @@ export class SettingsView implements View {
   constructor(ui: Ui) {
     this.ui = ui;
     const isChange = ({ type }: StreamedEvent) => type === 'config.changed' || type === 'project.added';
-    this.home = new Live(ui, () => ui.call('config.list', {}), isChange);
-    this.project = new Live(ui, () => ui.call('config.list', { folder: ui.folder }), isChange);
-    this.bots = new Live(ui, () => ui.call('bots.status', {}), isChange);
-    this.tiers = new Live(ui, () => ui.call('engines.tiers', { env: ui.host.env }), isChange);
+    this.home = liveCall(ui, 'config.list', {}, isChange);
+    this.project = liveCall(ui, 'config.list', { folder: ui.folder }, isChange);
+    this.bots = liveCall(ui, 'bots.status', {}, isChange);
+    this.tiers = liveCall(ui, 'engines.tiers', { env: ui.host.env }, isChange);
   }
 
   draw(size: Size): Line[] {
     const { width, height } = inside(size);
-    const title = drawTabs(
-      SECTIONS.map((name) => ({ name, isShown: name === this.section, open: () => this.open(name) })),
-    );
+    const title = drawNamedTabs(SECTIONS, this.section, (name) => this.open(name));
     const rows = this.rows();
     this.list.items = typeof rows === 'string' ? [] : rows;
     if (typeof rows === 'string') return box(notice(rows, { width, height }), size, { title });
@@ -64,20 +62,18 @@ export class SettingsView implements View {
 
   actions(): Action[] {
     const row = this.list.current;
-    return [
+    return available([
       ...sideways((step) => this.open(cycle(SECTIONS, this.section, step)), 'section', 'next section'),
       ...this.list.motions(),
-      ...(row ? [{ keys: ['enter', 'space'], label: 'Change it', hint: 'change', run: () => row.change() }] : []),
-      ...(row?.reset
-        ? [{ keys: ['x'], label: 'Go back to its default', hint: 'default', run: () => row.reset?.() }]
-        : []),
+      row && { keys: ['enter', 'space'], label: 'Change it', hint: 'change', run: () => row.change() },
+      row?.reset && { keys: ['x'], label: 'Go back to its default', hint: 'default', run: () => row.reset?.() },
       {
         keys: ['r'],
         label: 'Look for engines again',
         hint: this.section === 'engines' ? 'look again' : undefined,
         run: () => enginesOf(this.ui).reload(),
       },
-    ];
+    ]);
   }
 
   private open(section: Section): void {
@@ -86,7 +82,7 @@ export class SettingsView implements View {
     this.list.index = 0;
   }
 
-  /** Or else why there are none. */
+  /** The section's rows, or a text that says why there are none. */
   private rows(): Row[] | string {
     const { ui, section } = this;
     if (section === 'project' && ui.folder === undefined) return 'These belong to one project. Press P to choose it.';
@@ -99,6 +95,6 @@ export class SettingsView implements View {
       return [...of(DEFAULT_KEYS), ...(enginesOf(ui).get() ?? []).map((engine) => engineRow(ui, engine))];
     if (section === 'bots') return (this.bots.get() ?? []).flatMap((status) => botRows(ui, status, config));
     if (section === 'tiers') return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier))];
-    return of({ caps: CAP_KEYS, project: PROJECT_KEYS, phone: NOTICE_KEYS, looks: LOOK_KEYS }[section]);
+    return of({ caps: CAP_KEYS, project: PROJECT_KEYS, phone: NOTICE_KEYS, looks: APPEARANCE_KEYS }[section]);
   }
 }

@@ -1,8 +1,8 @@
-import { pick } from '../../dialogs/picker.ts';
-import type { Pane } from '../../memory.ts';
-import { clamp, cycle, sideways } from '../../parts/motion.ts';
+import { pickFrom } from '../../dialogs/picker.ts';
+import { clamp, cycle, sideways } from '../../parts/navigation.ts';
+import type { Pane } from '../../saved-state.ts';
 import { beside, notice } from '../../text/layout.ts';
-import { aim, type Line, override, type Size, slice, span, spread, type Target } from '../../text/line.ts';
+import { addTarget, type Line, override, type Size, slice, span, spread, type Target } from '../../text/line.ts';
 import type { Action, Ui, View } from '../../ui.ts';
 import { Layout } from './layout.ts';
 import { WatchPane } from './pane.ts';
@@ -36,10 +36,7 @@ export class WatchView implements View {
     this.views = new Map(panes?.map(({ jobId }) => [jobId, this.views.get(jobId) ?? new WatchPane(this.ui, jobId)]));
     if (!panes?.length) return notice(panes ? NOBODY : '', { width, height });
 
-    const focused = Math.max(
-      0,
-      panes.findIndex(({ jobId }) => jobId === this.focusedId),
-    );
+    const focused = Math.max(0, panes.map(({ jobId }) => jobId).indexOf(this.focusedId));
     const count = Math.min(panes.length, panesThatFit(width));
     this.focusedId = panes[focused]?.jobId ?? '';
     this.first = clamp(clamp(this.first, focused - count + 1, focused), 0, panes.length - count);
@@ -113,9 +110,9 @@ export class WatchView implements View {
       // The first click on a pane only gives it the focus.
       const line = isFocused ? drawn : override(drawn, { press });
       return [
-        ...aim(slice(line, 0, 1), divider(index - 1)),
+        ...addTarget(slice(line, 0, 1), divider(index - 1)),
         ...slice(line, 1, size.width - 1),
-        ...aim(slice(line, size.width - 1), divider(index)),
+        ...addTarget(slice(line, size.width - 1), divider(index)),
       ];
     });
   }
@@ -132,10 +129,6 @@ export class WatchView implements View {
       this.layout.choose(this.layout.panes);
       this.add(jobId);
     };
-    pick(
-      this.ui,
-      'Watch',
-      cards.map(({ id, title, state }) => ({ label: title, note: state, run: () => add(id) })),
-    );
+    pickFrom(this.ui, 'Watch', cards, ({ id, title, state }) => ({ label: title, note: state, run: () => add(id) }));
   }
 }

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
-import { converse } from '../chat/converse.ts';
+import { runChatPrompt } from '../chat/prompt-loop.ts';
 import { takeTurn } from '../chat/turn.ts';
 import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
-import { addCommand, type Job, type Session, withSession } from '../session.ts';
+import { addCommand, type Job, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 import { folderOf, listThreads, reportFailure, type ThreadOptions } from '../threads.ts';
 import { renderDecision } from '../views/decision.ts';
@@ -27,14 +27,14 @@ export function define(program: Command): void {
     .option('--plan', 'plan mode: it changes nothing on the board until you approve its plan')
     .option('--no-plan', 'leave plan mode')
     .addOption(attachOption());
-  addEngineOptions(addPersonaOptions(command)).action(withSession(chat));
+  addEngineOptions(addPersonaOptions(command)).handle(chat);
 }
 
 async function chat(session: Session, given: string | undefined, options: Options, command: Command): Promise<void> {
   if (options.list) return listThreads(session, 'chat', options);
   const last = await findThread(session, options);
   if (session.isInteractive && !session.isJson && (given ?? options.file) === undefined)
-    return converse(session, last, options);
+    return runChatPrompt(session, last, options);
   const thread = await takeTurn(session, last, await textOrFile(command, 'message', given, options.file), options);
   reportFailure(session, thread);
   await session.print(thread, () =>

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { indent } from '../../../lib/text/clip.ts';
 import { printable } from '../../../lib/text/printable.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -9,12 +9,12 @@ export function define(program: Command): void {
     'doctor',
     'try git, tmux, Postgres and each agent CLI, and name the fix for any fault',
     'doctor',
-  ).action(withSession(doctor));
+  ).handle(doctor);
 }
 
 async function doctor(session: Session): Promise<void> {
   const { paint } = session;
-  const checks = await (await import('../local/doctor.ts')).examine(session.home, session.env);
+  const checks = await (await import('../local/doctor.ts')).runChecks(session.home, session.env);
   const ok = checks.every(({ status }) => status !== 'fault');
   const marks = { ok: paint.green('✓'), note: paint.yellow('!'), fault: paint.red('✗') };
   await session.print({ ok, checks }, () =>

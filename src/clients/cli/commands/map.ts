@@ -5,7 +5,7 @@ import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { wholeNumber } from '../numbers.ts';
 import { withProgress } from '../progress.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
+import { addCommand, type Session } from '../session.ts';
 import { renderTable } from '../views/table.ts';
 
 export function define(program: Command): void {
@@ -17,10 +17,8 @@ export function define(program: Command): void {
     'map src/cart.js',
   )
     .option('-n, --limit <count>', 'how many files to list (default: 30, and with --json all)', wholeNumber)
-    .action(
-      withSession((session, file: string | undefined, { limit }: { limit?: number }) =>
-        file === undefined ? list(session, limit) : outline(session, file),
-      ),
+    .handle((session, file: string | undefined, { limit }: { limit?: number }) =>
+      file === undefined ? list(session, limit) : outline(session, file),
     );
 }
 
@@ -28,7 +26,7 @@ async function list(session: Session, limit = session.isJson ? 20_000 : 30): Pro
   const map = await withProgress(session, session.call('index.map', { folder: process.cwd(), limit }));
   const { dim } = session.paint;
   session.warn(...map.warnings);
-  const columns = [{ title: 'RANK' }, { title: 'LINES' }, { title: 'IMPORTS' }, { title: 'FILE', shrinksTo: 20 }];
+  const columns = ['RANK', 'LINES', 'IMPORTS', { title: 'FILE', shrinksTo: 20 }];
   const rows = map.files.map(({ rank, lines, imports, path }) => [
     rank.toFixed(1),
     String(lines),

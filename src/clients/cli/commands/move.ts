@@ -1,8 +1,8 @@
 import { Argument, type Command } from 'commander';
 import { COLUMNS, type Column } from '../../../work/board/columns.ts';
 import { PLACES, type Place } from '../../../work/board/priorities.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { addCommand, type Session } from '../session.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -15,10 +15,9 @@ export function define(program: Command): void {
     .addArgument(new Argument('<column>').choices(COLUMNS))
     .addArgument(new Argument('[place]').choices(PLACES))
     .argument('[other]', 'the job that it goes before or after')
-    .action(withSession(move));
+    .handle(move);
 }
 
 async function move(session: Session, id: string, column: Column, place?: Place, other?: string): Promise<void> {
-  const job = await session.call('jobs.move', { id, column, place, other, env: session.env });
-  await session.print(job, () => renderOutcome(job, session.paint));
+  await printOutcome(session, await session.call('jobs.move', { id, column, place, other, env: session.env }));
 }

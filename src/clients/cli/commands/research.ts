@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
 import { followJob } from '../follow.ts';
 import { addEngineOptions, addPersonaOptions, attachOption } from '../job-options.ts';
-import { addCommand, Session, withSession } from '../session.ts';
+import { addCommand, Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
-import { listThreads, reportFailure, startThread, type ThreadOptions } from '../threads.ts';
+import { isProgress, listThreads, reportFailure, startThread, type ThreadOptions } from '../threads.ts';
 
 export function define(program: Command): void {
   const command = addCommand(
@@ -18,7 +18,7 @@ export function define(program: Command): void {
     .option('--general', 'research that belongs to no project')
     .option('--list', 'list earlier research')
     .addOption(attachOption());
-  addEngineOptions(addPersonaOptions(command)).action(withSession(research));
+  addEngineOptions(addPersonaOptions(command)).handle(research);
 }
 
 async function research(
@@ -29,20 +29,13 @@ async function research(
 ): Promise<void> {
   if (options.list) return listThreads(given, 'research', options);
   // Progress goes to stderr, so that stdout is the report alone.
-  const aside = new Session(true, given.env);
-  let thread = await startThread(
-    given,
-    'research',
-    await textOrFile(command, 'question', question, options.file),
-    options,
+  const progress = new Session(true, given.env);
+  const text = await textOrFile(command, 'question', question, options.file);
+  let thread = await startThread(given, 'research', text, options);
+  progress.tell(
+    progress.paint.dim(`Research ${thread.id} has started. It goes on without this command: muxcrew show ${thread.id}`),
   );
-  aside.tell(
-    aside.paint.dim(`Research ${thread.id} has started. It goes on without this command: muxcrew show ${thread.id}`),
-  );
-  if (options.wait)
-    thread = await followJob(aside, thread, {
-      isShown: ({ type }) => !['message', 'thinking', 'tool.finished'].includes(type),
-    });
-  reportFailure(aside, thread);
+  if (options.wait) thread = await followJob(progress, thread, { isShown: isProgress });
+  reportFailure(progress, thread);
   await given.print(thread, () => (thread.state === 'done' ? printable(thread.summary ?? '') : ''));
 }

@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { printable } from '../../../lib/text/printable.ts';
 import { askLine } from '../ask.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
-import { renderOutcome } from '../views/job.ts';
+import { addCommand, type Session } from '../session.ts';
+import { printOutcome } from '../views/job.ts';
 
 export function define(program: Command): void {
   addCommand(
@@ -15,17 +15,15 @@ export function define(program: Command): void {
     'restore crew.tar.gz',
   )
     .option('-y, --yes', 'restore a backup without asking')
-    .action(
+    .handle(
       // A job's id has neither a dot nor a slash.
-      withSession((session, what: string, { yes = false }: { yes?: boolean }) =>
+      (session, what: string, { yes = false }: { yes?: boolean }) =>
         /[./]/.test(what) ? restoreHome(session, what, yes) : restoreJob(session, what),
-      ),
     );
 }
 
 async function restoreJob(session: Session, id: string): Promise<void> {
-  const job = await session.call('jobs.restore', { id, env: session.env });
-  await session.print(job, () => renderOutcome(job, session.paint));
+  await printOutcome(session, await session.call('jobs.restore', { id, env: session.env }));
 }
 
 async function restoreHome(session: Session, file: string, isConfirmed: boolean): Promise<void> {

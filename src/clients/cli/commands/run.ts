@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { listIn } from '../../../lib/text/clip.ts';
 import type { Input } from '../../shared/client.ts';
-import { addFieldOptions, addPersonaOptions, attachOption } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
-import { announceJob } from '../started.ts';
+import { announceJob } from '../announce-job.ts';
+import { addFieldOptions, addPersonaOptions, attachOption, collect } from '../job-options.ts';
+import { addCommand, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 
 type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
@@ -26,10 +26,7 @@ export function define(program: Command): void {
   addFieldOptions(addPersonaOptions(command), 'task')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .addOption(attachOption())
-    .option('--page <name>', 'send a wiki page along; can be repeated', (name, earlier: string[] = []) => [
-      ...earlier,
-      name,
-    ])
+    .option('--page <name>', 'send a wiki page along; can be repeated', collect)
     .option('--outside', "the brief is somebody else's text, so no project manager may start it")
     .addOption(new Option('--backlog', 'file the job without starting it').conflicts('wait'))
     .addOption(
@@ -46,7 +43,7 @@ export function define(program: Command): void {
       ]),
     )
     .option('--wait', 'follow the job to review or its end, answering here')
-    .action(withSession(run));
+    .handle(run);
 }
 
 async function run(
@@ -57,11 +54,11 @@ async function run(
 ): Promise<void> {
   const { env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
-  const wishes = { ...options, skills, pages, brief, folder: process.cwd(), env };
+  const request = { ...options, skills, pages, brief, folder: process.cwd(), env };
   if (on) {
-    const all = await session.call('bakeoff.start', { ...wishes, on });
+    const all = await session.call('bakeoff.start', { ...request, on });
     return (await import('../views/contenders.ts')).printContenders(session, all, `muxcrew compare ${all[0]?.id}`);
   }
-  const job = await session.call('jobs.create', { ...wishes, unattended: options.unattended ?? print });
+  const job = await session.call('jobs.create', { ...request, unattended: options.unattended ?? print });
   await (print ? (await import('../headless.ts')).printResult(session, job) : announceJob(session, job, wait));
 }

@@ -4,9 +4,9 @@ import { printable } from '../../../lib/text/printable.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
+import { announceJob } from '../announce-job.ts';
 import { addFieldOptions, attachOption, fieldOption } from '../job-options.ts';
-import { addCommand, type Session, withSession } from '../session.ts';
-import { announceJob } from '../started.ts';
+import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { renderGraph, renderRoom } from '../views/crew.ts';
 
 type Workflow = Output<'workflows.list'>[number];
@@ -18,25 +18,17 @@ export function define(program: Command): void {
     'check and run the workflows in .muxcrew/workflows',
     'workflow run feature "add gift cards"',
   );
-  addCommand(workflow, 'ls', 'list them', 'workflow ls').action(
-    withSession(async (session) => list(session, await session.call('workflows.list', { folder: process.cwd() }))),
+  const sub = subcommandsOf(workflow);
+  sub('ls', 'list them', 'ls').handle(async (session) =>
+    list(session, await session.call('workflows.list', { folder: process.cwd() })),
   );
-  addCommand(workflow, 'check [name]', 'find the faults in one or all, with file and line', 'workflow check').action(
-    withSession(check),
-  );
-  addCommand(
-    workflow,
-    'show <name>',
-    'draw the graph of one, or of a job that runs one',
-    'workflow show feature',
-    'workflow show k3fa',
-  ).action(withSession(show));
+  sub('check [name]', 'find the faults in one or all, with file and line', 'check').handle(check);
+  sub('show <name>', 'draw the graph of one, or of a job that runs one', 'show feature', 'show k3fa').handle(show);
   addFieldOptions(
-    addCommand(
-      workflow,
+    sub(
       'run <name> [brief]',
       'run one as a job; the options apply to steps that name none',
-      'workflow run feature "add gift cards" --wait',
+      'run feature "add gift cards" --wait',
     ),
     'run',
   )
@@ -44,17 +36,12 @@ export function define(program: Command): void {
     .addOption(attachOption())
     .addOption(fieldOption('after'))
     .option('--wait', 'follow the job to review or its end, answering here')
-    .action(withSession(run));
-  addCommand(
-    workflow,
-    'schema',
-    'print the JSON Schema for editors',
-    'workflow schema > .muxcrew/workflow.schema.json',
-  ).action(
-    withSession(async (session) => {
+    .handle(run);
+  sub('schema', 'print the JSON Schema for editors', 'schema > .muxcrew/workflow.schema.json').handle(
+    async (session) => {
       const schema = await session.call('workflows.schema', {});
       await session.print(schema, () => JSON.stringify(schema, null, 2));
-    }),
+    },
   );
 }
 
@@ -65,7 +52,7 @@ function list(session: Session, all: Workflow[]): Promise<void> {
     const facts = [plural(steps.length, 'step'), schedule && `at "${schedule}"`, description].filter(Boolean);
     return `${paint.bold(oneLine(name))}  ${oneLine(facts.join(' · '))}`;
   }
-  return session.print(all, () => all.map(line).join('\n') || 'There is no workflow in .muxcrew/workflows.');
+  return session.printList(all, line, 'There is no workflow in .muxcrew/workflows.');
 }
 
 async function check(session: Session, name: string | undefined): Promise<void> {
@@ -93,9 +80,6 @@ async function run(
   brief: string | undefined,
   { wait, ...options }: Partial<Input<'workflows.run'>> & { wait?: boolean },
 ): Promise<void> {
-  await announceJob(
-    session,
-    await session.call('workflows.run', { ...options, name, brief, folder: process.cwd(), env: session.env }),
-    wait,
-  );
+  const job = await session.call('workflows.run', { ...options, name, brief, folder: process.cwd(), env: session.env });
+  await announceJob(session, job, wait);
 }

@@ -9,9 +9,9 @@ import { colourDiff } from '../../shared/print.ts';
 import { askLine } from '../ask.ts';
 import { followJob } from '../follow.ts';
 import { type Job, Session } from '../session.ts';
-import { awaitWindow, view } from '../viewer.ts';
+import { attachToWindow, awaitWindow } from '../tmux-window.ts';
 import { renderRoom } from '../views/crew.ts';
-import { renderJob, renderOutcome } from '../views/job.ts';
+import { printOutcome, renderJob } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
 import { createDemoProject } from './demo-project.ts';
 import { shutDown } from './shutdown.ts';
@@ -87,7 +87,7 @@ async function play(session: Session, folder: string, isWatched: boolean, hasTea
   const retest = await runTest();
   if (retest.failed)
     throw new Refusal('conflict', `The demo's fix landed, and its test still fails:\n${retest.message}`);
-  await session.print(job, () => renderOutcome(job, paint));
+  await printOutcome(session, job);
   session.tell(
     `The test ${paint.green('passes')} on ${job.base}.\n\nNow in a repository of your own: muxcrew run "${BRIEF}"`,
   );
@@ -95,7 +95,7 @@ async function play(session: Session, folder: string, isWatched: boolean, hasTea
 
 async function watchInTmux(session: Session, { id }: Job): Promise<void> {
   const window = await awaitWindow(session, id);
-  if (window) await view(window);
+  if (window) await attachToWindow(window);
 }
 
 /** Plays the person, through the same inbox. Resolves when the job is in review or has ended. */

@@ -30,7 +30,7 @@ export interface Check {
 const OLDEST = { git: '2.39', tmux: '3.2' };
 
 /** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
-export async function examine(home: Home, callerEnv: Environment): Promise<Check[]> {
+export async function runChecks(home: Home, callerEnv: Environment): Promise<Check[]> {
   const rest = { ...callerEnv };
   const tokens = takeTokens(rest);
   const env = inheritable(
@@ -102,14 +102,8 @@ function trySearch(home: Home, env: Environment): Check[] {
   try {
     loadRuntime();
     const model = findModel({ models: home.models, folder: env.MUXCREW_MODEL_DIR || undefined });
-    return [
-      symbols,
-      {
-        name: 'search',
-        status: model ? 'ok' : 'note',
-        detail: model?.weights ?? 'The model, of 24 MB, is downloaded by the first search, or by: muxcrew index',
-      },
-    ];
+    const detail = model?.weights ?? 'The model, of 24 MB, is downloaded by the first search, or by: muxcrew index';
+    return [symbols, { name: 'search', status: model ? 'ok' : 'note', detail }];
   } catch (error) {
     return [symbols, { name: 'search', status: 'note', detail: `It is by words only. ${messageOf(error)}` }];
   }

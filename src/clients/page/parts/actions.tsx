@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { forgetFields, keepFields, restoreFields } from '../data/kept-fields.ts';
-import { bringIntoSight, Fault } from './basics.tsx';
+import { Button, bringIntoSight, Fault } from './basics.tsx';
 
 /** Runs one thing at a time, and keeps why the last was refused. */
 export function useAction() {
@@ -31,15 +31,14 @@ export function Action({ run, question, look, label, children }: ActionProps) {
   const action = useAction();
   return (
     <>
-      <button
-        type="button"
+      <Button
         className={look}
         aria-label={label}
         aria-disabled={action.isBusy}
         onClick={() => (!question || confirm(question)) && action.run(run)}
       >
         {children}
-      </button>
+      </Button>
       <Fault>{action.fault}</Fault>
     </>
   );
@@ -52,16 +51,7 @@ export const fieldsOf = (form: HTMLFormElement): Fields =>
     [...new FormData(form)].map(([name, value]) => [name, String(value).replaceAll('\r\n', '\n') || undefined]),
   );
 
-/** What is typed stays if it is refused. A field that is empty is undefined. */
-export function Form({
-  submit,
-  label,
-  clears,
-  keeps,
-  isArmed = true,
-  back,
-  children,
-}: {
+interface FormProps {
   submit(fields: Fields): unknown;
   label: string;
   clears?: boolean;
@@ -70,7 +60,10 @@ export function Form({
   /** For a form that opens in place of something else. It is brought into sight, and has a button that closes it. */
   back?(): void;
   children: ReactNode;
-}) {
+}
+
+/** What is typed stays if it is refused. A field that is empty is undefined. */
+export function Form({ submit, label, clears, keeps, isArmed = true, back, children }: FormProps) {
   const action = useAction();
   const [isDone, setIsDone] = useState(false);
   async function send(form: HTMLFormElement): Promise<void> {
@@ -101,11 +94,7 @@ export function Form({
         <button type="submit" className="primary" disabled={!isArmed} aria-disabled={action.isBusy}>
           {label}
         </button>
-        {back && (
-          <button type="button" onClick={back}>
-            Back
-          </button>
-        )}
+        {back && <Button onClick={back}>Back</Button>}
         <output className="faint">{isDone && !action.fault && 'Done.'}</output>
       </div>
       <Fault ref={bringIntoSight}>{action.fault}</Fault>

@@ -1,23 +1,19 @@
-import { type ReactNode, type Ref, useEffect, useRef } from 'react';
+import { type ComponentProps, type ReactNode, type Ref, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { duration } from '../../../lib/text/quantities.ts';
 import type { Live } from '../data/live.ts';
 
-/** A view. Its heading takes the focus, so that a screen reader says where it is now. */
-export function View({
-  title,
-  tools,
-  isWide,
-  isPinned,
-  children,
-}: {
+interface ViewProps {
   title: string;
   tools?: ReactNode;
   isWide?: boolean;
   /** Its heading and tools stay in sight. */
   isPinned?: boolean;
   children: ReactNode;
-}) {
+}
+
+/** A view. Its heading takes the focus, so that a screen reader says where it is now. */
+export function View({ title, tools, isWide, isPinned, children }: ViewProps) {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current?.focus({ preventScroll: true }), []);
   return (
@@ -59,6 +55,18 @@ export function Loaded<Value>({ from, children }: { from: Live<Value>; children:
   );
 }
 
+interface ListProps<Item> {
+  from: Live<Item[]>;
+  whenEmpty?: string;
+  children(item: Item): ReactNode;
+}
+
+/** The same for a list, whose items are drawn one by one. */
+export function LoadedList<Item>({ from, whenEmpty, children }: ListProps<Item>) {
+  const draw = (all: Item[]) => (all.length === 0 && whenEmpty ? <Empty>{whenEmpty}</Empty> : all.map(children));
+  return <Loaded from={from}>{draw}</Loaded>;
+}
+
 export function bringIntoSight(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' });
 }
@@ -84,18 +92,15 @@ export function Ago({ moment }: { moment: string }) {
   return <time dateTime={moment}>{ms < 60_000 ? 'just now' : `${duration(ms)} ago`}</time>;
 }
 
-/** A whole line that leads somewhere. */
-export function Row({
-  href,
-  title,
-  badge,
-  children,
-}: {
+interface RowProps {
   href: string;
   title: string;
   badge?: string;
   children?: ReactNode;
-}) {
+}
+
+/** A whole line that leads somewhere. */
+export function Row({ href, title, badge, children }: RowProps) {
   return (
     <Link href={href} className="card link">
       <span className="spread">
@@ -134,4 +139,24 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
       )}
     </dl>
   );
+}
+
+/** A button that does not submit its form. */
+export const Button = (props: ComponentProps<'button'>) => <button type="button" {...props} />;
+
+export function ButtonLink({ label, href, isPrimary }: { label: string; href: string; isPrimary?: boolean }) {
+  return (
+    <Link className={isPrimary ? 'button primary' : 'button'} href={href}>
+      {label}
+    </Link>
+  );
+}
+
+/** A paragraph for each text. */
+export function Notes({ texts, look }: { texts: string[]; look: 'warn' | 'bad' }) {
+  return texts.map((text) => (
+    <p key={text} className={look}>
+      {text}
+    </p>
+  ));
 }

@@ -5,8 +5,8 @@ import { call, type Decision, type Input } from '../data/api.ts';
 import { useDraft } from '../data/draft.ts';
 import { useLive } from '../data/live.ts';
 import { Action, Form } from './actions.tsx';
-import { Ago, Badge } from './basics.tsx';
-import { Area, Tick } from './fields.tsx';
+import { Ago, Badge, Button, Notes } from './basics.tsx';
+import { Checkbox, TextArea } from './fields.tsx';
 import { Code, Markdown } from './markdown.tsx';
 
 /** A tap that was on its way when the card or its form appeared is no answer. */
@@ -28,11 +28,7 @@ export function DecisionCard({ first, about }: { first: Decision; about?: string
         <Badge>{kind}</Badge>
       </div>
       <h2>{title}</h2>
-      {decision.warnings.map((warning) => (
-        <p key={warning} className="bad">
-          {warning}
-        </p>
-      ))}
+      <Notes texts={decision.warnings} look="bad" />
       {body && (kind === 'plan' ? <Markdown text={body} /> : <Code text={body} />)}
       {kind === 'merge' && about && <Link href={`/jobs/${jobId}/diff`}>Read the diff</Link>}
       {state === 'open' ? <Answers decision={decision} /> : <Closed decision={decision} />}
@@ -81,25 +77,25 @@ function Answers({ decision }: { decision: Decision }) {
   const choose = (chosen: Option[], note?: string) =>
     answer({ options: chosen.map((option) => nameOfOption(decision, option)), note });
   const opener = (what: typeof form, label: string) => (
-    <button key={label} type="button" onClick={() => show(what)}>
+    <Button key={label} onClick={() => show(what)}>
       {label}
-    </button>
+    </Button>
   );
 
+  const opened = { isArmed, back: () => show(undefined) };
   if (form === 'edit')
     return (
       <Form
         label="Approve this version"
-        isArmed={isArmed}
-        back={() => show(undefined)}
+        {...opened}
         submit={() => answer({ role: 'approve', edited: draft.text }).then(draft.forgetSent)}
       >
-        <Area
+        <TextArea
           label={`Your version of the ${nameOfEditable(decision)}`}
           className="code"
           rows={{ plan: 14, merge: 8 }[kind] ?? 4}
           value={draft.text}
-          onChange={({ target }) => draft.write(target.value)}
+          onValue={draft.write}
           autoCapitalize="off"
           autoCorrect="off"
           spellCheck={false}
@@ -111,15 +107,14 @@ function Answers({ decision }: { decision: Decision }) {
     return (
       <Form
         label={form.label}
-        isArmed={isArmed}
-        back={() => show(undefined)}
+        {...opened}
         submit={() => answer({ options: [nameOfOption(decision, form)], edited: own.text }).then(own.forgetSent)}
       >
-        <Area
+        <TextArea
           label={`The ${nameOfEditable(decision, form)}: its title, an empty line and its description`}
           rows={12}
           value={own.text}
-          onChange={({ target }) => own.write(target.value)}
+          onValue={own.write}
         />
       </Form>
     );
@@ -127,11 +122,10 @@ function Answers({ decision }: { decision: Decision }) {
     return (
       <Form
         label={form === 'words' ? 'Answer' : form.label}
-        isArmed={isArmed}
-        back={() => show(undefined)}
+        {...opened}
         submit={({ note }) => (form === 'words' ? answer({ note }) : choose([form], note))}
       >
-        <Area
+        <TextArea
           label={form === 'words' ? 'Your answer' : (form.description ?? 'A note for the agent')}
           name="note"
           autoFocus
@@ -159,7 +153,7 @@ function Answers({ decision }: { decision: Decision }) {
       {multiple && (
         <Form label="Send" submit={(fields) => choose(options.filter((_, index) => fields[index]))}>
           {options.map(({ id, label, description }, index) => (
-            <Tick key={id} name={String(index)} label={description ? `${label}: ${description}` : label} />
+            <Checkbox key={id} name={String(index)} label={description ? `${label}: ${description}` : label} />
           ))}
         </Form>
       )}

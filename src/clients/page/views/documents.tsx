@@ -1,13 +1,12 @@
 import { useState } from 'react';
-import { Link } from 'wouter';
 import { LARGEST_UPLOAD_BYTES } from '../../../knowledge/documents/formats.ts';
-import { nameOf, to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { base64Of } from '../data/files.ts';
 import { ofType, useLive } from '../data/live.ts';
+import { nameOf, to, useParameter } from '../data/url.ts';
 import { Action, Form, useAction } from '../parts/actions.tsx';
-import { Empty, Fault, Loaded, Section, View } from '../parts/basics.tsx';
-import { Choice, Text, Tick } from '../parts/fields.tsx';
+import { ButtonLink, Empty, Fault, LoadedList, Section, View } from '../parts/basics.tsx';
+import { Checkbox, Choice, Text } from '../parts/fields.tsx';
 import { FileButton } from '../parts/file-button.tsx';
 import { isIndexChange, Search } from './map/search.tsx';
 
@@ -16,15 +15,7 @@ export function Documents() {
   const spaces =
     useLive('projects.list', {}, ofType(/^project/)).value?.flatMap(({ path, isSpace }) => (isSpace ? path : [])) ?? [];
   const folder = chosen ?? spaces[0];
-  const picker = folder && (
-    <Choice
-      label="Space"
-      options={spaces}
-      show={nameOf}
-      value={folder}
-      onChange={({ target }) => choose(target.value)}
-    />
-  );
+  const picker = folder && <Choice label="Space" options={spaces} show={nameOf} value={folder} onValue={choose} />;
   return (
     <View title="Documents" tools={picker}>
       {folder ? (
@@ -69,10 +60,8 @@ function Space({ folder }: { folder: string }) {
           disabled={upload.isBusy}
           take={(files) => upload.run(() => send(files))}
         />
-        <Link className="button" href={to('/chat', { project: folder })}>
-          Chat about them
-        </Link>
-        <Tick
+        <ButtonLink label="Chat about them" href={to('/chat', { project: folder })} />
+        <Checkbox
           label="Replace files of the same name"
           checked={replace}
           onChange={({ target }) => setReplace(target.checked)}
@@ -80,26 +69,20 @@ function Space({ folder }: { folder: string }) {
       </div>
       <Fault>{refusals.join('\n')}</Fault>
       <Section title="In this space">
-        <Loaded from={useLive('spaces.documents', { folder }, isIndexChange)}>
-          {(all) =>
-            all.length === 0 ? (
-              <Empty>Nothing yet.</Empty>
-            ) : (
-              all.map(({ path, fault }) => (
-                <div key={path} className="spread">
-                  <span className={fault ? 'warn' : undefined}>{fault ?? path}</span>
-                  <Action
-                    label={`Delete ${path}`}
-                    question={`Delete ${path} from the folder?`}
-                    run={() => call('spaces.remove', { folder, path })}
-                  >
-                    Delete
-                  </Action>
-                </div>
-              ))
-            )
-          }
-        </Loaded>
+        <LoadedList from={useLive('spaces.documents', { folder }, isIndexChange)} whenEmpty="Nothing yet.">
+          {({ path, fault }) => (
+            <div key={path} className="spread">
+              <span className={fault ? 'warn' : undefined}>{fault ?? path}</span>
+              <Action
+                label={`Delete ${path}`}
+                question={`Delete ${path} from the folder?`}
+                run={() => call('spaces.remove', { folder, path })}
+              >
+                Delete
+              </Action>
+            </div>
+          )}
+        </LoadedList>
       </Section>
     </>
   );

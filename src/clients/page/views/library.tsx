@@ -1,20 +1,19 @@
 import { useRef } from 'react';
 import { useLocation } from 'wouter';
 import { describeAgent } from '../../shared/phrases.ts';
-import { to, useParameter } from '../data/address.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
-import type { Fields } from '../parts/actions.tsx';
-import { Action, Form } from '../parts/actions.tsx';
-import { Ago, Empty, Loaded, Row, Section, Tabs, View } from '../parts/basics.tsx';
-import { Area, Text, useProject } from '../parts/fields.tsx';
+import { to, useParameter } from '../data/url.ts';
+import { Action, type Fields, Form } from '../parts/actions.tsx';
+import { Ago, Empty, Loaded, LoadedList, Row, Section, Tabs, View } from '../parts/basics.tsx';
+import { NameField, TextArea, useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
-type Shelf = 'agents' | 'skills';
+type Kind = 'agents' | 'skills';
 
 const isChange = ofType(/^library|^config/);
 
-export function Library({ part }: { part: Shelf | 'brain' }) {
+export function Library({ part }: { part: Kind | 'brain' }) {
   const { folder, picker } = useProject();
   const tabs = ['agents', 'skills', 'brain'].map((name) => ({
     name,
@@ -24,17 +23,17 @@ export function Library({ part }: { part: Shelf | 'brain' }) {
   return (
     <View title="Agents" tools={picker}>
       <Tabs label="What agents are and know" tabs={tabs} />
-      {part === 'brain' ? folder && <Brain folder={folder} /> : <ShelfOf shelf={part} folder={folder} />}
+      {part === 'brain' ? folder && <Brain folder={folder} /> : <FileList kind={part} folder={folder} />}
     </View>
   );
 }
 
-function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }) {
+function FileList({ kind, folder }: { kind: Kind; folder: string | undefined }) {
   const [, navigate] = useLocation();
-  const addressOf = (name: string) => to(`/${shelf}/${encodeURIComponent(name)}`, { project: folder });
+  const addressOf = (name: string) => to(`/${kind}/${encodeURIComponent(name)}`, { project: folder });
   return (
     <>
-      <Loaded from={useLive(`${shelf}.list`, { folder }, isChange)}>
+      <Loaded from={useLive(`${kind}.list`, { folder }, isChange)}>
         {({ items, faults }) => (
           <>
             {faults.map(({ name, path, message }) => (
@@ -54,33 +53,27 @@ function ShelfOf({ shelf, folder }: { shelf: Shelf; folder: string | undefined }
         )}
       </Loaded>
       <Form label="Write it" submit={({ name = '' }) => navigate(addressOf(name.trim()))}>
-        <Text
-          label={`The name of a new ${shelf.slice(0, -1)}`}
-          name="name"
-          required
-          pattern="[\p{L}\d][\p{L}\d_\-]*"
-          title="Letters, digits and dashes"
-        />
+        <NameField label={`The name of a new ${kind.slice(0, -1)}`} pattern="[\p{L}\d][\p{L}\d_\-]*" />
       </Form>
     </>
   );
 }
 
-export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
+export function Entry({ kind, name }: { kind: Kind; name: string }) {
   const [folder] = useParameter('project');
   const which = { folder, name };
-  const opened = useLive(`${shelf}.source`, which, never);
+  const opened = useLive(`${kind}.source`, which, never);
   // The text that the field started from, whatever is read later.
   const was = useRef<string>(undefined);
   was.current ??= opened.value?.text;
   async function save({ text = '' }: Fields): Promise<void> {
-    await call(`${shelf}.save`, { ...which, text, was: was.current });
-    was.current = (await call(`${shelf}.source`, which)).text;
+    await call(`${kind}.save`, { ...which, text, was: was.current });
+    was.current = (await call(`${kind}.source`, which)).text;
   }
   const [, navigate] = useLocation();
   async function remove(): Promise<void> {
-    await call(`${shelf}.remove`, which);
-    navigate(to(`/${shelf}`, { project: folder }));
+    await call(`${kind}.remove`, which);
+    navigate(to(`/${kind}`, { project: folder }));
   }
   const removal = opened.value?.path && (
     <Action look="danger" question={`Delete ${opened.value.path}?`} run={remove}>
@@ -92,7 +85,7 @@ export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
       <Loaded from={opened}>
         {({ path }) => (
           <Form label="Save" submit={save} keeps>
-            <Area
+            <TextArea
               label={path ?? 'A new file, for all your projects'}
               name="text"
               className="code"
@@ -103,7 +96,7 @@ export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
           </Form>
         )}
       </Loaded>
-      {shelf === 'agents' && <Memories folder={folder} name={name} />}
+      {kind === 'agents' && <Memories folder={folder} name={name} />}
     </View>
   );
 }
@@ -111,22 +104,16 @@ export function Entry({ shelf, name }: { shelf: Shelf; name: string }) {
 function Memories(which: { folder: string | undefined; name: string }) {
   return (
     <Section title="Memories">
-      <Loaded from={useLive('agents.memories', which)}>
-        {(all) =>
-          all.length === 0 ? (
-            <Empty>It remembers nothing of this project.</Empty>
-          ) : (
-            all.map((memory) => (
-              <Note
-                key={memory.id}
-                {...memory}
-                verb="Forget"
-                remove={() => call('agents.forget', { ...which, ids: [memory.id] })}
-              />
-            ))
-          )
-        }
-      </Loaded>
+      <LoadedList from={useLive('agents.memories', which)} whenEmpty="It remembers nothing of this project.">
+        {(memory) => (
+          <Note
+            key={memory.id}
+            {...memory}
+            verb="Forget"
+            remove={() => call('agents.forget', { ...which, ids: [memory.id] })}
+          />
+        )}
+      </LoadedList>
     </Section>
   );
 }
@@ -134,13 +121,11 @@ function Memories(which: { folder: string | undefined; name: string }) {
 function Brain({ folder }: { folder: string }) {
   return (
     <>
-      <Loaded from={useLive('brain.list', { folder }, isChange)}>
-        {(notes) =>
-          notes.map((note) => (
-            <Note key={note.id} {...note} verb="Remove" remove={() => call('brain.remove', { folder, id: note.id })} />
-          ))
-        }
-      </Loaded>
+      <LoadedList from={useLive('brain.list', { folder }, isChange)}>
+        {(note) => (
+          <Note key={note.id} {...note} verb="Remove" remove={() => call('brain.remove', { folder, id: note.id })} />
+        )}
+      </LoadedList>
       <MessageForm
         purpose="note"
         label="A note that every run of this project receives"

@@ -1,45 +1,32 @@
 import { useState } from 'react';
-import { Link, useLocation } from 'wouter';
+import { useLocation } from 'wouter';
 import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
 import { describeRoutine } from '../../shared/phrases.ts';
-import { nameOf, useParameter } from '../data/address.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
+import { nameOf, useParameter } from '../data/url.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
-import { Empty, Loaded, Row, Section, View } from '../parts/basics.tsx';
-import { Area, Choice, Text, Tick, useProject, WhoFields } from '../parts/fields.tsx';
+import { ButtonLink, LoadedList, Row, Section, View } from '../parts/basics.tsx';
+import { AgentFields, Checkbox, Choice, Text, TextArea, useProject } from '../parts/fields.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 type Routine = Output<'routines.add'>;
 
 export function Routines() {
   return (
-    <View
-      title="Routines"
-      tools={
-        <Link className="button primary" href="/new-routine">
-          New routine
-        </Link>
-      }
-    >
-      <Loaded from={useLive('routines.list', { all: true }, changesRoutines)}>
-        {(routines) =>
-          routines.length === 0 ? (
-            <Empty>No routines yet.</Empty>
-          ) : (
-            routines.map((one) => (
-              <Row
-                key={addressOfRoutine(one)}
-                href={addressOfRoutine(one)}
-                title={one.name}
-                badge={one.isPaused ? 'paused' : one.last?.outcome}
-              >
-                {nameOf(one.project)} · {describeRoutine(one)}
-              </Row>
-            ))
-          )
-        }
-      </Loaded>
+    <View title="Routines" tools={<ButtonLink label="New routine" href="/new-routine" isPrimary />}>
+      <LoadedList from={useLive('routines.list', { all: true }, changesRoutines)} whenEmpty="No routines yet.">
+        {(one) => (
+          <Row
+            key={addressOfRoutine(one)}
+            href={addressOfRoutine(one)}
+            title={one.name}
+            badge={one.isPaused ? 'paused' : one.last?.outcome}
+          >
+            {nameOf(one.project)} · {describeRoutine(one)}
+          </Row>
+        )}
+      </LoadedList>
     </View>
   );
 }
@@ -81,15 +68,9 @@ export function OneRoutine({ name }: { name: string }) {
         </>
       )}
       <Section title="History">
-        <Loaded from={history}>
-          {(firings) =>
-            firings.length === 0 ? (
-              <Empty>It has not fired yet.</Empty>
-            ) : (
-              firings.map((firing) => <Firing key={firing.id} firing={firing} />)
-            )
-          }
-        </Loaded>
+        <LoadedList from={history} whenEmpty="It has not fired yet.">
+          {(firing) => <Firing key={firing.id} firing={firing} />}
+        </LoadedList>
       </Section>
     </View>
   );
@@ -123,7 +104,7 @@ export function NewRoutine() {
 function Settings({ kind, folder, now }: { kind: Routine['kind']; folder: string | undefined; now: Partial<Routine> }) {
   return (
     <>
-      <Area label="Prompt" name="prompt" defaultValue={now.prompt} />
+      <TextArea label="Prompt" name="prompt" defaultValue={now.prompt} />
       <div className="options">
         <Text label="Cron line" name="cron" required placeholder="0 9 * * 1-5" defaultValue={now.cron} />
         <Text label="Time zone" name="zone" defaultValue={now.zone} />
@@ -146,8 +127,8 @@ function Settings({ kind, folder, now }: { kind: Routine['kind']; folder: string
           step="any"
           defaultValue={now.askMinutes ?? 0}
         />
-        <WhoFields folder={folder} now={now} />
-        <Tick label="Catch up after sleep" name="catchUp" defaultChecked={now.catchUp} />
+        <AgentFields folder={folder} now={now} />
+        <Checkbox label="Catch up after sleep" name="catchUp" defaultChecked={now.catchUp} />
       </div>
     </>
   );

@@ -11,9 +11,9 @@ import {
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { Action, useAction } from '../parts/actions.tsx';
-import { Ago, Facts, Fault, Loaded, Section, View } from '../parts/basics.tsx';
+import { Ago, Facts, Fault, Loaded, LoadedList, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
-import { Disk, GitHub, MovedProject } from './chores.tsx';
+import { Disk, GitHub, MovedProject } from './maintenance.tsx';
 
 const isChange = ofType(/^config|^device/);
 
@@ -64,23 +64,21 @@ export function Settings() {
         />
       </Section>
       <Section title="Devices">
-        <Loaded from={useLive('devices.list', {}, isChange)}>
-          {(devices) =>
-            devices.map(({ id, name, usedAt, isCaller }) => (
-              <div key={id} className="card">
-                <span className="spread">
-                  <span>
-                    <strong>{name}</strong>{' '}
-                    <span className="faint">{isCaller ? 'this one' : <Ago moment={usedAt} />}</span>
-                  </span>
-                  <Action question={`Sign ${name} out?`} run={() => call('devices.revoke', { id })}>
-                    Sign out
-                  </Action>
+        <LoadedList from={useLive('devices.list', {}, isChange)}>
+          {({ id, name, usedAt, isCaller }) => (
+            <div key={id} className="card">
+              <span className="spread">
+                <span>
+                  <strong>{name}</strong>{' '}
+                  <span className="faint">{isCaller ? 'this one' : <Ago moment={usedAt} />}</span>
                 </span>
-              </div>
-            ))
-          }
-        </Loaded>
+                <Action question={`Sign ${name} out?`} run={() => call('devices.revoke', { id })}>
+                  Sign out
+                </Action>
+              </span>
+            </div>
+          )}
+        </LoadedList>
       </Section>
     </View>
   );
@@ -99,16 +97,14 @@ function Keys({ keys, folder }: { keys: Key[]; folder?: string }) {
   );
 }
 
-/** It is saved when it is chosen, or when its field is left. */
-function Setting({
-  setting: { key, help, choices, unset, widens },
-  now,
-  folder,
-}: {
+interface SettingProps {
   setting: Key;
   now: string;
   folder?: string;
-}) {
+}
+
+/** It is saved when it is chosen, or when its field is left. */
+function Setting({ setting: { key, help, choices, unset, widens }, now, folder }: SettingProps) {
   const action = useAction();
   const helpId = useId();
   function save(typed: string): void {
@@ -119,14 +115,7 @@ function Setting({
   return (
     <div className="setting">
       {choices ? (
-        <Choice
-          label={key}
-          aria-describedby={helpId}
-          options={choices}
-          none={unset}
-          value={now}
-          onChange={({ target }) => save(target.value)}
-        />
+        <Choice label={key} aria-describedby={helpId} options={choices} none={unset} value={now} onValue={save} />
       ) : (
         <Text
           label={key}

@@ -1,9 +1,9 @@
 import { asText, type Field, isStored, labelOf, type Model } from '../../../../apps/manifest.ts';
-import type { App } from '../../data/api.ts';
-import { call } from '../../data/api.ts';
+import { type App, call } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action, type Fields, Form } from '../../parts/actions.tsx';
-import { Area, Choice, Text } from '../../parts/fields.tsx';
+import { Button } from '../../parts/basics.tsx';
+import { Choice, Text, TextArea } from '../../parts/fields.tsx';
 
 export type Row = Record<string, unknown>;
 
@@ -39,9 +39,7 @@ export function RowForm({ app, model, row, close }: { app: App; model: Model; ro
         ))}
       </Form>
       <div className="row">
-        <button type="button" onClick={close}>
-          Back
-        </button>
+        <Button onClick={close}>Back</Button>
         {row && (
           <Action
             look="danger"
@@ -76,7 +74,7 @@ function Input({ app, field, value, isNew }: { app: App; field: Field; value: st
     return <Choice {...shared} none="none" options={[...labels.keys()]} show={(id) => labels.get(id) ?? id} />;
   }
   if (type === 'bool') return <Choice {...shared} none="not set" options={['true', 'false']} />;
-  if (type === 'json' || value.includes('\n')) return <Area {...shared} />;
+  if (type === 'json' || value.includes('\n')) return <TextArea {...shared} />;
   // A decimal is typed as text, since a number's input would make a double of it.
   return (
     <Text

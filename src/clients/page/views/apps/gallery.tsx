@@ -5,7 +5,7 @@ import { call } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action, Form, useAction } from '../../parts/actions.tsx';
 import { Empty, Fault, Loaded, Row, Section, View } from '../../parts/basics.tsx';
-import { Area, WhoFields } from '../../parts/fields.tsx';
+import { AgentFields, TextArea } from '../../parts/fields.tsx';
 import { FileButton } from '../../parts/file-button.tsx';
 
 export function Gallery() {
@@ -14,12 +14,9 @@ export function Gallery() {
   const open = ({ id }: { id: string }) => navigate(`/apps/${id}`);
   async function take([file]: File[]): Promise<void> {
     const text = await file?.text();
-    if (text !== undefined)
-      open(
-        await (/\.ya?ml$/i.test(file?.name ?? '')
-          ? call('apps.install', { manifest: text })
-          : call('apps.import', { text })),
-      );
+    if (text === undefined) return;
+    const isManifest = /\.ya?ml$/i.test(file?.name ?? '');
+    open(await (isManifest ? call('apps.install', { manifest: text }) : call('apps.import', { text })));
   }
   return (
     <View
@@ -66,9 +63,13 @@ export function Gallery() {
           navigate(`/jobs/${(await call('apps.describe', { text, engine, tier: tier as never })).id}`)
         }
       >
-        <Area label="Describe an app. An agent writes its manifest, for you to read and install" name="text" required />
+        <TextArea
+          label="Describe an app. An agent writes its manifest, for you to read and install"
+          name="text"
+          required
+        />
         <div className="options">
-          <WhoFields folder={undefined} takesAgent={false} />
+          <AgentFields folder={undefined} takesAgent={false} />
         </div>
       </Form>
       <PluginList />

@@ -1,14 +1,14 @@
 import fuzzysort from 'fuzzysort';
 import { useState } from 'react';
 import { Link } from 'wouter';
-import { to, useParameter } from '../../data/address.ts';
 import { never, useLive } from '../../data/live.ts';
-import { Fault, View } from '../../parts/basics.tsx';
+import { to, useParameter } from '../../data/url.ts';
+import { ButtonLink, Fault, View } from '../../parts/basics.tsx';
 import { Text, useProject } from '../../parts/fields.tsx';
-import { later } from '../../parts/later.tsx';
+import { lazy } from '../../parts/lazy.tsx';
 
 const MOST_SHOWN = 100;
-const Editor = later(async () => (await import('./editor.tsx')).Editor);
+const Editor = lazy(async () => (await import('./editor.tsx')).Editor);
 
 export function Files() {
   const [job] = useParameter('job');
@@ -28,15 +28,7 @@ export function Files() {
 
   if (path)
     return (
-      <View
-        title={path}
-        isWide
-        tools={
-          <Link className="button" href={to('/files', { job, project: folder })}>
-            All files
-          </Link>
-        }
-      >
+      <View title={path} isWide tools={<ButtonLink label="All files" href={to('/files', { job, project: folder })} />}>
         {where}
         {(job ?? folder) && <Editor key={path} job={job} folder={folder} path={path} />}
       </View>
@@ -50,7 +42,7 @@ export function Files() {
       {where}
       <div className="options">
         {!job && picker}
-        <Text label="Find a file" type="search" value={typed} onChange={({ target }) => setTyped(target.value)} />
+        <Text label="Find a file" type="search" value={typed} onValue={setTyped} />
       </div>
       <Fault>{ofJob.fault ?? ofProject.fault}</Fault>
       <ul className="paths">

@@ -2,8 +2,8 @@ import { plural } from '../../../../lib/text/quantities.ts';
 import { call, type Input } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
-import { Section } from '../../parts/basics.tsx';
-import { Area, Text, Tick } from '../../parts/fields.tsx';
+import { Button, Section } from '../../parts/basics.tsx';
+import { Checkbox, Text, TextArea } from '../../parts/fields.tsx';
 
 export type Place = Pick<Input<'review.add'>, 'path' | 'line' | 'isOld'>;
 
@@ -18,18 +18,15 @@ export function lineAt(target: EventTarget): Omit<Place, 'path'> | undefined {
   return line ? { line, isOld: !fresh } : undefined;
 }
 
-/** It stays in sight at the foot of its file. The line can be typed too, for a keyboard. */
-export function CommentForm({
-  id,
-  place,
-  oldPath,
-  close,
-}: {
+interface CommentFormProps {
   id: string;
   place: Place;
   oldPath: string;
   close(): void;
-}) {
+}
+
+/** It stays in sight at the foot of its file. The line can be typed too, for a keyboard. */
+export function CommentForm({ id, place, oldPath, close }: CommentFormProps) {
   return (
     <div className="card commenting">
       <Form
@@ -46,12 +43,10 @@ export function CommentForm({
       >
         <div className="options" key={`${place.line} ${place.isOld}`}>
           <Text label="Line" name="line" type="number" min={1} required defaultValue={place.line} />
-          <Tick label="Before the change" name="isOld" defaultChecked={place.isOld} />
+          <Checkbox label="Before the change" name="isOld" defaultChecked={place.isOld} />
         </div>
-        <Area label="Your comment" name="text" rows={2} required autoFocus />
-        <button type="button" onClick={close}>
-          Never mind
-        </button>
+        <TextArea label="Your comment" name="text" rows={2} required autoFocus />
+        <Button onClick={close}>Never mind</Button>
       </Form>
     </div>
   );
@@ -81,7 +76,7 @@ export function Review({ id }: { id: string }) {
         label={`Send ${plural(comments.length, 'comment')}`}
         submit={({ text }) => call('review.send', { id, text })}
       >
-        <Area label="A word on the whole, if you like" name="text" rows={2} />
+        <TextArea label="A word on the whole, if you like" name="text" rows={2} />
       </Form>
     </Section>
   );

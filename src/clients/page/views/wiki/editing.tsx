@@ -3,8 +3,8 @@ import { diffOf } from '../../../../lib/text/line-diff.ts';
 import { UNSETTLED, withBothVersions } from '../../../../lib/text/two-versions.ts';
 import type { Page } from '../../data/api.ts';
 import { Form } from '../../parts/actions.tsx';
-import { Fault, Section } from '../../parts/basics.tsx';
-import { Area, Text } from '../../parts/fields.tsx';
+import { Button, Fault, Section } from '../../parts/basics.tsx';
+import { Text, TextArea } from '../../parts/fields.tsx';
 import { Code } from '../../parts/markdown.tsx';
 import { useAutosave } from './autosave.ts';
 import { RichText } from './rich-text.tsx';
@@ -24,12 +24,12 @@ export function Editing({ page }: { page: Page }) {
   }
   return (
     <>
-      <Text label="Title" value={draft.title} onChange={({ target }) => change({ title: target.value })} />
+      <Text label="Title" value={draft.title} onValue={(value) => change({ title: value })} />
       <div className="spread">
         <output className="faint">{isSaved ? 'Saved' : fault || theirs ? 'Not saved' : 'Saving…'}</output>
-        <button type="button" onClick={() => (mode === 'rich' ? setMode('source') : richIfItCan(draft.text))}>
+        <Button onClick={() => (mode === 'rich' ? setMode('source') : richIfItCan(draft.text))}>
           {mode === 'rich' ? 'Markdown' : 'Rich text'}
-        </button>
+        </Button>
       </div>
       <Fault>
         {theirs
@@ -47,12 +47,12 @@ export function Editing({ page }: { page: Page }) {
           onChange={(text) => change({ text })}
         />
       ) : (
-        <Area
+        <TextArea
           label="The page, as Markdown"
           className="code"
           rows={20}
           value={draft.text}
-          onChange={({ target }) => change({ text: target.value })}
+          onValue={(value) => change({ text: value })}
         />
       )}
       {theirs && <TwoVersions mine={draft.text} theirs={theirs} keep={keep} />}
@@ -60,15 +60,13 @@ export function Editing({ page }: { page: Page }) {
   );
 }
 
-function TwoVersions({
-  mine,
-  theirs,
-  keep,
-}: {
+interface TwoVersionsProps {
   mine: string;
   theirs: Page;
   keep(changes: { text: string; title?: string }): void;
-}) {
+}
+
+function TwoVersions({ mine, theirs, keep }: TwoVersionsProps) {
   function keepMerged({ text = '' }): void {
     if (UNSETTLED.test(text))
       throw new Error('The text still has both versions, marked by <<<<<<<. Keep what should stay.');
@@ -79,22 +77,18 @@ function TwoVersions({
       <div className="versions">
         <Section title="Yours">
           <Code text={mine} isDiff={false} />
-          <button type="button" onClick={() => keep({ text: mine })}>
-            Keep mine
-          </button>
+          <Button onClick={() => keep({ text: mine })}>Keep mine</Button>
         </Section>
         <Section title="The live page">
           <Code text={theirs.text} isDiff={false} />
-          <button type="button" onClick={() => keep({ text: theirs.text, title: theirs.title })}>
-            Take the live page
-          </button>
+          <Button onClick={() => keep({ text: theirs.text, title: theirs.title })}>Take the live page</Button>
         </Section>
       </div>
       <Section title="What yours would change">
         <Code isDiff text={diffOf(`${theirs.text}\n`, `${mine.trimEnd()}\n`)} />
       </Section>
       <Form label="Save this" submit={keepMerged}>
-        <Area
+        <TextArea
           key={mine}
           label="Or join the two"
           name="text"

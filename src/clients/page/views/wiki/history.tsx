@@ -1,10 +1,9 @@
 import { useState } from 'react';
 import { diffOf } from '../../../../lib/text/line-diff.ts';
-import type { Page } from '../../data/api.ts';
-import { call, type Output } from '../../data/api.ts';
+import { call, type Output, type Page } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Ago, Badge, Loaded } from '../../parts/basics.tsx';
+import { Ago, Badge, Button, Loaded } from '../../parts/basics.tsx';
 import { Code } from '../../parts/markdown.tsx';
 import { isWikiChange } from './home.tsx';
 
@@ -19,24 +18,19 @@ export function History({ page }: { page: Page }) {
           {all.slice(0, count).map((one) => (
             <Revision key={one.number} page={page} revision={one} />
           ))}
-          {all.length > count && (
-            <button type="button" onClick={() => setCount(count + AT_ONCE)}>
-              Earlier ones
-            </button>
-          )}
+          {all.length > count && <Button onClick={() => setCount(count + AT_ONCE)}>Earlier ones</Button>}
         </>
       )}
     </Loaded>
   );
 }
 
-function Revision({
-  page,
-  revision: { number, base, state, author, by, note, createdAt },
-}: {
+interface RevisionProps {
   page: Page;
   revision: Output<'wiki.history'>[number];
-}) {
+}
+
+function Revision({ page, revision: { number, base, state, author, by, note, createdAt } }: RevisionProps) {
   const [isOpen, setIsOpen] = useState(false);
   const own = useLive('wiki.get', isOpen ? { page: page.id, revision: number } : undefined, never);
   const before = useLive('wiki.get', isOpen && base ? { page: page.id, revision: base } : undefined, never).value?.text;

@@ -1,11 +1,11 @@
 import './wiki.css';
 import { Link, useLocation } from 'wouter';
-import { useParameter } from '../../data/address.ts';
 import { call, type Output } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
+import { useParameter } from '../../data/url.ts';
 import { type Fields, Form } from '../../parts/actions.tsx';
-import { Badge, Empty, Loaded, Row, Section, View } from '../../parts/basics.tsx';
-import { Text, useProject, WhoFields } from '../../parts/fields.tsx';
+import { Badge, Empty, Loaded, LoadedList, Row, Section, View } from '../../parts/basics.tsx';
+import { AgentFields, Text, useProject } from '../../parts/fields.tsx';
 
 type Page = Output<'wiki.list'>[number];
 
@@ -22,21 +22,15 @@ export function WikiHome() {
   }
   return (
     <View title="Wiki" tools={picker}>
-      <Text label="Search the pages" type="search" value={query} onChange={({ target }) => setQuery(target.value)} />
+      <Text label="Search the pages" type="search" value={query} onValue={setQuery} />
       {query.trim() ? (
-        <Loaded from={found}>
-          {(all) =>
-            all.length === 0 ? (
-              <Empty>No page has those words.</Empty>
-            ) : (
-              all.map(({ id, title, excerpt }) => (
-                <Row key={id} href={`/wiki/${id}`} title={title}>
-                  {excerpt}
-                </Row>
-              ))
-            )
-          }
-        </Loaded>
+        <LoadedList from={found} whenEmpty="No page has those words.">
+          {({ id, title, excerpt }) => (
+            <Row key={id} href={`/wiki/${id}`} title={title}>
+              {excerpt}
+            </Row>
+          )}
+        </LoadedList>
       ) : (
         <Loaded from={pages}>{(all) => <Spaces all={all} />}</Loaded>
       )}
@@ -47,7 +41,7 @@ export function WikiHome() {
           <Form label="Write it" submit={write}>
             <Text label="Its topic" name="topic" required />
             <div className="options">
-              <WhoFields folder={folder} />
+              <AgentFields folder={folder} />
             </div>
           </Form>
         </details>

@@ -2,9 +2,9 @@ import type { StreamedEvent } from '../../../../src/clients/shared/client.ts';
 import type { Action, Ui } from '../../ui.ts';
 
 export interface Detail {
-  facts: [name: string, value: string | null | undefined][];
+  facts?: [name: string, value: string | null | undefined][];
   /** Markdown. */
-  text: string;
+  text?: string;
 }
 
 /** A row of a list, and what is shown beside it. */
@@ -27,11 +27,11 @@ export interface Section {
   isSearchable?: boolean;
   /** `open` shows another section of the same view. */
   load(ui: Ui, query: string, open: (section: string) => void): Promise<Item[]>;
-  actions(ui: Ui, reload: () => void): Action[];
+  actions?(ui: Ui, reload: () => void): Action[];
 }
 
 /** A view of several lists. */
-export interface Shelves {
+export interface SectionGroup {
   sections: Record<string, Section>;
   isChangedBy(event: StreamedEvent): boolean;
 }
@@ -39,13 +39,13 @@ export interface Shelves {
 /** Texts that were refused, so that the next edit starts from them. */
 const refused = new Map<string, string>();
 
-export async function throughEditor(
+export async function editAndSave(
   ui: Ui,
   key: string,
   before: string,
   save: (text: string) => Promise<unknown>,
 ): Promise<void> {
-  const text = await ui.stepAside(() => ui.host.editText(refused.get(key) ?? before, 'draft.md'));
+  const text = await ui.lendTerminal(() => ui.host.editText(refused.get(key) ?? before, 'draft.md'));
   refused.set(key, text);
   await save(text);
   refused.delete(key);
