@@ -42,7 +42,7 @@ export async function startServing(context: Context, app: App): Promise<void> {
   if (app.manifest.runtime !== 'container')
     throw new Refusal('conflict', `${app.id} has runtime: module, so there is nothing to start. It is on the page.`);
   // It keeps its port, and with that its origin.
-  const port = (await serverOf(store.db, app))?.port ?? (await freePort(store.db));
+  const port = (await serverOf(store.db, app))?.port || (await freePort(store.db));
   const wanted = {
     id: serverIdOf(app),
     title: `App: ${app.manifest.name}`,

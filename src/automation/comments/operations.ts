@@ -4,6 +4,7 @@ import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
 import { findJob, selectThreads } from '../../work/jobs/find.ts';
 import { jobs } from '../../work/jobs/tables.ts';
+import { asAgentJob } from '../../work/jobs/types.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { giveEnvironment } from '../../work/workspaces/environment.ts';
 import { answerMentions, commenterOn } from './mentions.ts';
@@ -28,7 +29,7 @@ export const commentOperations = {
     }),
     async handle(context, { id: prefix, text, env }, person) {
       const { store } = context;
-      const { id, projectId } = await findJob(store.db, prefix);
+      const { id, projectId } = asAgentJob(await findJob(store.db, prefix));
       const threads = () => selectThreads(store.db, eq(jobs.parentId, id));
       const earlier = new Set((await threads()).map((thread) => thread.id));
       await store.transact((tx) => postComment(tx, { jobId: id, author: person.name, by: 'person', text }));

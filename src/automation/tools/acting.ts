@@ -8,11 +8,11 @@ import { Refusal } from '../../lib/refusal.ts';
 import { COLUMNS, columnOf } from '../../work/board/columns.ts';
 import { moveToColumn } from '../../work/board/move.ts';
 import { PLACES } from '../../work/board/priorities.ts';
-import { getAgentJob } from '../../work/jobs/find.ts';
+import { getAgentJob, getJob } from '../../work/jobs/find.ts';
 import type { Origin } from '../../work/jobs/kinds.ts';
 import type { Status } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
-import type { AgentJob } from '../../work/jobs/types.ts';
+import type { AgentJob, Job } from '../../work/jobs/types.ts';
 import { newJob, titleFrom } from '../../work/tasks/create.ts';
 import { fieldsForAgents } from '../../work/tasks/field-schemas.ts';
 import { fileJob } from '../../work/tasks/file-job.ts';
@@ -85,7 +85,7 @@ export const actingTools = {
       const { id, title } = await jobFor(context, actor, input.id);
       const status: Status = { kind: 'cancelled', by: describeActor(actor) };
       await act(context, actor, { tool: 'cancel_job', jobId: id, summary: `cancelled "${title}"` }, () =>
-        context.store.transact(async (tx) => cancelJob(tx, await getAgentJob(tx.db, id), { status })),
+        context.store.transact(async (tx) => cancelJob(tx, await getJob(tx.db, id), { status })),
       );
       return describeOthersJob(context, actor, id);
     },
@@ -132,13 +132,13 @@ async function projectFor({ store }: SearchContext, { project }: Actor, path: st
 
 /** For a job that somebody else wrote. */
 async function describeOthersJob(context: SearchContext, actor: Actor, jobId: string): Promise<string> {
-  const job = await getAgentJob(context.store.db, jobId);
+  const job = await getJob(context.store.db, jobId);
   const title = titleFor(actor, job);
   if (title !== job.title) return describeBriefly({ ...job, title, reason: null });
   await noteReading(context, actor, [job]);
   return describeBriefly(job);
 }
 
-function describeBriefly({ id, title, state, reason }: AgentJob): string {
+function describeBriefly({ id, title, state, reason }: Job): string {
   return asReference('job', id, { id, title, state, reason });
 }

@@ -65,8 +65,8 @@ export class LiveAnswer<Value> {
       Object.assign(this, { value, fault: undefined, isUnanswered: false, answered: turn });
     } catch (error) {
       // The surface says so already, and everything is asked again when the daemon is back.
-      if (this.viewer.isAway(error)) this.isUnanswered = true;
-      else this.fault = messageOf(error);
+      this.isUnanswered = this.viewer.isAway(error);
+      if (!this.isUnanswered) this.fault = messageOf(error);
     }
     this.viewer.redraw();
   }

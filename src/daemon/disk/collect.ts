@@ -103,7 +103,7 @@ async function collectKept(context: Context, found: Job, { keptBecause }: Freed,
   await dropFolderHistory(context, found, (await findUnended(store.db, eq(runs.projectId, projectId))).length === 0);
   await store.transact(async (tx) => {
     const job = await getJob(tx.db, id);
-    await updateJob(tx, job, { status: withLeftovers(job.status, { files: undefined }) });
+    if (job.status?.left) await updateJob(tx, job, { status: withLeftovers(job.status, { files: undefined }) });
   });
   return kept;
 }

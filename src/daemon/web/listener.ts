@@ -36,6 +36,7 @@ export class Page {
   private readonly inTurn = createKeyedLock();
   private open: { server: FastifyInstance; wanted: string; handToKeeper?: () => Promise<void> } | undefined;
   private hasListened = false;
+  private isStopped = false;
 
   constructor(createServer: () => Promise<FastifyInstance>) {
     this.createServer = createServer;
@@ -50,6 +51,7 @@ export class Page {
     return {
       stop: () => {
         unlisten();
+        this.isStopped = true;
         return this.inTurn('listen', () => this.close());
       },
     };
@@ -82,16 +84,18 @@ export class Page {
     const { host = LOOPBACK, port } = settings;
     const wanted = `${host} ${port}`;
     if (this.open?.wanted === wanted) return portOf(this.open.server);
+    if (this.isStopped) throw new Error('the daemon is stopping');
     await this.close();
     const server = await this.createServer();
     const own = port ?? ownPort(context.home);
-    await takePortBack(context.home);
-    await server.listen({ host, port: own }).catch(async (error) => {
-      if (errorCode(error) !== 'EADDRINUSE') throw error;
-      await signOutDevicesOn(context.store, own, !this.hasListened);
-      if (port) throw error;
-      await server.listen({ host, port: 0 });
-    });
+    const listen = () =>
+      server.listen({ host, port: own }).catch(async (error) => {
+        if (errorCode(error) !== 'EADDRINUSE') throw error;
+        await signOutDevicesOn(context.store, own, !this.hasListened);
+        if (port) throw error;
+        await server.listen({ host, port: 0 });
+      });
+    await takePortBack(context.home, listen);
     this.hasListened = true;
     this.open = { server, wanted };
     if (own === 0) replaceFile(context.home.webPort, String(portOf(server)));

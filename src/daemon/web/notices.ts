@@ -10,7 +10,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import { lastSeq } from '../../system/db/events.ts';
 import type { EventRow } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
-import { getAgentJob } from '../../work/jobs/find.ts';
+import { getJob } from '../../work/jobs/find.ts';
 import type { StreamedEvent } from '../events.ts';
 import type { WebContext } from './listener.ts';
 import { noticeCursors } from './tables.ts';
@@ -98,7 +98,7 @@ async function catchUp(context: WebContext, target: Target): Promise<void> {
 async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promise<Notice | undefined> {
   const { seq, jobId } = event;
   const id = String(seq);
-  const titleOfJob = async () => (jobId ? (await getAgentJob(db, jobId)).title : 'muxcrew');
+  const titleOfJob = async () => (jobId ? (await getJob(db, jobId)).title : 'muxcrew');
   if (event.type === 'cap.warning') return { id, kind: 'cap', title: 'Spend', message: event.text, path: '/spend' };
   if (event.type === 'plugin.notice')
     return { id, kind: 'plugin', title: event.name, message: event.text, path: '/apps' };
@@ -106,7 +106,7 @@ async function noticeOf({ store: { db } }: Context, event: StreamedEvent): Promi
     const message = event.hasFailed ? 'The routine has failed.' : 'The routine has reported.';
     return { id, kind: 'routine', title: event.name, message, path: '/' };
   }
-  if (event.type === 'job.state' && event.state === 'failed' && jobId && (await getAgentJob(db, jobId)).kind === 'job')
+  if (event.type === 'job.state' && event.state === 'failed' && jobId && (await getJob(db, jobId)).kind === 'job')
     return { id, kind: 'failure', title: await titleOfJob(), message: 'The job has failed.', path: `/jobs/${jobId}` };
   if (event.type !== 'decision.opened') return undefined;
   const { state, kind, card } = await findDecision(db, event.decisionId);

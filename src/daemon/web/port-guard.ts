@@ -29,10 +29,17 @@ export async function guardPort(home: Home, address: Address): Promise<() => Pro
   };
 }
 
-export async function takePortBack(home: Home): Promise<void> {
-  const keeper = await findKeeper(home);
-  keeper?.send({ type: 'release' });
-  await keeper?.close();
+/** Has the keeper let go of the port for `listen`. If that fails, the keeper takes it again. */
+export async function takePortBack(home: Home, listen: () => Promise<unknown>): Promise<void> {
+  // A keeper that is slow to answer must not pass for another program on the port.
+  const keeper = (await findKeeper(home)) ?? (await findKeeper(home));
+  try {
+    await keeper?.release();
+    await listen();
+    keeper?.send({ type: 'hold' });
+  } finally {
+    await keeper?.close();
+  }
 }
 
 /** With `isItsOwn` the port is the one that the page had, so that a lasting token may have been sent there too. */

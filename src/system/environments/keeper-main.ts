@@ -17,7 +17,7 @@ let clients = 0;
 
 function apply(request: KeeperRequest | undefined): void {
   if (request?.type === 'stop') process.exit(0);
-  if (request?.type === 'release') releasePort();
+
   if (request?.type === 'set') held.set(request.id, request.env);
   if (request?.type === 'delete') held.delete(request.id);
   if (request?.type === 'secrets') for (const value of request.values) secrets.add(value);
@@ -30,6 +30,10 @@ createServer((client) => {
   const lines = createLineSplitter((line) => {
     const request = parseObject(line) as KeeperRequest | undefined;
     if (request?.type === 'hold') address = request.address;
+    if (request?.type === 'release') {
+      address = releasePort();
+      client.write('{}\n');
+    }
     apply(request);
   });
   const takeOver = () => {

@@ -16,8 +16,9 @@ export type KeeperRequest =
   | { type: 'set'; id: string; env: Environment }
   | { type: 'delete'; id: string }
   | { type: 'secrets'; values: string[] }
-  /** It listens there from the end of this connection until a `release`. */
-  | { type: 'hold'; address: Address }
+  /** It listens there, or nowhere, from the end of this connection on. */
+  | { type: 'hold'; address?: Address }
+  /** It stops listening until this connection ends. */
   | { type: 'release' }
   | { type: 'stop' };
 
@@ -25,6 +26,8 @@ export interface Keeper {
   /** The secrets outlast their jobs, whose logs can still be sent to chat. */
   held: { environments: Record<string, Environment>; secrets: string[] };
   send(request: KeeperRequest): void;
+  /** Resolves once the keeper has let go of the port. */
+  release(): Promise<unknown>;
   /** Resolves once the keeper has done all that was sent. */
   close(): Promise<unknown>;
   closed: Promise<unknown>;
@@ -66,6 +69,10 @@ export function findKeeper(home: Home): Promise<Keeper | undefined> {
       resolve({
         held: JSON.parse(line),
         send: (request) => socket.write(`${JSON.stringify(request)}\n`),
+        release() {
+          socket.write('{"type":"release"}\n');
+          return Promise.race([once(socket, 'data'), closed]).catch(() => {});
+        },
         close() {
           socket.end().setTimeout(ANSWER_MS, () => socket.destroy());
           return closed;

@@ -9,6 +9,7 @@ export interface Address {
 }
 
 let server: Server | undefined;
+let held: Address | undefined;
 
 export const isHoldingPort = () => server !== undefined;
 
@@ -18,12 +19,15 @@ export function holdPort(address: Address): void {
     response.writeHead(503, { 'content-type': 'text/plain', 'cache-control': 'no-store' });
     response.end('muxcrew is not running. Agents go on. To start it, run: muxcrew up\n');
   });
-  server = own;
+  [server, held] = [own, address];
   // A daemon that was killed may have the port a moment longer.
   own.on('error', () => setTimeout(() => server === own && own.listen(address), RETRY_MS)).listen(address);
 }
 
-export function releasePort(): void {
+/** Gives the address that it held. */
+export function releasePort(): Address | undefined {
+  const address = held;
   server?.close().closeAllConnections();
-  server = undefined;
+  [server, held] = [undefined, undefined];
+  return address;
 }

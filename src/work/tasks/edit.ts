@@ -14,7 +14,7 @@ import { briefOf, getAgentJob, membersOf } from '../jobs/find.ts';
 import { type JobChange, runOf, updateJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
-import { type AgentJob, hasCrew, isThread, type Job, startOf } from '../jobs/types.ts';
+import { type AgentJob, asTask, hasCrew, isThread, type Job, startOf } from '../jobs/types.ts';
 import { nextEnvironment } from '../workspaces/environment.ts';
 import { newJob, titleFrom } from './create.ts';
 import { resolveAfter } from './dependencies.ts';
@@ -44,7 +44,7 @@ export async function editJob(
     const job = await getAgentJob(tx.db, found.id);
     requireChangeable(job, changes);
     change.attachments = [...job.attachments, ...added];
-    if (changes.after) change.after = await resolveAfter(tx.db, job.id, changes.after);
+    if (changes.after) change.after = await resolveAfter(tx.db, asTask(job).id, changes.after);
     if (changes.brief !== undefined) {
       // A title that was taken from the brief follows it.
       if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { filesOf } from '../../../src/core/runs/folder.ts';
@@ -108,6 +109,17 @@ test.for([
   expect([(await box.json(['up'])).url, await statusWith(token)]).toEqual([url, 200]);
 });
 
+test('the port stays held if the page cannot listen', async () => {
+  const { url } = await box.json(['up']);
+  await pair();
+  await box.api.call('devices.offer', { purpose: 'phone' });
+  await box.json(['config', 'set', 'web.host', '192.0.2.1']);
+  expect((await box.json(['status'])).url).toBe(null);
+  await expect(squat(url)).rejects.toThrow('EADDRINUSE');
+  await box.json(['config', 'unset', 'web.host']);
+  expect((await box.json(['status'])).url).toBe(url);
+});
+
 test('a port that is found taken signs the devices out, and the page goes back to it afterwards', async () => {
   const { url } = await box.json(['up']);
   const { token } = await pair();
@@ -165,9 +177,20 @@ test('ntfy and a webhook get a link to each decision, after an outage too', asyn
     ]);
   expect((await box.muxcrew(['phone', 'notify'])).stderr).toContain('answered 503');
 
-  const { id } = await box.decision(
-    await (await Project.create(box)).run([{ run: 'touch private' }], ['--title', 'Ärger & more']),
+  // A preview that fails has no notice, and must hold up no other. Nor does it take comments.
+  const project = await Project.create(box);
+  await project.configure('dev', 'false');
+  const job = await project.run(
+    [{ waitFor: join(project.path, 'go') }, { run: 'touch private' }],
+    ['--title', 'Ärger & more'],
   );
+  await box.event(job, 'session');
+  const { preview } = await box.api.call('previews.start', { id: job.id });
+  await box.reach(preview, 'failed');
+  await expect(box.api.call('jobs.comment', { id: preview.id, text: 'Hello' })).rejects.toThrow('has no agent');
+  expect((await box.json(['show', preview.id])).comments).toEqual([]);
+  project.write({ go: '' });
+  const { id } = await box.decision(job);
   await box.killDaemon();
   isDown = false;
   await box.json(['up']);

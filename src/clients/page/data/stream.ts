@@ -8,16 +8,18 @@ const DEAD_AFTER_MS = 45_000;
 export async function readWhileInSight(open: (signal: AbortSignal) => Promise<Response>, outer?: AbortSignal) {
   while (document.hidden)
     await new Promise((resolve) => document.addEventListener('visibilitychange', resolve, { once: true }));
+  outer?.throwIfAborted();
   const own = new AbortController();
   const [end, { signal }] = [() => own.abort(), own];
   document.addEventListener('visibilitychange', end, { signal });
   addEventListener('online', end, { signal });
   outer?.addEventListener('abort', end, { signal });
-  const { body } = await open(signal).catch((error) => {
+  const response = await open(signal).catch((error) => {
+    if (signal.aborted) return undefined;
     end();
     throw error;
   });
-  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  const reader = response?.body?.pipeThrough(new TextDecoderStream()).getReader();
   return (async function* () {
     try {
       for (;;) {
