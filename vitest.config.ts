@@ -11,7 +11,15 @@ const canRunPrograms = () => !/ \/dev\/shm .*noexec/.test(readFileSync('/proc/mo
 const env = existsSync(MEMORY) && isRoomy() && canRunPrograms() ? { TMPDIR: MEMORY } : {};
 
 const project = (name, include, more = {}) => ({
-  test: { ...limits, name, include: [`test/**/${include}.test.ts`], exclude: ['**/node_modules/**'], ...more },
+  // The files of one worker share their imports, which saves a second or more for each.
+  test: {
+    ...limits,
+    isolate: false,
+    name,
+    include: [`test/**/${include}.test.ts`],
+    exclude: ['**/node_modules/**'],
+    ...more,
+  },
 });
 
 export default defineConfig({
