@@ -20,8 +20,8 @@ import { describeEnding, type Ending, startChild } from './child.ts';
 import { FolderCheckpointer } from './folder-checkpointer.ts';
 import type { GuardedEngine } from './plugins.ts';
 import { Requests } from './requests.ts';
-import { RunBudget } from './run-budget.ts';
 import type { Step, StepContext } from './step.ts';
+import { RunBudget } from './stop-at-cap.ts';
 import { Watchdog } from './watchdog.ts';
 
 /** How long a CLI gets to report what an interrupted turn cost, and then to save its conversation and exit. */

@@ -1,5 +1,5 @@
 import type { Key } from 'node:readline';
-import { Draft } from '../../src/clients/shared/draft.ts';
+import { Draft } from '../../src/clients/shared/line-editor.ts';
 import type { Answer, Card, Option } from '../../src/core/decisions/card.ts';
 import type { CommandBody } from '../../src/core/runs/protocol.ts';
 

@@ -9,7 +9,7 @@ import { Refusal } from '../lib/refusal.ts';
 import { describeJob } from '../work/jobs/describe.ts';
 import { jobDetails } from '../work/jobs/view.ts';
 import { AGENT_FIELDS, message, newJob } from '../work/tasks/create.ts';
-import { fileJob } from '../work/tasks/file-job.ts';
+import { fileJob } from '../work/tasks/create-with-defaults.ts';
 import { fileChange, noteInstalled } from './agents.ts';
 import { exportApp, importApp, LARGEST_BUNDLE } from './bundle.ts';
 import { requireApp, requireOn, updateApp } from './find.ts';

@@ -15,7 +15,7 @@ import { reportSpend } from '../work/jobs/spend-operations.ts';
 import { jobs } from '../work/jobs/tables.ts';
 import { jobView } from '../work/jobs/view.ts';
 import { newJob } from '../work/tasks/create.ts';
-import { fileJob } from '../work/tasks/file-job.ts';
+import { fileJob } from '../work/tasks/create-with-defaults.ts';
 import { requireApp, updateApp } from './find.ts';
 import type { Scope } from './manifest.ts';
 import type { App } from './tables.ts';

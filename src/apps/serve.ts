@@ -10,8 +10,8 @@ import type { Db, Tx } from '../system/db/store.ts';
 import { newToken } from '../system/home/create.ts';
 import { only } from '../system/process/environment.ts';
 import { getJob } from '../work/jobs/find.ts';
-import { moveJob } from '../work/jobs/rows.ts';
-import { recipeFor } from '../work/services/recipe.ts';
+import { moveJob } from '../work/jobs/write.ts';
+import { recipeFor } from '../work/services/serve-command.ts';
 import {
   endService,
   findService,

@@ -45,7 +45,7 @@ import { TmuxServer } from '../system/tmux/server.ts';
 import { startBakeoffs } from '../work/bakeoff/decision.ts';
 import { startBaseWatcher } from '../work/bases/watcher.ts';
 import { takeover } from '../work/conversations/takeover.ts';
-import { startTmuxUpdates } from '../work/conversations/windows.ts';
+import { startTmuxUpdates } from '../work/conversations/tmux-updates.ts';
 import { work } from '../work/conversations/work.ts';
 import { startPullFollower } from '../work/github/follow.ts';
 import { publish } from '../work/github/publish.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { MESSAGE_REQUEST } from '../../src/work/conversations/written-texts.ts';
+import { MESSAGE_REQUEST } from '../../src/work/conversations/commit-and-pull-texts.ts';
 
 export interface Turn {
   text?: string;

@@ -1,4 +1,4 @@
-import type { Draft } from '../../../src/clients/shared/draft.ts';
+import type { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { Live } from '../live.ts';
 import { narrow } from '../parts/fuzzy.ts';
 import { List } from '../parts/list.ts';

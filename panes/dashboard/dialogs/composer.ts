@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Draft } from '../../../src/clients/shared/draft.ts';
+import type { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { cycle } from '../parts/navigation.ts';
 import { droppedFile, readClipboardImage } from '../terminal/clipboard.ts';

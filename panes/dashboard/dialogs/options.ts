@@ -1,4 +1,4 @@
-import { Draft } from '../../../src/clients/shared/draft.ts';
+import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
 import { Live, liveCall } from '../live.ts';

@@ -1,4 +1,4 @@
-import { Draft } from '../../../src/clients/shared/draft.ts';
+import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { narrow } from '../parts/fuzzy.ts';
 import { List } from '../parts/list.ts';

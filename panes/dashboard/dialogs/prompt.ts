@@ -1,4 +1,4 @@
-import { Draft } from '../../../src/clients/shared/draft.ts';
+import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { drawHint } from '../chrome/footer.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { Pager } from '../parts/pager.ts';

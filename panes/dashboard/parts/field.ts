@@ -1,4 +1,4 @@
-import type { Draft } from '../../../src/clients/shared/draft.ts';
+import type { Draft } from '../../../src/clients/shared/line-editor.ts';
 import type { Press } from '../terminal/input.ts';
 import { type Line, type Size, span } from '../text/line.ts';
 import { paragraphs, wrap } from '../text/wrap.ts';

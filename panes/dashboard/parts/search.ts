@@ -1,4 +1,4 @@
-import { Draft } from '../../../src/clients/shared/draft.ts';
+import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import type { Press } from '../terminal/input.ts';
 import { type Line, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';

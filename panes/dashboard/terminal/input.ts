@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { emitKeypressEvents, type Interface, type Key } from 'node:readline';
-import { nameOfKey } from '../../../src/clients/shared/draft.ts';
+import { nameOfKey } from '../../../src/clients/shared/line-editor.ts';
 
 export interface Press {
   /** As the key table names it, or `paste`. */

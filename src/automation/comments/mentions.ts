@@ -12,7 +12,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import { commentsOf, getAgentJob } from '../../work/jobs/find.ts';
 import { type Comment, comments, jobs } from '../../work/jobs/tables.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
-import { fileJob } from '../../work/tasks/file-job.ts';
+import { fileJob } from '../../work/tasks/create-with-defaults.ts';
 import { postNotice } from './post.ts';
 
 /** For each comment of the person's, counting those that agents set off among themselves. */

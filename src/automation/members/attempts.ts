@@ -1,5 +1,5 @@
 import type { Context } from '../../core/context.ts';
-import type { Reference } from '../../knowledge/agents/frame.ts';
+import type { Reference } from '../../knowledge/agents/quote-outside-text.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { type Checkpoint, listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
 import { checkpointNow, commitTree, gitIn, putBack, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
@@ -7,9 +7,9 @@ import { tryMerges } from '../../system/git/conflicts.ts';
 import { patchBetween } from '../../system/git/diff.ts';
 import { git } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
-import { updateJob } from '../../work/jobs/rows.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { type AgentJob, checkoutOf, worktreeOf } from '../../work/jobs/types.ts';
+import { updateJob } from '../../work/jobs/write.ts';
 import { freePort } from '../../work/workspaces/port.ts';
 import { ensureWorktree } from '../../work/workspaces/worktree.ts';
 

@@ -2,7 +2,7 @@ import { eq, inArray } from 'drizzle-orm';
 import { newId } from '../../lib/ids.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { noteOnJob } from '../../work/jobs/rows.ts';
+import { noteOnJob } from '../../work/jobs/write.ts';
 import { type Message, messages } from './tables.ts';
 
 export function messagesOf(db: Db, jobId: string): Promise<Message[]> {

@@ -10,9 +10,9 @@ import type { Environment } from '../../system/process/environment.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier, type Wishes } from '../../work/conversations/agent-choice.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
 import type { MemberSpec } from '../../work/jobs/crew.ts';
-import { insertAgentJob, moveJob, type NewAgentJob, runOf } from '../../work/jobs/rows.ts';
 import { ACTIVE_STATES } from '../../work/jobs/states.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
+import { insertAgentJob, moveJob, type NewAgentJob, runOf } from '../../work/jobs/write.ts';
 import { stepOf } from './steps.ts';
 
 export const isActive = ({ state }: AgentJob) => ACTIVE_STATES.includes(state);

@@ -12,12 +12,12 @@ import { describeJob } from '../../work/jobs/describe.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
 import { KINDS } from '../../work/jobs/kinds.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
-import { updateJob } from '../../work/jobs/rows.ts';
 import { JOB_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
+import { updateJob } from '../../work/jobs/write.ts';
 import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
-import { fileJob } from '../../work/tasks/file-job.ts';
+import { fileJob } from '../../work/tasks/create-with-defaults.ts';
 
 const folder = inputs.folder.optional().describe('With none, or one that is in no project, it is general');
 

@@ -1,6 +1,6 @@
 import { getProject } from '../../core/projects/find.ts';
 import { startWork } from '../../work/conversations/start-work.ts';
-import { addWarning, updateJob } from '../../work/jobs/rows.ts';
+import { addWarning, updateJob } from '../../work/jobs/write.ts';
 import { falseCitations } from './citations.ts';
 import { READ_ONLY, type ThreadRole } from './purpose.ts';
 

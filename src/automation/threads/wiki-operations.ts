@@ -15,7 +15,7 @@ import { findJob } from '../../work/jobs/find.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
-import { fileJob } from '../../work/tasks/file-job.ts';
+import { fileJob } from '../../work/tasks/create-with-defaults.ts';
 
 /** Where the wiki meets jobs and threads. */
 export const wikiJobOperations = {

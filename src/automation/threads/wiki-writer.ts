@@ -5,7 +5,7 @@ import { attachPage } from '../../knowledge/wiki/references.ts';
 import { attachedPages, pages, revisions } from '../../knowledge/wiki/tables.ts';
 import { addPage } from '../../knowledge/wiki/write.ts';
 import { LONGEST_PAGE, splitTitle } from '../../lib/markdown/wiki.ts';
-import { addWarning, noteOnJob } from '../../work/jobs/rows.ts';
+import { addWarning, noteOnJob } from '../../work/jobs/write.ts';
 import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
 const MOST_NAMES = 200;

@@ -14,10 +14,10 @@ import type { Status } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob, Job } from '../../work/jobs/types.ts';
 import { newJob, titleFrom } from '../../work/tasks/create.ts';
+import { fileJob } from '../../work/tasks/create-with-defaults.ts';
 import { fieldsForAgents } from '../../work/tasks/field-schemas.ts';
-import { fileJob } from '../../work/tasks/file-job.ts';
 import { askQuestions } from '../threads/questions.ts';
-import { act, describeActor } from './act.ts';
+import { act, describeActor } from './action-log.ts';
 import { type Actor, asReference, defineTool, jobFor, noteReading, titleFor } from './define.ts';
 
 const mayAct = (thread: AgentJob | undefined) =>

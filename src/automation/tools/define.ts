@@ -6,13 +6,13 @@ import { GENERAL, projectOrGeneral } from '../../core/projects/general.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { namesTool, OWN_SERVER } from '../../engines/policy/tool-list.ts';
 import { type Agent, requireAgent } from '../../knowledge/agents/agents.ts';
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import type { SearchContext } from '../../knowledge/search/indexer.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { findJob, getAgentJob } from '../../work/jobs/find.ts';
-import { updateJob } from '../../work/jobs/rows.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
+import { updateJob } from '../../work/jobs/write.ts';
 
 /** Who calls a tool. */
 export interface Actor {

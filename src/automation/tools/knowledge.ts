@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import { outlineOfFile } from '../../knowledge/search/map.ts';
 import { filePath } from '../../knowledge/search/operations.ts';
 import { queryText, search } from '../../knowledge/search/search.ts';

@@ -6,7 +6,7 @@ import type { Project } from '../../core/projects/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Step } from '../../work/jobs/crew.ts';
 import type { Filing, NewJob } from '../../work/tasks/create.ts';
-import { fileJob } from '../../work/tasks/file-job.ts';
+import { fileJob } from '../../work/tasks/create-with-defaults.ts';
 import { memberContextFor, settingsInPlace } from '../members/member-context.ts';
 import { findWorkflow, trustIfOwn, untrustedIn } from './files.ts';
 import { planWorkflow } from './plan.ts';

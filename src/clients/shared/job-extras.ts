@@ -3,6 +3,7 @@
 import { shorten } from '../../lib/text/clip.ts';
 import { megabytes, plural } from '../../lib/text/quantities.ts';
 import { oneLine } from '../../lib/text/visible.ts';
+import { ALL_FIELDS } from '../../work/tasks/fields.ts';
 import type { Output } from './client.ts';
 
 type Job = Output<'jobs.get'>;
@@ -14,19 +15,12 @@ export function describeConflicts(conflicts: Job['conflicts'], base?: string | n
 }
 
 /** The optional facts that a job has. Each is safe for a terminal. */
-export function extraFacts({
-  conflicts,
-  base,
-  after,
-  source,
-  pullRequest,
-  preview,
-  pages,
-  filedAs,
-}: Job): [name: string, value: string][] {
+export function extraFacts(job: Job): [name: string, value: string][] {
+  const { conflicts, base, after, source, pullRequest, preview, pages, filedAs } = job;
   const checks = pullRequest?.checks.map(({ name, state }) => `${state}: ${name}`) ?? [];
   const served = preview && [preview.url, preview.reason].filter(Boolean).join(' ');
   const facts: [string, string[]][] = [
+    ...plainFacts(job).map(([name, value]): [string, string[]] => [name.toLowerCase(), [value]]),
     ['conflict', describeConflicts(conflicts, base)],
     ['after', after],
     ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],
@@ -51,4 +45,12 @@ export function describeCleanup(holdings: Output<'disk.collect'>, isDry = false)
     files > 0 &&
     `${megabytes(files)} of their ignored files, and of checkpoints for undo in place, stay until you delete them: muxcrew gc --kept`;
   return [freed, kept.length > 0 && `Kept ${sum(kept)}.`, stay].filter(Boolean).join(' ');
+}
+
+/** Its plain fields by their labels, where they are not as usual. */
+export function plainFacts(job: Job): [label: string, value: string][] {
+  return ALL_FIELDS.flatMap(([name, { isPlain, label, usual }]) => {
+    const value = String(job[name as keyof Job] ?? '');
+    return isPlain && value && value !== usual ? [[label, value] as [string, string]] : [];
+  });
 }

@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import { isProtected } from '../../engines/policy/paths.ts';
 import { orUndefined } from '../../lib/or-undefined.ts';
 import { isInside } from '../../system/home/inside.ts';
-import type { Reference } from './frame.ts';
+import type { Reference } from './quote-outside-text.ts';
 
 const LARGEST_FILE_BYTES = 10 * 1024 * 1024;
 

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { AgentContext } from '../../core/agent-context.ts';
-import type { Reference } from './frame.ts';
 import { type Contents, type Entry, type ItemKind, readLibrary, requireIn } from './library.ts';
+import type { Reference } from './quote-outside-text.ts';
 
 export type Skill = Omit<Entry, 'fields'>;
 

@@ -1,10 +1,10 @@
 import { extname } from 'node:path';
 import { isDocument, isPlainDocument, LARGEST_DOCUMENT_BYTES } from '../documents/formats.ts';
 import { readDocument } from '../documents/reader.ts';
+import { type Chunk, headingsIn, splitIntoChunks } from './chunks.ts';
 import { languageOf } from './code/languages.ts';
 import { type CodeSymbol, MOST_SYMBOLS, outlineOf } from './code/outline.ts';
 import { parserFor } from './code/parsers.ts';
-import { type Chunk, headingsIn, splitIntoChunks } from './cut.ts';
 
 export interface Content {
   language: string | null;

@@ -1,6 +1,6 @@
 import { and, eq, inArray } from 'drizzle-orm';
 import type { Db, Tx } from '../../system/db/store.ts';
-import type { Reference } from '../agents/frame.ts';
+import type { Reference } from '../agents/quote-outside-text.ts';
 import { isKept, pagesWhere, revisionOf } from './find.ts';
 import { attachedPages, pages, type WikiPage } from './tables.ts';
 

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
 import { decisionView } from '../../core/decisions/view.ts';
+import { viewWithWarnings } from '../jobs/merge-card-warnings.ts';
 import { jobs } from '../jobs/tables.ts';
-import { viewWithWarnings } from '../jobs/warnings.ts';
 import { jobsAround } from './list.ts';
 
 const scope = z.strictObject({ folder: inputs.folder.optional() });

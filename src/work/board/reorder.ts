@@ -2,8 +2,8 @@ import { ne, sql } from 'drizzle-orm';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { findJob, getJob } from '../jobs/find.ts';
-import { runOf } from '../jobs/rows.ts';
 import { jobs } from '../jobs/tables.ts';
+import { runOf } from '../jobs/write.ts';
 import { applyEdit } from '../tasks/edit.ts';
 import type { Place } from './priorities.ts';
 

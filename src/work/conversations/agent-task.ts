@@ -12,18 +12,18 @@ import { allowanceUnder } from '../../core/spend/caps.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
 import { namesTool, OWN_SERVER } from '../../engines/policy/tool-list.ts';
 import { type Agent, requireAgent } from '../../knowledge/agents/agents.ts';
-import { frame, type Reference } from '../../knowledge/agents/frame.ts';
+import { frame, type Reference } from '../../knowledge/agents/quote-outside-text.ts';
 import { isImage } from '../../knowledge/attachments/files.ts';
 import { indexOf } from '../../knowledge/search/refresh.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { CheckpointTarget } from '../../system/git/checkpoints/checkpoints.ts';
 import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
-import { budgetsOfJob, storeBudget } from '../jobs/caps.ts';
 import { briefOf } from '../jobs/find.ts';
-import { noteOnJob } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
+import { noteOnJob } from '../jobs/write.ts';
+import { budgetsOfJob, storeBudget } from '../limits/job-caps.ts';
 import {
   backgroundOf,
   markOf,

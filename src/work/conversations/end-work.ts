@@ -4,12 +4,12 @@ import { commands, type Run, runs } from '../../core/runs/tables.ts';
 import { excerptOfFailure } from '../../lib/text/failure.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { addWarning, failJob, moveJob, updateJob } from '../jobs/rows.ts';
 import { type AgentJob, isTask, isThread } from '../jobs/types.ts';
+import { addWarning, failJob, moveJob, updateJob } from '../jobs/write.ts';
 import { withdrawUnneededTrust } from '../tasks/trust.ts';
+import { MESSAGE_REQUEST, takeReply, takeTexts } from './commit-and-pull-texts.ts';
 import { submitPlan } from './plan.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
-import { MESSAGE_REQUEST, takeReply, takeTexts } from './written-texts.ts';
 
 /** About a day of growing waits. An account with no credit answers 429 for ever. */
 const MOST_RATE_LIMITS = 30;

@@ -1,15 +1,15 @@
 import { and, eq, isNotNull, sql } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { runs } from '../../core/runs/tables.ts';
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { type AgentJob, isThread, worktreeOf } from '../jobs/types.ts';
+import { MESSAGE_REQUEST } from './commit-and-pull-texts.ts';
 import { plansOf } from './plan-versions.ts';
 import { isVerdictOnPlan, NEW_CONVERSATION } from './prompts.ts';
 import type { WorkInput } from './start-work.ts';
-import { MESSAGE_REQUEST } from './written-texts.ts';
 
 /** What a new conversation needs beside the brief, if the job has had another. `upcoming` will be said anyway. */
 export async function handOver(context: Context, job: AgentJob, upcoming: string[]): Promise<string[]> {

@@ -1,4 +1,4 @@
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 

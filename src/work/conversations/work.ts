@@ -3,17 +3,17 @@ import type { Context } from '../../core/context.ts';
 import { requireAllowedMode } from '../../core/projects/settings.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { moveJob, noteOnJob, updateJob } from '../jobs/rows.ts';
 import { loadTaskSite, type Site } from '../jobs/site.ts';
-import { assign } from '../workspaces/assign.ts';
+import { moveJob, noteOnJob, updateJob } from '../jobs/write.ts';
 import { bringBaseIn, RESOLVE } from '../workspaces/bring-base.ts';
 import { freePort } from '../workspaces/port.ts';
+import { assign } from '../workspaces/run-spec.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 import { agentTask } from './agent-task.ts';
+import { askForTexts } from './commit-and-pull-texts.ts';
 import { endWork } from './end-work.ts';
 import { instructionsFor, PLAN_REQUEST } from './prompts.ts';
 import type { WorkInput } from './start-work.ts';
-import { askForTexts } from './written-texts.ts';
 
 /** An agent doing its job, or planning it. */
 export const work: Purpose = {

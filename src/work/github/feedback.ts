@@ -1,13 +1,13 @@
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { card, roleOf } from '../../core/decisions/card.ts';
 import { findOpen, openDecision } from '../../core/decisions/lifecycle.ts';
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import { clipMiddle } from '../../lib/text/clip.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { decisionOf, getTask } from '../jobs/find.ts';
-import { updateJob } from '../jobs/rows.ts';
 import type { Task } from '../jobs/types.ts';
+import { updateJob } from '../jobs/write.ts';
 import type { Pull } from '../tasks/tables.ts';
 import type { Remark } from './remarks.ts';
 

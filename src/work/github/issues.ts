@@ -1,14 +1,14 @@
 import { and, eq } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
 import type { Project } from '../../core/projects/tables.ts';
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { selectTasks } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
+import { fileJob } from '../tasks/create-with-defaults.ts';
 import { FIELDS } from '../tasks/fields.ts';
-import { fileJob } from '../tasks/file-job.ts';
 import { tasks } from '../tasks/tables.ts';
 import { fetchEach, fetchOne, THIS_REPOSITORY } from './gh.ts';
 

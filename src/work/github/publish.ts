@@ -7,9 +7,9 @@ import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system
 import { type Checkout, git, tryGit } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { getTask } from '../jobs/find.ts';
-import { moveJob, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
+import { moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
 import { conflictStatus } from '../merge/card.ts';
 import { draftPullText, splitPullText } from '../merge/message.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from '../merge/review.ts';

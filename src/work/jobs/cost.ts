@@ -8,7 +8,7 @@ import { ledger } from '../../core/spend/tables.ts';
 import { spendTotal, spendView } from '../../core/spend/totals.ts';
 import { costAt, priceOf } from '../../engines/price.ts';
 import { enginesOf } from '../conversations/engine-choice.ts';
-import { budgetsOfJob } from './caps.ts';
+import { budgetsOfJob } from '../limits/job-caps.ts';
 import { NO_ENGINE } from './kinds.ts';
 import { hasAgent, type Job } from './types.ts';
 

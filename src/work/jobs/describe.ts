@@ -19,6 +19,7 @@ import { actionsOf } from './actions.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
 import { briefOf, commentsOf, getJob } from './find.ts';
+import { viewWithWarnings } from './merge-card-warnings.ts';
 import { previewIdOf } from './preview-of.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
@@ -37,7 +38,6 @@ import {
   worktreeOf,
 } from './types.ts';
 import { type jobDetails, type jobView, type previewView, pullView } from './view.ts';
-import { viewWithWarnings } from './warnings.ts';
 
 export async function describeJob(context: AgentContext, id: string): Promise<z.infer<typeof jobDetails>> {
   // One snapshot, so that the state, its decisions and the cursor agree.

@@ -6,9 +6,9 @@ import { runs } from '../../core/runs/tables.ts';
 import type { Probes } from '../../engines/probe.ts';
 import { newId } from '../../lib/ids.ts';
 import { getAgentJob } from './find.ts';
-import { moveJob } from './rows.ts';
 import type { Status } from './status.ts';
 import { jobs } from './tables.ts';
+import { moveJob } from './write.ts';
 
 export function jobEffects(probes: Probes): Effects {
   return {

@@ -13,7 +13,7 @@ import { PLACES } from '../board/priorities.ts';
 import { reorderJob } from '../board/reorder.ts';
 import { retryJob, sayToJob } from '../conversations/resume.ts';
 import { takeOverJob } from '../conversations/takeover.ts';
-import { livePaneOf } from '../conversations/windows.ts';
+import { livePaneOf } from '../conversations/tmux-updates.ts';
 import { message } from '../tasks/create.ts';
 import { editJob, jobChanges } from '../tasks/edit.ts';
 import { runChanges } from '../tasks/field-schemas.ts';

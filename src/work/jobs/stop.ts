@@ -7,10 +7,10 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { listeningRun } from '../conversations/start-work.ts';
 import { getJob, membersOf } from './find.ts';
-import { addWarning, type JobChange, moveJob } from './rows.ts';
 import { ACTIVE_STATES, describeState } from './states.ts';
 import { errorStatus } from './status.ts';
 import { hasAgent, hasCrew, isTask, type Job, worktreeOf } from './types.ts';
+import { addWarning, type JobChange, moveJob } from './write.ts';
 
 /** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
 export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promise<void> {

@@ -11,11 +11,11 @@ import { shorten } from '../../lib/text/clip.ts';
 import { dollars, parseDollars } from '../../lib/text/quantities.ts';
 import { dayOf } from '../../lib/time/periods.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { budgetsOfJob } from '../jobs/caps.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { ownerOf } from '../jobs/types.ts';
 import { applyEdit } from '../tasks/edit.ts';
+import { budgetsOfJob } from './job-caps.ts';
 
 /** One amount of one cap. Once that amount changes, a decision about it is void. */
 export const subjectOfCap = ({ key, limitUsd }: Cap) => `${key} at ${limitUsd}`;

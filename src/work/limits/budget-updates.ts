@@ -7,7 +7,7 @@ import { ledger } from '../../core/spend/tables.ts';
 import { spentOn } from '../../core/spend/totals.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
-import { budgetsOfRuns, storeBudget } from '../jobs/caps.ts';
+import { budgetsOfRuns, storeBudget } from './job-caps.ts';
 
 const NOTICEABLE_USD = 1e-6;
 const SPENDING = /^(usage|agent\.started)$/;

@@ -3,8 +3,8 @@ import type { Effects } from '../../core/runs/purpose.ts';
 import { subjectOf } from '../../core/runs/queue.ts';
 import { describeCapUsage, isNear } from '../../core/spend/cap-usage.ts';
 import { capWarnings } from '../../core/spend/tables.ts';
-import { budgetsOfJob } from '../jobs/caps.ts';
 import { subjectOfCap } from './budget-decision.ts';
+import { budgetsOfJob } from './job-caps.ts';
 
 /** Warns once of each cap that is nearly reached, together with the spend that brought it there. */
 export function warningEffects(context: Context): Effects {

@@ -6,9 +6,9 @@ import { engineStates } from '../../core/spend/tables.ts';
 import { dollars } from '../../lib/text/quantities.ts';
 import { clockTime, dayOf } from '../../lib/time/periods.ts';
 import type { Db } from '../../system/db/store.ts';
-import { budgetsOfRuns } from '../jobs/caps.ts';
 import { dependencyGate } from '../tasks/dependencies.ts';
 import { askAboutCap } from './budget-decision.ts';
+import { budgetsOfRuns } from './job-caps.ts';
 import { ALL_ENGINES, pauses } from './tables.ts';
 import { unpricedGate } from './unpriced.ts';
 

@@ -14,7 +14,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { parseDollars } from '../../lib/text/quantities.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import type { Db } from '../../system/db/store.ts';
-import { budgetsOfRuns } from '../jobs/caps.ts';
+import { budgetsOfRuns } from './job-caps.ts';
 
 const REMEMBERED_MS = 31 * DAY_MS;
 

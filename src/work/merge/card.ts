@@ -15,8 +15,8 @@ import type { TaskSite } from '../jobs/site.ts';
 import { describeStatus, type Status } from '../jobs/status.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import type { CheckResult } from '../tasks/tables.ts';
-import { type Flags, HOLDS_SECRET, TOUCHES_CHECK } from './flags.ts';
 import { draftPullText } from './message.ts';
+import { type Flags, HOLDS_SECRET, TOUCHES_CHECK } from './risky-files.ts';
 
 const LISTED_FILES = 30;
 const BLOCKER_HEADING = 'It cannot land as things are: ';

@@ -13,12 +13,12 @@ import { commitTree } from '../../system/git/checkpoints/snapshot.ts';
 import { stampsOfIncluded } from '../../system/git/included.ts';
 import { readCommitted, topLevelNames } from '../../system/git/repository.ts';
 import { getTask } from '../jobs/find.ts';
-import { moveJob, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { loadTaskSite, type TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
+import { moveJob, runOf, unlessMoved, updateJob } from '../jobs/write.ts';
 import type { CheckResult } from '../tasks/tables.ts';
-import { assign, setupTask } from '../workspaces/assign.ts';
+import { assign, setupTask } from '../workspaces/run-spec.ts';
 import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
 import { passes } from './tables.ts';
 

@@ -17,8 +17,8 @@ import { copiesIn, noteUntrackedAsMade, unstageOthersChanges } from '../../syste
 import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
-import { addWarning, updateJob, warnOnJob } from '../jobs/rows.ts';
 import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
+import { addWarning, updateJob, warnOnJob } from '../jobs/write.ts';
 import type { Message } from '../tasks/tables.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
 import { leftRef } from '../workspaces/bring-base.ts';

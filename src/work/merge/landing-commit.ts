@@ -12,9 +12,9 @@ import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system
 import { git } from '../../system/git/run.ts';
 import { findPrivateFolder, privateFolder } from '../../system/git/worktree.ts';
 import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
-import { setupTask } from '../workspaces/assign.ts';
 import { remakeOn } from '../workspaces/bring-base.ts';
 import { landingBranch } from '../workspaces/cleanup.ts';
+import { setupTask } from '../workspaces/run-spec.ts';
 import { MERGE_CHECK, queueCheck, setupKey } from './check.ts';
 import { checkFolder, fillCheckFolder, MERGE_SLOT, setUpCheckout, slotsInUse } from './check-folder.ts';
 import { draftMessage } from './message.ts';

@@ -5,7 +5,7 @@ import { shorten } from '../../lib/text/clip.ts';
 import type { Change } from '../../system/git/fork.ts';
 import { hooksFolder, tryMessage } from '../../system/git/hooks.ts';
 import { messagesSince, readCommitted } from '../../system/git/repository.ts';
-import { LONGEST_TEXT } from '../conversations/written-texts.ts';
+import { LONGEST_TEXT } from '../conversations/commit-and-pull-texts.ts';
 import { briefOf } from '../jobs/find.ts';
 import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
 import type { Task } from '../jobs/types.ts';

@@ -6,15 +6,15 @@ import { applyChange } from '../../system/git/fork.ts';
 import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { rivalsOf } from '../board/pick.ts';
 import { asIfFrom } from '../jobs/diff.ts';
-import { moveJob, unlessMoved } from '../jobs/rows.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { checkoutOf } from '../jobs/types.ts';
+import { moveJob, unlessMoved } from '../jobs/write.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { conflictStatus, mergeCard, type Offer, withBlocker } from './card.ts';
-import { flagChanges } from './flags.ts';
 import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
+import { flagChanges } from './risky-files.ts';
 
 /** Opens the merge decision on a change that has passed its check. */
 export async function offerForReview(context: AgentContext, site: TaskSite, offer: Offer): Promise<unknown> {

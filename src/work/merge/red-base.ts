@@ -11,11 +11,11 @@ import { describeFailure } from '../conversations/end-work.ts';
 import { fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { getTask } from '../jobs/find.ts';
-import { moveJob } from '../jobs/rows.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
+import { moveJob } from '../jobs/write.ts';
 import { checkResult, type Failure, resultOf } from './check.ts';
 
 /** How the check comes out on a commit of the base. Undefined while it runs. */

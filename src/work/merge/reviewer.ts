@@ -1,7 +1,7 @@
 import { eq } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
-import { LONGEST_PIECE } from '../../knowledge/agents/frame.ts';
+import { LONGEST_PIECE } from '../../knowledge/agents/quote-outside-text.ts';
 import { digestOf } from '../../lib/digest.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
@@ -11,7 +11,7 @@ import { getAgentJob, selectJobs } from '../jobs/find.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
-import { fileJob } from '../tasks/file-job.ts';
+import { fileJob } from '../tasks/create-with-defaults.ts';
 
 const REQUEST =
   'Review this job before it is merged: does its diff do what its brief asks, correctly and safely? Make the first line of your reply either APPROVE or REQUEST CHANGES, then give your reasons.';

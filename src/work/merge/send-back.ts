@@ -3,9 +3,9 @@ import { findHolds } from '../../core/runs/holds.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { engineById } from '../conversations/engine-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { type JobChange, moveJob } from '../jobs/rows.ts';
 import { errorStatus, type Status } from '../jobs/status.ts';
 import type { Task } from '../jobs/types.ts';
+import { type JobChange, moveJob } from '../jobs/write.ts';
 
 const MOST_FIX_ROUNDS = 2;
 

@@ -13,11 +13,11 @@ import { requireResumable, sayToJob } from '../conversations/resume.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
 import { findJob } from '../jobs/find.ts';
-import { noteOnJob } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { lineComments } from '../jobs/tables.ts';
 import type { AgentJob } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
+import { noteOnJob } from '../jobs/write.ts';
 
 const MOST_COMMENTS = 200;
 const words = z.string().trim().max(10_000, 'A comment is limited to 10,000 characters. Shorten it.');

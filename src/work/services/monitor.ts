@@ -3,11 +3,11 @@ import type { Context, Stoppable } from '../../core/context.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import { socketsOn } from '../../system/process/sockets.ts';
 import { getAgentJob, selectServices } from '../jobs/find.ts';
-import { unlessMoved } from '../jobs/rows.ts';
 import { siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
 import type { Service } from '../jobs/types.ts';
+import { unlessMoved } from '../jobs/write.ts';
 import { isLivePreview } from './preview.ts';
 import { moveService, stopService } from './start.ts';
 

@@ -14,7 +14,7 @@ import { isolationOf, loadSite, siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
 import { type AgentJob, asAgentJob, worktreeOf } from '../jobs/types.ts';
-import { type Recipe, recipeFor } from './recipe.ts';
+import { type Recipe, recipeFor } from './serve-command.ts';
 import { endService, getService, moveService, serviceVariables, startService, stopService } from './start.ts';
 
 const MOST_PREVIEWS = 3;

@@ -8,12 +8,12 @@ import type { Db, Tx } from '../../system/db/store.ts';
 import type { Home } from '../../system/home/paths.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { selectServices } from '../jobs/find.ts';
-import { type JobChange, moveJob, runOf } from '../jobs/rows.ts';
 import { ENDED_STATES, type JobState } from '../jobs/states.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { Service } from '../jobs/types.ts';
+import { type JobChange, moveJob, runOf } from '../jobs/write.ts';
 import { services } from './tables.ts';
 
 type Wanted = Pick<Service, 'id' | 'kind' | 'projectId' | 'parentId' | 'title' | 'target' | 'port'>;

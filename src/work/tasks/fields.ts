@@ -17,7 +17,7 @@ export interface Field {
   canUnset?: true;
   /** A thread has those of the scope `agent` too. A retry can change those, and those of the scope `run`. */
   scope: 'agent' | 'run' | 'task';
-  /** It is stored as given, in the column of its name, and `jobs.get` gives it. Any other has code of its own. */
+  /** It is stored as given, in the column of its name in `jobs`, and every surface shows it. Any other has code of its own. */
   isPlain?: true;
   /** Its name in `jobs.get`, if that is another. */
   shownAs?: string;

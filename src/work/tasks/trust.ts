@@ -11,8 +11,8 @@ import { findUnended, releaseRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { addWarning, moveJob } from '../jobs/rows.ts';
 import type { AgentJob } from '../jobs/types.ts';
+import { addWarning, moveJob } from '../jobs/write.ts';
 
 /** Asks about a repository's settings if nobody has yet. Returns what the job's run must wait for, if anything. */
 export async function askForTrust(tx: Tx, job: AgentJob): Promise<string | null> {

@@ -6,10 +6,10 @@ import { forkPoint } from '../../system/git/fork.ts';
 import { renamedBranch } from '../../system/git/reflog.ts';
 import { branchTip, resolveCommit } from '../../system/git/repository.ts';
 import { hasCheckout, selectJobs } from '../jobs/find.ts';
-import { noteOnJob, updateCheckout } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, findCheckout } from '../jobs/types.ts';
+import { noteOnJob, updateCheckout } from '../jobs/write.ts';
 import { checkouts } from './tables.ts';
 
 /** The base's last commit. If the base has been renamed, the jobs that were made from it follow. */

@@ -1,5 +1,5 @@
 import type { Context } from '../../core/context.ts';
-import type { Reference } from '../../knowledge/agents/frame.ts';
+import type { Reference } from '../../knowledge/agents/quote-outside-text.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
 import { checkpointNow, putBack } from '../../system/git/checkpoints/snapshot.ts';

@@ -16,12 +16,12 @@ import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
-import { addWarning, runOf, unlessMoved, updateJob } from '../jobs/rows.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { withLeftovers } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, hasAgent, type Job, startOf, worktreeOf } from '../jobs/types.ts';
+import { addWarning, runOf, unlessMoved, updateJob } from '../jobs/write.ts';
 import { keepFiles, keepWholeFolder, keptFolder } from './kept-files.ts';
 import { teardownOf } from './teardown.ts';
 

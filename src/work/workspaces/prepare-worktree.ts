@@ -7,8 +7,8 @@ import { copyIncluded } from '../../system/git/included.ts';
 import { noteWhatItMakes } from '../../system/git/own-changes.ts';
 import { type Checkout, git } from '../../system/git/run.ts';
 import { populateSubmodules } from '../../system/git/submodules.ts';
-import { warnOnJob } from '../jobs/rows.ts';
 import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+import { warnOnJob } from '../jobs/write.ts';
 
 /** Fills a new worktree's submodules, copies the files that `.worktreeinclude` lists, and runs the post-checkout hook. */
 export async function prepareWorktree(context: Context, site: Site, worktree: Checkout): Promise<void> {

@@ -4,7 +4,7 @@ import { runs } from '../../core/runs/tables.ts';
 import type { Db } from '../../system/db/store.ts';
 import { loadSite } from '../jobs/site.ts';
 import type { Job } from '../jobs/types.ts';
-import { assign } from './assign.ts';
+import { assign } from './run-spec.ts';
 
 /** The project's own clean-up, in a worktree that is about to go. The clean-up that queued it reads how it ended. */
 export const teardown: Purpose = {

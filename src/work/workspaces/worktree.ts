@@ -19,9 +19,9 @@ import {
 } from '../../system/git/worktree.ts';
 import { saveFile } from '../../system/home/durable.ts';
 import { getAgentJob, getJob } from '../jobs/find.ts';
-import { updateCheckout } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf, startOf, worktreeOf } from '../jobs/types.ts';
+import { updateCheckout } from '../jobs/write.ts';
 import { chooseBranch } from '../tasks/branch-name.ts';
 import { baseTip } from './base.ts';
 import { prepareWorktree } from './prepare-worktree.ts';

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { falseCitations } from '../../../src/automation/threads/citations.ts';
 import { isListed } from '../../../src/engines/policy/tool-list.ts';
 import { installed } from '../../../src/install.ts';
-import { frame } from '../../../src/knowledge/agents/frame.ts';
 import { listField, readFrontMatter } from '../../../src/knowledge/agents/front-matter.ts';
+import { frame } from '../../../src/knowledge/agents/quote-outside-text.ts';
 import { mentionsIn } from '../../../src/lib/markdown/mentions.ts';
 
 test('no content ends its frame, not even one that has seen that frame', () => {

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { splitIntoChunks } from '../../../src/knowledge/search/chunks.ts';
 import { pageRank } from '../../../src/knowledge/search/code/page-rank.ts';
 import { Resolver } from '../../../src/knowledge/search/code/resolve.ts';
-import { splitIntoChunks } from '../../../src/knowledge/search/cut.ts';
 import { contentOf } from '../../../src/knowledge/search/read.ts';
 
 const read = (path, text) => contentOf(path, Buffer.from(text), false);

@@ -63,7 +63,7 @@ function factsOf(job: Job, paint: Palette): [name: string, value: string | null]
     ['agent', describeWorker(job)],
     ['crew', job.crew && `${oneLine(job.crew.name)} (${job.crew.pattern}): muxcrew team room ${job.id}`],
     ['tier', describeTier(job)],
-    ['priority', job.priority === 'normal' ? null : job.priority],
+
     ['set-up', job.setupCommand && oneLine(job.setupCommand)],
     ['check', job.kind === 'job' ? paintCheck(job, paint) : null],
     ['changes', job.diffSize && describeSize(job.diffSize)],

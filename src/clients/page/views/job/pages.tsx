@@ -1,6 +1,7 @@
 import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
+import { plainFacts } from '../../../shared/job-extras.ts';
 import { describeSources, tokens } from '../../../shared/phrases.ts';
 import { call, type Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
@@ -44,6 +45,7 @@ export function About({ job }: { job: Job }) {
       .join(' · '),
     Changes: diffSize && describeSize(diffSize),
     After: job.after.join(', '),
+    ...Object.fromEntries(plainFacts(job)),
     Issue: job.source,
     Check: job.checkCommand,
     Cost: `${cost(spend)} (${describeSources(spend)})`,

@@ -4,7 +4,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { plural } from '../../lib/text/quantities.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Origin } from '../../work/jobs/kinds.ts';
-import { noteOnJob } from '../../work/jobs/rows.ts';
+import { noteOnJob } from '../../work/jobs/write.ts';
 import { passOf } from '../routines/threads.ts';
 import type { Actor } from './define.ts';
 import { actions } from './tables.ts';

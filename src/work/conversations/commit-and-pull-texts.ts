@@ -1,11 +1,11 @@
 // An agent ends its turn with the commit message, and the pull request's text, so that neither costs a request of its own.
 
-import { frame } from '../../knowledge/agents/frame.ts';
+import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { recentSubjects } from '../../system/git/repository.ts';
-import type { JobChange } from '../jobs/rows.ts';
 import type { Site } from '../jobs/site.ts';
 import { type AgentJob, checkoutOf, type Task } from '../jobs/types.ts';
+import type { JobChange } from '../jobs/write.ts';
 
 export const LONGEST_TEXT = 60_000;
 const SUBJECTS_SHOWN = 10;

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { changedFiles } from '../../../src/system/git/diff.ts';
-import { flagChanges } from '../../../src/work/merge/flags.ts';
+import { flagChanges } from '../../../src/work/merge/risky-files.ts';
 import { Project } from '../../support/project.ts';
 import { Sandbox } from '../../support/sandbox.ts';
 

@@ -6,7 +6,7 @@ import { runs } from '../../core/runs/tables.ts';
 import { budgetsOf, type Cap } from '../../core/spend/caps.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { conversations } from '../conversations/tables.ts';
-import { jobs } from './tables.ts';
+import { jobs } from '../jobs/tables.ts';
 
 /** The caps that can interrupt each of these runs, by the id of its job. */
 export async function budgetsOfRuns(
