@@ -71,6 +71,8 @@ async function fillHistory(box, count) {
     where ${table}.${key} = '${job.id}';`;
   await box.query(`
     ${copy('jobs', 'id', `'number', nextval('jobs_number_seq'), 'created_at', ${at}, 'moved_at', ${at}`)}
+    ${['tasks', 'conversations', 'workspaces'].map((table) => copy(table, 'id', `'id', ${id}`)).join('')}
+    ${copy('checkouts', 'workspace_id', "'base', base")}
     ${copy('runs', 'job_id', `'id', id || n, 'created_at', ${at}, 'ended_at', ${at}`)}
     ${copy('decisions', 'job_id', `'id', id || n, 'created_at', ${at}, 'closed_at', ${at}`)}
     ${copy('ledger', 'job_id', `'id', nextval('ledger_id_seq'), 'run_id', run_id || n, 'at', ${at}`)}

@@ -33,12 +33,17 @@ export async function listJobs(
   which: SQL | undefined,
   endedLimit?: number,
 ): Promise<Json<z.infer<typeof jobView>[]>> {
-  const ids = (state: SQL) => db.select({ id: jobs.id }).from(jobs).where(and(which, state));
-  const latestEnded = ids(inArray(jobs.state, [...ENDED_STATES]))
+  const { id, number, projectId, kind, title, state, statusKind, reason, createdAt } = jobs;
+  const rows = (more?: SQL) =>
+    db
+      .select({ id, number, projectId, kind, title, state, statusKind, reason, createdAt })
+      .from(jobs)
+      .where(and(which, more));
+  const latestEnded = rows(inArray(state, [...ENDED_STATES]))
     .orderBy(desc(jobs.movedAt))
     .limit(endedLimit ?? 0);
   // As two lookups. An "or" would read every job that there ever was.
-  const isShown = endedLimit === undefined ? which : sql`${jobs.id} in (${ids(isUnendedJob)} union all ${latestEnded})`;
+  const shown = endedLimit === undefined ? rows() : sql`(${rows(isUnendedJob)} union all ${latestEnded})`;
   // Postgres builds the JSON, in a third of the time that mapping a thousand rows takes here.
   const [row] = await db.execute<{ jobs: string | null }>(sql`
     select '[' || string_agg(row_to_json(listed)::text, ',') || ']' as jobs from (
@@ -46,12 +51,11 @@ export async function listJobs(
         case when status_kind is not null then json_build_object('kind', status_kind) end as status, reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
         path as project, worktree is null and kind = 'job' as "inPlace", coalesce(engine, ${NO_ENGINE}) as engine,
         to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"
-      from ${jobs}
+      from ${shown} as jobs
       join ${projects} on ${projects.id} = ${jobs.projectId}
       left join ${conversations} on ${conversations.id} = ${jobs.id}
       left join ${checkouts} on ${isOwnCheckout}
       left join ${jobTotals} on ${jobTotals.jobId} = ${jobs.id}
-      where ${isShown ?? sql`true`}
       order by ${jobs.number}
     ) as listed`);
   return new Json(row?.jobs ?? '[]');

@@ -27,9 +27,8 @@ export const hasCheckout = (which: SQL | undefined) =>
 /** Its branch has been made. */
 export const hasBranch = hasCheckout(isNotNull(checkouts.startCommit));
 
-/** Oldest first. `which` may name the columns of any of a job's tables, and for checkouts `hasCheckout`. */
-export async function selectJobs(db: Db, which: SQL | undefined): Promise<Job[]> {
-  const rows = await db
+function queryFor(db: Db, which: SQL | undefined) {
+  return db
     .select({ common: jobs, task: tasks, conversation, service: services, workspace: workspaces, checkout: checkouts })
     .from(jobs)
     .leftJoin(tasks, eq(tasks.id, jobs.id))
@@ -39,6 +38,9 @@ export async function selectJobs(db: Db, which: SQL | undefined): Promise<Job[]>
     .leftJoin(checkouts, eq(checkouts.workspaceId, jobs.id))
     .where(which)
     .orderBy(jobs.number);
+}
+
+function jobsIn(rows: Awaited<ReturnType<typeof queryFor>>): Job[] {
   const found = new Map<string, Job>();
   for (const { common, task, conversation, service, workspace, checkout } of rows) {
     const own = service ?? { ...conversation, ...task, workspace: workspace && { ...workspace, checkouts: [] } };
@@ -49,6 +51,8 @@ export async function selectJobs(db: Db, which: SQL | undefined): Promise<Job[]>
   return [...found.values()];
 }
 
+/** Oldest first. `which` may name the columns of any of a job's tables, and for checkouts `hasCheckout`. */
+export const selectJobs = async (db: Db, which: SQL | undefined) => jobsIn(await queryFor(db, which));
 export const selectTasks = async (db: Db, which: SQL | undefined) => (await selectJobs(db, which)).filter(isTask);
 export const selectThreads = async (db: Db, which: SQL | undefined) => (await selectJobs(db, which)).filter(isThread);
 export const selectServices = async (db: Db, which: SQL | undefined) => (await selectJobs(db, which)).filter(isService);
@@ -59,8 +63,14 @@ export async function findJob(db: Db, prefix: string): Promise<Job> {
   return theOnly(await selectJobs(db, inArray(jobs.id, ids)), 'job', prefix, 'muxcrew ls');
 }
 
+/** Building this query takes longer than running it, and nearly every step begins with it. */
+const prepareById = (db: Db) => queryFor(db, eq(jobs.id, sql.placeholder('id'))).prepare('job');
+const byId = new WeakMap<Db, ReturnType<typeof prepareById>>();
+
 export async function getJob(db: Db, id: string): Promise<Job> {
-  return theOnly(await selectJobs(db, eq(jobs.id, id)), 'job', id, 'muxcrew ls');
+  const query = byId.get(db) ?? prepareById(db);
+  byId.set(db, query);
+  return theOnly(jobsIn(await query.execute({ id })), 'job', id, 'muxcrew ls');
 }
 
 export const findTask = async (db: Db, prefix: string) => asTask(await findJob(db, prefix));

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { and, eq, isNotNull, ne, or, sql } from 'drizzle-orm';
+import { and, eq, isNotNull, ne, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
@@ -25,6 +25,8 @@ const POLL_MS = 10_000;
 
 const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(checkouts.startCommit));
 const hasConflicts = sql`${tasks.conflicts} <> '[]'`;
+/** As two lookups, since an "or" over two tables would read every job that there ever was. */
+const isWatched = sql`${jobs.id} in (select ${jobs.id} from ${jobs} where ${isUnendedJob} and ${jobs.state} <> 'backlog' union select ${tasks.id} from ${tasks} where ${hasConflicts}) and (${isLive} or ${hasConflicts})`;
 const sweepers = new Map<string, Sweeper>();
 
 /** Keeps on each job's row what it will conflict with. */
@@ -79,7 +81,7 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
       .innerJoin(tasks, eq(tasks.id, jobs.id))
       .innerJoin(checkouts, isOwnCheckout)
       .innerJoin(projects, eq(projects.id, jobs.projectId))
-      .where(or(isLive, hasConflicts))
+      .where(isWatched)
       .orderBy(jobs.number);
     for (const path of sweepers.keys()) if (!rows.some((row) => row.path === path)) sweepers.delete(path);
     for (const path of new Set(rows.map((row) => row.path))) {
