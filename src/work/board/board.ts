@@ -135,7 +135,9 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
         bakeoff: tasks.bakeoff,
         pull: tasks.pull,
         hasStarted: sql<boolean>`coalesce(${checkouts.startCommit}, ${conversations.sessionId}) is not null`,
-        hasLivePreview: sql<boolean>`exists (select from jobs as preview where preview.parent_id = ${jobs.id} and preview.kind = 'preview' and preview.run_id is not null)`,
+        hasLivePreview: sql<boolean>`exists (
+          select from jobs as preview
+          where preview.parent_id = ${jobs.id} and preview.kind = 'preview' and preview.run_id is not null)`,
       },
       project: projects.path,
       agent: conversations.agent,

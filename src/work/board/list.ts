@@ -48,7 +48,8 @@ export async function listJobs(
   const [row] = await db.execute<{ jobs: string | null }>(sql`
     select '[' || string_agg(row_to_json(listed)::text, ',') || ']' as jobs from (
       select jobs.id, title, state,
-        case when status_kind is not null then json_build_object('kind', status_kind) end as status, reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
+        case when status_kind is not null then json_build_object('kind', status_kind) end as status,
+        reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
         path as project, worktree is null and kind = 'job' as "inPlace", coalesce(engine, ${NO_ENGINE}) as engine,
         to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"
       from ${shown} as jobs

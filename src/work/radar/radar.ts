@@ -26,7 +26,10 @@ const POLL_MS = 10_000;
 const isLive = and(isCard, isUnendedJob, ne(jobs.state, 'backlog'), isNotNull(checkouts.startCommit));
 const hasConflicts = sql`${tasks.conflicts} <> '[]'`;
 /** As two lookups, since an "or" over two tables would read every job that there ever was. */
-const isWatched = sql`${jobs.id} in (select ${jobs.id} from ${jobs} where ${isUnendedJob} and ${jobs.state} <> 'backlog' union select ${tasks.id} from ${tasks} where ${hasConflicts}) and (${isLive} or ${hasConflicts})`;
+const isWatched = sql`${jobs.id} in (
+  select ${jobs.id} from ${jobs} where ${isUnendedJob} and ${jobs.state} <> 'backlog'
+  union select ${tasks.id} from ${tasks} where ${hasConflicts}
+) and (${isLive} or ${hasConflicts})`;
 const sweepers = new Map<string, Sweeper>();
 
 /** Keeps on each job's row what it will conflict with. */
