@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
+import { readWhenWritten, shellWaitFor } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -71,6 +72,21 @@ test('a worktree that has become the only copy is kept whole', async () => {
     ['README.md', 'a.txt'],
     expect.stringContaining(folderOf(job)),
   ]);
+});
+
+test('so is one whose repository is cloned again in the middle of its clean-up', async () => {
+  const { project, colleague } = await Project.withUpstream(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  const [reached, cloned] = [box.path(), box.path()];
+  project.write({ '.git/info/attributes': 'late.txt filter=slow\n' });
+  await project.git('config', 'filter.slow.clean', `echo x > ${reached}; ${shellWaitFor(cloned)}; cat`);
+  project.worktree(job).write({ 'late.txt': 'late' });
+  const discarded = project.json(['discard', job.id]);
+  await readWhenWritten(reached);
+  rmSync(project.path, { recursive: true });
+  await colleague.git('clone', '--quiet', '.', project.path);
+  writeFileSync(cloned, '');
+  expect([(await discarded).cleanup, keptOf(job)]).toEqual(['removed', ['README.md', 'a.txt', 'late.txt']]);
 });
 
 test('a worktree stays if its saved copy cannot be read back', async () => {

@@ -11,7 +11,7 @@ import { keepUnderRef, snapshotTree } from '../../system/git/checkpoints/snapsho
 import { branchTip, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { nestedWithOwnWork } from '../../system/git/submodules.ts';
-import { deleteBranch, isWorktreeOf, removeWorktree } from '../../system/git/worktree.ts';
+import { deleteBranch, isWorktreeOf, notAWorktree, removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
@@ -54,10 +54,13 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   if ((await findUnended(db, or(...users.map(isForJob)))).length > 0) return;
   let obstacle: string | undefined;
   let leftover: string | undefined;
+  let site: Site | undefined;
+  let wasOnlyCopy = false;
   try {
-    const site = hasAgent(job) && startOf(job) ? await siteOf(context, job) : undefined;
+    site = hasAgent(job) && startOf(job) ? await siteOf(context, job) : undefined;
     const tornDown = await teardownOf(db, job);
-    if (site && existsSync(site.workplace.path) && !isWorktreeOf(site.repo, site.workplace.path)) {
+    if (site && isOnlyCopy(site)) {
+      wasOnlyCopy = true;
       await keepWholeFolder(context, site);
       await removeFolder(site.workplace.path);
     }
@@ -76,6 +79,8 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     if (site) leftover = await remove(context, site);
   } catch (error) {
     if (isDatabaseOutage(error) || isDiskFull(error)) throw error;
+    // The repository has been replaced meanwhile.
+    if (site && !wasOnlyCopy && isOnlyCopy(site)) return cleanUp(context, jobId);
     obstacle = messageOf(error);
   }
   await unlessMoved(context, job, async (tx) => {
@@ -89,6 +94,10 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: startOf(job) ? recoveryRef(jobId) : null, obstacle });
     context.environments.forget(jobId);
   });
+}
+
+function isOnlyCopy({ repo, workplace }: Site): boolean {
+  return existsSync(workplace.path) && existsSync(repo.path) && !isWorktreeOf(repo, workplace.path);
 }
 
 /** Agents that were mentioned before the job ended read its worktree. Gives the ids of their threads. */
@@ -137,6 +146,7 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
 async function remove(context: Context, site: Site): Promise<string | undefined> {
   const { job, repo, workplace } = site;
   if (existsSync(workplace.path)) await keepFiles(context, site);
+  if (isOnlyCopy(site)) throw notAWorktree(workplace.path);
   await removeWorktree(repo, workplace.path);
   unlinkNeighbours(join(context.home.worktrees, job.id));
   if (await branchTip(repo, landingBranch(job)))
