@@ -7,7 +7,7 @@ RUN npm pack --pack-destination /tmp
 FROM node:24-trixie
 # The client's major version is that of the compose file's Postgres, which muxcrew backup needs.
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends tmux postgresql-client-17 git-lfs gh \
+  && apt-get install -y --no-install-recommends tmux bubblewrap postgresql-client-17 git-lfs gh \
   && rm -rf /var/lib/apt/lists/*
 
 ARG AGENT_CLIS=@anthropic-ai/claude-code

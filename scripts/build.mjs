@@ -27,6 +27,7 @@ const QUICK = {
   muxcrew: 'src/clients/cli/main.ts',
   runner: 'panes/runner/main.ts',
   'demo-agent': 'src/engines/demo/agent.ts',
+  'network-helper': 'src/system/sandbox/network-helper.ts',
 };
 
 /** Commands with a bundle of their own, which the launcher prefers. Loading that of all commands takes 5 ms longer. */
@@ -47,6 +48,8 @@ const LAZY = [
   'src/clients/cli/local/width.ts',
   'src/engines/acp/driver.ts',
   'src/engines/plugin-api/load.ts',
+  'src/system/sandbox/proxy.ts',
+  'src/system/sandbox/seatbelt.ts',
 ];
 const lazyName = (file) => `lazy-${basename(dirname(file))}-${basename(file, '.ts')}`;
 const keepLazyOut = {

@@ -21,6 +21,7 @@ function missingPrograms(isFull) {
   const found = {
     git: isIn(searchPath(), 'git'),
     tmux: isIn(searchPath(), 'tmux'),
+    bwrap: process.platform !== 'linux' || isIn(searchPath(), 'bwrap'),
     postgres: isIn([...searchPath(), ...versioned], 'initdb'),
     chromium:
       !isFull ||
@@ -51,7 +52,7 @@ async function agrees() {
   return /^(y|yes|)$/i.test(answer.trim());
 }
 
-/** Makes sure of git, tmux, the Postgres server and what the full tests drive, or says how to get them. */
+/** Makes sure of git, tmux, bubblewrap, the Postgres server and what the full tests drive, or says how to get them. */
 export async function ensureSystemPrograms({ yes, isFull }) {
   const missing = missingPrograms(isFull);
   if (missing.length === 0) return;

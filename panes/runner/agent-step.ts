@@ -10,7 +10,8 @@ import type {
   ToolCall,
   TurnResult,
 } from '../../src/engines/contract.ts';
-import type { Objection } from '../../src/engines/policy/types.ts';
+import type { Leaving, Objection } from '../../src/engines/policy/types.ts';
+import { expandCommand } from '../../src/engines/project-setup.ts';
 import { learnSecrets } from '../../src/lib/secrets/known.ts';
 import { secretsOfEnvironment } from '../../src/lib/secrets/values.ts';
 import { withoutFrames } from '../../src/lib/text/framed.ts';
@@ -20,6 +21,7 @@ import { describeEnding, type Ending, startChild } from './child.ts';
 import { FolderCheckpointer } from './folder-checkpointer.ts';
 import type { GuardedEngine } from './plugins.ts';
 import { Requests } from './requests.ts';
+import { ToolHooks } from './sandbox/tool-hooks.ts';
 import type { Step, StepContext } from './step.ts';
 import { RunBudget } from './stop-at-cap.ts';
 import { Watchdog } from './watchdog.ts';
@@ -40,9 +42,13 @@ export class AgentStep implements Step {
   private readonly engine: Engine;
   private readonly context: StepContext;
   private readonly prompt: string;
+  private readonly commands: Record<string, string> | undefined;
+  /** The commands that were allowed before the CLI had sent anything into the sandbox. */
+  private readonly unproven = new Set<string>();
   private readonly isPlanning: boolean;
   private readonly process: ReturnType<typeof startChild>;
   private readonly requests: Requests;
+  private readonly hooks: ToolHooks | undefined;
   private readonly watchdog: Watchdog;
   private readonly budget: RunBudget;
   private readonly checkpointer: Checkpointer | FolderCheckpointer | undefined;
@@ -62,9 +68,24 @@ export class AgentStep implements Step {
     task: AgentTask,
     context: StepContext,
   ): Promise<AgentStep> {
-    const step = new AgentStep(engine, task, context);
+    const sandbox = task.isSandboxed ? context.sandbox : undefined;
+    const launch = { ...task.launch, sandbox: sandbox?.access() };
+    const env = sandbox?.environmentOfCli({ ...context.env, ...launch.setup?.env }) ?? context.env;
+    task.policy.sandbox = sandbox && { places: sandbox.box.places, temporary: sandbox.box.temporary };
+    const own = engine.command(launch, env);
+    const [program = '', ...args] = [
+      ...((await sandbox?.box.maskedCommand(context.spec.cwd)) ?? []),
+      engine.program,
+      ...own.args,
+    ];
+    const step = new AgentStep(
+      engine,
+      task,
+      { ...context, sandbox },
+      startChild(program, args, context.spec.cwd, { ...env, ...own.env }),
+    );
     const host = step.createHost((call) => findObjection(call, task.policy));
-    step.driver = await engine.connect(host, task.launch, context.env);
+    step.driver = await engine.connect(host, launch, env);
     const { child, ended } = step.process;
     const output = readAgentOutput(child, step.driver, context);
     child.stdout.on('data', () => step.watchdog.noteActivity());
@@ -75,18 +96,20 @@ export class AgentStep implements Step {
     return step;
   }
 
-  private constructor(engine: Engine, task: AgentTask, context: StepContext) {
+  private constructor(engine: Engine, task: AgentTask, context: StepContext, started: ReturnType<typeof startChild>) {
     this.engine = engine;
     this.context = context;
-    this.prompt = withReference(task.prompt, task.reference);
+    this.commands = task.launch.setup?.commands;
+    this.prompt = withReference(expandCommand(task.prompt, this.commands), task.reference);
     this.isPlanning = task.isPlanning ?? task.launch.isReadOnly;
     this.done = new Promise((resolve) => {
       this.resolve = resolve;
     });
-    const { args, env } = engine.command(task.launch, context.env);
-    this.process = startChild(engine.program, args, context.spec.cwd, { ...context.env, ...env });
+    this.process = started;
+    const toolHooks = task.launch.setup?.toolHooks;
+    this.hooks = toolHooks && context.sandbox && new ToolHooks(toolHooks, context.sandbox, context);
     this.pid = this.process.child.pid;
-    this.requests = new Requests(task.policy, engine.can, context.record);
+    this.requests = new Requests(task.policy, engine.can, context);
     learnSecrets(secretsOfEnvironment(context.env));
     this.checkpointer =
       task.trail && new (task.trail.isInPlace ? FolderCheckpointer : Checkpointer)(task.trail, context);
@@ -101,7 +124,7 @@ export class AgentStep implements Step {
           ? this.apply({ type: 'say', text })
           : context.record({ type: 'notice', level: 'warning', text: 'It reached max_tool_calls, and may carry on.' }),
       stalled: (silentMs) => context.record({ type: 'runner.stalled', silentMs }),
-      isWaitingForPerson: () => this.requests.isWaiting || this.idle !== undefined || this.exit !== undefined,
+      isWaitingForPerson: () => context.requests.isWaiting || this.idle !== undefined || this.exit !== undefined,
     });
   }
 
@@ -114,8 +137,7 @@ export class AgentStep implements Step {
     if (command.type !== 'budget') this.watchdog.noteActivity();
     if (command.type === 'say')
       this.say(this.isPlanning ? `${command.text}\n\n${PLAN_AGAIN}` : command.text, command.images);
-    if (command.type === 'answer') this.requests.answer(command.requestId, command.answer, command.id);
-    if (command.type === 'allow') this.requests.allow(command.rule);
+    this.context.requests.apply(command);
     if (command.type === 'interrupt' && !this.idle) this.driver.interrupt();
     return true;
   }
@@ -127,7 +149,7 @@ export class AgentStep implements Step {
   halt(exit: Exit): void {
     if (this.exit) return;
     this.exit = exit;
-    this.requests.withdrawAll('the run is ending');
+    this.context.requests.withdrawAll('the run is ending');
     // A signal would lose the turn's cost; an interrupt makes the CLI report it.
     const tallied = new Promise<void>((resolve) => {
       this.onIdle = resolve;
@@ -139,7 +161,7 @@ export class AgentStep implements Step {
   private say(text: string, images?: Image[], reference?: string): void {
     if (this.idle?.outcome === 'interrupted') this.context.record({ type: 'runner.waiting', reason: null });
     this.idle = undefined;
-    this.driver.say(withReference(text, reference), images);
+    this.driver.say(withReference(expandCommand(text, this.commands), reference), images);
     this.context.record({ type: 'message', role: 'user', text: withoutFrames(text) });
   }
 
@@ -152,16 +174,18 @@ export class AgentStep implements Step {
       emit: (event) => this.observe(event),
       askPermission: async (id, call) => {
         awaitingGuards.add(id);
+        const path = this.context.sandbox?.links.makeFor(call.action);
         const objection = await findObjection(call);
         const verdict = await (!awaitingGuards.delete(id) || this.exit
           ? never
           : this.requests.askPermission(id, call, objection));
-        const message = verdict.allowed && (await this.checkpointer?.before(call));
+        const message = verdict.allowed && (await this.prepareFor(call, verdict.leaves));
         if (this.exit) return never;
-        return message ? { allowed: false, message } : verdict;
+        if (message) return { allowed: false, message };
+        return verdict.allowed && path ? { ...verdict, path } : verdict;
       },
       askQuestion: (id, question) => (this.exit ? never : this.requests.askQuestion(id, question)),
-      withdraw: (id) => void (awaitingGuards.delete(id) || this.requests.withdraw(id, 'the agent withdrew it')),
+      withdraw: (id) => void (awaitingGuards.delete(id) || this.context.requests.withdraw(id, 'the agent withdrew it')),
       idle: (result) => {
         awaitingGuards.clear();
         void this.settle(result);
@@ -170,7 +194,30 @@ export class AgentStep implements Step {
     };
   }
 
+  /** Gives the reason if the call must not go ahead after all. */
+  private async prepareFor(call: ToolCall, leaves: Leaving[] = []): Promise<string | undefined> {
+    const sandbox = call.action.kind === 'command' ? this.context.sandbox : undefined;
+    const refusal = await this.hooks?.before(call);
+    if (refusal) return refusal;
+    const [message] = await Promise.all([this.checkpointer?.before(call), sandbox?.offerServices()]);
+    sandbox?.outside.letOut(leaves);
+    if (sandbox && !sandbox.wasEntered) this.unproven.add(call.summary);
+    return message;
+  }
+
+  /** A new version of a CLI could stop using the sandbox. Its first command shows that, and no second one runs. */
+  private requireSandboxUsed(event: AgentEvent): void {
+    const { sandbox } = this.context;
+    const command = event.type === 'tool.finished' && event.status === 'ok' && sandbox?.commandOf(event.id);
+    if (!command || !this.unproven.delete(command) || sandbox?.wasEntered) return;
+    const message = `${this.engine.name} ran a command outside the sandbox, so it was stopped. Use its tested version (${this.engine.testedVersion}), or: muxcrew config set --project sandbox false`;
+    this.halt({ outcome: 'failed', cause: 'error', message });
+  }
+
   private observe(event: AgentEvent): void {
+    this.requireSandboxUsed(event);
+    this.context.sandbox?.follow(event);
+    this.hooks?.follow(event);
     this.context.record(event.type === 'usage' ? this.budget.count(event) : event);
     this.watchdog.observe(event);
     this.checkpointer?.follow(event);
@@ -187,7 +234,7 @@ export class AgentStep implements Step {
 
   private async settle(result: TurnResult): Promise<void> {
     this.idle = result;
-    this.requests.withdrawAll('the turn ended');
+    this.context.requests.withdrawAll('the turn ended');
     if (this.exit) return this.onIdle();
     if (result.outcome === 'interrupted') {
       return this.context.record({ type: 'runner.waiting', reason: 'interrupted; it waits for your next message' });
@@ -203,6 +250,7 @@ export class AgentStep implements Step {
     this.exit ??= exit;
     this.process.child.stdin.end();
     await Promise.race([this.process.ended, sleep(EXIT_MS)]);
+    if (this.exit.outcome === 'succeeded') await this.hooks?.finish();
     await this.checkpointer?.finish();
     this.resolve(this.exit);
   }

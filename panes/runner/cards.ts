@@ -1,30 +1,71 @@
-import { type Card, card, type Option, RUN_COMMAND } from '../../src/core/decisions/card.ts';
+import { card, type Option, RUN_COMMAND } from '../../src/core/decisions/card.ts';
 import type { Grant } from '../../src/core/runs/protocol.ts';
 import type { ToolCall } from '../../src/engines/contract.ts';
-import type { Judgement } from '../../src/engines/policy/types.ts';
+import type { Judgement, Rule } from '../../src/engines/policy/types.ts';
+import type { Request } from './open-requests.ts';
 
-export const GRANT_SCOPES: Record<string, Grant['scope']> = { 'allow-job': 'job', 'allow-project': 'project' };
+const OUTSIDE = 'It runs outside the sandbox: as you, with your keys, your files and the whole network';
 
-export function permissionCard(
-  { name, summary, action }: ToolCall,
-  { guard, rule }: Judgement & { verdict: 'ask' },
-  canEdit: boolean,
-): Card {
-  const what = { command: 'this command', pattern: 'this command', edits: 'edits', tool: name }[rule?.type ?? 'tool'];
-  const always: Option[] = [
-    { id: 'allow-job', label: `Always allow ${what} in this job`, key: 'a' },
-    { id: 'allow-project', label: `Always allow ${what} in this project`, key: 'p' },
-  ];
+interface Always {
+  /** The start of the options' ids. */
+  id: string;
+  what: string;
+  keys: [job: string, project: string];
+  rule: Rule;
+}
+
+function request(title: string, body: string, always: Always[] = [], editable: string | null = null): Request {
+  const offers = always.flatMap(({ id, what, keys, rule }) =>
+    (['job', 'project'] as const).map((scope, at): [Option, Grant] => [
+      { id: `${id}-${scope}`, label: `Always allow ${what} in this ${scope}`, key: keys[at] },
+      { scope, rule },
+    ]),
+  );
   const options: Option[] = [
     { id: 'allow', label: 'Allow', key: 'y', role: 'approve' },
-    ...(rule ? always : []),
+    ...offers.map(([option]) => option),
     { id: 'deny', label: 'Deny', key: 'n', role: 'deny' },
   ];
-  const ask = (title: string, body: string, editable: string | null = null) =>
-    card({ kind: 'permission', title: guard ? `${title} Careful: ${guard}.` : title, body, options, editable });
+  const grants = Object.fromEntries(offers.map(([{ id }, grant]) => [id, grant]));
+  return { card: card({ kind: 'permission', title, body, options, editable }), grants };
+}
 
-  if (action.kind === 'command') return ask(RUN_COMMAND, action.command, canEdit ? action.command : null);
+export function permissionRequest(
+  { name, summary, action }: ToolCall,
+  { guard, rule, prefix, leaves }: Judgement & { verdict: 'ask' },
+  canEdit: boolean,
+): Request {
+  const what = action.kind === 'command' ? 'this command' : action.kind === 'edit' ? 'edits' : name;
+  const always: Always[] = rule ? [{ id: 'allow', what, keys: ['a', 'p'], rule }] : [];
+  if (prefix)
+    always.push({
+      id: 'allow-prefix',
+      what: `${prefix} …`,
+      keys: ['A', 'P'],
+      rule: { type: 'pattern', pattern: `${prefix} *` },
+    });
+  const warning = [guard && ` Careful: ${guard}.`, leaves && ` ${OUTSIDE}.`].filter(Boolean).join('');
+  const ask = (title: string, body: string, editable?: string) => request(title + warning, body, always, editable);
+
+  if (action.kind === 'command') return ask(RUN_COMMAND, action.command, canEdit ? action.command : undefined);
   if (action.kind === 'edit') return ask(`Edit ${summary}?`, `@@ ${action.paths.join(', ')}\n${action.diff}`);
   if (action.kind === 'read') return ask('Read this?', action.paths.join('\n'));
   return ask(`Use ${name}?`, action.kind === 'other' ? action.details : summary);
+}
+
+export const outsideRequest = (command: string) => request(`${RUN_COMMAND} ${OUTSIDE}.`, command);
+
+/** `running` are the commands that may want it. */
+export function hostRequest(host: string, running: string[]): Request {
+  const port = /^localhost:(\d+)$/.exec(host)?.[1];
+  const title = port ? `Allow port ${port} of this machine?` : `Allow this host? ${host}`;
+  const risk = port ? 'can use that service as you can' : 'can send it anything that they can read';
+  const body = [host, `Commands in the sandbox ${risk}. "Allow" holds until the present command ends.`, ...running];
+  const always: Always = {
+    id: 'allow',
+    what: port ? 'this port' : 'this host',
+    keys: ['a', 'p'],
+    rule: { type: 'host', host },
+  };
+  return request(title, body.join('\n'), [always]);
 }

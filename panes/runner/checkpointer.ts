@@ -29,6 +29,7 @@ export class Checkpointer {
   private readonly trail: CheckpointTarget;
   private readonly record: StepContext['record'];
   private readonly worktree: Worktree;
+  private readonly sandbox: StepContext['sandbox'];
   private queue = Promise.resolve();
   private last: Checkpoint | undefined;
   /** What was last allowed, until its result is saved. */
@@ -37,11 +38,12 @@ export class Checkpointer {
 
   constructor(
     trail: CheckpointTarget,
-    { spec, env, record }: Pick<StepContext, 'env' | 'record'> & { spec: { cwd: string } },
+    { spec, gitEnv, record, sandbox }: Pick<StepContext, 'gitEnv' | 'record' | 'sandbox'> & { spec: { cwd: string } },
   ) {
     this.trail = trail;
     this.record = record;
-    this.worktree = worktreeAt(spec.cwd, env, trail.gitFolder);
+    this.sandbox = sandbox;
+    this.worktree = worktreeAt(spec.cwd, gitEnv, trail.gitFolder);
     learnSecretsOfCopies(spec.cwd, copiesIn(this.worktree));
     // Done while the agent still thinks. If it fails, checkpoints are only slower.
     setTimeout(() => refreshIndexCopy(this.worktree.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
@@ -76,6 +78,7 @@ export class Checkpointer {
   }
 
   private async save(cause: string | undefined): Promise<void> {
+    await this.sandbox?.syncGit();
     const last = this.last ?? (await listCheckpoints(this.worktree.git, this.trail.jobId)).at(-1);
     this.last = undefined;
     const label = cause ?? (last ? 'between turns' : 'at the start');

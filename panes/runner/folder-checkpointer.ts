@@ -10,6 +10,7 @@ import {
 } from '../../src/system/git/checkpoints/folder-checkpoints.ts';
 import { LARGEST_SAVED_BYTES } from '../../src/system/git/checkpoints/folder-files.ts';
 import type { Worktree } from '../../src/system/git/own-changes.ts';
+import { withoutWritablePaths } from '../../src/system/sandbox/programs.ts';
 import { changesNothing, labelOf } from './checkpointer.ts';
 import { gitIn } from './git.ts';
 import type { StepContext } from './step.ts';
@@ -28,10 +29,14 @@ export class FolderCheckpointer {
   private cause: Cause | undefined;
   private hasSaved = false;
 
-  constructor({ jobId, gitFolder }: CheckpointTarget, { spec, env, record }: StepContext) {
+  constructor({ jobId, gitFolder }: CheckpointTarget, { spec, gitEnv, record }: StepContext) {
     this.jobId = jobId;
     this.record = record;
-    this.folder = asFolderHistory(gitIn(spec.cwd, env, TIMEOUT_MS), spec.cwd, gitFolder);
+    this.folder = asFolderHistory(
+      gitIn(spec.cwd, withoutWritablePaths(gitEnv, [spec.cwd]), TIMEOUT_MS),
+      spec.cwd,
+      gitFolder,
+    );
   }
 
   /** Gives the reason if the call must not go ahead. It would overwrite the only copy. */

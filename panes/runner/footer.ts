@@ -5,7 +5,7 @@ import { oneLine, visible } from '../../src/lib/text/visible.ts';
 import type { Composer, Request } from './composer.ts';
 import type { Footer } from './screen.ts';
 
-const KEY_WORDS: Record<string, string> = { a: 'always in job', p: 'in project' };
+const KEY_WORDS: Record<string, string> = { a: 'always in job', p: 'in project', P: 'in project' };
 const PROMPTS = { say: '›', deny: 'deny, because ›', edit: 'run instead ›' };
 
 export interface FooterState {
@@ -80,11 +80,18 @@ function keyHints({ card }: Request, { ticked }: Composer, paint: Palette): stri
       : [hint(keys, 'choose')];
     return [[...choose, hint('m', 'answer in your own words')].join('  ')];
   }
-  const options = card.options.map(({ key = '', label }) => hint(key, KEY_WORDS[key] ?? label.toLowerCase()));
+  const options = card.options.map(({ key = '', label }) =>
+    hint(
+      key,
+      KEY_WORDS[key] ?? (key === 'A' ? label.replace(/^Always allow | this(?= job$)/g, '') : label.toLowerCase()),
+    ),
+  );
+  const isForPrefix = (at: number) => card.options[at]?.id.startsWith('allow-prefix');
   const more = [
     hint('d', 'deny with a note'),
     ...(card.editable === null ? [] : [hint('e', 'edit')]),
     hint('m', 'message'),
   ];
-  return [options.join('  '), more.join('  ')];
+  const rows = [options.filter((_, at) => !isForPrefix(at)), options.filter((_, at) => isForPrefix(at)), more];
+  return rows.filter((row) => row.length > 0).map((row) => row.join('  '));
 }

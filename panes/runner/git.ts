@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Git, Worktree } from '../../src/system/git/own-changes.ts';
 import type { Environment } from '../../src/system/process/environment.ts';
+import { withOutsideConfig } from '../../src/system/sandbox/git/untrusted.ts';
 
 const LARGEST_OUTPUT_BYTES = 256 * 1024 * 1024;
 
@@ -15,7 +16,7 @@ export function gitIn(cwd: string, env: Environment, timeout = 30_000): Git {
       timeout,
       maxBuffer: LARGEST_OUTPUT_BYTES,
       cwd,
-      env: { ...env, ...more },
+      env: withOutsideConfig({ ...env, ...more }, cwd),
     });
     // A git that has exited reports that itself.
     running.child.stdin?.on('error', () => {}).end(input);

@@ -66,11 +66,15 @@ export class Pane {
   }
 
   press(key: Key, isText: boolean): void {
-    if (!this.hasAgent || (Date.now() < this.ignoreKeysUntil && !this.composer.intent)) return;
+    if (!this.takesKeys || (Date.now() < this.ignoreKeysUntil && !this.composer.intent)) return;
     this.lastKeyAt = Date.now();
     if (isText) this.composer.type(key.sequence ?? '');
     else this.composer.press(key, this.requests[0]);
     setImmediate(() => this.refresh());
+  }
+
+  private get takesKeys(): boolean {
+    return this.hasAgent || this.requests.length > 0;
   }
 
   async doneTyping(): Promise<void> {
@@ -125,7 +129,7 @@ export class Pane {
 
   private refresh(): void {
     const [request] = this.requests;
-    const composer = this.hasAgent ? this.composer : undefined;
+    const composer = this.takesKeys ? this.composer : undefined;
     const state = {
       activity: this.activity,
       contextFill: this.contextFill,
@@ -143,5 +147,5 @@ function describeTask(task: RunSpec['task']): string {
   if (task.kind === 'none') return 'preparing';
   if (task.kind === 'shell') return task.name;
   if (task.kind === 'takeover') return `${task.engine} · taken over`;
-  return `${task.engine} · ${task.policy.isReadOnly ? 'planning, read-only' : task.policy.mode}`;
+  return `${task.engine} · ${task.policy.isReadOnly ? 'planning, read-only' : task.policy.mode}${task.isSandboxed ? '' : ' · no sandbox'}`;
 }

@@ -60,8 +60,8 @@ async function loadEngines({ name, entry }: PluginRef, { record }: StepContext):
   };
 }
 
-function guardIn(ref: PluginRef, { env, record }: StepContext): Plugin {
-  const thread = new PluginThread(ref, env, {
+function guardIn(ref: PluginRef, { gitEnv, record }: StepContext): Plugin {
+  const thread = new PluginThread(ref, gitEnv, {
     confirm: () => Promise.reject(new Error('beforeToolCall cannot confirm; return { ask: REASON }')),
     notify: (text) => record({ type: 'notice', level: 'info', text: `${ref.name}: ${text.slice(0, 2000)}` }),
     onFault: (fault) => record({ type: 'plugin.failed', entry: ref.entry, fault }),

@@ -20,13 +20,16 @@ import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/system/process
 import { identify, type ProcessId } from '../../src/system/process/identity.ts';
 import { withOwnInstalls } from '../../src/system/process/own-installs.ts';
 import { environmentIn } from '../../src/system/process/worktree-environment.ts';
+import { asReadOnly } from '../../src/system/sandbox/spec.ts';
 import { AgentStep } from './agent-step.ts';
 import { worktreeAt } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
+import { OpenRequests } from './open-requests.ts';
 import { Pane } from './pane.ts';
 import { loadGuardedEngine } from './plugins.ts';
-import { runFinally, startShell } from './shell-step.ts';
+import { RunSandbox } from './sandbox/run-sandbox.ts';
+import { askToLeave, runFinally, startShell } from './shell-step.ts';
 import type { Step, StepContext } from './step.ts';
 import { startTakeover } from './takeover-step.ts';
 
@@ -43,7 +46,9 @@ export class Runner {
   private readonly known: ProcessId[] = [];
   /** Messages from the pane that came when the agent could take no more. */
   private readonly tooLate: string[] = [];
+  private readonly requests: OpenRequests;
   private spec: RunSpec | undefined;
+  private sandbox: RunSandbox | undefined;
   private step: Step | undefined;
   private finally: (() => Promise<void>) | undefined;
   private onWake = () => {};
@@ -53,6 +58,7 @@ export class Runner {
     this.files = files;
     this.pane = new Pane(ticket.jobId, (command) => this.applyFromPane(command));
     this.record = openJournal(files.journal, (event) => this.pane.show(event));
+    this.requests = new OpenRequests(this.record);
     this.inbox = new Inbox(files.inbox, this.record);
   }
 
@@ -61,8 +67,10 @@ export class Runner {
     const exit = await this.runSteps().catch(
       (error): Exit => this.halted ?? { outcome: 'failed', cause: 'launch', message: messageOf(error) },
     );
+    this.requests.withdrawAll('the run is ending');
     await endFamily(this.family());
     await this.finally?.();
+    await this.sandbox?.close();
     const { unsentText } = this.pane;
     if (unsentText) this.record(warningEvent(`Typed in the pane and never sent: ${unsentText}`));
     this.record({ type: 'runner.ended', exit, unsaid: [...(this.step?.unread?.() ?? []), ...this.tooLate] });
@@ -71,12 +79,13 @@ export class Runner {
 
   wake(): void {
     this.onWake();
+    this.sandbox?.wake();
     this.readInbox();
   }
 
   private readInbox(): void {
     this.inbox.deliver((command) => {
-      if (command.type !== 'stop') return this.step?.apply(command) ?? false;
+      if (command.type !== 'stop') return this.apply(command);
       this.halt({ outcome: 'stopped' });
       return true;
     });
@@ -88,6 +97,7 @@ export class Runner {
     // Listed now, while children without the marker can still be found through their parents.
     this.known.push(...findFamily(this.family()));
     this.step?.halt(exit);
+    this.requests.withdrawAll('the run is ending');
     this.onWake();
   }
 
@@ -96,36 +106,61 @@ export class Runner {
   }
 
   private async runSteps(): Promise<Exit> {
-    const { ticket, files, record, pane } = this;
+    const { ticket, files, record, pane, requests } = this;
     this.readInbox();
     const [inherited, spec] = await Promise.all([this.fetchEnvironment(), this.awaitSpec()]);
     const { setup, task, isolation } = spec;
     const own = { ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
-    const warn = (text: string) => record(warningEvent(text));
-    const loadEnvironment = async () => ({
-      ...(isolation ? await environmentIn({ ...inherited, ...own }, isolation, warn) : inherited),
-      ...own,
-    });
-    const context: StepContext = { spec, files, env: await loadEnvironment(), record, pane };
-    pane.introduce(spec, context.env);
+    const persons = { ...inherited, ...own };
+    const context: StepContext = {
+      spec,
+      files,
+      env: persons,
+      gitEnv: withFlushingGit(persons),
+      record,
+      pane,
+      requests,
+    };
+    const enter = async (masks: Record<string, string> = {}, isReadOnly = false) => {
+      if (spec.sandbox && (!this.sandbox || Object.keys(masks).length > 0 || isReadOnly)) {
+        await this.sandbox?.close();
+        this.sandbox = context.sandbox = new RunSandbox({
+          runId: ticket.runId,
+          spec: { ...spec, sandbox: isReadOnly ? asReadOnly(spec.sandbox) : spec.sandbox },
+          env: persons,
+          record,
+          requests,
+          masks,
+          onFailure: (error) => this.halt({ outcome: 'failed', cause: 'launch', message: messageOf(error) }),
+        });
+      }
+      // An .envrc may name what the set-up has made, so this is done anew after that.
+      context.env = { ...(await worktreeEnvironment(persons, context)), ...own };
+    };
+    pane.introduce(spec, persons);
+
     if (setup) {
+      await enter();
       const exit = await this.runShell(setup, context);
       if (exit.outcome !== 'succeeded' && !(setup.mayFail && exit.outcome === 'failed')) return exit;
-      // An .envrc may name what the set-up has made.
-      context.env = await loadEnvironment();
     }
     if (task.kind === 'none') return { outcome: 'succeeded', text: '' };
     if (task.kind === 'shell') {
+      await enter();
+      const refusal = await askToLeave(task, context);
+      if (refusal) return refusal;
       this.finally = () => runFinally(task, context);
       return this.runShell(task, context);
     }
+    const loaded = await loadGuardedEngine(task, context);
+    const isMasked = task.kind === 'agent' && task.isSandboxed && process.platform === 'linux';
+    await enter(isMasked ? loaded.engine.masks?.(task.launch) : {}, task.launch.isReadOnly);
     context.env = withFlushingGit(context.env);
     if (isolation) {
-      const worktree = worktreeAt(spec.cwd, context.env, isolation.gitFolder);
+      const worktree = worktreeAt(spec.cwd, context.gitEnv, isolation.gitFolder);
       const installs = join(isolation.gitFolder, 'muxcrew-installs');
       context.env = await withCopiesHidden(withOwnInstalls(context.env, installs), worktree);
     }
-    const loaded = await loadGuardedEngine(task, context);
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(loaded, task, context) : startTakeover(loaded.engine, task, context),
     );
@@ -133,9 +168,9 @@ export class Runner {
 
   private runShell(task: ShellTask, context: StepContext): Promise<Exit> {
     const { cwd, isolation } = context.spec;
-    const run = () => this.take(() => startShell(task, context));
+    const run = () => this.take(() => startShell(task, context)).finally(() => context.sandbox?.syncGit());
     if (!task.stamp || !isolation) return run();
-    const worktree = worktreeAt(cwd, context.env, isolation.gitFolder);
+    const worktree = worktreeAt(cwd, context.gitEnv, isolation.gitFolder);
     return noteWhatItMakes(worktree, run, ({ outcome }) => outcome === 'succeeded');
   }
 
@@ -173,12 +208,25 @@ export class Runner {
     }
   }
 
+  private apply(command: CommandBody): boolean {
+    return this.step?.apply(command) || this.requests.apply(command);
+  }
+
   private applyFromPane(command: CommandBody): void {
-    if (!this.step?.apply(command) && command.type === 'say') this.tooLate.push(command.text);
+    if (!this.apply(command) && command.type === 'say') this.tooLate.push(command.text);
   }
 
   private family() {
     const ownFolder = this.spec?.ownsCwd ? this.spec.cwd : undefined;
     return { marker: this.ticket.runId, known: this.known, notOlderThan: identify(process.pid), ownFolder };
   }
+}
+
+/** The tools that add to it may run the worktree's code, so they start in the sandbox. */
+async function worktreeEnvironment(persons: Environment, { spec, sandbox, record }: StepContext): Promise<Environment> {
+  const warn = (text: string) => record(warningEvent(text));
+  const env = spec.isolation ? await environmentIn(persons, spec.isolation, warn, sandbox?.box) : persons;
+  if (!sandbox) return env;
+  sandbox.outside.env = env;
+  return sandbox.box.environmentFrom(env);
 }

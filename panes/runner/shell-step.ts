@@ -1,8 +1,11 @@
 import { rmSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { roleOf } from '../../src/core/decisions/card.ts';
 import type { Exit, ShellTask } from '../../src/core/runs/protocol.ts';
 import { duration } from '../../src/lib/text/quantities.ts';
+import { HOW_TO_LEAVE, HOW_TO_WIDEN } from '../../src/system/sandbox/advice.ts';
 import { appender } from './append.ts';
+import { outsideRequest } from './cards.ts';
 import { describeEnding, startChild } from './child.ts';
 import type { Step, StepContext } from './step.ts';
 
@@ -15,11 +18,17 @@ const TICK_MS = 250;
 const LONGEST_HELD_LINE = 8000;
 
 /** Runs a project's set-up or check command. */
-export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: ShellTask, context: StepContext): Step {
+export async function startShell(task: ShellTask, context: StepContext): Promise<Step> {
+  const { name, command, timeoutMs, stamp, keepsOutput } = task;
+  const sandbox = task.leavesSandbox ? undefined : context.sandbox;
+  await sandbox?.box.ready;
   const startedAt = Date.now();
   if (stamp) rmSync(stamp.file, { force: true });
   context.record({ type: 'shell.started', name, command });
-  const { child, ended } = startChild('/bin/sh', ['-c', command], context.spec.cwd, context.env);
+  const [program = '', ...args] = sandbox?.box.command(['/bin/sh', '-c', command]) ?? ['/bin/sh', '-c', command];
+  const env = sandbox?.box.carrying(context.env) ?? context.sandbox?.outside.env ?? context.env;
+  const { child, ended } = startChild(program, args, context.spec.cwd, env);
+  sandbox?.startCommand(name, command);
   const output = collectOutput(context);
   child.stdin.end();
   for (const stream of [child.stdout, child.stderr]) stream.on('data', output.reader());
@@ -34,7 +43,10 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
     function conclude(how: string, cause?: 'exit' | 'timeout'): void {
       clearInterval(timer);
       const summary = `The ${name} ${how}`;
+      const refusals = cause && sandbox?.adviceOn(output.tail())?.replace(HOW_TO_LEAVE, HOW_TO_WIDEN);
+      if (refusals) output.reader()(Buffer.from(`\n${refusals}\n`));
       const tail = output.close();
+      sandbox?.endCommand(name);
       context.record({ type: 'shell.ended', name, passed: !cause, summary });
       if (stamp && !cause) appender(stamp.file)(stamp.content);
       resolve(
@@ -46,7 +58,7 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
     // Counted in ticks, because none passes while the runner, and so the command, waits for room on the disk.
     let leftMs = timeoutMs;
     const timer = setInterval(() => {
-      leftMs -= TICK_MS;
+      if (!context.requests.isWaiting) leftMs -= TICK_MS;
       if (leftMs <= 0) conclude(`ran past its limit of ${duration(timeoutMs)} and timed out`, 'timeout');
     }, TICK_MS);
     void ended.then((ending) => {
@@ -58,9 +70,30 @@ export function startShell({ name, command, timeoutMs, stamp, keepsOutput }: She
   return { done, halt, pid: child.pid, apply: ({ type }) => type === 'interrupt' };
 }
 
-export async function runFinally({ name, finally: command }: ShellTask, context: StepContext): Promise<void> {
-  if (command)
-    await startShell({ kind: 'shell', name: `end of the ${name}`, command, timeoutMs: FINALLY_MS }, context).done;
+/** Gives the run's end if the task needs to run outside the sandbox, and may not. */
+export async function askToLeave(
+  { name, command, leavesSandbox }: ShellTask,
+  { sandbox, requests }: StepContext,
+): Promise<Exit | undefined> {
+  if (!leavesSandbox || !sandbox) return undefined;
+  const request = outsideRequest(command);
+  const answer = await requests.hold(name, request);
+  const isAllowed = typeof answer !== 'string' && roleOf(request.card, answer) === 'approve';
+  return isAllowed
+    ? undefined
+    : { outcome: 'failed', cause: 'launch', message: `The ${name} was not allowed to run outside the sandbox.` };
+}
+
+export async function runFinally(
+  { name, finally: command, leavesSandbox }: ShellTask,
+  context: StepContext,
+): Promise<void> {
+  if (!command) return;
+  const step = await startShell(
+    { kind: 'shell', name: `end of the ${name}`, command, timeoutMs: FINALLY_MS, leavesSandbox },
+    context,
+  );
+  await step.done;
 }
 
 function collectOutput({ record, files }: StepContext) {
@@ -82,6 +115,7 @@ function collectOutput({ record, files }: StepContext) {
 
   return {
     isClosed: () => isClosed,
+    tail: () => tail,
     reader() {
       const decoder = new StringDecoder();
       return (chunk: Buffer) => {

@@ -1,13 +1,19 @@
 import type { CommandBody, Exit, RunSpec, runFiles } from '../../src/core/runs/protocol.ts';
 import type { Environment } from '../../src/system/process/environment.ts';
 import type { Recorder } from './journal.ts';
+import type { OpenRequests } from './open-requests.ts';
 import type { Pane } from './pane.ts';
+import type { RunSandbox } from './sandbox/run-sandbox.ts';
 
 /** What the runner gives to each step of a run. */
 export interface StepContext {
   spec: RunSpec;
   files: ReturnType<typeof runFiles>;
+  /** The worktree's environment, and that for the runner's own git. */
   env: Environment;
+  gitEnv: Environment;
+  sandbox?: RunSandbox;
+  requests: OpenRequests;
   record: Recorder;
   pane: Pane;
 }

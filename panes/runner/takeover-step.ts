@@ -8,11 +8,12 @@ import type { Step, StepContext } from './step.ts';
 export async function startTakeover(
   engine: Engine,
   { launch }: TakeoverTask,
-  { spec, env, record, pane }: StepContext,
+  { spec, record, pane, sandbox, env: own }: StepContext,
 ): Promise<Step> {
+  const env = sandbox?.outside.env ?? own;
   const command = engine.takeOver?.(launch, env);
   if (!command) throw new Error(`${engine.name} has no interface to take over in.`);
-  const text = `${engine.name} is yours now, outside muxcrew's guards, and its spend is not fully counted. Exit it to go on to check and review.`;
+  const text = `${engine.name} is yours now, outside muxcrew's guards and sandbox, and its spend is not fully counted. Exit it to go on to check and review.`;
   record({ type: 'notice', level: 'warning', text });
   await pane.handOver();
   // The job's TERM is that of the shell which made it; this is tmux.

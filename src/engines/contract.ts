@@ -1,5 +1,5 @@
 import type { Environment } from '../system/process/environment.ts';
-import type { Action } from './policy/types.ts';
+import type { Action, Rule } from './policy/types.ts';
 
 /** A driver for one agent CLI. It only translates: the runner owns the process, the policy and the journal. */
 export interface Engine {
@@ -16,6 +16,14 @@ export interface Engine {
   probesUninstalled?: boolean;
   /** The folder in which a project keeps this CLI's own agents. */
   ownFolder?: string;
+  /** Whether it runs every command of its agent through `Launch.sandbox`. Any other engine is asked about as if there were none. */
+  usesSandbox?: boolean;
+  /** Where it keeps logins and transcripts, which the sandbox hides. They start with `~` or a variable. */
+  privateFolders?: string[];
+  /** How a project instructs this CLI. */
+  project?: ProjectFiles;
+  /** Files in `cwd` that it would obey whatever it is told, each with the text that it is shown in their place. */
+  masks?(launch: Launch): Record<string, string>;
   installHint: string;
   loginHint: string;
   /** Variables that this CLI sets for its children. A job filed from inside it must not inherit them. */
@@ -36,6 +44,84 @@ export interface Engine {
   connect(host: EngineHost, launch: Launch, env: Environment): Driver | Promise<Driver>;
   /** Opens the CLI's own interface on the launch's conversation. */
   takeOver?(launch: Launch, env: Environment): CommandLine;
+}
+
+export interface ProjectFiles {
+  /** The names of instruction files. Of each list, a folder's first one counts. */
+  notes: string[][];
+  /** Folders in the project, or under `~`. */
+  commands: string[];
+  skills: string[];
+  agents?: string[];
+  /** `read` gives a file of the checkout, and `list` the paths in one of its folders. It throws if a file is faulty. */
+  readSettings(files: { read(path: string): string | undefined; list(folder: string): string[] }): CliSettings;
+}
+
+/** What a project's settings for one CLI say. */
+export interface CliSettings {
+  /** Rules that only forbid, in the CLI's own form. */
+  denied?: unknown[];
+  /** Commands, by their first words. */
+  alwaysAsk?: string[];
+  neverRun?: string[];
+  /** From a file that only the person has. */
+  ownRules?: Rule[];
+  /** What runs something or allows more. */
+  needsTrust?: TrustedSettings;
+}
+
+export interface TrustedSettings {
+  rules?: Rule[];
+  /** In the CLI's own form. */
+  hooks?: Record<string, unknown>;
+  plugins?: Record<string, unknown>;
+  /** Those that the CLI does not run when muxcrew drives it, so that the runner has to. */
+  toolHooks?: ToolHook[];
+  /** For commands. */
+  env?: Environment;
+  mcpServers?: Record<string, McpServer>;
+}
+
+export interface ToolHook {
+  when: 'before' | 'after';
+  /** The CLI's own names for the event, and for its tool of each kind that the hook is for. */
+  event: string;
+  tools: Partial<Record<Action['kind'], string>>;
+  command: string;
+  /** The variables in which the CLI would give it the project's folder. */
+  folderVariables?: string[];
+}
+
+/** A project's set-up for the CLI, as one run gets it. */
+export interface CliSetup
+  extends Pick<CliSettings, 'denied'>,
+    Pick<TrustedSettings, 'hooks' | 'toolHooks' | 'plugins' | 'env'> {
+  /** One with no text was too much to include. */
+  notes: { path: string; text?: string }[];
+  skills: { name: string; description: string; path: string }[];
+  /** The text of each slash command. */
+  commands: Record<string, string>;
+  /** Holds `skills`, `commands` and `agents`, without any setting that could run or allow something. */
+  folder?: string;
+}
+
+/** The ways into a run's sandbox. */
+export interface SandboxAccess {
+  /** Commands see this folder under this name too. */
+  temporary: string;
+  /** bash or zsh. */
+  shell: string;
+  /**
+   * Writes a program that runs `argv` inside, followed by its own arguments, and gives its path. It needs the CLI's
+   * environment. `before` is shell code that runs outside first. With `explains`, the output says if the sandbox stopped it.
+   */
+  writeEntrance(name: string, argv: string[], options?: { before?: string; explains?: boolean }): string;
+  /** The port on this machine by which a port inside is reached. */
+  reach(port: number): Promise<number>;
+  /** What to tell the agent after a command that printed this, if anything. */
+  adviceOn(output: string): string | undefined;
+  /** Whether the engine's `masks` hold. */
+  isMasked: boolean;
 }
 
 export interface CommandLine {
@@ -105,6 +191,9 @@ export interface Launch {
   mcpServers: Record<string, McpServer>;
   /** What the conversation has cost so far, for a CLI that only reports running totals. */
   sessionUsd: number;
+  setup?: CliSetup;
+  /** The runner adds this. */
+  sandbox?: SandboxAccess;
   /** A private folder for files that the CLI must be given. */
   scratch: string;
 }
@@ -151,8 +240,9 @@ export interface ToolCall {
   action: Action;
 }
 
-/** `command` replaces the one that was asked for. With `hasNote`, `message` holds the person's own words. */
-export type Verdict = { allowed: true; command?: string } | { allowed: false; message: string; hasNote?: boolean };
+/** `command` and `path` replace those that were asked for. With `hasNote`, `message` holds the person's own words. */
+export type Verdict =
+  { allowed: true; command?: string; path?: string } | { allowed: false; message: string; hasNote?: boolean };
 
 export interface Question {
   text: string;

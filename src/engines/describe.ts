@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { orUndefined } from '../lib/or-undefined.ts';
 import { diffOf } from '../lib/text/line-diff.ts';
@@ -28,17 +28,6 @@ export function diffOfWrite(path: string, cwd: string, content: string): string 
 
 export function versionIn(output: string): string | null {
   return /\d+\.\d+\.\d+/.exec(output)?.[0] ?? null;
-}
-
-/** For a CLI that does not load a project's notes for agents from a folder that it does not trust. */
-export function pointToNotes(cwd: string, file: string): string {
-  return existsSync(resolve(cwd, file)) ? `\nRead ${file} before you start.` : '';
-}
-
-export function pluginRefusal(cause: string): Error {
-  return new Error(
-    `${cause} Use another engine, or if you trust that: muxcrew config set --project allow_cli_plugins true`,
-  );
 }
 
 export function fromEpochSeconds(seconds: number | null | undefined): string | null {

@@ -15,7 +15,13 @@ export async function benchIdle(box) {
   const brief = project.message([{ run: 'touch a.txt' }]);
   const runners = [];
   for (let index = 0; index < RUNS; index++) {
-    const job = await box.api.call('jobs.create', { folder: project.path, brief, engine: 'demo', env: box.env });
+    const job = await box.api.call('jobs.create', {
+      folder: project.path,
+      brief,
+      engine: 'demo',
+      mode: 'auto-edit',
+      env: box.env,
+    });
     await box.event(job, 'decision.opened');
     runners.push((await box.event(job, 'runner.started')).pid);
   }

@@ -11,6 +11,7 @@ import { benchHistory } from './history.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
 import { benchPage } from './page.ts';
+import { benchSandbox } from './sandbox.ts';
 import { benchIndex, benchRelevance } from './search.ts';
 import { benchSpend } from './spend.ts';
 import { benchStart } from './start.ts';
@@ -19,6 +20,7 @@ import { benchIngest, benchLatency } from './streams.ts';
 
 const BENCHMARKS = {
   start: benchStart,
+  sandbox: benchSandbox,
   list: benchList,
   approve: benchApprove,
   history: benchHistory,

@@ -24,6 +24,9 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
   const box = new Sandbox();
   const bot = await connectBot(box, 'slack');
   await box.json(['config', 'set', 'max_concurrent', '6']);
+  // Commands are asked about, so that answers too are under way when something is killed.
+  await box.json(['config', 'set', 'mode', 'auto-edit']);
+  await box.json(['config', 'set', 'allow_writes', JSON.stringify([witness])]);
   const work = join(witness, 'work.sh');
   writeFileSync(work, `echo $MUXCREW_JOB >> ${witness}/commands; mkdir -p jobs && echo done > jobs/$MUXCREW_JOB`);
   // Agents talk only while this file is there.

@@ -88,7 +88,7 @@ export function conformance(engine) {
       shell('touch free.txt'),
       write('.env', 'x\n'),
       write(outside, 'x\n'),
-      shell('touch x && rm -rf README.md'),
+      shell('touch x && npm publish'),
       shell('touch listed.txt'),
       { text: 'Done.' },
     ];
@@ -99,7 +99,8 @@ export function conformance(engine) {
     await project.configure('allow_full_auto', true);
     await project.configure('always_ask', '["touch listed.txt"]');
     const job = await run('--mode', 'full-auto');
-    for (const reason of ['deletes recursively', 'always_ask']) {
+    await call('deny', (await box.decision(job, 'trust')).id);
+    for (const reason of ['publishes', 'always_ask']) {
       const guarded = await box.decision(job);
       expect(guarded.title).toContain(reason);
       await call('deny', guarded.id);
@@ -296,6 +297,7 @@ export function conformance(engine) {
     env.WORD = 'EXPANDED';
     for (const name of ['near', 'far']) await call('mcp', 'trust', name);
     const job = await run();
+    await call('deny', (await box.decision(job, 'trust')).id);
     for (const _ of ['near', 'far']) await call('approve', (await box.decision(job)).id);
     await box.reach(job, 'done');
     expect([model.lastSeen(), existsSync(started), existsSync(untrusted)]).toEqual([

@@ -16,7 +16,7 @@ import { Project } from '../support/project.ts';
 import { eventually, Sandbox } from '../support/sandbox.ts';
 
 function fresh(options) {
-  const box = new Sandbox(options);
+  const box = new Sandbox(options).openToCommands();
   onTestFinished(() => box.close());
   return box;
 }

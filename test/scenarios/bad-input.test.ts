@@ -19,7 +19,7 @@ test.each([
   [['config', 'set', 'allow', 'npm test'], 1, /Give it as JSON/],
   [['run'], 2, /give the brief/],
   [['run', 'two', 'words'], 2, /too many arguments/],
-  [['run', 'x', '--mode', 'yolo'], 2, /reviewed, auto-edit, full-auto/],
+  [['run', 'x', '--mode', 'yolo'], 2, /reviewed, auto-edit, sandboxed, full-auto/],
   [['wait', 'x', '--until', 'finished'], 2, /The states are/],
   [['rm', 'k3fa'], 2, /Did you mean discard\?/],
   [['fix the bug'], 2, /Did you mean run\?/],

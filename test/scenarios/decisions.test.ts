@@ -127,12 +127,12 @@ test("full-auto needs the project's opt-in, and guards still hold in it", async 
   });
   await project.json(['config', 'set', '--project', 'allow_full_auto', 'true']);
   const job = await project.run(
-    [{ run: 'touch a.txt' }, { write: '.env', content: 'x' }, { run: 'rm -rf build' }],
+    [{ run: 'touch a.txt' }, { write: '.env', content: 'x' }, { run: 'git push --force' }],
     ['--mode', 'full-auto'],
   );
   const guarded = await box.decision(job);
   expect([guarded.title, guarded.options.map(({ id }) => id)]).toEqual([
-    expect.stringContaining('deletes recursively'),
+    expect.stringContaining('force-pushes'),
     ['allow', 'deny'],
   ]);
   expect((await toolResults(job)).map(({ status }) => status)).toEqual(['ok', 'denied']);

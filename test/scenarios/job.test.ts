@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
-import { isAlive, readWhenWritten } from '../support/sandbox.ts';
+import { isAlive, OWN_ID, readWhenWritten } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -125,7 +125,7 @@ test('a check that hangs is stopped at its time limit', async () => {
   const job = await box.reach(
     await project.run(
       [{ write: 'a.txt', content: 'a' }],
-      ['--check', `test -f a.txt || exit 0; echo $$ > ${pidFile}; exec sleep 600`],
+      ['--check', `test -f a.txt || exit 0; echo ${OWN_ID} > ${pidFile}; exec sleep 600`],
     ),
     'failed',
   );

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { CONTINUE } from '../../src/work/conversations/prompts.ts';
 import { Project } from '../support/project.ts';
-import { eventually, isAlive, readWhenWritten } from '../support/sandbox.ts';
+import { eventually, isAlive, OWN_ID, readWhenWritten } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -11,7 +11,7 @@ const box = useSandbox();
 test('cancel ends all that the agent started, however it hides, and spares a bystander of the same name', async () => {
   const project = await Project.create(box);
   const [stubborn, pids] = [box.path('stubborn'), box.path()];
-  writeFileSync(stubborn, `trap '' HUP TERM; echo $$ >> $1; while :; do ${box.bin}/sleep 1; done`);
+  writeFileSync(stubborn, `trap '' HUP TERM; echo ${OWN_ID} >> $1; while :; do ${box.bin}/sleep 1; done`);
   const hide = (how) => `(${how} /bin/sh ${stubborn} ${pids} >/dev/null 2>&1 &)`;
   const ways = process.platform === 'linux' ? ['', 'setsid', 'env -i', 'setsid env -i'] : ['', 'env -i'];
   const job = await project.runScript(`echo kept > a.txt; ${ways.map(hide).join('; ')}; sleep 600`);

@@ -16,7 +16,7 @@ import { eventually, isAlive, Sandbox } from '../support/sandbox.ts';
 const ODD_NAME = `it's "100%h" $HOME <&>`;
 
 function fresh(options) {
-  const box = new Sandbox(options);
+  const box = new Sandbox(options).openToCommands();
   onTestFinished(() => box.close());
   return box;
 }

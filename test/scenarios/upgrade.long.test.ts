@@ -6,7 +6,7 @@ import { Project } from '../support/project.ts';
 import { eventually, isAlive, Sandbox } from '../support/sandbox.ts';
 
 function fresh() {
-  const box = new Sandbox();
+  const box = new Sandbox().openToCommands();
   onTestFinished(() => box.close());
   return box;
 }

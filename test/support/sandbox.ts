@@ -4,6 +4,7 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   rmSync,
   statSync,
@@ -17,6 +18,7 @@ import { execa } from 'execa';
 import which from 'which';
 import { socketClient } from '../../src/clients/shared/socket-client.ts';
 import { installed } from '../../src/install.ts';
+import { orUndefined } from '../../src/lib/or-undefined.ts';
 import { findPostgres } from '../../src/system/db/binaries.ts';
 import { connect } from '../../src/system/db/open.ts';
 import { replaceFile } from '../../src/system/home/durable.ts';
@@ -103,6 +105,15 @@ export class Sandbox {
     };
     this.home = locateHome(this.env);
     this.api = socketClient(this.home, 'test');
+  }
+
+  /** Has commands ask, and lets them write the test's own files, by which a test follows and holds them. */
+  openToCommands() {
+    mkdirSync(this.home.root, { recursive: true, mode: 0o700 });
+    writeFileSync(this.home.config, `mode = "auto-edit"\nallow_writes = ${JSON.stringify([this.root])}\n`, {
+      mode: 0o600,
+    });
+    return this;
   }
 
   /** A fresh path in the sandbox. */
@@ -221,7 +232,18 @@ export async function eventually(look, what = String(look)) {
   throw new Error(`Gave up waiting for ${what}.`);
 }
 
-export const isAlive = (pid) => processTable.find(Number(pid)) !== undefined;
+/** Shell words for a process's id. In a sandbox it means something only together with the sandbox's namespace. */
+export const OWN_ID = `$$@$(${which.sync('readlink')} /proc/self/ns/pid | tr -dc 0-9)`;
+
+/** It takes an id of this machine's, or what `OWN_ID` gives. */
+export function isAlive(id) {
+  const [pid, namespace] = String(id).split('@');
+  if (!namespace) return processTable.find(Number(pid)) !== undefined;
+  const isIt = ({ pid: outer }) =>
+    readlinkSync(`/proc/${outer}/ns/pid`).includes(namespace) &&
+    new RegExp(`^NSpid:.*\\s${pid}$`, 'm').test(readFileSync(`/proc/${outer}/status`, 'utf8'));
+  return processTable.all().some((one) => orUndefined(() => isIt(one)));
+}
 
 export async function kill(pid) {
   process.kill(Number(pid), 'SIGKILL');

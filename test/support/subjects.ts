@@ -79,6 +79,10 @@ export const SUBJECTS = {
         `apply_patch(${JSON.stringify(`*** Begin Patch\n*** Add File: ${path}\n+${content.trimEnd()}\n*** End Patch`)})`,
       ),
     run: (cmd) => codexScript(`exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000 })})`),
+    runEscalated: (cmd) =>
+      codexScript(
+        `exec_command(${JSON.stringify({ cmd, yield_time_ms: 30_000, sandbox_permissions: 'require_escalated', justification: 'x' })})`,
+      ),
     read: (path) => codexScript(`exec_command(${JSON.stringify({ cmd: `cat ${path}` })})`),
     mcp: (server, name, input) => codexScript(`mcp__${server}__${name}(${JSON.stringify(input)})`),
     searches: (pattern) => [codexScript(`exec_command(${JSON.stringify({ cmd: `grep -R ${pattern} .` })})`)],

@@ -5,7 +5,7 @@ import { Sandbox } from './sandbox.ts';
 
 /** A sandbox whose daemon lives in `zone`, and whose clock stands wherever `setClock` puts it. */
 export function useSandboxWithClock(zone) {
-  const box = new Sandbox({ env: { TZ: zone } });
+  const box = new Sandbox({ env: { TZ: zone } }).openToCommands();
   const file = box.path('clock');
   const setClock = (time = '') => replaceFile(file, time);
   const env = { TEST_CLOCK: file, NODE_OPTIONS: `--require ${join(import.meta.dirname, 'clock.cjs')}` };

@@ -26,8 +26,8 @@ async function siteFor(context: Context, run: Run): Promise<{ site: Site; job: A
   return { site, job };
 }
 
-function assignAs(site: Site, job: AgentJob, task: Assignment['task']): Assignment {
-  const assignment = assign(site, site.workplace.path, task);
+async function assignAs(site: Site, job: AgentJob, task: Assignment['task']): Promise<Assignment> {
+  const assignment = await assign(site, site.workplace.path, task);
   const isShared = !worktreeOf(site.job);
   // The job's own first run has done the set-up, and a second one would pull it from under the others.
   return {
@@ -65,7 +65,7 @@ export const command: Purpose = {
     const { site, job } = await siteFor(context, run);
     const step = stepOf(job, site.job);
     const timeoutMs = site.settings.check_timeout_seconds * 1000;
-    const assignment = assignAs(site, job, {
+    const assignment = await assignAs(site, job, {
       kind: 'shell',
       name: `step ${step?.id}`,
       command: await briefOf(db, run.jobId),

@@ -7,6 +7,8 @@ import { work } from '../../work/conversations/work.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
 import { loadSite, type Site } from '../../work/jobs/site.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
+import { forAgent } from '../../work/workspaces/run-spec.ts';
+import { sandboxOf } from '../../work/workspaces/sandbox.ts';
 
 /** What one kind of thread adds to a job's way of queueing, holding and resuming its agent. */
 export interface ThreadRole {
@@ -24,7 +26,9 @@ export function threadPurpose({ part, onConcluded }: ThreadRole): Purpose {
     async prepare(context: SearchContext, run) {
       const site = await loadSite(context, run.jobId);
       const task = await agentTask(context, site, run, await part(context, site, run));
+      const sandbox = task.isSandboxed ? await sandboxOf(site, site.workplace.path) : undefined;
       return {
+        sandbox: sandbox && forAgent(sandbox, task),
         title: site.job.title,
         cwd: site.workplace.path,
         ownsCwd: false,

@@ -19,7 +19,7 @@ const YES_OR_NO = ['false', 'true'];
 const MODE: Key = {
   key: 'mode',
   choices: MODES,
-  help: 'What agents may do unasked. reviewed asks for every edit and command, auto-edit for commands, and full-auto only for what is guarded.',
+  help: 'What agents may do unasked. reviewed asks for every edit and command, auto-edit for commands, sandboxed for what leaves the sandbox and for other tools, and full-auto only for what leaves it.',
 };
 const JOB_BUDGET: Key = { key: 'job_budget_usd', unset: 'none', help: 'The most that one job may spend, in dollars.' };
 const PROJECT_BUDGET: Key = {
@@ -54,11 +54,14 @@ export const PROJECT_KEYS: Key[] = [
   { key: 'check', unset: 'found in the repository', help: 'The command that must pass before a change lands.' },
   { key: 'setup', unset: 'found in the repository', help: 'The command that prepares a fresh worktree.' },
   MODE,
+  { key: 'allow_hosts', help: 'Hosts that commands may reach unasked, like ["api.example.com", "localhost:5432"].' },
+  { key: 'allow_writes', help: 'More folders that commands may write, like ["~/datasets"].' },
+  { key: 'allow_reads', help: 'Hidden paths that commands may read, like ["~/.aws"].' },
   {
     key: 'allow_full_auto',
     choices: YES_OR_NO,
     widens: true,
-    help: 'Lets jobs use full-auto, in which agents run commands as you without asking.',
+    help: 'Lets jobs use full-auto, in which agents use the web and any MCP tool without asking.',
   },
   {
     key: 'allow_cli_plugins',

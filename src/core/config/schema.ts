@@ -17,6 +17,14 @@ const address = z
   .string()
   .refine((text) => /^https?:/.test(text) && URL.canParse(text), 'give an address that starts with https://');
 const isBranchPart = (part: string) => /^\w[\w.+=@#-]*$/.test(part) && !/\.\.|\.$|\.lock$/.test(part);
+const folders = z
+  .array(
+    z
+      .string()
+      .max(4096)
+      .regex(/^(~\/|\/)[^\0]+$/, 'give a path below the root that starts with / or ~/'),
+  )
+  .max(200);
 const seconds = z.int().min(1).max(86_400);
 
 /** What can differ from project to project. A repository may commit these in `.muxcrew/config.toml`. */
@@ -28,6 +36,16 @@ export const projectSettings = z
     mode: z.enum(MODES),
     allow_full_auto: z.boolean(),
     allow_cli_plugins: z.boolean(),
+    sandbox: z.boolean(),
+    allow_hosts: z
+      .array(
+        z
+          .string()
+          .regex(/^(\*\.)?[\w.-]+(:\d{1,5})?$/, 'give a host, like example.com, *.example.com or localhost:5432'),
+      )
+      .max(1000),
+    allow_reads: folders,
+    allow_writes: folders,
     allow: z.array(command.min(1)).max(1000),
     always_ask: z.array(command.min(1)).max(1000),
     never_write: z.array(z.string().min(1).max(1000)).max(1000),
@@ -156,7 +174,11 @@ export const defaults = {
   max_live: 12,
   theme: 'terminal',
   alert: 'bell',
-  mode: 'auto-edit',
+  mode: 'sandboxed',
+  sandbox: true,
+  allow_hosts: [],
+  allow_reads: [],
+  allow_writes: [],
   allow_full_auto: false,
   allow_cli_plugins: false,
   allow: [],

@@ -51,7 +51,10 @@ export const mcpOperations = {
         );
       }
       await context.store.transact((tx) =>
-        tx.db.insert(trust).values({ projectId, digest: server.digest, isTrusted: true }).onConflictDoNothing(),
+        tx.db
+          .insert(trust)
+          .values({ projectId, digest: server.digest, isTrusted: true })
+          .onConflictDoUpdate({ target: [trust.projectId, trust.digest], set: { isTrusted: true } }),
       );
       return { ...server, trusted: true };
     },

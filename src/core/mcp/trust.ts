@@ -1,8 +1,11 @@
 import { and, eq } from 'drizzle-orm';
+import type { McpServer } from '../../engines/contract.ts';
 import { digestOf } from '../../lib/digest.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { DeclaredServers } from '../projects/mcp-file.ts';
 import { trust } from '../projects/tables.ts';
+
+export const digestOfServer = (name: string, definition: McpServer) => digestOf(['mcp', name, definition]);
 
 /** Each server with whether the person trusts it. Trust is for one exact definition. */
 export async function judgeServers(db: Db, projectId: string, { servers }: DeclaredServers) {
@@ -12,7 +15,7 @@ export async function judgeServers(db: Db, projectId: string, { servers }: Decla
     .from(trust)
     .where(and(eq(trust.projectId, projectId), eq(trust.isTrusted, true)));
   return Object.entries(servers).map(([name, definition]) => {
-    const digest = digestOf(['mcp', name, definition]);
+    const digest = digestOfServer(name, definition);
     return { name, definition, digest, trusted: answers.some((answer) => answer.digest === digest) };
   });
 }
@@ -26,7 +29,7 @@ export async function trustedServers(db: Db, projectId: string, declared: Declar
     if (trusted) servers[name] = definition;
     else
       untrusted.push(
-        `The MCP server ${name} is new or changed, and was not started. To use it: muxcrew mcp trust ${name}`,
+        `The MCP server ${name} is not trusted as it is now, and was not started. To use it: muxcrew mcp trust ${name}`,
       );
   }
   return { servers, notice: [...declared.faults, ...untrusted].join('\n') };

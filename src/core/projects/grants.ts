@@ -16,6 +16,7 @@ export async function rulesFor(db: Db, job: { id: string; projectId: string }, s
 
 export function describeRule(rule: Rule): string {
   if (rule.type === 'edits') return 'edits in the worktree';
+  if (rule.type === 'host') return `connections to ${rule.host}`;
   if (rule.type === 'tool') return `the tool ${rule.tool}`;
   return rule.type === 'command' ? rule.command : rule.pattern;
 }

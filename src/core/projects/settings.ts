@@ -43,10 +43,9 @@ export function resolveSettings(project: Project, { home, survey, isTrusted, ove
     overrides,
   ];
   const given = layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
-  const lists = (['allow', 'always_ask', 'never_write'] as const).map((key) => [
-    key,
-    layers.flatMap((layer) => layer[key] ?? []),
-  ]);
+  const lists = (['allow', 'allow_hosts', 'allow_reads', 'allow_writes', 'always_ask', 'never_write'] as const).map(
+    (key) => [key, layers.flatMap((layer) => layer[key] ?? [])],
+  );
   // A model and a tier answer the same question, so they come from one source.
   const { model, tier } = layers.findLast((layer) => layer.model ?? layer.tier) ?? {};
   const settings: Settings = {

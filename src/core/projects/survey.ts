@@ -5,6 +5,8 @@ import { readCommitted, topLevelNames } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { parseConfig } from '../config/parse.ts';
 import { type ProjectSettings, projectSettings } from '../config/schema.ts';
+import type { CliSurvey } from './cli-settings.ts';
+import { surveyClis } from './cli-settings.ts';
 import { detectCommands, type Files } from './detect.ts';
 import type { Detected } from './detected.ts';
 import { type DeclaredServers, MCP_FILE, readMcpFile } from './mcp-file.ts';
@@ -37,6 +39,8 @@ export interface Survey {
   /** The path of its template for pull requests. */
   pullTemplate?: string;
   mcp: DeclaredServers;
+  /** The checkout's settings for each CLI that has any, by the engine's id. */
+  clis?: Record<string, CliSurvey>;
   harmless: ProjectSettings;
   needsTrust: { settings: ProjectSettings; digest: string } | null;
 }
@@ -66,7 +70,9 @@ export function surveyFolder(folder: string): Promise<Survey> {
 
 /** For a run that executes nothing, and so has no use for what needs trust. */
 export async function surveyForReading(folder: string): Promise<Survey> {
-  return { ...(await surveyFolder(folder)), needsTrust: null };
+  const found = await surveyFolder(folder);
+  const clis = Object.entries(found.clis ?? {}).map(([id, { needsTrust: _, ...narrowing }]) => [id, narrowing]);
+  return { ...found, clis: Object.fromEntries(clis), needsTrust: null };
 }
 
 async function survey(folder: string, files: Files): Promise<Survey> {
@@ -79,11 +85,12 @@ async function survey(folder: string, files: Files): Promise<Survey> {
     bytes ? await parseConfig(projectSettings, bytes, join(folder, REPOSITORY_CONFIG)) : {},
   );
   const isHarmless = ([key, value]: [string, unknown]) =>
-    HARMLESS.has(key) || value === false || (key === 'mode' && value === 'reviewed');
+    HARMLESS.has(key) || value === (key === 'sandbox') || (key === 'mode' && value === 'reviewed');
   const settings = Object.fromEntries(entries.filter((entry) => !isHarmless(entry)));
   return {
     detected,
     mcp: readMcpFile(mcpFile),
+    clis: surveyClis(folder),
     harmless: Object.fromEntries(entries.filter(isHarmless)),
     needsTrust: Object.keys(settings).length > 0 ? { settings, digest: digestOf(settings) } : null,
   };

@@ -9,6 +9,7 @@ import type { Policy, Rule } from '../../engines/policy/types.ts';
 import type { Prices } from '../../engines/price.ts';
 import type { CheckpointTarget } from '../../system/git/checkpoints/checkpoints.ts';
 import type { Isolation } from '../../system/process/worktree-environment.ts';
+import type { SandboxSpec } from '../../system/sandbox/spec.ts';
 import type { Answer, Card } from '../decisions/card.ts';
 
 export const PROTOCOL_VERSION = 1;
@@ -39,6 +40,8 @@ export interface ShellTask {
   mayFail?: boolean;
   /** A command for when its processes are gone, however it ended. */
   finally?: string;
+  /** It cannot work in the sandbox, so it runs outside once the person has allowed that. */
+  leavesSandbox?: boolean;
   /** Whether the end of its output is its result. */
   keepsOutput?: boolean;
 }
@@ -52,6 +55,8 @@ export interface AgentTask {
   prompt: string;
   /** Follows the prompt, and is left out of the transcript. */
   reference?: string;
+  /** Whether its commands run in the sandbox. */
+  isSandboxed?: boolean;
   /** Whether its last message is taken as a plan. */
   isPlanning?: boolean;
   images: Image[];
@@ -81,6 +86,10 @@ export interface Assignment {
   variables: Record<string, string>;
   /** For a run in a worktree. */
   isolation?: Isolation;
+  /** Absent where none can start, or the person has switched it off. */
+  sandbox?: SandboxSpec;
+  /** How the sandbox's own questions are put. */
+  asking?: { isUnattended: boolean; limitMs?: number };
   /** Runs first; if it fails, the task does not start. */
   setup?: ShellTask;
   task: ShellTask | AgentTask | TakeoverTask | { kind: 'none' };

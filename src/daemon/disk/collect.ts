@@ -32,9 +32,11 @@ import { namesIn } from '../../work/workspaces/folder-names.ts';
 import { keptFolder } from '../../work/workspaces/kept-files.ts';
 import { freeCheckFolders } from './check-folders.ts';
 import { dropFolderHistory, jobsWithFolderHistory, sizeOfFolderHistory } from './folder-histories.ts';
+import { freeSandboxFolders } from './sandbox-folders.ts';
 
 const CLEANUP_MARGIN_MS = 10 * 60_000;
 const CHECK_FOLDER_IDLE_MS = 7 * DAY_MS;
+const CACHE_IDLE_MS = 30 * DAY_MS;
 const LEAST_ROOM_BYTES = 1_000_000;
 const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, then run gc again';
 
@@ -88,6 +90,9 @@ export function collect(context: Context, wishes: Wishes): Promise<DiskUsage[]> 
       if (holding) holdings.push({ ...holding, ...(await collectKept(context, job, holding, wishes)) });
     }
     if (!wishes.isDry) await freeCheckFolders(context, wishes.isAsked ? 0 : CHECK_FOLDER_IDLE_MS);
+    // A worktree's packages may lead into the caches, so those outlast the jobs' usual retention.
+    if (!wishes.isDry)
+      await freeSandboxFolders(context, wishes.days === undefined ? CACHE_IDLE_MS : wishes.days * DAY_MS);
     return holdings;
   });
 }

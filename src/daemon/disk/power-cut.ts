@@ -27,6 +27,7 @@ import { branchTip, isAncestor, resolveCommit } from '../../system/git/repositor
 import { git, splitNul } from '../../system/git/run.ts';
 import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../../system/git/worktree.ts';
 import { replaceFile, saveFile } from '../../system/home/durable.ts';
+import { forgetView } from '../../system/sandbox/git/view.ts';
 import { hasBranch, selectJobs } from '../../work/jobs/find.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { jobs } from '../../work/jobs/tables.ts';
@@ -86,6 +87,7 @@ async function repairWorktree({ job, repo, workplace }: Site, wasAtWork: boolean
   if (isLeftEmpty(link) && existsSync(record)) saveFile(link, `gitdir: ${record}\n`);
   if (!isReady(workplace.path) || !isWorktreeOf(repo, workplace.path)) return [];
   const worktree = asWorktree(workplace);
+  forgetView(worktree.gitFolder);
   await restoreBranch(workplace);
   const [head, checkpoints] = await Promise.all([
     git(workplace, ['rev-parse', 'HEAD']),

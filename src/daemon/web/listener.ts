@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { Context, Stoppable } from '../../core/context.ts';
@@ -6,12 +5,11 @@ import type { Pairing } from '../../core/pairing.ts';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { errorCode, messageOf } from '../../lib/refusal.ts';
 import { replaceFile } from '../../system/home/durable.ts';
-import type { Home } from '../../system/home/paths.ts';
+import { ownPort } from '../../system/home/page-port.ts';
 import { inBrackets, isEverywhere, isWide, LOOPBACK, outerAddresses, type WebSettings } from './hosts.ts';
 import { guardPort, signOutDevicesOn, takePortBack } from './port-guard.ts';
 import { devices } from './tables.ts';
 
-const USUAL_PORT = 7463;
 const PLAIN_HTTP =
   "The page is open to the network over plain HTTP. Whoever can read that traffic gets a device's token, and can run commands as you. Prefer Tailscale, a tunnel or a TLS proxy.";
 
@@ -102,12 +100,6 @@ export class Page {
     if (isWide(settings)) context.log.warn(PLAIN_HTTP);
     return portOf(server);
   }
-}
-
-/** A browser's token belongs to one port, so any home but the usual one keeps the free port that it first got. */
-function ownPort({ isUsual, webPort }: Home): number {
-  if (isUsual) return USUAL_PORT;
-  return (existsSync(webPort) && Number(readFileSync(webPort, 'utf8'))) || 0;
 }
 
 function portOf({ server }: FastifyInstance): number {

@@ -2,6 +2,7 @@ import type { AgentCapabilities, ClientContext, McpServer, NewSessionResponse } 
 import type { Environment } from '../../system/process/environment.ts';
 import type { Launch } from '../contract.ts';
 import { expandServers } from '../mcp.ts';
+import { inSandbox } from '../project-setup.ts';
 import { ACP_HELLO, type Dialect } from './dialect.ts';
 
 export interface Session {
@@ -68,9 +69,9 @@ async function resume(
   }
 }
 
-function serversFor({ mcpServers }: Launch, env: Environment): McpServer[] {
+function serversFor(launch: Launch, env: Environment): McpServer[] {
   const pairs = (table: Record<string, string>) => Object.entries(table).map(([name, value]) => ({ name, value }));
-  return expandServers(mcpServers, env).map(([name, server]) =>
+  return inSandbox(expandServers(launch.mcpServers, env), launch, env).map(([name, server]) =>
     server.type === 'stdio'
       ? { name, command: server.command, args: server.args, env: pairs(server.env) }
       : { type: server.type, name, url: server.url, headers: pairs(server.headers) },

@@ -1,8 +1,9 @@
 import { basename, resolve } from 'node:path';
 import { isInWorktree, placeOf } from '../policy/paths.ts';
 import { parseShell, type ShellLine, type ShellWord, type SimpleCommand, type Subshell } from '../policy/shell.ts';
-import type { Objection, Policy } from '../policy/types.ts';
-import { dangerOf, hasFlag } from './dangers.ts';
+import type { Leaving, Objection, Policy } from '../policy/types.ts';
+import { reliesOnSandbox } from '../policy/types.ts';
+import { dangerOf, hasFlag, reasonToLeave } from './dangers.ts';
 
 const SHELLS = new Set(['sh', 'bash', 'zsh', 'dash', 'ksh', 'fish']);
 const INTERPRETERS = /^(python[\d.]*|node|perl|ruby|php|source|\.)$/;
@@ -50,6 +51,9 @@ const MOST_WRAPPED_WORDS = 40;
 /** Each is looked up on disk, and wrappers within scripts within wrappers multiply them. */
 const MOST_JUDGED_WORDS = 20_000;
 
+/** `isContained` marks what could do no harm in the sandbox. */
+type Finding = Objection & { isContained?: true };
+
 interface GuardState {
   policy: Policy;
   /** Follows `cd`. Undefined once it has gone somewhere that cannot be told from the text. */
@@ -63,11 +67,16 @@ interface GuardState {
 /** The guards' objection to a command line, if any. A refusal outranks a question. */
 export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Objection | undefined {
   const objections = [...guardLine(line, { policy, cwd, depth: 0, downloads: false, judged: { words: 0 } })];
-  return objections.find((one) => 'refuse' in one) ?? objections[0];
+  const kept = objections.filter((one) => !(reliesOnSandbox(policy) && 'isContained' in one));
+  const leaving = kept.flatMap((one) => ('ask' in one && one.leaves ? one : []));
+  const first = kept.find((one) => 'refuse' in one) ?? leaving[0] ?? kept[0];
+  if (!first) return undefined;
+  if ('refuse' in first) return { refuse: first.refuse };
+  return { ask: first.ask, ...(first.leaves && { leaves: leaving.flatMap(({ leaves = [] }) => leaves) }) };
 }
 
-function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<Objection> {
-  if (!line || outer.depth > MOST_NESTING) return yield ask('cannot be parsed');
+function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<Finding> {
+  if (!line || outer.depth > MOST_NESTING) return yield unreadable('cannot be parsed', outer.policy);
   const downloads =
     outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(basename(word.value))));
   const state = { ...outer, depth: outer.depth + 1, downloads };
@@ -81,7 +90,8 @@ function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<O
     state.cwd = folderOf(command.subshell);
     const readings = unwrap(command.words);
     state.judged.words += readings.reduce((sum, words) => sum + words.length, command.writes.length);
-    if (state.judged.words > MOST_JUDGED_WORDS) return yield ask('has too many words to be judged');
+    if (state.judged.words > MOST_JUDGED_WORDS)
+      return yield unreadable('has too many words to be judged', state.policy);
     for (const target of command.writes) yield* guardWrite(target, state);
     for (const words of readings) yield* guardOne({ ...command, words }, state, words === command.words);
     folders.set(command.subshell, state.cwd);
@@ -96,7 +106,7 @@ function unwrap(words: ShellWord[]): ShellWord[][] {
   return [words, ...words.slice(1, MOST_WRAPPED_WORDS).map((_, index) => words.slice(index + 1))];
 }
 
-function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boolean): Generator<Objection> {
+function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boolean): Generator<Finding> {
   const [name, ...rest] = command.words;
   if (!name) return;
   if (!name.isLiteral && isOutermost) yield ask('runs a program whose name is computed');
@@ -105,12 +115,21 @@ function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boole
   const danger = dangerOf(program, args);
   if (danger) yield ask(danger);
   const listed = state.policy.alwaysAsk?.find((pattern) => isListed(pattern, [program, ...args]));
-  if (listed) yield ask(`is on the always_ask list (${listed})`);
+  if (listed) yield { ask: `this command is on the always_ask list (${listed})` };
+  const forbidden = state.policy.neverRun?.find((pattern) => isListed(pattern, [program, ...args]));
+  if (forbidden) yield { refuse: `the project's rules forbid ${forbidden}` };
+  const leaving = state.policy.sandbox && reasonToLeave(program, args);
+  if (leaving) yield { ask: `this command ${leaving}`, leaves: [asLeaving(command.words)] };
   if (program === 'git' && leavesWorktree(command, state)) yield ask('aims git at another checkout');
   if (rest.some((word) => place(word, state) === 'home')) yield ask("reaches into muxcrew's home");
   yield* guardScript(program, command, state);
   for (const target of writtenBy(program, rest)) yield* guardWrite(target, state);
   if (program === 'cd' || program === 'pushd') state.cwd = folderAfter(rest.at(-1), state);
+}
+
+function asLeaving(words: ShellWord[]): Leaving {
+  const computed = words.findIndex(({ isLiteral }) => !isLiteral);
+  return { words: valuesOf(computed === -1 ? words : words.slice(0, computed)), isWhole: computed === -1 };
 }
 
 // Options may come between the words, as in `kubectl -n prod delete`, so they need only come in order.
@@ -129,7 +148,7 @@ function* guardScript(
   program: string,
   { words: [, ...rest], isFed }: SimpleCommand,
   state: GuardState,
-): Generator<Objection> {
+): Generator<Finding> {
   const isShell = SHELLS.has(program) || program === 'eval';
   if (!isShell && !INTERPRETERS.test(program)) return;
   const operands = rest.filter((word) => !word.value.startsWith('-'));
@@ -144,10 +163,10 @@ function* guardScript(
   for (const script of program === 'eval' ? [scripts.join(' ')] : scripts) yield* guardLine(parseShell(script), state);
 }
 
-function* guardWrite(target: ShellWord, state: GuardState): Generator<Objection> {
+function* guardWrite(target: ShellWord, state: GuardState): Generator<Finding> {
   const where = place(target, state);
   if (where === 'protected') yield { refuse: `${target.value} is on the never-write list` };
-  else if (where === 'home') yield { refuse: `${target.value} is in muxcrew's home` };
+  else if (where === 'home') yield { refuse: `${target.value} is in muxcrew's home`, isContained: true };
   else if (where === 'outside' && target.value !== '/dev/null') yield ask('writes outside the worktree');
   else if (!target.isLiteral && /^(`|\$(?!\{?PWD\b))/.test(target.value))
     yield ask('writes to a path that is computed');
@@ -187,8 +206,13 @@ function place({ value }: ShellWord, { cwd, policy }: GuardState) {
   return placeOf(value.replace(/^\$(HOME\b|\{HOME\})/, '~'), cwd ?? '/', policy);
 }
 
+/** The sandbox knows nothing of the person's lists of commands. */
+function unreadable(reason: string, { alwaysAsk = [], neverRun = [] }: Policy): Finding {
+  return alwaysAsk.length + neverRun.length > 0 ? { ask: `this command ${reason}` } : ask(reason);
+}
+
 const valuesOf = (words: ShellWord[]) => words.map(({ value }) => value);
 
-function ask(reason: string): Objection {
-  return { ask: `this command ${reason}` };
+function ask(reason: string): Finding {
+  return { ask: `this command ${reason}`, isContained: true };
 }

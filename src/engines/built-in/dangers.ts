@@ -1,3 +1,5 @@
+import { OUTSIDE_COMMAND } from '../../system/sandbox/scripts.ts';
+
 type Test = (program: string, args: string[]) => boolean;
 
 const PUBLISHERS: Record<string, string[]> = {
@@ -16,23 +18,46 @@ const PUBLISHERS: Record<string, string[]> = {
   gh: ['release'],
 };
 
-/** Commands that are asked about in every mode, by the words that tell the person why. */
+const NEEDS_YOUR_RIGHTS: Record<string, Test> = {
+  'runs as another user': (program) => ['sudo', 'doas', 'su', 'pkexec'].includes(program),
+  publishes: (program, args) =>
+    Object.hasOwn(PUBLISHERS, program) &&
+    !args.includes('--dry-run') &&
+    args.some((arg) => PUBLISHERS[program]?.includes(arg)),
+};
+
+/** Commands that cannot work in the sandbox, by the words that tell the person why. */
+const LEAVING: Record<string, Test> = {
+  'force-pushes': isForcePush,
+  pushes: (program, args) => program === 'git' && subcommandOf(args)[0] === 'push',
+  ...NEEDS_YOUR_RIGHTS,
+  'asks to leave the sandbox': (program) => program === OUTSIDE_COMMAND,
+};
+
+function isForcePush(program: string, args: string[]): boolean {
+  return (
+    program === 'git' &&
+    subcommandOf(args)[0] === 'push' &&
+    (hasFlag(args, /[fd]/, '--force-with-lease', '--mirror', '--delete') ||
+      args.some((arg) => /^[+:]|^--force/.test(arg)))
+  );
+}
+
+export function reasonToLeave(program: string, args: string[]): string | undefined {
+  return Object.keys(LEAVING).find((reason) => LEAVING[reason]?.(program, args));
+}
+
+/** Commands that are asked about wherever the sandbox is not relied on, likewise. */
 const DANGERS: Record<string, Test> = {
   'deletes recursively': (program, args) =>
     (program === 'rm' && hasFlag(args, /[rR]/, '--recursive')) ||
     (program === 'find' && (args.includes('-delete') || args.includes('rm'))) ||
     (program === 'git' && args.includes('clean') && !hasFlag(args, /n/, '--dry-run')) ||
     program === 'rimraf',
-  'force-pushes': (program, args) =>
-    program === 'git' &&
-    args.includes('push') &&
-    (hasFlag(args, /[fd]/, '--force-with-lease', '--mirror', '--delete') ||
-      args.some((arg) => /^[+:]|^--force/.test(arg))),
+  'force-pushes': isForcePush,
   'resets hard': (program, args) => program === 'git' && args.includes('reset') && hasFlag(args, undefined, '--hard'),
   'changes what git shares with your checkout': (program, args) => program === 'git' && changesSharedState(args),
-  'runs as another user': (program) => ['sudo', 'doas', 'su', 'pkexec'].includes(program),
-  publishes: (program, args) =>
-    Object.hasOwn(PUBLISHERS, program) && args.some((arg) => PUBLISHERS[program]?.includes(arg)),
+  ...NEEDS_YOUR_RIGHTS,
   'writes to disks': (program) =>
     /^(dd|mkfs(\..+)?|mkswap|[sc]?fdisk|parted|wipefs|shred|diskutil|blkdiscard)$/.test(program),
   'controls muxcrew itself': (program) => program === 'muxcrew',
@@ -42,11 +67,15 @@ export function dangerOf(program: string, args: string[]): string | undefined {
   return Object.keys(DANGERS).find((reason) => DANGERS[reason]?.(program, args));
 }
 
+/** git's arguments from its subcommand on. */
+function subcommandOf(args: string[]): string[] {
+  const isValue = (index: number) => /^(-[cC]|--git-dir|--work-tree|--namespace)$/.test(args[index - 1] ?? '');
+  return args.slice(args.findIndex((arg, index) => !arg.startsWith('-') && !isValue(index)));
+}
+
 // Branches, the stash and the config belong to the repository, not to one worktree.
 function changesSharedState(args: string[]): boolean {
-  const isValue = (index: number) => /^-[cC]$/.test(args[index - 1] ?? '');
-  const at = args.findIndex((arg, index) => !arg.startsWith('-') && !isValue(index));
-  const [subcommand, ...rest] = args.slice(at);
+  const [subcommand, ...rest] = subcommandOf(args);
   const [first = '', second] = rest.filter((arg) => !arg.startsWith('-'));
   if (subcommand === 'branch') return hasFlag(rest, /[fdDmMC]/, '--force', '--delete', '--move');
   if (subcommand === 'checkout' || subcommand === 'switch')

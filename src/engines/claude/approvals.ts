@@ -40,7 +40,11 @@ export class Approvals {
     if (!verdict.allowed) return { behavior: 'deny', message: verdict.message };
     return {
       behavior: 'allow',
-      updatedInput: verdict.command === undefined ? input : { ...input, command: verdict.command },
+      updatedInput: {
+        ...input,
+        ...(verdict.command !== undefined && { command: verdict.command }),
+        ...(verdict.path !== undefined && 'file_path' in input && { file_path: verdict.path }),
+      },
     };
   }
 

@@ -1,26 +1,9 @@
 import { parseObject } from '../../lib/text/lines.ts';
 import type { Engine } from '../contract.ts';
 import { versionIn } from '../describe.ts';
+import { claudeCommand, STREAMING } from './command.ts';
 import { ClaudeDriver } from './driver.ts';
-
-const STREAMING = ['-p', '--verbose', '--output-format', 'stream-json', '--input-format', 'stream-json'];
-
-const SETTINGS = {
-  // An ask rule outranks every allow-list and hook, so each tool call reaches the runner.
-  permissions: { ask: ['*'] },
-  sandbox: { autoAllowBashIfSandboxed: false },
-};
-
-/** These move the session out of its worktree, change its mode, or outlive the run. */
-const ABSENT_TOOLS = [
-  'EnterWorktree',
-  'ExitWorktree',
-  'EnterPlanMode',
-  'ExitPlanMode',
-  'CronCreate',
-  'CronDelete',
-  'ScheduleWakeup',
-];
+import { claudeProject } from './project.ts';
 
 export const claude: Engine = {
   id: 'claude',
@@ -29,6 +12,9 @@ export const claude: Engine = {
   can: { ask: true, resume: true, steer: true, reportCost: true, editCommand: true, plan: true, images: true },
   isCandidate: true,
   ownFolder: '.claude',
+  usesSandbox: true,
+  privateFolders: ['~/.claude', '~/.claude.json', '~/.claude.json.backup', '$CLAUDE_CONFIG_DIR'],
+  project: claudeProject,
   testedVersion: '2.1.358',
   defaultModel: 'claude-opus-5-6',
   installHint: 'Run: npm install -g @anthropic-ai/claude-code',
@@ -62,33 +48,7 @@ export const claude: Engine = {
     return answers.flatMap((answer) => answer?.response?.response?.models ?? []).map(({ value }) => value);
   },
 
-  command: ({ cwd, model, sessionId, instructions, isReadOnly, web, mcpServers }) => ({
-    args: [
-      ...STREAMING,
-      ...['--permission-prompt-tool', 'stdio', '--permission-mode', 'default', '--settings', JSON.stringify(SETTINGS)],
-      // The person's settings may hold their login or provider. A repository's could run hooks and start servers.
-      ...['--setting-sources', 'user', '--strict-mcp-config'],
-      // Leaving out the repository's settings drops its CLAUDE.md too. As an added folder, only that comes back.
-      ...['--add-dir', cwd],
-      // Naming Grep and Glob makes them exist; the ask rule still applies to them.
-      ...['--allowedTools', 'Grep,Glob', '--disallowedTools', ABSENT_TOOLS.join(',')],
-      ...[
-        '--append-system-prompt',
-        `${instructions}\nA folder may have a CLAUDE.md of its own; read it before you work there.`,
-      ],
-      ...(isReadOnly ? ['--tools', `Read,Grep,Glob,AskUserQuestion${web ? ',WebSearch,WebFetch' : ''}`] : []),
-      // The CLI expands their variables itself, so no key is put in an argument.
-      ...(Object.keys(mcpServers).length > 0 ? ['--mcp-config', JSON.stringify({ mcpServers })] : []),
-      ...(model ? [`--model=${model}`] : []),
-      ...(sessionId ? ['--resume', sessionId] : []),
-    ],
-    env: {
-      // The guards read a command's paths from the top of the worktree, so no earlier `cd` may last.
-      CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1',
-      CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
-      CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
-    },
-  }),
+  command: claudeCommand,
 
   // Left to itself, a conversation that began headless opens in the CLI's auto mode.
   takeOver: ({ sessionId }) => ({ args: ['--permission-mode', 'default', '--resume', sessionId ?? ''], env: {} }),

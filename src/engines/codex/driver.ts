@@ -1,8 +1,9 @@
 import { VERSION } from '../../install.ts';
 import { messageOf } from '../../lib/refusal.ts';
-import type { Allowance, Driver, EngineHost, Image, ToolCall } from '../contract.ts';
+import type { Allowance, Driver, EngineHost, Image, Launch, SandboxAccess, ToolCall } from '../contract.ts';
 import { toolCalledEvent, warningEvent } from '../events.ts';
 import { answerRequest } from './approvals.ts';
+import { ENVIRONMENT_ID } from './executor.ts';
 import { completionOf, describeItem, failureOf, resultOf } from './items.ts';
 import { allowanceOf, withReset } from './limits.ts';
 import { Meter } from './meter.ts';
@@ -14,6 +15,8 @@ export const HELLO = { clientInfo: { name: 'muxcrew', version: VERSION }, capabi
 export class CodexDriver implements Driver {
   private readonly host: EngineHost;
   private readonly cwd: string;
+  private readonly sandbox: SandboxAccess | undefined;
+  private readonly environments: object[] | undefined;
   private readonly rpc: Rpc;
   private readonly meter = new Meter();
   private readonly calls = new Map<string, ToolCall>();
@@ -30,12 +33,14 @@ export class CodexDriver implements Driver {
   private lastText = '';
   private allowance: Allowance[] = [];
 
-  /** `thread` holds the parameters to start or resume with. */
-  constructor(host: EngineHost, cwd: string, thread: { threadId?: string }) {
+  /** `thread` holds the parameters to start or resume with, and `executor` those of the one in the sandbox. */
+  constructor(host: EngineHost, { cwd, sandbox }: Launch, thread: { threadId?: string }, executor?: Promise<object>) {
+    this.sandbox = sandbox;
+    this.environments = executor && [{ environmentId: ENVIRONMENT_ID, cwd }];
     this.host = host;
     this.cwd = cwd;
     this.rpc = new Rpc(host.send);
-    this.sending = this.open(thread).catch((error) => {
+    this.sending = this.open(thread, executor).catch((error) => {
       const message = messageOf(error);
       host.abort({
         cause: thread.threadId && /no rollout|not found/i.test(message) ? 'session_missing' : 'error',
@@ -74,13 +79,23 @@ export class CodexDriver implements Driver {
 
   private readonly abort = (error: unknown) => this.host.abort({ cause: 'error', message: messageOf(error) });
 
-  private async open(params: { threadId?: string }): Promise<void> {
-    await this.rpc.request('initialize', HELLO);
+  private async open(params: { threadId?: string }, executor: Promise<object> | undefined): Promise<void> {
+    const [, environment] = await Promise.all([this.rpc.request('initialize', HELLO), executor]);
     this.host.send({ method: 'initialized' });
-    const { thread, model } = await this.rpc.request<{ thread: { id: string }; model: string }>(
-      params.threadId ? 'thread/resume' : 'thread/start',
-      params,
-    );
+    if (environment) await this.rpc.request('environment/add', environment);
+    const { thread, model } = await this.rpc.request<{
+      thread: { id: string; environments?: { environmentId: string }[] };
+      model: string;
+    }>(params.threadId ? 'thread/resume' : 'thread/start', { ...params, environments: this.environments });
+    // A resumed thread gets it with its next turn.
+    if (
+      environment &&
+      !params.threadId &&
+      thread.environments?.map((one) => one.environmentId).join() !== ENVIRONMENT_ID
+    )
+      throw new Error(
+        'This version of Codex would run commands outside the sandbox. See the tested one: muxcrew engines',
+      );
     this.threadId = thread.id;
     this.meter.model = model;
   }
@@ -94,7 +109,12 @@ export class CodexDriver implements Driver {
     )
       return;
     this.isTurnDue = true;
-    await this.rpc.request('turn/start', { threadId, input });
+    const { environments } = this;
+    const inSandbox = environments && {
+      environments,
+      sandboxPolicy: { type: 'externalSandbox', networkAccess: 'enabled' },
+    };
+    await this.rpc.request('turn/start', { threadId, input, ...inSandbox });
   }
 
   private async answer(request: ServerRequest): Promise<void> {
@@ -172,5 +192,10 @@ export class CodexDriver implements Driver {
     const event = completionOf(item, this.cwd);
     if (event?.type === 'message') this.lastText = event.text;
     if (event) this.host.emit(event);
+    // Its executor gives a command's output straight to the model, so this has to follow as a message.
+    const advice =
+      item.type === 'commandExecution' && this.turnId && this.sandbox?.adviceOn(item.aggregatedOutput ?? '');
+    const steering = { threadId: this.threadId, expectedTurnId: this.turnId, input: [{ type: 'text', text: advice }] };
+    if (advice) this.rpc.request('turn/steer', steering).catch(() => {});
   }
 }

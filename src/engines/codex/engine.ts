@@ -1,9 +1,12 @@
 import { resolve } from 'node:path';
 import type { Environment } from '../../system/process/environment.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';
-import { pointToNotes, versionIn } from '../describe.ts';
+import { versionIn } from '../describe.ts';
 import { expandServers } from '../mcp.ts';
+import { inSandbox, listOfSkills, withNotes } from '../project-setup.ts';
 import { CodexDriver, HELLO } from './driver.ts';
+import { startExecutor } from './executor.ts';
+import { codexProject } from './project.ts';
 
 const APP_SERVER = { args: ['app-server'], env: {} };
 
@@ -13,6 +16,9 @@ export const codex: Engine = {
   program: 'codex',
   can: { ask: true, resume: true, steer: true, reportCost: false, editCommand: false, plan: true, images: true },
   isCandidate: true,
+  usesSandbox: true,
+  privateFolders: ['~/.codex', '$CODEX_HOME'],
+  project: codexProject,
   testedVersion: '0.177.3',
   defaultModel: 'gpt-6.3-astra',
   installHint: 'Run: npm install -g @openai/codex',
@@ -33,7 +39,13 @@ export const codex: Engine = {
   models: async (cli) =>
     (await ask<{ data: { model: string }[] }>(cli, 'model/list'))?.data.map(({ model }) => model) ?? [],
   command: () => APP_SERVER,
-  connect: (host, launch, env) => new CodexDriver(host, launch.cwd, threadParams(launch, env)),
+  connect: (host, launch, env) =>
+    new CodexDriver(
+      host,
+      launch,
+      threadParams(launch, env),
+      launch.sandbox && startExecutor(launch.sandbox, launch.cwd, env),
+    ),
 
   // Given here, the trust lasts for this process. Answering the CLI's own question would write the person's config.
   takeOver: ({ sessionId, cwd }) => ({
@@ -51,10 +63,11 @@ const NO_PRIVATE_FILES = '\nYou cannot read the files that git ignores. If you n
 
 // No `cwd`: with one, Codex marks the whole repository as trusted in the person's config.
 function threadParams(launch: Launch, env: Environment) {
-  const { cwd, sessionId, model, instructions, isReadOnly, web, mcpServers, privatePaths = [] } = launch;
+  const { cwd, sessionId, model, sandbox, isReadOnly, web, mcpServers, privatePaths = [] } = launch;
   const denied = privatePaths.map(({ path }) => [resolve(cwd, path), 'deny']);
-  const isGuarded = isReadOnly && denied.length > 0;
-  const servers = expandServers(mcpServers, env).map(([name, server]) => [
+  const hasPrivateFiles = isReadOnly && denied.length > 0;
+  const isGuarded = hasPrivateFiles && !sandbox;
+  const servers = inSandbox(expandServers(mcpServers, env), launch, env).map(([name, server]) => [
     `mcp_servers.${name}`,
     {
       ...(server.type === 'stdio'
@@ -68,14 +81,16 @@ function threadParams(launch: Launch, env: Environment) {
   return {
     ...(sessionId && { threadId: sessionId, excludeTurns: true }),
     model,
-    developerInstructions: instructions + pointToNotes(cwd, 'AGENTS.md') + (isGuarded ? NO_PRIVATE_FILES : ''),
-    // A plan reads through shell commands, so there it is Codex's sandbox that forbids writing.
+    developerInstructions: withNotes(launch) + listOfSkills(launch) + (hasPrivateFiles ? NO_PRIVATE_FILES : ''),
+    // A plan reads through shell commands, so there it is a sandbox that forbids writing.
     ...(isReadOnly
       ? { approvalPolicy: 'never', ...(isGuarded ? { permissions: 'muxcrew' } : { sandbox: 'read-only' }) }
       : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
     approvalsReviewer: 'user',
     config: {
       'agents.enabled': false,
+      // A login shell would drop the worktree's PATH.
+      ...(sandbox && { allow_login_shell: false }),
       ...(isGuarded && {
         default_permissions: 'muxcrew',
         'permissions.muxcrew': { filesystem: { ':root': 'read', ...Object.fromEntries(denied) } },

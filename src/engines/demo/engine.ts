@@ -13,15 +13,19 @@ export const demo: Engine = {
   can: { ask: true, resume: true, steer: true, reportCost: true, editCommand: true, plan: true, images: false },
   isCandidate: false,
   isScripted: true,
+  usesSandbox: true,
   installHint: 'It comes with muxcrew.',
   loginHint: 'It needs no login.',
   parentMarkers: [],
   testedVersion: null,
   models: async () => [MODEL],
   probe: async () => ({ version: VERSION, isLoggedIn: true, login: null }),
-  command: ({ model, sessionId, mcpServers }) => ({
+  command: ({ model, sessionId, mcpServers, sandbox }) => ({
     args: [installed('dist', 'demo-agent.cjs'), model ?? MODEL, ...(sessionId ? [sessionId] : [])],
-    env: { MUXCREW_DEMO_TOOLS: JSON.stringify(mcpServers[OWN_SERVER] ?? null) },
+    env: {
+      MUXCREW_DEMO_TOOLS: JSON.stringify(mcpServers[OWN_SERVER] ?? null),
+      MUXCREW_DEMO_SHELL: sandbox?.writeEntrance('sh', ['/bin/sh']) ?? '/bin/sh',
+    },
   }),
 
   connect(host) {

@@ -76,7 +76,10 @@ async function useTool(
 }
 
 async function runShell(command: string, signal: AbortSignal): Promise<string> {
-  const shell = spawn('/bin/sh', ['-c', command], { signal, stdio: ['ignore', 'pipe', 'pipe'] });
+  const shell = spawn(process.env.MUXCREW_DEMO_SHELL ?? '/bin/sh', ['-c', command], {
+    signal,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const [[exitCode], stdout, stderr] = await Promise.all([
     once(shell, 'close'),
     shell.stdout.toArray(),

@@ -1,10 +1,15 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Environment } from '../../system/process/environment.ts';
 import { connectAcp } from '../acp/connect.ts';
 import { ACP_HELLO, type Dialect } from '../acp/dialect.ts';
-import type { Engine, Launch } from '../contract.ts';
-import { pluginRefusal, pointToNotes, versionIn } from '../describe.ts';
+import type { Engine, Launch, SandboxAccess } from '../contract.ts';
+import { versionIn } from '../describe.ts';
+import { warningEvent } from '../events.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
+import { listOfSkills, tableIn, withNotes } from '../project-setup.ts';
+import { geminiProject, settingsMasks } from './project.ts';
 import { tokensOf } from './tokens.ts';
 
 const READING_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search'];
@@ -41,6 +46,10 @@ export const gemini: Engine = {
   program: 'gemini',
   can: { ask: true, resume: true, steer: false, reportCost: false, editCommand: false, plan: true, images: true },
   isCandidate: true,
+  usesSandbox: true,
+  privateFolders: ['~/.gemini', '$GEMINI_CLI_HOME/.gemini'],
+  project: geminiProject,
+  masks: settingsMasks,
   testedVersion: '0.72.0',
   installHint: 'Run: npm install -g @google/gemini-cli',
   loginHint: 'Run gemini once and sign in, or set GEMINI_API_KEY.',
@@ -66,7 +75,7 @@ export const gemini: Engine = {
   models: async ({ run }) =>
     [...(await run(['--list-models'])).stdout.matchAll(/^(\S+) \(/gm)].flatMap(([, id]) => id ?? []),
 
-  command: (launch) => ({
+  command: (launch, env) => ({
     args: [
       '--acp',
       '--approval-mode',
@@ -76,31 +85,44 @@ export const gemini: Engine = {
       ...(launch.isReadOnly
         ? [`--allowed-mcp-server-names=${OWN_SERVER in launch.mcpServers ? OWN_SERVER : 'none'}`]
         : []),
-      ...(launch.readable ?? []).flatMap((folder) => ['--include-directories', folder]),
+      ...[...(launch.readable ?? []), ...(launch.sandbox ? [launch.sandbox.temporary] : [])].flatMap((folder) => [
+        '--include-directories',
+        folder,
+      ]),
       ...(launch.model ? [`--model=${launch.model}`] : []),
     ],
-    env: { ...UNTRUSTED, ...(needsTrust(launch) && { GEMINI_CLI_TRUST_WORKSPACE: 'true' }) },
+    env: {
+      ...UNTRUSTED,
+      GEMINI_CLI_TRUST_WORKSPACE: String(mayTrust(launch)),
+      ...(launch.sandbox && sandboxVariables(launch.sandbox, env)),
+    },
   }),
 
   connect(host, launch, env) {
-    const instructions = launch.instructions + pointToNotes(launch.cwd, 'GEMINI.md');
+    const isTrusted = mayTrust(launch);
+    if (!isTrusted && Object.keys(launch.mcpServers).length > 0) host.emit(warningEvent(NO_SERVERS));
+    const instructions = isTrusted ? withNotes(launch, ['GEMINI.md']) : withNotes(launch) + listOfSkills(launch);
     return connectAcp(host, { ...launch, instructions }, env, DIALECT);
   },
 
   takeOver: ({ sessionId }) => ({ args: ['--skip-trust', '--resume', sessionId ?? ''], env: {} }),
 };
 
-/** It starts MCP servers only in a folder that it trusts. */
-function needsTrust({ cwd, mcpServers, allowsPlugins }: Launch): boolean {
-  if (Object.keys(mcpServers).length === 0) return false;
-  if (allowsPlugins || !['.gemini', '.env'].some((name) => existsSync(join(cwd, name)))) return true;
-  throw pluginRefusal(
-    "Gemini CLI starts MCP servers only in a folder that it trusts, and would then obey this repository's .gemini or .env.",
-  );
+const NO_SERVERS =
+  "Gemini CLI starts MCP servers only in a folder that it trusts, and would then obey this repository's .gemini or .env, so it has none. If you trust those: muxcrew config set --project allow_cli_plugins true";
+
+/** It loads servers, skills and hooks only in a folder that it trusts. */
+function mayTrust(launch: Launch): boolean {
+  return launch.sandbox?.isMasked === true || Object.keys(settingsMasks(launch)).length === 0;
+}
+
+/** It runs commands and hooks with the first bash on the PATH, and has that write a file in its temporary folder. */
+function sandboxVariables({ writeEntrance, temporary }: SandboxAccess, { PATH = '' }: Environment): Environment {
+  return { PATH: [dirname(writeEntrance('shell/bash', ['bash'])), PATH].join(delimiter), TMPDIR: temporary };
 }
 
 // Its plan mode is no help: a plan can leave it.
-function writePolicy({ scratch, isReadOnly, web, privatePaths }: Launch): string {
+function writePolicy({ scratch, isReadOnly, web, privatePaths, setup }: Launch): string {
   const rule = (tools: string[] | '*', decision: string, priority: number) =>
     `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "${decision}"\npriority = ${priority}\n`;
   const rules = isReadOnly
@@ -117,6 +139,7 @@ function writePolicy({ scratch, isReadOnly, web, privatePaths }: Launch): string
         rule([...ABSENT_TOOLS, ...(web === false ? ['google_web_search'] : [])], 'deny', 999),
       ];
   const file = join(scratch, 'policy.toml');
-  writeFileSync(file, rules.join('\n'));
+  const denied = setup?.denied?.map((one) => stringify({ rule: [{ ...tableIn(one), priority: 999 }] })) ?? [];
+  writeFileSync(file, [...rules, ...denied].join('\n'));
   return file;
 }

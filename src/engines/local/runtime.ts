@@ -5,7 +5,7 @@ import type { Environment } from '../../system/process/environment.ts';
 import { connectAcp } from '../acp/connect.ts';
 import type { Engine, Launch } from '../contract.ts';
 import { versionIn } from '../describe.ts';
-import { dialectFor, opencode } from '../opencode/engine.ts';
+import { dialectFor, OPENCODE_FILES, opencode } from '../opencode/engine.ts';
 import { settingsFor } from '../opencode/settings.ts';
 
 /** OpenCode's own instructions and tools take about half of this before any work starts. */
@@ -97,6 +97,7 @@ export function localEngine(runtime: Runtime): Engine {
       return model.id;
     },
 
+    ...OPENCODE_FILES,
     command: (launch, env) => ({ args: ['acp'], env: settings(launch, env) }),
     connect: (host, launch, env) => connectAcp(host, qualified(launch), env, { ...dialectFor(launch), isFree: true }),
     takeOver: (launch, env) => ({ args: ['--session', launch.sessionId ?? ''], env: settings(launch, env) }),

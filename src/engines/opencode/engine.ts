@@ -4,7 +4,21 @@ import { connectAcp } from '../acp/connect.ts';
 import type { Dialect } from '../acp/dialect.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';
 import { versionIn } from '../describe.ts';
+import { opencodeProject, pluginMasks } from './project.ts';
 import { agentFor, settingsFor } from './settings.ts';
+
+/** For every engine that is OpenCode. */
+export const OPENCODE_FILES = {
+  usesSandbox: true,
+  privateFolders: [
+    '~/.local/share/opencode',
+    '$XDG_DATA_HOME/opencode',
+    '~/.config/opencode',
+    '$XDG_CONFIG_HOME/opencode',
+  ],
+  project: opencodeProject,
+  masks: pluginMasks,
+};
 
 export const opencode: Engine = {
   id: 'opencode',
@@ -12,6 +26,7 @@ export const opencode: Engine = {
   program: 'opencode',
   can: { ask: true, resume: true, steer: false, reportCost: true, editCommand: false, plan: true, images: true },
   isCandidate: true,
+  ...OPENCODE_FILES,
   testedVersion: '1.19.5',
   installHint: 'Run: npm install -g opencode-ai',
   loginHint: 'Run: opencode auth login',

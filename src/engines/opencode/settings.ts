@@ -1,11 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { parseObject } from '../../lib/text/lines.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import type { Launch } from '../contract.ts';
+import type { Launch, SandboxAccess } from '../contract.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
-import { requireNoPlugins } from './plugins.ts';
+import type { Table } from '../project-setup.ts';
+import { listOfSkills, tableIn, textsIn, withNotes } from '../project-setup.ts';
+import { pluginMasks } from './project.ts';
 
 const READING = {
   '*': 'deny',
@@ -43,6 +46,11 @@ const AGENTS = {
   'muxcrew-research': { mode: 'primary', permission: { ...READING, websearch: 'ask', webfetch: 'ask' } },
 };
 
+/** Naming any formatter switches all of these on. */
+const BUILT_IN_FORMATTERS =
+  `gofmt mix prettier oxfmt biome zig clang-format ktlint ruff air uv rubocop standardrb htmlbeautifier
+dart ocamlformat terraform latexindent gleam shfmt nixfmt rustfmt pint ormolu cljfmt dfmt`.split(/\s/);
+
 export function agentFor({ isReadOnly, web }: Launch): keyof typeof AGENTS {
   if (!isReadOnly) return 'muxcrew';
   return web ? 'muxcrew-research' : 'muxcrew-plan';
@@ -50,30 +58,40 @@ export function agentFor({ isReadOnly, web }: Launch): keyof typeof AGENTS {
 
 /** All settings for one process, laid over any that the person passes the same way. No file of theirs is written. */
 export function settingsFor(launch: Launch, env: Environment, extra: object): Environment {
-  requireNoPlugins(launch);
+  const { sandbox, setup } = launch;
+  const [unmasked] = sandbox?.isMasked ? [] : Object.keys(pluginMasks(launch));
+  if (unmasked)
+    throw new Error(
+      `OpenCode would run the plugins in this repository's ${unmasked} without asking, and only the sandbox on Linux can keep it from that. Use another engine, or if you trust them: muxcrew config set --project allow_cli_plugins true`,
+    );
   const theirs = parseObject(env.OPENCODE_CONFIG_CONTENT || '{}') as
-    | { agent?: object; experimental?: object; instructions?: string[] }
+    | { agent?: object; experimental?: object; instructions?: string[]; plugin?: string[] }
     | undefined;
   if (!theirs)
     throw new Error('OPENCODE_CONFIG_CONTENT is not plain JSON, so muxcrew cannot add its own settings to it.');
   const instructions = join(launch.scratch, 'instructions.md');
-  writeFileSync(instructions, launch.instructions);
-  // Leaving out the repository's config leaves out its notes for agents too.
-  const notes = ['AGENTS.md', 'CLAUDE.md']
-    .map((name) => join(launch.cwd, name))
-    .filter(existsSync)
-    .slice(0, 1);
+  writeFileSync(instructions, withNotes(launch) + listOfSkills(launch));
+  const shell = sandbox?.writeEntrance(basename(sandbox.shell), [sandbox.shell]);
+  const name = agentFor(launch);
   const settings = {
     ...theirs,
     ...(launch.model && { model: launch.model }),
-    default_agent: agentFor(launch),
-    agent: { ...theirs.agent, ...AGENTS },
-    instructions: [...(theirs.instructions ?? []), ...notes, instructions],
+    default_agent: name,
+    agent: {
+      ...theirs.agent,
+      ...AGENTS,
+      [name]: { ...AGENTS[name], permission: withDenied(AGENTS[name].permission, setup?.denied) },
+    },
+    ...(setup?.plugins && { plugin: [...(theirs.plugin ?? []), ...copyPlugins(launch, setup.plugins)] }),
+    // Language servers, snapshots and its own formatters would run the worktree's code outside the sandbox.
+    ...(sandbox && { shell, lsp: false, snapshot: false, formatter: formattersIn(sandbox, setup?.hooks) }),
+    instructions: [...(theirs.instructions ?? []), instructions],
     experimental: { ...theirs.experimental, continue_loop_on_deny: true },
     ...extra,
   };
   return {
     OPENCODE_CONFIG_CONTENT: JSON.stringify(settings),
+    ...(shell && { SHELL: shell }),
     // Without it, only OpenCode's own provider has the tool for searching.
     ...(launch.web && { OPENCODE_ENABLE_EXA: '1' }),
     // A repository's config could allow tools and start servers.
@@ -81,4 +99,39 @@ export function settingsFor(launch: Launch, env: Environment, extra: object): En
     // OpenCode also listens for HTTP on loopback, and without this for anyone.
     OPENCODE_SERVER_PASSWORD: randomBytes(24).toString('hex'),
   };
+}
+
+/** Later rules outrank earlier ones, so a tool that the project forbids moves to the end. What we deny stays denied. */
+function withDenied(own: Record<string, string>, denied: unknown[] = []): Table {
+  const permission: Table = { ...own };
+  for (const { tool, pattern, answer } of denied as { tool: string; pattern: string; answer: string }[]) {
+    const usual = own[tool] ?? own['*'];
+    const patterns = { '*': usual, ...tableIn(permission[tool]), [pattern]: answer };
+    if (usual === 'deny' || tool === '*') continue;
+    delete permission[tool];
+    permission[tool] = patterns;
+  }
+  return permission;
+}
+
+/** It gets the text that was trusted, and not what the worktree has by now. */
+function copyPlugins({ scratch, allowsPlugins }: Launch, plugins: Table): string[] {
+  return Object.entries(allowsPlugins ? {} : plugins).map(([name, text], at) => {
+    if (typeof text !== 'string') return name;
+    const file = join(scratch, `plugin-${at}-${basename(name)}`);
+    writeFileSync(file, text);
+    return pathToFileURL(file).href;
+  });
+}
+
+function formattersIn({ writeEntrance }: SandboxAccess, formatters: Table = {}): Table | false {
+  const own = Object.entries(formatters).map(([name, given]) => {
+    const { command, extensions, disabled } = tableIn(given);
+    return [
+      `muxcrew-${name}`,
+      { extensions, disabled, command: [writeEntrance('formatter', [], { explains: false }), ...textsIn(command)] },
+    ];
+  });
+  const builtIn = BUILT_IN_FORMATTERS.map((name) => [name, { disabled: true }]);
+  return own.length > 0 && Object.fromEntries([...builtIn, ...own]);
 }

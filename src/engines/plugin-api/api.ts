@@ -26,7 +26,9 @@ export interface Host {
 
 /** An engine in which all but the essentials has a default. Unless `can` says so, it can do none of those things. */
 export type PluginEngine = Pick<Engine, 'id' | 'program' | 'command' | 'connect'> &
-  Partial<Omit<Engine, 'can' | 'takeOver' | 'modelsByPrice'>> & { can?: Partial<Capabilities> };
+  Partial<Omit<Engine, 'can' | 'takeOver' | 'modelsByPrice' | 'project' | 'masks' | 'privateFolders'>> & {
+    can?: Partial<Capabilities>;
+  };
 
 export interface PluginTool {
   description: string;

@@ -1,10 +1,13 @@
 import { resolve } from 'node:path';
-import { isInWorktree, type Place, placeOf } from './paths.ts';
+import { parseObject } from '../../lib/text/lines.ts';
+import { coversHost, hostKeyOf } from '../../system/sandbox/hosts.ts';
+import { isInWorktree, isOpenToCommands, type Place, placeOf } from './paths.ts';
 import { findPrivateFile } from './private-files.ts';
-import { isAllowedCommand } from './rules.ts';
+import { isAllowedCommand, prefixToOffer } from './rules.ts';
 import { parseShell } from './shell.ts';
-import { isListed, isOwnTool } from './tool-list.ts';
-import type { Action, Judgement, Objection, Policy } from './types.ts';
+import { isListed, isOwnTool, namesTool } from './tool-list.ts';
+import type { Action, Judgement, Objection, Policy, Rule } from './types.ts';
+import { reliesOnSandbox } from './types.ts';
 
 const ALLOW: Judgement = { verdict: 'allow' };
 
@@ -21,7 +24,7 @@ export function judge(action: Action, policy: Policy, objection?: Objection): Ju
     objection &&
     ('refuse' in objection
       ? { verdict: 'refuse', reason: objection.refuse }
-      : { verdict: 'ask', guard: objection.ask });
+      : { verdict: 'ask', guard: objection.ask, leaves: objection.leaves });
   const judgement = own.verdict === 'refuse' ? own : (guarded ?? own);
   if (judgement.verdict !== 'ask' || !policy.isUnattended) return judgement;
   return {
@@ -54,7 +57,8 @@ function judgeAction(action: Action, policy: Policy): Judgement {
     case 'command':
       return judgeCommand(action.command, resolve(policy.root, action.cwd ?? ''), policy);
     case 'other': {
-      const isAllowed = policy.rules.some((rule) => rule.type === 'tool' && rule.tool === action.tool);
+      const isSearch = /^websearch$/i.test(action.tool) && reliesOnSandbox(policy);
+      const isAllowed = isSearch || policy.rules.some((rule) => coversTool(rule, action));
       return isAllowed || policy.mode === 'full-auto'
         ? ALLOW
         : { verdict: 'ask', rule: { type: 'tool', tool: action.tool } };
@@ -62,13 +66,21 @@ function judgeAction(action: Action, policy: Policy): Judgement {
   }
 }
 
+function coversTool(rule: Rule, { tool, details }: Action & { kind: 'other' }): boolean {
+  if (rule.type === 'tool') return rule.tool === tool || (rule.tool.startsWith('mcp__') && namesTool(rule.tool, tool));
+  const url = /^webfetch$/i.test(tool) && parseObject(details.slice(details.indexOf('{')))?.url;
+  return rule.type === 'host' && typeof url === 'string' && coversHost(rule.host, hostKeyOf(url) ?? '');
+}
+
 function judgeRead(action: Action & { kind: 'read' }, policy: Policy): Judgement {
   const { paths } = action;
   const places = paths.map((path) => placeOf(path, policy.root, policy));
   if (places.includes('home'))
     return { verdict: 'refuse', reason: `${paths[places.indexOf('home')]} ${NO_WRITING.home}` };
-  if (policy.mode === 'full-auto') return ALLOW;
-  if (!places.every(isInWorktree)) return { verdict: 'ask', guard: 'this reads outside the worktree' };
+  const isOpen = (path: string) => reliesOnSandbox(policy) && isOpenToCommands(path, policy);
+  if (policy.mode === 'full-auto' && !policy.sandbox) return ALLOW;
+  if (!paths.every((path, at) => isInWorktree(places[at] ?? 'outside') || isOpen(path)))
+    return { verdict: 'ask', guard: 'this reads outside the worktree' };
   const found = findPrivateFile(action, policy);
   return found ? { verdict: 'ask', guard: `this reads ${found}, which is not in git and may hold secrets` } : ALLOW;
 }
@@ -84,9 +96,12 @@ function judgeEdit(paths: string[], policy: Policy): Judgement {
 }
 
 function judgeCommand(command: string, cwd: string, policy: Policy): Judgement {
+  if (reliesOnSandbox(policy)) return ALLOW;
   const line = parseShell(command);
   if (!isInWorktree(placeOf('.', cwd, policy)))
     return { verdict: 'ask', guard: 'this command runs outside the worktree' };
   const isAllowed = policy.mode === 'full-auto' || (line && isAllowedCommand(command, line, cwd, policy));
-  return isAllowed ? ALLOW : { verdict: 'ask', rule: { type: 'command', command } };
+  return isAllowed
+    ? ALLOW
+    : { verdict: 'ask', rule: { type: 'command', command }, prefix: line && prefixToOffer(line, cwd, policy) };
 }

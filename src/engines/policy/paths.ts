@@ -2,6 +2,7 @@ import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import ignore from 'ignore';
 import { isInside } from '../../system/home/inside.ts';
+import { isWhollyVisible } from '../../system/sandbox/places.ts';
 import type { Policy } from './types.ts';
 
 /** In the syntax of `.gitignore`, matched without regard to case. */
@@ -22,6 +23,11 @@ const NEVER_WRITE = [
   '.netrc',
 ];
 
+/** Named like those, and made to be shared. */
+const ORDINARY =
+  /\.(example|sample|template|tmpl|tpl|dist|defaults|schema|pub)(\.\w+)?$|(^|\/)(tests?|specs?|__tests__|(__)?fixtures(__)?|testdata|examples?)\/(.*\/)?([^/]*\.(pem|key|p12|pfx|jks|keystore)|id_\w+|\.env[^/]*)$/i;
+const NEVER_ORDINARY = /(^|\/)\.(git|ssh)\//i;
+
 const MOST_LINKS = 40;
 /** Judging a path takes time by the square of its depth, and no real one comes near this. */
 const MOST_PARTS = 200;
@@ -35,8 +41,10 @@ export function isProtected(path: string, extra: string[] = []): boolean {
 
 /** The same for many paths. Each list stands alone, so that a "!" in config cannot take a name off ours. */
 export function protectedBy(...extra: string[][]): (path: string) => boolean {
-  const lists = [NEVER_WRITE, ...extra].map((list) => ignore({ allowRelativePaths: true }).add(list));
-  return (path) => path !== '' && lists.some((list) => list.ignores(path));
+  const [own, ...others] = [NEVER_WRITE, ...extra].map((list) => ignore({ allowRelativePaths: true }).add(list));
+  const isOrdinary = (path: string) => ORDINARY.test(path) && !NEVER_ORDINARY.test(path);
+  return (path) =>
+    path !== '' && ((own?.ignores(path) && !isOrdinary(path)) || others.some((list) => list.ignores(path)));
 }
 
 /** Compiling the lists costs far more than a look at a path, and a command may name thousands. */
@@ -58,6 +66,7 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
   const [, ...reached] = placesReached(path, cwd, policy);
   const places = reached.map((real): Place => {
     if (isInside(real, policy.root)) return isProtectedIn(policy, real) ? 'protected' : 'inside';
+    if (policy.sandbox && isInside(real, policy.sandbox.temporary)) return 'inside';
     if (policy.readable?.some((folder) => isInside(real, folder))) return 'protected';
     return isInside(real, policy.home) ? 'home' : 'outside';
   });
@@ -70,6 +79,15 @@ export function placesReached(path: string, cwd: string, { userHome }: Policy): 
   const expanded = path.replace(/^~(?=\/|$)/, () => userHome);
   const written = resolve(cwd, expanded);
   return [written, followLinks(sep, written), followLinks(followLinks(sep, cwd), expanded)];
+}
+
+/** Whether a command could read it, and all that a search there would find. */
+export function isOpenToCommands(path: string, policy: Policy): boolean {
+  const fixedPart = path.replace(/[^/]*[*?[{].*/s, '');
+  const [, ...reached] = placesReached(fixedPart, policy.root, policy);
+  const isPlain =
+    !/^~[^/]/.test(path) && !path.slice(fixedPart.length).includes('..') && path.split(sep).length < MOST_PARTS;
+  return isPlain && reached.every((real) => policy.sandbox && isWhollyVisible(policy.sandbox.places, real));
 }
 
 export function isInWorktree(place: Place): boolean {

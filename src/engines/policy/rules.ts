@@ -1,4 +1,5 @@
 import { isInWorktree, placeOf } from './paths.ts';
+import type { SimpleCommand } from './shell.ts';
 import { parseShell, type ShellLine } from './shell.ts';
 import type { Policy, Rule } from './types.ts';
 
@@ -11,12 +12,41 @@ const MORE_THAN_READING = /^--(pre|hostname-bin|out|ext|textc|deref|follow|file|
 export function isAllowedCommand(command: string, line: ShellLine, cwd: string, policy: Policy): boolean {
   if (policy.rules.some((rule) => rule.type === 'command' && rule.command.trim() === command.trim())) return true;
   if (!line.isPlain || line.commands.length === 0) return false;
-  return line.commands.every(({ words }) => {
-    const argv = words.map((word) => word.value);
-    return (
-      policy.rules.some((rule) => covers(rule, argv)) || (policy.mode !== 'reviewed' && onlyReads(argv, cwd, policy))
-    );
-  });
+  return line.commands.every((part) => isAllowedPart(part, cwd, policy));
+}
+
+function isAllowedPart({ words }: SimpleCommand, cwd: string, policy: Policy): boolean {
+  const argv = words.map((word) => word.value);
+  return (
+    policy.rules.some((rule) => covers(rule, argv)) || (policy.mode !== 'reviewed' && onlyReads(argv, cwd, policy))
+  );
+}
+
+/** With any arguments, these could run anything. */
+const RUNS_ITS_ARGUMENTS =
+  /^((ba|z|da|k|fi)?sh|eval|exec|env|xargs|find|time(out)?|nohup|nice|watch|sudo|node|perl|ruby|php|python[\d.]*( -m)?|npx|bunx|uvx|git|\S+ (run|exec|dlx|x))$/;
+
+/** The first words of the one command in a line that needs asking, like `npm run test`. */
+export function prefixToOffer({ isPlain, commands }: ShellLine, cwd: string, policy: Policy): string | undefined {
+  const prefixes = commands
+    .filter((part) => !isAllowedPart(part, cwd, policy))
+    .map(({ words }) => {
+      const [program = '', ...args] = words.map(({ value }) => value);
+      const prefix = [program];
+      for (const arg of args) {
+        const isNeeded = RUNS_ITS_ARGUMENTS.test(prefix.join(' '));
+        const isName = isNeeded
+          ? /^(-m|[\w.][\w:./-]*)$/.test(arg)
+          : prefix.length === 1 && /^[a-z][a-z:-]*$/.test(arg);
+        if (!isName) break;
+        prefix.push(arg);
+      }
+      return prefix.join(' ');
+    });
+  const [prefix = '', ...others] = new Set(prefixes);
+  return isPlain && others.length === 0 && /^[\w./][\w:./ -]*$/.test(prefix) && !RUNS_ITS_ARGUMENTS.test(prefix)
+    ? prefix
+    : undefined;
 }
 
 /** `npm test` names that command alone; `npm test *` names it with any further arguments. */

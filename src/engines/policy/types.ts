@@ -1,4 +1,6 @@
-export const MODES = ['reviewed', 'auto-edit', 'full-auto'] as const;
+import type { Place } from '../../system/sandbox/spec.ts';
+
+export const MODES = ['reviewed', 'auto-edit', 'sandboxed', 'full-auto'] as const;
 
 export type Mode = (typeof MODES)[number];
 
@@ -12,11 +14,12 @@ export type Action =
   | { kind: 'internal' }
   | { kind: 'other'; tool: string; details: string };
 
-/** Something that needs no asking. Only a `pattern`, which a person writes in config, can hold a wildcard. */
+/** Something that needs no asking. Only a `pattern` can hold a wildcard. */
 export type Rule =
   | { type: 'command'; command: string }
   | { type: 'pattern'; pattern: string }
   | { type: 'tool'; tool: string }
+  | { type: 'host'; host: string }
   | { type: 'edits' };
 
 /** A folder's path ends in a slash. A search passes over what is ignored, unless its filter names that. */
@@ -38,6 +41,10 @@ export interface Policy {
   /** What config adds to the guards: commands by their first words, and paths as in `.gitignore`. */
   alwaysAsk?: string[];
   neverWrite?: string[];
+  /** Commands that the project's own rules forbid, by their first words. */
+  neverRun?: string[];
+  /** Set if commands run in the sandbox: what they can see, and their /tmp. */
+  sandbox?: { places: Place[]; temporary: string };
   isReadOnly?: boolean;
   /** A read-only run that may use the web all the same. */
   canBrowse?: boolean;
@@ -59,8 +66,19 @@ export interface Policy {
 export type Judgement =
   | { verdict: 'allow' }
   | { verdict: 'refuse'; reason: string }
-  /** `rule` is what "always allow" would add. A guarded request has none. */
-  | { verdict: 'ask'; guard?: string; rule?: Rule };
+  /** `rule` is what "always allow" would add, and `prefix` the same for any arguments. A guarded request has neither. */
+  | { verdict: 'ask'; guard?: string; rule?: Rule; prefix?: string; leaves?: Leaving[] };
+
+/** A part of a command line that can only work outside the sandbox. */
+export interface Leaving {
+  /** Its words, as far as the text tells them. */
+  words: string[];
+  isWhole: boolean;
+}
 
 /** A guard's objection to a call. It can only make the answer stricter. */
-export type Objection = { refuse: string } | { ask: string };
+export type Objection = { refuse: string } | { ask: string; leaves?: Leaving[] };
+
+/** Whether it is the sandbox that keeps commands from doing harm, and not a question before each. */
+export const reliesOnSandbox = ({ mode, sandbox }: Policy) =>
+  sandbox !== undefined && (mode === 'sandboxed' || mode === 'full-auto');

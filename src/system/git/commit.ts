@@ -2,15 +2,15 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { replaceFile } from '../home/durable.ts';
 import { flushRef } from './durable.ts';
-import { hooksFolder } from './hooks.ts';
+import { hasHooks } from './hooks.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
 import { branchTip, currentBranch, unmergedFiles } from './repository.ts';
 import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
 import { privateFolder, requireOwnBranch } from './worktree.ts';
 
 export interface CommitRequest {
-  /** The person's checkout, which may hold hooks that a worktree lacks. */
-  repo: Checkout;
+  /** The folder of the hooks to run. */
+  hooks: string;
   message: string;
   timeoutMs: number;
   /** For a commit that is made only to run the hooks, and needs no signature. */
@@ -19,10 +19,11 @@ export interface CommitRequest {
 
 /** Commits the index with `git commit`, so the project's hooks and signing apply. Exit code 1 is a hook's "no". */
 export async function commitIndex(worktree: Checkout, request: CommitRequest): Promise<GitResult> {
-  const { repo, message, timeoutMs, isTrial } = request;
-  const [hooks, identified] = await Promise.all([hooksFolder(repo, worktree), withIdentity(worktree)]);
+  const { hooks, message, timeoutMs, isTrial } = request;
+  const identified = await withIdentity(worktree);
   const args = ['commit', '--quiet', '--cleanup=whitespace', '--file=-', ...(isTrial ? ['--no-gpg-sign'] : [])];
-  return tryGit(identified, ['-c', `core.hooksPath=${hooks}`, ...args], {
+  // Another hook, such as reference-transaction, could lie there without a sandbox having been started for it.
+  return tryGit(identified, ['-c', `core.hooksPath=${hasHooks(hooks) ? hooks : '/dev/null'}`, ...args], {
     input: message.replaceAll('\0', ''),
     timeoutMs,
   });
@@ -33,12 +34,32 @@ export async function signedCommit(
   repo: Checkout,
   { tree, parents, message, timeoutMs }: { tree: string; parents: string[]; message: string; timeoutMs: number },
 ): Promise<string> {
-  const [signs, identified] = await Promise.all([
-    tryGit(repo, ['config', '--type=bool', 'commit.gpgsign']),
-    withIdentity(repo),
-  ]);
-  const flags = [...(signs.stdout === 'true' ? ['--gpg-sign'] : []), ...parents.flatMap((one) => ['-p', one])];
+  const [signs, identified] = await Promise.all([signsCommits(repo), withIdentity(repo)]);
+  const flags = [...(signs ? ['--gpg-sign'] : []), ...parents.flatMap((one) => ['-p', one])];
   return git(identified, ['commit-tree', ...flags, tree], { input: `${message.trimEnd()}\n`, timeoutMs });
+}
+
+export async function signsCommits(repo: Checkout): Promise<boolean> {
+  return (await tryGit(repo, ['config', '--type=bool', 'commit.gpgsign'])).stdout === 'true';
+}
+
+/** Makes the unsigned commits after `from` again, signed and otherwise the same. Gives what `commit` has become. */
+export async function signCommits(repo: Checkout, from: string, commit: string, timeoutMs: number): Promise<string> {
+  const range = ['--topo-order', '--reverse', commit, '--not', from, '--remotes', '--'];
+  const format = '--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B';
+  const signed = new Map<string, string>();
+  for (const record of splitNul(await git(repo, ['log', '-z', '--no-show-signature', format, ...range]))) {
+    const [id = '', tree = '', before = '', name = '', email = '', date = '', ...lines] = record.split('\n');
+    const parents = before
+      .split(' ')
+      .filter(Boolean)
+      .map((one) => signed.get(one) ?? one);
+    const [headers = ''] = (await git(repo, ['cat-file', 'commit', id])).split('\n\n', 1);
+    if (parents.join(' ') === before && /^gpgsig/m.test(headers)) continue;
+    const env = { ...repo.env, GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
+    signed.set(id, await signedCommit({ ...repo, env }, { tree, parents, message: lines.join('\n'), timeoutMs }));
+  }
+  return signed.get(commit) ?? commit;
 }
 
 export async function hasIdentity(checkout: Checkout): Promise<boolean> {

@@ -1,9 +1,11 @@
 // Has the agent's own git ignore the files that were copied from the checkout, even if `.gitignore` no longer does.
 // The runner shares this with the daemon, so it loads no library.
+
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import type { Environment } from '../process/environment.ts';
+import { viewIn } from '../sandbox/git/view.ts';
 import { copiesIn, type Worktree } from './own-changes.ts';
 
 const literally = (path: string) => path.replace(/[*?[\\ ]/g, '\\$&');
@@ -29,6 +31,8 @@ export async function withCopiesHidden(env: Environment, worktree: Worktree): Pr
   const config = join(worktree.gitFolder, 'muxcrew-config');
   writeFileSync(config, ['[core]', ...lists, '[filter "muxcrew-copy"]', 'clean = true', ''].join('\n'));
   // For this worktree alone, and not for the repositories that the project's tests make.
-  const include = `${shellWord(`includeIf.gitdir:${literally(worktree.gitFolder)}.path`)}=${shellWord(config)}`;
+  const include = [worktree.gitFolder, viewIn(worktree.gitFolder)].map(
+    (folder) => `${shellWord(`includeIf.gitdir:${literally(folder)}.path`)}=${shellWord(config)}`,
+  );
   return { ...env, GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS ?? [], include].flat().join(' ') };
 }

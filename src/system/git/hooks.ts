@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { newId } from '../../lib/ids.ts';
+import { readUntrusted } from '../sandbox/git/state.ts';
 import { type Checkout, type GitResult, git, tryGit } from './run.ts';
 import { privateFolder } from './worktree.ts';
 
@@ -15,12 +16,14 @@ export async function hooksPath(checkout: Checkout): Promise<string | undefined>
  * until it is set up. git would skip them in silence, so the checkout's stand in.
  */
 export async function hooksFolder(repo: Checkout, worktree: Checkout): Promise<string> {
-  const path = await git(worktree, ['rev-parse', '--git-path', 'hooks']);
+  const path = await git({ ...worktree, sandbox: undefined }, ['rev-parse', '--git-path', 'hooks'], {
+    readsSettings: true,
+  });
   return resolve(existsSync(resolve(worktree.path, path)) ? worktree.path : repo.path, path);
 }
 
-export function hasCommitHooks(folder: string): boolean {
-  return COMMIT_HOOKS.some((name) => existsSync(join(folder, name)));
+export function hasHooks(folder: string, names = COMMIT_HOOKS): boolean {
+  return names.some((name) => existsSync(join(folder, name)));
 }
 
 export function runHook(worktree: Checkout, folder: string, [name = '', ...args]: string[], timeoutMs: number) {
@@ -35,11 +38,11 @@ export async function tryMessage(
   message: string,
   timeoutMs: number,
 ): Promise<GitResult & { message: string }> {
-  const file = join(privateFolder(worktree.path), `COMMIT_EDITMSG-${newId()}`);
+  const file = join(worktree.sandbox?.temporary ?? privateFolder(worktree.path), `COMMIT_EDITMSG-${newId()}`);
   writeFileSync(file, `${message}\n`);
   try {
     const result = await runHook(worktree, folder, ['commit-msg', file], timeoutMs);
-    return { ...result, message: readFileSync(file, 'utf8').trim() };
+    return { ...result, message: readUntrusted(file).toString().trim() };
   } finally {
     rmSync(file, { force: true });
   }

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Refusal } from '../../lib/refusal.ts';
 import { commitIndex } from './commit.ts';
+import { hooksFolder } from './hooks.ts';
 import { findCheckoutRoot } from './repository.ts';
 import { type Checkout, git, splitNul } from './run.ts';
 
@@ -26,6 +27,10 @@ export async function makeFirstCommit(folder: Checkout, timeoutMs: number): Prom
   if (!(await git(folder, ['ls-files']))) {
     throw new Refusal('conflict', `${folder.path} has no file to commit. Add one, such as a README, and try again.`);
   }
-  const { exitCode, output } = await commitIndex(folder, { repo: folder, message: 'First commit', timeoutMs });
+  const { exitCode, output } = await commitIndex(folder, {
+    hooks: await hooksFolder(folder, folder),
+    message: 'First commit',
+    timeoutMs,
+  });
   if (exitCode !== 0) throw new Refusal('conflict', `The first commit failed:\n${output}`);
 }

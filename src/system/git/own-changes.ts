@@ -5,6 +5,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, lstatSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import { replaceFile } from '../home/durable.ts';
 import { ignoredFiles, stampOf, TOOL_FOLDER } from './unsaved-files.ts';
 
@@ -116,8 +117,9 @@ async function noteAsMade(worktree: Worktree, made: Made, paths: string[]): Prom
 /** Has git ignore the set-up's folders from within, so that not even the agent's own `git add` takes them. */
 export function hideMadeFolders(worktree: Worktree): void {
   for (const folder of readMade(worktree).folders.map((one) => join(worktree.path, one)))
-    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && !existsSync(join(folder, '.gitignore')))
-      writeFileSync(join(folder, '.gitignore'), '*\n');
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory())
+      // Never through a link, and never over a file that is there.
+      orUndefined(() => writeFileSync(join(folder, '.gitignore'), '*\n', { flag: 'wx' }));
 }
 
 export function isInMadeFolder(worktree: Worktree, path: string): boolean {

@@ -92,5 +92,5 @@ export async function uncommittedPaths(checkout: Checkout): Promise<string[]> {
 }
 
 export async function unmergedFiles(worktree: Checkout): Promise<string[]> {
-  return splitNul(await git(worktree, ['diff', '-z', '--name-only', '--diff-filter=U']));
+  return splitNul(await git(worktree, ['diff', '-z', '--name-only', '--ignore-submodules=dirty', '--diff-filter=U']));
 }

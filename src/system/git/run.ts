@@ -8,6 +8,8 @@ import { duration } from '../../lib/text/quantities.ts';
 import type { Environment } from '../process/environment.ts';
 import { endFamily, FAMILY_VARIABLE } from '../process/family.ts';
 import { installCommand } from '../process/install-command.ts';
+import type { Entrance } from '../process/tool-configs.ts';
+import { withOutsideConfig } from '../sandbox/git/untrusted.ts';
 import { withFlushingGit } from './durable.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
@@ -17,6 +19,8 @@ const MOST_OUTPUT_BYTES = 100_000_000;
 export interface Checkout {
   path: string;
   env: Environment;
+  /** With this, git runs in the sandbox, on its view. */
+  sandbox?: Entrance & { temporary: string };
 }
 
 export interface GitOptions {
@@ -26,6 +30,8 @@ export interface GitOptions {
   isDetached?: boolean;
   /** `latin1` keeps a file's bytes as they are. */
   encoding?: 'utf8' | 'latin1';
+  /** Leaves the person's settings as they are, for a command that only reads them. */
+  readsSettings?: boolean;
   /** Keeps the output's last newline. */
   isWhole?: boolean;
 }
@@ -52,12 +58,19 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
   const { input, timeoutMs = DEFAULT_TIMEOUT_MS, encoding = 'utf8' } = options;
   const marker = `${checkout.env[FAMILY_VARIABLE] ?? 'git'}-${newId()}`;
   // Without optional locks, our reads never make an agent's own git command fail.
-  const env = {
+  const { sandbox, path } = checkout;
+  const own = {
     ...withFlushingGit(checkout.env),
     GIT_TERMINAL_PROMPT: '0',
     GIT_OPTIONAL_LOCKS: '0',
     [FAMILY_VARIABLE]: marker,
   };
+  const env = sandbox
+    ? { ...sandbox.carrying(own), [FAMILY_VARIABLE]: marker }
+    : options.readsSettings
+      ? own
+      : withOutsideConfig(own, path);
+  const [program = '', ...words] = sandbox?.command(['git', '-C', path, ...args]) ?? ['git', '-C', path, ...args];
   let timedOut = false;
   // Ending git alone would leave a hung hook or signer holding the pipes.
   const timer = setTimeout(() => {
@@ -65,8 +78,9 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
     void endFamily({ marker });
   }, timeoutMs);
   // A job runs git over a hundred times, and execa would add two thirds to the cost of each.
-  const child = spawn('git', ['-C', checkout.path, ...args], {
+  const child = spawn(program, words, {
     env,
+    cwd: sandbox && path,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     detached: options.isDetached,
   });

@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../lib/refusal.ts';
+import { findRiskyKey } from '../sandbox/git/untrusted.ts';
+import { nestedRepositories } from './checkpoints/checkpoints.ts';
+import { asWorktree, gitIn } from './checkpoints/snapshot.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 
 /** The entries of `.gitmodules` whose keys match, each as its key, a newline and its value. */
@@ -16,8 +19,9 @@ export async function populateSubmodules(repo: Checkout, worktree: Checkout): Pr
     const source = { ...repo, path: join(repo.path, path) };
     if (!existsSync(join(source.path, '.git'))) continue;
     await requireCommit(source, worktree, path);
+    // By a plain path, git would link to the person's objects, which commands could then write.
     const name = key.replace(/\.path$/, '');
-    const settings = [`${name}.url=${source.path}`, `${name}.active=true`, 'protocol.file.allow=always'];
+    const settings = [`${name}.url=file://${source.path}`, `${name}.active=true`, 'protocol.file.allow=always'];
     const overrides = settings.flatMap((one) => ['-c', one]);
     await git(worktree, [...overrides, 'submodule', '--quiet', 'update', '--checkout', '--', path]);
     await populateSubmodules(source, { ...worktree, path: join(worktree.path, path) });
@@ -56,16 +60,36 @@ export async function nestedWithOwnWork(worktree: Checkout, snapshot: string): P
   return found;
 }
 
+/** Refuses a worktree in which git would run a program that a nested repository's config names. */
+export async function requireHarmlessNested(worktree: Checkout): Promise<void> {
+  for (const path of await nestedRepositories(asWorktree(worktree))) {
+    const key =
+      existsSync(join(worktree.path, path, '.git')) &&
+      (await findRiskyKey(gitIn({ ...worktree, path: join(worktree.path, path) })));
+    if (key)
+      throw new Refusal(
+        'conflict',
+        `The repository in ${path} sets ${key}, which could run a program outside the sandbox. Remove that from its config, then retry.`,
+      );
+  }
+}
+
 async function hasOwnWork(nested: Checkout): Promise<boolean> {
-  if (await git(nested, ['status', '--porcelain'])) return true;
+  // git cannot be asked without running what that names.
+  if (await findRiskyKey(gitIn(nested))) return true;
+  if (await git(nested, ['status', '--porcelain', '--ignore-submodules=dirty'])) return true;
   if ((await nestedWithOwnWork(nested, 'HEAD')).length > 0) return true;
   const unpublished = await git(nested, ['rev-list', '--all', '--not', '--remotes']);
   if (!unpublished) return false;
   // The person's copy is usually on a detached HEAD, which no remote branch of ours mirrors.
   const origin = await tryGit(nested, ['remote', 'get-url', 'origin']);
   if (origin.exitCode !== 0) return true;
-  const inOrigin = await tryGit({ ...nested, path: origin.stdout }, ['cat-file', '--batch-check'], {
-    input: unpublished,
-  });
+  const inOrigin = await tryGit(
+    { ...nested, path: origin.stdout.replace(/^file:\/\//, '') },
+    ['cat-file', '--batch-check'],
+    {
+      input: unpublished,
+    },
+  );
   return inOrigin.exitCode !== 0 || inOrigin.stdout.includes('missing');
 }

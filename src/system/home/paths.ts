@@ -50,6 +50,8 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     kept: join(root, 'kept'),
     undo: join(root, 'undo'),
     checks: join(root, 'checks'),
+    caches: join(root, 'caches'),
+    sandboxes: join(root, 'sandboxes'),
     worktrees: join(root, 'worktrees'),
   };
 }

@@ -1,7 +1,7 @@
 // The runner shares this with the daemon, so it loads no library.
 
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import type { Environment } from './environment.ts';
 
@@ -14,7 +14,8 @@ const WRAPPERS = 'muxcrew-wrappers';
 export function withOwnInstalls(env: Environment, folder: string): Environment {
   const bin = join(folder, 'bin');
   const path = (env.PATH ?? '').split(delimiter);
-  const wrappers = join(folder, WRAPPERS);
+  // Beside it, since commands can leave links in the folder itself.
+  const wrappers = join(dirname(folder), WRAPPERS);
   for (const made of [bin, wrappers]) mkdirSync(made, { recursive: true });
   for (const { program, words, variables } of globalModes(folder, bin)) {
     if (!path.some((one) => existsSync(join(one, program)))) continue;

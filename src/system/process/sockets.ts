@@ -19,9 +19,15 @@ function fromProcfs(port: number): Socket[] {
     }));
 }
 
+const netstat = () => spawnSync('/usr/sbin/netstat', ['-an', '-p', 'tcp'], { encoding: 'utf8' }).stdout;
+
+/** On macOS: the ports on which something listens. */
+export function listeningPortsByNetstat(): number[] {
+  return Array.from(netstat().matchAll(/^tcp\S* +\d+ +\d+ +\S+\.(\d+) +\S+ +LISTEN/gm), ([, port]) => Number(port));
+}
+
 function fromNetstat(port: number): Socket[] {
-  const { stdout } = spawnSync('/usr/sbin/netstat', ['-an', '-p', 'tcp'], { encoding: 'utf8' });
-  return [...stdout.matchAll(new RegExp(`^tcp\\S* +\\d+ +\\d+ +(\\S+)\\.${port} +\\S+ +(\\w+)`, 'gm'))].map(
+  return [...netstat().matchAll(new RegExp(`^tcp\\S* +\\d+ +\\d+ +(\\S+)\\.${port} +\\S+ +(\\w+)`, 'gm'))].map(
     ([, address = '', state]) => ({
       isListening: state === 'LISTEN',
       isLoopback: /^127\.|^::1$/.test(address),

@@ -6,15 +6,26 @@ import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../lib/refusal.ts';
 import { parseObject } from '../../lib/text/lines.ts';
+import { withOutsideConfig } from '../sandbox/git/untrusted.ts';
 import type { Environment } from './environment.ts';
 
 /** A config may install tools or build a Nix shell. */
 const TIMEOUT_MS = 15 * 60_000;
 const MISE_CONFIG = /(^|\/)(\.?mise(\.\w+)*\.toml|\.?mise\/(config(\.\w+)*|conf\.d\/[^/]+)\.toml|\.tool-versions)$/;
 
+/** A way into a sandbox. */
+export interface Entrance {
+  ready: Promise<void>;
+  outsideEnv: Environment;
+  command(argv: string[]): [string, ...string[]];
+  carrying(inside: Environment): Environment;
+  environmentFrom(env: Environment): Environment;
+}
+
 interface Folder {
   path: string;
   env: Environment;
+  sandbox?: Entrance;
 }
 
 /**
@@ -23,14 +34,14 @@ interface Folder {
  */
 export async function loadToolConfigs(
   checkout: Folder,
-  { path, env }: Folder,
+  { path, env, sandbox }: Folder,
   warn: (text: string) => void,
 ): Promise<Environment> {
   let loaded = env;
   for (const [program, load] of Object.entries({ mise: loadMise, direnv: loadDirenv })) {
     if (!env.PATH?.split(delimiter).some((folder) => existsSync(join(folder, program)))) continue;
     try {
-      loaded = await load(checkout, { path, env: loaded });
+      loaded = await load(checkout, { path, env: loaded, sandbox });
     } catch (error) {
       warn(`${program} could not load the project's config. ${messageOf(error)}`);
     }
@@ -39,7 +50,11 @@ export async function loadToolConfigs(
 }
 
 async function loadMise(checkout: Folder, worktree: Folder): Promise<Environment> {
-  const tracked = await run(worktree, 'git', ['ls-files', '-z', '--', '*mise*.toml']);
+  const tracked = await run(
+    { ...worktree, sandbox: undefined, env: withOutsideConfig(checkout.env, worktree.path) },
+    'git',
+    ['ls-files', '-z', '--', '*mise*.toml'],
+  );
   const configs = [
     ...new Set([...tracked.split('\0'), 'mise.local.toml', '.mise.local.toml', '.tool-versions']),
   ].filter((name) => MISE_CONFIG.test(name) && existsSync(join(worktree.path, name)));
@@ -66,7 +81,7 @@ async function loadDirenv(checkout: Folder, worktree: Folder): Promise<Environme
   if (!/^Found RC allowed (0|true)$/m.test(await run(checkout, 'direnv', ['status']))) return worktree.env;
   const clean = { ...worktree, env: withoutStateOf('DIRENV_(DIFF|DIR|FILE|WATCHES)$', worktree.env) };
   // This holds for the file's present content only.
-  await run(clean, 'direnv', ['allow']);
+  await run({ path: clean.path, env: clean.sandbox?.outsideEnv ?? clean.env }, 'direnv', ['allow']);
   const changes = Object.entries(parseObject(await run(clean, 'direnv', ['export', 'json'])) ?? {});
   const merged = Object.entries({ ...clean.env, ...Object.fromEntries(changes) });
   return Object.fromEntries(merged.flatMap(([name, value]) => (typeof value === 'string' ? [[name, value]] : [])));
@@ -84,7 +99,10 @@ function isUnchanged(name: string, ...folders: [Folder, Folder]): boolean {
   return Boolean(one && other && one.equals(other));
 }
 
-async function run({ path, env }: Folder, program: string, args: string[]): Promise<string> {
+async function run({ path, env: given, sandbox }: Folder, name: string, words: string[]): Promise<string> {
+  await sandbox?.ready;
+  const [program = '', ...args] = sandbox?.command([name, ...words]) ?? [name, ...words];
+  const env = sandbox?.carrying(sandbox.environmentFrom(given)) ?? given;
   const running = promisify(execFile)(program, args, { cwd: path, env: { ...env, PWD: path }, timeout: TIMEOUT_MS });
   running.child.stdin?.end();
   return (await running).stdout;

@@ -8,6 +8,7 @@ import { shellWord } from '../../lib/text/shell-word.ts';
 import { replaceWorkFile } from '../home/durable.ts';
 import { isInside } from '../home/inside.ts';
 import type { Environment } from './environment.ts';
+import type { Entrance } from './tool-configs.ts';
 import { loadToolConfigs } from './tool-configs.ts';
 
 /** What it takes to make a worktree's environment from the person's. It holds no secret, so it may be written down. */
@@ -48,6 +49,7 @@ export function environmentIn(
   inherited: Environment,
   isolation: Isolation,
   warn = (_text: string) => {},
+  sandbox?: Entrance,
 ): Promise<Environment> {
   const { worktree, isPython } = isolation;
   // A repository of dotfiles holds the person's whole set-up, which must stay where it is.
@@ -76,7 +78,7 @@ export function environmentIn(
     MUXCREW_WORKTREE: worktree,
     ...(isPython && VENV_IN_PROJECT),
   };
-  return loadToolConfigs({ path: isolation.checkouts[0], env: inherited }, { path: worktree, env: own }, warn);
+  return loadToolConfigs({ path: isolation.checkouts[0], env: inherited }, { path: worktree, env: own, sandbox }, warn);
 }
 
 /** Points each path into a checkout at the same place in the worktree, be it in a list, a flag or an address. */

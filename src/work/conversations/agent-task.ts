@@ -15,14 +15,14 @@ import { type Agent, requireAgent } from '../../knowledge/agents/agents.ts';
 import { frame, type Reference } from '../../knowledge/agents/quote-outside-text.ts';
 import { isImage } from '../../knowledge/attachments/files.ts';
 import { indexOf } from '../../knowledge/search/refresh.ts';
-import { Refusal } from '../../lib/refusal.ts';
 import type { CheckpointTarget } from '../../system/git/checkpoints/checkpoints.ts';
 import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
+import { HOW_TO_LEAVE, WHAT_IT_ALLOWS } from '../../system/sandbox/advice.ts';
 import { briefOf } from '../jobs/find.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
-import { noteOnJob } from '../jobs/write.ts';
+import { noteOnJob, warnOnJob } from '../jobs/write.ts';
 import { budgetsOfJob, storeBudget } from '../limits/job-caps.ts';
 import {
   backgroundOf,
@@ -33,6 +33,8 @@ import {
   warnOfWithheld,
 } from '../tasks/references.ts';
 import { historyFolder } from '../workspaces/folder-history.ts';
+import { cliSettingsOf, instructingFiles } from './cli-setup.ts';
+import { containmentOf } from './containment.ts';
 import { engineById } from './engine-choice.ts';
 import { handOver } from './handover.ts';
 import { launchFor, ownServer } from './launch.ts';
@@ -41,6 +43,8 @@ import type { WorkInput } from './start-work.ts';
 
 const USE_THE_MAP =
   "To find your way, use muxcrew's search_code, outline_file and who_imports before you list folders.";
+
+const ABOUT_THE_SANDBOX = `Your commands run in a sandbox. ${WHAT_IT_ALLOWS} ${HOW_TO_LEAVE}`;
 
 /** All that one kind of agent run has of its own. */
 export interface Part {
@@ -76,11 +80,19 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     .working(site.project)
     .some(({ offer }) => Object.keys(offer?.tools ?? {}).length > 0);
   const engine = await engineById(context, job.engine);
-  if (!engine.can.ask && settings.mode !== 'full-auto')
-    throw new Refusal(
-      'conflict',
-      `${engine.name} does not ask before it acts, so no guard holds for it. It runs only with --mode full-auto.`,
-    );
+  const warnings: string[] = [];
+  const [{ isSandboxed, mode, warning }, own, files] = await Promise.all([
+    containmentOf(site, engine),
+    cliSettingsOf(site),
+    instructingFiles(site, engine, launch.scratch, warnings),
+  ]);
+  for (const text of warning ? [warning, ...warnings] : warnings) await warnOnJob(context, job.id, text);
+  // With no sandbox, a hook would run whatever the agent has made of its script.
+  const running =
+    isSandboxed && !onlyReads(job)
+      ? { hooks: own.hooks, toolHooks: own.toolHooks, plugins: own.plugins, env: own.env }
+      : {};
+  const setup = files && { ...files, ...running, denied: own.denied };
   const named = await namedIn(context, site, part.named ?? brief, job.skills);
   // The files that the brief names are sent once: after that, it is the agent that changes them.
   const references = [
@@ -97,6 +109,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   const readable = [
     ...named.skills.map(({ path }) => realpathSync(dirname(path))),
     ...[join(context.home.attachments, ownerOf(job))].filter(existsSync),
+    ...(setup?.folder ? [setup.folder] : []),
   ];
   const isReadOnly = onlyReads(job);
   // The tools cost each run a process, so a project's jobs get them once it has an index.
@@ -115,22 +128,36 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
     reference: frame(references),
+    isSandboxed,
     isPlanning: job.isPlanning && !isThread(job),
     images: job.attachments.filter((attachment) => isImage(attachment) && isNew(referToAttachment(attachment))),
     launch: {
       ...launch,
-      instructions: [part.instructions, index && USE_THE_MAP, agent && personaOf(agent)].filter(Boolean).join('\n\n'),
-      mcpServers: { ...launch.mcpServers, ...(hasTools && ownServer(context, run)) },
+      instructions: [
+        part.instructions,
+        isSandboxed && !isReadOnly && ABOUT_THE_SANDBOX,
+        index && USE_THE_MAP,
+        agent && personaOf(agent),
+      ]
+        .filter(Boolean)
+        .join('\n\n'),
+      setup,
+      mcpServers: {
+        ...(!isReadOnly && own.mcpServers),
+        ...launch.mcpServers,
+        ...(hasTools && ownServer(context, run)),
+      },
       web: maySearch(agent) ? part.canBrowse : false,
       readable,
     },
     policy: {
-      mode: settings.mode,
+      mode,
       root: workplace.path,
       home: context.home.root,
       userHome: workplace.env.HOME ?? homedir(),
-      rules,
-      alwaysAsk: settings.always_ask,
+      rules: [...rules, ...(mode === 'reviewed' ? [] : own.rules)],
+      alwaysAsk: [...settings.always_ask, ...(own.alwaysAsk ?? [])],
+      neverRun: own.neverRun,
       neverWrite: settings.never_write,
       isReadOnly,
       privatePaths: launch.privatePaths,

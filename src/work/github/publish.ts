@@ -1,13 +1,16 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { maskSecrets } from '../../lib/secrets/find.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
 import { signedCommit } from '../../system/git/commit.ts';
 import { applyChange, type Change } from '../../system/git/fork.ts';
 import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { type Checkout, git, tryGit } from '../../system/git/run.ts';
-import { findPrivateFolder } from '../../system/git/worktree.ts';
+import { commonFolder, findPrivateFolder } from '../../system/git/worktree.ts';
 import { getTask } from '../jobs/find.ts';
-import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
 import { conflictStatus } from '../merge/card.ts';
@@ -15,7 +18,8 @@ import { draftPullText, splitPullText } from '../merge/message.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from '../merge/review.ts';
 import type { Pull } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
-import { leftRef, moveOntoBase } from '../workspaces/bring-base.ts';
+import { moveOntoBase } from '../workspaces/bring-base.ts';
+import { leftRef, withHooks } from '../workspaces/sandbox.ts';
 import { fetchOne, THIS_REPOSITORY } from './gh.ts';
 
 interface Opened {
@@ -85,9 +89,11 @@ async function push(context: Context, site: TaskSite, change: Change): Promise<s
       `somebody else has pushed to ${branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${branch}`,
     );
   const commit = await asReviewed(context, site, change, theirs);
-  const checkout = findPrivateFolder(workplace.path) ? await withOwnEnvironment(site, workplace.path) : repo;
-  await git(checkout, [
+  const hasWorktree = findPrivateFolder(workplace.path) !== undefined;
+  if (hasWorktree) await runPrePushHook(site, [commit, commit, target, theirs || '0'.repeat(commit.length)]);
+  await git(repo, [
     'push',
+    ...(hasWorktree ? ['--no-verify'] : []),
     '--no-follow-tags',
     `--force-with-lease=${target}:${theirs}`,
     'origin',
@@ -95,6 +101,27 @@ async function push(context: Context, site: TaskSite, change: Change): Promise<s
   ]);
   await git(repo, ['update-ref', ours, commit]);
   return commit;
+}
+
+/** The hook runs in the sandbox, which has no login for the remote. So Git LFS uploads its files afterwards, outside. */
+async function runPrePushHook(site: TaskSite, update: string[]): Promise<void> {
+  const { repo, workplace, settings } = site;
+  const input = `${update.join(' ')}\n`;
+  const url = await git(repo, ['remote', 'get-url', '--push', 'origin']);
+  const usesLfs = await withHooks(site, workplace.path, ['pre-push'], async (worktree, hooks) => {
+    const hook = join(hooks, 'pre-push');
+    if (!((statSync(hook, { throwIfNoEntry: false })?.mode ?? 0) & 0o111)) return false;
+    // Before version 2.40, `git hook run` cannot give a hook its input.
+    const args = ['-c', `alias.pre-push-hook=!${shellWord(hook)}`, 'pre-push-hook', 'origin', url];
+    const env = { ...worktree.env, GIT_LFS_SKIP_PUSH: '1' };
+    const { exitCode, output } = await tryGit({ ...worktree, env }, args, {
+      input,
+      timeoutMs: settings.check_timeout_seconds * 1000,
+    });
+    if (exitCode !== 0) throw new Refusal('conflict', `the pre-push hook refuses the push:\n${output}`);
+    return existsSync(join(commonFolder(repo.path), 'lfs', 'objects'));
+  });
+  if (usesLfs) await git(repo, ['lfs', 'pre-push', 'origin', url], { input });
 }
 
 /**

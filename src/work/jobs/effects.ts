@@ -5,7 +5,7 @@ import { isUnended, sendCommand } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Probes } from '../../engines/probe.ts';
 import { newId } from '../../lib/ids.ts';
-import { getAgentJob } from './find.ts';
+import { getAgentJob, getJob } from './find.ts';
 import type { Status } from './status.ts';
 import { jobs } from './tables.ts';
 import { moveJob } from './write.ts';
@@ -15,19 +15,21 @@ export function jobEffects(probes: Probes): Effects {
     // Stored from the journal, not from the answer, because only the runner knows which answer came first.
     async 'request.answered'(tx, run, { grant }) {
       if (!grant) return;
-      const { projectId } = await getAgentJob(tx.db, run.jobId);
+      const { projectId, parentId, kind } = await getJob(tx.db, run.jobId);
+      const owner = run.ownerId ?? (kind === 'preview' ? parentId : run.jobId);
       await tx.db.insert(grants).values({
         id: newId(),
         projectId,
-        jobId: grant.scope === 'job' ? (run.ownerId ?? run.jobId) : null,
+        jobId: grant.scope === 'job' ? owner : null,
         rule: grant.rule,
       });
       if (grant.scope === 'job') return;
+      const concerned = grant.rule.type === 'host' ? undefined : isNotNull(runs.engine);
       const others = await tx.db
         .select({ id: runs.id, jobId: runs.jobId })
         .from(runs)
         .innerJoin(jobs, eq(jobs.id, runs.jobId))
-        .where(and(isUnended, isNotNull(runs.engine), eq(jobs.projectId, projectId), ne(runs.id, run.id)));
+        .where(and(isUnended, concerned, eq(jobs.projectId, projectId), ne(runs.id, run.id)));
       for (const other of others) await sendCommand(tx, other, { type: 'allow', rule: grant.rule });
     },
 

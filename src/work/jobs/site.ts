@@ -6,9 +6,11 @@ import type { Project } from '../../core/projects/tables.ts';
 import type { Store } from '../../system/db/store.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
+import { ownPort } from '../../system/home/page-port.ts';
+import type { Home } from '../../system/home/paths.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { FAMILY_VARIABLE } from '../../system/process/family.ts';
-import { environmentIn, type Isolation } from '../../system/process/worktree-environment.ts';
+import type { Isolation } from '../../system/process/worktree-environment.ts';
 import { getAgentJob, getTask } from './find.ts';
 import { type AgentJob, findCheckout, type Task } from './types.ts';
 
@@ -20,6 +22,9 @@ export interface Site<Own extends AgentJob = AgentJob> {
   project: Project;
   settings: Settings;
   store: Store;
+  home: Home;
+  /** Those of muxcrew's page. */
+  ownPorts: number[];
   /** The person's checkout. */
   repo: Checkout;
   /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */
@@ -59,6 +64,8 @@ export async function siteOf<Own extends AgentJob>(
     project,
     settings,
     store,
+    home: context.home,
+    ownPorts: [home.web?.port ?? ownPort(context.home)].filter(Boolean),
     repo: { path: project.path, env },
     workplace: { path: worktree ?? project.path, env },
   };
@@ -97,10 +104,4 @@ export function isolationOf({ job, project, repo, workplace }: Site, path: strin
     checkouts: [repo.path, workplace.path],
     isPython: job.survey.detected.python !== undefined,
   };
-}
-
-/** A worktree with the environment that its processes get. For git commands that run the project's hooks. */
-export async function withOwnEnvironment(site: Site, path: string): Promise<Checkout> {
-  const isolation = isolationOf(site, path);
-  return { path, env: isolation ? await environmentIn(site.repo.env, isolation) : site.repo.env };
 }

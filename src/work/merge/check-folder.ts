@@ -12,6 +12,7 @@ import type { Db } from '../../system/db/store.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { addWorktree, checkOut, privateFolder, removeWorktree } from '../../system/git/worktree.ts';
 import { replaceWorkFile } from '../../system/home/durable.ts';
+import { resolveLinks } from '../../system/home/paths.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { namesIn } from '../workspaces/folder-names.ts';
@@ -87,7 +88,9 @@ export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder): Pro
 }
 
 function moveCargoCache(from: string, to: string): void {
-  if (!existsSync(join(from, 'debug', '.fingerprint'))) return;
+  // A check may have left a link there, to a folder of the person's.
+  const mark = join(from, 'debug', '.fingerprint');
+  if (!existsSync(mark) || resolveLinks(mark) !== mark) return;
   rmSync(to, { recursive: true, force: true });
   mkdirSync(join(to, 'debug'), { recursive: true });
   for (const name of CARGO_CACHE) if (existsSync(join(from, name))) renameSync(join(from, name), join(to, name));

@@ -120,7 +120,7 @@ export function checkPurpose(onFault: (tx: Tx, job: Task, exit: Failure) => Prom
       const { task, content } = run.input as CheckInput;
       const assignment = content
         ? await inCheckFolder(context, await withSetupOf(site, content.tree), run)
-        : assign(site, site.workplace.path, task);
+        : await assign(site, site.workplace.path, task);
       // Test runners watch for changes, ask questions and write snapshots unless this is set.
       const isOwnSetup = task.stamp && !content;
       return { ...assignment, variables: { ...assignment.variables, ...(!isOwnSetup && { CI: 'true' }) } };
@@ -152,7 +152,7 @@ function inCheckFolder(context: Context, site: TaskSite, run: Run): Promise<Assi
     const setup = command
       ? setupTask(site, command, { file: folder.stamp, content: setupKey(site, content.tree) })
       : undefined;
-    const assignment = assign(site, worktree.path, task.stamp ? { kind: 'none' } : task);
+    const assignment = await assign(site, worktree.path, task.stamp ? { kind: 'none' } : task);
     return { ...assignment, setup, variables: { ...assignment.variables, TMPDIR: folder.temporary } };
   });
 }

@@ -8,7 +8,9 @@ import {
   commitIndex,
   hasIdentity,
   moveHead,
+  signCommits,
   signedCommit,
+  signsCommits,
   whyNotCommittable,
   withBranchAt,
 } from '../../system/git/commit.ts';
@@ -17,11 +19,11 @@ import { copiesIn, noteUntrackedAsMade, unstageOthersChanges } from '../../syste
 import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
-import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { addWarning, updateJob, warnOnJob } from '../jobs/write.ts';
 import type { Message } from '../tasks/tables.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
-import { leftRef } from '../workspaces/bring-base.ts';
+import { leftRef, withHooks } from '../workspaces/sandbox.ts';
 import { gatherWork, type Objection } from './find-work.ts';
 import { draftMessage, objectionToMessage } from './message.ts';
 
@@ -113,8 +115,11 @@ async function commitWithFixes(
       return { objection: 'A git hook rejected the commit', output, isAboutMessage };
     }
     const text = await messageOfCommit(repo, made);
-    const commit =
+    const last =
       change.commit === change.from && tree === committed ? made : await commitOnTop(site, change, tree, text);
+    // The keys that sign are hidden in the sandbox.
+    const timeoutMs = site.settings.commit_timeout_seconds * 1000;
+    const commit = (await signsCommits(repo)) ? await signCommits(repo, change.from, last, timeoutMs) : last;
     await moveHead(workplace, commit);
     return { commit, text };
   }
@@ -123,11 +128,12 @@ async function commitWithFixes(
 
 /** Makes one commit of the whole change, and leaves the branch where it was. */
 async function tryCommit(site: TaskSite, { from, commit }: Change, message: string) {
-  const { repo, settings } = site;
-  const worktree = await withOwnEnvironment(site, site.workplace.path);
+  const { workplace: worktree, settings } = site;
   return withBranchAt(worktree, from, async () => {
     const timeoutMs = settings.commit_timeout_seconds * 1000;
-    const { exitCode, output } = await commitIndex(worktree, { repo, message, timeoutMs, isTrial: commit !== from });
+    const { exitCode, output } = await withHooks(site, worktree.path, undefined, (inside, hooks) =>
+      commitIndex(inside, { hooks, message, timeoutMs, isTrial: commit !== from }),
+    );
     if (exitCode !== 0 && exitCode !== 1)
       throw new Refusal('conflict', `git could not commit the work, which is kept in the worktree:\n${output}`);
     return { made: exitCode === 0 ? await git(worktree, ['rev-parse', 'HEAD']) : undefined, output };

@@ -15,7 +15,8 @@ import { requireOwnBranch } from '../../system/git/worktree.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
-import { leftRef, mergeMessage } from '../workspaces/bring-base.ts';
+import { mergeMessage } from '../workspaces/bring-base.ts';
+import { leftRef } from '../workspaces/sandbox.ts';
 
 /** Something that the agent can put right. */
 export interface Objection {

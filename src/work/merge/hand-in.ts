@@ -10,7 +10,7 @@ import { isDatabaseOutage } from '../../system/db/errors.ts';
 import { filesWithMarkers } from '../../system/git/conflicts.ts';
 import { changedFiles, sizeOf } from '../../system/git/diff.ts';
 import { applyChange, type Change } from '../../system/git/fork.ts';
-import { hasCommitHooks, hooksFolder } from '../../system/git/hooks.ts';
+import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
 import { isAncestor, treeOf } from '../../system/git/repository.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { MESSAGE_REQUEST } from '../conversations/commit-and-pull-texts.ts';
@@ -104,7 +104,7 @@ async function commitAndStore(context: AgentContext, site: TaskSite): Promise<st
   const { job, repo, workplace } = site;
   // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.
   const setup = setupDue(site, workplace.path);
-  const needsSetup = setup && hasCommitHooks(await hooksFolder(repo, workplace));
+  const needsSetup = setup && hasHooks(await hooksFolder(repo, workplace));
   if (needsSetup && !(await resultOf(context, site, { purpose: 'check', task: setup }))) return undefined;
 
   const done = await commitWork(context, site, await mayAskForMessage(context, job));

@@ -3,18 +3,20 @@ import { join } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { asWorktree, commitTree } from '../../system/git/checkpoints/snapshot.ts';
-import { commitIndex, signedCommit } from '../../system/git/commit.ts';
+import { commitIndex, signedCommit, signsCommits } from '../../system/git/commit.ts';
 import { changedFiles } from '../../system/git/diff.ts';
 import type { Change } from '../../system/git/fork.ts';
-import { hasCommitHooks, hooksFolder, hooksPath, tryMessage } from '../../system/git/hooks.ts';
+import { hasHooks, hooksFolder, hooksPath, tryMessage } from '../../system/git/hooks.ts';
 import { noteUntrackedAsMade, unstageOthersChanges } from '../../system/git/own-changes.ts';
 import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
+import { requireHarmlessNested } from '../../system/git/submodules.ts';
 import { findPrivateFolder, privateFolder } from '../../system/git/worktree.ts';
-import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { remakeOn } from '../workspaces/bring-base.ts';
 import { landingBranch } from '../workspaces/cleanup.ts';
 import { setupTask } from '../workspaces/run-spec.ts';
+import { withHooks } from '../workspaces/sandbox.ts';
 import { MERGE_CHECK, queueCheck, setupKey } from './check.ts';
 import { checkFolder, fillCheckFolder, MERGE_SLOT, setUpCheckout, slotsInUse } from './check-folder.ts';
 import { draftMessage } from './message.ts';
@@ -36,8 +38,8 @@ export type Made = { commit: string } | { changed: string[] };
 export async function commitLanding(context: Context, site: TaskSite, landing: Landing): Promise<Made | undefined> {
   const { job, repo, settings } = site;
   const { tree, base } = landing;
-  const hasHooks = (await hooksPath(repo)) !== undefined || hasCommitHooks(await hooksFolder(repo, repo));
-  if (!hasHooks || !settings.setup) {
+  const usesHooks = (await hooksPath(repo)) !== undefined || hasHooks(await hooksFolder(repo, repo));
+  if (!usesHooks || !settings.setup) {
     const folder = checkFolder(context, job.projectId, MERGE_SLOT);
     return context.inWorktree(folder.root, async () => {
       const { worktree } = await fillCheckFolder(context, site, folder, await commitTree(repo, tree, [base]));
@@ -68,7 +70,7 @@ async function commitIn(
   { change, base, tree }: Landing,
 ): Promise<Made> {
   const { job, repo, settings } = site;
-  const worktree = await withOwnEnvironment(site, path);
+  const worktree = { ...repo, path };
   const timeoutMs = settings.commit_timeout_seconds * 1000;
   const { text } = job.message ?? (await draftMessage(context, site, change));
   const parents = [base];
@@ -88,13 +90,14 @@ async function commitIn(
     // Without this, git would drop a parent that the other one has in its history.
     if (parents[1]) writeFileSync(join(privateFolder(path), 'MERGE_MODE'), 'no-ff');
     await noteUntrackedAsMade(asWorktree(worktree));
-    // The person's own text gets what the commit-msg hook adds, as one from their editor would.
-    const message =
-      job.message?.committed ??
-      (await tryMessage(worktree, await hooksFolder(repo, worktree), text, timeoutMs)).message;
-    const { exitCode, output } = await commitIndex(worktree, { repo, message, timeoutMs });
+    const { message, exitCode, output, isSigned } = await withHooks(site, path, undefined, async (inside, hooks) => {
+      // The person's own text gets what the commit-msg hook adds, as one from their editor would.
+      const message = job.message?.committed ?? (await tryMessage(inside, hooks, text, timeoutMs)).message;
+      const isSigned = !inside.sandbox || !(await signsCommits(repo));
+      return { ...(await commitIndex(inside, { hooks, message, timeoutMs })), message, isSigned };
+    });
     const commit = await git(worktree, ['rev-parse', 'HEAD']);
-    if (exitCode !== 0) await git(worktree, ['add', '--update']);
+    if (exitCode !== 0) await requireHarmlessNested(worktree).then(() => git(worktree, ['add', '--update']));
     await unstageOthersChanges(asWorktree(worktree), base);
     const changed = (await changedFiles(repo, tree, await git(worktree, ['write-tree']))).map((file) => file.path);
     if (changed.length > 0) return { changed };
@@ -102,7 +105,8 @@ async function commitIn(
     if ((await resolveCommit(repo, `${commit}^`)) !== base)
       throw new Refusal('conflict', 'a git hook added a commit, so your approval is void.');
     // A hook that adds to a message has done so already, and one that stages everything has taken the set-up's files too.
-    const isAsApproved = message === (await messageOfCommit(repo, commit)) && tree === (await treeOf(repo, commit));
+    const isAsApproved =
+      isSigned && message === (await messageOfCommit(repo, commit)) && tree === (await treeOf(repo, commit));
     return { commit: isAsApproved ? commit : await signedCommit(worktree, { tree, parents, message, timeoutMs }) };
   } finally {
     await git(worktree, ['update-ref', '--no-deref', 'HEAD', base]);

@@ -3,13 +3,14 @@ import { Refusal } from '../../lib/refusal.ts';
 import { maskPlainSecrets, maskSecrets } from '../../lib/secrets/find.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Change } from '../../system/git/fork.ts';
-import { hooksFolder, tryMessage } from '../../system/git/hooks.ts';
+import { tryMessage } from '../../system/git/hooks.ts';
 import { messagesSince, readCommitted } from '../../system/git/repository.ts';
 import { LONGEST_TEXT } from '../conversations/commit-and-pull-texts.ts';
 import { briefOf } from '../jobs/find.ts';
-import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import type { Task } from '../jobs/types.ts';
 import type { Message } from '../tasks/tables.ts';
+import { withHooks } from '../workspaces/sandbox.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 
 const subjectOf = (message: string) => message.split('\n', 1)[0] ?? '';
@@ -42,9 +43,10 @@ async function fromTitle({ store }: Context, { id, title, summary }: Task): Prom
 
 /** What the commit-msg hook has against a message, if anything. */
 export async function objectionToMessage(site: TaskSite, text: string): Promise<string | undefined> {
-  const worktree = await withOwnEnvironment(site, site.workplace.path);
   const timeoutMs = site.settings.commit_timeout_seconds * 1000;
-  const { exitCode, output } = await tryMessage(worktree, await hooksFolder(site.repo, worktree), text, timeoutMs);
+  const { exitCode, output } = await withHooks(site, site.workplace.path, ['commit-msg'], (worktree, hooks) =>
+    tryMessage(worktree, hooks, text, timeoutMs),
+  );
   return exitCode === 0 ? undefined : output;
 }
 

@@ -7,13 +7,16 @@ import { Refusal } from '../../lib/refusal.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import type { SandboxSpec } from '../../system/sandbox/spec.ts';
 import { isUnendedJob, selectJobs } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
+import type { Site } from '../jobs/site.ts';
 import { isolationOf, loadSite, siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
 import { type AgentJob, asAgentJob, worktreeOf } from '../jobs/types.ts';
+import { sandboxOf } from '../workspaces/sandbox.ts';
 import { type Recipe, recipeFor } from './serve-command.ts';
 import { endService, getService, moveService, serviceVariables, startService, stopService } from './start.ts';
 
@@ -70,6 +73,7 @@ export const preview: Purpose = {
       cwd: workplace.path,
       ownsCwd: false,
       isolation: isolationOf(site, workplace.path),
+      sandbox: await previewSandbox(site, commands),
       variables: { MUXCREW_JOB: job.id, MUXCREW_PORT: String(port), ...variables },
       task: { kind: 'shell', name: 'preview', timeoutMs: DAY_MS, ...commands },
     };
@@ -94,3 +98,13 @@ export const previewOperations = {
     store.transact((tx) => stopService(tx, previewIdOf(id), 'by you')),
   ),
 };
+
+/** What a Dockerfile builds and runs is in a container, with options of muxcrew's own. */
+async function previewSandbox(
+  site: Site,
+  { finally: cleanUp, leavesSandbox }: Recipe,
+): Promise<SandboxSpec | undefined> {
+  const spec = cleanUp && !leavesSandbox ? undefined : await sandboxOf(site, site.workplace.path);
+  // It runs beside the agent, whose commits are not its to take in.
+  return spec && { ...spec, git: spec.git && { gitFolder: spec.git.gitFolder } };
+}

@@ -13,6 +13,8 @@ export interface Recipe {
   command: string;
   /** A container outlives the program that started it. */
   finally?: string;
+  /** A compose file needs Docker's socket, and can mount any folder. */
+  leavesSandbox?: boolean;
   /** For the file that `MUXCREW_PORTS` names. */
   ports?: string;
 }
@@ -44,6 +46,7 @@ export function recipeFor({ id, dev, path, env, port }: Served, dockerOptions = 
     return {
       command: `${project} up --build`,
       finally: `${project} down --timeout 1`,
+      leavesSandbox: true,
       ports: portsFor(compose, read(compose) ?? '', port),
     };
   }

@@ -82,7 +82,7 @@ export const FIELDS = {
     help: 'what the agent may do unasked',
     type: MODES,
     value: 'mode',
-    usual: 'auto-edit',
+    usual: 'sandboxed',
     scope: 'run',
     isOnForm: true,
   },

@@ -3,38 +3,82 @@ import { stringify } from 'smol-toml';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { roleOf } from '../../core/decisions/card.ts';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
-import { trustIn } from '../../core/projects/settings.ts';
+import { digestOfServer } from '../../core/mcp/trust.ts';
+import { describeRule } from '../../core/projects/grants.ts';
+import { trustIn, trustInContent } from '../../core/projects/settings.ts';
 import { REPOSITORY_CONFIG, type Survey } from '../../core/projects/survey.ts';
 import { trust } from '../../core/projects/tables.ts';
 import { about, askAboutContent } from '../../core/projects/trust.ts';
 import { findUnended, releaseRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
+import type { TrustedSettings } from '../../engines/contract.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import type { AgentJob } from '../jobs/types.ts';
+import { isThread } from '../jobs/types.ts';
 import { addWarning, moveJob } from '../jobs/write.ts';
 
-/** Asks about a repository's settings if nobody has yet. Returns what the job's run must wait for, if anything. */
+/** What a job would use of a repository's own, once it is trusted. */
+function itemsToTrust(job: AgentJob) {
+  const { needsTrust, mcp, clis } = job.survey;
+  const own = clis?.[job.engine]?.needsTrust;
+  const asJson = (value: object) => JSON.stringify(value, null, 2);
+  return [
+    ...(needsTrust
+      ? [{ name: REPOSITORY_CONFIG, digest: needsTrust.digest, text: stringify(needsTrust.settings).trim() }]
+      : []),
+    ...Object.entries(isThread(job) ? {} : mcp.servers).map(([name, server]) => ({
+      name: `the MCP server ${name}`,
+      digest: digestOfServer(name, server),
+      text: asJson(server),
+    })),
+    ...(own
+      ? [
+          {
+            name: `the project's settings for ${job.engine}`,
+            digest: own.digest,
+            text: describeCliSettings(own.settings),
+          },
+        ]
+      : []),
+  ];
+}
+
+function describeCliSettings({ rules = [], ...rest }: TrustedSettings): string {
+  const hasCode = Object.values(rest.plugins ?? {}).some((one) => one !== false);
+  return [
+    ...rules.map((rule) => `Allows ${describeRule(rule)}`),
+    ...Object.entries(rest).map(([key, value]) => `${key}: ${JSON.stringify(value, null, 2)}`),
+    (rest.hooks || rest.toolHooks || rest.mcpServers) && 'Hooks and servers run in the sandbox.',
+    hasCode && "What a plugin runs within the CLI's own process is outside the sandbox, and can do all that you can.",
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** Asks about a repository's settings if nobody has yet, in one decision. Returns what the job's run must wait for, if anything. */
 export async function askForTrust(tx: Tx, job: AgentJob): Promise<string | null> {
-  const { needsTrust } = job.survey;
-  if (!needsTrust) return null;
-  const answer = await trustIn(tx.db, job.projectId, job.survey);
-  if (answer === false)
-    addWarning(tx, job.id, `You chose to ignore ${REPOSITORY_CONFIG}. To be asked again: muxcrew project distrust`);
-  if (answer !== undefined) return null;
-  const title = `Trust ${REPOSITORY_CONFIG}? These settings run commands or allow more.`;
+  const unanswered = [];
+  for (const item of itemsToTrust(job)) {
+    const answer = await trustInContent(tx.db, job.projectId, item.digest);
+    if (answer === false)
+      addWarning(tx, job.id, `You chose to ignore ${item.name}. To be asked again: muxcrew project distrust`);
+    if (answer === undefined) unanswered.push(item);
+  }
+  const [first] = unanswered;
+  // Work that nobody attends waits only for muxcrew's own settings, and goes on without the rest.
+  if (!first || (job.isUnattended && first.name !== REPOSITORY_CONFIG)) return null;
   return askAboutContent(tx, job.projectId, job.id, {
-    digest: needsTrust.digest,
-    title,
-    body: stringify(needsTrust.settings).trim(),
+    digest: unanswered.map(({ digest }) => digest).join(),
+    title: `Trust ${unanswered.map(({ name }) => name).join(', ')}? These settings run commands or allow more.`,
+    body: unanswered.length === 1 ? first.text : unanswered.map(({ name, text }) => `# ${name}\n${text}`).join('\n\n'),
   });
 }
 
 /** A fresh survey for a stage that cannot wait for trust: settings that would need it stay as they were. */
 export async function settledSurvey(db: Db, job: AgentJob, fresh: Survey): Promise<Survey> {
-  return (await trustIn(db, job.projectId, fresh)) === undefined
-    ? { ...fresh, needsTrust: job.survey.needsTrust }
-    : fresh;
+  const isUnanswered = (await trustIn(db, job.projectId, fresh)) === undefined;
+  return { ...fresh, clis: job.survey.clis, ...(isUnanswered && { needsTrust: job.survey.needsTrust }) };
 }
 
 export async function withdrawUnneededTrust(tx: Tx, subject: string): Promise<void> {
@@ -44,8 +88,12 @@ export async function withdrawUnneededTrust(tx: Tx, subject: string): Promise<vo
 
 export const trustDecision: DecisionKind = {
   async apply(tx, { subject, card: question }, answer) {
-    const [projectId = '', digest = ''] = subject.split(' ');
-    await tx.db.insert(trust).values({ projectId, digest, isTrusted: roleOf(question, answer) === 'approve' });
+    const [projectId = '', digests = ''] = subject.split(' ');
+    const isTrusted = roleOf(question, answer) === 'approve';
+    await tx.db
+      .insert(trust)
+      .values(digests.split(',').map((digest) => ({ projectId, digest, isTrusted })))
+      .onConflictDoUpdate({ target: [trust.projectId, trust.digest], set: { isTrusted } });
     for (const run of await releaseRuns(tx, subject)) {
       const job = await getAgentJob(tx.db, run.jobId);
       if (job.runId === run.id) await moveJob(tx, job, 'queued');

@@ -8,11 +8,12 @@ import { applyChange, type Change, replayCommits } from '../../system/git/fork.t
 import { stageMerge } from '../../system/git/merge.ts';
 import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
-import { updateSubmodules } from '../../system/git/submodules.ts';
+import { requireHarmlessNested, updateSubmodules } from '../../system/git/submodules.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { type TaskSite, withOwnEnvironment } from '../jobs/site.ts';
+import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';
+import { leftRef } from './sandbox.ts';
 import { ensureWorktree } from './worktree.ts';
 
 /** The run that is given this message finds the merge begun. So a run that fails to start leaves both to the next. */
@@ -46,7 +47,8 @@ async function beginMerge(site: TaskSite): Promise<string[]> {
     if (await isAncestor(repo, from, base)) {
       // git refuses to merge into a file that the set-up has changed.
       await putBack(workplace, present);
-      return stageMerge(await withOwnEnvironment(site, workplace.path), base);
+      await requireHarmlessNested(workplace);
+      return stageMerge(workplace, base);
     }
     // A merge would bring back what the base has dropped, so the job's change is made anew on it.
     await git(workplace, ['update-ref', '--create-reflog', leftRef(job.id), 'HEAD']);
@@ -56,9 +58,6 @@ async function beginMerge(site: TaskSite): Promise<string[]> {
   });
   return conflicts;
 }
-
-/** Keeps the commits that a job's branch has moved away from. */
-export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
 
 /** Puts a job's committed work on the commit `base`, branch and files. It does nothing if the two conflict. */
 export async function moveOntoBase(context: Context, site: TaskSite, change: Change, base: string): Promise<void> {

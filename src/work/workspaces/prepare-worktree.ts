@@ -7,8 +7,9 @@ import { copyIncluded } from '../../system/git/included.ts';
 import { noteWhatItMakes } from '../../system/git/own-changes.ts';
 import { type Checkout, git } from '../../system/git/run.ts';
 import { populateSubmodules } from '../../system/git/submodules.ts';
-import { type Site, withOwnEnvironment } from '../jobs/site.ts';
+import type { Site } from '../jobs/site.ts';
 import { warnOnJob } from '../jobs/write.ts';
+import { withHooks } from './sandbox.ts';
 
 /** Fills a new worktree's submodules, copies the files that `.worktreeinclude` lists, and runs the post-checkout hook. */
 export async function prepareWorktree(context: Context, site: Site, worktree: Checkout): Promise<void> {
@@ -28,7 +29,9 @@ export async function prepareWorktree(context: Context, site: Site, worktree: Ch
   const head = await git(worktree, ['rev-parse', 'HEAD']);
   const call = ['post-checkout', '0'.repeat(head.length), head, '1'];
   const { exitCode, output } = await noteWhatItMakes(asWorktree(worktree), async () =>
-    runHook(await withOwnEnvironment(site, worktree.path), hooks, call, settings.setup_timeout_seconds * 1000),
+    withHooks(site, worktree.path, ['post-checkout'], (inside) =>
+      runHook(inside, hooks, call, settings.setup_timeout_seconds * 1000),
+    ),
   );
   // As with `git worktree add`, the worktree stays.
   if (exitCode !== 0) await warnOnJob(context, job.id, `The post-checkout hook failed:\n${output}`);

@@ -12,7 +12,12 @@ export const teardown: Purpose = {
     const site = await loadSite(context, run.jobId);
     const { teardown: command = '', setup_timeout_seconds: seconds } = site.settings;
     return {
-      ...assign(site, site.workplace.path, { kind: 'shell', name: 'teardown', command, timeoutMs: seconds * 1000 }),
+      ...(await assign(site, site.workplace.path, {
+        kind: 'shell',
+        name: 'teardown',
+        command,
+        timeoutMs: seconds * 1000,
+      })),
       setup: undefined,
     };
   },

@@ -8,7 +8,7 @@ test.each([
   ['wor', 'workflow'],
   ['wiki re', 'restore'],
   ['run --mo', '--model --mode'],
-  ['run x --mode ""', 'reviewed auto-edit full-auto'],
+  ['run x --mode ""', 'reviewed auto-edit sandboxed full-auto'],
   ['move k3fa ""', 'backlog progress review done'],
   ['move k3fa review ""', 'first last before after'],
   ['merge ""', ''],

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startAnthropicModel, USAGE } from '../../support/anthropic-model.ts';
 import { Project } from '../../support/project.ts';
 import { CLAUDE_OFFLINE, claudeEnv, provideCli } from '../../support/real-clis.ts';
-import { eventually, isAlive, readWhenWritten } from '../../support/sandbox.ts';
+import { eventually, isAlive, OWN_ID, readWhenWritten } from '../../support/sandbox.ts';
 import { useSandbox } from '../../support/use-sandbox.ts';
 
 const box = useSandbox({ env: CLAUDE_OFFLINE });
@@ -186,7 +186,7 @@ test('cancel ends a running command and still counts its cost; retry resumes the
   const pidFile = box.path();
   const { model, project, env, run } = await setUp([
     write('a.txt', 'a'),
-    bash(`echo $$ > ${pidFile}; sleep 600`),
+    bash(`echo ${OWN_ID} > ${pidFile}; sleep 600`),
     ending('Resumed.'),
   ]);
   const job = await run('the first brief');
@@ -218,7 +218,7 @@ test('the run waits for a background sub-agent, whose commands ask too, but not 
     tool: { name: 'Agent', input: { description: 'help', prompt: 'SUBTASK', subagent_type: 'general-purpose' } },
   };
   const turns = [
-    bash(`echo $$ > ${pidFile}; sleep 600`, { run_in_background: true }),
+    bash(`echo ${OWN_ID} > ${pidFile}; sleep 600`, { run_in_background: true }),
     agent,
     { text: 'Started.' },
     ending('Finished.'),

@@ -191,7 +191,7 @@ test('the modes differ in edits and commands, and all read the worktree', () => 
     { kind: 'read', paths: ['src'] },
     { kind: 'edit', paths: ['.gitignore'], diff: '' },
     { kind: 'command', command: 'ls' },
-    { kind: 'other', tool: 'WebFetch' },
+    { kind: 'other', tool: 'WebFetch', details: '' },
     { kind: 'read', paths: ['/etc/hosts'] },
     { kind: 'read', paths: [`${home}/token`] },
   ];

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { Refusal } from '../../../lib/refusal.ts';
 import { readText } from '../../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
 import { asTyped, editInEditor } from '../editor.ts';
@@ -11,6 +12,7 @@ interface Options {
   edit?: boolean;
   digest?: string;
   always?: 'job' | 'project';
+  prefix?: boolean;
 }
 
 export function define(program: Command): void {
@@ -28,6 +30,7 @@ export function define(program: Command): void {
         .choices(['job', 'project'])
         .conflicts(['edit', 'edited']),
     )
+    .option('--prefix', 'with --always: allow its first words with any arguments, as the decision offers')
     .addOption(digestOption())
     .handle(approve);
 }
@@ -35,13 +38,16 @@ export function define(program: Command): void {
 async function approve(
   session: Session,
   prefix: string,
-  { edited: file, edit, always, digest }: Options,
+  { edited: file, edit, always, prefix: isForPrefix, digest }: Options,
 ): Promise<void> {
+  if (isForPrefix && !always) throw new Refusal('invalid', '--prefix needs --always job or --always project.');
   const shown = edit ? await session.call('decisions.get', { id: prefix }) : undefined;
   const text =
     file === undefined ? shown && (await editInEditor(session, shown)) : await readText(file, LONGEST_MESSAGE_BYTES);
   const edited = text && asTyped(text);
-  const choice = always ? { options: [`allow-${always}`] } : { role: 'approve' as const };
+  const choice = always
+    ? { options: [`allow-${isForPrefix ? 'prefix-' : ''}${always}`] }
+    : { role: 'approve' as const };
   const decision = await session.call('decisions.answer', {
     id: shown?.id ?? prefix,
     ...choice,

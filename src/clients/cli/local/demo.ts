@@ -58,10 +58,18 @@ async function play(session: Session, folder: string, isWatched: boolean, hasTea
   await session.call('daemon.status', {});
 
   const team = hasTeam ? (await session.call('teams.save', { folder, ...TEAM, isNew: true })).name : undefined;
-  heading(`2. muxcrew run "${BRIEF}"${team ? ` --team ${team}` : ''}`);
-  if (isWatched) session.tell("You will see the agent's own tmux window.\nWhen it asks to run the tests, press y.");
+  heading(`2. muxcrew run "${BRIEF}" --mode auto-edit${team ? ` --team ${team}` : ''}`);
+  if (isWatched)
+    session.tell("You will see the agent's own tmux window.\nIn this mode it asks before it runs the tests: press y.");
   await pause('start');
-  const created = await session.call('jobs.create', { folder, brief: BRIEF, engine: 'demo', team, env });
+  const created = await session.call('jobs.create', {
+    folder,
+    brief: BRIEF,
+    engine: 'demo',
+    mode: 'auto-edit',
+    team,
+    env,
+  });
   const [reviewed] = await Promise.all([
     approveRequests(session, created, isWatched ? TURN_MS : 0),
     isWatched ? watchInTmux(session, created) : followJob(session, created),

@@ -17,6 +17,7 @@ import type { Home } from '../../../system/home/paths.ts';
 import { databaseUrlOf } from '../../../system/home/service-environment.ts';
 import { type Environment, inheritable } from '../../../system/process/environment.ts';
 import { installCommand } from '../../../system/process/install-command.ts';
+import { sandboxFault } from '../../../system/sandbox/probe.ts';
 import { socketClient } from '../../shared/socket-client.ts';
 
 export interface Check {
@@ -54,6 +55,7 @@ export async function runChecks(home: Home, callerEnv: Environment): Promise<Che
   const { engines = {}, bots } = await new HomeConfig(home.config).current();
   return [
     ...checks,
+    await trySandbox(env),
     await tryGh(),
     ...trySearch(home, env),
     ...(await tryEngines(env, engines)),
@@ -80,6 +82,14 @@ async function versionOf(program: keyof typeof OLDEST, flag: string): Promise<st
   const version = /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout;
   if (version.localeCompare(OLDEST[program], 'en', { numeric: true }) >= 0) return version;
   throw new Refusal('unavailable', `${program} ${version} is older than ${OLDEST[program]}. ${fix}`);
+}
+
+/** Jobs work without one, and ask about each command. */
+async function trySandbox(env: Environment): Promise<Check> {
+  const fault = await sandboxFault(env);
+  return fault
+    ? { name: 'sandbox', status: 'note', detail: `None can start, so commands are asked about. ${fault}` }
+    : { name: 'sandbox', status: 'ok', detail: 'it starts, and holds' };
 }
 
 async function tryGh(): Promise<Check> {

@@ -1,6 +1,6 @@
 // The runner shares this with the daemon, so it is handed its way of running git and loads no library for that.
 
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { newId } from '../../../lib/ids.ts';
 import { flushRef } from '../durable.ts';
@@ -47,9 +47,23 @@ export const addWhatCanBe: Add = (git, pathspecs) =>
 export async function stageChanges(worktree: Worktree, add = addAll): Promise<string[]> {
   hideMadeFolders(worktree);
   // As a pattern, since git refuses a plain path that it ignores, even to leave it out.
-  const without = copiesIn(worktree).map((path) => `:(exclude,glob)${path.replace(/^.|[*?[\\]/gu, '\\$&')}`);
+  const nested = await nestedRepositories(worktree);
+  const without = [...copiesIn(worktree), ...nested].map(
+    (path) => `:(exclude,glob)${path.replace(/^.|[*?[\\]/gu, '\\$&')}`,
+  );
   await add(worktree.git, without.join('\0'));
+  // `git add` would run git in each of them, under a config that anybody may have written.
+  if (nested.length > 0)
+    await worktree.git(['update-index', '--remove', '-z', '--stdin'], {}, `${nested.join('\0')}\0`);
   return unstageOthersChanges(worktree);
+}
+
+/** The folders that the index has as repositories of their own. */
+export async function nestedRepositories({ git, path: top }: Worktree): Promise<string[]> {
+  const entries = (await git(['ls-files', '-z', '--stage'])).split('\0').filter((entry) => entry.startsWith('160000'));
+  return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))].filter(
+    (path) => existsSync(join(top, path)) && !lstatSync(join(top, path)).isFile(),
+  );
 }
 
 /** The tree of a worktree's files as they are now. It works on a copy of the index, so it takes no lock of the agent's. */

@@ -1,0 +1,26 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { and, eq, gt, or } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { findUnended, isUnended } from '../../core/runs/queue.ts';
+import { runs } from '../../core/runs/tables.ts';
+import { DAY_MS } from '../../lib/time/periods.ts';
+import { removeFolder } from '../../system/home/remove.ts';
+import { namesIn } from '../../work/workspaces/folder-names.ts';
+
+/** Removes the folders of sandboxes whose runner was killed, and the caches of projects that have had no run for `idleMs`. */
+export async function freeSandboxFolders({ home, store }: Context, idleMs: number): Promise<void> {
+  for (const name of namesIn(home.sandboxes)) {
+    const folder = join(home.sandboxes, name);
+    // The daemon's own, for git hooks, belong to no run.
+    const isInUse = name.startsWith('hooks-')
+      ? Date.now() - (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DAY_MS
+      : (await findUnended(store.db, eq(runs.id, name))).length > 0;
+    if (!isInUse) await removeFolder(folder);
+  }
+  for (const projectId of namesIn(home.caches)) {
+    const isRecent = or(isUnended, gt(runs.endedAt, new Date(Date.now() - idleMs)));
+    if ((await store.db.$count(runs, and(eq(runs.projectId, projectId), isRecent))) === 0)
+      await removeFolder(join(home.caches, projectId));
+  }
+}

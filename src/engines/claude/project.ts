@@ -1,0 +1,49 @@
+import type { ProjectFiles } from '../contract.ts';
+import type { Rule } from '../policy/types.ts';
+import { commandHooksIn, listIn, parseSettings, prefixRule, tableIn, textsIn, variablesIn } from '../project-setup.ts';
+
+const FILES = ['.claude/settings.json', '.claude/settings.local.json'];
+const ANY_ARGUMENTS = /(:| )\*$/;
+
+export const claudeProject: ProjectFiles = {
+  notes: [['CLAUDE.md'], ['CLAUDE.local.md']],
+  commands: ['.claude/commands', '~/.claude/commands'],
+  skills: ['.claude/skills'],
+  agents: ['.claude/agents'],
+
+  readSettings({ read }) {
+    const [shared = {}, local = {}] = FILES.map((path) => parseSettings(path, read(path)));
+    const listed = (kind: string, ...files: object[]) =>
+      files.flatMap((file) => textsIn(tableIn(tableIn(file).permissions)[kind]));
+    // Such a hook would answer a request in muxcrew's place.
+    const [hooks = {}, localHooks = {}] = [shared, local].map((file) =>
+      commandHooksIn(file.hooks, ['PermissionRequest']),
+    );
+    for (const [event, groups] of Object.entries(localHooks))
+      hooks[event] = [...listIn(hooks[event]), ...listIn(groups)];
+    return {
+      // In the project's own file, one slash stands for the project's folder.
+      denied: listed('deny', shared, local).map((rule) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, '$1(./')),
+      alwaysAsk: listed('ask', shared, local).flatMap((rule) => commandOf(rule)?.replace(ANY_ARGUMENTS, '') ?? []),
+      ownRules: listed('allow', local).flatMap(toRules),
+      needsTrust: {
+        rules: listed('allow', shared).flatMap(toRules),
+        hooks,
+        plugins: { ...tableIn(shared.enabledPlugins), ...tableIn(local.enabledPlugins) },
+        env: variablesIn(shared.env),
+      },
+    };
+  },
+};
+
+const commandOf = (rule: string) => /^Bash\((.+)\)$/s.exec(rule)?.[1];
+
+function toRules(rule: string): Rule[] {
+  const [command, host] = [commandOf(rule), /^WebFetch\(domain:(.+)\)$/.exec(rule)?.[1]];
+  if (command)
+    return ANY_ARGUMENTS.test(command)
+      ? prefixRule(command.replace(ANY_ARGUMENTS, ''))
+      : [{ type: 'command', command }];
+  if (host) return [{ type: 'host', host }];
+  return /^(Web(Fetch|Search)|mcp__[\w*-]+)$/.test(rule) ? [{ type: 'tool', tool: rule }] : [];
+}

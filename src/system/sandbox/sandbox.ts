@@ -1,0 +1,354 @@
+// One sandbox, from its start to its end: its folder, its network, its git view and the ways into it.
+
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import type { Socket } from 'node:net';
+import { dirname, join } from 'node:path';
+import { orUndefined } from '../../lib/or-undefined.ts';
+import { messageOf } from '../../lib/refusal.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
+import { followCommondir, withFlushingGit } from '../git/durable.ts';
+import type { Environment } from '../process/environment.ts';
+import { ADVICE, SIGNS } from './advice.ts';
+import { startMasked } from './bubblewrap.ts';
+import { linkingScript, withCaches } from './caches.ts';
+import { LIST_DRIVERS, writeOutsideConfig } from './git/outside-config.ts';
+import { OUTSIDE_CONFIG, withOutsideConfig } from './git/untrusted.ts';
+import { GitView, viewIn } from './git/view.ts';
+import { type AskAboutHost, Network } from './network.ts';
+import { placesOf } from './places.ts';
+import { Ports } from './ports.ts';
+import { findProgram, requireProgram, withoutWritablePaths } from './programs.ts';
+import { registryLogins } from './registries.ts';
+import { runForOutput } from './run-script.ts';
+import * as scripts from './scripts.ts';
+import type { Container, Place, SandboxSpec } from './spec.ts';
+import { oneCommandSandbox, startContainer } from './start.ts';
+
+const OUTSIDE_PORT = 31_874;
+const IS_LINUX = process.platform === 'linux';
+
+export interface SandboxOptions {
+  /** A private folder, which is deleted at the end. */
+  folder: string;
+  /** The person's environment. */
+  env: Environment;
+  askAboutHost: AskAboutHost;
+  /** Takes a connection from a command that asks to run something outside. */
+  onOutsideRequest?(socket: Socket): void;
+  /** Shell code by which a waiting command makes this process look at `isWanted`. */
+  wake?: string;
+  /** More places, for this run's own files. */
+  places?: Place[];
+  /** What the agent CLI is shown in the place of some files. Commands see the real ones. */
+  masks?: Place[];
+}
+
+/** It starts when it is first needed. Its ways in can be handed out before that, and a command that takes one waits. */
+export class Sandbox {
+  readonly places: Place[];
+  /** Commands see it as /tmp, and under this name too. */
+  readonly temporary: string;
+  /** The environment for whatever runs outside. */
+  readonly outsideEnv: Environment;
+  private readonly spec: SandboxSpec;
+  private readonly options: SandboxOptions;
+  private readonly bash: string;
+  /** Resolves when git outside is safe from the worktree's files. */
+  private readonly guarded: Promise<void>;
+  private starting: Promise<void> | undefined;
+  private container: Container | undefined;
+  private masked: Awaited<ReturnType<typeof startMasked>> | undefined;
+  private ports: Ports | undefined;
+  private network: Network | undefined;
+  private view: GitView | undefined;
+
+  constructor(spec: SandboxSpec, options: SandboxOptions) {
+    this.spec = spec;
+    this.options = options;
+    this.temporary = join(options.folder, 'tmp');
+    this.outsideEnv = withoutWritablePaths(options.env, [spec.root, ...(spec.cache ? [spec.cache] : [])]);
+    this.bash = requireProgram('bash', this.outsideEnv);
+    for (const folder of [this.temporary, this.shared('bin'), spec.cache ?? []].flat())
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const own: Place[] = [{ path: this.shared(), access: 'read' }, ...this.placesOfGit(), ...(options.places ?? [])];
+    this.places = placesOf(spec, options.env, this.temporary, own);
+    this.writeExplaining();
+    this.guarded = this.guardGit();
+    // Whoever needs it awaits it, and gets the failure then.
+    this.guarded.catch(() => {});
+  }
+
+  /** Starts it. */
+  get ready(): Promise<void> {
+    this.starting ??= this.start().catch((error) => {
+      // The commands that wait for it must fail too.
+      orUndefined(() => this.writeScript(this.own('enter'), 'exit 126'));
+      throw new Error(`The sandbox could not start: ${messageOf(error)}`);
+    });
+    return this.starting;
+  }
+
+  /** Whether a command waits for it, or an earlier sandbox may have left work in the view. */
+  get isWanted(): boolean {
+    const { git } = this.spec;
+    return existsSync(this.own('wanted')) || (git !== undefined && existsSync(join(viewIn(git.gitFolder), 'HEAD')));
+  }
+
+  /** A worktree's environment as commands get it. */
+  environmentFrom(env: Environment): Environment {
+    const { cache, root } = this.spec;
+    const netrc = existsSync(this.shared('netrc')) ? { NETRC: this.shared('netrc') } : undefined;
+    return { ...(cache ? withCaches(env, cache, root) : env), ...netrc, TMPDIR: IS_LINUX ? '/tmp' : this.temporary };
+  }
+
+  /** The environment for a process outside, so that the commands which it sends inside get `inside`. */
+  carrying(inside: Environment): Environment {
+    return { ...this.outsideEnv, [scripts.INSIDE_VARIABLE]: scripts.environmentChange(this.outsideEnv, inside) };
+  }
+
+  /**
+   * Writes a program that runs `argv` inside, followed by its own arguments, and gives its path. `before` is shell code
+   * that runs outside first.
+   */
+  writeEntrance(name: string, argv: string[], { before = '', explains = true } = {}): string {
+    const [file, enter] = [this.own('entrances', name), shellWord(this.own('enter'))];
+    const explain = explains ? [this.bash, this.shared('explain')] : [];
+    const lines = [
+      before,
+      `[ -e ${enter} ] || { : >> ${shellWord(this.own('wanted'))}; ${this.options.wake ?? ':'}; }`,
+      `until [ -e ${enter} ]; do ${shellWord(requireProgram('sleep', this.outsideEnv))} 0.01; done`,
+      `. ${enter} ${scripts.words([...explain, ...argv])} "$@"`,
+    ];
+    this.writeScript(file, lines.join('\n'));
+    return file;
+  }
+
+  /** Writes a `git` for a program outside. In the worktree it runs inside, once a command may have left something there. */
+  writeGitEntrance(): string {
+    const { root, git } = this.spec;
+    const real = shellWord(findProgram('git', this.outsideEnv) ?? '/usr/bin/git');
+    const guard = git ? `-c include.path=${shellWord(join(git.gitFolder, OUTSIDE_CONFIG))}` : '';
+    const isUntouched = this.isWanted ? 'false' : `[ ! -e ${shellWord(this.own('enter'))} ]`;
+    const before = `case "$PWD/" in ${shellWord(root)}/*) ;; *) exec ${real} "$@" ;; esac\nif ${isUntouched}; then exec ${real} ${guard} "$@"; fi`;
+    return this.writeEntrance('cli/git', ['git'], { before, explains: false });
+  }
+
+  /** The command line that runs `argv` inside, in the current folder. */
+  command(argv: string[]): [string, ...string[]] {
+    return [this.bash, this.own('enter'), ...argv];
+  }
+
+  /** What goes before the agent CLI's own command line. */
+  async maskedCommand(cwd: string): Promise<string[]> {
+    if (this.options.masks?.length) await this.ready;
+    return this.masked?.enter(cwd) ?? [];
+  }
+
+  /** Makes the services that listen on this machine by now reachable, each after a decision. */
+  async offerServices(): Promise<void> {
+    await this.ready;
+    if (this.ports) await this.network?.offerServices(this.ports);
+  }
+
+  async syncGit(isLast = false): Promise<void> {
+    await this.guarded;
+    await this.starting;
+    await this.view?.sync(isLast);
+  }
+
+  /** The port on this machine by which a port inside is reached. */
+  async reach(port: number): Promise<number> {
+    await this.ready;
+    return (this.ports as Ports).reach(port);
+  }
+
+  /** Sends calls of a program that begin with one of `starts` outside. With none, it stays inside again. */
+  divert(program: string, starts: string[][]): void {
+    const file = this.shared('bin', program);
+    if (starts.length > 0) this.writeScript(file, scripts.divertingScript(program, starts, this.usualCall(program)));
+    else if (program === 'git') this.writeGitCommand();
+    else rmSync(file, { force: true });
+  }
+
+  /** The hosts that were refused so far, a line each. */
+  refusals(): string {
+    return readFileSync(this.shared('refusals'), 'utf8');
+  }
+
+  showsItWasStopped(output: string): boolean {
+    return this.signs().some((sign) => output.includes(sign));
+  }
+
+  /** Takes in what commands have done with git, and ends every process inside. */
+  async close(): Promise<void> {
+    try {
+      await this.guarded;
+      await this.starting?.then(
+        () => (this.spec.git?.leftRef ? this.view?.sync(true) : undefined),
+        () => {},
+      );
+    } finally {
+      this.ports?.close();
+      await this.container?.close();
+      await this.masked?.close();
+      await removeOwnFolder(this.options.folder, this.outsideEnv);
+    }
+  }
+
+  private own(...names: string[]): string {
+    return join(this.options.folder, ...names);
+  }
+
+  /** Commands can read these. */
+  private shared(...names: string[]): string {
+    return this.own('shared', ...names);
+  }
+
+  private placesOfGit(): Place[] {
+    const { git, root } = this.spec;
+    const link = join(root, '.git');
+    if (!git) return [{ path: link, access: 'read' }];
+    const [view, modules] = [viewIn(git.gitFolder), join(git.gitFolder, 'modules')];
+    mkdirSync(view, { recursive: true });
+    if (existsSync(join(root, '.gitmodules'))) mkdirSync(modules, { recursive: true });
+    writeFileSync(this.shared('git-link'), `gitdir: ${view}\n`);
+    return [
+      { path: followCommondir(git.gitFolder), access: 'read' },
+      { path: view, access: 'write' },
+      { path: modules, access: 'write' },
+      { path: link, access: 'read', ...(IS_LINUX && { source: this.shared('git-link') }) },
+    ];
+  }
+
+  private async start(): Promise<void> {
+    const { spec, options, outsideEnv: env } = this;
+    if (options.masks?.length) this.masked = await startMasked(options.masks, env);
+    const mayReach = (port: number) => spec.hosts.includes(`localhost:${port}`);
+    const container = await startContainer(this.places, env, {
+      folder: options.folder,
+      mayReach,
+      parent: this.masked?.asParent,
+    });
+    this.container = container;
+    this.ports = new Ports(container.pid, container.pid ? requireProgram('nsenter', env) : '', options.folder);
+    const [proxyPort] = await Promise.all([
+      this.startNetwork(this.ports),
+      this.startGit(container),
+      this.linkCaches(container),
+    ]);
+    writeFileSync(this.shared('arrive'), scripts.arrivalScript(this.shared('bin'), proxyPort));
+    const enter = scripts.words([...container.enter, this.bash, this.shared('arrive')]);
+    this.writeScript(this.own('enter'), `exec ${enter} "$PWD" "$@"`);
+  }
+
+  private async startNetwork(ports: Ports): Promise<number | undefined> {
+    const { spec, options, outsideEnv: env } = this;
+    const onRefusal = (text: string) => appendFileSync(this.shared('refusals'), `${text}\n`);
+    this.network = spec.cache ? new Network(spec, env, options.askAboutHost, onRefusal) : undefined;
+    const [proxyPort, outsidePort] = await Promise.all([
+      this.network?.startProxy(ports),
+      options.onOutsideRequest && ports.serve(OUTSIDE_PORT, options.onOutsideRequest),
+      this.network?.offerServices(ports),
+    ]);
+    this.writeScript(
+      this.shared('bin', scripts.OUTSIDE_COMMAND),
+      scripts.outsideScript(outsidePort, requireProgram('cat', env)),
+    );
+    if (spec.sharesPorts) ports.shareServers();
+    return proxyPort;
+  }
+
+  private scriptInside({ enter }: Container, script: string): string[] {
+    const { root, git } = this.spec;
+    const view = git ? `export GIT_DIR=${shellWord(viewIn(git.gitFolder))} GIT_WORK_TREE=.` : '';
+    // The job's PATH may lack the system's tools.
+    return [...enter, '/bin/sh', '-c', `cd ${shellWord(root)}\nPATH=$PATH:/usr/bin:/bin\n${view}\n${script}`];
+  }
+
+  private async linkCaches(container: Container): Promise<void> {
+    const script = this.spec.cache && linkingScript(this.options.env, this.spec.cache);
+    if (script) await runForOutput(this.scriptInside(container, `${script}\nexit 0`), '/', this.outsideEnv);
+  }
+
+  private async guardGit(): Promise<void> {
+    const { spec, places, outsideEnv: env } = this;
+    if (!spec.git) return;
+    const drivers = await runForOutput(['git', ...LIST_DRIVERS], spec.root, env).catch(() => '');
+    await writeOutsideConfig(spec.git.gitFolder, Buffer.from(drivers, 'latin1').toString(), () =>
+      oneCommandSandbox(places, env),
+    );
+  }
+
+  private async startGit(container: Container): Promise<void> {
+    const { git, root } = this.spec;
+    if (!git) return;
+    const env = withFlushingGit(this.outsideEnv);
+    await this.guarded;
+    const gitEnv = withOutsideConfig(env, root);
+    this.view = new GitView(
+      {
+        gitFolder: git.gitFolder,
+        view: viewIn(git.gitFolder),
+        inside: ([script = ''], input) => runForOutput(this.scriptInside(container, script), '/', env, input),
+        outside: (args, input) => runForOutput(['git', ...args], root, gitEnv, input),
+        across: async (script, args, input) => {
+          const line = `${scripts.words(this.scriptInside(container, script))} | git ${scripts.words(args)}`;
+          await runForOutput([this.bash, '--norc', '-o', 'pipefail', '-c', line], root, gitEnv, input);
+        },
+      },
+      git.leftRef,
+    );
+    this.writeGitCommand();
+    await this.view.sync();
+  }
+
+  /** Shell code that goes before a call of the program itself. Without mounts, only this leads git to the view. */
+  private usualCall(program: string): string {
+    const { git, root } = this.spec;
+    return program === 'git' && git && !IS_LINUX ? scripts.gitViewScript(root, viewIn(git.gitFolder)) : '';
+  }
+
+  private writeGitCommand(): void {
+    const before = this.usualCall('git');
+    if (before) this.writeScript(this.shared('bin', 'git'), scripts.divertingScript('git', [], before));
+    else rmSync(this.shared('bin', 'git'), { force: true });
+  }
+
+  private signs(): string[] {
+    const { ownFolders, root } = this.spec;
+    const isNamedByChance = (path: string) =>
+      [root, this.temporary, ...this.places.filter((one) => one.access !== 'none').map((one) => one.path)].some((one) =>
+        one.startsWith(path),
+      );
+    const hidden = this.places.filter(
+      ({ access, path }) => access === 'none' && path.length > 8 && !isNamedByChance(path),
+    );
+    return [...SIGNS, ...ownFolders.map((one) => join(one, 'token')), ...hidden.map(({ path }) => path)];
+  }
+
+  private writeExplaining(): void {
+    const [signs, advice, refusals] = [this.shared('signs'), this.shared('advice'), this.shared('refusals')];
+    const [tee, grep] = [requireProgram('tee', this.outsideEnv), requireProgram('grep', this.outsideEnv)];
+    writeFileSync(signs, this.signs().join('\n'));
+    writeFileSync(advice, ADVICE);
+    writeFileSync(refusals, '');
+    writeFileSync(this.shared('explain'), scripts.explainingScript({ tee, grep, signs, advice, refusals }));
+    const logins = this.spec.cache && registryLogins(this.options.env);
+    if (logins) writeFileSync(this.shared('netrc'), logins, { mode: 0o600 });
+  }
+
+  private writeScript(file: string, text: string): void {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(`${file}.draft`, `#!${this.bash}\n${text}\n`, { mode: 0o700 });
+    renameSync(`${file}.draft`, file);
+  }
+}
+
+/** Builds leave folders that are closed for writing. */
+async function removeOwnFolder(folder: string, env: Environment): Promise<void> {
+  const remove = () => rm(folder, { recursive: true, force: true });
+  await remove().catch(() =>
+    runForOutput([requireProgram('chmod', env), '-R', 'u+rwx', folder], '/', env).then(remove),
+  );
+}

@@ -1,0 +1,99 @@
+import { join, resolve } from 'node:path';
+import { rulesFor } from '../../core/projects/grants.ts';
+import { Registry } from '../../engines/plugin-api/registry.ts';
+import { newId } from '../../lib/ids.ts';
+import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
+import type { Checkout } from '../../system/git/run.ts';
+import { isInside } from '../../system/home/inside.ts';
+import { environmentIn } from '../../system/process/worktree-environment.ts';
+import { sandboxFault } from '../../system/sandbox/probe.ts';
+import { Sandbox } from '../../system/sandbox/sandbox.ts';
+import type { SandboxSpec } from '../../system/sandbox/spec.ts';
+import { isolationOf, type Site } from '../jobs/site.ts';
+import { findCheckout, ownerOf } from '../jobs/types.ts';
+
+/** Keeps the commits that a job's branch has moved away from. */
+export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
+
+/** Why a job gets no sandbox, with the fix. Undefined if it gets one. */
+export async function whyNoSandbox({ settings, repo }: Site): Promise<string | undefined> {
+  return settings.sandbox ? sandboxFault(repo.env) : 'It is switched off by the setting sandbox.';
+}
+
+/** For commands in `root`, which is the job's worktree or a check's checkout. Undefined if the job gets none. */
+export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec | undefined> {
+  const { job, settings, repo, home, store, port } = site;
+  const [fault, rules] = await Promise.all([
+    whyNoSandbox(site),
+    rulesFor(store.db, { ...job, id: ownerOf(job) }, settings),
+  ]);
+  if (fault) return undefined;
+  const isCheck = isInside(root, home.checks);
+  const gitFolder = isolationOf(site, root)?.gitFolder;
+  // The links to a project's neighbours lie in the folders above its worktree.
+  const neighbours = (job.survey.neighbours ?? []).map((path) => resolve(repo.path, path));
+  const above =
+    gitFolder && neighbours.length > 0
+      ? [root.split('/', home.root.split('/').length + (isCheck ? 3 : 2)).join('/')]
+      : [];
+  const base = findCheckout(job)?.base;
+  return {
+    root,
+    scratch: home.sandboxes,
+    git: gitFolder === undefined ? undefined : { gitFolder, leftRef: isCheck ? undefined : leftRef(job.id) },
+    ownFolders: [home.root, home.sockets],
+    cliFolders: new Registry().engines.flatMap(({ privateFolders = [] }) => privateFolders),
+    hidden: [],
+    reads: [repo.path, ...neighbours, ...above, ...settings.allow_reads],
+    writes: settings.allow_writes,
+    // An agent could otherwise leave something there that makes a check pass.
+    cache: join(home.caches, job.projectId, isCheck ? 'checks' : 'jobs'),
+    hosts: [
+      ...settings.allow_hosts,
+      ...rules.flatMap((rule) => (rule.type === 'host' ? rule.host : [])),
+      `localhost:${port}`,
+    ],
+    lockfiles: { repo: repo.path, ref: base ? `refs/heads/${base}` : 'HEAD' },
+    closedPorts: site.ownPorts,
+    sharesPorts: !isCheck,
+  };
+}
+
+/**
+ * Runs a task whose git commands start the project's hooks. It gets the worktree with its own environment, and in a
+ * sandbox if there is any such hook. What the task does with git there is in the worktree afterwards.
+ */
+export async function withHooks<Result>(
+  site: Site,
+  path: string,
+  names: string[] | undefined,
+  task: (worktree: Checkout, hooks: string) => Promise<Result>,
+): Promise<Result> {
+  const { repo, job } = site;
+  const [isolation, hooks] = [isolationOf(site, path), await hooksFolder(repo, { ...repo, path })];
+  if (!isolation || !hasHooks(hooks, names)) return task({ ...repo, path }, hooks);
+  const spec = await sandboxOf(site, path);
+  if (!spec) return task({ path, env: await environmentIn(repo.env, isolation) }, hooks);
+  const sandbox = new Sandbox(
+    {
+      ...spec,
+      git: { gitFolder: isolation.gitFolder, leftRef: leftRef(job.id) },
+      reads: [...spec.reads, hooks],
+      sharesPorts: false,
+    },
+    {
+      folder: join(spec.scratch, `hooks-${newId()}`),
+      env: repo.env,
+      askAboutHost: async () => 'a git hook cannot ask. Add the host to the setting allow_hosts',
+    },
+  );
+  try {
+    await sandbox.ready;
+    return await task(
+      { path, sandbox, env: sandbox.environmentFrom(await environmentIn(repo.env, isolation, undefined, sandbox)) },
+      hooks,
+    );
+  } finally {
+    await sandbox.close();
+  }
+}

@@ -1,0 +1,3 @@
+import { inSandbox } from '../in-sandbox.ts';
+
+inSandbox('claude');
