@@ -135,7 +135,7 @@ export class Runner {
         });
       }
       // An .envrc may name what the set-up has made, so this is done anew after that.
-      context.env = { ...(await worktreeEnvironment(persons, context)), ...own };
+      context.env = await worktreeEnvironment(persons, own, context);
     };
     pane.introduce(spec, persons);
 
@@ -223,9 +223,13 @@ export class Runner {
 }
 
 /** The tools that add to it may run the worktree's code, so they start in the sandbox. */
-async function worktreeEnvironment(persons: Environment, { spec, sandbox, record }: StepContext): Promise<Environment> {
+async function worktreeEnvironment(persons: Environment, own: Environment, context: StepContext): Promise<Environment> {
+  const { spec, sandbox, record } = context;
   const warn = (text: string) => record(warningEvent(text));
-  const env = spec.isolation ? await environmentIn(persons, spec.isolation, warn, sandbox?.box) : persons;
+  const env = {
+    ...(spec.isolation ? await environmentIn(persons, spec.isolation, warn, sandbox?.box) : persons),
+    ...own,
+  };
   if (!sandbox) return env;
   sandbox.outside.env = env;
   return sandbox.box.environmentFrom(env);

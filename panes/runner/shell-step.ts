@@ -26,7 +26,7 @@ export async function startShell(task: ShellTask, context: StepContext): Promise
   if (stamp) rmSync(stamp.file, { force: true });
   context.record({ type: 'shell.started', name, command });
   const [program = '', ...args] = sandbox?.box.command(['/bin/sh', '-c', command]) ?? ['/bin/sh', '-c', command];
-  const env = sandbox?.box.carrying(context.env) ?? context.sandbox?.outside.env ?? context.env;
+  const env = sandbox?.box.carrying(context.env) ?? context.sandbox?.box.outsideEnv ?? context.env;
   const { child, ended } = startChild(program, args, context.spec.cwd, env);
   sandbox?.startCommand(name, command);
   const output = collectOutput(context);

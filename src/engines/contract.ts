@@ -1,5 +1,5 @@
 import type { Environment } from '../system/process/environment.ts';
-import type { Action, Rule } from './policy/types.ts';
+import type { Action, Policy, Rule } from './policy/types.ts';
 
 /** A driver for one agent CLI. It only translates: the runner owns the process, the policy and the journal. */
 export interface Engine {
@@ -64,8 +64,10 @@ export interface CliSettings {
   /** Commands, by their first words. */
   alwaysAsk?: string[];
   neverRun?: string[];
-  /** From a file that only the person has. */
-  ownRules?: Rule[];
+  /** Paths, as in `.gitignore`. */
+  askBefore?: Policy['askBefore'];
+  /** From a file that is meant to be the person's alone. They count only if git ignores it. */
+  ownRules?: Record<string, Rule[]>;
   /** What runs something or allows more. */
   needsTrust?: TrustedSettings;
 }

@@ -1,5 +1,7 @@
 // What the engines share in reading a project's set-up for their CLI, and in passing it on.
 
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
 import { messageOf } from '../lib/refusal.ts';
 import type { Environment } from '../system/process/environment.ts';
@@ -118,9 +120,9 @@ export function inSandbox(
   });
 }
 
-/** The instructions, followed by the project's notes but for those that the CLI loads by itself. */
-export function withNotes({ instructions, setup }: Launch, loaded: string[] = []): string {
-  const notes = setup?.notes.filter(({ path }) => !loaded.includes(path)) ?? [];
+/** The instructions, followed by the project's notes but for those that the CLI loads from the worktree by itself. */
+export function withNotes({ instructions, setup, cwd }: Launch, loaded: string[] = []): string {
+  const notes = setup?.notes.filter(({ path }) => !loaded.includes(path) || !existsSync(join(cwd, path))) ?? [];
   const parts = notes.map(({ path, text }) =>
     text === undefined
       ? `Read ${path} before you work in its folder.`

@@ -112,7 +112,7 @@ export function conformance(engine) {
 
   test('a request outlives the daemon; cancel leaves no process; retry resumes', async () => {
     // A CLI's own sandbox may allow no other folder outside the worktree.
-    const started = join(box.env.TMPDIR, 'started');
+    const started = box.path();
     const { model, call, run } = await setUp([
       write('a.txt', 'a\n'),
       shell(`echo x > ${started}; sleep 600`),

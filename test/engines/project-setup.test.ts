@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { surveyClis } from '../../src/core/projects/cli-settings.ts';
+import { Registry } from '../../src/engines/plugin-api/registry.ts';
+import { judge } from '../../src/engines/policy/judge.ts';
 import { isProtected } from '../../src/engines/policy/paths.ts';
 import { prefixToOffer } from '../../src/engines/policy/rules.ts';
 import { parseShell } from '../../src/engines/policy/shell.ts';
@@ -88,4 +90,37 @@ test('templates and the keys of fixtures are ordinary files', () => {
     [],
   ]);
   expect(isProtected('.env.example', ['*.example'])).toBe(true);
+});
+
+test("a project's ask rules hold for paths, and only publishing itself leaves the sandbox", () => {
+  const { askBefore } = surveyOf(JSON.stringify({ permissions: { ask: ['Edit(./migrations/**)'] } }));
+  const policy = {
+    mode: 'sandboxed',
+    root: '/w',
+    home: '/h',
+    userHome: '/u',
+    rules: [],
+    askBefore,
+    sandbox: { places: [], temporary: '/h/t' },
+  };
+  const [guard] = new Registry().guards;
+  const verdictOn = (action) => judge(action, policy, guard({ action, policy })).verdict;
+  const commands = (...all) => all.map((command) => verdictOn({ kind: 'command', command }));
+  expect(['migrations/1.sql', 'src/migrations/a'].map((path) => verdictOn({ kind: 'edit', paths: [path] }))).toEqual([
+    'ask',
+    'allow',
+  ]);
+  expect(
+    commands(
+      'cargo test publish',
+      'npm test -- publish',
+      'git stash push',
+      'npm publish --dry-run',
+      'rm -rf $(cat a) ~/x',
+      'if',
+    ),
+  ).toEqual(Array(6).fill('allow'));
+  expect(commands('pnpm --filter a publish', 'env A=1 git -C . push', 'mvn clean deploy', 'sh -c "sudo true"')).toEqual(
+    Array(4).fill('ask'),
+  );
 });

@@ -16,7 +16,7 @@ import { Project } from '../support/project.ts';
 import { eventually, Sandbox } from '../support/sandbox.ts';
 
 function fresh(options) {
-  const box = new Sandbox(options).openToCommands();
+  const box = new Sandbox(options);
   onTestFinished(() => box.close());
   return box;
 }
@@ -31,7 +31,7 @@ test('a backup made while an agent waits restores in another home, where the wor
   const notes = join(old.root, 'notes.txt');
   writeFileSync(notes, 'attached');
   const reviewed = await project.reviewed({ 'a.txt': 'a' }, ['--attach', notes]);
-  const waiting = await project.run([{ run: 'touch b.txt' }]);
+  const waiting = await project.run([{ run: 'touch b.txt' }], ['--mode', 'auto-edit']);
   await old.decision(waiting);
   const { file } = await old.json(['backup', old.root]);
   expect(statSync(file).mode & 0o777).toBe(0o600);

@@ -36,11 +36,12 @@ test.for([
   expect(purposes(job)).not.toContain('base-check');
 });
 
-test('what one check leaves behind does not reach the next', async () => {
+test.for([true, false])('what one check leaves behind does not reach the next (sandbox: %s)', async (isSandboxed) => {
   const project = await Project.create(box, { '.gitignore': 'left\n' });
+  await project.configure('sandbox', isSandboxed);
   await project.configure(
     'check',
-    'test ! -e left && test ! -e $TMPDIR/left && mkdir left ../left && touch left/x $TMPDIR/left',
+    `test ! -e left && test ! -e $TMPDIR/left && mkdir left ${isSandboxed ? '' : '../left'} && touch left/x $TMPDIR/left`,
   );
   const jobs = [await project.reviewed({ 'a.txt': 'a' }), await project.reviewed({ 'b.txt': 'b' })];
   for (const { id } of jobs) expect(await project.json(['merge', id])).toMatchObject({ state: 'done' });

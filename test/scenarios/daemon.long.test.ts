@@ -154,6 +154,7 @@ test('without tmux, npm test names the command that installs it, and runs it whe
     sudo: '#!/bin/sh\nexec "$@"\n',
     git: '',
     initdb: '',
+    bwrap: '',
   });
   const task = (env) =>
     box.exec(process.execPath, [installed('scripts', 'task.mjs'), 'test'], { env: { PATH: bin.path, ...env } });

@@ -62,20 +62,22 @@ test('an MCP server is trusted as it is defined, and a broken entry leaves the o
     '.mcp.json': `\ufeff${JSON.stringify({ mcpServers: { docs: { command }, broken: {} } }, null, 2).replaceAll('\n', '\r\n')}`,
   });
   const project = await Project.create(box, file('one'));
-  const serversGiven = async () => {
-    const job = await box.reach(await project.run([{ say: 'Hello.' }]), 'done');
+  const serversGiven = async ({ isNew = false } = {}) => {
+    const started = await project.run([{ say: 'Hello.' }]);
+    if (isNew) await project.json(['deny', (await box.decision(started, 'trust')).id]);
+    const job = await box.reach(started, 'done');
     const spec = JSON.parse(readFileSync(join(box.home.runs, job.runs[0].id, 'spec.json'), 'utf8'));
     return [
       Object.keys(spec.task.launch.mcpServers),
       (await project.muxcrew(['log', job.id])).stdout.includes('muxcrew mcp trust docs'),
     ];
   };
-  expect(await serversGiven()).toEqual([[], true]);
+  expect(await serversGiven({ isNew: true })).toEqual([[], true]);
   expect((await project.muxcrew(['mcp', 'trust', 'doc'])).stderr).toMatch(
     /Did you mean docs\?\n.*broken needs a "command"/,
   );
   await project.json(['mcp', 'trust', 'docs']);
   expect(await serversGiven()).toEqual([['docs'], false]);
   await project.commit(file('two'));
-  expect(await serversGiven()).toEqual([[], true]);
+  expect(await serversGiven({ isNew: true })).toEqual([[], true]);
 });

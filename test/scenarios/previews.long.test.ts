@@ -38,6 +38,8 @@ test('a dev script is found, one that listens widely is flagged, an idle one sto
     'serve.cjs': SERVER.replace('process.env.HOST', '"0.0.0.0"'),
     'package.json': '{"scripts":{"dev":"node serve.cjs"}}',
   });
+  // In the sandbox, a server is reached through loopback only.
+  await project.configure('sandbox', false);
   const job = await project.reviewed({ 'a.txt': 'a' });
   expect((await project.muxcrew(['preview', job.id])).stdout).toContain('open to the network');
   await project.configure('preview_idle_seconds', 1);
@@ -59,7 +61,15 @@ test('a container is published on loopback only, and removed at the end', async 
   const project = await Project.create(box, { Dockerfile: 'FROM scratch\nEXPOSE 80\n' });
   const job = await project.reviewed({ 'a.txt': 'a' });
   const logged = (text) => eventually(() => existsSync(calls) && readFileSync(calls, 'utf8').includes(text), text);
-  await box.api.call('previews.start', { id: job.id });
+  const startAndAllow = async () => {
+    await box.api.call('previews.start', { id: job.id });
+    const asked = await eventually(async () =>
+      (await project.json(['inbox'])).find(({ kind }) => kind === 'permission'),
+    );
+    expect(JSON.stringify(asked)).toContain('outside the sandbox');
+    await project.json(['approve', asked.id]);
+  };
+  await startAndAllow();
   await logged(`-p 127.0.0.1:${job.port}:80 muxcrew-${job.id}`);
   await project.json(['preview', job.id, '--stop']);
   await logged(`rm --force muxcrew-${job.id}`);
@@ -68,7 +78,7 @@ test('a container is published on loopback only, and removed at the end', async 
     'compose.yaml':
       'services:\n  db: {image: postgres, ports: ["5432:5432"]}\n  app: {build: ., ports: ["8080:3000"]}\n',
   });
-  await box.api.call('previews.start', { id: job.id });
+  await startAndAllow();
   await logged(
     `ports: !override []\n  "app":\n    container_name: !reset null\n    ports: !override ["127.0.0.1:${job.port}:3000"]`,
   );

@@ -16,7 +16,7 @@ import { eventually, isAlive, Sandbox } from '../support/sandbox.ts';
 const ODD_NAME = `it's "100%h" $HOME <&>`;
 
 function fresh(options) {
-  const box = new Sandbox(options).openToCommands();
+  const box = new Sandbox(options);
   onTestFinished(() => box.close());
   return box;
 }
@@ -45,7 +45,7 @@ test('a restart of the service in the middle of a job leaves tmux and the agent 
   const box = prepared();
   const first = await startService(box);
   const project = await Project.create(box);
-  const job = await project.run([{ run: 'touch made' }]);
+  const job = await project.run([{ run: 'touch made' }], ['--mode', 'auto-edit']);
   const decision = await box.decision(job);
   const panes = await box.tmux('list-panes', '-a', '-F', '#{pane_pid} #{pane_dead}');
   const daemon = await daemonOf(box);
@@ -66,7 +66,7 @@ test('a restart of the service in the middle of a job leaves tmux and the agent 
 
 test('the service adopts a running daemon, and with --all stops everything', async () => {
   const box = prepared();
-  await box.decision(await (await Project.create(box)).run([{ run: 'touch made' }]));
+  await box.decision(await (await Project.create(box)).run([{ run: 'touch made' }], ['--mode', 'auto-edit']));
   const daemon = await daemonOf(box);
   const service = await startService(box, '--all');
   expect(await daemonOf(box)).toBe(daemon);

@@ -147,6 +147,7 @@ test("inside a job's worktree, commands mean its project", async () => {
 
 test('a worktree whose link to the repository was replaced is refused, never made anew', async () => {
   const project = await Project.create(box);
+  await project.configure('sandbox', false);
   const job = await box.reach(await project.runScript('echo x > a.txt; rm .git; git init -q'), 'failed');
   expect([job.reason, project.worktree(job).read('a.txt')]).toEqual([
     expect.stringContaining('no longer a worktree'),

@@ -75,8 +75,11 @@ export class OutsideCommands {
     if (refusal) throw new Error(`muxcrew did not run this outside the sandbox: ${refusal}.`);
 
     await this.box.syncGit(true);
+    const isPush = argv[0] === 'git' && argv.includes('push');
+    if (isPush)
+      await this.box.shareRefs(argv.slice(argv.indexOf('push') + 1).map((word) => word.replace(/^\+|:.*/g, '')));
     const result = await this.run(argv, cwd, gone);
-    await this.box.syncGit();
+    await Promise.all([this.box.syncGit(), this.box.offerServices()]);
     return result;
   }
 

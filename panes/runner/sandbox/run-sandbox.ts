@@ -23,6 +23,7 @@ import { OutsideCommands } from './outside-commands.ts';
 import { TemporaryLinks } from './temporary-links.ts';
 
 const START_AFTER_MS = 1500;
+const LOOK_MS = 1000;
 
 interface Parts {
   runId: string;
@@ -44,6 +45,7 @@ export class RunSandbox {
   private readonly parts: Parts;
   private readonly folder: string;
   private readonly timer: NodeJS.Timeout;
+  private readonly looking: NodeJS.Timeout;
   /** The commands under way, by the id of their call. */
   private readonly running = new Map<string, string>();
   /** The answers that hold until those have ended. */
@@ -76,6 +78,11 @@ export class RunSandbox {
     // By then the CLI has started, and its model is thinking.
     this.timer = setTimeout(() => this.start(), START_AFTER_MS).unref();
     this.wake();
+    // A command may have a service started, as Testcontainers does.
+    this.looking = setInterval(
+      () => this.running.size > 0 && !this.parts.requests.isWaiting && this.offerServices(),
+      LOOK_MS,
+    ).unref();
   }
 
   wake(): void {
@@ -155,6 +162,7 @@ export class RunSandbox {
   async close(): Promise<void> {
     this.isClosed = true;
     clearTimeout(this.timer);
+    clearInterval(this.looking);
     this.links.removeAll();
     await this.box.close().catch((error) => this.warn(error));
   }

@@ -20,10 +20,7 @@ const PUBLISHERS: Record<string, string[]> = {
 
 const NEEDS_YOUR_RIGHTS: Record<string, Test> = {
   'runs as another user': (program) => ['sudo', 'doas', 'su', 'pkexec'].includes(program),
-  publishes: (program, args) =>
-    Object.hasOwn(PUBLISHERS, program) &&
-    !args.includes('--dry-run') &&
-    args.some((arg) => PUBLISHERS[program]?.includes(arg)),
+  publishes,
 };
 
 /** Commands that cannot work in the sandbox, by the words that tell the person why. */
@@ -33,6 +30,22 @@ const LEAVING: Record<string, Test> = {
   ...NEEDS_YOUR_RIGHTS,
   'asks to leave the sandbox': (program) => program === OUTSIDE_COMMAND,
 };
+
+/** After these, a word is a name or a filter. */
+const TAKES_NAMES = /^(t|test|bench|nextest|run|run-script|exec|dlx|add|install|why|info)$/;
+
+function publishes(program: string, args: string[]): boolean {
+  const own = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined);
+  const [first = '', second = ''] = own.filter((arg) => !arg.startsWith('-'));
+  const onlyNames =
+    program !== 'mvn' && (TAKES_NAMES.test(first) || (program === 'gh' && /^(list|view|download)$/.test(second)));
+  return (
+    Object.hasOwn(PUBLISHERS, program) &&
+    !onlyNames &&
+    !own.includes('--dry-run') &&
+    own.some((arg) => PUBLISHERS[program]?.includes(arg))
+  );
+}
 
 function isForcePush(program: string, args: string[]): boolean {
   return (

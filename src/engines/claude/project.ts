@@ -1,8 +1,9 @@
 import type { ProjectFiles } from '../contract.ts';
-import type { Rule } from '../policy/types.ts';
+import type { Policy, Rule } from '../policy/types.ts';
 import { commandHooksIn, listIn, parseSettings, prefixRule, tableIn, textsIn, variablesIn } from '../project-setup.ts';
 
-const FILES = ['.claude/settings.json', '.claude/settings.local.json'];
+const LOCAL = '.claude/settings.local.json';
+const FILES = ['.claude/settings.json', LOCAL];
 const ANY_ARGUMENTS = /(:| )\*$/;
 
 export const claudeProject: ProjectFiles = {
@@ -21,11 +22,13 @@ export const claudeProject: ProjectFiles = {
     );
     for (const [event, groups] of Object.entries(localHooks))
       hooks[event] = [...listIn(hooks[event]), ...listIn(groups)];
+    const own = listed('allow', local).flatMap(toRules);
     return {
       // In the project's own file, one slash stands for the project's folder.
       denied: listed('deny', shared, local).map((rule) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, '$1(./')),
       alwaysAsk: listed('ask', shared, local).flatMap((rule) => commandOf(rule)?.replace(ANY_ARGUMENTS, '') ?? []),
-      ownRules: listed('allow', local).flatMap(toRules),
+      askBefore: listed('ask', shared, local).flatMap(toPathRule),
+      ownRules: own.length > 0 ? { [LOCAL]: own } : undefined,
       needsTrust: {
         rules: listed('allow', shared).flatMap(toRules),
         hooks,
@@ -46,4 +49,9 @@ function toRules(rule: string): Rule[] {
       : [{ type: 'command', command }];
   if (host) return [{ type: 'host', host }];
   return /^(Web(Fetch|Search)|mcp__[\w*-]+)$/.test(rule) ? [{ type: 'tool', tool: rule }] : [];
+}
+
+function toPathRule(rule: string): NonNullable<Policy['askBefore']> {
+  const [, tool, pattern = '*'] = /^(Read|Edit|Write)(?:\((.+)\))?$/s.exec(rule) ?? [];
+  return tool ? [{ kind: tool === 'Read' ? 'read' : 'edit', pattern: pattern.replace(/^\.\//, '/') }] : [];
 }

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import type { Launch, ProjectFiles } from '../contract.ts';
 import { listIn, parseSettings, prefixRule, serversIn, type Table, tableIn } from '../project-setup.ts';
 
@@ -52,7 +53,7 @@ export const opencodeProject: ProjectFiles = {
 export function pluginMasks({ cwd, allowsPlugins }: Launch): Record<string, string> {
   const exists = (path: string) => existsSync(join(cwd, path));
   // JSON can spell a key with escapes, so a config that has any is not given the benefit of the doubt.
-  const namesPlugins = (path: string) => /"plugins?"\s*:|\\u00/.test(readFileSync(join(cwd, path), 'utf8'));
+  const namesPlugins = (path: string) => /"plugins?"\s*:|\\u00/.test(String(readIfFile(join(cwd, path))));
   const found = allowsPlugins ? [] : [...PLUGIN_FOLDERS.filter(exists), ...CONFIGS.filter(exists).filter(namesPlugins)];
   return Object.fromEntries(found.map((path) => [path, '{}']));
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { parseObject } from '../../lib/text/lines.ts';
 import { coversHost, hostKeyOf } from '../../system/sandbox/hosts.ts';
-import { isInWorktree, isOpenToCommands, type Place, placeOf } from './paths.ts';
+import { findAskRule, isInWorktree, isOpenToCommands, type Place, placeOf } from './paths.ts';
 import { findPrivateFile } from './private-files.ts';
 import { isAllowedCommand, prefixToOffer } from './rules.ts';
 import { parseShell } from './shell.ts';
@@ -43,7 +43,9 @@ function judgeAlone(action: Action, policy: Policy): Judgement {
   if (!isListed(action, policy)) return { verdict: 'refuse', reason: "that is not among this agent's tools" };
   // An address can carry the project's text to anyone, so a fetch is still asked about.
   if (web === 'search') return ALLOW;
-  return judgeAction(action, policy);
+  const judgement = judgeAction(action, policy);
+  const listed = judgement.verdict !== 'refuse' && 'paths' in action && findAskRule(action.kind, action.paths, policy);
+  return listed ? { verdict: 'ask', guard: `the project's rules ask about ${listed}` } : judgement;
 }
 
 function judgeAction(action: Action, policy: Policy): Judgement {
@@ -89,6 +91,12 @@ function judgeEdit(paths: string[], policy: Policy): Judgement {
   if (paths.length === 0) return { verdict: 'ask', guard: 'this edit does not say which file it changes' };
   for (const path of paths) {
     const place = placeOf(path, policy.root, policy);
+    // A link that another job has made there, or a file of this machine's.
+    if (place !== 'inside' && place !== 'protected' && policy.sandbox && /^\/tmp\/[^/]+$/.test(path))
+      return {
+        verdict: 'refuse',
+        reason: `${path} is taken. Write ${policy.sandbox.temporary + path.slice('/tmp'.length)}, which commands see as ${path}`,
+      };
     if (place !== 'inside') return { verdict: 'refuse', reason: `${path} ${NO_WRITING[place]}` };
   }
   const isAllowed = policy.mode !== 'reviewed' || policy.rules.some((rule) => rule.type === 'edits');

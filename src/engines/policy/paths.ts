@@ -87,7 +87,12 @@ export function isOpenToCommands(path: string, policy: Policy): boolean {
   const [, ...reached] = placesReached(fixedPart, policy.root, policy);
   const isPlain =
     !/^~[^/]/.test(path) && !path.slice(fixedPart.length).includes('..') && path.split(sep).length < MOST_PARTS;
-  return isPlain && reached.every((real) => policy.sandbox && isWhollyVisible(policy.sandbox.places, real));
+  const isGuarded = reached.some((real) =>
+    policy.guardedFolders?.some((one) => isInside(real, one) || isInside(one, real)),
+  );
+  return (
+    isPlain && !isGuarded && reached.every((real) => policy.sandbox && isWhollyVisible(policy.sandbox.places, real))
+  );
 }
 
 export function isInWorktree(place: Place): boolean {
@@ -118,4 +123,16 @@ function lookAt(path: string): { target?: string } | undefined {
   } catch {
     return {};
   }
+}
+
+/** The project's rule that wants a read or an edit of these paths asked about. */
+export function findAskRule(kind: 'read' | 'edit', paths: string[], policy: Policy): string | undefined {
+  const reached = () =>
+    paths
+      .flatMap((path) => placesReached(path, policy.root, policy))
+      .filter((real) => isInside(dirname(real), policy.root));
+  return policy.askBefore?.find(
+    (rule) =>
+      rule.kind === kind && reached().some((real) => ignore().add(rule.pattern).ignores(relative(policy.root, real))),
+  )?.pattern;
 }

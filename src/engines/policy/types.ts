@@ -43,6 +43,10 @@ export interface Policy {
   neverWrite?: string[];
   /** Commands that the project's own rules forbid, by their first words. */
   neverRun?: string[];
+  /** Paths that the project's own rules want asked about, as in `.gitignore`. */
+  askBefore?: { kind: 'read' | 'edit'; pattern: string }[];
+  /** Folders that commands can read, and file tools only after asking. */
+  guardedFolders?: string[];
   /** Set if commands run in the sandbox: what they can see, and their /tmp. */
   sandbox?: { places: Place[]; temporary: string };
   isReadOnly?: boolean;

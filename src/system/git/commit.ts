@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { replaceFile } from '../home/durable.ts';
+import { branchOfView } from '../sandbox/git/state.ts';
+import { viewIn } from '../sandbox/git/view.ts';
 import { flushRef } from './durable.ts';
 import { hasHooks } from './hooks.ts';
 import { STAND_IN_IDENTITY } from './identity.ts';
@@ -93,7 +95,9 @@ export async function returnToBranch(
   if (tip) await git(worktree, ['update-ref', '--create-reflog', keepUnder, tip]);
   await git(worktree, ['update-ref', `refs/heads/${branch}`, 'HEAD']);
   await git(worktree, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
-  return found ? `the branch ${found}` : 'a detached HEAD';
+  // Another branch of the sandbox's comes back as a detached HEAD.
+  const name = found ?? branchOfView(viewIn(privateFolder(worktree.path)));
+  return name && name !== branch ? `the branch ${name}` : 'a detached HEAD';
 }
 
 /** What muxcrew's own moves of a worktree's HEAD are called in its reflog. */

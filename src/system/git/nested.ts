@@ -1,7 +1,9 @@
 // Scaffolding tools run `git init` in the folder that they make. git would commit a pointer to it, and none of its files.
+
 import { existsSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { resolveLinks } from '../home/paths.ts';
 import { asWorktree } from './checkpoints/snapshot.ts';
 import { isInMadeFolder } from './own-changes.ts';
 import { type Checkout, git, splitNul } from './run.ts';
@@ -19,7 +21,11 @@ export async function newNestedRepositories(worktree: Checkout, from: string): P
   ];
   if (found.length === 0) return found;
   const submodules = (await readGitmodules(worktree, '\\.path$')).map((entry) => entry.slice(entry.indexOf('\n') + 1));
-  return found.filter((path) => !submodules.includes(path) && !isInMadeFolder(asWorktree(worktree), path));
+  // The index may name a path that is a link, to a repository of the person's.
+  const isThere = (path: string) => resolveLinks(join(worktree.path, path)) === join(worktree.path, path);
+  return found.filter(
+    (path) => isThere(path) && !submodules.includes(path) && !isInMadeFolder(asWorktree(worktree), path),
+  );
 }
 
 /** Whether it was made here, as against a clone of something or a worktree of some repository. */

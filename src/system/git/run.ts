@@ -80,7 +80,7 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
   // A job runs git over a hundred times, and execa would add two thirds to the cost of each.
   const child = spawn(program, words, {
     env,
-    cwd: sandbox && path,
+    cwd: sandbox && '/',
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     detached: options.isDetached,
   });

@@ -30,7 +30,6 @@ export async function populateSubmodules(repo: Checkout, worktree: Checkout): Pr
 
 /** Brings the submodules in line with what the worktree's index says. One with work of its own stays as it is. */
 export async function updateSubmodules(repo: Checkout, worktree: Checkout): Promise<void> {
-  if (!existsSync(join(worktree.path, '.gitmodules'))) return;
   if ((await nestedWithOwnWork(worktree, 'HEAD')).length === 0) await populateSubmodules(repo, worktree);
 }
 
@@ -46,12 +45,15 @@ async function requireCommit(source: Checkout, worktree: Checkout, path: string)
   );
 }
 
-/** Repositories inside a worktree whose work exists nowhere else. A snapshot holds only a pointer to them. */
+/** The paths at which a commit has only a pointer to another repository. */
+export async function pointersIn(worktree: Checkout, commit: string): Promise<string[]> {
+  const entries = splitNul(await git(worktree, ['ls-tree', '-r', '-d', '-z', commit]));
+  return entries.filter((entry) => entry.startsWith('160000')).map((entry) => entry.slice(entry.indexOf('\t') + 1));
+}
+
+/** Repositories inside a worktree whose work exists nowhere else. It runs git in each, so give it a sandbox. */
 export async function nestedWithOwnWork(worktree: Checkout, snapshot: string): Promise<string[]> {
-  const entries = splitNul(await git(worktree, ['ls-tree', '-r', '-d', '-z', snapshot]));
-  const paths = entries
-    .filter((entry) => entry.startsWith('160000'))
-    .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+  const paths = await pointersIn(worktree, snapshot);
   const found: string[] = [];
   for (const path of paths) {
     const nested = { ...worktree, path: join(worktree.path, path) };
@@ -75,9 +77,7 @@ export async function requireHarmlessNested(worktree: Checkout): Promise<void> {
 }
 
 async function hasOwnWork(nested: Checkout): Promise<boolean> {
-  // git cannot be asked without running what that names.
-  if (await findRiskyKey(gitIn(nested))) return true;
-  if (await git(nested, ['status', '--porcelain', '--ignore-submodules=dirty'])) return true;
+  if (await git(nested, ['status', '--porcelain'])) return true;
   if ((await nestedWithOwnWork(nested, 'HEAD')).length > 0) return true;
   const unpublished = await git(nested, ['rev-list', '--all', '--not', '--remotes']);
   if (!unpublished) return false;

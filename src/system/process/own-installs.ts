@@ -1,9 +1,10 @@
 // The runner shares this with the daemon, so it loads no library.
 
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import type { Environment } from './environment.ts';
+import { mavenVariables } from './maven.ts';
 
 const WRAPPERS = 'muxcrew-wrappers';
 
@@ -63,18 +64,4 @@ function globalModes(folder: string, bin: string): { program: string; words: str
     { program: 'yarn', words: ['global'], variables: { PREFIX: folder, YARN_GLOBAL_FOLDER: join(folder, 'yarn') } },
     { program: 'pipx', words: ['install'], variables: { PIPX_HOME: join(folder, 'pipx'), PIPX_BIN_DIR: bin } },
   ];
-}
-
-/** Maven 3.9 and later write to `own`, and read the person's repository too. Older ones ignore this variable. */
-function mavenVariables({ HOME = '', MAVEN_ARGS = '', MAVEN_OPTS = '' }: Environment, own: string): Environment {
-  const file = join(HOME, '.m2', 'settings.xml');
-  const settings = existsSync(file) ? readFileSync(file, 'utf8').replace(/<!--.*?-->/gs, '') : '';
-  const named =
-    /-Dmaven\.repo\.local=(\S+)/.exec(`${MAVEN_ARGS} ${MAVEN_OPTS}`) ?? /<localRepository>([^<]+)/.exec(settings);
-  const persons = named?.[1]?.trim().replace(/^\$\{(user\.home|env\.HOME)\}/, HOME) ?? join(HOME, '.m2', 'repository');
-  // Maven's script splits its arguments at spaces. All but the first few 3.9 releases can take such a path from a variable.
-  const flag = (key: string, path: string, variable: string) =>
-    `-Dmaven.repo.${key}=${/[\s*?[]/.test(path) ? `\${env.${variable}}` : path}`;
-  const flags = [flag('local', own, 'MUXCREW_MAVEN_OWN'), flag('local.tail', persons, 'MUXCREW_MAVEN_SHARED')];
-  return { MUXCREW_MAVEN_OWN: own, MUXCREW_MAVEN_SHARED: persons, MAVEN_ARGS: [MAVEN_ARGS, ...flags].join(' ').trim() };
 }

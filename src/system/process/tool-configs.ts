@@ -1,9 +1,10 @@
 // mise and direnv trust a config by its path, so neither would read a worktree's copy of one.
 
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { parseObject } from '../../lib/text/lines.ts';
 import { withOutsideConfig } from '../sandbox/git/untrusted.ts';
@@ -93,9 +94,7 @@ function withoutStateOf(start: string, env: Environment): Environment {
 }
 
 function isUnchanged(name: string, ...folders: [Folder, Folder]): boolean {
-  const [one, other] = folders
-    .map(({ path }) => join(path, name))
-    .map((file) => existsSync(file) && readFileSync(file));
+  const [one, other] = folders.map(({ path }) => readIfFile(join(path, name)));
   return Boolean(one && other && one.equals(other));
 }
 

@@ -1,8 +1,9 @@
 // The runner shares this with the daemon, so it loads no library.
 
-import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { installed } from '../../install.ts';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { parseObject } from '../../lib/text/lines.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import { replaceWorkFile } from '../home/durable.ts';
@@ -111,8 +112,7 @@ function toolsOfVenv(bin: string): Command[] {
 
 /** The project's own commands that `npm link` has put on the PATH, where they lead into the checkout. */
 function linkedCommands(worktree: string, path: string[], move: (value: string) => string): Command[] {
-  const file = join(worktree, 'package.json');
-  const { name, bin } = (existsSync(file) && parseObject(new TextDecoder().decode(readFileSync(file)))) || {};
+  const { name, bin } = parseObject(new TextDecoder().decode(readIfFile(join(worktree, 'package.json')))) ?? {};
   const names = typeof bin === 'string' ? [String(name)] : Object.keys(bin ?? {});
   return names.flatMap((one): Command[] => {
     const found = path.map((folder) => join(folder, basename(one))).find(existsSync);

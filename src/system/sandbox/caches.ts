@@ -1,9 +1,11 @@
 // Package managers write to the home, which is read-only in the sandbox. They get a folder that is kept for the project.
-import { existsSync, readFileSync } from 'node:fs';
+
+import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { orUndefined } from '../../lib/or-undefined.ts';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import type { Environment } from '../process/environment.ts';
+import { mavenCacheVariables } from '../process/maven.ts';
 
 /** Each variable, and its folder in the cache. */
 const FOLDERS = {
@@ -62,7 +64,6 @@ export function withCaches(env: Environment, cache: string, root: string): Envir
     // Those with no folder follow XDG_CACHE_HOME, unless the person has set them.
     folder || env[name] ? [[name, join(cache, folder ?? name)]] : [],
   );
-  const maven = join(cache, 'maven');
   return {
     ...env,
     ...Object.fromEntries(moved),
@@ -71,16 +72,13 @@ export function withCaches(env: Environment, cache: string, root: string): Envir
     GEM_PATH: [env.GEM_HOME ?? [], env.GEM_PATH ?? ''].flat().join(delimiter) || delimiter,
     // The cache is on another mount than the worktree, so no hard link can join them.
     UV_LINK_MODE: 'copy',
-    // Maven's script splits its options at spaces, and Maven fills in the variable.
-    MUXCREW_MAVEN_CACHE: maven,
-    MAVEN_OPTS:
-      `${env.MAVEN_OPTS ?? ''} -Dmaven.repo.local=${/[\s*?[]/.test(maven) ? ['$', '{env.MUXCREW_MAVEN_CACHE}'].join('') : maven}`.trim(),
+    ...mavenCacheVariables(env, join(cache, 'maven')),
   };
 }
 
 /** Left alone, pnpm would keep its store in the worktree. npm warns about the variable, so others do not get it. */
 function usesPnpm(root: string): boolean {
-  const manifest = orUndefined(() => readFileSync(join(root, 'package.json'), 'utf8'));
+  const manifest = readIfFile(join(root, 'package.json'))?.toString();
   return (
     ['pnpm-lock.yaml', 'pnpm-workspace.yaml'].some((name) => existsSync(join(root, name))) ||
     /"pnpm[@"]/.test(manifest ?? '')
@@ -89,10 +87,18 @@ function usesPnpm(root: string): boolean {
 
 /** A script that makes the links. It runs in the sandbox, since commands may have left links of their own in the cache. */
 export function linkingScript(env: Environment, cache: string): string {
-  return LINKED.flatMap(([name, usual, entries]) => {
+  const lines = LINKED.flatMap(([name, usual, entries]) => {
     const from = [env[name] ?? [], usual.map((one) => join(env.HOME ?? '', one))].flat().find(existsSync);
-    const to = shellWord(join(cache, FOLDERS[name] ?? ''));
-    const link = `[ ! -e "$one" ] || [ -e ${to}/"$one" ] || { mkdir -p "$(dirname ${to}/"$one")" && ln -sf "$PWD/$one" ${to}/"$one"; }`;
-    return from ? `cd ${shellWord(from)} && for one in ${entries}; do ${link}; done` : [];
-  }).join('\n');
+    const folder = join(cache, FOLDERS[name] ?? '');
+    const to = `${shellWord(folder)}/"$one"`;
+    // Settings that an earlier command has left there could make every later test pass.
+    const isSettings = !entries.includes('*') && existsSync(folder);
+    const stale = `for one in ${entries}; do [ ${to} -ef ${shellWord(from ?? '/dev/null')}/"$one" ] || rm -rf ${to}; done`;
+    const link = `[ ! -e "$one" ] || [ -e ${to} ] || { mkdir -p "$(dirname ${to})" && ln -sf "$PWD/$one" ${to}; }`;
+    return [
+      isSettings ? stale : [],
+      from ? `cd ${shellWord(from)} && for one in ${entries}; do ${link}; done` : [],
+    ].flat();
+  });
+  return lines.join('\n');
 }

@@ -51,11 +51,11 @@ export class Network {
   };
 
   private async objectionTo(key: string, port: number): Promise<string | undefined> {
-    const { hosts, closedPorts, lockfiles } = this.spec;
+    const { hosts, closedPorts } = this.spec;
     // Any name may lead to this machine.
     if (closedPorts.includes(port)) return "that port is muxcrew's own";
     if (USUAL_REGISTRIES.includes(key) || hosts.some((entry) => coversHost(entry, key))) return undefined;
-    this.registries ??= namedRegistries(lockfiles, this.env);
+    this.registries ??= namedRegistries(this.spec, this.env);
     return (await this.registries).includes(key) ? undefined : this.ask(key);
   }
 }

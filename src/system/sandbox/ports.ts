@@ -14,7 +14,7 @@ const HELPER_IDLE_MS = 1500;
 const LOOK_MS = 300;
 const SHARED_PORTS = 'ports.json';
 /** One socket may have closed and another opened, which leaves their number as it was. */
-const OFFER_LIFE_MS = 2000;
+const OFFER_LIFE_MS = 5000;
 
 type OnConnection = (socket: Socket) => void;
 

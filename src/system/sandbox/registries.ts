@@ -1,8 +1,10 @@
 // The hosts from which a project's packages come.
+
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { orUndefined } from '../../lib/or-undefined.ts';
+import { isInside } from '../home/inside.ts';
 import type { Environment } from '../process/environment.ts';
 import { hostKeyOf } from './hosts.ts';
 import type { SandboxSpec } from './spec.ts';
@@ -51,7 +53,10 @@ export function hostsIn(text: string): string[] {
 }
 
 /** The project's are read from a commit of its base, so an agent cannot add one. */
-export async function namedRegistries({ repo, ref }: SandboxSpec['lockfiles'], env: Environment): Promise<string[]> {
+export async function namedRegistries(
+  { root, lockfiles: { repo, ref } }: SandboxSpec,
+  env: Environment,
+): Promise<string[]> {
   const search = (names: string, line: string) =>
     new Promise<string>((resolve) => {
       const paths = names.split(' ').map((name) => `:(glob)**/${name}`);
@@ -73,7 +78,8 @@ export async function namedRegistries({ repo, ref }: SandboxSpec['lockfiles'], e
     });
   const [poms, ...lines] = await Promise.all([search('pom.xml', ''), ...PROJECT_FILES.map((one) => search(...one))]);
   const repositories = poms?.match(/<(pluginR|r)epositories>.*?<\/\1epositories>/gs) ?? [];
-  const ignored = orUndefined(() => readFileSync(join(repo, '.npmrc'), 'utf8')) ?? '';
+  // In place, the checkout's file is the agent's to write.
+  const ignored = isInside(repo, root) ? '' : (orUndefined(() => readFileSync(join(repo, '.npmrc'), 'utf8')) ?? '');
   return [...hostsIn([...lines, ...repositories, ignored].join('\n')), ...personsRegistries(env)];
 }
 

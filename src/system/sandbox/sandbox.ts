@@ -157,6 +157,11 @@ export class Sandbox {
     await this.view?.sync(isLast);
   }
 
+  /** Gives the repository those of these branches and tags that only the view has. */
+  async shareRefs(names: string[]): Promise<void> {
+    await this.view?.share(names);
+  }
+
   /** The port on this machine by which a port inside is reached. */
   async reach(port: number): Promise<number> {
     await this.ready;
@@ -210,8 +215,7 @@ export class Sandbox {
     const link = join(root, '.git');
     if (!git) return [{ path: link, access: 'read' }];
     const [view, modules] = [viewIn(git.gitFolder), join(git.gitFolder, 'modules')];
-    mkdirSync(view, { recursive: true });
-    if (existsSync(join(root, '.gitmodules'))) mkdirSync(modules, { recursive: true });
+    for (const folder of [view, modules]) mkdirSync(folder, { recursive: true });
     writeFileSync(this.shared('git-link'), `gitdir: ${view}\n`);
     return [
       { path: followCommondir(git.gitFolder), access: 'read' },

@@ -158,6 +158,9 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
       rules: [...rules, ...(mode === 'reviewed' ? [] : own.rules)],
       alwaysAsk: [...settings.always_ask, ...(own.alwaysAsk ?? [])],
       neverRun: own.neverRun,
+      askBefore: own.askBefore,
+      // The project's rules name paths in the worktree, and the checkout has the same files.
+      guardedFolders: own.denied || own.askBefore ? [repo.path] : [],
       neverWrite: settings.never_write,
       isReadOnly,
       privatePaths: launch.privatePaths,

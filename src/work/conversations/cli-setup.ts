@@ -52,8 +52,8 @@ interface Item {
 }
 
 /** The project's settings for the job's CLI that are in force. */
-export async function cliSettingsOf({ job, store, project }: Site) {
-  const { needsTrust, ownRules = [], fault, ...narrowing } = job.survey.clis?.[job.engine] ?? {};
+export async function cliSettingsOf({ job, store, project, repo }: Site) {
+  const { needsTrust, ownRules = {}, fault, ...narrowing } = job.survey.clis?.[job.engine] ?? {};
   if (fault)
     throw new Refusal(
       'invalid',
@@ -62,7 +62,10 @@ export async function cliSettingsOf({ job, store, project }: Site) {
   const isTrusted = needsTrust && (await trustInContent(store.db, job.projectId, needsTrust.digest));
   const trusted: TrustedSettings = isTrusted ? needsTrust.settings : {};
   // In place, the agent could have written the person's own file.
-  return { ...narrowing, ...trusted, rules: [...(trusted.rules ?? []), ...(project.inPlace ? [] : ownRules)] };
+  const rules = [...(trusted.rules ?? [])];
+  for (const [file, own] of Object.entries(project.inPlace ? {} : ownRules))
+    if ((await tryGit(repo, ['check-ignore', '--quiet', file])).exitCode === 0) rules.push(...own);
+  return { ...narrowing, ...trusted, rules };
 }
 
 /** `warnings` gets the files that cannot be used. */

@@ -73,7 +73,7 @@ export const preview: Purpose = {
       cwd: workplace.path,
       ownsCwd: false,
       isolation: isolationOf(site, workplace.path),
-      sandbox: await previewSandbox(site, commands),
+      sandbox: await previewSandbox(site),
       variables: { MUXCREW_JOB: job.id, MUXCREW_PORT: String(port), ...variables },
       task: { kind: 'shell', name: 'preview', timeoutMs: DAY_MS, ...commands },
     };
@@ -99,12 +99,8 @@ export const previewOperations = {
   ),
 };
 
-/** What a Dockerfile builds and runs is in a container, with options of muxcrew's own. */
-async function previewSandbox(
-  site: Site,
-  { finally: cleanUp, leavesSandbox }: Recipe,
-): Promise<SandboxSpec | undefined> {
-  const spec = cleanUp && !leavesSandbox ? undefined : await sandboxOf(site, site.workplace.path);
+async function previewSandbox(site: Site): Promise<SandboxSpec | undefined> {
+  const spec = await sandboxOf(site, site.workplace.path);
   // It runs beside the agent, whose commits are not its to take in.
   return spec && { ...spec, git: spec.git && { gitFolder: spec.git.gitFolder } };
 }

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
 import { parse } from 'yaml';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { parseObject } from '../../lib/text/lines.ts';
 import type { Checkout } from '../../system/git/run.ts';
@@ -13,7 +13,7 @@ export interface Recipe {
   command: string;
   /** A container outlives the program that started it. */
   finally?: string;
-  /** A compose file needs Docker's socket, and can mount any folder. */
+  /** Docker needs its socket, and does what the worktree's files say. */
   leavesSandbox?: boolean;
   /** For the file that `MUXCREW_PORTS` names. */
   ports?: string;
@@ -28,8 +28,10 @@ interface Served extends Checkout {
 /** How a job's files are served: by the `dev` setting, a dev script, a compose file or a Dockerfile. */
 export function recipeFor({ id, dev, path, env, port }: Served, dockerOptions = ''): Recipe {
   if (dev?.trim()) return { command: dev };
-  const read = (name: string) =>
-    existsSync(join(path, name)) ? new TextDecoder().decode(readFileSync(join(path, name))) : undefined;
+  const read = (name: string) => {
+    const bytes = readIfFile(join(path, name));
+    return bytes && new TextDecoder().decode(bytes);
+  };
   const script = (parseObject(read('package.json') ?? '')?.scripts as { dev?: unknown } | undefined)?.dev;
   if (typeof script === 'string') return { command: `npm run dev${flagsFor(script)}` };
 
@@ -54,6 +56,7 @@ export function recipeFor({ id, dev, path, env, port }: Served, dockerOptions = 
   return {
     command: `docker build -t ${name} . && docker run --rm ${dockerOptions}--name ${name} -e PORT=${exposed} -p 127.0.0.1:${port}:${exposed} ${name}`,
     finally: `docker rm --force ${name}`,
+    leavesSandbox: true,
   };
 }
 

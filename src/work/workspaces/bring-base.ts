@@ -8,12 +8,12 @@ import { applyChange, type Change, replayCommits } from '../../system/git/fork.t
 import { stageMerge } from '../../system/git/merge.ts';
 import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
-import { requireHarmlessNested, updateSubmodules } from '../../system/git/submodules.ts';
+import { requireHarmlessNested } from '../../system/git/submodules.ts';
 import { startWork } from '../conversations/start-work.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';
-import { leftRef } from './sandbox.ts';
+import { leftRef, updateOwnSubmodules } from './sandbox.ts';
 import { ensureWorktree } from './worktree.ts';
 
 /** The run that is given this message finds the merge begun. So a run that fails to start leaves both to the next. */
@@ -103,10 +103,10 @@ export async function remakeOn(
 export const mergeMessage = (job: Task) => `Merge branch '${checkoutOf(job).base}' into ${checkoutOf(job).branch}`;
 
 async function changeWorktree<Result>(site: TaskSite, base: string, change: (present: Checkpoint) => Promise<Result>) {
-  const { job, repo, workplace } = site;
+  const { job, workplace } = site;
   await noteBaseCommit(site, base);
   const result = await change((await checkpointNow(workplace, job.id, 'as it was handed in')).at(-1) as Checkpoint);
-  await updateSubmodules(repo, workplace);
+  await updateOwnSubmodules(site);
   await checkpointNow(workplace, job.id, `after ${checkoutOf(job).base} was brought in`);
   return result;
 }

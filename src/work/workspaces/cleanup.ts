@@ -10,7 +10,7 @@ import { isDatabaseOutage } from '../../system/db/errors.ts';
 import { keepUnderRef, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { branchTip, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
-import { nestedWithOwnWork } from '../../system/git/submodules.ts';
+import { nestedWithOwnWork, pointersIn } from '../../system/git/submodules.ts';
 import { deleteBranch, isWorktreeOf, notAWorktree, removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
@@ -23,6 +23,7 @@ import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, hasAgent, type Job, startOf, worktreeOf } from '../jobs/types.ts';
 import { addWarning, runOf, unlessMoved, updateJob } from '../jobs/write.ts';
 import { keepFiles, keepWholeFolder, keptFolder } from './kept-files.ts';
+import { withSandbox } from './sandbox.ts';
 import { teardownOf } from './teardown.ts';
 
 export function recoveryRef(jobId: string): string {
@@ -114,7 +115,8 @@ async function stopMentions({ store }: Context, job: Job): Promise<string[]> {
   return ids;
 }
 
-async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Promise<void> {
+async function keepWork(site: Site, isTornDown: boolean): Promise<void> {
+  const { job, repo, workplace } = site;
   const ref = recoveryRef(job.id);
   const hasFiles = existsSync(workplace.path);
   const found = [
@@ -133,7 +135,10 @@ async function keepWork({ job, repo, workplace }: Site, isTornDown: boolean): Pr
   await git(repo, ['rev-list', '--quiet', '--verify-objects', ref, ...(known ? [`^${known}`] : []), '--']);
   // A restore should bring back what was there before the teardown.
   if (isTornDown) await keepUnderRef(repo, ref, await treeOf(repo, latest), [snapshot]);
-  const nested = hasFiles ? await nestedWithOwnWork(workplace, snapshot) : [];
+  const hasNested = hasFiles && (await pointersIn(repo, snapshot)).length > 0;
+  const nested = hasNested
+    ? await withSandbox(site, workplace.path, (inside) => nestedWithOwnWork(inside, snapshot))
+    : [];
   if (nested.length > 0) {
     throw new Refusal(
       'conflict',

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { DEPENDENCY_FILES } from '../../core/projects/detect.ts';
 import type { AgentTask, Assignment, ShellTask } from '../../core/runs/protocol.ts';
 import { digestOf } from '../../lib/digest.ts';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
 import type { SandboxSpec } from '../../system/sandbox/spec.ts';
 import { isolationOf, type Site } from '../jobs/site.ts';
@@ -12,7 +12,7 @@ import { sandboxOf } from './sandbox.ts';
 export function setupDue(site: Site, path: string): ShellTask | undefined {
   const { setup } = site.settings;
   if (!setup) return undefined;
-  const read = (file: string) => (existsSync(file) ? readFileSync(file, 'latin1') : null);
+  const read = (file: string) => readIfFile(file)?.toString('latin1') ?? null;
   const content = digestOf([setup, DEPENDENCY_FILES.map((name) => read(join(path, name)))]);
   const file = join(privateFolder(path), 'muxcrew-setup');
   return read(file) === content ? undefined : setupTask(site, setup, { file, content });

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { rulesFor } from '../../core/projects/grants.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
 import { newId } from '../../lib/ids.ts';
 import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
 import type { Checkout } from '../../system/git/run.ts';
+import { updateSubmodules } from '../../system/git/submodules.ts';
 import { isInside } from '../../system/home/inside.ts';
 import { environmentIn } from '../../system/process/worktree-environment.ts';
 import { sandboxFault } from '../../system/sandbox/probe.ts';
@@ -59,26 +61,40 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
   };
 }
 
-/**
- * Runs a task whose git commands start the project's hooks. It gets the worktree with its own environment, and in a
- * sandbox if there is any such hook. What the task does with git there is in the worktree afterwards.
- */
+/** Runs a task whose git commands start the project's hooks, in a sandbox if there is a hook of these names. */
 export async function withHooks<Result>(
   site: Site,
   path: string,
   names: string[] | undefined,
   task: (worktree: Checkout, hooks: string) => Promise<Result>,
 ): Promise<Result> {
+  const worktree = { ...site.repo, path };
+  const hooks = await hooksFolder(site.repo, worktree);
+  return hasHooks(hooks, names)
+    ? withSandbox(site, path, (inside) => task(inside, hooks), [hooks])
+    : task(worktree, hooks);
+}
+
+/**
+ * Runs a task whose git commands may start code of the worktree's. It gets the worktree with its own environment, and
+ * what it does with git there is in the worktree afterwards.
+ */
+export async function withSandbox<Result>(
+  site: Site,
+  path: string,
+  task: (worktree: Checkout) => Promise<Result>,
+  reads: string[] = [],
+): Promise<Result> {
   const { repo, job } = site;
-  const [isolation, hooks] = [isolationOf(site, path), await hooksFolder(repo, { ...repo, path })];
-  if (!isolation || !hasHooks(hooks, names)) return task({ ...repo, path }, hooks);
+  const isolation = isolationOf(site, path);
+  if (!isolation) return task({ ...repo, path });
   const spec = await sandboxOf(site, path);
-  if (!spec) return task({ path, env: await environmentIn(repo.env, isolation) }, hooks);
+  if (!spec) return task({ path, env: await environmentIn(repo.env, isolation) });
   const sandbox = new Sandbox(
     {
       ...spec,
       git: { gitFolder: isolation.gitFolder, leftRef: leftRef(job.id) },
-      reads: [...spec.reads, hooks],
+      reads: [...spec.reads, ...reads],
       sharesPorts: false,
     },
     {
@@ -89,11 +105,19 @@ export async function withHooks<Result>(
   );
   try {
     await sandbox.ready;
-    return await task(
-      { path, sandbox, env: sandbox.environmentFrom(await environmentIn(repo.env, isolation, undefined, sandbox)) },
-      hooks,
-    );
+    return await task({
+      path,
+      sandbox,
+      env: sandbox.environmentFrom(await environmentIn(repo.env, isolation, undefined, sandbox)),
+    });
   } finally {
     await sandbox.close();
   }
+}
+
+/** Brings the submodules in line with the worktree's index. Their configs are the agent's to write. */
+export async function updateOwnSubmodules(site: Site): Promise<void> {
+  const { repo, workplace } = site;
+  if (existsSync(join(workplace.path, '.gitmodules')))
+    await withSandbox(site, workplace.path, (inside) => updateSubmodules(repo, inside));
 }

@@ -36,7 +36,7 @@ test('answered cards make way for the next one, and then for the transcript', as
   const steps = [LONG_REPLY, { run: 'touch a' }, { run: 'touch b' }, { say: 'Going on.' }, { waitFor: box.path() }];
   await visit(`/jobs/${(await (await Project.create(box)).run(steps)).id}`);
   for (const command of ['touch a', 'touch b']) {
-    await cards().getByText(command).waitFor();
+    await cards().getByText(command, { exact: true }).waitFor();
     expect(await cards().count()).toBe(1);
     await expectInSight(button('Allow'));
     // Playwright scrolls when it retries a click, which the page would take for a reader who has left the end.

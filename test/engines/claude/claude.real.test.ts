@@ -99,6 +99,7 @@ test("CLAUDE.md reaches the agent; a repository's allow-list, hooks and servers 
     '.mcp.json': JSON.stringify({ mcpServers: { own: { command: 'touch', args: [marker] } } }),
   });
   const job = await run();
+  await project.json(['deny', (await box.decision(job, 'trust')).id]);
   await project.json(['deny', (await box.decision(job)).id]);
   await box.reach(job, 'done');
   expect([existsSync(marker), model.lastSeen()]).toEqual([

@@ -83,11 +83,21 @@ test("OpenCode's side HTTP port is locked, and an edited command is refused with
   await project.json(['cancel', job.id]);
 });
 
-test("a repository's plugins, which OpenCode cannot be kept from running, stop the job until they are allowed", async () => {
-  const { model, project } = await setUp([write('a.txt', 'a'), { text: 'Done.' }]);
+test("a repository's plugins do not run untrusted: they are hidden, or with no sandbox they stop the job", async () => {
+  const { model, project } = await setUp([
+    write('a.txt', 'a'),
+    { text: 'Done.' },
+    write('a.txt', 'a'),
+    { text: 'Done.' },
+  ]);
   const [marker, env] = [box.path(), configure(box.env.HOME, model)];
   await project.commit({ '.opencode/plugin/own.js': `(await import('node:fs')).writeFileSync('${marker}', '');` });
-  const job = await box.reach(await project.json(['run', 'x', '--engine', 'opencode'], { env }), 'failed');
+  const run = () => project.json(['run', 'x', '--engine', 'opencode'], { env });
+  const hidden = await run();
+  await project.json(['deny', (await box.decision(hidden, 'trust')).id]);
+  await box.reach(hidden, 'review');
+  await project.configure('sandbox', false);
+  const job = await box.reach(await run(), 'failed');
   expect([job.reason, existsSync(marker)]).toEqual([
     expect.stringMatching(/\.opencode\/plugin.*allow_cli_plugins/),
     false,

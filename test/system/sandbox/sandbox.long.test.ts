@@ -346,3 +346,67 @@ test('a repository cannot switch the sandbox off or widen it untrusted', async (
   expect((await box.decision(job, 'trust')).body).toMatch(/sandbox = false[\s\S]*allow_writes/);
   await project.json(['cancel', job.id]);
 });
+
+test('commits and branches outlast git gc, and a push can name a new branch and no moved one of yours', async () => {
+  const { project } = await Project.withUpstream(box);
+  const commit = (name) => `touch ${name} && git add . && git commit -qm ${name}`;
+  const job = await project.run(
+    runs(
+      `${commit('a')} && git branch side && git gc -q`,
+      `${commit('b')} && git branch -f main`,
+      'git log --format=%s side',
+      'git push -q origin side',
+      'git push -q origin main',
+    ),
+  );
+  for (const _ of [1, 2]) await answer(job, 'allow');
+  await box.reach(job, 'review');
+  const [, , side, pushed, refused] = await outputs(job);
+  expect([side, pushed, refused]).toEqual([
+    'a\nA commit\n',
+    '',
+    expect.stringContaining("refs/heads/main is the person's"),
+  ]);
+  expect(
+    await Promise.all(
+      ['origin/side', 'origin/main', job.branch].map((ref) => project.git('log', '-1', '--format=%s', ref)),
+    ),
+  ).toEqual(['a', 'A commit', 'b']);
+});
+
+test("a link to a repository of the person's is not taken for a nested one, and a submodule's config runs nothing", async () => {
+  const [project, library, other] = [await Project.create(box), await Project.create(box), await Project.create(box)];
+  await project.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', library.path, 'library');
+  await project.commit({});
+  const mark = join(box.env.HOME, newId());
+  const link = `ln -s ${other.path} link && git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),link`;
+  const filter = `cd library && git config filter.x.clean 'touch ${mark}; cat' && git config filter.x.smudge 'touch ${mark}; cat' && mkdir -p $(git rev-parse --git-path info) && echo '* filter=x' > $(git rev-parse --git-path info/attributes) && touch -d yesterday README.md`;
+  const job = await box.reach(await project.run([...runs(link, filter), { write: 'a', content: '' }]), 'review');
+  await project.json(['undo', job.id]);
+  await project.json(['discard', job.id]);
+  expect([await outputs(job), existsSync(mark), await other.git('log', '--format=%s')]).toEqual([
+    ['', '', ''],
+    false,
+    'A commit',
+  ]);
+});
+
+test('a service that starts during a command is reached', async () => {
+  const project = await Project.create(box);
+  const port = await getPort();
+  await project.configure('allow_hosts', JSON.stringify([`localhost:${port}`]));
+  const job = await project.run(runs(`touch begun; until ${direct(port)} 2> /dev/null; do sleep 0.2; done; rm begun`));
+  await eventually(() => existsSync(join(job.worktree, 'begun')));
+  await startSite([port, '127.0.0.1']);
+  await box.reach(job, 'done');
+  expect(await outputs(job)).toEqual(['SERVED\n']);
+});
+
+test('settings that a check leaves in the cache do not reach the next', async () => {
+  const project = await Project.create(box);
+  await project.configure(
+    'check',
+    'test ! -e $CARGO_HOME/config.toml && mkdir -p $CARGO_HOME && touch $CARGO_HOME/config.toml',
+  );
+  for (const name of ['a', 'b']) expect((await project.reviewed({ [name]: '' })).check.passed).toBe(true);
+});

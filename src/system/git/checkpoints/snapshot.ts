@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { overruleView } from '../../sandbox/git/view.ts';
 import { flushRef } from '../durable.ts';
 import { STAND_IN_IDENTITY } from '../identity.ts';
 import type { Git, Worktree } from '../own-changes.ts';
@@ -66,6 +67,7 @@ export async function putBack(
   worktree: Checkout,
   { tree, parents: [head = 'HEAD', ...merging] }: Pick<Checkpoint, 'tree' | 'parents'>,
 ): Promise<void> {
+  overruleView(privateFolder(worktree.path));
   await tryGit(worktree, ['rebase', '--quit']);
   // git removes only the files that it has in the index.
   await stageChanges(asWorktree(worktree), addWhatCanBe);

@@ -37,9 +37,16 @@ ln -sfn ../modules modules
 [ ! -e ../info/sparse-checkout ] || cp ../info/sparse-checkout info/
 `;
 
+/** What a command has packed, as `git gc` does, would go with the old list of refs. */
+const UNPACK = `
+[ ! -e packed-refs ] || cmp -s exported packed-refs || grep -v '^[#^]' packed-refs | { grep -vxFf exported || :; } | while read -r id ref; do
+  [ -e "$ref" ] || { mkdir -p "\${ref%/*}" && echo "$id" > "$ref"; }
+done
+`;
+
 /** Each hook calls the person's. A set-up that installs hooks replaces these, and not theirs. */
 const REFRESH = `
-cat > packed-refs.new && mv -f packed-refs.new packed-refs
+cat > exported.new && cp exported.new packed-refs.new && mv -f packed-refs.new packed-refs && mv -f exported.new exported
 [ ! -e ${COMMON}/shallow ] || cp ${COMMON}/shallow shallow
 for hook in ${COMMON}/hooks/*; do
   name=\${hook##*/}
@@ -71,6 +78,7 @@ export async function exportToView(inside: Run, { view, branch, refs, isNew, hea
   const script = [
     `set -e; cd ${shellWord(view)}`,
     isNew && `${CREATE}printf %s ${shellWord(format + CONFIG)} > config`,
+    UNPACK,
     REFRESH,
     head && moveHead(head, branch),
     withIndex && COPY_INDEX,

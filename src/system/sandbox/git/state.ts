@@ -43,7 +43,7 @@ export function underWay(folder: string): Pick<HeadState, 'merging' | 'isRebasin
   };
 }
 
-function resolveInView(view: string, ref: string): string | undefined {
+export function resolveInView(view: string, ref: string): string | undefined {
   const [loose = ''] = linesOf(join(view, ref));
   const id =
     loose ||
@@ -70,7 +70,15 @@ export function otherTips(view: string, branch: string | undefined): string[] {
     orUndefined(() => readdirSync(join(view, 'refs', 'heads'), { recursive: true, encoding: 'utf8' })) ?? [];
   const refs = names.map((name) => `refs/heads/${name}`).filter((ref) => ref !== branch);
   const stashed = movesIn(join(view, 'logs', 'refs', 'stash')).map(({ to }) => to);
-  return [...stashed, ...refs.flatMap((ref) => linesOf(join(view, ref)).filter((line) => ID.test(line)))];
+  const exported = new Set(linesOf(join(view, 'exported')));
+  const packed = linesOf(join(view, 'packed-refs')).filter(
+    (line) => !exported.has(line) && !line.endsWith(` ${branch}`),
+  );
+  return [
+    ...stashed,
+    ...packed.flatMap((line) => /^([\da-f]{40,64}) refs\/heads\//.exec(line)?.[1] ?? []),
+    ...refs.flatMap((ref) => linesOf(join(view, ref)).filter((line) => ID.test(line))),
+  ];
 }
 
 /** The entries of a reflog, oldest first. */
@@ -80,3 +88,7 @@ export function movesIn(file: string): { to: string; what: string }[] {
     return ID.test(to) && /[^0]/.test(to) ? { to, what: what.slice(0, 500) || 'moved' } : [];
   });
 }
+
+/** The branch that commands are on, for a message. */
+export const branchOfView = (view: string) =>
+  /^ref: refs\/heads\/(\S{1,200})$/.exec(linesOf(join(view, 'HEAD'))[0] ?? '')?.[1];

@@ -12,7 +12,7 @@ export const OUTSIDE_CONFIG = 'muxcrew-outside-config';
 
 /** What a repository inside a worktree may have in its config. Other keys can name a program. */
 const HARMLESS_KEY =
-  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|worktree|ignorecase|symlinks|precomposeunicode|autocrlf|hookspath)|extensions\.(objectformat|refstorage)|(remote|submodule)\..+\.(url|fetch|active)|(branch|user|lfs)\..+)$/;
+  /^(core\.(repositoryformatversion|filemode|bare|logallrefupdates|worktree|ignorecase|symlinks|precomposeunicode|autocrlf|hookspath)|extensions\.(objectformat|refstorage)|(remote|submodule)\..+\.(url|fetch|active)|(branch|user)\..+|lfs\.(repositoryformatversion|.+\.access))$/;
 
 /** `env` for git in the folder `path`. Outside such a worktree it stays as it is. */
 export function withOutsideConfig(env: Environment, path: string): Environment {

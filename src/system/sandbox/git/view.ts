@@ -1,5 +1,6 @@
 // No part of the shared git folder can be left writable, so commands get a repository of their own: the view. It borrows
 // the shared objects, and is kept in step with the worktree's own git folder between commands.
+
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -12,7 +13,7 @@ import { claim, claimant } from '../../process/claim.ts';
 import { isRunning } from '../../process/identity.ts';
 import { exportToView } from './export.ts';
 import { importHead, importIndex, importObjects, type Sides } from './import.ts';
-import { type HeadState, movesIn, otherTips, stateOfView, underWay } from './state.ts';
+import { type HeadState, movesIn, otherTips, resolveInView, stateOfView, underWay } from './state.ts';
 
 const LOCK_WAIT_MS = 10 * 60_000;
 
@@ -29,6 +30,8 @@ interface Agreed {
   objectsAt: number;
   /** While this is set, a HEAD that differs is an import that was cut short. */
   isImporting?: boolean;
+  /** Set once the worktree has been put back, which outranks whatever the view has. */
+  isOverruled?: boolean;
 }
 
 export const viewIn = (gitFolder: string) => join(gitFolder, 'muxcrew-view');
@@ -37,6 +40,11 @@ const recordIn = (gitFolder: string) => join(gitFolder, 'muxcrew-view.json');
 
 /** The next sandbox makes it anew. Nothing in it is flushed, so it is of no use after a power cut. */
 export const forgetView = (gitFolder: string) => rmSync(recordIn(gitFolder), { force: true });
+
+export function overruleView(gitFolder: string): void {
+  const agreed = orUndefined(() => JSON.parse(readFileSync(recordIn(gitFolder), 'utf8')));
+  if (agreed) replaceFile(recordIn(gitFolder), JSON.stringify({ ...agreed, isOverruled: true }));
+}
 
 export class GitView {
   private readonly sides: Sides;
@@ -58,6 +66,24 @@ export class GitView {
     const done = this.queue.then(() => (isDue() ? this.whileLocked(() => this.bringInStep(isLast)) : undefined));
     this.queue = done.catch(() => {});
     return done;
+  }
+
+  /** For git outside, which is about to use these names. A new branch or tag is made, and one that differs is refused. */
+  async share(names: string[]): Promise<void> {
+    const { view, outside } = this.sides;
+    for (const ref of names.flatMap((name) =>
+      ['heads', 'tags'].map((kind) => `refs/${kind}/${name.replace(`refs/${kind}/`, '')}`),
+    )) {
+      const id = ref.includes('..') ? undefined : resolveInView(view, ref);
+      const own = id && (await outside(['for-each-ref', '--format=%(objectname)', ref])).trim();
+      if (!id || own === id) continue;
+      if (own)
+        throw new Error(
+          `Outside the sandbox, ${ref} is the person's and has other commits. Name your commit instead, as in HEAD:${ref}`,
+        );
+      await importObjects(this.sides, 0);
+      await outside(['update-ref', ref, id, '']);
+    }
   }
 
   private read(): Agreed | undefined {
@@ -95,7 +121,8 @@ export class GitView {
     const isFirst = this.seen === undefined;
     const { refs, branch, head } = await this.readOwnSide(before?.branch);
     const inView = stateOfView(view, before?.branch);
-    const hasOwnMoved = !before || (!isSame(head, before.head) && !before.isImporting) || branch !== before.branch;
+    const hasOwnMoved =
+      !before || before.isOverruled || (!isSame(head, before.head) && !before.isImporting) || branch !== before.branch;
     const hasViewMoved = before !== undefined && !isSame(inView, before.head);
     const [ownIndex, viewIndex] = [gitFolder, view].map((folder) => stampOf(join(folder, 'index')));
     const moves = movesIn(join(view, 'logs', 'HEAD'));
@@ -149,7 +176,10 @@ export class GitView {
       : {};
     // Moves that nobody has taken are left for a run that does.
     const pending = before && !this.leftRef && !givesHead ? { moves: before.moves } : {};
-    replaceFile(this.record, JSON.stringify({ ...agreed, ...indexes, ...pending, isImporting: false }));
+    replaceFile(
+      this.record,
+      JSON.stringify({ ...agreed, ...indexes, ...pending, isImporting: false, isOverruled: false }),
+    );
     // A command that ran meanwhile may have moved it again.
     this.seen = isSame(stateOfView(view, branch), givesHead ? head : inView) ? this.stamps(false) : '';
   }
