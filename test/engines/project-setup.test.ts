@@ -42,14 +42,14 @@ const DENYING = '{\n"permissions": { "deny": ["Read(/vault/**)"] }\n}\n';
 test.for([
   ['plain', DENYING],
   ['with a byte order mark and CRLF', `\uFEFF${DENYING.replaceAll('\n', '\r\n')}`],
-  ['in UTF-16', Buffer.from(`\uFEFF${DENYING}`, 'utf16le')],
   ['with a comment and a last comma', DENYING.replace('] }', '] }, // keys')],
 ])('settings that are %s keep their deny rule, and need no trust', ([, bytes]) => {
   expect(surveyOf(bytes)).toEqual({ denied: ['Read(./vault/**)'] });
 });
 
-test('settings that are cut short are a fault, and empty ones or those of another shape say nothing', () => {
+test('settings that are cut short or in UTF-16 are a fault, and empty ones or those of another shape say nothing', () => {
   expect(surveyOf(DENYING.slice(0, 30)).fault).toContain('.claude/settings.json cannot be read');
+  expect(surveyOf(Buffer.from(`\uFEFF${DENYING}`, 'utf16le')).fault).toContain('Save it as UTF-8');
   expect(['', '[]', '{"permissions": 1, "hooks": {"Stop": [null, {"hooks": 3}]}}'].map(surveyOf)).toEqual(
     Array(3).fill(undefined),
   );

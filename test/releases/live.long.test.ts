@@ -98,7 +98,7 @@ test.for(RELEASES)('a home of %s at work is taken over whole, and so is its back
   expect(kinds.map(({ status }) => status.kind)).toEqual(['interrupted', 'held', 'asking', 'ready']);
 
   // The checks that start from now on are in the sandbox, and wait for the same file.
-  await project.configure('allow_reads', [box.root]);
+  await project.configure('allow_reads', JSON.stringify([box.root]));
   writeFileSync(gate, '');
   await box.reach(jobs.merging, 'done');
   for (const job of [jobs.waiting, jobs.team]) await project.json(['approve', (await box.decision(job)).id]);

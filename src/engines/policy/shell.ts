@@ -3,6 +3,7 @@ import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, t
 const LONGEST_COMMAND = 200_000;
 /** The parser reads the inside of each substitution anew. */
 const MOST_SUBSHELLS_DEEP = 20;
+const MOST_SUBSTITUTIONS = 2000;
 /** A shell drops NUL, and expands what follows a $ even from the next line, where the parser sees plain text. */
 const MISREAD = /\0|\$\\\n/;
 const SEQUENCING = new Set(['Script', 'Statement', 'AndOr', 'Pipeline', 'Command']);
@@ -55,6 +56,7 @@ export interface ShellLine {
 /** Undefined if the text is not valid shell. */
 export function parseShell(text: string): ShellLine | undefined {
   if (text.length > LONGEST_COMMAND || MISREAD.test(text)) return undefined;
+  if (text.split('$(').length - 1 > MOST_SUBSTITUTIONS) return undefined;
   const line: ShellLine = { commands: [], isPlain: true };
   let isValid = true;
 
