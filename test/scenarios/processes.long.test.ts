@@ -88,9 +88,7 @@ test("the agent and the check get the job's own environment, which is written no
   );
   for (const file of [seen, checked]) {
     expect(readFileSync(file, 'utf8')).toMatch(/^FOO=value-in-memory-only$/m);
-    expect(readFileSync(file, 'utf8')).toMatch(
-      /^PATH=([^:]*(muxcrew-installs|\/shared\/bin|\/caches\/)[^:]*:)*\/new:/m,
-    );
+    expect(readFileSync(file, 'utf8')).toMatch(new RegExp(`^PATH=(${box.root}/[^:]*:)*/new:`, 'm'));
     expect(readFileSync(file, 'utf8')).not.toMatch(/^(CLAUDECODE|TMUX|TMUX_PANE)=/m);
   }
   await box.query('checkpoint');

@@ -7,14 +7,13 @@ import { dirname, join } from 'node:path';
 import { orUndefined } from '../../lib/or-undefined.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
-import { followCommondir, withFlushingGit } from '../git/durable.ts';
 import type { Environment } from '../process/environment.ts';
-import { ADVICE, SIGNS } from './advice.ts';
+import { ADVICE, signsOf } from './advice.ts';
 import { startMasked } from './bubblewrap.ts';
 import { linkingScript, withCaches } from './caches.ts';
-import { LIST_DRIVERS, writeOutsideConfig } from './git/outside-config.ts';
-import { OUTSIDE_CONFIG, withOutsideConfig } from './git/untrusted.ts';
-import { GitView, viewIn } from './git/view.ts';
+import { guardGit, openView, placesOfGit, scriptInside } from './git/connect.ts';
+import { OUTSIDE_CONFIG } from './git/untrusted.ts';
+import { type GitView, viewIn } from './git/view.ts';
 import { type AskAboutHost, Network } from './network.ts';
 import { placesOf } from './places.ts';
 import { Ports } from './ports.ts';
@@ -23,7 +22,7 @@ import { registryLogins } from './registries.ts';
 import { runForOutput } from './run-script.ts';
 import * as scripts from './scripts.ts';
 import type { Container, Place, SandboxSpec } from './spec.ts';
-import { oneCommandSandbox, startContainer } from './start.ts';
+import { startContainer } from './start.ts';
 
 const OUTSIDE_PORT = 31_874;
 const IS_LINUX = process.platform === 'linux';
@@ -54,6 +53,7 @@ export class Sandbox {
   private readonly spec: SandboxSpec;
   private readonly options: SandboxOptions;
   private readonly bash: string;
+  private readonly signs: string[];
   /** Resolves when git outside is safe from the worktree's files. */
   private readonly guarded: Promise<void>;
   private starting: Promise<void> | undefined;
@@ -71,10 +71,15 @@ export class Sandbox {
     this.bash = requireProgram('bash', this.outsideEnv);
     for (const folder of [this.temporary, this.shared('bin'), spec.cache ?? []].flat())
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const own: Place[] = [{ path: this.shared(), access: 'read' }, ...this.placesOfGit(), ...(options.places ?? [])];
+    const own: Place[] = [
+      { path: this.shared(), access: 'read' },
+      ...placesOfGit(spec, this.shared('git-link')),
+      ...(options.places ?? []),
+    ];
     this.places = placesOf(spec, options.env, this.temporary, own);
+    this.signs = signsOf(spec, this.places, this.temporary);
     this.writeExplaining();
-    this.guarded = this.guardGit();
+    this.guarded = guardGit(spec, this.places, this.outsideEnv);
     // Whoever needs it awaits it, and gets the failure then.
     this.guarded.catch(() => {});
   }
@@ -182,7 +187,7 @@ export class Sandbox {
   }
 
   showsItWasStopped(output: string): boolean {
-    return this.signs().some((sign) => output.includes(sign));
+    return this.signs.some((sign) => output.includes(sign));
   }
 
   /** Takes in what commands have done with git, and ends every process inside. */
@@ -208,21 +213,6 @@ export class Sandbox {
   /** Commands can read these. */
   private shared(...names: string[]): string {
     return this.own('shared', ...names);
-  }
-
-  private placesOfGit(): Place[] {
-    const { git, root } = this.spec;
-    const link = join(root, '.git');
-    if (!git) return [{ path: link, access: 'read' }];
-    const [view, modules] = [viewIn(git.gitFolder), join(git.gitFolder, 'modules')];
-    for (const folder of [view, modules]) mkdirSync(folder, { recursive: true });
-    writeFileSync(this.shared('git-link'), `gitdir: ${view}\n`);
-    return [
-      { path: followCommondir(git.gitFolder), access: 'read' },
-      { path: view, access: 'write' },
-      { path: modules, access: 'write' },
-      { path: link, access: 'read', ...(IS_LINUX && { source: this.shared('git-link') }) },
-    ];
   }
 
   private async start(): Promise<void> {
@@ -263,48 +253,16 @@ export class Sandbox {
     return proxyPort;
   }
 
-  private scriptInside({ enter }: Container, script: string): string[] {
-    const { root, git } = this.spec;
-    const view = git ? `export GIT_DIR=${shellWord(viewIn(git.gitFolder))} GIT_WORK_TREE=.` : '';
-    // The job's PATH may lack the system's tools.
-    return [...enter, '/bin/sh', '-c', `cd ${shellWord(root)}\nPATH=$PATH:/usr/bin:/bin\n${view}\n${script}`];
-  }
-
   private async linkCaches(container: Container): Promise<void> {
     const script = this.spec.cache && linkingScript(this.options.env, this.spec.cache);
-    if (script) await runForOutput(this.scriptInside(container, `${script}\nexit 0`), '/', this.outsideEnv);
-  }
-
-  private async guardGit(): Promise<void> {
-    const { spec, places, outsideEnv: env } = this;
-    if (!spec.git) return;
-    const drivers = await runForOutput(['git', ...LIST_DRIVERS], spec.root, env).catch(() => '');
-    await writeOutsideConfig(spec.git.gitFolder, Buffer.from(drivers, 'latin1').toString(), () =>
-      oneCommandSandbox(places, env),
-    );
+    if (script) await runForOutput(scriptInside(this.spec, container, `${script}\nexit 0`), '/', this.outsideEnv);
   }
 
   private async startGit(container: Container): Promise<void> {
-    const { git, root } = this.spec;
-    if (!git) return;
-    const env = withFlushingGit(this.outsideEnv);
     await this.guarded;
-    const gitEnv = withOutsideConfig(env, root);
-    this.view = new GitView(
-      {
-        gitFolder: git.gitFolder,
-        view: viewIn(git.gitFolder),
-        inside: ([script = ''], input) => runForOutput(this.scriptInside(container, script), '/', env, input),
-        outside: (args, input) => runForOutput(['git', ...args], root, gitEnv, input),
-        across: async (script, args, input) => {
-          const line = `${scripts.words(this.scriptInside(container, script))} | git ${scripts.words(args)}`;
-          await runForOutput([this.bash, '--norc', '-o', 'pipefail', '-c', line], root, gitEnv, input);
-        },
-      },
-      git.leftRef,
-    );
+    this.view = openView(this.spec, container, this.outsideEnv);
     this.writeGitCommand();
-    await this.view.sync();
+    await this.view?.sync();
   }
 
   /** Shell code that goes before a call of the program itself. Without mounts, only this leads git to the view. */
@@ -319,22 +277,10 @@ export class Sandbox {
     else rmSync(this.shared('bin', 'git'), { force: true });
   }
 
-  private signs(): string[] {
-    const { ownFolders, root } = this.spec;
-    const isNamedByChance = (path: string) =>
-      [root, this.temporary, ...this.places.filter((one) => one.access !== 'none').map((one) => one.path)].some((one) =>
-        one.startsWith(path),
-      );
-    const hidden = this.places.filter(
-      ({ access, path }) => access === 'none' && path.length > 8 && !isNamedByChance(path),
-    );
-    return [...SIGNS, ...ownFolders.map((one) => join(one, 'token')), ...hidden.map(({ path }) => path)];
-  }
-
   private writeExplaining(): void {
     const [signs, advice, refusals] = [this.shared('signs'), this.shared('advice'), this.shared('refusals')];
     const [tee, grep] = [requireProgram('tee', this.outsideEnv), requireProgram('grep', this.outsideEnv)];
-    writeFileSync(signs, this.signs().join('\n'));
+    writeFileSync(signs, this.signs.join('\n'));
     writeFileSync(advice, ADVICE);
     writeFileSync(refusals, '');
     writeFileSync(this.shared('explain'), scripts.explainingScript({ tee, grep, signs, advice, refusals }));

@@ -42,6 +42,8 @@ test('a typical job asks nothing, and its commits arrive', async () => {
   ]).toEqual([30, 'sandboxed', TYPICAL_FILES, []]);
   await project.json(['merge', job.id]);
   expect(await project.git('log', '--format=%s', 'main^2')).toBe('Add more\nAdd some files\nA commit');
+  await box.event(job, 'job.cleaned');
+  expect((await box.exec('/usr/bin/find', [join(project.path, '.git'), '-xtype', 'l'])).stdout).toBe('');
   expect([
     await project.git('branch', '--list', 'trial'),
     await project.git('stash', 'list'),

@@ -31,8 +31,6 @@ const CREATE = `
 rm -rf ./*
 mkdir -p objects/info refs/heads refs/tags info hooks
 echo ../${COMMON}/objects > objects/info/alternates
-ln -sfn ../${COMMON}/info/exclude info/exclude
-ln -sfn ../${COMMON}/info/attributes info/attributes
 ln -sfn ../modules modules
 [ ! -e ../info/sparse-checkout ] || cp ../info/sparse-checkout info/
 `;
@@ -44,10 +42,16 @@ const UNPACK = `
 done
 `;
 
-/** Each hook calls the person's. A set-up that installs hooks replaces these, and not theirs. */
+/**
+ * Each hook calls the person's. A set-up that installs hooks replaces these, and not theirs.
+ * No link may lead nowhere: tools that walk the person's `.git`, as Node's test runner does, fail on one.
+ */
 const REFRESH = `
 cat > exported.new && cp exported.new packed-refs.new && mv -f packed-refs.new packed-refs && mv -f exported.new exported
 [ ! -e ${COMMON}/shallow ] || cp ${COMMON}/shallow shallow
+for file in info/exclude info/attributes; do
+  if [ -e ${COMMON}/$file ]; then [ -e $file ] || ln -sfn ../${COMMON}/$file $file; else [ ! -L $file ] || rm $file; fi
+done
 for hook in ${COMMON}/hooks/*; do
   name=\${hook##*/}
   case $name in *.*) continue ;; esac
