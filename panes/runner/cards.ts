@@ -4,7 +4,7 @@ import type { ToolCall } from '../../src/engines/contract.ts';
 import type { Judgement, Rule } from '../../src/engines/policy/types.ts';
 import type { Request } from './open-requests.ts';
 
-const OUTSIDE = 'It runs outside the sandbox: as you, with your keys, your files and the whole network';
+const OUTSIDE = 'runs outside the sandbox: as you, with your keys, your files and the whole network';
 
 interface Always {
   /** The start of the options' ids. */
@@ -44,7 +44,7 @@ export function permissionRequest(
       keys: ['A', 'P'],
       rule: { type: 'pattern', pattern: `${prefix} *` },
     });
-  const warning = [guard && ` Careful: ${guard}.`, leaves && ` ${OUTSIDE}.`].filter(Boolean).join('');
+  const warning = [guard && ` Careful: ${guard}.`, leaves && ` That part ${OUTSIDE}.`].filter(Boolean).join('');
   const ask = (title: string, body: string, editable?: string) => request(title + warning, body, always, editable);
 
   if (action.kind === 'command') return ask(RUN_COMMAND, action.command, canEdit ? action.command : undefined);
@@ -53,7 +53,7 @@ export function permissionRequest(
   return ask(`Use ${name}?`, action.kind === 'other' ? action.details : summary);
 }
 
-export const outsideRequest = (command: string) => request(`${RUN_COMMAND} ${OUTSIDE}.`, command);
+export const outsideRequest = (command: string) => request(`${RUN_COMMAND} It ${OUTSIDE}.`, command);
 
 /** `running` are the commands that may want it. */
 export function hostRequest(host: string, running: string[]): Request {

@@ -319,7 +319,9 @@ test('"always allow" offers a prefix, in a mode that asks', async () => {
     'auto-edit',
   ]);
   const first = await box.decision(job);
-  await project.json(['approve', first.id, '--always', 'job', '--prefix']);
+  const approval = ['approve', first.id, '--always', 'job', '--prefix'];
+  expect((await project.muxcrew(['inbox'])).stdout).toContain(approval.join(' '));
+  await project.json(approval);
   expect(first.options.map(({ label }) => label)).toContain('Always allow npm run test … in this job');
   expect((await box.decision(job)).body).toBe('npm run other');
   await project.json(['cancel', job.id]);

@@ -36,7 +36,8 @@ function commandFor({ id, kind, jobId }: Decision, option: Decision['options'][n
   if (kind === 'merge' && ['merge', 'resolve'].includes(option.id)) return `${option.id} ${jobId}`;
   if (kind === 'merge' && option.id === 'pr') return `pr open ${jobId}`;
   if (kind === 'merge' && option.id === 'draft') return `pr open ${jobId} --draft`;
-  if (option.id.startsWith('allow-')) return `approve ${id} --always ${option.id.slice('allow-'.length)}`;
+  const [, prefix, scope] = /^allow-(prefix-)?(job|project)$/.exec(option.id) ?? [];
+  if (scope) return `approve ${id} --always ${scope}${prefix ? ' --prefix' : ''}`;
   return option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`;
 }
 
