@@ -30,9 +30,14 @@ path = ../muxcrew-required-filters
 const CREATE = `
 rm -rf ./*
 mkdir -p objects/info refs/heads refs/tags info hooks
-echo ../${COMMON}/objects > objects/info/alternates
 ln -sfn ../modules modules
 [ ! -e ../info/sparse-checkout ] || cp ../info/sparse-checkout info/
+`;
+
+/** The relative path outlasts a move of the repository. git-lfs finds the person's large files only by a whole one. */
+const NAME_OBJECTS = `
+objects=$(printf '%s\\n' ../${COMMON}/objects "$PWD/${COMMON}/objects")
+[ "$objects" = "$(cat objects/info/alternates 2>/dev/null)" ] || printf '%s\\n' "$objects" > objects/info/alternates
 `;
 
 /** What a command has packed, as `git gc` does, would go with the old list of refs. */
@@ -82,6 +87,7 @@ export async function exportToView(inside: Run, { view, branch, refs, isNew, hea
   const script = [
     `set -e; cd ${shellWord(view)}`,
     isNew && `${CREATE}printf %s ${shellWord(format + CONFIG)} > config`,
+    NAME_OBJECTS,
     UNPACK,
     REFRESH,
     head && moveHead(head, branch),
