@@ -52,7 +52,11 @@ export interface ProjectFiles {
   /** Folders in the project, or under `~`. */
   commands: string[];
   skills: string[];
-  agents?: string[];
+  agents: string[];
+  /** What the settings in an agent's file keep it from. Undefined if it is no sub-agent. */
+  forbiddenTo?(fields: Record<string, unknown>): SubAgent['forbidden'] | undefined;
+  /** Whether the CLI is given skills, commands and sub-agents as files, in `CliSetup.folder`. */
+  takesCopies?: boolean;
   /** `read` gives a file of the checkout, and `list` the paths in one of its folders. It throws if a file is faulty. */
   readSettings(files: { read(path: string): string | undefined; list(folder: string): string[] }): CliSettings;
 }
@@ -101,10 +105,18 @@ export interface CliSetup
   /** One with no text was too much to include. */
   notes: { path: string; text?: string }[];
   skills: { name: string; description: string; path: string }[];
+  agents: SubAgent[];
   /** The text of each slash command. */
   commands: Record<string, string>;
   /** Holds `skills`, `commands` and `agents`, without any setting that could run or allow something. */
   folder?: string;
+}
+
+export interface SubAgent {
+  name: string;
+  description: string;
+  instructions: string;
+  forbidden: Action['kind'][];
 }
 
 /** The ways into a run's sandbox. */

@@ -8,3 +8,12 @@ export function toolCalledEvent(id: string, { name, summary, action }: ToolCall,
   const diff = action.kind === 'edit' ? action.diff : undefined;
   return { type: 'tool.called', id, name, summary, input, diff } satisfies AgentEvent;
 }
+
+/** What the transcript shows of a sub-agent: its words and calls, under the call that started it. */
+export function nestedEvents(events: AgentEvent[], parentId: string): AgentEvent[] {
+  return events.flatMap((event) =>
+    event.type === 'message' || event.type === 'tool.called' || event.type === 'tool.finished'
+      ? { ...event, parentId }
+      : [],
+  );
+}

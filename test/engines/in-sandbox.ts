@@ -199,4 +199,78 @@ export function inSandbox(engine) {
     const made = ['a.txt', 'b.txt', file, 'server-ran', 'hooked'];
     expect([(await project.diffOf(job)).sort(), [escaped, gained].filter(existsSync)]).toEqual([made.sort(), []]);
   });
+
+  test("a project's sub-agent works in the sandbox, its requests are asked about, and its spend counts", async () => {
+    const escaped = join(box.env.HOME, newId());
+    const project = await Project.create(box, cli.agentFile('critic', 'BE_STRICT'));
+    const { model, call } = await setUp(project);
+    const own = [
+      cli.run(`touch ${escaped} ran.txt`),
+      cli.write('written.txt', 'a\n'),
+      cli.run('git push'),
+      { text: 'ITS_REPORT' },
+    ];
+    model.replaceScript(
+      cli.startAgent('critic', 'ITS_TASK'),
+      ...own.map((turn) => ({ ...turn, match: 'ITS_TASK' })),
+      ...(cli.waitForAgents ? [cli.waitForAgents] : []),
+      DONE,
+    );
+    const job = await call('run', 'the brief', '--engine', engine);
+    const push = await box.decision(job);
+    await call('deny', push.id);
+    await box.reach(job, 'review');
+    const nested = (await eventsOf(job, 'tool.called')).filter(({ parentId }) => parentId);
+    expect([push.body, nested.length, await project.diffOf(job), existsSync(escaped)]).toEqual([
+      'git push',
+      3,
+      ['ran.txt', 'written.txt'],
+      false,
+    ]);
+    expect([JSON.stringify(model.requests), model.lastSeen()]).toEqual([
+      expect.stringContaining('BE_STRICT'),
+      expect.stringMatching(/ABOUT_THE_AGENT.*ITS_REPORT|ITS_REPORT.*ABOUT_THE_AGENT/),
+    ]);
+    const spent = (await eventsOf(job, 'usage')).filter(({ isFinal }) => isFinal).flatMap(({ models }) => models);
+    const sum = (key) => spent.reduce((all, one) => all + one[key], 0);
+    const answers = cli.usdPerAnswer
+      ? sum('usd') / cli.usdPerAnswer
+      : sum('outputTokens') / cli.tokensPerAnswer.outputTokens;
+    expect(answers).toBeCloseTo(model.requests.length + model.messageRequests.length);
+  });
+
+  // Claude Code's wait for its background sub-agents has a test of its own.
+  if (engine === 'claude') return;
+  test('a run waits for a sub-agent that outlives the turn, and an interrupt stops both', async () => {
+    const project = await Project.create(box, cli.agentFile('critic', 'BE_STRICT'));
+    const { model, call } = await setUp(project);
+    const own = (match, ...turns) => turns.map((turn) => ({ ...turn, match }));
+    const never = new Promise(() => {});
+    let release;
+    const after = new Promise((resolve) => {
+      release = resolve;
+    });
+    model.replaceScript(
+      cli.startAgent('critic', 'ITS_TASK'),
+      ...own('ITS_TASK', { ...cli.run('touch late.txt'), after }, { text: 'ITS_REPORT' }),
+      DONE,
+    );
+    const job = await call('run', 'the brief', '--engine', engine);
+    await expect.poll(async () => JSON.stringify(await eventsOf(job, 'message'))).toContain('Done.');
+    release();
+    await box.reach(job, 'review');
+    expect(await project.diffOf(job)).toEqual(['late.txt']);
+
+    model.replaceScript(
+      cli.startAgent('critic', 'ANOTHER_TASK', 'second'),
+      ...own('ANOTHER_TASK', cli.run('touch begun.txt'), { text: 'x', after: never }),
+      cli.waitForAgents,
+      DONE,
+    );
+    await call('say', job.id, 'once more');
+    await expect.poll(() => existsSync(join(project.worktree(job).path, 'begun.txt'))).toBe(true);
+    await call('interrupt', job.id);
+    await expect.poll(async () => (await eventsOf(job, 'runner.waiting')).at(-1)?.reason).toContain('interrupted');
+    await call('cancel', job.id);
+  });
 }

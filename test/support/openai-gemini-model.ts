@@ -29,7 +29,10 @@ export function startOpenAiGeminiModel(script: Turn[], listings = {}) {
     else return false;
     return true;
   }
-  return startScriptedModel({ answer, answerAside, opening: () => '' }, script);
+  // A sub-agent of Codex starts with its parent's messages, and then gets its own.
+  const opening = ({ messages, input, contents }) =>
+    (messages ?? input ?? contents).filter(({ role, type }) => role === 'user' || type === 'agent_message');
+  return startScriptedModel({ answer, answerAside, opening }, script);
 }
 
 function sampleOf({ type, properties = {}, enum: choices }) {

@@ -7,6 +7,8 @@ import { CLAUDE_OFFLINE, claudeEnv } from './real-clis.ts';
 const tool = (name, input, namespace) => ({ tool: { name, input, namespace } });
 const codexScript = (call) => tool('exec', `text(await tools.${call})`);
 
+const agentText = (field, text) => `---\n${field}\ndescription: ABOUT_THE_AGENT\n---\n${text}`;
+
 function writeInHome(home, path, content) {
   mkdirSync(dirname(join(home, path)), { recursive: true });
   writeFileSync(join(home, path), content);
@@ -40,6 +42,8 @@ export const SUBJECTS = {
     webSearch: 'WebSearch',
     leavePlanMode: tool('ExitPlanMode', { plan: 'x' }),
     subAgent: tool('Agent', { description: 'x', prompt: 'write a file', subagent_type: 'general-purpose' }),
+    startAgent: (name, prompt) => tool('Agent', { description: 'x', prompt, subagent_type: `project:${name}` }),
+    agentFile: (name, text) => ({ [`.claude/agents/${name}.md`]: agentText(`name: ${name}`, text) }),
     rateLimit: { headers: { 'retry-after': '7200' } },
     tiers: { medium: 'sonnet', complex: 'opus' },
     tokensPerAnswer: { inputTokens: 100, outputTokens: 20, cacheReadTokens: 4000 },
@@ -91,6 +95,12 @@ export const SUBJECTS = {
       'exec_command({"cmd":"touch escalated.txt","sandbox_permissions":"require_escalated","justification":"x"})',
     ),
     subAgent: tool('spawn_agent', { message: 'write a file', task_name: 'x' }, 'collaboration'),
+    startAgent: (name, message, task_name = 'first') =>
+      tool('spawn_agent', { message, task_name, agent_type: name }, 'collaboration'),
+    waitForAgents: tool('wait_agent', { timeout_ms: 100_000 }, 'collaboration'),
+    agentFile: (name, text) => ({
+      [`.codex/agents/${name}.toml`]: `name = "${name}"\ndescription = "ABOUT_THE_AGENT"\ndeveloper_instructions = "${text}"\n`,
+    }),
     tiers: { medium: 'gpt-6.2-sol', complex: 'gpt-6.3-astra' },
     rateLimit: {},
     tokensPerAnswer: { inputTokens: 600, outputTokens: 50, cacheReadTokens: 400 },
@@ -104,7 +114,11 @@ export const SUBJECTS = {
   opencode: {
     offline: OPENCODE_OFFLINE,
     startModel: startOpenAiGeminiModel,
-    configure(_home, model) {
+    configure(home, model) {
+      // Its first start installs this, and a start with plugins waits for that.
+      const dependencies = { '@opencode-ai/plugin': '*' };
+      writeInHome(home, '.config/opencode/node_modules/.package-lock.json', '{}');
+      writeInHome(home, '.config/opencode/package-lock.json', JSON.stringify({ packages: { '': { dependencies } } }));
       const m1 = {
         cost: { input: 3, output: 15, cache_read: 0.3 },
         limit: { context: 200_000, output: 8000 },
@@ -130,6 +144,9 @@ export const SUBJECTS = {
     webSearch: 'websearch',
     leavePlanMode: tool('plan_exit', {}),
     subAgent: tool('task', { description: 'x', prompt: 'write a file', subagent_type: 'general' }),
+    startAgent: (agent, task) => tool('muxcrew-agents_start', { agent, task }),
+    waitForAgents: tool('muxcrew-agents_wait', {}),
+    agentFile: (name, text) => ({ [`.opencode/agents/${name}.md`]: agentText('mode: subagent', text) }),
     rateLimit: { headers: { 'retry-after-ms': '1' } },
     usdPerAnswer: 0.00267,
     reportsAtTurnEnd: true,
@@ -180,6 +197,9 @@ export const SUBJECTS = {
     webSearch: 'google_web_search',
     leavePlanMode: tool('exit_plan_mode', { plan_filename: 'plan.md' }),
     subAgent: tool('invoke_agent', { agent_name: 'generalist', prompt: 'write a file' }),
+    startAgent: (agent, task) => tool('mcp_muxcrew-agents_start', { agent, task }),
+    waitForAgents: tool('mcp_muxcrew-agents_wait', {}),
+    agentFile: (name, text) => ({ [`.gemini/agents/${name}.md`]: agentText(`name: ${name}`, text) }),
     reportsAtTurnEnd: true,
     tiers: { medium: 'gemini-3.8-flash', complex: 'gemini-3.1-pro-preview-customtools' },
     rateLimit: {},

@@ -3,7 +3,10 @@ import { diffOf } from '../../lib/text/line-diff.ts';
 import type { AgentEvent, ToolCall } from '../contract.ts';
 import { shortPath } from '../describe.ts';
 import { toolCalledEvent } from '../events.ts';
-import type { Dialect } from './dialect.ts';
+import { AGENTS_SERVER, type Dialect } from './dialect.ts';
+
+/** The transcript's names for muxcrew's own tools. */
+export const AGENT_TOOLS = { start: 'Agent', wait: 'WaitForAgents' };
 
 interface Tracked extends ToolCallUpdate {
   /** Its first title, which is the tool's name where a later one is its argument. */
@@ -103,6 +106,10 @@ export class Calls {
         action: { kind: 'read', paths, filter: field('include') ?? '' },
       };
     const name = call.kind === 'fetch' ? 'WebFetch' : (this.dialect.toolOf?.(call) ?? call.tool).replace(/\(.*/s, '');
+    const [, own] =
+      Object.entries(AGENT_TOOLS).find(([tool]) => name.replace(/^mcp_/, '') === `${AGENTS_SERVER}_${tool}`) ?? [];
+    if (own && this.dialect.hasSubAgents)
+      return { name: own, summary: field('agent') ?? '', action: { kind: 'internal' } };
     if (call.kind === 'think') return { name, summary: '', action: { kind: 'internal' } };
     const details = [call.title, Object.keys(input).length > 0 && JSON.stringify(input, null, 2)]
       .filter(Boolean)

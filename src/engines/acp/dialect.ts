@@ -28,6 +28,13 @@ export interface Dialect {
   /** Whether a prompt's tokens are those of its last step only. */
   countsLastStepOnly?: boolean;
   isFree?: boolean;
+  /** Whether it gets muxcrew's tools for sub-agents. */
+  hasSubAgents?: boolean;
+  /** Whether the MCP servers of one session are those of all. */
+  sharesServers?: boolean;
 }
+
+/** The MCP server with the tools for sub-agents. */
+export const AGENTS_SERVER = 'muxcrew-agents';
 
 export const ACP_HELLO = { protocolVersion: 1, clientCapabilities: {} };

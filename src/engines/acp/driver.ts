@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
+  type AgentCapabilities,
   type AnyMessage,
   type ClientContext,
   type ContentBlock,
@@ -11,14 +12,19 @@ import {
 } from '@agentclientprotocol/sdk';
 import { until } from '../../lib/async/until.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import type { Driver, EngineHost, Image, Launch, TurnResult } from '../contract.ts';
-import { Calls } from './calls.ts';
-import type { Dialect } from './dialect.ts';
+import type { Driver, EngineHost, Image, Launch, SubAgent, ToolCall, TurnResult, Verdict } from '../contract.ts';
+import { withNotes } from '../project-setup.ts';
+import { AGENT_TOOLS, Calls } from './calls.ts';
+import { AGENTS_SERVER, type Dialect } from './dialect.ts';
 import { failureOf, resultOf, tallyOf, unknownUsage } from './outcome.ts';
-import { openSession, type Session } from './session.ts';
+import { greet, openSession, type Session, serversFor } from './session.ts';
+import { SubAgents } from './sub-agents.ts';
+import { type Parent, Turn } from './turn.ts';
 
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 const INPUT_WAIT_MS = 2000;
+const SUB_AGENT_ROLE =
+  'You are a sub-agent. Do only the task below. Your last message is your report to the agent that gave it.';
 
 function imageBlock({ path, mediaType }: Image): ContentBlock {
   return { type: 'image', mimeType: mediaType, data: readFileSync(path, 'base64') };
@@ -31,17 +37,20 @@ export class AcpDriver implements Driver {
   private readonly dialect: Dialect;
   private readonly agent: ClientContext;
   private readonly calls: Calls;
+  private readonly env: Environment;
+  private readonly greeting: Promise<AgentCapabilities>;
   private readonly opening: Promise<Session>;
   private readonly queue: { text: string; images: Image[] }[] = [];
   private readonly asking = new Map<string, () => void>();
   private feed: (message: AnyMessage) => void = () => {};
   private isBusy = false;
   private isEnding = false;
-  /** Updates outside a prompt are a loaded conversation's history. */
-  private turn: { session: Session; lastText: string; isEmpty: boolean } | undefined;
-  private chunks: { kind: string; text: string } = { kind: '', text: '' };
-  private countedUsd: number;
-  private sessionUsd = 0;
+  private wasInterrupted = false;
+  /** By session. Updates outside a turn are a loaded conversation's history. */
+  private readonly turns = new Map<string, Turn>();
+  private readonly subAgents: SubAgents;
+  /** The last call that was allowed to start a sub-agent. */
+  private startingCallId = '';
   private hasPrompted = false;
 
   constructor(host: EngineHost, launch: Launch, env: Environment, dialect: Dialect) {
@@ -49,7 +58,8 @@ export class AcpDriver implements Driver {
     this.launch = launch;
     this.dialect = dialect;
     this.calls = new Calls(launch.cwd, dialect);
-    this.countedUsd = launch.sessionUsd;
+    this.env = env;
+    this.subAgents = new SubAgents(launch.setup?.agents ?? [], (agent, task) => this.runSubAgent(agent, task));
     const readable = new ReadableStream<AnyMessage>({
       start: (controller) => {
         this.feed = (message) => controller.enqueue(message);
@@ -60,7 +70,8 @@ export class AcpDriver implements Driver {
       // OpenCode sends this after an edit although we do not offer it, and writes the file itself.
       .onRequest('fs/write_text_file', () => ({}))
       .connect({ readable, writable: new WritableStream({ write: (message) => void host.send(message) }) }).agent;
-    this.opening = openSession(this.agent, launch, env, dialect);
+    this.greeting = greet(this.agent);
+    this.opening = this.open();
   }
 
   say(text: string, images: Image[] = []): void {
@@ -70,8 +81,7 @@ export class AcpDriver implements Driver {
 
   interrupt(isForGood = false): void {
     this.isEnding ||= isForGood;
-    if (this.turn) void this.agent.notify('session/cancel', { sessionId: this.turn.session.sessionId });
-    for (const cancel of this.asking.values()) cancel();
+    this.cancelTurns();
   }
 
   unread(): string[] {
@@ -80,8 +90,21 @@ export class AcpDriver implements Driver {
 
   receive(message: Record<string, unknown>): void {
     // Read here and not by the SDK, which would complain on the pane about every kind of update that it does not know.
-    if (message.method === 'session/update') this.onUpdate(message.params as SessionNotification);
+    const notification = message.params as SessionNotification;
+    if (message.method === 'session/update') this.turns.get(notification.sessionId)?.follow(notification);
     else if (message.jsonrpc) this.feed(message as AnyMessage);
+  }
+
+  private async open(): Promise<Session> {
+    const { launch, env, dialect } = this;
+    const own = dialect.hasSubAgents ? { [AGENTS_SERVER]: await this.subAgents.serve(env) } : undefined;
+    return openSession(this.agent, await this.greeting, launch, serversFor(launch, env, own), dialect);
+  }
+
+  private cancelTurns(): void {
+    this.wasInterrupted = true;
+    for (const sessionId of this.turns.keys()) void this.agent.notify('session/cancel', { sessionId });
+    for (const cancel of this.asking.values()) cancel();
   }
 
   private async work(): Promise<void> {
@@ -90,34 +113,65 @@ export class AcpDriver implements Driver {
     if (this.isEnding) return this.host.idle({ outcome: 'interrupted' });
     let result: TurnResult;
     do {
-      result = await this.prompt(session);
+      const prompt = this.takeQueue(session);
+      if (!this.hasPrompted) this.host.emit({ type: 'session', sessionId: session.sessionId, model: session.model });
+      this.hasPrompted = true;
+      this.wasInterrupted = false;
+      result = await this.promptUntilDone(session, prompt);
       this.host.emit({ type: 'turn.ended', result });
     } while (this.queue.length > 0 && result.outcome !== 'failed' && !this.isEnding);
     this.isBusy = false;
     this.host.idle(result);
   }
 
-  private async prompt(session: Session): Promise<TurnResult> {
+  /** An agent that ends its turn before its sub-agents do is given their reports in another. */
+  private async promptUntilDone(session: Session, prompt: ContentBlock[]): Promise<TurnResult> {
+    const result = await this.prompt(session, prompt);
+    if (result.outcome !== 'succeeded') this.cancelTurns();
+    const text = await this.subAgents.collect();
+    if (!text || result.outcome !== 'succeeded') return result;
+    return this.wasInterrupted ? { outcome: 'interrupted' } : this.promptUntilDone(session, [{ type: 'text', text }]);
+  }
+
+  private async prompt(session: Session, prompt: ContentBlock[], parent?: Parent): Promise<TurnResult> {
     const { sessionId, model } = session;
-    const prompt = this.takeQueue(session);
-    if (!this.hasPrompted) this.host.emit({ type: 'session', sessionId, model });
-    this.hasPrompted = true;
+    const turn = new Turn(session, this.calls, this.host.emit, parent);
+    this.turns.set(sessionId, turn);
     this.host.emit(unknownUsage(model, this.dialect));
-    const turn = { session, lastText: '', isEmpty: true };
-    this.turn = turn;
     try {
       const response = await this.agent.request('session/prompt', { sessionId, prompt });
       await nextTurn();
-      this.flushText();
-      this.host.emit(tallyOf(response, model, this.sessionUsd - this.countedUsd, this.dialect));
-      this.countedUsd = Math.max(this.countedUsd, this.sessionUsd);
+      turn.flushText();
+      this.host.emit(tallyOf(response, model, turn.sessionUsd - session.countedUsd, this.dialect));
+      session.countedUsd = Math.max(session.countedUsd, turn.sessionUsd);
+      // The tally has replaced what stood for the other turns too.
+      if (this.turns.size > 1) this.host.emit(unknownUsage(model, this.dialect));
       return resultOf(response, turn.lastText, turn.isEmpty);
     } catch (error) {
-      this.flushText();
+      turn.flushText();
       return { outcome: 'failed', ...failureOf(error) };
     } finally {
-      this.turn = undefined;
+      this.turns.delete(sessionId);
     }
+  }
+
+  private async runSubAgent({ instructions, forbidden }: SubAgent, task: string): Promise<string> {
+    const { launch, env, dialect, startingCallId: callId } = this;
+    const servers = dialect.sharesServers ? [] : serversFor(launch, env);
+    const session = await openSession(
+      this.agent,
+      await this.greeting,
+      { ...launch, sessionId: null },
+      servers,
+      dialect,
+    );
+    const role = dialect.hasInstructions ? SUB_AGENT_ROLE : withNotes({ ...launch, instructions: SUB_AGENT_ROLE });
+    const text = [role, instructions, `The task:\n${task}`].filter(Boolean).join('\n\n');
+    const result = this.wasInterrupted
+      ? undefined
+      : await this.prompt(session, [{ type: 'text', text }], { callId, forbidden });
+    if (result?.outcome === 'succeeded') return result.text;
+    throw new Error(result?.outcome === 'failed' ? result.message : 'It was interrupted.');
   }
 
   private takeQueue({ takesImages }: Session): ContentBlock[] {
@@ -134,39 +188,32 @@ export class AcpDriver implements Driver {
     return [...texts, ...images.map(imageBlock)];
   }
 
-  private onUpdate({ update }: SessionNotification): void {
-    if (!this.turn) return;
-    const kind = update.sessionUpdate;
-    if (kind === 'agent_message_chunk' || kind === 'agent_thought_chunk') {
-      if (kind !== this.chunks.kind) this.flushText();
-      this.chunks = { kind, text: this.chunks.text + (update.content.type === 'text' ? update.content.text : '') };
-    } else if (kind === 'tool_call' || kind === 'tool_call_update') {
-      this.flushText();
-      this.turn.isEmpty = false;
-      for (const event of this.calls.follow(update)) this.host.emit(event);
-    } else if (kind === 'usage_update') {
-      if (update.cost?.currency === 'USD') this.sessionUsd = update.cost.amount;
-      if (update.size > 0) this.host.emit({ type: 'context', used: update.used, size: update.size });
-    } else if ((kind as string) === 'compaction_update' && (update as { status?: string }).status === 'completed')
-      this.host.emit({ type: 'compacted' });
+  private async decide(id: string, call: ToolCall, callId: string, parent: Parent | undefined): Promise<Verdict> {
+    const isForSubAgents = call.action.kind === 'internal' && Object.values(AGENT_TOOLS).includes(call.name);
+    if (parent && (isForSubAgents || parent.forbidden.includes(call.action.kind)))
+      return { allowed: false, message: 'This sub-agent may not do that.' };
+    if (!isForSubAgents) return this.host.askPermission(id, call);
+    // A CLI gives up on a tool after a while, and never on a request for permission.
+    if (call.name === AGENT_TOOLS.wait) await this.subAgents.finish();
+    else this.startingCallId = callId;
+    return { allowed: true };
   }
 
-  private flushText(): void {
-    const { kind, text } = this.chunks;
-    this.chunks = { kind, text: '' };
-    if (!text || !this.turn) return;
-    const isThought = kind === 'agent_thought_chunk';
-    if (!isThought) Object.assign(this.turn, { lastText: text, isEmpty: false });
-    this.host.emit(isThought ? { type: 'thinking', text } : { type: 'message', role: 'assistant', text });
-  }
-
-  private async askPermission({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+  private async askPermission({
+    sessionId,
+    toolCall,
+    options,
+  }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const id = `${toolCall.toolCallId}/${performance.now()}`;
     const call = this.calls.merge(toolCall);
     if (this.dialect.asksEarly && (await until(() => call.hasInput, INPUT_WAIT_MS))) this.calls.merge(toolCall);
-    for (const event of this.calls.announce(call)) this.host.emit(event);
+    const turn = this.turns.get(sessionId);
+    turn?.emit(...this.calls.announce(call));
     const cancelled = new Promise<undefined>((resolve) => this.asking.set(id, () => resolve(undefined)));
-    const verdict = await Promise.race([this.host.askPermission(id, this.calls.describe(call)), cancelled]);
+    const verdict = await Promise.race([
+      this.decide(id, this.calls.describe(call), call.toolCallId, turn?.parent),
+      cancelled,
+    ]);
     this.asking.delete(id);
     this.host.withdraw(id);
     call.wasDenied = !verdict?.allowed;

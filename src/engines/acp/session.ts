@@ -9,6 +9,8 @@ export interface Session {
   sessionId: string;
   model: string;
   takesImages: boolean;
+  /** How much of its cost has been reported. */
+  countedUsd: number;
 }
 
 /** The agent no longer has the conversation, or never could continue one. */
@@ -16,18 +18,20 @@ export class SessionMissing extends Error {}
 
 type Opened = Partial<NewSessionResponse> & { models?: { currentModelId?: string } };
 
+export async function greet(agent: ClientContext): Promise<AgentCapabilities> {
+  const hello = await agent.request<{ agentCapabilities?: AgentCapabilities }>('initialize', ACP_HELLO);
+  return hello.agentCapabilities ?? {};
+}
+
 /** Starts or continues a conversation, in the mode and with the model asked for, or throws. */
 export async function openSession(
   agent: ClientContext,
-  launch: Launch,
-  env: Environment,
+  can: AgentCapabilities,
+  launch: Pick<Launch, 'cwd' | 'sessionId' | 'model' | 'sessionUsd'>,
+  mcpServers: McpServer[],
   { mode }: Dialect,
 ): Promise<Session> {
-  const { agentCapabilities: can = {} } = await agent.request<{ agentCapabilities?: AgentCapabilities }>(
-    'initialize',
-    ACP_HELLO,
-  );
-  const params = { cwd: launch.cwd, mcpServers: serversFor(launch, env) };
+  const params = { cwd: launch.cwd, mcpServers };
   const opened: Opened =
     (launch.sessionId
       ? await resume(agent, can, { ...params, sessionId: launch.sessionId })
@@ -48,6 +52,7 @@ export async function openSession(
     sessionId,
     model: launch.model ?? String(model ?? 'unknown'),
     takesImages: can.promptCapabilities?.image === true,
+    countedUsd: launch.sessionId ? launch.sessionUsd : 0,
   };
 }
 
@@ -69,9 +74,11 @@ async function resume(
   }
 }
 
-function serversFor(launch: Launch, env: Environment): McpServer[] {
+/** `own` start outside the sandbox. */
+export function serversFor(launch: Launch, env: Environment, own: Launch['mcpServers'] = {}): McpServer[] {
   const pairs = (table: Record<string, string>) => Object.entries(table).map(([name, value]) => ({ name, value }));
-  return inSandbox(expandServers(launch.mcpServers, env), launch, env).map(([name, server]) =>
+  const projects = inSandbox(expandServers(launch.mcpServers, env), launch, env);
+  return [...projects, ...Object.entries(own)].map(([name, server]) =>
     server.type === 'stdio'
       ? { name, command: server.command, args: server.args, env: pairs(server.env) }
       : { type: server.type, name, url: server.url, headers: pairs(server.headers) },

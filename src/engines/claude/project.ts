@@ -11,6 +11,7 @@ export const claudeProject: ProjectFiles = {
   commands: ['.claude/commands', '~/.claude/commands'],
   skills: ['.claude/skills'],
   agents: ['.claude/agents'],
+  takesCopies: true,
 
   readSettings({ read }) {
     const [shared = {}, local = {}] = FILES.map((path) => parseSettings(path, read(path)));

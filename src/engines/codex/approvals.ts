@@ -9,12 +9,14 @@ export interface Asker {
   calls: Map<string, ToolCall>;
   /** A refusal has no room for a reason, so the person's note goes as a message. */
   passOn(note: string): void;
+  /** Where commands must run, if there is a sandbox. */
+  environmentId: string | undefined;
 }
 
 /** The result for one of the app-server's requests, or undefined for one that we do not handle. */
 export async function answerRequest(
   request: ServerRequest,
-  { host, calls, passOn }: Asker,
+  { host, calls, passOn, environmentId }: Asker,
 ): Promise<object | undefined> {
   const id = String(request.id);
   async function decide(call: ToolCall | undefined): Promise<'accept' | 'decline'> {
@@ -28,6 +30,7 @@ export async function answerRequest(
   switch (request.method) {
     case 'item/commandExecution/requestApproval': {
       const { command, cwd } = request.params;
+      if (environmentId && request.params.environmentId !== environmentId) return { decision: 'decline' };
       return { decision: await decide(command ? describeCommand(command, cwd) : undefined) };
     }
     case 'item/fileChange/requestApproval':

@@ -1,7 +1,17 @@
 import { VERSION } from '../../install.ts';
 import { messageOf } from '../../lib/refusal.ts';
-import type { Allowance, Driver, EngineHost, Image, Launch, SandboxAccess, ToolCall } from '../contract.ts';
-import { toolCalledEvent, warningEvent } from '../events.ts';
+import type {
+  AgentEvent,
+  Allowance,
+  Driver,
+  EngineHost,
+  Image,
+  Launch,
+  SandboxAccess,
+  ToolCall,
+  TurnResult,
+} from '../contract.ts';
+import { nestedEvents, toolCalledEvent, warningEvent } from '../events.ts';
 import { answerRequest } from './approvals.ts';
 import { ENVIRONMENT_ID } from './executor.ts';
 import { completionOf, describeItem, failureOf, resultOf } from './items.ts';
@@ -9,6 +19,7 @@ import { allowanceOf, withReset } from './limits.ts';
 import { Meter } from './meter.ts';
 import type { Item, Notification, ServerRequest, Turn } from './protocol.ts';
 import { Rpc } from './rpc.ts';
+import { SubThreads } from './sub-agents.ts';
 
 export const HELLO = { clientInfo: { name: 'muxcrew', version: VERSION }, capabilities: { experimentalApi: true } };
 
@@ -19,6 +30,7 @@ export class CodexDriver implements Driver {
   private readonly environments: object[] | undefined;
   private readonly rpc: Rpc;
   private readonly meter = new Meter();
+  private readonly subThreads = new SubThreads();
   private readonly calls = new Map<string, ToolCall>();
   /** Messages that have not shown up in the conversation yet. */
   private readonly pending: string[] = [];
@@ -31,6 +43,8 @@ export class CodexDriver implements Driver {
   private isTurnDue = false;
   private hasTurnBegun = false;
   private lastText = '';
+  /** That of the agent's own last turn, until its sub-agents have ended too. */
+  private result: TurnResult | undefined;
   private allowance: Allowance[] = [];
 
   /** `thread` holds the parameters to start or resume with, and `executor` those of the one in the sandbox. */
@@ -61,10 +75,11 @@ export class CodexDriver implements Driver {
   }
 
   interrupt(): void {
-    // The turn may be over by the time this arrives.
-    void this.sending
-      .then(() => this.turnId && this.rpc.request('turn/interrupt', { threadId: this.threadId, turnId: this.turnId }))
-      .catch(() => {});
+    if (this.result) this.result = { outcome: 'interrupted' };
+    void this.sending.then(() => {
+      this.interruptTurn(this.threadId, this.turnId);
+      this.interruptSubAgents();
+    });
   }
 
   unread(): string[] {
@@ -78,6 +93,15 @@ export class CodexDriver implements Driver {
   }
 
   private readonly abort = (error: unknown) => this.host.abort({ cause: 'error', message: messageOf(error) });
+
+  // The turn may be over by the time this arrives.
+  private interruptTurn(threadId: string, turnId: string | undefined): void {
+    if (turnId) this.rpc.request('turn/interrupt', { threadId, turnId }).catch(() => {});
+  }
+
+  private interruptSubAgents(): void {
+    for (const [threadId, turnId] of this.subThreads.working) this.interruptTurn(threadId, turnId);
+  }
 
   private async open(params: { threadId?: string }, executor: Promise<object> | undefined): Promise<void> {
     const [, environment] = await Promise.all([this.rpc.request('initialize', HELLO), executor]);
@@ -122,6 +146,7 @@ export class CodexDriver implements Driver {
       host: this.host,
       calls: this.calls,
       passOn: (note) => this.say(note),
+      environmentId: this.sandbox && ENVIRONMENT_ID,
     });
     // A note must be in the turn before the model is asked again.
     await this.sending;
@@ -131,11 +156,13 @@ export class CodexDriver implements Driver {
 
   private onNotification({ method, params }: Notification): void {
     const { emit } = this.host;
-    if (this.threadId && params?.threadId && params.threadId !== this.threadId) return;
-    if (method === 'turn/started') this.onTurnStarted(params.turn);
-    if (method === 'turn/completed') this.onTurnCompleted(params.turn);
-    if (method === 'item/started') this.onItemStarted(params.item);
-    if (method === 'item/completed') this.onItemCompleted(params.item);
+    const threadId = params?.threadId ?? this.threadId;
+    const isOwn = !this.threadId || threadId === this.threadId;
+    if (method === 'turn/started') isOwn ? this.onTurnStarted(params.turn) : this.onSubTurn(threadId, params.turn.id);
+    if (method === 'turn/completed')
+      isOwn ? this.onTurnCompleted(params.turn) : this.onSubTurnEnd(threadId, params.turn);
+    if (method === 'item/started') this.onItemStarted(params.item, threadId);
+    if (method === 'item/completed') this.onItemCompleted(params.item, threadId);
     if (method === 'serverRequest/resolved') this.host.withdraw(String(params.requestId));
     if (method === 'account/rateLimits/updated') this.onAllowance(allowanceOf(params.rateLimits));
     if (method === 'error' && params.willRetry) {
@@ -144,10 +171,11 @@ export class CodexDriver implements Driver {
       else emit(warningEvent(failure.message));
     }
     if (method === 'thread/tokenUsage/updated') {
-      const { total, last, modelContextWindow: size } = params.tokenUsage;
-      this.meter.note(total, this.turnId !== undefined);
-      if (this.turnId) emit(this.meter.report(false));
-      if (size) emit({ type: 'context', used: last.inputTokens + last.outputTokens, size });
+      const { last, modelContextWindow: size } = params.tokenUsage;
+      const isInTurn = this.turnOf(threadId) !== undefined;
+      this.meter.note(threadId, params.tokenUsage, isInTurn);
+      if (isInTurn) emit(this.meter.report(false));
+      if (size && isOwn) emit({ type: 'context', used: last.inputTokens + last.outputTokens, size });
     }
   }
 
@@ -159,6 +187,7 @@ export class CodexDriver implements Driver {
   private onTurnStarted({ id }: Turn): void {
     this.turnId = id;
     this.isTurnDue = false;
+    this.result = undefined;
     this.lastText = '';
     // A thread can be resumed only once it has had a turn.
     if (!this.hasTurnBegun) this.host.emit({ type: 'session', sessionId: this.threadId, model: this.meter.model });
@@ -171,31 +200,66 @@ export class CodexDriver implements Driver {
     const result = withReset(resultOf(turn, this.lastText), this.allowance);
     // While a tool runs, the model's step is over and is reported.
     this.host.emit(this.meter.report(true, result.outcome === 'interrupted' && this.calls.size === 0));
-    this.calls.clear();
+    if (this.subThreads.working.size === 0) this.calls.clear();
     this.host.emit({ type: 'turn.ended', result });
-    // A message on its way either joined this turn or starts another.
-    void this.sending.then(() => this.inFlight === 0 && !this.isTurnDue && !this.turnId && this.host.idle(result));
+    this.result = result;
+    if (result.outcome !== 'succeeded') this.interruptSubAgents();
+    this.reportIfIdle();
   }
 
-  private onItemStarted(item: Item): void {
+  private onSubTurn(threadId: string, turnId: string): void {
+    this.subThreads.working.set(threadId, turnId);
+    if (this.result && this.result.outcome !== 'succeeded') this.interruptTurn(threadId, turnId);
+  }
+
+  private onSubTurnEnd(threadId: string, { status }: Turn): void {
+    this.subThreads.working.delete(threadId);
+    this.host.emit(this.meter.report(true, status === 'interrupted'));
+    if (this.turnId) this.host.emit(this.meter.report(false));
+    this.reportIfIdle();
+  }
+
+  // A message on its way either joined the last turn or starts another.
+  private reportIfIdle(): void {
+    void this.sending.then(() => {
+      const { result } = this;
+      if (!result || this.inFlight > 0 || this.isTurnDue || this.subThreads.working.size > 0) return;
+      this.result = undefined;
+      this.host.idle(result);
+    });
+  }
+
+  private turnOf(threadId: string): string | undefined {
+    return threadId === this.threadId ? this.turnId : this.subThreads.working.get(threadId);
+  }
+
+  private emitFrom(threadId: string, event: AgentEvent): void {
+    const events = threadId === this.threadId ? [event] : nestedEvents([event], this.subThreads.callIdOf(threadId));
+    for (const one of events) this.host.emit(one);
+  }
+
+  private onItemStarted(item: Item, threadId: string): void {
     for (const { text } of item.type === 'userMessage' ? item.content : []) {
       if (text !== undefined && this.pending.includes(text)) this.pending.splice(this.pending.indexOf(text), 1);
     }
+    this.subThreads.follow(item);
+    if (item.type === 'subAgentActivity' && item.model) this.meter.models.set(item.agentThreadId, item.model);
     const call = describeItem(item, this.cwd);
     if (!call) return;
     this.calls.set(item.id, call);
-    this.host.emit(toolCalledEvent(item.id, call, call.action));
+    this.emitFrom(threadId, toolCalledEvent(item.id, call, call.action));
   }
 
-  private onItemCompleted(item: Item): void {
+  private onItemCompleted(item: Item, threadId: string): void {
     this.calls.delete(item.id);
     const event = completionOf(item, this.cwd);
-    if (event?.type === 'message') this.lastText = event.text;
-    if (event) this.host.emit(event);
+    if (event?.type === 'message' && threadId === this.threadId) this.lastText = event.text;
+    if (event) this.emitFrom(threadId, event);
     // Its executor gives a command's output straight to the model, so this has to follow as a message.
-    const advice =
-      item.type === 'commandExecution' && this.turnId && this.sandbox?.adviceOn(item.aggregatedOutput ?? '');
-    const steering = { threadId: this.threadId, expectedTurnId: this.turnId, input: [{ type: 'text', text: advice }] };
-    if (advice) this.rpc.request('turn/steer', steering).catch(() => {});
+    const expectedTurnId = this.turnOf(threadId);
+    const text =
+      item.type === 'commandExecution' && expectedTurnId && this.sandbox?.adviceOn(item.aggregatedOutput ?? '');
+    if (text)
+      this.rpc.request('turn/steer', { threadId, expectedTurnId, input: [{ type: 'text', text }] }).catch(() => {});
   }
 }

@@ -7,6 +7,7 @@ import { inSandbox, listOfSkills, withNotes } from '../project-setup.ts';
 import { CodexDriver, HELLO } from './driver.ts';
 import { startExecutor } from './executor.ts';
 import { codexProject } from './project.ts';
+import { subAgentSettings } from './sub-agents.ts';
 
 const APP_SERVER = { args: ['app-server'], env: {} };
 
@@ -88,7 +89,7 @@ function threadParams(launch: Launch, env: Environment) {
       : { approvalPolicy: 'untrusted', sandbox: 'workspace-write' }),
     approvalsReviewer: 'user',
     config: {
-      'agents.enabled': false,
+      ...subAgentSettings(launch),
       // A login shell would drop the worktree's PATH.
       ...(sandbox && { allow_login_shell: false }),
       ...(isGuarded && {

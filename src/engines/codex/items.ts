@@ -24,6 +24,10 @@ export function describeItem(item: Item, cwd: string): ToolCall | undefined {
       return otherToolCall(`mcp__${item.server}__${item.tool}`, '', item.arguments);
     case 'webSearch':
       return { name: 'WebSearch', summary: item.query, action: { kind: 'internal' } };
+    case 'subAgentActivity':
+      return item.kind === 'started'
+        ? { name: 'Agent', summary: item.agentPath, action: { kind: 'internal' } }
+        : undefined;
     default:
       return undefined;
   }

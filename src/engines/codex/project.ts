@@ -12,6 +12,7 @@ export const codexProject: ProjectFiles = {
   notes: [['AGENTS.override.md', 'AGENTS.md']],
   commands: ['.codex/prompts', '~/.codex/prompts'],
   skills: ['.agents/skills', '.codex/skills'],
+  agents: ['.codex/agents'],
 
   readSettings({ read, list }) {
     const rules = list('.codex/rules')

@@ -22,6 +22,7 @@ export type Item = { id: string; status?: string } & (
     }
   | { type: 'webSearch'; query: string }
   | { type: 'contextCompaction' }
+  | { type: 'subAgentActivity'; kind: string; agentThreadId: string; agentPath: string; model: string | null }
 );
 
 export interface Tokens {
@@ -61,7 +62,10 @@ export type Notification = { params: { threadId?: string } } & (
 );
 
 export type ServerRequest = { id: number | string } & (
-  | { method: 'item/commandExecution/requestApproval'; params: { command?: string; cwd?: string } }
+  | {
+      method: 'item/commandExecution/requestApproval';
+      params: { command?: string; cwd?: string; environmentId?: string };
+    }
   | { method: 'item/fileChange/requestApproval'; params: { itemId: string } }
   | {
       method: 'mcpServer/elicitation/request';

@@ -102,7 +102,10 @@ export const gemini: Engine = {
     const isTrusted = mayTrust(launch);
     if (!isTrusted && Object.keys(launch.mcpServers).length > 0) host.emit(warningEvent(NO_SERVERS));
     const instructions = isTrusted ? withNotes(launch, ['GEMINI.md']) : withNotes(launch) + listOfSkills(launch);
-    return connectAcp(host, { ...launch, instructions }, env, DIALECT);
+    return connectAcp(host, { ...launch, instructions }, env, {
+      ...DIALECT,
+      hasSubAgents: isTrusted && !launch.isReadOnly,
+    });
   },
 
   takeOver: ({ sessionId }) => ({ args: ['--skip-trust', '--resume', sessionId ?? ''], env: {} }),

@@ -26,6 +26,13 @@ export const geminiProject: ProjectFiles = {
   notes: [['GEMINI.md']],
   commands: ['.gemini/commands', '~/.gemini/commands'],
   skills: ['.gemini/skills', '.agents/skills'],
+  agents: ['.gemini/agents', '~/.gemini/agents'],
+
+  forbiddenTo({ kind, tools = '*' }) {
+    const listed = textsIn([tools].flat()).flatMap((names) => names.split(/[\s,]+/));
+    const lacks = (names: string[]) => ![...names, '*'].some((name) => listed.includes(name));
+    return kind === 'remote' ? undefined : (['edit', 'command'] as const).filter((one) => lacks(TOOLS[one]));
+  },
 
   readSettings({ read, list }) {
     const { tools, excludeTools, hooks, mcpServers } = parseSettings(SETTINGS, read(SETTINGS));

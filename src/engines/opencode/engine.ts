@@ -48,7 +48,8 @@ export const opencode: Engine = {
   models: listModels,
   modelsByPrice,
   command: (launch, env) => ({ args: ['acp'], env: settingsFor(launch, env, {}) }),
-  connect: (host, launch, env) => connectAcp(host, launch, env, dialectFor(launch)),
+  connect: (host, launch, env) =>
+    connectAcp(host, launch, env, { ...dialectFor(launch), hasSubAgents: !launch.isReadOnly, sharesServers: true }),
   takeOver: (launch, env) => ({ args: ['--session', launch.sessionId ?? ''], env: settingsFor(launch, env, {}) }),
 };
 

@@ -11,6 +11,14 @@ export const opencodeProject: ProjectFiles = {
   notes: [['AGENTS.md', 'CLAUDE.md']],
   commands: ['.opencode', '~/.config/opencode'].flatMap((folder) => [`${folder}/commands`, `${folder}/command`]),
   skills: ['.opencode/skills', '.opencode/skill'],
+  agents: ['.opencode', '~/.config/opencode'].flatMap((folder) => [`${folder}/agents`, `${folder}/agent`]),
+
+  forbiddenTo({ mode, disable, tools, permission }) {
+    const rules = { ...tableIn(tools), ...tableIn(permission) };
+    const isOff = (tool: string) => /^(false|deny)$/.test(String(rules[tool] ?? rules['*']));
+    if (mode === 'primary' || disable === 'true') return undefined;
+    return [...(isOff('edit') ? (['edit'] as const) : []), ...(isOff('bash') ? (['command'] as const) : [])];
+  },
 
   readSettings({ read, list }) {
     const configs = CONFIGS.map((path) => parseSettings(path, read(path)));

@@ -76,11 +76,11 @@ export async function instructingFiles(
   warnings: string[],
 ): Promise<CliSetup | undefined> {
   if (!files) return undefined;
-  const read = (folders: string[] = [], pattern: string) => itemsIn(site, folders, pattern, warnings);
+  const read = (folders: string[], pattern: string) => itemsIn(site, folders, pattern, warnings);
   const [skills, commands, agents] = [
     read(files.skills, '*/SKILL.md'),
     read(files.commands, '**/*.{md,toml}'),
-    read(files.agents, '**/*.md'),
+    read(files.agents, '**/*.{md,toml}'),
   ];
   const inWorktree = (path: string) =>
     [path.slice(site.repo.path.length + 1)].find((one) => existsSync(join(site.workplace.path, one))) ?? path;
@@ -96,9 +96,14 @@ export async function instructingFiles(
       description: String(fields.description ?? ''),
       path: inWorktree(path),
     })),
+    agents: agents.flatMap(({ name, fields, body }) => {
+      const forbidden = files.forbiddenTo ? files.forbiddenTo(fields) : [];
+      const named = { name: String(fields.name ?? name), description: String(fields.description ?? '') };
+      return forbidden && !files.takesCopies ? { ...named, instructions: body, forbidden } : [];
+    }),
     commands: Object.fromEntries([...skills, ...commands].reverse().map(asCommand)),
     folder:
-      files.agents && skills.length + own.length + agents.length > 0
+      files.takesCopies && skills.length + own.length + agents.length > 0
         ? writeCopies(join(scratch, 'project'), { skills, commands: own, agents })
         : undefined,
   };
@@ -143,7 +148,7 @@ function itemsIn({ repo }: Site, folders: string[], pattern: string, warnings: s
         return {
           name,
           path,
-          ...(file.endsWith('.toml') ? { fields: {}, body: String(parse(text).prompt ?? '') } : withFields(text)),
+          ...(file.endsWith('.toml') ? fromToml(text) : withFields(text)),
         };
       } catch (error) {
         warnings.push(`${path} was left out. ${messageOf(error)}`);
@@ -151,6 +156,11 @@ function itemsIn({ repo }: Site, folders: string[], pattern: string, warnings: s
       }
     });
   });
+}
+
+function fromToml(text: string): Pick<Item, 'fields' | 'body'> {
+  const { prompt, developer_instructions: instructions, name, description } = parse(text);
+  return { fields: { name, description }, body: String(prompt ?? instructions ?? '') };
 }
 
 /** The CLIs take a hint like `[file] [line]` as text, which YAML does not. */
