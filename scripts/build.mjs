@@ -119,6 +119,14 @@ await Promise.all([
   promisify(execFile)(join(root, 'node_modules/.bin/tsc'), declare, { cwd: root }),
   buildPage(root, join(dist, 'web')),
   buildQuick(QUICK),
+  build({
+    ...shared,
+    entryPoints: Object.fromEntries(
+      ['bridge', 'host'].map((name) => [`opencode-${name}`, `src/engines/opencode/plugins/${name}.ts`]),
+    ),
+    format: 'esm',
+    outExtension: { '.js': '.mjs' },
+  }),
   ...FREQUENT.map((command) => buildQuick({ [`muxcrew-${command}`]: QUICK.muxcrew }, keepOthersOut(command))),
   build({
     ...shared,

@@ -85,6 +85,8 @@ export interface TrustedSettings {
   toolHooks?: ToolHook[];
   /** For commands. */
   env?: Environment;
+  /** What of all this can run outside the sandbox. */
+  caveat?: string;
   mcpServers?: Record<string, McpServer>;
 }
 

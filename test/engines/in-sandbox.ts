@@ -246,7 +246,7 @@ export function inSandbox(engine) {
     const { model, call } = await setUp(project);
     const own = (match, ...turns) => turns.map((turn) => ({ ...turn, match }));
     const never = new Promise(() => {});
-    let release;
+    let release = () => {};
     const after = new Promise((resolve) => {
       release = resolve;
     });

@@ -38,3 +38,6 @@ export interface Dialect {
 export const AGENTS_SERVER = 'muxcrew-agents';
 
 export const ACP_HELLO = { protocolVersion: 1, clientCapabilities: {} };
+
+/** Holds the text in a line by which muxcrew's own code in the CLI warns of something. */
+export const WARNING_FIELD = 'muxcrewWarning';

@@ -13,9 +13,10 @@ import {
 import { until } from '../../lib/async/until.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import type { Driver, EngineHost, Image, Launch, SubAgent, ToolCall, TurnResult, Verdict } from '../contract.ts';
+import { warningEvent } from '../events.ts';
 import { withNotes } from '../project-setup.ts';
 import { AGENT_TOOLS, Calls } from './calls.ts';
-import { AGENTS_SERVER, type Dialect } from './dialect.ts';
+import { AGENTS_SERVER, type Dialect, WARNING_FIELD } from './dialect.ts';
 import { failureOf, resultOf, tallyOf, unknownUsage } from './outcome.ts';
 import { greet, openSession, type Session, serversFor } from './session.ts';
 import { SubAgents } from './sub-agents.ts';
@@ -93,6 +94,7 @@ export class AcpDriver implements Driver {
     const notification = message.params as SessionNotification;
     if (message.method === 'session/update') this.turns.get(notification.sessionId)?.follow(notification);
     else if (message.jsonrpc) this.feed(message as AnyMessage);
+    else if (WARNING_FIELD in message) this.host.emit(warningEvent(String(message[WARNING_FIELD])));
   }
 
   private async open(): Promise<Session> {

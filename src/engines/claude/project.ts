@@ -4,6 +4,7 @@ import { commandHooksIn, listIn, parseSettings, prefixRule, tableIn, textsIn, va
 
 const LOCAL = '.claude/settings.local.json';
 const FILES = ['.claude/settings.json', LOCAL];
+const PLUGINS_CAVEAT = "A plugin's language servers, and its hooks that no shell runs, are outside it.";
 const ANY_ARGUMENTS = /(:| )\*$/;
 
 export const claudeProject: ProjectFiles = {
@@ -23,6 +24,7 @@ export const claudeProject: ProjectFiles = {
     );
     for (const [event, groups] of Object.entries(localHooks))
       hooks[event] = [...listIn(hooks[event]), ...listIn(groups)];
+    const plugins = { ...tableIn(shared.enabledPlugins), ...tableIn(local.enabledPlugins) };
     const own = listed('allow', local).flatMap(toRules);
     return {
       // In the project's own file, one slash stands for the project's folder.
@@ -33,7 +35,8 @@ export const claudeProject: ProjectFiles = {
       needsTrust: {
         rules: listed('allow', shared).flatMap(toRules),
         hooks,
-        plugins: { ...tableIn(shared.enabledPlugins), ...tableIn(local.enabledPlugins) },
+        plugins,
+        caveat: Object.values(plugins).some(Boolean) ? PLUGINS_CAVEAT : undefined,
         env: variablesIn(shared.env),
       },
     };

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { installed } from '../../install.ts';
 import { parseObject } from '../../lib/text/lines.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import type { Launch, SandboxAccess } from '../contract.ts';
@@ -31,7 +32,7 @@ const AGENTS = {
       skill: 'allow',
       // The runner has a limit of its own on repeats.
       doom_loop: 'allow',
-      // A sub-agent's requests never reach us, and it would hang. Nor do questions.
+      // The requests of its own sub-agents never reach us, and they would hang. Nor do questions.
       task: 'deny',
       question: 'deny',
       plan_enter: 'deny',
@@ -82,7 +83,11 @@ export function settingsFor(launch: Launch, env: Environment, extra: object): En
       ...AGENTS,
       [name]: { ...AGENTS[name], permission: withDenied(AGENTS[name].permission, setup?.denied) },
     },
-    ...(setup?.plugins && { plugin: [...(theirs.plugin ?? []), ...copyPlugins(launch, setup.plugins)] }),
+    ...(sandbox &&
+      setup?.plugins &&
+      !launch.allowsPlugins && {
+        plugin: [...(theirs.plugin ?? []), bridgeTo(setup.plugins, sandbox, launch.scratch)],
+      }),
     // Language servers, snapshots and its own formatters would run the worktree's code outside the sandbox.
     ...(sandbox && { shell, lsp: false, snapshot: false, formatter: formattersIn(sandbox, setup?.hooks) }),
     instructions: [...(theirs.instructions ?? []), instructions],
@@ -106,22 +111,24 @@ function withDenied(own: Record<string, string>, denied: unknown[] = []): Table 
   const permission: Table = { ...own };
   for (const { tool, pattern, answer } of denied as { tool: string; pattern: string; answer: string }[]) {
     const usual = own[tool] ?? own['*'];
-    const patterns = { '*': usual, ...tableIn(permission[tool]), [pattern]: answer };
+    const patterns = { '*': usual, ...tableIn(permission[tool]), [withoutSubstitutions(pattern)]: answer };
     if (usual === 'deny' || tool === '*') continue;
     delete permission[tool];
-    permission[tool] = patterns;
+    permission[withoutSubstitutions(tool)] = patterns;
   }
   return permission;
 }
 
-/** It gets the text that was trusted, and not what the worktree has by now. */
-function copyPlugins({ scratch, allowsPlugins }: Launch, plugins: Table): string[] {
-  return Object.entries(allowsPlugins ? {} : plugins).map(([name, text], at) => {
-    if (typeof text !== 'string') return name;
-    const file = join(scratch, `plugin-${at}-${basename(name)}`);
-    writeFileSync(file, text);
-    return pathToFileURL(file).href;
-  });
+/** OpenCode would put a file or a variable in the place of `{file:…}` and `{env:…}`, and show its rules to the model. */
+const withoutSubstitutions = (pattern: string) => pattern.replace(/\{(env|file):[^}]*\}?/g, '*');
+
+/** The entry for the plugin by which the project's own run in the sandbox. Those install what they import, as in OpenCode. */
+function bridgeTo(plugins: Table, { writeEntrance }: SandboxAccess, scratch: string): [string, object] {
+  const bun = ['env', 'BUN_BE_BUN=1', 'opencode', '--install=fallback', '--no-env-file', '--config=/dev/null'];
+  const entrance = writeEntrance('plugins', [...bun, installed('dist', 'opencode-host.mjs')], { explains: false });
+  const file = join(scratch, 'plugins.json');
+  writeFileSync(file, JSON.stringify({ entrance, plugins }));
+  return [pathToFileURL(installed('dist', 'opencode-bridge.mjs')).href, { file }];
 }
 
 function formattersIn({ writeEntrance }: SandboxAccess, formatters: Table = {}): Table | false {

@@ -44,13 +44,13 @@ function itemsToTrust(job: AgentJob) {
   ];
 }
 
-function describeCliSettings({ rules = [], ...rest }: TrustedSettings): string {
-  const hasCode = Object.values(rest.plugins ?? {}).some((one) => one !== false);
+function describeCliSettings({ rules = [], caveat, ...rest }: TrustedSettings): string {
   return [
     ...rules.map((rule) => `Allows ${describeRule(rule)}`),
     ...Object.entries(rest).map(([key, value]) => `${key}: ${JSON.stringify(value, null, 2)}`),
-    (rest.hooks || rest.toolHooks || rest.mcpServers) && 'Hooks and servers run in the sandbox.',
-    hasCode && "What a plugin runs within the CLI's own process is outside the sandbox, and can do all that you can.",
+    (rest.hooks || rest.toolHooks || rest.mcpServers || rest.plugins) &&
+      'Hooks, servers and plugins run in the sandbox.',
+    caveat,
   ]
     .filter(Boolean)
     .join('\n');
