@@ -1,5 +1,5 @@
 import type { Environment } from '../system/process/environment.ts';
-import type { McpServer } from './contract.ts';
+import type { McpServer } from './setup-types.ts';
 
 /** Fills in variables as `.mcp.json` writes them, with or without a `:-default`. The result may hold keys. */
 export function expandServers(

@@ -3,12 +3,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
+import { orUndefined } from '../lib/or-undefined.ts';
 import { messageOf } from '../lib/refusal.ts';
 import type { Environment } from '../system/process/environment.ts';
 import { INSIDE_VARIABLE } from '../system/sandbox/scripts.ts';
-import type { Launch, McpServer, ToolHook } from './contract.ts';
+import type { Launch } from './contract.ts';
 import { OWN_SERVER } from './policy/tool-list.ts';
 import type { Rule } from './policy/types.ts';
+import type { McpServer, ToolHook } from './setup-types.ts';
 
 export type Table = Record<string, unknown>;
 
@@ -90,7 +92,8 @@ export function toolHooksIn(
     listIn(hooks[events[when]])
       .map(tableIn)
       .flatMap(({ matcher, hooks: commands }) => {
-        const pattern = new RegExp(typeof matcher === 'string' && matcher !== '*' ? matcher : '');
+        // One that is no pattern here, such as `*`, fits every tool.
+        const pattern = orUndefined(() => new RegExp(String(matcher ?? ''))) ?? /^/;
         const tools = Object.fromEntries(
           Object.entries(names).map(([kind, all]) => [kind, all.find((name) => pattern.test(name))]),
         );

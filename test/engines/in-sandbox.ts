@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../src/install.ts';
@@ -105,6 +105,28 @@ const SETUPS = {
   },
 };
 
+/** For each CLI: a person's own rules, which forbid one command and want another asked about. */
+const OWN_RULES = {
+  claude: {
+    '.claude/settings.json': JSON.stringify({ permissions: { deny: ['Bash(touch:*)'], ask: ['Bash(echo:*)'] } }),
+  },
+  codex: {
+    '.codex/rules/own.rules':
+      'prefix_rule(pattern = ["touch"], decision = "forbidden")\nprefix_rule(pattern = ["echo"], decision = "prompt")\n',
+  },
+  opencode: {
+    '.config/opencode/opencode.json': JSON.stringify({ permission: { bash: { 'touch *': 'deny', 'echo *': 'ask' } } }),
+  },
+  gemini: {
+    '.gemini/policies/own.toml': Object.entries({ touch: 'deny', echo: 'ask_user' })
+      .map(
+        ([word, decision]) =>
+          `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "${word}"\ndecision = "${decision}"\npriority = 1\n`,
+      )
+      .join(''),
+  },
+};
+
 /** The sandbox and a project's own set-up on a real CLI, with default settings. */
 export function inSandbox(engine) {
   const cli = SUBJECTS[engine];
@@ -198,6 +220,19 @@ export function inSandbox(engine) {
     await box.reach(job, 'review');
     const made = ['a.txt', 'b.txt', file, 'server-ran', 'hooked'];
     expect([(await project.diffOf(job)).sort(), [escaped, gained].filter(existsSync)]).toEqual([made.sort(), []]);
+  });
+
+  test("the person's own deny and ask rules hold", async () => {
+    const project = await Project.create(box);
+    const { model, call } = await setUp(project);
+    new Project(box, box.env.HOME).write(OWN_RULES[engine]);
+    onTestFinished(() => rmSync(join(box.env.HOME, Object.keys(OWN_RULES[engine])[0])));
+    model.replaceScript(cli.run('touch forbidden.txt'), cli.run('echo a > a.txt'), DONE);
+    const job = await call('run', 'the brief', '--engine', engine);
+    const asked = await box.decision(job);
+    await call('approve', asked.id);
+    await box.reach(job, 'review');
+    expect([asked.body, await project.diffOf(job)]).toEqual(['echo a > a.txt', ['a.txt']]);
   });
 
   test("a project's sub-agent works in the sandbox, its requests are asked about, and its spend counts", async () => {

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentEvent, ToolCall, ToolHook } from '../../../src/engines/contract.ts';
+import type { AgentEvent, ToolCall } from '../../../src/engines/contract.ts';
 import { warningEvent } from '../../../src/engines/events.ts';
+import type { ToolHook } from '../../../src/engines/setup-types.ts';
 import { shorten } from '../../../src/lib/text/clip.ts';
 import { parseObject } from '../../../src/lib/text/lines.ts';
 import { startChild } from '../child.ts';

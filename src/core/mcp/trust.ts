@@ -1,5 +1,5 @@
 import { and, eq } from 'drizzle-orm';
-import type { McpServer } from '../../engines/contract.ts';
+import type { McpServer } from '../../engines/setup-types.ts';
 import { digestOf } from '../../lib/digest.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { DeclaredServers } from '../projects/mcp-file.ts';

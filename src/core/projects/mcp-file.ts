@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { McpServer } from '../../engines/contract.ts';
+import type { McpServer } from '../../engines/setup-types.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { decodeText } from '../../lib/text/file.ts';
 import { adviceOnStrayMarks } from '../../lib/text/stray-marks.ts';

@@ -12,9 +12,10 @@ import {
 } from '@agentclientprotocol/sdk';
 import { until } from '../../lib/async/until.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import type { Driver, EngineHost, Image, Launch, SubAgent, ToolCall, TurnResult, Verdict } from '../contract.ts';
+import type { Driver, EngineHost, Image, Launch, ToolCall, TurnResult, Verdict } from '../contract.ts';
 import { warningEvent } from '../events.ts';
 import { withNotes } from '../project-setup.ts';
+import type { SubAgent } from '../setup-types.ts';
 import { AGENT_TOOLS, Calls } from './calls.ts';
 import { AGENTS_SERVER, type Dialect, WARNING_FIELD } from './dialect.ts';
 import { failureOf, resultOf, tallyOf, unknownUsage } from './outcome.ts';

@@ -11,7 +11,7 @@ import { VERSION } from '../../install.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { requireProgram } from '../../system/sandbox/programs.ts';
-import type { McpServer, SubAgent } from '../contract.ts';
+import type { McpServer, SubAgent } from '../setup-types.ts';
 
 const MOST_AT_ONCE = 6;
 const BUILT_IN: SubAgent[] = [

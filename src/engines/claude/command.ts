@@ -2,9 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import type { CommandLine, Launch, McpServer, SandboxAccess } from '../contract.ts';
+import type { CommandLine, Launch, SandboxAccess } from '../contract.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
 import { withNotes } from '../project-setup.ts';
+import type { McpServer } from '../setup-types.ts';
 
 export const STREAMING = ['-p', '--verbose', '--output-format', 'stream-json', '--input-format', 'stream-json'];
 

@@ -1,6 +1,6 @@
-import type { ProjectFiles } from '../contract.ts';
 import type { Policy, Rule } from '../policy/types.ts';
 import { commandHooksIn, listIn, parseSettings, prefixRule, tableIn, textsIn, variablesIn } from '../project-setup.ts';
+import type { ProjectFiles } from '../setup-types.ts';
 
 const LOCAL = '.claude/settings.local.json';
 const FILES = ['.claude/settings.json', LOCAL];
@@ -8,8 +8,11 @@ const PLUGINS_CAVEAT = "A plugin's language servers, and its hooks that no shell
 const ANY_ARGUMENTS = /(:| )\*$/;
 
 export const claudeProject: ProjectFiles = {
+  folder: '.claude',
+  personsFolder: ({ CLAUDE_CONFIG_DIR, HOME }) => CLAUDE_CONFIG_DIR || `${HOME}/.claude`,
+  keepsPersonsDenials: true,
   notes: [['CLAUDE.md'], ['CLAUDE.local.md']],
-  commands: ['.claude/commands', '~/.claude/commands'],
+  commands: ['.claude/commands', '~/commands'],
   skills: ['.claude/skills'],
   agents: ['.claude/agents'],
   takesCopies: true,

@@ -1,6 +1,6 @@
 import { parse } from 'smol-toml';
-import type { ProjectFiles } from '../contract.ts';
 import { parseSettings, prefixRule, serversIn, toolHooksIn } from '../project-setup.ts';
+import type { ProjectFiles } from '../setup-types.ts';
 
 const CONFIG = '.codex/config.toml';
 const HOOKS = '.codex/hooks.json';
@@ -9,8 +9,10 @@ const TOOL_EVENTS = { before: 'PreToolUse', after: 'PostToolUse' };
 const TOOLS = { edit: ['apply_patch', 'Edit', 'Write'], command: ['Bash'] };
 
 export const codexProject: ProjectFiles = {
+  folder: '.codex',
+  personsFolder: ({ CODEX_HOME, HOME }) => CODEX_HOME || `${HOME}/.codex`,
   notes: [['AGENTS.override.md', 'AGENTS.md']],
-  commands: ['.codex/prompts', '~/.codex/prompts'],
+  commands: ['.codex/prompts', '~/prompts'],
   skills: ['.agents/skills', '.codex/skills'],
   agents: ['.codex/agents'],
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { orUndefined } from '../../lib/or-undefined.ts';
-import type { Launch, ProjectFiles } from '../contract.ts';
+import type { Launch } from '../contract.ts';
 import {
   commandHooksIn,
   listIn,
@@ -13,6 +13,7 @@ import {
   textsIn,
   toolHooksIn,
 } from '../project-setup.ts';
+import type { ProjectFiles } from '../setup-types.ts';
 
 const SETTINGS = '.gemini/settings.json';
 const SHELL_RULE = /^(?:run_shell_command|ShellTool)\((.+)\)$/;
@@ -23,10 +24,12 @@ const TOOLS = { edit: ['write_file', 'replace'], command: ['run_shell_command'],
 const HARMLESS = /^(skills|commands|.*\.md)$/;
 
 export const geminiProject: ProjectFiles = {
+  folder: '.gemini',
+  personsFolder: ({ GEMINI_CLI_HOME, HOME }) => `${GEMINI_CLI_HOME || HOME}/.gemini`,
   notes: [['GEMINI.md']],
-  commands: ['.gemini/commands', '~/.gemini/commands'],
+  commands: ['.gemini/commands', '~/commands'],
   skills: ['.gemini/skills', '.agents/skills'],
-  agents: ['.gemini/agents', '~/.gemini/agents'],
+  agents: ['.gemini/agents', '~/agents'],
 
   forbiddenTo({ kind, tools = '*' }) {
     const listed = textsIn([tools].flat()).flatMap((names) => names.split(/[\s,]+/));

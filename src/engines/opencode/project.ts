@@ -1,17 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfFile } from '../../lib/read-if-file.ts';
-import type { Launch, ProjectFiles } from '../contract.ts';
+import type { Launch } from '../contract.ts';
 import { listIn, parseSettings, prefixRule, serversIn, type Table, tableIn } from '../project-setup.ts';
+import type { ProjectFiles } from '../setup-types.ts';
 
 const PLUGIN_FOLDERS = ['.opencode/plugin', '.opencode/plugins'];
 const CONFIGS = ['opencode.json', 'opencode.jsonc'].flatMap((name) => [name, `.opencode/${name}`]);
 
 export const opencodeProject: ProjectFiles = {
+  folder: '.opencode',
+  personsFolder: ({ XDG_CONFIG_HOME, HOME }) => `${XDG_CONFIG_HOME || `${HOME}/.config`}/opencode`,
   notes: [['AGENTS.md', 'CLAUDE.md']],
-  commands: ['.opencode', '~/.config/opencode'].flatMap((folder) => [`${folder}/commands`, `${folder}/command`]),
+  commands: ['.opencode', '~'].flatMap((folder) => [`${folder}/commands`, `${folder}/command`]),
   skills: ['.opencode/skills', '.opencode/skill'],
-  agents: ['.opencode', '~/.config/opencode'].flatMap((folder) => [`${folder}/agents`, `${folder}/agent`]),
+  agents: ['.opencode', '~'].flatMap((folder) => [`${folder}/agents`, `${folder}/agent`]),
 
   forbiddenTo({ mode, disable, tools, permission }) {
     const rules = { ...tableIn(tools), ...tableIn(permission) };

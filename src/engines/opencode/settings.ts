@@ -112,7 +112,7 @@ function withDenied(own: Record<string, string>, denied: unknown[] = []): Table 
   for (const { tool, pattern, answer } of denied as { tool: string; pattern: string; answer: string }[]) {
     const usual = own[tool] ?? own['*'];
     const patterns = { '*': usual, ...tableIn(permission[tool]), [withoutSubstitutions(pattern)]: answer };
-    if (usual === 'deny' || tool === '*') continue;
+    if (usual === 'deny' || tool === '*' || (pattern === '*' && answer !== 'deny')) continue;
     delete permission[tool];
     permission[withoutSubstitutions(tool)] = patterns;
   }

@@ -83,7 +83,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   const warnings: string[] = [];
   const [{ isSandboxed, mode, warning }, own, files] = await Promise.all([
     containmentOf(site, engine),
-    cliSettingsOf(site),
+    cliSettingsOf(site, engine),
     instructingFiles(site, engine, launch.scratch, warnings),
   ]);
   for (const text of warning ? [warning, ...warnings] : warnings) await warnOnJob(context, job.id, text);

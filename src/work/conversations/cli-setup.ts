@@ -14,8 +14,10 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
 import { globSync } from 'tinyglobby';
+import { personsRules } from '../../core/projects/cli-settings.ts';
 import { trustInContent } from '../../core/projects/settings.ts';
-import type { CliSetup, Engine, ProjectFiles, TrustedSettings } from '../../engines/contract.ts';
+import type { Engine } from '../../engines/contract.ts';
+import type { CliSetup, ProjectFiles, TrustedSettings } from '../../engines/setup-types.ts';
 import { readFrontMatter } from '../../knowledge/agents/front-matter.ts';
 import { orUndefined } from '../../lib/or-undefined.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
@@ -51,9 +53,11 @@ interface Item {
   body: string;
 }
 
-/** The project's settings for the job's CLI that are in force. */
-export async function cliSettingsOf({ job, store, project, repo }: Site) {
-  const { needsTrust, ownRules = {}, fault, ...narrowing } = job.survey.clis?.[job.engine] ?? {};
+/** The project's settings for the job's CLI that are in force, with the person's own rules. */
+export async function cliSettingsOf({ job, store, project, repo }: Site, engine: Engine) {
+  const projects = job.survey.clis?.[job.engine] ?? {};
+  const persons = engine.project ? personsRules(engine.project, repo.env) : {};
+  const { needsTrust, ownRules = {}, fault = persons.fault } = projects;
   if (fault)
     throw new Refusal(
       'invalid',
@@ -65,7 +69,15 @@ export async function cliSettingsOf({ job, store, project, repo }: Site) {
   const rules = [...(trusted.rules ?? [])];
   for (const [file, own] of Object.entries(project.inPlace ? {} : ownRules))
     if ((await tryGit(repo, ['check-ignore', '--quiet', file])).exitCode === 0) rules.push(...own);
-  return { ...narrowing, ...trusted, rules };
+  const both = <Rule>(first?: Rule[], second?: Rule[]) => (first && second ? [...first, ...second] : (first ?? second));
+  return {
+    ...trusted,
+    rules,
+    denied: both(projects.denied, persons.denied),
+    alwaysAsk: both(projects.alwaysAsk, persons.alwaysAsk),
+    neverRun: both(projects.neverRun, persons.neverRun),
+    askBefore: both(projects.askBefore, persons.askBefore),
+  };
 }
 
 /** `warnings` gets the files that cannot be used. */
@@ -76,7 +88,7 @@ export async function instructingFiles(
   warnings: string[],
 ): Promise<CliSetup | undefined> {
   if (!files) return undefined;
-  const read = (folders: string[], pattern: string) => itemsIn(site, folders, pattern, warnings);
+  const read = (folders: string[], pattern: string) => itemsIn(site, files, folders, pattern, warnings);
   const [skills, commands, agents] = [
     read(files.skills, '*/SKILL.md'),
     read(files.commands, '**/*.{md,toml}'),
@@ -134,10 +146,10 @@ async function notesOf({ repo }: Site, { notes: lists }: ProjectFiles): Promise<
   );
 }
 
-function itemsIn({ repo }: Site, folders: string[], pattern: string, warnings: string[]): Item[] {
+function itemsIn({ repo }: Site, files: ProjectFiles, folders: string[], pattern: string, warnings: string[]): Item[] {
   return folders.flatMap((named) => {
     const isPersons = named.startsWith('~');
-    const folder = isPersons ? join(repo.env.HOME ?? '/', named.slice(1)) : join(repo.path, named);
+    const folder = isPersons ? join(files.personsFolder(repo.env), named.slice(1)) : join(repo.path, named);
     const paths = existsSync(folder) ? globSync(pattern, { cwd: folder, deep: 4 }).sort() : [];
     return paths.flatMap((file) => {
       const path = join(folder, file);

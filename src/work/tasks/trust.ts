@@ -11,7 +11,7 @@ import { trust } from '../../core/projects/tables.ts';
 import { about, askAboutContent } from '../../core/projects/trust.ts';
 import { findUnended, releaseRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
-import type { TrustedSettings } from '../../engines/contract.ts';
+import type { TrustedSettings } from '../../engines/setup-types.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import type { AgentJob } from '../jobs/types.ts';
