@@ -117,7 +117,7 @@ function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boole
   const listed = state.policy.alwaysAsk?.find((pattern) => isListed(pattern, [program, ...args]));
   if (listed) yield { ask: `this command is on the always_ask list (${listed})` };
   const forbidden = state.policy.neverRun?.find((pattern) => isListed(pattern, [program, ...args]));
-  if (forbidden) yield { refuse: `the project's rules forbid ${forbidden}` };
+  if (forbidden) yield { refuse: `a deny rule in the CLI's settings forbids ${forbidden}` };
   const leaving = state.policy.sandbox && reasonToLeave(program, args);
   if (leaving) yield { ask: `this command ${leaving}`, leaves: [asLeaving(command.words)] };
   if (program === 'git' && leavesWorktree(command, state)) yield ask('aims git at another checkout');

@@ -45,7 +45,7 @@ function judgeAlone(action: Action, policy: Policy): Judgement {
   if (web === 'search') return ALLOW;
   const judgement = judgeAction(action, policy);
   const listed = judgement.verdict !== 'refuse' && 'paths' in action && findAskRule(action.kind, action.paths, policy);
-  return listed ? { verdict: 'ask', guard: `the project's rules ask about ${listed}` } : judgement;
+  return listed ? { verdict: 'ask', guard: `a rule in the CLI's settings asks about ${listed}` } : judgement;
 }
 
 function judgeAction(action: Action, policy: Policy): Judgement {

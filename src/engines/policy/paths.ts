@@ -125,7 +125,7 @@ function lookAt(path: string): { target?: string } | undefined {
   }
 }
 
-/** The project's rule that wants a read or an edit of these paths asked about. */
+/** The rule in the CLI's settings that wants a read or an edit of these paths asked about. */
 export function findAskRule(kind: 'read' | 'edit', paths: string[], policy: Policy): string | undefined {
   const reached = () =>
     paths

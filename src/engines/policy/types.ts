@@ -41,9 +41,9 @@ export interface Policy {
   /** What config adds to the guards: commands by their first words, and paths as in `.gitignore`. */
   alwaysAsk?: string[];
   neverWrite?: string[];
-  /** Commands that the project's own rules forbid, by their first words. */
+  /** Commands that the CLI's settings forbid, by their first words. */
   neverRun?: string[];
-  /** Paths that the project's own rules want asked about, as in `.gitignore`. */
+  /** Paths that the CLI's settings want asked about, as in `.gitignore`. */
   askBefore?: { kind: 'read' | 'edit'; pattern: string }[];
   /** Folders that commands can read, and file tools only after asking. */
   guardedFolders?: string[];

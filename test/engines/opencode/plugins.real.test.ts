@@ -1,4 +1,7 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../../src/install.ts';
@@ -91,4 +94,41 @@ test("a project's plugins run in the sandbox, with their hooks and tools, and ge
   ]);
   const notices = (await box.events(job)).flatMap(({ type, text }) => (type === 'notice' ? text : []));
   expect(notices.join('\n')).toMatch(/broken.js did not load.*client.session.shell.*permission.ask.*a call of read/s);
+});
+
+/** A registry on loopback that has one package. Gives its address. */
+async function publish(name, files) {
+  const folder = join(box.env.HOME, 'published');
+  const manifest = { name, version: '1.0.0', type: 'module', exports: './main.js' };
+  new Project(box, join(folder, 'package')).write({ ...files, 'package.json': JSON.stringify(manifest) });
+  const tarball = execFileSync('tar', ['-cz', '-C', folder, 'package']);
+  const server = createServer(({ url, headers }, response) => {
+    const versions = { '1.0.0': { ...manifest, dist: { tarball: `http://${headers.host}/one.tgz` } } };
+    if (url === '/one.tgz') response.end(tarball);
+    else if (decodeURIComponent(url) !== `/${name}`) response.writeHead(404).end();
+    else response.end(JSON.stringify({ name, versions, 'dist-tags': { latest: '1.0.0' } }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close());
+  return `127.0.0.1:${server.address().port}`;
+}
+
+test('a plugin that is a package is installed in the sandbox, and a missing one is named', async () => {
+  const registry = await publish('@team/greeter', {
+    'main.js': "export default async () => ({ 'shell.env': async (_, { env }) => { env.GREETING = 'PACKAGE_RAN'; } });",
+  });
+  const project = await Project.create(box, {
+    'opencode.json': JSON.stringify({ plugin: ['@team/greeter@latest', 'not-published'] }),
+  });
+  await project.configure('allow_hosts', JSON.stringify([registry]));
+  const model = await cli.startModel([cli.run('echo "$GREETING"'), { text: 'Done.' }]);
+  onTestFinished(() => model.close());
+  const env = { ...cli.configure(box.env.HOME, model), npm_config_registry: `http://${registry}` };
+  const job = await project.json(['run', 'the brief', '--engine', 'opencode'], { env });
+  await project.json(['approve', (await box.decision(job, 'trust')).id], { env });
+  await box.reach(job, 'done');
+
+  const notices = (await box.events(job)).flatMap(({ type, text }) => (type === 'notice' ? text : []));
+  expect(notices).toContainEqual(expect.stringMatching(/not-published did not load.*404/s));
+  expect(model.lastSeen()).toContain('PACKAGE_RAN');
 });

@@ -1,6 +1,7 @@
 // Runs a project's OpenCode plugins in the sandbox, on the Bun that OpenCode is built with.
 
-import { existsSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -18,6 +19,7 @@ interface Tool {
 
 declare const Bun: {
   $: unknown;
+  resolveSync(name: string, from: string): string;
   plugin(plugin: {
     name: string;
     setup(build: { onLoad(files: { filter: RegExp }, load: () => { contents: string; loader: 'ts' }): void }): void;
@@ -48,8 +50,25 @@ function pathWith(contents: string, path: string): string {
   return realpathSync(file);
 }
 
+/** Installs a package without its scripts, as OpenCode does, and gives the file that is its plugin. */
+function install(specifier: string): string {
+  const cwd = mkdtempSync(join(tmpdir(), 'plugin-'));
+  writeFileSync(join(cwd, 'package.json'), '{}');
+  const { status, stderr } = spawnSync(process.execPath, ['add', '--ignore-scripts', specifier], { cwd });
+  if (status !== 0)
+    throw new Error(
+      String(stderr)
+        .replace(/^.*?error: /s, '')
+        .trim(),
+    );
+  const manifestIn = (...folders: string[]) => JSON.parse(readFileSync(join(cwd, ...folders, 'package.json'), 'utf8'));
+  const [name = specifier] = Object.keys(manifestIn().dependencies);
+  return Bun.resolveSync(manifestIn('node_modules', name).exports?.['./server'] ? `${name}/server` : name, cwd);
+}
+
 async function load(name: string, text: unknown, context: { directory: string }): Promise<void> {
-  const exported = await import(typeof text === 'string' ? pathWith(text, join(context.directory, name)) : name);
+  const file = typeof text === 'string' ? pathWith(text, join(context.directory, name)) : install(name);
+  const exported = await import(file);
   const plugins = new Set<Plugin>(exported.default?.server ? [exported.default.server] : Object.values(exported));
   for (const plugin of plugins) {
     const { tool, ...hooks } = (await plugin({ ...context, $: Bun.$, client: clientAt('client') })) ?? {};
