@@ -40,7 +40,7 @@ export function listen(client: Client, listeners: Listeners): void {
 }
 
 async function onMessage(
-  { id, author, channel, content, attachments, system, client, guild }: Message,
+  { id, author, channel, content, attachments, system, client, guild, mentions }: Message,
   listeners: Listeners,
 ): Promise<void> {
   if (author.bot || system) return;
@@ -52,7 +52,8 @@ async function onMessage(
     user: { id: author.id, name: author.username },
     place: placeOf(channel),
     text: text.trim(),
-    mentionsBot: text !== content,
+    // A reply has no mention in its text.
+    mentionsBot: text !== content || mentions.repliedUser?.id === client.user.id,
     isDirect: channel.isDMBased(),
     files: attachments.map(({ name, size, url }) => ({
       name,

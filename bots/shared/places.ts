@@ -96,10 +96,10 @@ export class Places {
     return (await Promise.all(places)).some(Boolean);
   }
 
-  /** A chat in a channel has a thread. */
-  async isPrivate({ id }: Job): Promise<boolean> {
-    const place = await this.ofChat(id);
-    return place !== undefined && !place.thread;
+  /** A chat in a channel has a thread. The id of a direct conversation in Slack starts with D. */
+  async isPrivate({ id, kind, parentId }: Job): Promise<boolean> {
+    const place = (await this.ofChat(id)) ?? (parentId && kind !== 'job' ? await this.ofChat(parentId) : undefined);
+    return place !== undefined && (!place.thread || place.channel.startsWith('D'));
   }
 
   async bindChat(id: string, place: Place): Promise<void> {

@@ -9,6 +9,9 @@ const MOST_CHECKBOXES = 10;
 export const LONGEST_INPUT = 3000;
 export const TICK = 'tick';
 
+/** It ends before the punctuation of the sentence around it. */
+const ADDRESS = /(https?:\/\/(?:[^\s<>"()]|\([^\s<>"()]{0,200}\)){1,2000}(?<![.,;:!?'\]]))/;
+
 const plain = (text: string) => ({ type: 'plain_text' as const, text, emoji: false });
 
 /** Only rich and plain text are used, in which no character is markup. */
@@ -19,7 +22,7 @@ export function toMessage(drawing: Drawing) {
       { type: 'user' as const, user_id: id },
       { type: 'text' as const, text: ' ' },
     ]),
-    ...(title ? [{ type: 'text' as const, text: title, style: { bold: true } }] : []),
+    ...withLinks({ type: 'text', text: title, style: { bold: true } }),
   ];
   const sections = [
     ...(head.length > 0 ? [{ type: 'rich_text_section' as const, elements: head }] : []),
@@ -28,7 +31,7 @@ export function toMessage(drawing: Drawing) {
   const small = [...notes, ...(/^(job|decision) /.test(key) ? [key] : [])];
   const blocks: types.KnownBlock[] = [
     ...(sections.length > 0 ? [{ type: 'rich_text' as const, elements: sections }] : []),
-    ...small.map((note) => ({ type: 'context' as const, elements: [plain(note)] })),
+    ...small.map(toNote),
     ...toControls(drawing),
   ];
   // What a phone shows in its notice. It is the one text that Slack parses.
@@ -60,16 +63,31 @@ export function toModal({ action, title, label, text }: Form, metadata: string):
   };
 }
 
+/** Small print can hold no link. */
+function toNote(text: string): types.KnownBlock {
+  if (ADDRESS.test(text)) return { type: 'rich_text', elements: toSections([{ text }]) };
+  return { type: 'context', elements: [plain(text)] };
+}
+
 function toSections(pieces: Piece[]): types.RichTextBlock['elements'] {
   const sections: (types.RichTextSection | types.RichTextPreformatted)[] = [];
   for (const { text, style } of pieces) {
     const last = sections.at(-1);
     const element = { type: 'text' as const, text, ...(style && style !== 'block' && { style: { [style]: true } }) };
     if (style === 'block') sections.push({ type: 'rich_text_preformatted', elements: [element] });
-    else if (last?.type === 'rich_text_section') last.elements.push(element);
-    else sections.push({ type: 'rich_text_section', elements: [element] });
+    else if (last?.type === 'rich_text_section') last.elements.push(...withLinks(element));
+    else sections.push({ type: 'rich_text_section', elements: withLinks(element) });
   }
   return sections;
+}
+
+/** Only a link element can be clicked. Ours have no label, so each shows where it leads. */
+function withLinks(element: types.RichTextText): types.RichTextElement[] {
+  if (element.style?.code) return [element];
+  return element.text.split(ADDRESS).flatMap((text, index): types.RichTextElement[] => {
+    if (index % 2 === 1 && URL.canParse(text)) return [{ type: 'link', url: text }];
+    return text ? [{ ...element, text }] : [];
+  });
 }
 
 function toControls({ buttons, choices }: Drawing): types.ActionsBlock[] {

@@ -42,14 +42,16 @@ export function listen(
     self = '',
   ): Promise<void> {
     if (!user || bot || (subtype && !['file_share', 'thread_broadcast'].includes(subtype))) return;
-    const place = { channel, thread };
+    const isDirect = channel.startsWith('D');
+    // Direct messages are one chat, whether or not a message is in a thread.
+    const place = isDirect ? { channel } : { channel, thread };
     await listeners.message({
       id: ts,
       user: { id: user, name: user },
       place,
       text: toText(text.replaceAll(`<@${self}>`, '')),
       mentionsBot: text.includes(`<@${self}>`),
-      isDirect: channel.startsWith('D'),
+      isDirect,
       files: files.map(({ name, size = 0, url_private_download: address }) => ({
         name: name ?? 'file',
         size,
@@ -106,9 +108,15 @@ export function listen(
 /** A message as it was typed, without what Slack has wrapped around links and marks. */
 function toText(text: string): string {
   return text
-    .replace(/<(?:mailto:|(?=https?:))([^<>|]*)(?:\|([^<>]*))?>/g, (_, address, label) =>
-      label && address.endsWith(label) ? label : address,
-    )
+    .replace(/<(?:mailto:|(?=https?:))([^<>|]*)(?:\|([^<>]*))?>/g, (_, address: string, label?: string) => {
+      // Slack adds http:// to a name that looks like a host, such as main.py.
+      if (label && [label, `http://${label}`].includes(address)) return label;
+      // A pasted address gets a label that is that address, shortened.
+      const [start = ''] = label?.split('…') ?? [];
+      return address.replace(/^https?:\/\/(www\.)?/, '').startsWith(start.replace(/^https?:\/\//, ''))
+        ? address
+        : `${label} (${address})`;
+    })
     .replace(/&(lt|gt|amp);/g, (_, name) => (name === 'lt' ? '<' : name === 'gt' ? '>' : '&'))
     .trim();
 }

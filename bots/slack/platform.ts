@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { App, SocketModeReceiver } from '@slack/bolt';
 import { messageOf } from '../../src/lib/refusal.ts';
+import { parseObject } from '../../src/lib/text/lines.ts';
 import type { CreatePlatform, Listeners } from '../shared/platform.ts';
 import { fits, LONGEST_INPUT } from './draw-card.ts';
 import { listen } from './listen.ts';
@@ -32,6 +33,8 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
   const app = new App({ token, receiver, clientOptions, deferInitialization: true });
   let listeners: Listeners;
   let hadOthers = false;
+  let isRenewing = false;
+  let reconnect: (isLost: boolean) => void = () => {};
 
   async function retry(which: string, step: () => Promise<unknown>): Promise<void> {
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
@@ -49,10 +52,24 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
     for (;;) {
       await retry('app', () => receiver.client.start());
       listeners.report({ isConnected: true, fault: null });
-      await new Promise((resolve) => receiver.client.once('disconnected', resolve));
+      const isLost = await new Promise<boolean>((resolve) => {
+        reconnect = resolve;
+      });
+      // The client keeps the old socket until Slack ends it, so that nothing falls between the two.
+      isRenewing = !isLost;
+      if (isRenewing) continue;
       listeners.report({ isConnected: false });
       await sleep(FIRST_PAUSE_MS);
     }
+  }
+
+  /** The old socket of a renewal counts too. */
+  function countOthers(all: number): void {
+    const others = all - Number(isRenewing);
+    // One more is usual for a moment after a restart, so it is asked once more.
+    if (others > 0 && !hadOthers) setTimeout(() => void receiver.client.disconnect(), RECOUNT_MS);
+    listeners.report({ warning: others > 0 && hadOthers ? SHARED : null });
+    hadOthers = others > 0;
   }
 
   return {
@@ -62,13 +79,15 @@ export const create: CreatePlatform = ({ tokens: [token = '', appToken = ''], ap
     async connect(given) {
       listeners = given;
       listen(app, listeners, { token, apiUrl });
-      receiver.client.on('ws_message', (data: string) => {
-        const others = Number(/"num_connections": ?(\d+)/.exec(String(data).slice(0, 300))?.[1]) - 1;
-        if (!(others >= 0)) return;
-        // One more is usual for a moment, while a connection is renewed, so it is asked once more.
-        if (others > 0 && !hadOthers) setTimeout(() => void receiver.client.disconnect(), RECOUNT_MS);
-        listeners.report({ warning: others > 0 && hadOthers ? SHARED : null });
-        hadOthers = others > 0;
+      const [handle] = receiver.client.listeners('ws_message');
+      receiver.client.on('disconnected', () => reconnect(true)).removeAllListeners('ws_message');
+      receiver.client.on('ws_message', (data: string, isBinary: boolean, socket: unknown) => {
+        const { type, reason, num_connections: count } = parseObject(String(data)) ?? {};
+        // With its own retries off, the client would close the socket at once.
+        const isRenewal = type === 'disconnect' && (reason === 'warning' || reason === 'refresh_requested');
+        if (isRenewal && socket === receiver.client.websocket) return reconnect(false);
+        handle?.(data, isBinary, socket);
+        if (type === 'hello') countOthers(Number(count) - 1);
       });
       await retry('bot', () => app.init());
       void stayConnected();

@@ -236,11 +236,50 @@ export function suite(platform) {
     expect((await bot.post("Passed on to the job's agent")).thread).toBe(thread);
   });
 
+  if (platform === 'discord')
+    test('a reply to one of its messages is said to the bot', async () => {
+      const job = await project.run([{ write: 'replied.txt', content: '' }]);
+      const card = await bot.card(await box.decision(job, 'merge'));
+      chat.say(project.message([{ write: 'more.txt', content: '' }]), { thread: card.thread, replyTo: card });
+      await expect.poll(() => project.diffOf(job)).toContain('more.txt');
+      await project.json(['cancel', job.id]);
+    });
+
+  if (platform === 'slack') {
+    test('an address arrives whole, and those in a post can be clicked', async () => {
+      const { job, card } = await asking(
+        [{ ask: { text: 'See (https://a.example/x_(y)), or https://b.example.', options: [], multiple: false } }],
+        'question',
+      );
+      expect(card.links).toEqual(['https://a.example/x_(y)', 'https://b.example']);
+      const typed =
+        '<https://a.example/pull/12|12> <http://main.py|main.py> <https://a.example/long/path|a.example/lo…>';
+      chat.say(typed, { thread: card.thread, mentions: false, isMarkup: true });
+      const comments = async () =>
+        (await box.events(job)).flatMap(({ type, text }) => (type.includes('comment') ? text : []));
+      await expect.poll(comments).toEqual(['12 (https://a.example/pull/12) main.py https://a.example/long/path']);
+      await project.json(['cancel', job.id]);
+    });
+
+    test('no click is lost while Slack renews the socket', async () => {
+      const { job, card } = await asking([{ run: 'touch a.txt' }]);
+      const { asked, finish } = chat.beginRefresh();
+      await asked;
+      expect(await chat.click(card, card.buttons.find(({ label }) => /^Allow/.test(label)).label)).toBe(true);
+      await finish();
+      await box.reach(job, 'review');
+      expect(await chat.slash(`cancel ${job.id}`)).toBe(true);
+      await box.reach(job, 'cancelled');
+    });
+  }
+
   test('a direct message is one chat that goes on; the slash command runs a job in the channel of its project', async () => {
     for (const answer of ['First answer.', 'Second answer.']) {
       chat.say(project.message([{ say: answer }]), { isDirect: true });
     }
-    await bot.post('Second answer.');
+    const { id, channel: direct } = await bot.post('Second answer.');
+    chat.say(project.message([{ say: 'Third answer.' }]), { isDirect: true, thread: id });
+    expect((await bot.post('Third answer.')).channel).toBe(direct);
     expect(await box.api.call('threads.list', { folder: project.path })).toHaveLength(2);
 
     const other = await Project.create(box, {}, { path: `${box.path()}.other` });

@@ -54,18 +54,27 @@ export class Discord extends StandIn {
     });
   }
 
-  say(words, { user = this.ids.owner, channel = this.ids.channel, thread, mentions = true, isDirect, file } = {}) {
+  say(
+    words,
+    { user = this.ids.owner, channel = this.ids.channel, thread, mentions = true, isDirect, file, replyTo } = {},
+  ) {
     if (file) this.downloads.set(`/files/${file.name}`, file.text);
     const attachments = file
       ? [{ id: this.nextId(), filename: file.name, size: file.text.length, url: `${this.origin}/files/${file.name}` }]
       : [];
-    const isMention = mentions && !isDirect;
+    const isMention = mentions && !isDirect && !replyTo;
     const where = isDirect ? this.directTo(user) : this.channels.get(thread ?? channel);
     const message = {
       ...this.blank(where, user),
       content: isMention ? `<@${SELF}> ${words}` : words,
       mentions: isMention ? [userOf(SELF)] : [],
       attachments,
+      ...(replyTo && {
+        type: 19,
+        message_reference: { message_id: replyTo.id, channel_id: where.id },
+        referenced_message: this.messages.get(replyTo.id),
+        mentions: [userOf(SELF)],
+      }),
     };
     this.messages.set(message.id, message);
     const deliver = async () => this.gateway.dispatch('MESSAGE_CREATE', message);

@@ -49,6 +49,6 @@ export function liveMarkupIn({ text = '', blocks }) {
   return [
     ...(parsed.match(MASS_MENTION) ?? []),
     ...(parsed.match(/<[^<>]*\|[^<>]*>/g) ?? []),
-    ...nodesOf(blocks).filter(({ type }) => type === 'broadcast' || type === 'link'),
+    ...nodesOf(blocks).filter(({ type, text }) => type === 'broadcast' || (type === 'link' && text)),
   ];
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { checkMessage, checkView, liveMarkupIn } from './slack-limits.ts';
 import { ACK_MS, expected, nodesOf, Refusal, StandIn } from './stand-in.ts';
 
@@ -10,6 +11,8 @@ export class Slack extends StandIn {
   ids = { owner: 'U0OWNER', viewer: 'U0VIEWER', stranger: 'U0OTHER', channel: 'C0MAIN', otherChannel: 'C0OTHER' };
   tokens = { MUXCREW_SLACK_BOT_TOKEN: 'xoxb-stand-in-token', MUXCREW_SLACK_APP_TOKEN: 'xapp-stand-in-token' };
   form;
+  private opening;
+  private onOpen;
   private isRevoked = false;
   private messages = new Map();
   private uploads = new Map();
@@ -33,9 +36,10 @@ export class Slack extends StandIn {
         thread: message.thread_ts,
         onlyFor: message.onlyFor,
         text: nodesOf(message.blocks?.filter(({ type }) => type !== 'actions'))
-          .flatMap(({ text }) => text ?? [])
+          .flatMap(({ text, url }) => text ?? url ?? [])
           .join('\n'),
         code: nodes.filter(({ type }) => type === 'rich_text_preformatted').map(({ elements }) => elements[0].text),
+        links: nodes.flatMap(({ url }) => url ?? []),
         called: nodes.flatMap(({ user_id }) => user_id ?? []),
         buttons: nodes
           .filter(({ type }) => type === 'button')
@@ -47,8 +51,11 @@ export class Slack extends StandIn {
     });
   }
 
-  say(words, { user = this.ids.owner, channel = this.ids.channel, thread, mentions = true, isDirect, file } = {}) {
-    const text = words.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  say(
+    words,
+    { user = this.ids.owner, channel = this.ids.channel, thread, mentions = true, isDirect, file, isMarkup } = {},
+  ) {
+    const text = isMarkup ? words : words.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
     if (file) this.downloads.set(`/files/${file.name}`, file.text);
     const files = file && [
       { name: file.name, size: file.text.length, url_private_download: `${this.origin}/files/${file.name}` },
@@ -112,6 +119,24 @@ export class Slack extends StandIn {
     this.messages.delete(id);
   }
 
+  /** As Slack does every few hours: a warning, and the end of that socket once `finish` is called. No new one opens before. */
+  beginRefresh() {
+    const [old] = this.sockets.clients;
+    const tell = (reason) => old.send(JSON.stringify({ type: 'disconnect', reason }));
+    const held = {};
+    this.opening = new Promise((resolve) => Object.assign(held, { resolve }));
+    const asked = new Promise((resolve) => Object.assign(this, { onOpen: resolve }));
+    tell('warning');
+    const finish = async () => {
+      const connected = once(this.sockets, 'connection');
+      held.resolve();
+      await connected;
+      tell('refresh_requested');
+      await once(old, 'close');
+    };
+    return { asked, finish };
+  }
+
   /** Slack's threads never close. */
   archive() {}
 
@@ -146,6 +171,10 @@ export class Slack extends StandIn {
     for (const key of ['blocks', 'view', 'files', 'metadata'])
       if (typeof args[key] === 'string') args[key] = JSON.parse(args[key]);
     if (kind === 'respond') return { kinds: [], perform: () => this.post({ ...args, channel: name, onlyFor: user }) };
+    if (name === 'apps.connections.open') {
+      this.onOpen?.();
+      await this.opening;
+    }
     const perform = () => {
       const wanted =
         this.tokens[name === 'apps.connections.open' ? 'MUXCREW_SLACK_APP_TOKEN' : 'MUXCREW_SLACK_BOT_TOKEN'];
