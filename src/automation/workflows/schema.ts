@@ -7,11 +7,13 @@ const name = z.string().regex(/^[A-Za-z\d][\w-]{0,63}$/, 'use up to 64 letters, 
 const text = z.string().max(100_000).regex(/\S/, 'it is empty');
 const word = z.string().min(1).max(200);
 
+const mode = z.preprocess((given) => (typeof given === 'string' ? given.replace('_', '-') : given), z.enum(MODES));
+
 const who = {
   agent: word.optional().describe('One of: muxcrew agent ls'),
   engine: word.optional(),
   model: word.optional().describe('A tier (easy, medium, complex, auto) or the id of a model'),
-  permission_mode: z.enum(MODES).optional(),
+  permission_mode: mode.optional(),
 };
 
 export const stepFile = z.strictObject({

@@ -9,6 +9,11 @@ const PLAIN_JSON = 'It must be one JSON object, with no comments and no comma be
 const LIMIT_BYTES = 1024 * 1024;
 
 const table = z.record(z.string(), z.string()).default({});
+/** The MCP specification's own name for `http` is "Streamable HTTP". */
+const transport = z.preprocess(
+  (given) => (/^streamable[-_]?http$/i.test(String(given)) ? 'http' : given),
+  z.enum(['http', 'sse']).default('http'),
+);
 const server = z.union([
   z.object({
     type: z.literal('stdio').default('stdio'),
@@ -16,7 +21,7 @@ const server = z.union([
     args: z.array(z.string()).default([]),
     env: table,
   }),
-  z.object({ type: z.enum(['http', 'sse']).default('http'), url: z.string().min(1), headers: table }),
+  z.object({ type: transport, url: z.string().min(1), headers: table }),
 ]);
 const file = z.object({ mcpServers: z.record(z.string(), z.unknown()).default({}) });
 

@@ -67,7 +67,7 @@ function toAgent({ name, description, path, body, fields }: Entry): Agent {
     model: model === 'inherit' ? undefined : model,
     modelIsFor: engine ?? owner?.id,
     tier,
-    tools: listField(fields, 'tools'),
+    tools: fields.tools === '*' ? undefined : listField(fields, 'tools'),
     deniedTools: listField(fields, 'disallowedtools'),
   };
 }

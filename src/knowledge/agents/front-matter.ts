@@ -6,9 +6,14 @@ const OPENING = /^\s*---[^\S\n]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[^\S\n]*$/m;
 /** Such a file would be read as having no settings, which leaves an agent all tools. */
 const DISGUISED = /\0|^\s*```\w*\s*---/;
-/** A text for people, with all lines up to the next key, unless it is a block or wholly in quotes. */
+/** A text for people, unless it is a block or wholly in quotes. It takes in the lines up to the next key. */
 const PROSE =
   /^(description|role):[ \t]+(?![\s|>]|"(?:[^"\\]|\\[\s\S])*"[ \t]*$|'(?:[^']|'')*'[ \t]*$)(.*(?:\n(?![\w"'\u200b-]+[^\S\n]*:).*)*)/gim;
+/** What starts a line of the examples in such a text, and is no key. */
+const SPEAKER = /^(?=(?:[Uu]ser|[Aa]ssistant|Context|Commentary|Examples?):)/gm;
+const TAGGED = /<(example|commentary)>(?:(?!<\1>)[\s\S])*?<\/\1>/g;
+/** One line that is not YAML only for the colon in its value, or for a lone star. */
+const LOOSE_VALUE = /^([\w-]+):[ \t]+(\w[^\n#]*?: .*|\*)[ \t]*$(?!\n[ \t])/gm;
 
 /** A Markdown file's settings, with their keys in lower case and without dashes, and its text. */
 export function readFrontMatter(source: string): { fields: Record<string, unknown>; body: string } {
@@ -34,13 +39,18 @@ function readSettings(yaml: string): object {
       .map((line) => line.trim())
       .filter((line) => line && !line.startsWith('# '))
       .join(' ');
-  const quoted = yaml.replace(PROSE, (_, key, value) => `${key}: ${JSON.stringify(unfold(value))}`);
-  const document = parseYaml(quoted, 'It', { schema: 'failsafe' });
+  const quoted = yaml
+    .replace(TAGGED, (tagged) => tagged.replaceAll('\n', '\n '))
+    .replace(SPEAKER, ' ')
+    .replace(PROSE, (_, key, value) => `${key}: ${JSON.stringify(unfold(value))}`)
+    .replace(LOOSE_VALUE, (_, key, value) => `${key}: ${JSON.stringify(value)}`);
+  // As in those CLIs, the last value of a repeated key counts.
+  const document = parseYaml(quoted, 'It', { schema: 'failsafe', uniqueKeys: false });
   const unreadableAt = (offset = 0) => {
     const [line = ''] = quoted.slice(quoted.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
     const advice =
       adviceOnStrayMarks(line) ??
-      'Write each once, as key: value, and put a value that has a colon or starts with * in quotes.';
+      'Write each as key: value, and put a value that has a colon or starts with * in quotes.';
     return new Refusal('invalid', `Its settings cannot be read at "${line.slice(0, 60)}". ${advice}`);
   };
   if (document.errors[0]) throw unreadableAt(document.errors[0].pos[0]);

@@ -19,7 +19,7 @@ import {
 } from './library.ts';
 
 const fileText = textUpTo(LARGEST_FILE_BYTES, `It is over the limit of ${LARGEST_FILE_BYTES} bytes. Shorten it.`);
-export const itemName = z.string().regex(NAME, 'A name is made of up to 64 letters, digits and dashes.');
+export const itemName = z.string().regex(NAME, 'A name is made of up to 64 letters, digits, dashes and dots.');
 
 /** The project around a folder, whether or not it has been added. */
 export async function rootOf(context: AgentContext, folder: string | undefined): Promise<string | undefined> {

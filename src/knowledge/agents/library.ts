@@ -12,7 +12,7 @@ import { refuseCredentials } from './credentials.ts';
 import { readFrontMatter, textField } from './front-matter.ts';
 
 export const LARGEST_FILE_BYTES = 200_000;
-export const NAME = /^[\p{L}\d][\p{L}\d_-]{0,63}$/u;
+export const NAME = /^[\p{L}\d][\p{L}\d._-]{0,63}(?<!\.)$/u;
 
 const LINKS_OUT = 'It is a link out of the project. To use its folder, name that in [sources].';
 
@@ -164,7 +164,7 @@ export function toEntry(path: string, text: string): Entry {
   if (!NAME.test(name))
     throw new Refusal(
       'invalid',
-      `${JSON.stringify(name.slice(0, 80))} cannot follow an @. Name it with letters, digits and dashes.`,
+      `${JSON.stringify(name.slice(0, 80))} cannot follow an @. Name it with letters, digits, dashes and dots.`,
     );
   return { name, description: textField(fields, 'description') ?? '', path, body, fields };
 }

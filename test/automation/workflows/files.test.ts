@@ -86,3 +86,11 @@ test("an edit of a step's variables keeps their comments and layout", () => {
     `${step}      # For the build\n      A: new # why\n      C: three\n`,
   );
 });
+
+test('a mode may be spelled with an underscore', () => {
+  const source = 'defaults: {permission_mode: auto_edit}\nsteps: [{id: a, prompt: b, permission_mode: full_auto}]';
+  expect(parseWorkflow(source, 'a.yml')).toMatchObject({
+    defaults: { permission_mode: 'auto-edit' },
+    steps: [{ permission_mode: 'full-auto' }],
+  });
+});

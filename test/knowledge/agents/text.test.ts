@@ -3,7 +3,9 @@ import { expect, test } from 'vitest';
 import { falseCitations } from '../../../src/automation/threads/citations.ts';
 import { isListed } from '../../../src/engines/policy/tool-list.ts';
 import { installed } from '../../../src/install.ts';
+import { AGENTS } from '../../../src/knowledge/agents/agents.ts';
 import { listField, readFrontMatter } from '../../../src/knowledge/agents/front-matter.ts';
+import { toEntry } from '../../../src/knowledge/agents/library.ts';
 import { frame } from '../../../src/knowledge/agents/quote-outside-text.ts';
 import { mentionsIn } from '../../../src/lib/markdown/mentions.ts';
 
@@ -102,4 +104,25 @@ test('citations are told from addresses and other words', () => {
     installed(),
   );
   expect(faults.map((fault) => fault.split(': ')[0])).toEqual(missing);
+});
+
+test.for([
+  ['a repeated key', 'description: first\ntools: Bash\ndescription: second', 'second'],
+  ['another key with a colon in its value', 'description: d\nwhen: tests: fail', 'd'],
+  [
+    'examples whose lines look like keys',
+    'description: Use when: x\n\n<example>\nContext: a bug\nuser: "Fix: it"\nWhy: so\n</example>\nuser: more\nuser: again',
+    'Use when: x <example> Context: a bug user: "Fix: it" Why: so </example> user: more user: again',
+  ],
+])('a published agent with %s is read', ([, yaml, description]) => {
+  const text = `---\nname: dotnet-4.8-expert\n${yaml}\ntools: Read\n---\nBody`;
+  expect(AGENTS.read(toEntry('/agents/a.md', text))).toMatchObject({
+    name: 'dotnet-4.8-expert',
+    description,
+    tools: ['Read'],
+  });
+});
+
+test('an agent whose tools are a star has them all', () => {
+  expect(AGENTS.read(toEntry('/agents/a.md', '---\ntools: *\n---\n')).tools).toBeUndefined();
 });

@@ -84,7 +84,7 @@ export function StepForm({ step: { id, needs, fields }, others, text, write }: P
                 name="permission_mode"
                 none="default"
                 options={MODES}
-                defaultValue={shown('permission_mode')}
+                defaultValue={shown('permission_mode').replace('_', '-')}
               />
               <Text label="Attempts" name="attempts" type="number" min={1} max={10} defaultValue={parallel} />
               <Checkbox label="Each in a worktree" name="isolated" defaultChecked={isIsolated} />
