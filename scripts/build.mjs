@@ -135,6 +135,7 @@ await Promise.all([
       keeper: 'src/system/environments/keeper-main.ts',
       tools: 'src/automation/tools/main.ts',
       bot: 'bots/main.ts',
+      'login-probe': 'src/clients/cli/local/login-probe.ts',
       plugin: 'src/engines/plugin-api/api.ts',
       'plugin-thread': 'src/engines/plugin-api/worker.ts',
       indexer: 'src/knowledge/search/main.ts',

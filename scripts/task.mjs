@@ -11,6 +11,7 @@ const TASKS = {
   demo: { node: ['dist/muxcrew.cjs', 'demo'] },
   test: { node: [VITEST, 'run', '--project=main'] },
   'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=real', '--project=long'] },
+  'test:newest': { node: [VITEST, 'run', '--project=real', '/conformance.real', '/sandbox.real', '/self-test.real'] },
   bench: { needsRealClis: true, node: [TSX, 'test/bench/main.ts'] },
   freeze: { node: [TSX, 'test/releases/freeze.ts'] },
   chaos: { node: [TSX, 'test/chaos/main.ts'] },
@@ -31,6 +32,16 @@ function installPackages(folder, command, listing) {
   writeFileSync(stamp, wanted);
 }
 
+/** Puts the newest release of each CLI beside the pinned ones, and has the tests use those. */
+function installNewestClis() {
+  const { dependencies, devDependencies } = JSON.parse(readFileSync('test/engines/package.json', 'utf8'));
+  const packages = Object.keys({ ...dependencies, ...devDependencies }).map((name) => `${name}@latest`);
+  const prefix = resolve('test/engines/node_modules/.newest');
+  run('npm', ['install', '--prefix', prefix, '--no-audit', '--no-fund', ...packages], { stdio: ['ignore', 2, 2] });
+  run('npm', ['ls', '--prefix', prefix]);
+  process.env.MUXCREW_TEST_CLIS = prefix;
+}
+
 /** The programs that the full tests drive besides the system's, each with its package on conda-forge. */
 const TEST_PROGRAMS = {
   weed: 'seaweedfs',
@@ -43,6 +54,12 @@ const TEST_PROGRAMS = {
   cargo: 'rust',
   go: 'go-nocgo',
   mvn: 'maven',
+  gh: 'gh',
+  ntfy: 'ntfy',
+  caddy: 'caddy',
+  // The usual build brings gigabytes of CUDA.
+  ollama: 'ollama=*=cpu*',
+  actionlint: 'actionlint',
 };
 
 /** Fetches those that are not on the PATH, each into a folder of its own. */
@@ -50,8 +67,8 @@ function installTestPrograms() {
   const isInstalled = (program) => !spawnSync(program, ['--help'], { stdio: 'ignore' }).error;
   for (const [program, name] of Object.entries(TEST_PROGRAMS)) {
     const prefix = resolve('test/engines/node_modules/.conda', program);
-    // A system's Python often lacks the venv module, and its Maven is often older than 3.9.
-    const mayBeSystems = !['python3', 'mvn'].includes(program);
+    // A system's Python often lacks the venv module, and its Maven is often older than 3.9. Its gh is tried as well.
+    const mayBeSystems = !['python3', 'mvn', 'gh'].includes(program);
     if (existsSync(join(prefix, 'bin', program)) || (mayBeSystems && isInstalled(program))) continue;
     const conda = ['micromamba', 'mamba', 'conda'].find(isInstalled);
     if (!conda) throw new Error(`The full tests need ${program}. Install micromamba, which fetches it.`);
@@ -72,7 +89,7 @@ const yes = args.includes('--yes') || process.env.npm_config_yes === 'true' || p
 
 process.chdir(dirname(import.meta.dirname));
 try {
-  await ensureSystemPrograms({ yes, isFull: task.needsRealClis });
+  await ensureSystemPrograms({ yes, isFull: task.needsRealClis || name === 'test:newest' });
 } catch (error) {
   console.error(error.message);
   process.exit(1);
@@ -80,6 +97,7 @@ try {
 installPackages('.', 'ci', 'package-lock.json');
 // The CLIs are pinned to exact versions and bring their own dependencies, so they have no lockfile.
 if (task.needsRealClis) installPackages('test/engines', 'install', 'package.json');
+if (name === 'test:newest') installNewestClis();
 if (name === 'test:full') installTestPrograms();
 run(process.execPath, ['scripts/build.mjs']);
 if (task.node) run(process.execPath, [...task.node, ...args.filter((arg) => arg !== '--yes')]);

@@ -41,6 +41,7 @@ export function readAgentOutput(child: ChildProcessWithoutNullStreams, driver: D
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     keepOutput(text);
     remember(text);
+    driver.receiveLog?.(text);
   });
   /** What the CLI last said outside its protocol, which is where it explains a failure to start. */
   return { lastOutput: () => lastOutput.trim() };

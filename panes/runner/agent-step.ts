@@ -12,6 +12,7 @@ import type {
 } from '../../src/engines/contract.ts';
 import type { Leaving, Objection } from '../../src/engines/policy/types.ts';
 import { expandCommand } from '../../src/engines/project-setup.ts';
+import { environmentOfCli } from '../../src/engines/sandbox-access.ts';
 import { learnSecrets } from '../../src/lib/secrets/known.ts';
 import { secretsOfEnvironment } from '../../src/lib/secrets/values.ts';
 import { withoutFrames } from '../../src/lib/text/framed.ts';
@@ -70,7 +71,7 @@ export class AgentStep implements Step {
   ): Promise<AgentStep> {
     const sandbox = task.isSandboxed ? context.sandbox : undefined;
     const launch = { ...task.launch, sandbox: sandbox?.access() };
-    const env = sandbox?.environmentOfCli({ ...context.env, ...launch.setup?.env }) ?? context.env;
+    const env = sandbox ? environmentOfCli(sandbox.box, { ...context.env, ...launch.setup?.env }) : context.env;
     task.policy.sandbox = sandbox && { places: sandbox.box.places, temporary: sandbox.box.temporary };
     const own = engine.command(launch, env);
     const [program = '', ...args] = [
@@ -266,14 +267,13 @@ export class AgentStep implements Step {
     return { outcome: 'failed', cause: 'error', message };
   }
 
-  private failed({ cause, message, resetsAt }: Failure): Exit {
+  private failed({ cause, message, resetsAt, model }: Failure): Exit {
     const { name, loginHint } = this.engine;
-    return {
-      outcome: 'failed',
-      cause,
-      resetsAt,
-      message: cause === 'auth' ? `${name} is not logged in: ${message}\n${loginHint}` : message,
+    const explained: Partial<Record<Failure['cause'], string>> = {
+      auth: `${name} is not logged in: ${message}\n${loginHint}\nIf it works in your terminal, run: muxcrew doctor`,
+      credit: `The account that ${name} uses has no credit: ${message}\nAdd credit or raise its limit, then retry the job.`,
     };
+    return { outcome: 'failed', cause, resetsAt, model, message: explained[cause] ?? message };
   }
 }
 

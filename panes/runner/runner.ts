@@ -15,6 +15,7 @@ import { messageOf } from '../../src/lib/refusal.ts';
 import { withFlushingGit } from '../../src/system/git/durable.ts';
 import { withCopiesHidden } from '../../src/system/git/hide-copies.ts';
 import { noteWhatItMakes } from '../../src/system/git/own-changes.ts';
+import { platform } from '../../src/system/platform/platform.ts';
 import type { Environment } from '../../src/system/process/environment.ts';
 import { endFamily, FAMILY_VARIABLE, findFamily } from '../../src/system/process/family.ts';
 import { identify, type ProcessId } from '../../src/system/process/identity.ts';
@@ -153,7 +154,7 @@ export class Runner {
       return this.runShell(task, context);
     }
     const loaded = await loadGuardedEngine(task, context);
-    const isMasked = task.kind === 'agent' && task.isSandboxed && process.platform === 'linux';
+    const isMasked = task.kind === 'agent' && task.isSandboxed && platform.sandbox === 'bubblewrap';
     await enter(isMasked ? loaded.engine.masks?.(task.launch) : {}, task.launch.isReadOnly);
     context.env = withFlushingGit(context.env);
     if (isolation) {

@@ -40,6 +40,7 @@ import { planDecision } from '../work/conversations/plan.ts';
 import { runOperations } from '../work/conversations/run-operations.ts';
 import { feedbackDecision } from '../work/github/feedback.ts';
 import { githubOperations } from '../work/github/operations.ts';
+import { checksDecision } from '../work/github/stopped-checks.ts';
 import { historyOperations } from '../work/history/operations.ts';
 import { getAgentJob } from '../work/jobs/find.ts';
 import { viewWithWarnings } from '../work/jobs/merge-card-warnings.ts';
@@ -48,6 +49,7 @@ import { readingOperations } from '../work/jobs/reading-operations.ts';
 import { spendOperations } from '../work/jobs/spend-operations.ts';
 import { isThread } from '../work/jobs/types.ts';
 import { budgetDecision } from '../work/limits/budget-decision.ts';
+import { modelDecision } from '../work/limits/model-limits.ts';
 import { queueOperations } from '../work/limits/operations.ts';
 import { summaryOperations } from '../work/limits/summary.ts';
 import { priceDecision } from '../work/limits/unpriced.ts';
@@ -99,6 +101,8 @@ export const operations = {
     test: { apply: async () => {} },
     budget: budgetDecision,
     price: priceDecision,
+    model: modelDecision,
+    checks: checksDecision,
     wiki: wikiDecision,
     schema: schemaDecision,
     confirm: { apply: async () => {} },

@@ -31,6 +31,7 @@ export interface Engine {
   parentMarkers: readonly string[];
   /** The version that the test suite runs. One with another minor number gets a warning. */
   testedVersion: string | null;
+  selfTest?: SelfTest;
   /** Learns about the CLI by running it, never by reading its files. */
   probe(cli: Cli): Promise<Probe>;
   models(cli: Cli): Promise<string[]>;
@@ -38,13 +39,33 @@ export interface Engine {
   modelsByPrice?(cli: Cli): Promise<string[]>;
   /** What the tested version runs when no model is named. A run that shows otherwise corrects it. */
   defaultModel?: string;
+  /** Names that stand for its models in every version. They are offered when another model is at its limit. */
+  modelAliases?: string[];
   /** The model for a job that asks for `wanted`. It throws a refusal if that model cannot do the work. */
   chooseModel?(cli: Cli, wanted: string | undefined): Promise<string>;
+  /** Those of its models that cost an unknown amount and run elsewhere, each with the host. They are never picked unasked. */
+  remoteModels?(cli: Cli): Promise<Record<string, string>>;
+  /** Has a server get the model ready for a run. It throws a refusal if that cannot be done. */
+  prepareModel?(cli: Cli, model: string): Promise<ServedModel>;
   /** `env` is the job's environment. */
   command(launch: Launch, env: Environment): CommandLine;
   connect(host: EngineHost, launch: Launch, env: Environment): Driver | Promise<Driver>;
   /** Opens the CLI's own interface on the launch's conversation. */
   takeOver?(launch: Launch, env: Environment): CommandLine;
+}
+
+/** How a CLI is run against a scripted model, with no account. */
+export interface SelfTest {
+  /** The files of an otherwise empty home, and the variables, that point it at this address and at no other. */
+  setUp(url: string): { files?: Record<string, string>; env: Environment };
+  /** How its model asks to run a command. */
+  run(command: string): ToolUse;
+}
+
+export interface ToolUse {
+  name: string;
+  input: object | string;
+  namespace?: string;
 }
 
 /** The ways into a run's sandbox. */
@@ -112,9 +133,18 @@ export interface Probe {
   login: string | null;
 }
 
+export interface ServedModel {
+  /** The name to ask the server for. */
+  id: string;
+  /** In tokens. */
+  context?: number;
+  remoteHost?: string;
+}
+
 export interface Launch {
   cwd: string;
   model: string | null;
+  served?: ServedModel;
   /** The conversation to continue. */
   sessionId: string | null;
   /** Added to the CLI's own system prompt. */
@@ -133,6 +163,8 @@ export interface Launch {
   mcpServers: Record<string, McpServer>;
   /** What the conversation has cost so far, for a CLI that only reports running totals. */
   sessionUsd: number;
+  /** How long commands that the agent left in the background are waited for. */
+  backgroundMs?: number;
   setup?: CliSetup;
   /** The runner adds this. */
   sandbox?: SandboxAccess;
@@ -149,6 +181,8 @@ export interface Image {
 export interface Driver {
   /** Takes a JSON line from the CLI. Unknown ones must be skipped. */
   receive(message: Record<string, unknown>): void;
+  /** Takes what the CLI prints on stderr. */
+  receiveLog?(text: string): void;
   say(text: string, images?: Image[]): void;
   /** With `isForGood` the run is ending, so no message that waits may start another turn. */
   interrupt(isForGood?: boolean): void;
@@ -191,10 +225,12 @@ export interface Question {
 export type Reply = { answers: string[] } | { declined: string };
 
 export interface Failure {
-  cause: 'auth' | 'rate_limit' | 'budget' | 'session_missing' | 'runaway' | 'error';
+  cause: 'auth' | 'credit' | 'rate_limit' | 'budget' | 'session_missing' | 'runaway' | 'error';
   message: string;
   /** When a rate limit ends, as an ISO time, if the CLI tells. */
   resetsAt?: string;
+  /** The model or the family of models that a rate limit is for, if it leaves the others free. */
+  model?: string;
 }
 
 export type TurnResult =

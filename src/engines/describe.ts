@@ -33,3 +33,9 @@ export function versionIn(output: string): string | null {
 export function fromEpochSeconds(seconds: number | null | undefined): string | null {
   return seconds ? new Date(seconds * 1000).toJSON() : null;
 }
+
+/** Providers give these the status of a rate limit, but no wait helps. Google words a real limit much like OpenAI's. */
+const NO_CREDIT =
+  /insufficient[_ ](quota|credit|balance|funds)|credit balance is too low|credits are depleted|out of credits|^quota exceeded\. check your plan|exceeded your current quota(?!.*(google|metric))/is;
+
+export const isAboutNoCredit = (message: string) => NO_CREDIT.test(message);

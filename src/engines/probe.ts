@@ -52,14 +52,15 @@ export class Probes {
     return status;
   }
 
+  /** Those that a tier may stand for. */
   async models(engine: Engine, env: Environment): Promise<{ names: string[]; byPrice: string[] }> {
     const known = this.listings.get(engine.id);
     if (known && Date.now() - known.at < LISTING_LIFE_MS) return known;
-    const listing = await useCli(engine, env, async (cli) => ({
-      at: Date.now(),
-      names: await engine.models(cli),
-      byPrice: (await engine.modelsByPrice?.(cli)) ?? [],
-    }));
+    const listing = await useCli(engine, env, async (cli) => {
+      const remote = (await engine.remoteModels?.(cli)) ?? {};
+      const names = (await engine.models(cli)).filter((name) => !(name in remote));
+      return { at: Date.now(), names, byPrice: (await engine.modelsByPrice?.(cli)) ?? [] };
+    });
     if (listing.names.length > 0) this.listings.set(engine.id, listing);
     return listing;
   }

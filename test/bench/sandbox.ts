@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { processTable } from '../../src/system/process/table.ts';
+import { processTable } from '../../src/system/platform/platform.ts';
 import { startAnthropicModel } from '../support/anthropic-model.ts';
 import { Project } from '../support/project.ts';
 import { claudeEnv, provideCli } from '../support/real-clis.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { filesOf } from '../../src/core/runs/folder.ts';
 import { until } from '../../src/lib/async/until.ts';
-import { processTable } from '../../src/system/process/table.ts';
+import { processTable } from '../../src/system/platform/platform.ts';
 import { SAID_PER_TURN } from './world.ts';
 
 const SETTLES_IN_MS = 30_000;

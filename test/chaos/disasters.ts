@@ -3,8 +3,8 @@ import { existsSync, readdirSync, renameSync, rmSync, statfsSync, writeFileSync 
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { until } from '../../src/lib/async/until.ts';
+import { processTable } from '../../src/system/platform/platform.ts';
 import { signal } from '../../src/system/process/identity.ts';
-import { processTable } from '../../src/system/process/table.ts';
 
 const FULL_FOR_MS = 8000;
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { until } from '../../src/lib/async/until.ts';
+import { processTable } from '../../src/system/platform/platform.ts';
 import { signal } from '../../src/system/process/identity.ts';
-import { processTable } from '../../src/system/process/table.ts';
 import { DISASTERS } from './disasters.ts';
 
 const JOBS_PER_KILL = 2;

@@ -1,7 +1,7 @@
 import { mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createKeyedLock } from '../../src/lib/async/keyed-lock.ts';
-import { processTable } from '../../src/system/process/table.ts';
+import { processTable } from '../../src/system/platform/platform.ts';
 import { connectBot } from '../support/chat/connect.ts';
 import { createDisk } from '../support/disk.ts';
 import { Project } from '../support/project.ts';

@@ -170,6 +170,12 @@ export function conformance(engine) {
     expect(model.lastSeen()).toContain('the first brief');
   });
 
+  test('an account with no credit fails the job at once, and pauses nothing', async () => {
+    const { call, run } = await setUp([{ repeat: true, error: cli.noCredit }]);
+    expect((await box.reach(await run(), 'failed')).reason).toContain('has no credit');
+    expect((await call('queue')).pauses).toEqual([]);
+  });
+
   test('a plan, a follow-up and a resume add up to what the model served, each on the model of its tier', async () => {
     const { model, call, run } = await setUp([cli.read('README.md'), { text: 'A plan.' }]);
     const job = await run('--plan', '--tier', 'auto');
@@ -339,8 +345,9 @@ export function conformance(engine) {
     const found = (await call('engines')).find(({ id }) => id === engine);
     expect(found).toMatchObject({
       usable: true,
-      version: found.testedVersion,
-      warning: null,
+      ...(process.env.MUXCREW_TEST_CLIS
+        ? { version: expect.any(String) }
+        : { version: found.testedVersion, warning: null }),
       login: expect.not.stringContaining('dummy'),
     });
     expect((await call('models', engine)).length).toBeGreaterThan(0);

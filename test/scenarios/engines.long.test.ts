@@ -20,9 +20,12 @@ test('doctor tells apart a runtime that is not installed, one whose server is do
   expect(await faultOf()).toContain('Ollama is not installed');
   install('ollama');
   expect(await faultOf()).toMatch(/server is not running.*ollama serve/);
-  const server = await startOpenAiGeminiModel([], { '/api/tags': { models: [] } });
+  const listings = { '/api/version': { version: '0.24.0' }, '/api/tags': { models: [] } };
+  const server = await startOpenAiGeminiModel([], listings);
   onTestFinished(() => server.close());
   expect(await faultOf({ OLLAMA_HOST: server.url })).toMatch(/OpenCode.* is missing/);
+  listings['/api/version'].version = '0.5.12';
+  expect(await faultOf({ OLLAMA_HOST: server.url })).toContain('Get 0.6.4 or later');
 });
 
 test('a version outside the tested range gets a warning', async () => {

@@ -11,9 +11,13 @@ export const CLAUDE_OFFLINE = {
   ANTHROPIC_BASE_URL: 'http://127.0.0.1:9',
 };
 
-/** Puts the copy of a CLI that `test/engines/package.json` installs on a sandbox's PATH. */
+/** The copy that `test/engines/package.json` installs, or the one of `npm run test:newest`. */
+export const cliPath = (name) =>
+  join(process.env.MUXCREW_TEST_CLIS ?? installed('test', 'engines'), 'node_modules', '.bin', name);
+
+/** Puts a CLI on a sandbox's PATH. */
 export function provideCli(sandbox, name) {
-  symlinkSync(installed('test', 'engines', 'node_modules', '.bin', name), join(sandbox.bin, name));
+  symlinkSync(cliPath(name), join(sandbox.bin, name));
 }
 
 export const claudeEnv = (model) => ({ ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: 'dummy' });

@@ -23,7 +23,7 @@ import { findPostgres } from '../../src/system/db/binaries.ts';
 import { connect } from '../../src/system/db/open.ts';
 import { replaceFile } from '../../src/system/home/durable.ts';
 import { locateHome } from '../../src/system/home/paths.ts';
-import { processTable } from '../../src/system/process/table.ts';
+import { processTable } from '../../src/system/platform/platform.ts';
 
 export const CLI = installed('dist', 'muxcrew.cjs');
 export const [POSTGRES] = await findPostgres(process.env);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { reply } from '../../src/engines/self-test/answers.ts';
 import { MESSAGE_REQUEST } from '../../src/work/conversations/commit-and-pull-texts.ts';
 
 export interface Turn {
@@ -74,17 +75,4 @@ function asksForMessage({ messages, input, contents }) {
   const said = [messages, input, contents].find(Array.isArray) ?? [];
   const last = said.findLast(({ role }) => role !== 'system' && role !== 'developer');
   return JSON.stringify(last ?? '').includes(MESSAGE_REQUEST.slice(0, 50));
-}
-
-export function reply(response, status, value) {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
-}
-
-/** Sends server-sent events. Those with a `type` are named by it. */
-export function stream(response, events) {
-  const frames = events.map(
-    (event) =>
-      `${event.type ? `event: ${event.type}\n` : ''}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`,
-  );
-  response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames.join(''));
 }

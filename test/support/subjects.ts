@@ -14,6 +14,13 @@ function writeInHome(home, path, content) {
   writeFileSync(join(home, path), content);
 }
 
+const OPENAI_NO_CREDIT = {
+  status: 429,
+  type: 'insufficient_quota',
+  code: 'insufficient_quota',
+  message: 'You exceeded your current quota, please check your plan and billing details.',
+};
+
 export const OPENCODE_OFFLINE = {
   OPENCODE_DISABLE_AUTOUPDATE: '1',
   OPENCODE_DISABLE_MODELS_FETCH: '1',
@@ -45,6 +52,11 @@ export const SUBJECTS = {
     startAgent: (name, prompt) => tool('Agent', { description: 'x', prompt, subagent_type: `project:${name}` }),
     agentFile: (name, text) => ({ [`.claude/agents/${name}.md`]: agentText(`name: ${name}`, text) }),
     rateLimit: { headers: { 'retry-after': '7200' } },
+    noCredit: {
+      status: 400,
+      type: 'invalid_request_error',
+      message: 'Your credit balance is too low to access the API.',
+    },
     tiers: { medium: 'sonnet', complex: 'opus' },
     tokensPerAnswer: { inputTokens: 100, outputTokens: 20, cacheReadTokens: 4000 },
     ownSettings: (marker) => ({
@@ -101,6 +113,7 @@ export const SUBJECTS = {
     agentFile: (name, text) => ({
       [`.codex/agents/${name}.toml`]: `name = "${name}"\ndescription = "ABOUT_THE_AGENT"\ndeveloper_instructions = "${text}"\n`,
     }),
+    noCredit: OPENAI_NO_CREDIT,
     tiers: { medium: 'gpt-6.2-sol', complex: 'gpt-6.3-astra' },
     rateLimit: {},
     tokensPerAnswer: { inputTokens: 600, outputTokens: 50, cacheReadTokens: 400 },
@@ -148,6 +161,7 @@ export const SUBJECTS = {
     waitForAgents: tool('muxcrew-agents_wait', {}),
     agentFile: (name, text) => ({ [`.opencode/agents/${name}.md`]: agentText('mode: subagent', text) }),
     rateLimit: { headers: { 'retry-after-ms': '1' } },
+    noCredit: OPENAI_NO_CREDIT,
     usdPerAnswer: 0.00267,
     reportsAtTurnEnd: true,
     tiers: { medium: 'scripted/m1', complex: 'scripted/m1' },
@@ -201,6 +215,7 @@ export const SUBJECTS = {
     waitForAgents: tool('mcp_muxcrew-agents_wait', {}),
     agentFile: (name, text) => ({ [`.gemini/agents/${name}.md`]: agentText(`name: ${name}`, text) }),
     reportsAtTurnEnd: true,
+    noCredit: { status: 429, message: 'Your prepayment credits are depleted.' },
     tiers: { medium: 'gemini-3.8-flash', complex: 'gemini-3.1-pro-preview-customtools' },
     rateLimit: {},
     tokensPerAnswer: { inputTokens: 600, outputTokens: 50, cacheReadTokens: 400 },

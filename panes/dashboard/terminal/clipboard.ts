@@ -4,14 +4,12 @@ import { extname } from 'node:path';
 import { promisify } from 'node:util';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../src/knowledge/attachments/limits.ts';
 import { errorCode, Refusal } from '../../../src/lib/refusal.ts';
+import { platform } from '../../../src/system/platform/platform.ts';
 import type { Environment } from '../../../src/system/process/environment.ts';
 
 /** A terminal pastes only text, so an image is fetched from the desktop's clipboard. */
 export async function readClipboardImage(env: Environment): Promise<Buffer> {
-  const onLinux = env.WAYLAND_DISPLAY
-    ? ['wl-paste', '--type', 'image/png']
-    : ['xclip', '-selection', 'clipboard', '-t', 'image/png', '-o'];
-  const [program = '', ...args] = process.platform === 'darwin' ? ['pngpaste', '-'] : onLinux;
+  const [program = '', ...args] = platform.pasteImage(env);
   const options = { env, encoding: 'buffer', timeout: 5000, maxBuffer: LARGEST_ATTACHMENT_BYTES } as const;
   const { stdout } = await promisify(execFile)(program, args, options).catch((error) => {
     const cause =

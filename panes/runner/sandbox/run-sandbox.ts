@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { roleOf } from '../../../src/core/decisions/card.ts';
 import type { RunSpec } from '../../../src/core/runs/protocol.ts';
 import { WAKE_SIGNAL } from '../../../src/core/runs/protocol.ts';
 import type { AgentEvent, SandboxAccess } from '../../../src/engines/contract.ts';
 import { warningEvent } from '../../../src/engines/events.ts';
+import { accessTo } from '../../../src/engines/sandbox-access.ts';
 import { newId } from '../../../src/lib/ids.ts';
 import { messageOf } from '../../../src/lib/refusal.ts';
 import { shorten } from '../../../src/lib/text/clip.ts';
@@ -13,7 +14,6 @@ import { resolveLinks } from '../../../src/system/home/paths.ts';
 import type { Environment } from '../../../src/system/process/environment.ts';
 import { ADVICE } from '../../../src/system/sandbox/advice.ts';
 import { coversHost } from '../../../src/system/sandbox/hosts.ts';
-import { findProgram } from '../../../src/system/sandbox/programs.ts';
 import { Sandbox } from '../../../src/system/sandbox/sandbox.ts';
 import type { Place, SandboxSpec } from '../../../src/system/sandbox/spec.ts';
 import { hostRequest } from '../cards.ts';
@@ -100,24 +100,7 @@ export class RunSandbox {
 
   /** What an engine gets. */
   access(): SandboxAccess {
-    const { box } = this;
-    const { SHELL = '' } = box.outsideEnv;
-    const noteEntry = `: >> ${shellWord(join(this.folder, 'entered'))}`;
-    return {
-      temporary: box.temporary,
-      shell: /\/(ba|z)sh$/.test(SHELL) && existsSync(SHELL) ? SHELL : (findProgram('bash', box.outsideEnv) ?? ''),
-      isMasked: process.platform === 'linux',
-      writeEntrance: (name, argv, options) =>
-        box.writeEntrance(name, argv, { ...options, before: `${options?.before ?? ''}\n${noteEntry}` }),
-      reach: (port) => box.reach(port),
-      adviceOn: (output) => this.adviceOn(output),
-    };
-  }
-
-  /** The CLI's own calls of git in the worktree go inside too, since git may start what commands have left there. */
-  environmentOfCli(inside: Environment): Environment {
-    const env = this.box.carrying(inside);
-    return { ...env, PATH: [dirname(this.box.writeGitEntrance()), env.PATH].join(delimiter) };
+    return accessTo(this.box, `: >> ${shellWord(join(this.folder, 'entered'))}`, (output) => this.adviceOn(output));
   }
 
   adviceOn(output: string): string | undefined {

@@ -19,6 +19,7 @@ const HARMLESS = new Set([
   'always_ask',
   'never_write',
   'stall_seconds',
+  'background_seconds',
   'engine',
   'model',
   'tier',

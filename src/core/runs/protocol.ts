@@ -128,6 +128,7 @@ export type Exit =
       cause: Failure['cause'] | 'setup' | 'launch' | 'exit' | 'timeout' | 'cap';
       message: string;
       resetsAt?: string;
+      model?: string;
       output?: string;
     }
   /** It lost its window or its runner. */

@@ -2,7 +2,8 @@ import { eq } from 'drizzle-orm';
 import type { Engine } from '../../engines/contract.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import type { Effects } from '../runs/purpose.ts';
-import { engineStates } from './tables.ts';
+import type { Run } from '../runs/tables.ts';
+import { engineStates, type ModelLimit } from './tables.ts';
 
 const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 3_600_000;
@@ -16,18 +17,37 @@ export const engineEffects: Effects = {
     if (engine && !asked && typeof model === 'string') await remember(tx, engine, { defaultModel: model });
   },
 
+  // A run hears only of the limits that its own model has.
   async allowance(tx, { engine }, { windows }) {
-    if (engine && windows.length > 0)
-      await remember(tx, engine, { allowance: { windows, seenAt: new Date().toJSON() } });
+    if (!engine || windows.length === 0) return;
+    const before = (await stateOf(tx.db, engine))?.allowance?.windows ?? [];
+    const merged = new Map([...before, ...windows].map((one) => [one.window, one]));
+    await remember(tx, engine, { allowance: { windows: [...merged.values()], seenAt: new Date().toJSON() } });
   },
 
-  async 'runner.ended'(tx, { engine }, { exit }) {
+  async 'runner.ended'(tx, run, { exit }) {
+    const { engine } = run;
     if (!engine) return;
     if (exit.outcome === 'succeeded') await remember(tx, engine, { strikes: 0 });
     if (exit.outcome !== 'failed' || exit.cause !== 'rate_limit') return;
-    await remember(tx, engine, afterRateLimit(await stateOf(tx.db, engine), exit.resetsAt, Date.now(), Math.random()));
+    const state = await stateOf(tx.db, engine);
+    const { model, resetsAt } = exit;
+    if (!model) return remember(tx, engine, afterRateLimit(state, resetsAt, Date.now(), Math.random()));
+    const limits = modelLimitsIn(state);
+    const same = limits.find((one) => one.model === model);
+    const before = { limitedUntil: same ? new Date(same.until) : null, strikes: state?.strikes ?? 0 };
+    const { limitedUntil, strikes } = afterRateLimit(before, resetsAt, Date.now(), Math.random());
+    const limit = { ...same, model, until: limitedUntil.toJSON(), choices: [...(same?.choices ?? []), choiceOf(run)] };
+    await remember(tx, engine, { strikes, modelLimits: [...limits.filter((one) => one !== same), limit] });
   },
 };
+
+export const choiceOf = ({ model, tier }: Pick<Run, 'model' | 'tier'>) => (tier ? `tier ${tier}` : (model ?? ''));
+
+/** Those that have not reset. */
+export function modelLimitsIn(state: EngineState | undefined): ModelLimit[] {
+  return (state?.modelLimits ?? []).filter(({ until }) => new Date(until) > new Date());
+}
 
 /** The pause that a rate limit begins. `chance`, from 0 to 1, spreads the waits so that no two machines keep step. */
 export function afterRateLimit(
@@ -61,11 +81,11 @@ export async function readAllowances(db: Db) {
   );
 }
 
-async function stateOf(db: Db, engine: string): Promise<EngineState | undefined> {
+export async function stateOf(db: Db, engine: string): Promise<EngineState | undefined> {
   return (await db.select().from(engineStates).where(eq(engineStates.engine, engine)))[0];
 }
 
-async function remember({ db }: Tx, engine: string, change: Partial<EngineState>): Promise<void> {
+export async function remember({ db }: Tx, engine: string, change: Partial<EngineState>): Promise<void> {
   await db
     .insert(engineStates)
     .values({ engine, ...change })

@@ -77,6 +77,16 @@ export const capRaises = pgTable('cap_raises', { cap: text().primaryKey(), usd: 
 /** The caps that the person has been warned of. */
 export const capWarnings = pgTable('cap_warnings', { cap: text().primaryKey() });
 
+/** A rate limit that holds for one model, or one family of models. */
+export interface ModelLimit {
+  model: string;
+  until: string;
+  /** How the runs that met it had asked for their model. An alias or a tier does not tell which model it is. */
+  choices: string[];
+  /** The person would rather wait than use another model. */
+  isAwaited?: boolean;
+}
+
 /** What runs have shown of each engine. */
 export const engineStates = pgTable('engine_states', {
   engine: text().primaryKey(),
@@ -84,6 +94,7 @@ export const engineStates = pgTable('engine_states', {
   defaultModel: shownText(),
   allowance: exact<{ windows: Allowance[]; seenAt: string }>(),
   limitedUntil: moment(),
+  modelLimits: exact<ModelLimit[]>(),
   /** Rate limits in a row, with no success between them. */
   strikes: integer().notNull().default(0),
 });

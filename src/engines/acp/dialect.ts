@@ -28,6 +28,10 @@ export interface Dialect {
   /** Whether a prompt's tokens are those of its last step only. */
   countsLastStepOnly?: boolean;
   isFree?: boolean;
+  /** The provider's error in what the CLI has logged, for one that retries without saying so. */
+  errorIn?(log: string): string | undefined;
+  /** Whether a rate limit leaves its other models free. */
+  limitsByModel?: boolean;
   /** Whether it gets muxcrew's tools for sub-agents. */
   hasSubAgents?: boolean;
   /** Whether the MCP servers of one session are those of all. */

@@ -13,6 +13,7 @@ import {
 import { until } from '../../lib/async/until.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import type { Driver, EngineHost, Image, Launch, ToolCall, TurnResult, Verdict } from '../contract.ts';
+import { isAboutNoCredit } from '../describe.ts';
 import { warningEvent } from '../events.ts';
 import { withNotes } from '../project-setup.ts';
 import type { SubAgent } from '../setup-types.ts';
@@ -98,6 +99,11 @@ export class AcpDriver implements Driver {
     else if (WARNING_FIELD in message) this.host.emit(warningEvent(String(message[WARNING_FIELD])));
   }
 
+  receiveLog(text: string): void {
+    const message = this.dialect.errorIn?.(text);
+    if (message && isAboutNoCredit(message)) this.host.abort({ cause: 'credit', message });
+  }
+
   private async open(): Promise<Session> {
     const { launch, env, dialect } = this;
     const own = dialect.hasSubAgents ? { [AGENTS_SERVER]: await this.subAgents.serve(env) } : undefined;
@@ -152,7 +158,7 @@ export class AcpDriver implements Driver {
       return resultOf(response, turn.lastText, turn.isEmpty);
     } catch (error) {
       turn.flushText();
-      return { outcome: 'failed', ...failureOf(error) };
+      return { outcome: 'failed', ...failureOf(error), model: this.dialect.limitsByModel ? model : undefined };
     } finally {
       this.turns.delete(sessionId);
     }

@@ -1,5 +1,6 @@
 import type { PromptResponse } from '@agentclientprotocol/sdk';
 import type { AgentEvent, Failure, ModelUsage, TurnResult } from '../contract.ts';
+import { isAboutNoCredit } from '../describe.ts';
 import { NO_TOKENS } from '../events.ts';
 import type { Dialect, PromptResult } from './dialect.ts';
 import { SessionMissing } from './session.ts';
@@ -24,12 +25,13 @@ export function failureOf(error: unknown): Failure {
   const { code, message: summary = String(error), data } = error as RpcError;
   const message = typeof data?.details === 'string' ? `${summary}: ${data.details}` : summary;
   if (error instanceof SessionMissing) return { cause: 'session_missing', message };
+  if (code === 402 || isAboutNoCredit(message)) return { cause: 'credit', message };
   if (code === 429 || /\b429\b|rate.?limit|too many requests|quota/i.test(message))
     return { cause: 'rate_limit', message };
   const isAuth =
     code === 401 ||
     code === AUTH_REQUIRED ||
-    /\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect).{0,12}key/i.test(message);
+    /\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect).{0,12}key|key.(not valid|invalid|expired)/i.test(message);
   return { cause: isAuth ? 'auth' : 'error', message };
 }
 

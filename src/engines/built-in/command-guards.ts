@@ -1,4 +1,5 @@
 import { basename, resolve } from 'node:path';
+import { folded } from '../../system/home/inside.ts';
 import { isInWorktree, placeOf } from '../policy/paths.ts';
 import { parseShell, type ShellLine, type ShellWord, type SimpleCommand, type Subshell } from '../policy/shell.ts';
 import type { Leaving, Objection, Policy } from '../policy/types.ts';
@@ -46,6 +47,8 @@ const WRITES_EVERY_ARGUMENT = new Set([
   'chown',
 ]);
 const WRITES_LAST_ARGUMENT = new Set(['cp', 'install', 'ln', 'rsync']);
+/** Each `cd` in a line costs time by the length of the path so far. */
+const LONGEST_FOLDER = 1024;
 const MOST_NESTING = 5;
 const MOST_WRAPPED_WORDS = 40;
 /** Each is looked up on disk, and wrappers within scripts within wrappers multiply them. */
@@ -78,7 +81,7 @@ export function guardCommand(line: ShellLine | undefined, cwd: string, policy: P
 function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<Finding> {
   if (!line || outer.depth > MOST_NESTING) return yield unreadable('cannot be parsed', outer.policy);
   const downloads =
-    outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(basename(word.value))));
+    outer.downloads || line.commands.some(({ words }) => words.some((word) => DOWNLOADERS.has(programIn(word.value))));
   const state = { ...outer, depth: outer.depth + 1, downloads };
   // A `cd` lasts until its subshell ends.
   const folders = new Map<Subshell, string | undefined>();
@@ -101,8 +104,8 @@ function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<F
 // Every wrapper has options of its own, so any of its later words is taken as a possible start of the real command.
 function unwrap(words: ShellWord[]): ShellWord[][] {
   const [program = '', ...args] = valuesOf(words);
-  const isLauncher = LAUNCHERS.has(basename(program)) && args.some((arg) => /^(exec|dlx|run|-m)$/.test(arg));
-  if (!WRAPPERS.has(basename(program)) && !isLauncher) return [words];
+  const isLauncher = LAUNCHERS.has(programIn(program)) && args.some((arg) => /^(exec|dlx|run|-m)$/.test(arg));
+  if (!WRAPPERS.has(programIn(program)) && !isLauncher) return [words];
   return [words, ...words.slice(1, MOST_WRAPPED_WORDS).map((_, index) => words.slice(index + 1))];
 }
 
@@ -110,7 +113,7 @@ function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boole
   const [name, ...rest] = command.words;
   if (!name) return;
   if (!name.isLiteral && isOutermost) yield ask('runs a program whose name is computed');
-  const program = basename(name.value);
+  const program = programIn(name.value);
   const args = valuesOf(rest);
   const danger = dangerOf(program, args);
   if (danger) yield ask(danger);
@@ -124,7 +127,8 @@ function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boole
   if (rest.some((word) => place(word, state) === 'home')) yield ask("reaches into muxcrew's home");
   yield* guardScript(program, command, state);
   for (const target of writtenBy(program, rest)) yield* guardWrite(target, state);
-  if (program === 'cd' || program === 'pushd') state.cwd = folderAfter(rest.at(-1), state);
+  // These are the shell's own only in these very letters.
+  if (name.value === 'cd' || name.value === 'pushd') state.cwd = folderAfter(rest.at(-1), state);
 }
 
 function asLeaving(words: ShellWord[]): Leaving {
@@ -139,7 +143,7 @@ function isListed(pattern: string, [program, ...args]: string[]): boolean {
     .split(/\s+/)
     .filter((word) => word !== '*');
   return (
-    basename(listed) === program &&
+    programIn(listed) === program &&
     args.reduce((found, arg) => (arg === words[found] ? found + 1 : found), 0) === words.length
   );
 }
@@ -199,7 +203,8 @@ function leavesWorktree({ words, assigned }: SimpleCommand, state: GuardState): 
 
 function folderAfter(word: ShellWord | undefined, { cwd }: GuardState): string | undefined {
   if (!word?.isLiteral || /^[~-]/.test(word.value)) return undefined;
-  return word.value.startsWith('/') ? word.value : cwd && resolve(cwd, word.value);
+  const folder = word.value.startsWith('/') ? word.value : cwd && resolve(cwd, word.value);
+  return folder && folder.length <= LONGEST_FOLDER ? folder : undefined;
 }
 
 function place({ value }: ShellWord, { cwd, policy }: GuardState) {
@@ -210,6 +215,9 @@ function place({ value }: ShellWord, { cwd, policy }: GuardState) {
 function unreadable(reason: string, { alwaysAsk = [], neverRun = [] }: Policy): Finding {
   return alwaysAsk.length + neverRun.length > 0 ? { ask: `this command ${reason}` } : ask(reason);
 }
+
+/** A Mac runs `rm` for `RM`. */
+const programIn = (word: string) => folded(basename(word));
 
 const valuesOf = (words: ShellWord[]) => words.map(({ value }) => value);
 

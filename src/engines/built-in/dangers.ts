@@ -64,7 +64,7 @@ export function reasonToLeave(program: string, args: string[]): string | undefin
 const DANGERS: Record<string, Test> = {
   'deletes recursively': (program, args) =>
     (program === 'rm' && hasFlag(args, /[rR]/, '--recursive')) ||
-    (program === 'find' && (args.includes('-delete') || args.includes('rm'))) ||
+    (program === 'find' && (args.includes('-delete') || args.some((arg) => /^rm$/i.test(arg)))) ||
     (program === 'git' && args.includes('clean') && !hasFlag(args, /n/, '--dry-run')) ||
     program === 'rimraf',
   'force-pushes': isForcePush,

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { messageOf } from '../../lib/refusal.ts';
 import type { AgentEvent, Driver, EngineHost, Image, Launch, TurnResult } from '../contract.ts';
 import { Approvals } from './approvals.ts';
+import { BackgroundWait } from './background.ts';
 import { Limits } from './limits.ts';
 import { Meter } from './meter.ts';
 import type { Line, ResultLine, SystemLine } from './protocol.ts';
@@ -15,6 +16,7 @@ export class ClaudeDriver implements Driver {
   private readonly cwd: string;
   private readonly meter: Meter;
   private readonly approvals: Approvals;
+  private readonly background: BackgroundWait;
   private readonly limits = new Limits();
   /** Messages that the CLI has not begun on. A result that comes meanwhile belongs to an earlier one. */
   private readonly queued = new Map<string, string>();
@@ -25,17 +27,20 @@ export class ClaudeDriver implements Driver {
   private apiError: string | undefined;
   private sessionId: string | undefined;
 
-  constructor(host: EngineHost, { cwd, sessionId }: Launch) {
+  constructor(host: EngineHost, { cwd, sessionId, backgroundMs = 0 }: Launch) {
     this.host = host;
     this.cwd = cwd;
     this.meter = new Meter(sessionId !== null);
     this.approvals = new Approvals(host, cwd);
+    this.background = new BackgroundWait(host, backgroundMs, (text) => this.say(text));
     if (sessionId) this.request('get_session_cost', OPENING_COST);
   }
 
   say(text: string, images: Image[] = []): void {
     const uuid = randomUUID();
     this.queued.set(uuid, text);
+    this.background.end();
+    this.background.forgetSummary();
     this.result = undefined;
     const pictures = images.map(({ path, mediaType }) => ({
       type: 'image',
@@ -47,7 +52,10 @@ export class ClaudeDriver implements Driver {
   }
 
   interrupt(): void {
-    this.request('interrupt');
+    const { isWaiting } = this.background;
+    this.background.end();
+    if (isWaiting) this.host.idle({ outcome: 'interrupted' });
+    else this.request('interrupt');
   }
 
   unread(): string[] {
@@ -92,13 +100,16 @@ export class ClaudeDriver implements Driver {
     if (this.result && !this.isBusy && this.unread().length === 0) {
       const { result } = this;
       this.result = undefined;
-      this.host.idle(result);
+      this.background.begin(result);
     }
   }
 
   private onSystem(line: SystemLine): void {
     if (line.subtype === 'init') this.onSession(line.session_id, line.model);
     if (line.subtype === 'session_state_changed') this.isBusy = line.state !== 'idle';
+    if (this.isBusy) this.background.end();
+    if (line.subtype === 'background_tasks_changed') this.background.tasks = line.tasks;
+    if (line.subtype === 'task_notification' && line.status !== 'stopped') this.background.forgetSummary();
     if (line.subtype === 'compact_boundary') this.emit({ type: 'compacted' });
     if (line.subtype !== 'api_retry') return;
     const text = `The API failed (${line.error_status ?? line.error}); retry ${line.attempt} of ${line.max_retries}.`;

@@ -4,6 +4,7 @@ import { versionIn } from '../describe.ts';
 import { claudeCommand, STREAMING } from './command.ts';
 import { ClaudeDriver } from './driver.ts';
 import { claudeProject } from './project.ts';
+import { selfTest } from './self-test.ts';
 
 export const claude: Engine = {
   id: 'claude',
@@ -15,8 +16,10 @@ export const claude: Engine = {
   usesSandbox: true,
   privateFolders: ['~/.claude', '~/.claude.json', '~/.claude.json.backup', '$CLAUDE_CONFIG_DIR'],
   project: claudeProject,
+  selfTest,
   testedVersion: '2.1.358',
   defaultModel: 'claude-opus-5-6',
+  modelAliases: ['opus', 'sonnet', 'haiku'],
   installHint: 'Run: npm install -g @anthropic-ai/claude-code',
   loginHint: 'Run: claude auth login',
   parentMarkers: [

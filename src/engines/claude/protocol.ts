@@ -58,11 +58,18 @@ export interface ResultLine {
   model_usage_since_last_result?: Record<string, TallyEntry>;
 }
 
+export interface BackgroundTask {
+  task_id: string;
+  description: string;
+}
+
 export type SystemLine = { type: 'system' } & (
   | { subtype: 'init'; session_id: string; model?: string }
   | { subtype: 'session_state_changed'; state: string }
   | { subtype: 'api_retry'; attempt: number; max_retries: number; error_status: number | null; error: string }
   | { subtype: 'compact_boundary' }
+  | { subtype: 'task_notification'; status: string }
+  | { subtype: 'background_tasks_changed'; tasks: BackgroundTask[] }
 );
 
 export interface ControlRequestLine {

@@ -1,4 +1,5 @@
 import type { AgentEvent, Failure, TurnResult } from '../contract.ts';
+import { isAboutNoCredit } from '../describe.ts';
 import { toolCalledEvent } from '../events.ts';
 import type { AssistantLine, Block, ResultLine, UserLine } from './protocol.ts';
 import { describeTool } from './tools.ts';
@@ -45,6 +46,7 @@ export function turnResult(line: ResultLine, apiError: string | undefined): Turn
 
 function causeOf(line: ResultLine, apiError: string | undefined, message: string): Failure['cause'] {
   if (apiError === 'authentication_failed' || line.api_error_status === 401) return 'auth';
+  if (apiError === 'billing_error' || isAboutNoCredit(message)) return 'credit';
   if (apiError === 'rate_limit' || line.api_error_status === 429) return 'rate_limit';
   if (line.subtype === 'error_max_budget_usd') return 'budget';
   return message.startsWith('No conversation found') ? 'session_missing' : 'error';

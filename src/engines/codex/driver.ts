@@ -15,7 +15,7 @@ import { nestedEvents, toolCalledEvent, warningEvent } from '../events.ts';
 import { answerRequest } from './approvals.ts';
 import { ENVIRONMENT_ID } from './executor.ts';
 import { completionOf, describeItem, failureOf, resultOf } from './items.ts';
-import { allowanceOf, withReset } from './limits.ts';
+import { Limits } from './limits.ts';
 import { Meter } from './meter.ts';
 import type { Item, Notification, ServerRequest, Turn } from './protocol.ts';
 import { Rpc } from './rpc.ts';
@@ -45,7 +45,7 @@ export class CodexDriver implements Driver {
   private lastText = '';
   /** That of the agent's own last turn, until its sub-agents have ended too. */
   private result: TurnResult | undefined;
-  private allowance: Allowance[] = [];
+  private readonly limits = new Limits();
 
   /** `thread` holds the parameters to start or resume with, and `executor` those of the one in the sandbox. */
   constructor(host: EngineHost, { cwd, sandbox }: Launch, thread: { threadId?: string }, executor?: Promise<object>) {
@@ -164,10 +164,11 @@ export class CodexDriver implements Driver {
     if (method === 'item/started') this.onItemStarted(params.item, threadId);
     if (method === 'item/completed') this.onItemCompleted(params.item, threadId);
     if (method === 'serverRequest/resolved') this.host.withdraw(String(params.requestId));
-    if (method === 'account/rateLimits/updated') this.onAllowance(allowanceOf(params.rateLimits));
+    if (method === 'account/rateLimits/updated') this.onAllowance(this.limits.note(params.rateLimits));
     if (method === 'error' && params.willRetry) {
       const failure = failureOf(params.error);
       if (failure.cause === 'auth') this.host.abort({ ...failure, message: 'The API refused the login (401).' });
+      else if (failure.cause === 'credit') this.host.abort(failure);
       else emit(warningEvent(failure.message));
     }
     if (method === 'thread/tokenUsage/updated') {
@@ -180,7 +181,6 @@ export class CodexDriver implements Driver {
   }
 
   private onAllowance(windows: Allowance[]): void {
-    this.allowance = windows;
     if (windows.length > 0) this.host.emit({ type: 'allowance', windows });
   }
 
@@ -197,7 +197,7 @@ export class CodexDriver implements Driver {
 
   private onTurnCompleted(turn: Turn): void {
     this.turnId = undefined;
-    const result = withReset(resultOf(turn, this.lastText), this.allowance);
+    const result = this.limits.explain(resultOf(turn, this.lastText), this.meter.model);
     // While a tool runs, the model's step is over and is reported.
     this.host.emit(this.meter.report(true, result.outcome === 'interrupted' && this.calls.size === 0));
     if (this.subThreads.working.size === 0) this.calls.clear();

@@ -7,6 +7,7 @@ import { inSandbox, listOfSkills, withNotes } from '../project-setup.ts';
 import { CodexDriver, HELLO } from './driver.ts';
 import { startExecutor } from './executor.ts';
 import { codexProject } from './project.ts';
+import { selfTest } from './self-test.ts';
 import { subAgentSettings } from './sub-agents.ts';
 
 const APP_SERVER = { args: ['app-server'], env: {} };
@@ -20,6 +21,7 @@ export const codex: Engine = {
   usesSandbox: true,
   privateFolders: ['~/.codex', '$CODEX_HOME'],
   project: codexProject,
+  selfTest,
   testedVersion: '0.177.3',
   defaultModel: 'gpt-6.3-astra',
   installHint: 'Run: npm install -g @openai/codex',

@@ -1,6 +1,6 @@
 import { diffOf } from '../../lib/text/line-diff.ts';
 import type { AgentEvent, Failure, ToolCall, TurnResult } from '../contract.ts';
-import { otherToolCall, shortPath } from '../describe.ts';
+import { isAboutNoCredit, otherToolCall, shortPath } from '../describe.ts';
 import { wordsOf } from '../policy/rules.ts';
 import type { FileChange, Item, Turn, TurnError } from './protocol.ts';
 
@@ -64,6 +64,7 @@ export function resultOf({ status, error }: Turn, text: string): TurnResult {
 export function failureOf({ message, codexErrorInfo }: TurnError): Failure {
   const info = JSON.stringify(codexErrorInfo ?? '');
   if (/unauthorized|:401\b/.test(info)) return { cause: 'auth', message };
+  if (/SpendLimitExceeded/.test(info) || isAboutNoCredit(message)) return { cause: 'credit', message };
   return { cause: /(usage|rate)LimitExceeded|:429\b/.test(info) ? 'rate_limit' : 'error', message };
 }
 

@@ -44,7 +44,7 @@ export interface Turn {
   error: TurnError | null;
 }
 
-export type RateLimits = Record<
+export type RateLimits = { limitId?: string | null; limitName?: string | null } & Record<
   'primary' | 'secondary',
   { usedPercent: number; windowDurationMins: number | null; resetsAt: number | null } | null
 >;

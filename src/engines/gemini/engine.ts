@@ -3,13 +3,14 @@ import { delimiter, dirname, join } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { Environment } from '../../system/process/environment.ts';
 import { connectAcp } from '../acp/connect.ts';
-import { ACP_HELLO, type Dialect } from '../acp/dialect.ts';
+import type { Dialect } from '../acp/dialect.ts';
 import type { Engine, Launch, SandboxAccess } from '../contract.ts';
-import { versionIn } from '../describe.ts';
 import { warningEvent } from '../events.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
 import { listOfSkills, tableIn, withNotes } from '../project-setup.ts';
+import { LOGIN_HINT, probeGemini } from './probe.ts';
 import { geminiProject, settingsMasks } from './project.ts';
+import { selfTest } from './self-test.ts';
 import { tokensOf } from './tokens.ts';
 
 const READING_TOOLS = ['read_file', 'read_many_files', 'list_directory', 'glob', 'grep_search'];
@@ -25,8 +26,6 @@ const ABSENT_TOOLS = [
   'cli_help',
   'ask_user',
 ];
-// A trusted folder's settings could run hooks, and its .env could send the key elsewhere.
-const UNTRUSTED = { GEMINI_CLI_TRUST_WORKSPACE: 'false', NO_BROWSER: 'true' };
 
 const DIALECT: Dialect = {
   commandOf({ title, content }) {
@@ -37,6 +36,7 @@ const DIALECT: Dialect = {
     return { command: title ?? '', cwd: /^\[(?:in|current working directory) (.+?)\]( |$)/.exec(note)?.[1] };
   },
   tokensOf,
+  limitsByModel: true,
   toolOf: ({ toolCallId }) => /^(mcp_.+?)__mcp_/.exec(toolCallId)?.[1],
 };
 
@@ -50,27 +50,13 @@ export const gemini: Engine = {
   privateFolders: ['~/.gemini', '$GEMINI_CLI_HOME/.gemini'],
   project: geminiProject,
   masks: settingsMasks,
+  selfTest,
   testedVersion: '0.72.0',
   installHint: 'Run: npm install -g @google/gemini-cli',
-  loginHint: 'Run gemini once and sign in, or set GEMINI_API_KEY.',
+  loginHint: LOGIN_HINT,
   parentMarkers: ['GEMINI_CLI', 'GEMINI_CLI_NO_RELAUNCH'],
 
-  // It has no command that tells of its login, but opening a session fails without one.
-  async probe({ run, call, cwd }) {
-    const calls = [
-      { method: 'initialize', params: ACP_HELLO },
-      { method: 'session/new', params: { cwd, mcpServers: [] } },
-    ];
-    const [{ stdout }, answer] = await Promise.all([
-      run(['--version']),
-      call({ args: ['--acp'], env: UNTRUSTED }, calls),
-    ]);
-    return {
-      version: versionIn(stdout),
-      isLoggedIn: answer ? !answer.error : null,
-      login: answer?.result ? 'Google' : null,
-    };
-  },
+  probe: probeGemini,
 
   models: async ({ run }) =>
     [...(await run(['--list-models'])).stdout.matchAll(/^(\S+) \(/gm)].flatMap(([, id]) => id ?? []),
@@ -92,7 +78,7 @@ export const gemini: Engine = {
       ...(launch.model ? [`--model=${launch.model}`] : []),
     ],
     env: {
-      ...UNTRUSTED,
+      NO_BROWSER: 'true',
       GEMINI_CLI_TRUST_WORKSPACE: String(mayTrust(launch)),
       ...(launch.sandbox && sandboxVariables(launch.sandbox, env)),
     },

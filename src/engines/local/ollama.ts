@@ -1,4 +1,17 @@
+import { Refusal } from '../../lib/refusal.ts';
+import { isOlder } from '../../lib/text/quantities.ts';
 import { localEngine } from './runtime.ts';
+import { type Call, type LocalModel, SMALLEST_CONTEXT } from './server.ts';
+
+/** Before this, it does not tell which models call tools. A build from source calls itself 0.0.0. */
+const OLDEST = '0.6.4';
+/** Ends the name of each copy that muxcrew makes. */
+const COPY = /-muxcrew-\d+$/;
+
+interface Listed {
+  name: string;
+  remote_host?: string;
+}
 
 interface Details {
   capabilities?: string[];
@@ -12,28 +25,43 @@ export const ollama = localEngine({
   program: 'ollama',
   hostVariable: 'OLLAMA_HOST',
   port: 11434,
+  contextVariable: 'OLLAMA_CONTEXT_LENGTH',
   installHint: 'Get it from ollama.com.',
   startHint: 'Run: ollama serve',
   downloadHint: 'Run: ollama pull MODEL',
-  contextHint: 'Choose another model, or start the server with OLLAMA_CONTEXT_LENGTH=32768.',
+  contextHint: 'Choose another model.',
 
-  async list(get) {
-    const [{ models }, loaded] = await Promise.all([
-      get<{ models: { name: string }[] }>('/api/tags'),
-      get<{ models: { name: string; context_length?: number }[] }>('/api/ps').catch(() => ({ models: [] })),
-    ]);
-    return Promise.all(
-      models.map(async ({ name }) => {
-        const details = await get<Details>('/api/show', { model: name }).catch((): Details => ({}));
-        const { capabilities, parameters = '', model_info: info = {} } = details;
-        const most = Object.entries(info).find(([key]) => key.endsWith('.context_length'))?.[1];
-        // What it is loaded with counts, then what its Modelfile sets, then what it could take.
-        const context =
-          loaded.models.find((one) => one.name === name)?.context_length ??
-          /^num_ctx\s+(\d+)/m.exec(parameters)?.[1] ??
-          most;
-        return { id: name, callsTools: capabilities?.includes('tools'), context: Number(context) || undefined };
-      }),
-    );
+  async list(call) {
+    const { version } = await call<{ version: string }>('/api/version');
+    if (version !== '0.0.0' && isOlder(version, OLDEST))
+      throw new Refusal(
+        'unavailable',
+        `Ollama ${version} does not tell what its models can do. Get ${OLDEST} or later from ollama.com.`,
+      );
+    const { models } = await call<{ models: Listed[] }>('/api/tags');
+    return Promise.all(models.filter(({ name }) => !COPY.test(name)).map((one) => describe(call, one)));
+  },
+
+  // A request in OpenAI's format cannot ask for a context, and gets the server's default, which is often 4,096.
+  async withContext(call, id, tokens) {
+    const model = `${id}-muxcrew-${tokens}`;
+    await call('/api/create', { model, from: id, parameters: { num_ctx: tokens }, stream: false }, 60_000);
+    return model;
   },
 });
+
+async function describe(call: Call, { name: id, remote_host: host }: Listed): Promise<LocalModel> {
+  if (host || /[:-]cloud$/.test(id)) return { id, remoteHost: host ?? 'https://ollama.com' };
+  // One that it cannot read, it cannot run.
+  const details = await call<Details>('/api/show', { model: id }).catch((): Details => ({}));
+  const { capabilities = [], parameters = '', model_info: info = {} } = details;
+  const context = Number(Object.entries(info).find(([key]) => key.endsWith('.context_length'))?.[1]) || undefined;
+  const own = Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]);
+  const isReady = own >= SMALLEST_CONTEXT;
+  return {
+    id,
+    callsTools: capabilities.includes('tools'),
+    isReady,
+    context: isReady ? Math.min(own, context ?? own) : context,
+  };
+}

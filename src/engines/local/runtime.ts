@@ -1,45 +1,24 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { Refusal } from '../../lib/refusal.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { connectAcp } from '../acp/connect.ts';
 import type { Engine, Launch } from '../contract.ts';
 import { versionIn } from '../describe.ts';
 import { dialectFor, OPENCODE_FILES, opencode } from '../opencode/engine.ts';
 import { settingsFor } from '../opencode/settings.ts';
+import { callerOf, type LocalModel, originOf, type Runtime, SMALLEST_CONTEXT } from './server.ts';
 
-/** OpenCode's own instructions and tools take about half of this before any work starts. */
-const SMALLEST_CONTEXT = 16_000;
-const TIMEOUT_MS = 5000;
-
-export interface LocalModel {
-  id: string;
-  /** Undefined where the runtime does not tell. */
-  callsTools?: boolean;
-  context?: number;
-}
-
-/** A server for models on the person's own machine. */
-export interface Runtime {
-  id: string;
-  name: string;
-  program: string;
-  /** The variable that holds its address, and the port if that names none. */
-  hostVariable: string;
-  port: number;
-  installHint: string;
-  startHint: string;
-  downloadHint: string;
-  contextHint: string;
-  list(get: Get): Promise<LocalModel[]>;
-}
-
-export type Get = <Body>(path: string, body?: object) => Promise<Body>;
+/** Enough for real work, and little enough for a laptop's memory. */
+const USUAL_CONTEXT = 32_768;
 
 /** OpenCode, with the runtime as its only provider. */
 export function localEngine(runtime: Runtime): Engine {
   const { id, name } = runtime;
-  const list = (env: Environment) => runtime.list(getter(originOf(runtime, env)));
+  const list = (env: Environment) =>
+    runtime.list(callerOf(runtime, env)).catch((error) => {
+      throw error instanceof Refusal ? error : new Refusal('unavailable', notRunning(env));
+    });
   const settings = (launch: Launch, env: Environment) =>
     settingsFor(qualified(launch), env, {
       enabled_providers: [id],
@@ -47,8 +26,11 @@ export function localEngine(runtime: Runtime): Engine {
         [id]: {
           npm: '@ai-sdk/openai-compatible',
           name,
-          options: { baseURL: `${originOf(runtime, env)}/v1` },
-          models: { [launch.model ?? '']: {} },
+          options: {
+            baseURL: `${originOf(runtime, env)}/v1`,
+            apiKey: env[runtime.tokenVariable ?? ''] && `{env:${runtime.tokenVariable}}`,
+          },
+          models: { [launch.model ?? '']: entryOf(launch) },
         },
       },
     });
@@ -65,17 +47,18 @@ export function localEngine(runtime: Runtime): Engine {
     modelsByPrice: undefined,
 
     async probe({ env, isInstalled, run }) {
-      const models = await list(env).catch(() => undefined);
+      const models = await list(env).catch(messageOf);
+      const hasProgram = (env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, runtime.program)));
+      const isThere = hasProgram || models !== notRunning(env);
       const unusable = (fault: string) => ({
         fault,
-        isInstalled: hasProgram || models !== undefined,
+        isInstalled: isThere,
         version: null,
         isLoggedIn: null,
         login: null,
       });
-      const hasProgram = (env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, runtime.program)));
-      if (!models && !hasProgram) return unusable(`${name} is not installed. ${runtime.installHint}`);
-      if (!models) return unusable(notRunning(env));
+      if (!isThere) return unusable(`${name} is not installed. ${runtime.installHint}`);
+      if (typeof models === 'string') return unusable(models);
       if (!isInstalled)
         return unusable(`${name} runs, but OpenCode, which drives its models, is missing. ${opencode.installHint}`);
       if (models.length === 0) return unusable(`${name} has no model. ${runtime.downloadHint}`);
@@ -84,24 +67,50 @@ export function localEngine(runtime: Runtime): Engine {
 
     models: async ({ env }) => (await list(env)).map((model) => model.id),
 
+    remoteModels: async ({ env }) =>
+      Object.fromEntries((await list(env)).flatMap(({ id, remoteHost }) => (remoteHost ? [[id, remoteHost]] : []))),
+
     async chooseModel({ env }, wanted) {
-      const models = await list(env).catch(() => {
-        throw new Refusal('unavailable', notRunning(env));
-      });
+      const models = await list(env);
+      const own = models.filter(({ remoteHost }) => !remoteHost);
       const model = wanted
         ? models.find((one) => [wanted, `${wanted}:latest`].includes(one.id))
-        : (models.find((one) => !whyUnusable(runtime, one)) ?? models[0]);
+        : (own.find((one) => !whyUnusable(runtime, one)) ?? own[0]);
+      if (!model && !wanted)
+        throw new Refusal(
+          'conflict',
+          `${name} has no model on this machine. ${runtime.downloadHint}, or name one in the cloud with --model.`,
+        );
       if (!model) throw new Refusal('conflict', `${name} has no model "${wanted}". See: muxcrew models ${id}`);
       const objection = whyUnusable(runtime, model);
       if (objection) throw new Refusal('conflict', objection);
       return model.id;
     },
 
+    async prepareModel({ env }, wanted) {
+      const { context: most, isReady, remoteHost } = (await list(env)).find((one) => one.id === wanted) ?? {};
+      if (isReady || remoteHost) return { id: wanted, context: most, remoteHost };
+      const wished = Math.max(USUAL_CONTEXT, Number(env[runtime.contextVariable ?? '']) || 0);
+      const context = Math.min(wished, most ?? wished);
+      const served = await runtime.withContext(callerOf(runtime, env), wanted, context).catch((error) => {
+        const cause = `${wanted} could not be given a context of ${context} tokens, so its prompts would be cut.`;
+        throw new Refusal('unavailable', `${cause} ${messageOf(error)}\n${runtime.contextHint}`);
+      });
+      return { id: served, context };
+    },
+
     ...OPENCODE_FILES,
     command: (launch, env) => ({ args: ['acp'], env: settings(launch, env) }),
-    connect: (host, launch, env) => connectAcp(host, qualified(launch), env, { ...dialectFor(launch), isFree: true }),
+    connect: (host, launch, env) =>
+      connectAcp(host, qualified(launch), env, { ...dialectFor(launch), isFree: !launch.served?.remoteHost }),
     takeOver: (launch, env) => ({ args: ['--session', launch.sessionId ?? ''], env: settings(launch, env) }),
   };
+}
+
+/** OpenCode compacts a conversation only if it knows the limit. */
+function entryOf({ served }: Launch): object {
+  const { id, context } = served ?? {};
+  return { id, limit: context && { context, output: Math.min(8192, Math.floor(context / 4)) } };
 }
 
 function whyUnusable(runtime: Runtime, { id, callsTools, context }: LocalModel): string | undefined {
@@ -109,21 +118,4 @@ function whyUnusable(runtime: Runtime, { id, callsTools, context }: LocalModel):
     return `${id} has no tool calling, so it cannot edit files or run commands. Choose another: muxcrew models ${runtime.id}`;
   if (context === undefined || context >= SMALLEST_CONTEXT) return undefined;
   return `${id} has a context of ${context} tokens, which is too small: an agent needs ${SMALLEST_CONTEXT} or more. ${runtime.contextHint}`;
-}
-
-function originOf({ hostVariable, port }: Runtime, env: Environment): string {
-  const host = (env[hostVariable] || '127.0.0.1').replace(/\/+$/, '');
-  if (host.includes('://')) return host;
-  return `http://${/:\d+$/.test(host) ? host : `${host}:${port}`}`;
-}
-
-function getter(origin: string): Get {
-  return async <Body>(path: string, body?: object) => {
-    const response = await fetch(origin + path, {
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-      ...(body && { method: 'POST', body: JSON.stringify(body) }),
-    });
-    if (!response.ok) throw new Error(`${origin}${path} answered ${response.status}`);
-    return (await response.json()) as Body;
-  };
 }

@@ -5,6 +5,7 @@ import type { Dialect } from '../acp/dialect.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';
 import { versionIn } from '../describe.ts';
 import { opencodeProject, pluginMasks } from './project.ts';
+import { selfTest } from './self-test.ts';
 import { agentFor, settingsFor } from './settings.ts';
 
 /** For every engine that is OpenCode. */
@@ -27,6 +28,7 @@ export const opencode: Engine = {
   can: { ask: true, resume: true, steer: false, reportCost: true, editCommand: false, plan: true, images: true },
   isCandidate: true,
   ...OPENCODE_FILES,
+  selfTest,
   testedVersion: '1.19.5',
   installHint: 'Run: npm install -g opencode-ai',
   loginHint: 'Run: opencode auth login',
@@ -47,15 +49,28 @@ export const opencode: Engine = {
 
   models: listModels,
   modelsByPrice,
-  command: (launch, env) => ({ args: ['acp'], env: settingsFor(launch, env, {}) }),
+  command: (launch, env) => ({
+    args: ['acp', '--print-logs', '--log-level', 'ERROR'],
+    env: settingsFor(launch, env, {}),
+  }),
   connect: (host, launch, env) =>
-    connectAcp(host, launch, env, { ...dialectFor(launch), hasSubAgents: !launch.isReadOnly, sharesServers: true }),
+    connectAcp(host, launch, env, {
+      ...dialectFor(launch),
+      hasSubAgents: !launch.isReadOnly,
+      sharesServers: true,
+      limitsByModel: true,
+      errorIn,
+    }),
   takeOver: (launch, env) => ({ args: ['--session', launch.sessionId ?? ''], env: settingsFor(launch, env, {}) }),
 };
 
 export function dialectFor(launch: Launch): Dialect {
   return { hasInstructions: true, mode: agentFor(launch), asksEarly: true, countsLastStepOnly: true };
 }
+
+/** The small model only writes titles. */
+const errorIn = (log: string) =>
+  /stream error.*small=false.*?error[\w.]*="(?:\w+Error: )?((?:[^"\\]|\\.)*)"/.exec(log)?.[1];
 
 async function listModels({ run }: Cli): Promise<string[]> {
   return (await run(['models'])).stdout.split('\n').filter((line) => /^\S+\/\S+$/.test(line));

@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import ignore from 'ignore';
-import { isInside } from '../../system/home/inside.ts';
+import { folded, isInside, mayBeInside } from '../../system/home/inside.ts';
 import { isWhollyVisible } from '../../system/sandbox/places.ts';
 import type { Policy } from './types.ts';
 
@@ -68,7 +68,7 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
     if (isInside(real, policy.root)) return isProtectedIn(policy, real) ? 'protected' : 'inside';
     if (policy.sandbox && isInside(real, policy.sandbox.temporary)) return 'inside';
     if (policy.readable?.some((folder) => isInside(real, folder))) return 'protected';
-    return isInside(real, policy.home) ? 'home' : 'outside';
+    return mayBeInside(real, policy.home) ? 'home' : 'outside';
   });
   if (isInside(written, policy.root) && isProtectedIn(policy, written)) places.push('protected');
   return (['home', 'outside', 'protected'] as const).find((place) => places.includes(place)) ?? 'inside';
@@ -88,7 +88,7 @@ export function isOpenToCommands(path: string, policy: Policy): boolean {
   const isPlain =
     !/^~[^/]/.test(path) && !path.slice(fixedPart.length).includes('..') && path.split(sep).length < MOST_PARTS;
   const isGuarded = reached.some((real) =>
-    policy.guardedFolders?.some((one) => isInside(real, one) || isInside(one, real)),
+    policy.guardedFolders?.some((one) => mayBeInside(real, one) || mayBeInside(one, real)),
   );
   return (
     isPlain && !isGuarded && reached.every((real) => policy.sandbox && isWhollyVisible(policy.sandbox.places, real))
@@ -130,9 +130,9 @@ export function findAskRule(kind: 'read' | 'edit', paths: string[], policy: Poli
   const reached = () =>
     paths
       .flatMap((path) => placesReached(path, policy.root, policy))
-      .filter((real) => isInside(dirname(real), policy.root));
+      .filter((real) => mayBeInside(dirname(real), policy.root))
+      .map((real) => relative(folded(policy.root), folded(real)));
   return policy.askBefore?.find(
-    (rule) =>
-      rule.kind === kind && reached().some((real) => ignore().add(rule.pattern).ignores(relative(policy.root, real))),
+    (rule) => rule.kind === kind && reached().some((real) => ignore().add(rule.pattern).ignores(real)),
   )?.pattern;
 }

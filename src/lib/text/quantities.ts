@@ -39,3 +39,5 @@ export function describeSize({ files, added, removed }: Record<'files' | 'added'
 export function megabytes(bytes: number): string {
   return `${(Math.ceil(bytes / 1e5) / 10).toFixed(1)} MB`;
 }
+
+export const isOlder = (version: string, than: string) => version.localeCompare(than, 'en', { numeric: true }) < 0;

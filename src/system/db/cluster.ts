@@ -6,11 +6,11 @@ import { Refusal } from '../../lib/refusal.ts';
 import { lastLines } from '../../lib/text/clip.ts';
 import { flushName } from '../home/durable.ts';
 import type { Home } from '../home/paths.ts';
+import { processTable } from '../platform/platform.ts';
 import { only } from '../process/environment.ts';
 import { endFamily, FAMILY_VARIABLE } from '../process/family.ts';
 import { identify, isRunning, type ProcessId, signal } from '../process/identity.ts';
 import { installCommand } from '../process/install-command.ts';
-import { processTable } from '../process/table.ts';
 import { findPostgres, type PostgresInstall } from './binaries.ts';
 
 export const CLUSTER_USER = 'muxcrew';

@@ -52,6 +52,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     checks: join(root, 'checks'),
     caches: join(root, 'caches'),
     sandboxes: join(root, 'sandboxes'),
+    selfTests: join(root, 'self-tests'),
     worktrees: join(root, 'worktrees'),
   };
 }

@@ -1,7 +1,8 @@
 import { until } from '../../lib/async/until.ts';
 import { isInside } from '../home/inside.ts';
-import { isRunning, type ProcessId, signal } from './identity.ts';
-import { type ProcessInfo, processTable } from './table.ts';
+import { processTable } from '../platform/platform.ts';
+import type { ProcessInfo } from '../platform/types.ts';
+import { type ProcessId, seemsRunning, signal } from './identity.ts';
 
 /** Set on whatever muxcrew starts for a job. Children inherit it, so it finds those that left their parent. */
 export const FAMILY_VARIABLE = 'MUXCREW_FAMILY';
@@ -25,15 +26,17 @@ export async function endFamily(family: Family): Promise<void> {
   // Members can fork while they die, so look again until none is found.
   for (let round = 0; members.length > 0 && round < MOST_KILL_ROUNDS; round++) {
     for (const member of members) signal(member, round === 0 ? 'SIGTERM' : 'SIGKILL');
-    await until(() => !members.some(isRunning), GRACE_MS);
+    await until(() => !members.some(seemsRunning), GRACE_MS);
     members = findFamily({ ...family, known: members });
   }
 }
 
-export function findFamily(family: Family): ProcessInfo[] {
+export function findFamily(family: Family, table = processTable): ProcessInfo[] {
   const oldest = family.notOlderThan?.startedAt ?? 0;
-  const candidates = processTable.all().filter(({ pid, startedAt }) => startedAt >= oldest && pid !== process.pid);
-  const members = new Map(candidates.filter((one) => belongs(one, family)).map((one) => [one.pid, one]));
+  const candidates = table.all().filter(({ pid, startedAt }) => startedAt >= oldest && pid !== process.pid);
+  const members = new Map(
+    candidates.filter((one) => belongs(one, one.environment, family)).map((one) => [one.pid, one]),
+  );
   // A Map visits what is added while it is walked, so this reaches every generation.
   for (const pid of members.keys()) {
     for (const one of candidates) if (one.parent === pid || one.group === pid) members.set(one.pid, one);
@@ -41,9 +44,9 @@ export function findFamily(family: Family): ProcessInfo[] {
   return [...members.values()];
 }
 
-function belongs(one: ProcessInfo, { marker, known = [], ownFolder }: Family): boolean {
+function belongs(one: ProcessInfo, readEnvironment: () => string, { marker, known = [], ownFolder }: Family): boolean {
   if (known.some(({ pid, startedAt }) => pid === one.pid && startedAt === one.startedAt)) return true;
-  const environment = processTable.environment(one.pid);
+  const environment = readEnvironment();
   if (environment.includes(`${FAMILY_VARIABLE}=${marker}`)) return true;
   // What `setsid env -i` leaves: no marker and no parent. A person's shell or editor there has a terminal or a HOME.
   const isStray = one.parent === 1 && !one.hasTerminal && !environment.includes('HOME=');

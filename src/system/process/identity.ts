@@ -1,5 +1,5 @@
 import { errorCode } from '../../lib/refusal.ts';
-import { processTable, tableIsCheap } from './table.ts';
+import { processTable } from '../platform/platform.ts';
 
 /** Process ids are reused; together with its start time, one names a single process. */
 export interface ProcessId {
@@ -18,7 +18,7 @@ export function isRunning({ pid, startedAt }: ProcessId): boolean {
 
 /** For polling: never starts a process, at the price of believing a reused id on systems without /proc. */
 export function seemsRunning(id: ProcessId): boolean {
-  return tableIsCheap ? isRunning(id) : deliver(id.pid, 0);
+  return processTable.isCheap ? isRunning(id) : deliver(id.pid, 0);
 }
 
 /** Signals exactly this process, if it still runs. */

@@ -1,6 +1,7 @@
 // What an agent is told when the sandbox seems to have stopped its command.
 
 import { join } from 'node:path';
+import { platform } from '../platform/platform.ts';
 import { OUTSIDE_COMMAND } from './scripts.ts';
 import type { Place, SandboxSpec } from './spec.ts';
 
@@ -8,7 +9,7 @@ import type { Place, SandboxSpec } from './spec.ts';
 const SIGNS = [
   ...['ead-only file system', 'EROFS', 'ENETUNREACH', 'etwork is unreachable', 'EAI_AGAIN', 'Could not resolve host'],
   ...['Temporary failure in name resolution', 'docker.sock', '.s.PGSQL', '"no new privileges"'],
-  ...(process.platform === 'darwin' ? ['peration not permitted'] : []),
+  ...(platform.sandbox === 'seatbelt' ? ['peration not permitted'] : []),
 ];
 
 export const WHAT_IT_ALLOWS =

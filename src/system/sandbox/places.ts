@@ -1,10 +1,12 @@
 // Which parts of the file system a sandbox hides, shows and lets commands write.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { installed } from '../../install.ts';
 import { orUndefined } from '../../lib/or-undefined.ts';
-import { isInside } from '../home/inside.ts';
+import { folded, isInside, mayBeInside } from '../home/inside.ts';
 import { resolveLinks } from '../home/paths.ts';
+import { platform } from '../platform/platform.ts';
 import type { Environment } from '../process/environment.ts';
 import type { Place, SandboxSpec } from './spec.ts';
 
@@ -69,7 +71,7 @@ export function placesOf(spec: SandboxSpec, env: Environment, temporary: string,
   // Of two entries for one path, the later counts.
   const places = [
     ...as('none', shared),
-    ...(process.platform === 'linux' ? [{ path: '/tmp', access: 'write' as const, source: temporary }] : []),
+    ...(platform.sandbox === 'bubblewrap' ? [{ path: '/tmp', access: 'write' as const, source: temporary }] : []),
     ...as('none', [...real(SECRETS), ...cliFolders]),
     ...ofClis,
     ...as('read', [...needed, ...real(spec.reads)]),
@@ -97,14 +99,20 @@ export function placeAt(places: Place[], path: string): Place {
 
 /** A unix socket on a read-only mount still takes connections. */
 function liveSockets(): string[] {
-  if (process.platform !== 'linux') return [];
+  if (platform.sandbox === 'seatbelt') return [];
   const paths = readFileSync('/proc/net/unix', 'utf8').match(/(?<=^(?:\S+ +){7})\/.*/gm) ?? [];
   return [...new Set(paths)].filter(existsSync).map(resolveLinks);
 }
 
 /** Whether commands can read a path and everything below it. */
 export function isWhollyVisible(places: Place[], path: string): boolean {
-  const { access, source } = placeAt(places, path);
-  const isHiddenBelow = places.some((one) => one.access === 'none' && isInside(one.path, path) && existsSync(one.path));
-  return access !== 'none' && !source && !isHiddenBelow && !/^\/(proc|dev|sys)(\/|$)/.test(path);
+  const isHiddenBelow = places.some(
+    (one) => one.access === 'none' && mayBeInside(one.path, path) && existsSync(one.path),
+  );
+  const inAnyCase = placeAt(
+    places.map((one) => ({ ...one, path: folded(one.path) })),
+    folded(path),
+  );
+  const isShown = [placeAt(places, path), inAnyCase].every((one) => one.access !== 'none' && !one.source);
+  return isShown && !isHiddenBelow && !/^\/(proc|dev|sys)(\/|$)/.test(path);
 }

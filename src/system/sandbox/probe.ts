@@ -1,4 +1,5 @@
 // Proves that a sandbox starts here, and holds.
+
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -6,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { orUndefined } from '../../lib/or-undefined.ts';
 import { messageOf } from '../../lib/refusal.ts';
+import { platform } from '../platform/platform.ts';
 import type { Environment } from '../process/environment.ts';
 import { installCommand } from '../process/install-command.ts';
 import { findProgram, requireProgram } from './programs.ts';
@@ -67,7 +69,7 @@ async function probe(env: Environment): Promise<void> {
 }
 
 function explain(cause: string, env: Environment): string {
-  if (process.platform !== 'linux') return `${cause} If muxcrew itself runs in a sandbox, start it outside.`;
+  if (platform.sandbox === 'seatbelt') return `${cause} If muxcrew itself runs in a sandbox, start it outside.`;
   if (!findProgram('bwrap', env)) return `bubblewrap is not installed. Run: ${installCommand('bwrap')}`;
   if (!findProgram('nsenter', env) || !findProgram('setpriv', env)) return `${cause} Install util-linux.`;
   const setting = (name: string) =>

@@ -7,6 +7,7 @@ import { dirname, join } from 'node:path';
 import { orUndefined } from '../../lib/or-undefined.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
+import { platform } from '../platform/platform.ts';
 import type { Environment } from '../process/environment.ts';
 import { ADVICE, signsOf } from './advice.ts';
 import { startMasked } from './bubblewrap.ts';
@@ -25,7 +26,7 @@ import type { Container, Place, SandboxSpec } from './spec.ts';
 import { startContainer } from './start.ts';
 
 const OUTSIDE_PORT = 31_874;
-const IS_LINUX = process.platform === 'linux';
+const HAS_MOUNTS = platform.sandbox === 'bubblewrap';
 
 export interface SandboxOptions {
   /** A private folder, which is deleted at the end. */
@@ -104,7 +105,7 @@ export class Sandbox {
   environmentFrom(env: Environment): Environment {
     const { cache, root } = this.spec;
     const netrc = existsSync(this.shared('netrc')) ? { NETRC: this.shared('netrc') } : undefined;
-    return { ...(cache ? withCaches(env, cache, root) : env), ...netrc, TMPDIR: IS_LINUX ? '/tmp' : this.temporary };
+    return { ...(cache ? withCaches(env, cache, root) : env), ...netrc, TMPDIR: HAS_MOUNTS ? '/tmp' : this.temporary };
   }
 
   /** The environment for a process outside, so that the commands which it sends inside get `inside`. */
@@ -268,7 +269,7 @@ export class Sandbox {
   /** Shell code that goes before a call of the program itself. Without mounts, only this leads git to the view. */
   private usualCall(program: string): string {
     const { git, root } = this.spec;
-    return program === 'git' && git && !IS_LINUX ? scripts.gitViewScript(root, viewIn(git.gitFolder)) : '';
+    return program === 'git' && git && !HAS_MOUNTS ? scripts.gitViewScript(root, viewIn(git.gitFolder)) : '';
   }
 
   private writeGitCommand(): void {

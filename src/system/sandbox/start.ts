@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { platform } from '../platform/platform.ts';
 import type { Environment } from '../process/environment.ts';
-import { listeningPortsByNetstat } from '../process/sockets.ts';
 import { bubblewrapOnce, startBubblewrap } from './bubblewrap.ts';
 import type { Container, Place } from './spec.ts';
 
@@ -14,16 +14,17 @@ interface Wishes {
 
 /** Starts this system's kind of sandbox. */
 export async function startContainer(places: Place[], env: Environment, wishes: Wishes): Promise<Container> {
-  if (process.platform === 'linux') return startBubblewrap(places, env, wishes.parent);
-  if (process.platform !== 'darwin') throw new Error(`There is no sandbox for ${process.platform}.`);
+  if (platform.sandbox === 'bubblewrap') return startBubblewrap(places, env, wishes.parent);
   const { startSeatbelt } = await import('./seatbelt.ts');
-  const closed = listeningPortsByNetstat().filter((port) => !wishes.mayReach(port));
+  const closed = platform
+    .sockets()
+    .flatMap(({ port, isListening }) => (isListening && !wishes.mayReach(port) ? port : []));
   return startSeatbelt(places, closed, join(wishes.folder, 'profile.sb'));
 }
 
 /** Runs the command that follows it in a new sandbox with no network. It can be used long after this run. */
 export async function oneCommandSandbox(places: Place[], env: Environment): Promise<string[]> {
-  return process.platform === 'linux'
+  return platform.sandbox === 'bubblewrap'
     ? bubblewrapOnce(places, env)
     : (await import('./seatbelt.ts')).seatbeltOnce(places);
 }

@@ -2,6 +2,7 @@ import { tmux as openSessions } from 'node-tmux';
 import { installed } from '../../install.ts';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
 import { only } from '../process/environment.ts';
 import { installCommand } from '../process/install-command.ts';
 import { runInTime } from '../process/time-limit.ts';
@@ -69,6 +70,12 @@ export class TmuxServer {
       if (!id || !windowId || !session) return [];
       return { id, windowId, session, isShown: shown === '1', isDead: dead === '1', startCommand: command.join(' ') };
     });
+  }
+
+  /** Runs a program as the server's child, with no window. False if there is no server. */
+  async runInBackground(argv: string[]): Promise<boolean> {
+    const line = `${argv.map(shellWord).join(' ').replaceAll('#', '##')} > /dev/null 2>&1 || :`;
+    return (await this.run(['run-shell', '-b', line])) !== undefined;
   }
 
   async socketPath(): Promise<string | undefined> {

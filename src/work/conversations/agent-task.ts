@@ -18,6 +18,7 @@ import { indexOf } from '../../knowledge/search/refresh.ts';
 import type { CheckpointTarget } from '../../system/git/checkpoints/checkpoints.ts';
 import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpoints.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
+import { requireRecentGit } from '../../system/process/versions.ts';
 import { HOW_TO_LEAVE, WHAT_IT_ALLOWS } from '../../system/sandbox/advice.ts';
 import { briefOf } from '../jobs/find.ts';
 import type { Site } from '../jobs/site.ts';
@@ -64,6 +65,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   const { db } = context.store;
   const { job, settings, workplace, repo } = site;
   const { messages } = run.input as WorkInput;
+  await requireRecentGit(repo.env);
   const [rules, brief, budgetUsd, home, agent, launch, background, isNew, index] = await Promise.all([
     rulesFor(db, { ...job, id: ownerOf(job) }, settings),
     briefOf(db, job.id),
@@ -82,7 +84,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   const engine = await engineById(context, job.engine);
   const warnings: string[] = [];
   const [{ isSandboxed, mode, warning }, own, files] = await Promise.all([
-    containmentOf(site, engine),
+    containmentOf(context, site, engine),
     cliSettingsOf(site, engine),
     instructingFiles(site, engine, launch.scratch, warnings),
   ]);

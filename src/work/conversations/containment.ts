@@ -1,9 +1,13 @@
+import type { AgentContext } from '../../core/agent-context.ts';
 import type { Engine } from '../../engines/contract.ts';
 import type { Mode } from '../../engines/policy/types.ts';
+import { storedOutcome, testVersion } from '../../engines/self-test/outcomes.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import type { Site } from '../jobs/site.ts';
 import { onlyReads } from '../jobs/types.ts';
 import { whyNoSandbox } from '../workspaces/sandbox.ts';
+import { enginesOf } from './engine-choice.ts';
 
 interface Containment {
   isSandboxed: boolean;
@@ -14,23 +18,46 @@ interface Containment {
 }
 
 /** Nothing runs both unasked and outside the sandbox, unless the person has switched that off and chosen full-auto. */
-export async function containmentOf(site: Site, engine: Engine): Promise<Containment> {
+export async function containmentOf(context: AgentContext, site: Site, engine: Engine): Promise<Containment> {
   const { settings, project, job } = site;
+  const failure = await failedSelfTest(context, engine, site.workplace.env);
   const fault =
-    (await whyNoSandbox(site)) ?? (engine.usesSandbox ? undefined : `${engine.name} cannot run its commands in it.`);
+    (await whyNoSandbox(site)) ??
+    (failure?.failed === 'sandbox' ? failure.text : undefined) ??
+    (engine.usesSandbox ? undefined : `${engine.name} cannot run its commands in it.`);
   const isWaived = !settings.sandbox && settings.mode === 'full-auto';
+  if (failure?.failed === 'asking' && !isWaived) throw new Refusal('conflict', `No guard would hold. ${failure.text}`);
   if (!engine.can.ask && !isWaived)
     throw new Refusal(
       'conflict',
       `${engine.name} does not ask before it acts, so no guard holds for it. It runs only with --mode full-auto, after: muxcrew config set --project sandbox false`,
     );
   // No review follows in place, and git there is the person's own.
-  const mayRunUnasked = isWaived || (!fault && !project.inPlace);
+  const mayRunUnasked = isWaived || (!fault && !failure && !project.inPlace);
   const mode = settings.mode === 'reviewed' || mayRunUnasked ? settings.mode : 'auto-edit';
   const isNews = fault && settings.sandbox && !onlyReads(job);
+  const untested = failure && mode !== settings.mode ? `Commands are asked about. ${failure.text}` : undefined;
   return {
     isSandboxed: !fault,
     mode,
-    warning: isNews ? `This agent has no sandbox, so its commands are asked about. ${fault}` : undefined,
+    warning: isNews ? `This agent has no sandbox, so its commands are asked about. ${fault}` : untested,
+  };
+}
+
+/** A version that the test suite has not run is tested before its first job. */
+async function failedSelfTest(context: AgentContext, engine: Engine, env: Environment) {
+  // The engines for local models are another engine's CLI.
+  const cli = engine.selfTest && (await enginesOf(context)).find((one) => one.selfTest === engine.selfTest);
+  if (!cli) return undefined;
+  const { version, path } = await context.probes.status(engine, env);
+  const isNew = path && version !== cli.testedVersion;
+  const outcome =
+    storedOutcome(context.home, cli, version) ??
+    (isNew ? await testVersion(context.home, cli, version, env) : undefined);
+  if (!outcome?.failed) return undefined;
+  const advice = `Install version ${cli.testedVersion}, or to test it again: muxcrew doctor --engines`;
+  return {
+    failed: outcome.failed,
+    text: `In a test, ${cli.name} ${version ?? 'of this version'} ${outcome.detail}. ${advice}`,
   };
 }

@@ -11,7 +11,7 @@ import { MESSAGE_REQUEST, takeReply, takeTexts } from './commit-and-pull-texts.t
 import { submitPlan } from './plan.ts';
 import { passOn, startWork, type WorkInput } from './start-work.ts';
 
-/** About a day of growing waits. An account with no credit answers 429 for ever. */
+/** About a day of growing waits. Some providers answer 429 for ever, and do not say why. */
 const MOST_RATE_LIMITS = 30;
 
 /** What becomes of a job when its agent's run ends. */

@@ -46,11 +46,21 @@ export const engineOperations = {
   'engines.models': defineOperation({
     summary: 'List the models of one engine, or of every usable one',
     input: z.strictObject({ engine: z.string().max(100).optional(), env: inputs.env }),
-    output: z.array(z.object({ engine: z.string(), model: z.string() })),
+    output: z.array(
+      z.object({
+        engine: z.string(),
+        model: z.string(),
+        remoteHost: optionalText.describe('Where a local engine runs it, if not on this machine'),
+      }),
+    ),
     async handle(context, { engine: id, env: given }) {
       const env = await context.environments.ofCaller(given);
-      const lists = (await usableEngines(context, id, env)).map(async (engine) =>
-        (await useCli(engine, env, engine.models)).map((model) => ({ engine: engine.id, model })),
+      const lists = (await usableEngines(context, id, env)).map((engine) =>
+        useCli(engine, env, async (cli) => {
+          const remote = await engine.remoteModels?.(cli);
+          const models = await engine.models(cli);
+          return models.map((model) => ({ engine: engine.id, model, remoteHost: remote?.[model] ?? null }));
+        }),
       );
       return (await Promise.all(lists)).flat();
     },

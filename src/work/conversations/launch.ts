@@ -8,6 +8,7 @@ import { sessionCost } from '../../core/spend/totals.ts';
 import type { Launch } from '../../engines/contract.ts';
 import { OWN_SERVER } from '../../engines/policy/tool-list.ts';
 import type { Policy } from '../../engines/policy/types.ts';
+import { useCli } from '../../engines/probe.ts';
 import { installed } from '../../install.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf } from '../jobs/types.ts';
@@ -29,9 +30,10 @@ export async function launchFor(
   if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
-    model: await resolveModel(context, site, run),
+    ...(await resolveModel(context, site, run)),
     sessionId: job.sessionId,
 
+    backgroundMs: site.settings.background_seconds * 1000,
     allowsPlugins: site.settings.allow_cli_plugins,
     isReadOnly,
     privatePaths: isReadOnly && isThread(job) ? await privatePathsIn(workplace) : undefined,
@@ -46,14 +48,22 @@ async function resolveModel(
   context: AgentContext,
   { job, workplace: { env } }: Site,
   run: Run,
-): Promise<string | null> {
+): Promise<Pick<Launch, 'model' | 'served'>> {
   const engine = await engineById(context, job.engine);
   const wanted = run.tier ? await modelOfTier(context, engine, run.tier, env) : (job.model ?? undefined);
   // A job that was filed while its engine was out of order has had no model chosen or tried.
   const model = (await chooseModel(engine, wanted, env)) ?? null;
   if (model !== run.model)
     await context.store.transact((tx) => tx.db.update(runs).set({ model }).where(eq(runs.id, run.id)));
-  return model;
+  const { prepareModel } = engine;
+  const served = model && prepareModel ? await useCli(engine, env, (cli) => prepareModel(cli, model)) : undefined;
+  if (served?.remoteHost)
+    await warnOnJob(
+      context,
+      job.id,
+      `${model} runs at ${served.remoteHost}, not on this machine. Its cost is unknown.`,
+    );
+  return { model, served };
 }
 
 /** It is given the path of the run's ticket, so that the token is in no argument. */

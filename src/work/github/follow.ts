@@ -18,6 +18,7 @@ import { passOnRemarks } from './feedback.ts';
 import { fetchOne, RateLimit } from './gh.ts';
 import { fetchBase } from './publish.ts';
 import { readChecks, readComments } from './remarks.ts';
+import { tellOfStoppedChecks } from './stopped-checks.ts';
 
 /** A look takes five calls, and GitHub allows 5,000 an hour for all that the person does. */
 const TICK_MS = 60_000;
@@ -78,7 +79,7 @@ export function followPull(context: Context, id: string): Promise<void> {
         if (pull.isOpen) await cancelJob(tx, closed, { status: { kind: 'pull-closed', number: pull.number } });
       }));
 
-    const { checks, readFailures } = await readChecks(repo, { ...pull, head });
+    const { checks, stopped, readFailures } = await readChecks(repo, { ...pull, head });
     const isIdle = job.state === 'review' && (await findOpen(context.store.db, mergeDecisionOf(id))).length === 0;
     const remarks = isIdle ? [...(await readFailures()), ...(await readComments(repo, pull))] : [];
     await unlessMoved(context, job, async (tx, current) => {
@@ -89,6 +90,7 @@ export function followPull(context: Context, id: string): Promise<void> {
         ...(isIdle && { status: { kind: 'pull-open', number: pull.number, checks } }),
       });
       if (JSON.stringify(latest) !== JSON.stringify(pull)) tx.emit({ jobId: id }, { type: 'job.edited' });
+      if (isIdle) await tellOfStoppedChecks(tx, updated, latest, stopped);
       const unseen = remarks.filter((remark) => !latest.seen.includes(remark.id));
       await passOnRemarks(tx, updated, latest, unseen);
     });

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { clockTime } from '../../lib/time/periods.ts';
@@ -48,12 +49,9 @@ export async function gh({ path, env }: Checkout, args: string[], { input = '', 
   return { stdout: result.stdout, fault };
 }
 
-/** The body of one call of the REST API. With `body`, it is a POST. */
-export async function fetchText(checkout: Checkout, route: string, body?: object): Promise<string> {
-  const posting = body ? ['--method', 'POST', '--input', '-'] : [];
-  const { stdout, fault } = await gh(checkout, ['api', '--include', ...posting, route], {
-    input: body && JSON.stringify(body),
-  });
+/** The body of one call of the REST API. */
+async function fetchText(checkout: Checkout, route: string, flags: string[] = [], input?: string): Promise<string> {
+  const { stdout, fault } = await gh(checkout, ['api', '--include', ...flags, route], { input });
   const [, head = '', content = ''] = /^(.*?)\r?\n\r?\n(.*)$/s.exec(stdout) ?? [];
   if (!fault) return content;
 
@@ -65,8 +63,18 @@ export async function fetchText(checkout: Checkout, route: string, body?: object
   throw fault;
 }
 
+/** A text that may hold escape sequences, without them. A recent gh gives those only if told to, and an old one has no such flag. */
+export async function fetchLog(checkout: Checkout, route: string): Promise<string> {
+  const flag = '--allow-escape-sequences';
+  const { stdout: help } = await gh(checkout, ['api', '--help']);
+  return stripVTControlCharacters(await fetchText(checkout, route, help.includes(flag) ? [flag] : []));
+}
+
+/** With `body`, it is a POST. */
 export async function fetchOne<Answer>(checkout: Checkout, route: string, body?: object): Promise<Answer> {
-  return JSON.parse(await fetchText(checkout, route, body));
+  return JSON.parse(
+    await fetchText(checkout, route, body && ['--method', 'POST', '--input', '-'], JSON.stringify(body)),
+  );
 }
 
 /** Every item of a list, fetched a page at a time for as long as the caller goes on. Some lists are under a `key`. */

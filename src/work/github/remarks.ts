@@ -1,6 +1,7 @@
+import { messageOf } from '../../lib/refusal.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import type { Pull } from '../tasks/tables.ts';
-import { fetchAll, fetchText, RateLimit } from './gh.ts';
+import { fetchAll, fetchLog, RateLimit } from './gh.ts';
 
 /** Something on a pull request that its agent could act on. */
 export interface Remark {
@@ -45,8 +46,10 @@ const PASSED = ['success', 'neutral', 'skipped'];
 const LOG_TAIL = 8000;
 
 function stateOf(word: string | null) {
-  if (PASSED.includes(word ?? '')) return 'passed';
-  return FAILED.includes(word ?? '') ? 'failed' : 'pending';
+  if (word === null || word === 'pending') return 'pending';
+  if (PASSED.includes(word)) return 'passed';
+  // Any other word is final too, such as cancelled, stale or action_required. No change to the code mends those.
+  return FAILED.includes(word) ? 'failed' : 'stopped';
 }
 
 /** The checks of its last commit, and a way to read the failures that are new. */
@@ -74,22 +77,25 @@ export async function readChecks(repo: Checkout, { repository, pushed, head = pu
 
   async function readFailures(): Promise<Remark[]> {
     // One round deals with all of them, so it waits for the last.
-    if (all.some(({ word }) => word === null || word === 'pending')) return [];
+    if (checks.some(({ state }) => state === 'pending')) return [];
     const failures: Remark[] = [];
     for (const { id, name, word, read } of all)
       if (stateOf(word) === 'failed' && !seen.includes(id))
         failures.push({ id, name: `the failed check ${name}`, text: await read(), isTrusted: true });
     return failures;
   }
-  return { checks, readFailures };
+  const stopped = all
+    .filter(({ word }) => stateOf(word) === 'stopped')
+    .map(({ id, name, word, url }) => ({ id, text: `${name}: ${word?.replace('_', ' ')}${url ? `\n${url}` : ''}` }));
+  return { checks, stopped, readFailures };
 }
 
 async function outputOf(repo: Checkout, repository: string, { id, output, app }: CheckRun): Promise<string> {
-  // Actions put nothing in a check's output. A log that has expired leaves the name to go by.
+  // Actions put nothing in a check's output. A log can have expired.
   const log =
     app?.slug === 'github-actions' &&
-    (await fetchText(repo, `repos/${repository}/actions/jobs/${id}/logs`).catch((error) =>
-      error instanceof RateLimit ? Promise.reject(error) : '',
+    (await fetchLog(repo, `repos/${repository}/actions/jobs/${id}/logs`).catch((error) =>
+      error instanceof RateLimit ? Promise.reject(error) : `Its log could not be read. ${messageOf(error)}`,
     ));
   return [output.title, output.summary, output.text, (log || '').slice(-LOG_TAIL)].filter(Boolean).join('\n');
 }

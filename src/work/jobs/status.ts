@@ -140,7 +140,7 @@ export function withLeftovers(status: Status | null, left: Leftovers): Status {
 }
 
 function countChecks(checks: { state: string }[]): string {
-  const counts = ['failed', 'pending', 'passed'].flatMap((state) => {
+  const counts = ['failed', 'stopped', 'pending', 'passed'].flatMap((state) => {
     const count = checks.filter((check) => check.state === state).length;
     return count > 0 ? `${count} ${state}` : [];
   });

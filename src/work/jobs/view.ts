@@ -45,7 +45,9 @@ export const pullView = z.object({
   number: z.int(),
   url: text,
   isOpen: z.boolean(),
-  checks: z.array(z.object({ name: text, state: z.enum(['passed', 'failed', 'pending']), url: optionalText })),
+  checks: z.array(
+    z.object({ name: text, state: z.enum(['passed', 'failed', 'pending', 'stopped']), url: optionalText }),
+  ),
 });
 
 export const previewView = z.object({

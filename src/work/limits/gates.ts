@@ -1,14 +1,14 @@
-import { gt } from 'drizzle-orm';
 import type { Gate } from '../../core/agent-context.ts';
 import type { Hold } from '../../core/runs/hold.ts';
 import { isReached } from '../../core/spend/cap-usage.ts';
+import { modelLimitsIn } from '../../core/spend/engine-state.ts';
 import { engineStates } from '../../core/spend/tables.ts';
 import { dollars } from '../../lib/text/quantities.ts';
-import { clockTime, dayOf } from '../../lib/time/periods.ts';
 import type { Db } from '../../system/db/store.ts';
 import { dependencyGate } from '../tasks/dependencies.ts';
 import { askAboutCap } from './budget-decision.ts';
 import { budgetsOfRuns } from './job-caps.ts';
+import { limitedUntil, modelHold, modelLimitGate } from './model-limits.ts';
 import { ALL_ENGINES, pauses } from './tables.ts';
 import { unpricedGate } from './unpriced.ts';
 
@@ -24,27 +24,27 @@ const budgetGate: Gate = async (context, db, queued) => {
 
 const pauseGate: Gate = async (_context, db) => {
   const paused = await readPauses(db);
-  return (run) => paused.find(({ engine }) => engine === null || engine === run.engine);
+  return (run) => paused.find(({ engine, model }) => engine === null || (engine === run.engine && !model));
 };
 
 /** A gate that asks comes before those that lift by themselves, so that the person can answer while they still hold. */
-export const gates = [dependencyGate, budgetGate, unpricedGate, pauseGate];
+export const gates = [dependencyGate, budgetGate, unpricedGate, pauseGate, modelLimitGate];
 
-/** What the person has paused, then the engines that wait out a rate limit. A null engine is all of them. */
-export async function readPauses(db: Db): Promise<(Hold & { engine: string | null })[]> {
+/** What the person has paused, then the engines and models that wait out a rate limit. A null engine is all of them. */
+export async function readPauses(db: Db): Promise<(Hold & { engine: string | null; model?: string })[]> {
   const byHand = await db.select().from(pauses).orderBy(pauses.engine);
-  const limited = await db.select().from(engineStates).where(gt(engineStates.limitedUntil, new Date()));
+  const states = await db.select().from(engineStates);
   return [
     ...byHand.map(({ engine }) =>
       engine === ALL_ENGINES
         ? { engine: null, reason: 'you paused the queue' }
         : { engine, reason: `you paused ${engine}` },
     ),
-    ...limited.flatMap(({ engine, limitedUntil: until }) =>
-      // With its date, since the reason is stored and may be read on another day.
-      until
-        ? { engine, until, reason: `${engine} is rate-limited until ${clockTime(until, until)} on ${dayOf(until)}` }
-        : [],
+    ...states.flatMap(({ engine, limitedUntil: until }) =>
+      until && until > new Date() ? { engine, until, reason: `${engine} is rate-limited ${limitedUntil(until)}` } : [],
+    ),
+    ...states.flatMap((state) =>
+      modelLimitsIn(state).map((one) => ({ engine: state.engine, model: one.model, ...modelHold(state.engine, one) })),
     ),
   ];
 }

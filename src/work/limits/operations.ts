@@ -19,7 +19,14 @@ const oneEngine = z.strictObject({ engine: z.string().max(100).optional().descri
 
 const queueView = z.object({
   slots: z.object({ used: z.int(), max: z.int() }),
-  pauses: z.array(z.object({ engine: optionalText, reason: z.string(), until: z.iso.datetime().nullable() })),
+  pauses: z.array(
+    z.object({
+      engine: optionalText,
+      model: optionalText.describe('Set if only this model waits'),
+      reason: z.string(),
+      until: z.iso.datetime().nullable(),
+    }),
+  ),
   dailyCap: capView.nullable(),
   runs: z
     .array(
@@ -54,7 +61,10 @@ export const queueOperations = {
     async (db, engine) => {
       await db.delete(pauses).where(engine === undefined ? undefined : eq(pauses.engine, engine));
       if (engine !== undefined)
-        await db.update(engineStates).set({ limitedUntil: null }).where(eq(engineStates.engine, engine));
+        await db
+          .update(engineStates)
+          .set({ limitedUntil: null, modelLimits: null })
+          .where(eq(engineStates.engine, engine));
     },
   ),
 };
@@ -101,7 +111,12 @@ async function describeQueue(context: AgentContext): Promise<z.infer<typeof queu
       used: slotsInUse(queue),
       max: limits.max_concurrent,
     },
-    pauses: paused.map(({ engine, reason, until }) => ({ engine, reason, until: until?.toJSON() ?? null })),
+    pauses: paused.map(({ engine, model = null, reason, until }) => ({
+      engine,
+      model,
+      reason,
+      until: until?.toJSON() ?? null,
+    })),
     dailyCap: cap ? viewCap(cap) : null,
     runs: views.toSorted((a, b) => Number(a.state === 'queued') - Number(b.state === 'queued')),
   };

@@ -1,7 +1,7 @@
 import { startBackgroundTask } from '../../core/background.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { duration } from '../../lib/text/quantities.ts';
-import { socketsOn } from '../../system/process/sockets.ts';
+import { platform } from '../../system/platform/platform.ts';
 import { getAgentJob, selectServices } from '../jobs/find.ts';
 import { siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
@@ -28,7 +28,7 @@ export function startPreviewMonitor(context: Context): Stoppable {
     const site = ENDED_STATES.includes(job.state) ? undefined : await siteOf(context, job).catch(() => undefined);
     if (!site) return stop('with its job');
 
-    const sockets = socketsOn(preview.port);
+    const sockets = platform.sockets().filter((one) => one.port === preview.port);
     const key = `${preview.id} ${preview.version}`;
     if (!usedAt.has(key) || sockets.some(({ isListening }) => !isListening)) usedAt.set(key, Date.now());
     const idleMs = site.settings.preview_idle_seconds * 1000;

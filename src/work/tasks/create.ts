@@ -25,6 +25,7 @@ import { currentBranch, findCheckoutRoot, listBranches } from '../../system/git/
 import type { Checkout } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import { requireRecentGit } from '../../system/process/versions.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { errorStatus } from '../jobs/status.ts';
@@ -83,6 +84,7 @@ export async function createJob(
   const isThread = kind !== 'job';
   if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
   const env = await environments.in(project.path, input.env);
+  await requireRecentGit(env);
   const untrusted = (await context.plugins.sync(context, project)).filter(({ state }) => state === 'untrusted');
   const [home, agent, skills, { place, survey }] = await Promise.all([
     context.config.read(),

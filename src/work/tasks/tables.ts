@@ -50,7 +50,7 @@ export interface Pull {
   /** The commit that it has, and the one that its diff starts from. */
   pushed: string;
   from: string;
-  checks: { name: string; state: 'passed' | 'failed' | 'pending'; url: string | null }[];
+  checks: { name: string; state: 'passed' | 'failed' | 'pending' | 'stopped'; url: string | null }[];
   /** The commit that it ends in, if somebody else has pushed to it. */
   head?: string;
   /** It is merged, and the local base does not have that yet. */

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { startAnthropicModel, USAGE } from '../../support/anthropic-model.ts';
+import { ANTHROPIC_USAGE } from '../../../src/engines/self-test/answers.ts';
+import { startAnthropicModel } from '../../support/anthropic-model.ts';
 import { Project } from '../../support/project.ts';
 import { CLAUDE_OFFLINE, claudeEnv, provideCli } from '../../support/real-clis.ts';
 import { eventually, isAlive, OWN_ID, readWhenWritten } from '../../support/sandbox.ts';
@@ -32,7 +33,7 @@ function userHome(settings) {
 }
 
 function spendOf(requests) {
-  const { input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens } = USAGE;
+  const { input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens } = ANTHROPIC_USAGE;
   return {
     usd: expect.closeTo(0.0031 * requests, 8),
     inputTokens: input_tokens * requests,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { processTable } from '../../../src/system/process/table.ts';
+import { processTable } from '../../../src/system/platform/platform.ts';
 import { startOpenAiGeminiModel } from '../../support/openai-gemini-model.ts';
 import { Project } from '../../support/project.ts';
 import { provideCli } from '../../support/real-clis.ts';
@@ -9,52 +9,13 @@ import { useSandbox } from '../../support/use-sandbox.ts';
 
 const box = useSandbox({ env: OPENCODE_OFFLINE });
 provideCli(box, 'opencode');
-const { write, run: shell, configure } = SUBJECTS.opencode;
-
-const MODELS = { chatty: [false, 128_000], tiny: [true, 4096], coder: [true, 128_000] };
-const entries = Object.entries(MODELS);
-const LISTINGS = {
-  '/api/tags': { models: entries.map(([name]) => ({ name })) },
-  '/api/show': ({ model }) => ({
-    capabilities: ['completion', ...(MODELS[model][0] ? ['tools'] : [])],
-    model_info: { 'llama.context_length': MODELS[model][1] },
-  }),
-  '/api/v0/models': {
-    data: entries.map(([id, [tools, size]]) => ({
-      id,
-      type: 'llm',
-      capabilities: tools ? ['tool_use'] : [],
-      max_context_length: size,
-    })),
-  },
-};
+const { run: shell, configure } = SUBJECTS.opencode;
 
 async function setUp(turns) {
-  const model = await startOpenAiGeminiModel(turns, LISTINGS);
+  const model = await startOpenAiGeminiModel(turns);
   onTestFinished(() => model.close());
   return { model, project: await Project.create(box) };
 }
-
-test.each([
-  ['ollama', 'OLLAMA_HOST'],
-  ['lmstudio', 'LMSTUDIO_HOST'],
-])('%s lists its models, refuses those that cannot work, and does a job at no cost', async (engine, variable) => {
-  const { model, project } = await setUp([write('a.txt', 'a'), { text: 'Done.' }]);
-  const options = { env: { [variable]: model.url } };
-  expect((await project.json(['models', engine], options)).map((one) => one.model)).toEqual(Object.keys(MODELS));
-  const refusal = async (name) =>
-    (await project.muxcrew(['run', 'x', '--engine', engine, '--model', name], options)).stderr;
-  expect([await refusal('chatty'), await refusal('tiny')]).toEqual([
-    expect.stringContaining('no tool calling'),
-    expect.stringContaining('context of 4096 tokens'),
-  ]);
-  expect(await project.json(['run', 'x', '--engine', engine, '--wait'], options)).toMatchObject({
-    state: 'review',
-    model: 'coder',
-    spend: { usd: 0 },
-  });
-  expect(model.requests[0].model).toBe('coder');
-});
 
 test('an agent added in config works through the same driver', async () => {
   const { model, project } = await setUp([shell('touch a.txt'), { text: 'Done.' }]);
@@ -74,9 +35,13 @@ test("OpenCode's side HTTP port is locked, and an edited command is refused with
   const { model, project } = await setUp([shell('touch a.txt')]);
   const job = await project.json(['run', 'x', '--engine', 'opencode'], { env: configure(box.env.HOME, model) });
   const { id } = await box.decision(job);
-  expect(processTable.environment((await box.event(job, 'agent.started')).pid)).toMatch(
-    /OPENCODE_SERVER_PASSWORD=[\da-f]{48}/,
-  );
+  const { pid } = await box.event(job, 'agent.started');
+  expect(
+    processTable
+      .all()
+      .find((one) => one.pid === pid)
+      .environment(),
+  ).toMatch(/OPENCODE_SERVER_PASSWORD=[\da-f]{48}/);
   expect((await project.muxcrew(['approve', id, '--edited', '-'], { input: 'ls' })).stderr).toMatch(
     /cannot run an edited command.*--note/,
   );

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import getPort from 'get-port';
 import { expect, test } from 'vitest';
 import { newId } from '../../../src/lib/ids.ts';
-import { processTable } from '../../../src/system/process/table.ts';
+import { processTable } from '../../../src/system/platform/platform.ts';
 import { plantEscapes, startSite, TYPICAL_FILES, TYPICAL_PROJECT, typicalCalls } from '../../support/escapes.ts';
 import { Project } from '../../support/project.ts';
 import { eventually } from '../../support/sandbox.ts';

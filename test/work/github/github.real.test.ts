@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync, writeFileSync } from 'node:fs';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import which from 'which';
 import { editorThat } from '../../support/dashboard.ts';
 import { GitHubStandIn, HOST } from '../../support/github.ts';
+import { findProgram } from '../../support/programs.ts';
 import { Project } from '../../support/project.ts';
 import { useSandbox } from '../../support/use-sandbox.ts';
 
@@ -11,9 +12,15 @@ const github = new GitHubStandIn();
 const box = useSandbox({ env: await github.start() });
 afterAll(() => github.close());
 
+const SYSTEM_GH = which.sync('gh');
+function useGh(path) {
+  rmSync(`${box.bin}/gh`, { force: true });
+  symlinkSync(path, `${box.bin}/gh`);
+}
+
 let origin: Project;
 beforeAll(async () => {
-  symlinkSync(which.sync('gh'), `${box.bin}/gh`);
+  useGh(SYSTEM_GH);
   github.tipOf = (branch) =>
     execFileSync('git', ['-C', origin.path, 'rev-parse', branch], { env: box.env, encoding: 'utf8' }).trim();
   const seed = await Project.create(box);
@@ -124,6 +131,41 @@ test('a failed check goes back to the agent, the fix is pushed once approved, an
   expect(project.read('a.txt')).toBe('mended');
   await project.json(['revert', job.id]);
   expect(project.read('a.txt')).toBeUndefined();
+});
+
+test.each(['system', 'newest'])('the %s gh gives the agent a log that has colours', async (age) => {
+  const project = await clone();
+  if (age === 'newest') useGh(findProgram('gh'));
+  onTestFinished(() => useGh(SYSTEM_GH));
+  const { job, sync } = await published(project, { [`${age}.txt`]: 'broken' });
+  const run = { id: 8, name: 'ci', conclusion: 'failure', html_url: null, output: {}, app: { slug: 'github-actions' } };
+  github.lists[`commits/${job.commit}/check-runs`] = [run];
+  github.lists['actions/jobs/8/logs'] = `\u001b[31mred on\u001b[0m ${age}`;
+  box.script(`red on ${age}`, [{ write: `${age}.txt`, content: 'mended' }]);
+  await sync();
+  await box.decision(job, 'merge');
+  expect((await box.taskOf(job)).prompt).toContain(`red on ${age}`);
+});
+
+test('checks that end with no result are told to the person, until they run again or are dismissed', async () => {
+  const project = await clone();
+  const { job, sync } = await published(project, { 'stopped.txt': '' });
+  const runs = ['cancelled', 'action_required', 'stale'].map((conclusion, id) => ({
+    id,
+    name: `ci ${id}`,
+    conclusion,
+    html_url: null,
+    output: {},
+  }));
+  github.lists[`commits/${job.commit}/check-runs`] = runs;
+  expect((await sync()).reason).toContain('3 stopped');
+  expect((await box.decision(job, 'checks')).body).toMatch(/ci 0: cancelled.*ci 1: action required.*ci 2: stale/s);
+  runs[0].conclusion = 'success';
+  await sync();
+  const { id, body } = await box.decision(job, 'checks');
+  expect(body).not.toContain('ci 0');
+  await project.json(['approve', id]);
+  expect((await sync()).decisions).toEqual([]);
 });
 
 test("members' comments go to the agent three times, and anything else is asked about first", async () => {

@@ -4,17 +4,14 @@ import { printable } from '../../../lib/text/printable.ts';
 import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
-  addCommand(
-    program,
-    'doctor',
-    'try git, tmux, Postgres and each agent CLI, and name the fix for any fault',
-    'doctor',
-  ).handle(doctor);
+  addCommand(program, 'doctor', 'try git, tmux, Postgres and each agent CLI, and name the fix for any fault', 'doctor')
+    .option('--engines', 'also prove that each CLI asks, obeys a denial and stays in the sandbox; this uses no account')
+    .handle(doctor);
 }
 
-async function doctor(session: Session): Promise<void> {
+async function doctor(session: Session, { engines = false }: { engines?: boolean }): Promise<void> {
   const { paint } = session;
-  const checks = await (await import('../local/doctor.ts')).runChecks(session.home, session.env);
+  const checks = await (await import('../local/doctor.ts')).runChecks(session.home, session.env, engines);
   const ok = checks.every(({ status }) => status !== 'fault');
   const marks = { ok: paint.green('✓'), note: paint.yellow('!'), fault: paint.red('✗') };
   await session.print({ ok, checks }, () =>

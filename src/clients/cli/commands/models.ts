@@ -10,7 +10,10 @@ export function define(program: Command): void {
     'models ollama',
   ).handle(async (session, engine: string | undefined) => {
     const models = await session.call('engines.models', { engine, env: session.env });
-    const rows = models.map((one) => [one.engine, one.model]);
+    const rows = models.map(({ engine, model, remoteHost }) => [
+      engine,
+      remoteHost ? `${model} (in the cloud, at ${remoteHost})` : model,
+    ]);
     await printTable(session, models, ['ENGINE', 'MODEL'], rows, 'No model is listed. See: muxcrew engines');
   });
 }

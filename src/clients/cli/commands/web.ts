@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { replaceFile } from '../../../system/home/durable.ts';
+import { platform } from '../../../system/platform/platform.ts';
 import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
@@ -18,7 +19,7 @@ async function web(session: Session, { open }: { open: boolean }): Promise<void>
     () => `${offer.link}\n${session.paint.dim('That link signs one browser in, within ten minutes.')}`,
   );
   if (!open || session.isJson) return;
-  const opener = session.env.BROWSER || (process.platform === 'darwin' ? 'open' : 'xdg-open');
+  const opener = session.env.BROWSER || platform.opener;
   // Other users can read a program's arguments, so the browser gets a private file that sends it on.
   replaceFile(session.home.signIn, `<!doctype html><meta http-equiv="refresh" content="0; url=${offer.link}">\n`);
   spawn(opener, [pathToFileURL(session.home.signIn).href], { detached: true, stdio: 'ignore' })

@@ -4,34 +4,24 @@ import type { HomeSettings } from '../../../core/config/schema.ts';
 import { PLATFORMS } from '../../../daemon/bot-supervisor/platforms.ts';
 import { gapsInSetup } from '../../../daemon/bot-supervisor/status.ts';
 import { takeTokens, tokensOf } from '../../../daemon/bot-supervisor/tokens.ts';
-import { type CustomEngines, enginesOfConfig, Registry } from '../../../engines/plugin-api/registry.ts';
-import { probeEngine } from '../../../engines/probe.ts';
+import { Registry } from '../../../engines/plugin-api/registry.ts';
 import { faultOfParsers } from '../../../knowledge/search/code/parsers.ts';
 import { loadRuntime } from '../../../knowledge/search/embedder.ts';
 import { findModel } from '../../../knowledge/search/model-files.ts';
-import { messageOf, Refusal } from '../../../lib/refusal.ts';
+import { messageOf } from '../../../lib/refusal.ts';
 import { chooseInstall, clusterProcess, requireUserNamespace } from '../../../system/db/cluster.ts';
 import { awaitAnswer, connect } from '../../../system/db/open.ts';
 import { hasIdentity } from '../../../system/git/commit.ts';
 import type { Home } from '../../../system/home/paths.ts';
 import { databaseUrlOf } from '../../../system/home/service-environment.ts';
 import { type Environment, inheritable } from '../../../system/process/environment.ts';
-import { installCommand } from '../../../system/process/install-command.ts';
+import { requireVersion } from '../../../system/process/versions.ts';
 import { sandboxFault } from '../../../system/sandbox/probe.ts';
 import { socketClient } from '../../shared/socket-client.ts';
+import { type Check, tryEngines } from './doctor-engines.ts';
 
-export interface Check {
-  name: string;
-  status: 'ok' | 'note' | 'fault';
-  /** What was found, and for anything but `ok`, the fix. */
-  detail: string;
-}
-
-/** `merge-tree --stdin` came with git 2.39, and the formats in our tmux.conf need tmux 3.2. */
-const OLDEST = { git: '2.39', tmux: '3.2' };
-
-/** Tries everything that muxcrew depends on. It starts no daemon and changes nothing. */
-export async function runChecks(home: Home, callerEnv: Environment): Promise<Check[]> {
+/** Tries everything that muxcrew depends on. It starts no daemon. */
+export async function runChecks(home: Home, callerEnv: Environment, testsEngines: boolean): Promise<Check[]> {
   const rest = { ...callerEnv };
   const tokens = takeTokens(rest);
   const env = inheritable(
@@ -39,8 +29,8 @@ export async function runChecks(home: Home, callerEnv: Environment): Promise<Che
     new Registry().engines.flatMap((engine) => engine.parentMarkers),
   );
   const checks = await Promise.all([
-    attempt('git', () => versionOf('git', '--version')),
-    attempt('tmux', () => versionOf('tmux', '-V')),
+    attempt('git', () => requireVersion('git', env)),
+    attempt('tmux', () => requireVersion('tmux', env)),
     attempt('postgres', async () => tryPostgres(home, databaseUrlOf(home, env))),
     attempt('config', () => new HomeConfig(home.config).read().then(() => home.config)),
   ]);
@@ -58,7 +48,7 @@ export async function runChecks(home: Home, callerEnv: Environment): Promise<Che
     await trySandbox(env),
     await tryGh(),
     ...trySearch(home, env),
-    ...(await tryEngines(env, engines)),
+    ...(await tryEngines(home, env, engines, testsEngines)),
     ...(await askBots(home, tokens, bots)),
   ];
 }
@@ -69,19 +59,6 @@ async function attempt(name: string, find: () => Promise<string>): Promise<Check
   } catch (error) {
     return { name, status: 'fault', detail: messageOf(error) };
   }
-}
-
-async function versionOf(program: keyof typeof OLDEST, flag: string): Promise<string> {
-  const { failed, code, stdout, stderr } = await execa(program, [flag], { reject: false, timeout: 10_000 });
-  const fix = `Run: ${installCommand(program)}`;
-  if (failed)
-    throw new Refusal(
-      'unavailable',
-      `${program} ${code === 'ENOENT' ? 'is not installed' : `does not run (${stderr})`}. ${fix}`,
-    );
-  const version = /\d+\.\d+\S*/.exec(stdout)?.[0] ?? stdout;
-  if (version.localeCompare(OLDEST[program], 'en', { numeric: true }) >= 0) return version;
-  throw new Refusal('unavailable', `${program} ${version} is older than ${OLDEST[program]}. ${fix}`);
 }
 
 /** Jobs work without one, and ask about each command. */
@@ -133,21 +110,6 @@ async function tryPostgres(home: Home, url: string | undefined): Promise<string>
   } finally {
     await client.end({ timeout: 1 });
   }
-}
-
-/** One usable CLI is enough; the others are then only notes. */
-async function tryEngines(env: Environment, custom: CustomEngines): Promise<Check[]> {
-  const found = await Promise.all(
-    new Registry(enginesOfConfig(custom)).engines
-      .filter(({ id, isCandidate }) => isCandidate || id in custom)
-      .map(async (engine) => ({ name: engine.id, ...(await probeEngine(engine, env)) })),
-  );
-  const severity = found.some(({ fault }) => !fault) ? 'note' : 'fault';
-  return found.map(({ name, fault, warning, version, login, path }): Check => {
-    if (fault) return { name, status: severity, detail: fault };
-    const detail = `${version ?? 'unknown version'} at ${path}${login ? `, logged in (${login})` : ''}`;
-    return warning ? { name, status: 'note', detail: `${detail}\n${warning}` } : { name, status: 'ok', detail };
-  });
 }
 
 /** Only a daemon can tell whether they connect. One that was never set up is not mentioned. */

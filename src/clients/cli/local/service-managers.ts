@@ -11,6 +11,8 @@ export interface ManagedService {
   probe: string[];
   start: string[][];
   stop: string[];
+  /** Succeeds until the service is gone, where `stop` returns before that. */
+  isLoaded?: string[];
   advice: string;
 }
 
@@ -71,6 +73,7 @@ export function launchd(home: Home, command: string[]): ManagedService {
     probe: ['launchctl', 'print', domain],
     start: [['launchctl', 'bootstrap', domain, file]],
     stop: ['launchctl', 'bootout', `${domain}/${name}`],
+    isLoaded: ['launchctl', 'print', `${domain}/${name}`],
     advice: 'It starts again whenever you log in.',
   };
 }

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { installed } from '../../../install.ts';
 import { Refusal } from '../../../lib/refusal.ts';
@@ -7,15 +8,18 @@ import { createHome } from '../../../system/home/create.ts';
 import { saveFile } from '../../../system/home/durable.ts';
 import type { Home } from '../../../system/home/paths.ts';
 import { forgetCarried, storeServiceEnvironment } from '../../../system/home/service-environment.ts';
+import { platform } from '../../../system/platform/platform.ts';
 import { launchd, type ManagedService, systemd } from './service-managers.ts';
+
+/** launchd kills a service that has not ended after 20 seconds. */
+const STOP_MS = 30_000;
 
 export function serviceOf(home: Home): ManagedService {
   const command = [process.execPath, installed('dist', 'muxcrew.cjs'), 'service', 'run'];
-  return (process.platform === 'darwin' ? launchd : systemd)(home, command);
+  return { launchd, systemd }[platform.serviceManager](home, command);
 }
 
-export async function installService(home: Home): Promise<void> {
-  const service = serviceOf(home);
+export async function installService(home: Home, service = serviceOf(home)): Promise<void> {
   await tellManager(service.probe, 'No service manager answers. Run "muxcrew service run" under a supervisor of yours');
   createHome(home);
   storeServiceEnvironment(home, process.env);
@@ -34,9 +38,12 @@ export async function uninstallService(home: Home): Promise<ManagedService> {
   return service;
 }
 
-/** This fails for a service that is not loaded, which is as good. */
-function stop({ stop: [program = '', ...args] }: ManagedService): Promise<unknown> {
-  return execa(program, args, { reject: false });
+/** Stopping fails for a service that is not loaded, which is as good. */
+async function stop({ name, stop: command, isLoaded }: ManagedService): Promise<void> {
+  const succeeds = async ([program = '', ...args]: string[]) => !(await execa(program, args, { reject: false })).failed;
+  await succeeds(command);
+  for (const end = Date.now() + STOP_MS; isLoaded && (await succeeds(isLoaded)); await sleep(100))
+    if (Date.now() > end) throw new Refusal('unavailable', `${name} has not stopped yet. Try again in a moment.`);
 }
 
 async function tellManager([program = '', ...args]: string[], otherwise: string): Promise<void> {

@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellWord } from '../../../lib/text/shell-word.ts';
 import { followCommondir, withFlushingGit } from '../../git/durable.ts';
+import { platform } from '../../platform/platform.ts';
 import type { Environment } from '../../process/environment.ts';
 import { requireProgram } from '../programs.ts';
 import { runForOutput } from '../run-script.ts';
@@ -25,7 +26,7 @@ export function placesOfGit({ git, root }: SandboxSpec, linkFile: string): Place
     { path: followCommondir(git.gitFolder), access: 'read' },
     { path: view, access: 'write' },
     { path: modules, access: 'write' },
-    { path: link, access: 'read', ...(process.platform === 'linux' && { source: linkFile }) },
+    { path: link, access: 'read', ...(platform.sandbox === 'bubblewrap' && { source: linkFile }) },
   ];
 }
 

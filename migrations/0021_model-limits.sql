@@ -1,0 +1,1 @@
+ALTER TABLE "engine_states" ADD COLUMN "model_limits" text;
