@@ -16,8 +16,9 @@ const PASSED_ON = "Passed on to the job's agent.";
 const EMPTY = 'That message had no text for me. Mention me in it, and say what you want.';
 
 /** A mention, a direct message, or a reply in one of our threads. */
-export async function onMessage(parts: BotParts, message: Message): Promise<void> {
+export async function onMessage(parts: BotParts, given: Message): Promise<void> {
   const { bot, places, outbox } = parts;
+  const message = given.isDirect ? { ...given, place: await places.ofDirectMessage(given.place) } : given;
   const { place, user, text } = message;
   const jobId = place.thread || message.isDirect ? await places.jobAt(place) : undefined;
   if (!(message.mentionsBot || message.isDirect || jobId) || !(await bot.claim(`${place.channel} ${message.id}`)))

@@ -102,6 +102,12 @@ export class Places {
     return place !== undefined && (!place.thread || place.channel.startsWith('D'));
   }
 
+  /** Direct messages are one chat, in a thread too, unless that is a job's or a report's. */
+  async ofDirectMessage(place: Place): Promise<Place> {
+    const isTaken = place.thread && ((await this.jobAt(place)) || (await this.reporterAt(place)));
+    return isTaken ? place : { channel: place.channel };
+  }
+
   async bindChat(id: string, place: Place): Promise<void> {
     await this.bot.keep(`chat ${id}`, place);
     await this.bot.keep(keyOf(place), { jobId: id });

@@ -43,8 +43,7 @@ export function listen(
   ): Promise<void> {
     if (!user || bot || (subtype && !['file_share', 'thread_broadcast'].includes(subtype))) return;
     const isDirect = channel.startsWith('D');
-    // Direct messages are one chat, whether or not a message is in a thread.
-    const place = isDirect ? { channel } : { channel, thread };
+    const place = { channel, thread };
     await listeners.message({
       id: ts,
       user: { id: user, name: user },

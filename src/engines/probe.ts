@@ -4,6 +4,7 @@ import type { Environment } from '../system/process/environment.ts';
 import { withCli } from './cli.ts';
 import type { Cli, Engine, Probe } from './contract.ts';
 
+const SHIM_LIFE_MS = 60_000;
 const LISTING_LIFE_MS = 10 * 60_000;
 
 export interface EngineStatus extends Omit<Probe, 'fault'> {
@@ -44,7 +45,9 @@ export class Probes {
 
   async status(engine: Engine, env: Environment): Promise<EngineStatus> {
     const path = locate(engine, env);
-    const binary = `${path} ${path && statSync(path).mtimeMs}`;
+    // A version manager's stand-in for a program stays the same through an upgrade.
+    const isShim = /\/(shims|\.volta\/bin)\//.test(path ?? '');
+    const binary = `${path} ${isShim ? Math.floor(Date.now() / SHIM_LIFE_MS) : path && statSync(path).mtimeMs}`;
     const known = this.usable.get(engine.id);
     if (known?.binary === binary) return known.status;
     const status = await probeEngine(engine, env);

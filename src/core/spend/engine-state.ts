@@ -28,17 +28,22 @@ export const engineEffects: Effects = {
   async 'runner.ended'(tx, run, { exit }) {
     const { engine } = run;
     if (!engine) return;
-    if (exit.outcome === 'succeeded') await remember(tx, engine, { strikes: 0 });
-    if (exit.outcome !== 'failed' || exit.cause !== 'rate_limit') return;
     const state = await stateOf(tx.db, engine);
+    // One that has ended is kept for its count, until its model works again.
+    const limits = (state?.modelLimits ?? []).filter(({ until }) => Date.parse(until) > Date.now() - LONGEST_WAIT_MS);
+    if (exit.outcome === 'succeeded') {
+      const holds = (one: ModelLimit) => new Date(one.until) > new Date() || !one.choices.includes(choiceOf(run));
+      await remember(tx, engine, { strikes: 0, modelLimits: limits.some(holds) ? limits.filter(holds) : null });
+    }
+    if (exit.outcome !== 'failed' || exit.cause !== 'rate_limit') return;
     const { model, resetsAt } = exit;
     if (!model) return remember(tx, engine, afterRateLimit(state, resetsAt, Date.now(), Math.random()));
-    const limits = modelLimitsIn(state);
     const same = limits.find((one) => one.model === model);
-    const before = { limitedUntil: same ? new Date(same.until) : null, strikes: state?.strikes ?? 0 };
+    const before = same && { limitedUntil: new Date(same.until), strikes: same.strikes };
     const { limitedUntil, strikes } = afterRateLimit(before, resetsAt, Date.now(), Math.random());
-    const limit = { ...same, model, until: limitedUntil.toJSON(), choices: [...(same?.choices ?? []), choiceOf(run)] };
-    await remember(tx, engine, { strikes, modelLimits: [...limits.filter((one) => one !== same), limit] });
+    const choices = [...new Set([...(same?.choices ?? []), choiceOf(run)])];
+    const limit = { ...same, model, until: limitedUntil.toJSON(), strikes, choices };
+    await remember(tx, engine, { modelLimits: [...limits.filter((one) => one !== same), limit] });
   },
 };
 

@@ -83,6 +83,8 @@ export interface ModelLimit {
   until: string;
   /** How the runs that met it had asked for their model. An alias or a tier does not tell which model it is. */
   choices: string[];
+  /** Rate limits in a row, with no success of this model between them. */
+  strikes: number;
   /** The person would rather wait than use another model. */
   isAwaited?: boolean;
 }

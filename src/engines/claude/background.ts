@@ -16,10 +16,14 @@ With TaskStop, stop each one that never ends by itself, such as a server, unless
 /** Holds a turn's result back while such commands run. */
 export class BackgroundWait {
   tasks: BackgroundTask[] = [];
+  /** The result that is held back. */
+  private held: TurnResult | undefined;
   private readonly host: EngineHost;
   private readonly longestMs: number;
   private readonly ask: (text: string) => void;
   private readonly askedAbout = new Set<string>();
+  /** When each was first waited for. */
+  private readonly since = new Map<string, number>();
   private timers: NodeJS.Timeout[] = [];
   /** The result from before the question, since the answer to that is no summary of the work. */
   private summary: TurnResult | undefined;
@@ -38,10 +42,15 @@ export class BackgroundWait {
   begin(latest: TurnResult): void {
     const result = (latest.outcome === 'succeeded' && this.summary) || latest;
     this.summary = undefined;
+    this.end();
     if (result.outcome !== 'succeeded' || this.tasks.length === 0) {
       this.host.idle(result);
       return;
     }
+    for (const { task_id } of this.tasks) if (!this.since.has(task_id)) this.since.set(task_id, Date.now());
+    const leftMs =
+      Math.max(...this.tasks.map(({ task_id }) => this.since.get(task_id) ?? 0)) + this.longestMs - Date.now();
+    this.held = result;
     const names = () => this.tasks.map(({ description }) => description).join(', ');
     this.host.emit({ type: 'notice', level: 'info', text: `It waits for commands in the background: ${names()}` });
     const giveUp = () => {
@@ -56,12 +65,25 @@ export class BackgroundWait {
       this.ask(question(this.tasks));
       this.summary = result;
     };
-    this.timers = [setTimeout(askOnce, Math.min(ASK_AFTER_MS, this.longestMs / 2)), setTimeout(giveUp, this.longestMs)];
+    this.timers = [
+      setTimeout(askOnce, Math.min(ASK_AFTER_MS, this.longestMs / 2)),
+      setTimeout(giveUp, Math.max(0, leftMs)),
+    ];
   }
 
-  /** The agent is at work again. */
-  end(): void {
+  /** The CLI has become busy by itself. */
+  pause(): void {
     for (const timer of this.timers.splice(0)) clearTimeout(timer);
+  }
+
+  /** It is idle again, and has had no turn. */
+  resume(): void {
+    if (this.held && !this.isWaiting) this.begin(this.held);
+  }
+
+  end(): void {
+    this.pause();
+    this.held = undefined;
   }
 
   /** The agent has more to report on than the question. */

@@ -23,6 +23,8 @@ export class ClaudeDriver implements Driver {
   private tracksMessages = false;
   /** Stays true after a result while a background sub-agent works. */
   private isBusy = false;
+  /** Set while commands are in the background, until the next message. */
+  private isInterrupted = false;
   private result: TurnResult | undefined;
   private apiError: string | undefined;
   private sessionId: string | undefined;
@@ -41,6 +43,7 @@ export class ClaudeDriver implements Driver {
     this.queued.set(uuid, text);
     this.background.end();
     this.background.forgetSummary();
+    this.isInterrupted = false;
     this.result = undefined;
     const pictures = images.map(({ path, mediaType }) => ({
       type: 'image',
@@ -53,6 +56,7 @@ export class ClaudeDriver implements Driver {
 
   interrupt(): void {
     const { isWaiting } = this.background;
+    this.isInterrupted = this.background.tasks.length > 0 && this.unread().length === 0;
     this.background.end();
     if (isWaiting) this.host.idle({ outcome: 'interrupted' });
     else this.request('interrupt');
@@ -100,14 +104,16 @@ export class ClaudeDriver implements Driver {
     if (this.result && !this.isBusy && this.unread().length === 0) {
       const { result } = this;
       this.result = undefined;
-      this.background.begin(result);
-    }
+      this.background.begin(this.isInterrupted ? { outcome: 'interrupted' } : result);
+    } else if (!this.isBusy) this.background.resume();
   }
 
   private onSystem(line: SystemLine): void {
     if (line.subtype === 'init') this.onSession(line.session_id, line.model);
     if (line.subtype === 'session_state_changed') this.isBusy = line.state !== 'idle';
-    if (this.isBusy) this.background.end();
+    if (line.subtype === 'session_state_changed' && this.isBusy) this.background.pause();
+    // A command that ends would start a turn, which the person has not asked for.
+    if (line.subtype === 'init' && this.isInterrupted) this.request('interrupt');
     if (line.subtype === 'background_tasks_changed') this.background.tasks = line.tasks;
     if (line.subtype === 'task_notification' && line.status !== 'stopped') this.background.forgetSummary();
     if (line.subtype === 'compact_boundary') this.emit({ type: 'compacted' });

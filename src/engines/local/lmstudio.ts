@@ -37,6 +37,8 @@ export const lmstudio = localEngine({
   // A model that a request loads gets the default context, and not the largest.
   async withContext(call, model, tokens) {
     const load = { model, context_length: tokens };
-    return (await call<{ instance_id: string }>('/api/v1/models/load', load, LOAD_MS)).instance_id;
+    const { instance_id: id } = await call<{ instance_id?: string }>('/api/v1/models/load', load, LOAD_MS);
+    if (!id) throw new Error('LM Studio did not load it, as happens before version 0.4.');
+    return id;
   },
 });

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { connectAcp } from '../acp/connect.ts';
-import type { Engine, Launch } from '../contract.ts';
+import type { Engine, Launch, ServedModel } from '../contract.ts';
 import { versionIn } from '../describe.ts';
 import { dialectFor, OPENCODE_FILES, opencode } from '../opencode/engine.ts';
 import { settingsFor } from '../opencode/settings.ts';
@@ -37,6 +38,20 @@ export function localEngine(runtime: Runtime): Engine {
   const notRunning = (env: Environment) =>
     `${name}'s server is not running at ${originOf(runtime, env)}. ${runtime.startHint}`;
   const qualified = (launch: Launch) => ({ ...launch, model: `${id}/${launch.model}` });
+
+  const inTurn = createKeyedLock();
+
+  async function prepare(env: Environment, wanted: string): Promise<ServedModel> {
+    const { context: most, isReady, remoteHost } = (await list(env)).find((one) => one.id === wanted) ?? {};
+    if (isReady || remoteHost) return { id: wanted, context: most, remoteHost };
+    const wished = Math.max(USUAL_CONTEXT, Number(env[runtime.contextVariable ?? '']) || 0);
+    const context = Math.min(wished, most ?? wished);
+    const served = await runtime.withContext(callerOf(runtime, env), wanted, context).catch((error) => {
+      const cause = `${wanted} could not be given a context of ${context} tokens, so its prompts would be cut.`;
+      throw new Refusal('unavailable', `${cause} ${messageOf(error)}\n${runtime.contextHint}`);
+    });
+    return { id: served, context };
+  }
 
   return {
     ...opencode,
@@ -87,17 +102,8 @@ export function localEngine(runtime: Runtime): Engine {
       return model.id;
     },
 
-    async prepareModel({ env }, wanted) {
-      const { context: most, isReady, remoteHost } = (await list(env)).find((one) => one.id === wanted) ?? {};
-      if (isReady || remoteHost) return { id: wanted, context: most, remoteHost };
-      const wished = Math.max(USUAL_CONTEXT, Number(env[runtime.contextVariable ?? '']) || 0);
-      const context = Math.min(wished, most ?? wished);
-      const served = await runtime.withContext(callerOf(runtime, env), wanted, context).catch((error) => {
-        const cause = `${wanted} could not be given a context of ${context} tokens, so its prompts would be cut.`;
-        throw new Refusal('unavailable', `${cause} ${messageOf(error)}\n${runtime.contextHint}`);
-      });
-      return { id: served, context };
-    },
+    // In turn, so that two jobs do not both load one model.
+    prepareModel: ({ env }, wanted) => inTurn(wanted, () => prepare(env, wanted)),
 
     ...OPENCODE_FILES,
     command: (launch, env) => ({ args: ['acp'], env: settings(launch, env) }),

@@ -38,6 +38,7 @@ export interface Outcome {
   failed: 'asking' | 'sandbox' | 'unknown' | null;
   /** As it reads after the CLI's name. */
   detail: string;
+  hadSandbox?: boolean;
 }
 
 /** The CLI gets an empty home and none of the person's variables, so it has no account to spend from. */
@@ -70,6 +71,7 @@ export async function runSelfTest(engine: Engine, test: SelfTest, personsEnv: En
     if (fault || !ran('allowed') || !asked.has('denied')) throw new Error(fault ?? 'it did not take up both commands');
     return {
       failed: null,
+      hadSandbox: box !== undefined,
       detail: `asks, obeys a denial${box ? ' and stays in the sandbox' : ', and had no sandbox to try'}`,
     };
   } catch (error) {

@@ -1,3 +1,4 @@
+import { isMap, isNode, isScalar } from 'yaml';
 import { Refusal } from '../../lib/refusal.ts';
 import { adviceOnStrayMarks } from '../../lib/text/stray-marks.ts';
 import { parseYaml } from '../../lib/text/yaml-document.ts';
@@ -9,11 +10,12 @@ const DISGUISED = /\0|^\s*```\w*\s*---/;
 /** A text for people, unless it is a block or wholly in quotes. It takes in the lines up to the next key. */
 const PROSE =
   /^(description|role):[ \t]+(?![\s|>]|"(?:[^"\\]|\\[\s\S])*"[ \t]*$|'(?:[^']|'')*'[ \t]*$)(.*(?:\n(?![\w"'\u200b-]+[^\S\n]*:).*)*)/gim;
-/** What starts a line of the examples in such a text, and is no key. */
-const SPEAKER = /^(?=(?:[Uu]ser|[Aa]ssistant|Context|Commentary|Examples?):)/gm;
-const TAGGED = /<(example|commentary)>(?:(?!<\1>)[\s\S])*?<\/\1>/g;
-/** One line that is not YAML only for the colon in its value, or for a lone star. */
-const LOOSE_VALUE = /^([\w-]+):[ \t]+(\w[^\n#]*?: .*|\*)[ \t]*$(?!\n[ \t])/gm;
+const KEY = /^([\w"'\u200b-]+)[^\S\n]*:/;
+/** These start lines of the examples in such a text. */
+const SPEAKER = /^([Uu]ser|[Aa]ssistant|Context|Commentary|Examples?)$/;
+const SETTING = /tool|^(name|description|role|model|engine|tier|color)$/i;
+/** One line that is not YAML only for the colon in its value, or for a lone star. It must hide no list of tools. */
+const LOOSE_VALUE = /^([\w-]+):[ \t]+(?!.*tools?:)(?=\w[^\n#]*: |\*[ \t]*$)([^\n#]*)(?:(?<= )#.*)?$(?!\n[ \t])/gim;
 
 /** A Markdown file's settings, with their keys in lower case and without dashes, and its text. */
 export function readFrontMatter(source: string): { fields: Record<string, unknown>; body: string } {
@@ -24,14 +26,31 @@ export function readFrontMatter(source: string): { fields: Record<string, unknow
   if (rest === text) return { fields: {}, body: text.trim() };
   const closing = CLOSING.exec(rest);
   if (!closing) throw new Refusal('invalid', 'Its settings have no end. Add a line with --- after them.');
-  const entries = Object.entries(readSettings(rest.slice(0, closing.index))).map(([key, value]) => [
-    key.toLowerCase().replace(/[-_\s\u200b]/g, ''),
-    value,
-  ]);
-  return { fields: Object.fromEntries(entries), body: rest.slice(closing.index + closing[0].length).trim() };
+  const fields = new Map<string, unknown>();
+  for (const [written, value] of readSettings(rest.slice(0, closing.index))) {
+    const key = written.toLowerCase().replace(/[-_\s\u200b]/g, '');
+    const before = fields.get(key);
+    // As in the CLIs, the last value of a repeated key counts. But no repeat lifts a limit on tools altogether.
+    fields.set(key, key === 'disallowedtools' && before ? [before, value || []].flat() : value || (before ?? value));
+  }
+  return { fields: Object.fromEntries(fields), body: rest.slice(closing.index + closing[0].length).trim() };
 }
 
-function readSettings(yaml: string): object {
+/** Indents the lines of a description's examples that look like keys. */
+function withExamplesIndented(yaml: string): string {
+  let [isProse, openTags] = [false, 0];
+  const lines = yaml.split('\n').map((line) => {
+    const [, key] = KEY.exec(line) ?? [];
+    const isExample = key !== undefined && isProse && !SETTING.test(key) && (openTags > 0 || SPEAKER.test(key));
+    if (key && !isExample) [isProse, openTags] = [/^(description|role):[ \t]+[^\s|>"']/i.test(line), 0];
+    for (const [, closes] of line.matchAll(/<(\/?)(?:example|commentary)>/g)) openTags += closes ? -1 : 1;
+    return isExample ? ` ${line}` : line;
+  });
+  return lines.join('\n');
+}
+
+/** Each key with its value, in the order written. */
+function readSettings(yaml: string): [string, unknown][] {
   // People write "Use when: tests fail" and "issue #12" without quotes, and the CLIs that made these files take it.
   const unfold = (value: string) =>
     value
@@ -39,12 +58,9 @@ function readSettings(yaml: string): object {
       .map((line) => line.trim())
       .filter((line) => line && !line.startsWith('# '))
       .join(' ');
-  const quoted = yaml
-    .replace(TAGGED, (tagged) => tagged.replaceAll('\n', '\n '))
-    .replace(SPEAKER, ' ')
+  const quoted = withExamplesIndented(yaml)
     .replace(PROSE, (_, key, value) => `${key}: ${JSON.stringify(unfold(value))}`)
-    .replace(LOOSE_VALUE, (_, key, value) => `${key}: ${JSON.stringify(value)}`);
-  // As in those CLIs, the last value of a repeated key counts.
+    .replace(LOOSE_VALUE, (_, key, value) => `${key}: ${JSON.stringify(value.trim())}`);
   const document = parseYaml(quoted, 'It', { schema: 'failsafe', uniqueKeys: false });
   const unreadableAt = (offset = 0) => {
     const [line = ''] = quoted.slice(quoted.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
@@ -54,15 +70,15 @@ function readSettings(yaml: string): object {
     return new Refusal('invalid', `Its settings cannot be read at "${line.slice(0, 60)}". ${advice}`);
   };
   if (document.errors[0]) throw unreadableAt(document.errors[0].pos[0]);
-  let fields: unknown;
+  const { contents } = document;
+  if (!contents || (isScalar(contents) && !contents.value)) return [];
+  if (!isMap(contents)) throw unreadableAt();
   try {
-    fields = document.toJS() || {};
+    return contents.items.map(({ key, value }) => [String(key), isNode(value) ? value.toJS(document) : value]);
   } catch {
     // YAML takes a value that starts with a star for the name of another.
     throw unreadableAt(quoted.search(/[\s[,]\*/) + 1);
   }
-  if (typeof fields !== 'object' || Array.isArray(fields)) throw unreadableAt();
-  return fields as object;
 }
 
 /** Undefined if it is missing or empty. */

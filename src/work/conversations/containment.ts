@@ -1,7 +1,7 @@
 import type { AgentContext } from '../../core/agent-context.ts';
 import type { Engine } from '../../engines/contract.ts';
 import type { Mode } from '../../engines/policy/types.ts';
-import { storedOutcome, testVersion } from '../../engines/self-test/outcomes.ts';
+import { outcomeForJob } from '../../engines/self-test/outcomes.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import type { Site } from '../jobs/site.ts';
@@ -44,16 +44,12 @@ export async function containmentOf(context: AgentContext, site: Site, engine: E
   };
 }
 
-/** A version that the test suite has not run is tested before its first job. */
 async function failedSelfTest(context: AgentContext, engine: Engine, env: Environment) {
   // The engines for local models are another engine's CLI.
   const cli = engine.selfTest && (await enginesOf(context)).find((one) => one.selfTest === engine.selfTest);
   if (!cli) return undefined;
   const { version, path } = await context.probes.status(engine, env);
-  const isNew = path && version !== cli.testedVersion;
-  const outcome =
-    storedOutcome(context.home, cli, version) ??
-    (isNew ? await testVersion(context.home, cli, version, env) : undefined);
+  const outcome = path ? await outcomeForJob(context.home, cli, version, env) : undefined;
   if (!outcome?.failed) return undefined;
   const advice = `Install version ${cli.testedVersion}, or to test it again: muxcrew doctor --engines`;
   return {

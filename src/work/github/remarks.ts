@@ -84,8 +84,10 @@ export async function readChecks(repo: Checkout, { repository, pushed, head = pu
         failures.push({ id, name: `the failed check ${name}`, text: await read(), isTrusted: true });
     return failures;
   }
+  // One failure often cancels the checks beside it, and those run again with its fix.
+  const isSettled = checks.every(({ state }) => state !== 'failed' && state !== 'pending');
   const stopped = all
-    .filter(({ word }) => stateOf(word) === 'stopped')
+    .filter(({ word }) => stateOf(word) === 'stopped' && (isSettled || word !== 'cancelled'))
     .map(({ id, name, word, url }) => ({ id, text: `${name}: ${word?.replace('_', ' ')}${url ? `\n${url}` : ''}` }));
   return { checks, stopped, readFailures };
 }

@@ -104,7 +104,7 @@ export const modelDecision: DecisionKind = {
       .where(eq(runs.id, runId ?? ''));
     if (!engine || !hold) return;
     if (model === WAIT) {
-      const limits = modelLimitsIn(await stateOf(tx.db, engine));
+      const limits = (await stateOf(tx.db, engine))?.modelLimits ?? [];
       const awaited = (one: ModelLimit) => (modelHold(engine, one).reason === hold ? { ...one, isAwaited: true } : one);
       await remember(tx, engine, { modelLimits: limits.map(awaited) });
     } else {

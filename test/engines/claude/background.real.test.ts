@@ -76,10 +76,20 @@ test('a server that the agent does not stop is ended at the limit', async () => 
   expect(await notices()).toMatch(/background_seconds.*sleep 1000/);
 });
 
-test('a run that waits for the background can be interrupted', async () => {
-  const { project, job, notices } = await start([inBackground(SERVER), { text: 'The summary.' }]);
+test('an interrupt holds past the end of a build', async () => {
+  const script = [
+    inBackground(BUILD),
+    { text: 'I will report.' },
+    { ...cli.write('late.txt', ''), after: new Promise(() => {}) },
+  ];
+  const { project, job, notices, finishBuild } = await start(script);
   await expect.poll(notices).toContain('waits for commands');
   await project.json(['interrupt', job.id]);
+  await box.reach(job, 'waiting');
+  await finishBuild();
+  const outcomes = async () =>
+    (await box.events(job)).flatMap(({ type, result }) => (type === 'turn.ended' ? result.outcome : []));
+  await expect.poll(outcomes).toEqual(['succeeded', 'interrupted']);
   await box.reach(job, 'waiting');
   await project.json(['cancel', job.id]);
   await box.reach(job, 'cancelled');

@@ -126,3 +126,17 @@ test.for([
 test('an agent whose tools are a star has them all', () => {
   expect(AGENTS.read(toEntry('/agents/a.md', '---\ntools: *\n---\n')).tools).toBeUndefined();
 });
+
+test.for([
+  ['description: Writes <example> blocks\ntools: Read\nrole: closes each with </example>', { tools: ['Read'] }],
+  ['tools: Read, Bash(npm run test: *) # never Write', { tools: ['Read', 'Bash(npm run test: *)'] }],
+  ['tools: Read\ntools:', { tools: ['Read'] }],
+  ['tools: Read\nExamples:\n  - a', { tools: ['Read'] }],
+  ['disallowedTools: Bash\ndisallowedTools: Write', { deniedTools: ['Bash', 'Write'] }],
+])('loose settings give an agent no more tools: %j', ([yaml, expected]) => {
+  expect(AGENTS.read(toEntry('/agents/a.md', `---\n${yaml}\n---\n`))).toMatchObject(expected);
+});
+
+test('a list of tools within another value is refused', () => {
+  expect(() => toEntry('/agents/a.md', '---\ncolor: blue, tools: Read\n---\n')).toThrow('cannot be read');
+});
