@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { Environment } from '../../system/process/environment.ts';
@@ -80,6 +80,7 @@ export const gemini: Engine = {
     env: {
       NO_BROWSER: 'true',
       GEMINI_CLI_TRUST_WORKSPACE: String(mayTrust(launch)),
+      ...loadingOwnVariables(launch, env),
       ...(launch.sandbox && sandboxVariables(launch.sandbox, env)),
     },
   }),
@@ -103,6 +104,21 @@ const NO_SERVERS =
 /** It loads servers, skills and hooks only in a folder that it trusts. */
 function mayTrust(launch: Launch): boolean {
   return launch.sandbox?.isMasked === true || Object.keys(settingsMasks(launch)).length === 0;
+}
+
+/** A repository's files, or our distrust of them, would keep it from ~/.gemini/.env. Its own process loads that first. */
+function loadingOwnVariables(
+  launch: Launch,
+  { GEMINI_CLI_HOME, HOME = '', NODE_OPTIONS = '' }: Environment,
+): Environment {
+  const own = join(GEMINI_CLI_HOME || HOME, '.gemini', '.env');
+  if (Object.keys(settingsMasks(launch)).length === 0 || !existsSync(own)) return {};
+  const script = join(launch.scratch, 'own-variables.cjs');
+  writeFileSync(
+    script,
+    `process.env.NODE_OPTIONS = ${JSON.stringify(NODE_OPTIONS)};\nprocess.loadEnvFile(${JSON.stringify(own)});\n`,
+  );
+  return { NODE_OPTIONS: `--require ${JSON.stringify(script)} ${NODE_OPTIONS}` };
 }
 
 /** It runs commands and hooks with the first bash on the PATH, and has that write a file in its temporary folder. */

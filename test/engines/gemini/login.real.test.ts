@@ -11,7 +11,7 @@ provideCli(box, 'gemini');
 
 test('a key in ~/.gemini/.env is found, and a wrong one is named', async () => {
   const error = { status: 400, message: 'API key not valid. Please pass a valid API key.' };
-  const model = await cli.startModel([{ text: 'Done.' }, { error, repeat: true }]);
+  const model = await cli.startModel([{ text: 'Done.' }, { text: 'Done.' }, { error, repeat: true }]);
   onTestFinished(() => model.close());
   const env = { ...cli.configure(box.env.HOME, model), GEMINI_API_KEY: undefined };
   const status = async () => (await box.json(['engines'], { env })).find(({ id }) => id === 'gemini');
@@ -21,6 +21,9 @@ test('a key in ~/.gemini/.env is found, and a wrong one is named', async () => {
   expect(await status()).toMatchObject({ usable: true, loggedIn: null, login: 'set, but not tried' });
   const project = await Project.create(box);
   const run = () => project.json(['run', 'the brief', '--engine', 'gemini'], { env });
+  await box.reach(await run(), 'done');
+  await project.commit({ '.env': 'OTHER=1\n', '.gemini/settings.json': '{}' });
+  await project.configure('sandbox', false);
   await box.reach(await run(), 'done');
   expect((await box.reach(await run(), 'failed')).reason).toMatch(/not logged in.*API key not valid/s);
 });
