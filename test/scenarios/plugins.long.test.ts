@@ -146,7 +146,7 @@ test('loaders, prices and themes come in; an engine that never asks needs full-a
     /brittle is switched off: commands.snap.run threw: oops/,
   );
   expect((await project.json(['plugin', 'ls'])).map(({ state }) => state)).toEqual(['failed', 'on']);
-  expect(await project.json(['models', 'bold'])).toEqual([{ engine: 'bold', model: 'm1' }]);
+  expect(await project.json(['models', 'bold'])).toEqual([{ engine: 'bold', model: 'm1', remoteHost: null }]);
   expect((await box.reach(await project.json(['run', 'x', '--engine', 'bold']), 'failed')).reason).toContain(
     '--mode full-auto',
   );
