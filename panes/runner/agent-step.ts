@@ -132,7 +132,7 @@ export class AgentStep implements Step {
   apply(command: CommandBody & { id?: string }): boolean {
     if (command.type === 'budget') this.budget.allow(command.usd);
     const startsTurn = command.type === 'say' && this.idle !== undefined;
-    const isMidWork = command.type !== 'say' && !this.hasJustSpoken;
+    const isMidWork = command.type !== 'say' && (!this.hasJustSpoken || this.driver.willContinue?.());
     if (this.budget.isEmpty && (startsTurn || isMidWork)) this.halt(SPENT);
     if (this.exit) return false;
     if (command.type !== 'budget') this.watchdog.noteActivity();
@@ -229,7 +229,7 @@ export class AgentStep implements Step {
 
   // Stopping an agent during its final message would save nothing, and cost another turn to repeat it.
   private wouldSpendMore(event: AgentEvent): boolean {
-    if (event.type === 'turn.ended') return this.unread().length > 0;
+    if (event.type === 'turn.ended') return this.unread().length > 0 || !!this.driver.willContinue?.();
     return event.type === 'tool.called' || (event.type === 'usage' && !event.isFinal && !this.hasJustSpoken);
   }
 

@@ -188,6 +188,8 @@ export interface Driver {
   interrupt(isForGood?: boolean): void;
   /** The messages that the CLI is known not to have begun on. */
   unread?(): string[];
+  /** True if another turn will follow this one without a message, as when a command in the background ends. */
+  willContinue?(): boolean;
 }
 
 /** What the runner does for a driver. */

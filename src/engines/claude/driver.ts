@@ -66,6 +66,10 @@ export class ClaudeDriver implements Driver {
     return this.tracksMessages ? [...this.queued.values()] : [];
   }
 
+  willContinue(): boolean {
+    return this.background.tasks.length > 0;
+  }
+
   receive(message: Record<string, unknown>): void {
     const line = message as unknown as Line;
     switch (line.type) {

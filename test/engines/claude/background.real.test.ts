@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../support/project.ts';
 import { provideCli } from '../../support/real-clis.ts';
+import { isAlive, OWN_ID, readWhenWritten } from '../../support/sandbox.ts';
 import { SUBJECTS } from '../../support/subjects.ts';
 import { useSandbox } from '../../support/use-sandbox.ts';
 
@@ -71,9 +72,12 @@ test('the agent is asked about a server that it left running, and its summary is
 });
 
 test('a server that the agent does not stop is ended at the limit', async () => {
-  const { job, notices } = await start([inBackground(SERVER), { text: 'The summary.' }, { text: 'It stays.' }], 2);
-  expect((await box.reach(job, 'done')).summary).toBe('The summary.');
+  const server = inBackground(`echo ${OWN_ID} > server.pid; ${SERVER}`);
+  const { project, job, notices } = await start([server, { text: 'The summary.' }, { text: 'It stays.' }], 2);
+  expect((await box.reach(job, 'review')).summary).toBe('The summary.');
   expect(await notices()).toMatch(/background_seconds.*sleep 1000/);
+  const { worktree } = await project.json(['show', job.id]);
+  expect(isAlive(await readWhenWritten(join(worktree, 'server.pid')))).toBe(false);
 });
 
 test('an interrupt holds past the end of a build', async () => {
@@ -94,3 +98,24 @@ test('an interrupt holds past the end of a build', async () => {
   await project.json(['cancel', job.id]);
   await box.reach(job, 'cancelled');
 });
+
+test.each(['during the last answer', 'during the wait'])(
+  'a cap that is reached %s allows no more turns',
+  async (when) => {
+    const { after, resolve } = heldAnswer();
+    const script = [inBackground(SERVER), { text: 'I will report.', after }, { text: 'It stays.', repeat: true }];
+    const { model, project, job, notices } = await start(script);
+    const spent = async () => (await box.events(job)).findLast(({ type }) => type === 'usage')?.models[0].usd ?? 0;
+    await expect.poll(() => model.requests).toHaveLength(2);
+    await expect.poll(spent).toBeGreaterThan(0);
+    const cap = ['edit', job.id, '--budget', String((await spent()) * 1.2)];
+    if (when === 'during the last answer') await project.json(cap);
+    resolve();
+    if (when === 'during the wait') {
+      await expect.poll(notices).toContain('waits for commands');
+      await project.json(cap);
+    }
+    await box.decision(job, 'budget');
+    expect(model.requests).toHaveLength(2);
+  },
+);

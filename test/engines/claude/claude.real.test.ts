@@ -214,28 +214,21 @@ test('a request outlives a killed daemon, and a killed window is resumed', async
   expect(model.lastSeen()).toContain('the first brief');
 });
 
-test('the run waits for a background sub-agent, whose commands ask too, but not for a background command', async () => {
-  const pidFile = box.path();
+test('the run waits for a background sub-agent, whose commands ask too', async () => {
   const agent = {
     tool: { name: 'Agent', input: { description: 'help', prompt: 'SUBTASK', subagent_type: 'general-purpose' } },
   };
-  const turns = [
-    bash(`echo ${OWN_ID} > ${pidFile}; sleep 600`, { run_in_background: true }),
+  const { project, run } = await setUp([
     agent,
     { text: 'Started.' },
     ending('Finished.'),
-  ];
-  const { project, run } = await setUp([
-    ...turns,
     { match: 'SUBTASK', ...bash('touch sub.txt') },
     { match: 'SUBTASK', text: 'Helped.' },
   ]);
   const job = await run();
-  await project.json(['approve', (await box.decision(job)).id]);
   await box.event(job, 'turn.ended');
   await project.json(['approve', (await box.decision(job)).id]);
-  expect(await box.reach(job, 'review')).toMatchObject({ summary: 'Finished.', spend: spendOf(6) });
-  expect(isAlive(await readWhenWritten(pidFile))).toBe(false);
+  expect(await box.reach(job, 'review')).toMatchObject({ summary: 'Finished.', spend: spendOf(5) });
 });
 
 test('a refused key fails the job without the minutes of retries, and retry still has the brief', async () => {
