@@ -50,3 +50,11 @@ test.for(WAYS.flatMap(([way, names, save, refusal]) => names.map((name) => [name
     else expect(await readBytes(saved)).toEqual(await readBytes(sample));
   },
 );
+
+test.for([
+  ['workflow.yaml', 'defaults:\n  model:\u00a0easy\nsteps:\n  - id: a\n    prompt: Do it\n', /:2: .*no-break/],
+  ['workflow.yaml', 'steps:\n  - id:\u00a0a\n', /:2: .*no-break/],
+  ['agent.md', '---\nname: a\ndescription:\u00a0For tests:\n<example>\n</example>\n---\n', /"description.*no-break/],
+])('%s is refused at the no-break space that made another line wrong', async ([name, text, refusal]) => {
+  await expect(async () => FILES[name].read(Buffer.from(text), name)).rejects.toThrow(refusal);
+});

@@ -1,6 +1,6 @@
 import { isMap, isNode, isScalar } from 'yaml';
 import { Refusal } from '../../lib/refusal.ts';
-import { adviceOnStrayMarks } from '../../lib/text/stray-marks.ts';
+import { adviceOnStrayMarks, findHiddenKey } from '../../lib/text/stray-marks.ts';
 import { parseYaml } from '../../lib/text/yaml-document.ts';
 
 const OPENING = /^\s*---[^\S\n]*\n/;
@@ -62,7 +62,8 @@ function readSettings(yaml: string): [string, unknown][] {
     .replace(PROSE, (_, key, value) => `${key}: ${JSON.stringify(unfold(value))}`)
     .replace(LOOSE_VALUE, (_, key, value) => `${key}: ${JSON.stringify(value.trim())}`);
   const document = parseYaml(quoted, 'It', { schema: 'failsafe', uniqueKeys: false });
-  const unreadableAt = (offset = 0) => {
+  const unreadableAt = (blamed = 0) => {
+    const offset = findHiddenKey(quoted) ?? blamed;
     const [line = ''] = quoted.slice(quoted.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
     const advice =
       adviceOnStrayMarks(line) ??

@@ -8,3 +8,8 @@ const MARKS: [RegExp, string][] = [
 export function adviceOnStrayMarks(line = ''): string | undefined {
   return MARKS.find(([mark]) => mark.test(line))?.[1];
 }
+
+/** Where YAML has a no-break space after a key's colon. It then sees no key there, and may blame another line. */
+export function findHiddenKey(yaml: string): number | undefined {
+  return /^[ \t]*(?:- +)?\w[\w-]*:[\u00a0\u2007\u200b\u202f\u3000]/m.exec(yaml)?.index;
+}

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { messageOf, Refusal } from '../refusal.ts';
 import { shorten } from './clip.ts';
 import { suggest } from './nearest.ts';
-import { adviceOnStrayMarks } from './stray-marks.ts';
+import { adviceOnStrayMarks, findHiddenKey } from './stray-marks.ts';
 import { parseYaml } from './yaml-document.ts';
 
 export const LARGEST_YAML_BYTES = 200_000;
@@ -38,13 +38,18 @@ export function openYaml(source: string, file: string) {
   const placed = (offset: number, message: string) =>
     `${file}:${lineCounter.linePos(offset).line}: ${shorten(message, LONGEST_FAULT)}`;
 
+  function noteOnHiddenKey(): string[] {
+    const offset = findHiddenKey(text);
+    return offset === undefined ? [] : [placed(offset, `${adviceOnStrayMarks('\u00a0')}`)];
+  }
+
   function refusal(faults: Fault[]): Refusal {
     const lines = faults
       .map((fault) => ({ offset: offsetOf(document, text, fault), message: fault.message }))
       .sort((a, b) => a.offset - b.offset)
       .map(({ offset, message }) => placed(offset, message));
     if (lines.length > MOST_FAULTS) lines.splice(MOST_FAULTS, Infinity, `and ${lines.length - MOST_FAULTS} more`);
-    return new Refusal('invalid', lines.join('\n'));
+    return new Refusal('invalid', [...noteOnHiddenKey(), ...lines].join('\n'));
   }
 
   const [error] = document.errors;
