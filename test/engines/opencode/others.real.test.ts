@@ -9,7 +9,7 @@ import { useSandbox } from '../../support/use-sandbox.ts';
 
 const box = useSandbox({ env: OPENCODE_OFFLINE });
 provideCli(box, 'opencode');
-const { run: shell, configure } = SUBJECTS.opencode;
+const { write, run: shell, configure } = SUBJECTS.opencode;
 
 async function setUp(turns) {
   const model = await startOpenAiGeminiModel(turns);
