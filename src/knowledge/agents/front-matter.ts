@@ -13,7 +13,7 @@ const PROSE =
 const KEY = /^([\w"'\u200b-]+)[^\S\n]*:/;
 /** These start lines of the examples in such a text. */
 const SPEAKER = /^([Uu]ser|[Aa]ssistant|Context|Commentary|Examples?)$/;
-const SETTING = /tool|^(name|description|role|model|engine|tier|color)$/i;
+const SETTING = /^(name|description|role|model|engine|tier|color)$/i;
 /** One line that is not YAML only for the colon in its value, or for a lone star. It must hide no list of tools. */
 const LOOSE_VALUE = /^([\w-]+):[ \t]+(?!.*tools?:)(?=\w[^\n#]*: |\*[ \t]*$)([^\n#]*)(?:(?<= )#.*)?$(?!\n[ \t])/gim;
 
@@ -39,9 +39,13 @@ export function readFrontMatter(source: string): { fields: Record<string, unknow
 /** Indents the lines of a description's examples that look like keys. */
 function withExamplesIndented(yaml: string): string {
   let [isProse, openTags] = [false, 0];
-  const lines = yaml.split('\n').map((line) => {
+  const all = yaml.split('\n');
+  const lastClosed = all.findLastIndex((line) => /^\s*<\/(?:example|commentary)>/.test(line));
+  const lines = all.map((line, index) => {
     const [, key] = KEY.exec(line) ?? [];
-    const isExample = key !== undefined && isProse && !SETTING.test(key) && (openTags > 0 || SPEAKER.test(key));
+    // A tag that is never closed hides no setting, and none hides a limit on tools.
+    const isSetting = (name: string) => /tool/i.test(name) || (SETTING.test(name) && index > lastClosed);
+    const isExample = key !== undefined && isProse && !isSetting(key) && (openTags > 0 || SPEAKER.test(key));
     if (key && !isExample) [isProse, openTags] = [/^(description|role):[ \t]+[^\s|>"']/i.test(line), 0];
     for (const [, closes] of line.matchAll(/<(\/?)(?:example|commentary)>/g)) openTags += closes ? -1 : 1;
     return isExample ? ` ${line}` : line;

@@ -114,6 +114,11 @@ test.for([
     'description: Use when: x\n\n<example>\nContext: a bug\nuser: "Fix: it"\nWhy: so\n</example>\nuser: more\nuser: again',
     'Use when: x <example> Context: a bug user: "Fix: it" Why: so </example> user: more user: again',
   ],
+  [
+    'the names of settings within an example',
+    'description: Use it\n<example>\nmodel: it matters\ndescription: too\n</example>',
+    'Use it <example> model: it matters description: too </example>',
+  ],
 ])('a published agent with %s is read', ([, yaml, description]) => {
   const text = `---\nname: dotnet-4.8-expert\n${yaml}\ntools: Read\n---\nBody`;
   expect(AGENTS.read(toEntry('/agents/a.md', text))).toMatchObject({
