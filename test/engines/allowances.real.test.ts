@@ -105,6 +105,7 @@ test.each(Object.entries(PROVIDERS))(
     const used = (name) => allowances.find((one) => one.engine === engine && one.window === name)?.usedPercent;
     expect([used('5 hours'), used(oneModel.window)]).toEqual([40, 100]);
 
+    expect((await project.muxcrew(['answer', offer.id, '--note', limited])).stderr).toContain('is at its limit');
     model.replaceScript({ text: 'Done.', repeat: true });
     await project.json(['answer', offer.id, free]);
     for (const job of [first, second]) expect((await box.reach(job, 'done')).model).toBe(free);
@@ -112,9 +113,22 @@ test.each(Object.entries(PROVIDERS))(
 
     const third = await run('the third brief', limited);
     await project.json(['deny', (await box.decision(third, 'model')).id]);
-    await box.reach(await run('a free brief', free), 'done');
+    await box.reach(third, 'queued');
+    const fourth = await run('the fourth brief', limited);
+    await box.event(fourth, 'run.held');
+    await project.json(['retry', fourth.id, '--model', free], { env });
+    expect((await box.reach(fourth, 'done')).model).toBe(free);
     expect(await project.json(['inbox'])).toEqual([]);
     await project.json(['queue', 'resume', engine]);
     expect((await box.reach(third, 'done')).model).toBe(limited);
   },
 );
+
+test('a model that does not exist fails the job with the way on', async () => {
+  const error = { status: 404, type: 'not_found_error', message: 'model: sonet-9' };
+  const [model, project] = [await SUBJECTS.claude.startModel([{ error, repeat: true }]), await Project.create(box)];
+  onTestFinished(() => model.close());
+  const env = SUBJECTS.claude.configure(box.env.HOME, model);
+  const job = await project.json(['run', 'x', '--engine', 'claude', '--model', 'sonet-9'], { env });
+  expect((await box.reach(job, 'failed')).reason).toMatch(/sonet-9.*retry JOB --model/s);
+});

@@ -29,7 +29,7 @@ export function describeSources({ reportedUsd, estimatedUsd, unknownCount }: Spe
 export function describeAllowance({ engine, window, usedPercent, resetsAt, seenAt }: Allowance): string {
   const facts = [usedPercent !== null && `${usedPercent}% used`, resetsAt && `resets ${clockTime(new Date(resetsAt))}`];
   return oneLine(
-    `${engine}, ${window}: ${facts.filter(Boolean).join(', ')} (${duration(Date.now() - Date.parse(seenAt))} ago)`,
+    `${engine}, ${window}: ${facts.filter(Boolean).join(', ')} (reported ${duration(Date.now() - Date.parse(seenAt))} ago)`,
   );
 }
 

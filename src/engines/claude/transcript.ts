@@ -41,7 +41,8 @@ export function turnResult(line: ResultLine, apiError: string | undefined): Turn
   }
   if (reason.startsWith('aborted')) return { outcome: 'interrupted' };
   const message = line.errors?.join('\n') || line.result || `Claude Code ended its turn early (${subtype}, ${reason}).`;
-  return { outcome: 'failed', cause: causeOf(line, apiError, message), message };
+  const advice = line.api_error_status === 404 ? '\nFor another model: muxcrew retry JOB --model MODEL' : '';
+  return { outcome: 'failed', cause: causeOf(line, apiError, message), message: message + advice };
 }
 
 function causeOf(line: ResultLine, apiError: string | undefined, message: string): Failure['cause'] {

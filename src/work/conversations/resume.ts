@@ -18,7 +18,7 @@ import { describeState } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
 import { type AgentJob, asAgentJob, isThread, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { moveJob, UNCHECKED, updateCheckout, updateJob, withChange } from '../jobs/write.ts';
-import { type Changes, validateChanges } from '../tasks/edit.ts';
+import { type Changes, editJob, validateChanges } from '../tasks/edit.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
 import { settledSurvey } from '../tasks/trust.ts';
 import { baseTip } from '../workspaces/base.ts';
@@ -95,6 +95,9 @@ export async function retryJob(
 ): Promise<void> {
   requireResumable(stored);
   const isMoving = changes.engine !== undefined && changes.engine !== stored.engine;
+  // A held job starts by itself once it has a model that is free.
+  if (!isMoving && stored.status?.kind === 'held' && (changes.model || changes.tier))
+    return editJob(context, stored, changes, env);
   const requireReady: (job: AgentJob) => void = isMoving ? requireResumable : requireStopped;
   requireReady(stored);
   // One that moves to another engine starts with its job's next retry.

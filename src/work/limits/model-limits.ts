@@ -30,6 +30,8 @@ export function modelHold(engine: string, { model, until: time }: ModelLimit): H
 
 const covers = ({ model }: ModelLimit, name: string) => name === model || name.split(/[^a-z]/).includes(model);
 
+const stops = (limit: ModelLimit, name: string) => covers(limit, name) || limit.choices.includes(name);
+
 export const modelLimitGate: Gate = async (context, db, queued) => {
   const holds = new Map<string, Hold>();
   for (const state of await db.select().from(engineStates).where(isNotNull(engineStates.modelLimits))) {
@@ -45,7 +47,8 @@ export const modelLimitGate: Gate = async (context, db, queued) => {
       if (!limit) continue;
       const isLong = Date.parse(limit.until) - Date.now() > WORTH_ASKING_MS;
       const ask = isLong && !limit.isAwaited ? askForAnother(engine, limit, others) : undefined;
-      holds.set(run.id, { ...modelHold(engine, limit), ask });
+      const { until, reason } = modelHold(engine, limit);
+      holds.set(run.id, { until, reason: limit.isAwaited ? `${reason}, and you chose to wait` : reason, ask });
     }
   }
   return ({ id }) => holds.get(id);
@@ -63,7 +66,7 @@ async function modelsToOffer(
   const used = await db.selectDistinct({ model: ledger.model }).from(ledger).where(isRecent).orderBy(ledger.model);
   const aliases = (await enginesOf(context)).find(({ id }) => id === engine)?.modelAliases;
   const names = new Set((aliases ?? [...usual, ...used.map(({ model }) => model)]).flatMap((name) => name ?? []));
-  const isFree = (name: string) => !limits.some((one) => covers(one, name) || one.choices.includes(name));
+  const isFree = (name: string) => !limits.some((one) => stops(one, name));
   return [...names].filter(isFree).slice(0, MOST_OFFERED);
 }
 
@@ -73,7 +76,7 @@ function askForAnother(engine: string, { model, until }: ModelLimit, others: str
     card: card({
       kind: 'model',
       title: `Use another model in the place of ${model}?`,
-      body: `${model} is at its limit ${limitedUntil(new Date(until))}. The other models of ${engine} are not.\nThe jobs that wait for it can go on with one of these, or one that you name, in the same conversation.`,
+      body: `${model} is at its limit ${limitedUntil(new Date(until))}. The other models of ${engine} are not.\nThe jobs that wait for it can go on with one of these, in the same conversation. For another, give only its name as your own words.`,
       freeText: true,
       options: [
         ...others.map((name, index) => ({ id: name, label: `Use ${name}`, ...(index === 0 && APPROVES) })),
@@ -91,17 +94,26 @@ function modelIn({ options: [chosen], note = '' }: Answer): string {
   throw new Refusal('invalid', 'Give only the name of a model. See them: muxcrew models');
 }
 
+async function heldRun(db: Db, runId: string | null) {
+  const [{ engine = null, hold = null } = {}] = await db
+    .select()
+    .from(runs)
+    .where(eq(runs.id, runId ?? ''));
+  return { engine, hold };
+}
+
 export const modelDecision: DecisionKind = {
-  async verify(_context, _decision, answer) {
-    modelIn(answer);
+  async verify({ store }, { runId }, answer) {
+    const model = modelIn(answer);
+    const { engine } = await heldRun(store.db, runId);
+    const state = engine ? await stateOf(store.db, engine) : undefined;
+    if (state && modelLimitsIn(state).some((limit) => stops(limit, model)))
+      throw new Refusal('invalid', `${model} is at its limit. Choose another, or wait. See them: muxcrew models`);
   },
 
   async apply(tx, { runId }, answer) {
     const model = modelIn(answer);
-    const [{ engine = null, hold = null } = {}] = await tx.db
-      .select()
-      .from(runs)
-      .where(eq(runs.id, runId ?? ''));
+    const { engine, hold } = await heldRun(tx.db, runId);
     if (!engine || !hold) return;
     if (model === WAIT) {
       const limits = (await stateOf(tx.db, engine))?.modelLimits ?? [];
