@@ -1,4 +1,5 @@
 import type { PromptResponse } from '@agentclientprotocol/sdk';
+import { parseObject } from '../../lib/text/lines.ts';
 import type { AgentEvent, Failure, ModelUsage, TurnResult } from '../contract.ts';
 import { isAboutNoCredit } from '../describe.ts';
 import { NO_TOKENS } from '../events.ts';
@@ -32,7 +33,13 @@ export function failureOf(error: unknown): Failure {
     code === 401 ||
     code === AUTH_REQUIRED ||
     /\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect).{0,12}key|key.(not valid|invalid|expired)/i.test(message);
-  return { cause: isAuth ? 'auth' : 'error', message };
+  return isAuth ? { cause: 'auth', message: reasonIn(message) } : { cause: 'error', message };
+}
+
+/** Some agents pass on the provider's whole answer, as JSON. */
+function reasonIn(message: string): string {
+  const reason = Object(parseObject(message)?.error).message;
+  return typeof reason === 'string' ? reason : message;
 }
 
 /** Stands for a turn in progress, of which an agent tells nothing until it ends. */

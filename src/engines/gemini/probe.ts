@@ -31,7 +31,8 @@ export async function probeGemini({ run, call, cwd, env }: Cli): Promise<Probe> 
     : { ...known, fault: `Gemini CLI could not open a session: ${reason}. To see more, run: gemini` };
 }
 
-export const LOGIN_HINT = 'Run gemini once and sign in, or set GEMINI_API_KEY.';
+export const LOGIN_HINT =
+  'Run gemini once and sign in, or put a valid GEMINI_API_KEY in your environment or ~/.gemini/.env.';
 
 /**
  * It reads ~/.gemini/.env only in a folder that it trusts, and there takes the nearest such file first. Another user

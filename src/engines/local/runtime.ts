@@ -64,7 +64,7 @@ export function localEngine(runtime: Runtime): Engine {
     async probe({ env, isInstalled, run }) {
       const models = await list(env).catch(messageOf);
       const hasProgram = (env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, runtime.program)));
-      const isThere = hasProgram || models !== notRunning(env);
+      const isThere = hasProgram || !!env[runtime.hostVariable] || models !== notRunning(env);
       const unusable = (fault: string) => ({
         fault,
         isInstalled: isThere,

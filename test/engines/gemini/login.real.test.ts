@@ -25,7 +25,9 @@ test('a key in ~/.gemini/.env is found, and a wrong one is named', async () => {
   await project.commit({ '.env': 'OTHER=1\n', '.gemini/settings.json': '{}' });
   await project.configure('sandbox', false);
   await box.reach(await run(), 'done');
-  expect((await box.reach(await run(), 'failed')).reason).toMatch(/not logged in.*API key not valid/s);
+  expect((await box.reach(await run(), 'failed')).reason).toMatch(
+    /not logged in: API key not valid.*~\/\.gemini\/\.env/s,
+  );
 });
 
 test('a Gemini CLI that gives no answer is not ready, with what it printed', async () => {
