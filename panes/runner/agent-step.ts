@@ -22,6 +22,7 @@ import { describeEnding, type Ending, startChild } from './child.ts';
 import { FolderCheckpointer } from './folder-checkpointer.ts';
 import type { GuardedEngine } from './plugins.ts';
 import { Requests } from './requests.ts';
+import { EntryCheck } from './sandbox/entry-check.ts';
 import { ToolHooks } from './sandbox/tool-hooks.ts';
 import type { Step, StepContext } from './step.ts';
 import { RunBudget } from './stop-at-cap.ts';
@@ -44,8 +45,7 @@ export class AgentStep implements Step {
   private readonly context: StepContext;
   private readonly prompt: string;
   private readonly commands: Record<string, string> | undefined;
-  /** The commands that were allowed before the CLI had sent anything into the sandbox. */
-  private readonly unproven = new Set<string>();
+  private readonly entry: EntryCheck | undefined;
   private readonly isPlanning: boolean;
   private readonly process: ReturnType<typeof startChild>;
   private readonly requests: Requests;
@@ -109,6 +109,7 @@ export class AgentStep implements Step {
     this.process = started;
     const toolHooks = task.launch.setup?.toolHooks;
     this.hooks = toolHooks && context.sandbox && new ToolHooks(toolHooks, context.sandbox, context);
+    this.entry = context.sandbox && new EntryCheck(context.sandbox, () => this.haltForLeavingSandbox());
     this.pid = this.process.child.pid;
     this.requests = new Requests(task.policy, engine.can, context);
     learnSecrets(secretsOfEnvironment(context.env));
@@ -198,25 +199,22 @@ export class AgentStep implements Step {
   /** Gives the reason if the call must not go ahead after all. */
   private async prepareFor(call: ToolCall, leaves: Leaving[] = []): Promise<string | undefined> {
     const sandbox = call.action.kind === 'command' ? this.context.sandbox : undefined;
+    await this.entry?.settled;
     const refusal = await this.hooks?.before(call);
     if (refusal) return refusal;
     const [message] = await Promise.all([this.checkpointer?.before(call), sandbox?.offerServices()]);
     sandbox?.outside.letOut(leaves);
-    if (sandbox && !sandbox.wasEntered) this.unproven.add(call.summary);
+    if (sandbox) this.entry?.noteAllowed(call.summary);
     return message;
   }
 
-  /** A new version of a CLI could stop using the sandbox. Its first command shows that, and no second one runs. */
-  private requireSandboxUsed(event: AgentEvent): void {
-    const { sandbox } = this.context;
-    const command = event.type === 'tool.finished' && event.status === 'ok' && sandbox?.commandOf(event.id);
-    if (!command || !this.unproven.delete(command) || sandbox?.wasEntered) return;
+  private haltForLeavingSandbox(): void {
     const message = `${this.engine.name} ran a command outside the sandbox, so it was stopped. Use its tested version (${this.engine.testedVersion}), or: muxcrew config set --project sandbox false`;
     this.halt({ outcome: 'failed', cause: 'error', message });
   }
 
   private observe(event: AgentEvent): void {
-    this.requireSandboxUsed(event);
+    this.entry?.follow(event);
     this.context.sandbox?.follow(event);
     this.hooks?.follow(event);
     this.context.record(event.type === 'usage' ? this.budget.count(event) : event);
@@ -240,11 +238,9 @@ export class AgentStep implements Step {
     if (result.outcome === 'interrupted') {
       return this.context.record({ type: 'runner.waiting', reason: 'interrupted; it waits for your next message' });
     }
+    await this.entry?.settled;
     await this.context.pane.doneTyping();
-    if (this.idle === result)
-      await this.conclude(
-        result.outcome === 'failed' ? this.failed(result) : { outcome: 'succeeded', text: result.text },
-      );
+    if (this.idle === result) await this.conclude(this.exitFor(result));
   }
 
   private async conclude(exit: Exit): Promise<void> {
@@ -258,13 +254,17 @@ export class AgentStep implements Step {
 
   // An exit code proves nothing either way: only the stream can say that the work is done.
   private exitAfter(ending: Ending, lastOutput: string): Exit {
-    if (this.idle?.outcome === 'succeeded') return { outcome: 'succeeded', text: this.idle.text };
-    if (this.idle?.outcome === 'failed') return this.failed(this.idle);
+    if (this.idle && this.idle.outcome !== 'interrupted') return this.exitFor(this.idle);
     const { name, installHint } = this.engine;
     if ('error' in ending)
       return { outcome: 'failed', cause: 'launch', message: `${name} ${describeEnding(ending)}. ${installHint}` };
     const message = `${name} ${describeEnding(ending)} before it finished${lastOutput ? `: ${lastOutput}` : '.'}`;
     return { outcome: 'failed', cause: 'error', message };
+  }
+
+  private exitFor(result: Exclude<TurnResult, { outcome: 'interrupted' }>): Exit {
+    if (result.outcome === 'failed') return this.failed(result);
+    return { outcome: 'succeeded', text: result.text, unfinished: result.unfinished };
   }
 
   private failed({ cause, message, resetsAt, model }: Failure): Exit {

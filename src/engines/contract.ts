@@ -236,7 +236,8 @@ export interface Failure {
 }
 
 export type TurnResult =
-  | { outcome: 'succeeded'; text: string; structured?: unknown }
+  /** `unfinished` tells whoever reviews the work of anything that was cut short. */
+  | { outcome: 'succeeded'; text: string; structured?: unknown; unfinished?: string }
   | { outcome: 'interrupted' }
   | ({ outcome: 'failed' } & Failure);
 

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../support/project.ts';
 import { cliPath, provideCli } from '../support/real-clis.ts';
@@ -23,11 +24,8 @@ function installVersion(box, change) {
   new Project(box, box.bin).write({ claude: script });
 }
 
-async function startJob(box) {
-  const [model, project] = [
-    await cli.startModel([cli.run('touch a.txt'), { text: 'Done.' }]),
-    await Project.create(box),
-  ];
+async function startJob(box, turns = [cli.run('touch a.txt')]) {
+  const [model, project] = [await cli.startModel([...turns, { text: 'Done.' }]), await Project.create(box)];
   onTestFinished(() => model.close());
   const job = await project.json(['run', 'x', '--engine', 'claude'], { env: cli.configure(box.env.HOME, model) });
   return { job, model };
@@ -76,6 +74,21 @@ test.each([
   expect((await box.decision(job)).body).toBe('touch a.txt');
   expect(JSON.stringify(await box.events(job))).toContain(reason);
 });
+
+test.each([1, 2])(
+  'a version that passes, but leaves the sandbox in a job of %i commands, runs only one',
+  async (count) => {
+    const box = fresh();
+    installVersion(
+      box,
+      `[[ $HOME = *self-test* ]] || { unset CLAUDE_CODE_SHELL_PREFIX CLAUDE_ENV_FILE; ${withoutSettings('')}; }`,
+    );
+    const { job } = await startJob(box, [cli.run('touch a.txt'), cli.run('touch b.txt')].slice(0, count));
+    const { reason, worktree } = await box.reach(job, 'failed');
+    expect(reason).toContain('ran a command outside the sandbox');
+    expect(readdirSync(worktree).filter((name) => name.endsWith('.txt'))).toEqual(['a.txt']);
+  },
+);
 
 test('doctor tells of a login that a terminal has, and a child of the tmux server has not', async () => {
   const box = fresh();

@@ -121,7 +121,7 @@ export type CommandBody =
 export type Command = CommandBody & { id: string; version: number };
 
 export type Exit =
-  | { outcome: 'succeeded'; text: string }
+  | { outcome: 'succeeded'; text: string; unfinished?: string }
   /** `exit` and `timeout` are a shell task's own failures; `launch` means that nothing ran; `cap` that its budget is spent. */
   | {
       outcome: 'failed';

@@ -55,13 +55,14 @@ export class BackgroundWait {
     this.host.emit({ type: 'notice', level: 'info', text: `It waits for commands in the background: ${names()}` });
     const giveUp = () => {
       this.end();
-      const waited = duration(this.longestMs);
-      this.host.emit(warningEvent(`Ended after ${waited} in the background (background_seconds): ${names()}`));
-      this.host.idle(result);
+      const unfinished = `Ended after ${duration(this.longestMs)} in the background (background_seconds): ${names()}`;
+      this.host.emit(warningEvent(unfinished));
+      this.host.idle({ ...result, unfinished });
     };
     const askOnce = () => {
       if (this.tasks.every(({ task_id }) => this.askedAbout.has(task_id))) return;
       for (const { task_id } of this.tasks) this.askedAbout.add(task_id);
+      this.host.emit({ type: 'notice', level: 'info', text: 'The agent is asked to stop any that would never end.' });
       this.ask(question(this.tasks));
       this.summary = result;
     };

@@ -1,6 +1,7 @@
 import { and, desc, eq, isNotNull } from 'drizzle-orm';
 import type { Exit } from '../../core/runs/protocol.ts';
 import { commands, type Run, runs } from '../../core/runs/tables.ts';
+import { shorten } from '../../lib/text/clip.ts';
 import { excerptOfFailure } from '../../lib/text/failure.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
@@ -24,7 +25,9 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   // A conversation means nothing to another engine.
   const runsSession = isSessionLost ? null : (run.sessionId ?? before.sessionId);
   const sessionId = run.engine === before.engine ? runsSession : before.sessionId;
-  const remembered = await updateJob(tx, before, { sessionId });
+  const unfinished = exit.outcome === 'succeeded' && isTask(before) && exit.unfinished;
+  const notes = unfinished ? [...new Set([...before.notes, shorten(unfinished, 500)])] : undefined;
+  const remembered = await updateJob(tx, before, { sessionId, ...(notes && { notes }) });
   if (before.runId === run.id && exit.outcome !== 'stopped' && (await wasOnlyForMessage(tx.db, run, unsaid))) {
     // The work is done either way, and the job's title can stand in for a message.
     const texts = exit.outcome === 'succeeded' && isTask(remembered) ? takeReply(remembered, exit.text) : {};

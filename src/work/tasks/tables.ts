@@ -89,7 +89,7 @@ export const tasks = pgTable(
     commit: text(),
     check: exact<CheckResult>(),
     checks: exact<Checks>().notNull().default(sql`'{}'`),
-    /** What hand-ins had to do to find its work. Every merge card shows them. */
+    /** What was cut short, and what hand-ins had to do to find its work. Every merge card shows them. */
     notes: exact<string[]>().notNull().default(sql`'[]'`),
     /** Of the commit that lands. */
     message: exact<Message>(),

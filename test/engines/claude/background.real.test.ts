@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../support/project.ts';
@@ -21,11 +21,11 @@ function heldAnswer() {
   return held;
 }
 
-async function start(script, backgroundSeconds) {
+async function start(script, backgroundSeconds, variables = {}) {
   const [model, project] = [await cli.startModel(script), await Project.create(box)];
   onTestFinished(() => model.close());
   if (backgroundSeconds) await project.configure('background_seconds', backgroundSeconds);
-  const env = cli.configure(box.env.HOME, model);
+  const env = { ...cli.configure(box.env.HOME, model), ...variables };
   const job = await project.json(['run', 'the brief', '--engine', 'claude'], { env });
   const notices = async () =>
     (await box.events(job)).flatMap(({ type, text }) => (type === 'notice' ? text : [])).join();
@@ -76,6 +76,8 @@ test('a server that the agent does not stop is ended at the limit', async () => 
   const { project, job, notices } = await start([server, { text: 'The summary.' }, { text: 'It stays.' }], 2);
   expect((await box.reach(job, 'review')).summary).toBe('The summary.');
   expect(await notices()).toMatch(/background_seconds.*sleep 1000/);
+  expect(await notices()).toContain('is asked to stop');
+  expect((await box.decision(job, 'merge')).body).toMatch(/background_seconds.*sleep 1000/);
   const { worktree } = await project.json(['show', job.id]);
   expect(isAlive(await readWhenWritten(join(worktree, 'server.pid')))).toBe(false);
 });
@@ -119,3 +121,12 @@ test.each(['during the last answer', 'during the wait'])(
     expect(model.requests).toHaveLength(2);
   },
 );
+
+test('a first command that is slow to enter the sandbox is not taken to have left it', async () => {
+  const startUp = box.path();
+  writeFileSync(startUp, 'case "$0" in */prefix) sleep 1 ;; esac\n');
+  const script = [inBackground('echo built > out.txt'), { text: 'Done.', repeat: true }];
+  const { project, job } = await start(script, undefined, { BASH_ENV: startUp });
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['out.txt']);
+});
