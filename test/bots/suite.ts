@@ -262,7 +262,7 @@ export function suite(platform) {
     });
 
     test('no click is lost while Slack renews the socket', async () => {
-      const { job, card } = await asking([{ run: 'touch a.txt' }]);
+      const { job, card } = await asking([{ run: 'touch renewed.txt' }]);
       const { asked, finish } = chat.beginRefresh();
       await asked;
       expect(await chat.click(card, card.buttons.find(({ label }) => /^Allow/.test(label)).label)).toBe(true);
