@@ -64,7 +64,7 @@ export function localEngine(runtime: Runtime): Engine {
     async probe({ env, isInstalled, run }) {
       const models = await list(env).catch(messageOf);
       const hasProgram = (env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, runtime.program)));
-      const isThere = hasProgram || !!env[runtime.hostVariable] || models !== notRunning(env);
+      const isThere = hasProgram || models !== notRunning(env);
       const unusable = (fault: string) => ({
         fault,
         isInstalled: isThere,
@@ -72,7 +72,10 @@ export function localEngine(runtime: Runtime): Engine {
         isLoggedIn: null,
         login: null,
       });
-      if (!isThere) return unusable(`${name} is not installed. ${runtime.installHint}`);
+      if (!isThere)
+        return unusable(
+          `${name} is not installed, and no server answers at ${originOf(runtime, env)}. ${runtime.installHint}`,
+        );
       if (typeof models === 'string') return unusable(models);
       if (!isInstalled)
         return unusable(`${name} runs, but OpenCode, which drives its models, is missing. ${opencode.installHint}`);

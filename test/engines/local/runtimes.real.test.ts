@@ -112,7 +112,7 @@ test('LM Studio is given its token, a 401 is named, and a model is loaded with a
   const faultWith = async (token) =>
     (await project.json(['engines'], withToken(token))).find(({ id }) => id === 'lmstudio').fault;
   const elsewhere = await project.json(['engines'], { env: { LMSTUDIO_HOST: '127.0.0.1:9' } });
-  expect(elsewhere.find(({ id }) => id === 'lmstudio').fault).toContain('not running at http://127.0.0.1:9');
+  expect(elsewhere.find(({ id }) => id === 'lmstudio').fault).toContain('no server answers at http://127.0.0.1:9');
   expect(await faultWith()).toMatch(/401: it needs a token.*LM_API_TOKEN/);
   expect(await faultWith('wrong')).toContain('401: it refuses the token');
   await expectRefusals(project, 'lmstudio', withToken('dummy'));
