@@ -10,7 +10,7 @@ export const benchBot = (platform) => async (box) => {
   const { chat, card, post } = await connectBot(box, platform);
   const project = await Project.create(box);
   const steps = Array.from({ length: REQUESTS }, (_, index) => [{ pauseMs: 300 }, { run: `touch ${index}.txt` }]);
-  const job = await project.run(steps.flat());
+  const job = await project.run(steps.flat(), ['--mode', 'auto-edit']);
   await post(`job ${job.id}`);
   const [posted, clicked] = [[], []];
   chat.onPost = () => {

@@ -82,6 +82,6 @@ async function fillHistory(box, count) {
     from generate_series(${count}, 1, -1) as n, generate_series(1, ${EVENTS_PER_JOB}) as line order by n desc`);
   await box.query('vacuum analyze');
   await box.query('checkpoint');
-  await box.decision(await project.run([{ run: 'touch b.txt' }]));
+  await box.decision(await project.run([{ run: 'touch b.txt' }], ['--mode', 'auto-edit']));
   return { box, project };
 }
