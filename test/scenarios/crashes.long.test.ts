@@ -158,6 +158,31 @@ test.each(['the check', 'pre-commit', 'reference-transaction', 'post-merge'])(
   },
 );
 
+/** A job whose repository goes away just as its commit has reached the base. */
+async function landOutOfSight() {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  const away = box.path();
+  project.write({ '.git/hooks/post-merge': `#!/bin/sh\nrm "$0"; mv ${project.path} ${away}\n` });
+  await box.api.call('jobs.merge', { id: job.id });
+  await expect
+    .poll(() => box.api.call('jobs.get', { id: job.id }))
+    .toMatchObject({ state: 'merging', status: { kind: 'landing-unknown' } });
+  return { project, job, away };
+}
+
+test('a landing that cannot be confirmed is remembered until the base can be read', async () => {
+  const { project, job, away } = await landOutOfSight();
+  renameSync(away, project.path);
+  await expect(box.api.call('jobs.discard', { id: job.id })).rejects.toThrow(/too late|done already/);
+  expect((await box.reach(job, 'done')).landed).toBe(await project.git('rev-parse', 'main'));
+});
+
+test('a job whose base stays out of reach can be given up', async () => {
+  const { job } = await landOutOfSight();
+  expect(await box.api.call('jobs.cancel', { id: job.id })).toMatchObject({ state: 'cancelled' });
+});
+
 test('a daemon killed while it makes the worktree starts the agent once', async () => {
   const project = await Project.create(box, { '.gitattributes': '*.md filter=slow\n' });
   const [gate, entered] = [box.path(), box.path()];

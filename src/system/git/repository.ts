@@ -49,6 +49,12 @@ export async function isAncestor(repo: Checkout, ancestor: string, descendant: s
   return (await tryGit(repo, ['merge-base', '--is-ancestor', ancestor, descendant])).exitCode === 0;
 }
 
+/** Whether a commit is in the history of `tip`. Unlike `isAncestor`, it throws if git cannot tell. */
+export async function hasInHistory(repo: Checkout, tip: string, commit: string): Promise<boolean> {
+  const isKnown = (await git(repo, ['rev-list', '--ignore-missing', '--no-walk', commit])) !== '';
+  return isKnown && (await git(repo, ['rev-list', '-1', commit, `^${tip}`])) === '';
+}
+
 export function mergeBase(repo: Checkout, one: string, other: string): Promise<string> {
   return git(repo, ['merge-base', one, other]);
 }

@@ -54,6 +54,7 @@ const SENTENCES = {
   'pull-open': ({ number, checks }: { number: number; checks: { state: string }[] }) =>
     `pull request #${number} is open${countChecks(checks)}`,
   'settings-changed': ({ base }: Facts<'base'>) => `the settings on ${base} have changed`,
+  'landing-unknown': ({ message }: Facts<'message'>) => `it may have landed, but its base cannot be read: ${message}`,
   'base-moved': ({ base }: Facts<'base'>) => `${base} moved; merging again`,
 
   // Done.

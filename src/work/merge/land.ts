@@ -3,14 +3,13 @@ import type { Context } from '../../core/context.ts';
 import { requireMergeAllowed } from '../../core/plugins/hooks.ts';
 import { surveyCommit } from '../../core/projects/survey.ts';
 import type { ShellTask } from '../../core/runs/protocol.ts';
-import { Refusal } from '../../lib/refusal.ts';
 import { changedFiles } from '../../system/git/diff.ts';
 import { applyChange } from '../../system/git/fork.ts';
 import { awaitFastForward, fastForward, flushBranch } from '../../system/git/merge.ts';
-import { isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { hasInHistory, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import type { TaskSite } from '../jobs/site.ts';
-import type { Status } from '../jobs/status.ts';
+import { errorStatus, type Status } from '../jobs/status.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
 import { settledSurvey } from '../tasks/trust.ts';
@@ -22,7 +21,7 @@ import { commitLanding } from './landing-commit.ts';
 import { resultOnBase } from './red-base.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
 
-/** Takes an approved job one step closer to its base. A refusal means that nothing landed. */
+/** Takes an approved job one step closer to its base. If it throws before `landing` is stored, nothing has landed. */
 export async function land(context: AgentContext, site: TaskSite): Promise<unknown> {
   const { job, repo } = site;
   if (job.landing) {
@@ -100,12 +99,10 @@ async function moveBase(context: Context, site: TaskSite, landing: string): Prom
   const output = (await baseTip(site)) === parent ? await fastForward(repo, checkoutOf(job).base, landing) : '';
   const base = await baseTip(site);
   if (base === parent) {
-    throw new Refusal(
-      'conflict',
-      `your checkout is in the way, and is untouched. Put that right, then merge again.\n${output}`,
-    );
+    const cause = `your checkout is in the way, and is untouched. Put that right, then merge again.\n${output}`;
+    return unlessMoved(context, job, (tx) => returnToReview(tx, job, errorStatus(cause)));
   }
-  const hasLanded = await isAncestor(repo, landing, base);
+  const hasLanded = await hasInHistory(repo, base, landing);
   if (hasLanded) await flushBranch(repo, checkoutOf(job).base, `${landing}^`, landing);
   const { base: branch } = checkoutOf(job);
   const status: Status = hasLanded

@@ -50,7 +50,15 @@ export function startMergeQueue(context: AgentContext, publish: typeof land): St
         await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
       } catch (error) {
         if (isDatabaseOutage(error)) throw error;
-        await unlessMoved(context, job, (tx) => returnToReview(tx, job, errorStatus(messageOf(error))));
+        const message = messageOf(error);
+        const isUnknown = await unlessMoved(context, job, async (tx, now) => {
+          if (!now.landing) await returnToReview(tx, now, errorStatus(message));
+          else if (now.statusKind !== 'landing-unknown')
+            await moveJob(tx, now, 'merging', { status: { kind: 'landing-unknown', message } });
+          return now.landing;
+        });
+        // The base may have moved, so the step is repeated until it can be read.
+        if (isUnknown) throw error;
       }
     },
   });
