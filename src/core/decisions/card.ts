@@ -1,10 +1,15 @@
 import type { Question } from '../../engines/contract.ts';
+import type { Section } from './sections.ts';
+
 /** A decision as any surface draws it. A surface needs to know nothing about its kind. */
 export interface Card {
   kind: string;
   title: string;
   /** The whole content that is decided on. */
   body: string;
+  /** The same in parts. */
+  sections?: Section[];
+  /** The first is what the person most likely wants. */
   options: Option[];
   /** Whether several options can be chosen together. */
   multiple: boolean;
@@ -26,6 +31,8 @@ export interface Option {
   isHarmless?: boolean;
   /** A text of its own, which the person may change while choosing it. */
   editable?: string;
+  /** It takes a note, which a surface asks for with these words. The daemon refuses a missing one that it needs. */
+  notePrompt?: string;
 }
 
 export interface Answer {

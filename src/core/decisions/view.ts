@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sectionsOfCard } from './sections.ts';
 import { DECISION_STATES, type Decision } from './tables.ts';
 
 const option = z.object({
@@ -9,17 +10,42 @@ const option = z.object({
   role: z.enum(['approve', 'deny']).optional(),
   isHarmless: z.boolean().optional().describe('It needs no confirming'),
   editable: z.string().optional().describe('A text of its own, which an answer that chooses it may edit'),
+  notePrompt: z.string().optional().describe('It takes a note, to be asked for with these words'),
 });
+
+const text = z.string();
+const size = z.int().nullable();
+const section = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['warning', 'note', 'cost']), text }),
+  z.object({ kind: z.literal('check'), text, state: z.enum(['passed', 'failed', 'none']) }),
+  z.object({
+    kind: z.literal('files'),
+    text,
+    files: z.array(z.object({ path: text, added: size, removed: size, flag: text.optional() })),
+    more: z.int().describe('How many are not listed'),
+  }),
+  z.object({
+    kind: z.literal('summary'),
+    heading: text.optional(),
+    text: text.describe("An agent's words, in Markdown"),
+  }),
+  z.object({ kind: z.literal('code'), heading: text.optional(), text }),
+]);
 
 export const decisionView = z.object({
   id: z.string(),
   kind: z.string(),
   jobId: z.string().nullable(),
   runId: z.string().nullable().describe('The run that waits for it, if one does'),
+  jobTitle: text.nullable().describe('Of its job, or the name of its routine'),
+  project: text.nullable().describe("The project's folder"),
+  projectName: text.nullable().describe('As short as tells it from the other projects'),
+  holdsUp: text.nullable().describe('What waits for it, as a phrase'),
   title: z.string(),
   body: z.string(),
   warnings: z.array(z.string()).describe('What has come up since it was opened, and does not void it'),
-  options: z.array(option),
+  sections: z.array(section).describe('The warnings and the body in parts, the riskiest first'),
+  options: z.array(option).describe('The likeliest first'),
   multiple: z.boolean(),
   freeText: z.boolean(),
   editable: z.string().nullable(),
@@ -40,7 +66,12 @@ export function viewDecision({ id, card, subject: _subject, ...rest }: Decision)
   return {
     id,
     ...card,
+    sections: sectionsOfCard(card),
     warnings: [],
+    jobTitle: null,
+    project: null,
+    projectName: null,
+    holdsUp: null,
     ...rest,
     createdAt: rest.createdAt.toISOString(),
     closedAt: rest.closedAt?.toISOString() ?? null,

@@ -15,7 +15,7 @@ export const overviewOperations = {
     summary: 'List the open decisions, oldest first',
     input: scope,
     output: z.object({
-      decisions: z.array(decisionView.extend({ jobTitle: z.string().nullable() })),
+      decisions: z.array(decisionView),
       elsewhere: z.int().describe('How many more are open in other projects'),
     }),
     async handle(context, { folder }) {

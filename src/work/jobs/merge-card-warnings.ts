@@ -36,7 +36,12 @@ export async function viewWithWarnings(db: Db, decisions: Decision[]) {
       warnings.push(`${reviewed.base} has been renamed to ${job.base}, so it lands there.`);
     if (upstream && isNoteworthy(upstream)) warnings.push(`${describeUpstream(upstream)}.`);
     if (job.unsent > 0) warnings.push(`You have not sent ${plural(job.unsent, 'line comment')} to its agent.`);
-    return { ...viewDecision(decision), warnings };
+    const view = viewDecision(decision);
+    return {
+      ...view,
+      warnings,
+      sections: [...warnings.map((text) => ({ kind: 'warning' as const, text })), ...view.sections],
+    };
   });
 }
 
