@@ -1,6 +1,7 @@
 import { createRoot } from 'react-dom/client';
 import { App } from './app.tsx';
 import { pair, secureToken } from './data/api.ts';
+import './styles/scale.css';
 import './styles/base.css';
 import './styles/layout.css';
 import './styles/cards.css';
