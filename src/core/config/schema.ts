@@ -4,6 +4,7 @@ import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { PERIODS } from '../../lib/time/periods.ts';
 import { ALERTS, themes } from './appearance.ts';
+import { NOTICE_TIMES } from './notices.ts';
 import { teamOrMemberName, teamSettings } from './teams.ts';
 
 const command = z.string().max(10_000);
@@ -160,7 +161,14 @@ export const homeSettings = projectSection
         s3_region: z.string().regex(/^[\w-]{1,64}$/),
       })
       .partial(),
-    notices: z.strictObject({ ntfy: address, webhook: address }).partial(),
+    notices: z
+      .strictObject({
+        wait_seconds: z.int().min(0).max(86_400),
+        ntfy: address,
+        ntfy_when: z.enum(NOTICE_TIMES),
+        webhook: address,
+      })
+      .partial(),
     bots: z.strictObject({ slack: botSettings, discord: botSettings }).partial(),
     sources: z.strictObject({ agents: names, skills: names }).partial(),
     projects: z.record(z.string().startsWith('/', "a project is named by its folder's absolute path"), projectSection),

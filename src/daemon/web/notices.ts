@@ -12,8 +12,8 @@ import type { EventRow } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { getJob } from '../../work/jobs/find.ts';
 import type { StreamedEvent } from '../events.ts';
+import { noticeCursors } from '../notices/tables.ts';
 import type { WebContext } from './listener.ts';
-import { noticeCursors } from './tables.ts';
 
 export const TARGETS = ['ntfy', 'webhook'] as const;
 type Target = (typeof TARGETS)[number];

@@ -1,4 +1,4 @@
-import { bigint, integer, pgTable, text } from 'drizzle-orm/pg-core';
+import { integer, pgTable, text } from 'drizzle-orm/pg-core';
 import { moment, shownText } from '../../system/db/columns.ts';
 
 /** Browsers that were paired. */
@@ -11,10 +11,4 @@ export const devices = pgTable('devices', {
   port: integer(),
   createdAt: moment().notNull().defaultNow(),
   usedAt: moment().notNull().defaultNow(),
-});
-
-/** For each kind of notice, the last event that it has been told of. */
-export const noticeCursors = pgTable('notice_cursors', {
-  target: text().primaryKey(),
-  seq: bigint({ mode: 'number' }).notNull(),
 });

@@ -4,14 +4,15 @@ import { Slack } from './slack.ts';
 
 export const STAND_INS = { slack: Slack, discord: Discord };
 
-/** Starts a sandbox's daemon with a bot, as one is set up without the prompts. */
-export async function connectBot(box, platform) {
+/** Starts a sandbox's daemon with a bot, as one is set up without the prompts. With no wait, all is posted at once. */
+export async function connectBot(box, platform, { waitSeconds = 0 } = {}) {
   const chat = await new STAND_INS[platform]().up();
   const set = (key, value) =>
     box.api.call('config.set', {
       key: `bots.${platform}.${key}`,
       value: typeof value === 'string' ? value : JSON.stringify(value),
     });
+  const setWait = (seconds) => box.api.call('config.set', { key: 'notices.wait_seconds', value: String(seconds) });
   const status = async () => (await box.api.call('bots.status', {})).find((one) => one.platform === platform);
   const isConnected = () => eventually(async () => (await status()).state === 'connected', 'the bot to connect');
   async function startDaemon() {
@@ -20,6 +21,7 @@ export async function connectBot(box, platform) {
   }
   // Before any daemon has the tokens, so that no library ever turns to the real platform.
   await box.json(['config', 'set', `bots.${platform}.api_url`, chat.apiUrl]);
+  await setWait(waitSeconds);
   await set('channel', chat.ids.channel);
   await set('approvers', [chat.ids.owner]);
   await set('viewers', [chat.ids.viewer]);
@@ -41,6 +43,7 @@ export async function connectBot(box, platform) {
   return {
     chat,
     set,
+    setWait,
     status,
     isConnected,
     startDaemon,
