@@ -11,7 +11,7 @@ import type { Screen } from './terminal/screen.ts';
 import { fill, overlay } from './text/layout.ts';
 import type { Line, Size } from './text/line.ts';
 import { paragraphs } from './text/wrap.ts';
-import type { Follower, Host, Routes, Ui, View } from './ui.ts';
+import type { Action, Follower, Host, Routes, Ui, View } from './ui.ts';
 
 const SMALLEST: Size = { width: 44, height: 12 };
 const AWAY = 'The daemon is away, so that may not have been done. Agents go on, and U starts it.';
@@ -71,7 +71,7 @@ export class App implements Ui {
     if (this.isTooSmall) return;
     const view = this.dialogs.at(-1) ?? this.root;
     const isTyped = view.type && press.text !== undefined;
-    const action = isTyped ? undefined : view.actions().find(({ keys }) => keys.includes(press.name));
+    const action = isTyped ? undefined : this.actions().find(({ keys }) => keys.some((key) => key === press.name));
     this.message = undefined;
     this.attempt(() => {
       if (action) return action.run(press);
@@ -131,6 +131,13 @@ export class App implements Ui {
     }
   }
 
+  /** Where text is typed, a letter is no key. */
+  private actions(): Action[] {
+    const actions = (this.dialogs.at(-1) ?? this.root).actions();
+    if (!this.isTyping) return actions;
+    return actions.map((action) => ({ ...action, keys: action.keys.filter(({ length }) => length > 1) }));
+  }
+
   private attempt(task: () => unknown): void {
     const run = async () => task();
     run().then(
@@ -154,6 +161,6 @@ export class App implements Ui {
     const dialog = this.dialogs.at(-1);
     const behind = fill(this.root.draw(room), room);
     const body = dialog ? overlay(behind, dialog.draw(room), room) : behind;
-    return [...body, ...message, drawFooter((dialog ?? this.root).actions(), width)];
+    return [...body, ...message, drawFooter(this.actions(), width)];
   }
 }

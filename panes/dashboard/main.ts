@@ -4,6 +4,7 @@ import { alertOn } from './alerts.ts';
 import { App } from './app.ts';
 import { showTour } from './dialogs/tour.ts';
 import { showWelcome } from './dialogs/welcome.ts';
+import { KEYS } from './keys.ts';
 import { announceMergeResults } from './merge-results.ts';
 import { Shell } from './shell.ts';
 import { createInputReader } from './terminal/input.ts';
@@ -77,8 +78,8 @@ function terminalActions(app: App, screen: Screen): Action[] {
     process.kill(process.pid, 'SIGSTOP');
   };
   return [
-    { keys: ['ctrl-l'], label: 'Draw the screen again', run: () => screen.clear() },
-    { keys: ['ctrl-z'], label: 'Suspend; fg comes back', run: () => app.lendTerminal(suspend) },
-    { keys: ['q', 'ctrl-c'], label: 'Quit; agents go on', run: () => process.exit() },
+    { keys: KEYS.redraw, label: 'Draw the screen again', run: () => screen.clear() },
+    { keys: KEYS.suspend, label: 'Suspend; fg comes back', run: () => app.lendTerminal(suspend) },
+    { keys: [...KEYS.leave, ...KEYS.abort], label: 'Quit; agents go on', run: () => process.exit() },
   ];
 }

@@ -7,6 +7,7 @@ import { composeJob } from './dialogs/compose.ts';
 import { showHelp, showPalette } from './dialogs/help.ts';
 import { pick } from './dialogs/picker.ts';
 import { showTour } from './dialogs/tour.ts';
+import { KEYS } from './keys.ts';
 import { liveCall } from './live.ts';
 import { maintenanceActions } from './maintenance.ts';
 import { fill, notice } from './text/layout.ts';
@@ -27,42 +28,40 @@ import { WatchView } from './views/watch/watch.ts';
 
 /** The views in the header. A new one needs only a row here. */
 const VIEWS = [
-  { name: 'Board', key: 'b', label: 'Go to the board', create: (ui: Ui) => new BoardView(ui) },
+  { name: 'Board', keys: KEYS.board, label: 'Go to the board', create: (ui: Ui) => new BoardView(ui) },
   {
     name: 'Inbox',
-    key: 'i',
+    keys: KEYS.inbox,
     label: 'Go to the oldest decision',
     create: (ui: Ui) => new InboxView(ui),
     startsAfresh: true,
   },
-  { name: 'Watch', key: 'w', label: 'Watch jobs side by side', create: (ui: Ui) => new WatchView(ui) },
-  { name: 'Chat', key: 't', label: 'Chat, or have something researched', create: (ui: Ui) => new ChatView(ui) },
+  { name: 'Watch', keys: KEYS.watch, label: 'Watch jobs side by side', create: (ui: Ui) => new WatchView(ui) },
+  { name: 'Chat', keys: KEYS.chat, label: 'Chat, or have something researched', create: (ui: Ui) => new ChatView(ui) },
   {
     name: 'Agents',
-    key: 'A',
+    keys: KEYS.agents,
     label: 'See agents, skills, the brain and memories',
     create: (ui: Ui) => new LibraryView(ui, AGENTS),
   },
   {
     name: 'Know',
-    key: 'W',
+    keys: KEYS.knowledge,
     label: 'Search the wiki, the code or the documents',
     create: (ui: Ui) => new LibraryView(ui, KNOWLEDGE),
   },
-  { name: 'Routines', key: 'R', label: 'See the routines', create: (ui: Ui) => new RoutinesView(ui) },
-  { name: 'Spend', key: '$', label: 'See what was spent', create: (ui: Ui) => new SpendView(ui) },
+  { name: 'Routines', keys: KEYS.routines, label: 'See the routines', create: (ui: Ui) => new RoutinesView(ui) },
+  { name: 'Spend', keys: KEYS.spend, label: 'See what was spent', create: (ui: Ui) => new SpendView(ui) },
   {
     name: 'Apps',
-    key: '&',
+    keys: KEYS.apps,
     label: 'See apps, their rows, and plugins',
     create: (ui: Ui) => new LibraryView(ui, extensions()),
   },
-  { name: 'Settings', key: ',', label: 'Change settings', create: (ui: Ui) => new SettingsView(ui) },
+  { name: 'Settings', keys: KEYS.settings, label: 'Change settings', create: (ui: Ui) => new SettingsView(ui) },
 ];
 type ViewEntry = (typeof VIEWS)[number];
 const [BOARD, , WATCH, CHAT] = VIEWS as [ViewEntry, ViewEntry, ViewEntry, ViewEntry];
-
-const MORE_KEY = 'V';
 
 /** Ages on screen are in whole minutes. */
 const CLOCK_MS = 20_000;
@@ -112,9 +111,14 @@ export class Shell implements Root {
       this.dayEnd = midnight(new Date(), 1);
       this.glance.catchUp();
     }
-    const tabs = VIEWS.map((place) => ({ ...place, isShown: place === this.place, open: () => this.visit(place) }));
+    const tabs = VIEWS.map((place) => ({
+      name: place.name,
+      key: place.keys[0],
+      isShown: place === this.place,
+      open: () => this.visit(place),
+    }));
     const scope = this.folder === undefined ? 'all projects' : basename(this.folder);
-    const more = { name: 'More', key: MORE_KEY, isShown: false, open: () => this.chooseView() };
+    const more = { name: 'More', key: KEYS.views[0], isShown: false, open: () => this.chooseView() };
     const header = drawHeader({ scope, tabs, more, glance: this.glance.get(), isAway: this.isAway }, width);
     const room = { width, height: height - header.length };
     return [...header, ...fill(this.drawView(room), room)];
@@ -126,7 +130,12 @@ export class Shell implements Root {
 
   actions(): Action[] {
     if (this.type) return this.view.actions();
-    const away = { keys: ['U'], label: 'Start the daemon', hint: 'start the daemon', run: this.ui.host.startDaemon };
+    const away = {
+      keys: KEYS.startDaemon,
+      label: 'Start the daemon',
+      hint: 'start the daemon',
+      run: this.ui.host.startDaemon,
+    };
     return [...(this.isAway ? [away] : []), ...this.view.actions(), ...this.common()];
   }
 
@@ -145,19 +154,19 @@ export class Shell implements Root {
     const isPaused = this.glance.value?.isPaused;
     const back = () => this.visit(this.job ? this.place : BOARD, true);
     return [
-      { keys: ['c'], label: 'Create a job', hint: isHome ? 'new job' : undefined, run: () => composeJob(ui) },
-      ...(isHome ? [] : [{ keys: ['escape', 'q'], label: 'Go back', hint: 'back', run: back }]),
-      ...VIEWS.map((place) => ({ keys: [place.key], label: place.label, run: () => this.visit(place) })),
-      { keys: [MORE_KEY], label: 'Choose a view', run: () => this.chooseView() },
-      { keys: ['P'], label: 'Choose a project, or all', run: () => this.chooseProject() },
+      { keys: KEYS.newJob, label: 'Create a job', hint: isHome ? 'new job' : undefined, run: () => composeJob(ui) },
+      ...(isHome ? [] : [{ keys: [...KEYS.back, ...KEYS.leave], label: 'Go back', hint: 'back', run: back }]),
+      ...VIEWS.map((place) => ({ keys: place.keys, label: place.label, run: () => this.visit(place) })),
+      { keys: KEYS.views, label: 'Choose a view', run: () => this.chooseView() },
+      { keys: KEYS.project, label: 'Choose a project, or all', run: () => this.chooseProject() },
       { keys: [], label: 'Pause the queue', run: () => ui.call('queue.pause', {}) },
       ...(isPaused ? [{ keys: [], label: 'Resume the queue', run: () => this.resumeQueue() }] : []),
       ...maintenanceActions(ui),
       { keys: [], label: 'Take the tour', run: () => showTour(ui) },
-      { keys: [':', 'ctrl-p'], label: 'Find a command', run: () => showPalette(ui, this.actions()) },
+      { keys: KEYS.commands, label: 'Find a command', run: () => showPalette(ui, this.actions()) },
       ...this.terminalActions,
       {
-        keys: ['?'],
+        keys: KEYS.help,
         label: 'Show every key',
         hint: 'help',
         run: () => showHelp(ui, this.view.actions(), this.common()),
@@ -180,7 +189,7 @@ export class Shell implements Root {
 
   private chooseView(): void {
     const choices = VIEWS.map((place) => ({
-      label: `${place.key} ${place.name}`,
+      label: `${place.keys[0]} ${place.name}`,
       note: place.label,
       isCurrent: place === this.place,
       run: () => this.visit(place),

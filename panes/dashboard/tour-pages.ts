@@ -6,7 +6,7 @@ export const TOUR = [
   },
   {
     title: 'The inbox',
-    text: 'Whatever needs you is counted at the top: a command, a question, a plan, a merge. Nothing pops up, and silence never allows.\n\n`i` goes to the oldest. `y` says yes, `n` no, `d` no with a note, and `e` lets you edit it first.',
+    text: 'Whatever needs you is counted at the top: a command, a question, a plan, a merge. Nothing pops up, and silence never allows.\n\n`i` shows the list. `y` says yes, `n` no, `d` no with a note, and `e` lets you edit it first.',
   },
   {
     title: 'Watching',
@@ -18,6 +18,6 @@ export const TOUR = [
   },
   {
     title: 'And the rest',
-    text: '`$` shows what was spent, and `,` has the caps and other settings. `?` lists the keys of any view, and `:` finds a command by name.\n\n`q` quits. The agents go on without the dashboard.',
+    text: '`$` shows what was spent, and `,` has the caps and other settings. A key means the same in every view: `?` lists them, and `:` finds a command by name.\n\n`q` quits. The agents go on without the dashboard.',
   },
 ];

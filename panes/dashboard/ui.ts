@@ -2,6 +2,7 @@
 import type { Client, Output, StreamedEvent } from '../../src/clients/shared/client.ts';
 import type { Home } from '../../src/system/home/paths.ts';
 import type { Environment } from '../../src/system/process/environment.ts';
+import type { Key } from './keys.ts';
 import type { SavedState } from './saved-state.ts';
 import type { Press } from './terminal/input.ts';
 import type { Line, Size } from './text/line.ts';
@@ -10,9 +11,9 @@ export type Job = Output<'jobs.get'>;
 export type Card = Output<'jobs.board'>[number]['cards'][number];
 export type Decision = Output<'decisions.get'>;
 
-/** A row of the key table. The keys, the footer, the help and the palette all come from these. */
+/** Something that can be done. The keys, the footer, the help and the palette all come from these. */
 export interface Action {
-  keys: string[];
+  keys: Key[];
   label: string;
   /** A word or two for the footer. */
   hint?: string;

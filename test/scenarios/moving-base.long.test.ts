@@ -173,16 +173,16 @@ test('the dashboard shows the base, updates it, edits the commit message and pus
     columns: 120,
     rows: 40,
   });
-  await dashboard.shows('main is 1 commit behind origin/main  U update');
-  await dashboard.press('U');
+  await dashboard.shows('main is 1 commit behind origin/main  B update');
+  await dashboard.press('B');
   await dashboard.shows('main was fast-forwarded');
   await dashboard.press('M');
   await dashboard.answer('e');
   await dashboard.shows('My words');
   await dashboard.answer('y');
   await box.reach(job, 'done');
-  await dashboard.shows('main is 1 commit ahead of origin/main  P push');
-  await dashboard.press('P');
+  await dashboard.shows('main is 1 commit ahead of origin/main  ^ push');
+  await dashboard.press('^');
   await dashboard.shows('Push main?');
   await dashboard.press('Enter');
   await dashboard.shows('main was pushed');

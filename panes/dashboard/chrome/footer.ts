@@ -1,4 +1,5 @@
 import { printable } from '../../../src/lib/text/printable.ts';
+import type { Key } from '../keys.ts';
 import { addTarget, gap, type Line, type Style, span, spread, widthOf } from '../text/line.ts';
 import { hang, paragraphs } from '../text/wrap.ts';
 import type { Action } from '../ui.ts';
@@ -34,13 +35,13 @@ export function drawFooter(actions: Action[], width: number): Line {
   return spread(line.slice(0, -1), [...last, gap(1)], width);
 }
 
-export function drawHint({ keys: [key = ''], hint, label, run }: Action): Line {
-  return addTarget([span(nameKey(key), 'accent'), span(` ${hint ?? label}`)], { press: () => run() });
+export function drawHint({ keys: [key], hint, label, run }: Action): Line {
+  return addTarget([span(nameKey(key ?? ''), 'accent'), span(` ${hint ?? label}`)], { press: () => run() });
 }
 
 /** Each action with only those keys that no earlier one has taken. */
 export function reachable(actions: Action[]): Action[] {
-  const isFirst = (key: string, index: number) => actions.findIndex(({ keys }) => keys.includes(key)) === index;
+  const isFirst = (key: Key, index: number) => actions.findIndex(({ keys }) => keys.includes(key)) === index;
   return actions.map((action, index) => ({ ...action, keys: action.keys.filter((key) => isFirst(key, index)) }));
 }
 

@@ -3,9 +3,8 @@ import { nameOfEditable, nameOfOption, type Option } from '../../../src/core/dec
 import { shorten } from '../../../src/lib/text/clip.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
+import { KEYS, type Key, keysOfOptions } from '../keys.ts';
 import { type Action, available, type Decision, type Ui } from '../ui.ts';
-
-const NUMBER_KEYS = 9;
 
 /** Edits that were not approved yet, by decision. They outlast the view that they were made in. */
 const edits = new Map<string, string>();
@@ -30,9 +29,9 @@ export class Answers {
     return edits.get(this.decision.id);
   }
 
-  keyOf(option: Option): string | undefined {
-    const number = this.decision.options.indexOf(option) + 1;
-    return option.key ?? (number <= NUMBER_KEYS ? String(number) : undefined);
+  keyOf(option: Option): Key | undefined {
+    const { options } = this.decision;
+    return keysOfOptions(options)[options.findIndex(({ id }) => id === option.id)];
   }
 
   choose(option: Option): unknown {
@@ -58,21 +57,25 @@ export class Answers {
     const ticked = () => options.filter((option) => this.ticked.has(option.id));
     return available([
       options.some((option) => !this.keyOf(option)) && {
-        keys: ['0'],
+        keys: KEYS.allOptions,
         label: 'All options',
         run: () => this.pickOption(),
       },
-      multiple && { keys: ['enter'], label: 'Send what is ticked', run: () => this.send(ticked()) },
-      freeText && { keys: ['d'], label: 'Your own words', run: () => this.inOwnWords() },
-      freeText && { keys: ['n'], label: 'Decline', run: () => this.send([], { role: 'deny' }) },
+      multiple && { keys: KEYS.yes, label: 'Send what is ticked', run: () => this.send(ticked()) },
+      freeText && { keys: KEYS.note, label: 'Your own words', run: () => this.inOwnWords() },
+      freeText && { keys: KEYS.no, label: 'Decline', run: () => this.send([], { role: 'deny' }) },
       denial &&
-        !denial.description && { keys: ['d'], label: `${denial.label} with a note`, run: () => this.withNote(denial) },
+        !denial.description && {
+          keys: KEYS.note,
+          label: `${denial.label} with a note`,
+          run: () => this.withNote(denial),
+        },
       editable !== null && {
-        keys: ['e'],
+        keys: KEYS.edit,
         label: this.decision.kind === 'merge' ? `Edit the ${nameOfEditable(this.decision)}` : 'Edit',
         run: () => this.edit(editable),
       },
-      this.edited !== undefined && { keys: ['u'], label: 'Undo the edit', run: () => edits.delete(id) },
+      this.edited !== undefined && { keys: KEYS.undo, label: 'Undo the edit', run: () => edits.delete(id) },
     ]);
   }
 

@@ -54,9 +54,9 @@ export class DecisionCard implements Follower {
     else this.focusedAt = Number.POSITIVE_INFINITY;
     if (isFocused && this.msToArm > 0) this.ui.redraw(Math.min(this.msToArm, ARMING_MS));
 
-    const listed = this.decision.options.filter(({ key }) => !key);
+    const listed = this.decision.options.filter((option) => !this.hasLetter(option));
     const offers = [
-      ...this.optionActions().filter((_, index) => this.decision.options[index]?.key),
+      ...this.optionActions(this.decision.options.filter((option) => this.hasLetter(option))),
       ...this.answers.others(),
     ];
     const keys = flow(
@@ -91,8 +91,12 @@ export class DecisionCard implements Follower {
     return Math.max(this.focusedAt + ARMING_MS, quietUntil) - performance.now();
   }
 
-  private optionActions(): Action[] {
-    return this.decision.options.map((option) => ({
+  private hasLetter(option: Option): boolean {
+    return option.key !== undefined && this.answers.keyOf(option) === option.key;
+  }
+
+  private optionActions(options = this.decision.options): Action[] {
+    return options.map((option) => ({
       keys: [this.answers.keyOf(option) ?? []].flat(),
       label: option.label,
       run: () => this.choose(option),

@@ -1,4 +1,5 @@
 import type { Draft } from '../../../src/clients/shared/line-editor.ts';
+import { KEYS } from '../keys.ts';
 import { Live } from '../live.ts';
 import { narrow } from '../parts/fuzzy.ts';
 import { List } from '../parts/list.ts';
@@ -53,9 +54,9 @@ export class Completion {
   actions(): Action[] {
     if (this.matches().length === 0) return [];
     return [
-      { keys: ['tab'], label: 'Complete the word', hint: 'complete', run: () => this.accept() },
-      { keys: ['down'], label: 'Next match', run: () => this.list.move(1) },
-      { keys: ['up'], label: 'Previous match', run: () => this.list.move(-1) },
+      { keys: KEYS.next, label: 'Complete the word', hint: 'complete', run: () => this.accept() },
+      { keys: KEYS.down, label: 'Next match', run: () => this.list.move(1) },
+      { keys: KEYS.up, label: 'Previous match', run: () => this.list.move(-1) },
     ];
   }
 

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Draft } from '../../../src/clients/shared/line-editor.ts';
+import { KEYS } from '../keys.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { cycle } from '../parts/navigation.ts';
 import { droppedFile, readClipboardImage } from '../terminal/clipboard.ts';
@@ -79,21 +80,21 @@ class Composer implements View {
     const { ui, draft, focus } = this;
     const shift = (step: number) => () => (this.focus = cycle([undefined, ...this.composition.settings], focus, step));
     const inText: Action[] = [
-      { keys: ['ctrl-j', 'alt-enter'], label: 'New line', hint: 'new line', run: () => draft.insert('\n') },
-      { keys: ['up'], label: 'An earlier text', hint: 'history', run: () => draft.changeLine(-1) || this.recall(1) },
-      { keys: ['down'], label: 'A later text', run: () => draft.changeLine(1) || this.recall(-1) },
+      { keys: KEYS.newLine, label: 'New line', hint: 'new line', run: () => draft.insert('\n') },
+      { keys: KEYS.up, label: 'An earlier text', hint: 'history', run: () => draft.changeLine(-1) || this.recall(1) },
+      { keys: KEYS.down, label: 'A later text', run: () => draft.changeLine(1) || this.recall(-1) },
     ];
     const inSetting: Action[] = [
-      { keys: ['right', 'down'], label: 'Next choice', hint: 'change', run: () => this.change(1) },
-      { keys: ['left', 'up'], label: 'Previous choice', run: () => this.change(-1) },
+      { keys: [...KEYS.right, ...KEYS.down], label: 'Next choice', hint: 'change', run: () => this.change(1) },
+      { keys: [...KEYS.left, ...KEYS.up], label: 'Previous choice', run: () => this.change(-1) },
     ];
     return [
-      { keys: ['enter'], label: 'Send', hint: 'send', run: this.send },
+      { keys: KEYS.enter, label: 'Send', hint: 'send', run: this.send },
       ...(focus ? [] : this.completion.actions()),
-      { keys: ['tab'], label: 'Next option', hint: 'options', run: shift(1) },
-      { keys: ['shift-tab'], label: 'Previous option', run: shift(-1) },
+      { keys: KEYS.next, label: 'Next option', hint: 'options', run: shift(1) },
+      { keys: KEYS.previous, label: 'Previous option', run: shift(-1) },
       ...(focus ? inSetting : inText),
-      { keys: ['ctrl-g'], label: 'Write it in $EDITOR', hint: '$EDITOR', run: () => this.edit() },
+      { keys: KEYS.writeInEditor, label: 'Write it in $EDITOR', hint: '$EDITOR', run: () => this.edit() },
       ...this.attachmentActions(),
       closeAction(ui, this),
     ];
@@ -119,9 +120,9 @@ class Composer implements View {
       attached?.push((await ui.call('attachments.upload', { name: 'pasted.png', base64 })).path);
     }
     return available([
-      { keys: ['ctrl-v'], label: "Attach the clipboard's image", hint: 'image', run: pasteImage },
+      { keys: KEYS.attachImage, label: "Attach the clipboard's image", hint: 'image', run: pasteImage },
       attached.length > 0 && {
-        keys: ['ctrl-x'],
+        keys: KEYS.detach,
         label: 'Take the last attachment off',
         hint: 'detach',
         run: () => attached.pop(),

@@ -1,3 +1,4 @@
+import { KEYS } from '../keys.ts';
 import { box } from '../text/layout.ts';
 import { type Line, type Size, span } from '../text/line.ts';
 import type { Action, Ui, View } from '../ui.ts';
@@ -14,7 +15,7 @@ export function dialogBox(title: string, lines: Line[], room: Size, foot?: Line)
 }
 
 export function closeAction(ui: Ui, dialog: View, hint = 'close'): Action {
-  return { keys: ['escape', 'ctrl-c', 'q'], label: 'Close', hint, run: () => ui.close(dialog) };
+  return { keys: [...KEYS.back, ...KEYS.abort, ...KEYS.leave], label: 'Close', hint, run: () => ui.close(dialog) };
 }
 
 /** Runs `submit` once at a time. The dialog closes only if it succeeds, so a refusal loses nothing that was typed. */

@@ -1,4 +1,5 @@
 import { nameKey, reachable } from '../chrome/footer.ts';
+import { KEYS } from '../keys.ts';
 import { Pager } from '../parts/pager.ts';
 import { beside, fill } from '../text/layout.ts';
 import { type Line, span } from '../text/line.ts';
@@ -23,16 +24,19 @@ export function showHelp(ui: Ui, here: Action[], everywhere: Action[]): void {
       const shown = pager.draw(lines, { ...room, height: Math.min(room.height, lines.length) });
       return dialogBox('Keys', shown, room, pager.position());
     },
-    actions: () => [...pager.motions(), { ...closeAction(ui, dialog), keys: ['escape', 'q', '?', 'ctrl-c'] }],
+    actions: () => [
+      ...pager.motions(),
+      { ...closeAction(ui, dialog), keys: [...KEYS.back, ...KEYS.leave, ...KEYS.help, ...KEYS.abort] },
+    ],
   };
   ui.show(dialog);
 }
 
 export function showPalette(ui: Ui, actions: Action[]): void {
   const commands = reachable(actions).filter(({ isMotion }) => !isMotion);
-  pickFrom(ui, 'Commands', commands, ({ label, keys: [key = ''], run }) => ({
+  pickFrom(ui, 'Commands', commands, ({ label, keys: [key], run }) => ({
     label,
-    note: nameKey(key),
+    note: key && nameKey(key),
     run: () => run(),
   }));
 }

@@ -1,4 +1,5 @@
 import { Draft } from '../../../src/clients/shared/line-editor.ts';
+import { KEYS } from '../keys.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { narrow } from '../parts/fuzzy.ts';
 import { List } from '../parts/list.ts';
@@ -42,7 +43,7 @@ export function pick(ui: Ui, title: string, choices: Choice[]): void {
       );
     },
     actions: () => [
-      { keys: ['enter'], label: 'Choose', hint: 'choose', run: () => choose() },
+      { keys: KEYS.enter, label: 'Choose', hint: 'choose', run: () => choose() },
       ...list.motions(),
       closeAction(ui, dialog),
     ],

@@ -1,5 +1,6 @@
 import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { drawHint } from '../chrome/footer.ts';
+import { KEYS } from '../keys.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { Pager } from '../parts/pager.ts';
 import { join } from '../text/line.ts';
@@ -29,7 +30,7 @@ export function prompt(ui: Ui, { title, help, text = '', submit }: Prompt): void
       const helpLines = help ? paragraphs(help, room.width, 'faint') : [];
       return dialogBox(title, [...drawDraft(draft, { width: room.width, height: 5 }), ...helpLines], room);
     },
-    actions: () => [{ keys: ['enter'], label: 'Send', hint: 'done', run: send }, closeAction(ui, dialog, 'cancel')],
+    actions: () => [{ keys: KEYS.enter, label: 'Send', hint: 'done', run: send }, closeAction(ui, dialog, 'cancel')],
     type: (press) => typeInto(draft, press),
   };
   ui.show(dialog);
@@ -47,8 +48,8 @@ export function confirm(ui: Ui, title: string, text: string, proceed: () => unkn
         join(dialog.actions().map(drawHint)),
       ),
     actions: () => [
-      { keys: ['enter'], label: 'Go on', hint: 'yes', run: (press) => press?.isBurst || send() },
-      { ...closeAction(ui, dialog, 'no'), keys: ['n', 'escape', 'ctrl-c', 'q'] },
+      { keys: KEYS.enter, label: 'Go on', hint: 'yes', run: (press) => press?.isBurst || send() },
+      { ...closeAction(ui, dialog, 'no'), keys: [...KEYS.no, ...KEYS.back, ...KEYS.abort, ...KEYS.leave] },
     ],
   };
   ui.show(dialog);

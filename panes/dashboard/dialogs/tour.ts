@@ -1,3 +1,4 @@
+import { KEYS } from '../keys.ts';
 import { fill } from '../text/layout.ts';
 import { span } from '../text/line.ts';
 import { markdown } from '../text/markdown.ts';
@@ -17,12 +18,12 @@ export function showTour(ui: Ui): void {
     },
     actions: () => [
       {
-        keys: ['enter', 'right', 'space', 'l'],
+        keys: [...KEYS.enter, ...KEYS.right],
         label: 'Next',
         hint: 'next',
         run: () => (page + 1 < TOUR.length ? page++ : ui.close(dialog)),
       },
-      { keys: ['left', 'h'], label: 'Back', hint: 'back', run: () => (page = Math.max(0, page - 1)) },
+      { keys: KEYS.left, label: 'Back', hint: 'back', run: () => (page = Math.max(0, page - 1)) },
       closeAction(ui, dialog, 'skip the tour'),
     ],
   };

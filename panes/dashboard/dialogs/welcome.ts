@@ -1,3 +1,4 @@
+import { KEYS } from '../keys.ts';
 import { drawStatus, type Engine, enginesOf } from '../parts/engines.ts';
 import { List } from '../parts/list.ts';
 import { fill } from '../text/layout.ts';
@@ -40,16 +41,16 @@ export function showWelcome(ui: Ui): void {
     actions() {
       const { current } = list;
       return available([
-        { keys: ['enter', 'escape'], label: 'Go on', hint: 'go on', run: finish },
+        { keys: [...KEYS.enter, ...KEYS.back], label: 'Go on', hint: 'go on', run: finish },
         current?.usable && {
-          keys: ['space'],
+          keys: KEYS.yes,
           label: 'Make it the default',
           hint: 'make it the default',
           run: () => makeDefault(current),
         },
-        { keys: ['r'], label: 'Look again', hint: 'look again', run: () => engines.reload() },
+        { keys: KEYS.again, label: 'Look again', hint: 'look again', run: () => engines.reload() },
         ...list.motions(),
-        { keys: ['q', 'ctrl-c'], label: 'Quit', hint: 'quit', run: () => process.exit() },
+        { keys: [...KEYS.leave, ...KEYS.abort], label: 'Quit', hint: 'quit', run: () => process.exit() },
       ]);
     },
   };

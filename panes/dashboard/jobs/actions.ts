@@ -2,6 +2,7 @@ import { can, type JobAction, PERFORM } from '../../../src/clients/shared/action
 import { showDecisionOf } from '../decisions/dialog.ts';
 import { composeComment, composeMessage } from '../dialogs/compose.ts';
 import { confirm } from '../dialogs/prompt.ts';
+import { KEYS } from '../keys.ts';
 import type { Action, Card, Job, Ui } from '../ui.ts';
 import { attach } from './attach.ts';
 import { editJob } from './edit.ts';
@@ -17,31 +18,41 @@ interface Binding extends Pick<Action, 'keys' | 'hint'> {
 
 /** The keys are the same wherever a job is shown. Actions with none are in the menu behind the full stop. */
 const BINDINGS: Partial<Record<JobAction['id'], Binding>> = {
-  answer: { keys: ['r'], label: 'Answer its request', hint: 'answer', open: (ui, { id }) => showDecisionOf(ui, id) },
-  merge: { keys: ['M', 'r'], label: 'Merge it', hint: 'merge', open: (ui, { id }) => showDecisionOf(ui, id, 'merge') },
-  start: { keys: ['s'], hint: 'start' },
-  retry: { keys: ['s'], hint: 'retry' },
+  answer: {
+    keys: KEYS.answer,
+    label: 'Answer its request',
+    hint: 'answer',
+    open: (ui, { id }) => showDecisionOf(ui, id),
+  },
+  merge: {
+    keys: [...KEYS.merge, ...KEYS.answer],
+    label: 'Merge it',
+    hint: 'merge',
+    open: (ui, { id }) => showDecisionOf(ui, id, 'merge'),
+  },
+  start: { keys: KEYS.start, hint: 'start' },
+  retry: { keys: KEYS.again, hint: 'retry' },
   attach: {
-    keys: ['enter'],
+    keys: KEYS.enter,
     label: 'Attach to its window; Ctrl-Q comes back',
     hint: 'attach',
     open: (ui, { id }) => attach(ui, id),
   },
-  say: { keys: ['m'], hint: 'message', open: composeMessage },
-  diff: { keys: ['D'], open: (ui, { id }) => ui.go.job(id, 'diff') },
-  comment: { keys: ['#'], label: 'Comment, or mention an agent', open: composeComment },
-  edit: { keys: ['E'], label: 'Edit its title, brief, agent or budget', open: (ui, { id }) => editJob(ui, id) },
-  interrupt: { keys: ['I'] },
+  say: { keys: KEYS.message, hint: 'message', open: composeMessage },
+  diff: { keys: KEYS.diff, open: (ui, { id }) => ui.go.job(id, 'diff') },
+  comment: { keys: KEYS.comment, label: 'Comment, or mention an agent', open: composeComment },
+  edit: { keys: KEYS.edit, label: 'Edit its title, brief, agent or budget', open: (ui, { id }) => editJob(ui, id) },
+  interrupt: { keys: KEYS.interrupt },
   takeover: {
-    keys: ['T'],
+    keys: KEYS.takeOver,
     title: 'Take this job over?',
     async open(ui, { id }) {
       await ui.call('jobs.takeover', { id, env: ui.host.env });
       ui.say('Its window is opening. Enter attaches to it.');
     },
   },
-  cancel: { keys: ['C'], title: 'Cancel this job?' },
-  discard: { keys: ['X'], title: 'Discard this job?' },
+  cancel: { keys: KEYS.cancel, title: 'Cancel this job?' },
+  discard: { keys: KEYS.remove, title: 'Discard this job?' },
 };
 
 export function jobActions(ui: Ui, job: Card | Job): Action[] {
@@ -57,10 +68,10 @@ export function jobActions(ui: Ui, job: Card | Job): Action[] {
   return [
     ...bound,
     {
-      keys: ['.'],
+      keys: KEYS.more,
       label: 'Undo, rewind, preview, revert, restore and more',
       run: () => offerExtras(ui, id, (name) => name in BINDINGS),
     },
-    { keys: ['v'], label: 'Watch it beside others', run: () => ui.go.watch(id) },
+    { keys: KEYS.addToWatch, label: 'Watch it beside others', run: () => ui.go.watch(id) },
   ];
 }

@@ -1,3 +1,4 @@
+import { KEYS } from '../keys.ts';
 import { fill } from '../text/layout.ts';
 import { type Line, type Size, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
@@ -31,7 +32,7 @@ export class Pager {
 
   /** For a text beside a list, which has the plain keys. */
   pageKeys(): Action[] {
-    return this.motions().filter(({ keys }) => keys[0]?.startsWith('page'));
+    return this.motions().filter(({ keys }) => keys === KEYS.pageDown || keys === KEYS.pageUp);
   }
 
   draw(lines: Line[], size: Size): Line[] {

@@ -1,4 +1,5 @@
 import { Draft } from '../../../src/clients/shared/line-editor.ts';
+import { KEYS } from '../keys.ts';
 import type { Press } from '../terminal/input.ts';
 import { type Line, span } from '../text/line.ts';
 import type { Action } from '../ui.ts';
@@ -34,15 +35,15 @@ export class Search {
   }
 
   actions(): Action[] {
-    const clear = { keys: ['escape'], label: 'Clear the search', hint: 'clear', run: () => this.clear() };
+    const clear = { keys: KEYS.back, label: 'Clear the search', hint: 'clear', run: () => this.clear() };
     if (this.isTyping)
       return [
-        { keys: ['enter'], label: 'Keep it', hint: 'done', run: () => (this.isTyping = false) },
-        { ...clear, keys: ['escape', 'ctrl-c'] },
+        { keys: KEYS.enter, label: 'Keep it', hint: 'done', run: () => (this.isTyping = false) },
+        { ...clear, keys: [...KEYS.back, ...KEYS.abort] },
       ];
     return [
       ...(this.text ? [clear] : []),
-      { keys: ['/'], label: 'Search', hint: 'search', run: () => (this.isTyping = true) },
+      { keys: KEYS.search, label: 'Search', hint: 'search', run: () => (this.isTyping = true) },
     ];
   }
 

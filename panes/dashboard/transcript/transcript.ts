@@ -1,5 +1,6 @@
 import { resultsIn } from '../../../src/clients/shared/transcript.ts';
 import type { StreamedEvent } from '../../../src/daemon/events.ts';
+import { KEYS } from '../keys.ts';
 import { memoizeLast } from '../parts/memoize.ts';
 import { motions } from '../parts/navigation.ts';
 import { Viewport } from '../parts/viewport.ts';
@@ -67,18 +68,18 @@ export class Transcript {
     return [
       ...motions((lines) => this.scroll(lines), Math.max(1, this.viewport.height - 1)),
       {
-        keys: ['z'],
+        keys: KEYS.fold,
         label: 'Unfold or fold tool calls',
         hint: this.isUnfolded ? 'fold' : 'unfold',
         run: () => this.toggleAll(),
       },
       {
-        keys: ['Y'],
+        keys: KEYS.copy,
         label: 'Copy the text in sight',
         run: () => this.ui.copy(this.inSight.map((line) => textOf(line).trimEnd()).join('\n'), 'the text in sight'),
       },
       {
-        keys: ['ctrl-y'],
+        keys: KEYS.copyLastMessage,
         label: "Copy the agent's last message",
         run: () => this.ui.copy(lastSaid()?.text ?? '', 'its last message'),
       },

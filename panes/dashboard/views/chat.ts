@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Output } from '../../../src/clients/shared/client.ts';
 import { composeMessage, composeThread } from '../dialogs/compose.ts';
+import { KEYS } from '../keys.ts';
 import { Live } from '../live.ts';
 import { List } from '../parts/list.ts';
 import { ageOf, drawMark } from '../parts/states.ts';
@@ -63,23 +64,28 @@ export class ChatView implements View {
   actions(): Action[] {
     const { ui, list } = this;
     const starts = [
-      { keys: ['+'], label: 'Start a chat', hint: 'new chat', run: () => composeThread(ui, 'chat') },
-      { keys: ['Q'], label: 'Have a question researched', hint: 'research', run: () => composeThread(ui, 'research') },
+      { keys: KEYS.add, label: 'Start a chat', hint: 'new chat', run: () => composeThread(ui, 'chat') },
+      {
+        keys: KEYS.research,
+        label: 'Have a question researched',
+        hint: 'research',
+        run: () => composeThread(ui, 'research'),
+      },
     ];
     const pane = this.shown?.id === list.current?.id ? this.shown?.pane : undefined;
     if (!pane) return starts;
     const write = () => pane.job.value && composeMessage(ui, pane.job.value);
     return [
       ...pane.answers(),
-      { keys: ['enter', 'm'], label: 'Write to it', hint: 'write', run: write },
+      { keys: KEYS.message, label: 'Write to it', hint: 'write', run: write },
       ...starts,
       {
-        keys: ['tab', 'J'],
+        keys: KEYS.next,
         label: 'Next conversation',
         hint: list.items.length > 1 ? 'next' : undefined,
         run: () => list.move(1),
       },
-      { keys: ['shift-tab', 'K'], label: 'Previous conversation', run: () => list.move(-1) },
+      { keys: KEYS.previous, label: 'Previous conversation', run: () => list.move(-1) },
       ...pane.actions(),
     ];
   }

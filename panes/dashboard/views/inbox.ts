@@ -1,6 +1,7 @@
 import { gistOf } from '../../../src/core/decisions/card.ts';
 import { CardSlot } from '../decisions/slot.ts';
 import { attach } from '../jobs/attach.ts';
+import { KEYS, type Key } from '../keys.ts';
 import { liveCall } from '../live.ts';
 import { List } from '../parts/list.ts';
 import { ageOf } from '../parts/states.ts';
@@ -50,7 +51,7 @@ export class InboxView implements View {
     const { card } = this.slot;
     if (!card) return [];
     const { jobId, kind } = card.decision;
-    const scroll = (keys: string[], label: string, lines: number, hint?: string) => ({
+    const scroll = (keys: Key[], label: string, lines: number, hint?: string) => ({
       keys,
       label,
       hint,
@@ -58,15 +59,15 @@ export class InboxView implements View {
       run: () => card.pager.scroll(lines),
     });
     const ofJob = (id: string): Action[] => [
-      { keys: ['o', 'space'], label: 'Open its job', hint: 'open job', run: () => ui.go.job(id) },
+      { keys: KEYS.open, label: 'Open its job', hint: 'open job', run: () => ui.go.job(id) },
       {
-        keys: ['D'],
+        keys: KEYS.diff,
         label: 'Read its diff',
         hint: kind === 'merge' ? 'diff' : undefined,
         run: () => ui.go.job(id, 'diff'),
       },
       {
-        keys: ['enter'],
+        keys: KEYS.enter,
         label: 'Attach to its window',
         hint: kind === 'permission' ? 'attach' : undefined,
         run: () => attach(ui, id),
@@ -74,18 +75,16 @@ export class InboxView implements View {
     ];
     return [
       ...card.actions(),
-      scroll(['J'], 'Scroll the decision down', 1),
-      scroll(['K'], 'Scroll the decision up', -1),
       scroll(
-        ['pagedown', 'ctrl-d'],
+        KEYS.pageDown,
         'A page down in it',
         card.pager.page,
         card.pager.position().length > 0 ? 'read on' : undefined,
       ),
-      scroll(['pageup', 'ctrl-u'], 'A page up in it', -card.pager.page),
+      scroll(KEYS.pageUp, 'A page up in it', -card.pager.page),
       ...this.list.motions(),
       ...(jobId ? ofJob(jobId) : []),
-      { keys: ['Y'], label: 'Copy its text', run: () => ui.copy(card.decision.body, 'its text') },
+      { keys: KEYS.copy, label: 'Copy its text', run: () => ui.copy(card.decision.body, 'its text') },
     ];
   }
 }

@@ -44,7 +44,7 @@ export async function askAboutRedBase(tx: Tx, job: Task, task: ShellTask, base: 
     ].join('\n\n'),
     options: [
       { id: 'fix', label: 'Have its agent make the check pass', key: 'f', isHarmless: true },
-      { id: 'again', label: 'Check again', description: `Once you have mended ${branch}`, key: 'a', isHarmless: true },
+      { id: 'again', label: 'Check again', description: `Once you have mended ${branch}`, key: 'r', isHarmless: true },
       {
         id: 'waive',
         label: 'Review it all the same',

@@ -57,11 +57,11 @@ test('search and filter narrow the board, and its letters are no commands', asyn
   await dashboard.shows(/\/ quick ärger \(50%[\s\S]*▌Fix Ärger/);
   await dashboard.press('C-c');
   await dashboard.shows('other');
-  await dashboard.press('f');
+  await dashboard.press('F');
   await dashboard.type('cancelled');
   await dashboard.hides('state queued');
   await dashboard.press('Enter');
-  expect(await dashboard.shows(/f state cancelled[\s\S]*▌other/)).not.toContain('Ärger');
+  expect(await dashboard.shows(/F state cancelled[\s\S]*▌other/)).not.toContain('Ärger');
 });
 
 test('a long column scrolls to its end and back', async () => {

@@ -76,7 +76,7 @@ test('a chat goes on, and a routine is added, fired and paused', async () => {
   await dashboard.press('C-u');
   await send('how goes it');
   await dashboard.shows(/All is quiet\.[\s\S]*✓ done/);
-  await dashboard.press('Enter');
+  await dashboard.press('m');
   await send('and now');
   await dashboard.shows(/All is quiet\.[\s\S]*Still quiet\./);
 
@@ -93,6 +93,6 @@ test('a chat goes on, and a routine is added, fired and paused', async () => {
   await dashboard.shows('s run now');
   await dashboard.press('s');
   await dashboard.shows(/· done ─.*\n│ All is quiet\./);
-  await dashboard.press('p');
+  await dashboard.press('Z');
   await dashboard.shows(/daily +chat +done +paused/);
 });

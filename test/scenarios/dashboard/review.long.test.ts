@@ -20,7 +20,7 @@ test('a conflict shows on its card, a line is commented on, and the fix is rewou
   await dashboard.shows(`conflicts with ${job.id}`);
   await dashboard.press('D');
   await dashboard.shows('+second');
-  await dashboard.press('a');
+  await dashboard.press('#');
   await enter('2 + sec', 'Comment on which line?');
   await enter('Too curt.', 'README.md:2');
   await dashboard.shows('┃ Too curt.');

@@ -66,7 +66,7 @@ test('a plan is edited in $EDITOR, shown as edited, and carried out as edited', 
     env: { EDITOR: editorThat(box, 'sed -i.bak s/first/edited/ "$1"') },
   });
   await dashboard.shows('plan: ready');
-  await dashboard.press('r');
+  await dashboard.press('a');
   await dashboard.answer('e');
   await dashboard.shows(/As you edited it:.*\n.*Do it the edited way\./);
   await dashboard.answer('y');
@@ -90,7 +90,7 @@ test('a question takes several options, and a denial takes a note', async () => 
   await dashboard.shows('1 [x] 3');
   await dashboard.answer('2');
   await dashboard.shows('2 [x] two');
-  await dashboard.press('Enter');
+  await dashboard.answer('y');
   const request = await box.decision(job);
   expect((await box.api.call('decisions.get', { id: question.id })).answer.options).toEqual(['1', '2']);
   await dashboard.shows('Deny with a note');
@@ -190,8 +190,8 @@ test('the files tab opens $EDITOR on the worktree or on the checkout', async () 
   await dashboard.press('Enter');
   await eventually(() => project.worktree(job).read('src/deep/a file.txt') === 'old\nedited\n');
   expect(project.read('src/deep/a file.txt')).toBe('old\n');
-  await dashboard.shows('t checkout');
-  await dashboard.press('t');
+  await dashboard.shows('F checkout');
+  await dashboard.press('F');
   await dashboard.shows('Your checkout');
   await dashboard.press('Enter');
   await eventually(() => project.read('src/deep/a file.txt') === 'old\nedited\n');
@@ -208,7 +208,7 @@ test('no key allows what is not on screen', async () => {
   await dashboard.press('o');
   await dashboard.answer('e');
   await dashboard.shows('touch edited');
-  await dashboard.answer('p');
+  await dashboard.answer('2');
   await dashboard.shows('the text before your edit');
 
   await dashboard.tmux('resize-window', '-x', '40', '-y', '10');
@@ -231,7 +231,7 @@ test('no key allows what is not on screen', async () => {
 
   await dashboard.shows('more');
   const third = await box.decision(job);
-  await dashboard.press('r');
+  await dashboard.press('a');
   await dashboard.shows('Esc close');
   await dashboard.answer('y');
   await dashboard.shows(/touch last[\s\S]*more to read first/);

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { canPush, describeUpstream, isNoteworthy } from '../../../../src/lib/text/upstream.ts';
 import { confirm } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import { liveCall } from '../../live.ts';
 import { type Line, span } from '../../text/line.ts';
 import { type Action, available, type Ui } from '../../ui.ts';
@@ -21,8 +22,8 @@ export class Bases {
     const shown = this.live.get()?.filter(isNoteworthy).slice(0, MOST_LINES) ?? [];
     return shown.map((base) => [
       span(` ${this.ui.folder ? '' : `${basename(base.project)}: `}${describeUpstream(base)}`, 'warn'),
-      ...(base === this.first('behind') ? [span('  U', 'accent'), span(' update', 'faint')] : []),
-      ...(base === this.first('ahead') ? [span('  P', 'accent'), span(' push', 'faint')] : []),
+      ...(base === this.first('behind') ? [span(`  ${KEYS.updateBase}`, 'accent'), span(' update', 'faint')] : []),
+      ...(base === this.first('ahead') ? [span(`  ${KEYS.pushBase}`, 'accent'), span(' push', 'faint')] : []),
     ]);
   }
 
@@ -34,12 +35,12 @@ export class Bases {
         ui.say((await ui.call(name, { folder, branch, env: ui.host.env })).outcome);
       return available([
         base.behind > 0 && {
-          keys: base === this.first('behind') ? ['U'] : [],
+          keys: base === this.first('behind') ? KEYS.updateBase : [],
           label: `Update ${branch} from ${upstream}`,
           run: () => run('bases.update'),
         },
         canPush(base) && {
-          keys: base === this.first('ahead') ? ['P'] : [],
+          keys: base === this.first('ahead') ? KEYS.pushBase : [],
           label: `Push ${branch} to ${upstream}`,
           run: () => confirm(ui, `Push ${branch}?`, `${describeUpstream(base)}.`, () => run('bases.push')),
         },

@@ -2,6 +2,7 @@ import { COLUMNS } from '../../../../src/work/board/columns.ts';
 import { JOB_STATES } from '../../../../src/work/jobs/states.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { jobActions } from '../../jobs/actions.ts';
+import { KEYS } from '../../keys.ts';
 import { enginesOf } from '../../parts/engines.ts';
 import { cycle, motions, sideways } from '../../parts/navigation.ts';
 import { Search } from '../../parts/search.ts';
@@ -52,7 +53,7 @@ export class BoardView implements View {
   draw({ width, height }: Size): Line[] {
     const lanes = this.lanes.get();
     const narrowing = [
-      ...(this.filter ? [[span(' f ', 'accent'), span(this.filter.name)]] : []),
+      ...(this.filter ? [[span(` ${KEYS.filter} `, 'accent'), span(this.filter.name)]] : []),
       ...this.search.draw(width),
     ];
     const above = [...this.bases.draw(), ...narrowing];
@@ -88,13 +89,13 @@ export class BoardView implements View {
     const ofCard = card && [
       ...jobActions(ui, card),
       {
-        keys: ['o', 'space', 'enter'],
+        keys: [...KEYS.open, ...KEYS.enter],
         label: 'Open it',
         hint: 'open',
         run: () => ui.go.job(card.id, card.crew ? 'team' : undefined),
       },
       ...this.moves.actions(),
-      { keys: ['Y'], label: 'Copy its id', run: () => ui.copy(card.id, 'its id') },
+      { keys: KEYS.copy, label: 'Copy its id', run: () => ui.copy(card.id, 'its id') },
     ];
     return available([
       ...(ofCard ?? []),
@@ -102,8 +103,8 @@ export class BoardView implements View {
       ...sideways((step) => lanes.select(cycle(COLUMNS, lanes.column, step)), 'column'),
       ...search.actions(),
       ...this.bases.actions(),
-      { keys: ['f'], label: 'Filter by state or engine', run: () => this.chooseFilter() },
-      this.filter && { keys: ['escape'], label: 'Clear the filter', hint: 'clear', run: () => this.narrow(undefined) },
+      { keys: KEYS.filter, label: 'Filter by state or engine', run: () => this.chooseFilter() },
+      this.filter && { keys: KEYS.back, label: 'Clear the filter', hint: 'clear', run: () => this.narrow(undefined) },
     ]);
   }
 

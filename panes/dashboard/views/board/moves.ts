@@ -2,6 +2,7 @@ import type { Input } from '../../../../src/clients/shared/client.ts';
 import { COLUMNS, type Column, columnOf } from '../../../../src/work/board/columns.ts';
 import { showDecisionOf } from '../../decisions/dialog.ts';
 import { composeMessage } from '../../dialogs/compose.ts';
+import { KEYS } from '../../keys.ts';
 import type { Action, Card, Ui } from '../../ui.ts';
 import { cardAt, type Lanes } from './lanes.ts';
 
@@ -30,10 +31,10 @@ export class Moves {
       return move;
     };
     return [
-      { keys: ['L', 'shift-right'], label: 'Move the card right', run: inTurn((card) => across(card, 1)) },
-      { keys: ['H', 'shift-left'], label: 'Move the card left', run: inTurn((card) => across(card, -1)) },
-      { keys: ['K', 'shift-up'], label: 'Move the card up', run: inTurn((card) => this.past(card, -1)) },
-      { keys: ['J', 'shift-down'], label: 'Move the card down', run: inTurn((card) => this.past(card, 1)) },
+      { keys: KEYS.moveRight, label: 'Move the card right', run: inTurn((card) => across(card, 1)) },
+      { keys: KEYS.moveLeft, label: 'Move the card left', run: inTurn((card) => across(card, -1)) },
+      { keys: KEYS.moveUp, label: 'Move the card up', run: inTurn((card) => this.past(card, -1)) },
+      { keys: KEYS.moveDown, label: 'Move the card down', run: inTurn((card) => this.past(card, 1)) },
     ];
   }
 

@@ -5,6 +5,7 @@ import { bar } from '../../../../src/lib/markdown/charts.ts';
 import { showDecision } from '../../decisions/dialog.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import type { Action, Ui } from '../../ui.ts';
 import { type Detail, fenced, type Item, type Section } from '../library/section.ts';
 
@@ -61,7 +62,7 @@ function manage(ui: Ui, { id: app, isOn, manifest, grants, server }: App): void 
 
 /** `showTable` chooses the table of the section of rows. */
 export const appsSection = (showTable: (app: string, model: Model) => void): Section => ({
-  whenEmpty: 'No apps yet. Press + to install a folder, or a to have an agent design one.',
+  whenEmpty: 'No apps yet. Press + to install a folder, or @ to have an agent design one.',
   async load(ui, _query, open) {
     const { apps: all, offers } = await ui.call('apps.list', { folder: ui.folder });
     const change = (app: string) => async (text: string) =>
@@ -73,7 +74,7 @@ export const appsSection = (showTable: (app: string, model: Model) => void): Sec
         showTable(id, model);
         open('rows');
       };
-      return [{ keys: ['enter'], label: 'Show its rows', hint: 'rows', run }];
+      return [{ keys: KEYS.enter, label: 'Show its rows', hint: 'rows', run }];
     };
     const installed = all.map(
       (app): Item => ({
@@ -86,12 +87,12 @@ export const appsSection = (showTable: (app: string, model: Model) => void): Sec
         actions: [
           ...showRows(app),
           {
-            keys: ['m'],
+            keys: KEYS.message,
             label: 'Have an agent change it',
             hint: 'change',
             run: () => prompt(ui, { title: `What should change in ${app.name}?`, submit: change(app.id) }),
           },
-          { keys: ['.'], label: 'Undo, switch off, start or grant', hint: 'more', run: () => manage(ui, app) },
+          { keys: KEYS.more, label: 'Undo, switch off, start or grant', hint: 'more', run: () => manage(ui, app) },
         ],
       }),
     );
@@ -105,7 +106,7 @@ export const appsSection = (showTable: (app: string, model: Model) => void): Sec
         isBroken: fault !== null,
         actions: [
           {
-            keys: ['enter'],
+            keys: KEYS.enter,
             label: 'Install it',
             hint: 'install',
             run: () =>
@@ -118,7 +119,7 @@ export const appsSection = (showTable: (app: string, model: Model) => void): Sec
   },
   actions: (ui) => [
     {
-      keys: ['+'],
+      keys: KEYS.add,
       label: 'Install an app',
       hint: 'install',
       run: () =>
@@ -129,7 +130,7 @@ export const appsSection = (showTable: (app: string, model: Model) => void): Sec
         }),
     },
     {
-      keys: ['a'],
+      keys: KEYS.askAgent,
       label: 'Have an agent design one',
       run: () =>
         prompt(ui, {

@@ -1,6 +1,7 @@
 import { listIn } from '../../../../src/lib/text/clip.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import { available } from '../../ui.ts';
 import type { Item, Section, SectionGroup } from '../library/section.ts';
 import { appsSection } from './apps.ts';
@@ -23,13 +24,13 @@ const plugins: Section = {
         }));
         const actions = available([
           choices.length > 0 && {
-            keys: ['enter'],
+            keys: KEYS.enter,
             label: 'Run one of its commands',
             hint: 'commands',
             run: () => pick(ui, name, choices),
           },
           {
-            keys: ['r'],
+            keys: KEYS.again,
             label: 'Load it afresh',
             hint: 'reload',
             run: () => ui.call('plugins.check', { folder, name }),

@@ -1,6 +1,7 @@
 import { asText, type Field, isStored, labelOf, type Model } from '../../../../src/apps/manifest.ts';
 import { pick, pickFrom } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import type { Ui } from '../../ui.ts';
 import type { Item, Section } from '../library/section.ts';
 
@@ -57,7 +58,7 @@ export function rowsSection(): Section & { showTable(app: string, model: Model):
     showTable(app, model) {
       table = { app, model };
     },
-    whenEmpty: 'No rows. Press + to add one, or T to choose a table.',
+    whenEmpty: 'No rows. Press + to add one, or F to choose a table.',
     nameWidth: 24,
     isSearchable: true,
     async load(ui, query) {
@@ -91,7 +92,7 @@ export function rowsSection(): Section & { showTable(app: string, model: Model):
           ],
           actions: [
             {
-              keys: ['e', 'enter'],
+              keys: [...KEYS.edit, ...KEYS.enter],
               label: 'Change a field',
               hint: 'edit',
               run: () => pickFrom(ui, 'Change which field?', model.fields.filter(isStored), toChoice),
@@ -108,9 +109,9 @@ export function rowsSection(): Section & { showTable(app: string, model: Model):
         reload();
       };
       return [
-        { keys: ['+'], label: 'Add a row', hint: 'new', run: () => table && fillIn(ui, table, {}) },
+        { keys: KEYS.add, label: 'Add a row', hint: 'new', run: () => table && fillIn(ui, table, {}) },
         {
-          keys: ['T'],
+          keys: KEYS.filter,
           label: 'Choose a table',
           hint: 'table',
           run: async () =>

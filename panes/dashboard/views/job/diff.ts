@@ -1,5 +1,6 @@
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { pick } from '../../dialogs/picker.ts';
+import { KEYS } from '../../keys.ts';
 import { Live } from '../../live.ts';
 import { List } from '../../parts/list.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
@@ -86,24 +87,24 @@ export class DiffTab implements JobTab {
     return [
       ...motions((lines) => this.scroll(lines), Math.max(1, this.viewport.height - 1)),
       {
-        keys: [']', 'J'],
+        keys: KEYS.nextFile,
         label: 'Next file',
         hint: items.length > 1 ? 'next file' : undefined,
         run: () => this.jumpTo(items[index + 1]),
       },
-      { keys: ['[', 'K'], label: 'Previous file', run: () => this.jumpTo(items[Math.max(0, index - 1)]) },
-      { keys: ['/'], label: 'Find a file', run: () => pick(this.ui, 'Go to', choices()) },
+      { keys: KEYS.previousFile, label: 'Previous file', run: () => this.jumpTo(items[Math.max(0, index - 1)]) },
+      { keys: KEYS.search, label: 'Find a file', run: () => pick(this.ui, 'Go to', choices()) },
       ...this.review.actions(() =>
         this.read(this.diff.value?.patch ?? '')
           .rows.slice(this.viewport.index)
           .filter((row) => !(this.sinceReview && row.kind === 'line' && row.number === undefined)),
       ),
       {
-        keys: ['n'],
+        keys: KEYS.filter,
         label: this.sinceReview ? 'Show the whole diff' : 'Show what is new since the last review',
         run: () => this.turn(),
       },
-      { keys: ['Y'], label: 'Copy the patch', run: () => this.ui.copy(this.diff.value?.patch ?? '', 'the patch') },
+      { keys: KEYS.copy, label: 'Copy the patch', run: () => this.ui.copy(this.diff.value?.patch ?? '', 'the patch') },
     ];
   }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { KEYS } from '../../keys.ts';
 import { Live } from '../../live.ts';
 import { narrow } from '../../parts/fuzzy.ts';
 import { List } from '../../parts/list.ts';
@@ -63,7 +64,12 @@ export class FilesTab implements JobTab {
   }
 
   actions(): Action[] {
-    const edit = { keys: ['enter'], label: 'Open it in $EDITOR', hint: 'edit', run: () => this.edit() };
+    const edit = {
+      keys: [...KEYS.enter, ...KEYS.edit],
+      label: 'Open it in $EDITOR',
+      hint: 'edit',
+      run: () => this.edit(),
+    };
     if (this.search.isTyping) return [edit, ...this.list.motions(), ...this.search.actions()];
     const other = this.place === 'worktree' ? 'checkout' : 'worktree';
     const turn = () => {
@@ -75,7 +81,7 @@ export class FilesTab implements JobTab {
       edit,
       ...this.list.motions(),
       ...this.search.actions(),
-      { keys: ['t'], label: `Show the ${other}`, hint: other, run: turn },
+      { keys: KEYS.filter, label: `Show the ${other}`, hint: other, run: turn },
     ];
   }
 

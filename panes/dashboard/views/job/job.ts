@@ -3,6 +3,7 @@ import { cost } from '../../../../src/lib/text/quantities.ts';
 import { drawNamedTabs } from '../../chrome/header.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { Conversation, followJob } from '../../jobs/conversation.ts';
+import { KEYS } from '../../keys.ts';
 import type { Live } from '../../live.ts';
 import { cycle, sideways } from '../../parts/navigation.ts';
 import { drawActivity } from '../../parts/states.ts';
@@ -54,7 +55,10 @@ export class JobView implements View {
     const tabs = drawNamedTabs(this.names, this.name, (name) => this.open(name));
     const content = this.tab.draw(inside(size));
     const asked = this.name === 'transcript' ? undefined : job?.decisions[0];
-    const foot = join([this.tab.position?.(), asked && span(` r ${asked.kind} decision `, 'urgent')], gap(2));
+    const foot = join(
+      [this.tab.position?.(), asked && span(` ${KEYS.answer} ${asked.kind} decision `, 'urgent')],
+      gap(2),
+    );
     return [job ? this.drawTitle(job, width) : [], ...box(content, size, { title: tabs, foot })];
   }
 
@@ -65,7 +69,7 @@ export class JobView implements View {
     return [
       ...sideways((step) => this.open(cycle(this.names, this.name, step)), 'tab', 'next tab'),
       ...tab.actions(),
-      { keys: ['D'], label: 'Read its diff', run: () => this.open('diff') },
+      { keys: KEYS.diff, label: 'Read its diff', run: () => this.open('diff') },
       ...(job ? jobActions(this.ui, job) : []),
     ];
   }

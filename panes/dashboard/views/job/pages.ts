@@ -4,6 +4,7 @@ import { describeCapUsage, isNear } from '../../../../src/core/spend/cap-usage.t
 import { shorten } from '../../../../src/lib/text/clip.ts';
 import { printable } from '../../../../src/lib/text/printable.ts';
 import { compact, cost, describeSize, duration } from '../../../../src/lib/text/quantities.ts';
+import { KEYS } from '../../keys.ts';
 import type { Live } from '../../live.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
 import { Pager } from '../../parts/pager.ts';
@@ -44,7 +45,7 @@ export class PageTab implements JobTab {
 
   actions(): Action[] {
     const copy = () => this.ui.copy(this.lines.map(textOf).join('\n'), 'this page');
-    return [...this.pager.motions(), { keys: ['Y'], label: 'Copy this page', run: copy }];
+    return [...this.pager.motions(), { keys: KEYS.copy, label: 'Copy this page', run: copy }];
   }
 }
 

@@ -1,6 +1,7 @@
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import { liveCall } from '../../live.ts';
 import { type Line, span } from '../../text/line.ts';
 import { hang, paragraphs } from '../../text/wrap.ts';
@@ -35,7 +36,12 @@ export class Review {
   actions(rowsInSight: () => Row[]): Action[] {
     const { ui, id } = this;
     const all = this.comments.value ?? [];
-    const add = { keys: ['a'], label: 'Comment on a line', hint: 'comment', run: () => this.chooseLine(rowsInSight()) };
+    const add = {
+      keys: KEYS.comment,
+      label: 'Comment on a line',
+      hint: 'comment',
+      run: () => this.chooseLine(rowsInSight()),
+    };
     if (all.length === 0) return [add];
     const send = () =>
       prompt(ui, {
@@ -50,8 +56,8 @@ export class Review {
       }));
     return [
       add,
-      { keys: ['S'], label: 'Send the review', hint: `send ${all.length}`, run: send },
-      { keys: ['x'], label: 'Drop a comment', run: drop },
+      { keys: KEYS.sendReview, label: 'Send the review', hint: `send ${all.length}`, run: send },
+      { keys: KEYS.takeAway, label: 'Drop a comment', run: drop },
     ];
   }
 

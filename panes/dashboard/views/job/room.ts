@@ -4,6 +4,7 @@ import { cost } from '../../../../src/lib/text/quantities.ts';
 import { oneLine } from '../../../../src/lib/text/visible.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import { type Live, liveCall } from '../../live.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
 import { Pager } from '../../parts/pager.ts';
@@ -57,8 +58,8 @@ export class RoomTab implements JobTab {
       });
     return [
       ...this.pager.motions(),
-      { keys: ['o'], label: 'Open a member', hint: 'member', run: open },
-      ...(steps.length > 0 ? [] : [{ keys: ['+'], label: 'Add a member', run: spawn }]),
+      { keys: KEYS.open, label: 'Open a member', hint: 'member', run: open },
+      ...(steps.length > 0 ? [] : [{ keys: KEYS.add, label: 'Add a member', run: spawn }]),
     ];
   }
 }

@@ -4,6 +4,7 @@ import { citationOf, describeOrigin } from '../../../../src/lib/markdown/citatio
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { excerptOf } from '../../../../src/lib/text/words.ts';
 import { prompt, showText } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import type { Ui } from '../../ui.ts';
 import { type Detail, fenced, type Item, type Section, type SectionGroup } from '../library/section.ts';
 import { wiki } from './wiki.ts';
@@ -85,9 +86,9 @@ const files: Section = {
   },
   actions: (ui) =>
     [ui.folder ?? []].flat().flatMap((folder) => [
-      { keys: ['I'], label: 'Refresh the index', hint: 'index', run: () => refresh(ui, folder) },
+      { keys: KEYS.again, label: 'Refresh the index', hint: 'index', run: () => refresh(ui, folder) },
       {
-        keys: ['+'],
+        keys: KEYS.add,
         label: 'Add documents to this space',
         run: () =>
           prompt(ui, {

@@ -3,8 +3,9 @@ import { inTreeOrder } from '../../../../src/lib/markdown/wiki.ts';
 import { errorCode, messageOf, Refusal } from '../../../../src/lib/refusal.ts';
 import { UNSETTLED, withBothVersions } from '../../../../src/lib/text/two-versions.ts';
 import { ENDED_STATES } from '../../../../src/work/jobs/states.ts';
-import { pickFrom } from '../../dialogs/picker.ts';
+import { pick, pickFrom } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import { available, type Ui } from '../../ui.ts';
 import { type Detail, editAndSave, type Item, type Section, startNextEditFrom } from '../library/section.ts';
 
@@ -72,8 +73,15 @@ async function pickJob(ui: Ui, { id: page }: Page): Promise<void> {
   }));
 }
 
+function offerMore(ui: Ui, page: Page): void {
+  pick(ui, page.title, [
+    { label: 'See its revisions', run: () => pickRevision(ui, page) },
+    { label: 'Attach it to a job', run: () => pickJob(ui, page) },
+  ]);
+}
+
 export const wiki: Section = {
-  whenEmpty: 'No pages yet. Press + to write one, or a to have an agent propose one.',
+  whenEmpty: 'No pages yet. Press + to write one, or @ to have an agent propose one.',
   nameWidth: 32,
   isSearchable: true,
   async load(ui, query) {
@@ -87,8 +95,12 @@ export const wiki: Section = {
       remove: () =>
         confirm(ui, `Remove ${page.title}?`, 'Its revisions stay.', () => ui.call('wiki.remove', { page: page.id })),
       actions: [
-        { keys: ['H'], label: 'See its revisions', hint: 'history', run: () => pickRevision(ui, page) },
-        { keys: ['L'], label: 'Attach it to a job', run: () => pickJob(ui, page) },
+        {
+          keys: KEYS.more,
+          label: 'See its revisions, or attach it to a job',
+          hint: 'more',
+          run: () => offerMore(ui, page),
+        },
       ],
     });
     if (query) return (await ui.call('wiki.search', { folder, query })).map((page) => toItem(page, 0, page.excerpt));
@@ -109,13 +121,13 @@ export const wiki: Section = {
       ui.go.job((await ui.call('wiki.write', { folder: folder ?? '', topic, env: host.env })).id);
     return available([
       {
-        keys: ['+'],
+        keys: KEYS.add,
         label: 'Write a page',
         hint: 'new',
         run: () => prompt(ui, { title: 'A new page', help: 'Its title.', submit: add }),
       },
       folder && {
-        keys: ['a'],
+        keys: KEYS.askAgent,
         label: 'Have an agent propose a page',
         hint: 'agent writes',
         run: () => prompt(ui, { title: 'What should it document?', submit: write }),

@@ -1,5 +1,7 @@
 import { describeAgent, describeInstall } from '../../../../src/clients/shared/phrases.ts';
+import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import type { Action, Ui } from '../../ui.ts';
 import { editAndSave, type Item, type Section, type SectionGroup } from './section.ts';
 
@@ -23,7 +25,7 @@ function addFile(ui: Ui, kind: 'agents' | 'skills'): Action {
   const title = `A new ${kind.slice(0, -1)}`;
   const help = 'Its name. It is kept in your home, for all your projects.';
   return {
-    keys: ['+'],
+    keys: KEYS.add,
     label: title,
     hint: 'new',
     run: () => prompt(ui, { title, help, submit: (name) => editFile(ui, kind, name.trim()) }),
@@ -74,7 +76,7 @@ const sections: Record<string, Section> = {
   },
 
   skills: {
-    whenEmpty: 'No skills yet. Press + to write how one kind of job is done, or I to install some.',
+    whenEmpty: 'No skills yet. Press + to write how one kind of job is done, or to install some.',
     async load(ui) {
       const { items, faults } = await ui.call('skills.list', { folder: ui.folder });
       const toItem = ({ name, description, path, body }: (typeof items)[number]): Item => ({
@@ -96,15 +98,12 @@ const sections: Record<string, Section> = {
         showText(ui, 'Installed', describeInstall(installed));
       };
       const help = 'As owner/repo. Its skills are added to this project, and committed.';
-      return [
-        addFile(ui, 'skills'),
-        {
-          keys: ['I'],
-          label: 'Install skills',
-          hint: 'install',
-          run: () => prompt(ui, { title: 'Install from GitHub', help, submit }),
-        },
+      const add = addFile(ui, 'skills');
+      const ways = [
+        { label: 'Write a new one', run: () => add.run() },
+        { label: 'Install from GitHub', run: () => prompt(ui, { title: 'Install from GitHub', help, submit }) },
       ];
+      return [{ ...add, label: 'Write or install a skill', run: () => pick(ui, 'Add a skill', ways) }];
     },
   },
 
@@ -126,7 +125,7 @@ const sections: Record<string, Section> = {
     actions: (ui) =>
       [ui.folder ?? []]
         .flat()
-        .map((folder) => ({ keys: ['+'], label: 'Add a note', hint: 'new', run: () => editNote(ui, folder) })),
+        .map((folder) => ({ keys: KEYS.add, label: 'Add a note', hint: 'new', run: () => editNote(ui, folder) })),
   },
 
   memories: {

@@ -1,4 +1,5 @@
 import { drawNamedTabs } from '../../chrome/header.ts';
+import { KEYS } from '../../keys.ts';
 import { Live } from '../../live.ts';
 import { List } from '../../parts/list.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
@@ -90,9 +91,14 @@ export class LibraryView implements View {
       ...this.list.motions(),
       ...(this.section.isSearchable ? this.search.actions() : []),
       ...(this.section.actions?.(this.ui, () => this.open(this.name)) ?? []),
-      current?.edit && { keys: ['e', 'enter'], label: 'Edit it in $EDITOR', hint: 'edit', run: current.edit },
+      current?.edit && {
+        keys: [...KEYS.edit, ...KEYS.enter],
+        label: 'Edit it in $EDITOR',
+        hint: 'edit',
+        run: current.edit,
+      },
       ...(current?.actions ?? []),
-      current?.remove && { keys: ['x'], label: 'Remove it', hint: 'remove', run: current.remove },
+      current?.remove && { keys: KEYS.remove, label: 'Remove it', hint: 'remove', run: current.remove },
     ]);
   }
 

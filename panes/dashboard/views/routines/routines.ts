@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { Output, StreamedEvent } from '../../../../src/clients/shared/client.ts';
 import { describeActions, describeRoutine, timeIn } from '../../../../src/clients/shared/phrases.ts';
 import { confirm } from '../../dialogs/prompt.ts';
+import { KEYS } from '../../keys.ts';
 import { type Live, liveCall } from '../../live.ts';
 import { List } from '../../parts/list.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
@@ -64,7 +65,7 @@ export class RoutinesView implements View {
   actions(): Action[] {
     const { ui, list } = this;
     const add = {
-      keys: ['+'],
+      keys: KEYS.add,
       label: 'Add a routine',
       hint: 'new',
       run: () => addRoutine(ui, (routine) => this.select(routine)),
@@ -83,16 +84,21 @@ export class RoutinesView implements View {
       ...pager.pageKeys(),
       ...list.motions(),
       add,
-      { keys: ['s'], label: 'Fire it now', hint: 'run now', run: () => ui.call('routines.run', which) },
+      { keys: KEYS.start, label: 'Fire it now', hint: 'run now', run: () => ui.call('routines.run', which) },
       {
-        keys: ['p'],
+        keys: KEYS.pause,
         label: isPaused ? 'Resume it' : 'Pause it',
         hint: isPaused ? 'resume' : 'pause',
         run: () => ui.call('routines.pause', { ...which, isPaused: !isPaused }),
       },
-      { keys: ['E', 'e'], label: 'Edit it', hint: 'edit', run: () => editRoutine(ui, routine) },
-      jobId && { keys: ['o', 'enter'], label: 'Open its latest run', hint: 'open', run: () => ui.go.job(jobId) },
-      { keys: ['x'], label: 'Remove it', hint: 'remove', run: remove },
+      { keys: KEYS.edit, label: 'Edit it', hint: 'edit', run: () => editRoutine(ui, routine) },
+      jobId && {
+        keys: [...KEYS.open, ...KEYS.enter],
+        label: 'Open its latest run',
+        hint: 'open',
+        run: () => ui.go.job(jobId),
+      },
+      { keys: KEYS.remove, label: 'Remove it', hint: 'remove', run: remove },
     ]);
   }
 }

@@ -8,6 +8,7 @@ import {
 } from '../../../../src/clients/shared/setting-keys.ts';
 import type { StreamedEvent } from '../../../../src/daemon/events.ts';
 import { drawNamedTabs } from '../../chrome/header.ts';
+import { KEYS } from '../../keys.ts';
 import { liveCall } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';
 import { List } from '../../parts/list.ts';
@@ -65,10 +66,10 @@ export class SettingsView implements View {
     return available([
       ...sideways((step) => this.open(cycle(SECTIONS, this.section, step)), 'section', 'next section'),
       ...this.list.motions(),
-      row && { keys: ['enter', 'space'], label: 'Change it', hint: 'change', run: () => row.change() },
-      row?.reset && { keys: ['x'], label: 'Go back to its default', hint: 'default', run: () => row.reset?.() },
+      row && { keys: [...KEYS.enter, ...KEYS.open], label: 'Change it', hint: 'change', run: () => row.change() },
+      row?.reset && { keys: KEYS.remove, label: 'Go back to its default', hint: 'default', run: () => row.reset?.() },
       {
-        keys: ['r'],
+        keys: KEYS.again,
         label: 'Look for engines again',
         hint: this.section === 'engines' ? 'look again' : undefined,
         run: () => enginesOf(this.ui).reload(),

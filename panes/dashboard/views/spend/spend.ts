@@ -1,6 +1,7 @@
 import { GROUPINGS, type Grouping } from '../../../../src/core/spend/groupings.ts';
 import { PERIODS, type Period } from '../../../../src/lib/time/periods.ts';
 import { drawNamedTabs, drawTabs } from '../../chrome/header.ts';
+import { KEYS } from '../../keys.ts';
 import { Live } from '../../live.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
 import { clamp, cycle, sideways } from '../../parts/navigation.ts';
@@ -65,10 +66,19 @@ export class SpendView implements View {
   actions(): Action[] {
     const { period, by } = this.question;
     return [
-      { keys: ['p'], label: 'Next period', hint: 'period', run: () => this.ask({ period: cycle(PERIODS, period, 1) }) },
+      {
+        keys: KEYS.filter,
+        label: 'Next period',
+        hint: 'period',
+        run: () => this.ask({ period: cycle(PERIODS, period, 1) }),
+      },
       ...sideways((step) => this.ask({ by: cycle(GROUPINGS, by, step) }), 'grouping', 'group by'),
       ...this.pager.motions(),
-      { keys: ['Y'], label: 'Copy the table', run: () => this.ui.copy(this.rows.map(textOf).join('\n'), 'the table') },
+      {
+        keys: KEYS.copy,
+        label: 'Copy the table',
+        run: () => this.ui.copy(this.rows.map(textOf).join('\n'), 'the table'),
+      },
     ];
   }
 

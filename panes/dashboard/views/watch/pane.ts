@@ -1,6 +1,7 @@
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { Conversation, followJob } from '../../jobs/conversation.ts';
+import { KEYS } from '../../keys.ts';
 import type { Live } from '../../live.ts';
 import { drawActivity } from '../../parts/states.ts';
 import { box, inside, notice } from '../../text/layout.ts';
@@ -42,7 +43,7 @@ export class WatchPane {
   actions(): Action[] {
     const job = this.job.value;
     if (!job) return [];
-    const open = { keys: ['o', 'space', 'enter'], label: 'Open it', run: () => this.ui.go.job(job.id) };
+    const open = { keys: [...KEYS.open, ...KEYS.enter], label: 'Open it', run: () => this.ui.go.job(job.id) };
     return [...this.conversation.actions(), ...jobActions(this.ui, job), open];
   }
 }

@@ -1,4 +1,5 @@
 import { pickFrom } from '../../dialogs/picker.ts';
+import { KEYS } from '../../keys.ts';
 import { clamp, cycle, sideways } from '../../parts/navigation.ts';
 import type { Pane } from '../../saved-state.ts';
 import { beside, notice } from '../../text/layout.ts';
@@ -58,7 +59,7 @@ export class WatchView implements View {
 
   actions(): Action[] {
     const { layout, focusedId } = this;
-    const add = { keys: ['+'], label: 'Add a job', hint: 'add', run: () => this.chooseJob() };
+    const add = { keys: KEYS.add, label: 'Add a job', hint: 'add', run: () => this.chooseJob() };
     const view = this.views.get(focusedId);
     if (!view) return [add];
     const divider = Math.min(
@@ -78,14 +79,14 @@ export class WatchView implements View {
       ...view.actions(),
       add,
       {
-        keys: ['-'],
+        keys: KEYS.takeAway,
         label: 'Take this pane away',
         run: () => layout.choose(layout.panes.filter(({ jobId }) => jobId !== focusedId)),
       },
-      { keys: ['>'], label: 'Move the divider right', run: resize(STEP) },
-      { keys: ['<'], label: 'Move the divider left', run: resize(-STEP) },
-      { keys: ['='], label: 'Make the panes even', run: even },
-      { keys: ['*'], label: 'Show whichever jobs are at work', run: () => layout.choose([]) },
+      { keys: KEYS.dividerRight, label: 'Move the divider right', run: resize(STEP) },
+      { keys: KEYS.dividerLeft, label: 'Move the divider left', run: resize(-STEP) },
+      { keys: KEYS.evenPanes, label: 'Make the panes even', run: even },
+      { keys: KEYS.automaticPanes, label: 'Show whichever jobs are at work', run: () => layout.choose([]) },
     ];
   }
 
