@@ -1,5 +1,7 @@
 import { bigserial, boolean, index, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import { exact, moment } from '../../system/db/columns.ts';
+import type { Crew } from '../../work/jobs/crew.ts';
+import type { AgentJob } from '../../work/jobs/types.ts';
 
 /** The steps of a workflow that have begun. How one is going is its members' state, until it is done. */
 export const steps = pgTable(
@@ -13,6 +15,8 @@ export const steps = pgTable(
     /** Of isolated attempts: the index of the chosen one, and whether its files are in the job's worktree yet. */
     pick: integer(),
     isAdopted: boolean().notNull().default(false),
+    /** It was done, and the person has sent it back from a step that asks. */
+    isReopened: boolean().notNull().default(false),
   },
   (table) => [primaryKey({ columns: [table.jobId, table.id] })],
 );
@@ -40,8 +44,35 @@ export const messages = pgTable(
     hops: integer().notNull().default(0),
     /** The run that sent it. */
     runId: text(),
+    /** An undo has gone back to before it. It stays, since a rewind may come forward again. */
+    isTakenBack: boolean().notNull().default(false),
     createdAt: moment().notNull().defaultNow(),
   },
   (table) => [index('messages_by_job').on(table.jobId, table.number)],
 );
 export type Message = typeof messages.$inferSelect;
+
+export interface SavedMember
+  extends Pick<AgentJob, 'id' | 'state' | 'status' | 'stepId' | 'isPlanning' | 'summary' | 'unsaid'> {
+  movedAt: string;
+}
+
+/** How far a team or a workflow has come. Members and messages that it does not list came later. */
+export interface Snapshot {
+  crew: Crew;
+  steps: StepRow[];
+  members: SavedMember[];
+  messages: Pick<Message, 'id' | 'state' | 'to'>[];
+}
+
+/** Each row holds for a range of a job's checkpoints: it is the last state that its crew had with those files. */
+export const snapshots = pgTable(
+  'crew_snapshots',
+  {
+    jobId: text().notNull(),
+    firstCheckpoint: integer().notNull(),
+    lastCheckpoint: integer().notNull(),
+    snapshot: exact<Snapshot>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.jobId, table.firstCheckpoint] })],
+);
