@@ -49,7 +49,8 @@ export interface Host {
   cwd: string;
   startDaemon(): Promise<void>;
   editText(text: string, name: string): Promise<string>;
-  editFile(path: string): void;
+  editFile(path: string, line?: number): void;
+  openShell(jobId: string): Promise<unknown>;
   view(window: NonNullable<Output<'jobs.window'>>): Promise<void>;
 }
 

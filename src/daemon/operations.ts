@@ -57,6 +57,7 @@ import { mergeOperations } from '../work/merge/operations.ts';
 import { redBaseDecision } from '../work/merge/red-base.ts';
 import { mergeDecision } from '../work/merge/review.ts';
 import { radarOperations } from '../work/radar/radar.ts';
+import { editOperations } from '../work/review/edit-operations.ts';
 import { fileOperations } from '../work/review/file-operations.ts';
 import { reviewOperations } from '../work/review/operations.ts';
 import { previewOperations } from '../work/services/preview.ts';
@@ -121,6 +122,7 @@ export const operations = {
   ...toolOperations,
   ...botOperations,
   ...fileOperations,
+  ...editOperations,
   ...teamOperations,
   ...roomOperations,
   ...workflowOperations,

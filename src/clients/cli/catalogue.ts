@@ -31,6 +31,8 @@ const GROUPS: Record<string, Record<string, Load>> = {
   'Review and merge': {
     diff: () => import('./commands/diff.ts'),
     review: () => import('./commands/review.ts'),
+    drop: () => import('./commands/drop.ts'),
+    shell: () => import('./commands/shell.ts'),
     merge: () => import('./commands/merge.ts'),
     discard: () => import('./commands/discard.ts'),
     base: () => import('./commands/base.ts'),

@@ -1,5 +1,6 @@
 import { socketClient } from '../shared/socket-client.ts';
 import { editFile, editText } from './editor.ts';
+import { openShell } from './job-shell.ts';
 import type { Session } from './session.ts';
 import { attachToWindow } from './tmux-window.ts';
 
@@ -18,7 +19,8 @@ export async function showDashboard(session: Session, options: { all?: boolean; 
     cwd: process.cwd(),
     startDaemon: async () => (await import('./start-daemon.ts')).startDaemon(session),
     editText: (text: string, name: string) => editText(session, text, name),
-    editFile: (path: string) => editFile(session, path),
+    editFile: (path: string, line?: number) => editFile(session, path, line),
+    openShell: (jobId: string) => openShell(session, jobId),
     view: attachToWindow,
   };
   await openDashboard(host, options);

@@ -5,6 +5,7 @@ import { nothingToEdit } from '../../core/decisions/choose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
+import { editorArguments } from './editor-arguments.ts';
 import type { Decision, Session } from './session.ts';
 
 const NOT_FOUND = 127;
@@ -32,7 +33,7 @@ export async function editText(session: Session, text: string, name: string): Pr
   }
 }
 
-export function editFile({ env }: Session, file: string): void {
+export function editFile({ env }: Session, file: string, line?: number): void {
   // As with git, the variable is a shell command and may hold options.
   const editor = env.VISUAL || env.EDITOR || 'vi';
   if (editor === 'vi' && !process.stdin.isTTY)
@@ -40,7 +41,8 @@ export function editFile({ env }: Session, file: string): void {
       'conflict',
       'vi needs a terminal. Set $EDITOR, or give the text in a file: --help names the option.',
     );
-  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$1"`, 'editor', file], { stdio: 'inherit' });
+  const words = line ? editorArguments(editor, file, line) : [file];
+  const { status } = spawnSync('/bin/sh', ['-c', `${editor} "$@"`, 'editor', ...words], { stdio: 'inherit' });
   if (status === NOT_FOUND) throw new Refusal('missing', `There is no editor called ${editor}. Set $EDITOR to yours.`);
   if (status !== 0) throw new Refusal('conflict', `${editor} did not exit cleanly, so muxcrew took nothing from it.`);
 }

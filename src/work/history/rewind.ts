@@ -166,7 +166,7 @@ function nothingToUndo({ id }: AgentJob): Refusal {
   return new Refusal('conflict', `Job ${id} has no earlier change to undo. See: muxcrew checkpoints ${id}`);
 }
 
-async function stopAgent({ store }: Context, id: string) {
+export async function stopAgent({ store }: Context, id: string) {
   const stopped = await store.transact(async (tx) => {
     const before = await getAgentJob(tx.db, id);
     requireResumable(before);

@@ -14,9 +14,9 @@ export function stepBack(all: Checkpoint[]): Checkpoint | undefined {
   return undefined;
 }
 
-/** Those that an undo or a rewind went away from. Their work may be nowhere else. */
+/** Those that an undo, a rewind or a drop went away from. Their work may be nowhere else. */
 export function leftBehind(all: Checkpoint[]): Checkpoint[] {
-  return all.filter((_, index) => /^(undo,|rewind) /.test(all[index + 1]?.label ?? ''));
+  return all.filter((_, index) => /^(undo,|rewind|after you dropped) /.test(all[index + 1]?.label ?? ''));
 }
 
 /** Whether the job made the change that led to a checkpoint. In a folder that is edited in place, others make the rest. */

@@ -36,6 +36,11 @@ const hasStopped = (job: ActionFacts) => canGoOn(job) && (job.state === 'failed'
 const canStepBack = (job: ActionFacts) =>
   job.hasWorkspace && job.kind !== 'member' && canGoOn(job) && job.state !== 'backlog';
 
+/** Whether its work is under way, or goes on as soon as something is answered. */
+export const isAtWork = ({ state, statusKind }: Pick<Job, 'state' | 'statusKind'>) =>
+  ['queued', 'running'].includes(state) ||
+  (state === 'waiting' && statusKind !== 'interrupted' && statusKind !== 'red-base');
+
 const RULES = {
   answer: { label: 'Answer', when: ({ state, statusKind }) => state === 'waiting' && statusKind !== 'interrupted' },
   merge: { label: 'Merge', when: ({ state }) => state === 'review' },
@@ -71,6 +76,14 @@ const RULES = {
     when: (job) => isTask(job) && job.state !== 'done' && !job.isDiscarded,
   },
   undo: { label: 'Undo', question: 'Stop its agent, and take its last change back?', when: canStepBack },
+  drop: {
+    label: 'Drop files from it',
+    when: (job) => isTask(job) && canStepBack(job) && job.hasWorktree && job.hasStarted && !isAtWork(job),
+  },
+  shell: {
+    label: 'Open a shell in its worktree',
+    when: (job) => isTask(job) && job.hasWorktree && job.hasStarted && job.state !== 'done' && !job.isDiscarded,
+  },
   resolve: {
     label: 'Resolve conflicts',
     when: ({ state, conflicts }) => state === 'review' && conflicts?.some(({ jobId }) => jobId === null),

@@ -60,8 +60,12 @@ export async function rangeOfJob(site: Site): Promise<[string, string] | undefin
       ? await resolveCommit(workplace, 'HEAD')
       : ((await resolveCommit(repo, recoveryRef(job.id))) ?? (await branchTip(repo, checkoutOf(job).branch))));
   if (!head) return undefined;
-  // While the base is being merged in, what that brings is no change of the job's.
-  const merging = hasFiles ? await resolveCommit(workplace, 'MERGE_HEAD') : undefined;
-  const from = await forkOf(site, merging ? await commitTree(repo, `${head}^{tree}`, [head, merging]) : head);
+  const from = await (hasFiles ? forkOfWorktree(site, head) : forkOf(site, head));
   return [from, hasFiles ? await snapshotTree(workplace, from) : head];
+}
+
+/** While the base is being merged in, what that brings is no change of the job's. */
+export async function forkOfWorktree(site: Site, head: string): Promise<string> {
+  const merging = await resolveCommit(site.workplace, 'MERGE_HEAD');
+  return forkOf(site, merging ? await commitTree(site.repo, `${head}^{tree}`, [head, merging]) : head);
 }

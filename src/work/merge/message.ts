@@ -23,13 +23,15 @@ export async function draftMessage(
   { from, commit }: Change,
 ): Promise<Message> {
   const { message } = job;
-  if (message?.by === 'agent' || message?.by === 'person') return { text: message.text, by: message.by };
+  if (message?.by === 'agent' || message?.by === 'person') return { ...message, committed: undefined };
   const ours = [job.title, message?.by === 'title' && subjectOf(message.committed ?? '')];
   const [first, ...later] = (await messagesSince(repo, from, commit)).filter((one) => !ours.includes(subjectOf(one)));
-  if (!first) return message?.by === 'commits' ? message : { text: await fromTitle(context, job), by: 'title' };
+  if (!first && message?.by === 'commits') return message;
+  const dropped = message?.dropped;
+  if (!first) return { text: await fromTitle(context, job), by: 'title', dropped };
   const others = new Set(later.map(subjectOf).filter((subject) => subject !== subjectOf(first)));
   const list = [...others].filter((subject) => !/^(fixup|squash|amend)! /.test(subject)).map((one) => `* ${one}`);
-  return { text: [first, list.join('\n')].filter(Boolean).join('\n\n'), by: 'commits' };
+  return { text: [first, list.join('\n')].filter(Boolean).join('\n\n'), by: 'commits', dropped };
 }
 
 /** Masked first, since a key that is cut short would no longer look like one. */

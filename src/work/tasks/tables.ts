@@ -27,6 +27,8 @@ export interface Message {
   by: 'agent' | 'commits' | 'title' | 'person';
   /** The text as the project's hooks have accepted it, with whatever they added. */
   committed?: string;
+  /** What the person has taken out of the job since the text was written. */
+  dropped?: string[];
 }
 
 export interface Conflict {

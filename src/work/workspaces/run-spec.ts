@@ -22,6 +22,8 @@ export function setupTask({ settings }: Site, command: string, stamp: ShellTask[
   return { kind: 'shell', name: 'set-up', command, timeoutMs: settings.setup_timeout_seconds * 1000, stamp };
 }
 
+export const variablesOf = ({ job, port }: Site) => ({ MUXCREW_JOB: job.id, MUXCREW_PORT: String(port) });
+
 /** A run for this job in the folder `cwd`, after the set-up if one is due. */
 export async function assign(site: Site, cwd: string, task: Assignment['task']): Promise<Assignment> {
   const { job, project } = site;
@@ -31,7 +33,7 @@ export async function assign(site: Site, cwd: string, task: Assignment['task']):
     title: project.inPlace ? `${job.title} (edits in place)` : job.title,
     cwd,
     ownsCwd: !project.inPlace,
-    variables: { MUXCREW_JOB: job.id, MUXCREW_PORT: String(site.port) },
+    variables: variablesOf(site),
     isolation: isolationOf(site, cwd),
     sandbox: sandbox && task.kind === 'agent' ? forAgent(sandbox, task) : sandbox,
     asking: { isUnattended: job.isUnattended, limitMs: job.askSeconds ? job.askSeconds * 1000 : undefined },

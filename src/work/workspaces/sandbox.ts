@@ -7,6 +7,7 @@ import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { updateSubmodules } from '../../system/git/submodules.ts';
 import { isInside } from '../../system/home/inside.ts';
+import type { Environment } from '../../system/process/environment.ts';
 import { environmentIn } from '../../system/process/worktree-environment.ts';
 import { sandboxFault } from '../../system/sandbox/probe.ts';
 import { Sandbox } from '../../system/sandbox/sandbox.ts';
@@ -77,19 +78,19 @@ export async function withHooks<Result>(
 
 /**
  * Runs a task whose git commands may start code of the worktree's. It gets the worktree with its own environment, and
- * what it does with git there is in the worktree afterwards.
+ * what it does with git there is in the worktree afterwards. `outside` is that environment without the sandbox's part.
  */
 export async function withSandbox<Result>(
   site: Site,
   path: string,
-  task: (worktree: Checkout) => Promise<Result>,
+  task: (worktree: Checkout, outside: Environment) => Promise<Result>,
   reads: string[] = [],
 ): Promise<Result> {
   const { repo, job } = site;
   const isolation = isolationOf(site, path);
-  if (!isolation) return task({ ...repo, path });
+  if (!isolation) return task({ ...repo, path }, repo.env);
   const spec = await sandboxOf(site, path);
-  if (!spec) return task({ path, env: await environmentIn(repo.env, isolation) });
+  if (!spec) return environmentIn(repo.env, isolation).then((env) => task({ path, env }, env));
   const sandbox = new Sandbox(
     {
       ...spec,
@@ -105,11 +106,8 @@ export async function withSandbox<Result>(
   );
   try {
     await sandbox.ready;
-    return await task({
-      path,
-      sandbox,
-      env: sandbox.environmentFrom(await environmentIn(repo.env, isolation, undefined, sandbox)),
-    });
+    const env = await environmentIn(repo.env, isolation, undefined, sandbox);
+    return await task({ path, sandbox, env: sandbox.environmentFrom(env) }, env);
   } finally {
     await sandbox.close();
   }

@@ -254,3 +254,24 @@ test('only what was reviewed is pushed, and a key in the diff itself is flagged'
   const published = await origin.git('log', '-p', `main..${job.branch}`);
   expect([published.match(/^commit /gm).length, published.includes('NEVER_REVIEWED')]).toEqual([2, false]);
 });
+
+test('what is dropped leaves a pull request with its update, unless the branch has commits of others', async () => {
+  const project = await clone();
+  const { job } = await published(project, { 'stays.txt': 's', 'first.txt': 'f', 'second.txt': 'e' });
+  async function drop(path) {
+    const { dropped } = await project.json(['drop', job.id, path]);
+    await box.reach(job, 'review');
+    await project.json(['pr', 'open', job.id]);
+    return [dropped.warning, await origin.git('log', '--name-only', '--format=%s', `main..${job.branch}`)];
+  }
+  expect(await drop('first.txt')).toEqual([
+    expect.stringContaining('replaces its'),
+    expect.not.stringContaining('first'),
+  ]);
+
+  const theirs = await origin.git('commit-tree', '-m', 'Theirs', '-p', job.branch, `${job.branch}^{tree}`);
+  await origin.git('update-ref', `refs/heads/${job.branch}`, theirs);
+  await project.worktree(job).git('pull', '--quiet', '--no-rebase', 'origin', job.branch);
+  expect(await drop('second.txt')).toEqual([expect.stringContaining('Others have'), expect.stringContaining('Theirs')]);
+  expect(await origin.git('diff', '--name-only', `main...${job.branch}`)).toBe('stays.txt');
+});
