@@ -25,7 +25,7 @@ type DaemonEvent =
   | { type: 'run.state'; state: string }
   | { type: 'run.ended'; purpose: string; outcome: string }
   | { type: 'command.sent'; command: string }
-  | { type: 'decision.opened'; decisionId: string; kind: string }
+  | { type: 'decision.opened' | 'decision.changed'; decisionId: string; kind: string }
   | { type: 'decision.answered'; decisionId: string; kind: string; summary: string; by: string; via: string }
   | { type: 'decision.voided'; decisionId: string; kind: string; reason: string }
   | { type: 'decision.settled'; decisionId: string; kind: string; outcome: string }

@@ -7,6 +7,7 @@ import { commentOperations } from '../automation/comments/operations.ts';
 import { attemptDecision, stepDecision } from '../automation/members/questions.ts';
 import { busyDecision } from '../automation/members/roles.ts';
 import { roomOperations } from '../automation/members/room.ts';
+import { routineDecision } from '../automation/routines/decision.ts';
 import { routineOperations } from '../automation/routines/operations.ts';
 import { teamOperations } from '../automation/teams/operations.ts';
 import { chatPlanDecision } from '../automation/threads/chat.ts';
@@ -34,7 +35,6 @@ import { pickDecision } from '../work/bakeoff/decision.ts';
 import { bakeoffOperations } from '../work/bakeoff/operations.ts';
 import { baseOperations } from '../work/bases/operations.ts';
 import { boardOperations } from '../work/board/board.ts';
-import { overviewOperations } from '../work/board/overview-operations.ts';
 import { engineOperations } from '../work/conversations/engine-operations.ts';
 import { planDecision } from '../work/conversations/plan.ts';
 import { runOperations } from '../work/conversations/run-operations.ts';
@@ -42,8 +42,10 @@ import { feedbackDecision } from '../work/github/feedback.ts';
 import { githubOperations } from '../work/github/operations.ts';
 import { checksDecision } from '../work/github/stopped-checks.ts';
 import { historyOperations } from '../work/history/operations.ts';
+import { jobDecision } from '../work/inbox/job-answers.ts';
+import { inboxOperations } from '../work/inbox/operations.ts';
+import { viewDecisions } from '../work/inbox/view.ts';
 import { getAgentJob } from '../work/jobs/find.ts';
-import { viewWithWarnings } from '../work/jobs/merge-card-warnings.ts';
 import { jobOperations } from '../work/jobs/operations.ts';
 import { readingOperations } from '../work/jobs/reading-operations.ts';
 import { spendOperations } from '../work/jobs/spend-operations.ts';
@@ -53,6 +55,7 @@ import { modelDecision } from '../work/limits/model-limits.ts';
 import { queueOperations } from '../work/limits/operations.ts';
 import { summaryOperations } from '../work/limits/summary.ts';
 import { priceDecision } from '../work/limits/unpriced.ts';
+import { checkRoundOperations } from '../work/merge/check-rounds.ts';
 import { mergeOperations } from '../work/merge/operations.ts';
 import { redBaseDecision } from '../work/merge/red-base.ts';
 import { mergeDecision } from '../work/merge/review.ts';
@@ -61,6 +64,7 @@ import { editOperations } from '../work/review/edit-operations.ts';
 import { fileOperations } from '../work/review/file-operations.ts';
 import { reviewOperations } from '../work/review/operations.ts';
 import { previewOperations } from '../work/services/preview.ts';
+import { afterDecision } from '../work/tasks/after-decision.ts';
 import { trustDecision } from '../work/tasks/trust.ts';
 import { uploadOperations } from '../work/tasks/uploads.ts';
 import type { backupOperations } from './backup/operations.ts';
@@ -77,10 +81,11 @@ export const operations = {
   ...readingOperations,
   ...summaryOperations,
   ...mergeOperations,
-  ...overviewOperations,
+  ...inboxOperations,
+  ...checkRoundOperations,
   ...spendOperations,
   ...queueOperations,
-  ...decisionOperations(viewWithWarnings, {
+  ...decisionOperations(viewDecisions, {
     permission: agentRequest,
     question: {
       apply: (tx, decision, answer) => (decision.runId ? agentRequest : threadQuestion).apply(tx, decision, answer),
@@ -92,6 +97,12 @@ export const operations = {
       },
     },
     merge: mergeDecision,
+    failed: jobDecision,
+    reply: jobDecision,
+    paused: jobDecision,
+    stalled: jobDecision,
+    routine: routineDecision,
+    after: afterDecision,
     base: redBaseDecision,
     step: stepDecision,
     attempt: attemptDecision,

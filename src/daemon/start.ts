@@ -10,6 +10,7 @@ import { mention } from '../automation/comments/reply.ts';
 import { startCrews } from '../automation/members/advance.ts';
 import { lead } from '../automation/members/lead.ts';
 import { command, member } from '../automation/members/member.ts';
+import { startRoutineCards } from '../automation/routines/decision.ts';
 import { startScheduler } from '../automation/routines/scheduler.ts';
 import { manager, watch, withReports } from '../automation/routines/threads.ts';
 import { startWorkflowSchedules } from '../automation/routines/workflows.ts';
@@ -49,6 +50,7 @@ import { startTmuxUpdates } from '../work/conversations/tmux-updates.ts';
 import { work } from '../work/conversations/work.ts';
 import { startPullFollower } from '../work/github/follow.ts';
 import { publish } from '../work/github/publish.ts';
+import { startJobCards } from '../work/inbox/service.ts';
 import { jobEffects } from '../work/jobs/effects.ts';
 import { gitFamily } from '../work/jobs/site.ts';
 import { failOnFault } from '../work/jobs/stop.ts';
@@ -149,6 +151,7 @@ export async function startDaemon(
     }),
     startBudgetUpdates(context),
     startHandIn(context),
+    startJobCards(context),
     startMergeQueue(context, publish),
     startCrews(context),
     startWorkflowSchedules(context),
@@ -163,6 +166,7 @@ export async function startDaemon(
     startTmuxUpdates(context),
     startMentions(context),
     startScheduler(context),
+    startRoutineCards(context),
     startUploadSweeper(context),
     startIndexRefresher(context),
     startAppSync(context),

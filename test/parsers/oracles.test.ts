@@ -200,7 +200,7 @@ test('frames give way to their names, and what is around them stays', () => {
     ),
   });
   holds(name, fc.array(reference, { minLength: 1 }), tricky, (before, references, after) => {
-    const names = references.map(({ kind, name }) => `\n[${kind}: ${name}]`).join('');
+    const names = references.map(({ name }) => `\nSent with it: ${name}`).join('');
     expect(withoutFrames(`${before}\n${frame(references)}${after}`)).toBe(before + names + after);
   });
 });

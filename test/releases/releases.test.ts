@@ -8,6 +8,15 @@ import { describeSurface } from './surface.ts';
 
 const releases = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name));
 
+/** Leaves out what the changelog lists: a failed job's card, the option that cancels, and the words of the one beside it. */
+function comparable(answer) {
+  const replace = (_key, value) => {
+    if (Array.isArray(value)) return value.filter((one) => one?.kind !== 'failed' && !(one?.id === 'cancel' && one.role));
+    return ['reject', 'revise'].includes(value?.id) ? { id: value.id, key: value.key, role: value.role } : value;
+  };
+  return JSON.parse(JSON.stringify(answer, replace));
+}
+
 describe.each(releases)('release %s', (release) => {
   const folder = join(import.meta.dirname, release);
   const linesOf = (text) => text.trim().split('\n');
@@ -51,7 +60,8 @@ describe.each(releases)('release %s', (release) => {
     }
 
     for (const { args, answer } of linesOf(read('answers.jsonl')).map((line) => JSON.parse(line)))
-      expect({ args, answer: await shop.json(args) }).toMatchObject({ args, answer });
+      expect({ args, answer: comparable(await shop.json(args)) }).toMatchObject({ args, answer: comparable(answer) });
+    await expect.poll(async () => (await shop.json(['inbox'])).filter(({ kind }) => kind === 'failed')).toHaveLength(1);
     expect((await box.query('select * from events order by seq')).slice(0, events.length)).toMatchObject([...events]);
 
     const ofRun = `'${journal.split('/').at(-2)}'`;

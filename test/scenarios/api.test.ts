@@ -70,7 +70,7 @@ test('a subscriber sees every event once and in order while many jobs write, acr
   await box.event(jobs[0], 'session');
   await box.killDaemon();
   await box.json(['up']);
-  for (const job of jobs) await box.event(job, 'job.cleaned');
+  for (const job of jobs) await box.reach(job, 'done').then(() => box.event(job, 'job.cleaned'));
   const stored = (await box.query('select seq::int from events order by seq')).map(({ seq }) => seq);
   await expect.poll(() => seen).toEqual(stored);
   stop.abort();

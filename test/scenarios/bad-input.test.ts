@@ -15,7 +15,7 @@ test.each([
   [['run', 'x', '--engine', 'clade'], 1, /no engine "clade"\. Did you mean claude\?/],
   [['run', 'x'], 1, /No agent CLI was found[\s\S]*npm install -g/],
   [['config', 'set', 'max_concurent', '2'], 1, /Did you mean max_concurrent\?/],
-  [['config', 'set', 'max_concurrent', 'many'], 1, /max_concurrent: expected number/],
+  [['config', 'set', 'max_concurrent', 'many'], 1, /max_concurrent: must be a number/],
   [['config', 'set', 'allow', 'npm test'], 1, /Give it as JSON/],
   [['run'], 2, /give the brief/],
   [['run', 'two', 'words'], 2, /too many arguments/],

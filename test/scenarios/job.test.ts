@@ -30,7 +30,7 @@ test('a brief becomes a checked, merged change', async () => {
     answeredVia: 'cli',
   });
   await project.json(['wait', created.id, '--until', 'review']);
-  expect((await project.json(['inbox']))[0].body).toMatch(/2 files.*\nCheck passed: test -f b\.txt[\s\S]*Made both/);
+  expect((await project.json(['inbox']))[0].body).toMatch(/Check passed: test -f b\.txt\n.*2 files[\s\S]*Made both/);
   expect(project.read('a.txt')).toBeUndefined();
 
   const merged = await project.json(['merge', created.id]);
@@ -63,7 +63,11 @@ test('run names the uncommitted files that the job will not see', async () => {
 test('a job that changes nothing says so, and can be taken up again', async () => {
   const project = await Project.create(box);
   const job = await project.run([{ say: 'Which file do you mean?' }], ['--wait']);
-  expect(job).toMatchObject({ state: 'done', reason: 'no changes were made', summary: 'Which file do you mean?' });
+  expect(job).toMatchObject({ state: 'waiting', status: { kind: 'asks-reply' } });
+  expect(await box.reach(job, 'done')).toMatchObject({
+    reason: 'no changes were made',
+    summary: 'Which file do you mean?',
+  });
   expect(await project.muxcrew(['merge', job.id])).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining('nothing to merge'),
@@ -108,7 +112,10 @@ test('a check that stays red fails the job after two rounds, with no merge decis
     'failed',
   );
   expect(job.runs.filter(({ purpose }) => purpose === 'work')).toHaveLength(3);
-  expect(job).toMatchObject({ decisions: [], reason: expect.stringMatching(/exited with code 3:\nSTILL_RED/) });
+  expect(job).toMatchObject({
+    decisions: [{ kind: 'failed' }],
+    reason: expect.stringMatching(/exited with code 3:\nSTILL_RED/),
+  });
   expect(await project.muxcrew(['wait', job.id, '--until', 'review'])).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining('did not reach review: it has failed'),
@@ -190,7 +197,7 @@ test('log -f follows a job to its end', async () => {
   writeFileSync(gate, '');
   expect(await following).toMatchObject({
     exitCode: 0,
-    stdout: expect.stringMatching(/The late line\.[\s\S]*done: no changes/),
+    stdout: expect.stringMatching(/The late line\.[\s\S]*waiting: its agent has answered in words/),
   });
 });
 

@@ -168,13 +168,22 @@ export class Sandbox {
     return eventually(async () => (await this.events(job)).findLast((event) => event.type === type), `a ${type} event`);
   }
 
-  /** The job, once it is in one of these states. A job that ends otherwise fails the test at once. */
-  reach(job, ...states) {
-    return this.watch(job, (now) => states.includes(now.state) && now, `be ${states.join(' or ')}`);
+  /**
+   * The job, once it is in one of these states. A job that ends otherwise fails the test at once. On the way to `done`,
+   * one that has only words to show is marked as done, as a person would.
+   */
+  async reach(job, ...states) {
+    const asksReply = ({ status }) => states.includes('done') && status?.kind === 'asks-reply';
+    const look = (now) => (states.includes(now.state) || asksReply(now)) && now;
+    const reached = await this.watch(job, look, `be ${states.join(' or ')}`);
+    if (states.includes(reached.state)) return reached;
+    await this.api.call('decisions.answer', { id: reached.decisions[0].id, options: ['done'] });
+    return this.reach(job, ...states);
   }
 
   decision(job, kind = 'permission') {
-    const find = ({ state, decisions }) => !ENDED.includes(state) && decisions.find((one) => one.kind === kind);
+    const find = ({ state, decisions }) =>
+      (kind === 'failed' || !ENDED.includes(state)) && decisions.find((one) => one.kind === kind);
     return this.watch(job, find, `have a ${kind} decision`);
   }
 

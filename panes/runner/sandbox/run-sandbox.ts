@@ -184,7 +184,7 @@ export class RunSandbox {
     const { spec, requests, record } = this.parts;
     if (spec.asking?.isUnattended) {
       record(
-        warningEvent(`Refused, since the job is unattended: ${request.card.title} ${request.card.body.split('\n')[0]}`),
+        warningEvent(`Refused: the job is unattended. (${request.card.title} ${request.card.body.split('\n')[0]})`),
       );
       return 'the job is unattended, so nobody can be asked';
     }

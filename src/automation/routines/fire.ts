@@ -62,7 +62,7 @@ async function startRoutine(context: AgentContext, routine: Routine, firing: Fir
   const previous = await lastJobOf(store.db, routine);
   if (previous && ACTIVE_STATES.includes(previous.state)) {
     const why = previous.reason ? `: ${previous.reason}` : '';
-    return skip(`its last run, ${previous.id}, ${describeState(previous.state)}${why}`);
+    return skip(`its last run ${describeState(previous.state)}${why}`);
   }
 
   const project = await getProject(store.db, routine.projectId);

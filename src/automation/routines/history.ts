@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
@@ -24,8 +24,15 @@ export const firingView = z.object({
   ),
 });
 
+export type FiringView = z.infer<typeof firingView>;
+
 /** Latest first. */
-export async function historyOf(db: Db, routineId: string, limit: number): Promise<z.infer<typeof firingView>[]> {
+export async function historyOf(
+  db: Db,
+  routineId: string,
+  limit: number,
+  { withSkipped = true } = {},
+): Promise<FiringView[]> {
   const rows = await db
     .select({
       firing: firings,
@@ -35,7 +42,7 @@ export async function historyOf(db: Db, routineId: string, limit: number): Promi
     .from(firings)
     .leftJoin(jobs, eq(jobs.id, firings.jobId))
     .leftJoin(conversations, eq(conversations.id, jobs.id))
-    .where(eq(firings.routineId, routineId))
+    .where(and(eq(firings.routineId, routineId), withSkipped ? undefined : ne(firings.state, 'skipped')))
     .orderBy(desc(firings.createdAt))
     .limit(limit);
   const firingIds = rows.map(({ firing }) => firing.id);

@@ -35,7 +35,8 @@ const routineView = z.object({
   maxStarts: z.int().nullable(),
   isPaused: z.boolean(),
   nextAt: z.iso.datetime().nullable(),
-  last: firingView.nullable(),
+  last: firingView.nullable().describe('The last that was not skipped, if there is one'),
+  skipped: firingView.nullable().describe('The last of all, if that was skipped'),
 });
 
 const scope = z.strictObject({
@@ -45,7 +46,11 @@ const oneRoutine = scope.extend({ name: itemName });
 
 async function viewRoutine({ store: { db } }: Context, routine: Routine): Promise<z.infer<typeof routineView>> {
   const { name, kind, cron, zone, prompt, url, wishes, catchUp, askSeconds, nextAt } = routine;
-  const [project, [last = null]] = await Promise.all([getProject(db, routine.projectId), historyOf(db, routine.id, 1)]);
+  const [project, [latest = null], [lastRun]] = await Promise.all([
+    getProject(db, routine.projectId),
+    historyOf(db, routine.id, 1),
+    historyOf(db, routine.id, 1, { withSkipped: false }),
+  ]);
   return {
     name,
     project: project.path,
@@ -56,7 +61,8 @@ async function viewRoutine({ store: { db } }: Context, routine: Routine): Promis
     url,
     ...wishes,
     catchUp,
-    last,
+    last: lastRun ?? latest,
+    skipped: latest?.state === 'skipped' ? latest : null,
     askMinutes: (askSeconds ?? 0) / 60,
     maxStarts: kind === 'manager' || kind === 'chat' ? routine.maxStarts : null,
     isPaused: nextAt === null,

@@ -9,6 +9,7 @@ import { askAboutPlan } from '../../work/conversations/plan.ts';
 import { isChanged, planDecisionOf } from '../../work/conversations/plan-versions.ts';
 import { tell, tellNextRun, type WorkInput } from '../../work/conversations/start-work.ts';
 import { briefOf, getAgentJob } from '../../work/jobs/find.ts';
+import { settleChat } from './open-cards.ts';
 import { IN_A_SPACE, passagesFor } from './passages.ts';
 import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
@@ -56,7 +57,8 @@ export const chatPlanDecision: DecisionKind = {
   async apply(tx, { jobId, card }, answer) {
     const thread = await getAgentJob(tx.db, jobId ?? '');
     const note = answer.note?.trim() ?? '';
-    if (roleOf(card, answer) !== 'approve') return note ? tell(tx, thread, note) : undefined;
+    if (roleOf(card, answer) !== 'approve')
+      return answer.options[0] === 'revise' ? tell(tx, thread, note) : settleChat(tx, thread.id);
     // The talk may have gone on since, so the plan is spelled out even if it was not edited.
     const [whose, plan] = isChanged(card.body, answer.edited)
       ? ["the person's version of your plan, which replaces yours", answer.edited]

@@ -18,6 +18,7 @@ import { jobDetails } from '../../work/jobs/view.ts';
 import { updateJob } from '../../work/jobs/write.ts';
 import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
 import { fileJob } from '../../work/tasks/create-with-defaults.ts';
+import { settleChat } from './open-cards.ts';
 
 const folder = inputs.folder.optional().describe('With none, or one that is in no project, it is general');
 
@@ -82,6 +83,7 @@ export const threadOperations = {
       await store.transact(async (tx) => {
         await updateJob(tx, await getAgentJob(tx.db, id), { isPlanning: plan });
         if (!plan) await voidDecisions(tx, planDecisionOf(id), 'plan mode was turned off');
+        if (!plan) await settleChat(tx, id);
         tx.emit({ jobId: id }, { type: 'job.edited' });
       });
     },

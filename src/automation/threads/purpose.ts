@@ -9,6 +9,7 @@ import { loadSite, type Site } from '../../work/jobs/site.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { forAgent } from '../../work/workspaces/run-spec.ts';
 import { sandboxOf } from '../../work/workspaces/sandbox.ts';
+import { settleChat } from './open-cards.ts';
 
 /** What one kind of thread adds to a job's way of queueing, holding and resuming its agent. */
 export interface ThreadRole {
@@ -40,7 +41,9 @@ export function threadPurpose({ part, onConcluded }: ThreadRole): Purpose {
       const wasCurrent = (await getAgentJob(tx.db, run.jobId)).runId === run.id;
       await work.onEnd(tx, run, exit, unsaid);
       const thread = await getAgentJob(tx.db, run.jobId);
-      if (wasCurrent && thread.runId === null) await onConcluded?.(tx, thread);
+      if (!wasCurrent || thread.runId !== null) return;
+      await onConcluded?.(tx, thread);
+      await settleChat(tx, thread.id);
     },
   };
 }

@@ -60,13 +60,16 @@ export async function askSecret({ output }: Session, prompt: string): Promise<st
 /** Asks until the person has answered, or `signal` says that somebody else has. The card is on screen already. */
 export async function askDecision(session: Session, decision: Decision, signal: AbortSignal): Promise<void> {
   const { paint } = session;
-  const keys = decision.options.flatMap(({ key, label }) => (key ? `${paint.bold(key)} ${oneLine(label)}` : []));
+  const keys = decision.options.flatMap(({ key, label }, index) =>
+    decision.options.some((one) => one.key) ? `${paint.bold(key ?? String(index + 1))} ${oneLine(label)}` : [],
+  );
   const canEdit = decision.editable !== null;
   if (canEdit) keys.splice(1, 0, `${paint.bold('e')} Edit it, then approve`);
+  const takesNote = decision.options.find((one) => one.key && mayHaveNote(one));
   const how = decision.multiple ? 'Give one or more numbers' : 'Give a number';
   session.tell(
     keys.length > 0
-      ? `${keys.join('\n')}\n${paint.dim('Type a key, then Enter. After n you can say why.')}`
+      ? `${keys.join('\n')}\n${paint.dim(`Type a key, then Enter.${takesNote ? ` After ${takesNote.key} you can write a note.` : ''}`)}`
       : `${how}, or your own words.`,
   );
   for (;;) {
@@ -89,6 +92,9 @@ export async function askDecision(session: Session, decision: Decision, signal: 
   }
 }
 
+/** A sentence that happens to start with "a" must not allow anything. */
+const mayHaveNote = ({ role, notePrompt }: Decision['options'][number]) => role === 'deny' || notePrompt !== undefined;
+
 function toChoice({ options, freeText }: Decision, line: string): Choice {
   if (/^\d+([\s,]+\d+)*$/.test(line)) {
     return { options: line.split(/[\s,]+/).map((number) => options[Number(number) - 1]?.label ?? number) };
@@ -97,7 +103,6 @@ function toChoice({ options, freeText }: Decision, line: string): Choice {
   const [word = '', ...note] = line.split(' ');
   const key = { yes: 'y', no: 'n' }[word.toLowerCase()] ?? word;
   const option = options.find((one) => one.key === key);
-  // Only a refusal takes a note: a sentence that happens to start with "a" must not allow anything.
-  if (!option || (note.length > 0 && option.role !== 'deny')) return { options: [line] };
+  if (!option || (note.length > 0 && !mayHaveNote(option))) return { options: [line] };
   return { options: [option.id], note: note.join(' ') || undefined };
 }

@@ -1,9 +1,17 @@
-import { ENDED_STATES } from '../../work/jobs/states.ts';
+import { isFinished } from '../../work/jobs/states.ts';
 import type { StreamedEvent } from '../shared/client.ts';
 import { renderCard, renderEvent } from '../shared/print.ts';
 import { askDecision } from './ask.ts';
 import type { Decision, Job, Session } from './session.ts';
 import { watchJob } from './watch.ts';
+
+const AFTER_THE_END = ['merge', 'failed', 'reply'];
+
+/** Its agent has had its say. A chat's cards, or a reply that is asked for, outlast that. */
+const hasStopped = ({ state, status, kind, runs }: Job) =>
+  state === 'review' ||
+  isFinished({ state, status }) ||
+  (kind === 'chat' && status?.kind === 'asking' && runs.every((run) => run.state === 'ended'));
 
 /** Shows a job's transcript until it is in review or has ended. On a terminal, its decisions are asked right here. */
 export async function followJob(
@@ -33,7 +41,7 @@ export async function followJob(
     isPlanning = job.isPlanning;
     // A chat's plan and cards outlast its turn, and are asked when that is over.
     const decision = job.decisions.find(
-      ({ kind, runId }) => kind !== 'merge' && (job.kind !== 'chat' || runId !== null),
+      ({ kind, runId }) => !AFTER_THE_END.includes(kind) && (job.kind !== 'chat' || runId !== null),
     );
     if (decision?.id === current?.id) return;
     current?.asking.abort();
@@ -46,7 +54,7 @@ export async function followJob(
     else session.tell(paint.dim(`Answer it from another terminal: muxcrew inbox (${decision.id})`));
   }
 
-  const last = await watchJob(session, first, ({ state }) => state === 'review' || ENDED_STATES.includes(state), {
+  const last = await watchJob(session, first, hasStopped, {
     after,
     onJob,
     onEvents(events) {

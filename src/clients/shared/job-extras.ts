@@ -2,6 +2,7 @@
 
 import { shorten } from '../../lib/text/clip.ts';
 import { megabytes, plural } from '../../lib/text/quantities.ts';
+import { quoteTitle } from '../../lib/text/titles.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { ALL_FIELDS } from '../../work/tasks/fields.ts';
 import type { Output } from './client.ts';
@@ -10,7 +11,8 @@ type Job = Output<'jobs.get'>;
 
 export function describeConflicts(conflicts: Job['conflicts'], base?: string | null): string[] {
   return conflicts.map(
-    ({ jobId, files }) => `with ${jobId ?? base ?? 'its base'} in ${shorten(files.map(oneLine).join(', '), 300)}`,
+    ({ jobId, title, files }) =>
+      `with ${jobId ? quoteTitle({ title: title ?? jobId }) : (base ?? 'its base')} in ${shorten(files.map(oneLine).join(', '), 300)}`,
   );
 }
 
@@ -22,7 +24,7 @@ export function extraFacts(job: Job): [name: string, value: string][] {
   const facts: [string, string[]][] = [
     ...plainFacts(job).map(([name, value]): [string, string[]] => [name.toLowerCase(), [value]]),
     ['conflict', describeConflicts(conflicts, base)],
-    ['after', after],
+    ['after', after.map((id) => `${job.titles[id]} (${id})`)],
     ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],
     ['issue', source ? [source] : []],
     ['pull', pullRequest ? [pullRequest.url, ...checks] : []],

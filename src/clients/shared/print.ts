@@ -1,4 +1,5 @@
 import type { Card } from '../../core/decisions/card.ts';
+import { plainText, type Section, sectionsOfCard } from '../../core/decisions/sections.ts';
 import type { JournalEvent } from '../../core/runs/protocol.ts';
 import type { StreamedEvent } from '../../daemon/events.ts';
 import { indent, shorten, wrap } from '../../lib/text/clip.ts';
@@ -13,7 +14,6 @@ const SHOWN_MESSAGE_LINES = 20;
 const SHOWN_DIFF_LINES = 40;
 const SHOWN_OUTPUT_LINES = 8;
 const SHOWN_LINE_LENGTH = 300;
-const PROSE = ['plan', 'merge', 'question'];
 
 /** An event as lines for a terminal, or undefined for bookkeeping. All outside text is made safe here. */
 export function renderEvent(event: JournalEvent | StreamedEvent, paint: Palette, isWhole = false): string | undefined {
@@ -61,22 +61,32 @@ function render(entry: Entry, paint: Palette, excerpt: typeof excerptOf): string
 }
 
 /** A decision with its whole body, since that is what the person approves. */
-export function renderCard(card: Card & { warnings?: string[] }, paint: Palette): string {
-  const isKeyed = card.options.every((option) => option.key);
+export function renderCard(card: Card, paint: Palette): string {
+  const isKeyed = card.options.some((option) => option.key);
   const choices = card.options.map(({ label, description }, index) => {
     const detail = description ? paint.dim(` · ${oneLine(description)}`) : '';
     return `${paint.bold(`${index + 1}.`)} ${oneLine(label)}${detail}`;
   });
-  const body = card.body && (/^@@/.test(card.body) ? colourDiff(visible(card.body), paint) : visible(card.body));
-  // Where a command or an edit breaks its lines is part of what is approved.
-  const fit = (text: string) => (PROSE.includes(card.kind) ? wrap(text, process.stdout.columns - 2) : text);
+  const fit = (text: string) => wrap(text, process.stdout.columns - 2);
   const lines = [
     ...fit(oneLine(card.title)).split('\n').map(paint.bold),
-    ...(card.warnings ?? []).flatMap((text) => fit(oneLine(text)).split('\n').map(paint.red)),
-    ...(body ? [fit(body.trimEnd())] : []),
+    ...sectionsOfCard(card).flatMap((section) => renderSection(section, card, paint).split('\n')),
     ...(isKeyed ? [] : choices),
   ];
   return indent(lines.join('\n'), paint.yellow('┃ '));
+}
+
+function renderSection(section: Section, { body }: Card, paint: Palette): string {
+  // A section that is the whole card needs no setting apart.
+  const text = visible(section.text === body ? body : plainText(section)).trimEnd();
+  // Where a command or an edit breaks its lines is part of what is approved.
+  if (section.kind === 'code') return /^@@/.test(text) ? colourDiff(text, paint) : text;
+  const colour = {
+    warning: paint.red,
+    check: section.kind === 'check' && section.state === 'passed' ? paint.green : paint.yellow,
+    cost: paint.dim,
+  }[section.kind as string];
+  return wrap(text, process.stdout.columns - 2).replace(/.+/g, (line) => colour?.(line) ?? line);
 }
 
 export function colourDiff(diff: string, paint: Palette): string {

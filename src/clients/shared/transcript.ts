@@ -23,9 +23,20 @@ type EventOf<Type> = Extract<StreamedEvent, { type: Type }>;
 
 const note = (mark: EntryOf<'note'>['mark'], tone: Tone, text: string): Entry => ({ kind: 'note', mark, tone, text });
 
+/** An agent is asked to put these two texts between tags, which mean nothing to a reader. */
+const withHeadings = (text: string) =>
+  text
+    .replace(
+      /<(commit-message|pull-request)>\s*/g,
+      (_, tag) => `**${tag === 'pull-request' ? 'Pull request' : 'Commit message'}:** `,
+    )
+    .replace(/<\/(commit-message|pull-request)>/g, '');
+const withoutTags = (text: string) => text.replace(', between <commit-message> and </commit-message>', '');
+
 /** What is not here is bookkeeping. */
 const READERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>) => Entry | false } = {
-  message: ({ role, text }) => ({ kind: role === 'user' ? 'said' : 'reply', text }),
+  message: ({ role, text }) =>
+    role === 'user' ? { kind: 'said', text: withoutTags(text) } : { kind: 'reply', text: withHeadings(text) },
   thinking: ({ text }) => ({ kind: 'thought', text }),
   'tool.called': ({ name, summary, diff }) => ({ kind: 'call', name, summary, ...(diff && { diff }) }),
   'tool.finished': ({ status, output }) => ({ kind: 'result', status, output }),
@@ -53,7 +64,7 @@ const READERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>) => Ent
     // A request and its answer, or the check's own heading, say as much already.
     const isTold =
       state === 'running' ||
-      (state === 'waiting' && status?.kind !== 'held') ||
+      (state === 'waiting' && status?.kind !== 'held' && status?.kind !== 'asks-reply') ||
       (state === 'checking' && status?.kind === 'running-check');
     return !isTold && { kind: 'move', state, reason, at };
   },

@@ -3,6 +3,7 @@ import { type FastifyError, type FastifyInstance, type FastifyReply, type Fastif
 import type { z } from 'zod';
 import { messageOf, Refusal, refusalStatus } from '../../lib/refusal.ts';
 import { requireExactNumbers } from '../../lib/text/exact-numbers.ts';
+import { plainIssue, wordsOfKey } from '../../lib/text/plain-issue.ts';
 import { isNewer, RELEASE } from '../../release.ts';
 import { Json } from '../../system/db/json.ts';
 import type { Context } from '../context.ts';
@@ -127,11 +128,13 @@ function toRefusal(error: Error, isExpected: boolean, logFile: string): Refusal 
 }
 
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: plainIssue });
   if (result.success) return result.data;
   // A message that ends a sentence is ours, and names its subject itself.
   const faults = result.error.issues.map(({ path, message }) =>
-    message.endsWith('.') ? message : `${path.join('.') || 'input'}: ${message}`,
+    message.endsWith('.')
+      ? message
+      : `${path.length > 0 ? `"${path.map(String).map(wordsOfKey).join(', ')}"` : 'The request'} ${message}.`,
   );
   throw new Refusal('invalid', faults.join('\n'));
 }

@@ -13,7 +13,7 @@ export interface Fault {
 export function explainIssue(schema: z.ZodType, issue: z.core.$ZodIssue): Fault[] {
   if (issue.code !== 'unrecognized_keys') {
     const detail = (issue.code === 'invalid_key' && issue.issues[0]?.message) || issue.message;
-    return [{ path: issue.path, message: `${issue.path.join('.')}: ${detail.replace(/^Invalid \w+: /, '')}.` }];
+    return [{ path: issue.path, message: `${issue.path.join('.')}: ${detail}.` }];
   }
   const table = schemaAt(schema, issue.path);
   return issue.keys

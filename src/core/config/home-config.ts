@@ -3,6 +3,7 @@ import { parse } from 'smol-toml';
 import type { z } from 'zod';
 import { Refusal } from '../../lib/refusal.ts';
 import { decodeText } from '../../lib/text/file.ts';
+import { plainIssue } from '../../lib/text/plain-issue.ts';
 import { replaceFile } from '../../system/home/durable.ts';
 import { explainIssue } from './explain.ts';
 import { parseConfig } from './parse.ts';
@@ -40,7 +41,9 @@ export class ConfigFile<Settings> {
     await this.read();
     const text = decodeText(this.bytes(), this.file).replace(/\r(?!\n)/g, '\n');
     const changed = withValue(parse(text), path, value);
-    const faults = this.schema.safeParse(changed).error?.issues.flatMap((issue) => explainIssue(this.schema, issue));
+    const faults = this.schema
+      .safeParse(changed, { error: plainIssue })
+      .error?.issues.flatMap((issue) => explainIssue(this.schema, issue));
     if (faults) throw new Refusal('invalid', faults.map((fault) => fault.message).join('\n'));
     // The file is often a link into a dotfiles repository.
     replaceFile(

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { decodeText } from '../../lib/text/file.ts';
+import { plainIssue } from '../../lib/text/plain-issue.ts';
 import { adviceOnStrayMarks } from '../../lib/text/stray-marks.ts';
 import { explainIssue, MOST_FAULTS } from './explain.ts';
 
@@ -17,7 +18,7 @@ export async function parseConfig<Schema extends z.ZodType>(
   if (bytes.length > LIMIT_BYTES) throw new Refusal('invalid', `${file} is over the limit of 1 MB. Shorten it.`);
   // A carriage return in a command of several lines would reach the shell.
   const text = decodeText(bytes, file).replace(/\r\n?/g, '\n');
-  const result = schema.safeParse(parseToml(text, file));
+  const result = schema.safeParse(parseToml(text, file), { error: plainIssue });
   if (result.success) return result.data;
   const { linesOfKeys } = await import('./locate.ts');
   const faults = result.error.issues

@@ -4,9 +4,10 @@ import { shorten } from '../../lib/text/clip.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import type { AgentContext } from '../agent-context.ts';
 import type { Context } from '../context.ts';
 import { type Answer, describeAnswer, gistOf } from './card.ts';
-import { type Choice, toAnswer } from './choose.ts';
+import { type Choice, requireNote, toAnswer } from './choose.ts';
 import { type Answerer, findOpen, isOpen, recordAnswer } from './lifecycle.ts';
 import { type Decision, decisions } from './tables.ts';
 
@@ -16,10 +17,15 @@ export interface DecisionKind {
   verify?(context: Context, decision: Decision, answer: Answer): Promise<void>;
   /** Commits together with the answer. */
   apply(tx: Tx, decision: Decision, answer: Answer): Promise<void>;
+  /** In place of `apply`, for an answer whose effect begins with slow work. Undefined for any other. */
+  slowEffect?(context: AgentContext, decision: Decision, answer: Answer): Promise<SlowEffect | undefined>;
 }
 
+/** It must call `record` in the transaction that stores the effect, and before that. */
+export type SlowEffect = (record: (tx: Tx) => Promise<void>) => Promise<unknown>;
+
 export async function answerDecision(
-  context: Context,
+  context: AgentContext,
   kind: DecisionKind,
   decision: Decision,
   choice: Choice,
@@ -28,12 +34,19 @@ export async function answerDecision(
   if (decision.state !== 'open') throw tooLate(decision);
   const answer = toAnswer(decision.card, choice);
   await kind.verify?.(context, decision, answer);
-  return context.store.transact(async (tx) => {
-    const answered = await recordAnswer(tx, and(eq(decisions.id, decision.id), isOpen), answer, by);
-    if (!answered) throw tooLate(await findDecision(tx.db, decision.id));
-    await kind.apply(tx, answered, answer);
-    return answered;
-  });
+  let answered = decision;
+  async function record(tx: Tx): Promise<void> {
+    const stored = await recordAnswer(tx, and(eq(decisions.id, decision.id), isOpen), answer, by);
+    if (!stored) throw tooLate(await findDecision(tx.db, decision.id));
+    answered = stored;
+  }
+  const slowEffect = await kind.slowEffect?.(context, decision, answer);
+  if (slowEffect) await slowEffect(record);
+  else {
+    requireNote(decision.card, answer);
+    await context.store.transact((tx) => record(tx).then(() => kind.apply(tx, answered, answer)));
+  }
+  return answered;
 }
 
 /** A prefix means the open decision, however many closed ones share it. */

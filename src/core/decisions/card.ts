@@ -1,5 +1,5 @@
 import type { Question } from '../../engines/contract.ts';
-import type { Section } from './sections.ts';
+import { bodyOf, type Section } from './sections.ts';
 
 /** A decision as any surface draws it. A surface needs to know nothing about its kind. */
 export interface Card {
@@ -17,6 +17,8 @@ export interface Card {
   freeText: boolean;
   /** Text that the person may change while approving. */
   editable: string | null;
+  /** Whose it is, where that is no job. */
+  owner?: { projectId: string; title: string | null };
 }
 
 export interface Option {
@@ -44,8 +46,10 @@ export interface Answer {
 
 export const RUN_COMMAND = 'Run this command?';
 
-export function card(content: Pick<Card, 'kind' | 'title' | 'body' | 'options'> & Partial<Card>): Card {
-  return { multiple: false, freeText: false, editable: null, ...content };
+/** It takes a body, or sections from which the body is made. */
+export function card(content: Pick<Card, 'kind' | 'title' | 'options'> & Partial<Card>): Card {
+  const body = content.sections ? bodyOf(content.sections) : (content.body ?? '');
+  return { multiple: false, freeText: false, editable: null, ...content, body };
 }
 
 /** The text that the person may change while choosing an option. */

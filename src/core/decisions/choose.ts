@@ -14,7 +14,9 @@ export interface Choice {
 export function toAnswer(card: Card, { role, options = [], note, edited }: Choice): Answer {
   // A question can always be declined, though no option says so.
   if (role === 'deny' && card.freeText) return { options: [], note };
-  const chosen = [...new Set(role ? [withRole(card, role)] : options.map((name) => named(card, name)))];
+  const hasNote = Boolean(note?.trim());
+  const chosen = [...new Set(role ? [withRole(card, role, hasNote)] : options.map((name) => named(card, name)))];
+  if (chosen.length === 0 && hasNote) chosen.push(...card.options.filter((one) => one.notePrompt).slice(0, 1));
   if (chosen.length === 0 && !(card.freeText && note)) throw choiceRefusal(card, 'Choose an option.');
   if (chosen.length > 1 && !card.multiple) throw choiceRefusal(card, 'Choose only one option.');
   if (edited !== undefined) {
@@ -26,10 +28,18 @@ export function toAnswer(card: Card, { role, options = [], note, edited }: Choic
   return { options: chosen.map(({ id }) => id), note, edited };
 }
 
-function withRole(card: Card, role: Option['role']): Option {
-  const option = card.options.find((one) => one.role === role);
+export function requireNote({ options }: Card, answer: Answer): void {
+  const option = options.find(({ id, notePrompt }) => notePrompt && answer.options.includes(id));
+  if (option && !answer.note?.trim())
+    throw new Refusal('invalid', `"${option.label}" needs a few words, so nothing was done. Write a note with it.`);
+}
+
+/** Of two with the role, a note picks the one that takes a note. */
+function withRole(card: Card, role: Option['role'], hasNote: boolean): Option {
+  const fitting = card.options.filter((one) => one.role === role);
+  const option = fitting.find(({ notePrompt }) => Boolean(notePrompt) === hasNote) ?? fitting[0];
   if (option) return option;
-  throw choiceRefusal(card, `A ${card.kind} is answered with an option: muxcrew answer ID OPTION`);
+  throw choiceRefusal(card, 'This is answered with an option: muxcrew answer ID OPTION');
 }
 
 function named(card: Card, name: string): Option {

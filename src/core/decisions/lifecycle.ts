@@ -2,7 +2,7 @@ import { and, desc, eq, type SQL } from 'drizzle-orm';
 import { digestOf } from '../../lib/digest.ts';
 import { newId } from '../../lib/ids.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { type Answer, describeAnswer } from './card.ts';
+import { type Answer, type Card, describeAnswer } from './card.ts';
 import { type Decision, decisions } from './tables.ts';
 
 export interface Answerer {
@@ -17,6 +17,13 @@ export async function openDecision(tx: Tx, content: Pick<Decision, 'jobId' | 'su
   const row = { ...content, id: newId(), kind: card.kind, digest: digestOf([subject, card]) };
   await tx.db.insert(decisions).values(row);
   tx.emit(row, { type: 'decision.opened', decisionId: row.id, kind: card.kind });
+}
+
+/** Brings the options or the news on an open card up to date. What is decided stays the same, and so does the digest. */
+export async function amendDecision(tx: Tx, decision: Decision, card: Card): Promise<void> {
+  if (JSON.stringify(card) === JSON.stringify(decision.card)) return;
+  await tx.db.update(decisions).set({ card }).where(eq(decisions.id, decision.id));
+  tx.emit(decision, { type: 'decision.changed', decisionId: decision.id, kind: decision.kind });
 }
 
 /** Stores an answer on the decision that `which` selects. With `isOpen` in it, the first answer wins. */

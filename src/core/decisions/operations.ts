@@ -4,14 +4,12 @@ import type { Db } from '../../system/db/store.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
 import { answerDecision, type DecisionKind, findDecision } from './answer.ts';
 import type { Decision } from './tables.ts';
-import { decisionView, viewDecision } from './view.ts';
+import { type DecisionView, decisionView } from './view.ts';
 
 const LONGEST_ANSWER = 1_000_000;
 
-type View = z.infer<typeof decisionView>;
-
 export function decisionOperations(
-  viewWithWarnings: (db: Db, decisions: Decision[]) => Promise<View[]>,
+  viewDecisions: (db: Db, decisions: Decision[]) => Promise<DecisionView[]>,
   kinds: Record<string, DecisionKind>,
 ) {
   return {
@@ -20,7 +18,7 @@ export function decisionOperations(
       input: z.strictObject({ id: inputs.id }),
       output: decisionView,
       handle: async ({ store: { db } }, { id }) =>
-        (await viewWithWarnings(db, [await findDecision(db, id)]))[0] as View,
+        (await viewDecisions(db, [await findDecision(db, id)]))[0] as DecisionView,
     }),
 
     'decisions.answer': defineOperation({
@@ -47,7 +45,8 @@ export function decisionOperations(
           );
         const kind = kinds[decision.kind];
         if (!kind) throw new Refusal('conflict', `This muxcrew cannot answer a ${decision.kind} decision. Upgrade it.`);
-        return viewDecision(await answerDecision(context, kind, decision, choice, person));
+        const answered = await answerDecision(context, kind, decision, choice, person);
+        return (await viewDecisions(context.store.db, [answered]))[0] as DecisionView;
       },
     }),
   };

@@ -16,7 +16,11 @@ const option = z.object({
 const text = z.string();
 const size = z.int().nullable();
 const section = z.discriminatedUnion('kind', [
-  z.object({ kind: z.enum(['warning', 'note', 'cost']), text }),
+  z.object({
+    kind: z.enum(['warning', 'note', 'cost']),
+    text,
+    isBlocker: z.boolean().optional().describe('It cannot land as things are'),
+  }),
   z.object({ kind: z.literal('check'), text, state: z.enum(['passed', 'failed', 'none']) }),
   z.object({
     kind: z.literal('files'),
@@ -62,7 +66,10 @@ export const decisionView = z.object({
   closedAt: z.iso.datetime().nullable(),
 });
 
-export function viewDecision({ id, card, subject: _subject, ...rest }: Decision): z.infer<typeof decisionView> {
+export type DecisionView = z.infer<typeof decisionView>;
+
+export function viewDecision({ id, card: stored, subject: _subject, ...rest }: Decision): DecisionView {
+  const { owner: _owner, ...card } = stored;
   return {
     id,
     ...card,

@@ -19,6 +19,7 @@ export async function askAboutContent(
     kind: 'trust',
     title,
     body,
+    owner: { projectId, title: null },
     options: [
       { id: 'trust', label: 'Trust this', key: 'y', role: 'approve' },
       { id: 'ignore', label: 'Do not use it', key: 'n', role: 'deny' },

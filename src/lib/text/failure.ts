@@ -6,6 +6,12 @@ const LONGEST_LINE = 200;
 /** How test runners and compilers begin to tell of one. */
 const FAILURE = /^\s*(not ok\b|[✖✗×] |(--- )?FAIL(ED)?\b|\w*Error\b.*:|error(\[\w+\])?:|\S+ (- )?error\b)/;
 
+/** The line at which to start reading a failed command's output: its first failure, or else its last line. */
+export function lineOfFailure(lines: string[]): number {
+  const first = lines.findIndex((line) => FAILURE.test(line.slice(0, LONGEST_LINE)));
+  return first === -1 ? Math.max(0, lines.length - 1) : first;
+}
+
 /** The end of a failed command's output. Where later successes have pushed the first failure out of that, both. */
 export function excerptOfFailure(output: string): string {
   const lines = output

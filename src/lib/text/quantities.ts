@@ -4,7 +4,8 @@ export function plural(count: number, noun: string): string {
 
 export function dollars(usd: number | null): string {
   if (usd === null) return 'unknown';
-  return `$${usd > 0 && usd < 0.1 ? usd.toFixed(4).replace(/(?<=[1-9])0?0$/, '') : usd.toFixed(2)}`;
+  // Not by Intl, whose first use would slow every command's start.
+  return usd > 0 && usd < 0.01 ? '<$0.01' : `$${usd.toFixed(2).replace(/\B(?=(\d{3})+\.)/g, ',')}`;
 }
 
 export function compact(count: number): string {

@@ -1,5 +1,5 @@
 import type { DecisionKind } from '../../core/decisions/answer.ts';
-import { card, roleOf } from '../../core/decisions/card.ts';
+import { card, type Option, roleOf } from '../../core/decisions/card.ts';
 import { openDecision } from '../../core/decisions/lifecycle.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
@@ -21,15 +21,10 @@ export async function submitPlan(tx: Tx, job: AgentJob, plan: string): Promise<v
 }
 
 export async function askAboutPlan(tx: Tx, job: AgentJob, plan: string): Promise<void> {
-  const options = [
-    { id: 'approve', label: 'Carry it out', key: 'y', role: 'approve' as const },
-    {
-      id: 'revise',
-      label: 'Ask for changes',
-      description: `Say which in a note; with none, ${isThread(job) ? 'the plan is dropped' : 'the job is cancelled'}`,
-      key: 'n',
-      role: 'deny' as const,
-    },
+  const options: Option[] = [
+    { id: 'approve', label: 'Carry it out', key: 'y', role: 'approve' },
+    { id: 'revise', label: 'Ask for changes', notePrompt: 'What should change?', key: 'n', role: 'deny' },
+    { id: 'cancel', label: isThread(job) ? 'Drop the plan' : 'Cancel the job', role: 'deny' },
   ];
   await openDecision(tx, {
     jobId: job.id,
@@ -46,7 +41,8 @@ export const planDecision: DecisionKind = {
     if (roleOf(asked, answer) === 'approve') {
       const verdict = isChanged(asked.body, edited) ? planReplaced(edited) : PLAN_APPROVED;
       await startWork(tx, job, { isPlanning: false, unsaid: [verdict, ...notes] });
-    } else if (notes.length > 0) await startWork(tx, job, { unsaid: notes, status: { kind: 'revising-plan' } });
+    } else if (answer.options[0] === 'revise')
+      await startWork(tx, job, { unsaid: notes, status: { kind: 'revising-plan' } });
     else await cancelJob(tx, job, { status: { kind: 'plan-refused' } });
   },
 };

@@ -92,6 +92,7 @@ export async function retryJob(
   stored: Job,
   env: Environment | undefined,
   changes: Changes,
+  onStart?: (tx: Tx) => Promise<void>,
 ): Promise<void> {
   requireResumable(stored);
   const isMoving = changes.engine !== undefined && changes.engine !== stored.engine;
@@ -121,6 +122,7 @@ export async function retryJob(
   await context.store.transact(async (tx) => {
     const before = await getAgentJob(tx.db, found.id);
     requireReady(before);
+    await onStart?.(tx);
     if (isMoving) await stopRuns(tx, before.id);
     const job = await updateJob(tx, before, {
       ...change,

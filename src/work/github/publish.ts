@@ -13,7 +13,7 @@ import { getTask } from '../jobs/find.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
-import { conflictStatus } from '../merge/card.ts';
+import { conflictStatus } from '../merge/blockers.ts';
 import { draftPullText, splitPullText } from '../merge/message.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from '../merge/review.ts';
 import type { Pull } from '../tasks/tables.ts';

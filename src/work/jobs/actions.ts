@@ -42,7 +42,10 @@ export const isAtWork = ({ state, statusKind }: Pick<Job, 'state' | 'statusKind'
   (state === 'waiting' && statusKind !== 'interrupted' && statusKind !== 'red-base');
 
 const RULES = {
-  answer: { label: 'Answer', when: ({ state, statusKind }) => state === 'waiting' && statusKind !== 'interrupted' },
+  answer: {
+    label: 'Answer',
+    when: ({ state, statusKind, kind }) => state === 'waiting' && (statusKind !== 'interrupted' || kind !== 'chat'),
+  },
   merge: { label: 'Merge', when: ({ state }) => state === 'review' },
   start: { label: 'Start', when: (job) => canGoOn(job) && job.state === 'backlog' },
   retry: { label: 'Retry', when: hasStopped },

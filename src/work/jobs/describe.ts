@@ -12,14 +12,14 @@ import { pageOfReport, pagesOfJob } from '../../knowledge/wiki/references.ts';
 import { lastSeq } from '../../system/db/events.ts';
 import { listJobs } from '../board/list.ts';
 import { plansOf } from '../conversations/plan-versions.ts';
+import { viewDecisions } from '../inbox/view.ts';
 import { findService } from '../services/start.ts';
 import { plainFieldsOf } from '../tasks/fields.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
 import { actionsOf } from './actions.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
-import { briefOf, commentsOf, getJob } from './find.ts';
-import { viewWithWarnings } from './merge-card-warnings.ts';
+import { briefOf, commentsOf, getJob, titlesOf } from './find.ts';
 import { previewIdOf } from './preview-of.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
@@ -32,6 +32,7 @@ import {
   hasCrew,
   isService,
   isTask,
+  type Job,
   type Service,
   startOf,
   type Task,
@@ -86,7 +87,8 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
         seq,
         plans,
         comments: said.map(viewComment),
-        decisions: await viewWithWarnings(db, open),
+        decisions: await viewDecisions(db, open),
+        titles: await titlesOf(db, idsNamedBy(job)),
         runs: runViews,
       };
     },
@@ -142,6 +144,11 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     ...related,
     ...(isService(job) && { brief: job.target }),
   };
+}
+
+function idsNamedBy(job: Job): string[] {
+  const others = isTask(job) ? [...job.after, ...job.conflicts.map(({ jobId }) => jobId)] : [];
+  return [job.parentId, ...others].flatMap((id) => id ?? []);
 }
 
 /** A service has these fields too, at their defaults. */

@@ -81,6 +81,13 @@ export async function idsOfJobs(db: Db, which: SQL | undefined): Promise<string[
   return (await db.select({ id: jobs.id }).from(jobs).where(which)).map(({ id }) => id);
 }
 
+/** By id. */
+export async function titlesOf(db: Db, ids: string[]): Promise<Record<string, string>> {
+  if (ids.length === 0) return {};
+  const rows = await db.select({ id: jobs.id, title: jobs.title }).from(jobs).where(inArray(jobs.id, ids));
+  return Object.fromEntries(rows.map(({ id, title }) => [id, title]));
+}
+
 export const decisionOf = (jobId: string, kind: string) => and(eq(decisions.jobId, jobId), eq(decisions.kind, kind));
 
 export async function briefOf(db: Db, id: string): Promise<string> {

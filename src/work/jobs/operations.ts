@@ -14,18 +14,17 @@ import { reorderJob } from '../board/reorder.ts';
 import { retryJob, sayToJob } from '../conversations/resume.ts';
 import { takeOverJob } from '../conversations/takeover.ts';
 import { livePaneOf } from '../conversations/tmux-updates.ts';
+import { giveUpLanding } from '../merge/land.ts';
 import { message } from '../tasks/create.ts';
 import { editJob, jobChanges } from '../tasks/edit.ts';
 import { runChanges } from '../tasks/field-schemas.ts';
 import { pathsLeftBehind } from '../tasks/uncommitted.ts';
-import { baseTip } from '../workspaces/base.ts';
 import { describeJob } from './describe.ts';
 import { findJob, isCard } from './find.ts';
 import { siteOf } from './site.ts';
 import { cancelJob, discardJob, interruptJob } from './stop.ts';
-import { asAgentJob, isTask, type Job } from './types.ts';
+import { asAgentJob, type Job } from './types.ts';
 import { jobDetails, jobView } from './view.ts';
-import { unlessMoved, updateJob } from './write.ts';
 
 const oneJob = z.strictObject({ id: inputs.id });
 
@@ -50,16 +49,8 @@ export function jobOperation<Input extends z.ZodType<{ id: string }>>(
 const inOneStep = (change: (tx: Tx, job: Job) => Promise<void>) => (context: AgentContext, job: Job) =>
   context.store.transact(async (tx) => change(tx, await findJob(tx.db, job.id)));
 
-/** A landing cannot be stopped, unless its base is out of reach even now. Otherwise the job would wait for ever. */
-const stopping = (stop: (tx: Tx, job: Job) => Promise<void>) => async (context: AgentContext, job: Job) => {
-  if (isTask(job) && job.statusKind === 'landing-unknown') {
-    const tip = await siteOf(context, job)
-      .then(baseTip)
-      .catch(() => undefined);
-    if (!tip) await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing: null }));
-  }
-  await inOneStep(stop)(context, job);
-};
+const stopping = (stop: (tx: Tx, job: Job) => Promise<void>) => (context: AgentContext, job: Job) =>
+  giveUpLanding(context, job).then(() => inOneStep(stop)(context, job));
 
 export const jobOperations = {
   'jobs.list': defineOperation({

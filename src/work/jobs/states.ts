@@ -50,3 +50,7 @@ export function describeState(state: JobState): string {
     ] ?? `is ${state}`
   );
 }
+
+/** It has ended, or has only words to show and so is as done as it gets without the person. */
+export const isFinished = ({ state, status }: { state: JobState; status?: { kind: string } | null }) =>
+  ENDED_STATES.includes(state) || status?.kind === 'asks-reply';

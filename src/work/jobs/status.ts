@@ -20,8 +20,10 @@ const SENTENCES = {
 
   // Running or waiting.
   asking: ({ decision, about }: Facts<'decision' | 'about'>) => `${decision}: ${about}`,
-  interrupted: ({ news }: { news?: string }) => `interrupted${news ? `: ${news}` : ''}; ${NEXT_MESSAGE}`,
+  interrupted: ({ news }: { news?: string; isEmpty?: boolean }) =>
+    `interrupted${news ? `: ${news}` : ''}; ${NEXT_MESSAGE}`,
   stalled: ({ silentMs }: { silentMs: number }) => `stalled: the agent has been silent for ${duration(silentMs)}`,
+  'asks-reply': (_: { kept?: string }) => 'its agent has answered in words, and changed nothing',
   'taken-over': () => "taken over: outside muxcrew's guards until you exit the CLI",
   'members-working': ({ names }: { names: string[] }) => `at work: ${names.join(', ')}`,
   'member-waiting': ({ name, reason }: { name: string | null; reason: string | null }) => `${name}: ${reason}`,
@@ -70,6 +72,7 @@ const SENTENCES = {
   'no-changes': () => 'no changes were made',
   'already-on-base': ({ base }: Facts<'base'>) => `no changes: ${base} has them all already`,
   'edited-in-place': ({ isChecked }: { isChecked: boolean }) => `edited in place${isChecked ? '' : ', unchecked'}`,
+  'plan-dropped': () => 'its plan was dropped',
   'false-citations': () => 'some citations do not hold',
   'not-installed': () => 'not installed; read it first',
   'faulty-manifest': ({ fault }: Facts<'fault'>) => `its manifest has faults: ${fault}`,

@@ -38,7 +38,13 @@ export const diffSizeView = z
   .describe('Of the work as it was last handed in');
 
 export const conflictsView = z
-  .array(z.object({ jobId: optionalText.describe('Null for its base'), files: z.array(text) }))
+  .array(
+    z.object({
+      jobId: optionalText.describe('Null for its base'),
+      title: text.optional().describe("That job's"),
+      files: z.array(text),
+    }),
+  )
   .describe('What it will conflict with, going by the last checkpoints');
 
 export const pullView = z.object({
@@ -72,6 +78,7 @@ export const jobDetails = jobView.extend({
   parentId: optionalText.describe('For a mention, a preview, a member or a revert: the job that it is about'),
   source: optionalText.describe('The issue that it was imported from'),
   after: z.array(text).describe('The jobs that must land before it starts'),
+  titles: z.record(text, text).describe('Of the jobs in parentId, after and conflicts, by id'),
   bakeoff: optionalText.describe('Shared by the jobs that compete on one brief'),
   crew: z.object({ name: text, pattern: text }).nullable().describe('The team or the workflow that does it'),
   conflicts: conflictsView,

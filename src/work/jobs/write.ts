@@ -8,6 +8,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { RANKS } from '../board/priorities.ts';
 import { conversations } from '../conversations/tables.ts';
+import { updateJobCard } from '../inbox/job-cards.ts';
 import { tasks } from '../tasks/tables.ts';
 import { checkouts, workspaces } from '../workspaces/tables.ts';
 import { decisionOf, getAgentJob, getJob } from './find.ts';
@@ -102,6 +103,7 @@ export async function moveJob<Own extends Job>(
     const why = moved.reason ?? `the job ${describeState(state)}`;
     await recordOutcome(tx, job.id, 'merge', `${state === 'done' ? 'Landed' : 'Not merged'}: ${why}`);
   }
+  await updateJobCard(tx, job, moved);
   tx.emit({ jobId: job.id }, { type: 'job.state', state, status: viewStatus(moved), reason: moved.reason });
   if (state === 'done' && job.state !== 'done' && hasAgent(moved) && moved.agent && moved.summary)
     await remember(tx, { ...moved, agent: moved.agent, summary: moved.summary });

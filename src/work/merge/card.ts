@@ -2,33 +2,24 @@ import { and, eq } from 'drizzle-orm';
 import which from 'which';
 import type { Context } from '../../core/context.ts';
 import { type Answer, type Card, card, type Option } from '../../core/decisions/card.ts';
+import { type Section, sectionsOfCard } from '../../core/decisions/sections.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { ledger } from '../../core/spend/tables.ts';
 import { spendTotal } from '../../core/spend/totals.ts';
-import { indent, shorten } from '../../lib/text/clip.ts';
+import { shorten } from '../../lib/text/clip.ts';
 import { cost, describeSize, plural } from '../../lib/text/quantities.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { type FileChange, sizeOf } from '../../system/git/diff.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { contenderName, rivalsOf } from '../board/pick.ts';
 import type { TaskSite } from '../jobs/site.ts';
-import { describeStatus, type Status } from '../jobs/status.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import type { CheckResult } from '../tasks/tables.ts';
 import { draftPullText } from './message.ts';
+import type { Verdict } from './reviewer.ts';
 import { type Flags, HOLDS_SECRET, TOUCHES_CHECK } from './risky-files.ts';
 
 const LISTED_FILES = 30;
-const BLOCKER_HEADING = 'It cannot land as things are: ';
-const RESOLVE: Option = {
-  id: 'resolve',
-  label: 'Have its agent resolve it',
-  description: 'The base is merged into its worktree first',
-  key: 'f',
-  isHarmless: true,
-};
-const WAIVE: Option = { id: 'waive', label: 'Merge with the check failing', key: 'w' };
-const AFTER_BLOCKER = /^[\s\S]*?\n\n(?=Look closely: |Commit [\da-f]{12} · )/;
 const TEXT_HEADINGS = { merge: 'Commit message', pr: 'Pull request' };
 const LONGEST_SHOWN_TEXT = 4000;
 
@@ -46,7 +37,7 @@ interface Findings {
   since?: FileChange[];
   /** What has changed in the worktree since the commit: by the person, while the check ran. */
   leftOut?: FileChange[];
-  verdict?: string;
+  verdict?: Verdict;
 }
 
 /** The question whether one exact commit may land. */
@@ -61,45 +52,51 @@ export async function mergeCard(
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
   const { question, options, text } = await waysToLand(site, from);
   const { added, removed } = sizeOf(files);
-  // A flagged file is always listed, however many there are.
-  const listed = files.filter((file, index) => index < LISTED_FILES || flags.has(file.path));
-
-  // Our facts come first, so that the agent's own words cannot pass for them.
-  const body = [
+  const listed = files
+    .map(({ path, added, removed }) => ({ path, added, removed, flag: flags.get(path) }))
+    .sort((one, other) => Number(!one.flag) - Number(!other.flag))
+    // A flagged file is always listed, however many there are.
+    .filter(({ flag }, index) => flag || index < LISTED_FILES);
+  const warnings = [
     ...describeFlags(flags),
-    `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed} · cost ${total ? cost(total.spend) : 'unknown'}`,
-    describeCheck(job, check),
     ...job.notes.map(oneLine),
+    verdict?.approves === false && verdict.doubt,
+    takeovers > 0 && "It was taken over: part of it was made outside muxcrew's guards, and its cost is partial.",
+    leftOut.length > 0 && `Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`,
   ];
-  if (takeovers > 0)
-    body.push("It was taken over: part of it was made outside muxcrew's guards, and its cost is partial.");
-  if (rivals > 0) {
-    const others = rivals === 1 ? 'other' : `other ${rivals}`;
-    body.push(`This also picks ${oneLine(contenderName(job))} from its bake-off, and discards the ${others}.`);
-  }
-  if (since) body.push(`Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`);
-  if (leftOut.length > 0)
-    body.push(`Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`);
-  for (const file of listed) body.push(describeFile(file, flags.get(file.path)));
-  if (files.length > listed.length) body.push(`  and ${files.length - listed.length} more`);
-  if (text) body.push('', describeText(options, text));
-  if (verdict) body.push('', verdict);
-  if (job.summary?.trim()) body.push('', `The agent says: ${shorten(job.summary.trim(), 2000)}`);
+  const notes = [
+    rivals > 0 &&
+      `This also picks ${oneLine(contenderName(job))} from its bake-off, and discards the ${rivals === 1 ? 'other' : `other ${rivals}`}.`,
+    since && `Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`,
+  ];
+  const summary = shorten(job.summary?.trim() ?? '', 2000);
+  // Our facts come first, so that the agent's own words cannot pass for them.
+  const sections: (Section | false | '' | undefined)[] = [
+    check?.passed === false && describeCheck(job, check),
+    ...warnings.map((text) => text && ({ kind: 'warning', text } as const)),
+    check?.passed !== false && describeCheck(job, check),
+    {
+      kind: 'files',
+      text: `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed}`,
+      files: listed,
+      more: files.length - listed.length,
+    },
+    { kind: 'cost', text: `Cost: ${total ? cost(total.spend) : 'unknown'}` },
+    ...notes.map((text) => text && ({ kind: 'note', text } as const)),
+    verdict?.reasons,
+    summary && { kind: 'summary', heading: 'The agent says', text: summary },
+    text && describeText(options, text),
+  ];
   return card({
     kind: 'merge',
     title: `${question}${check?.passed ? '' : check ? ', with its check failing' : ', unchecked'}?`,
-    body: body.join('\n'),
+    sections: sections.flatMap((section) => section || []),
     editable: text ?? null,
     options: [
       ...options,
-      {
-        id: 'reject',
-        label: 'Do not merge',
-        description: 'With a note, the job goes back to its agent',
-        key: 'n',
-        role: 'deny',
-      },
+      { id: 'reject', label: 'Ask for changes', notePrompt: 'What should change?', key: 'n', role: 'deny' },
       { id: 'discard', label: 'Discard the job', key: 'x' },
+      { id: 'cancel', label: 'Cancel the job', description: 'Its work is kept', role: 'deny' },
     ],
   });
 }
@@ -138,13 +135,17 @@ async function waysToLand(
   };
 }
 
-function describeCheck(job: Task, check: CheckResult | null): string {
+function describeCheck(job: Task, check: CheckResult | null): Section {
   const [{ survey }, { base }] = [job, checkoutOf(job)];
-  if (!check) return 'This change is unchecked: the project has no check.';
+  if (!check) return { kind: 'check', state: 'none', text: 'This change is unchecked: the project has no check.' };
   const beside = survey.neighbours
     ? `\nIt ran with your own ${oneLine(survey.neighbours.join(', '))}, as found then.`
     : '';
-  return `${check.passed ? 'Check passed' : `Check fails, as it does on ${base} alone`}: ${check.command}${beside}`;
+  return {
+    kind: 'check',
+    state: check.passed ? 'passed' : 'failed',
+    text: `${check.passed ? 'Check passed' : `Check fails, as it does on ${base} alone`}: ${check.command}${beside}`,
+  };
 }
 
 function describeFlags(flags: Flags): string[] {
@@ -156,54 +157,31 @@ function describeFlags(flags: Flags): string[] {
   };
   const paths = new Map<string, { path: string }[]>();
   for (const [path, why] of flags) paths.set(headingOf(why), [...(paths.get(headingOf(why)) ?? []), { path }]);
-  return [...paths].map(([heading, files]) => `Look closely: ${heading}: ${namesOf(files)}`);
+  return [...paths]
+    .sort(([one], [other]) => Number(other === headingOf(HOLDS_SECRET)) - Number(one === headingOf(HOLDS_SECRET)))
+    .map(([heading, files]) => `Look closely: ${heading}: ${namesOf(files)}`);
 }
 
-function describeText(options: Option[], text: string): string {
+function describeText(options: Option[], text: string): Section & { kind: 'code' } {
   const heading = TEXT_HEADINGS[options.some(({ id }) => id === 'merge') ? 'merge' : 'pr'];
-  return `${heading}:\n${indent(shorten(text, LONGEST_SHOWN_TEXT), '  ').replace(/ +$/gm, '')}`;
+  return { kind: 'code', heading, text: shorten(text, LONGEST_SHOWN_TEXT) };
 }
 
 /** The same question, with the text that the person gave in their last answer to it. */
 export function withEditedText(asked: Card, answer: Answer | null): Card {
-  const { options, editable, body } = asked;
+  const { options, editable } = asked;
   const edited = answer?.edited;
   if (edited === undefined || editable === null) return asked;
   const isMessage = answer?.options[0] === 'merge';
   const own = options.map((one) => (one.editable === undefined || isMessage ? one : { ...one, editable: edited }));
   if (isMessage !== options.some(({ id }) => id === 'merge')) return { ...asked, options: own };
-  const shown = body.replace(describeText(options, editable), () => describeText(options, edited));
-  return { ...asked, options: own, editable: edited, body: shown };
+  const shown = describeText(options, edited);
+  const others = sectionsOfCard(asked).filter((one) => one.kind !== 'code' || one.heading !== shown.heading);
+  return card({ ...asked, options: own, editable: edited, sections: [...others, shown] });
 }
 
 const namesOf = (files: { path: string }[]) => shorten(files.map(({ path }) => oneLine(path)).join(', '), 300);
 
 function describeSince(files: FileChange[]): string {
   return files.length === 0 ? 'nothing of its own' : `${describeSize(sizeOf(files))}, in ${namesOf(files)}`;
-}
-
-export function conflictStatus(job: Task, files: string[]): Status {
-  return { kind: 'conflict', id: job.id, base: checkoutOf(job).base, files: files.join(', ') };
-}
-
-/** The same question, with what stands in the way. That comes first, where no surface cuts it off. */
-export function withBlocker(asked: Card, blocker: Status): Card {
-  const { kind } = blocker;
-  const facts = asked.body.startsWith(BLOCKER_HEADING) ? asked.body.replace(AFTER_BLOCKER, '') : asked.body;
-  const passed = kind === 'red-base' ? 'Check passed on an earlier base:' : 'Check passes alone, fails when merged:';
-  const current = kind === 'red-base' || kind === 'red-when-merged' ? facts.replace(/^Check passed:/m, passed) : facts;
-  const isResolvable = kind === 'red-when-merged' || kind === 'conflict';
-  const options = [
-    ...(isResolvable ? [RESOLVE] : []),
-    ...asked.options.filter(({ id }) => id !== RESOLVE.id && id !== WAIVE.id),
-    ...(kind === 'red-base' ? [WAIVE] : []),
-  ];
-  // The card has an option in place of the advice.
-  const cause = describeStatus(blocker, { withAdvice: false }).trimEnd();
-  return { ...asked, options, body: `${BLOCKER_HEADING}${cause}\n\n${current}` };
-}
-
-function describeFile({ path, added, removed }: FileChange, flag: string | undefined): string {
-  const size = added === null ? 'binary' : `+${added} -${removed}`;
-  return `${flag ? '!' : ' '} ${oneLine(path)}  ${size}${flag ? `  ← look closely: ${flag}` : ''}`;
 }

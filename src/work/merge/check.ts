@@ -35,7 +35,9 @@ export interface CheckRequest {
   content?: { tree: string; base: string };
 }
 
-interface CheckInput extends Pick<CheckRequest, 'task' | 'content'> {
+export interface CheckInput extends Pick<CheckRequest, 'task' | 'content'> {
+  /** The job's, or the base's if that is checked alone. */
+  commit?: string | null;
   slot?: number;
   /** Its result is stored on the job under this. */
   key?: string;
@@ -94,7 +96,8 @@ export async function queueCheck(
     const taken = await slotsInUse(tx.db, job.projectId);
     let slot = purpose === MERGE_CHECK ? MERGE_SLOT : MERGE_SLOT + 1;
     while (taken.includes(slot)) slot++;
-    const input: CheckInput = { task, ...stored, ...(content && { content, slot }) };
+    const commit = purpose === 'base-check' ? content?.base : now.commit;
+    const input: CheckInput = { task, commit, ...stored, ...(content && { content, slot }) };
     const runId = await enqueueRun(tx, { ...runOf(now), purpose, input });
     const [{ command }, base] = [task, purpose === 'base-check' ? checkoutOf(job).base : undefined];
     const status: Status = task.stamp ? { kind: 'running-setup', command } : { kind: 'running-check', command, base };

@@ -17,6 +17,7 @@ import { MESSAGE_REQUEST } from '../conversations/commit-and-pull-texts.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { FRESH_CHECKOUT, fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
+import { isOwnStep } from '../history/steps.ts';
 import { getTask, idsOfJobs } from '../jobs/find.ts';
 import { siteOf, type TaskSite } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
@@ -25,7 +26,7 @@ import { type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/write.t
 import type { CheckResult } from '../tasks/tables.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
-import { saveAfterTakeover } from '../workspaces/folder-history.ts';
+import { checkpointsInPlace, saveAfterTakeover } from '../workspaces/folder-history.ts';
 import { unsavedFiles } from '../workspaces/kept-files.ts';
 import { setupDue } from '../workspaces/run-spec.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
@@ -35,6 +36,7 @@ import type { Objection } from './find-work.ts';
 import { offerForReview } from './offer.ts';
 import { askAboutRedBase, resultOnBase } from './red-base.ts';
 import { goesToAgent, mayAskForMessage, sendBack } from './send-back.ts';
+import { finishUnchanged, needsReply } from './unchanged.ts';
 
 /** Takes each job whose agent has finished through commit and check, to review. */
 export function startHandIn(context: AgentContext): Stoppable {
@@ -170,7 +172,7 @@ async function endUnchanged(context: Context, site: TaskSite): Promise<unknown> 
       moveJob(tx, now, 'waiting', {
         commit: null,
         diffSize: null,
-        status: { kind: 'interrupted', news: 'none of its changes is left' },
+        status: { kind: 'interrupted', news: 'none of its changes is left', isEmpty: true },
       }),
     );
   const ignored = await unsavedFiles(context, site);
@@ -179,16 +181,16 @@ async function endUnchanged(context: Context, site: TaskSite): Promise<unknown> 
       ? `Its worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`
       : '';
   return unlessMoved(context, job, (tx, now) =>
-    moveJob(tx, now, 'done', {
-      status: { kind: 'no-changes', left: { worktree: kept } },
-      diffSize: null,
-      cleanup: kept ? 'kept' : 'due',
-    }),
+    needsReply(now)
+      ? moveJob(tx, now, 'waiting', { status: { kind: 'asks-reply', kept }, diffSize: null })
+      : finishUnchanged(tx, now, kept),
   );
 }
 
 async function handInPlace(context: Context, site: TaskSite): Promise<unknown> {
   await saveAfterTakeover(context, site);
+  if (needsReply(site.job) && !(await checkpointsInPlace(context, site)).some(isOwnStep))
+    return unlessMoved(context, site.job, (tx, job) => moveJob(tx, job, 'waiting', { status: { kind: 'asks-reply' } }));
   const task = checkTask(site);
   const exit = task && (await resultOf(context, site, { purpose: 'check', task }));
   if (task && !exit) return;

@@ -8,14 +8,14 @@ import { applyChange } from '../../system/git/fork.ts';
 import { awaitFastForward, fastForward, flushBranch } from '../../system/git/merge.ts';
 import { hasInHistory, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { describeFailure } from '../conversations/end-work.ts';
-import type { TaskSite } from '../jobs/site.ts';
+import { siteOf, type TaskSite } from '../jobs/site.ts';
 import { errorStatus, type Status } from '../jobs/status.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { checkoutOf, isTask, type Job } from '../jobs/types.ts';
 import { moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
 import { settledSurvey } from '../tasks/trust.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
-import { conflictStatus } from './card.ts';
+import { conflictStatus } from './blockers.ts';
 import { checkResult, checkTask, type Failure, isRed, MERGE_CHECK, resultOf, withSetupOf } from './check.ts';
 import { commitLanding } from './landing-commit.ts';
 import { resultOnBase } from './red-base.ts';
@@ -113,4 +113,13 @@ async function moveBase(context: Context, site: TaskSite, landing: string): Prom
       ? moveJob(tx, job, 'done', { landing, status, cleanup: 'due' })
       : moveJob(tx, job, 'merging', { landing: null, status }),
   );
+}
+
+/** A landing cannot be stopped, unless its base is out of reach even now. Otherwise the job could wait for ever. */
+export async function giveUpLanding(context: Context, job: Job): Promise<void> {
+  if (!isTask(job) || job.statusKind !== 'landing-unknown') return;
+  const tip = await siteOf(context, job)
+    .then(baseTip)
+    .catch(() => undefined);
+  if (!tip) await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing: null }));
 }

@@ -11,7 +11,8 @@ import type { Status } from '../jobs/status.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { moveJob, unlessMoved } from '../jobs/write.ts';
 import { baseTip } from '../workspaces/base.ts';
-import { conflictStatus, mergeCard, type Offer, withBlocker } from './card.ts';
+import { conflictStatus, withBlocker } from './blockers.ts';
+import { mergeCard, type Offer } from './card.ts';
 import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
 import { flagChanges } from './risky-files.ts';
@@ -44,10 +45,10 @@ export async function offerForReview(context: AgentContext, site: TaskSite, offe
     flagChanges(site, offer),
   ]);
   const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
-  const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict: verdict?.text });
+  const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict });
   const blocker = conflicts.length > 0 ? conflictStatus(job, conflicts) : undefined;
   return unlessMoved(context, job, async (tx, now) => {
-    const reviewed = await openReview(tx, now, blocker ? withBlocker(card, blocker) : card, {
+    const reviewed = await openReview(tx, now, withBlocker(card, blocker), {
       ...known,
       reviewed: { from, commit, files, earlier, base: checkoutOf(job).base },
       status: blocker ?? { kind: 'ready', hasPassed: check?.passed },

@@ -2,7 +2,7 @@ import { and, desc } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { type Answer, type Card, editableOf } from '../../core/decisions/card.ts';
-import { isOpen, openDecision, recordAnswer } from '../../core/decisions/lifecycle.ts';
+import { amendDecision, findOpen, isOpen, openDecision, recordAnswer } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
@@ -18,8 +18,10 @@ import { describeStatus, type Status } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import { checkoutOf, findCheckout, isTask, type Task } from '../jobs/types.ts';
 import { type JobChange, moveJob, UNCHECKED, unlessMoved } from '../jobs/write.ts';
+import { reviewOf, sendReview } from '../review/send.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
-import { withBlocker, withEditedText } from './card.ts';
+import { withBlocker } from './blockers.ts';
+import { withEditedText } from './card.ts';
 import { requireGoodMessage, requireShortEnough } from './message.ts';
 
 export const mergeDecisionOf = (jobId: string) => decisionOf(jobId, 'merge');
@@ -53,6 +55,12 @@ export async function returnToReview(tx: Tx, job: Task, status: Status, change: 
     status,
     landing: null,
   });
+}
+
+/** Puts on a job's open card that it has come to conflict with its base, or takes that off. */
+export async function showBlocker(tx: Tx, jobId: string, blocker: Status | undefined): Promise<void> {
+  for (const open of await findOpen(tx.db, mergeDecisionOf(jobId)))
+    await amendDecision(tx, open, withBlocker(open.card, blocker));
 }
 
 /** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
@@ -97,7 +105,7 @@ async function findChange(site: TaskSite): Promise<Status | undefined> {
 
 export const mergeDecision: DecisionKind = {
   async verify(context, { jobId }, { options: [choice], edited }) {
-    if (choice === 'reject' || choice === 'discard') return;
+    if (choice === 'reject' || choice === 'discard' || choice === 'cancel') return;
     await context.config.read();
     const job = await getTask(context.store.db, jobId ?? '');
     if (job.state !== 'review') return;
@@ -110,6 +118,12 @@ export const mergeDecision: DecisionKind = {
     if (choice === 'merge') await requireGoodMessage(context, site, edited);
   },
 
+  async slowEffect(context, { jobId }, { options: [choice], note }) {
+    const { db } = context.store;
+    if (choice !== 'reject' || (await reviewOf(db, jobId ?? '')).length === 0) return undefined;
+    return async (record) => sendReview(context, await getTask(db, jobId ?? ''), { summary: note, onSent: record });
+  },
+
   async apply(tx, { jobId, card }, answer) {
     const job = await getTask(tx.db, jobId ?? '');
     const [choice] = answer.options;
@@ -120,7 +134,7 @@ export const mergeDecision: DecisionKind = {
     } else if (choice === 'waive') await moveJob(tx, job, 'merging', { onRedBase: 'waive' });
     else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === 'discard') await discardJob(tx, job);
-    else if (note?.trim())
+    else if (choice === 'reject' && note)
       await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, status: { kind: 'sent-back' } });
     else await cancelJob(tx, job, { status: { kind: 'merge-refused' } });
   },

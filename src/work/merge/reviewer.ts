@@ -1,5 +1,6 @@
 import { eq } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
+import type { Section } from '../../core/decisions/sections.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { LONGEST_PIECE } from '../../knowledge/agents/quote-outside-text.ts';
 import { digestOf } from '../../lib/digest.ts';
@@ -18,8 +19,9 @@ const REQUEST =
 
 export interface Verdict {
   approves: boolean;
-  /** For the merge card. */
-  text: string;
+  /** The merge card's warning, if it does not approve. */
+  doubt: string;
+  reasons?: Section;
 }
 
 /** What the project's reviewer says of one commit, or the thread in which it is still reading. It is asked once. */
@@ -33,7 +35,7 @@ export async function verdictOn(
   const id = `r${digestOf([job.id, name, commit]).slice(0, 7)}`;
   const without = (why: string | null) => ({
     approves: false,
-    text: `Reviewer @${name} gave no verdict: ${shorten(why ?? 'it said nothing', 300)}`,
+    doubt: `Reviewer @${name} gave no verdict: ${shorten(why ?? 'it said nothing', 300)}`,
   });
   try {
     if ((await selectJobs(db, eq(jobs.id, id))).length === 0) {
@@ -58,6 +60,7 @@ export async function verdictOn(
   const isCut = (await patchBetween(repo, from, commit)).length > LONGEST_PIECE;
   return {
     approves: !isCut && isApproval(summary),
-    text: `Reviewer @${name}${isCut ? ', who was given only part of the diff,' : ''} says: ${shorten(summary.trim(), 2000)}`,
+    doubt: `Reviewer @${name} ${isCut ? 'was given only part of the diff' : 'does not approve'}.`,
+    reasons: { kind: 'summary', heading: `Reviewer @${name} says`, text: shorten(summary.trim(), 2000) },
   };
 }

@@ -14,6 +14,7 @@ import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { conflictsView } from '../jobs/view.ts';
 import { updateJob } from '../jobs/write.ts';
+import { showBlocker } from '../merge/review.ts';
 import { type Conflict, tasks } from '../tasks/tables.ts';
 import { checkouts } from '../workspaces/tables.ts';
 import { Sweeper } from './sweep.ts';
@@ -45,7 +46,9 @@ export function startRadar(context: Context): Stoppable {
   }, onError);
   let soon: NodeJS.Timeout | undefined;
   const unlisten = context.store.listen((events) => {
-    if (soon || !events.some(({ type }) => type === 'checkpoint' || type === 'job.state')) return;
+    // The person who has merged one job opens the next at once.
+    if (events.some(({ type }) => type === 'decision.settled')) worker.wake();
+    if (soon || !events.some(({ type }) => ['checkpoint', 'job.state', 'job.edited'].includes(type))) return;
     soon = setTimeout(() => {
       soon = undefined;
       worker.wake();
@@ -67,10 +70,15 @@ export function startRadar(context: Context): Stoppable {
 
 function refresh({ store, environments, inWorktree }: Context): Promise<void> {
   return inWorktree('radar', async () => {
-    const [{ id }, { commit, bakeoff, conflicts }, { base, startCommit, baseCommits }] = [jobs, tasks, checkouts];
+    const [{ id, title }, { commit, bakeoff, conflicts }, { base, startCommit, baseCommits }] = [
+      jobs,
+      tasks,
+      checkouts,
+    ];
     const rows = await store.db
       .select({
         id,
+        title,
         base,
         commit,
         bakeoff,
@@ -99,7 +107,9 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
       await store.transact(async (tx) => {
         for (const row of changed) {
           const [job, conflicts] = [await getTask(tx.db, row.id), found?.get(row.id) ?? []];
-          await updateJob(tx, job, { conflicts, ...(job.commit === row.commit && readinessOf(job, conflicts)) });
+          const status = job.commit === row.commit ? readinessOf(job, conflicts) : undefined;
+          await updateJob(tx, job, { conflicts, status });
+          if (status) await showBlocker(tx, job.id, status.kind === 'ready' ? undefined : status);
           tx.emit({ jobId: row.id }, { type: 'job.conflicts' });
         }
       });
@@ -108,12 +118,12 @@ function refresh({ store, environments, inWorktree }: Context): Promise<void> {
 }
 
 /** The status of a job in review, as its base moves. One that tells of a failed merge stays. */
-function readinessOf(job: Task, conflicts: Conflict[]): { status?: Status } {
+function readinessOf(job: Task, conflicts: Conflict[]): Status | undefined {
   const { id, statusKind, check } = job;
-  if (statusKind !== 'ready' && statusKind !== 'new-conflict') return {};
+  if (statusKind !== 'ready' && statusKind !== 'new-conflict') return undefined;
   const files = conflicts.find(({ jobId }) => jobId === null)?.files.join(', ');
-  if (!files) return { status: { kind: 'ready', hasPassed: check?.passed } };
-  return { status: { kind: 'new-conflict', id, base: checkoutOf(job).base, files: shorten(files, 300) } };
+  if (!files) return { kind: 'ready', hasPassed: check?.passed };
+  return { kind: 'new-conflict', id, base: checkoutOf(job).base, files: shorten(files, 300) };
 }
 
 export const radarOperations = {

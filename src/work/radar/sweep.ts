@@ -10,7 +10,7 @@ import type { Conflict } from '../tasks/tables.ts';
 const MOST_PROCESSES = 4;
 const SMALLEST_SHARE = 20;
 
-export type Watched = Pick<Task, 'id' | 'commit' | 'bakeoff'> &
+export type Watched = Pick<Task, 'id' | 'title' | 'commit' | 'bakeoff'> &
   Pick<JobCheckout, 'base' | 'startCommit' | 'baseCommits'>;
 
 /** A job, or with no `job` a base, as it stands. */
@@ -63,8 +63,8 @@ export class Sweeper {
       // A job that began later carries some of the base, and what conflicts with that is not its doing.
       const files = (this.known.get(key) ?? []).filter((path) => !other.job || shared.includes(path));
       if (files.length === 0) continue;
-      found.get(own.job.id)?.push({ jobId: other.job?.id ?? null, files });
-      if (other.job) found.get(other.job.id)?.push({ jobId: own.job.id, files });
+      found.get(own.job.id)?.push({ jobId: other.job?.id ?? null, title: other.job?.title, files });
+      if (other.job) found.get(other.job.id)?.push({ jobId: own.job.id, title: own.job.title, files });
     }
     return found;
   }

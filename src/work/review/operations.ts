@@ -1,4 +1,4 @@
-import { and, eq, inArray } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import type { Context } from '../../core/context.ts';
@@ -7,9 +7,9 @@ import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { plural } from '../../lib/text/quantities.ts';
 import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
-import type { Db } from '../../system/db/store.ts';
+import type { Tx } from '../../system/db/store.ts';
 import { readCommitted } from '../../system/git/repository.ts';
-import { requireResumable, sayToJob } from '../conversations/resume.ts';
+import { requireResumable } from '../conversations/resume.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
 import { findJob } from '../jobs/find.ts';
@@ -18,6 +18,7 @@ import { lineComments } from '../jobs/tables.ts';
 import type { AgentJob } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { noteOnJob } from '../jobs/write.ts';
+import { reviewOf, sendReview } from './send.ts';
 
 const MOST_COMMENTS = 200;
 const words = z.string().trim().max(10_000, 'A comment is limited to 10,000 characters. Shorten it.');
@@ -32,15 +33,6 @@ const place = z.strictObject({
 const review = z.array(
   z.object({ id: z.string(), ...place.shape, isOld: z.boolean(), code: z.string(), text: z.string() }),
 );
-
-function reviewOf(db: Db, jobId: string) {
-  const { id, path, line, isOld, code, text } = lineComments;
-  return db
-    .select({ id, path, line, isOld, code, text })
-    .from(lineComments)
-    .where(eq(lineComments.jobId, jobId))
-    .orderBy(path, line, lineComments.createdAt);
-}
 
 async function readLine(
   context: Context,
@@ -111,32 +103,9 @@ export const reviewOperations = {
     output: jobDetails,
     async handle(context, { id, text: summary, env }, person) {
       const job = await findJob(context.store.db, id);
-      const all = await reviewOf(context.store.db, job.id);
-      if (all.length === 0)
-        throw new Refusal(
-          'missing',
-          `Job ${job.id} has no line comments. Add one: muxcrew review add ${job.id} FILE:LINE TEXT`,
-        );
-      const placeOf = ({ path, line, isOld }: (typeof all)[number]) =>
-        `${path}:${line}${isOld ? ' (before your change)' : ''}`;
-      const comments = all.map((one) => `${placeOf(one)}: ${one.text}`);
-      const text = ['A review of your diff. Deal with each comment.', summary, ...comments]
-        .filter(Boolean)
-        .join('\n\n');
-      const lines = all.map((one) => `${placeOf(one)}: ${one.code}`);
-      const quoted = [{ kind: 'lines', name: 'the lines commented on', text: lines.join('\n') }];
-      await sayToJob(context, job, {
-        text,
-        env,
-        quoted,
-        async onSent(tx) {
-          const ids = all.map((one) => one.id);
-          const sent = await tx.db.delete(lineComments).where(inArray(lineComments.id, ids)).returning();
-          if (sent.length < all.length) throw new Refusal('conflict', 'The review was sent or changed meanwhile.');
-          tx.emit({ jobId: job.id }, { type: 'review.changed' });
-          noteOnJob(tx, job.id, `${person.name} sent a review of ${plural(all.length, 'comment')}.`);
-        },
-      });
+      const onSent = async (tx: Tx, count: number) =>
+        noteOnJob(tx, job.id, `${person.name} sent a review of ${plural(count, 'comment')}.`);
+      await sendReview(context, job, { summary, env, onSent });
       return describeJob(context, job.id);
     },
   }),

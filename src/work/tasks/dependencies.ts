@@ -1,7 +1,9 @@
 import { and, eq, inArray, isNull, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { Gate } from '../../core/agent-context.ts';
+import { card } from '../../core/decisions/card.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { quoteTitle } from '../../lib/text/titles.ts';
 import type { Db } from '../../system/db/store.ts';
 import { conversations } from '../conversations/tables.ts';
 import { findJob, getTask, isOwnCheckout } from '../jobs/find.ts';
@@ -32,7 +34,7 @@ export const dependencyGate: Gate = async (_context, db, queued) => {
   const [first, firstTask] = [alias(jobs, 'first'), alias(tasks, 'first_task')];
   const jobIds = queued.map(({ jobId }) => jobId);
   const waits = await db
-    .select({ jobId: jobs.id, id: first.id, state: first.state, pull: firstTask.pull })
+    .select({ jobId: jobs.id, id: first.id, title: first.title, state: first.state, pull: firstTask.pull })
     .from(jobs)
     .innerJoin(tasks, eq(tasks.id, jobs.id))
     .innerJoin(conversations, eq(conversations.id, jobs.id))
@@ -44,14 +46,31 @@ export const dependencyGate: Gate = async (_context, db, queued) => {
   return ({ jobId }) => {
     const own = waits.filter((wait) => wait.jobId === jobId && (wait.state !== 'done' || wait.pull?.isAwaited));
     const merged = own.find(({ state }) => state === 'done');
-    if (merged) return { reason: `${merged.id} was merged on GitHub, and your base does not have it yet. Pull it` };
+    if (merged)
+      return { reason: `${quoteTitle(merged)} was merged on GitHub, and your base does not have it yet. Pull it` };
     const stuck = own.find(({ state }) => ['failed', 'cancelled', 'backlog'].includes(state));
-    if (stuck)
-      return {
-        reason: `it comes after ${stuck.id}, which ${describeState(stuck.state)}. To start without it: muxcrew edit ${jobId} --after none`,
-      };
+    if (stuck) {
+      const cause = `it comes after ${quoteTitle(stuck)}, which ${describeState(stuck.state)}`;
+      // One that has failed has a card already, and one in the backlog is the person's to start.
+      if (stuck.state === 'cancelled') return { reason: cause, ask: askAboutCancelled(jobId, stuck) };
+      return { reason: `${cause}. To start without it: muxcrew edit ${jobId} --after none` };
+    }
     return own.length > 0
-      ? { reason: `it starts once ${own.map(({ id }) => id).join(' and ')} ${own.length > 1 ? 'have' : 'has'} landed` }
+      ? { reason: `it starts once ${own.map(quoteTitle).join(' and ')} ${own.length > 1 ? 'have' : 'has'} landed` }
       : undefined;
   };
 };
+
+function askAboutCancelled(jobId: string, first: { id: string; title: string }) {
+  return {
+    subject: `${jobId} after ${first.id}`,
+    card: card({
+      kind: 'after',
+      title: `It comes after ${quoteTitle(first)}, which was cancelled. What now?`,
+      options: [
+        { id: 'start', label: 'Start without it', key: 'y', role: 'approve' },
+        { id: 'cancel', label: 'Cancel this job too', key: 'n', role: 'deny' },
+      ],
+    }),
+  };
+}

@@ -34,6 +34,8 @@ export interface Message {
 export interface Conflict {
   /** Null for the job's base. */
   jobId: string | null;
+  /** That job's. */
+  title?: string;
   files: string[];
 }
 

@@ -20,6 +20,8 @@ interface Chat {
   options: ThreadOptions;
 }
 
+/** After a failure, the next message is the retry. */
+const cardOf = ({ thread }: Chat) => thread?.decisions.find(({ kind }) => kind !== 'failed');
 const isPlanning = ({ thread, options }: Chat) => options.plan ?? thread?.isPlanning ?? false;
 
 /** Holds a chat at a prompt, until the person leaves. */
@@ -28,7 +30,7 @@ export async function runChatPrompt(session: Session, first: Job | undefined, op
   const chat: Chat = { thread: first, options };
   session.tell(paint.dim(wrap(`${first ? `Going on with "${oneLine(first.title)}". ` : ''}${HELP}`)));
   for (;;) {
-    const decision = chat.thread?.decisions[0];
+    const decision = cardOf(chat);
     if (decision) session.tell(`\n${renderCard(decision, paint)}`);
     if (chat.thread && decision?.kind === 'question') {
       await askDecision(session, decision, new AbortController().signal);
@@ -52,11 +54,11 @@ async function takeLine(session: Session, chat: Chat, line: string): Promise<voi
   chat.thread = await takeTurn(session, chat.thread, line, chat.options);
   chat.options = { ...chat.options, plan: undefined, attach: undefined };
   const { state, reason } = chat.thread;
-  if (state !== 'done') session.tell(session.paint.red(printable(reason ?? state)));
+  if (state === 'failed' || state === 'cancelled') session.tell(session.paint.red(printable(reason ?? state)));
 }
 
 async function runSlashCommand(session: Session, chat: Chat, command: (typeof COMMANDS)[number]): Promise<void> {
-  const plan = chat.thread?.decisions[0];
+  const plan = cardOf(chat);
   if (command === 'new') chat.thread = undefined;
   else if (command === 'plan') chat.options = { ...chat.options, plan: !isPlanning(chat) };
   else if (command === 'help' || !chat.thread || !plan)

@@ -5,7 +5,7 @@ import { addCommand, type Session, scopeOf } from '../session.ts';
 import { renderDecision } from '../views/decision.ts';
 
 export function define(program: Command): void {
-  addCommand(program, 'inbox', 'show everything that waits for you, oldest first', 'inbox')
+  addCommand(program, 'inbox', 'show everything that waits for you; what holds up the most comes first', 'inbox')
     .option('-a, --all', 'of every project')
     .handle(inbox);
 }
@@ -15,9 +15,10 @@ async function inbox(session: Session, options: { all?: boolean }): Promise<void
   const { decisions, elsewhere } = await session.call('inbox.list', scopeOf(options));
   await session.print(decisions, () => {
     const entries = decisions.map((decision) => {
-      const { id, kind, jobId, jobTitle, createdAt } = decision;
-      const age = timeSince(createdAt);
-      return `${paint.bold(id)}  ${paint.yellow(kind)}  ${paint.dim(jobId ? `${age} · job ${jobId}` : age)}  ${oneLine(jobTitle ?? '')}\n${renderDecision(decision, paint)}`;
+      const { id, kind, jobId, jobTitle, projectName, holdsUp, createdAt } = decision;
+      const whose = oneLine([projectName, jobTitle].filter(Boolean).join(' · '));
+      const facts = [timeSince(createdAt), jobId && `job ${jobId}`, holdsUp].filter(Boolean).join(' · ');
+      return `${paint.bold(id)}  ${paint.yellow(kind)}  ${whose}  ${paint.dim(facts)}\n${renderDecision(decision, paint)}`;
     });
     const others = elsewhere > 0 ? [paint.yellow(`${elsewhere} more in other projects: muxcrew inbox --all`)] : [];
     return [

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { ENDED_STATES } from '../../../work/jobs/states.ts';
+import { isFinished } from '../../../work/jobs/states.ts';
 import type { StreamedEvent } from '../../shared/client.ts';
 import { renderEvent } from '../../shared/print.ts';
 import { addCommand, type Session } from '../session.ts';
@@ -20,15 +20,12 @@ async function log(session: Session, id: string, { follow = false, full = false 
   for await (const events of client.events({
     after: 0,
     jobId: job.id,
-    follow: follow && !ENDED_STATES.includes(job.state),
+    follow: follow && !isFinished(job),
     onAway,
   })) {
     const text = events.flatMap((event) => render(event) ?? []).join('\n');
     if (text && !process.stdout.write(`${text}\n`)) await once(process.stdout, 'drain');
-    if (
-      follow &&
-      events.some((event) => event.seq > job.seq && event.type === 'job.state' && ENDED_STATES.includes(event.state))
-    )
+    if (follow && events.some((event) => event.seq > job.seq && event.type === 'job.state' && isFinished(event)))
       return;
   }
 }

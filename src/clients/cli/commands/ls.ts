@@ -59,15 +59,13 @@ export async function listJobs(session: Session, options: Options): Promise<void
       job.inPlace ? `(edits in place) ${job.title}` : job.title,
       job.state === 'waiting' ? [job.reason ?? '', paint.yellow] : [firstLine(job.reason ?? ''), paint.dim],
     ]);
-    const interrupted = jobs.filter(({ status }) => status?.kind === 'interrupted');
-    const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review').length - interrupted.length;
+    const needing = jobs.filter(({ state }) => state === 'waiting' || state === 'review' || state === 'failed').length;
     const isCut = jobs.filter(({ state }) => ENDED_STATES.includes(state)).length === endedLimit;
     return [
       await renderTable(columns, rows, paint.dim),
       ...(needing > 0
         ? [paint.yellow(`\n${needing === 1 ? '1 job needs' : `${needing} jobs need`} you: muxcrew inbox`)]
         : []),
-      ...interrupted.map(({ id }) => paint.yellow(`${id} waits for a message: muxcrew say ${id} TEXT`)),
       ...(await bases).filter(isNoteworthy).map((base) => {
         const next = base.behind > 0 ? 'update' : canPush(base) ? 'push' : 'show';
         const project = options.all || spansProjects ? `${base.project}: ` : '';

@@ -81,13 +81,14 @@ async function tell(session: Session, saving: Promise<Output<'routines.add'>>): 
 async function list(session: Session, { all }: { all?: boolean }): Promise<void> {
   const routines = await session.call('routines.list', { folder: process.cwd(), all });
   const columns = [...(all ? ['PROJECT'] : []), 'NAME', 'KIND', 'CRON', 'NEXT RUN', { title: 'LAST', shrinksTo: 10 }];
-  const rows = routines.map(({ project, name, kind, cron, zone, nextAt, last }) => [
+  const rows = routines.map(({ project, name, kind, cron, zone, nextAt, last, skipped }) => [
     ...(all ? [basename(project)] : []),
     name,
     kind,
     cron,
     nextAt ? `${timeIn(zone, nextAt)}${zone === LOCAL_ZONE ? '' : ` ${zone}`}` : 'paused',
-    [last?.outcome, last?.reason].filter(Boolean).join(': '),
+    [last?.outcome, last?.reason].filter(Boolean).join(': ') +
+      (skipped && skipped.id !== last?.id ? `; skipped since: ${skipped.reason}` : ''),
   ]);
   await printTable(session, routines, columns, rows, 'No routines here. See: muxcrew routine add --help');
 }

@@ -32,7 +32,9 @@ async function wait(
   let wasPassed = false;
   let latest: Pick<Job, 'state' | 'reason'> | undefined;
   let announced: string | undefined;
-  const isWanted = () => wasPassed || until.includes(job.state);
+  // A job that has only words to show is as done as it gets without the person.
+  const isWanted = () =>
+    wasPassed || until.includes(job.state) || (until.includes('done') && job.status?.kind === 'asks-reply');
   const signal = timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeout * 1000));
   await watchJob(session, job, () => isWanted() || ENDED_STATES.includes(job.state), {
     signal,

@@ -18,7 +18,7 @@ export function renderDecision(decision: Decision, paint: Palette): string {
       ]);
   if (editable !== null)
     ways.splice(
-      1,
+      options.findIndex(({ role }) => role === 'approve') + 1,
       0,
       kind === 'merge'
         ? [`merge ${jobId} --edit`, `Change the ${nameOfEditable(decision)} first`]
@@ -38,7 +38,7 @@ function commandFor({ id, kind, jobId }: Decision, option: Decision['options'][n
   if (kind === 'merge' && option.id === 'draft') return `pr open ${jobId} --draft`;
   const [, prefix, scope] = /^allow-(prefix-)?(job|project)$/.exec(option.id) ?? [];
   if (scope) return `approve ${id} --always ${scope}${prefix ? ' --prefix' : ''}`;
-  return option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`;
+  return `${option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`}${option.notePrompt ? ' --note TEXT' : ''}`;
 }
 
 export function renderAnswered(decision: Decision, paint: Palette): string {

@@ -52,7 +52,7 @@ function paintRuns({ runs }: Job, paint: Palette): string {
 
 function factsOf(job: Job, paint: Palette): [name: string, value: string | null][] {
   return [
-    ['reason', job.reason && printable(job.reason)],
+    ['reason', job.decisions.some(({ kind }) => kind === 'failed') ? null : job.reason && printable(job.reason)],
     ['project', oneLine(job.project)],
     ['branch', job.branch && oneLine(`${job.branch}, for ${job.base}`)],
     ['worktree', job.cleanup === 'removed' ? null : job.worktree && oneLine(job.worktree)],
@@ -97,9 +97,9 @@ function paintPlan({ plans }: Job, paint: Palette): string | null {
   return `${paint.dim(`version ${plans.indexOf(plan) + 1}, by the ${plan.by}`)}\n${printable(plan.text.trim())}`;
 }
 
-/** In review, the merge decision shows it. A thread's is its answer, and so is not cut. */
-function summaryOf({ state, kind, summary }: Job): string | null {
-  if (state === 'review' || !summary) return null;
+/** In review, or while a reply is asked for, a card shows it. A thread's is its answer, and so is not cut. */
+function summaryOf({ state, status, kind, summary }: Job): string | null {
+  if (state === 'review' || status?.kind === 'asks-reply' || !summary) return null;
   return printable(kind === 'job' ? shorten(summary.trim(), 2000) : summary.trim());
 }
 
@@ -129,7 +129,8 @@ function nextSteps(job: Job, paint: Palette): string[] {
     queued: [`attach ${id}`],
     running: [`attach ${id}`],
     waiting: [
-      job.decisions.length > 0 ? 'inbox' : `say ${id} TEXT`,
+      ...(job.decisions.length > 0 ? ['inbox'] : []),
+      ...(job.decisions.every(({ kind }) => kind === 'reply' || kind === 'paused') ? [`say ${id} TEXT`] : []),
       job.runs.every(({ state }) => state === 'ended') ? `diff ${id}` : `attach ${id}`,
     ],
     review: [`diff ${id}`, job.pullRequest?.isOpen ? `${onGitHub} ${id}` : `merge ${id}`, `say ${id} TEXT`],
