@@ -1,18 +1,20 @@
 import { Component, type ReactNode, useEffect, useState } from 'react';
-import { Link, useLocation } from 'wouter';
+import { useLocation } from 'wouter';
 import { hasToken, pair, SIGNED_OUT } from './data/api.ts';
-import { ofType, useIsAway, useLive } from './data/live.ts';
+import { useIsAway } from './data/live.ts';
+import { Brand, Navigation } from './navigation.tsx';
 import { Form } from './parts/actions.tsx';
-import { Button, Fault, View } from './parts/basics.tsx';
+import { Button, Fault, NotLoaded, View } from './parts/basics.tsx';
 import { Text } from './parts/fields.tsx';
-import { PLACES, Routes, TAB_BAR_COUNT } from './routes.tsx';
+import { Routes } from './routes.tsx';
 
 export function App({ pairingFault }: { pairingFault?: string }) {
   const [isSignedIn, setIsSignedIn] = useState(hasToken);
   useEffect(() => addEventListener(SIGNED_OUT, () => setIsSignedIn(false)), []);
   if (isSignedIn) return <Frame />;
   return (
-    <main>
+    <main className="sign-in">
+      <Brand />
       <View title="Sign in">
         <p>
           On the machine that runs muxcrew, run <code>muxcrew phone</code>. Then scan its QR code, or type its code
@@ -30,27 +32,11 @@ export function App({ pairingFault }: { pairingFault?: string }) {
 function Frame() {
   const isAway = useIsAway();
   const [path] = useLocation();
-  const waiting = useLive('crew.glance', {}, ofType(/^decision/)).value?.inbox ?? 0;
   // biome-ignore lint/correctness/useExhaustiveDependencies: each address starts at its top.
   useEffect(() => void scrollTo(0, 0), [path]);
-  const isAt = (href: string) => path === href || path.startsWith(`${href}/`);
-  const isBehindMore = PLACES.slice(TAB_BAR_COUNT).some(({ href }) => isAt(href));
-  const link = (name: string, href: string, className?: string) => (
-    <Link
-      key={href}
-      href={href}
-      className={className}
-      aria-current={isAt(href) || (href === '/more' && isBehindMore) ? 'page' : undefined}
-    >
-      {name} {href === '/inbox' && waiting > 0 && <span className="count">{waiting}</span>}
-    </Link>
-  );
   return (
     <>
-      <nav className="places" aria-label="Main">
-        {PLACES.map(({ name, href }, index) => link(name, href, index < TAB_BAR_COUNT ? undefined : 'on-desktop'))}
-        {link('More', '/more', 'on-phone')}
-      </nav>
+      <Navigation />
       <main>
         <output className={isAway ? 'banner' : 'unseen'}>{isAway && 'Reconnecting… Agents go on.'}</output>
         <ErrorBoundary key={path.split('/', 3).join()}>
@@ -73,8 +59,15 @@ class ErrorBoundary extends Component<{ children: ReactNode }, { fault?: string 
     if (!this.state.fault) return this.props.children;
     return (
       <View title="This view did not load">
-        <Fault>{this.state.fault}</Fault>
-        <Button onClick={() => location.reload()}>Load the page again</Button>
+        <NotLoaded fault="muxcrew may have been upgraded, or be out of reach. Agents go on.">
+          <Button className="primary" onClick={() => location.reload()}>
+            Load the page again
+          </Button>
+          <details className="more">
+            <summary>Details</summary>
+            <pre>{this.state.fault}</pre>
+          </details>
+        </NotLoaded>
       </View>
     );
   }

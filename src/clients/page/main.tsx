@@ -1,11 +1,17 @@
 import { createRoot } from 'react-dom/client';
-import { App } from './app.tsx';
-import { pair, secureToken } from './data/api.ts';
 import './styles/scale.css';
 import './styles/base.css';
+import './styles/controls.css';
+import './styles/shell.css';
 import './styles/layout.css';
 import './styles/cards.css';
 import './styles/parts.css';
+// After the shared styles, which those of a view build on.
+import { App } from './app.tsx';
+import { pair, secureToken } from './data/api.ts';
+
+// A place that the browser restored could be the foot of a card that has come since.
+history.scrollRestoration = 'manual';
 
 const [, code] = /^#pair=(\w+)$/.exec(location.hash) ?? [];
 if (code) history.replaceState(null, '', location.pathname);

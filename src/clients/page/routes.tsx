@@ -1,27 +1,9 @@
+import { Compass } from 'lucide-react';
 import { Link, Route, Switch } from 'wouter';
-import { Empty, Row, View } from './parts/basics.tsx';
+import { More } from './navigation.tsx';
+import { Empty, View } from './parts/basics.tsx';
 import { lazy } from './parts/lazy.tsx';
 import { CheckIn } from './views/check-in.tsx';
-
-/** On a phone the first four are in the tab bar. A new view needs a row here and a route below. */
-export const PLACES = [
-  { name: 'Check-in', href: '/' },
-  { name: 'Inbox', href: '/inbox' },
-  { name: 'Board', href: '/board' },
-  { name: 'Chat', href: '/chat' },
-  { name: 'Routines', href: '/routines' },
-  { name: 'Research', href: '/research' },
-  { name: 'Agents', href: '/agents' },
-  { name: 'Teams', href: '/teams' },
-  { name: 'Wiki', href: '/wiki' },
-  { name: 'Code', href: '/map' },
-  { name: 'Documents', href: '/documents' },
-  { name: 'Apps', href: '/apps' },
-  { name: 'Files', href: '/files' },
-  { name: 'Spend', href: '/spend' },
-  { name: 'Settings', href: '/settings' },
-];
-export const TAB_BAR_COUNT = 4;
 
 // The check-in loads nothing but itself.
 const Inbox = lazy(async () => (await import('./views/inbox.tsx')).Inbox);
@@ -47,6 +29,7 @@ const AppView = lazy(async () => (await import('./views/apps/app.tsx')).AppView)
 const Spend = lazy(async () => (await import('./views/spend/spend.tsx')).Spend);
 const Settings = lazy(async () => (await import('./views/settings.tsx')).Settings);
 
+/** A new view needs a route here, and a place in navigation.tsx. */
 export function Routes() {
   return (
     <Switch>
@@ -87,17 +70,11 @@ export function Routes() {
       <Route path="/apps/:id/:tab?">{({ id, tab }) => <AppView key={id} id={id} tab={tab} />}</Route>
       <Route path="/spend" component={Spend} />
       <Route path="/settings" component={Settings} />
-      <Route path="/more">
-        <View title="More">
-          {PLACES.slice(TAB_BAR_COUNT).map(({ name, href }) => (
-            <Row key={href} href={href} title={name} />
-          ))}
-        </View>
-      </Route>
+      <Route path="/more" component={More} />
       <Route>
         <View title="Not found">
-          <Empty>
-            There is nothing at this address. <Link href="/">Go to the check-in.</Link>
+          <Empty icon={Compass} title="There is nothing at this address.">
+            <Link href="/">Go to the check-in</Link>
           </Empty>
         </View>
       </Route>

@@ -65,7 +65,7 @@ test('an answer that comes second is told of the first, and does not reach the a
   expect((await answering).ok()).toBe(false);
   await page.unrouteAll();
   await card
-    .getByText(/answered \(cli\): Deny/)
+    .getByText(/answered from the command line: Deny/)
     .first()
     .waitFor();
   expect((await box.reach(job, 'done', 'review')).state).toBe('done');

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import axe from 'axe-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { installed } from '../../../src/install.ts';
@@ -8,6 +7,7 @@ import { launchBrowser, openPage, SIZES } from '../../support/browser.ts';
 import { Project } from '../../support/project.ts';
 import { eventually } from '../../support/sandbox.ts';
 import { useSandbox } from '../../support/use-sandbox.ts';
+import { faultsOfLook } from './looks.ts';
 
 const HOSTILE = '<img src=x onerror=alert(1)><script>alert(2)</script>';
 
@@ -91,7 +91,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     for (const [path, inside] of [
       ['/', '.link'],
       ['/board', '.job'],
-      ['/inbox', 'pre'],
+      ['/inbox', '.changed-files'],
       [`/jobs/${job.id}`, '.prose'],
       [`/jobs/${job.id}/diff`, '.d2h-ins'],
       [`/jobs/${job.id}/comments`, '.prose'],
@@ -108,7 +108,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await sees('and a hidden order');
     await visit(`/jobs/${job.id}`);
     await sees('bank (https://example.com)');
-    await press('Cancel');
+    await press('Cancel the job');
     await box.reach(job, 'cancelled');
   });
 
@@ -374,7 +374,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       .getByLabel('What should')
       .fill(`/task Shared a b\n${project.message([{ tool: 'post_message', input: { text: 'Hello, team.' } }])}`);
     await press('Create the job');
-    await page.getByRole('link', { name: 'team', exact: true }).click();
+    await page.getByRole('link', { name: 'Team', exact: true }).click();
     await page.getByRole('region', { name: 'What they said' }).getByText('Hello, team.').waitFor();
   });
 
@@ -498,6 +498,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await press('Start a chat');
     await sees('Did you mean /help?');
     await page.getByLabel('Ask about').fill(project.message([{ say: 'A fine question.' }, { use: { usd: 1.5 } }]));
+    await page.getByText('More options').click();
     await page.getByLabel('Agent').selectOption('critic');
     await press('Start a chat');
     await sees('A fine question.');
@@ -506,7 +507,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await sees('It remembers nothing');
 
     await visit('/settings');
-    await page.getByLabel('daily_cap_usd').fill('25');
+    await page.getByLabel('Daily cap', { exact: true }).fill('25');
     await page.keyboard.press('Enter');
     await follow('Check-in');
     await sees(/\$1\.50\+? of \$25\.00 today/);
@@ -569,14 +570,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       await visit(path);
       await page.locator('h1').waitFor();
       await expect.poll(() => page.locator('[aria-busy], .pending, fieldset:disabled').count()).toBe(0);
-      await page.evaluate(axe.source);
-      const found = await page.evaluate(async () => ({
-        overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
-        violations: (await window.axe.run({ runOnly: ['wcag2a', 'wcag2aa'] })).violations.map(
-          ({ id, nodes }) => `${id}: ${nodes[0].html}`,
-        ),
-      }));
-      expect({ path, ...found }).toEqual({ path, overflow: 0, violations: [] });
+      expect({ path, ...(await faultsOfLook(page)) }).toEqual({ path, overflow: 0, violations: [] });
     }
   });
 

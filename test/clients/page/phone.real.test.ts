@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launchBrowser, openPage, SIZES } from '../../support/browser.ts';
 import { Project } from '../../support/project.ts';
 import { useSandbox } from '../../support/use-sandbox.ts';
+import { expectInSight } from './looks.ts';
 
 const LONG_REPLY = { say: Array.from({ length: 60 }, (_, index) => `Line ${index}.`).join('\n\n') };
 const FAILURE = { fail: { cause: 'error', message: 'It broke.' } };
@@ -22,15 +23,6 @@ afterAll(async () => {
 
 const button = (name) => page.getByRole('button', { name, exact: true });
 const cards = () => page.locator('.decision');
-
-/** On screen from top to bottom, with no bar over it. */
-async function expectInSight(locator) {
-  const isInSight = (element) => {
-    const { x, width, top, bottom } = element.getBoundingClientRect();
-    return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint(x + width / 2, y)));
-  };
-  await expect.poll(() => locator.evaluate(isInSight)).toBe(true);
-}
 
 test('answered cards make way for the next one, and then for the transcript', async () => {
   const steps = [LONG_REPLY, { run: 'touch a' }, { run: 'touch b' }, { say: 'Going on.' }, { waitFor: box.path() }];
@@ -77,7 +69,7 @@ test("a job's title and state are in sight beside its merge decision, whose outc
   await expectInSight(cards().locator('.primary'));
   await expectInSight(page.getByRole('heading', { name: 'Add a' }));
   await expectInSight(page.locator('.badge.review'));
-  await expectInSight(page.getByRole('link', { name: 'diff' }));
+  await expectInSight(page.getByRole('link', { name: 'Diff', exact: true }));
   await cards().locator('.primary').click();
   await cards().getByText('Landed: merged into main').waitFor();
 });
@@ -91,8 +83,8 @@ test('a job that fails while it is watched shows why, and Retry, as it does when
   for (const look of [() => box.reach(job, 'failed'), () => page.reload()]) {
     await look();
     await page.getByText('Line 59.').waitFor();
-    await expectInSight(page.locator('.badge.failed'));
-    await expectInSight(page.getByRole('region', { name: 'It failed' }).getByText('It broke.'));
+    await expectInSight(page.locator('.pinned .badge.failed'));
+    await expectInSight(cards().getByRole('heading', { name: 'It broke.' }));
     await expectInSight(button('Retry'));
   }
 });
@@ -114,12 +106,13 @@ test("a note's and an editor's buttons, and a form's refusal, are clear of the t
 
   await visit(`/new?project=${project.path}`);
   await page.getByLabel('What should').fill('Anything');
+  await page.getByText('More options').click();
   await page.getByLabel('Bake-off between').fill('one');
   await button('Create the job').click();
   await expectInSight(page.getByRole('alert'));
 });
 
-test('a job that failed lately needs you, until it is discarded', async () => {
+test('a job that failed needs you, until it is discarded', async () => {
   const project = await Project.create(box);
   const job = await box.reach(await project.run([FAILURE], ['--title', 'Doomed']), 'failed');
   await visit('/');

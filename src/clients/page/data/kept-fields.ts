@@ -19,6 +19,8 @@ export function restoreFields(form: HTMLFormElement | null): void {
     const value = values[index];
     if (value === undefined) return;
     Object.assign(field, typeof value === 'boolean' ? { checked: value } : { value });
+    // A choice that comes back must not be out of sight.
+    if (value) field.closest('details')?.setAttribute('open', '');
     // A list's options may be yet to come.
     if (field instanceof HTMLSelectElement && field.value !== value)
       field.add(new Option(String(value), String(value), false, true));

@@ -40,6 +40,19 @@ export function useIsAway(): boolean {
   return isAway;
 }
 
+/** Lets live answers hear of a job's command output too, which the page's stream leaves out. */
+export function useOutputEvents(jobId: string): void {
+  useEffect(() => {
+    const end = new AbortController();
+    async function follow(): Promise<void> {
+      for await (const events of client.events({ jobId, signal: end.signal }))
+        for (const follower of followers) follower.take(events.filter(({ type }) => type === 'shell.output'));
+    }
+    follow().catch(() => {});
+    return () => end.abort();
+  }, [jobId]);
+}
+
 export interface Live<Value> {
   value?: Value;
   fault?: string;

@@ -22,7 +22,7 @@ interface ActionProps {
   run(): unknown;
   /** Asked first. */
   question?: string;
-  look?: 'primary' | 'danger';
+  look?: 'primary' | 'danger' | 'quiet' | 'quiet danger';
   label?: string;
   children: ReactNode;
 }
@@ -59,11 +59,15 @@ interface FormProps {
   isArmed?: boolean;
   /** For a form that opens in place of something else. It is brought into sight, and has a button that closes it. */
   back?(): void;
+  /** Beside its button. */
+  tools?: ReactNode;
+  /** Its view has another first action. */
+  isMinor?: boolean;
   children: ReactNode;
 }
 
 /** What is typed stays if it is refused. A field that is empty is undefined. */
-export function Form({ submit, label, clears, keeps, isArmed = true, back, children }: FormProps) {
+export function Form({ submit, label, clears, keeps, isArmed = true, back, tools, isMinor, children }: FormProps) {
   const action = useAction();
   const [isDone, setIsDone] = useState(false);
   async function send(form: HTMLFormElement): Promise<void> {
@@ -90,11 +94,17 @@ export function Form({ submit, label, clears, keeps, isArmed = true, back, child
       }}
     >
       {children}
-      <div className="row">
-        <button type="submit" className="primary" disabled={!isArmed} aria-disabled={action.isBusy}>
+      <div className="row submit">
+        <button
+          type="submit"
+          className={isMinor ? undefined : 'primary'}
+          disabled={!isArmed}
+          aria-disabled={action.isBusy}
+        >
           {label}
         </button>
         {back && <Button onClick={back}>Back</Button>}
+        {tools}
         <output className="faint">{isDone && !action.fault && 'Done.'}</output>
       </div>
       <Fault ref={bringIntoSight}>{action.fault}</Fault>

@@ -1,7 +1,10 @@
-import type { ComponentProps } from 'react';
+import { Folder } from 'lucide-react';
+import type { ComponentProps, ReactNode } from 'react';
 import { TIER_CHOICES } from '../../../engines/tiers.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { nameOf, useParameter } from '../data/url.ts';
+import { capitalized, wordFor } from '../data/words.ts';
+import { Empty } from './basics.tsx';
 
 type FieldProps<Tag extends 'input' | 'textarea' | 'select'> = ComponentProps<Tag> & {
   label: string;
@@ -55,7 +58,7 @@ export function Choice({ label, options, none, show = String, onValue, ...rest }
     <label>
       {label}
       <select onChange={({ target }) => onValue?.(target.value)} {...rest}>
-        {none && <option value="">{none}</option>}
+        {none && <option value="">{capitalized(none)}</option>}
         {options.map((option) => (
           <option key={option} value={option}>
             {show(option)}
@@ -63,6 +66,16 @@ export function Choice({ label, options, none, show = String, onValue, ...rest }
         ))}
       </select>
     </label>
+  );
+}
+
+/** The fields that most people leave as they are. It opens if one of them is refused. */
+export function MoreOptions({ children }: { children: ReactNode }) {
+  return (
+    <details className="more" onInvalidCapture={({ currentTarget }) => currentTarget.setAttribute('open', '')}>
+      <summary>More options</summary>
+      <div className="options">{children}</div>
+    </details>
   );
 }
 
@@ -90,7 +103,7 @@ export function AgentFields({ folder, now = {}, takesAgent = true }: AgentFields
         defaultValue={now.engine}
         options={withOwn(now.engine, engines)}
       />
-      <Choice label="Tier" name="tier" none="default" defaultValue={now.tier} options={TIER_CHOICES} />
+      <Choice label="Tier" name="tier" none="default" defaultValue={now.tier} options={TIER_CHOICES} show={wordFor} />
       {takesAgent && (
         <Choice label="Agent" name="agent" none="none" defaultValue={now.agent} options={withOwn(now.agent, agents)} />
       )}
@@ -106,7 +119,7 @@ export function useProject(none?: 'all' | 'none') {
   const picker = (
     <Choice
       label="Project"
-      none={none}
+      none={none && { all: 'All projects', none: 'No project' }[none]}
       options={paths ?? []}
       show={nameOf}
       value={folder ?? ''}
@@ -114,4 +127,12 @@ export function useProject(none?: 'all' | 'none') {
     />
   );
   return { folder, picker, paths };
+}
+
+export function NoProject() {
+  return (
+    <Empty icon={Folder} title="There is no project yet.">
+      On your machine, run <code>muxcrew project add</code> in a repository.
+    </Empty>
+  );
 }

@@ -1,3 +1,4 @@
+import { Paperclip } from 'lucide-react';
 import type { ComponentProps } from 'react';
 
 export function FileButton({
@@ -7,6 +8,7 @@ export function FileButton({
 }: { label: string; take(files: File[]): unknown } & ComponentProps<'input'>) {
   return (
     <label className="button">
+      <Paperclip />
       {label}
       <input
         className="unseen"

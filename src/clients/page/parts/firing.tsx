@@ -2,7 +2,7 @@ import { Link } from 'wouter';
 import { describeActions } from '../../shared/phrases.ts';
 import type { Output } from '../data/api.ts';
 import { ofType } from '../data/live.ts';
-import { to } from '../data/url.ts';
+import { nameOf, to } from '../data/url.ts';
 import { Ago, Badge } from './basics.tsx';
 import { Markdown } from './markdown.tsx';
 
@@ -10,21 +10,19 @@ export const changesRoutines = ofType(/^routine|^job\.state/);
 export const addressOfRoutine = ({ name, project }: Output<'routines.add'>) => to(`/routines/${name}`, { project });
 
 /** What a routine said that time, or why it did not run. */
-export function Firing({ firing, name, href }: { firing: Output<'routines.run'>; name?: string; href?: string }) {
+export function Firing({ firing, routine }: { firing: Output<'routines.run'>; routine?: Output<'routines.add'> }) {
   const { dueAt, outcome, reason, report, jobId } = firing;
   const actions = describeActions(firing);
   return (
     <article className="card">
-      <div className="spread">
+      <div className="byline">
         <span>
-          {href && (
-            <Link href={href}>
-              <strong>{name}</strong>
-            </Link>
-          )}{' '}
-          <span className="faint">
-            <Ago moment={dueAt} />
-          </span>
+          {routine && (
+            <>
+              <Link href={addressOfRoutine(routine)}>{routine.name}</Link> · {nameOf(routine.project)} ·{' '}
+            </>
+          )}
+          <Ago moment={dueAt} />
         </span>
         <Badge>{outcome}</Badge>
       </div>
@@ -37,7 +35,11 @@ export function Firing({ firing, name, href }: { firing: Output<'routines.run'>;
           ))}
         </ul>
       )}
-      {jobId && <Link href={`/jobs/${jobId}`}>Open its run</Link>}
+      {jobId && (
+        <Link href={`/jobs/${jobId}`} className="faint">
+          Open its run
+        </Link>
+      )}
     </article>
   );
 }

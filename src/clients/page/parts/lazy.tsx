@@ -1,4 +1,5 @@
 import { type ComponentType, useEffect, useState } from 'react';
+import { Loading } from './basics.tsx';
 
 /** A component that is fetched when first drawn. React's own `lazy` holds each one back for 300 ms. */
 export function lazy<Props extends object>(load: () => Promise<ComponentType<Props>>) {
@@ -17,6 +18,12 @@ export function lazy<Props extends object>(load: () => Promise<ComponentType<Pro
       );
     }, []);
     if (ending?.fault) throw ending.fault;
-    return Fetched ? <Fetched {...props} /> : <div aria-busy="true" />;
+    return Fetched ? (
+      <Fetched {...props} />
+    ) : (
+      <div className="view">
+        <Loading />
+      </div>
+    );
   };
 }

@@ -1,3 +1,4 @@
+import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { useLocation } from 'wouter';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../knowledge/attachments/limits.ts';
@@ -7,7 +8,7 @@ import { useDraft } from '../data/draft.ts';
 import { base64Of } from '../data/files.ts';
 import { type Fields, Form } from './actions.tsx';
 import { Button } from './basics.tsx';
-import { TextArea } from './fields.tsx';
+import { MoreOptions, TextArea } from './fields.tsx';
 import { FileButton } from './file-button.tsx';
 
 const EXTENSIONS = Object.keys(MEDIA_TYPES)
@@ -26,18 +27,32 @@ interface Props {
   /** With this, it takes slash commands. */
   context?: { folder: string | undefined; jobId?: string };
   send(message: { text: string; attach: string[] }, fields: Fields): unknown;
+  /** Its view has another first action. */
+  isMinor?: boolean;
+  /** Fields that are folded away. */
+  more?: ReactNode;
   children?: ReactNode;
 }
 
 /** A text for an agent, with files that are picked, pasted or dropped. */
-export function MessageForm({ purpose, label, button, takesFiles = true, context, send, children }: Props) {
+export function MessageForm({
+  purpose,
+  label,
+  button,
+  takesFiles = true,
+  context,
+  send,
+  isMinor,
+  more,
+  children,
+}: Props) {
   const { text, write, forgetSent } = useDraft(purpose);
   const [files, setFiles] = useState(unsentFiles.get(purpose) ?? []);
   useEffect(() => void unsentFiles.set(purpose, files), [purpose, files]);
-  function add(more: FileList | File[], event?: { preventDefault(): void }): void {
-    if (!takesFiles || !more?.length) return;
+  function add(added: FileList | File[], event?: { preventDefault(): void }): void {
+    if (!takesFiles || !added?.length) return;
     event?.preventDefault();
-    setFiles([...files, ...Array.from(more, (file) => ({ file, id: Math.random() }))]);
+    setFiles([...files, ...Array.from(added, (file) => ({ file, id: Math.random() }))]);
   }
   const [reply, setReply] = useState('');
   const [, navigate] = useLocation();
@@ -57,7 +72,14 @@ export function MessageForm({ purpose, label, button, takesFiles = true, context
   }
 
   return (
-    <Form submit={submit} label={button} clears keeps>
+    <Form
+      submit={submit}
+      label={button}
+      isMinor={isMinor && !text}
+      clears
+      keeps
+      tools={takesFiles && <FileButton label="Attach files" multiple accept={EXTENSIONS} take={add} />}
+    >
       <TextArea
         label={label}
         required
@@ -67,21 +89,19 @@ export function MessageForm({ purpose, label, button, takesFiles = true, context
         onDrop={(event) => add(event.dataTransfer.files, event)}
       />
       {reply && <output className="plain faint">{reply}</output>}
-      {takesFiles && (
-        <div className="row">
-          <FileButton label="Attach files" multiple accept={EXTENSIONS} take={add} />
-          {files.map(({ file, id }) => (
-            <Button
-              key={id}
-              aria-label={`Remove ${file.name}`}
-              onClick={() => setFiles(files.filter((one) => one.id !== id))}
-            >
-              {file.name} ✕
-            </Button>
-          ))}
-        </div>
-      )}
+      <div className="row">
+        {files.map(({ file, id }) => (
+          <Button
+            key={id}
+            aria-label={`Remove ${file.name}`}
+            onClick={() => setFiles(files.filter((one) => one.id !== id))}
+          >
+            {file.name} <X />
+          </Button>
+        ))}
+      </div>
       {children && <div className="options">{children}</div>}
+      {more && <MoreOptions>{more}</MoreOptions>}
     </Form>
   );
 }

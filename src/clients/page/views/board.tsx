@@ -1,3 +1,4 @@
+import './board.css';
 import {
   DndContext,
   type DragEndEvent,
@@ -10,6 +11,7 @@ import {
   useSensor,
   useSensors,
 } from '@dnd-kit/core';
+import { Ellipsis, SquareKanban } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { describeSize } from '../../../lib/text/quantities.ts';
@@ -21,8 +23,9 @@ import { call, type Input, type Output } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
 import { useLive } from '../data/live.ts';
 import { nameOf, to, useParameter } from '../data/url.ts';
+import { reasonOf } from '../data/words.ts';
 import { useAction } from '../parts/actions.tsx';
-import { Ago, Badge, Button, ButtonLink, Fault, Loaded, View } from '../parts/basics.tsx';
+import { Ago, Badge, Button, CreateLink, Empty, Fault, Loaded, View } from '../parts/basics.tsx';
 import { Text, useProject } from '../parts/fields.tsx';
 import { Bases } from './bases.tsx';
 import { Lanes } from './lanes.tsx';
@@ -68,7 +71,7 @@ export function Board() {
   }
 
   return (
-    <View title="Board" isWide tools={<ButtonLink label="New job" href={to('/new', { project: folder })} isPrimary />}>
+    <View title="Board" isWide tools={<CreateLink label="New job" href={to('/new', { project: folder })} />}>
       <div className="options">
         {picker}
         <Text label="Search" type="search" value={search ?? ''} onValue={setSearch} />
@@ -84,13 +87,21 @@ export function Board() {
         onDragCancel={() => setHeld(undefined)}
       >
         <Loaded from={board}>
-          {(lanes) => (
-            <Lanes lanes={lanes} isSnapping={!held}>
-              {lanes.map((lane) => (
-                <LaneOf key={lane.column} lane={lane} move={move} />
-              ))}
-            </Lanes>
-          )}
+          {(lanes) =>
+            lanes.every(({ count }) => count === 0) ? (
+              <Empty icon={SquareKanban} title={search ? 'No job has those words.' : 'No jobs yet.'}>
+                {search
+                  ? 'Try fewer, or another project.'
+                  : 'Describe a change, and an agent makes it on a branch of its own.'}
+              </Empty>
+            ) : (
+              <Lanes lanes={lanes} isSnapping={!held}>
+                {lanes.map((lane) => (
+                  <LaneOf key={lane.column} lane={lane} move={move} />
+                ))}
+              </Lanes>
+            )
+          }
         </Loaded>
         <DragOverlay dropAnimation={null}>{held && <div className="card held">{held.title}</div>}</DragOverlay>
       </DndContext>
@@ -119,7 +130,6 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
   const drag = useDraggable({ id, data: card });
   const drop = useDroppable({ id, data: { column, other: id } });
   const facts = [
-    nameOf(project),
     card.crew ?? (agent ? `@${agent}` : engine),
     state !== 'backlog' && describeCost(spend),
     diffSize && describeSize(diffSize),
@@ -141,16 +151,19 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
         {...drag.listeners}
         className={`card job${drop.isOver && !drag.isDragging ? ' over' : ''}`}
       >
-        <div className="spread">
-          <Link href={`/jobs/${id}`} draggable={false}>
-            <strong>{title}</strong>
-          </Link>
+        <div className="row byline">
           <Badge>{state}</Badge>
+          {nameOf(project)}
         </div>
+        <Link href={`/jobs/${id}`} draggable={false}>
+          <strong>{title}</strong>
+        </Link>
         <span className="faint">
           {facts.filter(Boolean).join(' · ')} · <Ago moment={createdAt} />
         </span>
-        {reason && <span className="clamp">{reason.slice(0, 300)}</span>}
+        {reason && card.status?.kind !== 'new-conflict' && (
+          <span className="clamp">{reasonOf(card).slice(0, 300)}</span>
+        )}
         {describeConflicts(card.conflicts)
           .slice(0, 3)
           .map((line) => (
@@ -159,7 +172,9 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
             </span>
           ))}
         <details hidden={!moves.some(([, where]) => where)}>
-          <summary aria-label={`Move ${title}`}>Move</summary>
+          <summary aria-label={`Move ${title}`} title="Move">
+            <Ellipsis />
+          </summary>
           <div className="row">
             {moves.map(
               ([name, where]) =>

@@ -1,13 +1,17 @@
+import './check-in.css';
+import { Clock } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { Link } from 'wouter';
-import { gistOf } from '../../../core/decisions/card.ts';
+import { cost, dollars } from '../../../lib/text/quantities.ts';
 import { DAY_MS } from '../../../lib/time/periods.ts';
-import { describeGlance, timeIn } from '../../shared/phrases.ts';
-import type { Output } from '../data/api.ts';
+import { timeIn } from '../../shared/phrases.ts';
+import type { Decision, Output } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { nameOf } from '../data/url.ts';
-import { Ago, ButtonLink, Empty, Fault, Loaded, Row, Section, View } from '../parts/basics.tsx';
+import { reasonOf } from '../data/words.ts';
+import { Ago, CreateLink, Loaded, LoadedList, Row, Section, View } from '../parts/basics.tsx';
+import { DecisionRow, NothingWaits } from '../parts/decision/row.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 const VISIT_KEY = 'looked at';
@@ -18,83 +22,69 @@ const MOST_SHOWN = 20;
 export function CheckIn() {
   const since = useLastVisit();
   const inbox = useLive('inbox.list', {}, ofType(/^decision/));
-  const board = useLive('jobs.board', { limit: MOST_SHOWN }, ofType(/^job/));
-  const failures = useLive('jobs.board', { states: ['failed'], limit: MOST_SHOWN }, ofType(/^job/));
-  const lately = Math.min(since, Date.now() - DAY_MS);
-  const failed = failures.value?.flatMap(({ cards }) => cards).filter(({ movedAt }) => Date.parse(movedAt) > lately);
   const routines = useLive('routines.list', { all: true }, changesRoutines).value ?? [];
   const upcoming = routines
     .flatMap((routine) => (routine.nextAt ? { ...routine, at: routine.nextAt } : []))
     .sort((a, b) => a.at.localeCompare(b.at));
 
   return (
-    <View title="Check-in" tools={<ButtonLink label="New job" href="/new" isPrimary />}>
-      <Loaded from={useLive('crew.glance', {})}>{(glance) => <Today glance={glance} />}</Loaded>
-      <Section title="Needs you">
-        <Loaded from={inbox}>
-          {({ decisions }) =>
-            decisions.length === 0 && failed?.length === 0 ? (
-              <Empty>Nothing waits for you.</Empty>
-            ) : (
-              decisions.map((one) => (
-                <Row key={one.id} href={`/inbox/${one.id}`} title={one.jobTitle ?? one.title} badge={one.kind}>
-                  {gistOf(one).slice(0, 300)}
-                </Row>
-              ))
-            )
-          }
-        </Loaded>
-        <Fault>{failures.fault}</Fault>
-        {inbox.value &&
-          failed?.map(({ id, title, state, movedAt, reason }) => (
-            <Row key={id} href={`/jobs/${id}`} title={title} badge={state}>
-              <Ago moment={movedAt} />
-              {reason && ` · ${reason.slice(0, 200)}`}
-            </Row>
-          ))}
+    <View title="Check-in" className="roomy check-in" tools={<CreateLink label="New job" href="/new" />}>
+      <div className="today">
+        <Loaded from={useLive('crew.glance', {})}>{(glance) => <Today glance={glance} />}</Loaded>
+      </div>
+      <Section title="Needs you" count={inbox.value?.decisions.length}>
+        <LoadedList from={{ ...inbox, value: inbox.value?.decisions }} whenEmpty={<NothingWaits />}>
+          {(one) => <DecisionRow key={one.id} decision={one} />}
+        </LoadedList>
       </Section>
-      {routines.some(({ last }) => last) && (
-        <Section title="What routines said">
-          {routines.map((routine) => (
-            <Said key={addressOfRoutine(routine)} routine={routine} since={since} />
-          ))}
-        </Section>
-      )}
-      <Section title="Since you last looked">
-        <Loaded from={board}>
-          {(lanes) => {
-            const moved = lanes
-              .flatMap(({ cards }) => cards)
-              .filter(({ state, movedAt }) => !['backlog', 'failed'].includes(state) && Date.parse(movedAt) > since);
-            if (moved.length === 0)
-              return <Empty>{failed?.length ? 'No other job has moved.' : 'No job has moved.'}</Empty>;
-            return moved
-              .sort((a, b) => b.movedAt.localeCompare(a.movedAt))
-              .map(({ id, title, state, project, spend, movedAt, reason }) => (
-                <Row key={id} href={`/jobs/${id}`} title={title} badge={state}>
-                  {nameOf(project)} · {describeCost(spend)} · <Ago moment={movedAt} />
-                  {reason && ` · ${reason.slice(0, 200)}`}
-                </Row>
-              ));
-          }}
-        </Loaded>
-        {board.value?.some(({ count }) => count > MOST_SHOWN) && <Link href="/board">The board has more.</Link>}
-      </Section>
-      {upcoming.length > 0 && (
-        <Section title="Runs next">
-          {upcoming.slice(0, 5).map((routine) => (
-            <Row
-              key={addressOfRoutine(routine)}
-              href={addressOfRoutine(routine)}
-              title={routine.name}
-              badge={routine.kind}
-            >
-              {timeIn(Intl.DateTimeFormat().resolvedOptions().timeZone, routine.at)} · {nameOf(routine.project)}
-            </Row>
-          ))}
-        </Section>
-      )}
+      <div className="stack routines">
+        {routines.some(({ last }) => last) && (
+          <Section title="What routines said">
+            {routines.map((routine) => (
+              <Said key={addressOfRoutine(routine)} routine={routine} since={since} />
+            ))}
+          </Section>
+        )}
+        {upcoming.length > 0 && (
+          <Section title="Runs next">
+            {upcoming.slice(0, 5).map((routine) => (
+              <Row key={addressOfRoutine(routine)} href={addressOfRoutine(routine)} title={routine.name} icon={Clock}>
+                {nameOf(routine.project)} · {timeIn(Intl.DateTimeFormat().resolvedOptions().timeZone, routine.at)}
+              </Row>
+            ))}
+          </Section>
+        )}
+      </div>
+      <Moved since={since} inbox={inbox.value?.decisions} />
     </View>
+  );
+}
+
+/** The jobs that have moved, apart from those that are listed as needing you. */
+function Moved({ since, inbox }: { since: number; inbox: Decision[] | undefined }) {
+  const board = useLive('jobs.board', { limit: MOST_SHOWN }, ofType(/^job/));
+  const moved =
+    inbox &&
+    board.value
+      ?.flatMap(({ cards }) => cards)
+      .filter(({ state, movedAt }) => state !== 'backlog' && Date.parse(movedAt) > since)
+      .filter(({ id }) => !inbox.some(({ jobId }) => jobId === id))
+      .sort((a, b) => b.movedAt.localeCompare(a.movedAt));
+  return (
+    <Section title="Since you last looked">
+      <LoadedList
+        from={{ ...board, value: moved }}
+        whenEmpty={inbox?.length ? 'No other job has moved.' : 'No job has moved.'}
+      >
+        {(job) => (
+          <Row key={job.id} href={`/jobs/${job.id}`} title={job.title} badge={job.state}>
+            {nameOf(job.project)} · {describeCost(job.spend)} · <Ago moment={job.movedAt} />
+            {job.reason && ` · ${reasonOf(job).slice(0, 200)}`}
+          </Row>
+        )}
+      </LoadedList>
+      {board.value?.some(({ count }) => count > MOST_SHOWN) && <Link href="/board">The board has more.</Link>}
+    </Section>
   );
 }
 
@@ -108,29 +98,46 @@ function Said({ routine, since }: { routine: Output<'routines.add'>; since: numb
     changesRoutines,
   );
   const earlier = history.value?.filter((one) => one.id !== last?.id && isNew(one) && one.report) ?? [];
-  return [...(last ? [last] : []), ...earlier].map((firing) => (
-    <Firing key={firing.id} firing={firing} name={name} href={addressOfRoutine(routine)} />
+  const skipped =
+    routine.skipped?.id !== last?.id && routine.skipped && isNew(routine.skipped) ? [routine.skipped] : [];
+  return [...(last ? [last] : []), ...skipped, ...earlier].map((firing) => (
+    <Firing key={firing.id} firing={firing} routine={routine} />
   ));
 }
 
 function Today({ glance }: { glance: Output<'crew.glance'> }) {
-  const { spend, queue } = describeGlance(glance);
-  const { today, dailyCapUsd: cap } = glance;
+  const { today, dailyCapUsd: cap, working, slots, queued, isPaused } = glance;
+  const isCapped = cap !== null && (today.usd ?? 0) >= cap;
   return (
-    <Link href="/spend" className="card link">
-      <strong>{spend}</strong>
-      <span className="faint">{queue}</span>
-      {cap !== null && (
-        <meter
-          aria-label="Share of the daily cap"
-          value={today.usd ?? 0}
-          max={cap}
-          low={0.8 * cap}
-          high={0.99 * cap}
-          optimum={0}
-        />
-      )}
-    </Link>
+    <>
+      <Link href="/spend" className="card link">
+        <span className="faint">Spend</span>
+        <span className="faint">
+          <strong>{cost(today)}</strong> {cap !== null && `of ${dollars(cap)}`} today
+        </span>
+        {cap !== null && (
+          <meter
+            aria-label="Share of the daily cap"
+            value={today.usd ?? 0}
+            max={cap}
+            low={0.8 * cap}
+            high={0.99 * cap}
+            optimum={0}
+          />
+        )}
+      </Link>
+      <Link href="/board" className="card link">
+        <span className="faint">At work</span>
+        <strong>
+          {working} of {slots}
+        </strong>
+        {(queued > 0 || isPaused) && (
+          <span className="faint">
+            {queued} {isPaused ? 'queued; paused' : isCapped ? 'held by the cap' : 'queued'}
+          </span>
+        )}
+      </Link>
+    </>
   );
 }
 

@@ -1,3 +1,4 @@
+import { FileText, MessageSquare } from 'lucide-react';
 import { useState } from 'react';
 import { LARGEST_UPLOAD_BYTES } from '../../../knowledge/documents/formats.ts';
 import { call } from '../data/api.ts';
@@ -21,10 +22,13 @@ export function Documents() {
       {folder ? (
         <Space key={folder} folder={folder} />
       ) : (
-        <Empty>A space is a folder of documents, to search and to chat about.</Empty>
+        <Empty icon={FileText} title="No spaces yet.">
+          A space is a folder of documents, to search and to chat about.
+        </Empty>
       )}
       <Form
         label="Add the space"
+        isMinor={Boolean(folder)}
         clears
         submit={async ({ name = '' }) => choose((await call('spaces.create', { name: name.trim() })).path)}
       >
@@ -60,7 +64,7 @@ function Space({ folder }: { folder: string }) {
           disabled={upload.isBusy}
           take={(files) => upload.run(() => send(files))}
         />
-        <ButtonLink label="Chat about them" href={to('/chat', { project: folder })} />
+        <ButtonLink label="Chat about them" icon={MessageSquare} href={to('/chat', { project: folder })} />
         <Checkbox
           label="Replace files of the same name"
           checked={replace}
@@ -71,9 +75,10 @@ function Space({ folder }: { folder: string }) {
       <Section title="In this space">
         <LoadedList from={useLive('spaces.documents', { folder }, isIndexChange)} whenEmpty="Nothing yet.">
           {({ path, fault }) => (
-            <div key={path} className="spread">
+            <div key={path} className="card item spread">
               <span className={fault ? 'warn' : undefined}>{fault ?? path}</span>
               <Action
+                look="quiet"
                 label={`Delete ${path}`}
                 question={`Delete ${path} from the folder?`}
                 run={() => call('spaces.remove', { folder, path })}

@@ -1,3 +1,4 @@
+import { Bot, Brain as BrainIcon, Sparkles } from 'lucide-react';
 import { useRef } from 'react';
 import { useLocation } from 'wouter';
 import { describeAgent } from '../../shared/phrases.ts';
@@ -10,6 +11,11 @@ import { NameField, TextArea, useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
 type Kind = 'agents' | 'skills';
+
+const LOOKS = {
+  agents: { icon: Bot, hint: 'An agent is a name with instructions and tools of its own, to give jobs to.' },
+  skills: { icon: Sparkles, hint: 'A skill is a set of instructions that an agent reads when it needs them.' },
+};
 
 const isChange = ofType(/^library|^config/);
 
@@ -42,13 +48,17 @@ function FileList({ kind, folder }: { kind: Kind; folder: string | undefined }) 
               </Row>
             ))}
             {items.map((item) => (
-              <Row key={item.name} href={addressOf(item.name)} title={item.name}>
+              <Row key={item.name} href={addressOf(item.name)} title={item.name} icon={LOOKS[kind].icon}>
                 {[item.description, 'persona' in item && `tools: ${describeAgent(item).tools}`]
                   .filter(Boolean)
                   .join(' · ')}
               </Row>
             ))}
-            {items.length === 0 && <Empty>None yet.</Empty>}
+            {items.length === 0 && (
+              <Empty icon={LOOKS[kind].icon} title="None yet.">
+                {LOOKS[kind].hint}
+              </Empty>
+            )}
           </>
         )}
       </Loaded>
@@ -81,7 +91,7 @@ export function Entry({ kind, name }: { kind: Kind; name: string }) {
     </Action>
   );
   return (
-    <View title={name} tools={removal}>
+    <View title={name} parent={{ name: `the ${kind}`, href: to(`/${kind}`, { project: folder }) }} tools={removal}>
       <Loaded from={opened}>
         {({ path }) => (
           <Form label="Save" submit={save} keeps>
@@ -121,7 +131,14 @@ function Memories(which: { folder: string | undefined; name: string }) {
 function Brain({ folder }: { folder: string }) {
   return (
     <>
-      <LoadedList from={useLive('brain.list', { folder }, isChange)}>
+      <LoadedList
+        from={useLive('brain.list', { folder }, isChange)}
+        whenEmpty={
+          <Empty icon={BrainIcon} title="No notes yet.">
+            Write down what every agent should know of this project.
+          </Empty>
+        }
+      >
         {(note) => (
           <Note key={note.id} {...note} verb="Remove" remove={() => call('brain.remove', { folder, id: note.id })} />
         )}
@@ -139,11 +156,11 @@ function Brain({ folder }: { folder: string }) {
 
 function Note({ text, createdAt, verb, remove }: { text: string; createdAt: string; verb: string; remove(): unknown }) {
   return (
-    <article className="card">
+    <article className="card item">
       <p className="plain">{text}</p>
       <div className="spread faint">
         <Ago moment={createdAt} />
-        <Action question={`${verb} this?`} run={remove}>
+        <Action look="quiet" question={`${verb} this?`} run={remove}>
           {verb}
         </Action>
       </div>

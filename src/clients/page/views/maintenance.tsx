@@ -17,12 +17,16 @@ export function GitHub({ folder }: { folder: string | undefined }) {
   return (
     <Section title="GitHub">
       {folder && (
-        <Form label="Import into the backlog" submit={({ numbers }) => importIssues(folder, numbers)}>
+        <Form isMinor label="Import into the backlog" submit={({ numbers }) => importIssues(folder, numbers)}>
           <Text label="Issues of the project above" name="numbers" placeholder="all that are open" pattern="[#\d, ]*" />
           <output>{imported}</output>
         </Form>
       )}
-      <Form label="Clone it" submit={({ repository = '', into = '' }) => call('github.clone', { repository, into })}>
+      <Form
+        isMinor
+        label="Clone it"
+        submit={({ repository = '', into = '' }) => call('github.clone', { repository, into })}
+      >
         <Text label="A repository to clone" name="repository" placeholder="OWNER/NAME" required />
         <Text label="The new folder's whole path" name="into" required />
       </Form>
@@ -33,7 +37,7 @@ export function GitHub({ folder }: { folder: string | undefined }) {
 export function MovedProject({ folder }: { folder: string }) {
   return (
     <Section title="If this project has moved">
-      <Form label="Point muxcrew there" submit={({ to = '' }) => call('projects.move', { from: folder, to })}>
+      <Form isMinor label="Point muxcrew there" submit={({ to = '' }) => call('projects.move', { from: folder, to })}>
         <Text label="The whole path of its new folder" name="to" required />
       </Form>
     </Section>

@@ -1,3 +1,4 @@
+import { Pause, Play, Repeat } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
@@ -5,22 +6,33 @@ import { describeRoutine } from '../../shared/phrases.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { nameOf, useParameter } from '../data/url.ts';
+import { capitalized, wordFor } from '../data/words.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
-import { ButtonLink, LoadedList, Row, Section, View } from '../parts/basics.tsx';
+import { CreateLink, Empty, LoadedList, Row, Section, View } from '../parts/basics.tsx';
 import { AgentFields, Checkbox, Choice, Text, TextArea, useProject } from '../parts/fields.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
 type Routine = Output<'routines.add'>;
 
+const PARENT = { name: 'the routines', href: '/routines' };
+
 export function Routines() {
   return (
-    <View title="Routines" tools={<ButtonLink label="New routine" href="/new-routine" isPrimary />}>
-      <LoadedList from={useLive('routines.list', { all: true }, changesRoutines)} whenEmpty="No routines yet.">
+    <View title="Routines" tools={<CreateLink label="New routine" href="/new-routine" />}>
+      <LoadedList
+        from={useLive('routines.list', { all: true }, changesRoutines)}
+        whenEmpty={
+          <Empty icon={Repeat} title="No routines yet.">
+            A routine has an agent do something on a schedule, and tells you what it found.
+          </Empty>
+        }
+      >
         {(one) => (
           <Row
             key={addressOfRoutine(one)}
             href={addressOfRoutine(one)}
             title={one.name}
+            icon={Repeat}
             badge={one.isPaused ? 'paused' : one.last?.outcome}
           >
             {nameOf(one.project)} · {describeRoutine(one)}
@@ -41,18 +53,22 @@ export function OneRoutine({ name }: { name: string }) {
   const which = { folder, name };
   const history = useLive('routines.history', which, changesRoutines);
   return (
-    <View title={name}>
+    <View title={name} parent={PARENT}>
       {routine && (
         <>
-          <p className="faint">{describeRoutine(routine)}</p>
+          <p className="faint">
+            {nameOf(routine.project)} · {capitalized(describeRoutine(routine))}
+          </p>
           <div className="row">
             <Action look="primary" run={() => call('routines.run', which)}>
-              Run now
+              <Play /> Run now
             </Action>
             <Action run={() => call('routines.pause', { ...which, isPaused: !routine.isPaused })}>
+              {routine.isPaused ? <Play /> : <Pause />}
               {routine.isPaused ? 'Resume' : 'Pause'}
             </Action>
             <Action
+              look="quiet danger"
               question="Remove it and its history?"
               run={() => call('routines.remove', which).then(() => navigate('/routines'))}
             >
@@ -83,7 +99,7 @@ export function NewRoutine() {
   const add = async ({ name = '', ...fields }: Fields) =>
     navigate(addressOfRoutine(await call('routines.add', { folder, name, kind, ...toSettings(fields) })));
   return (
-    <View title="New routine">
+    <View title="New routine" parent={PARENT}>
       <Form label="Add it" submit={add} keeps>
         <div className="options">
           <Text label="Name" name="name" required />
@@ -91,6 +107,7 @@ export function NewRoutine() {
           <Choice
             label="Kind"
             options={ROUTINE_KINDS}
+            show={wordFor}
             value={kind}
             onChange={({ target }) => setKind(target.value as typeof kind)}
           />

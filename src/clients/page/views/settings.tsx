@@ -1,3 +1,4 @@
+import './settings.css';
 import { useId } from 'react';
 import {
   CAP_KEYS,
@@ -10,6 +11,8 @@ import {
 } from '../../shared/setting-keys.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
+import { nameOfSetting } from '../data/setting-names.ts';
+import { wordFor } from '../data/words.ts';
 import { Action, useAction } from '../parts/actions.tsx';
 import { Ago, Facts, Fault, Loaded, LoadedList, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
@@ -37,7 +40,7 @@ export function Settings() {
           facts={Object.fromEntries(
             engines.map(({ id, usable, version, installed, fault }) => [
               id,
-              usable ? `ready ${version ?? ''}` : installed ? fault : 'not installed',
+              usable ? `Ready ${version ?? ''}` : installed ? fault : 'Not installed',
             ]),
           )}
         />
@@ -59,14 +62,14 @@ export function Settings() {
         </div>
         <Facts
           facts={Object.fromEntries(
-            bots.map(({ platform, state, faults }) => [platform, [state, ...faults].join('\n')]),
+            bots.map(({ platform, state, faults }) => [wordFor(platform), [wordFor(state), ...faults].join('\n')]),
           )}
         />
       </Section>
       <Section title="Devices">
         <LoadedList from={useLive('devices.list', {}, isChange)}>
           {({ id, name, usedAt, isCaller }) => (
-            <div key={id} className="card">
+            <div key={id} className="card item">
               <span className="spread">
                 <span>
                   <strong>{name}</strong>{' '}
@@ -87,12 +90,14 @@ export function Settings() {
 function Keys({ keys, folder }: { keys: Key[]; folder?: string }) {
   return (
     <Loaded from={useLive('config.list', { folder }, isChange)}>
-      {(config) =>
-        keys.map((one) => {
-          const now = String(settingAt(config, one.key) ?? '');
-          return <Setting key={`${one.key} ${now}`} setting={one} now={now} folder={folder} />;
-        })
-      }
+      {(config) => (
+        <div className="card settings">
+          {keys.map((one) => {
+            const now = String(settingAt(config, one.key) ?? '');
+            return <Setting key={`${one.key} ${now}`} setting={one} now={now} folder={folder} />;
+          })}
+        </div>
+      )}
     </Loaded>
   );
 }
@@ -107,18 +112,27 @@ interface SettingProps {
 function Setting({ setting: { key, help, choices, unset, widens }, now, folder }: SettingProps) {
   const action = useAction();
   const helpId = useId();
+  const name = nameOfSetting(key);
   function save(typed: string): void {
     const value = typed.trim();
-    if (value === now || (widens && value === 'true' && !confirm(`Turn on ${key}? ${help}`))) return;
+    if (value === now || (widens && value === 'true' && !confirm(`Turn on "${name}"? ${help}`))) return;
     void action.run(() => call('config.set', { key, value: value || null, folder }));
   }
   return (
     <div className="setting">
       {choices ? (
-        <Choice label={key} aria-describedby={helpId} options={choices} none={unset} value={now} onValue={save} />
+        <Choice
+          label={name}
+          aria-describedby={helpId}
+          options={choices}
+          show={wordFor}
+          none={unset}
+          value={now}
+          onValue={save}
+        />
       ) : (
         <Text
-          label={key}
+          label={name}
           aria-describedby={helpId}
           placeholder={unset}
           defaultValue={now}
@@ -129,7 +143,7 @@ function Setting({ setting: { key, help, choices, unset, widens }, now, folder }
       <small id={helpId} className="faint">
         {help}
       </small>
-      <Fault>{action.fault}</Fault>
+      <Fault>{action.fault?.replaceAll(key, name)}</Fault>
     </div>
   );
 }

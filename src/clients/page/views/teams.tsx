@@ -1,3 +1,4 @@
+import { Users, Workflow } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { PATTERNS } from '../../../core/config/patterns.ts';
@@ -6,9 +7,10 @@ import { describeMembers } from '../../shared/phrases.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { to } from '../data/url.ts';
+import { wordFor } from '../data/words.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
 import { Button, Empty, LoadedList, Row, Section, View } from '../parts/basics.tsx';
-import { Choice, NameField, Text, useProject, useUsableEngines } from '../parts/fields.tsx';
+import { Choice, NameField, NoProject, Text, useProject, useUsableEngines } from '../parts/fields.tsx';
 
 type Team = Output<'teams.save'>;
 
@@ -23,12 +25,19 @@ export function Teams() {
   if (!folder)
     return (
       <View title="Teams">
-        <Empty>There is no project yet.</Empty>
+        <NoProject />
       </View>
     );
   return (
     <View title="Teams" tools={picker}>
-      <LoadedList from={teams}>
+      <LoadedList
+        from={teams}
+        whenEmpty={
+          <Empty icon={Users} title="No teams yet.">
+            A team is several agents that share one job.
+          </Empty>
+        }
+      >
         {(team) => (
           <details key={JSON.stringify(team)} className="card">
             <summary>
@@ -38,7 +47,11 @@ export function Teams() {
               </span>
             </summary>
             <TeamForm folder={folder} team={team} />
-            <Action question={`Remove ${team.name}?`} run={() => call('teams.remove', { folder, name: team.name })}>
+            <Action
+              look="danger"
+              question={`Remove ${team.name}?`}
+              run={() => call('teams.remove', { folder, name: team.name })}
+            >
               Remove the team
             </Action>
           </details>
@@ -49,9 +62,16 @@ export function Teams() {
         <TeamForm folder={folder} />
       </details>
       <Section title="Workflows">
-        <LoadedList from={workflows}>
+        <LoadedList
+          from={workflows}
+          whenEmpty={
+            <Empty icon={Workflow} title="No workflows yet.">
+              A workflow is a fixed order of steps, each an agent or a command.
+            </Empty>
+          }
+        >
           {({ name, file, steps, schedule, description, fault }) => (
-            <Row key={file} href={addressOf(name)} title={name} badge={fault ? 'failed' : undefined}>
+            <Row key={file} href={addressOf(name)} title={name} icon={Workflow} badge={fault ? 'failed' : undefined}>
               {fault ?? [steps.map(({ id }) => id).join(', '), schedule, description].filter(Boolean).join(' · ')}
             </Row>
           )}
@@ -77,7 +97,7 @@ function TeamForm({ folder, team }: { folder: string; team?: Team }) {
     <Form label={team ? 'Save' : 'Add the team'} submit={save}>
       <div className="options">
         {!team && <Text label="The team's name" name="name" required />}
-        <Choice label="Pattern" name="pattern" options={PATTERNS} defaultValue={team?.pattern} />
+        <Choice label="Pattern" name="pattern" options={PATTERNS} show={wordFor} defaultValue={team?.pattern} />
         <Text label="Leader" name="leader" placeholder="the first" defaultValue={team?.leader} />
       </div>
       {rows.map(({ name, role, engine, tier }, at) => (
@@ -92,7 +112,14 @@ function TeamForm({ folder, team }: { folder: string; team?: Team }) {
             defaultValue={engine}
             options={[...new Set([engine ?? [], engines].flat())]}
           />
-          <Choice label="Tier" name={`tier ${at}`} none="default" defaultValue={tier} options={TIER_CHOICES} />
+          <Choice
+            label="Tier"
+            name={`tier ${at}`}
+            none="default"
+            defaultValue={tier}
+            options={TIER_CHOICES}
+            show={wordFor}
+          />
         </div>
       ))}
       <Button onClick={() => setRows([...rows, { name: '' }])}>One more member</Button>

@@ -5,8 +5,8 @@ import { saveAs } from '../../data/files.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action, Form } from '../../parts/actions.tsx';
 import { Empty, Fault, Loaded, Section, Tabs, View } from '../../parts/basics.tsx';
-import { DecisionCard, useSeen } from '../../parts/decision.tsx';
-import { AgentFields, TextArea } from '../../parts/fields.tsx';
+import { DecisionCard, useSeen } from '../../parts/decision/card.tsx';
+import { AgentFields, MoreOptions, TextArea } from '../../parts/fields.tsx';
 import { Chart } from './chart.tsx';
 import { List } from './list.tsx';
 
@@ -20,7 +20,7 @@ export function AppView({ id, tab }: { id: string; tab?: string }) {
   const shown = tab ?? entries[0]?.view;
   const view = app?.manifest.views.find(({ name }) => name === shown);
   return (
-    <View title={app ? `${app.manifest.icon} ${app.name}` : 'App'}>
+    <View title={app ? `${app.manifest.icon} ${app.name}` : 'App'} parent={{ name: 'the apps', href: '/apps' }}>
       {pending.map((decision) => (
         <DecisionCard key={decision.id} first={decision} />
       ))}
@@ -79,9 +79,9 @@ function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: 
         }
       >
         <TextArea label="What should an agent change?" name="text" required />
-        <div className="options">
+        <MoreOptions>
           <AgentFields folder={undefined} takesAgent={false} />
-        </div>
+        </MoreOptions>
       </Form>
       {manifest.scopes.length > 0 && (
         <Section title="What it asks for">
@@ -98,22 +98,24 @@ function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: 
           ))}
         </Section>
       )}
-      <div className="row">
-        <Action question="Take back its newest change?" run={() => call('apps.undo', { app })}>
-          Undo
-        </Action>
-        {source && (
-          <Action question={`Update it from ${source}?`} run={() => call('apps.install', { folder: source })}>
-            Update
+      <Section title="Manage it">
+        <div className="row">
+          <Action question="Take back its newest change?" run={() => call('apps.undo', { app })}>
+            Undo
           </Action>
-        )}
-        <Action run={download(true)}>Export with data</Action>
-        <Action run={download(false)}>Export without</Action>
-        <Action run={() => call('apps.switch', { app, isOn: !isOn })}>Switch it {isOn ? 'off' : 'on'}</Action>
-        <Action look="danger" run={() => call('apps.uninstall', { app }).then(() => scrollTo(0, 0))}>
-          Uninstall
-        </Action>
-      </div>
+          {source && (
+            <Action question={`Update it from ${source}?`} run={() => call('apps.install', { folder: source })}>
+              Update
+            </Action>
+          )}
+          <Action run={download(true)}>Export with data</Action>
+          <Action run={download(false)}>Export without</Action>
+          <Action run={() => call('apps.switch', { app, isOn: !isOn })}>Switch it {isOn ? 'off' : 'on'}</Action>
+          <Action look="danger" run={() => call('apps.uninstall', { app }).then(() => scrollTo(0, 0))}>
+            Uninstall
+          </Action>
+        </div>
+      </Section>
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { asText, type Field, isStored, labelOf, type Model } from '../../../../apps/manifest.ts';
 import { type App, call } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
+import { capitalized } from '../../data/words.ts';
 import { Action, type Fields, Form } from '../../parts/actions.tsx';
 import { Button } from '../../parts/basics.tsx';
 import { Choice, Text, TextArea } from '../../parts/fields.tsx';
@@ -59,7 +60,7 @@ function Input({ app, field, value, isNew }: { app: App; field: Field; value: st
   const usual = isNew && field.default ? Object.values(field.default).join() : undefined;
   const shared = {
     name,
-    label: `${name.replaceAll('_', ' ')}${usual ? ` (default: ${usual})` : ''}`,
+    label: `${capitalized(name.replaceAll('_', ' '))}${usual ? ` (default: ${usual})` : ''}`,
     defaultValue: value,
     required: field.required && !usual,
   };

@@ -1,3 +1,4 @@
+import { LayoutGrid } from 'lucide-react';
 import { PluginList } from './plugins.tsx';
 import './apps.css';
 import { useLocation } from 'wouter';
@@ -5,7 +6,7 @@ import { call } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action, Form, useAction } from '../../parts/actions.tsx';
 import { Empty, Fault, Loaded, Row, Section, View } from '../../parts/basics.tsx';
-import { AgentFields, TextArea } from '../../parts/fields.tsx';
+import { AgentFields, MoreOptions, TextArea } from '../../parts/fields.tsx';
 import { FileButton } from '../../parts/file-button.tsx';
 
 export function Gallery() {
@@ -27,7 +28,11 @@ export function Gallery() {
       <Loaded from={useLive('apps.list', {}, ofType(/^app\.changed|^project/))}>
         {({ apps, offers }) => (
           <>
-            {apps.length === 0 && <Empty>No app yet. Describe one below.</Empty>}
+            {apps.length === 0 && (
+              <Empty icon={LayoutGrid} title="No app yet.">
+                Describe one below.
+              </Empty>
+            )}
             <div className="gallery">
               {apps.map(({ id, isOn, manifest, fault, decision }) => (
                 <Row
@@ -68,9 +73,9 @@ export function Gallery() {
           name="text"
           required
         />
-        <div className="options">
+        <MoreOptions>
           <AgentFields folder={undefined} takesAgent={false} />
-        </div>
+        </MoreOptions>
       </Form>
       <PluginList />
     </View>

@@ -1,9 +1,11 @@
+import { Pencil, Table } from 'lucide-react';
 import { useState } from 'react';
 import { type AppView, asText, type Field, fieldIn, labelOf, type Model } from '../../../../apps/manifest.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
 import type { App } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { useParameter } from '../../data/url.ts';
+import { capitalized } from '../../data/words.ts';
 import { Button, Empty, Loaded } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
 import { type Row, RowForm } from './form.tsx';
@@ -45,7 +47,9 @@ export function List({ app, view }: { app: App; view: Extract<AppView, { kind: '
       <Loaded from={live}>
         {({ rows, count }) =>
           count === 0 ? (
-            <Empty>No rows.</Empty>
+            <Empty icon={Table} title="No rows.">
+              {filter ? 'None fits the filter.' : 'What you add is listed here.'}
+            </Empty>
           ) : (
             <>
               <div className="rows">
@@ -60,7 +64,7 @@ export function List({ app, view }: { app: App; view: Extract<AppView, { kind: '
                           aria-sort={sort === name ? 'ascending' : sort === `-${name}` ? 'descending' : undefined}
                         >
                           <Button onClick={() => setSort(sort === name ? `-${name}` : name)}>
-                            {name.replaceAll('_', ' ')}
+                            {capitalized(name.replaceAll('_', ' '))}
                             {sort === name ? ' ↑' : sort === `-${name}` ? ' ↓' : ''}
                           </Button>
                         </th>
@@ -71,7 +75,8 @@ export function List({ app, view }: { app: App; view: Extract<AppView, { kind: '
                     {rows.map((row) => (
                       <tr key={String(row.id)}>
                         <td>
-                          <Button aria-label={`Edit row ${row.id}`} onClick={() => setOpen(row)}>
+                          <Button className="quiet" aria-label={`Edit row ${row.id}`} onClick={() => setOpen(row)}>
+                            <Pencil />
                             {String(row.id)}
                           </Button>
                         </td>

@@ -1,7 +1,7 @@
 import { call } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Badge, Fault, Loaded, Section } from '../../parts/basics.tsx';
+import { Badge, Empty, Fault, Loaded, Section } from '../../parts/basics.tsx';
 import { useProject } from '../../parts/fields.tsx';
 import { Markdown } from '../../parts/markdown.tsx';
 
@@ -13,7 +13,7 @@ export function PluginList() {
   return (
     <Section title="Plugins">
       <div className="options">{picker}</div>
-      {all.length === 0 && <p className="faint">None here.</p>}
+      {all.length === 0 && <Empty>No plugins here.</Empty>}
       {all.map(({ name, path, state, fault, adds, panels }) => (
         <div key={path} className="card">
           <div className="spread">

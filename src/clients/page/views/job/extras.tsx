@@ -1,26 +1,61 @@
+import {
+  BookOpen,
+  CirclePause,
+  CircleSlash,
+  Eye,
+  EyeOff,
+  GitMerge,
+  History,
+  type LucideIcon,
+  Play,
+  RefreshCw,
+  Trash2,
+  Trophy,
+  Undo2,
+} from 'lucide-react';
 import { useLocation } from 'wouter';
 import { figuresOf } from '../../../../work/bakeoff/describe.ts';
 import { can, type JobAction, PERFORM } from '../../../shared/actions.ts';
 import { describeConflicts } from '../../../shared/job-extras.ts';
 import { call, type Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
+import { capitalized, wordFor } from '../../data/words.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Ago, LoadedList, Notes, Row } from '../../parts/basics.tsx';
+import { Ago, Empty, LoadedList, Notes, Row } from '../../parts/basics.tsx';
 
-/** The job's actions that are one call, apart from those that an open card has as an option. */
+const ICONS: Partial<Record<JobAction['id'], LucideIcon>> = {
+  start: Play,
+  retry: RefreshCw,
+  interrupt: CirclePause,
+  cancel: CircleSlash,
+  discard: Trash2,
+  undo: Undo2,
+  revert: Undo2,
+  restore: History,
+  resolve: GitMerge,
+  pick: Trophy,
+  preview: Eye,
+  'stop-preview': EyeOff,
+  'refresh-pull': RefreshCw,
+  file: BookOpen,
+};
+const FIRST_ACTIONS: JobAction['id'][] = ['start', 'retry', 'install', 'restore'];
+
+/** The job's actions that are one call. */
 export function JobActions({ job, which }: { job: Job; which(id: JobAction['id']): boolean }) {
   const [, navigate] = useLocation();
-  const onCards = job.decisions.flatMap(({ options }) => options.map(({ id }) => id));
   return job.actions.map(({ id: name, label, question }) => {
-    const perform = which(name) && !onCards.includes(name) && PERFORM[name];
+    const perform = which(name) && PERFORM[name];
+    const Icon = ICONS[name];
     return (
       perform && (
         <Action
           key={name}
-          look={name === 'start' || name === 'retry' ? 'primary' : undefined}
+          look={FIRST_ACTIONS.includes(name) ? 'primary' : undefined}
           question={question}
           run={() => perform(call, { id: job.id }).then(({ id }) => id === job.id || navigate(`/jobs/${id}`))}
         >
+          {Icon && <Icon />}
           {label}
         </Action>
       )
@@ -46,7 +81,7 @@ export function ConflictsAndLinks({ job: { conflicts, base, preview, pullRequest
       {pullRequest && (
         <p className="plain faint">
           {link(pullRequest.url, `Pull request #${pullRequest.number}`)}
-          {pullRequest.checks.map(({ name, state }) => `\n${state}: ${name}`)}
+          {pullRequest.checks.map(({ name, state }) => `\n${wordFor(state)}: ${name}`)}
         </p>
       )}
     </>
@@ -61,14 +96,22 @@ export function Checkpoints({ job }: { job: Job }) {
     ({ jobId, type }) => jobId === id && (type === 'checkpoint' || type === 'job.state'),
   );
   return (
-    <LoadedList from={{ value: value?.toReversed(), fault }} whenEmpty="It has no checkpoints.">
+    <LoadedList
+      from={{ value: value?.toReversed(), fault }}
+      whenEmpty={
+        <Empty icon={History} title="It has no checkpoints.">
+          One is saved at each turn of its agent, for you to go back to.
+        </Empty>
+      }
+    >
       {({ number, label, at }) => (
-        <div key={number} className="card">
+        <div key={number} className="card item">
           <div className="spread">
             <span>
-              <strong>{number}</strong> {label}{' '}
+              {capitalized(label)}
+              <br />
               <span className="faint">
-                <Ago moment={at} />
+                Checkpoint {number} · <Ago moment={at} />
               </span>
             </span>
             {can(job, 'undo') && (
@@ -91,7 +134,7 @@ export function Contenders({ id }: { id: string }) {
   return (
     <LoadedList from={useLive('bakeoff.compare', { id })}>
       {(one) => (
-        <Row key={one.id} href={`/jobs/${one.id}/diff`} title={`${one.name} · ${one.id}`} badge={one.state}>
+        <Row key={one.id} href={`/jobs/${one.id}/diff`} title={one.name} badge={one.state}>
           {figuresOf(one).join(' · ')}
         </Row>
       )}

@@ -1,21 +1,31 @@
+import './job.css';
+import { Bot, CircleDollarSign, Folder, Users } from 'lucide-react';
 import { useEffect } from 'react';
 import { can } from '../../../shared/actions.ts';
 import { changesOverview } from '../../../shared/live.ts';
-import { SHELL_TYPES } from '../../../shared/transcript.ts';
 import { call, type Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
 import { nameOf, to } from '../../data/url.ts';
-import { Badge, ButtonLink, Loaded, Tabs, View } from '../../parts/basics.tsx';
-import { DecisionCard } from '../../parts/decision.tsx';
+import { reasonOf } from '../../data/words.ts';
+import { Badge, ButtonLink, Fact, Loaded, Loading, NotLoaded, Row, Tabs, View } from '../../parts/basics.tsx';
+import { DecisionCard } from '../../parts/decision/card.tsx';
 import { Checkbox } from '../../parts/fields.tsx';
 import { lazy } from '../../parts/lazy.tsx';
 import { MessageForm } from '../../parts/message.tsx';
 import { useCards } from './cards.ts';
+import { Checks } from './checks.tsx';
 import { Checkpoints, ConflictsAndLinks, Contenders, JobActions } from './extras.tsx';
 import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
-import { SAID, Transcript } from './transcript.tsx';
+import { Transcript } from './transcript.tsx';
+
+const TABS_WITH_CARDS = ['transcript', 'diff', 'team'];
+const BOARD = { name: 'the board', href: '/board' };
+const PARENTS: Partial<Record<Job['kind'], typeof BOARD>> = {
+  chat: { name: 'the chats', href: '/chat' },
+  research: { name: 'research', href: '/research' },
+};
 
 const fetchDiff = async () => (await import('./diff.tsx')).Diff;
 const Diff = lazy(fetchDiff);
@@ -25,6 +35,12 @@ export function JobView({ id, tab }: { id: string; tab?: string }) {
   const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesOverview(event));
   // Its code comes while the job does. If it fails to, the tab says so.
   useEffect(() => void (tab === 'diff' && fetchDiff().catch(() => {})), [tab]);
+  if (!live.value)
+    return (
+      <View title="Job" parent={BOARD} className="job-view" isPinned>
+        {live.fault ? <NotLoaded fault={live.fault} /> : <Loading />}
+      </View>
+    );
   return <Loaded from={live}>{(job) => <Shown job={job} wanted={tab} />}</Loaded>;
 }
 
@@ -45,43 +61,65 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const tab = names.find((name) => name === wanted) ?? 'transcript';
   const cards = useCards(job);
   const plan = cards.findLast(({ kind }) => kind === 'plan')?.body;
-  const failure = state === 'failed' && <Failure job={job} />;
-  const opensAtEnd = tab === 'transcript' || tab === 'check';
-  const below = failure ? 'failure' : cards[0]?.id;
+  const showsCards = TABS_WITH_CARDS.includes(tab);
+  // An older failure has no card.
+  const failure = state === 'failed' && showsCards && cards.length === 0;
+  const onCards = showsCards ? job.decisions.flatMap(({ options }) => options.map(({ id }) => id)) : [];
+  // A card, or a round of the check, says it better.
+  const isReasonTold =
+    tab === 'check' ? state === 'failed' && job.check?.passed === false : failure || job.decisions.length > 0;
   return (
-    <View title={title} tools={<Badge>{state}</Badge>} isWide={tab === 'diff'} isPinned>
-      <p className="faint">
-        {nameOf(project)} · {job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)} · {describeCost(spend)}
-      </p>
-      {failure ? !opensAtEnd && failure : reason && <p className="plain faint">{reason}</p>}
-      <ConflictsAndLinks job={job} />
-      <Controls job={job} />
+    <View
+      title={title}
+      parent={PARENTS[kind] ?? BOARD}
+      tools={<Badge>{state}</Badge>}
+      className="job-view"
+      isWide={tab === 'diff'}
+      isPinned
+    >
+      <div className="stack job-side">
+        <div className="row job-facts">
+          <Fact icon={Folder}>{nameOf(project)}</Fact>
+          <Fact icon={job.crew ? Users : Bot}>{job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)}</Fact>
+          <Fact icon={CircleDollarSign}>{describeCost(spend)}</Fact>
+        </div>
+        {reason && !isReasonTold && <p className="plain faint">{reasonOf(job)}</p>}
+        <ConflictsAndLinks job={job} />
+        <Controls job={job} apartFrom={failure ? ['retry'] : onCards} />
+      </div>
       <Tabs
         label="Parts of the job"
         tabs={names.map((name) => ({ name, href: `/jobs/${id}/${name}`, isShown: name === tab }))}
       />
-      {tab === 'transcript' && (
-        <Transcript id={id} types={SAID} plan={plan} below={below} whenEmpty="Nothing has been said yet." />
-      )}
-      {tab === 'check' && (
-        <Transcript id={id} types={SHELL_TYPES} below={below} whenEmpty="No set-up or check has run." />
-      )}
-      {tab === 'diff' && (
-        <Diff
-          key={job.commit}
-          id={id}
-          hasEarlierReview={job.hasEarlierReview}
-          takesComments={!job.landed && !job.isDiscarded}
-        />
-      )}
-      {tab === 'team' && <Room id={id} />}
-      {tab === 'history' && <Checkpoints job={job} />}
-      {tab === 'bake-off' && <Contenders id={id} />}
-      {tab === 'comments' && <Comments job={job} />}
-      {tab === 'about' && <About job={job} />}
-      {['transcript', 'diff', 'team'].includes(tab) && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
-      {opensAtEnd && failure}
-      {tab === 'transcript' && can(job, 'say') && <FollowUp job={job} />}
+      <div className="stack">
+        {!showsCards &&
+          tab !== 'check' &&
+          job.decisions.map(({ id, title, kind }) => (
+            <div key={id}>
+              <Row href={`/inbox/${id}`} title={title} badge={kind} />
+            </div>
+          ))}
+        {tab === 'transcript' && (
+          <Transcript id={id} plan={plan} below={failure ? 'failure' : cards.map((one) => one.id).join()} />
+        )}
+        {tab === 'check' && <Checks id={id} isFailing={job.check?.passed === false} />}
+        {tab === 'diff' && (
+          <Diff
+            key={job.commit}
+            id={id}
+            hasEarlierReview={job.hasEarlierReview}
+            takesComments={!job.landed && !job.isDiscarded}
+          />
+        )}
+        {tab === 'history' && <Checkpoints job={job} />}
+        {tab === 'bake-off' && <Contenders id={id} />}
+        {tab === 'comments' && <Comments job={job} />}
+        {tab === 'about' && <About job={job} />}
+        {showsCards && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
+        {failure && <Failure job={job} />}
+        {tab === 'team' && <Room id={id} />}
+        {tab === 'transcript' && can(job, 'say') && <FollowUp job={job} />}
+      </div>
     </View>
   );
 }
@@ -98,23 +136,26 @@ function Failure({ job }: { job: Job }) {
   );
 }
 
-function Controls({ job }: { job: Job }) {
-  const { id, state, worktree, cleanup, runs } = job;
+function Controls({ job, apartFrom }: { job: Job; apartFrom: string[] }) {
+  const { id, worktree, cleanup, runs } = job;
   return (
-    <div className="row">
-      <JobActions job={job} which={(name) => name !== 'retry' || state !== 'failed'} />
-      {worktree && !cleanup && runs.length > 0 && <ButtonLink label="Files" href={to('/files', { job: id })} />}
+    <div className="row job-controls">
+      <JobActions job={job} which={(name) => !apartFrom.includes(name)} />
+      {worktree && !cleanup && runs.length > 0 && (
+        <ButtonLink label="Files" icon={Folder} href={to('/files', { job: id })} />
+      )}
     </div>
   );
 }
 
-function FollowUp({ job: { id, kind, state, isPlanning, project } }: { job: Job }) {
+function FollowUp({ job: { id, kind, state, isPlanning, project, decisions } }: { job: Job }) {
   return (
     <MessageForm
       context={{ folder: project, jobId: id }}
       purpose={id}
       label={state === 'review' ? 'Send it back with changes' : 'A message to the agent'}
       button="Send"
+      isMinor={decisions.length > 0}
       send={(message) => call('jobs.say', { id, ...message })}
     >
       {kind === 'chat' && (

@@ -1,3 +1,4 @@
+import { MessageSquare } from 'lucide-react';
 import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
@@ -6,6 +7,7 @@ import { describeSources, tokens } from '../../../shared/phrases.ts';
 import { call, type Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
 import { nameOf } from '../../data/url.ts';
+import { wordFor } from '../../data/words.ts';
 import { Ago, Empty, Facts, Section } from '../../parts/basics.tsx';
 import { Markdown } from '../../parts/markdown.tsx';
 import { MessageForm } from '../../parts/message.tsx';
@@ -13,7 +15,11 @@ import { MessageForm } from '../../parts/message.tsx';
 export function Comments({ job: { id, comments } }: { job: Job }) {
   return (
     <>
-      {comments.length === 0 && <Empty>No comments yet.</Empty>}
+      {comments.length === 0 && (
+        <Empty icon={MessageSquare} title="No comments yet.">
+          Leave a note for later, or ask an agent by its name.
+        </Empty>
+      )}
       {comments.map(({ id, author, by, text, createdAt }) => (
         <article key={id} className="card">
           <span className="faint">
@@ -40,11 +46,16 @@ export function About({ job }: { job: Job }) {
     Title: job.title,
     Project: job.project,
     Branch: job.branch && `${job.branch}, for ${job.base}`,
-    Agent: [job.agent && `@${job.agent}`, job.engine, job.model ?? job.tier, job.kind === 'job' && job.mode]
+    Agent: [
+      job.agent && `@${job.agent}`,
+      job.engine,
+      job.model ?? job.tier,
+      job.kind === 'job' && job.mode && wordFor(job.mode),
+    ]
       .filter(Boolean)
       .join(' · '),
     Changes: diffSize && describeSize(diffSize),
-    After: job.after.join(', '),
+    After: job.after.map((id) => job.titles[id]).join('\n'),
     ...Object.fromEntries(plainFacts(job)),
     Issue: job.source,
     Check: job.checkCommand,
@@ -52,7 +63,10 @@ export function About({ job }: { job: Job }) {
     Tokens: tokens(spend),
     Caps: job.caps.map(describeCapUsage).join('\n'),
     Runs: runs
-      .map((run) => `${run.purpose}: ${run.outcome ?? run.state}${run.engine ? `, ${describeCost(run.spend)}` : ''}`)
+      .map(
+        (run) =>
+          `${wordFor(run.purpose)}: ${wordFor(run.outcome ?? run.state).toLowerCase()}${run.engine ? `, ${describeCost(run.spend)}` : ''}`,
+      )
       .join('\n'),
     Attached: job.attachments.map(({ path }) => nameOf(path)).join(', '),
     'Kept as': job.recoveryRef,

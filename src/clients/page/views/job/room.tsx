@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { call } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
+import { wordFor } from '../../data/words.ts';
 import { Form } from '../../parts/actions.tsx';
 import { Ago, Loaded, Row, Section } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
@@ -39,7 +40,7 @@ export function Room({ id }: { id: string }) {
             ))}
           </Section>
           {steps.length === 0 && (
-            <Form label="Add a member" clears submit={({ role = '' }) => call('teams.spawn', { id, role })}>
+            <Form label="Add a member" isMinor clears submit={({ role = '' }) => call('teams.spawn', { id, role })}>
               <Text label="A role" name="role" required />
             </Form>
           )}
@@ -62,7 +63,7 @@ export function Room({ id }: { id: string }) {
                       <strong>
                         {from} → {to ?? 'all'}
                       </strong>{' '}
-                      · {kind}
+                      · {wordFor(kind)}
                       {isWaiting && ', not read yet'} · <Ago moment={at} />
                     </span>
                     <Markdown text={text} />

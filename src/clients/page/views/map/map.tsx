@@ -6,8 +6,8 @@ import { call } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { to, useParameter } from '../../data/url.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Empty, Loaded, Notes, Section, View } from '../../parts/basics.tsx';
-import { useProject } from '../../parts/fields.tsx';
+import { Loaded, Notes, Section, View } from '../../parts/basics.tsx';
+import { NoProject, useProject } from '../../parts/fields.tsx';
 import { Graph } from './graph.tsx';
 import { isIndexChange, Search } from './search.tsx';
 
@@ -18,11 +18,7 @@ export function CodeMap() {
   const [query] = useParameter('q');
   return (
     <View title="Code" tools={picker}>
-      {folder ? (
-        <Search key={folder} folder={folder} label="Search by meaning, or for a name" isCode />
-      ) : (
-        <Empty>There is no project yet.</Empty>
-      )}
+      {folder ? <Search key={folder} folder={folder} label="Search by meaning, or for a name" isCode /> : <NoProject />}
       {folder && !query && <Files folder={folder} />}
     </View>
   );

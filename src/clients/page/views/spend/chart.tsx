@@ -40,7 +40,11 @@ export function DayChart({ days }: { days: { day: string; usd: number }[] }) {
     const plot = new Plot(options, [days.map((_, index) => index), days.map(({ usd }) => usd)], element);
     const observer = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: HEIGHT }));
     observer.observe(element);
+    const theme = matchMedia('(prefers-color-scheme: dark)');
+    const redraw = () => plot.redraw();
+    theme.addEventListener('change', redraw);
     return () => {
+      theme.removeEventListener('change', redraw);
       observer.disconnect();
       plot.destroy();
     };

@@ -1,3 +1,4 @@
+import { ChartColumn } from 'lucide-react';
 import { useMemo } from 'react';
 import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { GROUPINGS, type Grouping } from '../../../../core/spend/groupings.ts';
@@ -7,6 +8,7 @@ import { describeAllowance, describeSources, nameOfGroup, tokens } from '../../.
 import type { Output } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { useParameter } from '../../data/url.ts';
+import { wordFor } from '../../data/words.ts';
 import { Empty, Facts, Loaded, Section, View } from '../../parts/basics.tsx';
 import { Choice, useProject } from '../../parts/fields.tsx';
 import { DayChart } from './chart.tsx';
@@ -18,9 +20,9 @@ export function Spend() {
   return (
     <View title="Spend">
       <div className="options">
-        {picker}
-        <Choice label="Period" options={PERIODS} value={period} onValue={setPeriod} />
-        <Choice label="Split by" options={GROUPINGS} value={by} onValue={setBy} />
+        <div className="whole">{picker}</div>
+        <Choice label="Period" options={PERIODS} show={wordFor} value={period} onValue={setPeriod} />
+        <Choice label="Split by" options={GROUPINGS} show={wordFor} value={by} onValue={setBy} />
       </div>
       <Loaded from={useLive('spend.report', { folder, period, by, limit: 30 }, ofType(/^usage|^config/))}>
         {(report) => <Report report={report} />}
@@ -34,7 +36,6 @@ function Report({ report }: { report: Output<'spend.report'> }) {
   const days = useMemo(() => report.days.map(({ day, spend }) => ({ day, usd: spend.usd ?? 0 })), [report]);
   const highestCost = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
   const facts = {
-    Cost: `${cost(total)} (${describeSources(total)})`,
     Cached: cacheShare !== null && `${Math.floor(cacheShare * 100)}% of input`,
     Tokens: tokens(total),
     Caps: caps.map(describeCapUsage).join('\n'),
@@ -42,12 +43,22 @@ function Report({ report }: { report: Output<'spend.report'> }) {
   };
   return (
     <>
+      <div className="card">
+        <p>
+          <strong className="figure">{cost(total)}</strong>
+          <span className="faint">{describeSources(total)}</span>
+        </p>
+        {days.length > 1 && <DayChart days={days} />}
+      </div>
       <Facts facts={facts} />
-      {days.length > 1 && <DayChart days={days} />}
       <Section title={`By ${by}`}>
-        {groups.length === 0 && <Empty>Nothing was spent.</Empty>}
+        {groups.length === 0 && (
+          <Empty icon={ChartColumn} title="Nothing was spent.">
+            Try a longer period, or another project.
+          </Empty>
+        )}
         {groups.map((group) => (
-          <div key={group.key} className="share">
+          <div key={group.key} className="card item">
             <span className="spread">
               <span>{by === 'job' ? (group.name ?? group.key) : nameOfGroup(report, group)}</span>
               <strong>{cost(group.spend)}</strong>

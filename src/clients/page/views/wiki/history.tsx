@@ -39,7 +39,7 @@ function Revision({ page, revision: { number, base, state, author, by, note, cre
       <summary>
         <strong>{number}</strong> <Badge>{number === page.revision ? 'live' : state}</Badge>{' '}
         <span className="faint">
-          {author} ({by}), <Ago moment={createdAt} />
+          {by === 'agent' ? `@${author}` : author}, <Ago moment={createdAt} />
           {note && ` · ${note}`}
         </span>
       </summary>

@@ -1,3 +1,4 @@
+import { BookOpen, FileText } from 'lucide-react';
 import './wiki.css';
 import { Link, useLocation } from 'wouter';
 import { call, type Output } from '../../data/api.ts';
@@ -73,17 +74,23 @@ function Spaces({ all }: { all: Page[] }) {
   });
   return (
     <>
-      {kept.length === 0 && <Empty>No pages yet.</Empty>}
+      {kept.length === 0 && (
+        <Empty icon={BookOpen} title="No pages yet.">
+          Pages are for you and your agents to read and to link.
+        </Empty>
+      )}
       {spaces.map(
         ([title, pages]) =>
           pages.length > 0 && (
             <Section key={title} title={title}>
-              <Tree pages={pages} />
+              <div className="card">
+                <Tree pages={pages} />
+              </div>
             </Section>
           ),
       )}
       {removed.length > 0 && (
-        <details>
+        <details className="more">
           <summary>Removed</summary>
           <Tree pages={removed} />
         </details>
@@ -99,7 +106,11 @@ export function Tree({ pages, parent }: { pages: Page[]; parent?: string }) {
     <ul className="tree">
       {own.map(({ id, title, state }) => (
         <li key={id}>
-          <Link href={`/wiki/${id}`}>{title}</Link> {state === 'unreviewed' && <Badge>{state}</Badge>}
+          <Link href={`/wiki/${id}`}>
+            <FileText />
+            {title}
+          </Link>{' '}
+          {state === 'unreviewed' && <Badge>{state}</Badge>}
           <Tree pages={pages} parent={id} />
         </li>
       ))}

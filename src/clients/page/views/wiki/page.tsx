@@ -5,8 +5,8 @@ import { call, type Page } from '../../data/api.ts';
 import { never, ofType, useLive } from '../../data/live.ts';
 import { to } from '../../data/url.ts';
 import { Action, Form } from '../../parts/actions.tsx';
-import { Ago, Loaded, Section, Tabs, View } from '../../parts/basics.tsx';
-import { DecisionCard, useSeen } from '../../parts/decision.tsx';
+import { Ago, Loaded, Notes, Section, Tabs, View } from '../../parts/basics.tsx';
+import { DecisionCard, useSeen } from '../../parts/decision/card.tsx';
 import { Choice } from '../../parts/fields.tsx';
 import { lazy } from '../../parts/lazy.tsx';
 import { History } from './history.tsx';
@@ -58,7 +58,9 @@ function Reading({ page }: { page: Page }) {
   );
   return (
     <>
-      {state === 'unreviewed' && <p className="warn">An agent has proposed this page, and nobody has approved it.</p>}
+      {state === 'unreviewed' && (
+        <Notes texts={['An agent has proposed this page, and nobody has approved it.']} look="warn" />
+      )}
       {state === 'removed' && (
         <p className="warn">
           This page was removed.{' '}
@@ -69,7 +71,7 @@ function Reading({ page }: { page: Page }) {
         <Proposal key={one.id} id={one.id} />
       ))}
       {headings.length > 1 && (
-        <details open>
+        <details className="card" open>
           <summary>Contents</summary>
           <ul className="tree">
             {headings.map((one) => (
@@ -85,7 +87,8 @@ function Reading({ page }: { page: Page }) {
         ref={(article) => void (article?.firstChild !== nodes[0] && article?.replaceChildren(...nodes))}
       />
       <p className="faint">
-        Revision {shown.number}, by {shown.author} ({shown.by}), <Ago moment={shown.createdAt} />
+        Revision {shown.number}, by {shown.by === 'agent' ? `the agent ${shown.author}` : shown.author},{' '}
+        <Ago moment={shown.createdAt} />
       </p>
       {children.length > 0 && (
         <Section title="Under this page">

@@ -17,7 +17,7 @@ const STARTER =
 export function Workflow({ name }: { name: string }) {
   const { folder } = useProject();
   return (
-    <View title={name} isWide>
+    <View title={name} parent={{ name: 'the teams', href: to('/teams', { project: folder }) }} className="roomy">
       <Loaded from={useLive('workflows.list', folder ? { folder } : undefined, never)}>
         {(all) => (
           <Editor folder={folder ?? ''} name={name} onDisk={all.find((one) => one.name === name)?.text ?? null} />
@@ -96,6 +96,7 @@ function Editor({ folder, name: first, onDisk }: { folder: string; name: string;
           )}
           <Form
             label="Add the step"
+            isMinor
             clears
             submit={({ id = '' }) => {
               write(addStep(text, id));
@@ -108,6 +109,7 @@ function Editor({ folder, name: first, onDisk }: { folder: string; name: string;
       )}
       <Form
         label="Save and run"
+        isMinor
         submit={async ({ brief }) =>
           navigate(`/jobs/${(await call('workflows.run', { folder, name: await save(), brief })).id}/team`)
         }
