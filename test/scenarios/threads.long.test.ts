@@ -83,7 +83,7 @@ test('in plan mode it cannot act; its plan waits while the talk goes on, and is 
     text: 'create_job is not among your tools in plan mode.',
   });
   writeFileSync(gate, '');
-  const [plan] = (await box.reach(chat, 'done')).decisions;
+  const [plan] = (await box.reach(chat, 'waiting')).decisions;
 
   const { stdout } = await project.muxcrew(['chat', project.message([{ say: 'Because they are apart.' }])]);
   expect(stdout).toMatch(/Because they are apart\.[\s\S]*File two jobs\./);
@@ -109,7 +109,7 @@ test('its questions are cards, whose answers come back as one message', async ()
     ],
   });
   writeFileSync(gate, '');
-  await box.reach(chat, 'done');
+  await box.reach(chat, 'waiting');
   box.script('Colours?', [{ say: 'Thanks.' }]);
   const [first, second] = await project.json(['inbox']);
   await project.json(['answer', first.id, 'red', 'blue']);
