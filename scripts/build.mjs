@@ -37,6 +37,7 @@ const FREQUENT = ['ls', 'show', 'run', 'inbox', 'approve', 'deny', 'answer'];
 const LAZY = [
   'panes/dashboard/main.ts',
   'src/core/api/mcp-bridge.ts',
+  'src/clients/cli/local/colour-patch.ts',
   'src/clients/cli/local/csv.ts',
   'src/clients/cli/local/demo.ts',
   'src/clients/cli/local/doctor.ts',
@@ -69,8 +70,11 @@ const keepOthersOut = (command) => ({
     ),
 });
 
-/** The daemon loads these at its start. As thousands of files of their own, they would add a third to its time. */
-const BUNDLED = /^(zod|drizzle-orm|postgres|fastify|execa|yaml|simple-git|diff)(\/|$)/;
+/**
+ * The daemon loads these at its start. As thousands of files of their own, they would add a third to its time. lowlight
+ * would load every grammar that it has.
+ */
+const BUNDLED = /^(zod|drizzle-orm|postgres|fastify|execa|yaml|simple-git|diff|lowlight)(\/|$)/;
 const keepOtherPackagesOut = {
   name: 'packages',
   setup: (bundle) =>

@@ -7,7 +7,7 @@ const LINES = 20_000;
 /** Looks at every frame, where a locator would soon look only twice a second. */
 async function untilLinesArePainted() {
   do await new Promise(requestAnimationFrame);
-  while (!document.querySelector('.d2h-ins'));
+  while (!document.querySelector('.text.plus'));
   await new Promise((resolve) => setTimeout(resolve));
 }
 

@@ -83,9 +83,9 @@ test('a drop mends a failed check, is never merged unasked, and is told to the a
   await project.configure('check', 'test -e a.txt || ! test -e b.txt');
   await project.configure('merge_on_done', true);
   await project.json(['drop', job.id, 'a.txt']);
-  await box.reach(job, 'failed');
+  expect((await box.reach(job, 'failed')).reason).toContain('exited with code 1');
   await project.json(['drop', job.id, 'b.txt']);
-  await box.reach(job, 'review');
+  expect((await box.decision(job, 'merge')).body).toMatch(/You dropped a\.txt; b\.txt\. .*may still describe/);
 
   expect((await project.json(['drop', job.id, '.'])).dropped.isAllGone).toBe(true);
   expect((await box.reach(job, 'waiting')).reason).toContain('none of its changes is left');
@@ -162,13 +162,13 @@ test("a shell has the job's environment, which the page's server never gives, an
   await project.configure('setup', ': uv sync');
   const env = { OF_THE_JOB: `${project.path}/data`, TERM: 'long-gone' };
   const job = await box.reach(await project.run([{ write: 'a.txt', content: 'a\n' }], [], { env }), 'review');
-  const input = 'echo "$PWD $OF_THE_JOB $MUXCREW_PORT $TERM ${MUXCREW_FAMILY-none} ${PATH%%:*}" > b.txt; echo noise';
+  const input = 'echo "$PWD $OF_THE_JOB $MUXCREW_PORT $TERM [$MUXCREW_FAMILY] $PATH" > b.txt; echo noise';
   const left = await project.json(['shell', job.id], { input, env: { SHELL: '/bin/sh', TERM: 'mine' } });
   expect(left.shell).toEqual({ path: job.worktree, exitCode: 0 });
   expect((await box.reach(job, 'review')).commit).not.toBe(job.commit);
   const { worktree, port } = job;
-  expect(project.worktree(job).read('b.txt')).toBe(
-    `${worktree} ${worktree}/data ${port} mine none ${worktree}/.venv/bin\n`,
+  expect(project.worktree(job).read('b.txt')).toContain(
+    `${worktree} ${worktree}/data ${port} mine [] ${worktree}/.venv/bin:`,
   );
   expect((await project.muxcrew(['shell', job.id], { input: 'exit 7' })).exitCode).toBe(1);
   expect(await refusal(project, ['shell', job.id], { env: { SHELL: '/no/such' } })).toContain('Set $SHELL');

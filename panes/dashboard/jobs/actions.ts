@@ -42,6 +42,7 @@ const BINDINGS: Partial<Record<JobAction['id'], Binding>> = {
   diff: { keys: KEYS.diff, open: (ui, { id }) => ui.go.job(id, 'diff') },
   comment: { keys: KEYS.comment, label: 'Comment, or mention an agent', open: composeComment },
   edit: { keys: KEYS.edit, label: 'Edit its title, brief, agent or budget', open: (ui, { id }) => editJob(ui, id) },
+  shell: { keys: KEYS.shell, open: (ui, { id }) => ui.lendTerminal(() => ui.host.openShell(id)) },
   interrupt: { keys: KEYS.interrupt },
   takeover: {
     keys: KEYS.takeOver,

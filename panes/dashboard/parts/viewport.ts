@@ -14,6 +14,8 @@ export class Viewport {
   isAtEnd = false;
   /** The last item that the last frame showed. */
   lastIndex = 0;
+  /** Whether the content went on below the last frame. */
+  hasMore = false;
   height = 1;
   private readonly followsEnd: boolean;
   private line = 0;
@@ -44,6 +46,7 @@ export class Viewport {
       this.settle(content);
       lines = this.linesFrom(content, height);
     }
+    this.hasMore = !hasReachedEnd;
     this.isAtEnd = hasReachedEnd && this.followsEnd;
     return lines.slice(0, height);
   }

@@ -1,7 +1,7 @@
 import type { Line, Style } from './line.ts';
 import { paragraphs } from './wrap.ts';
 
-export function styleOfDiffLine(line: string): Style {
+function styleOfDiffLine(line: string): Style {
   if (line.startsWith('@@')) return 'code';
   if (line.startsWith('+')) return 'good';
   return line.startsWith('-') ? 'bad' : 'plain';

@@ -16,6 +16,8 @@ export const STYLES = [
   'bad',
   'review',
   'code',
+  'added',
+  'removed',
 ] as const;
 export type Style = (typeof STYLES)[number];
 

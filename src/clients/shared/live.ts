@@ -71,3 +71,9 @@ export class LiveAnswer<Value> {
     this.viewer.redraw();
   }
 }
+
+/** A drop moves the job before it changes the files, and says so in a notice afterwards. */
+export const changesDiff =
+  (id: string): Change =>
+  ({ jobId, type }) =>
+    jobId === id && ['job.state', 'tool.finished', 'notice'].includes(type);

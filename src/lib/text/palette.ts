@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 
-const STYLES = ['bold', 'dim', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan'] as const;
+const STYLES = ['bold', 'dim', 'inverse', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan'] as const;
 
 export type Palette = Record<(typeof STYLES)[number], (text: string) => string>;
 

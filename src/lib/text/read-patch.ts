@@ -2,12 +2,13 @@ import { parsePatch, type StructuredPatch } from 'diff';
 import { sectionsOf } from './patch.ts';
 
 export interface PatchLine {
-  /** The backslash is for git's remark that the line before it has no newline. */
-  mark: '+' | '-' | ' ' | '\\';
+  mark: '+' | '-' | ' ';
   text: string;
   /** In the new file. A removed line has none. */
   number?: number;
   oldNumber?: number;
+  /** It ends its file, with no newline. */
+  lacksNewline: boolean;
 }
 
 export interface Hunk {
@@ -26,6 +27,8 @@ export interface PatchedFile {
   note: string;
   /** It is added, deleted or a submodule, so its one hunk is all of its change. */
   isWhole: boolean;
+  /** It ends up as a plain file, whose lines an editor could show. */
+  isText: boolean;
   /** Its hunks were left out of the patch for their size. */
   isAbridged: boolean;
   added: number;
@@ -38,7 +41,7 @@ const NEW_FILES: Record<string, string> = { 100755: 'new, executable', 120000: '
 /** The files of a patch that git has made. */
 export const readPatch = (patch: string): PatchedFile[] => sectionsOf(patch).map(readSection);
 
-export function readSection(section: string): PatchedFile {
+function readSection(section: string): PatchedFile {
   const [header = '', ...texts] = section.split(/(?<=\n)(?=@@ )/);
   const [parsed = {} as StructuredPatch] = parsePatch(header);
   const { isCreate, isDelete, isRename, isBinary, oldMode, newMode = '' } = parsed;
@@ -61,6 +64,7 @@ export function readSection(section: string): PatchedFile {
     header,
     note: notes.filter(Boolean).join(', '),
     isWhole: Boolean(isCreate || isDelete) || /\nindex \S+ 160000\n/.test(header),
+    isText: !isDelete && !isBinary && !/\n(index \S+|new file mode) 1[26]0000\n/.test(header),
     isAbridged: hunks.length === 0 && header.includes('\n+++ '),
     added: count('+'),
     removed: count('-'),
@@ -71,14 +75,16 @@ export function readSection(section: string): PatchedFile {
 function readHunk(text: string): Hunk {
   const [header = '', ...rest] = text.replace(/\n$/, '').split('\n');
   let [oldNumber = 0, number = 0] = (/^@@ -(\d+)\S* \+(\d+)/.exec(header) ?? []).slice(1).map(Number);
-  const lines = rest.map((line): PatchLine => {
+  const lines = rest.flatMap((line, at): PatchLine | [] => {
+    if (line.startsWith('\\')) return [];
     // With diff.suppressBlankEmpty, an empty line has no mark.
     const mark = (line[0] ?? ' ') as PatchLine['mark'];
     return {
       mark,
       text: line.slice(1),
-      number: mark === ' ' || mark === '+' ? number++ : undefined,
-      oldNumber: mark === ' ' || mark === '-' ? oldNumber++ : undefined,
+      number: mark === '-' ? undefined : number++,
+      oldNumber: mark === '+' ? undefined : oldNumber++,
+      lacksNewline: rest[at + 1]?.[0] === '\\',
     };
   });
   return { text, header, lines };

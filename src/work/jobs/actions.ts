@@ -39,7 +39,7 @@ const canStepBack = (job: ActionFacts) =>
 /** Whether its work is under way, or goes on as soon as something is answered. */
 export const isAtWork = ({ state, statusKind }: Pick<Job, 'state' | 'statusKind'>) =>
   ['queued', 'running'].includes(state) ||
-  (state === 'waiting' && statusKind !== 'interrupted' && statusKind !== 'red-base');
+  (state === 'waiting' && !['interrupted', 'red-base', 'asks-reply'].includes(statusKind ?? ''));
 
 const RULES = {
   answer: {

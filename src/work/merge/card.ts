@@ -60,6 +60,8 @@ export async function mergeCard(
   const warnings = [
     ...describeFlags(flags),
     ...job.notes.map(oneLine),
+    job.message?.dropped &&
+      `You dropped ${shorten(job.message.dropped.join('; '), 300)}. The commit message and the agent's words may still describe that.`,
     verdict?.approves === false && verdict.doubt,
     takeovers > 0 && "It was taken over: part of it was made outside muxcrew's guards, and its cost is partial.",
     leftOut.length > 0 && `Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`,

@@ -14,7 +14,7 @@ import { isAtWork } from '../jobs/actions.ts';
 import { getTask } from '../jobs/find.ts';
 import { siteOf, type TaskSite } from '../jobs/site.ts';
 import { checkoutOf, startOf, type Task, worktreeOf } from '../jobs/types.ts';
-import { noteOnJob, updateJob } from '../jobs/write.ts';
+import { addWarning, noteOnJob, updateJob } from '../jobs/write.ts';
 import { draftMessage } from '../merge/message.ts';
 import type { Message } from '../tasks/tables.ts';
 import { leftRef } from '../workspaces/sandbox.ts';
@@ -55,12 +55,12 @@ export async function dropFromJob(context: Context, job: Task, request: DropRequ
       parents: isShared ? before.parents : [plan.from],
       label: `after you dropped ${plan.what}`,
     });
-    return {
-      paths: plan.paths,
-      checkpoint: before.number,
-      isAllGone: plan.isAllGone,
-      warning: warningOf(job, isShared),
-    };
+    const warning = warningOf(job, isShared);
+    await context.store.transact(async (tx) => {
+      noteOnJob(tx, job.id, `You dropped ${plan.what}. To take that back: muxcrew undo ${job.id}`);
+      if (warning) addWarning(tx, job.id, warning);
+    });
+    return { paths: plan.paths, checkpoint: before.number, isAllGone: plan.isAllGone, warning };
   });
 }
 
@@ -95,7 +95,6 @@ async function recordDrop(tx: Tx, id: string, { what }: DropPlan, drafted: Messa
       `The person took this out of your change: ${what}. Read those files again, do not redo it unless you are asked to, and leave it out of your next commit message.`,
     ],
   });
-  noteOnJob(tx, id, `You dropped ${what}. To take that back: muxcrew undo ${id}`);
   await moveAfterRewind(tx, told, wasHandedIn(job), `you dropped ${what}`);
 }
 

@@ -7,9 +7,9 @@ import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { treeOf } from '../../system/git/repository.ts';
 import { FAMILY_VARIABLE } from '../../system/process/family.ts';
 import { describeJob } from '../jobs/describe.ts';
-import { findTask } from '../jobs/find.ts';
+import { findJob, findTask } from '../jobs/find.ts';
 import { siteOf, type TaskSite } from '../jobs/site.ts';
-import { worktreeOf } from '../jobs/types.ts';
+import { isTask, worktreeOf } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { takeInEdits } from '../merge/review.ts';
 import { forkOf } from '../workspaces/base.ts';
@@ -85,8 +85,9 @@ export const editOperations = {
     input: z.strictObject({ id: inputs.id }),
     output: jobDetails,
     async handle(context, { id }) {
-      const job = await findTask(context.store.db, id);
-      await takeInEdits(context, job.id, job.state === 'checking' && (await isEdited(await siteOf(context, job))));
+      const job = await findJob(context.store.db, id);
+      const isBeingChecked = isTask(job) && job.state === 'checking';
+      await takeInEdits(context, job.id, isBeingChecked && (await isEdited(await siteOf(context, job))));
       return describeJob(context, job.id);
     },
   }),

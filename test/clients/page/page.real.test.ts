@@ -69,8 +69,8 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await press('Allow');
     await follow(/^Next/);
     await follow('Read the diff');
-    await page.locator('.d2h-ins', { hasText: 'goodbye' }).first().waitFor();
-    expect(await page.locator('.d2h-file-side-diff').count()).toBe(size === 'phone' ? 0 : 2);
+    await page.locator('.text.plus', { hasText: 'goodbye' }).first().waitFor();
+    expect(await page.locator('.diff .split').count()).toBe(size === 'phone' ? 0 : 1);
     await press('Squash and merge');
     await sees('Landed: merged into main');
     expect(project.read('README.md')).toBe('goodbye\n');
@@ -93,7 +93,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       ['/board', '.job'],
       ['/inbox', '.changed-files'],
       [`/jobs/${job.id}`, '.prose'],
-      [`/jobs/${job.id}/diff`, '.d2h-ins'],
+      [`/jobs/${job.id}/diff`, '.text.plus'],
       [`/jobs/${job.id}/comments`, '.prose'],
       [`/files?job=${job.id}`, '.paths'],
     ]) {
@@ -180,13 +180,13 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     const job = await project.reviewed({ 'README.md': 'first\nsecond\n' });
     await visit(`/jobs/${job.id}/diff`);
     for (const [row, text] of [
-      ['.d2h-del', 'Keep this.'],
-      ['.d2h-ins', 'Too curt.'],
+      ['Removed line 1', 'Keep this.'],
+      ['Line 2', 'Too curt.'],
     ]) {
-      await page.locator(`td${row}[class*=linenumber]`).last().click();
+      await press(row);
       await page.getByLabel('Your comment').fill(text);
       await press('Add the comment');
-      await page.getByRole('region', { name: 'Your review' }).getByText(text).waitFor();
+      await page.locator('.said').getByText(text).waitFor();
     }
     box.script('README.md:1 (before your change): Keep this.\n\nREADME.md:2: Too curt.', [
       { write: 'fix.txt', content: 'a fix\n' },
@@ -194,14 +194,14 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await press('Send 2 comments');
     await sees('Since the last review');
     await page.getByLabel('Only since the last review').check();
-    await expect.poll(() => page.locator('.file > summary > :first-child').allTextContents()).toEqual(['fix.txt']);
+    await expect.poll(() => page.locator('.file > header code').allTextContents()).toEqual(['fix.txt']);
 
     await project.commit({ 'README.md': 'mine\n' });
     await press('Undo');
     await sees('Will conflict with main in README.md');
     box.script('has been merged into your worktree', [{ write: 'README.md', content: 'both\n' }]);
     await page.getByRole('button', { name: /resolve/i }).click();
-    await page.locator('.d2h-ins', { hasText: 'both' }).first().waitFor();
+    await page.locator('.text.plus', { hasText: 'both' }).first().waitFor();
     await page
       .locator('.decision.open', { hasNotText: 'cannot land' })
       .getByRole('button', { name: 'Squash and merge' })

@@ -1,15 +1,18 @@
+import type { piecesOf } from '../../../../src/clients/shared/diff-colours.ts';
+import { changesDiff } from '../../../../src/clients/shared/live.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
+import type { PatchedFile } from '../../../../src/lib/text/read-patch.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { KEYS } from '../../keys.ts';
 import { Live } from '../../live.ts';
+import { CursorViewport } from '../../parts/cursor-viewport.ts';
 import { List } from '../../parts/list.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
-import { motions } from '../../parts/navigation.ts';
-import { Viewport } from '../../parts/viewport.ts';
-import { beside, fill, notice } from '../../text/layout.ts';
-import { type Line, type Size, span, spread } from '../../text/line.ts';
-import type { Action, Ui } from '../../ui.ts';
-import { drawCounts, drawRow, type PatchedFile, type Row, readPatch } from './patch.ts';
+import { beside, notice } from '../../text/layout.ts';
+import { join, type Line, type Size, span, spread } from '../../text/line.ts';
+import type { Action, Job, Ui } from '../../ui.ts';
+import { editActions } from './diff-edits.ts';
+import { drawCounts, drawRow, type Row, readRows } from './patch.ts';
 import { Review } from './review.ts';
 import type { JobTab } from './tab.ts';
 
@@ -21,84 +24,71 @@ const MOST_ROWS_ABOVE = 4;
 /** What a job changes, kept up to date while its agent works. */
 export class DiffTab implements JobTab {
   private readonly ui: Ui;
+  private readonly job: Live<Job>;
   private readonly diff;
-  private readonly read = memoizeLast(readPatch);
+  private readonly read = memoizeLast(readRows);
   private readonly list = new List<PatchedFile>();
-  private readonly viewport = new Viewport();
-  /** The last files may all be in sight at once, so the text cannot always tell which one is meant. */
-  private isFileChosen = false;
+  private readonly text = new CursorViewport();
   private readonly review: Review;
+  private piecesOf: typeof piecesOf | undefined;
   private sinceReview = false;
 
-  constructor(ui: Ui, id: string) {
+  constructor(ui: Ui, id: string, job: Live<Job>) {
     this.ui = ui;
+    this.job = job;
     this.review = new Review(ui, id);
     this.diff = new Live(
       ui,
       () => ui.call('jobs.diff', { id, longest: LONGEST_PATCH, sinceReview: this.sinceReview }),
-      ({ jobId, type }) => jobId === id && (type === 'job.state' || type === 'tool.finished'),
+      changesDiff(id),
     );
+    import('../../../../src/clients/shared/diff-colours.ts').then(
+      ({ piecesOf }) => {
+        this.piecesOf = piecesOf;
+        ui.redraw();
+      },
+      // An upgrade may have replaced the file, and the diff can be read without it.
+      () => {},
+    );
+  }
+
+  private get shown() {
+    return this.read(this.diff.value?.patch ?? '');
   }
 
   draw(size: Size): Line[] {
     const patch = this.diff.get()?.patch;
-    if (this.diff.fault || !patch)
-      return notice(this.diff.fault ?? (patch === undefined ? '' : 'It has changed nothing so far.'), size);
-    const { files, rows } = this.read(patch);
-    const isWide = size.width >= SIDE_BY_SIDE_FROM;
-    const listSize = isWide
-      ? { ...size, width: LIST_WIDTH }
-      : { ...size, height: files.length > 1 ? Math.min(files.length, MOST_ROWS_ABOVE, size.height >> 2) : 0 };
-    const textSize = isWide
-      ? { ...size, width: size.width - LIST_WIDTH - 3 }
-      : { ...size, height: size.height - listSize.height };
-
-    const shown = this.viewport.draw(
-      {
-        count: rows.length,
-        linesOf: (index) => [
-          ...drawRow(rows[index] as Row, textSize.width),
-          ...this.review.drawUnder(rows[index] as Row, textSize.width),
-        ],
-      },
-      textSize.height,
-    );
-    const text = fill(shown, textSize, { wheel: (lines) => this.scroll(lines) });
-    this.list.items = files;
-    if (!this.isFileChosen) this.list.index = files.findLastIndex(({ row }) => row <= this.viewport.index);
-    const list = this.list.draw(
-      listSize,
-      (file) => spread([span(keepEnd(file.name, listSize.width - 12))], drawCounts(file), listSize.width),
-      (file) => this.jumpTo(file),
-    );
-    const divider = () => [span(' │ ', 'border')];
-    return isWide ? beside(list, text.map(divider), text) : [...list, ...text];
+    if (this.diff.fault || patch === undefined) return notice(this.diff.fault ?? '', size);
+    const above = this.review.drawElsewhere(this.shown.files, size.width);
+    const rest = { ...size, height: size.height - above.length };
+    return [...above, ...(patch ? this.drawPatch(rest) : notice('It has changed nothing so far.', rest))];
   }
 
   position(): Line {
     const { items, index } = this.list;
     const text = `${index + 1} of ${plural(items.length, 'file')}${this.sinceReview ? ', since the last review' : ''}`;
-    return items.length > 0 ? [span(text, 'faint')] : [];
+    return join([this.review.drawUnsent(), this.shown.files.length > 0 && span(text, 'faint')]);
   }
 
   actions(): Action[] {
-    const { items, index } = this.list;
-    const choices = () => items.map((file) => ({ label: file.name, run: () => this.jumpTo(file) }));
+    const { files, rows } = this.shown;
+    const current = rows[this.text.cursor];
+    const index = current ? files.indexOf(current.file) : 0;
+    const choices = () => files.map((file) => ({ label: file.name, run: () => this.jumpTo(file) }));
+    // What was there at the last review is not what the job began with, so its lines have no place.
+    const takesComment = (row: Row) => !(this.sinceReview && row.kind === 'line' && row.line.mark === '-');
     return [
-      ...motions((lines) => this.scroll(lines), Math.max(1, this.viewport.height - 1)),
+      ...this.text.motions(),
+      ...this.review.actions(current, () => rows.slice(this.text.cursor).filter(takesComment)),
       {
         keys: KEYS.nextFile,
         label: 'Next file',
-        hint: items.length > 1 ? 'next file' : undefined,
-        run: () => this.jumpTo(items[index + 1]),
+        hint: files.length > 1 ? 'next file' : undefined,
+        run: () => this.jumpTo(files[index + 1]),
       },
-      { keys: KEYS.previousFile, label: 'Previous file', run: () => this.jumpTo(items[Math.max(0, index - 1)]) },
+      { keys: KEYS.previousFile, label: 'Previous file', run: () => this.jumpTo(files[Math.max(0, index - 1)]) },
       { keys: KEYS.search, label: 'Find a file', run: () => pick(this.ui, 'Go to', choices()) },
-      ...this.review.actions(() =>
-        this.read(this.diff.value?.patch ?? '')
-          .rows.slice(this.viewport.index)
-          .filter((row) => !(this.sinceReview && row.kind === 'line' && row.number === undefined)),
-      ),
+      ...editActions(this.ui, this.job.value, current, this.sinceReview),
       {
         keys: KEYS.filter,
         label: this.sinceReview ? 'Show the whole diff' : 'Show what is new since the last review',
@@ -108,22 +98,39 @@ export class DiffTab implements JobTab {
     ];
   }
 
+  private drawPatch(size: Size): Line[] {
+    const { files, rows } = this.shown;
+    const isWide = size.width >= SIDE_BY_SIDE_FROM;
+    const listSize = isWide
+      ? { ...size, width: LIST_WIDTH }
+      : { ...size, height: files.length > 1 ? Math.min(files.length, MOST_ROWS_ABOVE, size.height >> 2) : 0 };
+    const textSize = isWide
+      ? { ...size, width: size.width - LIST_WIDTH - 3 }
+      : { ...size, height: size.height - listSize.height };
+
+    const text = this.text.draw(rows.length, textSize, (index, isCurrent) => {
+      const row = rows[index] as Row;
+      const pieces = row.kind === 'line' ? this.piecesOf?.(row.file.name, row.hunk, row.index) : undefined;
+      return [...drawRow(row, textSize.width, isCurrent, pieces), ...this.review.drawUnder(files, row, textSize.width)];
+    });
+    this.list.select(files, (file) => file === rows[this.text.cursor]?.file);
+    const list = this.list.draw(
+      listSize,
+      (file) => spread([span(keepEnd(file.name, listSize.width - 12))], drawCounts(file), listSize.width),
+      (file) => this.jumpTo(file),
+    );
+    const divider = () => [span(' │ ', 'border')];
+    return isWide ? beside(list, text.map(divider), text) : [...list, ...text];
+  }
+
   private turn(): Promise<void> {
     this.sinceReview = !this.sinceReview;
-    this.viewport.jumpTo(0);
+    this.text.jumpTo(0);
     return this.diff.reload();
   }
 
-  private scroll(lines: number): void {
-    this.isFileChosen = false;
-    this.viewport.scroll(lines);
-  }
-
   private jumpTo(file: PatchedFile | undefined): void {
-    if (!file) return;
-    this.isFileChosen = true;
-    this.list.index = this.list.items.indexOf(file);
-    this.viewport.jumpTo(file.row);
+    if (file) this.text.jumpTo(this.shown.rows.findIndex((row) => row.file === file));
   }
 }
 

@@ -91,7 +91,6 @@ export class FilesTab implements JobTab {
     this.search.isTyping = false;
     if (!shown || !path) return;
     await this.ui.lendTerminal(() => this.ui.host.editFile(join(shown.root, path)));
-    // Reading its diff takes the edit into a job that is in review.
-    if (shown.place === 'worktree') await this.ui.call('jobs.diff', { id: this.id, longest: 0 }).catch(() => {});
+    if (shown.place === 'worktree') await this.ui.call('jobs.takeEdits', { id: this.id });
   }
 }

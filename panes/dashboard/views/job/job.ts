@@ -20,7 +20,7 @@ import type { JobTab } from './tab.ts';
 const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
   transcript: (ui, id, job) => new Conversation(ui, id, job),
   team: (ui, id) => new RoomTab(ui, id),
-  diff: (ui, id) => new DiffTab(ui, id),
+  diff: (ui, id, job) => new DiffTab(ui, id, job),
   plan: (ui, _, job) => new PageTab(ui, job, drawPlan),
   check: (ui, id) => new Transcript(ui, id, SHELL_TYPES, 'No set-up or check has run for this job.'),
   runs: (ui, _, job) => new PageTab(ui, job, drawRuns),

@@ -1,21 +1,27 @@
+import { describePlace, placeComments, placeOf } from '../../../../src/clients/shared/line-comments.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
+import type { PatchedFile } from '../../../../src/lib/text/read-patch.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import { KEYS } from '../../keys.ts';
 import { liveCall } from '../../live.ts';
-import { type Line, span } from '../../text/line.ts';
+import { memoizeLast } from '../../parts/memoize.ts';
+import { clip, type Line, span } from '../../text/line.ts';
 import { hang, paragraphs } from '../../text/wrap.ts';
 import type { Action, Ui } from '../../ui.ts';
-import type { Row } from './patch.ts';
+import type { LineRow, Row } from './patch.ts';
 
-type LineRow = Row & { kind: 'line' };
 const MOST_CHOICES = 5000;
+const MOST_SHOWN_ELSEWHERE = 3;
+const NONE: never[] = [];
+const BAR = [span('     ┃ ', 'warn')];
 
 /** The comments on a diff's lines that have yet to be sent. */
 export class Review {
   private readonly ui: Ui;
   private readonly id: string;
   private readonly comments;
+  private readonly place = memoizeLast(placeComments);
 
   constructor(ui: Ui, id: string) {
     this.ui = ui;
@@ -23,24 +29,40 @@ export class Review {
     this.comments = liveCall(ui, 'review.list', { id }, ({ jobId, type }) => jobId === id && type === 'review.changed');
   }
 
-  drawUnder(row: Row, width: number): Line[] {
-    const place = row.kind === 'line' ? placeOf(row) : undefined;
-    const own =
-      this.comments
-        .get()
-        ?.filter(({ path, line, isOld }) => path === place?.path && line === place.line && isOld === place.isOld) ?? [];
-    return own.flatMap(({ text }) => hang(paragraphs(text, width - 7, 'warn'), [span('     ┃ ', 'warn')]));
+  drawUnder(files: PatchedFile[], row: Row, width: number): Line[] {
+    const own = row.kind === 'line' ? this.placedIn(files).byLine.get(row.line) : undefined;
+    return (own ?? []).flatMap(({ text }) => hang(paragraphs(text, width - 7, 'warn'), BAR, BAR));
   }
 
-  /** `rowsInSight` begins at the top of the screen. */
-  actions(rowsInSight: () => Row[]): Action[] {
+  /** Those whose line the diff does not show. */
+  drawElsewhere(files: PatchedFile[], width: number): Line[] {
+    const { elsewhere } = this.placedIn(files);
+    const shown = elsewhere.slice(0, MOST_SHOWN_ELSEWHERE);
+    const more = elsewhere.length - shown.length;
+    return [
+      ...shown.map((one) => [span(`┃ ${describePlace(one)}, not in this diff: `, 'faint'), span(one.text, 'warn')]),
+      ...(more > 0 ? [[span(`┃ and ${more} more; ${KEYS.takeAway} lists them all`, 'faint')]] : []),
+    ].map((line) => clip(line, width));
+  }
+
+  /** For the border, which is in sight wherever the diff is scrolled to. */
+  drawUnsent(): Line {
+    const count = this.comments.value?.length ?? 0;
+    return count > 0 ? [span(`${KEYS.sendReview} sends ${plural(count, 'comment')}`, 'warn')] : [];
+  }
+
+  /** `fromCursor` are the rows from the cursor's on that can take a comment. */
+  actions(current: Row | undefined, fromCursor: () => Row[]): Action[] {
     const { ui, id } = this;
     const all = this.comments.value ?? [];
     const add = {
       keys: KEYS.comment,
       label: 'Comment on a line',
       hint: 'comment',
-      run: () => this.chooseLine(rowsInSight()),
+      run: () => {
+        const rows = fromCursor();
+        return current?.kind === 'line' && rows[0] === current ? this.write(current) : this.chooseLine(rows);
+      },
     };
     if (all.length === 0) return [add];
     const send = () =>
@@ -49,40 +71,41 @@ export class Review {
         help: 'With a word on the whole, if you like.',
         submit: (text) => ui.call('review.send', { id, text, env: ui.host.env }),
       });
-    const drop = () =>
-      pickFrom(ui, 'Drop a comment', all, (one) => ({
-        label: `${one.path}:${one.line} ${one.text}`,
+    const remove = () =>
+      pickFrom(ui, 'Delete a comment', all, (one) => ({
+        label: `${describePlace(one)} ${one.text}`,
         run: () => ui.call('review.remove', { id, comment: one.id }),
       }));
     return [
-      add,
       { keys: KEYS.sendReview, label: 'Send the review', hint: `send ${all.length}`, run: send },
-      { keys: KEYS.takeAway, label: 'Drop a comment', run: drop },
+      add,
+      { keys: KEYS.takeAway, label: 'Delete a comment', run: remove },
     ];
   }
 
+  private placedIn(files: PatchedFile[]) {
+    return this.place(files, this.comments.get() ?? NONE);
+  }
+
   private chooseLine(rows: Row[]): void {
-    const { ui, id } = this;
-    const lines = rows.filter((row): row is LineRow => row.kind === 'line' && !row.text.startsWith('\\'));
-    pickFrom(ui, 'Comment on which line? Type its number or some of it', lines.slice(0, MOST_CHOICES), (row) => {
-      const place = placeOf(row);
-      const write = () =>
-        prompt(ui, {
-          title: `${place.path}:${place.line}`,
-          help: row.text.slice(0, 200),
-          submit: (text) => ui.call('review.add', { id, ...place, text }),
-        });
+    const lines = rows.filter((row) => row.kind === 'line').slice(0, MOST_CHOICES);
+    pickFrom(this.ui, 'Comment on which line? Type its number or some of it', lines, (row) => {
+      const { path, line } = placeOf(row.file, row.line);
       return {
-        label: `${place.line} ${row.text.charAt(0)} ${row.text.slice(1, 200).trim()}`,
-        note: place.path,
-        run: write,
+        label: `${line} ${row.line.mark} ${row.line.text.slice(0, 200).trim()}`,
+        note: path,
+        run: () => this.write(row),
       };
     });
   }
-}
 
-function placeOf({ file, number, oldNumber }: LineRow) {
-  return number === undefined
-    ? { path: file.oldName, line: oldNumber, isOld: true }
-    : { path: file.name, line: number, isOld: false };
+  private write({ file, line }: LineRow): void {
+    const { ui, id } = this;
+    const place = placeOf(file, line);
+    prompt(ui, {
+      title: describePlace(place),
+      help: line.mark + line.text.slice(0, 200),
+      submit: (text) => ui.call('review.add', { id, ...place, text }),
+    });
+  }
 }

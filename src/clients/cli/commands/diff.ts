@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
-import { colourDiff } from '../../shared/print.ts';
 import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
@@ -18,7 +17,7 @@ async function diff(
   const changes = await session.call('jobs.diff', { id, sinceReview });
   const { paint } = session;
   if (changes.files.length === 0 && !session.isJson) process.stderr.write('No changes.\n');
-  await session.print(changes, () => {
+  await session.print(changes, async () => {
     if (stat) {
       const size = (added: number | null, removed: number | null) =>
         added === null ? 'binary' : `${paint.green(`+${added}`)} ${paint.red(`-${removed}`)}`;
@@ -26,6 +25,8 @@ async function diff(
     }
     // A pipe gets the patch as it is, so that it still applies.
     const patch = changes.patch.replace(/\n$/, '');
-    return process.stdout.isTTY ? colourDiff(visible(patch), paint) : patch;
+    if (!process.stdout.isTTY) return patch;
+    if (!patch || paint.red('.') === '.') return visible(patch);
+    return (await import('../local/colour-patch.ts')).colourPatch(changes.patch, paint);
   });
 }

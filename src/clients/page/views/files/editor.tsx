@@ -1,3 +1,4 @@
+import './editor.css';
 import { LanguageDescription } from '@codemirror/language';
 import { languages } from '@codemirror/language-data';
 import { EditorState, StateEffect } from '@codemirror/state';
@@ -10,7 +11,7 @@ import { Action } from '../../parts/actions.tsx';
 import { Fault } from '../../parts/basics.tsx';
 
 /** The file is read once: nothing replaces it under the person's hands. */
-export function Editor({ job, folder, path }: Input<'files.read'>) {
+export function Editor({ job, folder, path, line }: Input<'files.read'> & { line?: number }) {
   const host = useRef<HTMLDivElement>(null);
   const open = useRef<{ view: EditorView; digest: string; draft: string }>(undefined);
   const [status, setStatus] = useState<{ fault?: string; isChanged?: boolean; isSaved?: boolean }>({});
@@ -36,6 +37,7 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
       const root = host.current.shadowRoot ?? host.current.attachShadow({ mode: 'open' });
       const view = new EditorView({ doc: text, parent: root, root, extensions: extensionsFor(path, text, onChange) });
       open.current = { view, digest, draft };
+      if (line) goToLine(view, line);
       setStatus({ isChanged: kept !== null });
       const language = await LanguageDescription.matchFilename(languages, nameOf(path))?.load();
       if (language && !isOver) view.dispatch({ effects: StateEffect.appendConfig.of(language) });
@@ -45,7 +47,7 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
       isOver = true;
       open.current?.view.destroy();
     };
-  }, [job, folder, path, loads]);
+  }, [job, folder, path, line, loads]);
 
   async function save(): Promise<void> {
     const file = open.current;
@@ -63,7 +65,7 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
 
   return (
     <>
-      <div className="row">
+      <div className="row editor-tools">
         <Action key={loads} look="primary" run={save}>
           Save
         </Action>
@@ -76,6 +78,13 @@ export function Editor({ job, folder, path }: Input<'files.read'>) {
       <div ref={host} className="editor" />
     </>
   );
+}
+
+function goToLine(view: EditorView, line: number): void {
+  const { doc } = view.state;
+  const { from } = doc.line(Math.min(Math.max(1, line), doc.lines));
+  view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: 'center' }) });
+  view.focus();
 }
 
 function extensionsFor(path: string, text: string, onChange: (text: string) => void) {

@@ -13,6 +13,7 @@ const Editor = lazy(async () => (await import('./editor.tsx')).Editor);
 export function Files() {
   const [job] = useParameter('job');
   const [path] = useParameter('path');
+  const [line] = useParameter('line');
   const { folder: project, picker } = useProject();
   const folder = job ? undefined : project;
   const [typed, setTyped] = useState('');
@@ -20,7 +21,7 @@ export function Files() {
   const ofProject = useLive('projects.files', folder && !path ? { folder } : undefined, never);
   const where = job ? (
     <p className="faint">
-      In the worktree of <Link href={`/jobs/${job}`}>job {job}</Link>
+      In a job's worktree. <Link href={`/jobs/${job}/diff`}>Read its diff</Link>
     </p>
   ) : (
     <p className="warn">In your own checkout: {folder}</p>
@@ -30,7 +31,15 @@ export function Files() {
     return (
       <View title={path} isWide tools={<ButtonLink label="All files" href={to('/files', { job, project: folder })} />}>
         {where}
-        {(job ?? folder) && <Editor key={path} job={job} folder={folder} path={path} />}
+        {(job ?? folder) && (
+          <Editor
+            key={path}
+            job={job}
+            folder={folder}
+            path={path}
+            line={Number.parseInt(line ?? '', 10) || undefined}
+          />
+        )}
       </View>
     );
   const paths = ofJob.value?.paths ?? ofProject.value ?? [];

@@ -103,14 +103,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
           <Transcript id={id} plan={plan} below={failure ? 'failure' : cards.map((one) => one.id).join()} />
         )}
         {tab === 'check' && <Checks id={id} isFailing={job.check?.passed === false} />}
-        {tab === 'diff' && (
-          <Diff
-            key={job.commit}
-            id={id}
-            hasEarlierReview={job.hasEarlierReview}
-            takesComments={!job.landed && !job.isDiscarded}
-          />
-        )}
+        {tab === 'diff' && <Diff job={job} />}
         {tab === 'history' && <Checkpoints job={job} />}
         {tab === 'bake-off' && <Contenders id={id} />}
         {tab === 'comments' && <Comments job={job} />}

@@ -1,83 +1,118 @@
+import './review.css';
+import { ChevronDown, ChevronUp, Pencil } from 'lucide-react';
+import { useState } from 'react';
+import { Link } from 'wouter';
 import { plural } from '../../../../lib/text/quantities.ts';
-import { call, type Input } from '../../data/api.ts';
-import { useLive } from '../../data/live.ts';
-import { Action, Form } from '../../parts/actions.tsx';
-import { Button, Section } from '../../parts/basics.tsx';
-import { Checkbox, Text, TextArea } from '../../parts/fields.tsx';
-
-export type Place = Pick<Input<'review.add'>, 'path' | 'line' | 'isOld'>;
-
-/** The line that was tapped. diff2html gives each its numbers, and on a desktop one table for each side. */
-export function lineAt(target: EventTarget): Omit<Place, 'path'> | undefined {
-  const cell = (target as Element).closest('.d2h-code-linenumber, .d2h-code-side-linenumber');
-  if (!cell) return undefined;
-  const numberIn = (element: Element | null) => Number(element?.textContent);
-  const side = cell.closest('.d2h-file-side-diff');
-  const fresh = side ? (side.previousElementSibling ? numberIn(cell) : 0) : numberIn(cell.querySelector('.line-num2'));
-  const line = fresh || numberIn(side ? cell : cell.querySelector('.line-num1'));
-  return line ? { line, isOld: !fresh } : undefined;
-}
+import { oneLine } from '../../../../lib/text/visible.ts';
+import { describePlace, type LineComment, type Place } from '../../../shared/line-comments.ts';
+import { call } from '../../data/api.ts';
+import { useDraft } from '../../data/draft.ts';
+import { Action, useAction } from '../../parts/actions.tsx';
+import { Button, bringIntoSight, Fault } from '../../parts/basics.tsx';
+import { TextArea } from '../../parts/fields.tsx';
 
 interface CommentFormProps {
   id: string;
   place: Place;
-  oldPath: string;
+  /** The address of the editor at this line. */
+  editor: string | undefined;
   close(): void;
 }
 
-/** It stays in sight at the foot of its file. The line can be typed too, for a keyboard. */
-export function CommentForm({ id, place, oldPath, close }: CommentFormProps) {
+/** What is typed is kept until it is added, even if its line moves or the page is left. */
+export function CommentForm({ id, place, editor, close }: CommentFormProps) {
+  const draft = useDraft(`comment ${id} ${describePlace(place)}`);
+  const action = useAction();
+  async function add(): Promise<void> {
+    await call('review.add', { id, ...place, text: draft.text });
+    draft.drop();
+    close();
+  }
   return (
-    <div className="card commenting">
-      <Form
-        label="Add the comment"
-        submit={({ line, isOld, text = '' }) =>
-          call('review.add', {
-            id,
-            path: isOld ? oldPath : place.path,
-            line: Number(line),
-            isOld: Boolean(isOld),
-            text,
-          }).then(close)
-        }
-      >
-        <div className="options" key={`${place.line} ${place.isOld}`}>
-          <Text label="Line" name="line" type="number" min={1} required defaultValue={place.line} />
-          <Checkbox label="Before the change" name="isOld" defaultChecked={place.isOld} />
+    <form
+      ref={bringIntoSight}
+      className="line-comment"
+      onKeyDown={({ key, metaKey, ctrlKey, currentTarget }) => {
+        if (key === 'Escape') close();
+        if (key === 'Enter' && (metaKey || ctrlKey)) currentTarget.requestSubmit();
+      }}
+      onSubmit={(event) => {
+        event.preventDefault();
+        void action.run(add);
+      }}
+    >
+      <TextArea label="Your comment" rows={2} required autoFocus value={draft.text} onValue={draft.write} />
+      <div className="row">
+        <button type="submit" className="primary" aria-disabled={action.isBusy}>
+          Add the comment
+        </button>
+        <Button onClick={close}>Close</Button>
+        {editor && (
+          <Link className="button" href={editor} aria-label="Edit this line">
+            <Pencil /> Edit
+          </Link>
+        )}
+      </div>
+      <Fault>{action.fault}</Fault>
+    </form>
+  );
+}
+
+/** Away from its line, it says which that is. */
+export function Comment({ id, comment, isAway }: { id: string; comment: LineComment; isAway?: boolean }) {
+  const place = oneLine(describePlace(comment));
+  return (
+    <div className="line-comment">
+      <div className="said">
+        <div>
+          <p className="faint">{isAway ? place : 'Not sent yet'}</p>
+          {isAway && comment.code && <code>{oneLine(comment.code)}</code>}
+          <p className="plain">{comment.text}</p>
         </div>
-        <TextArea label="Your comment" name="text" rows={2} required autoFocus />
-        <Button onClick={close}>Never mind</Button>
-      </Form>
+        <Action label={`Delete the comment on ${place}`} run={() => call('review.remove', { id, comment: comment.id })}>
+          Delete
+        </Action>
+      </div>
     </div>
   );
 }
 
-export function Review({ id }: { id: string }) {
-  const comments =
-    useLive('review.list', { id }, ({ jobId, type }) => jobId === id && type === 'review.changed').value ?? [];
-  if (comments.length === 0) return <p className="faint">Tap a line's number to comment on it.</p>;
+export function CommentsElsewhere({ id, comments }: { id: string; comments: LineComment[] }) {
   return (
-    <Section title="Your review">
-      {comments.map(({ id: comment, path, line, code, text }) => (
-        <article key={comment} className="card">
-          <div className="spread">
-            <code>
-              {path}:{line}
-            </code>
-            <Action label={`Drop the comment on ${path}:${line}`} run={() => call('review.remove', { id, comment })}>
-              Drop
-            </Action>
-          </div>
-          <pre>{code}</pre>
-          <p className="plain">{text}</p>
-        </article>
-      ))}
-      <Form
-        label={`Send ${plural(comments.length, 'comment')}`}
-        submit={({ text }) => call('review.send', { id, text })}
-      >
-        <TextArea label="A word on the whole, if you like" name="text" rows={2} />
-      </Form>
-    </Section>
+    comments.length > 0 && (
+      <div className="elsewhere">
+        <p className="faint">On lines that are not shown here</p>
+        {comments.map((comment) => (
+          <Comment key={comment.id} id={id} comment={comment} isAway />
+        ))}
+      </div>
+    )
+  );
+}
+
+/** It stays at the foot of the screen for as long as the diff is in sight. */
+export function ReviewBar({ id, comments }: { id: string; comments: LineComment[] }) {
+  const [isOpen, setIsOpen] = useState(false);
+  const summary = useDraft(`review ${id}`);
+  const send = () => call('review.send', { id, text: summary.text || undefined }).then(summary.drop);
+  return (
+    <section className="review-bar" aria-label="Your review">
+      {isOpen && (
+        <div className="unsent">
+          {comments.map((comment) => (
+            <Comment key={comment.id} id={id} comment={comment} isAway />
+          ))}
+          <TextArea label="A word on the whole, if you like" rows={2} value={summary.text} onValue={summary.write} />
+        </div>
+      )}
+      <div className="row">
+        <Button aria-expanded={isOpen} onClick={() => setIsOpen(!isOpen)}>
+          {isOpen ? <ChevronDown /> : <ChevronUp />} Your review{summary.text && ' and note'}
+        </Button>
+        <Action look="primary" run={send}>
+          Send {plural(comments.length, 'comment')}
+        </Action>
+      </div>
+    </section>
   );
 }
