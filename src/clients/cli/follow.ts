@@ -7,12 +7,6 @@ import { watchJob } from './watch.ts';
 
 const AFTER_THE_END = ['merge', 'failed', 'reply'];
 
-/** Its agent has had its say. A chat's cards, or a reply that is asked for, outlast that. */
-const hasStopped = ({ state, status, kind, runs }: Job) =>
-  state === 'review' ||
-  isFinished({ state, status }) ||
-  (kind === 'chat' && status?.kind === 'asking' && runs.every((run) => run.state === 'ended'));
-
 /** Shows a job's transcript until it is in review or has ended. On a terminal, its decisions are asked right here. */
 export async function followJob(
   session: Session,
@@ -54,7 +48,7 @@ export async function followJob(
     else session.tell(paint.dim(`Answer it from another terminal: muxcrew inbox (${decision.id})`));
   }
 
-  const last = await watchJob(session, first, hasStopped, {
+  const last = await watchJob(session, first, (job) => job.state === 'review' || isFinished(job), {
     after,
     onJob,
     onEvents(events) {

@@ -49,7 +49,11 @@ const RULES = {
   merge: { label: 'Merge', when: ({ state }) => state === 'review' },
   start: { label: 'Start', when: (job) => canGoOn(job) && job.state === 'backlog' },
   retry: { label: 'Retry', when: hasStopped },
-  attach: { label: 'Attach', when: ({ state }) => ACTIVE_STATES.includes(state) && state !== 'queued' },
+  attach: {
+    label: 'Attach',
+    when: ({ state, runId, hasCrew }) =>
+      ACTIVE_STATES.includes(state) && state !== 'queued' && (state !== 'waiting' || runId || hasCrew),
+  },
   say: { label: 'Send a message', when: canGoOn },
   diff: { label: 'Read its diff', when: ({ hasWorktree }) => hasWorktree },
   comment: { label: 'Comment', when: isTask },

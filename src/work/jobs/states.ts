@@ -51,6 +51,6 @@ export function describeState(state: JobState): string {
   );
 }
 
-/** It has ended, or has only words to show and so is as done as it gets without the person. */
+/** It has ended, or its agent has had its say and only the person's reply could bring more. */
 export const isFinished = ({ state, status }: { state: JobState; status?: { kind: string } | null }) =>
-  ENDED_STATES.includes(state) || status?.kind === 'asks-reply';
+  ENDED_STATES.includes(state) || status?.kind === 'asks-reply' || status?.kind === 'asks-you';

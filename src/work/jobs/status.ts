@@ -24,6 +24,7 @@ const SENTENCES = {
     `interrupted${news ? `: ${news}` : ''}; ${NEXT_MESSAGE}`,
   stalled: ({ silentMs }: { silentMs: number }) => `stalled: the agent has been silent for ${duration(silentMs)}`,
   'asks-reply': (_: { kept?: string }) => 'its agent has answered in words, and changed nothing',
+  'asks-you': ({ decision }: Facts<'decision'>) => `its ${decision} waits for you`,
   'taken-over': () => "taken over: outside muxcrew's guards until you exit the CLI",
   'members-working': ({ names }: { names: string[] }) => `at work: ${names.join(', ')}`,
   'member-waiting': ({ name, reason }: { name: string | null; reason: string | null }) => `${name}: ${reason}`,

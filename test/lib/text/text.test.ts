@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { clipMiddle, shorten } from '../../../src/lib/text/clip.ts';
 import { createLineSplitter } from '../../../src/lib/text/lines.ts';
 import { printable } from '../../../src/lib/text/printable.ts';
+import { dollars } from '../../../src/lib/text/quantities.ts';
 import { oneLine, visible } from '../../../src/lib/text/visible.ts';
 
 const SEEDED = { seed: 1, numRuns: 300 };
@@ -37,4 +38,16 @@ test('no control code survives, and no cut splits a character', () => {
     for (const cut of [shorten, clipMiddle]) expect(cut(text, length).isWellFormed()).toBe(true);
   });
   fc.assert(holds, SEEDED);
+});
+
+test('an amount is in cents, with its thousands set apart, and a small one is not nothing', () => {
+  expect([0, 0.00003, 0.05, 999.999, 1234.5678, 1e6, null].map(dollars)).toEqual([
+    '$0.00',
+    '<$0.01',
+    '$0.05',
+    '$1,000.00',
+    '$1,234.57',
+    '$1,000,000.00',
+    'unknown',
+  ]);
 });

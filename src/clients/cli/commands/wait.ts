@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
-import { describeState, ENDED_STATES, JOB_STATES, type JobState } from '../../../work/jobs/states.ts';
+import { describeState, ENDED_STATES, isFinished, JOB_STATES, type JobState } from '../../../work/jobs/states.ts';
 import { addCommand, type Job, type Session } from '../session.ts';
 import { renderOutcome } from '../views/job.ts';
 import { watchJob } from '../watch.ts';
@@ -32,9 +32,8 @@ async function wait(
   let wasPassed = false;
   let latest: Pick<Job, 'state' | 'reason'> | undefined;
   let announced: string | undefined;
-  // A job that has only words to show is as done as it gets without the person.
   const isWanted = () =>
-    wasPassed || until.includes(job.state) || (until.includes('done') && job.status?.kind === 'asks-reply');
+    wasPassed || until.includes(job.state) || (until.includes('done') && job.state === 'waiting' && isFinished(job));
   const signal = timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeout * 1000));
   await watchJob(session, job, () => isWanted() || ENDED_STATES.includes(job.state), {
     signal,
