@@ -115,11 +115,17 @@ export const KEYS = TABLE as Record<keyof typeof TABLE, Key[]>;
 /** The letters that mean on every card what they mean here. */
 const CARD_LETTERS = [KEYS.yes, KEYS.no, KEYS.remove, KEYS.again, KEYS.message, KEYS.fix].flat();
 
+/** Options that do what a key of the dashboard does to a job. */
+const BY_OPTION_ID = new Map([
+  ['cancel', KEYS.cancel],
+  ['interrupt', KEYS.interrupt],
+]);
+
 /** An option keeps its own letter only where that has the same meaning here. The others are numbered, up to nine. */
 export function keysOfOptions(options: Option[]): (Key | undefined)[] {
   const numbers = [...KEYS.numbered];
   return options.map(({ id, key }) => {
     const letters = id === 'pr' ? [...CARD_LETTERS, ...KEYS.pullRequest] : CARD_LETTERS;
-    return letters.find((letter) => letter === key) ?? numbers.shift();
+    return BY_OPTION_ID.get(id)?.[0] ?? letters.find((letter) => letter === key) ?? numbers.shift();
   });
 }

@@ -30,6 +30,7 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
   else if (!app.savedState.read().isWelcomed) showWelcome(app);
   app.frames.now();
 
+  const report = (error: unknown) => isTransient(error) || app.fail(error);
   function onLink(isAway: boolean): void {
     shell.isAway = isAway;
     if (!isAway) app.frames.catchUp();
@@ -42,8 +43,8 @@ export async function openDashboard(host: Host, options: { all?: boolean; withTo
       onOpen: () => shell.isAway && onLink(false),
     })) {
       app.frames.take(events);
-      announceMergeResults(app, events);
-      alertOn(events, config.alert ?? 'bell', app, screen).catch((error) => isTransient(error) || app.fail(error));
+      announceMergeResults(app, events).catch(report);
+      alertOn(events, config.alert ?? 'bell', app, screen).catch(report);
       if (!events.some(({ type }) => type === 'config.changed')) continue;
       config = { ...config, ...(await readConfig()) };
       screen.useTheme(theme());

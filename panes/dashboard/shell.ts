@@ -32,7 +32,7 @@ const VIEWS = [
   {
     name: 'Inbox',
     keys: KEYS.inbox,
-    label: 'Go to the oldest decision',
+    label: 'Go to the inbox',
     create: (ui: Ui) => new InboxView(ui),
     startsAfresh: true,
   },

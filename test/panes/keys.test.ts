@@ -13,11 +13,11 @@ test('no view gets round the type that makes it take its keys from the table', (
   expect(files.filter((path) => /\bas (Key|Action)\b/.test(readFileSync(path, 'utf8')))).toEqual([]);
 });
 
-test('an option whose letter means something else in the dashboard gets a number, as one with no letter does', () => {
+test('an option whose letter means something else in the dashboard gets another key', () => {
   const keysOf = (letters) => keysOfOptions(Object.entries(letters).map(([id, key]) => ({ id, key })));
   expect(keysOf({ allow: 'y', 'allow-job': 'a', 'allow-project': 'p', prefix: 'A', deny: 'n' }).join('')).toBe('y123n');
   expect(keysOf({ resolve: 'f', pr: 'p', draft: 'P', waive: 'w', cancel: undefined, discard: 'x' }).join('')).toBe(
-    'fp123x',
+    'fp12Cx',
   );
   expect(keysOfOptions(Array.from({ length: 10 }, (_, id) => ({ id }))).slice(8)).toEqual(['9', undefined]);
 });

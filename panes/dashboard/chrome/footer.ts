@@ -28,15 +28,15 @@ export function drawMessage({ text, style }: Message, width: number): Line[] {
 export function drawFooter(actions: Action[], width: number): Line {
   const hints = reachable(actions)
     .filter(({ hint, keys }) => hint && keys.length > 0)
-    .map(drawHint);
+    .map((action) => drawHint(action));
   const last = hints.pop() ?? [];
   const line = [gap(1)];
   for (const hint of hints) if (widthOf(line) + widthOf(hint) + widthOf(last) + 3 <= width) line.push(...hint, gap(2));
   return spread(line.slice(0, -1), [...last, gap(1)], width);
 }
 
-export function drawHint({ keys: [key], hint, label, run }: Action): Line {
-  return addTarget([span(nameKey(key ?? ''), 'accent'), span(` ${hint ?? label}`)], { press: () => run() });
+export function drawHint({ keys: [key], hint, label, run }: Action, style: Style = 'plain'): Line {
+  return addTarget([span(nameKey(key ?? ''), 'accent'), span(` ${hint ?? label}`, style)], { press: () => run() });
 }
 
 /** Each action with only those keys that no earlier one has taken. */

@@ -5,12 +5,19 @@ import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
 import { KEYS, type Key, keysOfOptions } from '../keys.ts';
 import { type Action, available, type Decision, type Ui } from '../ui.ts';
+import { nameOfOwner } from './names.ts';
+
+/** Whether it ends a job. */
+export const isEnding = ({ id }: Option) => id === 'cancel' || id === 'discard';
 
 /** Edits that were not approved yet, by decision. They outlast the view that they were made in. */
 const edits = new Map<string, string>();
 
 /** Ids of the decisions that were answered in this dashboard. */
 export const answeredHere = new Set<string>();
+
+/** Its options are what there is to read, as a question's are. */
+export const isChoice = ({ options }: Decision) => options.every(({ key }) => !key);
 
 /** The ways to answer one decision, whatever its kind. */
 export class Answers {
@@ -36,6 +43,8 @@ export class Answers {
 
   choose(option: Option): unknown {
     if (this.decision.multiple) return this.ticked.delete(option.id) || this.ticked.add(option.id);
+    if (option.notePrompt) return this.askForNote(option, option.notePrompt);
+    if (isEnding(option)) return this.confirm(option);
     // Its description says what a note changes, and what happens without one.
     if (option.role === 'deny' && option.description) return this.withNote(option);
     if (option.editable !== undefined) return this.offerText(option, option.editable);
@@ -43,10 +52,9 @@ export class Answers {
       return this.ui.fail(
         'That would be about the text before your edit. Approve the edit just this once, or drop it with u.',
       );
-    if (option.key && !option.role && !option.isHarmless)
-      return confirm(this.ui, this.decision.title, `${shorten(this.decision.body, 400)}\n\n${option.label}?`, () =>
-        this.send([option]),
-      );
+    // A digit is easily mistaken for its neighbour, so one that has consequences to tell of asks too.
+    if (!option.role && !option.isHarmless && (option.key || (option.description && !isChoice(this.decision))))
+      return this.confirm(option);
     return this.send([option], { edited: option.role === 'approve' ? this.edited : undefined });
   }
 
@@ -54,6 +62,7 @@ export class Answers {
   others(): Action[] {
     const { options, multiple, freeText, editable, id } = this.decision;
     const denial = options.find(({ role }) => role === 'deny');
+    const takesOptionalNote = denial && !denial.description && !denial.notePrompt && !isEnding(denial);
     const ticked = () => options.filter((option) => this.ticked.has(option.id));
     return available([
       options.some((option) => !this.keyOf(option)) && {
@@ -63,13 +72,12 @@ export class Answers {
       },
       multiple && { keys: KEYS.yes, label: 'Send what is ticked', run: () => this.send(ticked()) },
       freeText && { keys: KEYS.note, label: 'Your own words', run: () => this.inOwnWords() },
-      freeText && { keys: KEYS.no, label: 'Decline', run: () => this.send([], { role: 'deny' }) },
-      denial &&
-        !denial.description && {
-          keys: KEYS.note,
-          label: `${denial.label} with a note`,
-          run: () => this.withNote(denial),
-        },
+      freeText && !denial && { keys: KEYS.no, label: 'Decline', run: () => this.send([], { role: 'deny' }) },
+      takesOptionalNote && {
+        keys: KEYS.note,
+        label: `${denial.label} with a note`,
+        run: () => this.withNote(denial),
+      },
       editable !== null && {
         keys: KEYS.edit,
         label: this.decision.kind === 'merge' ? `Edit the ${nameOfEditable(this.decision)}` : 'Edit',
@@ -104,6 +112,23 @@ export class Answers {
     pick(this.ui, this.decision.title, choices);
   }
 
+  private confirm(option: Option): void {
+    const { kind, body, title } = this.decision;
+    const about = kind !== 'permission' ? nameOfOwner(this.decision) || title : shorten(body, 400);
+    const text = `${about}\n\n${option.label}? ${option.description ? `${option.description}.` : ''}`;
+    confirm(this.ui, title, text, () => this.send([option]));
+  }
+
+  /** Only the daemon knows whether the note may be empty. If it refuses, the dialog stays. */
+  private askForNote(option: Option, title: string): void {
+    const submit = (note: string) => this.send([option], { note: note.trim() || undefined });
+    // The dialog covers the card, and with it the words that are replied to.
+    const words = this.decision.kind === 'reply' && this.decision.sections.find(({ kind }) => kind === 'summary')?.text;
+    const asked = words && shorten(words.trim().split('\n').at(-1) ?? '', 400);
+    const help = [nameOfOwner(this.decision), option.description, asked].filter(Boolean).join('\n');
+    prompt(this.ui, { title, help, submit });
+  }
+
   private withNote(option: Option): void {
     const submit = (note: string) =>
       note.trim() || !option.description
@@ -126,12 +151,13 @@ export class Answers {
   }
 
   private async send(chosen: Option[], more: Partial<Input<'decisions.answer'>> = {}): Promise<void> {
-    const { id, digest } = this.decision;
+    const { id, digest, jobTitle } = this.decision;
     const names = chosen.map((option) => nameOfOption(this.decision, option));
     answeredHere.add(id);
     await this.ui.call('decisions.answer', { id, digest, options: names, ...more });
     edits.delete(id);
     this.onSent();
-    this.ui.say(`Answered: ${chosen.map(({ label }) => label).join(', ') || more.note || 'declined'}`);
+    const answer = chosen.map(({ label }) => label).join(', ') || more.note || 'declined';
+    this.ui.say([`Answered: ${answer}`, jobTitle].filter(Boolean).join(' · '));
   }
 }

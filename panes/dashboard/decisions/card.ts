@@ -1,13 +1,14 @@
-import type { Option } from '../../../src/core/decisions/card.ts';
+import { nameOfEditable, type Option } from '../../../src/core/decisions/card.ts';
+import type { Section } from '../../../src/core/decisions/sections.ts';
 import { drawHint } from '../chrome/footer.ts';
 import { memoizeLast } from '../parts/memoize.ts';
 import { Pager } from '../parts/pager.ts';
 import type { Press } from '../terminal/input.ts';
-import { diffLines } from '../text/diff.ts';
-import { addTarget, type Line, restyle, type Size, span } from '../text/line.ts';
-import { flow, hang, paragraphs, wrap } from '../text/wrap.ts';
+import { addTarget, join, type Line, restyle, type Size, span } from '../text/line.ts';
+import { flow, hang, wrap } from '../text/wrap.ts';
 import type { Action, Decision, Follower, Ui } from '../ui.ts';
-import { Answers } from './answers.ts';
+import { Answers, isChoice, isEnding } from './answers.ts';
+import { drawSections } from './sections.ts';
 
 /** A new card ignores keys for this long, since they were meant for what it replaced. */
 const ARMING_MS = 350;
@@ -16,6 +17,9 @@ const QUIET_MS = 700;
 const REPLACED =
   'The decision that you were reading is closed, and this is another. Read it, then press the key again.';
 const TOO_SOON = 'That key came too soon to be an answer. Read the request, then press it again.';
+
+/** These tell what has happened, so no answer agrees to their text. */
+const REPORTS = ['failed', 'reply', 'routine'];
 
 /** For all cards, since a held key goes on to the next. */
 let quietUntil = 0;
@@ -28,12 +32,11 @@ export class DecisionCard implements Follower {
   private readonly ui: Ui;
   /** It took the place of one that was closed from elsewhere. */
   isReplacement = false;
+  /** The last frame had room for only a part of it, and none for its options. */
+  isPreview = false;
   private hasShownEnd = false;
   private focusedAt = Number.POSITIVE_INFINITY;
-  /** As they are, with no Markdown: these are the words that are approved. */
-  private readonly bodyOf = memoizeLast((text: string, width: number) =>
-    (text.startsWith('@@') ? diffLines : paragraphs)(text.trimEnd(), width),
-  );
+  private readonly layOut = memoizeLast(drawText);
 
   constructor(ui: Ui, decision: Decision) {
     this.ui = ui;
@@ -48,39 +51,28 @@ export class DecisionCard implements Follower {
     this.ui.redraw();
   }
 
-  /** No higher than it needs to be. */
-  draw({ width, height }: Size, isFocused: boolean): Line[] {
+  /** No higher than it needs to be. If it does not fit, a `preview` is lower still and has one action for its options. */
+  draw({ width, height }: Size, isFocused: boolean, preview?: { height: number; action: Action }): Line[] {
     if (isFocused) this.ui.follow(this);
     else this.focusedAt = Number.POSITIVE_INFINITY;
     if (isFocused && this.msToArm > 0) this.ui.redraw(Math.min(this.msToArm, ARMING_MS));
 
-    const listed = this.decision.options.filter((option) => !this.hasLetter(option));
-    const offers = [
-      ...this.optionActions(this.decision.options.filter((option) => this.hasLetter(option))),
-      ...this.answers.others(),
-    ];
-    const keys = flow(
-      offers.map((action) => drawHint(this.guard(action))),
-      width,
-    );
-    const { edited } = this.answers;
-    // A merge card's text is only a part of it, and the rest still counts.
-    const rest =
-      edited !== undefined && this.decision.kind === 'merge' ? `\n\nBefore your edit:\n${this.decision.body}` : '';
-    const text = (edited ?? this.decision.body) + rest;
+    const { decision, answers, pager } = this;
+    const listed = isChoice(decision) ? decision.options : [];
     const content = [
-      ...paragraphs(this.decision.title, width, 'warn'),
-      ...this.decision.warnings.flatMap((warning) => paragraphs(warning, width, 'bad')),
-      ...(edited === undefined ? [] : [[span('As you edited it:', 'accent')]]),
-      ...(text ? this.bodyOf(text, width) : []),
+      ...this.layOut(decision, answers.edited, width),
       ...listed.flatMap((option) => this.drawOption(option, width)),
     ];
-    const shown = this.pager.draw(content, {
-      width,
-      height: Math.min(content.length, Math.max(1, height - keys.length - 1)),
-    });
-    this.hasShownEnd ||= this.pager.isAtEnd;
-    return [...shown, this.pager.position(), ...(this.msToArm > 0 ? keys.map((line) => restyle(line, 'faint')) : keys)];
+    const offers = this.drawOffers(width);
+    const room = Math.max(1, height - offers.length - 1);
+    this.isPreview = preview !== undefined && content.length > room;
+    if (preview && this.isPreview) {
+      const shown = pager.draw(content, { width, height: Math.min(content.length, Math.max(1, preview.height - 1)) });
+      return [...shown, join([drawHint(preview.action), pager.position()])];
+    }
+    const shown = pager.draw(content, { width, height: Math.min(content.length, room) });
+    this.hasShownEnd ||= pager.isAtEnd;
+    return [...shown, pager.position(), ...offers];
   }
 
   actions(): Action[] {
@@ -91,12 +83,17 @@ export class DecisionCard implements Follower {
     return Math.max(this.focusedAt + ARMING_MS, quietUntil) - performance.now();
   }
 
-  private hasLetter(option: Option): boolean {
-    return option.key !== undefined && this.answers.keyOf(option) === option.key;
+  /** In the card's own order, with the first option standing out. */
+  private drawOffers(width: number): Line[] {
+    const options = isChoice(this.decision) ? [] : this.optionActions().filter(({ keys }) => keys.length > 0);
+    const hints = [...options, ...this.answers.others()].map((action) =>
+      drawHint(this.guard(action), action === options[0] ? 'strong' : 'plain'),
+    );
+    return flow(this.msToArm > 0 ? hints.map((hint) => restyle(hint, 'faint')) : hints, width);
   }
 
-  private optionActions(options = this.decision.options): Action[] {
-    return options.map((option) => ({
+  private optionActions(): Action[] {
+    return this.decision.options.map((option) => ({
       keys: [this.answers.keyOf(option) ?? []].flat(),
       label: option.label,
       run: () => this.choose(option),
@@ -116,7 +113,7 @@ export class DecisionCard implements Follower {
   }
 
   private choose(option: Option): unknown {
-    if (option.role !== 'deny' && this.decision.body && !this.hasShownEnd) {
+    if (agreesToText(this.decision, option) && !this.hasShownEnd) {
       this.pager.scroll(this.pager.page);
       if (this.pager.isAtEnd) quietUntil = performance.now() + QUIET_MS;
       return this.ui.say('There is more to read first. PgDn goes on, and so does that key.');
@@ -132,4 +129,29 @@ export class DecisionCard implements Follower {
     const { run } = this.guard({ keys: [], label: option.label, run: () => this.choose(option) });
     return hang(wrap(text, width - 2 - tick.length), lead).map((line) => addTarget(line, { press: run }));
   }
+}
+
+function agreesToText({ kind, body }: Decision, option: Option): boolean {
+  const { role, notePrompt, isHarmless } = option;
+  return body !== '' && !REPORTS.includes(kind) && role !== 'deny' && !isEnding(option) && !notePrompt && !isHarmless;
+}
+
+function drawText(decision: Decision, edited: string | undefined, width: number): Line[] {
+  const { title, holdsUp, sections } = decision;
+  const asked = title.split('\n').map((line) => [span(line, 'warn')]);
+  if (holdsUp) asked.at(-1)?.push(span(` · ${holdsUp}`, 'faint'));
+  return [
+    ...asked.flatMap((line) => wrap(line, width)),
+    ...drawSections(edited === undefined ? sections : withEdit(decision, edited), width),
+  ];
+}
+
+/** The edited text comes right after the warnings, and the text that it replaces goes. */
+function withEdit(decision: Decision, text: string): Section[] {
+  const { sections, kind } = decision;
+  const own: Section = { kind: 'code', heading: `The ${nameOfEditable(decision)}, as you edited it`, text };
+  // A merge card's summary is no part of what was edited.
+  const isKept = (one: Section) => one.kind !== 'code' && (one.kind !== 'summary' || kind === 'merge');
+  const isWarning = (one: Section) => one.kind === 'warning';
+  return [...sections.filter(isWarning), own, ...sections.filter((one) => !isWarning(one) && isKept(one))];
 }

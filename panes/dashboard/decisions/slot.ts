@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Decision, Ui } from '../ui.ts';
 import { answeredHere } from './answers.ts';
 import { DecisionCard } from './card.ts';
@@ -15,17 +16,20 @@ export class CardSlot {
     this.ui = ui;
   }
 
-  /** A card stays, with its scroll and its ticks, for as long as its decision says the same. */
+  /** A card stays, with its scroll and its ticks, while it says and offers the same. A changed one starts at its top. */
   show(decision: Decision | undefined, open: Decision[] = []): DecisionCard | undefined {
     const last = this.card?.decision;
-    if (decision?.id === last?.id && decision?.body === last?.body) {
-      // Its warnings can change.
-      if (this.card && decision) this.card.decision = decision;
+    if (decision === last) return this.card;
+    if (this.card && decision && isDeepStrictEqual(contentOf(decision), contentOf(this.card.decision))) {
+      this.card.decision = decision;
       return this.card;
     }
-    if (last && !answeredHere.has(last.id) && !open.some(({ id }) => id === last.id)) this.goneAt = performance.now();
+    const isGone = last && ![decision, ...open].some((one) => one?.id === last.id);
+    if (isGone && !answeredHere.has(last.id)) this.goneAt = performance.now();
     this.card = decision && new DecisionCard(this.ui, decision);
     if (this.card) this.card.isReplacement = performance.now() - this.goneAt < NOTICED_MS;
     return this.card;
   }
 }
+
+const contentOf = ({ id, digest, sections, options }: Decision) => ({ id, digest, sections, options });

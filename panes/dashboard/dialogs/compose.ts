@@ -75,8 +75,8 @@ export function composeJob(ui: Ui, pasted = ''): void {
           });
     ui.go.card(job.id);
     const filed = job.state === 'backlog' ? 'is in the backlog' : `is on its way, with ${job.engine}`;
-    if (job.state === 'failed') ui.fail(`Job ${job.id} cannot start: ${job.reason}`);
-    else ui.say(`Job ${job.id} ${filed}. Check: ${job.checkCommand ?? 'none'}.`);
+    if (job.state === 'failed') ui.fail(`The job cannot start: ${job.reason}`);
+    else ui.say(`The job ${filed}. Check: ${job.checkCommand ?? 'none'}.`);
   }
   const settings = [engine, tier, mode, plan, start, agent, ...(ui.folder ? [] : [project])];
   const title = ui.folder ? `New job in ${basename(ui.folder)}` : 'New job';

@@ -45,7 +45,7 @@ export function confirm(ui: Ui, title: string, text: string, proceed: () => unkn
         title,
         paragraphs(text, roomIn(size, 60).width),
         roomIn(size, 60),
-        join(dialog.actions().map(drawHint)),
+        join(dialog.actions().map((action) => drawHint(action))),
       ),
     actions: () => [
       { keys: KEYS.enter, label: 'Go on', hint: 'yes', run: (press) => press?.isBurst || send() },

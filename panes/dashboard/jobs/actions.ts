@@ -20,7 +20,7 @@ interface Binding extends Pick<Action, 'keys' | 'hint'> {
 const BINDINGS: Partial<Record<JobAction['id'], Binding>> = {
   answer: {
     keys: KEYS.answer,
-    label: 'Answer its request',
+    label: 'Answer what it asks',
     hint: 'answer',
     open: (ui, { id }) => showDecisionOf(ui, id),
   },

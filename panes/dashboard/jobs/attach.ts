@@ -7,5 +7,5 @@ export async function attach(ui: Ui, id: string): Promise<void> {
   if (window) return ui.lendTerminal(() => ui.host.view(window));
   const { state } = await ui.call('jobs.get', { id });
   ui.go.job(id);
-  ui.say(`Job ${id} ${describeState(state)} and has no window to attach to.`);
+  ui.say(`It ${describeState(state)} and has no window to attach to.`);
 }

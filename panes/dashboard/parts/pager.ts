@@ -14,10 +14,6 @@ export class Pager {
     return this.top + this.height >= this.count;
   }
 
-  get isCut(): boolean {
-    return this.count > this.height;
-  }
-
   get page(): number {
     return Math.max(1, this.height - 1);
   }

@@ -1,4 +1,4 @@
-import { resultsIn } from '../../../src/clients/shared/transcript.ts';
+import { resultsIn, TRANSCRIPT_TYPES } from '../../../src/clients/shared/transcript.ts';
 import type { StreamedEvent } from '../../../src/daemon/events.ts';
 import { KEYS } from '../keys.ts';
 import { memoizeLast } from '../parts/memoize.ts';
@@ -15,7 +15,6 @@ export class Transcript {
   private readonly ui: Ui;
   private readonly window: EventWindow;
   private readonly viewport = new Viewport({ followsEnd: true });
-  private readonly whenEmpty: string;
   private isUnfolded = false;
   /** By sequence number: those that a click has made the exception. */
   private readonly toggled = new Set<number>();
@@ -26,17 +25,16 @@ export class Transcript {
   private inSight: Line[] = [];
   private readonly resultsIn = memoizeLast(resultsIn);
 
-  constructor(ui: Ui, jobId: string, types: string[], whenEmpty: string) {
+  constructor(ui: Ui, jobId: string) {
     this.ui = ui;
-    this.window = new EventWindow(ui, jobId, types);
-    this.whenEmpty = whenEmpty;
+    this.window = new EventWindow(ui, jobId, TRANSCRIPT_TYPES);
   }
 
   draw(size: Size): Line[] {
     const { window, viewport } = this;
     this.ui.follow(window);
     const { events } = window;
-    if (!events?.length) return fill(notice(events ? this.whenEmpty : '', size), size);
+    if (!events?.length) return fill(notice(events ? 'Nothing has been said yet.' : '', size), size);
 
     const before = this.laidOut;
     this.laidOut = new Map();

@@ -33,7 +33,7 @@ test('a job is created, approved, read and merged without leaving the dashboard'
   expect(await dashboard.variable('window_bell_flag')).toBe('1');
 
   await dashboard.press('i');
-  await dashboard.shows(/Run this command\?.*\n│ touch a\.txt/);
+  await dashboard.shows(/Run this command\?.*\n│ │ touch a\.txt/);
   await dashboard.answer('y');
   await dashboard.shows('Merge into main?');
   await dashboard.press('b');
@@ -43,7 +43,7 @@ test('a job is created, approved, read and merged without leaving the dashboard'
   await dashboard.shows(/README\.md +\+1 -1[\s\S]*-hello[\s\S]*1 \+goodbye[\s\S]*new file/);
   expect(await dashboard.screen('-e')).toMatch(/32m\+goodbye/);
   await dashboard.press('Tab', 'Tab');
-  await dashboard.shows(/│ all is well[\s\S]*✓ The check passed/);
+  await dashboard.shows(/✓ Check passed[\s\S]*│ all is well/);
   await dashboard.press('Tab');
   await dashboard.shows(/work +succeeded.*\$0\.25/);
   await dashboard.press('M');
@@ -68,7 +68,7 @@ test('a plan is edited in $EDITOR, shown as edited, and carried out as edited', 
   await dashboard.shows('plan: ready');
   await dashboard.press('a');
   await dashboard.answer('e');
-  await dashboard.shows(/As you edited it:.*\n.*Do it the edited way\./);
+  await dashboard.shows(/as you edited it.*\n.*Do it the edited way\./);
   await dashboard.answer('y');
   expect(project.worktree(await box.reach(job, 'review')).read('edited.txt')).toBe('yes\n');
   await dashboard.shows('◆ review');

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { describeConflicts } from '../../../../src/clients/shared/job-extras.ts';
 import { firstLine } from '../../../../src/lib/text/clip.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
+import { nameOfKind } from '../../decisions/names.ts';
 import { ageOf, drawMark, drawState } from '../../parts/states.ts';
 import { clip, join, type Line, type Span, type Style, span, spread } from '../../text/line.ts';
 import { flow, hang, wrap } from '../../text/wrap.ts';
@@ -38,7 +39,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     card.inPlace && span('edits in place', 'warn'),
   ]);
   const start = reason?.slice(0, 4 * width).trim() ?? '';
-  const why = state === 'waiting' ? start : firstLine(start);
+  const why = state === 'waiting' ? withKindInWords(start, card) : firstLine(start);
   const untold = card.conflicts.filter(({ jobId }) => jobId !== null || !/\bconflicts? with\b/.test(why));
   return [
     ...twoLines(span(card.title, 'strong'), width),
@@ -52,6 +53,13 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
       .flatMap((line) => twoLines(span(`conflicts ${line}`, 'bad'), width)),
     ...(why ? twoLines(span(why, REASON_STYLES[state] ?? 'warn'), width) : []),
   ];
+}
+
+/** The reason of a job that asks starts with the decision's kind. */
+function withKindInWords(reason: string, { status }: Card): string {
+  return status?.kind === 'asking'
+    ? reason.replace(/^\w+(?=: )/, (kind) => nameOfKind({ kind }).toLowerCase())
+    : reason;
 }
 
 function facts(width: number, parts: (Line | Span | false | null)[]): Line[] {

@@ -1,6 +1,7 @@
-import { SHELL_TYPES } from '../../../../src/clients/shared/transcript.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { drawNamedTabs } from '../../chrome/header.ts';
+import { showDecisionOf } from '../../decisions/dialog.ts';
+import { nameOfKind } from '../../decisions/names.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { Conversation, followJob } from '../../jobs/conversation.ts';
 import { KEYS } from '../../keys.ts';
@@ -9,8 +10,8 @@ import { cycle, sideways } from '../../parts/navigation.ts';
 import { drawActivity } from '../../parts/states.ts';
 import { box, inside, notice } from '../../text/layout.ts';
 import { gap, join, type Line, type Size, span, spread } from '../../text/line.ts';
-import { Transcript } from '../../transcript/transcript.ts';
 import type { Action, Job, Ui, View } from '../../ui.ts';
+import { ChecksTab } from './checks.ts';
 import { DiffTab } from './diff.ts';
 import { FilesTab } from './files.ts';
 import { drawComments, drawPlan, drawRuns, PageTab } from './pages.ts';
@@ -22,7 +23,7 @@ const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
   team: (ui, id) => new RoomTab(ui, id),
   diff: (ui, id, job) => new DiffTab(ui, id, job),
   plan: (ui, _, job) => new PageTab(ui, job, drawPlan),
-  check: (ui, id) => new Transcript(ui, id, SHELL_TYPES, 'No set-up or check has run for this job.'),
+  check: (ui, id) => new ChecksTab(ui, id),
   runs: (ui, _, job) => new PageTab(ui, job, drawRuns),
   comments: (ui, _, job) => new PageTab(ui, job, drawComments),
   files: (ui, id) => new FilesTab(ui, id),
@@ -56,7 +57,7 @@ export class JobView implements View {
     const content = this.tab.draw(inside(size));
     const asked = this.name === 'transcript' ? undefined : job?.decisions[0];
     const foot = join(
-      [this.tab.position?.(), asked && span(` ${KEYS.answer} ${asked.kind} decision `, 'urgent')],
+      [this.tab.position?.(), asked && span(` ${nameOfKind(asked)}: ${KEYS.answer} answers `, 'urgent')],
       gap(2),
     );
     return [job ? this.drawTitle(job, width) : [], ...box(content, size, { title: tabs, foot })];
@@ -70,6 +71,9 @@ export class JobView implements View {
       ...sideways((step) => this.open(cycle(this.names, this.name, step)), 'tab', 'next tab'),
       ...tab.actions(),
       { keys: KEYS.diff, label: 'Read its diff', run: () => this.open('diff') },
+      ...(job?.decisions.length
+        ? [{ keys: KEYS.answer, label: 'Answer what it asks', run: () => showDecisionOf(this.ui, job.id) }]
+        : []),
       ...(job ? jobActions(this.ui, job) : []),
     ];
   }

@@ -19,6 +19,12 @@ import type { JobTab } from './tab.ts';
 /** A brief can be a megabyte, and this page is laid out whole. */
 const LONGEST_BRIEF = 20_000;
 
+/** Those whose names are no plain words. */
+const PURPOSES: Record<string, string> = {
+  'base-check': 'check of the base',
+  'merge-check': 'check of the merge',
+};
+
 /** A tab that is only something to read about a job. */
 export class PageTab implements JobTab {
   private readonly ui: Ui;
@@ -124,7 +130,7 @@ export function drawRuns(job: Job, width: number): Line[] {
   const rows = job.runs.map(({ purpose, state, outcome, engine, model, spend, createdAt, endedAt }) =>
     [
       [engine ?? '–', model].filter(Boolean).join(' · '),
-      purpose,
+      PURPOSES[purpose] ?? purpose,
       outcome ?? state,
       endedAt ? duration(Date.parse(endedAt) - Date.parse(createdAt)) : '',
       engine ? compact(spend.outputTokens) : '',

@@ -48,12 +48,12 @@ async function addDocuments(ui: Ui, folder: string, typed: string): Promise<void
 
 /** A project's code, or a space's documents. */
 const files: Section = {
-  whenEmpty: 'Nothing is indexed here. P chooses a project.',
+  whenEmpty: 'No file is indexed yet. Press r to index them.',
+  needsProject: true,
   nameWidth: 44,
   isSearchable: true,
   async load(ui, query) {
-    const { folder } = ui;
-    if (!folder) return [];
+    const { folder = '' } = ui;
     const edit = (path: string) => () => ui.lendTerminal(() => ui.host.editFile(join(folder, path)));
     if (!query)
       return (await ui.call('index.map', { folder, limit: MOST_FILES })).files.map(

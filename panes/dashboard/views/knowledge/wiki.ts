@@ -66,9 +66,9 @@ async function pickJob(ui: Ui, { id: page }: Page): Promise<void> {
   const cards = (await ui.call('jobs.board', { folder: ui.folder }))
     .flatMap((lane) => lane.cards)
     .filter(({ state }) => !ENDED_STATES.includes(state));
-  pickFrom(ui, 'Attach it to', cards, ({ id, title }) => ({
+  pickFrom(ui, 'Attach it to', cards, ({ id, title, state }) => ({
     label: title,
-    note: id,
+    note: state,
     run: () => ui.call('wiki.attach', { id, page }).then(() => ui.say('Its next run gets the page.')),
   }));
 }

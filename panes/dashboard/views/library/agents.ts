@@ -108,13 +108,13 @@ const sections: Record<string, Section> = {
   },
 
   brain: {
-    whenEmpty: "No notes. Every run in a project receives that project's notes. With one chosen, + adds one.",
+    whenEmpty: 'No notes yet. Press + to add one, which every run in this project receives.',
+    needsProject: true,
     async load(ui) {
-      const { folder } = ui;
-      if (!folder) return [];
-      return (await ui.call('brain.list', { folder })).map(({ id, text }) => ({
+      const { folder = '' } = ui;
+      return (await ui.call('brain.list', { folder })).map(({ id, text }, index) => ({
         id,
-        name: id,
+        name: `Note ${index + 1}`,
         gist: text,
         text,
         edit: () => editNote(ui, folder, id, text),
@@ -139,7 +139,6 @@ const sections: Record<string, Section> = {
             id,
             name,
             gist: text,
-            facts: [['about', id]],
             text,
             remove: () =>
               confirm(ui, `Have ${name} forget this?`, text, () =>

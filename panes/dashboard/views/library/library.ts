@@ -14,6 +14,7 @@ import { type Action, available, type Ui, type View } from '../../ui.ts';
 import type { Detail, Item, Section, SectionGroup } from './section.ts';
 
 const NAME_WIDTH = 18;
+const CHOOSE_PROJECT = 'These belong to one project. Press P to choose it.';
 
 /** Lists in sections, each row with a text beside it. */
 export class LibraryView implements View {
@@ -53,10 +54,12 @@ export class LibraryView implements View {
 
   private drawLists(size: Size): Line[] {
     const { list, section } = this;
-    const items = this.items.get();
+    const lacksProject = section.needsProject && this.ui.folder === undefined;
+    const items = lacksProject ? [] : this.items.get();
     list.replace(items ?? [], ({ id }) => id);
     const title = drawNamedTabs(this.names, this.name, (name) => this.open(name));
     const { current } = list;
+    if (lacksProject) return box(notice(CHOOSE_PROJECT, inside(size)), size, { title });
     const whenEmpty = this.search.text ? 'Nothing was found.' : section.whenEmpty;
     if (!current)
       return box(notice(this.items.fault ?? (items ? whenEmpty : 'Loading…'), inside(size)), size, { title });

@@ -24,6 +24,8 @@ export interface Section {
   whenEmpty: string;
   /** The width of the names' column. */
   nameWidth?: number;
+  /** It is not loaded while all projects are shown. */
+  needsProject?: boolean;
   isSearchable?: boolean;
   /** `open` shows another section of the same view. */
   load(ui: Ui, query: string, open: (section: string) => void): Promise<Item[]>;

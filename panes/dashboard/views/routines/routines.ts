@@ -17,8 +17,7 @@ import { addRoutine, editRoutine, type Routine } from './forms.ts';
 
 type Firing = Output<'routines.run'>;
 
-const NONE =
-  'No routines yet. Press + to put a chat, research, a task, a watch on a page or a project manager on a schedule.';
+const HOW_TO_ADD = 'Press + to put a chat, research, a task, a watch on a page or a project manager on a schedule.';
 const isChange = ({ type }: StreamedEvent) => type.startsWith('routine.') || type === 'job.state';
 const keyOf = ({ project, name }: Routine) => `${project} ${name}`;
 
@@ -42,7 +41,8 @@ export class RoutinesView implements View {
     const routines = this.routines.get();
     list.replace(routines ?? [], keyOf);
     const { current } = list;
-    if (!current) return notice(this.routines.fault ?? (routines ? NONE : ''), size);
+    const none = `No routines yet${this.ui.folder ? ' in this project' : ''}. ${HOW_TO_ADD}`;
+    if (!current) return notice(this.routines.fault ?? (routines ? none : ''), size);
     const { history, pager } = this.detailsOf(current.project, current.name);
     const about = { title: [span(current.name, 'strong')], corner: [span(basename(current.project), 'faint')] };
     return listAndDetail(

@@ -1,5 +1,6 @@
 import type { Output } from '../../../../src/clients/shared/client.ts';
 import { BOT_KEYS, type Key, settingAt } from '../../../../src/clients/shared/setting-keys.ts';
+import type { Capabilities } from '../../../../src/engines/contract.ts';
 import { pickValue } from '../../dialogs/picker.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import { drawStatus, type Engine } from '../../parts/engines.ts';
@@ -13,6 +14,16 @@ export interface Row {
   change(): unknown;
   reset?(): unknown;
 }
+
+const ABILITIES: Record<keyof Capabilities, string> = {
+  ask: 'ask first',
+  resume: 'resume',
+  steer: 'take a message while it works',
+  reportCost: 'report its cost',
+  editCommand: 'run an edited command',
+  plan: 'plan',
+  images: 'read images',
+};
 
 /** `folder` is given for a project's own section. */
 export function keyRow(
@@ -40,11 +51,12 @@ export function keyRow(
 
 export function engineRow(ui: Ui, engine: Engine): Row {
   const { id, name, fault, warning } = engine;
-  const can = Object.keys(engine.can).filter((ability) => engine.can[ability]);
+  const can = Object.entries(ABILITIES).flatMap(([ability, words]) => (engine.can[ability] ? words : []));
   return {
     name: id,
     value: drawStatus(engine),
-    help: fault ?? warning ?? `${name}. Enter makes it the default. It can: ${can.join(', ')}.`,
+    help:
+      fault ?? warning ?? `${name}. Enter makes it the default. ${can.length > 0 ? `It can ${can.join(', ')}.` : ''}`,
     change: () => (fault ? ui.fail(fault) : ui.call('config.set', { key: 'engine', value: id })),
   };
 }

@@ -52,7 +52,7 @@ export function drawGroups(report: Report, width: number): Line[] {
     const counts = [spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens];
     const share = span(bar((spend.usd ?? 0) / highestCost, Math.floor(width / 4)), 'code');
     return [
-      span(nameOfGroup(report, group)),
+      span((by === 'job' && group.name) || nameOfGroup(report, group)),
       span(cost(spend)),
       share,
       ...counts.map((count) => span(compact(count), 'faint')),

@@ -10,7 +10,7 @@ import { WatchPane } from './pane.ts';
 import { moveDivider, panesThatFit, widthsFor } from './widths.ts';
 
 const STEP = 4;
-const NOBODY = 'No job is at work. Press + to put any job here.';
+const NOBODY = 'No job is at work or in review here. Press + to watch any job.';
 
 /** Live transcripts side by side. Those that do not fit come into sight with the focus. */
 export class WatchView implements View {
