@@ -166,7 +166,7 @@ test('attachments are kept outside the repository, can be read and not changed, 
   await box.reach(job, 'done');
   const events = await box.events(job);
   expect(events.filter(({ type }) => type === 'tool.finished').map(({ status }) => status)).toEqual(['ok', 'denied']);
-  expect(events.findLast(({ role }) => role === 'user').text).toBe(`${later}\n[attachment: b.log]`);
+  expect(events.findLast(({ role }) => role === 'user').text).toBe(`${later}\nSent with it: b.log`);
 
   const refusal = async (...paths) =>
     (await project.muxcrew(['edit', job.id, ...paths.flatMap((one) => ['--attach', one])])).stderr;

@@ -32,8 +32,8 @@ export const mention: ThreadRole = {
     return {
       instructions: INSTRUCTIONS,
       references: [
-        { kind: 'job', name: job.id, text: about.filter(Boolean).join('\n') },
-        ...(diff?.patch ? [{ kind: 'diff', name: job.id, text: diff.patch }] : []),
+        { kind: 'job', name: 'the job', text: about.filter(Boolean).join('\n') },
+        ...(diff?.patch ? [{ kind: 'diff', name: 'its diff', text: diff.patch }] : []),
         ...referToComments(comments),
       ],
     };
