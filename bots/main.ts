@@ -61,7 +61,7 @@ await outbox.open();
 await bot.platform.connect({
   message: (message) =>
     withLock(`${message.place.channel} ${message.place.thread}`, () => onMessage(parts, message)).catch(ignore),
-  click: (click) => onClick(bot, click).catch(ignore),
+  click: (click) => onClick(parts, click).catch(ignore),
   command: (command) => onCommand(parts, command).catch(ignore),
   report(news) {
     report(news);

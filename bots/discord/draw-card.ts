@@ -7,24 +7,26 @@ import {
   ComponentType,
   TextInputStyle,
 } from 'discord.js';
-import { shorten } from '../../src/lib/text/clip.ts';
-import type { Drawing, Form, Piece } from '../shared/platform.ts';
+import { indent, shorten } from '../../src/lib/text/clip.ts';
+import type { Drawing, Form, Paragraph, Piece } from '../shared/platform.ts';
 
 const LONGEST_CONTENT = 2000;
 const BUTTONS_IN_ROW = 5;
+const LONGEST_LABEL = 45;
 const MOST_MENTIONS = 10;
 export const LONGEST_INPUT = 4000;
 
-const STYLES = { primary: ButtonStyle.Success, danger: ButtonStyle.Danger } as const;
+const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
 
 export function toMessage(drawing: Drawing) {
-  const { key, title, body, notes } = drawing;
+  const { key, title, about, body, notes } = drawing;
   const users = drawing.notify.slice(0, MOST_MENTIONS);
   const head = [...users.map((id) => `<@${id}>`), ...(title ? [`**${escaped(title)}**`] : [])].join(' ');
   const lines = [
     head,
-    body.map(toMarkdown).join(''),
-    ...notes.map((note) => `> ${escaped(note.replace(/\s+/g, ' '))}`),
+    about && escaped(about),
+    ...body.map(drawParagraph),
+    ...notes.map(smallPrint),
     key && footerOf(key),
   ];
   return {
@@ -43,12 +45,14 @@ export function fits(drawing: Drawing): boolean {
   return toMessage(drawing).content.length <= LONGEST_CONTENT;
 }
 
-export function toModal({ action, title, label, text }: Form): APIModalInteractionResponseCallbackData {
+export function toModal({ action, title, label, text, mayBeEmpty }: Form): APIModalInteractionResponseCallbackData {
   const input = {
     type: ComponentType.TextInput as const,
     custom_id: 'text',
     style: TextInputStyle.Paragraph,
-    label: shorten(label, 45),
+    label: shorten(label, LONGEST_LABEL),
+    required: !mayBeEmpty,
+    ...(label.length > LONGEST_LABEL && { placeholder: label }),
     ...(text && { value: text }),
   };
   return {
@@ -56,6 +60,16 @@ export function toModal({ action, title, label, text }: Form): APIModalInteracti
     title: shorten(title, 45),
     components: [{ type: ComponentType.ActionRow, components: [input] }],
   };
+}
+
+function drawParagraph({ heading, pieces, look }: Paragraph): string {
+  if (look === 'small') return smallPrint(pieces.map(({ text }) => text).join(''));
+  const text = pieces.map(toMarkdown).join('');
+  return `${heading ? `**${escaped(heading)}**\n` : ''}${look === 'quote' ? indent(text, '> ') : text}`;
+}
+
+function smallPrint(text: string): string {
+  return `-# ${escaped(text.replace(/\s+/g, ' '))}`;
 }
 
 /** The library's escapers miss links and fences. */

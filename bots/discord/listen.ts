@@ -61,14 +61,12 @@ async function onMessage(
       download: () => fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_MS) }),
     })),
     // Only an interaction can have a private reply in a channel.
-    replyPrivately: (drawing) =>
-      author.send({ content: toMessage(drawing).content, flags: MessageFlags.SuppressEmbeds }),
+    replyPrivately: (drawing) => author.send({ ...contentOf(drawing), flags: MessageFlags.SuppressEmbeds }),
   });
 }
 
 async function onInteraction(interaction: Interaction, listeners: Listeners): Promise<void> {
   const user = { id: interaction.user.id, name: interaction.user.username };
-  const textOf = (drawing: Drawing) => ({ content: toMessage(drawing).content });
   if (interaction.isChatInputCommand()) {
     await interaction.deferReply({ flags: MessageFlags.Ephemeral });
     const [{ name = '', options = [] } = {}] = interaction.options.data;
@@ -79,7 +77,7 @@ async function onInteraction(interaction: Interaction, listeners: Listeners): Pr
       user,
       channel,
       text,
-      replyPrivately: (drawing) => interaction.editReply(textOf(drawing)),
+      replyPrivately: (drawing) => interaction.editReply(contentOf(drawing)),
     });
   }
   if (!interaction.isMessageComponent() && !interaction.isModalSubmit()) return;
@@ -91,8 +89,13 @@ async function onInteraction(interaction: Interaction, listeners: Listeners): Pr
     acknowledge: () => interaction.deferUpdate(),
     open: async (form) => interaction.isMessageComponent() && interaction.showModal(toModal(form)),
     replyPrivately: (drawing) =>
-      interaction.followUp({ ...textOf(drawing), flags: MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds }),
+      interaction.followUp({ ...contentOf(drawing), flags: MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds }),
   });
+}
+
+function contentOf(drawing: Drawing) {
+  const { content, components } = toMessage(drawing);
+  return { content, components };
 }
 
 function placeOf(channel: TextBasedChannel): Place {

@@ -43,6 +43,10 @@ export const create: CreatePlatform = ({ tokens: [token], apiUrl }) => {
       () => client.rest,
       () => listeners.giveUp(BAD_TOKEN),
     ),
+    async linkTo({ channel, thread }, id) {
+      const found = client.channels.cache.get(channel);
+      return `https://discord.com/channels/${found && 'guildId' in found ? found.guildId : '@me'}/${thread ?? channel}/${id}`;
+    },
     async connect(given) {
       listeners = given;
       const { application, rest } = await logIn(true)

@@ -1,20 +1,42 @@
-import type { Input } from '../../src/clients/shared/client.ts';
-import { nameOfEditable, nameOfOption } from '../../src/core/decisions/card.ts';
-import { messageOf } from '../../src/lib/refusal.ts';
-import { denialFor, replyPrivately } from './access.ts';
+import { denialFor, explainFault, replyPrivately } from './access.ts';
+import { readAction } from './actions.ts';
+import { FORM_VERBS, formFor, toChoice } from './answers.ts';
 import type { Bot } from './bot.ts';
-import { type Decision, describeClosed, labelOf, readAction } from './decision-card.ts';
-import type { Click, Form } from './platform.ts';
+import { aboutOf, type Decision, describeClosed } from './decision-card.ts';
+import { cardDelivery } from './deliveries.ts';
+import { listInbox, showPrivately } from './inbox.ts';
+import type { BotParts } from './outbox.ts';
+import type { Click } from './platform.ts';
+
+export async function onClick(parts: BotParts, click: Click): Promise<void> {
+  const { verb } = readAction(click.action);
+  await (verb === 'open' || verb === 'inbox' ? onInboxClick : onCardClick)(parts, click);
+}
+
+async function onInboxClick(parts: BotParts, click: Click): Promise<void> {
+  const { bot } = parts;
+  const { verb, id } = readAction(click.action);
+  await click.acknowledge();
+  try {
+    const denial = await denialFor(bot, click.user, 'viewer');
+    if (denial) await replyPrivately(bot, click, denial);
+    else if (verb === 'open') await showPrivately(parts, click, id);
+    else await replyPrivately(bot, click, await listInbox(parts, Number(id)));
+  } catch (error) {
+    await replyPrivately(bot, click, explainFault(error));
+  }
+}
 
 /** A button or a form on a card. The daemon decides whether it still counts: the first answer wins. */
-export async function onClick(bot: Bot, click: Click): Promise<void> {
-  const { verb, id } = readAction(click.action);
-  const mayOpenForm = click.text === undefined && ['note', 'words', 'edit', 'confirm'].includes(verb);
+async function onCardClick(parts: BotParts, click: Click): Promise<void> {
+  const { bot, outbox } = parts;
+  const { verb, id, isPrivate } = readAction(click.action);
+  const mayOpenForm = click.text === undefined && FORM_VERBS.includes(verb);
   // Of two daemons on one token, only one gets its acknowledgement through.
   if (!mayOpenForm) await click.acknowledge();
   const refuse = async (text: string) => {
     if (mayOpenForm) await click.acknowledge();
-    await replyPrivately(bot, click, text);
+    await replyPrivately(bot, click, click.text?.trim() ? `${text}\n\nYou wrote:\n${click.text}` : text);
   };
 
   try {
@@ -22,41 +44,19 @@ export async function onClick(bot: Bot, click: Click): Promise<void> {
     if (denial) return await refuse(denial);
     const decision = await bot.call('decisions.get', { id });
     if (decision.state !== 'open') return await refuse(await explainClosed(bot, decision));
-    if (mayOpenForm) return void (await click.open(formFor(decision, click.action)));
+    if (mayOpenForm) return void (await click.open(await formFor(decision, click.action)));
     await bot.as(click.user)('decisions.answer', { id, ...toChoice(decision, click) });
   } catch (error) {
     const now = await bot.call('decisions.get', { id }).catch(() => undefined);
-    const typed = click.text ? `\n\nYou wrote:\n${click.text}` : '';
-    await refuse((now && now.state !== 'open' ? await explainClosed(bot, now) : messageOf(error)) + typed);
+    // What was clicked may be out of date.
+    if (now) await outbox.add(cardDelivery(id));
+    return refuse(now && now.state !== 'open' ? await explainClosed(bot, now) : explainFault(error));
   }
-}
-
-function formFor(decision: Decision, action: string): Form {
-  const { verb, option } = readAction(action);
-  if (verb === 'edit')
-    return {
-      action,
-      title: 'Edit and approve',
-      label: `The ${nameOfEditable(decision)}`,
-      text: decision.editable ?? '',
-    };
-  if (verb === 'confirm') return { action, title: decision.options[option]?.label ?? '', label: 'Type yes to confirm' };
-  const chosen = verb === 'note' ? decision.options[option] : undefined;
-  return { action, title: chosen ? labelOf(decision, chosen) : 'Your answer', label: 'What the agent should know' };
-}
-
-function toChoice(decision: Decision, { action, values, text }: Click): Omit<Input<'decisions.answer'>, 'id'> {
-  const { verb, option } = readAction(action);
-  const named = (indexes: number[]) =>
-    decision.options.filter((_, index) => indexes.includes(index)).map((one) => nameOfOption(decision, one));
-  if (text !== undefined && !text.trim()) throw new Error('That was empty, so nothing was done.');
-  if (verb === 'confirm' && text?.trim().toLowerCase() !== 'yes')
-    throw new Error('That was no yes, so nothing was done.');
-  if (verb === 'confirm') return { options: named([option]) };
-  if (verb === 'edit') return { role: 'approve', edited: text };
-  if (verb === 'decline') return { role: 'deny' };
-  if (verb === 'words') return { note: text };
-  return { options: named(verb === 'several' ? values.map(Number) : [option]), note: text };
+  if (!isPrivate) return;
+  const answered = await bot.call('decisions.get', { id });
+  const body = [aboutOf(answered), ...describeClosed(answered)].filter(Boolean).join('\n');
+  await replyPrivately(bot, click, body);
+  await replyPrivately(bot, click, await listInbox(parts));
 }
 
 async function explainClosed(bot: Bot, decision: Decision): Promise<string> {

@@ -1,15 +1,19 @@
 import { basename } from 'node:path';
 import type { Client } from '../../src/clients/shared/client.ts';
 import { describeRoutine } from '../../src/clients/shared/phrases.ts';
-import { gistOf } from '../../src/core/decisions/card.ts';
 import { describeCapUsage } from '../../src/core/spend/cap-usage.ts';
+import { createKeyedLock } from '../../src/lib/async/keyed-lock.ts';
 import { Refusal } from '../../src/lib/refusal.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { suggest, typosBetween } from '../../src/lib/text/nearest.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
 import type { Role } from './access.ts';
+import { statusDelivery } from './deliveries.ts';
+import { listInbox } from './inbox.ts';
 import type { Post } from './mask-and-fit.ts';
+import { choosePreference, PREFERENCE_USAGE } from './mentions.ts';
+import type { BotParts } from './outbox.ts';
 import { statusOf } from './places.ts';
 
 interface Request {
@@ -18,7 +22,8 @@ interface Request {
   /** The channel's project, if it has just one. */
   folder: string | undefined;
   channel: string;
-  platform: string;
+  user: string;
+  parts: BotParts;
 }
 
 interface Subcommand {
@@ -29,6 +34,7 @@ interface Subcommand {
 }
 
 const SHOWN_ENDED = 5;
+const withLock = createKeyedLock();
 const viewer = (): Role => 'viewer';
 const approver = (): Role => 'approver';
 const required = (name: string) => ({ name, isRequired: true });
@@ -56,7 +62,7 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
       const jobs = await call('jobs.list', { folder, endedLimit: SHOWN_ENDED });
       return list(
         'Jobs',
-        jobs.reverse().map(({ id, state, title }) => `${id} · ${state} · ${gist(title)}`),
+        jobs.reverse().map(({ id, state, project, title }) => [id, state, basename(project), gist(title)].join(' · ')),
         'There are none.',
       );
     },
@@ -67,22 +73,22 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     needs: viewer,
     async run({ call, argument }) {
       const job = await call('jobs.get', { id: argument });
-      const status = statusOf(job);
-      return { ...status, body: [status.body, job.summary].filter(Boolean).join('\n\n'), format: 'markdown' };
+      return { ...statusOf(job), parts: [{ text: job.summary ?? '', format: 'markdown', look: 'quote' }] };
     },
   },
   inbox: {
-    description: 'List what waits for an answer',
+    description: 'List what waits for an answer, and answer it',
     needs: viewer,
-    async run({ call, folder }) {
-      const { decisions } = await call('inbox.list', { folder });
-      return list(
-        'Inbox',
-        decisions.map((one) =>
-          [one.jobId, one.kind, gist(one.jobTitle ?? ''), gist(gistOf(one))].filter(Boolean).join(' · '),
-        ),
-        'Nothing waits.',
-      );
+    run: ({ parts }) => listInbox(parts),
+  },
+  notify: {
+    description: `Choose when you are mentioned: ${PREFERENCE_USAGE}`,
+    argument: { name: 'choice', isRequired: false },
+    needs: approver,
+    async run({ parts: { bot, outbox }, user, argument }) {
+      const body = await withLock('preferences', () => choosePreference(bot, user, argument));
+      outbox.tryAll();
+      return { title: '', body };
     },
   },
   spend: {
@@ -110,7 +116,11 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     description: 'Take up a job that has failed or was stopped',
     argument: required('job'),
     needs: approver,
-    run: async ({ call, argument }) => statusOf(await call('jobs.retry', { id: argument })),
+    async run({ call, argument, parts }) {
+      const job = await call('jobs.retry', { id: argument });
+      await follow(parts, job.id);
+      return statusOf(job);
+    },
   },
   routines: {
     description: 'List the routines; or run NAME, pause NAME or resume NAME',
@@ -147,17 +157,17 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     description: "Make this a project's channel",
     argument: required('project'),
     needs: approver,
-    async run({ call, argument, channel, platform }) {
+    async run({ call, argument, channel, parts }) {
       const projects = (await call('projects.list', {})).map(({ path }) => path);
       const [project, duplicate] = projectsCalled(projects, argument);
       if (!project || duplicate) throw whichProject(projects, 'use PROJECT');
-      await call('config.set', { key: `bots.${platform}.channels."${project}"`, value: channel });
+      await call('config.set', { key: `bots.${parts.bot.name}.channels."${project}"`, value: channel });
       return { title: '', body: `New jobs of ${basename(project)} will have their threads here.` };
     },
   },
 };
 
-async function startJob({ call, argument, folder }: Request, plan: boolean): Promise<Omit<Post, 'key'>> {
+async function startJob({ call, argument, folder, user, parts }: Request, plan: boolean): Promise<Omit<Post, 'key'>> {
   const [, name = '', rest = ''] = /^(\S+):\s+(.+)/s.exec(argument) ?? [];
   const projects = (await call('projects.list', {})).map(({ path }) => path);
   const named = projectsCalled(projects, name);
@@ -170,7 +180,15 @@ async function startJob({ call, argument, folder }: Request, plan: boolean): Pro
   if (/^(--|—)[a-z]/.test(brief))
     throw new Refusal('invalid', 'There are no flags here, so nothing was started. For a plan: /muxcrew plan BRIEF');
   const job = await call('jobs.create', { folder: project, brief, plan: plan || undefined });
+  await follow(parts, job.id, user);
   return { ...statusOf(job), title: `Job ${job.id}: ${job.title}` };
+}
+
+/** The job's first events may have come and gone already, as those of a job that was begun elsewhere. */
+async function follow({ places, outbox }: BotParts, id: string, starter?: string): Promise<void> {
+  await places.follow(id, starter);
+  await outbox.add(statusDelivery(id));
+  outbox.tryAll();
 }
 
 function projectsCalled(projects: string[], name: string): string[] {

@@ -1,8 +1,10 @@
+import { basename } from 'node:path';
 import { describeGlance } from '../../src/clients/shared/phrases.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
 import { DAY_MS, dayOf, midnight } from '../../src/lib/time/periods.ts';
+import { aboutOf } from './decision-card.ts';
 import type { BotParts } from './outbox.ts';
 
 const MOST_NAMED = 8;
@@ -25,11 +27,12 @@ export async function sendDigest({ bot, outbox }: BotParts): Promise<void> {
   const recent = lanes
     .flatMap(({ cards }) => cards)
     .filter(({ movedAt }) => now.getTime() - Date.parse(movedAt) < DAY_MS);
-  const ended = (state: string) => recent.filter((card) => card.state === state).map(({ title }) => title);
+  const ended = (state: string) =>
+    recent.filter((card) => card.state === state).map(({ project, title }) => `${basename(project)} · ${title}`);
   const body = [
     section(
       'Waits for you',
-      decisions.map(({ kind, jobTitle, title }) => `${kind}: ${jobTitle ?? title}`),
+      decisions.map((decision) => `${decision.kind}: ${aboutOf(decision) || decision.title}`),
     ),
     section('Done in the last day', ended('done')),
     section('Failed', ended('failed')),
@@ -43,6 +46,6 @@ export async function sendDigest({ bot, outbox }: BotParts): Promise<void> {
 }
 
 function section(heading: string, items: string[]): string {
-  const lines = items.slice(0, MOST_NAMED).map((item) => `• ${oneLine(shorten(item, 80))}`);
+  const lines = items.slice(0, MOST_NAMED).map((item) => `• ${oneLine(shorten(item, 120))}`);
   return items.length > 0 ? [`**${heading}: ${items.length}**`, ...lines].join('\n') : '';
 }

@@ -1,96 +1,115 @@
 import type { Output } from '../../src/clients/shared/client.ts';
-import { describeAnswer, type Option, roleOf } from '../../src/core/decisions/card.ts';
+import { describeAnswer, editableOf, type Option, roleOf } from '../../src/core/decisions/card.ts';
+import { maskSecrets } from '../../src/lib/secrets/find.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
-import type { Post } from './mask-and-fit.ts';
-import type { Button } from './platform.ts';
+import { markOf, type Verb, writeAction } from './actions.ts';
+import { toPart } from './card-sections.ts';
+import type { Part, Post } from './mask-and-fit.ts';
+import type { Button, Platform } from './platform.ts';
 
 export type Decision = Output<'decisions.get'>;
-/** What a button does. It carries nothing else but ids, so it works for as long as its decision is open. */
-export type Verb = 'choose' | 'confirm' | 'several' | 'note' | 'words' | 'edit' | 'decline';
 
+/** With the other buttons, that fills Discord's five rows. Further options are chosen by their numbers. */
 const MOST_OPTIONS = 20;
 const LONGEST_TITLE = 140;
-/** The format and button labels for each kind of decision. Any other kind is shown as a code block. */
-const KIND_STYLES: Record<string, { format?: Post['format']; labels?: Record<string, string>; needsNote?: boolean }> = {
-  plan: { format: 'markdown', labels: { approve: 'Approve' }, needsNote: true },
-  merge: { labels: { merge: 'Approve and merge', reject: 'Request changes', discard: 'Discard' }, needsNote: true },
-  question: {},
-  budget: {},
-  test: {},
-};
 
-function toAction(verb: Verb, { id }: Decision, option = 0): string {
-  return `${verb}:${id}:${option}`;
-}
-
-export function readAction(action: string): { verb: Verb; id: string; option: number } {
-  const [verb, id = '', option] = action.split(':');
-  return { verb: verb as Verb, id, option: Number(option) };
-}
-
-export function labelOf({ kind }: Decision, { id, label }: Option): string {
+export function labelOf({ label }: Option): string {
   // A narrow button loses its end, which is all that tells these two apart.
-  return (
-    KIND_STYLES[kind]?.labels?.[id] ?? label.replace(/^Always (allow .*) in this (job|project)$/, 'This $2: always $1')
-  );
+  return label.replace(/^Always (allow .*) in this (job|project)$/, 'This $2: always $1');
 }
 
-export function cardOf(decision: Decision, about: string | undefined, canEdit: boolean): Post {
-  const { id, kind, title, body, options, multiple, state } = decision;
-  const listed = options.some(({ key }) => key)
-    ? []
-    : options.map(({ label, description }) => `• ${label}${description ? `: ${description}` : ''}`);
-  const isOpen = state === 'open';
-  const choices = options.slice(0, MOST_OPTIONS).map(({ label }, index) => ({ label, value: String(index) }));
-  return {
+/** Whose decision it is, and what waits for it. */
+export function aboutOf({ projectName, jobTitle, holdsUp, state }: Decision): string {
+  return [projectName && shorten(projectName, 40), jobTitle && shorten(jobTitle, 80), state === 'open' && holdsUp]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export async function cardOf(platform: Platform, decision: Decision, { isPrivate = false } = {}): Promise<Post> {
+  const { id, kind, title, sections, options, multiple, state } = decision;
+  const wholeTitle: Part = kind === 'question' ? { text: title, look: 'quote' } : { text: title, isVital: true };
+  const card = {
     key: `decision ${id}`,
-    title: [title, about && shorten(about, 60)].filter(Boolean).join(' · '),
-    body: [title.length > LONGEST_TITLE && title, body, ...listed].filter(Boolean).join('\n'),
-    format: kind in KIND_STYLES ? KIND_STYLES[kind]?.format : 'code',
-    notes: isOpen ? [] : describeClosed(decision),
-    warning: decision.warnings.join(' '),
-    buttons: isOpen ? buttonsOf(decision, canEdit) : [],
-    choices:
-      isOpen && multiple && choices.length > 0
-        ? { action: toAction('several', decision), options: choices }
-        : undefined,
+    title,
+    about: aboutOf(decision),
+    parts: [...(title.length > LONGEST_TITLE ? [wholeTitle] : []), ...sections.map(toPart), ...listOptions(decision)],
+  };
+  if (state !== 'open') return { ...card, notes: describeClosed(decision) };
+
+  const action = (verb: Verb, ...about: Option[]) => writeAction({ verb, id, mark: markOf(...about), isPrivate });
+  const shown = options.slice(0, MOST_OPTIONS);
+  const approving = options.find(({ role }) => role === 'approve');
+  const buttons: (Button | false | undefined)[] = [
+    ...(multiple ? [] : shown.flatMap((option) => buttonsFor(decision, option, action))),
+    options.length > MOST_OPTIONS && { label: 'Choose by number', action: action('numbers', ...options) },
+    approving &&
+      (await canEdit(platform, editableOf(decision, approving))) && {
+        label: 'Edit',
+        action: action('edit', approving),
+      },
+    ...(kind === 'question'
+      ? [
+          { label: 'My own words', action: action('words') },
+          { label: 'Decline', action: action('decline'), refuses: true },
+        ]
+      : []),
+  ];
+  const choices = shown.map(({ label }, index) => ({ label, value: String(index + 1) }));
+  return {
+    ...card,
+    buttons: buttons.filter((button) => !!button),
+    choices: multiple && choices.length > 0 ? { action: action('several', ...options), options: choices } : undefined,
   };
 }
 
 export function describeClosed(decision: Decision): string[] {
   const { kind, answer, answeredBy, answeredVia, voidReason, outcome } = decision;
   if (!answer) return [`No longer open: ${voidReason}.`];
-  const options = decision.options.map((option) => ({ ...option, label: labelOf(decision, option) }));
+  const options = decision.options.map((option) => ({ ...option, label: labelOf(option) }));
   const isMerging = kind === 'merge' && roleOf(decision, answer) === 'approve';
   return [
     `${answeredBy} answered (${answeredVia}): ${describeAnswer({ options }, answer) || 'declined'}`,
-    ...(isMerging ? [outcome ?? 'Checking the merged result…'] : []),
+    ...(outcome || isMerging ? [outcome ?? 'Checking the merged result…'] : []),
   ];
 }
 
-function buttonsOf(decision: Decision, canEdit: boolean): Button[] {
-  const { kind, options, multiple, freeText } = decision;
-  const chosen = (multiple ? [] : options.slice(0, MOST_OPTIONS)).flatMap((option, index): Button[] => {
-    const label = labelOf(decision, option);
-    const [choose, note] = [toAction('choose', decision, index), toAction('note', decision, index)];
-    // What is hard to take back is confirmed in a form.
-    if (option.key && !option.role && !option.isHarmless && !option.id.startsWith('allow'))
-      return [{ label, action: toAction('confirm', decision, index), style: 'danger' }];
-    if (option.role !== 'deny') return [{ label, action: choose, style: option.role && 'primary' }];
-    if (KIND_STYLES[kind]?.needsNote) return [{ label, action: note, refuses: true }];
+/** Options that have keys are muxcrew's own actions. Their buttons say all but their descriptions. */
+function listOptions({ kind, options }: Decision): Part[] {
+  const isNumbered = options.length > MOST_OPTIONS;
+  if (!isNumbered && options.some(({ key }) => key))
+    return options.flatMap(({ label, description }) =>
+      description ? { text: `${label}: ${description}`, look: 'small' } : [],
+    );
+  const lines = options.map(
+    ({ label, description }, index) =>
+      `${isNumbered ? `${index + 1}.` : '•'} ${label}${description ? `: ${description}` : ''}`,
+  );
+  return [{ text: lines.join('\n'), look: kind === 'question' ? 'quote' : undefined }];
+}
+
+function buttonsFor(
+  { kind, options }: Decision,
+  option: Option,
+  action: (verb: Verb, option: Option) => string,
+): Button[] {
+  const { id, key, role, notePrompt, isHarmless } = option;
+  const label = labelOf(option);
+  const refuses = role === 'deny';
+  const isConfirmed = key && !role && !notePrompt && !isHarmless && !id.startsWith('allow');
+  // A stored card may lack the prompt, and with no note this answer would end its job.
+  const takesNote = notePrompt !== undefined || (refuses && ['plan', 'merge'].includes(kind) && id !== 'cancel');
+  const isDangerous = isConfirmed || (refuses && !takesNote);
+  const style = option === options[0] ? 'primary' : isDangerous ? 'danger' : undefined;
+  if (kind === 'permission' && refuses)
     return [
-      { label, action: choose, style: 'danger', refuses: true },
-      ...(kind === 'permission' ? [{ label: `${label} with a note`, action: note, refuses: true }] : []),
+      { label, action: action('choose', option), style, refuses },
+      { label: `${label} with a note`, action: action('note', option), refuses },
     ];
-  });
-  return [
-    ...chosen,
-    ...(canEdit ? [{ label: 'Edit', action: toAction('edit', decision) }] : []),
-    ...(freeText
-      ? [
-          { label: 'My own words', action: toAction('words', decision) },
-          { label: 'Decline', action: toAction('decline', decision) },
-        ]
-      : []),
-  ];
+  const verb = takesNote ? 'note' : isConfirmed ? 'confirm' : 'choose';
+  return [{ label, action: action(verb, option), style, refuses: refuses || takesNote }];
+}
+
+/** An edit of a masked text would put the mask in its place. */
+async function canEdit({ longestInput }: Platform, text: string | null): Promise<boolean> {
+  return text !== null && text.length <= longestInput && (await maskSecrets(text)) === text;
 }

@@ -1,17 +1,18 @@
 import { basename } from 'node:path';
 import type { StreamedEvent } from '../../src/clients/shared/client.ts';
-import { maskSecrets } from '../../src/lib/secrets/find.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import type { Bot } from './bot.ts';
-import { cardOf } from './decision-card.ts';
 import type { Post } from './mask-and-fit.ts';
-import type { Job, Places } from './places.ts';
-import { type Place, Rejection } from './platform.ts';
-import { publish, type Sent } from './publish.ts';
+import { whomToMention } from './mentions.ts';
+import type { Places } from './places.ts';
+import type { Place } from './platform.ts';
+import { publish } from './publish.ts';
+import { showCard } from './show-card.ts';
 
 /** A message still to be posted or updated. A status or a card is read afresh when it is sent. */
 export type Delivery = { key: string } & (
-  | { type: 'status' | 'card' | 'warnings' | 'summary'; id: string }
+  | { type: 'status' | 'warnings' | 'summary'; id: string }
+  | { type: 'card'; id: string; isAskedFor?: boolean }
   | { type: 'report'; post: Omit<Post, 'key'>; jobId: string; project: string }
   /** A routine's words to whoever spoke to it under a report. */
   | { type: 'answer'; text: string; jobId: string }
@@ -23,9 +24,10 @@ export type Delivery = { key: string } & (
       project?: string;
       place?: Place;
       isReply?: boolean;
-      isFailure?: boolean;
-      /** It mentions the approvers. */
+      /** It mentions the approvers who want to hear at once. */
       calls?: boolean;
+      /** It matters beyond its job, so it goes to the channel if that job has no thread. */
+      isGeneral?: boolean;
     }
 );
 
@@ -33,15 +35,17 @@ export type Delivery = { key: string } & (
 const UNREVIEWED = ['no-changes', 'edited-in-place'];
 
 export const cardDelivery = (id: string): Delivery => ({ key: `decision ${id}`, type: 'card', id });
+export const statusDelivery = (id: string): Delivery => ({ key: `job ${id}`, type: 'status', id });
 
 export function deliveriesFor(event: StreamedEvent): Delivery[] {
   const jobId = event.jobId ?? undefined;
   const note = (post: Omit<Post, 'key'>, more: object = {}): Delivery[] => [
     { key: `note ${event.seq}`, type: 'note', post, jobId, ...more },
   ];
-  const status: Delivery[] = jobId ? [{ key: `job ${jobId}`, type: 'status', id: jobId }] : [];
+  const status = jobId ? [statusDelivery(jobId)] : [];
   switch (event.type) {
     case 'decision.opened':
+    case 'decision.changed':
     case 'decision.answered':
     case 'decision.voided':
     case 'decision.settled':
@@ -56,9 +60,6 @@ export function deliveriesFor(event: StreamedEvent): Delivery[] {
     case 'job.state':
       return [
         ...status,
-        ...(event.state === 'failed'
-          ? note({ title: 'It has failed', body: event.reason ?? '' }, { calls: true, isFailure: true })
-          : []),
         ...(event.state === 'done' && jobId && UNREVIEWED.includes(event.status?.kind ?? '')
           ? [{ key: `summary ${jobId}`, type: 'summary' as const, id: jobId }]
           : []),
@@ -72,14 +73,16 @@ export function deliveriesFor(event: StreamedEvent): Delivery[] {
         ? note({ title: '', body: String(event.result.text), format: 'markdown' }, { isReply: true })
         : [];
     case 'plugin.notice':
-      return note({ title: event.name, body: event.text });
+      return note({ title: event.name, body: event.text }, { isGeneral: true });
     case 'cap.warning':
       return note(
         { title: 'Spend', body: event.text },
-        { calls: true, ...(event.kind === 'day' && { jobId: undefined }) },
+        { calls: true, isGeneral: event.kind !== 'job', ...(event.kind === 'day' && { jobId: undefined }) },
       );
     case 'routine.reported': {
-      const title = `${event.name}${event.hasFailed ? ' has failed' : ''} · ${basename(event.project)}`;
+      // A failure has a card.
+      if (event.hasFailed) return [];
+      const title = `${event.name} · ${basename(event.project)}`;
       const post = { title, body: event.text, format: 'markdown' as const };
       if (!jobId) return note(post, { project: event.project });
       return [{ key: `note ${event.seq}`, type: 'report', post, jobId, project: event.project }];
@@ -91,64 +94,38 @@ export function deliveriesFor(event: StreamedEvent): Delivery[] {
   }
 }
 
-export async function performDelivery(bot: Bot, places: Places, delivery: Delivery): Promise<void> {
-  if (delivery.type === 'note') return sendNote(bot, places, delivery);
-  if (delivery.type === 'report') return sendReport(bot, places, delivery);
-  if (delivery.type === 'answer') return sendAnswer(bot, places, delivery);
-  if (delivery.type === 'card') return showCard(bot, places, delivery.id);
-  const job = await bot.call('jobs.get', { id: delivery.id });
-  if (delivery.type === 'summary') {
-    const post = { key: delivery.key, title: '', body: job.summary ?? '', format: 'markdown' as const };
-    if (job.kind === 'job' && post.body.trim()) await inThread(bot, places, post, job);
-    return;
-  }
-  if (delivery.type === 'warnings') {
-    for (const { id, kind } of job.decisions) if (kind === 'merge') await showCard(bot, places, id);
-    return;
-  }
-  // A job that never left the backlog is no news.
-  const isNews = job.runs.length > 0 || job.state === 'failed' || (await bot.recall(delivery.key)) !== undefined;
-  if (job.kind === 'job' && isNews) await places.showStatus(job);
+/** Gives the time at which to perform it again, if part of it has to wait. */
+export async function performDelivery(bot: Bot, places: Places, delivery: Delivery): Promise<number | undefined> {
+  if (delivery.type === 'card') return showCard(bot, places, delivery.id, delivery.isAskedFor);
+  if (delivery.type === 'note') await sendNote(bot, places, delivery);
+  else if (delivery.type === 'report') await sendReport(bot, places, delivery);
+  else if (delivery.type === 'answer') await sendAnswer(bot, places, delivery);
+  else await sendNews(bot, places, delivery);
+  return undefined;
 }
 
-async function showCard(bot: Bot, places: Places, id: string): Promise<void> {
-  const [decision, sent, { approvers }] = await Promise.all([
-    bot.call('decisions.get', { id }),
-    bot.recall<Sent>(`decision ${id}`),
-    bot.settings(),
-  ]);
-  const isOpen = decision.state === 'open';
-  if (!isOpen && !sent?.place) return;
-  const { jobId, kind, editable } = decision;
-  const job = jobId === null ? undefined : await bot.call('jobs.get', { id: jobId });
-  // An edit of a masked text would put the mask in its place.
-  const canEdit =
-    editable !== null && editable.length <= bot.platform.longestInput && (await maskSecrets(editable)) === editable;
-  const card = cardOf(decision, job?.title, canEdit);
-  const patch =
-    kind === 'merge' && job && isOpen && !sent?.id ? (await bot.call('jobs.diff', { id: job.id })).patch : '';
-  const post = {
-    ...card,
-    notify: isOpen ? approvers : [],
-    file: patch ? { name: `${jobId}-${id}.diff`, text: patch } : undefined,
-  };
-  await inThread(bot, places, post, job);
+async function sendNews(bot: Bot, places: Places, { key, type, id }: Extract<Delivery, { id: string }>): Promise<void> {
+  const job = await bot.call('jobs.get', { id });
+  if (job.kind !== 'job' || !(await places.isFollowed(job))) return;
+  if (type === 'warnings') {
+    for (const { id, kind } of job.decisions) if (kind === 'merge') await showCard(bot, places, id);
+  } else if (type === 'summary') {
+    if (job.summary?.trim()) await places.postAbout(job, { key, title: '', body: job.summary, format: 'markdown' });
+    // A job that never left the backlog is no news.
+  } else if (job.runs.length > 0 || job.state === 'failed' || (await bot.recall(key))) await places.showStatus(job);
 }
 
 async function sendNote(bot: Bot, places: Places, delivery: Extract<Delivery, { type: 'note' }>): Promise<void> {
-  const { key, jobId, project, place, isReply, isFailure, calls } = delivery;
-  const isOwnChat = jobId !== undefined && (await places.ofChat(jobId)) !== undefined;
-  if (isReply && !isOwnChat) return;
+  const { key, jobId, project, place, isReply, isGeneral, calls } = delivery;
+  if (isReply && !(jobId && (await places.ofChat(jobId)))) return;
   const job = jobId === undefined ? undefined : await bot.call('jobs.get', { id: jobId });
-  // Any other thread's failure is told where it was asked for: in a terminal, a comment or a routine's report.
-  if (isFailure && job?.kind !== 'job' && !isOwnChat) return;
-  const post = { ...delivery.post, key, notify: calls ? (await bot.settings()).approvers : [] };
-  // A phone's notification shows only the title.
-  if (calls && job) post.title += ` · ${shorten(job.title, 60)}`;
-  if (isFailure && job?.kind === 'job')
-    post.notes = [`To go on: /muxcrew retry ${job.id}, or mention me here and say how.`];
-  if (job) await inThread(bot, places, post, job);
-  else await publish(bot, post, async () => place ?? places.channelOf(project));
+  const isFollowed = job && (await places.isFollowed(job));
+  if (job && !isFollowed && !isGeneral) return;
+  const post: Post = { ...delivery.post, key };
+  if (calls) post.notify = (await whomToMention(bot, job && (await places.starterOf(job)))).now;
+  if (job && (calls || !isFollowed)) post.about = `${basename(job.project)} · ${shorten(job.title, 80)}`;
+  if (place) await publish(bot, post, async () => place);
+  else await places.postAbout(isFollowed ? job : (job?.project ?? project), post);
 }
 
 async function sendReport(bot: Bot, places: Places, delivery: Extract<Delivery, { type: 'report' }>): Promise<void> {
@@ -166,17 +143,5 @@ async function sendAnswer(
   const place = await bot.recall<Place>(`asker ${jobId}`);
   if (!place || !text) return;
   const job = await bot.call('jobs.get', { id: jobId });
-  await inThread(bot, places, { key, title: '', body: text, format: 'markdown' }, job, place);
-}
-
-async function inThread(bot: Bot, places: Places, post: Post, job: Job | undefined, thread?: Place): Promise<void> {
-  if (job && (await places.isElsewhere(job))) return;
-  try {
-    await publish(bot, post, async () => thread ?? (job ? places.threadOf(job) : places.channelOf(undefined)));
-  } catch (error) {
-    if (!(error instanceof Rejection) || error.reason === 'busy') throw error;
-    if (job && (await places.isPrivate(job))) return;
-    // Its thread is gone, or is in a channel that is no longer the bot's.
-    await publish(bot, post, () => places.channelOf(job?.project));
-  }
+  await places.postAbout(job, { key, title: '', body: text, format: 'markdown' }, place);
 }

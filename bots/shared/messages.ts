@@ -10,8 +10,7 @@ import { onCommand } from './slash.ts';
 
 const UNSURE =
   'muxcrew stopped while it was taking a message here. Look whether it was acted on, and send it again if not.';
-const NO_ANSWER =
-  'That is a comment, so the question still waits. Answer on its card, with a button or "My own words".';
+const NO_ANSWER = 'That is a comment, so the question still waits. Answer with a button on its card.';
 const PASSED_ON = "Passed on to the job's agent.";
 const EMPTY = 'That message had no text for me. Mention me in it, and say what you want.';
 
@@ -59,7 +58,8 @@ export async function onMessage(parts: BotParts, given: Message): Promise<void> 
 function commandIn({ text, mentionsBot, isDirect, files }: Message, job: Job | undefined): string | undefined {
   if (!(mentionsBot || isDirect) || files.length > 0) return undefined;
   const word = text.toLowerCase().replace(/^\//, '');
-  if (['help', 'ls', 'inbox', 'spend'].includes(word)) return word;
+  if (['help', 'ls', 'inbox', 'spend'].includes(word) || /^notify( (now|wait|never|all|mine))*$/.test(word))
+    return word;
   if (job?.kind !== 'job' || !['stop', 'cancel', 'retry'].includes(word)) return undefined;
   return `${word === 'stop' ? 'cancel' : word} ${job.id}`;
 }
@@ -76,7 +76,8 @@ async function replyToJob({ bot, outbox }: BotParts, message: Message, { id, pro
   if (attach.length > 0) await call('jobs.edit', { id, attach });
   const text = agent && !mentionsIn(rest).includes(agent) ? `@${agent} ${rest}` : message.text;
   await call('jobs.comment', { id, text: text || `Attached: ${message.files.map(({ name }) => name).join(', ')}` });
-  if (!agent && decisions.some(({ freeText }) => freeText)) await replyPrivately(bot, message, NO_ANSWER);
+  if (!agent && decisions.some(({ kind }) => kind === 'question' || kind === 'reply'))
+    await replyPrivately(bot, message, NO_ANSWER);
 }
 
 async function talk({ bot, places }: BotParts, message: Message, chat: Job | undefined): Promise<void> {
@@ -97,7 +98,7 @@ async function talk({ bot, places }: BotParts, message: Message, chat: Job | und
   const here: Place = place.thread || isDirect ? place : await bot.platform.openThread(place, id, 'Chat');
   const starting = bot
     .call('threads.start', { kind: 'chat', folder, text, agent, attach })
-    .then((thread) => places.bindChat(thread.id, here));
+    .then((thread) => places.bindChat(thread.id, here, message.user.id));
   places.starting.add(starting);
   await starting.finally(() => places.starting.delete(starting));
 }

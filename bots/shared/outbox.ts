@@ -30,9 +30,12 @@ export class Outbox {
   private cursor = 0;
   private storedCursor = 0;
   private pauseMs = FIRST_PAUSE_MS;
+  private alarm: NodeJS.Timeout | undefined;
   private retry: NodeJS.Timeout | undefined;
   /** Those that the platform has refused wait for the next retry, and hold nothing else up. */
   private refused = new Map<string, string>();
+  /** When those that wait are due. It is worked out again after a restart. */
+  private postponed = new WeakMap<Delivery, number>();
 
   constructor(bot: Bot, places: Places, onBacklog: Outbox['onBacklog']) {
     this.bot = bot;
@@ -79,19 +82,26 @@ export class Outbox {
     }
   }
 
+  /** Performs a delivery ahead of the others. It is not stored, and its failure is the caller's. */
+  async sendNow(delivery: Delivery): Promise<void> {
+    await this.perform(delivery);
+  }
+
   tryAll(): void {
+    this.postponed = new WeakMap();
     this.refused = new Map();
     this.worker.wake();
   }
 
   private async deliver(): Promise<void> {
     for (let delivery = this.next(); delivery; delivery = this.next()) {
-      // If all are to be tried again meanwhile, this try's failure must not count.
-      const { refused } = this;
+      // If all are to be tried again meanwhile, this try's outcome must not count.
+      const { refused, postponed } = this;
       try {
-        await performDelivery(this.bot, this.places, delivery);
+        const dueAt = await this.perform(delivery);
+        if (dueAt !== undefined) postponed.set(delivery, dueAt);
         // If it was added again meanwhile, the newer one is still to be sent.
-        if (this.owed.get(delivery.key) === delivery) this.owed.delete(delivery.key);
+        else if (this.owed.get(delivery.key) === delivery) this.owed.delete(delivery.key);
         this.pauseMs = FIRST_PAUSE_MS;
       } catch (error) {
         await this.handleFailure(delivery, error, refused);
@@ -102,11 +112,28 @@ export class Outbox {
     this.onBacklog(fault ? `${plural(this.refused.size, 'message')} cannot be posted: ${fault}` : null);
     clearTimeout(this.retry);
     if (fault) this.retry = setTimeout(() => this.tryAll(), LONGEST_PAUSE_MS);
+    this.wakeWhenDue();
+  }
+
+  private perform(delivery: Delivery): Promise<number | undefined> {
+    return this.withLock('perform', () => performDelivery(this.bot, this.places, delivery));
+  }
+
+  private wakeWhenDue(): void {
+    clearTimeout(this.alarm);
+    const times = this.candidates().flatMap((delivery) => this.postponed.get(delivery) ?? []);
+    // A timer stands still while the machine sleeps, so it is never set for long.
+    const delayMs = Math.min(LONGEST_PAUSE_MS, Math.min(...times) - Date.now());
+    if (times.length > 0) this.alarm = setTimeout(() => this.worker.wake(), delayMs);
+  }
+
+  private candidates(): Delivery[] {
+    return [...this.owed.values()].filter(({ key }) => !this.held.has(key) && !this.refused.has(key));
   }
 
   /** A card goes first, since an agent may be waiting for it. */
   private next(): Delivery | undefined {
-    const ready = [...this.owed.values()].filter(({ key }) => !this.held.has(key) && !this.refused.has(key));
+    const ready = this.candidates().filter((delivery) => (this.postponed.get(delivery) ?? 0) <= Date.now());
     return ready.find(({ type }) => type === 'card') ?? ready[0];
   }
 

@@ -5,10 +5,15 @@ import { firstLine } from '../../src/lib/text/clip.ts';
 import { cost, describeSize } from '../../src/lib/text/quantities.ts';
 import type { Bot } from './bot.ts';
 import { maskAndFit, type Post } from './mask-and-fit.ts';
+import { waitMsOf } from './mentions.ts';
 import { type Place, Rejection } from './platform.ts';
 import { publish } from './publish.ts';
 
 export type Job = Output<'jobs.get'>;
+
+interface Begun {
+  starter?: string;
+}
 
 const MARKS: Record<Job['state'], string> = {
   backlog: '○',
@@ -40,7 +45,7 @@ export function statusOf(job: Job): Post {
   };
 }
 
-/** Which channel is a project's, and which thread is a job's. */
+/** Which channel is a project's, which thread is a job's, and which jobs are spoken of here at all. */
 export class Places {
   /** Chats that are being started. Their first words can come before their place is stored. */
   readonly starting = new Set<Promise<unknown>>();
@@ -78,10 +83,52 @@ export class Places {
   }
 
   /** Where to speak of a job. A chat that was not started here has no thread, and uses its project's channel. */
-  async threadOf(job: Job): Promise<Place> {
+  private async threadOf(job: Job): Promise<Place> {
     if (job.kind === 'job') return (await this.bot.recall<Place>(`place ${job.id}`)) ?? this.showStatus(job);
     if (job.parentId) return this.threadOf(await this.bot.call('jobs.get', { id: job.parentId }));
     return (await this.ofChat(job.id)) ?? this.channelOf(job.project);
+  }
+
+  /** Posts in a job's thread, or in the channel of a project, given by its folder. */
+  async postAbout(subject: Job | string | undefined, post: Post, thread?: Place): Promise<void> {
+    const [job, project] = typeof subject === 'object' ? [subject, subject.project] : [undefined, subject];
+    if (job?.kind === 'chat' && (await this.isElsewhere(job.id))) return;
+    try {
+      await publish(this.bot, post, async () => thread ?? (job ? this.threadOf(job) : this.channelOf(project)));
+    } catch (error) {
+      if (!(error instanceof Rejection) || error.reason === 'busy') throw error;
+      if (job && (await this.isPrivate(job))) return;
+      // Its thread is gone, or is in a channel that is no longer the bot's.
+      await publish(this.bot, post, () => this.channelOf(project));
+    }
+  }
+
+  /** Has a job's news posted here from now on. `starter` is who began it. */
+  async follow(id: string, starter?: string): Promise<void> {
+    await this.bot.keep(`begun ${id}`, { starter, ...(await this.bot.recall<Begun>(`begun ${id}`)) });
+  }
+
+  /** A job's news is posted if it was begun here, if it has a thread already, or if there is no wait. */
+  async isFollowed(job: Job): Promise<boolean> {
+    const { id, kind, parentId } = job;
+    if ((await waitMsOf(this.bot)) === 0 || (await this.begunHere(job))) return true;
+    if (kind === 'job') return (await this.bot.recall(`job ${id}`)) !== undefined;
+    if (parentId) return this.isFollowed(await this.bot.call('jobs.get', { id: parentId }));
+    return (await this.ofChat(id)) !== undefined;
+  }
+
+  /** Who began a job here, by a command or through a chat. */
+  async starterOf(job: Job): Promise<string | undefined> {
+    return (await this.begunHere(job))?.starter;
+  }
+
+  private async begunHere({ id, kind, origin, parentId }: Job): Promise<Begun | undefined> {
+    await Promise.allSettled(this.starting);
+    const own = await this.bot.recall<Begun>(`begun ${id}`);
+    if (own) return own;
+    if (kind !== 'job') return parentId ? this.begunHere(await this.bot.call('jobs.get', { id: parentId })) : undefined;
+    const filer = origin === 'person' ? null : await this.bot.call('bots.filer', { id });
+    return filer && (await this.ofChat(filer)) ? ((await this.bot.recall<Begun>(`begun ${filer}`)) ?? {}) : undefined;
   }
 
   async ofChat(id: string): Promise<Place | undefined> {
@@ -90,14 +137,14 @@ export class Places {
   }
 
   /** A chat that was started on another platform stays there: it may be in direct messages. */
-  async isElsewhere({ id, kind }: Job): Promise<boolean> {
-    const others = kind === 'chat' ? PLATFORMS.filter((platform) => platform !== this.bot.name) : [];
+  async isElsewhere(id: string): Promise<boolean> {
+    const others = PLATFORMS.filter((platform) => platform !== this.bot.name);
     const places = others.map((platform) => this.bot.call('bots.recall', { platform, key: `chat ${id}` }));
     return (await Promise.all(places)).some(Boolean);
   }
 
   /** A chat in a channel has a thread. The id of a direct conversation in Slack starts with D. */
-  async isPrivate({ id, kind, parentId }: Job): Promise<boolean> {
+  private async isPrivate({ id, kind, parentId }: Job): Promise<boolean> {
     const place = (await this.ofChat(id)) ?? (parentId && kind !== 'job' ? await this.ofChat(parentId) : undefined);
     return place !== undefined && (!place.thread || place.channel.startsWith('D'));
   }
@@ -108,7 +155,8 @@ export class Places {
     return isTaken ? place : { channel: place.channel };
   }
 
-  async bindChat(id: string, place: Place): Promise<void> {
+  async bindChat(id: string, place: Place, starter: string): Promise<void> {
+    await this.follow(id, starter);
     await this.bot.keep(`chat ${id}`, place);
     await this.bot.keep(keyOf(place), { jobId: id });
   }

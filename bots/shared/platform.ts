@@ -12,11 +12,18 @@ export interface Piece {
   style?: 'bold' | 'code' | 'block';
 }
 
+export interface Paragraph {
+  heading?: string;
+  pieces: Piece[];
+  /** A quote holds an agent's words, and nothing in it can leave it. */
+  look?: 'quote' | 'small';
+}
+
 export interface Button {
   label: string;
   action: string;
   style?: 'primary' | 'danger';
-  /** It denies the request, so it is offered even when the card cannot be read whole. */
+  /** It approves nothing, so it is offered even when the card cannot be read whole. */
   refuses?: boolean;
 }
 
@@ -25,7 +32,9 @@ export interface Drawing {
   /** Names it, for the reader and for finding it again. */
   key: string;
   title: string;
-  body: Piece[];
+  /** The project and the job that it is about. */
+  about: string;
+  body: Paragraph[];
   /** The last lines: that it was cut, who answered, what came of it. */
   notes: string[];
   buttons: Button[];
@@ -41,6 +50,7 @@ export interface Form {
   title: string;
   label: string;
   text?: string;
+  mayBeEmpty?: boolean;
 }
 
 export interface User {
@@ -101,6 +111,8 @@ export interface Platform {
   edit(place: Place, id: string, drawing: Drawing): Promise<void>;
   /** Where replies to a message go. */
   openThread(place: Place, id: string, name: string): Promise<Place>;
+  /** The address of a message. */
+  linkTo(place: Place, id: string): Promise<string | undefined>;
 }
 
 export type CreatePlatform = (orders: BotOptions) => Platform;

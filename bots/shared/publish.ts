@@ -1,7 +1,7 @@
 import { digestOf } from '../../src/lib/digest.ts';
 import type { Bot } from './bot.ts';
-import { maskAndFit, type Post } from './mask-and-fit.ts';
-import { type Drawing, type Place, Rejection } from './platform.ts';
+import { maskAndFit, ON_THE_PAGE, type Post } from './mask-and-fit.ts';
+import { type Place, Rejection } from './platform.ts';
 
 /** It is stored before the message is sent, and gets its id afterwards. */
 export interface Sent {
@@ -12,10 +12,12 @@ export interface Sent {
   digest?: string;
   /** The platform would not take its file. */
   lacksFile?: boolean;
+  /** It was cut when it was posted, so its whole text is attached. */
+  wasCut?: boolean;
 }
 
 const NO_FILE = 'Its file could not be attached.';
-const UNREADABLE = 'Its file could not be attached, so it cannot be approved here. Use the terminal.';
+const UNREADABLE = 'Its file could not be attached, so it cannot be approved here.';
 
 /** Makes a message say this: posts it if it is not there, and otherwise edits it. Doing so again changes nothing. */
 export async function publish(
@@ -32,8 +34,13 @@ export async function publish(
     if (sent !== known) await bot.keep(post.key, sent);
     // A try that never reported back may have got through all the same.
     const id = sent.id ?? (await bot.platform.post(sent.place, drawing, sent === known ? sent.at : undefined));
+    // An edit can attach nothing, so a message that has outgrown its room gets its file in one of its own.
+    if (sent.id && drawing.isCut && drawing.file && !sent.wasCut) {
+      const key = `file ${digestOf(post.key).slice(0, 12)}`;
+      await publish(bot, { key, title: `The whole text: ${post.title}`, file: drawing.file }, async () => sent.place);
+    }
     if (sent === known) await bot.platform.edit(sent.place, id, drawing);
-    await bot.keep(post.key, { ...sent, id, digest });
+    await bot.keep(post.key, { ...sent, id, digest, wasCut: sent.wasCut || drawing.isCut });
     return { place: sent.place, id };
   } catch (error) {
     if (!(error instanceof Rejection) || error.reason === 'busy') throw error;
@@ -45,14 +52,17 @@ export async function publish(
   }
 }
 
-async function drawFor({ platform }: Bot, post: Post, { lacksFile }: Sent): Promise<Drawing> {
-  const drawing = await maskAndFit(platform, lacksFile && post.file ? { ...post, notes: [NO_FILE] } : post, {
-    canAttach: !lacksFile,
+/** For a card that cannot be read whole. */
+export function withoutApproval(post: Post, note: string): Post {
+  const buttons = post.buttons?.filter(({ refuses }) => refuses);
+  return { ...post, buttons, choices: undefined, notes: [note, ...(post.notes ?? [])] };
+}
+
+async function drawFor({ platform }: Bot, post: Post, { lacksFile }: Sent): ReturnType<typeof maskAndFit> {
+  if (!lacksFile) return maskAndFit(platform, post);
+  const drawing = await maskAndFit(platform, post.file ? { ...post, notes: [NO_FILE] } : post, {
+    restIsAt: ON_THE_PAGE,
   });
-  if (!lacksFile || !drawing.isCut || drawing.buttons.length === 0) return drawing;
-  return maskAndFit(
-    platform,
-    { ...post, buttons: drawing.buttons.filter(({ refuses }) => refuses), choices: undefined, notes: [UNREADABLE] },
-    { canAttach: false },
-  );
+  if (!drawing.isCut || drawing.buttons.length === 0) return drawing;
+  return maskAndFit(platform, withoutApproval(post, UNREADABLE), { restIsAt: ON_THE_PAGE });
 }

@@ -1,7 +1,6 @@
-import { messageOf } from '../../src/lib/refusal.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { nearestTo } from '../../src/lib/text/nearest.ts';
-import { denialFor, replyPrivately } from './access.ts';
+import { denialFor, explainFault, replyPrivately } from './access.ts';
 import { SUBCOMMANDS } from './commands.ts';
 import type { BotParts } from './outbox.ts';
 import type { Command } from './platform.ts';
@@ -14,7 +13,8 @@ const USAGE = [
   "To chat, mention me or send me a direct message. In a job's thread, a mention goes to its agent, and any other reply is a comment.",
 ];
 
-export async function onCommand({ bot, places }: BotParts, command: Command): Promise<void> {
+export async function onCommand(parts: BotParts, command: Command): Promise<void> {
+  const { bot, places } = parts;
   const [, typed = '', argument = ''] = /^(\S*)\s*(.*)/s.exec(command.text.trim()) ?? [];
   const name = typed.toLowerCase();
   const subcommand = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name] : undefined;
@@ -33,15 +33,13 @@ export async function onCommand({ bot, places }: BotParts, command: Command): Pr
       argument,
       folder: await places.projectOf(channel),
       channel,
-      platform: bot.name,
+      user: user.id,
+      parts,
     });
-  await replyPrivately(bot, command, await running().catch((error) => forChat(messageOf(error))));
+  await replyPrivately(bot, command, await running().catch(explainFault));
 }
 
 function describeUnknown(name: string): string {
   const nearest = nearestTo(name, Object.keys(SUBCOMMANDS));
   return `There is no command "${shorten(name, 80)}".${nearest ? ` Did you mean ${nearest}?` : ''}`;
 }
-
-/** A refusal's next step is written for a shell, and some of those steps can be taken right here. */
-const forChat = (refusal: string) => refusal.replace(/See: muxcrew (ls|inbox|spend)$/, 'See: /muxcrew $1');

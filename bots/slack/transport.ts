@@ -22,7 +22,7 @@ export function codeOf(error: unknown): string | undefined {
 export function createTransport(
   client: webApi.WebClient,
   onBadToken: () => void,
-): Pick<Platform, 'post' | 'edit' | 'openThread'> {
+): Pick<Platform, 'post' | 'edit' | 'openThread' | 'linkTo'> {
   async function attempt<Result>(call: Promise<Result>, reason: 'refused' | 'file' = 'refused'): Promise<Result> {
     try {
       return await call;
@@ -86,5 +86,6 @@ export function createTransport(
       await attempt(client.chat.update({ channel, ts, ...withKey(drawing) }));
     },
     openThread: async ({ channel }, thread) => ({ channel, thread }),
+    linkTo: async ({ channel }, ts) => (await attempt(client.chat.getPermalink({ channel, message_ts: ts }))).permalink,
   };
 }

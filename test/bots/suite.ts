@@ -28,13 +28,7 @@ export function suite(platform) {
     const decision = await box.decision(job, kind);
     return { job, decision, card: await bot.card(decision) };
   }
-  async function fillIn(card, label, text) {
-    chat.form = undefined;
-    expect(await chat.click(card, label)).toBe(true);
-    const form = await eventually(() => chat.form);
-    expect(await chat.submit(text)).toBe(true);
-    return form;
-  }
+  const fillIn = (...steps) => bot.fillIn(...steps);
 
   test('from a brief by mention, through an edited plan and a permission, to a commit that lands', async () => {
     const gate = box.path();
@@ -65,10 +59,10 @@ export function suite(platform) {
 
     const merge = await bot.card(await box.decision(job, 'merge'));
     expect([merge.text, merge.file]).toEqual([
-      expect.stringMatching(/Commit \w{12} · 2 files.*cost[\s\S]*Check passed[\s\S]*Said it/),
+      expect.stringMatching(/Check passed[\s\S]*2 files[\s\S]*Said it/),
       expect.stringContaining('+goodbye'),
     ]);
-    await chat.click(merge, 'Approve and merge');
+    await chat.click(merge, 'Squash and merge');
     expect(await bot.post(/owner \(\w+\) answered[\s\S]*Landed: merged into main/)).toMatchObject({
       id: merge.id,
       buttons: [],
@@ -124,20 +118,20 @@ export function suite(platform) {
   test('a card for a commit that has changed refuses and points to the new one; a red merge says so', async () => {
     const { job, card } = await asking([{ write: 'b.txt', content: 'one\n' }], 'merge');
     project.worktree(job).write({ 'b.txt': 'two\n' });
-    await chat.click(card, 'Approve and merge');
+    await chat.click(card, 'Squash and merge');
     await whispered(/not taken.*has changed/);
     const next = await box.decision(job, 'merge');
-    await chat.click(card, 'Approve and merge');
+    await chat.click(card, 'Squash and merge');
     await whispered(`The new card is in this job's thread: decision ${next.id}`);
 
     await project.commit({ red: '' });
-    await chat.click(await bot.card(next), 'Approve and merge');
+    await chat.click(await bot.card(next), 'Squash and merge');
     await bot.post(/Not merged: .*check/);
     await project.git('rm', '--quiet', 'red');
     await project.commit({});
     await fillIn(
       await bot.card(await box.decision(job, 'merge')),
-      'Request changes',
+      'Ask for changes',
       project.message([{ waitFor: box.path() }]),
     );
     await box.reach(job, 'running');
@@ -154,9 +148,9 @@ export function suite(platform) {
     expect(question.text).toContain(text);
     await chat.click(question, 'No');
     const merge = await bot.card(await box.decision(job, 'merge'));
-    await fillIn(merge, 'Discard', 'hm');
+    await fillIn(merge, 'Discard the job', 'hm');
     await whispered('no yes');
-    await fillIn(merge, 'Discard', 'Yes');
+    await fillIn(merge, 'Discard the job', 'Yes');
     await box.reach(job, 'cancelled');
   });
 
@@ -228,7 +222,7 @@ export function suite(platform) {
       thread,
       file: { name: 'trace.log', text: 'the trace' },
     });
-    expect(await bot.post(/It has failed · [\s\S]*It broke[\s\S]*muxcrew retry/)).toMatchObject({
+    expect(await bot.post(/It has failed.*It broke/, ({ buttons }) => buttons.length > 0)).toMatchObject({
       thread,
       called: [chat.ids.owner],
     });

@@ -17,13 +17,18 @@ export async function actAsPerson(world) {
   })();
 
   const pressed = new Set();
-  async function approve({ id, kind }) {
+  async function approve({ id, kind, options }) {
     const [card] = bot.matching(`decision ${id}`);
     // Once by the card's button if that is there already, and then from here, where it may be second.
-    if (card?.buttons.length > 0 && bot.chat.sockets.clients.size > 0 && !pressed.has(id)) {
+    const label = options.find(({ role }) => role === 'approve')?.label;
+    if (
+      card?.buttons.some((button) => button.label === label) &&
+      bot.chat.sockets.clients.size > 0 &&
+      !pressed.has(id)
+    ) {
       pressed.add(id);
       count('pressed in chat');
-      return void bot.chat.click(card, kind === 'merge' ? 'Approve and merge' : 'Allow');
+      return void bot.chat.click(card, label);
     }
     await box.api.call('decisions.answer', { id, role: 'approve' });
     deeds.answered.add(id);

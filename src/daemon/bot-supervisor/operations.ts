@@ -1,11 +1,14 @@
 import { and, eq, lt, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { actions } from '../../automation/tools/tables.ts';
 import { jsonUpTo } from '../../core/api/bounded.ts';
-import { defineOperation } from '../../core/api/operation.ts';
+import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { findDecision } from '../../core/decisions/answer.ts';
 import { card } from '../../core/decisions/card.ts';
 import { openDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { isOldNews } from '../notices/old-news.ts';
 import { PLATFORMS, type PlatformName, TOKENS } from './platforms.ts';
 import { gapsInSetup } from './status.ts';
 import type { BotContext } from './supervisor.ts';
@@ -101,8 +104,13 @@ export const botOperations = {
         tx.emit({ jobId: null }, { type: 'config.changed', key: `bots.${platform}` });
         await voidDecisions(tx, eq(decisions.kind, 'test'), 'there is a newer one');
         const options = [{ id: 'works', label: 'It works', key: 'y', role: 'approve' as const }];
-        const body = 'Requests, plans and merges will look like this.';
-        const question = card({ kind: 'test', title: 'A test card', body, options });
+        const text = 'Requests, plans and merges will look like this.';
+        const question = card({
+          kind: 'test',
+          title: 'A test card',
+          sections: [{ kind: 'note', text }],
+          options,
+        });
         await openDecision(tx, { jobId: null, subject: platform, card: question });
       });
       return true;
@@ -120,6 +128,26 @@ export const botOperations = {
         .where(and(eq(botRecords.platform, platform), eq(botRecords.key, key)));
       return record?.value ?? null;
     },
+  }),
+
+  'bots.filer': defineOperation({
+    summary: 'Tell which chat or routine filed a job, if one did',
+    input: z.strictObject({ id: inputs.id }),
+    output: z.string().nullable(),
+    async handle({ store }, { id }) {
+      const [action] = await store.db
+        .select()
+        .from(actions)
+        .where(and(eq(actions.jobId, id), eq(actions.tool, 'create_job')));
+      return action?.threadId ?? null;
+    },
+  }),
+
+  'bots.stale': defineOperation({
+    summary: 'Tell whether a decision is about something that people were told of long before it opened',
+    input: z.strictObject({ id: inputs.id }),
+    output: z.boolean(),
+    handle: async ({ store: { db } }, { id }) => isOldNews(db, await findDecision(db, id)),
   }),
 
   // These two write no event and rest on no other row, so they need not wait their turn behind agents' streams.

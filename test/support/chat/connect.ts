@@ -40,7 +40,23 @@ export async function connectBot(box, platform, { waitSeconds = 0 } = {}) {
         `No message has ${pattern}: ${JSON.stringify([await status(), chat.rejected, chat.posts().slice(-6)], null, 1)}`,
       );
     });
+  /** Presses a button that opens a form, and sends that. Gives the form. */
+  async function fillIn(card, label, text) {
+    chat.form = undefined;
+    if (!(await chat.click(card, label))) throw new Error(`The click on ${label} was not acknowledged.`);
+    const form = await eventually(() => chat.form, `the form of ${label}`);
+    if (!(await chat.submit(text))) throw new Error(`The form of ${label} was not taken.`);
+    return form;
+  }
+  /** The next private message that has this text, after doing something. */
+  async function replyTo(act, pattern, user = chat.ids.owner) {
+    const earlier = chat.posts().map(({ id }) => id);
+    await act();
+    return post(pattern, ({ id, onlyFor }) => onlyFor === user && !earlier.includes(id));
+  }
   return {
+    fillIn,
+    replyTo,
     chat,
     set,
     setWait,

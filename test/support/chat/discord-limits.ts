@@ -15,6 +15,7 @@ function checkComponents(components) {
     if (node.type === BUTTON) limit('label', node.label, 80, 1);
     if (node.type === MENU) limit('options', node.options, 25, 1);
     if (node.type === INPUT) limit('label', node.label, 45, 1);
+    if (node.type === INPUT) limit('placeholder', node.placeholder, 100);
     if (node.type === INPUT) limit('value', node.value, 4000);
     for (const option of node.options ?? []) limit('option', option.label, 100, 1);
   }

@@ -5,6 +5,7 @@ import { ACK_MS, expected, nodesOf, Refusal, StandIn } from './stand-in.ts';
 
 const [TEXT, DIRECT, THREAD] = [0, 1, 11];
 const EPHEMERAL = 64;
+const STYLES = { 1: 'primary', 4: 'danger' };
 
 /** Discord's REST API and gateway, as its documentation has them. It was never compared with Discord itself. */
 export class Discord extends StandIn {
@@ -34,7 +35,7 @@ export class Discord extends StandIn {
 
   posts() {
     const own = [...this.messages.values()].filter(({ author, content }) => author.id === SELF && content);
-    return own.map(({ id, channel_id, content, components, files, allowed_mentions, onlyFor }) => {
+    return own.map(({ id, channel_id, content, components, files, allowed_mentions, onlyFor, notified = [] }) => {
       const { type, parent_id, recipients } = this.channels.get(channel_id);
       const nodes = nodesOf(components);
       return {
@@ -44,8 +45,12 @@ export class Discord extends StandIn {
         onlyFor: onlyFor ?? recipients?.[0].id,
         text: content.replace(/\\(.)/g, '$1').replaceAll('\u200b', ''),
         code: codeIn(content).map((code) => code.slice(1, -1).replaceAll('\u200b', '')),
+        quoted: (content.match(/(?<=^> ).*/gm) ?? []).join('\n').replace(/\\(.)/g, '$1'),
+        notified,
         called: allowed_mentions?.users ?? [],
-        buttons: nodes.filter((node) => node.type === 2).map(({ label, custom_id }) => ({ label, action: custom_id })),
+        buttons: nodes
+          .filter((node) => node.type === 2)
+          .map(({ label, custom_id, style }) => ({ label, action: custom_id, style: STYLES[style] })),
         choices: nodes.flatMap(({ options = [], custom_id }) =>
           options.map((option) => ({ ...option, action: custom_id })),
         ),
@@ -101,6 +106,7 @@ export class Discord extends StandIn {
 
   submit(value, user) {
     const { modal, message } = this.form;
+    if (!value && modal.components[0].components[0].required !== false) return false;
     const components = modal.components.map((row) => ({
       type: 1,
       components: row.components.map(({ custom_id }) => ({ type: 4, custom_id, value })),
@@ -179,7 +185,8 @@ export class Discord extends StandIn {
       const channel = this.channelOf(id);
       if (channel.thread_metadata) channel.thread_metadata.archived = false;
       const twin = body.enforce_nonce && [...this.messages.values()].find(({ nonce }) => nonce === body.nonce);
-      return twin || this.write({ ...this.blank(channel, SELF), files }, body);
+      const notified = body.allowed_mentions?.users?.filter((user) => body.content.includes(`<@${user}>`));
+      return twin || this.write({ ...this.blank(channel, SELF), files, notified }, body);
     },
     'PATCH /channels/*/messages/*': ([channel, id], body) => {
       if (this.channelOf(channel).thread_metadata?.archived) throw expected(50083);
@@ -206,9 +213,11 @@ export class Discord extends StandIn {
       const interaction = this.interactions.get(token);
       if (interaction.isAnswered) throw expected(40060);
       if (performance.now() - interaction.at > ACK_MS) throw new Refusal(10062, 404);
-      if (type === 9) checkModal(data);
-      if (type === 9)
-        this.form = { modal: data, message: interaction.message, text: data.components[0].components[0].value };
+      if (type === 9) {
+        checkModal(data);
+        const [{ label, value }] = data.components[0].components;
+        this.form = { modal: data, message: interaction.message, label, text: value };
+      }
       Object.assign(interaction, { isAnswered: true, flags: data?.flags }).acknowledge(true);
     },
     'POST /webhooks/*/*': ([, token], body) => this.reply(token, body),

@@ -24,7 +24,7 @@ export class Slack extends StandIn {
     return `${this.origin}/api/`;
   }
 
-  /** The bot's messages. A file counts as that of the message which follows it. */
+  /** The bot's messages. A file counts as that of the message which follows it. An edit adds nobody to `notified`. */
   posts() {
     const own = [...this.messages.values()].filter(({ user }) => user === SELF);
     return own.flatMap((message, index) => {
@@ -39,11 +39,16 @@ export class Slack extends StandIn {
           .flatMap(({ text, url }) => text ?? url ?? [])
           .join('\n'),
         code: nodes.filter(({ type }) => type === 'rich_text_preformatted').map(({ elements }) => elements[0].text),
+        quoted: nodes
+          .filter(({ type, border }) => type === 'rich_text_quote' || border)
+          .flatMap(({ elements }) => elements.map(({ text, url }) => text ?? url))
+          .join(''),
         links: nodes.flatMap(({ url }) => url ?? []),
         called: nodes.flatMap(({ user_id }) => user_id ?? []),
+        notified: message.notified,
         buttons: nodes
           .filter(({ type }) => type === 'button')
-          .map(({ text, action_id }) => ({ label: text.text, action: action_id })),
+          .map(({ text, action_id, style }) => ({ label: text.text, action: action_id, style })),
         choices: nodes.flatMap(({ options = [] }) => options.map(({ text, value }) => ({ label: text.text, value }))),
         file: before?.files?.[0].text,
       };
@@ -97,11 +102,12 @@ export class Slack extends StandIn {
 
   submit(value, user = this.ids.owner) {
     const { view } = this.form;
-    const [{ block_id, element }] = view.blocks;
+    const [{ block_id, element, optional }] = view.blocks;
+    if (!value && !optional) return false;
     return this.send('interactive', {
       type: 'view_submission',
       ...this.actor(user),
-      view: { ...view, state: { values: { [block_id]: { [element.action_id]: { value } } } } },
+      view: { ...view, state: { values: { [block_id]: { [element.action_id]: { value: value || null } } } } },
     });
   }
 
@@ -195,13 +201,16 @@ export class Slack extends StandIn {
       this.check(args);
       Object.assign(this.messages.get(args.ts), args);
     },
+    'chat.getPermalink': ({ channel, message_ts }) => ({
+      permalink: `https://team.slack.example/archives/${channel}/p${message_ts.replace('.', '')}`,
+    }),
     'conversations.history': (args) => this.history(args),
     'conversations.replies': (args) => this.history(args),
     'views.open': ({ trigger_id, view }) => {
       if (!(performance.now() - this.triggers.get(trigger_id) < ACK_MS)) throw new Refusal('expired_trigger_id');
       this.triggers.delete(trigger_id);
       checkView(view);
-      this.form = { view, text: view.blocks[0].element.initial_value };
+      this.form = { view, label: view.blocks[0].label.text, text: view.blocks[0].element.initial_value };
     },
     'files.getUploadURLExternal': ({ filename, length }) => {
       if (!(length > 0)) throw new Refusal('missing_argument');
@@ -234,7 +243,12 @@ export class Slack extends StandIn {
     if (!/^(C0MAIN|C0OTHER|DU\w+)$/.test(message.channel)) throw expected('channel_not_found');
     this.check(message);
     const ts = this.nextTs();
-    this.messages.set(ts, { ...message, ts, user: SELF });
+    this.messages.set(ts, {
+      ...message,
+      ts,
+      user: SELF,
+      notified: nodesOf(message.blocks).flatMap(({ user_id }) => user_id ?? []),
+    });
     this.onPost();
     return { ts, channel: message.channel };
   }
