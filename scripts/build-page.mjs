@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { build as buildScript } from 'esbuild';
 import { build } from 'vite';
 
 /** Everything that the page loads is in `outDir`, and its scripts and styles are there gzipped too. */
@@ -22,6 +23,8 @@ export async function buildPage(root, outDir) {
       rolldownOptions: { onLog: (level, log, show) => log.code === 'MODULE_LEVEL_DIRECTIVE' || show(level, log) },
     },
   });
+  // A browser knows a service worker by its address, so this one has no digest in its name.
+  await buildScript({ entryPoints: [join(root, 'src/clients/page/service-worker.ts')], bundle: true, outdir: outDir });
   const assets = join(outDir, 'assets');
   for (const name of readdirSync(assets))
     writeFileSync(join(assets, `${name}.gz`), gzipSync(readFileSync(join(assets, name)), { level: 9 }));

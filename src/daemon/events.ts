@@ -9,7 +9,7 @@ type DaemonEvent =
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
   | { type: 'job.edited' | 'job.conflicts' | 'job.preview' | 'job.crew' | 'workflows.read' | 'review.changed' }
   | { type: 'job.commented'; author: string; by: string; text: string }
-  | { type: 'device.paired' | 'device.revoked'; deviceId: string }
+  | { type: 'device.paired' | 'device.revoked' | 'device.push'; deviceId: string }
   | { type: 'device.renamed' }
   | { type: 'library.changed' | 'index.changed' | 'index.progress' }
   | { type: 'wiki.changed'; pageId: string }

@@ -70,6 +70,7 @@ import { uploadOperations } from '../work/tasks/uploads.ts';
 import type { backupOperations } from './backup/operations.ts';
 import { botOperations } from './bot-supervisor/operations.ts';
 import { diskOperations } from './disk/collector.ts';
+import { noticeOperations } from './notices/operations.ts';
 import type { Succession } from './succession.ts';
 import type { WebContext } from './web/listener.ts';
 import { webOperations } from './web/operations.ts';
@@ -155,6 +156,7 @@ export const operations = {
   ...rowOperations,
   ...scopeOperations,
   ...webOperations,
+  ...noticeOperations,
   'daemon.status': defineOperation({
     summary: 'Tell which daemon this is',
     input: z.strictObject({}),

@@ -73,10 +73,10 @@ import { takeTokens } from './bot-supervisor/tokens.ts';
 import { startCollector } from './disk/collector.ts';
 import { startLogRotation } from './disk/logs.ts';
 import { repairAfterBoot } from './disk/power-cut.ts';
+import { startNotices } from './notices/sender.ts';
 import { operations } from './operations.ts';
 import type { Handover, Succession } from './succession.ts';
 import { Page, type WebContext } from './web/listener.ts';
-import { startNotices } from './web/notices.ts';
 
 const DATABASE_POLL_MS = 1000;
 

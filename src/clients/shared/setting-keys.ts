@@ -1,3 +1,4 @@
+import { DEFAULT_WAIT_SECONDS, NOTICE_TIMES } from '../../core/config/notices.ts';
 import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { PERIODS } from '../../lib/time/periods.ts';
@@ -113,11 +114,22 @@ export const NOTICE_KEYS: Key[] = [
     help: 'The address at which your phone reaches the page, such as that of Tailscale or a TLS proxy.',
   },
   {
+    key: 'notices.wait_seconds',
+    unset: String(DEFAULT_WAIT_SECONDS),
+    help: 'How long a decision waits for an answer before chat, ntfy and your devices are told. With 0, every job posts to chat at once.',
+  },
+  {
     key: 'notices.ntfy',
     unset: 'none',
     help: "An ntfy topic's address. It is told whenever something needs you, with a link.",
   },
-  { key: 'notices.webhook', unset: 'none', help: 'An address that is sent the same as JSON.' },
+  {
+    key: 'notices.ntfy_when',
+    choices: NOTICE_TIMES,
+    unset: 'wait',
+    help: 'Whether ntfy is told at once, or after the wait.',
+  },
+  { key: 'notices.webhook', unset: 'none', help: 'An address that is sent the same as JSON, at once.' },
 ];
 
 export function settingAt(config: Record<string, unknown>, key: string): unknown {

@@ -5,6 +5,8 @@ import type { Context } from '../../core/context.ts';
 import { digestOf } from '../../lib/digest.ts';
 import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
+import type { Db } from '../../system/db/store.ts';
 import { newToken } from '../../system/home/create.ts';
 import type { WebContext } from './listener.ts';
 import type { Sessions } from './sessions.ts';
@@ -43,6 +45,11 @@ export async function pairDevice(
     tx.emit({ jobId: null }, { type: 'device.paired', deviceId: id });
   });
   return { token };
+}
+
+export async function findDevice(db: Db, prefix: string) {
+  const found = await db.select().from(devices).where(startsWith(devices.id, prefix));
+  return theOnly(found, 'device', prefix, 'muxcrew phone ls');
 }
 
 export async function deviceWithToken(

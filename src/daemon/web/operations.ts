@@ -1,13 +1,11 @@
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import { newId } from '../../lib/ids.ts';
+import { NOTICE_TIMES } from '../../core/config/notices.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
-import type { Db } from '../../system/db/store.ts';
-import { PAIRINGS, pairingRequest } from './devices.ts';
+import { pushSubscriptions } from '../notices/tables.ts';
+import { findDevice, PAIRINGS, pairingRequest } from './devices.ts';
 import type { WebContext } from './listener.ts';
-import { sendNotice, TARGETS } from './notices.ts';
 import { devices } from './tables.ts';
 
 const deviceView = z.object({
@@ -20,11 +18,6 @@ const deviceView = z.object({
 
 function viewDevice({ id, name, createdAt, usedAt }: typeof devices.$inferSelect, callerId: string | undefined) {
   return { id, name, createdAt: createdAt.toISOString(), usedAt: usedAt.toISOString(), isCaller: id === callerId };
-}
-
-async function findDevice(db: Db, prefix: string) {
-  const found = await db.select().from(devices).where(startsWith(devices.id, prefix));
-  return theOnly(found, 'device', prefix, 'muxcrew phone ls');
 }
 
 export const webOperations = {
@@ -52,9 +45,24 @@ export const webOperations = {
   'devices.list': defineOperation({
     summary: 'List the browsers that are signed in',
     input: z.strictObject({}),
-    output: z.array(deviceView),
-    handle: async ({ store }, _input, { deviceId }) =>
-      (await store.db.select().from(devices).orderBy(devices.createdAt)).map((device) => viewDevice(device, deviceId)),
+    output: z.array(
+      deviceView.extend({
+        push: z.enum([...NOTICE_TIMES, 'off']).describe('When Web Push tells it of a decision'),
+        pushFault: z.string().nullable().describe('Why the last message did not reach its push service'),
+      }),
+    ),
+    async handle({ store }, _input, { deviceId }) {
+      const rows = await store.db
+        .select({ device: devices, subscription: pushSubscriptions })
+        .from(devices)
+        .leftJoin(pushSubscriptions, eq(pushSubscriptions.deviceId, devices.id))
+        .orderBy(devices.createdAt);
+      return rows.map(({ device, subscription }) => ({
+        ...viewDevice(device, deviceId),
+        push: subscription?.timing ?? ('off' as const),
+        pushFault: subscription?.fault ?? null,
+      }));
+    },
   }),
 
   'devices.rename': defineOperation({
@@ -81,19 +89,5 @@ export const webOperations = {
         tx.emit({ jobId: null }, { type: 'device.revoked', deviceId: device.id });
         return viewDevice(device, deviceId);
       }),
-  }),
-
-  'notices.test': defineOperation({
-    summary: 'Send a notice to ntfy and to the webhook, whichever are set',
-    input: z.strictObject({}),
-    output: z.array(z.enum(TARGETS)),
-    async handle(context: WebContext) {
-      const { notices } = await context.config.read();
-      const targets = TARGETS.filter((target) => notices?.[target]);
-      if (targets.length === 0) throw new Refusal('missing', 'Set notices.ntfy or notices.webhook first.');
-      const notice = { kind: 'test', title: 'muxcrew', message: 'Notices work.', path: '/' };
-      for (const target of targets) await sendNotice(context, target, { id: newId(), ...notice });
-      return targets;
-    },
   }),
 };

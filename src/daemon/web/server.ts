@@ -43,8 +43,9 @@ export async function createWebServer<Needs extends WebContext>(
   });
   server.addHook('onRequest', async ({ headers, url }, reply) => {
     requireOwnSite((await context.config.current()).web ?? {}, headers);
-    // The page has no service worker, so another program has left this one while it had the port. It goes, with the key.
-    if (headers['service-worker']) return reply.header('clear-site-data', '"cache", "storage"').status(404).send();
+    // Any service worker but the page's own was left by another program while it had the port. It goes, with the key.
+    if (headers['service-worker'] && url !== '/service-worker.js')
+      return reply.header('clear-site-data', '"cache", "storage"').status(404).send();
     // What is in assets has its digest in its name.
     reply.header('cache-control', url.startsWith('/assets/') ? 'max-age=31536000, immutable' : 'no-store');
   });

@@ -29,6 +29,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     config: join(root, 'config.toml'),
     dashboard: join(root, 'dashboard.json'),
     botTokens: join(root, 'bot-tokens.json'),
+    pushKeys: join(root, 'push-keys.json'),
     serviceEnvironment: join(root, 'service-env.json'),
     webPort: join(root, 'web-port'),
     signIn: join(root, 'sign-in.html'),

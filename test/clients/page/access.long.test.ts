@@ -175,6 +175,7 @@ test('ntfy and a webhook get a link to each decision, after an outage too', asyn
       `notices.${target}`,
       `http://me:p%40ss@127.0.0.1:${server.address().port}/${target}`,
     ]);
+  await box.json(['config', 'set', 'notices.ntfy_when', 'now']);
   expect((await box.muxcrew(['phone', 'notify'])).stderr).toContain('answered 503');
 
   // A preview that fails has no notice, and must hold up no other. Nor does it take comments.
@@ -190,7 +191,7 @@ test('ntfy and a webhook get a link to each decision, after an outage too', asyn
   await expect(box.api.call('jobs.comment', { id: preview.id, text: 'Hello' })).rejects.toThrow('has no agent');
   expect((await box.json(['show', preview.id])).comments).toEqual([]);
   project.write({ go: '' });
-  const { id } = await box.decision(job);
+  const { id, projectName } = await box.decision(job);
   await box.killDaemon();
   isDown = false;
   await box.json(['up']);
@@ -198,7 +199,7 @@ test('ntfy and a webhook get a link to each decision, after an outage too', asyn
   const [ntfy, webhook] = got.sort((a, b) => a.url.pathname.localeCompare(b.url.pathname));
   const url = expect.stringMatching(new RegExp(`^https?://.*/inbox/${id}$`));
   expect([Object.fromEntries(ntfy.url.searchParams), ntfy.body]).toEqual([
-    { title: 'Ärger & more', click: url },
+    { title: `Ärger & more · ${projectName}`, click: url },
     'Run this command?',
   ]);
   expect(webhook.login).toBe(`Basic ${btoa('me:p@ss')}`);
@@ -206,6 +207,8 @@ test('ntfy and a webhook get a link to each decision, after an outage too', asyn
     id: expect.any(String),
     kind: 'permission',
     title: 'Ärger & more',
+    project: projectName,
+    jobId: job.id,
     message: 'Run this command?',
     url,
   });

@@ -8,13 +8,14 @@ const box = useSandbox();
 test('the real ntfy shows a decision with its title and link', async () => {
   const ntfy = await startProgram(box, 'ntfy', (host) => ({ args: ['serve', '--listen-http', host] }));
   await box.json(['config', 'set', 'notices.ntfy', `${ntfy}/crew`]);
+  await box.json(['config', 'set', 'notices.wait_seconds', '1']);
   await box.json(['phone', 'notify']);
   const project = await Project.create(box);
   const { id } = await box.decision(await project.run([{ run: 'touch a.txt' }], ['--title', 'Ärger & more']));
   const last = async () =>
     JSON.parse((await (await fetch(`${ntfy}/crew/json?poll=1`)).text()).trim().split('\n').at(-1));
   await expect.poll(last).toMatchObject({
-    title: 'Ärger & more',
+    title: expect.stringMatching(/^Ärger & more · project/),
     message: 'Run this command?',
     click: expect.stringContaining(`/inbox/${id}`),
   });

@@ -17,6 +17,7 @@ import { Action, useAction } from '../parts/actions.tsx';
 import { Ago, Facts, Fault, Loaded, LoadedList, Section, View } from '../parts/basics.tsx';
 import { Choice, Text, useProject } from '../parts/fields.tsx';
 import { Disk, GitHub, MovedProject } from './maintenance.tsx';
+import { Notifications } from './notifications.tsx';
 
 const isChange = ofType(/^config|^device/);
 
@@ -55,6 +56,7 @@ export function Settings() {
       <GitHub folder={folder} />
       {folder && <MovedProject folder={folder} />}
       <Disk />
+      <Notifications />
       <Section title="Notices">
         <Keys keys={NOTICE_KEYS} />
         <div className="row">
