@@ -17,9 +17,8 @@ import { learnSecrets } from '../../src/lib/secrets/known.ts';
 import { secretsOfEnvironment } from '../../src/lib/secrets/values.ts';
 import { withoutFrames } from '../../src/lib/text/framed.ts';
 import { readAgentOutput } from './agent-output.ts';
-import { Checkpointer } from './checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
-import { FolderCheckpointer } from './folder-checkpointer.ts';
+import { type AnyCheckpointer, createCheckpointer } from './create-checkpointer.ts';
 import type { GuardedEngine } from './plugins.ts';
 import { Requests } from './requests.ts';
 import { EntryCheck } from './sandbox/entry-check.ts';
@@ -52,7 +51,7 @@ export class AgentStep implements Step {
   private readonly hooks: ToolHooks | undefined;
   private readonly watchdog: Watchdog;
   private readonly budget: RunBudget;
-  private readonly checkpointer: Checkpointer | FolderCheckpointer | undefined;
+  private readonly checkpointer: AnyCheckpointer | undefined;
   private driver!: Driver;
   /** An agent that has just spoken may be about to finish. */
   private hasJustSpoken = false;
@@ -113,8 +112,7 @@ export class AgentStep implements Step {
     this.pid = this.process.child.pid;
     this.requests = new Requests(task.policy, engine.can, context);
     learnSecrets(secretsOfEnvironment(context.env));
-    this.checkpointer =
-      task.trail && new (task.trail.isInPlace ? FolderCheckpointer : Checkpointer)(task.trail, context);
+    this.checkpointer = createCheckpointer(task.trail, context);
     this.budget = new RunBudget(task.prices ?? {}, context.record);
     this.budget.allow(task.budgetUsd ?? null);
     this.watchdog = new Watchdog(task, {

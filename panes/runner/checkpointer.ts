@@ -11,6 +11,7 @@ import {
   refreshIndexCopy,
   takeCheckpoint,
 } from '../../src/system/git/checkpoints/checkpoints.ts';
+import type { Cause } from '../../src/system/git/checkpoints/folder-checkpoints.ts';
 import { learnSecretsOfCopies } from '../../src/system/git/copied-secrets.ts';
 import { copiesIn, type Worktree } from '../../src/system/git/own-changes.ts';
 import { worktreeAt } from './git.ts';
@@ -34,6 +35,7 @@ export class Checkpointer {
   private last: Checkpoint | undefined;
   /** What was last allowed, until its result is saved. */
   private cause: string | undefined;
+  private reported: number | undefined;
   private hasWarned = false;
 
   constructor(
@@ -50,9 +52,12 @@ export class Checkpointer {
   }
 
   async before(call: ToolCall): Promise<undefined> {
-    if (changesNothing(call)) return;
+    if (!changesNothing(call)) await this.beforeChange({ label: labelOf(call) });
+  }
+
+  async beforeChange({ label }: Cause): Promise<undefined> {
     const saved = this.take();
-    this.cause = labelOf(call);
+    this.cause = `${label}${this.trail.by ?? ''}`;
     await saved;
   }
 
@@ -83,7 +88,11 @@ export class Checkpointer {
     this.last = undefined;
     const label = cause ?? (last ? 'between turns' : 'at the start');
     this.last = await takeCheckpoint(this.worktree, this.trail.jobId, last, label);
-    if (this.last !== last) this.record({ type: 'checkpoint', number: this.last.number });
+    const { number } = this.last;
+    // A teammate's checkpoint may have this run's change, and the daemon must know that.
+    if (this.trail.by ? number !== this.reported : this.last !== last)
+      this.record({ type: 'checkpoint', number, isOwn: cause !== undefined });
+    this.reported = number;
   }
 
   private warn(error: unknown): void {

@@ -5,6 +5,7 @@ import type { CheckpointTarget } from '../../src/system/git/checkpoints/checkpoi
 import {
   asFolderHistory,
   type Cause,
+  hasCause,
   noteCause,
   takeFolderCheckpoint,
 } from '../../src/system/git/checkpoints/folder-checkpoints.ts';
@@ -21,16 +22,21 @@ const TIMEOUT_MS = 30 * 60_000;
 /** Saves a folder that is edited in place, before each change and right after it, since others edit there too. */
 export class FolderCheckpointer {
   private readonly jobId: string;
+  private readonly by: string | undefined;
   private readonly record: StepContext['record'];
   private readonly folder: Worktree;
   private readonly underWay = new Set<string>();
   private queue: Promise<unknown> = Promise.resolve();
   /** Of the calls that were allowed since the agent last had none under way. */
   private cause: Cause | undefined;
+  /** Of the change that has been noted, until it is saved. */
+  private noted: Cause | undefined;
+  private reported: number | undefined;
   private hasSaved = false;
 
-  constructor({ jobId, gitFolder }: CheckpointTarget, { spec, gitEnv, record }: StepContext) {
+  constructor({ jobId, gitFolder, by }: CheckpointTarget, { spec, gitEnv, record }: StepContext) {
     this.jobId = jobId;
+    this.by = by;
     this.record = record;
     this.folder = asFolderHistory(
       gitIn(spec.cwd, withoutWritablePaths(gitEnv, [spec.cwd]), TIMEOUT_MS),
@@ -44,9 +50,16 @@ export class FolderCheckpointer {
     if (changesNothing(call)) return undefined;
     const named = call.action.kind === 'edit' && call.action.paths.length > 0 ? call.action.paths : undefined;
     const earlier = this.cause ? this.cause.paths : [];
-    const cause = { label: labelOf(call), paths: named && earlier && [...earlier, ...named] };
+    return this.beforeChange({ label: labelOf(call), paths: named && earlier && [...earlier, ...named] });
+  }
+
+  beforeChange({ label, paths }: Cause): Promise<string | undefined> {
+    const cause = { label: `${label}${this.by ?? ''}`, paths };
     this.cause = cause;
-    return this.save(() => noteCause(this.folder, this.jobId, cause));
+    return this.save(() => {
+      noteCause(this.folder, this.jobId, cause);
+      this.noted = cause;
+    });
   }
 
   follow(event: AgentEvent): void {
@@ -79,8 +92,14 @@ export class FolderCheckpointer {
 
   private async take(): Promise<void> {
     const label = this.hasSaved ? 'changed by others' : 'at the start';
-    const { added, tooLarge } = await takeFolderCheckpoint(this.folder, this.jobId, label, this.hasSaved);
-    for (const { number } of added) this.record({ type: 'checkpoint', number });
+    // A teammate's checkpoint has used up the note, and the rest of this change would pass for somebody else's.
+    if (this.noted && !hasCause(this.folder, this.jobId)) noteCause(this.folder, this.jobId, this.noted);
+    const { added, last, tooLarge } = await takeFolderCheckpoint(this.folder, this.jobId, label, this.hasSaved);
+    const isTeammates = this.by && last && added.length === 0 && last.number !== this.reported;
+    for (const { number } of isTeammates ? [last] : added)
+      this.record({ type: 'checkpoint', number, isOwn: this.noted !== undefined });
+    this.reported = last?.number;
+    this.noted = undefined;
     if (!this.hasSaved && tooLarge.length > 0)
       this.warn(`Undo cannot bring back files over ${megabytes(LARGEST_SAVED_BYTES)}: ${tooLarge.join(', ')}`);
     this.hasSaved = true;

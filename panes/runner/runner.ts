@@ -23,6 +23,7 @@ import { withOwnInstalls } from '../../src/system/process/own-installs.ts';
 import { environmentIn } from '../../src/system/process/worktree-environment.ts';
 import { asReadOnly } from '../../src/system/sandbox/spec.ts';
 import { AgentStep } from './agent-step.ts';
+import { type AnyCheckpointer, createCheckpointer } from './create-checkpointer.ts';
 import { worktreeAt } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';
@@ -51,6 +52,8 @@ export class Runner {
   private spec: RunSpec | undefined;
   private sandbox: RunSandbox | undefined;
   private step: Step | undefined;
+  /** Of a workflow's command. An agent's step has its own. */
+  private checkpointer: AnyCheckpointer | undefined;
   private finally: (() => Promise<void>) | undefined;
   private onWake = () => {};
 
@@ -70,6 +73,8 @@ export class Runner {
     );
     this.requests.withdrawAll('the run is ending');
     await endFamily(this.family());
+    // Only now, since a command that was stopped or has timed out writes until its processes are gone.
+    await this.checkpointer?.finish();
     await this.finally?.();
     await this.sandbox?.close();
     const { unsentText } = this.pane;
@@ -150,6 +155,9 @@ export class Runner {
       await enter();
       const refusal = await askToLeave(task, context);
       if (refusal) return refusal;
+      this.checkpointer = createCheckpointer(task.trail, context);
+      const unsaved = await this.checkpointer?.beforeChange({ label: 'after its command' });
+      if (unsaved) return { outcome: 'failed', cause: 'launch', message: unsaved };
       this.finally = () => runFinally(task, context);
       return this.runShell(task, context);
     }

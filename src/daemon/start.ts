@@ -10,6 +10,8 @@ import { mention } from '../automation/comments/reply.ts';
 import { startCrews } from '../automation/members/advance.ts';
 import { lead } from '../automation/members/lead.ts';
 import { command, member } from '../automation/members/member.ts';
+import { rewindCrew } from '../automation/members/rewind.ts';
+import { snapshotEffects } from '../automation/members/snapshots.ts';
 import { startRoutineCards } from '../automation/routines/decision.ts';
 import { startScheduler } from '../automation/routines/scheduler.ts';
 import { manager, watch, withReports } from '../automation/routines/threads.ts';
@@ -50,6 +52,8 @@ import { startTmuxUpdates } from '../work/conversations/tmux-updates.ts';
 import { work } from '../work/conversations/work.ts';
 import { startPullFollower } from '../work/github/follow.ts';
 import { publish } from '../work/github/publish.ts';
+import type { RewindContext } from '../work/history/crews.ts';
+import { finishRewinds } from '../work/history/rewind.ts';
 import { startJobCards } from '../work/inbox/service.ts';
 import { jobEffects } from '../work/jobs/effects.ts';
 import { gitFamily } from '../work/jobs/site.ts';
@@ -101,7 +105,7 @@ export async function startDaemon(
   const [database] = await Promise.all([openDatabase(home, databaseUrlOf(home)), environments.connect()]);
   await claimDatabase(database.store, home, databaseUrlOf(home) !== undefined);
   const asPerson = createPersonCheck(home);
-  const context: SearchContext & WebContext & BotContext = {
+  const context: SearchContext & WebContext & BotContext & RewindContext = {
     home,
     log,
     config,
@@ -109,6 +113,7 @@ export async function startDaemon(
     tmux: new TmuxServer(home.tmuxLabel),
     probes: new Probes(),
     gates,
+    rewindCrew,
     page: new Page(async () => (await import('./web/server.ts')).createWebServer(context, operations, asPerson)),
     pairing: new Pairing(),
     indexer: new Indexer(home),
@@ -119,6 +124,7 @@ export async function startDaemon(
   };
 
   await Promise.all([repairAfterBoot(context), followFoldersInPlace(context)]);
+  await finishRewinds(context);
 
   const server = createServer();
   const authenticate: Authenticate = async (token, surface) =>
@@ -146,7 +152,7 @@ export async function startDaemon(
         [MERGE_CHECK]: check,
         ...Object.fromEntries(threads),
       },
-      effects: [spendEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
+      effects: [spendEffects, snapshotEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
       onFault: failOnFault,
     }),
     startBudgetUpdates(context),

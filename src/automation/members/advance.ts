@@ -25,7 +25,7 @@ import { takeMessages } from './lead.ts';
 import { updateMessages } from './messages.ts';
 import type { CrewProgress } from './progress.ts';
 import { isActive } from './roster.ts';
-import { stepOf, updateStep } from './steps.ts';
+import { stepOf } from './steps.ts';
 import { advanceTeam } from './team-turns.ts';
 import { WorkflowRunner } from './workflow-runner.ts';
 
@@ -55,14 +55,7 @@ export function startCrews(context: Context): Stoppable {
         );
       try {
         const adoption = await ifCrewIsActive(async (tx, job) => advanceCrew(context, tx, await takeMessages(tx, job)));
-        if (!adoption) return;
-        await adopt(context, await getAgentJob(store.db, id), adoption.attempt);
-        await store.transact(async (tx) => {
-          await updateStep(tx, adoption.row, { isAdopted: true });
-          for (const attempt of await membersOf(tx.db, id))
-            if (adoption.row.memberIds.includes(attempt.id))
-              await moveJob(tx, attempt, attempt.state, { cleanup: 'due', status: attempt.status });
-        });
+        if (adoption) await adopt(context, adoption.job, adoption.row, adoption.attempt);
       } catch (error) {
         if (isDatabaseOutage(error)) throw error;
         await ifCrewIsActive((tx, job) => fail(tx, job, messageOf(error)));

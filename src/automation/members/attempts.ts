@@ -7,11 +7,16 @@ import { tryMerges } from '../../system/git/conflicts.ts';
 import { patchBetween } from '../../system/git/diff.ts';
 import { git } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
+import { labelOfMember } from '../../work/history/steps.ts';
+import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { type AgentJob, checkoutOf, worktreeOf } from '../../work/jobs/types.ts';
-import { updateJob } from '../../work/jobs/write.ts';
+import { moveJob, updateJob } from '../../work/jobs/write.ts';
 import { freePort } from '../../work/workspaces/port.ts';
 import { ensureWorktree } from '../../work/workspaces/worktree.ts';
+import { saveSnapshot } from './snapshots.ts';
+import { updateStep } from './steps.ts';
+import type { StepRow } from './tables.ts';
 
 /** Gives an attempt a worktree with the job's files as they are now. Its first checkpoint marks where it began. */
 export async function prepareAttemptWorktree(context: Context, site: Site, job: AgentJob): Promise<void> {
@@ -52,12 +57,17 @@ export async function referToAttempt(site: Site, attempt: AgentJob, number: numb
 }
 
 /** Merges what one attempt changed into the job's files. Doing it again changes nothing. */
-export async function adopt(context: Context, job: AgentJob, attempt: AgentJob): Promise<void> {
+export async function adopt(context: Context, job: AgentJob, row: StepRow, attempt: AgentJob): Promise<void> {
+  const { store } = context;
   const site = await siteOf(context, job);
   const { repo, workplace } = site;
   await context.inWorktree(workplace.path, async () => {
+    // An undo may have had the worktree first.
+    const { runId } = await getAgentJob(store.db, job.id);
+    if (!runId || runId !== job.runId) return;
     const [start, end] = await spanOf(site, attempt);
     const now = (await checkpointNow(workplace, job.id, 'before an attempt was taken')).at(-1) as Checkpoint;
+    await store.transact(async (tx) => saveSnapshot(tx, await getAgentJob(tx.db, job.id), now.number - 1));
     const fork = await commitTree(repo, start, []);
     const [merged] = await tryMerges(repo, [
       [await commitTree(repo, now.tree, [fork]), await commitTree(repo, end, [fork])],
@@ -68,6 +78,14 @@ export async function adopt(context: Context, job: AgentJob, attempt: AgentJob):
         `${attempt.seat} was picked, and conflicts with what other steps did meanwhile in ${merged?.conflicts.join(', ')}. Its files are in ${worktreeOf(attempt)}. Make those two agree, then retry.`,
       );
     await putBack(workplace, { tree: merged.tree, parents: now.parents });
-    await checkpointNow(workplace, job.id, `after ${attempt.seat} was taken`);
+    const label = `after ${attempt.seat} was taken${labelOfMember(attempt)}`;
+    const { number } = (await checkpointNow(workplace, job.id, label)).at(-1) as Checkpoint;
+    await store.transact(async (tx) => {
+      await saveSnapshot(tx, await getAgentJob(tx.db, job.id), number - 1);
+      await updateStep(tx, row, { isAdopted: true });
+      for (const one of await membersOf(tx.db, job.id))
+        if (row.memberIds.includes(one.id) && !one.cleanup)
+          await moveJob(tx, one, one.state, { cleanup: 'due', status: one.status });
+    });
   });
 }

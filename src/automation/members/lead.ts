@@ -2,16 +2,18 @@ import { eq } from 'drizzle-orm';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { describeFailure } from '../../work/conversations/end-work.ts';
+import { CONTINUE } from '../../work/conversations/prompts.ts';
 import type { WorkInput } from '../../work/conversations/start-work.ts';
 import { makeReady, work } from '../../work/conversations/work.ts';
 import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
 import { loadTaskSite } from '../../work/jobs/site.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
-import { failJob, moveJob, updateJob } from '../../work/jobs/write.ts';
+import { addWarning, failJob, moveJob, updateJob } from '../../work/jobs/write.ts';
 import { bringBaseIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
 import { assign, setupDue } from '../../work/workspaces/run-spec.ts';
-import { addMessage } from './messages.ts';
+import { addMessage, THE_PERSON } from './messages.ts';
+import { skipTheRest } from './rewind.ts';
 import { hasStopped, restart } from './roster.ts';
 import { stepOf } from './steps.ts';
 import { messages } from './tables.ts';
@@ -39,12 +41,23 @@ export const lead: Purpose = {
       await stopMembers(tx, job);
       return failJob(tx, job, describeFailure(exit));
     }
+    const { toDo, isCutShort, ...crew } = found.crew;
+    if (isCutShort) await skipTheRest(tx, found);
     const members = await membersOf(tx.db, found.id);
     // A person who takes it up again is there to be asked.
-    const isScheduled = found.crew.isScheduled && (members.length === 0 || found.fixRounds > 0);
+    const isScheduled = crew.isScheduled && !toDo?.length && (members.length === 0 || found.fixRounds > 0);
+    // It asks for no more than that the crew goes on.
+    const told = [...said, ...found.unsaid].filter((text) => text !== CONTINUE);
+    const isUnheard = toDo?.length && !isCutShort && crew.steps?.every(({ prompt }) => prompt === undefined);
+    if (isUnheard && told.length > 0)
+      addWarning(
+        tx,
+        found.id,
+        `Its steps go on, but none of them is an agent that could read this: ${told.join('\n')}`,
+      );
     const job = await moveJob(tx, found, 'running', {
-      unsaid: [...said, ...found.unsaid],
-      crew: { ...found.crew, turns: 0, isScheduled },
+      unsaid: isUnheard ? [] : told,
+      crew: { ...crew, turns: 0, isScheduled, ...(isCutShort && { midTurn: [] }) },
     });
     await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
     await takeMessages(tx, job);
@@ -62,7 +75,7 @@ export async function takeMessages(tx: Tx, job: AgentJob): Promise<AgentJob> {
   const { crew, unsaid } = job;
   if (!crew || unsaid.length === 0) return job;
   await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
-  const [from, to] = [job.fixRounds > 0 ? 'muxcrew' : 'the person', crew.steps ? null : crew.members[0]?.name];
+  const [from, to] = [job.fixRounds > 0 ? 'muxcrew' : THE_PERSON, crew.steps ? null : crew.members[0]?.name];
   for (const text of unsaid) await addMessage(tx, { jobId: job.id, kind: 'person', from, to, text, state: 'pending' });
   return updateJob(tx, job, { unsaid: [], crew: { ...crew, turns: 0 } });
 }

@@ -4,7 +4,7 @@ import type { Assignment } from '../../core/runs/protocol.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Run } from '../../core/runs/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { agentTask } from '../../work/conversations/agent-task.ts';
+import { agentTask, checkpointTargetOf } from '../../work/conversations/agent-task.ts';
 import { describeFailure } from '../../work/conversations/end-work.ts';
 import { work } from '../../work/conversations/work.ts';
 import { briefOf, getAgentJob, membersOf } from '../../work/jobs/find.ts';
@@ -14,6 +14,7 @@ import { failJob, moveJob } from '../../work/jobs/write.ts';
 import { assign } from '../../work/workspaces/run-spec.ts';
 import { prepareAttemptWorktree } from './attempts.ts';
 import { memberPrompt } from './prompt.ts';
+import { setMidTurn } from './snapshots.ts';
 import { stepOf, variablesFor } from './steps.ts';
 import { endTurn } from './team-turns.ts';
 import { WorkflowRunner } from './workflow-runner.ts';
@@ -49,8 +50,9 @@ export const member: Purpose = {
   async onEnd(tx, run, exit, unsaid) {
     const wasCurrent = (await getAgentJob(tx.db, run.jobId)).runId === run.id;
     await work.onEnd(tx, run, exit, unsaid);
-    const [own, job] = [await getAgentJob(tx.db, run.jobId), await getAgentJob(tx.db, run.ownerId ?? '')];
+    const own = await getAgentJob(tx.db, run.jobId);
     if (!wasCurrent || own.state !== 'done') return;
+    const job = await setMidTurn(tx, await getAgentJob(tx.db, run.ownerId ?? ''), own.id, false);
     if (!job.crew?.steps) await endTurn(tx, job, own, run);
     // `startCrews` would do the same, a few transactions later.
     else if (job.runId) await new WorkflowRunner(tx, job, await membersOf(tx.db, job.id)).advance();
@@ -71,6 +73,7 @@ export const command: Purpose = {
       command: await briefOf(db, run.jobId),
       timeoutMs,
       keepsOutput: true,
+      trail: checkpointTargetOf(context, site),
     });
     return { ...assignment, variables: { ...(step && (await variablesFor(db, job, step))), ...assignment.variables } };
   },
@@ -78,6 +81,7 @@ export const command: Purpose = {
   async onEnd(tx, run, exit) {
     const own = await getAgentJob(tx.db, run.jobId);
     if (own.runId !== run.id) return;
+    await setMidTurn(tx, await getAgentJob(tx.db, run.ownerId ?? ''), own.id, false);
     await (exit.outcome === 'succeeded'
       ? moveJob(tx, own, 'done', { runId: null, summary: exit.text })
       : failJob(tx, own, describeFailure(exit)));

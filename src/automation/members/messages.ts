@@ -1,12 +1,15 @@
-import { eq, inArray } from 'drizzle-orm';
+import { and, eq, inArray } from 'drizzle-orm';
 import { newId } from '../../lib/ids.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { noteOnJob } from '../../work/jobs/write.ts';
 import { type Message, messages } from './tables.ts';
 
+export const THE_PERSON = 'the person';
+
 export function messagesOf(db: Db, jobId: string): Promise<Message[]> {
-  return db.select().from(messages).where(eq(messages.jobId, jobId)).orderBy(messages.number);
+  const stillCounts = and(eq(messages.jobId, jobId), eq(messages.isTakenBack, false));
+  return db.select().from(messages).where(stillCounts).orderBy(messages.number);
 }
 
 /** It shows in the job's own transcript too. */
@@ -15,7 +18,10 @@ export async function addMessage(
   message: Omit<typeof messages.$inferInsert, 'id'> & { id?: string },
 ): Promise<void> {
   const { jobId, from, to, role, text } = message;
-  await tx.db.insert(messages).values({ ...message, id: message.id ?? newId() });
+  // Its time is compared with a runner's, and the database may be on another machine.
+  const row = { ...message, id: message.id ?? newId(), createdAt: new Date(), isTakenBack: false };
+  // An answer has the id of its question, which can be answered anew after an undo.
+  await tx.db.insert(messages).values(row).onConflictDoUpdate({ target: messages.id, set: row });
   noteOnJob(tx, jobId, `${from} → ${to ?? role ?? 'all'}: ${shorten(text, 2000)}`);
   tx.emit({ jobId }, { type: 'job.crew' });
 }

@@ -10,5 +10,5 @@ export interface CrewProgress {
   /** Messages that the failure is about, so that a retry gets past them. */
   unheard?: Message[];
   waitsFor?: Wait;
-  adoption?: { row: StepRow; attempt: AgentJob };
+  adoption?: { job: AgentJob; row: StepRow; attempt: AgentJob };
 }

@@ -29,7 +29,7 @@ export function askPerson(tx: Tx, job: AgentJob, stepId: string, body: string): 
   const options = [
     { id: 'go', label: 'Go on', key: 'y', role: 'approve' as const },
     {
-      id: 'stop',
+      id: 'change',
       label: 'Do not',
       description: 'A note goes to the last agent. With none, the job stops',
       key: 'n',

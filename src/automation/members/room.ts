@@ -5,7 +5,7 @@ import { PATTERNS } from '../../core/config/patterns.ts';
 import { NO_SPEND, spendView } from '../../core/spend/totals.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { listJobs } from '../../work/board/list.ts';
-import type { Step } from '../../work/jobs/crew.ts';
+import type { Crew, Step } from '../../work/jobs/crew.ts';
 import { findJob, membersOf } from '../../work/jobs/find.ts';
 import { JOB_STATES } from '../../work/jobs/states.ts';
 import { jobs } from '../../work/jobs/tables.ts';
@@ -28,9 +28,14 @@ export const stepView = z.object({
 export const kindOf = ({ run, ask }: Pick<Step, 'run' | 'ask'>): z.infer<typeof stepView>['kind'] =>
   run !== undefined ? 'run' : ask !== undefined ? 'ask' : 'prompt';
 
-function stateOf(row: StepRow | undefined, members: AgentJob[]): z.infer<typeof stepView>['state'] {
+function stateOf(crew: Crew, row: StepRow | undefined, members: AgentJob[]): z.infer<typeof stepView>['state'] {
   const own = members.filter(({ id }) => row?.memberIds.includes(id));
-  if (!row || row.outputs) return row ? 'done' : 'backlog';
+  if (!row || row.outputs?.length === 0) return 'backlog';
+  if (crew.toDo?.includes(row.id) && !own.some(({ state }) => state === 'failed'))
+    return row.outputs || own.some(({ id, state }) => state === 'done' || crew.midTurn?.includes(id))
+      ? 'waiting'
+      : 'backlog';
+  if (row.outputs) return 'done';
   if (own.length === 0 || own.some(({ state }) => state === 'waiting')) return 'waiting';
   return !own.some(isActive) && own.some(hasStopped) ? 'failed' : 'running';
 }
@@ -79,22 +84,26 @@ export const roomOperations = {
       const [members, rows, said] = await Promise.all([membersOf(db, id), stepsOf(db, id), messagesOf(db, id)]);
       const memberIds = members.map((one) => one.id);
       const listed = (await listJobs(db, inArray(jobs.id, memberIds))).parse();
+      // A teammate that was made anew after an undo keeps its place.
+      const placeOf = ({ seat }: AgentJob) => (crew.steps ? 0 : crew.members.findIndex(({ name }) => name === seat));
       return {
         name: crew.name,
         pattern: crew.pattern,
-        members: members.map(({ id, seat, stepId, engine, state, reason }) => ({
-          id,
-          state,
-          reason,
-          name: seat ?? '',
-          role: crew.members.find(({ name }) => name === seat)?.role ?? null,
-          isLeader: crew.members[0]?.name === seat,
-          engine: crew.steps?.find((step) => step.id === stepId)?.run === undefined ? engine : null,
-          assignment: stepId
-            ? `step ${stepId}`
-            : (said.findLast(({ to, kind }) => to === seat && kind === 'work')?.text ?? null),
-          spend: listed.find((one) => one.id === id)?.spend ?? NO_SPEND,
-        })),
+        members: members
+          .toSorted((a, b) => placeOf(a) - placeOf(b))
+          .map(({ id, seat, stepId, engine, state, reason }) => ({
+            id,
+            state,
+            reason,
+            name: seat ?? '',
+            role: crew.members.find(({ name }) => name === seat)?.role ?? null,
+            isLeader: crew.members[0]?.name === seat,
+            engine: crew.steps?.find((step) => step.id === stepId)?.run === undefined ? engine : null,
+            assignment: stepId
+              ? `step ${stepId}`
+              : (said.findLast(({ to, kind }) => to === seat && kind === 'work')?.text ?? null),
+            spend: listed.find((one) => one.id === id)?.spend ?? NO_SPEND,
+          })),
         steps: (crew.steps ?? []).map((step) => {
           const row = rows.find((one) => one.id === step.id);
           const pick = typeof row?.pick === 'number' ? row.pick + 1 : null;
@@ -103,7 +112,7 @@ export const roomOperations = {
             needs: step.needs,
             kind: kindOf(step),
             attempts: step.cast.length,
-            state: stateOf(row, members),
+            state: stateOf(crew, row, members),
             outputs: row?.outputs ?? null,
             pick,
           };

@@ -27,6 +27,20 @@ export function stepOf({ crew }: AgentJob, { stepId }: AgentJob): Step | undefin
   return crew?.steps?.find(({ id }) => id === stepId);
 }
 
+export function isSettled({ id, isIsolated }: Step, rows: StepRow[]): boolean {
+  const row = rows.find((one) => one.id === id);
+  return Boolean(isIsolated ? row?.isAdopted : row?.outputs);
+}
+
+export const outputsOf = (attempts: Pick<AgentJob, 'state' | 'summary'>[]) =>
+  attempts.map(({ state, summary }) => (state === 'done' ? (summary ?? '').trimEnd() : null));
+
+/** The last words of an agent, or else of a command. */
+export function summaryOfSteps(job: AgentJob, members: AgentJob[]): string {
+  const spoke = members.filter(({ summary }) => summary).sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
+  return (spoke.findLast((one) => stepOf(job, one)?.prompt !== undefined) ?? spoke.at(-1))?.summary ?? '';
+}
+
 /** In one pass, so that what a step has put out is never taken for a placeholder. */
 export async function expand(db: Db, job: AgentJob, template: string): Promise<string> {
   const [rows, brief] = await Promise.all([stepsOf(db, job.id), briefOf(db, job.id)]);

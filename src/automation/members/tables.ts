@@ -10,7 +10,7 @@ export const steps = pgTable(
     jobId: text().notNull(),
     id: text().notNull(),
     memberIds: text().array().notNull(),
-    /** Null until it is done. Then one for each attempt, which is null if that failed. */
+    /** Null until it is done. Then one for each attempt, which is null if that failed, or none if it was skipped. */
     outputs: exact<(string | null)[]>(),
     /** Of isolated attempts: the index of the chosen one, and whether its files are in the job's worktree yet. */
     pick: integer(),
@@ -54,12 +54,13 @@ export type Message = typeof messages.$inferSelect;
 
 export interface SavedMember
   extends Pick<AgentJob, 'id' | 'state' | 'status' | 'stepId' | 'isPlanning' | 'summary' | 'unsaid'> {
-  movedAt: string;
+  /** Null for one that was at work. */
+  movedAt: string | null;
 }
 
 /** How far a team or a workflow has come. Members and messages that it does not list came later. */
 export interface Snapshot {
-  crew: Crew;
+  crew: Pick<Crew, 'members' | 'midTurn' | 'isCutShort'>;
   steps: StepRow[];
   members: SavedMember[];
   messages: Pick<Message, 'id' | 'state' | 'to'>[];

@@ -66,13 +66,14 @@ export async function advanceTeam(tx: Tx, job: AgentJob, seated: AgentJob[]): Pr
   return due.length === 0 && isQuiet && !isActive(leader) ? { summary: leader.summary ?? '' } : {};
 }
 
-async function insertMissingMembers(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<AgentJob[]> {
+/** Gives all members in the order of the crew's list, which has the leader first. */
+export async function insertMissingMembers(tx: Tx, job: AgentJob, seated: AgentJob[]): Promise<AgentJob[]> {
   const { pattern, members: specs } = job.crew as Crew;
-  const members = [...seated];
+  const members: AgentJob[] = [];
   for (const [index, cast] of specs.entries()) {
     const isManager = pattern === 'organization' && index === 0;
-    if (!members.some((one) => one.seat === cast.name))
-      members.push(await insertMember(tx, job, cast, { isPlanning: isManager }));
+    const found = seated.find((one) => one.seat === cast.name);
+    members.push(found ?? (await insertMember(tx, job, cast, { isPlanning: isManager })));
   }
   return members;
 }

@@ -14,7 +14,7 @@ import { messagesOf, updateMessages } from './messages.ts';
 import type { CrewProgress } from './progress.ts';
 import { askPerson, askToPick } from './questions.ts';
 import { hasStopped, howItStopped, insertMember, isActive, restart } from './roster.ts';
-import { expand, stepsOf, updateStep } from './steps.ts';
+import { expand, isSettled, outputsOf, stepsOf, summaryOfSteps, updateStep } from './steps.ts';
 import { type Message, type StepRow, steps } from './tables.ts';
 
 const isJudgeOf = (attempts: Step, { needs, prompt }: Step) => prompt !== undefined && needs.includes(attempts.id);
@@ -57,12 +57,12 @@ export class WorkflowRunner {
     if (picked && attempt)
       return this.members.some((one) => isActive(one) && !worktreeOf(one))
         ? {}
-        : { adoption: { row: picked, attempt } };
+        : { adoption: { job: this.job, row: picked, attempt } };
 
     const pending = (await messagesOf(this.tx.db, this.job.id)).filter(({ state }) => state === 'pending');
     if (!isBusy && (await this.takeFeedbackFirst(pending))) return {};
     const waitsFor = await this.beginWhatCan();
-    const isOver = this.plan.every((step) => this.isSettled(step));
+    const isOver = this.plan.every((step) => isSettled(step, this.rows));
     if ((await this.passOn(pending, isOver)).length > 0) return {};
     if (isOver && pending[0]) {
       const [gist = ''] = pending[0].text.split(/\n| Fix the cause/, 1);
@@ -70,8 +70,7 @@ export class WorkflowRunner {
       return { unheard: pending, failure };
     }
     if (!isOver || isBusy) return { waitsFor };
-    const spoke = this.members.filter(({ summary }) => summary).sort((a, b) => Number(a.movedAt) - Number(b.movedAt));
-    return { summary: (spoke.findLast((one) => this.isAgent(one)) ?? spoke.at(-1))?.summary ?? '' };
+    return { summary: summaryOfSteps(this.job, this.members) };
   }
 
   private stepOf = (id: string | null) => this.plan.find((step) => step.id === id);
@@ -79,8 +78,6 @@ export class WorkflowRunner {
   private membersOn = ({ memberIds }: StepRow) =>
     memberIds.flatMap((id) => this.members.find((one) => one.id === id) ?? []);
   private isAgent = ({ stepId }: AgentJob) => this.stepOf(stepId)?.prompt !== undefined;
-  private isSettled = ({ id, isIsolated }: Step) =>
-    Boolean(isIsolated ? this.rowOf(id)?.isAdopted : this.rowOf(id)?.outputs);
 
   private async findStopped(): Promise<AgentJob | undefined> {
     for (const one of this.members)
@@ -92,7 +89,7 @@ export class WorkflowRunner {
   private async noteEnd(row: StepRow): Promise<void> {
     const own = this.membersOn(row);
     if (own.some(isActive) || !own.some(({ state }) => state === 'done')) return;
-    const outputs = own.map(({ state, summary }) => (state === 'done' ? (summary ?? '').trimEnd() : null));
+    const outputs = outputsOf(own);
     await updateStep(this.tx, row, { outputs });
     noteOnJob(this.tx, this.job.id, `Step ${row.id} is done.`);
 
@@ -107,7 +104,7 @@ export class WorkflowRunner {
   private async beginWhatCan(): Promise<Wait | undefined> {
     let waitsFor: Wait | undefined;
     const undecided = this.plan.filter(
-      ({ id, isIsolated }) => isIsolated && this.rowOf(id)?.outputs && this.rowOf(id)?.pick === null,
+      ({ id, isIsolated }) => isIsolated && this.rowOf(id)?.outputs?.length && this.rowOf(id)?.pick === null,
     );
     for (const attempts of undecided) {
       const judges = this.plan.filter((step) => isJudgeOf(attempts, step) && !this.awaitsPick(attempts, step));
@@ -150,7 +147,8 @@ export class WorkflowRunner {
         worktree: shared.worktree.replaceAll(`/${job.id}`, `/${id}`),
       };
       const turn = { stepId, isPlanning: isReadOnly };
-      if (earlier) await startWork(tx, earlier, { ...turn, model, tier, overrides: { mode }, unsaid: [text] });
+      if (earlier)
+        await startWork(tx, earlier, { ...turn, model, tier, overrides: { mode }, unsaid: [...earlier.unsaid, text] });
       else await restart(tx, job, await insertMember(tx, job, one, { ...turn, id, brief: text, checkout }));
     }
     await tx.db.insert(steps).values({ jobId: job.id, id: stepId, memberIds });
@@ -172,7 +170,7 @@ export class WorkflowRunner {
       return commands.length > 0;
     }
     if (asking.some((id) => this.stepOf(id)?.needs.includes(recipient.stepId ?? '')))
-      await updateStep(tx, this.rowOf(recipient.stepId ?? '') as StepRow, { outputs: null });
+      await updateStep(tx, this.rowOf(recipient.stepId ?? '') as StepRow, { outputs: null, isReopened: true });
     await tx.db.delete(steps).where(and(eq(steps.jobId, job.id), inArray(steps.id, asking)));
     await voidDecisions(tx, decisionOf(job.id, 'step'), 'an agent was told more');
     return true;

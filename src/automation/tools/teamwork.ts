@@ -1,4 +1,4 @@
-import { eq } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Context } from '../../core/context.ts';
 import { setAside } from '../../core/runs/queue.ts';
@@ -126,7 +126,7 @@ export const teamTools = {
         await setAside(tx, runId, true);
         return message;
       });
-      const isAnswer = eq(messages.id, answerIdOf(asked));
+      const isAnswer = and(eq(messages.id, answerIdOf(asked)), eq(messages.isTakenBack, false));
       const read = async () => (await store.db.select().from(messages).where(isAnswer))[0];
       await until(async () => Boolean(await read()), WAIT_MS);
       return store.transact(async (tx) => {

@@ -44,6 +44,8 @@ export interface ShellTask {
   leavesSandbox?: boolean;
   /** Whether the end of its output is its result. */
   keepsOutput?: boolean;
+  /** For a workflow's command, whose changes can be undone. */
+  trail?: CheckpointTarget;
 }
 
 export interface AgentTask {
@@ -157,7 +159,8 @@ export type JournalEvent =
   | { type: 'runner.stalled'; silentMs: number | null }
   | { type: 'runner.budget'; usd: number | null }
   | { type: 'plugin.failed'; entry: string; fault: string }
-  | { type: 'checkpoint'; number: number }
+  /** The files are in this checkpoint now. `isOwn` says that it follows a change by this run. */
+  | { type: 'checkpoint'; number: number; isOwn?: boolean }
   | { type: 'command.applied'; commandId: string }
   /** `unsaid` are messages that the runner took and the agent never read. */
   | { type: 'runner.ended'; exit: Exit; unsaid: string[] };

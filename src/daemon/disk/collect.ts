@@ -3,6 +3,7 @@ import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
+import { dropSnapshots } from '../../automation/members/snapshots.ts';
 import { defaults } from '../../core/config/schema.ts';
 import type { Context } from '../../core/context.ts';
 import type { Settings } from '../../core/projects/settings.ts';
@@ -184,7 +185,8 @@ function isFull(path: string): boolean {
 }
 
 /** What was undone is work too, so the recovery ref takes it over. */
-async function dropCheckpoints({ job, repo }: Site): Promise<void> {
+async function dropCheckpoints({ job, repo, store }: Site): Promise<void> {
+  if (job.crew) await store.transact((tx) => dropSnapshots(tx, job.id));
   const all = await listCheckpoints(gitIn(repo), job.id);
   const undone = leftBehind(all).map(({ commit }) => commit);
   const ref = recoveryRef(job.id);

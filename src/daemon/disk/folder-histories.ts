@@ -2,6 +2,7 @@
 
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { dropSnapshots } from '../../automation/members/snapshots.ts';
 import type { Context } from '../../core/context.ts';
 import { checkpointRefs } from '../../system/git/checkpoints/checkpoints.ts';
 import { git } from '../../system/git/run.ts';
@@ -30,6 +31,7 @@ export async function sizeOfFolderHistory(context: Context, job: Job): Promise<n
 export async function dropFolderHistory(context: Context, job: Job, isAlone: boolean): Promise<void> {
   const path = historyFolder(context.home, job.projectId);
   if (!jobsIn(path).includes(job.id)) return;
+  await context.store.transact((tx) => dropSnapshots(tx, job.id));
   rmSync(join(path, checkpointRefs(job.id)), { recursive: true });
   if (isAlone && jobsIn(path).length === 0) return removeFolder(path);
   await git(bareRepo(context, path), ['prune', `--expire=${isAlone ? 'now' : '1.day.ago'}`]);

@@ -20,6 +20,7 @@ import { createFolderHistory } from '../../system/git/checkpoints/folder-checkpo
 import { privateFolder } from '../../system/git/worktree.ts';
 import { requireRecentGit } from '../../system/process/versions.ts';
 import { HOW_TO_LEAVE, WHAT_IT_ALLOWS } from '../../system/sandbox/advice.ts';
+import { labelOfMember } from '../history/steps.ts';
 import { briefOf } from '../jobs/find.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
@@ -179,12 +180,13 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   };
 }
 
-function checkpointTargetOf({ home }: Context, { job, project, workplace }: Site): CheckpointTarget {
+export function checkpointTargetOf({ home }: Context, { job, project, workplace }: Site): CheckpointTarget {
   const jobId = worktreeOf(job) ? job.id : ownerOf(job);
-  if (!project.inPlace) return { jobId, gitFolder: privateFolder(workplace.path) };
+  const by = jobId === job.id ? undefined : labelOfMember(job);
+  if (!project.inPlace) return { jobId, by, gitFolder: privateFolder(workplace.path) };
   const gitFolder = historyFolder(home, job.projectId);
   createFolderHistory(gitFolder);
-  return { jobId, gitFolder, isInPlace: true };
+  return { jobId, by, gitFolder, isInPlace: true };
 }
 
 function personaOf({ name, role, persona, tools }: Agent): string {

@@ -177,8 +177,13 @@ function requireStopped(job: AgentJob): void {
   );
 }
 
+export function takenBack({ id, parentId }: Job): Refusal {
+  return new Refusal('conflict', `An undo took ${id} back. It returns with a rewind: muxcrew checkpoints ${parentId}`);
+}
+
 export function requireResumable(job: Job): asserts job is AgentJob {
   const { id, state, landing, isDiscarded } = asAgentJob(job);
+  if (isDiscarded && job.kind === 'member') throw takenBack(job);
   if (isDiscarded) throw new Refusal('conflict', `Job ${id} was discarded. To get it back: muxcrew restore ${id}`);
   if (state === 'merging')
     throw new Refusal('conflict', `Job ${id} is being merged. Wait for that, or cancel it first.`);

@@ -13,10 +13,15 @@ import {
 import { readModes } from '../../system/git/checkpoints/folder-files.ts';
 import type { Worktree } from '../../system/git/own-changes.ts';
 import { flush } from '../../system/home/durable.ts';
-import { isOwnStep, stepBackInPlace, undoLabel } from './steps.ts';
+import { isOwnStep, stepBackInPlace } from './steps.ts';
 
-/** Gives nothing if there is no such checkpoint, or no change to undo. */
-export async function rewindFolder(folder: Worktree, jobId: string, wanted: number | undefined) {
+/** Gives nothing if there is no such checkpoint, or no change to undo. `begin` comes before any file changes, and gives the label. */
+export async function rewindFolder(
+  folder: Worktree,
+  jobId: string,
+  wanted: number | undefined,
+  begin: (from: Checkpoint, to: Checkpoint) => Promise<string>,
+) {
   await takeFolderCheckpoint(folder, jobId, wanted === undefined ? 'before an undo' : 'before a rewind');
   const all = await listCheckpoints(folder.git, jobId);
   const from = all.at(-1) as Checkpoint;
@@ -34,8 +39,8 @@ export async function rewindFolder(folder: Worktree, jobId: string, wanted: numb
   }
   const changes = (await changesBetween(folder, from.tree, to.tree)).filter(({ path }) => own.has(path));
   requireNothingInTheWay(folder, changes);
+  const label = await begin(from, to);
   const tree = await withChanges(folder, from.tree, changes, (git) => apply({ ...folder, git }, changes));
-  const label = wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`;
   await addCheckpoint(folder, jobId, from, { tree, parents: [], label });
   const overwritten = changes.flatMap(({ path }) =>
     others.has(path) ? `${readable(path)} (checkpoint ${others.get(path)})` : [],

@@ -4,6 +4,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { commitUnder, putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { branchTip, isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
+import { takenBack } from '../conversations/resume.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { type AgentJob, checkoutOf, startOf } from '../jobs/types.ts';
@@ -19,6 +20,7 @@ export function restoreJob(context: Context, { id }: AgentJob): Promise<void> {
   return context.inWorktree(`restore ${id}`, async () => {
     const job = await getAgentJob(store.db, id);
     if (!job.isDiscarded) throw new Refusal('conflict', `Job ${id} was not discarded, so there is nothing to restore.`);
+    if (job.kind === 'member') throw takenBack(job);
     if (job.cleanup === 'due')
       throw new Refusal('conflict', `Job ${id} is still being discarded. Try again in a moment.`);
     if (job.cleanup === 'removed' && startOf(job)) await rebuild(context, await siteOf(context, job));

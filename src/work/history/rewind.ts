@@ -6,8 +6,7 @@ import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { findUnended, isForJob, stopRuns } from '../../core/runs/queue.ts';
 import { until } from '../../lib/async/until.ts';
-import { Refusal } from '../../lib/refusal.ts';
-import { shorten } from '../../lib/text/clip.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { addCheckpoint, type Checkpoint, listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
 import { asWorktree, checkpointNow, gitIn, putBack, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
@@ -16,20 +15,24 @@ import { changedFiles } from '../../system/git/diff.ts';
 import { type Checkout, git, splitNul } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { requireResumable } from '../conversations/resume.ts';
-import { passOn } from '../conversations/start-work.ts';
-import { getAgentJob } from '../jobs/find.ts';
+import { getAgentJob, selectTasks } from '../jobs/find.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
+import type { Rewinding, Status } from '../jobs/status.ts';
 import { stopMembers } from '../jobs/stop.ts';
+import { jobs } from '../jobs/tables.ts';
 import { type AgentJob, checkoutOf, isService, type Job, worktreeOf } from '../jobs/types.ts';
-import { addWarning, moveJob, noteOnJob, UNCHECKED, updateJob } from '../jobs/write.ts';
+import { addWarning, moveJob, UNCHECKED, unlessMoved, updateJob, warnOnJob } from '../jobs/write.ts';
 import { checkpointsInPlace, folderHistoryOf } from '../workspaces/folder-history.ts';
 import { freePort } from '../workspaces/port.ts';
 import { leftRef } from '../workspaces/sandbox.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
+import { cutShort, type RewindContext } from './crews.ts';
 import { rewindFolder } from './in-place.ts';
+import { listed, type Rewound, recordRewind } from './record.ts';
 import { stepBack, stepBackInPlace, undoLabel } from './steps.ts';
 
 const STOP_MS = 20_000;
+const TO_REWIND = 'to rewind it';
 
 export async function checkpointsOf(context: Context, job: Job): Promise<Checkpoint[]> {
   if (isService(job)) return [];
@@ -37,32 +40,51 @@ export async function checkpointsOf(context: Context, job: Job): Promise<Checkpo
   return worktreeOf(job) ? listCheckpoints(gitIn(site.repo), job.id) : checkpointsInPlace(context, site);
 }
 
+/** With no `to`, the last change is undone. One that a crash has cut short has its `from` and `label` already. */
+type Request = Partial<Rewinding> & Pick<Rewinding, 'wasHandedIn'>;
+
 /** Puts a job's files as they were at a checkpoint, or with none named, before their last change. */
-export async function rewindJob(context: Context, found: Job, wanted: number | undefined) {
+export async function rewindJob(context: RewindContext, found: Job, wanted: number | undefined) {
   if (found.kind === 'member')
     throw new Refusal('conflict', `${found.id} is a member of job ${found.parentId}. Rewind that.`);
   requireResumable(found);
   await requireTarget(await siteOf(context, found), await checkpointsOf(context, found), wanted);
   const { job, wasHandedIn } = await stopAgent(context, found.id);
-  const site = await siteOf(context, job);
-  const { workplace } = site;
-  if (site.project.inPlace) return rewindInPlace(context, site, wanted, wasHandedIn);
-  await ensureWorktree(context, site);
+  return rewind(context, await siteOf(context, job), { to: wanted, wasHandedIn });
+}
 
+/** Finishes the rewinds that the last daemon began. No command is answered before, so it waits for no login shell. */
+export async function finishRewinds(context: RewindContext): Promise<void> {
+  const interrupted = and(eq(jobs.state, 'waiting'), eq(jobs.statusKind, 'interrupted'));
+  for (const job of await selectTasks(context.store.db, interrupted)) {
+    const begun = job.status?.kind === 'interrupted' && job.status.rewinding;
+    try {
+      if (begun) await rewind(context, await siteOf(context, job, context.environments.plain), begun);
+    } catch (error) {
+      await warnOnJob(context, job.id, `An undo was cut short, and could not be finished: ${messageOf(error)}`);
+    }
+  }
+}
+
+const rewind = (context: RewindContext, site: Site, request: Request) =>
+  (site.project.inPlace ? rewindInPlace : rewindWorktree)(context, site, request);
+
+async function rewindWorktree(context: RewindContext, site: Site, request: Request): Promise<Rewound> {
+  const { job, workplace } = site;
+  const wanted = request.to;
+  await ensureWorktree(context, site);
   return context.inWorktree(workplace.path, async () => {
-    if ((await getAgentJob(context.store.db, job.id)).version !== job.version)
-      throw new Refusal('conflict', `Job ${job.id} was moved meanwhile, so its files are untouched.`);
     const all = await checkpointNow(workplace, job.id, wanted === undefined ? 'before an undo' : 'before a rewind');
     const to = wanted === undefined ? stepBack(all) : all.find(({ number }) => number === wanted);
     if (!to) throw nothingToUndo(job);
-    await returnToBranch(workplace, checkoutOf(site.job).branch, leftRef(job.id));
-    const label = wanted === undefined ? undoLabel(to) : `rewind to ${to.number}`;
-    const { from, aside } = await goBack(workplace, job.id, all.at(-1) as Checkpoint, to, label);
+    const present = all.at(-1) as Checkpoint;
+    const label = await begin(context, job, request, present, to);
+    await returnToBranch(workplace, checkoutOf(job).branch, leftRef(job.id));
+    const { from: left, aside } = await goBack(workplace, job.id, present, to, label);
 
+    const from = all.find(({ number }) => number === request.from) ?? left;
     const paths = (await changedFiles(workplace, from.tree, to.tree)).map(({ path }) => path);
-    await context.store.transact(async (tx) => {
-      const now = await getAgentJob(tx.db, job.id);
-      noteOnJob(tx, job.id, describeRewind(job, from, to));
+    return context.store.transact(async (tx) => {
       if (aside)
         addWarning(
           tx,
@@ -70,48 +92,56 @@ export async function rewindJob(context: Context, found: Job, wanted: number | u
           `Files that only a later rule ignored were removed too. They are in checkpoint ${aside.number}.`,
         );
       // The agent's last words were about files that are no longer these.
-      const told = await passOn(tx, await updateJob(tx, now, { summary: null, message: null, pullText: {} }), [
-        rewindMessage(to, paths),
-      ]);
-      if (now.version === job.version)
-        await moveAfterRewind(tx, told, wasHandedIn, `its files are as at checkpoint ${to.number}`);
+      const before = await updateJob(tx, await getAgentJob(tx.db, job.id), {
+        summary: null,
+        message: null,
+        pullText: {},
+      });
+      const { now, news, isFinished, rewound } = await recordRewind(context, tx, before, from.number, to, paths);
+      if (before.version === job.version) await moveAfterRewind(tx, now, isFinished ?? request.wasHandedIn, news);
+      return rewound;
     });
-    return { from: from.number, to: to.number, paths };
   });
 }
 
-const listed = (paths: string[]) => shorten(paths.join(', '), 2000);
-
-const describeRewind = ({ id }: AgentJob, from: Checkpoint, to: Checkpoint) =>
-  `Its files are as at checkpoint ${to.number}. To take that back: muxcrew rewind ${id} ${from.number}`;
-
-const rewindMessage = ({ label }: Checkpoint, paths: string[]) =>
-  `The person put your files back to how they were ${label}. That changed: ${listed(paths) || 'nothing'}. Read those again, and do not redo what was taken back unless you are asked to.`;
-
-async function rewindInPlace(context: Context, site: Site, wanted: number | undefined, wasOver: boolean) {
+async function rewindInPlace(context: RewindContext, site: Site, request: Request): Promise<Rewound> {
   const { job, workplace } = site;
   let refusal: unknown;
   const done = await context
-    .inWorktree(workplace.path, () => rewindFolder(folderHistoryOf(context, site), job.id, wanted))
+    .inWorktree(workplace.path, () =>
+      rewindFolder(folderHistoryOf(context, site), job.id, request.to, (from, to) =>
+        begin(context, job, request, from, to),
+      ),
+    )
     .catch((error): undefined => {
       refusal = error;
     });
   const warning = done?.overwritten.length
     ? `Changes by others went back too. Their versions are kept: ${listed(done.overwritten)}`
     : undefined;
-  await context.store.transact(async (tx) => {
+  const rewound = await context.store.transact(async (tx) => {
     const before = await getAgentJob(tx.db, job.id);
-    const now = done ? await passOn(tx, before, [rewindMessage(done.to, done.paths)]) : before;
-    if (done) noteOnJob(tx, job.id, describeRewind(job, done.from, done.to));
+    const recorded =
+      done && (await recordRewind(context, tx, before, request.from ?? done.from.number, done.to, done.paths));
+    const { now = before, news = 'nothing was undone', isFinished = request.wasHandedIn } = recorded ?? {};
     if (warning) addWarning(tx, job.id, warning);
-    if (before.version !== job.version) return;
-    const news = done ? `its files are as at checkpoint ${done.to.number}` : 'nothing was undone';
-    await (wasOver
-      ? moveJob(tx, now, 'done', { status: { kind: 'put-back', news }, needsReview: false })
-      : moveAfterRewind(tx, now, false, news));
+    if (before.version === job.version)
+      await (isFinished
+        ? moveJob(tx, now, 'done', { status: { kind: 'put-back', news }, needsReview: false })
+        : moveAfterRewind(tx, now, false, news));
+    return recorded?.rewound;
   });
-  if (!done) throw refusal ?? nothingToUndo(job);
-  return { from: done.from.number, to: done.to.number, paths: done.paths, warning };
+  if (!rewound) throw refusal ?? nothingToUndo(job);
+  return { ...rewound, warning: [warning, rewound.warning].filter(Boolean).join(' ') || undefined };
+}
+
+/** Stores where the job is going, before any file changes. Gives the label of the checkpoint that will follow. */
+async function begin(context: Context, job: AgentJob, request: Request, from: Checkpoint, to: Checkpoint) {
+  const label = request.label ?? (request.to === undefined ? undoLabel(to) : `rewind to ${to.number}`);
+  const rewinding = { from: from.number, ...request, to: to.number, label };
+  const status: Status = { kind: 'interrupted', news: TO_REWIND, rewinding };
+  if (await unlessMoved(context, job, (tx, now) => updateJob(tx, now, { status }))) return label;
+  throw new Refusal('conflict', `Job ${job.id} was moved meanwhile, so its files are untouched.`);
 }
 
 /** Gives the checkpoint of what was there, and that of any files which the rewind has stopped ignoring. */
@@ -144,8 +174,8 @@ export async function moveAfterRewind(tx: Tx, job: AgentJob, isHandedIn: boolean
   const port = job.workspace?.port ?? (await freePort(tx.db));
   const afresh = { ...UNCHECKED, port, needsReview: isHandedIn, cleanup: null, fixRounds: 0 };
   return isHandedIn
-    ? moveJob(tx, job, 'checking', { ...afresh, status: { kind: 'put-back', news } })
-    : moveJob(tx, job, 'waiting', { ...afresh, status: { kind: 'interrupted', news } });
+    ? moveJob(tx, job, 'checking', { ...afresh, ...cutShort(job), status: { kind: 'put-back', news } })
+    : moveJob(tx, job, 'waiting', { ...afresh, retryFrom: 'work', status: { kind: 'interrupted', news } });
 }
 
 /** Refuses before the agent is stopped for nothing. */
@@ -176,7 +206,7 @@ export async function stopAgent({ store }: Context, id: string) {
       runId: null,
       commit: null,
       cleanup: null,
-      status: { kind: 'interrupted', news: 'to rewind it' },
+      status: { kind: 'interrupted', news: TO_REWIND },
     });
     await voidDecisions(tx, and(eq(decisions.jobId, id), ne(decisions.kind, 'trust')), 'the job was rewound');
     return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) || before.needsReview === true };

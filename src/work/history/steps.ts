@@ -32,3 +32,13 @@ export function stepBackInPlace(all: Checkpoint[]): Checkpoint | undefined {
   }
   return undefined;
 }
+
+/** How the label of a member's checkpoint ends. */
+export const labelOfMember = ({ stepId, seat }: { stepId: string | null; seat: string | null }) =>
+  stepId ? `, in step ${stepId}` : `, by ${seat}`;
+
+/** The step or the teammate whose change led to a checkpoint of a crew's job. */
+export function makerOf({ label }: Checkpoint): { step: string | null; member: string | null } {
+  const [, step = null, member = null] = /, (?:in step (\S+)|by (\S+))$/.exec(label) ?? [];
+  return { step, member };
+}

@@ -113,7 +113,10 @@ const RULES = {
     question: 'Install the manifest that it wrote?',
     when: ({ statusKind }) => statusKind === 'not-installed',
   },
-  restore: { label: 'Restore', when: ({ hasAgent, isDiscarded }) => hasAgent && isDiscarded },
+  restore: {
+    label: 'Restore',
+    when: ({ hasAgent, isDiscarded, kind }) => hasAgent && isDiscarded && kind !== 'member',
+  },
 } satisfies Record<string, Rule>;
 
 export type ActionId = keyof typeof RULES;

@@ -53,4 +53,10 @@ export interface Crew {
   turns: number;
   untrusted?: Untrusted;
   isScheduled?: boolean;
+  /** The members that have changed the job's files in a turn which they have not finished. */
+  midTurn?: string[];
+  /** From an undo until it goes on: the steps, or a team's members, that have work left. */
+  toDo?: string[];
+  /** The person has handed it in without that work. */
+  isCutShort?: boolean;
 }

@@ -95,8 +95,9 @@ export async function briefOf(db: Db, id: string): Promise<string> {
   return row?.brief ?? '';
 }
 
+/** Without those that an undo has taken back. */
 export function membersOf(db: Db, jobId: string): Promise<Thread[]> {
-  return selectThreads(db, and(eq(jobs.parentId, jobId), eq(jobs.kind, 'member')));
+  return selectThreads(db, and(eq(jobs.parentId, jobId), eq(jobs.kind, 'member'), eq(jobs.isDiscarded, false)));
 }
 
 export function commentsOf(db: Db, jobId: string): Promise<Comment[]> {

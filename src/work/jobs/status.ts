@@ -20,7 +20,7 @@ const SENTENCES = {
 
   // Running or waiting.
   asking: ({ decision, about }: Facts<'decision' | 'about'>) => `${decision}: ${about}`,
-  interrupted: ({ news }: { news?: string; isEmpty?: boolean }) =>
+  interrupted: ({ news }: { news?: string; isEmpty?: boolean; rewinding?: Rewinding }) =>
     `interrupted${news ? `: ${news}` : ''}; ${NEXT_MESSAGE}`,
   stalled: ({ silentMs }: { silentMs: number }) => `stalled: the agent has been silent for ${duration(silentMs)}`,
   'asks-reply': (_: { kept?: string }) => 'its agent has answered in words, and changed nothing',
@@ -89,6 +89,7 @@ const SENTENCES = {
   'plan-refused': () => 'you turned its plan down',
   'merge-refused': () => 'you chose not to merge it',
   'step-refused': ({ step }: Facts<'step'>) => `you stopped it at step ${step}`,
+  'taken-back': () => 'taken back by an undo of its job',
   'parent-ended': () => 'its job has ended',
   'pull-closed': ({ number }: { number: number }) => `pull request #${number} was closed without a merge`,
   'pull-merged': () => 'its pull request was merged',
@@ -117,6 +118,14 @@ export type Status = {
     ? Own
     : unknown);
 }[StatusKind];
+
+/** An undo that has begun to change a job's files. Its status has this, so that a crash does not leave it half done. */
+export interface Rewinding {
+  from: number;
+  to: number;
+  label: string;
+  wasHandedIn: boolean;
+}
 
 export const errorStatus = (message: string): Status => ({ kind: 'error', message });
 

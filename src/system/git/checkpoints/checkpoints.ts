@@ -13,6 +13,8 @@ export interface CheckpointTarget {
   /** git's own folder for the worktree, or the repository in the home for a folder that is edited in place. */
   gitFolder: string;
   isInPlace?: boolean;
+  /** For a member that shares its job's files: it ends the label of each of its changes. */
+  by?: string;
 }
 
 export interface Checkpoint {

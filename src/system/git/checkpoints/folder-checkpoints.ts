@@ -76,7 +76,7 @@ export async function takeFolderCheckpoint(folder: Worktree, jobId: string, labe
   }
   await add({ tree, label });
   rmSync(file, { force: true });
-  return { added, tooLarge };
+  return { added, last: added.at(-1) ?? earlier.at(-1), tooLarge };
 }
 
 /** Some file systems tell neither of these apart. */
