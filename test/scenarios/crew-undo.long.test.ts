@@ -267,3 +267,28 @@ test("a team's messages and turns go back with the files, and forward again", as
     4,
   ]);
 });
+
+test("an undone workflow's card lets it go on with no turn for an agent, or hands it in without the rest", async () => {
+  const { project, job } = await start((scene) => [
+    { id: 'build', prompt: scene(write('a')) },
+    { id: 'format', needs: 'build', run: 'touch formatted' },
+  ]);
+  const done = await box.reach(job, 'review');
+  await rewind(job);
+  await answer(job, 'paused', { options: ['continue'] });
+  expect([runsSince(done, await box.reach(job, 'review')), await project.diffOf(job)]).toEqual([
+    ['command'],
+    ['a', 'formatted'],
+  ]);
+
+  await rewind(job);
+  await project.json(['say', job.id, project.message([write('b')])]);
+  expect(runsSince(done, await box.reach(job, 'review'))).toEqual(['command', 'member', 'command']);
+
+  await rewind(job);
+  await answer(job, 'paused', { options: ['hand-in'] });
+  expect((await box.decision(job, 'merge')).body).toContain('handed in unfinished: step format is still to do');
+  await answer(job, 'merge', { role: 'deny', note: project.message([write('c')]) });
+  await box.reach(job, 'review');
+  expect([await project.diffOf(job), await statesOf(job)]).toEqual([['a', 'b', 'c'], 'build done, format backlog']);
+});

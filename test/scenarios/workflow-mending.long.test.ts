@@ -43,13 +43,41 @@ test('a refusal with a note sends a plan back, and the new one is asked about; a
   await project.json(['cancel', job.id]);
 });
 
+test('a gate cancels its job only by the option that says so, or by a deny with no note', async () => {
+  const { project, job } = await start(() => [
+    { id: 'list', run: 'echo "# no heading"' },
+    { id: 'agree', needs: 'list', ask: '{{ steps.list.output }}' },
+  ]);
+  const { id, options, sections } = await box.decision(job, 'step');
+  expect([options.map(({ label, notePrompt }) => [label, Boolean(notePrompt)]), sections]).toEqual([
+    [
+      ['Go on', false],
+      ['Ask for changes', true],
+      ['Cancel the job', false],
+    ],
+    [{ kind: 'code', text: '# no heading' }],
+  ]);
+  await expect(box.api.call('decisions.answer', { id, options: ['change'], note: ' ' })).rejects.toThrow('few words');
+  expect((await project.json(['deny', id])).answer.options).toEqual(['cancel']);
+  await box.reach(job, 'cancelled');
+});
+
 test('where no judge can begin, the person picks, and a command sees that attempt', async () => {
   const { project, job } = await start((scene) => [
-    { id: 'try', prompt: scene({ write: 'a', content: '' }), strategy: { parallel: 2, isolated_worktrees: true } },
+    {
+      id: 'try',
+      prompt: scene({ write: 'a', content: '' }, { say: 'Mine.' }),
+      strategy: { parallel: 2, isolated_worktrees: true },
+    },
     { id: 'test', needs: 'try', run: 'test -e a' },
     { id: 'end', needs: ['try', 'test'], prompt: scene({ say: 'Done.' }) },
   ]);
-  await project.json(['answer', (await box.decision(job, 'attempt')).id, '2']);
+  const { id, sections } = await box.decision(job, 'attempt');
+  expect(sections.slice(2)).toEqual([
+    { kind: 'note', text: expect.stringContaining('Attempt 2 is by try-2, on demo') },
+    { kind: 'summary', heading: 'Attempt 2 says', text: 'Mine.' },
+  ]);
+  await project.json(['answer', id, '2']);
   expect((await box.reach(job, 'review')).summary).toBe('Done.');
 });
 

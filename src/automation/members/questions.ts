@@ -1,59 +1,75 @@
 import { and, eq } from 'drizzle-orm';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
-import { card, roleOf } from '../../core/decisions/card.ts';
+import { type Card, card, type Option, roleOf } from '../../core/decisions/card.ts';
 import { findOpen, openDecision } from '../../core/decisions/lifecycle.ts';
+import type { Section } from '../../core/decisions/sections.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
 import { shorten } from '../../lib/text/clip.ts';
+import { PLACEHOLDER, readPlaceholder } from '../../lib/text/placeholders.ts';
+import { oneLine } from '../../lib/text/visible.ts';
 import type { Tx } from '../../system/db/store.ts';
+import { contenderName } from '../../work/board/pick.ts';
+import type { Step } from '../../work/jobs/crew.ts';
 import { decisionOf, getAgentJob } from '../../work/jobs/find.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
-import { addMessage } from './messages.ts';
+import { addMessage, THE_PERSON } from './messages.ts';
+import { howItStopped } from './roster.ts';
 import { updateStep } from './steps.ts';
 import type { StepRow } from './tables.ts';
 
+const LONGEST_OUTPUT = 2000;
+
 /** Opens a decision on the job, unless it is open. Gives what the job then waits for. */
-export async function askOnce(
-  tx: Tx,
-  jobId: string,
-  subject: string,
-  question: Parameters<typeof card>[0],
-): Promise<Wait> {
+export async function askOnce(tx: Tx, jobId: string, subject: string, question: Card): Promise<Wait> {
   const open = await findOpen(tx.db, and(decisionOf(jobId, question.kind), eq(decisions.subject, subject)));
-  if (open.length === 0) await openDecision(tx, { jobId, subject, card: card(question) });
+  if (open.length === 0) await openDecision(tx, { jobId, subject, card: question });
   return { kind: 'asking', decision: question.kind, about: question.title };
 }
 
-export function askPerson(tx: Tx, job: AgentJob, stepId: string, body: string): Promise<Wait> {
-  const options = [
-    { id: 'go', label: 'Go on', key: 'y', role: 'approve' as const },
+export function askPerson(tx: Tx, job: AgentJob, step: Step, text: string): Promise<Wait> {
+  const options: Option[] = [
+    { id: 'go', label: 'Go on', key: 'y', role: 'approve' },
     {
       id: 'change',
-      label: 'Do not',
-      description: 'A note goes to the last agent. With none, the job stops',
+      label: 'Ask for changes',
+      description: 'Your note goes to the last agent, and you are asked again',
+      notePrompt: 'What should change?',
       key: 'n',
-      role: 'deny' as const,
+      role: 'deny',
     },
+    { id: 'cancel', label: 'Cancel the job', description: 'Its work is kept', role: 'deny' },
   ];
-  return askOnce(tx, job.id, stepId, {
-    kind: 'step',
-    title: `Go on past step ${stepId}?`,
-    body,
-    editable: body,
-    options,
-  });
+  const question = card({ kind: 'step', title: `Go on past step ${step.id}?`, body: text, editable: text, options });
+  // The body stays the bare text, which is the step's output.
+  const sections: Section[] = [{ kind: quotesCommand(job, step) ? 'code' : 'summary', text }];
+  return askOnce(tx, job.id, step.id, { ...question, sections });
 }
 
-export function askToPick(tx: Tx, job: AgentJob, { id, outputs, memberIds }: StepRow): Promise<Wait> {
-  const all = (outputs ?? []).flatMap((output, index) =>
-    output === null ? [] : { number: index + 1, output, member: memberIds[index] },
-  );
-  const body = all
-    .map(({ number, output, member }) => `Attempt ${number} (muxcrew diff ${member}):\n${shorten(output, 2000)}`)
-    .join('\n\n');
-  const options = all.map(({ number }) => ({ id: String(number), label: `Attempt ${number}` }));
-  return askOnce(tx, job.id, id, { kind: 'attempt', title: `Which attempt at step ${id} is kept?`, body, options });
+/** What a command has printed is no Markdown. */
+function quotesCommand({ crew }: AgentJob, { ask = '' }: Step): boolean {
+  const quoted = Array.from(ask.matchAll(PLACEHOLDER), ([, name = '']) => readPlaceholder(name)?.step);
+  return (crew?.steps ?? []).some(({ id, run }) => run !== undefined && quoted.includes(id));
+}
+
+export function askToPick(tx: Tx, job: AgentJob, { id, outputs }: StepRow, attempts: AgentJob[]): Promise<Wait> {
+  const sections: Section[] = [];
+  const options: Option[] = [];
+  for (const [index, attempt] of attempts.entries()) {
+    const [label, output] = [`Attempt ${index + 1}`, outputs?.[index]];
+    const who = `${attempt.seat}, on ${oneLine(contenderName(attempt))}`;
+    if (typeof output !== 'string') {
+      sections.push({ kind: 'note', text: `${label} (${who}) ${howItStopped(attempt)}.` });
+      continue;
+    }
+    options.push({ id: String(index + 1), label, description: who });
+    sections.push({ kind: 'note', text: `${label} is by ${who}. See: muxcrew diff ${attempt.id}` });
+    if (output.trim())
+      sections.push({ kind: 'summary', heading: `${label} says`, text: shorten(output, LONGEST_OUTPUT) });
+  }
+  const title = `Which attempt at step ${id} is kept?`;
+  return askOnce(tx, job.id, id, card({ kind: 'attempt', title, sections, options }));
 }
 
 /** Its output is its text as the person has left it, with their note. */
@@ -65,8 +81,8 @@ export const stepDecision: DecisionKind = {
       const output = [answer.edited ?? asked.body, answer.note].filter(Boolean).join('\n\n');
       return updateStep(tx, { jobId, id: subject }, { outputs: [output] });
     }
-    if (answer.note?.trim())
-      return addMessage(tx, { jobId, kind: 'person', from: 'the person', text: answer.note, state: 'pending' });
+    if (answer.options[0] !== 'cancel' && answer.note?.trim())
+      return addMessage(tx, { jobId, kind: 'person', from: THE_PERSON, text: answer.note, state: 'pending' });
     await cancelJob(tx, await getAgentJob(tx.db, jobId), { status: { kind: 'step-refused', step: subject } });
   },
 };

@@ -1,6 +1,7 @@
 import { eq } from 'drizzle-orm';
 import { MOST_MEMBERS } from '../../core/config/teams.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
+import { card, type Option } from '../../core/decisions/card.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
@@ -30,17 +31,22 @@ export function askAboutBusyRole(
   tx: Tx,
   { id, jobId, from, role, text }: Pick<Message, 'id' | 'jobId' | 'from' | 'role' | 'text'>,
 ): Promise<Wait> {
-  const options = [
-    { id: 'queue', label: 'Queue it for the first who is free', key: 'y', role: 'approve' as const },
+  const options: Option[] = [
+    { id: 'queue', label: 'Queue it for the first who is free', key: 'y', role: 'approve' },
     { id: 'add', label: `Add another ${role}`, key: 'a', isHarmless: true },
-    { id: 'return', label: 'Return it undelivered', key: 'n', role: 'deny' as const },
+    { id: 'return', label: 'Return it undelivered', key: 'n', role: 'deny' },
   ];
   const title = `${from} has work for a ${role}, and all of them are busy.`;
-  return askOnce(tx, jobId, id, { kind: 'busy', title, body: text, options });
+  return askOnce(
+    tx,
+    jobId,
+    id,
+    card({ kind: 'busy', title, sections: [{ kind: 'summary', heading: `${from} writes`, text }], options }),
+  );
 }
 
 export const busyDecision: DecisionKind = {
-  async apply(tx, { jobId, subject }, { options: [choice] }) {
+  async apply(tx, { jobId, subject }, { options: [choice], note }) {
     const job = await getAgentJob(tx.db, jobId ?? '');
     const [message] = await tx.db.select().from(messages).where(eq(messages.id, subject));
     const like = job.crew?.members.find(({ role }) => role === message?.role);
@@ -51,7 +57,8 @@ export const busyDecision: DecisionKind = {
         to: choice === 'add' ? await addMember(tx, job, like) : null,
       });
     await updateMessages(tx, [message], { state: 'done' });
-    const text = `All who are a ${message.role} were busy, so this was not delivered:\n\n${message.text}`;
+    const remark = note?.trim() ? `\n\nThe person says: ${note}` : '';
+    const text = `All who are a ${message.role} were busy, so this was not delivered:\n\n${message.text}${remark}`;
     await addNotice(tx, { jobId: job.id, to: message.from, text, hops: message.hops + 1 });
   },
 };

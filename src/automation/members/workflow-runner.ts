@@ -108,8 +108,9 @@ export class WorkflowRunner {
     );
     for (const attempts of undecided) {
       const judges = this.plan.filter((step) => isJudgeOf(attempts, step) && !this.awaitsPick(attempts, step));
+      const row = this.rowOf(attempts.id) as StepRow;
       if (judges.every(({ id }) => this.rowOf(id)?.outputs))
-        waitsFor = await askToPick(this.tx, this.job, this.rowOf(attempts.id) as StepRow);
+        waitsFor = await askToPick(this.tx, this.job, row, this.membersOn(row));
     }
     for (const step of this.plan) {
       const row = this.rowOf(step.id);
@@ -118,7 +119,7 @@ export class WorkflowRunner {
       if (undecided.some((attempts) => this.awaitsPick(attempts, step))) continue;
       if (!row) await this.begin(step);
       if (step.ask !== undefined)
-        waitsFor = await askPerson(this.tx, this.job, step.id, await expand(this.tx.db, this.job, step.ask));
+        waitsFor = await askPerson(this.tx, this.job, step, await expand(this.tx.db, this.job, step.ask));
     }
     return waitsFor;
   }

@@ -3,6 +3,7 @@ import { requireNote } from '../../core/decisions/choose.ts';
 import { stopRuns } from '../../core/runs/queue.ts';
 import { CONTINUE } from '../conversations/prompts.ts';
 import { retryJob, sayToJob } from '../conversations/resume.ts';
+import { cutShort } from '../history/crews.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { cancelJob, discardJob, interruptJob } from '../jobs/stop.ts';
 import { asTask, ownerOf } from '../jobs/types.ts';
@@ -38,7 +39,7 @@ export const jobDecision: DecisionKind = {
       await finishUnchanged(tx, asTask(job), job.status?.kind === 'asks-reply' ? job.status.kept : undefined);
     else if (choice === 'hand-in') {
       await stopRuns(tx, job.id);
-      await moveJob(tx, job, 'checking', { ...UNCHECKED, runId: null, needsReview: true });
+      await moveJob(tx, job, 'checking', { ...UNCHECKED, ...cutShort(job), runId: null, needsReview: true });
     }
   },
 };
