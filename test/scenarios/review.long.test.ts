@@ -90,11 +90,7 @@ test('a bake-off is compared, and the pick becomes the job', async () => {
   const next = await project.run([{ say: 'Nothing to do.' }], ['--after', easy.id]);
 
   const { id, body } = await box.decision(easy, 'pick');
-  expect(body).toMatch(
-    new RegExp(
-      `^${easy.id} demo:easy: review · 1 file, \\+1 -0 · passed · \\d+s · \\$0.25\n${complex.id} demo:complex: `,
-    ),
-  );
+  expect(body).toMatch(/^demo:easy: review · 1 file, \+1 -0 · passed · \d+s · \$0.25\ndemo:complex: /);
   expect([await project.json(['radar']), (await project.json(['ls'])).length]).toEqual([[], 3]);
   expect((await project.json(['compare', complex.id]))[0].seconds).toBeGreaterThan(0);
   expect((await project.muxcrew(['compare', easy.id])).stdout).toContain('next: muxcrew diff JOB · muxcrew pick JOB');
@@ -102,7 +98,7 @@ test('a bake-off is compared, and the pick becomes the job', async () => {
   await project.json(['answer', id, complex.id]);
   expect(await project.json(['show', easy.id])).toMatchObject({
     isDiscarded: true,
-    reason: `discarded, since ${complex.id} was picked`,
+    reason: 'discarded, since demo:complex was picked',
   });
   await project.json(['merge', complex.id]);
   await box.reach(next, 'done');

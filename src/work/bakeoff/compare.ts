@@ -5,7 +5,7 @@ import { spendView } from '../../core/spend/totals.ts';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { listJobs } from '../board/list.ts';
-import { contenderName } from '../board/pick.ts';
+import { nameAmong } from '../board/pick.ts';
 import { selectTasks } from '../jobs/find.ts';
 import { JOB_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -14,7 +14,7 @@ import { tasks } from '../tasks/tables.ts';
 
 export const contenderView = z.object({
   id: z.string(),
-  name: z.string().describe('Its engine, with its tier or model'),
+  name: z.string().describe('Its engine, with its tier or model, and a number if another has the same'),
   state: z.enum(JOB_STATES),
   reason: z.string().nullable(),
   commit: z.string().nullable(),
@@ -38,15 +38,14 @@ export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]
     .innerJoin(runs, eq(runs.id, events.runId))
     .where(and(inArray(events.jobId, ids), eq(events.type, 'agent.started')))
     .groupBy(runs.jobId);
-  return rows.map(({ id, engine, tier, model, state, reason, commit, diffSize, check }) => ({
-    id,
-    state,
-    reason,
-    commit,
-    diffSize,
-    name: contenderName({ engine, tier, model }),
-    checkPassed: check?.passed ?? null,
-    seconds: Number(times.find(({ jobId }) => jobId === id)?.seconds ?? 0),
-    spend: listed.find((one) => one.id === id)?.spend as Contender['spend'],
-  }));
+  return rows.map((job) => {
+    const { id, state, reason, commit, diffSize, check } = job;
+    return {
+      ...{ id, state, reason, commit, diffSize },
+      name: nameAmong(rows, job),
+      checkPassed: check?.passed ?? null,
+      seconds: Number(times.find(({ jobId }) => jobId === id)?.seconds ?? 0),
+      spend: listed.find((one) => one.id === id)?.spend as Contender['spend'],
+    };
+  });
 }

@@ -9,5 +9,5 @@ export function figuresOf({ diffSize, checkPassed, seconds, spend }: Contender):
 }
 
 export function describeContender(one: Contender): string {
-  return `${one.id} ${one.name}: ${[one.state, ...figuresOf(one)].join(' · ')}`;
+  return `${one.name}: ${[one.state, ...figuresOf(one)].join(' · ')}`;
 }

@@ -25,11 +25,7 @@ export function restoreJob(context: Context, { id }: AgentJob): Promise<void> {
       throw new Refusal('conflict', `Job ${id} is still being discarded. Try again in a moment.`);
     if (job.cleanup === 'removed' && startOf(job)) await rebuild(context, await siteOf(context, job));
     await store.transact(async (tx) => {
-      const back = await updateJob(tx, await getAgentJob(tx.db, id), {
-        isDiscarded: false,
-        cleanup: null,
-        bakeoff: null,
-      });
+      const back = await updateJob(tx, await getAgentJob(tx.db, id), { isDiscarded: false, cleanup: null });
       noteOnJob(tx, id, 'The job was restored.');
       if (!startOf(job)) await moveJob(tx, back, 'backlog');
       else await moveAfterRewind(tx, back, job.retryFrom === 'check', 'it was restored');

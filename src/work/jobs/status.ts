@@ -85,7 +85,8 @@ const SENTENCES = {
   // Cancelled.
   cancelled: ({ by }: Facts<'by'>) => `cancelled by ${by}`,
   stopped: ({ why }: Facts<'why'>) => `stopped ${why}`,
-  discarded: ({ forId }: { forId?: string }) => `discarded${forId ? `, since ${forId} was picked` : ''}`,
+  discarded: ({ forId, forName = forId }: { forId?: string; forName?: string }) =>
+    `discarded${forName ? `, since ${forName} was picked` : ''}`,
   'plan-refused': () => 'you turned its plan down',
   'merge-refused': () => 'you chose not to merge it',
   'step-refused': ({ step }: Facts<'step'>) => `you stopped it at step ${step}`,

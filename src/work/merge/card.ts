@@ -11,7 +11,7 @@ import { cost, describeSize, plural } from '../../lib/text/quantities.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { type FileChange, sizeOf } from '../../system/git/diff.ts';
 import { tryGit } from '../../system/git/run.ts';
-import { contenderName, rivalsOf } from '../board/pick.ts';
+import { bakeoffWarning } from '../bakeoff/merge-note.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import type { CheckResult } from '../tasks/tables.ts';
@@ -47,7 +47,6 @@ export async function mergeCard(
   { from, commit, files, check, flags, since, leftOut = [], verdict }: Offer & Findings,
 ): Promise<Card> {
   const { job } = site;
-  const rivals = (await rivalsOf(store.db, job)).length;
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
   const { question, options, text } = await waysToLand(site, from);
@@ -58,6 +57,7 @@ export async function mergeCard(
     // A flagged file is always listed, however many there are.
     .filter(({ flag }, index) => flag || index < LISTED_FILES);
   const warnings = [
+    await bakeoffWarning(store.db, job),
     ...describeFlags(flags),
     ...job.notes.map(oneLine),
     job.message?.dropped &&
@@ -66,11 +66,7 @@ export async function mergeCard(
     takeovers > 0 && "It was taken over: part of it was made outside muxcrew's guards, and its cost is partial.",
     leftOut.length > 0 && `Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`,
   ];
-  const notes = [
-    rivals > 0 &&
-      `This also picks ${oneLine(contenderName(job))} from its bake-off, and discards the ${rivals === 1 ? 'other' : `other ${rivals}`}.`,
-    since && `Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`,
-  ];
+  const notes = [since && `Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`];
   const summary = shorten(job.summary?.trim() ?? '', 2000);
   // Our facts come first, so that the agent's own words cannot pass for them.
   const sections: (Section | false | '' | undefined)[] = [

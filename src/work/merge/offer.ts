@@ -4,7 +4,7 @@ import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { changedFiles, sizeOf } from '../../system/git/diff.ts';
 import { applyChange } from '../../system/git/fork.ts';
 import { resolveCommit, treeOf } from '../../system/git/repository.ts';
-import { rivalsOf } from '../board/pick.ts';
+import { bakeoffWarning } from '../bakeoff/merge-note.ts';
 import { asIfFrom } from '../jobs/diff.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
@@ -53,7 +53,7 @@ export async function offerForReview(context: AgentContext, site: TaskSite, offe
       reviewed: { from, commit, files, earlier, base: checkoutOf(job).base },
       status: blocker ?? { kind: 'ready', hasPassed: check?.passed },
     });
-    const isContested = (await rivalsOf(tx.db, now)).length > 0;
+    const isContested = (await bakeoffWarning(tx.db, now)) !== undefined;
     const isInDoubt = flags.size > 0 || job.notes.length > 0 || check?.passed === false || verdict?.approves === false;
     const needsPerson = isContested || isInDoubt || now.needsReview || now.pull?.isOpen;
     if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);

@@ -128,11 +128,10 @@ export const mergeDecision: DecisionKind = {
     const job = await getTask(tx.db, jobId ?? '');
     const [choice] = answer.options;
     const { note } = answer;
-    if (choice === 'merge' || choice === 'pr' || choice === 'draft') {
-      await moveJob(tx, job, 'merging', approvalOf(card, answer));
+    if (choice === 'merge' || choice === 'pr' || choice === 'draft' || choice === 'waive') {
+      await moveJob(tx, job, 'merging', choice === 'waive' ? { onRedBase: 'waive' } : approvalOf(card, answer));
       if (job.bakeoff) await pickJob(tx, job);
-    } else if (choice === 'waive') await moveJob(tx, job, 'merging', { onRedBase: 'waive' });
-    else if (choice === 'resolve') await askToResolve(tx, job, note);
+    } else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === 'discard') await discardJob(tx, job);
     else if (choice === 'reject' && note)
       await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, status: { kind: 'sent-back' } });

@@ -275,3 +275,19 @@ test('what is dropped leaves a pull request with its update, unless the branch h
   expect(await drop('second.txt')).toEqual([expect.stringContaining('Others have'), expect.stringContaining('Theirs')]);
   expect(await origin.git('diff', '--name-only', `main...${job.branch}`)).toBe('stays.txt');
 });
+
+test("a bake-off's restored loser is not merged while the winner's pull request is open", async () => {
+  const project = await clone();
+  const brief = project.message([{ write: 'contested.txt', content: '' }]);
+  const [winner, loser] = await project.json(['run', brief, '--bakeoff', 'demo:easy,demo:complex']);
+  await box.decision(winner, 'pick');
+  await project.json(['pr', 'open', winner.id]);
+  await expect.poll(async () => (await project.json(['show', loser.id])).cleanup).toBe('removed');
+  await project.json(['restore', loser.id]);
+  expect((await box.decision(loser, 'pick')).title).toContain('demo:easy has an open pull request');
+  expect((await project.muxcrew(['merge', loser.id])).stderr).toContain('close that first');
+  github.pulls.at(-1).state = 'closed';
+  await project.json(['pr', 'show', winner.id]);
+  await project.json(['merge', loser.id]);
+  expect((await project.json(['show', winner.id])).isDiscarded).toBe(true);
+});
