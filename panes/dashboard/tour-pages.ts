@@ -6,7 +6,7 @@ export const TOUR = [
   },
   {
     title: 'The inbox',
-    text: 'Whatever needs you is counted at the top: a command, a question, a plan, a merge. Nothing pops up, and silence never allows.\n\n`i` shows the list. `y` says yes, `n` no, `d` no with a note, and `e` lets you edit it first.',
+    text: 'Whatever needs you is counted at the top: a command, a question, a plan, a merge, a job that has failed or stopped. Nothing pops up, and silence never allows.\n\n`i` shows the list, with what holds up the most first. Each card lists its keys: `y` says yes, `n` no, and `e` lets you edit it first.',
   },
   {
     title: 'Watching',

@@ -1,4 +1,4 @@
-import { globSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { KEYS, keysOfOptions } from '../../panes/dashboard/keys.ts';
 
@@ -8,9 +8,13 @@ test('no key has two meanings', () => {
 });
 
 test('no view gets round the type that makes it take its keys from the table', () => {
-  const files = globSync('panes/dashboard/**/*.ts').filter((path) => !path.endsWith('/keys.ts'));
+  const files = readdirSync('panes/dashboard', { recursive: true }).filter(
+    (path) => path.endsWith('.ts') && path !== 'keys.ts',
+  );
   expect(files.length).toBeGreaterThan(50);
-  expect(files.filter((path) => /\bas (Key|Action)\b/.test(readFileSync(path, 'utf8')))).toEqual([]);
+  expect(files.filter((path) => /\bas (Key|Action)\b/.test(readFileSync(`panes/dashboard/${path}`, 'utf8')))).toEqual(
+    [],
+  );
 });
 
 test('an option whose letter means something else in the dashboard gets another key', () => {

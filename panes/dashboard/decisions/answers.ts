@@ -65,11 +65,6 @@ export class Answers {
     const takesOptionalNote = denial && !denial.description && !denial.notePrompt && !isEnding(denial);
     const ticked = () => options.filter((option) => this.ticked.has(option.id));
     return available([
-      options.some((option) => !this.keyOf(option)) && {
-        keys: KEYS.allOptions,
-        label: 'All options',
-        run: () => this.pickOption(),
-      },
       multiple && { keys: KEYS.yes, label: 'Send what is ticked', run: () => this.send(ticked()) },
       freeText && { keys: KEYS.note, label: 'Your own words', run: () => this.inOwnWords() },
       freeText && !denial && { keys: KEYS.no, label: 'Decline', run: () => this.send([], { role: 'deny' }) },
@@ -101,15 +96,6 @@ export class Answers {
       { label: `Read or edit the ${nameOfEditable(this.decision, option)}`, run: edit },
       { label: option.label, run: () => this.send([option], { edited: text === original ? undefined : text }) },
     ]);
-  }
-
-  private pickOption(): void {
-    const choices = this.decision.options.map((option) => ({
-      label: option.label,
-      note: option.description,
-      run: () => this.choose(option),
-    }));
-    pick(this.ui, this.decision.title, choices);
   }
 
   private confirm(option: Option): void {

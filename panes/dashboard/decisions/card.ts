@@ -1,6 +1,8 @@
 import { nameOfEditable, type Option } from '../../../src/core/decisions/card.ts';
 import type { Section } from '../../../src/core/decisions/sections.ts';
 import { drawHint } from '../chrome/footer.ts';
+import { pickFrom } from '../dialogs/picker.ts';
+import { KEYS, keysOfOptions } from '../keys.ts';
 import { memoizeLast } from '../parts/memoize.ts';
 import { Pager } from '../parts/pager.ts';
 import type { Press } from '../terminal/input.ts';
@@ -63,7 +65,7 @@ export class DecisionCard implements Follower {
       ...this.layOut(decision, answers.edited, width),
       ...listed.flatMap((option) => this.drawOption(option, width)),
     ];
-    const offers = this.drawOffers(width);
+    const offers = this.drawOffers({ width, height });
     const room = Math.max(1, height - offers.length - 1);
     this.isPreview = preview !== undefined && content.length > room;
     if (preview && this.isPreview) {
@@ -76,20 +78,37 @@ export class DecisionCard implements Follower {
   }
 
   actions(): Action[] {
-    return [...this.optionActions(), ...this.answers.others()].map((action) => this.guard(action));
+    return [...this.optionActions(), ...this.answers.others(), this.allOptions()].map((action) => this.guard(action));
   }
 
   private get msToArm(): number {
     return Math.max(this.focusedAt + ARMING_MS, quietUntil) - performance.now();
   }
 
-  /** In the card's own order, with the first option standing out. */
-  private drawOffers(width: number): Line[] {
-    const options = isChoice(this.decision) ? [] : this.optionActions().filter(({ keys }) => keys.length > 0);
-    const hints = [...options, ...this.answers.others()].map((action) =>
-      drawHint(this.guard(action), action === options[0] ? 'strong' : 'plain'),
-    );
-    return flow(this.msToArm > 0 ? hints.map((hint) => restyle(hint, 'faint')) : hints, width);
+  /** In the card's own order, with the first standing out. Where they would crowd out the text, the numbered ones go. */
+  private drawOffers({ width, height }: Size): Line[] {
+    const { decision, answers } = this;
+    const options = isChoice(decision) ? [] : this.optionActions();
+    const draw = (shown: Action[], hasMore: boolean) => {
+      const hints = [...shown, ...answers.others(), ...(hasMore ? [this.allOptions()] : [])].map((action) =>
+        drawHint(this.guard(action), action === options[0] ? 'strong' : 'plain'),
+      );
+      return flow(this.msToArm > 0 ? hints.map((hint) => restyle(hint, 'faint')) : hints, width);
+    };
+    const keyed = options.filter(({ keys }) => keys.length > 0);
+    const all = draw(keyed, keysOfOptions(decision.options).includes(undefined));
+    const lettered = keyed.filter(({ keys }) => !keys.some((key) => KEYS.numbered.includes(key)));
+    return all.length > height / 2 && lettered.length < keyed.length ? draw(lettered, true) : all;
+  }
+
+  private allOptions(): Action {
+    const run = () =>
+      pickFrom(this.ui, this.decision.title, this.decision.options, (option) => ({
+        label: option.label,
+        note: option.description,
+        run: () => this.choose(option),
+      }));
+    return { keys: KEYS.allOptions, label: 'All options', run };
   }
 
   private optionActions(): Action[] {

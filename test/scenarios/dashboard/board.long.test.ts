@@ -112,7 +112,7 @@ test('side by side, each pane has its own request, and the divider is remembered
   const dashboard = await openDashboard(box, project, { columns: 120 });
   const divider = async (terminal) => (await terminal.find('╮╭')).x;
   await dashboard.press('w');
-  await dashboard.shows(/touch left +││ touch right/);
+  await dashboard.shows(/│ touch left +││ │ touch right/);
   await dashboard.press('Tab');
   await dashboard.shows('▌right');
   await dashboard.answer('y');

@@ -11,8 +11,8 @@ const stateOf = async ({ id }) => (await box.api.call('jobs.get', { id })).state
 
 // The inbox is of all projects, so each test leaves it empty.
 afterEach(async () => {
-  const { decisions } = await box.api.call('inbox.list', {});
-  for (const id of new Set(decisions.map(({ jobId }) => jobId))) await box.api.call('jobs.discard', { id });
+  const first = async () => (await box.api.call('inbox.list', {})).decisions[0];
+  for (let one = await first(); one; one = await first()) await box.api.call('jobs.discard', { id: one.jobId });
 });
 
 async function openInbox(project, size) {
@@ -42,6 +42,12 @@ test('rows and cards name their project and job, and say what waits for them', a
   await dashboard.shows('╭ shop · Add coupons');
   await dashboard.answer('1');
   await dashboard.shows('Always allow this command in this job?');
+  await dashboard.press('n');
+
+  await dashboard.tmux('resize-window', '-x', '50', '-y', '18');
+  await dashboard.shows(/│ touch a[\s\S]*y Allow +n Deny[\s\S]*0 All options/);
+  await dashboard.answer('0');
+  await dashboard.shows('Always allow this command in this project');
 });
 
 test("a merge card has its facts first and the agent's words behind a bar, and no note ends the job", async () => {

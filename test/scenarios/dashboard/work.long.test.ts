@@ -41,7 +41,7 @@ test('a job is created, approved, read and merged without leaving the dashboard'
 
   await dashboard.press('D');
   await dashboard.shows(/README\.md +\+1 -1[\s\S]*-hello[\s\S]*1 \+goodbye[\s\S]*new file/);
-  expect(await dashboard.screen('-e')).toMatch(/32m\+goodbye/);
+  expect(await dashboard.screen('-e')).toMatch(/32m[ 1]*\+goodbye/);
   await dashboard.press('Tab', 'Tab');
   await dashboard.shows(/✓ Check passed[\s\S]*│ all is well/);
   await dashboard.press('Tab');
