@@ -292,3 +292,19 @@ test("an undone workflow's card lets it go on with no turn for an agent, or hand
   await box.reach(job, 'review');
   expect([await project.diffOf(job), await statesOf(job)]).toEqual([['a', 'b', 'c'], 'build done, format backlog']);
 });
+
+test('an undo stops a command that is under way, and takes back what it has written so far', async () => {
+  const gate = box.path();
+  const { project, job } = await start(() => [
+    { id: 'one', run: 'echo 1 >> log' },
+    { id: 'two', needs: 'one', run: `echo 2 >> log; ${shellWaitFor(gate)}` },
+  ]);
+  const files = project.worktree(await box.reach(job, 'running'));
+  await eventually(() => files.read('log') === '1\n2\n');
+  await rewind(job);
+  expect([files.read('log'), await statesOf(job)]).toEqual(['1\n', 'one done, two backlog']);
+  writeFileSync(gate, '');
+  await retry(job);
+  await box.reach(job, 'review');
+  expect(files.read('log')).toBe('1\n2\n');
+});
