@@ -7,7 +7,7 @@ import { fit, span, textOf, widthOf } from '../../panes/dashboard/text/line.ts';
 import { markdown } from '../../panes/dashboard/text/markdown.ts';
 import { paragraphs } from '../../panes/dashboard/text/wrap.ts';
 import { widthsOf } from '../../panes/dashboard/views/board/widths.ts';
-import { readPatch } from '../../panes/dashboard/views/job/patch.ts';
+import { readRows } from '../../panes/dashboard/views/job/patch.ts';
 import { moveDivider, READABLE, widthsFor } from '../../panes/dashboard/views/watch/widths.ts';
 import { abridge } from '../../src/system/git/diff.ts';
 
@@ -126,7 +126,7 @@ test('columns and panes fill the width, and no pane gets unreadable', () => {
 test('an abridged patch keeps its small files, and says which are left out', () => {
   const file = (name, text) =>
     `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n-old\n+${text}\n`;
-  const { files, rows } = readPatch(abridge(file('large', 'x'.repeat(5000)) + file('small', '++ b/trick'), 1000));
+  const { files, rows } = readRows(abridge(file('large', 'x'.repeat(5000)) + file('small', '++ b/trick'), 1000));
   expect(files).toMatchObject([{ name: 'large' }, { name: 'small', added: 1, removed: 1 }]);
   expect(rows[1].text).toContain('too large');
 

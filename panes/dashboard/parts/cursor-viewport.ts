@@ -13,7 +13,7 @@ export class CursorViewport {
 
   motions(): Action[] {
     const page = Math.max(2, this.viewport.height - 1);
-    return motions((steps) => (Math.abs(steps) === page ? this.turnPage(steps) : this.step(steps)), page);
+    return motions((steps) => (Math.abs(steps) >= page ? this.turnPage(steps) : this.step(steps)), page);
   }
 
   /** Puts an item at the top, as far as the text allows. */

@@ -17,7 +17,7 @@ test('a conflict shows on its card, a line is commented on, and the fix is rewou
     await dashboard.shows(text);
     await dashboard.press('Enter');
   }
-  await dashboard.shows(`conflicts with ${job.id}`);
+  await dashboard.shows(`conflicts with "${job.title}"`);
   await dashboard.press('D');
   await dashboard.shows('+second');
   await dashboard.press('#');
