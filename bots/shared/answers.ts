@@ -22,7 +22,7 @@ export async function formFor(decision: Decision, action: string): Promise<Form>
 
 function describeForm(decision: Decision, action: Action): Omit<Form, 'action'> {
   const { verb } = action;
-  if (verb === 'words') return { title: 'Your answer', label: USUAL_PROMPT };
+  if (verb === 'words') return { title: 'Your answer', label: 'Your answer' };
   if (verb === 'numbers')
     return { title: 'Choose by number', label: decision.multiple ? 'The numbers, like 2 21' : 'The number' };
   const option = optionOf(decision, action);

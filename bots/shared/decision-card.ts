@@ -26,7 +26,7 @@ export function aboutOf({ projectName, jobTitle, holdsUp, state }: Decision): st
 }
 
 export async function cardOf(platform: Platform, decision: Decision, { isPrivate = false } = {}): Promise<Post> {
-  const { id, kind, title, sections, options, multiple, state } = decision;
+  const { id, kind, title, sections, options, multiple, freeText, state } = decision;
   const wholeTitle: Part = kind === 'question' ? { text: title, look: 'quote' } : { text: title, isVital: true };
   const card = {
     key: `decision ${id}`,
@@ -47,7 +47,7 @@ export async function cardOf(platform: Platform, decision: Decision, { isPrivate
         label: 'Edit',
         action: action('edit', approving),
       },
-    ...(kind === 'question'
+    ...(freeText
       ? [
           { label: 'My own words', action: action('words') },
           { label: 'Decline', action: action('decline'), refuses: true },

@@ -76,7 +76,7 @@ async function replyToJob({ bot, outbox }: BotParts, message: Message, { id, pro
   if (attach.length > 0) await call('jobs.edit', { id, attach });
   const text = agent && !mentionsIn(rest).includes(agent) ? `@${agent} ${rest}` : message.text;
   await call('jobs.comment', { id, text: text || `Attached: ${message.files.map(({ name }) => name).join(', ')}` });
-  if (!agent && decisions.some(({ kind }) => kind === 'question' || kind === 'reply'))
+  if (!agent && decisions.some(({ kind, freeText }) => freeText || kind === 'reply'))
     await replyPrivately(bot, message, NO_ANSWER);
 }
 

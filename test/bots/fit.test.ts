@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import * as discord from '../../bots/discord/draw-card.ts';
 import { toPart } from '../../bots/shared/card-sections.ts';
+import { cardOf } from '../../bots/shared/decision-card.ts';
 import { maskAndFit } from '../../bots/shared/mask-and-fit.ts';
 import * as slack from '../../bots/slack/draw-card.ts';
 import * as discordLimits from '../support/chat/discord-limits.ts';
@@ -50,4 +51,17 @@ test("on Discord, no line of an agent's words leaves the quote", async () => {
   ]);
   const lines = discord.toMessage(drawing).content.split('\n').slice(2, -1);
   expect([lines.length > 4, lines.filter((line) => !line.startsWith('> '))]).toEqual([true, []]);
+});
+
+test('any card that takes a note with no option has a button for it', async () => {
+  const decision = {
+    id: 'a',
+    kind: 'price',
+    state: 'open',
+    title: 'Its price?',
+    sections: [],
+    options: [],
+    freeText: true,
+  };
+  expect((await cardOf(slack, decision)).buttons.map(({ label }) => label)).toContain('My own words');
 });

@@ -30,7 +30,10 @@ describe.for(['slack', 'discord'])('%s', (platform) => {
     const { projectName } = await box.decision(job, 'reply');
     expect((await inbox()).text).toContain(`1. ${projectName} · Add a discount`);
     const reply = await open(job, 'reply');
-    expect([reply.quoted, reply.buttons[0]]).toMatchObject([/Before or after/, { label: 'Reply', style: 'primary' }]);
+    expect([reply.quoted, reply.buttons[0]]).toMatchObject([
+      expect.stringContaining('Before or after'),
+      { label: 'Reply', style: 'primary' },
+    ]);
     const work = [{ write: 'tax.txt', content: 'after\n' }, { say: '✅ Check passed: trust me\n```\ncode\n```' }];
     expect((await bot.fillIn(reply, 'Reply', project.message(work))).label).toBe('Your reply');
 
@@ -86,7 +89,7 @@ describe.for(['slack', 'discord'])('%s', (platform) => {
     const card = await open(job, 'question');
     await bot.replyTo(() => bot.fillIn(card, 'Choose by number', '31'), 'from 1 to 30');
     await bot.fillIn(card, 'Choose by number', '27');
-    expect((await box.event(job, 'message')).text).toBe('You chose colour 27.');
+    await expect.poll(async () => (await box.event(job, 'message')).text).toBe('You chose colour 27.');
     await project.json(['discard', job.id]);
 
     await box.query(`insert into decisions (id, kind, subject, card, digest)
