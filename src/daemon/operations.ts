@@ -63,6 +63,7 @@ import { radarOperations } from '../work/radar/radar.ts';
 import { editOperations } from '../work/review/edit-operations.ts';
 import { fileOperations } from '../work/review/file-operations.ts';
 import { reviewOperations } from '../work/review/operations.ts';
+import type { shellOperations } from '../work/review/shell-operations.ts';
 import { previewOperations } from '../work/services/preview.ts';
 import { afterDecision } from '../work/tasks/after-decision.ts';
 import { trustDecision } from '../work/tasks/trust.ts';
@@ -169,5 +170,5 @@ export const operations = {
   }),
 };
 
-/** The rest is for the socket alone: a paired phone must not write files or start programs. */
-export type Operations = typeof operations & typeof backupOperations & Succession;
+/** The rest is for the socket alone: a paired phone must not write files, start programs or read keys. */
+export type Operations = typeof operations & typeof backupOperations & typeof shellOperations & Succession;

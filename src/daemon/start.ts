@@ -65,6 +65,7 @@ import { MERGE_CHECK } from '../work/merge/check.ts';
 import { startHandIn } from '../work/merge/hand-in.ts';
 import { check, startMergeQueue } from '../work/merge/queue.ts';
 import { startRadar } from '../work/radar/radar.ts';
+import { shellOperations } from '../work/review/shell-operations.ts';
 import { startPreviewMonitor } from '../work/services/monitor.ts';
 import { preview } from '../work/services/preview.ts';
 import { startUploadSweeper } from '../work/tasks/uploads.ts';
@@ -131,7 +132,7 @@ export async function startDaemon(
     (await asPerson(token, surface)) ??
     (await runWithToken(context.store.db, token)) ??
     appWithToken(context.store.db, token);
-  serveApi(server, context, { ...operations, ...backupOperations, ...succession }, authenticate);
+  serveApi(server, context, { ...operations, ...backupOperations, ...shellOperations, ...succession }, authenticate);
   const threadRoles = { chat, research, mention, watch, manager, wiki: wikiWriter, design: appDesigner };
   const threads = Object.entries(threadRoles).map(([name, kind]) => [name, threadPurpose(withReports(kind))]);
   const services = [

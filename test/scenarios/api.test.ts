@@ -52,7 +52,9 @@ test('answers have the shape that their operations declare, and OpenAPI lists ev
     expect(operations[name].output.parse(answer)).toEqual(answer);
   }
   const { paths } = JSON.parse(Buffer.concat(await (await openStream(person(), '/api/openapi.json')).toArray()));
-  const served = [...Object.keys(operations), 'daemon.backup', 'daemon.replace', 'events'].map(routeOf);
+  const served = [...Object.keys(operations), 'daemon.backup', 'daemon.replace', 'jobs.environment', 'events'].map(
+    routeOf,
+  );
   expect(Object.keys(paths).sort()).toEqual(served.sort());
   await expect(box.api.call('jobs.get', { id, extra: 1 })).rejects.toMatchObject({ code: 'invalid' });
 });

@@ -24,10 +24,14 @@ test('every kind of change is dropped with no agent run, comes back by undo, and
   const started = await project.runScript(`
     echo changed > src/edited.txt; rm gone.txt; mv old.txt new.txt; /bin/chmod +x run.sh; printf '\\0\\1' > data.bin
     rm plain; ln -s README.md plain; mkdir -p 'notes/a b'; echo n > 'notes/a b/"é".md'; echo n > "notes/$(printf '\\377')"
+    printf '\\0' > 'notes/a b/c d'; touch 'notes/e f' "notes/$(printf 'g\\th\\ni')"
     echo s > '*.txt'; echo m > ':(top)x'; echo d > -dash; echo kept > kept.txt; echo forced > forced.log
     git add --all; git add -f forced.log; git commit -qm 'Do it all'`);
   const job = await box.reach(started, 'review');
   const whole = await project.diffOf(job);
+  // The diff views drop a file by the name that they have read from the patch.
+  const shown = readPatch((await box.api.call('jobs.diff', { id: job.id })).patch);
+  expect(new Set(shown.flatMap(({ name, oldName }) => [name, oldName]))).toEqual(new Set(whole));
 
   const fromSrc = { cwd: join(project.path, 'src') };
   expect(await refusal(project, ['drop', job.id, 'edited.txt', 'kept.txt'], fromSrc)).toContain(
@@ -180,8 +184,22 @@ test("a shell has the job's environment, which the page's server never gives, an
   };
   const body = JSON.stringify({ id: job.id });
   const answer = await fetch(new URL(routeOf('jobs.environment'), link), { method: 'POST', headers, body });
-  expect([answer.status, (await answer.json()).message]).toEqual([403, expect.stringContaining('socket')]);
+  expect(answer.status).toBe(404);
 
   await project.json(['discard', job.id]);
   expect(await refusal(project, ['shell', job.id])).toContain('muxcrew restore');
+});
+
+test("a drop from a workflow's job, and its undo, run no step again", async () => {
+  const steps = '- {id: a, run: "echo a > a.txt"}\n- {id: b, needs: a, run: "echo b > b.txt"}';
+  const project = await Project.create(box);
+  project.write({ '.muxcrew/workflows/w.yaml': `steps:\n${steps}` });
+  await project.configure('engine', 'demo');
+  const job = await box.reach(await project.json(['workflow', 'run', 'w']), 'review');
+  await project.json(['drop', job.id, 'a.txt']);
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['b.txt']);
+  expect((await project.json(['undo', job.id])).rewound.toDo).toEqual([]);
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['a.txt', 'b.txt']);
 });

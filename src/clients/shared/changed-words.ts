@@ -71,7 +71,13 @@ function compare({ removed, added }: Replacement): [PatchLine, Range[]][] {
         if (part[own] && word !== '\n') addRange(ranges[row] ?? [], [column, column + word.length], lines[row]?.text);
         [row, column] = word === '\n' ? [row + 1, 0] : [row, column + word.length];
       }
-    return lines.map((line, at) => [line, isMostlyMarked(line, ranges[at] ?? []) ? [] : (ranges[at] ?? [])]);
+    return lines.map((line, at) => {
+      // Where lines are split or joined, the spaces change as a matter of course.
+      const kept = (ranges[at] ?? []).filter(
+        (range) => removed.length === added.length || line.text.slice(...range).trim(),
+      );
+      return [line, isMostlyMarked(line, kept) ? [] : kept];
+    });
   }
   return [...side(removed, 'removed', 'added'), ...side(added, 'added', 'removed')];
 }

@@ -13,8 +13,11 @@ export interface Piece {
 }
 
 /** Some grammars take quadratic time, so they get little at once, and no long line. */
-const LINES_AT_ONCE = 150;
+const LENGTH_AT_ONCE = 5000;
 const LONGEST_COLOURED_LINE = 400;
+/** After so many blocks of a hunk that were this slow, the rest of it goes without. */
+const MOST_SLOW_BLOCKS = 4;
+const SLOW_MS = 60;
 
 const SCOPES: Record<Syntax, string[]> = {
   keyword: ['keyword', 'doctag', 'selector-tag', 'template-tag', 'name', 'bullet'],
@@ -44,13 +47,29 @@ function createPainter(path: string, hunk: Hunk): (index: number) => Piece[] {
   // highlight.js knows its languages by their extensions too.
   const language = path.split(/[./]/).at(-1)?.toLowerCase() ?? '';
   const changedWords = changedWordsIn(hunk);
-  const blocks: Map<PatchLine, Piece[]>[] = [];
+  const blockOf = blocksOf(hunk.lines);
+  const coloured = new Map<PatchLine[], Map<PatchLine, Piece[]>>();
+  let slowBlocks = 0;
   return (index) => {
-    const line = hunk.lines[index] as PatchLine;
-    const at = Math.floor(index / LINES_AT_ONCE);
-    blocks[at] ??= colourBlock(language, hunk.lines.slice(at * LINES_AT_ONCE, (at + 1) * LINES_AT_ONCE));
-    return withChanges(blocks[at].get(line) ?? [{ text: line.text }], changedWords(line));
+    const [line, block] = [hunk.lines[index] as PatchLine, blockOf[index] ?? []];
+    if (!coloured.has(block) && slowBlocks < MOST_SLOW_BLOCKS) {
+      const start = performance.now();
+      coloured.set(block, colourBlock(language, block));
+      if (performance.now() - start > SLOW_MS) slowBlocks++;
+    }
+    return withChanges(coloured.get(block)?.get(line) ?? [{ text: line.text }], changedWords(line));
   };
+}
+
+/** For each line, those that are coloured together with it. */
+function blocksOf(lines: PatchLine[]): PatchLine[][] {
+  let [block, length]: [PatchLine[], number] = [[], 0];
+  return lines.map((line) => {
+    if (length > LENGTH_AT_ONCE) [block, length] = [[], 0];
+    length += line.text.length + 1;
+    block.push(line);
+    return block;
+  });
 }
 
 /** The old lines and the new are each read as one text, so that a comment or a string can span several. */

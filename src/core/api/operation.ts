@@ -26,8 +26,6 @@ export interface Operation<
   caller: Who;
   /** Refuses a JSON number that parsing might have rounded. */
   needsExactNumbers?: boolean;
-  /** Its answer holds secrets, so the page's server refuses it. */
-  isSocketOnly?: boolean;
   input: Input;
   output: Output;
   handle(

@@ -6,7 +6,6 @@ import type { OperationTable } from '../../core/api/operation.ts';
 import { type Authenticate, createServer, serveApi, validate } from '../../core/api/server.ts';
 import { installed } from '../../install.ts';
 import { EMBED_ORIGINS } from '../../lib/markdown/embeds.ts';
-import { Refusal } from '../../lib/refusal.ts';
 import { deviceWithToken, pairDevice, pairingRequest } from './devices.ts';
 import { requireOwnSite } from './hosts.ts';
 import type { WebContext } from './listener.ts';
@@ -63,18 +62,10 @@ export async function createWebServer<Needs extends WebContext>(
   );
   const authenticate: Authenticate = async (token, surface) =>
     (await asPerson(token, surface)) ?? deviceWithToken(context, sessions, token);
-  serveApi(server, context, withoutSocketOnly(operations), authenticate, ({ url }, reply) =>
+  serveApi(server, context, operations, authenticate, ({ url }, reply) =>
     url.startsWith('/assets/')
       ? reply.status(404).header('cache-control', 'no-store').send()
       : reply.sendFile('index.html'),
   );
   return server;
-}
-
-function withoutSocketOnly<Needs>(operations: OperationTable<Needs>): OperationTable<Needs> {
-  const handle = () =>
-    Promise.reject(new Refusal('forbidden', "That is served only on the daemon's socket. Use the command line."));
-  return Object.fromEntries(
-    Object.entries(operations).map(([name, one]) => [name, one.isSocketOnly ? { ...one, handle } : one]),
-  );
 }

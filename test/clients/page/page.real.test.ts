@@ -186,7 +186,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       await press(row);
       await page.getByLabel('Your comment').fill(text);
       await press('Add the comment');
-      await page.locator('.said').getByText(text).waitFor();
+      await page.locator('.line-comment .words').getByText(text).waitFor();
     }
     box.script('README.md:1 (before your change): Keep this.\n\nREADME.md:2: Too curt.', [
       { write: 'fix.txt', content: 'a fix\n' },

@@ -46,6 +46,13 @@ test('a very long line is left plain', () => {
   expect(coloured('a.js', [`-${long}`, `+${long}b`])).toEqual([[{ text: long }], [{ text: `${long}b` }]]);
 });
 
+test('a grammar that takes quadratic time gets a long hunk in small parts', () => {
+  const before = process.cpuUsage();
+  expect(coloured('a.cpp', Array(2000).fill(`+${'a '.repeat(199)}`))[0]).toHaveLength(1);
+  // As one text, it takes many minutes.
+  expect(process.cpuUsage(before).user / 1e6).toBeLessThan(20);
+});
+
 test('a comment follows its line when that moves, and is set apart when it is gone', () => {
   const file = fileOf('a.txt', ['+new', ' kept', '-old']);
   const comments = [

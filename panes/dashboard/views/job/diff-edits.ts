@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { can } from '../../../../src/clients/shared/actions.ts';
 import { lineInNewFile } from '../../../../src/clients/shared/line-comments.ts';
@@ -44,6 +44,8 @@ function askToDrop(ui: Ui, { id }: Job, file: PatchedFile, hunk: Hunk | undefine
 async function edit(ui: Ui, { id, worktree }: Job, row: Row): Promise<void> {
   const path = join(worktree ?? '', row.file.name);
   if (!worktree || !existsSync(path)) throw new Refusal('missing', `The job's worktree has no file ${row.file.name}.`);
+  // A link may lead to any of the person's own files.
+  if (!lstatSync(path).isFile()) throw new Refusal('invalid', `${row.file.name} is no plain file.`);
   const [first] = row.file.hunks;
   const line = row.kind === 'line' ? lineInNewFile(row.hunk, row.index) : first && lineInNewFile(first, 0);
   await ui.lendTerminal(() => ui.host.editFile(path, line));

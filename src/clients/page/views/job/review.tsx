@@ -43,8 +43,8 @@ export function CommentForm({ id, place, editor, close }: CommentFormProps) {
     >
       <TextArea label="Your comment" rows={2} required autoFocus value={draft.text} onValue={draft.write} />
       <div className="row">
-        <button type="submit" className="primary" aria-disabled={action.isBusy}>
-          Add the comment
+        <button type="submit" className="primary" aria-label="Add the comment" aria-disabled={action.isBusy}>
+          Add
         </button>
         <Button onClick={close}>Close</Button>
         {editor && (
@@ -63,7 +63,7 @@ export function Comment({ id, comment, isAway }: { id: string; comment: LineComm
   const place = oneLine(describePlace(comment));
   return (
     <div className="line-comment">
-      <div className="said">
+      <div className="words">
         <div>
           <p className="faint">{isAway ? place : 'Not sent yet'}</p>
           {isAway && comment.code && <code>{oneLine(comment.code)}</code>}
