@@ -100,9 +100,17 @@ export class Answers {
 
   private confirm(option: Option): void {
     const { kind, body, title } = this.decision;
-    const about = kind !== 'permission' ? nameOfOwner(this.decision) || title : shorten(body, 400);
-    const text = `${about}\n\n${option.label}? ${option.description ? `${option.description}.` : ''}`;
-    confirm(this.ui, title, text, () => this.send([option]));
+    const question = `${option.label}?`;
+    const send = () => this.send([option]);
+    // A rule's label can be too long for a title, and must be read whole.
+    if (kind === 'permission') confirm(this.ui, title, `${shorten(body, 400)}\n\n${question}`, send);
+    else
+      confirm(
+        this.ui,
+        question,
+        [nameOfOwner(this.decision) || title, option.description].filter(Boolean).join('\n\n'),
+        send,
+      );
   }
 
   /** Only the daemon knows whether the note may be empty. If it refuses, the dialog stays. */

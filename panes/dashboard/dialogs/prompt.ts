@@ -43,8 +43,8 @@ export function confirm(ui: Ui, title: string, text: string, proceed: () => unkn
     draw: (size) =>
       dialogBox(
         title,
-        paragraphs(text, roomIn(size, 60).width),
-        roomIn(size, 60),
+        paragraphs(text, roomIn(size).width),
+        roomIn(size),
         join(dialog.actions().map((action) => drawHint(action))),
       ),
     actions: () => [

@@ -70,7 +70,6 @@ const READERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>) => Ent
   },
 };
 
-export const SHELL_TYPES = ['shell.started', 'shell.output', 'shell.ended'];
 /** A check's output is shown apart. */
 export const TRANSCRIPT_TYPES = Object.keys(READERS).filter((type) => type !== 'shell.output');
 
