@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import type { StreamedEvent } from '../../src/clients/shared/client.ts';
+import { digestOf } from '../../src/lib/digest.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import type { Bot } from './bot.ts';
 import type { Post } from './mask-and-fit.ts';
 import { whomToMention } from './mentions.ts';
-import type { Places } from './places.ts';
+import type { Job, Places } from './places.ts';
 import type { Place } from './platform.ts';
 import { publish } from './publish.ts';
 import { showCard } from './show-card.ts';
@@ -107,12 +108,20 @@ export async function performDelivery(bot: Bot, places: Places, delivery: Delive
 async function sendNews(bot: Bot, places: Places, { key, type, id }: Extract<Delivery, { id: string }>): Promise<void> {
   const job = await bot.call('jobs.get', { id });
   if (job.kind !== 'job' || !(await places.isFollowed(job))) return;
+  if (type === 'summary') return sendSummary(bot, places, key, job);
   if (type === 'warnings') {
     for (const { id, kind } of job.decisions) if (kind === 'merge') await showCard(bot, places, id);
-  } else if (type === 'summary') {
-    if (job.summary?.trim()) await places.postAbout(job, { key, title: '', body: job.summary, format: 'markdown' });
-    // A job that never left the backlog is no news.
-  } else if (job.runs.length > 0 || job.state === 'failed' || (await bot.recall(key))) await places.showStatus(job);
+    return;
+  }
+  // A job that never left the backlog is no news.
+  if (job.runs.length > 0 || job.state === 'failed' || (await bot.recall(key))) await places.showStatus(job);
+}
+
+/** Unless a card has quoted these words already. */
+async function sendSummary(bot: Bot, places: Places, key: string, job: Job): Promise<void> {
+  const quoted = await bot.recall<{ digest: string }>(`quoted ${job.id}`);
+  if (job.summary?.trim() && quoted?.digest !== digestOf(job.summary))
+    await places.postAbout(job, { key, title: '', body: job.summary, format: 'markdown' });
 }
 
 async function sendNote(bot: Bot, places: Places, delivery: Extract<Delivery, { type: 'note' }>): Promise<void> {

@@ -1,3 +1,4 @@
+import { digestOf } from '../../src/lib/digest.ts';
 import type { Bot } from './bot.ts';
 import { aboutOf, cardOf, type Decision } from './decision-card.ts';
 import { waitMsOf, whomToMention } from './mentions.ts';
@@ -47,6 +48,7 @@ export async function showCard(bot: Bot, places: Places, id: string, isAskedFor 
     file: patch ? { name: `${jobId}-${id}.diff`, text: patch } : undefined,
   };
   await places.postAbout(job ?? project ?? undefined, card);
+  if (kind === 'reply' && isOpen && job) await bot.keep(`quoted ${job.id}`, { digest: digestOf(job.summary) });
 
   const left = everyone.filter((user) => !mentioned.onCard.includes(user));
   if (isOpen && !isDue) return dueAt;

@@ -117,6 +117,16 @@ describe.for(['slack', 'discord'])('%s', (platform) => {
     expect((await bot.card(wanted)).notified).toEqual([owner]);
   });
 
+  test('words that a card has shown are not posted again when the job is marked as done', async () => {
+    await bot.setWait(0);
+    const job = await project.run([{ say: 'Nothing needed changing.' }], ['--title', 'Only words']);
+    await chat.click(await bot.card(await box.decision(job, 'reply')), 'Mark as done');
+    await bot.post('✓ Only words');
+    // What is not a card goes out in order, so a later job's status shows that no more is on its way.
+    await bot.post(`job ${(await project.run(ASKS)).id}`);
+    expect(bot.matching('Nothing needed changing', ({ thread }) => thread)).toHaveLength(1);
+  });
+
   test('a failed job and a failed routine are each told once', async () => {
     await bot.setWait(0);
     const fails = (message) => [{ fail: { cause: 'error', message } }];

@@ -17,7 +17,9 @@ const NAMES: Record<string, string> = {
   dev: 'Preview command',
   retention_days: 'Days to keep ended jobs',
   'web.url': "The page's address",
+  'notices.wait_seconds': 'Seconds to wait',
   'notices.ntfy': 'ntfy topic',
+  'notices.ntfy_when': 'When to tell ntfy',
   'notices.webhook': 'Webhook',
 };
 

@@ -15,7 +15,9 @@ export function Notifications() {
   const status = useLive('push.status', obstacle ? undefined : {}, isChange);
   return (
     <Section title="Notifications on this device">
-      {obstacle ? <p role="status">{obstacle}</p> : <Loaded from={status}>{(now) => <Controls {...now} />}</Loaded>}
+      <div className="card">
+        {obstacle ? <p role="status">{obstacle}</p> : <Loaded from={status}>{(now) => <Controls {...now} />}</Loaded>}
+      </div>
     </Section>
   );
 }
