@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { routeOf } from '../../src/core/api/transport.ts';
-import { readPatch } from '../../src/lib/text/read-patch.ts';
+import { readPatch } from '../../src/lib/patch/read.ts';
 import { Project } from '../support/project.ts';
 import { eventually } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';

@@ -222,7 +222,7 @@ test("a job's actions follow its state, and its card has the same", async () => 
   expect(await actionsOf(job)).toBe('start say diff comment edit cancel discard');
   await project.json(['start', job.id]);
   expect((await box.reach(job, 'review')).status).toEqual({ kind: 'ready' });
-  expect(await actionsOf(job)).toBe('merge say diff comment edit takeover cancel discard undo preview');
+  expect(await actionsOf(job)).toBe('merge say diff comment edit takeover cancel discard undo drop shell preview');
   await project.json(['discard', job.id]);
   expect(await actionsOf(job)).toBe('diff comment edit restore');
 });

@@ -1,6 +1,6 @@
 import { socketClient } from '../shared/socket-client.ts';
 import { editFile, editText } from './editor.ts';
-import { openShell } from './job-shell.ts';
+import { openShell } from './review/job-shell.ts';
 import type { Session } from './session.ts';
 import { attachToWindow } from './tmux-window.ts';
 

@@ -5,7 +5,7 @@ import { nothingToEdit } from '../../core/decisions/choose.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
-import { editorArguments } from './editor-arguments.ts';
+import { editorArguments } from './review/editor-arguments.ts';
 import type { Decision, Session } from './session.ts';
 
 const NOT_FOUND = 127;

@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import type { Hunk, PatchLine } from '../../lib/text/read-patch.ts';
+import type { Hunk, PatchLine } from '../../lib/patch/read.ts';
 
 export type Range = [start: number, end: number];
 

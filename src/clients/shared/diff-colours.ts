@@ -1,6 +1,6 @@
 // The grammars take a while to load, so every surface imports this only when it shows a diff.
 import { common, createLowlight } from 'lowlight';
-import type { Hunk, PatchLine } from '../../lib/text/read-patch.ts';
+import type { Hunk, PatchLine } from '../../lib/patch/read.ts';
 import { changedWordsIn, type Range } from './changed-words.ts';
 
 export type Syntax = 'keyword' | 'string' | 'literal' | 'comment' | 'name';

@@ -1,5 +1,5 @@
+import type { Hunk, PatchedFile, PatchLine } from '../../lib/patch/read.ts';
 import { shorten } from '../../lib/text/clip.ts';
-import type { Hunk, PatchedFile, PatchLine } from '../../lib/text/read-patch.ts';
 import type { Output } from './client.ts';
 
 export type LineComment = Output<'review.list'>[number];

@@ -1,5 +1,5 @@
 import { simpleGit } from 'simple-git';
-import { sectionsOf } from '../../lib/text/patch.ts';
+import { sectionsOf } from '../../lib/patch/sections.ts';
 import { type Checkout, git, splitNul } from './run.ts';
 
 export interface FileChange {

@@ -1,5 +1,5 @@
+import { sectionsOf } from '../../lib/patch/sections.ts';
 import { findPlainSecrets, findSecrets } from '../../lib/secrets/find.ts';
-import { sectionsOf } from '../../lib/text/patch.ts';
 import type { Change } from './fork.ts';
 import { type Checkout, git, splitNul } from './run.ts';
 

@@ -3,7 +3,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newId } from '../../lib/ids.ts';
-import type { Hunk } from '../../lib/text/read-patch.ts';
+import type { Hunk } from '../../lib/patch/read.ts';
 import { overruleView } from '../sandbox/git/view.ts';
 import { type BytePath, quoted, readable, unquoted } from './checkpoints/byte-paths.ts';
 import { addWhatCanBe, stageChanges } from './checkpoints/checkpoints.ts';

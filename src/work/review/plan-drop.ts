@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve } from 'node:path';
+import { readPatch } from '../../lib/patch/read.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
-import { readPatch } from '../../lib/text/read-patch.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { addWhatCanBe, treeOfFiles } from '../../system/git/checkpoints/checkpoints.ts';
 import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';

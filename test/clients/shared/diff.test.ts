@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { editorArguments } from '../../../src/clients/cli/editor-arguments.ts';
+import { editorArguments } from '../../../src/clients/cli/review/editor-arguments.ts';
 import { piecesOf } from '../../../src/clients/shared/diff-colours.ts';
 import { placeComments } from '../../../src/clients/shared/line-comments.ts';
-import { readPatch } from '../../../src/lib/text/read-patch.ts';
+import { readPatch } from '../../../src/lib/patch/read.ts';
 
 const fileOf = (name, lines) =>
   readPatch(`diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1,9 +1,9 @@\n${lines.join('\n')}\n`)[0];

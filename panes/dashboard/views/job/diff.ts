@@ -1,7 +1,7 @@
 import type { piecesOf } from '../../../../src/clients/shared/diff-colours.ts';
 import { changesDiff } from '../../../../src/clients/shared/live.ts';
+import type { PatchedFile } from '../../../../src/lib/patch/read.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
-import type { PatchedFile } from '../../../../src/lib/text/read-patch.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { KEYS } from '../../keys.ts';
 import { Live } from '../../live.ts';

@@ -1,5 +1,5 @@
 import type { Piece, Syntax } from '../../../../src/clients/shared/diff-colours.ts';
-import { type Hunk, type PatchedFile, type PatchLine, readPatch } from '../../../../src/lib/text/read-patch.ts';
+import { type Hunk, type PatchedFile, type PatchLine, readPatch } from '../../../../src/lib/patch/read.ts';
 import { heading } from '../../text/layout.ts';
 import { gap, type Line, type Style, span } from '../../text/line.ts';
 import { hang, paragraphs, wrap } from '../../text/wrap.ts';

@@ -1,6 +1,6 @@
 import { describePlace, placeComments, placeOf } from '../../../../src/clients/shared/line-comments.ts';
+import type { PatchedFile } from '../../../../src/lib/patch/read.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
-import type { PatchedFile } from '../../../../src/lib/text/read-patch.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import { KEYS } from '../../keys.ts';

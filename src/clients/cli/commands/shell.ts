@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { openShell } from '../job-shell.ts';
+import { openShell } from '../review/job-shell.ts';
 import { addCommand } from '../session.ts';
 import { printOutcome } from '../views/job.ts';
 

@@ -1,5 +1,5 @@
+import { type Hunk, readPatch } from '../../../lib/patch/read.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
-import { type Hunk, readPatch } from '../../../lib/text/read-patch.ts';
 import { visible } from '../../../lib/text/visible.ts';
 import { type Piece, piecesOf, type Syntax } from '../../shared/diff-colours.ts';
 

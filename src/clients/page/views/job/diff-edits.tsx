@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Hunk, PatchedFile } from '../../../../lib/text/read-patch.ts';
+import type { Hunk, PatchedFile } from '../../../../lib/patch/read.ts';
 import { oneLine } from '../../../../lib/text/visible.ts';
 import { call } from '../../data/api.ts';
 import { to } from '../../data/url.ts';

@@ -1,8 +1,8 @@
 import { ChevronDown, ChevronRight, Pencil, Trash2 } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
 import { Link } from 'wouter';
+import { type PatchedFile, readPatch } from '../../../../lib/patch/read.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
-import { type PatchedFile, readPatch } from '../../../../lib/text/read-patch.ts';
 import { oneLine } from '../../../../lib/text/visible.ts';
 import { type LineComment, lineInNewFile } from '../../../shared/line-comments.ts';
 import { changesDiff } from '../../../shared/live.ts';

@@ -1,6 +1,6 @@
 import { Fragment, type KeyboardEvent, memo, useEffect, useMemo, useState, useSyncExternalStore } from 'react';
+import type { Hunk, PatchedFile, PatchLine } from '../../../../lib/patch/read.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
-import type { Hunk, PatchedFile, PatchLine } from '../../../../lib/text/read-patch.ts';
 import { visible } from '../../../../lib/text/visible.ts';
 import { runsOf } from '../../../shared/changed-words.ts';
 import type { Piece, piecesOf } from '../../../shared/diff-colours.ts';

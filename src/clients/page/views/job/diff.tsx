@@ -1,6 +1,6 @@
 import './diff.css';
 import { useMemo } from 'react';
-import { readPatch } from '../../../../lib/text/read-patch.ts';
+import { readPatch } from '../../../../lib/patch/read.ts';
 import { can } from '../../../shared/actions.ts';
 import { isOnFile } from '../../../shared/line-comments.ts';
 import { changesDiff } from '../../../shared/live.ts';

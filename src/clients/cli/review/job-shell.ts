@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { Refusal } from '../../lib/refusal.ts';
-import { oneLine } from '../../lib/text/visible.ts';
-import type { Session } from './session.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
+import type { Session } from '../session.ts';
 
 /** The job has these from the terminal in which it was made, which may be long gone. */
 const OF_THIS_TERMINAL =

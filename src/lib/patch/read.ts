@@ -1,5 +1,5 @@
 import { parsePatch, type StructuredPatch } from 'diff';
-import { sectionsOf } from './patch.ts';
+import { sectionsOf } from './sections.ts';
 
 export interface PatchLine {
   mark: '+' | '-' | ' ';
