@@ -46,6 +46,7 @@ test('steps go back with the files, come forward again, and only those that were
     ['at the start', null],
     ['after Edit a, in step build', 'build'],
     ['after Edit b, in step build', 'build'],
+    ['once you had answered, in step agree', 'agree'],
     ['after its command, in step note', 'note'],
   ]);
 
@@ -58,9 +59,11 @@ test('steps go back with the files, come forward again, and only those that were
     'plan done, build done, agree done, note backlog',
   ]);
   expect(first.reason).toContain('step note is still to do');
-  await rewind(job);
+  await rewind(job, 3);
+  expect(await statesOf(job)).toBe('plan done, build done, agree backlog, note backlog');
+  await rewind(job, 2);
   expect(await statesOf(job)).toBe('plan done, build waiting, agree backlog, note backlog');
-  await rewind(job);
+  await rewind(job, 1);
   expect([files.read('a'), await statesOf(job), (await roomOf(job)).members.map(({ name }) => name)]).toEqual([
     undefined,
     'plan done, build backlog, agree backlog, note backlog',
@@ -307,4 +310,19 @@ test('an undo stops a command that is under way, and takes back what it has writ
   await retry(job);
   await box.reach(job, 'review');
   expect(files.read('log')).toBe('1\n2\n');
+});
+
+test('an answer from before any file changed is kept by an undo, and asked for again by a rewind to the start', async () => {
+  const { project, job } = await start(() => [
+    { id: 'name', ask: 'Which name?' },
+    { id: 'make', needs: 'name', run: 'touch "$NAME"', env: { NAME: '{{ steps.name.output }}' } },
+  ]);
+  await answer(job, 'step', { role: 'approve', edited: 'wrong' });
+  await box.reach(job, 'review');
+  expect((await rewind(job)).rewound.toDo).toEqual(['make']);
+  expect((await rewind(job, 1)).rewound).toMatchObject({ toDo: ['name', 'make'], paths: [] });
+  await retry(job);
+  await answer(job, 'step', { role: 'approve', edited: 'right' });
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['right']);
 });

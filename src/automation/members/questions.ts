@@ -14,6 +14,7 @@ import type { Step } from '../../work/jobs/crew.ts';
 import { decisionOf, getAgentJob } from '../../work/jobs/find.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
+import { checkpointAnswer } from './gate-checkpoint.ts';
 import { addMessage, THE_PERSON } from './messages.ts';
 import { howItStopped } from './roster.ts';
 import { updateStep } from './steps.ts';
@@ -74,6 +75,10 @@ export function askToPick(tx: Tx, job: AgentJob, { id, outputs }: StepRow, attem
 
 /** Its output is its text as the person has left it, with their note. */
 export const stepDecision: DecisionKind = {
+  async verify(context, { jobId, subject, card: asked }, answer) {
+    if (roleOf(asked, answer) === 'approve') await checkpointAnswer(context, jobId ?? '', subject);
+  },
+
   async apply(tx, decision, answer) {
     const { subject, card: asked } = decision;
     const jobId = decision.jobId ?? '';
