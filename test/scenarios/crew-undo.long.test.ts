@@ -326,3 +326,37 @@ test('an answer from before any file changed is kept by an undo, and asked for a
   await box.reach(job, 'review');
   expect(await project.diffOf(job)).toEqual(['right']);
 });
+
+test('a teammate that was undone half way goes on alone, and not at all once the job was handed in without it', async () => {
+  const project = await Project.create(box);
+  await project.configure('engine', 'demo');
+  await project.json(['team', 'new', 't', 'lead', 'coder']);
+  const brief = project.message([send('coder', 'Write both.')]);
+  box.script('Write both.', [write('one'), write('two'), { say: 'Both written.' }]);
+  box.script('is unfinished: go on', [write('again'), { say: 'Written again.' }]);
+  box.script('Report from coder', [{ say: 'Done.' }]);
+  const job = await box.reach(await project.json(['run', brief, '--team', 't']), 'review');
+  await rewind(job);
+  await answer(job, 'paused', { options: ['continue'] });
+  await box.reach(job, 'review');
+  expect([await project.diffOf(job), (await roomOf(job)).messages.map(({ text }) => text)]).toEqual([
+    ['again', 'one'],
+    ['Write both.', 'Written again.'],
+  ]);
+
+  await rewind(job);
+  await answer(job, 'paused', { options: ['hand-in'] });
+  await answer(job, 'merge', { role: 'deny', note: project.message([write('wish')]) });
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['one', 'wish']);
+});
+
+test('a workflow that is handed in with no change left can still go on with its steps', async () => {
+  const { project, job } = await start(() => [{ id: 'make', run: 'touch a' }]);
+  await box.reach(job, 'review');
+  await rewind(job);
+  await answer(job, 'paused', { options: ['hand-in'] });
+  await answer(job, 'paused', { options: ['continue'] });
+  expect((await box.decision(job, 'merge')).body).not.toContain('unfinished');
+  expect(await project.diffOf(job)).toEqual(['a']);
+});

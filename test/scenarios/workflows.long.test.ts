@@ -162,10 +162,10 @@ test.each([
   await eventually(async () => (await project.json(['routine', 'ls'])).length === 1);
   await project.json(['routine', 'run', 'workflow-w']);
   const { reason, decisions } = await box.reach((await project.json(['ls']))[0], 'failed');
-  expect([reason, reason, decisions]).toEqual([
+  expect([reason, reason, decisions.map(({ kind }) => kind)]).toEqual([
     expect.stringContaining('step nightly would have to ask'),
     expect.stringContaining(cause),
-    [],
+    ['failed'],
   ]);
 });
 

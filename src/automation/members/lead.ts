@@ -5,6 +5,7 @@ import { describeFailure } from '../../work/conversations/end-work.ts';
 import { CONTINUE } from '../../work/conversations/prompts.ts';
 import type { WorkInput } from '../../work/conversations/start-work.ts';
 import { makeReady, work } from '../../work/conversations/work.ts';
+import { withoutCutShortNote } from '../../work/history/crews.ts';
 import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
 import { loadTaskSite } from '../../work/jobs/site.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
@@ -13,8 +14,8 @@ import { addWarning, failJob, moveJob, updateJob } from '../../work/jobs/write.t
 import { bringBaseIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
 import { assign, setupDue } from '../../work/workspaces/run-spec.ts';
 import { addMessage, THE_PERSON } from './messages.ts';
-import { skipTheRest } from './rewind.ts';
 import { hasStopped, restart } from './roster.ts';
+import { skipTheRest } from './skip.ts';
 import { stepOf } from './steps.ts';
 import { messages } from './tables.ts';
 import { stillCounts } from './workflow-runner.ts';
@@ -41,15 +42,18 @@ export const lead: Purpose = {
       await stopMembers(tx, job);
       return failJob(tx, job, describeFailure(exit));
     }
-    const { toDo, isCutShort, ...crew } = found.crew;
-    if (isCutShort) await skipTheRest(tx, found);
-    const members = await membersOf(tx.db, found.id);
-    // A person who takes it up again is there to be asked.
-    const isScheduled = crew.isScheduled && !toDo?.length && (members.length === 0 || found.fixRounds > 0);
+    const { toDo = [], isCutShort, ...crew } = found.crew;
     // It asks for no more than that the crew goes on.
     const told = [...said, ...found.unsaid].filter((text) => text !== CONTINUE);
-    const isUnheard = toDo?.length && !isCutShort && crew.steps?.every(({ prompt }) => prompt === undefined);
-    if (isUnheard && told.length > 0)
+    // A message about work that was handed in unfinished is about that work, if there was any.
+    const skipsRest = isCutShort && told.length > 0 && found.diffSize !== null;
+    if (skipsRest) await skipTheRest(tx, found);
+    const members = await membersOf(tx.db, found.id);
+    // A person who takes it up again is there to be asked.
+    const isScheduled = crew.isScheduled && toDo.length === 0 && (members.length === 0 || found.fixRounds > 0);
+    const goesOn = toDo.length > 0 && !skipsRest;
+    const isUnheard = goesOn && told.length > 0 && crew.steps?.every(({ prompt }) => prompt === undefined);
+    if (isUnheard)
       addWarning(
         tx,
         found.id,
@@ -57,7 +61,8 @@ export const lead: Purpose = {
       );
     const job = await moveJob(tx, found, 'running', {
       unsaid: isUnheard ? [] : told,
-      crew: { ...crew, turns: 0, isScheduled, ...(isCutShort && { midTurn: [] }) },
+      crew: { ...crew, turns: 0, isScheduled, ...(skipsRest && { midTurn: [] }) },
+      ...(goesOn && { notes: withoutCutShortNote(found.notes) }),
     });
     await tx.db.update(messages).set({ hops: 0 }).where(eq(messages.jobId, job.id));
     await takeMessages(tx, job);

@@ -9,7 +9,7 @@ import { viewStatus } from '../../work/jobs/status.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { type AgentJob, type Task, worktreeOf } from '../../work/jobs/types.ts';
 import { moveJob, updateJob } from '../../work/jobs/write.ts';
-import { messagesOf, THE_PERSON, updateMessages } from './messages.ts';
+import { messagesOf, THE_PERSON } from './messages.ts';
 import { hasStopped } from './roster.ts';
 import { findSnapshot, saveSnapshot } from './snapshots.ts';
 import { isSettled, stepOf, stepsOf, summaryOfSteps } from './steps.ts';
@@ -19,7 +19,7 @@ import { stillCounts } from './workflow-runner.ts';
 
 // No CLI can cut a conversation back, so one that had begun by then is told.
 const TAKEN_BACK = 'Whatever you did or were asked after that point no longer counts. Read those files again.';
-const GO_ON = 'Your last task from before it is unfinished: go on with that from there.';
+export const GO_ON = 'Your last task from before it is unfinished: go on with that from there.';
 
 /** Its members have been stopped, and their runs have ended. */
 export async function rewindCrew(tx: Tx, before: Task, { from, to, news }: CrewRewind): Promise<boolean> {
@@ -106,23 +106,4 @@ async function membersWithWork({ db }: Tx, job: Task, members: AgentJob[]): Prom
   const open = (await messagesOf(db, job.id)).filter(({ state }) => state !== 'done');
   const due = members.filter((one, index) => hasStopped(one) || (index === 0 && one.state === 'backlog'));
   return [...new Set([...due.map(({ seat }) => seat ?? ''), ...open.map(({ to, role }) => to ?? role ?? '')])];
-}
-
-/** The person has handed the job in without what was still to do, so none of that is taken up with a later message. */
-export async function skipTheRest(tx: Tx, job: AgentJob): Promise<void> {
-  const rows = await stepsOf(tx.db, job.id);
-  for (const step of job.crew?.steps ?? []) {
-    if (isSettled(step, rows)) continue;
-    const skipped = { outputs: [], isAdopted: true };
-    await tx.db
-      .insert(steps)
-      .values({ jobId: job.id, id: step.id, memberIds: [], ...skipped })
-      .onConflictDoUpdate({ target: [steps.jobId, steps.id], set: skipped });
-  }
-  const open = (await messagesOf(tx.db, job.id)).filter(({ state, from }) => state !== 'done' && from !== THE_PERSON);
-  await updateMessages(tx, open, { state: 'done' });
-  for (const member of (await membersOf(tx.db, job.id)).filter(hasStopped)) {
-    const unsaid = member.unsaid.map((text) => text.replace(` ${GO_ON}`, ''));
-    await moveJob(tx, await moveJob(tx, member, 'cancelled'), 'done', { unsaid });
-  }
 }

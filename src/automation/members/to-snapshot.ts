@@ -8,7 +8,7 @@ import type { Message, SavedMember, Snapshot, StepRow } from './tables.ts';
 const STOPPED = { state: 'cancelled', status: { kind: 'stopped', why: 'by an undo' } } as const;
 const DONE = { state: 'done', status: null, unsaid: [] } satisfies Partial<SavedMember>;
 
-export const isUnfinished = ({ status }: Pick<SavedMember, 'status'>) => status?.kind === 'stopped';
+const isUnfinished = ({ status }: Pick<SavedMember, 'status'>) => status?.kind === 'stopped';
 
 export function toSnapshot(crew: Crew, rows: StepRow[], members: AgentJob[], said: Message[]): Snapshot {
   const snapshot: Snapshot = {
