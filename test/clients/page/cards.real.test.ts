@@ -85,7 +85,7 @@ test("a merge card puts its warning first, sets the agent's words apart, and lin
   await expectSoundInBothThemes();
 
   await card.getByRole('link', { name: 'z.txt' }).click();
-  await page.waitForURL(/diff\?file=z.txt/);
+  await expectInSight(page.getByRole('article', { name: 'z.txt' }).locator('header'));
 });
 
 test('a job goes from a failure through a reply and a change to its merge, with the inbox alone', async () => {
@@ -125,6 +125,22 @@ test("a card's first action becomes Resolve when another job has changed the sam
   await expect.poll(() => openCard(other.title).locator('.primary').textContent()).toMatch(/resolve/i);
   await button('Discard the job', openCard(other.title)).click();
   await box.reach(other, 'cancelled');
+});
+
+test('a chat with an open plan is not shown as done', async () => {
+  const project = await Project.create(box);
+  const text = project.message([{ say: 'First this, then that.' }]);
+  const chat = await box.api.call('threads.start', {
+    kind: 'chat',
+    folder: project.path,
+    engine: 'demo',
+    plan: true,
+    text,
+  });
+  const { id } = await box.decision(chat, 'plan');
+  await visit('/chat');
+  expect(await page.getByRole('link', { name: text }).locator('.badge').textContent()).toBe('Waiting');
+  await box.api.call('decisions.answer', { id, role: 'deny' });
 });
 
 test('a long plan or command opens at its top, however it is reached', async () => {

@@ -95,13 +95,19 @@ function Keys({ keys, folder }: { keys: Key[]; folder?: string }) {
       {(config) => (
         <div className="card settings">
           {keys.map((one) => {
-            const now = String(settingAt(config, one.key) ?? '');
+            const now = asTyped(settingAt(config, one.key));
             return <Setting key={`${one.key} ${now}`} setting={one} now={now} folder={folder} />;
           })}
         </div>
       )}
     </Loaded>
   );
+}
+
+/** A list is shown as it must be typed. */
+function asTyped(value: unknown): string {
+  if (!Array.isArray(value)) return String(value ?? '');
+  return value.length > 0 ? JSON.stringify(value) : '';
 }
 
 interface SettingProps {

@@ -16,6 +16,7 @@ import { MessageForm } from '../../parts/message.tsx';
 import { useCards } from './cards.ts';
 import { Checks } from './checks.tsx';
 import { Checkpoints, ConflictsAndLinks, Contenders, JobActions } from './extras.tsx';
+import { useOpenAtFile } from './open-at-file.ts';
 import { About, Comments } from './pages.tsx';
 import { Room } from './room.tsx';
 import { Transcript } from './transcript.tsx';
@@ -59,6 +60,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
   const ofThread = ['transcript', can(job, 'diff') && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
   const tab = names.find((name) => name === wanted) ?? 'transcript';
+  useOpenAtFile();
   const cards = useCards(job);
   const plan = cards.findLast(({ kind }) => kind === 'plan')?.body;
   const showsCards = TABS_WITH_CARDS.includes(tab);
