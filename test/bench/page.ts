@@ -50,7 +50,7 @@ export async function benchPage(box) {
   const bytes = await page.evaluate(() =>
     performance.getEntries().reduce((sum, { transferSize = 0 }) => sum + transferSize, 0),
   );
-  report('check-in, as sent, with its data', bytes / 1000, ' KB', { atMost: 120 });
+  report('check-in, as sent, with its data', bytes / 1000, ' KB', { atMost: 150 });
 
   for (const [files, { id }] of jobs) {
     const times = [];

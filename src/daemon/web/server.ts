@@ -6,6 +6,8 @@ import type { OperationTable } from '../../core/api/operation.ts';
 import { type Authenticate, createServer, serveApi, validate } from '../../core/api/server.ts';
 import { installed } from '../../install.ts';
 import { EMBED_ORIGINS } from '../../lib/markdown/embeds.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { compressAnswer } from './compress.ts';
 import { deviceWithToken, pairDevice, pairingRequest } from './devices.ts';
 import { requireOwnSite } from './hosts.ts';
 import type { WebContext } from './listener.ts';
@@ -48,6 +50,7 @@ export async function createWebServer<Needs extends WebContext>(
     // What is in assets has its digest in its name.
     reply.header('cache-control', url.startsWith('/assets/') ? 'max-age=31536000, immutable' : 'no-store');
   });
+  server.addHook('onSend', compressAnswer);
   await server.register(rateLimit, { global: false });
   await server.register(files, { root: installed('dist', 'web'), preCompressed: true, cacheControl: false });
 
