@@ -215,6 +215,22 @@ test('a check that is running shows its output as it comes', async () => {
   await page.locator('.round', { hasText: 'Passed' }).waitFor();
 });
 
+test('with ten cards, the check-in is under 150 KB as it is sent', async () => {
+  const project = await Project.create(box);
+  const brief = project.message([{ fail: { cause: 'error', message: sixty((number) => `Line ${number} of why.`) } }]);
+  const start = () => box.api.call('jobs.create', { folder: project.path, engine: 'demo', brief });
+  await Promise.all(Array.from({ length: 10 }, async () => box.reach(await start(), 'failed')));
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send('Network.enable');
+  await devTools.send('Network.setCacheDisabled', { cacheDisabled: true });
+  await visit('/');
+  await page.getByRole('heading', { name: 'Needs you 10' }).waitFor();
+  await expectSoundInBothThemes();
+  const sizes = await page.evaluate(() => performance.getEntries().map(({ transferSize = 0 }) => transferSize));
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(150_000);
+  await devTools.detach();
+});
+
 test('settings are named in words, in their refusals too', async () => {
   await visit('/settings');
   await page.getByLabel('Agents at work').fill('many');

@@ -10,7 +10,7 @@ import { describeCost } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { nameOf } from '../data/url.ts';
 import { reasonOf } from '../data/words.ts';
-import { Ago, CreateLink, Loaded, LoadedList, Row, Section, View } from '../parts/basics.tsx';
+import { Ago, CreateLink, Loaded, LoadedList, NotLoaded, Row, Section, View } from '../parts/basics.tsx';
 import { DecisionRow, NothingWaits } from '../parts/decision/row.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
 
@@ -22,15 +22,22 @@ const MOST_SHOWN = 20;
 export function CheckIn() {
   const since = useLastVisit();
   const inbox = useLive('inbox.list', {}, ofType(/^decision/));
+  const glance = useLive('crew.glance', {});
   const routines = useLive('routines.list', { all: true }, changesRoutines).value ?? [];
   const upcoming = routines
     .flatMap((routine) => (routine.nextAt ? { ...routine, at: routine.nextAt } : []))
     .sort((a, b) => a.at.localeCompare(b.at));
 
+  if (inbox.fault && !inbox.value)
+    return (
+      <View title="Check-in">
+        <NotLoaded fault={inbox.fault} />
+      </View>
+    );
   return (
     <View title="Check-in" className="roomy check-in" tools={<CreateLink label="New job" href="/new" />}>
       <div className="today">
-        <Loaded from={useLive('crew.glance', {})}>{(glance) => <Today glance={glance} />}</Loaded>
+        <Loaded from={glance}>{(value) => <Today glance={value} />}</Loaded>
       </div>
       <Section title="Needs you" count={inbox.value?.decisions.length}>
         <LoadedList from={{ ...inbox, value: inbox.value?.decisions }} whenEmpty={<NothingWaits />}>

@@ -3,7 +3,7 @@ import { nameOfEditable, nameOfOption, type Option } from '../../../../core/deci
 import { call, type Decision, type Input } from '../../data/api.ts';
 import { useDraft } from '../../data/draft.ts';
 import { Action, Form } from '../actions.tsx';
-import { Button } from '../basics.tsx';
+import { Button, bringIntoSight } from '../basics.tsx';
 import { Checkbox, TextArea } from '../fields.tsx';
 
 /** A tap that was on its way when the card or its form appeared is no answer. */
@@ -144,7 +144,11 @@ export function Answers({ decision }: { decision: Decision }) {
           </Button>
         )}
       </div>
-      {showsRules && <div className="row choices rules">{rules.map((option) => button(option))}</div>}
+      {showsRules && (
+        <div ref={bringIntoSight} className="row choices rules">
+          {rules.map((option) => button(option))}
+        </div>
+      )}
     </fieldset>
   );
 }

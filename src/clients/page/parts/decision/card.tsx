@@ -16,7 +16,8 @@ const SURFACES: Record<string, string> = {
   cli: 'the command line',
   dashboard: 'the dashboard',
   pane: "the agent's window",
-  web: 'the page',
+  page: 'the page',
+  api: 'the API',
 };
 
 interface Props {

@@ -10,7 +10,7 @@ import { Badge, Empty, Loaded } from '../../parts/basics.tsx';
 type Round = Output<'jobs.checks'>[number];
 
 /** How much of the output stays in sight above the failure. */
-const LEAD_PX = 48;
+const LEAD_PX = 54;
 const CLOCK = new Intl.DateTimeFormat(undefined, {
   day: 'numeric',
   month: 'short',
