@@ -6,7 +6,6 @@ import type { OperationTable } from '../../core/api/operation.ts';
 import { type Authenticate, createServer, serveApi, validate } from '../../core/api/server.ts';
 import { installed } from '../../install.ts';
 import { EMBED_ORIGINS } from '../../lib/markdown/embeds.ts';
-import { Refusal } from '../../lib/refusal.ts';
 import { compressAnswer } from './compress.ts';
 import { deviceWithToken, pairDevice, pairingRequest } from './devices.ts';
 import { requireOwnSite } from './hosts.ts';
