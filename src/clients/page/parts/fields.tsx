@@ -116,7 +116,7 @@ export function useProject(none?: 'all' | 'none') {
   const [chosen, choose] = useParameter('project');
   const paths = useLive('projects.list', {}, ofType(/^project/)).value?.map(({ path }) => path);
   const folder = chosen && chosen === none ? undefined : (chosen ?? (none === 'all' ? undefined : paths?.[0]));
-  const picker = (
+  const picker = (none || paths?.length !== 0) && (
     <Choice
       label="Project"
       none={none && { all: 'All projects', none: 'No project' }[none]}

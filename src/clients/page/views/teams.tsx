@@ -9,7 +9,7 @@ import { never, ofType, useLive } from '../data/live.ts';
 import { to } from '../data/url.ts';
 import { wordFor } from '../data/words.ts';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
-import { Button, Empty, LoadedList, Row, Section, View } from '../parts/basics.tsx';
+import { Button, Empty, LoadedList, Loading, Row, Section, View } from '../parts/basics.tsx';
 import { Choice, NameField, NoProject, Text, useProject, useUsableEngines } from '../parts/fields.tsx';
 
 type Team = Output<'teams.save'>;
@@ -17,17 +17,12 @@ type Team = Output<'teams.save'>;
 const MEMBER_KEYS = ['name', 'role', 'engine', 'tier'];
 
 export function Teams() {
-  const { folder, picker } = useProject();
+  const { folder, picker, paths } = useProject();
   const [, navigate] = useLocation();
   const scope = folder ? { folder } : undefined;
   const addressOf = (name: string) => to(`/workflows/${encodeURIComponent(name)}`, { project: folder });
   const [teams, workflows] = [useLive('teams.list', scope, ofType(/^config/)), useLive('workflows.list', scope, never)];
-  if (!folder)
-    return (
-      <View title="Teams">
-        <NoProject />
-      </View>
-    );
+  if (!folder) return <View title="Teams">{paths ? <NoProject /> : <Loading />}</View>;
   return (
     <View title="Teams" tools={picker}>
       <LoadedList

@@ -14,11 +14,15 @@ import { isIndexChange, Search } from './search.tsx';
 const MOST_DRAWN = 150;
 
 export function CodeMap() {
-  const { folder, picker } = useProject();
+  const { folder, picker, paths } = useProject();
   const [query] = useParameter('q');
   return (
     <View title="Code" tools={picker}>
-      {folder ? <Search key={folder} folder={folder} label="Search by meaning, or for a name" isCode /> : <NoProject />}
+      {folder ? (
+        <Search key={folder} folder={folder} label="Search by meaning, or for a name" isCode />
+      ) : (
+        paths && <NoProject />
+      )}
       {folder && !query && <Files folder={folder} />}
     </View>
   );
