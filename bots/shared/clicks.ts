@@ -21,7 +21,7 @@ async function onInboxClick(parts: BotParts, click: Click): Promise<void> {
     const denial = await denialFor(bot, click.user, 'viewer');
     if (denial) await replyPrivately(bot, click, denial);
     else if (verb === 'open') await showPrivately(parts, click, id);
-    else await replyPrivately(bot, click, await listInbox(parts, Number(id)));
+    else await replyPrivately(bot, click, await listInbox(parts, click.user.id, Number(id)));
   } catch (error) {
     await replyPrivately(bot, click, explainFault(error));
   }
@@ -56,7 +56,7 @@ async function onCardClick(parts: BotParts, click: Click): Promise<void> {
   const answered = await bot.call('decisions.get', { id });
   const body = [aboutOf(answered), ...describeClosed(answered)].filter(Boolean).join('\n');
   await replyPrivately(bot, click, body);
-  await replyPrivately(bot, click, await listInbox(parts));
+  await replyPrivately(bot, click, await listInbox(parts, click.user.id));
 }
 
 async function explainClosed(bot: Bot, decision: Decision): Promise<string> {

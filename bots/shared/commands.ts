@@ -79,7 +79,7 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
   inbox: {
     description: 'List what waits for an answer, and answer it',
     needs: viewer,
-    run: ({ parts }) => listInbox(parts),
+    run: ({ parts, user }) => listInbox(parts, user),
   },
   notify: {
     description: `Choose when you are mentioned: ${PREFERENCE_USAGE}`,

@@ -13,12 +13,15 @@ import { type Sent, withoutApproval } from './publish.ts';
 const MOST_ROWS = 10;
 
 /** As many rows as fit, from the one at `start`. It has every project's decisions, in the daemon's order. */
-export async function listInbox({ bot, places }: BotParts, start = 0): Promise<Omit<Post, 'key'>> {
+export async function listInbox({ bot, places }: BotParts, user: string, start = 0): Promise<Omit<Post, 'key'>> {
   const { decisions } = await bot.call('inbox.list', {});
-  const isElsewhere = await Promise.all(decisions.map(({ jobId }) => jobId !== null && places.isElsewhere(jobId)));
-  const waiting = decisions.filter((_, index) => !isElsewhere[index]);
+  const isHidden = await Promise.all(decisions.map(({ jobId }) => places.isHiddenFrom(user, jobId)));
+  const waiting = decisions.filter((_, index) => !isHidden[index]);
   const hidden = decisions.length - waiting.length;
-  const notes = hidden > 0 ? [`Not shown: ${plural(hidden, 'decision')} in chats on another platform.`] : [];
+  const notes =
+    hidden > 0
+      ? [`Not shown: ${plural(hidden, 'decision')} in other people's direct messages, or on another platform.`]
+      : [];
   if (waiting.length === 0) return { title: 'Inbox', body: 'Nothing waits.', notes };
 
   const from = start < waiting.length ? start : 0;
@@ -51,7 +54,9 @@ async function toRow(decision: Decision, number: number) {
 }
 
 /** A private message can have no file, so the card is posted to its thread as well, with its diff and its whole text. */
-export async function showPrivately({ bot, outbox }: BotParts, click: Click, id: string): Promise<void> {
+export async function showPrivately({ bot, outbox, places }: BotParts, click: Click, id: string): Promise<void> {
+  if (await places.isHiddenFrom(click.user.id, (await bot.call('decisions.get', { id })).jobId))
+    return void (await replyPrivately(bot, click, 'That belongs to a chat that is not yours.'));
   // The copy is of use even while the channel takes no posts.
   await outbox.sendNow({ key: `decision ${id}`, type: 'card', id, isAskedFor: true }).catch(() => {});
   const [decision, link] = await Promise.all([bot.call('decisions.get', { id }), linkToCard(bot, id)]);

@@ -143,10 +143,17 @@ export class Places {
     return (await Promise.all(places)).some(Boolean);
   }
 
-  /** A chat in a channel has a thread. The id of a direct conversation in Slack starts with D. */
+  /** A chat in direct messages is for the person who began it. */
+  async isHiddenFrom(user: string, id: string | null): Promise<boolean> {
+    if (id === null) return false;
+    if (await this.isElsewhere(id)) return true;
+    const place = await this.ofChat(id);
+    return place !== undefined && isDirect(place) && (await this.bot.recall<Begun>(`begun ${id}`))?.starter !== user;
+  }
+
   private async isPrivate({ id, kind, parentId }: Job): Promise<boolean> {
     const place = (await this.ofChat(id)) ?? (parentId && kind !== 'job' ? await this.ofChat(parentId) : undefined);
-    return place !== undefined && (!place.thread || place.channel.startsWith('D'));
+    return place !== undefined && isDirect(place);
   }
 
   /** Direct messages are one chat, in a thread too, unless that is a job's or a report's. */
@@ -179,6 +186,9 @@ export class Places {
     return (await this.bot.recall<{ jobId: string }>(keyOf(place)))?.jobId;
   }
 }
+
+/** A chat in a channel has a thread. The id of a direct conversation in Slack starts with D. */
+const isDirect = ({ thread, channel }: Place) => !thread || channel.startsWith('D');
 
 function keyOf({ channel, thread = '' }: Place, kind: 'thread' | 'report' = 'thread'): string {
   return `${kind} ${channel} ${thread}`;

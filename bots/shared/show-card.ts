@@ -41,7 +41,9 @@ export async function showCard(bot: Bot, places: Places, id: string, isAskedFor 
     await bot.keep(`mentioned ${id}`, mentioned);
   }
   const patch =
-    kind === 'merge' && job && isOpen && !sent?.id ? (await bot.call('jobs.diff', { id: job.id })).patch : '';
+    kind === 'merge' && job && isOpen && !sent?.id
+      ? (await bot.call('jobs.diff', { id: job.id, takesEdits: false })).patch
+      : '';
   const card = {
     ...(await cardOf(bot.platform, decision)),
     notify: isOpen ? mentioned.onCard : [],

@@ -23,7 +23,7 @@ import { withOwnInstalls } from '../../src/system/process/own-installs.ts';
 import { environmentIn } from '../../src/system/process/worktree-environment.ts';
 import { asReadOnly } from '../../src/system/sandbox/spec.ts';
 import { AgentStep } from './agent-step.ts';
-import { type AnyCheckpointer, createCheckpointer } from './create-checkpointer.ts';
+import { type AnyCheckpointer, createCheckpointer } from './checkpoints/create-checkpointer.ts';
 import { worktreeAt } from './git.ts';
 import { Inbox } from './inbox.ts';
 import { openJournal, type Recorder } from './journal.ts';

@@ -1,4 +1,4 @@
-import { Checkpointer } from '../../panes/runner/checkpointer.ts';
+import { Checkpointer } from '../../panes/runner/checkpoints/checkpointer.ts';
 import { privateFolder } from '../../src/system/git/worktree.ts';
 import { Sweeper } from '../../src/work/radar/sweep.ts';
 import { Project } from '../support/project.ts';

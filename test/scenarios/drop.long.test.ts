@@ -139,7 +139,7 @@ test('no ignored file is overwritten or let in, and a submodule with files is le
   expect(await project.diffOf(job)).toEqual(['a.txt']);
 });
 
-test('after a crash in a drop, the job is checked as it is, and the drop can be repeated', async () => {
+test('after a crash in a drop, the job waits with a card, and the drop can be repeated', async () => {
   const project = await Project.create(box, { '.gitattributes': 'slow.txt filter=slow\n', 'slow.txt': 'old\n' });
   const job = await project.reviewed({ 'a.txt': 'a\n', 'slow.txt': 'new\n', 'z.txt': 'z\n' });
   const [hold, reached] = [box.path(), box.path()];
@@ -152,7 +152,8 @@ test('after a crash in a drop, the job is checked as it is, and the drop can be 
   await project.git('config', '--unset', 'filter.slow.smudge');
 
   await project.json(['up']);
-  expect((await box.reach(job, 'review')).decisions[0].id).not.toBe(job.decisions[0].id);
+  await project.json(['answer', (await box.decision(job, 'paused')).id, 'hand-in']);
+  expect((await box.decision(job, 'merge')).body).not.toContain('You dropped');
   await project.json(['undo', job.id]);
   await box.reach(job, 'review');
   expect(project.worktree(job).read('slow.txt')).toBe('new\n');

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../src/install.ts';
@@ -63,6 +65,11 @@ test('words with no change wait for a reply, and hold up the jobs that come afte
     reason: expect.stringContaining(`"${job.title}"`),
   });
   expect(await project.json(['wait', job.id])).toMatchObject({ state: 'waiting' });
+  expect((await project.muxcrew(['wait', job.id, '--until', 'review'])).stderr).toContain('did not reach review');
+  expect((await project.muxcrew(['attach', job.id])).exitCode).toBe(1);
+  expect((await project.muxcrew(['answer', card.id, 'done', '--note', 'After.'])).stderr).toContain(
+    'nobody would read',
+  );
   expect((await project.muxcrew(['answer', card.id, 'reply', '--note', ' '])).stderr).toContain('needs a few words');
   await project.json(['answer', card.id, '--note', project.message([write('a.txt')])]);
   await box.reach(job, 'review');
@@ -101,11 +108,36 @@ test('a job that has stalled, was interrupted, undone or restored has a card unt
   expect(await project.diffOf(job)).toEqual(['a.txt']);
 });
 
-test('a stalled job that speaks again loses its card', async () => {
+test('edits in the worktree of a job that is marked as done go on to review', async () => {
+  const project = await Project.create(box);
+  const job = await project.run([{ say: 'Do it yourself.' }]);
+  const card = await box.decision(job, 'reply');
+  project.worktree(job).write({ 'mine.txt': 'x' });
+  expect((await project.muxcrew(['approve', card.id])).stderr).toContain('edited since');
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['mine.txt']);
+});
+
+test('an undo that fails leaves a card, and can be tried again', async () => {
+  const project = await Project.create(box, { '.gitattributes': 'README.md filter=odd\n' });
+  const job = await project.reviewed({ 'a.txt': 'a', 'README.md': 'new\n' });
+  for (const [key, value] of Object.entries({ clean: 'cat', smudge: 'false', required: 'true' }))
+    await project.git('config', `filter.odd.${key}`, value);
+  expect((await project.muxcrew(['undo', job.id])).exitCode).toBe(1);
+  expect(await inboxOf(project)).toMatchObject([
+    { kind: 'paused', body: expect.stringContaining('to rewind it failed') },
+  ]);
+  await project.git('config', '--remove-section', 'filter.odd');
+  await project.json(['rewind', job.id, '2']);
+  await box.reach(job, 'review');
+});
+
+test('a stalled job is asked about again after a wait, and loses its card when it speaks', async () => {
   const project = await Project.create(box);
   await project.configure('stall_seconds', 1);
   const gate = box.path();
   const job = await project.run([{ waitFor: gate }, write('a.txt')]);
+  await project.json(['approve', (await box.decision(job, 'stalled')).id]);
   const card = await box.decision(job, 'stalled');
   writeFileSync(gate, '');
   await box.reach(job, 'review');
@@ -224,10 +256,10 @@ test('each round of the check is given once, with its commit and the line of its
   expect([lines[failureLine], lines.at(-2), lines.length < 1010]).toEqual(['not ok: the total', 'ok 1999', true]);
 });
 
-async function addRoutine(project, kind, steps) {
+async function addRoutine(project, kind, steps, more = {}) {
   const which = { folder: project.path, name: 'nightly' };
   const prompt = project.message(steps);
-  await box.api.call('routines.add', { ...which, kind, cron: '0 0 29 2 *', engine: 'demo', prompt });
+  await box.api.call('routines.add', { ...which, kind, cron: '0 0 29 2 *', engine: 'demo', prompt, ...more });
   return { which, prompt, run: () => box.api.call('routines.run', which) };
 }
 
@@ -243,6 +275,35 @@ test('a routine that keeps failing has one card, until a run goes well', async (
     .poll(() => inboxOf(project))
     .toMatchObject([{ id: card.id, title: 'The routine has failed: Still down' }]);
   box.script(prompt, [{ say: 'All is well.' }]);
+  await run();
+  await expect.poll(() => inboxOf(project)).toEqual([]);
+});
+
+test('a routine that fails after its older card was dismissed gets a new one', async () => {
+  const project = await Project.create(box);
+  const { which, prompt, run } = await addRoutine(project, 'research', [FAIL]);
+  onTestFinished(() => box.api.call('routines.remove', which));
+  await run();
+  const older = await eventually(async () => (await inboxOf(project))[0]);
+  const gate = box.path();
+  box.script(prompt, [{ waitFor: gate }, FAIL]);
+  await run();
+  await project.json(['approve', older.id]);
+  writeFileSync(gate, '');
+  await expect.poll(() => inboxOf(project)).toMatchObject([{ kind: 'routine' }]);
+});
+
+test('a watch that can read its page again loses its card', async () => {
+  let status = 500;
+  const server = createServer((_request, response) => response.writeHead(status).end('The page.'));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const project = await Project.create(box);
+  const url = `http://127.0.0.1:${server.address().port}/`;
+  const { run } = await addRoutine(project, 'watch', [], { url });
+  await run();
+  await expect.poll(() => inboxOf(project)).toMatchObject([{ kind: 'routine' }]);
+  status = 200;
   await run();
   await expect.poll(() => inboxOf(project)).toEqual([]);
 });

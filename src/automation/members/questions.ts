@@ -5,7 +5,7 @@ import { findOpen, openDecision } from '../../core/decisions/lifecycle.ts';
 import type { Section } from '../../core/decisions/sections.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import type { Wait } from '../../core/runs/purpose.ts';
-import { shorten } from '../../lib/text/clip.ts';
+import { shortenByWords } from '../../lib/text/clip.ts';
 import { PLACEHOLDER, readPlaceholder } from '../../lib/text/placeholders.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import type { Tx } from '../../system/db/store.ts';
@@ -67,7 +67,7 @@ export function askToPick(tx: Tx, job: AgentJob, { id, outputs }: StepRow, attem
     options.push({ id: String(index + 1), label, description: who });
     sections.push({ kind: 'note', text: `${label} is by ${who}. See: muxcrew diff ${attempt.id}` });
     if (output.trim())
-      sections.push({ kind: 'summary', heading: `${label} says`, text: shorten(output, LONGEST_OUTPUT) });
+      sections.push({ kind: 'summary', heading: `${label} says`, text: shortenByWords(output, LONGEST_OUTPUT) });
   }
   const title = `Which attempt at step ${id} is kept?`;
   return askOnce(tx, job.id, id, card({ kind: 'attempt', title, sections, options }));

@@ -1,5 +1,5 @@
 // A routine that has failed, or whose agent was refused something, has one card until a later run goes well.
-import { and, eq, gt } from 'drizzle-orm';
+import { and, desc, eq } from 'drizzle-orm';
 import type { Context, Stoppable } from '../../core/context.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { type Card, card, type Option } from '../../core/decisions/card.ts';
@@ -7,13 +7,13 @@ import { amendDecision, findOpen, openDecision, voidDecisions } from '../../core
 import { decisions } from '../../core/decisions/tables.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { firstLine, shorten } from '../../lib/text/clip.ts';
+import { firstLine, shortenByWords } from '../../lib/text/clip.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { ACTIVE_STATES, type JobState } from '../../work/jobs/states.ts';
-import { type FiringView, historyOf } from './history.ts';
+import { type FiringView, lastRunOf } from './history.ts';
 import { updateRoutine } from './save.ts';
 import { addFiring } from './scheduler.ts';
-import { firings, type Routine, routines } from './tables.ts';
+import { type Routine, routines } from './tables.ts';
 
 const KIND = 'routine';
 const ASK_MINUTES = 30;
@@ -47,25 +47,28 @@ async function findUpdate(db: Db, routineId: string): Promise<((tx: Tx) => Promi
     findOpen(db, about(routineId)),
   ]);
   if (!routine) return open && ((tx) => voidDecisions(tx, about(routineId), 'the routine was removed'));
-  const [last] = await historyOf(db, routineId, 1, { withSkipped: false });
+  const last = await lastRunOf(db, routineId);
   if (!last || last.outcome === 'due' || ACTIVE_STATES.includes(last.outcome as JobState)) return undefined;
   const due = cardFor(routine, last);
   if (!due) return open && ((tx) => voidDecisions(tx, about(routineId), 'the routine has run again'));
   if (open)
-    return open.card.body === due.body && open.card.title === due.title
+    return open.card.owner?.occasion === last.id && open.card.body === due.body
       ? undefined
       : (tx) => amendDecision(tx, open, due);
-  const began = db.select({ at: firings.createdAt }).from(firings).where(eq(firings.id, last.id));
-  const wasAnswered = await db.$count(
-    decisions,
-    and(about(routineId), eq(decisions.state, 'answered'), gt(decisions.closedAt, began)),
-  );
-  return wasAnswered ? undefined : (tx) => openDecision(tx, { jobId: null, subject: routineId, card: due });
+  const [answered] = await db
+    .select({ card: decisions.card })
+    .from(decisions)
+    .where(and(about(routineId), eq(decisions.state, 'answered')))
+    .orderBy(desc(decisions.createdAt))
+    .limit(1);
+  if (answered?.card.owner?.occasion === last.id) return undefined;
+  return (tx) => openDecision(tx, { jobId: null, subject: routineId, card: due });
 }
 
 function cardFor({ name, kind, projectId, askSeconds }: Routine, last: FiringView): Card | undefined {
+  const hasFailed = last.outcome === 'failed';
   // A job that fails has a card of its own.
-  const hasFailed = last.outcome === 'failed' && (!last.jobId || (kind !== 'task' && kind !== 'workflow'));
+  if (hasFailed && last.jobId && (kind === 'task' || kind === 'workflow')) return undefined;
   const refusals = [...new Set(last.refusals)];
   if (!hasFailed && refusals.length === 0) return undefined;
   const cause = last.reason ?? '';
@@ -79,13 +82,17 @@ function cardFor({ name, kind, projectId, askSeconds }: Routine, last: FiringVie
   return card({
     kind: KIND,
     title: hasFailed
-      ? shorten(`The routine has failed: ${firstLine(cause)}`, 200)
+      ? shortenByWords(`The routine has failed: ${firstLine(cause)}`, 200)
       : "The routine's agent was refused something.",
-    owner: { projectId, title: name },
+    owner: { projectId, title: name, occasion: last.id },
     sections: [
-      ...(hasFailed && cause !== firstLine(cause) ? [{ kind: 'code' as const, text: shorten(cause, 4000) }] : []),
+      ...(hasFailed && cause !== firstLine(cause)
+        ? [{ kind: 'code' as const, text: shortenByWords(cause, 4000) }]
+        : []),
       ...(refusals.length > 0 ? [{ kind: 'code' as const, text: refusals.slice(0, LISTED_REFUSALS).join('\n') }] : []),
-      ...(last.report ? [{ kind: 'summary' as const, heading: 'Its report', text: shorten(last.report, 4000) }] : []),
+      ...(last.report
+        ? [{ kind: 'summary' as const, heading: 'Its report', text: shortenByWords(last.report, 4000) }]
+        : []),
     ],
     options: [...(mayAsk ? [ask] : []), again, { id: 'dismiss', label: 'Dismiss', key: 'y', role: 'approve' }],
   });

@@ -15,6 +15,7 @@ import { type AgentJob, hasAgent } from '../../work/jobs/types.ts';
 import type { Filing } from '../../work/tasks/create.ts';
 import { fileJob } from '../../work/tasks/create-with-defaults.ts';
 import { startWorkflow } from '../workflows/start.ts';
+import { NOTHING_TO_REPORT } from './history.ts';
 import { readPage } from './page.ts';
 import { updateRoutine } from './save.ts';
 import { type Firing, firings, type Routine, routines } from './tables.ts';
@@ -72,8 +73,8 @@ async function startRoutine(context: AgentContext, routine: Routine, firing: Fir
   }
 
   const page = routine.url === null ? undefined : await readPage(routine.url);
-  if (page !== undefined && routine.page === null) return skip('a first look, so there is nothing to compare', page);
-  if (page === routine.page) return skip('the page has not changed');
+  if (page !== undefined && routine.page === null) return skip(NOTHING_TO_REPORT.firstLook, page);
+  if (page === routine.page) return skip(NOTHING_TO_REPORT.unchanged);
 
   if (previous?.id === jobId) {
     if (keepsThread && !previous.isDiscarded) return continueThread(context, routine, firing);

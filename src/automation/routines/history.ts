@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, ne, sql } from 'drizzle-orm';
+import { and, desc, eq, gt, inArray, ne, or, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
@@ -8,6 +8,12 @@ import { jobs } from '../../work/jobs/tables.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { actions } from '../tools/tables.ts';
 import { type Firing, firings } from './tables.ts';
+
+/** Why a watch that has read its page is skipped. */
+export const NOTHING_TO_REPORT = {
+  firstLook: 'a first look, so there is nothing to compare',
+  unchanged: 'the page has not changed',
+};
 
 export const firingView = z.object({
   id: z.string(),
@@ -27,12 +33,7 @@ export const firingView = z.object({
 export type FiringView = z.infer<typeof firingView>;
 
 /** Latest first. */
-export async function historyOf(
-  db: Db,
-  routineId: string,
-  limit: number,
-  { withSkipped = true } = {},
-): Promise<FiringView[]> {
+export async function historyOf(db: Db, routineId: string, limit: number, which?: SQL): Promise<FiringView[]> {
   const rows = await db
     .select({
       firing: firings,
@@ -42,14 +43,14 @@ export async function historyOf(
     .from(firings)
     .leftJoin(jobs, eq(jobs.id, firings.jobId))
     .leftJoin(conversations, eq(conversations.id, jobs.id))
-    .where(and(eq(firings.routineId, routineId), withSkipped ? undefined : ne(firings.state, 'skipped')))
+    .where(and(eq(firings.routineId, routineId), which))
     .orderBy(desc(firings.createdAt))
     .limit(limit);
   const firingIds = rows.map(({ firing }) => firing.id);
   const jobIds = rows.flatMap(({ firing }) => firing.jobId ?? []);
   const [done, refused] = await Promise.all([
     db.select().from(actions).where(inArray(actions.firingId, firingIds)).orderBy(actions.createdAt),
-    refusalsIn(db, jobIds),
+    refusalsIn(db, jobIds, rows.at(-1)?.firing.seq ?? 0),
   ]);
   return rows.map(({ firing, job, summary }, index) => {
     const { id, cause, state, jobId, report } = firing;
@@ -72,12 +73,25 @@ export async function historyOf(
   });
 }
 
-async function refusalsIn(db: Db, jobIds: string[]) {
+/** The last firing that was not skipped. If that could not read its page, a later one that could. */
+export async function lastRunOf(db: Db, routineId: string): Promise<FiringView | undefined> {
+  const wasRun = ne(firings.state, 'skipped');
+  const [last] = await historyOf(db, routineId, 1, wasRun);
+  if (last?.state !== 'failed') return last;
+  return (await historyOf(db, routineId, 1, or(wasRun, inArray(firings.reason, Object.values(NOTHING_TO_REPORT)))))[0];
+}
+
+async function refusalsIn(db: Db, jobIds: string[], afterSeq: number) {
   const rows = await db
     .select({ jobId: events.jobId, seq: events.seq, json: events.json })
     .from(events)
     .where(
-      and(inArray(events.jobId, jobIds), eq(events.type, 'notice'), sql`${events.json} like '%"text":"Refused: %'`),
+      and(
+        inArray(events.jobId, jobIds),
+        gt(events.seq, afterSeq),
+        eq(events.type, 'notice'),
+        sql`${events.json} like '%"text":"Refused: %'`,
+      ),
     );
   return rows.map(({ json, ...row }) => ({ ...row, text: JSON.parse(json).text as string }));
 }

@@ -10,7 +10,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { nextTime } from '../../lib/time/schedule.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { fire } from './fire.ts';
-import { firingView, historyOf } from './history.ts';
+import { firingView, historyOf, lastRunOf } from './history.ts';
 import { ROUTINE_KINDS } from './kinds.ts';
 import { buildRoutine, deleteRoutine, findRoutine, routineSettings, updateRoutine } from './save.ts';
 import { addFiring } from './scheduler.ts';
@@ -46,10 +46,10 @@ const oneRoutine = scope.extend({ name: itemName });
 
 async function viewRoutine({ store: { db } }: Context, routine: Routine): Promise<z.infer<typeof routineView>> {
   const { name, kind, cron, zone, prompt, url, wishes, catchUp, askSeconds, nextAt } = routine;
-  const [project, [latest = null], [lastRun]] = await Promise.all([
+  const [project, [latest = null], lastRun] = await Promise.all([
     getProject(db, routine.projectId),
     historyOf(db, routine.id, 1),
-    historyOf(db, routine.id, 1, { withSkipped: false }),
+    lastRunOf(db, routine.id),
   ]);
   return {
     name,

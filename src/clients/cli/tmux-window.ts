@@ -42,6 +42,8 @@ export async function attachToWindow({ socket, session, windowId }: NonNullable<
   if (exitCode === null) throw new Refusal('unavailable', 'tmux was ended by a signal. The job goes on.');
 }
 
-function willGetWindow({ state, decisions, isHeld }: Job): boolean {
-  return ACTIVE_STATES.includes(state) && !isHeld && !decisions.some(({ kind }) => kind === 'trust' || kind === 'plan');
+function willGetWindow({ state, runs, isHeld, decisions }: Job): boolean {
+  // One that waits with no run goes on only once the person has answered.
+  const isIdle = state === 'waiting' && runs.every((run) => run.state === 'ended');
+  return ACTIVE_STATES.includes(state) && !isHeld && !isIdle && !decisions.some(({ kind }) => kind === 'trust');
 }

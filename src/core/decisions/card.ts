@@ -17,8 +17,8 @@ export interface Card {
   freeText: boolean;
   /** Text that the person may change while approving. */
   editable: string | null;
-  /** Whose it is, where that is no job. */
-  owner?: { projectId: string; title: string | null };
+  /** Whose it is, where that is no job. For a routine, `occasion` is the firing. */
+  owner?: { projectId: string; title: string | null; occasion?: string };
 }
 
 export interface Option {

@@ -19,10 +19,12 @@ export async function openDecision(tx: Tx, content: Pick<Decision, 'jobId' | 'su
   tx.emit(row, { type: 'decision.opened', decisionId: row.id, kind: card.kind });
 }
 
-/** Brings the options or the news on an open card up to date. What is decided stays the same, and so does the digest. */
+/** Brings the options or the news on an open card up to date. The digest changes only if an option's number does. */
 export async function amendDecision(tx: Tx, decision: Decision, card: Card): Promise<void> {
   if (JSON.stringify(card) === JSON.stringify(decision.card)) return;
-  await tx.db.update(decisions).set({ card }).where(eq(decisions.id, decision.id));
+  const isRenumbered = decision.card.options.some(({ id }, index) => card.options[index]?.id !== id);
+  const digest = isRenumbered ? digestOf([decision.subject, card]) : decision.digest;
+  await tx.db.update(decisions).set({ card, digest }).where(eq(decisions.id, decision.id));
   tx.emit(decision, { type: 'decision.changed', decisionId: decision.id, kind: decision.kind });
 }
 

@@ -117,6 +117,8 @@ export type CommandBody =
   | { type: 'allow'; rule: Rule }
   | { type: 'budget'; usd: number | null }
   | { type: 'interrupt' }
+  /** Starts the wait for a stall anew. */
+  | { type: 'keep-waiting' }
   | { type: 'stop' };
 
 /** A line of the inbox. The same one may be written many times, and is applied once. */

@@ -1,6 +1,17 @@
+const LONGEST_WORD = 400;
+
 /** The start of a text, ending in an ellipsis if there was more. */
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Surrogate}$/u, '')}…`;
+}
+
+/** The same, cut between words. A secret that was cut in two could no longer be found and masked. */
+export function shortenByWords(text: string, length: number): string {
+  if (text.length <= length) return text;
+  let end = length - 1;
+  while (end > 0 && /\S/.test(text[end] ?? '')) end--;
+  // Some scripts have no spaces, and few secrets are that long.
+  return length - end > LONGEST_WORD ? shorten(text, length) : `${text.slice(0, end)}…`;
 }
 
 /** Both ends of a long text, with a mark that says how much is missing between them. */

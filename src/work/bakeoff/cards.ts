@@ -1,6 +1,6 @@
 import { type Card, card, type Option } from '../../core/decisions/card.ts';
 import type { Section } from '../../core/decisions/sections.ts';
-import { shorten } from '../../lib/text/clip.ts';
+import { shortenByWords } from '../../lib/text/clip.ts';
 import type { Winner } from '../board/pick.ts';
 import type { Task } from '../jobs/types.ts';
 import type { Contender } from './compare.ts';
@@ -49,7 +49,7 @@ export function latePickCard(
 function comparison(contenders: Contender[], all: Task[]): Section[] {
   const words = contenders.flatMap(({ id, name }): Section[] => {
     const { summary, isDiscarded } = all.find((one) => one.id === id) ?? {};
-    const text = shorten(summary?.trim() ?? '', LONGEST_SUMMARY);
+    const text = shortenByWords(summary?.trim() ?? '', LONGEST_SUMMARY);
     return text && !isDiscarded ? [{ kind: 'summary', heading: `${name} says`, text }] : [];
   });
   return [...contenders.map((one): Section => ({ kind: 'note', text: describeContender(one) })), ...words];

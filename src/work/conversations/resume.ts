@@ -120,14 +120,14 @@ export async function retryJob(
     found.check.command !== settings.check;
 
   await context.store.transact(async (tx) => {
+    await onStart?.(tx);
     const before = await getAgentJob(tx.db, found.id);
     requireReady(before);
-    await onStart?.(tx);
     if (isMoving) await stopRuns(tx, before.id);
     const job = await updateJob(tx, before, {
       ...change,
 
-      ...(isExcused && { unsaid: [], retryFrom: 'check' }),
+      ...(isExcused && before.unsaid.length === 1 && { unsaid: [], retryFrom: 'check' }),
     });
     if (worktree) await updateCheckout(tx, job, { worktree });
     if (job.kind === 'member' && !(await getAgentJob(tx.db, ownerOf(job))).runId) return;

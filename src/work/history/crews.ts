@@ -29,11 +29,14 @@ export function describeToDo({ steps, toDo = [] }: Crew): string {
 
 export const withoutCutShortNote = (notes: string[]) => notes.filter((note) => !note.startsWith(CUT_SHORT));
 
-/** What an undo took back stays undone once the person hands the job in as it is. */
+/** What a team or a workflow has not done stays undone once the person hands the job in as it is. */
 export function cutShort({ crew, notes = [] }: AgentJob): JobChange {
-  if (!crew?.toDo?.length) return {};
+  if (!crew) return {};
+  const rest = crew.toDo?.length
+    ? describeToDo(crew)
+    : `its ${crew.steps ? 'workflow' : 'team'} had not come to its end`;
   return {
     crew: { ...crew, isCutShort: true },
-    notes: [...withoutCutShortNote(notes), `${CUT_SHORT} ${describeToDo(crew)}.`],
+    notes: [...withoutCutShortNote(notes), `${CUT_SHORT} ${rest}.`],
   };
 }

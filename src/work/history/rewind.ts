@@ -1,11 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { and, eq, ne } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
-import { voidDecisions } from '../../core/decisions/lifecycle.ts';
-import { decisions } from '../../core/decisions/tables.ts';
-import { findUnended, isForJob, stopRuns } from '../../core/runs/queue.ts';
-import { until } from '../../lib/async/until.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { addCheckpoint, type Checkpoint, listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
@@ -18,7 +14,6 @@ import { requireResumable } from '../conversations/resume.ts';
 import { getAgentJob, selectTasks } from '../jobs/find.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import type { Rewinding, Status } from '../jobs/status.ts';
-import { stopMembers } from '../jobs/stop.ts';
 import { jobs } from '../jobs/tables.ts';
 import { type AgentJob, checkoutOf, isService, type Job, worktreeOf } from '../jobs/types.ts';
 import { addWarning, moveJob, UNCHECKED, unlessMoved, updateJob, warnOnJob } from '../jobs/write.ts';
@@ -30,8 +25,8 @@ import { cutShort, type RewindContext } from './crews.ts';
 import { rewindFolder } from './in-place.ts';
 import { listed, type Rewound, recordRewind } from './record.ts';
 import { stepBack, stepBackInPlace, undoLabel } from './steps.ts';
+import { withAgentStopped } from './stop-agent.ts';
 
-const STOP_MS = 20_000;
 const TO_REWIND = 'to rewind it';
 
 export async function checkpointsOf(context: Context, job: Job): Promise<Checkpoint[]> {
@@ -49,8 +44,9 @@ export async function rewindJob(context: RewindContext, found: Job, wanted: numb
     throw new Refusal('conflict', `${found.id} is a member of job ${found.parentId}. Rewind that.`);
   requireResumable(found);
   await requireTarget(await siteOf(context, found), await checkpointsOf(context, found), wanted);
-  const { job, wasHandedIn } = await stopAgent(context, found.id);
-  return rewind(context, await siteOf(context, job), { to: wanted, wasHandedIn });
+  return withAgentStopped(context, found.id, TO_REWIND, async (job, wasHandedIn) =>
+    rewind(context, await siteOf(context, job), { to: wanted, wasHandedIn }),
+  );
 }
 
 /** Finishes the rewinds that the last daemon began. No command is answered before, so it waits for no login shell. */
@@ -194,23 +190,4 @@ async function requireTarget({ job, workplace }: Site, all: Checkpoint[], wanted
 
 function nothingToUndo({ id }: AgentJob): Refusal {
   return new Refusal('conflict', `Job ${id} has no earlier change to undo. See: muxcrew checkpoints ${id}`);
-}
-
-export async function stopAgent({ store }: Context, id: string) {
-  const stopped = await store.transact(async (tx) => {
-    const before = await getAgentJob(tx.db, id);
-    requireResumable(before);
-    await stopRuns(tx, id);
-    await stopMembers(tx, before);
-    const job = await moveJob(tx, before, 'waiting', {
-      runId: null,
-      commit: null,
-      cleanup: null,
-      status: { kind: 'interrupted', news: TO_REWIND },
-    });
-    await voidDecisions(tx, and(eq(decisions.jobId, id), ne(decisions.kind, 'trust')), 'the job was rewound');
-    return { job, wasHandedIn: ['checking', 'review', 'done'].includes(before.state) || before.needsReview === true };
-  });
-  if (await until(async () => (await findUnended(store.db, isForJob(id))).length === 0, STOP_MS)) return stopped;
-  throw new Refusal('unavailable', `The agent of job ${id} has not stopped, so its files are untouched. Try again.`);
 }

@@ -58,8 +58,9 @@ export async function findHoldUps(
   return ({ state, kind, runId, subject }, ownerId) => {
     if (state !== 'open') return { others: 0, held: 'nothing' };
     const asker = queued.find(({ id }) => id === runId);
+    const sharedHold = kind === 'after' ? undefined : asker?.hold;
     // One question stands for all the runs that the same cap or limit holds.
-    const alike = queued.filter(({ hold, heldFor }) => heldFor === subject || (asker?.hold && hold === asker.hold));
+    const alike = queued.filter(({ hold, heldFor }) => heldFor === subject || (sharedHold && hold === sharedHold));
     // A Set visits what is added while it is walked.
     const waiting = new Set([ownerId ?? '', ...alike.map(({ jobId }) => jobId)]);
     for (const id of waiting) for (const { jobId, after } of queued) if (after?.includes(id)) waiting.add(jobId);

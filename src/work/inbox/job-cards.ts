@@ -5,7 +5,7 @@ import { openDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
 import type { Section } from '../../core/decisions/sections.ts';
 import { decisions } from '../../core/decisions/tables.ts';
 import { digestOf } from '../../lib/digest.ts';
-import { shorten } from '../../lib/text/clip.ts';
+import { shortenByWords } from '../../lib/text/clip.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { describeState } from '../jobs/states.ts';
@@ -44,8 +44,8 @@ function cardFor(job: AgentJob): Card | undefined {
   if (state === 'failed')
     return FAIL_ALONE.includes(kind) && (isTask(job) || origin !== 'routine') ? failedCard(job) : undefined;
   if (status?.kind === 'asks-reply') return replyCard(job);
-  // A chat always waits for its next message.
-  if (status?.kind === 'interrupted' && kind !== 'chat') return pausedCard(job, status);
+  // A person's own chat always waits for its next message.
+  if (status?.kind === 'interrupted' && (kind !== 'chat' || origin === 'routine')) return pausedCard(job, status);
   if (status?.kind === 'stalled') return stalledCard(job, status.silentMs);
   if (status?.kind !== 'landing-unknown') return undefined;
   return card({
@@ -55,7 +55,7 @@ function cardFor(job: AgentJob): Card | undefined {
       { kind: 'warning', text: status.message },
       { kind: 'note', text: 'It goes on by itself once that is mended.' },
     ],
-    options: [{ id: 'wait', label: 'Keep waiting', key: 'y', role: 'approve' }, cancelOption(job)],
+    options: [cancelOption(job)],
   });
 }
 
@@ -65,8 +65,8 @@ function failedCard(job: AgentJob): Card {
   const detail = (cause.length > LONGEST_TITLE ? [first, ...rest] : rest).join('\n');
   return card({
     kind: 'failed',
-    title: shorten(cause, LONGEST_TITLE),
-    sections: detail.trim() ? [{ kind: 'code', text: shorten(detail, LONGEST_WORDS) }] : [],
+    title: shortenByWords(cause, LONGEST_TITLE),
+    sections: detail.trim() ? [{ kind: 'code', text: shortenByWords(detail, LONGEST_WORDS) }] : [],
     options: [
       { id: 'retry', label: 'Retry', key: 'r', role: 'approve' },
       MESSAGE,
@@ -76,7 +76,9 @@ function failedCard(job: AgentJob): Card {
 }
 
 const wordsOf = ({ summary }: AgentJob): Section[] =>
-  summary?.trim() ? [{ kind: 'summary', heading: 'The agent says', text: shorten(summary.trim(), LONGEST_WORDS) }] : [];
+  summary?.trim()
+    ? [{ kind: 'summary', heading: 'The agent says', text: shortenByWords(summary.trim(), LONGEST_WORDS) }]
+    : [];
 
 function replyCard(job: AgentJob): Card {
   return card({
@@ -120,7 +122,13 @@ function stalledCard(job: AgentJob, silentMs: number): Card {
         key: 'i',
         isHarmless: true,
       },
-      { id: 'wait', label: 'Keep waiting', key: 'y', role: 'approve' },
+      {
+        id: 'wait',
+        label: 'Keep waiting',
+        description: 'You are asked again if it stays silent',
+        key: 'y',
+        role: 'approve',
+      },
       cancelOption(job),
     ],
   });

@@ -6,7 +6,7 @@ import { type Section, sectionsOfCard } from '../../core/decisions/sections.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { ledger } from '../../core/spend/tables.ts';
 import { spendTotal } from '../../core/spend/totals.ts';
-import { shorten } from '../../lib/text/clip.ts';
+import { shorten, shortenByWords } from '../../lib/text/clip.ts';
 import { cost, describeSize, plural } from '../../lib/text/quantities.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { type FileChange, sizeOf } from '../../system/git/diff.ts';
@@ -67,7 +67,7 @@ export async function mergeCard(
     leftOut.length > 0 && `Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`,
   ];
   const notes = [since && `Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`];
-  const summary = shorten(job.summary?.trim() ?? '', 2000);
+  const summary = shortenByWords(job.summary?.trim() ?? '', 2000);
   // Our facts come first, so that the agent's own words cannot pass for them.
   const sections: (Section | false | '' | undefined)[] = [
     check?.passed === false && describeCheck(job, check),
@@ -162,7 +162,7 @@ function describeFlags(flags: Flags): string[] {
 
 function describeText(options: Option[], text: string): Section & { kind: 'code' } {
   const heading = TEXT_HEADINGS[options.some(({ id }) => id === 'merge') ? 'merge' : 'pr'];
-  return { kind: 'code', heading, text: shorten(text, LONGEST_SHOWN_TEXT) };
+  return { kind: 'code', heading, text: shortenByWords(text, LONGEST_SHOWN_TEXT) };
 }
 
 /** The same question, with the text that the person gave in their last answer to it. */

@@ -101,14 +101,18 @@ export const mergeOperations = {
         .optional()
         .describe('Only the file whose part of the patch begins with these lines'),
       longest: z.int().min(0).optional().describe('Files that would make the patch longer keep only their headers'),
+      takesEdits: z
+        .boolean()
+        .default(true)
+        .describe('What the person has edited in the worktree joins its review first'),
       sparesFirst: z.boolean().default(false).describe('The first file is whole, and does not count toward longest'),
     }),
     output: z.object({
       files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
       patch: z.string(),
     }),
-    async handle(context, { id, section, longest, sparesFirst, sinceReview }) {
-      if (!section) await takeInEdits(context, id);
+    async handle(context, { id, section, longest, sparesFirst, sinceReview, takesEdits }) {
+      if (takesEdits && !section) await takeInEdits(context, id);
       const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id), sinceReview);
       if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
       return { files, patch: longest === undefined ? patch : abridge(patch, longest, sparesFirst) };

@@ -5,7 +5,7 @@ import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { LONGEST_PIECE } from '../../knowledge/agents/quote-outside-text.ts';
 import { digestOf } from '../../lib/digest.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { shorten } from '../../lib/text/clip.ts';
+import { shorten, shortenByWords } from '../../lib/text/clip.ts';
 import { isApproval } from '../../lib/text/verdicts.ts';
 import { patchBetween } from '../../system/git/diff.ts';
 import { getAgentJob, selectJobs } from '../jobs/find.ts';
@@ -61,6 +61,6 @@ export async function verdictOn(
   return {
     approves: !isCut && isApproval(summary),
     doubt: `Reviewer @${name} ${isCut ? 'was given only part of the diff' : 'does not approve'}.`,
-    reasons: { kind: 'summary', heading: `Reviewer @${name} says`, text: shorten(summary.trim(), 2000) },
+    reasons: { kind: 'summary', heading: `Reviewer @${name} says`, text: shortenByWords(summary.trim(), 2000) },
   };
 }

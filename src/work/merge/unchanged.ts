@@ -1,7 +1,13 @@
 // A job that has changed nothing. If its agent said something, that may be a question, so the person reads it first.
+import type { Context } from '../../core/context.ts';
+import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
+import { changedFiles } from '../../system/git/diff.ts';
+import { rangeOfJob } from '../jobs/diff.ts';
+import { siteOf } from '../jobs/site.ts';
 import type { Task } from '../jobs/types.ts';
 import { moveJob } from '../jobs/write.ts';
+import { checkAgain } from './review.ts';
 
 /** A routine's words are its report, and a job of its that waited would hold up its next firings. */
 export const needsReply = ({ summary, sessionId, crew, origin }: Task) =>
@@ -14,4 +20,14 @@ export function finishUnchanged(tx: Tx, job: Task, kept = ''): Promise<Task> {
     diffSize: null,
     cleanup: kept ? 'kept' : 'due',
   });
+}
+
+/** What the person has edited in its worktree meanwhile goes on to review, and is not swept away. */
+export async function requireStillUnchanged(context: Context, job: Task): Promise<void> {
+  // With its project gone there is nothing to compare, and the clean-up keeps all its files.
+  const site = await siteOf(context, job).catch(() => undefined);
+  const range = site && (await rangeOfJob(site));
+  if (!site || !range || (await changedFiles(site.repo, ...range)).length === 0) return;
+  await checkAgain(context, job, { kind: 'edited-again' });
+  throw new Refusal('conflict', 'Its files have been edited since, so it is checked and comes back for your review.');
 }

@@ -1,5 +1,4 @@
 import type { Context } from '../../core/context.ts';
-import { stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { addCheckpoint, type Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
@@ -9,10 +8,13 @@ import { resolveCommit } from '../../system/git/repository.ts';
 import { git, tryGit } from '../../system/git/run.ts';
 import { changeFiles } from '../../system/git/take-out.ts';
 import { requireResumable } from '../conversations/resume.ts';
-import { moveAfterRewind, stopAgent } from '../history/rewind.ts';
+import { passOn } from '../conversations/start-work.ts';
+import { moveAfterRewind } from '../history/rewind.ts';
+import { withAgentStopped } from '../history/stop-agent.ts';
 import { isAtWork } from '../jobs/actions.ts';
 import { getTask } from '../jobs/find.ts';
 import { siteOf, type TaskSite } from '../jobs/site.ts';
+import type { AgentJob } from '../jobs/types.ts';
 import { checkoutOf, startOf, type Task, worktreeOf } from '../jobs/types.ts';
 import { addWarning, noteOnJob, updateJob } from '../jobs/write.ts';
 import { draftMessage } from '../merge/message.ts';
@@ -27,41 +29,41 @@ export async function dropFromJob(context: Context, job: Task, request: DropRequ
   const site = await siteOf(context, job);
   const { workplace } = site;
   await ensureWorktree(context, site);
-  if (job.state === 'waiting' && job.runId) {
-    // An interrupted agent is still there. It is not stopped for a drop that would be refused.
-    await planDrop(site, request);
-    await stopAgent(context, job.id);
+  // Its card and its agent stay if the drop is refused.
+  await context.inWorktree(workplace.path, () => planDrop(site, request));
+  requireDroppable(await getTask(context.store.db, job.id));
+  return withAgentStopped(context, job.id, 'to drop part of it', (stopped) =>
+    context.inWorktree(workplace.path, () => takeOut(context, site, request, stopped.version)),
+  );
+}
+
+async function takeOut(context: Context, site: TaskSite, request: DropRequest, version: number) {
+  const { job, workplace } = site;
+  const plan = await planDrop(site, request);
+  const before = (await checkpointNow(workplace, job.id, 'before a drop')).at(-1) as Checkpoint;
+  const isShared = await hasOthersCommits(site, plan.from);
+  const drafted = await draftMessage(context, site, { from: plan.from, commit: before.parents[0] ?? 'HEAD' });
+  await returnToBranch(workplace, checkoutOf(job).branch, leftRef(job.id));
+  if (!isShared) {
+    // Its commits hold what is dropped, and a merge commit or a push would take them along.
+    await tryGit(workplace, ['rebase', '--quit']);
+    await git(workplace, ['merge', '--quit']);
+    await moveHead(workplace, plan.from);
   }
-
-  return context.inWorktree(workplace.path, async () => {
-    const plan = await planDrop(site, request);
-    const before = (await checkpointNow(workplace, job.id, 'before a drop')).at(-1) as Checkpoint;
-    const isShared = await hasOthersCommits(site, plan.from);
-    const drafted = await draftMessage(context, site, { from: plan.from, commit: before.parents[0] ?? 'HEAD' });
-    // First, so that its card is void before a file changes, and a crash leads to a check of whatever is there.
-    // The hand-in waits for this worktree's lock.
-    await context.store.transact((tx) => recordDrop(tx, job.id, plan, drafted));
-
-    await returnToBranch(workplace, checkoutOf(job).branch, leftRef(job.id));
-    if (!isShared) {
-      // Its commits hold what is dropped, and a merge commit or a push would take them along.
-      await tryGit(workplace, ['rebase', '--quit']);
-      await git(workplace, ['merge', '--quit']);
-      await moveHead(workplace, plan.from);
-    }
-    await changeFiles(workplace, plan.from, plan.present, plan.wanted);
-    await addCheckpoint(asWorktree(workplace), job.id, before, {
-      tree: plan.wanted,
-      parents: isShared ? before.parents : [plan.from],
-      label: `after you dropped ${plan.what}`,
-    });
-    const warning = warningOf(job, isShared);
-    await context.store.transact(async (tx) => {
-      noteOnJob(tx, job.id, `You dropped ${plan.what}. To take that back: muxcrew undo ${job.id}`);
-      if (warning) addWarning(tx, job.id, warning);
-    });
-    return { paths: plan.paths, checkpoint: before.number, isAllGone: plan.isAllGone, warning };
+  await changeFiles(workplace, plan.from, plan.present, plan.wanted);
+  await addCheckpoint(asWorktree(workplace), job.id, before, {
+    tree: plan.wanted,
+    parents: isShared ? before.parents : [plan.from],
+    label: `after you dropped ${plan.what}`,
   });
+  const warning = warningOf(job, isShared);
+  await context.store.transact(async (tx) => {
+    noteOnJob(tx, job.id, `You dropped ${plan.what}. To take that back: muxcrew undo ${job.id}`);
+    if (warning) addWarning(tx, job.id, warning);
+    const told = await recordDrop(tx, job.id, plan, drafted);
+    if (told.version === version) await moveAfterRewind(tx, told, wasHandedIn(job), `you dropped ${plan.what}`);
+  });
+  return { paths: plan.paths, checkpoint: before.number, isAllGone: plan.isAllGone, warning };
 }
 
 function requireDroppable(job: Task): void {
@@ -81,21 +83,17 @@ function requireDroppable(job: Task): void {
     );
 }
 
-async function recordDrop(tx: Tx, id: string, { what }: DropPlan, drafted: Message): Promise<void> {
+async function recordDrop(tx: Tx, id: string, { what }: DropPlan, drafted: Message): Promise<AgentJob> {
   const job = await getTask(tx.db, id);
-  requireDroppable(job);
-  await stopRuns(tx, id);
   // With no message yet, an agent that goes on is still to be asked for one.
   const message = job.message ?? (drafted.by === 'commits' ? drafted : null);
-  const told = await updateJob(tx, job, {
-    runId: null,
+  const noted = await updateJob(tx, job, {
     message: message && { ...message, dropped: [...(message.dropped ?? []), what] },
-    unsaid: [
-      ...job.unsaid,
-      `The person took this out of your change: ${what}. Read those files again, do not redo it unless you are asked to, and leave it out of your next commit message.`,
-    ],
   });
-  await moveAfterRewind(tx, told, wasHandedIn(job), `you dropped ${what}`);
+  if (job.crew?.steps?.every(({ prompt }) => prompt === undefined)) return noted;
+  return passOn(tx, noted, [
+    `The person took this out of your change: ${what}. Read those files again, do not redo it unless you are asked to, and leave it out of your next commit message.`,
+  ]);
 }
 
 function wasHandedIn({ state, needsReview, check, retryFrom }: Task): boolean {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { clipMiddle, shorten } from '../../../src/lib/text/clip.ts';
+import { clipMiddle, shorten, shortenByWords } from '../../../src/lib/text/clip.ts';
 import { createLineSplitter } from '../../../src/lib/text/lines.ts';
 import { printable } from '../../../src/lib/text/printable.ts';
 import { dollars } from '../../../src/lib/text/quantities.ts';
@@ -50,4 +50,9 @@ test('an amount is in cents, with its thousands set apart, and a small one is no
     '$1,000,000.00',
     'unknown',
   ]);
+});
+
+test('a cut between words leaves no part of a secret', () => {
+  expect(shortenByWords('It failed at postgres://u:password@db', 30)).toBe('It failed at…');
+  expect(shortenByWords('字'.repeat(3000), 2000)).toHaveLength(2000);
 });

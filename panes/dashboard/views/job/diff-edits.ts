@@ -1,10 +1,11 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { can } from '../../../../src/clients/shared/actions.ts';
 import { lineInNewFile } from '../../../../src/clients/shared/line-comments.ts';
 import type { Hunk, PatchedFile } from '../../../../src/lib/patch/read.ts';
 import { Refusal } from '../../../../src/lib/refusal.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
+import { isInside } from '../../../../src/system/home/inside.ts';
 import { confirm } from '../../dialogs/prompt.ts';
 import { KEYS } from '../../keys.ts';
 import type { Action, Job, Ui } from '../../ui.ts';
@@ -45,7 +46,8 @@ async function edit(ui: Ui, { id, worktree }: Job, row: Row): Promise<void> {
   const path = join(worktree ?? '', row.file.name);
   if (!worktree || !existsSync(path)) throw new Refusal('missing', `The job's worktree has no file ${row.file.name}.`);
   // A link may lead to any of the person's own files.
-  if (!lstatSync(path).isFile()) throw new Refusal('invalid', `${row.file.name} is no plain file.`);
+  if (!lstatSync(path).isFile() || !isInside(realpathSync(path), realpathSync(worktree)))
+    throw new Refusal('invalid', `${row.file.name} is no plain file.`);
   const [first] = row.file.hunks;
   const line = row.kind === 'line' ? lineInNewFile(row.hunk, row.index) : first && lineInNewFile(first, 0);
   await ui.lendTerminal(() => ui.host.editFile(path, line));

@@ -35,7 +35,7 @@ async function wait(
   const isWanted = () =>
     wasPassed || until.includes(job.state) || (until.includes('done') && job.state === 'waiting' && isFinished(job));
   const signal = timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeout * 1000));
-  await watchJob(session, job, () => isWanted() || ENDED_STATES.includes(job.state), {
+  await watchJob(session, job, () => isWanted() || isFinished(job), {
     signal,
     // Reading the job at each of its moves would slow those moves down.
     isChange: (event) =>

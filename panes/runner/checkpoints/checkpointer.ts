@@ -1,21 +1,21 @@
-import type { AgentEvent, ToolCall } from '../../src/engines/contract.ts';
-import { warningEvent } from '../../src/engines/events.ts';
-import { messageOf } from '../../src/lib/refusal.ts';
-import { maskPlainSecrets } from '../../src/lib/secrets/find.ts';
-import { shorten } from '../../src/lib/text/clip.ts';
-import { oneLine } from '../../src/lib/text/visible.ts';
+import type { AgentEvent, ToolCall } from '../../../src/engines/contract.ts';
+import { warningEvent } from '../../../src/engines/events.ts';
+import { messageOf } from '../../../src/lib/refusal.ts';
+import { maskPlainSecrets } from '../../../src/lib/secrets/find.ts';
+import { shorten } from '../../../src/lib/text/clip.ts';
+import { oneLine } from '../../../src/lib/text/visible.ts';
 import {
   type Checkpoint,
   type CheckpointTarget,
   listCheckpoints,
   refreshIndexCopy,
   takeCheckpoint,
-} from '../../src/system/git/checkpoints/checkpoints.ts';
-import type { Cause } from '../../src/system/git/checkpoints/folder-checkpoints.ts';
-import { learnSecretsOfCopies } from '../../src/system/git/copied-secrets.ts';
-import { copiesIn, type Worktree } from '../../src/system/git/own-changes.ts';
-import { worktreeAt } from './git.ts';
-import type { StepContext } from './step.ts';
+} from '../../../src/system/git/checkpoints/checkpoints.ts';
+import type { Cause } from '../../../src/system/git/checkpoints/folder-checkpoints.ts';
+import { learnSecretsOfCopies } from '../../../src/system/git/copied-secrets.ts';
+import { copiesIn, type Worktree } from '../../../src/system/git/own-changes.ts';
+import { worktreeAt } from '../git.ts';
+import type { StepContext } from '../step.ts';
 
 const NEXT_SECOND_MS = 1100;
 

@@ -1,7 +1,7 @@
-import type { CheckpointTarget } from '../../src/system/git/checkpoints/checkpoints.ts';
+import type { CheckpointTarget } from '../../../src/system/git/checkpoints/checkpoints.ts';
+import type { StepContext } from '../step.ts';
 import { Checkpointer } from './checkpointer.ts';
 import { FolderCheckpointer } from './folder-checkpointer.ts';
-import type { StepContext } from './step.ts';
 
 export type AnyCheckpointer = Checkpointer | FolderCheckpointer;
 

@@ -1,20 +1,20 @@
-import type { AgentEvent, ToolCall } from '../../src/engines/contract.ts';
-import { messageOf } from '../../src/lib/refusal.ts';
-import { megabytes } from '../../src/lib/text/quantities.ts';
-import type { CheckpointTarget } from '../../src/system/git/checkpoints/checkpoints.ts';
+import type { AgentEvent, ToolCall } from '../../../src/engines/contract.ts';
+import { messageOf } from '../../../src/lib/refusal.ts';
+import { megabytes } from '../../../src/lib/text/quantities.ts';
+import type { CheckpointTarget } from '../../../src/system/git/checkpoints/checkpoints.ts';
 import {
   asFolderHistory,
   type Cause,
   hasCause,
   noteCause,
   takeFolderCheckpoint,
-} from '../../src/system/git/checkpoints/folder-checkpoints.ts';
-import { LARGEST_SAVED_BYTES } from '../../src/system/git/checkpoints/folder-files.ts';
-import type { Worktree } from '../../src/system/git/own-changes.ts';
-import { withoutWritablePaths } from '../../src/system/sandbox/programs.ts';
+} from '../../../src/system/git/checkpoints/folder-checkpoints.ts';
+import { LARGEST_SAVED_BYTES } from '../../../src/system/git/checkpoints/folder-files.ts';
+import type { Worktree } from '../../../src/system/git/own-changes.ts';
+import { withoutWritablePaths } from '../../../src/system/sandbox/programs.ts';
+import { gitIn } from '../git.ts';
+import type { StepContext } from '../step.ts';
 import { changesNothing, labelOf } from './checkpointer.ts';
-import { gitIn } from './git.ts';
-import type { StepContext } from './step.ts';
 
 /** The first checkpoint of a folder reads all of it. */
 const TIMEOUT_MS = 30 * 60_000;
