@@ -83,6 +83,18 @@ describe.for(['slack', 'discord'])('%s', (platform) => {
     await box.reach(job, 'cancelled');
   });
 
+  test("a card of a direct message is in its own person's inbox only", async () => {
+    await project.configure('engine', 'demo');
+    const options = [{ label: 'one' }, { label: 'two' }];
+    chat.say(project.message([{ ask: { text: 'A private matter?', options, multiple: false } }]), { isDirect: true });
+    await bot.post('A private matter?');
+    expect((await inbox()).text).toContain('A private matter?');
+    const { viewer } = chat.ids;
+    const { text } = await bot.replyTo(() => chat.slash('inbox', { user: viewer }), 'Inbox', viewer);
+    expect(text).toMatch(/Nothing waits[\s\S]*Not shown: 1 decision/);
+    await project.json(['cancel', (await box.api.call('inbox.list', {})).decisions[0].jobId]);
+  });
+
   test('every option of a long question can be chosen, and a long inbox has pages', async () => {
     const options = Array.from({ length: 30 }, (_, index) => ({ label: `colour ${index + 1}` }));
     const job = await project.run([{ ask: { text: 'Which?', options, multiple: false } }], ['--title', 'Paint']);

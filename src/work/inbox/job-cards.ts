@@ -9,7 +9,6 @@ import { shortenByWords } from '../../lib/text/clip.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { describeState } from '../jobs/states.ts';
-import { describeStatus } from '../jobs/status.ts';
 import { type AgentJob, hasAgent, hasCrew, isTask, type Job, startOf } from '../jobs/types.ts';
 
 const LONGEST_TITLE = 200;
@@ -60,13 +59,17 @@ function cardFor(job: AgentJob): Card | undefined {
 }
 
 function failedCard(job: AgentJob): Card {
-  const [first = '', ...rest] = (job.status ? describeStatus({ ...job.status, left: undefined }) : '').split('\n');
+  const { message, advice } = job.status?.kind === 'error' ? job.status : { message: job.reason ?? '', advice: '' };
+  const [first = '', ...rest] = message.split('\n');
   const cause = `It has failed: ${first.replace(/:$/, '.')}`;
   const detail = (cause.length > LONGEST_TITLE ? [first, ...rest] : rest).join('\n');
   return card({
     kind: 'failed',
     title: shortenByWords(cause, LONGEST_TITLE),
-    sections: detail.trim() ? [{ kind: 'code', text: shortenByWords(detail, LONGEST_WORDS) }] : [],
+    sections: [
+      ...(detail.trim() ? [{ kind: 'code' as const, text: shortenByWords(detail, LONGEST_WORDS) }] : []),
+      ...(advice ? [{ kind: 'note' as const, text: advice }] : []),
+    ],
     options: [
       { id: 'retry', label: 'Retry', key: 'r', role: 'approve' },
       MESSAGE,

@@ -80,7 +80,7 @@ const SENTENCES = {
   installed: ({ appId }: Facts<'appId'>) => `installed as ${appId}; it is now under Apps`,
 
   // Failed, or not merged. The message is from whatever went wrong.
-  error: ({ message }: Facts<'message'>) => message,
+  error: ({ message, advice }: { message: string; advice?: string }) => (advice ? `${message}\n${advice}` : message),
 
   // Cancelled.
   cancelled: ({ by }: Facts<'by'>) => `cancelled by ${by}`,
@@ -128,7 +128,7 @@ export interface Rewinding {
   wasHandedIn: boolean;
 }
 
-export const errorStatus = (message: string): Status => ({ kind: 'error', message });
+export const errorStatus = (message: string, advice?: string): Status => ({ kind: 'error', message, advice });
 
 export function describeStatus(status: Status, { withAdvice = true } = {}): string {
   const sentence = (SENTENCES[status.kind] as (facts: Status) => string)(status);

@@ -33,7 +33,8 @@ export function sendBack(tx: Tx, job: Task, { what, reason, request, advice }: F
       ...change,
       retryFrom: 'check',
       status: errorStatus(
-        `${reason}\nTo check it again: muxcrew retry ${job.id}. To have it fixed: muxcrew say ${job.id} TEXT`,
+        reason,
+        `To check it again: muxcrew retry ${job.id}. To have it fixed: muxcrew say ${job.id} TEXT`,
       ),
     });
   const unsaid = [...job.unsaid, request];
@@ -46,7 +47,7 @@ export function sendBack(tx: Tx, job: Task, { what, reason, request, advice }: F
   return moveJob(tx, job, 'failed', {
     ...change,
     unsaid,
-    status: errorStatus(advice ? `${outcome}\n${advice}` : outcome),
+    status: errorStatus(outcome, advice),
   });
 }
 

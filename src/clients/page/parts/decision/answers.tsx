@@ -107,7 +107,7 @@ export function Answers({ decision }: { decision: Decision }) {
   }
 
   // The answers to an open question are equals.
-  const isEven = freeText || kind === 'pick';
+  const isEven = freeText || kind === 'pick' || kind === 'attempt';
   const [first, ...others] = multiple ? [] : options;
   const rules = kind === 'permission' ? others.filter(({ role }) => !role) : [];
   const endings = others.filter((option) => ENDINGS.includes(option.id));
