@@ -6,7 +6,6 @@ import { createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { readPatch } from '../../panes/dashboard/views/job/patch.ts';
 import { fromStored, toStored } from '../../src/apps/values.ts';
 import { setFields } from '../../src/automation/workflows/edit.ts';
 import { parseWorkflow } from '../../src/automation/workflows/parse.ts';
@@ -19,6 +18,7 @@ import { wordsOf } from '../../src/engines/policy/rules.ts';
 import { listField, readFrontMatter } from '../../src/knowledge/agents/front-matter.ts';
 import { frame } from '../../src/knowledge/agents/quote-outside-text.ts';
 import { mentionsIn, replaceMentions } from '../../src/lib/markdown/mentions.ts';
+import { readPatch } from '../../src/lib/patch/read.ts';
 import { requireExactNumbers } from '../../src/lib/text/exact-numbers.ts';
 import { withoutFrames } from '../../src/lib/text/framed.ts';
 import { parseDollars } from '../../src/lib/text/quantities.ts';
@@ -236,10 +236,10 @@ test('each line of a patch has the number that it has in its file', () => {
       /^=+/,
       'diff --git a/f b/f',
     );
-    const { files, rows } = readPatch(patch);
+    const files = readPatch(patch);
     expect(files.map(({ name, added, removed }) => [name, added - removed])).toEqual([['f', now.length - old.length]]);
-    for (const { text, number, oldNumber } of rows.filter(({ kind }) => kind === 'line'))
-      expect(text.slice(1)).toBe(number ? now[number - 1] : old[oldNumber - 1]);
+    for (const { text, number, oldNumber } of files[0].hunks.flatMap((hunk) => hunk.lines))
+      expect(text).toBe(number ? now[number - 1] : old[oldNumber - 1]);
   });
 });
 
