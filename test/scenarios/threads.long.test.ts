@@ -93,6 +93,19 @@ test('in plan mode it cannot act; its plan waits while the talk goes on, and is 
   expect((await box.taskOf(chat)).prompt).toContain(edited);
 });
 
+test('a revised plan replaces the one that waits, wherever in the reply it begins', async () => {
+  const project = await projectOnDemo();
+  const chat = await startChat(project, [{ say: 'File two jobs.' }], { plan: true });
+  const old = await box.decision(chat, 'plan');
+  await project.json(['chat', project.message([{ say: 'Good point.\n\n## Revised plan\n\nFile one job.' }])]);
+  expect((await project.json(['show', chat.id])).decisions).toMatchObject([
+    { body: expect.stringContaining('one job') },
+  ]);
+  expect((await project.muxcrew(['approve', old.id])).stderr).toContain('there is a newer plan');
+  await project.json(['deny', (await box.decision(chat, 'plan')).id]);
+  await box.reach(chat, 'done');
+});
+
 test('its questions are cards, whose answers come back as one message', async () => {
   const project = await projectOnDemo();
   const gate = box.path();

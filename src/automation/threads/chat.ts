@@ -13,7 +13,8 @@ import { settleChat } from './open-cards.ts';
 import { IN_A_SPACE, passagesFor } from './passages.ts';
 import { READ_ONLY, type ThreadRole } from './purpose.ts';
 
-const NEW_PLAN = /^\s*#+ *plan\b/i;
+/** Models put words before the heading, and change it or make it bold. */
+const NEW_PLAN = /^ {0,3}(#{1,6}.{0,30}\bplan\b|\*\*.{0,30}\bplan:?\*\*:? *$)/im;
 const PLAN_FIRST =
   'This chat is in plan mode: you cannot create, start, move or cancel jobs. End your turn with the whole plan of what you would do, for the person to approve or edit.';
 const PLAN_WAITS =

@@ -34,7 +34,7 @@ export function askAboutCap(cap: Cap): { subject: string; card: Card } {
     subject: subjectOfCap(cap),
     card: card({
       kind: 'budget',
-      title: `Raise ${name} to $${proposed}?`,
+      title: `Raise ${name} to ${dollars(Number(proposed))}?`,
       body: [`${dollars(spentUsd)} of ${dollars(limitUsd)} is spent, estimates included.`, waiting, ...lapses].join(
         '\n',
       ),
