@@ -141,7 +141,7 @@ export function conformance(engine) {
     await call('interrupt', job.id);
     await expect
       .poll(() => call('show', job.id))
-      .toMatchObject({ reason: expect.stringContaining('interrupted'), decisions: [] });
+      .toMatchObject({ reason: expect.stringContaining('interrupted'), decisions: [{ kind: 'paused' }] });
     await call('say', job.id, 'go on');
     await box.reach(job, 'review');
     expect([await filesOf(job), JSON.stringify(model.requests[0])]).toEqual([

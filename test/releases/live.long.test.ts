@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../src/install.ts';
 import { JOB_STATES } from '../../src/work/jobs/states.ts';
+import { comparable } from './comparable.ts';
 import { Project } from '../support/project.ts';
 import { eventually, Sandbox, shellWaitFor } from '../support/sandbox.ts';
 
@@ -75,7 +76,7 @@ async function fill(box, gate) {
 /** Without what moves on by itself. */
 const shown = async (project, jobs) =>
   JSON.parse(
-    JSON.stringify(await Promise.all(jobs.map(({ id }) => project.json(['show', id])))),
+    JSON.stringify(comparable(await Promise.all(jobs.map(({ id }) => project.json(['show', id]))))),
     (key, value) => (['seq', 'caps'].includes(key) ? undefined : value),
   );
 
@@ -96,6 +97,8 @@ test.for(RELEASES)('a home of %s at work is taken over whole, and so is its back
   expect(await shown(project, all)).toMatchObject(before);
   const kinds = await shown(project, [jobs.interrupted, jobs.queued, jobs.waiting, jobs.review]);
   expect(kinds.map(({ status }) => status.kind)).toEqual(['interrupted', 'held', 'asking', 'ready']);
+
+  await Promise.all([box.decision(jobs.failed, 'failed'), box.decision(jobs.interrupted, 'paused')]);
 
   // The checks that start from now on are in the sandbox, and wait for the same file.
   await project.configure('allow_reads', JSON.stringify([box.root]));

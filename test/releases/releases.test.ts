@@ -2,20 +2,12 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from
 import { dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { comparable } from './comparable.ts';
 import { Project } from '../support/project.ts';
 import { eventually, Sandbox } from '../support/sandbox.ts';
 import { describeSurface } from './surface.ts';
 
 const releases = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name));
-
-/** Leaves out what the changelog lists: a failed job's card, the option that cancels, and the words of the one beside it. */
-function comparable(answer) {
-  const replace = (_key, value) => {
-    if (Array.isArray(value)) return value.filter((one) => one?.kind !== 'failed' && !(one?.id === 'cancel' && one.role));
-    return ['reject', 'revise'].includes(value?.id) ? { id: value.id, key: value.key, role: value.role } : value;
-  };
-  return JSON.parse(JSON.stringify(answer, replace));
-}
 
 describe.each(releases)('release %s', (release) => {
   const folder = join(import.meta.dirname, release);

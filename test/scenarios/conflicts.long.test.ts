@@ -21,7 +21,9 @@ test('the radar names the jobs and files that will conflict, while agents still 
     (await box.api.call('jobs.board', { folder: project.path }))
       .flatMap(({ cards }) => cards)
       .find((card) => card.id === id).conflicts;
-  await expect.poll(() => onBoard(rival), { timeout: 30_000 }).toEqual([{ jobId: working.id, files: ['a b.txt'] }]);
+  await expect
+    .poll(() => onBoard(rival), { timeout: 30_000 })
+    .toEqual([{ jobId: working.id, title: working.title, files: ['a b.txt'] }]);
   expect(await onBoard(apart)).toEqual([]);
 
   await project.json(['cancel', working.id]);
@@ -51,7 +53,7 @@ test('one answer brings the base in; markers never land, and the next card shows
   ]);
   await project.json(['say', job.id, project.message([{ write: 'a.txt', content: lines('both', 7) }])]);
   expect((await box.reach(job, 'review')).decisions[0].body).toMatch(
-    /^Commit \w+ · 2 files[\s\S]*Since the last review: 1 file, .* in a\.txt/,
+    /\nCommit \w+ · 2 files[\s\S]*Since the last review: 1 file, .* in a\.txt/,
   );
   expect((await project.json(['diff', job.id, '--since-review'])).files.map(({ path }) => path)).toEqual(['a.txt']);
   await project.json(['merge', job.id]);
@@ -96,16 +98,18 @@ test('a job in review tells what has come up since its card was made, and takes 
     expect(decisions[0].id).toBe(job.decisions[0].id);
     return [reason, ...decisions[0].warnings];
   };
-  expect(await now()).toEqual([job.reason, `It conflicts with job ${rival.id} (${rival.title}) in README.md.`]);
+  expect(await now()).toEqual([job.reason, `It conflicts with "${rival.title}" in README.md.`]);
 
   await project.json(['merge', rival.id]);
   await box.api.call('review.add', { id: job.id, path: 'README.md', line: 1, text: 'Why?' });
   expect(await now()).toEqual([
     expect.stringContaining(`muxcrew resolve ${job.id}`),
-    'It has come to conflict with main in README.md.',
-    'You have not sent 1 line comment to its agent.',
+    'It cannot land as things are: it has come to conflict with main in README.md.',
+    'You have not sent 1 line comment to its agent. "Ask for changes" sends it.',
   ]);
-  expect((await project.muxcrew(['inbox'])).stdout).toContain('┃ It has come to conflict with main');
+  expect((await project.muxcrew(['inbox'])).stdout).toContain(
+    '┃ It cannot land as things are: it has come to conflict',
+  );
 
   await project.git('revert', '--no-edit', 'HEAD');
   expect(await now()).toEqual([job.reason, expect.stringContaining('line comment')]);

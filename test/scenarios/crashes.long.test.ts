@@ -213,7 +213,7 @@ test.each([
   expect(failed).toMatchObject({
     reason: expect.stringMatching(/^interrupted/),
     runs: [{ outcome: 'interrupted' }],
-    decisions: [],
+    decisions: [{ kind: 'failed' }],
   });
   expect(isAlive(agent.pid)).toBe(false);
 

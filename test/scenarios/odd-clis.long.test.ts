@@ -88,7 +88,7 @@ test.each([
   expect(await box.reach(await runOn(await Project.create(box), 'claude'), 'failed', 'review')).toMatchObject({
     state: 'failed',
     reason: expect.stringContaining(reason),
-    decisions: [],
+    decisions: [{ kind: 'failed' }],
   });
 });
 
@@ -99,7 +99,7 @@ test.for(['end_turn', 'unknown'])(
     expect(await box.reach(await runOn(await Project.create(box), 'mute'), 'failed', 'review')).toMatchObject({
       state: 'failed',
       reason: expect.stringContaining('the model gave no answer'),
-      decisions: [],
+      decisions: [{ kind: 'failed' }],
     });
   },
 );

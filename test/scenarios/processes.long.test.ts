@@ -67,7 +67,7 @@ test.each([0, 1])('an agent that exits with %i and no result fails its job, at u
   );
   expect(job).toMatchObject({
     reason: expect.stringContaining(`exited with code ${exit} before it finished`),
-    decisions: [],
+    decisions: [{ kind: 'failed' }],
     spend: { usd: null },
   });
 });

@@ -49,7 +49,9 @@ test("a reviewer's verdict is on the merge card, and only its approval lets merg
   const brief = project.message([{ write: 'a.txt', content: 'a' }]);
   box.script('Review this job', [{ say: 'REQUEST CHANGES\nIt has no test.' }]);
   const job = await box.reach(await project.json(['run', brief, '--engine', 'demo']), 'review');
-  expect(job.decisions[0].body).toContain('Reviewer @critic says: REQUEST CHANGES\nIt has no test.');
+  expect(job.decisions[0].body).toMatch(
+    /^Reviewer @critic does not approve[\s\S]*@critic says:\n {2}REQUEST CHANGES\n {2}It has no test/,
+  );
 
   box.script('Review this job', [{ say: '**APPROVE**\nGood.' }]);
   await project.json(['say', job.id, project.message([{ write: 'a.test.txt', content: 'a' }])]);
@@ -67,7 +69,7 @@ test('a job starts from what the one before it has landed, and a cycle is refuse
   expect(second).toMatchObject({
     state: 'queued',
     after: [first.id],
-    reason: `held: it starts once ${first.id} has landed`,
+    reason: `held: it starts once "${first.title}" has landed`,
   });
   expect((await project.muxcrew(['edit', second.id, '--after', third.id])).stderr).toContain(
     `${second.id} after ${third.id} after ${second.id}`,
@@ -90,7 +92,7 @@ test('a bake-off is compared, and the pick becomes the job', async () => {
   const next = await project.run([{ say: 'Nothing to do.' }], ['--after', easy.id]);
 
   const { id, body } = await box.decision(easy, 'pick');
-  expect(body).toMatch(/^demo:easy: review · 1 file, \+1 -0 · passed · \d+s · \$0.25\ndemo:complex: /);
+  expect(body).toMatch(/^demo:easy: review · 1 file, \+1 -0 · passed · \d+s · \$0.25\. See: .*\ndemo:complex: /);
   expect([await project.json(['radar']), (await project.json(['ls'])).length]).toEqual([[], 3]);
   expect((await project.json(['compare', complex.id]))[0].seconds).toBeGreaterThan(0);
   expect((await project.muxcrew(['compare', easy.id])).stdout).toContain('next: muxcrew diff JOB · muxcrew pick JOB');

@@ -113,7 +113,7 @@ test('a run that would ask is refused with the reason, or waits for as long as i
   const patient = await routineIn('task', [{ run: 'touch a.txt' }], ['--ask-minutes', '60']);
   const { jobId } = await patient.run();
   await box.decision({ id: jobId });
-  expect((await patient.run()).reason).toMatch(/its last run, \w+, is waiting: permission/);
+  expect((await patient.run()).reason).toMatch(/its last run is waiting: permission/);
 
   const hasty = await routineIn('task', [{ run: 'touch a.txt' }], ['--ask-minutes', '0.01']);
   await hasty.run();

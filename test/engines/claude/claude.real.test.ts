@@ -171,7 +171,9 @@ test('an interrupt withdraws the request, and a message during the last words st
   const job = await run();
   await box.decision(job);
   await project.json(['interrupt', job.id]);
-  await expect.poll(() => project.json(['show', job.id])).toMatchObject({ state: 'waiting', decisions: [] });
+  await expect
+    .poll(() => project.json(['show', job.id]))
+    .toMatchObject({ state: 'waiting', decisions: [{ kind: 'paused' }] });
   await project.json(['say', job.id, 'go on'], { env });
   await eventually(() => model.requests.length === 2);
   await project.json(['say', job.id, 'and one more thing'], { env });
@@ -253,7 +255,7 @@ test('an API error fails the job although the CLI calls it a success', async () 
   ]);
   expect(await box.reach(await run(), 'failed')).toMatchObject({
     reason: expect.stringContaining('a scripted refusal'),
-    decisions: [],
+    decisions: [{ kind: 'failed' }],
   });
 });
 
