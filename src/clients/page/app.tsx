@@ -39,7 +39,7 @@ function Frame() {
       <Navigation />
       <main>
         <output className={isAway ? 'banner' : 'unseen'}>{isAway && 'Reconnecting… Agents go on.'}</output>
-        <ErrorBoundary key={path.split('/', 3).join()}>
+        <ErrorBoundary key={path.split('/', 3).join()} isAway={isAway}>
           <Routes />
         </ErrorBoundary>
       </main>
@@ -48,18 +48,27 @@ function Frame() {
 }
 
 /** A view that cannot be fetched or drawn, as after an upgrade, leaves the navigation working. */
-class ErrorBoundary extends Component<{ children: ReactNode }, { fault?: string }> {
+class ErrorBoundary extends Component<{ children: ReactNode; isAway: boolean }, { fault?: string }> {
   override state: { fault?: string } = {};
 
   static getDerivedStateFromError({ message }: Error) {
     return { fault: message };
   }
 
+  override componentDidUpdate(before: { isAway: boolean }): void {
+    // A browser does not fetch a script again once that has failed.
+    if (this.state.fault && before.isAway && !this.props.isAway) location.reload();
+  }
+
   override render(): ReactNode {
     if (!this.state.fault) return this.props.children;
     return (
       <View title="This view did not load">
-        <NotLoaded fault="muxcrew may have been upgraded, or be out of reach. Agents go on.">
+        <NotLoaded
+          fault={
+            this.props.isAway ? 'It loads as soon as muxcrew is back.' : 'muxcrew may have been upgraded. Agents go on.'
+          }
+        >
           <Button className="primary" onClick={() => location.reload()}>
             Load the page again
           </Button>

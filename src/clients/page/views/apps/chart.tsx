@@ -25,7 +25,7 @@ export function Chart({ app, view: { name, shape, groupBy, measure, of } }: Char
             {shape === 'line' && <Line points={points} />}
             {shape === 'pie' && <Pie shares={shares} />}
             <div className="rows">
-              <table className={shape === 'bar' ? 'bars' : undefined}>
+              <table className={shape === 'bar' ? 'figures bars' : 'figures'}>
                 <thead>
                   <tr>
                     <th>{spaced(groupBy)}</th>
@@ -51,6 +51,7 @@ export function Chart({ app, view: { name, shape, groupBy, measure, of } }: Char
                         <td>
                           <meter
                             aria-label={label}
+                            className={Number(value) < 0 ? 'negative' : undefined}
                             value={Math.abs(Number(value))}
                             max={Math.max(...values.map(Math.abs))}
                           />
