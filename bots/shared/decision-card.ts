@@ -95,7 +95,7 @@ function buttonsFor(
   const { id, key, role, notePrompt, isHarmless } = option;
   const label = labelOf(option);
   const refuses = role === 'deny';
-  const isConfirmed = key && !role && !notePrompt && !isHarmless && !id.startsWith('allow');
+  const isConfirmed = option.question || (key && !role && !notePrompt && !isHarmless && !id.startsWith('allow'));
   // A stored card may lack the prompt, and with no note this answer would end its job.
   const takesNote = notePrompt !== undefined || (refuses && ['plan', 'merge'].includes(kind) && id !== 'cancel');
   const isDangerous = isConfirmed || (refuses && !takesNote);

@@ -39,10 +39,16 @@ test('a restored loser is compared and picked again, and what waited follows the
 
   await restore(easy);
   expect((await project.json(['compare', easy.id])).map(({ id }) => id)).toEqual([easy.id, complex.id]);
-  const { id, options } = await box.decision(easy, 'pick');
-  expect(options.map(({ label }) => label)).toEqual(['demo:easy', 'demo:complex']);
+  const { id, options, jobTitle: title } = await box.decision(easy, 'pick');
+  expect(options.map(({ label }) => label)).toEqual(['Pick demo:easy', 'Pick demo:complex']);
+  expect((await project.json(['inbox'])).map(({ kind, jobTitle }) => `${kind} ${jobTitle}`).sort()).toEqual([
+    `merge ${title} (demo:complex)`,
+    `merge ${title} (demo:easy)`,
+    `pick ${title}`,
+  ]);
+  expect((await project.json(['inbox']))[0]).toMatchObject({ id, options: [{ question: expect.any(String) }, {}] });
   expect(await mergeCardOf(complex)).toContain('picks demo:complex from its bake-off, and discards the other');
-  await project.json(['answer', id, 'demo:easy']);
+  await project.json(['answer', id, 'Pick demo:easy']);
   expect([await show(complex), await show(next)]).toMatchObject([
     { isDiscarded: true, reason: expect.stringContaining('since demo:easy was picked') },
     { after: [easy.id], state: 'queued' },
@@ -107,7 +113,7 @@ test('a contender that has only answered in words counts as finished, and two on
   await project.json(['say', second.id, project.message([{ write: 'a', content: '' }])]);
   const { options, sections } = await box.decision(second, 'pick');
   expect([options.map(({ label }) => label), sections]).toEqual([
-    ['demo #2'],
+    ['Pick demo #2'],
     expect.arrayContaining([{ kind: 'summary', heading: 'demo #1 says', text: 'Before or after tax?' }]),
   ]);
 });

@@ -263,9 +263,9 @@ async function addRoutine(project, kind, steps, more = {}) {
   return { which, prompt, run: () => box.api.call('routines.run', which) };
 }
 
-test('a routine that keeps failing has one card, until a run goes well', async () => {
+test.for(['research', 'task'])('a %s routine that keeps failing has one card, until a run goes well', async (kind) => {
   const project = await Project.create(box);
-  const { prompt, run } = await addRoutine(project, 'research', [FAIL]);
+  const { prompt, run } = await addRoutine(project, kind, [FAIL]);
   await run();
   const [card] = await eventually(async () => (await inboxOf(project)).length > 0 && inboxOf(project));
   expect(card).toMatchObject({ kind: 'routine', jobTitle: 'nightly', project: project.path });
@@ -277,6 +277,14 @@ test('a routine that keeps failing has one card, until a run goes well', async (
   box.script(prompt, [{ say: 'All is well.' }]);
   await run();
   await expect.poll(() => inboxOf(project)).toEqual([]);
+});
+
+test("a routine's job that the person has retried has a card of its own if it fails again", async () => {
+  const project = await Project.create(box);
+  const { jobId } = await (await addRoutine(project, 'task', [FAIL])).run();
+  box.script(CONTINUE, [FAIL]);
+  await project.json(['answer', (await eventually(async () => (await inboxOf(project))[0])).id, 'retry']);
+  await expect.poll(() => inboxOf(project)).toMatchObject([{ kind: 'failed', jobId }]);
 });
 
 test('a routine that fails after its older card was dismissed gets a new one', async () => {

@@ -44,7 +44,7 @@ export class Answers {
   choose(option: Option): unknown {
     if (this.decision.multiple) return this.ticked.delete(option.id) || this.ticked.add(option.id);
     if (option.notePrompt) return this.askForNote(option, option.notePrompt);
-    if (isEnding(option)) return this.confirm(option);
+    if (isEnding(option) || option.question) return this.confirm(option);
     // Its description says what a note changes, and what happens without one.
     if (option.role === 'deny' && option.description) return this.withNote(option);
     if (option.editable !== undefined) return this.offerText(option, option.editable);
@@ -100,7 +100,7 @@ export class Answers {
 
   private confirm(option: Option): void {
     const { kind, body, title } = this.decision;
-    const question = `${option.label}?`;
+    const question = option.question ?? `${option.label}?`;
     const send = () => this.send([option]);
     // A rule's label can be too long for a title, and must be read whole.
     if (kind === 'permission') confirm(this.ui, title, `${shorten(body, 400)}\n\n${question}`, send);

@@ -64,7 +64,12 @@ export function askToPick(tx: Tx, job: AgentJob, { id, outputs }: StepRow, attem
       sections.push({ kind: 'note', text: `${label} (${who}) ${howItStopped(attempt)}.` });
       continue;
     }
-    options.push({ id: String(index + 1), label, description: who });
+    options.push({
+      id: String(index + 1),
+      label,
+      description: who,
+      question: `Keep ${label.toLowerCase()}, and drop the others?`,
+    });
     sections.push({ kind: 'note', text: `${label} is by ${who}. See: muxcrew diff ${attempt.id}` });
     if (output.trim())
       sections.push({ kind: 'summary', heading: `${label} says`, text: shortenByWords(output, LONGEST_OUTPUT) });

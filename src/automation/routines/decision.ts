@@ -9,11 +9,13 @@ import { startReconciler } from '../../core/reconciler.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { firstLine, shortenByWords } from '../../lib/text/clip.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import { retryJob } from '../../work/conversations/resume.ts';
+import { decisionOf, getAgentJob } from '../../work/jobs/find.ts';
 import { ACTIVE_STATES, type JobState } from '../../work/jobs/states.ts';
 import { type FiringView, lastRunOf } from './history.ts';
 import { updateRoutine } from './save.ts';
 import { addFiring } from './scheduler.ts';
-import { type Routine, routines } from './tables.ts';
+import { firings, type Routine, routines } from './tables.ts';
 
 const KIND = 'routine';
 const ASK_MINUTES = 30;
@@ -49,7 +51,9 @@ async function findUpdate(db: Db, routineId: string): Promise<((tx: Tx) => Promi
   if (!routine) return open && ((tx) => voidDecisions(tx, about(routineId), 'the routine was removed'));
   const last = await lastRunOf(db, routineId);
   if (!last || last.outcome === 'due' || ACTIVE_STATES.includes(last.outcome as JobState)) return undefined;
-  const due = cardFor(routine, last);
+  // A job that the person has taken up has a card of its own.
+  const hasOwnCard = (await findOpen(db, decisionOf(last.jobId ?? '', 'failed'))).length > 0;
+  const due = hasOwnCard ? undefined : cardFor(routine, last);
   if (!due) return open && ((tx) => voidDecisions(tx, about(routineId), 'the routine has run again'));
   if (open)
     return open.card.owner?.occasion === last.id && open.card.body === due.body
@@ -67,8 +71,8 @@ async function findUpdate(db: Db, routineId: string): Promise<((tx: Tx) => Promi
 
 function cardFor({ name, kind, projectId, askSeconds }: Routine, last: FiringView): Card | undefined {
   const hasFailed = last.outcome === 'failed';
-  // A job that fails has a card of its own.
-  if (hasFailed && last.jobId && (kind === 'task' || kind === 'workflow')) return undefined;
+  const canRetry = hasFailed && last.jobId && (kind === 'task' || kind === 'workflow');
+  const retry: Option = { id: 'retry', label: 'Retry its job', description: 'It goes on with the files that it has' };
   const refusals = [...new Set(last.refusals)];
   if (!hasFailed && refusals.length === 0) return undefined;
   const cause = last.reason ?? '';
@@ -94,11 +98,27 @@ function cardFor({ name, kind, projectId, askSeconds }: Routine, last: FiringVie
         ? [{ kind: 'summary' as const, heading: 'Its report', text: shortenByWords(last.report, 4000) }]
         : []),
     ],
-    options: [...(mayAsk ? [ask] : []), again, { id: 'dismiss', label: 'Dismiss', key: 'y', role: 'approve' }],
+    options: [
+      ...(mayAsk ? [ask] : []),
+      again,
+      ...(canRetry ? [retry] : []),
+      { id: 'dismiss', label: 'Dismiss', key: 'y', role: 'approve' },
+    ],
   });
 }
 
 export const routineDecision: DecisionKind = {
+  async slowEffect(context, { card: { owner } }, { options: [choice] }) {
+    if (choice !== 'retry') return undefined;
+    const { db } = context.store;
+    const [firing] = await db
+      .select()
+      .from(firings)
+      .where(eq(firings.id, owner?.occasion ?? ''));
+    const job = await getAgentJob(db, firing?.jobId ?? '');
+    return (record) => retryJob(context, job, undefined, {}, record);
+  },
+
   async apply(tx, { subject }, { options: [choice] }) {
     if (choice === 'dismiss') return;
     const [routine] = await tx.db.select().from(routines).where(eq(routines.id, subject));

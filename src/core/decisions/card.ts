@@ -31,6 +31,8 @@ export interface Option {
   role?: 'approve' | 'deny';
   /** An option with a key and no role is confirmed first, unless it has this. */
   isHarmless?: boolean;
+  /** To be asked first, whatever its key and role. */
+  question?: string;
   /** A text of its own, which the person may change while choosing it. */
   editable?: string;
   /** It takes a note, which a surface asks for with these words. The daemon refuses a missing one that it needs. */

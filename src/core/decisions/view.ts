@@ -9,6 +9,7 @@ const option = z.object({
   key: z.string().optional(),
   role: z.enum(['approve', 'deny']).optional(),
   isHarmless: z.boolean().optional().describe('It needs no confirming'),
+  question: z.string().optional().describe('To be asked first'),
   editable: z.string().optional().describe('A text of its own, which an answer that chooses it may edit'),
   notePrompt: z.string().optional().describe('It takes a note, to be asked for with these words'),
 });

@@ -16,7 +16,11 @@ export function pickCard(contenders: Contender[], all: Task[], ready: Contender[
     kind: 'pick',
     title: 'Which one becomes the job? The others are discarded.',
     sections: comparison(contenders, all),
-    options: ready.map(({ id, name }) => ({ id, label: name, description: `See: muxcrew diff ${id}` })),
+    options: ready.map(({ id, name }) => ({
+      id,
+      label: `Pick ${name}`,
+      question: `Pick ${name}, and discard the others?`,
+    })),
   });
 }
 
@@ -31,6 +35,7 @@ export function latePickCard(
   const keep: Option = {
     id: winner.job.id,
     label: `Keep ${winner.name}, and discard the ${rivals === 1 ? 'other' : 'others'}`,
+    question: `Discard all but ${winner.name}?`,
   };
   const both = ready.map(({ id, name }) => ({
     id: `${ALSO}${id}`,
@@ -52,5 +57,10 @@ function comparison(contenders: Contender[], all: Task[]): Section[] {
     const text = shortenByWords(summary?.trim() ?? '', LONGEST_SUMMARY);
     return text && !isDiscarded ? [{ kind: 'summary', heading: `${name} says`, text }] : [];
   });
-  return [...contenders.map((one): Section => ({ kind: 'note', text: describeContender(one) })), ...words];
+  return [
+    ...contenders.map(
+      (one): Section => ({ kind: 'note', text: `${describeContender(one)}. See: muxcrew diff ${one.id}` }),
+    ),
+    ...words,
+  ];
 }

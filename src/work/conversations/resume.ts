@@ -61,8 +61,7 @@ export async function sayToJob(
       fixRounds: 0,
       attachments: [...before.attachments, ...added],
       skills: [...new Set([...before.skills, ...skills.map(({ name }) => name)])],
-      // A routine's thread has somebody to ask for as long as the person speaks in it.
-      ...(isThread(before) && { isUnattended: false, askSeconds: null }),
+      ...takenUp(before),
     });
     warnOfWithheld(tx, job.id, references);
     await onSent?.(tx);
@@ -126,6 +125,7 @@ export async function retryJob(
     if (isMoving) await stopRuns(tx, before.id);
     const job = await updateJob(tx, before, {
       ...change,
+      ...(before.origin === 'routine' && before.state === 'failed' && takenUp(before)),
 
       ...(isExcused && before.unsaid.length === 1 && { unsaid: [], retryFrom: 'check' }),
     });
@@ -140,6 +140,10 @@ export async function retryJob(
     });
   });
 }
+
+/** A routine's job or thread has somebody to ask once the person takes it up. */
+const takenUp = (job: AgentJob) =>
+  isThread(job) || job.origin === 'routine' ? { isUnattended: false, askSeconds: null } : {};
 
 /** Refuses what is sure to fail, and reads the project's files afresh. */
 async function preflight(context: AgentContext, job: AgentJob): Promise<Survey> {

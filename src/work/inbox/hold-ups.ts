@@ -19,7 +19,6 @@ export interface HoldUp {
 
 const HELD_BY_KIND: Record<string, HoldUp['held']> = {
   merge: 'landing',
-  pick: 'landing',
   checks: 'landing',
   feedback: 'landing',
   routine: 'nothing',
@@ -55,16 +54,17 @@ export async function findHoldUps(
           ),
         );
 
-  return ({ state, kind, runId, subject }, ownerId) => {
+  return ({ state, kind, runId, subject, card }, ownerId) => {
     if (state !== 'open') return { others: 0, held: 'nothing' };
     const asker = queued.find(({ id }) => id === runId);
     const sharedHold = kind === 'after' ? undefined : asker?.hold;
     // One question stands for all the runs that the same cap or limit holds.
     const alike = queued.filter(({ hold, heldFor }) => heldFor === subject || (sharedHold && hold === sharedHold));
+    const own = new Set([ownerId ?? '', ...(kind === 'pick' ? card.options.map(({ id }) => id) : [])]);
     // A Set visits what is added while it is walked.
-    const waiting = new Set([ownerId ?? '', ...alike.map(({ jobId }) => jobId)]);
+    const waiting = new Set([...own, ...alike.map(({ jobId }) => jobId)]);
     for (const id of waiting) for (const { jobId, after } of queued) if (after?.includes(id)) waiting.add(jobId);
     const held = HELD_BY_KIND[kind] ?? (runId && !asker ? 'agent' : ownerId ? 'job' : 'nothing');
-    return { others: waiting.size - 1, held };
+    return { others: waiting.size - own.size, held };
   };
 }

@@ -9,11 +9,11 @@ import { shortenByWords } from '../../lib/text/clip.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { describeState } from '../jobs/states.ts';
-import { type AgentJob, hasAgent, hasCrew, isTask, type Job, startOf } from '../jobs/types.ts';
+import { type AgentJob, hasAgent, hasCrew, isLeftToRoutine, isTask, type Job, startOf } from '../jobs/types.ts';
 
 const LONGEST_TITLE = 200;
 const LONGEST_WORDS = 20_000;
-/** The failure of any other thread is told by its job or its routine. */
+/** The failure of any other thread is told by its job or its routine, as is that of a routine's own job. */
 const FAIL_ALONE: Job['kind'][] = ['job', 'chat', 'research', 'wiki', 'design'];
 
 const MESSAGE: Option = { id: 'reply', label: 'Send a message', notePrompt: 'What should its agent do?', key: 'm' };
@@ -40,8 +40,7 @@ export function jobCard(job: Job): { jobId: string; subject: string; card: Card 
 
 function cardFor(job: AgentJob): Card | undefined {
   const { state, status, kind, origin } = job;
-  if (state === 'failed')
-    return FAIL_ALONE.includes(kind) && (isTask(job) || origin !== 'routine') ? failedCard(job) : undefined;
+  if (state === 'failed') return FAIL_ALONE.includes(kind) && !isLeftToRoutine(job) ? failedCard(job) : undefined;
   if (status?.kind === 'asks-reply') return replyCard(job);
   // A person's own chat always waits for its next message.
   if (status?.kind === 'interrupted' && (kind !== 'chat' || origin === 'routine')) return pausedCard(job, status);

@@ -6,7 +6,10 @@ import { type DecisionView, viewDecision } from '../../core/decisions/view.ts';
 import { GENERAL } from '../../core/projects/general.ts';
 import { projects } from '../../core/projects/tables.ts';
 import type { Db } from '../../system/db/store.ts';
+import { contenderName } from '../board/pick.ts';
+import { conversations } from '../conversations/tables.ts';
 import { jobs } from '../jobs/tables.ts';
+import { tasks } from '../tasks/tables.ts';
 import { describeHoldUp, findHoldUps, type HoldUp, mostHeldUpFirst } from './hold-ups.ts';
 import { findMergeWarnings } from './merge-warnings.ts';
 
@@ -37,11 +40,12 @@ async function entriesOf(db: Db, decisions: Decision[]): Promise<Entry[]> {
     const [plain, warnings, holdUp] = [viewDecision(decision), warningsOf(decision), holdUpOf(decision, job?.ownerId)];
     const view: DecisionView = {
       ...plain,
-      jobTitle: decision.card.owner?.title ?? title,
+      // Contenders share a title.
+      jobTitle: job?.contender && decision.kind !== 'pick' ? `${title} (${job.contender})` : title,
       project,
       projectName: project && shortName(project, folders),
       holdsUp: describeHoldUp(holdUp),
-      warnings,
+      warnings: [...plain.sections.flatMap((one) => ('isBlocker' in one ? one.text : [])), ...warnings],
       sections: withWarnings(plain, warnings),
     };
     return { ...holdUp, view, projectId };
@@ -65,8 +69,12 @@ async function ownersOf(db: Db, decisions: Decision[]) {
       projectId: jobs.projectId,
       parentId: jobs.parentId,
       parentTitle: parent.title,
+      bakeoff: tasks.bakeoff,
+      worker: { engine: conversations.engine, tier: conversations.tier, model: conversations.model },
     })
     .from(jobs)
+    .leftJoin(tasks, eq(tasks.id, jobs.id))
+    .leftJoin(conversations, eq(conversations.id, jobs.id))
     .leftJoin(parent, eq(parent.id, jobs.parentId))
     .where(
       inArray(
@@ -75,10 +83,18 @@ async function ownersOf(db: Db, decisions: Decision[]) {
       ),
     );
   return new Map(
-    rows.map(({ id, kind, title, projectId, parentId, parentTitle }) => {
+    rows.map(({ id, kind, title, projectId, parentId, parentTitle, bakeoff, worker }) => {
       const isMember = kind === 'member';
       const name = isMember && parentTitle && !title.includes(parentTitle) ? `${parentTitle} (${title})` : title;
-      return [id, { projectId, title: name, ownerId: (isMember && parentId) || id }];
+      return [
+        id,
+        {
+          projectId,
+          title: name,
+          contender: bakeoff && worker && contenderName(worker),
+          ownerId: (isMember && parentId) || id,
+        },
+      ];
     }),
   );
 }

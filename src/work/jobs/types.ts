@@ -80,3 +80,7 @@ export const worktreeOf = (job: Job) => findCheckout(job)?.worktree;
 
 /** The commit that its branch was made from, once it has one. */
 export const startOf = (job: Job) => findCheckout(job)?.startCommit ?? undefined;
+
+/** A routine runs it, and the person has not taken it up. */
+export const isLeftToRoutine = ({ origin, isUnattended, askSeconds, crew }: AgentJob) =>
+  origin === 'routine' && (crew ? crew.isScheduled === true : isUnattended || askSeconds !== null);

@@ -5,6 +5,7 @@ const WORDS: Record<string, string> = {
   running: 'Working',
   review: 'In review',
   // Kinds of decision.
+  after: 'Blocked',
   base: 'Failing base',
   checks: 'GitHub checks',
   confirm: 'Plugin',

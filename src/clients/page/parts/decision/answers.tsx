@@ -98,7 +98,12 @@ export function Answers({ decision }: { decision: Decision }) {
     if (notePrompt || option.editable !== undefined) return opener(option, label, look);
     const isConfirmed = ENDINGS.includes(id) || (key && !role && !isHarmless);
     return (
-      <Action key={id} run={() => choose([option])} look={look} question={isConfirmed ? `${label}?` : undefined}>
+      <Action
+        key={id}
+        run={() => choose([option])}
+        look={look}
+        question={option.question ?? (isConfirmed ? `${label}?` : undefined)}
+      >
         <span>
           {label} {description && !look?.startsWith('quiet') && <small>{description}</small>}
         </span>

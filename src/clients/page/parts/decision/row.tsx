@@ -7,7 +7,7 @@ import { Ago, Empty, Row } from '../basics.tsx';
 /** A decision in a list. It leads to its card. */
 export function DecisionRow({ decision, prefix = '' }: { decision: Decision; prefix?: string }) {
   const { id, kind, title, jobTitle, projectName, holdsUp, createdAt } = decision;
-  const words = kind === 'reply' ? decision.sections[0]?.text : undefined;
+  const words = kind === 'reply' ? decision.sections[0]?.text.slice(0, 400).replace(/\*\*|`|^#+ /gm, '') : undefined;
   const where = joinFacts(projectName, holdsUp);
   const facts = (
     <>

@@ -13,7 +13,7 @@ const LONG = { lines: 12, characters: 700 };
 /** On a folded card. A flagged file is always listed. */
 const FEW_FILES = 4;
 /** The page has a link in place of this advice. */
-const SINCE_REVIEW = /See: muxcrew diff \S+ --since-review$/;
+const SEE_DIFF = /See: muxcrew diff (\w+)( --since-review)?$/;
 const CHECKS = {
   passed: { icon: CircleCheck, tone: 'good' },
   failed: { icon: CircleX, tone: 'bad' },
@@ -44,15 +44,19 @@ export function CardSection({ section, decision, isFolded }: Props) {
   switch (section.kind) {
     case 'warning':
       return <Notes texts={[visible(section.text)]} look={'isBlocker' in section ? 'bad' : 'warn'} />;
-    case 'note':
+    case 'note': {
+      const [, id, since] = SEE_DIFF.exec(section.text) ?? [];
       return (
         <Fact icon={Info}>
-          {visible(section.text.replace(SINCE_REVIEW, ''))}
-          {SINCE_REVIEW.test(section.text) && (
-            <Link href={`/jobs/${decision.jobId}/diff?since=review`}>Read only that</Link>
+          {visible(section.text.replace(SEE_DIFF, ''))}
+          {id && (
+            <Link href={`/jobs/${id}/diff${since ? '?since=review' : ''}`}>
+              {since ? 'Read only that' : 'Read its diff'}
+            </Link>
           )}
         </Fact>
       );
+    }
     case 'cost':
       return <Fact icon={CircleDollarSign}>{visible(section.text)}</Fact>;
     case 'check':

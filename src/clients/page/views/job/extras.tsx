@@ -21,7 +21,7 @@ import { call, type Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { capitalized, wordFor } from '../../data/words.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Ago, Empty, LoadedList, Notes, Row } from '../../parts/basics.tsx';
+import { Ago, Badge, Empty, LoadedList, Notes, Row } from '../../parts/basics.tsx';
 
 const ICONS: Partial<Record<JobAction['id'], LucideIcon>> = {
   start: Play,
@@ -114,6 +114,7 @@ export function Checkpoints({ job }: { job: Job }) {
                 Checkpoint {number} · <Ago moment={at} />
               </span>
             </span>
+            {number === value?.at(-1)?.number && <Badge hasIcon={false}>latest</Badge>}
             {can(job, 'undo') && (
               <Action
                 label={`Rewind to ${number}`}
@@ -134,7 +135,12 @@ export function Contenders({ id }: { id: string }) {
   return (
     <LoadedList from={useLive('bakeoff.compare', { id })}>
       {(one) => (
-        <Row key={one.id} href={`/jobs/${one.id}/diff`} title={one.name} badge={one.state}>
+        <Row
+          key={one.id}
+          href={`/jobs/${one.id}/diff`}
+          title={one.id === id ? `${one.name} (this one)` : one.name}
+          badge={one.state}
+        >
           {figuresOf(one).join(' · ')}
         </Row>
       )}
