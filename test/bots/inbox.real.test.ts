@@ -58,7 +58,7 @@ describe.for(['slack', 'discord'])('%s', (platform) => {
     expect(await bot.post('No longer open', (post) => post.id === id)).toMatchObject({ buttons: [] });
     await bot.replyTo(() => chat.click(failed, 'Retry'), 'not taken');
 
-    await box.event(job, 'message');
+    await box.hears(job, 'Again.');
     await project.json(['interrupt', job.id]);
     await bot.fillIn(await open(job, 'paused'), 'Discard the job', 'yes');
     await box.reach(job, 'cancelled');

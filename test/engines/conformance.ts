@@ -155,7 +155,10 @@ export function conformance(engine) {
       { repeat: true, error: { status: 401, message: 'Invalid API key', type: 'auth_error' } },
     ]);
     const job = await box.reach(await run(), 'failed');
-    expect([(await box.event(job, 'runner.ended')).exit.cause, job.decisions]).toEqual(['auth', []]);
+    expect([(await box.event(job, 'runner.ended')).exit.cause, job.decisions]).toMatchObject([
+      'auth',
+      [{ kind: 'failed' }],
+    ]);
   });
 
   test('a 429 pauses this engine alone, and the job then goes on by itself', async () => {

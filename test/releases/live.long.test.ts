@@ -19,9 +19,11 @@ async function build(commit) {
     await execa('git', ['archive', commit], { cwd: installed(), encoding: 'buffer' }).pipe('tar', ['-x', '-C', draft]);
     symlinkSync(installed('node_modules'), join(draft, 'node_modules'));
     // Of two builds with one version, the later one counts as the newer release.
-const script = join(draft, 'scripts', 'build.mjs');
-writeFileSync(script, readFileSync(script, 'utf8').replace('Date.now()', '1'));
-await execa(process.execPath, [script], { cwd: draft });
+    const script = join(draft, 'scripts', 'build.mjs');
+    const older = readFileSync(script, 'utf8').replace('Date.now()', '1');
+    // Its page is not opened here, and needs packages that are no longer installed.
+    writeFileSync(script, older.replace("buildPage(root, join(dist, 'web'))", "mkdirSync(join(dist, 'web'))"));
+    await execa(process.execPath, [script], { cwd: draft });
     renameSync(draft, folder);
   }
   return join(folder, 'dist', 'muxcrew.cjs');

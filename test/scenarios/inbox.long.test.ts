@@ -90,7 +90,8 @@ test('so do those of a job that edits in place, but not those that -p has printe
 test('a job that has stalled, was interrupted, undone or restored has a card until it goes on', async () => {
   const project = await Project.create(box);
   await project.configure('stall_seconds', 1);
-  const job = await project.run([write('a.txt'), write('b.txt'), { waitFor: box.path() }]);
+  const job = await project.run([write('a.txt'), write('b.txt'), { say: 'So far.' }, { waitFor: box.path() }]);
+  await box.hears(job, 'So far.');
   await project.json(['answer', (await box.decision(job, 'stalled')).id, 'interrupt']);
   const interrupted = await box.decision(job, 'paused');
   await project.json(['undo', job.id]);
@@ -136,7 +137,8 @@ test('a stalled job is asked about again after a wait, and loses its card when i
   const project = await Project.create(box);
   await project.configure('stall_seconds', 1);
   const gate = box.path();
-  const job = await project.run([{ waitFor: gate }, write('a.txt')]);
+  const job = await project.run([{ say: 'So far.' }, { waitFor: gate }, write('a.txt')]);
+  await box.hears(job, 'So far.');
   await project.json(['approve', (await box.decision(job, 'stalled')).id]);
   const card = await box.decision(job, 'stalled');
   writeFileSync(gate, '');

@@ -47,8 +47,7 @@ async function leaveTenJobs(box) {
     start(shop, 'Add a discount', [{ say: 'Should the discount apply before or after tax?' }]),
     start(shop, 'Migrate the orders', [{ run: 'touch orders.txt' }], '--mode', 'auto-edit'),
   ]);
-  for (const job of [interrupted, undone])
-    await eventually(async () => (await box.events(job)).some(({ text }) => text === 'So far.'));
+  for (const job of [interrupted, undone]) await box.hears(job, 'So far.');
   await blog.json(['interrupt', interrupted.id]);
   await blog.json(['undo', undone.id]);
   return { shop, blog };

@@ -164,6 +164,11 @@ export class Sandbox {
     return events;
   }
 
+  /** Waits until the job's agent has said this. */
+  hears(job, words) {
+    return eventually(async () => (await this.events(job)).some(({ text }) => text === words), `the words "${words}"`);
+  }
+
   async event(job, type) {
     return eventually(async () => (await this.events(job)).findLast((event) => event.type === type), `a ${type} event`);
   }

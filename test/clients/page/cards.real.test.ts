@@ -18,8 +18,8 @@ beforeAll(async () => {
   ({ page, visit, faults } = await openPage(browser, box, SIZES.phone));
 });
 afterEach(async () => {
-  for (const { jobId } of (await box.api.call('inbox.list', {})).decisions)
-    await box.api.call('jobs.discard', { id: jobId });
+  for (const { id, state } of await box.api.call('jobs.list', {}))
+    if (state !== 'done' && state !== 'cancelled') await box.api.call('jobs.discard', { id });
 });
 afterAll(async () => {
   await browser.close();

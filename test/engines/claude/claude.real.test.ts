@@ -61,7 +61,7 @@ test('a brief goes to a merge with an allow, a deny and an edited command, and e
   const first = await box.decision(job);
   await expect
     .poll(async () => box.tmux('capture-pane', '-p', '-t', await box.windowOf(job)))
-    .toMatch(/\+a[\s\S]*touch allowed\.txt[\s\S]*needs you · ~\$0\.0062/);
+    .toMatch(/\+a[\s\S]*touch allowed\.txt[\s\S]*needs you · ~<\$0\.01/);
   await project.json(['approve', first.id]);
   await project.json(['deny', (await box.decision(job)).id, '--note', 'leave that alone']);
   await project.json(['approve', (await box.decision(job)).id, '--edited', '-'], { input: 'touch edited.txt\n' });
