@@ -96,6 +96,9 @@ test.for(RELEASES)('a home of %s at work is taken over whole, and so is its back
   box.cli = present;
   await project.json(['ls']);
   expect((await box.json(['status'])).pid).not.toBe(pid);
+  // The job that it waits for now goes by its title.
+  const held = before.find(({ id }) => id === jobs.queued.id);
+  held.reason = held.reason.replace(jobs.running.id, `"${jobs.running.title}"`);
   expect(await shown(project, all)).toMatchObject(before);
   const kinds = await shown(project, [jobs.interrupted, jobs.queued, jobs.waiting, jobs.review]);
   expect(kinds.map(({ status }) => status.kind)).toEqual(['interrupted', 'held', 'asking', 'ready']);
