@@ -95,7 +95,7 @@ async function auditEvents({ box, killed }, runs, { seen }) {
       const wasSpared = of('runner.started').some(({ pid }) => !killed.has(pid));
       // The daemon ends a run that it cannot prepare, and dismisses the runner unheard. That runner must have done nothing.
       const wasDismissed = !hasSpec && JSON.parse(exit)?.cause === 'launch';
-      const deeds = lines.length - of('runner.started').length - of('runner.ended').length;
+      const deeds = lines.length - ['runner.started', 'command.applied', 'runner.ended'].flatMap(of).length;
       return [
         ...(wasSpared ? differs(`ends in the journal of ${id}`, of('runner.ended').length, 1) : []),
         ...(exit?.includes('its runner failed') ? [`${id}: ${exit}`] : []),

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Project } from '../support/project.ts';
@@ -118,4 +118,18 @@ describe("a repository's own settings", () => {
       expect.stringContaining('! .muxcrew/config.toml'),
     ]);
   });
+});
+
+test.for([
+  ['when told', (from) => ['project', 'move', from]],
+  ['by itself', () => ['ls']],
+])('a repository is followed %s, though a git under way has made its old folder again', async ([, command]) => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  const [from, to] = [project.path, box.path('moved')];
+  renameSync(from, to);
+  mkdirSync(join(from, '.git', 'refs', 'heads'), { recursive: true });
+  project.path = to;
+  await project.json(command(from));
+  expect(await project.json(['merge', job.id])).toMatchObject({ state: 'done', project: to });
 });

@@ -1,6 +1,6 @@
 // A project is known by its folder, so one that has moved must be found again.
 
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { eq, sql } from 'drizzle-orm';
 import { Refusal } from '../../lib/refusal.ts';
@@ -10,6 +10,15 @@ import { flush } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Context } from '../context.ts';
 import { type Project, projects } from './tables.ts';
+
+/** A git that was under way during a move makes the folders that it writes to again, and those are no project. */
+function isThere(folder: string): boolean {
+  if (!existsSync(folder)) return false;
+  const gitFolder = basename(folder) === '.git' ? folder : join(folder, '.git');
+  const isRemnant =
+    statSync(gitFolder, { throwIfNoEntry: false })?.isDirectory() && !existsSync(join(gitFolder, 'HEAD'));
+  return !(isRemnant && (gitFolder === folder || readdirSync(folder).length === 1));
+}
 
 /** The worktrees in muxcrew's home that the repository at `root` has a record of. */
 function recordedWorktrees({ home }: Context, root: string): string[] {
@@ -25,7 +34,7 @@ function recordedWorktrees({ home }: Context, root: string): string[] {
 export async function formerProject(context: Context, root: string, known: Project[]): Promise<Project | undefined> {
   const { home, store } = context;
   // One whose repository is still there was a linked worktree, and its jobs go on from that repository.
-  const lost = known.filter(({ path, gitFolder }) => !existsSync(path) && !(gitFolder && existsSync(gitFolder)));
+  const lost = known.filter(({ path, gitFolder }) => !isThere(path) && !(gitFolder && isThere(gitFolder)));
   if (lost.length === 0) return undefined;
   const paths = recordedWorktrees(context, root);
   const owners = await store.db.execute<{ id: string }>(
@@ -44,7 +53,7 @@ export function moveProject(context: Context, project: Project, to: string): Pro
 
 async function move(context: Context, project: Project, to: string): Promise<Project> {
   const { store, config, environments } = context;
-  if (existsSync(project.path) && project.path !== to)
+  if (isThere(project.path) && project.path !== to)
     throw new Refusal('conflict', `${project.path} is still there. Move or remove it first.`);
   const worktrees = project.inPlace ? [] : recordedWorktrees(context, to).filter(existsSync);
   if (worktrees.length > 0) await tryGit({ path: to, env: environments.plain }, ['worktree', 'repair', ...worktrees]);
@@ -72,9 +81,9 @@ async function move(context: Context, project: Project, to: string): Promise<Pro
  * repository itself if it is bare.
  */
 export function folderOfProject({ path, gitFolder }: Project, worktree: string | null): string {
-  if (existsSync(path)) return path;
+  if (isThere(path)) return path;
   const folder = gitFolder ?? (worktree && findPrivateFolder(worktree) ? commonFolder(worktree) : undefined);
-  if (folder && existsSync(folder)) return basename(folder) === '.git' ? dirname(folder) : folder;
+  if (folder && isThere(folder)) return basename(folder) === '.git' ? dirname(folder) : folder;
   throw new Refusal(
     'missing',
     `The project's folder ${path} is gone. Put it back, or if you have moved it, run there: muxcrew project move ${path}`,
