@@ -38,6 +38,14 @@ function freeze(world) {
   return [...frozen.values()].filter(Boolean);
 }
 
+/** A sandbox has a mount namespace of its own, and one that is only just starting outlives its parent. Gives how many there were. */
+function killSandboxes(disk) {
+  const isSandbox = (line) => /^[^\0]*bwrap\0/.test(line) && line.includes(disk.path);
+  const found = processTable.all().filter(({ pid }) => isSandbox(processTable.commandLine(pid)));
+  for (const one of found) signal(one, 'SIGKILL');
+  return found.length;
+}
+
 async function cutPower(world) {
   const { disk, box, bot, witness } = world;
   await world.withPersonAway(async () => {
@@ -47,7 +55,9 @@ async function cutPower(world) {
       signal(one, 'SIGKILL');
       world.killed.add(one.pid);
     }
-    if (!(await until(disk.unmount, 30_000))) throw new Error('Something still uses the disk.');
+    await until(() => frozen.every(({ pid }) => !processTable.find(pid)), 30_000);
+    if (!(await until(() => killSandboxes(disk) === 0 && disk.unmount(), 30_000)))
+      throw new Error('Something still uses the disk.');
     await disk.mount();
     // The first daemon finds that the machine has only just booted.
     writeFileSync(join(witness, 'uptime'), '0.00 0.00\n');
