@@ -69,7 +69,7 @@ import { shellOperations } from '../work/review/shell-operations.ts';
 import { startPreviewMonitor } from '../work/services/monitor.ts';
 import { preview } from '../work/services/preview.ts';
 import { startUploadSweeper } from '../work/tasks/uploads.ts';
-import { startCleanup } from '../work/workspaces/cleanup.ts';
+import { startCleanup, startLateCleanup } from '../work/workspaces/cleanup.ts';
 import { followFoldersInPlace } from '../work/workspaces/environment.ts';
 import { teardown } from '../work/workspaces/teardown.ts';
 import { backupOperations } from './backup/operations.ts';
@@ -170,6 +170,7 @@ export async function startDaemon(
     startCollector(context),
     startLogRotation(context),
     startCleanup(context),
+    startLateCleanup(context),
     startTmuxUpdates(context),
     startMentions(context),
     startScheduler(context),

@@ -133,3 +133,18 @@ test.for([
   await project.json(command(from));
   expect(await project.json(['merge', job.id])).toMatchObject({ state: 'done', project: to });
 });
+
+test('a worktree that could not be removed while its repository was away goes once that is found', async () => {
+  const project = await Project.create(box);
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  const [from, to] = [project.path, box.path('moved')];
+  renameSync(from, to);
+  await box.api.call('jobs.discard', { id: job.id });
+  expect((await box.event(job, 'job.cleaned')).obstacle).toContain('is gone');
+  project.path = to;
+  await project.json(['project', 'move', from]);
+  await expect
+    .poll(() => project.json(['show', job.id]), { timeout: 15_000 })
+    .toMatchObject({ cleanup: 'removed', reason: 'discarded' });
+  expect(existsSync(job.worktree)).toBe(false);
+});

@@ -14,6 +14,8 @@ process.on('message', async ({ id, verb, port }: HelperRequest) => {
   const handle: Server | Socket | undefined = await (verb === 'listen' ? listen : connectToLoopback)(port).catch(
     () => undefined,
   );
+  // While a socket waits for the parent to take it, Node does not tell of the parent's end. So none keeps this alive.
+  handle?.unref();
   // Node closes its own copy of a socket that it has sent, but not that of a server.
   process.send?.({ id }, handle, {}, () => handle && 'close' in handle && handle.close());
 });

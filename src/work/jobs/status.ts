@@ -108,6 +108,8 @@ export interface Leftovers {
   isCollected?: boolean;
   /** Why its worktree stays. */
   worktree?: string;
+  /** That is only because its repository has moved. */
+  awaitsProject?: boolean;
   /** Why its branch stays. */
   branch?: string;
   /** The folder with its files that git does not hold. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq, lte, or } from 'drizzle-orm';
+import { startBackgroundTask } from '../../core/background.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { unlinkNeighbours } from '../../core/projects/neighbours.ts';
 import { startReconciler } from '../../core/reconciler.ts';
@@ -39,6 +40,7 @@ export function startCleanup(context: Context): Stoppable {
   return startReconciler(context, {
     name: 'cleanup',
     wakesOn: ['done', 'failed', 'cancelled'],
+    alsoOn: ['job.edited'],
     findDue: () => idsOfJobs(db, eq(jobs.cleanup, 'due')),
     async advance(jobId) {
       const worktree = worktreeOf(await getJob(db, jobId));
@@ -57,6 +59,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   let leftover: string | undefined;
   let site: Site | undefined;
   let wasOnlyCopy = false;
+  let awaitsProject: boolean | undefined;
   try {
     site = hasAgent(job) && startOf(job) ? await siteOf(context, job) : undefined;
     const tornDown = await teardownOf(db, job);
@@ -83,17 +86,38 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     // The repository has been replaced meanwhile.
     if (site && !wasOnlyCopy && isOnlyCopy(site)) return cleanUp(context, jobId);
     obstacle = messageOf(error);
+    awaitsProject = !site || (await folderOfJob(context, job)) !== site.repo.path;
   }
   await unlessMoved(context, job, async (tx) => {
     const folder = keptFolder(context.home, jobId);
     const status = withLeftovers(job.status, {
       worktree: obstacle && `Its worktree was kept: ${obstacle}`,
+      awaitsProject,
       branch: leftover,
       files: existsSync(folder) ? folder : undefined,
     });
     await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, status });
     tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: startOf(job) ? recoveryRef(jobId) : null, obstacle });
     context.environments.forget(jobId);
+  });
+}
+
+const folderOfJob = async (context: Context, job: Job) =>
+  hasAgent(job) ? (await siteOf(context, job).catch(() => undefined))?.repo.path : undefined;
+
+/** Takes up the clean-ups that a repository's move has cut short, once it has been found again. */
+export function startLateCleanup(context: Context): Stoppable {
+  return startBackgroundTask(context, {
+    name: 'late cleanup',
+    wakesOn: ({ type, json }) => type === 'project.added' || (type === 'job.cleaned' && JSON.parse(json).obstacle),
+    async pass() {
+      for (const job of await selectJobs(context.store.db, eq(jobs.cleanup, 'kept')))
+        if (job.status?.left?.awaitsProject && (await folderOfJob(context, job)))
+          await unlessMoved(context, job, async (tx) => {
+            await updateJob(tx, job, { cleanup: 'due' });
+            tx.emit({ jobId: job.id }, { type: 'job.edited' });
+          });
+    },
   });
 }
 
