@@ -17,8 +17,12 @@ export async function openScreen(box, cwd) {
         () => reject(new Error(`After ${keys}, the terminal was never sent "${text}".`)),
         30_000,
       );
+      let sent = '';
       lines.on('line', function look(line) {
-        if (!line.startsWith('%output') || !line.includes(text)) return;
+        if (!line.startsWith('%output')) return;
+        // A large frame comes in pieces, which can part in the middle of a word.
+        sent = sent.slice(-100) + line.replace(/^%output \S+ /, '');
+        if (!sent.includes(text)) return;
         lines.off('line', look);
         clearTimeout(timer);
         resolve(performance.now() - start);
