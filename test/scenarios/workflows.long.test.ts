@@ -161,12 +161,12 @@ test.each([
   ]);
   await eventually(async () => (await project.json(['routine', 'ls'])).length === 1);
   await project.json(['routine', 'run', 'workflow-w']);
-  const { reason, decisions } = await box.reach((await project.json(['ls']))[0], 'failed');
-  expect([reason, reason, decisions.map(({ kind }) => kind)]).toEqual([
+  const { reason } = await box.reach((await project.json(['ls']))[0], 'failed');
+  expect([reason, reason]).toEqual([
     expect.stringContaining('step nightly would have to ask'),
     expect.stringContaining(cause),
-    ['failed'],
   ]);
+  await expect.poll(() => project.json(['inbox'])).toMatchObject([{ kind: 'routine', jobTitle: 'workflow-w' }]);
 });
 
 test('an unknown engine or agent is named with its line, beside the other faults', async () => {
