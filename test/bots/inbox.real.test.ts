@@ -102,7 +102,7 @@ describe.for(['slack', 'discord'])('%s', (platform) => {
     await bot.replyTo(() => bot.fillIn(card, 'Choose by number', '31'), 'from 1 to 30');
     await bot.fillIn(card, 'Choose by number', '27');
     await expect.poll(async () => (await box.event(job, 'message')).text).toBe('You chose colour 27.');
-    await project.json(['discard', job.id]);
+    await box.reach(job, 'done');
 
     await box.query(`insert into decisions (id, kind, subject, card, digest)
       select 'many' || n, 'confirm', '""', '{"kind":"confirm","title":"Number ' || n || '?","body":"","options":[],
