@@ -15,10 +15,13 @@ export type RefusalCode = keyof typeof refusalStatus;
 export class Refusal extends Error {
   override readonly name = 'Refusal';
   readonly code: RefusalCode;
+  /** For a form: what to say at each input that is at fault. The parts of a path are joined by dots. */
+  readonly fields: Record<string, string> | undefined;
 
-  constructor(code: RefusalCode, message: string) {
+  constructor(code: RefusalCode, message: string, fields?: Record<string, string>) {
     super(message);
     this.code = code;
+    this.fields = fields;
   }
 }
 

@@ -113,11 +113,11 @@ export function serveApi<Needs extends Context>(
     if (request.socket.remoteAddress === undefined) await finished(request.raw.resume()).catch(() => {});
     const isExpected = error instanceof Refusal || (error.statusCode ?? 500) < 500;
     if (!isExpected) context.log.error({ url: request.url, error: messageOf(error) }, 'request failed');
-    const { code, message } = toRefusal(error, isExpected, context.home.log);
+    const { code, message, fields } = toRefusal(error, isExpected, context.home.log);
     // Too many attempts and too large a body have statuses of their own.
     return reply
       .status(error.statusCode === 429 || error.statusCode === 413 ? error.statusCode : refusalStatus[code])
-      .send({ code, message });
+      .send({ code, message, fields });
   });
 }
 
@@ -136,5 +136,9 @@ export function validate<Schema extends z.ZodType>(schema: Schema, value: unknow
       ? message
       : `${path.length > 0 ? `"${path.map(String).map(wordsOfKey).join(', ')}"` : 'The request'} ${message}.`,
   );
-  throw new Refusal('invalid', faults.join('\n'));
+  const fields = result.error.issues.map(({ path, message }) => [
+    path.join('.'),
+    message.endsWith('.') ? message : `This ${message}.`,
+  ]);
+  throw new Refusal('invalid', faults.join('\n'), Object.fromEntries(fields));
 }
