@@ -83,12 +83,12 @@ test('in plan mode it cannot act; its plan waits while the talk goes on, and is 
     text: 'create_job is not among your tools in plan mode.',
   });
   writeFileSync(gate, '');
-  const [plan] = (await box.reach(chat, 'waiting')).decisions;
+  await box.reach(chat, 'waiting');
 
   const { stdout } = await project.muxcrew(['chat', project.message([{ say: 'Because they are apart.' }])]);
   expect(stdout).toMatch(/Because they are apart\.[\s\S]*File two jobs\./);
   const edited = project.message([{ waitFor: box.path() }]);
-  await box.api.call('decisions.answer', { id: plan.id, role: 'approve', edited });
+  await box.api.call('decisions.answer', { id: (await box.decision(chat, 'plan')).id, role: 'approve', edited });
   expect(await (await toolsOf(box, chat)).names()).toEqual(expect.arrayContaining(ACTING));
   expect((await box.taskOf(chat)).prompt).toContain(edited);
 });
@@ -99,11 +99,53 @@ test('a revised plan replaces the one that waits, wherever in the reply it begin
   const old = await box.decision(chat, 'plan');
   await project.json(['chat', project.message([{ say: 'Good point.\n\n## Revised plan\n\nFile one job.' }])]);
   expect((await project.json(['show', chat.id])).decisions).toMatchObject([
-    { body: expect.stringContaining('one job') },
+    { body: 'Good point.\n\n## Revised plan\n\nFile one job.' },
   ]);
-  expect((await project.muxcrew(['approve', old.id])).stderr).toContain('there is a newer plan');
+  expect((await project.muxcrew(['approve', old.id])).stderr).toContain('is void');
   await project.json(['deny', (await box.decision(chat, 'plan')).id]);
   await box.reach(chat, 'done');
+});
+
+test('any other reply joins the plan on a new card, so that a change in any words is carried out', async () => {
+  const project = await projectOnDemo();
+  const chat = await startChat(project, [{ say: 'File two jobs.' }], { plan: true });
+  const replies = [
+    'Fine, one job.',
+    '## Steps\n\nNo job.',
+    'It was:\n\n```md\n# Plan\nx\n```',
+    '## Why the plan is so',
+  ];
+  let card = await box.decision(chat, 'plan');
+  for (const say of replies) {
+    const [before, text] = [card, project.message([{ say }])];
+    [card] = (await project.json(['chat', text])).decisions;
+    expect(card.body.startsWith(before.body)).toBe(true);
+    expect(card.body.endsWith(`**Person:**\n\n${text}\n\n**Assistant:**\n\n${say}`)).toBe(true);
+    expect((await project.muxcrew(['approve', before.id])).stderr).toContain('is void');
+  }
+  expect(card.body.match(/Said since/g)).toHaveLength(1);
+  await project.json(['approve', card.id]);
+  await box.reach(chat, 'done');
+  expect((await box.taskOf(chat)).prompt).toContain(card.body);
+});
+
+test('no plan can be approved during a turn, and one that was dropped meanwhile does not come back', async () => {
+  const project = await projectOnDemo();
+  const chat = await startChat(project, [{ say: 'File two jobs.' }], { plan: true });
+  const { id } = chat;
+  async function during(say, act) {
+    const [old, gate] = [await box.decision(chat, 'plan'), box.path()];
+    await box.api.call('jobs.say', { id, text: project.message([{ waitFor: gate }, { say }]) });
+    await expect(box.api.call('decisions.answer', { id: old.id, role: 'approve' })).rejects.toThrow('is void');
+    await act?.();
+    writeFileSync(gate, '');
+    return (await box.decision(chat, 'plan')).body;
+  }
+  expect(await during('**Plan:**\nOne job.')).toBe('**Plan:**\nOne job.');
+  const turnOffAndOn = async () => {
+    for (const plan of [false, true]) await box.api.call('threads.plan', { id, plan });
+  };
+  expect(await during('Three jobs.', turnOffAndOn)).toBe('Three jobs.');
 });
 
 test('its questions are cards, whose answers come back as one message', async () => {

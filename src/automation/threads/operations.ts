@@ -18,8 +18,10 @@ import { jobDetails } from '../../work/jobs/view.ts';
 import { updateJob } from '../../work/jobs/write.ts';
 import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
 import { fileJob } from '../../work/tasks/create-with-defaults.ts';
+import { dropPlanUnderDiscussion } from './chat-plan.ts';
 import { settleChat } from './open-cards.ts';
 
+const TURNED_OFF = 'plan mode was turned off';
 const folder = inputs.folder.optional().describe('With none, or one that is in no project, it is general');
 
 export const threadOperations = {
@@ -82,8 +84,11 @@ export const threadOperations = {
       if (kind !== 'chat') throw new Refusal('conflict', `${id} is no chat, so it has no plan mode.`);
       await store.transact(async (tx) => {
         await updateJob(tx, await getAgentJob(tx.db, id), { isPlanning: plan });
-        if (!plan) await voidDecisions(tx, planDecisionOf(id), 'plan mode was turned off');
-        if (!plan) await settleChat(tx, id);
+        if (!plan) {
+          await voidDecisions(tx, planDecisionOf(id), TURNED_OFF);
+          await dropPlanUnderDiscussion(tx, id, TURNED_OFF);
+          await settleChat(tx, id);
+        }
         tx.emit({ jobId: id }, { type: 'job.edited' });
       });
     },

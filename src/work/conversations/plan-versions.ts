@@ -9,6 +9,9 @@ export interface PlanVersion {
   approved: boolean;
 }
 
+/** Why a plan's card is void once its agent takes another turn. */
+export const TOLD_MORE = 'the agent was told more';
+
 export const planDecisionOf = (jobId: string) => decisionOf(jobId, 'plan');
 
 /** Every version of a job's plan, oldest first. The decisions hold them all. */

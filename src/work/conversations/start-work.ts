@@ -6,7 +6,7 @@ import type { Db, Tx } from '../../system/db/store.ts';
 import { type AgentJob, isThread, type Job } from '../jobs/types.ts';
 import { type JobChange, moveJob, runOf, updateJob, withChange } from '../jobs/write.ts';
 import { askForTrust } from '../tasks/trust.ts';
-import { planDecisionOf } from './plan-versions.ts';
+import { planDecisionOf, TOLD_MORE } from './plan-versions.ts';
 import { modelOfNextRun } from './tiers.ts';
 
 export interface WorkInput {
@@ -17,8 +17,7 @@ export interface WorkInput {
 /** Queues the job's agent, with everything it has not heard yet. Whatever was reviewed before no longer counts. */
 export async function startWork<Own extends AgentJob>(tx: Tx, before: Own, change: JobChange = {}): Promise<Own> {
   const job: AgentJob = withChange(before, change);
-  // A chat goes on while its plan waits.
-  if (!isThread(job)) await voidDecisions(tx, planDecisionOf(job.id), 'the agent was told more');
+  await voidDecisions(tx, planDecisionOf(job.id), TOLD_MORE);
   const purpose = isThread(job) ? job.kind : job.crew ? 'lead' : job.isPlanning ? 'plan' : 'work';
   const heldFor = await askForTrust(tx, job);
   const input: WorkInput = { messages: job.unsaid };
