@@ -56,8 +56,12 @@ function headersOf({ token, name, surface, release }: Address): Record<string, s
 }
 
 function refusalOf(status: number | undefined, body: string): Refusal {
-  const { code, message } = parseObject(body) ?? {};
-  return new Refusal((code ?? 'unavailable') as RefusalCode, String(message ?? `The daemon answered ${status}.`));
+  const { code, message, fields } = parseObject(body) ?? {};
+  return new Refusal(
+    (code ?? 'unavailable') as RefusalCode,
+    String(message ?? `The daemon answered ${status}.`),
+    fields as Refusal['fields'],
+  );
 }
 
 /** No daemon took the request, so it is safe to send again. */
