@@ -4,7 +4,10 @@ import { type Callers, defineOperation } from '../core/api/operation.ts';
 import type { Context } from '../core/context.ts';
 import { Refusal } from '../lib/refusal.ts';
 import type { Db } from '../system/db/store.ts';
+import { pointsOf, pointView } from './chart.ts';
 import { requireApp, requireOn } from './find.ts';
+import { ModelTable } from './model-table.ts';
+import { choicesIn, labelsFor, MOST_CHOICES } from './refs.ts';
 import { type Row, Rows } from './rows.ts';
 import type { App } from './tables.ts';
 
@@ -15,6 +18,7 @@ const where = z
   .max(50)
   .optional()
   .describe('Filters such as amount:gt:10. All must hold');
+const search = z.string().max(200, 'Search for up to 200 characters.').optional();
 const row = z.record(z.string(), z.unknown()).describe('Decimals are strings');
 const values = tableUpTo(1000, jsonUpTo(4_000_000)).describe('Decimals are strings');
 const id = z.int().min(0);
@@ -46,22 +50,47 @@ export const rowOperations = {
     caller: 'keeper',
     input: ofModel.extend({
       where,
+      search: search.describe('Words that must each be in some field, or one filter'),
+      searchIn: z.array(name).max(101).optional().describe('The fields that are searched. By default all'),
+      zone: z.string().max(100).optional().describe('The zone in which times are searched. By default UTC'),
       sort: z.string().max(1000).optional().describe('Fields, with a - before those that descend'),
       limit: z.int().min(1).max(10_000).optional(),
       offset: id.optional(),
     }),
-    output: z.object({ rows: z.array(row), count: z.int() }),
+    output: z.object({
+      rows: z.array(row),
+      count: z.int(),
+      labels: z
+        .record(z.string(), z.record(z.string(), z.string()))
+        .describe('By ref field and id: what to show for it'),
+    }),
     async handle({ store: { db } }, input, caller) {
-      const table = new Rows(db, await appFor(db, caller, input.app), input.model);
-      return { rows: await table.list(input), count: await table.count(input.where) };
+      const all = new Rows(db, await appFor(db, caller, input.app), input.model);
+      const rows = await all.list(input);
+      return { rows, count: await all.count(input), labels: await labelsFor(db, all.table, rows) };
     },
+  }),
+
+  'rows.choices': defineOperation({
+    summary: `Give the ids and labels of up to ${MOST_CHOICES} rows, for a ref to point at`,
+    caller: 'keeper',
+    input: ofModel.extend({
+      search: search.describe('Words of a label, or an id'),
+      chosen: id.optional().describe('A row that is given whether or not it fits'),
+    }),
+    output: z.object({
+      choices: z.array(z.object({ id: z.int(), label: z.string() })),
+      count: z.int().describe('Of all that fit'),
+    }),
+    handle: async ({ store: { db } }, { app, model, search, chosen }, caller) =>
+      choicesIn(db, new ModelTable(await appFor(db, caller, app), model), search, chosen),
   }),
 
   'rows.chart': defineOperation({
     summary: "Give the points of an app's chart",
     caller: 'keeper',
     input: z.strictObject({ app: name, view: name, where }),
-    output: z.array(z.object({ label: z.string(), value: z.string() })),
+    output: z.array(pointView),
     async handle({ store: { db } }, input, caller) {
       const app = await appFor(db, caller, input.app);
       const charts = app.manifest.views.filter((view) => view.kind === 'chart');
@@ -71,7 +100,7 @@ export const rowOperations = {
           'missing',
           `${app.id} has no chart ${input.view}. It has: ${charts.map((view) => view.name).join(', ') || 'none'}`,
         );
-      return new Rows(db, app, chart.model).chart(chart, input.where);
+      return pointsOf(db, new ModelTable(app, chart.model), chart, input.where);
     },
   }),
 
@@ -88,9 +117,14 @@ export const rowOperations = {
     summary: 'Change some fields of a row',
     caller: 'keeper',
     needsExactNumbers: true,
-    input: ofModel.extend({ id, values }),
+    input: ofModel.extend({
+      id,
+      values,
+      was: values.optional().describe('Fields as they were read. If one has changed, nothing is saved'),
+    }),
     output: row,
-    handle: (context, input, caller) => write(context, caller, input, (rows) => rows.update(input.id, input.values)),
+    handle: (context, input, caller) =>
+      write(context, caller, input, (rows) => rows.update(input.id, input.values, input.was)),
   }),
 
   'rows.remove': defineOperation({

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Model } from '../../../../src/apps/manifest.ts';
 import type { Output } from '../../../../src/clients/shared/client.ts';
-import { bar } from '../../../../src/lib/markdown/charts.ts';
+import { barsFromZero } from '../../../../src/lib/markdown/charts.ts';
 import { showDecision } from '../../decisions/dialog.ts';
 import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt } from '../../dialogs/prompt.ts';
@@ -21,12 +21,15 @@ async function describe(ui: Ui, { id, isOn, manifest, grants, fault, server, dec
     .filter(({ kind }) => kind === 'chart' && isOn)
     .map(async ({ name }) => {
       const points = await ui.call('rows.chart', { app: id, view: name });
-      const top = Math.max(...points.map(({ value }) => Math.abs(Number(value))));
-      const bars = points.map(
-        ({ label, value }) =>
-          `${label.slice(0, 16).padEnd(16)} ${value.padStart(12)} ${bar(Math.abs(Number(value)) / top, 20)}`,
+      const bars = barsFromZero(
+        points.map(({ value }) => Number(value)),
+        20,
       );
-      return `## ${name}\n${fenced(bars.join('\n') || 'No rows yet.')}`;
+      const lines = points.map(
+        ({ label, value }, index) =>
+          `${label.slice(0, 16).padEnd(16)} ${(value || 'none').padStart(12)} ${bars[index]}`,
+      );
+      return `## ${name}\n${fenced(lines.join('\n') || 'No rows yet.')}`;
     });
   return {
     facts: [

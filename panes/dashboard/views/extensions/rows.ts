@@ -1,15 +1,15 @@
 import { asText, type Field, isStored, labelOf, type Model } from '../../../../src/apps/manifest.ts';
+import { errorCode, messageOf, Refusal } from '../../../../src/lib/refusal.ts';
 import { pick, pickFrom } from '../../dialogs/picker.ts';
-import { confirm, prompt } from '../../dialogs/prompt.ts';
+import { confirm } from '../../dialogs/prompt.ts';
 import { KEYS } from '../../keys.ts';
 import type { Ui } from '../../ui.ts';
 import type { Item, Section } from '../library/section.ts';
+import { askForValue, helpFor } from './row-value.ts';
 
 type Table = { app: string; model: Model; sort?: string };
 
 const MOST_ROWS = 500;
-const helpFor = ({ type, required, default: usual }: Field) =>
-  [type, required && 'required', usual && 'empty for its default'].filter(Boolean).join(', ');
 
 async function tablesOf(ui: Ui): Promise<Table[]> {
   const { apps } = await ui.call('apps.list', { folder: ui.folder });
@@ -46,12 +46,30 @@ function fillIn(ui: Ui, { app, model }: Table, values: Record<string, string>): 
       label: field.name,
       isCurrent: field === next,
       note: typedFor(field) ?? helpFor(field),
-      run: () => prompt(ui, { title: field.name, help: helpFor(field), text: typedFor(field), submit: ask(field) }),
+      run: () => askForValue(ui, app, field, typedFor(field) ?? '', ask(field)),
     })),
   ]);
 }
 
-/** The rows of one table at a time. What is searched for is a filter, or words of a row's label. */
+/** After a conflict has shown the newer value, sending again replaces that value and no later one. */
+function changeField(ui: Ui, which: { app: string; model: string; id: number }, field: Field, first: string) {
+  const { app, model, id } = which;
+  let was = first;
+  return askForValue(ui, app, field, first, async (text) => {
+    try {
+      await ui.call('rows.update', { ...which, values: { [field.name]: text }, was: { [field.name]: was } });
+    } catch (error) {
+      if (errorCode(error) !== 'conflict') throw error;
+      const { rows } = await ui.call('rows.list', { app, model, where: [`id:eq:${id}`] });
+      const now = asText(field, rows[0]?.[field.name]);
+      if (now === was) throw error;
+      was = now;
+      throw new Refusal('conflict', `${messageOf(error)} Send yours again to replace it.`);
+    }
+  });
+}
+
+/** The rows of one table at a time. What is searched for is a filter, or words of any field. */
 export function rowsSection(): Section & { showTable(app: string, model: Model): void } {
   let table: Table | undefined;
   return {
@@ -67,16 +85,12 @@ export function rowsSection(): Section & { showTable(app: string, model: Model):
       if (!table) return [];
       const { app, model, sort } = table;
       const [which, label] = [{ app, model: model.name }, labelOf(model)];
-      const where = query ? [query.includes(':') ? query : `${label}:contains:${query}`] : [];
-      return (await ui.call('rows.list', { ...which, where, sort, limit: MOST_ROWS })).rows.map((row): Item => {
-        const [id, textOf] = [Number(row.id), (field: Field) => asText(field, row[field.name])];
-        const change = (field: Field) => () =>
-          prompt(ui, {
-            title: field.name,
-            help: field.type,
-            text: textOf(field),
-            submit: (text) => ui.call('rows.update', { ...which, id, values: { [field.name]: text } }),
-          });
+      const { rows, count, labels } = await ui.call('rows.list', { ...which, search: query, sort, limit: MOST_ROWS });
+      const items = rows.map((row): Item => {
+        const id = Number(row.id);
+        const textOf = (field: Field) =>
+          labels[field.name]?.[String(row[field.name])] ?? asText(field, row[field.name]);
+        const change = (field: Field) => () => changeField(ui, { ...which, id }, field, asText(field, row[field.name]));
         const toChoice = (field: Field) => ({ label: field.name, note: textOf(field), run: change(field) });
         return {
           id: `${app} ${model.name} ${id}`,
@@ -102,6 +116,8 @@ export function rowsSection(): Section & { showTable(app: string, model: Model):
             confirm(ui, `Delete row ${id}?`, String(row[label] ?? ''), () => ui.call('rows.remove', { ...which, id })),
         };
       });
+      const rest = { id: 'rest', name: `${count - rows.length} more`, gist: 'Press / to filter the rows.' };
+      return count > rows.length ? [...items, rest] : items;
     },
     actions(ui, reload) {
       const choose = (one: Table) => () => {

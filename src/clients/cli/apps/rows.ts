@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { asText, ID_FIELD } from '../../../apps/manifest.ts';
-import { bar } from '../../../lib/markdown/charts.ts';
+import { barsFromZero } from '../../../lib/markdown/charts.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { plural } from '../../../lib/text/quantities.ts';
 import type { Session } from '../session.ts';
@@ -33,7 +33,7 @@ export async function listRows(
   session: Session,
   app: string,
   model: string,
-  options: { where?: string[]; sort?: string; limit?: number; offset?: number },
+  options: { where?: string[]; search?: string; sort?: string; limit?: number; offset?: number },
 ): Promise<void> {
   const { rows, count } = await session.call('rows.list', {
     app,
@@ -70,8 +70,11 @@ export async function drawChart(
     given ?? (await session.call('apps.get', { app })).manifest.views.find(({ kind }) => kind === 'chart')?.name;
   if (!view) throw new Refusal('missing', `${app} has no chart.`);
   const points = await session.call('rows.chart', { app, view, where });
-  const top = Math.max(...points.map(({ value }) => Math.abs(Number(value))));
-  const rows = points.map(({ label, value }) => [label, value, bar(Math.abs(Number(value)) / top, 30)]);
+  const bars = barsFromZero(
+    points.map(({ value }) => Number(value)),
+    30,
+  );
+  const rows = points.map(({ label, value }, index) => [label, value || 'none', bars[index] ?? '']);
   await session.print(points, () =>
     renderTable([{ title: 'GROUP', shrinksTo: 10 }, 'VALUE', ''], rows, session.paint.dim),
   );

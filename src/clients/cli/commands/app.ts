@@ -34,6 +34,7 @@ export function define(program: Command): void {
   sub('sync', "update those that came from this project's .muxcrew/apps", 'sync').handle(syncApps);
   sub('rows <app> <model>', 'list rows', 'rows expenses expense --where amount:gt:10')
     .addOption(where())
+    .option('--search <words>', 'only rows that have each word in some field')
     .option('--sort <fields>', 'like category,-amount')
     .option('-n, --limit <count>', 'how many (default: 100, and with --json 10,000)', wholeNumber)
     .option('--offset <count>', 'how many to skip', wholeNumber)

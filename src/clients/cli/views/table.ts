@@ -10,7 +10,7 @@ type Column = string | { title: string; shrinksTo?: number };
 
 const GAP = '  ';
 const LONGEST_CELL = 400;
-const NOT_PLAIN = /[^ -~\u00a1-\u024f…·⏎\u2581-\u258f]/;
+const NOT_PLAIN = /[^ -~\u00a1-\u024f…·⏎│▒\u2581-\u258f]/;
 
 /** A command's result as a table, or `whenEmpty` if that has no rows. */
 export function printTable(session: Session, data: unknown, columns: Column[], rows: Cell[][], whenEmpty: string) {
