@@ -11,7 +11,7 @@ type DaemonEvent =
   | { type: 'job.commented'; author: string; by: string; text: string }
   | { type: 'device.paired' | 'device.revoked' | 'device.push'; deviceId: string }
   | { type: 'device.renamed' }
-  | { type: 'library.changed' | 'index.changed' | 'index.progress' }
+  | { type: 'library.changed' | 'workflows.changed' | 'index.changed' | 'index.progress' }
   | { type: 'wiki.changed'; pageId: string }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
   | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }

@@ -15,7 +15,7 @@ import { loadPlugin } from '../../src/engines/plugin-api/load.ts';
 import { parseShell } from '../../src/engines/policy/shell.ts';
 import { installed } from '../../src/install.ts';
 import { AGENTS } from '../../src/knowledge/agents/agents.ts';
-import { saveTo } from '../../src/knowledge/agents/library.ts';
+import { saveTo } from '../../src/knowledge/agents/save.ts';
 import { blocksIn, PAGES, tokensOf } from './manual.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'muxcrew-docs-'));
@@ -109,7 +109,7 @@ describe('files', () => {
     toml: (text, page) =>
       parseConfig(page === 'docs/teams.md' ? projectSettings : homeSettings, Buffer.from(text), page),
     yaml: async (text, page) => (/^steps:/m.test(text) ? parseWorkflow : parseManifest)(text, page),
-    markdown: (text) => saveTo(AGENTS, scratchFile('agent.md'), text),
+    markdown: (text) => saveTo(AGENTS, scratchFile('agent.md'), text, { items: [], faults: [] }),
     ts(text) {
       const entry = scratchFile('plugin.ts');
       writeFileSync(entry, text);

@@ -27,7 +27,7 @@ export function startRoutineCards(context: Context): Stoppable {
   return startReconciler(context, {
     name: 'routine cards',
     wakesOn: ['done', 'failed', 'review', 'cancelled'],
-    alsoOn: ['routine.fired', 'routine.changed', 'workflows.read'],
+    alsoOn: ['routine.fired', 'routine.changed', 'workflows.read', 'workflows.changed'],
     async findDue() {
       const [known, open] = await Promise.all([
         store.db.select({ id: routines.id }).from(routines),

@@ -19,7 +19,7 @@ export function startWorkflowSchedules(context: Context): Stoppable {
     name: 'workflows',
     everyMs: LOOK_MS,
     wakesOn: ({ type, json }) =>
-      type === 'workflows.read' || (type === 'decision.answered' && JSON.parse(json).kind === 'trust'),
+      type.startsWith('workflows.') || (type === 'decision.answered' && JSON.parse(json).kind === 'trust'),
     async pass() {
       for (const project of await context.store.db.select().from(projects))
         await follow(context, project).catch((error) =>

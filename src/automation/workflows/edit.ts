@@ -1,7 +1,10 @@
 // The canvas changes a workflow through these, so that its comments and layout stay. The page loads this file.
 
 import { type Document, isMap, isScalar, isSeq, parseDocument, type YAMLMap, type YAMLSeq } from 'yaml';
+import { Refusal } from '../../lib/refusal.ts';
 import { parseYaml } from '../../lib/text/yaml-document.ts';
+
+export const STEP_ID = /^[A-Za-z\d][\w-]{0,63}$/;
 
 export interface Sketch {
   id: string;
@@ -78,6 +81,9 @@ export function setLink(text: string, from: string, to: string, isLinked: boolea
 }
 
 export function addStep(text: string, id: string): string {
+  const refuse = (why: string) => new Refusal('invalid', why, { id: why });
+  if (!STEP_ID.test(id)) throw refuse('An id is made of up to 64 letters, digits and dashes.');
+  if (sketchSteps(text)?.some((step) => step.id === id)) throw refuse(`There is a step ${id} already.`);
   return change(text, (steps, document) => steps.add(document.createNode({ id, prompt: 'Say what to do.' })));
 }
 

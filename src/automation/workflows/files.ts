@@ -22,18 +22,21 @@ export interface Workflow {
   name: string;
   /** From the top of the project. */
   file: string;
-  text: string;
+  /** Missing if the file cannot be read. */
+  text?: string;
   content?: WorkflowFile;
   /** What could be read, with faults or without. */
   draft?: Draft;
   fault?: string;
 }
 
+export const nameOfFile = (file: string) => basename(file).replace(/\.ya?ml$/i, '');
+
 export async function readWorkflows({ path }: Project): Promise<Workflow[]> {
   const names = namesIn(join(path, FOLDER)).filter((name) => /^[^.].*\.ya?ml$/i.test(name));
   const all: Workflow[] = [];
   for (const own of names.sort()) {
-    const workflow: Workflow = { name: own.replace(/\.ya?ml$/i, ''), file: `${FOLDER}/${own}`, text: '' };
+    const workflow: Workflow = { name: nameOfFile(own), file: `${FOLDER}/${own}` };
     try {
       const real = realpathSync(join(path, workflow.file));
       if (!isInside(real, path))
@@ -45,18 +48,25 @@ export async function readWorkflows({ path }: Project): Promise<Workflow[]> {
       if (twin) throw new Refusal('conflict', `${workflow.file}:1: ${twin.file} has the name ${twin.name} already`);
       all.push({ ...workflow, name: content.name ?? workflow.name, content });
     } catch (error) {
-      all.push({ ...workflow, fault: messageOf(error) });
+      // With the name of another, it could not be opened and mended.
+      const name = all.some((one) => one.name === workflow.name) ? own : workflow.name;
+      all.push({ ...workflow, name, fault: messageOf(error) });
     }
   }
   return all;
 }
 
 /** By its name, or that of its file. */
+export function workflowIn(all: Workflow[], name: string): Workflow | undefined {
+  return (
+    all.find((one) => one.name === name) ??
+    all.find(({ file }) => [file, file.replace(/\.ya?ml$/i, '')].some((one) => `/${one}`.endsWith(`/${name}`)))
+  );
+}
+
 export async function findWorkflow(project: Project, name: string): Promise<Workflow> {
   const all = await readWorkflows(project);
-  const found =
-    all.find((one) => one.name === name) ??
-    all.find(({ file }) => [file, file.replace(/\.ya?ml$/i, '')].some((one) => `/${one}`.endsWith(`/${name}`)));
+  const found = workflowIn(all, name);
   if (found) return found;
   throw new Refusal(
     'missing',

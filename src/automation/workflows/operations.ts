@@ -1,23 +1,17 @@
-import { mkdirSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { yamlText } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import { validate } from '../../core/api/server.ts';
-import { teamOrMemberName } from '../../core/config/teams.ts';
 import type { Context } from '../../core/context.ts';
 import { requireProject } from '../../core/projects/find.ts';
-import { messageOf, Refusal } from '../../lib/refusal.ts';
-import { saveFile } from '../../system/home/durable.ts';
-import { isInside } from '../../system/home/inside.ts';
+import { messageOf } from '../../lib/refusal.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { newJob } from '../../work/tasks/create.ts';
 import { memberContextFor } from '../members/member-context.ts';
 import { kindOf, stepView } from '../members/room.ts';
-import { FOLDER, findWorkflow, readWorkflows, trustIfOwn, type Workflow } from './files.ts';
-import { parseWorkflow } from './parse.ts';
+import { findWorkflow, readWorkflows, type Workflow } from './files.ts';
 import { planWorkflow } from './plan.ts';
+import { saveWorkflow, workflowToEdit } from './save.ts';
 import { jsonSchema, needsOf } from './schema.ts';
 import { startWorkflow } from './start.ts';
 
@@ -33,7 +27,7 @@ const workflowView = z.object({
   fault: z.string().nullable(),
 });
 
-function view({ name, file, text, content, fault }: Workflow): z.infer<typeof workflowView> {
+function view({ name, file, text = '', content, fault }: Workflow): z.infer<typeof workflowView> {
   const steps = (content?.steps ?? []).map((step) => ({
     id: step.id,
     needs: needsOf(step),
@@ -83,32 +77,26 @@ export const workflowOperations = {
     },
   }),
 
+  'workflows.source': defineOperation({
+    summary: "Read a workflow's file. With none of that name, the file and its text are null",
+    input: inProject.extend({ name, isNew: z.boolean().default(false).describe('Refuses a name that is taken') }),
+    output: z.object({ name: z.string(), file: z.string().nullable(), text: z.string().nullable() }),
+    async handle(context, { folder, name, isNew }) {
+      const found = workflowToEdit(await readWorkflows(await requireProject(context, folder)), name, isNew);
+      return { name: found?.name ?? name, file: found?.file ?? null, text: found?.text ?? null };
+    },
+  }),
+
   'workflows.save': defineOperation({
-    summary: "Write a workflow's file, unless it has a fault or has changed since it was read",
+    summary: "Write a workflow's file, unless it has a fault, takes another's name or has changed since it was read",
     input: inProject.extend({
       name,
       text: yamlText,
       was: yamlText.nullable().describe('The text that this replaces, or null for a new file'),
     }),
     output: workflowView,
-    async handle(context, { folder, name, text, was }) {
-      const project = await requireProject(context, folder);
-      const old = (await readWorkflows(project)).find((one) => one.name === name);
-      if ((old?.text ?? null) !== was || old?.text === '')
-        throw new Refusal(
-          'conflict',
-          `${old?.file ?? name} is not as you opened it, so nothing was saved. Copy your text, then load it again.`,
-        );
-      const file = old?.file ?? `${FOLDER}/${validate(teamOrMemberName, name)}.yaml`;
-      const content = parseWorkflow(text, file);
-      mkdirSync(dirname(join(project.path, file)), { recursive: true });
-      if (!isInside(realpathSync(dirname(join(project.path, file))), project.path))
-        throw new Refusal('forbidden', `${FOLDER} leads out of the project, so nothing was written.`);
-      saveFile(join(project.path, file), text, old ? 'w' : 'wx');
-      await trustIfOwn(context, project, file, content);
-      await lookedAt(context);
-      return view({ name: content.name ?? name, file, text, content });
-    },
+    handle: async (context, { folder, ...edit }) =>
+      view(await saveWorkflow(context, await requireProject(context, folder), edit)),
   }),
 
   'workflows.run': defineOperation({

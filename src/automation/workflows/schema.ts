@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { MODES } from '../../engines/policy/types.ts';
+import { STEP_ID } from './edit.ts';
 
 export const MOST_STEPS = 100;
 
-const name = z.string().regex(/^[A-Za-z\d][\w-]{0,63}$/, 'use up to 64 letters, digits and dashes');
+const name = z.string().regex(STEP_ID, 'use up to 64 letters, digits and dashes');
 const text = z.string().max(100_000).regex(/\S/, 'it is empty');
 const word = z.string().min(1).max(200);
 

@@ -42,12 +42,11 @@ async function save(
   { file, project }: Options,
 ): Promise<void> {
   const which = { folder: process.cwd(), name };
-  const source = await session.call(`${noun}s.source`, which);
-  if (isNew && source.path)
-    throw new Refusal('conflict', `${source.path} has that name. To change it: muxcrew ${noun} edit ${name}`);
+  const source = await session.call(`${noun}s.source`, { ...which, isNew });
   if (!isNew && !source.path)
     throw new Refusal('missing', `No file has the name ${name}. To make one: muxcrew ${noun} new ${name}`);
-  const send = (text: string) => session.call(`${noun}s.save`, { ...which, text, isNew, inProject: project });
+  const send = (text: string) =>
+    session.call(`${noun}s.save`, { ...which, text, was: source.text, isNew, inProject: project });
   const item =
     file === undefined
       ? await editAndSave(session, source.text, send)

@@ -46,18 +46,29 @@ export const brainOperations = {
         .trim()
         .min(1, 'The note is empty. Say what every agent should know.')
         .max(LARGEST_BRAIN, `A brain holds at most ${LARGEST_BRAIN} characters. Shorten the note.`),
+      was: z
+        .string()
+        .max(LARGEST_BRAIN)
+        .optional()
+        .describe('The text that this replaces. If the note has another, nothing is saved'),
     }),
     output: noteView,
-    async handle(context, { folder, id: prefix, text }) {
+    async handle(context, { folder, id: prefix, text, was }) {
       const [{ id: projectId }] = await Promise.all([requireProject(context, folder), refuseCredentials(text)]);
       return context.store.transact(async (tx) => {
-        const id = prefix === undefined ? newId() : (await findNote(tx.db, projectId, prefix)).id;
+        const old = prefix === undefined ? undefined : await findNote(tx.db, projectId, prefix);
+        if (old && was !== undefined && was !== old.text)
+          throw new Refusal('conflict', 'The note has changed since you opened it, so nothing was saved.');
+        const id = old?.id ?? newId();
         const others = (await notesOf(tx.db, projectId)).filter((note) => note.id !== id);
         const size = others.reduce((sum, note) => sum + note.text.length, text.length);
         if (size > LARGEST_BRAIN)
           throw new Refusal(
             'conflict',
             `A brain holds at most ${LARGEST_BRAIN} characters. Remove a note first: muxcrew brain rm ID`,
+            {
+              text: `The notes would be ${size - LARGEST_BRAIN} characters too long. Shorten this one, or remove another.`,
+            },
           );
         await tx.db
           .insert(notes)

@@ -1,13 +1,16 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { locateFolder, requireProject } from '../../core/projects/find.ts';
+import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import {
   type Contents,
+  fileToEdit,
   type ItemKind,
   LARGEST_FILE_BYTES,
   NAME,
@@ -15,10 +18,11 @@ import {
   pathIn,
   removeFrom,
   requireIn,
-  saveTo,
 } from './library.ts';
+import { requireFreeName, saveTo } from './save.ts';
 
 const fileText = textUpTo(LARGEST_FILE_BYTES, `It is over the limit of ${LARGEST_FILE_BYTES} bytes. Shorten it.`);
+const isNew = z.boolean().default(false).describe('Refuses a name that is taken');
 export const itemName = z.string().regex(NAME, 'A name is made of up to 64 letters, digits, dashes and dots.');
 
 /** The project around a folder, whether or not it has been added. */
@@ -38,7 +42,9 @@ export function libraryOperations<View extends z.ZodType<Named>>(
   template: string,
 ) {
   const { noun } = kind;
+  const inTurn = createKeyedLock();
   const scope = z.strictObject({ folder: inputs.folder.optional() });
+  const templateFor = (name: string) => `---\nname: ${name}\n${template}`;
   const contentsOf = async (context: AgentContext, folder: string | undefined) =>
     read(context, await rootOf(context, folder));
   return {
@@ -61,13 +67,14 @@ export function libraryOperations<View extends z.ZodType<Named>>(
 
     source: defineOperation({
       summary: `Read the file of one ${noun}, or a template if it has none`,
-      input: scope.extend({ name: itemName }),
+      input: scope.extend({ name: itemName, isNew }),
       output: z.object({ path: z.string().nullable(), text: z.string() }),
-      async handle(context, { folder, name }) {
-        const path = pathIn(await contentsOf(context, folder), name);
+      async handle(context, { folder, name, isNew }) {
+        const path = fileToEdit(await contentsOf(context, folder), name);
+        if (isNew) requireFreeName(noun, name, path);
         return path
           ? { path, text: await readText(path, LARGEST_FILE_BYTES) }
-          : { path: null, text: `---\nname: ${name}\n${template}` };
+          : { path: null, text: templateFor(name) };
       },
     }),
 
@@ -76,28 +83,36 @@ export function libraryOperations<View extends z.ZodType<Named>>(
       input: scope.extend({
         name: itemName,
         text: fileText,
-        isNew: z.boolean().default(false),
+        isNew,
         was: fileText.optional().describe('The text that this replaces. If the file has another, nothing is saved'),
         inProject: z.boolean().default(false),
       }),
       output: view,
-      async handle(context, { folder, name, text, isNew, was, inProject }) {
-        const existing = pathIn(await contentsOf(context, folder), name);
-        if (existing && isNew)
-          throw new Refusal('conflict', `${existing} has that name. To change it: muxcrew ${noun} edit ${name}`);
-        if (existing && was !== undefined && was !== (await readText(existing, LARGEST_FILE_BYTES)))
-          throw new Refusal(
-            'conflict',
-            `${existing} has changed since you opened it, so nothing was saved. Copy your text, then load it again.`,
-          );
-        if (text.endsWith(template)) throw new Refusal('invalid', 'That is still the template, so nothing was saved.');
-        const top = inProject
-          ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')
-          : context.home.root;
-        const item = await saveTo(kind, existing ?? join(top, `${noun}s`, kind.fileOf(name)), text);
-        await announceChange(context);
-        return item;
-      },
+      handle: (context, { folder, name, text, isNew, was, inProject }) =>
+        inTurn(noun, async () => {
+          const contents = await contentsOf(context, folder);
+          const existing = fileToEdit(contents, name);
+          if (isNew) requireFreeName(noun, name, existing);
+          const now = existing ? await readText(existing, LARGEST_FILE_BYTES) : templateFor(name);
+          if (was !== undefined && was !== now)
+            throw new Refusal(
+              'conflict',
+              existing
+                ? `${existing} has changed since you opened it, so nothing was saved.`
+                : `The ${noun} ${name} has been removed or renamed since you opened it, so nothing was saved.`,
+            );
+          const untouched = 'That is still the template, so nothing was saved.';
+          if (text.endsWith(template)) throw new Refusal('invalid', untouched, { text: untouched });
+          const top = inProject
+            ? join((await requireProject(context, folder ?? '/')).path, '.muxcrew')
+            : context.home.root;
+          const path = existing ?? join(top, `${noun}s`, kind.fileOf(name));
+          // A file that another of its name hides is not among the contents.
+          if (!existing && existsSync(path)) requireFreeName(noun, name, path);
+          const item = await saveTo(kind, path, text, contents);
+          await announceChange(context);
+          return item;
+        }),
     }),
 
     remove: defineOperation({

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
@@ -6,9 +6,7 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import { suggest } from '../../lib/text/nearest.ts';
-import { saveFile } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
-import { refuseCredentials } from './credentials.ts';
 import { readFrontMatter, textField } from './front-matter.ts';
 
 export const LARGEST_FILE_BYTES = 200_000;
@@ -123,25 +121,19 @@ export function requireIn<Item extends { name: string }>(contents: Contents<Item
 
 /** The file that has this name, whether or not it can be read. */
 export function pathIn({ items, faults }: Contents<Named>, name: string): string | undefined {
-  const found = [...items, ...faults].find((one) => isSameName(one.name, name));
+  return pathOf([...items, ...faults].find((one) => isSameName(one.name, name)));
+}
+
+/** The file that an editor opens: that of this name, or else one that is called so and gives itself another name. */
+export function fileToEdit(contents: Contents<Named>, name: string): string | undefined {
+  const isCalledSo = ({ path }: Named) => path !== null && isSameName(nameOfFile(path), name);
+  return pathIn(contents, name) ?? pathOf([...contents.items, ...contents.faults].find(isCalledSo));
+}
+
+function pathOf(found: Named | Fault | undefined): string | undefined {
   if (found && 'message' in found && found.message === LINKS_OUT)
     throw new Refusal('invalid', `${found.path}: ${LINKS_OUT}`);
   return found?.path ?? undefined;
-}
-
-/** Writes only what would load. */
-export async function saveTo<Item extends { name: string }>(
-  kind: ItemKind<Item>,
-  path: string,
-  text: string,
-): Promise<Item> {
-  if (Buffer.byteLength(text) > LARGEST_FILE_BYTES)
-    throw new Refusal('invalid', `It is over the limit of ${LARGEST_FILE_BYTES} bytes. Shorten it.`);
-  const item = kind.read(toEntry(path, text));
-  await refuseCredentials(text);
-  mkdirSync(dirname(path), { recursive: true });
-  saveFile(path, text);
-  return item;
 }
 
 /** Deletes a file in one of muxcrew's own folders. Those elsewhere belong to other programs too, or to a plugin. */

@@ -60,6 +60,12 @@ test('comments survive every edit that the canvas makes', () => {
   );
 });
 
+test('a step is not added with an id that is taken or cannot be one', () => {
+  const text = 'steps:\n  - id: a\n    prompt: one\n';
+  expect(() => addStep(text, 'a')).toThrow('There is a step a already.');
+  expect(() => addStep(text, 'a b')).toThrow('letters, digits and dashes');
+});
+
 test('the graph has a rail for every need', () => {
   const steps = Object.entries({ plan: [], ui: ['plan'], api: ['plan'], test: ['ui', 'api'] }).map(([id, needs]) => ({
     id,

@@ -3,12 +3,15 @@ import { pick } from '../../dialogs/picker.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import { KEYS } from '../../keys.ts';
 import type { Action, Ui } from '../../ui.ts';
-import { editAndSave, type Item, type Section, type SectionGroup } from './section.ts';
+import { editLatest } from './edit-latest.ts';
+import type { Item, Section, SectionGroup } from './section.ts';
 
-async function editFile(ui: Ui, kind: 'agents' | 'skills', name: string): Promise<void> {
-  const which = { folder: ui.folder, name };
-  const { text } = await ui.call(`${kind}.source`, which);
-  await editAndSave(ui, `${kind} ${name}`, text, (edited) => ui.call(`${kind}.save`, { ...which, text: edited }));
+async function editFile(ui: Ui, kind: 'agents' | 'skills', name: string, isNew = false): Promise<void> {
+  const which = { folder: ui.folder, name, isNew };
+  await editLatest(ui, `${kind} ${ui.folder} ${name}`, {
+    read: async () => (await ui.call(`${kind}.source`, which)).text,
+    save: (text, was) => ui.call(`${kind}.save`, { ...which, text, was }),
+  });
 }
 
 function fileActions(ui: Ui, kind: 'agents' | 'skills', name: string, path: string | null): Partial<Item> {
@@ -28,7 +31,7 @@ function addFile(ui: Ui, kind: 'agents' | 'skills'): Action {
     keys: KEYS.add,
     label: title,
     hint: 'new',
-    run: () => prompt(ui, { title, help, submit: (name) => editFile(ui, kind, name.trim()) }),
+    run: () => prompt(ui, { title, help, submit: (name) => editFile(ui, kind, name.trim(), true) }),
   };
 }
 
@@ -48,8 +51,11 @@ function brokenFiles(
   }));
 }
 
-function editNote(ui: Ui, folder: string, id?: string, before = ''): Promise<void> {
-  return editAndSave(ui, `note ${id}`, before, (text) => ui.call('brain.save', { folder, id, text }));
+function editNote(ui: Ui, folder: string, id?: string): Promise<void> {
+  return editLatest(ui, `note ${folder} ${id}`, {
+    read: async () => (await ui.call('brain.list', { folder })).find((note) => note.id === id)?.text ?? '',
+    save: (text, was) => ui.call('brain.save', { folder, id, text, was }),
+  });
 }
 
 const sections: Record<string, Section> = {
@@ -117,7 +123,7 @@ const sections: Record<string, Section> = {
         name: `Note ${index + 1}`,
         gist: text,
         text,
-        edit: () => editNote(ui, folder, id, text),
+        edit: () => editNote(ui, folder, id),
         remove: () =>
           confirm(ui, 'Remove this note?', text.slice(0, 500), () => ui.call('brain.remove', { folder, id })),
       }));

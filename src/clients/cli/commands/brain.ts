@@ -36,14 +36,14 @@ async function list(session: Session): Promise<void> {
 
 async function save(session: Session, id: string | undefined, ...[given, { file }, command]: Rest): Promise<void> {
   const folder = process.cwd();
-  const send = (text: string) => session.call('brain.save', { folder, id, text });
+  const send = (text: string, was?: string) => session.call('brain.save', { folder, id, text, was });
   async function edit() {
     const old =
       id === undefined
         ? { text: '' }
         : (await session.call('brain.list', { folder })).find((note) => note.id.startsWith(id));
     if (!old) throw new Refusal('missing', `There is no note ${id}. See: muxcrew brain ls`);
-    return editAndSave(session, old.text, send);
+    return editAndSave(session, old.text, (text) => send(text, old.text));
   }
   const note =
     (given ?? file) === undefined && session.isInteractive
