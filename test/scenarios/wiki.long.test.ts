@@ -21,6 +21,15 @@ async function openWiki() {
 const proposal = (title) =>
   eventually(async () => (await box.json(['inbox'])).find((one) => one.title.includes(`"${title}"`)));
 
+test('a page of the very title is the first hit, even if the title is too common a word to search for', async () => {
+  const { wiki, give } = await openWiki();
+  await give('Run the script.', 'new', 'Deploy');
+  await give('Deploy, deploy and deploy.', 'new', 'Deploy to deploy');
+  await give('Who we are.', 'new', 'About');
+  expect(await wiki('search', 'deploy')).toMatchObject([{ name: 'deploy' }, { name: 'deploy-to-deploy' }]);
+  expect(await wiki('search', 'About')).toMatchObject([{ name: 'about' }]);
+});
+
 test('pages form a tree with links, backlinks and search, and export as a folder that reads on its own', async () => {
   const { project, wiki, give } = await openWiki();
   await give('House rules.', 'new', 'Style', '--general');

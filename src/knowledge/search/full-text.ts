@@ -1,6 +1,7 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { searchable } from '../../lib/text/words.ts';
 import type { Db } from '../../system/db/store.ts';
+import { nameIn } from './exact-names.ts';
 import { definitionOf } from './store.ts';
 
 const MOST_TERMS = 24;
@@ -31,7 +32,7 @@ export function findTerms(db: Db, projectId: string, question: string, total: nu
       .toSorted((a, b) => b.length - a.length)
       .slice(0, MOST_TERMS)
       .map(quoted);
-    const asked = [quoted(definitionOf(question.trim().replace(/\(\)$/, '').slice(0, 200))), ...queries];
+    const asked = [quoted(definitionOf(nameIn(question))), ...queries];
     const [named, ...terms] = await tx.execute<{ query: string; ids: number[] }>(sql`
       select query, ${holders(sql`query::tsquery`)} as ids from unnest(${sql.param(asked)}::text[]) as query`);
     const scores = new Map<number, number>();

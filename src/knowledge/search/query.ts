@@ -1,5 +1,6 @@
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import type { Db } from '../../system/db/store.ts';
+import { filesNamed, nameIn, rankDefinitions } from './exact-names.ts';
 import { findTerms, rankBy } from './full-text.ts';
 import type { Hit, Question } from './protocol.ts';
 import { chunks, indexedFiles, passages } from './tables.ts';
@@ -21,8 +22,10 @@ export async function answer(
   { projectId, text, limit, by, total }: Question,
   compare: () => Promise<Likeness | undefined>,
 ): Promise<Hit[]> {
-  const [terms, likeness] = await Promise.all([
-    findTerms(db, projectId, by === 'meaning' ? '' : text, total),
+  const typed = by === 'meaning' ? '' : text;
+  const [terms, named, likeness] = await Promise.all([
+    findTerms(db, projectId, typed, total),
+    filesNamed(db, projectId, nameIn(typed)),
     compare(),
   ]);
   const { id, path, startLine, endLine, place, symbol, passage } = chunks;
@@ -31,21 +34,24 @@ export async function answer(
     .from(chunks)
     .innerJoin(indexedFiles, and(eq(indexedFiles.projectId, chunks.projectId), eq(indexedFiles.path, path)))
     .where(
-      sql`${id} = any(${sql.param([...terms.candidates, ...(likeness?.nearest ?? [])].map(String))}::text[]::bigint[])`,
+      sql`${id} = any(${sql.param([...terms.candidates, ...named.keys(), ...(likeness?.nearest ?? [])].map(String))}::text[]::bigint[])`,
     );
+  const definitions = rows.filter((row) => terms.definitions.has(row.id));
+  const defining = await rankDefinitions(db, projectId, nameIn(typed), definitions);
   const found = rows
-    .map((row) => ({ ...row, cosine: likeness?.cosineOf(row.id) ?? 0 }))
-    .filter((row) => row.words > 0 || row.cosine >= LEAST_COSINE || terms.definitions.has(row.id));
+    .map((row) => ({
+      ...row,
+      cosine: likeness?.cosineOf(row.id) ?? 0,
+      bonus: Math.max(named.get(row.id) ?? 0, defining.get(row.id) ?? 0),
+    }))
+    .filter((row) => row.words > 0 || row.cosine >= LEAST_COSINE || row.bonus > 0);
 
   const mostWords = Math.max(1e-9, ...found.map((row) => row.words));
   const mostCosine = Math.max(2 * LEAST_COSINE, ...found.map((row) => row.cosine));
   const share = likeness ? SHARE_OF_MEANING[text.trim().split(/\s+/).length > 2 ? 'long' : 'short'] : 0;
   const scored = found.map((row) => ({
     ...row,
-    score:
-      (share * Math.max(0, row.cosine)) / mostCosine +
-      ((1 - share) * row.words) / mostWords +
-      (terms.definitions.has(row.id) ? 1 : 0),
+    score: (share * Math.max(0, row.cosine)) / mostCosine + ((1 - share) * row.words) / mostWords + row.bonus,
   }));
   const best = spreadOverFiles(scored).slice(0, limit);
   const digests = best.map((row) => row.passage);

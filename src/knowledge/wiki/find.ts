@@ -64,17 +64,25 @@ export async function revisionOf(db: Db, page: WikiPage, number = page.revision)
   throw new Refusal('missing', `${page.name} has no revision ${number}. See: muxcrew wiki history ${page.name}`);
 }
 
-/** Live pages with any of the words; those with all of them first. */
+/** Live pages with any of the words. One of that very title or name is first, and then those with all the words. */
 export async function searchPages(db: Db, projectId: string, query: string) {
   const words = searchable(query);
   const all = sql`plainto_tsquery('english', ${words})`;
   const any = sql`replace(${all}::text, '&', '|')::tsquery`;
+  const typed = query.replaceAll('\0', '').trim();
+  const hasTitle = sql`lower(${pages.title}) = lower(${typed})`;
+  const hasName = eq(pages.name, words ? nameFor(typed) : '');
   const rows = await db
     .select({ page: pages, text: revisions.text })
     .from(pages)
     .innerJoin(revisions, and(eq(revisions.pageId, pages.id), eq(revisions.number, pages.revision)))
-    .where(and(isKept, inReachOf(projectId), sql`${pages.words} @@ ${any}`))
-    .orderBy(desc(sql`${pages.words} @@ ${all}`), desc(sql`ts_rank(${pages.words}, ${any})`))
+    .where(and(isKept, inReachOf(projectId), or(hasTitle, hasName, sql`${pages.words} @@ ${any}`)))
+    .orderBy(
+      desc(hasTitle),
+      desc(hasName),
+      desc(sql`${pages.words} @@ ${all}`),
+      desc(sql`ts_rank(${pages.words}, ${any})`),
+    )
     .limit(MOST_FOUND);
   return rows.map(({ page, text }) => ({ page, excerpt: excerptOf(text, query, 1).join() }));
 }
