@@ -145,3 +145,45 @@ test('a space takes real documents, refuses the bad ones by name, and its chat g
   for (const cited of ['lease.pdf, page 2', 'deck.pptx, slide 1', 'costs.ods, sheet May, rows 1-3'])
     expect(reference).toContain(`kind="passage" name="${cited}"`);
 });
+
+test('an exact name is first: of a symbol as it is typed, of a file, and of a document', async () => {
+  const project = await Project.create(box, {
+    'deploy.md': '# Deploy\ndeploy deploy deploy\n',
+    'docs/hot-fixes.md': 'By hand.\n',
+    'docs/fixes.md': '# Hot fixes\nHot fixes are hot fixes.\n',
+    'src/big.js': 'class Deploy {}\n',
+    'src/small.js': 'function deploy() {}\n',
+    'src/small.test.js': "import './small.js'; // small.js, small.js\n",
+  });
+  for (const [query, first] of Object.entries({
+    deploy: 'src/small.js',
+    Deploy: 'src/big.js',
+    'small.js': 'src/small.js',
+    'docs/fixes.md': 'docs/fixes.md',
+    'Hot fixes': 'docs/hot-fixes.md',
+  }))
+    expect([query, (await pathsOf(project, query))[0]]).toEqual([query, first]);
+  expect((await project.muxcrew(['search', 'deploy', '-n', '1'])).stdout).toContain('--limit shows more');
+});
+
+test('a document is read on the command line and in the dashboard, and nothing outside its space is', async () => {
+  const space = new Project(box, (await box.api.call('spaces.create', { name: 'papers' })).path);
+  await space.json(['space', 'add', installed('test/knowledge/documents/samples/lease.pdf')]);
+  expect((await space.muxcrew(['space', 'show', 'lease.pdf'])).stdout).toMatch(
+    /^── page 1 ──[\s\S]*── page 2 ──[\s\S]*dogs/i,
+  );
+  symlinkSync(box.home.token, join(space.path, 'link.txt'));
+  for (const path of ['link.txt', '../../token'])
+    for (const name of ['spaces.read', 'files.read'])
+      await expect(box.api.call(name, { folder: space.path, path })).rejects.toThrow('leads out');
+
+  const dashboard = await openDashboard(box, space);
+  await dashboard.press('W');
+  await dashboard.shows('No pages yet');
+  await dashboard.press('Right');
+  await dashboard.type('/dogs');
+  await dashboard.shows('lease.pdf, page 2');
+  await dashboard.press('Enter');
+  await dashboard.press('Enter');
+  await dashboard.shows(/── page 2 ──[\s\S]*dogs/i);
+});

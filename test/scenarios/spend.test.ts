@@ -41,6 +41,9 @@ test('reported, estimated and unknown stay apart, in every grouping and format',
   expect(stdout).toMatch(
     /^cached +75% of input\n[\s\S]*m-1\.5 +~\$2\.60 +█{16}[\s\S]*told +\$0\.30 +█▉[\s\S]*nameless +unknown/,
   );
+  expect((await project.muxcrew(['spend', '--limit', '1'])).stdout).toMatch(
+    /~\$2\.60.*\nthe other \d +\$0\.30\+[\s\S]*--limit \d shows all/,
+  );
   expect((await project.muxcrew(['spend', '--by', 'job', '--csv'])).stdout.split('\n')).toEqual([
     expect.stringMatching(/^job,name,usd,reportedUsd,estimatedUsd,unknownCount,/),
     `${job.id},'=1+1 ␛[31m,2.9,0.3,2.6,1,1000000,7,3000000,0,true`,

@@ -1,7 +1,7 @@
+import { narrow } from '../../../src/clients/shared/fuzzy.ts';
 import type { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { KEYS } from '../keys.ts';
 import { Live } from '../live.ts';
-import { narrow } from '../parts/fuzzy.ts';
 import { List } from '../parts/list.ts';
 import { memoizeLast } from '../parts/memoize.ts';
 import { type Line, span, spread } from '../text/line.ts';

@@ -1,7 +1,7 @@
+import { narrow } from '../../../src/clients/shared/fuzzy.ts';
 import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { KEYS } from '../keys.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
-import { narrow } from '../parts/fuzzy.ts';
 import { List } from '../parts/list.ts';
 import { rule } from '../text/layout.ts';
 import { clip, span, spread } from '../text/line.ts';

@@ -2,6 +2,7 @@ import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { drawHint } from '../chrome/footer.ts';
 import { KEYS } from '../keys.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
+import { memoizeLast } from '../parts/memoize.ts';
 import { Pager } from '../parts/pager.ts';
 import { join } from '../text/line.ts';
 import { paragraphs } from '../text/wrap.ts';
@@ -56,12 +57,18 @@ export function confirm(ui: Ui, title: string, text: string, proceed: () => unkn
 }
 
 /** Something to read, and no more. */
-export function showText(ui: Ui, title: string, text: string): void {
+/** It opens at `text`, and `above` is reached by scrolling up. */
+export function showText(ui: Ui, title: string, text: string, above = ''): void {
   const pager = new Pager();
+  const linesOf = memoizeLast((width: number) => {
+    const earlier = above ? paragraphs(above, width) : [];
+    pager.openAt(earlier.length);
+    return [...earlier, ...paragraphs(text, width)];
+  });
   const dialog: View = {
     draw(size) {
       const room = roomIn(size);
-      const lines = paragraphs(text, room.width);
+      const lines = linesOf(room.width);
       return dialogBox(
         title,
         pager.draw(lines, { ...room, height: Math.min(lines.length, room.height) }),

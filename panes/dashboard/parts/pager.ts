@@ -22,6 +22,11 @@ export class Pager {
     this.top = clamp(this.top + lines, 0, this.count - this.height);
   }
 
+  /** For a line that has not been drawn yet. */
+  openAt(line: number): void {
+    this.top ||= line;
+  }
+
   motions(): Action[] {
     return motions((lines) => this.scroll(lines), this.page);
   }

@@ -1,7 +1,8 @@
 import type { Project } from '../../core/projects/tables.ts';
 import type { Reference } from '../../knowledge/agents/quote-outside-text.ts';
 import type { SearchContext } from '../../knowledge/search/indexer.ts';
-import { LONGEST_QUERY, search } from '../../knowledge/search/search.ts';
+import { LONGEST_QUERY } from '../../knowledge/search/limits.ts';
+import { search } from '../../knowledge/search/search.ts';
 import { citationOf } from '../../lib/markdown/citations.ts';
 
 const MOST_PASSAGES = 8;

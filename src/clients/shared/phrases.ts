@@ -112,3 +112,20 @@ export function describeMembers({ members, leader }: Team): string {
     [name === leader && 'leads', role !== name && role, engine, model ?? tier].filter(Boolean).join(', ');
   return members.map((one) => oneLine(facts(one) ? `${one.name} (${facts(one)})` : one.name)).join(', ');
 }
+
+/** The groups that a report's limit left out, as one row, so that the rows add up to the total. */
+export function restOf({ total, groups, groupCount }: Output<'spend.report'>) {
+  if (groupCount <= groups.length) return undefined;
+  const left = (field: Exclude<keyof typeof total, 'partial'>) =>
+    Math.max(0, Number(groups.reduce((sum, { spend }) => sum - (spend[field] ?? 0), total[field] ?? 0).toFixed(6)));
+  const spend = {
+    usd: left('usd') === 0 && left('unknownCount') > 0 ? null : left('usd'),
+    estimatedUsd: left('estimatedUsd'),
+    partial: total.partial,
+    inputTokens: left('inputTokens'),
+    outputTokens: left('outputTokens'),
+    cacheReadTokens: left('cacheReadTokens'),
+    cacheWriteTokens: left('cacheWriteTokens'),
+  };
+  return { name: `the other ${groupCount - groups.length}`, spend };
+}

@@ -24,6 +24,8 @@ export interface Part {
 export const formatOf = (name: string) => /\.(\w+)$/.exec(name)?.[1]?.toLowerCase() ?? '';
 export const isPlainDocument = (name: string) => PLAIN.includes(formatOf(name));
 export const isDocument = (name: string) => [...FORMATS, ...Object.keys(TOO_OLD)].includes(formatOf(name));
+/** Its text has to be taken out of it. */
+export const isPackedDocument = (name: string) => isDocument(name) && !isPlainDocument(name);
 
 export function requireFormat(name: string): string {
   const format = formatOf(name);

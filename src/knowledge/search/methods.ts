@@ -12,6 +12,9 @@ import { answer, MOST_NEAREST } from './query.ts';
 import { prunePassages, scan } from './scan.ts';
 import { embedMissing, Vectors } from './vectors.ts';
 
+const extract: Methods['extract'] = async ({ name, path, readers }) =>
+  readDocument(name, await readFile(path), readerFor(name, readers));
+
 /** What the indexer's process does, and what it keeps in memory between requests. */
 export function createMethods(db: Db, reportOn: (projectId: string) => Report): Methods {
   const inTurn = createKeyedLock();
@@ -91,7 +94,7 @@ export function createMethods(db: Db, reportOn: (projectId: string) => Report): 
       return { hits: await answer(db, question, compare), fault };
     },
 
-    inspect: async ({ name, path, readers }) =>
-      void (await readDocument(name, await readFile(path), readerFor(name, readers))),
+    extract,
+    inspect: async (document) => void (await extract(document)),
   };
 }

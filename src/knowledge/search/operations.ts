@@ -3,6 +3,7 @@ import { defineOperation, inputs, withoutNul } from '../../core/api/operation.ts
 import { requireProject } from '../../core/projects/find.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import type { SearchContext } from './indexer.ts';
+import { MOST_HITS } from './limits.ts';
 import { faultsOf, mapOf, outlineOfFile } from './map.ts';
 import { hitView, progressView } from './protocol.ts';
 import { embedProject, indexOf, scanProject } from './refresh.ts';
@@ -77,7 +78,7 @@ export const searchOperations = {
     summary: "Search a project's code or a space's documents, by meaning and by words",
     input: inProject.extend({
       query: queryText,
-      limit: z.int().min(1).max(100).optional(),
+      limit: z.int().min(1).max(MOST_HITS).optional(),
       by: z.enum(['both', 'words', 'meaning']).optional(),
       patienceMs: z.int().min(0).max(600_000).optional().describe('How long to wait for vectors that are missing'),
       env: inputs.env,

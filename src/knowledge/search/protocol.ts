@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import type { RefusalCode } from '../../lib/refusal.ts';
 import type { Checkout } from '../../system/git/run.ts';
-import type { Readers } from '../documents/formats.ts';
+import type { Part, Readers } from '../documents/formats.ts';
 
 export interface Source {
   projectId: string;
@@ -47,13 +47,20 @@ export type Progress = z.infer<typeof progressView>;
 
 export type Report = (progress: Progress) => void;
 
+interface DocumentFile {
+  name: string;
+  path: string;
+  readers: Readers;
+}
+
 export interface Methods {
   scan(source: Source): Promise<number>;
   embed(input: { projectId: string; model: ModelSource; mayDownload: boolean }): Promise<void>;
   /** `fault` says why only words were used. */
   query(input: Question & { model: ModelSource }): Promise<{ hits: Hit[]; fault?: string }>;
-  /** Refuses a document that cannot be read. */
-  inspect(input: { name: string; path: string; readers: Readers }): Promise<void>;
+  extract(document: DocumentFile): Promise<Part[]>;
+  /** Refuses a document that cannot be read, and sends none of its text. */
+  inspect(document: DocumentFile): Promise<void>;
 }
 
 export interface Request {

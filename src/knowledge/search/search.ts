@@ -2,11 +2,11 @@ import { z } from 'zod';
 import type { Project } from '../../core/projects/tables.ts';
 import { plural } from '../../lib/text/quantities.ts';
 import type { SearchContext } from './indexer.ts';
+import { LONGEST_QUERY } from './limits.ts';
 import type { Progress, Question } from './protocol.ts';
 import { awaitVectors, freshIndex } from './refresh.ts';
 import type { IndexState } from './tables.ts';
 
-export const LONGEST_QUERY = 2000;
 const PATIENCE_MS = 15_000;
 /** About three seconds of the model's work. */
 const FEW_PASSAGES = 200;

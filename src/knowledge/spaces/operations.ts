@@ -17,6 +17,7 @@ import { filePath } from '../search/operations.ts';
 import { embedProject, freshIndex, scanProject } from '../search/refresh.ts';
 import { indexedFiles } from '../search/tables.ts';
 import { addFiles, listNewFiles, type NewFile, removeDocument } from './files.ts';
+import { documentView, readFromSpace } from './read.ts';
 
 const inSpace = z.strictObject({ folder: inputs.folder });
 const plainName = z
@@ -104,6 +105,14 @@ export const spaceOperations = {
         .where(and(eq(projectId, space.id), or(isNotNull(language), isNotNull(fault))))
         .orderBy(path);
     },
+  }),
+
+  'spaces.read': defineOperation({
+    summary: "Give a document's text, by page, slide or sheet",
+    input: inSpace.extend({ path: filePath }),
+    output: documentView,
+    handle: async (context: SearchContext, { folder, path }) =>
+      readFromSpace(context, await requireSpace(context, folder), path),
   }),
 
   'spaces.remove': defineOperation({

@@ -17,6 +17,7 @@ export const contenderView = z.object({
   name: z.string().describe('Its engine, with its tier or model, and a number if another has the same'),
   state: z.enum(JOB_STATES),
   reason: z.string().nullable(),
+  summary: z.string().nullable().describe("Its agent's last words"),
   commit: z.string().nullable(),
   diffSize: diffSizeView,
   checkPassed: z.boolean().nullable(),
@@ -39,9 +40,9 @@ export async function contendersOf(db: Db, bakeoff: string): Promise<Contender[]
     .where(and(inArray(events.jobId, ids), eq(events.type, 'agent.started')))
     .groupBy(runs.jobId);
   return rows.map((job) => {
-    const { id, state, reason, commit, diffSize, check } = job;
+    const { id, state, reason, summary, commit, diffSize, check } = job;
     return {
-      ...{ id, state, reason, commit, diffSize },
+      ...{ id, state, reason, summary, commit, diffSize },
       name: nameAmong(rows, job),
       checkPassed: check?.passed ?? null,
       seconds: Number(times.find(({ jobId }) => jobId === id)?.seconds ?? 0),

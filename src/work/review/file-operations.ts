@@ -1,15 +1,14 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { relative, resolve, sep } from 'node:path';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { z } from 'zod';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import type { Context } from '../../core/context.ts';
+import { confine } from '../../core/projects/confine.ts';
 import { locateFolder } from '../../core/projects/find.ts';
 import { digestOf } from '../../lib/digest.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { decodeText } from '../../lib/text/file.ts';
 import { saveFile } from '../../system/home/durable.ts';
-import { isInside } from '../../system/home/inside.ts';
 import { findJob } from '../jobs/find.ts';
 import { worktreeOf } from '../jobs/types.ts';
 import { takeInEdits } from '../merge/review.ts';
@@ -32,20 +31,10 @@ async function rootOf(context: Context, { job, folder }: z.output<typeof oneFile
   throw new Refusal('missing', job ? `Job ${job} has no worktree right now.` : 'That folder is no project of muxcrew.');
 }
 
-/** Where a path really leads, as long as that is a file of the folder's own. */
-function confine({ home }: Context, root: string, path: string): string {
-  const written = resolve(root, path);
-  const outside = new Refusal('forbidden', `${path} leads out of the project's files, so it cannot be opened here.`);
-  if (!isInside(written, root)) throw outside;
-  if (!existsSync(written)) throw new Refusal('missing', `There is no file ${path}.`);
-  const real = realpathSync(written);
-  if (!isInside(real, root) || relative(root, real).toLowerCase().split(sep).includes('.git')) throw outside;
-  // A repository of dotfiles can hold the home, and with it the person's token.
-  if (isInside(real, home.root) && !isInside(root, home.worktrees) && root !== home.general) throw outside;
-  const found = statSync(real);
-  if (!found.isFile()) throw new Refusal('invalid', `${path} is no file.`);
-  if (found.size > LARGEST_BYTES) throw new Refusal('invalid', `${path} is over the editor's limit of 2 MB.`);
-  return real;
+async function editableFile(context: Context, which: z.output<typeof oneFile>): Promise<string> {
+  const { file, size } = confine(context, await rootOf(context, which), which.path);
+  if (size > LARGEST_BYTES) throw new Refusal('invalid', `${which.path} is over the editor's limit of 2 MB.`);
+  return file;
 }
 
 function read(file: string, name: string) {
@@ -64,7 +53,7 @@ export const fileOperations = {
     input: oneFile,
     output: content,
     async handle(context, which) {
-      const { text, digest } = read(confine(context, await rootOf(context, which), which.path), which.path);
+      const { text, digest } = read(await editableFile(context, which), which.path);
       return { text, digest };
     },
   }),
@@ -77,7 +66,7 @@ export const fileOperations = {
     }),
     output: content.pick({ digest: true }),
     async handle(context, { text, digest, ...which }) {
-      const file = confine(context, await rootOf(context, which), which.path);
+      const file = await editableFile(context, which);
       const now = read(file, which.path);
       if (now.digest !== digest)
         throw new Refusal(

@@ -19,12 +19,18 @@ export class Bases {
   }
 
   draw(): Line[] {
-    const shown = this.live.get()?.filter(isNoteworthy).slice(0, MOST_LINES) ?? [];
-    return shown.map((base) => [
+    const all = this.live.get()?.filter(isNoteworthy) ?? [];
+    const shown = all.slice(0, all.length > MOST_LINES ? MOST_LINES - 1 : MOST_LINES);
+    const lines = shown.map((base) => [
       span(` ${this.ui.folder ? '' : `${basename(base.project)}: `}${describeUpstream(base)}`, 'warn'),
       ...(base === this.first('behind') ? [span(`  ${KEYS.updateBase}`, 'accent'), span(' update', 'faint')] : []),
       ...(base === this.first('ahead') ? [span(`  ${KEYS.pushBase}`, 'accent'), span(' push', 'faint')] : []),
     ]);
+    const rest = span(
+      ` ${all.length - shown.length} more bases are not level; ${KEYS.commands[0]} has their commands`,
+      'warn',
+    );
+    return all.length > shown.length ? [...lines, [rest]] : lines;
   }
 
   actions(): Action[] {

@@ -51,6 +51,7 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     ...describeConflicts(untold)
       .slice(0, 2)
       .flatMap((line) => twoLines(span(`conflicts ${line}`, 'bad'), width)),
+    ...(untold.length > 2 ? [[span(`and with ${untold.length - 2} more`, 'bad')]] : []),
     ...(why ? twoLines(span(why, REASON_STYLES[state] ?? 'warn'), width) : []),
   ];
 }

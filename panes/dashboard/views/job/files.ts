@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { narrow } from '../../../../src/clients/shared/fuzzy.ts';
 import { KEYS } from '../../keys.ts';
 import { Live } from '../../live.ts';
-import { narrow } from '../../parts/fuzzy.ts';
 import { List } from '../../parts/list.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
 import { Search } from '../../parts/search.ts';

@@ -1,5 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { isInPassage, linesOfDocument, type Passage, textOfLines } from '../../../../src/clients/shared/documents.ts';
+import { isPackedDocument } from '../../../../src/knowledge/documents/formats.ts';
+import { MOST_HITS } from '../../../../src/knowledge/search/limits.ts';
 import { citationOf, describeOrigin } from '../../../../src/lib/markdown/citations.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { excerptOf } from '../../../../src/lib/text/words.ts';
@@ -46,33 +49,47 @@ async function addDocuments(ui: Ui, folder: string, typed: string): Promise<void
   showText(ui, `${plural(added.length, 'file')} added`, lines.join('\n'));
 }
 
-/** A project's code, or a space's documents. */
-const files: Section = {
-  whenEmpty: 'No file is indexed yet. Press r to index them.',
-  needsProject: true,
-  nameWidth: 44,
-  isSearchable: true,
-  async load(ui, query) {
-    const { folder = '' } = ui;
-    const edit = (path: string) => () => ui.lendTerminal(() => ui.host.editFile(join(folder, path)));
-    if (!query)
-      return (await ui.call('index.map', { folder, limit: MOST_FILES })).files.map(
-        ({ path, rank, lines }): Item => ({
-          id: path,
-          name: path,
-          gist: `rank ${rank.toFixed(1)} · ${plural(lines, 'line')}`,
-          more: () => outline(ui, folder, path),
-          edit: edit(path),
-        }),
-      );
-    const { hits, warnings, ...origin } = await ui.call('index.search', {
-      folder,
-      query,
-      limit: 30,
-      patienceMs: 700,
-      env: ui.host.env,
-    });
-    return hits.map((hit, index) => ({
+/** Text opens in the editor. A PDF or an office file is read here, from the passage on. */
+function waysToOpen(ui: Ui, folder: string, path: string, passage?: Passage): Pick<Item, 'edit' | 'actions'> {
+  if (!passage?.place && !isPackedDocument(path))
+    return { edit: () => ui.lendTerminal(() => ui.host.editFile(join(folder, path), passage?.startLine)) };
+  async function read(): Promise<void> {
+    const lines = linesOfDocument(await ui.call('spaces.read', { folder, path }));
+    const from = Math.max(0, passage ? lines.findIndex((line) => isInPassage(line, passage)) : 0);
+    showText(ui, path, textOfLines(lines.slice(from)), textOfLines(lines.slice(0, from)));
+  }
+  return { actions: [{ keys: KEYS.enter, label: 'Read its text', hint: 'read', run: read }] };
+}
+
+async function listFiles(ui: Ui, folder: string): Promise<Item[]> {
+  const { files, count } = await ui.call('index.map', { folder, limit: MOST_FILES });
+  const items = files.map(
+    ({ path, rank, lines }): Item => ({
+      id: path,
+      name: path,
+      gist: `rank ${rank.toFixed(1)} · ${plural(lines, 'line')}`,
+      more: () => outline(ui, folder, path),
+      ...waysToOpen(ui, folder, path),
+    }),
+  );
+  const rest = {
+    id: '',
+    name: `and ${count - files.length} more`,
+    gist: `Press ${KEYS.search} to find one by its name.`,
+  };
+  return count > files.length ? [...items, rest] : items;
+}
+
+async function findHits(ui: Ui, folder: string, query: string): Promise<Item[]> {
+  const { hits, warnings, ...origin } = await ui.call('index.search', {
+    folder,
+    query,
+    limit: MOST_HITS,
+    patienceMs: 700,
+    env: ui.host.env,
+  });
+  const items = hits.map(
+    (hit, index): Item => ({
       id: `${index} ${citationOf(hit)}`,
       name: citationOf(hit),
       gist: hit.symbol ?? excerptOf(hit.text, query, 1).join(),
@@ -81,8 +98,22 @@ const files: Section = {
         ['note', warnings.join('\n')],
       ],
       text: fenced(hit.text),
-      edit: hit.place ? undefined : edit(hit.path),
-    }));
+      ...waysToOpen(ui, folder, hit.path, hit),
+    }),
+  );
+  const rest = { id: '', name: `These are the best ${MOST_HITS}.`, gist: 'Add a word to find others.' };
+  return hits.length === MOST_HITS ? [...items, rest] : items;
+}
+
+/** A project's code, or a space's documents. */
+const files: Section = {
+  whenEmpty: 'No file is indexed yet. Press r to index them.',
+  needsProject: true,
+  nameWidth: 44,
+  isSearchable: true,
+  async load(ui, query) {
+    const { folder = '' } = ui;
+    return query ? findHits(ui, folder, query) : listFiles(ui, folder);
   },
   actions: (ui) =>
     [ui.folder ?? []].flat().flatMap((folder) => [

@@ -4,11 +4,13 @@ import {
   describeSources,
   isLow,
   nameOfGroup,
+  restOf,
   tokens,
 } from '../../../../src/clients/shared/phrases.ts';
 import { describeCapUsage, isNear, isReached } from '../../../../src/core/spend/cap-usage.ts';
 import { bar } from '../../../../src/lib/markdown/charts.ts';
 import { compact, cost } from '../../../../src/lib/text/quantities.ts';
+import { KEYS } from '../../keys.ts';
 import { facts, table } from '../../text/layout.ts';
 import { type Line, type Style, span } from '../../text/line.ts';
 
@@ -41,26 +43,24 @@ export function drawSummary({ total, cacheShare, caps, allowances }: Report, wid
 }
 
 export function drawGroups(report: Report, width: number): Line[] {
-  const { groups, groupCount, by } = report;
+  const { groups, by } = report;
   if (groups.length === 0) return [[span('Nothing was spent in this period.', 'faint')]];
   const highestCost = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
   const heading = [by.toUpperCase(), 'COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'].map((title) => [
     span(title, 'faint'),
   ]);
-  const rows = groups.map((group) => {
-    const { spend } = group;
+  const rest = restOf(report);
+  const named = groups.map((group) => ({
+    name: (by === 'job' && group.name) || nameOfGroup(report, group),
+    spend: group.spend,
+  }));
+  const rows = [...named, ...(rest ? [rest] : [])].map(({ name, spend }, index) => {
     const counts = [spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens];
-    const share = span(bar((spend.usd ?? 0) / highestCost, Math.floor(width / 4)), 'code');
-    return [
-      span((by === 'job' && group.name) || nameOfGroup(report, group)),
-      span(cost(spend)),
-      share,
-      ...counts.map((count) => span(compact(count), 'faint')),
-    ].map((cell) => [cell]);
+    const share = span(index < groups.length ? bar((spend.usd ?? 0) / highestCost, Math.floor(width / 4)) : '', 'code');
+    return [span(name), span(cost(spend)), share, ...counts.map((count) => span(compact(count), 'faint'))].map(
+      (cell) => [cell],
+    );
   });
-  const more =
-    groupCount > groups.length
-      ? [[span(`${groupCount - groups.length} more are in: muxcrew spend --csv`, 'faint')]]
-      : [];
+  const more = rest ? [[span(`Press ${KEYS.add} to show more.`, 'faint')]] : [];
   return [...table([heading, ...rows], width), ...more];
 }

@@ -12,7 +12,7 @@ import type { Action, Ui, View } from '../../ui.ts';
 import { drawDays } from './chart.ts';
 import { drawGroups, drawSummary, type Report } from './report.ts';
 
-const MOST_GROUPS = 100;
+const FIRST_GROUPS = 100;
 const PERIOD_NAMES: Record<Period, string> = {
   day: 'today',
   week: 'this week',
@@ -25,12 +25,16 @@ export class SpendView implements View {
   private readonly report: Live<Report>;
   private readonly pager = new Pager();
   private readonly groupsOf = memoizeLast(drawGroups);
-  private question: { period: Period; by: Grouping } = { period: 'month', by: 'job' };
+  private question: { period: Period; by: Grouping; limit: number } = {
+    period: 'month',
+    by: 'job',
+    limit: FIRST_GROUPS,
+  };
   private rows: Line[] = [];
 
   constructor(ui: Ui) {
     this.ui = ui;
-    const load = () => ui.call('spend.report', { folder: ui.folder, ...this.question, limit: MOST_GROUPS });
+    const load = () => ui.call('spend.report', { folder: ui.folder, ...this.question });
     this.report = new Live(ui, load, ({ type }) => /^(usage|allowance|run\.ended|config\.changed)$/.test(type));
   }
 
@@ -64,8 +68,12 @@ export class SpendView implements View {
   }
 
   actions(): Action[] {
-    const { period, by } = this.question;
+    const { period, by, limit } = this.question;
+    const hasMore = (this.report.value?.groupCount ?? 0) > limit;
     return [
+      ...(hasMore
+        ? [{ keys: KEYS.add, label: 'Show more rows', hint: 'more', run: () => this.ask({ limit: 2 * limit }) }]
+        : []),
       {
         keys: KEYS.filter,
         label: 'Next period',

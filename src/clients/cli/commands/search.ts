@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { MOST_HITS } from '../../../knowledge/search/limits.ts';
 import { citationOf, describeOrigin } from '../../../lib/markdown/citations.ts';
 import { shorten } from '../../../lib/text/clip.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
@@ -15,7 +16,7 @@ export function define(program: Command): void {
     'search "where are refunds rounded?"',
     'search parseInvoice',
   )
-    .option('-n, --limit <count>', 'how many hits to show (default: 10)', wholeNumber)
+    .option('-n, --limit <count>', 'how many hits to show (default: 10, at most 100)', wholeNumber)
     .addOption(new Option('--by <ranking>', 'use only one of the two rankings').choices(['words', 'meaning']))
     .handle(search);
 }
@@ -23,13 +24,13 @@ export function define(program: Command): void {
 async function search(
   session: Session,
   words: string[],
-  options: { limit?: number; by?: 'words' | 'meaning' },
+  { limit = 10, by }: { limit?: number; by?: 'words' | 'meaning' },
 ): Promise<void> {
   const { paint } = session;
   const query = words.join(' ');
   const { hits, warnings, ...origin } = await withProgress(
     session,
-    session.call('index.search', { ...options, query, folder: process.cwd(), env: session.env }),
+    session.call('index.search', { limit, by, query, folder: process.cwd(), env: session.env }),
   );
   session.warn(...warnings);
   const render = (hit: (typeof hits)[number]) => [
@@ -43,6 +44,9 @@ async function search(
     () =>
       [
         ...hits.flatMap(render),
+        ...(hits.length === limit && limit < MOST_HITS
+          ? [paint.dim(`These are the best ${limit}. --limit shows more.`)]
+          : []),
         paint.dim(`${hits.length > 0 ? 'From' : 'Nothing was found in'} ${oneLine(describeOrigin(origin))}.`),
       ].join('\n'),
   );

@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { plural } from '../../../lib/text/quantities.ts';
-import { oneLine } from '../../../lib/text/visible.ts';
+import { oneLine, visible } from '../../../lib/text/visible.ts';
+import { linesOfDocument, textOfLines } from '../../shared/documents.ts';
 import { addCommand, type Session, subcommandsOf } from '../session.ts';
 
 export function define(program: Command): void {
@@ -19,6 +20,7 @@ export function define(program: Command): void {
     .option('--replace', 'overwrite a file of the same name')
     .handle(add);
   sub('ls', 'list its documents, and why any cannot be read', 'ls').handle(list);
+  sub('show <name>', "print a document's text, by page, slide or sheet", 'show lease.pdf').handle(show);
   sub('rm <name>', 'delete a document', 'rm lease.pdf').handle(async (session, path: string) =>
     session.print(
       await session.call('spaces.remove', { folder: process.cwd(), path }),
@@ -62,4 +64,9 @@ async function list(session: Session): Promise<void> {
     ({ path, fault }) => (fault ? session.paint.red(oneLine(fault)) : oneLine(path)),
     'It is empty. Run: muxcrew space add FILE...',
   );
+}
+
+async function show(session: Session, path: string): Promise<void> {
+  const document = await session.call('spaces.read', { folder: process.cwd(), path });
+  await session.print(document, () => visible(textOfLines(linesOfDocument(document))));
 }

@@ -2,6 +2,7 @@ import { Argument, type Command, InvalidArgumentError, Option } from 'commander'
 import { GROUPINGS, type Grouping } from '../../../core/spend/groupings.ts';
 import { visible } from '../../../lib/text/visible.ts';
 import { dayOf, midnight } from '../../../lib/time/periods.ts';
+import { wholeNumber } from '../numbers.ts';
 import { addCommand, type Session, scopeOf } from '../session.ts';
 import { type Report, renderSpend } from '../views/spend.ts';
 
@@ -14,6 +15,7 @@ interface Options {
   from?: string;
   to?: string;
   days?: number;
+  limit?: number;
   csv?: boolean;
 }
 
@@ -38,6 +40,11 @@ export function define(program: Command): void {
     .addOption(
       new Option('--days <count>', 'the last days, today among them').argParser(parseDays).conflicts(['from', 'to']),
     )
+    .option(
+      '-n, --limit <count>',
+      `how many groups to list (default: ${SHOWN_GROUPS}, and with --csv or --json all)`,
+      wholeNumber,
+    )
     .option('--csv', 'a row for each group')
     .handle(spend);
 }
@@ -50,7 +57,7 @@ async function spend(
 ): Promise<void> {
   if (csv && session.isJson) command.error('error: give either --csv or --json');
   const { by, to, from = days === undefined ? undefined : dayOf(midnight(new Date(), 1 - days)) } = options;
-  const limit = csv || session.isJson ? undefined : SHOWN_GROUPS;
+  const limit = options.limit ?? (csv || session.isJson ? undefined : SHOWN_GROUPS);
   const report = await session.call('spend.report', {
     ...scopeOf(options),
     period: PERIODS[period],

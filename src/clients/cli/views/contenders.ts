@@ -12,7 +12,7 @@ export function printContenders(session: Session, all: Output<'bakeoff.compare'>
     one.name,
     [one.state, statePainter(one.state, paint)],
     ...figuresOf(one),
-    [one.reason?.split('\n')[0] ?? '', paint.dim],
+    [(one.reason ?? one.summary)?.trim().split('\n')[0] ?? '', paint.dim],
   ]);
   return session.print(
     all,

@@ -3,7 +3,7 @@ import { bar, sparkline } from '../../../lib/markdown/charts.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { compact, cost, dollars } from '../../../lib/text/quantities.ts';
 import type { Output } from '../../shared/client.ts';
-import { describeAllowance, describeSources, isLow, nameOfGroup, tokens } from '../../shared/phrases.ts';
+import { describeAllowance, describeSources, isLow, nameOfGroup, restOf, tokens } from '../../shared/phrases.ts';
 import { type Cell, renderTable } from './table.ts';
 
 export type Report = Output<'spend.report'>;
@@ -11,24 +11,25 @@ export type Report = Output<'spend.report'>;
 const BAR_WIDTH = 16;
 
 export async function renderSpend(report: Report, paint: Palette, width: number): Promise<string> {
-  const { groups, groupCount, by, total } = report;
+  const { groups, by, total } = report;
   const facts = summarise(report, paint, width - 10).map(([name, value]) => `${paint.dim(name.padEnd(10))}${value}`);
   if (groups.length === 0) return facts.join('\n');
 
   const columns = [{ title: by.toUpperCase(), shrinksTo: 12 }, 'COST', '', 'IN', 'OUT', 'CACHED', 'WRITTEN'];
   const highestCost = groups[0]?.spend.usd ?? 0;
-  const rows = groups.map((group): Cell[] => {
-    const { spend } = group;
+  const rest = restOf(report);
+  const named = groups.map((group) => ({ name: nameOfGroup(report, group), spend: group.spend }));
+  const rows = [...named, ...(rest ? [rest] : [])].map(({ name, spend }, index): Cell[] => {
     const counts = [spend.inputTokens, spend.outputTokens, spend.cacheReadTokens, spend.cacheWriteTokens];
     return [
-      nameOfGroup(report, group),
+      name,
       cost(spend),
-      [bar((spend.usd ?? 0) / highestCost, BAR_WIDTH), paint.cyan],
+      [index < groups.length ? bar((spend.usd ?? 0) / highestCost, BAR_WIDTH) : '', paint.cyan],
       ...counts.map(compact),
     ];
   });
   const notes = [
-    groupCount > groups.length && `${groupCount - groups.length} more are in --csv and --json.`,
+    rest && `--limit ${report.groupCount} shows all.`,
     total.estimatedUsd > 0 && '~ holds an estimate.',
     total.partial && '+ is a lower bound: not all was reported, or had a price.',
   ];

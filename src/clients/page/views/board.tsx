@@ -12,7 +12,7 @@ import {
   useSensors,
 } from '@dnd-kit/core';
 import { Ellipsis, SquareKanban } from 'lucide-react';
-import { useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { describeSize } from '../../../lib/text/quantities.ts';
 import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
@@ -21,12 +21,13 @@ import { describeConflicts } from '../../shared/job-extras.ts';
 import { COLUMN_NAMES } from '../../shared/phrases.ts';
 import { call, type Input, type Output } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
-import { useLive } from '../data/live.ts';
-import { nameOf, to, useParameter } from '../data/url.ts';
+import { useSearchText } from '../data/search-text.ts';
+import { nameOf, to } from '../data/url.ts';
 import { reasonOf } from '../data/words.ts';
 import { useAction } from '../parts/actions.tsx';
 import { Ago, Badge, Button, CreateLink, Empty, Fault, Loaded, View } from '../parts/basics.tsx';
 import { Text, useProject } from '../parts/fields.tsx';
+import { ShowMore, useLiveRows } from '../parts/show-more.tsx';
 import { Bases } from './bases.tsx';
 import { Lanes } from './lanes.tsx';
 
@@ -41,13 +42,14 @@ function isReachable(card: Card, column: Column): boolean {
     ? can(card, 'shelve')
     : column === 'progress' && (can(card, 'start') || can(card, 'retry'));
 }
-const MOST_CARDS = 50;
+const MOST_CONFLICTS = 3;
+const CARDS = { first: 50, highest: 500 };
 
 export function Board() {
   const { folder, picker } = useProject('all');
-  const [search, setSearch] = useParameter('search');
+  const [search, setSearch] = useSearchText('search');
   const [, navigate] = useLocation();
-  const board = useLive('jobs.board', { folder, search, limit: MOST_CARDS });
+  const board = useLiveRows('jobs.board', { folder, search: search || undefined }, CARDS);
   const action = useAction();
   const [held, setHeld] = useState<Card>();
   const sensors = useSensors(
@@ -74,7 +76,7 @@ export function Board() {
     <View title="Board" isWide tools={<CreateLink label="New job" href={to('/new', { project: folder })} />}>
       <div className="options">
         {picker}
-        <Text label="Search" type="search" value={search ?? ''} onValue={setSearch} />
+        <Text label="Search" type="search" value={search} onValue={setSearch} />
       </div>
       <Bases folder={folder} />
       <Fault>{action.fault}</Fault>
@@ -97,7 +99,9 @@ export function Board() {
             ) : (
               <Lanes lanes={lanes} isSnapping={!held}>
                 {lanes.map((lane) => (
-                  <LaneOf key={lane.column} lane={lane} move={move} />
+                  <LaneOf key={lane.column} lane={lane} move={move}>
+                    <ShowMore {...board} count={lane.count} />
+                  </LaneOf>
                 ))}
               </Lanes>
             )
@@ -109,7 +113,7 @@ export function Board() {
   );
 }
 
-function LaneOf({ lane: { column, count, cards }, move }: { lane: Lane; move: Move }) {
+function LaneOf({ lane: { column, count, cards }, move, children }: { lane: Lane; move: Move; children: ReactNode }) {
   const { setNodeRef, isOver } = useDroppable({ id: column, data: { column } });
   return (
     <section ref={setNodeRef} className={isOver ? 'lane over' : 'lane'} aria-label={COLUMN_NAMES[column]}>
@@ -119,7 +123,7 @@ function LaneOf({ lane: { column, count, cards }, move }: { lane: Lane; move: Mo
       {cards.map((card, index) => (
         <CardOf key={card.id} card={card} above={cards[index - 1]} below={cards[index + 1]} move={move} />
       ))}
-      {count > cards.length && <p className="faint">Search to find the other {count - cards.length}.</p>}
+      {children}
     </section>
   );
 }
@@ -165,12 +169,15 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
           <span className="clamp">{reasonOf(card).slice(0, 300)}</span>
         )}
         {describeConflicts(card.conflicts)
-          .slice(0, 3)
+          .slice(0, MOST_CONFLICTS)
           .map((line) => (
             <span key={line} className="bad clamp">
               Will conflict {line}
             </span>
           ))}
+        {card.conflicts.length > MOST_CONFLICTS && (
+          <span className="bad">and with {card.conflicts.length - MOST_CONFLICTS} more</span>
+        )}
         <details hidden={!moves.some(([, where]) => where)}>
           <summary aria-label={`Move ${title}`} title="Move">
             <Ellipsis />

@@ -1,5 +1,6 @@
 import { FileText, MessageSquare } from 'lucide-react';
 import { useState } from 'react';
+import { Link } from 'wouter';
 import { LARGEST_UPLOAD_BYTES } from '../../../knowledge/documents/formats.ts';
 import { call } from '../data/api.ts';
 import { base64Of } from '../data/files.ts';
@@ -9,13 +10,24 @@ import { Action, Form, useAction } from '../parts/actions.tsx';
 import { ButtonLink, Empty, Fault, LoadedList, Section, View } from '../parts/basics.tsx';
 import { Checkbox, Choice, Text } from '../parts/fields.tsx';
 import { FileButton } from '../parts/file-button.tsx';
+import { linkToFile } from './files/link.ts';
+import { Reader } from './files/reader.tsx';
 import { isIndexChange, Search } from './map/search.tsx';
 
 export function Documents() {
   const [chosen, choose] = useParameter('project');
+  const [path] = useParameter('path');
   const spaces =
     useLive('projects.list', {}, ofType(/^project/)).value?.flatMap(({ path, isSpace }) => (isSpace ? path : [])) ?? [];
   const folder = chosen ?? spaces[0];
+  if (folder && path)
+    return (
+      <Reader
+        folder={folder}
+        path={path}
+        parent={{ name: 'the documents', href: to('/documents', { project: folder }) }}
+      />
+    );
   const picker = folder && <Choice label="Space" options={spaces} show={nameOf} value={folder} onValue={choose} />;
   return (
     <View title="Documents" tools={picker}>
@@ -76,7 +88,11 @@ function Space({ folder }: { folder: string }) {
         <LoadedList from={useLive('spaces.documents', { folder }, isIndexChange)} whenEmpty="Nothing yet.">
           {({ path, fault }) => (
             <div key={path} className="card item spread">
-              <span className={fault ? 'warn' : undefined}>{fault ?? path}</span>
+              {fault ? (
+                <span className="warn">{fault}</span>
+              ) : (
+                <Link href={linkToFile('/documents', folder, path)}>{path}</Link>
+              )}
               <Action
                 look="quiet"
                 label={`Delete ${path}`}

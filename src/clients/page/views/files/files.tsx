@@ -1,69 +1,84 @@
-import fuzzysort from 'fuzzysort';
-import { useState } from 'react';
+import { useMemo } from 'react';
 import { Link } from 'wouter';
-import { never, useLive } from '../../data/live.ts';
-import { to, useParameter } from '../../data/url.ts';
-import { ButtonLink, Fault, View } from '../../parts/basics.tsx';
-import { Text, useProject } from '../../parts/fields.tsx';
+import { isPackedDocument } from '../../../../knowledge/documents/formats.ts';
+import { narrow } from '../../../shared/fuzzy.ts';
+import { never, ofType, useLive } from '../../data/live.ts';
+import { useSearchText } from '../../data/search-text.ts';
+import { nameOf, to, useParameter } from '../../data/url.ts';
+import { Empty, Loaded, View } from '../../parts/basics.tsx';
+import { NoProject, Text, useProject } from '../../parts/fields.tsx';
 import { lazy } from '../../parts/lazy.tsx';
+import { ShowMore, useLimit } from '../../parts/show-more.tsx';
+import { usePassage } from './link.ts';
+import { Reader } from './reader.tsx';
 
-const MOST_SHOWN = 100;
+const SHOWN_AT_FIRST = 100;
 const Editor = lazy(async () => (await import('./editor.tsx')).Editor);
 
 export function Files() {
   const [job] = useParameter('job');
   const [path] = useParameter('path');
-  const [line] = useParameter('line');
-  const { folder: project, picker } = useProject();
+  return path ? <OneFile key={path} job={job} path={path} /> : <AllFiles job={job} />;
+}
+
+function OneFile({ job, path }: { job?: string; path: string }) {
+  const [chosen] = useParameter('project');
+  const projects = useLive('projects.list', {}, ofType(/^project/)).value;
+  const folder = job ? undefined : (chosen ?? projects?.[0]?.path);
+  const line = usePassage()?.startLine;
+  const parent = { name: 'all files', href: to('/files', { job, project: folder }) };
+  if (folder && isPackedDocument(path) && projects?.find((one) => one.path === folder)?.isSpace)
+    return <Reader folder={folder} path={path} parent={parent} />;
+  return (
+    <View title={nameOf(path)} parent={parent} isWide isPinned>
+      <Where job={job} place={`${folder}/${path}`} />
+      {(job ?? (projects && folder)) && <Editor job={job} folder={folder} path={path} line={line} />}
+    </View>
+  );
+}
+
+function AllFiles({ job }: { job?: string }) {
+  const { folder: project, picker, paths: projects } = useProject();
   const folder = job ? undefined : project;
-  const [typed, setTyped] = useState('');
-  const ofJob = useLive('jobs.files', job && !path ? { id: job, place: 'worktree' } : undefined, never);
-  const ofProject = useLive('projects.files', folder && !path ? { folder } : undefined, never);
-  const where = job ? (
+  const [typed, type] = useSearchText('find');
+  const ofJob = useLive('jobs.files', job ? { id: job, place: 'worktree' } : undefined, never);
+  const ofProject = useLive('projects.files', folder ? { folder } : undefined, never);
+  const paths = ofJob.value?.paths ?? ofProject.value;
+  const found = useMemo(() => paths && narrow(paths, typed, String), [paths, typed]);
+  const rows = useLimit(`${job ?? folder} ${typed}`, SHOWN_AT_FIRST);
+  if (!job && !folder) return <View title="Files">{projects && <NoProject />}</View>;
+  return (
+    <View title="Files">
+      <Where job={job} place={folder} />
+      <div className="options">
+        {!job && picker}
+        <Text label="Find a file" type="search" value={typed} onValue={type} />
+      </div>
+      <Loaded from={{ value: found, fault: ofJob.fault ?? ofProject.fault }}>
+        {(all) => (
+          <>
+            {all.length === 0 && <Empty>{typed ? 'No file has such a name.' : 'There are no files.'}</Empty>}
+            <ul className="paths">
+              {all.slice(0, rows.limit).map((path) => (
+                <li key={path}>
+                  <Link href={to('/files', { job, project: folder, path })}>{path}</Link>
+                </li>
+              ))}
+            </ul>
+            <ShowMore {...rows} count={all.length} />
+          </>
+        )}
+      </Loaded>
+    </View>
+  );
+}
+
+function Where({ job, place }: { job?: string; place?: string }) {
+  return job ? (
     <p className="faint">
       In a job's worktree. <Link href={`/jobs/${job}/diff`}>Read its diff</Link>
     </p>
   ) : (
-    <p className="warn">In your own checkout: {folder}</p>
-  );
-
-  if (path)
-    return (
-      <View title={path} isWide tools={<ButtonLink label="All files" href={to('/files', { job, project: folder })} />}>
-        {where}
-        {(job ?? folder) && (
-          <Editor
-            key={path}
-            job={job}
-            folder={folder}
-            path={path}
-            line={Number.parseInt(line ?? '', 10) || undefined}
-          />
-        )}
-      </View>
-    );
-  const paths = ofJob.value?.paths ?? ofProject.value ?? [];
-  const shown = typed
-    ? fuzzysort.go(typed, paths, { limit: MOST_SHOWN }).map(({ target }) => target)
-    : paths.slice(0, MOST_SHOWN);
-  return (
-    <View title="Files">
-      {where}
-      <div className="options">
-        {!job && picker}
-        <Text label="Find a file" type="search" value={typed} onValue={setTyped} />
-      </div>
-      <Fault>{ofJob.fault ?? ofProject.fault}</Fault>
-      <ul className="paths">
-        {shown.map((one) => (
-          <li key={one}>
-            <Link href={to('/files', { job, project: folder, path: one })}>{one}</Link>
-          </li>
-        ))}
-      </ul>
-      {!typed && paths.length > shown.length && (
-        <p className="faint">Type to find the other {paths.length - shown.length}.</p>
-      )}
-    </View>
+    <p className="warn">In your own checkout: {place}</p>
   );
 }

@@ -14,14 +14,13 @@ import {
   Undo2,
 } from 'lucide-react';
 import { useLocation } from 'wouter';
-import { figuresOf } from '../../../../work/bakeoff/describe.ts';
 import { can, type JobAction, PERFORM } from '../../../shared/actions.ts';
 import { describeConflicts } from '../../../shared/job-extras.ts';
 import { call, type Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { capitalized, wordFor } from '../../data/words.ts';
 import { Action } from '../../parts/actions.tsx';
-import { Ago, Badge, Empty, LoadedList, Notes, Row } from '../../parts/basics.tsx';
+import { Ago, Badge, Empty, LoadedList, Notes } from '../../parts/basics.tsx';
 
 const ICONS: Partial<Record<JobAction['id'], LucideIcon>> = {
   start: Play,
@@ -126,23 +125,6 @@ export function Checkpoints({ job }: { job: Job }) {
             )}
           </div>
         </div>
-      )}
-    </LoadedList>
-  );
-}
-
-export function Contenders({ id }: { id: string }) {
-  return (
-    <LoadedList from={useLive('bakeoff.compare', { id })}>
-      {(one) => (
-        <Row
-          key={one.id}
-          href={`/jobs/${one.id}/diff`}
-          title={one.id === id ? `${one.name} (this one)` : one.name}
-          badge={one.state}
-        >
-          {figuresOf(one).join(' · ')}
-        </Row>
       )}
     </LoadedList>
   );

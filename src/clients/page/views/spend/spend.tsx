@@ -1,22 +1,25 @@
 import { ChartColumn } from 'lucide-react';
-import { useMemo } from 'react';
+import { type ReactNode, useMemo } from 'react';
+import { Link } from 'wouter';
 import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { GROUPINGS, type Grouping } from '../../../../core/spend/groupings.ts';
 import { cost } from '../../../../lib/text/quantities.ts';
 import { PERIODS, type Period } from '../../../../lib/time/periods.ts';
-import { describeAllowance, describeSources, nameOfGroup, tokens } from '../../../shared/phrases.ts';
+import { describeAllowance, describeSources, nameOfGroup, restOf, tokens } from '../../../shared/phrases.ts';
 import type { Output } from '../../data/api.ts';
-import { ofType, useLive } from '../../data/live.ts';
+import { ofType } from '../../data/live.ts';
 import { useParameter } from '../../data/url.ts';
-import { wordFor } from '../../data/words.ts';
+import { capitalized, wordFor } from '../../data/words.ts';
 import { Empty, Facts, Loaded, Section, View } from '../../parts/basics.tsx';
 import { Choice, useProject } from '../../parts/fields.tsx';
+import { ShowMore, useLiveRows } from '../../parts/show-more.tsx';
 import { DayChart } from './chart.tsx';
 
 export function Spend() {
   const { folder, picker } = useProject('all');
   const [period = 'month', setPeriod] = useParameter<Period>('period');
   const [by = 'job', setBy] = useParameter<Grouping>('by');
+  const live = useLiveRows('spend.report', { folder, period, by }, { first: 30 }, ofType(/^usage|^config/));
   return (
     <View title="Spend">
       <div className="options">
@@ -24,17 +27,22 @@ export function Spend() {
         <Choice label="Period" options={PERIODS} show={wordFor} value={period} onValue={setPeriod} />
         <Choice label="Split by" options={GROUPINGS} show={wordFor} value={by} onValue={setBy} />
       </div>
-      <Loaded from={useLive('spend.report', { folder, period, by, limit: 30 }, ofType(/^usage|^config/))}>
-        {(report) => <Report report={report} />}
+      <Loaded from={live}>
+        {(report) => (
+          <Report report={report}>
+            <ShowMore {...live} count={report.groupCount} />
+          </Report>
+        )}
       </Loaded>
     </View>
   );
 }
 
-function Report({ report }: { report: Output<'spend.report'> }) {
+function Report({ report, children }: { report: Output<'spend.report'>; children: ReactNode }) {
   const { total, cacheShare, caps, allowances, groups, by } = report;
   const days = useMemo(() => report.days.map(({ day, spend }) => ({ day, usd: spend.usd ?? 0 })), [report]);
-  const highestCost = Math.max(...groups.map(({ spend }) => spend.usd ?? 0));
+  const highestCost = groups[0]?.spend.usd;
+  const rest = restOf(report);
   const facts = {
     Cached: cacheShare !== null && `${Math.floor(cacheShare * 100)}% of input`,
     Tokens: tokens(total),
@@ -60,12 +68,23 @@ function Report({ report }: { report: Output<'spend.report'> }) {
         {groups.map((group) => (
           <div key={group.key} className="card item">
             <span className="spread">
-              <span>{by === 'job' ? (group.name ?? group.key) : nameOfGroup(report, group)}</span>
+              {by === 'job' ? (
+                <Link href={`/jobs/${group.key}`}>{group.name}</Link>
+              ) : (
+                <span>{nameOfGroup(report, group)}</span>
+              )}
               <strong>{cost(group.spend)}</strong>
             </span>
             <progress aria-hidden value={group.spend.usd ?? 0} max={highestCost || 1} />
           </div>
         ))}
+        {rest && (
+          <div className="card item spread">
+            <span>{capitalized(rest.name)}</span>
+            <strong>{cost(rest.spend)}</strong>
+          </div>
+        )}
+        {children}
         <p className="faint">~ holds an estimate, and + is a lower bound.</p>
       </Section>
     </>

@@ -1,0 +1,3 @@
+export const LONGEST_QUERY = 2000;
+/** The most that one search gives. */
+export const MOST_HITS = 100;
