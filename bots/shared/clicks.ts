@@ -45,7 +45,7 @@ async function onCardClick(parts: BotParts, click: Click): Promise<void> {
     const decision = await bot.call('decisions.get', { id });
     if (decision.state !== 'open') return await refuse(await explainClosed(bot, decision));
     if (mayOpenForm) return void (await click.open(await formFor(decision, click.action)));
-    await bot.as(click.user)('decisions.answer', { id, ...toChoice(decision, click) });
+    await bot.as(click.user)('decisions.answer', { id, digest: decision.digest, ...toChoice(decision, click) });
   } catch (error) {
     const now = await bot.call('decisions.get', { id }).catch(() => undefined);
     // What was clicked may be out of date.

@@ -101,11 +101,14 @@ test('an agent only proposes: unreviewed until approved, rejected with a note, a
   const warned = await proposal('Checkout');
   expect(warned.title).toContain('has changed since the agent read it; this keeps');
   await give(`by person, again\n${lines}`, 'edit', 'checkout', '--base', '4');
-  for (const { id } of [before, warned])
-    expect((await box.muxcrew(['approve', id])).stderr).toContain('the page has changed');
+  for (const flags of [[], ['--digest', before.digest], ['--digest', warned.digest]])
+    expect((await box.muxcrew(['approve', before.id, ...flags])).stderr).toContain('nothing was done');
   const last = await proposal('Checkout');
-  expect(last.editable).toBe(`by person, again\n${lines}\nby agent`);
-  await box.api.call('decisions.answer', { id: last.id, role: 'approve', edited: 'settled' });
+  expect(last).toMatchObject({ id: before.id, editable: `by person, again\n${lines}\nby agent` });
+  // A chat's buttons are known by their labels.
+  expect(last.options[0].label).not.toBe(warned.options[0].label);
+  const [, digest] = new RegExp(`approve ${last.id} --digest (\\w+)`).exec((await box.muxcrew(['inbox'])).stdout);
+  await box.api.call('decisions.answer', { id: last.id, digest, role: 'approve', edited: 'settled' });
   expect((await wiki('show', 'checkout')).text).toBe('settled');
   expect(await history('checkout')).toEqual([
     'published agent',
@@ -158,4 +161,34 @@ test('a name means one page, a rejected draft keeps its name and stays unpublish
     title: expect.stringContaining('would undo'),
     editable: sections('deploy --force'),
   });
+});
+
+test('an edit of a proposal is kept when the page changes while the editor is open', async () => {
+  const { project, wiki, give } = await openWiki();
+  await give('a', 'new', 'Refunds');
+  await wiki('write', project.message([{ say: '# Refunds\n\nb' }]), '--page', 'refunds');
+  const EDITOR = editorThat(box, `echo mine > "$1"; echo theirs | muxcrew wiki edit refunds -f - --base 1`);
+  const terminal = await openTerminal(box, project.path);
+  await terminal.enter(
+    `EDITOR=${EDITOR} muxcrew approve ${(await proposal('Refunds')).id} --edit 2> refusal; echo "ended $?"`,
+  );
+  await terminal.shows('ended 1');
+  const [, kept] = /Your text is in (\S+)\. /.exec(project.read('refusal'));
+  expect([readFileSync(kept, 'utf8'), (await wiki('show', 'refunds')).text]).toEqual(['mine\n', 'theirs']);
+});
+
+test('a title changes only when that is asked for, and a restore or a move names what it began from', async () => {
+  const { project, wiki, give } = await openWiki();
+  const { id: page } = await give('one', 'new', 'Old');
+  await wiki('edit', 'old', '--title', 'New');
+  await expect(box.api.call('wiki.save', { page, base: 1, text: 'two' })).rejects.toThrow('the new title "New"');
+  await expect(box.api.call('wiki.restore', { page, revision: 3, base: 1 })).rejects.toThrow('Nothing was published');
+  expect((await project.muxcrew(['wiki', 'restore', 'old', '--revision', '1'])).stderr).toContain('It keeps its title');
+  expect((await wiki('show', 'old')).title).toBe('New');
+  expect((await wiki('restore', 'old', '--revision', '1', '--with-title')).title).toBe('Old');
+  expect((await wiki('history', 'old')).map(({ title }) => title)).toEqual(['Old', 'New', 'New', 'New', 'Old']);
+
+  await give('x', 'new', 'Above');
+  await wiki('mv', 'old', 'above');
+  await expect(box.api.call('wiki.move', { page, parent: null, was: { parent: null } })).rejects.toThrow('been moved');
 });

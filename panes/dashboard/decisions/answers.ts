@@ -1,6 +1,7 @@
 import type { Input } from '../../../src/clients/shared/client.ts';
 import { nameOfEditable, nameOfOption, type Option } from '../../../src/core/decisions/card.ts';
 import { shorten } from '../../../src/lib/text/clip.ts';
+import { withBothChanges, withBothVersions } from '../../../src/lib/text/two-versions.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
 import { KEYS, type Key, keysOfOptions } from '../keys.ts';
@@ -11,7 +12,7 @@ import { nameOfOwner } from './names.ts';
 export const isEnding = ({ id }: Option) => id === 'cancel' || id === 'discard';
 
 /** Edits that were not approved yet, by decision. They outlast the view that they were made in. */
-const edits = new Map<string, string>();
+const edits = new Map<string, { text: string; from: string }>();
 
 /** Ids of the decisions that were answered in this dashboard. */
 export const answeredHere = new Set<string>();
@@ -32,8 +33,15 @@ export class Answers {
     this.decision = decision;
   }
 
+  /** If the decision's own text has changed since the edit began, this has that change too. */
   get edited(): string | undefined {
-    return edits.get(this.decision.id);
+    const { id, editable, isRevised } = this.decision;
+    const edit = edits.get(id);
+    if (edit && isRevised && editable !== null && edit.from !== editable) {
+      edit.text = withBothChanges(edit.text, edit.from, editable) ?? withBothVersions(edit.text, editable);
+      edit.from = editable;
+    }
+    return edit?.text;
   }
 
   keyOf(option: Option): Key | undefined {
@@ -87,7 +95,7 @@ export class Answers {
     const key = `${this.decision.id} ${nameOfEditable(this.decision, option)}`;
     // The option that approves may be about the same text.
     const isShared = nameOfEditable(this.decision) === nameOfEditable(this.decision, option);
-    const text = edits.get(isShared ? this.decision.id : key) ?? original;
+    const text = edits.get(isShared ? this.decision.id : key)?.text ?? original;
     const edit = async () => {
       await this.edit(original, isShared ? this.decision.id : key);
       this.offerText(option, original);
@@ -138,9 +146,9 @@ export class Answers {
   private async edit(original: string, id = this.decision.id): Promise<void> {
     const { kind } = this.decision;
     const name = kind === 'permission' ? 'command.sh' : `${kind}.md`;
-    const saved = await this.ui.lendTerminal(() => this.ui.host.editText(edits.get(id) ?? original, name));
+    const saved = await this.ui.lendTerminal(() => this.ui.host.editText(edits.get(id)?.text ?? original, name));
     const text = saved.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
-    if (text.trim() && text !== original.replace(/(?<!\n)\n+$/, '')) edits.set(id, text);
+    if (text.trim() && text !== original.replace(/(?<!\n)\n+$/, '')) edits.set(id, { text, from: original });
     else edits.delete(id);
   }
 

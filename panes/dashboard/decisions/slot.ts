@@ -25,7 +25,8 @@ export class CardSlot {
       return this.card;
     }
     const isGone = last && ![decision, ...open].some((one) => one?.id === last.id);
-    if (isGone && !answeredHere.has(last.id)) this.goneAt = performance.now();
+    const isRevised = decision?.isRevised && decision.id === last?.id && decision.digest !== last.digest;
+    if (isRevised || (isGone && !answeredHere.has(last.id))) this.goneAt = performance.now();
     this.card = decision && new DecisionCard(this.ui, decision);
     if (this.card) this.card.isReplacement = performance.now() - this.goneAt < NOTICED_MS;
     return this.card;

@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { nothingToEdit } from '../../core/decisions/choose.ts';
-import { Refusal } from '../../lib/refusal.ts';
+import { newId } from '../../lib/ids.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
 import { editorArguments } from './review/editor-arguments.ts';
@@ -30,6 +31,25 @@ export async function editText(session: Session, text: string, name: string): Pr
     return await readText(file, LONGEST_MESSAGE_BYTES);
   } finally {
     rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** A text that is refused is kept in a file, for the option that takes one. */
+export async function sendOrKeep<Result>(
+  { home }: Session,
+  text: string,
+  send: (text: string) => Promise<Result>,
+  option: string,
+): Promise<Result> {
+  try {
+    return await send(text);
+  } catch (error) {
+    const draft = join(home.root, `draft-${newId()}.md`);
+    writeFileSync(draft, text, { mode: 0o600 });
+    throw new Refusal(
+      'invalid',
+      `${messageOf(error)}\nYour text is in ${draft}. Mend it there, and give it with ${option}.`,
+    );
   }
 }
 

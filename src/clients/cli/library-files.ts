@@ -1,13 +1,10 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Command } from 'commander';
-import { newId } from '../../lib/ids.ts';
-import { messageOf, Refusal } from '../../lib/refusal.ts';
+import { Refusal } from '../../lib/refusal.ts';
 import { readText } from '../../lib/text/file.ts';
 import { printable } from '../../lib/text/printable.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
-import { editText } from './editor.ts';
+import { editText, sendOrKeep } from './editor.ts';
 import { addCommand, type Session } from './session.ts';
 
 type Noun = 'agent' | 'skill';
@@ -60,17 +57,7 @@ export async function editAndSave<Result>(
   before: string,
   send: (text: string) => Promise<Result>,
 ): Promise<Result> {
-  const text = await editText(session, before, 'draft.md');
-  try {
-    return await send(text);
-  } catch (error) {
-    const draft = join(session.home.root, `draft-${newId()}.md`);
-    writeFileSync(draft, text, { mode: 0o600 });
-    throw new Refusal(
-      'invalid',
-      `${messageOf(error)}\nYour text is in ${draft}. Mend it there, and give it with --file.`,
-    );
-  }
+  return sendOrKeep(session, await editText(session, before, 'draft.md'), send, '--file');
 }
 
 export function warnOfFaults({ paint }: Session, faults: { path: string; message: string }[]): string[] {

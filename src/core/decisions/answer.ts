@@ -36,7 +36,8 @@ export async function answerDecision(
   await kind.verify?.(context, decision, answer);
   let answered = decision;
   async function record(tx: Tx): Promise<void> {
-    const stored = await recordAnswer(tx, and(eq(decisions.id, decision.id), isOpen), answer, by);
+    const isAsRead = and(eq(decisions.id, decision.id), eq(decisions.digest, decision.digest), isOpen);
+    const stored = await recordAnswer(tx, isAsRead, answer, by);
     if (!stored) throw tooLate(await findDecision(tx.db, decision.id));
     answered = stored;
   }
@@ -66,7 +67,14 @@ export async function findDecision(db: Db, prefix: string): Promise<Decision> {
   return theOnly(found, 'decision', prefix, 'muxcrew inbox');
 }
 
-function tooLate({ id, card, answer, answeredBy, answeredVia, voidReason }: Decision): Refusal {
+export const changedSinceRead = (id: string) =>
+  new Refusal(
+    'conflict',
+    `Decision ${id} is not what you have read, so nothing was done. Read it again: muxcrew inbox`,
+  );
+
+function tooLate({ id, state, card, answer, answeredBy, answeredVia, voidReason }: Decision): Refusal {
+  if (state === 'open') return changedSinceRead(id);
   return new Refusal(
     'conflict',
     answer

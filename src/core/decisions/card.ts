@@ -17,6 +17,8 @@ export interface Card {
   freeText: boolean;
   /** Text that the person may change while approving. */
   editable: string | null;
+  /** Its content has changed since it was opened, so its id no longer names what a person has read. */
+  isRevised?: boolean;
   /** Whose it is, where that is no job. For a routine, `occasion` is the firing. */
   owner?: { projectId: string; title: string | null; occasion?: string };
 }
@@ -53,6 +55,9 @@ export function card(content: Pick<Card, 'kind' | 'title' | 'options'> & Partial
   const body = content.sections ? bodyOf(content.sections) : (content.body ?? '');
   return { multiple: false, freeText: false, editable: null, ...content, body };
 }
+
+/** Stands for a digest in a command that a person copies. */
+export const shortDigest = (digest: string) => digest.slice(0, 12);
 
 /** The text that the person may change while choosing an option. */
 export function editableOf({ editable }: Pick<Card, 'editable'>, option: Option | undefined): string | null {

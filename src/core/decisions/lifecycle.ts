@@ -28,6 +28,16 @@ export async function amendDecision(tx: Tx, decision: Decision, card: Card): Pro
   tx.emit(decision, { type: 'decision.changed', decisionId: decision.id, kind: decision.kind });
 }
 
+/** Gives an open decision other content. It keeps its id, so that what a person is typing at its card stays there. */
+export async function reviseDecision(tx: Tx, decision: Decision, content: Pick<Decision, 'subject' | 'card'>) {
+  const [subject, card] = [content.subject, { ...content.card, isRevised: true }];
+  await tx.db
+    .update(decisions)
+    .set({ subject, card, digest: digestOf([subject, card]) })
+    .where(eq(decisions.id, decision.id));
+  tx.emit(decision, { type: 'decision.changed', decisionId: decision.id, kind: decision.kind });
+}
+
 /** Stores an answer on the decision that `which` selects. With `isOpen` in it, the first answer wins. */
 export async function recordAnswer(
   tx: Tx,

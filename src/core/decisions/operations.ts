@@ -2,11 +2,15 @@ import { z } from 'zod';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Db } from '../../system/db/store.ts';
 import { defineOperation, inputs } from '../api/operation.ts';
-import { answerDecision, type DecisionKind, findDecision } from './answer.ts';
+import { answerDecision, changedSinceRead, type DecisionKind, findDecision } from './answer.ts';
+import { roleOf, shortDigest } from './card.ts';
+import { toAnswer } from './choose.ts';
 import type { Decision } from './tables.ts';
 import { type DecisionView, decisionView } from './view.ts';
 
 const LONGEST_ANSWER = 1_000_000;
+
+const isDigestOf = ({ digest }: Decision, given: string) => given === digest || given === shortDigest(digest);
 
 export function decisionOperations(
   viewDecisions: (db: Db, decisions: Decision[]) => Promise<DecisionView[]>,
@@ -38,10 +42,17 @@ export function decisionOperations(
       output: decisionView,
       async handle(context, { id, digest, ...choice }, person) {
         const decision = await findDecision(context.store.db, id);
-        if (digest !== undefined && digest !== decision.digest)
+        if (digest !== undefined && !isDigestOf(decision, digest)) throw changedSinceRead(decision.id);
+        const { card, state } = decision;
+        if (
+          digest === undefined &&
+          state === 'open' &&
+          card.isRevised &&
+          roleOf(card, toAnswer(card, choice)) !== 'deny'
+        )
           throw new Refusal(
             'conflict',
-            `Decision ${decision.id} is not what you have read, so nothing was done. Read it again: muxcrew inbox`,
+            `Decision ${decision.id} has changed since it was opened, so nothing was done. Read it again, and approve it with the --digest that is shown there: muxcrew inbox`,
           );
         const kind = kinds[decision.kind];
         if (!kind) throw new Refusal('conflict', `This muxcrew cannot answer a ${decision.kind} decision. Upgrade it.`);

@@ -55,6 +55,7 @@ export const decisionView = z.object({
   freeText: z.boolean(),
   editable: z.string().nullable(),
   digest: z.string(),
+  isRevised: z.boolean().optional().describe('It has changed since it was opened, so an approval must give its digest'),
   state: z.enum(DECISION_STATES),
   answer: z
     .object({ options: z.array(z.string()), note: z.string().optional(), edited: z.string().optional() })

@@ -4,10 +4,10 @@ import { type Callers, defineOperation, inputs } from '../../core/api/operation.
 import type { Context } from '../../core/context.ts';
 import { projectOrGeneral } from '../../core/projects/general.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import type { Tx } from '../../system/db/store.ts';
+import type { Db, Tx } from '../../system/db/store.ts';
 import { queryText } from '../search/search.ts';
 import { getPage, inReachOf, isKept, pagesWhere, requirePage, revisionOf, searchPages } from './find.ts';
-import { dropProposals, warnProposals } from './proposals.ts';
+import { dropProposals, reviseProposals } from './proposals.ts';
 import { revisions, type WikiPage } from './tables.ts';
 import { pageSummary, pageView, revisionView, summarise, viewPage, viewRevision } from './view.ts';
 import { addPage, addRevision, pageText, pageTitle, publish, putUnder, removePage, tidy } from './write.ts';
@@ -23,6 +23,13 @@ const number = z
   .max(2 ** 31 - 1);
 
 const authorOf = ({ name }: Callers['person']) => ({ author: name, by: 'person' as const });
+
+/** How a page has changed since the revision that an edit began from. */
+async function describeMove(db: Db, page: WikiPage, base: number | null): Promise<string> {
+  const [live, before] = await Promise.all([revisionOf(db, page), revisionOf(db, page, base).catch(() => undefined)]);
+  const renamed = before && before.title !== live.title ? `, with the new title "${live.title}"` : '';
+  return `You started from revision ${base ?? 'none'}, and ${page.name} is now at ${page.revision}, by ${live.author}${renamed}.`;
+}
 
 async function locate(context: Context, { folder, page }: z.infer<typeof onePage>): Promise<WikiPage> {
   return requirePage(context.store.db, (await projectOrGeneral(context, folder)).id, page);
@@ -120,35 +127,51 @@ export const wikiOperations = {
       const live = page.revision === null ? undefined : await revisionOf(tx.db, page);
       if (live?.text === tidy(text) && live.title === title && !page.removedAt) return undefined;
       const draft = { title, text, base, ...authorOf(person) };
-      if (base === page.revision) return warnProposals(tx, await publish(tx, page, draft));
+      if (base === page.revision) return reviseProposals(tx, await publish(tx, page, draft));
       const kept = await addRevision(tx, page, draft, 'stale');
       return new Refusal(
         'conflict',
-        `You started from revision ${base ?? 'none'}, and ${page.name} is now at ${page.revision}, by ${live?.author}. Nothing was published; your text is kept as revision ${kept.number}.`,
+        `${await describeMove(tx.db, page, base)} Nothing was published; your text is kept as revision ${kept.number}.`,
       );
     },
   ),
 
   'wiki.restore': changing(
-    'Publish an earlier revision again, or bring back a removed page',
-    onePage.extend({ revision: number.optional() }),
-    async (tx, page, { revision }, person) => {
+    "Publish an earlier revision's text again, or bring back a removed page",
+    onePage.extend({
+      revision: number.optional(),
+      withTitle: z.boolean().default(false).describe("Take that revision's title too"),
+      base: number
+        .nullable()
+        .optional()
+        .describe('The live revision as it was read. If that has changed, this is refused'),
+    }),
+    async (tx, page, { revision, withTitle, base = page.revision }, person) => {
+      if (base !== page.revision)
+        throw new Refusal('conflict', `${await describeMove(tx.db, page, base)} Nothing was published.`);
       if (page.revision === null && revision === undefined)
         throw new Refusal(
           'conflict',
           `${page.name} was never published. To publish an agent's draft, name its revision from the page's history.`,
         );
-      const { title, text, number: old } = await revisionOf(tx.db, page, revision);
-      const draft = { title, text, base: page.revision, note: `from revision ${old}`, ...authorOf(person) };
-      await warnProposals(tx, await publish(tx, page, draft));
+      const old = await revisionOf(tx.db, page, revision);
+      const title = withTitle ? old.title : page.title;
+      const draft = { title, text: old.text, base, note: `from revision ${old.number}`, ...authorOf(person) };
+      await reviseProposals(tx, await publish(tx, page, draft));
     },
   ),
 
   'wiki.move': changing(
     'Put a page under another, or with null at the top',
-    onePage.extend({ parent: pageName.nullable() }),
-    async (tx, page, { parent }) =>
-      putUnder(tx, page, parent === null ? undefined : await requirePage(tx.db, page.projectId, parent)),
+    onePage.extend({
+      parent: pageName.nullable(),
+      was: z.strictObject({ parent: pageName.nullable() }).optional().describe("Its parent's id as it was read"),
+    }),
+    async (tx, page, { parent, was }) => {
+      if (was && was.parent !== page.parentId)
+        throw new Refusal('conflict', `${page.name} has been moved since you looked, so it stays where it is.`);
+      await putUnder(tx, page, parent === null ? undefined : await requirePage(tx.db, page.projectId, parent));
+    },
   ),
 
   'wiki.remove': changing('Take a page out of the tree. Its revisions stay', onePage, (tx, page) =>

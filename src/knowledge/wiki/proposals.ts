@@ -1,23 +1,26 @@
-import { and, eq } from 'drizzle-orm';
-import { diff3Merge } from 'node-diff3';
+import { eq } from 'drizzle-orm';
 import { validate } from '../../core/api/server.ts';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { card, type Option, roleOf } from '../../core/decisions/card.ts';
-import { findOpen, openDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
+import { findOpen, openDecision, reviseDecision, voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { type Decision, decisions } from '../../core/decisions/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { diffOf } from '../../lib/text/line-diff.ts';
+import { UNSETTLED, withBothChanges } from '../../lib/text/two-versions.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getPage, revisionOf } from './find.ts';
 import { pages, type Revision, type WikiPage } from './tables.ts';
 import { addRevision, type Draft, makeLive, pageText, publish, removePage, tidy, updateRevision } from './write.ts';
 
 const KIND = 'wiki';
-const MOVED = 'the page has changed, and a new decision shows the proposal against that';
-const OPTIONS: Option[] = [
-  { id: 'publish', label: 'Publish it', key: 'y', role: 'approve' },
-  { id: 'reject', label: 'Reject it', description: 'A note says why, and is kept with it', key: 'n', role: 'deny' },
-];
+const STILL_BOTH = 'The text still has both versions, marked by <<<<<<<. Keep what should stay.';
+const REJECT: Option = {
+  id: 'reject',
+  label: 'Reject it',
+  description: 'A note says why, and is kept with it',
+  key: 'n',
+  role: 'deny',
+};
 
 /** A revision, and the live one that its diff is against. */
 interface Subject {
@@ -43,46 +46,39 @@ export async function propose(tx: Tx, page: WikiPage, draft: Omit<Draft, 'by'>):
     await voidDecisions(tx, eq(decisions.id, open.id), 'its agent has made a newer proposal');
   }
   if (page.revision === null) await tx.db.update(pages).set({ removedAt: null }).where(eq(pages.id, page.id));
-  await ask(tx, page, await addRevision(tx, page, { ...draft, by: 'agent' }, 'proposed'));
+  const proposal = await addRevision(tx, page, { ...draft, by: 'agent' }, 'proposed');
+  // It belongs to no job, so that it outlasts the agent's job.
+  await openDecision(tx, { jobId: null, ...(await contentOf(tx.db, page, proposal)) });
   return true;
 }
 
-/** Opens the decision on a proposal. It belongs to no job, so that it outlasts the agent's job. */
-async function ask(tx: Tx, page: WikiPage, proposal: Revision): Promise<void> {
-  const textAt = async (number: number | null) => (number === null ? '' : (await revisionOf(tx.db, page, number)).text);
+/** What a decision shows of a proposal, against the page as it is now. */
+async function contentOf(db: Db, page: WikiPage, proposal: Revision): Promise<Pick<Decision, 'subject' | 'card'>> {
+  const textAt = async (number: number | null) => (number === null ? '' : (await revisionOf(db, page, number)).text);
   const live = await textAt(page.revision);
   const hasMoved = proposal.base !== page.revision;
-  const linesOf = (text: string) => text.split('\n');
-  const merged =
-    hasMoved && proposal.base !== null
-      ? diff3Merge(linesOf(live), linesOf(await textAt(proposal.base)), linesOf(proposal.text))
-      : [];
-  const carried = merged.length > 0 && merged.every(({ ok }) => ok);
-  const text = carried ? tidy(merged.flatMap(({ ok = [] }) => ok).join('\n')) : proposal.text;
+  const joined =
+    hasMoved && proposal.base !== null ? withBothChanges(live, await textAt(proposal.base), proposal.text) : undefined;
+  const carried = joined !== undefined;
+  const text = tidy(joined ?? proposal.text);
   const warning = hasMoved
     ? ` The page has changed since the agent read it${carried ? '; this keeps those changes.' : ', and this would undo that.'}`
     : '';
   const title = `Publish ${page.revision ? 'this change to the' : 'the new'} wiki page "${page.title}", by ${proposal.author}?${warning}`;
   const subject: Subject = { pageId: page.id, number: proposal.number, against: page.revision };
   const body = `@@\n${diffOf(live && `${live}\n`, `${text}\n`)}`;
-  await openDecision(tx, {
-    jobId: null,
-    subject: JSON.stringify(subject),
-    card: card({ kind: KIND, title, body, editable: text, options: OPTIONS }),
-  });
+  // A button in a chat is known by its label, so one from before the page changed no longer works.
+  const label = hasMoved ? `Publish it over revision ${page.revision}` : 'Publish it';
+  const options: Option[] = [{ id: 'publish', label, key: 'y', role: 'approve' }, REJECT];
+  return { subject: JSON.stringify(subject), card: card({ kind: KIND, title, body, editable: text, options }) };
 }
 
-async function askAgain(tx: Tx, page: WikiPage, decision: Decision): Promise<void> {
-  await voidDecisions(tx, eq(decisions.id, decision.id), MOVED);
-  await ask(tx, page, await revisionOf(tx.db, page, subjectOf(decision).number));
-}
-
-/** Only at a page's first move: one that is saved as it is typed would flood the inbox. Later ones show when it is approved. */
-export async function warnProposals(tx: Tx, page: WikiPage): Promise<void> {
+/** Shows each open proposal against the page's live revision. */
+export async function reviseProposals(tx: Tx, page: WikiPage): Promise<void> {
   for (const open of await proposalsFor(tx.db, page.id)) {
     const { number, against } = subjectOf(open);
-    if (against !== page.revision && (await revisionOf(tx.db, page, number)).base === against)
-      await askAgain(tx, page, open);
+    if (against !== page.revision)
+      await reviseDecision(tx, open, await contentOf(tx.db, page, await revisionOf(tx.db, page, number)));
   }
 }
 
@@ -99,11 +95,9 @@ export const wikiDecision: DecisionKind = {
   async verify({ store }, decision, answer) {
     if (roleOf(decision.card, answer) !== 'approve') return;
     validate(pageText, answer.edited ?? '');
-    await store.transact(async (tx) => {
-      const page = await getPage(tx.db, subjectOf(decision).pageId);
-      const [open] = await findOpen(tx.db, and(eq(decisions.id, decision.id)));
-      if (open && page.revision !== subjectOf(decision).against) await askAgain(tx, page, decision);
-    });
+    if (UNSETTLED.test(answer.edited ?? '')) throw new Refusal('invalid', STILL_BOTH, { edited: STILL_BOTH });
+    // A stored decision may be behind its page.
+    await store.transact(async (tx) => reviseProposals(tx, await getPage(tx.db, subjectOf(decision).pageId)));
   },
 
   async apply(tx, decision, answer) {
@@ -115,7 +109,6 @@ export const wikiDecision: DecisionKind = {
       if (page.revision === null && (await proposalsFor(tx.db, pageId)).length === 0) await removePage(tx, page);
       return;
     }
-    if (page.revision !== against) throw new Refusal('conflict', 'The page has just changed. Answer again to see how.');
     const offered = decision.card.editable ?? '';
     const text = tidy(answer.edited ?? offered);
     const isAsProposed = text === proposal.text && proposal.base === against;
@@ -126,6 +119,6 @@ export const wikiDecision: DecisionKind = {
         ? { author: proposal.author, by: proposal.by }
         : { author: decision.answeredBy ?? '', by: 'person' as const };
     const draft = { ...who, title: page.title, text, base: against, note: `from revision ${number}` };
-    await warnProposals(tx, await (isAsProposed ? makeLive(tx, proposal) : publish(tx, page, draft)));
+    await reviseProposals(tx, await (isAsProposed ? makeLive(tx, proposal) : publish(tx, page, draft)));
   },
 };

@@ -23,6 +23,7 @@ export const pageSummary = z.object({
 export const revisionView = z.object({
   number: z.int(),
   base: z.int().nullable(),
+  title: z.string(),
   state: z.enum(REVISION_STATES),
   author: z.string(),
   by: z.enum(['person', 'agent']),
@@ -59,9 +60,9 @@ export function summarise(page: WikiPage): z.infer<typeof pageSummary> {
   };
 }
 
-export function viewRevision(revision: Omit<Revision, 'text' | 'title' | 'pageId'>): z.infer<typeof revisionView> {
-  const { number, base, state, author, by, jobId, note, createdAt } = revision;
-  return { number, base, state, author, by, jobId, note, createdAt: createdAt.toISOString() };
+export function viewRevision(revision: Omit<Revision, 'text' | 'pageId'>): z.infer<typeof revisionView> {
+  const { number, base, title, state, author, by, jobId, note, createdAt } = revision;
+  return { number, base, title, state, author, by, jobId, note, createdAt: createdAt.toISOString() };
 }
 
 export async function viewPage(db: Db, page: WikiPage, number?: number): Promise<z.infer<typeof pageView>> {

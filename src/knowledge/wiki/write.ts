@@ -103,11 +103,13 @@ export async function ancestorsOf(tx: Pick<Tx, 'db'>, { parentId }: Pick<WikiPag
 
 export async function putUnder(tx: Tx, page: WikiPage, parent: WikiPage | undefined): Promise<void> {
   const above = await ancestorsOf(tx, { parentId: parent?.id ?? null });
+  const refusal = (why: string) => new Refusal('conflict', why, { parent: why });
   if (parent && parent.projectId !== page.projectId)
-    throw new Refusal('conflict', `${parent.name} is in another space. A page stays in its own.`);
+    throw refusal(`${parent.name} is in another space. A page stays in its own.`);
+  if (parent?.removedAt) throw refusal(`${parent.name} was removed. Bring it back first, or choose another page.`);
   if (above.some(({ id }) => id === page.id))
-    throw new Refusal('conflict', `${page.name} cannot go under itself, or under a page that is under it.`);
-  if (above.length >= DEEPEST) throw new Refusal('conflict', `The tree is limited to ${DEEPEST} levels.`);
+    throw refusal(`${page.name} cannot go under itself, or under a page that is under it.`);
+  if (above.length >= DEEPEST) throw refusal(`The tree is limited to ${DEEPEST} levels.`);
   await tx.db
     .update(pages)
     .set({ parentId: parent?.id ?? null })

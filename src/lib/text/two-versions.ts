@@ -1,6 +1,13 @@
 import { diffLines } from 'diff';
+import { diff3Merge } from 'node-diff3';
 
 export const UNSETTLED = /^<{7} yours$/m;
+
+/** One text with the changes that two sides made to `base`. Undefined if they changed the same lines. */
+export function withBothChanges(yours: string, base: string, theirs: string): string | undefined {
+  const parts = diff3Merge(yours.split('\n'), base.split('\n'), theirs.split('\n'));
+  return parts.every(({ ok }) => ok) ? parts.flatMap(({ ok = [] }) => ok).join('\n') : undefined;
+}
 
 /** Both versions in one text, marked as git marks a conflict wherever they differ. */
 export function withBothVersions(yours: string, theirs: string): string {

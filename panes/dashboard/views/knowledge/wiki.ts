@@ -47,12 +47,18 @@ async function describe(ui: Ui, id: string): Promise<Detail> {
   };
 }
 
-async function pickRevision(ui: Ui, { id, title }: Page): Promise<void> {
+async function pickRevision(ui: Ui, { id, title, revision: base }: Page): Promise<void> {
   async function offer(revision: number): Promise<void> {
-    const { text } = await ui.call('wiki.get', { page: id, revision });
-    confirm(ui, `Publish revision ${revision} again?`, text.slice(0, 600), () =>
-      ui.call('wiki.restore', { page: id, revision }),
-    );
+    const old = await ui.call('wiki.get', { page: id, revision });
+    const restore = (withTitle: boolean) => () =>
+      confirm(ui, `Publish revision ${revision} again?`, old.text.slice(0, 600), () =>
+        ui.call('wiki.restore', { page: id, revision, base, withTitle }),
+      );
+    if (old.title === title) return restore(false)();
+    pick(ui, `Revision ${revision} had another title`, [
+      { label: `Keep the title ${title}`, run: restore(false) },
+      { label: `Go back to ${old.title}`, run: restore(true) },
+    ]);
   }
   const all = await ui.call('wiki.history', { page: id });
   pickFrom(ui, `Revisions of ${title}`, all, ({ number, state, author, by, note }) => ({

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { Refusal } from '../../../lib/refusal.ts';
 import { readText } from '../../../lib/text/file.ts';
 import { LONGEST_MESSAGE_BYTES } from '../../../work/tasks/input-limits.ts';
-import { asTyped, editInEditor } from '../editor.ts';
+import { asTyped, editInEditor, sendOrKeep } from '../editor.ts';
 import { digestOption } from '../job-options.ts';
 import { addCommand, type Session } from '../session.ts';
 import { renderAnswered } from '../views/decision.ts';
@@ -42,17 +42,18 @@ async function approve(
 ): Promise<void> {
   if (isForPrefix && !always) throw new Refusal('invalid', '--prefix needs --always job or --always project.');
   const shown = edit ? await session.call('decisions.get', { id: prefix }) : undefined;
-  const text =
-    file === undefined ? shown && (await editInEditor(session, shown)) : await readText(file, LONGEST_MESSAGE_BYTES);
-  const edited = text && asTyped(text);
   const choice = always
     ? { options: [`allow-${isForPrefix ? 'prefix-' : ''}${always}`] }
     : { role: 'approve' as const };
-  const decision = await session.call('decisions.answer', {
-    id: shown?.id ?? prefix,
-    ...choice,
-    edited,
-    digest: digest ?? shown?.digest,
-  });
+  const send = (text?: string) =>
+    session.call('decisions.answer', {
+      id: shown?.id ?? prefix,
+      ...choice,
+      edited: text && asTyped(text),
+      digest: digest ?? shown?.digest,
+    });
+  const decision = shown
+    ? await sendOrKeep(session, await editInEditor(session, shown), send, '--edited')
+    : await send(file === undefined ? undefined : await readText(file, LONGEST_MESSAGE_BYTES));
   await session.print(decision, () => renderAnswered(decision, session.paint));
 }

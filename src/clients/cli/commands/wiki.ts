@@ -46,6 +46,7 @@ export function define(program: Command): void {
   inSpace('history <page>', 'list its revisions', 'history releases').handle(showHistory);
   inSpace('restore <page>', 'bring back a removed page, or an earlier revision', 'restore releases --revision 3')
     .option('--revision <number>', 'the one to publish again', wholeNumber)
+    .option('--with-title', "take that revision's title too")
     .handle(restore);
   addEngineOptions(
     addPersonaOptions(sub('write <topic>', 'have an agent propose a page', 'write "how checkout works"')),
@@ -75,9 +76,13 @@ async function remove(session: Session, name: string, place: Place): Promise<voi
 async function restore(
   session: Session,
   page: string,
-  { revision, ...place }: Place & { revision?: number },
+  { revision, withTitle, ...place }: Place & { revision?: number; withTitle?: boolean },
 ): Promise<void> {
-  await announce(session, await session.call('wiki.restore', { ...spaceOf(place), page, revision }), 'Restored');
+  const now = await session.call('wiki.restore', { ...spaceOf(place), page, revision, withTitle });
+  await announce(session, now, 'Restored');
+  const { title } = await session.call('wiki.get', { page: now.id, revision });
+  if (title !== now.title)
+    session.warn(`It keeps its title. For "${oneLine(title)}", as in revision ${revision}, add --with-title.`);
 }
 
 async function write(

@@ -1,4 +1,4 @@
-import { describeAnswer, gistOf, nameOfEditable } from '../../../core/decisions/card.ts';
+import { describeAnswer, gistOf, nameOfEditable, shortDigest } from '../../../core/decisions/card.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { renderCard } from '../../shared/print.ts';
@@ -31,11 +31,12 @@ export function renderDecision(decision: Decision, paint: Palette): string {
   return [renderCard(decision, paint), ...lines].join('\n');
 }
 
-function commandFor({ id, kind, jobId }: Decision, option: Decision['options'][number]): string {
+function commandFor({ id, kind, jobId, isRevised, digest }: Decision, option: Decision['options'][number]): string {
   // Unlike approve, this waits and tells whether it landed.
   if (kind === 'merge' && ['merge', 'resolve'].includes(option.id)) return `${option.id} ${jobId}`;
   if (kind === 'merge' && option.id === 'pr') return `pr open ${jobId}`;
   if (kind === 'merge' && option.id === 'draft') return `pr open ${jobId} --draft`;
+  if (isRevised && option.role === 'approve') return `approve ${id} --digest ${shortDigest(digest)}`;
   const [, prefix, scope] = /^allow-(prefix-)?(job|project)$/.exec(option.id) ?? [];
   if (scope) return `approve ${id} --always ${scope}${prefix ? ' --prefix' : ''}`;
   return `${option.role ? `${option.role} ${id}` : `answer ${id} ${option.id}`}${option.notePrompt ? ' --note TEXT' : ''}`;

@@ -53,12 +53,20 @@ export async function searchWiki(session: Session, words: string[], place: Place
 
 export async function showHistory(session: Session, page: string, place: Place): Promise<void> {
   const all = await session.call('wiki.history', { ...spaceOf(place), page });
-  const columns = ['REVISION', 'STATE', 'AGE', 'AUTHOR', { title: 'NOTE', shrinksTo: 20 }];
-  const rows = all.map(({ number, state, createdAt, author, by, note }) => [
+  const columns = [
+    'REVISION',
+    'STATE',
+    'AGE',
+    'AUTHOR',
+    { title: 'TITLE', shrinksTo: 12 },
+    { title: 'NOTE', shrinksTo: 20 },
+  ];
+  const rows = all.map(({ number, state, createdAt, author, by, title, note }) => [
     String(number),
     state,
     timeSince(createdAt),
     `${author} (${by})`,
+    title,
     note ?? '',
   ]);
   await session.print(all, () => renderTable(columns, rows, session.paint.dim));
