@@ -20,6 +20,7 @@ import { headingsIn, splitIntoChunks } from '../../src/knowledge/search/chunks.t
 import { Resolver } from '../../src/knowledge/search/code/resolve.ts';
 import { playerFor } from '../../src/lib/markdown/embeds.ts';
 import { mentionsIn, replaceMentions } from '../../src/lib/markdown/mentions.ts';
+import { withSlowBlocksAsCode } from '../../src/lib/markdown/slow-blocks.ts';
 import { FILE_ADDRESS, linkUp, nameFor, splitTitle } from '../../src/lib/markdown/wiki.ts';
 import { findPlainSecrets } from '../../src/lib/secrets/find.ts';
 import { wrap } from '../../src/lib/text/clip.ts';
@@ -250,6 +251,7 @@ export const PARSERS = Object.entries({
     ['.', '/', '../', '::', 'super::', 'crate::', '*', '.js'],
     1000,
   ),
+  'slow blocks of Markdown': text(withSlowBlocksAsCode, ['```', '~~~', '`', '*', '> ', '- ', '|'], 300_000),
   'links between pages': text(
     (page) => [linkUp(page, [{ name: 'a', title: 'A' }], () => '/a'), [...page.matchAll(FILE_ADDRESS)]],
     ['@a', '@"', '"', '`', '/wiki-files/', '/', ')'],

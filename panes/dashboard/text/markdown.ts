@@ -1,5 +1,5 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
-import { isRisky } from '../../../src/lib/markdown/risky-markdown.ts';
+import { withSlowBlocksAsCode } from '../../../src/lib/markdown/slow-blocks.ts';
 import { printable } from '../../../src/lib/text/printable.ts';
 import { diffLines } from './diff.ts';
 import { rule, table } from './layout.ts';
@@ -7,8 +7,7 @@ import { type Line, type Style, span, widthOf } from './line.ts';
 import { hang, paragraphs, wrap } from './wrap.ts';
 
 export function markdown(source: string, width: number): Line[] {
-  const text = printable(source).trim();
-  return isRisky(text) ? paragraphs(text, width) : blocks(Lexer.lex(text), width);
+  return blocks(Lexer.lex(withSlowBlocksAsCode(printable(source).trim())), width);
 }
 
 function blocks(tokens: Token[], width: number, isTight = false): Line[] {

@@ -3,7 +3,7 @@ import { gfmAutolinkLiteral, gfmAutolinkLiteralHtml } from 'micromark-extension-
 import { gfmStrikethrough, gfmStrikethroughHtml } from 'micromark-extension-gfm-strikethrough';
 import { gfmTable, gfmTableHtml } from 'micromark-extension-gfm-table';
 import { memo } from 'react';
-import { isRisky } from '../../../lib/markdown/risky-markdown.ts';
+import { withSlowBlocksAsCode } from '../../../lib/markdown/slow-blocks.ts';
 import { visible } from '../../../lib/text/visible.ts';
 
 // HTML stays text, an image is never fetched, and no line is hidden as a link's definition.
@@ -20,9 +20,9 @@ const DIALECT = {
 
 export const Markdown = memo(({ text }: { text: string }) => {
   const source = visible(text.replaceAll('\r\n', '\n'));
-  const html = isRisky(source) ? undefined : micromark(source, DIALECT);
+  const html = micromark(withSlowBlocksAsCode(source), DIALECT);
   // Markdown drops some words, such as a link's title or a table's spare cells, and a plan must hide none.
-  if (html === undefined || lettersOf(html.replace(/<[^>]*>/g, '')) !== lettersOf(source))
+  if (lettersOf(html.replace(/<[^>]*>/g, '').replaceAll('&amp;', '&')) !== lettersOf(source))
     return <div className="prose plain">{source}</div>;
   // biome-ignore lint/security/noDangerouslySetInnerHtml: micromark escapes all HTML, and drops an address that would run.
   return <div key={text} ref={showDestinations} className="prose" dangerouslySetInnerHTML={{ __html: html }} />;

@@ -4,7 +4,7 @@ import { gfmStrikethrough, gfmStrikethroughHtml } from 'micromark-extension-gfm-
 import { gfmTable, gfmTableHtml } from 'micromark-extension-gfm-table';
 import { gfmTaskListItem, gfmTaskListItemHtml } from 'micromark-extension-gfm-task-list-item';
 import { playerFor } from '../../../../lib/markdown/embeds.ts';
-import { isRisky } from '../../../../lib/markdown/risky-markdown.ts';
+import { withSlowBlocksAsCode } from '../../../../lib/markdown/slow-blocks.ts';
 import { linkUp, nameFor } from '../../../../lib/markdown/wiki.ts';
 import type { Output } from '../../data/api.ts';
 import { fileIdOf, saveFile, showImage } from './files.ts';
@@ -14,7 +14,7 @@ const DIALECT = {
   htmlExtensions: [gfmTableHtml(), gfmAutolinkLiteralHtml(), gfmStrikethroughHtml(), gfmTaskListItemHtml()],
 };
 
-export const toHtml = (markdown: string) => micromark(markdown, DIALECT);
+export const toHtml = (markdown: string) => micromark(withSlowBlocksAsCode(markdown), DIALECT);
 
 function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: Partial<HTMLElementTagNameMap[Tag]>) {
   return Object.assign(document.createElement(tag), properties);
@@ -25,7 +25,6 @@ export function renderPage(
   { text, links }: Pick<Output<'wiki.get'>, 'text' | 'links'>,
   navigate: (path: string) => void,
 ) {
-  if (isRisky(text)) return { nodes: [element('p', { className: 'plain', textContent: text })], headings: [] };
   const { content } = element('template', { innerHTML: toHtml(linkUp(text, links, ({ id }) => `/wiki/${id}`)) });
   const images: [HTMLImageElement, string][] = [];
   for (const image of content.querySelectorAll('img')) {

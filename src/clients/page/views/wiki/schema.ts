@@ -3,7 +3,7 @@ import { TaskItem, TaskList } from '@tiptap/extension-list';
 import { TableKit } from '@tiptap/extension-table';
 import { Markdown, MarkdownManager } from '@tiptap/markdown';
 import { StarterKit } from '@tiptap/starter-kit';
-import { isRisky } from '../../../../lib/markdown/risky-markdown.ts';
+import { withSlowBlocksAsCode } from '../../../../lib/markdown/slow-blocks.ts';
 import { showImage } from './files.ts';
 import { toHtml } from './render.ts';
 
@@ -32,7 +32,7 @@ export const EXTENSIONS = [
 
 /** Whether a text reads the same after a trip through the editor. */
 export function survivesRichText(text: string): boolean {
-  if (isRisky(text)) return false;
+  if (withSlowBlocksAsCode(text) !== text) return false;
   const hasHtml = /<[a-z!/]/i.test(text) && /&lt;[a-z!/]/i.test(toHtml(text).replace(/<code[^>]*>[^<]*/g, ''));
   if (hasHtml) return false;
   const manager = new MarkdownManager({ extensions: EXTENSIONS });
