@@ -258,6 +258,7 @@ test('a mistyped mention fails a wait, and an agent that still reads a job is st
   const asks = project.message([{ ask: { text: 'Why?', options: [], multiple: false } }]);
   const [mention] = (await project.json(['comment', job.id, `@critic ${asks}`])).answering;
   await box.decision(mention, 'question');
+  expect((await project.muxcrew(['show', job.id])).stdout).toContain(`replying @critic (${mention.id})`);
   await project.json(['merge', job.id]);
   expect(await project.json(['show', mention.id])).toMatchObject({ state: 'cancelled', decisions: [] });
   expect((await project.muxcrew(['log', job.id])).stdout).toContain('@critic was stopped before it replied');

@@ -192,3 +192,34 @@ test('a title changes only when that is asked for, and a restore or a move names
   await wiki('mv', 'old', 'above');
   await expect(box.api.call('wiki.move', { page, parent: null, was: { parent: null } })).rejects.toThrow('been moved');
 });
+
+test('a report is filed whole, with its follow-ups under it and without an answer that was corrected', async () => {
+  const { project, wiki } = await openWiki();
+  box.script('do not hold', [{ say: '# Slowness\n\nThe index is missing.' }]);
+  const report = await project.json(['research', project.message([{ say: '# Slowness\n\nSee src/gone.js:1.' }])]);
+  box.script('Which table', [{ say: 'Orders.' }]);
+  await project.json(['say', report.id, 'Which table?']);
+  const text = 'The index is missing.\n\n## Follow-up: Which table?\n\nOrders.';
+  await expect.poll(async () => (await project.json(['show', report.id])).summary).toBe(`# Slowness\n\n${text}`);
+  const page = await wiki('file', report.id);
+  expect(page).toMatchObject({ title: 'Slowness', text });
+  expect((await project.json(['show', report.id])).filedPage).toEqual({ id: page.id, title: 'Slowness' });
+});
+
+test('a renamed page answers to its name and its new title, and takes no link from another page', async () => {
+  const { project, wiki, give } = await openWiki();
+  for (const title of ['Draft', 'Other', 'Taken']) await give(`About ${title}.`, 'new', title);
+  await wiki('edit', 'draft', '--title', 'Release steps');
+  await wiki('edit', 'other', '--title', 'Taken');
+  for (const [title, text] of Object.entries({ A: '@"Release steps"', B: '@release-steps', C: '@draft', D: '@taken' }))
+    await give(text, 'new', title);
+  const names = async (page, list) => (await wiki('show', page))[list].map(({ name }) => name);
+  expect([await names('a', 'links'), await names('d', 'links')]).toEqual([['draft'], ['taken']]);
+  expect([await names('draft', 'backlinks'), await names('other', 'backlinks')]).toEqual([['a', 'b', 'c'], []]);
+
+  const job = await project.run([], ['--backlog']);
+  const { comments } = await project.json(['comment', job.id, 'Mind @release-steps and @README.md, @nobody.']);
+  expect(comments.at(-1).text).toMatch(/^There is no agent or wiki page called nobody\.[^\n]*$/);
+  await project.json(['start', job.id]);
+  expect((await box.taskOf(job)).reference).toContain('About Draft.');
+});

@@ -14,6 +14,7 @@ import { type Comment, comments, jobs } from '../../work/jobs/tables.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { fileJob } from '../../work/tasks/create-with-defaults.ts';
 import { postNotice } from './post.ts';
+import { describeUnknown } from './unknown-mentions.ts';
 
 /** For each comment of the person's, counting those that agents set off among themselves. */
 const MOST_ANSWERS = 6;
@@ -46,6 +47,8 @@ export function answerMentions(context: AgentContext, jobId: string): Promise<vo
       await store.transact(async (tx) => {
         await tx.db.update(comments).set({ isDue: false }).where(eq(comments.id, comment.id));
         if (faults.length > 0) await postNotice(tx, jobId, faults.join('\n'));
+        // The job now has agents that are replying.
+        else tx.emit({ jobId }, { type: 'job.edited' });
       });
     }
   });
@@ -61,10 +64,11 @@ async function startMentionedAgents(
   const { db } = context.store;
   const project = await getProject(db, job.projectId);
   const known = await readAgents(context, project.path);
-  const named = mentionsIn(comment.text).flatMap(
-    (name) => findIn(known, name) ?? known.faults.find((fault) => fault.name === name) ?? [],
-  );
-  const faults: string[] = [];
+  const agentCalled = (name: string) => findIn(known, name) ?? known.faults.find((fault) => fault.name === name);
+  const mentions = mentionsIn(comment.text);
+  const named = mentions.flatMap((name) => agentCalled(name) ?? []);
+  const others = comment.by === 'person' ? mentions.filter((name) => !agentCalled(name)) : [];
+  const faults = await describeUnknown(context, { job, folder: project.path, agents: known.items }, others);
   for (const { name, engine } of new Set(named.map((one) => one as { name: string; engine?: string }))) {
     if (comment.by === 'agent' && name === comment.author) continue;
     const id = `m${digestOf([comment.id, name]).slice(0, 7)}`;

@@ -8,7 +8,7 @@ import { attachPage, pageOfReport } from '../../knowledge/wiki/references.ts';
 import { attachedPages } from '../../knowledge/wiki/tables.ts';
 import { pageView, viewPage } from '../../knowledge/wiki/view.ts';
 import { addPage, publish } from '../../knowledge/wiki/write.ts';
-import { splitTitle } from '../../lib/markdown/wiki.ts';
+import { LONGEST_PAGE, splitTitle } from '../../lib/markdown/wiki.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
 import { findJob } from '../../work/jobs/find.ts';
@@ -16,6 +16,7 @@ import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { AGENT_FIELDS, message, newJob } from '../../work/tasks/create.ts';
 import { fileJob } from '../../work/tasks/create-with-defaults.ts';
+import { reportOf } from './report.ts';
 
 /** Where the wiki meets jobs and threads. */
 export const wikiJobOperations = {
@@ -51,7 +52,15 @@ export const wikiJobOperations = {
         if (filed) return { ...(await viewPage(tx.db, filed)), isNew: false };
         if (report.kind !== 'research' || report.state !== 'done' || !report.summary?.trim())
           throw new Refusal('conflict', `${report.id} is no finished research. See: muxcrew research --list`);
-        const { title = report.title.replace(/\s+/g, ' ').slice(0, 200), text } = splitTitle(report.summary);
+        // A stored summary may be only the answer to a follow-up.
+        const answers = await reportOf(tx.db, report.id);
+        const whole = report.summary.startsWith(answers) ? report.summary : answers;
+        if (whole.length > LONGEST_PAGE)
+          throw new Refusal(
+            'conflict',
+            `The report is over a page's limit of ${LONGEST_PAGE} characters. Copy it into several.`,
+          );
+        const { title = report.title.replace(/\s+/g, ' ').slice(0, 200), text } = splitTitle(whole);
         const page = await addPage(tx, report.projectId, title, { reportId: report.id });
         tx.emit({ jobId: report.id }, { type: 'job.edited' });
         const draft = {

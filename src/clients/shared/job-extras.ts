@@ -18,7 +18,7 @@ export function describeConflicts(conflicts: Job['conflicts'], base?: string | n
 
 /** The optional facts that a job has. Each is safe for a terminal. */
 export function extraFacts(job: Job): [name: string, value: string][] {
-  const { conflicts, base, after, source, pullRequest, preview, pages, filedAs } = job;
+  const { conflicts, base, after, source, pullRequest, preview, pages, filedAs, replying } = job;
   const checks = pullRequest?.checks.map(({ name, state }) => `${state}: ${name}`) ?? [];
   const served = preview && [preview.url, preview.reason].filter(Boolean).join(' ');
   const facts: [string, string[]][] = [
@@ -26,6 +26,7 @@ export function extraFacts(job: Job): [name: string, value: string][] {
     ['conflict', describeConflicts(conflicts, base)],
     ['after', after.map((id) => `${job.titles[id]} (${id})`)],
     ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],
+    ['replying', replying.map(({ id, agent }) => `@${agent} (${id})`)],
     ['issue', source ? [source] : []],
     ['pull', pullRequest ? [pullRequest.url, ...checks] : []],
     ['preview', served ? served.split('\n') : []],

@@ -1,10 +1,10 @@
-import { and, desc, eq, inArray, isNull, or, type SQL, sql } from 'drizzle-orm';
+import { and, desc, eq, inArray, isNull, ne, or, type SQL, sql } from 'drizzle-orm';
 import { GENERAL } from '../../core/projects/general.ts';
-import { linkName, nameFor } from '../../lib/markdown/wiki.ts';
+import { linkName, nameFor, pageFor, titleNames } from '../../lib/markdown/wiki.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { excerptOf, searchable } from '../../lib/text/words.ts';
 import type { Db } from '../../system/db/store.ts';
-import { pages, type Revision, revisions, type WikiPage } from './tables.ts';
+import { links, pages, type Revision, revisions, type WikiPage } from './tables.ts';
 
 const MOST_FOUND = 30;
 
@@ -48,8 +48,39 @@ export const getPage = async (db: Db, id: string) => (await pagesWhere(db, eq(pa
 /** The pages that these `@` names stand for. */
 export async function pagesNamed(db: Db, projectId: string, mentions: string[]): Promise<WikiPage[]> {
   if (mentions.length === 0) return [];
-  const found = await pagesWhere(db, and(isKept, inReachOf(projectId), inArray(pages.name, mentions.map(linkName))));
-  return found.filter((page) => found.find(({ name }) => name === page.name) === page);
+  const wanted = new Set(mentions.map(linkName));
+  const all = await db
+    .select({ id: pages.id, name: pages.name, title: pages.title })
+    .from(pages)
+    .where(and(isKept, inReachOf(projectId)));
+  const fitting = all.filter((page) => [page.name, ...titleNames(page)].some((name) => wanted.has(name)));
+  const found = await pagesWhere(
+    db,
+    inArray(
+      pages.id,
+      fitting.map(({ id }) => id),
+    ),
+  );
+  const meant = new Set(mentions.map((mention) => pageFor(found, mention)));
+  return found.filter((page) => meant.has(page));
+}
+
+/** The other pages with an `@` that means this one. The same `@` can mean another page in another project. */
+export async function pagesLinkingTo(db: Db, page: WikiPage): Promise<WikiPage[]> {
+  const names = [page.name, ...titleNames(page)];
+  const inSameProject = page.projectId === GENERAL ? undefined : eq(pages.projectId, page.projectId);
+  const found = await db
+    .select({ id: pages.id, projectId: pages.projectId, name: links.name })
+    .from(links)
+    .innerJoin(pages, eq(pages.id, links.pageId))
+    .where(and(isKept, inArray(links.name, names), ne(pages.id, page.id), inSameProject));
+  const ids: string[] = [];
+  for (const projectId of new Set(found.map((link) => link.projectId))) {
+    const own = found.filter((link) => link.projectId === projectId);
+    const named = await pagesNamed(db, projectId, names);
+    ids.push(...own.filter(({ name }) => pageFor(named, name)?.id === page.id).map(({ id }) => id));
+  }
+  return pagesWhere(db, inArray(pages.id, ids));
 }
 
 /** By default the live one, or the latest proposal of a page that has none. */

@@ -1,12 +1,12 @@
-import { and, eq, inArray, ne } from 'drizzle-orm';
+import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { getProject } from '../../core/projects/find.ts';
 import { GENERAL } from '../../core/projects/general.ts';
 import { mentionsIn } from '../../lib/markdown/mentions.ts';
 import type { Db } from '../../system/db/store.ts';
-import { isKept, pagesNamed, pagesWhere, revisionOf } from './find.ts';
+import { isKept, pagesLinkingTo, pagesNamed, pagesWhere, revisionOf } from './find.ts';
 import { proposalsFor } from './proposals.ts';
-import { links, pages, REVISION_STATES, type Revision, type WikiPage } from './tables.ts';
+import { pages, REVISION_STATES, type Revision, type WikiPage } from './tables.ts';
 import { ancestorsOf } from './write.ts';
 
 export const pageSummary = z.object({
@@ -67,33 +67,24 @@ export function viewRevision(revision: Omit<Revision, 'text' | 'pageId'>): z.inf
 
 export async function viewPage(db: Db, page: WikiPage, number?: number): Promise<z.infer<typeof pageView>> {
   const shown = await revisionOf(db, page, number);
-  const linkers = db.select({ id: links.pageId }).from(links).where(eq(links.name, page.name));
-  const isGeneral = page.projectId === GENERAL;
-  const inSameProject = isGeneral ? undefined : eq(pages.projectId, page.projectId);
-  // A project that has a page of this name means its own.
-  const shadowed = db
-    .select({ id: pages.projectId })
-    .from(pages)
-    .where(and(isKept, eq(pages.name, page.name), ne(pages.projectId, GENERAL)));
-  const [breadcrumbs, children, linked, backlinks, proposals, project, others] = await Promise.all([
+  const [breadcrumbs, children, linked, backlinks, proposals, project] = await Promise.all([
     ancestorsOf({ db }, page),
     pagesWhere(db, and(isKept, eq(pages.parentId, page.id))),
     pagesNamed(db, page.projectId, mentionsIn(shown.text)),
-    pagesWhere(db, and(isKept, inArray(pages.id, linkers), ne(pages.id, page.id), inSameProject)),
+    pagesLinkingTo(db, page),
     proposalsFor(db, page.id),
     getProject(db, page.projectId),
-    isGeneral ? shadowed : [],
   ]);
   return {
     ...summarise(page),
     title: shown.title,
     text: shown.text,
     shown: viewRevision(shown),
-    project: isGeneral ? null : project.path,
+    project: page.projectId === GENERAL ? null : project.path,
     breadcrumbs: breadcrumbs.map(summarise),
     children: children.map(summarise),
     links: linked.map(summarise),
-    backlinks: backlinks.filter(({ projectId }) => others.every(({ id }) => id !== projectId)).map(summarise),
+    backlinks: backlinks.map(summarise),
     proposals: proposals.map(({ id }) => id),
   };
 }

@@ -43,6 +43,18 @@ export function inTreeOrder<Page extends { id: string; parentId: string | null }
 export const linkName = (mention: string) =>
   /\s/.test(mention) ? nameFor(mention) : mention.replaceAll('\0', '').toLowerCase().slice(0, 100);
 
+/** The link names that a page answers to by its present title. */
+export const titleNames = ({ title }: { title: string }) => [nameFor(title), linkName(title)];
+
+/** The first of these pages that an `@` means. Names come before titles, so that no rename takes a link over. */
+export function pageFor<Page extends { name: string; title: string }>(
+  pages: Page[],
+  mention: string,
+): Page | undefined {
+  const wanted = linkName(mention);
+  return pages.find(({ name }) => name === wanted) ?? pages.find((page) => titleNames(page).includes(wanted));
+}
+
 /** Turns each `@` that names one of these pages into a Markdown link. */
 export function linkUp<Page extends { name: string; title: string }>(
   text: string,
@@ -50,7 +62,7 @@ export function linkUp<Page extends { name: string; title: string }>(
   addressOf: (page: Page) => string,
 ): string {
   return replaceMentions(text, (mention) => {
-    const page = pages.find(({ name }) => name === linkName(mention));
+    const page = pageFor(pages, mention);
     return page && `[${page.title.replace(/[[\]\\*_`<&]/g, '\\$&')}](${addressOf(page)})`;
   });
 }

@@ -1,4 +1,4 @@
-import { eq, sql } from 'drizzle-orm';
+import { and, eq, notInArray, sql } from 'drizzle-orm';
 import type { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
@@ -10,6 +10,7 @@ import { ledger } from '../../core/spend/tables.ts';
 import { type Spend, spendTotal } from '../../core/spend/totals.ts';
 import { pageOfReport, pagesOfJob } from '../../knowledge/wiki/references.ts';
 import { lastSeq } from '../../system/db/events.ts';
+import type { Db } from '../../system/db/store.ts';
 import { listJobs } from '../board/list.ts';
 import { plansOf } from '../conversations/plan-versions.ts';
 import { viewDecisions } from '../inbox/view.ts';
@@ -19,7 +20,7 @@ import { recoveryRef } from '../workspaces/cleanup.ts';
 import { actionsOf } from './actions.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
-import { briefOf, commentsOf, getJob, titlesOf } from './find.ts';
+import { briefOf, commentsOf, getJob, selectThreads, titlesOf } from './find.ts';
 import { previewIdOf } from './preview-of.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
@@ -87,6 +88,7 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
         seq,
         plans,
         comments: said.map(viewComment),
+        replying: said.length > 0 ? await unansweredMentions(db, id) : [],
         decisions: await viewDecisions(db, open),
         titles: await titlesOf(db, idsNamedBy(job)),
         runs: runViews,
@@ -107,7 +109,7 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
   ]);
   const hold = holds.get(job.runId ?? '');
   const { kind, origin, parentId, isDiscarded, cleanup } = job;
-  const filedAs = kind === 'research' ? ((await pageOfReport(context.store.db, job.id))?.name ?? null) : null;
+  const filed = kind === 'research' ? await pageOfReport(context.store.db, job.id) : undefined;
   const actions = actionsOf({
     ...job,
     hasAgent: hasAgent(job),
@@ -116,7 +118,7 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     hasWorktree: Boolean(worktreeOf(job)),
     hasCrew: hasCrew(job),
     hasLivePreview: preview !== undefined && !ENDED_STATES.includes(preview.state),
-    isFiled: filedAs !== null,
+    isFiled: filed !== undefined,
     port: job.workspace?.port ?? null,
   });
   return {
@@ -127,13 +129,15 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
         reason: describeStatus({ kind: 'held', cause: hold.reason }),
       }),
     isHeld: hold !== undefined,
-    ...{ kind, origin, parentId, isDiscarded, cleanup, filedAs, actions },
+    ...{ kind, origin, parentId, isDiscarded, cleanup, actions },
+    filedAs: filed?.name ?? null,
+    filedPage: filed ? { id: filed.id, title: filed.title } : null,
     ...plainFieldsOf(job as Task),
     ...viewConversation(hasAgent(job) ? job : {}),
     ...viewTask(isTask(job) ? job : undefined),
     base: findCheckout(job)?.base ?? null,
     port: isService(job) ? job.port : (job.workspace?.port ?? null),
-    pages: (await pagesOfJob(context.store.db, job.id)).map(({ id, name }) => ({ id, name })),
+    pages: (await pagesOfJob(context.store.db, job.id)).map(({ id, name, title }) => ({ id, name, title })),
     preview: preview ? viewPreview(preview) : null,
 
     ...cost,
@@ -144,6 +148,15 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     ...related,
     ...(isService(job) && { brief: job.target }),
   };
+}
+
+async function unansweredMentions(db: Db, id: string) {
+  const isAtWork = and(
+    eq(jobs.parentId, id),
+    eq(jobs.kind, 'mention'),
+    notInArray(jobs.state, [...ENDED_STATES, 'failed']),
+  );
+  return (await selectThreads(db, isAtWork)).map((thread) => ({ id: thread.id, agent: thread.agent ?? '' }));
 }
 
 function idsNamedBy(job: Job): string[] {

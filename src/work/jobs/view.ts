@@ -89,10 +89,14 @@ export const jobDetails = jobView.extend({
   isPlanning: z.boolean(),
   agent: optionalText,
   skills: z.array(text),
-  pages: z.array(z.object({ id: text, name: text })).describe('The wiki pages that are attached to it'),
+  pages: z.array(z.object({ id: text, name: text, title: text })).describe('The wiki pages that are attached to it'),
   filedAs: text.nullable().describe('For research: the name of the wiki page that it was filed as'),
+  filedPage: z.object({ id: text, title: text }).nullable().describe('That page'),
   attachments: z.array(z.object({ path: text, mediaType: text })),
   comments: z.array(commentView),
+  replying: z
+    .array(z.object({ id: text, agent: text }))
+    .describe('The threads of mentioned agents that have yet to reply'),
   base: optionalText,
   model: optionalText,
   tier: z.enum(TIER_CHOICES).nullable(),

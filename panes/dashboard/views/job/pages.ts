@@ -79,14 +79,18 @@ export function drawPlan({ plans, decisions, brief }: Job, width: number): Line[
   ];
 }
 
-export function drawComments({ comments }: Job, width: number): Line[] {
+export function drawComments({ comments, replying }: Job, width: number): Line[] {
   if (comments.length === 0)
     return paragraphs(
       'No comments yet. Press # to write one; @name in it has that agent read the code and reply.',
       width,
       'faint',
     );
-  return comments
+  const working = replying.flatMap(({ agent }) => [
+    ...paragraphs(`@${agent} is working on a reply…`, width, 'faint'),
+    [],
+  ]);
+  const said = comments
     .toReversed()
     .flatMap(({ author, by, text, createdAt }) => [
       heading(
@@ -97,6 +101,7 @@ export function drawComments({ comments }: Job, width: number): Line[] {
       ...markdown(text, width),
       [],
     ]);
+  return [...working, ...said];
 }
 
 export function drawRuns(job: Job, width: number): Line[] {

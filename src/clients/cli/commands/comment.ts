@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { mentionsIn } from '../../../lib/markdown/mentions.ts';
-import { suggest } from '../../../lib/text/nearest.ts';
+import { oneLine } from '../../../lib/text/visible.ts';
 import { followJob } from '../follow.ts';
 import { addCommand, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
@@ -27,17 +27,16 @@ async function comment(
 ): Promise<void> {
   const text = await textOrFile(command, 'comment', given, file);
   const { answering, ...posted } = await session.call('jobs.comment', { id, text, env: session.env });
-  const [mentioned] = mentionsIn(text);
   if (answering.length > 0)
     session.tell(
       session.paint.dim(
         `Asked ${answering.map(({ agent }) => agent).join(', ')}.${wait ? '' : ` Replies show in: muxcrew show ${posted.id}`}`,
       ),
     );
-  else if (mentioned && posted.comments.at(-1)?.by === 'person') {
-    const { items } = await session.call('agents.list', { folder: posted.project });
-    session.warn(`It mentions no agent. ${suggest(mentioned, items, 'See: muxcrew agent ls')}`);
-    if (wait) process.exitCode = 1;
+  else if (wait && mentionsIn(text).length > 0) {
+    const last = posted.comments.at(-1);
+    session.warn(`No agent will reply. ${last?.by === 'muxcrew' ? oneLine(last.text) : 'See: muxcrew agent ls'}`);
+    process.exitCode = 1;
   }
   for (const { id } of wait ? answering : [])
     await followJob(session, await session.call('jobs.get', { id }), { isShown: () => false });

@@ -13,7 +13,7 @@ import {
   Trophy,
   Undo2,
 } from 'lucide-react';
-import { useLocation } from 'wouter';
+import { Link, useLocation } from 'wouter';
 import { can, type JobAction, PERFORM } from '../../../shared/actions.ts';
 import { describeConflicts } from '../../../shared/job-extras.ts';
 import { call, type Job } from '../../data/api.ts';
@@ -63,7 +63,8 @@ export function JobActions({ job, which }: { job: Job; which(id: JobAction['id']
 }
 
 /** What it will conflict with, and where it can be seen elsewhere. */
-export function ConflictsAndLinks({ job: { conflicts, base, preview, pullRequest } }: { job: Job }) {
+export function ConflictsAndLinks({ job }: { job: Job }) {
+  const { conflicts, base, preview, pullRequest, filedPage } = job;
   const link = (href: string, text: string) => (
     <a href={href} target="_blank" rel="noreferrer">
       {text}
@@ -75,6 +76,11 @@ export function ConflictsAndLinks({ job: { conflicts, base, preview, pullRequest
       {preview && (
         <p className="plain faint">
           Preview: {preview.url && link(preview.url, preview.url)} {preview.reason}
+        </p>
+      )}
+      {filedPage && (
+        <p className="faint">
+          Filed in the wiki as <Link href={`/wiki/${filedPage.id}`}>{filedPage.title}</Link>
         </p>
       )}
       {pullRequest && (
