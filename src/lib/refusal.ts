@@ -4,6 +4,7 @@ export const refusalStatus = {
   forbidden: 403,
   missing: 404,
   conflict: 409,
+  repeated: 409,
   outdated: 426,
   internal: 500,
   unavailable: 503,

@@ -3,7 +3,11 @@ import { VERSION } from '../../install.ts';
 import type { Operation } from './operation.ts';
 import { routeOf } from './transport.ts';
 
-const refusal = z.object({ code: z.string(), message: z.string() });
+const refusal = z.object({
+  code: z.string(),
+  message: z.string(),
+  fields: z.record(z.string(), z.string()).optional(),
+});
 
 function query(name: string, type: string, description?: string) {
   return { name, in: 'query', ...(description && { description }), schema: { type } };
@@ -20,6 +24,7 @@ export function describeApi(operations: Record<string, Operation>) {
         operationId: name,
         summary,
         description: caller === 'either' ? "Takes a person's or a run's token." : `Takes a ${caller}'s token.`,
+        parameters: [{ name: 'Idempotency-Key', in: 'header', schema: { type: 'string', maxLength: 200 } }],
         requestBody: { required: true, content: json(input, 'input') },
         responses: {
           200: { description: 'Done', content: json(output, 'output') },

@@ -8,6 +8,7 @@ import { isNewer, RELEASE } from '../../release.ts';
 import { Json } from '../../system/db/json.ts';
 import type { Context } from '../context.ts';
 import { streamEvents, streamQuery } from './event-stream.ts';
+import { once } from './once.ts';
 import { describeApi } from './openapi.ts';
 import type { Caller, Callers, Operation, OperationTable } from './operation.ts';
 import { routeOf } from './transport.ts';
@@ -86,12 +87,15 @@ export function serveApi<Needs extends Context>(
 
   for (const [name, operation] of Object.entries(operations)) {
     server.post(routeOf(name), onlyFor(operation.caller), async (request, reply) => {
-      const output = await (operation as Operation<z.ZodType, z.ZodType, keyof Callers, Needs>).handle(
-        context,
-        validate(operation.input, request.body ?? {}),
-        callers.get(request) as Caller,
-      );
-      return reply.type('application/json').send(output instanceof Json ? output.text : JSON.stringify(output));
+      const [caller, input] = [callers.get(request) as Caller, validate(operation.input, request.body ?? {})];
+      const { handle } = operation as Operation<z.ZodType, z.ZodType, keyof Callers, Needs>;
+      async function answer(): Promise<string> {
+        const output = await handle(context, input, caller);
+        return output instanceof Json ? output.text : JSON.stringify(output);
+      }
+      const key = request.headers['idempotency-key']?.toString();
+      const text = await (key ? once(context.store, { caller, key, content: [name, request.body] }, answer) : answer());
+      return reply.type('application/json').send(text);
     });
   }
   server.get('/api/openapi.json', onlyFor('person'), async () => describeApi(operations));

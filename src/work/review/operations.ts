@@ -21,6 +21,7 @@ import { noteOnJob } from '../jobs/write.ts';
 import { reviewOf, sendReview } from './send.ts';
 
 const MOST_COMMENTS = 200;
+const LONGEST_CODE = 300;
 const words = z.string().trim().max(10_000, 'A comment is limited to 10,000 characters. Shorten it.');
 const place = z.strictObject({
   path: z
@@ -34,22 +35,28 @@ const review = z.array(
   z.object({ id: z.string(), ...place.shape, isOld: z.boolean(), code: z.string(), text: z.string() }),
 );
 
-async function readLine(
-  context: Context,
-  job: AgentJob,
-  { path, line, isOld }: z.output<typeof place>,
-): Promise<string> {
+/** With `code`, a comment stays with the text that the person saw, although the file has changed since. */
+async function findLine(context: Context, job: AgentJob, seen: z.output<typeof place> & { code?: string }) {
+  const { path, line, isOld, code } = seen;
   const site = await siteOf(context, job);
   const side = (await rangeOfJob(site))?.[isOld ? 0 : 1];
   const bytes = side ? await readCommitted(site.repo, side, path) : undefined;
+  const lines = (bytes ?? '')
+    .toString()
+    .replace(/\n$/, '')
+    .split('\n')
+    .map((text) => shorten(text.trim(), LONGEST_CODE));
+  if (code !== undefined) {
+    const alike = lines.flatMap((text, index) => (text === code ? index + 1 : []));
+    return { line: (alike.length === 1 && alike[0]) || line, code };
+  }
   if (!bytes)
     throw new Refusal(
       'missing',
       `Job ${job.id} ${isOld ? 'began with' : 'has'} no file ${path}. See: muxcrew diff ${job.id} --stat`,
     );
-  const lines = bytes.toString().replace(/\n$/, '').split('\n');
   if (line > lines.length) throw new Refusal('invalid', `${path} has only ${plural(lines.length, 'line')}.`);
-  return shorten(lines[line - 1]?.trim() ?? '', 300);
+  return { line, code: lines[line - 1] ?? '' };
 }
 
 export const reviewOperations = {
@@ -62,16 +69,24 @@ export const reviewOperations = {
 
   'review.add': defineOperation({
     summary: "Comment on a line of a job's diff. Its agent hears nothing until the review is sent",
-    input: place.extend({ id: inputs.id, text: words.min(1, 'The comment is empty.') }),
+    input: place.extend({
+      id: inputs.id,
+      text: words.min(1, 'The comment is empty.'),
+      code: z
+        .string()
+        .max(2 * LONGEST_CODE)
+        .optional()
+        .describe('The text of the line when it was seen, trimmed'),
+    }),
     output: review,
     async handle(context, { id, text, ...where }) {
       const job = await findJob(context.store.db, id);
       requireResumable(job);
-      const code = await readLine(context, job, where);
+      const found = await findLine(context, job, where);
       return context.store.transact(async (tx) => {
         if ((await reviewOf(tx.db, job.id)).length >= MOST_COMMENTS)
           throw new Refusal('invalid', `A review is limited to ${MOST_COMMENTS} comments. Send it first.`);
-        await tx.db.insert(lineComments).values({ id: newId(), jobId: job.id, ...where, code, text });
+        await tx.db.insert(lineComments).values({ id: newId(), jobId: job.id, ...where, ...found, text });
         tx.emit({ jobId: job.id }, { type: 'review.changed' });
         return reviewOf(tx.db, job.id);
       });
