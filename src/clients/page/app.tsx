@@ -1,11 +1,13 @@
 import { Component, type ReactNode, useEffect, useState } from 'react';
-import { useLocation } from 'wouter';
+import { Link, useLocation } from 'wouter';
+import { plural } from '../../lib/text/quantities.ts';
 import { hasToken, pair, SIGNED_OUT } from './data/api.ts';
 import { useIsAway } from './data/live.ts';
+import { useDraftsOutOfSight } from './form/drafts.ts';
+import { TextField } from './form/fields.tsx';
+import { Form } from './form/form.tsx';
 import { Brand, Navigation } from './navigation.tsx';
-import { Form } from './parts/actions.tsx';
 import { Button, Fault, NotLoaded, View } from './parts/basics.tsx';
-import { Text } from './parts/fields.tsx';
 import { Routes } from './routes.tsx';
 
 export function App({ pairingFault }: { pairingFault?: string }) {
@@ -21,8 +23,15 @@ export function App({ pairingFault }: { pairingFault?: string }) {
           here.
         </p>
         <Fault>{pairingFault}</Fault>
-        <Form label="Sign in" submit={({ code = '' }) => pair(code).then(() => setIsSignedIn(true))}>
-          <Text label="Code" name="code" required autoComplete="one-time-code" />
+        <Form
+          id="sign in"
+          title="Sign in"
+          label="Sign in"
+          isSecret
+          blank={{ code: '' }}
+          submit={({ values }) => pair(values.code).then(() => setIsSignedIn(true))}
+        >
+          <TextField label="Code" name="code" required autoComplete="one-time-code" />
         </Form>
       </View>
     </main>
@@ -39,11 +48,24 @@ function Frame() {
       <Navigation />
       <main>
         <output className={isAway ? 'banner' : 'unseen'}>{isAway && 'Reconnecting… Agents go on.'}</output>
+        {path !== '/drafts' && <DraftsNotice />}
         <ErrorBoundary key={path.split('/', 3).join()} isAway={isAway}>
           <Routes />
         </ErrorBoundary>
       </main>
     </>
+  );
+}
+
+function DraftsNotice() {
+  const drafts = useDraftsOutOfSight();
+  const what = drafts.length === 1 ? drafts[0]?.title : plural(drafts.length, 'draft');
+  return (
+    drafts.length > 0 && (
+      <Link href="/drafts" className="drafts-notice">
+        <span className="one-line">Not sent or saved: {what}</span>
+      </Link>
+    )
   );
 }
 

@@ -9,6 +9,8 @@ import './styles/parts.css';
 // After the shared styles, which those of a view build on.
 import { App } from './app.tsx';
 import { pair, secureToken } from './data/api.ts';
+import { takeUpDrafts } from './form/drafts.ts';
+import { dropFilesOutside } from './form/kept-files.ts';
 
 // A place that the browser restored could be the foot of a card that has come since.
 history.scrollRestoration = 'manual';
@@ -19,6 +21,8 @@ if (code) history.replaceState(null, '', location.pathname);
 addEventListener('hashchange', () => location.hash.startsWith('#pair=') && location.reload());
 
 const pairing = code ? pair(code).catch((error: Error) => error.message) : secureToken();
-void pairing.then((fault) =>
+const drafts = takeUpDrafts();
+void drafts.then(dropFilesOutside);
+void Promise.all([pairing, drafts]).then(([fault]) =>
   createRoot(document.getElementById('root') as HTMLElement).render(<App pairingFault={fault ?? undefined} />),
 );

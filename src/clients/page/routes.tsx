@@ -27,6 +27,7 @@ const Documents = lazy(async () => (await import('./views/documents.tsx')).Docum
 const Gallery = lazy(async () => (await import('./views/apps/gallery.tsx')).Gallery);
 const AppView = lazy(async () => (await import('./views/apps/app.tsx')).AppView);
 const Spend = lazy(async () => (await import('./views/spend/spend.tsx')).Spend);
+const Drafts = lazy(async () => (await import('./views/drafts.tsx')).Drafts);
 const Settings = lazy(async () => (await import('./views/settings.tsx')).Settings);
 
 /** A new view needs a route here, and a place in navigation.tsx. */
@@ -70,6 +71,7 @@ export function Routes() {
       <Route path="/apps/:id/:tab?">{({ id, tab }) => <AppView key={id} id={id} tab={tab} />}</Route>
       <Route path="/spend" component={Spend} />
       <Route path="/settings" component={Settings} />
+      <Route path="/drafts" component={Drafts} />
       <Route path="/more" component={More} />
       <Route>
         <View title="Not found">

@@ -3,15 +3,17 @@ import { shorten } from '../../lib/text/clip.ts';
 import type { Output } from './client.ts';
 
 export type LineComment = Output<'review.list'>[number];
-export type Place = Pick<LineComment, 'path' | 'line' | 'isOld'>;
+/** A line of a diff, with the text that it had. */
+export type Place = Pick<LineComment, 'path' | 'line' | 'isOld' | 'code'>;
 
 /** As the daemon keeps a comment's line. */
 const LONGEST_CODE = 300;
 
-export function placeOf(file: PatchedFile, { number, oldNumber = 0 }: PatchLine): Place {
+export function placeOf(file: PatchedFile, { number, oldNumber = 0, text }: PatchLine): Place {
+  const code = shorten(text.trim(), LONGEST_CODE);
   return number === undefined
-    ? { path: file.oldName, line: oldNumber, isOld: true }
-    : { path: file.name, line: number, isOld: false };
+    ? { path: file.oldName, line: oldNumber, isOld: true, code }
+    : { path: file.name, line: number, isOld: false, code };
 }
 
 export const describePlace = ({ path, line, isOld }: Place) => `${path}:${line}${isOld ? ' (before the change)' : ''}`;
@@ -22,9 +24,9 @@ export const isOnFile = ({ path, isOld }: Place, file: PatchedFile) => path === 
  * Puts each comment at its line. That is known by its text, since an edit above it changes its number. A comment whose
  * line is not in these files is `elsewhere`.
  */
-export function placeComments(files: PatchedFile[], comments: LineComment[]) {
-  const byLine = new Map<PatchLine, LineComment[]>();
-  const elsewhere: LineComment[] = [];
+export function placeComments<Comment extends Place>(files: PatchedFile[], comments: Comment[]) {
+  const byLine = new Map<PatchLine, Comment[]>();
+  const elsewhere: Comment[] = [];
   for (const comment of comments) {
     const numberOf = (line: PatchLine) => (comment.isOld ? line.oldNumber : line.number);
     const alike = files

@@ -27,9 +27,13 @@ export type SlashResult =
   | { show: 'help' | 'tour' }
   | { show: 'merge'; decision: Output<'jobs.get'>['decisions'][number]; title: string };
 
+const COMMANDS = ['task', 'spawn', 'merge', 'yolo', 'help', 'tour'];
+
+export const isSlashCommand = (text: string) => Boolean(readSlash(text, COMMANDS));
+
 /** Undefined for any other text, such as one that begins with a path. */
 export async function runSlash(text: string, context: SlashContext): Promise<SlashResult | undefined> {
-  const command = readSlash(text, ['task', 'spawn', 'merge', 'yolo', 'help', 'tour']);
+  const command = readSlash(text, COMMANDS);
   if (!command) return undefined;
   const { name, rest } = command;
   if (name === 'help' || name === 'tour') return { show: name };

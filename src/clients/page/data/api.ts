@@ -1,3 +1,4 @@
+import { Refusal } from '../../../lib/refusal.ts';
 import { Client, type Input, type Name, type Output, type StreamedEvent } from '../../shared/client.ts';
 import { openSession, tradeForKey } from './device-key.ts';
 import { readWhileInSight } from './stream.ts';
@@ -38,7 +39,11 @@ export async function secureToken(): Promise<void> {
 
 async function send(path: string, init: RequestInit, mayRenew = path !== 'pair'): Promise<Response> {
   const token = localStorage.getItem(TOKEN);
-  const headers = { authorization: `Bearer ${token}`, ...(init.body && { 'content-type': 'application/json' }) };
+  const headers = {
+    ...init.headers,
+    authorization: `Bearer ${token}`,
+    ...(init.body && { 'content-type': 'application/json' }),
+  };
   const response = await fetch(`/api/${path}`, { ...init, headers });
   if (response.status !== 401 || !mayRenew) return response;
   if (token === localStorage.getItem(TOKEN)) await renewToken();
@@ -50,12 +55,19 @@ async function request(path: string, init: RequestInit = {}): Promise<Response> 
   const response = await send(path, init).catch(() => undefined);
   if (response?.ok) return response;
   const refusal = await response?.json().catch(() => undefined);
-  throw new Error(refusal?.message?.replace(POINTER_TO_LIST, '') ?? AWAY);
+  if (!refusal?.message) throw new Error(AWAY);
+  throw new Refusal(refusal.code, refusal.message.replace(POINTER_TO_LIST, ''), refusal.fields);
+}
+
+/** An operation's answer, as JSON. The daemon does a request with a key only once. */
+export async function post(name: string, input: unknown, key?: string): Promise<string> {
+  const headers = key ? { 'idempotency-key': key } : undefined;
+  const response = await request(name.replaceAll('.', '/'), { method: 'POST', headers, body: JSON.stringify(input) });
+  return response.text().catch(() => Promise.reject(new Error(AWAY)));
 }
 
 export const client = new Client({
-  post: async (name, input) =>
-    (await request(name.replaceAll('.', '/'), { method: 'POST', body: JSON.stringify(input) })).text(),
+  post: (name, input) => post(name, input),
   stream: (path, signal) => readWhileInSight((own) => request(path, { signal: own }), signal),
   isTransient: () => true,
   retryMs: 500,

@@ -1,9 +1,13 @@
 import { megabytes } from '../../../lib/text/quantities.ts';
 
-/** A file as a request carries it. */
-export async function base64Of(file: File, largestBytes: number, advice = 'Make it smaller.'): Promise<string> {
+export function requireSize(file: File, largestBytes: number, advice = 'Make it smaller.'): void {
   if (file.size > largestBytes)
     throw new Error(`${file.name} is over the limit of ${megabytes(largestBytes)}. ${advice}`);
+}
+
+/** A file as a request carries it. */
+export async function base64Of(file: File, largestBytes: number, advice?: string): Promise<string> {
+  requireSize(file, largestBytes, advice);
   const address = await new Promise<string>((resolve, reject) => {
     const reader = Object.assign(new FileReader(), {
       onload: () => resolve(String(reader.result)),

@@ -15,6 +15,11 @@ export const never: Change = () => false;
 
 const followers = new Set<LiveAnswer<unknown>>();
 
+/** Asks again for all that is on screen, and waits for the answers. */
+export async function refreshLive(): Promise<void> {
+  await Promise.all([...followers].map((follower) => follower.reload()));
+}
+
 /** The page's one stream. Tells whether the daemon is out of reach. */
 export function useIsAway(): boolean {
   const [isAway, setIsAway] = useState(false);

@@ -1,17 +1,22 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { forgetFields, keepFields, restoreFields } from '../data/kept-fields.ts';
+import { isUnanswered, randomId, type Send, senderFor } from '../data/send.ts';
 import { Button, bringIntoSight, Fault } from './basics.tsx';
 
 /** Runs one thing at a time, and keeps why the last was refused. */
 export function useAction() {
   const [state, setState] = useState<{ isBusy?: boolean; fault?: string }>({});
-  async function run(task: () => unknown): Promise<void> {
+  const unanswered = useRef<string>(undefined);
+  async function run(task: (send: Send) => unknown): Promise<void> {
     if (state.isBusy) return;
     setState({ isBusy: true });
+    const attempt = unanswered.current ?? randomId();
+    unanswered.current = undefined;
     try {
-      await task();
+      await task(senderFor(attempt));
       setState({});
     } catch (error) {
+      if (isUnanswered(error)) unanswered.current = attempt;
       setState({ fault: (error as Error).message });
     }
   }
@@ -19,7 +24,7 @@ export function useAction() {
 }
 
 interface ActionProps {
-  run(): unknown;
+  run(send: Send): unknown;
   /** Asked first. */
   question?: string;
   look?: 'primary' | 'danger' | 'quiet' | 'quiet danger';

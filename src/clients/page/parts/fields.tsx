@@ -111,10 +111,12 @@ export function AgentFields({ folder, now = {}, takesAgent = true }: AgentFields
   );
 }
 
+export const useProjects = () => useLive('projects.list', {}, ofType(/^project/)).value?.map(({ path }) => path);
+
 /** The project in the address, and a picker for it. It starts at the first project, unless it offers `all`. */
 export function useProject(none?: 'all' | 'none') {
   const [chosen, choose] = useParameter('project');
-  const paths = useLive('projects.list', {}, ofType(/^project/)).value?.map(({ path }) => path);
+  const paths = useProjects();
   const folder = chosen && chosen === none ? undefined : (chosen ?? (none === 'all' ? undefined : paths?.[0]));
   const picker = (none || paths?.length !== 0) && (
     <Choice

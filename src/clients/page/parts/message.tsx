@@ -1,14 +1,17 @@
 import { X } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
+import { useFormContext } from 'react-hook-form';
 import { useLocation } from 'wouter';
 import { LARGEST_ATTACHMENT_BYTES, MEDIA_TYPES } from '../../../knowledge/attachments/limits.ts';
-import { runSlash, SLASH_HELP, type SlashResult } from '../../shared/slash.ts';
-import { call } from '../data/api.ts';
-import { useDraft } from '../data/draft.ts';
-import { base64Of } from '../data/files.ts';
-import { type Fields, Form } from './actions.tsx';
+import { messageOf, Refusal } from '../../../lib/refusal.ts';
+import { isSlashCommand, runSlash, SLASH_HELP, type SlashResult } from '../../shared/slash.ts';
+import { base64Of, requireSize } from '../data/files.ts';
+import type { Send } from '../data/send.ts';
+import { useField } from '../form/field.ts';
+import { Labelled, TextAreaField } from '../form/fields.tsx';
+import { Form } from '../form/form.tsx';
+import { type KeptFile, keepFile, readKeptFile } from '../form/kept-files.ts';
 import { Button } from './basics.tsx';
-import { MoreOptions, TextArea } from './fields.tsx';
 import { FileButton } from './file-button.tsx';
 
 const EXTENSIONS = Object.keys(MEDIA_TYPES)
@@ -16,93 +19,106 @@ const EXTENSIONS = Object.keys(MEDIA_TYPES)
   .join();
 
 const REPLIES = { tour: 'The tour is in the terminal: muxcrew tour', merge: '' };
-const unsentFiles = new Map<string, { file: File; id: number }[]>();
 
-interface Props {
-  /** Names its draft, which outlasts the view and a reload. */
-  purpose: string;
+interface Props<Choices> {
+  id: string;
+  title: string;
   label: string;
   button: string;
-  takesFiles?: boolean;
-  /** With this, it takes slash commands. */
-  context?: { folder: string | undefined; jobId?: string };
-  send(message: { text: string; attach: string[] }, fields: Fields): unknown;
+  /** The first values of its other fields. Slash commands act on the `folder` among them. */
+  choices: Choices;
+  jobId?: string;
+  deliver(message: { text: string; attach: string[] } & Choices, send: Send): unknown;
   /** Its view has another first action. */
   isMinor?: boolean;
-  /** Fields that are folded away. */
-  more?: ReactNode;
-  children?: ReactNode;
+  children?(choices: Choices): ReactNode;
 }
 
-/** A text for an agent, with files that are picked, pasted or dropped. */
-export function MessageForm({
-  purpose,
-  label,
-  button,
-  takesFiles = true,
-  context,
-  send,
-  isMinor,
-  more,
-  children,
-}: Props) {
-  const { text, write, forgetSent } = useDraft(purpose);
-  const [files, setFiles] = useState(unsentFiles.get(purpose) ?? []);
-  useEffect(() => void unsentFiles.set(purpose, files), [purpose, files]);
-  function add(added: FileList | File[], event?: { preventDefault(): void }): void {
-    if (!takesFiles || !added?.length) return;
-    event?.preventDefault();
-    setFiles([...files, ...Array.from(added, (file) => ({ file, id: Math.random() }))]);
-  }
+/** A text for an agent or a slash command, with files that are picked, pasted or dropped. */
+export function MessageForm<Choices extends { folder: string }>(props: Props<Choices>) {
+  const { id, title, label, button, choices, jobId, deliver, isMinor, children } = props;
   const [reply, setReply] = useState('');
   const [, navigate] = useLocation();
-  async function submit(fields: Fields): Promise<void> {
-    const result = context && (await runSlash(text, { call, ...context }));
-    setReply(replyTo(result, context?.jobId !== undefined));
-    if (result) {
-      forgetSent();
-      if ('open' in result) navigate(`/jobs/${result.open}`);
-      if ('show' in result && result.show === 'merge') navigate(`/jobs/${context.jobId}/diff`);
-      return;
-    }
-    await send({ text, attach: await Promise.all(files.map(({ file }) => upload(file))) }, fields);
-    forgetSent();
-    unsentFiles.delete(purpose);
-    setFiles((now) => now.filter((one) => !files.includes(one)));
-  }
-
   return (
     <Form
-      submit={submit}
+      {...{ id, title, isMinor }}
       label={button}
-      isMinor={isMinor && !text}
-      clears
-      keeps
-      tools={takesFiles && <FileButton label="Attach files" multiple accept={EXTENSIONS} take={add} />}
+      done=""
+      blank={{ ...choices, text: '', attach: [] as KeptFile[] }}
+      submit={async ({ values, send }) => {
+        const words = 'A slash command takes no files. Remove them, or send them in a message.';
+        if (values.attach.length > 0 && isSlashCommand(values.text))
+          throw new Refusal('invalid', words, { attach: words });
+        const result = await runSlash(values.text, { call: send, folder: values.folder || undefined, jobId });
+        setReply(replyTo(result, jobId !== undefined));
+        if (!result) {
+          const attach = await Promise.all(values.attach.map((file) => upload(file, send)));
+          return deliver({ ...values, attach }, send);
+        }
+        if ('open' in result) navigate(`/jobs/${result.open}`);
+        if ('show' in result && result.show === 'merge') navigate(`/jobs/${jobId}/diff`);
+      }}
+      tools={<AttachButton />}
     >
-      <TextArea
+      {(values) => (
+        <>
+          <TextWithFiles label={label} />
+          {reply && <output className="plain faint">{reply}</output>}
+          {children?.(values)}
+        </>
+      )}
+    </Form>
+  );
+}
+
+function useAddFiles() {
+  const form = useFormContext<{ attach: KeptFile[] }>();
+  return async (files: FileList | File[], event?: { preventDefault(): void }) => {
+    if (files.length > 0) event?.preventDefault();
+    form.clearErrors('attach');
+    for (const file of Array.from(files))
+      try {
+        requireSize(file, LARGEST_ATTACHMENT_BYTES);
+        const kept = await keepFile(file);
+        form.setValue('attach', [...form.getValues('attach'), kept]);
+      } catch (error) {
+        form.setError('attach', { message: messageOf(error) });
+      }
+  };
+}
+
+function AttachButton() {
+  return <FileButton label="Attach files" multiple accept={EXTENSIONS} take={useAddFiles()} />;
+}
+
+function TextWithFiles({ label }: { label: string }) {
+  const [files, add] = [useField<KeptFile[]>('attach', { label: 'Files' }), useAddFiles()];
+  return (
+    <>
+      <TextAreaField
         label={label}
+        name="text"
+        alias="brief"
         required
-        value={text}
-        onValue={write}
         onPaste={(event) => add(event.clipboardData.files, event)}
         onDrop={(event) => add(event.dataTransfer.files, event)}
       />
-      {reply && <output className="plain faint">{reply}</output>}
-      <div className="row">
-        {files.map(({ file, id }) => (
-          <Button
-            key={id}
-            aria-label={`Remove ${file.name}`}
-            onClick={() => setFiles(files.filter((one) => one.id !== id))}
-          >
-            {file.name} <X />
-          </Button>
-        ))}
-      </div>
-      {children && <div className="options">{children}</div>}
-      {more && <MoreOptions>{more}</MoreOptions>}
-    </Form>
+      {(files.value.length > 0 || files.fault) && (
+        <Labelled field={files}>
+          <div className="row">
+            {files.value.map((file) => (
+              <Button
+                key={file.fileId}
+                aria-label={`Remove ${file.name}`}
+                onClick={() => files.set(files.value.filter(({ fileId }) => fileId !== file.fileId))}
+              >
+                {file.name} <X />
+              </Button>
+            ))}
+          </div>
+        </Labelled>
+      )}
+    </>
   );
 }
 
@@ -120,7 +136,10 @@ function helpFor(isInJob: boolean): string {
     .join('\n');
 }
 
-async function upload(file: File): Promise<string> {
+async function upload(kept: KeptFile, send: Send): Promise<string> {
+  const file = await readKeptFile(kept);
+  const gone = `The browser has dropped ${kept.name}. Remove it, and attach it again.`;
+  if (!file) throw new Refusal('missing', gone, { attach: gone });
   const base64 = await base64Of(file, LARGEST_ATTACHMENT_BYTES);
-  return (await call('attachments.upload', { name: file.name.slice(-100), base64 })).path;
+  return (await send('attachments.upload', { name: file.name.slice(-100), base64 }, kept.fileId)).path;
 }

@@ -5,10 +5,11 @@ import { describeAgent } from '../../shared/phrases.ts';
 import { call } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { to, useParameter } from '../data/url.ts';
+import { TextAreaField } from '../form/fields.tsx';
+import { Form as NewForm } from '../form/form.tsx';
 import { Action, type Fields, Form } from '../parts/actions.tsx';
 import { Ago, Empty, Loaded, LoadedList, Row, Section, Tabs, View } from '../parts/basics.tsx';
 import { NameField, TextArea, useProject } from '../parts/fields.tsx';
-import { MessageForm } from '../parts/message.tsx';
 
 type Kind = 'agents' | 'skills';
 
@@ -143,13 +144,16 @@ function Brain({ folder }: { folder: string }) {
           <Note key={note.id} {...note} verb="Remove" remove={() => call('brain.remove', { folder, id: note.id })} />
         )}
       </LoadedList>
-      <MessageForm
-        purpose="note"
-        label="A note that every run of this project receives"
-        button="Add it"
-        takesFiles={false}
-        send={({ text }) => call('brain.save', { folder, text })}
-      />
+      <NewForm
+        id={`brain ${folder}`}
+        title="A note for the brain"
+        label="Add it"
+        done=""
+        blank={{ text: '' }}
+        submit={({ values, send }) => send('brain.save', { folder, ...values })}
+      >
+        <TextAreaField label="A note that every run of this project receives" name="text" required />
+      </NewForm>
     </>
   );
 }

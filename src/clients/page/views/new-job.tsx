@@ -1,91 +1,122 @@
 import { useLocation } from 'wouter';
+import { TIERS } from '../../../engines/tiers.ts';
+import { Refusal } from '../../../lib/refusal.ts';
 import { listIn } from '../../../lib/text/clip.ts';
 import { ALL_FIELDS, type Field } from '../../../work/tasks/fields.ts';
-import { call, type Input } from '../data/api.ts';
+import type { Input } from '../data/api.ts';
 import { never, useLive } from '../data/live.ts';
+import type { Send } from '../data/send.ts';
 import { wordFor } from '../data/words.ts';
-import type { Fields } from '../parts/actions.tsx';
+import {
+  CheckboxField,
+  ChoiceField,
+  ChoicesField,
+  MoreOptions,
+  NumberField,
+  numberIn,
+  TextField,
+} from '../form/fields.tsx';
+import { AgentFields, ProjectField } from '../form/pickers.tsx';
 import { View } from '../parts/basics.tsx';
-import { AgentFields, Checkbox, Choice, NoProject, Text, useProject } from '../parts/fields.tsx';
+import { NoProject, useProject, useUsableEngines } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
 const ON_FORM = ALL_FIELDS.filter(([, { isOnForm }]) => isOnForm);
+const CHOICES = {
+  engine: '',
+  tier: '',
+  agent: '',
+  team: '',
+  after: [] as string[],
+  on: [] as string[],
+  backlog: false,
+};
+const DECLARED = Object.fromEntries(ON_FORM.map(([name, { type }]) => [name, type === 'switch' ? false : '']));
 
-function read(type: Field['type'], typed: string | undefined): unknown {
-  if (type === 'switch') return Boolean(typed);
-  if (typed === undefined) return undefined;
-  return type === 'dollars' ? Number(typed) : type === 'ids' ? listIn(typed) : typed;
+type Typed = typeof CHOICES & { folder: string; text: string; attach: string[] };
+
+function read(type: Field['type'], typed: unknown): unknown {
+  if (typeof typed !== 'string') return typed;
+  return typed === '' ? undefined : type === 'dollars' ? numberIn(typed) : type === 'ids' ? listIn(typed) : typed;
 }
 
 function Control({ name, field: { label, type } }: { name: string; field: Field }) {
   if (typeof type !== 'string')
-    return <Choice label={label} name={name} none="default" options={type} show={wordFor} />;
-  if (type === 'switch') return <Checkbox label={label} name={name} />;
-  if (type !== 'dollars') return <Text label={label} name={name} />;
-  return <Text label={`${label} in dollars`} name={name} type="number" min={0} step="any" inputMode="decimal" />;
+    return <ChoiceField label={label} name={name} none="default" options={type} show={wordFor} />;
+  if (type === 'switch') return <CheckboxField label={label} name={name} />;
+  if (type !== 'dollars') return <TextField label={label} name={name} />;
+  return <NumberField label={`${label} in dollars`} name={name} />;
 }
 
 export function NewJob() {
-  const { folder = '', picker, paths } = useProject();
-  const open = useLive('jobs.list', folder ? { folder, endedLimit: 0 } : undefined, never).value ?? [];
-  const teams = useLive('teams.list', folder ? { folder } : undefined, never).value ?? [];
+  const { folder, paths } = useProject();
   const [, navigate] = useLocation();
 
-  async function send(
-    { text, attach }: { text: string; attach: string[] },
-    { backlog, after, bakeoff, engine, tier, ...choices }: Fields,
-  ): Promise<void> {
+  async function create({ text, on, engine, tier, agent, team, ...rest }: Typed, send: Send): Promise<void> {
     const job = {
-      ...choices,
-      folder,
+      ...rest,
+      ...Object.fromEntries(ON_FORM.map(([name, { type }]) => [name, read(type, Reflect.get(rest, name))])),
       brief: text,
-      attach,
-      after: listIn(after),
-      backlog: Boolean(backlog),
-      ...Object.fromEntries(ON_FORM.map(([name, { type }]) => [name, read(type, choices[name])])),
+      agent: agent || undefined,
+      team: team || undefined,
     };
-    if (bakeoff) {
-      const [first] = await call('bakeoff.start', { ...job, on: listIn(bakeoff) });
+    if (on.length > 0) {
+      const words = 'Each contender has its own. Set this back to the default, or take the contenders out.';
+      if (engine || tier) throw new Refusal('invalid', words, { [engine ? 'engine' : 'tier']: words });
+      const [first] = await send('bakeoff.start', { ...job, on });
       return navigate(`/jobs/${first?.id}/bake-off`);
     }
-    const { id } = await call('jobs.create', { ...job, engine, tier } as Input<'jobs.create'>);
-    navigate(`/jobs/${id}`);
+    const input = { ...job, engine: engine || undefined, tier: tier || undefined } as Input<'jobs.create'>;
+    navigate(`/jobs/${(await send('jobs.create', input)).id}`);
   }
-  const controls = (areSwitches: boolean) =>
-    ON_FORM.filter(([, { type }]) => (type === 'switch') === areSwitches).map(([name, field]) => (
-      <Control key={name} name={name} field={field} />
-    ));
   return (
     <View title="New job" parent={{ name: 'the board', href: '/board' }}>
       {paths?.length === 0 && <NoProject />}
       {folder && (
         <MessageForm
-          context={{ folder }}
-          purpose="job"
+          id="new job"
+          title="A new job"
           label="What should the agent do?"
           button="Create the job"
-          send={send}
-          more={
-            <>
-              <AgentFields folder={folder} />
-              <Choice label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
-              {controls(false)}
-              <Choice
-                label="After"
-                name="after"
-                none="nothing"
-                options={open.map(({ id }) => id)}
-                show={(id) => open.find((one) => one.id === id)?.title ?? id}
-              />
-              <Text label="Bake-off between" name="bakeoff" placeholder="easy, complex" />
-            </>
-          }
+          choices={{ ...CHOICES, ...DECLARED, folder }}
+          deliver={create}
         >
-          <div className="whole">{picker}</div>
-          {controls(true)}
-          <Checkbox label="Start later" name="backlog" />
+          {(choices) => <Choices folder={choices.folder} />}
         </MessageForm>
       )}
     </View>
+  );
+}
+
+function Choices({ folder }: { folder: string }) {
+  const open = useLive('jobs.list', { folder, endedLimit: 0 }, never).value ?? [];
+  const teams = useLive('teams.list', { folder }, never).value ?? [];
+  const engines = useUsableEngines();
+  const contenders = [...engines, ...TIERS, ...engines.flatMap((engine) => TIERS.map((tier) => `${engine}:${tier}`))];
+  const controls = (areSwitches: boolean) =>
+    ON_FORM.filter(([, { type }]) => (type === 'switch') === areSwitches).map(([name, field]) => (
+      <Control key={name} name={name} field={field} />
+    ));
+  return (
+    <>
+      <ProjectField />
+      <div className="options">
+        {controls(true)}
+        <CheckboxField label="Start later" name="backlog" />
+      </div>
+      <MoreOptions>
+        <AgentFields folder={folder} />
+        <ChoiceField label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
+        {controls(false)}
+        <ChoicesField
+          label="After"
+          name="after"
+          none="nothing"
+          options={open.map(({ id }) => id)}
+          show={(id) => open.find((one) => one.id === id)?.title ?? id}
+        />
+        <ChoicesField label="Bake-off between" name="on" none="no bake-off" options={contenders} />
+      </MoreOptions>
+    </>
   );
 }

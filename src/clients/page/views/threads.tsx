@@ -1,12 +1,13 @@
 import { MessageSquare, Telescope } from 'lucide-react';
 import { useLocation } from 'wouter';
-import { call, type Input } from '../data/api.ts';
+import type { Input } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { nameOf } from '../data/url.ts';
-import type { Fields } from '../parts/actions.tsx';
+import { CheckboxField, MoreOptions, withoutEmpty } from '../form/fields.tsx';
+import { AgentFields, ProjectField } from '../form/pickers.tsx';
 import { Ago, Empty, LoadedList, Row, Section, View } from '../parts/basics.tsx';
-import { AgentFields, Checkbox, useProject } from '../parts/fields.tsx';
+import { useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 
 const WORDS = {
@@ -28,28 +29,36 @@ const WORDS = {
 
 export function Threads({ kind }: { kind: keyof typeof WORDS }) {
   const { title, label, button, icon, hint } = WORDS[kind];
-  const { folder, picker } = useProject('none');
+  const { folder = '', paths } = useProject('none');
   const [, navigate] = useLocation();
   const threads = useLive('threads.list', { all: true, kinds: [kind], limit: 50 }, ofType(/^job/));
-
-  async function send(message: { text: string; attach: string[] }, { plan, ...choices }: Fields): Promise<void> {
-    const input = { ...choices, ...message, kind, folder, plan: Boolean(plan) } as Input<'threads.start'>;
-    const thread = await call('threads.start', input);
-    navigate(`/jobs/${thread.id}`);
-  }
   return (
     <View title={title}>
-      <MessageForm
-        purpose={kind}
-        label={label}
-        button={button}
-        context={{ folder }}
-        send={send}
-        more={<AgentFields folder={folder} />}
-      >
-        {picker}
-        {kind === 'chat' && <Checkbox label="Plan mode" name="plan" />}
-      </MessageForm>
+      {paths && (
+        <MessageForm
+          id={`new ${kind}`}
+          title={title}
+          label={label}
+          button={button}
+          choices={{ folder, engine: '', tier: '', agent: '', plan: false }}
+          deliver={async (values, send) => {
+            const input = { ...withoutEmpty(values), kind } as Input<'threads.start'>;
+            navigate(`/jobs/${(await send('threads.start', input)).id}`);
+          }}
+        >
+          {(choices) => (
+            <>
+              <div className="options">
+                <ProjectField mayBeNone />
+                {kind === 'chat' && <CheckboxField label="Plan mode" name="plan" />}
+              </div>
+              <MoreOptions>
+                <AgentFields folder={choices.folder} />
+              </MoreOptions>
+            </>
+          )}
+        </MessageForm>
+      )}
       <Section title="Earlier">
         <LoadedList
           from={threads}

@@ -1,10 +1,12 @@
 import { useEffect, useState } from 'react';
-import { nameOfEditable, nameOfOption, type Option } from '../../../../core/decisions/card.ts';
-import { call, type Decision, type Input } from '../../data/api.ts';
-import { useDraft } from '../../data/draft.ts';
-import { Action, Form } from '../actions.tsx';
+import { nameOfEditable, type Option } from '../../../../core/decisions/card.ts';
+import type { Decision } from '../../data/api.ts';
+import { useDrafts } from '../../form/drafts.ts';
+import { CheckboxField } from '../../form/fields.tsx';
+import { Form } from '../../form/form.tsx';
+import { Action } from '../actions.tsx';
 import { Button, bringIntoSight } from '../basics.tsx';
-import { Checkbox, TextArea } from '../fields.tsx';
+import { answer, prefixOfForms, TypedAnswer, titleOfForms } from './typed-answer.tsx';
 
 /** A tap that was on its way when the card or its form appeared is no answer. */
 const ARMING_MS = 400;
@@ -12,17 +14,13 @@ const ARMING_MS = 400;
 const ENDINGS = ['cancel', 'discard'];
 
 type Look = Parameters<typeof Action>[0]['look'];
-type Choice = Omit<Input<'decisions.answer'>, 'id'>;
 
 /** An open card's buttons, or the form that one of them has opened. */
 export function Answers({ decision }: { decision: Decision }) {
-  const { id, kind, options, multiple, freeText, editable } = decision;
-  const draft = useDraft(id, editable ?? '');
-  const own = useDraft(`${id} option`, options.find((option) => option.editable !== undefined)?.editable ?? '');
-  const note = useDraft(`${id} note`);
-  const [form, setForm] = useState<'edit' | 'words' | Option | undefined>(
-    draft.text === (editable ?? '') ? undefined : 'edit',
-  );
+  const { kind, options, multiple, freeText, editable } = decision;
+  const prefix = prefixOfForms(decision);
+  const drafted = useDrafts(prefix).map(({ formId }) => formId.slice(prefix.length));
+  const [form, setForm] = useState(drafted.findLast((name) => name !== 'ticks'));
   const [showsRules, setShowsRules] = useState(false);
   // Options can change while the card is open, and then another button is under the finger.
   const shown = JSON.stringify([form, options.map((option) => option.id)]);
@@ -34,75 +32,28 @@ export function Answers({ decision }: { decision: Decision }) {
     return () => clearTimeout(timer);
   }, [shown]);
 
-  const answer = (choice: Choice) => call('decisions.answer', { id, digest: decision.digest, ...choice });
-  const choose = (chosen: Option[], more?: Choice) =>
-    answer({ options: chosen.map((option) => nameOfOption(decision, option)), ...more });
+  const opened = options.find((option) => form === `option ${option.id}`);
+  if (form && (opened || !form.startsWith('option ')))
+    return <TypedAnswer {...{ decision, form, isArmed }} option={opened} back={() => setForm(undefined)} />;
 
-  const opened = { isArmed, back: () => setForm(undefined) };
-  if (form === 'edit')
-    return (
-      <Form
-        label="Approve this version"
-        {...opened}
-        submit={() => answer({ role: 'approve', edited: draft.text }).then(draft.forgetSent)}
-      >
-        <TextArea
-          label={`Your version of the ${nameOfEditable(decision)}`}
-          className={kind === 'plan' ? 'code edits-summary' : 'code'}
-          rows={{ plan: 14, merge: 8 }[kind] ?? 4}
-          value={draft.text}
-          onValue={draft.write}
-          autoCapitalize="off"
-          autoCorrect="off"
-          spellCheck={false}
-          autoFocus
-        />
-      </Form>
-    );
-  if (form && form !== 'words' && form.editable !== undefined)
-    return (
-      <Form label={form.label} {...opened} submit={() => choose([form], { edited: own.text }).then(own.forgetSent)}>
-        <TextArea
-          label={`The ${nameOfEditable(decision, form)}: its title, an empty line and its description`}
-          rows={12}
-          value={own.text}
-          onValue={own.write}
-        />
-      </Form>
-    );
-  if (form) {
-    const typed = { note: note.text || undefined };
-    return (
-      <Form
-        label={form === 'words' ? 'Answer' : form.label}
-        {...opened}
-        submit={() => (form === 'words' ? answer(typed) : choose([form], typed)).then(note.forgetSent)}
-      >
-        <TextArea
-          label={form === 'words' ? 'Your answer' : (form.notePrompt ?? 'A note for the agent')}
-          value={note.text}
-          onValue={note.write}
-          autoFocus
-        />
-      </Form>
-    );
-  }
-
-  const opener = (what: 'edit' | 'words' | Option, label: string, look?: Look) => (
+  const opener = (what: string, label: string, look?: Look) => (
     <Button key={label} className={look} onClick={() => setForm(what)}>
       {label}
+      {drafted.includes(what) && ' (draft)'}
     </Button>
   );
   function button(option: Option, look?: Look) {
     const { id, label, description, key, role, isHarmless, notePrompt } = option;
-    if (notePrompt || option.editable !== undefined) return opener(option, label, look);
+    if (notePrompt || option.editable !== undefined) return opener(`option ${id}`, label, look);
     const isConfirmed = ENDINGS.includes(id) || (key && !role && !isHarmless);
+    const skipsDraft =
+      drafted.length > 0 && `"${label}" goes ahead without what you have typed on this card. Go ahead?`;
     return (
       <Action
         key={id}
-        run={() => choose([option])}
+        run={(send) => answer(send, decision, [option])}
         look={look}
-        question={option.question ?? (isConfirmed ? `${label}?` : undefined)}
+        question={[option.question ?? (isConfirmed && `${label}?`), skipsDraft].filter(Boolean).join('\n\n')}
       >
         <span>
           {label} {description && !look?.startsWith('quiet') && <small>{description}</small>}
@@ -122,9 +73,22 @@ export function Answers({ decision }: { decision: Decision }) {
   return (
     <fieldset className="answers" disabled={!isArmed} aria-label="Answers">
       {multiple && (
-        <Form label="Send" submit={(fields) => choose(options.filter((_, index) => fields[index]))}>
+        <Form
+          id={`${prefix}ticks`}
+          title={titleOfForms(decision)}
+          label="Send"
+          done=""
+          blank={{ ticks: options.map(() => false) }}
+          submit={({ values, send }) =>
+            answer(
+              send,
+              decision,
+              options.filter((_, index) => values.ticks[index]),
+            )
+          }
+        >
           {options.map(({ id, label, description }, index) => (
-            <Checkbox key={id} name={String(index)} label={description ? `${label}: ${description}` : label} />
+            <CheckboxField key={id} name={`ticks.${index}`} label={description ? `${label}: ${description}` : label} />
           ))}
         </Form>
       )}
@@ -133,12 +97,12 @@ export function Answers({ decision }: { decision: Decision }) {
         {usual.map((option) => button(option))}
       </div>
       <div className="row minor">
-        {denial && opener(denial, `${denial.label} with a note`, 'quiet')}
+        {denial && opener(`option ${denial.id}`, `${denial.label} with a note`, 'quiet')}
         {editable !== null &&
           opener('edit', kind === 'merge' ? `Edit the ${nameOfEditable(decision)}` : 'Edit', 'quiet')}
         {takesWords && opener('words', 'My own words', options.length > 1 ? 'quiet' : undefined)}
         {takesWords && kind === 'question' && (
-          <Action look="quiet" run={() => answer({ role: 'deny' })}>
+          <Action look="quiet" run={(send) => answer(send, decision, [], { role: 'deny' })}>
             Decline
           </Action>
         )}

@@ -9,6 +9,7 @@ import { capitalized, wordFor } from '../../data/words.ts';
 import { Ago, Badge, Button, Fact } from '../basics.tsx';
 import { Answers } from './answers.tsx';
 import { CardSection, isLong } from './sections.tsx';
+import { useDropAnswered } from './typed-answer.tsx';
 
 /** Their long texts are background. On any other card the text is what is approved, so it is shown whole first. */
 const ANSWERABLE_FOLDED = ['merge', 'failed', 'reply', 'paused', 'stalled', 'routine'];
@@ -86,6 +87,7 @@ function holdStill({ currentTarget: card, target }: MouseEvent<HTMLElement>): vo
 
 function Closed({ decision }: { decision: Decision }) {
   const { answer, answeredBy, answeredVia: via, voidReason, outcome } = decision;
+  useDropAnswered(decision);
   const where = via ? ` from ${SURFACES[via] ?? wordFor(via)}` : '';
   return (
     <output className="outcome">

@@ -4,10 +4,17 @@ import { plural } from '../../../../lib/text/quantities.ts';
 import { visible } from '../../../../lib/text/visible.ts';
 import { runsOf } from '../../../shared/changed-words.ts';
 import type { Piece, piecesOf } from '../../../shared/diff-colours.ts';
-import { type LineComment, lineInNewFile, type Place, placeComments, placeOf } from '../../../shared/line-comments.ts';
+import {
+  describePlace,
+  type LineComment,
+  lineInNewFile,
+  type Place,
+  placeComments,
+  placeOf,
+} from '../../../shared/line-comments.ts';
 import { Button } from '../../parts/basics.tsx';
 import { type DiffScope, Drop, editorAddress } from './diff-edits.tsx';
-import { Comment, CommentForm, CommentsElsewhere } from './review.tsx';
+import { Comment, CommentForm, CommentsElsewhere, useOpenComments } from './review.tsx';
 
 const LINES_AT_ONCE = 400;
 const LONGEST_LINE = 5000;
@@ -29,19 +36,30 @@ function useColours() {
 /** A file's hunks, with each comment under its line. */
 export function Lines({ scope, file, comments }: { scope: DiffScope; file: PatchedFile; comments: LineComment[] }) {
   const [most, setMost] = useState(LINES_AT_ONCE);
-  const [chosen, choose] = useState<Place>();
+  const { open, chosen, choose, close } = useOpenComments(scope.id, file);
   const isSplit = useSyncExternalStore(onResize, () => WIDE.matches) && !file.isWhole;
   const colour = useColours();
   const { shown, indexes, left } = useMemo(() => layOut(file, most, isSplit), [file, most, isSplit]);
   const { byLine, elsewhere } = placeComments([file], comments);
   const unshown = [...byLine].flatMap(([line, own]) => (indexes.has(line) ? [] : own));
+  const forms = placeComments([file], scope.takesComments ? open : []);
+  const formsAway = [...forms.byLine].flatMap(([line, own]) => (indexes.has(line) ? [] : own)).concat(forms.elsewhere);
+  const drawForm = (place: Place, more: { editor?: string; isAway?: boolean }) => (
+    <CommentForm
+      key={describePlace(place)}
+      id={scope.id}
+      {...{ place, ...more }}
+      isChosen={place === chosen}
+      close={() => close(place)}
+    />
+  );
   const columns = isSplit ? 4 : 2;
 
   function drawBelow(hunk: Hunk, line: PatchLine) {
+    const [own, written] = [byLine.get(line) ?? [], forms.byLine.get(line) ?? []];
+    if (own.length + written.length === 0) return null;
     const place = placeOf(file, line);
-    const isChosen = place.line === chosen?.line && place.isOld === chosen.isOld;
-    const own = byLine.get(line) ?? [];
-    if (!isChosen && own.length === 0) return null;
+    const editor = editorAddress(scope, file, lineInNewFile(hunk, indexes.get(line) ?? 0));
     return (
       <tr key={line.mark} className="below">
         {isSplit && !place.isOld && <td colSpan={2} />}
@@ -49,14 +67,7 @@ export function Lines({ scope, file, comments }: { scope: DiffScope; file: Patch
           {own.map((comment) => (
             <Comment key={comment.id} id={scope.id} comment={comment} />
           ))}
-          {isChosen && (
-            <CommentForm
-              id={scope.id}
-              place={place}
-              editor={editorAddress(scope, file, lineInNewFile(hunk, indexes.get(line) ?? 0))}
-              close={() => choose(undefined)}
-            />
-          )}
+          {written.map((begun) => drawForm(begun, { editor }))}
         </td>
         {isSplit && place.isOld && <td colSpan={2} />}
       </tr>
@@ -73,6 +84,7 @@ export function Lines({ scope, file, comments }: { scope: DiffScope; file: Patch
   return (
     <>
       <CommentsElsewhere id={scope.id} comments={[...elsewhere, ...unshown]} />
+      {formsAway.map((place) => drawForm(place, { isAway: true }))}
       {shown.length > 0 && (
         <table className={isSplit ? 'split' : undefined} onKeyDown={moveAmongNumbers}>
           <colgroup>

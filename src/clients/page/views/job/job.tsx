@@ -3,12 +3,13 @@ import { Bot, CircleDollarSign, Folder, Users } from 'lucide-react';
 import { useEffect } from 'react';
 import { can } from '../../../shared/actions.ts';
 import { changesOverview } from '../../../shared/live.ts';
-import { call, type Job } from '../../data/api.ts';
+import type { Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
 import { nameOf, to } from '../../data/url.ts';
 import { reasonOf } from '../../data/words.ts';
-import { Badge, ButtonLink, Fact, Loaded, Loading, NotLoaded, Row, Tabs, View } from '../../parts/basics.tsx';
+import { useAction } from '../../parts/actions.tsx';
+import { Badge, ButtonLink, Fact, Fault, Loaded, Loading, NotLoaded, Row, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard } from '../../parts/decision/card.tsx';
 import { Checkbox } from '../../parts/fields.tsx';
 import { lazy } from '../../parts/lazy.tsx';
@@ -144,23 +145,31 @@ function Controls({ job, apartFrom }: { job: Job; apartFrom: string[] }) {
   );
 }
 
-function FollowUp({ job: { id, kind, state, isPlanning, project, decisions } }: { job: Job }) {
+function FollowUp({ job: { id, title, kind, state, isPlanning, project, decisions } }: { job: Job }) {
+  const planning = useAction();
   return (
     <MessageForm
-      context={{ folder: project, jobId: id }}
-      purpose={id}
+      id={`message ${id}`}
+      title={`A message to "${title}"`}
       label={state === 'review' ? 'Send it back with changes' : 'A message to the agent'}
       button="Send"
+      choices={{ folder: project }}
+      jobId={id}
       isMinor={decisions.length > 0}
-      send={(message) => call('jobs.say', { id, ...message })}
+      deliver={({ text, attach }, send) => send('jobs.say', { id, text, attach })}
     >
-      {kind === 'chat' && (
-        <Checkbox
-          label="Plan mode"
-          checked={isPlanning}
-          onChange={({ target }) => call('threads.plan', { id, plan: target.checked })}
-        />
-      )}
+      {() =>
+        kind === 'chat' && (
+          <>
+            <Checkbox
+              label="Plan mode"
+              checked={isPlanning}
+              onChange={({ target }) => planning.run((send) => send('threads.plan', { id, plan: target.checked }))}
+            />
+            <Fault>{planning.fault}</Fault>
+          </>
+        )
+      }
     </MessageForm>
   );
 }

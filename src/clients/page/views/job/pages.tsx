@@ -4,13 +4,14 @@ import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
 import { plainFacts } from '../../../shared/job-extras.ts';
 import { describeSources, tokens } from '../../../shared/phrases.ts';
-import { call, type Job } from '../../data/api.ts';
+import type { Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
 import { nameOf } from '../../data/url.ts';
 import { wordFor } from '../../data/words.ts';
+import { TextAreaField } from '../../form/fields.tsx';
+import { Form } from '../../form/form.tsx';
 import { Ago, Empty, Facts, Section } from '../../parts/basics.tsx';
 import { Markdown } from '../../parts/markdown.tsx';
-import { MessageForm } from '../../parts/message.tsx';
 
 export function Comments({ job: { id, comments } }: { job: Job }) {
   return (
@@ -28,13 +29,16 @@ export function Comments({ job: { id, comments } }: { job: Job }) {
           <Markdown text={text} />
         </article>
       ))}
-      <MessageForm
-        purpose={`comment ${id}`}
-        label="A comment; @name has that agent reply"
-        button="Comment"
-        takesFiles={false}
-        send={({ text }) => call('jobs.comment', { id, text })}
-      />
+      <Form
+        id={`job comment ${id}`}
+        title="A comment on a job"
+        label="Comment"
+        done=""
+        blank={{ text: '' }}
+        submit={({ values, send }) => send('jobs.comment', { id, ...values })}
+      >
+        <TextAreaField label="A comment; @name has that agent reply" name="text" required />
+      </Form>
     </>
   );
 }

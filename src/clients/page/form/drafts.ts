@@ -1,0 +1,116 @@
+// What was typed and not sent. Each tab has its own drafts, in its session storage. A copy in local storage lets the
+// next tab take up those of a tab that was closed.
+import { useSyncExternalStore } from 'react';
+import { randomId } from '../data/send.ts';
+
+export type Values = Record<string, unknown>;
+
+export interface Draft {
+  /** Names its copy in local storage. */
+  id: string;
+  formId: string;
+  title: string;
+  href: string;
+  values: Values;
+  /** The stored values that it began from. */
+  base: Values;
+  /** The fields whose loss would matter. */
+  typed: string[];
+  /** The last try to send it, if that got no answer. */
+  attempt?: string;
+}
+
+const PREFIX = 'unsent ';
+const THIS_TAB = randomId();
+
+const drafts = new Map(readAll(sessionStorage).map((draft): [string, Draft] => [draft.formId, draft]));
+/** Drafts that the browser had no room for. */
+const inMemoryOnly = new Set<string>();
+const shownForms = new Set<string>();
+const listeners = new Set<() => void>();
+let version = 0;
+
+export const draftOf = (formId: string) => drafts.get(formId);
+export const outlastsReload = (formId: string) => !inMemoryOnly.has(formId);
+
+export function keepDraft(draft: Draft): void {
+  drafts.set(draft.formId, draft);
+  const json = JSON.stringify({ ...draft, tab: THIS_TAB });
+  inMemoryOnly.add(draft.formId);
+  if (write(sessionStorage, draft.formId, json)) inMemoryOnly.delete(draft.formId);
+  write(localStorage, draft.id, json);
+  announce();
+}
+
+export function dropDraft(formId: string): void {
+  const draft = drafts.get(formId);
+  if (!draft) return;
+  drafts.delete(formId);
+  inMemoryOnly.delete(formId);
+  sessionStorage.removeItem(PREFIX + formId);
+  localStorage.removeItem(PREFIX + draft.id);
+  announce();
+}
+
+/** Notes that a form is on screen, until the function that it gives is called. */
+export function showForm(formId: string): () => void {
+  shownForms.add(formId);
+  announce();
+  return () => {
+    shownForms.delete(formId);
+    announce();
+  };
+}
+
+/** This tab's drafts of the forms whose ids begin so. */
+export function useDrafts(prefix = ''): Draft[] {
+  useSyncExternalStore(subscribe, () => version);
+  return [...drafts.values()].filter(({ formId }) => formId.startsWith(prefix));
+}
+
+export function useHasDraft(formId: string): boolean {
+  return useSyncExternalStore(subscribe, () => drafts.has(formId));
+}
+
+export function useDraftsOutOfSight(): Draft[] {
+  return useDrafts().filter(({ formId, typed }) => typed.length > 0 && !shownForms.has(formId));
+}
+
+/** Call it once, before any form is drawn. It gives the drafts of all tabs. */
+export async function takeUpDrafts(): Promise<Draft[]> {
+  addEventListener('beforeunload', (event) => inMemoryOnly.size > 0 && event.preventDefault());
+  // A tab holds a lock while it is open. Over plain HTTP there are none, so every other tab counts as closed.
+  void navigator.locks?.request(THIS_TAB, () => new Promise(() => {}));
+  const copies = readAll(localStorage);
+  const held = copies.length > 0 ? (await navigator.locks?.query())?.held : [];
+  for (const copy of copies)
+    if (!held?.some(({ name }) => name === copy.tab) && !drafts.has(copy.formId)) drafts.set(copy.formId, copy);
+  for (const draft of drafts.values()) keepDraft(draft);
+  return [...copies, ...drafts.values()];
+}
+
+function readAll(storage: Storage): (Draft & { tab: string })[] {
+  return Object.keys(storage).flatMap((key) =>
+    key.startsWith(PREFIX) ? JSON.parse(storage.getItem(key) ?? '[]') : [],
+  );
+}
+
+/** False if there is no room. The earlier text then stays. */
+function write(storage: Storage, name: string, json: string): boolean {
+  try {
+    storage.setItem(PREFIX + name, json);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+function announce(): void {
+  version += 1;
+  for (const listener of listeners) listener();
+}

@@ -1,0 +1,34 @@
+import { TIER_CHOICES } from '../../../engines/tiers.ts';
+import { ofType, useLive } from '../data/live.ts';
+import { nameOf } from '../data/url.ts';
+import { wordFor } from '../data/words.ts';
+import { useProjects, useUsableEngines } from '../parts/fields.tsx';
+import { ChoiceField } from './fields.tsx';
+
+/** The project that a new thing goes to, as the value `folder`. It is part of the draft. */
+export function ProjectField({ mayBeNone }: { mayBeNone?: boolean }) {
+  const options = useProjects() ?? [];
+  const none = mayBeNone ? 'no project' : undefined;
+  return <ChoiceField label="Project" name="folder" none={none} options={options} show={nameOf} />;
+}
+
+export function EngineField({ name = 'engine' }: { name?: string }) {
+  const engines = useUsableEngines();
+  return <ChoiceField label="Engine" name={name} none="default" options={engines} />;
+}
+
+export function TierField({ name = 'tier' }: { name?: string }) {
+  return <ChoiceField label="Tier" name={name} none="default" options={TIER_CHOICES} show={wordFor} />;
+}
+
+/** Who does a job, a thread or a routine: the values `engine`, `tier` and `agent`, each empty for the default. */
+export function AgentFields({ folder }: { folder: string | undefined }) {
+  const agents = useLive('agents.list', { folder: folder || undefined }, ofType(/^library/)).value?.items ?? [];
+  return (
+    <>
+      <EngineField />
+      <TierField />
+      <ChoiceField label="Agent" name="agent" none="none" options={agents.map(({ name }) => name)} />
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+// What every form of the page must stand up to.
+import { expect } from 'vitest';
+
+/**
+ * `form` describes one, with its data in place:
+ * - `address`, and `title`, its accessible name. `open(page)` brings it up, if it is not there at once.
+ * - `typed`: values by their fields' labels. A list's option is given by its label, and a file as Playwright takes it.
+ * - `button`, unless it saves by itself, and `operation`, which it sends.
+ * - `stored()`, and what that is `expected` to give once it is sent.
+ * - `wrong`: a field's label, a wrong value, and the words that refuse it. It is null where no value can be wrong.
+ * - `isChoiceOnly`, if it has no text, and so is not listed among the drafts.
+ * - `other`, for an edit: what a second tab saves meanwhile, in one of the same fields.
+ */
+export async function tryForm(page, origin, form) {
+  const route = `**/api/${form.operation?.replaceAll('.', '/')}`;
+  const before = await form.stored(page);
+  // So that a form that saves by itself has a draft too.
+  await page.route(route, (request) => request.abort());
+  await page.goto(origin + form.address);
+  await fill(await bringUp(page, form), form.typed);
+
+  await page
+    .getByRole('link', { name: /^Inbox/ })
+    .first()
+    .click();
+  await page.getByRole('heading', { name: /^Inbox/, level: 1 }).waitFor();
+  if (!form.isChoiceOnly) await page.getByRole('link', { name: /^Not sent or saved/ }).waitFor();
+  await page.goBack();
+  await expectValues(await bringUp(page, form), form.typed);
+  await page.reload();
+  const first = await bringUp(page, form);
+  await expectValues(first, form.typed);
+
+  const tab = await page.context().newPage();
+  tab.on('dialog', (dialog) => dialog.accept());
+  await tab.goto(origin + form.address);
+  const second = await bringUp(tab, form);
+  expect(await valuesOf(second, form.typed)).not.toEqual(shownAs(form.typed));
+  if (form.other) {
+    await fill(second, form.other);
+    await press(second, form);
+    await expect.poll(() => form.stored(tab)).not.toEqual(before);
+    const sides = first.getByRole('region', { name: /^Two versions/ });
+    await sides.waitFor();
+    for (const [label, theirs] of Object.entries(form.other)) {
+      expect(await sides.getByRole('region', { name: 'Theirs' }).textContent()).toContain(lastLineOf(theirs));
+      expect(await sides.getByRole('region', { name: 'Yours' }).textContent()).toContain(lastLineOf(form.typed[label]));
+    }
+    await sides.getByRole('button', { name: 'Keep mine' }).click();
+    await expectValues(first, form.typed);
+  }
+  await tab.close();
+
+  if (form.wrong !== null) {
+    const [label, value, words] = form.wrong;
+    const unchanged = await form.stored(page);
+    await fill(first, { [label]: value });
+    await page.unroute(route);
+    await press(first, form);
+    const field = first.locator('.field', { has: page.getByLabel(label, { exact: true }) });
+    await field.getByRole('alert').getByText(words).waitFor();
+    expect(await form.stored(page)).toEqual(unchanged);
+  }
+
+  let [tries, isLost] = [0, false];
+  await page.route(route, async (request) => {
+    if (++tries > 1) return request.continue();
+    await request.fetch();
+    await request.abort();
+    isLost = true;
+  });
+  if (form.wrong) await fill(first, { [form.wrong[0]]: form.typed[form.wrong[0]] });
+  await press(first, form);
+  if (form.operation) {
+    await expect.poll(() => isLost).toBe(true);
+    // The page may learn from its events that it was done. If it does not, the person taps again.
+    const again = first.getByRole('alert').getByText('muxcrew did not answer');
+    await expect
+      .poll(async () => {
+        if (await again.isVisible()) await press(first, form, { timeout: 1000 }).catch(() => {});
+        return draftsIn(page);
+      })
+      .toBe(0);
+  }
+  await expect.poll(() => form.stored(page)).toEqual(form.expected);
+  await expect.poll(() => draftsIn(page)).toBe(0);
+}
+
+const draftsIn = (page) =>
+  page.evaluate(() => Object.keys(sessionStorage).filter((key) => /^unsent /.test(key)).length);
+const lastLineOf = (value) => String(value).trim().split('\n').at(-1);
+
+async function bringUp(page, { title, open }) {
+  const form = page.getByRole('form', { name: title, exact: true });
+  // A draft opens its form by itself.
+  if (open && (await draftsIn(page)) === 0) await open(page);
+  await form.waitFor();
+  return form;
+}
+
+function press(form, { button }, options) {
+  if (button) return form.getByRole('button', { name: button, exact: true }).click(options);
+  return form.locator('input, textarea, select, [contenteditable]').first().press('ControlOrMeta+Enter', options);
+}
+
+async function fill(form, values) {
+  for (const [label, value] of Object.entries(values)) {
+    const field = form.getByLabel(label, { exact: true });
+    await field.evaluate((element) => element.closest('details')?.setAttribute('open', ''));
+    if (value.buffer) await field.setInputFiles(value);
+    else if (typeof value === 'boolean') await field.setChecked(value);
+    else if (await field.evaluate(({ tagName }) => tagName === 'SELECT')) await field.selectOption({ label: value });
+    else await field.fill(value);
+  }
+  await expectValues(form, values);
+}
+
+const shownAs = (values) => Object.values(values).map((value) => (value.buffer ? true : (value.trim?.() ?? value)));
+const expectValues = (form, values) => expect.poll(() => valuesOf(form, values)).toEqual(shownAs(values));
+
+function valuesOf(form, values) {
+  const read = (field) =>
+    field.type === 'checkbox'
+      ? field.checked
+      : (field.selectedOptions?.[0]?.label ?? field.value ?? field.textContent).trim();
+  return Promise.all(
+    Object.entries(values).map(([label, value]) =>
+      value.buffer
+        ? form.getByRole('button', { name: `Remove ${value.name}` }).isVisible()
+        : form.getByLabel(label, { exact: true }).evaluate(read),
+    ),
+  );
+}
