@@ -12,6 +12,7 @@ type DaemonEvent =
   | { type: 'device.paired' | 'device.revoked' | 'device.push'; deviceId: string }
   | { type: 'device.renamed' }
   | { type: 'library.changed' | 'workflows.changed' | 'index.changed' | 'index.progress' }
+  | { type: 'file.saved'; path: string }
   | { type: 'wiki.changed'; pageId: string }
   | { type: 'routine.changed' | 'routine.fired'; name: string }
   | { type: 'routine.reported'; name: string; project: string; text: string; hasFailed: boolean }

@@ -163,6 +163,8 @@ test('an exact name is first: of a symbol as it is typed, of a file, and of a do
     'Hot fixes': 'docs/hot-fixes.md',
   }))
     expect([query, (await pathsOf(project, query))[0]]).toEqual([query, first]);
+  project.write({ 'src/two.js': 'function first() {}\nfunction second() {}\n' });
+  expect((await project.json(['search', 'second']))[0]).toMatchObject({ startLine: 1, line: 2, symbol: 'second' });
   expect((await project.muxcrew(['search', 'deploy', '-n', '1'])).stdout).toContain('--limit shows more');
 });
 
@@ -186,4 +188,22 @@ test('a document is read on the command line and in the dashboard, and nothing o
   await dashboard.press('Enter');
   await dashboard.press('Enter');
   await dashboard.shows(/── page 2 ──[\s\S]*dogs/i);
+});
+
+test('the dashboard asks before a document replaces one of its name', async () => {
+  const space = new Project(box, (await box.api.call('spaces.create', { name: 'notes' })).path);
+  const incoming = new Project(box);
+  space.write({ 'a.txt': 'old' });
+  incoming.write({ 'a.txt': 'new' });
+  const dashboard = await openDashboard(box, space);
+  await dashboard.press('W');
+  await dashboard.shows('No pages yet');
+  await dashboard.press('Right');
+  await dashboard.shows('a.txt');
+  await dashboard.type(`+${incoming.path}/a.txt`);
+  await dashboard.press('Enter');
+  await dashboard.shows('Replace the files of the same name?');
+  expect(space.read('a.txt')).toBe('old');
+  await dashboard.press('Enter');
+  await expect.poll(() => space.read('a.txt')).toBe('new');
 });

@@ -21,15 +21,21 @@ export class ChatView implements View {
   private readonly ui: Ui;
   private readonly threads: Live<Thread[]>;
   private readonly list = new List<Thread>();
+  /** It doubles whenever the cursor reaches the last row. */
+  private limit = 200;
   private shown: { id: string; pane: WatchPane } | undefined;
 
   constructor(ui: Ui) {
     this.ui = ui;
-    async function load(): Promise<Thread[]> {
+    const load = async (): Promise<Thread[]> => {
+      const { limit } = this;
       const scopes = ui.folder ? [{ folder: ui.folder }, {}] : [{ all: true }];
-      const lists = await Promise.all(scopes.map((scope) => ui.call('threads.list', scope)));
-      return lists.flat().sort((a, b) => b.movedAt.localeCompare(a.movedAt));
-    }
+      const lists = await Promise.all(scopes.map((scope) => ui.call('threads.list', { ...scope, limit })));
+      return lists
+        .flat()
+        .sort((a, b) => b.movedAt.localeCompare(a.movedAt))
+        .slice(0, limit);
+    };
     this.threads = new Live(ui, load, ({ type }) => type.startsWith('job.'));
   }
 
@@ -44,6 +50,10 @@ export class ChatView implements View {
     list.replace(threads ?? [], ({ id }) => id);
     const { current } = list;
     if (!current) return notice(this.threads.fault ?? (threads ? NONE : ''), size);
+    if (current === threads?.[this.limit - 1]) {
+      this.limit *= 2;
+      this.threads.catchUp();
+    }
     if (this.shown?.id !== current.id) this.shown = { id: current.id, pane: new WatchPane(ui, current.id) };
     const { pane } = this.shown;
 

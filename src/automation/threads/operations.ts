@@ -44,7 +44,7 @@ export const threadOperations = {
       folder,
       all: z.boolean().default(false).describe('Those of every project, and the general ones'),
       kinds: z.array(z.enum(KINDS)).max(100).default(['chat', 'research']),
-      limit: z.int().min(1).max(1000).default(200),
+      limit: z.int().min(1).max(1_000_000).default(200),
     }),
     output: z.array(
       z.object({

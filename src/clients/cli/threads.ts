@@ -29,7 +29,7 @@ export function startThread(
 }
 
 export async function listThreads(session: Session, kind: 'chat' | 'research', options: ThreadOptions): Promise<void> {
-  const threads = await session.call('threads.list', { folder: folderOf(options), kinds: [kind] });
+  const threads = await session.call('threads.list', { folder: folderOf(options), kinds: [kind], limit: 1_000_000 });
   const columns = ['ID', 'STATE', 'LAST', 'COST', { title: 'TITLE', shrinksTo: 20 }];
   const rows = threads.map(({ id, state, movedAt, spend, title }) => [
     id,

@@ -51,28 +51,19 @@ export async function filesNamed(db: Db, projectId: string, name: string): Promi
   );
 }
 
-/** The same for the chunks that define the name, in any case. */
-export async function rankDefinitions(
-  db: Db,
-  projectId: string,
-  name: string,
-  found: Found[],
-): Promise<Map<number, number>> {
-  if (found.length === 0) return new Map();
+/** For each chunk that defines the name, in any case: the symbol, and what it adds to the score. */
+export async function findDefinitions(db: Db, projectId: string, name: string, found: Found[]) {
   const { path, symbols } = indexedFiles;
-  const files = await db
-    .select({ path, symbols })
-    .from(indexedFiles)
-    .where(and(eq(indexedFiles.projectId, projectId), eq(path, among(found.map((one) => one.path)))));
-  const isAsTyped = (chunk: Found) =>
-    files
-      .find((file) => file.path === chunk.path)
-      ?.symbols.some(
-        (symbol) =>
-          symbol.kind !== 'heading' &&
-          (symbol.name === name || symbol.name.endsWith(`.${name}`)) &&
-          symbol.startLine >= chunk.startLine &&
-          symbol.startLine <= chunk.endLine,
-      );
-  return new Map(found.map((chunk) => [chunk.id, isAsTyped(chunk) ? BONUS.symbolAsTyped : BONUS.headingOrOtherCase]));
+  const inFiles = and(eq(indexedFiles.projectId, projectId), eq(path, among(found.map((one) => one.path))));
+  const files = found.length > 0 ? await db.select({ path, symbols }).from(indexedFiles).where(inFiles) : [];
+  const names = (full: string, typed: string) => `.${full}`.endsWith(`.${typed}`);
+  return new Map(
+    found.map(({ id, path, startLine, endLine }) => {
+      const all = files.find((file) => file.path === path)?.symbols ?? [];
+      const own = all.filter((one) => one.startLine >= startLine && one.startLine <= endLine);
+      const asTyped = own.find((one) => one.kind !== 'heading' && names(one.name, name));
+      const symbol = asTyped ?? own.find((one) => names(one.name.toLowerCase(), name.toLowerCase()));
+      return [id, { symbol, bonus: asTyped ? BONUS.symbolAsTyped : BONUS.headingOrOtherCase }];
+    }),
+  );
 }

@@ -35,6 +35,7 @@ export const hitView = z.object({
   path: z.string(),
   startLine: z.int(),
   endLine: z.int(),
+  line: z.int().describe('Where the name that was searched for is defined, or else the first line'),
   score: z.number(),
   place: z.string().nullable().describe('A page, a slide or a sheet, within which the lines are counted'),
   symbol: z.string().nullable(),

@@ -1,6 +1,6 @@
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import type { Db } from '../../system/db/store.ts';
-import { filesNamed, nameIn, rankDefinitions } from './exact-names.ts';
+import { filesNamed, findDefinitions, nameIn } from './exact-names.ts';
 import { findTerms, rankBy } from './full-text.ts';
 import type { Hit, Question } from './protocol.ts';
 import { chunks, indexedFiles, passages } from './tables.ts';
@@ -37,12 +37,12 @@ export async function answer(
       sql`${id} = any(${sql.param([...terms.candidates, ...named.keys(), ...(likeness?.nearest ?? [])].map(String))}::text[]::bigint[])`,
     );
   const definitions = rows.filter((row) => terms.definitions.has(row.id));
-  const defining = await rankDefinitions(db, projectId, nameIn(typed), definitions);
+  const defining = await findDefinitions(db, projectId, nameIn(typed), definitions);
   const found = rows
     .map((row) => ({
       ...row,
       cosine: likeness?.cosineOf(row.id) ?? 0,
-      bonus: Math.max(named.get(row.id) ?? 0, defining.get(row.id) ?? 0),
+      bonus: Math.max(named.get(row.id) ?? 0, defining.get(row.id)?.bonus ?? 0),
     }))
     .filter((row) => row.words > 0 || row.cosine >= LEAST_COSINE || row.bonus > 0);
 
@@ -65,7 +65,8 @@ export async function answer(
     endLine: row.endLine,
     score: row.score,
     place: row.place,
-    symbol: row.symbol,
+    line: defining.get(row.id)?.symbol?.startLine ?? row.startLine,
+    symbol: defining.get(row.id)?.symbol?.name ?? row.symbol,
     text: texts.find(({ digest }) => digest === row.passage)?.text ?? '',
   }));
 }

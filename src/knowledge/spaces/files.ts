@@ -40,12 +40,13 @@ export async function listNewFiles(paths: string[]): Promise<NewFile[]> {
 
 /** Copies in each that can be read. One bad file never stops the rest. */
 export async function addFiles(context: SearchContext, space: Project, files: NewFile[], replace: boolean) {
-  const [added, refused]: [string[], { path: string; message: string }[]] = [[], []];
+  const [added, refused]: [string[], { path: string; message: string; isTaken: boolean }[]] = [[], []];
   for (const file of files)
     try {
       added.push(await addFile(context, space, file, replace));
     } catch (error) {
-      refused.push({ path: file.name, message: messageOf(error) });
+      const isTaken = error instanceof Refusal && error.code === 'conflict';
+      refused.push({ path: file.name, message: messageOf(error), isTaken });
     }
   return { added, refused };
 }
@@ -74,7 +75,7 @@ async function addFile(
     if ((await readFile(target)).equals(await readFile(path))) return name;
     throw new Refusal(
       'conflict',
-      `The space has another ${name} already. Rename this one, or replace that: --replace, or the tick on the page.`,
+      `The space has another ${name} already. Rename this one, or replace that with --replace.`,
     );
   }
   await mkdir(dirname(target), { recursive: true });

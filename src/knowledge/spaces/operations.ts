@@ -22,11 +22,18 @@ import { documentView, readFromSpace } from './read.ts';
 const inSpace = z.strictObject({ folder: inputs.folder });
 const plainName = z
   .string()
-  .regex(/^[^/\0.][^/\0]{0,199}$/, 'give a name of up to 200 characters, with no slash and no dot at its start');
+  .regex(/^[^/\0.][^/\0]*$/, 'Give a name with no slash, and no dot at its start.')
+  .refine((name) => Buffer.byteLength(name) <= 200, 'That name is too long. The limit is 200 bytes.');
 const replace = z.boolean().default(false).describe('Overwrite a file of the same name');
 const addedView = z.object({
   added: z.array(z.string()),
-  refused: z.array(z.object({ path: z.string(), message: z.string() })),
+  refused: z.array(
+    z.object({
+      path: z.string(),
+      message: z.string(),
+      isTaken: z.boolean().describe('With `replace` it would be added'),
+    }),
+  ),
 });
 
 async function requireSpace(context: Context, folder: string): Promise<Project> {
@@ -45,11 +52,13 @@ async function addAndIndex(context: SearchContext, space: Project, files: NewFil
 export const spaceOperations = {
   'spaces.create': defineOperation({
     summary: "Make a folder a document space. With only a name, the folder is in muxcrew's home",
-    input: z.union([inSpace, z.strictObject({ name: plainName })], 'give either a folder or a name with no slash'),
+    input: z
+      .strictObject({ folder: inputs.folder.optional(), name: plainName.optional() })
+      .refine(({ folder, name }) => (folder === undefined) !== (name === undefined), 'Give either a folder or a name.'),
     output: z.object({ id: z.string(), path: z.string() }),
     async handle(context, input) {
       const { home } = context;
-      const folder = 'name' in input ? join(home.spaces, input.name) : input.folder;
+      const folder = input.folder ?? join(home.spaces, input.name ?? '');
       if (isInside(home.root, folder) || (isInside(folder, home.root) && !isInside(folder, home.spaces)))
         throw new Refusal('conflict', `${folder} overlaps muxcrew's home. Choose another folder.`);
       mkdirSync(folder, { recursive: true });

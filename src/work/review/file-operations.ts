@@ -71,10 +71,11 @@ export const fileOperations = {
       if (now.digest !== digest)
         throw new Refusal(
           'conflict',
-          `${which.path} has changed since you opened it, so nothing was saved. Copy your text, then load it again.`,
+          `${which.path} has changed since you opened it, so nothing was saved. Read it again, and make your change to that.`,
         );
       const whole = now.hasBom ? BOM + text : text;
       saveFile(file, whole);
+      await context.store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'file.saved', path: which.path }));
       if (which.job) await takeInEdits(context, which.job, true);
       return { digest: digestOf(Buffer.from(whole).toString()) };
     },

@@ -39,7 +39,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([, options]) => {
     await visit(`/map?project=${project.path}`);
     await page.getByLabel('Search by meaning').fill('roundCents');
     await link('src/shop/money.js:').click();
-    await expectInSight(page.locator('.cm-line', { hasText: 'function roundCents' }));
+    await expectInSight(page.locator('.cm-activeLine', { hasText: 'function roundCents' }));
     await expectInSight(page.getByRole('heading', { name: 'money.js' }));
     await visit('/map');
     await link('src/shop/money.js:').waitFor();

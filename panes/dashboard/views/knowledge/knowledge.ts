@@ -6,7 +6,7 @@ import { MOST_HITS } from '../../../../src/knowledge/search/limits.ts';
 import { citationOf, describeOrigin } from '../../../../src/lib/markdown/citations.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { excerptOf } from '../../../../src/lib/text/words.ts';
-import { prompt, showText } from '../../dialogs/prompt.ts';
+import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
 import { KEYS } from '../../keys.ts';
 import type { Ui } from '../../ui.ts';
 import { type Detail, fenced, type Item, type Section, type SectionGroup } from '../library/section.ts';
@@ -37,22 +37,33 @@ async function refresh(ui: Ui, folder: string): Promise<void> {
   else ui.say(`${plural(files, 'file')} indexed.`);
 }
 
-async function addDocuments(ui: Ui, folder: string, typed: string): Promise<void> {
+async function addDocuments(ui: Ui, folder: string, typed: string, replace = false): Promise<void> {
   const path = resolve(
     typed
       .trim()
       .replace(/^(['"])(.*)\1$/, '$2')
       .replace(/^~(?=\/)/, homedir()),
   );
-  const { added, refused } = await ui.call('spaces.add', { folder, paths: [path], env: ui.host.env });
-  const lines = [...added, ...refused.map(({ message }) => message)];
+  const { added, refused } = await ui.call('spaces.add', { folder, paths: [path], replace, env: ui.host.env });
+  const taken = refused.flatMap((file) => (file.isTaken ? file.path : []));
+  const lines = [
+    ...added,
+    ...refused.map(({ message, isTaken, path }) => (isTaken ? `The space's own ${path} was kept.` : message)),
+  ];
   showText(ui, `${plural(added.length, 'file')} added`, lines.join('\n'));
+  if (taken.length > 0)
+    confirm(ui, 'Replace the files of the same name?', taken.join('\n'), () => addDocuments(ui, folder, typed, true));
 }
 
 /** Text opens in the editor. A PDF or an office file is read here, from the passage on. */
-function waysToOpen(ui: Ui, folder: string, path: string, passage?: Passage): Pick<Item, 'edit' | 'actions'> {
+function waysToOpen(
+  ui: Ui,
+  folder: string,
+  path: string,
+  passage?: Passage & { line: number },
+): Pick<Item, 'edit' | 'actions'> {
   if (!passage?.place && !isPackedDocument(path))
-    return { edit: () => ui.lendTerminal(() => ui.host.editFile(join(folder, path), passage?.startLine)) };
+    return { edit: () => ui.lendTerminal(() => ui.host.editFile(join(folder, path), passage?.line)) };
   async function read(): Promise<void> {
     const lines = linesOfDocument(await ui.call('spaces.read', { folder, path }));
     const from = Math.max(0, passage ? lines.findIndex((line) => isInPassage(line, passage)) : 0);

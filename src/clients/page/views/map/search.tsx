@@ -38,7 +38,13 @@ export function Search({ folder, label, isCode }: { folder: string; label: strin
               <Notes texts={warnings} look="warn" />
               {hits.map((hit) => (
                 <article key={`${citationOf(hit)} ${hit.text}`} className="card">
-                  <Link href={linkToFile(isCode ? '/files' : '/documents', folder, hit.path, hit)}>
+                  <Link
+                    href={
+                      isCode
+                        ? linkToFile('/files', folder, hit.path, { startLine: hit.line })
+                        : linkToFile('/documents', folder, hit.path, hit)
+                    }
+                  >
                     {citationOf(hit)}
                   </Link>
                   {isCode ? <Code text={hit.text} isDiff={false} /> : <p className="plain">{hit.text}</p>}

@@ -79,9 +79,11 @@ function Report({ report, children }: { report: Output<'spend.report'>; children
           </div>
         ))}
         {rest && (
-          <div className="card item spread">
-            <span>{capitalized(rest.name)}</span>
-            <strong>{cost(rest.spend)}</strong>
+          <div className="card item">
+            <span className="spread">
+              <span>{capitalized(rest.name)}</span>
+              <strong>{cost(rest.spend)}</strong>
+            </span>
           </div>
         )}
         {children}
