@@ -11,12 +11,12 @@ export interface Price {
 export type Prices = Record<string, Price>;
 export type Tokens = Omit<ModelUsage, 'model' | 'usd' | 'isEstimate'>;
 
+export const withoutDateOrNote = (model: string) => model.replace(/(-\d{8}|-\d{4}-\d\d-\d\d)?(\[\w+\])?$/, '');
+
 /** A name is also tried without its provider, and then without a date or a note in brackets at its end. */
 export function priceOf(prices: Prices, model: string): Price | undefined {
   const bare = model.slice(model.lastIndexOf('/') + 1);
-  const name = [model, bare, bare.replace(/(-\d{8}|-\d{4}-\d\d-\d\d)?(\[\w+\])?$/, '')].find((one) =>
-    Object.hasOwn(prices, one),
-  );
+  const name = [model, bare, withoutDateOrNote(bare)].find((one) => Object.hasOwn(prices, one));
   return name === undefined ? undefined : prices[name];
 }
 

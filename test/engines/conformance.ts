@@ -353,6 +353,10 @@ export function conformance(engine) {
         : { version: found.testedVersion, warning: null }),
       login: expect.not.stringContaining('dummy'),
     });
-    expect((await call('models', engine)).length).toBeGreaterThan(0);
+    const [{ model: listed }] = await call('models', engine);
+    const setTier = (name) => call('config', 'set', `tiers.${engine}.easy`, name);
+    await expect(setTier(`${listed}x`)).rejects.toThrow(`Did you mean ${listed}?`);
+    expect((await setTier(listed)).value).toBe(listed);
+    await call('config', 'unset', `tiers.${engine}`);
   });
 }

@@ -57,7 +57,7 @@ test("a reviewer's verdict is on the merge card, and only its approval lets merg
   await project.json(['say', job.id, project.message([{ write: 'a.test.txt', content: 'a' }])]);
   await box.reach(job, 'done');
 
-  await project.configure('reviewer', 'nobody');
+  await project.json(['config', 'set', '--project', 'reviewer', 'nobody', '--force']);
   expect((await project.reviewed({ 'b.txt': 'b' })).decisions[0].body).toContain('Reviewer @nobody gave no verdict');
 });
 

@@ -59,7 +59,7 @@ test('a run that dies with no tally keeps its running estimate', async () => {
 
 test('plan, work and a fix are told apart, and --tier auto stores its rule before each run', async () => {
   const project = await Project.create(box);
-  await project.json(['config', 'set', 'tiers.demo', '{"medium": "mid", "complex": "top"}']);
+  await project.json(['config', 'set', 'tiers.demo', '{"medium": "mid", "complex": "top"}', '--force']);
   expect((await project.json(['tiers', 'demo'])).map(({ model }) => model)).toEqual(['scripted', 'mid', 'top']);
   box.script('approved your plan', [{ use: { usd: 2 } }, { write: 'a.txt', content: 'a' }]);
   box.script('Fix the cause', [{ use: { usd: 1 } }, { write: 'b.txt', content: 'b' }]);

@@ -6,7 +6,9 @@ import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { projectOrGeneral } from '../../core/projects/general.ts';
 import { itemName } from '../../knowledge/agents/library-operations.ts';
+import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { requireUnchanged } from '../../lib/require-unchanged.ts';
 import { nextTime } from '../../lib/time/schedule.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { fire } from './fire.ts';
@@ -43,6 +45,8 @@ const scope = z.strictObject({
   folder: inputs.folder.optional().describe('With none, or one that is in no project, it is general'),
 });
 const oneRoutine = scope.extend({ name: itemName });
+
+const inTurn = createKeyedLock();
 
 async function viewRoutine({ store: { db } }: Context, routine: Routine): Promise<z.infer<typeof routineView>> {
   const { name, kind, cron, zone, prompt, url, wishes, catchUp, askSeconds, nextAt } = routine;
@@ -113,6 +117,7 @@ export const routineOperations = {
           throw new Refusal(
             'conflict',
             `There is a routine ${name} already. To change it: muxcrew routine edit ${name} --help`,
+            { name: `There is a routine ${name} already. Choose another name.` },
           );
       });
       return viewRoutine(context, routine);
@@ -120,20 +125,28 @@ export const routineOperations = {
   }),
 
   'routines.edit': defineOperation({
-    summary: 'Change a routine',
-    input: oneRoutine.extend(routineSettings.shape),
+    summary: 'Change a routine. What is not given stays as it is',
+    input: oneRoutine.extend({
+      ...routineSettings.shape,
+      was: z
+        .record(text, z.unknown())
+        .optional()
+        .describe('Its fields when the edit began, as routines.list gives them'),
+    }),
     output: routineView,
-    async handle(context, { folder, name, ...settings }) {
-      const old = await named(context, { folder, name });
-      const project = await getProject(context.store.db, old.projectId);
-      const routine = await buildRoutine(context, project, name, settings, old);
-      // Only what the edit changes, since the scheduler may have written meanwhile.
-      const changed = Object.entries(routine).filter(
-        ([key, value]) => key === 'name' || !isDeepStrictEqual(value, old[key as keyof Routine]),
-      );
-      await change(context, routine, ({ db }) => updateRoutine(db, old.id, Object.fromEntries(changed)));
-      return viewRoutine(context, routine);
-    },
+    handle: (context, { folder, name, was, ...settings }) =>
+      inTurn(name, async () => {
+        const old = await named(context, { folder, name });
+        requireUnchanged(`The routine ${name}`, { was, now: await viewRoutine(context, old), wanted: settings });
+        const project = await getProject(context.store.db, old.projectId);
+        const routine = await buildRoutine(context, project, name, settings, old);
+        // Only what the edit changes, since the scheduler may have written meanwhile.
+        const changed = Object.entries(routine).filter(
+          ([key, value]) => key === 'name' || !isDeepStrictEqual(value, old[key as keyof Routine]),
+        );
+        await change(context, routine, ({ db }) => updateRoutine(db, old.id, Object.fromEntries(changed)));
+        return viewRoutine(context, routine);
+      }),
   }),
 
   'routines.pause': defineOperation({

@@ -13,13 +13,18 @@ import {
 import { getProject, requireProject } from '../../core/projects/find.ts';
 import { REPOSITORY_CONFIG } from '../../core/projects/survey.ts';
 import { readAgents, requireAgent } from '../../knowledge/agents/agents.ts';
+import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { chooseEngine, engineById, enginesOf } from '../../work/conversations/engine-choice.ts';
+import { requireUnchanged } from '../../lib/require-unchanged.ts';
+import { requireModelOrTier } from '../../work/conversations/agent-choice.ts';
+import { chooseEngine, enginesOf } from '../../work/conversations/engine-choice.ts';
 import { requireResumable } from '../../work/conversations/resume.ts';
 import { describeJob } from '../../work/jobs/describe.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
 import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
+import { requireKnownMembers } from '../../work/settings/check.ts';
+import { atInput, forceInput } from '../../work/settings/names.ts';
 import { createJob, newJob } from '../../work/tasks/create.ts';
 import { memberContextFor } from '../members/member-context.ts';
 import { addNotice } from '../members/messages.ts';
@@ -39,6 +44,8 @@ const teamView = z.object({
   leader: z.string(),
   members: z.array(memberSettings),
 });
+
+const inTurn = createKeyedLock();
 
 function viewTeam(name: string, team: TeamSettings): z.infer<typeof teamView> {
   return {
@@ -92,25 +99,38 @@ export const teamOperations = {
       name: teamOrMemberName,
       isNew: z.boolean().default(false),
       pattern: z.enum(PATTERNS).optional(),
-      leader: teamOrMemberName.optional(),
+      leader: teamOrMemberName.nullable().optional().describe('With null, the first member'),
       members: z.array(memberSettings).max(MOST_MEMBERS).optional(),
+      was: z
+        .record(z.string(), z.unknown())
+        .optional()
+        .describe('Its fields when the edit began, as teams.list gives them'),
+      force: forceInput,
     }),
     output: teamView,
-    async handle(context, { folder, name, isNew, ...given }) {
+    async handle(context, { folder, name, isNew, was, force, ...given }) {
       const project = await requireProject(context, folder);
-      if (isNew && Object.hasOwn(await readTeams(context, project), name))
-        throw new Refusal('conflict', `There is a team ${name} already.`);
-      const old = isNew ? undefined : await requireTeam(context, project, name);
-      const leader = given.leader ?? (old && leaderOf(old));
-      if (old && leader === leaderOf(old) && given.members?.every((one) => one.name !== leader))
-        throw new Refusal(
-          'conflict',
-          `${leader} leads ${name}, and cannot be removed. First name another: muxcrew team edit ${name} --leader MEMBER`,
-        );
-      const team = validate(teamSettings, { ...old, ...given, leader });
-      for (const { engine } of given.members ?? []) if (engine) await engineById(context, engine);
-      await writeTeam(context, project, name, team);
-      return viewTeam(name, team);
+      return inTurn(project.id, async () => {
+        if (isNew && Object.hasOwn(await readTeams(context, project), name)) {
+          const words = `There is a team ${name} already.`;
+          throw new Refusal('conflict', words, { name: `${words} Choose another name.` });
+        }
+        const old = isNew ? undefined : await requireTeam(context, project, name);
+        if (old) requireUnchanged(`The team ${name}`, { was, now: viewTeam(name, old), wanted: given });
+        const leader = given.leader === null ? undefined : (given.leader ?? (old && leaderOf(old)));
+        if (old && leader === leaderOf(old) && given.members?.every((one) => one.name !== leader))
+          throw new Refusal(
+            'conflict',
+            `${leader} leads ${name}, and cannot be removed. First name another: muxcrew team edit ${name} --leader MEMBER`,
+            { leader: `${leader} is no longer a member. Choose who leads now.` },
+          );
+        const team = validate(teamSettings, { ...old, ...given, leader });
+        for (const [index, member] of (given.members ?? []).entries())
+          await atInput(`members.${index}.model`, () => requireModelOrTier(member));
+        await requireKnownMembers({ context, project, force }, team, old);
+        await writeTeam(context, project, name, team);
+        return viewTeam(name, team);
+      });
     },
   }),
 
@@ -169,7 +189,9 @@ export const teamOperations = {
       const fits = (one: { name: string; role?: string }) =>
         [one.role, one.name].some((word) => word?.toLowerCase() === role.toLowerCase());
       const agent = (await readAgents(context, project.path)).items.find(fits);
-      const name = validate(teamOrMemberName, agent?.name ?? role.replace(/\s+/g, '-'));
+      const { role: name } = validate(z.object({ role: teamOrMemberName }), {
+        role: agent?.name ?? role.replace(/\s+/g, '-'),
+      });
       const cast =
         job.crew.members.find(fits) ??
         (await resolveMember(

@@ -44,6 +44,8 @@ export function withUnset<Options extends object>(options: Options): Options {
 /** The flags that a thread has too. */
 export const addEngineOptions = (command: CliCommand) => addFieldOptions(command, 'agent');
 
+export const forceOption = () => new Option('--force', 'save a name that is not known, such as that of a new model');
+
 /** The parser of an option that can be repeated. */
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 

@@ -1,7 +1,9 @@
 import { DEFAULT_WAIT_SECONDS, NOTICE_TIMES } from '../../core/config/notices.ts';
+import type { Source } from '../../core/projects/settings.ts';
 import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { PERIODS } from '../../lib/time/periods.ts';
+import type { Output } from './client.ts';
 
 /** A key of the config file, as the settings offer it. */
 export interface Key {
@@ -9,6 +11,11 @@ export interface Key {
   help: string;
   /** With none, its value is typed. */
   choices?: readonly string[];
+  /** What its value is the name of. The choices then come from the daemon. */
+  names?: 'engine' | 'model' | 'agent';
+  /** For a model: its engine, if that is not the usual one. */
+  engine?: string;
+  isList?: boolean;
   /** What having no value means. */
   unset?: string;
   /** Turning it on lets agents do more, so the person is asked. */
@@ -30,8 +37,13 @@ const PROJECT_BUDGET: Key = {
 };
 
 export const DEFAULT_KEYS: Key[] = [
-  { key: 'engine', unset: 'the first that is ready', help: 'The engine of a job that names none.' },
-  { key: 'model', unset: "the engine's own", help: 'The model of a job that names neither a model nor a tier.' },
+  { key: 'engine', names: 'engine', unset: 'the first that is ready', help: 'The engine of a job that names none.' },
+  {
+    key: 'model',
+    names: 'model',
+    unset: "the engine's own",
+    help: 'The model of a job that names neither a model nor a tier.',
+  },
   MODE,
 ];
 
@@ -52,12 +64,25 @@ export const CAP_KEYS: Key[] = [
 ];
 
 export const PROJECT_KEYS: Key[] = [
-  { key: 'check', unset: 'found in the repository', help: 'The command that must pass before a change lands.' },
-  { key: 'setup', unset: 'found in the repository', help: 'The command that prepares a fresh worktree.' },
-  MODE,
-  { key: 'allow_hosts', help: 'Hosts that commands may reach unasked, like ["api.example.com", "localhost:5432"].' },
-  { key: 'allow_writes', help: 'More folders that commands may write, like ["~/datasets"].' },
-  { key: 'allow_reads', help: 'Hidden paths that commands may read, like ["~/.aws"].' },
+  {
+    key: 'check',
+    unset: 'found in the repository',
+    help: 'The command that must pass before a change lands. "" means none.',
+  },
+  {
+    key: 'setup',
+    unset: 'found in the repository',
+    help: 'The command that prepares a fresh worktree. "" means none.',
+  },
+  ...DEFAULT_KEYS,
+  TIER_KEY,
+  {
+    key: 'allow_hosts',
+    isList: true,
+    help: 'Hosts that commands may reach unasked, like api.example.com or localhost:5432.',
+  },
+  { key: 'allow_writes', isList: true, help: 'More folders that commands may write, like ~/datasets.' },
+  { key: 'allow_reads', isList: true, help: 'Hidden paths that commands may read, like ~/.aws.' },
   {
     key: 'allow_full_auto',
     choices: YES_OR_NO,
@@ -86,7 +111,12 @@ export const PROJECT_KEYS: Key[] = [
     choices: YES_OR_NO,
     help: 'Fetches in the background, to tell when the base is behind its upstream.',
   },
-  { key: 'reviewer', unset: 'none', help: 'An agent that reads each change, and adds its verdict to the merge card.' },
+  {
+    key: 'reviewer',
+    names: 'agent',
+    unset: 'none',
+    help: 'An agent that reads each change, and adds its verdict to the merge card.',
+  },
   { key: 'dev', unset: 'found in the repository', help: 'The command that serves a preview on $PORT.' },
   { key: 'teardown', unset: 'none', help: 'A command that runs in a worktree before that is removed.' },
   { key: 'retention_days', help: 'For how long an ended job keeps its worktree, journals and checkpoints.' },
@@ -102,8 +132,8 @@ export const PROJECT_KEYS: Key[] = [
 
 export const BOT_KEYS: Key[] = [
   { key: 'channel', unset: 'none', help: 'The id of the channel for projects that have none of their own.' },
-  { key: 'approvers', unset: 'nobody', help: 'The ids of the people who may act, like ["U123", "U456"].' },
-  { key: 'viewers', unset: 'nobody', help: 'The ids of the people who may only look.' },
+  { key: 'approvers', isList: true, unset: 'nobody', help: 'The ids of the people who may act, like U123.' },
+  { key: 'viewers', isList: true, unset: 'nobody', help: 'The ids of the people who may only look.' },
   { key: 'digest', unset: 'none', help: 'The time of a daily digest, like 08:30.' },
 ];
 
@@ -131,6 +161,56 @@ export const NOTICE_KEYS: Key[] = [
   },
   { key: 'notices.webhook', unset: 'none', help: 'An address that is sent the same as JSON, at once.' },
 ];
+
+export function tierKey({ engine, tier, model, isConfigured }: Output<'engines.tiers'>[number]): Key {
+  return {
+    key: `tiers.${engine}.${tier}`,
+    names: 'model',
+    engine,
+    unset: isConfigured ? 'chosen from its list' : (model ?? 'none'),
+    help: `The model that ${tier} jobs get on ${engine}.`,
+  };
+}
+
+const SOURCE_WORDS: Partial<Record<Source, string>> = {
+  detected: "found in the project's files",
+  home: 'from your settings for all projects',
+  repository: "from the repository's .muxcrew/config.toml",
+};
+
+export const describeSource = (source: Source) => SOURCE_WORDS[source] ?? 'the default';
+
+/** A key's values, as they are typed. `own` is empty if the section sets none. */
+export function readSetting({ own, inherited, sources }: Output<'config.layers'>, { key, unset }: Key) {
+  const source = sources[key];
+  const passedOn = toTyped(settingAt(inherited, key));
+  return {
+    own: toTyped(settingAt(own, key)),
+    inherited: passedOn || (unset ?? 'none'),
+    from: passedOn && source ? describeSource(source) : undefined,
+  };
+}
+
+/** An empty field stands for no value, so an empty text is written as two quotes. A list's items go between commas. */
+function toTyped(value: unknown): string {
+  if (value === '') return '""';
+  if (!Array.isArray(value)) return String(value ?? '');
+  return value.some((item) => /[,\n]|^\[|^\s|\s$/.test(item)) ? JSON.stringify(value) : value.join(', ');
+}
+
+/** What `config.set` takes for a field's text. */
+export function fromTyped({ isList }: Key, typed: string): string | null {
+  const text = typed.trim();
+  if (text === '') return null;
+  if (!isList || text.startsWith('[')) return text === '""' ? '' : text;
+  return JSON.stringify(text.split(',').flatMap((item) => item.trim() || []));
+}
+
+/** What `config.set` takes as `was`. */
+export function wasOf({ own }: Output<'config.layers'>, { key }: Key): string | null {
+  const value = settingAt(own, key);
+  return value === null || typeof value === 'string' ? value : JSON.stringify(value);
+}
 
 export function settingAt(config: Record<string, unknown>, key: string): unknown {
   return key

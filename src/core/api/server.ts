@@ -3,7 +3,7 @@ import { type FastifyError, type FastifyInstance, type FastifyReply, type Fastif
 import type { z } from 'zod';
 import { messageOf, Refusal, refusalStatus } from '../../lib/refusal.ts';
 import { requireExactNumbers } from '../../lib/text/exact-numbers.ts';
-import { plainIssue, wordsOfKey } from '../../lib/text/plain-issue.ts';
+import { plainIssue, sentenceOf, wordsOfKey } from '../../lib/text/plain-issue.ts';
 import { isNewer, RELEASE } from '../../release.ts';
 import { Json } from '../../system/db/json.ts';
 import type { Context } from '../context.ts';
@@ -140,9 +140,6 @@ export function validate<Schema extends z.ZodType>(schema: Schema, value: unknow
       ? message
       : `${path.length > 0 ? `"${path.map(String).map(wordsOfKey).join(', ')}"` : 'The request'} ${message}.`,
   );
-  const fields = result.error.issues.map(({ path, message }) => [
-    path.join('.'),
-    message.endsWith('.') ? message : `This ${message}.`,
-  ]);
+  const fields = result.error.issues.map(({ path, message }) => [path.join('.'), sentenceOf(message)]);
   throw new Refusal('invalid', faults.join('\n'), Object.fromEntries(fields));
 }

@@ -3,7 +3,7 @@ import { parse } from 'smol-toml';
 import type { z } from 'zod';
 import { Refusal } from '../../lib/refusal.ts';
 import { decodeText } from '../../lib/text/file.ts';
-import { plainIssue } from '../../lib/text/plain-issue.ts';
+import { plainIssue, sentenceOf } from '../../lib/text/plain-issue.ts';
 import { replaceFile } from '../../system/home/durable.ts';
 import { explainIssue } from './explain.ts';
 import { parseConfig } from './parse.ts';
@@ -35,21 +35,32 @@ export class ConfigFile<Settings> {
     return this.read().catch(() => this.last.settings);
   }
 
+  /** The settings as they would be after `write`. It refuses what that would. */
+  async withChange(path: string[], value: unknown): Promise<Partial<Settings>> {
+    return this.validate(withValue(await this.read(), path, value));
+  }
+
   /** Sets one value, or removes it if undefined. The rest of the file keeps its comments and layout. */
   async write(path: string[], value: unknown): Promise<void> {
     const { patch } = await import('@decimalturn/toml-patch');
     await this.read();
     const text = decodeText(this.bytes(), this.file).replace(/\r(?!\n)/g, '\n');
     const changed = withValue(parse(text), path, value);
-    const faults = this.schema
-      .safeParse(changed, { error: plainIssue })
-      .error?.issues.flatMap((issue) => explainIssue(this.schema, issue));
-    if (faults) throw new Refusal('invalid', faults.map((fault) => fault.message).join('\n'));
+    this.validate(changed);
     // The file is often a link into a dotfiles repository.
     replaceFile(
       existsSync(this.file) ? realpathSync(this.file) : this.file,
       `${patch(text, changed, { inlineTableStart: 3, trailingComma: false }).trimEnd()}\n`,
     );
+  }
+
+  private validate(table: Table): Partial<Settings> {
+    const { data, error } = this.schema.safeParse(table, { error: plainIssue });
+    if (!error) return data;
+    const faults = error.issues.flatMap((issue) => explainIssue(this.schema, issue));
+    throw new Refusal('invalid', faults.map(({ message }) => message).join('\n'), {
+      value: [...new Set(error.issues.map(({ message }) => sentenceOf(message)))].join(' '),
+    });
   }
 
   private bytes(): Buffer {

@@ -31,17 +31,29 @@ export interface Sources {
   overrides: ProjectSettings;
 }
 
-/** The settings in force. The more particular source wins; lists add up. */
-export function resolveSettings(project: Project, { home, survey, isTrusted, overrides }: Sources): Settings {
-  const layers: ProjectSettings[] = [
-    defaults,
-    { setup: survey.detected.setup, check: survey.detected.check },
-    home,
-    survey.harmless,
-    (isTrusted && survey.needsTrust?.settings) || {},
-    home.projects?.[project.path] ?? {},
-    overrides,
+export const SOURCES = ['default', 'detected', 'home', 'repository', 'project', 'job'] as const;
+export type Source = (typeof SOURCES)[number];
+
+/** From the least particular to the most. */
+export function layersOf(
+  project: Project,
+  { home, survey, isTrusted, overrides }: Sources,
+): [Source, ProjectSettings][] {
+  return [
+    ['default', defaults],
+    ['detected', { setup: survey.detected.setup, check: survey.detected.check }],
+    ['home', home],
+    ['repository', survey.harmless],
+    ['repository', (isTrusted && survey.needsTrust?.settings) || {}],
+    ['project', home.projects?.[project.path] ?? {}],
+    ['job', overrides],
   ];
+}
+
+/** The settings in force. The more particular source wins; lists add up. */
+export function resolveSettings(project: Project, sources: Sources): Settings {
+  const { survey } = sources;
+  const layers = layersOf(project, sources).map(([, settings]) => settings);
   const given = layers.flatMap((layer) => Object.entries(layer)).filter(([, value]) => value !== undefined);
   const lists = (['allow', 'allow_hosts', 'allow_reads', 'allow_writes', 'always_ask', 'never_write'] as const).map(
     (key) => [key, layers.flatMap((layer) => layer[key] ?? [])],

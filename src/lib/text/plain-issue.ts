@@ -40,6 +40,14 @@ export function plainIssue(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
+/** A schema's message as it is shown under its field. Ours are either whole sentences or advice like "give a host". */
+export function sentenceOf(message: string): string {
+  if (message.endsWith('.')) return message;
+  return /^(must|is|has) /.test(message)
+    ? `This ${message}.`
+    : `${message.charAt(0).toUpperCase()}${message.slice(1)}.`;
+}
+
 function limit(origin: string, how: string, bound: number | bigint): string {
   const [unit, amount] = [UNITS[origin], bound.toLocaleString('en-US')];
   return unit ? `must have ${how} ${amount} ${unit}${Number(bound) === 1 ? '' : 's'}` : `must be ${how} ${amount}`;

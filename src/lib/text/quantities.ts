@@ -20,9 +20,11 @@ export function duration(ms: number): string {
   return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
 
-/** An amount as people type it, such as `$1,200.50`. Undefined for anything else, `1,5` included. */
+/** An amount as people type it, such as `$1,200.50` or `12 dollars`. Undefined for anything else, `1,5` included. */
 export function parseDollars(typed: string): number | undefined {
-  const digits = /^\$? ?((\d+|\d{1,3}(,\d{3})+)(\.\d*)?|\.\d+)$/.exec(typed.trim())?.[1];
+  const digits = /^(?:(?:us)?\$|usd)? ?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+) ?(\$|usd|dollars?)?$/i.exec(
+    typed.trim(),
+  )?.[1];
   return digits === undefined ? undefined : Number(digits.replaceAll(',', ''));
 }
 

@@ -12,13 +12,13 @@ export function nextTime({ cron, zone }: Schedule, after = new Date()): Date {
   try {
     new Intl.DateTimeFormat('en', { timeZone: zone });
   } catch {
-    throw new Refusal('invalid', `There is no time zone ${JSON.stringify(zone)}. Name one like Europe/Berlin or UTC.`);
+    const words = `There is no time zone ${JSON.stringify(zone)}. Name one like Europe/Berlin or UTC.`;
+    throw new Refusal('invalid', words, { zone: words });
   }
-  const refusal = (cause: string) =>
-    new Refusal(
-      'invalid',
-      `${JSON.stringify(cron)} is no schedule: ${cause}\nGive minute, hour, day, month and weekday, like "0 9 * * 1-5".`,
-    );
+  const refusal = (cause: string) => {
+    const words = `${JSON.stringify(cron)} is no schedule: ${cause}\nGive minute, hour, day, month and weekday, like "0 9 * * 1-5".`;
+    return new Refusal('invalid', words, { cron: words });
+  };
   // croner would take a date for a single run, and speaks of fields that we do not have.
   if (cron.includes(':')) throw refusal('it is a time of day or a date.');
   if (!/^\s*(@\w+|(\S+\s+){4}\S+)\s*$/.test(cron)) throw refusal('it must have five fields.');

@@ -109,7 +109,7 @@ test('settings and the palette change the config, and NO_COLOR shows no colour',
 
   await dashboard.press('Tab');
   await dashboard.shows('allow_full_auto');
-  await dashboard.press(...'jjjjjj', 'Enter', 'Down', 'Enter');
+  await dashboard.press(...'jjjjjjjjj', 'Enter', 'Down', 'Enter');
   await dashboard.shows('Turn on allow_full_auto?');
   await dashboard.press('Enter');
   await dashboard.shows(/allow_full_auto +true/);

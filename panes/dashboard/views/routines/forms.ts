@@ -1,10 +1,14 @@
 import { DEFAULT_STARTS, ROUTINE_KINDS } from '../../../../src/automation/routines/kinds.ts';
 import type { Input, Output } from '../../../../src/clients/shared/client.ts';
 import { describeRoutine } from '../../../../src/clients/shared/phrases.ts';
+import { Refusal } from '../../../../src/lib/refusal.ts';
+import { timeZones } from '../../../../src/lib/time/zones.ts';
 import { showComposer } from '../../dialogs/composer.ts';
 import { agentSettings, chosen, personaSetting, setting, unsentFor } from '../../dialogs/options.ts';
+import { pickName } from '../../dialogs/pick-name.ts';
 import { pick, pickFrom, pickValue } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
+import { saveOrAsk } from '../../dialogs/save-or-ask.ts';
 import type { Ui } from '../../ui.ts';
 
 export type Routine = Output<'routines.add'>;
@@ -39,7 +43,16 @@ export function addRoutine(ui: Ui, onAdded: (routine: Routine) => unknown): void
       },
     });
   const askName = (kind: Kind) =>
-    prompt(ui, { title: 'Its name', submit: (name) => askSchedule(kind, name.trim().replace(/\s+/g, '-')) });
+    prompt(ui, {
+      title: 'Its name',
+      // The last dialog cannot change the name, so one that is taken is refused here.
+      async submit(typed) {
+        const name = typed.trim().replace(/\s+/g, '-');
+        if ((await ui.call('routines.list', { folder: ui.folder })).some((one) => one.name === name))
+          throw new Refusal('conflict', `There is a routine ${name} already. Choose another name.`);
+        askSchedule(kind, name);
+      },
+    });
   pickFrom(ui, 'A new routine', ROUTINE_KINDS, (kind) => ({
     label: kind,
     note: PURPOSES[kind],
@@ -91,27 +104,44 @@ function composeRoutine(
 
 export function editRoutine(ui: Ui, routine: Routine): void {
   const { name, project: folder, cron, zone, url, catchUp, askMinutes, maxStarts } = routine;
-  const save = (change: Partial<Input<'routines.edit'>>) => ui.call('routines.edit', { folder, name, ...change });
-  const typed = (label: string, key: 'cron' | 'zone' | 'url' | 'agent' | 'engine', text: string, help?: string) => ({
+  const save = (change: Partial<Input<'routines.edit'>>) =>
+    saveOrAsk(ui, Object.values(change).join(), (insistence) =>
+      ui.call('routines.edit', { folder, name, was: routine, ...change, ...insistence }),
+    );
+  const typed = (label: string, key: 'cron' | 'url', text: string, help?: string) => ({
     label,
     note: text,
     run: () => prompt(ui, { title: label, text, help, submit: (value) => save({ [key]: value.trim() }) }),
   });
+  const named = (label: string, names: 'agent' | 'engine' | 'model') => {
+    const now = routine[names] ?? '';
+    const choose = (value: string) => save({ [names]: value || null });
+    const { engine } = routine;
+    return {
+      label,
+      note: now,
+      run: () => pickName(ui, { title: label, names, engine, folder, now, none: 'default', choose }),
+    };
+  };
+  async function editPrompt(): Promise<void> {
+    // A prompt that is refused comes back at the next try.
+    const { draft } = unsentFor(`prompt of ${folder} ${name}`);
+    draft.set(await ui.lendTerminal(() => ui.host.editText(draft.text || routine.prompt, 'prompt.md')));
+    await save({ prompt: draft.text });
+    draft.set('');
+  }
   const picked = (label: string, values: string[], now: string, choose: (value: string) => unknown) => ({
     label,
     note: now,
     run: () => pickValue(ui, label, values, now, choose),
   });
   pick(ui, `Edit ${name}`, [
-    {
-      label: 'Prompt',
-      note: 'in $EDITOR',
-      run: async () => save({ prompt: await ui.lendTerminal(() => ui.host.editText(routine.prompt, 'prompt.md')) }),
-    },
+    { label: 'Prompt', note: 'in $EDITOR', run: editPrompt },
     typed('Schedule', 'cron', cron, CRON_HELP),
-    typed('Time zone', 'zone', zone),
-    typed('Agent', 'agent', routine.agent ?? ''),
-    typed('Engine', 'engine', routine.engine ?? ''),
+    picked('Time zone', timeZones(zone), zone, (value) => save({ zone: value })),
+    named('Agent', 'agent'),
+    named('Engine', 'engine'),
+    named('Model', 'model'),
     ...(url === null ? [] : [typed('Page', 'url', url)]),
     picked('Catch up after sleep', NO_OR_YES, catchUp ? 'yes' : 'no', (value) => save({ catchUp: value === 'yes' })),
     picked('Minutes that a request may wait', ASK_MINUTES, String(askMinutes), (value) =>

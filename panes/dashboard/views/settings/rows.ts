@@ -1,11 +1,22 @@
 import type { Output } from '../../../../src/clients/shared/client.ts';
-import { BOT_KEYS, type Key, settingAt } from '../../../../src/clients/shared/setting-keys.ts';
+import {
+  BOT_KEYS,
+  fromTyped,
+  type Key,
+  readSetting,
+  tierKey,
+  wasOf,
+} from '../../../../src/clients/shared/setting-keys.ts';
 import type { Capabilities } from '../../../../src/engines/contract.ts';
+import { pickName } from '../../dialogs/pick-name.ts';
 import { pickValue } from '../../dialogs/picker.ts';
 import { confirm, prompt, showText } from '../../dialogs/prompt.ts';
+import { saveOrAsk } from '../../dialogs/save-or-ask.ts';
 import { drawStatus, type Engine } from '../../parts/engines.ts';
 import { type Span, span } from '../../text/line.ts';
 import type { Ui } from '../../ui.ts';
+
+type Layers = Output<'config.layers'>;
 
 export interface Row {
   name: string;
@@ -26,26 +37,30 @@ const ABILITIES: Record<keyof Capabilities, string> = {
 };
 
 /** `folder` is given for a project's own section. */
-export function keyRow(
-  ui: Ui,
-  { key, help, choices, unset = '', widens }: Key,
-  config: Record<string, unknown>,
-  folder?: string,
-): Row {
-  const value = settingAt(config, key);
-  const text = Array.isArray(value) ? JSON.stringify(value) : String(value ?? '');
-  const save = (value: string | null) => ui.call('config.set', { key, value, folder });
+export function keyRow(ui: Ui, setting: Key, layers: Layers, folder?: string): Row {
+  const { key, choices, names, engine, widens } = setting;
+  const { own, inherited, from } = readSetting(layers, setting);
+  const usual = from ? `${inherited} (${from})` : inherited;
+  const help = setting.isList ? `${setting.help} Put commas between them.` : setting.help;
+  const save = (typed: string) =>
+    saveOrAsk(ui, typed, async (insistence) => {
+      const edit = { key, value: fromTyped(setting, typed), was: wasOf(layers, setting), folder, env: ui.host.env };
+      const { warning } = await ui.call('config.set', { ...edit, ...insistence });
+      if (warning) ui.fail(warning);
+    });
   const choose = (value: string) =>
     widens && value === 'true' ? confirm(ui, `Turn on ${key}?`, help, () => save(value)) : save(value);
+  function change(): unknown {
+    if (names) return pickName(ui, { title: key, names, engine, folder, now: own, none: usual, choose });
+    if (choices) return pickValue(ui, key, choices, own || inherited, choose);
+    return prompt(ui, { title: key, help: `${help}\nLeft empty: ${usual}.`, text: own, submit: save });
+  }
   return {
     name: key,
-    value: value === null ? span(unset, 'faint') : span(text || 'none'),
-    help,
-    change: () =>
-      choices
-        ? pickValue(ui, key, choices, text, choose)
-        : prompt(ui, { title: key, help, text, submit: (typed) => save(typed.trim() || null) }),
-    reset: () => save(null),
+    value: own ? span(own) : span(usual, 'faint'),
+    help: own ? `${help} ${setting.isList ? 'They are added to' : 'Without it'}: ${usual}.` : help,
+    change,
+    reset: () => save(''),
   };
 }
 
@@ -57,33 +72,19 @@ export function engineRow(ui: Ui, engine: Engine): Row {
     value: drawStatus(engine),
     help:
       fault ?? warning ?? `${name}. Enter makes it the default. ${can.length > 0 ? `It can ${can.join(', ')}.` : ''}`,
-    change: () => (fault ? ui.fail(fault) : ui.call('config.set', { key: 'engine', value: id })),
+    async change() {
+      const doubt = fault ?? (await ui.call('config.set', { key: 'engine', value: id, env: ui.host.env })).warning;
+      if (doubt) ui.fail(doubt);
+    },
   };
 }
 
-export function tierRow(ui: Ui, { engine, tier, model, isConfigured }: Output<'engines.tiers'>[number]): Row {
-  const save = (value: string | null) => ui.call('config.set', { key: `tiers.${engine}.${tier}`, value });
-  const title = `${engine} ${tier}`;
-  async function change(): Promise<void> {
-    const models = (await ui.call('engines.models', { engine, env: ui.host.env })).map((one) => one.model);
-    if (models.length > 0) pickValue(ui, title, models, model, save);
-    else prompt(ui, { title, text: model ?? '', submit: save });
-  }
-  return {
-    name: title,
-    value: span(model ?? 'none', isConfigured ? 'plain' : 'faint'),
-    help: `The model that ${tier} jobs get on ${engine}. ${isConfigured ? 'You chose it.' : 'You have not chosen one.'}`,
-    change,
-    reset: () => save(null),
-  };
+export function tierRow(ui: Ui, tier: Output<'engines.tiers'>[number], layers: Layers): Row {
+  return { ...keyRow(ui, tierKey(tier), layers), name: `${tier.engine} ${tier.tier}` };
 }
 
 /** Tokens are never typed here: the set-up asks for them unseen. */
-export function botRows(
-  ui: Ui,
-  { platform, state, faults, warning }: Output<'bots.tokens'>,
-  config: Record<string, unknown>,
-): Row[] {
+export function botRows(ui: Ui, { platform, state, faults, warning }: Output<'bots.tokens'>, layers: Layers): Row[] {
   const setup = `To set it up, run: muxcrew bot setup ${platform}`;
   const pair = async () =>
     showText(
@@ -98,7 +99,7 @@ export function botRows(
     change: () => (state === 'connected' ? pair() : ui.fail(faults[0] ?? setup)),
   };
   const rows = BOT_KEYS.map((one) => ({
-    ...keyRow(ui, { ...one, key: `bots.${platform}.${one.key}` }, config),
+    ...keyRow(ui, { ...one, key: `bots.${platform}.${one.key}` }, layers),
     name: `  ${one.key}`,
   }));
   return state === 'off' ? [head] : [head, ...rows];

@@ -38,8 +38,8 @@ export class SettingsView implements View {
   constructor(ui: Ui) {
     this.ui = ui;
     const isChange = ({ type }: StreamedEvent) => type === 'config.changed' || type === 'project.added';
-    this.home = liveCall(ui, 'config.list', {}, isChange);
-    this.project = liveCall(ui, 'config.list', { folder: ui.folder }, isChange);
+    this.home = liveCall(ui, 'config.layers', {}, isChange);
+    this.project = liveCall(ui, 'config.layers', { folder: ui.folder }, isChange);
     this.bots = liveCall(ui, 'bots.status', {}, isChange);
     this.tiers = liveCall(ui, 'engines.tiers', { env: ui.host.env }, isChange);
   }
@@ -95,7 +95,8 @@ export class SettingsView implements View {
     if (section === 'engines')
       return [...of(DEFAULT_KEYS), ...(enginesOf(ui).get() ?? []).map((engine) => engineRow(ui, engine))];
     if (section === 'bots') return (this.bots.get() ?? []).flatMap((status) => botRows(ui, status, config));
-    if (section === 'tiers') return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier))];
+    if (section === 'tiers')
+      return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier, config))];
     return of({ caps: CAP_KEYS, project: PROJECT_KEYS, phone: NOTICE_KEYS, looks: APPEARANCE_KEYS }[section]);
   }
 }

@@ -1,10 +1,13 @@
 import type { Command } from 'commander';
 import { visible } from '../../../lib/text/visible.ts';
 import { isInside } from '../../../system/home/inside.ts';
+import { describeSource } from '../../shared/setting-keys.ts';
+import { forceOption } from '../job-options.ts';
 import { addCommand, type Session } from '../session.ts';
 
 interface Options {
   project?: boolean;
+  force?: boolean;
 }
 
 export function define(program: Command): void {
@@ -17,7 +20,9 @@ export function define(program: Command): void {
     'change one value, in force at once; a list is given as JSON',
     'config set max_concurrent 5',
     `config set --project allow '["npm test *"]'`,
-  ).handle(set);
+  )
+    .addOption(forceOption())
+    .handle(set);
   add('unset <key>', 'go back to the default', 'config unset --project check').handle(
     (session, key: string, options: Options) => set(session, key, null, options),
   );
@@ -33,18 +38,29 @@ async function get(session: Session, key: string, options: Options): Promise<voi
 }
 
 async function set(session: Session, key: string, value: string | null, options: Options): Promise<void> {
-  const changed = await session.call('config.set', { key, value, ...folderOf(options) });
+  const changed = await session.call('config.set', {
+    key,
+    value,
+    force: options.force,
+    env: session.env,
+    ...folderOf(options),
+  });
+  if (changed.warning) process.stderr.write(`${visible(changed.warning)}\n`);
   await noteOverride(session, key, options);
   await session.print(changed, () => describe(session, key, changed.value));
 }
 
 async function list(session: Session, options: Options): Promise<void> {
   const values = await session.call('config.list', folderOf(options));
-  await session.print(values, () =>
-    Object.entries(values)
-      .map(([key, value]) => describe(session, key, value))
-      .join('\n'),
-  );
+  await session.print(values, async () => {
+    const layers = options.project ? await session.call('config.layers', folderOf(options)) : undefined;
+    const lines = Object.entries(values).map(([key, value]) => {
+      const source = layers && !(key in layers.own) && layers.sources[key];
+      if (!source) return describe(session, key, value);
+      return `${describe(session, key, layers.inherited[key] ?? null)}  ${session.paint.dim(`# ${describeSource(source)}`)}`;
+    });
+    return lines.join('\n');
+  });
 }
 
 async function noteOverride(session: Session, key: string, { project }: Options): Promise<void> {

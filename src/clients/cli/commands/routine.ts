@@ -6,7 +6,7 @@ import { printable } from '../../../lib/text/printable.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { describeActions, describeRoutine, timeIn } from '../../shared/phrases.ts';
-import { addEngineOptions } from '../job-options.ts';
+import { addFieldOptions, forceOption, withUnset } from '../job-options.ts';
 import { addCommand, type CliCommand, type Session, subcommandsOf } from '../session.ts';
 import { printTable } from '../views/table.ts';
 
@@ -28,11 +28,18 @@ export function define(program: Command): void {
   addSettings(add).handle((session, name: string, settings: Settings) =>
     tell(session, session.call('routines.add', { ...here(name), ...settings })),
   );
-  addSettings(sub('edit <name>', 'change a routine; with no option, show it', 'edit deps --cron "0 8 * * 1"'))
+  addSettings(sub('edit <name>', 'change a routine; with no option, show it', 'edit deps --cron "0 8 * * 1"'), true)
     .option('--no-catch-up', 'skip a missed time')
     .option('--new-thread', 'leave its standing thread for a fresh one')
     .handle((session, name: string, settings: Settings) =>
-      tell(session, session.call('routines.edit', { ...here(name), ...settings })),
+      tell(
+        session,
+        session.call('routines.edit', {
+          ...here(name),
+          ...withUnset(settings),
+          ...(settings.agent === 'none' && { agent: null }),
+        }),
+      ),
     );
   sub('ls', 'list the routines', 'ls').option('-a, --all', 'those of every project').handle(list);
   sub('run <name>', 'fire it now', 'run deps').handle(run);
@@ -50,8 +57,8 @@ export function define(program: Command): void {
   sub('rm <name>', 'remove it and its history; its jobs and threads stay', 'rm deps').handle(remove);
 }
 
-function addSettings(command: CliCommand): CliCommand {
-  return addEngineOptions(
+function addSettings(command: CliCommand, isEdit = false): CliCommand {
+  return addFieldOptions(
     command
       .option('--cron <line>', 'minute, hour, day, month and weekday')
       .option('--zone <name>', "such as Europe/Berlin (default: this machine's)")
@@ -60,7 +67,10 @@ function addSettings(command: CliCommand): CliCommand {
       .option('--catch-up', 'after sleep, make up for a missed time once')
       .option('--ask-minutes <minutes>', 'let it ask you, and wait this long (default: refuse at once)', parseNumber)
       .option('--max-starts <count>', 'how many jobs a manager may start in a pass (default: 2)', parseNumber)
-      .option('--agent <name>', 'one of: muxcrew agent ls'),
+      .option('--agent <name>', `one of: muxcrew agent ls${isEdit ? '; or "none"' : ''}`)
+      .addOption(forceOption()),
+    'agent',
+    { isEdit },
   );
 }
 

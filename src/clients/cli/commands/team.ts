@@ -4,11 +4,12 @@ import { TIER_CHOICES } from '../../../engines/tiers.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { describeMembers } from '../../shared/phrases.ts';
+import { forceOption } from '../job-options.ts';
 import { addCommand, type CliCommand, type Session, subcommandsOf } from '../session.ts';
 import { renderRoom } from '../views/crew.ts';
 
 type Member = NonNullable<Input<'teams.save'>['members']>[number];
-type Options = Pick<Input<'teams.save'>, 'pattern' | 'leader'>;
+type Options = Pick<Input<'teams.save'>, 'pattern' | 'leader' | 'force'>;
 
 const MEMBER = 'NAME[/ROLE][=ENGINE[:TIER or MODEL]]';
 
@@ -23,7 +24,8 @@ export function define(program: Command): void {
   const withOptions = (command: CliCommand) =>
     command
       .addOption(new Option('--pattern <pattern>', 'how they work together (default: crew)').choices(PATTERNS))
-      .option('--leader <member>', 'default: the first');
+      .option('--leader <member>', 'default: the first')
+      .addOption(forceOption());
   withOptions(
     sub(
       'new <name>',
@@ -76,7 +78,12 @@ async function edit(
   const old = (await session.call('teams.list', { folder: process.cwd() })).find((one) => one.name === name)?.members;
   if (old && remove && !old.some((one) => one.name === remove))
     throw new Refusal('missing', `${name} has no member ${remove}.`);
-  await save(session, { name, ...options, members: old && [...old.filter((one) => one.name !== remove), ...add] });
+  await save(session, {
+    name,
+    ...options,
+    was: { members: old },
+    members: old && [...old.filter((one) => one.name !== remove), ...add],
+  });
 }
 
 async function list(session: Session): Promise<void> {

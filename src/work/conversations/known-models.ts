@@ -1,0 +1,52 @@
+import type { AgentContext } from '../../core/agent-context.ts';
+import { pricesIn } from '../../core/spend/price-list.ts';
+import type { Engine } from '../../engines/contract.ts';
+import { withoutDateOrNote } from '../../engines/price.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { nearestTo } from '../../lib/text/nearest.ts';
+import type { Environment } from '../../system/process/environment.ts';
+import { chooseModel } from './engine-choice.ts';
+
+const MOST_NAMED = 6;
+
+const familyOf = (model: string) => /^[a-z]*/i.exec(model)?.[0];
+
+/**
+ * The models that an engine is known to take. Claude Code lists only aliases and Codex only its latest, so the priced
+ * models of the same family are added. No list is sure to be whole.
+ */
+export async function knownModels(context: AgentContext, engine: Engine, env: Environment): Promise<string[]> {
+  const { fault } = await context.probes.status(engine, env);
+  const listed = fault ? [] : (await context.probes.models(engine, env)).names;
+  // An engine that chooses its model itself has exactly those that it lists.
+  if (engine.chooseModel) return listed;
+  const own = [...listed, ...(engine.modelAliases ?? []), ...(engine.defaultModel ? [engine.defaultModel] : [])];
+  const families = new Set(own.map(familyOf));
+  return [...new Set([...own, ...Object.keys(await pricesIn(context)).filter((one) => families.has(familyOf(one)))])];
+}
+
+export async function requireKnownModel(
+  context: AgentContext,
+  engine: Engine,
+  model: string,
+  env: Environment,
+): Promise<void> {
+  const known = await knownModels(context, engine, env);
+  if (known.includes(model) || known.includes(withoutDateOrNote(model))) return;
+  if (engine.chooseModel && (await chooseModel(engine, model, env).catch(() => undefined))) return;
+  const nearest = nearestTo(model, known);
+  const some = `It has ${known.slice(0, MOST_NAMED).join(', ')}${known.length > MOST_NAMED ? ' and more' : ''}.`;
+  const words =
+    known.length === 0
+      ? `${engine.name} lists no models here, so ${JSON.stringify(model)} cannot be checked.`
+      : `${engine.name} is not known to have a model ${JSON.stringify(model)}. ${nearest ? `Did you mean ${nearest}?` : some}`;
+  throw unknownModel(words);
+}
+
+/** It names the input `force`, by which a client knows that it may offer to save the model all the same. */
+export function unknownModel(words: string): Refusal {
+  return new Refusal('invalid', `${words} If the name is right, add --force.`, {
+    model: words,
+    force: 'If the name is right, save it anyway.',
+  });
+}
