@@ -1,4 +1,4 @@
-import { Refusal } from '../../../src/lib/refusal.ts';
+import type { Refusal } from '../../../src/lib/refusal.ts';
 import type { Ui } from '../ui.ts';
 import { confirm } from './prompt.ts';
 
@@ -15,12 +15,14 @@ export async function saveOrAsk(
   try {
     await save(insistence);
   } catch (error) {
-    if (!(error instanceof Refusal) || !error.fields) throw error;
-    const { force, ...faults } = error.fields;
+    // The client comes from the command line's bundle, which has a class of its own.
+    const { code, fields } = error as Partial<Refusal>;
+    if (!fields) throw error;
+    const { force, ...faults } = fields;
     const words = Object.values(faults).join('\n');
     const again = (more: Insistence) => () => saveOrAsk(ui, mine, save, { ...insistence, ...more });
     if (force) confirm(ui, 'Save it anyway?', words, again({ force: true }));
-    else if (error.code === 'conflict')
+    else if (code === 'conflict')
       confirm(ui, 'Save yours over it?', `${words}\n\nYours: ${mine || 'not set'}`, again({ was: undefined }));
     else throw error;
   }
