@@ -1,12 +1,10 @@
 import { and, desc, eq, inArray, isNull, ne, or, type SQL, sql } from 'drizzle-orm';
 import { GENERAL } from '../../core/projects/general.ts';
-import { linkName, nameFor, pageFor, titleNames } from '../../lib/markdown/wiki.ts';
+import { linkName, MOST_PAGES_FOUND, nameFor, pageFor, titleNames } from '../../lib/markdown/wiki.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { excerptOf, searchable } from '../../lib/text/words.ts';
 import type { Db } from '../../system/db/store.ts';
 import { links, pages, type Revision, revisions, type WikiPage } from './tables.ts';
-
-const MOST_FOUND = 30;
 
 export const isKept = isNull(pages.removedAt);
 export const inReachOf = (projectId: string) => inArray(pages.projectId, [projectId, GENERAL]);
@@ -114,7 +112,7 @@ export async function searchPages(db: Db, projectId: string, query: string) {
       desc(sql`${pages.words} @@ ${all}`),
       desc(sql`ts_rank(${pages.words}, ${any})`),
     )
-    .limit(MOST_FOUND);
+    .limit(MOST_PAGES_FOUND);
   return rows.map(({ page, text }) => ({ page, excerpt: excerptOf(text, query, 1).join() }));
 }
 

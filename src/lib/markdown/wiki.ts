@@ -2,6 +2,7 @@
 import { replaceMentions } from './mentions.ts';
 
 export const LONGEST_PAGE = 300_000;
+export const MOST_PAGES_FOUND = 30;
 export const LARGEST_WIKI_FILE_BYTES = 20_000_000;
 
 /** Where a page's Markdown points for an uploaded file. */

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { diffOf } from '../../../../lib/text/line-diff.ts';
-import { call, type Output, type Page } from '../../data/api.ts';
+import type { Output, Page } from '../../data/api.ts';
 import { never, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Ago, Badge, Button, Loaded } from '../../parts/basics.tsx';
@@ -30,10 +30,18 @@ interface RevisionProps {
   revision: Output<'wiki.history'>[number];
 }
 
-function Revision({ page, revision: { number, base, state, author, by, note, createdAt } }: RevisionProps) {
+function Revision({ page, revision: { number, base, title, state, author, by, note, createdAt } }: RevisionProps) {
   const [isOpen, setIsOpen] = useState(false);
   const own = useLive('wiki.get', isOpen ? { page: page.id, revision: number } : undefined, never);
   const before = useLive('wiki.get', isOpen && base ? { page: page.id, revision: base } : undefined, never).value?.text;
+  const restore = (label: string, question: string, withTitle: boolean) => (
+    <Action
+      question={question}
+      run={(send) => send('wiki.restore', { page: page.id, revision: number, base: page.revision, withTitle })}
+    >
+      {label}
+    </Action>
+  );
   return (
     <details className="card" onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
       <summary>
@@ -41,6 +49,7 @@ function Revision({ page, revision: { number, base, state, author, by, note, cre
         <span className="faint">
           {by === 'agent' ? `@${author}` : author}, <Ago moment={createdAt} />
           {note && ` · ${note}`}
+          {title !== page.title && ` · titled "${title}"`}
         </span>
       </summary>
       {isOpen && (
@@ -51,12 +60,11 @@ function Revision({ page, revision: { number, base, state, author, by, note, cre
         </Loaded>
       )}
       {number !== page.revision && state !== 'proposed' && (
-        <Action
-          question={`Publish revision ${number}?`}
-          run={() => call('wiki.restore', { page: page.id, revision: number })}
-        >
-          Publish this one
-        </Action>
+        <div className="row">
+          {restore('Publish this one', `Publish the text of revision ${number}? The title stays "${page.title}".`, false)}
+          {title !== page.title &&
+            restore('Publish it with its title', `Publish revision ${number}, and rename the page to "${title}"?`, true)}
+        </div>
       )}
     </details>
   );

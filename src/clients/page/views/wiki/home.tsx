@@ -1,12 +1,15 @@
 import { BookOpen, FileText } from 'lucide-react';
 import './wiki.css';
 import { Link, useLocation } from 'wouter';
-import { call, type Output } from '../../data/api.ts';
+import { MOST_PAGES_FOUND } from '../../../../lib/markdown/wiki.ts';
+import type { Output } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { useParameter } from '../../data/url.ts';
-import { type Fields, Form } from '../../parts/actions.tsx';
+import { TextField, withoutEmpty } from '../../form/fields.tsx';
+import { Form } from '../../form/form.tsx';
+import { AgentFields } from '../../form/pickers.tsx';
 import { Badge, Empty, Loaded, LoadedList, Row, Section, View } from '../../parts/basics.tsx';
-import { AgentFields, Text, useProject } from '../../parts/fields.tsx';
+import { Text, useProject } from '../../parts/fields.tsx';
 
 type Page = Output<'wiki.list'>[number];
 
@@ -18,9 +21,6 @@ export function WikiHome() {
   const [, navigate] = useLocation();
   const pages = useLive('wiki.list', { folder, withRemoved: true }, isWikiChange);
   const found = useLive('wiki.search', query.trim() ? { folder, query } : undefined, isWikiChange);
-  async function write({ topic = '', ...who }: Fields): Promise<void> {
-    navigate(`/jobs/${(await call('wiki.write', { ...who, folder: folder ?? '', topic })).id}`);
-  }
   return (
     <View title="Wiki" tools={picker}>
       <Text label="Search the pages" type="search" value={query} onValue={setQuery} />
@@ -35,12 +35,23 @@ export function WikiHome() {
       ) : (
         <Loaded from={pages}>{(all) => <Spaces all={all} />}</Loaded>
       )}
+      {found.value?.length === MOST_PAGES_FOUND && (
+<p className="faint">These are the best {MOST_PAGES_FOUND}. Add a word to find others.</p>
+)}
       <NewPage label="The title of a new page" place={{ folder }} />
       {folder && (
         <details className="card">
           <summary>Have an agent write one</summary>
-          <Form label="Write it" submit={write}>
-            <Text label="Its topic" name="topic" required />
+          <Form
+            id={`wiki write ${folder}`}
+            title="A topic for an agent's wiki page"
+            label="Write it"
+            blank={{ topic: '', engine: '', tier: '', agent: '' }}
+            submit={async ({ values: { topic, ...who }, send }) =>
+              navigate(`/jobs/${(await send('wiki.write', { ...withoutEmpty(who as object), folder, topic })).id}`)
+            }
+          >
+            <TextField label="Its topic" name="topic" required />
             <div className="options">
               <AgentFields folder={folder} />
             </div>
@@ -55,10 +66,13 @@ export function NewPage({ label, place }: { label: string; place: { folder?: str
   const [, navigate] = useLocation();
   return (
     <Form
+      id={`wiki new ${place.parent ?? place.folder ?? 'general'}`}
+      title="A new wiki page"
       label="Add the page"
-      submit={async ({ title = '' }) => navigate(`/wiki/${(await call('wiki.create', { ...place, title })).id}/edit`)}
+      blank={{ title: '' }}
+      submit={async ({ values, send }) => navigate(`/wiki/${(await send('wiki.create', { ...place, ...values })).id}/edit`)}
     >
-      <Text label={label} name="title" required />
+      <TextField label={label} name="title" required />
     </Form>
   );
 }

@@ -1,16 +1,15 @@
 import { useMemo } from 'react';
 import { Link, useLocation } from 'wouter';
-import { ENDED_STATES } from '../../../../work/jobs/states.ts';
-import { call, type Page } from '../../data/api.ts';
+import type { Page } from '../../data/api.ts';
 import { never, ofType, useLive } from '../../data/live.ts';
 import { to } from '../../data/url.ts';
-import { Action, Form } from '../../parts/actions.tsx';
+import { Action } from '../../parts/actions.tsx';
 import { Ago, Loaded, Notes, Section, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard, useSeen } from '../../parts/decision/card.tsx';
-import { Choice } from '../../parts/fields.tsx';
 import { lazy } from '../../parts/lazy.tsx';
+import { PageActions } from './actions.tsx';
 import { History } from './history.tsx';
-import { isWikiChange, NewPage, Tree } from './home.tsx';
+import { Tree } from './home.tsx';
 import { renderPage } from './render.ts';
 
 const Editing = lazy(async () => (await import('./editing.tsx')).Editing);
@@ -64,7 +63,7 @@ function Reading({ page }: { page: Page }) {
       {state === 'removed' && (
         <p className="warn">
           This page was removed.{' '}
-          {page.revision !== null && <Action run={() => call('wiki.restore', { page: id })}>Bring it back</Action>}
+          {page.revision !== null && <Action run={(send) => send('wiki.restore', { page: id })}>Bring it back</Action>}
         </p>
       )}
       {useSeen(page.proposals.map((one) => ({ id: one }))).map((one) => (
@@ -108,49 +107,5 @@ function Reading({ page }: { page: Page }) {
 function Proposal({ id }: { id: string }) {
   return (
     <Loaded from={useLive('decisions.get', { id }, never)}>{(decision) => <DecisionCard first={decision} />}</Loaded>
-  );
-}
-
-function PageActions({ page: { id, project, parentId, isGeneral } }: { page: Page }) {
-  const folder = project ?? undefined;
-  const others =
-    useLive('wiki.list', { folder }, isWikiChange).value?.filter(
-      (one) => one.id !== id && one.isGeneral === isGeneral,
-    ) ?? [];
-  const cards =
-    useLive('jobs.board', { folder })
-      .value?.flatMap((lane) => lane.cards)
-      .filter(({ state }) => !ENDED_STATES.includes(state)) ?? [];
-  const choices = (all: { id: string; title: string }[]) => ({
-    options: all.map((one) => one.id),
-    show: (option: string) => all.find((one) => one.id === option)?.title ?? '',
-  });
-  return (
-    <details className="card">
-      <summary>Add under it, move, attach or remove</summary>
-      <NewPage label="The title of a page under this one" place={{ parent: id }} />
-      <Form label="Move it" submit={({ parent = null }) => call('wiki.move', { page: id, parent })}>
-        <Choice
-          key={others.length}
-          label="Its parent"
-          name="parent"
-          none="none"
-          defaultValue={parentId ?? ''}
-          {...choices(others)}
-        />
-      </Form>
-      {cards.length > 0 && (
-        <Form label="Attach it" submit={({ job = '' }) => call('wiki.attach', { page: id, id: job })}>
-          <Choice label="A job that should read it" name="job" {...choices(cards)} />
-        </Form>
-      )}
-      <Action
-        look="danger"
-        question="Remove this page? Its revisions stay."
-        run={() => call('wiki.remove', { page: id })}
-      >
-        Remove the page
-      </Action>
-    </details>
   );
 }

@@ -1,52 +1,42 @@
-import { type ChainedCommands, type Editor, EditorContent, useEditor } from '@tiptap/react';
-import { useRef, useState } from 'react';
+import { NodeSelection } from '@tiptap/pm/state';
+import { type Editor, EditorContent, useEditor } from '@tiptap/react';
+import { useLayoutEffect, useRef, useState } from 'react';
+import { messageOf } from '../../../../lib/refusal.ts';
 import { useLive } from '../../data/live.ts';
-import { useAction } from '../../parts/actions.tsx';
 import { Button, Fault } from '../../parts/basics.tsx';
-import { FileButton } from '../../parts/file-button.tsx';
 import { uploadFile } from './files.ts';
 import { isWikiChange } from './home.tsx';
 import { EXTENSIONS, readsAs, survivesRichText, withBareAddresses } from './schema.ts';
+import { Toolbar } from './toolbar.tsx';
 
 const MOST_OFFERS = 6;
 /** It is compared at each key. */
 const LONGEST_COMPARED = 20_000;
-
-/** `within` is where the cursor must be for it to be offered. */
-const TOOLS: { label: string; node: string; within?: string; run(chain: ChainedCommands): ChainedCommands }[] = [
-  { label: 'Bold', node: 'bold', run: (chain) => chain.toggleBold() },
-  { label: 'Italic', node: 'italic', run: (chain) => chain.toggleItalic() },
-  { label: 'Heading', node: 'heading', run: (chain) => chain.toggleHeading({ level: 2 }) },
-  { label: 'List', node: 'bulletList', run: (chain) => chain.toggleBulletList() },
-  { label: 'Tasks', node: 'taskList', run: (chain) => chain.toggleTaskList() },
-  { label: 'Quote', node: 'blockquote', run: (chain) => chain.toggleBlockquote() },
-  { label: 'Code', node: 'codeBlock', run: (chain) => chain.toggleCodeBlock() },
-  { label: 'Link', node: 'link', run: askForLink },
-  { label: 'Table', node: 'table', run: (chain) => chain.insertTable({ rows: 3, cols: 2 }) },
-  { label: 'Add a row', node: '', within: 'table', run: (chain) => chain.addRowAfter() },
-  { label: 'Add a column', node: '', within: 'table', run: (chain) => chain.addColumnAfter() },
-  { label: 'Delete the row', node: '', within: 'table', run: (chain) => chain.deleteRow() },
-  { label: 'Delete the column', node: '', within: 'table', run: (chain) => chain.deleteColumn() },
-];
-
-function askForLink(chain: ChainedCommands): ChainedCommands {
-  const href = prompt('Its address, or nothing to remove the link');
-  if (href === null) return chain;
-  return href ? chain.extendMarkRange('link').setLink({ href }) : chain.unsetLink();
-}
+/** In pixels. The cursor is kept clear of the tabs and the toolbar above, and of the bars below. */
+const CLEARANCE = { top: 160, bottom: 140, left: 5, right: 5 };
 
 interface RichTextProps {
-  first: string;
+  /** Each new one replaces what the editor holds. */
+  loaded: { text: string };
   folder?: string;
   onChange(text: string): void;
 }
 
-export function RichText({ first, folder, onChange }: RichTextProps) {
-  const upload = useAction();
+export function RichText({ loaded, folder, onChange }: RichTextProps) {
+  const [first] = useState(loaded);
+  const [upload, setUpload] = useState<{ isBusy?: boolean; fault?: string }>({});
+  const uploads = useRef(Promise.resolve());
   const pages = useLive('wiki.list', { folder }, isWikiChange).value ?? [];
   const takeOffer = useRef<() => boolean>(undefined);
   function add(files: File[]): boolean {
-    if (files.length > 0) void upload.run(() => insertFiles(editor, files));
+    const faults: string[] = [];
+    // In turn, so that they keep their order, and each whether or not another is refused.
+    for (const file of files)
+      uploads.current = uploads.current.then(async () => {
+        setUpload({ isBusy: true });
+        await insertFile(editor, file).catch((error) => faults.push(messageOf(error)));
+        setUpload({ fault: faults.join('\n') });
+      });
     return files.length > 0;
   }
   const [differs, setDiffers] = useState(false);
@@ -65,13 +55,16 @@ export function RichText({ first, folder, onChange }: RichTextProps) {
   }
   const editor: Editor = useEditor({
     extensions: EXTENSIONS,
-    content: first,
+    content: first.text,
     contentType: 'markdown',
     // The page's policy allows no inline styles.
     injectCSS: false,
     shouldRerenderOnTransaction: true,
     editorProps: {
       attributes: { class: 'prose wiki', role: 'textbox', 'aria-multiline': 'true', 'aria-label': 'The page' },
+      scrollThreshold: CLEARANCE,
+      scrollMargin: CLEARANCE,
+      handleTextInput: (_, __, ___, text) => stepPastImage(editor) && editor.commands.insertContent({ type: 'text', text }),
       // A cell of a Markdown table has one line.
       handleKeyDown: (_, { key }) =>
         key === 'Enter' ? editor.isActive('table') : key === 'Tab' && (takeOffer.current?.() ?? false),
@@ -80,6 +73,13 @@ export function RichText({ first, folder, onChange }: RichTextProps) {
     },
     onUpdate: ({ editor: now, transaction }) => transaction.docChanged && report(now),
   });
+  useLayoutEffect(() => {
+    if (loaded === first) return;
+    const { from } = editor.state.selection;
+    // Undo is for the person's own changes.
+    const chain = editor.chain().setMeta('addToHistory', false);
+    chain.setContent(loaded.text, { contentType: 'markdown', emitUpdate: false }).setTextSelection(from).run();
+  }, [editor, loaded, first]);
 
   const { $from, from } = editor.state.selection;
   const typed = /(?:^|[\s(])@([\p{L}\d-]*)$/u.exec($from.parent.textBetween(0, $from.parentOffset))?.[1];
@@ -98,24 +98,15 @@ export function RichText({ first, folder, onChange }: RichTextProps) {
   takeOffer.current = offers[0] && (() => link(offers[0]?.name ?? ''));
   return (
     <>
-      <div className="row toolbar">
+      <Toolbar editor={editor} addFiles={add}>
         {offers.map(({ id, name, title }) => (
           <Button key={id} className="primary" onClick={() => link(name)}>
             @ {title}
           </Button>
         ))}
-        <FileButton label="Add a file" multiple take={add} />
-        {TOOLS.filter(({ within }) => !within || editor.isActive(within)).map(({ label, node, run }) => (
-          <Button
-            key={label}
-            aria-pressed={node ? editor.isActive(node) : undefined}
-            onClick={() => run(editor.chain().focus()).run()}
-          >
-            {label}
-          </Button>
-        ))}
-      </div>
-      <Fault>{upload.fault}</Fault>
+        {upload.isBusy && <output className="faint">Uploading…</output>}
+        <Fault>{upload.fault}</Fault>
+      </Toolbar>
       <EditorContent editor={editor} />
       {differs && (
         <p className="warn">Markdown cannot hold some of this as it looks here. See it under Markdown or Read.</p>
@@ -125,12 +116,22 @@ export function RichText({ first, folder, onChange }: RichTextProps) {
   );
 }
 
-async function insertFiles(editor: Editor, files: File[]): Promise<void> {
-  for (const file of files) {
-    const { address, isImage } = await uploadFile(file);
-    const node = isImage
-      ? { type: 'image', attrs: { src: address, alt: file.name } }
-      : { type: 'text', text: file.name, marks: [{ type: 'link', attrs: { href: address } }] };
-    editor.chain().focus().insertContent(node).run();
-  }
+/** It goes after what is selected, and replaces nothing. */
+async function insertFile(editor: Editor, file: File): Promise<void> {
+  const { address, isImage } = await uploadFile(file);
+  const link = { type: 'text', text: file.name, marks: [{ type: 'link', attrs: { href: address } }] };
+  const content = isImage ? { type: 'image', attrs: { src: address, alt: file.name } } : [link, { type: 'text', text: ' ' }];
+  stepPastImage(editor);
+  editor.commands.insertContentAt(editor.state.selection.to, content);
+  stepPastImage(editor);
+  editor.commands.focus();
+}
+
+/** What is typed would replace an image that is selected. False if none is. */
+function stepPastImage(editor: Editor): boolean {
+  const { selection } = editor.state;
+  if (!(selection instanceof NodeSelection) || selection.node.type.name !== 'image') return false;
+  const chain = editor.chain();
+  if (selection.$to.nodeAfter?.type.name !== 'paragraph') chain.insertContentAt(selection.to, { type: 'paragraph' });
+  return chain.setTextSelection(selection.to + 1).run();
 }
