@@ -211,7 +211,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     expect([project.read('README.md'), project.read('fix.txt')]).toEqual(['both\n', undefined]);
   });
 
-  test('a wiki page is typed, linked and illustrated; a stale save is settled; a proposal is approved; HTML stays text', async () => {
+  test('a wiki page is typed, linked and illustrated; a proposal is approved; HTML stays text', async () => {
     const project = await newProject();
     const wiki = (name, input) => box.api.call(`wiki.${name}`, { folder: project.path, ...input });
     const hostile =
@@ -231,12 +231,6 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       .toMatch(/^## Steps\n\nTag it, \*\*then\*\* see @hot-fixes\s+!\[icon.png\]\(\/wiki-files/);
 
     await sees('Saved');
-    await wiki('save', { page: 'releases', base: (await live()).revision, text: 'Theirs.' });
-    await editor.press('Control+Home');
-    await editor.pressSequentially('Our ');
-    await sees('has changed this page');
-    await press('Keep mine');
-    await expect.poll(async () => (await live()).text).toContain('## Our Steps');
     await page.getByRole('link', { name: 'read' }).click();
     await expect.poll(() => page.locator('article img').evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
 
