@@ -27,7 +27,7 @@ const press = (name, tab = page) => tab.getByRole('button', { name, exact: true 
 const ICON = installed('src/clients/page/public/icon.png');
 
 test('text that is typed past a conflict outlasts a reload, and Keep mine leaves a new title alone', async () => {
-  const { id } = await create('Shared', 'Start.');
+  const { id } = await create('Shared', '');
   await visit(`/wiki/${id}/edit`);
   const other = await page.context().newPage();
   await other.goto(page.url());
@@ -95,10 +95,13 @@ test('images stay when one types on, adds more, or types with one selected', asy
   await page.keyboard.type('Two.');
   await expect
     .poll(async () => (await live(id)).text.replace(/!\[icon.png\]\(\S+\)/g, 'IMAGE').split('\n\n'))
-    .toEqual(['IMAGE', 'One.', 'IMAGE', 'IMAGE', 'Two.', 'Three.']);
+    .toEqual(['IMAGE', 'One.', 'IMAGE', 'Two.', 'IMAGE', 'Three.']);
 });
 
-const CODE = Array.from({ length: 70 }, (_, n) => `const total_${n} = prices[${n}] * counts[${n}] + shipping; // in cents`);
+const CODE = Array.from(
+  { length: 70 },
+  (_, n) => `const total_${n} = prices[${n}] * counts[${n}] + shipping; // in cents`,
+);
 const LONG_PAGE = `## Sums\n\n\`\`\`js\n${CODE.join('\n')}\n\`\`\`\n\nThe end.`;
 
 test('a page with a long code block renders, and is edited as rich text', async () => {

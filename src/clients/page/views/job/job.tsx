@@ -16,10 +16,11 @@ import { lazy } from '../../parts/lazy.tsx';
 import { MessageForm } from '../../parts/message.tsx';
 import { useCards } from './cards.ts';
 import { Checks } from './checks.tsx';
+import { Comments } from './comments.tsx';
 import { Contenders } from './contenders.tsx';
 import { Checkpoints, ConflictsAndLinks, JobActions } from './extras.tsx';
 import { useOpenAtFile } from './open-at-file.ts';
-import { About, Comments } from './pages.tsx';
+import { About } from './pages.tsx';
 import { Room } from './room.tsx';
 import { Transcript } from './transcript.tsx';
 

@@ -1,4 +1,4 @@
-import { MessageSquare } from 'lucide-react';
+import { Link } from 'wouter';
 import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
@@ -8,40 +8,9 @@ import type { Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
 import { nameOf } from '../../data/url.ts';
 import { wordFor } from '../../data/words.ts';
-import { TextAreaField } from '../../form/fields.tsx';
-import { Form } from '../../form/form.tsx';
-import { Ago, Empty, Facts, Section } from '../../parts/basics.tsx';
+import { Action } from '../../parts/actions.tsx';
+import { Facts, Section } from '../../parts/basics.tsx';
 import { Markdown } from '../../parts/markdown.tsx';
-
-export function Comments({ job: { id, comments } }: { job: Job }) {
-  return (
-    <>
-      {comments.length === 0 && (
-        <Empty icon={MessageSquare} title="No comments yet.">
-          Leave a note for later, or ask an agent by its name.
-        </Empty>
-      )}
-      {comments.map(({ id, author, by, text, createdAt }) => (
-        <article key={id} className="card">
-          <span className="faint">
-            <strong>{by === 'agent' ? `@${author}` : author}</strong> · <Ago moment={createdAt} />
-          </span>
-          <Markdown text={text} />
-        </article>
-      ))}
-      <Form
-        id={`job comment ${id}`}
-        title="A comment on a job"
-        label="Comment"
-        done=""
-        blank={{ text: '' }}
-        submit={({ values, send }) => send('jobs.comment', { id, ...values })}
-      >
-        <TextAreaField label="A comment; @name has that agent reply" name="text" required />
-      </Form>
-    </>
-  );
-}
 
 export function About({ job }: { job: Job }) {
   const { spend, runs, plans, diffSize } = job;
@@ -78,6 +47,23 @@ export function About({ job }: { job: Job }) {
   return (
     <>
       <Facts facts={facts} />
+      {job.pages.length > 0 && (
+        <Section title="Wiki pages that it reads">
+          {job.pages.map(({ id, title }) => (
+            <div key={id} className="spread">
+              <Link href={`/wiki/${id}`}>{title}</Link>
+              {job.kind !== 'wiki' && (
+                <Action
+                  label={`Detach ${title}`}
+                  run={(send) => send('wiki.attach', { id: job.id, page: id, detach: true })}
+                >
+                  Detach
+                </Action>
+              )}
+            </div>
+          ))}
+        </Section>
+      )}
       {plan && (
         <Section title="The approved plan">
           <Markdown text={plan.text} />

@@ -61,9 +61,17 @@ function Revision({ page, revision: { number, base, title, state, author, by, no
       )}
       {number !== page.revision && state !== 'proposed' && (
         <div className="row">
-          {restore('Publish this one', `Publish the text of revision ${number}? The title stays "${page.title}".`, false)}
+          {restore(
+            'Publish this one',
+            `Publish the text of revision ${number}? The title stays "${page.title}".`,
+            false,
+          )}
           {title !== page.title &&
-            restore('Publish it with its title', `Publish revision ${number}, and rename the page to "${title}"?`, true)}
+            restore(
+              'Publish it with its title',
+              `Publish revision ${number}, and rename the page to "${title}"?`,
+              true,
+            )}
         </div>
       )}
     </details>

@@ -36,8 +36,8 @@ export function WikiHome() {
         <Loaded from={pages}>{(all) => <Spaces all={all} />}</Loaded>
       )}
       {found.value?.length === MOST_PAGES_FOUND && (
-<p className="faint">These are the best {MOST_PAGES_FOUND}. Add a word to find others.</p>
-)}
+        <p className="faint">These are the best {MOST_PAGES_FOUND}. Add a word to find others.</p>
+      )}
       <NewPage label="The title of a new page" place={{ folder }} />
       {folder && (
         <details className="card">
@@ -70,7 +70,9 @@ export function NewPage({ label, place }: { label: string; place: { folder?: str
       title="A new wiki page"
       label="Add the page"
       blank={{ title: '' }}
-      submit={async ({ values, send }) => navigate(`/wiki/${(await send('wiki.create', { ...place, ...values })).id}/edit`)}
+      submit={async ({ values, send }) =>
+        navigate(`/wiki/${(await send('wiki.create', { ...place, ...values })).id}/edit`)
+      }
     >
       <TextField label={label} name="title" required />
     </Form>

@@ -64,7 +64,8 @@ export function RichText({ loaded, folder, onChange }: RichTextProps) {
       attributes: { class: 'prose wiki', role: 'textbox', 'aria-multiline': 'true', 'aria-label': 'The page' },
       scrollThreshold: CLEARANCE,
       scrollMargin: CLEARANCE,
-      handleTextInput: (_, __, ___, text) => stepPastImage(editor) && editor.commands.insertContent({ type: 'text', text }),
+      handleTextInput: (_, __, ___, text) =>
+        stepPastImage(editor) && editor.commands.insertContent({ type: 'text', text }),
       // A cell of a Markdown table has one line.
       handleKeyDown: (_, { key }) =>
         key === 'Enter' ? editor.isActive('table') : key === 'Tab' && (takeOffer.current?.() ?? false),
@@ -120,7 +121,9 @@ export function RichText({ loaded, folder, onChange }: RichTextProps) {
 async function insertFile(editor: Editor, file: File): Promise<void> {
   const { address, isImage } = await uploadFile(file);
   const link = { type: 'text', text: file.name, marks: [{ type: 'link', attrs: { href: address } }] };
-  const content = isImage ? { type: 'image', attrs: { src: address, alt: file.name } } : [link, { type: 'text', text: ' ' }];
+  const content = isImage
+    ? { type: 'image', attrs: { src: address, alt: file.name } }
+    : [link, { type: 'text', text: ' ' }];
   stepPastImage(editor);
   editor.commands.insertContentAt(editor.state.selection.to, content);
   stepPastImage(editor);

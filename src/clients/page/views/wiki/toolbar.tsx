@@ -44,7 +44,13 @@ export function Toolbar({ editor, addFiles, children }: Props) {
     <div className="row toolbar">
       <div className="icons">
         {TOOLS.map(([label, node, Icon, run]) => (
-          <Button key={label} aria-label={label} title={label} aria-pressed={editor.isActive(node)} onClick={apply(run)}>
+          <Button
+            key={label}
+            aria-label={label}
+            title={label}
+            aria-pressed={editor.isActive(node)}
+            onClick={apply(run)}
+          >
             <Icon />
           </Button>
         ))}
