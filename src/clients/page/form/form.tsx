@@ -8,7 +8,7 @@ import { FieldsOfForm } from './field.ts';
 import { carryFocus } from './focus.ts';
 import { isSame } from './merge.ts';
 import { useEdit } from './use-edit.ts';
-import { type SendState, type Submission, useSubmit } from './use-submit.ts';
+import { SETTLE_FIRST, type SendState, type Submission, useSubmit } from './use-submit.ts';
 
 const Conflict = lazy(async () => (await import('./conflict.tsx')).Conflict);
 
@@ -70,8 +70,9 @@ function OneForm(props: Props<Values>) {
   const isSaving = isBusy || isDue;
   // Once what is stored has moved on, a refusal of the older edit is beside the point.
   const isOvertaken = !isNew && state.was !== undefined && (conflicts.length > 0 || !isSame(state.was, own.base));
-  const isSettled = isOvertaken && (autosave || !isChanged || conflicts.length > 0);
-  const fault = isSettled ? undefined : isOvertaken ? MERGED : state.fault;
+  const isSettled = isOvertaken && (autosave || !isChanged);
+  const overtaken = conflicts.length > 0 ? SETTLE_FIRST : MERGED;
+  const fault = isSettled ? undefined : isOvertaken ? overtaken : state.fault;
   function status(): string | undefined {
     if (props.done === '') return undefined;
     if (isNew) return !isChanged && state.isDone ? (props.done ?? 'Done.') : undefined;

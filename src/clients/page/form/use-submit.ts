@@ -9,6 +9,7 @@ import type { Edit } from './use-edit.ts';
 const PAUSE_MS = 1200;
 const UNSETTLED = /^<{7} yours$/m;
 const UNANSWERED = 'muxcrew did not answer. What you typed is kept, and sending it again will not do it twice.';
+export const SETTLE_FIRST = 'Settle the two versions first.';
 
 export interface Submission<Shape> {
   values: Shape;
@@ -68,7 +69,7 @@ export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }:
 
   async function submit(button?: string): Promise<void> {
     if (isSending.current || !isArmed) return;
-    if (edit.conflicts.length > 0) return setState({ fault: autosave ? undefined : 'Settle the two versions first.' });
+    if (edit.conflicts.length > 0) return setState({ fault: autosave ? undefined : SETTLE_FIRST });
     isSending.current = true;
     await form.handleSubmit(
       () => send(button),
