@@ -37,8 +37,9 @@ export async function filesNamed(db: Db, projectId: string, name: string): Promi
     .where(
       and(
         eq(indexedFiles.projectId, projectId),
-        // The first test is cheap, and spares most files the pattern.
-        sql`case when strpos(${plain(path)}, ${plain(name)}) > 0
+        // The cheap tests come first, and spare most files the pattern.
+        sql`case when octet_length(${path}) < ${[...name].length} then false
+          when strpos(${plain(path)}, ${plain(name)}) > 0
           then ${or(isWhole, endsWithName(sql`regexp_replace(${path}, '[.][^./]+$', '')`))} else false end`,
       ),
     )

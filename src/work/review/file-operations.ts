@@ -61,7 +61,10 @@ export const fileOperations = {
   'files.write': defineOperation({
     summary: 'Change such a file, unless it has changed since it was read',
     input: oneFile.extend({
-      text: textUpTo(LARGEST_BYTES - 3, "That is over the editor's limit of 2 MB."),
+      text: textUpTo(LARGEST_BYTES - 3, "That is over the editor's limit of 2 MB.").regex(
+        /^[^\0]*$/,
+        'The text has a NUL character, so it could not be opened again.',
+      ),
       digest: z.string().max(100).describe('As it was read'),
     }),
     output: content.pick({ digest: true }),

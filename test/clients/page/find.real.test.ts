@@ -75,6 +75,33 @@ describe.for(Object.entries(SIZES))('on a %s', ([, options]) => {
     expect(await faultsOfLook(page)).toEqual({ overflow: 0, violations: [] });
   });
 
+  test('a save at the end of a long file that has changed brings the two versions into sight', async () => {
+    const project = await Project.create(box, { 'long.txt': filler(300) });
+    await project.json(['project', 'add']);
+    await visit(`/files?project=${project.path}&path=long.txt&line=300`);
+    await page.locator('.cm-activeLine').click();
+    await page.keyboard.type('mine');
+    project.write({ 'long.txt': `theirs\n${filler(300)}` });
+    await page.getByRole('button', { name: 'Save' }).click();
+    await expectInSight(page.getByRole('heading', { name: 'What you changed' }));
+    await page.getByRole('button', { name: 'Take theirs' }).click();
+    await page.locator('.cm-line', { hasText: 'theirs' }).waitFor();
+  });
+
+  test('an upload replaces a file of its name only when asked to', async () => {
+    const space = new Project(box, (await box.api.call('spaces.create', { name: 'uploads' })).path);
+    space.write({ 'a.txt': 'old' });
+    await visit(`/documents?project=${space.path}`);
+    const files = ['a.txt', 'b.txt'].map((name) => ({ name, mimeType: 'text/plain', buffer: Buffer.from('new') }));
+    await page.getByLabel('Upload files').setInputFiles(files);
+    await page.getByText('Added 1 file.').waitFor();
+    await link('b.txt').waitFor();
+    expect(space.read('a.txt')).toBe('old');
+    await page.getByRole('button', { name: 'Replace 1 file' }).click();
+    await page.getByText('Added 2 files.').waitFor();
+    expect(space.read('a.txt')).toBe('new');
+  });
+
   test('spend by 35 jobs adds up at first, and every row can be reached', async () => {
     await box.query(`
       insert into ledger (job_id, run_id, model, usd, is_final, is_estimate)
@@ -102,6 +129,27 @@ describe.for(Object.entries(SIZES))('on a %s', ([, options]) => {
     await expect.poll(() => rows.first().textContent()).toBe('very/deep/in/the/tree/a.js');
     await showMore().click();
     await expect.poll(() => rows.count()).toBe(121);
+  });
+
+  test('the board shows more cards on request, and keeps its search and project through a look elsewhere', async () => {
+    const project = await Project.create(box);
+    for (let n = 0; n < 52; n++)
+      await box.api.call('jobs.create', { folder: project.path, brief: `Card ${n}.`, engine: 'demo', backlog: true });
+    await visit(`/board?project=${project.path}`);
+    const cards = () => page.getByRole('article').count();
+    await showMore().click();
+    await expect.poll(cards).toBe(52);
+    await page.getByLabel('Search').pressSequentially('Card 51');
+    await link(/^Inbox/).click();
+    await link(/^Board/).click();
+    await expect.poll(cards).toBe(1);
+    expect([await page.getByLabel('Search').inputValue(), await page.getByLabel('Project').inputValue()]).toEqual([
+      'Card 51',
+      project.path,
+    ]);
+    await page.getByLabel('Search').fill('');
+    await visit('/board');
+    expect(await page.getByLabel('Search').inputValue()).toBe('');
   });
 
   test("a bake-off shows each job's figures and summary, and leads to its diff and its pick", async () => {

@@ -463,7 +463,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await box.reach(jobs[0], 'running');
   });
 
-  test('the editor saves a file with its line endings, and refuses when it has changed meanwhile', async () => {
+  test('the editor saves a file with its line endings, and shows both sides when it has changed meanwhile', async () => {
     const project = await newProject({ 'src/a.js': 'one\r\ntwo\r\n' });
     await visit(`/files?project=${project.path}`);
     await follow('src/a.js');
@@ -473,11 +473,15 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await press('Save');
     await sees(/^Saved$/);
     expect(project.read('src/a.js')).toBe('one\r\ntwo\r\nthree');
-    project.write({ 'src/a.js': 'theirs' });
+    project.write({ 'src/a.js': 'theirs\r\ntwo\r\nthree' });
     await editor.pressSequentially('!');
+    await editor.press('Control+Enter');
+    await page.getByRole('region', { name: 'Theirs' }).getByText('+theirs').waitFor();
+    expect(project.read('src/a.js')).toBe('theirs\r\ntwo\r\nthree');
+    await press('Join the two');
+    await editor.getByText('theirs').waitFor();
     await press('Save');
-    await sees('has changed since you opened it');
-    expect(project.read('src/a.js')).toBe('theirs');
+    await expect.poll(() => project.read('src/a.js')).toBe('theirs\r\ntwo\r\nthree!');
   });
 
   test('an agent, a setting and a routine are changed, and a chat is held', async () => {

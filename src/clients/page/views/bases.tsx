@@ -1,5 +1,4 @@
 import { canPush, describeUpstream, isNoteworthy } from '../../../lib/text/upstream.ts';
-import { call } from '../data/api.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { nameOf } from '../data/url.ts';
 import { Action } from '../parts/actions.tsx';
@@ -18,9 +17,9 @@ export function Bases({ folder }: { folder: string | undefined }) {
           {!folder && `${nameOf(project)}: `}
           {describeUpstream(base)}.
         </span>
-        {behind > 0 && <Action run={() => call('bases.update', which)}>Update {branch}</Action>}
+        {behind > 0 && <Action run={(send) => send('bases.update', which)}>Update {branch}</Action>}
         {canPush(base) && (
-          <Action question={`Push ${branch} to ${upstream}?`} run={() => call('bases.push', which)}>
+          <Action question={`Push ${branch} to ${upstream}?`} run={(send) => send('bases.push', which)}>
             Push {branch}
           </Action>
         )}

@@ -1,24 +1,25 @@
 import { FileText, MessageSquare } from 'lucide-react';
-import { useState } from 'react';
 import { Link } from 'wouter';
-import { LARGEST_UPLOAD_BYTES } from '../../../knowledge/documents/formats.ts';
-import { call } from '../data/api.ts';
-import { base64Of } from '../data/files.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { nameOf, to, useParameter } from '../data/url.ts';
-import { Action, Form, useAction } from '../parts/actions.tsx';
-import { ButtonLink, Empty, Fault, LoadedList, Section, View } from '../parts/basics.tsx';
-import { Checkbox, Choice, Text } from '../parts/fields.tsx';
-import { FileButton } from '../parts/file-button.tsx';
+import { TextField } from '../form/fields.tsx';
+import { Form } from '../form/form.tsx';
+import { Action } from '../parts/actions.tsx';
+import { ButtonLink, Empty, LoadedList, Section, View } from '../parts/basics.tsx';
+import { Choice } from '../parts/fields.tsx';
+import { ShowMore, useLimit } from '../parts/show-more.tsx';
 import { linkToFile } from './files/link.ts';
 import { Reader } from './files/reader.tsx';
+import { Upload } from './files/upload.tsx';
 import { isIndexChange, Search } from './map/search.tsx';
+
+const SHOWN_AT_FIRST = 100;
 
 export function Documents() {
   const [chosen, choose] = useParameter('project');
   const [path] = useParameter('path');
-  const spaces =
-    useLive('projects.list', {}, ofType(/^project/)).value?.flatMap(({ path, isSpace }) => (isSpace ? path : [])) ?? [];
+  const projects = useLive('projects.list', {}, ofType(/^project/)).value;
+  const spaces = projects?.flatMap(({ path, isSpace }) => (isSpace ? path : [])) ?? [];
   const folder = chosen ?? spaces[0];
   if (folder && path)
     return (
@@ -34,58 +35,38 @@ export function Documents() {
       {folder ? (
         <Space key={folder} folder={folder} />
       ) : (
-        <Empty icon={FileText} title="No spaces yet.">
-          A space is a folder of documents, to search and to chat about.
-        </Empty>
+        projects && (
+          <Empty icon={FileText} title="No spaces yet.">
+            A space is a folder of documents, to search and to chat about.
+          </Empty>
+        )
       )}
       <Form
+        id="new space"
+        title="A new space"
         label="Add the space"
+        done=""
         isMinor={Boolean(folder)}
-        clears
-        submit={async ({ name = '' }) => choose((await call('spaces.create', { name: name.trim() })).path)}
+        blank={{ name: '' }}
+        submit={async ({ values, send }) => choose((await send('spaces.create', { name: values.name.trim() })).path)}
       >
-        <Text label="The name of a new space" name="name" required />
+        <TextField label="The name of a new space" name="name" required />
       </Form>
     </View>
   );
 }
 
 function Space({ folder }: { folder: string }) {
-  const upload = useAction();
-  const [refusals, setRefusals] = useState<string[]>([]);
-  const [replace, setReplace] = useState(false);
-  async function send(files: File[]): Promise<void> {
-    setRefusals([]);
-    for (const file of files) {
-      const messages = await base64Of(file, LARGEST_UPLOAD_BYTES, 'Use: muxcrew space add')
-        .then((base64) => call('spaces.upload', { folder, name: file.name, base64, replace }))
-        .then(
-          ({ refused }) => refused.map(({ message }) => message),
-          ({ message }) => [message],
-        );
-      setRefusals((earlier) => [...earlier, ...messages]);
-    }
-  }
+  const documents = useLive('spaces.documents', { folder }, isIndexChange);
+  const rows = useLimit(folder, SHOWN_AT_FIRST);
   return (
     <>
       <Search folder={folder} label="Search the documents" />
-      <div className="row">
-        <FileButton
-          label={upload.isBusy ? 'Reading…' : 'Upload files'}
-          multiple
-          disabled={upload.isBusy}
-          take={(files) => upload.run(() => send(files))}
-        />
+      <Upload folder={folder}>
         <ButtonLink label="Chat about them" icon={MessageSquare} href={to('/chat', { project: folder })} />
-        <Checkbox
-          label="Replace files of the same name"
-          checked={replace}
-          onChange={({ target }) => setReplace(target.checked)}
-        />
-      </div>
-      <Fault>{refusals.join('\n')}</Fault>
+      </Upload>
       <Section title="In this space">
-        <LoadedList from={useLive('spaces.documents', { folder }, isIndexChange)} whenEmpty="Nothing yet.">
+        <LoadedList from={{ ...documents, value: documents.value?.slice(0, rows.limit) }} whenEmpty="Nothing yet.">
           {({ path, fault }) => (
             <div key={path} className="card item spread">
               {fault ? (
@@ -97,13 +78,14 @@ function Space({ folder }: { folder: string }) {
                 look="quiet"
                 label={`Delete ${path}`}
                 question={`Delete ${path} from the folder?`}
-                run={() => call('spaces.remove', { folder, path })}
+                run={(send) => send('spaces.remove', { folder, path })}
               >
                 Delete
               </Action>
             </div>
           )}
         </LoadedList>
+        <ShowMore {...rows} count={documents.value?.length ?? 0} />
       </Section>
     </>
   );

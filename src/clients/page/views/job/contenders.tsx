@@ -2,7 +2,7 @@ import './contenders.css';
 import { FileDiff, MessagesSquare, Trophy } from 'lucide-react';
 import { useLocation } from 'wouter';
 import { FIGURES, figuresOf } from '../../../../work/bakeoff/describe.ts';
-import { call, type Output } from '../../data/api.ts';
+import type { Output } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { capitalized } from '../../data/words.ts';
 import { Action } from '../../parts/actions.tsx';
@@ -76,7 +76,7 @@ function Entry({ title, contender, canPick }: { title: string; contender: Conten
           <Action
             label={`Pick ${name}`}
             question={`Keep ${name}, and discard the others?`}
-            run={() => call('bakeoff.pick', { id }).then(() => navigate(`/jobs/${id}/diff`))}
+            run={(send) => send('bakeoff.pick', { id }).then(() => navigate(`/jobs/${id}/diff`))}
           >
             <Trophy />
             Pick

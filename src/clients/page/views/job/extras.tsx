@@ -16,7 +16,7 @@ import {
 import { Link, useLocation } from 'wouter';
 import { can, type JobAction, PERFORM } from '../../../shared/actions.ts';
 import { describeConflicts } from '../../../shared/job-extras.ts';
-import { call, type Job } from '../../data/api.ts';
+import type { Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { capitalized, wordFor } from '../../data/words.ts';
 import { Action } from '../../parts/actions.tsx';
@@ -52,7 +52,7 @@ export function JobActions({ job, which }: { job: Job; which(id: JobAction['id']
           key={name}
           look={FIRST_ACTIONS.includes(name) ? 'primary' : undefined}
           question={question}
-          run={() => perform(call, { id: job.id }).then(({ id }) => id === job.id || navigate(`/jobs/${id}`))}
+          run={(send) => perform(send, { id: job.id }).then(({ id }) => id === job.id || navigate(`/jobs/${id}`))}
         >
           {Icon && <Icon />}
           {label}
@@ -124,7 +124,7 @@ export function Checkpoints({ job }: { job: Job }) {
               <Action
                 label={`Rewind to ${number}`}
                 question={`Stop its agent, and put its files as they were ${label}?`}
-                run={() => call('jobs.rewind', { id, to: number })}
+                run={(send) => send('jobs.rewind', { id, to: number })}
               >
                 Rewind
               </Action>
