@@ -8,6 +8,9 @@ export type Send = <Operation extends Name>(
   part?: string,
 ) => Promise<Output<Operation>>;
 
+/** Before each further try of a call that got no answer. */
+const PAUSES_MS = [300, 1000];
+
 /** A browser has `randomUUID` only over HTTPS and on loopback. */
 export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
@@ -16,7 +19,15 @@ export function senderFor(attempt: string | undefined): Send {
   const counts = new Map<string, number>();
   return async (name, input, part) => {
     counts.set(name, (counts.get(name) ?? 0) + 1);
-    return JSON.parse(await post(name, input, attempt && `${attempt} ${name} ${part ?? counts.get(name)}`));
+    const key = attempt && `${attempt} ${name} ${part ?? counts.get(name)}`;
+    for (const pause of key ? PAUSES_MS : [])
+      try {
+        return JSON.parse(await post(name, input, key));
+      } catch (error) {
+        if (!isUnanswered(error)) throw error;
+        await new Promise((resolve) => setTimeout(resolve, pause));
+      }
+    return JSON.parse(await post(name, input, key));
   };
 }
 

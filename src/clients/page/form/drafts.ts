@@ -22,10 +22,14 @@ export interface Draft {
 
 const PREFIX = 'unsent ';
 const THIS_TAB = randomId();
+/** Storing such a text at every key would slow the typing, so it is stored at intervals, and on leaving. */
+const LONG_TEXT = 50_000;
+const LONG_TEXT_MS = 1000;
 
 const drafts = new Map(readAll(sessionStorage).map((draft): [string, Draft] => [draft.formId, draft]));
 /** Drafts that the browser had no room for. */
 const inMemoryOnly = new Set<string>();
+const unstored = new Set<string>();
 const shownForms = new Set<string>();
 const listeners = new Set<() => void>();
 let version = 0;
@@ -35,11 +39,24 @@ export const outlastsReload = (formId: string) => !inMemoryOnly.has(formId);
 
 export function keepDraft(draft: Draft): void {
   drafts.set(draft.formId, draft);
-  const json = JSON.stringify({ ...draft, tab: THIS_TAB });
-  inMemoryOnly.add(draft.formId);
-  if (write(sessionStorage, draft.formId, json)) inMemoryOnly.delete(draft.formId);
-  write(localStorage, draft.id, json);
+  const isLong = Object.values(draft.values).some((value) => typeof value === 'string' && value.length > LONG_TEXT);
+  if (!isLong) store(draft);
+  else if (unstored.size === 0) setTimeout(storeLongDrafts, LONG_TEXT_MS);
+  if (isLong) unstored.add(draft.formId);
   announce();
+}
+
+function storeLongDrafts(): void {
+  for (const draft of drafts.values()) if (unstored.has(draft.formId)) store(draft);
+  unstored.clear();
+  announce();
+}
+
+function store(draft: Draft): void {
+  const json = JSON.stringify({ ...draft, tab: THIS_TAB });
+  if (write(sessionStorage, draft.formId, json)) inMemoryOnly.delete(draft.formId);
+  else inMemoryOnly.add(draft.formId);
+  write(localStorage, draft.id, json);
 }
 
 export function dropDraft(formId: string): void {
@@ -78,7 +95,11 @@ export function useDraftsOutOfSight(): Draft[] {
 
 /** Call it once, before any form is drawn. It gives the drafts of all tabs. */
 export async function takeUpDrafts(): Promise<Draft[]> {
-  addEventListener('beforeunload', (event) => inMemoryOnly.size > 0 && event.preventDefault());
+  addEventListener('visibilitychange', storeLongDrafts);
+  addEventListener('beforeunload', (event) => {
+    storeLongDrafts();
+    if (inMemoryOnly.size > 0) event.preventDefault();
+  });
   // A tab holds a lock while it is open. Over plain HTTP there are none, so every other tab counts as closed.
   void navigator.locks?.request(THIS_TAB, () => new Promise(() => {}));
   const copies = readAll(localStorage);

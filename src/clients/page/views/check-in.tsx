@@ -59,6 +59,7 @@ export function CheckIn() {
                 {nameOf(routine.project)} · {timeIn(Intl.DateTimeFormat().resolvedOptions().timeZone, routine.at)}
               </Row>
             ))}
+            {upcoming.length > 5 && <Link href="/routines">All {upcoming.length} routines that are due</Link>}
           </Section>
         )}
       </div>

@@ -2,13 +2,14 @@ import { MessageSquare, Telescope } from 'lucide-react';
 import { useLocation } from 'wouter';
 import type { Input } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
-import { ofType, useLive } from '../data/live.ts';
+import { ofType } from '../data/live.ts';
 import { nameOf } from '../data/url.ts';
 import { CheckboxField, MoreOptions, withoutEmpty } from '../form/fields.tsx';
 import { AgentFields, ProjectField } from '../form/pickers.tsx';
 import { Ago, Empty, LoadedList, Row, Section, View } from '../parts/basics.tsx';
 import { useProject } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
+import { ShowMore, useLiveRows } from '../parts/show-more.tsx';
 
 const WORDS = {
   chat: {
@@ -31,7 +32,7 @@ export function Threads({ kind }: { kind: keyof typeof WORDS }) {
   const { title, label, button, icon, hint } = WORDS[kind];
   const { folder = '', paths } = useProject('none');
   const [, navigate] = useLocation();
-  const threads = useLive('threads.list', { all: true, kinds: [kind], limit: 50 }, ofType(/^job/));
+  const threads = useLiveRows('threads.list', { all: true, kinds: [kind] }, { first: 50 }, ofType(/^job/));
   return (
     <View title={title}>
       {paths && (
@@ -74,6 +75,7 @@ export function Threads({ kind }: { kind: keyof typeof WORDS }) {
             </Row>
           )}
         </LoadedList>
+        <ShowMore {...threads} shown={threads.value?.length} />
       </Section>
     </View>
   );

@@ -9,6 +9,7 @@ import { expect } from 'vitest';
  * - `stored()`, and what that is `expected` to give once it is sent.
  * - `wrong`: a field's label, a wrong value, and the words that refuse it. It is null where no value can be wrong.
  * - `isChoiceOnly`, if it has no text, and so is not listed among the drafts.
+ * - `isEdit`, for an edit that no second tab can save meanwhile.
  * - `other`, for an edit: what a second tab saves meanwhile, in one of the same fields.
  */
 export async function tryForm(page, origin, form) {
@@ -57,38 +58,49 @@ export async function tryForm(page, origin, form) {
     await fill(first, { [label]: value });
     await page.unroute(route);
     await press(first, form);
-    const field = first.locator('.field', { has: page.getByLabel(label, { exact: true }) });
-    await field.getByRole('alert').getByText(words).waitFor();
+    const field = first.locator('.field', { has: fieldOf(page, label) });
+    const said = async (part) => (await part.getByRole('alert').allTextContents()).join();
+    await expect.poll(() => said(first)).toMatch(words);
+    expect(await said(field)).toMatch(words);
     expect(await form.stored(page)).toEqual(unchanged);
   }
 
-  let [tries, isLost] = [0, false];
+  // Each request arrives, and its reply is lost, until the page says so or has learnt from its events that it was done.
+  const unanswered = first.getByRole('alert').getByText('muxcrew did not answer');
+  let [isLost, losesReplies] = [false, true];
   await page.route(route, async (request) => {
-    if (++tries > 1) return request.continue();
-    await request.fetch();
-    await request.abort();
+    const response = await request.fetch();
+    if (!losesReplies || !response.ok()) return request.fulfill({ response });
+    // The page's own further tries then go through, since nobody is left to tap.
+    if (isLost && !(await first.isVisible())) return request.fulfill({ response });
     isLost = true;
+    await request.abort();
   });
   if (form.wrong) await fill(first, { [form.wrong[0]]: form.typed[form.wrong[0]] });
   await press(first, form);
   if (form.operation) {
-    await expect.poll(() => isLost).toBe(true);
-    // The page may learn from its events that it was done. If it does not, the person taps again.
-    const again = first.getByRole('alert').getByText('muxcrew did not answer');
     await expect
-      .poll(async () => {
-        if (await again.isVisible()) await press(first, form, { timeout: 1000 }).catch(() => {});
-        return draftsIn(page);
-      })
-      .toBe(0);
+      .poll(async () => isLost && ((await unanswered.isVisible()) || (await draftsIn(page)) === 0))
+      .toBe(true);
+    losesReplies = false;
+    // An edit needs no second tap: the page sees that what is stored is what was typed.
+    if (!form.other && !form.isEdit && (await draftsIn(page)) > 0) await press(first, form);
   }
   await expect.poll(() => form.stored(page)).toEqual(form.expected);
   await expect.poll(() => draftsIn(page)).toBe(0);
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
 }
 
 const draftsIn = (page) =>
   page.evaluate(() => Object.keys(sessionStorage).filter((key) => /^unsent /.test(key)).length);
 const lastLineOf = (value) => String(value).trim().split('\n').at(-1);
+
+function fieldOf(within, name) {
+  const roles = ['textbox', 'combobox'].map((role) =>
+    within.getByRole(role, { name, exact: true, includeHidden: true }),
+  );
+  return roles.reduce((all, one) => all.or(one), within.getByLabel(name, { exact: true }));
+}
 
 async function bringUp(page, { title, open }) {
   const form = page.getByRole('form', { name: title, exact: true });
@@ -105,7 +117,7 @@ function press(form, { button }, options) {
 
 async function fill(form, values) {
   for (const [label, value] of Object.entries(values)) {
-    const field = form.getByLabel(label, { exact: true });
+    const field = fieldOf(form, label);
     await field.evaluate((element) => element.closest('details')?.setAttribute('open', ''));
     if (value.buffer) await field.setInputFiles(value);
     else if (typeof value === 'boolean') await field.setChecked(value);
@@ -127,7 +139,7 @@ function valuesOf(form, values) {
     Object.entries(values).map(([label, value]) =>
       value.buffer
         ? form.getByRole('button', { name: `Remove ${value.name}` }).isVisible()
-        : form.getByLabel(label, { exact: true }).evaluate(read),
+        : fieldOf(form, label).evaluate(read),
     ),
   );
 }

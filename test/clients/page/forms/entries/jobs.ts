@@ -44,9 +44,10 @@ export const FORMS = [
           'What should the agent do?': 'Mend the gate.',
           'Attach files': FILE,
           'Start later': true,
+          Engine: 'demo',
           'Budget in dollars': '2.5',
         },
-        wrong: ['Budget in dollars', '-3', /^This must be more than 0/],
+        wrong: ['Budget in dollars', '-3', /^It cannot be below 0.$/],
         button: 'Create the job',
         operation: 'jobs.create',
         async stored() {
@@ -93,8 +94,11 @@ export const FORMS = [
         wrong: [label, '', EMPTY],
         button: 'Send',
         operation: 'jobs.say',
-        stored: async () => (await saidTo(box, job)).map((said) => [said.includes(text), said.includes(FILE.name)]),
-        expected: [[true, true]],
+        stored: async () => [
+          await saidTo(box, job),
+          (await box.api.call('jobs.get', { id: job.id })).attachments.length,
+        ],
+        expected: [[text], 1],
       };
     },
   ],
@@ -142,7 +146,7 @@ export const FORMS = [
     async (box) =>
       onCard(box, await (await Project.create(box)).run([{ run: 'touch a' }]), 'permission', 'Deny with a note', {
         typed: { 'A note for the agent': 'Not that file.' },
-        wrong: ['A note for the agent', 'x'.repeat(100_001), /at most/],
+        wrong: ['A note for the agent', 'x'.repeat(1_000_001), /at most/],
         button: 'Deny',
         expected: { options: ['deny'], note: 'Not that file.' },
       }),
@@ -167,6 +171,7 @@ export const FORMS = [
       onCard(box, await (await Project.create(box)).reviewed({ a: 'a' }), 'merge', 'Edit the commit message', {
         typed: { 'Your version of the commit message': 'My words' },
         wrong: ['Your version of the commit message', '', EMPTY],
+        isEdit: true,
         button: 'Approve this version',
         expected: { options: ['merge'], edited: 'My words' },
       }),
