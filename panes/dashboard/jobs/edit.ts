@@ -1,7 +1,7 @@
 import { Refusal } from '../../../src/lib/refusal.ts';
 import { listIn } from '../../../src/lib/text/clip.ts';
 import { parseDollars } from '../../../src/lib/text/quantities.ts';
-import { ALL_FIELDS, type Field, type FieldName } from '../../../src/work/tasks/fields.ts';
+import { ALL_FIELDS, type Field, type FieldName, shownValue } from '../../../src/work/tasks/fields.ts';
 import { type Choice, pick, pickValue } from '../dialogs/picker.ts';
 import { prompt } from '../dialogs/prompt.ts';
 import type { Ui } from '../ui.ts';
@@ -14,15 +14,16 @@ export async function editJob(ui: Ui, id: string): Promise<void> {
   const job = await ui.call('jobs.get', { id });
 
   async function save(changes: object): Promise<void> {
-    await ui.call('jobs.edit', { id, env, ...changes });
+    const was = Object.fromEntries(Object.keys(changes).map((name) => [name, shownValue(job, name)]));
+    await ui.call('jobs.edit', { id, env, ...changes, was });
     ui.say('Changed.');
   }
   const usableEngines = async () =>
     (await ui.call('engines.list', { env })).flatMap((engine) => (engine.usable ? engine.id : []));
 
   function choiceFor([name, field]: [FieldName, Field]): Choice {
-    const { label, type, canUnset, shownAs = name } = field;
-    const now = [job[shownAs as keyof typeof job] ?? []].flat().join(' ');
+    const { label, type, canUnset } = field;
+    const now = [shownValue(job, name) ?? []].flat().join(' ');
     if (type === 'switch')
       return { label, note: now === 'true' ? 'yes' : 'no', run: () => save({ [name]: now !== 'true' }) };
     if (typeof type === 'string' && name !== 'engine') {

@@ -16,7 +16,7 @@ import { takeOverJob } from '../conversations/takeover.ts';
 import { livePaneOf } from '../conversations/tmux-updates.ts';
 import { giveUpLanding } from '../merge/land.ts';
 import { message } from '../tasks/create.ts';
-import { editJob, jobChanges } from '../tasks/edit.ts';
+import { editJob, formerValues, jobChanges } from '../tasks/edit.ts';
 import { runChanges } from '../tasks/field-schemas.ts';
 import { pathsLeftBehind } from '../tasks/uncommitted.ts';
 import { describeJob } from './describe.ts';
@@ -91,8 +91,8 @@ export const jobOperations = {
 
   'jobs.edit': jobOperation(
     "Change a job's title, brief, budget, priority or agent",
-    oneJob.extend({ env: inputs.env, ...jobChanges.shape }),
-    (context, job, { id: _id, env, ...changes }) => editJob(context, asAgentJob(job), changes, env),
+    oneJob.extend({ env: inputs.env, ...jobChanges.shape, was: formerValues.optional() }),
+    (context, job, { id: _id, env, was, ...changes }) => editJob(context, asAgentJob(job), changes, env, was),
   ),
 
   'jobs.reorder': jobOperation(

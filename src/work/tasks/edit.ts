@@ -6,6 +6,7 @@ import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { attachInput, isImage } from '../../knowledge/attachments/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { requireUnchanged } from '../../lib/require-unchanged.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
@@ -28,6 +29,11 @@ export const jobChanges = z.strictObject({
   attach: attachInput.unwrap().optional(),
 });
 
+export const formerValues = jobChanges
+  .omit({ attach: true })
+  .extend({ check: changedFields.check.nullable() })
+  .describe('The values that this edit began from, as `jobs.get` gave them');
+
 export type Changes = z.output<typeof jobChanges>;
 
 /** A budget, a title and a priority change at once; the rest from the job's next run on. */
@@ -36,6 +42,7 @@ export async function editJob(
   found: AgentJob,
   changes: Changes,
   env: Environment | undefined,
+  was?: Record<string, unknown>,
 ): Promise<void> {
   requireChangeable(found, changes);
   const change = await validateChanges(context, found, changes, await nextEnvironment(context, found, env));
@@ -43,6 +50,7 @@ export async function editJob(
   await context.store.transact(async (tx) => {
     const job = await getAgentJob(tx.db, found.id);
     requireChangeable(job, changes);
+    if (was) requireUnchanged(`Job ${job.id}`, { was, now: await valuesOf(tx, job, was), wanted: changes });
     change.attachments = [...job.attachments, ...added];
     if (changes.after) change.after = await resolveAfter(tx.db, asTask(job).id, changes.after);
     if (changes.brief !== undefined) {
@@ -57,6 +65,19 @@ export async function editJob(
       .set(await modelOfNextRun(tx.db, edited))
       .where(and(eq(runs.jobId, job.id), eq(runs.state, 'queued'), eq(runs.engine, job.engine)));
   });
+}
+
+/** Its fields as an edit names them. A check that is the project's cannot have been changed by an edit of the job. */
+async function valuesOf(tx: Tx, job: AgentJob, was: Record<string, unknown>) {
+  const { budgetUsd, isPlanning, overrides } = job;
+  const brief = 'brief' in was ? await briefOf(tx.db, job.id) : undefined;
+  return {
+    ...job,
+    brief,
+    plan: isPlanning,
+    budget: budgetUsd && Number(budgetUsd),
+    check: overrides.check === undefined ? was.check : overrides.check || null,
+  };
 }
 
 /** Stores a change, and gives the job's runs its place in the queue. */
@@ -94,7 +115,8 @@ export async function validateChanges(
     ...plainFieldsOf(changes),
     mode: changes.mode,
   };
-  if (title !== undefined && !title.trim()) throw new Refusal('invalid', 'The title is empty. Give the job a name.');
+  if (title !== undefined && !title.trim())
+    throw new Refusal('invalid', 'The title is empty. Give the job a name.', { title: 'Give the job a name.' });
   change.title = title;
   change.budgetUsd = budget === null ? null : budget?.toFixed(10);
   if (changes.mode) {
@@ -131,19 +153,24 @@ function requireChangeable(job: AgentJob, changes: Changes): void {
     throw new Refusal(
       'conflict',
       `Job ${id} ${describeState(state)} under its present check. For another: muxcrew cancel ${id}, then muxcrew retry ${id} --check COMMAND`,
+      { check: `The job ${describeState(state)} under its present check. Cancel it first.` },
     );
   }
   if (changes.after?.length && (startCommit || sessionId))
-    throw new Refusal('conflict', `Job ${id} has started, so it can no longer wait for another.`);
+    throw new Refusal('conflict', `Job ${id} has started, so it can no longer wait for another.`, {
+      after: 'The job has started, so it can no longer wait for another.',
+    });
   if (!startCommit && !sessionId && !runId && state !== 'done') return;
   if (changes.engine !== undefined && changes.engine !== engine)
     throw new Refusal(
       'conflict',
       `Job ${id} has started. To move it with its work: muxcrew retry ${id} --engine ENGINE`,
+      { engine: 'The job has started. Only a retry can move it to another engine.' },
     );
   if (changes.brief !== undefined || changes.plan !== undefined)
     throw new Refusal(
       'conflict',
       `Job ${id} has started, so its brief stands. To tell its agent more: muxcrew say ${id} TEXT`,
+      { [changes.brief === undefined ? 'plan' : 'brief']: 'The job has started. Send its agent a message instead.' },
     );
 }

@@ -124,6 +124,11 @@ export type NamesWith<Wanted> = { [Name in FieldName]: Fields[Name] extends Want
 
 export const ALL_FIELDS = Object.entries(FIELDS) as [FieldName, Field][];
 
+/** The value that `jobs.get` gives for what an edit calls `name`. */
+export function shownValue(job: object, name: string): unknown {
+  return Reflect.get(job, (FIELDS as Record<string, Field>)[name]?.shownAs ?? name);
+}
+
 /** Of these values, those of the plain fields. */
 export function plainFieldsOf<Values extends object>(values: Values) {
   const entries = ALL_FIELDS.flatMap(([name, { isPlain }]) =>

@@ -31,6 +31,7 @@ async function edit(session: Session, prefix: string, { file, ...changes }: Opti
     const { id, brief } = await session.call('jobs.get', { id: prefix });
     // Asked before the editor opens, so that nobody types a brief that is then refused.
     await session.call('jobs.edit', { id, brief });
+    changes.was = { brief };
     changes.brief = await editText(session, brief, 'brief.md');
   }
   const job = await session.call('jobs.edit', { ...withUnset(changes), id: prefix, env: session.env });

@@ -12,9 +12,9 @@ export function ProjectField({ mayBeNone }: { mayBeNone?: boolean }) {
   return <ChoiceField label="Project" name="folder" none={none} options={options} show={nameOf} />;
 }
 
-export function EngineField({ name = 'engine' }: { name?: string }) {
+export function EngineField({ name = 'engine', ...rest }: { name?: string; none?: string }) {
   const engines = useUsableEngines();
-  return <ChoiceField label="Engine" name={name} none="default" options={engines} />;
+  return <ChoiceField label="Engine" name={name} none="default" options={engines} {...rest} />;
 }
 
 export function TierField({ name = 'tier' }: { name?: string }) {

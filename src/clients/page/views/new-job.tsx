@@ -1,25 +1,16 @@
 import { useLocation } from 'wouter';
 import { TIERS } from '../../../engines/tiers.ts';
 import { Refusal } from '../../../lib/refusal.ts';
-import { listIn } from '../../../lib/text/clip.ts';
-import { ALL_FIELDS, type Field } from '../../../work/tasks/fields.ts';
+import { ALL_FIELDS } from '../../../work/tasks/fields.ts';
 import type { Input } from '../data/api.ts';
 import { never, useLive } from '../data/live.ts';
 import type { Send } from '../data/send.ts';
-import { wordFor } from '../data/words.ts';
-import {
-  CheckboxField,
-  ChoiceField,
-  ChoicesField,
-  MoreOptions,
-  NumberField,
-  numberIn,
-  TextField,
-} from '../form/fields.tsx';
+import { CheckboxField, ChoiceField, ChoicesField, MoreOptions } from '../form/fields.tsx';
 import { AgentFields, ProjectField } from '../form/pickers.tsx';
 import { View } from '../parts/basics.tsx';
 import { NoProject, useProject, useUsableEngines } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
+import { JobField, readField } from './job/fields.tsx';
 
 const ON_FORM = ALL_FIELDS.filter(([, { isOnForm }]) => isOnForm);
 const CHOICES = {
@@ -35,19 +26,6 @@ const DECLARED = Object.fromEntries(ON_FORM.map(([name, { type }]) => [name, typ
 
 type Typed = typeof CHOICES & { folder: string; text: string; attach: string[] };
 
-function read(type: Field['type'], typed: unknown): unknown {
-  if (typeof typed !== 'string') return typed;
-  return typed === '' ? undefined : type === 'dollars' ? numberIn(typed) : type === 'ids' ? listIn(typed) : typed;
-}
-
-function Control({ name, field: { label, type } }: { name: string; field: Field }) {
-  if (typeof type !== 'string')
-    return <ChoiceField label={label} name={name} none="default" options={type} show={wordFor} />;
-  if (type === 'switch') return <CheckboxField label={label} name={name} />;
-  if (type !== 'dollars') return <TextField label={label} name={name} />;
-  return <NumberField label={`${label} in dollars`} name={name} />;
-}
-
 export function NewJob() {
   const { folder, paths } = useProject();
   const [, navigate] = useLocation();
@@ -55,7 +33,7 @@ export function NewJob() {
   async function create({ text, on, engine, tier, agent, team, ...rest }: Typed, send: Send): Promise<void> {
     const job = {
       ...rest,
-      ...Object.fromEntries(ON_FORM.map(([name, { type }]) => [name, read(type, Reflect.get(rest, name))])),
+      ...Object.fromEntries(ON_FORM.map(([name]) => [name, readField(name, Reflect.get(rest, name))])),
       brief: text,
       agent: agent || undefined,
       team: team || undefined,
@@ -89,13 +67,12 @@ export function NewJob() {
 }
 
 function Choices({ folder }: { folder: string }) {
-  const open = useLive('jobs.list', { folder, endedLimit: 0 }, never).value ?? [];
   const teams = useLive('teams.list', { folder }, never).value ?? [];
   const engines = useUsableEngines();
   const contenders = [...engines, ...TIERS, ...engines.flatMap((engine) => TIERS.map((tier) => `${engine}:${tier}`))];
   const controls = (areSwitches: boolean) =>
-    ON_FORM.filter(([, { type }]) => (type === 'switch') === areSwitches).map(([name, field]) => (
-      <Control key={name} name={name} field={field} />
+    ON_FORM.filter(([, { type }]) => (type === 'switch') === areSwitches).map(([name]) => (
+      <JobField key={name} name={name} folder={folder} />
     ));
   return (
     <>
@@ -108,13 +85,7 @@ function Choices({ folder }: { folder: string }) {
         <AgentFields folder={folder} />
         <ChoiceField label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
         {controls(false)}
-        <ChoicesField
-          label="After"
-          name="after"
-          none="nothing"
-          options={open.map(({ id }) => id)}
-          show={(id) => open.find((one) => one.id === id)?.title ?? id}
-        />
+        <JobField name="after" folder={folder} />
         <ChoicesField label="Bake-off between" name="on" none="no bake-off" options={contenders} />
       </MoreOptions>
     </>

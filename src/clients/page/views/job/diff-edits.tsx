@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Hunk, PatchedFile } from '../../../../lib/patch/read.ts';
 import { oneLine } from '../../../../lib/text/visible.ts';
-import { call } from '../../data/api.ts';
 import { to } from '../../data/url.ts';
 import { Action } from '../../parts/actions.tsx';
 
@@ -33,7 +32,7 @@ export function Drop({ scope: { id, canDrop }, file, hunk, children }: DropProps
       <Action
         label={`Drop ${what}`}
         question={`Drop ${what} from the job? No agent runs. It is checked again, and Undo brings this back.`}
-        run={() => call('jobs.drop', { id, paths: [file.name], hunk: hunk?.text })}
+        run={(send) => send('jobs.drop', { id, paths: [file.name], hunk: hunk?.text })}
       >
         {children}
       </Action>

@@ -2,6 +2,7 @@ import { Link } from 'wouter';
 import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
+import { can } from '../../../shared/actions.ts';
 import { plainFacts } from '../../../shared/job-extras.ts';
 import { describeSources, tokens } from '../../../shared/phrases.ts';
 import type { Job } from '../../data/api.ts';
@@ -11,6 +12,7 @@ import { wordFor } from '../../data/words.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Facts, Section } from '../../parts/basics.tsx';
 import { Markdown } from '../../parts/markdown.tsx';
+import { EditJob } from './edit.tsx';
 
 export function About({ job }: { job: Job }) {
   const { spend, runs, plans, diffSize } = job;
@@ -47,6 +49,7 @@ export function About({ job }: { job: Job }) {
   return (
     <>
       <Facts facts={facts} />
+      {can(job, 'edit') && <EditJob job={job} />}
       {job.pages.length > 0 && (
         <Section title="Wiki pages that it reads">
           {job.pages.map(({ id, title }) => (

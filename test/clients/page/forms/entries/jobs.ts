@@ -81,6 +81,25 @@ export const FORMS = [
     },
   ],
   [
+    'views/job/edit.tsx',
+    "a job's edit",
+    async (box) => {
+      const { id } = await (await Project.create(box)).run([], ['--backlog', '--title', 'The gate']);
+      return {
+        address: `/jobs/${id}/about`,
+        title: 'An edit of "The gate"',
+        open: (page) => page.getByText('Edit', { exact: true }).click(),
+        typed: { Brief: 'Oil it.', 'Budget in dollars': '3', Check: 'true' },
+        other: { Brief: 'Paint it.' },
+        wrong: ['Budget in dollars', 'three', /^This must be a number/],
+        button: 'Save',
+        operation: 'jobs.edit',
+        stored: () => box.api.call('jobs.get', { id }).then((job) => [job.brief, job.budgetUsd, job.checkCommand]),
+        expected: ['Oil it.', 3, 'true'],
+      };
+    },
+  ],
+  [
     'views/job/job.tsx',
     'a follow-up',
     async (box) => {
