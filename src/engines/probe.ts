@@ -7,6 +7,8 @@ import type { Cli, Engine, Probe } from './contract.ts';
 const SHIM_LIFE_MS = 60_000;
 const LISTING_LIFE_MS = 10 * 60_000;
 
+type Listing = { names: string[]; byPrice: string[] };
+
 export interface EngineStatus extends Omit<Probe, 'fault'> {
   /** Null if it is not installed. */
   path: string | null;
@@ -41,7 +43,7 @@ function versionWarning({ program, testedVersion }: Engine, version: string | nu
 export class Probes {
   private readonly usable = new Map<string, { binary: string; status: EngineStatus }>();
 
-  private readonly listings = new Map<string, { at: number; names: string[]; byPrice: string[] }>();
+  private readonly listings = new Map<string, { at: number; listing: Promise<Listing> }>();
 
   async status(engine: Engine, env: Environment): Promise<EngineStatus> {
     const path = locate(engine, env);
@@ -56,15 +58,18 @@ export class Probes {
   }
 
   /** Those that a tier may stand for. */
-  async models(engine: Engine, env: Environment): Promise<{ names: string[]; byPrice: string[] }> {
+  async models(engine: Engine, env: Environment): Promise<Listing> {
     const known = this.listings.get(engine.id);
-    if (known && Date.now() - known.at < LISTING_LIFE_MS) return known;
-    const listing = await useCli(engine, env, async (cli) => {
+    if (known && Date.now() - known.at < LISTING_LIFE_MS) return known.listing;
+    // The promise is kept, so that those who ask meanwhile share one run of the CLI.
+    const listing = useCli(engine, env, async (cli) => {
       const remote = (await engine.remoteModels?.(cli)) ?? {};
       const names = (await engine.models(cli)).filter((name) => !(name in remote));
-      return { at: Date.now(), names, byPrice: (await engine.modelsByPrice?.(cli)) ?? [] };
+      return { names, byPrice: (await engine.modelsByPrice?.(cli)) ?? [] };
     });
-    if (listing.names.length > 0) this.listings.set(engine.id, listing);
+    this.listings.set(engine.id, { at: Date.now(), listing });
+    const drop = () => this.listings.delete(engine.id);
+    listing.then(({ names }) => names.length === 0 && drop(), drop);
     return listing;
   }
 

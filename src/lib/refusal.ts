@@ -26,6 +26,16 @@ export class Refusal extends Error {
   }
 }
 
+/** Puts a step's refusal at an input of a form. `words` stand there in place of a message with advice for the shell. */
+export async function atInput<Result>(input: string, step: () => Result, words?: string): Promise<Awaited<Result>> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Refusal(error.code, error.message, { [input]: words ?? error.message });
+  }
+}
+
 /** The innermost message: drizzle's outer errors quote every query parameter, which may be a whole transcript. */
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);

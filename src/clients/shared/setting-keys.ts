@@ -172,6 +172,25 @@ export function tierKey({ engine, tier, model, isConfigured }: Output<'engines.t
   };
 }
 
+export type Choices = Output<'config.choices'>;
+
+/** Those of the worker's engine, or else of its agent's, or else of the usual one. */
+export function modelsOf(
+  { engines, agents, usualEngine }: Choices,
+  worker: { engine?: string; agent?: string },
+): string[] {
+  const engine = worker.engine || agents.find(({ name }) => name === worker.agent)?.engine || usualEngine;
+  return engines.find(({ id }) => id === engine)?.models ?? [];
+}
+
+export function namesFor(
+  choices: Choices,
+  { names, ...worker }: Pick<Key, 'names' | 'engine'> & { agent?: string },
+): string[] {
+  if (names === 'model') return modelsOf(choices, worker);
+  return names === 'agent' ? choices.agents.map(({ name }) => name) : choices.engines.map(({ id }) => id);
+}
+
 const SOURCE_WORDS: Partial<Record<Source, string>> = {
   detected: "found in the project's files",
   home: 'from your settings for all projects',
@@ -212,7 +231,7 @@ export function wasOf({ own }: Output<'config.layers'>, { key }: Key): string | 
   return value === null || typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-export function settingAt(config: Record<string, unknown>, key: string): unknown {
+function settingAt(config: Record<string, unknown>, key: string): unknown {
   return key
     .split('.')
     .reduce<unknown>((table, name) => (table as Record<string, unknown> | null)?.[name] ?? null, config);

@@ -1,6 +1,6 @@
 import { and, eq, isNull, ne, sql } from 'drizzle-orm';
 import { z } from 'zod';
-import { Refusal } from '../../lib/refusal.ts';
+import { atInput, Refusal } from '../../lib/refusal.ts';
 import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
 import { findCheckoutRoot } from '../../system/git/repository.ts';
 import { isInside } from '../../system/home/inside.ts';
@@ -94,9 +94,11 @@ export const projectOperations = {
       const known = await context.store.db.select().from(projects);
       const project = known.find(({ path }) => path === resolveLinks(from));
       if (!project) throw new Refusal('missing', `No project was in ${from}. See: muxcrew project ls`);
-      const root = project.inPlace ? realFolder(to) : findCheckoutRoot(realFolder(to));
-      if (!root) throw new Refusal('conflict', `${to} is not in a git repository. Name the project's new folder.`);
-      return viewProject(await moveProject(context, project, root));
+      return atInput('to', async () => {
+        const root = project.inPlace ? realFolder(to) : findCheckoutRoot(realFolder(to));
+        if (!root) throw new Refusal('conflict', `${to} is not in a git repository. Name the project's new folder.`);
+        return viewProject(await moveProject(context, project, root));
+      });
     },
   }),
 

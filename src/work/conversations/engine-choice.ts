@@ -64,3 +64,17 @@ export async function chooseModel(
   const { chooseModel: choose } = engine;
   return choose ? useCli(engine, env, (cli) => choose(cli, wanted)) : wanted;
 }
+
+/** The one that is named, or else all that can work. */
+export async function usableEngines(
+  context: AgentContext,
+  id: string | undefined,
+  env: Environment,
+): Promise<Engine[]> {
+  const usable = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
+    const { fault } = await context.probes.status(engine, env);
+    if (fault && id) throw new Refusal('conflict', fault);
+    return fault ? [] : [engine];
+  });
+  return (await Promise.all(usable)).flat();
+}

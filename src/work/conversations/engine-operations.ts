@@ -1,12 +1,8 @@
 import { z } from 'zod';
-import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
-import type { Engine } from '../../engines/contract.ts';
 import { probeEngine, useCli } from '../../engines/probe.ts';
 import { TIERS } from '../../engines/tiers.ts';
-import { Refusal } from '../../lib/refusal.ts';
-import type { Environment } from '../../system/process/environment.ts';
-import { engineById, enginesOf } from './engine-choice.ts';
+import { enginesOf, usableEngines } from './engine-choice.ts';
 import { suggestedTiers } from './tiers.ts';
 
 const optionalText = z.string().nullable();
@@ -89,13 +85,3 @@ export const engineOperations = {
     },
   }),
 };
-
-/** The one that is named, or else all that can work. */
-async function usableEngines(context: AgentContext, id: string | undefined, env: Environment): Promise<Engine[]> {
-  const usable = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
-    const { fault } = await context.probes.status(engine, env);
-    if (fault && id) throw new Refusal('conflict', fault);
-    return fault ? [] : [engine];
-  });
-  return (await Promise.all(usable)).flat();
-}

@@ -2,7 +2,6 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import { pricesIn } from '../../core/spend/price-list.ts';
 import type { Engine } from '../../engines/contract.ts';
 import { withoutDateOrNote } from '../../engines/price.ts';
-import { Refusal } from '../../lib/refusal.ts';
 import { nearestTo } from '../../lib/text/nearest.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { chooseModel } from './engine-choice.ts';
@@ -17,7 +16,7 @@ const familyOf = (model: string) => /^[a-z]*/i.exec(model)?.[0];
  */
 export async function knownModels(context: AgentContext, engine: Engine, env: Environment): Promise<string[]> {
   const { fault } = await context.probes.status(engine, env);
-  const listed = fault ? [] : (await context.probes.models(engine, env)).names;
+  const listed = fault ? [] : (await context.probes.models(engine, env).catch(() => ({ names: [] }))).names;
   // An engine that chooses its model itself has exactly those that it lists.
   if (engine.chooseModel) return listed;
   const own = [...listed, ...(engine.modelAliases ?? []), ...(engine.defaultModel ? [engine.defaultModel] : [])];
@@ -25,28 +24,18 @@ export async function knownModels(context: AgentContext, engine: Engine, env: En
   return [...new Set([...own, ...Object.keys(await pricesIn(context)).filter((one) => families.has(familyOf(one)))])];
 }
 
-export async function requireKnownModel(
+/** Why the engine may not have this model. Undefined if it is known to. */
+export async function doubtModel(
   context: AgentContext,
   engine: Engine,
   model: string,
   env: Environment,
-): Promise<void> {
+): Promise<string | undefined> {
   const known = await knownModels(context, engine, env);
   if (known.includes(model) || known.includes(withoutDateOrNote(model))) return;
   if (engine.chooseModel && (await chooseModel(engine, model, env).catch(() => undefined))) return;
   const nearest = nearestTo(model, known);
   const some = `It has ${known.slice(0, MOST_NAMED).join(', ')}${known.length > MOST_NAMED ? ' and more' : ''}.`;
-  const words =
-    known.length === 0
-      ? `${engine.name} lists no models here, so ${JSON.stringify(model)} cannot be checked.`
-      : `${engine.name} is not known to have a model ${JSON.stringify(model)}. ${nearest ? `Did you mean ${nearest}?` : some}`;
-  throw unknownModel(words);
-}
-
-/** It names the input `force`, by which a client knows that it may offer to save the model all the same. */
-export function unknownModel(words: string): Refusal {
-  return new Refusal('invalid', `${words} If the name is right, add --force.`, {
-    model: words,
-    force: 'If the name is right, save it anyway.',
-  });
+  if (known.length === 0) return `${engine.name} lists no models here, so ${JSON.stringify(model)} cannot be checked.`;
+  return `${engine.name} is not known to have a model ${JSON.stringify(model)}. ${nearest ? `Did you mean ${nearest}?` : some}`;
 }

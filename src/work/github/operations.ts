@@ -4,7 +4,7 @@ import { inArray } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { realFolder, registerProject, requireProject } from '../../core/projects/find.ts';
-import { Refusal } from '../../lib/refusal.ts';
+import { atInput, Refusal } from '../../lib/refusal.ts';
 import { listJobs } from '../board/list.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -27,8 +27,11 @@ export const githubOperations = {
     }),
     output: z.object({ path: z.string() }),
     async handle(context, { repository, into, env }) {
-      if (existsSync(into)) throw new Refusal('conflict', `${into} is there already. Name another folder.`);
-      const parent = { path: realFolder(dirname(into)), env: await context.environments.ofCaller(env) };
+      const path = await atInput('into', () => {
+        if (existsSync(into)) throw new Refusal('conflict', `${into} is there already. Name another folder.`);
+        return realFolder(dirname(into));
+      });
+      const parent = { path, env: await context.environments.ofCaller(env) };
       const { fault } = await gh(parent, ['repo', 'clone', repository, into], { timeout: CLONE_MS });
       if (fault) throw fault;
       return { path: (await registerProject(context, realFolder(into), false)).path };

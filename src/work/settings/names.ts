@@ -5,11 +5,11 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { readAgents } from '../../knowledge/agents/agents.ts';
 import { findIn, requireIn } from '../../knowledge/agents/library.ts';
-import { Refusal } from '../../lib/refusal.ts';
+import { atInput, Refusal } from '../../lib/refusal.ts';
 import { suggest } from '../../lib/text/nearest.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { chooseEngine, engineById } from '../conversations/engine-choice.ts';
-import { knownModels, requireKnownModel, unknownModel } from '../conversations/known-models.ts';
+import { chooseEngine, engineById, usableEngines } from '../conversations/engine-choice.ts';
+import { doubtModel, knownModels } from '../conversations/known-models.ts';
 import { readLayers } from './layers.ts';
 
 export const forceInput = z.boolean().optional().describe('Save a name that is not known, such as that of a new model');
@@ -49,17 +49,28 @@ export async function requireKnownNames(
     await atInput(inputOf('agent'), () => requireIn(agents, 'agent', agent), isBroken ? undefined : words);
   }
   if (!model || scope.force || (model === old.model && engine === old.engine)) return;
-  await atInput(inputOf('model'), async () => {
-    const { engine, env } = await engineOf(scope, worker);
-    if (!engine) throw unknownModel('No engine is ready, so a model cannot be checked.');
-    await requireKnownModel(context, engine, model, env);
-  });
+  const { engine: chosen, env } = await engineOf(scope, worker);
+  const doubt = chosen
+    ? await doubtModel(context, chosen, model, env)
+    : 'No engine is ready, so a model cannot be checked.';
+  // By the input `force`, a client knows that it may offer to save it all the same.
+  const fields = { [inputOf('model')]: doubt ?? '', force: 'If the name is right, save it anyway.' };
+  if (doubt) throw new Refusal('invalid', `${doubt} If the name is right, add --force.`, fields);
 }
 
-/** Those for which `requireKnownNames` needs no `force`. */
-export async function modelsFor(scope: Scope, worker: Worker): Promise<string[]> {
-  const { engine, env } = await engineOf(scope, worker);
-  return engine ? knownModels(scope.context, engine, env) : [];
+/** What a picker offers. `requireKnownNames` takes each of them. */
+export async function readChoices(scope: Scope) {
+  const { context, project } = scope;
+  const [{ engine: usual, env }, agents] = await Promise.all([engineOf(scope, {}), readAgents(context, project?.path)]);
+  const engines = (await usableEngines(context, undefined, env)).map(async (engine) => ({
+    id: engine.id,
+    models: await knownModels(context, engine, env),
+  }));
+  return {
+    engines: await Promise.all(engines),
+    usualEngine: usual?.id ?? null,
+    agents: agents.items.map(({ name, engine }) => ({ name, engine })),
+  };
 }
 
 /** The engine that a job of this worker would get, if there is one. */
@@ -73,15 +84,4 @@ async function engineOf({ context, project, env: sent }: Scope, { engine, agent 
     },
   );
   return { engine: chosen?.engine, env };
-}
-
-/** Puts the check's refusal at an input of a form. */
-export async function atInput(input: string, check: () => unknown, words?: string): Promise<void> {
-  try {
-    await check();
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    const { model, ...others } = error.fields ?? {};
-    throw new Refusal(error.code, error.message, { [input]: words ?? model ?? error.message, ...others });
-  }
 }

@@ -11,13 +11,12 @@ import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { requireUnchanged } from '../../lib/require-unchanged.ts';
 import { requireKnownSettings, warningOn } from './check.ts';
 import { readLayers } from './layers.ts';
-import { forceInput, modelsFor } from './names.ts';
+import { forceInput, readChoices } from './names.ts';
 
 const key = z.string().min(1).max(200);
 const folder = inputs.folder.optional().describe("Given for a project's own section of the home's config");
 const typed = z.string().max(100_000).nullable();
 const table = z.record(z.string(), z.unknown());
-const name = z.string().max(100).optional();
 
 const inTurn = createKeyedLock();
 
@@ -66,13 +65,17 @@ export const configOperations = {
     handle: async (context, { folder }) => readLayers(context, (await sectionOf(context, folder)).project),
   }),
 
-  'config.models': defineOperation({
-    summary: "List the models that can be saved without force: an engine's, or else the agent's or the usual engine's",
-    input: z.strictObject({ folder, engine: name, agent: name, env: inputs.env }),
-    output: z.array(z.string()),
-    async handle(context: AgentContext, { folder, env, ...worker }) {
+  'config.choices': defineOperation({
+    summary: 'List the engines that are ready, the models that each is known to take, and the agents',
+    input: z.strictObject({ folder, env: inputs.env }),
+    output: z.object({
+      engines: z.array(z.object({ id: z.string(), models: z.array(z.string()) })),
+      usualEngine: z.string().nullable().describe('That of a job which names none'),
+      agents: z.array(z.object({ name: z.string(), engine: z.string().optional() })),
+    }),
+    async handle(context: AgentContext, { folder, env }) {
       const project = folder === undefined ? undefined : await projectOrGeneral(context, folder);
-      return modelsFor({ context, project, env }, worker);
+      return readChoices({ context, project, env });
     },
   }),
 

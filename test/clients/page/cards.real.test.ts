@@ -233,9 +233,9 @@ test('with ten cards, the check-in is under 150 KB as it is sent', async () => {
 
 test('settings are named in words, in their refusals too', async () => {
   await visit('/settings');
-  await page.getByLabel('Agents at work').fill('many');
+  await page.getByRole('textbox', { name: 'Agents at work' }).fill('2.5');
   await page.keyboard.press('Enter');
-  await page.getByRole('alert').getByText('Agents at work').waitFor();
+  await page.getByRole('form', { name: 'Agents at work' }).getByText('This must be a whole number.').waitFor();
   await expect.poll(() => page.locator('[aria-busy]').count()).toBe(0);
   expect((await page.locator('main').innerText()).match(/\b[a-z]+_[a-z_]+\b|expected \w+, received/g)).toBeNull();
 });

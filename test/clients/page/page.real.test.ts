@@ -505,7 +505,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await sees('It remembers nothing');
 
     await visit('/settings');
-    await page.getByLabel('Daily cap', { exact: true }).fill('25');
+    await page.getByRole('textbox', { name: 'Daily cap' }).fill('25');
     await page.keyboard.press('Enter');
     await follow('Check-in');
     await sees(/\$1\.50\+? of \$25\.00 today/);
@@ -528,7 +528,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
     await page.getByText('Edit', { exact: true }).click();
     await page.getByLabel('Agent').selectOption('');
     await press('Save');
-    await sees('Done.');
+    await sees(/^Saved$/);
     expect((await project.json(['routine', 'ls']))[0].agent).toBeUndefined();
     await page.getByLabel('Cron line').fill('9am');
     await press('Save');

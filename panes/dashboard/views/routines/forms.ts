@@ -116,11 +116,11 @@ export function editRoutine(ui: Ui, routine: Routine): void {
   const named = (label: string, names: 'agent' | 'engine' | 'model') => {
     const now = routine[names] ?? '';
     const choose = (value: string) => save({ [names]: value || null });
-    const { engine } = routine;
+    const { engine, agent } = routine;
     return {
       label,
       note: now,
-      run: () => pickName(ui, { title: label, names, engine, folder, now, none: 'default', choose }),
+      run: () => pickName(ui, { title: label, names, engine, agent, folder, now, none: 'default', choose }),
     };
   };
   async function editPrompt(): Promise<void> {

@@ -14,10 +14,12 @@ export const ofType =
 export const never: Change = () => false;
 
 const followers = new Set<LiveAnswer<unknown>>();
+/** Answers for which the daemon may run every CLI. They hold nothing that a form edits, so no save waits for them. */
+const slowOnes = new WeakSet<LiveAnswer<unknown>>();
 
 /** Asks again for all that is on screen, and waits for the answers. */
 export async function refreshLive(): Promise<void> {
-  await Promise.all([...followers].map((follower) => follower.reload()));
+  await Promise.all([...followers].map((follower) => slowOnes.has(follower) || follower.reload()));
 }
 
 /** The page's one stream. Tells whether the daemon is out of reach. */
@@ -89,6 +91,7 @@ export function useLive<Operation extends Name>(
       (event) => latest.current(event),
     );
     followers.add(live);
+    if (/^engines\.|^config\.choices$/.test(name)) slowOnes.add(live);
     live.catchUp();
     return () => void followers.delete(live);
   }, [name, question]);

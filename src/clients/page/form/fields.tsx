@@ -35,7 +35,7 @@ export function Labelled({ field, help, children }: { field: Field; help?: React
   );
 }
 
-const described = ({ fault, faultId, ref }: Field, required?: boolean) => ({
+export const described = ({ fault, faultId, ref }: Field, required?: boolean) => ({
   ref,
   'aria-required': required,
   'aria-invalid': Boolean(fault),

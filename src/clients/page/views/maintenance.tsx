@@ -2,43 +2,80 @@ import { useState } from 'react';
 import { listIn } from '../../../lib/text/clip.ts';
 import { describeCleanup, describeImport } from '../../shared/job-extras.ts';
 import { call } from '../data/api.ts';
-import { Action, Form } from '../parts/actions.tsx';
+import { nameOf, useParameter } from '../data/url.ts';
+import { TextField } from '../form/fields.tsx';
+import { Form } from '../form/form.tsx';
+import { Action } from '../parts/actions.tsx';
 import { Section } from '../parts/basics.tsx';
-import { Text } from '../parts/fields.tsx';
+
+const numbersIn = (typed: string) =>
+  listIn(
+    typed
+      .replaceAll('#', '')
+      .trim()
+      .replace(/[\s,]+/g, ','),
+  ).map(Number);
+const checkNumbers = (typed: string) =>
+  numbersIn(typed).every((one) => Number.isInteger(one) && one > 0) ? undefined : 'Give their numbers, like 12, 15.';
 
 export function GitHub({ folder }: { folder: string | undefined }) {
-  const [imported, setImported] = useState('');
-  const importIssues = async (into: string, numbers = '') =>
-    setImported(
-      describeImport(
-        await call('github.import', { folder: into, numbers: listIn(numbers.replaceAll('#', '')).map(Number) }),
-      ),
-    );
+  const [imported, setImported] = useState({ folder, words: '' });
   return (
     <Section title="GitHub">
       {folder && (
-        <Form isMinor label="Import into the backlog" submit={({ numbers }) => importIssues(folder, numbers)}>
-          <Text label="Issues of the project above" name="numbers" placeholder="all that are open" pattern="[#\d, ]*" />
-          <output>{imported}</output>
+        <Form
+          id={`import ${folder}`}
+          title={`Issues to import into ${nameOf(folder)}`}
+          isMinor
+          label="Import into the backlog"
+          blank={{ numbers: '' }}
+          done={imported.folder === folder ? imported.words : ''}
+          submit={async ({ values, send }) => {
+            const answer = await send('github.import', { folder, numbers: numbersIn(values.numbers) });
+            setImported({ folder, words: describeImport(answer) });
+          }}
+        >
+          <TextField
+            label={`Issues of ${nameOf(folder)}`}
+            name="numbers"
+            placeholder="all that are open"
+            check={checkNumbers}
+          />
         </Form>
       )}
       <Form
+        id="clone"
+        title="A repository to clone"
         isMinor
         label="Clone it"
-        submit={({ repository = '', into = '' }) => call('github.clone', { repository, into })}
+        blank={{ repository: '', into: '' }}
+        done="It is cloned, and added as a project."
+        submit={({ values, send }) =>
+          send('github.clone', { repository: values.repository.trim(), into: values.into.trim() })
+        }
       >
-        <Text label="A repository to clone" name="repository" placeholder="OWNER/NAME" required />
-        <Text label="The new folder's whole path" name="into" required />
+        <TextField label="Repository" name="repository" placeholder="OWNER/NAME" required />
+        <TextField label="The new folder's whole path" name="into" required />
       </Form>
     </Section>
   );
 }
 
 export function MovedProject({ folder }: { folder: string }) {
+  const [, choose] = useParameter('project');
   return (
-    <Section title="If this project has moved">
-      <Form isMinor label="Point muxcrew there" submit={({ to = '' }) => call('projects.move', { from: folder, to })}>
-        <Text label="The whole path of its new folder" name="to" required />
+    <Section title={`If ${nameOf(folder)} has moved`}>
+      <Form
+        id={`move ${folder}`}
+        title={`The new folder of ${nameOf(folder)}`}
+        isMinor
+        label="Point muxcrew there"
+        blank={{ to: '' }}
+        submit={async ({ values, send }) =>
+          choose((await send('projects.move', { from: folder, to: values.to.trim() })).path)
+        }
+      >
+        <TextField label="The whole path of its new folder" name="to" required />
       </Form>
     </Section>
   );

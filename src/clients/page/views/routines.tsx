@@ -1,19 +1,18 @@
 import { Pause, Play, Repeat } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
-import { ROUTINE_KINDS } from '../../../automation/routines/kinds.ts';
 import { describeRoutine } from '../../shared/phrases.ts';
-import { call, type Input, type Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { nameOf, useParameter } from '../data/url.ts';
-import { capitalized, wordFor } from '../data/words.ts';
-import { Action, type Fields, Form } from '../parts/actions.tsx';
-import { CreateLink, Empty, LoadedList, Row, Section, View } from '../parts/basics.tsx';
-import { AgentFields, Checkbox, Choice, Text, TextArea, useProject } from '../parts/fields.tsx';
+import { capitalized } from '../data/words.ts';
+import { Action } from '../parts/actions.tsx';
+import { Button, CreateLink, Empty, Loaded, LoadedList, Loading, Row, Section, View } from '../parts/basics.tsx';
+import { useProject } from '../parts/fields.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
+import { NewRoutineForm, RoutineEditor } from './routine-form.tsx';
 
-type Routine = Output<'routines.add'>;
-
+const FIRST_FIRINGS = 20;
+const MOST_FIRINGS = 1000;
 const PARENT = { name: 'the routines', href: '/routines' };
 
 export function Routines() {
@@ -45,128 +44,75 @@ export function Routines() {
 
 export function OneRoutine({ name }: { name: string }) {
   const [given] = useParameter('project');
-  const routine = useLive('routines.list', given ? { folder: given } : { all: true }, changesRoutines)
-    .value?.filter((one) => one.name === name)
+  const all = useLive('routines.list', given ? { folder: given } : { all: true }, changesRoutines);
+  const routine = all.value
+    ?.filter((one) => one.name === name)
     .sort((a, b) => Number(Boolean(a.project)) - Number(Boolean(b.project)))[0];
   const folder = given ?? routine?.project ?? undefined;
   const [, navigate] = useLocation();
   const which = { folder, name };
-  const history = useLive('routines.history', which, changesRoutines);
+  const [showsAll, setShowsAll] = useState(false);
+  const limit = showsAll ? MOST_FIRINGS : FIRST_FIRINGS + 1;
+  const history = useLive('routines.history', routine && { ...which, limit }, changesRoutines);
+  const count = history.value?.length ?? 0;
+  if (!routine)
+    return (
+      <View title={name} parent={PARENT}>
+        <Loaded from={all}>
+          {() => <Empty icon={Repeat}>There is no such routine. It may have been removed.</Empty>}
+        </Loaded>
+      </View>
+    );
   return (
     <View title={name} parent={PARENT}>
-      {routine && (
-        <>
-          <p className="faint">
-            {nameOf(routine.project)} · {capitalized(describeRoutine(routine))}
-          </p>
-          <div className="row">
-            <Action look="primary" run={() => call('routines.run', which)}>
-              <Play /> Run now
-            </Action>
-            <Action run={() => call('routines.pause', { ...which, isPaused: !routine.isPaused })}>
-              {routine.isPaused ? <Play /> : <Pause />}
-              {routine.isPaused ? 'Resume' : 'Pause'}
-            </Action>
-            <Action
-              look="quiet danger"
-              question="Remove it and its history?"
-              run={() => call('routines.remove', which).then(() => navigate('/routines'))}
-            >
-              Remove
-            </Action>
-          </div>
-          <details className="card" hidden={routine.kind === 'workflow'}>
-            <summary>Edit</summary>
-            <Form label="Save" submit={(fields) => call('routines.edit', { ...which, ...toSettings(fields) })}>
-              <Settings kind={routine.kind} folder={folder} now={routine} />
-            </Form>
-          </details>
-        </>
+      <p className="faint">
+        {nameOf(routine.project)} · {capitalized(describeRoutine(routine))}
+      </p>
+      <div className="row">
+        <Action look="primary" run={(send) => send('routines.run', which)}>
+          <Play /> Run now
+        </Action>
+        <Action run={(send) => send('routines.pause', { ...which, isPaused: !routine.isPaused })}>
+          {routine.isPaused ? <Play /> : <Pause />}
+          {routine.isPaused ? 'Resume' : 'Pause'}
+        </Action>
+        <Action
+          look="quiet danger"
+          question="Remove it and its history?"
+          run={(send) => send('routines.remove', which).then(() => navigate('/routines'))}
+        >
+          Remove
+        </Action>
+      </div>
+      {routine.kind !== 'workflow' && (
+        <details className="card">
+          <summary>Edit</summary>
+          <RoutineEditor routine={routine} />
+        </details>
       )}
       <Section title="History">
-        <LoadedList from={history} whenEmpty="It has not fired yet.">
+        <LoadedList
+          from={{ ...history, value: history.value?.slice(0, showsAll ? undefined : FIRST_FIRINGS) }}
+          whenEmpty="It has not fired yet."
+        >
           {(firing) => <Firing key={firing.id} firing={firing} />}
         </LoadedList>
+        {!showsAll && count > FIRST_FIRINGS && (
+          <div className="row">
+            <Button onClick={() => setShowsAll(true)}>Show earlier ones</Button>
+          </div>
+        )}
+        {count === MOST_FIRINGS && <p className="faint">These are the latest 1,000.</p>}
       </Section>
     </View>
   );
 }
 
 export function NewRoutine() {
-  const { folder, picker } = useProject('none');
-  const [kind, setKind] = useState<(typeof ROUTINE_KINDS)[number]>('chat');
-  const [, navigate] = useLocation();
-  const add = async ({ name = '', ...fields }: Fields) =>
-    navigate(addressOfRoutine(await call('routines.add', { folder, name, kind, ...toSettings(fields) })));
+  const { folder, paths } = useProject('none');
   return (
     <View title="New routine" parent={PARENT}>
-      <Form label="Add it" submit={add} keeps>
-        <div className="options">
-          <Text label="Name" name="name" required />
-          {picker}
-          <Choice
-            label="Kind"
-            options={ROUTINE_KINDS}
-            show={wordFor}
-            value={kind}
-            onChange={({ target }) => setKind(target.value as typeof kind)}
-          />
-        </div>
-        <Settings kind={kind} folder={folder} now={{ zone: Intl.DateTimeFormat().resolvedOptions().timeZone }} />
-      </Form>
+      {paths ? <NewRoutineForm folder={folder} /> : <Loading />}
     </View>
   );
-}
-
-function Settings({ kind, folder, now }: { kind: Routine['kind']; folder: string | undefined; now: Partial<Routine> }) {
-  return (
-    <>
-      <TextArea label="Prompt" name="prompt" defaultValue={now.prompt} />
-      <div className="options">
-        <Text label="Cron line" name="cron" required placeholder="0 9 * * 1-5" defaultValue={now.cron} />
-        <Text label="Time zone" name="zone" defaultValue={now.zone} />
-        {kind === 'watch' && <Text label="Page" name="url" type="url" defaultValue={now.url ?? ''} />}
-        {kind === 'manager' && (
-          <Text
-            label="Starts in a pass"
-            name="maxStarts"
-            type="number"
-            min={0}
-            max={10}
-            defaultValue={now.maxStarts ?? ''}
-          />
-        )}
-        <Text
-          label="Minutes that a request may wait"
-          name="askMinutes"
-          type="number"
-          min={0}
-          step="any"
-          defaultValue={now.askMinutes ?? 0}
-        />
-        <AgentFields folder={folder} now={now} />
-        <Checkbox label="Catch up after sleep" name="catchUp" defaultChecked={now.catchUp} />
-      </div>
-    </>
-  );
-}
-
-function toSettings({
-  catchUp,
-  askMinutes,
-  maxStarts,
-  agent,
-  engine,
-  tier,
-  ...texts
-}: Fields): Omit<Input<'routines.edit'>, 'name'> {
-  return {
-    ...texts,
-    agent: agent ?? null,
-    engine: engine ?? null,
-    tier: (tier as Input<'routines.edit'>['tier']) ?? null,
-    catchUp: Boolean(catchUp),
-    askMinutes: Number(askMinutes ?? 0),
-    maxStarts: maxStarts === undefined ? undefined : Number(maxStarts),
-  };
 }

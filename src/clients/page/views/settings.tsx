@@ -1,23 +1,25 @@
 import './settings.css';
-import { useId } from 'react';
 import {
   CAP_KEYS,
+  type Choices,
   DEFAULT_KEYS,
   type Key,
   NOTICE_KEYS,
   PROJECT_KEYS,
-  settingAt,
   TIER_KEY,
+  tierKey,
 } from '../../shared/setting-keys.ts';
-import { call } from '../data/api.ts';
-import { never, ofType, useLive } from '../data/live.ts';
-import { nameOfSetting } from '../data/setting-names.ts';
+import { call, type Output } from '../data/api.ts';
+import { type Live, never, ofType, useLive } from '../data/live.ts';
 import { wordFor } from '../data/words.ts';
-import { Action, useAction } from '../parts/actions.tsx';
-import { Ago, Facts, Fault, Loaded, LoadedList, Section, View } from '../parts/basics.tsx';
-import { Choice, Text, useProject } from '../parts/fields.tsx';
+import { useChoices } from '../form/worker-fields.tsx';
+import { Action } from '../parts/actions.tsx';
+import { Ago, Facts, Loaded, LoadedList, Notes, Section, View } from '../parts/basics.tsx';
+import { useProject } from '../parts/fields.tsx';
 import { Disk, GitHub, MovedProject } from './maintenance.tsx';
 import { Notifications } from './notifications.tsx';
+import { Queue } from './queue.tsx';
+import { Setting } from './setting.tsx';
 
 const isChange = ofType(/^config|^device/);
 
@@ -26,16 +28,13 @@ export function Settings() {
   const engines = useLive('engines.list', {}, never).value ?? [];
   const bots = useLive('bots.status', {}, isChange).value ?? [];
   const tiers = useLive('engines.tiers', {}, isChange).value ?? [];
-  const tierKeys = tiers.map(({ engine, tier, model }) => ({
-    key: `tiers.${engine}.${tier}`,
-    unset: model ?? 'none',
-    help: '',
-  }));
+  const home = { layers: useLive('config.layers', {}, isChange), choices: useChoices(undefined) };
   return (
     <View title="Settings">
       <Section title="Caps">
-        <Keys keys={CAP_KEYS} />
+        <Keys {...home} keys={CAP_KEYS} />
       </Section>
+      <Queue engines={home.choices.engines.map(({ id }) => id)} />
       <Section title="Engines">
         <Facts
           facts={Object.fromEntries(
@@ -45,12 +44,12 @@ export function Settings() {
             ]),
           )}
         />
-        <Keys keys={[...DEFAULT_KEYS, TIER_KEY, ...tierKeys]} />
+        <Keys {...home} keys={[...DEFAULT_KEYS, TIER_KEY, ...tiers.map(tierKey)]} />
       </Section>
       {folder && (
         <Section title="One project">
           {picker}
-          <Keys key={folder} keys={PROJECT_KEYS} folder={folder} />
+          <ProjectKeys key={folder} folder={folder} />
         </Section>
       )}
       <GitHub folder={folder} />
@@ -58,7 +57,7 @@ export function Settings() {
       <Disk />
       <Notifications />
       <Section title="Notices">
-        <Keys keys={NOTICE_KEYS} />
+        <Keys {...home} keys={NOTICE_KEYS} />
         <div className="row">
           <Action run={() => call('notices.test', {})}>Send a test notice</Action>
         </div>
@@ -89,69 +88,34 @@ export function Settings() {
   );
 }
 
-function Keys({ keys, folder }: { keys: Key[]; folder?: string }) {
-  return (
-    <Loaded from={useLive('config.list', { folder }, isChange)}>
-      {(config) => (
-        <div className="card settings">
-          {keys.map((one) => {
-            const now = asTyped(settingAt(config, one.key));
-            return <Setting key={`${one.key} ${now}`} setting={one} now={now} folder={folder} />;
-          })}
-        </div>
-      )}
-    </Loaded>
-  );
+function ProjectKeys({ folder }: { folder: string }) {
+  const layers = useLive('config.layers', { folder }, isChange);
+  return <Keys keys={PROJECT_KEYS} layers={layers} choices={useChoices(folder)} folder={folder} />;
 }
 
-/** A list is shown as it must be typed. */
-function asTyped(value: unknown): string {
-  if (!Array.isArray(value)) return String(value ?? '');
-  return value.length > 0 ? JSON.stringify(value) : '';
-}
-
-interface SettingProps {
-  setting: Key;
-  now: string;
+interface KeysProps {
+  keys: Key[];
+  layers: Live<Output<'config.layers'>>;
+  choices: Choices;
   folder?: string;
 }
 
-/** It is saved when it is chosen, or when its field is left. */
-function Setting({ setting: { key, help, choices, unset, widens }, now, folder }: SettingProps) {
-  const action = useAction();
-  const helpId = useId();
-  const name = nameOfSetting(key);
-  function save(typed: string): void {
-    const value = typed.trim();
-    if (value === now || (widens && value === 'true' && !confirm(`Turn on "${name}"? ${help}`))) return;
-    void action.run(() => call('config.set', { key, value: value || null, folder }));
-  }
+function Keys({ keys, layers, ...rest }: KeysProps) {
   return (
-    <div className="setting">
-      {choices ? (
-        <Choice
-          label={name}
-          aria-describedby={helpId}
-          options={choices}
-          show={wordFor}
-          none={unset}
-          value={now}
-          onValue={save}
-        />
-      ) : (
-        <Text
-          label={name}
-          aria-describedby={helpId}
-          placeholder={unset}
-          defaultValue={now}
-          onBlur={({ target }) => save(target.value)}
-          onKeyDown={(event) => event.key === 'Enter' && save(event.currentTarget.value)}
-        />
+    <Loaded from={layers}>
+      {(now) => (
+        <>
+          <Notes
+            look="bad"
+            texts={now.fault ? [`The repository's own settings are left out here. ${now.fault}`] : []}
+          />
+          <div className="card settings">
+            {keys.map((one) => (
+              <Setting key={one.key} setting={one} layers={now} {...rest} />
+            ))}
+          </div>
+        </>
       )}
-      <small id={helpId} className="faint">
-        {help}
-      </small>
-      <Fault>{action.fault?.replaceAll(key, name)}</Fault>
-    </div>
+    </Loaded>
   );
 }

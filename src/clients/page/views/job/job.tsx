@@ -115,7 +115,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
         {tab === 'about' && <About job={job} />}
         {showsCards && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
         {failure && <Failure job={job} />}
-        {tab === 'team' && <Room id={id} />}
+        {tab === 'team' && <Room id={id} folder={job.project} />}
         {tab === 'transcript' && can(job, 'say') && <FollowUp job={job} />}
       </div>
     </View>

@@ -1,9 +1,9 @@
-import { useState } from 'react';
-import { call } from '../../data/api.ts';
+import { useId, useState } from 'react';
 import { describeCost } from '../../data/cost.ts';
-import { useLive } from '../../data/live.ts';
+import { ofType, useLive } from '../../data/live.ts';
 import { wordFor } from '../../data/words.ts';
-import { Form } from '../../parts/actions.tsx';
+import { TextField } from '../../form/fields.tsx';
+import { Form } from '../../form/form.tsx';
 import { Ago, Loaded, Row, Section } from '../../parts/basics.tsx';
 import { Text } from '../../parts/fields.tsx';
 import { lazy } from '../../parts/lazy.tsx';
@@ -12,7 +12,7 @@ import { Markdown } from '../../parts/markdown.tsx';
 const Canvas = lazy(async () => (await import('../workflows/canvas.tsx')).Canvas);
 
 /** A job's graph, its members and what they have said. The slider replays that. */
-export function Room({ id }: { id: string }) {
+export function Room({ id, folder }: { id: string; folder: string }) {
   const [upTo, setUpTo] = useState<number>();
   return (
     <Loaded from={useLive('crew.room', { id })}>
@@ -40,9 +40,7 @@ export function Room({ id }: { id: string }) {
             ))}
           </Section>
           {steps.length === 0 && (
-            <Form label="Add a member" isMinor clears submit={({ role = '' }) => call('teams.spawn', { id, role })}>
-              <Text label="A role" name="role" required />
-            </Form>
+            <NewMember id={id} folder={folder} team={name} roles={members.flatMap(({ role }) => role ?? [])} />
           )}
           {messages.length > 0 && (
             <Section title="What they said">
@@ -74,5 +72,30 @@ export function Room({ id }: { id: string }) {
         </>
       )}
     </Loaded>
+  );
+}
+
+/** A role is any words. Those that are an agent's name or a member's role are offered, since they bring their engine along. */
+function NewMember({ id, folder, team, roles }: { id: string; folder: string; team: string; roles: string[] }) {
+  const agents = useLive('agents.list', { folder }, ofType(/^library/)).value?.items ?? [];
+  const listId = useId();
+  return (
+    <>
+      <Form
+        id={`new member ${id}`}
+        title={`A new member of ${team}`}
+        label="Add a member"
+        isMinor
+        blank={{ role: '' }}
+        submit={({ values, send }) => send('teams.spawn', { id, ...values })}
+      >
+        <TextField label="An agent or a role" name="role" list={listId} required />
+      </Form>
+      <datalist id={listId}>
+        {[...new Set([...agents.map(({ name }) => name), ...roles])].map((one) => (
+          <option key={one} value={one} />
+        ))}
+      </datalist>
+    </>
   );
 }
