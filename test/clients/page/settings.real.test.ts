@@ -147,7 +147,7 @@ test("a team's leader is picked from its members or emptied, and a member is rem
   await project.json(['team', 'new', 'web', 'lead/planner', 'ui/coder', 'api=demo', '--leader', 'api']);
   const stored = async () => (await project.json(['team', 'ls']))[0];
   await visit('/teams');
-  await page.getByText('api (leads)').click();
+  await page.locator('summary', { hasText: 'web' }).click();
   const form = formOf('The team web');
   expect(await optionsOf(form.getByLabel('Leader'))).toEqual(['The first', 'lead', 'ui', 'api']);
   await form.getByLabel('Leader').selectOption('');

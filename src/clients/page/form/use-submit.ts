@@ -42,6 +42,8 @@ interface Options {
 export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }: Options) {
   const { form, own, isNew } = edit;
   const isSending = useRef(false);
+  /** A choice that is made while the last one is on its way is saved after it. */
+  const isQueued = useRef(false);
 
   async function send(button: string | undefined): Promise<void> {
     const [values, was] = [edit.read(), own.base];
@@ -68,6 +70,7 @@ export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }:
   }
 
   async function submit(button?: string): Promise<void> {
+    isQueued.current = isSending.current && autosave === 'leave';
     if (isSending.current || !isArmed) return;
     if (edit.conflicts.length > 0) return setState({ fault: autosave ? undefined : SETTLE_FIRST });
     isSending.current = true;
@@ -93,6 +96,7 @@ export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }:
     }, PAUSE_MS);
     return () => clearTimeout(timer);
   }, [work, isDue, repeats]);
+  useEffect(() => void (state.isDone && isQueued.current && latest.current.submit()), [state]);
   useEffect(() => () => void (autosave === 'pause' && latest.current.submit()), [autosave]);
   return { submit, isDue };
 }
