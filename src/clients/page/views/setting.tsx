@@ -53,15 +53,17 @@ export function Setting({ setting, layers, choices, folder }: Props) {
       }}
       tools={<Tools label={label} reset={own && (folder ? 'Inherit' : 'Use the default')} />}
     >
-      {names === 'model' ? (
-        <ModelField {...common} none={none} options={[...(options ?? [])]} />
-      ) : options ? (
-        <SettingChoice {...common} {...{ setting, none, options }} />
-      ) : own.includes('\n') ? (
-        <TextAreaField {...common} />
-      ) : (
-        <TextField {...common} placeholder={none} />
-      )}
+      <div>
+        {names === 'model' ? (
+          <ModelField {...common} none={none} options={[...(options ?? [])]} />
+        ) : options ? (
+          <SettingChoice {...common} {...{ setting, none, options }} />
+        ) : own.includes('\n') ? (
+          <TextAreaField {...common} />
+        ) : (
+          <TextField {...common} placeholder={none} />
+        )}
+      </div>
       <Notes look="warn" texts={warning ? [warning] : []} />
     </Form>
   );

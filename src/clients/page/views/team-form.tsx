@@ -1,3 +1,4 @@
+import './team-form.css';
 import { PATTERNS } from '../../../core/config/patterns.ts';
 import type { Choices } from '../../shared/setting-keys.ts';
 import type { Output } from '../data/api.ts';
@@ -68,7 +69,7 @@ function Members({ members, choices }: { members: Values['members']; choices: Ch
     <>
       {members.map((member, at) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a member's fields are named by its place.
-        <fieldset key={`${at} of ${members.length}`} className="card" aria-label={`Seat ${at + 1}`}>
+        <fieldset key={`${at} of ${members.length}`} className="member" aria-label={`Seat ${at + 1}`}>
           <div className="options">
             <NameField label={`Member ${at + 1}`} name={`members.${at}.name`} />
             <TextField label="Role" name={`members.${at}.role`} placeholder="such as coder" />
