@@ -42,11 +42,19 @@ export const described = ({ fault, faultId, ref }: Field, required?: boolean) =>
   'aria-describedby': faultId,
 });
 
-export function TextField({ required, check, help, ...rest }: Props<typeof Text>) {
-  const field = useField(rest.name, { label: rest.label, required, check });
+/** `show` turns a stored value into what the input holds. It must leave what was typed as it is. */
+export function TextField({
+  required,
+  check,
+  help,
+  alias,
+  show = String,
+  ...rest
+}: Props<typeof Text> & { alias?: string; show?(text: string): string }) {
+  const field = useField(rest.name, { label: rest.label, required, check, alias, show });
   return (
     <Labelled field={field} help={help}>
-      <Text {...rest} {...described(field, required)} value={field.value ?? ''} onValue={field.set} />
+      <Text {...rest} {...described(field, required)} value={show(field.value ?? '')} onValue={field.set} />
     </Labelled>
   );
 }
@@ -85,8 +93,15 @@ export function TextAreaField({ required, check, help, alias, ...rest }: Props<t
   );
 }
 
-export function ChoiceField({ required, check, help, options, ...rest }: Props<typeof Choice>) {
-  const field = useField(rest.name, { label: rest.label, required, check, isTyped: false, show: rest.show });
+export function ChoiceField({
+  required,
+  check,
+  help,
+  alias,
+  options,
+  ...rest
+}: Props<typeof Choice> & { alias?: string }) {
+  const field = useField(rest.name, { label: rest.label, required, check, alias, isTyped: false, show: rest.show });
   const value = field.value ?? '';
   // What is shown must be what is sent, even while the options load or after one has gone.
   const all = options.includes(value) || (!value && rest.none) ? options : [value, ...options];
