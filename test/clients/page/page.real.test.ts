@@ -278,7 +278,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       await sees(values.what);
     }
     await page.getByRole('link', { name: 'By category' }).click();
-    await page.getByRole('row', { name: 'food 0.30' }).getByRole('meter').waitFor();
+    await page.getByRole('row', { name: 'food 0.30' }).locator('svg').waitFor();
     const rows = () => box.json(['app', 'rows', 'expenses', 'expense']);
     const before = await rows();
     expect(before.map(({ total }) => total)).toEqual(['0.30', '12345678901234567.89']);

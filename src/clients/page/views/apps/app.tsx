@@ -1,14 +1,14 @@
 import './apps.css';
-import { Link, useLocation } from 'wouter';
+import { Link } from 'wouter';
 import { type App, call } from '../../data/api.ts';
 import { saveAs } from '../../data/files.ts';
 import { ofType, useLive } from '../../data/live.ts';
-import { Action, Form } from '../../parts/actions.tsx';
+import { Action } from '../../parts/actions.tsx';
 import { Empty, Fault, Loaded, Section, Tabs, View } from '../../parts/basics.tsx';
 import { DecisionCard, useSeen } from '../../parts/decision/card.tsx';
-import { AgentFields, MoreOptions, TextArea } from '../../parts/fields.tsx';
 import { Chart } from './chart.tsx';
 import { List } from './list.tsx';
+import { RequestForm } from './request.tsx';
 
 const SETTINGS = 'app-settings';
 
@@ -50,7 +50,6 @@ function Contents({ app, view }: { app: App; view: App['manifest']['views'][numb
 }
 
 function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: { app: App }) {
-  const [, navigate] = useLocation();
   const download = (withData: boolean) => () =>
     call('apps.export', { app, withData }).then(({ name, text }) => saveAs(name, new Blob([text])));
   return (
@@ -59,7 +58,7 @@ function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: 
         <div className="row">
           <Action
             question={server?.url ? undefined : "Run this app's code on your machine?"}
-            run={() => call(server?.url ? 'apps.stop' : 'apps.start', { app })}
+            run={(send) => send(server?.url ? 'apps.stop' : 'apps.start', { app })}
           >
             {server?.url ? 'Stop its code' : 'Start its code'}
           </Action>
@@ -71,18 +70,13 @@ function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: 
           {server && <Link href={`/jobs/${server.jobId}`}>{server.reason ?? 'Its log'}</Link>}
         </div>
       )}
-      <Form
-        label="Change it"
-        clears
-        submit={async ({ text = '', engine, tier }) =>
-          navigate(`/jobs/${(await call('apps.change', { app, text, engine, tier: tier as never })).id}`)
-        }
-      >
-        <TextArea label="What should an agent change?" name="text" required />
-        <MoreOptions>
-          <AgentFields folder={undefined} takesAgent={false} />
-        </MoreOptions>
-      </Form>
+      <RequestForm
+        id={`change app ${app}`}
+        title={`A change to ${manifest.name}`}
+        label="What should an agent change?"
+        button="Change it"
+        file={(request, send) => send('apps.change', { ...request, app })}
+      />
       {manifest.scopes.length > 0 && (
         <Section title="What it asks for">
           {manifest.scopes.map((scope) => (
@@ -90,7 +84,7 @@ function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: 
               <code>{scope}</code>
               <Action
                 label={`${grants.includes(scope) ? 'Revoke' : 'Grant'} ${scope}`}
-                run={() => call('apps.grant', { app, scope, isGranted: !grants.includes(scope) })}
+                run={(send) => send('apps.grant', { app, scope, isGranted: !grants.includes(scope) })}
               >
                 {grants.includes(scope) ? 'Revoke' : 'Grant'}
               </Action>
@@ -100,18 +94,18 @@ function Settings({ app: { id: app, isOn, manifest, grants, server, source } }: 
       )}
       <Section title="Manage it">
         <div className="row">
-          <Action question="Take back its newest change?" run={() => call('apps.undo', { app })}>
+          <Action question="Take back its newest change?" run={(send) => send('apps.undo', { app })}>
             Undo
           </Action>
           {source && (
-            <Action question={`Update it from ${source}?`} run={() => call('apps.install', { folder: source })}>
+            <Action question={`Update it from ${source}?`} run={(send) => send('apps.install', { folder: source })}>
               Update
             </Action>
           )}
           <Action run={download(true)}>Export with data</Action>
           <Action run={download(false)}>Export without</Action>
-          <Action run={() => call('apps.switch', { app, isOn: !isOn })}>Switch it {isOn ? 'off' : 'on'}</Action>
-          <Action look="danger" run={() => call('apps.uninstall', { app }).then(() => scrollTo(0, 0))}>
+          <Action run={(send) => send('apps.switch', { app, isOn: !isOn })}>Switch it {isOn ? 'off' : 'on'}</Action>
+          <Action look="danger" run={(send) => send('apps.uninstall', { app }).then(() => scrollTo(0, 0))}>
             Uninstall
           </Action>
         </div>

@@ -1,87 +1,84 @@
-import { asText, type Field, isStored, labelOf, type Model } from '../../../../apps/manifest.ts';
-import { type App, call } from '../../data/api.ts';
-import { never, useLive } from '../../data/live.ts';
-import { capitalized } from '../../data/words.ts';
-import { Action, type Fields, Form } from '../../parts/actions.tsx';
-import { Button } from '../../parts/basics.tsx';
-import { Choice, Text, TextArea } from '../../parts/fields.tsx';
+import { asText, type Field, isStored, type Model } from '../../../../apps/manifest.ts';
+import type { App } from '../../data/api.ts';
+import { useLive } from '../../data/live.ts';
+import type { Send } from '../../data/send.ts';
+import { dropDraft } from '../../form/drafts.ts';
+import { Form } from '../../form/form.tsx';
+import type { Submission } from '../../form/use-submit.ts';
+import { Action } from '../../parts/actions.tsx';
+import { Button, Empty, Loaded, Section } from '../../parts/basics.tsx';
+import { keyOf, RowField, valueToSend } from './row-field.tsx';
+import { isRowChange, spaced, titled } from './rows.ts';
 
-export type Row = Record<string, unknown>;
-
-const MOST_CHOICES = 1000;
-
-/** As its input holds it. A time is the browser's own. */
-function typedFor(field: Field, value: unknown): string {
-  if (field.type !== 'datetime' || !value) return asText(field, value);
-  return new Date(String(value)).toLocaleString('sv').replace(' ', 'T').replace(/:00$/, '');
+interface Props {
+  app: App;
+  model: Model;
+  /** Undefined for a new row. */
+  id: number | undefined;
+  close(): void;
 }
 
-export function RowForm({ app, model, row, close }: { app: App; model: Model; row?: Row; close(): void }) {
-  const [which, fields] = [{ app: app.id, model: model.name }, model.fields.filter(isStored)];
-  // Only what was changed is sent, so a new row gets its defaults and an old one keeps what others have changed.
-  async function save(typed: Fields): Promise<void> {
-    const changed = fields.filter((field) => (typed[field.name] ?? '') !== typedFor(field, row?.[field.name]));
-    const values = Object.fromEntries(
-      changed.map(({ name, type }) => [
-        name,
-        type === 'datetime' && typed[name] ? new Date(typed[name]).toISOString() : (typed[name] ?? null),
-      ]),
-    );
-    await (row
-      ? call('rows.update', { ...which, id: Number(row.id), values })
-      : call('rows.add', { ...which, values }));
-    close();
-  }
+export function RowForm(props: Props) {
+  const { app, model, id, close } = props;
+  const which = id === undefined ? undefined : { app: app.id, model: model.name, where: [`id:eq:${id}`] };
+  const live = useLive('rows.list', which, isRowChange);
+  const name = which ? `${titled(model.name)} ${id}` : `New ${spaced(model.name)}`;
+  const gone = (
+    <Empty title="There is no such row.">
+      It may have been deleted. <Button onClick={close}>Back</Button>
+    </Empty>
+  );
   return (
-    <>
-      <Form label="Save the row" submit={save}>
-        {fields.map((field) => (
-          <Input key={field.name} app={app} field={field} value={typedFor(field, row?.[field.name])} isNew={!row} />
-        ))}
-      </Form>
-      <div className="row">
-        <Button onClick={close}>Back</Button>
-        {row && (
-          <Action
-            look="danger"
-            question="Delete this row?"
-            run={() => call('rows.remove', { ...which, id: Number(row.id) }).then(close)}
-          >
-            Delete
-          </Action>
-        )}
-      </div>
-    </>
+    <Section title={name}>
+      {which ? (
+        <Loaded from={live}>{({ rows: [row] }) => (row ? <Fields {...props} {...{ name, row }} /> : gone)}</Loaded>
+      ) : (
+        <Fields {...props} name={name} />
+      )}
+    </Section>
   );
 }
 
-function Input({ app, field, value, isNew }: { app: App; field: Field; value: string; isNew: boolean }) {
-  const { name, type } = field;
-  const usual = isNew && field.default ? Object.values(field.default).join() : undefined;
-  const shared = {
-    name,
-    label: `${capitalized(name.replaceAll('_', ' '))}${usual ? ` (default: ${usual})` : ''}`,
-    defaultValue: value,
-    required: field.required && !usual,
-  };
-  const target = app.manifest.models.find((model) => model.name === field.target);
-  const others = useLive(
-    'rows.list',
-    target && { app: app.id, model: target.name, sort: labelOf(target), limit: MOST_CHOICES },
-    never,
-  ).value;
-  if (target && others && others.count <= MOST_CHOICES) {
-    const labels = new Map(others.rows.map((row) => [String(row.id), String(row[labelOf(target)] ?? row.id)]));
-    return <Choice {...shared} none="none" options={[...labels.keys()]} show={(id) => labels.get(id) ?? id} />;
+function Fields({ app, model, id, close, name, row }: Props & { name: string; row?: Record<string, unknown> }) {
+  const [which, fields] = [{ app: app.id, model: model.name }, model.fields.filter(isStored)];
+  const formId = `row ${app.id} ${model.name} ${id ?? 'new'}`;
+  const texts = Object.fromEntries(fields.map((field) => [keyOf(field), row ? asText(field, row[field.name]) : '']));
+  // Only what was changed is sent, so a new row gets its defaults and an old one keeps what others have changed.
+  async function submit({ changed, was, send }: Submission<typeof texts>): Promise<void> {
+    const forChanged = (read: (field: Field) => unknown) =>
+      Object.fromEntries(fields.filter((field) => keyOf(field) in changed).map((field) => [field.name, read(field)]));
+    const values = forChanged((field) => valueToSend(field, changed[keyOf(field)]));
+    await (id === undefined
+      ? send('rows.add', { ...which, values })
+      : send('rows.update', { ...which, id, values, was: forChanged((field) => was[keyOf(field)]) }));
+    close();
   }
-  if (type === 'bool') return <Choice {...shared} none="not set" options={['true', 'false']} />;
-  if (type === 'json' || value.includes('\n')) return <TextArea {...shared} />;
-  // A decimal is typed as text, since a number's input would make a double of it.
+  async function remove(send: Send): Promise<void> {
+    await send('rows.remove', { ...which, id: Number(id) });
+    dropDraft(formId);
+    close();
+  }
   return (
-    <Text
-      {...shared}
-      type={type === 'date' ? 'date' : type === 'datetime' ? 'datetime-local' : 'text'}
-      step={type === 'datetime' ? 1 : undefined}
-    />
+    <Form
+      id={formId}
+      title={`${name} in ${app.name}`}
+      {...(row ? { saved: texts } : { blank: texts })}
+      label="Save the row"
+      submit={submit}
+      back={close}
+      tools={
+        row && (
+          <Action look="danger" question="Delete this row?" run={remove}>
+            Delete
+          </Action>
+        )
+      }
+    >
+      {(values) =>
+        fields.map((field) => (
+          <RowField key={field.name} app={app.id} field={field} text={values[keyOf(field)] ?? ''} isNew={!row} />
+        ))
+      }
+    </Form>
   );
 }

@@ -1,12 +1,12 @@
 import { LayoutGrid } from 'lucide-react';
 import { PluginList } from './plugins.tsx';
+import { RequestForm } from './request.tsx';
 import './apps.css';
 import { useLocation } from 'wouter';
 import { call } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
-import { Action, Form, useAction } from '../../parts/actions.tsx';
+import { Action, useAction } from '../../parts/actions.tsx';
 import { Empty, Fault, Loaded, Row, Section, View } from '../../parts/basics.tsx';
-import { AgentFields, MoreOptions, TextArea } from '../../parts/fields.tsx';
 import { FileButton } from '../../parts/file-button.tsx';
 
 export function Gallery() {
@@ -51,7 +51,7 @@ export function Gallery() {
                   <div key={folder} className="card">
                     <div className="spread">
                       <strong>{id}</strong>
-                      {!fault && <Action run={() => call('apps.install', { folder }).then(open)}>Install</Action>}
+                      {!fault && <Action run={(send) => send('apps.install', { folder }).then(open)}>Install</Action>}
                     </div>
                     <span className="faint">{fault ?? (description || folder)}</span>
                   </div>
@@ -61,22 +61,13 @@ export function Gallery() {
           </>
         )}
       </Loaded>
-      <Form
-        label="Design it"
-        keeps
-        submit={async ({ text = '', engine, tier }) =>
-          navigate(`/jobs/${(await call('apps.describe', { text, engine, tier: tier as never })).id}`)
-        }
-      >
-        <TextArea
-          label="Describe an app. An agent writes its manifest, for you to read and install"
-          name="text"
-          required
-        />
-        <MoreOptions>
-          <AgentFields folder={undefined} takesAgent={false} />
-        </MoreOptions>
-      </Form>
+      <RequestForm
+        id="new app"
+        title="A new app"
+        label="Describe an app. An agent writes its manifest, for you to read and install"
+        button="Design it"
+        file={(request, send) => send('apps.describe', request)}
+      />
       <PluginList />
     </View>
   );

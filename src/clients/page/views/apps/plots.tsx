@@ -1,3 +1,4 @@
+import type { Point } from '../../../../apps/chart.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 
 const LABEL_LENGTH = 22;
@@ -6,11 +7,6 @@ const [WIDTH, HEIGHT] = [300, 100];
 const MOST_DOTS = 40;
 const DATE = /^\d{4}-\d\d-\d\d/;
 
-interface Point {
-  label: string;
-  value: string;
-}
-
 export const hueOf = (index: number) => `oklch(0.68 0.13 ${190 + 137.5 * index})`;
 
 /** Each value's part of the whole, from 0 to 1. A negative one has none. */
@@ -18,6 +14,18 @@ export function sharesOf(points: Point[]): number[] {
   const sizes = points.map(({ value }) => Math.max(0, Number(value)));
   const whole = sizes.reduce((sum, size) => sum + size, 0) || 1;
   return sizes.map((size) => size / whole);
+}
+
+/** It starts at zero, which lies further right the lower the least of the values is. */
+export function Bar({ value, among }: { value: number; among: number[] }) {
+  const [low, high] = [Math.min(0, ...among), Math.max(0, ...among)];
+  const across = (size: number) => `${(100 * size) / (high - low || 1)}%`;
+  return (
+    <svg className="bar" aria-hidden="true">
+      <rect x={across(Math.min(0, value) - low)} width={across(Math.abs(value))} y="15%" height="70%" />
+      <line x1={across(-low)} x2={across(-low)} y2="100%" />
+    </svg>
+  );
 }
 
 export function Line({ points }: { points: Point[] }) {
@@ -38,7 +46,13 @@ export function Line({ points }: { points: Point[] }) {
       role="img"
       aria-label="A line of the figures below"
     >
-      <path d={`M0 0h${WIDTH}M0 ${HEIGHT}h${WIDTH}M0 ${heightOf(0)}h${WIDTH}`} stroke="var(--line)" />
+      <path d={`M0 0h${WIDTH}M0 ${HEIGHT}h${WIDTH}`} stroke="var(--line)" />
+      <path d={`M0 ${heightOf(0)}h${WIDTH}`} stroke="var(--line-strong)" />
+      {low < 0 && high > 0 && (
+        <text x={WIDTH} y={heightOf(0) - 4} textAnchor="end">
+          0
+        </text>
+      )}
       <text y={-6}>{exactly(high)}</text>
       <text y={HEIGHT + 15}>{exactly(low)}</text>
       <text y={HEIGHT + 30}>{shorten(points[0]?.label ?? '', LABEL_LENGTH)}</text>
@@ -55,7 +69,9 @@ export function Line({ points }: { points: Point[] }) {
         strokeLinejoin="round"
       />
       {dots.length <= MOST_DOTS &&
-        dots.map(({ label, x, y }) => <circle key={`${label} ${x}`} cx={x} cy={y} r={3} fill="currentColor" />)}
+        dots.map(({ label, x, y }) => (
+          <circle key={`${label} ${x}`} cx={x} cy={y} r={3} fill={y > heightOf(0) ? 'var(--bad)' : 'currentColor'} />
+        ))}
     </svg>
   );
 }
