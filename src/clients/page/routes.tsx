@@ -16,8 +16,8 @@ const Routines = lazy(async () => (await import('./views/routines.tsx')).Routine
 const NewRoutine = lazy(async () => (await import('./views/routines.tsx')).NewRoutine);
 const OneRoutine = lazy(async () => (await import('./views/routines.tsx')).OneRoutine);
 const Threads = lazy(async () => (await import('./views/threads.tsx')).Threads);
-const Library = lazy(async () => (await import('./views/library.tsx')).Library);
-const Entry = lazy(async () => (await import('./views/library.tsx')).Entry);
+const Library = lazy(async () => (await import('./views/library/library.tsx')).Library);
+const Entry = lazy(async () => (await import('./views/library/entry.tsx')).Entry);
 const Teams = lazy(async () => (await import('./views/teams.tsx')).Teams);
 const Workflow = lazy(async () => (await import('./views/workflows/workflow.tsx')).Workflow);
 const WikiHome = lazy(async () => (await import('./views/wiki/home.tsx')).WikiHome);

@@ -66,7 +66,9 @@ export async function readLibrary<Item extends Named>(
         text = await readText(path, LARGEST_FILE_BYTES);
         addItem(contents, kind.read(toEntry(path, text)), folder);
       } catch (error) {
-        const name = /^name:[ \t]*["']?([^\s"']+)/im.exec(text)?.[1] ?? nameOfFile(path);
+        const [, written = ''] = /^name:[ \t]*["']?([^\s"']+)/im.exec(text) ?? [];
+        // By a name that no operation takes, it could not be opened and mended.
+        const name = NAME.test(written) ? written : nameOfFile(path);
         contents.faults.push({ name, path, message: messageOf(error).replace(`${path} is`, 'It is') });
       }
     }

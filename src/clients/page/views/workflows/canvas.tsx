@@ -20,11 +20,12 @@ interface Props {
   steps: { id: string; needs: string[]; state?: string }[];
   /** With these, it can be edited. */
   onLink?(from: string, to: string, isLinked: boolean): void;
+  chosen?: string;
   onChoose?(id: string): void;
 }
 
 /** The steps lay themselves out, since a workflow's file holds no positions. */
-export function Canvas({ steps, onLink, onChoose }: Props) {
+export function Canvas({ steps, chosen, onLink, onChoose }: Props) {
   const [nodes, setNodes, onNodesChange] = useNodesState<Node>([]);
   const [edges, setEdges, onEdgesChange] = useEdgesState<Edge>([]);
   const drawn = JSON.stringify(steps.map(({ id, needs, state }) => ({ id, needs, state })));
@@ -70,7 +71,14 @@ export function Canvas({ steps, onLink, onChoose }: Props) {
         key={stagesOf(steps)
           .map((stage) => stage.length)
           .join()}
-        {...{ nodes, edges, onNodesChange, onEdgesChange }}
+        {...{ edges, onEdgesChange }}
+        nodes={onChoose ? nodes.map((node) => ({ ...node, selected: node.id === chosen })) : nodes}
+        onNodesChange={(changes) => {
+          onNodesChange(changes);
+          for (const change of changes) if (change.type === 'select' && change.selected) onChoose?.(change.id);
+        }}
+        multiSelectionKeyCode={null}
+        selectionKeyCode={null}
         fitView
         fitViewOptions={{ maxZoom: 1 }}
         nodesDraggable={false}
@@ -78,7 +86,6 @@ export function Canvas({ steps, onLink, onChoose }: Props) {
         deleteKeyCode={onLink ? ['Backspace', 'Delete'] : null}
         onConnect={({ source, target }) => onLink?.(source, target, true)}
         onEdgesDelete={([edge]) => edge && onLink?.(edge.source, edge.target, false)}
-        onSelectionChange={({ nodes: [node] }) => node && onChoose?.(node.id)}
       >
         <Background />
         <Controls showInteractive={false} />

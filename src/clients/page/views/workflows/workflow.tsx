@@ -1,120 +1,96 @@
-import { useState } from 'react';
-import { useLocation } from 'wouter';
-import { addStep, setLink, sketchSteps } from '../../../../automation/workflows/edit.ts';
-import { call } from '../../data/api.ts';
-import { useDraft } from '../../data/draft.ts';
-import { never, useLive } from '../../data/live.ts';
-import { to, useParameter } from '../../data/url.ts';
-import { Action, Form } from '../../parts/actions.tsx';
-import { Fault, Loaded, Tabs, View } from '../../parts/basics.tsx';
-import { NameField, TextArea, useProject } from '../../parts/fields.tsx';
-import { Canvas } from './canvas.tsx';
-import { StepForm } from './step.tsx';
+import { useRef } from 'react';
+import { useLocation, useSearchParams } from 'wouter';
+import type { Output } from '../../data/api.ts';
+import { ofType, useLive } from '../../data/live.ts';
+import type { Send } from '../../data/send.ts';
+import { to } from '../../data/url.ts';
+import { draftOf, dropDraft } from '../../form/drafts.ts';
+import { NameField, TextAreaField } from '../../form/fields.tsx';
+import { Form } from '../../form/form.tsx';
+import { Loaded, Notes, Tabs, View } from '../../parts/basics.tsx';
+import { useProject } from '../../parts/fields.tsx';
+import { StepsField, type StepsHandle } from './steps.tsx';
 
 const STARTER =
   'steps:\n  - id: plan\n    prompt: "Plan this: {{ brief }}"\n  - id: build\n    needs: [plan]\n    prompt: "Carry this out: {{ steps.plan.output }}"\n';
 
+const isChange = ofType(/^workflows\.changed/);
+
+/** `name` may also be that of its file. */
 export function Workflow({ name }: { name: string }) {
   const { folder } = useProject();
+  const live = useLive('workflows.source', folder ? { folder, name } : undefined, isChange);
+  const parent = { name: 'the teams', href: to('/teams', { project: folder }) };
   return (
-    <View title={name} parent={{ name: 'the teams', href: to('/teams', { project: folder }) }} className="roomy">
-      <Loaded from={useLive('workflows.list', folder ? { folder } : undefined, never)}>
-        {(all) => (
-          <Editor folder={folder ?? ''} name={name} onDisk={all.find((one) => one.name === name)?.text ?? null} />
-        )}
-      </Loaded>
+    <View title={live.value?.name ?? name} parent={parent} className="roomy">
+      <Loaded from={live}>{(source) => <Editor folder={folder ?? ''} name={name} source={source} />}</Loaded>
     </View>
   );
 }
 
-/** The YAML text is the only state. The canvas is drawn from it, and edits it. */
-function Editor({ folder, name: first, onDisk }: { folder: string; name: string; onDisk: string | null }) {
-  const [{ name, saved }, setFile] = useState({ name: first, saved: onDisk });
-  // A draft belongs to the text that it started from, so it never overwrites a later one.
-  const { text, write, drop } = useDraft(`workflow ${folder} ${name} ${saved}`, saved ?? STARTER);
-  const [side] = useParameter('as');
-  const [chosen, choose] = useState<string>();
-  const [, navigate] = useLocation();
-  const steps = sketchSteps(text);
-  const step = steps?.find(({ id }) => id === chosen);
+function Editor({ folder, name, source }: { folder: string; name: string; source: Output<'workflows.source'> }) {
+  const [[, navigate], [parameters]] = [useLocation(), useSearchParams()];
+  const addressOf = (workflow: string, changes = {}) =>
+    to(`/workflows/${encodeURIComponent(workflow)}`, { ...Object.fromEntries(parameters), ...changes });
+  const isYaml = parameters.get('as') === 'YAML';
+  const steps = useRef<StepsHandle>(null);
+  const [id, saved] = [`workflow ${folder} ${name}`, { text: source.text ?? STARTER }];
+  const [checked] = useLive('workflows.check', source.file ? { folder, name } : undefined, isChange).value ?? [];
 
-  async function save(): Promise<string> {
-    if (text === saved) return name;
-    const file = await call('workflows.save', { folder, name, text, was: saved });
-    drop();
-    setFile({ name: file.name, saved: text });
+  async function save(send: Send, values: typeof saved, was: typeof saved): Promise<string> {
+    const file = await send('workflows.save', { folder, name, ...values, was: source.file && was.text });
     return file.name;
+  }
+  async function saveAndRun(send: Send, brief: string | undefined): Promise<void> {
+    const draft = draftOf(id) as { values: typeof saved; base: typeof saved } | undefined;
+    const named = draft || !source.file ? await save(send, draft?.values ?? saved, draft?.base ?? saved) : name;
+    if (draftOf(id) === draft) dropDraft(id);
+    navigate(`/jobs/${(await send('workflows.run', { folder, name: named, brief })).id}/team`);
   }
   const tabs = ['canvas', 'YAML'].map((one) => ({
     name: one,
-    href: to(`/workflows/${first}`, { project: folder, as: one }),
-    isShown: one === (side ?? 'canvas'),
+    href: addressOf(name, { as: one }),
+    isShown: isYaml === (one === 'YAML'),
   }));
   return (
     <>
-      <div className="row">
-        <Action look="primary" run={save}>
-          Save
-        </Action>
-        <output className="faint">{text === saved ? 'Saved' : 'Not saved'}</output>
-        {saved !== null && text !== saved && (
-          <Action
-            question="Discard your changes?"
-            run={() => {
-              write(saved);
-              choose(undefined);
-            }}
-          >
-            Discard
-          </Action>
-        )}
-      </div>
       <Tabs label="Ways to edit it" tabs={tabs} />
-      {!steps && <Fault>There is no list of steps to draw. Mend the YAML.</Fault>}
-      {side === 'YAML' || !steps ? (
-        <TextArea
-          label="The file"
-          className="code"
-          rows={20}
-          spellCheck={false}
-          autoCapitalize="off"
-          value={text}
-          onValue={write}
-        />
-      ) : (
-        <>
-          <p className="faint">
-            Drag from the foot of a step to the head of another to link them. Choose a step to edit it.
-          </p>
-          <Canvas steps={steps} onChoose={choose} onLink={(...link) => write(setLink(text, ...link))} />
-          {step && (
-            <StepForm
-              key={step.id}
-              {...{ step, text, write }}
-              others={steps.flatMap(({ id }) => (id === step.id ? [] : id))}
-            />
-          )}
-          <Form
-            label="Add the step"
-            isMinor
-            clears
-            submit={({ id = '' }) => {
-              write(addStep(text, id));
-              choose(id);
-            }}
-          >
-            <NameField label="The id of a new step" name="id" />
-          </Form>
-        </>
+      <Notes look="warn" texts={checked?.fault ? [`As it is saved, it cannot run here. ${checked.fault}`] : []} />
+      <Form
+        id={id}
+        title={`Workflow ${source.name}`}
+        saved={saved}
+        label="Save"
+        submit={async ({ values, was, send }) => {
+          const named = await save(send, values, was);
+          if (named !== name) navigate(addressOf(named), { replace: true });
+        }}
+      >
+        <p className="faint">{source.file ?? 'A new workflow, which is not saved yet.'}</p>
+        <StepsField ref={steps} folder={folder} />
+      </Form>
+      {!isYaml && (
+        <Form
+          id={`step of ${id}`}
+          title={`A new step of ${source.name}`}
+          blank={{ id: '' }}
+          label="Add the step"
+          done=""
+          isMinor
+          submit={({ values }) => steps.current?.add(values.id.trim())}
+        >
+          <NameField label="The id of a new step" name="id" />
+        </Form>
       )}
       <Form
+        id={`run of ${id}`}
+        title={`A run of ${source.name}`}
+        blank={{ brief: '' }}
         label="Save and run"
         isMinor
-        submit={async ({ brief }) =>
-          navigate(`/jobs/${(await call('workflows.run', { folder, name: await save(), brief })).id}/team`)
-        }
+        submit={({ values, send }) => saveAndRun(send, values.brief || undefined)}
       >
-        <TextArea label="A brief, if it takes one" name="brief" rows={2} />
+        <TextAreaField label="A brief, if it takes one" name="brief" rows={2} />
       </Form>
     </>
   );
