@@ -145,7 +145,13 @@ test('a routine keeps two edits of different fields, and refuses a stale one and
   const { project, folder } = await create();
   const which = { folder, name: 'nightly' };
   const fresh = { ...which, kind: 'chat', cron: NEVER_SOON, zone: 'UTC', prompt: 'first' };
-  const was = await box.api.call('routines.add', { ...fresh, agent: 'critic', model: 'scripted', budget: 2 });
+  const was = await box.api.call('routines.add', {
+    ...fresh,
+    agent: 'critic',
+    engine: 'demo',
+    model: 'scripted',
+    budget: 2,
+  });
   const edit = (change) => box.api.call('routines.edit', { ...which, ...change });
   await edit({ prompt: 'second', was });
   expect(await edit({ zone: 'Asia/Tokyo', was })).toMatchObject({ prompt: 'second', zone: 'Asia/Tokyo' });
@@ -168,9 +174,42 @@ test('a routine keeps two edits of different fields, and refuses a stale one and
     name: 'There is a routine nightly already. Choose another name.',
   });
 
-  const emptied = await project.json([...'routine edit nightly --agent none --model none --budget none'.split(' ')]);
-  expect([emptied.agent, emptied.model, emptied.budget]).toEqual([undefined, undefined, undefined]);
+  const emptied = await project.json([
+    ...'routine edit nightly --agent none --engine none --model none --budget none'.split(' '),
+  ]);
+  expect(['agent', 'engine', 'model', 'budget'].filter((key) => key in emptied)).toEqual([]);
   expect((await project.json(['routine', 'edit', 'nightly', '--model', 'new', '--force'])).model).toBe('new');
+});
+
+test("the dashboard picks a routine's zone, and asks before it overwrites a newer schedule", async () => {
+  const { project, folder } = await create();
+  const which = { folder, name: 'weekly' };
+  await box.api.call('routines.add', { ...which, kind: 'chat', cron: NEVER_SOON, zone: 'UTC', prompt: 'Hi.' });
+  const stored = async () => (await box.api.call('routines.list', { folder }))[0];
+  const dashboard = await openDashboard(box, project);
+  async function choose(title, typed) {
+    await dashboard.shows(title);
+    await dashboard.type(typed);
+    await dashboard.shows(`│ ${typed}`);
+    await dashboard.press('Enter');
+  }
+  await dashboard.press('R');
+  await dashboard.shows('e edit');
+  await dashboard.press('e');
+  await choose('Edit weekly', 'time z');
+  await choose('╭ Time zone', 'tokyo');
+  await expect.poll(stored).toHaveProperty('zone', 'Asia/Tokyo');
+
+  await dashboard.press('e');
+  await choose('Edit weekly', 'sched');
+  await dashboard.shows('Minute, hour');
+  await box.api.call('routines.edit', { ...which, cron: '1 0 29 2 *' });
+  await dashboard.press('C-u');
+  await choose('Minute, hour', '2 0 29 2 *');
+  await dashboard.shows(/It is now "1 0 29 2 \*"[\s\S]*Yours: 2 0 29 2/);
+  expect(await stored()).toHaveProperty('cron', '1 0 29 2 *');
+  await dashboard.press('Enter');
+  await expect.poll(stored).toHaveProperty('cron', '2 0 29 2 *');
 });
 
 test("a team's leader can be emptied, and a stale edit or a wrong member is refused at its field", async () => {

@@ -66,12 +66,12 @@ export const CAP_KEYS: Key[] = [
 export const PROJECT_KEYS: Key[] = [
   {
     key: 'check',
-    unset: 'found in the repository',
+    unset: 'none was found',
     help: 'The command that must pass before a change lands. "" means none.',
   },
   {
     key: 'setup',
-    unset: 'found in the repository',
+    unset: 'none was found',
     help: 'The command that prepares a fresh worktree. "" means none.',
   },
   ...DEFAULT_KEYS,
@@ -117,7 +117,7 @@ export const PROJECT_KEYS: Key[] = [
     unset: 'none',
     help: 'An agent that reads each change, and adds its verdict to the merge card.',
   },
-  { key: 'dev', unset: 'found in the repository', help: 'The command that serves a preview on $PORT.' },
+  { key: 'dev', unset: 'looked for at a preview', help: 'The command that serves a preview on $PORT.' },
   { key: 'teardown', unset: 'none', help: 'A command that runs in a worktree before that is removed.' },
   { key: 'retention_days', help: 'For how long an ended job keeps its worktree, journals and checkpoints.' },
   { key: 'branch_pattern', help: "How a job's branch is named, from its {title} and its {id}." },

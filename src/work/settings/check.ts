@@ -60,7 +60,7 @@ export async function warningOn(scope: Scope, [key, name]: string[]): Promise<st
   if (key !== 'engine') return;
   const { own, inherited } = await readLayers(context, project);
   try {
-    await requireKnownNames(scope, { model: own.model ?? (own.tier ? undefined : inherited.model) });
+    await requireKnownNames(scope, { model: own.model ?? inherited.model });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return `Check the model too. ${error.fields?.model}`;

@@ -34,7 +34,12 @@ export async function readLayers(context: Context, project: Project | undefined)
     const given = { home, survey, isTrusted: (await trustIn(context.store.db, id, survey)) ?? false, overrides: {} };
     return {
       own,
-      inherited: resolveSettings(project, given),
+      // A model and a tier come from one source, so the project's own of either hides both.
+      inherited: {
+        ...resolveSettings(project, given),
+        ...(own.tier && { model: undefined }),
+        ...(own.model && { tier: undefined }),
+      },
       sources: sourcesOf(layersOf(project, given)),
       fault: null,
     };

@@ -38,6 +38,7 @@ export function define(program: Command): void {
           ...here(name),
           ...withUnset(settings),
           ...(settings.agent === 'none' && { agent: null }),
+          ...(settings.engine === 'none' && { engine: null }),
         }),
       ),
     );
