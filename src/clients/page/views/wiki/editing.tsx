@@ -8,12 +8,12 @@ import { TextArea } from '../../parts/fields.tsx';
 import { RichText } from './rich-text.tsx';
 import { survivesRichText } from './schema.ts';
 
-export function Editing({ page: { id, title, text, revision, project, state } }: { page: Page }) {
+export function Editing({ page: { id, name, title, text, revision, project, state } }: { page: Page }) {
   const [wantsRich, setWantsRich] = useState(true);
   return (
     <Form
       id={`wiki page ${id}`}
-      title={`The wiki page ${title}`}
+      title={`The wiki page @${name}`}
       className="wiki-editing"
       autosave="pause"
       saved={{ title, text, base: revision }}
