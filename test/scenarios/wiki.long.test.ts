@@ -215,7 +215,10 @@ test('a renamed page answers to its name and its new title, and takes no link fr
     await give(text, 'new', title);
   const names = async (page, list) => (await wiki('show', page))[list].map(({ name }) => name);
   expect([await names('a', 'links'), await names('d', 'links')]).toEqual([['draft'], ['taken']]);
-  expect([await names('draft', 'backlinks'), await names('other', 'backlinks')]).toEqual([['a', 'b', 'c'], []]);
+  expect([await names('@release-steps', 'backlinks'), await names('other', 'backlinks')]).toEqual([
+    ['a', 'b', 'c'],
+    [],
+  ]);
 
   const job = await project.run([], ['--backlog']);
   const { comments } = await project.json(['comment', job.id, 'Mind @release-steps and @README.md, @nobody.']);

@@ -16,8 +16,7 @@ import { drawSections } from './sections.ts';
 const ARMING_MS = 350;
 /** Longer than a keyboard waits before it repeats a key that is held. */
 const QUIET_MS = 700;
-const REPLACED =
-  'What you were reading is closed or changed, and this is another. Read it, then press the key again.';
+const REPLACED = 'What you were reading is closed or changed, and this is another. Read it, then press the key again.';
 const TOO_SOON = 'That key came too soon to be an answer. Read the request, then press it again.';
 
 /** These tell what has happened, so no answer agrees to their text. */

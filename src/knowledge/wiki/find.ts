@@ -36,7 +36,9 @@ async function findPage(db: Db, projectId: string, typed: string): Promise<WikiP
 }
 
 export async function requirePage(db: Db, projectId: string, typed: string): Promise<WikiPage> {
-  const page = await findPage(db, projectId, typed);
+  // What works as a link also works here.
+  const page =
+    (await findPage(db, projectId, typed)) ?? (await pagesNamed(db, projectId, [typed.replace(/^@/, '')]))[0];
   if (page) return page;
   throw new Refusal('missing', `There is no wiki page ${JSON.stringify(typed)}. See: muxcrew wiki ls`);
 }

@@ -21,10 +21,13 @@ test("an edited proposal takes in the page's later change, and a restore asks wh
   await dashboard.shows(/a theirs[\s\S]*c mine/);
   // A key that was meant for the card as it was is no answer.
   await expect
-    .poll(async () => {
-      if ((await live()).revision === 3) await dashboard.press('y');
-      return (await live()).text;
-    }, { interval: 1500 })
+    .poll(
+      async () => {
+        if ((await live()).revision === 3) await dashboard.press('y');
+        return (await live()).text;
+      },
+      { interval: 1500 },
+    )
     .toBe('a theirs\nb\nc mine');
 
   await dashboard.press('W');
