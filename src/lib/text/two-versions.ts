@@ -22,8 +22,7 @@ export function withBothVersions(yours: string, theirs: string): string {
       sides[removed ? 'yours' : 'theirs'] += value;
       continue;
     }
-    if (sides.yours || sides.theirs)
-      settled += `<<<<<<< yours\n${sides.yours}=======\n${sides.theirs}>>>>>>> the live page\n`;
+    if (sides.yours || sides.theirs) settled += `<<<<<<< yours\n${sides.yours}=======\n${sides.theirs}>>>>>>> theirs\n`;
     Object.assign(sides, { yours: '', theirs: '' });
     settled += value;
   }
