@@ -127,6 +127,9 @@ test("a row's form has a heading, fitting keys and a picker for any ref, and Bac
   expect(await field('At').inputValue()).toBe('2027-01-31T12:30:15');
   await page.getByLabel('Search for a person').fill('p999');
   await page.getByRole('combobox', { name: 'Buyer' }).selectOption('p999');
+  await field('At').press('Backspace');
+  await press('Save the row');
+  await sees('Fill in every part of this, or none.');
   await field('At').fill('2027-02-01T09:00');
   await page.getByRole('button', { name: 'Change the sign' }).first().click();
   await field('Prototype').fill('2.5');

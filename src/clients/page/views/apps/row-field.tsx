@@ -41,14 +41,16 @@ export function RowField({ app, field, text, isNew }: Props) {
   if (target) return <RefField {...{ app, text, shared }} model={target} />;
   if (type === 'bool') return <ChoiceField {...shared} none="not set" options={['true', 'false']} />;
   if (type === 'json') return <TextAreaField {...shared} className="code" autoCapitalize="off" spellCheck={false} />;
-  if (type === 'date') return <TextField {...shared} type="date" />;
-  if (type === 'datetime') return <TextField {...shared} type="datetime-local" step={1} show={inLocalTime} />;
+  const check = () => (isHalfFilled(shared.name) ? 'Fill in every part of this, or none.' : undefined);
+  if (type === 'date') return <TextField {...shared} type="date" check={check} />;
+  if (type === 'datetime')
+    return <TextField {...shared} type="datetime-local" step={1} check={check} show={inLocalTime} />;
   if (type === 'text')
     return text.includes('\n') ? <TextAreaField {...shared} /> : <TextField {...shared} autoCapitalize="sentences" />;
   // A number's input would make a double of a decimal. A phone's keys for numbers may have no minus.
   const changeSign = () => form.setValue(shared.name, text.startsWith('-') ? text.slice(1) : `-${text}`);
   return (
-    <div className="number">
+    <div className="signed-number">
       <TextField {...shared} inputMode={type === 'int' ? 'numeric' : 'decimal'} />
       <Button className="quiet" aria-label="Change the sign" onClick={changeSign}>
         ±
@@ -56,6 +58,9 @@ export function RowField({ app, field, text, isNew }: Props) {
     </div>
   );
 }
+
+/** The input of a date or time gives no text until all its parts are there, which would be saved as no value. */
+const isHalfFilled = (name: string) => document.querySelector<HTMLInputElement>(`[name=${name}]`)?.validity.badInput;
 
 /** A stored time is in UTC, and one that was typed is the browser's own. */
 const inLocalTime = (text: string) => (text.endsWith('Z') ? localTime(text).replace(' ', 'T') : text);
