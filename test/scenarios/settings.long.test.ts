@@ -159,6 +159,8 @@ test('a routine keeps two edits of different fields, and refuses a stale one and
     code: 'conflict',
     fields: { prompt: 'This was changed elsewhere. It is now "second".' },
   });
+  expect((await refusalOf(edit({ agent: null, was: { agent: 'other' } }))).code).toBe('conflict');
+  expect((await refusalOf(edit({ model: 'other', was: { model: null } }))).code).toBe('conflict');
 
   for (const [field, value, words] of [
     ['prompt', ' ', 'The prompt is empty'],

@@ -11,6 +11,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { requireUnchanged } from '../../lib/require-unchanged.ts';
 import { nextTime } from '../../lib/time/schedule.ts';
 import type { Tx } from '../../system/db/store.ts';
+import { LONGEST_MESSAGE_BYTES } from '../../work/tasks/input-limits.ts';
 import { fire } from './fire.ts';
 import { firingView, historyOf, lastRunOf } from './history.ts';
 import { ROUTINE_KINDS } from './kinds.ts';
@@ -45,6 +46,14 @@ const scope = z.strictObject({
   folder: inputs.folder.optional().describe('With none, or one that is in no project, it is general'),
 });
 const oneRoutine = scope.extend({ name: itemName });
+
+const earlierValues = z.object({
+  ...routineSettings.omit({ kind: true, newThread: true, force: true }).shape,
+  tier: text.max(20).nullish(),
+  // One that was found in the prompt has not been checked as an input is.
+  url: text.max(LONGEST_MESSAGE_BYTES).nullish(),
+  maxStarts: z.int().nullish(),
+});
 
 const inTurn = createKeyedLock();
 
@@ -128,10 +137,7 @@ export const routineOperations = {
     summary: 'Change a routine. What is not given stays as it is',
     input: oneRoutine.extend({
       ...routineSettings.shape,
-      was: z
-        .record(text, z.unknown())
-        .optional()
-        .describe('Its fields when the edit began, as routines.list gives them'),
+      was: earlierValues.optional().describe('Its fields when the edit began, as routines.list gives them'),
     }),
     output: routineView,
     handle: (context, { folder, name, was, ...settings }) =>

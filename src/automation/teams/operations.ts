@@ -45,6 +45,12 @@ const teamView = z.object({
   members: z.array(memberSettings),
 });
 
+const teamValues = z.object({
+  pattern: z.enum(PATTERNS).optional(),
+  leader: teamOrMemberName.nullable().optional().describe('With null, the first member'),
+  members: z.array(memberSettings).max(MOST_MEMBERS).optional(),
+});
+
 const inTurn = createKeyedLock();
 
 function viewTeam(name: string, team: TeamSettings): z.infer<typeof teamView> {
@@ -98,13 +104,8 @@ export const teamOperations = {
     input: inProject.extend({
       name: teamOrMemberName,
       isNew: z.boolean().default(false),
-      pattern: z.enum(PATTERNS).optional(),
-      leader: teamOrMemberName.nullable().optional().describe('With null, the first member'),
-      members: z.array(memberSettings).max(MOST_MEMBERS).optional(),
-      was: z
-        .record(z.string(), z.unknown())
-        .optional()
-        .describe('Its fields when the edit began, as teams.list gives them'),
+      ...teamValues.shape,
+      was: teamValues.optional().describe('Its fields when the edit began, as teams.list gives them'),
       force: forceInput,
     }),
     output: teamView,

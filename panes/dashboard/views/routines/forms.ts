@@ -104,9 +104,11 @@ function composeRoutine(
 
 export function editRoutine(ui: Ui, routine: Routine): void {
   const { name, project: folder, cron, zone, url, catchUp, askMinutes, maxStarts } = routine;
+  // As JSON, a field that is not set would be left out, and so not be compared.
+  const was = { agent: null, engine: null, model: null, ...routine };
   const save = (change: Partial<Input<'routines.edit'>>) =>
     saveOrAsk(ui, Object.values(change).join(), (insistence) =>
-      ui.call('routines.edit', { folder, name, was: routine, ...change, ...insistence }),
+      ui.call('routines.edit', { folder, name, was, ...change, ...insistence }),
     );
   const typed = (label: string, key: 'cron' | 'url', text: string, help?: string) => ({
     label,
