@@ -27,7 +27,7 @@ export function App({ pairingFault }: { pairingFault?: string }) {
           id="sign in"
           title="Sign in"
           label="Sign in"
-          isSecret
+          keeps="nothing"
           blank={{ code: '' }}
           submit={({ values }) => pair(values.code).then(() => setIsSignedIn(true))}
         >

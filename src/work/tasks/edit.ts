@@ -51,6 +51,11 @@ export async function editJob(
     const job = await getAgentJob(tx.db, found.id);
     requireChangeable(job, changes);
     if (was) requireUnchanged(`Job ${job.id}`, { was, now: await valuesOf(tx, job, was), wanted: changes });
+    // Only what was named changes, whatever else has been edited since the job was read.
+    const { mode = job.overrides.mode, check = job.overrides.check } = changes;
+    change.overrides = { ...job.overrides, mode, check };
+    if ([changes.engine, changes.model, changes.tier].every((one) => one === undefined))
+      for (const name of ['engine', 'model', 'tier'] as const) delete change[name];
     change.attachments = [...job.attachments, ...added];
     if (changes.after) change.after = await resolveAfter(tx.db, asTask(job).id, changes.after);
     if (changes.brief !== undefined) {

@@ -15,6 +15,9 @@ export const AWAY = 'muxcrew did not answer. Agents go on.';
 const POINTER_TO_LIST =
   /\sSee: muxcrew (?:(?:\w+ )?ls(?: --all)?|inbox|research --list|(?:checkpoints|team room|wiki history) \S+)$/;
 
+const PATIENCE_MS = 30_000;
+const SLOWEST_BYTES_PER_MS = 10;
+
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 
 let renewal: Promise<void> | undefined;
@@ -62,7 +65,10 @@ async function request(path: string, init: RequestInit = {}): Promise<Response> 
 /** An operation's answer, as JSON. The daemon does a request with a key only once. */
 export async function post(name: string, input: unknown, key?: string): Promise<string> {
   const headers = key ? { 'idempotency-key': key } : undefined;
-  const response = await request(name.replaceAll('.', '/'), { method: 'POST', headers, body: JSON.stringify(input) });
+  const body = JSON.stringify(input);
+  // A dead connection can stay silent for minutes. A call with a key can be sent again, and then waits for the first.
+  const signal = key ? AbortSignal.timeout(PATIENCE_MS + Math.round(body.length / SLOWEST_BYTES_PER_MS)) : undefined;
+  const response = await request(name.replaceAll('.', '/'), { method: 'POST', headers, body, signal });
   return response.text().catch(() => Promise.reject(new Error(AWAY)));
 }
 

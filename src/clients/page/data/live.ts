@@ -4,6 +4,7 @@ import { type Change, changesOverview, LiveAnswer } from '../../shared/live.ts';
 import { AWAY, call, client, type Input, type Name, type Output } from './api.ts';
 
 const RETRY_MS = 1000;
+const LONGEST_REFRESH_MS = 10_000;
 /** What agents say is most of the stream, and only an open transcript needs it. */
 const SKIPPED = ['message', 'thinking', 'tool.called', 'shell.output', 'context', 'turn.ended', 'request.opened'];
 
@@ -17,9 +18,11 @@ const followers = new Set<LiveAnswer<unknown>>();
 /** Answers for which the daemon may run every CLI. They hold nothing that a form edits, so no save waits for them. */
 const slowOnes = new WeakSet<LiveAnswer<unknown>>();
 
-/** Asks again for all that is on screen, and waits for the answers. */
-export async function refreshLive(): Promise<void> {
-  await Promise.all([...followers].map((follower) => slowOnes.has(follower) || follower.reload()));
+/** Asks again for all that is on screen, and tells whether the answers came. */
+export function refreshLive(): Promise<boolean> {
+  const all = [...followers].filter((one) => !slowOnes.has(one));
+  const answers = Promise.all(all.map((one) => one.reload())).then(() => !all.some((one) => one.isUnanswered));
+  return Promise.race([answers, new Promise<boolean>((resolve) => setTimeout(resolve, LONGEST_REFRESH_MS, false))]);
 }
 
 /** The page's one stream. Tells whether the daemon is out of reach. */

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../lib/refusal.ts';
+import { errorCode, messageOf } from '../../../lib/refusal.ts';
 import { AWAY, type Input, type Name, type Output, post } from './api.ts';
 
 /** Calls an operation that changes something. `part` names a call whose place among the others can change between tries. */
@@ -33,3 +33,6 @@ export function senderFor(attempt: string | undefined): Send {
 
 /** The daemon may have done it, so the next try must be the same attempt. */
 export const isUnanswered = (error: unknown) => messageOf(error) === AWAY;
+
+/** The person has been told that an earlier try arrived, so a further one is meant to be done as well. */
+export const isRepeat = (error: unknown) => errorCode(error) === 'repeated';

@@ -6,8 +6,6 @@ import { randomId } from '../data/send.ts';
 export type Values = Record<string, unknown>;
 
 export interface Draft {
-  /** Names its copy in local storage. */
-  id: string;
   formId: string;
   title: string;
   href: string;
@@ -16,8 +14,13 @@ export interface Draft {
   base: Values;
   /** The fields whose loss would matter. */
   typed: string[];
-  /** The last try to send it, if that got no answer. */
-  attempt?: string;
+  /** The daemon does each attempt once. */
+  attempt: string;
+  /** A try to send it has had no answer. */
+  wasSent?: boolean;
+  staysInTab: boolean;
+  /** The load of a tab that has stored it. */
+  tab?: string;
 }
 
 const PREFIX = 'unsent ';
@@ -56,16 +59,14 @@ function store(draft: Draft): void {
   const json = JSON.stringify({ ...draft, tab: THIS_TAB });
   if (write(sessionStorage, draft.formId, json)) inMemoryOnly.delete(draft.formId);
   else inMemoryOnly.add(draft.formId);
-  write(localStorage, draft.id, json);
+  if (!draft.staysInTab) write(localStorage, `${THIS_TAB} ${draft.formId}`, json);
 }
 
 export function dropDraft(formId: string): void {
-  const draft = drafts.get(formId);
-  if (!draft) return;
-  drafts.delete(formId);
+  if (!drafts.delete(formId)) return;
   inMemoryOnly.delete(formId);
   sessionStorage.removeItem(PREFIX + formId);
-  localStorage.removeItem(PREFIX + draft.id);
+  localStorage.removeItem(`${PREFIX}${THIS_TAB} ${formId}`);
   announce();
 }
 
@@ -104,13 +105,18 @@ export async function takeUpDrafts(): Promise<Draft[]> {
   void navigator.locks?.request(THIS_TAB, () => new Promise(() => {}));
   const copies = readAll(localStorage);
   const held = copies.length > 0 ? (await navigator.locks?.query())?.held : [];
-  for (const copy of copies)
-    if (!held?.some(({ name }) => name === copy.tab) && !drafts.has(copy.formId)) drafts.set(copy.formId, copy);
-  for (const draft of drafts.values()) keepDraft(draft);
+  for (const copy of copies) {
+    const own = drafts.get(copy.formId) ?? copy;
+    // Another closed tab's draft of the same form waits for a later tab.
+    if (held?.some(({ name }) => name === copy.tab) || own.tab !== copy.tab) continue;
+    drafts.set(copy.formId, own);
+    localStorage.removeItem(`${PREFIX}${copy.tab} ${copy.formId}`);
+  }
+  for (const draft of drafts.values()) store(draft);
   return [...copies, ...drafts.values()];
 }
 
-function readAll(storage: Storage): (Draft & { tab: string })[] {
+function readAll(storage: Storage): Draft[] {
   return Object.keys(storage).flatMap((key) =>
     key.startsWith(PREFIX) ? JSON.parse(storage.getItem(key) ?? '[]') : [],
   );

@@ -31,8 +31,8 @@ interface Props<Shape> {
   autosave?: 'pause' | 'leave';
   /** What it says once it is sent. With an empty text it shows no status at all. */
   done?: string;
-  /** Nothing of it is kept. */
-  isSecret?: boolean;
+  /** For what may be secret: it has no draft, or one that ends with its tab. */
+  keeps?: 'nothing' | 'in-tab';
   isArmed?: boolean;
   /** Its view has another first action. */
   isMinor?: boolean;
@@ -50,19 +50,10 @@ export function Form<Shape extends object>(props: Props<Shape>) {
 }
 
 function OneForm(props: Props<Values>) {
-  const { id, title, saved, blank = {}, label, autosave, isSecret, isArmed = true, back, children } = props;
+  const { id, title, saved, blank = {}, label, autosave, keeps, isArmed = true, back, children } = props;
   const [state, setState] = useState<SendState>({});
-  const [isNew, isBusy, keepsEdges] = [!saved, Boolean(state.isBusy), autosave === 'pause'];
-  const edit = useEdit({
-    id,
-    title,
-    stored: saved ?? blank,
-    isNew,
-    isSecret,
-    isBusy,
-    keepsEdges,
-    savesItself: Boolean(autosave),
-  });
+  const [isNew, isBusy] = [!saved, Boolean(state.isBusy)];
+  const edit = useEdit({ id, title, stored: saved ?? blank, isNew, keeps, isBusy, autosave });
   const { form, own, values, changed, conflicts } = edit;
   const { submit, isDue } = useSubmit({ edit, state, setState, autosave, isArmed, deliver: props.submit });
 
@@ -77,7 +68,7 @@ function OneForm(props: Props<Values>) {
     if (props.done === '') return undefined;
     if (isNew) return !isChanged && state.isDone ? (props.done ?? 'Done.') : undefined;
     if (isSaving || isChanged) return isSaving ? 'Saving…' : 'Not saved';
-    return state.isDone || isSettled || keepsEdges ? (props.done ?? 'Saved') : undefined;
+    return state.isDone || isSettled || autosave === 'pause' ? (props.done ?? 'Saved') : undefined;
   }
   const [mount] = useState(() => (element: HTMLFormElement) => {
     // One that a draft has opened must not take the view away from its top.

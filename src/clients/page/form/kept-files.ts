@@ -11,14 +11,20 @@ export interface KeptFile {
 const GRACE_MS = 3_600_000;
 const STORE = createStore('drafts', 'files');
 
-export async function keepFile(file: File): Promise<KeptFile> {
+/** Files that are being stored, or that the browser had no room for. */
+const unstored = new Map<string, File>();
+
+/** `stored` rejects if the file will not outlast a reload. */
+export function keepFile(file: File): { kept: KeptFile; stored: Promise<unknown> } {
   const fileId = `${Date.now()} ${randomId()}`;
+  unstored.set(fileId, file);
   // A copy, since a browser may keep only the path of a file that was picked.
-  await set(fileId, await file.arrayBuffer(), STORE);
-  return { fileId, name: file.name };
+  const stored = file.arrayBuffer().then((bytes) => set(fileId, bytes, STORE));
+  return { kept: { fileId, name: file.name }, stored: stored.then(() => unstored.delete(fileId)) };
 }
 
 export async function readKeptFile({ fileId, name }: KeptFile): Promise<File | undefined> {
+  if (unstored.has(fileId)) return unstored.get(fileId);
   const bytes = await get<ArrayBuffer>(fileId, STORE);
   return bytes && new File([bytes], name);
 }

@@ -1,7 +1,7 @@
 import { useEffect, useRef } from 'react';
 import { messageOf, Refusal } from '../../../lib/refusal.ts';
 import { refreshLive } from '../data/live.ts';
-import { isUnanswered, randomId, type Send, senderFor } from '../data/send.ts';
+import { isRepeat, isUnanswered, type Send, senderFor } from '../data/send.ts';
 import type { Values } from './drafts.ts';
 import { differences } from './merge.ts';
 import type { Edit } from './use-edit.ts';
@@ -42,7 +42,7 @@ interface Options {
 export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }: Options) {
   const { form, own, isNew } = edit;
   const isSending = useRef(false);
-  /** A choice that is made while the last one is on its way is saved after it. */
+  /** What is to save itself while the last save is on its way is saved after that. */
   const isQueued = useRef(false);
 
   async function send(button: string | undefined): Promise<void> {
@@ -50,18 +50,20 @@ export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }:
     const names = differences(was, values);
     if (autosave && !button && names.length === 0) return;
     // A plain save names what it began from, so it is safe to repeat as it is.
-    const attempt = isNew || button ? (own.attempt ?? randomId()) : undefined;
-    if (attempt) edit.setAttempt(attempt);
+    const attempt = isNew || button ? own.attempt : undefined;
+    const wasSent = Boolean(own.wasSent);
+    if (attempt) edit.noteTry({ wasSent: true });
     setState({ isBusy: true });
     try {
       requireSettled(names.filter((name) => UNSETTLED.test(`${values[name]}`) && !UNSETTLED.test(`${was[name]}`)));
       const changed = Object.fromEntries(names.map((name) => [name, values[name]]));
       await deliver({ values, was, changed, send: senderFor(attempt), button });
       edit.finish(values);
-      if (!isNew) await refreshLive();
+      if (!isNew && !(await refreshLive())) edit.keepSaved();
       setState({ isDone: true });
     } catch (error) {
-      if (!isUnanswered(error)) edit.setAttempt(undefined);
+      if (attempt && !isUnanswered(error))
+        edit.noteTry({ wasSent: wasSent && !isRepeat(error), isOver: isRepeat(error) });
       const isLate = error instanceof Refusal && error.code === 'conflict';
       if (isLate) await refreshLive();
       const fault = isUnanswered(error) ? UNANSWERED : placeFault(edit, error, !autosave);
@@ -70,7 +72,7 @@ export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }:
   }
 
   async function submit(button?: string): Promise<void> {
-    isQueued.current = isSending.current && autosave === 'leave';
+    isQueued.current = isSending.current && Boolean(autosave);
     if (isSending.current || !isArmed) return;
     if (edit.conflicts.length > 0) return setState({ fault: autosave ? undefined : SETTLE_FIRST });
     isSending.current = true;
@@ -79,6 +81,8 @@ export function useSubmit({ edit, state, setState, autosave, isArmed, deliver }:
       () => setState({}),
     )();
     isSending.current = false;
+    // A form that is gone runs no more effects.
+    if (isQueued.current && !own.isShown) await submit();
   }
 
   const isWanted = autosave === 'pause' && !state.isBusy && edit.changed.length > 0 && edit.conflicts.length === 0;

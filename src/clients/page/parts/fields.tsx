@@ -1,9 +1,8 @@
 import { Folder } from 'lucide-react';
-import type { ComponentProps, ReactNode } from 'react';
-import { TIER_CHOICES } from '../../../engines/tiers.ts';
+import type { ComponentProps } from 'react';
 import { never, ofType, useLive } from '../data/live.ts';
 import { nameOf, useParameter } from '../data/url.ts';
-import { capitalized, wordFor } from '../data/words.ts';
+import { capitalized } from '../data/words.ts';
 import { Empty } from './basics.tsx';
 
 type FieldProps<Tag extends 'input' | 'textarea' | 'select'> = ComponentProps<Tag> & {
@@ -19,13 +18,6 @@ export function Text({ label, onValue, ...rest }: FieldProps<'input'>) {
       <input autoCapitalize="off" autoComplete="off" onChange={({ target }) => onValue?.(target.value)} {...rest} />
     </label>
   );
-}
-
-type NameProps = { label: string; name?: string; pattern?: string };
-
-/** For a name that becomes part of a file's name or of an address. */
-export function NameField({ label, name = 'name', pattern = '[A-Za-z\\d][\\w\\-]*' }: NameProps) {
-  return <Text label={label} name={name} required pattern={pattern} title="Letters, digits and dashes" />;
 }
 
 export function TextArea({ label, onValue, ...rest }: FieldProps<'textarea'>) {
@@ -69,46 +61,8 @@ export function Choice({ label, options, none, show = String, onValue, ...rest }
   );
 }
 
-/** The fields that most people leave as they are. It opens if one of them is refused. */
-export function MoreOptions({ children }: { children: ReactNode }) {
-  return (
-    <details className="more" onInvalidCapture={({ currentTarget }) => currentTarget.setAttribute('open', '')}>
-      <summary>More options</summary>
-      <div className="options">{children}</div>
-    </details>
-  );
-}
-
 export function useUsableEngines(): string[] {
   return useLive('engines.list', {}, never).value?.flatMap(({ id, usable }) => (usable ? id : [])) ?? [];
-}
-
-interface AgentFieldsProps {
-  takesAgent?: boolean;
-  folder: string | undefined;
-  now?: { engine?: string; tier?: string; agent?: string };
-}
-
-/** Who does a job, a thread or a routine. */
-export function AgentFields({ folder, now = {}, takesAgent = true }: AgentFieldsProps) {
-  const engines = useUsableEngines();
-  const agents = useLive('agents.list', { folder }, ofType(/^library/)).value?.items.map(({ name }) => name) ?? [];
-  const withOwn = (own: string | undefined, all: string[]) => [...new Set([own ?? [], all].flat())];
-  return (
-    <>
-      <Choice
-        label="Engine"
-        name="engine"
-        none="default"
-        defaultValue={now.engine}
-        options={withOwn(now.engine, engines)}
-      />
-      <Choice label="Tier" name="tier" none="default" defaultValue={now.tier} options={TIER_CHOICES} show={wordFor} />
-      {takesAgent && (
-        <Choice label="Agent" name="agent" none="none" defaultValue={now.agent} options={withOwn(now.agent, agents)} />
-      )}
-    </>
-  );
 }
 
 export const useProjects = () => useLive('projects.list', {}, ofType(/^project/)).value?.map(({ path }) => path);

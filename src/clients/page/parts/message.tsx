@@ -73,13 +73,16 @@ export function MessageForm<Choices extends { folder: string }>(props: Props<Cho
 
 function useAddFiles() {
   const form = useFormContext<{ attach: KeptFile[] }>();
-  return async (files: FileList | File[], event?: { preventDefault(): void }) => {
+  return (files: FileList | File[], event?: { preventDefault(): void }) => {
     if (files.length > 0) event?.preventDefault();
     form.clearErrors('attach');
     for (const file of Array.from(files))
       try {
         requireSize(file, LARGEST_ATTACHMENT_BYTES);
-        const kept = await keepFile(file);
+        const { kept, stored } = keepFile(file);
+        stored.catch(() =>
+          form.setError('attach', { message: `The browser cannot keep ${file.name}. Send it before you reload.` }),
+        );
         form.setValue('attach', [...form.getValues('attach'), kept]);
       } catch (error) {
         form.setError('attach', { message: messageOf(error) });

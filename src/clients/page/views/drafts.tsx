@@ -15,10 +15,10 @@ export function Drafts() {
           What you type and do not send or save is listed here.
         </Empty>
       )}
-      {drafts.map(({ formId, title, href, values, typed, attempt }) => (
+      {drafts.map(({ formId, title, href, values, typed, wasSent }) => (
         <article key={formId} className="card draft" aria-label={title}>
           <h2>{title}</h2>
-          {attempt && <p className="faint">It was sent, but no answer came. Sending it again will not do it twice.</p>}
+          {wasSent && <p className="faint">It was sent, but no answer came. Sending it again will not do it twice.</p>}
           {typed.map((name) => (
             <Code key={name} isDiff={false} text={inWords(values[name]) || '(empty)'} />
           ))}

@@ -44,6 +44,7 @@ export function Setting({ setting, layers, choices, folder }: Props) {
       id={`setting ${key} ${folder ?? ''}`}
       title={folder ? `${label} in ${nameOf(folder)}` : label}
       className="setting"
+      keeps="in-tab"
       autosave="leave"
       saved={{ value: own, stored: wasOf(layers, setting) }}
       submit={async ({ values, was, send, button }) => {

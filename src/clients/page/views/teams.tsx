@@ -3,17 +3,16 @@ import { useLocation } from 'wouter';
 import { describeMembers } from '../../shared/phrases.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { to } from '../data/url.ts';
-import { NameField } from '../form/fields.tsx';
-import { Form } from '../form/form.tsx';
 import { useChoices } from '../form/worker-fields.tsx';
 import { Action } from '../parts/actions.tsx';
 import { Empty, LoadedList, Loading, Row, Section, View } from '../parts/basics.tsx';
 import { NoProject, useProject } from '../parts/fields.tsx';
+import { NewNameForm } from './library/new-name.tsx';
 import { TeamForm } from './team-form.tsx';
 
 export function Teams() {
   const { folder, picker, paths } = useProject();
-  const [, navigate] = useLocation();
+  const [, _navigate] = useLocation();
   const scope = folder ? { folder } : undefined;
   const addressOf = (name: string) => to(`/workflows/${encodeURIComponent(name)}`, { project: folder });
   const [teams, workflows] = [
@@ -70,23 +69,7 @@ export function Teams() {
             </Row>
           )}
         </LoadedList>
-        <Form
-          id={`new workflow ${folder}`}
-          title="A new workflow"
-          label="Draw it"
-          blank={{ name: '' }}
-          submit={({ values }) => navigate(addressOf(values.name.trim()))}
-        >
-          <NameField
-            label="The name of a new workflow"
-            name="name"
-            check={(name) =>
-              workflows.value?.some((one) => one.name.toLowerCase() === name.toLowerCase())
-                ? `There is a workflow ${name} already. Choose another name.`
-                : undefined
-            }
-          />
-        </Form>
+        <NewNameForm noun="workflow" folder={folder} />
       </Section>
     </View>
   );

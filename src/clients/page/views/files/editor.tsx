@@ -21,6 +21,7 @@ export function Editor({ job, folder, path, line }: Input<'files.read'> & { line
           id={`file ${job ?? folder} ${path}`}
           title={`The file ${nameOf(path)}`}
           saved={saved}
+          keeps="in-tab"
           label="Save"
           className="file-form"
           submit={({ values, send }) => send('files.write', { ...which, ...values })}
