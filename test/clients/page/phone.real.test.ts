@@ -107,7 +107,7 @@ test("a note's and an editor's buttons, and a form's refusal, are clear of the t
   await visit(`/new?project=${project.path}`);
   await page.getByLabel('What should').fill('Anything');
   await page.getByText('More options').click();
-  await page.getByLabel('Bake-off between').fill('one');
+  await page.getByLabel('Bake-off between').selectOption('easy');
   await button('Create the job').click();
   await expectInSight(page.getByRole('alert'));
 });

@@ -19,7 +19,7 @@ import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
 import { can } from '../../shared/actions.ts';
 import { describeConflicts } from '../../shared/job-extras.ts';
 import { COLUMN_NAMES } from '../../shared/phrases.ts';
-import { call, type Input, type Output } from '../data/api.ts';
+import type { Input, Output } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
 import { useSearchText } from '../data/search-text.ts';
 import { nameOf, to } from '../data/url.ts';
@@ -62,7 +62,7 @@ export function Board() {
     if (columnOf(state) === 'review' && (column === 'done' || column === 'progress'))
       return navigate(`/jobs/${id}/diff`);
     if (column === 'done' && state === 'backlog' && !confirm(`Cancel "${title}"?`)) return;
-    void action.run(() => call('jobs.move', { id, column, ...(column !== 'done' && place) }));
+    void action.run((send) => send('jobs.move', { id, column, ...(column !== 'done' && place) }));
   };
   function drop({ over, delta }: DragEndEvent): void {
     setHeld(undefined);

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import { plural } from '../../../lib/text/quantities.ts';
-import { call, type Output } from '../data/api.ts';
+import type { Output } from '../data/api.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { currentSubscription, findObstacle, subscribe, unsubscribe } from '../data/push.ts';
 import { Action, useAction } from '../parts/actions.tsx';
@@ -65,12 +65,12 @@ function Controls({ publicKey, waitSeconds, deviceId, subscription }: Output<'pu
         show={(when) => (when === 'now' ? 'At once' : afterWait)}
         value={subscription.when}
         onValue={(when) =>
-          choosing.run(() => call('push.choose', { id: deviceId, when: when === 'now' ? 'now' : 'wait' }))
+          choosing.run((send) => send('push.choose', { id: deviceId, when: when === 'now' ? 'now' : 'wait' }))
         }
       />
       <Fault>{choosing.fault ?? (subscription.fault && `The last one was not delivered: ${subscription.fault}`)}</Fault>
       <div className="row">
-        <Action run={() => call('notices.test', { deviceId })}>Send a test notification</Action>
+        <Action run={(send) => send('notices.test', { deviceId })}>Send a test notification</Action>
         <Action run={() => unsubscribe(deviceId)}>Turn off</Action>
       </div>
     </>

@@ -9,7 +9,7 @@ import {
   TIER_KEY,
   tierKey,
 } from '../../shared/setting-keys.ts';
-import { call, type Output } from '../data/api.ts';
+import type { Output } from '../data/api.ts';
 import { type Live, never, ofType, useLive } from '../data/live.ts';
 import { wordFor } from '../data/words.ts';
 import { useChoices } from '../form/worker-fields.tsx';
@@ -59,7 +59,7 @@ export function Settings() {
       <Section title="Notices">
         <Keys {...home} keys={NOTICE_KEYS} />
         <div className="row">
-          <Action run={() => call('notices.test', {})}>Send a test notice</Action>
+          <Action run={(send) => send('notices.test', {})}>Send a test notice</Action>
         </div>
         <Facts
           facts={Object.fromEntries(
@@ -76,7 +76,7 @@ export function Settings() {
                   <strong>{name}</strong>{' '}
                   <span className="faint">{isCaller ? 'this one' : <Ago moment={usedAt} />}</span>
                 </span>
-                <Action question={`Sign ${name} out?`} run={() => call('devices.revoke', { id })}>
+                <Action question={`Sign ${name} out?`} run={(send) => send('devices.revoke', { id })}>
                   Sign out
                 </Action>
               </span>

@@ -145,3 +145,40 @@ test('a job whose reply was lost is not made again after a reload, with other wo
   const titles = (await box.api.call('jobs.list', { folder: project.path })).map(({ title }) => title);
   expect(titles.sort()).toEqual(['First', 'Second', 'Third']);
 });
+
+test('a refusal between two tries does not have a job made twice, and a choice alone does not hold the project', async () => {
+  const [other, project] = [await Project.create(box), await Project.create(box)];
+  for (const one of [other, project]) await one.json(['project', 'add']);
+  const { page, visit, press, field } = await open();
+  await visit(`/new?project=${other.path}`);
+  await page.getByLabel('Start later').check();
+  await visit(`/new?project=${project.path}`);
+  await field('What should').fill('Once');
+  await page.route('**/api/jobs/create', (route) => route.fetch().then(() => route.abort()));
+  await press('Create the job');
+  await page.getByText('muxcrew did not answer').waitFor();
+  await page.unrouteAll();
+  await page.getByText('More options').click();
+  await field('Budget').fill('-1');
+  await press('Create the job');
+  await page.getByText('It cannot be below 0.').waitFor();
+  await field('Budget').fill('');
+  await press('Create the job');
+  await page.getByRole('heading', { name: 'Once' }).waitFor();
+  expect(await box.api.call('jobs.list', { folder: project.path })).toMatchObject([
+    { title: 'Once', state: 'backlog' },
+  ]);
+});
+
+test('what is typed while a message is on its way stays, and the message does not', async () => {
+  const job = await (await Project.create(box)).run([], ['--backlog']);
+  const { page, visit, press, field } = await open();
+  await visit(`/jobs/${job.id}/comments`);
+  await page.route('**/api/jobs/comment', async (route) => {
+    await field('A comment').fill('First. Second.');
+    await route.continue();
+  });
+  await field('A comment').fill('First.');
+  await press('Comment');
+  await expect.poll(() => field('A comment').inputValue()).toBe('Second.');
+});

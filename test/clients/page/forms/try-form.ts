@@ -1,6 +1,8 @@
 // What every form of the page must stand up to.
 import { expect } from 'vitest';
 
+const EVENTS = '**/api/events?*';
+
 /**
  * `form` describes one, with its data in place:
  * - `address`, and `title`, its accessible name. `open(page)` brings it up, if it is not there at once.
@@ -28,6 +30,8 @@ export async function tryForm(page, origin, form) {
   if (!form.isChoiceOnly) await page.getByRole('link', { name: /^Not sent or saved/ }).waitFor();
   await page.goBack();
   await expectValues(await bringUp(page, form), form.typed);
+  // With no live updates, only the daemon can stop a save that comes too late.
+  if (form.other) await page.route(EVENTS, (request) => request.abort());
   await page.reload();
   const first = await bringUp(page, form);
   await expectValues(first, form.typed);
@@ -41,10 +45,16 @@ export async function tryForm(page, origin, form) {
     await fill(second, form.other);
     await press(second, form);
     await expect.poll(() => form.stored(tab)).not.toEqual(before);
+    const theirs = await form.stored(tab);
+    await page.unroute(route);
+    await press(first, form);
     const sides = first.getByRole('region', { name: /^Two versions/ });
     await sides.waitFor();
-    for (const [label, theirs] of Object.entries(form.other)) {
-      expect(await sides.getByRole('region', { name: 'Theirs' }).textContent()).toContain(lastLineOf(theirs));
+    expect(await form.stored(tab)).toEqual(theirs);
+    await page.unroute(EVENTS);
+    await page.route(route, (request) => request.abort());
+    for (const [label, other] of Object.entries(form.other)) {
+      expect(await sides.getByRole('region', { name: 'Theirs' }).textContent()).toContain(lastLineOf(other));
       expect(await sides.getByRole('region', { name: 'Yours' }).textContent()).toContain(lastLineOf(form.typed[label]));
     }
     await sides.getByRole('button', { name: 'Keep mine' }).click();
@@ -86,8 +96,8 @@ export async function tryForm(page, origin, form) {
     // An edit needs no second tap: the page sees that what is stored is what was typed.
     if (!form.other && !form.isEdit && (await draftsIn(page)) > 0) await press(first, form);
   }
-  await expect.poll(() => form.stored(page)).toEqual(form.expected);
   await expect.poll(() => draftsIn(page)).toBe(0);
+  await expect.poll(() => form.stored(page)).toEqual(form.expected);
   await page.unrouteAll({ behavior: 'ignoreErrors' });
 }
 

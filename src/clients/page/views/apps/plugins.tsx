@@ -1,4 +1,3 @@
-import { call } from '../../data/api.ts';
 import { ofType, useLive } from '../../data/live.ts';
 import { Action } from '../../parts/actions.tsx';
 import { Badge, Empty, Fault, Loaded, Section } from '../../parts/basics.tsx';
@@ -22,7 +21,7 @@ export function PluginList() {
           </div>
           <span className="faint">{adds.join(', ') || path}</span>
           <Fault>{fault}</Fault>
-          {fault && <Action run={() => call('plugins.check', { folder, name })}>Try it again</Action>}
+          {fault && <Action run={(send) => send('plugins.check', { folder, name })}>Try it again</Action>}
           {state === 'on' && panels.map((panel) => <Panel key={panel} which={{ folder, name, panel }} />)}
         </div>
       ))}

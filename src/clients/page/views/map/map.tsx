@@ -3,7 +3,6 @@ import { useMemo } from 'react';
 import { Link } from 'wouter';
 import { describeOrigin } from '../../../../lib/markdown/citations.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
-import { call } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { to, useParameter } from '../../data/url.ts';
 import { Action } from '../../parts/actions.tsx';
@@ -47,7 +46,7 @@ function Files({ folder }: { folder: string }) {
               {plural(count, 'file')}, from {describeOrigin(origin)}
               {count > MOST_DRAWN && `. The graph has the ${MOST_DRAWN} that most is built on.`}
             </span>
-            <Action run={() => call('index.refresh', { folder })}>Refresh</Action>
+            <Action run={(send) => send('index.refresh', { folder })}>Refresh</Action>
           </div>
           {chosen ? (
             <Outline folder={folder} path={chosen} />

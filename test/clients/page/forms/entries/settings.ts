@@ -134,7 +134,7 @@ export const FORMS = [
     },
   ],
   [
-    'views/teams.tsx',
+    'views/library/new-name.tsx',
     "a new workflow's name",
     async (box) => {
       const { project, here } = await added(box);
@@ -143,7 +143,7 @@ export const FORMS = [
         address: `/teams${here}`,
         title: 'A new workflow',
         typed: { 'The name of a new workflow': 'ship' },
-        wrong: ['The name of a new workflow', 'taken', 'already'],
+        wrong: ['The name of a new workflow', 'taken', 'has this name'],
         button: 'Draw it',
         stored: async (page) => page.url().includes('/workflows/ship'),
         expected: true,
