@@ -1,4 +1,5 @@
 // The inbox as private messages: a list with a button for each row, which opens that card in the same place.
+import { wordFor } from '../../src/clients/shared/words.ts';
 import { gistOf } from '../../src/core/decisions/card.ts';
 import { plural } from '../../src/lib/text/quantities.ts';
 import { replyPrivately } from './access.ts';
@@ -43,8 +44,8 @@ async function toRow(decision: Decision, number: number) {
   const { id, kind, jobTitle, title } = decision;
   return {
     part: {
-      heading: `${number}. ${aboutOf(decision) || kind}`,
-      text: await maskLine(`${kind}: ${gistOf(decision)}`, 100),
+      heading: `${number}. ${aboutOf(decision) || wordFor(kind)}`,
+      text: await maskLine(`${wordFor(kind)}: ${gistOf(decision)}`, 100),
     },
     button: {
       label: `${number}. ${await maskLine(jobTitle ?? title, 30)}`,

@@ -14,7 +14,6 @@ import { listAndDetail } from '../text/split.ts';
 import type { Action, Decision, Ui, View } from '../ui.ts';
 
 const LIST_WIDTH = 80;
-const KIND_WIDTH = 11;
 const WIDEST_PROJECT = 16;
 const LEAST_TITLE_WIDTH = 24;
 
@@ -47,10 +46,11 @@ export class InboxView implements View {
     };
     const names = decisions.map(({ projectName }) => widthOf([span(projectName ?? '')]));
     const projectWidth = Math.min(WIDEST_PROJECT, Math.max(...names));
+    const kindWidth = 1 + Math.max(...decisions.map((decision) => nameOfKind(decision).length));
     return listAndDetail(
       size,
       decisions.length,
-      (part) => list.drawBoxed(part, 'Inbox', (decision, width) => drawRow(decision, projectWidth, width)),
+      (part) => list.drawBoxed(part, 'Inbox', (decision, width) => drawRow(decision, kindWidth, projectWidth, width)),
       (part) => box(card.draw(inside(part), !this.ui.hasDialog), part, { ...about, style: 'warn' }),
       LIST_WIDTH,
     );
@@ -104,7 +104,7 @@ export class InboxView implements View {
   }
 }
 
-function drawRow(decision: Decision, projectWidth: number, width: number): Line {
+function drawRow(decision: Decision, kindWidth: number, projectWidth: number, width: number): Line {
   const { projectName, jobTitle, holdsUp, createdAt } = decision;
   const gist = firstLine(
     gistOf(decision)
@@ -112,11 +112,11 @@ function drawRow(decision: Decision, projectWidth: number, width: number): Line 
       .trim(),
   );
   const about = [
-    ...fit([span(nameOfKind(decision), decision.kind === 'failed' ? 'bad' : 'warn')], KIND_WIDTH),
+    ...fit([span(nameOfKind(decision), decision.kind === 'failed' ? 'bad' : 'warn')], kindWidth),
     ...(projectWidth > 0 ? [...fit([span(projectName ?? '', 'code')], projectWidth), gap(2)] : []),
     ...join([jobTitle && span(jobTitle), span(gist, jobTitle ? 'faint' : 'plain')]),
   ];
   // The card says what it holds up too, so in a narrow window the job's title comes first.
-  const hasRoom = width - KIND_WIDTH - projectWidth - (holdsUp?.length ?? 0) >= LEAST_TITLE_WIDTH;
+  const hasRoom = width - kindWidth - projectWidth - (holdsUp?.length ?? 0) >= LEAST_TITLE_WIDTH;
   return spread(about, join([hasRoom && holdsUp && span(holdsUp, 'faint'), span(ageOf(createdAt), 'faint')]), width);
 }

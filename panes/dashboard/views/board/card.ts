@@ -59,7 +59,9 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
 /** The reason of a job that asks starts with the decision's kind. */
 function withKindInWords(reason: string, { status }: Card): string {
   return status?.kind === 'asking'
-    ? reason.replace(/^\w+(?=: )/, (kind) => nameOfKind({ kind }).toLowerCase())
+    ? reason.replace(/^\w+(?=: )/, (kind) =>
+        nameOfKind({ kind }).replace(/^[A-Z](?![a-z]+[A-Z])/, (first) => first.toLowerCase()),
+      )
     : reason;
 }
 
