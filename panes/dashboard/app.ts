@@ -3,6 +3,7 @@ import { isDisconnected } from '../../src/core/api/transport.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { printable } from '../../src/lib/text/printable.ts';
 import { drawFooter, drawMessage, type Message } from './chrome/footer.ts';
+import { callOnce } from './dialogs/sending.ts';
 import { Frames } from './frames.ts';
 import { Pointer } from './pointer.ts';
 import { SavedState } from './saved-state.ts';
@@ -43,7 +44,7 @@ export class App implements Ui {
     this.root = createRoot(this);
   }
 
-  call: Client['call'] = (name, input) => this.host.client.call(name, input);
+  call: Client['call'] = (name, input) => callOnce(this.host.client, name, input);
 
   get go(): Routes {
     return this.root.routes;

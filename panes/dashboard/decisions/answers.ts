@@ -4,6 +4,7 @@ import { shorten } from '../../../src/lib/text/clip.ts';
 import { withBothChanges, withBothVersions } from '../../../src/lib/text/two-versions.ts';
 import { pick } from '../dialogs/picker.ts';
 import { confirm, prompt } from '../dialogs/prompt.ts';
+import { keepForRecall } from '../dialogs/unsent.ts';
 import { KEYS, type Key, keysOfOptions } from '../keys.ts';
 import { type Action, available, type Decision, type Ui } from '../ui.ts';
 import { nameOfOwner } from './names.ts';
@@ -128,7 +129,7 @@ export class Answers {
     const words = this.decision.kind === 'reply' && this.decision.sections.find(({ kind }) => kind === 'summary')?.text;
     const asked = words && shorten(words.trim().split('\n').at(-1) ?? '', 400);
     const help = [nameOfOwner(this.decision), option.description, asked].filter(Boolean).join('\n');
-    prompt(this.ui, { title, help, submit });
+    prompt(this.ui, { title, help, purpose: this.purposeOf(option), submit });
   }
 
   private withNote(option: Option): void {
@@ -136,11 +137,24 @@ export class Answers {
       note.trim() || !option.description
         ? this.send([option], { note: note.trim() || undefined })
         : confirm(this.ui, `${option.label}, with no note?`, `${option.description}.`, () => this.send([option]));
-    prompt(this.ui, { title: option.label, help: option.description ?? 'The agent reads your note.', submit });
+    prompt(this.ui, {
+      title: option.label,
+      help: option.description ?? 'The agent reads your note.',
+      purpose: this.purposeOf(option),
+      submit,
+    });
   }
 
   private inOwnWords(): void {
-    prompt(this.ui, { title: this.decision.title, submit: (note) => this.send([], { note }) });
+    prompt(this.ui, {
+      title: this.decision.title,
+      purpose: this.purposeOf(),
+      submit: (note) => this.send([], { note }),
+    });
+  }
+
+  private purposeOf(option?: Option): string {
+    return `note on ${this.decision.id} ${option?.id}`;
   }
 
   private async edit(original: string, id = this.decision.id): Promise<void> {
@@ -150,6 +164,7 @@ export class Answers {
     const text = saved.replaceAll('\r\n', '\n').replace(/(?<!\n)\n+$/, '');
     if (text.trim() && text !== original.replace(/(?<!\n)\n+$/, '')) edits.set(id, { text, from: original });
     else edits.delete(id);
+    keepForRecall(edits.get(id)?.text ?? '');
   }
 
   private async send(chosen: Option[], more: Partial<Input<'decisions.answer'>> = {}): Promise<void> {

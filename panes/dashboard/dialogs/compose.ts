@@ -6,17 +6,10 @@ import { listIn } from '../../../src/lib/text/clip.ts';
 import { liveCall } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
 import { type Setting, showComposer } from './composer.ts';
-import {
-  agentSettings,
-  chosen,
-  DEFAULT,
-  personaSetting,
-  setting,
-  unsentFor,
-  withTeamsAndWorkflows,
-} from './options.ts';
+import { agentSettings, chosen, DEFAULT, personaSetting, setting, withTeamsAndWorkflows } from './options.ts';
 import { prompt } from './prompt.ts';
 import { handleSlash } from './slash.ts';
+import { unsentFor } from './unsent.ts';
 
 type NewJob = Input<'jobs.create'>;
 
@@ -39,7 +32,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
     },
   };
   const agent = withTeamsAndWorkflows(ui, personaSetting(ui, project.value || undefined), project.value);
-  const { draft, attached } = unsentFor('job');
+  const { draft, attached } = unsentFor(`job in ${ui.folder}`);
   draft.insert(pasted);
 
   async function send(brief: string): Promise<void> {
@@ -91,14 +84,20 @@ export function composeJob(ui: Ui, pasted = ''): void {
   });
 }
 
-/** If the person backs out here, the brief is in the composer's history. */
-function askForContenders(ui: Ui, request: Omit<Input<'bakeoff.start'>, 'on'>): void {
-  prompt(ui, {
-    title: 'Who competes?',
-    help: 'Two or more of ENGINE, TIER, ENGINE:TIER or ENGINE:MODEL.',
-    submit: async (typed) =>
-      ui.go.card((await ui.call('bakeoff.start', { ...request, on: listIn(typed) }))[0]?.id ?? ''),
-  });
+/** It fails if the person backs out, so that the composer stays as it was. */
+function askForContenders(ui: Ui, request: Omit<Input<'bakeoff.start'>, 'on'>): Promise<void> {
+  return new Promise((resolve, reject) =>
+    prompt(ui, {
+      title: 'Who competes?',
+      help: 'Two or more of ENGINE, TIER, ENGINE:TIER or ENGINE:MODEL.',
+      purpose: `contenders in ${request.folder}`,
+      async submit(typed) {
+        ui.go.card((await ui.call('bakeoff.start', { ...request, on: listIn(typed) }))[0]?.id ?? '');
+        resolve();
+      },
+      onCancel: () => reject(new Refusal('invalid', 'A bake-off needs its contenders.')),
+    }),
+  );
 }
 
 export function composeMessage(ui: Ui, job: Card | Job): void {
@@ -161,7 +160,7 @@ export function composeThread(ui: Ui, kind: 'chat' | 'research'): void {
   const plan = setting('plan mode', ['off', 'on']);
   const about = setting('about', [...(ui.folder ? [basename(ui.folder)] : []), NO_PROJECT_CHOICE]);
   const folder = () => (about.value === NO_PROJECT_CHOICE ? undefined : ui.folder);
-  const { draft, attached } = unsentFor(kind);
+  const { draft, attached } = unsentFor(`${kind} in ${ui.folder}`);
 
   async function send(text: string): Promise<void> {
     if (await handleSlash(ui, text, folder())) return;

@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import type { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { KEYS } from '../keys.ts';
 import { drawDraft, typeInto } from '../parts/field.ts';
 import { cycle } from '../parts/navigation.ts';
@@ -11,6 +10,7 @@ import { flow } from '../text/wrap.ts';
 import { type Action, available, type Ui, type View } from '../ui.ts';
 import { Completion } from './completion.ts';
 import { closeAction, dialogBox, roomIn, submitter } from './dialog.ts';
+import { Recall, type Unsent } from './unsent.ts';
 
 const HISTORY_LENGTH = 100;
 const LONGEST_REMEMBERED = 20_000;
@@ -27,7 +27,7 @@ export interface Composition {
   placeholder: string;
   settings: Setting[];
   /** Outlives the dialog, so that closing it loses nothing. */
-  draft: Draft;
+  draft: Unsent;
   /** Paths. They outlive it too. With none, it takes no attachments. */
   attached?: string[];
   /** Where the files and skills are that an `@` can name. */
@@ -42,12 +42,10 @@ export const showComposer = (ui: Ui, composition: Composition) => ui.show(new Co
 class Composer implements View {
   private readonly ui: Ui;
   private readonly composition: Composition;
-  private readonly draft: Draft;
-  /** What is being typed, then what was sent before. */
-  private readonly history: string[];
+  private readonly draft: Unsent;
+  private readonly recall: Recall;
   private readonly completion: Completion;
   private readonly send: () => Promise<void>;
-  private recalled = 0;
   private focus: Setting | undefined;
 
   constructor(ui: Ui, composition: Composition) {
@@ -55,8 +53,9 @@ class Composer implements View {
     this.composition = composition;
     this.draft = composition.draft;
     this.completion = new Completion(ui, this.draft, composition.folder, composition.mentionsAgents ?? false);
-    this.history = ['', ...ui.savedState.read().history];
-    this.send = submitter(ui, () => this, this.deliver.bind(this));
+    this.recall = new Recall(this.draft, ui.savedState.read().history);
+    this.send = submitter(ui, () => this, this.deliver.bind(this), this.draft.tries);
+    for (const setting of composition.settings) setting.value = this.draft.choices.get(setting.name) ?? setting.value;
   }
 
   draw(size: Size): Line[] {
@@ -81,8 +80,13 @@ class Composer implements View {
     const shift = (step: number) => () => (this.focus = cycle([undefined, ...this.composition.settings], focus, step));
     const inText: Action[] = [
       { keys: KEYS.newLine, label: 'New line', hint: 'new line', run: () => draft.insert('\n') },
-      { keys: KEYS.up, label: 'An earlier text', hint: 'history', run: () => draft.changeLine(-1) || this.recall(1) },
-      { keys: KEYS.down, label: 'A later text', run: () => draft.changeLine(1) || this.recall(-1) },
+      {
+        keys: KEYS.up,
+        label: 'An earlier text',
+        hint: 'history',
+        run: () => draft.changeLine(-1) || this.recall.step(1),
+      },
+      { keys: KEYS.down, label: 'A later text', run: () => draft.changeLine(1) || this.recall.step(-1) },
     ];
     const inSetting: Action[] = [
       { keys: [...KEYS.right, ...KEYS.down], label: 'Next choice', hint: 'change', run: () => this.change(1) },
@@ -96,7 +100,7 @@ class Composer implements View {
       ...(focus ? inSetting : inText),
       { keys: KEYS.writeInEditor, label: 'Write it in $EDITOR', hint: '$EDITOR', run: () => this.edit() },
       ...this.attachmentActions(),
-      closeAction(ui, this),
+      closeAction(ui, this, 'close', () => this.leave()),
     ];
   }
 
@@ -148,15 +152,16 @@ class Composer implements View {
   }
 
   private change(step: number): void {
-    if (this.focus) this.focus.value = cycle(this.focus.choices(), this.focus.value, step);
+    const { focus } = this;
+    if (!focus) return;
+    focus.value = cycle(focus.choices(), focus.value, step);
+    this.draft.choices.set(focus.name, focus.value);
   }
 
-  private recall(step: number): void {
-    const text = this.history[this.recalled + step];
-    if (text === undefined) return;
-    this.history[this.recalled] = this.draft.text;
-    this.recalled += step;
-    this.draft.set(text);
+  /** The history outlasts the dashboard. Choices that go with no text are dropped, so that none surprises later. */
+  private leave(): void {
+    if (this.draft.text.trim()) this.remember(this.draft.text);
+    else this.draft.choices.clear();
   }
 
   private async edit(): Promise<void> {
@@ -170,6 +175,11 @@ class Composer implements View {
     this.composition.attached?.splice(0);
     // Whatever was typed while it was on its way stays for next time.
     this.draft.set(this.draft.text.startsWith(text) ? this.draft.text.slice(text.length) : '');
+    this.draft.choices.clear();
+    this.remember(text);
+  }
+
+  private remember(text: string): void {
     if (text.length > LONGEST_REMEMBERED) return;
     this.ui.savedState.change(({ history }) => ({
       history: [...new Set([text, ...history])].slice(0, HISTORY_LENGTH),

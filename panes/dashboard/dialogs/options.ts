@@ -1,4 +1,3 @@
-import { Draft } from '../../../src/clients/shared/line-editor.ts';
 import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
 import { Live, liveCall } from '../live.ts';
@@ -7,8 +6,6 @@ import type { Card, Ui } from '../ui.ts';
 import type { Setting } from './composer.ts';
 
 export const DEFAULT = 'default';
-
-const unsent = new Map<string, { draft: Draft; attached: string[] }>();
 
 export function agentSettings(ui: Ui, { engine, tier, mode }: Partial<Pick<Card, 'engine' | 'tier' | 'mode'>>) {
   const usable = () =>
@@ -53,11 +50,4 @@ export function withTeamsAndWorkflows(ui: Ui, persona: Setting, folder: string):
     ];
   }
   return { ...persona, choices };
-}
-
-/** What was written for one purpose and not sent yet. */
-export function unsentFor(purpose: string): { draft: Draft; attached: string[] } {
-  const kept = unsent.get(purpose) ?? { draft: new Draft(), attached: [] };
-  unsent.set(purpose, kept);
-  return kept;
 }

@@ -40,6 +40,7 @@ export function pick(ui: Ui, title: string, choices: Choice[]): void {
         title,
         [...drawDraft(typed, { width, height: 1 }, 'type to narrow'), rule(width), ...rows],
         room,
+        list.items.length > height ? list.position() : undefined,
       );
     },
     actions: () => [

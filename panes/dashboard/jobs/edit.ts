@@ -1,12 +1,16 @@
 import { Refusal } from '../../../src/lib/refusal.ts';
 import { listIn } from '../../../src/lib/text/clip.ts';
 import { parseDollars } from '../../../src/lib/text/quantities.ts';
+import { withBothChanges, withBothVersions } from '../../../src/lib/text/two-versions.ts';
 import { ALL_FIELDS, type Field, type FieldName, shownValue } from '../../../src/work/tasks/fields.ts';
 import { type Choice, pick, pickValue } from '../dialogs/picker.ts';
 import { prompt } from '../dialogs/prompt.ts';
 import type { Ui } from '../ui.ts';
 
 const DEFAULT = 'default';
+
+/** Briefs that were refused, by job, with the brief that each began from. */
+const refused = new Map<string, { text: string; from: string }>();
 
 /** Offers what `muxcrew edit` can change. */
 export async function editJob(ui: Ui, id: string): Promise<void> {
@@ -40,7 +44,16 @@ export async function editJob(ui: Ui, id: string): Promise<void> {
     };
   }
 
-  const editBrief = async () => save({ brief: await ui.lendTerminal(() => ui.host.editText(job.brief, 'brief.md')) });
+  async function editBrief(): Promise<void> {
+    const { text, from } = refused.get(id) ?? { text: job.brief, from: job.brief };
+    const start =
+      from === job.brief ? text : (withBothChanges(text, from, job.brief) ?? withBothVersions(text, job.brief));
+    const brief = await ui.lendTerminal(() => ui.host.editText(start, 'brief.md'));
+    if (brief.trim()) refused.set(id, { text: brief, from: job.brief });
+    else refused.delete(id);
+    await save({ brief });
+    refused.delete(id);
+  }
   pick(
     ui,
     `Edit: ${job.title}`,

@@ -11,7 +11,7 @@ export type Output<Operation extends Name> = z.output<Operations[Operation]['out
 /** How a client reaches the daemon: by its socket, or from a browser. */
 export interface Transport {
   /** Gives the answer as JSON, or throws the daemon's refusal. */
-  post(name: string, input: unknown, release?: string): Promise<string>;
+  post(name: string, input: unknown, options?: { release?: string; key?: string }): Promise<string>;
   stream(path: string, signal?: AbortSignal): Promise<AsyncIterable<string>>;
   /** Whether the daemon may be back in a moment. */
   isTransient(error: unknown): boolean;
@@ -44,7 +44,16 @@ export class Client {
 
   /** A daemon that is older than `release` refuses, having done nothing. */
   callForText<Operation extends Name>(name: Operation, input: Input<Operation>, release?: string): Promise<string> {
-    return this.transport.post(name, input, release);
+    return this.transport.post(name, input, { release });
+  }
+
+  /** The daemon does it once, however often it is called with this key. */
+  async callWithKey<Operation extends Name>(
+    name: Operation,
+    input: Input<Operation>,
+    key: string,
+  ): Promise<Output<Operation>> {
+    return JSON.parse(await this.transport.post(name, input, { key }));
   }
 
   /** Events in batches, in order and each once, across any number of restarts of the daemon. */

@@ -8,7 +8,7 @@ export function socketClient(home: Home, surface: string, name?: string): Client
   const token = () => readFileSync(home.token, 'utf8').replace(/[^!-~]/g, '');
   const address = () => ({ socket: home.apiSocket, token: token(), surface, name });
   return new Client({
-    post: async (operation, input, release) => postForText({ ...address(), release }, operation, input),
+    post: async (operation, input, options) => postForText({ ...address(), ...options }, operation, input),
     stream: async (path, signal) => (await openStream(address(), `/api/${path}`, signal)).setEncoding('utf8'),
     isTransient,
     retryMs: 200,

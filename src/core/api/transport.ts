@@ -14,6 +14,8 @@ export interface Address {
   name?: string;
   /** A daemon of an older release than this one refuses, having done nothing. */
   release?: string;
+  /** The daemon does a request with this key only once. */
+  key?: string;
 }
 
 /** `jobs.list` is served at `/api/jobs/list`. */
@@ -45,13 +47,14 @@ export async function openStream(address: Address, path: string, signal?: AbortS
   throw refusalOf(response.statusCode, Buffer.concat(await response.toArray()).toString());
 }
 
-function headersOf({ token, name, surface, release }: Address): Record<string, string> {
+function headersOf({ token, name, surface, release, key }: Address): Record<string, string> {
   return {
     host: 'localhost',
     authorization: `Bearer ${token}`,
     ...(name && { 'x-muxcrew-name': Buffer.from(name).toString('base64') }),
     ...(surface && { 'x-muxcrew-surface': surface }),
     ...(release && { 'x-muxcrew-release': release }),
+    ...(key && { 'idempotency-key': key }),
   };
 }
 

@@ -11,7 +11,6 @@ import { hang, paragraphs } from '../../text/wrap.ts';
 import type { Action, Ui } from '../../ui.ts';
 import type { LineRow, Row } from './patch.ts';
 
-const MOST_CHOICES = 5000;
 const MOST_SHOWN_ELSEWHERE = 3;
 const NONE: never[] = [];
 const BAR = [span('     ┃ ', 'warn')];
@@ -69,6 +68,7 @@ export class Review {
       prompt(ui, {
         title: `Send ${plural(all.length, 'comment')} to its agent`,
         help: 'With a word on the whole, if you like.',
+        purpose: `review of ${id}`,
         submit: (text) => ui.call('review.send', { id, text, env: ui.host.env }),
       });
     const remove = () =>
@@ -88,7 +88,7 @@ export class Review {
   }
 
   private chooseLine(rows: Row[]): void {
-    const lines = rows.filter((row) => row.kind === 'line').slice(0, MOST_CHOICES);
+    const lines = rows.filter((row) => row.kind === 'line');
     pickFrom(this.ui, 'Comment on which line? Type its number or some of it', lines, (row) => {
       const { path, line } = placeOf(row.file, row.line);
       return {
@@ -105,6 +105,7 @@ export class Review {
     prompt(ui, {
       title: describePlace(place),
       help: line.mark + line.text.slice(0, 200),
+      purpose: `line comment ${id} ${JSON.stringify(place)}`,
       submit: (text) => ui.call('review.add', { id, ...place, text }),
     });
   }

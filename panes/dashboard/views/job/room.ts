@@ -15,6 +15,8 @@ import { markdown } from '../../text/markdown.ts';
 import type { Action, Ui } from '../../ui.ts';
 import type { JobTab } from './tab.ts';
 
+const LONGEST_MESSAGE = 5000;
+
 type Room = Output<'crew.room'>;
 
 /** A job's graph, its members and what they have said, latest first. */
@@ -35,7 +37,7 @@ export class RoomTab implements JobTab {
 
   draw(size: Size): Line[] {
     const room = this.room.get();
-    return room ? this.pager.draw(this.layOut(room, size.width), size) : notice(this.room.fault ?? '', size);
+    return room ? this.pager.draw(this.layOut(this.id, room, size.width), size) : notice(this.room.fault ?? '', size);
   }
 
   position(): Line {
@@ -54,6 +56,7 @@ export class RoomTab implements JobTab {
     const spawn = () =>
       prompt(ui, {
         title: 'Add a member with the role',
+        purpose: `member of ${id}`,
         submit: (role) => ui.call('teams.spawn', { id, role, env: ui.host.env }),
       });
     return [
@@ -64,7 +67,7 @@ export class RoomTab implements JobTab {
   }
 }
 
-function drawRoom({ name, pattern, steps, members, messages }: Room, width: number): Line[] {
+function drawRoom(id: string, { name, pattern, steps, members, messages }: Room, width: number): Line[] {
   const graph = railsOf(steps).map(({ step, before, after }) => {
     const note = [describeStep(step), step.pick && `number ${step.pick} was picked`].filter(Boolean).join(', ');
     return clip(
@@ -93,7 +96,8 @@ function drawRoom({ name, pattern, steps, members, messages }: Room, width: numb
         [span(`${from} → ${to ?? 'all'}`, 'review')],
         [span(`${kind}${isWaiting ? ', not read yet' : ''} · ${ageOf(at)}`, 'faint')],
       ),
-      ...markdown(text.slice(0, 5000), width),
+      ...markdown(text.slice(0, LONGEST_MESSAGE), width),
+      ...(text.length > LONGEST_MESSAGE ? [[span(`Cut here. For all of it: muxcrew team room ${id}`, 'faint')]] : []),
     ]);
   return [
     heading(width, [span(name, 'accent')], [span(pattern, 'faint')]),

@@ -4,11 +4,12 @@ import { describeRoutine } from '../../../../src/clients/shared/phrases.ts';
 import { Refusal } from '../../../../src/lib/refusal.ts';
 import { timeZones } from '../../../../src/lib/time/zones.ts';
 import { showComposer } from '../../dialogs/composer.ts';
-import { agentSettings, chosen, personaSetting, setting, unsentFor } from '../../dialogs/options.ts';
+import { agentSettings, chosen, personaSetting, setting } from '../../dialogs/options.ts';
 import { pickName } from '../../dialogs/pick-name.ts';
 import { pick, pickFrom, pickValue } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import { saveOrAsk } from '../../dialogs/save-or-ask.ts';
+import { unsentFor } from '../../dialogs/unsent.ts';
 import type { Ui } from '../../ui.ts';
 
 export type Routine = Output<'routines.add'>;
@@ -96,7 +97,7 @@ function composeRoutine(
     title: `${name}, a ${kind}`,
     placeholder,
     settings,
-    draft: unsentFor('routine').draft,
+    draft: unsentFor(`new routine ${folder} ${name}`).draft,
     folder: () => folder,
     send,
   });

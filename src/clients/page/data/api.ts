@@ -73,7 +73,7 @@ export async function post(name: string, input: unknown, key?: string): Promise<
 }
 
 export const client = new Client({
-  post: (name, input) => post(name, input),
+  post: (name, input, options) => post(name, input, options?.key),
   stream: (path, signal) => readWhileInSight((own) => request(path, { signal: own }), signal),
   isTransient: () => true,
   retryMs: 500,
