@@ -8,6 +8,7 @@ import { shorten } from '../../src/lib/text/clip.ts';
 import { suggest, typosBetween } from '../../src/lib/text/nearest.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
+import { STATES_OF } from '../../src/work/board/columns.ts';
 import type { Role } from './access.ts';
 import { statusDelivery } from './deliveries.ts';
 import { listInbox } from './inbox.ts';
@@ -60,11 +61,14 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     needs: viewer,
     async run({ call, folder }) {
       const jobs = await call('jobs.list', { folder, endedLimit: SHOWN_ENDED });
-      return list(
-        'Jobs',
-        jobs.reverse().map(({ id, state, project, title }) => [id, state, basename(project), gist(title)].join(' · ')),
-        'There are none.',
-      );
+      const lines = jobs
+        .reverse()
+        .map(({ id, state, project, title }) => [id, state, basename(project), gist(title)].join(' · '));
+      const isFull = jobs.filter(({ state }) => STATES_OF.done.includes(state)).length >= SHOWN_ENDED;
+      const notes = isFull
+        ? [`Of the jobs that ended, these are the latest ${SHOWN_ENDED}. For all: muxcrew ls --all`]
+        : [];
+      return { ...list('Jobs', lines, 'There are none.'), notes };
     },
   },
   show: {

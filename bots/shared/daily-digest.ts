@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
+import { readAllCards } from '../../src/clients/shared/board-cards.ts';
 import { describeGlance } from '../../src/clients/shared/phrases.ts';
+import { wordFor } from '../../src/clients/shared/words.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { cost } from '../../src/lib/text/quantities.ts';
 import { oneLine } from '../../src/lib/text/visible.ts';
@@ -18,21 +20,18 @@ export async function sendDigest({ bot, outbox }: BotParts): Promise<void> {
   if (!digest || now.getHours() * 60 + now.getMinutes() < hours * 60 + minutes || (await bot.recall(key))) return;
 
   const yesterday = dayOf(midnight(now, -1));
-  const [glance, { total }, { decisions }, lanes] = await Promise.all([
+  const [glance, { total }, { decisions }, recent] = await Promise.all([
     bot.call('crew.glance', {}),
     bot.call('spend.report', { from: yesterday, to: yesterday }),
     bot.call('inbox.list', {}),
-    bot.call('jobs.board', { limit: 200 }),
+    readAllCards(bot.call, { states: ['done', 'failed'] }, now.getTime() - DAY_MS),
   ]);
-  const recent = lanes
-    .flatMap(({ cards }) => cards)
-    .filter(({ movedAt }) => now.getTime() - Date.parse(movedAt) < DAY_MS);
   const ended = (state: string) =>
     recent.filter((card) => card.state === state).map(({ project, title }) => `${basename(project)} · ${title}`);
   const body = [
     section(
       'Waits for you',
-      decisions.map((decision) => `${decision.kind}: ${aboutOf(decision) || decision.title}`),
+      decisions.map((decision) => `${wordFor(decision.kind)}: ${aboutOf(decision) || decision.title}`),
     ),
     section('Done in the last day', ended('done')),
     section('Failed', ended('failed')),
@@ -47,5 +46,6 @@ export async function sendDigest({ bot, outbox }: BotParts): Promise<void> {
 
 function section(heading: string, items: string[]): string {
   const lines = items.slice(0, MOST_NAMED).map((item) => `• ${oneLine(shorten(item, 120))}`);
+  if (items.length > MOST_NAMED) lines.push(`and ${items.length - MOST_NAMED} more`);
   return items.length > 0 ? [`**${heading}: ${items.length}**`, ...lines].join('\n') : '';
 }

@@ -57,6 +57,10 @@ export async function cardOf(platform: Platform, decision: Decision, { isPrivate
   const choices = shown.map(({ label }, index) => ({ label, value: String(index + 1) }));
   return {
     ...card,
+    notes:
+      options.length > MOST_OPTIONS
+        ? [`Only ${MOST_OPTIONS} of ${options.length} options fit below. For the others, press Choose by number.`]
+        : undefined,
     buttons: buttons.filter((button) => !!button),
     choices: multiple && choices.length > 0 ? { action: action('several', ...options), options: choices } : undefined,
   };

@@ -36,7 +36,10 @@ export async function onCommand(parts: BotParts, command: Command): Promise<void
       user: user.id,
       parts,
     });
-  await replyPrivately(bot, command, await running().catch(explainFault));
+  // The platform keeps no copy of a command, so a brief would be gone.
+  const refusalOf = (error: unknown) =>
+    explainFault(error) + (/\s/.test(argument) ? `\n\nYou wrote:\n${command.text}` : '');
+  await replyPrivately(bot, command, await running().catch(refusalOf));
 }
 
 function describeUnknown(name: string): string {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { sendDigest } from '../../../bots/shared/daily-digest.ts';
 import { openDashboard } from '../../support/dashboard.ts';
 import { Project } from '../../support/project.ts';
 import { useSandbox } from '../../support/use-sandbox.ts';
@@ -32,4 +33,48 @@ test('the oldest of many chats and the cheapest of many jobs can be reached', as
   await dashboard.shows(/the other 6 +\$5\.00/);
   await dashboard.press('+');
   await expect.poll(dashboard.screen).not.toContain('the other');
+});
+
+function copy({ id }, count, first, state) {
+  return box.query(`
+    insert into jobs overriding system value
+    select (jsonb_populate_record(jobs, jsonb_build_object(
+      'id', '${state}' || n, 'number', ${first} + n, 'title', 'Copy ' || n, 'state', '${state}', 'moved_at', now()))).*
+    from jobs, generate_series(1, ${count}) as n where id = '${id}';
+    ${['tasks', 'workspaces', 'conversations']
+      .map(
+        (
+          table,
+        ) => `insert into ${table} select (jsonb_populate_record(${table}, jsonb_build_object('id', '${state}' || n))).*
+          from ${table}, generate_series(1, ${count}) as n where id = '${id}'`,
+      )
+      .join(';')}`);
+}
+
+test('the last line of a long diff can be picked, Watch has every job, and the digest counts them all', async () => {
+  const project = await Project.create(box);
+  const lines = Array.from({ length: 5100 }, (_, index) => `${index}\n`).join('');
+  const job = await project.reviewed({ 'a.txt': `${lines}needle\n` });
+  const dashboard = await openDashboard(box, project, { columns: 120 });
+  await dashboard.shows(job.title);
+  await dashboard.press('D');
+  await dashboard.shows('+3');
+  await dashboard.press('#');
+  await dashboard.shows('1 of 5101');
+  await dashboard.type('needle');
+  await dashboard.shows('5101 + needle');
+  await dashboard.press('Escape');
+  await dashboard.hides('which line?');
+
+  await copy(job, 29, 2000, 'review');
+  await dashboard.press('w');
+  await dashboard.shows(/→ 2\d more/);
+
+  await copy(job, 520, 3000, 'done');
+  await dashboard.press('+');
+  await dashboard.shows('20 more are on the board');
+  const posts = [];
+  const bot = { call: box.api.call, settings: async () => ({ digest: '0:00' }), recall: async () => undefined };
+  await sendDigest({ bot, outbox: { add: async ({ post }) => posts.push(post.body) } });
+  expect(posts[0]).toMatch(/Done in the last day: 520\*\*[^*]*and 512 more/);
 });

@@ -1,8 +1,7 @@
+import { readAllCards } from '../../../../src/clients/shared/board-cards.ts';
 import { Live } from '../../live.ts';
 import type { Pane } from '../../saved-state.ts';
 import type { Card, Ui } from '../../ui.ts';
-
-const MOST_PANES = 20;
 
 /** Which jobs are side by side, and how wide. Until the person chooses, they are the ones at work or in review. */
 export class Layout {
@@ -19,11 +18,8 @@ export class Layout {
     this.isChosen = stored.some(({ jobId }) => jobId);
     this.panes = stored;
     this.places = this.isChosen ? [] : stored;
-    const load = async () => {
-      const states = ['running', 'waiting', 'checking', 'review', 'merging'] as const;
-      const lanes = await ui.call('jobs.board', { folder: ui.folder, states: [...states], limit: MOST_PANES });
-      return lanes.flatMap(({ cards }) => cards);
-    };
+    const load = () =>
+      readAllCards(ui.call, { folder: ui.folder, states: ['running', 'waiting', 'checking', 'review', 'merging'] });
     this.atWork = new Live(ui, load, ({ type }) => type === 'job.state');
   }
 
@@ -35,17 +31,13 @@ export class Layout {
     // Those that are here already keep their places, and each place keeps its width.
     const staying = this.panes.map(({ jobId }) => jobId).filter((id) => ids.includes(id));
     const weights = [...this.panes, ...this.places.slice(this.panes.length)].map(({ weight }) => weight);
-    this.panes = [...new Set([...staying, ...ids])]
-      .slice(0, MOST_PANES)
-      .map((jobId, index) => ({ jobId, weight: weights[index] ?? 1 }));
+    this.panes = [...new Set([...staying, ...ids])].map((jobId, index) => ({ jobId, weight: weights[index] ?? 1 }));
     return this.panes;
   }
 
   add(jobId: string): void {
     const others = this.isChosen ? this.panes : [];
-    this.choose(
-      others.some((pane) => pane.jobId === jobId) ? others : [...others, { jobId, weight: 1 }].slice(-MOST_PANES),
-    );
+    this.choose(others.some((pane) => pane.jobId === jobId) ? others : [...others, { jobId, weight: 1 }]);
   }
 
   /** With none, it goes back to the jobs at work. */

@@ -1,3 +1,4 @@
+import { MOST_CARDS_IN_A_CALL } from '../../../../src/clients/shared/board-cards.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { KEYS } from '../../keys.ts';
 import { clamp, cycle, sideways } from '../../parts/navigation.ts';
@@ -124,12 +125,15 @@ export class WatchView implements View {
   }
 
   private async chooseJob(): Promise<void> {
-    const [backlog, ...started] = await this.ui.call('jobs.board', { folder: this.ui.folder });
+    const lanes = await this.ui.call('jobs.board', { folder: this.ui.folder, limit: MOST_CARDS_IN_A_CALL });
+    const rest = lanes.reduce((sum, { count, cards }) => sum + count - cards.length, 0);
+    const heading = rest > 0 ? `Watch (${rest} more are on the board, where v adds one)` : 'Watch';
+    const [backlog, ...started] = lanes;
     const cards = [...started, backlog].flatMap((lane) => lane?.cards ?? []).filter(({ id }) => !this.views.has(id));
     const add = (jobId: string) => {
       this.layout.choose(this.layout.panes);
       this.add(jobId);
     };
-    pickFrom(this.ui, 'Watch', cards, ({ id, title, state }) => ({ label: title, note: state, run: () => add(id) }));
+    pickFrom(this.ui, heading, cards, ({ id, title, state }) => ({ label: title, note: state, run: () => add(id) }));
   }
 }
