@@ -11,7 +11,7 @@ import { loadTaskSite } from '../../work/jobs/site.ts';
 import { stopMembers } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { addWarning, failJob, moveJob, updateJob } from '../../work/jobs/write.ts';
-import { bringBaseIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
+import { bringBasesIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
 import { assign, setupDue } from '../../work/workspaces/run-spec.ts';
 import { addMessage, THE_PERSON } from './messages.ts';
 import { hasStopped, restart } from './roster.ts';
@@ -29,7 +29,7 @@ export const lead: Purpose = {
   async prepare(context, run) {
     const site = await loadTaskSite(context, run.jobId);
     await makeReady(context, site);
-    if ((run.input as WorkInput).messages.includes(RESOLVE)) await bringBaseIn(context, site);
+    if ((run.input as WorkInput).messages.includes(RESOLVE)) await bringBasesIn(context, site);
     return assign(site, site.workplace.path, setupDue(site, site.workplace.path) ?? { kind: 'none' });
   },
 

@@ -26,6 +26,9 @@ const folders = z
       .regex(/^(~\/|\/)[^\0]+$/, 'give a path below the root that starts with / or ~/'),
   )
   .max(200);
+export const otherRepositories = z
+  .array(z.string().regex(/^[^\0]{1,4096}$/, 'give the path of a folder'))
+  .max(7, 'a job has at most 8 repositories');
 const seconds = z.int().min(1).max(86_400);
 
 /** What can differ from project to project. A repository may commit these in `.muxcrew/config.toml`. */
@@ -70,6 +73,7 @@ export const projectSettings = z
         'give a branch name with {title} or {id} in it, like feat/{title}',
       )
       .refine((pattern) => /\{(id|title)\}/.test(pattern), 'it needs {title} or {id}, so that jobs differ'),
+    also: otherRepositories,
     merge_strategy: z.enum(['squash', 'merge']),
     merge_on_done: z.boolean(),
     fetch: z.boolean(),

@@ -14,6 +14,7 @@ import {
 import { basename, dirname, join, normalize, relative, resolve, sep } from 'node:path';
 import { type Checkout, tryGit } from '../../system/git/run.ts';
 import { isInside } from '../../system/home/inside.ts';
+import { resolveLinks } from '../../system/home/paths.ts';
 
 /** The files in which build tools are told of other folders. */
 const BUILD_FILES = [
@@ -53,29 +54,55 @@ export async function findNeighbours(repo: Checkout, commit: string): Promise<st
 
 const depthOf = (path: string) => path.split('/').filter((part) => part === '..').length;
 
-/** Where a worktree lies in the folder `root`. Its own name stays unique, since Compose names its containers after it. */
-export function worktreeIn(root: string, checkout: string, neighbours: string[] = []): string {
-  const depth = Math.max(0, ...neighbours.map(depthOf));
-  return depth === 0 ? root : join(root, ...checkout.split(sep).slice(-depth, -1), basename(root));
+/**
+ * Where the worktrees of these repositories lie in the folder `root`. Several lie side by side under their own names. One
+ * alone has a name that is unique, since Compose names its containers after it.
+ */
+export function worktreesIn(root: string, repositories: { path: string; neighbours?: string[] }[]): string[] {
+  const isAlone = repositories.length === 1;
+  const depth = Math.max(isAlone ? 0 : 1, ...repositories.flatMap(({ neighbours = [] }) => neighbours.map(depthOf)));
+  const above = repositories[0]?.path.split(sep).slice(-depth, -1) ?? [];
+  return repositories.map(({ path }) => (depth === 0 ? root : join(root, ...above, basename(isAlone ? root : path))));
 }
 
-export function linkNeighbours(root: string, worktree: string, checkout: string, neighbours: string[] = []): void {
+export interface Copy {
+  checkout: string;
+  worktree: string;
+}
+
+/** Whether one repository names a folder of another. */
+export function dependsOn(checkout: string, neighbours: string[] = [], other: string): boolean {
+  return neighbours.some((path) => isInside(other, resolveLinks(resolve(checkout, path))));
+}
+
+/** A neighbour that is among `others` is found in its worktree, and not in the person's checkout. */
+export function linkNeighbours(root: string, own: Copy, neighbours: string[] = [], others: Copy[] = []): void {
+  const copies = [own, ...others];
   for (const path of neighbours) {
-    const [link, original] = [resolve(worktree, path), resolve(checkout, path)];
+    const [link, original] = [resolve(own.worktree, path), resolve(own.checkout, path)];
     if (!isInside(dirname(link), root) || !existsSync(original)) continue;
+    if (copies.some(({ worktree }) => isInside(worktree, link))) continue;
     const found = lstatSync(link, { throwIfNoEntry: false });
     if (found && (!found.isSymbolicLink() || existsSync(link))) continue;
     // It has led nowhere since the project was moved.
     if (found) unlinkSync(link);
-    const real = realpathSync.native(original);
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(isInside(real, checkout) ? join(worktree, relative(checkout, real)) : real, link);
+    linkTo(realpathSync.native(original), link, copies);
   }
+}
+
+/** A folder that holds one of the copied checkouts, as `../libs` holds `../libs/core`, gets a link for each entry. */
+function linkTo(real: string, link: string, copies: Copy[]): void {
+  const copy = copies.find(({ checkout }) => isInside(real, checkout));
+  mkdirSync(dirname(link), { recursive: true });
+  if (copy || !copies.slice(1).some(({ checkout }) => isInside(checkout, real)))
+    symlinkSync(copy ? join(copy.worktree, relative(copy.checkout, real)) : real, link);
+  else for (const name of readdirSync(real)) linkTo(join(real, name), join(link, name), copies);
 }
 
 /** Removes the links around a worktree that is gone, and the folders that are then empty. */
 export function unlinkNeighbours(folder: string): void {
-  if (!existsSync(folder)) return;
+  // Another repository's worktree may lie beside it.
+  if (!existsSync(folder) || existsSync(join(folder, '.git'))) return;
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     if (entry.isSymbolicLink()) unlinkSync(join(folder, entry.name));
     else if (entry.isDirectory()) unlinkNeighbours(join(folder, entry.name));

@@ -94,7 +94,15 @@ export interface Assignment {
   asking?: { isUnattended: boolean; limitMs?: number };
   /** Runs first; if it fails, the task does not start. */
   setup?: ShellTask;
+  /** The worktrees of the job's other repositories, in the order of their set-ups. */
+  others?: OtherWorktree[];
   task: ShellTask | AgentTask | TakeoverTask | { kind: 'none' };
+}
+
+/** Its set-up runs in its own folder, environment and sandbox. */
+export interface OtherWorktree extends Pick<Assignment, 'cwd' | 'isolation' | 'sandbox' | 'setup'> {
+  /** It depends on the run's own repository, so its set-up comes after that one's. */
+  isLater: boolean;
 }
 
 /** It appears when the run's folder is ready. The runner starts before that, so that the two waits overlap. */

@@ -5,9 +5,11 @@ import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
+import { hasCheckout } from '../../work/jobs/find.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { checkFolder, emptyCheckFolder, slotsInUse } from '../../work/merge/check-folder.ts';
 import { namesIn } from '../../work/workspaces/folder-names.ts';
+import { checkouts } from '../../work/workspaces/tables.ts';
 
 /** Removes the folders in which no check has begun for `idleMs`, with their build caches. They hold nobody's work. */
 export async function freeCheckFolders(context: Context, idleMs: number): Promise<void> {
@@ -22,7 +24,8 @@ export async function freeCheckFolders(context: Context, idleMs: number): Promis
     await context.inWorktree(folder.root, async () => {
       const usedAt = statSync(folder.place, { throwIfNoEntry: false })?.mtimeMs ?? 0;
       const isMerging =
-        (await store.db.$count(jobs, and(eq(jobs.projectId, projectId), eq(jobs.state, 'merging')))) > 0;
+        (await store.db.$count(jobs, and(hasCheckout(eq(checkouts.projectId, projectId)), eq(jobs.state, 'merging')))) >
+        0;
       if (Date.now() - usedAt < idleMs || isMerging || (await slotsInUse(store.db, projectId)).includes(Number(slot)))
         return;
       await emptyCheckFolder(await repoOf(projectId), folder);

@@ -18,10 +18,18 @@ export async function changedFiles(repo: Checkout, from: string, to: string): Pr
   });
 }
 
-/** A patch that `git apply` takes, whatever the person's diff settings. */
-export function patchBetween(repo: Checkout, from: string, to: string): Promise<string> {
-  const plain = ['--no-color', '--no-ext-diff', '--no-textconv', '--src-prefix=a/', '--dst-prefix=b/'];
-  return simpleGit(repo.path, { config: ['core.quotePath=false'] }).diff([...plain, from, to, '--']);
+/** A patch that `git apply` takes, whatever the person's diff settings. `prefix` goes before each path. */
+export async function patchBetween(repo: Checkout, from: string, to: string, prefix = ''): Promise<string> {
+  const plain = [
+    '--no-color',
+    '--no-ext-diff',
+    '--no-textconv',
+    `--src-prefix=a/${prefix}`,
+    `--dst-prefix=b/${prefix}`,
+  ];
+  const patch = await simpleGit(repo.path, { config: ['core.quotePath=false'] }).diff([...plain, from, to, '--']);
+  // git gives these headers no prefix. Only a line feed ends a patch's line.
+  return prefix ? patch.replace(/\n(rename|copy) (from|to) "?/g, (header) => header + prefix) : patch;
 }
 
 export interface DiffSize {

@@ -2,7 +2,9 @@ import { existsSync, lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { until } from '../../lib/async/until.ts';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
 import { flush } from '../home/durable.ts';
 import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { withIdentity } from './commit.ts';
@@ -72,6 +74,32 @@ async function fastForwardCheckout(
     (await staged()) !== stagedBefore;
   if (isHalfDone) await git(checkout, ['read-tree', '-m', '-u', commit, parent]);
   return output;
+}
+
+/** Why a fast-forward to a commit would be refused, as far as that can be seen beforehand. It changes nothing. */
+export async function whatIsInTheWay(repo: Checkout, branch: string, commit: string): Promise<string | undefined> {
+  const [path] = await checkoutsOfBranch(repo, branch);
+  if (!path) return undefined;
+  const checkout = { ...repo, path, env: { ...repo.env, GIT_OPTIONAL_LOCKS: '0' } };
+  const folder = await git(checkout, ['rev-parse', '--absolute-git-dir']);
+  const marks = ['index.lock', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'rebase-merge', 'rebase-apply'];
+  const mark = marks.find((name) => existsSync(join(folder, name)));
+  if (mark) return `git has something unfinished there: ${join(folder, mark)}`;
+  const names = async (...args: string[]) =>
+    splitNul(await git(checkout, ['diff', '--name-only', '--no-renames', '-z', ...args, '--']));
+  const [changed, added, edited, staged] = await Promise.all([
+    names(`${commit}^`, commit),
+    names('--diff-filter=A', `${commit}^`, commit),
+    names('HEAD'),
+    names('--cached'),
+  ]);
+  const own = new Set([
+    ...edited,
+    ...staged,
+    ...added.filter((name) => orUndefined(() => !lstatSync(join(path, name)).isDirectory())),
+  ]);
+  const clashes = changed.filter((name) => own.has(name));
+  return clashes.length > 0 ? `You have changes of your own in ${shorten(clashes.join(', '), 1000)}.` : undefined;
 }
 
 /** Moves a branch from `tip` to a commit that does not follow from it, and keeps every local change. Returns what git said. */

@@ -3,9 +3,10 @@ import { Refusal } from '../../lib/refusal.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { isCard, selectTasks } from '../jobs/find.ts';
+import { partsOf } from '../jobs/parts.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { jobs } from '../jobs/tables.ts';
-import type { Task } from '../jobs/types.ts';
+import { hasLanded, type Task } from '../jobs/types.ts';
 import { tasks } from '../tasks/tables.ts';
 
 type Choice = Pick<Task, 'engine' | 'tier' | 'model'>;
@@ -47,11 +48,12 @@ export async function standingOf(db: Db, job: Task) {
 
 export async function findWinner(db: Db, all: Task[], among = all): Promise<Winner | undefined> {
   for (const job of among.filter(({ isDiscarded }) => !isDiscarded)) {
-    const [{ id, state, landing, pull }, name] = [job, nameAmong(all, job)];
+    const [{ id, state }, name] = [job, nameAmong(all, job)];
     if (state === 'merging')
       return { job, name, how: 'is being merged', advice: `stop that first: muxcrew cancel ${id}` };
-    if (state === 'done' && landing && !(await isReverted(db, id)))
+    if (hasLanded(job) && !(await isReverted(db, id)))
       return { job, name, how: 'has landed', advice: `revert it first: muxcrew revert ${id}` };
+    const pull = partsOf(job).find((part) => part.pull?.isOpen)?.pull;
     // Discarding its job would leave that open for anybody to merge.
     if (state !== 'done' && pull?.isOpen)
       return { job, name, how: 'has an open pull request', advice: `close that first: ${pull.url}` };
@@ -62,7 +64,8 @@ export async function findWinner(db: Db, all: Task[], among = all): Promise<Winn
 /** A revert can itself have been reverted. */
 async function isReverted(db: Db, id: string): Promise<boolean> {
   for (const revert of await selectTasks(db, and(isCard, eq(jobs.parentId, id), eq(jobs.state, 'done'))))
-    if (revert.statusKind === 'already-on-base' || (revert.landing && !(await isReverted(db, revert.id)))) return true;
+    if (revert.statusKind === 'already-on-base' || (hasLanded(revert) && !(await isReverted(db, revert.id))))
+      return true;
   return false;
 }
 

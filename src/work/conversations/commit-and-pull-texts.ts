@@ -3,9 +3,11 @@
 import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { recentSubjects } from '../../system/git/repository.ts';
+import { partsOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import type { Site } from '../jobs/site.ts';
 import { type AgentJob, checkoutOf, type Task } from '../jobs/types.ts';
-import type { JobChange } from '../jobs/write.ts';
+import { inEveryPart, type JobChange } from '../jobs/write.ts';
+import type { Part } from '../workspaces/tables.ts';
 
 export const LONGEST_TEXT = 60_000;
 const SUBJECTS_SHOWN = 10;
@@ -20,6 +22,8 @@ export async function askForTexts({ repo, settings }: Site, job: AgentJob): Prom
   const recent = { kind: 'log', name: 'recent commits', text: subjects.map((one) => shorten(one, 120)).join('\n') };
   return [
     "After your summary, give the commit message for the job's whole change, between <commit-message> and </commit-message>. Follow the project's rules for messages, and the style of its recent commits.",
+    spansRepositories(job) &&
+      'It serves every repository that you have changed. To give one a message of its own, add another between <commit-message NAME> and </commit-message NAME>, with the name of its folder.',
     (template || settings.pull_requests) &&
       `Then give a pull request for it between <pull-request> and </pull-request>: its title, an empty line, and its description${template ? `, for which you fill in the template ${template}` : ''}.`,
     subjects.length > 0 && frame([recent]),
@@ -31,20 +35,32 @@ export async function askForTexts({ repo, settings }: Site, job: AgentJob): Prom
 /** Splits an agent's last words into its summary and the texts. What the person has written stays. */
 export function takeTexts(job: Task, words: string): JobChange {
   const [message, afterMessage] = takeBlock(words, 'commit-message');
-  const [pull, summary] = takeBlock(afterMessage, 'pull-request');
-  return {
-    summary,
-    ...(message && job.message?.by !== 'person' && { message: { text: message, by: 'agent' } }),
-    ...(pull && { pullText: { ...job.pullText, text: pull } }),
-  };
+  let [pull, summary] = takeBlock(afterMessage, 'pull-request');
+  const parts = partsOf(job).map((part): [string, Partial<Part>] => {
+    let own: string | undefined;
+    if (spansRepositories(job)) [own, summary] = takeBlock(summary, `commit-message ${repositoryOf(part)}`);
+    const text = own || message;
+    return [
+      part.projectId,
+      {
+        ...(text && part.message?.by !== 'person' && { message: { text, by: 'agent' } }),
+        ...(pull && { pullText: { ...part.pullText, text: pull } }),
+      },
+    ];
+  });
+  return { summary, ...parts[0]?.[1], parts: Object.fromEntries(parts) };
 }
 
 /** The same for the reply to `MESSAGE_REQUEST`, which may be the bare message, and is no new summary. */
 export function takeReply(job: Task, words: string): JobChange {
   const { summary, ...texts } = takeTexts(job, words);
+  if (words.includes('</commit-message')) return texts;
   const bare = withoutFence(summary ?? '');
   const isMessage = /^[^\n]{2,99}[^\n.:!?](\n|$)/.test(bare) && bare !== job.summary?.trim();
-  return { ...(isMessage && { message: { text: shorten(bare, LONGEST_TEXT), by: 'agent' } }), ...texts };
+  return {
+    ...texts,
+    ...(isMessage && inEveryPart(job, { message: { text: shorten(bare, LONGEST_TEXT), by: 'agent' } })),
+  };
 }
 
 /** The last such block, and the text without it. */

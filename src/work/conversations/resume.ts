@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
 import type { Context } from '../../core/context.ts';
-import { worktreeIn } from '../../core/projects/neighbours.ts';
+import { worktreesIn } from '../../core/projects/neighbours.ts';
 import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
 import { findUnended, sendCommand, stopRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
@@ -13,10 +13,11 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { getAgentJob } from '../jobs/find.ts';
+import { spansRepositories } from '../jobs/parts.ts';
 import { siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
-import { type AgentJob, asAgentJob, isThread, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
+import { type AgentJob, asAgentJob, hasLanded, isThread, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { moveJob, UNCHECKED, updateCheckout, updateJob, withChange } from '../jobs/write.ts';
 import { type Changes, editJob, validateChanges } from '../tasks/edit.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
@@ -110,7 +111,10 @@ export async function retryJob(
   // The base may have come to depend on a neighbour while the job was in the backlog.
   const place = worktreeOf(found);
   const worktree =
-    place && !existsSync(place) && worktreeIn(join(context.home.worktrees, found.id), repo.path, survey.neighbours);
+    place &&
+    !existsSync(place) &&
+    !spansRepositories(found) &&
+    worktreesIn(join(context.home.worktrees, found.id), [{ path: repo.path, neighbours: survey.neighbours }])[0];
   // The agent need not hear about a check that has since been replaced.
   const isExcused =
     found.fixRounds > 0 &&
@@ -186,11 +190,11 @@ export function takenBack({ id, parentId }: Job): Refusal {
 }
 
 export function requireResumable(job: Job): asserts job is AgentJob {
-  const { id, state, landing, isDiscarded } = asAgentJob(job);
+  const { id, state, isDiscarded } = asAgentJob(job);
   if (isDiscarded && job.kind === 'member') throw takenBack(job);
   if (isDiscarded) throw new Refusal('conflict', `Job ${id} was discarded. To get it back: muxcrew restore ${id}`);
   if (state === 'merging')
     throw new Refusal('conflict', `Job ${id} is being merged. Wait for that, or cancel it first.`);
-  if (state === 'done' && landing)
+  if (hasLanded(job))
     throw new Refusal('conflict', `Job ${id} has landed. For more changes, start a new job: muxcrew run BRIEF`);
 }

@@ -3,6 +3,7 @@ import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { enqueueRun, findUnended, sendCommand } from '../../core/runs/queue.ts';
 import { type Run, runs } from '../../core/runs/tables.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import { wholeOf } from '../jobs/parts.ts';
 import { type AgentJob, isThread, type Job } from '../jobs/types.ts';
 import { type JobChange, moveJob, runOf, updateJob, withChange } from '../jobs/write.ts';
 import { askForTrust } from '../tasks/trust.ts';
@@ -16,7 +17,7 @@ export interface WorkInput {
 
 /** Queues the job's agent, with everything it has not heard yet. Whatever was reviewed before no longer counts. */
 export async function startWork<Own extends AgentJob>(tx: Tx, before: Own, change: JobChange = {}): Promise<Own> {
-  const job: AgentJob = withChange(before, change);
+  const job: AgentJob = withChange(wholeOf(before), change);
   await voidDecisions(tx, planDecisionOf(job.id), TOLD_MORE);
   const purpose = isThread(job) ? job.kind : job.crew ? 'lead' : job.isPlanning ? 'plan' : 'work';
   const heldFor = await askForTrust(tx, job);

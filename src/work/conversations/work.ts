@@ -5,9 +5,9 @@ import type { Purpose } from '../../core/runs/purpose.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { loadTaskSite, type Site } from '../jobs/site.ts';
 import { moveJob, noteOnJob, updateJob } from '../jobs/write.ts';
-import { bringBaseIn, RESOLVE } from '../workspaces/bring-base.ts';
+import { bringBasesIn, RESOLVE } from '../workspaces/bring-base.ts';
 import { freePort } from '../workspaces/port.ts';
-import { assign } from '../workspaces/run-spec.ts';
+import { assign, worktreesBeside } from '../workspaces/run-spec.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 import { agentTask } from './agent-task.ts';
 import { askForTexts } from './commit-and-pull-texts.ts';
@@ -21,13 +21,18 @@ export const work: Purpose = {
     const site = await loadTaskSite(context, run.jobId);
     const [texts] = await Promise.all([!site.project.inPlace && askForTexts(site, site.job), makeReady(context, site)]);
     const { job, workplace } = site;
-    const references = (run.input as WorkInput).messages.includes(RESOLVE) ? [await bringBaseIn(context, site)] : [];
+    const references = (run.input as WorkInput).messages.includes(RESOLVE) ? await bringBasesIn(context, site) : [];
     const part = {
       references,
       instructions: [instructionsFor(site), texts].filter(Boolean).join('\n'),
       request: job.isPlanning ? PLAN_REQUEST : undefined,
     };
-    return assign(site, workplace.path, await agentTask(context, site, run, part));
+    return assign(
+      site,
+      workplace.path,
+      await agentTask(context, site, run, part),
+      await worktreesBeside(context, site),
+    );
   },
 
   async onProgress(tx, run, waitsFor) {

@@ -10,7 +10,7 @@ import { getAgentJob } from '../jobs/find.ts';
 import { cancelJob, discardJob, interruptJob } from '../jobs/stop.ts';
 import { asTask, ownerOf } from '../jobs/types.ts';
 import { moveJob, UNCHECKED } from '../jobs/write.ts';
-import { giveUpLanding } from '../merge/land.ts';
+import { giveUpLanding } from '../merge/move-bases.ts';
 import { finishUnchanged, requireStillUnchanged } from '../merge/unchanged.ts';
 
 export const ON_ENGINE = 'engine:';

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Conflict, Pull } from '../tasks/tables.ts';
 import { ACTIVE_STATES, ENDED_STATES } from './states.ts';
-import type { Job } from './types.ts';
+import { hasLanded, type Job } from './types.ts';
 
 /** All that the actions depend on. The board reads it for many jobs at once. */
 export interface ActionFacts extends Pick<Job, 'kind' | 'state' | 'statusKind' | 'runId' | 'isDiscarded'> {
@@ -30,7 +30,6 @@ interface Rule {
 
 const isTask = ({ kind }: ActionFacts) => kind === 'job';
 const isOpen = (job: ActionFacts) => isTask(job) && !ENDED_STATES.includes(job.state);
-const hasLanded = ({ state, landing }: ActionFacts) => state === 'done' && landing;
 const canGoOn = (job: ActionFacts) => job.hasAgent && !job.isDiscarded && job.state !== 'merging' && !hasLanded(job);
 const hasStopped = (job: ActionFacts) => canGoOn(job) && (job.state === 'failed' || job.state === 'cancelled');
 const canStepBack = (job: ActionFacts) =>

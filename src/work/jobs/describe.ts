@@ -1,8 +1,10 @@
+import { basename } from 'node:path';
 import { and, eq, notInArray, sql } from 'drizzle-orm';
 import type { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
+import { getProject } from '../../core/projects/find.ts';
 import { findHolds } from '../../core/runs/holds.ts';
 import { isForJob } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
@@ -21,6 +23,7 @@ import { actionsOf } from './actions.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
 import { briefOf, commentsOf, getJob, selectThreads, titlesOf } from './find.ts';
+import { partsOf, prefixOf } from './parts.ts';
 import { previewIdOf } from './preview-of.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
@@ -28,6 +31,7 @@ import { describeStatus } from './status.ts';
 import { type Comment, jobs } from './tables.ts';
 import {
   type Conversation,
+  checkoutOf,
   findCheckout,
   hasAgent,
   hasCrew,
@@ -136,6 +140,11 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     ...viewConversation(hasAgent(job) ? job : {}),
     ...viewTask(isTask(job) ? job : undefined),
     base: findCheckout(job)?.base ?? null,
+    repositories: await Promise.all(
+      partsOf(job)
+        .filter(findCheckout)
+        .map((part) => viewRepository(context, part)),
+    ),
     port: isService(job) ? job.port : (job.workspace?.port ?? null),
     pages: (await pagesOfJob(context.store.db, job.id)).map(({ id, name, title }) => ({ id, name, title })),
     preview: preview ? viewPreview(preview) : null,
@@ -147,6 +156,17 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     recoveryRef: job.cleanup === 'removed' && startOf(job) ? recoveryRef(id) : null,
     ...related,
     ...(isService(job) && { brief: job.target }),
+  };
+}
+
+async function viewRepository({ store }: AgentContext, part: Job) {
+  const { path } = await getProject(store.db, part.projectId);
+  const { base, branch, worktree, landed } = checkoutOf(part);
+  const { commit = null, landing, pull } = isTask(part) ? part : ({} as Partial<Task>);
+  return {
+    ...{ name: basename(path), project: path, prefix: prefixOf(part), base, branch, worktree, commit },
+    landed: [...new Set([...landed, ...(part.state === 'done' && landing ? [landing] : [])])],
+    pullRequest: pull ? pullView.parse(pull) : null,
   };
 }
 

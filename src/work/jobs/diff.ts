@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs';
 import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { commitTree, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
-import { changedFiles, patchBetween } from '../../system/git/diff.ts';
+import { changedFiles, type FileChange, patchBetween } from '../../system/git/diff.ts';
 import { applyChange } from '../../system/git/fork.ts';
 import { branchTip, resolveCommit } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import type { Reviewed } from '../tasks/tables.ts';
 import { forkOf } from '../workspaces/base.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
+import { partsOf, prefixOf } from './parts.ts';
 import { type Site, siteOf } from './site.ts';
 import { type AgentJob, checkoutOf, isService, isThread, type Job, startOf, worktreeOf } from './types.ts';
 
@@ -20,17 +21,27 @@ export async function diffOfJob(context: Context, job: Job, isSinceReview = fals
       'conflict',
       `Job ${job.id} edits in place, so muxcrew holds no diff of it. Look in the folder itself.`,
     );
-  const site = await siteOf(context, job);
+  const diffs = await Promise.all(
+    partsOf(job).map(async (part) => diffOfPart(await siteOf(context, part), isSinceReview)),
+  );
+  return { files: diffs.flatMap(({ files }) => files), patch: diffs.map(({ patch }) => patch).join('') };
+}
+
+async function diffOfPart(site: Site, isSinceReview: boolean) {
+  const { job, repo } = site;
   const range = await rangeOfJob(site);
   if (!range) return { files: [], patch: '' };
   if (isSinceReview) {
     const earlier = earlierReview(job);
     if (!earlier) throw new Refusal('conflict', `Job ${job.id} has had no earlier review to compare with.`);
-    range[0] = await asIfFrom(site.repo, earlier, range[0]);
+    range[0] = await asIfFrom(repo, earlier, range[0]);
   }
-  const [files, patch] = await Promise.all([changedFiles(site.repo, ...range), patchBetween(site.repo, ...range)]);
-  return { files, patch };
+  const [files, patch] = await Promise.all([changedFiles(repo, ...range), patchBetween(repo, ...range, prefixOf(job))]);
+  return { files: withPrefix(job, files), patch };
 }
+
+export const withPrefix = (part: Job, files: FileChange[]) =>
+  files.map((file) => ({ ...file, path: prefixOf(part) + file.path }));
 
 export function earlierReview({ state, reviewed }: AgentJob): Reviewed | undefined {
   const earlier = ['review', 'merging', 'done'].includes(state) ? reviewed?.earlier : reviewed;

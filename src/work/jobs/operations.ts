@@ -14,7 +14,7 @@ import { reorderJob } from '../board/reorder.ts';
 import { retryJob, sayToJob } from '../conversations/resume.ts';
 import { takeOverJob } from '../conversations/takeover.ts';
 import { livePaneOf } from '../conversations/tmux-updates.ts';
-import { giveUpLanding } from '../merge/land.ts';
+import { giveUpLanding } from '../merge/move-bases.ts';
 import { message } from '../tasks/create.ts';
 import { editJob, formerValues, jobChanges } from '../tasks/edit.ts';
 import { runChanges } from '../tasks/field-schemas.ts';

@@ -12,7 +12,8 @@ import type { Environment } from '../../system/process/environment.ts';
 import { FAMILY_VARIABLE } from '../../system/process/family.ts';
 import type { Isolation } from '../../system/process/worktree-environment.ts';
 import { getAgentJob, getTask } from './find.ts';
-import { type AgentJob, findCheckout, type Task } from './types.ts';
+import { partIn, partsOf } from './parts.ts';
+import { type AgentJob, findCheckout, ownerOf, type Task } from './types.ts';
 
 /** Where a job happens, and under which settings. */
 export interface Site<Own extends AgentJob = AgentJob> {
@@ -71,10 +72,29 @@ export async function siteOf<Own extends AgentJob>(
   };
 }
 
+/** A site for each of the job's repositories, its own first. `site` is among them as it is. */
+export function sitesOf<Own extends AgentJob>(context: Context, site: Site<Own>): Promise<Site<Own>[]> {
+  return Promise.all(
+    partsOf(site.job).map((part) => (part.projectId === site.job.projectId ? site : siteOf(context, part))),
+  );
+}
+
+/** The repositories beside this one. A member has those of its job. */
+export async function otherSitesOf(context: Context, site: Site): Promise<Site[]> {
+  const { job } = site;
+  const owner = job.kind === 'member' && !findCheckout(job) ? await getAgentJob(context.store.db, ownerOf(job)) : job;
+  const others = partsOf(owner).filter(({ projectId }) => projectId !== job.projectId);
+  return Promise.all(others.map((part) => siteOf(context, part)));
+}
+
 export const loadSite = async (context: Context, id: string) =>
   siteOf(context, await getAgentJob(context.store.db, id));
 export const loadTaskSite = async (context: Context, id: string) =>
   siteOf(context, await getTask(context.store.db, id));
+
+/** That of the part which a check or a teardown is for. */
+export const loadSiteOfRun = async (context: Context, run: { jobId: string; projectId: string | null }) =>
+  siteOf(context, partIn(await getAgentJob(context.store.db, run.jobId), run.projectId));
 
 /** A member works where its job does and under the same settings, unless it has a worktree or a mode of its own. */
 async function siteOfMember<Own extends AgentJob>(

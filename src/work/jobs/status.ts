@@ -33,8 +33,8 @@ const SENTENCES = {
     `serving${isOpenToNetwork ? ', and open to the network: have its command listen on $HOST' : ''}`,
 
   // Being checked, reviewed or merged.
-  'running-check': ({ command, base }: { command: string; base?: string }) =>
-    `running the check${base ? ` on ${base} alone` : ''}: ${command}`,
+  'running-check': ({ command, base, repository }: { command: string; base?: string; repository?: string }) =>
+    `running the check${repository && !base ? ` of ${repository}` : ''}${base ? ` on ${base} alone` : ''}: ${command}`,
   'running-setup': ({ command }: Facts<'command'>) => `running the set-up: ${command}`,
   'with-reviewer': ({ agent, threadId }: Facts<'agent' | 'threadId'>) =>
     `@${agent} is reviewing it. To go on without: muxcrew cancel ${threadId}`,
@@ -61,7 +61,8 @@ const SENTENCES = {
   'base-moved': ({ base }: Facts<'base'>) => `${base} moved; merging again`,
 
   // Done.
-  merged: ({ base, commit }: Facts<'base' | 'commit'>) => `merged into ${base} as ${commit.slice(0, 8)}`,
+  merged: ({ others = [], ...first }: Facts<'base' | 'commit'> & { others?: Facts<'base' | 'commit'>[] }) =>
+    `merged ${[first, ...others].map(({ base, commit }) => `into ${base} as ${commit.slice(0, 8)}`).join(', and ')}`,
   'merged-on-github': (facts: { commit: string; number: number; lackingBase?: string; hasLaterWork: boolean }) =>
     [
       `merged on GitHub as ${facts.commit.slice(0, 8)}, by pull request #${facts.number}`,

@@ -7,6 +7,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { listeningRun } from '../conversations/start-work.ts';
 import { getJob, membersOf } from './find.ts';
+import { isLanding } from './parts.ts';
 import { ACTIVE_STATES, describeState } from './states.ts';
 import { errorStatus } from './status.ts';
 import { hasAgent, hasCrew, isTask, type Job, worktreeOf } from './types.ts';
@@ -15,7 +16,7 @@ import { addWarning, type JobChange, moveJob } from './write.ts';
 /** Ends the job's processes. Its worktree and conversation stay, for `retry`. */
 export async function cancelJob(tx: Tx, job: Job, change: JobChange = {}): Promise<void> {
   if (job.state === 'done') throw new Refusal('conflict', `Job ${job.id} is done already.`);
-  if (isTask(job) && job.state === 'merging' && job.landing)
+  if (isTask(job) && isLanding(job))
     throw new Refusal('conflict', `Job ${job.id} is landing this very moment; it is too late to stop it.`);
   if (job.state === 'cancelled' && !change.isDiscarded) return;
   await stopRuns(tx, job.id);

@@ -19,10 +19,12 @@ export type Workspace = Omit<typeof workspaces.$inferSelect, 'id'> & { checkouts
 export interface Task extends Common, Conversation, TaskFields {
   kind: 'job';
   workspace: Workspace;
+  /** Set if this is a part: see `partsOf`. */
+  whole?: Task;
 }
 
 /** A conversation with no task of its own. It has none of a task's fields. */
-export interface Thread extends Common, Conversation, Partial<Record<keyof TaskFields, never>> {
+export interface Thread extends Common, Conversation, Partial<Record<keyof TaskFields | 'whole', never>> {
   kind: ThreadKind;
   workspace: Workspace | null;
 }
@@ -60,6 +62,11 @@ export function asAgentJob(job: Job): AgentJob {
       : `${id} is a preview, and has no agent. To start it: muxcrew preview ${parentId}`,
   );
 }
+
+/** A job over several repositories may have landed in others than its own. */
+export const hasLanded = (job: { state: string; statusKind: string | null; landing?: string | null }) =>
+  job.state === 'done' &&
+  (Boolean(job.landing) || job.statusKind === 'merged' || job.statusKind === 'merged-on-github');
 
 export const onlyReads = (job: AgentJob) => job.isPlanning || (isThread(job) && job.kind !== 'member');
 

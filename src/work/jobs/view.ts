@@ -108,6 +108,21 @@ export const jobDetails = jobView.extend({
   mode: z.enum(MODES),
   port: z.int().nullable(),
   setupCommand: optionalText,
+  repositories: z
+    .array(
+      z.object({
+        name: text,
+        project: text,
+        prefix: text.describe('What its paths begin with in a diff, a card or a comment'),
+        base: text,
+        branch: text,
+        worktree: text,
+        commit: optionalText,
+        landed: z.array(text).describe('Its commits on its base. A job that is not done may have some'),
+        pullRequest: pullView.nullable(),
+      }),
+    )
+    .describe('Each that it works in, its own first'),
   checkCommand: optionalText,
   check: z.object({ command: text, passed: z.boolean(), summary: text, output: text.optional() }).nullable(),
   diffSize: diffSizeView,

@@ -10,22 +10,27 @@ import { RANKS } from '../board/priorities.ts';
 import { conversations } from '../conversations/tables.ts';
 import { updateJobCard } from '../inbox/job-cards.ts';
 import { tasks } from '../tasks/tables.ts';
-import { checkouts, workspaces } from '../workspaces/tables.ts';
+import { BLANK_PART, checkouts, type Part, workspaces } from '../workspaces/tables.ts';
 import { decisionOf, getAgentJob, getJob } from './find.ts';
+import { describePartialLanding, partIn, partsOf, spansRepositories, wholeOf } from './parts.ts';
 import { canMove, describeState, type JobState } from './states.ts';
 import { describeStatus, errorStatus, type Status, viewStatus } from './status.ts';
 import { jobs } from './tables.ts';
 import { type AgentJob, checkoutOf, hasAgent, isTask, type Job, type JobCheckout, type Task } from './types.ts';
 
-type Fields = Omit<Task, 'id' | 'kind' | 'state' | 'version' | 'statusKind' | 'reason' | 'workspace'>;
+type Fields = Omit<Task, 'id' | 'kind' | 'state' | 'version' | 'statusKind' | 'reason' | 'workspace' | 'whole'>;
 
 /** Each field goes to the table that has it. One that the job lacks, as a thread lacks a commit, is passed over. */
-export type JobChange = Partial<Fields & { brief: string; port: number | null }>;
+export type JobChange = Partial<Fields & { brief: string; port: number | null }> & {
+  /** Changes to its parts in other repositories, by project. */
+  parts?: Record<string, Partial<Part>>;
+};
 
 type Row<Table extends PgTable> = Omit<Table['$inferInsert'], 'id' | 'state'>;
 export type NewAgentJob = Row<typeof jobs> &
   Row<typeof conversations> &
-  Row<typeof tasks> & { id: string; checkout?: Omit<Row<typeof checkouts>, 'workspaceId' | 'projectId'> };
+  Row<typeof tasks> & { id: string; checkout?: Omit<NewCheckout, 'projectId'>; otherCheckouts?: NewCheckout[] };
+export type NewCheckout = Omit<Row<typeof checkouts>, 'workspaceId'>;
 
 const columnsOf = (table: PgTable, fields: object) =>
   Object.fromEntries(
@@ -33,7 +38,10 @@ const columnsOf = (table: PgTable, fields: object) =>
   );
 
 /** Stores a task or a thread, in the backlog. */
-export async function insertAgentJob({ db }: Tx, { checkout, ...fields }: NewAgentJob): Promise<AgentJob> {
+export async function insertAgentJob(
+  { db }: Tx,
+  { checkout, otherCheckouts = [], ...fields }: NewAgentJob,
+): Promise<AgentJob> {
   const { id, kind = 'job', projectId } = fields;
   const tables = [
     jobs,
@@ -43,18 +51,58 @@ export async function insertAgentJob({ db }: Tx, { checkout, ...fields }: NewAge
   ];
   for (const table of tables as PgTable[])
     await db.insert(table).values(columnsOf(table, { ...fields, state: 'backlog' }));
-  if (checkout) await db.insert(checkouts).values({ ...checkout, workspaceId: id, projectId });
+  if (checkout)
+    await db
+      .insert(checkouts)
+      .values([{ ...checkout, projectId }, ...otherCheckouts].map((one) => ({ ...one, workspaceId: id })));
   return getAgentJob(db, id);
 }
 
-const statusColumns = (status: Status | null) => ({
-  status,
-  statusKind: status?.kind ?? null,
-  reason: (status && describeStatus(status)) || null,
-});
+function statusColumns(job: Job, status: Status | null) {
+  const sentences = [status && describeStatus(status), status?.kind !== 'merged' && describePartialLanding(job)];
+  return { status, statusKind: status?.kind ?? null, reason: sentences.filter(Boolean).join('\n') || null };
+}
 
-export async function updateJob<Own extends Job>({ db }: Tx, job: Own, change: JobChange): Promise<Own> {
-  const fields = { ...change, ...(change.status !== undefined && statusColumns(change.status)) };
+const isOfPart = (name: string) => name in BLANK_PART || name === 'survey';
+
+/** For a part, the fields that a repository has for itself change in that part alone. */
+export async function updateJob<Own extends Job>(tx: Tx, job: Own, { parts = {}, ...change }: JobChange): Promise<Own> {
+  const whole = wholeOf(job);
+  if (whole === job) return updateRows(tx, await updateParts(tx, job, parts), change);
+  const pick = (isWanted: boolean) =>
+    Object.fromEntries(Object.entries(change).filter(([name]) => isOfPart(name) === isWanted));
+  const own = { ...parts, [job.projectId]: { ...parts[job.projectId], ...pick(true) } };
+  return partIn(await updateJob(tx, whole, { ...pick(false), parts: own }), job.projectId);
+}
+
+async function updateParts<Own extends Job>(
+  { db }: Tx,
+  job: Own,
+  changes: Record<string, Partial<Part>>,
+): Promise<Own> {
+  if (!spansRepositories(job) || Object.keys(changes).length === 0) return job;
+  const isOwn = eq(checkouts.workspaceId, job.id);
+  // Read again, since a part is stored as a whole, and the caller's copy may be old.
+  const all = await db.select().from(checkouts).where(isOwn);
+  for (const checkout of all) {
+    const given = Object.entries(changes[checkout.projectId] ?? {}).filter(([, value]) => value !== undefined);
+    if (!checkout.part || given.length === 0) continue;
+    checkout.part = { ...checkout.part, ...Object.fromEntries(given) };
+    await db
+      .update(checkouts)
+      .set({ part: checkout.part })
+      .where(and(isOwn, eq(checkouts.projectId, checkout.projectId)));
+  }
+  return { ...job, workspace: { ...job.workspace, checkouts: all } };
+}
+
+/** The same change to each part. It is to be given with the whole job. */
+export function inEveryPart(job: Job, change: Partial<Part>): JobChange {
+  return { ...change, parts: Object.fromEntries(partsOf(job).map(({ projectId }) => [projectId, change])) };
+}
+
+async function updateRows<Own extends Job>({ db }: Tx, job: Own, change: JobChange): Promise<Own> {
+  const fields = { ...change, ...(change.status !== undefined && statusColumns(job, change.status)) };
   const tables = [jobs, hasAgent(job) && conversations, isTask(job) && tasks, job.workspace && workspaces];
   const after = { ...job };
   await Promise.all(
@@ -94,7 +142,17 @@ export async function moveJob<Own extends Job>(
     throw new Refusal('conflict', `Job ${job.id} is ${job.state} and cannot become ${state}.`);
   const isNewStage = job.state !== state || change.commit === null;
   const move = { state, status: change.status ?? null, version: job.version + 1, movedAt: new Date() };
-  const moved = await updateJob(tx, job, { ...change, ...(isNewStage && { checks: {} }), ...move });
+  // What a move clears, it clears in every repository.
+  const cleared = {
+    ...(isNewStage && { checks: {} }),
+    ...(change.commit === null && { commit: null }),
+    ...(change.landing === null && { landing: null }),
+  };
+  const changed = await updateJob(tx, job, { ...change, ...(!spansRepositories(job) && cleared), ...move });
+  const whole = wholeOf(changed);
+  const moved = spansRepositories(job)
+    ? partIn(await updateJob(tx, whole, inEveryPart(whole, cleared)), job.projectId)
+    : changed;
   if (job.state === 'review')
     await voidDecisions(tx, eq(decisions.jobId, job.id), moved.reason ?? `the job is ${state} now`);
   if (job.state === 'waiting' && isTask(job) && job.check?.passed === false)
@@ -103,10 +161,10 @@ export async function moveJob<Own extends Job>(
     const why = moved.reason ?? `the job ${describeState(state)}`;
     await recordOutcome(tx, job.id, 'merge', `${state === 'done' ? 'Landed' : 'Not merged'}: ${why}`);
   }
-  await updateJobCard(tx, job, moved);
+  await updateJobCard(tx, wholeOf(job), wholeOf(moved));
   tx.emit({ jobId: job.id }, { type: 'job.state', state, status: viewStatus(moved), reason: moved.reason });
   if (state === 'done' && job.state !== 'done' && hasAgent(moved) && moved.agent && moved.summary)
-    await remember(tx, { ...moved, agent: moved.agent, summary: moved.summary });
+    await remember(tx, { ...wholeOf(moved), agent: moved.agent, summary: moved.summary });
   return moved;
 }
 
@@ -122,7 +180,7 @@ export function unlessMoved<Own extends Job, Result>(
   change: (tx: Tx, job: Own) => Promise<Result>,
 ) {
   return store.transact(async (tx) => {
-    const current = (await getJob(tx.db, job.id)) as Own;
+    const current = partIn(await getJob(tx.db, job.id), job.projectId) as Own;
     return current.version === job.version ? change(tx, current) : undefined;
   });
 }

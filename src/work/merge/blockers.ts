@@ -1,8 +1,9 @@
 // What stands in the way of a merge goes first on its card, and the option that removes it goes first too.
 import { type Card, card, type Option } from '../../core/decisions/card.ts';
 import { type Section, sectionsOfCard } from '../../core/decisions/sections.ts';
+import { baseOf, describePartialLanding, PARTLY_LANDED } from '../jobs/parts.ts';
 import { describeStatus, type Status } from '../jobs/status.ts';
-import { checkoutOf, type Task } from '../jobs/types.ts';
+import type { Task } from '../jobs/types.ts';
 
 const RESOLVE: Option = {
   id: 'resolve',
@@ -19,7 +20,7 @@ const OVERTAKEN_PASSES: Partial<Record<Status['kind'], string>> = {
 };
 
 export function conflictStatus(job: Task, files: string[]): Status {
-  return { kind: 'conflict', id: job.id, base: checkoutOf(job).base, files: files.join(', ') };
+  return { kind: 'conflict', id: job.id, base: baseOf(job), files: files.join(', ') };
 }
 
 /** The same question, with this blocker in place of any earlier one. */
@@ -44,4 +45,11 @@ export function withBlocker(asked: Card, blocker: Status | undefined): Card {
       ...facts.map(current),
     ],
   });
+}
+
+export function withPartialLanding(asked: Card, job: Task): Card {
+  const text = describePartialLanding(job);
+  if (!text) return asked;
+  const others = sectionsOfCard(asked).filter((one) => one.kind !== 'warning' || !one.text.startsWith(PARTLY_LANDED));
+  return card({ ...asked, sections: [{ kind: 'warning', text: `${text} Approving lands the rest.` }, ...others] });
 }

@@ -12,6 +12,8 @@ import { oneLine } from '../../lib/text/visible.ts';
 import { type FileChange, sizeOf } from '../../system/git/diff.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { bakeoffWarning } from '../bakeoff/merge-note.ts';
+import { withPrefix } from '../jobs/diff.ts';
+import { baseOf, partsOf, prefixOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import type { CheckResult } from '../tasks/tables.ts';
@@ -23,7 +25,9 @@ const LISTED_FILES = 30;
 const TEXT_HEADINGS = { merge: 'Commit message', pr: 'Pull request' };
 const LONGEST_SHOWN_TEXT = 4000;
 
+/** One repository's change. If it has none, `commit` is `from`. */
 export interface Offer {
+  site: TaskSite;
   from: string;
   commit: string;
   files: FileChange[];
@@ -36,58 +40,54 @@ interface Findings {
   /** What has changed since the review before. */
   since?: FileChange[];
   /** What has changed in the worktree since the commit: by the person, while the check ran. */
-  leftOut?: FileChange[];
-  verdict?: Verdict;
+  leftOut: FileChange[];
 }
 
-/** The question whether one exact commit may land. */
-export async function mergeCard(
-  { store }: Context,
-  site: TaskSite,
-  { from, commit, files, check, flags, since, leftOut = [], verdict }: Offer & Findings,
-): Promise<Card> {
-  const { job } = site;
+/** The question whether one exact commit in each repository may land. */
+export async function mergeCard({ store }: Context, offers: (Offer & Findings)[], verdict?: Verdict): Promise<Card> {
+  const { job } = (offers[0] as Offer).site;
+  const changed = offers.filter(({ files }) => files.length > 0);
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
   const takeovers = await store.db.$count(runs, and(eq(runs.jobId, job.id), eq(runs.purpose, 'takeover')));
-  const { question, options, text } = await waysToLand(site, from);
-  const { added, removed } = sizeOf(files);
-  const listed = files
-    .map(({ path, added, removed }) => ({ path, added, removed, flag: flags.get(path) }))
-    .sort((one, other) => Number(!one.flag) - Number(!other.flag))
-    // A flagged file is always listed, however many there are.
-    .filter(({ flag }, index) => flag || index < LISTED_FILES);
+  const { question, options, text } = await waysToLand(changed);
+  const ofAll = (pick: (offer: Findings) => FileChange[] | undefined) =>
+    offers.flatMap((offer) => withPrefix(offer.site.job, pick(offer) ?? []));
+  const [since, leftOut] = [ofAll((offer) => offer.since), ofAll((offer) => offer.leftOut)];
+  const dropped = offers.flatMap(({ site }) => site.job.message?.dropped ?? []);
   const warnings = [
     await bakeoffWarning(store.db, job),
-    ...describeFlags(flags),
+    ...describeFlags(
+      offers.flatMap(({ site, flags }) => [...flags].map(([path, why]) => ({ path: prefixOf(site.job) + path, why }))),
+    ),
     ...job.notes.map(oneLine),
-    job.message?.dropped &&
-      `You dropped ${shorten(job.message.dropped.join('; '), 300)}. The commit message and the agent's words may still describe that.`,
+    dropped.length > 0 &&
+      `You dropped ${shorten(dropped.join('; '), 300)}. The commit message and the agent's words may still describe that.`,
     verdict?.approves === false && verdict.doubt,
     takeovers > 0 && "It was taken over: part of it was made outside muxcrew's guards, and its cost is partial.",
     leftOut.length > 0 && `Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`,
   ];
-  const notes = [since && `Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`];
+  const notes = [
+    offers.some((offer) => offer.since) &&
+      `Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`,
+  ];
   const summary = shortenByWords(job.summary?.trim() ?? '', 2000);
   // Our facts come first, so that the agent's own words cannot pass for them.
   const sections: (Section | false | '' | undefined)[] = [
-    check?.passed === false && describeCheck(job, check),
+    ...offers.filter(({ check }) => check?.passed === false).map(describeCheck),
     ...warnings.map((text) => text && ({ kind: 'warning', text } as const)),
-    check?.passed !== false && describeCheck(job, check),
-    {
-      kind: 'files',
-      text: `Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed}`,
-      files: listed,
-      more: files.length - listed.length,
-    },
+    ...offers.filter(({ check }) => check?.passed !== false).map(describeCheck),
+    ...changed.map(describeFiles),
     { kind: 'cost', text: `Cost: ${total ? cost(total.spend) : 'unknown'}` },
     ...notes.map((text) => text && ({ kind: 'note', text } as const)),
     verdict?.reasons,
     summary && { kind: 'summary', heading: 'The agent says', text: summary },
-    text && describeText(options, text),
+    ...describeTexts(changed, options, text),
   ];
+  const hasFailed = offers.some(({ check }) => check?.passed === false);
+  const doubt = hasFailed ? ', with its check failing' : changed.every(({ check }) => check) ? '' : ', unchecked';
   return card({
     kind: 'merge',
-    title: `${question}${check?.passed ? '' : check ? ', with its check failing' : ', unchecked'}?`,
+    title: `${question}${doubt}?`,
     sections: sections.flatMap((section) => section || []),
     editable: text ?? null,
     options: [
@@ -99,54 +99,72 @@ export async function mergeCard(
   });
 }
 
+function describeFiles({ site: { job }, commit, files, flags }: Offer & Findings): Section {
+  const { added, removed } = sizeOf(files);
+  const listed = files
+    .map(({ path, added, removed }) => ({ path: prefixOf(job) + path, added, removed, flag: flags.get(path) }))
+    .sort((one, other) => Number(!one.flag) - Number(!other.flag))
+    // A flagged file is always listed, however many there are.
+    .filter(({ flag }, index) => flag || index < LISTED_FILES);
+  return {
+    kind: 'files',
+    text: `${labelOf(job)}Commit ${commit.slice(0, 12)} · ${plural(files.length, 'file')} · +${added} -${removed}`,
+    files: listed,
+    more: files.length - listed.length,
+  };
+}
+
+const labelOf = (part: Task) => (spansRepositories(part) ? `${oneLine(repositoryOf(part))}: ` : '');
+
 /** `text` goes with the option that approves. */
-async function waysToLand(
-  site: TaskSite,
-  from: string,
-): Promise<{ question: string; options: Option[]; text?: string }> {
-  const { job, settings, repo } = site;
-  const [{ pull, message }, { base }] = [job, checkoutOf(job)];
+async function waysToLand(changed: Offer[]): Promise<{ question: string; options: Option[]; text?: string }> {
+  const { site, from } = changed[0] as Offer;
+  const sites = changed.map((offer) => offer.site);
+  const base = sites.map(({ job }) => baseOf(job)).join(' and ');
   const approve = { key: 'y', role: 'approve' as const };
-  if (pull?.isOpen)
+  const pull = partsOf(site.job).find((part) => part.pull?.isOpen)?.pull;
+  if (pull)
     return {
-      question: `Push this to pull request #${pull.number}`,
+      question: `Push this to ${spansRepositories(site.job) ? 'its pull requests' : `pull request #${pull.number}`}`,
       options: [{ id: 'pr', label: 'Update the pull request', ...approve }],
     };
-  const canPublish =
-    settings.pull_requests ||
-    (which.sync('gh', { path: repo.env.PATH, nothrow: true }) &&
-      (await tryGit(repo, ['config', 'remote.origin.url'])).stdout);
+  const needsPull = sites.some(({ settings }) => settings.pull_requests);
+  const hasRemote = async ({ repo }: TaskSite) =>
+    which.sync('gh', { path: repo.env.PATH, nothrow: true }) &&
+    (await tryGit(repo, ['config', 'remote.origin.url'])).stdout;
+  const canPublish = needsPull || (await Promise.all(sites.map(hasRemote))).every(Boolean);
   const editable = canPublish ? await draftPullText(site, from) : undefined;
   const publish = { id: 'pr', label: 'Open a pull request' };
   const draft = { id: 'draft', label: 'Open a draft pull request', key: 'P', editable };
-  if (settings.pull_requests)
+  if (needsPull)
     return {
       question: `Open a pull request into ${base}`,
       options: [{ ...publish, ...approve }, draft],
       text: editable,
     };
-  const label = settings.merge_strategy === 'squash' ? 'Squash and merge' : 'Merge';
+  const label = sites.every(({ settings }) => settings.merge_strategy === 'squash') ? 'Squash and merge' : 'Merge';
   return {
     question: `Merge into ${base}`,
     options: [{ id: 'merge', label, ...approve }, ...(canPublish ? [{ ...publish, key: 'p', editable }, draft] : [])],
-    text: message?.committed,
+    text: site.job.message?.committed,
   };
 }
 
-function describeCheck(job: Task, check: CheckResult | null): Section {
-  const [{ survey }, { base }] = [job, checkoutOf(job)];
-  if (!check) return { kind: 'check', state: 'none', text: 'This change is unchecked: the project has no check.' };
-  const beside = survey.neighbours
-    ? `\nIt ran with your own ${oneLine(survey.neighbours.join(', '))}, as found then.`
-    : '';
+function describeCheck({ site: { job }, check }: Offer): Section {
+  if (!check)
+    return { kind: 'check', state: 'none', text: `${labelOf(job)}This change is unchecked: the project has no check.` };
+  const own = spansRepositories(job) ? partsOf(job).map((part) => `../${repositoryOf(part)}`) : [];
+  const neighbours = job.survey.neighbours?.filter((path) => !own.includes(path)) ?? [];
+  const beside =
+    neighbours.length > 0 ? `\nIt ran with your own ${oneLine(neighbours.join(', '))}, as found then.` : '';
   return {
     kind: 'check',
     state: check.passed ? 'passed' : 'failed',
-    text: `${check.passed ? 'Check passed' : `Check fails, as it does on ${base} alone`}: ${check.command}${beside}`,
+    text: `${labelOf(job)}${check.passed ? 'Check passed' : `Check fails, as it does on ${checkoutOf(job).base} alone`}: ${check.command}${beside}`,
   };
 }
 
-function describeFlags(flags: Flags): string[] {
+function describeFlags(flags: { path: string; why: string }[]): string[] {
   const headingOf = (why: string) => {
     if (why === HOLDS_SECRET) return 'it adds what looks like a key or a password';
     return TOUCHES_CHECK.includes(why)
@@ -154,10 +172,24 @@ function describeFlags(flags: Flags): string[] {
       : 'it changes files that are guarded or can run commands';
   };
   const paths = new Map<string, { path: string }[]>();
-  for (const [path, why] of flags) paths.set(headingOf(why), [...(paths.get(headingOf(why)) ?? []), { path }]);
+  for (const { path, why } of flags) paths.set(headingOf(why), [...(paths.get(headingOf(why)) ?? []), { path }]);
   return [...paths]
     .sort(([one], [other]) => Number(other === headingOf(HOLDS_SECRET)) - Number(one === headingOf(HOLDS_SECRET)))
     .map(([heading, files]) => `Look closely: ${heading}: ${namesOf(files)}`);
+}
+
+/** A commit message that differs from the first is shown too. An edit takes the place of all. */
+function describeTexts(changed: Offer[], options: Option[], text: string | undefined): Section[] {
+  if (!text) return [];
+  const first = describeText(options, text);
+  const others = changed.flatMap(({ site: { job } }) => {
+    const own = job.message?.committed;
+    const heading = `${first.heading} in ${oneLine(repositoryOf(job))}`;
+    return first.heading === TEXT_HEADINGS.merge && own && own !== text
+      ? { ...describeText(options, own), heading }
+      : [];
+  });
+  return [first, ...others];
 }
 
 function describeText(options: Option[], text: string): Section & { kind: 'code' } {
@@ -174,7 +206,9 @@ export function withEditedText(asked: Card, answer: Answer | null): Card {
   const own = options.map((one) => (one.editable === undefined || isMessage ? one : { ...one, editable: edited }));
   if (isMessage !== options.some(({ id }) => id === 'merge')) return { ...asked, options: own };
   const shown = describeText(options, edited);
-  const others = sectionsOfCard(asked).filter((one) => one.kind !== 'code' || one.heading !== shown.heading);
+  const others = sectionsOfCard(asked).filter(
+    (one) => one.kind !== 'code' || !one.heading?.startsWith(shown.heading ?? ''),
+  );
   return card({ ...asked, options: own, editable: edited, sections: [...others, shown] });
 }
 

@@ -5,9 +5,10 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs
 import { basename, join } from 'node:path';
 import { eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
-import { findNeighbours, linkNeighbours, worktreeIn } from '../../core/projects/neighbours.ts';
+import { type Copy, findNeighbours, linkNeighbours, worktreesIn } from '../../core/projects/neighbours.ts';
 import { findUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { addWorktree, checkOut, privateFolder, removeWorktree } from '../../system/git/worktree.ts';
@@ -17,6 +18,7 @@ import { removeFolder } from '../../system/home/remove.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { namesIn } from '../workspaces/folder-names.ts';
 import { prepareWorktree } from '../workspaces/prepare-worktree.ts';
+import { copyOf } from '../workspaces/worktree.ts';
 
 /** Kept for the project's merge queue, so that no other check comes between a merge's check and its commit. */
 export const MERGE_SLOT = 0;
@@ -38,6 +40,8 @@ export function checkFolder({ home }: Context, projectId: string, slot: number) 
     cargoCache: join(root, 'cargo'),
     /** Holds the checkout's path. */
     place: join(root, 'place'),
+    /** Lists the checkouts of other repositories that lie beside it. */
+    others: join(root, 'others'),
     /** Holds the key of what has been set up there. */
     stamp: join(root, 'set-up'),
   };
@@ -56,23 +60,49 @@ export function setUpCheckout(folder: CheckFolder, key: string): string | undefi
   return readIfThere(folder.stamp) === key ? readIfThere(folder.place) : undefined;
 }
 
-/** Deletes all that is in the folder, and checks a commit out there. The caller holds the folder's lock. */
-export async function fillCheckFolder(context: Context, site: TaskSite, folder: CheckFolder, commit: string) {
-  const { repo } = site;
-  const [neighbours] = await Promise.all([findNeighbours(repo, commit), emptyCheckFolder(repo, folder)]);
-  const worktree: Checkout = { ...repo, path: worktreeIn(folder.files, repo.path, neighbours) };
+/** A repository's commit, to be checked out. */
+export interface Source {
+  site: TaskSite;
+  commit: string;
+}
+
+/**
+ * Deletes all that is in the folder, and checks out the first source there, with any others beside it. The caller holds
+ * the folder's lock. It gives the checkouts' paths.
+ */
+export async function fillCheckFolder(context: Context, folder: CheckFolder, sources: [Source, ...Source[]]) {
+  const [{ site }] = sources;
+  const look = async (one: Source) => ({
+    ...one,
+    path: one.site.repo.path,
+    neighbours: await findNeighbours(one.site.repo, one.commit),
+  });
+  const [found] = await Promise.all([Promise.all(sources.map(look)), emptyCheckFolder(site.repo, folder)]);
+  const paths = worktreesIn(folder.files, found);
+  const all = found.map((one, index) => ({ ...one, checkout: one.path, worktree: paths[index] as string }));
+  const [path = ''] = paths;
   mkdirSync(folder.temporary, { recursive: true, mode: 0o700 });
-  replaceWorkFile(folder.place, worktree.path);
-  await addWorktree(repo, worktree.path, ['--detach', commit]);
-  // git makes a worktree as sparse as the checkout, and a fresh clone has every file.
-  rmSync(join(privateFolder(worktree.path), 'info', 'sparse-checkout'), { force: true });
-  await checkOut(worktree);
-  linkNeighbours(folder.files, worktree.path, repo.path, neighbours);
-  await prepareWorktree(context, site, worktree);
-  const target = join(worktree.path, 'target');
-  const isCargo = existsSync(join(worktree.path, 'Cargo.toml')) && !existsSync(target);
+  replaceWorkFile(folder.place, path);
+  if (all.length > 1)
+    replaceWorkFile(folder.others, JSON.stringify(all.slice(1).map(({ site, worktree }) => copyOf(site, worktree))));
+  for (const { site, commit, worktree } of all) {
+    await addWorktree(site.repo, worktree, ['--detach', commit]);
+    // git makes a worktree as sparse as the checkout, and a fresh clone has every file.
+    rmSync(join(privateFolder(worktree), 'info', 'sparse-checkout'), { force: true });
+    await checkOut({ ...site.repo, path: worktree });
+  }
+  for (const one of all)
+    linkNeighbours(
+      folder.files,
+      one,
+      one.neighbours,
+      all.filter((other) => other !== one),
+    );
+  for (const { site, worktree } of all) await prepareWorktree(context, site, { ...site.repo, path: worktree });
+  const target = join(path, 'target');
+  const isCargo = existsSync(join(path, 'Cargo.toml')) && !existsSync(target);
   if (isCargo) moveCargoCache(folder.cargoCache, target);
-  return { worktree, hasCargoCache: isCargo && existsSync(target) };
+  return { path, paths, hasCargoCache: isCargo && existsSync(target) };
 }
 
 export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder): Promise<void> {
@@ -82,6 +112,9 @@ export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder): Pro
     moveCargoCache(join(path, 'target'), folder.cargoCache);
     await removeWorktree(repo, path);
   }
+  // A power cut can leave the list empty, and a repository that is gone must not hold up this one's checks.
+  for (const { checkout, worktree } of orUndefined((): Copy[] => JSON.parse(readFileSync(folder.others, 'utf8'))) ?? [])
+    if (existsSync(checkout)) await removeWorktree({ ...repo, path: checkout }, worktree);
   // A build may have written beside its checkout.
   const entries = namesIn(folder.root).map((name) => join(folder.root, name));
   await Promise.all(entries.filter((entry) => entry !== folder.cargoCache).map(removeFolder));

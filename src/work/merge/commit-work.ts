@@ -19,6 +19,7 @@ import { copiesIn, noteUntrackedAsMade, unstageOthersChanges } from '../../syste
 import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
+import { getTask } from '../jobs/find.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { addWarning, updateJob, warnOnJob } from '../jobs/write.ts';
 import type { Message } from '../tasks/tables.ts';
@@ -31,7 +32,10 @@ import { draftMessage, objectionToMessage } from './message.ts';
 const MOST_ATTEMPTS = 4;
 
 export type Committed =
-  { commit: string; message: Message } | Objection | { lacks: 'changes' } | { lacks: 'message'; fallback: Message };
+  | { commit: string; message: Message }
+  | Objection
+  | { lacks: 'changes'; from: string }
+  | { lacks: 'message'; fallback: Message };
 
 /** Commits the job's work on its branch, once the project's hooks have accepted the whole change and its message. */
 export function commitWork(context: Context, site: TaskSite, mayAskForMessage: boolean): Promise<Committed> {
@@ -56,7 +60,7 @@ export function commitWork(context: Context, site: TaskSite, mayAskForMessage: b
         `Left out, since the set-up made them or only git's rules change them: ${names}`,
       );
     }
-    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes' };
+    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes', from: change.from };
     const message = await draftMessage(context, site, change);
     if (message.by === 'title' && mayAskForMessage) return { lacks: 'message', fallback: message };
     if (!job.message?.committed && !(await hasIdentity(workplace)))
@@ -80,8 +84,8 @@ async function withoutSecretHistory({ job, repo, workplace }: TaskSite, change: 
 /** They outlast this hand-in, since the next one finds nothing amiss. */
 async function keepNotes({ job, store }: TaskSite, notes: string[]): Promise<void> {
   if (notes.length === 0) return;
-  job.notes = [...new Set([...job.notes, ...notes])];
   await store.transact(async (tx) => {
+    job.notes = [...new Set([...(await getTask(tx.db, job.id)).notes, ...notes])];
     await updateJob(tx, job, { notes: job.notes });
     for (const note of notes) addWarning(tx, job.id, note);
   });
@@ -108,7 +112,7 @@ async function commitWithFixes(
     // A hook's caches and logs would stay untracked in a person's checkout too.
     await noteUntrackedAsMade(asWorktree(workplace));
     tree = (await stage(site, change.from)).tree;
-    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes' };
+    if (tree === (await treeOf(repo, change.from))) return { lacks: 'changes', from: change.from };
     if (tree !== before && tree !== committed) continue;
     if (!made) {
       const isAboutMessage = (await objectionToMessage(site, message)) !== undefined;

@@ -19,22 +19,26 @@ import { FRESH_CHECKOUT, fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { isOwnStep } from '../history/steps.ts';
 import { getTask, idsOfJobs } from '../jobs/find.ts';
-import { siteOf, type TaskSite } from '../jobs/site.ts';
+import { describePartialLanding, prefixOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
+import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
 import { type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
-import type { CheckResult } from '../tasks/tables.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
 import { checkpointsInPlace, saveAfterTakeover } from '../workspaces/folder-history.ts';
 import { unsavedFiles } from '../workspaces/kept-files.ts';
 import { setupDue } from '../workspaces/run-spec.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
+import type { Offer } from './card.ts';
 import { checkResult, checkTask, type Failure, isRed, resultOf } from './check.ts';
 import { commitWork } from './commit-work.ts';
+import { contentOf, type SiteTree } from './content.ts';
 import type { Objection } from './find-work.ts';
+import { finishLanding } from './move-bases.ts';
 import { offerForReview } from './offer.ts';
-import { askAboutRedBase, resultOnBase } from './red-base.ts';
+import { askAboutRedBase, howToChangeCheck, resultOnBase } from './red-base.ts';
 import { goesToAgent, mayAskForMessage, sendBack } from './send-back.ts';
 import { finishUnchanged, needsReply } from './unchanged.ts';
 
@@ -62,33 +66,44 @@ export function startHandIn(context: AgentContext): Stoppable {
   });
 }
 
-async function handIn(context: AgentContext, site: TaskSite): Promise<unknown> {
-  const commit = site.job.commit ?? (await commitAndStore(context, site));
-  if (!commit) return;
-  const { repo } = site;
-  const change = { from: await forkOf(site, commit), commit };
-  const files = await changedFiles(repo, change.from, commit);
-  if (files.length === 0) return endUnchanged(context, site);
-  const offer = (check: CheckResult | null) => offerForReview(context, site, { ...change, files, check });
-  const task = checkTask(site);
-  if (!task) return offer(null);
+async function handIn(context: AgentContext, own: TaskSite): Promise<unknown> {
+  const offers: Offer[] = [];
+  for (const site of await sitesOf(context, own)) {
+    const change = await changeOf(context, site);
+    if (!change) return;
+    offers.push({ site, ...change, files: await changedFiles(site.repo, change.from, change.commit), check: null });
+  }
+  const files = offers.flatMap((offer) => offer.files);
+  if (files.length === 0) return endUnchanged(context, own);
+  if (!offers.some(({ site }) => checkTask(site))) return offerForReview(context, offers);
 
-  // The same commit of the base throughout, or a busy base would have the job checked for ever.
-  const tip = site.job.checks.base ?? (await baseTip(site));
-  if (!(await store(context, site, { diffSize: sizeOf(files), checks: { ...site.job.checks, base: tip } }))) return;
-  const content = await asItWouldLand(site, change, tip);
-  const exit = await resultOf(context, site, { purpose: 'check', task, content });
-  if (!exit) return;
-  if (!isRed(exit)) return offer(checkResult(task, exit));
+  const trees: SiteTree[] = [];
+  for (const { site, ...change } of offers) {
+    // The same commit of the base throughout, or a busy base would have the job checked for ever.
+    const base = site.job.checks.base ?? (await baseTip(site));
+    if (!(await store(context, site, { diffSize: sizeOf(files), checks: { ...site.job.checks, base } }))) return;
+    trees.push({ site, ...(await asItWouldLand(site, change, base)) });
+  }
+  // A repository that the job has not changed is checked too, since it may depend on one that it has.
+  for (const [index, offer] of offers.entries()) {
+    const [tree, task] = [trees[index] as SiteTree, checkTask(offer.site)];
+    if (!task) continue;
+    const exit = await resultOf(context, offer.site, { purpose: 'check', task, content: contentOf(tree, trees) });
+    if (!exit) return;
+    offer.check = checkResult(task, exit);
+    if (!isRed(exit)) continue;
 
-  const { job } = site;
-  const alone = job.onRedBase === 'fix' ? undefined : await resultOnBase(context, site, task, content.base);
-  if (!alone && job.onRedBase !== 'fix') return;
-  if (alone && isRed(alone) && job.onRedBase === 'waive') return offer(checkResult(task, exit));
-  // The agent must have the files that were checked.
-  if (goesToAgent(job)) await moveOntoBase(context, site, change, content.base);
-  if (!alone || !isRed(alone)) return sendCheckBack(context, site, task, exit);
-  return unlessMoved(context, job, (tx, now) => askAboutRedBase(tx, now, task, content.base, [exit, alone]));
+    const { job } = offer.site;
+    const alone = job.onRedBase === 'fix' ? undefined : await resultOnBase(context, task, tree, trees);
+    if (!alone && job.onRedBase !== 'fix') return;
+    if (alone && isRed(alone) && job.onRedBase === 'waive') continue;
+    // The agent must have the files that were checked.
+    for (const [at, one] of goesToAgent(job) ? offers.entries() : [])
+      await moveOntoBase(context, one.site, one, (trees[at] as SiteTree).base);
+    if (!alone || !isRed(alone)) return sendCheckBack(context, offer.site, task, exit);
+    return unlessMoved(context, job, (tx, now) => askAboutRedBase(tx, now, task, tree.base, [exit, alone]));
+  }
+  return offerForReview(context, offers);
 }
 
 /** The job's change on the base's last commit. If the two conflict, the job's own commit is all there is to check. */
@@ -100,8 +115,9 @@ async function asItWouldLand({ job, repo, settings }: TaskSite, change: Change, 
   return { tree: await treeOf(repo, change.commit), base: change.from };
 }
 
-/** Gives the job's commit, unless the job has to go elsewhere first. */
-async function commitAndStore(context: AgentContext, site: TaskSite): Promise<string | undefined> {
+/** Commits the work in one repository, and stores its commit if there is one. Undefined if the job has to go elsewhere first. */
+async function changeOf(context: AgentContext, site: TaskSite): Promise<Change | undefined> {
+  if (site.job.commit) return { from: await forkOf(site, site.job.commit), commit: site.job.commit };
   await ensureWorktree(context, site);
   const { job, repo, workplace } = site;
   // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.
@@ -116,12 +132,13 @@ async function commitAndStore(context: AgentContext, site: TaskSite): Promise<st
     await unlessMoved(context, job, (tx, now) =>
       startWork(tx, now, { ...change, unsaid: [...now.unsaid, MESSAGE_REQUEST] }),
     );
-  } else if ('lacks' in done) await endUnchanged(context, site);
+  } else if ('lacks' in done) return { from: done.from, commit: done.from };
   else {
     const { commit, message } = done;
+    const from = await forkOf(site, commit);
     const there = findPrivateFolder(workplace.path) ? workplace : repo;
-    const marked = await filesWithMarkers(there, await forkOf(site, commit), commit);
-    if (marked.length === 0) return (await store(context, site, { commit, message })) ? commit : undefined;
+    const marked = await filesWithMarkers(there, from, commit);
+    if (marked.length === 0) return (await store(context, site, { commit, message })) ? { from, commit } : undefined;
     const output = `They are in ${marked.join(', ')}. A file that is meant to have such lines needs the attribute conflict-marker-size.`;
     await sendObjectionBack(context, site, { objection: 'Conflict markers are left', output });
   }
@@ -135,7 +152,10 @@ async function store(context: Context, site: TaskSite, change: JobChange): Promi
   return stored !== undefined;
 }
 
-function sendObjectionBack(context: Context, { job }: TaskSite, { objection, output, isAboutMessage }: Objection) {
+const placeOf = (part: Task) => (spansRepositories(part) ? `, in ${repositoryOf(part)}` : '');
+
+function sendObjectionBack(context: Context, { job }: TaskSite, { output, isAboutMessage, ...said }: Objection) {
+  const objection = said.objection + placeOf(job);
   const request = fixRequest(objection, output);
   const fault = {
     what: 'the commit',
@@ -154,12 +174,12 @@ function sendCheckBack(
   exit: Failure & { outcome: 'failed' },
 ) {
   const command = exit.cause === 'setup' ? settings.setup : task.command;
-  const what = [`${exit.message} (${command})`, ...(project.inPlace ? [] : [FRESH_CHECKOUT])].join('. ');
+  const what = [`${exit.message}${placeOf(job)} (${command})`, ...(project.inPlace ? [] : [FRESH_CHECKOUT])].join('. ');
   const fault = {
     what: 'the check',
-    reason: describeFailure(exit),
+    reason: describeFailure({ ...exit, message: exit.message + placeOf(job) }),
     request: fixRequest(what, exit.output ?? ''),
-    advice: `If the check itself is wrong: muxcrew retry ${job.id} --check COMMAND`,
+    advice: `If the check itself is wrong: ${howToChangeCheck(job)}`,
   };
   return unlessMoved(context, job, (tx, now) => sendBack(tx, now, fault, { check: checkResult(task, exit) }));
 }
@@ -167,6 +187,7 @@ function sendCheckBack(
 /** Ignored files may be the very result that was asked for, so they stay where the agent has said that they are. */
 async function endUnchanged(context: Context, site: TaskSite): Promise<unknown> {
   const { job } = site;
+  if (describePartialLanding(job)) return unlessMoved(context, job, finishLanding);
   if (job.needsReview && (job.sessionId || job.crew))
     return unlessMoved(context, job, (tx, now) =>
       moveJob(tx, now, 'waiting', {
@@ -175,7 +196,10 @@ async function endUnchanged(context: Context, site: TaskSite): Promise<unknown> 
         status: { kind: 'interrupted', news: 'none of its changes is left', isEmpty: true },
       }),
     );
-  const ignored = await unsavedFiles(context, site);
+  const lists = (await sitesOf(context, site)).map(async (one) =>
+    (await unsavedFiles(context, one)).map((path) => prefixOf(one.job) + path),
+  );
+  const ignored = (await Promise.all(lists)).flat();
   const kept =
     ignored.length > 0
       ? `Its worktree is kept for its ignored files (${shorten(ignored.join(', '), 200)}). To remove it: muxcrew discard ${job.id}`

@@ -4,122 +4,124 @@ import { requireMergeAllowed } from '../../core/plugins/hooks.ts';
 import { surveyCommit } from '../../core/projects/survey.ts';
 import type { ShellTask } from '../../core/runs/protocol.ts';
 import { changedFiles } from '../../system/git/diff.ts';
-import { applyChange } from '../../system/git/fork.ts';
-import { awaitFastForward, fastForward, flushBranch } from '../../system/git/merge.ts';
-import { hasInHistory, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { applyChange, type Change } from '../../system/git/fork.ts';
+import { treeOf } from '../../system/git/repository.ts';
 import { describeFailure } from '../conversations/end-work.ts';
-import { siteOf, type TaskSite } from '../jobs/site.ts';
-import { errorStatus, type Status } from '../jobs/status.ts';
-import { checkoutOf, isTask, type Job } from '../jobs/types.ts';
-import { moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
+import { baseOf, describePartialLanding, isLanding } from '../jobs/parts.ts';
+import { sitesOf, type TaskSite } from '../jobs/site.ts';
+import type { Status } from '../jobs/status.ts';
+import { checkoutOf } from '../jobs/types.ts';
+import { moveJob, unlessMoved } from '../jobs/write.ts';
+import type { CheckResult } from '../tasks/tables.ts';
 import { settledSurvey } from '../tasks/trust.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
 import { conflictStatus } from './blockers.ts';
-import { checkResult, checkTask, type Failure, isRed, MERGE_CHECK, resultOf, withSetupOf } from './check.ts';
+import { checkResult, checkTask, combineChecks, type Failure, isRed, MERGE_CHECK, resultOf } from './check.ts';
+import { contentOf, type SiteTree } from './content.ts';
 import { commitLanding } from './landing-commit.ts';
+import { beginLanding, finishLanding, moveBases } from './move-bases.ts';
 import { resultOnBase } from './red-base.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
 
-/** Takes an approved job one step closer to its base. If it throws before `landing` is stored, nothing has landed. */
-export async function land(context: AgentContext, site: TaskSite): Promise<unknown> {
-  const { job, repo } = site;
-  if (job.landing) {
-    await awaitFastForward(job.landing, site.settings.commit_timeout_seconds * 1000);
-    return moveBase(context, site, job.landing);
+/** One repository's change on its base. `change` is undefined if that adds nothing. */
+interface Merge extends SiteTree {
+  change: Change | undefined;
+}
+
+/** Takes an approved job one step closer to its bases. If it throws before `landing` is stored, nothing has landed. */
+export async function land(context: AgentContext, own: TaskSite): Promise<unknown> {
+  const { job } = own;
+  const sites = await sitesOf(context, own);
+  if (isLanding(job)) return moveBases(context, sites);
+  if (await recheckIfChanged(context, own)) return;
+  const merges: Merge[] = [];
+  for (const site of sites) {
+    const merge = await mergeWithBase(context, site);
+    if (!merge) return;
+    merges.push(merge);
   }
-  if (await recheckIfChanged(context, site)) return;
+  if (!merges.some(({ change }) => change)) {
+    if (describePartialLanding(job)) return unlessMoved(context, job, finishLanding);
+    const status: Status = { kind: 'already-on-base', base: checkoutOf(job).base };
+    return unlessMoved(context, job, (tx) => moveJob(tx, job, 'done', { status, cleanup: 'due' }));
+  }
+
+  const checks: CheckResult[] = [];
+  for (const merge of merges) {
+    const task = checkTask(merge.site);
+    if (!task) continue;
+    const exit = await resultOf(context, merge.site, { purpose: MERGE_CHECK, task, content: contentOf(merge, merges) });
+    if (!exit || (isRed(exit) && !(await isWaived(context, merge, merges, task, exit)))) return;
+    checks.push(checkResult(task, exit));
+  }
+  const steps = [];
+  for (const merge of merges) {
+    const commit = merge.change && (await commitFor(context, merge, merge.change, merges));
+    if (merge.change && !commit) return;
+    steps.push({ ...merge, commit });
+  }
+  return beginLanding(context, steps, combineChecks(checks));
+}
+
+/** Undefined if the job has to go elsewhere first. */
+async function mergeWithBase(context: Context, site: TaskSite): Promise<Merge | undefined> {
+  const { job, repo } = site;
   const base = await baseTip(site);
   // The base may have gained a check since this job began.
   const survey = await settledSurvey(context.store.db, job, await surveyCommit(repo, base));
   if (JSON.stringify(survey) !== JSON.stringify(job.survey)) {
-    const status: Status = { kind: 'settings-changed', base: checkoutOf(job).base };
-    return unlessMoved(context, job, (tx) => moveJob(tx, job, 'merging', { survey, status }));
+    const status: Status = { kind: 'settings-changed', base: baseOf(job) };
+    return void (await unlessMoved(context, job, (tx) => moveJob(tx, job, 'merging', { survey, status })));
   }
-
-  const commit = job.commit ?? '';
-  const change = { from: await forkOf(site, commit), commit };
+  const before = await treeOf(repo, base);
+  if (!job.commit) return { site, base, tree: before, change: undefined };
+  const change = { from: await forkOf(site, job.commit), commit: job.commit };
   const { tree, conflicts } = await applyChange(repo, change, base);
-  if (conflicts.length > 0)
-    return unlessMoved(context, job, (tx) => returnToReview(tx, job, conflictStatus(job, conflicts)));
-  if (tree === (await treeOf(repo, base))) {
-    const status: Status = { kind: 'already-on-base', base: checkoutOf(job).base };
-    return unlessMoved(context, job, (tx) => moveJob(tx, job, 'done', { status, cleanup: 'due' }));
-  }
-  const task = checkTask(site);
-  const exit = task && (await resultOf(context, site, { purpose: MERGE_CHECK, task, content: { tree, base } }));
-  if (task && !exit) return;
-  if (task && exit && isRed(exit) && !(await isWaived(context, site, task, base, exit))) return;
+  if (conflicts.length === 0) return { site, base, tree, change: tree === before ? undefined : change };
+  return void (await unlessMoved(context, job, (tx) => returnToReview(tx, job, conflictStatus(job, conflicts))));
+}
 
+/** The commit for one base, unless the job has to go elsewhere first. */
+async function commitFor(
+  context: AgentContext,
+  merge: Merge,
+  change: Change,
+  all: Merge[],
+): Promise<string | undefined> {
+  const { site, base, tree } = merge;
+  const { job, repo } = site;
   await requireMergeAllowed(context, site.project, async () => ({
     jobId: job.id,
     title: job.title,
     base: checkoutOf(job).base,
-    commit: job.commit ?? '',
+    commit: change.commit,
     files: (await changedFiles(repo, base, tree)).map(({ path }) => path),
   }));
-  const made = await commitLanding(context, await withSetupOf(site, tree), { change, base, tree });
-  if (!made) return;
-  if ('changed' in made) {
-    // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
-    await moveOntoBase(context, site, change, base);
-    return checkAgain(context, job, { kind: 'changed-by-hook', files: made.changed });
-  }
-  const check = task && exit ? checkResult(task, exit) : null;
-  const isStillWanted = await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing: made.commit, check }));
-  return isStillWanted && moveBase(context, site, made.commit);
+  const made = await commitLanding(context, site, { change, ...contentOf(merge, all) });
+  if (!made || 'commit' in made) return made?.commit;
+  // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
+  await moveOntoBase(context, site, change, base);
+  return void (await checkAgain(context, job, { kind: 'changed-by-hook', files: made.changed }));
 }
 
 /** Whether a red result may land all the same. If not, the job goes back to review once the base alone has been checked. */
 async function isWaived(
   context: Context,
-  site: TaskSite,
+  merge: Merge,
+  all: Merge[],
   task: ShellTask,
-  base: string,
   exit: Failure,
 ): Promise<boolean> {
-  const { job } = site;
-  const alone = await resultOnBase(context, site, task, base);
+  const { job } = merge.site;
+  const alone = await resultOnBase(context, task, merge, all);
   if (!alone) return false;
   if (isRed(alone) && job.onRedBase === 'waive') return true;
   const status: Status = {
     kind: isRed(alone) ? 'red-base' : 'red-when-merged',
-    base: checkoutOf(job).base,
+    base: baseOf(job),
     failure: describeFailure(exit),
   };
   await unlessMoved(context, job, (tx) => returnToReview(tx, job, status, { check: checkResult(task, exit) }));
   return false;
-}
-
-/** After a crash, or a git that failed half way, only the base itself knows whether it moved. */
-async function moveBase(context: Context, site: TaskSite, landing: string): Promise<unknown> {
-  const { job, repo } = site;
-  const parent = await resolveCommit(repo, `${landing}^`);
-  // A base that was wound back would still fast-forward, and get back the commits that the person dropped.
-  const output = (await baseTip(site)) === parent ? await fastForward(repo, checkoutOf(job).base, landing) : '';
-  const base = await baseTip(site);
-  if (base === parent) {
-    const cause = `your checkout is in the way, and is untouched. Put that right, then merge again.\n${output}`;
-    return unlessMoved(context, job, (tx) => returnToReview(tx, job, errorStatus(cause)));
-  }
-  const hasLanded = await hasInHistory(repo, base, landing);
-  if (hasLanded) await flushBranch(repo, checkoutOf(job).base, `${landing}^`, landing);
-  const { base: branch } = checkoutOf(job);
-  const status: Status = hasLanded
-    ? { kind: 'merged', base: branch, commit: landing }
-    : { kind: 'base-moved', base: branch };
-  return unlessMoved(context, job, (tx) =>
-    hasLanded
-      ? moveJob(tx, job, 'done', { landing, status, cleanup: 'due' })
-      : moveJob(tx, job, 'merging', { landing: null, status }),
-  );
-}
-
-/** A landing cannot be stopped, unless its base is out of reach even now. Otherwise the job could wait for ever. */
-export async function giveUpLanding(context: Context, job: Job): Promise<void> {
-  if (!isTask(job) || job.statusKind !== 'landing-unknown') return;
-  const tip = await siteOf(context, job)
-    .then(baseTip)
-    .catch(() => undefined);
-  if (!tip) await unlessMoved(context, job, (tx) => updateJob(tx, job, { landing: null }));
 }

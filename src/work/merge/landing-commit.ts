@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { asWorktree, commitTree } from '../../system/git/checkpoints/snapshot.ts';
+import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
 import { commitIndex, signedCommit, signsCommits } from '../../system/git/commit.ts';
 import { changedFiles } from '../../system/git/diff.ts';
 import type { Change } from '../../system/git/fork.ts';
@@ -17,39 +17,40 @@ import { remakeOn } from '../workspaces/bring-base.ts';
 import { landingBranch } from '../workspaces/cleanup.ts';
 import { setupTask } from '../workspaces/run-spec.ts';
 import { withHooks } from '../workspaces/sandbox.ts';
-import { MERGE_CHECK, queueCheck, setupKey } from './check.ts';
+import { MERGE_CHECK, queueCheck } from './check.ts';
 import { checkFolder, fillCheckFolder, MERGE_SLOT, setUpCheckout, slotsInUse } from './check-folder.ts';
+import { type Content, commitsOf, setupKey, treesIn } from './content.ts';
 import { draftMessage } from './message.ts';
 
 /** A job that ended up in one of these folders saves its merge a set-up. */
 const SLOTS_LOOKED_AT = 8;
 
-export interface Landing {
+/** Its tree is the change on the base. */
+export interface Landing extends Content {
   change: Change;
-  base: string;
-  /** The change on the base. */
-  tree: string;
 }
 
 /** `changed` are files that a hook has changed, so that the commit is not what was approved. */
 export type Made = { commit: string } | { changed: string[] };
 
 /** Makes the commit for the base, with the project's hooks and signing. Undefined if a set-up has to run first. */
-export async function commitLanding(context: Context, site: TaskSite, landing: Landing): Promise<Made | undefined> {
+export async function commitLanding(context: Context, given: TaskSite, landing: Landing): Promise<Made | undefined> {
+  const { change: _, ...content } = landing;
+  const trees = await treesIn(context, given, content);
+  const [{ site }] = trees;
   const { job, repo, settings } = site;
-  const { tree, base } = landing;
   const usesHooks = (await hooksPath(repo)) !== undefined || hasHooks(await hooksFolder(repo, repo));
   if (!usesHooks || !settings.setup) {
     const folder = checkFolder(context, job.projectId, MERGE_SLOT);
     return context.inWorktree(folder.root, async () => {
-      const { worktree } = await fillCheckFolder(context, site, folder, await commitTree(repo, tree, [base]));
-      return commitIn(context, site, worktree.path, landing);
+      const { path } = await fillCheckFolder(context, folder, await commitsOf(trees));
+      return commitIn(context, site, path, landing);
     });
   }
 
   for (let slot = MERGE_SLOT; slot < SLOTS_LOOKED_AT; slot++) {
     const folder = checkFolder(context, job.projectId, slot);
-    const setUp = () => setUpCheckout(folder, setupKey(site, tree));
+    const setUp = () => setUpCheckout(folder, setupKey(trees));
     if (!setUp()) continue;
     const made = await context.inWorktree(folder.root, async () => {
       const path = setUp();
@@ -59,7 +60,7 @@ export async function commitLanding(context: Context, site: TaskSite, landing: L
     if (made) return made;
   }
   const task = setupTask(site, settings.setup, { file: '', content: '' });
-  await queueCheck(context, site, { purpose: MERGE_CHECK, task, content: { tree, base } });
+  await queueCheck(context, site, { purpose: MERGE_CHECK, task, content });
   return undefined;
 }
 

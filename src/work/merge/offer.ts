@@ -6,36 +6,65 @@ import { applyChange } from '../../system/git/fork.ts';
 import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { bakeoffWarning } from '../bakeoff/merge-note.ts';
 import { asIfFrom } from '../jobs/diff.ts';
-import type { TaskSite } from '../jobs/site.ts';
+import { partsOf } from '../jobs/parts.ts';
 import type { Status } from '../jobs/status.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { moveJob, unlessMoved } from '../jobs/write.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { conflictStatus, withBlocker } from './blockers.ts';
 import { mergeCard, type Offer } from './card.ts';
+import { combineChecks } from './check.ts';
 import { approveBySetting, openReview } from './review.ts';
 import { verdictOn } from './reviewer.ts';
 import { flagChanges } from './risky-files.ts';
 
-/** Opens the merge decision on a change that has passed its check. */
-export async function offerForReview(context: AgentContext, site: TaskSite, offer: Offer): Promise<unknown> {
-  const { job, repo, workplace, settings } = site;
-  const { from, commit, check } = offer;
-  const known = {
-    commit,
-    diffSize: sizeOf(offer.files),
-    check,
-  };
-  const verdict = settings.reviewer ? await verdictOn(context, site, settings.reviewer, offer) : undefined;
+/** Opens the merge decision on a change that has passed its check. There is an offer for each repository, the job's own first. */
+export async function offerForReview(context: AgentContext, offers: Offer[]): Promise<unknown> {
+  const { site } = offers[0] as Offer;
+  const { job } = site;
+  // A later repository's hand-in may have added to them.
+  job.notes = [...new Set(offers.flatMap((offer) => offer.site.job.notes))];
+  const changed = offers.filter(({ files }) => files.length > 0);
+  const check = combineChecks(offers.map((offer) => offer.check));
+  const known = { diffSize: sizeOf(offers.flatMap(({ files }) => files)), check };
+  const reviewer = changed.map((offer) => offer.site.settings.reviewer).find(Boolean);
+  const verdict = reviewer ? await verdictOn(context, site, reviewer, changed) : undefined;
   if (verdict && 'pendingIn' in verdict) {
-    const status: Status = { kind: 'with-reviewer', agent: settings.reviewer ?? '', threadId: verdict.pendingIn };
+    const status: Status = { kind: 'with-reviewer', agent: reviewer ?? '', threadId: verdict.pendingIn };
     return (
       isDeepStrictEqual(job.status, status) ||
       unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, status }))
     );
   }
 
-  const last = job.reviewed?.commit === commit ? job.reviewed.earlier : job.reviewed;
+  const isAsBefore = offers.every(({ site, commit }) => site.job.reviewed?.commit === commit);
+  const found = await Promise.all(offers.map((offer) => lookInto(offer, isAsBefore)));
+  const card = await mergeCard(context, found, verdict);
+  const blocker = found.map((one) => one.blocker).find(Boolean);
+  return unlessMoved(context, job, async (tx, now) => {
+    const reviewed = await openReview(tx, now, withBlocker(card, blocker), {
+      ...known,
+      reviewed: found[0]?.reviewed,
+      parts: Object.fromEntries(found.map((one) => [one.site.job.projectId, { reviewed: one.reviewed }])),
+      status: blocker ?? { kind: 'ready', hasPassed: check?.passed },
+    });
+    const isContested = (await bakeoffWarning(tx.db, now)) !== undefined;
+    const isInDoubt =
+      found.some(({ flags }) => flags.size > 0) ||
+      job.notes.length > 0 ||
+      check?.passed === false ||
+      verdict?.approves === false;
+    const needsPerson = isContested || isInDoubt || now.needsReview || partsOf(now).some(({ pull }) => pull?.isOpen);
+    if (changed.every((offer) => offer.site.settings.merge_on_done) && !needsPerson)
+      await approveBySetting(tx, reviewed, card);
+  });
+}
+
+/** What the card says of one repository's change, and what its decision rests on. */
+async function lookInto(offer: Offer, isAsBefore: boolean) {
+  const { site, from, commit } = offer;
+  const { job, repo, workplace } = site;
+  const last = isAsBefore ? job.reviewed?.earlier : job.reviewed;
   const earlier =
     last?.commit && (await resolveCommit(repo, last.commit)) ? { from: last.from, commit: last.commit } : undefined;
   const since = earlier && (await changedFiles(repo, await asIfFrom(repo, earlier, from), commit));
@@ -44,18 +73,12 @@ export async function offerForReview(context: AgentContext, site: TaskSite, offe
     baseTip(site).then((base) => applyChange(repo, offer, base)),
     flagChanges(site, offer),
   ]);
-  const leftOut = files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files);
-  const card = await mergeCard(context, site, { ...offer, flags, since, leftOut, verdict });
-  const blocker = conflicts.length > 0 ? conflictStatus(job, conflicts) : undefined;
-  return unlessMoved(context, job, async (tx, now) => {
-    const reviewed = await openReview(tx, now, withBlocker(card, blocker), {
-      ...known,
-      reviewed: { from, commit, files, earlier, base: checkoutOf(job).base },
-      status: blocker ?? { kind: 'ready', hasPassed: check?.passed },
-    });
-    const isContested = (await bakeoffWarning(tx.db, now)) !== undefined;
-    const isInDoubt = flags.size > 0 || job.notes.length > 0 || check?.passed === false || verdict?.approves === false;
-    const needsPerson = isContested || isInDoubt || now.needsReview || now.pull?.isOpen;
-    if (settings.merge_on_done && !needsPerson) await approveBySetting(tx, reviewed, card);
-  });
+  return {
+    ...offer,
+    flags,
+    since,
+    leftOut: files === (await treeOf(repo, commit)) ? [] : await changedFiles(repo, commit, files),
+    blocker: conflicts.length > 0 ? conflictStatus(job, conflicts) : undefined,
+    reviewed: { from, commit, files, earlier, base: checkoutOf(job).base },
+  };
 }

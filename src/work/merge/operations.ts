@@ -9,9 +9,9 @@ import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { findJob, findTask } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
-import { siteOf } from '../jobs/site.ts';
+import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
-import { asTask, checkoutOf, findCheckout, type Task } from '../jobs/types.ts';
+import { asTask, checkoutOf, findCheckout, hasLanded, type Task } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { unlessMoved } from '../jobs/write.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
@@ -79,7 +79,9 @@ export const mergeOperations = {
         );
       await giveEnvironment(context, job, env);
       const site = await siteOf(context, job);
-      if ((await baseTip(site)) === (await forkOf(site, job.commit ?? '')))
+      const hasAll = async (one: TaskSite) =>
+        (await baseTip(one)) === (await forkOf(one, one.job.commit ?? checkoutOf(one.job).branch));
+      if ((await Promise.all((await sitesOf(context, site)).map(hasAll))).every(Boolean))
         throw new Refusal(
           'conflict',
           `Job ${job.id} has all of ${checkoutOf(job).base} already. A conflict with another job can be resolved once that has landed.`,
@@ -122,8 +124,8 @@ export const mergeOperations = {
 
 /** Asking twice is no fault: a script that lost its connection cannot know whether it was heard. */
 function requireApproved(job: Task): void {
-  const { id, state, landing, reason, pull } = job;
-  if (state === 'merging' || (state === 'done' && landing)) return;
+  const { id, state, reason, pull } = job;
+  if (state === 'merging' || hasLanded(job)) return;
   if (state === 'review' && pull)
     throw new Refusal('conflict', `Job ${id} has a pull request. It lands when that is merged: ${pull.url}`);
   if (!findCheckout(job)) throw new Refusal('conflict', `Job ${id} edits in place, so there is nothing to merge.`);

@@ -6,12 +6,16 @@ import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
+import type { Db } from '../../system/db/store.ts';
 import { describeFailure } from '../conversations/end-work.ts';
-import { selectTasks } from '../jobs/find.ts';
+import { hasCheckout, selectTasks } from '../jobs/find.ts';
+import { isLanding, partsOf } from '../jobs/parts.ts';
 import { siteOf } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
+import type { Task } from '../jobs/types.ts';
 import { moveJob, unlessMoved } from '../jobs/write.ts';
+import { checkouts } from '../workspaces/tables.ts';
 import { checkPurpose, MERGE_CHECK } from './check.ts';
 import { land } from './land.ts';
 import { returnToReview } from './review.ts';
@@ -34,32 +38,53 @@ export function startMergeQueue(context: AgentContext, publish: typeof land): St
     findDue: async () =>
       (await db.selectDistinct({ id: jobs.projectId }).from(jobs).where(isMerging)).map(({ id }) => id),
     async advance(projectId) {
-      const inProject = eq(jobs.projectId, projectId);
-      const checking = await db
-        .select({ id: runs.id })
-        .from(runs)
-        .innerJoin(jobs, eq(jobs.id, runs.jobId))
-        .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
-      if (checking.length > 0) return;
-      // One that has begun, and so has a status, goes on before another starts: its check would be wasted otherwise.
-      const [job] = (await selectTasks(db, and(isMerging, inProject))).sort(
-        (a, b) => Number(!a.status) - Number(!b.status) || Number(a.movedAt) - Number(b.movedAt),
-      );
-      if (!job) return;
-      try {
-        await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
-      } catch (error) {
-        if (isDatabaseOutage(error)) throw error;
-        const message = messageOf(error);
-        const isUnknown = await unlessMoved(context, job, async (tx, now) => {
-          if (!now.landing) await returnToReview(tx, now, errorStatus(message));
-          else if (now.statusKind !== 'landing-unknown')
-            await moveJob(tx, now, 'merging', { status: { kind: 'landing-unknown', message } });
-          return now.landing;
-        });
-        // The base may have moved, so the step is repeated until it can be read.
-        if (isUnknown) throw error;
-      }
+      const job = await firstInQueue(db, projectId);
+      if (job?.projectId !== projectId) return;
+      // A job over several repositories is in the queue of each, and goes on when it is the first in all.
+      const projects = partsOf(job)
+        .map((part) => part.projectId)
+        .sort();
+      const step = async () => {
+        const firsts = await Promise.all(projects.map((id) => firstInQueue(db, id)));
+        const [fresh] = firsts;
+        if (fresh && firsts.every((first) => first?.id === job.id)) await takeStep(context, fresh, publish);
+      };
+      await projects.reduce((inner, id) => () => context.inWorktree(`merge queue ${id}`, inner), step)();
     },
   });
+}
+
+/** Undefined while a check of that queue runs. */
+async function firstInQueue(db: Db, projectId: string): Promise<Task | undefined> {
+  const inProject = hasCheckout(eq(checkouts.projectId, projectId));
+  const checking = await db
+    .select({ id: runs.id })
+    .from(runs)
+    .innerJoin(jobs, eq(jobs.id, runs.jobId))
+    .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
+  if (checking.length > 0) return undefined;
+  // One that has begun, and so has a status, goes on before another starts: its check would be wasted otherwise.
+  return (await selectTasks(db, and(isMerging, inProject))).sort(
+    (a, b) =>
+      Number(!isLanding(a)) - Number(!isLanding(b)) ||
+      Number(!a.status) - Number(!b.status) ||
+      Number(a.movedAt) - Number(b.movedAt),
+  )[0];
+}
+
+async function takeStep(context: AgentContext, job: Task, publish: typeof land): Promise<void> {
+  try {
+    await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
+  } catch (error) {
+    if (isDatabaseOutage(error)) throw error;
+    const message = messageOf(error);
+    const isUnknown = await unlessMoved(context, job, async (tx, now) => {
+      if (!isLanding(now)) await returnToReview(tx, now, errorStatus(message));
+      else if (now.statusKind !== 'landing-unknown')
+        await moveJob(tx, now, 'merging', { status: { kind: 'landing-unknown', message } });
+      return isLanding(now);
+    });
+    // The base may have moved, so the step is repeated until it can be read.
+    if (isUnknown) throw error;
+  }
 }

@@ -6,31 +6,32 @@ import { card } from '../../core/decisions/card.ts';
 import { openDecision } from '../../core/decisions/lifecycle.ts';
 import type { ShellTask } from '../../core/runs/protocol.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { treeOf } from '../../system/git/repository.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { getTask } from '../jobs/find.ts';
-import type { TaskSite } from '../jobs/site.ts';
+import { baseOf, repositoryOf } from '../jobs/parts.ts';
 import type { Status } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
-import { checkoutOf, type Task } from '../jobs/types.ts';
+import type { Task } from '../jobs/types.ts';
 import { moveJob } from '../jobs/write.ts';
 import { checkResult, type Failure, resultOf } from './check.ts';
+import { basesAlone, type SiteTree } from './content.ts';
 
-/** How the check comes out on a commit of the base. Undefined while it runs. */
-export async function resultOnBase(context: Context, site: TaskSite, task: ShellTask, base: string) {
-  return resultOf(context, site, {
-    purpose: 'base-check',
-    task,
-    content: { tree: await treeOf(site.repo, base), base },
-  });
+/** How a repository's check comes out on the bases alone. Undefined while it runs. */
+export async function resultOnBase(context: Context, task: ShellTask, own: SiteTree, all: SiteTree[]) {
+  return resultOf(context, own.site, { purpose: 'base-check', task, content: await basesAlone(own, all) });
 }
 
-const redBaseStatus = (job: Task): Status => ({ kind: 'red-base', base: checkoutOf(job).base });
+const redBaseStatus = (job: Task): Status => ({ kind: 'red-base', base: baseOf(job) });
+
+export const howToChangeCheck = (part: Task) =>
+  part.whole
+    ? `in ${repositoryOf(part)}, run muxcrew config set --project check COMMAND, then muxcrew retry ${part.id}`
+    : `muxcrew retry ${part.id} --check COMMAND`;
 
 export async function askAboutRedBase(tx: Tx, job: Task, task: ShellTask, base: string, exits: [Failure, Failure]) {
-  const { base: branch } = checkoutOf(job);
+  const branch = baseOf(job);
   const [own, alone] = exits.map(describeFailure);
   const check = checkResult(task, exits[0]);
   await moveJob(tx, job, 'waiting', { check, retryFrom: 'check', status: redBaseStatus(job) });
@@ -38,7 +39,7 @@ export async function askAboutRedBase(tx: Tx, job: Task, task: ShellTask, base: 
     kind: 'base',
     title: `The check fails on ${branch} too, without this job. What now?`,
     body: [
-      `Check: ${task.command}\nIf that is the wrong command: muxcrew retry ${job.id} --check COMMAND`,
+      `Check: ${task.command}\nIf that is the wrong command: ${howToChangeCheck(job)}`,
       `On ${branch} alone, at ${base.slice(0, 12)}. ${alone}`,
       `With this job. ${own}`,
     ].join('\n\n'),
@@ -60,18 +61,19 @@ export async function askAboutRedBase(tx: Tx, job: Task, task: ShellTask, base: 
 export const redBaseDecision: DecisionKind = {
   async apply(tx, { jobId }, { options: [choice], note }) {
     const job = await getTask(tx.db, jobId ?? '');
+    const base = job.status?.kind === 'red-base' ? job.status.base : baseOf(job);
     const again = { commit: null, check: null };
     if (choice === 'again') await moveJob(tx, job, 'checking', again);
     else if (choice === 'waive') await moveJob(tx, job, 'checking', { ...again, onRedBase: 'waive' });
     else if (choice === 'fix') {
-      const what = `${job.check?.summary} (${job.check?.command}). It fails on ${checkoutOf(job).base} too, and the person wants you to make it pass all the same`;
+      const what = `${job.check?.summary} (${job.check?.command}). It fails on ${base} too, and the person wants you to make it pass all the same`;
       const unsaid = [...job.unsaid, fixRequest(what, job.check?.output ?? ''), ...(note?.trim() ? [note] : [])];
       await startWork(tx, job, {
         unsaid,
         onRedBase: 'fix',
         fixRounds: 1,
-        status: { kind: 'fixing-red-base', base: checkoutOf(job).base },
+        status: { kind: 'fixing-red-base', base },
       });
-    } else await cancelJob(tx, job, { status: redBaseStatus(job) });
+    } else await cancelJob(tx, job, { status: { kind: 'red-base', base } });
   },
 };

@@ -13,14 +13,15 @@ import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { pickJob } from '../board/pick.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { decisionOf, findJob, getTask } from '../jobs/find.ts';
-import { siteOf, type TaskSite } from '../jobs/site.ts';
+import { partsOf } from '../jobs/parts.ts';
+import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
 import { describeStatus, type Status } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
 import { checkoutOf, findCheckout, isTask, type Task } from '../jobs/types.ts';
-import { type JobChange, moveJob, UNCHECKED, unlessMoved } from '../jobs/write.ts';
+import { inEveryPart, type JobChange, moveJob, UNCHECKED, unlessMoved } from '../jobs/write.ts';
 import { reviewOf, sendReview } from '../review/send.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
-import { withBlocker } from './blockers.ts';
+import { withBlocker, withPartialLanding } from './blockers.ts';
 import { withEditedText } from './card.ts';
 import { requireGoodMessage, requireShortEnough } from './message.ts';
 
@@ -28,7 +29,10 @@ export const mergeDecisionOf = (jobId: string) => decisionOf(jobId, 'merge');
 
 export async function openReview(tx: Tx, job: Task, card: Card, change: JobChange): Promise<Task> {
   const moved = await moveJob(tx, job, 'review', change);
-  await openDecision(tx, { jobId: job.id, subject: moved.commit ?? '', card });
+  const subject = partsOf(moved)
+    .flatMap(({ commit }) => commit ?? [])
+    .join();
+  await openDecision(tx, { jobId: job.id, subject, card: withPartialLanding(card, moved) });
   return moved;
 }
 
@@ -66,7 +70,7 @@ export async function showBlocker(tx: Tx, jobId: string, blocker: Status | undef
 /** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
 export async function recheckIfChanged(context: Context, site: TaskSite): Promise<string | undefined> {
   const { job } = site;
-  const change = await findChange(site);
+  const change = (await Promise.all((await sitesOf(context, site)).map(findChange))).find(Boolean);
   if (change) await checkAgain(context, job, change);
   return change && describeStatus(change);
 }
@@ -96,7 +100,8 @@ export async function takeInEdits(context: Context, id: string, isCertain = fals
 async function findChange(site: TaskSite): Promise<Status | undefined> {
   const { job, repo, workplace } = site;
   const { branch } = checkoutOf(job);
-  if (((await branchTip(repo, branch)) ?? job.commit) !== job.commit) return { kind: 'changed-since-review', branch };
+  if (job.commit && ((await branchTip(repo, branch)) ?? job.commit) !== job.commit)
+    return { kind: 'changed-since-review', branch };
   if (!job.reviewed) return undefined;
   const isEdited =
     findPrivateFolder(workplace.path) && (await snapshotTree(workplace, job.reviewed.from)) !== job.reviewed.files;
@@ -115,7 +120,8 @@ export const mergeDecision: DecisionKind = {
       throw new Refusal('conflict', `${change}, so this decision is void. A new one follows the check: muxcrew inbox`);
     if (edited === undefined) return;
     requireShortEnough(edited);
-    if (choice === 'merge') await requireGoodMessage(context, site, edited);
+    for (const one of choice === 'merge' ? await sitesOf(context, site) : [])
+      if (one.job.commit) await requireGoodMessage(context, one, edited);
   },
 
   async slowEffect(context, { jobId }, { options: [choice], note }) {
@@ -129,7 +135,7 @@ export const mergeDecision: DecisionKind = {
     const [choice] = answer.options;
     const { note } = answer;
     if (choice === 'merge' || choice === 'pr' || choice === 'draft' || choice === 'waive') {
-      await moveJob(tx, job, 'merging', choice === 'waive' ? { onRedBase: 'waive' } : approvalOf(card, answer));
+      await moveJob(tx, job, 'merging', choice === 'waive' ? { onRedBase: 'waive' } : approvalOf(job, card, answer));
       if (job.bakeoff) await pickJob(tx, job);
     } else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === 'discard') await discardJob(tx, job);
@@ -140,12 +146,15 @@ export const mergeDecision: DecisionKind = {
 };
 
 /** How an approved job lands, and with which text. */
-function approvalOf(card: Card, { options: [choice], edited }: Answer): JobChange {
+function approvalOf(job: Task, card: Card, { options: [choice], edited }: Answer): JobChange {
   if (choice === 'merge') {
     const isEdited = edited !== undefined && edited !== card.editable;
-    return { landsBy: 'merge', ...(isEdited && { message: { text: edited, by: 'person' } }) };
+    return { landsBy: 'merge', ...(isEdited && inEveryPart(job, { message: { text: edited, by: 'person' } })) };
   }
   const chosen = card.options.find(({ id }) => id === choice);
   const shown = editableOf(card, chosen);
-  return { landsBy: 'pr', pullText: { text: edited ?? shown ?? undefined, isDraft: choice === 'draft' } };
+  return {
+    landsBy: 'pr',
+    ...inEveryPart(job, { pullText: { text: edited ?? shown ?? undefined, isDraft: choice === 'draft' } }),
+  };
 }

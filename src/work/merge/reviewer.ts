@@ -8,7 +8,9 @@ import { Refusal } from '../../lib/refusal.ts';
 import { shorten, shortenByWords } from '../../lib/text/clip.ts';
 import { isApproval } from '../../lib/text/verdicts.ts';
 import { patchBetween } from '../../system/git/diff.ts';
+import type { Change } from '../../system/git/fork.ts';
 import { getAgentJob, selectJobs } from '../jobs/find.ts';
+import { prefixOf } from '../jobs/parts.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -29,10 +31,10 @@ export async function verdictOn(
   context: AgentContext,
   { job, project, repo }: TaskSite,
   name: string,
-  { from, commit }: { from: string; commit: string },
+  changes: (Change & { site: TaskSite })[],
 ): Promise<Verdict | { pendingIn: string }> {
   const { db } = context.store;
-  const id = `r${digestOf([job.id, name, commit]).slice(0, 7)}`;
+  const id = `r${digestOf([job.id, name, ...changes.map(({ commit }) => commit)]).slice(0, 7)}`;
   const without = (why: string | null) => ({
     approves: false,
     doubt: `Reviewer @${name} gave no verdict: ${shorten(why ?? 'it said nothing', 300)}`,
@@ -57,7 +59,10 @@ export async function verdictOn(
   const { state, summary, reason } = await getAgentJob(db, id);
   if (!ENDED_STATES.includes(state)) return { pendingIn: id };
   if (state !== 'done' || !summary?.trim()) return without(reason);
-  const isCut = (await patchBetween(repo, from, commit)).length > LONGEST_PIECE;
+  const patches = await Promise.all(
+    changes.map(({ site, from, commit }) => patchBetween(site.repo, from, commit, prefixOf(site.job))),
+  );
+  const isCut = patches.join('').length > LONGEST_PIECE;
   return {
     approves: !isCut && isApproval(summary),
     doubt: `Reviewer @${name} ${isCut ? 'was given only part of the diff' : 'does not approve'}.`,

@@ -4,6 +4,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { changedFiles } from '../../system/git/diff.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
+import { partsOf } from '../jobs/parts.ts';
 import { siteOf } from '../jobs/site.ts';
 import type { Task } from '../jobs/types.ts';
 import { moveJob } from '../jobs/write.ts';
@@ -25,9 +26,12 @@ export function finishUnchanged(tx: Tx, job: Task, kept = ''): Promise<Task> {
 /** What the person has edited in its worktree meanwhile goes on to review, and is not swept away. */
 export async function requireStillUnchanged(context: Context, job: Task): Promise<void> {
   // With its project gone there is nothing to compare, and the clean-up keeps all its files.
-  const site = await siteOf(context, job).catch(() => undefined);
-  const range = site && (await rangeOfJob(site));
-  if (!site || !range || (await changedFiles(site.repo, ...range)).length === 0) return;
+  const isChanged = async (part: Task) => {
+    const site = await siteOf(context, part).catch(() => undefined);
+    const range = site && (await rangeOfJob(site));
+    return site && range && (await changedFiles(site.repo, ...range)).length > 0;
+  };
+  if (!(await Promise.all(partsOf(job).map(isChanged))).some(Boolean)) return;
   await checkAgain(context, job, { kind: 'edited-again' });
   throw new Refusal('conflict', 'Its files have been edited since, so it is checked and comes back for your review.');
 }

@@ -4,11 +4,10 @@ import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { inputs } from '../../core/api/operation.ts';
-import type { Context } from '../../core/context.ts';
+import { otherRepositories } from '../../core/config/schema.ts';
 import { realFolder } from '../../core/projects/find.ts';
-import { worktreeIn } from '../../core/projects/neighbours.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../../core/projects/settings.ts';
-import { surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
+import { surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { requireSkills } from '../../knowledge/agents/skills.ts';
@@ -16,13 +15,11 @@ import { attachInput, keepFiles, namesImage } from '../../knowledge/attachments/
 import { requirePage } from '../../knowledge/wiki/find.ts';
 import { attachPage } from '../../knowledge/wiki/references.ts';
 import { newId } from '../../lib/ids.ts';
-import { Refusal } from '../../lib/refusal.ts';
 import { maskPlainSecrets } from '../../lib/secrets/find.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { learnSecretsOfCopies } from '../../system/git/copied-secrets.ts';
 import { includedFiles } from '../../system/git/included.ts';
-import { currentBranch, findCheckoutRoot, listBranches } from '../../system/git/repository.ts';
-import type { Checkout } from '../../system/git/run.ts';
+import { findCheckoutRoot } from '../../system/git/repository.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { requireRecentGit } from '../../system/process/versions.ts';
@@ -32,11 +29,11 @@ import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
 import { addWarning, insertAgentJob, moveJob } from '../jobs/write.ts';
-import { chooseBranch } from './branch-name.ts';
 import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
 import { LONGEST_MESSAGE_BYTES } from './input-limits.ts';
+import { checkoutsFor, lookAtBase, lookAtOthers } from './place.ts';
 
 export const message = (noun: string, advice: string) =>
   textUpTo(
@@ -50,6 +47,9 @@ export const newJob = z.strictObject({
   ...newFields,
   backlog: z.boolean().default(false),
   unattended: z.boolean().default(false).describe('Refuse whatever would be asked'),
+  also: otherRepositories
+    .optional()
+    .describe("More repositories for it to work in. The project's setting if it is left out"),
   attach: attachInput,
   agent: z.string().min(1).max(100).optional(),
   skills: z.array(z.string().min(1).max(100)).max(20).default([]),
@@ -90,7 +90,7 @@ export async function createJob(
     context.config.read(),
     input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
     requireSkills(context, project.path, input.skills),
-    inspectProject(context, project, isThread ? undefined : id, env),
+    inspectProject(project, isThread, env),
     // Before the brief gives the title and the branch. A faulty list is reported when the worktree is made.
     includedFiles({ path: project.path, env }).then(
       (paths) => learnSecretsOfCopies(project.path, paths),
@@ -112,6 +112,7 @@ export async function createJob(
   // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
+  const others = isThread ? [] : await lookAtOthers(context, project, input.also ?? settings.also ?? [], env);
   const needs = {
     plans: input.plan === true || isThread,
     hasImages: input.attach.some(namesImage),
@@ -129,12 +130,11 @@ export async function createJob(
   environments.remember(id, project.path, input.env);
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
+    const first = place && { ...place, base: filing.base ?? place.base, branchPattern: settings.branch_pattern };
+    const [checkout, ...otherCheckouts] = first ? checkoutsFor(context, { id, title }, [first, ...others]) : [];
     const row = {
-      checkout: place && {
-        base: filing.base ?? place.base,
-        worktree: place.worktree,
-        branch: chooseBranch(settings.branch_pattern, { id, title }, place.branches),
-      },
+      checkout,
+      otherCheckouts,
       folder: isThread ? null : subfolderOf(project, input.folder),
       id,
       projectId: project.id,
@@ -167,34 +167,12 @@ export async function createJob(
   return id;
 }
 
-async function inspectProject(context: Context, project: Project, taskId: string | undefined, env: Environment) {
+async function inspectProject(project: Project, isThread: boolean, env: Environment) {
   const { path, inPlace } = project;
-  if (!taskId) return { place: undefined, survey: await surveyForReading(path) };
-  return inPlace ? { place: undefined, survey: await surveyFolder(path) } : lookAtBase(context, taskId, { path, env });
-}
-
-async function lookAtBase({ home }: Context, jobId: string, repo: Checkout) {
-  // Surveyed at once, because waiting to learn the commit first would add a git call to every start.
-  const [branches, survey] = await Promise.all([listBranches(repo), surveyCommit(repo, 'HEAD').catch(() => undefined)]);
-  const base = branches.find(({ isCurrent }) => isCurrent);
-  if (base) {
-    const found = survey ?? (await surveyCommit(repo, base.commit));
-    return {
-      place: {
-        base: base.name,
-        branches: branches.map(({ name }) => name),
-        worktree: worktreeIn(join(home.worktrees, jobId), repo.path, found.neighbours),
-      },
-      survey: found,
-    };
-  }
-  const unborn = await currentBranch(repo);
-  throw new Refusal(
-    'conflict',
-    unborn
-      ? `The branch ${unborn} in ${repo.path} has no commit yet, and a job starts from one. Commit your files, or run: muxcrew project add`
-      : `HEAD is detached in ${repo.path}, so there is no branch to merge into. Check one out: git switch BRANCH`,
-  );
+  if (isThread || inPlace)
+    return { place: undefined, survey: await (isThread ? surveyForReading : surveyFolder)(path) };
+  const place = await lookAtBase(project, env);
+  return { place, survey: place.survey };
 }
 
 /** A folder's path from the top of its checkout, which may be a job's worktree. Null for the top itself. */

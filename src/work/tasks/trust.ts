@@ -14,6 +14,7 @@ import { runs } from '../../core/runs/tables.ts';
 import type { TrustedSettings } from '../../engines/setup-types.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { getAgentJob } from '../jobs/find.ts';
+import { partsOf, repositoryOf, spansRepositories, wholeOf } from '../jobs/parts.ts';
 import type { AgentJob } from '../jobs/types.ts';
 import { isThread } from '../jobs/types.ts';
 import { addWarning, moveJob } from '../jobs/write.ts';
@@ -21,13 +22,15 @@ import { addWarning, moveJob } from '../jobs/write.ts';
 /** What a job would use of a repository's own, once it is trusted. */
 function itemsToTrust(job: AgentJob) {
   const { needsTrust, mcp, clis } = job.survey;
-  const own = clis?.[job.engine]?.needsTrust;
+  // The agent starts in the job's own repository, so only that one's servers and settings for the CLI are used.
+  const isOther = wholeOf(job) !== job;
+  const own = isOther ? undefined : clis?.[job.engine]?.needsTrust;
   const asJson = (value: object) => JSON.stringify(value, null, 2);
   return [
     ...(needsTrust
       ? [{ name: REPOSITORY_CONFIG, digest: needsTrust.digest, text: stringify(needsTrust.settings).trim() }]
       : []),
-    ...Object.entries(isThread(job) ? {} : mcp.servers).map(([name, server]) => ({
+    ...Object.entries(isThread(job) || isOther ? {} : mcp.servers).map(([name, server]) => ({
       name: `the MCP server ${name}`,
       digest: digestOfServer(name, server),
       text: asJson(server),
@@ -58,6 +61,15 @@ function describeCliSettings({ rules = [], caveat, ...rest }: TrustedSettings): 
 
 /** Asks about a repository's settings if nobody has yet, in one decision. Returns what the job's run must wait for, if anything. */
 export async function askForTrust(tx: Tx, job: AgentJob): Promise<string | null> {
+  for (const part of partsOf(job)) {
+    const subject = await askAboutRepository(tx, part);
+    if (subject) return subject;
+  }
+  return null;
+}
+
+async function askAboutRepository(tx: Tx, job: AgentJob): Promise<string | null> {
+  const where = spansRepositories(job) ? ` in ${repositoryOf(job)}` : '';
   const unanswered = [];
   for (const item of itemsToTrust(job)) {
     const answer = await trustInContent(tx.db, job.projectId, item.digest);
@@ -70,7 +82,7 @@ export async function askForTrust(tx: Tx, job: AgentJob): Promise<string | null>
   if (!first || (job.isUnattended && first.name !== REPOSITORY_CONFIG)) return null;
   return askAboutContent(tx, job.projectId, job.id, {
     digest: unanswered.map(({ digest }) => digest).join(),
-    title: `Trust ${unanswered.map(({ name }) => name).join(', ')}? These settings run commands or allow more.`,
+    title: `Trust ${unanswered.map(({ name }) => name).join(', ')}${where}? These settings run commands or allow more.`,
     body: unanswered.length === 1 ? first.text : unanswered.map(({ name, text }) => `# ${name}\n${text}`).join('\n\n'),
   });
 }
@@ -96,7 +108,9 @@ export const trustDecision: DecisionKind = {
       .onConflictDoUpdate({ target: [trust.projectId, trust.digest], set: { isTrusted } });
     for (const run of await releaseRuns(tx, subject)) {
       const job = await getAgentJob(tx.db, run.jobId);
-      if (job.runId === run.id) await moveJob(tx, job, 'queued');
+      const next = spansRepositories(job) && (await askForTrust(tx, job));
+      if (next) await tx.db.update(runs).set({ heldFor: next }).where(eq(runs.id, run.id));
+      else if (job.runId === run.id) await moveJob(tx, job, 'queued');
     }
   },
 };

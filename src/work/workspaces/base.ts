@@ -6,6 +6,7 @@ import { forkPoint } from '../../system/git/fork.ts';
 import { renamedBranch } from '../../system/git/reflog.ts';
 import { branchTip, resolveCommit } from '../../system/git/repository.ts';
 import { hasCheckout, selectJobs } from '../jobs/find.ts';
+import { partIn } from '../jobs/parts.ts';
 import type { Site } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, findCheckout } from '../jobs/types.ts';
@@ -22,14 +23,14 @@ export async function findBaseTip(site: Site): Promise<string | undefined> {
   if (!rename) return tip;
   const renamed = rename.name;
   await store.transact(async (tx) => {
-    const which = and(
-      eq(jobs.projectId, job.projectId),
-
-      or(eq(jobs.id, job.id), and(isNull(jobs.cleanup), between(jobs.createdAt, job.createdAt, rename.before))),
+    const which = or(
+      eq(jobs.id, job.id),
+      and(isNull(jobs.cleanup), between(jobs.createdAt, job.createdAt, rename.before)),
     );
-    for (const other of await selectJobs(tx.db, and(which, hasCheckout(eq(checkouts.base, base))))) {
+    const hasBase = hasCheckout(and(eq(checkouts.projectId, job.projectId), eq(checkouts.base, base)));
+    for (const other of await selectJobs(tx.db, and(which, hasBase))) {
       const { id } = other;
-      await updateCheckout(tx, other, { base: renamed });
+      await updateCheckout(tx, partIn(other, job.projectId), { base: renamed });
       noteOnJob(tx, id, `Its base ${base} has been renamed to ${renamed}.`);
       for (const type of ['job.edited', 'review.changed']) tx.emit({ jobId: id }, { type });
     }

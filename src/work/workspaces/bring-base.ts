@@ -10,7 +10,8 @@ import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../..
 import { git } from '../../system/git/run.ts';
 import { requireHarmlessNested } from '../../system/git/submodules.ts';
 import { startWork } from '../conversations/start-work.ts';
-import type { TaskSite } from '../jobs/site.ts';
+import { prefixOf, spansRepositories } from '../jobs/parts.ts';
+import { sitesOf, type TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';
 import { leftRef, updateOwnSubmodules } from './sandbox.ts';
@@ -25,24 +26,25 @@ export function askToResolve(tx: Tx, job: Task, note?: string): Promise<Task> {
   return startWork(tx, job, { unsaid, fixRounds: 0, status: { kind: 'bringing-base-in', base: checkoutOf(job).base } });
 }
 
-/** Begins the merge of the base in a job's worktree, unless one is under way. Gives the agent its list of files. */
-export function bringBaseIn(context: Context, site: TaskSite): Promise<Reference> {
-  const { workplace } = site;
-  return context.inWorktree(workplace.path, async () => {
-    const isMerging = await resolveCommit(workplace, 'MERGE_HEAD');
-    const files = isMerging ? await unmergedFiles(workplace) : await beginMerge(site);
-    return {
-      kind: 'conflicts',
-      name: 'the files with conflicts',
-      text: files.join('\n') || 'None. See that the result still does what it should.',
-    };
-  });
+/** Begins the merge of the base in each of a job's worktrees, unless one is under way. Gives the agent its list of files. */
+export async function bringBasesIn(context: Context, own: TaskSite): Promise<Reference[]> {
+  const files: string[] = [];
+  for (const site of await sitesOf(context, own)) {
+    const { job, workplace } = site;
+    const conflicts = await context.inWorktree(workplace.path, async () =>
+      (await resolveCommit(workplace, 'MERGE_HEAD')) ? unmergedFiles(workplace) : beginMerge(site),
+    );
+    files.push(...conflicts.map((path) => prefixOf(job) + path));
+  }
+  const text = files.join('\n') || 'None. See that the result still does what it should.';
+  return [{ kind: 'conflicts', name: 'the files with conflicts', text }];
 }
 
 async function beginMerge(site: TaskSite): Promise<string[]> {
   const { job, repo, workplace } = site;
   const base = await baseTip(site);
   const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
+  if (from === base && spansRepositories(job)) return [];
   const { conflicts } = await changeWorktree(site, base, async (present) => {
     if (await isAncestor(repo, from, base)) {
       // git refuses to merge into a file that the set-up has changed.

@@ -16,6 +16,7 @@ import { deleteBranch, isWorktreeOf, notAWorktree, removeWorktree } from '../../
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
+import { partsOf } from '../jobs/parts.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { withLeftovers } from '../jobs/status.ts';
@@ -55,39 +56,18 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   if (job.cleanup !== 'due') return;
   const users = [jobId, previewIdOf(jobId), ...(await stopMentions(context, job))];
   if ((await findUnended(db, or(...users.map(isForJob)))).length > 0) return;
-  let obstacle: string | undefined;
-  let leftover: string | undefined;
-  let site: Site | undefined;
-  let wasOnlyCopy = false;
-  let awaitsProject: boolean | undefined;
-  try {
-    site = hasAgent(job) && startOf(job) ? await siteOf(context, job) : undefined;
-    const tornDown = await teardownOf(db, job);
-    if (site && isOnlyCopy(site)) {
-      wasOnlyCopy = true;
-      await keepWholeFolder(context, site);
-      await removeFolder(site.workplace.path);
+  const outcomes: Outcome[] = [];
+  // Every teardown runs while all the worktrees are still there, since one may need another.
+  for (const step of [saveAndTearDown, remove])
+    for (const part of partsOf(job)) {
+      if (outcomes.some(({ obstacle }) => obstacle)) break;
+      const outcome = await attempt(context, part, step);
+      if (outcome === 'queued') return;
+      if (outcome === 'replaced') return cleanUp(context, jobId);
+      outcomes.push(outcome);
     }
-    if (site) await keepWork(site, tornDown !== undefined);
-    if (site?.settings.teardown && existsSync(site.workplace.path)) {
-      if (!tornDown)
-        return void (await unlessMoved(context, job, (tx) =>
-          enqueueRun(tx, { ...runOf(job), purpose: 'teardown', input: job.version }),
-        ));
-      if (tornDown.exit && tornDown.exit.outcome !== 'succeeded')
-        throw new Refusal(
-          'conflict',
-          `${describeFailure(tornDown.exit)}\nMend or unset the teardown, then: muxcrew discard ${job.id}`,
-        );
-    }
-    if (site) leftover = await remove(context, site);
-  } catch (error) {
-    if (isDatabaseOutage(error) || isDiskFull(error)) throw error;
-    // The repository has been replaced meanwhile.
-    if (site && !wasOnlyCopy && isOnlyCopy(site)) return cleanUp(context, jobId);
-    obstacle = messageOf(error);
-    awaitsProject = !site || (await folderOfJob(context, job)) !== site.repo.path;
-  }
+  const { obstacle, awaitsProject } = outcomes.find((one) => one.obstacle) ?? {};
+  const leftover = outcomes.flatMap((one) => one.leftover ?? []).join('\n') || undefined;
   await unlessMoved(context, job, async (tx) => {
     const folder = keptFolder(context.home, jobId);
     const status = withLeftovers(job.status, {
@@ -102,6 +82,55 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   });
 }
 
+interface Outcome {
+  /** Why the worktree stays. */
+  obstacle?: string;
+  awaitsProject?: boolean;
+  /** Why the branch stays. */
+  leftover?: string;
+}
+
+type Step = (context: Context, site: Site) => Promise<Outcome | 'queued'>;
+
+async function attempt(context: Context, part: Job, step: Step): Promise<Outcome | 'queued' | 'replaced'> {
+  let site: Site | undefined;
+  let wasOnlyCopy = false;
+  try {
+    if (!hasAgent(part) || !startOf(part)) return {};
+    site = await siteOf(context, part);
+    wasOnlyCopy = step === saveAndTearDown && isOnlyCopy(site);
+    return await step(context, site);
+  } catch (error) {
+    if (isDatabaseOutage(error) || isDiskFull(error)) throw error;
+    // The repository has been replaced meanwhile.
+    if (site && !wasOnlyCopy && isOnlyCopy(site)) return 'replaced';
+    return {
+      obstacle: messageOf(error),
+      awaitsProject: !site || (await folderOfJob(context, part)) !== site.repo.path,
+    };
+  }
+}
+
+async function saveAndTearDown(context: Context, site: Site): Promise<Outcome | 'queued'> {
+  const { job, workplace, settings } = site;
+  const tornDown = await teardownOf(context.store.db, job);
+  if (isOnlyCopy(site)) {
+    await keepWholeFolder(context, site);
+    await removeFolder(workplace.path);
+  }
+  await keepWork(site, tornDown !== undefined);
+  if (!settings.teardown || !existsSync(workplace.path)) return {};
+  if (!tornDown) {
+    await unlessMoved(context, job, (tx) => enqueueRun(tx, { ...runOf(job), purpose: 'teardown', input: job.version }));
+    return 'queued';
+  }
+  if (!tornDown.exit || tornDown.exit.outcome === 'succeeded') return {};
+  throw new Refusal(
+    'conflict',
+    `${describeFailure(tornDown.exit)}\nMend or unset the teardown, then: muxcrew discard ${job.id}`,
+  );
+}
+
 const folderOfJob = async (context: Context, job: Job) =>
   hasAgent(job) ? (await siteOf(context, job).catch(() => undefined))?.repo.path : undefined;
 
@@ -112,7 +141,10 @@ export function startLateCleanup(context: Context): Stoppable {
     wakesOn: ({ type, json }) => type === 'project.added' || (type === 'job.cleaned' && JSON.parse(json).obstacle),
     async pass() {
       for (const job of await selectJobs(context.store.db, eq(jobs.cleanup, 'kept')))
-        if (job.status?.left?.awaitsProject && (await folderOfJob(context, job)))
+        if (
+          job.status?.left?.awaitsProject &&
+          (await Promise.all(partsOf(job).map((part) => folderOfJob(context, part)))).every(Boolean)
+        )
           await unlessMoved(context, job, async (tx) => {
             await updateJob(tx, job, { cleanup: 'due' });
             tx.emit({ jobId: job.id }, { type: 'job.edited' });
@@ -171,8 +203,7 @@ async function keepWork(site: Site, isTornDown: boolean): Promise<void> {
   }
 }
 
-/** Gives a note for the person if the branch has to stay. */
-async function remove(context: Context, site: Site): Promise<string | undefined> {
+async function remove(context: Context, site: Site): Promise<Outcome> {
   const { job, repo, workplace } = site;
   if (existsSync(workplace.path)) await keepFiles(context, site);
   if (isOnlyCopy(site)) throw notAWorktree(workplace.path);
@@ -181,7 +212,7 @@ async function remove(context: Context, site: Site): Promise<string | undefined>
   if (await branchTip(repo, landingBranch(job)))
     await git(repo, ['update-ref', '-d', `refs/heads/${landingBranch(job)}`]);
   const refusal = await deleteBranch(repo, checkoutOf(job).branch);
-  if (!refusal) return undefined;
+  if (!refusal) return {};
   if (isDiskFull(refusal)) throw new Refusal('unavailable', refusal);
-  return `Its branch was kept: ${refusal}\nTo delete it later: git branch -D ${checkoutOf(job).branch}`;
+  return { leftover: `Its branch was kept: ${refusal}\nTo delete it later: git branch -D ${checkoutOf(job).branch}` };
 }

@@ -11,13 +11,19 @@ import { git, splitNul } from '../../system/git/run.ts';
 import { isMisread } from '../../system/git/unsaved-files.ts';
 import type { Home } from '../../system/home/paths.ts';
 import { removeFolder } from '../../system/home/remove.ts';
+import { repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import type { Site } from '../jobs/site.ts';
+import type { Job } from '../jobs/types.ts';
 import { namesIn } from './folder-names.ts';
 
 /** A larger file is kept without a look at whether the check makes it too. */
 const LARGEST_COMPARED_BYTES = 100_000_000;
 
 export const keptFolder = (home: Home, jobId: string) => join(home.kept, jobId);
+
+/** A job over several repositories has a folder in it for each. */
+const keptFolderOf = (home: Home, part: Job) =>
+  join(keptFolder(home, part.id), spansRepositories(part) ? repositoryOf(part) : '');
 
 /** The files in a job's worktree that its snapshot lacks, and that neither the set-up nor a check has made. */
 export async function unsavedFiles({ home }: Context, { job, workplace }: Site): Promise<string[]> {
@@ -54,20 +60,21 @@ function areSame(one: string, other: string): boolean {
 
 /** Moves them by renaming, so that each is in one place or the other at any moment. */
 export async function keepFiles(context: Context, site: Site): Promise<void> {
-  await moveFiles(await unsavedFiles(context, site), site.workplace.path, keptFolder(context.home, site.job.id));
+  await moveFiles(await unsavedFiles(context, site), site.workplace.path, keptFolderOf(context.home, site.job));
 }
 
 /** For a worktree whose repository no longer knows it, so that it is the only copy of all that is in it. */
 export async function keepWholeFolder({ home }: Context, { job, workplace }: Site): Promise<void> {
   const names = filesUnder(workplace.path).filter((name) => name !== '.git');
-  await moveFiles(names, workplace.path, keptFolder(home, job.id));
+  await moveFiles(names, workplace.path, keptFolderOf(home, job));
 }
 
 export async function bringFilesBack({ home }: Context, { job, workplace }: Site): Promise<void> {
-  const folder = keptFolder(home, job.id);
+  const folder = keptFolderOf(home, job);
   if (!existsSync(folder)) return;
   await moveFiles(filesUnder(folder), folder, workplace.path);
   await removeFolder(folder);
+  if (namesIn(keptFolder(home, job.id)).length === 0) await removeFolder(keptFolder(home, job.id));
 }
 
 function filesUnder(top: string, folder = ''): string[] {

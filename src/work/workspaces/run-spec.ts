@@ -1,11 +1,14 @@
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
+import type { Context } from '../../core/context.ts';
 import { DEPENDENCY_FILES } from '../../core/projects/detect.ts';
-import type { AgentTask, Assignment, ShellTask } from '../../core/runs/protocol.ts';
+import { dependsOn } from '../../core/projects/neighbours.ts';
+import type { AgentTask, Assignment, OtherWorktree, ShellTask } from '../../core/runs/protocol.ts';
 import { digestOf } from '../../lib/digest.ts';
 import { readIfFile } from '../../lib/read-if-file.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
 import type { SandboxSpec } from '../../system/sandbox/spec.ts';
-import { isolationOf, type Site } from '../jobs/site.ts';
+import { spansRepositories } from '../jobs/parts.ts';
+import { isolationOf, otherSitesOf, type Site } from '../jobs/site.ts';
 import { sandboxOf } from './sandbox.ts';
 
 /** The set-up that a worktree still needs: none if the same command has succeeded there on the same lockfiles. */
@@ -22,11 +25,56 @@ export function setupTask({ settings }: Site, command: string, stamp: ShellTask[
   return { kind: 'shell', name: 'set-up', command, timeoutMs: settings.setup_timeout_seconds * 1000, stamp };
 }
 
-export const variablesOf = ({ job, port }: Site) => ({ MUXCREW_JOB: job.id, MUXCREW_PORT: String(port) });
+export const variablesOf = ({ job, port }: Site) => ({
+  MUXCREW_JOB: job.id,
+  MUXCREW_PORT: String(port),
+  // Compose names its containers after the folder, which for such a job is that of the person's checkout.
+  ...(spansRepositories(job) && { COMPOSE_PROJECT_NAME: `${job.id}-${job.projectId}` }),
+});
+
+/** A worktree of another of the job's repositories, and the set-up that it needs. */
+export interface Beside {
+  site: Site;
+  cwd: string;
+  setup: ShellTask | undefined;
+}
+
+/** The job's own worktrees of its other repositories. */
+export async function worktreesBeside(context: Context, site: Site): Promise<Beside[]> {
+  const others = await otherSitesOf(context, site);
+  return others.map((one) => ({ site: one, cwd: one.workplace.path, setup: setupDue(one, one.workplace.path) }));
+}
+
+async function describeOthers(own: Site, beside: Beside[], mayFail: boolean): Promise<OtherWorktree[]> {
+  const needs = (one: Site, other: Site) => dependsOn(one.repo.path, one.job.survey.neighbours, other.repo.path);
+  const depth = (one: Site, left: number): number =>
+    left > 0
+      ? Math.max(0, ...beside.map(({ site }) => (site !== one && needs(one, site) ? 1 + depth(site, left - 1) : 0)))
+      : 0;
+  const inOrder = beside.toSorted((one, other) => depth(one.site, beside.length) - depth(other.site, beside.length));
+  const later = [own];
+  for (const { site } of inOrder) if (!needs(own, site) && later.some((one) => needs(site, one))) later.push(site);
+  return Promise.all(
+    inOrder.map(async ({ site, cwd, setup }) => ({
+      cwd,
+      isolation: isolationOf(site, cwd),
+      sandbox: await sandboxOf(site, cwd),
+      setup: setup && { ...setup, name: `set-up of ${basename(cwd)}`, mayFail },
+      isLater: later.includes(site),
+    })),
+  );
+}
 
 /** A run for this job in the folder `cwd`, after the set-up if one is due. */
-export async function assign(site: Site, cwd: string, task: Assignment['task']): Promise<Assignment> {
+export async function assign(
+  site: Site,
+  cwd: string,
+  task: Assignment['task'],
+  beside: Beside[] = [],
+): Promise<Assignment> {
   const { job, project } = site;
+  // An agent that has broken the set-up must be able to start, or it could not mend it.
+  const mayFail = task.kind !== 'shell' && job.sessionId !== null;
   const setup = task.kind === 'shell' && task.stamp ? undefined : setupDue(site, cwd);
   const sandbox = await sandboxOf(site, cwd);
   return {
@@ -37,8 +85,8 @@ export async function assign(site: Site, cwd: string, task: Assignment['task']):
     isolation: isolationOf(site, cwd),
     sandbox: sandbox && task.kind === 'agent' ? forAgent(sandbox, task) : sandbox,
     asking: { isUnattended: job.isUnattended, limitMs: job.askSeconds ? job.askSeconds * 1000 : undefined },
-    // An agent that has broken the set-up must be able to start, or it could not mend it.
-    setup: setup && { ...setup, mayFail: task.kind !== 'shell' && job.sessionId !== null },
+    setup: setup && { ...setup, mayFail },
+    others: beside.length > 0 ? await describeOthers(site, beside, mayFail) : undefined,
     task,
   };
 }

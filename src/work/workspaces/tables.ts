@@ -1,9 +1,25 @@
 import { sql } from 'drizzle-orm';
 import { index, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import type { Survey } from '../../core/projects/survey.ts';
 import { projects } from '../../core/projects/tables.ts';
+import { exact } from '../../system/db/columns.ts';
 import { jobs } from '../jobs/tables.ts';
+import type { tasks } from '../tasks/tables.ts';
 
 export const THIS_MACHINE = 'local';
+
+/** The fields of a task that each of its repositories has for itself, as they begin. */
+export const BLANK_PART = {
+  commit: null,
+  checks: {},
+  message: null,
+  pullText: {},
+  reviewed: null,
+  pull: null,
+  landing: null,
+};
+
+export type Part = Pick<typeof tasks.$inferSelect, keyof typeof BLANK_PART> & { survey: Survey };
 
 /** Where a task works, or a member that makes an attempt of its own. One that edits in place has no checkout. */
 export const workspaces = pgTable(
@@ -35,6 +51,10 @@ export const checkouts = pgTable(
     startCommit: text(),
     /** The later commits of its base that have come into its history. */
     baseCommits: text().array().notNull().default([]),
+    /** For any repository but the job's own: what `tasks` and `conversations` hold for that one. */
+    part: exact<Part>(),
+    /** Commits that are on its base although the job is not done, since another repository's could not land. */
+    landed: text().array().notNull().default([]),
   },
   (table) => [primaryKey({ columns: [table.workspaceId, table.projectId] })],
 );

@@ -2,14 +2,14 @@ import { and, eq } from 'drizzle-orm';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Db } from '../../system/db/store.ts';
-import { loadSite } from '../jobs/site.ts';
+import { loadSiteOfRun } from '../jobs/site.ts';
 import type { Job } from '../jobs/types.ts';
 import { assign } from './run-spec.ts';
 
 /** The project's own clean-up, in a worktree that is about to go. The clean-up that queued it reads how it ended. */
 export const teardown: Purpose = {
   async prepare(context, run) {
-    const site = await loadSite(context, run.jobId);
+    const site = await loadSiteOfRun(context, run);
     const { teardown: command = '', setup_timeout_seconds: seconds } = site.settings;
     return {
       ...(await assign(site, site.workplace.path, {
@@ -25,10 +25,10 @@ export const teardown: Purpose = {
 };
 
 /** The one that ran since the job last moved. */
-export async function teardownOf(db: Db, { id, version }: Job) {
+export async function teardownOf(db: Db, { id, version, projectId }: Job) {
   const all = await db
     .select()
     .from(runs)
-    .where(and(eq(runs.jobId, id), eq(runs.purpose, 'teardown')));
+    .where(and(eq(runs.jobId, id), eq(runs.projectId, projectId), eq(runs.purpose, 'teardown')));
   return all.find(({ input }) => input === version);
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq, isNotNull, ne } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
-import { linkNeighbours, unlinkNeighbours } from '../../core/projects/neighbours.ts';
+import { type Copy, linkNeighbours, unlinkNeighbours } from '../../core/projects/neighbours.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { restoreBranch } from '../../system/git/commit.ts';
 import { branchTip, currentBranch, mergeBase } from '../../system/git/repository.ts';
@@ -19,7 +19,8 @@ import {
 } from '../../system/git/worktree.ts';
 import { saveFile } from '../../system/home/durable.ts';
 import { getAgentJob, getJob } from '../jobs/find.ts';
-import type { Site } from '../jobs/site.ts';
+import { partIn } from '../jobs/parts.ts';
+import { type Site, sitesOf } from '../jobs/site.ts';
 import { checkoutOf, startOf, worktreeOf } from '../jobs/types.ts';
 import { updateCheckout } from '../jobs/write.ts';
 import { chooseBranch } from '../tasks/branch-name.ts';
@@ -51,13 +52,29 @@ export async function freeBranchName({ job, repo, settings, store }: Site): Prom
   return chooseBranch(pattern, job, [...names.filter(Boolean), ...used.map(({ name }) => name)]);
 }
 
-/** Makes the job's branch and worktree, unless they are there. If that fails, nothing half-made stays. */
-export function ensureWorktree(context: Context, site: Site): Promise<void> {
+/** Makes the job's branch and worktree in each of its repositories, unless they are there. Nothing half-made stays. */
+export async function ensureWorktree(context: Context, site: Site): Promise<void> {
+  const sites = await sitesOf(context, site);
+  for (const one of sites)
+    await ensureOne(
+      context,
+      one,
+      sites.filter((other) => other !== one).map((other) => copyOf(other)),
+    );
+}
+
+/** A repository's checkout, and a worktree of it: by default the job's. */
+export const copyOf = ({ repo, workplace }: Site, worktree = workplace.path): Copy => ({
+  checkout: repo.path,
+  worktree,
+});
+
+function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> {
   const { repo, workplace } = site;
   return context.inWorktree(workplace.path, async () => {
     const folder = findPrivateFolder(workplace.path);
     const root = join(context.home.worktrees, site.job.id);
-    const link = () => linkNeighbours(root, workplace.path, repo.path, site.job.survey.neighbours);
+    const link = () => linkNeighbours(root, copyOf(site), site.job.survey.neighbours, others);
     if (isReady(workplace.path)) {
       link();
       await restoreBranch(workplace);
@@ -87,7 +104,7 @@ async function adoptIfUnknown({ store }: Context, site: Site): Promise<void> {
   const { job, workplace } = site;
   if (worktreeOf(job) !== workplace.path || checkoutOf(job).startCommit) return;
   // Another caller may have made it just now.
-  if (startOf(await getJob(store.db, job.id))) return;
+  if (startOf(partIn(await getJob(store.db, job.id), job.projectId))) return;
   const found = await currentBranch(workplace);
   // The agent may have switched to a branch of the person's.
   const branch =

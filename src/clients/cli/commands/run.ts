@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { listIn } from '../../../lib/text/clip.ts';
 import type { Input } from '../../shared/client.ts';
@@ -6,7 +7,8 @@ import { addFieldOptions, addPersonaOptions, attachOption, collect } from '../jo
 import { addCommand, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 
-type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env'> & {
+type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env' | 'also'> & {
+  also?: string[] | false;
   file?: string;
   wait?: boolean;
   print?: boolean;
@@ -25,6 +27,8 @@ export function define(program: Command): void {
   ).option('-f, --file <path>', 'read the brief from a file; - is standard input');
   addFieldOptions(addPersonaOptions(command), 'task')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
+    .option('--also <path>', 'work in that repository too, and land in all or none; can be repeated', collect)
+    .option('--no-also', "leave out the repositories of the project's setting also")
     .addOption(attachOption())
     .option('--page <name>', 'send a wiki page along; can be repeated', collect)
     .option('--outside', "the brief is somebody else's text, so no project manager may start it")
@@ -49,12 +53,13 @@ export function define(program: Command): void {
 async function run(
   session: Session,
   text: string | undefined,
-  { file, wait, skill: skills, page: pages, bakeoff: on, print, ...options }: Options,
+  { file, wait, skill: skills, page: pages, bakeoff: on, print, also: others, ...options }: Options,
   command: Command,
 ): Promise<void> {
   const { env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
-  const request = { ...options, skills, pages, brief, folder: process.cwd(), env };
+  const also = others === false ? [] : others?.map((path) => resolve(path));
+  const request = { ...options, also, skills, pages, brief, folder: process.cwd(), env };
   if (on) {
     const all = await session.call('bakeoff.start', { ...request, on });
     return (await import('../views/contenders.ts')).printContenders(session, all, `muxcrew compare ${all[0]?.id}`);

@@ -1,0 +1,2 @@
+ALTER TABLE "checkouts" ADD COLUMN "part" text;--> statement-breakpoint
+ALTER TABLE "checkouts" ADD COLUMN "landed" text[] DEFAULT '{}' NOT NULL;
