@@ -9,7 +9,7 @@ import type { Db } from '../system/db/store.ts';
 import { requireApp } from './find.ts';
 import { install } from './lifecycle.ts';
 import { Repository } from './repository.ts';
-import { type Row, Rows } from './rows.ts';
+import { type Row, Rows } from './rows/rows.ts';
 import { sourceFiles, sourceFrom } from './source.ts';
 
 /** What an import can take in one request, once it is quoted. */

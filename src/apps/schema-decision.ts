@@ -5,9 +5,9 @@ import { findOpen, openDecision, voidDecisions } from '../core/decisions/lifecyc
 import { type Decision, decisions } from '../core/decisions/tables.ts';
 import { Refusal } from '../lib/refusal.ts';
 import type { Db, Tx } from '../system/db/store.ts';
-import { explain } from './explain.ts';
 import { requireApp, updateApp } from './find.ts';
 import type { Manifest } from './manifest.ts';
+import { explain } from './rows/explain.ts';
 import { planChange, planRemoval, runStatements, type Statement } from './schema-change.ts';
 import { stopServing } from './serve.ts';
 import { type App, apps } from './tables.ts';

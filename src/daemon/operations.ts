@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { appOperations } from '../apps/operations.ts';
-import { rowOperations } from '../apps/row-operations.ts';
+import { rowOperations } from '../apps/rows/operations.ts';
 import { schemaDecision } from '../apps/schema-decision.ts';
 import { scopeOperations } from '../apps/scope-operations.ts';
 import { commentOperations } from '../automation/comments/operations.ts';

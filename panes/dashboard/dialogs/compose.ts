@@ -14,6 +14,7 @@ import { unsentFor } from './unsent.ts';
 type NewJob = Input<'jobs.create'>;
 
 const BAKEOFF = 'a bake-off';
+const NO_OTHER = 'no other repository';
 const NO_PROJECT_CHOICE = 'no project';
 const NO_PROJECT = 'There is no project yet. Open muxcrew in a git repository, or run: muxcrew project add';
 
@@ -31,6 +32,11 @@ export function composeJob(ui: Ui, pasted = ''): void {
       return paths.length > 0 ? paths : [''];
     },
   };
+  const also: Setting = {
+    name: 'also in',
+    value: DEFAULT,
+    choices: () => [DEFAULT, NO_OTHER, ...project.choices().filter((path) => path && path !== project.value)],
+  };
   const agent = withTeamsAndWorkflows(ui, personaSetting(ui, project.value || undefined), project.value);
   const { draft, attached } = unsentFor(`job in ${ui.folder}`);
   draft.insert(pasted);
@@ -46,6 +52,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
       attach: [...attached],
       mode: chosen(mode) as NewJob['mode'],
       plan: plan.value === 'yes',
+      also: also.value === DEFAULT ? undefined : also.value === NO_OTHER ? [] : [also.value],
       env: ui.host.env,
     };
     if (start.value === BAKEOFF) return askForContenders(ui, request);
@@ -71,7 +78,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
     if (job.state === 'failed') ui.fail(`The job cannot start: ${job.reason}`);
     else ui.say(`The job ${filed}. Check: ${job.checkCommand ?? 'none'}.`);
   }
-  const settings = [engine, tier, mode, plan, start, agent, ...(ui.folder ? [] : [project])];
+  const settings = [engine, tier, mode, plan, start, agent, ...(ui.folder ? [] : [project]), also];
   const title = ui.folder ? `New job in ${basename(ui.folder)}` : 'New job';
   showComposer(ui, {
     title,

@@ -16,6 +16,20 @@ export function describeConflicts(conflicts: Job['conflicts'], base?: string | n
   );
 }
 
+export function describeOtherRepositories({ repositories }: Job): string[] {
+  return repositories.slice(1).map(({ project, branch, base }) => `${project}: ${branch}, for ${base}`);
+}
+
+/** For a diff over several repositories: the name of each, by the path of its first file. */
+export function repositoryHeadings(paths: string[], repositories: Job['repositories']): Map<string, string> {
+  const nameOf = (path: string) => repositories.findLast(({ prefix }) => path.startsWith(prefix))?.name ?? '';
+  const firsts =
+    repositories.length > 1
+      ? paths.filter((path, index) => index === 0 || nameOf(path) !== nameOf(paths[index - 1] ?? ''))
+      : [];
+  return new Map(firsts.map((path) => [path, nameOf(path)]));
+}
+
 /** The optional facts that a job has. Each is safe for a terminal. */
 export function extraFacts(job: Job): [name: string, value: string][] {
   const { conflicts, base, after, source, pullRequest, preview, pages, filedAs, replying } = job;
@@ -23,6 +37,7 @@ export function extraFacts(job: Job): [name: string, value: string][] {
   const served = preview && [preview.url, preview.reason].filter(Boolean).join(' ');
   const facts: [string, string[]][] = [
     ...plainFacts(job).map(([name, value]): [string, string[]] => [name.toLowerCase(), [value]]),
+    ['also', describeOtherRepositories(job)],
     ['conflict', describeConflicts(conflicts, base)],
     ['after', after.map((id) => `${job.titles[id]} (${id})`)],
     ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],

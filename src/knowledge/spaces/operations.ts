@@ -22,6 +22,7 @@ import { documentView, readFromSpace } from './read.ts';
 const inSpace = z.strictObject({ folder: inputs.folder });
 const plainName = z
   .string()
+  .max(200, { error: 'That name is too long. The limit is 200 bytes.', abort: true })
   .regex(/^[^/\0.][^/\0]*$/, 'Give a name with no slash, and no dot at its start.')
   .refine((name) => Buffer.byteLength(name) <= 200, 'That name is too long. The limit is 200 bytes.');
 const replace = z.boolean().default(false).describe('Overwrite a file of the same name');

@@ -11,7 +11,7 @@ const MOST_NAMED = 6;
 const familyOf = (model: string) => /^[a-z]*/i.exec(model)?.[0];
 
 /**
- * The models that an engine is known to take. Claude Code lists only aliases and Codex only its latest, so the priced
+ * The models that an engine is known to take. One CLI lists only aliases and another only its latest, so the priced
  * models of the same family are added. No list is sure to be whole.
  */
 export async function knownModels(context: AgentContext, engine: Engine, env: Environment): Promise<string[]> {

@@ -9,7 +9,7 @@ import type { Checkout } from '../../system/git/run.ts';
 import type { Reviewed } from '../tasks/tables.ts';
 import { forkOf } from '../workspaces/base.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
-import { partsOf, prefixOf } from './parts.ts';
+import { partsOf, prefixOf, repositoryOf, spansRepositories } from './parts.ts';
 import { type Site, siteOf } from './site.ts';
 import { type AgentJob, checkoutOf, isService, isThread, type Job, startOf, worktreeOf } from './types.ts';
 
@@ -37,7 +37,8 @@ async function diffOfPart(site: Site, isSinceReview: boolean) {
     range[0] = await asIfFrom(repo, earlier, range[0]);
   }
   const [files, patch] = await Promise.all([changedFiles(repo, ...range), patchBetween(repo, ...range, prefixOf(job))]);
-  return { files: withPrefix(job, files), patch };
+  const repository = spansRepositories(job) ? repositoryOf(job) : undefined;
+  return { files: withPrefix(job, files).map((file) => ({ ...file, repository })), patch };
 }
 
 export const withPrefix = (part: Job, files: FileChange[]) =>

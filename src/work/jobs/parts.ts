@@ -2,7 +2,7 @@
 // checkout and its own commit, message and landing. So whatever works on a job in one repository works on a part.
 import { basename } from 'node:path';
 import { Refusal } from '../../lib/refusal.ts';
-import { type AgentJob, checkoutOf, isTask, type Job, type Task } from './types.ts';
+import { checkoutOf, isTask, type Job, type Task } from './types.ts';
 
 export const wholeOf = <Own extends Job>(job: Own): Own => ((isTask(job) && job.whole) || job) as Own;
 
@@ -34,7 +34,7 @@ export const repositoryOf = (part: Job) => basename(checkoutOf(part).worktree);
 export const prefixOf = (part: Job) => (wholeOf(part) === part ? '' : `../${repositoryOf(part)}/`);
 
 /** The part that holds such a path, and the path from the top of its repository. */
-export function locatePath<Own extends AgentJob>(job: Own, path: string): { part: Own; path: string } {
+export function locatePath<Own extends Job>(job: Own, path: string): { part: Own; path: string } {
   if (!path.startsWith('../') || !spansRepositories(job)) return { part: wholeOf(job), path };
   const part = partsOf(job).find((one) => path.startsWith(`../${repositoryOf(one)}/`));
   if (!part) throw new Refusal('missing', `${path} is in none of the repositories of job ${job.id}.`);

@@ -6,7 +6,8 @@ import { Refusal } from '../../lib/refusal.ts';
 import { PAGE_SIZE, readJobEvents } from '../../system/db/events.ts';
 import { Json } from '../../system/db/json.ts';
 import { findJob } from './find.ts';
-import { siteOf } from './site.ts';
+import { prefixOf } from './parts.ts';
+import { otherSitesOf, siteOf } from './site.ts';
 import { asAgentJob } from './types.ts';
 
 const cursor = z.int().min(0).optional();
@@ -41,10 +42,18 @@ export const readingOperations = {
       count: z.int(),
     }),
     async handle(context, { id, place }) {
-      const { job, repo, workplace } = await siteOf(context, asAgentJob(await findJob(context.store.db, id)));
+      const site = await siteOf(context, asAgentJob(await findJob(context.store.db, id)));
+      const { job, repo, workplace } = site;
       const folder = place === 'worktree' ? workplace : repo;
       if (!existsSync(folder.path)) throw new Refusal('missing', `Job ${job.id} has no worktree right now.`);
-      return { root: folder.path, ...(await listFiles(folder)) };
+      const { paths, count } = await listFiles(folder);
+      const all = { root: folder.path, paths, count };
+      for (const other of place === 'worktree' ? await otherSitesOf(context, site) : []) {
+        const found = existsSync(other.workplace.path) ? await listFiles(other.workplace) : { paths: [], count: 0 };
+        all.paths = [...all.paths, ...found.paths.map((path) => prefixOf(other.job) + path)].slice(0, MOST_FILES);
+        all.count += found.count;
+      }
+      return all;
     },
   }),
 };

@@ -110,7 +110,14 @@ export const mergeOperations = {
       sparesFirst: z.boolean().default(false).describe('The first file is whole, and does not count toward longest'),
     }),
     output: z.object({
-      files: z.array(z.object({ path: z.string(), added: z.int().nullable(), removed: z.int().nullable() })),
+      files: z.array(
+        z.object({
+          path: z.string(),
+          added: z.int().nullable(),
+          removed: z.int().nullable(),
+          repository: z.string().optional().describe('Only for a job over several'),
+        }),
+      ),
       patch: z.string(),
     }),
     async handle(context, { id, section, longest, sparesFirst, sinceReview, takesEdits }) {

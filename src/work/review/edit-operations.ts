@@ -5,7 +5,7 @@ import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { treeOf } from '../../system/git/repository.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { findJob, findTask } from '../jobs/find.ts';
-import { siteOf, type TaskSite } from '../jobs/site.ts';
+import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
 import { isTask } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { takeInEdits } from '../merge/review.ts';
@@ -61,7 +61,8 @@ export const editOperations = {
     async handle(context, { id }) {
       const job = await findJob(context.store.db, id);
       const isBeingChecked = isTask(job) && job.state === 'checking';
-      await takeInEdits(context, job.id, isBeingChecked && (await isEdited(await siteOf(context, job))));
+      const sites = isBeingChecked ? await sitesOf(context, await siteOf(context, job)) : [];
+      await takeInEdits(context, job.id, (await Promise.all(sites.map(isEdited))).some(Boolean));
       return describeJob(context, job.id);
     },
   }),

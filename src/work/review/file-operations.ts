@@ -10,6 +10,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { decodeText } from '../../lib/text/file.ts';
 import { saveFile } from '../../system/home/durable.ts';
 import { findJob } from '../jobs/find.ts';
+import { locatePath } from '../jobs/parts.ts';
 import { worktreeOf } from '../jobs/types.ts';
 import { takeInEdits } from '../merge/review.ts';
 
@@ -23,16 +24,16 @@ const oneFile = z.strictObject({
 });
 const content = z.object({ text: z.string(), digest: z.string() });
 
-async function rootOf(context: Context, { job, folder }: z.output<typeof oneFile>): Promise<string> {
-  const root = job
-    ? worktreeOf(await findJob(context.store.db, job))
-    : folder && (await locateFolder(context, folder)).project?.path;
-  if (root && existsSync(root)) return realpathSync(root);
-  throw new Refusal('missing', job ? `Job ${job} has no worktree right now.` : 'That folder is no project of muxcrew.');
-}
-
 async function editableFile(context: Context, which: z.output<typeof oneFile>): Promise<string> {
-  const { file, size } = confine(context, await rootOf(context, which), which.path);
+  const { job, folder } = which;
+  const inJob = job ? locatePath(await findJob(context.store.db, job), which.path) : undefined;
+  const root = inJob ? worktreeOf(inJob.part) : folder && (await locateFolder(context, folder)).project?.path;
+  if (!root || !existsSync(root))
+    throw new Refusal(
+      'missing',
+      job ? `Job ${job} has no worktree right now.` : 'That folder is no project of muxcrew.',
+    );
+  const { file, size } = confine(context, realpathSync(root), inJob?.path ?? which.path);
   if (size > LARGEST_BYTES) throw new Refusal('invalid', `${which.path} is over the editor's limit of 2 MB.`);
   return file;
 }

@@ -13,6 +13,7 @@ import { requireResumable } from '../conversations/resume.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
 import { findJob } from '../jobs/find.ts';
+import { locatePath } from '../jobs/parts.ts';
 import { siteOf } from '../jobs/site.ts';
 import { lineComments } from '../jobs/tables.ts';
 import type { AgentJob } from '../jobs/types.ts';
@@ -27,7 +28,7 @@ const place = z.strictObject({
   path: z
     .string()
     .regex(/^[^\0]{1,4096}$/)
-    .describe('From the top of the repository'),
+    .describe("From the top of the repository, or as `../NAME/…` in another of the job's"),
   line: z.int().min(1, 'Lines count from 1.').max(100_000_000),
   isOld: z.boolean().default(false).describe('The line is one that the job removes'),
 });
@@ -38,9 +39,10 @@ const review = z.array(
 /** With `code`, a comment stays with the text that the person saw, although the file has changed since. */
 async function findLine(context: Context, job: AgentJob, seen: z.output<typeof place> & { code?: string }) {
   const { path, line, isOld, code } = seen;
-  const site = await siteOf(context, job);
+  const { part, path: inside } = locatePath(job, path);
+  const site = await siteOf(context, part);
   const side = (await rangeOfJob(site))?.[isOld ? 0 : 1];
-  const bytes = side ? await readCommitted(site.repo, side, path) : undefined;
+  const bytes = side ? await readCommitted(site.repo, side, inside) : undefined;
   const lines = (bytes ?? '')
     .toString()
     .replace(/\n$/, '')

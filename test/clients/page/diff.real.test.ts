@@ -50,6 +50,8 @@ test.for([
   await page.locator('.cm-activeLine', { hasText: 'value203' }).waitFor();
   await expect.poll(() => isInReach(page.locator('.cm-activeLine'))).toBe(true);
   expect(await isInReach(button('Save'))).toBe(true);
+  // On a phone it does not take the focus by itself, since the keyboard would cover the line.
+  await page.locator('.cm-content').focus();
   await page.keyboard.type('export ');
   await button('Save').click();
   await page.getByText('Saved', { exact: true }).waitFor();

@@ -1,4 +1,5 @@
 import type { piecesOf } from '../../../../src/clients/shared/diff-colours.ts';
+import { repositoryHeadings } from '../../../../src/clients/shared/job-extras.ts';
 import { changesDiff } from '../../../../src/clients/shared/live.ts';
 import type { PatchedFile } from '../../../../src/lib/patch/read.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
@@ -27,6 +28,12 @@ export class DiffTab implements JobTab {
   private readonly job: Live<Job>;
   private readonly diff;
   private readonly read = memoizeLast(readRows);
+  private readonly headingsOf = memoizeLast((files: PatchedFile[], repositories: Job['repositories'] = []) =>
+    repositoryHeadings(
+      files.map(({ name }) => name),
+      repositories,
+    ),
+  );
   private readonly list = new List<PatchedFile>();
   private readonly text = new CursorViewport();
   private readonly review: Review;
@@ -108,10 +115,16 @@ export class DiffTab implements JobTab {
       ? { ...size, width: size.width - LIST_WIDTH - 3 }
       : { ...size, height: size.height - listSize.height };
 
+    const headings = this.headingsOf(files, this.job.value?.repositories);
     const text = this.text.draw(rows.length, textSize, (index, isCurrent) => {
       const row = rows[index] as Row;
       const pieces = row.kind === 'line' ? this.piecesOf?.(row.file.name, row.hunk, row.index) : undefined;
-      return [...drawRow(row, textSize.width, isCurrent, pieces), ...this.review.drawUnder(files, row, textSize.width)];
+      const repository = row.kind === 'heading' ? headings.get(row.file.name) : undefined;
+      return [
+        ...(repository ? [[span(`In ${repository}`, 'strong')]] : []),
+        ...drawRow(row, textSize.width, isCurrent, pieces),
+        ...this.review.drawUnder(files, row, textSize.width),
+      ];
     });
     this.list.select(files, (file) => file === rows[this.text.cursor]?.file);
     const list = this.list.draw(

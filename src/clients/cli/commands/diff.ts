@@ -21,7 +21,11 @@ async function diff(
     if (stat) {
       const size = (added: number | null, removed: number | null) =>
         added === null ? 'binary' : `${paint.green(`+${added}`)} ${paint.red(`-${removed}`)}`;
-      return changes.files.map(({ path, added, removed }) => `${oneLine(path)}  ${size(added, removed)}`).join('\n');
+      const lines = changes.files.flatMap(({ path, added, removed, repository }, index, all) => [
+        ...(repository && repository !== all[index - 1]?.repository ? [paint.bold(`In ${oneLine(repository)}:`)] : []),
+        `${oneLine(path)}  ${size(added, removed)}`,
+      ]);
+      return lines.join('\n');
     }
     // A pipe gets the patch as it is, so that it still applies.
     const patch = changes.patch.replace(/\n$/, '');

@@ -8,6 +8,7 @@ const NAMES: Record<string, string> = {
   max_concurrent: 'Agents at work',
   max_live: 'Agent processes',
   allow_hosts: 'Allowed hosts',
+  also: 'Other repositories',
   allow_writes: 'Folders to write',
   allow_reads: 'Paths to read',
   allow_full_auto: 'Allow full-auto',

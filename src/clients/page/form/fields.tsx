@@ -2,7 +2,7 @@
 
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
-import { Button, Fault } from '../parts/basics.tsx';
+import { Button, bringIntoSight, Fault } from '../parts/basics.tsx';
 import { Checkbox, Choice, Text, TextArea } from '../parts/fields.tsx';
 import { type Rules, useField } from './field.ts';
 
@@ -29,7 +29,7 @@ export function Labelled({ field, help, children }: { field: Field; help?: React
       {children}
       <div id={faultId}>
         {help && <small className="faint">{help}</small>}
-        <Fault>{fault}</Fault>
+        <Fault ref={bringIntoSight}>{fault}</Fault>
       </div>
     </div>
   );

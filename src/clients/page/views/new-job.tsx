@@ -5,10 +5,11 @@ import { ALL_FIELDS } from '../../../work/tasks/fields.ts';
 import type { Input } from '../data/api.ts';
 import { never, useLive } from '../data/live.ts';
 import type { Send } from '../data/send.ts';
+import { nameOf } from '../data/url.ts';
 import { CheckboxField, ChoiceField, ChoicesField, MoreOptions } from '../form/fields.tsx';
 import { AgentFields, ProjectField } from '../form/pickers.tsx';
 import { View } from '../parts/basics.tsx';
-import { NoProject, useProject, useUsableEngines } from '../parts/fields.tsx';
+import { NoProject, useProject, useProjects, useUsableEngines } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
 import { JobField, readField } from './job/fields.tsx';
 
@@ -19,6 +20,7 @@ const CHOICES = {
   agent: '',
   team: '',
   after: [] as string[],
+  also: [] as string[],
   on: [] as string[],
   backlog: false,
 };
@@ -35,6 +37,7 @@ export function NewJob() {
       ...rest,
       ...Object.fromEntries(ON_FORM.map(([name]) => [name, readField(name, Reflect.get(rest, name))])),
       brief: text,
+      also: rest.also.length > 0 ? rest.also : undefined,
       agent: agent || undefined,
       team: team || undefined,
     };
@@ -82,6 +85,13 @@ function Choices({ folder }: { folder: string }) {
         <CheckboxField label="Start later" name="backlog" />
       </div>
       <MoreOptions>
+        <ChoicesField
+          label="Also work in"
+          name="also"
+          none="as the project's setting says"
+          options={useProjects() ?? []}
+          show={(path) => (path === folder ? 'No other repository' : nameOf(path))}
+        />
         <AgentFields folder={folder} />
         <ChoiceField label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
         {controls(false)}

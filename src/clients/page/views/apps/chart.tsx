@@ -1,5 +1,5 @@
-import type { Point } from '../../../../apps/chart.ts';
 import type { AppView } from '../../../../apps/manifest.ts';
+import type { Point } from '../../../../apps/rows/chart.ts';
 import { useLive } from '../../data/live.ts';
 import { Empty, Loaded } from '../../parts/basics.tsx';
 import { Bar, hueOf, Line, Pie, sharesOf } from './plots.tsx';

@@ -1,4 +1,4 @@
-import type { Point } from '../../../../apps/chart.ts';
+import type { Point } from '../../../../apps/rows/chart.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 
 const LABEL_LENGTH = 22;

@@ -1,7 +1,8 @@
 import './diff.css';
-import { useMemo } from 'react';
+import { Fragment, useMemo } from 'react';
 import { readPatch } from '../../../../lib/patch/read.ts';
 import { can } from '../../../shared/actions.ts';
+import { repositoryHeadings } from '../../../shared/job-extras.ts';
 import { isOnFile } from '../../../shared/line-comments.ts';
 import { changesDiff } from '../../../shared/live.ts';
 import type { Job } from '../../data/api.ts';
@@ -22,6 +23,10 @@ export function Diff({ job }: { job: Job }) {
   const diff = useLive('jobs.diff', { id, sinceReview, longest: FIRST_ANSWER, sparesFirst: true }, changesDiff(id));
   const patch = diff.value?.patch;
   const files = useMemo(() => readPatch(patch ?? ''), [patch]);
+  const headings = repositoryHeadings(
+    files.map(({ name }) => name),
+    job.repositories,
+  );
   const takesComments = !job.landed && !job.isDiscarded;
   const unsent = useLive('review.list', { id }, ({ jobId, type }) => jobId === id && type === 'review.changed').value;
   const comments = (takesComments && unsent) || [];
@@ -53,14 +58,16 @@ export function Diff({ job }: { job: Job }) {
               comments={comments.filter((one) => !files.some((file) => isOnFile(one, file)))}
             />
             {files.map((file, index) => (
-              <FileDiff
-                key={topOf(file)}
-                scope={scope}
-                listed={file}
-                size={file.isAbridged ? sizes.find(({ path }) => path === file.name) : file}
-                comments={comments.filter((one) => isOnFile(one, file))}
-                isFirst={index === 0}
-              />
+              <Fragment key={topOf(file)}>
+                {headings.has(file.name) && <h2>In {headings.get(file.name)}</h2>}
+                <FileDiff
+                  scope={scope}
+                  listed={file}
+                  size={file.isAbridged ? sizes.find(({ path }) => path === file.name) : file}
+                  comments={comments.filter((one) => isOnFile(one, file))}
+                  isFirst={index === 0}
+                />
+              </Fragment>
             ))}
           </>
         )}

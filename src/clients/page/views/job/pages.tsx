@@ -3,7 +3,7 @@ import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
 import { can } from '../../../shared/actions.ts';
-import { plainFacts } from '../../../shared/job-extras.ts';
+import { describeOtherRepositories, plainFacts } from '../../../shared/job-extras.ts';
 import { describeSources, tokens } from '../../../shared/phrases.ts';
 import type { Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
@@ -21,6 +21,7 @@ export function About({ job }: { job: Job }) {
     Title: job.title,
     Project: job.project,
     Branch: job.branch && `${job.branch}, for ${job.base}`,
+    'Also in': describeOtherRepositories(job).join('\n'),
     Agent: [
       job.agent && `@${job.agent}`,
       job.engine,

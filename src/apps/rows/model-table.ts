@@ -1,10 +1,10 @@
 import { type SQL, sql } from 'drizzle-orm';
-import { Refusal } from '../lib/refusal.ts';
-import { suggest } from '../lib/text/nearest.ts';
-import { readField } from './expression.ts';
-import { type Field, fieldIn, labelOf, type Model } from './manifest.ts';
-import { tableName } from './names.ts';
-import type { App } from './tables.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { suggest } from '../../lib/text/nearest.ts';
+import { readField } from '../expression.ts';
+import { type Field, fieldIn, labelOf, type Model } from '../manifest.ts';
+import { tableName } from '../names.ts';
+import type { App } from '../tables.ts';
 
 /** One model's table, as parts of SQL. No name reaches SQL unless the manifest has it. */
 export class ModelTable {

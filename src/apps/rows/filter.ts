@@ -1,9 +1,9 @@
 import { and, or, type SQL, sql } from 'drizzle-orm';
-import { Refusal } from '../lib/refusal.ts';
-import { bound } from './expression.ts';
-import { type Field, fieldIn, ID_FIELD } from './manifest.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { bound } from '../expression.ts';
+import { type Field, fieldIn, ID_FIELD } from '../manifest.ts';
+import { toStored } from '../values.ts';
 import type { ModelTable } from './model-table.ts';
-import { toStored } from './values.ts';
 
 const COMPARISONS: Record<string, SQL> = {
   eq: sql`=`,

@@ -1,6 +1,6 @@
 // The rows that `ref` fields point at, by their labels.
 import { and, sql } from 'drizzle-orm';
-import type { Db } from '../system/db/store.ts';
+import type { Db } from '../../system/db/store.ts';
 import { contains, wordsIn } from './filter.ts';
 import type { ModelTable } from './model-table.ts';
 import type { Row } from './rows.ts';

@@ -1,8 +1,8 @@
 import { sql } from 'drizzle-orm';
 import { z } from 'zod';
-import type { Db } from '../system/db/store.ts';
+import type { Db } from '../../system/db/store.ts';
+import type { AppView } from '../manifest.ts';
 import { conditionFor } from './filter.ts';
-import type { AppView } from './manifest.ts';
 import type { ModelTable } from './model-table.ts';
 
 const MOST_POINTS = 100;

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from '../lib/refusal.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
 
 /** What Postgres refuses for the data's sake is the person's to mend. */
 export function explain(error: unknown): unknown {

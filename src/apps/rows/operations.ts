@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import { jsonUpTo, tableUpTo } from '../core/api/bounded.ts';
-import { type Callers, defineOperation } from '../core/api/operation.ts';
-import type { Context } from '../core/context.ts';
-import { Refusal } from '../lib/refusal.ts';
-import type { Db } from '../system/db/store.ts';
+import { jsonUpTo, tableUpTo } from '../../core/api/bounded.ts';
+import { type Callers, defineOperation } from '../../core/api/operation.ts';
+import type { Context } from '../../core/context.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import type { Db } from '../../system/db/store.ts';
+import { requireApp, requireOn } from '../find.ts';
+import type { App } from '../tables.ts';
 import { pointsOf, pointView } from './chart.ts';
-import { requireApp, requireOn } from './find.ts';
 import { ModelTable } from './model-table.ts';
 import { choicesIn, labelsFor, MOST_CHOICES } from './refs.ts';
 import { type Row, Rows } from './rows.ts';
-import type { App } from './tables.ts';
 
 const name = z.string().min(1).max(100);
 const ofModel = z.strictObject({ app: name, model: name });

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type SQL, type SQLChunk, sql } from 'drizzle-orm';
-import { Refusal } from '../lib/refusal.ts';
-import { shorten } from '../lib/text/clip.ts';
-import type { Db } from '../system/db/store.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { shorten } from '../../lib/text/clip.ts';
+import type { Db } from '../../system/db/store.ts';
+import { bound, defaultOf } from '../expression.ts';
+import { asText, COLUMN_TYPES, type Field, ID_FIELD, isStored } from '../manifest.ts';
+import type { App } from '../tables.ts';
+import { fromStored, toStored } from '../values.ts';
 import { explain } from './explain.ts';
-import { bound, defaultOf } from './expression.ts';
 import { conditionFor, type Selection } from './filter.ts';
-import { asText, COLUMN_TYPES, type Field, ID_FIELD, isStored } from './manifest.ts';
 import { ModelTable } from './model-table.ts';
-import type { App } from './tables.ts';
-import { fromStored, toStored } from './values.ts';
 
 export type Row = Record<string, unknown>;
 
