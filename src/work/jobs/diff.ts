@@ -13,25 +13,29 @@ import { partsOf, prefixOf, repositoryOf, spansRepositories } from './parts.ts';
 import { type Site, siteOf } from './site.ts';
 import { type AgentJob, checkoutOf, isService, isThread, type Job, startOf, worktreeOf } from './types.ts';
 
+/** What a diff leaves out: all that an earlier review had, or the work that the job began with. */
+type Since = 'review' | 'start';
+
 /** What a job changes: what landed, what is up for review, or else its files as they are now. */
-export async function diffOfJob(context: Context, job: Job, isSinceReview = false) {
+export async function diffOfJob(context: Context, job: Job, since?: Since) {
   if (isService(job) || (isThread(job) && !worktreeOf(job))) return { files: [], patch: '' };
   if (!worktreeOf(job))
     throw new Refusal(
       'conflict',
       `Job ${job.id} edits in place, so muxcrew holds no diff of it. Look in the folder itself.`,
     );
-  const diffs = await Promise.all(
-    partsOf(job).map(async (part) => diffOfPart(await siteOf(context, part), isSinceReview)),
-  );
+  const diffs = await Promise.all(partsOf(job).map(async (part) => diffOfPart(await siteOf(context, part), since)));
   return { files: diffs.flatMap(({ files }) => files), patch: diffs.map(({ patch }) => patch).join('') };
 }
 
-async function diffOfPart(site: Site, isSinceReview: boolean) {
+async function diffOfPart(site: Site, since?: Since) {
   const { job, repo } = site;
   const range = await rangeOfJob(site);
   if (!range) return { files: [], patch: '' };
-  if (isSinceReview) {
+  const { beginning } = checkoutOf(job);
+  if (since === 'start' && beginning)
+    range[0] = await asIfFrom(repo, { from: beginning.fork, commit: beginning.files }, range[0]);
+  if (since === 'review') {
     const earlier = earlierReview(job);
     if (!earlier) throw new Refusal('conflict', `Job ${job.id} has had no earlier review to compare with.`);
     range[0] = await asIfFrom(repo, earlier, range[0]);
@@ -50,7 +54,11 @@ export function earlierReview({ state, reviewed }: AgentJob): Reviewed | undefin
 }
 
 /** What was reviewed, as it would be on a later base. A diff from that leaves out what the base has brought. */
-export async function asIfFrom(repo: Checkout, { from, commit = '' }: Reviewed, base: string): Promise<string> {
+export async function asIfFrom(
+  repo: Checkout,
+  { from, commit = '' }: Pick<Reviewed, 'from' | 'commit'>,
+  base: string,
+): Promise<string> {
   return from === base ? commit : (await applyChange(repo, { from, commit }, base)).tree;
 }
 

@@ -97,6 +97,7 @@ export const mergeOperations = {
     input: z.strictObject({
       id: inputs.id,
       sinceReview: z.boolean().default(false).describe('Only what has changed since the review before this one'),
+      sinceStart: z.boolean().default(false).describe('Without the earlier work that the job began with'),
       section: z
         .string()
         .max(10_000)
@@ -120,9 +121,10 @@ export const mergeOperations = {
       ),
       patch: z.string(),
     }),
-    async handle(context, { id, section, longest, sparesFirst, sinceReview, takesEdits }) {
+    async handle(context, { id, section, longest, sparesFirst, sinceReview, sinceStart, takesEdits }) {
       if (takesEdits && !section) await takeInEdits(context, id);
-      const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id), sinceReview);
+      const since = sinceReview ? 'review' : sinceStart ? 'start' : undefined;
+      const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id), since);
       if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
       return { files, patch: longest === undefined ? patch : abridge(patch, longest, sparesFirst) };
     },

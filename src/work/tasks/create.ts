@@ -29,6 +29,7 @@ import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
 import { addWarning, insertAgentJob, moveJob } from '../jobs/write.ts';
+import { type Begin, keepBeginning } from '../starting/beginning.ts';
 import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
@@ -68,6 +69,7 @@ export type Filing = Partial<
   Pick<Task, 'id' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'bakeoff' | 'source' | 'crew' | 'overrides'> & {
     kind: AgentJob['kind'];
     base: string;
+    begin: Begin;
   }
 >;
 
@@ -90,7 +92,7 @@ export async function createJob(
     context.config.read(),
     input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
     requireSkills(context, project.path, input.skills),
-    inspectProject(project, isThread, env),
+    inspectProject(project, isThread, env, filing.base),
     // Before the brief gives the title and the branch. A faulty list is reported when the worktree is made.
     includedFiles({ path: project.path, env }).then(
       (paths) => learnSecretsOfCopies(project.path, paths),
@@ -125,12 +127,13 @@ export async function createJob(
     { ...settings, ...own.choice, ...needs, ...(filing.crew && { model: input.model, tier: input.tier }) },
     env,
   );
+  const beginning = filing.begin && (await keepBeginning({ path: project.path, env }, id, place?.base, filing.begin));
   const attachments = await keepFiles(input.attach, join(context.home.attachments, id));
 
   environments.remember(id, project.path, input.env);
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
-    const first = place && { ...place, base: filing.base ?? place.base, branchPattern: settings.branch_pattern };
+    const first = place && { ...place, beginning, branchPattern: settings.branch_pattern };
     const [checkout, ...otherCheckouts] = first ? checkoutsFor(context, { id, title }, [first, ...others]) : [];
     const row = {
       checkout,
@@ -167,11 +170,11 @@ export async function createJob(
   return id;
 }
 
-async function inspectProject(project: Project, isThread: boolean, env: Environment) {
+async function inspectProject(project: Project, isThread: boolean, env: Environment, base?: string) {
   const { path, inPlace } = project;
   if (isThread || inPlace)
     return { place: undefined, survey: await (isThread ? surveyForReading : surveyFolder)(path) };
-  const place = await lookAtBase(project, env);
+  const place = await lookAtBase(project, env, base);
   return { place, survey: place.survey };
 }
 

@@ -14,7 +14,7 @@ import type { Checkout } from '../../system/git/run.ts';
 import { commonFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import type { NewCheckout } from '../jobs/write.ts';
-import { BLANK_PART } from '../workspaces/tables.ts';
+import { type Beginning, BLANK_PART } from '../workspaces/tables.ts';
 import { chooseBranch } from './branch-name.ts';
 
 export interface Place {
@@ -24,13 +24,18 @@ export interface Place {
   branches: string[];
   branchPattern?: string;
   survey: Survey;
+  beginning?: Beginning;
 }
 
-export async function lookAtBase(project: Project, env: Environment): Promise<Place> {
+/** The base is the branch that is checked out, unless another is named. */
+export async function lookAtBase(project: Project, env: Environment, named?: string): Promise<Place> {
   const repo: Checkout = { path: project.path, env };
   // Surveyed at once, because waiting to learn the commit first would add a git call to every start.
-  const [branches, survey] = await Promise.all([listBranches(repo), surveyCommit(repo, 'HEAD').catch(() => undefined)]);
-  const base = branches.find(({ isCurrent }) => isCurrent);
+  const [branches, survey] = await Promise.all([
+    listBranches(repo),
+    surveyCommit(repo, named ? `refs/heads/${named}` : 'HEAD').catch(() => undefined),
+  ]);
+  const base = branches.find(({ name, isCurrent }) => (named ? name === named : isCurrent));
   if (base)
     return {
       project,
@@ -38,6 +43,10 @@ export async function lookAtBase(project: Project, env: Environment): Promise<Pl
       branches: branches.map(({ name }) => name),
       survey: survey ?? (await surveyCommit(repo, base.commit)),
     };
+  if (named) {
+    const words = `${repo.path} has no local branch ${named} to merge into. See: git branch`;
+    throw new Refusal('missing', words, { base: words });
+  }
   const unborn = await currentBranch(repo);
   throw new Refusal(
     'conflict',
@@ -95,9 +104,10 @@ export async function lookAtOthers(
 export function checkoutsFor({ home }: Context, job: { id: string; title: string }, places: Place[]): NewCheckout[] {
   const repositories = places.map(({ project, survey }) => ({ path: project.path, neighbours: survey.neighbours }));
   const worktrees = worktreesIn(join(home.worktrees, job.id), repositories);
-  return places.map(({ project, base, branches, branchPattern = '', survey }, index) => ({
+  return places.map(({ project, base, branches, branchPattern = '', survey, beginning }, index) => ({
     projectId: project.id,
     base,
+    beginning,
     worktree: worktrees[index] as string,
     branch: chooseBranch(branchPattern, job, branches),
     part: index === 0 ? null : { ...BLANK_PART, survey },

@@ -21,6 +21,24 @@ export const BLANK_PART = {
 
 export type Part = Pick<typeof tasks.$inferSelect, keyof typeof BLANK_PART> & { survey: Survey };
 
+/** The earlier work that a job continues. Its diff and its merge hold that too. */
+export interface Beginning {
+  /** What it is, as in "It continues the branch fix". */
+  name: string;
+  /** Where the job's branch starts. */
+  commit: string;
+  /** A commit of the files as the agent finds them. It is `commit` itself if none is uncommitted. */
+  files: string;
+  /** The latest commit of the base under `commit`. */
+  fork: string;
+  /** A branch of the person's that was at `commit`. */
+  branch?: string;
+  /** Whether `files` is a copy of changes that are still uncommitted where the base is checked out. */
+  isCopy?: boolean;
+  /** Whether the job is only there to check and land that work. */
+  isAdopted?: boolean;
+}
+
 /** Where a task works, or a member that makes an attempt of its own. One that edits in place has no checkout. */
 export const workspaces = pgTable(
   'workspaces',
@@ -47,7 +65,10 @@ export const checkouts = pgTable(
     base: text().notNull(),
     branch: text().notNull(),
     worktree: text().notNull(),
-    /** Set before the branch is made: from then on, a branch of that name is the job's. */
+    beginning: exact<Beginning>(),
+    /** The job whose branch is its base, until that one has landed. */
+    stackedOn: text(),
+    /** The commit of the base that it starts from. Set before the branch is made: from then on, a branch of that name is the job's. */
     startCommit: text(),
     /** The later commits of its base that have come into its history. */
     baseCommits: text().array().notNull().default([]),

@@ -4,8 +4,9 @@ import { and, eq, isNotNull, ne } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { type Copy, linkNeighbours, unlinkNeighbours } from '../../core/projects/neighbours.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { restoreBranch } from '../../system/git/commit.ts';
-import { branchTip, currentBranch, mergeBase } from '../../system/git/repository.ts';
+import { branchTip, currentBranch, mergeBase, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import {
   addWorktree,
@@ -87,6 +88,7 @@ function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> 
     try {
       await addWorktree(repo, workplace.path, isNew ? ['--no-track', '-b', branch, start] : [branch]);
       await checkOut(workplace);
+      await putUncommittedFiles(site);
       link();
       await prepareWorktree(context, site, workplace);
       saveFile(join(privateFolder(workplace.path), READY), '');
@@ -97,6 +99,14 @@ function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> 
       throw error;
     }
   });
+}
+
+/** Also if the branch is there already: the daemon may have died before the files were. */
+async function putUncommittedFiles({ job, repo, workplace }: Site): Promise<void> {
+  const { beginning } = checkoutOf(job);
+  if (!beginning || beginning.files === beginning.commit) return;
+  if ((await resolveCommit(workplace, 'HEAD')) !== beginning.commit) return;
+  await putBack(workplace, { tree: await treeOf(repo, beginning.files), parents: [beginning.commit] });
 }
 
 /** A restored backup may be older than the job's worktree. */
@@ -125,11 +135,12 @@ async function claimBranch(context: Context, site: Site) {
 
 async function claimNewBranch(context: Context, site: Site) {
   const { job } = site;
-  const [branch, start] = await Promise.all([freeBranchName(site), baseTip(site)]);
+  const { beginning } = checkoutOf(job);
+  const [branch, start] = await Promise.all([freeBranchName(site), beginning?.fork ?? baseTip(site)]);
   await context.store.transact(async (tx) => {
     // Its clean-up may have run already, and would not come back for this worktree.
     if ((await getAgentJob(tx.db, job.id)).isDiscarded) throw new Refusal('conflict', `Job ${job.id} was discarded.`);
     await updateCheckout(tx, job, { branch, startCommit: start });
   });
-  return { branch, start, isNew: true };
+  return { branch, start: beginning?.commit ?? start, isNew: true };
 }
