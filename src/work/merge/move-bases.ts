@@ -127,6 +127,7 @@ async function noteLanded(tx: Tx, job: Task, parts: Task[]): Promise<void> {
     const { landed, baseCommits } = checkoutOf(part);
     await updateCheckout(tx, part, {
       landed: [...landed, part.landing ?? ''],
+      landedWork: part.commit,
       baseCommits: [...baseCommits, part.commit ?? ''],
     });
   }

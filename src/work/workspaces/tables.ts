@@ -76,6 +76,8 @@ export const checkouts = pgTable(
     part: exact<Part>(),
     /** Commits that are on its base although the job is not done, since another repository's could not land. */
     landed: text().array().notNull().default([]),
+    /** The job's own commit that the last of those was made of. It is among `baseCommits`, and no undo goes behind it. */
+    landedWork: text(),
   },
   (table) => [primaryKey({ columns: [table.workspaceId, table.projectId] })],
 );
