@@ -112,42 +112,24 @@ export class Runner {
   }
 
   private async runSteps(): Promise<Exit> {
-    const { ticket, files, record, pane, requests } = this;
     this.readInbox();
     const [inherited, spec] = await Promise.all([this.fetchEnvironment(), this.awaitSpec()]);
-    const { setup, task, isolation } = spec;
-    const own = { ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
-    const persons = { ...inherited, ...own };
-    const context: StepContext = {
-      spec,
-      files,
-      env: persons,
-      gitEnv: withFlushingGit(persons),
-      record,
-      pane,
-      requests,
-    };
-    const enter = async (masks: Record<string, string> = {}, isReadOnly = false) => {
-      if (spec.sandbox && (!this.sandbox || Object.keys(masks).length > 0 || isReadOnly)) {
-        await this.sandbox?.close();
-        this.sandbox = context.sandbox = new RunSandbox({
-          runId: ticket.runId,
-          spec: { ...spec, sandbox: isReadOnly ? asReadOnly(spec.sandbox) : spec.sandbox },
-          env: persons,
-          record,
-          requests,
-          masks,
-          onFailure: (error) => this.halt({ outcome: 'failed', cause: 'launch', message: messageOf(error) }),
-        });
-      }
-      // An .envrc may name what the set-up has made, so this is done anew after that.
-      context.env = await worktreeEnvironment(persons, own, context);
-    };
-    pane.introduce(spec, persons);
+    const { task, isolation } = spec;
+    const own = this.workplaceFor(spec, inherited);
+    const { context, enter } = own;
+    this.pane.introduce(spec, context.env);
 
-    if (setup) {
-      await enter();
-      const exit = await this.runShell(setup, context);
+    const others = (isLater: boolean) =>
+      (spec.others ?? [])
+        .filter((one) => one.isLater === isLater)
+        .map(({ cwd, isolation, sandbox, setup }) =>
+          this.workplaceFor({ ...spec, cwd, isolation, sandbox, setup, task: { kind: 'none' } }, inherited),
+        );
+    for (const one of [...others(false), own, ...others(true)]) {
+      const { setup } = one.context.spec;
+      if (!setup) continue;
+      await one.enter();
+      const exit = await this.runShell(setup, one.context);
       if (exit.outcome !== 'succeeded' && !(setup.mayFail && exit.outcome === 'failed')) return exit;
     }
     if (task.kind === 'none') return { outcome: 'succeeded', text: '' };
@@ -173,6 +155,41 @@ export class Runner {
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(loaded, task, context) : startTakeover(loaded.engine, task, context),
     );
+  }
+
+  /** The context for steps in one worktree. `enter` gives it its sandbox, in the place of any other, and its environment. */
+  private workplaceFor(spec: RunSpec, inherited: Environment) {
+    const { ticket, files, record, pane, requests } = this;
+    const own = { ...spec.variables, PWD: spec.cwd, [FAMILY_VARIABLE]: ticket.runId };
+    const persons = { ...inherited, ...own };
+    const context: StepContext = {
+      spec,
+      files,
+      env: persons,
+      gitEnv: withFlushingGit(persons),
+      record,
+      pane,
+      requests,
+    };
+    const enter = async (masks: Record<string, string> = {}, isReadOnly = false) => {
+      if (!this.sandbox || this.sandbox !== context.sandbox || Object.keys(masks).length > 0 || isReadOnly) {
+        await this.sandbox?.close();
+        this.sandbox = context.sandbox =
+          spec.sandbox &&
+          new RunSandbox({
+            runId: ticket.runId,
+            spec: { ...spec, sandbox: isReadOnly ? asReadOnly(spec.sandbox) : spec.sandbox },
+            env: persons,
+            record,
+            requests,
+            masks,
+            onFailure: (error) => this.halt({ outcome: 'failed', cause: 'launch', message: messageOf(error) }),
+          });
+      }
+      // An .envrc may name what the set-up has made, so this is done anew after that.
+      context.env = await worktreeEnvironment(persons, own, context);
+    };
+    return { context, enter };
   }
 
   private runShell(task: ShellTask, context: StepContext): Promise<Exit> {

@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { parseObject } from '../../lib/text/lines.ts';
 import { coversHost, hostKeyOf } from '../../system/sandbox/hosts.ts';
-import { findAskRule, isInWorktree, isOpenToCommands, type Place, placeOf } from './paths.ts';
+import { findAskRule, isInWorktree, isOpenToCommands, type Place, placeOf, worktreesReached } from './paths.ts';
 import { findPrivateFile } from './private-files.ts';
 import { isAllowedCommand, prefixToOffer } from './rules.ts';
 import { parseShell } from './shell.ts';
 import { isListed, isOwnTool, namesTool } from './tool-list.ts';
-import type { Action, Judgement, Objection, Policy, Rule } from './types.ts';
+import type { Action, Judgement, Objection, Policy, Rule, Worktree } from './types.ts';
 import { reliesOnSandbox } from './types.ts';
 
 const ALLOW: Judgement = { verdict: 'allow' };
@@ -99,7 +99,9 @@ function judgeEdit(paths: string[], policy: Policy): Judgement {
       };
     if (place !== 'inside') return { verdict: 'refuse', reason: `${path} ${NO_WRITING[place]}` };
   }
-  const isAllowed = policy.mode !== 'reviewed' || policy.rules.some((rule) => rule.type === 'edits');
+  const allowsEdits = ({ rules }: Worktree) => rules.some((rule) => rule.type === 'edits');
+  const isAllowed =
+    policy.mode !== 'reviewed' || paths.every((path) => worktreesReached(path, policy.root, policy).every(allowsEdits));
   return isAllowed ? ALLOW : { verdict: 'ask', rule: { type: 'edits' } };
 }
 

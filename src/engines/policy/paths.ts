@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import ignore from 'ignore';
 import { folded, isInside, mayBeInside } from '../../system/home/inside.ts';
 import { isWhollyVisible } from '../../system/sandbox/places.ts';
-import type { Policy } from './types.ts';
+import { type Policy, type Worktree, worktreesOf } from './types.ts';
 
 /** In the syntax of `.gitignore`, matched without regard to case. */
 const NEVER_WRITE = [
@@ -48,12 +48,22 @@ export function protectedBy(...extra: string[][]): (path: string) => boolean {
 }
 
 /** Compiling the lists costs far more than a look at a path, and a command may name thousands. */
-const compiled = new WeakMap<Policy, (path: string) => boolean>();
+const compiled = new WeakMap<Worktree, (path: string) => boolean>();
 
-function isProtectedIn(policy: Policy, path: string): boolean {
-  const matches = compiled.get(policy) ?? protectedBy(policy.neverWrite ?? []);
-  compiled.set(policy, matches);
-  return matches(relative(policy.root, path));
+function isProtectedIn(worktree: Worktree | undefined, path: string): boolean {
+  if (!worktree) return false;
+  const matches = compiled.get(worktree) ?? protectedBy(worktree.neverWrite ?? []);
+  compiled.set(worktree, matches);
+  return matches(relative(worktree.root, path));
+}
+
+const worktreeHolding = (path: string, policy: Policy) => worktreesOf(policy).find(({ root }) => isInside(path, root));
+
+/** Those whose rules decide about a path: where it leads, or else the run's own. */
+export function worktreesReached(path: string, cwd: string, policy: Policy): Worktree[] {
+  if (!policy.others?.length) return [policy];
+  const [, ...reached] = placesReached(path, cwd, policy);
+  return [...new Set(reached.map((real) => worktreeHolding(real, policy) ?? policy))];
 }
 
 /** Where a path leads. Tools differ in whether `..` or a link counts first, so the worst reading wins. */
@@ -65,12 +75,13 @@ export function placeOf(path: string, cwd: string, policy: Policy): Place {
     return placeOf(written.split(sep, MOST_PARTS / 2).join(sep), sep, policy) === 'home' ? 'home' : 'outside';
   const [, ...reached] = placesReached(path, cwd, policy);
   const places = reached.map((real): Place => {
-    if (isInside(real, policy.root)) return isProtectedIn(policy, real) ? 'protected' : 'inside';
+    const worktree = worktreeHolding(real, policy);
+    if (worktree) return isProtectedIn(worktree, real) ? 'protected' : 'inside';
     if (policy.sandbox && isInside(real, policy.sandbox.temporary)) return 'inside';
     if (policy.readable?.some((folder) => isInside(real, folder))) return 'protected';
     return mayBeInside(real, policy.home) ? 'home' : 'outside';
   });
-  if (isInside(written, policy.root) && isProtectedIn(policy, written)) places.push('protected');
+  if (isProtectedIn(worktreeHolding(written, policy), written)) places.push('protected');
   return (['home', 'outside', 'protected'] as const).find((place) => places.includes(place)) ?? 'inside';
 }
 
@@ -127,12 +138,14 @@ function lookAt(path: string): { target?: string } | undefined {
 
 /** The rule in the CLI's settings that wants a read or an edit of these paths asked about. */
 export function findAskRule(kind: 'read' | 'edit', paths: string[], policy: Policy): string | undefined {
-  const reached = () =>
+  const reached = (root: string) =>
     paths
       .flatMap((path) => placesReached(path, policy.root, policy))
-      .filter((real) => mayBeInside(dirname(real), policy.root))
-      .map((real) => relative(folded(policy.root), folded(real)));
-  return policy.askBefore?.find(
-    (rule) => rule.kind === kind && reached().some((real) => ignore().add(rule.pattern).ignores(real)),
-  )?.pattern;
+      .filter((real) => mayBeInside(dirname(real), root))
+      .map((real) => relative(folded(root), folded(real)));
+  return worktreesOf(policy).flatMap(({ root, askBefore = [] }) =>
+    askBefore.filter(
+      (rule) => rule.kind === kind && reached(root).some((real) => ignore().add(rule.pattern).ignores(real)),
+    ),
+  )[0]?.pattern;
 }

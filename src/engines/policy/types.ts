@@ -28,11 +28,16 @@ export interface PrivatePath {
   isIgnored: boolean;
 }
 
+/** What holds in the worktree of one repository. */
+export type Worktree = Pick<Policy, 'root' | 'rules' | 'neverWrite' | 'askBefore' | 'privatePaths'>;
+
 /** How a runner answers its agent. */
 export interface Policy {
   mode: Mode;
   /** The folder that the run may change. */
   root: string;
+  /** The worktrees of the job's other repositories, which it may change too, each under its own rules. */
+  others?: Worktree[];
   /** muxcrew's home, which holds the person's token. */
   home: string;
   /** What `~` means to the agent's shell. */
@@ -82,6 +87,8 @@ export interface Leaving {
 
 /** A guard's objection to a call. It can only make the answer stricter. */
 export type Objection = { refuse: string } | { ask: string; leaves?: Leaving[] };
+
+export const worktreesOf = (policy: Policy): Worktree[] => [policy, ...(policy.others ?? [])];
 
 /** Whether it is the sandbox that keeps commands from doing harm, and not a question before each. */
 export const reliesOnSandbox = ({ mode, sandbox }: Policy) =>

@@ -59,7 +59,7 @@ const LINKED: [variable: keyof typeof FOLDERS, usual: string[], entries: string]
   ['HF_HUB_CACHE', ['.cache/huggingface/hub'], '*--*'],
 ];
 
-export function withCaches(env: Environment, cache: string, root: string): Environment {
+export function withCaches(env: Environment, cache: string, ...roots: string[]): Environment {
   const moved = Object.entries(FOLDERS).flatMap(([name, folder]) =>
     // Those with no folder follow XDG_CACHE_HOME, unless the person has set them.
     folder || env[name] ? [[name, join(cache, folder ?? name)]] : [],
@@ -67,7 +67,10 @@ export function withCaches(env: Environment, cache: string, root: string): Envir
   return {
     ...env,
     ...Object.fromEntries(moved),
-    ...(usesPnpm(root) && { npm_config_store_dir: join(cache, 'pnpm'), pnpm_config_store_dir: join(cache, 'pnpm') }),
+    ...(roots.some(usesPnpm) && {
+      npm_config_store_dir: join(cache, 'pnpm'),
+      pnpm_config_store_dir: join(cache, 'pnpm'),
+    }),
     // With an empty entry at its end, the usual folders are searched too.
     GEM_PATH: [env.GEM_HOME ?? [], env.GEM_PATH ?? ''].flat().join(delimiter) || delimiter,
     // The cache is on another mount than the worktree, so no hard link can join them.

@@ -8,7 +8,7 @@ import { folded, isInside, mayBeInside } from '../home/inside.ts';
 import { resolveLinks } from '../home/paths.ts';
 import { platform } from '../platform/platform.ts';
 import type { Environment } from '../process/environment.ts';
-import type { Place, SandboxSpec } from './spec.ts';
+import { type Place, rootsOf, type SandboxSpec } from './spec.ts';
 
 const inFolder = (folder: string, names: string) => names.split(/,\s+/).map((name) => `${folder}/${name}`);
 
@@ -77,7 +77,7 @@ export function placesOf(spec: SandboxSpec, env: Environment, temporary: string,
     ...as('read', [...needed, ...real(spec.reads)]),
     ...as('write', writes),
     ...as('none', real([...spec.ownFolders, ...spec.hidden])),
-    ...as(spec.isReadOnly ? 'read' : 'write', [spec.root]),
+    ...as(spec.isReadOnly ? 'read' : 'write', rootsOf(spec)),
     ...as('write', [temporary]),
     ...own,
   ];

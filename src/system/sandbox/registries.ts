@@ -7,7 +7,7 @@ import { orUndefined } from '../../lib/or-undefined.ts';
 import { isInside } from '../home/inside.ts';
 import type { Environment } from '../process/environment.ts';
 import { hostKeyOf } from './hosts.ts';
-import type { SandboxSpec } from './spec.ts';
+import { type SandboxSpec, type SandboxWorktree, worktreesIn } from './spec.ts';
 
 /** Where the tools go when nothing tells them otherwise. */
 export const USUAL_REGISTRIES = `
@@ -52,11 +52,15 @@ export function hostsIn(text: string): string[] {
   return [...new Set(keys)].filter((key) => !/^169\.254\.|^metadata(\.google|:|$)/.test(key));
 }
 
-/** The project's are read from a commit of its base, so an agent cannot add one. */
-export async function namedRegistries(
-  { root, lockfiles: { repo, ref } }: SandboxSpec,
-  env: Environment,
-): Promise<string[]> {
+export async function namedRegistries(spec: SandboxSpec, env: Environment): Promise<string[]> {
+  const named = await Promise.all(worktreesIn(spec).map((one) => projectsRegistries(one, env)));
+  return [...named.flat(), ...personsRegistries(env)];
+}
+
+/** They are read from a commit of its base, so an agent cannot add one. */
+async function projectsRegistries({ root, lockfiles }: SandboxWorktree, env: Environment): Promise<string[]> {
+  if (!lockfiles) return [];
+  const { repo, ref } = lockfiles;
   const search = (names: string, line: string) =>
     new Promise<string>((resolve) => {
       const paths = names.split(' ').map((name) => `:(glob)**/${name}`);
@@ -80,7 +84,7 @@ export async function namedRegistries(
   const repositories = poms?.match(/<(pluginR|r)epositories>.*?<\/\1epositories>/gs) ?? [];
   // In place, the checkout's file is the agent's to write.
   const ignored = isInside(repo, root) ? '' : (orUndefined(() => readFileSync(join(repo, '.npmrc'), 'utf8')) ?? '');
-  return [...hostsIn([...lines, ...repositories, ignored].join('\n')), ...personsRegistries(env)];
+  return hostsIn([...lines, ...repositories, ignored].join('\n'));
 }
 
 function personsRegistries(env: Environment): string[] {

@@ -1,4 +1,4 @@
-// One sandbox, from its start to its end: its folder, its network, its git view and the ways into it.
+// One sandbox, from its start to its end: its folder, its network, its git views and the ways into it.
 
 import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
@@ -22,7 +22,7 @@ import { findProgram, requireProgram, withoutWritablePaths } from './programs.ts
 import { registryLogins } from './registries.ts';
 import { runForOutput } from './run-script.ts';
 import * as scripts from './scripts.ts';
-import type { Container, Place, SandboxSpec } from './spec.ts';
+import { type Container, type Place, rootsOf, type SandboxSpec, worktreesIn } from './spec.ts';
 import { startContainer } from './start.ts';
 
 const OUTSIDE_PORT = 31_874;
@@ -56,31 +56,32 @@ export class Sandbox {
   private readonly bash: string;
   private readonly signs: string[];
   /** Resolves when git outside is safe from the worktree's files. */
-  private readonly guarded: Promise<void>;
+  private readonly guarded: Promise<unknown>;
   private starting: Promise<void> | undefined;
   private container: Container | undefined;
   private masked: Awaited<ReturnType<typeof startMasked>> | undefined;
   private ports: Ports | undefined;
   private network: Network | undefined;
-  private view: GitView | undefined;
+  /** By the root of their worktree. */
+  private readonly views = new Map<string, GitView>();
 
   constructor(spec: SandboxSpec, options: SandboxOptions) {
     this.spec = spec;
     this.options = options;
     this.temporary = join(options.folder, 'tmp');
-    this.outsideEnv = withoutWritablePaths(options.env, [spec.root, ...(spec.cache ? [spec.cache] : [])]);
+    this.outsideEnv = withoutWritablePaths(options.env, [...rootsOf(spec), ...(spec.cache ? [spec.cache] : [])]);
     this.bash = requireProgram('bash', this.outsideEnv);
     for (const folder of [this.temporary, this.shared('bin'), spec.cache ?? []].flat())
       mkdirSync(folder, { recursive: true, mode: 0o700 });
     const own: Place[] = [
       { path: this.shared(), access: 'read' },
-      ...placesOfGit(spec, this.shared('git-link')),
+      ...worktreesIn(spec).flatMap((one, at) => placesOfGit(one, this.shared(`git-link-${at}`))),
       ...(options.places ?? []),
     ];
     this.places = placesOf(spec, options.env, this.temporary, own);
     this.signs = signsOf(spec, this.places, this.temporary);
     this.writeExplaining();
-    this.guarded = guardGit(spec, this.places, this.outsideEnv);
+    this.guarded = Promise.all(worktreesIn(spec).map((one) => guardGit(one, this.places, this.outsideEnv)));
     // Whoever needs it awaits it, and gets the failure then.
     this.guarded.catch(() => {});
   }
@@ -97,15 +98,19 @@ export class Sandbox {
 
   /** Whether a command waits for it, or an earlier sandbox may have left work in the view. */
   get isWanted(): boolean {
-    const { git } = this.spec;
-    return existsSync(this.own('wanted')) || (git !== undefined && existsSync(join(viewIn(git.gitFolder), 'HEAD')));
+    const hasView = worktreesIn(this.spec).some(({ git }) => git && existsSync(join(viewIn(git.gitFolder), 'HEAD')));
+    return hasView || existsSync(this.own('wanted'));
   }
 
   /** A worktree's environment as commands get it. */
   environmentFrom(env: Environment): Environment {
-    const { cache, root } = this.spec;
+    const { cache } = this.spec;
     const netrc = existsSync(this.shared('netrc')) ? { NETRC: this.shared('netrc') } : undefined;
-    return { ...(cache ? withCaches(env, cache, root) : env), ...netrc, TMPDIR: HAS_MOUNTS ? '/tmp' : this.temporary };
+    return {
+      ...(cache ? withCaches(env, cache, ...rootsOf(this.spec)) : env),
+      ...netrc,
+      TMPDIR: HAS_MOUNTS ? '/tmp' : this.temporary,
+    };
   }
 
   /** The environment for a process outside, so that the commands which it sends inside get `inside`. */
@@ -130,13 +135,15 @@ export class Sandbox {
     return file;
   }
 
-  /** Writes a `git` for a program outside. In the worktree it runs inside, once a command may have left something there. */
+  /** Writes a `git` for a program outside. In a worktree it runs inside, once a command may have left something there. */
   writeGitEntrance(): string {
-    const { root, git } = this.spec;
     const real = shellWord(findProgram('git', this.outsideEnv) ?? '/usr/bin/git');
-    const guard = git ? `-c include.path=${shellWord(join(git.gitFolder, OUTSIDE_CONFIG))}` : '';
     const isUntouched = this.isWanted ? 'false' : `[ ! -e ${shellWord(this.own('enter'))} ]`;
-    const before = `case "$PWD/" in ${shellWord(root)}/*) ;; *) exec ${real} "$@" ;; esac\nif ${isUntouched}; then exec ${real} ${guard} "$@"; fi`;
+    const cases = worktreesIn(this.spec).map(({ root, git }) => {
+      const guard = git ? `-c include.path=${shellWord(join(git.gitFolder, OUTSIDE_CONFIG))}` : '';
+      return `${shellWord(root)}/*) if ${isUntouched}; then exec ${real} ${guard} "$@"; fi ;;`;
+    });
+    const before = ['case "$PWD/" in', ...cases, `*) exec ${real} "$@" ;;`, 'esac'].join('\n');
     return this.writeEntrance('cli/git', ['git'], { before, explains: false });
   }
 
@@ -160,12 +167,12 @@ export class Sandbox {
   async syncGit(isLast = false): Promise<void> {
     await this.guarded;
     await this.starting;
-    await this.view?.sync(isLast);
+    await this.syncViews(rootsOf(this.spec), isLast);
   }
 
-  /** Gives the repository those of these branches and tags that only the view has. */
-  async shareRefs(names: string[]): Promise<void> {
-    await this.view?.share(names);
+  /** Gives the repository of the worktree `root` those of these branches and tags that only its view has. */
+  async shareRefs(names: string[], root = this.spec.root): Promise<void> {
+    await this.views.get(root)?.share(names);
   }
 
   /** The port on this machine by which a port inside is reached. */
@@ -195,8 +202,9 @@ export class Sandbox {
   async close(): Promise<void> {
     try {
       await this.guarded;
+      const returning = worktreesIn(this.spec).flatMap(({ root, git }) => (git?.leftRef ? root : []));
       await this.starting?.then(
-        () => (this.spec.git?.leftRef ? this.view?.sync(true) : undefined),
+        () => this.syncViews(returning, true),
         () => {},
       );
     } finally {
@@ -261,15 +269,27 @@ export class Sandbox {
 
   private async startGit(container: Container): Promise<void> {
     await this.guarded;
-    this.view = openView(this.spec, container, this.outsideEnv);
+    for (const worktree of worktreesIn(this.spec)) {
+      const view = openView(worktree, container, this.outsideEnv);
+      if (view) this.views.set(worktree.root, view);
+    }
     this.writeGitCommand();
-    await this.view?.sync();
+    await this.syncViews(rootsOf(this.spec), false);
+  }
+
+  /** One that fails does not cut the others short. */
+  private async syncViews(roots: string[], isLast: boolean): Promise<void> {
+    const syncs = roots.map((root) => this.views.get(root)?.sync(isLast));
+    await Promise.allSettled(syncs);
+    await Promise.all(syncs);
   }
 
   /** Shell code that goes before a call of the program itself. Without mounts, only this leads git to the view. */
   private usualCall(program: string): string {
-    const { git, root } = this.spec;
-    return program === 'git' && git && !HAS_MOUNTS ? scripts.gitViewScript(root, viewIn(git.gitFolder)) : '';
+    if (program !== 'git' || HAS_MOUNTS) return '';
+    return worktreesIn(this.spec)
+      .flatMap(({ root, git }) => (git ? scripts.gitViewScript(root, viewIn(git.gitFolder)) : []))
+      .join('\n');
   }
 
   private writeGitCommand(): void {

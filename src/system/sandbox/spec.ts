@@ -9,6 +9,8 @@ export interface SandboxSpec {
   scratch: string;
   /** For a worktree. Commands get a git folder of their own, and without `leftRef` nothing comes back from it. */
   git?: GitAccess;
+  /** The worktrees of the job's other repositories, in which commands may do the same. */
+  others?: SandboxWorktree[];
   /** muxcrew's own folders. No entry of `reads` or `writes` opens them as a whole. */
   ownFolders: string[];
   /** Where the agent CLIs keep their logins. These may start with `~` or a variable. */
@@ -29,6 +31,12 @@ export interface SandboxSpec {
   /** Whether the person can reach the servers that commands start. */
   sharesPorts?: boolean;
 }
+
+export type SandboxWorktree = Pick<SandboxSpec, 'root' | 'git'> & Partial<Pick<SandboxSpec, 'lockfiles'>>;
+
+export const worktreesIn = (spec: SandboxSpec): SandboxWorktree[] => [spec, ...(spec.others ?? [])];
+
+export const rootsOf = (spec: SandboxSpec) => worktreesIn(spec).map(({ root }) => root);
 
 export interface GitAccess {
   /** git's own folder for the worktree. */
@@ -56,7 +64,10 @@ export interface Container {
 }
 
 /** The same with nothing to write but its /tmp, and no network. git reads the worktree's own folder. */
-export function asReadOnly({ git, cache: _, ...spec }: SandboxSpec): SandboxSpec {
-  const reads = [...spec.reads, ...spec.writes, ...(git ? [followCommondir(git.gitFolder)] : [])];
-  return { ...spec, isReadOnly: true, reads, writes: [], sharesPorts: false };
+export function asReadOnly(whole: SandboxSpec): SandboxSpec {
+  const { git: _git, cache: _cache, ...spec } = whole;
+  const gitFolders = worktreesIn(whole).flatMap(({ git }) => (git ? followCommondir(git.gitFolder) : []));
+  const reads = [...spec.reads, ...spec.writes, ...gitFolders];
+  const others = spec.others?.map(({ root }) => ({ root }));
+  return { ...spec, isReadOnly: true, others, reads, writes: [], sharesPorts: false };
 }

@@ -22,7 +22,7 @@ import { requireRecentGit } from '../../system/process/versions.ts';
 import { HOW_TO_LEAVE, WHAT_IT_ALLOWS } from '../../system/sandbox/advice.ts';
 import { labelOfMember } from '../history/steps.ts';
 import { briefOf } from '../jobs/find.ts';
-import type { Site } from '../jobs/site.ts';
+import { otherSitesOf, type Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { noteOnJob, warnOnJob } from '../jobs/write.ts';
 import { budgetsOfJob, storeBudget } from '../limits/job-caps.ts';
@@ -78,6 +78,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     newReferenceFilter(db, job),
     job.origin === 'outside' ? undefined : indexOf(db, job.projectId),
   ]);
+  const others = await otherSitesOf(context, site);
   const plugins = await pluginsForRun(context, site.project, job.engine);
   const hasPluginTools = context.plugins
     .working(site.project)
@@ -156,6 +157,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     policy: {
       mode,
       root: workplace.path,
+      others: others.map((one) => ({ root: one.workplace.path, rules: [], neverWrite: one.settings.never_write })),
       home: context.home.root,
       userHome: workplace.env.HOME ?? homedir(),
       rules: [...rules, ...(mode === 'reviewed' ? [] : own.rules)],

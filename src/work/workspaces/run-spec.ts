@@ -45,7 +45,7 @@ export async function worktreesBeside(context: Context, site: Site): Promise<Bes
   return others.map((one) => ({ site: one, cwd: one.workplace.path, setup: setupDue(one, one.workplace.path) }));
 }
 
-async function describeOthers(own: Site, beside: Beside[], mayFail: boolean): Promise<OtherWorktree[]> {
+async function describeOthers(own: Site, beside: Beside[], mayFail: boolean, cache?: string): Promise<OtherWorktree[]> {
   const needs = (one: Site, other: Site) => dependsOn(one.repo.path, one.job.survey.neighbours, other.repo.path);
   const depth = (one: Site, left: number): number =>
     left > 0
@@ -55,13 +55,18 @@ async function describeOthers(own: Site, beside: Beside[], mayFail: boolean): Pr
   const later = [own];
   for (const { site } of inOrder) if (!needs(own, site) && later.some((one) => needs(site, one))) later.push(site);
   return Promise.all(
-    inOrder.map(async ({ site, cwd, setup }) => ({
-      cwd,
-      isolation: isolationOf(site, cwd),
-      sandbox: await sandboxOf(site, cwd),
-      setup: setup && { ...setup, name: `set-up of ${basename(cwd)}`, mayFail },
-      isLater: later.includes(site),
-    })),
+    inOrder.map(async ({ site, cwd, setup }) => {
+      const rest = [own, ...beside.map((one) => one.site)].filter((one) => one !== site);
+      const sandbox = await sandboxOf(site, cwd, rest);
+      return {
+        cwd,
+        isolation: isolationOf(site, cwd),
+        // What a set-up installs may link into its cache, which the run's task must then see.
+        sandbox: sandbox && { ...sandbox, cache: cache ?? sandbox.cache },
+        setup: setup && { ...setup, name: `set-up of ${basename(cwd)}`, mayFail },
+        isLater: later.includes(site),
+      };
+    }),
   );
 }
 
@@ -76,7 +81,11 @@ export async function assign(
   // An agent that has broken the set-up must be able to start, or it could not mend it.
   const mayFail = task.kind !== 'shell' && job.sessionId !== null;
   const setup = task.kind === 'shell' && task.stamp ? undefined : setupDue(site, cwd);
-  const sandbox = await sandboxOf(site, cwd);
+  const sandbox = await sandboxOf(
+    site,
+    cwd,
+    beside.map((one) => one.site),
+  );
   return {
     title: project.inPlace ? `${job.title} (edits in place)` : job.title,
     cwd,
@@ -86,7 +95,7 @@ export async function assign(
     sandbox: sandbox && task.kind === 'agent' ? forAgent(sandbox, task) : sandbox,
     asking: { isUnattended: job.isUnattended, limitMs: job.askSeconds ? job.askSeconds * 1000 : undefined },
     setup: setup && { ...setup, mayFail },
-    others: beside.length > 0 ? await describeOthers(site, beside, mayFail) : undefined,
+    others: beside.length > 0 ? await describeOthers(site, beside, mayFail, sandbox?.cache) : undefined,
     task,
   };
 }

@@ -1,17 +1,19 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { rulesFor } from '../../core/projects/grants.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
 import { newId } from '../../lib/ids.ts';
 import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { updateSubmodules } from '../../system/git/submodules.ts';
+import { privateFolder } from '../../system/git/worktree.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { environmentIn } from '../../system/process/worktree-environment.ts';
 import { sandboxFault } from '../../system/sandbox/probe.ts';
 import { Sandbox } from '../../system/sandbox/sandbox.ts';
-import type { SandboxSpec } from '../../system/sandbox/spec.ts';
+import type { SandboxSpec, SandboxWorktree } from '../../system/sandbox/spec.ts';
+import { partsOf, repositoryOf, wholeOf } from '../jobs/parts.ts';
 import { isolationOf, type Site } from '../jobs/site.ts';
 import { findCheckout, ownerOf } from '../jobs/types.ts';
 
@@ -23,8 +25,11 @@ export async function whyNoSandbox({ settings, repo }: Site): Promise<string | u
   return settings.sandbox ? sandboxFault(repo.env) : 'It is switched off by the setting sandbox.';
 }
 
-/** For commands in `root`, which is the job's worktree or a check's checkout. Undefined if the job gets none. */
-export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec | undefined> {
+/**
+ * For commands in `root`, which is the job's worktree or a check's checkout. Undefined if the job gets none. They can
+ * also change those of the `others`, which lie beside it.
+ */
+export async function sandboxOf(site: Site, root: string, others: Site[] = []): Promise<SandboxSpec | undefined> {
   const { job, settings, repo, home, store, port } = site;
   const [fault, rules] = await Promise.all([
     whyNoSandbox(site),
@@ -34,32 +39,53 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
   const isCheck = isInside(root, home.checks);
   const gitFolder = isolationOf(site, root)?.gitFolder;
   // The links to a project's neighbours lie in the folders above its worktree.
-  const neighbours = (job.survey.neighbours ?? []).map((path) => resolve(repo.path, path));
+  const neighbours = [site, ...others].flatMap((one) =>
+    (one.job.survey.neighbours ?? []).map((path) => resolve(one.repo.path, path)),
+  );
   const above =
-    gitFolder && neighbours.length > 0
+    gitFolder && neighbours.length + others.length > 0
       ? [root.split('/', home.root.split('/').length + (isCheck ? 3 : 2)).join('/')]
       : [];
-  const base = findCheckout(job)?.base;
+  const beside = others.map((other): SandboxWorktree => {
+    const path = join(dirname(root), basename(other.workplace.path));
+    const git = { gitFolder: privateFolder(path), leftRef: isCheck ? undefined : leftRef(other.job.id) };
+    return { root: path, git, lockfiles: lockfilesOf(other) };
+  });
   return {
     root,
     scratch: home.sandboxes,
     git: gitFolder === undefined ? undefined : { gitFolder, leftRef: isCheck ? undefined : leftRef(job.id) },
+    others: beside.length > 0 ? beside : undefined,
     ownFolders: [home.root, home.sockets],
     cliFolders: new Registry().engines.flatMap(({ privateFolders = [] }) => privateFolders),
     hidden: [],
-    reads: [repo.path, ...neighbours, ...above, ...settings.allow_reads],
+    reads: [repo.path, ...others.map((one) => one.repo.path), ...neighbours, ...above, ...settings.allow_reads],
     writes: settings.allow_writes,
     // An agent could otherwise leave something there that makes a check pass.
-    cache: join(home.caches, job.projectId, isCheck ? 'checks' : 'jobs'),
+    cache: join(home.caches, (isCheck ? job : wholeOf(job)).projectId, isCheck ? 'checks' : 'jobs'),
     hosts: [
       ...settings.allow_hosts,
       ...rules.flatMap((rule) => (rule.type === 'host' ? rule.host : [])),
       `localhost:${port}`,
     ],
-    lockfiles: { repo: repo.path, ref: base ? `refs/heads/${base}` : 'HEAD' },
+    lockfiles: lockfilesOf(site),
     closedPorts: site.ownPorts,
     sharesPorts: !isCheck,
   };
+}
+
+function lockfilesOf({ job, repo }: Site): SandboxSpec['lockfiles'] {
+  const base = findCheckout(job)?.base;
+  return { repo: repo.path, ref: base ? `refs/heads/${base}` : 'HEAD' };
+}
+
+/** A hook may look at them, or build them. Those that are not there yet, or any more, are left out. */
+function worktreesBesideHooks({ job }: Site, path: string): SandboxWorktree[] {
+  return partsOf(job)
+    .filter(({ projectId }) => projectId !== job.projectId)
+    .map((part) => join(dirname(path), repositoryOf(part)))
+    .filter((root) => existsSync(join(root, '.git')))
+    .map((root) => ({ root, git: { gitFolder: privateFolder(root), leftRef: leftRef(job.id) } }));
 }
 
 /** Runs a task whose git commands start the project's hooks, in a sandbox if there is a hook of these names. */
@@ -95,6 +121,7 @@ export async function withSandbox<Result>(
     {
       ...spec,
       git: { gitFolder: isolation.gitFolder, leftRef: leftRef(job.id) },
+      others: worktreesBesideHooks(site, path),
       reads: [...spec.reads, ...reads],
       sharesPorts: false,
     },

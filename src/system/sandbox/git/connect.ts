@@ -9,14 +9,14 @@ import type { Environment } from '../../process/environment.ts';
 import { requireProgram } from '../programs.ts';
 import { runForOutput } from '../run-script.ts';
 import { words } from '../scripts.ts';
-import type { Container, Place, SandboxSpec } from '../spec.ts';
+import type { Container, Place, SandboxWorktree } from '../spec.ts';
 import { oneCommandSandbox } from '../start.ts';
 import { LIST_DRIVERS, writeOutsideConfig } from './outside-config.ts';
 import { withOutsideConfig } from './untrusted.ts';
 import { GitView, viewIn } from './view.ts';
 
 /** `linkFile` is written, and commands see it as the worktree's `.git`. */
-export function placesOfGit({ git, root }: SandboxSpec, linkFile: string): Place[] {
+export function placesOfGit({ git, root }: SandboxWorktree, linkFile: string): Place[] {
   const link = join(root, '.git');
   if (!git) return [{ path: link, access: 'read' }];
   const [view, modules] = [viewIn(git.gitFolder), join(git.gitFolder, 'modules')];
@@ -31,7 +31,7 @@ export function placesOfGit({ git, root }: SandboxSpec, linkFile: string): Place
 }
 
 /** Makes git outside start its filters and drivers in a sandbox. */
-export async function guardGit({ git, root }: SandboxSpec, places: Place[], env: Environment): Promise<void> {
+export async function guardGit({ git, root }: SandboxWorktree, places: Place[], env: Environment): Promise<void> {
   if (!git) return;
   const drivers = await runForOutput(['git', ...LIST_DRIVERS], root, env).catch(() => '');
   await writeOutsideConfig(git.gitFolder, Buffer.from(drivers, 'latin1').toString(), () =>
@@ -40,13 +40,13 @@ export async function guardGit({ git, root }: SandboxSpec, places: Place[], env:
 }
 
 /** The command line that runs a script of muxcrew's own inside, where git uses the view. */
-export function scriptInside({ root, git }: SandboxSpec, { enter }: Container, script: string): string[] {
+export function scriptInside({ root, git }: SandboxWorktree, { enter }: Container, script: string): string[] {
   const view = git ? `export GIT_DIR=${shellWord(viewIn(git.gitFolder))} GIT_WORK_TREE=.` : '';
   // The job's PATH may lack the system's tools.
   return [...enter, '/bin/sh', '-c', `cd ${shellWord(root)}\nPATH=$PATH:/usr/bin:/bin\n${view}\n${script}`];
 }
 
-export function openView(spec: SandboxSpec, container: Container, outsideEnv: Environment): GitView | undefined {
+export function openView(spec: SandboxWorktree, container: Container, outsideEnv: Environment): GitView | undefined {
   const { git, root } = spec;
   if (!git) return undefined;
   const env = withFlushingGit(outsideEnv);
