@@ -10,10 +10,11 @@ import {
   listCheckpoints,
   refreshIndexCopy,
   takeCheckpoint,
+  type Worktrees,
 } from '../../../src/system/git/checkpoints/checkpoints.ts';
 import type { Cause } from '../../../src/system/git/checkpoints/folder-checkpoints.ts';
 import { learnSecretsOfCopies } from '../../../src/system/git/copied-secrets.ts';
-import { copiesIn, type Worktree } from '../../../src/system/git/own-changes.ts';
+import { copiesIn } from '../../../src/system/git/own-changes.ts';
 import { worktreeAt } from '../git.ts';
 import type { StepContext } from '../step.ts';
 
@@ -25,11 +26,11 @@ export const changesNothing = ({ action }: ToolCall) => action.kind === 'read' |
 export const labelOf = ({ name, summary }: ToolCall) =>
   `after ${oneLine(shorten(maskPlainSecrets(`${name} ${summary.slice(0, 2000)}`), 100))}`;
 
-/** Saves the worktree before each change. A failure to save is reported once, and does not stop the agent. */
+/** Saves the job's worktrees before each change. A failure to save is reported once, and does not stop the agent. */
 export class Checkpointer {
   private readonly trail: CheckpointTarget;
   private readonly record: StepContext['record'];
-  private readonly worktree: Worktree;
+  private readonly worktree: Worktrees;
   private readonly sandbox: StepContext['sandbox'];
   private queue = Promise.resolve();
   private last: Checkpoint | undefined;
@@ -45,10 +46,18 @@ export class Checkpointer {
     this.trail = trail;
     this.record = record;
     this.sandbox = sandbox;
-    this.worktree = worktreeAt(spec.cwd, gitEnv, trail.gitFolder);
-    learnSecretsOfCopies(spec.cwd, copiesIn(this.worktree));
-    // Done while the agent still thinks. If it fails, checkpoints are only slower.
-    setTimeout(() => refreshIndexCopy(this.worktree.git, trail.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
+    const others = Object.entries(trail.others ?? {}).map(
+      ([id, { path, gitFolder }]) => [id, worktreeAt(path, gitEnv, gitFolder)] as const,
+    );
+    this.worktree = {
+      ...worktreeAt(spec.cwd, gitEnv, trail.gitFolder),
+      others: trail.others && Object.fromEntries(others),
+    };
+    for (const one of [this.worktree, ...others.map(([, worktree]) => worktree)]) {
+      learnSecretsOfCopies(one.path, copiesIn(one));
+      // Done while the agent still thinks. If it fails, checkpoints are only slower.
+      setTimeout(() => refreshIndexCopy(one.git, one.gitFolder).catch(() => {}), NEXT_SECOND_MS).unref();
+    }
   }
 
   async before(call: ToolCall): Promise<undefined> {

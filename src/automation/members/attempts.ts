@@ -12,6 +12,7 @@ import { getAgentJob, membersOf } from '../../work/jobs/find.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { type AgentJob, checkoutOf, worktreeOf } from '../../work/jobs/types.ts';
 import { moveJob, updateJob } from '../../work/jobs/write.ts';
+import { allFilesOf } from '../../work/workspaces/all-files.ts';
 import { freePort } from '../../work/workspaces/port.ts';
 import { ensureWorktree } from '../../work/workspaces/worktree.ts';
 import { saveSnapshot } from './snapshots.ts';
@@ -66,7 +67,7 @@ export async function adopt(context: Context, job: AgentJob, row: StepRow, attem
     const { runId } = await getAgentJob(store.db, job.id);
     if (!runId || runId !== job.runId) return;
     const [start, end] = await spanOf(site, attempt);
-    const now = (await checkpointNow(workplace, job.id, 'before an attempt was taken')).at(-1) as Checkpoint;
+    const now = (await checkpointNow(allFilesOf(site), job.id, 'before an attempt was taken')).at(-1) as Checkpoint;
     await store.transact(async (tx) => saveSnapshot(tx, await getAgentJob(tx.db, job.id), now.number - 1));
     const fork = await commitTree(repo, start, []);
     const [merged] = await tryMerges(repo, [
@@ -79,7 +80,7 @@ export async function adopt(context: Context, job: AgentJob, row: StepRow, attem
       );
     await putBack(workplace, { tree: merged.tree, parents: now.parents });
     const label = `after ${attempt.seat} was taken${labelOfMember(attempt)}`;
-    const { number } = (await checkpointNow(workplace, job.id, label)).at(-1) as Checkpoint;
+    const { number } = (await checkpointNow(allFilesOf(site), job.id, label)).at(-1) as Checkpoint;
     await store.transact(async (tx) => {
       await saveSnapshot(tx, await getAgentJob(tx.db, job.id), number - 1);
       await updateStep(tx, row, { isAdopted: true });

@@ -6,6 +6,7 @@ import { labelOfMember } from '../../work/history/steps.ts';
 import { getAgentJob } from '../../work/jobs/find.ts';
 import { loadSite, type Site } from '../../work/jobs/site.ts';
 import { warnOnJob } from '../../work/jobs/write.ts';
+import { allFilesOf } from '../../work/workspaces/all-files.ts';
 import { checkpointsInPlace, folderHistoryOf } from '../../work/workspaces/folder-history.ts';
 import { saveSnapshot } from './snapshots.ts';
 
@@ -28,7 +29,8 @@ async function addSameFiles(context: Context, site: Site, stepId: string): Promi
   const place = project.inPlace ? folderHistoryOf(context, site) : asWorktree(workplace);
   const earlier = await (project.inPlace ? checkpointsInPlace(context, site) : listCheckpoints(place.git, job.id));
   // The first checkpoint of a folder reads all of it, which is too long for an answer to wait.
-  const all = earlier.length > 0 || project.inPlace ? earlier : await checkpointNow(workplace, job.id, 'at the start');
+  const all =
+    earlier.length > 0 || project.inPlace ? earlier : await checkpointNow(allFilesOf(site), job.id, 'at the start');
   const last = all.at(-1);
   if (!last) return;
   const label = `once you had answered${labelOfMember({ stepId, seat: null })}`;

@@ -73,7 +73,7 @@ export const command: Purpose = {
       command: await briefOf(db, run.jobId),
       timeoutMs,
       keepsOutput: true,
-      trail: checkpointTargetOf(context, site),
+      trail: await checkpointTargetOf(context, site),
     });
     return { ...assignment, variables: { ...(step && (await variablesFor(db, job, step))), ...assignment.variables } };
   },

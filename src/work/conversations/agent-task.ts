@@ -127,7 +127,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     engine: job.engine,
     customEngines: home.engines ?? {},
     plugins,
-    trail: isReadOnly ? undefined : checkpointTargetOf(context, site),
+    trail: isReadOnly ? undefined : await checkpointTargetOf(context, site),
     prices: await pricesIn(context),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
@@ -182,10 +182,18 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   };
 }
 
-export function checkpointTargetOf({ home }: Context, { job, project, workplace }: Site): CheckpointTarget {
+export async function checkpointTargetOf(context: Context, site: Site): Promise<CheckpointTarget> {
+  const { job, project, workplace, home } = site;
   const jobId = worktreeOf(job) ? job.id : ownerOf(job);
   const by = jobId === job.id ? undefined : labelOfMember(job);
-  if (!project.inPlace) return { jobId, by, gitFolder: privateFolder(workplace.path) };
+  if (!project.inPlace) {
+    const beside = (await otherSitesOf(context, site)).map(({ job: { projectId }, workplace: { path } }) => [
+      projectId,
+      { path, gitFolder: privateFolder(path) },
+    ]);
+    const others = beside.length > 0 ? Object.fromEntries(beside) : undefined;
+    return { jobId, by, gitFolder: privateFolder(workplace.path), others };
+  }
   const gitFolder = historyFolder(home, job.projectId);
   createFolderHistory(gitFolder);
   return { jobId, by, gitFolder, isInPlace: true };

@@ -48,7 +48,10 @@ export const historyOperations = {
         to: z.int(),
         paths: z.array(z.string()),
         toDo: z.array(z.string()).describe("A workflow's steps, or a team's members, that have work left"),
-        warning: z.string().optional().describe('If changes by others went back too, or steps could not'),
+        warning: z
+          .string()
+          .optional()
+          .describe('If changes by others went back too, or steps or landed work could not'),
       }),
     }),
     async handle(context: RewindContext, { id, to, env }) {

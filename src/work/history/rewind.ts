@@ -1,30 +1,29 @@
-import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { addCheckpoint, type Checkpoint, listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
-import { asWorktree, checkpointNow, gitIn, putBack, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
-import { returnToBranch } from '../../system/git/commit.ts';
+import { type Checkpoint, listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
+import { checkpointNow, gitIn, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { changedFiles } from '../../system/git/diff.ts';
-import { type Checkout, git, splitNul } from '../../system/git/run.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { requireResumable } from '../conversations/resume.ts';
 import { getAgentJob, selectTasks } from '../jobs/find.ts';
-import { type Site, siteOf } from '../jobs/site.ts';
+import { prefixOf } from '../jobs/parts.ts';
+import { type Site, siteOf, sitesOf } from '../jobs/site.ts';
 import type { Rewinding, Status } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
-import { type AgentJob, checkoutOf, isService, type Job, worktreeOf } from '../jobs/types.ts';
-import { addWarning, moveJob, UNCHECKED, unlessMoved, updateJob, warnOnJob } from '../jobs/write.ts';
+import { type AgentJob, isService, type Job, worktreeOf } from '../jobs/types.ts';
+import { addWarning, inEveryPart, moveJob, UNCHECKED, unlessMoved, updateJob, warnOnJob } from '../jobs/write.ts';
+import { allFilesOf, inEveryWorktree } from '../workspaces/all-files.ts';
 import { checkpointsInPlace, folderHistoryOf } from '../workspaces/folder-history.ts';
 import { freePort } from '../workspaces/port.ts';
-import { leftRef } from '../workspaces/sandbox.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 import { cutShort, type RewindContext } from './crews.ts';
+import { goBack } from './go-back.ts';
 import { rewindFolder } from './in-place.ts';
+import { describeLandedWork, keepingLandedWork } from './landed-work.ts';
 import { listed, type Rewound, recordRewind } from './record.ts';
-import { stepBack, stepBackInPlace, undoLabel } from './steps.ts';
+import { stateOf, stepBack, stepBackInPlace, undoLabel } from './steps.ts';
 import { withAgentStopped } from './stop-agent.ts';
 
 const TO_REWIND = 'to rewind it';
@@ -43,7 +42,7 @@ export async function rewindJob(context: RewindContext, found: Job, wanted: numb
   if (found.kind === 'member')
     throw new Refusal('conflict', `${found.id} is a member of job ${found.parentId}. Rewind that.`);
   requireResumable(found);
-  await requireTarget(await siteOf(context, found), await checkpointsOf(context, found), wanted);
+  await requireTarget(context, await siteOf(context, found), await checkpointsOf(context, found), wanted);
   return withAgentStopped(context, found.id, TO_REWIND, async (job, wasHandedIn) =>
     rewind(context, await siteOf(context, job), { to: wanted, wasHandedIn }),
   );
@@ -66,20 +65,30 @@ const rewind = (context: RewindContext, site: Site, request: Request) =>
   (site.project.inPlace ? rewindInPlace : rewindWorktree)(context, site, request);
 
 async function rewindWorktree(context: RewindContext, site: Site, request: Request): Promise<Rewound> {
-  const { job, workplace } = site;
+  const { job } = site;
   const wanted = request.to;
+  const sites = await sitesOf(context, site);
   await ensureWorktree(context, site);
-  return context.inWorktree(workplace.path, async () => {
-    const all = await checkpointNow(workplace, job.id, wanted === undefined ? 'before an undo' : 'before a rewind');
-    const to = wanted === undefined ? stepBack(all) : all.find(({ number }) => number === wanted);
+  return inEveryWorktree(context, job, async () => {
+    const all = await checkpointNow(
+      allFilesOf(site),
+      job.id,
+      wanted === undefined ? 'before an undo' : 'before a rewind',
+    );
+    const reachable = await keepingLandedWork(sites, all);
+    const to = wanted === undefined ? stepBack(reachable) : reachable.find(({ number }) => number === wanted);
     if (!to) throw nothingToUndo(job);
     const present = all.at(-1) as Checkpoint;
     const label = await begin(context, job, request, present, to);
-    await returnToBranch(workplace, checkoutOf(job).branch, leftRef(job.id));
-    const { from: left, aside } = await goBack(workplace, job.id, present, to, label);
+    const { from: left, aside } = await goBack(sites, present, to, label);
 
     const from = all.find(({ number }) => number === request.from) ?? left;
-    const paths = (await changedFiles(workplace, from.tree, to.tree)).map(({ path }) => path);
+    const paths: string[] = [];
+    for (const { job: part, workplace } of sites) {
+      const changed = await changedFiles(workplace, stateOf(from, part).tree, stateOf(to, part).tree);
+      paths.push(...changed.map(({ path }) => prefixOf(part) + path));
+    }
+    const stays = describeLandedWork(job, all[reachable.indexOf(to)], to);
     return context.store.transact(async (tx) => {
       if (aside)
         addWarning(
@@ -87,15 +96,15 @@ async function rewindWorktree(context: RewindContext, site: Site, request: Reque
           job.id,
           `Files that only a later rule ignored were removed too. They are in checkpoint ${aside.number}.`,
         );
+      if (stays) addWarning(tx, job.id, stays);
       // The agent's last words were about files that are no longer these.
       const before = await updateJob(tx, await getAgentJob(tx.db, job.id), {
         summary: null,
-        message: null,
-        pullText: {},
+        ...inEveryPart(job, { message: null, pullText: {} }),
       });
       const { now, news, isFinished, rewound } = await recordRewind(context, tx, before, from.number, to, paths);
       if (before.version === job.version) await moveAfterRewind(tx, now, isFinished ?? request.wasHandedIn, news);
-      return rewound;
+      return { ...rewound, warning: [stays, rewound.warning].filter(Boolean).join(' ') || undefined };
     });
   });
 }
@@ -140,31 +149,6 @@ async function begin(context: Context, job: AgentJob, request: Request, from: Ch
   throw new Refusal('conflict', `Job ${job.id} was moved meanwhile, so its files are untouched.`);
 }
 
-/** Gives the checkpoint of what was there, and that of any files which the rewind has stopped ignoring. */
-async function goBack(worktree: Checkout, jobId: string, present: Checkpoint, to: Checkpoint, label: string) {
-  const save = async (why: string) => (await checkpointNow(worktree, jobId, why)).at(-1) as Checkpoint;
-  async function leave(last: Checkpoint): Promise<void> {
-    // Noted first, so that after a crash the next undo goes the same way.
-    await addCheckpoint(asWorktree(worktree), jobId, last, { ...to, label });
-    await putBack(worktree, to);
-  }
-  // A file that has come to be ignored is in no later checkpoint, and is about to be overwritten.
-  const returning = splitNul(
-    await git(worktree, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', present.tree, to.tree]),
-  );
-  const ignored = returning.filter((path) => statSync(join(worktree.path, path), { throwIfNoEntry: false })?.isFile());
-  if (ignored.length > 0)
-    await git(worktree, ['update-index', '--add', '--replace', '-z', '--stdin'], { input: ignored.join('\0') });
-  const from = ignored.length > 0 ? await save('with its ignored files') : present;
-  await leave(from);
-
-  // What is no longer ignored, such as a .env, was not there then, and must not be committed now.
-  const aside = await save('with files that were ignored');
-  if (aside.tree === to.tree) return { from };
-  await leave(aside);
-  return { from, aside };
-}
-
 /** Work that had been handed in is checked and shown again. Otherwise it is for the person to say what comes next. */
 export async function moveAfterRewind(tx: Tx, job: AgentJob, isHandedIn: boolean, news: string): Promise<AgentJob> {
   const port = job.workspace?.port ?? (await freePort(tx.db));
@@ -175,7 +159,13 @@ export async function moveAfterRewind(tx: Tx, job: AgentJob, isHandedIn: boolean
 }
 
 /** Refuses before the agent is stopped for nothing. */
-async function requireTarget({ job, workplace }: Site, all: Checkpoint[], wanted: number | undefined): Promise<void> {
+async function requireTarget(
+  context: Context,
+  site: Site,
+  all: Checkpoint[],
+  wanted: number | undefined,
+): Promise<void> {
+  const { job } = site;
   if (wanted !== undefined) {
     if (all.some(({ number }) => number === wanted)) return;
     throw new Refusal('missing', `Job ${job.id} has no checkpoint ${wanted}. See: muxcrew checkpoints ${job.id}`);
@@ -184,10 +174,16 @@ async function requireTarget({ job, workplace }: Site, all: Checkpoint[], wanted
   // An agent at work may have made a change that no checkpoint has yet.
   if (!worktreeOf(job) && job.state === 'done' && !stepBackInPlace(all)) throw nothingToUndo(job);
   if (!worktreeOf(job)) return;
-  if (!stepBack(all) && (!findPrivateFolder(workplace.path) || (await snapshotTree(workplace)) === all.at(-1)?.tree))
-    throw nothingToUndo(job);
+  const sites = await sitesOf(context, site);
+  if (stepBack(await keepingLandedWork(sites, all))) return;
+  for (const { job: part, workplace } of sites) {
+    const saved = stateOf(all.at(-1) as Checkpoint, part).tree;
+    if (findPrivateFolder(workplace.path) && (await snapshotTree(workplace)) !== saved) return;
+  }
+  throw nothingToUndo(job);
 }
 
-function nothingToUndo({ id }: AgentJob): Refusal {
-  return new Refusal('conflict', `Job ${id} has no earlier change to undo. See: muxcrew checkpoints ${id}`);
+function nothingToUndo(job: AgentJob): Refusal {
+  const advice = describeLandedWork(job) ?? `See: muxcrew checkpoints ${job.id}`;
+  return new Refusal('conflict', `Job ${job.id} has no earlier change to undo. ${advice}`);
 }

@@ -1,4 +1,25 @@
-import type { Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
+import type { Checkpoint, State } from '../../system/git/checkpoints/checkpoints.ts';
+import { wholeOf } from '../jobs/parts.ts';
+import type { Job } from '../jobs/types.ts';
+
+/** What a checkpoint has of one of the job's repositories. */
+export function stateOf(checkpoint: Checkpoint, part: Job): State {
+  const state = wholeOf(part) === part ? checkpoint : checkpoint.others?.[part.projectId];
+  if (state) return state;
+  throw new Error(`Checkpoint ${checkpoint.number} of job ${part.id} lacks one of its repositories.`);
+}
+
+export function withState(checkpoint: Checkpoint, part: Job, files: Omit<State, 'commit'>): Checkpoint {
+  if (wholeOf(part) === part) return { ...checkpoint, ...files };
+  return {
+    ...checkpoint,
+    others: { ...checkpoint.others, [part.projectId]: { ...stateOf(checkpoint, part), ...files } },
+  };
+}
+
+export const hasSameFiles = (one: Checkpoint, other: Checkpoint) =>
+  one.tree === other.tree &&
+  Object.entries(one.others ?? {}).every(([id, { tree }]) => tree === other.others?.[id]?.tree);
 
 export const undoLabel = ({ number }: Checkpoint) => `undo, back to ${number}`;
 const UNDO = /^undo, back to (\d+)$/;
@@ -6,8 +27,8 @@ const UNDO = /^undo, back to (\d+)$/;
 /** The checkpoint before the last change. An undo is no change itself, so that the next one goes further back. */
 export function stepBack(all: Checkpoint[]): Checkpoint | undefined {
   const present = all.at(-1);
-  for (let one = present; one; ) {
-    if (one.tree !== present?.tree) return one;
+  for (let one = present; one && present; ) {
+    if (!hasSameFiles(one, present)) return one;
     const next = Number(UNDO.exec(one.label)?.[1] ?? one.number - 1);
     one = all.find(({ number }) => number === next);
   }

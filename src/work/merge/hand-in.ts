@@ -187,8 +187,10 @@ function sendCheckBack(
 /** Ignored files may be the very result that was asked for, so they stay where the agent has said that they are. */
 async function endUnchanged(context: Context, site: TaskSite): Promise<unknown> {
   const { job } = site;
-  if (describePartialLanding(job)) return unlessMoved(context, job, finishLanding);
-  if (job.needsReview && (job.sessionId || job.crew))
+  const hasPartlyLanded = describePartialLanding(job) !== undefined;
+  // An undo or a drop of the rest must not end the job, or it could not be taken back.
+  if (hasPartlyLanded && job.statusKind !== 'put-back') return unlessMoved(context, job, finishLanding);
+  if (hasPartlyLanded || (job.needsReview && (job.sessionId || job.crew)))
     return unlessMoved(context, job, (tx, now) =>
       moveJob(tx, now, 'waiting', {
         commit: null,

@@ -1,7 +1,7 @@
 import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { addCheckpoint, type Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
+import { addCheckpoint, type Checkpoint, type State } from '../../system/git/checkpoints/checkpoints.ts';
 import { asWorktree, checkpointNow } from '../../system/git/checkpoints/snapshot.ts';
 import { moveHead, returnToBranch, withIdentity } from '../../system/git/commit.ts';
 import { resolveCommit } from '../../system/git/repository.ts';
@@ -10,15 +10,17 @@ import { changeFiles } from '../../system/git/take-out.ts';
 import { requireResumable } from '../conversations/resume.ts';
 import { passOn } from '../conversations/start-work.ts';
 import { moveAfterRewind } from '../history/rewind.ts';
+import { stateOf, withState } from '../history/steps.ts';
 import { withAgentStopped } from '../history/stop-agent.ts';
 import { isAtWork } from '../jobs/actions.ts';
 import { getTask } from '../jobs/find.ts';
-import { siteOf, type TaskSite } from '../jobs/site.ts';
+import { partIn } from '../jobs/parts.ts';
+import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
 import type { AgentJob } from '../jobs/types.ts';
 import { checkoutOf, startOf, type Task, worktreeOf } from '../jobs/types.ts';
 import { addWarning, noteOnJob, updateJob } from '../jobs/write.ts';
 import { draftMessage } from '../merge/message.ts';
-import type { Message } from '../tasks/tables.ts';
+import { allFilesOf, inEveryWorktree } from '../workspaces/all-files.ts';
 import { leftRef } from '../workspaces/sandbox.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 import { type DropPlan, type DropRequest, planDrop } from './plan-drop.ts';
@@ -27,20 +29,43 @@ import { type DropPlan, type DropRequest, planDrop } from './plan-drop.ts';
 export async function dropFromJob(context: Context, job: Task, request: DropRequest) {
   requireDroppable(job);
   const site = await siteOf(context, job);
-  const { workplace } = site;
   await ensureWorktree(context, site);
+  const sites = await sitesOf(context, site);
   // Its card and its agent stay if the drop is refused.
-  await context.inWorktree(workplace.path, () => planDrop(site, request));
+  await inEveryWorktree(context, job, () => planDrop(sites, request));
   requireDroppable(await getTask(context.store.db, job.id));
   return withAgentStopped(context, job.id, 'to drop part of it', (stopped) =>
-    context.inWorktree(workplace.path, () => takeOut(context, site, request, stopped.version)),
+    inEveryWorktree(context, job, async () => drop(context, site, await planDrop(sites, request), stopped.version)),
   );
 }
 
-async function takeOut(context: Context, site: TaskSite, request: DropRequest, version: number) {
+async function drop(context: Context, site: TaskSite, plans: DropPlan[], version: number) {
+  const { job } = site;
+  const files = allFilesOf(site);
+  const before = (await checkpointNow(files, job.id, 'before a drop')).at(-1) as Checkpoint;
+  const done: Dropped[] = [];
+  for (const plan of plans)
+    if (plan.paths.length > 0) done.push(await takeOut(context, plan, stateOf(before, plan.site.job)));
+  const what = done.map((one) => one.what).join(', ');
+  const after = done.reduce((checkpoint, one) => withState(checkpoint, one.site.job, one.state), before);
+  await addCheckpoint(asWorktree(files), job.id, before, { ...after, label: `after you dropped ${what}` });
+  const warning = done.flatMap((one) => one.warning ?? []).join(' ') || undefined;
+  await context.store.transact(async (tx) => {
+    noteOnJob(tx, job.id, `You dropped ${what}. To take that back: muxcrew undo ${job.id}`);
+    if (warning) addWarning(tx, job.id, warning);
+    for (const one of done) await noteInMessage(tx, one);
+    const told = await tellAgent(tx, await getTask(tx.db, job.id), what);
+    if (told.version === version) await moveAfterRewind(tx, told, wasHandedIn(job), `you dropped ${what}`);
+  });
+  const isAllGone = plans.every((plan) => plan.isAllGone);
+  return { paths: done.flatMap(({ paths }) => paths), checkpoint: before.number, isAllGone, warning };
+}
+
+type Dropped = Awaited<ReturnType<typeof takeOut>>;
+
+async function takeOut(context: Context, plan: DropPlan, before: State) {
+  const { site } = plan;
   const { job, workplace } = site;
-  const plan = await planDrop(site, request);
-  const before = (await checkpointNow(workplace, job.id, 'before a drop')).at(-1) as Checkpoint;
   const isShared = await hasOthersCommits(site, plan.from);
   const drafted = await draftMessage(context, site, { from: plan.from, commit: before.parents[0] ?? 'HEAD' });
   await returnToBranch(workplace, checkoutOf(job).branch, leftRef(job.id));
@@ -51,19 +76,8 @@ async function takeOut(context: Context, site: TaskSite, request: DropRequest, v
     await moveHead(workplace, plan.from);
   }
   await changeFiles(workplace, plan.from, plan.present, plan.wanted);
-  await addCheckpoint(asWorktree(workplace), job.id, before, {
-    tree: plan.wanted,
-    parents: isShared ? before.parents : [plan.from],
-    label: `after you dropped ${plan.what}`,
-  });
-  const warning = warningOf(job, isShared);
-  await context.store.transact(async (tx) => {
-    noteOnJob(tx, job.id, `You dropped ${plan.what}. To take that back: muxcrew undo ${job.id}`);
-    if (warning) addWarning(tx, job.id, warning);
-    const told = await recordDrop(tx, job.id, plan, drafted);
-    if (told.version === version) await moveAfterRewind(tx, told, wasHandedIn(job), `you dropped ${plan.what}`);
-  });
-  return { paths: plan.paths, checkpoint: before.number, isAllGone: plan.isAllGone, warning };
+  const state = { tree: plan.wanted, parents: isShared ? before.parents : [plan.from] };
+  return { ...plan, state, drafted, warning: warningOf(job, isShared) };
 }
 
 function requireDroppable(job: Task): void {
@@ -83,15 +97,16 @@ function requireDroppable(job: Task): void {
     );
 }
 
-async function recordDrop(tx: Tx, id: string, { what }: DropPlan, drafted: Message): Promise<AgentJob> {
-  const job = await getTask(tx.db, id);
+async function noteInMessage(tx: Tx, { site, what, drafted }: Dropped): Promise<void> {
+  const part = partIn(await getTask(tx.db, site.job.id), site.job.projectId);
   // With no message yet, an agent that goes on is still to be asked for one.
-  const message = job.message ?? (drafted.by === 'commits' ? drafted : null);
-  const noted = await updateJob(tx, job, {
-    message: message && { ...message, dropped: [...(message.dropped ?? []), what] },
-  });
-  if (job.crew?.steps?.every(({ prompt }) => prompt === undefined)) return noted;
-  return passOn(tx, noted, [
+  const message = part.message ?? (drafted.by === 'commits' ? drafted : null);
+  await updateJob(tx, part, { message: message && { ...message, dropped: [...(message.dropped ?? []), what] } });
+}
+
+async function tellAgent(tx: Tx, job: Task, what: string): Promise<AgentJob> {
+  if (job.crew?.steps?.every(({ prompt }) => prompt === undefined)) return job;
+  return passOn(tx, job, [
     `The person took this out of your change: ${what}. Read those files again, do not redo it unless you are asked to, and leave it out of your next commit message.`,
   ]);
 }

@@ -24,6 +24,7 @@ import {
 import { isInside } from '../../system/home/inside.ts';
 import { resolveLinks } from '../../system/home/paths.ts';
 import { forkOfWorktree } from '../jobs/diff.ts';
+import { prefixOf } from '../jobs/parts.ts';
 import type { TaskSite } from '../jobs/site.ts';
 
 export interface DropRequest {
@@ -34,7 +35,9 @@ export interface DropRequest {
   hunk?: string;
 }
 
+/** For one of the job's repositories. With no `paths`, nothing is dropped there. */
 export interface DropPlan {
+  site: TaskSite;
   /** The commit that the job's change starts from. */
   from: string;
   /** The trees of its files, with and without what is dropped. */
@@ -50,54 +53,84 @@ const listed = (paths: string[]) => shorten(paths.map(oneLine).join(', '), 300);
 const liesIn = (path: string, folder: string) => folder === '' || `${path}/`.startsWith(`${folder}/`);
 
 /** Works out a job's files without some of its changes, or refuses. It changes nothing. */
-export async function planDrop(site: TaskSite, request: DropRequest): Promise<DropPlan> {
+export async function planDrop(sites: TaskSite[], request: DropRequest): Promise<DropPlan[]> {
+  const changes = await Promise.all(sites.map(changeOf));
+  const chosen = new Set(request.paths.flatMap((path) => changesAt(changes, path, request.folder)));
+  return Promise.all(
+    changes.map((change) =>
+      planOne(
+        change,
+        change.all.filter((one) => chosen.has(one)),
+        request.hunk,
+      ),
+    ),
+  );
+}
+
+type WholeChange = Awaited<ReturnType<typeof changeOf>>;
+
+async function changeOf(site: TaskSite) {
   const { workplace } = site;
   const from = await forkOfWorktree(site, await git(workplace, ['rev-parse', 'HEAD']));
   const present = await treeOfFiles(asWorktree(workplace), { add: addWhatCanBe, since: from });
-  const all = await changesOf(workplace, from, present);
-  const chosen = [...new Set(request.paths.flatMap((path) => changesAt(site, all, path, request.folder)))];
-  const part = request.hunk === undefined ? undefined : await findPart(site, [from, present], chosen, request.hunk);
+  return { site, from, present, all: await changesOf(workplace, from, present) };
+}
+
+async function planOne({ all, ...change }: WholeChange, chosen: Changed[], hunk?: string): Promise<DropPlan> {
+  const { site, from, present } = change;
+  if (chosen.length === 0) return { ...change, wanted: present, paths: [], what: '', isAllGone: all.length === 0 };
+  const part = hunk === undefined ? undefined : await findPart(site, [from, present], chosen, hunk);
   const entries = part ? [part.entry] : chosen.flatMap(reversed);
-  const wanted = await treeWith(workplace, present, entries);
+  const wanted = await treeWith(site.workplace, present, entries);
   requireNoFilledSubmodule(site, chosen);
   await requireIgnoredFilesSafe(site, entries, wanted);
-  const paths = entries.map(nameOf).sort();
+  const paths = entries.map((entry) => prefixOf(site.job) + nameOf(entry)).sort();
   return {
-    from,
-    present,
+    ...change,
     wanted,
     paths,
     what: part ? `the change at line ${part.line} of ${listed(paths)}` : listed(paths),
-    isAllGone: (await changesOf(workplace, from, wanted)).length === 0,
+    isAllGone: (await changesOf(site.workplace, from, wanted)).length === 0,
   };
 }
 
 /** A renamed file is found by either of its names. */
-function changesAt(site: TaskSite, all: Changed[], given: string, folder: string | undefined): Changed[] {
-  const under = (path: string) =>
-    all.filter(({ before, after }) => liesIn(nameOf(before), path) || liesIn(nameOf(after), path));
-  const path = fromTop(site, given, folder);
-  const found = path === undefined ? [] : under(path);
+function changesAt(changes: WholeChange[], given: string, folder: string | undefined): Changed[] {
+  const sites = changes.map(({ site }) => site);
+  const under = (site: TaskSite, path: string) =>
+    changes
+      .flatMap((change) => (change.site === site ? change.all : []))
+      .filter(({ before, after }) => liesIn(nameOf(before), path) || liesIn(nameOf(after), path));
+  const place = fromTop(sites, given, folder);
+  const found = place ? under(place.site, place.path) : [];
   if (found.length > 0) return found;
-  const { id } = site.job;
+  const here = fromTop(sites, '.', folder);
+  const { id } = (sites[0] as TaskSite).job;
   const advice =
-    under(given).length > 0
-      ? `Paths start at the current folder, so give ${oneLine(relative(`/${fromTop(site, '.', folder)}`, `/${given}`))}`
+    here && under(here.site, given).length > 0
+      ? `Paths start at the current folder, so give ${oneLine(relative(`/${here.path}`, `/${given}`))}`
       : `See: muxcrew diff ${id} --stat`;
-  throw new Refusal(
-    'missing',
-    `Job ${id} does not change ${oneLine(path || given)}, so nothing was dropped. ${advice}`,
-  );
+  const shown = (place && prefixOf(place.site.job) + place.path) || given;
+  throw new Refusal('missing', `Job ${id} does not change ${oneLine(shown)}, so nothing was dropped. ${advice}`);
 }
 
-/** A folder in the job's worktree stands for the same one in the checkout, and any other for the top. */
-function fromTop({ workplace, repo }: TaskSite, given: string, folder: string | undefined): string | undefined {
-  const tops = [workplace.path, repo.path].flatMap((top) => [top, resolveLinks(top)]);
-  const topOf = (path: string) => tops.find((top) => isInside(path, top));
-  const start = folder && !isAbsolute(given) && topOf(resolveLinks(folder)) ? resolveLinks(folder) : workplace.path;
-  const path = resolve(start, given);
-  const top = topOf(path);
-  return top && relative(top, path);
+/** A folder in a worktree stands for the same one in its checkout, and any other for the top of the job's own. */
+function fromTop(sites: TaskSite[], given: string, folder: string | undefined) {
+  const tops = sites
+    .flatMap((site) =>
+      [site.workplace.path, site.repo.path].flatMap((top) => [top, resolveLinks(top)]).map((top) => ({ site, top })),
+    )
+    // One repository may lie inside another.
+    .toSorted((one, other) => other.top.length - one.top.length);
+  const locate = (path: string) => {
+    const found = tops.find(({ top }) => isInside(path, top));
+    return found && { site: found.site, path: relative(found.top, path) };
+  };
+  const own = (sites[0] as TaskSite).workplace.path;
+  const start = folder && !isAbsolute(given) && locate(resolveLinks(folder)) ? resolveLinks(folder) : own;
+  // A diff has `../NAME/`, wherever that repository's checkout lies.
+  const asInDiff = locate(resolve(own, given));
+  return locate(resolve(start, given)) ?? (asInDiff?.site === sites[0] ? undefined : asInDiff);
 }
 
 /** Undefined if the hunk is the file's whole change. */

@@ -1,7 +1,7 @@
 import type { Context } from '../../core/context.ts';
 import type { Reference } from '../../knowledge/agents/quote-outside-text.ts';
 import type { Tx } from '../../system/db/store.ts';
-import type { Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
+import type { Checkpoint, State } from '../../system/git/checkpoints/checkpoints.ts';
 import { checkpointNow, putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { signedCommit } from '../../system/git/commit.ts';
 import { applyChange, type Change, replayCommits } from '../../system/git/fork.ts';
@@ -10,9 +10,11 @@ import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../..
 import { git } from '../../system/git/run.ts';
 import { requireHarmlessNested } from '../../system/git/submodules.ts';
 import { startWork } from '../conversations/start-work.ts';
-import { prefixOf, spansRepositories } from '../jobs/parts.ts';
+import { stateOf } from '../history/steps.ts';
+import { baseOf, prefixOf, spansRepositories } from '../jobs/parts.ts';
 import { sitesOf, type TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
+import { allFilesOf } from './all-files.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';
 import { leftRef, updateOwnSubmodules } from './sandbox.ts';
 import { ensureWorktree } from './worktree.ts';
@@ -104,11 +106,12 @@ export async function remakeOn(
 /** In git's own words, which commit-msg hooks such as commitlint let through. */
 export const mergeMessage = (job: Task) => `Merge branch '${checkoutOf(job).base}' into ${checkoutOf(job).branch}`;
 
-async function changeWorktree<Result>(site: TaskSite, base: string, change: (present: Checkpoint) => Promise<Result>) {
-  const { job, workplace } = site;
+async function changeWorktree<Result>(site: TaskSite, base: string, change: (present: State) => Promise<Result>) {
+  const { job } = site;
   await noteBaseCommit(site, base);
-  const result = await change((await checkpointNow(workplace, job.id, 'as it was handed in')).at(-1) as Checkpoint);
+  const present = (await checkpointNow(allFilesOf(site), job.id, 'as it was handed in')).at(-1) as Checkpoint;
+  const result = await change(stateOf(present, job));
   await updateOwnSubmodules(site);
-  await checkpointNow(workplace, job.id, `after ${checkoutOf(job).base} was brought in`);
+  await checkpointNow(allFilesOf(site), job.id, `after ${baseOf(job)} was brought in`);
   return result;
 }

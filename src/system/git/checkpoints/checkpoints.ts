@@ -15,18 +15,34 @@ export interface CheckpointTarget {
   isInPlace?: boolean;
   /** For a member that shares its job's files: it ends the label of each of its changes. */
   by?: string;
+  /** The job's worktrees of other repositories, by project. */
+  others?: Record<string, Omit<Worktree, 'git'>>;
 }
 
-export interface Checkpoint {
-  number: number;
+/** A job's own worktree, and by project those of its other repositories. */
+export interface Worktrees extends Worktree {
+  others?: Record<string, Worktree>;
+}
+
+/** One worktree at one moment. */
+export interface State {
   commit: string;
   tree: string;
   /** The commit that the worktree was on, and in the middle of a merge the other one. */
   parents: string[];
+}
+
+/** A job's list is in its own repository. Any other has a list of only its own changes, into which `others` points. */
+export interface Checkpoint extends State {
+  number: number;
   at: string;
   /** What led to it. */
   label: string;
+  others?: Record<string, State>;
 }
+
+type Files = Omit<State, 'commit'>;
+type Step = Files & { label: string; others?: Record<string, Files> };
 
 const REFRESHED = 'muxcrew-index-';
 
@@ -114,14 +130,14 @@ export async function refreshIndexCopy(git: Git, gitFolder: string): Promise<voi
 
 /** Oldest first. */
 export async function listCheckpoints(git: Git, jobId: string): Promise<Checkpoint[]> {
-  const fields = ['refname:lstrip=-1', 'objectname', 'tree', 'parent', 'committerdate:unix', 'subject'];
-  const format = fields.map((field) => `%(${field})`).join('%00');
+  const fields = ['refname:lstrip=-1', 'objectname', 'tree', 'parent', 'committerdate:unix', 'subject', 'body'];
+  const format = fields.map((field) => `%(${field})%00`).join('');
   const listing = await git(['for-each-ref', '--sort=version:refname', `--format=${format}`, checkpointRefs(jobId)]);
-  return listing
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => {
-      const [number, commit = '', tree = '', parents = '', seconds, label = ''] = line.split('\0');
+  return `${listing}\n`
+    .split('\0\n')
+    .filter((record) => record.includes('\0'))
+    .map((record) => {
+      const [number, commit = '', tree = '', parents = '', seconds, label = '', body = ''] = record.split('\0');
       return {
         number: Number(number),
         commit,
@@ -129,37 +145,79 @@ export async function listCheckpoints(git: Git, jobId: string): Promise<Checkpoi
         parents: parents.split(' ').filter(Boolean),
         at: new Date(Number(seconds) * 1000).toISOString(),
         label,
+        others: readOthers(body),
       };
     });
 }
 
-/** The checkpoint of the worktree as it is now. That is `last` itself if nothing has changed. */
+/** A line of a checkpoint's message for each other repository. */
+const writeOthers = (others: Record<string, State>) =>
+  Object.entries(others)
+    .map(([id, { commit, tree, parents }]) => `Project ${id}: ${[commit, tree, ...parents].join(' ')}`)
+    .join('\n');
+
+function readOthers(body: string): Checkpoint['others'] {
+  const lines = Array.from(body.matchAll(/^Project (\S+): (\w+) (\w+) ([\w ]+)$/gm));
+  if (lines.length === 0) return undefined;
+  return Object.fromEntries(
+    lines.map(([, id, commit, tree, parents = '']) => [id, { commit, tree, parents: parents.split(' ') }]),
+  );
+}
+
+/** The checkpoint of the worktrees as they are now. That is `last` itself if nothing has changed. */
 export async function takeCheckpoint(
-  worktree: Worktree,
+  worktrees: Worktrees,
   jobId: string,
   last: Checkpoint | undefined,
   label: string,
 ): Promise<Checkpoint> {
+  const [own, others] = await Promise.all([look(worktrees), mapValues(worktrees.others, look)]);
+  if (last && isSame(own, last) && Object.entries(others ?? {}).every(([id, now]) => isSame(now, last.others?.[id])))
+    return last;
+  return addCheckpoint(worktrees, jobId, last, { ...own, others, label });
+}
+
+async function look(worktree: Worktree): Promise<Files> {
   const { git, gitFolder } = worktree;
   const merging = join(gitFolder, 'MERGE_HEAD');
   const [tree, head] = await Promise.all([treeOfFiles(worktree, { add: addWhatCanBe }), git(['rev-parse', 'HEAD'])]);
-  const parents = [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])];
-  if (last?.tree === tree && last.parents.join() === parents.join()) return last;
-  return addCheckpoint(worktree, jobId, last, { tree, parents, label });
+  return { tree, parents: [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])] };
+}
+
+const isSame = (one: Files, other: Files | undefined) =>
+  one.tree === other?.tree && one.parents.join() === other.parents.join();
+
+async function mapValues<From, To>(
+  all: Record<string, From> | undefined,
+  map: (one: From, key: string) => Promise<To>,
+) {
+  const mapOne = async ([key, one]: [string, From]) => [key, await map(one, key)] as const;
+  return all && Object.fromEntries(await Promise.all(Object.entries(all).map(mapOne)));
 }
 
 export async function addCheckpoint(
-  { git, gitFolder }: Worktree,
+  worktrees: Worktrees,
   jobId: string,
   last: Checkpoint | undefined,
-  { tree, parents, label }: Pick<Checkpoint, 'tree' | 'parents' | 'label'>,
+  { tree, parents, label, others: wanted }: Step,
 ): Promise<Checkpoint> {
+  const { git, gitFolder } = worktrees;
+  // Saved first, so that no crash leaves a checkpoint that names what is not there.
+  const others = await mapValues(wanted, async (files, id): Promise<State> => {
+    const known = last?.others?.[id];
+    if (known && isSame(files, known)) return known;
+    const worktree = worktrees.others?.[id];
+    if (!worktree) throw new Error(`No worktree was given for project ${id}.`);
+    const latest = (await listCheckpoints(worktree.git, jobId)).at(-1);
+    return latest && isSame(files, latest) ? latest : addCheckpoint(worktree, jobId, latest, { ...files, label });
+  });
+  const message = others ? `${label}\n\n${writeOthers(others)}` : label;
   // It never lands, so no hook runs and nothing is signed.
-  const args = ['commit-tree', '--no-gpg-sign', '-m', label, ...parents.flatMap((one) => ['-p', one]), tree];
+  const args = ['commit-tree', '--no-gpg-sign', '-m', message, ...parents.flatMap((one) => ['-p', one]), tree];
   const commit = await git(args, STAND_IN_IDENTITY);
   const number = (last?.number ?? 0) + 1;
   const ref = `${checkpointRefs(jobId)}/${number}`;
   await git(['update-ref', ref, commit, '']);
   await flushRef(gitFolder, ref);
-  return { number, commit, tree, parents, at: new Date().toISOString(), label };
+  return { number, commit, tree, parents, at: new Date().toISOString(), label, others };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { overruleView } from '../../sandbox/git/view.ts';
 import { flushRef } from '../durable.ts';
 import { STAND_IN_IDENTITY } from '../identity.ts';
-import type { Git, Worktree } from '../own-changes.ts';
+import type { Git } from '../own-changes.ts';
 import { isAncestor } from '../repository.ts';
 import { type Checkout, git, tryGit } from '../run.ts';
 import { commonFolder, privateFolder } from '../worktree.ts';
@@ -14,6 +14,7 @@ import {
   stageChanges,
   takeCheckpoint,
   treeOfFiles,
+  type Worktrees,
 } from './checkpoints.ts';
 
 const SNAPSHOT = 'Snapshot of a job';
@@ -22,9 +23,19 @@ export function gitIn(checkout: Checkout): Git {
   return (args, env, input) => git({ ...checkout, env: { ...checkout.env, ...env } }, args, { input });
 }
 
+/** A job's own worktree, and by project those of its other repositories. */
+export interface Checkouts extends Checkout {
+  others?: Record<string, Checkout>;
+}
+
 /** For the code that the runner shares. */
-export function asWorktree(checkout: Checkout): Worktree {
-  return { git: gitIn(checkout), path: checkout.path, gitFolder: privateFolder(checkout.path) };
+export function asWorktree({ others, ...checkout }: Checkouts): Worktrees {
+  return {
+    git: gitIn(checkout),
+    path: checkout.path,
+    gitFolder: privateFolder(checkout.path),
+    others: others && Object.fromEntries(Object.entries(others).map(([id, one]) => [id, asWorktree(one)])),
+  };
 }
 
 /** The tree of a worktree's files as they are now, committed or not. Touches neither its index nor its branch. */
@@ -33,7 +44,7 @@ export function snapshotTree(worktree: Checkout, since?: string): Promise<string
 }
 
 /** For when no runner is at work there. Gives all of the job's checkpoints, of which the last is the present. */
-export async function checkpointNow(worktree: Checkout, jobId: string, label: string): Promise<Checkpoint[]> {
+export async function checkpointNow(worktree: Checkouts, jobId: string, label: string): Promise<Checkpoint[]> {
   const earlier = await listCheckpoints(gitIn(worktree), jobId);
   const now = await takeCheckpoint(asWorktree(worktree), jobId, earlier.at(-1), label);
   return earlier.includes(now) ? earlier : [...earlier, now];
