@@ -65,6 +65,7 @@ import { reviewOperations } from '../work/review/operations.ts';
 import type { shellOperations } from '../work/review/shell-operations.ts';
 import { previewOperations } from '../work/services/preview.ts';
 import { configOperations } from '../work/settings/operations.ts';
+import { startingOperations } from '../work/starting/operations.ts';
 import { afterDecision } from '../work/tasks/after-decision.ts';
 import { trustDecision } from '../work/tasks/trust.ts';
 import { uploadOperations } from '../work/tasks/uploads.ts';
@@ -142,6 +143,7 @@ export const operations = {
   ...historyOperations,
   ...radarOperations,
   ...baseOperations,
+  ...startingOperations,
   ...reviewOperations,
   ...bakeoffOperations,
   ...githubOperations,

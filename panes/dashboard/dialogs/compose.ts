@@ -9,6 +9,7 @@ import { type Setting, showComposer } from './composer.ts';
 import { agentSettings, chosen, DEFAULT, personaSetting, setting, withTeamsAndWorkflows } from './options.ts';
 import { prompt } from './prompt.ts';
 import { handleSlash } from './slash.ts';
+import { startSettings } from './start-from.ts';
 import { unsentFor } from './unsent.ts';
 
 type NewJob = Input<'jobs.create'>;
@@ -22,6 +23,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
   const { engine, tier, mode } = agentSettings(ui, {});
   const plan = setting('plan first', ['no', 'yes']);
   const start = setting('start', ['now', 'later', BAKEOFF]);
+  const startFrom = startSettings(ui);
   const known = liveCall(ui, 'projects.list', {}, () => false);
   const project: Setting = {
     name: 'project',
@@ -46,6 +48,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
     if (await handleSlash(ui, brief, project.value)) return;
     const [kind, name] = agent.value.split(' ');
     const request = {
+      ...(await startFrom.ask({ folder: project.value, engine: chosen(engine) })),
       folder: project.value === ui.host.project ? ui.host.cwd : project.value,
       brief,
       agent: name ? undefined : chosen(agent),
@@ -78,7 +81,17 @@ export function composeJob(ui: Ui, pasted = ''): void {
     if (job.state === 'failed') ui.fail(`The job cannot start: ${job.reason}`);
     else ui.say(`The job ${filed}. Check: ${job.checkCommand ?? 'none'}.`);
   }
-  const settings = [engine, tier, mode, plan, start, agent, ...(ui.folder ? [] : [project]), also];
+  const settings = [
+    engine,
+    tier,
+    mode,
+    plan,
+    start,
+    agent,
+    ...(ui.folder ? [] : [project]),
+    also,
+    ...startFrom.settings,
+  ];
   const title = ui.folder ? `New job in ${basename(ui.folder)}` : 'New job';
   showComposer(ui, {
     title,

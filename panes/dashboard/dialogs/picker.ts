@@ -18,7 +18,7 @@ export interface Choice {
 const MOST_ROWS = 16;
 
 /** A list that narrows as the person types. */
-export function pick(ui: Ui, title: string, choices: Choice[]): void {
+export function pick(ui: Ui, title: string, choices: Choice[], onCancel?: () => void): void {
   const typed = new Draft();
   const list = new List<Choice>();
   list.select(choices, ({ isCurrent }) => isCurrent);
@@ -46,7 +46,7 @@ export function pick(ui: Ui, title: string, choices: Choice[]): void {
     actions: () => [
       { keys: KEYS.enter, label: 'Choose', hint: 'choose', run: () => choose() },
       ...list.motions(),
-      closeAction(ui, dialog),
+      closeAction(ui, dialog, undefined, onCancel),
     ],
     type(press) {
       typeInto(typed, press);

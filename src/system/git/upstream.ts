@@ -53,6 +53,11 @@ export async function fetchInBackground(repo: Checkout, upstream: Upstream): Pro
   return exitCode === 0 ? undefined : output;
 }
 
+/** What `fetchInBackground` has brought. */
+export async function fetchedCommit(repo: Checkout, upstream: Upstream): Promise<string | undefined> {
+  return resolveCommit(repo, (await ownRefOf(repo, upstream)).ref);
+}
+
 /** Fetches as `git pull` would, and gives the upstream's commit. */
 export async function fetchUpstream(repo: Checkout, { remote, ref, tracking }: Upstream): Promise<string> {
   if (remote !== '.') await git(repo, [...FETCH, '--', remote, `+${ref}:${tracking}`], { isDetached: true });
@@ -61,8 +66,7 @@ export async function fetchUpstream(repo: Checkout, { remote, ref, tracking }: U
 
 /** Going by the latest fetch, be that muxcrew's or the person's. Undefined if there has been none. */
 export async function countAgainstUpstream(repo: Checkout, branch: string, upstream: Upstream) {
-  const { ref } = await ownRefOf(repo, upstream);
-  const theirs = (await resolveCommit(repo, ref)) ?? (await resolveCommit(repo, upstream.tracking));
+  const theirs = (await fetchedCommit(repo, upstream)) ?? (await resolveCommit(repo, upstream.tracking));
   if (!theirs) return undefined;
   const counts = await git(repo, ['rev-list', '--left-right', '--count', `refs/heads/${branch}...${theirs}`, '--']);
   const [ahead = 0, behind = 0] = counts.split('\t').map(Number);

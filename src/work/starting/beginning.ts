@@ -13,6 +13,8 @@ export interface Begin extends Omit<Beginning, 'files' | 'fork'> {
   tree?: string;
   /** Commits that the base once had, if it may have been rewritten since `commit` took them in. */
   baseCommits?: string[];
+  /** For the job's log. */
+  warning?: string;
   /** The input at which a refusal is shown. */
   field: string;
 }
@@ -25,7 +27,7 @@ export async function keepBeginning(
   repo: Checkout,
   jobId: string,
   base: string | undefined,
-  { tree, baseCommits = [], field, ...begin }: Begin,
+  { tree, baseCommits = [], field, warning: _, ...begin }: Begin,
 ): Promise<Beginning> {
   const { name, commit } = begin;
   const refuse = (words: string) => new Refusal('invalid', words, { [field]: words });
@@ -36,7 +38,9 @@ export async function keepBeginning(
     throw refuse(
       `${base} and ${name} have no commit in common, so the work could not be merged. Name another base with --base. In a shallow clone, run: git fetch --unshallow`,
     );
-  const files = tree && tree !== (await treeOf(repo, commit)) ? await commitTree(repo, tree, [commit]) : commit;
+  const index = begin.staged ? [await commitTree(repo, begin.staged, [commit], 'The index')] : [];
+  const files =
+    tree && tree !== (await treeOf(repo, commit)) ? await commitTree(repo, tree, [commit, ...index]) : commit;
   await git(repo, ['update-ref', beginningRef(jobId), files]);
   await flushRef(commonFolder(repo.path), beginningRef(jobId));
   return { ...begin, files, fork };

@@ -30,6 +30,8 @@ import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
 import { addWarning, insertAgentJob, moveJob } from '../jobs/write.ts';
 import { type Begin, keepBeginning } from '../starting/beginning.ts';
+import { chooseStart } from '../starting/choose.ts';
+import { startInputs } from '../starting/inputs.ts';
 import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
@@ -51,6 +53,7 @@ export const newJob = z.strictObject({
   also: otherRepositories
     .optional()
     .describe("More repositories for it to work in. The project's setting if it is left out"),
+  ...startInputs,
   attach: attachInput,
   agent: z.string().min(1).max(100).optional(),
   skills: z.array(z.string().min(1).max(100)).max(20).default([]),
@@ -87,12 +90,13 @@ export async function createJob(
   if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
   const env = await environments.in(project.path, input.env);
   await requireRecentGit(env);
+  const start = await chooseStart(context, project, env, input, filing);
   const untrusted = (await context.plugins.sync(context, project)).filter(({ state }) => state === 'untrusted');
   const [home, agent, skills, { place, survey }] = await Promise.all([
     context.config.read(),
     input.agent === undefined ? undefined : requireAgent(context, project.path, input.agent),
     requireSkills(context, project.path, input.skills),
-    inspectProject(project, isThread, env, filing.base),
+    inspectProject(project, isThread, env, start.bottom),
     // Before the brief gives the title and the branch. A faulty list is reported when the worktree is made.
     includedFiles({ path: project.path, env }).then(
       (paths) => learnSecretsOfCopies(project.path, paths),
@@ -127,13 +131,20 @@ export async function createJob(
     { ...settings, ...own.choice, ...needs, ...(filing.crew && { model: input.model, tier: input.tier }) },
     env,
   );
-  const beginning = filing.begin && (await keepBeginning({ path: project.path, env }, id, place?.base, filing.begin));
+  const base = start.base ?? place?.base;
+  const beginning = start.begin && (await keepBeginning({ path: project.path, env }, id, place && base, start.begin));
   const attachments = await keepFiles(input.attach, join(context.home.attachments, id));
 
   environments.remember(id, project.path, input.env);
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
-    const first = place && { ...place, beginning, branchPattern: settings.branch_pattern };
+    const first = place && {
+      ...place,
+      base: base ?? place.base,
+      stackedOn: start.stackedOn,
+      beginning,
+      branchPattern: settings.branch_pattern,
+    };
     const [checkout, ...otherCheckouts] = first ? checkoutsFor(context, { id, title }, [first, ...others]) : [];
     const row = {
       checkout,
@@ -160,12 +171,13 @@ export async function createJob(
     const job = await insertAgentJob(tx, { ...row, survey, unsaid: [], ...filing, overrides, id });
     for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
     tx.emit({ jobId: id }, { type: 'job.created', title });
-    for (const text of [warning, own.warning]) if (text) addWarning(tx, id, text);
+    for (const text of [warning, own.warning, start.begin?.warning]) if (text) addWarning(tx, id, text);
     for (const { name } of untrusted)
       addWarning(tx, id, `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`);
     if (input.backlog) return;
 
-    await (fault ? moveJob(tx, job, 'failed', { status: errorStatus(fault) }) : startWork(tx, job));
+    if (beginning?.isAdopted) await moveJob(tx, job, 'checking', { needsReview: true, retryFrom: 'check' });
+    else await (fault ? moveJob(tx, job, 'failed', { status: errorStatus(fault) }) : startWork(tx, job));
   });
   return id;
 }

@@ -25,6 +25,7 @@ export interface Place {
   branchPattern?: string;
   survey: Survey;
   beginning?: Beginning;
+  stackedOn?: string | null;
 }
 
 /** The base is the branch that is checked out, unless another is named. */
@@ -52,7 +53,7 @@ export async function lookAtBase(project: Project, env: Environment, named?: str
     'conflict',
     unborn
       ? `The branch ${unborn} in ${repo.path} has no commit yet, and a job starts from one. Commit your files, or run: muxcrew project add`
-      : `HEAD is detached in ${repo.path}, so there is no branch to merge into. Check one out: git switch BRANCH`,
+      : `HEAD is detached in ${repo.path}, so there is no branch to merge into. Check one out: git switch BRANCH. Or name it with --base`,
   );
 }
 
@@ -104,10 +105,11 @@ export async function lookAtOthers(
 export function checkoutsFor({ home }: Context, job: { id: string; title: string }, places: Place[]): NewCheckout[] {
   const repositories = places.map(({ project, survey }) => ({ path: project.path, neighbours: survey.neighbours }));
   const worktrees = worktreesIn(join(home.worktrees, job.id), repositories);
-  return places.map(({ project, base, branches, branchPattern = '', survey, beginning }, index) => ({
+  return places.map(({ project, base, branches, branchPattern = '', survey, beginning, stackedOn }, index) => ({
     projectId: project.id,
     base,
     beginning,
+    stackedOn,
     worktree: worktrees[index] as string,
     branch: chooseBranch(branchPattern, job, branches),
     part: index === 0 ? null : { ...BLANK_PART, survey },

@@ -35,6 +35,8 @@ export interface Beginning {
   branch?: string;
   /** Whether `files` is a copy of changes that are still uncommitted where the base is checked out. */
   isCopy?: boolean;
+  /** The tree of the index, when `files` were read. */
+  staged?: string;
   /** Whether the job is only there to check and land that work. */
   isAdopted?: boolean;
 }

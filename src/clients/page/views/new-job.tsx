@@ -8,6 +8,7 @@ import type { Send } from '../data/send.ts';
 import { nameOf } from '../data/url.ts';
 import { CheckboxField, ChoiceField, ChoicesField, MoreOptions } from '../form/fields.tsx';
 import { AgentFields, ProjectField } from '../form/pickers.tsx';
+import { BLANK_START, StartFields, withStart } from '../form/start-from.tsx';
 import { View } from '../parts/basics.tsx';
 import { NoProject, useProject, useProjects, useUsableEngines } from '../parts/fields.tsx';
 import { MessageForm } from '../parts/message.tsx';
@@ -23,6 +24,7 @@ const CHOICES = {
   also: [] as string[],
   on: [] as string[],
   backlog: false,
+  ...BLANK_START,
 };
 const DECLARED = Object.fromEntries(ON_FORM.map(([name, { type }]) => [name, type === 'switch' ? false : '']));
 
@@ -34,7 +36,7 @@ export function NewJob() {
 
   async function create({ text, on, engine, tier, agent, team, ...rest }: Typed, send: Send): Promise<void> {
     const job = {
-      ...rest,
+      ...withStart(rest),
       ...Object.fromEntries(ON_FORM.map(([name]) => [name, readField(name, Reflect.get(rest, name))])),
       brief: text,
       also: rest.also.length > 0 ? rest.also : undefined,
@@ -62,14 +64,15 @@ export function NewJob() {
           choices={{ ...CHOICES, ...DECLARED, folder }}
           deliver={create}
         >
-          {(choices) => <Choices folder={choices.folder} />}
+          {(choices) => <Choices {...choices} />}
         </MessageForm>
       )}
     </View>
   );
 }
 
-function Choices({ folder }: { folder: string }) {
+function Choices(values: typeof CHOICES & { folder: string }) {
+  const { folder } = values;
   const teams = useLive('teams.list', { folder }, never).value ?? [];
   const engines = useUsableEngines();
   const contenders = [...engines, ...TIERS, ...engines.flatMap((engine) => TIERS.map((tier) => `${engine}:${tier}`))];
@@ -92,6 +95,7 @@ function Choices({ folder }: { folder: string }) {
           options={useProjects() ?? []}
           show={(path) => (path === folder ? 'No other repository' : nameOf(path))}
         />
+        <StartFields {...values} />
         <AgentFields folder={folder} />
         <ChoiceField label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
         {controls(false)}

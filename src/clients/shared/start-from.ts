@@ -1,0 +1,52 @@
+// What both new-job forms offer under "Start from" and "Merge into".
+import type { Client, Input } from './client.ts';
+
+type NewJob = Input<'jobs.create'>;
+
+export interface Option {
+  value: string;
+  label: string;
+  note?: string;
+}
+
+export interface Picker {
+  title: string;
+  /** What to say if it has no option. */
+  none: string;
+  list(call: Client['call'], where: { folder: string; engine?: string }): Promise<Option[]>;
+}
+
+export interface Start {
+  name: string;
+  /** The input of `jobs.create` that it sets: to the option that is picked, or to true if there is no picker. */
+  input: keyof NewJob;
+  picker?: Picker;
+  /** For an input that is not text. */
+  read?(picked: string): unknown;
+}
+
+export const STARTS: Start[] = [
+  {
+    name: 'a branch',
+    input: 'from',
+    picker: {
+      title: 'Branch to continue',
+      none: 'The project has no other branch.',
+      list: async (call, { folder }) => (await call('projects.starts', { folder })).from,
+    },
+  },
+  { name: 'my uncommitted changes', input: 'withChanges' },
+];
+
+export const BASES: Picker = {
+  title: 'Merge into',
+  none: 'The project has no other branch, and no job with one.',
+  list: async (call, { folder }) => (await call('projects.starts', { folder })).bases,
+};
+
+export const startNamed = (name: string) => STARTS.find((start) => start.name === name);
+
+export function inputOfStart(start: Start | undefined, picked = ''): Partial<NewJob> {
+  if (!start) return {};
+  return { [start.input]: start.picker ? (start.read?.(picked) ?? picked) : true };
+}

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { Refusal } from '../../lib/refusal.ts';
+
+export const branchOrPath = z
+  .string()
+  .min(1, 'Name a branch.')
+  .max(4096)
+  .regex(/^\P{Cc}*$/u, 'It cannot hold a control character.');
+
+/** The inputs of a new job that say where it starts and lands. */
+export const startInputs = {
+  from: branchOrPath.optional().describe('A local or remote branch to continue'),
+  base: branchOrPath
+    .optional()
+    .describe('The branch to merge into, or a job to build on. By default, the one that is checked out'),
+  withChanges: z.boolean().optional().describe("Start with a copy of the checkout's uncommitted changes"),
+  adopt: branchOrPath.optional().describe('A worktree or a branch to check and review as it is, with no agent run'),
+};
+
+export type StartInputs = z.output<z.ZodObject<typeof startInputs>>;
+
+export const refuseAt = (field: string, words: string) => new Refusal('invalid', words, { [field]: words });
