@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { newId } from '../lib/ids.ts';
@@ -39,14 +39,19 @@ export async function withCli<Result>(
     });
   };
 
+  const run: Cli['run'] = async (args, input = '', { cwd: folder = cwd, env: added, outputFile } = {}) => {
+    const file = outputFile === undefined ? undefined : openSync(outputFile, 'w', 0o600);
+    const own = { input, cwd: folder, env: { ...env, ...added, PWD: folder }, stdout: (file ?? 'pipe') as 'pipe' };
+    try {
+      const { stdout = '', stderr } = await runInTime(path ?? '', args, { ...options, ...own });
+      return { stdout, stderr };
+    } finally {
+      if (file !== undefined) closeSync(file);
+    }
+  };
+
   try {
-    return await use({
-      env,
-      cwd,
-      isInstalled: path !== null,
-      call,
-      run: (args, input = '') => runInTime(path ?? '', args, { ...options, input }),
-    });
+    return await use({ env, cwd, isInstalled: path !== null, call, run });
   } finally {
     await endFamily({ marker });
     rmSync(cwd, { recursive: true, force: true });

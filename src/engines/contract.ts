@@ -52,6 +52,25 @@ export interface Engine {
   connect(host: EngineHost, launch: Launch, env: Environment): Driver | Promise<Driver>;
   /** Opens the CLI's own interface on the launch's conversation. */
   takeOver?(launch: Launch, env: Environment): CommandLine;
+  /**
+   * The latest conversations that were begun in `folder` or below it, in any order. With `id`, older ones whose ids
+   * start with that too. It must spend nothing, and run none of the folder's settings.
+   */
+  conversations?(cli: Cli, folder: string, id?: string): Promise<PastConversation[]>;
+  /**
+   * Copies a conversation as it is now, and gives the id by which a launch in the folder `to` continues the copy. That
+   * folder is empty meanwhile. It must spend nothing and leave the original as it is, even if that is in mid-turn.
+   */
+  copyConversation?(cli: Cli, original: Pick<PastConversation, 'id' | 'folder'>, to: string): Promise<string>;
+}
+
+export interface PastConversation {
+  id: string;
+  title: string;
+  /** Where it was begun. */
+  folder: string;
+  /** An ISO time. */
+  updatedAt: string;
 }
 
 /** How a CLI is run against a scripted model, with no account. */
@@ -113,7 +132,12 @@ export interface Cli {
   cwd: string;
   /** False if the program was not found, which only an engine with `probesUninstalled` gets to see. */
   isInstalled: boolean;
-  run(args: string[], input?: string): Promise<{ stdout: string; stderr: string }>;
+  /** `env` is added to the job's. With `outputFile`, stdout goes there. */
+  run(
+    args: string[],
+    input?: string,
+    options?: { cwd?: string; env?: Environment; outputFile?: string },
+  ): Promise<{ stdout: string; stderr: string }>;
   /** Sends JSON-RPC calls, each after the answer to the one before, and gives the last answer. */
   call(
     command: CommandLine,

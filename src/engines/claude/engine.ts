@@ -2,6 +2,7 @@ import { parseObject } from '../../lib/text/lines.ts';
 import type { Engine } from '../contract.ts';
 import { versionIn } from '../describe.ts';
 import { claudeCommand, STREAMING } from './command.ts';
+import { conversations, copyConversation } from './conversations.ts';
 import { ClaudeDriver } from './driver.ts';
 import { claudeProject } from './project.ts';
 import { selfTest } from './self-test.ts';
@@ -51,6 +52,8 @@ export const claude: Engine = {
     return answers.flatMap((answer) => answer?.response?.response?.models ?? []).map(({ value }) => value);
   },
 
+  conversations,
+  copyConversation,
   command: claudeCommand,
 
   // Left to itself, a conversation that began headless opens in the CLI's auto mode.

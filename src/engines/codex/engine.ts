@@ -1,16 +1,16 @@
 import { resolve } from 'node:path';
 import type { Environment } from '../../system/process/environment.ts';
-import type { Cli, Engine, Launch } from '../contract.ts';
+import type { Engine, Launch } from '../contract.ts';
 import { versionIn } from '../describe.ts';
 import { expandServers } from '../mcp.ts';
 import { inSandbox, listOfSkills, withNotes } from '../project-setup.ts';
-import { CodexDriver, HELLO } from './driver.ts';
+import { APP_SERVER, ask } from './ask.ts';
+import { conversations, copyConversation } from './conversations.ts';
+import { CodexDriver } from './driver.ts';
 import { startExecutor } from './executor.ts';
 import { codexProject } from './project.ts';
 import { selfTest } from './self-test.ts';
 import { subAgentSettings } from './sub-agents.ts';
-
-const APP_SERVER = { args: ['app-server'], env: {} };
 
 export const codex: Engine = {
   id: 'codex',
@@ -41,6 +41,8 @@ export const codex: Engine = {
 
   models: async (cli) =>
     (await ask<{ data: { model: string }[] }>(cli, 'model/list'))?.data.map(({ model }) => model) ?? [],
+  conversations,
+  copyConversation,
   command: () => APP_SERVER,
   connect: (host, launch, env) =>
     new CodexDriver(
@@ -56,11 +58,6 @@ export const codex: Engine = {
     env: {},
   }),
 };
-
-async function ask<Result>({ call }: Cli, method: string): Promise<Result | undefined> {
-  const hello = { method: 'initialize', params: HELLO };
-  return (await call(APP_SERVER, [hello, { method, params: {} }]))?.result as Result | undefined;
-}
 
 const NO_PRIVATE_FILES = '\nYou cannot read the files that git ignores. If you need one, ask the person to attach it.';
 

@@ -1,4 +1,5 @@
 import { installed, VERSION } from '../../install.ts';
+import { newId } from '../../lib/ids.ts';
 import type { Engine } from '../contract.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
 import type { FromAgent, ToAgent } from './protocol.ts';
@@ -18,6 +19,8 @@ export const demo: Engine = {
   loginHint: 'It needs no login.',
   parentMarkers: [],
   testedVersion: null,
+  // It remembers nothing, so any id will do.
+  copyConversation: async () => newId(),
   models: async () => [MODEL],
   probe: async () => ({ version: VERSION, isLoggedIn: true, login: null }),
   command: ({ model, sessionId, mcpServers, sandbox }) => ({

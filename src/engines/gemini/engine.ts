@@ -8,6 +8,7 @@ import type { Engine, Launch, SandboxAccess } from '../contract.ts';
 import { warningEvent } from '../events.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
 import { listOfSkills, tableIn, withNotes } from '../project-setup.ts';
+import { conversations, copyConversation } from './conversations.ts';
 import { LOGIN_HINT, probeGemini } from './probe.ts';
 import { geminiProject, settingsMasks } from './project.ts';
 import { selfTest } from './self-test.ts';
@@ -57,6 +58,8 @@ export const gemini: Engine = {
   parentMarkers: ['GEMINI_CLI', 'GEMINI_CLI_NO_RELAUNCH'],
 
   probe: probeGemini,
+  conversations,
+  copyConversation,
 
   models: async ({ run }) =>
     [...(await run(['--list-models'])).stdout.matchAll(/^(\S+) \(/gm)].flatMap(([, id]) => id ?? []),

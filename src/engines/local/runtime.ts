@@ -60,6 +60,8 @@ export function localEngine(runtime: Runtime): Engine {
     can: { ...opencode.can, images: false },
     probesUninstalled: true,
     modelsByPrice: undefined,
+    // They are listed as OpenCode's.
+    conversations: undefined,
 
     async probe({ env, isInstalled, run }) {
       const models = await list(env).catch(messageOf);

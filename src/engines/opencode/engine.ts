@@ -4,6 +4,7 @@ import { connectAcp } from '../acp/connect.ts';
 import type { Dialect } from '../acp/dialect.ts';
 import type { Cli, Engine, Launch } from '../contract.ts';
 import { versionIn } from '../describe.ts';
+import { conversations, copyConversation } from './conversations.ts';
 import { opencodeProject, pluginMasks } from './project.ts';
 import { selfTest } from './self-test.ts';
 import { agentFor, settingsFor } from './settings.ts';
@@ -49,6 +50,8 @@ export const opencode: Engine = {
 
   models: listModels,
   modelsByPrice,
+  conversations,
+  copyConversation,
   command: (launch, env) => ({
     args: ['acp', '--print-logs', '--log-level', 'ERROR'],
     env: settingsFor(launch, env, {}),

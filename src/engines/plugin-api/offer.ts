@@ -4,7 +4,7 @@ import type { Offer } from './protocol.ts';
 
 // By name, since an instance of a class does not list its methods.
 const HOOKS = ['beforeToolCall', 'onEvent', 'beforeMerge'] as const;
-const ASKED_OF_AN_ENGINE = ['probe', 'models', 'chooseModel'] as const;
+const ASKED_OF_AN_ENGINE = ['probe', 'models', 'chooseModel', 'conversations', 'copyConversation'] as const;
 
 const code = z.custom((value) => typeof value === 'function', 'give a function');
 const named = <Value extends z.ZodType>(value: Value, pattern = /^[a-z][a-z\d_-]{0,29}$/) =>

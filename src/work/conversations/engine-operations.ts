@@ -31,7 +31,12 @@ export const engineOperations = {
         const { id, name, testedVersion } = engine;
         const callerEnv = await context.environments.ofCaller(env);
         const { path, isLoggedIn: loggedIn, isInstalled, ...status } = await probeEngine(engine, callerEnv);
-        const can = { ...engine.can, takeOver: engine.takeOver !== undefined };
+        const can = {
+          ...engine.can,
+          takeOver: engine.takeOver !== undefined,
+          fork: engine.copyConversation !== undefined,
+          list: engine.conversations !== undefined,
+        };
         const installed = isInstalled ?? path !== null;
         return { id, name, installed, loggedIn, usable: !status.fault, testedVersion, ...status, can };
       });

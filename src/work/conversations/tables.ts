@@ -7,6 +7,16 @@ import type { Attachment } from '../../knowledge/attachments/files.ts';
 import { exact, money, shownText } from '../../system/db/columns.ts';
 import { jobs } from '../jobs/tables.ts';
 
+/** What a job has from a conversation that began elsewhere: in a plain CLI, or in the job that it is a fork of. */
+export interface Inherited {
+  /** The CLI's copy of that conversation, until the job's agent has begun on it. */
+  copy?: { engine: string; sessionId: string; hasBrief: boolean };
+  /** Tells the copy's agent where it now works. */
+  notice: string;
+  /** What a new conversation is told in place of the copy. */
+  handover: string[];
+}
+
 /** The agent of a task or a thread: who it is, what it may do, and how far its talk has come. */
 export const conversations = pgTable('conversations', {
   id: text()
@@ -35,6 +45,7 @@ export const conversations = pgTable('conversations', {
   stepId: text(),
 
   sessionId: shownText(),
+  inherited: exact<Inherited>(),
   /** Messages for the agent's next run. */
   unsaid: exact<string[]>().notNull(),
   /** The agent's last words. */

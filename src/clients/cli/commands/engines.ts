@@ -11,6 +11,8 @@ const ABILITIES = {
   images: 'images',
   reportCost: 'cost',
   takeOver: 'takeover',
+  list: 'resume',
+  fork: 'fork',
 };
 
 export function define(program: Command): void {
