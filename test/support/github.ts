@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 
 export const HOST = 'github.localhost';
 
-/** The part of GitHub's API that muxcrew uses, for the repository acme/shop. gh talks plain HTTP to `HOST`, through its proxy. */
+/** The part of GitHub's API that muxcrew uses, for the repositories of acme. gh talks plain HTTP to `HOST`, through its proxy. */
 export class GitHubStandIn {
   issues = [];
   pulls = [];
@@ -12,12 +12,17 @@ export class GitHubStandIn {
   lists = {};
   requests = [];
   isLimited = false;
-  tipOf: (branch: string) => string;
+  /** A write to a route that matches is carried out, and answered with an error. */
+  losesAnswerTo?: RegExp;
+  /** By the pull request's number. */
+  threads = {};
+  tipOf: (branch: string, repository: string) => string;
   private server = createServer(async (request, response) => {
     const url = new URL(request.url);
     const body = await text(request);
     this.requests.push(`${request.method} ${url.pathname}${url.search}`);
     const answer = this.isLimited ? { message: 'API rate limit exceeded' } : this.answer(url, body && JSON.parse(body));
+    if (body && this.losesAnswerTo?.test(url.pathname)) return void response.writeHead(502).end('{}');
     const limits = {
       'x-ratelimit-remaining': this.isLimited ? 0 : 4999,
       'x-ratelimit-reset': Math.ceil(Date.now() / 1000) + 600,
@@ -47,30 +52,49 @@ export class GitHubStandIn {
     this.server.close();
   }
 
+  /** `head` is OWNER:BRANCH. */
+  open(repository, fields) {
+    const number = this.pulls.length + 1;
+    const html_url = `http://${HOST}/${repository}/pull/${number}`;
+    this.pulls.push({ ...fields, repository, number, state: 'open', merged: false, html_url });
+    return this.pulls.at(-1);
+  }
+
+  private view(pull) {
+    const [owner, ref] = pull.head.split(':');
+    const source = `${owner}/${pull.repository.split('/')[1]}`;
+    const repo = (full_name) => ({ full_name, clone_url: `http://${HOST}/${full_name}.git` });
+    const head = { ref, sha: this.tipOf(ref, source), repo: repo(source) };
+    return { user: { login: owner }, ...pull, head, base: { ref: pull.base, repo: repo(pull.repository) } };
+  }
+
+  private query({ name = 'shop', number }) {
+    const reviewThreads = { nodes: this.threads[number] ?? [], pageInfo: { hasNextPage: false } };
+    if (number) return { pullRequest: { reviewThreads } };
+    return { name, owner: { login: 'acme' }, defaultBranchRef: { name: 'main' } };
+  }
+
   private answer({ pathname, searchParams }, body) {
-    if (pathname === '/graphql')
-      return { data: { repository: { name: 'shop', owner: { login: 'acme' }, defaultBranchRef: { name: 'main' } } } };
-    if (pathname === '/repos/acme/shop') return { full_name: 'acme/shop' };
-    const route = pathname.replace('/repos/acme/shop/', '');
+    if (pathname === '/graphql') return { data: { repository: this.query(body.variables ?? {}) } };
+    const [, repository, route] = /^\/repos\/([^/]+\/[^/]+)\/?(.*)$/.exec(pathname) ?? [];
+    if (!route) return repository && { full_name: repository };
     const [size, page] = [Math.min(100, searchParams.get('per_page') ?? 30), searchParams.get('page') ?? 1];
     const paged = (items = []) => items.slice((page - 1) * size, page * size);
     const [, kind, number] = /^(issues|pulls)\/(\d+)$/.exec(route) ?? [];
-    const found = kind && this[kind].find((one) => one.number === Number(number));
-    if (kind) return kind === 'pulls' ? { ...found, head: { sha: this.tipOf(found.head.split(':')[1]) } } : found;
+    const pulls = this.pulls.filter((pull) => pull.repository === repository);
+    const found = kind && (kind === 'pulls' ? pulls : this.issues).find((one) => one.number === Number(number));
+    if (kind) return kind === 'pulls' && found ? this.view(Object.assign(found, body)) : found;
     if (route === 'issues')
       return paged(this.issues.filter(({ label }) => [null, label].includes(searchParams.get('labels'))));
     if (route === 'pulls' && !body)
-      return this.pulls.filter(({ head, state }) => head === searchParams.get('head') && state === 'open');
-    if (route === 'pulls') {
-      const number = this.pulls.length + 1;
-      this.pulls.push({
-        ...body,
-        number,
-        state: 'open',
-        merged: false,
-        html_url: `http://${HOST}/acme/shop/pull/${number}`,
-      });
-      return this.pulls.at(-1);
+      return paged(
+        pulls.filter(({ head, state }) => [null, head].includes(searchParams.get('head')) && state === 'open'),
+      ).map((pull) => this.view(pull));
+    if (route === 'pulls') return this.open(repository, body);
+    if (route.endsWith('/reviews') && body) {
+      const review = { ...body, id: this.requests.length, state: 'COMMENTED', author_association: 'OWNER' };
+      this.lists[route] = [...(this.lists[route] ?? []), { ...review, html_url: `http://${HOST}/review/${review.id}` }];
+      return this.lists[route].at(-1);
     }
     if (route.endsWith('/check-runs')) return { check_runs: paged(this.lists[route]) };
     if (route.endsWith('/status')) return { statuses: paged(this.lists[route]) };

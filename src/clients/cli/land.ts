@@ -1,6 +1,7 @@
 import { editableOf } from '../../core/decisions/card.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { printable } from '../../lib/text/printable.ts';
+import { pullsOf } from '../shared/job-extras.ts';
 import { asTyped, editText } from './editor.ts';
 import type { Job, Session } from './session.ts';
 import { renderOutcome } from './views/job.ts';
@@ -35,7 +36,9 @@ export async function landJob(session: Session, id: string, request: LandOptions
     onJob,
   });
   const isPublished =
-    job.pullRequest?.isOpen && job.state === 'review' && job.decisions.every(({ kind }) => kind !== 'merge');
+    pullsOf(job).some(({ isOpen }) => isOpen) &&
+    job.state === 'review' &&
+    job.decisions.every(({ kind }) => kind !== 'merge');
   await session.print(job, () => (job.landed || isPublished ? renderOutcome(job, session.paint) : ''));
   if (job.landed || (asPullRequest && isPublished)) return;
   const missed = asPullRequest ? 'was not published' : 'did not land';

@@ -30,10 +30,20 @@ export function repositoryHeadings(paths: string[], repositories: Job['repositor
   return new Map(firsts.map((path) => [path, nameOf(path)]));
 }
 
+/** One for each repository that has one. `where` names that, if the job has several. */
+export function pullsOf({ repositories }: Job) {
+  return repositories.flatMap(({ name, pullRequest }) =>
+    pullRequest ? { ...pullRequest, where: repositories.length > 1 ? ` of ${name}` : '' } : [],
+  );
+}
+
 /** The optional facts that a job has. Each is safe for a terminal. */
 export function extraFacts(job: Job): [name: string, value: string][] {
-  const { conflicts, base, after, source, pullRequest, preview, pages, filedAs, replying } = job;
-  const checks = pullRequest?.checks.map(({ name, state }) => `${state}: ${name}`) ?? [];
+  const { conflicts, base, after, source, preview, pages, filedAs, replying } = job;
+  const pulls = pullsOf(job).flatMap(({ url, checks }) => [
+    url,
+    ...checks.map(({ name, state }) => `${state}: ${name}`),
+  ]);
   const served = preview && [preview.url, preview.reason].filter(Boolean).join(' ');
   const facts: [string, string[]][] = [
     ...plainFacts(job).map(([name, value]): [string, string[]] => [name.toLowerCase(), [value]]),
@@ -43,7 +53,7 @@ export function extraFacts(job: Job): [name: string, value: string][] {
     ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],
     ['replying', replying.map(({ id, agent }) => `@${agent} (${id})`)],
     ['issue', source ? [source] : []],
-    ['pull', pullRequest ? [pullRequest.url, ...checks] : []],
+    ['pull', pulls],
     ['preview', served ? served.split('\n') : []],
   ];
   return facts.flatMap(([name, lines]) => (lines.length > 0 ? [[name, lines.map(oneLine).join('\n')]] : []));

@@ -27,10 +27,11 @@ const note = (mark: EntryOf<'note'>['mark'], tone: Tone, text: string): Entry =>
 const withHeadings = (text: string) =>
   text
     .replace(
-      /<(commit-message|pull-request)>\s*/g,
-      (_, tag) => `**${tag === 'pull-request' ? 'Pull request' : 'Commit message'}:** `,
+      /<(commit-message|pull-request)(?: ([^<>\n]{1,255}))?>\s*/g,
+      (_, tag, name) =>
+        `**${tag === 'pull-request' ? 'Pull request' : 'Commit message'}${name ? ` in ${name}` : ''}:** `,
     )
-    .replace(/<\/(commit-message|pull-request)>/g, '');
+    .replace(/<\/(commit-message|pull-request)( [^<>\n]{1,255})?>/g, '');
 const withoutTags = (text: string) => text.replace(', between <commit-message> and </commit-message>', '');
 
 /** What is not here is bookkeeping. */

@@ -21,6 +21,7 @@ import { git } from '../../system/git/run.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { leftBehind } from '../../work/history/steps.ts';
 import { getJob, hasBranch, selectJobs } from '../../work/jobs/find.ts';
+import { partsOf } from '../../work/jobs/parts.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { ENDED_STATES } from '../../work/jobs/states.ts';
 import { withLeftovers } from '../../work/jobs/status.ts';
@@ -144,7 +145,7 @@ function objectionTo(job: Job, settings: Limits, { days, isAsked }: Wishes): str
   const isOver = job.state === 'done' || job.isDiscarded || isService(job);
   // Such a worktree holds work that no ref does, or its teardown has failed.
   if (job.cleanup === 'kept') return job.status?.left?.worktree?.replaceAll('\n', ' ') || 'its worktree was kept';
-  if (isTask(job) && job.pull?.isOpen && !isOver) return 'its pull request is open';
+  if (isTask(job) && partsOf(job).some(({ pull }) => pull?.isOpen) && !isOver) return 'its pull request is open';
   const wait = days ?? (isAsked && isOver ? 0 : settings.retention_days);
   return Date.now() - job.movedAt.getTime() < wait * DAY_MS
     ? `it ended less than ${plural(wait, 'day')} ago`

@@ -3,7 +3,7 @@
 import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { recentSubjects } from '../../system/git/repository.ts';
-import { partsOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
+import { partsOf, prefixOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import type { Site } from '../jobs/site.ts';
 import { type AgentJob, checkoutOf, type Task } from '../jobs/types.ts';
 import { inEveryPart, type JobChange } from '../jobs/write.ts';
@@ -26,6 +26,13 @@ export async function askForTexts({ repo, settings }: Site, job: AgentJob): Prom
       'It serves every repository that you have changed. To give one a message of its own, add another between <commit-message NAME> and </commit-message NAME>, with the name of its folder.',
     (template || settings.pull_requests) &&
       `Then give a pull request for it between <pull-request> and </pull-request>: its title, an empty line, and its description${template ? `, for which you fill in the template ${template}` : ''}.`,
+    ...partsOf(job)
+      .slice(1)
+      .map(
+        (part) =>
+          (template || settings.pull_requests || part.survey.pullTemplate) &&
+          `If you have changed ${repositoryOf(part)}, give its own pull request between <pull-request ${repositoryOf(part)}> and </pull-request ${repositoryOf(part)}>${part.survey.pullTemplate ? `, after the template ${prefixOf(part)}${part.survey.pullTemplate}` : ''}.`,
+      ),
     subjects.length > 0 && frame([recent]),
   ]
     .filter(Boolean)
@@ -39,12 +46,14 @@ export function takeTexts(job: Task, words: string): JobChange {
   const parts = partsOf(job).map((part): [string, Partial<Part>] => {
     let own: string | undefined;
     if (spansRepositories(job)) [own, summary] = takeBlock(summary, `commit-message ${repositoryOf(part)}`);
-    const text = own || message;
+    let ownPull: string | undefined;
+    if (spansRepositories(job)) [ownPull, summary] = takeBlock(summary, `pull-request ${repositoryOf(part)}`);
+    const [text, pullText] = [own || message, ownPull || pull];
     return [
       part.projectId,
       {
         ...(text && part.message?.by !== 'person' && { message: { text, by: 'agent' } }),
-        ...(pull && { pullText: { ...part.pullText, text: pull } }),
+        ...(pullText && { pullText: { ...part.pullText, text: pullText } }),
       },
     ];
   });

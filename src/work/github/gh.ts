@@ -70,10 +70,15 @@ export async function fetchLog(checkout: Checkout, route: string): Promise<strin
   return stripVTControlCharacters(await fetchText(checkout, route, help.includes(flag) ? [flag] : []));
 }
 
-/** With `body`, it is a POST. */
-export async function fetchOne<Answer>(checkout: Checkout, route: string, body?: object): Promise<Answer> {
+/** `method` goes with a `body`. */
+export async function fetchOne<Answer>(
+  checkout: Checkout,
+  route: string,
+  body?: object,
+  method = 'POST',
+): Promise<Answer> {
   return JSON.parse(
-    await fetchText(checkout, route, body && ['--method', 'POST', '--input', '-'], JSON.stringify(body)),
+    await fetchText(checkout, route, body && ['--method', method, '--input', '-'], JSON.stringify(body)),
   );
 }
 

@@ -14,6 +14,7 @@ import { giveEnvironment } from '../workspaces/environment.ts';
 import { followPull } from './follow.ts';
 import { gh } from './gh.ts';
 import { importIssues } from './issues.ts';
+import { publishedParts } from './pulls.ts';
 
 const CLONE_MS = 60 * 60_000;
 
@@ -65,8 +66,9 @@ export const githubOperations = {
     "Read a job's pull request now: its checks, its comments and whether it has merged",
     z.strictObject({ id: inputs.id, env: inputs.env }),
     async (context, job, { env }) => {
-      const { id, pull, projectId } = asTask(job);
-      if (!pull) throw new Refusal('conflict', `Job ${id} has no pull request. To open one: muxcrew pr open ${id}`);
+      const { id, projectId } = job;
+      if (publishedParts(asTask(job)).length === 0)
+        throw new Refusal('conflict', `Job ${id} has no pull request. To open one: muxcrew pr open ${id}`);
       if (!context.environments.given(id)) await giveEnvironment(context, { id, projectId }, env);
       return followPull(context, id);
     },

@@ -2,10 +2,13 @@ import { messageOf } from '../../lib/refusal.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import type { Pull } from '../tasks/tables.ts';
 import { fetchAll, fetchLog, RateLimit } from './gh.ts';
+import { routeOf } from './pulls.ts';
 
 /** Something on a pull request that its agent could act on. */
 export interface Remark {
   id: string;
+  /** Its pull request's address. */
+  url: string;
   name: string;
   text: string;
   isTrusted: boolean;
@@ -52,8 +55,9 @@ function stateOf(word: string | null) {
   return FAILED.includes(word) ? 'failed' : 'stopped';
 }
 
-/** The checks of its last commit, and a way to read the failures that are new. */
-export async function readChecks(repo: Checkout, { repository, pushed, head = pushed, seen }: Pull) {
+/** The checks of its last commit, and a way to read the failures that are new. `where` follows their names. */
+export async function readChecks(repo: Checkout, pull: Pull, where = '') {
+  const { repository, pushed, head = pushed, seen } = pull;
   const route = `repos/${repository}/commits/${head}`;
   const runs = await fetchAll<CheckRun>(repo, `${route}/check-runs`, 'check_runs');
   const statuses = await fetchAll<Status>(repo, `${route}/status`, 'statuses');
@@ -81,14 +85,24 @@ export async function readChecks(repo: Checkout, { repository, pushed, head = pu
     const failures: Remark[] = [];
     for (const { id, name, word, read } of all)
       if (stateOf(word) === 'failed' && !seen.includes(id))
-        failures.push({ id, name: `the failed check ${name}`, text: await read(), isTrusted: true });
+        failures.push({
+          id,
+          url: pull.url,
+          name: `the failed check ${name}${where}`,
+          text: await read(),
+          isTrusted: true,
+        });
     return failures;
   }
   // One failure often cancels the checks beside it, and those run again with its fix.
   const isSettled = checks.every(({ state }) => state !== 'failed' && state !== 'pending');
   const stopped = all
     .filter(({ word }) => stateOf(word) === 'stopped' && (isSettled || word !== 'cancelled'))
-    .map(({ id, name, word, url }) => ({ id, text: `${name}: ${word?.replace('_', ' ')}${url ? `\n${url}` : ''}` }));
+    .map(({ id, name, word, url }) => ({
+      id,
+      url: pull.url,
+      text: `${name}${where}: ${word?.replace('_', ' ')}${url ? `\n${url}` : ''}`,
+    }));
   return { checks, stopped, readFailures };
 }
 
@@ -103,16 +117,20 @@ async function outputOf(repo: Checkout, repository: string, { id, output, app }:
 }
 
 /** Reviews and their line comments, as far as they are new. An approval asks for nothing. */
-export async function readComments(repo: Checkout, { repository, number, seen }: Pull): Promise<Remark[]> {
+export async function readComments(repo: Checkout, pull: Pull, prefix = ''): Promise<Remark[]> {
+  const { seen, url } = pull;
   const remarks: Remark[] = [];
   for (const kind of ['reviews', 'comments']) {
-    for (const comment of await fetchAll<Comment>(repo, `repos/${repository}/pulls/${number}/${kind}`)) {
+    for (const comment of await fetchAll<Comment>(repo, `${routeOf(pull)}/${kind}`)) {
       const { body, user, state = 'COMMENTED', path, line, original_line } = comment;
       const id = `${kind} ${comment.id}`;
       if (seen.includes(id) || !body?.trim() || !['COMMENTED', 'CHANGES_REQUESTED'].includes(state)) continue;
-      const place = path ? ` on ${[path, line ?? original_line].filter(Boolean).join(':')}` : '';
+      const place = path
+        ? ` on ${[prefix + path, line ?? original_line].filter(Boolean).join(':')}`
+        : prefix && ` on ${prefix}`;
       remarks.push({
         id,
+        url,
         name: `${user?.login ?? 'a deleted account'}${place}`,
         text: body,
         isTrusted: TRUSTED.includes(comment.author_association),

@@ -101,7 +101,11 @@ const RULES = {
   },
   preview: { label: 'Preview', when: (job) => isOpen(job) && job.port !== null && !job.hasLivePreview },
   'stop-preview': { label: 'Stop the preview', when: ({ hasLivePreview }) => hasLivePreview },
-  'refresh-pull': { label: 'Refresh the pull request', when: ({ pull, state }) => pull && state !== 'done' },
+  'refresh-pull': {
+    label: 'Refresh the pull request',
+    when: ({ pull, state, statusKind }) =>
+      (pull || statusKind === 'pull-open' || statusKind === 'pull-closed') && state !== 'done',
+  },
   revert: { label: 'Revert', question: 'File a job that takes this one back?', when: hasLanded },
   file: {
     label: 'File it in the wiki',

@@ -1,5 +1,7 @@
 // A job's status says why it is in its state. Code decides by its `kind`, and people read the sentence made here.
+
 import { duration } from '../../lib/text/quantities.ts';
+import { describeMerged, describePull, type MergedPull, type NamedPull, type PullFacts } from '../github/words.ts';
 
 const NEXT_MESSAGE = 'it waits for your next message';
 
@@ -54,8 +56,8 @@ const SENTENCES = {
   conflict: ({ base, files }: Facts<'id' | 'base' | 'files'>) => `it conflicts with ${base} in ${files}.`,
   'new-conflict': ({ base, files }: Facts<'id' | 'base' | 'files'>) =>
     `it has come to conflict with ${base} in ${files}.`,
-  'pull-open': ({ number, checks }: { number: number; checks: { state: string }[] }) =>
-    `pull request #${number} is open${countChecks(checks)}`,
+  'pull-open': ({ others = [], ...first }: PullFacts & { others?: PullFacts[] }) =>
+    [first, ...others].map(describePull).join('\n'),
   'settings-changed': ({ base }: Facts<'base'>) => `the settings on ${base} have changed`,
   'landing-unknown': ({ message }: Facts<'message'>) => `it may have landed, but its base cannot be read: ${message}`,
   'base-moved': ({ base }: Facts<'base'>) => `${base} moved; merging again`,
@@ -63,9 +65,9 @@ const SENTENCES = {
   // Done.
   merged: ({ others = [], ...first }: Facts<'base' | 'commit'> & { others?: Facts<'base' | 'commit'>[] }) =>
     `merged ${[first, ...others].map(({ base, commit }) => `into ${base} as ${commit.slice(0, 8)}`).join(', and ')}`,
-  'merged-on-github': (facts: { commit: string; number: number; lackingBase?: string; hasLaterWork: boolean }) =>
+  'merged-on-github': (facts: MergedPull & { others?: MergedPull[]; lackingBase?: string; hasLaterWork: boolean }) =>
     [
-      `merged on GitHub as ${facts.commit.slice(0, 8)}, by pull request #${facts.number}`,
+      `merged on GitHub ${[facts, ...(facts.others ?? [])].map(describeMerged).join(', and ')}`,
       facts.lackingBase && `your ${facts.lackingBase} does not have it yet, so pull`,
       facts.hasLaterWork && 'its later work is under its recovery ref',
     ]
@@ -93,7 +95,7 @@ const SENTENCES = {
   'step-refused': ({ step }: Facts<'step'>) => `you stopped it at step ${step}`,
   'taken-back': () => 'taken back by an undo of its job',
   'parent-ended': () => 'its job has ended',
-  'pull-closed': ({ number }: { number: number }) => `pull request #${number} was closed without a merge`,
+  'pull-closed': (facts: NamedPull) => describePull({ ...facts, checks: [], end: 'closed' }),
   'pull-merged': () => 'its pull request was merged',
 
   // Stored as a sentence, by a release whose statuses had no kinds.
@@ -155,12 +157,4 @@ export const viewStatus = ({ statusKind: kind }: { statusKind: StatusKind | null
 /** The same status, with more or other leftovers. */
 export function withLeftovers(status: Status | null, left: Leftovers): Status {
   return { ...(status ?? { kind: 'other', text: '' }), left: { ...status?.left, ...left } };
-}
-
-function countChecks(checks: { state: string }[]): string {
-  const counts = ['failed', 'stopped', 'pending', 'passed'].flatMap((state) => {
-    const count = checks.filter((check) => check.state === state).length;
-    return count > 0 ? `${count} ${state}` : [];
-  });
-  return counts.length > 0 ? `; its checks: ${counts.join(', ')}` : '';
 }

@@ -59,7 +59,10 @@ export async function insertAgentJob(
 }
 
 function statusColumns(job: Job, status: Status | null) {
-  const sentences = [status && describeStatus(status), status?.kind !== 'merged' && describePartialLanding(job)];
+  const sentences = [
+    status && describeStatus(status),
+    !status?.kind.startsWith('merged') && describePartialLanding(job),
+  ];
   return { status, statusKind: status?.kind ?? null, reason: sentences.filter(Boolean).join('\n') || null };
 }
 

@@ -12,6 +12,8 @@ import { oneLine } from '../../lib/text/visible.ts';
 import { type FileChange, sizeOf } from '../../system/git/diff.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { bakeoffWarning } from '../bakeoff/merge-note.ts';
+import { namePulls, publishedParts } from '../github/pulls.ts';
+import { joinPullTexts } from '../github/texts.ts';
 import { withPrefix } from '../jobs/diff.ts';
 import { baseOf, partsOf, prefixOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import type { TaskSite } from '../jobs/site.ts';
@@ -118,27 +120,53 @@ const labelOf = (part: Task) => (spansRepositories(part) ? `${oneLine(repository
 
 /** `text` goes with the option that approves. */
 async function waysToLand(changed: Offer[]): Promise<{ question: string; options: Option[]; text?: string }> {
-  const { site, from } = changed[0] as Offer;
+  const { site } = changed[0] as Offer;
   const sites = changed.map((offer) => offer.site);
-  const base = sites.map(({ job }) => baseOf(job)).join(' and ');
+  const unopened = changed.filter((offer) => !offer.site.job.pull?.isOpen);
+  const base = unopened.map((offer) => baseOf(offer.site.job)).join(' and ');
   const approve = { key: 'y', role: 'approve' as const };
-  const pull = partsOf(site.job).find((part) => part.pull?.isOpen)?.pull;
-  if (pull)
+  const some = unopened.length > 1 ? 'pull requests' : 'a pull request';
+  const draftTexts = async () =>
+    joinPullTexts(
+      await Promise.all(
+        unopened.map(async (one) => ({ part: one.site.job, text: await draftPullText(one.site, one.from) })),
+      ),
+    );
+  const open = publishedParts(site.job).filter(({ pull }) => pull.isOpen);
+  if (open.length > 0) {
+    const updated = open.filter(({ projectId }) => sites.some(({ job }) => job.projectId === projectId));
+    const emptied = open.filter((part) => !updated.includes(part));
+    const steps = [
+      updated.length > 0 && `push this to ${namePulls(updated)}`,
+      unopened.length > 0 && `open ${some} into ${base}`,
+      emptied.length > 0 && `close ${namePulls(emptied)}, of which nothing is left`,
+    ];
     return {
-      question: `Push this to ${spansRepositories(site.job) ? 'its pull requests' : `pull request #${pull.number}`}`,
-      options: [{ id: 'pr', label: 'Update the pull request', ...approve }],
+      question: steps
+        .filter(Boolean)
+        .join(', and ')
+        .replace(/^./, (first) => first.toUpperCase()),
+      options: [
+        {
+          id: 'pr',
+          label: `Update the pull request${steps.filter(Boolean).length > 1 || updated.length > 1 ? 's' : ''}`,
+          ...approve,
+        },
+      ],
+      text: (await draftTexts()) || undefined,
     };
+  }
   const needsPull = sites.some(({ settings }) => settings.pull_requests);
   const hasRemote = async ({ repo }: TaskSite) =>
     which.sync('gh', { path: repo.env.PATH, nothrow: true }) &&
     (await tryGit(repo, ['config', 'remote.origin.url'])).stdout;
   const canPublish = needsPull || (await Promise.all(sites.map(hasRemote))).every(Boolean);
-  const editable = canPublish ? await draftPullText(site, from) : undefined;
-  const publish = { id: 'pr', label: 'Open a pull request' };
-  const draft = { id: 'draft', label: 'Open a draft pull request', key: 'P', editable };
+  const editable = canPublish ? await draftTexts() : undefined;
+  const publish = { id: 'pr', label: `Open ${some}` };
+  const draft = { id: 'draft', label: `Open ${some.replace('pull', 'draft pull')}`, key: 'P', editable };
   if (needsPull)
     return {
-      question: `Open a pull request into ${base}`,
+      question: `Open ${some} into ${base}`,
       options: [{ ...publish, ...approve }, draft],
       text: editable,
     };

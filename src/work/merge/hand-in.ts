@@ -110,7 +110,7 @@ async function handIn(context: AgentContext, own: TaskSite): Promise<unknown> {
 async function asItWouldLand({ job, repo, settings }: TaskSite, change: Change, tip: string) {
   const { tree, conflicts } = await applyChange(repo, change, tip);
   // A pull request's branch may have more of the base than the person has pulled.
-  const isAhead = (job.pull?.isOpen || settings.pull_requests) && (await isAncestor(repo, tip, change.from));
+  const isAhead = (job.pull || settings.pull_requests) && (await isAncestor(repo, tip, change.from));
   if (conflicts.length === 0 && !isAhead) return { tree, base: tip };
   return { tree: await treeOf(repo, change.commit), base: change.from };
 }

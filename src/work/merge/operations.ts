@@ -5,6 +5,7 @@ import { findOpen } from '../../core/decisions/lifecycle.ts';
 import { sectionsOf } from '../../lib/patch/sections.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { abridge } from '../../system/git/diff.ts';
+import { publishedParts } from '../github/pulls.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { findJob, findTask } from '../jobs/find.ts';
@@ -133,10 +134,11 @@ export const mergeOperations = {
 
 /** Asking twice is no fault: a script that lost its connection cannot know whether it was heard. */
 function requireApproved(job: Task): void {
-  const { id, state, reason, pull } = job;
+  const { id, state, reason } = job;
+  const urls = publishedParts(job).map(({ pull }) => pull.url);
   if (state === 'merging' || hasLanded(job)) return;
-  if (state === 'review' && pull)
-    throw new Refusal('conflict', `Job ${id} has a pull request. It lands when that is merged: ${pull.url}`);
+  if (state === 'review' && urls.length > 0)
+    throw new Refusal('conflict', `Job ${id} has a pull request. It lands when that is merged: ${urls.join(' and ')}`);
   if (!findCheckout(job)) throw new Refusal('conflict', `Job ${id} edits in place, so there is nothing to merge.`);
   if (state === 'done') throw new Refusal('conflict', `Job ${id} has nothing to merge: ${reason}`);
   const next = ['backlog', 'waiting', 'failed', 'cancelled'].includes(state)

@@ -12,6 +12,7 @@ import { branchTip } from '../../system/git/repository.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { pickJob } from '../board/pick.ts';
 import { startWork } from '../conversations/start-work.ts';
+import { withPullTexts } from '../github/texts.ts';
 import { decisionOf, findJob, getTask } from '../jobs/find.ts';
 import { partsOf } from '../jobs/parts.ts';
 import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
@@ -153,8 +154,5 @@ function approvalOf(job: Task, card: Card, { options: [choice], edited }: Answer
   }
   const chosen = card.options.find(({ id }) => id === choice);
   const shown = editableOf(card, chosen);
-  return {
-    landsBy: 'pr',
-    ...inEveryPart(job, { pullText: { text: edited ?? shown ?? undefined, isDraft: choice === 'draft' } }),
-  };
+  return { landsBy: 'pr', ...withPullTexts(job, edited ?? shown ?? undefined, choice === 'draft') };
 }

@@ -33,8 +33,11 @@ export async function resolveAfter(db: Db, id: string, prefixes: string[]): Prom
 export const dependencyGate: Gate = async (_context, db, queued) => {
   const [first, firstTask] = [alias(jobs, 'first'), alias(tasks, 'first_task')];
   const jobIds = queued.map(({ jobId }) => jobId);
+  const awaited = '%"isAwaited":true%';
+  const isAwaited = sql<boolean | null>`${firstTask.pull} like ${awaited} or exists (
+    select from ${checkouts} as other where other.workspace_id = ${first.id} and other.part like ${awaited})`;
   const waits = await db
-    .select({ jobId: jobs.id, id: first.id, title: first.title, state: first.state, pull: firstTask.pull })
+    .select({ jobId: jobs.id, id: first.id, title: first.title, state: first.state, isAwaited })
     .from(jobs)
     .innerJoin(tasks, eq(tasks.id, jobs.id))
     .innerJoin(conversations, eq(conversations.id, jobs.id))
@@ -44,7 +47,7 @@ export const dependencyGate: Gate = async (_context, db, queued) => {
     .where(and(inArray(jobs.id, jobIds), isNull(checkouts.startCommit), isNull(conversations.sessionId)))
     .orderBy(first.number);
   return ({ jobId }) => {
-    const own = waits.filter((wait) => wait.jobId === jobId && (wait.state !== 'done' || wait.pull?.isAwaited));
+    const own = waits.filter((wait) => wait.jobId === jobId && (wait.state !== 'done' || wait.isAwaited));
     const merged = own.find(({ state }) => state === 'done');
     if (merged)
       return { reason: `${quoteTitle(merged)} was merged on GitHub, and your base does not have it yet. Pull it` };

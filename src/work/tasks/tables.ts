@@ -57,6 +57,8 @@ export interface Pull {
   checks: { name: string; state: 'passed' | 'failed' | 'pending' | 'stopped'; url: string | null }[];
   /** The commit that it ends in, if somebody else has pushed to it. */
   head?: string;
+  /** The commit on the base, once it is merged. */
+  mergedAs?: string;
   /** It is merged, and the local base does not have that yet. */
   isAwaited?: boolean;
   /** How often feedback has gone to the agent unasked. */

@@ -5,7 +5,7 @@ import { printable } from '../../../lib/text/printable.ts';
 import { cost, describeSize } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { ENDED_STATES, type JobState } from '../../../work/jobs/states.ts';
-import { extraFacts } from '../../shared/job-extras.ts';
+import { extraFacts, pullsOf } from '../../shared/job-extras.ts';
 import { describeModels, describeTier, tokens } from '../../shared/phrases.ts';
 import { statePainter, timeSince } from '../../shared/print.ts';
 import type { Job, Session } from '../session.ts';
@@ -20,7 +20,7 @@ export function renderOutcome(job: Job, paint: Palette): string {
     ? []
     : job.caps.filter((cap) => isNear(cap) && !(job.isHeld && isReached(cap)));
   const warnings = near.map((cap) => paint.yellow(`  ${describeCapUsage(cap)}`));
-  const pull = job.pullRequest?.isOpen ? [`  ${oneLine(job.pullRequest.url)}`] : [];
+  const pull = pullsOf(job).flatMap(({ isOpen, url }) => (isOpen ? `  ${oneLine(url)}` : []));
   return [headline(job, paint), ...reason, ...pull, ...warnings, ...nextSteps(job, paint)].join('\n');
 }
 
@@ -133,7 +133,11 @@ function nextSteps(job: Job, paint: Palette): string[] {
       ...(job.decisions.every(({ kind }) => kind === 'reply' || kind === 'paused') ? [`say ${id} TEXT`] : []),
       job.runs.every(({ state }) => state === 'ended') ? `diff ${id}` : `attach ${id}`,
     ],
-    review: [`diff ${id}`, job.pullRequest?.isOpen ? `${onGitHub} ${id}` : `merge ${id}`, `say ${id} TEXT`],
+    review: [
+      `diff ${id}`,
+      pullsOf(job).some(({ isOpen }) => isOpen) ? `${onGitHub} ${id}` : `merge ${id}`,
+      `say ${id} TEXT`,
+    ],
     failed: [`log ${id}`, ...again],
     cancelled: again,
   };

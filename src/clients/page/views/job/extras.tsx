@@ -15,7 +15,7 @@ import {
 } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
 import { can, type JobAction, PERFORM } from '../../../shared/actions.ts';
-import { describeConflicts } from '../../../shared/job-extras.ts';
+import { describeConflicts, pullsOf } from '../../../shared/job-extras.ts';
 import type { Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { capitalized, wordFor } from '../../data/words.ts';
@@ -64,7 +64,7 @@ export function JobActions({ job, which }: { job: Job; which(id: JobAction['id']
 
 /** What it will conflict with, and where it can be seen elsewhere. */
 export function ConflictsAndLinks({ job }: { job: Job }) {
-  const { conflicts, base, preview, pullRequest, filedPage } = job;
+  const { conflicts, base, preview, filedPage } = job;
   const link = (href: string, text: string) => (
     <a href={href} target="_blank" rel="noreferrer">
       {text}
@@ -83,12 +83,12 @@ export function ConflictsAndLinks({ job }: { job: Job }) {
           Filed in the wiki as <Link href={`/wiki/${filedPage.id}`}>{filedPage.title}</Link>
         </p>
       )}
-      {pullRequest && (
-        <p className="plain faint">
-          {link(pullRequest.url, `Pull request #${pullRequest.number}`)}
-          {pullRequest.checks.map(({ name, state }) => `\n${wordFor(state)}: ${name}`)}
+      {pullsOf(job).map(({ url, number, where, checks }) => (
+        <p key={url} className="plain faint">
+          {link(url, `Pull request #${number}${where}`)}
+          {checks.map(({ name, state }) => `\n${wordFor(state)}: ${name}`)}
         </p>
-      )}
+      ))}
     </>
   );
 }

@@ -1,0 +1,90 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../../core/context.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { maskSecrets } from '../../lib/secrets/find.ts';
+import { shellWord } from '../../lib/text/shell-word.ts';
+import { signedCommit } from '../../system/git/commit.ts';
+import type { Change } from '../../system/git/fork.ts';
+import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { git, tryGit } from '../../system/git/run.ts';
+import { commonFolder, findPrivateFolder } from '../../system/git/worktree.ts';
+import type { TaskSite } from '../jobs/site.ts';
+import { checkoutOf } from '../jobs/types.ts';
+import { unlessMoved, updateJob } from '../jobs/write.ts';
+import { leftRef, withHooks } from '../workspaces/sandbox.ts';
+import { ofRepository } from './pulls.ts';
+
+/** A push that the hook has accepted. */
+export interface Push {
+  commit: string;
+  /** Asks the remote whether it would take it. */
+  rehearse(): Promise<unknown>;
+  send(): Promise<void>;
+}
+
+/** An undo rewrites the branch, so our own last push may be overwritten. Anybody else's may not. */
+export async function preparePush(context: Context, site: TaskSite, change: Change): Promise<Push> {
+  const { job, repo, workplace } = site;
+  const { branch } = checkoutOf(job);
+  const [target, ours] = [`refs/heads/${branch}`, `refs/muxcrew/pushed/${job.id}`];
+  const [theirs = ''] = (await git(repo, ['ls-remote', 'origin', target])).split('\t');
+  if (theirs && theirs !== (await resolveCommit(repo, ours)) && !(await isAncestor(repo, theirs, change.commit)))
+    throw new Refusal(
+      'conflict',
+      `somebody else has pushed to ${branch}. To take that in, run in ${workplace.path}: git pull --no-rebase origin ${branch}`,
+    );
+  const commit = await asReviewed(context, site, change, theirs);
+  const hasWorktree = findPrivateFolder(workplace.path) !== undefined;
+  const url = await git(repo, ['remote', 'get-url', '--push', 'origin']);
+  const input = `${[commit, commit, target, theirs || '0'.repeat(commit.length)].join(' ')}\n`;
+  const usesLfs = hasWorktree && (await runPrePushHook(site, url, input));
+  const args = ['--no-follow-tags', `--force-with-lease=${target}:${theirs}`, 'origin', `${commit}:${target}`];
+  return {
+    commit,
+    rehearse: () => git(repo, ['push', '--dry-run', '--no-verify', ...args]),
+    async send() {
+      if (usesLfs) await git(repo, ['lfs', 'pre-push', 'origin', url], { input });
+      await git(repo, ['push', ...(hasWorktree ? ['--no-verify'] : []), ...args]);
+      await git(repo, ['update-ref', ours, commit]);
+    },
+  };
+}
+
+/** The hook runs in the sandbox, which has no login for the remote. Returns whether Git LFS has to upload outside. */
+async function runPrePushHook(site: TaskSite, url: string, input: string): Promise<boolean> {
+  const { repo, workplace, settings } = site;
+  return withHooks(site, workplace.path, ['pre-push'], async (worktree, hooks) => {
+    const hook = join(hooks, 'pre-push');
+    if (!((statSync(hook, { throwIfNoEntry: false })?.mode ?? 0) & 0o111)) return false;
+    // Before version 2.40, `git hook run` cannot give a hook its input.
+    const args = ['-c', `alias.pre-push-hook=!${shellWord(hook)}`, 'pre-push-hook', 'origin', url];
+    const env = { ...worktree.env, GIT_LFS_SKIP_PUSH: '1' };
+    const { exitCode, output } = await tryGit({ ...worktree, env }, args, {
+      input,
+      timeoutMs: settings.check_timeout_seconds * 1000,
+    });
+    if (exitCode !== 0)
+      throw new Refusal('conflict', `the pre-push hook${ofRepository(site.job)} refuses the push:\n${output}`);
+    return existsSync(join(commonFolder(repo.path), 'lfs', 'objects'));
+  });
+}
+
+/**
+ * One commit of the approved files on top of what origin has, which becomes the job's branch. The commits on the way
+ * there may hold what a later one removed, and no review has shown that.
+ */
+async function asReviewed(context: Context, site: TaskSite, { from, commit }: Change, theirs: string): Promise<string> {
+  const { job, repo, settings } = site;
+  const pushed = theirs && (await isAncestor(repo, theirs, commit)) ? [theirs] : [];
+  const parents = pushed[0] && (await isAncestor(repo, from, pushed[0])) ? pushed : [...pushed, from];
+  if (Number(await git(repo, ['rev-list', '--count', commit, '--not', ...parents])) <= 1) return commit;
+  const message = job.message?.committed ?? (await maskSecrets(await messageOfCommit(repo, commit)));
+  const timeoutMs = settings.commit_timeout_seconds * 1000;
+  const single = await signedCommit(repo, { tree: await treeOf(repo, commit), parents, message, timeoutMs });
+  await git(repo, ['update-ref', '--create-reflog', leftRef(job.id), commit]);
+  await git(repo, ['update-ref', `refs/heads/${checkoutOf(job).branch}`, single, commit]);
+  const reviewed = job.reviewed && { ...job.reviewed, commit: single };
+  await unlessMoved(context, job, (tx, now) => updateJob(tx, now, { commit: single, reviewed }));
+  return single;
+}
