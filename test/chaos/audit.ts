@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { globSync } from 'tinyglobby';
 import { filesOf } from '../../src/core/runs/folder.ts';
 import { until } from '../../src/lib/async/until.ts';
 import { processTable } from '../../src/system/platform/platform.ts';
@@ -32,7 +33,10 @@ export async function findViolations(world, deeds) {
     ...(await auditEvents(world, runs, deeds)),
     ...(await auditAnswers(world, runs, deeds)),
     ...(await auditSpend(world, runs, jobs)),
-    ...(await Promise.all(world.projects.map((project) => auditLandings(world, project, jobs)))).flat(),
+    ...(
+      await Promise.all([...world.projects, world.shared].map((project) => auditLandings(world, project, jobs)))
+    ).flat(),
+    ...auditBothOrNeither(world, jobs),
   ];
   await box.json(['down', '--all']);
   await until(() => world.strangers().length === 0, SETTLES_IN_MS);
@@ -42,7 +46,7 @@ export async function findViolations(world, deeds) {
 function auditOrphans({ box, orphans }, jobs) {
   const hasLanded = (id) => jobs.some((job) => job.id === id && job.landed);
   return [...orphans].flatMap(([id, hadWork]) =>
-    hadWork && !hasLanded(id) && !existsSync(join(box.home.kept, id, 'jobs', id))
+    hadWork && !hasLanded(id) && globSync(`${id}/**/jobs/${id}`, { cwd: box.home.kept }).length === 0
       ? `the work of ${id} went with its repository`
       : [],
   );
@@ -52,7 +56,8 @@ async function jobsOf({ api }) {
   return Promise.all((await api.call('jobs.list', {})).map(({ id }) => api.call('jobs.get', { id })));
 }
 
-async function findLeftovers({ box, projects, strangers }) {
+async function findLeftovers({ box, projects: own, shared, strangers }) {
+  const projects = [...own, shared];
   const jobs = await jobsOf(box);
   const isDue = /daemon\.js|bot\.js|indexer\.js|keeper\.js|postgres|^tmux/;
   const branches = await Promise.all(projects.map((project) => project.git('branch', '--list', 'work*')));
@@ -147,15 +152,17 @@ async function auditSpend({ box }, runs, jobs) {
   ];
 }
 
-async function auditLandings({ witness, room }, project, jobs) {
+async function auditLandings({ witness, room, shared }, project, jobs) {
   const passed = new Set(linesOf(join(witness, 'passed')));
   const log = (await project.git('log', '--first-parent', '--format=%H %T', 'main')).split('\n').slice(0, -1);
   const commits = log.map((line) => line.split(' '));
-  const landed = jobs.filter((job) => job.project === project.path && job.landed).map((job) => job.landed);
+  const landed = jobs.flatMap(
+    ({ repositories }) => repositories.find((one) => one.project === project.path)?.landed ?? [],
+  );
   return [
     ...commits.flatMap(([commit, tree]) => (passed.has(tree) ? [] : `${commit} landed without passing its check`)),
     ...differs(`commits in ${project.path}`, commits.map(([commit]) => commit).sort(), landed.sort()),
-    ...differs(`jobs that landed in ${project.path}`, landed.length, room),
+    ...(project === shared ? [] : differs(`jobs that landed in ${project.path}`, landed.length, room)),
     ...differs(
       `damage in ${project.path}`,
       (await project.sandbox.exec('git', ['-C', project.path, 'fsck', '--no-dangling'])).stderr,
@@ -163,4 +170,14 @@ async function auditLandings({ witness, room }, project, jobs) {
     ),
     ...differs(`changes in ${project.path}`, await project.git('status', '--porcelain'), ''),
   ];
+}
+
+/** Going by the files on the two bases, and not by what muxcrew says. */
+function auditBothOrNeither({ projects, shared }, jobs) {
+  return jobs.flatMap(({ id, project, repositories }) => {
+    const own = projects.find(({ path }) => path === project);
+    return repositories.length > 1
+      ? differs(`the file of ${id} in the shared repository`, shared.read(id), own.read(`jobs/${id}`))
+      : [];
+  });
 }

@@ -1,7 +1,8 @@
 // The faults that are no kill: of the disk, of the power, and of a person who moves things about.
-import { existsSync, readdirSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
+import { globSync } from 'tinyglobby';
 import { until } from '../../src/lib/async/until.ts';
 import { processTable } from '../../src/system/platform/platform.ts';
 import { signal } from '../../src/system/process/identity.ts';
@@ -88,9 +89,12 @@ async function cloneAgain(world, choice) {
     renameSync(project.path, old);
     await box.exec('git', ['clone', '--quiet', '--no-local', old, project.path], { reject: true });
     await project.git('remote', 'remove', 'origin');
-    for (const id of readdirSync(box.home.worktrees).filter((name) => !name.includes('.'))) {
-      if (existsSync(join(old, '.git', 'worktrees', id)))
-        world.orphans.set(id, existsSync(join(box.home.worktrees, id, 'jobs', id)));
+    world.holdBetweenLandings(project);
+    for (const record of globSync('.git/worktrees/*/gitdir', { cwd: old, absolute: true })) {
+      const worktree = dirname(readFileSync(record, 'utf8'));
+      const [id] = relative(box.home.worktrees, worktree).split('/');
+      if (id && !id.includes('.') && existsSync(worktree))
+        world.orphans.set(id, existsSync(join(worktree, 'jobs', id)));
     }
     rmSync(old, { recursive: true });
     await world.disk.flush();

@@ -1,3 +1,4 @@
+import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { until } from '../../src/lib/async/until.ts';
@@ -43,6 +44,21 @@ export async function inflictFaults(world) {
     inflicted[kind] = (inflicted[kind] ?? 0) + 1;
   }
   return inflicted;
+}
+
+/** Kills the daemon, and every other time Postgres too, whenever a job has landed in one repository and not yet in the other. */
+export async function killBetweenLandings(world) {
+  let count = 0;
+  for (;;) {
+    await until(() => world.isOver || existsSync(world.between), Number.POSITIVE_INFINITY);
+    if (world.isOver) return count;
+    // The faults of the disk and the repositories need a daemon that answers.
+    await world.withPersonAway(async () => {
+      if (!existsSync(world.between) || !killOne(world, VICTIMS.daemon, 0)) return;
+      if (++count % 2 === 0) killOne(world, VICTIMS.postgres, 0);
+    });
+    rmSync(world.between, { force: true });
+  }
 }
 
 function killOne(world, pattern, choice) {

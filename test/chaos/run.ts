@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findViolations } from './audit.ts';
-import { inflictFaults } from './faults.ts';
+import { inflictFaults, killBetweenLandings } from './faults.ts';
 import { actAsPerson } from './person.ts';
 import { createWorld } from './world.ts';
 
@@ -14,9 +14,16 @@ console.log(`Seed ${settings.seed}: ${settings.jobs} jobs on ${settings.reposito
 const world = await createWorld(settings);
 let violations = ['the run itself failed'];
 try {
-  const [deeds, faults] = await Promise.all([actAsPerson(world), inflictFaults(world)]);
-  console.log('Faults:', faults, '\nThe person:', deeds.counts);
-  violations = await findViolations(world, deeds);
+  const [deeds, faults, between] = await Promise.all([
+    actAsPerson(world),
+    inflictFaults(world),
+    killBetweenLandings(world),
+  ]);
+  console.log('Faults:', { ...faults, 'between two landings': between }, '\nThe person:', deeds.counts);
+  violations = [
+    ...(await findViolations(world, deeds)),
+    ...(between > 0 ? [] : ['nothing was killed between two landings']),
+  ];
 } finally {
   if (violations.length > 0) {
     const kept = mkdtempSync(join(outsideTheDisk, 'muxcrew-chaos-'));

@@ -28,7 +28,11 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
   await box.json(['config', 'set', 'mode', 'auto-edit']);
   await box.json(['config', 'set', 'allow_writes', JSON.stringify([witness])]);
   const work = join(witness, 'work.sh');
-  writeFileSync(work, `echo $MUXCREW_JOB >> ${witness}/commands; mkdir -p jobs && echo done > jobs/$MUXCREW_JOB`);
+  writeFileSync(
+    work,
+    `echo $MUXCREW_JOB >> ${witness}/commands; mkdir -p jobs && echo done > jobs/$MUXCREW_JOB
+    if [ -d ../shared ]; then echo done > ../shared/$MUXCREW_JOB && echo both > both-$MUXCREW_JOB; fi`,
+  );
   // Agents talk only while this file is there.
   const gate = join(witness, 'gate');
   writeFileSync(gate, '');
@@ -47,6 +51,21 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
   const check = `test $(ls jobs | wc -l) -le ${room} && test -s README.md && ! grep -L done jobs/* | grep . && git write-tree >> ${witness}/passed`;
   const projects = [];
   while (projects.length < repositories) projects.push(await Project.create(box));
+  // Some jobs of every repository work in this one too.
+  const shared = await Project.create(box, {}, { path: join(box.root, 'shared') });
+  await shared.json(['project', 'add']);
+  await shared.configure('check', `git write-tree >> ${witness}/passed`);
+  const between = join(witness, 'between');
+  /** Holds the landing of such a job for a moment, once its first base has moved. */
+  const holdBetweenLandings = (project) =>
+    project.write({
+      '.git/hooks/post-merge': `#!/bin/sh
+        git diff --name-only HEAD^ HEAD | grep -q ^both- || exit 0
+        touch ${between}
+        for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e ${between} ] && sleep 0.2; done
+        rm -f ${between}\n`,
+    });
+  projects.forEach(holdBetweenLandings);
   await disk.flush();
   const inTurn = createKeyedLock();
 
@@ -59,6 +78,9 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
     box,
     bot,
     projects,
+    shared,
+    between,
+    holdBetweenLandings,
     room,
     check,
     /** How many jobs have ended. The faults keep pace with it. */

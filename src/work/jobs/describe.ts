@@ -210,7 +210,7 @@ function viewTask(task: Task | undefined) {
     crew: crew ? { name: crew.name, pattern: crew.pattern } : null,
     pullRequest: pull ? pullView.parse(pull) : null,
     hasEarlierReview: Boolean(task && earlierReview(task)),
-    landed: task?.state === 'done' ? task.landing : null,
+    landed: (task?.state === 'done' && partsOf(task).find(({ landing }) => landing)?.landing) || null,
   };
 }
 

@@ -56,7 +56,7 @@ describe.for(Object.entries(SIZES))('on a %s', ([size, options]) => {
       .setInputFiles({ name: 'trace.log', mimeType: 'text/plain', buffer: Buffer.from('the trace') });
     await page.getByLabel('Plan first').check();
     await follow('Check-in');
-    await follow('New job');
+    await follow(/^New job/);
     await press('Create the job');
     await press('Edit');
     await page

@@ -255,3 +255,35 @@ test("a jar that the agent installs is not in the person's Maven repository, whi
   const job = await box.reach(await project.runScript(script, [], { env }), 'failed');
   expect([existsSync(marker), job.check.output]).toEqual([true, expect.stringContaining('shop:agents:jar:1')]);
 });
+
+test('a crate and a program that depends on it by path change together, and a red test in either lands neither', async () => {
+  const folder = box.path('code');
+  const crate = (name, more, files) =>
+    Project.create(
+      box,
+      {
+        '.gitignore': '/target\nCargo.lock\n',
+        'Cargo.toml': `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n${more}`,
+        ...files,
+      },
+      { path: join(folder, name) },
+    );
+  const library = (name, value) =>
+    `pub fn ${name}() -> u8 { ${value} }\n#[test]\nfn is_small() { assert!(${name}() < 9); }\n`;
+  const program = (name, value) => `fn main() {}\n#[test]\nfn adds() { assert_eq!(prices::${name}(), ${value}); }\n`;
+  const prices = await crate('prices', '', { 'src/lib.rs': library('total', 3) });
+  const shop = await crate('shop', '[dependencies]\nprices = { path = "../prices" }\n', {
+    'src/main.rs': program('total', 3),
+  });
+  await shop.json(['project', 'add']);
+  await shop.configure('also', '["../prices"]');
+  const change = (gives, wants) => ({
+    'src/main.rs': program('sum', wants),
+    '../prices/src/lib.rs': library('sum', gives),
+  });
+  await expectRed(shop, change(10, 10), 'is_small');
+  await expectRed(shop, change(4, 5), 'adds');
+  await expectLands(shop, change(5, 5));
+  expect([shop.read('src/main.rs'), prices.read('src/lib.rs')]).toEqual(Object.values(change(5, 5)));
+  for (const one of [shop, prices]) expect(await one.git('rev-list', '--count', 'main')).toBe('2');
+});

@@ -22,11 +22,8 @@ export async function tryForm(page, origin, form) {
   await page.goto(origin + form.address);
   await fill(await bringUp(page, form), form.typed);
 
-  await page
-    .getByRole('link', { name: /^Inbox/ })
-    .first()
-    .click();
-  await page.getByRole('heading', { name: /^Inbox/, level: 1 }).waitFor();
+  await page.getByRole('link', { name: /^More/ }).first().click();
+  await page.getByRole('heading', { name: /^More/, level: 1 }).waitFor();
   if (!form.isChoiceOnly) await page.getByRole('link', { name: /^Not sent or saved/ }).waitFor();
   await page.goBack();
   await expectValues(await bringUp(page, form), form.typed);
@@ -96,7 +93,11 @@ export async function tryForm(page, origin, form) {
     // An edit needs no second tap: the page sees that what is stored is what was typed.
     if (!form.other && !form.isEdit && (await draftsIn(page)) > 0) await press(first, form);
   }
-  await expect.poll(() => draftsIn(page)).toBe(0);
+  const titles = () =>
+    page.evaluate(() =>
+      Object.entries(sessionStorage).flatMap(([key, json]) => (/^unsent /.test(key) ? JSON.parse(json).title : [])),
+    );
+  await expect.poll(titles).not.toContain(form.title);
   await expect.poll(() => form.stored(page)).toEqual(form.expected);
   await page.unrouteAll({ behavior: 'ignoreErrors' });
 }
