@@ -68,6 +68,7 @@ import { startRadar } from '../work/radar/radar.ts';
 import { shellOperations } from '../work/review/shell-operations.ts';
 import { startPreviewMonitor } from '../work/services/monitor.ts';
 import { preview } from '../work/services/preview.ts';
+import { startRestacking } from '../work/starting/restack.ts';
 import { startUploadSweeper } from '../work/tasks/uploads.ts';
 import { startCleanup, startLateCleanup } from '../work/workspaces/cleanup.ts';
 import { followFoldersInPlace } from '../work/workspaces/environment.ts';
@@ -160,6 +161,7 @@ export async function startDaemon(
     startHandIn(context),
     startJobCards(context),
     startMergeQueue(context, publish),
+    startRestacking(context),
     startCrews(context),
     startWorkflowSchedules(context),
     startRadar(context),

@@ -77,7 +77,12 @@ export function composeJob(ui: Ui, pasted = ''): void {
             backlog: start.value === 'later',
           });
     ui.go.card(job.id);
-    const filed = job.state === 'backlog' ? 'is in the backlog' : `is on its way, with ${job.engine}`;
+    const filed =
+      job.state === 'backlog'
+        ? 'is in the backlog'
+        : request.adopt
+          ? 'is being checked'
+          : `is on its way, with ${job.engine}`;
     if (job.state === 'failed') ui.fail(`The job cannot start: ${job.reason}`);
     else ui.say(`The job ${filed}. Check: ${job.checkCommand ?? 'none'}.`);
   }

@@ -41,7 +41,7 @@ function describePlan(job: Job): string {
       job.crew ? `${job.crew.pattern} ${job.crew.name}` : engine,
       ...tier,
       mode,
-      base ? `from ${base}` : 'edits in place',
+      base ? `from ${job.startedFrom ? `${job.startedFrom}, for ` : ''}${base}` : 'edits in place',
       ...setup,
       `check: ${checkCommand ?? 'none'}`,
     ].join(' · '),

@@ -7,6 +7,7 @@ const GROUPS: Record<string, Record<string, Load>> = {
   Jobs: {
     dashboard: () => import('./commands/dashboard.ts'),
     run: () => import('./commands/run.ts'),
+    adopt: () => import('./commands/adopt.ts'),
     ls: () => import('./commands/ls.ts'),
     show: () => import('./commands/show.ts'),
     attach: () => import('./commands/attach.ts'),

@@ -29,6 +29,14 @@ const pages: Lookup = async (client, folder) =>
 const apps: Lookup = async (client, folder) =>
   (await client.call('apps.list', { folder })).apps.map(({ id, name }) => ({ word: id, about: name }));
 
+const starts =
+  (list: 'from' | 'bases' | 'adopt'): Lookup =>
+  async (client, folder) =>
+    (await client.call('projects.starts', { folder }))[list].map(({ value, label, note }) => ({
+      word: value,
+      about: label === value ? note : label,
+    }));
+
 /** By what a command's help calls the value. */
 const LOOKUPS: Record<string, Lookup> = {
   job: jobs,
@@ -37,6 +45,9 @@ const LOOKUPS: Record<string, Lookup> = {
   page: pages,
   parent: pages,
   app: apps,
+  branch: starts('from'),
+  'branch-or-job': starts('bases'),
+  'path-or-branch': starts('adopt'),
 };
 
 /** What a shell may offer for the last of these words, which is the one being typed. */

@@ -48,6 +48,8 @@ export function extraFacts(job: Job): [name: string, value: string][] {
   const facts: [string, string[]][] = [
     ...plainFacts(job).map(([name, value]): [string, string[]] => [name.toLowerCase(), [value]]),
     ['also', describeOtherRepositories(job)],
+    ['from', job.startedFrom ? [job.startedFrom] : []],
+    ['built on', job.stackedOn ? [`job ${job.stackedOn}, which has to land first`] : []],
     ['conflict', describeConflicts(conflicts, base)],
     ['after', after.map((id) => `${job.titles[id]} (${id})`)],
     ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],

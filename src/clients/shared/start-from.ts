@@ -21,6 +21,8 @@ export interface Start {
   /** The input of `jobs.create` that it sets: to the option that is picked, or to true if there is no picker. */
   input: keyof NewJob;
   picker?: Picker;
+  /** What the form's text is then, if it is no brief. */
+  asks?: string;
   /** For an input that is not text. */
   read?(picked: string): unknown;
 }
@@ -36,6 +38,16 @@ export const STARTS: Start[] = [
     },
   },
   { name: 'my uncommitted changes', input: 'withChanges' },
+  {
+    name: 'finished work, with no agent',
+    input: 'adopt',
+    picker: {
+      title: 'Worktree or branch to adopt',
+      none: 'The project has no other worktree or branch.',
+      list: async (call, { folder }) => (await call('projects.starts', { folder })).adopt,
+    },
+    asks: 'What does this work do?',
+  },
 ];
 
 export const BASES: Picker = {

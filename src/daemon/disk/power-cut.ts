@@ -33,6 +33,7 @@ import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { checkoutOf, hasAgent, ownerOf } from '../../work/jobs/types.ts';
 import { addWarning } from '../../work/jobs/write.ts';
+import { copiedBy } from '../../work/starting/beginning.ts';
 import { historyFolder } from '../../work/workspaces/folder-history.ts';
 import { namesIn } from '../../work/workspaces/folder-names.ts';
 import { isReady, READY } from '../../work/workspaces/worktree.ts';
@@ -139,8 +140,22 @@ async function repairCheckout({ job, repo }: Site, landing: string): Promise<voi
   }
   if (begun.length === 0) return;
   for (const one of begun) rmSync(join(path, one), { force: true });
-  const restorable = begun.filter((one) => before.has(one));
-  await writeFrom(checkout, gitFolder, tip, restorable);
+  // What the job had a copy of goes back to the person's uncommitted content.
+  const copy = copiedBy(job);
+  const copied = new Set(copy && (await changedFiles(repo, copy.commit, copy.files)).map((file) => file.path));
+  const inCopy = copy ? await listed(copy.files) : before;
+  await writeFrom(
+    checkout,
+    gitFolder,
+    tip,
+    begun.filter((one) => before.has(one) && !copied.has(one)),
+  );
+  await writeFrom(
+    checkout,
+    gitFolder,
+    copy?.files ?? tip,
+    begun.filter((one) => inCopy.has(one) && copied.has(one)),
+  );
   await git(checkout, ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], {
     input: begun.join('\0'),
   });

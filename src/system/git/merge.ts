@@ -3,14 +3,15 @@ import { dirname, join } from 'node:path';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { until } from '../../lib/async/until.ts';
 import { orUndefined } from '../../lib/or-undefined.ts';
-import { Refusal } from '../../lib/refusal.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { flush } from '../home/durable.ts';
 import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { withIdentity } from './commit.ts';
+import { type CopiedChanges, replaceCopied } from './copied-changes.ts';
 import { changedFiles } from './diff.ts';
 import { flushRef } from './durable.ts';
-import { branchTip, currentBranch, resolveCommit, unmergedFiles } from './repository.ts';
+import { branchTip, currentBranch, isAncestor, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
 import { checkoutsOfBranch, commonFolder } from './worktree.ts';
 
@@ -40,13 +41,37 @@ export async function fastForward(
   repo: Checkout,
   branch: string,
   commit: string,
-  parent = `${commit}^`,
+  { parent = `${commit}^`, copied }: { parent?: string; copied?: CopiedChanges } = {},
 ): Promise<string> {
   const [path] = await checkoutsOfBranch(repo, branch);
   const checkout = { path: path ?? repo.path, env: { ...repo.env, [FAMILY_VARIABLE]: familyOf(commit) } };
-  if (path) return inTurn(path, () => fastForwardCheckout(checkout, branch, commit, parent));
+  if (path)
+    return inTurn(path, () =>
+      copied
+        ? fastForwardOver(copied, checkout, branch, commit, parent)
+        : fastForwardCheckout(checkout, branch, commit, parent),
+    );
   // Unlike update-ref, fetch refuses a branch that is being rebased.
   return (await tryGit(checkout, [...FETCH_FROM_SELF, `${commit}:refs/heads/${branch}`])).output;
+}
+
+async function fastForwardOver(
+  copied: CopiedChanges,
+  checkout: Checkout,
+  branch: string,
+  commit: string,
+  parent: string,
+): Promise<string> {
+  if ((await currentBranch(checkout)) !== branch) return `${checkout.path} has just left ${branch}.`;
+  let putBack: (() => Promise<void>) | undefined;
+  try {
+    putBack = await replaceCopied(checkout, copied, parent, commit);
+    return await fastForwardCheckout(checkout, branch, commit, parent);
+  } catch (error) {
+    return messageOf(error);
+  } finally {
+    if (putBack && !(await isAncestor(checkout, commit, `refs/heads/${branch}`))) await putBack();
+  }
 }
 
 async function fastForwardCheckout(

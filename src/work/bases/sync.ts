@@ -26,7 +26,7 @@ export async function updateBase(repo: Checkout, branch: string): Promise<string
   if (await isAncestor(repo, theirs, tip)) return `${branch} has all of ${upstream.name} already.`;
   const { commit, how } = await combine(repo, branch, upstream, tip, theirs);
   const output = (await isAncestor(repo, tip, commit))
-    ? await fastForward(repo, branch, commit, tip)
+    ? await fastForward(repo, branch, commit, { parent: tip })
     : await resetBranch(repo, branch, tip, commit);
   if ((await branchTip(repo, branch)) === commit) return `${branch} ${how} ${upstream.name}.`;
   throw new Refusal(

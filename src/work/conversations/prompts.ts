@@ -1,6 +1,6 @@
 import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import type { Site } from '../jobs/site.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import { checkoutOf, findCheckout } from '../jobs/types.ts';
 
 export const CONTINUE =
   'You were stopped before you had finished. Your files are as you left them. Carry on with the job.';
@@ -12,11 +12,14 @@ export const FRESH_CHECKOUT =
 
 /** Added to the CLI's own system prompt, so that the brief itself reaches the agent untouched. */
 export function instructionsFor({ job, project, settings }: Site): string {
+  const beginning = findCheckout(job)?.beginning;
   return [
     'You are working on one job for a person who runs several at once with muxcrew.',
     project.inPlace
       ? "You work in the person's own folder. Do not commit."
       : `You work in a git worktree of your own, on the branch ${checkoutOf(job).branch}, made from ${checkoutOf(job).base}. Stay in this folder and on this branch, and do not push. When you end your turn, what you leave is committed and the person reviews it.`,
+    beginning &&
+      `Your files hold earlier work, from ${JSON.stringify(beginning.name)}. Build on it: it is reviewed together with yours.`,
     job.folder &&
       `The person started this job in the project's folder ${JSON.stringify(job.folder)}. Take their words, and the paths in them, to be about that folder unless they say otherwise.`,
     settings.check && `When you end your turn, this check must pass: ${settings.check}`,

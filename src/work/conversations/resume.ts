@@ -19,10 +19,11 @@ import { describeState } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
 import { type AgentJob, asAgentJob, hasLanded, isThread, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { moveJob, UNCHECKED, updateCheckout, updateJob, withChange } from '../jobs/write.ts';
+import { isOnlyAdopted } from '../starting/no-agent.ts';
 import { type Changes, editJob, validateChanges } from '../tasks/edit.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
 import { settledSurvey } from '../tasks/trust.ts';
-import { baseTip } from '../workspaces/base.ts';
+import { settingsTip } from '../workspaces/base.ts';
 import { giveEnvironment, nextEnvironment } from '../workspaces/environment.ts';
 import { chooseEngine } from './engine-choice.ts';
 import { listeningRun, passOn, startWork } from './start-work.ts';
@@ -106,7 +107,7 @@ export async function retryJob(
   const change = await validateChanges(context, stored, changes, await nextEnvironment(context, stored, env));
   const found = withChange(stored, change);
   await giveEnvironment(context, found, env);
-  const survey = await preflight(context, found);
+  const survey = await preflight(context, found, isMoving || !(isOnlyAdopted(found) && found.retryFrom === 'check'));
   const { settings, repo } = await siteOf(context, { ...found, survey });
   // The base may have come to depend on a neighbour while the job was in the backlog.
   const place = worktreeOf(found);
@@ -139,7 +140,7 @@ export async function retryJob(
       return startWork(tx, job, { survey, fixRounds: 0 });
     return moveJob(tx, job, 'checking', {
       ...UNCHECKED,
-      survey: await settledSurvey(tx.db, job, survey),
+      survey: isOnlyAdopted(job) ? survey : await settledSurvey(tx.db, job, survey),
       fixRounds: 0,
     });
   });
@@ -150,13 +151,13 @@ const takenUp = (job: AgentJob) =>
   isThread(job) || job.origin === 'routine' ? { isUnattended: false, askSeconds: null } : {};
 
 /** Refuses what is sure to fail, and reads the project's files afresh. */
-async function preflight(context: AgentContext, job: AgentJob): Promise<Survey> {
+async function preflight(context: AgentContext, job: AgentJob, needsAgent = true): Promise<Survey> {
   await context.config.read();
   const site = await siteOf(context, job);
   const { fault } = await chooseEngine(context, job.engine, await nextEnvironment(context, job));
-  if (fault) throw new Refusal('unavailable', fault);
+  if (fault && needsAgent) throw new Refusal('unavailable', fault);
   if (isThread(job)) return surveyForReading(site.project.path);
-  return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await baseTip(site));
+  return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await settingsTip(site));
 }
 
 async function requireActiveMember({ store }: Context, job: AgentJob): Promise<void> {

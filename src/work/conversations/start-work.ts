@@ -6,7 +6,7 @@ import type { Db, Tx } from '../../system/db/store.ts';
 import { wholeOf } from '../jobs/parts.ts';
 import { type AgentJob, isThread, type Job } from '../jobs/types.ts';
 import { type JobChange, moveJob, runOf, updateJob, withChange } from '../jobs/write.ts';
-import { askForTrust } from '../tasks/trust.ts';
+import { AWAITING_TRUST, askForTrust } from '../tasks/trust.ts';
 import { planDecisionOf, TOLD_MORE } from './plan-versions.ts';
 import { modelOfNextRun } from './tiers.ts';
 
@@ -46,7 +46,7 @@ export async function startWork<Own extends AgentJob>(tx: Tx, before: Own, chang
   });
   return heldFor
     ? moveJob(tx, queued, 'waiting', {
-        status: { kind: 'asking', decision: 'trust', about: "the repository's settings" },
+        status: AWAITING_TRUST,
       })
     : queued;
 }

@@ -13,6 +13,7 @@ import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { moveJob, UNCHECKED, unlessMoved, updateJob, warnOnJob } from '../jobs/write.ts';
 import { mergeDecisionOf } from '../merge/review.ts';
+import { copiedBy } from '../starting/beginning.ts';
 import { type Pull, tasks } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { checkouts } from '../workspaces/tables.ts';
@@ -122,7 +123,7 @@ async function lookAt(site: TaskSite, pull: Pull, readsRemarks: boolean): Promis
     const remote = await fetchBase(site);
     // So that the next job starts from it. As with any merge, a checkout that is in the way is left alone.
     if (await isAncestor(repo, await baseTip(site), remote))
-      await fastForward(repo, checkoutOf(job).base, remote, await baseTip(site));
+      await fastForward(repo, checkoutOf(job).base, remote, { parent: await baseTip(site), copied: copiedBy(job) });
     const mergedAs = now.merge_commit_sha;
     return { change: { head, isOpen: false, mergedAs, isAwaited: await lacks(mergedAs) } };
   }

@@ -209,6 +209,8 @@ function viewTask(task: Task | undefined) {
     ...{ check, diffSize, commit, source, bakeoff, after, conflicts },
     crew: crew ? { name: crew.name, pattern: crew.pattern } : null,
     pullRequest: pull ? pullView.parse(pull) : null,
+    startedFrom: (task && findCheckout(task)?.beginning?.name) ?? null,
+    stackedOn: (task && findCheckout(task)?.stackedOn) ?? null,
     hasEarlierReview: Boolean(task && earlierReview(task)),
     landed: (task?.state === 'done' && partsOf(task).find(({ landing }) => landing)?.landing) || null,
   };

@@ -46,6 +46,7 @@ const SENTENCES = {
     `a git hook changed ${files.join(', ')} while committing, so your approval is void`,
   'edited-again': () => 'you have edited it again',
   'base-rewritten': ({ base }: Facts<'base'>) => `${base} was rewritten, so its commits were made anew on it`,
+  'new-base': ({ base, news }: Facts<'base' | 'news'>) => `it is checked again on ${base}, since ${news}`,
   'put-back': ({ news }: Facts<'news'>) => news,
   'red-base': ({ base, failure }: { base: string; failure?: string }) =>
     `the base is red too: ${base} fails the check without this job${failure ? `. ${failure}` : ''}`,

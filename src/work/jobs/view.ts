@@ -85,6 +85,8 @@ export const jobDetails = jobView.extend({
   pullRequest: pullView.nullable(),
   preview: previewView.nullable(),
   hasEarlierReview: z.boolean(),
+  startedFrom: optionalText.describe('The earlier work that it began with, in words'),
+  stackedOn: optionalText.describe('The job that it builds on, which has to land first'),
   isDiscarded: z.boolean(),
   isPlanning: z.boolean(),
   agent: optionalText,

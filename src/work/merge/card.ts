@@ -18,6 +18,7 @@ import { withPrefix } from '../jobs/diff.ts';
 import { baseOf, partsOf, prefixOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
+import { describeStart } from '../starting/card.ts';
 import type { CheckResult } from '../tasks/tables.ts';
 import { draftPullText } from './message.ts';
 import type { Verdict } from './reviewer.ts';
@@ -56,7 +57,9 @@ export async function mergeCard({ store }: Context, offers: (Offer & Findings)[]
     offers.flatMap((offer) => withPrefix(offer.site.job, pick(offer) ?? []));
   const [since, leftOut] = [ofAll((offer) => offer.since), ofAll((offer) => offer.leftOut)];
   const dropped = offers.flatMap(({ site }) => site.job.message?.dropped ?? []);
+  const start = await describeStart(offers[0] as Offer);
   const warnings = [
+    ...start.warnings,
     await bakeoffWarning(store.db, job),
     ...describeFlags(
       offers.flatMap(({ site, flags }) => [...flags].map(([path, why]) => ({ path: prefixOf(site.job) + path, why }))),
@@ -69,6 +72,7 @@ export async function mergeCard({ store }: Context, offers: (Offer & Findings)[]
     leftOut.length > 0 && `Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`,
   ];
   const notes = [
+    ...start.notes,
     offers.some((offer) => offer.since) &&
       `Since the last review: ${describeSince(since)}. See: muxcrew diff ${job.id} --since-review`,
   ];
@@ -94,6 +98,7 @@ export async function mergeCard({ store }: Context, offers: (Offer & Findings)[]
     editable: text ?? null,
     options: [
       ...options,
+      ...start.options,
       { id: 'reject', label: 'Ask for changes', notePrompt: 'What should change?', key: 'n', role: 'deny' },
       { id: 'discard', label: 'Discard the job', key: 'x' },
       { id: 'cancel', label: 'Cancel the job', description: 'Its work is kept', role: 'deny' },

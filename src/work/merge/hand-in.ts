@@ -25,6 +25,7 @@ import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { Task } from '../jobs/types.ts';
 import { type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
+import { waitsForTrust } from '../starting/no-agent.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
 import { checkpointsInPlace, saveAfterTakeover } from '../workspaces/folder-history.ts';
@@ -67,6 +68,7 @@ export function startHandIn(context: AgentContext): Stoppable {
 }
 
 async function handIn(context: AgentContext, own: TaskSite): Promise<unknown> {
+  if (await waitsForTrust(context, own.job)) return;
   const offers: Offer[] = [];
   for (const site of await sitesOf(context, own)) {
     const change = await changeOf(context, site);

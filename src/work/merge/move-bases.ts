@@ -1,4 +1,5 @@
 // The last step of a merge. Every repository's commit is stored before any base moves, so the next daemon can finish it.
+
 import type { Context } from '../../core/context.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { awaitFastForward, fastForward, flushBranch, whatIsInTheWay } from '../../system/git/merge.ts';
@@ -8,6 +9,7 @@ import { siteOf, type TaskSite } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { checkoutOf, isTask, type Job, type Task } from '../jobs/types.ts';
 import { inEveryPart, moveJob, unlessMoved, updateCheckout, updateJob } from '../jobs/write.ts';
+import { copiedBy } from '../starting/beginning.ts';
 import type { CheckResult } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { returnToReview } from './review.ts';
@@ -67,7 +69,7 @@ export async function moveBases(context: Context, sites: TaskSite[]): Promise<un
     const parent = await resolveCommit(repo, `${landing}^`);
     // A base that was wound back would still fast-forward, and get back the commits that the person dropped.
     const mayMove = !obstacle && (await baseTip(site)) === parent;
-    const output = mayMove ? await fastForward(repo, checkoutOf(part).base, landing) : '';
+    const output = mayMove ? await fastForward(repo, checkoutOf(part).base, landing, { copied: copiedBy(part) }) : '';
     const base = await baseTip(site);
     if (base !== parent && (await hasInHistory(repo, base, landing))) {
       await flushBranch(repo, checkoutOf(part).base, `${landing}^`, landing);

@@ -10,6 +10,7 @@ import { partsOf } from '../jobs/parts.ts';
 import type { Status } from '../jobs/status.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { moveJob, unlessMoved } from '../jobs/write.ts';
+import { isOnlyAdopted } from '../starting/no-agent.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { conflictStatus, withBlocker } from './blockers.ts';
 import { mergeCard, type Offer } from './card.ts';
@@ -27,10 +28,10 @@ export async function offerForReview(context: AgentContext, offers: Offer[]): Pr
   const changed = offers.filter(({ files }) => files.length > 0);
   const check = combineChecks(offers.map((offer) => offer.check));
   const known = { diffSize: sizeOf(offers.flatMap(({ files }) => files)), check };
-  const reviewer = changed.map((offer) => offer.site.settings.reviewer).find(Boolean);
+  const reviewer = !isOnlyAdopted(job) && changed.map((offer) => offer.site.settings.reviewer).find(Boolean);
   const verdict = reviewer ? await verdictOn(context, site, reviewer, changed) : undefined;
   if (verdict && 'pendingIn' in verdict) {
-    const status: Status = { kind: 'with-reviewer', agent: reviewer ?? '', threadId: verdict.pendingIn };
+    const status: Status = { kind: 'with-reviewer', agent: reviewer || '', threadId: verdict.pendingIn };
     return (
       isDeepStrictEqual(job.status, status) ||
       unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, status }))
@@ -49,13 +50,16 @@ export async function offerForReview(context: AgentContext, offers: Offer[]): Pr
       status: blocker ?? { kind: 'ready', hasPassed: check?.passed },
     });
     const isContested = (await bakeoffWarning(tx.db, now)) !== undefined;
+    const { stackedOn, beginning } = checkoutOf(now);
     const isInDoubt =
       found.some(({ flags }) => flags.size > 0) ||
       job.notes.length > 0 ||
+      // The earlier work may be half done, or somebody else's.
+      beginning !== null ||
       check?.passed === false ||
       verdict?.approves === false;
     const needsPerson = isContested || isInDoubt || now.needsReview || partsOf(now).some(({ pull }) => pull?.isOpen);
-    if (changed.every((offer) => offer.site.settings.merge_on_done) && !needsPerson)
+    if (changed.every((offer) => offer.site.settings.merge_on_done) && !needsPerson && !stackedOn)
       await approveBySetting(tx, reviewed, card);
   });
 }

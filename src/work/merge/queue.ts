@@ -15,6 +15,7 @@ import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { Task } from '../jobs/types.ts';
 import { moveJob, unlessMoved } from '../jobs/write.ts';
+import { requireUnstacked } from '../starting/stack.ts';
 import { checkouts } from '../workspaces/tables.ts';
 import { checkPurpose, MERGE_CHECK } from './check.ts';
 import { land } from './land.ts';
@@ -74,6 +75,7 @@ async function firstInQueue(db: Db, projectId: string): Promise<Task | undefined
 
 async function takeStep(context: AgentContext, job: Task, publish: typeof land): Promise<void> {
   try {
+    requireUnstacked(job);
     await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
   } catch (error) {
     if (isDatabaseOutage(error)) throw error;

@@ -21,6 +21,8 @@ import { cancelJob, discardJob } from '../jobs/stop.ts';
 import { checkoutOf, findCheckout, isTask, type Task } from '../jobs/types.ts';
 import { inEveryPart, type JobChange, moveJob, UNCHECKED, unlessMoved } from '../jobs/write.ts';
 import { reviewOf, sendReview } from '../review/send.ts';
+import { aimAtBranch, INTO_BRANCH } from '../starting/card.ts';
+import { requireUnstacked } from '../starting/stack.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
 import { withBlocker, withPartialLanding } from './blockers.ts';
 import { withEditedText } from './card.ts';
@@ -115,6 +117,7 @@ export const mergeDecision: DecisionKind = {
     await context.config.read();
     const job = await getTask(context.store.db, jobId ?? '');
     if (job.state !== 'review') return;
+    if (choice !== 'resolve' && choice !== INTO_BRANCH) requireUnstacked(job);
     const site = await siteOf(context, job);
     const change = await recheckIfChanged(context, site);
     if (change)
@@ -139,6 +142,7 @@ export const mergeDecision: DecisionKind = {
       await moveJob(tx, job, 'merging', choice === 'waive' ? { onRedBase: 'waive' } : approvalOf(job, card, answer));
       if (job.bakeoff) await pickJob(tx, job);
     } else if (choice === 'resolve') await askToResolve(tx, job, note);
+    else if (choice === INTO_BRANCH) await aimAtBranch(tx, job);
     else if (choice === 'discard') await discardJob(tx, job);
     else if (choice === 'reject' && note)
       await startWork(tx, job, { unsaid: [...job.unsaid, note], fixRounds: 0, status: { kind: 'sent-back' } });

@@ -1,10 +1,12 @@
 import { Refusal } from '../../lib/refusal.ts';
 import { commitTree } from '../../system/git/checkpoints/snapshot.ts';
+import type { CopiedChanges } from '../../system/git/copied-changes.ts';
 import { flushRef } from '../../system/git/durable.ts';
 import { forkPoint } from '../../system/git/fork.ts';
 import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { type Checkout, git } from '../../system/git/run.ts';
 import { commonFolder } from '../../system/git/worktree.ts';
+import { findCheckout, type Job } from '../jobs/types.ts';
 import type { Beginning } from '../workspaces/tables.ts';
 
 /** Says that a new job begins at a commit, and not at its base. */
@@ -44,4 +46,10 @@ export async function keepBeginning(
   await git(repo, ['update-ref', beginningRef(jobId), files]);
   await flushRef(commonFolder(repo.path), beginningRef(jobId));
   return { ...begin, files, fork };
+}
+
+/** The person's uncommitted changes that a job began with, if it did. */
+export function copiedBy(job: Job): CopiedChanges | undefined {
+  const beginning = findCheckout(job)?.beginning;
+  return beginning?.isCopy ? beginning : undefined;
 }

@@ -83,5 +83,5 @@ async function findBegin(
       `Your changes are on ${current ?? 'a detached HEAD'}, so --with-changes cannot go with --base ${base}.`,
     );
   const files = await beginWithFiles(repo, 'withChanges');
-  return files.tree ? { ...files, name: 'your uncommitted changes', isCopy: true } : undefined;
+  return files.tree ? { ...files, name: "the checkout's uncommitted changes", isCopy: true } : undefined;
 }

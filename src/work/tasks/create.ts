@@ -32,6 +32,7 @@ import { addWarning, insertAgentJob, moveJob } from '../jobs/write.ts';
 import { type Begin, keepBeginning } from '../starting/beginning.ts';
 import { chooseStart } from '../starting/choose.ts';
 import { startInputs } from '../starting/inputs.ts';
+import { orAbsentAgent } from '../starting/no-agent.ts';
 import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
@@ -130,7 +131,7 @@ export async function createJob(
     // A crew has chosen its models already.
     { ...settings, ...own.choice, ...needs, ...(filing.crew && { model: input.model, tier: input.tier }) },
     env,
-  );
+  ).catch((error) => (input.adopt ? orAbsentAgent(context, error) : Promise.reject(error)));
   const base = start.base ?? place?.base;
   const beginning = start.begin && (await keepBeginning({ path: project.path, env }, id, place && base, start.begin));
   const attachments = await keepFiles(input.attach, join(context.home.attachments, id));

@@ -1,4 +1,5 @@
-import { eq } from 'drizzle-orm';
+import { isDeepStrictEqual } from 'node:util';
+import { and, eq, isNull } from 'drizzle-orm';
 import { stringify } from 'smol-toml';
 import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { roleOf } from '../../core/decisions/card.ts';
@@ -13,11 +14,15 @@ import { findUnended, releaseRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { TrustedSettings } from '../../engines/setup-types.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { getAgentJob } from '../jobs/find.ts';
+import { getAgentJob, selectTasks } from '../jobs/find.ts';
 import { partsOf, repositoryOf, spansRepositories, wholeOf } from '../jobs/parts.ts';
+import type { Status } from '../jobs/status.ts';
+import { jobs } from '../jobs/tables.ts';
 import type { AgentJob } from '../jobs/types.ts';
 import { isThread } from '../jobs/types.ts';
 import { addWarning, moveJob } from '../jobs/write.ts';
+
+export const AWAITING_TRUST: Status = { kind: 'asking', decision: 'trust', about: "the repository's settings" };
 
 /** What a job would use of a repository's own, once it is trusted. */
 function itemsToTrust(job: AgentJob) {
@@ -94,8 +99,16 @@ export async function settledSurvey(db: Db, job: AgentJob, fresh: Survey): Promi
 }
 
 export async function withdrawUnneededTrust(tx: Tx, subject: string): Promise<void> {
-  if ((await findUnended(tx.db, eq(runs.heldFor, subject))).length === 0)
-    await voidDecisions(tx, about(subject), 'no job waits for it');
+  if ((await findUnended(tx.db, eq(runs.heldFor, subject))).length > 0) return;
+  await voidDecisions(tx, about(subject), 'no job waits for it');
+  await releaseChecks(tx);
+}
+
+/** An adopted job waits with no run. Its hand-in asks again if its own question is still unanswered. */
+async function releaseChecks(tx: Tx): Promise<void> {
+  const isAsking = and(eq(jobs.state, 'waiting'), eq(jobs.statusKind, 'asking'), isNull(jobs.runId));
+  for (const job of await selectTasks(tx.db, isAsking))
+    if (isDeepStrictEqual(job.status, AWAITING_TRUST)) await moveJob(tx, job, 'checking');
 }
 
 export const trustDecision: DecisionKind = {
@@ -106,6 +119,7 @@ export const trustDecision: DecisionKind = {
       .insert(trust)
       .values(digests.split(',').map((digest) => ({ projectId, digest, isTrusted })))
       .onConflictDoUpdate({ target: [trust.projectId, trust.digest], set: { isTrusted } });
+    await releaseChecks(tx);
     for (const run of await releaseRuns(tx, subject)) {
       const job = await getAgentJob(tx.db, run.jobId);
       const next = spansRepositories(job) && (await askForTrust(tx, job));

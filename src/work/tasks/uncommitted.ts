@@ -5,10 +5,12 @@ import { checkoutsOfBranch } from '../../system/git/worktree.ts';
 import type { Site } from '../jobs/site.ts';
 import { findCheckout } from '../jobs/types.ts';
 
-/** What is uncommitted where the job's base is checked out, and so is not in the job. */
+/** What is uncommitted where the branch that the job starts from is checked out, and so is not in the job. */
 export async function pathsLeftBehind({ job, repo }: Site): Promise<string[]> {
-  const base = findCheckout(job)?.base;
-  const [path] = base ? await checkoutsOfBranch(repo, base) : [];
+  const { base, beginning, stackedOn } = findCheckout(job) ?? {};
+  if (beginning ? beginning.files !== beginning.commit : stackedOn) return [];
+  const branch = beginning ? beginning.branch : base;
+  const [path] = branch ? await checkoutsOfBranch(repo, branch) : [];
   if (!path) return [];
   const paths = await uncommittedPaths({ ...repo, path });
   if (!job.crew) return paths;

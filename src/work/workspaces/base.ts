@@ -11,6 +11,7 @@ import type { Site } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, findCheckout } from '../jobs/types.ts';
 import { noteOnJob, updateCheckout } from '../jobs/write.ts';
+import { bottomOf, handedIn, jobBelow } from '../starting/stack.ts';
 import { checkouts } from './tables.ts';
 
 /** The base's last commit. If the base has been renamed, the jobs that were made from it follow. */
@@ -18,7 +19,9 @@ export async function findBaseTip(site: Site): Promise<string | undefined> {
   const { job, repo, store } = site;
   const base = findCheckout(job)?.base;
   if (base === undefined) return undefined;
-  const tip = await branchTip(repo, base);
+  // The branch of the job below is wound back while its hooks run, and goes when that job does.
+  const below = await jobBelow(store.db, job);
+  const tip = (below && handedIn(below)) ?? (await branchTip(repo, base));
   const rename = tip ? undefined : await renamedBranch(repo, base, job.createdAt);
   if (!rename) return tip;
   const renamed = rename.name;
@@ -48,6 +51,11 @@ export async function baseTip(site: Site): Promise<string> {
     'conflict',
     `The base branch ${checkoutOf(job).base} no longer exists in ${repo.path}. Make it again, then retry.`,
   );
+}
+
+/** The commit that a job's settings are read from. It is never one of another job's, which nobody has approved. */
+export async function settingsTip(site: Site): Promise<string> {
+  return baseTip({ ...site, job: await bottomOf(site.store.db, site.job) });
 }
 
 /** The commit that a job's diff starts from: the latest one under `commit` that came from its base, as that is or ever was. */

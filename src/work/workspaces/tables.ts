@@ -81,5 +81,8 @@ export const checkouts = pgTable(
     /** The job's own commit that the last of those was made of. It is among `baseCommits`, and no undo goes behind it. */
     landedWork: text(),
   },
-  (table) => [primaryKey({ columns: [table.workspaceId, table.projectId] })],
+  (table) => [
+    primaryKey({ columns: [table.workspaceId, table.projectId] }),
+    index('checkouts_stacked').on(table.stackedOn).where(sql`${table.stackedOn} is not null`),
+  ],
 );

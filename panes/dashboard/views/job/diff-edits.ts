@@ -12,14 +12,14 @@ import type { Action, Job, Ui } from '../../ui.ts';
 import type { Row } from './patch.ts';
 
 /** What the person can do to the file at the diff's cursor. The keys are always taken, lest one discard the job. */
-export function editActions(ui: Ui, job: Job | undefined, row: Row | undefined, isSinceReview: boolean): Action[] {
+export function editActions(ui: Ui, job: Job | undefined, row: Row | undefined, isPartial: boolean): Action[] {
   const at = (task: (job: Job, row: Row) => unknown) => () => job && row && task(job, row);
   const drop = (isFile: boolean) =>
     at((job, row) => {
-      if (isSinceReview) throw new Refusal('conflict', `Drop from the whole diff, which ${KEYS.filter} shows.`);
+      if (isPartial) throw new Refusal('conflict', `Drop from the whole diff, which ${KEYS.filter} shows.`);
       askToDrop(ui, job, row.file, !isFile && row.kind === 'line' && !row.file.isWhole ? row.hunk : undefined);
     });
-  const hint = (words: string) => (job && row && can(job, 'drop') && !isSinceReview ? words : undefined);
+  const hint = (words: string) => (job && row && can(job, 'drop') && !isPartial ? words : undefined);
   return [
     {
       keys: KEYS.edit,

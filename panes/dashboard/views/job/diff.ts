@@ -21,6 +21,11 @@ const LONGEST_PATCH = 2_000_000;
 const SIDE_BY_SIDE_FROM = 110;
 const LIST_WIDTH = 38;
 const MOST_ROWS_ABOVE = 4;
+const PARTS = {
+  whole: { label: 'Show the whole diff', note: '' },
+  start: { label: 'Leave out the work that the job began with', note: ', since the job began' },
+  review: { label: 'Show what is new since the last review', note: ', since the last review' },
+};
 
 /** What a job changes, kept up to date while its agent works. */
 export class DiffTab implements JobTab {
@@ -38,7 +43,7 @@ export class DiffTab implements JobTab {
   private readonly text = new CursorViewport();
   private readonly review: Review;
   private piecesOf: typeof piecesOf | undefined;
-  private sinceReview = false;
+  private part: keyof typeof PARTS = 'whole';
 
   constructor(ui: Ui, id: string, job: Live<Job>) {
     this.ui = ui;
@@ -46,7 +51,13 @@ export class DiffTab implements JobTab {
     this.review = new Review(ui, id);
     this.diff = new Live(
       ui,
-      () => ui.call('jobs.diff', { id, longest: LONGEST_PATCH, sinceReview: this.sinceReview }),
+      () =>
+        ui.call('jobs.diff', {
+          id,
+          longest: LONGEST_PATCH,
+          sinceReview: this.part === 'review',
+          sinceStart: this.part === 'start',
+        }),
       changesDiff(id),
     );
     import('../../../../src/clients/shared/diff-colours.ts').then(
@@ -73,7 +84,7 @@ export class DiffTab implements JobTab {
 
   position(): Line {
     const { items, index } = this.list;
-    const text = `${index + 1} of ${plural(items.length, 'file')}${this.sinceReview ? ', since the last review' : ''}`;
+    const text = `${index + 1} of ${plural(items.length, 'file')}${PARTS[this.part].note}`;
     return join([this.review.drawUnsent(), this.shown.files.length > 0 && span(text, 'faint')]);
   }
 
@@ -82,8 +93,8 @@ export class DiffTab implements JobTab {
     const current = rows[this.text.cursor];
     const index = current ? files.indexOf(current.file) : 0;
     const choices = () => files.map((file) => ({ label: file.name, run: () => this.jumpTo(file) }));
-    // What was there at the last review is not what the job began with, so its lines have no place.
-    const takesComment = (row: Row) => !(this.sinceReview && row.kind === 'line' && row.line.mark === '-');
+    // The old side of a partial diff is not the base, so its lines have no place.
+    const takesComment = (row: Row) => !(this.part !== 'whole' && row.kind === 'line' && row.line.mark === '-');
     return [
       ...this.text.motions(),
       ...this.review.actions(current, () => rows.slice(this.text.cursor).filter(takesComment)),
@@ -95,10 +106,10 @@ export class DiffTab implements JobTab {
       },
       { keys: KEYS.previousFile, label: 'Previous file', run: () => this.jumpTo(files[Math.max(0, index - 1)]) },
       { keys: KEYS.search, label: 'Find a file', run: () => pick(this.ui, 'Go to', choices()) },
-      ...editActions(this.ui, this.job.value, current, this.sinceReview),
+      ...editActions(this.ui, this.job.value, current, this.part !== 'whole'),
       {
         keys: KEYS.filter,
-        label: this.sinceReview ? 'Show the whole diff' : 'Show what is new since the last review',
+        label: PARTS[this.nextPart()].label,
         run: () => this.turn(),
       },
       { keys: KEYS.copy, label: 'Copy the patch', run: () => this.ui.copy(this.diff.value?.patch ?? '', 'the patch') },
@@ -136,8 +147,14 @@ export class DiffTab implements JobTab {
     return isWide ? beside(list, text.map(divider), text) : [...list, ...text];
   }
 
+  private nextPart(): keyof typeof PARTS {
+    const job = this.job.value;
+    if (this.part === 'whole') return job?.startedFrom ? 'start' : 'review';
+    return this.part === 'start' && job?.hasEarlierReview ? 'review' : 'whole';
+  }
+
   private turn(): Promise<void> {
-    this.sinceReview = !this.sinceReview;
+    this.part = this.nextPart();
     this.text.jumpTo(0);
     return this.diff.reload();
   }

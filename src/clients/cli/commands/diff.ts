@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
 import { addCommand, type Session } from '../session.ts';
 
@@ -6,15 +6,16 @@ export function define(program: Command): void {
   addCommand(program, 'diff <job>', 'show what a job changes, committed or not', 'diff k3fa', 'diff k3fa --stat')
     .option('--stat', 'list only the files')
     .option('--since-review', 'only what has changed since the review before this one')
+    .addOption(new Option('--since-start', 'without the earlier work that the job began with').conflicts('sinceReview'))
     .handle(diff);
 }
 
 async function diff(
   session: Session,
   id: string,
-  { stat, sinceReview }: { stat?: boolean; sinceReview?: boolean },
+  { stat, ...since }: { stat?: boolean; sinceReview?: boolean; sinceStart?: boolean },
 ): Promise<void> {
-  const changes = await session.call('jobs.diff', { id, sinceReview });
+  const changes = await session.call('jobs.diff', { id, ...since });
   const { paint } = session;
   if (changes.files.length === 0 && !session.isJson) process.stderr.write('No changes.\n');
   await session.print(changes, async () => {

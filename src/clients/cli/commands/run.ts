@@ -28,7 +28,7 @@ export function define(program: Command): void {
   addFieldOptions(addPersonaOptions(command), 'task')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .option('--from <branch>', 'continue that local or remote branch; it stays where it is')
-    .option('--base <target>', 'merge into that branch, or build on that job')
+    .option('--base <branch-or-job>', 'merge into that branch, or build on that job')
     .option('--with-changes', 'start with a copy of your uncommitted changes')
     .option('--also <path>', 'work in that repository too, and land in all or none; can be repeated', collect)
     .option('--no-also', "leave out the repositories of the project's setting also")

@@ -23,7 +23,7 @@ const REPLIES = { tour: 'The tour is in the terminal: muxcrew tour', merge: '' }
 interface Props<Choices> {
   id: string;
   title: string;
-  label: string;
+  label: string | ((choices: Choices) => string);
   button: string;
   /** The first values of its other fields. Slash commands act on the `folder` among them. */
   choices: Choices;
@@ -62,7 +62,7 @@ export function MessageForm<Choices extends { folder: string }>(props: Props<Cho
     >
       {(values) => (
         <>
-          <TextWithFiles label={label} />
+          <TextWithFiles label={typeof label === 'string' ? label : label(values)} />
           {reply && <output className="plain faint">{reply}</output>}
           {children?.(values)}
         </>

@@ -2,6 +2,7 @@ import { useLocation } from 'wouter';
 import { TIERS } from '../../../engines/tiers.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { ALL_FIELDS } from '../../../work/tasks/fields.ts';
+import { startNamed } from '../../shared/start-from.ts';
 import type { Input } from '../data/api.ts';
 import { never, useLive } from '../data/live.ts';
 import type { Send } from '../data/send.ts';
@@ -59,7 +60,7 @@ export function NewJob() {
         <MessageForm
           id="new job"
           title="A new job"
-          label="What should the agent do?"
+          label={({ start }) => startNamed(start)?.asks ?? 'What should the agent do?'}
           button="Create the job"
           choices={{ ...CHOICES, ...DECLARED, folder }}
           deliver={create}

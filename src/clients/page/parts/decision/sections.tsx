@@ -13,7 +13,7 @@ const LONG = { lines: 12, characters: 700 };
 /** On a folded card. A flagged file is always listed. */
 const FEW_FILES = 4;
 /** The page has a link in place of this advice. */
-const SEE_DIFF = /See: muxcrew diff (\w+)( --since-review)?$/;
+const SEE_DIFF = /See: muxcrew diff (\w+)(?: --since-(review|start))?$/;
 const CHECKS = {
   passed: { icon: CircleCheck, tone: 'good' },
   failed: { icon: CircleX, tone: 'bad' },
@@ -50,7 +50,7 @@ export function CardSection({ section, decision, isFolded }: Props) {
         <Fact icon={Info}>
           {visible(section.text.replace(SEE_DIFF, ''))}
           {id && (
-            <Link href={`/jobs/${id}/diff${since ? '?since=review' : ''}`}>
+            <Link href={`/jobs/${id}/diff${since ? `?since=${since}` : ''}`}>
               {since ? 'Read only that' : 'Read its diff'}
             </Link>
           )}

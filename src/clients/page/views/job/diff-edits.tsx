@@ -8,6 +8,7 @@ import { Action } from '../../parts/actions.tsx';
 export interface DiffScope {
   id: string;
   sinceReview: boolean;
+  sinceStart: boolean;
   takesComments: boolean;
   canDrop: boolean;
   canEdit: boolean;

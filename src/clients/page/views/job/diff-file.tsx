@@ -28,7 +28,7 @@ interface Props {
 }
 
 export function FileDiff({ scope, listed, size, comments, isFirst }: Props) {
-  const { id, sinceReview } = scope;
+  const { id, sinceReview, sinceStart } = scope;
   const [frame, isNear] = useIsNear(isFirst);
   const [isAsked, setIsAsked] = useState(isFirst);
   const [isOpen, setIsOpen] = useState(true);
@@ -37,7 +37,7 @@ export function FileDiff({ scope, listed, size, comments, isFirst }: Props) {
   const isWanted = isNear && !isHeldBack;
   const fetched = useLive(
     'jobs.diff',
-    listed.isAbridged && isWanted ? { id, sinceReview, section: topOf(listed) } : undefined,
+    listed.isAbridged && isWanted ? { id, sinceReview, sinceStart, section: topOf(listed) } : undefined,
     changesDiff(id),
   );
   const patch = fetched.value?.patch;

@@ -75,8 +75,8 @@ export function Lines({ scope, file, comments }: { scope: DiffScope; file: Patch
   }
   function drawSide(hunk: Hunk, line: PatchLine | undefined, isOldSide: boolean) {
     if (!line) return <td colSpan={2} className="blank" />;
-    // What was there at the last review is not what the job began with, so its lines have no place.
-    const isFree = scope.takesComments && !(scope.sinceReview && line.mark === '-');
+    // The old side of a partial diff is not the base, so its lines have no place.
+    const isFree = scope.takesComments && !((scope.sinceReview || scope.sinceStart) && line.mark === '-');
     const index = indexes.get(line) ?? 0;
     return <Side {...{ file, hunk, index, isOldSide, colour }} choose={isFree ? choose : undefined} />;
   }

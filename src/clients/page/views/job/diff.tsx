@@ -20,7 +20,12 @@ export function Diff({ job }: { job: Job }) {
   const { id, hasEarlierReview } = job;
   const [since, setSince] = useParameter('since');
   const sinceReview = hasEarlierReview && since === 'review';
-  const diff = useLive('jobs.diff', { id, sinceReview, longest: FIRST_ANSWER, sparesFirst: true }, changesDiff(id));
+  const sinceStart = job.startedFrom !== null && since === 'start';
+  const diff = useLive(
+    'jobs.diff',
+    { id, sinceReview, sinceStart, longest: FIRST_ANSWER, sparesFirst: true },
+    changesDiff(id),
+  );
   const patch = diff.value?.patch;
   const files = useMemo(() => readPatch(patch ?? ''), [patch]);
   const headings = repositoryHeadings(
@@ -33,12 +38,20 @@ export function Diff({ job }: { job: Job }) {
   const scope = {
     id,
     sinceReview,
+    sinceStart,
     takesComments,
-    canDrop: can(job, 'drop') && !sinceReview,
+    canDrop: can(job, 'drop') && !sinceReview && !sinceStart,
     canEdit: can(job, 'shell'),
   };
   return (
     <div className="diff">
+      {job.startedFrom && (
+        <Checkbox
+          label={`Without the work from ${job.startedFrom}`}
+          checked={sinceStart}
+          onChange={({ target }) => setSince(target.checked ? 'start' : '')}
+        />
+      )}
       {hasEarlierReview && (
         <Checkbox
           label="Only since the last review"
@@ -49,7 +62,9 @@ export function Diff({ job }: { job: Job }) {
       <Loaded from={diff}>
         {({ files: sizes }) => (
           <>
-            {files.length === 0 && <Empty>It has changed nothing {sinceReview ? 'since' : 'so far'}.</Empty>}
+            {files.length === 0 && (
+              <Empty>It has changed nothing {sinceReview || sinceStart ? 'since' : 'so far'}.</Empty>
+            )}
             {files.length > 0 && takesComments && (
               <p className="faint">Choose a line's number to comment on it{scope.canEdit && ', or to edit it'}.</p>
             )}

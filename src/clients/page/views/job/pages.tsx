@@ -33,6 +33,8 @@ export function About({ job }: { job: Job }) {
     Changes: diffSize && describeSize(diffSize),
     After: job.after.map((id) => job.titles[id]).join('\n'),
     ...Object.fromEntries(plainFacts(job)),
+    From: job.startedFrom,
+    'Built on': job.stackedOn && `job ${job.stackedOn}, which has to land first`,
     Issue: job.source,
     Check: job.checkCommand,
     Cost: `${cost(spend)} (${describeSources(spend)})`,
