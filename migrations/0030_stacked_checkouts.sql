@@ -1,0 +1,1 @@
+CREATE INDEX "checkouts_stacked" ON "checkouts" USING btree ("stacked_on") WHERE "checkouts"."stacked_on" is not null;
