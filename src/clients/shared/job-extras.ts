@@ -9,9 +9,9 @@ import type { Output } from './client.ts';
 
 type Job = Output<'jobs.get'>;
 
-export function describeConflicts(conflicts: Job['conflicts'], base?: string | null): string[] {
+export function describeConflicts(conflicts: Job['conflicts'], ownBase?: string | null): string[] {
   return conflicts.map(
-    ({ jobId, title, files }) =>
+    ({ jobId, title, base = ownBase, files }) =>
       `with ${jobId ? quoteTitle({ title: title ?? jobId }) : (base ?? 'its base')} in ${shorten(files.map(oneLine).join(', '), 300)}`,
   );
 }

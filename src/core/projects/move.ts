@@ -1,7 +1,8 @@
 // A project is known by its folder, so one that has moved must be found again.
 
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
 import { eq, sql } from 'drizzle-orm';
 import { Refusal } from '../../lib/refusal.ts';
 import { tryGit } from '../../system/git/run.ts';
@@ -9,6 +10,7 @@ import { commonFolder, findPrivateFolder } from '../../system/git/worktree.ts';
 import { flush } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Context } from '../context.ts';
+import { followInCheckFolders, isCheckoutOf } from './check-checkouts.ts';
 import { type Project, projects } from './tables.ts';
 
 /** A git that was under way during a move makes the folders that it writes to again, and those are no project. */
@@ -40,10 +42,17 @@ export async function formerProject(context: Context, root: string, known: Proje
   const owners = await store.db.execute<{ id: string }>(
     sql`select project_id as id from checkouts where worktree = any(${sql.param(paths)}::text[])`,
   );
-  const hasChecks = (id: string) =>
-    paths.some((path) => relative(home.checks, path).split(sep)[0]?.startsWith(`${id}-`));
-  const found = lost.filter(({ id }) => owners.some((owner) => owner.id === id) || hasChecks(id));
+  const hasChecks = (project: Project) => paths.some((path) => isCheckoutOf(home, path, project));
+  const found = lost.filter((one) => owners.some(({ id }) => id === one.id) || hasChecks(one));
   return found.length === 1 ? found[0] : undefined;
+}
+
+/** Points the other projects' `also` at the new folder. */
+async function followInSettings({ config }: Context, from: string, to: string): Promise<void> {
+  for (const [path, { also }] of Object.entries((await config.read()).projects ?? {})) {
+    const moved = also?.map((one) => (resolve(path, one.replace(/^~(?=\/)/, homedir())) === from ? to : one));
+    if (moved?.join() !== also?.join()) await config.write(['projects', path, 'also'], moved);
+  }
 }
 
 /** Points a project, its settings and its jobs' worktrees at a new folder. It is safe to repeat. */
@@ -66,6 +75,9 @@ async function move(context: Context, project: Project, to: string): Promise<Pro
   for (const [name, { channels }] of Object.entries(home.bots ?? {}))
     if (channels?.[project.path])
       await config.write(['bots', name, 'channels', to], channels[to] ?? channels[project.path]);
+
+  await followInSettings(context, project.path, to);
+  followInCheckFolders(context.home, project.path, to);
 
   return store.transact(async (tx) => {
     tx.emit({ jobId: null }, { type: 'project.added', path: to, inPlace: project.inPlace });

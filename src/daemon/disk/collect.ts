@@ -22,7 +22,7 @@ import { removeFolder } from '../../system/home/remove.ts';
 import { leftBehind } from '../../work/history/steps.ts';
 import { getJob, hasBranch, selectJobs } from '../../work/jobs/find.ts';
 import { partsOf } from '../../work/jobs/parts.ts';
-import { type Site, siteOf } from '../../work/jobs/site.ts';
+import { type Site, siteOf, sitesOf } from '../../work/jobs/site.ts';
 import { ENDED_STATES } from '../../work/jobs/states.ts';
 import { withLeftovers } from '../../work/jobs/status.ts';
 import { cancelJob } from '../../work/jobs/stop.ts';
@@ -132,7 +132,7 @@ async function collectJob(
     if (isInUse || (job.kind === 'member' && worktreeOf(job) && !job.cleanup)) return undefined;
     const objection = isEnding ? 'its last run is still ending' : objectionTo(job, settings, wishes);
     if (objection && !wishes.isAsked) return undefined;
-    holding.worktreeBytes = worktree ? await sizeOf(worktree) : 0;
+    for (const checkout of job.workspace?.checkouts ?? []) holding.worktreeBytes += await sizeOf(checkout.worktree);
     for (const folder of journals) holding.journalBytes += await sizeOf(folder);
     holding.checkpoints = site && worktree ? (await listCheckpoints(gitIn(site.repo), job.id)).length : 0;
     return { ...holding, keptBecause: objection ?? (wishes.isDry ? null : await free(context, job, settings, site)) };
@@ -171,7 +171,11 @@ async function free(context: Context, job: Job, settings: Limits, site: Site | u
     if (startOf(now) && now.cleanup !== 'removed')
       return objectionTo(now, settings, { days: 0 }) ?? (isFull(home.root) ? NO_ROOM : 'its clean-up has not finished');
     // An attempt is brought back from its checkpoints.
-    if (site && startOf(now) && isTask(now)) await dropCheckpoints(site);
+    if (site && startOf(now) && isTask(now)) {
+      if (now.crew) await store.transact((tx) => dropSnapshots(tx, job.id));
+      // Its own list points into the others, so that goes first.
+      for (const one of await sitesOf(context, site)) await dropCheckpoints(one);
+    }
     // Last, since it is by its journals that a job is found again after a crash.
     const hasEnded = and(eq(runs.jobId, job.id), eq(runs.state, 'ended'));
     for (const { id } of await store.db.select({ id: runs.id }).from(runs).where(hasEnded))
@@ -186,8 +190,7 @@ function isFull(path: string): boolean {
 }
 
 /** What was undone is work too, so the recovery ref takes it over. */
-async function dropCheckpoints({ job, repo, store }: Site): Promise<void> {
-  if (job.crew) await store.transact((tx) => dropSnapshots(tx, job.id));
+async function dropCheckpoints({ job, repo }: Site): Promise<void> {
   const all = await listCheckpoints(gitIn(repo), job.id);
   const undone = leftBehind(all).map(({ commit }) => commit);
   const ref = recoveryRef(job.id);

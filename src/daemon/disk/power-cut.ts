@@ -2,11 +2,12 @@
 // Postgres or in git. The files of checkouts were not, so they are put back from there.
 
 import { cpSync, existsSync, rmSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { and, sql } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { findUnended, isForJob } from '../../core/runs/queue.ts';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
@@ -27,8 +28,11 @@ import { branchTip, isAncestor, resolveCommit } from '../../system/git/repositor
 import { git, splitNul } from '../../system/git/run.ts';
 import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../../system/git/worktree.ts';
 import { replaceFile, saveFile } from '../../system/home/durable.ts';
+import { isInside } from '../../system/home/inside.ts';
+import { type Home, resolveLinks } from '../../system/home/paths.ts';
 import { forgetView } from '../../system/sandbox/git/view.ts';
 import { hasBranch, selectJobs } from '../../work/jobs/find.ts';
+import { partsOf, prefixOf, spansRepositories } from '../../work/jobs/parts.ts';
 import { type Site, siteOf } from '../../work/jobs/site.ts';
 import { jobs } from '../../work/jobs/tables.ts';
 import { checkoutOf, hasAgent, ownerOf } from '../../work/jobs/types.ts';
@@ -55,37 +59,61 @@ export async function repairAfterBoot(context: Context): Promise<void> {
   const open = (await selectJobs(store.db, and(hasBranch, sql`${jobs.cleanup} is distinct from 'removed'`))).filter(
     hasAgent,
   );
-  const isOurs = (record: string) =>
-    ['check-', ...open.map(({ id }) => id)].some((start) => basename(record).startsWith(start));
+  const parts = open.flatMap(partsOf);
   for (const { id, path, inPlace } of await store.db.select().from(projects)) {
+    const own = parts.filter(({ projectId }) => projectId === id);
+    const isOurs = (record: string) =>
+      ['check-', ...own.map((job) => job.id)].some((start) => basename(record).startsWith(start)) ||
+      (own.some(spansRepositories) && isOfSpanningJob(home, record));
     await carefully(path, () => {
       clearGitFolder(historyFolder(home, id));
-      if (inPlace || !open.some(({ projectId }) => projectId === id)) return;
+      if (inPlace || own.length === 0) return;
       clearGitFolder(commonFolder(path));
       clearWorktreeRecords(commonFolder(path), isOurs);
     });
   }
   // So no check folder is used again as it is.
   for (const name of namesIn(home.checks)) rmSync(join(home.checks, name, 'set-up'), { force: true });
-  for (const job of open) {
+  for (const job of parts) {
     await carefully(job.id, async () => {
       // No command is answered until this is done, so it waits for no login shell.
       const site = await siteOf(context, job, context.environments.plain);
       const mended = await repairWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
       if (job.state === 'merging' && job.landing) await repairCheckout(site, job.landing);
       if (mended.length === 0) return;
-      const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.join(', '), 2000)}`;
+      const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.map((path) => prefixOf(job) + path).join(', '), 2000)}`;
       await store.transact(async (tx) => addWarning(tx, job.id, text));
     });
   }
   replaceFile(home.booted, '');
 }
 
+/** The folder that git's record of a worktree names, unless the cut has emptied that. */
+function folderOfRecord(record: string): string | undefined {
+  const link = readIfFile(join(record, 'gitdir'))?.toString().trim();
+  return link ? resolve(record, link, '..') : undefined;
+}
+
+/** Such a job's worktrees are named after their repositories, so a record's name does not tell. */
+function isOfSpanningJob(home: Home, record: string): boolean {
+  const folder = folderOfRecord(record);
+  // With no index, nobody has worked there yet.
+  if (!folder) return !existsSync(join(record, 'index'));
+  return isInside(folder, home.worktrees) || isInside(folder, home.checks);
+}
+
 async function repairWorktree({ job, repo, workplace }: Site, wasAtWork: boolean): Promise<string[]> {
   // git writes this anew when the repository has moved.
   const link = join(workplace.path, '.git');
-  const record = join(commonFolder(repo.path), 'worktrees', basename(workplace.path));
-  if (isLeftEmpty(link) && existsSync(record)) saveFile(link, `gitdir: ${record}\n`);
+  if (isLeftEmpty(link)) {
+    const folder = join(commonFolder(repo.path), 'worktrees');
+    const isIts = (name: string) =>
+      spansRepositories(job)
+        ? folderOfRecord(join(folder, name)) === resolveLinks(workplace.path)
+        : name === basename(workplace.path);
+    const name = namesIn(folder).find(isIts);
+    if (name) saveFile(link, `gitdir: ${join(folder, name)}\n`);
+  }
   if (!isReady(workplace.path) || !isWorktreeOf(repo, workplace.path)) return [];
   const worktree = asWorktree(workplace);
   forgetView(worktree.gitFolder);

@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { and, eq, gt, or } from 'drizzle-orm';
+import { and, eq, gt, or, sql } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { findUnended, isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { namesIn } from '../../work/workspaces/folder-names.ts';
+import { checkouts } from '../../work/workspaces/tables.ts';
 
 /** Removes the folders of sandboxes whose runner was killed, and the caches of projects that have had no run for `idleMs`. */
 export async function freeSandboxFolders({ home, store }: Context, idleMs: number): Promise<void> {
@@ -20,7 +21,9 @@ export async function freeSandboxFolders({ home, store }: Context, idleMs: numbe
   }
   for (const projectId of namesIn(home.caches)) {
     const isRecent = or(isUnended, gt(runs.endedAt, new Date(Date.now() - idleMs)));
-    if ((await store.db.$count(runs, and(eq(runs.projectId, projectId), isRecent))) === 0)
-      await removeFolder(join(home.caches, projectId));
+    // A run of another project's job uses them too, if that has a worktree of this one.
+    const spanning = sql`(select ${checkouts.workspaceId} from ${checkouts} where ${eq(checkouts.projectId, projectId)})`;
+    const usesThem = or(eq(runs.projectId, projectId), sql`coalesce(${runs.ownerId}, ${runs.jobId}) in ${spanning}`);
+    if ((await store.db.$count(runs, and(usesThem, isRecent))) === 0) await removeFolder(join(home.caches, projectId));
   }
 }

@@ -40,8 +40,7 @@ export async function refreshUpstream({ store }: Context, base: Base, fetches: b
       tx.emit({ jobId: null }, { type: 'project.base', branch });
       // Their merge cards show it.
       const inReview = and(
-        eq(jobs.projectId, projectId),
-        hasCheckout(eq(checkouts.base, branch)),
+        hasCheckout(and(eq(checkouts.projectId, projectId), eq(checkouts.base, branch))),
         eq(jobs.state, 'review'),
       );
       for (const { id } of await selectTasks(tx.db, inReview)) tx.emit({ jobId: id }, { type: 'review.changed' });

@@ -1,4 +1,4 @@
-import { and, gt, or, sql } from 'drizzle-orm';
+import { and, eq, gt, or, sql } from 'drizzle-orm';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { bases } from '../../core/projects/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
@@ -6,8 +6,9 @@ import { messageOf } from '../../lib/refusal.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import { BranchWatch } from '../../system/git/branch-watch.ts';
 import { endFamily, FAMILY_VARIABLE } from '../../system/process/family.ts';
-import { isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
-import { loadTaskSite } from '../jobs/site.ts';
+import { getTask, isCard, isUnendedJob } from '../jobs/find.ts';
+import { partIn } from '../jobs/parts.ts';
+import { siteOf } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { findBaseTip } from '../workspaces/base.ts';
@@ -21,6 +22,7 @@ const FETCH_EVERY_MS = 5 * 60_000;
 
 interface Watched {
   jobId: string;
+  projectId: string;
   isLive: boolean;
   refs: BranchWatch;
   fetchedAt: number;
@@ -38,7 +40,7 @@ export function startBaseWatcher(context: Context): Stoppable {
     const fetches = isFetchDue(one);
     if (fetches) one.fetchedAt = Date.now();
     one.refs.settle();
-    const site = await loadTaskSite(context, one.jobId);
+    const site = await siteOf(context, partIn(await getTask(store.db, one.jobId), one.projectId));
     const before = checkoutOf(site.job).base;
     await findBaseTip(site);
     const { projectId, base } = checkoutOf(site.job);
@@ -62,9 +64,9 @@ export function startBaseWatcher(context: Context): Stoppable {
     const found = await basesOfRecentJobs(context);
     const keys = new Map(found.map((one) => [`${one.projectId} ${one.branch}`, one]));
     for (const key of watched.keys()) if (!keys.has(key)) watched.delete(key);
-    for (const [key, { jobId, isLive }] of keys) {
+    for (const [key, { jobId, projectId, isLive }] of keys) {
       const known = watched.get(key);
-      const one = Object.assign(known ?? { refs: new BranchWatch(), fetchedAt: 0 }, { jobId, isLive });
+      const one = Object.assign(known ?? { refs: new BranchWatch(), fetchedAt: 0 }, { jobId, projectId, isLive });
       watched.set(key, one);
       if (!known || isFetchDue(one) || one.refs.mayHaveMoved) looker.wake(key);
     }
@@ -105,13 +107,13 @@ function basesOfRecentJobs({ store }: Context) {
   const isRecent = or(isUnendedJob, gt(jobs.movedAt, new Date(Date.now() - DAY_MS)));
   return store.db
     .select({
-      projectId: jobs.projectId,
+      projectId: checkouts.projectId,
       branch: checkouts.base,
       jobId: sql<string>`(array_agg(${jobs.id} order by ${isUnendedJob} desc, ${jobs.number} desc))[1]`,
       isLive: sql<boolean>`bool_or(${isUnendedJob} and ${jobs.state} <> 'backlog')`,
     })
     .from(jobs)
-    .innerJoin(checkouts, isOwnCheckout)
+    .innerJoin(checkouts, eq(checkouts.workspaceId, jobs.id))
     .where(and(isCard, isRecent))
-    .groupBy(jobs.projectId, checkouts.base);
+    .groupBy(checkouts.projectId, checkouts.base);
 }

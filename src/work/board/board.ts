@@ -135,6 +135,8 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
         bakeoff: tasks.bakeoff,
         pull: tasks.pull,
         hasStarted: sql<boolean>`coalesce(${checkouts.startCommit}, ${conversations.sessionId}) is not null`,
+        hasPartlyLanded: sql<boolean>`exists (
+          select from checkouts as part where part.workspace_id = ${jobs.id} and part.landed <> '{}')`,
         hasLivePreview: sql<boolean>`exists (
           select from jobs as preview
           where preview.parent_id = ${jobs.id} and preview.kind = 'preview' and preview.run_id is not null)`,

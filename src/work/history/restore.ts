@@ -6,12 +6,13 @@ import { branchTip, isAncestor, resolveCommit, treeOf } from '../../system/git/r
 import { git } from '../../system/git/run.ts';
 import { takenBack } from '../conversations/resume.ts';
 import { getAgentJob } from '../jobs/find.ts';
+import { partsOf, spansRepositories } from '../jobs/parts.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { type AgentJob, checkoutOf, startOf } from '../jobs/types.ts';
 import { moveJob, noteOnJob, updateCheckout, updateJob } from '../jobs/write.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
 import { bringFilesBack, keptFolder } from '../workspaces/kept-files.ts';
-import { ensureWorktree, freeBranchName } from '../workspaces/worktree.ts';
+import { ensureOwnWorktree, freeBranchName } from '../workspaces/worktree.ts';
 import { moveAfterRewind } from './rewind.ts';
 
 /** Brings a discarded job back, with its commits, edits and new files. It stays discarded until all are in place. */
@@ -23,7 +24,7 @@ export function restoreJob(context: Context, { id }: AgentJob): Promise<void> {
     if (job.kind === 'member') throw takenBack(job);
     if (job.cleanup === 'due')
       throw new Refusal('conflict', `Job ${id} is still being discarded. Try again in a moment.`);
-    if (job.cleanup === 'removed' && startOf(job)) await rebuild(context, await siteOf(context, job));
+    if (startOf(job)) await rebuild(context, job);
     await store.transact(async (tx) => {
       const back = await updateJob(tx, await getAgentJob(tx.db, id), { isDiscarded: false, cleanup: null });
       noteOnJob(tx, id, 'The job was restored.');
@@ -33,8 +34,30 @@ export function restoreJob(context: Context, { id }: AgentJob): Promise<void> {
   });
 }
 
-async function rebuild(context: Context, site: Site): Promise<void> {
-  const { job, repo, workplace } = site;
+async function rebuild(context: Context, job: AgentJob): Promise<void> {
+  const sites: Site[] = [];
+  for (const part of partsOf(job).filter(startOf)) {
+    const isRemoved = job.cleanup === 'removed';
+    // A clean-up that stopped at one worktree may have removed those before it.
+    if (!isRemoved && (!spansRepositories(job) || existsSync(checkoutOf(part).worktree))) continue;
+    const site = await siteOf(context, part);
+    if (isRemoved || (await resolveCommit(site.repo, recoveryRef(job.id)))) sites.push(site);
+  }
+  const heads: string[] = [];
+  for (const site of sites) heads.push(await bringBranchBack(context, site));
+  for (const [index, site] of sites.entries()) {
+    await ensureOwnWorktree(context, site);
+    await putBack(site.workplace, {
+      tree: await treeOf(site.repo, recoveryRef(job.id)),
+      parents: heads.slice(index, index + 1),
+    });
+    await bringFilesBack(context, site);
+  }
+}
+
+/** Gives the commit that its worktree was on. */
+async function bringBranchBack(context: Context, site: Site): Promise<string> {
+  const { job, repo } = site;
   const [ref, kept] = [recoveryRef(job.id), keptFolder(context.home, job.id)];
   if (!(await resolveCommit(repo, ref)))
     throw new Refusal(
@@ -49,7 +72,5 @@ async function rebuild(context: Context, site: Site): Promise<void> {
     await context.store.transact((tx) => updateCheckout(tx, job, { branch }));
     await git(repo, ['branch', '--no-track', branch, head]);
   }
-  await ensureWorktree(context, site);
-  await putBack(workplace, { tree: await treeOf(repo, ref), parents: [head] });
-  await bringFilesBack(context, site);
+  return head;
 }

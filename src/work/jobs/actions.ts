@@ -13,6 +13,7 @@ export interface ActionFacts extends Pick<Job, 'kind' | 'state' | 'statusKind' |
   hasWorktree: boolean;
   hasCrew: boolean;
   hasLivePreview: boolean;
+  hasPartlyLanded: boolean;
   isFiled?: boolean;
   port: number | null;
   landing?: string | null;
@@ -106,7 +107,11 @@ const RULES = {
     when: ({ pull, state, statusKind }) =>
       (pull || statusKind === 'pull-open' || statusKind === 'pull-closed') && state !== 'done',
   },
-  revert: { label: 'Revert', question: 'File a job that takes this one back?', when: hasLanded },
+  revert: {
+    label: 'Revert',
+    question: 'File a job that takes this one back?',
+    when: (job) => hasLanded(job) || (job.hasPartlyLanded && ENDED_STATES.includes(job.state)),
+  },
   file: {
     label: 'File it in the wiki',
     when: ({ kind, state, isFiled }) => kind === 'research' && state === 'done' && !isFiled,

@@ -23,7 +23,7 @@ import { actionsOf } from './actions.ts';
 import { describeCost } from './cost.ts';
 import { earlierReview } from './diff.ts';
 import { briefOf, commentsOf, getJob, selectThreads, titlesOf } from './find.ts';
-import { partsOf, prefixOf } from './parts.ts';
+import { describePartialLanding, partsOf, prefixOf } from './parts.ts';
 import { previewIdOf } from './preview-of.ts';
 import { siteOf } from './site.ts';
 import { ENDED_STATES } from './states.ts';
@@ -122,6 +122,7 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     hasWorktree: Boolean(worktreeOf(job)),
     hasCrew: hasCrew(job),
     hasLivePreview: preview !== undefined && !ENDED_STATES.includes(preview.state),
+    hasPartlyLanded: describePartialLanding(job) !== undefined,
     isFiled: filed !== undefined,
     port: job.workspace?.port ?? null,
   });

@@ -42,6 +42,7 @@ export const conflictsView = z
     z.object({
       jobId: optionalText.describe('Null for its base'),
       title: text.optional().describe("That job's"),
+      base: text.optional().describe('Which base, for a job over several repositories'),
       files: z.array(text),
     }),
   )

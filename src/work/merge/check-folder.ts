@@ -5,10 +5,10 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs
 import { basename, join } from 'node:path';
 import { eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
-import { type Copy, findNeighbours, linkNeighbours, worktreesIn } from '../../core/projects/neighbours.ts';
+import { checkoutNotes, othersIn } from '../../core/projects/check-checkouts.ts';
+import { findNeighbours, linkNeighbours, worktreesIn } from '../../core/projects/neighbours.ts';
 import { findUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
-import { orUndefined } from '../../lib/or-undefined.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { addWorktree, checkOut, privateFolder, removeWorktree } from '../../system/git/worktree.ts';
@@ -38,10 +38,7 @@ export function checkFolder({ home }: Context, projectId: string, slot: number) 
     files: join(root, `check-${basename(root)}`),
     temporary: join(root, 'tmp'),
     cargoCache: join(root, 'cargo'),
-    /** Holds the checkout's path. */
-    place: join(root, 'place'),
-    /** Lists the checkouts of other repositories that lie beside it. */
-    others: join(root, 'others'),
+    ...checkoutNotes(root),
     /** Holds the key of what has been set up there. */
     stamp: join(root, 'set-up'),
   };
@@ -112,8 +109,8 @@ export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder): Pro
     moveCargoCache(join(path, 'target'), folder.cargoCache);
     await removeWorktree(repo, path);
   }
-  // A power cut can leave the list empty, and a repository that is gone must not hold up this one's checks.
-  for (const { checkout, worktree } of orUndefined((): Copy[] => JSON.parse(readFileSync(folder.others, 'utf8'))) ?? [])
+  // A repository that is gone must not hold up this one's checks.
+  for (const { checkout, worktree } of othersIn(folder.root))
     if (existsSync(checkout)) await removeWorktree({ ...repo, path: checkout }, worktree);
   // A build may have written beside its checkout.
   const entries = namesIn(folder.root).map((name) => join(folder.root, name));

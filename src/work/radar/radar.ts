@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { and, eq, isNotNull, ne, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
@@ -7,8 +8,10 @@ import { projects } from '../../core/projects/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
-import { jobsAround } from '../board/list.ts';
-import { getTask, isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
+import type { Db } from '../../system/db/store.ts';
+import { projectIdAround } from '../board/list.ts';
+import { getTask, hasCheckout, isCard, isOwnCheckout, isUnendedJob } from '../jobs/find.ts';
+import { partIn } from '../jobs/parts.ts';
 import type { Status } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
@@ -70,60 +73,92 @@ export function startRadar(context: Context): Stoppable {
 
 function refresh({ store, environments, inWorktree }: Context): Promise<void> {
   return inWorktree('radar', async () => {
-    const [{ id, title }, { commit, bakeoff, conflicts }, { base, startCommit, baseCommits }] = [
-      jobs,
-      tasks,
-      checkouts,
-    ];
-    const rows = await store.db
-      .select({
-        id,
-        title,
-        base,
-        commit,
-        bakeoff,
-        conflicts,
-        startCommit,
-        baseCommits,
-        path: projects.path,
-        isLive: sql<boolean>`${isLive}`,
-      })
-      .from(jobs)
-      .innerJoin(tasks, eq(tasks.id, jobs.id))
-      .innerJoin(checkouts, isOwnCheckout)
-      .innerJoin(projects, eq(projects.id, jobs.projectId))
-      .where(isWatched)
-      .orderBy(jobs.number);
-    for (const path of sweepers.keys()) if (!rows.some((row) => row.path === path)) sweepers.delete(path);
-    for (const path of new Set(rows.map((row) => row.path))) {
-      const own = rows.filter((row) => row.path === path);
-      const live = own.filter((row) => row.isLive && existsSync(path));
+    const parts = await watchedParts(store.db);
+    const found = new Map<WatchedPart, Conflict[]>();
+    const failures: unknown[] = [];
+    for (const path of sweepers.keys()) if (!parts.some((part) => part.path === path)) sweepers.delete(path);
+    for (const path of new Set(parts.map((part) => part.path))) {
+      const own = parts.filter((part) => part.path === path);
+      const live = own.filter((part) => part.isLive && existsSync(path));
       const sweeper = sweepers.get(path) ?? new Sweeper();
       if (live.length > 0) sweepers.set(path, sweeper);
       else sweepers.delete(path);
-      const found = live.length > 0 ? await sweeper.sweep({ path, env: environments.plain }, live) : undefined;
-      const changed = own.filter((row) => JSON.stringify(found?.get(row.id) ?? []) !== JSON.stringify(row.conflicts));
-      if (changed.length === 0) continue;
+      try {
+        const swept = live.length > 0 ? await sweeper.sweep({ path, env: environments.plain }, live) : undefined;
+        for (const part of own) found.set(part, swept?.get(part.id) ?? []);
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+
+    const byJob = new Map<string, WatchedPart[]>();
+    for (const part of parts) byJob.set(part.id, [...(byJob.get(part.id) ?? []), part]);
+    const changed = [...byJob].flatMap(([id, own]) => {
+      if (!own.every((part) => found.has(part))) return [];
+      const conflicts = combine(own, found);
+      return JSON.stringify(conflicts) === JSON.stringify(own[0]?.conflicts) ? [] : { id, own, conflicts };
+    });
+    if (changed.length > 0)
       await store.transact(async (tx) => {
-        for (const row of changed) {
-          const [job, conflicts] = [await getTask(tx.db, row.id), found?.get(row.id) ?? []];
-          const status = job.commit === row.commit ? readinessOf(job, conflicts) : undefined;
+        for (const { id, own, conflicts } of changed) {
+          const job = await getTask(tx.db, id);
+          const isAsSwept = own.every(({ projectId, commit }) => partIn(job, projectId).commit === commit);
+          const status = isAsSwept ? readinessOf(job, conflicts) : undefined;
           await updateJob(tx, job, { conflicts, status });
-          if (status) await showBlocker(tx, job.id, status.kind === 'ready' ? undefined : status);
-          tx.emit({ jobId: row.id }, { type: 'job.conflicts' });
+          if (status) await showBlocker(tx, id, status.kind === 'ready' ? undefined : status);
+          tx.emit({ jobId: id }, { type: 'job.conflicts' });
         }
       });
-    }
+    if (failures.length > 0) throw failures[0];
   });
+}
+
+type WatchedPart = Awaited<ReturnType<typeof watchedParts>>[number];
+
+/** One for each repository of each job, the job's own first. */
+async function watchedParts(db: Db) {
+  const [{ id, title }, { commit, bakeoff, conflicts }] = [jobs, tasks];
+  const { projectId, base, worktree, startCommit, baseCommits, part } = checkouts;
+  const rows = await db
+    .select({
+      ...{ id, title, commit, bakeoff, conflicts, projectId, base, worktree, startCommit, baseCommits, part },
+      path: projects.path,
+      isLive: sql<boolean>`${isLive}`,
+    })
+    .from(jobs)
+    .innerJoin(tasks, eq(tasks.id, jobs.id))
+    .innerJoin(checkouts, eq(checkouts.workspaceId, jobs.id))
+    .innerJoin(projects, eq(projects.id, checkouts.projectId))
+    .where(isWatched)
+    .orderBy(jobs.number, isNotNull(part), worktree);
+  return rows.map(({ part, ...row }) => ({ ...row, isOwn: !part, commit: part ? part.commit : row.commit }));
+}
+
+/** A job's conflicts in all of its repositories: one for each base, and one for each other job. */
+function combine(parts: WatchedPart[], found: Map<WatchedPart, Conflict[]>): Conflict[] {
+  const all: Conflict[] = [];
+  for (const part of parts) {
+    const name = basename(part.worktree);
+    for (const conflict of found.get(part) ?? []) {
+      const files = conflict.files.map((path) => (part.isOwn ? path : `../${name}/${path}`));
+      const known = conflict.jobId === null ? undefined : all.find(({ jobId }) => jobId === conflict.jobId);
+      const base = conflict.jobId === null && parts.length > 1 ? `${part.base} of ${name}` : undefined;
+      if (known) known.files.push(...files);
+      else all.push({ ...conflict, files, base });
+    }
+  }
+  return all;
 }
 
 /** The status of a job in review, as its base moves. One that tells of a failed merge stays. */
 function readinessOf(job: Task, conflicts: Conflict[]): Status | undefined {
   const { id, statusKind, check } = job;
   if (statusKind !== 'ready' && statusKind !== 'new-conflict') return undefined;
-  const files = conflicts.find(({ jobId }) => jobId === null)?.files.join(', ');
+  const withBases = conflicts.filter(({ jobId }) => jobId === null);
+  const files = withBases.flatMap((one) => one.files).join(', ');
+  const base = withBases.map((one) => one.base ?? checkoutOf(job).base).join(' and ');
   if (!files) return { kind: 'ready', hasPassed: check?.passed };
-  return { kind: 'new-conflict', id, base: checkoutOf(job).base, files: shorten(files, 300) };
+  return { kind: 'new-conflict', id, base, files: shorten(files, 300) };
 }
 
 export const radarOperations = {
@@ -135,13 +170,14 @@ export const radarOperations = {
     ),
     async handle(context, { folder }) {
       await refresh(context);
+      const projectId = await projectIdAround(context, folder);
       const [{ id, title }, { base }, { conflicts }] = [jobs, checkouts, tasks];
       return context.store.db
         .select({ id, title, base, conflicts })
         .from(jobs)
         .innerJoin(tasks, eq(tasks.id, jobs.id))
         .innerJoin(checkouts, isOwnCheckout)
-        .where(and(hasConflicts, await jobsAround(context, folder)))
+        .where(and(hasConflicts, projectId === undefined ? undefined : hasCheckout(eq(checkouts.projectId, projectId))))
         .orderBy(jobs.number);
     },
   }),

@@ -73,6 +73,8 @@ export type Filing = Partial<
   Pick<Task, 'id' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'bakeoff' | 'source' | 'crew' | 'overrides'> & {
     kind: AgentJob['kind'];
     base: string;
+    /** Those of its other repositories, by path. */
+    otherBases: Record<string, string>;
     begin: Begin;
   }
 >;
@@ -119,7 +121,9 @@ export async function createJob(
   // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
-  const others = isThread ? [] : await lookAtOthers(context, project, input.also ?? settings.also ?? [], env);
+  const others = isThread
+    ? []
+    : await lookAtOthers(context, project, input.also ?? settings.also ?? [], env, filing.otherBases);
   const needs = {
     plans: input.plan === true || isThread,
     hasImages: input.attach.some(namesImage),

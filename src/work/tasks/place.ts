@@ -63,6 +63,7 @@ export async function lookAtOthers(
   own: Project,
   paths: string[],
   env: Environment,
+  bases: Record<string, string> = {},
 ): Promise<Place[]> {
   if (paths.length === 0) return [];
   const refuse = (words: string) => new Refusal('invalid', words, { also: words });
@@ -90,7 +91,7 @@ export async function lookAtOthers(
   const home = await context.config.read();
   return Promise.all(
     [...roots].map(async (root) => {
-      const place = await lookAtBase(await requireProject(context, root), env);
+      const place = await lookAtBase(await requireProject(context, root), env, bases[root]);
       const { project, survey } = place;
       const isTrusted = (await trustIn(context.store.db, project.id, survey)) === true;
       return {

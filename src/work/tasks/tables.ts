@@ -36,6 +36,8 @@ export interface Conflict {
   jobId: string | null;
   /** That job's. */
   title?: string;
+  /** Which base, in words, for a job that has several. */
+  base?: string;
   files: string[];
 }
 

@@ -64,6 +64,16 @@ export async function ensureWorktree(context: Context, site: Site): Promise<void
     );
 }
 
+/** The same for the site's repository alone. */
+export async function ensureOwnWorktree(context: Context, site: Site): Promise<void> {
+  const others = (await sitesOf(context, site)).filter((other) => other !== site);
+  await ensureOne(
+    context,
+    site,
+    others.map((other) => copyOf(other)),
+  );
+}
+
 /** A repository's checkout, and a worktree of it: by default the job's. */
 export const copyOf = ({ repo, workplace }: Site, worktree = workplace.path): Copy => ({
   checkout: repo.path,
