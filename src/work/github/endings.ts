@@ -43,7 +43,11 @@ export async function noteMerges(tx: Tx, job: Task): Promise<void> {
   for (const part of publishedParts(job)) {
     const [{ mergedAs, pushed }, { landed, baseCommits }] = [part.pull, checkoutOf(part)];
     if (mergedAs && !landed.includes(mergedAs))
-      await updateCheckout(tx, part, { landed: [...landed, mergedAs], baseCommits: [...baseCommits, pushed] });
+      await updateCheckout(tx, part, {
+        landed: [...landed, mergedAs],
+        landedWork: pushed,
+        baseCommits: [...baseCommits, pushed],
+      });
   }
 }
 

@@ -82,11 +82,13 @@ const commitsIn = ({ job }: TaskSite, all: Landed[]) => all.filter(({ part }) =>
 
 /** Newest first. */
 function landedIn(part: Task): Landed[] {
-  const [range, { landing }] = [landedRange(part), part];
-  const earlier = (findCheckout(part)?.landed ?? [])
-    .filter((commit) => !range || commit !== landing)
-    .map((commit): Landed => ({ part, commit, range: [`${commit}^`, commit] }));
-  return [...earlier, ...(range && landing ? [{ part, commit: landing, range }] : [])].toReversed();
+  const { state, landing, pull } = part;
+  const commits = new Set([...(findCheckout(part)?.landed ?? []), ...(state === 'done' && landing ? [landing] : [])]);
+  return [...commits].toReversed().flatMap((commit) => {
+    const isByPull = pull?.mergedAs ? pull.mergedAs === commit : commit === landing && part.landsBy === 'pr';
+    const range = landedRange({ ...part, state: 'done', landing: commit, landsBy: isByPull ? 'pr' : 'merge' });
+    return range ? { part, commit, range } : [];
+  });
 }
 
 async function findRevertible({ store }: AgentContext, job: Task): Promise<Landed[]> {
