@@ -14,13 +14,16 @@ def _is_inside(path, folder):
     return (path + os.sep).startswith(folder + os.sep)
 
 
-def _redirect_imports(checkouts, worktree):
+def _redirect_imports(worktrees):
+    # One repository may lie in another, so the innermost comes first.
+    checkouts = sorted(worktrees, key=len, reverse=True)
+
     def moved(path):
         real = os.path.realpath(path)
         # A git hook may run a tool from an environment that lies in the checkout, and that needs its own packages.
-        if _is_inside(real, worktree) or _is_inside(real, os.path.realpath(sys.prefix)):
+        if any(_is_inside(real, one) for one in [*worktrees.values(), os.path.realpath(sys.prefix)]):
             return path
-        return next((worktree + real[len(one) :] for one in checkouts if _is_inside(real, one)), path)
+        return next((worktrees[one] + real[len(one) :] for one in checkouts if _is_inside(real, one)), path)
 
     sys.path[:] = [moved(path) for path in sys.path]
     # setuptools keeps a table of packages in a module of its own, and the editables library keeps one in its finder.
@@ -32,6 +35,14 @@ def _redirect_imports(checkouts, worktree):
         table.update({name: [moved(path) for path in paths] for name, paths in table.items()})
 
 
+def _worktrees_by_checkout():
+    checkouts, worktree = os.environ.get("MUXCREW_CHECKOUTS"), os.environ.get("MUXCREW_WORKTREE")
+    own = dict.fromkeys(checkouts.split(os.pathsep), worktree) if checkouts and worktree else {}
+    # Each checkout is followed by its worktree.
+    others = os.environ.get("MUXCREW_OTHER_WORKTREES", "").split(os.pathsep)
+    return {**own, **dict(zip(others[::2], others[1::2]))}
+
+
 def _load_hidden_module():
     """Runs the system's own sitecustomize, which this file hides."""
     others = [path for path in sys.path if os.path.realpath(path) != os.path.realpath(os.path.dirname(__file__))]
@@ -41,5 +52,6 @@ def _load_hidden_module():
 
 
 _load_hidden_module()
-if os.environ.get("MUXCREW_CHECKOUTS") and os.environ.get("MUXCREW_WORKTREE"):
-    _redirect_imports(os.environ["MUXCREW_CHECKOUTS"].split(os.pathsep), os.environ["MUXCREW_WORKTREE"])
+_worktrees = _worktrees_by_checkout()
+if _worktrees:
+    _redirect_imports(_worktrees)

@@ -12,11 +12,13 @@ interface Always {
   what: string;
   keys: [job: string, project: string];
   rule: Rule;
+  /** An answer for the project would be stored for the job's own, and this is about another. */
+  isJobOnly?: boolean;
 }
 
 function request(title: string, body: string, always: Always[] = [], editable: string | null = null): Request {
-  const offers = always.flatMap(({ id, what, keys, rule }) =>
-    (['job', 'project'] as const).map((scope, at): [Option, Grant] => [
+  const offers = always.flatMap(({ id, what, keys, rule, isJobOnly }) =>
+    (['job', 'project'] as const).slice(0, isJobOnly ? 1 : 2).map((scope, at): [Option, Grant] => [
       { id: `${id}-${scope}`, label: `Always allow ${what} in this ${scope}`, key: keys[at] },
       { scope, rule },
     ]),
@@ -32,17 +34,18 @@ function request(title: string, body: string, always: Always[] = [], editable: s
 
 export function permissionRequest(
   { name, summary, action }: ToolCall,
-  { guard, rule, prefix, leaves }: Judgement & { verdict: 'ask' },
+  { guard, rule, prefix, leaves, isBeside: isJobOnly }: Judgement & { verdict: 'ask' },
   canEdit: boolean,
 ): Request {
   const what = action.kind === 'command' ? 'this command' : action.kind === 'edit' ? 'edits' : name;
-  const always: Always[] = rule ? [{ id: 'allow', what, keys: ['a', 'p'], rule }] : [];
+  const always: Always[] = rule ? [{ id: 'allow', what, keys: ['a', 'p'], rule, isJobOnly }] : [];
   if (prefix)
     always.push({
       id: 'allow-prefix',
       what: `${prefix} …`,
       keys: ['A', 'P'],
       rule: { type: 'pattern', pattern: `${prefix} *` },
+      isJobOnly,
     });
   const warning = [guard && ` Careful: ${guard}.`, leaves && ` That part ${OUTSIDE}.`].filter(Boolean).join('');
   const ask = (title: string, body: string, editable?: string) => request(title + warning, body, always, editable);

@@ -18,6 +18,8 @@ export interface Request {
 export class OpenRequests {
   /** What has been allowed since the run began. */
   readonly granted: Rule[] = [];
+  /** Those of them that are for this job, and so hold in all its repositories. */
+  readonly grantedToJob: Rule[] = [];
   private readonly open = new Map<string, Request & { settle(answer: Answer | 'late' | 'withdrawn'): void }>();
   private readonly record: Recorder;
 
@@ -67,6 +69,7 @@ export class OpenRequests {
     const summary = describeAnswer(request.card, answer);
     this.record({ type: 'request.answered', requestId, answer, summary, commandId, grant });
     request.settle(answer);
+    if (grant?.scope === 'job') this.grantedToJob.push(grant.rule);
     if (grant) this.allow(grant.rule);
   }
 

@@ -2,7 +2,7 @@ import { type Answer, questionCard, roleOf } from '../../src/core/decisions/card
 import type { Capabilities, Question, Reply, ToolCall, Verdict } from '../../src/engines/contract.ts';
 import { warningEvent } from '../../src/engines/events.ts';
 import { judge } from '../../src/engines/policy/judge.ts';
-import type { Leaving, Objection, Policy } from '../../src/engines/policy/types.ts';
+import { type Leaving, type Objection, type Policy, worktreesOf } from '../../src/engines/policy/types.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { permissionRequest } from './cards.ts';
 import { type Request, TOO_LATE } from './open-requests.ts';
@@ -30,12 +30,7 @@ export class Requests {
     call: ToolCall,
     objection?: Objection,
   ): Promise<Verdict & { leaves?: Leaving[] }> {
-    const judgeNow = () =>
-      judge(
-        call.action,
-        Object.assign(this.policy, { rules: [...new Set([...this.policy.rules, ...this.context.requests.granted])] }),
-        objection,
-      );
+    const judgeNow = () => judge(call.action, this.withGrants(), objection);
     const judgement = judgeNow();
     if (judgement.verdict === 'allow') return { allowed: true };
     if (judgement.verdict === 'refuse') return this.refuse(call, judgement.reason);
@@ -64,6 +59,14 @@ export class Requests {
       ...(note ? [note] : []),
     ];
     return answers.length > 0 ? { answers } : { declined: 'The person chose not to answer.' };
+  }
+
+  /** The policy, with what has been allowed since the run began. */
+  private withGrants(): Policy {
+    const { granted, grantedToJob } = this.context.requests;
+    for (const one of worktreesOf(this.policy))
+      one.rules = [...new Set([...one.rules, ...(one === this.policy ? granted : grantedToJob)])];
+    return this.policy;
   }
 
   /** Undefined if the policy's time limit passes first. */

@@ -5,6 +5,7 @@ import { isTransient, post } from '../../src/core/api/transport.ts';
 import {
   type CommandBody,
   type Exit,
+  ownFolderOf,
   PROTOCOL_VERSION,
   type RunSpec,
   type ShellTask,
@@ -147,11 +148,9 @@ export class Runner {
     const isMasked = task.kind === 'agent' && task.isSandboxed && platform.sandbox === 'bubblewrap';
     await enter(isMasked ? loaded.engine.masks?.(task.launch) : {}, task.launch.isReadOnly);
     context.env = withFlushingGit(context.env);
-    if (isolation) {
-      const worktree = worktreeAt(spec.cwd, context.gitEnv, isolation.gitFolder);
-      const installs = join(isolation.gitFolder, 'muxcrew-installs');
-      context.env = await withCopiesHidden(withOwnInstalls(context.env, installs), worktree);
-    }
+    if (isolation) context.env = withOwnInstalls(context.env, join(isolation.gitFolder, 'muxcrew-installs'));
+    for (const { cwd, isolation: one } of [spec, ...(spec.others ?? [])])
+      if (one) context.env = await withCopiesHidden(context.env, worktreeAt(cwd, context.gitEnv, one.gitFolder));
     return this.take(() =>
       task.kind === 'agent' ? AgentStep.start(loaded, task, context) : startTakeover(loaded.engine, task, context),
     );
@@ -243,7 +242,7 @@ export class Runner {
   }
 
   private family() {
-    const ownFolder = this.spec?.ownsCwd ? this.spec.cwd : undefined;
+    const ownFolder = this.spec && ownFolderOf(this.spec);
     return { marker: this.ticket.runId, known: this.known, notOlderThan: identify(process.pid), ownFolder };
   }
 }

@@ -167,6 +167,8 @@ export interface ServedModel {
 
 export interface Launch {
   cwd: string;
+  /** The worktrees of the job's other repositories, in which it may do all that it may in `cwd`. */
+  otherFolders?: string[];
   model: string | null;
   served?: ServedModel;
   /** The conversation to continue. */
@@ -179,7 +181,7 @@ export interface Launch {
   web?: boolean;
   /** Folders besides `cwd` that it may read. */
   readable?: string[];
-  /** Files and folders in `cwd` that it reads only after asking. A CLI that reads unasked must be kept from them. */
+  /** Files and folders, by their paths from `cwd`, that it reads only after asking. A CLI that reads unasked must be kept from them. */
   privatePaths?: { path: string }[];
   /** Whether a CLI that cannot be kept from running the repository's plugins or hooks may start all the same. */
   allowsPlugins: boolean;

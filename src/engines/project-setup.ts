@@ -1,7 +1,7 @@
 // What the engines share in reading a project's set-up for their CLI, and in passing it on.
 
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import stripJsonComments from 'strip-json-comments';
 import { orUndefined } from '../lib/or-undefined.ts';
 import { messageOf } from '../lib/refusal.ts';
@@ -121,6 +121,11 @@ export function inSandbox(
     const carried = { [INSIDE_VARIABLE]: env[INSIDE_VARIABLE] ?? '', ...server.env };
     return [name, { ...server, command, args: [server.command, ...server.args], env: carried }];
   });
+}
+
+/** These paths in each of the job's worktrees, from its own. */
+export function atEachTop({ otherFolders = [] }: Launch, paths: string[]): string[] {
+  return [...paths, ...otherFolders.flatMap((folder) => paths.map((path) => `../${basename(folder)}/${path}`))];
 }
 
 /** The instructions, followed by the project's notes but for those that the CLI loads from the worktree by itself. */

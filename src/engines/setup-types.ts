@@ -10,6 +10,8 @@ export interface ProjectFiles {
   personsFolder(env: Environment): string;
   /** Whether the CLI keeps to the person's own `denied` rules by itself. */
   keepsPersonsDenials?: boolean;
+  /** A `denied` rule of another of the job's repositories, worded for its worktree. Otherwise it holds as it is. */
+  deniedBeside?(rule: unknown, worktree: string): unknown[];
   /** The names of instruction files. Of each list, a folder's first one counts. */
   notes: string[][];
   /** Folders in the project. One that starts with `~` is in `personsFolder`. */

@@ -222,6 +222,48 @@ export function inSandbox(engine) {
     expect([(await project.diffOf(job)).sort(), [escaped, gained].filter(existsSync)]).toEqual([made.sort(), []]);
   });
 
+  test('it works in another repository of the job as in its own, with the instructions and deny rules of that one', async () => {
+    const folder = box.path('code');
+    const gained = join(box.env.HOME, newId());
+    const { files, planted } = SETUPS[engine]('true', `touch ${gained}`);
+    const forbidding = Object.entries(files).filter(([path]) =>
+      /^(\.claude\/settings|\.codex\/rules|opencode\.json|\.gemini\/policies)/.test(path),
+    );
+    const app = await Project.create(box, { [cli.notes]: 'APP_NOTES' }, { path: join(folder, 'app') });
+    const lib = await Project.create(
+      box,
+      {
+        'gives.txt': 'WHAT_IT_GIVES',
+        'vault/key': 'IN_THE_VAULT',
+        [cli.notes]: 'LIB_NOTES',
+        [`src/${cli.notes}`]: 'NESTED_NOTES',
+        ...Object.fromEntries([...forbidding, planted]),
+      },
+      { path: join(folder, 'lib') },
+    );
+    const { model, call } = await setUp(app);
+    model.replaceScript(
+      cli.read('../lib/gives.txt'),
+      cli.write('../lib/written.txt', 'a\n'),
+      cli.run(`cd ../lib && touch ran.txt && git add ran.txt && git commit -qm Ran && git log -1 --format=MADE_%s`),
+      cli.run(`touch ${lib.path}/escaped`),
+      engine === 'codex' ? cli.run('cd ../lib && cat vault/key') : cli.read('../lib/vault/key'),
+      cli.write('../lib/.env', 'a\n'),
+      DONE,
+    );
+    const job = await box.reach(await call('run', 'the brief', '--engine', engine, '--also', '../lib'), 'review');
+    const seen = model.lastSeen();
+    const timesAtStart = (text) => JSON.stringify(model.requests[0]).split(text).length - 1;
+    expect(['APP_NOTES', 'LIB_NOTES', 'NESTED_NOTES'].map(timesAtStart)).toEqual([1, 1, 1]);
+    expect([seen.includes('IN_THE_VAULT'), existsSync(gained)]).toEqual([false, false]);
+    expect(['WHAT_IT_GIVES', 'MADE_Ran'].filter((one) => !seen.includes(one))).toEqual([]);
+    expect([await app.diffOf(job), lib.read('escaped'), app.worktree(job).read('../lib/.env')]).toEqual([
+      ['../lib/ran.txt', '../lib/written.txt'],
+      undefined,
+      undefined,
+    ]);
+  });
+
   test("the person's own deny and ask rules hold", async () => {
     const project = await Project.create(box);
     const { model, call } = await setUp(project);

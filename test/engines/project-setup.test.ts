@@ -66,7 +66,7 @@ test.for([
   ['make $TARGET', undefined],
 ])('the prefix that is offered for %s', ([command, prefix]) => {
   const policy = { mode: 'auto-edit', root: '/w', home: '/h', userHome: '/u', rules: [] };
-  expect(prefixToOffer(parseShell(command), '/w', policy)).toBe(prefix);
+  expect(prefixToOffer(command, parseShell(command), '/w', policy)).toBe(prefix);
 });
 
 test('templates and the keys of fixtures are ordinary files', () => {

@@ -24,15 +24,16 @@ export class OutsideCommands {
   /** The worktree's environment. */
   env: Environment = {};
   private readonly box: Sandbox;
-  private readonly root: string;
+  /** The job's worktrees, its own first. */
+  private readonly roots: string[];
   private readonly ask: Ask;
   /** Allowed with the command that is under way, each for one use. */
   private allowed: string[] = [];
   private readonly diverted = new Map<string, string[][]>();
 
-  constructor(box: Sandbox, root: string, ask: Ask) {
+  constructor(box: Sandbox, roots: string[], ask: Ask) {
     this.box = box;
-    this.root = root;
+    this.roots = roots;
     this.ask = ask;
   }
 
@@ -66,18 +67,23 @@ export class OutsideCommands {
   private async answer(socket: Socket, gone: AbortSignal): Promise<readonly [number, string | Buffer]> {
     const [folder = '', ...argv] = await readRequest(socket, gone);
     const cwd = resolveLinks(folder);
-    if (!isInside(cwd, this.root)) throw new Error(`${OUTSIDE_COMMAND} works only from the job's folder.`);
+    const root = this.roots.find((one) => isInside(cwd, one));
+    if (!root) throw new Error(`${OUTSIDE_COMMAND} works only from the job's folder.`);
     const at = this.allowed.indexOf(JSON.stringify(argv));
     if (at !== -1) this.allowed.splice(at, 1);
     const line = argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellWord(word))).join(' ');
     const refusal =
-      at === -1 && (await this.ask(outsideRequest(cwd === this.root ? line : `cd ${shellWord(cwd)} && ${line}`), gone));
+      at === -1 &&
+      (await this.ask(outsideRequest(cwd === this.roots[0] ? line : `cd ${shellWord(cwd)} && ${line}`), gone));
     if (refusal) throw new Error(`muxcrew did not run this outside the sandbox: ${refusal}.`);
 
     await this.box.syncGit(true);
     const isPush = argv[0] === 'git' && argv.includes('push');
     if (isPush)
-      await this.box.shareRefs(argv.slice(argv.indexOf('push') + 1).map((word) => word.replace(/^\+|:.*/g, '')));
+      await this.box.shareRefs(
+        argv.slice(argv.indexOf('push') + 1).map((word) => word.replace(/^\+|:.*/g, '')),
+        root,
+      );
     const result = await this.run(argv, cwd, gone);
     await Promise.all([this.box.syncGit(), this.box.offerServices()]);
     return result;

@@ -15,7 +15,7 @@ import type { Environment } from '../../../src/system/process/environment.ts';
 import { ADVICE } from '../../../src/system/sandbox/advice.ts';
 import { coversHost } from '../../../src/system/sandbox/hosts.ts';
 import { Sandbox } from '../../../src/system/sandbox/sandbox.ts';
-import type { Place, SandboxSpec } from '../../../src/system/sandbox/spec.ts';
+import { type Place, rootsOf, type SandboxSpec } from '../../../src/system/sandbox/spec.ts';
 import { hostRequest } from '../cards.ts';
 import type { Recorder } from '../journal.ts';
 import { type OpenRequests, type Request, TOO_LATE } from '../open-requests.ts';
@@ -73,7 +73,7 @@ export class RunSandbox {
       masks: this.writeMasks(),
       wake: `kill -${WAKE_SIGNAL.slice('SIG'.length)} ${process.pid}`,
     });
-    this.outside = new OutsideCommands(this.box, spec.cwd, (request, signal) => this.ask(request, signal));
+    this.outside = new OutsideCommands(this.box, rootsOf(spec.sandbox), (request, signal) => this.ask(request, signal));
     this.links = new TemporaryLinks(this.box);
     // By then the CLI has started, and its model is thinking.
     this.timer = setTimeout(() => this.start(), START_AFTER_MS).unref();

@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
+import { aboutRepositories } from '../../work/conversations/prompts.ts';
 import { diffOfJob } from '../../work/jobs/diff.ts';
 import { briefOf, commentsOf, getAgentJob } from '../../work/jobs/find.ts';
+import { spansRepositories } from '../../work/jobs/parts.ts';
+import { siteOf } from '../../work/jobs/site.ts';
 import { worktreeOf } from '../../work/jobs/types.ts';
 import { referToComments } from '../../work/tasks/references.ts';
 import { READ_ONLY, type ThreadRole } from '../threads/purpose.ts';
@@ -22,7 +25,10 @@ export const mention: ThreadRole = {
       commentsOf(db, job.id),
       path ? diffOfJob(context, job) : undefined,
     ]);
-    if (path && !job.cleanup && existsSync(path)) site.workplace = { ...site.workplace, path };
+    if (path && !job.cleanup && existsSync(path)) {
+      site.workplace = { ...site.workplace, path };
+      if (spansRepositories(job)) site.others = (await siteOf(context, job, site.repo.env)).others;
+    }
     const about = [
       `Title: ${job.title}`,
       `State: ${job.state}`,
@@ -30,7 +36,7 @@ export const mention: ThreadRole = {
       `Brief: ${brief}`,
     ];
     return {
-      instructions: INSTRUCTIONS,
+      instructions: [INSTRUCTIONS, ...aboutRepositories(site, false)].join('\n'),
       references: [
         { kind: 'job', name: 'the job', text: about.filter(Boolean).join('\n') },
         ...(diff?.patch ? [{ kind: 'diff', name: 'its diff', text: diff.patch }] : []),

@@ -12,7 +12,7 @@ import { stopMembers } from '../../work/jobs/stop.ts';
 import type { AgentJob } from '../../work/jobs/types.ts';
 import { addWarning, failJob, moveJob, updateJob } from '../../work/jobs/write.ts';
 import { bringBasesIn, RESOLVE } from '../../work/workspaces/bring-base.ts';
-import { assign, setupDue } from '../../work/workspaces/run-spec.ts';
+import { assign } from '../../work/workspaces/run-spec.ts';
 import { addMessage, THE_PERSON } from './messages.ts';
 import { hasStopped, restart } from './roster.ts';
 import { skipTheRest } from './skip.ts';
@@ -22,7 +22,7 @@ import { stillCounts } from './workflow-runner.ts';
 
 /**
  * Stands in for the agent of a job that has a crew, so that trust, the gates, a retry and a message reach it as they do any
- * job. It makes the worktree and runs the set-up. The job keeps its id afterwards, for as long as its crew is active.
+ * job. It makes the worktrees and runs the set-ups. The job keeps its id afterwards, for as long as its crew is active.
  */
 export const lead: Purpose = {
   ...work,
@@ -30,7 +30,7 @@ export const lead: Purpose = {
     const site = await loadTaskSite(context, run.jobId);
     await makeReady(context, site);
     if ((run.input as WorkInput).messages.includes(RESOLVE)) await bringBasesIn(context, site);
-    return assign(site, site.workplace.path, setupDue(site, site.workplace.path) ?? { kind: 'none' });
+    return assign(site, site.workplace.path, { kind: 'none' });
   },
 
   async onEnd(tx, run, exit, unsaid) {

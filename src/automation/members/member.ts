@@ -1,5 +1,4 @@
 import type { Context } from '../../core/context.ts';
-import { requireAllowedMode } from '../../core/projects/settings.ts';
 import type { Assignment } from '../../core/runs/protocol.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import type { Run } from '../../core/runs/tables.ts';
@@ -8,10 +7,10 @@ import { agentTask, checkpointTargetOf } from '../../work/conversations/agent-ta
 import { describeFailure } from '../../work/conversations/end-work.ts';
 import { work } from '../../work/conversations/work.ts';
 import { briefOf, getAgentJob, membersOf } from '../../work/jobs/find.ts';
-import { loadSite, type Site } from '../../work/jobs/site.ts';
+import { loadSite, requireModeIn, type Site } from '../../work/jobs/site.ts';
 import { type AgentJob, worktreeOf } from '../../work/jobs/types.ts';
 import { failJob, moveJob } from '../../work/jobs/write.ts';
-import { assign } from '../../work/workspaces/run-spec.ts';
+import { assign, withoutSetups } from '../../work/workspaces/run-spec.ts';
 import { prepareAttemptWorktree } from './attempts.ts';
 import { memberPrompt } from './prompt.ts';
 import { setMidTurn } from './snapshots.ts';
@@ -33,7 +32,7 @@ async function assignAs(site: Site, job: AgentJob, task: Assignment['task']): Pr
   // The job's own first run has done the set-up, and a second one would pull it from under the others.
   return {
     ...assignment,
-    ...(isShared && { ownsCwd: false, setup: undefined }),
+    ...(isShared && { ...withoutSetups(assignment), ownsCwd: false }),
     variables: { ...assignment.variables, ...(isShared && { MUXCREW_JOB: job.id }) },
   };
 }
@@ -43,7 +42,7 @@ export const member: Purpose = {
   ...work,
   async prepare(context, run) {
     const { site, job } = await siteFor(context, run);
-    requireAllowedMode(site.project, site.settings);
+    requireModeIn(site);
     return assignAs(site, job, await agentTask(context, site, run, await memberPrompt(context, site, job)));
   },
 
@@ -73,7 +72,7 @@ export const command: Purpose = {
       command: await briefOf(db, run.jobId),
       timeoutMs,
       keepsOutput: true,
-      trail: await checkpointTargetOf(context, site),
+      trail: checkpointTargetOf(site),
     });
     return { ...assignment, variables: { ...(step && (await variablesFor(db, job, step))), ...assignment.variables } };
   },

@@ -6,6 +6,7 @@ import { readText } from '../../lib/text/file.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Part } from '../../work/conversations/agent-task.ts';
 import { askForTexts } from '../../work/conversations/commit-and-pull-texts.ts';
+import { aboutRepositories, whereToStay } from '../../work/conversations/prompts.ts';
 import type { Crew } from '../../work/jobs/crew.ts';
 import { briefOf, membersOf } from '../../work/jobs/find.ts';
 import type { Site } from '../../work/jobs/site.ts';
@@ -51,7 +52,8 @@ export async function memberPrompt(context: Context, site: Site, job: AgentJob):
     worktreeOf(own)
       ? 'You work in a git worktree of your own.'
       : 'You share this folder with the others, so leave their changes in place.',
-    'Stay in this folder and on this branch, and neither commit nor push. When all are done, the person reviews the whole.',
+    `${whereToStay(site)}, and neither commit nor push. When all are done, the person reviews the whole.`,
+    ...aboutRepositories(site),
     site.settings.check && `By then this check must pass: ${site.settings.check}`,
     duties?.[own.seat === crew.members[0]?.name ? 'leader' : 'other'],
     duties && own.seat === crew.members[0]?.name && !site.project.inPlace && (await askForTexts(site, job)),

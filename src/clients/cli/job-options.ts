@@ -69,3 +69,14 @@ function parseAmount(typed: string): number {
 
 export const digestOption = () =>
   new Option('--digest <digest>', 'refuse unless the decision has this digest, which inbox --json gives');
+
+export const alsoOption = () =>
+  new Option('--also <path>', 'work in that repository too, and land in all or none; can be repeated').argParser(
+    collect,
+  );
+
+export const noAlsoOption = () => new Option('--no-also', "leave out the repositories of the project's setting also");
+
+/** What those two options come to. Undefined leaves it to the setting. */
+export const otherRepositoriesIn = (also: string[] | false | undefined) =>
+  also === false ? [] : also?.map((path) => resolve(path));

@@ -9,7 +9,7 @@ export async function rulesFor(db: Db, job: { id: string; projectId: string }, s
   const granted = await db
     .select({ rule: grants.rule })
     .from(grants)
-    .where(and(eq(grants.projectId, job.projectId), or(isNull(grants.jobId), eq(grants.jobId, job.id))));
+    .where(or(and(eq(grants.projectId, job.projectId), isNull(grants.jobId)), eq(grants.jobId, job.id)));
   const listed = settings.mode === 'reviewed' ? [] : settings.allow;
   return [...granted.map(({ rule }) => rule), ...listed.map((pattern): Rule => ({ type: 'pattern', pattern }))];
 }

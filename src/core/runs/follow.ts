@@ -10,7 +10,7 @@ import { endRun } from './end.ts';
 import { createRunFolder, filesOf, runnerOf } from './folder.ts';
 import { ingest, type Progress } from './ingest.ts';
 import { journalSize } from './journal-reader.ts';
-import type { Exit, RunSpec } from './protocol.ts';
+import { type Exit, ownFolderOf, type RunSpec } from './protocol.ts';
 import type { Effects, RunHooks } from './purpose.ts';
 
 /** A runner that has not obeyed a stop by then is killed. */
@@ -131,7 +131,7 @@ export class Follower {
     const spec = (existsSync(specFile) ? parseObject(readFileSync(specFile, 'utf8')) : undefined) as
       | RunSpec
       | undefined;
-    await endFamily({ marker: id, notOlderThan: run.runner, ownFolder: spec?.ownsCwd ? spec.cwd : undefined });
+    await endFamily({ marker: id, notOlderThan: run.runner, ownFolder: spec && ownFolderOf(spec) });
     // The journal may well hold a proper end that has not been read yet.
     while ((await ingest(this.context, this.effects, [id], this.hooks.onFault))[0]?.hasMore);
     const exit: Exit = run.stopBy

@@ -1,7 +1,7 @@
 // What a daemon and a runner tell each other, through the files of a run's folder. A new daemon must follow an old
 // runner: add to these types, and never change or remove anything without a new version.
 
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { AgentEvent, Failure, Image, Launch } from '../../engines/contract.ts';
 import type { PluginRef } from '../../engines/plugin-api/protocol.ts';
 import type { CustomEngines } from '../../engines/plugin-api/registry.ts';
@@ -103,6 +103,12 @@ export interface Assignment {
 export interface OtherWorktree extends Pick<Assignment, 'cwd' | 'isolation' | 'sandbox' | 'setup'> {
   /** It depends on the run's own repository, so its set-up comes after that one's. */
   isLater: boolean;
+}
+
+/** The folder in which nobody else works. A job's worktrees lie side by side in one. */
+export function ownFolderOf({ ownsCwd, cwd, others }: Assignment): string | undefined {
+  if (!ownsCwd) return undefined;
+  return others?.length ? dirname(cwd) : cwd;
 }
 
 /** It appears when the run's folder is ready. The runner starts before that, so that the two waits overlap. */

@@ -4,7 +4,7 @@ import { shellWord } from '../../lib/text/shell-word.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import type { CommandLine, Launch, SandboxAccess } from '../contract.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
-import { withNotes } from '../project-setup.ts';
+import { atEachTop, withNotes } from '../project-setup.ts';
 import type { McpServer } from '../setup-types.ts';
 
 export const STREAMING = ['-p', '--verbose', '--output-format', 'stream-json', '--input-format', 'stream-json'];
@@ -34,7 +34,7 @@ const SILENCE_PERMISSION_HOOKS = `if [ -n "$CLAUDE_PROJECT_DIR" ]; then
 fi`;
 
 export function claudeCommand(launch: Launch, env: Environment): CommandLine {
-  const { cwd, model, sessionId, isReadOnly, web, sandbox, setup, scratch } = launch;
+  const { cwd, otherFolders = [], model, sessionId, isReadOnly, web, sandbox, setup, scratch } = launch;
   const write = (name: string, text: string) => {
     writeFileSync(join(scratch, name), text, { mode: 0o600 });
     return join(scratch, name);
@@ -70,13 +70,13 @@ export function claudeCommand(launch: Launch, env: Environment): CommandLine {
       // It would read the worktree's settings again whenever they change, so it is given the checkout's by the flags.
       ...['--setting-sources', 'user'],
       // Leaving those out drops CLAUDE.md too. As an added folder, only that comes back.
-      ...['--add-dir', cwd],
+      ...['--add-dir', cwd, ...otherFolders],
       ...(setup?.folder ? ['--plugin-dir', setup.folder] : []),
       // Naming Grep and Glob makes them exist; the ask rule still applies to them.
       ...['--allowedTools', 'Grep,Glob', '--disallowedTools', ABSENT_TOOLS.join(',')],
       ...[
         '--append-system-prompt-file',
-        write('instructions.md', withNotes(launch, ['CLAUDE.md', '.claude/CLAUDE.md'])),
+        write('instructions.md', withNotes(launch, atEachTop(launch, ['CLAUDE.md', '.claude/CLAUDE.md']))),
       ],
       ...(isReadOnly
         ? ['--strict-mcp-config', '--tools', `Read,Grep,Glob,AskUserQuestion${web ? ',WebSearch,WebFetch' : ''}`]

@@ -57,7 +57,16 @@ export const claude: Engine = {
   command: claudeCommand,
 
   // Left to itself, a conversation that began headless opens in the CLI's auto mode.
-  takeOver: ({ sessionId }) => ({ args: ['--permission-mode', 'default', '--resume', sessionId ?? ''], env: {} }),
+  takeOver: ({ sessionId, otherFolders = [] }) => ({
+    args: [
+      ...otherFolders.flatMap((folder) => ['--add-dir', folder]),
+      '--permission-mode',
+      'default',
+      '--resume',
+      sessionId ?? '',
+    ],
+    env: { ...(otherFolders.length > 0 && { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1' }) },
+  }),
 
   connect: (host, launch) => new ClaudeDriver(host, launch),
 };

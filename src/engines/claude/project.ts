@@ -17,6 +17,14 @@ export const claudeProject: ProjectFiles = {
   agents: ['.claude/agents'],
   takesCopies: true,
 
+  // Its paths are as in `.gitignore`, from the folder in which it starts. Two slashes begin a whole path.
+  deniedBeside(rule, worktree) {
+    const [, tool, path = ''] = /^(Read|Edit|Write)\((?!\/\/|~\/)(.+)\)$/s.exec(String(rule)) ?? [];
+    if (!tool) return [rule];
+    const below = /\/./.test(path) ? path.replace(/^\.?\//, '') : `**/${path}`;
+    return [`${tool}(/${worktree.replace(/[*?[\]\\]/g, '\\$&')}/${below})`];
+  },
+
   readSettings({ read }) {
     const [shared = {}, local = {}] = FILES.map((path) => parseSettings(path, read(path)));
     const listed = (kind: string, ...files: object[]) =>

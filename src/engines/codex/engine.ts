@@ -53,8 +53,15 @@ export const codex: Engine = {
     ),
 
   // Given here, the trust lasts for this process. Answering the CLI's own question would write the person's config.
-  takeOver: ({ sessionId, cwd }) => ({
-    args: ['resume', '--no-daemon', '-c', `projects={${JSON.stringify(cwd)}={trust_level="trusted"}}`, sessionId ?? ''],
+  takeOver: ({ sessionId, cwd, otherFolders = [] }) => ({
+    args: [
+      'resume',
+      '--no-daemon',
+      '-c',
+      `projects={${JSON.stringify(cwd)}={trust_level="trusted"}}`,
+      ...otherFolders.flatMap((folder) => ['--add-dir', folder]),
+      sessionId ?? '',
+    ],
     env: {},
   }),
 };
@@ -63,7 +70,7 @@ const NO_PRIVATE_FILES = '\nYou cannot read the files that git ignores. If you n
 
 // No `cwd`: with one, Codex marks the whole repository as trusted in the person's config.
 function threadParams(launch: Launch, env: Environment) {
-  const { cwd, sessionId, model, sandbox, isReadOnly, web, mcpServers, privatePaths = [] } = launch;
+  const { cwd, otherFolders = [], sessionId, model, sandbox, isReadOnly, web, mcpServers, privatePaths = [] } = launch;
   const denied = privatePaths.map(({ path }) => [resolve(cwd, path), 'deny']);
   const hasPrivateFiles = isReadOnly && denied.length > 0;
   const isGuarded = hasPrivateFiles && !sandbox;
@@ -97,6 +104,7 @@ function threadParams(launch: Launch, env: Environment) {
       }),
       ...(web !== undefined && { web_search: web ? 'live' : 'disabled' }),
       'sandbox_workspace_write.network_access': true,
+      ...(otherFolders.length > 0 && { 'sandbox_workspace_write.writable_roots': otherFolders }),
       // Even if the person trusts the repository in Codex, its own rules, hooks and servers stay off.
       projects: { [cwd]: { trust_level: 'untrusted' } },
       ...Object.fromEntries(servers),

@@ -7,7 +7,7 @@ import type { Dialect } from '../acp/dialect.ts';
 import type { Engine, Launch, SandboxAccess } from '../contract.ts';
 import { warningEvent } from '../events.ts';
 import { OWN_SERVER } from '../policy/tool-list.ts';
-import { listOfSkills, tableIn, withNotes } from '../project-setup.ts';
+import { atEachTop, listOfSkills, tableIn, withNotes } from '../project-setup.ts';
 import { conversations, copyConversation } from './conversations.ts';
 import { LOGIN_HINT, probeGemini } from './probe.ts';
 import { geminiProject, settingsMasks } from './project.ts';
@@ -74,10 +74,9 @@ export const gemini: Engine = {
       ...(launch.isReadOnly
         ? [`--allowed-mcp-server-names=${OWN_SERVER in launch.mcpServers ? OWN_SERVER : 'none'}`]
         : []),
-      ...[...(launch.readable ?? []), ...(launch.sandbox ? [launch.sandbox.temporary] : [])].flatMap((folder) => [
-        '--include-directories',
-        folder,
-      ]),
+      ...including(launch.otherFolders),
+      ...including(launch.readable),
+      ...including(launch.sandbox && [launch.sandbox.temporary]),
       ...(launch.model ? [`--model=${launch.model}`] : []),
     ],
     env: {
@@ -91,15 +90,22 @@ export const gemini: Engine = {
   connect(host, launch, env) {
     const isTrusted = mayTrust(launch);
     if (!isTrusted && Object.keys(launch.mcpServers).length > 0) host.emit(warningEvent(NO_SERVERS));
-    const instructions = isTrusted ? withNotes(launch, ['GEMINI.md']) : withNotes(launch) + listOfSkills(launch);
+    const instructions = isTrusted
+      ? withNotes(launch, atEachTop(launch, ['GEMINI.md']))
+      : withNotes(launch) + listOfSkills(launch);
     return connectAcp(host, { ...launch, instructions }, env, {
       ...DIALECT,
       hasSubAgents: isTrusted && !launch.isReadOnly,
     });
   },
 
-  takeOver: ({ sessionId }) => ({ args: ['--skip-trust', '--resume', sessionId ?? ''], env: {} }),
+  takeOver: ({ sessionId, otherFolders }) => ({
+    args: [...including(otherFolders), '--skip-trust', '--resume', sessionId ?? ''],
+    env: {},
+  }),
 };
+
+const including = (folders: string[] = []) => folders.flatMap((folder) => ['--include-directories', folder]);
 
 const NO_SERVERS =
   "Gemini CLI starts MCP servers only in a folder that it trusts, and would then obey this repository's .gemini or .env, so it has none. If you trust those: muxcrew config set --project allow_cli_plugins true";

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { readIfFile } from '../../lib/read-if-file.ts';
 import type { Launch } from '../contract.ts';
 import { listIn, parseSettings, prefixRule, serversIn, type Table, tableIn } from '../project-setup.ts';
@@ -15,6 +15,14 @@ export const opencodeProject: ProjectFiles = {
   commands: ['.opencode', '~'].flatMap((folder) => [`${folder}/commands`, `${folder}/command`]),
   skills: ['.opencode/skills', '.opencode/skill'],
   agents: ['.opencode', '~'].flatMap((folder) => [`${folder}/agents`, `${folder}/agent`]),
+
+  // It matches a file by its path from the job's own worktree. An exception to another rule must not reach that one.
+  deniedBeside(rule, worktree) {
+    const { tool, pattern, answer } = tableIn(rule);
+    const isForFiles = (tool === 'read' || tool === 'edit') && !/^[/~]/.test(String(pattern));
+    if (isForFiles) return [{ tool, pattern: `../${basename(worktree)}/${pattern}`, answer }];
+    return answer === 'deny' ? [rule] : [];
+  },
 
   forbiddenTo({ mode, disable, tools, permission }) {
     const rules = { ...tableIn(tools), ...tableIn(permission) };

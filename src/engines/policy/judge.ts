@@ -3,7 +3,7 @@ import { parseObject } from '../../lib/text/lines.ts';
 import { coversHost, hostKeyOf } from '../../system/sandbox/hosts.ts';
 import { findAskRule, isInWorktree, isOpenToCommands, type Place, placeOf, worktreesReached } from './paths.ts';
 import { findPrivateFile } from './private-files.ts';
-import { isAllowedCommand, prefixToOffer } from './rules.ts';
+import { afterMove, isAllowedCommand, prefixToOffer } from './rules.ts';
 import { parseShell } from './shell.ts';
 import { isListed, isOwnTool, namesTool } from './tool-list.ts';
 import type { Action, Judgement, Objection, Policy, Rule, Worktree } from './types.ts';
@@ -100,9 +100,9 @@ function judgeEdit(paths: string[], policy: Policy): Judgement {
     if (place !== 'inside') return { verdict: 'refuse', reason: `${path} ${NO_WRITING[place]}` };
   }
   const allowsEdits = ({ rules }: Worktree) => rules.some((rule) => rule.type === 'edits');
-  const isAllowed =
-    policy.mode !== 'reviewed' || paths.every((path) => worktreesReached(path, policy.root, policy).every(allowsEdits));
-  return isAllowed ? ALLOW : { verdict: 'ask', rule: { type: 'edits' } };
+  const reached = paths.flatMap((path) => worktreesReached(path, policy.root, policy));
+  if (policy.mode !== 'reviewed' || reached.every(allowsEdits)) return ALLOW;
+  return { verdict: 'ask', rule: { type: 'edits' }, ...besideIf(reached, policy) };
 }
 
 function judgeCommand(command: string, cwd: string, policy: Policy): Judgement {
@@ -111,7 +111,14 @@ function judgeCommand(command: string, cwd: string, policy: Policy): Judgement {
   if (!isInWorktree(placeOf('.', cwd, policy)))
     return { verdict: 'ask', guard: 'this command runs outside the worktree' };
   const isAllowed = policy.mode === 'full-auto' || (line && isAllowedCommand(command, line, cwd, policy));
-  return isAllowed
-    ? ALLOW
-    : { verdict: 'ask', rule: { type: 'command', command }, prefix: line && prefixToOffer(line, cwd, policy) };
+  if (isAllowed) return ALLOW;
+  const folder = line ? afterMove(command, line, cwd, policy).folder : cwd;
+  return {
+    verdict: 'ask',
+    rule: { type: 'command', command },
+    prefix: line && prefixToOffer(command, line, cwd, policy),
+    ...besideIf(worktreesReached('.', folder, policy), policy),
+  };
 }
+
+const besideIf = (reached: Worktree[], own: Policy) => reached.some((one) => one !== own) && { isBeside: true };

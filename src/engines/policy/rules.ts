@@ -1,7 +1,8 @@
-import { isInWorktree, placeOf } from './paths.ts';
+import { resolve } from 'node:path';
+import { isInWorktree, placeOf, worktreesReached } from './paths.ts';
 import type { SimpleCommand } from './shell.ts';
 import { parseShell, type ShellLine } from './shell.ts';
-import type { Policy, Rule } from './types.ts';
+import { type Policy, type Rule, worktreesOf } from './types.ts';
 
 const READERS = new Set(['ls', 'pwd', 'cat', 'head', 'tail', 'wc', 'grep', 'rg']);
 const GIT_READERS = new Set(['status', 'diff', 'log', 'show', 'blame', 'ls-files']);
@@ -10,15 +11,33 @@ const MORE_THAN_READING = /^--(pre|hostname-bin|out|ext|textc|deref|follow|file|
 
 /** Whether every part of a command line is covered by a rule, or plainly only reads the worktree. */
 export function isAllowedCommand(command: string, line: ShellLine, cwd: string, policy: Policy): boolean {
-  if (policy.rules.some((rule) => rule.type === 'command' && rule.command.trim() === command.trim())) return true;
+  if (isRuledIn(cwd, policy, (rule) => rule.type === 'command' && rule.command.trim() === command.trim())) return true;
   if (!line.isPlain || line.commands.length === 0) return false;
-  return line.commands.every((part) => isAllowedPart(part, cwd, policy));
+  const { parts, folder } = afterMove(command, line, cwd, policy);
+  return parts.every((part) => isAllowedPart(part, folder, policy));
+}
+
+/** A repository's rules hold for the commands that run in its worktree, and for no others. */
+const isRuledIn = (cwd: string, policy: Policy, fits: (rule: Rule) => boolean) =>
+  worktreesReached('.', cwd, policy).every(({ rules }) => rules.some(fits));
+
+/** Only after a `cd … &&` at its start is it certain where the rest of a line runs. This follows one to another worktree. */
+export function afterMove(command: string, { commands }: ShellLine, cwd: string, policy: Policy) {
+  const target = commands[0]?.words[1]?.value;
+  // With any other start, the shell would search CDPATH.
+  const folder = target && /^(\.\.)?\//.test(target) ? resolve(cwd, target) : undefined;
+  // What follows a job in the background runs where the line began.
+  const isCertain =
+    /^\s*cd[ \t]+([\w./-]+|'[^']*'|"[^"]*")[ \t]*&&/.test(command) && !/(?<![&>])&(?!&)|\\[&>]/.test(command);
+  return folder && isCertain && policy.others?.length && worktreesOf(policy).some(({ root }) => root === folder)
+    ? { parts: commands.slice(1), folder }
+    : { parts: commands, folder: cwd };
 }
 
 function isAllowedPart({ words }: SimpleCommand, cwd: string, policy: Policy): boolean {
   const argv = words.map((word) => word.value);
   return (
-    policy.rules.some((rule) => covers(rule, argv)) || (policy.mode !== 'reviewed' && onlyReads(argv, cwd, policy))
+    isRuledIn(cwd, policy, (rule) => covers(rule, argv)) || (policy.mode !== 'reviewed' && onlyReads(argv, cwd, policy))
   );
 }
 
@@ -27,9 +46,10 @@ const RUNS_ITS_ARGUMENTS =
   /^((ba|z|da|k|fi)?sh|eval|exec|env|xargs|find|time(out)?|nohup|nice|watch|sudo|node|perl|ruby|php|python[\d.]*( -m)?|npx|bunx|uvx|git|\S+ (run|exec|dlx|x))$/;
 
 /** The first words of the one command in a line that needs asking, like `npm run test`. */
-export function prefixToOffer({ isPlain, commands }: ShellLine, cwd: string, policy: Policy): string | undefined {
-  const prefixes = commands
-    .filter((part) => !isAllowedPart(part, cwd, policy))
+export function prefixToOffer(command: string, line: ShellLine, cwd: string, policy: Policy): string | undefined {
+  const { parts, folder } = afterMove(command, line, cwd, policy);
+  const prefixes = parts
+    .filter((part) => !isAllowedPart(part, folder, policy))
     .map(({ words }) => {
       const [program = '', ...args] = words.map(({ value }) => value);
       const prefix = [program];
@@ -44,7 +64,7 @@ export function prefixToOffer({ isPlain, commands }: ShellLine, cwd: string, pol
       return prefix.join(' ');
     });
   const [prefix = '', ...others] = new Set(prefixes);
-  return isPlain && others.length === 0 && /^[\w./][\w:./ -]*$/.test(prefix) && !RUNS_ITS_ARGUMENTS.test(prefix)
+  return line.isPlain && others.length === 0 && /^[\w./][\w:./ -]*$/.test(prefix) && !RUNS_ITS_ARGUMENTS.test(prefix)
     ? prefix
     : undefined;
 }
@@ -73,7 +93,8 @@ function isSame(expected: string[] | undefined, argv: string[]): boolean {
 
 function onlyReads([program = '', ...args]: string[], cwd: string, policy: Policy): boolean {
   const staysInside = (arg: string) => isInWorktree(placeOf(arg.replace(/^-[^=/]*=?/, ''), cwd, policy));
-  if (program === 'cd') return args.length === 1 && args[0] === policy.root;
+  if (program === 'cd')
+    return args.length === 1 && worktreesReached('.', cwd, policy).every(({ root }) => root === args[0]);
   const isReader = program === 'git' ? GIT_READERS.has(args[0] ?? '') : READERS.has(program);
   return isReader && staysInside('.') && args.every((arg) => !MORE_THAN_READING.test(arg) && staysInside(arg));
 }

@@ -45,10 +45,12 @@ export function isListed(action: Action, policy: Policy): boolean {
 
   // Some CLIs read through the shell, so a list that can read has the commands that plainly only do that.
   const line = parseShell(action.command);
+  const rules = tools.flatMap(toPattern);
   const narrowed: Policy = {
     ...policy,
     mode: tools.some(covers('read')) ? 'auto-edit' : 'reviewed',
-    rules: tools.flatMap(toPattern),
+    rules,
+    others: policy.others?.map((one) => ({ ...one, rules })),
   };
   return !!line && isAllowedCommand(action.command, line, resolve(policy.root, action.cwd ?? ''), narrowed);
 }

@@ -29,7 +29,7 @@ export interface PrivatePath {
 }
 
 /** What holds in the worktree of one repository. */
-export type Worktree = Pick<Policy, 'root' | 'rules' | 'neverWrite' | 'askBefore' | 'privatePaths'>;
+export type Worktree = Pick<Policy, 'root' | 'rules' | 'neverWrite' | 'askBefore'>;
 
 /** How a runner answers its agent. */
 export interface Policy {
@@ -61,7 +61,7 @@ export interface Policy {
   hasOwnTools?: boolean;
   /** Folders besides the root that it may read. */
   readable?: string[];
-  /** Files and folders under the root that it reads only after asking. */
+  /** Files and folders, by their paths from the root, that it reads only after asking. */
   privatePaths?: PrivatePath[];
   /** Its agent's tool list, outside which it is refused everything, and the tools that it is refused in any case. */
   tools?: string[];
@@ -75,8 +75,8 @@ export interface Policy {
 export type Judgement =
   | { verdict: 'allow' }
   | { verdict: 'refuse'; reason: string }
-  /** `rule` is what "always allow" would add, and `prefix` the same for any arguments. A guarded request has neither. */
-  | { verdict: 'ask'; guard?: string; rule?: Rule; prefix?: string; leaves?: Leaving[] };
+  /** `rule` is what "always allow" would add, and `prefix` the same for any arguments. A guarded request has neither. `isBeside` says that it is about another of the job's repositories. */
+  | { verdict: 'ask'; guard?: string; rule?: Rule; prefix?: string; isBeside?: boolean; leaves?: Leaving[] };
 
 /** A part of a command line that can only work outside the sandbox. */
 export interface Leaving {

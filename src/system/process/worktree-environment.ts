@@ -19,6 +19,8 @@ export interface Isolation {
   gitFolder: string;
   /** The other copies of the project, to which nothing may lead. The first is the person's checkout. */
   checkouts: [string, ...string[]];
+  /** The job's other repositories. What leads into the checkout of one leads into its worktree instead. */
+  others?: { checkout: string; worktree: string }[];
   /** Whether it gets a Python environment of its own, in `.venv`. */
   isPython: boolean;
 }
@@ -55,7 +57,16 @@ export function environmentIn(
   const { worktree, isPython } = isolation;
   // A repository of dotfiles holds the person's whole set-up, which must stay where it is.
   const checkouts = isolation.checkouts.filter((one) => one !== worktree && !isInside(inherited.HOME ?? '', one));
-  const move = (value: string) => movePaths(value, checkouts, worktree);
+  const others = (isolation.others ?? []).filter(({ checkout }) => !isInside(inherited.HOME ?? '', checkout));
+  // One repository may lie in another, so the innermost comes first.
+  const moves = [{ checkout: isolation.checkouts[0], worktree }, ...others].sort(
+    (a, b) => b.checkout.length - a.checkout.length,
+  );
+  const move = (value: string) =>
+    moves.reduce(
+      (moved, one) => movePaths(moved, one.worktree === worktree ? checkouts : [one.checkout], one.worktree),
+      value,
+    );
   const venvBin = inherited.VIRTUAL_ENV && join(inherited.VIRTUAL_ENV, 'bin');
   const path = (inherited.PATH ?? '').split(delimiter).filter((folder) => join(folder, '.') !== venvBin);
   const ownBin = writeCommands(join(isolation.gitFolder, 'muxcrew-bin'), [
@@ -77,6 +88,9 @@ export function environmentIn(
     PYTHONPATH: list(installed('config', 'python'), env.PYTHONPATH),
     MUXCREW_CHECKOUTS: list(...checkouts),
     MUXCREW_WORKTREE: worktree,
+    ...(others.length > 0 && {
+      MUXCREW_OTHER_WORKTREES: list(...others.flatMap((one) => [one.checkout, one.worktree])),
+    }),
     ...(isPython && VENV_IN_PROJECT),
   };
   return loadToolConfigs({ path: isolation.checkouts[0], env: inherited }, { path: worktree, env: own, sandbox }, warn);

@@ -13,7 +13,7 @@ const SIGNS = [
 ];
 
 export const WHAT_IT_ALLOWS =
-  "Commands can write only the job's folder, /tmp and the package caches. Keys, logins and other programs' sockets are hidden, and other hosts are reached only through the HTTP proxy in the environment.";
+  "Commands can write only the job's folders, /tmp and the package caches. Keys, logins and other programs' sockets are hidden, and other hosts are reached only through the HTTP proxy in the environment.";
 
 export const HOW_TO_LEAVE = `If a command has to run outside, ask the person by running: ${OUTSIDE_COMMAND} PROGRAM ARGUMENTS`;
 

@@ -22,7 +22,7 @@ import { requireRecentGit } from '../../system/process/versions.ts';
 import { HOW_TO_LEAVE, WHAT_IT_ALLOWS } from '../../system/sandbox/advice.ts';
 import { labelOfMember } from '../history/steps.ts';
 import { briefOf } from '../jobs/find.ts';
-import { otherSitesOf, type Site } from '../jobs/site.ts';
+import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { noteOnJob, warnOnJob } from '../jobs/write.ts';
 import { budgetsOfJob, storeBudget } from '../limits/job-caps.ts';
@@ -35,7 +35,7 @@ import {
   warnOfWithheld,
 } from '../tasks/references.ts';
 import { historyFolder } from '../workspaces/folder-history.ts';
-import { cliSettingsOf, instructingFiles } from './cli-setup.ts';
+import { cliSettingsOf, instructingFiles, rulesBeside } from './cli-setup.ts';
 import { containmentOf } from './containment.ts';
 import { engineById } from './engine-choice.ts';
 import { handOver } from './handover.ts';
@@ -78,17 +78,17 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     newReferenceFilter(db, job),
     job.origin === 'outside' ? undefined : indexOf(db, job.projectId),
   ]);
-  const others = await otherSitesOf(context, site);
   const plugins = await pluginsForRun(context, site.project, job.engine);
   const hasPluginTools = context.plugins
     .working(site.project)
     .some(({ offer }) => Object.keys(offer?.tools ?? {}).length > 0);
   const engine = await engineById(context, job.engine);
   const warnings: string[] = [];
-  const [{ isSandboxed, mode, warning }, own, files] = await Promise.all([
+  const [{ isSandboxed, mode, warning }, own, files, beside] = await Promise.all([
     containmentOf(context, site, engine),
     cliSettingsOf(site, engine),
     instructingFiles(site, engine, launch.scratch, warnings),
+    rulesBeside(site, engine),
   ]);
   for (const text of warning ? [warning, ...warnings] : warnings) await warnOnJob(context, job.id, text);
   // With no sandbox, a hook would run whatever the agent has made of its script.
@@ -96,7 +96,8 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     isSandboxed && !onlyReads(job)
       ? { hooks: own.hooks, toolHooks: own.toolHooks, plugins: own.plugins, env: own.env }
       : {};
-  const setup = files && { ...files, ...running, denied: own.denied };
+  const denied = [...(own.denied ?? []), ...beside.flatMap((one) => one.denied)];
+  const setup = files && { ...files, ...running, denied: denied.length > 0 ? denied : undefined };
   const named = await namedIn(context, site, part.named ?? brief, job.skills);
   // The files that the brief names are sent once: after that, it is the agent that changes them.
   const references = [
@@ -127,7 +128,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     engine: job.engine,
     customEngines: home.engines ?? {},
     plugins,
-    trail: isReadOnly ? undefined : await checkpointTargetOf(context, site),
+    trail: isReadOnly ? undefined : checkpointTargetOf(site),
     prices: await pricesIn(context),
     budgetUsd,
     prompt: [...(said.length > 0 ? said : [CONTINUE]), ...(part.request ? [part.request] : [])].join('\n\n'),
@@ -157,15 +158,18 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     policy: {
       mode,
       root: workplace.path,
-      others: others.map((one) => ({ root: one.workplace.path, rules: [], neverWrite: one.settings.never_write })),
+      others: beside.map(({ worktree }) => worktree),
       home: context.home.root,
       userHome: workplace.env.HOME ?? homedir(),
       rules: [...rules, ...(mode === 'reviewed' ? [] : own.rules)],
-      alwaysAsk: [...settings.always_ask, ...(own.alwaysAsk ?? [])],
-      neverRun: own.neverRun,
+      alwaysAsk: [...settings.always_ask, ...(own.alwaysAsk ?? []), ...beside.flatMap((one) => one.alwaysAsk)],
+      neverRun: [...(own.neverRun ?? []), ...beside.flatMap((one) => one.neverRun)],
       askBefore: own.askBefore,
       // The project's rules name paths in the worktree, and the checkout has the same files.
-      guardedFolders: own.denied || own.askBefore ? [repo.path] : [],
+      guardedFolders: [
+        ...(own.denied || own.askBefore ? [repo.path] : []),
+        ...beside.flatMap((one) => one.guardedFolders),
+      ],
       neverWrite: settings.never_write,
       isReadOnly,
       privatePaths: launch.privatePaths,
@@ -182,12 +186,12 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   };
 }
 
-export async function checkpointTargetOf(context: Context, site: Site): Promise<CheckpointTarget> {
+export function checkpointTargetOf(site: Site): CheckpointTarget {
   const { job, project, workplace, home } = site;
   const jobId = worktreeOf(job) ? job.id : ownerOf(job);
   const by = jobId === job.id ? undefined : labelOfMember(job);
   if (!project.inPlace) {
-    const beside = (await otherSitesOf(context, site)).map(({ job: { projectId }, workplace: { path } }) => [
+    const beside = site.others.map(({ job: { projectId }, workplace: { path } }) => [
       projectId,
       { path, gitFolder: privateFolder(path) },
     ]);

@@ -15,6 +15,7 @@ import { basename, dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
 import { globSync } from 'tinyglobby';
 import { personsRules } from '../../core/projects/cli-settings.ts';
+import { rulesFor } from '../../core/projects/grants.ts';
 import { trustInContent } from '../../core/projects/settings.ts';
 import type { Engine } from '../../engines/contract.ts';
 import type { CliSetup, ProjectFiles, TrustedSettings } from '../../engines/setup-types.ts';
@@ -54,9 +55,11 @@ interface Item {
 }
 
 /** The project's settings for the job's CLI that are in force, with the person's own rules. */
-export async function cliSettingsOf({ job, store, project, repo }: Site, engine: Engine) {
-  const projects = job.survey.clis?.[job.engine] ?? {};
-  const persons = engine.project ? personsRules(engine.project, repo.env) : {};
+export async function cliSettingsOf({ job, store, project, repo }: Site, engine: Engine, isBeside = false) {
+  const projects = job.survey.clis?.[engine.id] ?? {};
+  // A CLI applies the paths in the person's rules only to the folder in which it starts.
+  const files = engine.project && isBeside ? { ...engine.project, keepsPersonsDenials: false } : engine.project;
+  const persons = files ? personsRules(files, repo.env) : {};
   const { needsTrust, ownRules = {}, fault = persons.fault } = projects;
   if (fault)
     throw new Refusal(
@@ -78,6 +81,31 @@ export async function cliSettingsOf({ job, store, project, repo }: Site, engine:
     neverRun: both(projects.neverRun, persons.neverRun),
     askBefore: both(projects.askBefore, persons.askBefore),
   };
+}
+
+/** What holds in each of the job's other repositories, by its own settings. */
+export function rulesBeside(site: Site, engine: Engine) {
+  return Promise.all(
+    site.others.map(async (other) => {
+      const { job, settings, workplace, repo, store } = other;
+      const [cli, rules] = await Promise.all([cliSettingsOf(other, engine, true), rulesFor(store.db, job, settings)]);
+      const { deniedBeside = (rule: unknown) => [rule] } = engine.project ?? {};
+      const root = workplace.path;
+      return {
+        worktree: {
+          root,
+          rules: [...rules, ...(settings.mode === 'reviewed' ? [] : cli.rules)],
+          neverWrite: settings.never_write,
+          askBefore: cli.askBefore,
+        },
+        // Where a command runs cannot always be told from its text, so these hold in every repository.
+        alwaysAsk: [...settings.always_ask, ...(cli.alwaysAsk ?? [])],
+        neverRun: cli.neverRun ?? [],
+        denied: cli.denied?.flatMap((rule) => deniedBeside(rule, root)) ?? [],
+        guardedFolders: cli.denied || cli.askBefore ? [repo.path] : [],
+      };
+    }),
+  );
 }
 
 /** `warnings` gets the files that cannot be used. */
@@ -102,7 +130,7 @@ export async function instructingFiles(
   ];
   const own = commands.filter(({ path }) => isInside(path, site.repo.path));
   return {
-    notes: await notesOf(site, files),
+    notes: (await Promise.all([notesOf(site, files), ...site.others.map((one) => notesBeside(one, files))])).flat(),
     skills: skills.map(({ name, fields, path }) => ({
       name,
       description: String(fields.description ?? ''),
@@ -144,6 +172,11 @@ async function notesOf({ repo }: Site, { notes: lists }: ProjectFiles): Promise<
       return { path, text: fits ? text : undefined };
     }),
   );
+}
+
+async function notesBeside(other: Site, files: ProjectFiles): Promise<CliSetup['notes']> {
+  const notes = await notesOf(other, files);
+  return notes.map((note) => ({ ...note, path: `../${basename(other.workplace.path)}/${note.path}` }));
 }
 
 function itemsIn({ repo }: Site, files: ProjectFiles, folders: string[], pattern: string, warnings: string[]): Item[] {

@@ -14,7 +14,7 @@ import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf } from '../jobs/types.ts';
 import { warnOnJob } from '../jobs/write.ts';
 import { chooseModel, engineById } from './engine-choice.ts';
-import { privatePathsIn } from './private-paths.ts';
+import { privatePathsOf } from './private-paths.ts';
 import { modelOfTier } from './tiers.ts';
 
 /** How a job's CLI is started for one run. */
@@ -30,13 +30,14 @@ export async function launchFor(
   if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
   return {
     cwd: workplace.path,
+    otherFolders: site.others.map((one) => one.workplace.path),
     ...(await resolveModel(context, site, run)),
     sessionId: job.sessionId,
 
     backgroundMs: site.settings.background_seconds * 1000,
     allowsPlugins: site.settings.allow_cli_plugins,
     isReadOnly,
-    privatePaths: isReadOnly && isThread(job) ? await privatePathsIn(workplace) : undefined,
+    privatePaths: isReadOnly && isThread(job) ? await privatePathsOf(site) : undefined,
     // Nothing tells which of a server's tools change something.
     mcpServers: isReadOnly ? {} : servers,
     sessionUsd: job.sessionId ? await sessionCost(db, ownerOf(job), job.id, job.sessionId) : 0,

@@ -1,12 +1,21 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { protectedBy } from '../../engines/policy/paths.ts';
 import type { PrivatePath } from '../../engines/policy/types.ts';
 import { type Checkout, git, splitNul, tryGit } from '../../system/git/run.ts';
 import { isToolFolder } from '../../system/git/unsaved-files.ts';
+import type { Site } from '../jobs/site.ts';
 
 /** What anybody can install, or make from the code. */
 const PUBLIC = /(^|\/)(node_modules|__pycache__)\/|(^|\/)\.DS_Store$/;
+
+/** Those of all a job's worktrees, by their paths from its own. */
+export async function privatePathsOf({ workplace, others }: Site): Promise<PrivatePath[]> {
+  const beside = others.map(async ({ workplace: other }) =>
+    (await privatePathsIn(other)).map((one) => ({ ...one, path: `../${basename(other.path)}/${one.path}` })),
+  );
+  return (await Promise.all([privatePathsIn(workplace), ...beside])).flat();
+}
 
 /** What a folder has that no repository in it shares: ignored files, and new ones that are named like keys. */
 export async function privatePathsIn(folder: Checkout, isSecret = protectedBy()): Promise<PrivatePath[]> {

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf, findCheckout } from '../jobs/types.ts';
@@ -11,24 +12,46 @@ export const FRESH_CHECKOUT =
   'The check runs in a fresh checkout of your work, after the set-up. Ignored files, empty folders and changes to installed packages do not get there';
 
 /** Added to the CLI's own system prompt, so that the brief itself reaches the agent untouched. */
-export function instructionsFor({ job, project, settings }: Site): string {
+export function instructionsFor(site: Site): string {
+  const { job, project, settings } = site;
   const beginning = findCheckout(job)?.beginning;
   return [
     'You are working on one job for a person who runs several at once with muxcrew.',
     project.inPlace
       ? "You work in the person's own folder. Do not commit."
-      : `You work in a git worktree of your own, on the branch ${checkoutOf(job).branch}, made from ${checkoutOf(job).base}. Stay in this folder and on this branch, and do not push. When you end your turn, what you leave is committed and the person reviews it.`,
+      : `You work in a git worktree of your own, on the branch ${checkoutOf(job).branch}, made from ${checkoutOf(job).base}. ${whereToStay(site)}, and do not push. When you end your turn, what you leave is committed and the person reviews it.`,
+    ...aboutRepositories(site),
     beginning &&
       `Your files hold earlier work, from ${JSON.stringify(beginning.name)}. Build on it: it is reviewed together with yours.`,
     job.folder &&
       `The person started this job in the project's folder ${JSON.stringify(job.folder)}. Take their words, and the paths in them, to be about that folder unless they say otherwise.`,
     settings.check && `When you end your turn, this check must pass: ${settings.check}`,
-    settings.check && !project.inPlace && `${FRESH_CHECKOUT}.`,
+    [site, ...site.others].some((one) => one.settings.check) && !project.inPlace && `${FRESH_CHECKOUT}.`,
     'If you start a server, use the port in the MUXCREW_PORT variable.',
     'Ending your turn hands the work in, so ask what you need to know with your tool for questions, if you have one. End with a short summary of what you changed.',
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+export const whereToStay = ({ others }: Site) =>
+  others.length > 0 ? "Stay in the job's worktrees and on their branches" : 'Stay in this folder and on this branch';
+
+/** The lines that name a job's other repositories. None if it has only its own. */
+export function aboutRepositories({ others, workplace }: Site, mayChange = true): string[] {
+  if (others.length === 0) return [];
+  const lines = others.map(({ job, settings, workplace: { path } }) => {
+    const { branch, base } = checkoutOf(job);
+    const check = mayChange && settings.check ? ` Its check, run in that folder, must pass too: ${settings.check}` : '';
+    return `- ../${basename(path)} (${path}), on the branch ${branch}, made from ${base}.${check}`;
+  });
+  const what = mayChange
+    ? 'Read, change and run commands in them as you do here. The changes to all of them are reviewed and land together'
+    : 'You can read them as you do this one';
+  return [
+    `The job spans several repositories. This folder is ${basename(workplace.path)}, and the worktrees of the others lie beside it. ${what}:`,
+    ...lines,
+  ];
 }
 
 export function fixRequest(what: string, output: string): string {

@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Context } from '../../core/context.ts';
-import { requireAllowedMode } from '../../core/projects/settings.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { loadTaskSite, type Site } from '../jobs/site.ts';
-import { moveJob, noteOnJob, updateJob } from '../jobs/write.ts';
+import { loadTaskSite, requireModeIn, type Site } from '../jobs/site.ts';
+import { moveJob, noteOnJob, updateJob, warnOnJob } from '../jobs/write.ts';
 import { bringBasesIn, RESOLVE } from '../workspaces/bring-base.ts';
 import { freePort } from '../workspaces/port.ts';
-import { assign, worktreesBeside } from '../workspaces/run-spec.ts';
+import { assign } from '../workspaces/run-spec.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 import { agentTask } from './agent-task.ts';
 import { askForTexts } from './commit-and-pull-texts.ts';
@@ -27,12 +26,7 @@ export const work: Purpose = {
       instructions: [instructionsFor(site), texts].filter(Boolean).join('\n'),
       request: job.isPlanning ? PLAN_REQUEST : undefined,
     };
-    return assign(
-      site,
-      workplace.path,
-      await agentTask(context, site, run, part),
-      await worktreesBeside(context, site),
-    );
+    return assign(site, workplace.path, await agentTask(context, site, run, part));
   },
 
   async onProgress(tx, run, waitsFor) {
@@ -56,10 +50,11 @@ export const work: Purpose = {
 /** Gives the job its worktree and its port. */
 export async function makeReady(context: Context, site: Site): Promise<void> {
   const { db } = context.store;
-  const { project, settings } = site;
-  requireAllowedMode(project, settings);
+  const { project } = site;
+  requireModeIn(site);
   const [port] = await Promise.all([site.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
   await storePortAndMode(context, site, port);
+  for (const text of site.sharing) await warnOnJob(context, site.job.id, text);
 }
 
 /** Settles what the job runs with, and says so once. */

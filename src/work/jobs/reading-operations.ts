@@ -7,7 +7,7 @@ import { PAGE_SIZE, readJobEvents } from '../../system/db/events.ts';
 import { Json } from '../../system/db/json.ts';
 import { findJob } from './find.ts';
 import { prefixOf } from './parts.ts';
-import { otherSitesOf, siteOf } from './site.ts';
+import { siteOf } from './site.ts';
 import { asAgentJob } from './types.ts';
 
 const cursor = z.int().min(0).optional();
@@ -48,7 +48,7 @@ export const readingOperations = {
       if (!existsSync(folder.path)) throw new Refusal('missing', `Job ${job.id} has no worktree right now.`);
       const { paths, count } = await listFiles(folder);
       const all = { root: folder.path, paths, count };
-      for (const other of place === 'worktree' ? await otherSitesOf(context, site) : []) {
+      for (const other of place === 'worktree' ? site.others : []) {
         const found = existsSync(other.workplace.path) ? await listFiles(other.workplace) : { paths: [], count: 0 };
         all.paths = [...all.paths, ...found.paths.map((path) => prefixOf(other.job) + path)].slice(0, MOST_FILES);
         all.count += found.count;

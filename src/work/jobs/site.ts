@@ -1,19 +1,23 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { folderOfProject } from '../../core/projects/move.ts';
-import { resolveSettings, type Settings, trustIn } from '../../core/projects/settings.ts';
+import { requireAllowedMode, resolveSettings, type Settings, trustIn } from '../../core/projects/settings.ts';
+import { describeSharing, requireFullAutoIn, sharedSettings } from '../../core/projects/shared-settings.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import type { Store } from '../../system/db/store.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
+import { isInside } from '../../system/home/inside.ts';
 import { ownPort } from '../../system/home/page-port.ts';
 import type { Home } from '../../system/home/paths.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { FAMILY_VARIABLE } from '../../system/process/family.ts';
 import type { Isolation } from '../../system/process/worktree-environment.ts';
 import { getAgentJob, getTask } from './find.ts';
-import { partIn, partsOf } from './parts.ts';
-import { type AgentJob, findCheckout, ownerOf, type Task } from './types.ts';
+import { partIn, partsOf, spansRepositories } from './parts.ts';
+import { type AgentJob, findCheckout, type Task } from './types.ts';
 
 /** Where a job happens, and under which settings. */
 export interface Site<Own extends AgentJob = AgentJob> {
@@ -30,6 +34,10 @@ export interface Site<Own extends AgentJob = AgentJob> {
   repo: Checkout;
   /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */
   workplace: Checkout;
+  /** The job's other repositories. A member has those of its job. */
+  others: Site[];
+  /** Which settings of one repository hold in the others, in sentences. */
+  sharing: string[];
 }
 
 export type TaskSite = Site<Task>;
@@ -46,6 +54,21 @@ export async function siteOf<Own extends AgentJob>(
   given?: Environment,
 ): Promise<Site<Own>> {
   if (job.kind === 'member') return siteOfMember(context, job, given);
+  const own = await siteAlone(context, job, given);
+  if (!spansRepositories(job)) return own;
+  const parts = partsOf(job).filter(({ projectId }) => projectId !== job.projectId);
+  const all = [own, ...(await Promise.all(parts.map((part) => siteAlone(context, part, own.repo.env))))];
+  const [shared, sharing] = [sharedSettings(all), describeSharing(all)];
+  for (const site of all)
+    Object.assign(site, {
+      settings: { ...site.settings, ...shared },
+      sharing,
+      others: all.filter((one) => one !== site),
+    });
+  return own;
+}
+
+async function siteAlone<Own extends AgentJob>(context: Context, job: Own, given?: Environment): Promise<Site<Own>> {
   const { store, config, environments } = context;
   const [stored, home, isTrusted] = await Promise.all([
     getProject(store.db, job.projectId),
@@ -69,6 +92,8 @@ export async function siteOf<Own extends AgentJob>(
     ownPorts: [home.web?.port ?? ownPort(context.home)].filter(Boolean),
     repo: { path: project.path, env },
     workplace: { path: worktree ?? project.path, env },
+    others: [],
+    sharing: [],
   };
 }
 
@@ -77,14 +102,6 @@ export function sitesOf<Own extends AgentJob>(context: Context, site: Site<Own>)
   return Promise.all(
     partsOf(site.job).map((part) => (part.projectId === site.job.projectId ? site : siteOf(context, part))),
   );
-}
-
-/** The repositories beside this one. A member has those of its job. */
-export async function otherSitesOf(context: Context, site: Site): Promise<Site[]> {
-  const { job } = site;
-  const owner = job.kind === 'member' && !findCheckout(job) ? await getAgentJob(context.store.db, ownerOf(job)) : job;
-  const others = partsOf(owner).filter(({ projectId }) => projectId !== job.projectId);
-  return Promise.all(others.map((part) => siteOf(context, part)));
 }
 
 export const loadSite = async (context: Context, id: string) =>
@@ -114,14 +131,28 @@ async function siteOfMember<Own extends AgentJob>(
   };
 }
 
+/** The other repositories' worktrees that lie beside `path`, which is the job's worktree or a check's checkout. */
+export function worktreesBeside({ others, home }: Site, path: string): { site: Site; cwd: string }[] {
+  return others
+    .map((site) => ({ site, cwd: join(dirname(path), basename(site.workplace.path)) }))
+    .filter(({ cwd }) => isInside(cwd, home.root) && existsSync(join(cwd, '.git')));
+}
+
+export function requireModeIn({ project, settings, others }: Site): void {
+  requireAllowedMode(project, settings);
+  if (settings.mode === 'full-auto') requireFullAutoIn(others);
+}
+
 /** How the environment of a process in `path` is kept apart from the checkout. Undefined outside a worktree. */
-export function isolationOf({ job, project, repo, workplace }: Site, path: string): Isolation | undefined {
+export function isolationOf(site: Site, path: string): Isolation | undefined {
+  const { job, project, repo, workplace } = site;
   if (project.inPlace) return undefined;
   return {
     worktree: path,
     gitFolder: privateFolder(path),
     // The person may have given a command from a shell in the job's worktree.
     checkouts: [repo.path, workplace.path],
+    others: worktreesBeside(site, path).map((one) => ({ checkout: one.site.repo.path, worktree: one.cwd })),
     isPython: job.survey.detected.python !== undefined,
   };
 }

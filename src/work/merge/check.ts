@@ -17,7 +17,7 @@ import type { Status } from '../jobs/status.ts';
 import type { Task } from '../jobs/types.ts';
 import { moveJob, runOf, unlessMoved, updateJob } from '../jobs/write.ts';
 import type { CheckResult } from '../tasks/tables.ts';
-import { assign, setupDue, setupTask, worktreesBeside } from '../workspaces/run-spec.ts';
+import { assign, setupDue, setupTask } from '../workspaces/run-spec.ts';
 import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
 import { type Content, commitsOf, type SiteTree, setupKey, treesIn } from './content.ts';
 import { passes } from './tables.ts';
@@ -133,7 +133,7 @@ export function checkPurpose(onFault: (tx: Tx, job: Task, exit: Failure) => Prom
       const { task, content } = run.input as CheckInput;
       const assignment = content
         ? await inCheckFolder(context, await treesIn(context, site, content), run)
-        : await assign(site, site.workplace.path, task, await worktreesBeside(context, site));
+        : await assign(site, site.workplace.path, task);
       // Test runners watch for changes, ask questions and write snapshots unless this is set.
       const isOwnSetup = task.stamp && !content;
       return { ...assignment, variables: { ...assignment.variables, ...(!isOwnSetup && { CI: 'true' }) } };

@@ -7,7 +7,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { DAY_MS } from '../../lib/time/periods.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import type { SandboxSpec } from '../../system/sandbox/spec.ts';
+import type { SandboxSpec, SandboxWorktree } from '../../system/sandbox/spec.ts';
 import { isUnendedJob, selectJobs } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
@@ -102,5 +102,9 @@ export const previewOperations = {
 async function previewSandbox(site: Site): Promise<SandboxSpec | undefined> {
   const spec = await sandboxOf(site, site.workplace.path);
   // It runs beside the agent, whose commits are not its to take in.
-  return spec && { ...spec, git: spec.git && { gitFolder: spec.git.gitFolder } };
+  const takingNothing = <One extends SandboxWorktree>(one: One) => ({
+    ...one,
+    git: one.git && { gitFolder: one.git.gitFolder },
+  });
+  return spec && { ...takingNothing(spec), others: spec.others?.map(takingNothing) };
 }

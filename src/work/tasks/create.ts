@@ -33,6 +33,7 @@ import { type Begin, keepBeginning } from '../starting/beginning.ts';
 import { chooseStart } from '../starting/choose.ts';
 import { startInputs } from '../starting/inputs.ts';
 import { orAbsentAgent } from '../starting/no-agent.ts';
+import { modeAcross, requireSharedWorktrees } from './across-repositories.ts';
 import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
@@ -121,9 +122,10 @@ export async function createJob(
   // While the question of trust is open, a yes could still bring the opt-in. The run checks again before it starts.
   requireAllowedMode(project, resolveSettings(project, { ...sources, isTrusted: trusted !== false }));
   const settings = resolveSettings(project, { ...sources, isTrusted: trusted === true });
-  const others = isThread
-    ? []
-    : await lookAtOthers(context, project, input.also ?? settings.also ?? [], env, filing.otherBases);
+  const also = isThread ? [] : (input.also ?? settings.also ?? []);
+  requireSharedWorktrees(filing.crew, also);
+  const others = await lookAtOthers(context, project, also, env, filing.otherBases);
+  const mode = await modeAcross(context, { project, settings }, others, sources, filing.crew);
   const needs = {
     plans: input.plan === true || isThread,
     hasImages: input.attach.some(namesImage),
@@ -171,7 +173,7 @@ export async function createJob(
       origin: input.outside ? ('outside' as const) : ('person' as const),
       isPlanning: input.plan,
       isUnattended: input.unattended,
-      mode: settings.mode,
+      mode,
     };
     const job = await insertAgentJob(tx, { ...row, survey, unsaid: [], ...filing, overrides, id });
     for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));

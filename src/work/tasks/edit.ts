@@ -1,7 +1,6 @@
 import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
-import { requireAllowedMode } from '../../core/projects/settings.ts';
 import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { attachInput, isImage } from '../../knowledge/attachments/files.ts';
@@ -12,7 +11,7 @@ import type { Environment } from '../../system/process/environment.ts';
 import { chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { modelOfNextRun } from '../conversations/tiers.ts';
 import { briefOf, getAgentJob, membersOf } from '../jobs/find.ts';
-import { siteOf } from '../jobs/site.ts';
+import { requireModeIn, siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import { type AgentJob, asTask, hasCrew, isThread, type Job, startOf } from '../jobs/types.ts';
 import { type JobChange, runOf, updateJob } from '../jobs/write.ts';
@@ -124,10 +123,7 @@ export async function validateChanges(
     throw new Refusal('invalid', 'The title is empty. Give the job a name.', { title: 'Give the job a name.' });
   change.title = title;
   change.budgetUsd = budget === null ? null : budget?.toFixed(10);
-  if (changes.mode) {
-    const { project, settings } = await siteOf(context, { ...job, overrides: change.overrides ?? {} });
-    requireAllowedMode(project, settings);
-  }
+  if (changes.mode) requireModeIn(await siteOf(context, { ...job, overrides: change.overrides ?? {} }));
 
   if (
     [changes.engine, changes.model, changes.tier, changes.plan, budget ?? undefined].some((one) => one !== undefined)

@@ -1,5 +1,4 @@
 import { basename, join, resolve } from 'node:path';
-import type { Context } from '../../core/context.ts';
 import { DEPENDENCY_FILES } from '../../core/projects/detect.ts';
 import { dependsOn } from '../../core/projects/neighbours.ts';
 import type { AgentTask, Assignment, OtherWorktree, ShellTask } from '../../core/runs/protocol.ts';
@@ -8,7 +7,7 @@ import { readIfFile } from '../../lib/read-if-file.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
 import type { SandboxSpec } from '../../system/sandbox/spec.ts';
 import { spansRepositories } from '../jobs/parts.ts';
-import { isolationOf, otherSitesOf, type Site } from '../jobs/site.ts';
+import { isolationOf, type Site, worktreesBeside } from '../jobs/site.ts';
 import { sandboxOf } from './sandbox.ts';
 
 /** The set-up that a worktree still needs: none if the same command has succeeded there on the same lockfiles. */
@@ -33,17 +32,14 @@ export const variablesOf = ({ job, port }: Site) => ({
 });
 
 /** A worktree of another of the job's repositories, and the set-up that it needs. */
-export interface Beside {
+interface Beside {
   site: Site;
   cwd: string;
   setup: ShellTask | undefined;
 }
 
-/** The job's own worktrees of its other repositories. */
-export async function worktreesBeside(context: Context, site: Site): Promise<Beside[]> {
-  const others = await otherSitesOf(context, site);
-  return others.map((one) => ({ site: one, cwd: one.workplace.path, setup: setupDue(one, one.workplace.path) }));
-}
+const setupsBeside = (site: Site, cwd: string): Beside[] =>
+  worktreesBeside(site, cwd).map((one) => ({ ...one, setup: setupDue(one.site, one.cwd) }));
 
 async function describeOthers(own: Site, beside: Beside[], mayFail: boolean, cache?: string): Promise<OtherWorktree[]> {
   const needs = (one: Site, other: Site) => dependsOn(one.repo.path, one.job.survey.neighbours, other.repo.path);
@@ -56,8 +52,7 @@ async function describeOthers(own: Site, beside: Beside[], mayFail: boolean, cac
   for (const { site } of inOrder) if (!needs(own, site) && later.some((one) => needs(site, one))) later.push(site);
   return Promise.all(
     inOrder.map(async ({ site, cwd, setup }) => {
-      const rest = [own, ...beside.map((one) => one.site)].filter((one) => one !== site);
-      const sandbox = await sandboxOf(site, cwd, rest);
+      const sandbox = await sandboxOf(site, cwd);
       return {
         cwd,
         isolation: isolationOf(site, cwd),
@@ -75,17 +70,13 @@ export async function assign(
   site: Site,
   cwd: string,
   task: Assignment['task'],
-  beside: Beside[] = [],
+  beside = setupsBeside(site, cwd),
 ): Promise<Assignment> {
   const { job, project } = site;
   // An agent that has broken the set-up must be able to start, or it could not mend it.
   const mayFail = task.kind !== 'shell' && job.sessionId !== null;
   const setup = task.kind === 'shell' && task.stamp ? undefined : setupDue(site, cwd);
-  const sandbox = await sandboxOf(
-    site,
-    cwd,
-    beside.map((one) => one.site),
-  );
+  const sandbox = await sandboxOf(site, cwd);
   return {
     title: project.inPlace ? `${job.title} (edits in place)` : job.title,
     cwd,
@@ -98,6 +89,10 @@ export async function assign(
     others: beside.length > 0 ? await describeOthers(site, beside, mayFail, sandbox?.cache) : undefined,
     task,
   };
+}
+
+export function withoutSetups(assignment: Assignment): Assignment {
+  return { ...assignment, setup: undefined, others: assignment.others?.map((one) => ({ ...one, setup: undefined })) };
 }
 
 /** With what the agent's own task opens and hides. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { rulesFor } from '../../core/projects/grants.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
 import { newId } from '../../lib/ids.ts';
@@ -13,8 +13,8 @@ import { environmentIn } from '../../system/process/worktree-environment.ts';
 import { sandboxFault } from '../../system/sandbox/probe.ts';
 import { Sandbox } from '../../system/sandbox/sandbox.ts';
 import type { SandboxSpec, SandboxWorktree } from '../../system/sandbox/spec.ts';
-import { partsOf, repositoryOf, wholeOf } from '../jobs/parts.ts';
-import { isolationOf, type Site } from '../jobs/site.ts';
+import { wholeOf } from '../jobs/parts.ts';
+import { isolationOf, type Site, worktreesBeside } from '../jobs/site.ts';
 import { findCheckout, ownerOf } from '../jobs/types.ts';
 
 /** Keeps the commits that a job's branch has moved away from. */
@@ -27,10 +27,12 @@ export async function whyNoSandbox({ settings, repo }: Site): Promise<string | u
 
 /**
  * For commands in `root`, which is the job's worktree or a check's checkout. Undefined if the job gets none. They can
- * also change those of the `others`, which lie beside it.
+ * also change those of the job's other repositories, which lie beside it.
  */
-export async function sandboxOf(site: Site, root: string, others: Site[] = []): Promise<SandboxSpec | undefined> {
-  const { job, settings, repo, home, store, port } = site;
+export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec | undefined> {
+  const { job, settings, home, store, port } = site;
+  const beside = worktreesBeside(site, root);
+  const sites = [site, ...beside.map((one) => one.site)];
   const [fault, rules] = await Promise.all([
     whyNoSandbox(site),
     rulesFor(store.db, { ...job, id: ownerOf(job) }, settings),
@@ -39,27 +41,31 @@ export async function sandboxOf(site: Site, root: string, others: Site[] = []): 
   const isCheck = isInside(root, home.checks);
   const gitFolder = isolationOf(site, root)?.gitFolder;
   // The links to a project's neighbours lie in the folders above its worktree.
-  const neighbours = [site, ...others].flatMap((one) =>
+  const neighbours = sites.flatMap((one) =>
     (one.job.survey.neighbours ?? []).map((path) => resolve(one.repo.path, path)),
   );
   const above =
-    gitFolder && neighbours.length + others.length > 0
+    gitFolder && neighbours.length + beside.length > 0
       ? [root.split('/', home.root.split('/').length + (isCheck ? 3 : 2)).join('/')]
       : [];
-  const beside = others.map((other): SandboxWorktree => {
-    const path = join(dirname(root), basename(other.workplace.path));
-    const git = { gitFolder: privateFolder(path), leftRef: isCheck ? undefined : leftRef(other.job.id) };
-    return { root: path, git, lockfiles: lockfilesOf(other) };
-  });
+  const others = beside.map(
+    ({ site: other, cwd }): SandboxWorktree => ({
+      root: cwd,
+      git: gitFolder
+        ? { gitFolder: privateFolder(cwd), leftRef: isCheck ? undefined : leftRef(other.job.id) }
+        : undefined,
+      lockfiles: lockfilesOf(other),
+    }),
+  );
   return {
     root,
     scratch: home.sandboxes,
     git: gitFolder === undefined ? undefined : { gitFolder, leftRef: isCheck ? undefined : leftRef(job.id) },
-    others: beside.length > 0 ? beside : undefined,
+    others: others.length > 0 ? others : undefined,
     ownFolders: [home.root, home.sockets],
     cliFolders: new Registry().engines.flatMap(({ privateFolders = [] }) => privateFolders),
     hidden: [],
-    reads: [repo.path, ...others.map((one) => one.repo.path), ...neighbours, ...above, ...settings.allow_reads],
+    reads: [...sites.map((one) => one.repo.path), ...neighbours, ...above, ...settings.allow_reads],
     writes: settings.allow_writes,
     // An agent could otherwise leave something there that makes a check pass.
     cache: join(home.caches, (isCheck ? job : wholeOf(job)).projectId, isCheck ? 'checks' : 'jobs'),
@@ -77,15 +83,6 @@ export async function sandboxOf(site: Site, root: string, others: Site[] = []): 
 function lockfilesOf({ job, repo }: Site): SandboxSpec['lockfiles'] {
   const base = findCheckout(job)?.base;
   return { repo: repo.path, ref: base ? `refs/heads/${base}` : 'HEAD' };
-}
-
-/** A hook may look at them, or build them. Those that are not there yet, or any more, are left out. */
-function worktreesBesideHooks({ job }: Site, path: string): SandboxWorktree[] {
-  return partsOf(job)
-    .filter(({ projectId }) => projectId !== job.projectId)
-    .map((part) => join(dirname(path), repositoryOf(part)))
-    .filter((root) => existsSync(join(root, '.git')))
-    .map((root) => ({ root, git: { gitFolder: privateFolder(root), leftRef: leftRef(job.id) } }));
 }
 
 /** Runs a task whose git commands start the project's hooks, in a sandbox if there is a hook of these names. */
@@ -121,7 +118,6 @@ export async function withSandbox<Result>(
     {
       ...spec,
       git: { gitFolder: isolation.gitFolder, leftRef: leftRef(job.id) },
-      others: worktreesBesideHooks(site, path),
       reads: [...spec.reads, ...reads],
       sharesPorts: false,
     },

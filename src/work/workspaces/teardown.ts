@@ -4,19 +4,21 @@ import { runs } from '../../core/runs/tables.ts';
 import type { Db } from '../../system/db/store.ts';
 import { loadSiteOfRun } from '../jobs/site.ts';
 import type { Job } from '../jobs/types.ts';
-import { assign, worktreesBeside } from './run-spec.ts';
-import { isReady } from './worktree.ts';
+import { assign, withoutSetups } from './run-spec.ts';
 
 /** The project's own clean-up, in a worktree that is about to go. The clean-up that queued it reads how it ended. */
 export const teardown: Purpose = {
   async prepare(context, run) {
     const site = await loadSiteOfRun(context, run);
     const { teardown: command = '', setup_timeout_seconds: seconds } = site.settings;
-    const task = { kind: 'shell', name: 'teardown', command, timeoutMs: seconds * 1000 } as const;
-    const beside = (await worktreesBeside(context, site)).flatMap((one) =>
-      isReady(one.cwd) ? { ...one, setup: undefined } : [],
+    return withoutSetups(
+      await assign(site, site.workplace.path, {
+        kind: 'shell',
+        name: 'teardown',
+        command,
+        timeoutMs: seconds * 1000,
+      }),
     );
-    return { ...(await assign(site, site.workplace.path, task, beside)), setup: undefined };
   },
   async onEnd() {},
 };

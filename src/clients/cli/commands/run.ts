@@ -1,9 +1,16 @@
-import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { listIn } from '../../../lib/text/clip.ts';
 import type { Input } from '../../shared/client.ts';
 import { announceJob } from '../announce-job.ts';
-import { addFieldOptions, addPersonaOptions, attachOption, collect } from '../job-options.ts';
+import {
+  addFieldOptions,
+  addPersonaOptions,
+  alsoOption,
+  attachOption,
+  collect,
+  noAlsoOption,
+  otherRepositoriesIn,
+} from '../job-options.ts';
 import { addCommand, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 
@@ -30,8 +37,8 @@ export function define(program: Command): void {
     .option('--from <branch>', 'continue that local or remote branch; it stays where it is')
     .option('--base <branch-or-job>', 'merge into that branch, or build on that job')
     .option('--with-changes', 'start with a copy of your uncommitted changes')
-    .option('--also <path>', 'work in that repository too, and land in all or none; can be repeated', collect)
-    .option('--no-also', "leave out the repositories of the project's setting also")
+    .addOption(alsoOption())
+    .addOption(noAlsoOption())
     .addOption(attachOption())
     .option('--page <name>', 'send a wiki page along; can be repeated', collect)
     .option('--outside', "the brief is somebody else's text, so no project manager may start it")
@@ -61,7 +68,7 @@ async function run(
 ): Promise<void> {
   const { env } = session;
   const brief = await textOrFile(command, 'brief', text, file);
-  const also = others === false ? [] : others?.map((path) => resolve(path));
+  const also = otherRepositoriesIn(others);
   const request = { ...options, also, skills, pages, brief, folder: process.cwd(), env };
   if (on) {
     const all = await session.call('bakeoff.start', { ...request, on });

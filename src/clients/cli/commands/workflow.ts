@@ -5,7 +5,14 @@ import { plural } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import type { Input, Output } from '../../shared/client.ts';
 import { announceJob } from '../announce-job.ts';
-import { addFieldOptions, attachOption, fieldOption } from '../job-options.ts';
+import {
+  addFieldOptions,
+  alsoOption,
+  attachOption,
+  fieldOption,
+  noAlsoOption,
+  otherRepositoriesIn,
+} from '../job-options.ts';
 import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { renderGraph, renderRoom } from '../views/crew.ts';
 
@@ -35,6 +42,8 @@ export function define(program: Command): void {
     .addOption(fieldOption('title'))
     .addOption(attachOption())
     .addOption(fieldOption('after'))
+    .addOption(alsoOption())
+    .addOption(noAlsoOption())
     .option('--wait', 'follow the job to review or its end, answering here')
     .handle(run);
   sub('schema', 'print the JSON Schema for editors', 'schema > .muxcrew/workflow.schema.json').handle(
@@ -78,8 +87,19 @@ async function run(
   session: Session,
   name: string,
   brief: string | undefined,
-  { wait, ...options }: Partial<Input<'workflows.run'>> & { wait?: boolean },
+  {
+    wait,
+    also,
+    ...options
+  }: Omit<Partial<Input<'workflows.run'>>, 'also'> & { wait?: boolean; also?: string[] | false },
 ): Promise<void> {
-  const job = await session.call('workflows.run', { ...options, name, brief, folder: process.cwd(), env: session.env });
+  const job = await session.call('workflows.run', {
+    ...options,
+    also: otherRepositoriesIn(also),
+    name,
+    brief,
+    folder: process.cwd(),
+    env: session.env,
+  });
   await announceJob(session, job, wait);
 }
