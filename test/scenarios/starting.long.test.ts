@@ -40,7 +40,7 @@ test('--from continues a branch that has diverged, and that branch moves only wh
   expect(job).toMatchObject({ startedFrom: 'the branch half', check: { command: 'test -e README.md', passed: true } });
   expect(await project.diffOf(job)).toEqual(['.muxcrew/config.toml', 'a.txt', 'b.txt']);
   expect((await project.json(['diff', job.id, '--since-start'])).patch).toContain('-one\n+two');
-  expect((await box.decision(job)).body).toMatch(/Look closely.*\.muxcrew\/config\.toml/);
+  expect((await box.decision(job, 'merge')).body).toMatch(/Look closely.*\.muxcrew\/config\.toml/);
 
   // This one waits in the backlog while its branch moves on.
   const steps = [{ write: 'a.txt', content: 'three\n' }];
@@ -49,7 +49,7 @@ test('--from continues a branch that has diverged, and that branch moves only wh
   await project.json(['start', later.id]);
   await box.reach(later, 'review');
   expect(await pathsSinceStart(project, later)).toEqual(['a.txt']);
-  const asked = await box.decision(later);
+  const asked = await box.decision(later, 'merge');
   expect(asked.body).toContain('half has moved since this job began');
   await project.json(['answer', asked.id, 'into-branch']);
   await restacked(later, 'half');
@@ -183,8 +183,7 @@ test('adopt checks a worktree with no agent, and leaves the original as it was',
   // No agent CLI is installed here.
   const job = await byHand.json(['adopt', '.']);
   expect(job).toMatchObject({ project: project.path, base: 'main' });
-  const question = await box.decision(job);
-  expect(question.kind).toBe('trust');
+  const question = await box.decision(job, 'trust');
   await project.json(['approve', question.id]);
   expect((await box.reach(job, 'failed')).reason).toContain('test -e fixed');
   await project.json(['retry', job.id]);
