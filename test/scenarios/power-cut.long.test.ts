@@ -101,3 +101,23 @@ test.for([
   expect(['a.txt', 'b.txt', 'c.txt'].map((name) => project.read(name))).toEqual(['new', 'new', 'new']);
   expect(await project.git('status', '--porcelain')).toBe(' M mine.txt');
 });
+
+test.for([
+  ['ends whole', 'mine', 'done', 'agent'],
+  ['gives them back if a later edit is in its way', 'later', 'review', 'mine'],
+])('a merge that was cut while it replaced copied changes %s', async ([, last, state, first]) => {
+  const project = await Project.create(box, { 'a.txt': 'old', 'b.txt': 'old' });
+  const mine = { 'a.txt': 'mine', 'b.txt': 'mine', 'c.txt': 'mine' };
+  project.write(mine);
+  const job = await project.reviewed({ 'a.txt': 'agent' }, ['--with-changes']);
+  await project.json(['merge', job.id]);
+  await rebootAfter(async () => {
+    await box.query(`update jobs set state = 'merging', cleanup = null where id = '${job.id}'`);
+    await project.git('reset', '--quiet', '--soft', 'HEAD^');
+    leave(join(project.path, 'a.txt'));
+    leave(join(project.path, 'b.txt'), 'mine');
+    leave(join(project.path, 'c.txt'), last);
+  });
+  await box.reach(job, state);
+  expect(Object.keys(mine).map((name) => project.read(name))).toEqual([first, 'mine', last]);
+});
