@@ -82,7 +82,7 @@ export function suite(platform) {
     chat.say('words of a stranger', { user: stranger, thread: card.thread });
     await eventually(() => bot.matching('not on the list').length === 2);
     await chat.slash('inbox', { user: viewer });
-    await whispered(/permission.*touch a\.txt/, viewer);
+    await whispered(/Permission.*touch a\.txt/, viewer);
     await chat.slash(`cancel ${decision.jobId}`, { user: viewer });
     await eventually(() => bot.matching('look, but not act').length === 2);
 
