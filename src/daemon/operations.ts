@@ -34,6 +34,7 @@ import { pickDecision } from '../work/bakeoff/decision.ts';
 import { bakeoffOperations } from '../work/bakeoff/operations.ts';
 import { baseOperations } from '../work/bases/operations.ts';
 import { boardOperations } from '../work/board/board.ts';
+import { continuingOperations } from '../work/continuing/operations.ts';
 import { engineOperations } from '../work/conversations/engine-operations.ts';
 import { planDecision } from '../work/conversations/plan.ts';
 import { runOperations } from '../work/conversations/run-operations.ts';
@@ -144,6 +145,7 @@ export const operations = {
   ...radarOperations,
   ...baseOperations,
   ...startingOperations,
+  ...continuingOperations,
   ...reviewOperations,
   ...bakeoffOperations,
   ...githubOperations,

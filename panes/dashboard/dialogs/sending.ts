@@ -17,6 +17,7 @@ const NOT_REPEATABLE = new Set<Name>([
   'github.clone',
   'jobs.comment',
   'jobs.create',
+  'jobs.fork',
   'jobs.retry',
   'jobs.revert',
   'jobs.say',

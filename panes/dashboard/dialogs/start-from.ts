@@ -22,7 +22,7 @@ export function startSettings(ui: Ui) {
 
 /** It fails if the person backs out, so that the composer stays as it was. */
 async function askWith(ui: Ui, { title, none, list }: Picker, where: Where): Promise<string> {
-  const options = await list(ui.call, where);
+  const options = await list(ui.call, { ...where, env: ui.host.env });
   if (options.length === 0) throw new Refusal('missing', none);
   return new Promise((resolve, reject) =>
     pick(

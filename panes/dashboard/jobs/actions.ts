@@ -70,7 +70,7 @@ export function jobActions(ui: Ui, job: Card | Job): Action[] {
     ...bound,
     {
       keys: KEYS.more,
-      label: 'Undo, rewind, preview, revert, restore and more',
+      label: 'Undo, rewind, fork, preview, revert, restore and more',
       run: () => offerExtras(ui, id, (name) => name in BINDINGS),
     },
     { keys: KEYS.addToWatch, label: 'Watch it beside others', run: () => ui.go.watch(id) },

@@ -4,6 +4,7 @@ import { type Choice, pick, pickFrom } from '../dialogs/picker.ts';
 import { confirm } from '../dialogs/prompt.ts';
 import { ageOf } from '../parts/states.ts';
 import type { Job, Ui } from '../ui.ts';
+import { composeFork } from './fork.ts';
 
 /** Undo, previews and the like, as far as they apply to the job right now. */
 export async function offerExtras(ui: Ui, id: string, hasKey: (action: string) => boolean): Promise<void> {
@@ -17,6 +18,7 @@ export async function offerExtras(ui: Ui, id: string, hasKey: (action: string) =
   });
   pick(ui, job.title, [
     ...extras,
+    ...(can(job, 'fork') ? [{ label: 'Fork it', run: () => composeFork(ui, job) }] : []),
     ...(can(job, 'undo') ? [{ label: 'Rewind to a checkpoint', run: () => chooseCheckpoint(ui, job) }] : []),
     ...(job.bakeoff ? [{ label: 'Compare its bake-off', run: () => compare(ui, id) }] : []),
     ...(job.preview

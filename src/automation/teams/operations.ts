@@ -16,6 +16,8 @@ import { readAgents, requireAgent } from '../../knowledge/agents/agents.ts';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { atInput, Refusal } from '../../lib/refusal.ts';
 import { requireUnchanged } from '../../lib/require-unchanged.ts';
+import { resumeInput } from '../../work/continuing/operations.ts';
+import { resumeAsJob } from '../../work/continuing/resume.ts';
 import { requireModelOrTier } from '../../work/conversations/agent-choice.ts';
 import { chooseEngine, enginesOf } from '../../work/conversations/engine-choice.ts';
 import { requireResumable } from '../../work/conversations/resume.ts';
@@ -25,6 +27,7 @@ import { jobOperation } from '../../work/jobs/operations.ts';
 import { jobDetails } from '../../work/jobs/view.ts';
 import { requireKnownMembers } from '../../work/settings/check.ts';
 import { forceInput } from '../../work/settings/names.ts';
+import { refuseAt } from '../../work/starting/inputs.ts';
 import { createJob, newJob } from '../../work/tasks/create.ts';
 import { memberContextFor } from '../members/member-context.ts';
 import { addNotice } from '../members/messages.ts';
@@ -66,6 +69,7 @@ export const teamOperations = {
   'jobs.create': defineOperation({
     summary: 'File a job, for one agent or a team, and start it unless it is for the backlog',
     input: newJob.extend({
+      resume: resumeInput,
       team: z.string().max(100).optional(),
       sharedBy: z
         .array(teamOrMemberName)
@@ -75,8 +79,11 @@ export const teamOperations = {
         .describe('Agents who do it as a crew, led by the first'),
     }),
     output: jobDetails,
-    async handle(context, { team, sharedBy, ...input }) {
+    async handle(context, { team, sharedBy, resume, ...input }) {
       const project = await requireProject(context, input.folder);
+      if (resume && (team || sharedBy))
+        throw refuseAt('resume', 'A conversation is continued by one agent, so --resume cannot go with --team.');
+      if (resume) return describeJob(context, await resumeAsJob(context, project, input, resume));
       for (const name of sharedBy ?? []) await requireAgent(context, project.path, name);
       const settings =
         team === undefined

@@ -21,6 +21,7 @@ const GROUPS: Record<string, Record<string, Load>> = {
     start: () => import('./commands/start.ts'),
     move: () => import('./commands/move.ts'),
     retry: () => import('./commands/retry.ts'),
+    fork: () => import('./commands/fork.ts'),
     edit: () => import('./commands/edit.ts'),
   },
   Decisions: {

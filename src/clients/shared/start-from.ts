@@ -1,4 +1,5 @@
 // What both new-job forms offer under "Start from" and "Merge into".
+import { Refusal } from '../../lib/refusal.ts';
 import type { Client, Input } from './client.ts';
 
 type NewJob = Input<'jobs.create'>;
@@ -13,7 +14,7 @@ export interface Picker {
   title: string;
   /** What to say if it has no option. */
   none: string;
-  list(call: Client['call'], where: { folder: string; engine?: string }): Promise<Option[]>;
+  list(call: Client['call'], where: { folder: string; engine?: string; env?: NewJob['env'] }): Promise<Option[]>;
 }
 
 export interface Start {
@@ -38,6 +39,23 @@ export const STARTS: Start[] = [
     },
   },
   { name: 'my uncommitted changes', input: 'withChanges' },
+  {
+    name: 'a conversation',
+    input: 'resume',
+    picker: {
+      title: 'Conversation to continue',
+      none: 'No conversation has been begun in a plain CLI in this project.',
+      async list(call, where) {
+        const { conversations, warnings } = await call('conversations.list', where);
+        if (conversations.length === 0 && warnings.length > 0) throw new Refusal('unavailable', warnings.join('\n'));
+        return conversations.map(({ id, title, engine, updatedAt }) => ({
+          value: id,
+          label: title,
+          note: `${engine}, ${new Date(updatedAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })}`,
+        }));
+      },
+    },
+  },
   {
     name: 'finished work, with no agent',
     input: 'adopt',

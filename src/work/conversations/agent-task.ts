@@ -38,7 +38,7 @@ import { historyFolder } from '../workspaces/folder-history.ts';
 import { cliSettingsOf, instructingFiles, rulesBeside } from './cli-setup.ts';
 import { containmentOf } from './containment.ts';
 import { engineById } from './engine-choice.ts';
-import { handOver } from './handover.ts';
+import { openingOf } from './handover.ts';
 import { launchFor, ownServer } from './launch.ts';
 import { CONTINUE } from './prompts.ts';
 import type { WorkInput } from './start-work.ts';
@@ -109,7 +109,15 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   );
   await recordGiven(context, run, references);
 
-  const opening = job.sessionId ? [] : [brief, ...(await handOver(context, job, messages))];
+  const instructions = [
+    part.instructions,
+    isSandboxed && !onlyReads(job) && ABOUT_THE_SANDBOX,
+    index && USE_THE_MAP,
+    agent && personaOf(agent),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+  const opening = job.sessionId ? [] : await openingOf(context, site, { brief, instructions, upcoming: messages });
   const said = [...opening, ...messages];
   const readable = [
     ...named.skills.map(({ path }) => realpathSync(dirname(path))),
@@ -138,14 +146,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
     images: job.attachments.filter((attachment) => isImage(attachment) && isNew(referToAttachment(attachment))),
     launch: {
       ...launch,
-      instructions: [
-        part.instructions,
-        isSandboxed && !isReadOnly && ABOUT_THE_SANDBOX,
-        index && USE_THE_MAP,
-        agent && personaOf(agent),
-      ]
-        .filter(Boolean)
-        .join('\n\n'),
+      instructions,
       setup,
       mcpServers: {
         ...(!isReadOnly && own.mcpServers),

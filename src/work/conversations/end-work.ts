@@ -27,7 +27,9 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   const sessionId = run.engine === before.engine ? runsSession : before.sessionId;
   const unfinished = exit.outcome === 'succeeded' && isTask(before) && exit.unfinished;
   const notes = unfinished ? [...new Set([...before.notes, shorten(unfinished, 500)])] : undefined;
-  const remembered = await updateJob(tx, before, { sessionId, ...(notes && { notes }) });
+  const isCopyOver = before.inherited?.copy && (run.sessionId !== null || isSessionLost);
+  const inherited = isCopyOver && before.inherited ? { ...before.inherited, copy: undefined } : undefined;
+  const remembered = await updateJob(tx, before, { sessionId, inherited, ...(notes && { notes }) });
   if (before.runId === run.id && exit.outcome !== 'stopped' && (await wasOnlyForMessage(tx.db, run, unsaid))) {
     // The work is done either way, and the job's title can stand in for a message.
     const texts = exit.outcome === 'succeeded' && isTask(remembered) ? takeReply(remembered, exit.text) : {};
@@ -36,7 +38,7 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
   const job = await passOn(tx, remembered, [...(wasHeard ? [] : (run.input as WorkInput).messages), ...unsaid]);
   if (job.runId !== run.id) return;
 
-  if (isSessionLost && before.sessionId) {
+  if (isSessionLost && (before.sessionId || isCopyOver)) {
     addWarning(tx, job.id, 'The CLI no longer has this conversation, so a new one starts from the brief.');
     await startWork(tx, job);
   } else if (cause === 'cap' || (cause === 'rate_limit' && !(await isAlwaysLimited(tx.db, job)))) {

@@ -14,7 +14,9 @@ import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf } from '../jobs/types.ts';
 import { warnOnJob } from '../jobs/write.ts';
 import { chooseModel, engineById } from './engine-choice.ts';
+import { pendingCopy } from './handover.ts';
 import { privatePathsOf } from './private-paths.ts';
+
 import { modelOfTier } from './tiers.ts';
 
 /** How a job's CLI is started for one run. */
@@ -32,7 +34,7 @@ export async function launchFor(
     cwd: workplace.path,
     otherFolders: site.others.map((one) => one.workplace.path),
     ...(await resolveModel(context, site, run)),
-    sessionId: job.sessionId,
+    sessionId: job.sessionId ?? pendingCopy(job)?.sessionId ?? null,
 
     backgroundMs: site.settings.background_seconds * 1000,
     allowsPlugins: site.settings.allow_cli_plugins,

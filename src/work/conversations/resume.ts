@@ -26,6 +26,7 @@ import { settledSurvey } from '../tasks/trust.ts';
 import { settingsTip } from '../workspaces/base.ts';
 import { giveEnvironment, nextEnvironment } from '../workspaces/environment.ts';
 import { chooseEngine } from './engine-choice.ts';
+import { pendingCopy } from './handover.ts';
 import { listeningRun, passOn, startWork } from './start-work.ts';
 
 interface Message {
@@ -115,6 +116,7 @@ export async function retryJob(
     place &&
     !existsSync(place) &&
     !spansRepositories(found) &&
+    !pendingCopy(found) &&
     worktreesIn(join(context.home.worktrees, found.id), [{ path: repo.path, neighbours: survey.neighbours }])[0];
   // The agent need not hear about a check that has since been replaced.
   const isExcused =

@@ -22,8 +22,8 @@ const SENTENCES = {
 
   // Running or waiting.
   asking: ({ decision, about }: Facts<'decision' | 'about'>) => `${decision}: ${about}`,
-  interrupted: ({ news }: { news?: string; isEmpty?: boolean; rewinding?: Rewinding }) =>
-    `interrupted${news ? `: ${news}` : ''}; ${NEXT_MESSAGE}`,
+  interrupted: ({ news, isFork }: { news?: string; isFork?: boolean; isEmpty?: boolean; rewinding?: Rewinding }) =>
+    `${[!isFork && 'interrupted', news].filter(Boolean).join(': ')}; ${NEXT_MESSAGE}`,
   stalled: ({ silentMs }: { silentMs: number }) => `stalled: the agent has been silent for ${duration(silentMs)}`,
   'asks-reply': (_: { kept?: string }) => 'its agent has answered in words, and changed nothing',
   'asks-you': ({ decision }: Facts<'decision'>) => `its ${decision} waits for you`,

@@ -51,5 +51,5 @@ export async function keepBeginning(
 /** The person's uncommitted changes that a job began with, if it did. */
 export function copiedBy(job: Job): CopiedChanges | undefined {
   const beginning = findCheckout(job)?.beginning;
-  return beginning?.isCopy ? beginning : undefined;
+  return beginning?.isCopy ? beginning : beginning?.copied;
 }

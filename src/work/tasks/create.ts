@@ -9,6 +9,7 @@ import { realFolder } from '../../core/projects/find.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../../core/projects/settings.ts';
 import { surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
 import type { Project } from '../../core/projects/tables.ts';
+import type { Engine } from '../../engines/contract.ts';
 import { requireAgent } from '../../knowledge/agents/agents.ts';
 import { requireSkills } from '../../knowledge/agents/skills.ts';
 import { attachInput, keepFiles, namesImage } from '../../knowledge/attachments/files.ts';
@@ -25,10 +26,11 @@ import type { Environment } from '../../system/process/environment.ts';
 import { requireRecentGit } from '../../system/process/versions.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
+import type { Inherited } from '../conversations/tables.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
-import { addWarning, insertAgentJob, moveJob } from '../jobs/write.ts';
+import { addWarning, insertAgentJob, moveJob, noteOnJob } from '../jobs/write.ts';
 import { type Begin, keepBeginning } from '../starting/beginning.ts';
 import { chooseStart } from '../starting/choose.ts';
 import { startInputs } from '../starting/inputs.ts';
@@ -38,7 +40,7 @@ import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
 import { plainFieldsOf } from './fields.ts';
 import { LONGEST_MESSAGE_BYTES } from './input-limits.ts';
-import { checkoutsFor, lookAtBase, lookAtOthers } from './place.ts';
+import { checkoutsFor, lookAtBase, lookAtOthers, type Place } from './place.ts';
 
 export const message = (noun: string, advice: string) =>
   textUpTo(
@@ -69,6 +71,14 @@ export const AGENT_FIELDS = { engine: true, model: true, tier: true, budget: tru
 
 export type NewJob = Omit<z.output<typeof newJob>, 'folder'> & { folder?: string };
 
+/** A job that is about to be filed. Its own place comes first. */
+export interface Heir {
+  id: string;
+  engine: Engine;
+  env: Environment;
+  places: Place[];
+}
+
 /** What only muxcrew itself says of a new job. With an `id` that is taken, nothing is filed again. */
 export type Filing = Partial<
   Pick<Task, 'id' | 'origin' | 'parentId' | 'askSeconds' | 'unsaid' | 'bakeoff' | 'source' | 'crew' | 'overrides'> & {
@@ -77,6 +87,10 @@ export type Filing = Partial<
     /** Those of its other repositories, by path. */
     otherBases: Record<string, string>;
     begin: Begin;
+    folder: string | null;
+    hasReadOutside: boolean;
+    /** Gives it what it has from another conversation. It is asked last, since that may have a CLI make a copy. */
+    inherit(heir: Heir): Promise<{ places: Place[]; inherited: Inherited; note: string }>;
   }
 >;
 
@@ -140,19 +154,23 @@ export async function createJob(
   ).catch((error) => (input.adopt ? orAbsentAgent(context, error) : Promise.reject(error)));
   const base = start.base ?? place?.base;
   const beginning = start.begin && (await keepBeginning({ path: project.path, env }, id, place && base, start.begin));
+  const first = place && {
+    ...place,
+    base: base ?? place.base,
+    stackedOn: start.stackedOn,
+    beginning,
+    branchPattern: settings.branch_pattern,
+  };
+  const places = first ? [first, ...others] : [];
+  const inheritance = await filing.inherit?.({ id, engine, env, places });
   const attachments = await keepFiles(input.attach, join(context.home.attachments, id));
 
   environments.remember(id, project.path, input.env);
   await store.transact(async (tx) => {
     const title = input.title?.trim() ? input.title : titleFrom(input.brief);
-    const first = place && {
-      ...place,
-      base: base ?? place.base,
-      stackedOn: start.stackedOn,
-      beginning,
-      branchPattern: settings.branch_pattern,
-    };
-    const [checkout, ...otherCheckouts] = first ? checkoutsFor(context, { id, title }, [first, ...others]) : [];
+    const [checkout, ...otherCheckouts] = first
+      ? checkoutsFor(context, { id, title }, inheritance?.places ?? places)
+      : [];
     const row = {
       checkout,
       otherCheckouts,
@@ -174,6 +192,7 @@ export async function createJob(
       isPlanning: input.plan,
       isUnattended: input.unattended,
       mode,
+      inherited: inheritance?.inherited,
     };
     const job = await insertAgentJob(tx, { ...row, survey, unsaid: [], ...filing, overrides, id });
     for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
@@ -181,6 +200,7 @@ export async function createJob(
     for (const text of [warning, own.warning, start.begin?.warning]) if (text) addWarning(tx, id, text);
     for (const { name } of untrusted)
       addWarning(tx, id, `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`);
+    if (inheritance) noteOnJob(tx, id, inheritance.note);
     if (input.backlog) return;
 
     if (beginning?.isAdopted) await moveJob(tx, job, 'checking', { needsReview: true, retryFrom: 'check' });

@@ -102,10 +102,14 @@ export async function lookAtOthers(
   );
 }
 
-/** The checkouts of a new job, its own first. */
-export function checkoutsFor({ home }: Context, job: { id: string; title: string }, places: Place[]): NewCheckout[] {
+export function worktreesFor({ home }: Context, jobId: string, places: Place[]): string[] {
   const repositories = places.map(({ project, survey }) => ({ path: project.path, neighbours: survey.neighbours }));
-  const worktrees = worktreesIn(join(home.worktrees, job.id), repositories);
+  return worktreesIn(join(home.worktrees, jobId), repositories);
+}
+
+/** The checkouts of a new job, its own first. */
+export function checkoutsFor(context: Context, job: { id: string; title: string }, places: Place[]): NewCheckout[] {
+  const worktrees = worktreesFor(context, job.id, places);
   return places.map(({ project, base, branches, branchPattern = '', survey, beginning, stackedOn }, index) => ({
     projectId: project.id,
     base,

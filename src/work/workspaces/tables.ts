@@ -3,6 +3,7 @@ import { index, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { Survey } from '../../core/projects/survey.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { exact } from '../../system/db/columns.ts';
+import type { CopiedChanges } from '../../system/git/copied-changes.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { tasks } from '../tasks/tables.ts';
 
@@ -35,6 +36,8 @@ export interface Beginning {
   branch?: string;
   /** Whether `files` is a copy of changes that are still uncommitted where the base is checked out. */
   isCopy?: boolean;
+  /** For a fork: the changes of that kind that its original began with. */
+  copied?: CopiedChanges;
   /** The tree of the index, when `files` were read. */
   staged?: string;
   /** Whether the job is only there to check and land that work. */

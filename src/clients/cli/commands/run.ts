@@ -14,7 +14,8 @@ import {
 import { addCommand, type Session } from '../session.ts';
 import { textOrFile } from '../text-input.ts';
 
-type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env' | 'also'> & {
+type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env' | 'also' | 'resume'> & {
+  resume?: string | true;
   also?: string[] | false;
   file?: string;
   wait?: boolean;
@@ -23,6 +24,8 @@ type Options = Omit<Input<'jobs.create'>, 'brief' | 'folder' | 'env' | 'also'> &
   page?: string[];
   bakeoff?: string[];
 };
+
+const CARRY_ON = 'Carry on with what we were doing. If nothing is left to do, say so.';
 
 export function define(program: Command): void {
   const command = addCommand(
@@ -37,6 +40,13 @@ export function define(program: Command): void {
     .option('--from <branch>', 'continue that local or remote branch; it stays where it is')
     .option('--base <branch-or-job>', 'merge into that branch, or build on that job')
     .option('--with-changes', 'start with a copy of your uncommitted changes')
+    .option('--no-with-changes', 'leave them out, with --resume too')
+    .addOption(
+      new Option('--resume [id]', 'continue a conversation from the plain CLI; with no id, choose one').conflicts([
+        'bakeoff',
+        'team',
+      ]),
+    )
     .addOption(alsoOption())
     .addOption(noAlsoOption())
     .addOption(attachOption())
@@ -63,17 +73,26 @@ export function define(program: Command): void {
 async function run(
   session: Session,
   text: string | undefined,
-  { file, wait, skill: skills, page: pages, bakeoff: on, print, also: others, ...options }: Options,
+  { file, wait, skill: skills, page: pages, bakeoff: on, print, also: others, resume: given, ...options }: Options,
   command: Command,
 ): Promise<void> {
   const { env } = session;
-  const brief = await textOrFile(command, 'brief', text, file);
+  // In `run --resume "do this"`, the parser takes the brief for an id. No id has a space.
+  const isBrief = typeof given === 'string' && /\s/.test(given) && (text ?? file) === undefined;
+  const [typed, named] = isBrief ? [given, true as const] : [text, given];
+  const hasBrief = (typed ?? file) !== undefined;
+  const brief = named && !hasBrief ? CARRY_ON : await textOrFile(command, 'brief', typed, file);
+  const resume =
+    named === true
+      ? await (await import('../resume/choose.ts')).chooseConversation(session, options.engine, hasBrief)
+      : named;
+  if (named === true && !resume) return;
   const also = otherRepositoriesIn(others);
   const request = { ...options, also, skills, pages, brief, folder: process.cwd(), env };
   if (on) {
     const all = await session.call('bakeoff.start', { ...request, on });
     return (await import('../views/contenders.ts')).printContenders(session, all, `muxcrew compare ${all[0]?.id}`);
   }
-  const job = await session.call('jobs.create', { ...request, unattended: options.unattended ?? print });
+  const job = await session.call('jobs.create', { ...request, resume, unattended: options.unattended ?? print });
   await (print ? (await import('../headless.ts')).printResult(session, job) : announceJob(session, job, wait));
 }

@@ -1,5 +1,5 @@
 import './job.css';
-import { Bot, CircleDollarSign, Folder, Users } from 'lucide-react';
+import { Bot, CircleDollarSign, Folder, GitFork, Users } from 'lucide-react';
 import { useEffect } from 'react';
 import { can } from '../../../shared/actions.ts';
 import { changesOverview } from '../../../shared/live.ts';
@@ -19,6 +19,7 @@ import { Checks } from './checks.tsx';
 import { Comments } from './comments.tsx';
 import { Contenders } from './contenders.tsx';
 import { Checkpoints, ConflictsAndLinks, JobActions } from './extras.tsx';
+import { ForkJob } from './fork.tsx';
 import { useOpenAtFile } from './open-at-file.ts';
 import { About } from './pages.tsx';
 import { Room } from './room.tsx';
@@ -59,6 +60,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
     'history',
     job.bakeoff && 'bake-off',
     'about',
+    wanted === 'fork' && can(job, 'fork') && 'fork',
   ];
   const ofThread = ['transcript', can(job, 'diff') && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
@@ -112,6 +114,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
         {tab === 'history' && <Checkpoints job={job} />}
         {tab === 'bake-off' && <Contenders id={id} />}
         {tab === 'comments' && <Comments job={job} />}
+        {tab === 'fork' && <ForkJob job={job} />}
         {tab === 'about' && <About job={job} />}
         {showsCards && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
         {failure && <Failure job={job} />}
@@ -139,6 +142,7 @@ function Controls({ job, apartFrom }: { job: Job; apartFrom: string[] }) {
   return (
     <div className="row job-controls">
       <JobActions job={job} which={(name) => !apartFrom.includes(name)} />
+      {can(job, 'fork') && <ButtonLink label="Fork" icon={GitFork} href={`/jobs/${id}/fork`} />}
       {worktree && !cleanup && runs.length > 0 && (
         <ButtonLink label="Files" icon={Folder} href={to('/files', { job: id })} />
       )}

@@ -122,6 +122,26 @@ export const FORMS = [
     },
   ],
   [
+    'views/job/fork.tsx',
+    'a fork',
+    async (box) => {
+      const project = await Project.create(box);
+      const job = await project.run([], ['--backlog', '--title', 'The gate']);
+      const [label, text] = ['What should the fork do?', project.message([{ say: 'Good.' }])];
+      return {
+        address: `/jobs/${job.id}/fork`,
+        title: 'A fork of "The gate"',
+        typed: { [label]: text, Engine: 'demo' },
+        wrong: [label, 'x'.repeat(4 * 1024 * 1024 + 1), /over the limit of 4 MB/],
+        button: 'Create the fork',
+        operation: 'jobs.fork',
+        stored: async () =>
+          (await box.api.call('jobs.list', { folder: project.path })).slice(1).map((one) => one.title),
+        expected: [text],
+      };
+    },
+  ],
+  [
     'views/job/review.tsx',
     'a line comment',
     async (box) => {
