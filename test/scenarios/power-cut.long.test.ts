@@ -113,7 +113,7 @@ test.for([
   await project.json(['merge', job.id]);
   await rebootAfter(async () => {
     await box.query(`update jobs set state = 'merging', cleanup = null where id = '${job.id}'`);
-    await project.git('reset', '--quiet', '--soft', 'HEAD^');
+    await project.git('reset', '--quiet', state === 'done' ? '--soft' : '--mixed', 'HEAD^');
     leave(join(project.path, 'a.txt'));
     leave(join(project.path, 'b.txt'), 'mine');
     leave(join(project.path, 'c.txt'), last);
