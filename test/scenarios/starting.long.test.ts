@@ -172,7 +172,9 @@ test('--with-changes lands over the edits that it copied, and never over a later
 });
 
 test('adopt checks a worktree with no agent, and leaves the original as it was', async () => {
-  const project = await Project.create(box, { '.muxcrew/config.toml': 'check = "test -e fixed"\n' });
+  const project = await Project.create(box, {
+    '.muxcrew/config.toml': 'check = "test -e fixed || test ! -e loose.txt"\n',
+  });
   const byHand = new Project(box);
   await project.git('worktree', 'add', '--quiet', '-b', 'by-hand', byHand.path);
   await byHand.commit({ 'committed.txt': 'c\n' });
@@ -185,7 +187,7 @@ test('adopt checks a worktree with no agent, and leaves the original as it was',
   expect(job).toMatchObject({ project: project.path, base: 'main' });
   const question = await box.decision(job, 'trust');
   await project.json(['approve', question.id]);
-  expect((await box.reach(job, 'failed')).reason).toContain('test -e fixed');
+  expect((await box.reach(job, 'failed')).check.command).toContain('test -e fixed');
   await project.json(['retry', job.id]);
   const failed = await box.reach(job, 'failed');
   expect(failed.runs.filter(({ engine }) => engine)).toEqual([]);

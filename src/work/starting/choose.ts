@@ -19,6 +19,7 @@ interface Given {
   begin?: Begin;
   crew?: unknown;
   bakeoff?: unknown;
+  inherit?: unknown;
 }
 
 const FLAGS = { from: '--from', withChanges: '--with-changes', adopt: 'adopt', base: '--base' } as const;
@@ -50,7 +51,13 @@ function requireCompatible(project: Project, wishes: Wishes, given: Given): void
   if (other) throw refuseAt(first, `A job has one start, so ${FLAGS[first]} cannot go with ${other}.`);
   if (wishes.after?.length)
     throw refuseAt('after', `--after starts a job from what others have landed, so it cannot go with ${FLAGS[first]}.`);
-  const needsAgent = { plan: wishes.plan, backlog: wishes.backlog, team: given.crew, bakeoff: given.bakeoff };
+  const needsAgent = {
+    plan: wishes.plan,
+    backlog: wishes.backlog,
+    team: given.crew,
+    bakeoff: given.bakeoff,
+    resume: given.inherit,
+  };
   const [clash] = Object.entries(needsAgent).find(([, value]) => value) ?? [];
   if (wishes.adopt && clash)
     throw refuseAt('adopt', `Adopted work goes straight to its check, so it cannot go with --${clash}.`);

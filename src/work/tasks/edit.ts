@@ -15,6 +15,7 @@ import { requireModeIn, siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import { type AgentJob, asTask, hasCrew, isThread, type Job, startOf } from '../jobs/types.ts';
 import { type JobChange, runOf, updateJob } from '../jobs/write.ts';
+import { isOnlyAdopted } from '../starting/no-agent.ts';
 import { nextEnvironment } from '../workspaces/environment.ts';
 import { newJob, titleFrom } from './create.ts';
 import { resolveAfter } from './dependencies.ts';
@@ -162,7 +163,8 @@ function requireChangeable(job: AgentJob, changes: Changes): void {
       after: 'The job has started, so it can no longer wait for another.',
     });
   if (!startCommit && !sessionId && !runId && state !== 'done') return;
-  if (changes.engine !== undefined && changes.engine !== engine)
+  const hasHadNoAgent = isOnlyAdopted(job) && (!runId || ['checking', 'merging'].includes(state));
+  if (changes.engine !== undefined && changes.engine !== engine && !hasHadNoAgent)
     throw new Refusal(
       'conflict',
       `Job ${id} has started. To move it with its work: muxcrew retry ${id} --engine ENGINE`,

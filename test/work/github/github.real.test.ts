@@ -291,3 +291,22 @@ test("a bake-off's restored loser is not merged while the winner's pull request 
   await project.json(['merge', loser.id]);
   expect((await project.json(['show', winner.id])).isDiscarded).toBe(true);
 });
+
+test('a stacked job gets its own pull request once the one below is squashed on GitHub', async () => {
+  const project = await clone();
+  const { job, pull, sync } = await published(project, { 'stack.txt': 'one' });
+  const above = await project.reviewed({ 'stack.txt': 'two' }, ['--base', job.id]);
+  expect((await project.muxcrew(['pr', 'open', above.id])).stderr).toContain('has to land first');
+
+  const squashed = await origin.git('commit-tree', '-m', 'Squashed', '-p', 'main', `${job.branch}^{tree}`);
+  await origin.git('update-ref', 'refs/heads/main', squashed);
+  Object.assign(pull, { state: 'closed', merged: true, merge_commit_sha: squashed });
+  await sync();
+  await expect
+    .poll(() => box.api.call('jobs.get', { id: above.id }), { timeout: 30_000 })
+    .toMatchObject({ base: 'main', state: 'review' });
+  await project.json(['pr', 'open', above.id]);
+  expect(github.pulls.at(-1)).toMatchObject({ base: 'main' });
+  expect(await origin.git('rev-parse', `${above.branch}^`)).toBe(squashed);
+  expect(await origin.git('show', `${above.branch}:stack.txt`)).toBe('two');
+});

@@ -2,6 +2,7 @@ import { useEffect, useState } from 'react';
 import { messageOf } from '../../../lib/refusal.ts';
 import { BASES, inputOfStart, type Option, type Picker, STARTS, startNamed } from '../../shared/start-from.ts';
 import { call } from '../data/api.ts';
+import { capitalized } from '../data/words.ts';
 import { ChoiceField } from './fields.tsx';
 
 const PICKED = STARTS.flatMap(({ input, picker }) => (picker ? input : []));
@@ -32,6 +33,7 @@ export function StartFields({ folder, engine, start: name }: Values) {
         name="start"
         alias={start?.picker ? undefined : start?.input}
         none="the base"
+        show={capitalized}
         options={STARTS.map((one) => one.name)}
       />
       {start?.picker && <PickerField key={name} name={start.input} picker={start.picker} {...where} />}
