@@ -316,9 +316,11 @@ export function conformance(engine) {
     ]);
   });
 
-  test("takeover opens the CLI's own interface on the conversation, and its exit hands the job in", async () => {
-    const { project, call, run } = await setUp([write('a.txt', 'a\n'), { text: 'WORDS_FROM_BEFORE' }]);
-    const job = await box.reach(await run(), 'review');
+  test("takeover opens the CLI's own interface on the conversation, with the job's other repository, and its exit hands the job in", async () => {
+    const lib = await Project.create(box, {}, { path: join(box.path('code'), 'lib') });
+    const { project, call, run } = await setUp([write('../lib/a.txt', 'a\n'), { text: 'WORDS_FROM_BEFORE' }]);
+    const job = await box.reach(await run('--also', lib.path), 'review');
+    expect(await filesOf(job)).toEqual(['../lib/a.txt']);
     await cli.skipDialogs?.(box.env.HOME, job.worktree);
     expect(await call('takeover', job.id)).toMatchObject({
       state: 'waiting',
