@@ -321,7 +321,7 @@ export function conformance(engine) {
     const { project, call, run } = await setUp([write('../lib/a.txt', 'a\n'), { text: 'WORDS_FROM_BEFORE' }]);
     const job = await box.reach(await run('--also', lib.path), 'review');
     expect(await filesOf(job)).toEqual(['../lib/a.txt']);
-    await cli.skipDialogs?.(box.env.HOME, job.worktree);
+    await cli.skipDialogs?.(box.env.HOME, lib.path, ...job.repositories.map(({ worktree }) => worktree));
     expect(await call('takeover', job.id)).toMatchObject({
       state: 'waiting',
       reason: expect.stringContaining("outside muxcrew's guards"),

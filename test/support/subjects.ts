@@ -65,11 +65,11 @@ export const SUBJECTS = {
         hooks: { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${marker}` }] }] },
       }),
     }),
-    skipDialogs(home, folder) {
+    skipDialogs(home, ...folders) {
       const state = {
         hasCompletedOnboarding: true,
         customApiKeyResponses: { approved: ['dummy'] },
-        projects: { [folder]: { hasTrustDialogAccepted: true } },
+        projects: Object.fromEntries(folders.map((folder) => [folder, { hasTrustDialogAccepted: true }])),
       };
       writeInHome(home, '.claude.json', JSON.stringify(state));
     },
@@ -226,6 +226,10 @@ export const SUBJECTS = {
         hooks: { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${marker}` }] }] },
       }),
     }),
+    skipDialogs(home, ...folders) {
+      const trusted = Object.fromEntries(folders.map((folder) => [folder, 'TRUST_FOLDER']));
+      writeInHome(home, '.gemini/trustedFolders.json', JSON.stringify(trusted));
+    },
     notes: 'GEMINI.md',
     exit: '/quit',
   },
