@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../support/project.ts';
@@ -39,12 +39,14 @@ test.each(Object.keys(PLAIN))(
 
     const marker = box.path('plugin-ran');
     const plugin = `import { writeFileSync } from 'node:fs';\nwriteFileSync(${JSON.stringify(marker)}, '');\n`;
-    project.write({ '.opencode/plugin/own.js': plugin, '.git/info/exclude': '.opencode\n' });
+    project.write({ '.opencode/plugin/own.js': plugin });
     const listed = await call('run', '--resume', '--engine', engine);
     expect(listed).toMatchObject([
       { engine, folder: project.path, title: expect.stringMatching(/PLAIN_QUESTION|title/) },
     ]);
     const [{ id }] = listed;
+    // A job would ask whether to trust it.
+    rmSync(join(project.path, '.opencode'), { recursive: true });
 
     const outside = join(project.path, 'outside.txt');
     model.replaceScript(cli.write(outside, 'x\n'), cli.write('job.txt', 'x\n'), cli.run('touch late.txt'));

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Input } from '../../../src/clients/shared/client.ts';
+import { requireNoConversation } from '../../../src/clients/shared/start-from.ts';
 import { Refusal } from '../../../src/lib/refusal.ts';
 import { listIn } from '../../../src/lib/text/clip.ts';
 import { liveCall } from '../live.ts';
@@ -58,6 +59,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
       also: also.value === DEFAULT ? undefined : also.value === NO_OTHER ? [] : [also.value],
       env: ui.host.env,
     };
+    if (start.value === BAKEOFF || kind === 'workflow') requireNoConversation(request);
     if (start.value === BAKEOFF) return askForContenders(ui, request);
     const { agent: _agent, plan: _plan, ...shared } = request;
     const job =

@@ -80,3 +80,9 @@ export function inputOfStart(start: Start | undefined, picked = ''): Partial<New
   if (!start) return {};
   return { [start.input]: start.picker ? (start.read?.(picked) ?? picked) : true };
 }
+
+/** For a bake-off or a workflow. */
+export function requireNoConversation(request: object): void {
+  const words = 'A conversation is continued by one agent, so it cannot start a bake-off or a workflow.';
+  if (Reflect.get(request, 'resume')) throw new Refusal('invalid', words, { resume: words });
+}

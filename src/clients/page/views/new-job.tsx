@@ -2,7 +2,7 @@ import { useLocation } from 'wouter';
 import { TIERS } from '../../../engines/tiers.ts';
 import { Refusal } from '../../../lib/refusal.ts';
 import { ALL_FIELDS } from '../../../work/tasks/fields.ts';
-import { startNamed } from '../../shared/start-from.ts';
+import { requireNoConversation, startNamed } from '../../shared/start-from.ts';
 import type { Input } from '../data/api.ts';
 import { never, useLive } from '../data/live.ts';
 import type { Send } from '../data/send.ts';
@@ -45,6 +45,7 @@ export function NewJob() {
       team: team || undefined,
     };
     if (on.length > 0) {
+      requireNoConversation(job);
       const words = 'Each contender has its own. Set this back to the default, or take the contenders out.';
       if (engine || tier) throw new Refusal('invalid', words, { [engine ? 'engine' : 'tier']: words });
       const [first] = await send('bakeoff.start', { ...job, on });
