@@ -20,6 +20,8 @@ export interface Action {
   id: string;
   /** See `markOf`. */
   mark?: string;
+  /** For a card that has been revised: the start of its digest when this button was drawn. */
+  seen?: string;
   /** It is on a copy of a card that only one person sees, and that no edit reaches. */
   isPrivate?: boolean;
 }
@@ -29,11 +31,11 @@ export function markOf(...options: Option[]): string {
   return digestOf(options.map(({ id, label }) => [id, label])).slice(0, 12);
 }
 
-export function writeAction({ verb, id, mark = '', isPrivate }: Action): string {
-  return `${verb}:${id}:${mark}${isPrivate ? ':private' : ''}`;
+export function writeAction({ verb, id, mark = '', isPrivate, seen = '' }: Action): string {
+  return `${verb}:${id}:${mark}${`:${isPrivate ? 'private' : ''}:${seen}`.replace(/:+$/, '')}`;
 }
 
 export function readAction(text: string): Action {
-  const [verb, id = '', mark, copy] = text.split(':');
-  return { verb: verb as Verb, id, mark, isPrivate: copy === 'private' };
+  const [verb, id = '', mark, copy, seen] = text.split(':');
+  return { verb: verb as Verb, id, mark, seen, isPrivate: copy === 'private' };
 }

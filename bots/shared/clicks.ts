@@ -1,3 +1,5 @@
+import { shortDigest } from '../../src/core/decisions/card.ts';
+import { Refusal } from '../../src/lib/refusal.ts';
 import { denialFor, explainFault, replyPrivately } from './access.ts';
 import { readAction } from './actions.ts';
 import { FORM_VERBS, formFor, toChoice } from './answers.ts';
@@ -30,7 +32,7 @@ async function onInboxClick(parts: BotParts, click: Click): Promise<void> {
 /** A button or a form on a card. The daemon decides whether it still counts: the first answer wins. */
 async function onCardClick(parts: BotParts, click: Click): Promise<void> {
   const { bot, outbox } = parts;
-  const { verb, id, isPrivate } = readAction(click.action);
+  const { verb, id, isPrivate, seen } = readAction(click.action);
   const mayOpenForm = click.text === undefined && FORM_VERBS.includes(verb);
   // Of two daemons on one token, only one gets its acknowledgement through.
   if (!mayOpenForm) await click.acknowledge();
@@ -44,6 +46,8 @@ async function onCardClick(parts: BotParts, click: Click): Promise<void> {
     if (denial) return await refuse(denial);
     const decision = await bot.call('decisions.get', { id });
     if (decision.state !== 'open') return await refuse(await explainClosed(bot, decision));
+    if (decision.isRevised && seen !== shortDigest(decision.digest))
+      throw new Refusal('conflict', 'This card has changed since it was drawn, so nothing was done. Read it again.');
     if (mayOpenForm) return void (await click.open(await formFor(decision, click.action)));
     await bot.as(click.user)('decisions.answer', { id, digest: decision.digest, ...toChoice(decision, click) });
   } catch (error) {

@@ -1,5 +1,5 @@
 import type { Output } from '../../src/clients/shared/client.ts';
-import { describeAnswer, editableOf, type Option, roleOf } from '../../src/core/decisions/card.ts';
+import { describeAnswer, editableOf, type Option, roleOf, shortDigest } from '../../src/core/decisions/card.ts';
 import { maskSecrets } from '../../src/lib/secrets/find.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
 import { markOf, type Verb, writeAction } from './actions.ts';
@@ -36,7 +36,8 @@ export async function cardOf(platform: Platform, decision: Decision, { isPrivate
   };
   if (state !== 'open') return { ...card, notes: describeClosed(decision) };
 
-  const action = (verb: Verb, ...about: Option[]) => writeAction({ verb, id, mark: markOf(...about), isPrivate });
+  const seen = decision.isRevised ? shortDigest(decision.digest) : undefined;
+  const action = (verb: Verb, ...about: Option[]) => writeAction({ verb, id, mark: markOf(...about), isPrivate, seen });
   const shown = options.slice(0, MOST_OPTIONS);
   const approving = options.find(({ role }) => role === 'approve');
   const buttons: (Button | false | undefined)[] = [

@@ -25,6 +25,28 @@ describe.for(['slack', 'discord'])('%s', (platform) => {
     return bot.replyTo(() => chat.click(list, label), decision.title);
   }
 
+  test('a button that was drawn before its card was revised approves nothing', async () => {
+    const wiki = (args, input) => project.json(['wiki', ...args], { input });
+    await wiki(['new', 'Refunds', '--file', '-'], 'a');
+    await wiki(['write', project.message([{ say: '# Refunds\n\nb' }]), '--page', 'refunds', '--engine', 'demo']);
+    await expect.poll(async () => (await box.json(['inbox'])).length).toBe(1);
+    const [{ title, options }] = await box.json(['inbox']);
+    const show = async () => {
+      const list = await inbox();
+      return bot.replyTo(() => chat.click(list, labelsOf(list)[0]), title);
+    };
+    const old = await show();
+    await wiki(['edit', 'refunds', '--file', '-', '--base', '1'], 'theirs');
+    await bot.replyTo(() => chat.click(old, options[0].label), 'has changed since it was drawn');
+    expect((await wiki(['show', 'refunds'])).text).toBe('theirs');
+    const [revised] = await box.json(['inbox']);
+    await chat.click(
+      await show(),
+      revised.options.find(({ role, notePrompt }) => role === 'deny' && !notePrompt).label,
+    );
+    await expect.poll(() => box.json(['inbox'])).toEqual([]);
+  });
+
   test('a job that asks in words is answered, sent back and merged; an empty note ends nothing', async () => {
     const job = await project.run([{ say: 'Before or after **tax**?' }], ['--title', 'Add a discount']);
     const { projectName } = await box.decision(job, 'reply');

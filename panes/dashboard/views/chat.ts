@@ -22,7 +22,7 @@ export class ChatView implements View {
   private readonly threads: Live<Thread[]>;
   private readonly list = new List<Thread>();
   /** It doubles whenever the cursor reaches the last row. */
-  private limit = 200;
+  private limit = 50;
   private shown: { id: string; pane: WatchPane } | undefined;
 
   constructor(ui: Ui) {

@@ -27,7 +27,7 @@ export class RoutinesView implements View {
   private readonly list = new List<Routine>();
   private readonly linesOf = memoizeLast(drawDetails);
   private readonly detailsOf = memoizeLast((folder: string, name: string) => ({
-    history: liveCall(this.ui, 'routines.history', { folder, name }, isChange),
+    history: liveCall(this.ui, 'routines.history', { folder, name, limit: 1000 }, isChange),
     pager: new Pager(),
   }));
 

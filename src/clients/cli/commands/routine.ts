@@ -116,6 +116,7 @@ async function run(session: Session, name: string): Promise<void> {
 async function history(session: Session, name: string, { limit }: { limit?: number }): Promise<void> {
   const firings = await session.call('routines.history', { ...here(name), limit });
   await session.printList(firings, (firing) => renderFiring(session, firing), 'It has not fired yet.');
+  if (firings.length === (limit ?? 20)) session.tell(`These are its last ${firings.length}. For more, add --limit.`);
 }
 
 async function remove(session: Session, name: string): Promise<void> {
