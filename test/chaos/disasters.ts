@@ -8,6 +8,8 @@ import { processTable } from '../../src/system/platform/platform.ts';
 import { signal } from '../../src/system/process/identity.ts';
 
 const FULL_FOR_MS = 8000;
+/** Every agent may have finished already, and the later faults must still find jobs under way. */
+const LONGEST_WAIT_MS = 3000;
 
 /** Room that anyone frees is filled again. */
 async function fillDisk(world) {
@@ -15,7 +17,7 @@ async function fillDisk(world) {
   const closedAt = new Date().toISOString();
   // An agent is held back, so that it has all its lines still to write when the disk is full.
   rmSync(gate);
-  await until(() => world.isOver || world.lastAnswerAt > closedAt, Number.POSITIVE_INFINITY);
+  await until(() => world.isOver || world.lastAnswerAt > closedAt, LONGEST_WAIT_MS);
   const { bavail, bsize } = statfsSync(disk.path);
   const filler = join(disk.path, 'filler');
   await execa('fallocate', ['--length', String(bavail * bsize - 20_000_000), filler]);

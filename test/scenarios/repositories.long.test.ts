@@ -95,6 +95,14 @@ test.for([
     'your checkout of lib is in the way',
     ({ lib }) => lib.write({ 'gives.txt': 'mine\n' }),
   ],
+  [
+    'a rebase under way in the second',
+    'main is being rebased',
+    async ({ lib }) => {
+      await lib.commit({ 'other.txt': '' });
+      await box.exec('git', ['rebase', '--exec', 'false', 'HEAD^'], { cwd: lib.path });
+    },
+  ],
 ])('with %s, neither lands', async ([, reason, spoil]) => {
   const { app, lib } = await createPair();
   const job = await box.reach(await start(app), 'review');
@@ -208,4 +216,24 @@ test('a path that is no repository, or has the name of another, is refused befor
   }
   expect(await app.json(['ls'])).toEqual([]);
   expect((await box.api.call('projects.list', {})).map(({ path }) => path)).not.toContain(twin.path);
+});
+
+test('a waiver is for one repository, and a part that is taken off its base again is asked about anew', async () => {
+  const { app, lib } = await createPair({ lib: { broken: '' } });
+  const job = await start(app);
+  await app.json(['answer', (await box.decision(job, 'base')).id, 'waive']);
+  await box.reach(job, 'review');
+  await app.configure('check', 'false');
+  await app.muxcrew(['merge', job.id]);
+  expect((await box.reach(job, 'review')).reason).toContain('main of app fails the check without this job');
+
+  await app.configure('check', 'true');
+  betweenLandings(app, `echo mine > ${lib.path}/gives.txt`);
+  await app.muxcrew(['merge', job.id]);
+  expect((await box.reach(job, 'review')).reason).toContain('Part of it has landed');
+  await app.git('reset', '--quiet', '--hard', 'HEAD^');
+  await lib.git('checkout', '.');
+  await app.muxcrew(['merge', job.id]);
+  await expect.poll(async () => (await box.decision(job, 'merge')).body).not.toContain('Part of it has landed');
+  expect([await commits(app), await commits(lib), await app.diffOf(job)]).toEqual([1, 1, Object.keys(BOTH)]);
 });

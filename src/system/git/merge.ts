@@ -1,8 +1,10 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { globSync } from 'tinyglobby';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { until } from '../../lib/async/until.ts';
 import { orUndefined } from '../../lib/or-undefined.ts';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { flush } from '../home/durable.ts';
@@ -104,12 +106,14 @@ async function fastForwardCheckout(
 /** Why a fast-forward to a commit would be refused, as far as that can be seen beforehand. It changes nothing. */
 export async function whatIsInTheWay(repo: Checkout, branch: string, commit: string): Promise<string | undefined> {
   const [path] = await checkoutsOfBranch(repo, branch);
-  if (!path) return undefined;
+  if (!path) return isHeldDetached(repo, branch) ? `${branch} is being rebased or bisected.` : undefined;
   const checkout = { ...repo, path, env: { ...repo.env, GIT_OPTIONAL_LOCKS: '0' } };
   const folder = await git(checkout, ['rev-parse', '--absolute-git-dir']);
   const marks = ['index.lock', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'rebase-merge', 'rebase-apply'];
   const mark = marks.find((name) => existsSync(join(folder, name)));
   if (mark) return `git has something unfinished there: ${join(folder, mark)}`;
+  const unmerged = await unmergedFiles(checkout);
+  if (unmerged.length > 0) return `You have conflicts in ${shorten(unmerged.join(', '), 1000)}.`;
   const names = async (...args: string[]) =>
     splitNul(await git(checkout, ['diff', '--name-only', '--no-renames', '-z', ...args, '--']));
   const [changed, added, edited, staged] = await Promise.all([
@@ -118,13 +122,24 @@ export async function whatIsInTheWay(repo: Checkout, branch: string, commit: str
     names('HEAD'),
     names('--cached'),
   ]);
-  const own = new Set([
-    ...edited,
-    ...staged,
-    ...added.filter((name) => orUndefined(() => !lstatSync(join(path, name)).isDirectory())),
-  ]);
+  // A file of yours may also stand where a folder is to be made.
+  const isBlocked = (name: string): boolean =>
+    name !== '.' &&
+    ((orUndefined(() => !lstatSync(join(path, name)).isDirectory()) &&
+      (added.includes(name) || !changed.includes(name))) ||
+      isBlocked(dirname(name)));
+  const own = new Set([...edited, ...staged, ...added.filter(isBlocked)]);
   const clashes = changed.filter((name) => own.has(name));
   return clashes.length > 0 ? `You have changes of your own in ${shorten(clashes.join(', '), 1000)}.` : undefined;
+}
+
+/** During a rebase or a bisection HEAD is detached, but git still lets nobody else move the branch. */
+function isHeldDetached(repo: Checkout, branch: string): boolean {
+  const marks = globSync('{,worktrees/*/}{rebase-*/head-name,BISECT_START}', {
+    cwd: commonFolder(repo.path),
+    absolute: true,
+  });
+  return marks.some((file) => [branch, `refs/heads/${branch}`].includes(readIfFile(file)?.toString().trim() ?? ''));
 }
 
 /** Moves a branch from `tip` to a commit that does not follow from it, and keeps every local change. Returns what git said. */

@@ -14,7 +14,7 @@ import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { spansRepositories } from '../jobs/parts.ts';
-import { siteOf } from '../jobs/site.ts';
+import { siteOf, sitesOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
 import type { Status } from '../jobs/status.ts';
 import { type AgentJob, asAgentJob, hasLanded, isThread, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
@@ -23,7 +23,7 @@ import { isOnlyAdopted } from '../starting/no-agent.ts';
 import { type Changes, editJob, validateChanges } from '../tasks/edit.ts';
 import { keepAttachments, namedIn, referToAttachment, warnOfWithheld } from '../tasks/references.ts';
 import { settledSurvey } from '../tasks/trust.ts';
-import { settingsTip } from '../workspaces/base.ts';
+import { baseTip, settingsTip } from '../workspaces/base.ts';
 import { giveEnvironment, nextEnvironment } from '../workspaces/environment.ts';
 import { chooseEngine } from './engine-choice.ts';
 import { pendingCopy } from './handover.ts';
@@ -159,6 +159,12 @@ async function preflight(context: AgentContext, job: AgentJob, needsAgent = true
   const { fault } = await chooseEngine(context, job.engine, await nextEnvironment(context, job));
   if (fault && needsAgent) throw new Refusal('unavailable', fault);
   if (isThread(job)) return surveyForReading(site.project.path);
+  // Only a job that is not at work gets here, so the others' can be stored at once.
+  for (const other of (await sitesOf(context, site)).slice(1)) {
+    const fresh = await surveyCommit(other.repo, await baseTip(other));
+    const survey = job.retryFrom === 'check' ? await settledSurvey(context.store.db, other.job, fresh) : fresh;
+    await context.store.transact((tx) => updateJob(tx, other.job, { survey }));
+  }
   return site.project.inPlace ? surveyFolder(site.project.path) : surveyCommit(site.repo, await settingsTip(site));
 }
 

@@ -3,7 +3,7 @@ import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { enqueueRun, findUnended, sendCommand } from '../../core/runs/queue.ts';
 import { type Run, runs } from '../../core/runs/tables.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
-import { wholeOf } from '../jobs/parts.ts';
+import { partsOf, wholeOf } from '../jobs/parts.ts';
 import { type AgentJob, isThread, type Job } from '../jobs/types.ts';
 import { type JobChange, moveJob, runOf, updateJob, withChange } from '../jobs/write.ts';
 import { AWAITING_TRUST, askForTrust } from '../tasks/trust.ts';
@@ -41,9 +41,9 @@ export async function startWork<Own extends AgentJob>(tx: Tx, before: Own, chang
     cleanup: null,
     retryFrom: 'work',
     needsReview: false,
-    // A waiver is for the work that the person saw.
-    onRedBase: job.onRedBase === 'fix' ? 'fix' : null,
   });
+  // A waiver is for the work that the person saw.
+  for (const part of partsOf(queued)) if (part.onRedBase === 'waive') await updateJob(tx, part, { onRedBase: null });
   return heldFor
     ? moveJob(tx, queued, 'waiting', {
         status: AWAITING_TRUST,

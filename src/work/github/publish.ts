@@ -35,7 +35,7 @@ export async function publish(context: Context, own: TaskSite): Promise<void> {
   const changed = [];
   for (const site of sites) {
     await requireStillOpen(site);
-    if (!site.job.commit) continue;
+    if (!site.job.commit || site.job.commit === checkoutOf(site.job).landedWork) continue;
     const change = { from: site.job.reviewed?.from ?? '', commit: site.job.commit };
     const repository =
       site.job.pull?.repository ??

@@ -47,6 +47,12 @@ export function baseOf(part: Job): string {
   return spansRepositories(part) ? `${base} of ${repositoryOf(part)}` : base;
 }
 
+/** The part whose base the job's status is about, as when its check fails there. */
+export function partInStatus(job: Task): Task {
+  const base = job.status && 'base' in job.status && job.status.base;
+  return partsOf(job).find((part) => baseOf(part) === base) ?? job;
+}
+
 /** Some base may be moving this very moment. */
 export const isLanding = (job: Task) => job.state === 'merging' && partsOf(job).some(({ landing }) => landing);
 

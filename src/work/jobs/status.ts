@@ -61,6 +61,8 @@ const SENTENCES = {
     [first, ...others].map(describePull).join('\n'),
   'settings-changed': ({ base }: Facts<'base'>) => `the settings on ${base} have changed`,
   'landing-unknown': ({ message }: Facts<'message'>) => `it may have landed, but its base cannot be read: ${message}`,
+  'taken-off': ({ base, commit }: Facts<'base' | 'commit'>) =>
+    `${base} no longer has ${commit.slice(0, 8)}, which had landed, so your approval is void`,
   'base-moved': ({ base }: Facts<'base'>) => `${base} moved; merging again`,
 
   // Done.

@@ -47,7 +47,7 @@ interface Findings {
 }
 
 /** The question whether one exact commit in each repository may land. */
-export async function mergeCard({ store }: Context, offers: (Offer & Findings)[], verdict?: Verdict): Promise<Card> {
+export async function mergeCard({ store }: Context, offers: (Offer & Findings)[], verdicts: Verdict[]): Promise<Card> {
   const { job } = (offers[0] as Offer).site;
   const changed = offers.filter(({ files }) => files.length > 0);
   const [total] = await store.db.select({ spend: spendTotal }).from(ledger).where(eq(ledger.jobId, job.id));
@@ -67,7 +67,7 @@ export async function mergeCard({ store }: Context, offers: (Offer & Findings)[]
     ...job.notes.map(oneLine),
     dropped.length > 0 &&
       `You dropped ${shorten(dropped.join('; '), 300)}. The commit message and the agent's words may still describe that.`,
-    verdict?.approves === false && verdict.doubt,
+    ...verdicts.map(({ approves, doubt }) => !approves && doubt),
     takeovers > 0 && "It was taken over: part of it was made outside muxcrew's guards, and its cost is partial.",
     leftOut.length > 0 && `Changed in its worktree during the check, and not in this commit: ${namesOf(leftOut)}`,
   ];
@@ -85,7 +85,7 @@ export async function mergeCard({ store }: Context, offers: (Offer & Findings)[]
     ...changed.map(describeFiles),
     { kind: 'cost', text: `Cost: ${total ? cost(total.spend) : 'unknown'}` },
     ...notes.map((text) => text && ({ kind: 'note', text } as const)),
-    verdict?.reasons,
+    ...verdicts.map(({ reasons }) => reasons),
     summary && { kind: 'summary', heading: 'The agent says', text: summary },
     ...describeTexts(changed, options, text),
   ];

@@ -74,7 +74,14 @@ export async function fillCheckFolder(context: Context, folder: CheckFolder, sou
     path: one.site.repo.path,
     neighbours: await findNeighbours(one.site.repo, one.commit),
   });
-  const [found] = await Promise.all([Promise.all(sources.map(look)), emptyCheckFolder(site.repo, folder)]);
+  const [found] = await Promise.all([
+    Promise.all(sources.map(look)),
+    emptyCheckFolder(
+      site.repo,
+      folder,
+      sources.slice(1).map((one) => one.site.repo.path),
+    ),
+  ]);
   const paths = worktreesIn(folder.files, found);
   const all = found.map((one, index) => ({ ...one, checkout: one.path, worktree: paths[index] as string }));
   const [path = ''] = paths;
@@ -102,13 +109,16 @@ export async function fillCheckFolder(context: Context, folder: CheckFolder, sou
   return { path, paths, hasCargoCache: isCargo && existsSync(target) };
 }
 
-export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder): Promise<void> {
+/** `next` are the other repositories that are about to be checked out there. */
+export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder, next: string[] = []): Promise<void> {
   rmSync(folder.stamp, { force: true });
   const path = readIfThere(folder.place);
   if (path) {
     moveCargoCache(join(path, 'target'), folder.cargoCache);
     await removeWorktree(repo, path);
   }
+  // Cargo goes by the files' times, so it would take its build of a job's copy for one of the person's older checkout.
+  if (othersIn(folder.root).some(({ checkout }) => !next.includes(checkout))) await removeFolder(folder.cargoCache);
   // A repository that is gone must not hold up this one's checks.
   for (const { checkout, worktree } of othersIn(folder.root))
     if (existsSync(checkout)) await removeWorktree({ ...repo, path: checkout }, worktree);

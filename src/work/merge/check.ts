@@ -23,7 +23,7 @@ import { type Content, commitsOf, type SiteTree, setupKey, treesIn } from './con
 import { passes } from './tables.ts';
 
 export const MERGE_CHECK = 'merge-check';
-const PASSED: Exit = { outcome: 'succeeded', text: '' };
+export const PASSED: Exit = { outcome: 'succeeded', text: '' };
 
 export type Failure = Exclude<Exit, { outcome: 'succeeded' }>;
 

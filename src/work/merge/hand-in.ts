@@ -23,7 +23,7 @@ import { describePartialLanding, prefixOf, repositoryOf, spansRepositories } fro
 import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
-import type { Task } from '../jobs/types.ts';
+import { checkoutOf, type Task } from '../jobs/types.ts';
 import { type JobChange, moveJob, unlessMoved, updateJob } from '../jobs/write.ts';
 import { waitsForTrust } from '../starting/no-agent.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
@@ -77,15 +77,14 @@ async function handIn(context: AgentContext, own: TaskSite): Promise<unknown> {
   }
   const files = offers.flatMap((offer) => offer.files);
   if (files.length === 0) return endUnchanged(context, own);
-  if (!offers.some(({ site }) => checkTask(site))) return offerForReview(context, offers);
-
-  const trees: SiteTree[] = [];
-  for (const { site, ...change } of offers) {
+  for (const { site } of offers) {
     // The same commit of the base throughout, or a busy base would have the job checked for ever.
     const base = site.job.checks.base ?? (await baseTip(site));
     if (!(await store(context, site, { diffSize: sizeOf(files), checks: { ...site.job.checks, base } }))) return;
-    trees.push({ site, ...(await asItWouldLand(site, change, base)) });
   }
+  if (!offers.some(({ site }) => checkTask(site))) return offerForReview(context, offers);
+
+  const trees = await asTheyWouldLand(offers);
   // A repository that the job has not changed is checked too, since it may depend on one that it has.
   for (const [index, offer] of offers.entries()) {
     const [tree, task] = [trees[index] as SiteTree, checkTask(offer.site)];
@@ -108,20 +107,30 @@ async function handIn(context: AgentContext, own: TaskSite): Promise<unknown> {
   return offerForReview(context, offers);
 }
 
-/** The job's change on the base's last commit. If the two conflict, the job's own commit is all there is to check. */
-async function asItWouldLand({ job, repo, settings }: TaskSite, change: Change, tip: string) {
-  const { tree, conflicts } = await applyChange(repo, change, tip);
-  // A pull request's branch may have more of the base than the person has pulled.
-  const isAhead = (job.pull || settings.pull_requests) && (await isAncestor(repo, tip, change.from));
-  if (conflicts.length === 0 && !isAhead) return { tree, base: tip };
-  return { tree: await treeOf(repo, change.commit), base: change.from };
+/** Each change on its base's last commit. If any conflicts, the job's own commits are all that fit together. */
+async function asTheyWouldLand(offers: Offer[]): Promise<SiteTree[]> {
+  const own = async ({ site, from, commit }: Offer) => ({ site, tree: await treeOf(site.repo, commit), base: from });
+  const merged = await Promise.all(
+    offers.map(async (offer) => {
+      const { job, repo, settings } = offer.site;
+      const base = job.checks.base ?? '';
+      const { tree, conflicts } = await applyChange(repo, offer, base);
+      // A pull request's branch may have more of the base than the person has pulled.
+      const isAhead = (job.pull || settings.pull_requests) && (await isAncestor(repo, base, offer.from));
+      return conflicts.length > 0 ? undefined : isAhead ? own(offer) : { site: offer.site, tree, base };
+    }),
+  );
+  return merged.every((one) => one !== undefined) ? merged : Promise.all(offers.map(own));
 }
 
 /** Commits the work in one repository, and stores its commit if there is one. Undefined if the job has to go elsewhere first. */
 async function changeOf(context: AgentContext, site: TaskSite): Promise<Change | undefined> {
   if (site.job.commit) return { from: await forkOf(site, site.job.commit), commit: site.job.commit };
-  await ensureWorktree(context, site);
   const { job, repo, workplace } = site;
+  // It had no change when the checks began. What has been edited since is left out, as in a repository that had one.
+  if (job.checks.base && spansRepositories(job))
+    return forkOf(site, checkoutOf(job).branch).then((from) => ({ from, commit: from }));
+  await ensureWorktree(context, site);
   // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.
   const setup = setupDue(site, workplace.path);
   const needsSetup = setup && hasHooks(await hooksFolder(repo, workplace));

@@ -20,7 +20,7 @@ import { conflictStatus } from './blockers.ts';
 import { checkResult, checkTask, combineChecks, type Failure, isRed, MERGE_CHECK, resultOf } from './check.ts';
 import { contentOf, type SiteTree } from './content.ts';
 import { commitLanding } from './landing-commit.ts';
-import { beginLanding, finishLanding, moveBases } from './move-bases.ts';
+import { beginLanding, finishLanding, forgetIfTakenOff, resumeLanding } from './move-bases.ts';
 import { resultOnBase } from './red-base.ts';
 import { checkAgain, recheckIfChanged, returnToReview } from './review.ts';
 
@@ -33,7 +33,7 @@ interface Merge extends SiteTree {
 export async function land(context: AgentContext, own: TaskSite): Promise<unknown> {
   const { job } = own;
   const sites = await sitesOf(context, own);
-  if (isLanding(job)) return moveBases(context, sites);
+  if (isLanding(job)) return resumeLanding(context, sites);
   if (await recheckIfChanged(context, own)) return;
   const merges: Merge[] = [];
   for (const site of sites) {
@@ -68,6 +68,7 @@ export async function land(context: AgentContext, own: TaskSite): Promise<unknow
 async function mergeWithBase(context: Context, site: TaskSite): Promise<Merge | undefined> {
   const { job, repo } = site;
   const base = await baseTip(site);
+  if (await forgetIfTakenOff(context, site, base)) return undefined;
   // The base may have gained a check since this job began.
   const survey = await settledSurvey(context.store.db, job, await surveyCommit(repo, base));
   if (JSON.stringify(survey) !== JSON.stringify(job.survey)) {

@@ -8,7 +8,7 @@ import { baseOf, partIn, partsOf, repositoryOf, spansRepositories } from '../job
 import { siteOf, type TaskSite } from '../jobs/site.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { checkoutOf, isTask, type Job, type Task } from '../jobs/types.ts';
-import { inEveryPart, moveJob, unlessMoved, updateCheckout, updateJob } from '../jobs/write.ts';
+import { inEveryPart, moveJob, UNCHECKED, unlessMoved, updateCheckout, updateJob } from '../jobs/write.ts';
 import { copiedBy } from '../starting/beginning.ts';
 import type { CheckResult } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
@@ -57,30 +57,56 @@ async function foreseeObstacle(steps: Step[]): Promise<Obstacle | undefined> {
   return undefined;
 }
 
+/** Takes up a landing that was cut short. If no base has moved yet, all is looked at anew, since any may have changed. */
+export async function resumeLanding(context: Context, sites: TaskSite[]): Promise<unknown> {
+  const { job } = sites[0] as TaskSite;
+  let hasBegun = !spansRepositories(job);
+  for (const site of sites) {
+    const { landing } = site.job;
+    if (!landing) continue;
+    await awaitFastForward(landing, site.settings.commit_timeout_seconds * 1000);
+    hasBegun ||= await hasInHistory(site.repo, await baseTip(site), landing);
+  }
+  return hasBegun
+    ? moveBases(context, sites)
+    : unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'merging', { landing: null }));
+}
+
 /** After a crash, or a git that failed half way, only each base itself knows whether it moved. */
-export async function moveBases(context: Context, sites: TaskSite[]): Promise<unknown> {
+async function moveBases(context: Context, sites: TaskSite[]): Promise<unknown> {
   const landed: Task[] = [];
   let obstacle: Obstacle | undefined;
-  for (const site of sites) {
-    const { job: part, repo, settings } = site;
-    const { landing } = part;
-    if (!landing) continue;
-    await awaitFastForward(landing, settings.commit_timeout_seconds * 1000);
-    const parent = await resolveCommit(repo, `${landing}^`);
-    // A base that was wound back would still fast-forward, and get back the commits that the person dropped.
-    const mayMove = !obstacle && (await baseTip(site)) === parent;
-    const output = mayMove ? await fastForward(repo, checkoutOf(part).base, landing, { copied: copiedBy(part) }) : '';
-    const base = await baseTip(site);
-    if (base !== parent && (await hasInHistory(repo, base, landing))) {
-      await flushBranch(repo, checkoutOf(part).base, `${landing}^`, landing);
-      landed.push(part);
-    } else obstacle ??= { part, inTheWay: base === parent ? output : undefined };
+  try {
+    for (const site of sites.filter(({ job }) => job.landing)) {
+      const found = await moveBase(site, !obstacle);
+      if (!found) landed.push(site.job);
+      obstacle ??= found;
+    }
+  } catch (error) {
+    if (landed.length > 0)
+      await unlessMoved(context, (sites[0] as TaskSite).job, (tx, now) => noteLanded(tx, now, landed));
+    throw error;
   }
   return unlessMoved(context, (sites[0] as TaskSite).job, async (tx, now) => {
     if (!obstacle) return finishLanding(tx, now);
     await noteLanded(tx, now, landed);
     return turnBack(tx, now, obstacle);
   });
+}
+
+/** Undefined once the base has the commit. */
+async function moveBase(site: TaskSite, isWanted: boolean): Promise<Obstacle | undefined> {
+  const { job: part, repo } = site;
+  const landing = part.landing ?? '';
+  const parent = await resolveCommit(repo, `${landing}^`);
+  // A base that was wound back would still fast-forward, and get back the commits that the person dropped.
+  const mayMove = isWanted && (await baseTip(site)) === parent;
+  const output = mayMove ? await fastForward(repo, checkoutOf(part).base, landing, { copied: copiedBy(part) }) : '';
+  const base = await baseTip(site);
+  if (base === parent || !(await hasInHistory(repo, base, landing)))
+    return { part, inTheWay: base === parent ? output : undefined };
+  await flushBranch(repo, checkoutOf(part).base, `${landing}^`, landing);
+  return undefined;
 }
 
 function turnBack(tx: Tx, job: Task, { part, inTheWay }: Obstacle): Promise<unknown> {
@@ -127,10 +153,25 @@ export async function giveUpLanding(context: Context, job: Job): Promise<void> {
 async function noteLanded(tx: Tx, job: Task, parts: Task[]): Promise<void> {
   for (const part of parts.map(({ projectId }) => partIn(job, projectId))) {
     const { landed, baseCommits } = checkoutOf(part);
+    if (landed.includes(part.landing ?? '')) continue;
     await updateCheckout(tx, part, {
       landed: [...landed, part.landing ?? ''],
       landedWork: part.commit,
       baseCommits: [...baseCommits, part.commit ?? ''],
     });
   }
+}
+
+/** If the person has taken a part that had landed off its base again, it counts as the job's change once more. Tells whether. */
+export async function forgetIfTakenOff(context: Context, site: TaskSite, base: string): Promise<boolean> {
+  const { landed, landedWork, baseCommits } = checkoutOf(site.job);
+  const last = landed.at(-1);
+  if (!last || (await hasInHistory(site.repo, base, last))) return false;
+  await unlessMoved(context, site.job, async (tx, now) => {
+    const others = baseCommits.filter((one) => one !== landedWork);
+    await updateCheckout(tx, now, { landed: landed.slice(0, -1), landedWork: null, baseCommits: others });
+    const status = { kind: 'taken-off', base: baseOf(now), commit: last } as const;
+    await moveJob(tx, now, 'checking', { ...UNCHECKED, status, needsReview: true });
+  });
+  return true;
 }

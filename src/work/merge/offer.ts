@@ -16,7 +16,7 @@ import { conflictStatus, withBlocker } from './blockers.ts';
 import { mergeCard, type Offer } from './card.ts';
 import { combineChecks } from './check.ts';
 import { approveBySetting, openReview } from './review.ts';
-import { verdictOn } from './reviewer.ts';
+import { type Verdict, verdictOn } from './reviewer.ts';
 import { flagChanges } from './risky-files.ts';
 
 /** Opens the merge decision on a change that has passed its check. There is an offer for each repository, the job's own first. */
@@ -28,10 +28,17 @@ export async function offerForReview(context: AgentContext, offers: Offer[]): Pr
   const changed = offers.filter(({ files }) => files.length > 0);
   const check = combineChecks(offers.map((offer) => offer.check));
   const known = { diffSize: sizeOf(offers.flatMap(({ files }) => files)), check };
-  const reviewer = !isOnlyAdopted(job) && changed.map((offer) => offer.site.settings.reviewer).find(Boolean);
-  const verdict = reviewer ? await verdictOn(context, site, reviewer, changed) : undefined;
-  if (verdict && 'pendingIn' in verdict) {
-    const status: Status = { kind: 'with-reviewer', agent: reviewer || '', threadId: verdict.pendingIn };
+  const verdicts: Verdict[] = [];
+  for (const { site: asking } of isOnlyAdopted(job) ? [] : changed) {
+    const agent = asking.settings.reviewer;
+    // One that several repositories name reads the whole change once.
+    if (!agent || changed.find((offer) => offer.site.settings.reviewer === agent)?.site !== asking) continue;
+    const verdict = await verdictOn(context, asking, agent, changed);
+    if (!('pendingIn' in verdict)) {
+      verdicts.push(verdict);
+      continue;
+    }
+    const status: Status = { kind: 'with-reviewer', agent, threadId: verdict.pendingIn };
     return (
       isDeepStrictEqual(job.status, status) ||
       unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'checking', { ...known, status }))
@@ -40,7 +47,7 @@ export async function offerForReview(context: AgentContext, offers: Offer[]): Pr
 
   const isAsBefore = offers.every(({ site, commit }) => site.job.reviewed?.commit === commit);
   const found = await Promise.all(offers.map((offer) => lookInto(offer, isAsBefore)));
-  const card = await mergeCard(context, found, verdict);
+  const card = await mergeCard(context, found, verdicts);
   const blocker = found.map((one) => one.blocker).find(Boolean);
   return unlessMoved(context, job, async (tx, now) => {
     const reviewed = await openReview(tx, now, withBlocker(card, blocker), {
@@ -57,7 +64,7 @@ export async function offerForReview(context: AgentContext, offers: Offer[]): Pr
       // The earlier work may be half done, or somebody else's.
       beginning !== null ||
       check?.passed === false ||
-      verdict?.approves === false;
+      verdicts.some(({ approves }) => !approves);
     const needsPerson = isContested || isInDoubt || now.needsReview || partsOf(now).some(({ pull }) => pull?.isOpen);
     if (changed.every((offer) => offer.site.settings.merge_on_done) && !needsPerson && !stackedOn)
       await approveBySetting(tx, reviewed, card);

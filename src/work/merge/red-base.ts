@@ -10,16 +10,18 @@ import { describeFailure } from '../conversations/end-work.ts';
 import { fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { getTask } from '../jobs/find.ts';
-import { baseOf, repositoryOf } from '../jobs/parts.ts';
+import { baseOf, describePartialLanding, partInStatus, repositoryOf } from '../jobs/parts.ts';
 import type { Status } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import type { Task } from '../jobs/types.ts';
 import { moveJob } from '../jobs/write.ts';
-import { checkResult, type Failure, resultOf } from './check.ts';
+import { checkResult, type Failure, PASSED, resultOf } from './check.ts';
 import { basesAlone, type SiteTree } from './content.ts';
 
 /** How a repository's check comes out on the bases alone. Undefined while it runs. */
 export async function resultOnBase(context: Context, task: ShellTask, own: SiteTree, all: SiteTree[]) {
+  // The bases then hold half of the job, so a fault there is the job's too.
+  if (describePartialLanding(own.site.job)) return PASSED;
   return resultOf(context, own.site, { purpose: 'base-check', task, content: await basesAlone(own, all) });
 }
 
@@ -60,8 +62,8 @@ export async function askAboutRedBase(tx: Tx, job: Task, task: ShellTask, base: 
 
 export const redBaseDecision: DecisionKind = {
   async apply(tx, { jobId }, { options: [choice], note }) {
-    const job = await getTask(tx.db, jobId ?? '');
-    const base = job.status?.kind === 'red-base' ? job.status.base : baseOf(job);
+    const job = partInStatus(await getTask(tx.db, jobId ?? ''));
+    const base = baseOf(job);
     const again = { commit: null, check: null };
     if (choice === 'again') await moveJob(tx, job, 'checking', again);
     else if (choice === 'waive') await moveJob(tx, job, 'checking', { ...again, onRedBase: 'waive' });

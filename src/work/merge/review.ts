@@ -14,7 +14,7 @@ import { pickJob } from '../board/pick.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { withPullTexts } from '../github/texts.ts';
 import { decisionOf, findJob, getTask } from '../jobs/find.ts';
-import { partsOf } from '../jobs/parts.ts';
+import { partInStatus, partsOf } from '../jobs/parts.ts';
 import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
 import { describeStatus, type Status } from '../jobs/status.ts';
 import { cancelJob, discardJob } from '../jobs/stop.ts';
@@ -139,7 +139,8 @@ export const mergeDecision: DecisionKind = {
     const [choice] = answer.options;
     const { note } = answer;
     if (choice === 'merge' || choice === 'pr' || choice === 'draft' || choice === 'waive') {
-      await moveJob(tx, job, 'merging', choice === 'waive' ? { onRedBase: 'waive' } : approvalOf(job, card, answer));
+      if (choice === 'waive') await moveJob(tx, partInStatus(job), 'merging', { onRedBase: 'waive' });
+      else await moveJob(tx, job, 'merging', approvalOf(job, card, answer));
       if (job.bakeoff) await pickJob(tx, job);
     } else if (choice === 'resolve') await askToResolve(tx, job, note);
     else if (choice === INTO_BRANCH) await aimAtBranch(tx, job);

@@ -6,7 +6,7 @@ import { treeOf } from '../../system/git/repository.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { findJob, findTask } from '../jobs/find.ts';
 import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
-import { isTask } from '../jobs/types.ts';
+import { checkoutOf, isTask } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { takeInEdits } from '../merge/review.ts';
 import { forkOf } from '../workspaces/base.ts';
@@ -71,6 +71,7 @@ export const editOperations = {
 /** Whether the files are other than those of the commit that is being checked. */
 async function isEdited(site: TaskSite): Promise<boolean> {
   const { job, repo, workplace } = site;
-  if (!job.commit || !isReady(workplace.path)) return false;
-  return (await snapshotTree(workplace, await forkOf(site, job.commit))) !== (await treeOf(repo, job.commit));
+  if (!(job.commit ?? job.checks.base) || !isReady(workplace.path)) return false;
+  const from = await forkOf(site, job.commit ?? checkoutOf(job).branch);
+  return (await snapshotTree(workplace, from)) !== (await treeOf(repo, job.commit ?? from));
 }

@@ -7,7 +7,7 @@ import type { Db } from '../../system/db/store.ts';
 import { listBranches } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { findJob, getTask, hasBranch, hasCheckout, selectTasks } from '../jobs/find.ts';
-import { partIn } from '../jobs/parts.ts';
+import { partIn, partsOf } from '../jobs/parts.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, findCheckout, isTask, type Job, type Task } from '../jobs/types.ts';
 import { checkouts } from '../workspaces/tables.ts';
@@ -56,6 +56,11 @@ export async function findBase(context: Context, project: Project, repo: Checkou
     throw refuseAt(
       'base',
       `Job ${id} has handed in nothing to build on yet. Wait for its review, or start once it has landed: --after ${id}`,
+    );
+  if (partsOf(job).some((part) => part.projectId !== project.id && part.commit))
+    throw refuseAt(
+      'base',
+      `Job ${id} changes other repositories too, which a job on top of it would lack. Start once it has landed: --after ${id}`,
     );
   return { base: branch, stackedOn: id, bottom: checkoutOf(await bottomOf(db, job)).base };
 }

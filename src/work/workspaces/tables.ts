@@ -13,6 +13,7 @@ export const THIS_MACHINE = 'local';
 export const BLANK_PART = {
   commit: null,
   checks: {},
+  onRedBase: null,
   message: null,
   pullText: {},
   reviewed: null,

@@ -283,6 +283,9 @@ test('a crate and a program that depends on it by path change together, and a re
   });
   await expectRed(shop, change(10, 10), 'is_small');
   await expectRed(shop, change(4, 5), 'adds');
+  // That job's crate has been built in this check folder, and must not pass for the person's.
+  const alone = await shop.run(writing({ 'src/main.rs': program('sum', 4) }), ['--no-also']);
+  expect((await shop.json(['wait', alone.id, '--until', 'review,failed,waiting'])).check.passed).toBe(false);
   await expectLands(shop, change(5, 5));
   expect([shop.read('src/main.rs'), prices.read('src/lib.rs')]).toEqual(Object.values(change(5, 5)));
   for (const one of [shop, prices]) expect(await one.git('rev-list', '--count', 'main')).toBe('2');
