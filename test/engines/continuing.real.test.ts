@@ -93,6 +93,8 @@ test.each(Object.keys(PLAIN))(
     ]);
     expect(await project.git('status', '--porcelain')).toBe('?? begun.txt');
   },
+  // OpenCode is started a dozen times.
+  240_000,
 );
 
 test("a fork on another engine is handed the job's brief, messages, last words and diff, and a chat is not offered", async () => {

@@ -13,7 +13,7 @@ export function define(program: Command): void {
     'fork <job> [text]',
     'start a second job with the same files and conversation so far',
     'fork k3fa "try it without the cache"',
-    'fork k3fa --engine codex',
+    'fork k3fa --tier complex',
   ).option('-f, --file <path>', 'read the message from a file; - is standard input');
   addEngineOptions(command)
     .addOption(fieldOption('title'))
