@@ -10,11 +10,11 @@ import { shorten } from '../../lib/text/clip.ts';
 import { flush } from '../home/durable.ts';
 import { FAMILY_VARIABLE, findFamily } from '../process/family.ts';
 import { withIdentity } from './commit.ts';
-import { type CopiedChanges, replaceCopied } from './copied-changes.ts';
 import { changedFiles } from './diff.ts';
 import { flushRef } from './durable.ts';
 import { branchTip, currentBranch, isAncestor, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
+import { type CopiedChanges, replaceCopied } from './uncommitted/copied-changes.ts';
 import { checkoutsOfBranch, commonFolder } from './worktree.ts';
 
 /** Merges a commit into the worktree's index and files, without committing. */

@@ -1,10 +1,10 @@
 import { Refusal } from '../../lib/refusal.ts';
 import { commitTree } from '../../system/git/checkpoints/snapshot.ts';
-import type { CopiedChanges } from '../../system/git/copied-changes.ts';
 import { flushRef } from '../../system/git/durable.ts';
 import { forkPoint } from '../../system/git/fork.ts';
 import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { type Checkout, git } from '../../system/git/run.ts';
+import type { CopiedChanges } from '../../system/git/uncommitted/copied-changes.ts';
 import { commonFolder } from '../../system/git/worktree.ts';
 import { findCheckout, type Job } from '../jobs/types.ts';
 import type { Beginning } from '../workspaces/tables.ts';

@@ -1,7 +1,7 @@
 import { shorten } from '../../lib/text/clip.ts';
 import { resolveCommit, treeOf, unmergedFiles } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
-import { readUncommitted } from '../../system/git/uncommitted.ts';
+import { readUncommitted } from '../../system/git/uncommitted/read.ts';
 import type { Begin } from './beginning.ts';
 import { refuseAt } from './inputs.ts';
 

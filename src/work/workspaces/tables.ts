@@ -3,7 +3,7 @@ import { index, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
 import type { Survey } from '../../core/projects/survey.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { exact } from '../../system/db/columns.ts';
-import type { CopiedChanges } from '../../system/git/copied-changes.ts';
+import type { CopiedChanges } from '../../system/git/uncommitted/copied-changes.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { tasks } from '../tasks/tables.ts';
 

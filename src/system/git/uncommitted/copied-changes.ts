@@ -1,9 +1,9 @@
 // A job may begin with a copy of the person's uncommitted changes. git would refuse to land it over the originals.
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { orUndefined } from '../../lib/or-undefined.ts';
-import { type Checkout, git, splitNul } from './run.ts';
-import { onIndexCopy } from './uncommitted.ts';
+import { orUndefined } from '../../../lib/or-undefined.ts';
+import { type Checkout, git, splitNul } from '../run.ts';
+import { onIndexCopy } from './read.ts';
 
 /** `files` and `staged` are what the files and the index held, on top of `commit`. */
 export interface CopiedChanges {

@@ -1,8 +1,8 @@
 // Reads what a person has not committed, and leaves their files and their index as they are.
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { newId } from '../../lib/ids.ts';
-import { type Checkout, git, splitNul } from './run.ts';
+import { newId } from '../../../lib/ids.ts';
+import { type Checkout, git, splitNul } from '../run.ts';
 
 /** Runs a task on a copy of a checkout's index. */
 export async function onIndexCopy<Result>(checkout: Checkout, task: (copy: Checkout) => Promise<Result>) {
