@@ -219,10 +219,10 @@ test("a job's actions follow its state, and its card has the same", async () => 
     return actions.map((action) => action.id).join(' ');
   }
   const job = await project.run([{ write: 'a.txt', content: 'a' }], ['--backlog']);
-  expect(await actionsOf(job)).toBe('start say diff comment edit cancel discard');
+  expect(await actionsOf(job)).toBe('start say diff comment edit fork cancel discard');
   await project.json(['start', job.id]);
   expect((await box.reach(job, 'review')).status).toEqual({ kind: 'ready' });
-  expect(await actionsOf(job)).toBe('merge say diff comment edit takeover cancel discard undo drop shell preview');
+  expect(await actionsOf(job)).toBe('merge say diff comment edit takeover fork cancel discard undo drop shell preview');
   await project.json(['discard', job.id]);
-  expect(await actionsOf(job)).toBe('diff comment edit restore');
+  expect(await actionsOf(job)).toBe('diff comment edit fork restore');
 });
