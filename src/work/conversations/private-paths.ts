@@ -18,7 +18,7 @@ export async function privatePathsOf({ workplace, others }: Site): Promise<Priva
 }
 
 /** What a folder has that no repository in it shares: ignored files, and new ones that are named like keys. */
-export async function privatePathsIn(folder: Checkout, isSecret = protectedBy()): Promise<PrivatePath[]> {
+async function privatePathsIn(folder: Checkout, isSecret = protectedBy()): Promise<PrivatePath[]> {
   const others = ['ls-files', '-z', '--others', '--exclude-standard'];
   const ignored = await tryGit(folder, [...others, '--ignored', '--directory']);
   const [untracked, staged] =
