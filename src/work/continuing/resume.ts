@@ -3,7 +3,7 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { chooseEngine } from '../conversations/engine-choice.ts';
-import { refuseAt } from '../starting/inputs.ts';
+import { refuseAt, startInputs } from '../starting/inputs.ts';
 import { createJob, type Filing, type NewJob } from '../tasks/create.ts';
 import { copyConversation } from './copy.ts';
 import { findPastConversation } from './past.ts';
@@ -16,8 +16,9 @@ export async function resumeAsJob(context: AgentContext, project: Project, input
   const { engine, fault } = await chooseEngine(context, original.engine, env);
   if (fault) throw new Refusal('unavailable', fault);
 
+  const hasOwnStart = Object.keys(startInputs).some((name) => Reflect.get(input, name)) || input.after?.length;
   // The earlier turns take their edits to be there.
-  const withChanges = input.withChanges ?? !(input.from || input.base || input.after?.length);
+  const withChanges = input.withChanges ?? !hasOwnStart;
   const inherit: Filing['inherit'] = async (heir) => {
     const sessionId = (await copyConversation(context, heir, original)) as string;
     const files = withChanges
