@@ -74,6 +74,8 @@ const TABLE = {
   merge: ['M'],
   diff: ['D'],
   sendReview: ['S'],
+  postReview: ['O'],
+  editComment: ['E'],
   shell: ['!'],
   interrupt: ['I'],
   takeOver: ['T'],

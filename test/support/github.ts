@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 
 export const HOST = 'github.localhost';
 
-/** The part of GitHub's API that muxcrew uses, for the repositories of acme. gh talks plain HTTP to `HOST`, through its proxy. */
+/** The part of GitHub's API that muxcrew uses, for a person who may push to acme's repositories. gh talks plain HTTP to `HOST`, through its proxy. */
 export class GitHubStandIn {
   issues = [];
   pulls = [];
@@ -77,7 +77,7 @@ export class GitHubStandIn {
   private answer({ pathname, searchParams }, body) {
     if (pathname === '/graphql') return { data: { repository: this.query(body.variables ?? {}) } };
     const [, repository, route] = /^\/repos\/([^/]+\/[^/]+)\/?(.*)$/.exec(pathname) ?? [];
-    if (!route) return repository && { full_name: repository };
+    if (!route) return repository && { full_name: repository, permissions: { push: repository.startsWith('acme/') } };
     const [size, page] = [Math.min(100, searchParams.get('per_page') ?? 30), searchParams.get('page') ?? 1];
     const paged = (items = []) => items.slice((page - 1) * size, page * size);
     const [, kind, number] = /^(issues|pulls)\/(\d+)$/.exec(route) ?? [];

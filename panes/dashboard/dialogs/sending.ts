@@ -23,6 +23,7 @@ const NOT_REPEATABLE = new Set<Name>([
   'jobs.say',
   'plugins.run',
   'review.add',
+  'review.post',
   'review.send',
   'routines.add',
   'routines.run',

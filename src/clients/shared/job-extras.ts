@@ -30,6 +30,11 @@ export function repositoryHeadings(paths: string[], repositories: Job['repositor
   return new Map(firsts.map((path) => [path, nameOf(path)]));
 }
 
+export function pullWarnings({ pullRequest: pull, state }: Job): string[] {
+  const why = state !== 'done' && pull?.isOpen && pull.continued?.whyNoPush;
+  return why ? [`Nothing can be pushed to pull request #${pull.number}: ${why}. A review can still be posted.`] : [];
+}
+
 /** One for each repository that has one. `where` names that, if the job has several. */
 export function pullsOf({ repositories }: Job) {
   return repositories.flatMap(({ name, pullRequest }) =>
@@ -55,7 +60,7 @@ export function extraFacts(job: Job): [name: string, value: string][] {
     ['wiki', [...pages.map(({ name }) => `@${name}`), ...(filedAs ? [`filed as @${filedAs}`] : [])]],
     ['replying', replying.map(({ id, agent }) => `@${agent} (${id})`)],
     ['issue', source ? [source] : []],
-    ['pull', pulls],
+    ['pull', [...pulls, ...pullWarnings(job)]],
     ['preview', served ? served.split('\n') : []],
   ];
   return facts.flatMap(([name, lines]) => (lines.length > 0 ? [[name, lines.map(oneLine).join('\n')]] : []));

@@ -38,6 +38,20 @@ export const STARTS: Start[] = [
       list: async (call, { folder }) => (await call('projects.starts', { folder })).from,
     },
   },
+  {
+    name: 'a pull request',
+    input: 'fromPr',
+    picker: {
+      title: 'Pull request to continue',
+      none: 'The project has no open pull request.',
+      list: async (call, { folder }) =>
+        (await call('github.pulls', { folder })).map(({ number, title, author }) => ({
+          value: String(number),
+          label: `#${number} ${title}`,
+          note: author,
+        })),
+    },
+  },
   { name: 'my uncommitted changes', input: 'withChanges' },
   {
     name: 'a conversation',

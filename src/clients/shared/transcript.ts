@@ -23,9 +23,11 @@ type EventOf<Type> = Extract<StreamedEvent, { type: Type }>;
 
 const note = (mark: EntryOf<'note'>['mark'], tone: Tone, text: string): Entry => ({ kind: 'note', mark, tone, text });
 
-/** An agent is asked to put these two texts between tags, which mean nothing to a reader. */
+/** An agent is asked to put these texts between tags, which mean nothing to a reader. */
 const withHeadings = (text: string) =>
   text
+    .replace(/<finding path="([^"\n]*)" line="([\d-]+)"( removed)?>\s*/g, '\n\n**Finding on** `$1:$2`: ')
+    .replaceAll('</finding>', '')
     .replace(
       /<(commit-message|pull-request)(?: ([^<>\n]{1,255}))?>\s*/g,
       (_, tag, name) =>

@@ -10,6 +10,9 @@ import { branchTip, currentBranch, unmergedFiles } from './repository.ts';
 import { type Checkout, type GitResult, git, splitNul, tryGit } from './run.ts';
 import { privateFolder, requireOwnBranch } from './worktree.ts';
 
+/** Holds the pull requests that jobs continue, by number. Their commits are other people's, and are never signed anew. */
+export const PULL_HEADS = 'refs/muxcrew/pulls';
+
 export interface CommitRequest {
   /** The folder of the hooks to run. */
   hooks: string;
@@ -47,7 +50,7 @@ export async function signsCommits(repo: Checkout): Promise<boolean> {
 
 /** Makes the unsigned commits after `from` again, signed and otherwise the same. Gives what `commit` has become. */
 export async function signCommits(repo: Checkout, from: string, commit: string, timeoutMs: number): Promise<string> {
-  const range = ['--topo-order', '--reverse', commit, '--not', from, '--remotes', '--'];
+  const range = ['--topo-order', '--reverse', commit, '--not', from, '--remotes', `--glob=${PULL_HEADS}`, '--'];
   const format = '--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B';
   const signed = new Map<string, string>();
   for (const record of splitNul(await git(repo, ['log', '-z', '--no-show-signature', format, ...range]))) {

@@ -100,6 +100,7 @@ function requireForkable(job: Job): asserts job is Task {
   const objection =
     (!isTask(job) && `is of the kind ${job.kind}, which has no files of its own`) ||
     (isTask(job) && job.crew && 'is done by a team or a workflow, which has no single conversation') ||
+    (isTask(job) && job.pull?.continued && 'continues a pull request, which has one branch to push to') ||
     (!worktreeOf(job) && 'edits in place, so a second job would share its files');
   if (objection)
     throw new Refusal('conflict', `${job.id} ${objection}. Only one agent's job in a worktree can be forked.`);

@@ -15,6 +15,9 @@ const SUBJECTS_SHOWN = 10;
 export const MESSAGE_REQUEST =
   'Write the commit message for all of your work on this job, in the style of the recent commits of this repository. Reply with only the message, between <commit-message> and </commit-message>.';
 
+const aboutPull = (number: number, from: string) =>
+  `Your branch holds pull request #${number}, whose change you see with: git diff ${from}. Add to its commits and rewrite none, and let your commit message describe only what you add. If you are asked to review it, change no file, and give each new finding in your last message as <finding path="src/a.js" line="12">the comment</finding>, with the path from the top of the repository. For a line that it removes, give the old number and write <finding path="src/a.js" line="12" removed>. The person reads them before any is posted.`;
+
 /** The part of an agent's instructions that asks for the texts. */
 export async function askForTexts({ repo, settings }: Site, job: AgentJob): Promise<string> {
   const subjects = await recentSubjects(repo, `refs/heads/${checkoutOf(job).base}`, SUBJECTS_SHOWN);
@@ -22,9 +25,11 @@ export async function askForTexts({ repo, settings }: Site, job: AgentJob): Prom
   const recent = { kind: 'log', name: 'recent commits', text: subjects.map((one) => shorten(one, 120)).join('\n') };
   return [
     "After your summary, give the commit message for the job's whole change, between <commit-message> and </commit-message>. Follow the project's rules for messages, and the style of its recent commits.",
+    job.pull?.continued && aboutPull(job.pull.number, job.pull.from),
     spansRepositories(job) &&
       'It serves every repository that you have changed. To give one a message of its own, add another between <commit-message NAME> and </commit-message NAME>, with the name of its folder.',
     (template || settings.pull_requests) &&
+      !job.pull?.continued &&
       `Then give a pull request for it between <pull-request> and </pull-request>: its title, an empty line, and its description${template ? `, for which you fill in the template ${template}` : ''}.`,
     ...partsOf(job)
       .slice(1)

@@ -11,8 +11,9 @@ import { jobs } from '../jobs/tables.ts';
 import { asTask } from '../jobs/types.ts';
 import { jobView } from '../jobs/view.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
+import type { PullOnGitHub } from './continue.ts';
 import { followPull } from './follow.ts';
-import { gh } from './gh.ts';
+import { fetchOne, gh, THIS_REPOSITORY } from './gh.ts';
 import { importIssues } from './issues.ts';
 import { publishedParts } from './pulls.ts';
 
@@ -59,6 +60,18 @@ export const githubOperations = {
       const repo = { path: project.path, env: await context.environments.in(project.path, env) };
       const { ids, ...rest } = await importIssues(context, project, repo, wanted);
       return { jobs: (await listJobs(context.store.db, inArray(jobs.id, ids))).parse(), ...rest };
+    },
+  }),
+
+  'github.pulls': defineOperation({
+    summary: "List the 100 of a project's open pull requests that changed last",
+    input: z.strictObject({ folder: inputs.folder, env: inputs.env }),
+    output: z.array(z.object({ number: z.int(), title: z.string(), author: z.string(), url: z.string() })),
+    async handle(context, { folder, env }) {
+      const { path } = await requireProject(context, folder);
+      const route = `repos/${THIS_REPOSITORY}/pulls?state=open&sort=updated&direction=desc&per_page=100`;
+      const pulls = await fetchOne<PullOnGitHub[]>({ path, env: await context.environments.in(path, env) }, route);
+      return pulls.map(({ number, title, user, html_url: url }) => ({ number, title, author: user?.login ?? '', url }));
     },
   }),
 

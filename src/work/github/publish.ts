@@ -2,7 +2,7 @@ import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { applyChange, type Change } from '../../system/git/fork.ts';
 import { isAncestor } from '../../system/git/repository.ts';
-import { type Checkout, git, tryGit } from '../../system/git/run.ts';
+import { type Checkout, tryGit } from '../../system/git/run.ts';
 import { getTask } from '../jobs/find.ts';
 import { baseOf, partIn } from '../jobs/parts.ts';
 import { sitesOf, type TaskSite } from '../jobs/site.ts';
@@ -14,10 +14,13 @@ import { checkAgain, recheckIfChanged, returnToReview } from '../merge/review.ts
 import type { Pull } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { moveOntoBase } from '../workspaces/bring-base.ts';
+import { type PullOnGitHub, whyNoPush } from './continue.ts';
 import { fetchOne, THIS_REPOSITORY } from './gh.ts';
 import { linkPulls } from './links.ts';
+import { hasTheirCommits } from './moved-head.ts';
 import { ofRepository, openStatus, routeOf } from './pulls.ts';
 import { preparePush } from './push.ts';
+import { fetchBranch } from './remotes.ts';
 
 interface Opened {
   number: number;
@@ -34,13 +37,13 @@ export async function publish(context: Context, own: TaskSite): Promise<void> {
   const sites = await sitesOf(context, own);
   const changed = [];
   for (const site of sites) {
-    await requireStillOpen(site);
+    await requirePushable(site);
     if (!site.job.commit || site.job.commit === checkoutOf(site.job).landedWork) continue;
     const change = { from: site.job.reviewed?.from ?? '', commit: site.job.commit };
     const repository =
       site.job.pull?.repository ??
       (await fetchOne<{ full_name: string }>(site.repo, `repos/${THIS_REPOSITORY}`)).full_name;
-    if (!(await standsOnOrigin(context, site, change))) return;
+    if (!(await hasTheirCommits(context, site, change)) || !(await standsOnOrigin(context, site, change))) return;
     changed.push({ site, change, repository });
   }
   const ready = [];
@@ -54,11 +57,12 @@ export async function publish(context: Context, own: TaskSite): Promise<void> {
       ? { ...pull, html_url: pull.url }
       : await openOrFind(site, repository);
     const fresh = { repository, number, url, isOpen: true, from: change.from, pushed: push.commit, checks: [] };
-    const cleared = { head: undefined, mergedAs: undefined };
+    const continued = pull?.isOpen && pull.continued ? { ...pull.continued, whyNoPush: undefined } : undefined;
+    const cleared = { head: undefined, mergedAs: undefined, continued };
     await storePull(context, site.job, (now) => ({ rounds: 0, seen: [], ...now, ...fresh, ...cleared }));
   }
   for (const { job: part, repo } of sites) {
-    if (part.commit || !part.pull?.isOpen) continue;
+    if (part.commit || !part.pull?.isOpen || part.pull.continued) continue;
     await fetchOne(repo, routeOf(part.pull), { state: 'closed' }, 'PATCH');
     await storePull(context, part, () => null);
   }
@@ -75,20 +79,30 @@ function storePull({ store }: Context, { id, projectId }: Task, make: (now: Pull
 }
 
 /** A push to the branch of one that has merged would never land. */
-async function requireStillOpen({ job, repo }: TaskSite): Promise<void> {
-  if (!job.pull?.isOpen) return;
-  const { state, merged } = await fetchOne<{ state: string; merged: boolean }>(repo, routeOf(job.pull));
+async function requirePushable({ job, repo }: TaskSite): Promise<void> {
+  const { pull } = job;
+  // One that the job continues is never replaced by a new one, which would publish its author's work as the person's.
+  if (!pull || (!pull.isOpen && (!pull.continued || pull.mergedAs))) return;
+  const now = await fetchOne<PullOnGitHub>(repo, routeOf(pull));
+  const name = `pull request #${pull.number}${ofRepository(job)}`;
   // One with no commit is to be closed, and may have been before a crash.
-  if (merged || (state !== 'open' && job.commit))
+  if (now.merged || ((now.state !== 'open' || !pull.isOpen) && job.commit))
     throw new Refusal(
       'conflict',
-      `pull request #${job.pull.number}${ofRepository(job)} has been ${merged ? 'merged' : 'closed'} meanwhile. See: muxcrew pr show ${job.id}`,
+      `${name} has been ${now.merged ? 'merged' : 'closed'}. See: muxcrew pr show ${job.id}`,
+    );
+  const obstacle = pull.continued && (await whyNoPush(repo, now));
+  if (obstacle)
+    throw new Refusal(
+      'conflict',
+      `nothing can be pushed to ${name}: ${obstacle}. Approve again once that has changed. The work is on the branch ${checkoutOf(job).branch}.`,
     );
 }
 
 /** Whether origin has all that lies under the change. If not, the job goes elsewhere first. */
 async function standsOnOrigin(context: Context, site: TaskSite, change: Change): Promise<boolean> {
   const { job, repo } = site;
+  if (job.pull?.continued && job.pull.isOpen && (await isAncestor(repo, change.from, job.pull.pushed))) return true;
   const base = await baseTip(site);
   if (await isAncestor(repo, change.from, await fetchBase(site))) return true;
   if (await isAncestor(repo, change.from, base))
@@ -110,12 +124,8 @@ async function standsOnOrigin(context: Context, site: TaskSite, change: Change):
 }
 
 /** The commit that origin has for a job's base. */
-export async function fetchBase({ job, repo }: TaskSite): Promise<string> {
-  const { base } = checkoutOf(job);
-  const tracking = `refs/remotes/origin/${base}`;
-  const refspec = `+refs/heads/${base}:${tracking}`;
-  await git(repo, ['fetch', '--quiet', '--no-write-fetch-head', '--no-recurse-submodules', 'origin', refspec]);
-  return git(repo, ['rev-parse', tracking]);
+export function fetchBase({ job, repo }: TaskSite): Promise<string> {
+  return fetchBranch(repo, job.pull?.continued?.remote ?? 'origin', checkoutOf(job).base);
 }
 
 async function openOrFind(site: TaskSite, repository: string): Promise<Opened> {

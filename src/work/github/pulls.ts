@@ -21,7 +21,7 @@ export function namePulls(parts: Published[]): string {
 }
 
 /** It is to be given with the whole job. */
-export function inEveryPull(job: Task, change: (pull: Pull) => Partial<Pull>): JobChange {
+function inEveryPull(job: Task, change: (pull: Pull) => Partial<Pull>): JobChange {
   const parts = Object.fromEntries(
     publishedParts(job).map(({ projectId, pull }) => [projectId, { pull: { ...pull, ...change(pull) } }]),
   );

@@ -1,7 +1,7 @@
 import { messageOf } from '../../lib/refusal.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import type { Pull } from '../tasks/tables.ts';
-import { fetchAll, fetchLog, RateLimit } from './gh.ts';
+import { fetchAll, fetchLog, fetchOne, RateLimit } from './gh.ts';
 import { routeOf } from './pulls.ts';
 
 /** Something on a pull request that its agent could act on. */
@@ -38,6 +38,8 @@ interface Comment {
   author_association: string;
   /** Of a review. */
   state?: string;
+  /** Of a line comment. */
+  pull_request_review_id?: number | null;
   path?: string;
   line?: number | null;
   original_line?: number;
@@ -79,9 +81,9 @@ export async function readChecks(repo: Checkout, pull: Pull, where = '') {
   ];
   const checks: Pull['checks'] = all.map(({ name, word, url }) => ({ name, state: stateOf(word), url }));
 
-  async function readFailures(): Promise<Remark[]> {
+  async function readFailures({ waitsForAll = true } = {}): Promise<Remark[]> {
     // One round deals with all of them, so it waits for the last.
-    if (checks.some(({ state }) => state === 'pending')) return [];
+    if (waitsForAll && checks.some(({ state }) => state === 'pending')) return [];
     const failures: Remark[] = [];
     for (const { id, name, word, read } of all)
       if (stateOf(word) === 'failed' && !seen.includes(id))
@@ -124,6 +126,7 @@ export async function readComments(repo: Checkout, pull: Pull, prefix = ''): Pro
     for (const comment of await fetchAll<Comment>(repo, `${routeOf(pull)}/${kind}`)) {
       const { body, user, state = 'COMMENTED', path, line, original_line } = comment;
       const id = `${kind} ${comment.id}`;
+      if (seen.includes(postedMark(kind === 'reviews' ? comment.id : comment.pull_request_review_id))) continue;
       if (seen.includes(id) || !body?.trim() || !['COMMENTED', 'CHANGES_REQUESTED'].includes(state)) continue;
       const place = path
         ? ` on ${[prefix + path, line ?? original_line].filter(Boolean).join(':')}`
@@ -136,6 +139,50 @@ export async function readComments(repo: Checkout, pull: Pull, prefix = ''): Pro
         isTrusted: TRUSTED.includes(comment.author_association),
       });
     }
+  }
+  return remarks;
+}
+
+/** A review that the person has posted from the job is no feedback for it. */
+export const postedMark = (reviewId: number | null | undefined) => `posted ${reviewId}`;
+
+interface Threads {
+  pageInfo: { hasNextPage: boolean; endCursor: string | null };
+  nodes: {
+    isResolved: boolean;
+    path: string;
+    line: number | null;
+    originalLine: number | null;
+    comments: { nodes: { body: string; author: { login: string } | null }[] };
+  }[];
+}
+
+type ThreadsAnswer = { data: { repository: { pullRequest: { reviewThreads: Threads } } } };
+
+const MOST_THREAD_PAGES = 5;
+const THREADS = `query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes { isResolved path line originalLine comments(first: 50) { nodes { body author { login } } } }
+  } } }
+}`;
+
+/** The line comments that nobody has marked as resolved. Only GraphQL tells that. */
+export async function readOpenThreads(repo: Checkout, { repository, number }: Pull) {
+  const [owner, name] = repository.split('/');
+  const remarks: Pick<Remark, 'name' | 'text'>[] = [];
+  let after: string | null = null;
+  for (let page = 0; page < MOST_THREAD_PAGES; page++) {
+    const variables: object = { owner, name, number, after };
+    const answer = await fetchOne<ThreadsAnswer>(repo, 'graphql', { query: THREADS, variables });
+    const { nodes, pageInfo }: Threads = answer.data.repository.pullRequest.reviewThreads;
+    for (const { isResolved, path, line, originalLine, comments } of nodes)
+      for (const { body, author } of isResolved ? [] : comments.nodes) {
+        const place = [path, line ?? originalLine].filter(Boolean).join(':');
+        remarks.push({ name: `${author?.login ?? 'a deleted account'} on ${place}`, text: body });
+      }
+    if (!pageInfo.hasNextPage) break;
+    after = pageInfo.endCursor;
   }
   return remarks;
 }

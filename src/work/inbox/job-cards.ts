@@ -83,10 +83,14 @@ const wordsOf = ({ summary }: AgentJob): Section[] =>
     : [];
 
 function replyCard(job: AgentJob): Card {
+  const hasFindings = job.status?.kind === 'asks-reply' && job.status.findings;
+  const howToPost = `Its findings are comments in its diff, where you can edit and post them. Or see: muxcrew review ls ${job.id}`;
   return card({
     kind: 'reply',
-    title: 'Its agent has answered in words, and changed nothing.',
-    sections: wordsOf(job),
+    title: hasFindings
+      ? `Its agent has reviewed pull request #${job.pull?.number}. Nothing is posted yet.`
+      : 'Its agent has answered in words, and changed nothing.',
+    sections: [...(hasFindings ? [{ kind: 'note' as const, text: howToPost }] : []), ...wordsOf(job)],
     options: [
       { ...MESSAGE, label: 'Reply', notePrompt: 'Your reply' },
       { id: 'done', label: 'Mark as done', key: 'y', role: 'approve' },

@@ -72,7 +72,7 @@ const RULES = {
     question: "You go on in the CLI's own interface, outside muxcrew's guards. Exit it to hand the job in.",
     when: (job) => isTask(job) && canGoOn(job) && !job.hasCrew && job.state !== 'backlog',
   },
-  fork: { label: 'Fork', when: (job) => isTask(job) && job.hasWorktree && !job.hasCrew },
+  fork: { label: 'Fork', when: (job) => isTask(job) && job.hasWorktree && !job.hasCrew && !job.pull?.continued },
   cancel: {
     label: 'Cancel',
     question: 'Cancel it? Its work is kept, and it can be started again.',

@@ -15,6 +15,7 @@ import type { Home } from '../../system/home/paths.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { FAMILY_VARIABLE } from '../../system/process/family.ts';
 import type { Isolation } from '../../system/process/worktree-environment.ts';
+import { limitsOfFork } from '../github/fork-trust.ts';
 import { getAgentJob, getTask } from './find.ts';
 import { partIn, partsOf, spansRepositories } from './parts.ts';
 import { type AgentJob, findCheckout, type Task } from './types.ts';
@@ -30,6 +31,8 @@ export interface Site<Own extends AgentJob = AgentJob> {
   home: Home;
   /** Those of muxcrew's page. */
   ownPorts: number[];
+  /** Set if one of the job's worktrees began as a pull request. */
+  pullFrom?: 'fork' | 'branch';
   /** The person's checkout. */
   repo: Checkout;
   /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */
@@ -80,7 +83,7 @@ async function siteAlone<Own extends AgentJob>(context: Context, job: Own, given
   const inPlace = worktree === null;
   const project = { ...stored, inPlace, path: folderOfProject(stored, worktree) };
   const sources = { home, survey: job.survey, isTrusted: isTrusted === true, overrides: job.overrides };
-  const settings = resolveSettings({ ...stored, inPlace }, sources);
+  const settings = { ...resolveSettings({ ...stored, inPlace }, sources), ...(await limitsOfFork(store.db, job)) };
   const env = { ...(given ?? (await environments.of(job.id, stored.path))), [FAMILY_VARIABLE]: gitFamily(context) };
   return {
     job,
@@ -90,6 +93,7 @@ async function siteAlone<Own extends AgentJob>(context: Context, job: Own, given
     store,
     home: context.home,
     ownPorts: [home.web?.port ?? ownPort(context.home)].filter(Boolean),
+    pullFrom: job.workspace?.checkouts.find(({ beginning }) => beginning?.pullFrom)?.beginning?.pullFrom,
     repo: { path: project.path, env },
     workplace: { path: worktree ?? project.path, env },
     others: [],

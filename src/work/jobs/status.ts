@@ -25,7 +25,8 @@ const SENTENCES = {
   interrupted: ({ news, isFork }: { news?: string; isFork?: boolean; isEmpty?: boolean; rewinding?: Rewinding }) =>
     `${[!isFork && 'interrupted', news].filter(Boolean).join(': ')}; ${NEXT_MESSAGE}`,
   stalled: ({ silentMs }: { silentMs: number }) => `stalled: the agent has been silent for ${duration(silentMs)}`,
-  'asks-reply': (_: { kept?: string }) => 'its agent has answered in words, and changed nothing',
+  'asks-reply': ({ findings }: { kept?: string; findings?: number }) =>
+    `its agent has ${findings ? 'findings for you to post' : 'answered in words'}, and changed nothing`,
   'asks-you': ({ decision }: Facts<'decision'>) => `its ${decision} waits for you`,
   'taken-over': () => "taken over: outside muxcrew's guards until you exit the CLI",
   'members-working': ({ names }: { names: string[] }) => `at work: ${names.join(', ')}`,
@@ -59,6 +60,10 @@ const SENTENCES = {
     `it has come to conflict with ${base} in ${files}.`,
   'pull-open': ({ others = [], ...first }: PullFacts & { others?: PullFacts[] }) =>
     [first, ...others].map(describePull).join('\n'),
+  'pull-moved': ({ number }: NamedPull) =>
+    `somebody has pushed to pull request #${number}, so its work was put on top of that for a new review`,
+  'pull-conflict': ({ number, files }: NamedPull & Facts<'files'>) =>
+    `somebody has pushed to pull request #${number}, and that conflicts with its work in ${files}.`,
   'settings-changed': ({ base }: Facts<'base'>) => `the settings on ${base} have changed`,
   'landing-unknown': ({ message }: Facts<'message'>) => `it may have landed, but its base cannot be read: ${message}`,
   'taken-off': ({ base, commit }: Facts<'base' | 'commit'>) =>
@@ -76,6 +81,7 @@ const SENTENCES = {
     ]
       .filter(Boolean)
       .join('; '),
+  'review-posted': ({ url }: Facts<'url'>) => `its review was posted: ${url}`,
   'no-changes': () => 'no changes were made',
   'already-on-base': ({ base }: Facts<'base'>) => `no changes: ${base} has them all already`,
   'edited-in-place': ({ isChecked }: { isChecked: boolean }) => `edited in place${isChecked ? '' : ', unchecked'}`,

@@ -52,6 +52,7 @@ export const pullView = z.object({
   number: z.int(),
   url: text,
   isOpen: z.boolean(),
+  continued: z.object({ branch: text, whyNoPush: text.optional() }).optional().describe('Set if the job began from it'),
   checks: z.array(
     z.object({ name: text, state: z.enum(['passed', 'failed', 'pending', 'stopped']), url: optionalText }),
   ),

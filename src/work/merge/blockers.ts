@@ -12,8 +12,9 @@ const RESOLVE: Option = {
   key: 'f',
   isHarmless: true,
 };
+const TAKES_THEIRS = 'Their commits are brought into its worktree, and its agent goes on from there';
 const WAIVE: Option = { id: 'waive', label: 'Merge with the check failing', key: 'w' };
-const RESOLVABLE: Status['kind'][] = ['red-when-merged', 'conflict', 'new-conflict'];
+const RESOLVABLE: Status['kind'][] = ['red-when-merged', 'conflict', 'new-conflict', 'pull-conflict'];
 const OVERTAKEN_PASSES: Partial<Record<Status['kind'], string>> = {
   'red-base': 'Check passed on an earlier base:',
   'red-when-merged': 'Check passes alone, fails when merged:',
@@ -39,7 +40,13 @@ export function withBlocker(asked: Card, blocker: Status | undefined): Card {
       : one;
   return card({
     ...asked,
-    options: [...(RESOLVABLE.includes(kind) ? [RESOLVE] : []), ...options, ...(kind === 'red-base' ? [WAIVE] : [])],
+    options: [
+      ...(RESOLVABLE.includes(kind)
+        ? [kind === 'pull-conflict' ? { ...RESOLVE, description: TAKES_THEIRS } : RESOLVE]
+        : []),
+      ...options,
+      ...(kind === 'red-base' ? [WAIVE] : []),
+    ],
     sections: [
       { kind: 'warning', isBlocker: true, text: `It cannot land as things are: ${cause}` },
       ...facts.map(current),

@@ -12,6 +12,7 @@ import { oneLine } from '../../lib/text/visible.ts';
 import { type FileChange, sizeOf } from '../../system/git/diff.ts';
 import { tryGit } from '../../system/git/run.ts';
 import { bakeoffWarning } from '../bakeoff/merge-note.ts';
+import { isFromFork } from '../github/fork-trust.ts';
 import { namePulls, publishedParts } from '../github/pulls.ts';
 import { joinPullTexts } from '../github/texts.ts';
 import { withPrefix } from '../jobs/diff.ts';
@@ -64,6 +65,7 @@ export async function mergeCard({ store }: Context, offers: (Offer & Findings)[]
     ...describeFlags(
       offers.flatMap(({ site, flags }) => [...flags].map(([path, why]) => ({ path: prefixOf(site.job) + path, why }))),
     ),
+    job.pull?.continued?.whyNoPush && `When it began, nothing could be pushed: ${job.pull.continued.whyNoPush}.`,
     ...job.notes.map(oneLine),
     dropped.length > 0 &&
       `You dropped ${shorten(dropped.join('; '), 300)}. The commit message and the agent's words may still describe that.`,
@@ -127,7 +129,8 @@ const labelOf = (part: Task) => (spansRepositories(part) ? `${oneLine(repository
 async function waysToLand(changed: Offer[]): Promise<{ question: string; options: Option[]; text?: string }> {
   const { site } = changed[0] as Offer;
   const sites = changed.map((offer) => offer.site);
-  const unopened = changed.filter((offer) => !offer.site.job.pull?.isOpen);
+  const open = publishedParts(site.job).filter(({ pull }) => pull.isOpen || (pull.continued && !pull.mergedAs));
+  const unopened = changed.filter((offer) => !open.some(({ projectId }) => projectId === offer.site.job.projectId));
   const base = unopened.map((offer) => baseOf(offer.site.job)).join(' and ');
   const approve = { key: 'y', role: 'approve' as const };
   const some = unopened.length > 1 ? 'pull requests' : 'a pull request';
@@ -137,10 +140,9 @@ async function waysToLand(changed: Offer[]): Promise<{ question: string; options
         unopened.map(async (one) => ({ part: one.site.job, text: await draftPullText(one.site, one.from) })),
       ),
     );
-  const open = publishedParts(site.job).filter(({ pull }) => pull.isOpen);
   if (open.length > 0) {
     const updated = open.filter(({ projectId }) => sites.some(({ job }) => job.projectId === projectId));
-    const emptied = open.filter((part) => !updated.includes(part));
+    const emptied = open.filter((part) => !updated.includes(part) && !part.pull.continued);
     const steps = [
       updated.length > 0 && `push this to ${namePulls(updated)}`,
       unopened.length > 0 && `open ${some} into ${base}`,
@@ -185,7 +187,11 @@ async function waysToLand(changed: Offer[]): Promise<{ question: string; options
 
 function describeCheck({ site: { job }, check }: Offer): Section {
   if (!check)
-    return { kind: 'check', state: 'none', text: `${labelOf(job)}This change is unchecked: the project has no check.` };
+    return {
+      kind: 'check',
+      state: 'none',
+      text: `${labelOf(job)}This change is unchecked: ${isFromFork(job) ? "the project has no check, or you have not trusted the fork's code to run" : 'the project has no check'}.`,
+    };
   const own = spansRepositories(job) ? partsOf(job).map((part) => `../${repositoryOf(part)}`) : [];
   const neighbours = job.survey.neighbours?.filter((path) => !own.includes(path)) ?? [];
   const beside =

@@ -10,13 +10,14 @@ import { isDatabaseOutage } from '../../system/db/errors.ts';
 import { filesWithMarkers } from '../../system/git/conflicts.ts';
 import { changedFiles, sizeOf } from '../../system/git/diff.ts';
 import { applyChange, type Change } from '../../system/git/fork.ts';
-import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
+import { hasHooks } from '../../system/git/hooks.ts';
 import { isAncestor, treeOf } from '../../system/git/repository.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { MESSAGE_REQUEST } from '../conversations/commit-and-pull-texts.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { FRESH_CHECKOUT, fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
+import { handInWords } from '../github/findings.ts';
 import { isOwnStep } from '../history/steps.ts';
 import { getTask, idsOfJobs } from '../jobs/find.ts';
 import { describePartialLanding, prefixOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
@@ -31,6 +32,7 @@ import { moveOntoBase } from '../workspaces/bring-base.ts';
 import { checkpointsInPlace, saveAfterTakeover } from '../workspaces/folder-history.ts';
 import { unsavedFiles } from '../workspaces/kept-files.ts';
 import { setupDue } from '../workspaces/run-spec.ts';
+import { hooksOf } from '../workspaces/sandbox.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 import type { Offer } from './card.ts';
 import { checkResult, checkTask, type Failure, isRed, resultOf } from './check.ts';
@@ -69,6 +71,7 @@ export function startHandIn(context: AgentContext): Stoppable {
 
 async function handIn(context: AgentContext, own: TaskSite): Promise<unknown> {
   if (await waitsForTrust(context, own.job)) return;
+  if (own.job.pull?.continued && !own.job.commit && (await handInWords(context, own))) return;
   const offers: Offer[] = [];
   for (const site of await sitesOf(context, own)) {
     const change = await changeOf(context, site);
@@ -117,6 +120,8 @@ async function asTheyWouldLand(offers: Offer[]): Promise<SiteTree[]> {
       const { tree, conflicts } = await applyChange(repo, offer, base);
       // A pull request's branch may have more of the base than the person has pulled.
       const isAhead = (job.pull || settings.pull_requests) && (await isAncestor(repo, base, offer.from));
+      // A red check would have the base merged in, and somebody else's pull request must not get that unasked.
+      if (job.pull?.continued) return own(offer);
       return conflicts.length > 0 ? undefined : isAhead ? own(offer) : { site: offer.site, tree, base };
     }),
   );
@@ -133,7 +138,7 @@ async function changeOf(context: AgentContext, site: TaskSite): Promise<Change |
   await ensureWorktree(context, site);
   // The hooks need the project's packages. If the set-up fails, the check will tell whose fault that is.
   const setup = setupDue(site, workplace.path);
-  const needsSetup = setup && hasHooks(await hooksFolder(repo, workplace));
+  const needsSetup = setup && hasHooks(await hooksOf(site, workplace));
   if (needsSetup && !(await resultOf(context, site, { purpose: 'check', task: setup }))) return undefined;
 
   const done = await commitWork(context, site, await mayAskForMessage(context, job));

@@ -25,7 +25,9 @@ export async function draftMessage(
   const { message } = job;
   if (message?.by === 'agent' || message?.by === 'person') return { ...message, committed: undefined };
   const ours = [job.title, message?.by === 'title' && subjectOf(message.committed ?? '')];
-  const [first, ...later] = (await messagesSince(repo, from, commit)).filter((one) => !ours.includes(subjectOf(one)));
+  const [first, ...later] = (await messagesSince(repo, job.pull?.continued ? job.pull.pushed : from, commit)).filter(
+    (one) => !ours.includes(subjectOf(one)),
+  );
   if (!first && message?.by === 'commits') return message;
   const dropped = message?.dropped;
   if (!first) return { text: await fromTitle(context, job), by: 'title', dropped };

@@ -82,7 +82,10 @@ export const mergeOperations = {
       const site = await siteOf(context, job);
       const hasAll = async (one: TaskSite) =>
         (await baseTip(one)) === (await forkOf(one, one.job.commit ?? checkoutOf(one.job).branch));
-      if ((await Promise.all((await sitesOf(context, site)).map(hasAll))).every(Boolean))
+      if (
+        job.statusKind !== 'pull-conflict' &&
+        (await Promise.all((await sitesOf(context, site)).map(hasAll))).every(Boolean)
+      )
         throw new Refusal(
           'conflict',
           `Job ${job.id} has all of ${checkoutOf(job).base} already. A conflict with another job can be resolved once that has landed.`,

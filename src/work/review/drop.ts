@@ -119,7 +119,7 @@ function wasHandedIn({ state, needsReview, check, retryFrom }: Task): boolean {
 async function hasOthersCommits({ job, workplace }: TaskSite, from: string): Promise<boolean> {
   if (!job.pull?.isOpen) return false;
   const fetched = await resolveCommit(workplace, `refs/remotes/origin/${checkoutOf(job).branch}`);
-  if (job.pull.head || (fetched && fetched !== job.pull.pushed)) return true;
+  if (job.pull.continued || job.pull.head || (fetched && fetched !== job.pull.pushed)) return true;
   const own = await git(await withIdentity(workplace), ['var', 'GIT_AUTHOR_IDENT']);
   const authors = await git(workplace, ['log', '--no-show-signature', '--format=<%ae>', `${from}..HEAD`, '--']);
   return authors.split('\n').some((address) => !own.includes(address));

@@ -4,26 +4,25 @@ import { defineOperation, inputs } from '../../core/api/operation.ts';
 import type { Context } from '../../core/context.ts';
 import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { shorten } from '../../lib/text/clip.ts';
 import { plural } from '../../lib/text/quantities.ts';
 import { startsWith, theOnly } from '../../system/db/by-prefix.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { readCommitted } from '../../system/git/repository.ts';
 import { requireResumable } from '../conversations/resume.ts';
+import { postReview } from '../github/post-review.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { rangeOfJob } from '../jobs/diff.ts';
-import { findJob } from '../jobs/find.ts';
+import { findJob, findTask } from '../jobs/find.ts';
 import { locatePath } from '../jobs/parts.ts';
 import { siteOf } from '../jobs/site.ts';
 import { lineComments } from '../jobs/tables.ts';
 import type { AgentJob } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { noteOnJob } from '../jobs/write.ts';
+import { giveEnvironment } from '../workspaces/environment.ts';
+import { LONGEST_CODE, LONGEST_COMMENT, linesOf, MOST_COMMENTS } from './lines.ts';
 import { reviewOf, sendReview } from './send.ts';
 
-const MOST_COMMENTS = 200;
-const LONGEST_CODE = 300;
-const words = z.string().trim().max(10_000, 'A comment is limited to 10,000 characters. Shorten it.');
+const words = z.string().trim().max(LONGEST_COMMENT, 'A comment is limited to 10,000 characters. Shorten it.');
 const place = z.strictObject({
   path: z
     .string()
@@ -42,17 +41,13 @@ async function findLine(context: Context, job: AgentJob, seen: z.output<typeof p
   const { part, path: inside } = locatePath(job, path);
   const site = await siteOf(context, part);
   const side = (await rangeOfJob(site))?.[isOld ? 0 : 1];
-  const bytes = side ? await readCommitted(site.repo, side, inside) : undefined;
-  const lines = (bytes ?? '')
-    .toString()
-    .replace(/\n$/, '')
-    .split('\n')
-    .map((text) => shorten(text.trim(), LONGEST_CODE));
+  const found = await linesOf(site.repo, side, inside);
+  const lines = found ?? [];
   if (code !== undefined) {
     const alike = lines.flatMap((text, index) => (text === code ? index + 1 : []));
     return { line: (alike.length === 1 && alike[0]) || line, code };
   }
-  if (!bytes)
+  if (!found)
     throw new Refusal(
       'missing',
       `Job ${job.id} ${isOld ? 'began with' : 'has'} no file ${path}. See: muxcrew diff ${job.id} --stat`,
@@ -92,6 +87,38 @@ export const reviewOperations = {
         tx.emit({ jobId: job.id }, { type: 'review.changed' });
         return reviewOf(tx.db, job.id);
       });
+    },
+  }),
+
+  'review.edit': defineOperation({
+    summary: 'Change the text of a comment that has not been sent',
+    input: z.strictObject({ id: inputs.id, comment: inputs.id, text: words.min(1, 'The comment is empty.') }),
+    output: review,
+    handle: ({ store }, { id, comment, text }) =>
+      store.transact(async (tx) => {
+        const { id: jobId } = await findJob(tx.db, id);
+        const which = and(eq(lineComments.jobId, jobId), startsWith(lineComments.id, comment));
+        const changed = await tx.db.update(lineComments).set({ text }).where(which).returning();
+        theOnly(changed, 'comment', comment, `muxcrew review ls ${jobId}`);
+        tx.emit({ jobId }, { type: 'review.changed' });
+        return reviewOf(tx.db, jobId);
+      }),
+  }),
+
+  'review.post': defineOperation({
+    summary: 'Post all of them as one review, on the pull request that the job continues',
+    input: z.strictObject({
+      id: inputs.id,
+      text: words.optional().describe('On the change as a whole'),
+      shown: z.array(inputs.id).max(MOST_COMMENTS).optional().describe('Refuses if there is a comment beside these'),
+      env: inputs.env,
+    }),
+    output: jobDetails,
+    async handle(context, { id, text: summary, shown, env }) {
+      const job = await findTask(context.store.db, id);
+      if (!context.environments.given(job.id)) await giveEnvironment(context, job, env);
+      await postReview(context, job.id, { summary, shown });
+      return describeJob(context, job.id);
     },
   }),
 

@@ -4,6 +4,7 @@ import type { Project } from '../../core/projects/tables.ts';
 import { currentBranch } from '../../system/git/repository.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import { type PullStart, startFromPull } from '../github/continue.ts';
 import { beginWithAdopted } from './adopt.ts';
 import type { Begin } from './beginning.ts';
 import { findBranch } from './branch.ts';
@@ -22,7 +23,13 @@ interface Given {
   inherit?: unknown;
 }
 
-const FLAGS = { from: '--from', withChanges: '--with-changes', adopt: 'adopt', base: '--base' } as const;
+const FLAGS = {
+  from: '--from',
+  fromPr: '--from-pr',
+  withChanges: '--with-changes',
+  adopt: 'adopt',
+  base: '--base',
+} as const;
 
 /** For a plain job it gives nothing, and asks neither git nor the database. */
 export async function chooseStart(
@@ -31,10 +38,14 @@ export async function chooseStart(
   env: Environment,
   wishes: Wishes,
   given: Given,
-): Promise<Partial<Target> & { begin?: Begin }> {
+): Promise<Partial<Target> & Partial<PullStart>> {
   requireCompatible(project, wishes, given);
   const repo = { path: project.path, env };
   const named = given.base ?? wishes.base;
+  if (wishes.fromPr) {
+    const start = await startFromPull(repo, wishes.fromPr, named);
+    return { ...start, bottom: start.base };
+  }
   const target = named === undefined ? undefined : await findBase(context, project, repo, named);
   return { ...target, begin: given.begin ?? (await findBegin(context, project, repo, wishes, target?.base)) };
 }
@@ -51,6 +62,8 @@ function requireCompatible(project: Project, wishes: Wishes, given: Given): void
   if (other) throw refuseAt(first, `A job has one start, so ${FLAGS[first]} cannot go with ${other}.`);
   if (wishes.after?.length)
     throw refuseAt('after', `--after starts a job from what others have landed, so it cannot go with ${FLAGS[first]}.`);
+  if (wishes.fromPr && given.bakeoff)
+    throw refuseAt('fromPr', 'A pull request has one branch to push to, so --from-pr cannot go with --bakeoff.');
   const needsAgent = {
     plan: wishes.plan,
     backlog: wishes.backlog,

@@ -35,6 +35,7 @@ import { type Begin, keepBeginning } from '../starting/beginning.ts';
 import { chooseStart } from '../starting/choose.ts';
 import { startInputs } from '../starting/inputs.ts';
 import { orAbsentAgent } from '../starting/no-agent.ts';
+import { requireSandbox } from '../workspaces/sandbox.ts';
 import { modeAcross, requireSharedWorktrees } from './across-repositories.ts';
 import { resolveAfter } from './dependencies.ts';
 import { newFields } from './field-schemas.ts';
@@ -140,6 +141,7 @@ export async function createJob(
   requireSharedWorktrees(filing.crew, also);
   const others = await lookAtOthers(context, project, also, env, filing.otherBases);
   const mode = await modeAcross(context, { project, settings }, others, sources, filing.crew);
+  if (start.begin?.pullFrom === 'fork') await requireSandbox({ settings, repo: { path: project.path, env } });
   const needs = {
     plans: input.plan === true || isThread,
     hasImages: input.attach.some(namesImage),
@@ -178,7 +180,9 @@ export async function createJob(
       id,
       projectId: project.id,
       title,
-      brief: input.brief,
+      brief: start.background ? `${input.brief}\n\n${start.background}` : input.brief,
+      pull: start.pull,
+      hasReadOutside: start.pull && true,
       engine: engine.id,
       model,
       tier,

@@ -47,6 +47,16 @@ export interface Reviewed {
   commit?: string;
 }
 
+/** Where a pull request lives that the job did not open. */
+export interface Continued {
+  /** The checkout's remote for the repository that it is to be merged into. */
+  remote: string;
+  /** The repository that has its branch, as OWNER/NAME. Null if that has been deleted. */
+  source: string | null;
+  branch: string;
+  whyNoPush?: string;
+}
+
 export interface Pull {
   /** As OWNER/NAME. */
   repository: string;
@@ -59,6 +69,7 @@ export interface Pull {
   checks: { name: string; state: 'passed' | 'failed' | 'pending' | 'stopped'; url: string | null }[];
   /** The commit that it ends in, if somebody else has pushed to it. */
   head?: string;
+  continued?: Continued;
   /** The commit on the base, once it is merged. */
   mergedAs?: string;
   /** It is merged, and the local base does not have that yet. */

@@ -14,6 +14,7 @@ import { findUnended, releaseRuns } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { TrustedSettings } from '../../engines/setup-types.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import { askAboutFork, isFromFork } from '../github/fork-trust.ts';
 import { getAgentJob, selectTasks } from '../jobs/find.ts';
 import { partsOf, repositoryOf, spansRepositories, wholeOf } from '../jobs/parts.ts';
 import type { Status } from '../jobs/status.ts';
@@ -70,7 +71,7 @@ export async function askForTrust(tx: Tx, job: AgentJob): Promise<string | null>
     const subject = await askAboutRepository(tx, part);
     if (subject) return subject;
   }
-  return null;
+  return askAboutFork(tx, job);
 }
 
 async function askAboutRepository(tx: Tx, job: AgentJob): Promise<string | null> {
@@ -122,7 +123,7 @@ export const trustDecision: DecisionKind = {
     await releaseChecks(tx);
     for (const run of await releaseRuns(tx, subject)) {
       const job = await getAgentJob(tx.db, run.jobId);
-      const next = spansRepositories(job) && (await askForTrust(tx, job));
+      const next = (spansRepositories(job) || isFromFork(job)) && (await askForTrust(tx, job));
       if (next) await tx.db.update(runs).set({ heldFor: next }).where(eq(runs.id, run.id));
       else if (job.runId === run.id) await moveJob(tx, job, 'queued');
     }

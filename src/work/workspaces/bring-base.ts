@@ -10,6 +10,7 @@ import { isAncestor, messageOfCommit, resolveCommit, unmergedFiles } from '../..
 import { git } from '../../system/git/run.ts';
 import { requireHarmlessNested } from '../../system/git/submodules.ts';
 import { startWork } from '../conversations/start-work.ts';
+import { fetchHead, takeInHead } from '../github/take-in.ts';
 import { stateOf } from '../history/steps.ts';
 import { baseOf, prefixOf, spansRepositories } from '../jobs/parts.ts';
 import { sitesOf, type TaskSite } from '../jobs/site.ts';
@@ -44,6 +45,10 @@ export async function bringBasesIn(context: Context, own: TaskSite): Promise<Ref
 
 async function beginMerge(site: TaskSite): Promise<string[]> {
   const { job, repo, workplace } = site;
+  const { pull } = job;
+  // Its new commits come first, since they may have resolved the conflict with the base.
+  if (pull?.continued && pull.isOpen && pull.head)
+    return takeInHead(site, pull, await fetchHead(site, pull, pull.continued));
   const base = await baseTip(site);
   const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
   if (from === base && spansRepositories(job)) return [];

@@ -100,5 +100,5 @@ export function forAgent(sandbox: SandboxSpec, { policy }: AgentTask): SandboxSp
   const hosts = policy.rules.flatMap((rule) => (rule.type === 'host' ? rule.host : []));
   const hidden = policy.privatePaths?.map(({ path }) => resolve(sandbox.root, path)) ?? [];
   const reads = [...sandbox.reads, ...(policy.readable ?? [])];
-  return { ...sandbox, hosts: [...sandbox.hosts, ...hosts], hidden, reads };
+  return { ...sandbox, hosts: [...sandbox.hosts, ...hosts], hidden: [...sandbox.hidden, ...hidden], reads };
 }

@@ -3,7 +3,9 @@ import { join, resolve } from 'node:path';
 import { rulesFor } from '../../core/projects/grants.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
 import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
 import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
+import { includedFiles } from '../../system/git/included.ts';
 import type { Checkout } from '../../system/git/run.ts';
 import { updateSubmodules } from '../../system/git/submodules.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
@@ -21,8 +23,24 @@ import { findCheckout, ownerOf } from '../jobs/types.ts';
 export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
 
 /** Why a job gets no sandbox, with the fix. Undefined if it gets one. */
-export async function whyNoSandbox({ settings, repo }: Site): Promise<string | undefined> {
+export async function whyNoSandbox({ settings, repo }: Pick<Site, 'settings' | 'repo'>): Promise<string | undefined> {
   return settings.sandbox ? sandboxFault(repo.env) : 'It is switched off by the setting sandbox.';
+}
+
+export async function requireSandbox(site: Pick<Site, 'settings' | 'repo'>): Promise<void> {
+  const fault = await whyNoSandbox(site);
+  if (!fault) return;
+  const words = `The code of a fork's pull request runs only in the sandbox. ${fault} If you trust that code, check it out with gh, and use --from.`;
+  throw new Refusal('conflict', words, { fromPr: words });
+}
+
+/** A pull request could bring hooks of its own, in a folder such as `.husky`. */
+export const hooksOf = ({ repo, pullFrom }: Site, worktree: Checkout) => hooksFolder(repo, pullFrom ? repo : worktree);
+
+/** The checkouts' own copies of the files that a fork's code is not given. */
+async function keptFromFork(sites: Site[]): Promise<string[]> {
+  const lists = sites.map(async ({ repo }) => (await includedFiles(repo)).map((file) => join(repo.path, file)));
+  return (await Promise.all(lists)).flat();
 }
 
 /**
@@ -37,6 +55,7 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
     whyNoSandbox(site),
     rulesFor(store.db, { ...job, id: ownerOf(job) }, settings),
   ]);
+  if (site.pullFrom === 'fork') await requireSandbox(site);
   if (fault) return undefined;
   const isCheck = isInside(root, home.checks);
   const gitFolder = isolationOf(site, root)?.gitFolder;
@@ -64,7 +83,7 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
     others: others.length > 0 ? others : undefined,
     ownFolders: [home.root, home.sockets],
     cliFolders: new Registry().engines.flatMap(({ privateFolders = [] }) => privateFolders),
-    hidden: [],
+    hidden: site.pullFrom === 'fork' ? await keptFromFork(sites) : [],
     reads: [...sites.map((one) => one.repo.path), ...neighbours, ...above, ...settings.allow_reads],
     writes: settings.allow_writes,
     // An agent could otherwise leave something there that makes a check pass.
@@ -93,7 +112,7 @@ export async function withHooks<Result>(
   task: (worktree: Checkout, hooks: string) => Promise<Result>,
 ): Promise<Result> {
   const worktree = { ...site.repo, path };
-  const hooks = await hooksFolder(site.repo, worktree);
+  const hooks = await hooksOf(site, worktree);
   return hasHooks(hooks, names)
     ? withSandbox(site, path, (inside) => task(inside, hooks), [hooks])
     : task(worktree, hooks);

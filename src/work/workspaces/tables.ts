@@ -33,6 +33,8 @@ export interface Beginning {
   files: string;
   /** The latest commit of the base under `commit`. */
   fork: string;
+  /** Set if it is a pull request, whose hooks are not trusted. Of a fork's, no code is. */
+  pullFrom?: 'fork' | 'branch';
   /** A branch of the person's that was at `commit`. */
   branch?: string;
   /** Whether `files` is a copy of changes that are still uncommitted where the base is checked out. */

@@ -48,7 +48,7 @@ export class DiffTab implements JobTab {
   constructor(ui: Ui, id: string, job: Live<Job>) {
     this.ui = ui;
     this.job = job;
-    this.review = new Review(ui, id);
+    this.review = new Review(ui, id, job);
     this.diff = new Live(
       ui,
       () =>

@@ -1,15 +1,18 @@
+import type { Output } from '../../../../src/clients/shared/client.ts';
 import { describePlace, placeComments, placeOf } from '../../../../src/clients/shared/line-comments.ts';
 import type { PatchedFile } from '../../../../src/lib/patch/read.ts';
 import { plural } from '../../../../src/lib/text/quantities.ts';
 import { pickFrom } from '../../dialogs/picker.ts';
 import { prompt } from '../../dialogs/prompt.ts';
 import { KEYS } from '../../keys.ts';
-import { liveCall } from '../../live.ts';
+import { type Live, liveCall } from '../../live.ts';
 import { memoizeLast } from '../../parts/memoize.ts';
 import { clip, type Line, span } from '../../text/line.ts';
 import { hang, paragraphs } from '../../text/wrap.ts';
 import type { Action, Ui } from '../../ui.ts';
 import type { LineRow, Row } from './patch.ts';
+
+type Job = Output<'jobs.get'>;
 
 const MOST_SHOWN_ELSEWHERE = 3;
 const NONE: never[] = [];
@@ -19,10 +22,12 @@ const BAR = [span('     ┃ ', 'warn')];
 export class Review {
   private readonly ui: Ui;
   private readonly id: string;
+  private readonly job: Live<Job>;
   private readonly comments;
   private readonly place = memoizeLast(placeComments);
 
-  constructor(ui: Ui, id: string) {
+  constructor(ui: Ui, id: string, job: Live<Job>) {
+    this.job = job;
     this.ui = ui;
     this.id = id;
     this.comments = liveCall(ui, 'review.list', { id }, ({ jobId, type }) => jobId === id && type === 'review.changed');
@@ -47,7 +52,8 @@ export class Review {
   /** For the border, which is in sight wherever the diff is scrolled to. */
   drawUnsent(): Line {
     const count = this.comments.value?.length ?? 0;
-    return count > 0 ? [span(`${KEYS.sendReview} sends ${plural(count, 'comment')}`, 'warn')] : [];
+    const posts = this.job.value?.pullRequest?.continued ? `${KEYS.postReview} posts or ` : '';
+    return count > 0 ? [span(`${posts}${KEYS.sendReview} sends ${plural(count, 'comment')}`, 'warn')] : [];
   }
 
   /** `fromCursor` are the rows from the cursor's on that can take a comment. */
@@ -76,7 +82,34 @@ export class Review {
         label: `${describePlace(one)} ${one.text}`,
         run: () => ui.call('review.remove', { id, comment: one.id }),
       }));
+    const edit = () =>
+      pickFrom(ui, 'Edit a comment', all, (one) => ({
+        label: `${describePlace(one)} ${one.text}`,
+        run: () =>
+          prompt(ui, {
+            title: describePlace(one),
+            text: one.text,
+            purpose: `line comment ${id} ${one.id}`,
+            submit: (text) => ui.call('review.edit', { id, comment: one.id, text }),
+          }),
+      }));
+    const pull = this.job.value?.pullRequest;
+    const post = () =>
+      prompt(ui, {
+        title: `Post ${plural(all.length, 'comment')} on pull request #${pull?.number}`,
+        help: 'They go to GitHub in your name, with a word on the whole if you like.',
+        purpose: `review of ${id}`,
+        submit: (text) => ui.call('review.post', { id, text, shown: all.map((one) => one.id), env: ui.host.env }),
+      });
+    const posting = {
+      keys: KEYS.postReview,
+      label: 'Post the review on GitHub',
+      hint: `post ${all.length}`,
+      run: post,
+    };
     return [
+      ...(pull?.continued ? [posting] : []),
+      { keys: KEYS.editComment, label: 'Edit a comment', run: edit },
       { keys: KEYS.sendReview, label: 'Send the review', hint: `send ${all.length}`, run: send },
       add,
       { keys: KEYS.takeAway, label: 'Delete a comment', run: remove },

@@ -25,6 +25,14 @@ export function define(program: Command): void {
   sub('ls <job>', 'list the comments that have not been sent', 'ls k3fa').handle(async (session, id: string) =>
     show(session, id, await session.call('review.list', { id })),
   );
+  sub('edit <job> <comment> <text>', 'change the text of one', 'edit k3fa t4wd "Name this."').handle(
+    async (session, id: string, comment: string, text: string) =>
+      show(session, id, await session.call('review.edit', { id, comment, text })),
+  );
+  sub('post <job> [text]', 'post them all as one review, on the pull request that it continues', 'post k3fa').handle(
+    async (session, id: string, text: string | undefined) =>
+      printOutcome(session, await session.call('review.post', { id, text, env: session.env })),
+  );
   sub('rm <job> <comment>', 'drop one', 'rm k3fa t4wd').handle(async (session, id: string, comment: string) =>
     show(session, id, await session.call('review.remove', { id, comment })),
   );
@@ -46,16 +54,16 @@ async function add(
   await show(session, id, await session.call('review.add', { id, path, line: Number(line), isOld: old, text }));
 }
 
-function show(session: Session, job: string, comments: Output<'review.list'>): Promise<void> {
+async function show(session: Session, job: string, comments: Output<'review.list'>): Promise<void> {
   const { paint } = session;
+  const canPost = !session.isJson && (await session.call('jobs.get', { id: job })).pullRequest?.continued;
+  const next = [...(canPost ? ['post'] : []), 'send'].map((verb) => `muxcrew review ${verb} ${job}`);
   const blocks = comments.map(
     ({ id, path, line, isOld, code, text }) =>
       `${paint.dim(id)}  ${paint.bold(`${oneLine(path)}:${line}${isOld ? ' (old)' : ''}`)}  ${paint.dim(oneLine(code))}\n${indent(printable(text), '  ')}`,
   );
   return session.print(comments, () =>
-    blocks.length > 0
-      ? [...blocks, paint.dim(`next: muxcrew review send ${job}`)].join('\n')
-      : 'No comments wait to be sent.',
+    blocks.length > 0 ? [...blocks, paint.dim(`next: ${next.join(' · ')}`)].join('\n') : 'No comments wait to be sent.',
   );
 }
 

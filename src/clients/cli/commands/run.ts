@@ -38,6 +38,7 @@ export function define(program: Command): void {
   addFieldOptions(addPersonaOptions(command), 'task')
     .option('--unattended', 'refuse whatever the agent would ask you, so that it never waits')
     .option('--from <branch>', 'continue that local or remote branch; it stays where it is')
+    .option('--from-pr <number>', 'continue or review that pull request; its address will do too')
     .option('--base <branch-or-job>', 'merge into that branch, or build on that job')
     .option('--with-changes', 'start with a copy of your uncommitted changes')
     .option('--no-with-changes', 'leave them out, with --resume too')

@@ -5,7 +5,7 @@ import { printable } from '../../../lib/text/printable.ts';
 import { cost, describeSize } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { ENDED_STATES, type JobState } from '../../../work/jobs/states.ts';
-import { extraFacts, pullsOf } from '../../shared/job-extras.ts';
+import { extraFacts, pullsOf, pullWarnings } from '../../shared/job-extras.ts';
 import { describeModels, describeTier, tokens } from '../../shared/phrases.ts';
 import { statePainter, timeSince } from '../../shared/print.ts';
 import type { Job, Session } from '../session.ts';
@@ -21,6 +21,7 @@ export function renderOutcome(job: Job, paint: Palette): string {
     : job.caps.filter((cap) => isNear(cap) && !(job.isHeld && isReached(cap)));
   const warnings = near.map((cap) => paint.yellow(`  ${describeCapUsage(cap)}`));
   const pull = pullsOf(job).flatMap(({ isOpen, url }) => (isOpen ? `  ${oneLine(url)}` : []));
+  warnings.push(...pullWarnings(job).map((text) => paint.yellow(`  ${oneLine(text)}`)));
   return [headline(job, paint), ...reason, ...pull, ...warnings, ...nextSteps(job, paint)].join('\n');
 }
 
@@ -130,6 +131,7 @@ function nextSteps(job: Job, paint: Palette): string[] {
     running: [`attach ${id}`],
     waiting: [
       ...(job.decisions.length > 0 ? ['inbox'] : []),
+      ...(job.pullRequest?.continued && job.status?.kind === 'asks-reply' ? [`review ls ${id}`] : []),
       ...(job.decisions.every(({ kind }) => kind === 'reply' || kind === 'paused') ? [`say ${id} TEXT`] : []),
       job.runs.every(({ state }) => state === 'ended') ? `diff ${id}` : `attach ${id}`,
     ],

@@ -87,7 +87,7 @@ export function Diff({ job }: { job: Job }) {
           </>
         )}
       </Loaded>
-      {comments.length > 0 && <ReviewBar id={id} comments={comments} />}
+      {comments.length > 0 && <ReviewBar job={job} comments={comments} />}
     </div>
   );
 }

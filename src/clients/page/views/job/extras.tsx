@@ -15,7 +15,7 @@ import {
 } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
 import { can, type JobAction, PERFORM } from '../../../shared/actions.ts';
-import { describeConflicts, pullsOf } from '../../../shared/job-extras.ts';
+import { describeConflicts, pullsOf, pullWarnings } from '../../../shared/job-extras.ts';
 import type { Job } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { capitalized, wordFor } from '../../data/words.ts';
@@ -83,6 +83,7 @@ export function ConflictsAndLinks({ job }: { job: Job }) {
           Filed in the wiki as <Link href={`/wiki/${filedPage.id}`}>{filedPage.title}</Link>
         </p>
       )}
+      <Notes texts={pullWarnings(job)} look="bad" />
       {pullsOf(job).map(({ url, number, where, checks }) => (
         <p key={url} className="plain faint">
           {link(url, `Pull request #${number}${where}`)}

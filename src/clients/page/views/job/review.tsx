@@ -5,6 +5,7 @@ import { Link } from 'wouter';
 import type { PatchedFile } from '../../../../lib/patch/read.ts';
 import { plural } from '../../../../lib/text/quantities.ts';
 import { oneLine } from '../../../../lib/text/visible.ts';
+import type { Output } from '../../../shared/client.ts';
 import { describePlace, isOnFile, type LineComment, type Place } from '../../../shared/line-comments.ts';
 import { useDrafts, useHasDraft } from '../../form/drafts.ts';
 import { TextAreaField } from '../../form/fields.tsx';
@@ -75,9 +76,35 @@ export function CommentForm({ id, place, isAway, editor, isChosen, close }: Comm
   );
 }
 
-/** Away from its line, it says which that is. */
-export function Comment({ id, comment, isAway }: { id: string; comment: LineComment; isAway?: boolean }) {
+interface CommentProps {
+  id: string;
+  comment: LineComment;
+  /** Away from its line, it says which that is. */
+  isAway?: boolean;
+  /** It is inside the review's form, which cannot hold another. */
+  isListed?: boolean;
+}
+
+export function Comment({ id, comment, isAway, isListed }: CommentProps) {
   const place = oneLine(describePlace(comment));
+  const formId = `comment ${id} ${comment.id}`;
+  const [isEdited, setIsEdited] = useState(useHasDraft(formId) && !isListed);
+  if (isEdited)
+    return (
+      <Form
+        id={formId}
+        title={`An edit of the comment on ${place}`}
+        className="line-comment"
+        label="Save the comment"
+        saved={{ text: comment.text }}
+        submit={({ values: { text }, send }) =>
+          send('review.edit', { id, comment: comment.id, text }).then(() => setIsEdited(false))
+        }
+        back={() => setIsEdited(false)}
+      >
+        <TextAreaField label="The comment" name="text" rows={3} required autoFocus />
+      </Form>
+    );
   return (
     <div className="line-comment">
       <div className="words">
@@ -86,6 +113,11 @@ export function Comment({ id, comment, isAway }: { id: string; comment: LineComm
           {isAway && comment.code && <code>{oneLine(comment.code)}</code>}
           <p className="plain">{comment.text}</p>
         </div>
+        {!isListed && (
+          <Button aria-label={`Edit the comment on ${place}`} onClick={() => setIsEdited(true)}>
+            Edit
+          </Button>
+        )}
         <Action
           label={`Delete the comment on ${place}`}
           run={(send) => send('review.remove', { id, comment: comment.id })}
@@ -111,7 +143,10 @@ export function CommentsElsewhere({ id, comments }: { id: string; comments: Line
 }
 
 /** It stays at the foot of the screen for as long as the diff is in sight. */
-export function ReviewBar({ id, comments }: { id: string; comments: LineComment[] }) {
+export function ReviewBar({ job, comments }: { job: Output<'jobs.get'>; comments: LineComment[] }) {
+  const { id, pullRequest: pull, status } = job;
+  const [isPosting, setIsPosting] = useState(Boolean(pull?.continued) && status?.kind === 'asks-reply');
+  const some = plural(comments.length, 'comment');
   const hasNote = useHasDraft(`review ${id}`);
   const [isOpen, setIsOpen] = useState(hasNote);
   return (
@@ -119,20 +154,32 @@ export function ReviewBar({ id, comments }: { id: string; comments: LineComment[
       <Form
         id={`review ${id}`}
         title="The note of a review"
-        label={`Send ${plural(comments.length, 'comment')}`}
+        label={isPosting ? `Post ${some} on pull request #${pull?.number}` : `Send ${some}`}
         done=""
         blank={{ text: '' }}
-        submit={({ values, send }) => send('review.send', { id, text: values.text || undefined })}
+        submit={({ values, send }) => {
+          const text = values.text || undefined;
+          return isPosting
+            ? send('review.post', { id, text, shown: comments.map((one) => one.id) })
+            : send('review.send', { id, text });
+        }}
         tools={
-          <Button className="quiet" aria-expanded={isOpen} onClick={() => setIsOpen(!isOpen)}>
-            {isOpen ? <ChevronDown /> : <ChevronUp />} Your review{hasNote && ' and note'}
-          </Button>
+          <>
+            {pull?.continued && (
+              <Button className="quiet" onClick={() => setIsPosting(!isPosting)}>
+                {isPosting ? 'For its agent instead' : 'For GitHub instead'}
+              </Button>
+            )}
+            <Button className="quiet" aria-expanded={isOpen} onClick={() => setIsOpen(!isOpen)}>
+              {isOpen ? <ChevronDown /> : <ChevronUp />} Your review{hasNote && ' and note'}
+            </Button>
+          </>
         }
       >
         {isOpen && (
           <div className="unsent">
             {comments.map((comment) => (
-              <Comment key={comment.id} id={id} comment={comment} isAway />
+              <Comment key={comment.id} id={id} comment={comment} isAway isListed />
             ))}
             <TextAreaField label="A word on the whole, if you like" name="text" rows={2} />
           </div>

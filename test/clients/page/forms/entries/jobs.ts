@@ -161,6 +161,26 @@ export const FORMS = [
   ],
   [
     'views/job/review.tsx',
+    'an edit of a line comment',
+    async (box) => {
+      const { id } = await (await Project.create(box)).reviewed({ 'a.txt': 'one\n' });
+      await box.api.call('review.add', { id, path: 'a.txt', line: 1, text: 'Why one?' });
+      return {
+        address: `/jobs/${id}/diff`,
+        title: 'An edit of the comment on a.txt:1',
+        open: pressing('Edit the comment on a.txt:1'),
+        typed: { 'The comment': 'Why not two?' },
+        wrong: ['The comment', 'x'.repeat(10_001), /limited to 10,000 characters/],
+        button: 'Save the comment',
+        operation: 'review.edit',
+        isEdit: true,
+        stored: async () => (await box.api.call('review.list', { id })).map(({ text }) => text),
+        expected: ['Why not two?'],
+      };
+    },
+  ],
+  [
+    'views/job/review.tsx',
     "a review's note",
     async (box) => {
       const job = await (await Project.create(box)).reviewed({ 'a.txt': 'one\n' });
