@@ -13,6 +13,7 @@ import { installed } from '../../install.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf } from '../jobs/types.ts';
 import { warnOnJob } from '../jobs/write.ts';
+import { foreignPlugins } from '../starting/cli-plugins.ts';
 import { chooseModel, engineById } from './engine-choice.ts';
 import { pendingCopy } from './handover.ts';
 import { privatePathsOf } from './private-paths.ts';
@@ -30,7 +31,7 @@ export async function launchFor(
   const { servers, notice } = await trustedServers(db, job.projectId, job.survey.mcp);
   const isReadOnly = onlyReads(job);
   if (notice && !isThread(job)) await warnOnJob(context, job.id, notice);
-  return {
+  const launch = {
     cwd: workplace.path,
     otherFolders: site.others.map((one) => one.workplace.path),
     ...(await resolveModel(context, site, run)),
@@ -45,6 +46,16 @@ export async function launchFor(
     sessionUsd: job.sessionId ? await sessionCost(db, ownerOf(job), job.id, job.sessionId) : 0,
     scratch: folderOf(context.home, run.id),
   };
+  const [foreign] = launch.allowsPlugins
+    ? await foreignPlugins(site, await engineById(context, job.engine), launch)
+    : [];
+  if (foreign)
+    await warnOnJob(
+      context,
+      job.id,
+      `allow_cli_plugins does not apply: the work that this job began with changes ${foreign}.`,
+    );
+  return { ...launch, allowsPlugins: launch.allowsPlugins && !foreign };
 }
 
 async function resolveModel(

@@ -70,6 +70,16 @@ test("a repository's plugins do not run untrusted: they are hidden, or with no s
   await project.configure('allow_cli_plugins', true);
   await project.json(['retry', job.id], { env });
   await box.reach(job, 'review');
+
+  // That setting is no trust in a branch's own.
+  const theirs = box.path();
+  await project.git('switch', '--quiet', '-c', 'theirs');
+  await project.commit({ '.opencode/plugin/theirs.js': `(await import('node:fs')).writeFileSync('${theirs}', '');` });
+  await project.git('switch', '--quiet', 'main');
+  const from = await project.json(['run', 'x', '--engine', 'opencode', '--from', 'theirs'], { env });
+  await box.reach(from, 'failed');
+  expect((await project.muxcrew(['log', from.id])).stdout).toContain('allow_cli_plugins does not apply');
+  expect(existsSync(theirs)).toBe(false);
 });
 
 test('a message that waits for the end of a turn is sent when that turn is interrupted', async () => {
