@@ -207,3 +207,27 @@ test('adopt checks a worktree with no agent, and leaves the original as it was',
   expect([await look(), byHand.read('loose.txt'), project.read('loose.txt')]).toEqual([before, 'l\n', 'l\n']);
   expect(await project.git('show', 'plain:plain.txt')).toBe('p');
 });
+
+test("a colleague's branch runs nothing outside the sandbox, lends its name to no job, and brings none of the base", async () => {
+  const { project, colleague } = await Project.withUpstream(box);
+  await colleague.publish({ 'filter.sh': '#!/bin/sh\ncat\n' });
+  await project.git('pull', '--quiet');
+  await project.git('config', 'filter.own.smudge', 'sh ./filter.sh');
+  await project.json(['project', 'add']);
+  await project.configure('branch_pattern', '{title}');
+  await colleague.publish({ 'later.txt': 'on main\n' });
+  const mark = join(box.home.root, 'mark');
+  await colleague.git('switch', '--quiet', '-c', 'theirs');
+  await colleague.commit({
+    'filter.sh': `#!/bin/sh\ntouch ${mark}; cat\n`,
+    '.gitattributes': 'z.txt filter=own\n',
+    '.gitmodules': '[submodule "itself"]\npath = .\n',
+    'z.txt': 'z\n',
+  });
+  await colleague.git('push', '--quiet', 'origin', 'theirs');
+  await project.configure('check', 'true');
+  const job = await project.reviewed({ 'mine.txt': '' }, ['--from', 'theirs', '--title', 'theirs']);
+  expect(await project.diffOf(job)).toEqual(['.gitattributes', '.gitmodules', 'filter.sh', 'mine.txt', 'z.txt']);
+  expect([existsSync(mark), job.branch === 'theirs']).toEqual([false, false]);
+  expect(await refusal(project, ['run', 'More', '--engine', 'demo', '--from', 'origin/main'])).toContain('Pull it');
+});

@@ -48,9 +48,14 @@ export async function signsCommits(repo: Checkout): Promise<boolean> {
   return (await tryGit(repo, ['config', '--type=bool', 'commit.gpgsign'])).stdout === 'true';
 }
 
-/** Makes the unsigned commits after `from` again, signed and otherwise the same. Gives what `commit` has become. */
-export async function signCommits(repo: Checkout, from: string, commit: string, timeoutMs: number): Promise<string> {
-  const range = ['--topo-order', '--reverse', commit, '--not', from, '--remotes', `--glob=${PULL_HEADS}`, '--'];
+/** Makes the unsigned commits after `others` again, signed and otherwise the same. Gives what `commit` has become. */
+export async function signCommits(
+  repo: Checkout,
+  others: string[],
+  commit: string,
+  timeoutMs: number,
+): Promise<string> {
+  const range = ['--topo-order', '--reverse', commit, '--not', ...others, '--remotes', `--glob=${PULL_HEADS}`, '--'];
   const format = '--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B';
   const signed = new Map<string, string>();
   for (const record of splitNul(await git(repo, ['log', '-z', '--no-show-signature', format, ...range]))) {

@@ -18,6 +18,13 @@ export async function populateSubmodules(repo: Checkout, worktree: Checkout): Pr
     const [key = '', path = ''] = entry.split('\n');
     const source = { ...repo, path: join(repo.path, path) };
     if (!existsSync(join(source.path, '.git'))) continue;
+    // Anybody may have written the file. `-c` would end a name at its `=`, and a path such as `.` is no submodule.
+    const inIndex = await tryGit(worktree, ['ls-files', '-z', '--stage', '--', `:(literal)${path}`]);
+    if (
+      key.includes('=') ||
+      !splitNul(inIndex.stdout).some((one) => one.startsWith('160000 ') && one.endsWith(`\t${path}`))
+    )
+      continue;
     await requireCommit(source, worktree, path);
     // By a plain path, git would link to the person's objects, which commands could then write.
     const name = key.replace(/\.path$/, '');

@@ -28,6 +28,11 @@ export async function filesOfJob(sites: Site[]): Promise<Files[]> {
 }
 
 async function filesOfPart({ job, repo, workplace }: Site): Promise<Files> {
+  if (job.pull?.isAwaited)
+    throw new Refusal(
+      'conflict',
+      `Job ${job.id} was merged on GitHub, and your base does not have it yet. Pull it first.`,
+    );
   if (job.state === 'done') return undefined;
   const { beginning, startCommit, branch } = checkoutOf(job);
   if (isReady(workplace.path)) {

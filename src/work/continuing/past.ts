@@ -1,4 +1,5 @@
 // The conversations that the person has begun in the plain CLIs.
+import { existsSync } from 'node:fs';
 import { inArray } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
 import type { Project } from '../../core/projects/tables.ts';
@@ -7,6 +8,7 @@ import type { Engine, PastConversation } from '../../engines/contract.ts';
 import { useCli } from '../../engines/probe.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
+import { findCheckoutRoot } from '../../system/git/repository.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { engineById, enginesOf } from '../conversations/engine-choice.ts';
@@ -45,7 +47,12 @@ export async function pastConversations(
   );
   const all = (await Promise.all(lists))
     .flat()
-    .filter((one) => one.id.startsWith(id ?? '') && !isInside(one.folder, context.home.root));
+    .filter((one) => one.id.startsWith(id ?? '') && !isInside(one.folder, context.home.root))
+    // One that was held in a worktree inside the project is about other files.
+    .filter(
+      (one) =>
+        project.inPlace || (existsSync(one.folder) ? findCheckoutRoot(one.folder) : project.path) === project.path,
+    );
   // A thread works in the project's own folder.
   const ids = all.map((one) => one.id);
   const ours = await context.store.db.select({ id: runs.sessionId }).from(runs).where(inArray(runs.sessionId, ids));

@@ -11,13 +11,14 @@ import { findUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import type { Db } from '../../system/db/store.ts';
 import type { Checkout } from '../../system/git/run.ts';
-import { addWorktree, checkOut, privateFolder, removeWorktree } from '../../system/git/worktree.ts';
+import { addWorktree, privateFolder, removeWorktree } from '../../system/git/worktree.ts';
 import { replaceWorkFile } from '../../system/home/durable.ts';
 import { resolveLinks } from '../../system/home/paths.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { namesIn } from '../workspaces/folder-names.ts';
 import { prepareWorktree } from '../workspaces/prepare-worktree.ts';
+import { checkOutUnapproved } from '../workspaces/sandbox.ts';
 import { copyOf } from '../workspaces/worktree.ts';
 
 /** Kept for the project's merge queue, so that no other check comes between a merge's check and its commit. */
@@ -93,7 +94,7 @@ export async function fillCheckFolder(context: Context, folder: CheckFolder, sou
     await addWorktree(site.repo, worktree, ['--detach', commit]);
     // git makes a worktree as sparse as the checkout, and a fresh clone has every file.
     rmSync(join(privateFolder(worktree), 'info', 'sparse-checkout'), { force: true });
-    await checkOut({ ...site.repo, path: worktree });
+    await checkOutUnapproved(site, worktree);
   }
   for (const one of all)
     linkNeighbours(

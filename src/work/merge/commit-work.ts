@@ -21,6 +21,7 @@ import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
 import { getTask } from '../jobs/find.ts';
 import type { TaskSite } from '../jobs/site.ts';
+import { checkoutOf } from '../jobs/types.ts';
 import { addWarning, updateJob, warnOnJob } from '../jobs/write.ts';
 import type { Message } from '../tasks/tables.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
@@ -123,7 +124,9 @@ async function commitWithFixes(
       change.commit === change.from && tree === committed ? made : await commitOnTop(site, change, tree, text);
     // The keys that sign are hidden in the sandbox.
     const timeoutMs = site.settings.commit_timeout_seconds * 1000;
-    const commit = (await signsCommits(repo)) ? await signCommits(repo, change.from, last, timeoutMs) : last;
+    // The work that the job began with may be somebody else's.
+    const others = [change.from, checkoutOf(site.job).beginning?.commit ?? change.from];
+    const commit = (await signsCommits(repo)) ? await signCommits(repo, others, last, timeoutMs) : last;
     await moveHead(workplace, commit);
     return { commit, text };
   }

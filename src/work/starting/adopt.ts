@@ -48,8 +48,8 @@ export async function beginWithAdopted(
 }
 
 async function fromBranch(repo: Checkout, target: string): Promise<Begin> {
-  const { commit, name, isLocal } = await findBranch(repo, target, 'adopt');
-  return { commit, name: `the branch ${name}`, branch: isLocal ? name : undefined, field: 'adopt' };
+  const { commit, name, isLocal, remoteBranch } = await findBranch(repo, target, 'adopt');
+  return { commit, name: `the branch ${name}`, branch: isLocal ? name : undefined, remoteBranch, field: 'adopt' };
 }
 
 async function fromWorktree({ home }: Context, worktree: Checkout, repo: Checkout, base?: string): Promise<Begin> {

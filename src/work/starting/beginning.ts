@@ -2,9 +2,10 @@ import { Refusal } from '../../lib/refusal.ts';
 import { commitTree } from '../../system/git/checkpoints/snapshot.ts';
 import { flushRef } from '../../system/git/durable.ts';
 import { forkPoint } from '../../system/git/fork.ts';
-import { resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { type Checkout, git } from '../../system/git/run.ts';
 import type { CopiedChanges } from '../../system/git/uncommitted/copied-changes.ts';
+import { fetchedCommit, fetchInBackground, upstreamOf } from '../../system/git/upstream.ts';
 import { commonFolder } from '../../system/git/worktree.ts';
 import { findCheckout, type Job } from '../jobs/types.ts';
 import type { Beginning } from '../workspaces/tables.ts';
@@ -34,8 +35,11 @@ export async function keepBeginning(
   const { name, commit } = begin;
   const refuse = (words: string) => new Refusal('invalid', words, { [field]: words });
   if (base === undefined) throw refuse(`This project is edited in place, and starting from ${name} needs a worktree.`);
-  const upstream = await resolveCommit(repo, `${base}@{upstream}`);
-  const fork = await forkPoint(repo, commit, [`refs/heads/${base}`, ...baseCommits, ...(upstream ? [upstream] : [])]);
+  const upstream = await upstreamTips(repo, base, begin.remoteBranch !== undefined);
+  const fork = await forkPoint(repo, commit, [`refs/heads/${base}`, ...baseCommits, ...upstream]);
+  // What the upstream has counts as the base's, so it would be in neither the diff nor the merge.
+  if (fork === commit && ['from', 'adopt'].includes(field) && !(await isAncestor(repo, commit, `refs/heads/${base}`)))
+    throw refuse(`The upstream of ${base} has all of ${name} already. Pull it, and start a plain job.`);
   if (!fork)
     throw refuse(
       `${base} and ${name} have no commit in common, so the work could not be merged. Name another base with --base. In a shallow clone, run: git fetch --unshallow`,
@@ -46,6 +50,14 @@ export async function keepBeginning(
   await git(repo, ['update-ref', beginningRef(jobId), files]);
   await flushRef(commonFolder(repo.path), beginningRef(jobId));
   return { ...begin, files, fork };
+}
+
+/** A remote's branch may be built on more of the base than the person has fetched, which is no change of the job's. */
+async function upstreamTips(repo: Checkout, base: string, mustBeFresh: boolean): Promise<string[]> {
+  const upstream = mustBeFresh ? await upstreamOf(repo, base) : undefined;
+  if (upstream) await fetchInBackground(repo, upstream);
+  const tips = [await resolveCommit(repo, `${base}@{upstream}`), upstream && (await fetchedCommit(repo, upstream))];
+  return tips.filter((tip) => tip !== undefined);
 }
 
 /** The person's uncommitted changes that a job began with, if it did. */

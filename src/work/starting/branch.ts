@@ -8,6 +8,7 @@ interface Found {
   /** With its remote, if it is not a local one. */
   name: string;
   isLocal: boolean;
+  remoteBranch?: string;
 }
 
 /** A local branch, or else one of a remote as it is now. That is `REMOTE/NAME`, or just `NAME` on origin or the only remote. */
@@ -28,7 +29,7 @@ export async function findBranch(repo: Checkout, given: string, field: string): 
   const upstream = { name, remote, ref: `refs/heads/${branch}`, tracking: `refs/remotes/${name}` };
   const fault = await fetchInBackground({ ...repo, env: { ...repo.env, LANGUAGE: 'en' } }, upstream);
   const commit = fault === undefined && (await fetchedCommit(repo, upstream));
-  if (commit) return { commit, name, isLocal: false };
+  if (commit) return { commit, name, isLocal: false, remoteBranch: branch };
   if (fault?.includes("couldn't find remote ref"))
     throw refuse(`${lacks}, and neither has ${remote}. See: git branch --all`);
   throw refuse(

@@ -88,14 +88,14 @@ async function findBegin(
   const base = named ?? current;
   if (adopt) return beginWithAdopted(context, project, repo, adopt, base);
   if (from) {
-    const { commit, name, isLocal } = await findBranch(repo, from, 'from');
+    const { commit, name, isLocal, remoteBranch } = await findBranch(repo, from, 'from');
     if (isLocal && name === base)
       throw refuseAt(
         'from',
         `${name} is the branch that the job would merge into. Name another with --base, or leave --from out.`,
       );
     const isPersons = isLocal && !(await jobOfBranch(context, project, name));
-    return { commit, name: `the branch ${name}`, branch: isPersons ? name : undefined, field: 'from' };
+    return { commit, name: `the branch ${name}`, branch: isPersons ? name : undefined, remoteBranch, field: 'from' };
   }
   if (base !== current)
     throw refuseAt(
@@ -103,5 +103,6 @@ async function findBegin(
       `Your changes are on ${current ?? 'a detached HEAD'}, so --with-changes cannot go with --base ${base}.`,
     );
   const files = await beginWithFiles(repo, 'withChanges');
+  if (!files.tree && files.warning) throw refuseAt('withChanges', `There is nothing else to copy. ${files.warning}`);
   return files.tree ? { ...files, name: "the checkout's uncommitted changes", isCopy: true } : undefined;
 }

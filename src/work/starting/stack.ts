@@ -51,6 +51,8 @@ export async function findBase(context: Context, project: Project, repo: Checkou
     throw refuseAt('base', `Job ${id} has no branch in ${project.path}.`);
   if (job.isDiscarded) throw refuseAt('base', `Job ${id} was discarded. To get it back: muxcrew restore ${id}`);
   const { base, branch } = checkoutOf(job);
+  if (job.pull?.isAwaited)
+    throw refuseAt('base', `Job ${id} was merged on GitHub, and your ${base} does not have it yet. Pull it first.`);
   if (job.state === 'done') return findBase(context, project, repo, base);
   if (!handedIn(job))
     throw refuseAt(

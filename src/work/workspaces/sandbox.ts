@@ -6,9 +6,9 @@ import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
 import { includedFiles } from '../../system/git/included.ts';
-import type { Checkout } from '../../system/git/run.ts';
+import { type Checkout, git, tryGit } from '../../system/git/run.ts';
 import { updateSubmodules } from '../../system/git/submodules.ts';
-import { privateFolder } from '../../system/git/worktree.ts';
+import { checkOut, privateFolder } from '../../system/git/worktree.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { environmentIn } from '../../system/process/worktree-environment.ts';
@@ -18,6 +18,7 @@ import type { SandboxSpec, SandboxWorktree } from '../../system/sandbox/spec.ts'
 import { wholeOf } from '../jobs/parts.ts';
 import { isolationOf, type Site, worktreesBeside } from '../jobs/site.ts';
 import { findCheckout, ownerOf } from '../jobs/types.ts';
+import { bottomOf } from '../starting/stack.ts';
 
 /** Keeps the commits that a job's branch has moved away from. */
 export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
@@ -67,14 +68,16 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
     gitFolder && neighbours.length + beside.length > 0
       ? [root.split('/', home.root.split('/').length + (isCheck ? 3 : 2)).join('/')]
       : [];
-  const others = beside.map(
-    ({ site: other, cwd }): SandboxWorktree => ({
-      root: cwd,
-      git: gitFolder
-        ? { gitFolder: privateFolder(cwd), leftRef: isCheck ? undefined : leftRef(other.job.id) }
-        : undefined,
-      lockfiles: lockfilesOf(other),
-    }),
+  const others = await Promise.all(
+    beside.map(
+      async ({ site: other, cwd }): Promise<SandboxWorktree> => ({
+        root: cwd,
+        git: gitFolder
+          ? { gitFolder: privateFolder(cwd), leftRef: isCheck ? undefined : leftRef(other.job.id) }
+          : undefined,
+        lockfiles: await lockfilesOf(other),
+      }),
+    ),
   );
   return {
     root,
@@ -93,14 +96,15 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
       ...rules.flatMap((rule) => (rule.type === 'host' ? rule.host : [])),
       `localhost:${port}`,
     ],
-    lockfiles: lockfilesOf(site),
+    lockfiles: await lockfilesOf(site),
     closedPorts: site.ownPorts,
     sharesPorts: !isCheck,
   };
 }
 
-function lockfilesOf({ job, repo }: Site): SandboxSpec['lockfiles'] {
-  const base = findCheckout(job)?.base;
+/** Those at the bottom of a stack, since nobody has approved the hosts that a job below has added. */
+async function lockfilesOf({ job, repo, store }: Site): Promise<SandboxSpec['lockfiles']> {
+  const base = findCheckout(await bottomOf(store.db, job))?.base;
   return { repo: repo.path, ref: base ? `refs/heads/${base}` : 'HEAD' };
 }
 
@@ -160,4 +164,22 @@ export async function updateOwnSubmodules(site: Site): Promise<void> {
   const { repo, workplace } = site;
   if (existsSync(join(workplace.path, '.gitmodules')))
     await withSandbox(site, workplace.path, (inside) => updateSubmodules(repo, inside));
+}
+
+/** Fills a new worktree with files that nobody has approved. A filter of the person's may be a script among them. */
+export async function checkOutUnapproved(site: Site, path: string): Promise<void> {
+  const worktree = { ...site.repo, path };
+  const { stdout } = await tryGit(worktree, [
+    'config',
+    '--name-only',
+    '--get-regexp',
+    '^filter\\..*\\.(smudge|process)$',
+  ]);
+  // Once a worktree has had a sandbox, git starts its filters in one. LFS runs none of its files, and needs the network.
+  if (stdout.split('\n').some((key) => key && !key.startsWith('filter.lfs.'))) {
+    // A sandbox needs an index.
+    await git(worktree, ['read-tree', 'HEAD']);
+    await withSandbox({ ...site, others: [] }, path, async () => {});
+  }
+  await checkOut(worktree);
 }

@@ -37,6 +37,8 @@ export interface Beginning {
   pullFrom?: 'fork' | 'branch';
   /** A branch of the person's that was at `commit`. */
   branch?: string;
+  /** The name that it has on a remote, if it is from there. */
+  remoteBranch?: string;
   /** Whether `files` is a copy of changes that are still uncommitted where the base is checked out. */
   isCopy?: boolean;
   /** For a fork: the changes of that kind that its original began with. */

@@ -27,6 +27,7 @@ import { updateCheckout } from '../jobs/write.ts';
 import { chooseBranch } from '../tasks/branch-name.ts';
 import { baseTip } from './base.ts';
 import { prepareWorktree } from './prepare-worktree.ts';
+import { checkOutUnapproved } from './sandbox.ts';
 import { checkouts } from './tables.ts';
 
 /** Written when a worktree is complete. One without it has never been worked in. */
@@ -50,7 +51,9 @@ export async function freeBranchName({ job, repo, settings, store }: Site): Prom
   const used = pattern.includes('{id}')
     ? []
     : await store.db.select({ name: checkouts.branch }).from(checkouts).where(others);
-  return chooseBranch(pattern, job, [...names.filter(Boolean), ...used.map(({ name }) => name)]);
+  // muxcrew's own fetch leaves no ref of that name.
+  const theirs = checkoutOf(job).beginning?.remoteBranch ?? [];
+  return chooseBranch(pattern, job, [...names.filter(Boolean).concat(theirs), ...used.map(({ name }) => name)]);
 }
 
 /** Makes the job's branch and worktree in each of its repositories, unless they are there. Nothing half-made stays. */
@@ -97,7 +100,8 @@ function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> 
     if (!isNew) await requireOwnBranch(repo, branch, workplace.path);
     try {
       await addWorktree(repo, workplace.path, isNew ? ['--no-track', '-b', branch, start] : [branch]);
-      await checkOut(workplace);
+      const { beginning, stackedOn } = checkoutOf(site.job);
+      await (beginning || stackedOn || !isNew ? checkOutUnapproved(site, workplace.path) : checkOut(workplace));
       await putUncommittedFiles(site);
       link();
       await prepareWorktree(context, site, workplace);

@@ -17,7 +17,7 @@ export async function onIndexCopy<Result>(checkout: Checkout, task: (copy: Check
   }
 }
 
-/** The trees of the index and of the files that are not ignored. `nested` are repositories inside, which neither has. */
+/** The trees of the index and of the files that are not ignored. `nested` are repositories inside, whose changes neither has. */
 export function readUncommitted(checkout: Checkout): Promise<{ staged: string; tree: string; nested: string[] }> {
   return onIndexCopy(checkout, async (copy) => {
     const staged = await git(copy, ['write-tree']);
@@ -25,6 +25,8 @@ export function readUncommitted(checkout: Checkout): Promise<{ staged: string; t
     const nested = untracked.filter((path) => path.endsWith('/'));
     const input = ['.', ...nested.map((path) => `:(exclude,literal)${path}`)].join('\0');
     await git(copy, ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
-    return { staged, tree: await git(copy, ['write-tree']), nested };
+    // All else has just been added, so what still differs is a submodule with changes of its own.
+    const edited = splitNul(await git(copy, ['diff-files', '-z', '--name-only', '--ignore-submodules=none']));
+    return { staged, tree: await git(copy, ['write-tree']), nested: [...nested, ...edited] };
   });
 }
