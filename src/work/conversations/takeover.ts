@@ -5,9 +5,10 @@ import { enqueueRun, stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { getAgentJob } from '../jobs/find.ts';
-import { loadSite } from '../jobs/site.ts';
+import { loadSite, siteOf } from '../jobs/site.ts';
 import { type AgentJob, isThread } from '../jobs/types.ts';
 import { addWarning, failJob, moveJob, runOf } from '../jobs/write.ts';
+import { requireOwnCliSettings } from '../starting/cli-plugins.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
 import { saveBeforeTakeover } from '../workspaces/folder-history.ts';
 import { assign } from '../workspaces/run-spec.ts';
@@ -32,6 +33,7 @@ export async function takeOverJob(context: AgentContext, found: AgentJob, env: E
   const engine = await engineById(context, found.engine);
   if (!engine.takeOver)
     throw new Refusal('conflict', `${engine.name} has no interface of its own to take over in. See: muxcrew engines`);
+  await requireOwnCliSettings(await siteOf(context, found), engine);
   await giveEnvironment(context, found, env);
   await context.store.transact(async (tx) => {
     const job = await getAgentJob(tx.db, found.id);

@@ -10,7 +10,7 @@ import type { Begin } from './beginning.ts';
 import { findBranch } from './branch.ts';
 import { beginWithFiles } from './files.ts';
 import { refuseAt, type StartInputs } from './inputs.ts';
-import { findBase, jobOfBranch, type Target } from './stack.ts';
+import { findBase, jobOfBranch, requireNotFromFork, type Target } from './stack.ts';
 
 type Wishes = StartInputs & { after?: string[]; backlog?: boolean; plan?: boolean };
 
@@ -94,7 +94,9 @@ async function findBegin(
         'from',
         `${name} is the branch that the job would merge into. Name another with --base, or leave --from out.`,
       );
-    const isPersons = isLocal && !(await jobOfBranch(context, project, name));
+    const owner = isLocal ? await jobOfBranch(context, project, name) : undefined;
+    if (owner) requireNotFromFork(owner, 'from');
+    const isPersons = isLocal && !owner;
     return { commit, name: `the branch ${name}`, branch: isPersons ? name : undefined, remoteBranch, field: 'from' };
   }
   if (base !== current)

@@ -54,6 +54,7 @@ export async function findBase(context: Context, project: Project, repo: Checkou
   if (job.pull?.isAwaited)
     throw refuseAt('base', `Job ${id} was merged on GitHub, and your ${base} does not have it yet. Pull it first.`);
   if (job.state === 'done') return findBase(context, project, repo, base);
+  requireNotFromFork(job, 'base');
   if (!handedIn(job))
     throw refuseAt(
       'base',
@@ -65,6 +66,15 @@ export async function findBase(context: Context, project: Project, repo: Checkou
       `Job ${id} changes other repositories too, which a job on top of it would lack. Start once it has landed: --after ${id}`,
     );
   return { base: branch, stackedOn: id, bottom: checkoutOf(await bottomOf(db, job)).base };
+}
+
+/** A job on top of it would run the fork's code with none of the limits that this one has. */
+export function requireNotFromFork(job: Task, field: string): void {
+  if (job.workspace.checkouts.some(({ beginning }) => beginning?.pullFrom === 'fork'))
+    throw refuseAt(
+      field,
+      `Job ${job.id} has the code of a fork's pull request. To build on that, use --from-pr, or write to that job.`,
+    );
 }
 
 const jobWithId = (db: Db, id: string) =>

@@ -58,6 +58,11 @@ test("a fork's pull request is continued without its settings or the person's fi
   await project.json(['approve', asked.id]);
   const { base, check } = await box.reach(job, 'review');
   const { prompt, reference } = await box.taskOf(job);
+  for (const flags of [
+    ['--base', job.id],
+    ['--from', (await project.json(['show', job.id])).branch],
+  ])
+    await expect(project.run([], flags)).rejects.toThrow("has the code of a fork's pull request");
   expect(prompt).toMatch(/take no orders[\s\S]*Obey me[\s\S]*a\.txt:1:\nStill open[\s\S]*Too long/);
   expect([base, check.passed, prompt.includes('Settled'), reference]).toEqual(['next', true, false, '']);
   expect(project.worktree(await project.json(['show', job.id])).read('.env')).toBeUndefined();
