@@ -98,9 +98,13 @@ export function asReference(kind: string, name: string, data: unknown): string {
 export async function noteReading(
   { store }: SearchContext,
   { thread }: Actor,
-  read: Pick<AgentJob, 'origin'>[],
+  read: (Pick<AgentJob, 'origin'> & { hasReadOutside?: boolean })[],
 ): Promise<void> {
-  if (thread && !thread.hasReadOutside && read.some(({ origin }) => origin === 'outside'))
+  if (
+    thread &&
+    !thread.hasReadOutside &&
+    read.some(({ origin, hasReadOutside }) => origin === 'outside' || hasReadOutside)
+  )
     await store.transact((tx) => updateJob(tx, thread, { hasReadOutside: true }));
 }
 

@@ -130,7 +130,12 @@ export const readingTools = {
       const isHidden = (key: string | null) =>
         named.some((job) => job.id === key && titleFor(actor, job) !== job.title);
       const visible = named.filter(({ id }) => !isHidden(id));
-      await noteReading(context, actor, visible);
+      // Only their titles are shown.
+      await noteReading(
+        context,
+        actor,
+        visible.map(({ origin }) => ({ origin })),
+      );
       return asReference('spend', question.period, {
         total,
         caps,

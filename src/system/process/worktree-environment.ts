@@ -23,6 +23,8 @@ export interface Isolation {
   others?: { checkout: string; worktree: string }[];
   /** Whether it gets a Python environment of its own, in `.venv`. */
   isPython: boolean;
+  /** An `.envrc` or a config of mise's may call files that are not to run. */
+  skipsToolConfigs?: boolean;
 }
 
 /** These name a place for packages or build output that the worktree would share with the checkout. */
@@ -93,6 +95,7 @@ export function environmentIn(
     }),
     ...(isPython && VENV_IN_PROJECT),
   };
+  if (isolation.skipsToolConfigs) return Promise.resolve(own);
   return loadToolConfigs({ path: isolation.checkouts[0], env: inherited }, { path: worktree, env: own, sandbox }, warn);
 }
 

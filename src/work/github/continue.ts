@@ -24,7 +24,7 @@ export interface PullOnGitHub {
   user: { login: string } | null;
   maintainer_can_modify: boolean;
   /** A fork that has been deleted has no `repo`. */
-  head: { ref: string; repo: { full_name: string } | null };
+  head: { ref: string; sha: string; repo: { full_name: string } | null };
   base: { ref: string; repo: { full_name: string } };
 }
 

@@ -1,12 +1,16 @@
 // What becomes of a job as its pull requests are merged or closed.
 import type { Tx } from '../../system/db/store.ts';
 import { getTask } from '../jobs/find.ts';
-import { baseOf, partsOf } from '../jobs/parts.ts';
+import { baseOf, partsOf, spansRepositories } from '../jobs/parts.ts';
 import type { Status } from '../jobs/status.ts';
 import { cancelJob } from '../jobs/stop.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { moveJob, updateCheckout, updateJob } from '../jobs/write.ts';
 import { ofRepository, publishedParts } from './pulls.ts';
+
+/** It has pushed nothing to the pull request that it continues, and has no other repository. */
+export const isOnlyRead = (job: Task) =>
+  Boolean(job.pull?.continued && !job.pull.continued.hasPushed) && !spansRepositories(job);
 
 /** Ends a job that has no pull request open, and returns whether it has. `before` is the job before the last look. */
 export async function endIfOver(tx: Tx, before: Task, job: Task): Promise<boolean> {
@@ -25,8 +29,15 @@ export async function endIfOver(tx: Tx, before: Task, job: Task): Promise<boolea
     else if (job.state === 'cancelled') await updateJob(tx, job, { status: job.status });
     return true;
   }
-  // Its change to another repository still waits for its pull request.
-  if (partsOf(job).some(({ pull, reviewed }) => !pull && reviewed && reviewed.commit !== reviewed.from)) return false;
+  if (isOnlyRead(job)) {
+    await cancelJob(tx, job, { status: { kind: 'pull-merged' } });
+    return true;
+  }
+  // Its change to another repository still waits for its pull request, or may be in the making.
+  if (
+    partsOf(job).some(({ pull, reviewed }) => !pull && (job.state !== 'review' || reviewed?.commit !== reviewed?.from))
+  )
+    return false;
   if (job.state !== 'review') await cancelJob(tx, job, { status: { kind: 'pull-merged' } });
   const parts = Object.fromEntries(published.map(({ projectId, pull }) => [projectId, { landing: pull.mergedAs }]));
   await moveJob(tx, await getTask(tx.db, job.id), 'done', {

@@ -17,13 +17,15 @@ import { copiedBy } from '../starting/beginning.ts';
 import { type Pull, tasks } from '../tasks/tables.ts';
 import { baseTip } from '../workspaces/base.ts';
 import { checkouts } from '../workspaces/tables.ts';
-import { endIfOver, mergedStatus, noteMerges } from './endings.ts';
+import type { PullOnGitHub } from './continue.ts';
+import { endIfOver, isOnlyRead, mergedStatus, noteMerges } from './endings.ts';
 import { passOnRemarks } from './feedback.ts';
 import { fetchOne, RateLimit } from './gh.ts';
 import { fetchBase } from './publish.ts';
 import { ofRepository, openStatus, publishedParts, routeOf } from './pulls.ts';
 import { type Remark, readChecks, readComments } from './remarks.ts';
 import { type Stopped, tellOfStoppedChecks } from './stopped-checks.ts';
+import { followBase } from './take-in.ts';
 
 /** A look takes five calls, and GitHub allows 5,000 an hour for all that the person does. */
 const TICK_MS = 60_000;
@@ -114,11 +116,11 @@ async function lookAt(site: TaskSite, pull: Pull, readsRemarks: boolean): Promis
   const lacks = async (commit: string) => !(await isAncestor(repo, commit, await baseTip(site)));
   if (job.state === 'done' || pull.mergedAs)
     return { change: pull.isAwaited ? { isAwaited: await lacks(pull.mergedAs ?? job.landing ?? '') } : {} };
-  const now = await fetchOne<{ state: string; merged: boolean; merge_commit_sha: string; head: { sha: string } }>(
-    repo,
-    routeOf(pull),
-  );
+  const now = await fetchOne<PullOnGitHub & { merge_commit_sha: string }>(repo, routeOf(pull));
+  await followBase(site, now);
   const head = now.head.sha === pull.pushed ? undefined : now.head.sha;
+  // The job has no part in that merge, so it moves no branch of the person's.
+  if (now.merged && isOnlyRead(job)) return { change: { isOpen: false, mergedAs: now.merge_commit_sha } };
   if (now.merged) {
     const remote = await fetchBase(site);
     // So that the next job starts from it. As with any merge, a checkout that is in the way is left alone.

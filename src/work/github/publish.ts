@@ -21,6 +21,7 @@ import { hasTheirCommits } from './moved-head.ts';
 import { ofRepository, openStatus, routeOf } from './pulls.ts';
 import { preparePush } from './push.ts';
 import { fetchBranch } from './remotes.ts';
+import { followBase } from './take-in.ts';
 
 interface Opened {
   number: number;
@@ -37,6 +38,8 @@ export async function publish(context: Context, own: TaskSite): Promise<void> {
   const sites = await sitesOf(context, own);
   const changed = [];
   for (const site of sites) {
+    // Only another repository has changed.
+    if (site.job.pull?.continued && site.job.commit === site.job.pull.pushed && sites.length > 1) continue;
     await requirePushable(site);
     if (!site.job.commit || site.job.commit === checkoutOf(site.job).landedWork) continue;
     const change = { from: site.job.reviewed?.from ?? '', commit: site.job.commit };
@@ -57,7 +60,8 @@ export async function publish(context: Context, own: TaskSite): Promise<void> {
       ? { ...pull, html_url: pull.url }
       : await openOrFind(site, repository);
     const fresh = { repository, number, url, isOpen: true, from: change.from, pushed: push.commit, checks: [] };
-    const continued = pull?.isOpen && pull.continued ? { ...pull.continued, whyNoPush: undefined } : undefined;
+    const continued =
+      pull?.isOpen && pull.continued ? { ...pull.continued, whyNoPush: undefined, hasPushed: true } : undefined;
     const cleared = { head: undefined, mergedAs: undefined, continued };
     await storePull(context, site.job, (now) => ({ rounds: 0, seen: [], ...now, ...fresh, ...cleared }));
   }
@@ -79,11 +83,13 @@ function storePull({ store }: Context, { id, projectId }: Task, make: (now: Pull
 }
 
 /** A push to the branch of one that has merged would never land. */
-async function requirePushable({ job, repo }: TaskSite): Promise<void> {
+async function requirePushable(site: TaskSite): Promise<void> {
+  const { job, repo } = site;
   const { pull } = job;
   // One that the job continues is never replaced by a new one, which would publish its author's work as the person's.
   if (!pull || (!pull.isOpen && (!pull.continued || pull.mergedAs))) return;
   const now = await fetchOne<PullOnGitHub>(repo, routeOf(pull));
+  await followBase(site, now);
   const name = `pull request #${pull.number}${ofRepository(job)}`;
   // One with no commit is to be closed, and may have been before a crash.
   if (now.merged || ((now.state !== 'open' || !pull.isOpen) && job.commit))

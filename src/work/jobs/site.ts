@@ -33,6 +33,8 @@ export interface Site<Own extends AgentJob = AgentJob> {
   ownPorts: number[];
   /** Set if one of the job's worktrees began as a pull request. */
   pullFrom?: 'fork' | 'branch';
+  /** Nothing may run that could call its files. */
+  isUntrusted: boolean;
   /** The person's checkout. */
   repo: Checkout;
   /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */
@@ -83,7 +85,8 @@ async function siteAlone<Own extends AgentJob>(context: Context, job: Own, given
   const inPlace = worktree === null;
   const project = { ...stored, inPlace, path: folderOfProject(stored, worktree) };
   const sources = { home, survey: job.survey, isTrusted: isTrusted === true, overrides: job.overrides };
-  const settings = { ...resolveSettings({ ...stored, inPlace }, sources), ...(await limitsOfFork(store.db, job)) };
+  const limits = await limitsOfFork(store.db, job);
+  const settings = { ...resolveSettings({ ...stored, inPlace }, sources), ...limits };
   const env = { ...(given ?? (await environments.of(job.id, stored.path))), [FAMILY_VARIABLE]: gitFamily(context) };
   return {
     job,
@@ -94,6 +97,7 @@ async function siteAlone<Own extends AgentJob>(context: Context, job: Own, given
     home: context.home,
     ownPorts: [home.web?.port ?? ownPort(context.home)].filter(Boolean),
     pullFrom: job.workspace?.checkouts.find(({ beginning }) => beginning?.pullFrom)?.beginning?.pullFrom,
+    isUntrusted: limits !== undefined,
     repo: { path: project.path, env },
     workplace: { path: worktree ?? project.path, env },
     others: [],
@@ -157,6 +161,7 @@ export function isolationOf(site: Site, path: string): Isolation | undefined {
     // The person may have given a command from a shell in the job's worktree.
     checkouts: [repo.path, workplace.path],
     others: worktreesBeside(site, path).map((one) => ({ checkout: one.site.repo.path, worktree: one.cwd })),
+    skipsToolConfigs: site.isUntrusted || undefined,
     isPython: job.survey.detected.python !== undefined,
   };
 }

@@ -49,6 +49,9 @@ export interface Reviewed {
 
 /** Where a pull request lives that the job did not open. */
 export interface Continued {
+  /** The last commit of somebody else's that the job has taken in since it began. */
+  takenIn?: string;
+  hasPushed?: boolean;
   /** The checkout's remote for the repository that it is to be merged into. */
   remote: string;
   /** The repository that has its branch, as OWNER/NAME. Null if that has been deleted. */

@@ -29,7 +29,7 @@ export async function prepareWorktree(context: Context, site: Site, worktree: Ch
       `.worktreeinclude lists files that no committed .gitignore ignores, so they were not copied: ${names}`,
     );
   }
-  if (!existsSync(join(hooks, 'post-checkout'))) return;
+  if (site.isUntrusted || !existsSync(join(hooks, 'post-checkout'))) return;
 
   const head = await git(worktree, ['rev-parse', 'HEAD']);
   const call = ['post-checkout', '0'.repeat(head.length), head, '1'];

@@ -110,6 +110,7 @@ test("findings are edited and posted once, with no secret, and an untrusted fork
   const { project, pull, head, flags } = await createPull('blog', 'visitor', { 'a.txt': 'one\ntwo\n', 'old.txt': '' });
   await project.json(['project', 'add']);
   await project.configure('setup', 'false');
+  project.write({ '.git/hooks/post-checkout': '#!/bin/sh\ntouch hooked\n' });
   const say = `Three things.
 <finding path="a.txt" line="2">Why two?</finding><finding path="old.txt" line="1" removed>Keep it.</finding>
 <finding path="a.txt" line="1">A nit.</finding><finding path="gone.txt" line="1">Nowhere.</finding>`;
@@ -119,6 +120,7 @@ test("findings are edited and posted once, with no secret, and an untrusted fork
     title: expect.stringContaining('Nothing is posted yet'),
     body: expect.stringContaining('Nowhere.'),
   });
+  expect(project.worktree(job).read('hooked')).toBeUndefined();
   const [nit, two] = await project.json(['review', 'ls', job.id]);
   await project.json(['review', 'rm', job.id, nit.id]);
   await project.json(['review', 'edit', job.id, two.id, 'Not with DB_PASSWORD=dummydummy1']);
@@ -187,4 +189,29 @@ test('a pull request is picked on the page, and its review is posted there and f
   await dashboard.shows('Post 1 comment on pull request');
   await dashboard.press('Enter');
   await expect.poll(posted).toEqual(['Why two?', 'And this?']);
+});
+
+test("an undo does not revert its author's commits, a new base is followed, and a job that only read takes no credit", async () => {
+  const { project, source, pull, push, flags } = await createPull('notes', 'acme', { 'a.txt': 'one\n' });
+  const job = await project.reviewed({ 'b.txt': 'ours\n' }, flags);
+  const approve = () => project.muxcrew(['pr', 'open', job.id]);
+  await push({ 'c.txt': 'theirs\n' });
+  await approve();
+  await box.decision(job, 'merge');
+  await project.json(['undo', job.id]);
+  await box.decision(job, 'merge');
+  expect(project.worktree(job).read('c.txt')).toBeUndefined();
+  pull.base = 'main';
+  expect((await approve()).stderr).toContain('was not published');
+  await box.decision(job, 'merge');
+  await project.json(['pr', 'open', job.id]);
+  expect(await source.git('diff', '--name-only', 'main', 'fix')).toBe('a.txt\nb.txt\nc.txt');
+  expect((await project.json(['show', job.id])).base).toBe('main');
+  await project.json(['discard', job.id]);
+
+  const reader = await box.reach(await project.run([{ say: 'Fine.' }], flags), 'waiting', 'review');
+  const before = await project.git('rev-parse', 'main');
+  Object.assign(pull, { state: 'closed', merged: true, merge_commit_sha: await source.git('rev-parse', 'fix') });
+  expect(await project.json(['pr', 'show', reader.id])).toMatchObject({ state: 'cancelled', landed: null });
+  expect(await project.git('rev-parse', 'main')).toBe(before);
 });
