@@ -53,8 +53,8 @@ const SENTENCES = {
     `the base is red too: ${base} fails the check without this job${failure ? `. ${failure}` : ''}`,
   'red-when-merged': ({ base, failure }: Facts<'base' | 'failure'>) =>
     `the check fails once this is merged with ${base}. ${failure}`,
-  ready: ({ hasPassed }: { hasPassed?: boolean }) =>
-    `ready to merge${hasPassed ? '' : hasPassed === false ? ', with its check failing' : ', unchecked'}`,
+  ready: ({ hasPassed, below }: { hasPassed?: boolean; below?: string }) =>
+    `ready to merge${below ? ` once job ${below} has landed` : ''}${hasPassed ? '' : hasPassed === false ? ', with its check failing' : ', unchecked'}`,
   conflict: ({ base, files }: Facts<'id' | 'base' | 'files'>) => `it conflicts with ${base} in ${files}.`,
   'new-conflict': ({ base, files }: Facts<'id' | 'base' | 'files'>) =>
     `it has come to conflict with ${base} in ${files}.`,

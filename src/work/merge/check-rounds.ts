@@ -10,7 +10,7 @@ import { plural } from '../../lib/text/quantities.ts';
 import type { Db } from '../../system/db/store.ts';
 import { events } from '../../system/db/tables.ts';
 import { findJob } from '../jobs/find.ts';
-import { baseOf, partIn, repositoryOf, spansRepositories } from '../jobs/parts.ts';
+import { baseOf, spansRepositories } from '../jobs/parts.ts';
 import type { Job } from '../jobs/types.ts';
 import { type CheckInput, MERGE_CHECK } from './check.ts';
 
@@ -49,7 +49,6 @@ async function roundsOf(db: Db, job: Job): Promise<Round[]> {
       json: events.json,
       runId: runs.id,
       purpose: runs.purpose,
-      projectId: runs.projectId,
       runState: runs.state,
       input: runs.input,
     })
@@ -61,7 +60,7 @@ async function roundsOf(db: Db, job: Job): Promise<Round[]> {
   const counts = new Map<string, number>();
   const starts = marks.flatMap((start, index) => {
     if (start.event.type !== 'shell.started') return [];
-    const name = nameOf(partIn(job, start.projectId), start.event.name, start.purpose);
+    const name = nameOf(job, start.event.name, start.purpose);
     counts.set(name, (counts.get(name) ?? 0) + 1);
     const next = marks.slice(index + 1).find(({ runId }) => runId === start.runId);
     return { ...start, name, number: counts.get(name), next };
@@ -91,9 +90,8 @@ async function roundsOf(db: Db, job: Job): Promise<Round[]> {
 function nameOf(job: Job, shellName: string, purpose: string): string {
   const name = `${shellName[0]?.toUpperCase()}${shellName.slice(1)}`;
   if (purpose === 'base-check')
-    return `${name} ${shellName === 'check' || !spansRepositories(job) ? 'of' : 'for'} ${baseOf(job)} alone`;
-  const own = spansRepositories(job) && !shellName.includes(' of ') ? `${name} of ${repositoryOf(job)}` : name;
-  return purpose === MERGE_CHECK ? `${own} before the merge` : own;
+    return spansRepositories(job) ? `${name}, on the bases alone` : `${name} of ${baseOf(job)} alone`;
+  return purpose === MERGE_CHECK ? `${name} before the merge` : name;
 }
 
 async function printedBetween(db: Db, jobId: string, runId: string, start: number, end: number | undefined) {

@@ -17,7 +17,7 @@ import type { Status } from '../jobs/status.ts';
 import type { Task } from '../jobs/types.ts';
 import { moveJob, runOf, unlessMoved, updateJob } from '../jobs/write.ts';
 import type { CheckResult } from '../tasks/tables.ts';
-import { assign, setupDue, setupTask } from '../workspaces/run-spec.ts';
+import { assign, nameOfStep, setupDue, setupTask } from '../workspaces/run-spec.ts';
 import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
 import { type Content, commitsOf, type SiteTree, setupKey, treesIn } from './content.ts';
 import { passes } from './tables.ts';
@@ -45,9 +45,14 @@ export interface CheckInput extends Pick<CheckRequest, 'task' | 'content'> {
   pass?: typeof passes.$inferInsert;
 }
 
-export function checkTask({ settings }: TaskSite): ShellTask | undefined {
+export function checkTask({ job, settings }: TaskSite): ShellTask | undefined {
   if (!settings.check?.trim()) return undefined;
-  return { kind: 'shell', name: 'check', command: settings.check, timeoutMs: settings.check_timeout_seconds * 1000 };
+  return {
+    kind: 'shell',
+    name: nameOfStep(job, 'check'),
+    command: settings.check,
+    timeoutMs: settings.check_timeout_seconds * 1000,
+  };
 }
 
 /** How a check came out. If it has yet to run, it is queued, and the job's stage looks again when it has ended. */

@@ -54,7 +54,7 @@ export async function offerForReview(context: AgentContext, offers: Offer[]): Pr
       ...known,
       reviewed: found[0]?.reviewed,
       parts: Object.fromEntries(found.map((one) => [one.site.job.projectId, { reviewed: one.reviewed }])),
-      status: blocker ?? { kind: 'ready', hasPassed: check?.passed },
+      status: blocker ?? { kind: 'ready', hasPassed: check?.passed, below: checkoutOf(now).stackedOn ?? undefined },
     });
     const isContested = (await bakeoffWarning(tx.db, now)) !== undefined;
     const { stackedOn, beginning } = checkoutOf(now);

@@ -157,7 +157,7 @@ function readinessOf(job: Task, conflicts: Conflict[]): Status | undefined {
   const withBases = conflicts.filter(({ jobId }) => jobId === null);
   const files = withBases.flatMap((one) => one.files).join(', ');
   const base = withBases.map((one) => one.base ?? checkoutOf(job).base).join(' and ');
-  if (!files) return { kind: 'ready', hasPassed: check?.passed };
+  if (!files) return { kind: 'ready', hasPassed: check?.passed, below: checkoutOf(job).stackedOn ?? undefined };
   return { kind: 'new-conflict', id, base, files: shorten(files, 300) };
 }
 

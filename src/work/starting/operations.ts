@@ -7,12 +7,13 @@ import { findCheckoutRoot } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { commonFolder } from '../../system/git/worktree.ts';
 import { describeJob } from '../jobs/describe.ts';
-import { hasBranch, isUnendedJob, selectTasks } from '../jobs/find.ts';
-import { jobs } from '../jobs/tables.ts';
+import { hasBranch, hasCheckout, isUnendedJob, selectTasks } from '../jobs/find.ts';
+import { partIn } from '../jobs/parts.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { jobDetails } from '../jobs/view.ts';
 import { AGENT_FIELDS, newJob, titleFrom } from '../tasks/create.ts';
 import { fileJob } from '../tasks/create-with-defaults.ts';
+import { checkouts } from '../workspaces/tables.ts';
 import { isOneRepository, worktreeNamed } from './adopt.ts';
 import { branchOrPath } from './inputs.ts';
 
@@ -41,7 +42,12 @@ export const startingOperations = {
       const project = await requireProject(context, projectFolder(folder, worktree));
       const name = worktree ? basename(worktree) : target;
       const brief = `The work from ${name} is here already. Do only what you are asked from now on.`;
-      const input = { ...wishes, brief, title: title ?? titleFrom(name), adopt: worktree ?? target };
+      const input = {
+        ...wishes,
+        brief,
+        title: title ?? titleFrom(worktree ? `Changes from the worktree ${name}` : name),
+        adopt: worktree ?? target,
+      };
       return describeJob(context, await fileJob(context, project, input, {}));
     },
   }),
@@ -63,9 +69,9 @@ export const startingOperations = {
           'refs/heads',
           'refs/remotes',
         ]),
-        selectTasks(context.store.db, and(eq(jobs.projectId, project.id), hasBranch, isUnendedJob)),
+        selectTasks(context.store.db, and(hasCheckout(eq(checkouts.projectId, project.id)), hasBranch, isUnendedJob)),
       ]);
-      const ofJobs = new Set(tasks.map((job) => `refs/heads/${checkoutOf(job).branch}`));
+      const ofJobs = new Set(tasks.map((job) => `refs/heads/${checkoutOf(partIn(job, project.id)).branch}`));
       const branches = listing.split('\n').flatMap((line) => {
         const [ref = '', mark, target, path, note] = line.split('\0');
         if (!ref || mark === '*' || target || ofJobs.has(ref)) return [];

@@ -1,4 +1,4 @@
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { DEPENDENCY_FILES } from '../../core/projects/detect.ts';
 import { dependsOn } from '../../core/projects/neighbours.ts';
 import type { AgentTask, Assignment, OtherWorktree, ShellTask } from '../../core/runs/protocol.ts';
@@ -6,8 +6,9 @@ import { digestOf } from '../../lib/digest.ts';
 import { readIfFile } from '../../lib/read-if-file.ts';
 import { privateFolder } from '../../system/git/worktree.ts';
 import type { SandboxSpec } from '../../system/sandbox/spec.ts';
-import { spansRepositories } from '../jobs/parts.ts';
+import { repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import { isolationOf, type Site, worktreesBeside } from '../jobs/site.ts';
+import type { Job } from '../jobs/types.ts';
 import { sandboxOf } from './sandbox.ts';
 
 /** The set-up that a worktree still needs: none if the same command has succeeded there on the same lockfiles. */
@@ -20,8 +21,18 @@ export function setupDue(site: Site, path: string): ShellTask | undefined {
   return read(file) === content ? undefined : setupTask(site, setup, { file, content });
 }
 
-export function setupTask({ settings }: Site, command: string, stamp: ShellTask['stamp']): ShellTask {
-  return { kind: 'shell', name: 'set-up', command, timeoutMs: settings.setup_timeout_seconds * 1000, stamp };
+/** With several repositories, it says which one's it is. */
+export const nameOfStep = (part: Job, name: string) =>
+  spansRepositories(part) ? `${name} of ${repositoryOf(part)}` : name;
+
+export function setupTask({ job, settings }: Site, command: string, stamp: ShellTask['stamp']): ShellTask {
+  return {
+    kind: 'shell',
+    name: nameOfStep(job, 'set-up'),
+    command,
+    timeoutMs: settings.setup_timeout_seconds * 1000,
+    stamp,
+  };
 }
 
 export const variablesOf = ({ job, port }: Site) => ({
@@ -58,7 +69,7 @@ async function describeOthers(own: Site, beside: Beside[], mayFail: boolean, cac
         isolation: isolationOf(site, cwd),
         // What a set-up installs may link into its cache, which the run's task must then see.
         sandbox: sandbox && { ...sandbox, cache: cache ?? sandbox.cache },
-        setup: setup && { ...setup, name: `set-up of ${basename(cwd)}`, mayFail },
+        setup: setup && { ...setup, mayFail },
         isLater: later.includes(site),
       };
     }),

@@ -137,7 +137,11 @@ function nextSteps(job: Job, paint: Palette): string[] {
     ],
     review: [
       `diff ${id}`,
-      pullsOf(job).some(({ isOpen }) => isOpen) ? `${onGitHub} ${id}` : `merge ${id}`,
+      pullsOf(job).some(({ isOpen }) => isOpen)
+        ? `${onGitHub} ${id}`
+        : job.stackedOn
+          ? `show ${job.stackedOn}`
+          : `merge ${id}`,
       `say ${id} TEXT`,
     ],
     failed: [`log ${id}`, ...again],

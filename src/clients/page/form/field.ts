@@ -17,11 +17,15 @@ export interface Rules<Value> {
   check?(value: Value): string | undefined;
 }
 
-export const FieldsOfForm = createContext({ fields: new Map<string, FieldInfo>(), changed: [] as string[] });
+export const FieldsOfForm = createContext({
+  fields: new Map<string, FieldInfo>(),
+  changed: [] as string[],
+  conflicts: [] as string[],
+});
 
 /** One value of the form around it. An editor of any kind becomes a field by this, and draws `fault` beside itself. */
 export function useField<Value = string>(name: string, { required, check, ...info }: FieldInfo & Rules<Value>) {
-  const { fields, changed } = useContext(FieldsOfForm);
+  const { fields, changed, conflicts } = useContext(FieldsOfForm);
   useLayoutEffect(() => {
     fields.set(name, info);
     return () => void fields.delete(name);
@@ -35,6 +39,7 @@ export function useField<Value = string>(name: string, { required, check, ...inf
     ref: field.ref,
     fault: fieldState.error?.message,
     faultId: useId(),
+    isContested: conflicts.includes(name),
     isChanged: changed.includes(name.split('.')[0] ?? name),
   };
 }

@@ -12,7 +12,7 @@ type Props<Control extends (props: never) => ReactNode, Value = string> = Omit<
 > &
   Rules<Value> & { name: string; label: string; help?: ReactNode };
 
-type Field = Pick<ReturnType<typeof useField>, 'fault' | 'faultId' | 'isChanged' | 'ref'>;
+type Field = Pick<ReturnType<typeof useField>, 'fault' | 'faultId' | 'isChanged' | 'isContested' | 'ref'>;
 
 /** A control with its help and its fault. */
 export function Labelled({ field, help, children }: { field: Field; help?: ReactNode; children: ReactNode }) {
@@ -29,6 +29,7 @@ export function Labelled({ field, help, children }: { field: Field; help?: React
       {children}
       <div id={faultId}>
         {help && <small className="faint">{help}</small>}
+        {field.isContested && <small className="warn">This was changed elsewhere too. Both versions are below.</small>}
         <Fault ref={bringIntoSight}>{fault}</Fault>
       </div>
     </div>

@@ -83,7 +83,7 @@ function OneForm(props: Props<Values>) {
   }
   return (
     <FormProvider {...form}>
-      <FieldsOfForm value={{ fields: own.fields, changed }}>
+      <FieldsOfForm value={{ fields: own.fields, changed, conflicts }}>
         <form
           ref={mount}
           className={props.className}

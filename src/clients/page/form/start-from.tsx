@@ -31,6 +31,7 @@ export function StartFields({ folder, engine, start: name }: Values) {
       <ChoiceField
         label="Start from"
         name="start"
+        className="whole"
         alias={start?.picker ? undefined : start?.input}
         none="the base"
         show={capitalized}
@@ -70,5 +71,13 @@ function PickerField({ name, picker, folder, engine, none }: PickerProps) {
     return note ? `${label} (${note})` : label;
   }
   const options = found.options.map(({ value }) => value);
-  return <ChoiceField label={picker.title} required={!none} help={found.help} {...{ name, none, options, show }} />;
+  return (
+    <ChoiceField
+      className="whole"
+      label={picker.title}
+      required={!none}
+      help={found.help}
+      {...{ name, none, options, show }}
+    />
+  );
 }

@@ -93,6 +93,7 @@ function Choices(values: typeof CHOICES & { folder: string }) {
         <ChoicesField
           label="Also work in"
           name="also"
+          className="whole"
           none="as the project's setting says"
           options={useProjects() ?? []}
           show={(path) => (path === folder ? 'No other repository' : nameOf(path))}

@@ -26,7 +26,7 @@ export function JobField({ name, folder, job }: Props) {
   if (typeof type !== 'string') return <ChoiceField {...{ label, name, none }} options={type} show={wordFor} />;
   if (type === 'switch') return <CheckboxField label={label} name={name} />;
   if (type === 'dollars') return <NumberField label={`${label} in dollars`} name={name} />;
-  if (type === 'text') return <TextField label={label} name={name} />;
+  if (type === 'text') return <TextField className="whole" label={label} name={name} />;
   return (
     <ChoicesField
       {...{ label, name }}
