@@ -81,7 +81,6 @@ export const PROJECT_KEYS: Key[] = [
     isList: true,
     help: 'Hosts that commands may reach unasked, like api.example.com or localhost:5432.',
   },
-  { key: 'also', isList: true, help: 'Repositories that each job works in as well, like ../client.' },
   { key: 'allow_writes', isList: true, help: 'More folders that commands may write, like ~/datasets.' },
   { key: 'allow_reads', isList: true, help: 'Hidden paths that commands may read, like ~/.aws.' },
   {
@@ -129,6 +128,7 @@ export const PROJECT_KEYS: Key[] = [
   },
   JOB_BUDGET,
   PROJECT_BUDGET,
+  { key: 'also', isList: true, help: 'Repositories that each job works in as well, like ../client.' },
 ];
 
 export const BOT_KEYS: Key[] = [
