@@ -39,6 +39,7 @@ export async function benchSandbox(box) {
     memory[at].push(familyOf(runner, cli).reduce((sum, pid) => sum + megabytes(pid, 'Pss'), 0));
     starts[at].push(times[0] - startedAt);
     release();
+    await box.reach(job, 'done');
     await box.event(job, 'job.cleaned');
     return median(times.slice(1).map((time, index) => time - times[index]));
   };

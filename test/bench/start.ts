@@ -30,7 +30,7 @@ export async function benchStart(box) {
   };
   const withMuxcrew = async () => {
     const job = await project.json(['run', 'say done'], { env });
-    return () => box.event(job, 'job.cleaned');
+    return () => box.reach(job, 'done').then(() => box.event(job, 'job.cleaned'));
   };
   const [hand, ours] = await alternate(
     15,
