@@ -69,7 +69,7 @@ export async function actAsPerson(world) {
         brief: `job ${jobs.length}`,
         engine: 'demo',
         check: world.check,
-        also: jobs.length % 3 === 1 ? [world.shared.path] : [],
+        also: jobs.length % 4 < 2 ? [world.shared.path] : [],
       });
     await Promise.allSettled(open.map((job) => attendTo(job, jobs)));
   }

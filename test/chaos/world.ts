@@ -62,7 +62,7 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
       '.git/hooks/post-merge': `#!/bin/sh
         git diff --name-only HEAD^ HEAD | grep -q ^both- || exit 0
         touch ${between}
-        for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e ${between} ] && sleep 0.2; done
+        for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e ${between} ] && sleep 0.5; done
         rm -f ${between}\n`,
     });
   projects.forEach(holdBetweenLandings);
