@@ -14,7 +14,7 @@ import { changedFiles } from './diff.ts';
 import { flushRef } from './durable.ts';
 import { branchTip, currentBranch, isAncestor, resolveCommit, unmergedFiles } from './repository.ts';
 import { type Checkout, git, splitNul, tryGit } from './run.ts';
-import { type CopiedChanges, replaceCopied } from './uncommitted/copied-changes.ts';
+import { type CopiedChanges, markOf, replaceCopied } from './uncommitted/copied-changes.ts';
 import { checkoutsOfBranch, commonFolder } from './worktree.ts';
 
 /** Merges a commit into the worktree's index and files, without committing. */
@@ -73,6 +73,7 @@ async function fastForwardOver(
     return messageOf(error);
   } finally {
     if (putBack && !(await isAncestor(checkout, commit, `refs/heads/${branch}`))) await putBack();
+    await tryGit(checkout, ['update-ref', '-d', markOf(copied)]);
   }
 }
 

@@ -2,6 +2,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { orUndefined } from '../../../lib/or-undefined.ts';
+import { resolveCommit } from '../repository.ts';
 import { type Checkout, git, splitNul } from '../run.ts';
 import { onIndexCopy } from './read.ts';
 
@@ -37,11 +38,19 @@ export async function replaceCopied(checkout: Checkout, copy: CopiedChanges, par
     (path) =>
       isAmong(path, files, [copied.after, after]) && isAmong(path, index, [before, indexThen, copied.after, after]),
   );
+  // By this a later try knows that a file with the new content is one that a killed try has replaced.
+  const mark = markOf(copy);
+  const replaced = (await resolveCommit(checkout, mark))
+    ? unchanged.filter((path) => isAmong(path, files, [after]))
+    : [];
+  const asCopied = (now: Entries, then: Entries): Entries =>
+    new Map([...now, ...replaced.map((path): [string, string] => [path, then.get(path) ?? ''])]);
+  await git(checkout, ['update-ref', mark, commit]);
   async function putBack(): Promise<void> {
     const now = await inTree(await treeWithFiles(checkout, unchanged));
     const ours = unchanged.filter((path) => isAmong(path, now, [before, after]));
-    await swap(checkout, parent, ours, now, files);
-    await setIndex(checkout, unchanged, index);
+    await swap(checkout, parent, ours, now, asCopied(files, copied.after));
+    await setIndex(checkout, unchanged, asCopied(index, indexThen));
   }
   await swap(checkout, parent, unchanged, files, after).catch(async (error) => {
     await putBack();
@@ -49,6 +58,8 @@ export async function replaceCopied(checkout: Checkout, copy: CopiedChanges, par
   });
   return putBack;
 }
+
+export const markOf = ({ files }: CopiedChanges) => `refs/muxcrew/replacing/${files}`;
 
 const isAmong = (path: string, found: Entries, known: Entries[]) =>
   known.some((entries) => entries.get(path) === found.get(path));
