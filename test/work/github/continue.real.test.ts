@@ -176,6 +176,7 @@ test('a pull request is picked on the page, and its review is posted there and f
   await project.json(['say', job.id, finding('And this')]);
   await box.decision(job, 'reply');
   const dashboard = await openDashboard(box, project);
+  await dashboard.shows('findings for you to post');
   await dashboard.press('D');
   await dashboard.shows('O posts');
   await dashboard.press('E');
