@@ -70,6 +70,12 @@ export function dropDraft(formId: string): void {
   announce();
 }
 
+/** Removes this tab's drafts, and the copies that a later tab would take up. */
+export function dropAllDrafts(): void {
+  for (const formId of [...drafts.keys()]) dropDraft(formId);
+  for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) localStorage.removeItem(key);
+}
+
 /** Notes that a form is on screen, until the function that it gives is called. */
 export function showForm(formId: string): () => void {
   shownForms.add(formId);

@@ -1,5 +1,5 @@
 // The files of drafts. A draft holds only their names and ids, since session storage takes nothing but short texts.
-import { createStore, del, get, keys, set } from 'idb-keyval';
+import { clear, createStore, del, get, keys, set } from 'idb-keyval';
 import { randomId } from '../data/send.ts';
 import type { Draft } from './drafts.ts';
 
@@ -28,6 +28,8 @@ export async function readKeptFile({ fileId, name }: KeptFile): Promise<File | u
   const bytes = await get<ArrayBuffer>(fileId, STORE);
   return bytes && new File([bytes], name);
 }
+
+export const dropAllFiles = () => clear(STORE);
 
 /** Spares a new file, whose draft another tab may be about to store. */
 export async function dropFilesOutside(drafts: Draft[]): Promise<void> {

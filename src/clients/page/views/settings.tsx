@@ -12,6 +12,8 @@ import {
 import type { Output } from '../data/api.ts';
 import { type Live, never, ofType, useLive } from '../data/live.ts';
 import { wordFor } from '../data/words.ts';
+import { dropAllDrafts } from '../form/drafts.ts';
+import { dropAllFiles } from '../form/kept-files.ts';
 import { useChoices } from '../form/worker-fields.tsx';
 import { Action } from '../parts/actions.tsx';
 import { Ago, Facts, Loaded, LoadedList, Notes, Section, View } from '../parts/basics.tsx';
@@ -76,7 +78,15 @@ export function Settings() {
                   <strong>{name}</strong>{' '}
                   <span className="faint">{isCaller ? 'this one' : <Ago moment={usedAt} />}</span>
                 </span>
-                <Action question={`Sign ${name} out?`} run={(send) => send('devices.revoke', { id })}>
+                <Action
+                  question={`Sign ${name} out?${isCaller ? ' Its drafts are deleted.' : ''}`}
+                  run={async (send) => {
+                    await send('devices.revoke', { id });
+                    if (!isCaller) return;
+                    dropAllDrafts();
+                    await dropAllFiles();
+                  }}
+                >
                   Sign out
                 </Action>
               </span>

@@ -182,3 +182,15 @@ test('what is typed while a message is on its way stays, and the message does no
   await press('Comment');
   await expect.poll(() => field('A comment').inputValue()).toBe('Second.');
 });
+
+test('signing this device out removes its drafts', async () => {
+  await (await Project.create(box)).json(['project', 'add']);
+  const { page, visit, field } = await open();
+  const stored = () => page.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }]));
+  await visit('/new');
+  await field('What should the agent do?').fill('Private words');
+  await visit('/settings');
+  expect(await stored()).toContain('Private words');
+  await page.locator('.spread', { hasText: 'this one' }).getByRole('button', { name: 'Sign out' }).click();
+  await expect.poll(stored, { timeout: 4000 }).not.toContain('Private words');
+});
