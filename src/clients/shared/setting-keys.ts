@@ -126,9 +126,9 @@ export const PROJECT_KEYS: Key[] = [
     choices: ['squash', 'merge'],
     help: "One commit for each job, or the job's own commits and a merge.",
   },
+  { key: 'also', isList: true, help: 'Repositories that each job works in as well, like ../client.' },
   JOB_BUDGET,
   PROJECT_BUDGET,
-  { key: 'also', isList: true, help: 'Repositories that each job works in as well, like ../client.' },
 ];
 
 export const BOT_KEYS: Key[] = [
