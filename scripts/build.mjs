@@ -6,12 +6,14 @@ import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import { buildPage } from './build-page.mjs';
+import { bundleWorker, packWorker } from './build-worker.mjs';
 
 const root = dirname(import.meta.dirname);
 // Built aside and moved in file by file, since a daemon or a linked command may be using dist/ right now.
 const dist = mkdtempSync(join(root, 'node_modules', '.dist-'));
 // By this a command tells that it is newer than the daemon.
-const stamp = { 'process.env.MUXCREW_BUILT_AT': JSON.stringify(String(Date.now())) };
+const builtAt = String(Date.now());
+const stamp = { 'process.env.MUXCREW_BUILT_AT': JSON.stringify(builtAt) };
 const shared = {
   define: stamp,
   absWorkingDir: root,
@@ -119,7 +121,28 @@ const declare = [
   'src/engines/plugin-api/api.ts',
 ];
 
-await Promise.all([
+const modules = {
+  ...shared,
+  format: 'esm',
+  splitting: true,
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+};
+
+/** What runs beside a runner, on this machine and on other hosts. */
+const ON_EVERY_HOST = {
+  tools: 'src/automation/tools/main.ts',
+  keeper: 'src/system/environments/keeper-main.ts',
+  plugin: 'src/engines/plugin-api/api.ts',
+  'plugin-thread': 'src/engines/plugin-api/worker.ts',
+  ...Object.fromEntries(
+    LAZY.filter((file) => !/^(panes|src\/clients)\//.test(file)).map((file) => [lazyName(file), file]),
+  ),
+};
+
+const [workerModules] = await Promise.all([
+  bundleWorker(modules, { worker: 'src/worker/main.ts', ...ON_EVERY_HOST }),
   promisify(execFile)(join(root, 'node_modules/.bin/tsc'), declare, { cwd: root }),
   buildPage(root, join(dist, 'web')),
   buildQuick(QUICK),
@@ -133,23 +156,15 @@ await Promise.all([
   }),
   ...FREQUENT.map((command) => buildQuick({ [`muxcrew-${command}`]: QUICK.muxcrew }, keepOthersOut(command))),
   build({
-    ...shared,
+    ...modules,
     entryPoints: {
+      ...ON_EVERY_HOST,
       daemon: 'src/daemon/main.ts',
-      keeper: 'src/system/environments/keeper-main.ts',
-      tools: 'src/automation/tools/main.ts',
       bot: 'bots/main.ts',
       'login-probe': 'src/clients/cli/local/login-probe.ts',
-      plugin: 'src/engines/plugin-api/api.ts',
-      'plugin-thread': 'src/engines/plugin-api/worker.ts',
       indexer: 'src/knowledge/search/main.ts',
       documents: 'src/knowledge/documents/worker.ts',
       ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),
-    },
-    format: 'esm',
-    splitting: true,
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
     plugins: [keepOtherPackagesOut],
   }),
@@ -157,6 +172,7 @@ await Promise.all([
 for (const name of readdirSync(dist)) if (name.endsWith('.bundle')) writeCodeCache(basename(name, '.bundle'));
 const launcher = readFileSync(join(root, 'scripts', 'launcher.cjs'));
 for (const name of Object.keys(QUICK)) writeFileSync(join(dist, `${name}.cjs`), launcher, { mode: 0o755 });
+packWorker(root, dist, workerModules, builtAt);
 
 const target = join(root, 'dist');
 const built = readdirSync(dist);

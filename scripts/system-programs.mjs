@@ -1,7 +1,7 @@
 // Runs before any dependency is installed, so it uses only Node itself.
-import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 
 const { managers, postgresFolders } = JSON.parse(readFileSync(new URL('../config/system.json', import.meta.url)));
@@ -70,4 +70,36 @@ export async function ensureSystemPrograms({ yes, isFull }) {
     env: { DEBIAN_FRONTEND: 'noninteractive', ...process.env },
   });
   if (missingPrograms(isFull).length > 0) throw new Error(`Still missing: ${missingPrograms(isFull).join(', ')}.`);
+}
+
+/**
+ * The folder that holds usr/sbin/sshd for the tests. Where the system has none, Debian's package is unpacked and not
+ * installed, since installing it would start a server for the whole network.
+ */
+export function provideSshd() {
+  const folder = join(dirname(import.meta.dirname), 'test/engines/node_modules/.sshd');
+  const found = ['/', folder].find((one) => existsSync(join(one, 'usr/sbin/sshd')));
+  if (found) return found;
+  if (!isIn(searchPath(), 'apt-get'))
+    throw new Error('The full tests need /usr/sbin/sshd. Install the OpenSSH server.');
+  mkdirSync(dirname(folder), { recursive: true });
+  const cwd = mkdtempSync(`${folder}-`);
+  const run = (program, ...args) => execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
+  const download = () => {
+    const plan = run('apt-get', 'install', '--simulate', '--no-install-recommends', 'openssh-server');
+    run('apt-get', 'download', 'openssh-server', ...(plan.match(/(?<=^Inst )lib\S+/gm) ?? []));
+  };
+  try {
+    try {
+      download();
+    } catch {
+      run(...(process.getuid() === 0 ? [] : ['sudo']), 'apt-get', 'update');
+      download();
+    }
+    for (const name of readdirSync(cwd)) run('dpkg', '--extract', name, 'files');
+    if (!existsSync(folder)) renameSync(join(cwd, 'files'), folder);
+  } finally {
+    rmSync(cwd, { recursive: true });
+  }
+  return folder;
 }

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { ensureSystemPrograms } from './system-programs.mjs';
+import { ensureSystemPrograms, provideSshd } from './system-programs.mjs';
 
 const VITEST = 'node_modules/vitest/vitest.mjs';
 const TSX = 'node_modules/tsx/dist/cli.mjs';
@@ -10,11 +10,11 @@ const TASKS = {
   setup: {},
   demo: { node: ['dist/muxcrew.cjs', 'demo'] },
   test: { node: [VITEST, 'run', '--project=main'] },
-  'test:full': { needsRealClis: true, node: [VITEST, 'run', '--project=real', '--project=long'] },
+  'test:full': { needsRealClis: true, needsHosts: true, node: [VITEST, 'run', '--project=real', '--project=long'] },
   'test:newest': { node: [VITEST, 'run', '--project=real', '/conformance.real', '/sandbox.real', '/self-test.real'] },
-  bench: { needsRealClis: true, node: [TSX, 'test/bench/main.ts'] },
+  bench: { needsRealClis: true, needsHosts: true, node: [TSX, 'test/bench/main.ts'] },
   freeze: { node: [TSX, 'test/releases/freeze.ts'] },
-  chaos: { node: [TSX, 'test/chaos/main.ts'] },
+  chaos: { needsHosts: true, node: [TSX, 'test/chaos/main.ts'] },
 };
 
 function run(program, args, options) {
@@ -63,9 +63,9 @@ const TEST_PROGRAMS = {
 };
 
 /** Fetches those that are not on the PATH, each into a folder of its own. */
-function installTestPrograms() {
+function installTestPrograms(programs) {
   const isInstalled = (program) => !spawnSync(program, ['--help'], { stdio: 'ignore' }).error;
-  for (const [program, name] of Object.entries(TEST_PROGRAMS)) {
+  for (const [program, name] of Object.entries(programs)) {
     const prefix = resolve('test/engines/node_modules/.conda', program);
     // A system's Python often lacks the venv module, and its Maven is often older than 3.9. Its gh is tried as well.
     const mayBeSystems = !['python3', 'mvn', 'gh'].includes(program);
@@ -98,6 +98,10 @@ installPackages('.', 'ci', 'package-lock.json');
 // The CLIs are pinned to exact versions and bring their own dependencies, so they have no lockfile.
 if (task.needsRealClis) installPackages('test/engines', 'install', 'package.json');
 if (name === 'test:newest') installNewestClis();
-if (name === 'test:full') installTestPrograms();
+if (name === 'test:full') installTestPrograms(TEST_PROGRAMS);
+if (task.needsHosts) {
+  provideSshd();
+  installTestPrograms({ nomad: 'nomad=1.11.3' });
+}
 run(process.execPath, ['scripts/build.mjs']);
 if (task.node) run(process.execPath, [...task.node, ...args.filter((arg) => arg !== '--yes')]);

@@ -1,0 +1,1 @@
+if (process.argv[2] === 'serve') process.stdin.pipe(process.stdout);
