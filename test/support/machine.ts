@@ -12,7 +12,7 @@ import { eventually } from './sandbox.ts';
 
 const TOOLS =
   `sh bash env cat ls cp rm mv ln mkdir touch sleep grep sed head tr wc uname dirname basename true false which id
-  mktemp chmod git tmux bwrap unshare nsenter setsid`.split(/\s+/);
+  mktemp chmod df getent git tmux bwrap unshare nsenter setsid`.split(/\s+/);
 const UID = 65534;
 const SYSTEM = { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' };
 export const AS_USER = [which.sync('setpriv'), `--reuid=${UID}`, `--regid=${UID}`, '--clear-groups'];
@@ -105,7 +105,7 @@ export class Machine {
     const script = `set -e; mount --bind passwd /etc/passwd; mount --bind group /etc/group; mount --bind /dev/null /etc/profile
       ${isOpenToAll(installed()) ? '' : `mount --bind -o ro ${shellWord(installed())} package`}
       set +e; echo; while read -r line; do eval "$line" </dev/null & done`;
-    const flags = ['--mount', '--pid', '--fork', '--mount-proc', '--kill-child'];
+    const flags = ['--mount', '--propagation=private', '--pid', '--fork', '--mount-proc', '--kill-child'];
     this.first = spawn('unshare', [...flags, 'bash', '--norc', '-c', script], {
       cwd: this.root,
       env: SYSTEM,
@@ -163,6 +163,7 @@ export class Machine {
 
   /** The kernel kills all of its processes when the first one ends. */
   async powerOff() {
+    this.firstPid = undefined;
     this.first?.stdin.destroy();
     await this.ended;
   }

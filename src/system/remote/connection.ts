@@ -7,6 +7,7 @@ import type { Route } from './route.ts';
 const KEPT_ERROR_LENGTH = 8000;
 /** Time for the last output, which a child such as a ProxyCommand may hold open for ever. */
 const GRACE_MS = 200;
+const TIME_TO_END_MS = 1000;
 
 export interface Connection {
   input: Writable;
@@ -46,7 +47,9 @@ export function connect(route: Route, script: string, env: Environment): Connect
       const { pid } = child;
       if (hasExited || !pid) return;
       reason ??= why;
-      orUndefined(() => process.kill(-pid, 'SIGKILL'));
+      // When only the connection ends, Nomad leaves the other side running with its input open.
+      child.stdin.end();
+      setTimeout(() => hasExited || orUndefined(() => process.kill(-pid, 'SIGKILL')), TIME_TO_END_MS).unref();
     },
   };
 }
