@@ -88,9 +88,14 @@ export function allocationRoute(cli: NomadCli, allocation: string): Route {
       ],
       env: cli.target,
     }),
-    explain: (stderr) =>
-      /No allocation\(s\)|not running|Unknown allocation|task not found/i.test(stderr)
-        ? `The Nomad allocation ${allocation.slice(0, 8)} has stopped. To see why: nomad alloc status ${allocation.slice(0, 8)}`
-        : cli.explain(stderr),
+    explain(stderr) {
+      const short = allocation.slice(0, 8);
+      const advice = `To see why: nomad alloc status ${short}`;
+      if (/No allocation\(s\)|not running|Unknown allocation|task not found/i.test(stderr))
+        return `The Nomad allocation ${short} has stopped. ${advice}`;
+      if (/node down|No path to node|unexpected EOF/i.test(stderr))
+        return `The Nomad allocation ${short} is out of reach. ${advice}`;
+      return cli.explain(stderr);
+    },
   };
 }

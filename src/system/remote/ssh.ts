@@ -78,7 +78,8 @@ function explain({ user, host, port }: SshAddress, stderr: string): string {
     return `The host key of ${host}, or of its jump host, is not known yet. Check and accept it once: ssh ${target}`;
   if (/Permission denied \(|Too many authentication failures/.test(stderr)) {
     const refuser = named(/@([\w.:-]+): Permission denied/);
-    return `${refuser} accepts none of your keys, and muxcrew cannot type a password. Load one with ssh-add, or run: ssh-copy-id ${target}`;
+    const cause = `${refuser === host ? host : `${refuser} (for ${host})`} accepts none of your keys, and muxcrew types no password.`;
+    return `${cause} Load a key with ssh-add, or run: ssh-copy-id ${target}`;
   }
   if (/Connection refused/.test(stderr))
     return `${unreached} refuses the connection. Start its ssh server, or check the port.`;

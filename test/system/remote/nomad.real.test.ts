@@ -77,6 +77,7 @@ test('a job keeps its agents when the connection drops, and moves when its clien
 
   await cluster.killClient(moved.node);
   const last = await placed(pool, 'job1', moved);
+  await expect(start(moved)).rejects.toThrow('out of reach');
   expect((await pool.describe()).nodes.filter(({ isUsable }) => isUsable)).toMatchObject([{ name: last.node }]);
   const third = await start(last);
   await pool.release('job1');
