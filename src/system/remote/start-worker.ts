@@ -108,8 +108,12 @@ start() {
   case $? in 0) eval "$line ${reports}>&-"; exit 1 ;; ${OLD_NODE_STATUS} | 126 | 127) ;; *) exit 1 ;; esac
 }
 command -v node >/dev/null && start node
+ask() {
+  question='echo; echo muxcrew-node; node -p process.execPath; echo'
+  if [ "$*" = -l ]; then echo "$question" | "\${SHELL:-/bin/sh}" -l; else "\${SHELL:-/bin/sh}" "$@" -c "$question"; fi
+}
 for flags in '-l -i' -l -i; do
-  found=$("\${SHELL:-/bin/sh}" $flags -c 'echo; echo muxcrew-node; node -p process.execPath; echo' </dev/null 2>/dev/null ${reports}>&- |
+  found=$(ask $flags </dev/null 2>/dev/null ${reports}>&- |
     while read -r said; do [ "$said" = muxcrew-node ] && read -r said && printf %s "$said" && break; done)
   [ -x "$found" ] && start "$found"
 done
