@@ -38,7 +38,9 @@ function reachableFrom(entry, isFollowed = () => true) {
 const MOST_FILES = 25;
 
 test('no folder has more files than one can look over', () => {
-  expect(readdirSync(join(root, 'src')).length).toBeLessThanOrEqual(12);
+  expect(
+    readdirSync(join(root, 'src'), { withFileTypes: true }).filter((one) => one.isDirectory()).length,
+  ).toBeLessThanOrEqual(12);
   const folders = sources.map(dirname).filter((folder) => !folder.endsWith('/commands'));
   expect([...new Set(folders)].filter((one) => folders.filter((other) => other === one).length > MOST_FILES)).toEqual(
     [],

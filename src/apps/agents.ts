@@ -85,5 +85,5 @@ export async function fileChange(
     setup: '',
   };
   const project = await getProject(context.store.db, app.projectId);
-  return fileJob(context, project, { ...wishes, title: titleFrom(wish), brief, check }, { overrides });
+  return fileJob(context, project, { ...wishes, title: titleFrom(wish), brief, check, host: 'local' }, { overrides });
 }

@@ -1,19 +1,20 @@
 import type { Logger } from 'pino';
-import type { Probes } from '../engines/probe.ts';
 import type { KeyedLock } from '../lib/async/keyed-lock.ts';
 import type { Store } from '../system/db/store.ts';
 import type { Environments } from '../system/environments/environments.ts';
 import type { Home } from '../system/home/paths.ts';
-import type { TmuxServer } from '../system/tmux/server.ts';
 import type { HomeConfig } from './config/home-config.ts';
+import type { Hosts } from './hosts/hosts.ts';
+import type { Clis } from './hosts/machine.ts';
 
 /** The home, and the daemon's links to the system. A feature that needs more names a type that extends this. */
 export interface Context {
   home: Home;
   store: Store;
   config: HomeConfig;
-  tmux: TmuxServer;
-  probes: Probes;
+  hosts: Hosts;
+  /** This machine's, except while a job or a run for another is being prepared. */
+  clis: Clis;
   environments: Environments;
   /** Keyed by path: one thing at a time is done to a worktree. */
   inWorktree: KeyedLock;
@@ -24,3 +25,9 @@ export interface Context {
 export interface Stoppable {
   stop(): Promise<void>;
 }
+
+/** For choosing the engine and the model of a job on that host. */
+export const onHost = <Own extends Context>(context: Own, host: string, jobId?: string): Own => ({
+  ...context,
+  clis: context.hosts.clisOf(host, jobId),
+});

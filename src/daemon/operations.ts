@@ -42,6 +42,7 @@ import { feedbackDecision } from '../work/github/feedback.ts';
 import { githubOperations } from '../work/github/operations.ts';
 import { checksDecision } from '../work/github/stopped-checks.ts';
 import { historyOperations } from '../work/history/operations.ts';
+import { hostOperations } from '../work/hosts/operations.ts';
 import { jobDecision } from '../work/inbox/job-answers.ts';
 import { inboxOperations } from '../work/inbox/operations.ts';
 import { viewDecisions } from '../work/inbox/view.ts';
@@ -160,6 +161,7 @@ export const operations = {
   ...appOperations,
   ...rowOperations,
   ...scopeOperations,
+  ...hostOperations,
   ...webOperations,
   ...noticeOperations,
   'daemon.status': defineOperation({

@@ -23,6 +23,7 @@ import { wikiWriter } from '../automation/threads/wiki-writer.ts';
 import { type Authenticate, createServer, serveApi } from '../core/api/server.ts';
 import { HomeConfig } from '../core/config/home-config.ts';
 import type { Stoppable } from '../core/context.ts';
+import { Hosts } from '../core/hosts/hosts.ts';
 import { Pairing } from '../core/pairing.ts';
 import { Plugins } from '../core/plugins/plugins.ts';
 import { startRuns } from '../core/runs/service.ts';
@@ -30,7 +31,6 @@ import { runWithToken } from '../core/runs/token.ts';
 import { engineEffects } from '../core/spend/engine-state.ts';
 import { spendEffects } from '../core/spend/record.ts';
 import { Registry } from '../engines/plugin-api/registry.ts';
-import { Probes } from '../engines/probe.ts';
 import { Indexer, type SearchContext } from '../knowledge/search/indexer.ts';
 import { startIndexRefresher } from '../knowledge/search/refresher.ts';
 import { createKeyedLock } from '../lib/async/keyed-lock.ts';
@@ -44,7 +44,6 @@ import { ensurePersonToken } from '../system/home/create.ts';
 import type { Home } from '../system/home/paths.ts';
 import { databaseUrlOf } from '../system/home/service-environment.ts';
 import { endFamily } from '../system/process/family.ts';
-import { TmuxServer } from '../system/tmux/server.ts';
 import { startBakeoffs } from '../work/bakeoff/decision.ts';
 import { startBaseWatcher } from '../work/bases/watcher.ts';
 import { takeover } from '../work/conversations/takeover.ts';
@@ -54,6 +53,8 @@ import { startPullFollower } from '../work/github/follow.ts';
 import { publish } from '../work/github/publish.ts';
 import type { RewindContext } from '../work/history/crews.ts';
 import { finishRewinds } from '../work/history/rewind.ts';
+import { placement } from '../work/hosts/placement.ts';
+import { startHosts } from '../work/hosts/service.ts';
 import { startJobCards } from '../work/inbox/service.ts';
 import { jobEffects } from '../work/jobs/effects.ts';
 import { gitFamily } from '../work/jobs/site.ts';
@@ -106,14 +107,15 @@ export async function startDaemon(
   const environments = new Environments(home, markers, handover?.environments);
   const [database] = await Promise.all([openDatabase(home, databaseUrlOf(home)), environments.connect()]);
   await claimDatabase(database.store, home, databaseUrlOf(home) !== undefined);
+  const hosts = new Hosts({ home, log, config, environments, store: database.store });
   const asPerson = createPersonCheck(home);
   const context: SearchContext & WebContext & BotContext & RewindContext = {
     home,
     log,
     config,
     store: database.store,
-    tmux: new TmuxServer(home.tmuxLabel),
-    probes: new Probes(),
+    hosts,
+    clis: hosts.local.clis,
     gates,
     rewindCrew,
     page: new Page(async () => (await import('./web/server.ts')).createWebServer(context, operations, asPerson)),
@@ -125,7 +127,7 @@ export async function startDaemon(
     inWorktree: createKeyedLock(),
   };
 
-  await Promise.all([repairAfterBoot(context), followFoldersInPlace(context)]);
+  await Promise.all([repairAfterBoot(context), followFoldersInPlace(context), hosts.reload()]);
   await finishRewinds(context);
 
   const server = createServer();
@@ -138,6 +140,7 @@ export async function startDaemon(
   const threads = Object.entries(threadRoles).map(([name, kind]) => [name, threadPurpose(withReports(kind))]);
   const services = [
     context.plugins.start(context),
+    startHosts(context),
     startRuns(context, {
       purposes: {
         work,
@@ -154,7 +157,8 @@ export async function startDaemon(
         [MERGE_CHECK]: check,
         ...Object.fromEntries(threads),
       },
-      effects: [spendEffects, snapshotEffects, engineEffects, warningEffects(context), jobEffects(context.probes)],
+      effects: [spendEffects, snapshotEffects, engineEffects, warningEffects(context), jobEffects(hosts)],
+      placement: placement(context),
       onFault: failOnFault,
     }),
     startBudgetUpdates(context),

@@ -7,7 +7,7 @@ import type { Cli, Engine, Probe } from './contract.ts';
 const SHIM_LIFE_MS = 60_000;
 const LISTING_LIFE_MS = 10 * 60_000;
 
-type Listing = { names: string[]; byPrice: string[] };
+export type Listing = { names: string[]; byPrice: string[] };
 
 export interface EngineStatus extends Omit<Probe, 'fault'> {
   /** Null if it is not installed. */
@@ -71,6 +71,11 @@ export class Probes {
     const drop = () => this.listings.delete(engine.id);
     listing.then(({ names }) => names.length === 0 && drop(), drop);
     return listing;
+  }
+
+  /** Whether its last probe found it fine. */
+  wasUsable(engineId: string): boolean {
+    return this.usable.has(engineId);
   }
 
   forget(engineId: string): void {

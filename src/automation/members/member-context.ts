@@ -1,9 +1,11 @@
 import type { AgentContext } from '../../core/agent-context.ts';
-import type { Context } from '../../core/context.ts';
+import { type Context, onHost } from '../../core/context.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { resolveSettings } from '../../core/projects/settings.ts';
 import { surveyFolder } from '../../core/projects/survey.ts';
 import type { Project } from '../../core/projects/tables.ts';
 import { namesImage } from '../../knowledge/attachments/files.ts';
+import { requireKnownHost } from '../../work/hosts/choose.ts';
 import type { NewJob } from '../../work/tasks/create.ts';
 import type { MemberContext } from './roster.ts';
 
@@ -23,7 +25,9 @@ export async function memberContextFor(
   input: Partial<NewJob>,
 ): Promise<MemberContext> {
   const overrides = { engine: input.engine, model: input.model, tier: input.tier };
-  const { engine, model, tier } = await settingsInPlace(context, project, overrides);
+  const { engine, model, tier, host: usualHost } = await settingsInPlace(context, project, overrides);
+  const host = input.host ?? usualHost ?? THIS_MACHINE;
+  requireKnownHost(context, host);
   const usual = {
     engine,
     model,
@@ -31,5 +35,10 @@ export async function memberContextFor(
     hasImages: input.attach?.some(namesImage) ?? false,
     hasBudget: input.budget !== undefined,
   };
-  return { context, project, env: await context.environments.in(project.path, input.env), usual };
+  return {
+    context: onHost(context, host),
+    project,
+    env: await context.environments.in(project.path, input.env),
+    usual,
+  };
 }

@@ -95,6 +95,7 @@ const GROUPS: Record<string, Record<string, Load>> = {
     config: () => import('./commands/config.ts'),
     up: () => import('./commands/up.ts'),
     down: () => import('./commands/down.ts'),
+    host: () => import('./commands/host.ts'),
     status: () => import('./commands/status.ts'),
     service: () => import('./commands/service.ts'),
     backup: () => import('./commands/backup.ts'),

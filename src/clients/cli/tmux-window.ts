@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { newId } from '../../lib/ids.ts';
+import type { Writable } from 'node:stream';
+import type { TerminalCommand } from '../../core/hosts/machine.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { inheritable } from '../../system/process/environment.ts';
+import { viewWindow } from '../../system/tmux/view-window.ts';
 import { ACTIVE_STATES } from '../../work/jobs/states.ts';
 import type { Output } from '../shared/client.ts';
 import type { Job, Session } from './session.ts';
@@ -21,25 +22,29 @@ export async function awaitWindow(session: Session, id: string) {
 }
 
 /** Shows a window in this terminal until the person leaves, or the job has no more runs. */
-export async function attachToWindow({ socket, session, windowId }: NonNullable<Output<'jobs.window'>>): Promise<void> {
-  // Clients of one session all show the same window, so each viewer gets a session of their own.
-  const own = `view-${newId()}`;
-  const isInside = process.env.TMUX?.startsWith(`${socket},`);
-  const commands = isInside
-    ? ['select-window', '-t', `:${windowId}`]
-    : [
-        ...['new-session', '-t', `=${session}`, '-s', own, ';'],
-        ...['set-option', 'destroy-unattached', 'on', ';'],
-        ...['select-window', '-t', `=${own}:${windowId}`],
-      ];
-  // Without TMUX in its environment, tmux agrees to run inside the person's own.
-  const tmux = spawn('tmux', ['-u', '-S', socket, ...commands], {
-    // tmux draws on the terminal of its input, and prints only "[detached]".
-    stdio: ['inherit', 'ignore', 'inherit'],
-    env: isInside ? process.env : inheritable(process.env),
-  });
-  const [exitCode] = await once(tmux, 'exit');
+export async function attachToWindow({ socket, windowId, command }: NonNullable<Output<'jobs.window'>>): Promise<void> {
+  const exitCode = await (command ? runInTerminal(command, 'inherit') : viewWindow(socket, windowId));
   if (exitCode === null) throw new Refusal('unavailable', 'tmux was ended by a signal. The job goes on.');
+  if (command && exitCode !== 0)
+    throw new Refusal(
+      'unavailable',
+      'Its window on the host could not be shown. The job goes on. See: muxcrew host ls',
+    );
+}
+
+/** For ssh or nomad, which then reach the job's host with the person's own settings. Gives the exit code. */
+export async function runInTerminal(
+  { program, args, env }: TerminalCommand,
+  output: 'inherit' | Writable | number,
+): Promise<number | null> {
+  const child = spawn(program, args, { stdio: ['inherit', output, 'inherit'], env: { ...process.env, ...env } });
+  const [exitCode] = await once(child, 'exit').catch(() => {
+    throw new Refusal(
+      'missing',
+      `${program} could not be started, and the job's host is reached by it. Put it on your PATH.`,
+    );
+  });
+  return exitCode;
 }
 
 function willGetWindow({ state, runs, isHeld, decisions }: Job): boolean {

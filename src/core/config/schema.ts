@@ -29,6 +29,9 @@ const folders = z
 export const otherRepositories = z
   .array(z.string().regex(/^[^\0]{1,4096}$/, 'give the path of a folder'))
   .max(7, 'a job has at most 8 repositories');
+export const hostName = z
+  .string()
+  .regex(/^[a-z][a-z\d-]{0,39}$/, 'a host is named in at most 40 lower-case letters, digits and dashes');
 const seconds = z.int().min(1).max(86_400);
 
 /** What can differ from project to project. A repository may commit these in `.muxcrew/config.toml`. */
@@ -87,13 +90,15 @@ export const projectSettings = z
   })
   .partial();
 
-/** A project's section of the home's config. Caps and retention are the person's alone, so no repository can set them. */
+/** A project's section of the home's config. Caps, retention and hosts are the person's alone, so no repository can set them. */
 export const projectSection = projectSettings
   .extend({
     job_budget_usd: amount,
     project_budget_usd: amount,
     project_budget_period: z.enum(PERIODS),
     retention_days: z.number().min(0).max(36_500),
+    host: hostName,
+    include_on_hosts: z.array(hostName).max(200),
   })
   .partial();
 
@@ -114,7 +119,7 @@ const botSettings = z
 export type BotSettings = z.infer<typeof botSettings>;
 
 export const homeSettings = projectSection
-  .omit({ allow_full_auto: true, allow_cli_plugins: true })
+  .omit({ allow_full_auto: true, allow_cli_plugins: true, include_on_hosts: true })
   .extend({
     max_concurrent: z.int().min(1).max(1000),
     max_live: z.int().min(1).max(1000),

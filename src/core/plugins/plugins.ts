@@ -125,7 +125,7 @@ export class Plugins {
         const takenIds = (await this.registryNow(context, earlier)).engines.map(({ id }) => id);
         await instance.load(takenIds, earlier);
         this.loaded.set(one.path, { mark: markOf(instance), instance });
-        for (const { id } of instance.engines) context.probes.forget(id);
+        for (const { id } of instance.engines) context.clis.forget(id);
       }
       if (stale.length + due.length === 0) return;
       await store.transact(async (tx) => {

@@ -34,6 +34,8 @@ export const grants = pgTable(
     projectId: projectId(),
     /** Null if it holds for the whole project. */
     jobId: text(),
+    /** Set if a run on another host has made it. It holds only there, since that host could have made it up. */
+    host: text(),
     rule: exact<Rule>().notNull(),
     createdAt: moment().notNull().defaultNow(),
   },

@@ -4,14 +4,14 @@ import type { Db, Tx } from '../../system/db/store.ts';
 import type { AgentContext } from '../agent-context.ts';
 import { defaults, type HomeSettings } from '../config/schema.ts';
 import type { Context } from '../context.ts';
+import type { Hosts } from '../hosts/hosts.ts';
+import { hostOfMachine } from '../hosts/names.ts';
 import { endRun } from './end.ts';
 import { findHolds, recordHolds } from './holds.ts';
-import { purposeOf, type RunHooks } from './purpose.ts';
+import { type Placed, purposeOf, type RunHooks } from './purpose.ts';
 import { isUnended, subjectOf } from './queue.ts';
-import { type Run, runs } from './tables.ts';
+import { runs } from './tables.ts';
 import { issueTicket } from './ticket.ts';
-
-type Entry = Pick<Run, 'id' | 'jobId' | 'engine' | 'purpose' | 'state' | 'heldFor' | 'stopRequestedAt'>;
 
 export interface Limits {
   /** Agents at work. One that waits for a person holds no slot. */
@@ -28,12 +28,21 @@ export async function admitRuns(context: AgentContext, hooks: RunHooks): Promise
     for (const run of queue)
       if (run.state === 'queued' && run.stopRequestedAt) await endRun(tx, hooks, run.id, { outcome: 'stopped' });
 
+    for (const { id, machine } of context.hosts.isUsed(queue) ? await hooks.placement.place(tx, queue) : []) {
+      await tx.db.update(runs).set({ isLeftBehind: true }).where(eq(runs.id, id));
+      await endRun(tx, hooks, id, {
+        outcome: 'interrupted',
+        message: `it was left behind on ${hostOfMachine(machine)}`,
+      });
+    }
+
     const ready = queue.filter(isReady);
     const holds = await findHolds(context, tx.db, ready);
     await recordHolds(tx, hooks, ready, holds);
     const waits = explainWaits(
       queue.filter(({ id }) => !holds.has(id)),
       limits,
+      context.hosts,
     );
     for (const run of ready) if (!holds.has(run.id) && !waits.has(run.id)) await admitRun(context, tx, hooks, run);
     return [...holds.values()].reduce(
@@ -44,7 +53,7 @@ export async function admitRuns(context: AgentContext, hooks: RunHooks): Promise
 }
 
 /** No runner starts before this commits, so a ticket that a crash leaves behind is simply replaced. */
-async function admitRun(context: Context, tx: Tx, hooks: RunHooks, entry: Entry): Promise<void> {
+async function admitRun(context: Context, tx: Tx, hooks: RunHooks, entry: Placed): Promise<void> {
   let tokenDigest: string;
   try {
     tokenDigest = issueTicket(context, entry);
@@ -67,37 +76,54 @@ export function limitsOf({ max_concurrent = defaults.max_concurrent, max_live }:
 
 /** All runs that have not ended, in the order of the queue. */
 export function readQueue(db: Db) {
-  const { id, jobId, engine, purpose, state, priority, heldFor, hold, stopRequestedAt } = runs;
+  const { id, jobId, engine, purpose, state, machine, priority, heldFor, hold, stopRequestedAt } = runs;
   return db
-    .select({ id, jobId, engine, purpose, state, priority, heldFor, hold, stopRequestedAt })
+    .select({ id, jobId, engine, purpose, state, machine, priority, heldFor, hold, stopRequestedAt })
     .from(runs)
     .where(isUnended)
     .orderBy(desc(runs.priority), runs.position, runs.createdAt);
 }
 
-export function isReady(run: Entry): boolean {
+export function isReady(run: Placed): boolean {
   return run.state === 'queued' && !run.heldFor && !run.stopRequestedAt;
 }
 
 /** Why each ready run cannot start yet, by id. Those left out can. A job has one process at a time. */
-export function explainWaits(queue: Entry[], { max_concurrent, max_live }: Limits): Map<string, string> {
+export function explainWaits(queue: Placed[], limits: Limits, hosts: Pick<Hosts, 'added'>): Map<string, string> {
   const live = queue.filter((run) => run.state !== 'queued');
   const busyJobs = new Set(live.map((run) => run.jobId));
-  const agents = live.filter((run) => run.engine !== null);
-  let slots = max_concurrent - agents.filter((run) => run.state !== 'waiting').length;
-  let processes = max_live - agents.length;
+  const rooms = new Map<string | null, Room>();
 
   const waits = new Map<string, string>();
-  for (const { id, jobId, engine, purpose } of queue.filter(isReady)) {
+  for (const { id, jobId, engine, purpose, machine } of queue.filter(isReady)) {
+    const room = rooms.get(machine) ?? roomOn(machine, live, limits, hosts);
+    rooms.set(machine, room);
     if (busyJobs.has(jobId)) waits.set(id, "the job's last run is still ending");
-    else if (engine !== null && slots <= 0) waits.set(id, `no slot is free (max_concurrent is ${max_concurrent})`);
+    else if (engine !== null && room.slots <= 0) waits.set(id, room.noSlot);
     // The process that is in the way may be waiting for this very teammate.
-    else if (engine !== null && processes <= 0 && purpose !== 'member')
-      waits.set(id, `too many agents wait for you (max_live is ${max_live})`);
+    else if (engine !== null && room.processes <= 0 && purpose !== 'member') waits.set(id, room.noProcess);
     else {
       busyJobs.add(jobId);
-      if (engine !== null) [slots, processes] = [slots - 1, processes - 1];
+      if (engine !== null) Object.assign(room, { slots: room.slots - 1, processes: room.processes - 1 });
     }
   }
   return waits;
+}
+
+type Room = ReturnType<typeof roomOn>;
+
+/** How many more agents a machine takes, and the words for when that is none. In a pool, Nomad sets the limits. */
+export function roomOn(machine: string | null, live: Placed[], limits: Limits, hosts: Pick<Hosts, 'added'>) {
+  const agents = live.filter((run) => run.engine !== null && run.machine === machine);
+  const most = machine === null ? limits.max_concurrent : (hosts.added.get(machine)?.slots ?? Number.POSITIVE_INFINITY);
+  const mostLive = machine === null ? limits.max_live : Math.max(limits.max_live, most);
+  return {
+    slots: most - agents.filter((run) => run.state !== 'waiting').length,
+    processes: mostLive - agents.length,
+    noSlot:
+      machine === null
+        ? `no slot is free (max_concurrent is ${most})`
+        : `no slot is free on ${machine} (it has ${most})`,
+    noProcess: `too many agents wait for you${machine === null ? '' : ` on ${machine}`} (max_live is ${mostLive})`,
+  };
 }

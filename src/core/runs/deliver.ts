@@ -1,28 +1,43 @@
-import { appendFileSync } from 'node:fs';
 import { and, eq, not } from 'drizzle-orm';
+import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import type { Context } from '../context.ts';
-import { createRunFolder, filesOf, signalRunner } from './folder.ts';
-import { type Command, PROTOCOL_VERSION, WAKE_SIGNAL } from './protocol.ts';
+import { type Machine, MachineAway } from '../hosts/machine.ts';
+import { type Command, PROTOCOL_VERSION } from './protocol.ts';
 import { isLive } from './queue.ts';
 import { commands, runs } from './tables.ts';
 
-/** Returns a function that writes unapplied commands to their runs' inboxes. A new daemon writes them all again. */
-export function createCommandWriter({ store, home }: Context): () => Promise<void> {
-  let written = new Set<number>();
+/**
+ * Returns a function that writes unapplied commands to their runs' inboxes. A new daemon, or a new connection, writes
+ * them all again. It waits for no other machine, and `onError` must have it called again.
+ */
+export function createCommandWriter({ store, hosts }: Context, onError: (error: unknown) => void): () => Promise<void> {
+  const inOrder = createKeyedLock();
+  const writtenTo = new Map<number, Machine>();
   return async () => {
     const due = await store.db
-      .select({ id: commands.id, runId: commands.runId, body: commands.body })
+      .select({
+        id: commands.id,
+        runId: commands.runId,
+        body: commands.body,
+        jobId: runs.jobId,
+        ownerId: runs.ownerId,
+        machine: runs.machine,
+      })
       .from(commands)
       .innerJoin(runs, eq(runs.id, commands.runId))
       .where(and(not(commands.isApplied), isLive))
       .orderBy(commands.id);
-    for (const { id, runId, body } of due.filter((one) => !written.has(one.id))) {
+    const ids = new Set(due.map(({ id }) => id));
+    for (const id of writtenTo.keys()) if (!ids.has(id)) writtenTo.delete(id);
+    for (const { id, runId, body, jobId, ownerId, machine: name } of due) {
+      const machine = hosts.find(name);
+      if (!machine || writtenTo.get(id) === machine) continue;
+      writtenTo.set(id, machine);
       const command: Command = { ...body, id: String(id), version: PROTOCOL_VERSION };
-      createRunFolder(home, runId);
-      // The first newline ends any half-written line that a crash left.
-      appendFileSync(filesOf(home, runId).inbox, `\n${JSON.stringify(command)}\n`, { mode: 0o600 });
-      signalRunner(home, runId, WAKE_SIGNAL);
+      inOrder(runId, () => machine.deliver(runId, [command], ownerId ?? jobId)).catch((error) => {
+        if (writtenTo.get(id) === machine) writtenTo.delete(id);
+        if (!(error instanceof MachineAway)) onError(error);
+      });
     }
-    written = new Set(due.map(({ id }) => id));
   };
 }

@@ -23,7 +23,12 @@ export async function endRun(tx: Tx, hooks: RunHooks, runId: string, exit: Exit,
     .where(and(eq(commands.runId, runId), not(commands.isApplied)))
     .orderBy(commands.id);
   const unsaid = unapplied.flatMap(({ body }) => (body.type === 'say' ? [body.text] : []));
-  tx.emit(subjectOf(run), { type: 'run.ended', purpose: run.purpose, outcome: exit.outcome });
+  tx.emit(subjectOf(run), {
+    type: 'run.ended',
+    purpose: run.purpose,
+    outcome: exit.outcome,
+    machine: run.machine ?? undefined,
+  });
   if (run.ownerId) tx.emit({ jobId: run.ownerId }, { type: 'job.crew' });
   const undelivered = [...unread, ...unsaid];
   const error = await attempt(tx, (inner) => purposeOf(hooks, run).onEnd(inner, run, exit, undelivered));

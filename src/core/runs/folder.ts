@@ -27,6 +27,6 @@ export function runnerOf(home: Home, runId: string): ProcessId | undefined {
 /** A runner that has not claimed its run yet needs no signal: it looks at its files once it has. */
 export function signalRunner(home: Home, runId: string, name: NodeJS.Signals): void {
   const runner = runnerOf(home, runId);
-  // The daemon itself claims a run that it has given up on.
+  // The daemon or the worker itself claims a run that it has given up on.
   if (runner && runner.pid !== process.pid) signal(runner, name);
 }

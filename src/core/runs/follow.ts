@@ -1,8 +1,6 @@
-import { existsSync, type FSWatcher, readFileSync, watch } from 'node:fs';
+import { type FSWatcher, watch } from 'node:fs';
 import { createWorker, type Worker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
-import { parseObject } from '../../lib/text/lines.ts';
-import { endFamily } from '../../system/process/family.ts';
 import { type ProcessId, seemsRunning, signal } from '../../system/process/identity.ts';
 import type { Context } from '../context.ts';
 import { coreEffects } from './effects.ts';
@@ -10,16 +8,15 @@ import { endRun } from './end.ts';
 import { createRunFolder, filesOf, runnerOf } from './folder.ts';
 import { ingest, type Progress } from './ingest.ts';
 import { journalSize } from './journal-reader.ts';
-import { type Exit, ownFolderOf, type RunSpec } from './protocol.ts';
+import type { Exit } from './protocol.ts';
 import type { Effects, RunHooks } from './purpose.ts';
-
-/** A runner that has not obeyed a stop by then is killed. */
-const STOP_DEADLINE_MS = 8000;
+import { type LiveRun, RemoteRuns, STOP_DEADLINE_MS } from './remote-runs.ts';
 
 interface Followed {
   journal: string;
   offset: number;
   watcher: FSWatcher | undefined;
+  isHere: boolean;
   runner?: ProcessId;
   stopBy?: number;
 }
@@ -33,6 +30,7 @@ export class Follower {
   private readonly grown = new Set<string>();
   private readonly reader: Worker<void>;
   private readonly deadRunWorker: Worker<string>;
+  private readonly remote: RemoteRuns;
 
   constructor(context: Context, hooks: RunHooks, onError: (error: unknown) => void) {
     this.context = context;
@@ -40,25 +38,33 @@ export class Follower {
     this.effects = [...hooks.effects, coreEffects(hooks)];
     this.reader = createWorker(() => this.readGrown(), onError);
     this.deadRunWorker = createWorker((runId: string) => this.endDeadRun(runId), onError);
+    this.remote = new RemoteRuns(context, hooks, {
+      onGrowth: (id) => this.noteGrowth(id),
+      onGone: (id, exit) => this.endAfterJournal(id, exit),
+      onError,
+    });
   }
 
   /** Follows exactly these runs from now on. */
-  followOnly(live: { id: string; stopRequestedAt: Date | null }[]): void {
+  followOnly(live: LiveRun[]): void {
+    this.remote.followOnly(live.filter(({ machine }) => machine !== null));
     const ids = new Set(live.map(({ id }) => id));
     for (const [id, { watcher }] of this.followed) {
       if (ids.has(id)) continue;
       watcher?.close();
       this.followed.delete(id);
     }
-    for (const { id, stopRequestedAt } of live) {
-      const run = this.followed.get(id) ?? this.follow(id);
+    for (const { id, machine, stopRequestedAt } of live) {
+      const run = this.followed.get(id) ?? this.follow(id, machine === null);
       if (stopRequestedAt) run.stopBy ??= performance.now() + STOP_DEADLINE_MS;
     }
   }
 
   /** Catches what no file watch reports. It starts no process and, while all is well, asks the database nothing. */
   poll(): void {
+    this.remote.poll();
     for (const [id, run] of this.followed) {
+      if (!run.isHere) continue;
       run.runner ??= runnerOf(this.context.home, id);
       if (!run.runner) continue;
       if (!seemsRunning(run.runner)) this.deadRunWorker.wake(id);
@@ -69,16 +75,17 @@ export class Follower {
 
   async stop(): Promise<void> {
     this.followOnly([]);
-    await Promise.all([this.reader.stop(), this.deadRunWorker.stop()]);
+    await Promise.all([this.reader.stop(), this.deadRunWorker.stop(), this.remote.stop()]);
   }
 
-  private follow(id: string): Followed {
+  private follow(id: string, isHere: boolean): Followed {
     const { home, log } = this.context;
-    const run: Followed = { journal: filesOf(home, id).journal, offset: 0, watcher: undefined };
+    const run: Followed = { journal: filesOf(home, id).journal, offset: 0, watcher: undefined, isHere };
     try {
       const folder = createRunFolder(home, id);
-      run.watcher = watch(folder, (_, name) => (!name || run.journal.endsWith(name)) && this.noteGrowth(id));
-      run.watcher.on('error', () => (run.watcher = undefined));
+      if (isHere)
+        run.watcher = watch(folder, (_, name) => (!name || run.journal.endsWith(name)) && this.noteGrowth(id));
+      run.watcher?.on('error', () => (run.watcher = undefined));
     } catch (error) {
       log.warn({ runId: id, error: messageOf(error) }, 'cannot watch a journal, so it is polled');
     }
@@ -126,17 +133,16 @@ export class Follower {
   private async endDeadRun(id: string): Promise<void> {
     const run = this.followed.get(id);
     if (!run) return;
-    const specFile = filesOf(this.context.home, id).spec;
-    // A power cut can leave it empty.
-    const spec = (existsSync(specFile) ? parseObject(readFileSync(specFile, 'utf8')) : undefined) as
-      | RunSpec
-      | undefined;
-    await endFamily({ marker: id, notOlderThan: run.runner, ownFolder: spec && ownFolderOf(spec) });
+    await this.context.hosts.local.endLeftovers(id);
+    await this.endAfterJournal(id, { outcome: 'interrupted', message: 'its runner was killed' });
+  }
+
+  private async endAfterJournal(id: string, otherwise: Exit): Promise<void> {
+    const wasStopped = this.followed.get(id)?.stopBy && otherwise.outcome === 'interrupted';
     // The journal may well hold a proper end that has not been read yet.
     while ((await ingest(this.context, this.effects, [id], this.hooks.onFault))[0]?.hasMore);
-    const exit: Exit = run.stopBy
-      ? { outcome: 'stopped' }
-      : { outcome: 'interrupted', message: 'its runner was killed' };
-    await this.context.store.transact((tx) => endRun(tx, this.hooks, id, exit));
+    await this.context.store.transact((tx) =>
+      endRun(tx, this.hooks, id, wasStopped ? { outcome: 'stopped' } : otherwise),
+    );
   }
 }

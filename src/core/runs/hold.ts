@@ -1,7 +1,7 @@
 import type { Card } from '../decisions/card.ts';
 import type { Run } from './tables.ts';
 
-export type QueuedRun = Pick<Run, 'id' | 'jobId' | 'engine' | 'purpose' | 'hold'>;
+export type QueuedRun = Pick<Run, 'id' | 'jobId' | 'engine' | 'purpose' | 'hold' | 'machine'>;
 
 /** Why a queued run may not start yet. */
 export interface Hold {

@@ -16,7 +16,8 @@ export async function findHolds(context: AgentContext, db: Db, queued: QueuedRun
   const judges = await Promise.all(context.gates.map((gate) => gate(context, db, agents)));
   const holds = new Map<string, Hold>();
   for (const run of agents) {
-    const [first] = judges.flatMap((judge) => judge(run) ?? []);
+    // A later gate is not asked, so a run that waits for something else takes no allocation.
+    const first = judges.reduce<Hold | undefined>((found, judge) => found ?? judge(run), undefined);
     if (first) holds.set(run.id, first);
   }
   return holds;

@@ -12,6 +12,7 @@ import { journalSize, readJournal } from './journal-reader.ts';
 import type { JournalEvent } from './protocol.ts';
 import type { Effects, RunHooks } from './purpose.ts';
 import { isLive, subjectOf } from './queue.ts';
+import { acceptRemoteEvent } from './remote-events.ts';
 import { type Run, runs } from './tables.ts';
 
 export interface Progress {
@@ -46,7 +47,7 @@ export async function ingest(
       const { journal } = filesOf(home, run.id);
       const { lines, offset, hasMore } = readJournal(journal, run.journalOffset, sizes.get(run.id));
       for (const line of lines) {
-        const event = storeLine(tx, run, line);
+        const event = run.machine === null ? storeLine(tx, run, line) : await storeRemoteLine(tx, run, line);
         for (const table of effects) {
           const effect = event && Object.hasOwn(table, event.type) && (table[event.type] as Effect);
           if (effect) await (onFault ? applyCarefully(effect, tx, run, event, onFault) : effect(tx, run, event));
@@ -78,4 +79,17 @@ function storeLine(tx: Tx, run: Run, line: string): JournalEvent | undefined {
   }
   tx.emit(subjectOf(run), warningEvent(`A damaged line of the journal was skipped: ${shorten(line, 200)}`));
   return undefined;
+}
+
+async function storeRemoteLine(tx: Tx, run: Run, line: string): Promise<JournalEvent | undefined> {
+  const event = await acceptRemoteEvent(tx.db, run, parseObject(line) ?? {});
+  // Its files are fetched before a line that begins so, and that is the only end which counts.
+  const isFit = event && (event.type !== 'runner.ended' || line.startsWith('{"type":"runner.ended"'));
+  if (isFit) tx.append({ jobId: run.jobId, runId: run.id, type: event.type, json: JSON.stringify(event) });
+  else
+    tx.emit(
+      subjectOf(run),
+      warningEvent(`A line from its host is no event of a run, and was skipped: ${shorten(line, 200)}`),
+    );
+  return isFit ? event : undefined;
 }

@@ -1,6 +1,7 @@
-import { type Pane, SESSION, type TmuxServer } from '../../system/tmux/server.ts';
+import type { Pane, TmuxServer } from '../../system/tmux/server.ts';
+import { SESSION } from '../../system/tmux/view-window.ts';
 
-export interface RunPane extends Pane {
+export interface RunPane extends Pick<Pane, 'id' | 'windowId' | 'isDead'> {
   runId: string;
   /** The viewers' sessions that show its window. */
   viewers: string[];

@@ -1,5 +1,6 @@
 import type { Tx } from '../../system/db/store.ts';
 import type { AgentContext } from '../agent-context.ts';
+import type { RemoteMachine } from '../hosts/remote-machine.ts';
 import type { Hold, QueuedRun } from './hold.ts';
 import type { Assignment, Exit, JournalEvent } from './protocol.ts';
 import type { Run } from './tables.ts';
@@ -24,10 +25,26 @@ export type Effects = {
   [Type in JournalEvent['type']]?: (tx: Tx, run: Run, event: Extract<JournalEvent, { type: Type }>) => Promise<void>;
 };
 
+/** What a run on another machine needs of its job. */
+export interface Placement {
+  /** Gives the queued runs their `machine`, in these objects too. Returns the live ones whose jobs have left theirs. */
+  place(tx: Tx, queue: Placed[]): Promise<Placed[]>;
+  /** Sends the files that the run needs, and gives the assignment in that machine's paths. */
+  send(run: Run, machine: RemoteMachine, assignment: Assignment): Promise<Assignment>;
+  /** Brings the files that it has changed here. */
+  fetchFiles(run: Pick<Run, 'jobId' | 'purpose'>, isLast: boolean): Promise<void>;
+}
+
+export type Placed = Pick<
+  Run,
+  'id' | 'jobId' | 'engine' | 'purpose' | 'state' | 'machine' | 'hold' | 'heldFor' | 'stopRequestedAt'
+>;
+
 /** How features plug into runs. */
 export interface RunHooks {
   purposes: Record<string, Purpose>;
   effects: Effects[];
+  placement: Placement;
   /** What a run did could not be stored, and never will be. Its job must not go on as if it had been. */
   onFault(tx: Tx, run: Run, reason: string, unsaid: string[]): Promise<void>;
 }

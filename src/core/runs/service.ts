@@ -1,5 +1,5 @@
 import { and, eq } from 'drizzle-orm';
-import { createWorker } from '../../lib/async/worker.ts';
+import { createWorker, type Worker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { EventRow } from '../../system/db/store.ts';
 import type { AgentContext } from '../agent-context.ts';
@@ -19,8 +19,15 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
   const { store, config, log } = context;
   const onError = (error: unknown) => log.error({ error: messageOf(error) }, 'runs: will try again');
   const follower = new Follower(context, hooks, onError);
-  const commandWriter = createWorker(createCommandWriter(context), onError);
-  let launched = new Set<string>();
+  const commandWriter: Worker<void> = createWorker(
+    createCommandWriter(context, (error) => {
+      onError(error);
+      setTimeout(() => commandWriter.wake(), POLL_MS).unref();
+    }),
+    onError,
+  );
+  /** With the machine of each. */
+  let launched = new Map<string, string | null>();
 
   const launcher = createWorker(async (runId: string) => {
     const [run] = await findUnended(store.db, and(eq(runs.id, runId), isLive));
@@ -30,19 +37,25 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
   let nextLiftAt = Number.POSITIVE_INFINITY;
   const admission = createWorker(async () => {
     nextLiftAt = await admitRuns(context, hooks);
+    const { id, jobId, purpose, machine, journalOffset, stopRequestedAt } = runs;
     const live = await store.db
-      .select({ id: runs.id, state: runs.state, stopRequestedAt: runs.stopRequestedAt })
+      .select({ id, jobId, purpose, machine, journalOffset, stopRequestedAt })
       .from(runs)
       .where(isLive);
     follower.followOnly(live);
     for (const { id } of live) if (!launched.has(id)) launcher.wake(id);
-    launched = new Set(live.map(({ id }) => id));
+    launched = new Map(live.map(({ id, machine }) => [id, machine]));
     commandWriter.wake();
   }, onError);
 
   const unlisten = store.listen((events) => {
     if (events.some(({ type }) => type === 'command.sent')) commandWriter.wake();
     if (events.some(canChangeTheQueue)) admission.wake();
+  });
+
+  const unlistenToHosts = context.hosts.listen((name) => {
+    for (const [id, machine] of launched) if (machine === name) launcher.wake(id);
+    commandWriter.wake();
   });
 
   let settings: unknown;
@@ -60,6 +73,7 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
     async stop() {
       clearInterval(poll);
       unlisten();
+      unlistenToHosts();
       await admission.stop();
       await Promise.all([launcher.stop(), commandWriter.stop(), follower.stop()]);
     },
@@ -69,7 +83,7 @@ export function startRuns(context: AgentContext, hooks: RunHooks): Stoppable {
 // A run that starts or goes on frees nothing.
 function canChangeTheQueue({ type, json }: EventRow): boolean {
   return (
-    /^(run\.queued|run\.ended|command\.sent|config\.changed|queue\.changed|job\.edited)$/.test(type) ||
+    /^(run\.queued|run\.ended|command\.sent|config\.changed|queue\.changed|host\.changed|job\.edited)$/.test(type) ||
     (type === 'run.state' && JSON.parse(json).state === 'waiting') ||
     // Other jobs may wait for this one.
     (type === 'job.state' && /^(done|failed|cancelled|backlog)$/.test(JSON.parse(json).state))

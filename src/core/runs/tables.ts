@@ -20,6 +20,10 @@ export const runs = pgTable(
     input: exact<unknown>().notNull(),
     /** Null for a run without an agent, which takes no slot. */
     engine: text(),
+    /** Where it runs, once it has been placed. Null for this machine. */
+    machine: text(),
+    /** It was ended while its machine was away, and what it spent meanwhile has yet to be read. */
+    isLeftBehind: boolean().notNull().default(false),
     state: text({ enum: RUN_STATES }).notNull().default('queued'),
     /** Higher goes first. Among equals, the lower position does. */
     priority: smallint().notNull().default(0),
@@ -53,6 +57,7 @@ export const runs = pgTable(
   },
   (table) => [
     index('unended_runs').on(table.position).where(sql`${table.state} <> 'ended'`),
+    index('runs_left_behind').on(table.machine).where(sql`${table.isLeftBehind}`),
     index('runs_by_job').on(table.jobId),
     index('runs_by_owner').on(table.ownerId).where(sql`${table.ownerId} is not null`),
   ],

@@ -1,6 +1,7 @@
 import { eq } from 'drizzle-orm';
 import type { Engine } from '../../engines/contract.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import { hostOfMachine } from '../hosts/names.ts';
 import type { Effects } from '../runs/purpose.ts';
 import type { Run } from '../runs/tables.ts';
 import { engineStates, type ModelLimit } from './tables.ts';
@@ -12,13 +13,21 @@ const LATEST_RESET_MS = 35 * 86_400_000;
 
 type EngineState = typeof engineStates.$inferSelect;
 
+/** Each host has its own login, and so its own limits. */
+export const loginOf = ({ engine, machine }: Pick<Run, 'engine' | 'machine'>) =>
+  engine && machine ? `${engine}@${hostOfMachine(machine)}` : engine;
+
+export const engineOfLogin = (login: string) => login.replace(/@[^@]*$/, '');
+
 export const engineEffects: Effects = {
-  async session(tx, { engine, model: asked }, { model }) {
-    if (engine && !asked && typeof model === 'string') await remember(tx, engine, { defaultModel: model });
+  async session(tx, run, { model }) {
+    const engine = loginOf(run);
+    if (engine && !run.model && typeof model === 'string') await remember(tx, engine, { defaultModel: model });
   },
 
   // A run hears only of the limits that its own model has.
-  async allowance(tx, { engine }, { windows }) {
+  async allowance(tx, run, { windows }) {
+    const engine = loginOf(run);
     if (!engine || windows.length === 0) return;
     const before = (await stateOf(tx.db, engine))?.allowance?.windows ?? [];
     const merged = new Map([...before, ...windows].map((one) => [one.window, one]));
@@ -26,7 +35,7 @@ export const engineEffects: Effects = {
   },
 
   async 'runner.ended'(tx, run, { exit }) {
-    const { engine } = run;
+    const engine = loginOf(run);
     if (!engine) return;
     const state = await stateOf(tx.db, engine);
     // One that has ended is kept for its count, until its model works again.

@@ -26,7 +26,14 @@ import { changedFiles } from '../../system/git/diff.ts';
 import { copiesIn } from '../../system/git/own-changes.ts';
 import { branchTip, isAncestor, resolveCommit } from '../../system/git/repository.ts';
 import { git, splitNul } from '../../system/git/run.ts';
-import { checkoutsOfBranch, commonFolder, findPrivateFolder, isWorktreeOf } from '../../system/git/worktree.ts';
+import {
+  checkoutsOfBranch,
+  commonFolder,
+  findPrivateFolder,
+  isReady,
+  isWorktreeOf,
+  READY,
+} from '../../system/git/worktree.ts';
 import { replaceFile, saveFile } from '../../system/home/durable.ts';
 import { isInside } from '../../system/home/inside.ts';
 import { type Home, resolveLinks } from '../../system/home/paths.ts';
@@ -40,7 +47,6 @@ import { addWarning } from '../../work/jobs/write.ts';
 import { copiedBy } from '../../work/starting/beginning.ts';
 import { historyFolder } from '../../work/workspaces/folder-history.ts';
 import { namesIn } from '../../work/workspaces/folder-names.ts';
-import { isReady, READY } from '../../work/workspaces/worktree.ts';
 
 /** git keeps times to the second, and writes a ref's log before the files. */
 const CLOCK_SLACK_MS = 2000;

@@ -14,8 +14,8 @@ import { type Checkout, git, splitNul, tryGit } from './run.ts';
 const LARGEST_LIST_BYTES = 50_000;
 
 /** Those of this checkout alone. Another checkout in it is left out, and so is a venv, whose scripts name the checkout. */
-export async function includedFiles(repo: Checkout): Promise<string[]> {
-  const list = join(repo.path, '.worktreeinclude');
+export async function includedFiles(repo: Checkout, listIn = repo.path): Promise<string[]> {
+  const list = join(listIn, '.worktreeinclude');
   if (!existsSync(list)) return [];
   const listed = splitNul(await git(repo, ['ls-files', '-z', '--others', '--ignored', ...(await readPatterns(list))]));
   const known = new Map([['.', false]]);

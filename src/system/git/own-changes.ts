@@ -82,6 +82,16 @@ export function noteCopies(worktree: Worktree, paths: string[]): void {
   replaceFile(recordOf(worktree), JSON.stringify({ ...made, copied, ignored, folders: [...folders] }));
 }
 
+/** By path, the blob ids of the files that set-ups have made or changed. */
+export const madeFilesIn = (worktree: Worktree) => readMade(worktree).files;
+
+/** For those that a set-up has made in this worktree's copy on another machine. */
+export function noteMadeFiles(worktree: Worktree, files: Record<string, string>): void {
+  const made = readMade(worktree);
+  if (Object.entries(files).some(([path, id]) => made.files[path] !== id))
+    replaceFile(recordOf(worktree), JSON.stringify({ ...made, files: { ...made.files, ...files } }));
+}
+
 export const copiesIn = (worktree: Worktree) => readMade(worktree).copied ?? [];
 
 /** The files that git is kept from, unless they are still as a set-up or a copy left them. */

@@ -3,7 +3,7 @@ import { rename } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { createKeyedLock } from '../../lib/async/keyed-lock.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import { flush } from '../home/durable.ts';
+import { flush, saveFile } from '../home/durable.ts';
 import { removeFolder } from '../home/remove.ts';
 import { followCommondir } from './durable.ts';
 import { branchTip } from './repository.ts';
@@ -102,3 +102,13 @@ export function isWorktreeOf(repo: Checkout, path: string): boolean {
   const real = (checkout: string) => realpathSync.native(commonFolder(checkout));
   return findPrivateFolder(path) !== undefined && real(path) === real(repo.path);
 }
+
+/** Written when a worktree is complete. One without it has never been worked in. */
+export const READY = 'muxcrew-ready';
+
+export function isReady(path: string): boolean {
+  const folder = findPrivateFolder(path);
+  return folder !== undefined && existsSync(join(folder, READY));
+}
+
+export const markAsReady = (path: string) => saveFile(join(privateFolder(path), READY), '');

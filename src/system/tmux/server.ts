@@ -6,9 +6,7 @@ import { shellWord } from '../../lib/text/shell-word.ts';
 import { only } from '../process/environment.ts';
 import { installCommand } from '../process/install-command.ts';
 import { runInTime } from '../process/time-limit.ts';
-
-/** The session that holds every run's window. Viewers get sessions of their own, grouped with it. */
-export const SESSION = 'crew';
+import { SESSION } from './view-window.ts';
 
 // A frozen server hangs its clients.
 const TIMEOUT_MS = 10_000;

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { onHost } from '../../core/context.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { requireProject } from '../../core/projects/find.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { namesImage } from '../../knowledge/attachments/files.ts';
@@ -47,7 +49,9 @@ export const bakeoffOperations = {
         hasBudget: input.budget !== undefined,
       };
       const env = await context.environments.in(project.path, input.env);
-      for (const one of contenders) if (one.engine) await chooseAgent(context, { ...one, ...needs }, env);
+      const settings = await context.config.read();
+      const host = input.host ?? settings.projects?.[project.path]?.host ?? settings.host ?? THIS_MACHINE;
+      for (const one of contenders) if (one.engine) await chooseAgent(onHost(context, host), { ...one, ...needs }, env);
       const bakeoff = newId();
       for (const one of contenders) await createJob(context, project, { ...input, ...one }, { bakeoff });
       return contendersOf(context.store.db, bakeoff);

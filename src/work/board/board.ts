@@ -1,6 +1,7 @@
 import { and, count, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { engineStates, jobTotals } from '../../core/spend/tables.ts';
@@ -118,6 +119,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
       branch,
       worktree,
       engine,
+      host: sql<string>`coalesce(${workspaces.host}, ${THIS_MACHINE})`,
       tier,
       mode,
       priority,

@@ -1,6 +1,7 @@
 import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import type { z } from 'zod';
 import type { Context } from '../../core/context.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { locateFolder } from '../../core/projects/find.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { jobTotals } from '../../core/spend/tables.ts';
@@ -13,7 +14,7 @@ import { NO_ENGINE } from '../jobs/kinds.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { jobView } from '../jobs/view.ts';
-import { checkouts } from '../workspaces/tables.ts';
+import { checkouts, workspaces } from '../workspaces/tables.ts';
 
 /** The jobs of the project that holds `folder`. Outside any repository or project, and with no folder: all jobs. */
 export async function jobsAround(context: Context, folder: string | undefined): Promise<SQL | undefined> {
@@ -51,10 +52,12 @@ export async function listJobs(
         case when status_kind is not null then json_build_object('kind', status_kind) end as status,
         reason, branch, worktree, coalesce(spend, ${JSON.stringify(NO_SPEND)}::text::json) as spend,
         path as project, worktree is null and kind = 'job' as "inPlace", coalesce(engine, ${NO_ENGINE}) as engine,
+        coalesce(host, ${THIS_MACHINE}) as host,
         to_char(jobs.created_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') as "createdAt"
       from ${shown} as jobs
       join ${projects} on ${projects.id} = ${jobs.projectId}
       left join ${conversations} on ${conversations.id} = ${jobs.id}
+      left join ${workspaces} on ${workspaces.id} = ${jobs.id}
       left join ${checkouts} on ${isOwnCheckout}
       left join ${jobTotals} on ${jobTotals.jobId} = ${jobs.id}
       order by ${jobs.number}

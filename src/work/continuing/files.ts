@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../lib/refusal.ts';
 import { commitUnder, snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { branchTip, resolveCommit, treeOf } from '../../system/git/repository.ts';
+import { isReady } from '../../system/git/worktree.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { recoveryRef } from '../workspaces/cleanup.ts';
-import { isReady } from '../workspaces/worktree.ts';
 
 const MOST_READINGS = 5;
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { eq } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
+import { onHost } from '../../core/context.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { frame } from '../../knowledge/agents/quote-outside-text.ts';
 import { Refusal } from '../../lib/refusal.ts';
@@ -10,6 +11,8 @@ import { MESSAGE_REQUEST } from '../conversations/commit-and-pull-texts.ts';
 import { chooseEngine } from '../conversations/engine-choice.ts';
 import { pendingCopy, recapOf } from '../conversations/handover.ts';
 import type { WorkInput } from '../conversations/start-work.ts';
+import { syncJob } from '../hosts/copies.ts';
+import { hostOf } from '../hosts/set-host.ts';
 import { isAtWork } from '../jobs/actions.ts';
 import { briefOf } from '../jobs/find.ts';
 import { loadTaskSite, type Site, siteOf, sitesOf } from '../jobs/site.ts';
@@ -38,14 +41,20 @@ export async function forkJob(context: AgentContext, job: Job, { text, ...wishes
   // They follow a base that was renamed, and refuse one that is gone.
   for (const one of sites) await baseTip(one);
   const { engine = job.engine } = wishes;
-  const { fault } = await chooseEngine(context, engine, await context.environments.in(site.project.path, wishes.env));
+  const { fault } = await chooseEngine(
+    onHost(context, hostOf(job), job.id),
+    engine,
+    await context.environments.in(site.project.path, wishes.env),
+  );
   if (fault) throw new Refusal('unavailable', fault);
+  await syncJob(context, job);
   // What would refuse its files must do so before the conversation is copied.
   await filesOfJob(sites);
   const { sessionId, unheard } = await conversationOf(db, job);
 
   const inherit: Filing['inherit'] = async (heir) => {
-    const original = engine === job.engine && sessionId ? { id: sessionId, folder: site.workplace.path } : undefined;
+    const original =
+      engine === job.engine && sessionId && !site.machine ? { id: sessionId, folder: site.workplace.path } : undefined;
     const copy = original && (await copyConversation(context, heir, original));
     // After the conversation, so that every change which the agent remembers is there.
     const files = await filesOfJob(sites);
@@ -77,6 +86,7 @@ export async function forkJob(context: AgentContext, job: Job, { text, ...wishes
       mode: job.overrides.mode,
       check: job.overrides.check,
       priority: job.priority,
+      host: hostOf(job),
       plan: job.isPlanning,
       outside: job.origin === 'outside',
       backlog: !text,

@@ -37,5 +37,5 @@ export async function resumeAsJob(context: AgentContext, project: Project, input
   const title = input.title?.trim() ? input.title : original.title;
   const folder = existsSync(original.folder) ? original.folder : project.path;
   const wishes = { ...input, title, engine: engine.id, withChanges, folder };
-  return createJob(context, project, wishes, { inherit });
+  return createJob(context, project, wishes, { inherit, staysHere: "the conversation is in this machine's CLI" });
 }

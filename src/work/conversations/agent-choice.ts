@@ -6,7 +6,7 @@ import { TIERS, type TierChoice } from '../../engines/tiers.ts';
 import type { Agent } from '../../knowledge/agents/agents.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { chooseEngine, chooseModel, type EngineChoice, requireAbility } from './engine-choice.ts';
+import { chooseEngine, type EngineChoice, requireAbility } from './engine-choice.ts';
 import { modelOfTier } from './tiers.ts';
 
 export interface Wishes {
@@ -30,9 +30,9 @@ export async function chooseAgent(context: AgentContext, wishes: Wishes, env: En
   const { engine, fault } = choice;
   if (wishes.plans) requireAbility(engine, 'plan');
   if (wishes.hasImages) requireAbility(engine, 'images');
-  if (fault) return { ...choice, model: wanted ?? null, tier };
+  if (fault || context.clis.isFromMemory) return { ...choice, model: wanted ?? null, tier };
 
-  const model = tier ? null : ((await chooseModel(engine, wanted, env)) ?? null);
+  const model = tier ? null : ((await context.clis.chooseModel(engine, wanted, env)) ?? null);
   const possible: (string | undefined)[] = tier ? [] : [model ?? undefined];
   for (const one of TIERS)
     if (tier === 'auto' || tier === one) possible.push(await modelOfTier(context, engine, one, env));

@@ -68,7 +68,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   const { messages } = run.input as WorkInput;
   await requireRecentGit(repo.env);
   const [rules, brief, budgetUsd, home, agent, launch, background, isNew, index] = await Promise.all([
-    rulesFor(db, { ...job, id: ownerOf(job) }, settings),
+    rulesFor(db, { ...job, id: ownerOf(job) }, settings, site.clis.host),
     briefOf(db, job.id),
     grantBudget(context, run),
     context.config.current(),
@@ -85,7 +85,7 @@ export async function agentTask(context: AgentContext, site: Site, run: Run, par
   const engine = await engineById(context, job.engine);
   const warnings: string[] = [];
   const [{ isSandboxed, mode, warning }, own, files, beside] = await Promise.all([
-    containmentOf(context, site, engine),
+    containmentOf(site, engine),
     cliSettingsOf(site, engine),
     instructingFiles(site, engine, launch.scratch, warnings),
     rulesBeside(site, engine),

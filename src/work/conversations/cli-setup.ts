@@ -14,7 +14,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
 import { globSync } from 'tinyglobby';
-import { personsRules } from '../../core/projects/cli-settings.ts';
+import type { CliSurvey } from '../../core/projects/cli-settings.ts';
 import { rulesFor } from '../../core/projects/grants.ts';
 import { trustInContent } from '../../core/projects/settings.ts';
 import type { Engine } from '../../engines/contract.ts';
@@ -55,11 +55,10 @@ interface Item {
 }
 
 /** The project's settings for the job's CLI that are in force, with the person's own rules. */
-export async function cliSettingsOf({ job, store, project, repo }: Site, engine: Engine, isBeside = false) {
+export async function cliSettingsOf(site: Site, engine: Engine, isBeside = false) {
+  const { job, store, project, repo } = site;
   const projects = job.survey.clis?.[engine.id] ?? {};
-  // A CLI applies the paths in the person's rules only to the folder in which it starts.
-  const files = engine.project && isBeside ? { ...engine.project, keepsPersonsDenials: false } : engine.project;
-  const persons = files ? personsRules(files, repo.env) : {};
+  const persons = await personsRulesFor(site, engine, isBeside);
   const { needsTrust, ownRules = {}, fault = persons.fault } = projects;
   if (fault)
     throw new Refusal(
@@ -72,7 +71,6 @@ export async function cliSettingsOf({ job, store, project, repo }: Site, engine:
   const rules = [...(trusted.rules ?? [])];
   for (const [file, own] of Object.entries(project.inPlace ? {} : ownRules))
     if ((await tryGit(repo, ['check-ignore', '--quiet', file])).exitCode === 0) rules.push(...own);
-  const both = <Rule>(first?: Rule[], second?: Rule[]) => (first && second ? [...first, ...second] : (first ?? second));
   return {
     ...trusted,
     rules,
@@ -83,12 +81,31 @@ export async function cliSettingsOf({ job, store, project, repo }: Site, engine:
   };
 }
 
+const both = <Rule>(first?: Rule[], second?: Rule[]) => (first && second ? [...first, ...second] : (first ?? second));
+
+/** On a host, those of its own home folder hold as well. The CLI there cannot keep to those here by itself. */
+async function personsRulesFor({ hosts, clis, repo }: Site, engine: Engine, isBeside: boolean): Promise<CliSurvey> {
+  const own = await clis.personsRules(engine, isBeside, repo.env);
+  if (clis === hosts.local.clis) return own;
+  const here = await hosts.local.clis.personsRules(engine, true, repo.env);
+  return {
+    fault: own.fault ?? here.fault,
+    denied: both(own.denied, here.denied),
+    alwaysAsk: both(own.alwaysAsk, here.alwaysAsk),
+    neverRun: both(own.neverRun, here.neverRun),
+    askBefore: both(own.askBefore, here.askBefore),
+  };
+}
+
 /** What holds in each of the job's other repositories, by its own settings. */
 export function rulesBeside(site: Site, engine: Engine) {
   return Promise.all(
     site.others.map(async (other) => {
       const { job, settings, workplace, repo, store } = other;
-      const [cli, rules] = await Promise.all([cliSettingsOf(other, engine, true), rulesFor(store.db, job, settings)]);
+      const [cli, rules] = await Promise.all([
+        cliSettingsOf(other, engine, true),
+        rulesFor(store.db, job, settings, site.clis.host),
+      ]);
       const { deniedBeside = (rule: unknown) => [rule] } = engine.project ?? {};
       const root = workplace.path;
       return {

@@ -1,13 +1,9 @@
-import type { AgentContext } from '../../core/agent-context.ts';
 import type { Engine } from '../../engines/contract.ts';
 import type { Mode } from '../../engines/policy/types.ts';
-import { outcomeForJob } from '../../engines/self-test/outcomes.ts';
 import { Refusal } from '../../lib/refusal.ts';
-import type { Environment } from '../../system/process/environment.ts';
 import type { Site } from '../jobs/site.ts';
 import { onlyReads } from '../jobs/types.ts';
 import { whyNoSandbox } from '../workspaces/sandbox.ts';
-import { enginesOf } from './engine-choice.ts';
 
 interface Containment {
   isSandboxed: boolean;
@@ -18,9 +14,9 @@ interface Containment {
 }
 
 /** Nothing runs both unasked and outside the sandbox, unless the person has switched that off and chosen full-auto. */
-export async function containmentOf(context: AgentContext, site: Site, engine: Engine): Promise<Containment> {
+export async function containmentOf(site: Site, engine: Engine): Promise<Containment> {
   const { settings, project, job } = site;
-  const failure = await failedSelfTest(context, engine, site.workplace.env);
+  const failure = await site.clis.failedSelfTest(engine, site.workplace.env);
   const fault =
     (await whyNoSandbox(site)) ??
     (failure?.failed === 'sandbox' ? failure.text : undefined) ??
@@ -41,19 +37,5 @@ export async function containmentOf(context: AgentContext, site: Site, engine: E
     isSandboxed: !fault,
     mode,
     warning: isNews ? `This agent has no sandbox, so its commands are asked about. ${fault}` : untested,
-  };
-}
-
-async function failedSelfTest(context: AgentContext, engine: Engine, env: Environment) {
-  // The engines for local models are another engine's CLI.
-  const cli = engine.selfTest && (await enginesOf(context)).find((one) => one.selfTest === engine.selfTest);
-  if (!cli) return undefined;
-  const { version, path } = await context.probes.status(engine, env);
-  const outcome = path ? await outcomeForJob(context.home, cli, version, env) : undefined;
-  if (!outcome?.failed) return undefined;
-  const advice = `Install version ${cli.testedVersion}, or to test it again: muxcrew doctor --engines`;
-  return {
-    failed: outcome.failed,
-    text: `In a test, ${cli.name} ${version ?? 'of this version'} ${outcome.detail}. ${advice}`,
   };
 }

@@ -4,6 +4,7 @@ import { commands, type Run, runs } from '../../core/runs/tables.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { excerptOfFailure } from '../../lib/text/failure.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
+import { startsAgain } from '../hosts/interruptions.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { type AgentJob, isTask, isThread } from '../jobs/types.ts';
 import { addWarning, failJob, moveJob, updateJob } from '../jobs/write.ts';
@@ -43,6 +44,9 @@ export async function endWork(tx: Tx, run: Run, exit: Exit, unsaid: string[]): P
     await startWork(tx, job);
   } else if (cause === 'cap' || (cause === 'rate_limit' && !(await isAlwaysLimited(tx.db, job)))) {
     // Back in the queue, a gate holds it for as long as the cause lasts.
+    await startWork(tx, job);
+  } else if (exit.outcome === 'interrupted' && (await startsAgain(tx.db, run, exit))) {
+    addWarning(tx, job.id, `Its run was interrupted, since ${exit.message}. It goes on with its files.`);
     await startWork(tx, job);
   } else await conclude(tx, job, run, exit);
 }

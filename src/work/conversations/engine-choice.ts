@@ -1,6 +1,6 @@
 import type { AgentContext } from '../../core/agent-context.ts';
 import type { Capabilities, Engine } from '../../engines/contract.ts';
-import { type EngineStatus, useCli } from '../../engines/probe.ts';
+import type { EngineStatus } from '../../engines/probe.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { suggest } from '../../lib/text/nearest.ts';
 import type { Environment } from '../../system/process/environment.ts';
@@ -42,7 +42,7 @@ export async function chooseEngine(
     : (await enginesOf(context)).filter((engine) => engine.isCandidate);
   const unusable: (EngineChoice & EngineStatus)[] = [];
   for (const engine of candidates) {
-    const status = { engine, ...(await context.probes.status(engine, env)) };
+    const status = { engine, ...(await context.clis.status(engine, env)) };
     if (!status.fault) return status;
     unusable.push(status);
   }
@@ -55,16 +55,6 @@ export async function chooseEngine(
   );
 }
 
-/** The model that a job will run with. Undefined leaves it to the CLI. */
-export async function chooseModel(
-  engine: Engine,
-  wanted: string | undefined,
-  env: Environment,
-): Promise<string | undefined> {
-  const { chooseModel: choose } = engine;
-  return choose ? useCli(engine, env, (cli) => choose(cli, wanted)) : wanted;
-}
-
 /** The one that is named, or else all that can work. */
 export async function usableEngines(
   context: AgentContext,
@@ -72,7 +62,7 @@ export async function usableEngines(
   env: Environment,
 ): Promise<Engine[]> {
   const usable = (id ? [await engineById(context, id)] : await enginesOf(context)).map(async (engine) => {
-    const { fault } = await context.probes.status(engine, env);
+    const { fault } = await context.clis.status(engine, env);
     if (fault && id) throw new Refusal('conflict', fault);
     return fault ? [] : [engine];
   });

@@ -4,7 +4,6 @@ import type { Engine } from '../../engines/contract.ts';
 import { withoutDateOrNote } from '../../engines/price.ts';
 import { nearestTo } from '../../lib/text/nearest.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { chooseModel } from './engine-choice.ts';
 
 const MOST_NAMED = 6;
 
@@ -15,8 +14,8 @@ const familyOf = (model: string) => /^[a-z]*/i.exec(model)?.[0];
  * models of the same family are added. No list is sure to be whole.
  */
 export async function knownModels(context: AgentContext, engine: Engine, env: Environment): Promise<string[]> {
-  const { fault } = await context.probes.status(engine, env);
-  const listed = fault ? [] : (await context.probes.models(engine, env).catch(() => ({ names: [] }))).names;
+  const { fault } = await context.clis.status(engine, env);
+  const listed = fault ? [] : (await context.clis.models(engine, env).catch(() => ({ names: [] }))).names;
   // An engine that chooses its model itself has exactly those that it lists.
   if (engine.chooseModel) return listed;
   const own = [...listed, ...(engine.modelAliases ?? []), ...(engine.defaultModel ? [engine.defaultModel] : [])];
@@ -33,7 +32,7 @@ export async function doubtModel(
 ): Promise<string | undefined> {
   const known = await knownModels(context, engine, env);
   if (known.includes(model) || known.includes(withoutDateOrNote(model))) return;
-  if (engine.chooseModel && (await chooseModel(engine, model, env).catch(() => undefined))) return;
+  if (engine.chooseModel && (await context.clis.chooseModel(engine, model, env).catch(() => undefined))) return;
   const nearest = nearestTo(model, known);
   const some = `It has ${known.slice(0, MOST_NAMED).join(', ')}${known.length > MOST_NAMED ? ' and more' : ''}.`;
   if (known.length === 0) return `${engine.name} lists no models here, so ${JSON.stringify(model)} cannot be checked.`;

@@ -8,13 +8,12 @@ import { sessionCost } from '../../core/spend/totals.ts';
 import type { Launch } from '../../engines/contract.ts';
 import { OWN_SERVER } from '../../engines/policy/tool-list.ts';
 import type { Policy } from '../../engines/policy/types.ts';
-import { useCli } from '../../engines/probe.ts';
 import { installed } from '../../install.ts';
 import type { Site } from '../jobs/site.ts';
 import { isThread, onlyReads, ownerOf } from '../jobs/types.ts';
 import { warnOnJob } from '../jobs/write.ts';
 import { foreignPlugins } from '../starting/cli-plugins.ts';
-import { chooseModel, engineById } from './engine-choice.ts';
+import { engineById } from './engine-choice.ts';
 import { pendingCopy } from './handover.ts';
 import { privatePathsOf } from './private-paths.ts';
 
@@ -65,12 +64,11 @@ async function resolveModel(
 ): Promise<Pick<Launch, 'model' | 'served'>> {
   const engine = await engineById(context, job.engine);
   const wanted = run.tier ? await modelOfTier(context, engine, run.tier, env) : (job.model ?? undefined);
-  // A job that was filed while its engine was out of order has had no model chosen or tried.
-  const model = (await chooseModel(engine, wanted, env)) ?? null;
+  // A job that was filed while its engine was out of order or its host away has had no model chosen or tried.
+  const model = (await context.clis.chooseModel(engine, wanted, env)) ?? null;
   if (model !== run.model)
     await context.store.transact((tx) => tx.db.update(runs).set({ model }).where(eq(runs.id, run.id)));
-  const { prepareModel } = engine;
-  const served = model && prepareModel ? await useCli(engine, env, (cli) => prepareModel(cli, model)) : undefined;
+  const served = model ? await context.clis.prepareModel(engine, model, env) : undefined;
   if (served?.remoteHost)
     await warnOnJob(
       context,

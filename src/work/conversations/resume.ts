@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import type { AgentContext } from '../../core/agent-context.ts';
-import type { Context } from '../../core/context.ts';
+import { type Context, onHost } from '../../core/context.ts';
 import { worktreesIn } from '../../core/projects/neighbours.ts';
 import { type Survey, surveyCommit, surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
 import { findUnended, sendCommand, stopRuns } from '../../core/runs/queue.ts';
@@ -12,6 +12,8 @@ import { isImage } from '../../knowledge/attachments/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import { moveToHost, newHostFor } from '../hosts/move.ts';
+import { hostOfOwner } from '../hosts/set-host.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { spansRepositories } from '../jobs/parts.ts';
 import { siteOf, sitesOf } from '../jobs/site.ts';
@@ -88,7 +90,7 @@ export async function sayToJob(
   });
 }
 
-/** Starts a job from the backlog, takes a failed or cancelled one up where it stopped, or moves one to another engine. */
+/** Starts a job from the backlog, takes a failed or cancelled one up where it stopped, or moves one to another engine or host. */
 export async function retryJob(
   context: AgentContext,
   stored: Job,
@@ -98,6 +100,25 @@ export async function retryJob(
 ): Promise<void> {
   requireResumable(stored);
   const isMoving = changes.engine !== undefined && changes.engine !== stored.engine;
+  const host = await newHostFor(
+    context,
+    stored,
+    changes.host,
+    changes.engine ?? stored.engine,
+    await nextEnvironment(context, stored, env),
+  );
+  if (host) {
+    const { host: _, ...others } = changes;
+    // Refused before it has moved.
+    await validateChanges(context, stored, changes, await nextEnvironment(context, stored, env));
+    const moved = await context.store.transact(async (tx) => {
+      const job = await getAgentJob(tx.db, stored.id);
+      requireResumable(job);
+      return moveToHost(tx, job, host);
+    });
+    if (isStopped(moved) || isMoving) return retryJob(context, moved, env, others, onStart);
+    return editJob(context, moved, others, env);
+  }
   // A held job starts by itself once it has a model that is free.
   if (!isMoving && stored.status?.kind === 'held' && (changes.model || changes.tier))
     return editJob(context, stored, changes, env);
@@ -156,7 +177,8 @@ const takenUp = (job: AgentJob) =>
 async function preflight(context: AgentContext, job: AgentJob, needsAgent = true): Promise<Survey> {
   await context.config.read();
   const site = await siteOf(context, job);
-  const { fault } = await chooseEngine(context, job.engine, await nextEnvironment(context, job));
+  const there = onHost(context, await hostOfOwner(context.store.db, job), ownerOf(job));
+  const { fault } = await chooseEngine(there, job.engine, await nextEnvironment(context, job));
   if (fault && needsAgent) throw new Refusal('unavailable', fault);
   if (isThread(job)) return surveyForReading(site.project.path);
   // Only a job that is not at work gets here, so the others' can be stored at once.
@@ -180,14 +202,14 @@ async function requireActiveMember({ store }: Context, job: AgentJob): Promise<v
     throw new Refusal('conflict', `${job.id} is a member of job ${id}, and ${objection}. Use that job's id.`);
 }
 
+/** After an undo, a crew waits with nobody in charge. So does a job whose base is red. */
+const isStopped = ({ state, runId, crew, check }: AgentJob) =>
+  ['backlog', 'failed', 'cancelled'].includes(state) ||
+  (state === 'waiting' && !runId && Boolean(crew || check?.passed === false));
+
 function requireStopped(job: AgentJob): void {
   requireResumable(job);
-  // After an undo, a crew waits with nobody in charge. So does a job whose base is red.
-  if (
-    ['backlog', 'failed', 'cancelled'].includes(job.state) ||
-    (job.state === 'waiting' && !job.runId && (job.crew || job.check?.passed === false))
-  )
-    return;
+  if (isStopped(job)) return;
   throw new Refusal(
     'conflict',
     `Job ${job.id} ${describeState(job.state)}, so there is nothing to start. To tell its agent more: muxcrew say ${job.id} TEXT`,

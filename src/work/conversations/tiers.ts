@@ -36,12 +36,8 @@ export async function modelOfNextRun(db: Db, job: AgentJob): Promise<Pick<Run, '
 }
 
 /** What an engine's own list of models suggests. */
-export async function suggestedTiers(
-  { probes, store }: Context,
-  engine: Engine,
-  env: Environment,
-): Promise<TierModels> {
-  const { names, byPrice } = await probes.models(engine, env);
+export async function suggestedTiers({ clis, store }: Context, engine: Engine, env: Environment): Promise<TierModels> {
+  const { names, byPrice } = await clis.models(engine, env);
   return pickTiers(names, byPrice, await defaultModelOf(store.db, engine));
 }
 

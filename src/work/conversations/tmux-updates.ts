@@ -1,8 +1,9 @@
-import { count, eq, inArray, sql } from 'drizzle-orm';
+import { and, count, eq, inArray, isNull, sql } from 'drizzle-orm';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { isOpen } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
-import { listRunPanes, type RunPane } from '../../core/runs/panes.ts';
+import type { Machine } from '../../core/hosts/machine.ts';
+import { findUnended, isForJob, isLive } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
@@ -12,68 +13,75 @@ import { jobs } from '../jobs/tables.ts';
 
 const AFTER_NEXT_START_MS = 250;
 
-/** Closes the panes of ended runs, and keeps the count of open decisions in tmux's status line. */
+/** On each machine, closes the panes of ended runs, and keeps the count of open decisions in tmux's status line. */
 export function startTmuxUpdates(context: Context): Stoppable {
-  const { store, tmux, log } = context;
+  const { store, hosts, log } = context;
   const onError = (error: unknown) => log.warn({ error: messageOf(error) }, 'cannot update tmux');
   // Nothing depends on these, so a tmux that is missing or frozen is not asked again every second.
-  const bestEffort = (task: () => Promise<void>) =>
-    createWorker(
-      () => task().catch((error) => (isDatabaseOutage(error) ? Promise.reject(error) : onError(error))),
-      onError,
-    );
+  const bestEffort = (task: (machine: Machine, name: string | null) => Promise<void>) =>
+    createWorker(async (name: string | null) => {
+      const machine = hosts.find(name);
+      if (machine)
+        await task(machine, name).catch((error) => (isDatabaseOutage(error) ? Promise.reject(error) : onError(error)));
+    }, onError);
 
-  let isHoldingPane = false;
-  const closer = bestEffort(async () => {
-    isHoldingPane = true;
-    isHoldingPane = await closeEndedPanes(context);
+  const holdingPanes = new Set<string | null>();
+  const closer = bestEffort(async (machine, name) => {
+    holdingPanes.add(name);
+    if (!(await closeEndedPanes(context, machine, name))) holdingPanes.delete(name);
   });
-  let shownCount: number | undefined;
-  const counter = bestEffort(async () => {
+  const shownCounts = new WeakMap<Machine, number>();
+  const counter = bestEffort(async (machine) => {
     const [{ open } = { open: 0 }] = await store.db.select({ open: count() }).from(decisions).where(isOpen);
     // A count above zero is set again, since the server may be a new one.
-    if (open > 0 || shownCount !== 0) await tmux.setStatus('@inbox', open);
-    shownCount = open;
+    if (open > 0 || shownCounts.get(machine) !== 0) await machine.showInboxCount(open);
+    shownCounts.set(machine, open);
   });
 
   const unlisten = store.listen((events) => {
     for (const { type, json } of events) {
+      const { purpose, machine = null } = type === 'run.ended' ? JSON.parse(json) : {};
       // The next step of a crew starts sooner if it has tmux to itself.
-      if (type === 'run.ended' && JSON.parse(json).purpose === 'member')
-        setTimeout(() => closer.wake(), AFTER_NEXT_START_MS).unref();
-      else if (type === 'run.ended' || (isHoldingPane && (type === 'job.state' || type === 'runner.started')))
-        closer.wake();
-      if (type.startsWith('decision.') || (type === 'session' && shownCount !== 0)) counter.wake();
+      if (purpose === 'member') setTimeout(() => closer.wake(machine), AFTER_NEXT_START_MS).unref();
+      else if (purpose) closer.wake(machine);
+      if (type === 'job.state' || type === 'runner.started') for (const name of holdingPanes) closer.wake(name);
+      if (type.startsWith('decision.') || (type === 'session' && shownCounts.get(hosts.local) !== 0))
+        for (const name of [null, ...hosts.links.keys()]) counter.wake(name);
     }
   });
-  closer.wake();
-  counter.wake();
+  const update = (name: string | null) => [closer, counter].map(({ wake }) => wake(name));
+  const unlistenToHosts = hosts.listen(update);
+  update(null);
   return {
     async stop() {
       unlisten();
+      unlistenToHosts();
       await Promise.all([closer.stop(), counter.stop()]);
     },
   };
 }
 
-/** The pane in which a job can be watched right now. */
-export async function livePaneOf(context: Context, jobId: string): Promise<RunPane | undefined> {
-  return (await describePanes(context)).find(
-    (pane) =>
-      !pane.hasEnded &&
-      (pane.memberId
-        ? [pane.memberId, pane.jobId].includes(jobId)
-        : pane.jobId === jobId && pane.runId === pane.jobRunId),
+/** The window in which a job can be watched right now. */
+export async function liveWindowOf(context: Context, jobId: string) {
+  const { hosts, store } = context;
+  const [run] = await findUnended(store.db, and(isLive, isForJob(jobId)));
+  const name = run?.machine ?? null;
+  const machine = name === null ? hosts.local : hosts.require(name);
+  const pane = (await describePanes(context, machine, name)).find(
+    (one) =>
+      !one.hasEnded &&
+      (one.memberId ? [one.memberId, one.jobId].includes(jobId) : one.jobId === jobId && one.runId === one.jobRunId),
   );
+  const way = pane && (await machine.wayToWindow(pane.windowId));
+  return way && { ...way, windowId: pane.windowId };
 }
 
 /**
  * Left to tmux, a viewer whose window closes lands in some other job's, where a key could answer its request. So they
  * follow their own job to its next run, or are let go. Returns whether a pane is held open for a run yet to come.
  */
-async function closeEndedPanes(context: Context): Promise<boolean> {
-  const { tmux } = context;
-  const panes = await describePanes(context);
+async function closeEndedPanes(context: Context, machine: Machine, name: string | null): Promise<boolean> {
+  const panes = await describePanes(context, machine, name);
   let isHolding = false;
   for (const pane of panes.filter(({ hasEnded }) => hasEnded)) {
     const next = panes.find(({ jobId, hasEnded }) => jobId === pane.jobId && !hasEnded);
@@ -82,14 +90,13 @@ async function closeEndedPanes(context: Context): Promise<boolean> {
       isHolding = true;
       continue;
     }
-    for (const viewer of pane.viewers) await (next ? tmux.show(viewer, next.windowId) : tmux.closeSession(viewer));
-    await tmux.closePane(pane.id);
+    await machine.closePane(pane, next?.windowId);
   }
   return isHolding;
 }
 
-async function describePanes({ tmux, store }: Context) {
-  const panes = await listRunPanes(tmux);
+async function describePanes({ store }: Context, machine: Machine, name: string | null) {
+  const panes = await machine.panes();
   const runIds = panes.map(({ runId }) => runId);
   const rows = await store.db
     .select({
@@ -103,7 +110,7 @@ async function describePanes({ tmux, store }: Context) {
     })
     .from(runs)
     .innerJoin(jobs, eq(jobs.id, sql`coalesce(${runs.ownerId}, ${runs.jobId})`))
-    .where(inArray(runs.id, runIds));
+    .where(and(inArray(runs.id, runIds), name === null ? isNull(runs.machine) : eq(runs.machine, name)));
   return panes.flatMap((pane) => {
     const row = rows.find(({ runId }) => runId === pane.runId);
     return row ? { ...pane, ...row, hasEnded: row.state === 'ended' || pane.isDead } : [];

@@ -4,6 +4,7 @@ import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { maskSecrets } from '../../lib/secrets/find.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
+import { leftRef } from '../../system/git/checkpoints/snapshot.ts';
 import { signedCommit } from '../../system/git/commit.ts';
 import type { Change } from '../../system/git/fork.ts';
 import { isAncestor, messageOfCommit, resolveCommit, treeOf } from '../../system/git/repository.ts';
@@ -12,7 +13,7 @@ import { commonFolder, findPrivateFolder } from '../../system/git/worktree.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { unlessMoved, updateJob } from '../jobs/write.ts';
-import { leftRef, withHooks } from '../workspaces/sandbox.ts';
+import { withHooks } from '../workspaces/sandbox.ts';
 import { ofRepository } from './pulls.ts';
 import { addressOf } from './remotes.ts';
 

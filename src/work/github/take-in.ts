@@ -1,7 +1,7 @@
 // Somebody has pushed to a pull request that a job continues.
 
 import type { Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
-import { checkpointNow, putBack } from '../../system/git/checkpoints/snapshot.ts';
+import { checkpointNow, leftRef, putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { PULL_HEADS } from '../../system/git/commit.ts';
 import { applyChange } from '../../system/git/fork.ts';
 import { branchTip, isAncestor, mergeBase } from '../../system/git/repository.ts';
@@ -13,7 +13,7 @@ import { noteOnJob, updateCheckout, updateJob } from '../jobs/write.ts';
 import type { Continued, Pull } from '../tasks/tables.ts';
 import { allFilesOf } from '../workspaces/all-files.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
-import { leftRef, updateOwnSubmodules } from '../workspaces/sandbox.ts';
+import { updateOwnSubmodules } from '../workspaces/sandbox.ts';
 import { addressOf, fetchBranch, fetchRef } from './remotes.ts';
 
 /** The last commit on its branch. */

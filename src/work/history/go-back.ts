@@ -1,13 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { addCheckpoint, type Checkpoint } from '../../system/git/checkpoints/checkpoints.ts';
-import { asWorktree, checkpointNow, putBack } from '../../system/git/checkpoints/snapshot.ts';
+import { asWorktree, checkpointNow, leftRef, putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { returnToBranch } from '../../system/git/commit.ts';
 import { type Checkout, git, splitNul } from '../../system/git/run.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { allFilesOf } from '../workspaces/all-files.ts';
-import { leftRef } from '../workspaces/sandbox.ts';
 import { hasSameFiles, stateOf } from './steps.ts';
 
 /**

@@ -7,6 +7,7 @@ import { until } from '../../lib/async/until.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { firstLine } from '../../lib/text/clip.ts';
 import { requireResumable } from '../conversations/resume.ts';
+import { syncJob } from '../hosts/copies.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { stopMembers } from '../jobs/stop.ts';
 import type { AgentJob } from '../jobs/types.ts';
@@ -51,7 +52,10 @@ export async function withAgentStopped<Result>(
         'unavailable',
         `The agent of job ${id} has not stopped, so its files are untouched. Try again.`,
       );
-    return await change(job, wasHandedIn);
+    await syncJob(context, job);
+    const result = await change(job, wasHandedIn);
+    await syncJob(context, job);
+    return result;
   } catch (error) {
     const news = `the attempt ${purpose} failed: ${firstLine(messageOf(error)).replace(/\.$/, '')}`;
     await unlessMoved(context, job, (tx, now) =>

@@ -8,6 +8,7 @@ import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { enginesOf } from '../conversations/engine-choice.ts';
+import { hostOf } from '../hosts/set-host.ts';
 import { decisionOf, getAgentJob, selectJobs } from '../jobs/find.ts';
 import { jobs } from '../jobs/tables.ts';
 import { hasCrew } from '../jobs/types.ts';
@@ -66,7 +67,11 @@ async function offerOtherEngines(context: AgentContext, jobId: string): Promise<
   const env = await nextEnvironment(context, job);
   const offers: Option[] = [];
   for (const engine of await enginesOf(context))
-    if (engine.id !== job.engine && !engine.isScripted && !(await context.probes.status(engine, env)).fault)
+    if (
+      engine.id !== job.engine &&
+      !engine.isScripted &&
+      !(await context.hosts.clisOf(hostOf(job), job.id).status(engine, env)).fault
+    )
       offers.push({ id: `${ON_ENGINE}${engine.id}`, label: `Retry on ${engine.name}` });
   if (offers.length === 0) return;
   await context.store.transact(async (tx) => {

@@ -15,6 +15,7 @@ import { lastSeq } from '../../system/db/events.ts';
 import type { Db } from '../../system/db/store.ts';
 import { listJobs } from '../board/list.ts';
 import { plansOf } from '../conversations/plan-versions.ts';
+import { hostOf } from '../hosts/set-host.ts';
 import { viewDecisions } from '../inbox/view.ts';
 import { findService } from '../services/start.ts';
 import { plainFieldsOf } from '../tasks/fields.ts';
@@ -100,9 +101,10 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     },
     { isolationLevel: 'repeatable read', accessMode: 'read only' },
   );
+  const { machine, ...host } = await viewHostOf(context, job);
   const queued = related.runs
     .filter((run) => run.id === job.runId && run.state === 'queued')
-    .map((run) => ({ ...run, jobId: id, hold: null }));
+    .map((run) => ({ ...run, jobId: id, hold: null, machine }));
   const [site, cost, holds, preview] = await Promise.all([
     // A job whose project folder is gone can still be shown.
     hasAgent(job) ? siteOf(context, job).catch(() => undefined) : undefined,
@@ -134,6 +136,7 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
         reason: describeStatus({ kind: 'held', cause: hold.reason }),
       }),
     isHeld: hold !== undefined,
+    ...host,
     ...{ kind, origin, parentId, isDiscarded, cleanup, actions },
     filedAs: filed?.name ?? null,
     filedPage: filed ? { id: filed.id, title: filed.title } : null,
@@ -158,6 +161,14 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     ...related,
     ...(isService(job) && { brief: job.target }),
   };
+}
+
+/** A member and a preview run where their job does. */
+async function viewHostOf({ hosts, store }: AgentContext, job: Job) {
+  const owner = job.parentId && ['member', 'preview'].includes(job.kind) ? await getJob(store.db, job.parentId) : job;
+  const machine = hosts.machineFor(hostOf(owner), owner.id);
+  const isCutOff = machine && hosts.links.get(machine)?.fault && !['removed', 'kept'].includes(owner.cleanup ?? '');
+  return { machine, host: hostOf(owner), hostFault: isCutOff ? hosts.whyAway(machine) : null };
 }
 
 async function viewRepository({ store }: AgentContext, part: Job) {

@@ -4,7 +4,7 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { attachInput } from '../../knowledge/attachments/files.ts';
 import type { Tx } from '../../system/db/store.ts';
-import { SESSION } from '../../system/tmux/server.ts';
+import { SESSION } from '../../system/tmux/view-window.ts';
 import { COLUMNS } from '../board/columns.ts';
 import { jobFilter, jobsMatching } from '../board/filter.ts';
 import { jobsAround, listJobs } from '../board/list.ts';
@@ -13,7 +13,8 @@ import { PLACES } from '../board/priorities.ts';
 import { reorderJob } from '../board/reorder.ts';
 import { retryJob, sayToJob } from '../conversations/resume.ts';
 import { takeOverJob } from '../conversations/takeover.ts';
-import { livePaneOf } from '../conversations/tmux-updates.ts';
+import { liveWindowOf } from '../conversations/tmux-updates.ts';
+import { terminalCommand } from '../hosts/terminal.ts';
 import { giveUpLanding } from '../merge/move-bases.ts';
 import { message } from '../tasks/create.ts';
 import { editJob, formerValues, jobChanges } from '../tasks/edit.ts';
@@ -84,7 +85,7 @@ export const jobOperations = {
     sayToJob,
   ),
   'jobs.retry': jobOperation(
-    'Start a job that is in the backlog, failed or cancelled, or move a job to another engine',
+    'Start a job that is in the backlog, failed or cancelled, or move a job to another engine or host',
     oneJob.extend({ env: inputs.env, ...runChanges }),
     (context, job, { id: _id, env, ...changes }) => retryJob(context, job, env, changes),
   ),
@@ -129,11 +130,13 @@ export const jobOperations = {
   'jobs.window': defineOperation({
     summary: "Find a job's tmux window; null if it has none right now",
     input: oneJob,
-    output: z.object({ socket: z.string(), session: z.string(), windowId: z.string() }).nullable(),
+    output: z
+      .object({ socket: z.string(), session: z.string(), windowId: z.string(), command: terminalCommand.optional() })
+      .nullable(),
     async handle(context, { id }) {
       const job = await findJob(context.store.db, id);
-      const [pane, socket] = await Promise.all([livePaneOf(context, job.id), context.tmux.socketPath()]);
-      return pane && socket ? { socket, session: SESSION, windowId: pane.windowId } : null;
+      const window = await liveWindowOf(context, job.id);
+      return window ? { ...window, session: SESSION } : null;
     },
   }),
 };

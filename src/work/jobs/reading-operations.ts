@@ -5,6 +5,7 @@ import { listFiles, MOST_FILES } from '../../core/projects/files.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { PAGE_SIZE, readJobEvents } from '../../system/db/events.ts';
 import { Json } from '../../system/db/json.ts';
+import { syncJob } from '../hosts/copies.ts';
 import { findJob } from './find.ts';
 import { prefixOf } from './parts.ts';
 import { siteOf } from './site.ts';
@@ -44,6 +45,7 @@ export const readingOperations = {
     async handle(context, { id, place }) {
       const site = await siteOf(context, asAgentJob(await findJob(context.store.db, id)));
       const { job, repo, workplace } = site;
+      if (place === 'worktree') await syncJob(context, job);
       const folder = place === 'worktree' ? workplace : repo;
       if (!existsSync(folder.path)) throw new Refusal('missing', `Job ${job.id} has no worktree right now.`);
       const { paths, count } = await listFiles(folder);

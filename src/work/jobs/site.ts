@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Context } from '../../core/context.ts';
+import type { Hosts } from '../../core/hosts/hosts.ts';
+import type { Clis } from '../../core/hosts/machine.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { getProject } from '../../core/projects/find.ts';
 import { folderOfProject } from '../../core/projects/move.ts';
 import { requireAllowedMode, resolveSettings, type Settings, trustIn } from '../../core/projects/settings.ts';
@@ -29,6 +32,11 @@ export interface Site<Own extends AgentJob = AgentJob> {
   settings: Settings;
   store: Store;
   home: Home;
+  hosts: Hosts;
+  /** Of the machine that a run is being prepared for. Otherwise this one's. */
+  clis: Clis;
+  /** Where its agents run. Null for this machine. Its paths are this machine's in any case. */
+  machine: string | null;
   /** Those of muxcrew's page. */
   ownPorts: number[];
   /** Set if one of the job's worktrees began as a pull request. */
@@ -95,6 +103,9 @@ async function siteAlone<Own extends AgentJob>(context: Context, job: Own, given
     settings,
     store,
     home: context.home,
+    hosts: context.hosts,
+    clis: context.clis,
+    machine: context.hosts.machineFor(job.workspace?.host ?? THIS_MACHINE, job.id),
     ownPorts: [home.web?.port ?? ownPort(context.home)].filter(Boolean),
     pullFrom: job.workspace?.checkouts.find(({ beginning }) => beginning?.pullFrom)?.beginning?.pullFrom,
     isUntrusted: limits !== undefined,

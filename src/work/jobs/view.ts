@@ -29,6 +29,7 @@ export const jobView = z.object({
   project: text.describe("The project's folder"),
   inPlace: z.boolean(),
   engine: text,
+  host: text.describe('Where it runs: local, the name of a host, or any while it waits for one'),
   createdAt: z.iso.datetime(),
 });
 
@@ -89,6 +90,7 @@ export const jobDetails = jobView.extend({
   hasEarlierReview: z.boolean(),
   startedFrom: optionalText.describe('The earlier work that it began with, in words'),
   stackedOn: optionalText.describe('The job that it builds on, which has to land first'),
+  hostFault: optionalText.describe('Set while its host cannot be reached, so that what is shown may be old'),
   isDiscarded: z.boolean(),
   isPlanning: z.boolean(),
   agent: optionalText,

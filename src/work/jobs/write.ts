@@ -21,7 +21,7 @@ import { type AgentJob, checkoutOf, hasAgent, isTask, type Job, type JobCheckout
 type Fields = Omit<Task, 'id' | 'kind' | 'state' | 'version' | 'statusKind' | 'reason' | 'workspace' | 'whole'>;
 
 /** Each field goes to the table that has it. One that the job lacks, as a thread lacks a commit, is passed over. */
-export type JobChange = Partial<Fields & { brief: string; port: number | null }> & {
+export type JobChange = Partial<Fields & { brief: string; port: number | null; host: string }> & {
   /** Changes to its parts in other repositories, by project. */
   parts?: Record<string, Partial<Part>>;
 };
@@ -29,7 +29,12 @@ export type JobChange = Partial<Fields & { brief: string; port: number | null }>
 type Row<Table extends PgTable> = Omit<Table['$inferInsert'], 'id' | 'state'>;
 export type NewAgentJob = Row<typeof jobs> &
   Row<typeof conversations> &
-  Row<typeof tasks> & { id: string; checkout?: Omit<NewCheckout, 'projectId'>; otherCheckouts?: NewCheckout[] };
+  Row<typeof tasks> & {
+    id: string;
+    host?: string;
+    checkout?: Omit<NewCheckout, 'projectId'>;
+    otherCheckouts?: NewCheckout[];
+  };
 export type NewCheckout = Omit<Row<typeof checkouts>, 'workspaceId'>;
 
 const columnsOf = (table: PgTable, fields: object) =>

@@ -1,10 +1,11 @@
 import type { Gate } from '../../core/agent-context.ts';
 import type { Hold } from '../../core/runs/hold.ts';
 import { isReached } from '../../core/spend/cap-usage.ts';
-import { modelLimitsIn } from '../../core/spend/engine-state.ts';
+import { loginOf, modelLimitsIn } from '../../core/spend/engine-state.ts';
 import { engineStates } from '../../core/spend/tables.ts';
 import { dollars } from '../../lib/text/quantities.ts';
 import type { Db } from '../../system/db/store.ts';
+import { hostGate } from '../hosts/gate.ts';
 import { dependencyGate } from '../tasks/dependencies.ts';
 import { askAboutCap } from './budget-decision.ts';
 import { budgetsOfRuns } from './job-caps.ts';
@@ -24,11 +25,14 @@ const budgetGate: Gate = async (context, db, queued) => {
 
 const pauseGate: Gate = async (_context, db) => {
   const paused = await readPauses(db);
-  return (run) => paused.find(({ engine, model }) => engine === null || (engine === run.engine && !model));
+  return (run) =>
+    paused.find(
+      ({ engine, model, until }) => engine === null || (engine === (until ? loginOf(run) : run.engine) && !model),
+    );
 };
 
 /** A gate that asks comes before those that lift by themselves, so that the person can answer while they still hold. */
-export const gates = [dependencyGate, budgetGate, unpricedGate, pauseGate, modelLimitGate];
+export const gates = [dependencyGate, budgetGate, unpricedGate, pauseGate, modelLimitGate, hostGate];
 
 /** What the person has paused, then the engines and models that wait out a rate limit. A null engine is all of them. */
 export async function readPauses(db: Db): Promise<(Hold & { engine: string | null; model?: string })[]> {

@@ -6,7 +6,7 @@ import type { DecisionKind } from '../../core/decisions/answer.ts';
 import { type Answer, card } from '../../core/decisions/card.ts';
 import type { Hold } from '../../core/runs/hold.ts';
 import { runs } from '../../core/runs/tables.ts';
-import { choiceOf, modelLimitsIn, remember, stateOf } from '../../core/spend/engine-state.ts';
+import { choiceOf, engineOfLogin, loginOf, modelLimitsIn, remember, stateOf } from '../../core/spend/engine-state.ts';
 import { engineStates, ledger, type ModelLimit } from '../../core/spend/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { clockTime, DAY_MS, dayOf } from '../../lib/time/periods.ts';
@@ -37,10 +37,16 @@ export const modelLimitGate: Gate = async (context, db, queued) => {
   for (const state of await db.select().from(engineStates).where(isNotNull(engineStates.modelLimits))) {
     const { engine, defaultModel } = state;
     const limits = modelLimitsIn(state);
-    const ids = queued.filter((run) => run.engine === engine).map(({ id }) => id);
+    const ids = queued.filter((run) => loginOf(run) === engine).map(({ id }) => id);
     if (limits.length === 0 || ids.length === 0) continue;
-    const tiers = (await context.config.current()).tiers?.[engine];
-    const others = await modelsToOffer(context, db, engine, [defaultModel, ...Object.values(tiers ?? {})], limits);
+    const tiers = (await context.config.current()).tiers?.[engineOfLogin(engine)];
+    const others = await modelsToOffer(
+      context,
+      db,
+      engineOfLogin(engine),
+      [defaultModel, ...Object.values(tiers ?? {})],
+      limits,
+    );
     for (const run of await db.select().from(runs).where(inArray(runs.id, ids))) {
       const name = run.model ?? (run.tier ? tiers?.[run.tier] : defaultModel);
       const limit = limits.find((one) => one.choices.includes(choiceOf(run)) || covers(one, name ?? ''));
@@ -95,11 +101,11 @@ function modelIn({ options: [chosen], note = '' }: Answer): string {
 }
 
 async function heldRun(db: Db, runId: string | null) {
-  const [{ engine = null, hold = null } = {}] = await db
+  const [run] = await db
     .select()
     .from(runs)
     .where(eq(runs.id, runId ?? ''));
-  return { engine, hold };
+  return { engine: run ? loginOf(run) : null, hold: run?.hold ?? null };
 }
 
 export const modelDecision: DecisionKind = {

@@ -2,6 +2,7 @@ import { eq, inArray } from 'drizzle-orm';
 import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation } from '../../core/api/operation.ts';
+import type { Hosts } from '../../core/hosts/hosts.ts';
 import { explainWaits, isReady, limitsOf, readQueue } from '../../core/runs/admit.ts';
 import { findHolds } from '../../core/runs/holds.ts';
 import { RUN_STATES, type Run } from '../../core/runs/tables.ts';
@@ -99,7 +100,7 @@ async function describeQueue(context: AgentContext): Promise<z.infer<typeof queu
       .where(inArray(jobs.id, jobIds)),
   ]);
   const unheld = queue.filter(({ id }) => !holds.has(id));
-  const waits = explainWaits(unheld, limits);
+  const waits = explainWaits(unheld, limits, context.hosts);
   const ownerOf = new Map(owners.map((job) => [job.id, job]));
   const views = queue.map(({ id, jobId, engine, purpose, state, heldFor }) => {
     const { title = '', priority = 'normal', reason = null } = ownerOf.get(jobId) ?? {};
@@ -109,7 +110,7 @@ async function describeQueue(context: AgentContext): Promise<z.infer<typeof queu
   return {
     slots: {
       used: slotsInUse(queue),
-      max: limits.max_concurrent,
+      max: slotsInAll(context.hosts, limits.max_concurrent, queue),
     },
     pauses: paused.map(({ engine, model = null, reason, until }) => ({
       engine,
@@ -124,4 +125,10 @@ async function describeQueue(context: AgentContext): Promise<z.infer<typeof queu
 
 export function slotsInUse(queue: Pick<Run, 'engine' | 'state'>[]): number {
   return queue.filter(({ engine, state }) => engine && (state === 'starting' || state === 'running')).length;
+}
+
+/** A pool counts with the agents that it has now, since Nomad decides how many it takes. */
+export function slotsInAll({ added }: Hosts, here: number, queue: Pick<Run, 'engine' | 'state' | 'machine'>[]): number {
+  const inPools = queue.filter(({ machine }) => machine !== null && !added.has(machine));
+  return [...added.values()].reduce((sum, { slots }) => sum + (slots ?? 0), here + slotsInUse(inPools));
 }

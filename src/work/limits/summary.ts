@@ -10,7 +10,7 @@ import { NO_SPEND, spendTotal, spendView } from '../../core/spend/totals.ts';
 import { midnight } from '../../lib/time/periods.ts';
 import { lastSeq } from '../../system/db/events.ts';
 import { readPauses } from './gates.ts';
-import { slotsInUse } from './operations.ts';
+import { slotsInAll, slotsInUse } from './operations.ts';
 
 export const summaryOperations = {
   'crew.glance': defineOperation({
@@ -26,7 +26,7 @@ export const summaryOperations = {
       dailyCapUsd: z.number().nullable(),
       seq: z.int().describe('Events after this one may not show here yet'),
     }),
-    async handle({ store: { db }, config }) {
+    async handle({ store: { db }, config, hosts }) {
       const [seq, home] = await Promise.all([lastSeq(db), config.current()]);
       const [inbox, queue, pauses, [today]] = await Promise.all([
         db.$count(decisions, isOpen),
@@ -40,7 +40,7 @@ export const summaryOperations = {
       return {
         inbox,
         working: slotsInUse(queue),
-        slots: limitsOf(home).max_concurrent,
+        slots: slotsInAll(hosts, limitsOf(home).max_concurrent, queue),
         queued: queue.filter(({ state }) => state === 'queued').length,
         isPaused: pauses.length > 0,
         today: today?.spend ?? NO_SPEND,

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { and, eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
+import { hostOfMachine } from '../../core/hosts/names.ts';
 import { findNeighbours } from '../../core/projects/neighbours.ts';
 import type { Assignment, Exit, ShellTask } from '../../core/runs/protocol.ts';
 import type { Purpose } from '../../core/runs/purpose.ts';
@@ -10,6 +11,7 @@ import { digestOf } from '../../lib/digest.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { stampsOfIncluded } from '../../system/git/included.ts';
+import { startsAgain } from '../hosts/interruptions.ts';
 import { getTask } from '../jobs/find.ts';
 import { baseOf, partIn, repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import { siteOf, type TaskSite } from '../jobs/site.ts';
@@ -82,7 +84,9 @@ async function passOf(trees: [SiteTree, ...SiteTree[]], { command }: ShellTask) 
   );
   if (parts.includes(false)) return undefined;
   const [{ site, tree }] = trees;
-  return { projectId: site.job.projectId, tree, commandDigest: digestOf([command, ...parts.flat()]) };
+  // A host's word counts only for its own jobs.
+  const onHost = site.machine === null ? [] : [hostOfMachine(site.machine)];
+  return { projectId: site.job.projectId, tree, commandDigest: digestOf([command, ...parts.flat(), ...onHost]) };
 }
 
 export async function queueCheck(
@@ -149,6 +153,7 @@ export function checkPurpose(onFault: (tx: Tx, job: Task, exit: Failure) => Prom
       if (pass && exit.outcome === 'succeeded') await tx.db.insert(passes).values(pass).onConflictDoNothing();
       const found = partIn(await getTask(tx.db, run.jobId), run.projectId);
       if (found.runId !== run.id) return;
+      if (await startsAgain(tx.db, run, exit)) return void (await updateJob(tx, found, { runId: null }));
       const results = { ...found.checks.results, ...(key && { [key]: exit }) };
       const job = await updateJob(tx, found, { runId: null, checks: { ...found.checks, results } });
       if (exit.outcome !== 'succeeded' && !(key && isRed(exit))) await onFault(tx, job, exit);

@@ -3,7 +3,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { maskSecrets } from '../../lib/secrets/find.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { stageChanges } from '../../system/git/checkpoints/checkpoints.ts';
-import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
+import { asWorktree, leftRef } from '../../system/git/checkpoints/snapshot.ts';
 import {
   commitIndex,
   hasIdentity,
@@ -19,13 +19,15 @@ import { copiesIn, noteUntrackedAsMade, unstageOthersChanges } from '../../syste
 import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
+import { syncLocked } from '../hosts/copies.ts';
+import { readRecord } from '../hosts/record.ts';
 import { getTask } from '../jobs/find.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { addWarning, updateJob, warnOnJob } from '../jobs/write.ts';
 import type { Message } from '../tasks/tables.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
-import { leftRef, withHooks } from '../workspaces/sandbox.ts';
+import { withHooks } from '../workspaces/sandbox.ts';
 import { gatherWork, type Objection } from './find-work.ts';
 import { draftMessage, objectionToMessage } from './message.ts';
 
@@ -42,7 +44,8 @@ export type Committed =
 export function commitWork(context: Context, site: TaskSite, mayAskForMessage: boolean): Promise<Committed> {
   const { job, repo, workplace } = site;
   return context.inWorktree(workplace.path, async (): Promise<Committed> => {
-    const unfinished = await whyNotCommittable(workplace);
+    await syncLocked(context, site, { isAtRest: true });
+    const unfinished = readRecord(workplace.path)?.objection ?? (await whyNotCommittable(workplace));
     if (unfinished) return { objection: 'The work cannot be committed', output: unfinished };
     const notes: string[] = [];
     const objection = await gatherWork(site, notes);

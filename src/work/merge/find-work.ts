@@ -1,13 +1,11 @@
 // An agent does not always leave its work on its branch, or in a shape that git would commit.
 
-import { join } from 'node:path';
-import { newId } from '../../lib/ids.ts';
 import { addWhatCanBe, stageChanges, treeOfFiles } from '../../system/git/checkpoints/checkpoints.ts';
-import { asWorktree, commitTree, putBack } from '../../system/git/checkpoints/snapshot.ts';
+import { asWorktree, commitTree, leftRef, putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { moveHead, returnToBranch, signedCommit } from '../../system/git/commit.ts';
 import { tryMerges } from '../../system/git/conflicts.ts';
 import { forkPoint } from '../../system/git/fork.ts';
-import { newNestedRepositories, unnestRepository, wasMadeInPlace } from '../../system/git/nested.ts';
+import { dissolveNested } from '../../system/git/nested.ts';
 import { commitsOfBranchSince, type Move, movesSinceHandIn } from '../../system/git/reflog.ts';
 import { branchTip, currentBranch, isAncestor, resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
@@ -16,7 +14,6 @@ import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { forkOf, noteBaseCommit } from '../workspaces/base.ts';
 import { mergeMessage } from '../workspaces/bring-base.ts';
-import { leftRef } from '../workspaces/sandbox.ts';
 
 /** Something that the agent can put right. */
 export interface Objection {
@@ -33,7 +30,7 @@ export interface Objection {
 export async function gatherWork(site: TaskSite, notes: string[]): Promise<Objection | undefined> {
   const moves = await movesSinceHandIn(site.workplace);
   await noteMergedBase(site, moves);
-  const objection = (await returnWithAllCommits(site, notes)) ?? (await dissolveNested(site, notes));
+  const objection = (await returnWithAllCommits(site, notes)) ?? (await withoutNested(site, notes));
   if (objection) return objection;
   await concludeMerge(site);
   await separateFromAmendedBase(site, moves);
@@ -82,24 +79,11 @@ async function mergeWithFiles({ repo, workplace }: TaskSite, commit: string) {
   return { tree: before, conflicts: [], ...trial, before, parents: [head, commit] };
 }
 
-async function dissolveNested(site: TaskSite, notes: string[]): Promise<Objection | undefined> {
+async function withoutNested(site: TaskSite, notes: string[]): Promise<Objection | undefined> {
   const { job, workplace } = site;
   const from = await forkOf(site, await git(workplace, ['rev-parse', 'HEAD']));
-  // A Set visits what is added while it is walked, and one repository may hide another.
-  const paths = new Set(await newNestedRepositories(workplace, from));
-  for (const path of paths) {
-    if (!(await wasMadeInPlace(workplace, path)))
-      return {
-        objection: 'The work cannot be committed',
-        output: `${path} is a clone of another repository, so git would commit none of its files. Delete it, make it a submodule, or remove its .git so that its files become part of this project.`,
-      };
-    const common = await git(workplace, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
-    const keptAt = join(common, 'muxcrew', `nested-${job.id}-${newId()}.git`);
-    await unnestRepository(workplace, path, keptAt);
-    notes.push(`${path} had been made a repository of its own. It is a plain folder now, and its .git is ${keptAt}.`);
-    for (const inner of await newNestedRepositories(workplace, from)) paths.add(inner);
-  }
-  return undefined;
+  const output = await dissolveNested(workplace, from, job.id, notes);
+  return output === undefined ? undefined : { objection: 'The work cannot be committed', output };
 }
 
 /** The hooks see the job's whole change afterwards. Here they would see all that the base has brought. */

@@ -19,6 +19,7 @@ import { FRESH_CHECKOUT, fixRequest } from '../conversations/prompts.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { handInWords } from '../github/findings.ts';
 import { isOwnStep } from '../history/steps.ts';
+import { fetchIgnoredOf } from '../hosts/copies.ts';
 import { getTask, idsOfJobs } from '../jobs/find.ts';
 import { describePartialLanding, prefixOf, repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
@@ -214,9 +215,10 @@ async function endUnchanged(context: Context, site: TaskSite): Promise<unknown> 
         status: { kind: 'interrupted', news: 'none of its changes is left', isEmpty: true },
       }),
     );
-  const lists = (await sitesOf(context, site)).map(async (one) =>
-    (await unsavedFiles(context, one)).map((path) => prefixOf(one.job) + path),
-  );
+  const lists = (await sitesOf(context, site)).map(async (one) => {
+    await fetchIgnoredOf(context, one);
+    return (await unsavedFiles(context, one)).map((path) => prefixOf(one.job) + path);
+  });
   const ignored = (await Promise.all(lists)).flat();
   const kept =
     ignored.length > 0

@@ -6,6 +6,7 @@ import { sectionsOf } from '../../lib/patch/sections.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { abridge } from '../../system/git/diff.ts';
 import { publishedParts } from '../github/pulls.ts';
+import { syncJob } from '../hosts/copies.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { diffOfJob } from '../jobs/diff.ts';
 import { findJob, findTask } from '../jobs/find.ts';
@@ -128,7 +129,9 @@ export const mergeOperations = {
     async handle(context, { id, section, longest, sparesFirst, sinceReview, sinceStart, takesEdits }) {
       if (takesEdits && !section) await takeInEdits(context, id);
       const since = sinceReview ? 'review' : sinceStart ? 'start' : undefined;
-      const { files, patch } = await diffOfJob(context, await findJob(context.store.db, id), since);
+      const job = await findJob(context.store.db, id);
+      if (!section && ['running', 'waiting', 'failed', 'cancelled'].includes(job.state)) await syncJob(context, job);
+      const { files, patch } = await diffOfJob(context, job, since);
       if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
       return { files, patch: longest === undefined ? patch : abridge(patch, longest, sparesFirst) };
     },

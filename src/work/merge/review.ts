@@ -13,6 +13,7 @@ import { findPrivateFolder } from '../../system/git/worktree.ts';
 import { pickJob } from '../board/pick.ts';
 import { startWork } from '../conversations/start-work.ts';
 import { withPullTexts } from '../github/texts.ts';
+import { syncJob } from '../hosts/copies.ts';
 import { decisionOf, findJob, getTask } from '../jobs/find.ts';
 import { partInStatus, partsOf } from '../jobs/parts.ts';
 import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
@@ -73,6 +74,7 @@ export async function showBlocker(tx: Tx, jobId: string, blocker: Status | undef
 /** If what would land is no longer what was reviewed, it goes through check and review again. Returns why. */
 export async function recheckIfChanged(context: Context, site: TaskSite): Promise<string | undefined> {
   const { job } = site;
+  await syncJob(context, job);
   const change = (await Promise.all((await sitesOf(context, site)).map(findChange))).find(Boolean);
   if (change) await checkAgain(context, job, change);
   return change && describeStatus(change);

@@ -3,6 +3,7 @@ import { findHolds } from '../../core/runs/holds.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { engineById } from '../conversations/engine-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
+import { hostOf } from '../hosts/set-host.ts';
 import { errorStatus, type Status } from '../jobs/status.ts';
 import type { Task } from '../jobs/types.ts';
 import { type JobChange, moveJob } from '../jobs/write.ts';
@@ -55,6 +56,7 @@ export function sendBack(tx: Tx, job: Task, { what, reason, request, advice }: F
 export async function mayAskForMessage(context: AgentContext, job: Task): Promise<boolean> {
   if (job.message || !job.sessionId || job.crew || job.needsReview) return false;
   const { can, isScripted } = await engineById(context, job.engine);
-  const run = { id: '', jobId: job.id, engine: job.engine, purpose: 'work', hold: null };
+  const machine = context.hosts.machineFor(hostOf(job), job.id);
+  const run = { id: '', jobId: job.id, engine: job.engine, purpose: 'work', hold: null, machine };
   return can.resume && !isScripted && (await findHolds(context, context.store.db, [run])).size === 0;
 }

@@ -2,7 +2,7 @@ import type { Context } from '../../core/context.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { addCheckpoint, type Checkpoint, type State } from '../../system/git/checkpoints/checkpoints.ts';
-import { asWorktree, checkpointNow } from '../../system/git/checkpoints/snapshot.ts';
+import { asWorktree, checkpointNow, leftRef } from '../../system/git/checkpoints/snapshot.ts';
 import { moveHead, returnToBranch, withIdentity } from '../../system/git/commit.ts';
 import { resolveCommit } from '../../system/git/repository.ts';
 import { git, tryGit } from '../../system/git/run.ts';
@@ -12,6 +12,7 @@ import { passOn } from '../conversations/start-work.ts';
 import { moveAfterRewind } from '../history/rewind.ts';
 import { stateOf, withState } from '../history/steps.ts';
 import { withAgentStopped } from '../history/stop-agent.ts';
+import { syncJob } from '../hosts/copies.ts';
 import { isAtWork } from '../jobs/actions.ts';
 import { getTask } from '../jobs/find.ts';
 import { partIn } from '../jobs/parts.ts';
@@ -21,7 +22,6 @@ import { checkoutOf, startOf, type Task, worktreeOf } from '../jobs/types.ts';
 import { addWarning, noteOnJob, updateJob } from '../jobs/write.ts';
 import { draftMessage } from '../merge/message.ts';
 import { allFilesOf, inEveryWorktree } from '../workspaces/all-files.ts';
-import { leftRef } from '../workspaces/sandbox.ts';
 import { ensureWorktree } from '../workspaces/worktree.ts';
 import { type DropPlan, type DropRequest, planDrop } from './plan-drop.ts';
 
@@ -30,6 +30,7 @@ export async function dropFromJob(context: Context, job: Task, request: DropRequ
   requireDroppable(job);
   const site = await siteOf(context, job);
   await ensureWorktree(context, site);
+  await syncJob(context, job);
   const sites = await sitesOf(context, site);
   // Its card and its agent stay if the drop is refused.
   await inEveryWorktree(context, job, () => planDrop(sites, request));

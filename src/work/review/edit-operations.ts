@@ -3,6 +3,8 @@ import { textUpTo } from '../../core/api/bounded.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { snapshotTree } from '../../system/git/checkpoints/snapshot.ts';
 import { treeOf } from '../../system/git/repository.ts';
+import { isReady } from '../../system/git/worktree.ts';
+import { syncJob } from '../hosts/copies.ts';
 import { describeJob } from '../jobs/describe.ts';
 import { findJob, findTask } from '../jobs/find.ts';
 import { siteOf, sitesOf, type TaskSite } from '../jobs/site.ts';
@@ -11,7 +13,6 @@ import { jobDetails } from '../jobs/view.ts';
 import { takeInEdits } from '../merge/review.ts';
 import { forkOf } from '../workspaces/base.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
-import { isReady } from '../workspaces/worktree.ts';
 import { dropFromJob } from './drop.ts';
 
 const MOST_PATHS = 1000;
@@ -60,6 +61,7 @@ export const editOperations = {
     output: jobDetails,
     async handle(context, { id }) {
       const job = await findJob(context.store.db, id);
+      await syncJob(context, job);
       const isBeingChecked = isTask(job) && job.state === 'checking';
       const sites = isBeingChecked ? await sitesOf(context, await siteOf(context, job)) : [];
       await takeInEdits(context, job.id, (await Promise.all(sites.map(isEdited))).some(Boolean));

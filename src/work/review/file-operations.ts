@@ -9,6 +9,7 @@ import { digestOf } from '../../lib/digest.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { decodeText } from '../../lib/text/file.ts';
 import { saveFile } from '../../system/home/durable.ts';
+import { syncJob } from '../hosts/copies.ts';
 import { findJob } from '../jobs/find.ts';
 import { locatePath } from '../jobs/parts.ts';
 import { worktreeOf } from '../jobs/types.ts';
@@ -27,6 +28,7 @@ const content = z.object({ text: z.string(), digest: z.string() });
 async function editableFile(context: Context, which: z.output<typeof oneFile>): Promise<string> {
   const { job, folder } = which;
   const inJob = job ? locatePath(await findJob(context.store.db, job), which.path) : undefined;
+  if (inJob) await syncJob(context, inJob.part);
   const root = inJob ? worktreeOf(inJob.part) : folder && (await locateFolder(context, folder)).project?.path;
   if (!root || !existsSync(root))
     throw new Refusal(
@@ -79,6 +81,7 @@ export const fileOperations = {
         );
       const whole = now.hasBom ? BOM + text : text;
       saveFile(file, whole);
+      if (which.job) await syncJob(context, await findJob(context.store.db, which.job));
       await context.store.transact(async (tx) => tx.emit({ jobId: null }, { type: 'file.saved', path: which.path }));
       if (which.job) await takeInEdits(context, which.job, true);
       return { digest: digestOf(Buffer.from(whole).toString()) };

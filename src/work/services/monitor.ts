@@ -1,7 +1,6 @@
 import { startBackgroundTask } from '../../core/background.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
 import { duration } from '../../lib/text/quantities.ts';
-import { platform } from '../../system/platform/platform.ts';
 import { getAgentJob, selectServices } from '../jobs/find.ts';
 import { siteOf } from '../jobs/site.ts';
 import { ENDED_STATES } from '../jobs/states.ts';
@@ -12,6 +11,7 @@ import { isLivePreview } from './preview.ts';
 import { moveService, stopService } from './start.ts';
 
 const WHILE_STARTING_MS = 300;
+const WHILE_AWAY_MS = 2000;
 /** Less than the time for which the system lists a connection that has closed. */
 const WHILE_SERVING_MS = 20_000;
 
@@ -28,7 +28,12 @@ export function startPreviewMonitor(context: Context): Stoppable {
     const site = ENDED_STATES.includes(job.state) ? undefined : await siteOf(context, job).catch(() => undefined);
     if (!site) return stop('with its job');
 
-    const sockets = platform.sockets().filter((one) => one.port === preview.port);
+    const sockets = await context.hosts
+      .find(site.machine)
+      ?.socketsOn(site.port ?? preview.port)
+      .catch(() => undefined);
+    // Its host is away.
+    if (!sockets) return WHILE_AWAY_MS;
     const key = `${preview.id} ${preview.version}`;
     if (!usedAt.has(key) || sockets.some(({ isListening }) => !isListening)) usedAt.set(key, Date.now());
     const idleMs = site.settings.preview_idle_seconds * 1000;
@@ -40,7 +45,9 @@ export function startPreviewMonitor(context: Context): Stoppable {
       await unlessMoved(context, preview, (tx) => moveService(tx, preview, 'running', { status }));
     } else if (Date.now() - (usedAt.get(key) ?? 0) > patienceMs) {
       return stop(
-        isServing ? `after ${duration(idleMs)} without a visit` : `since nothing has opened port ${preview.port}`,
+        isServing
+          ? `after ${duration(idleMs)} without a visit`
+          : `since nothing has opened port ${site.port ?? preview.port}`,
       );
     }
     return isServing ? Math.min(WHILE_SERVING_MS, idleMs) : WHILE_STARTING_MS;

@@ -16,6 +16,7 @@ import { isolationOf, loadSite, siteOf } from '../jobs/site.ts';
 import { describeState, ENDED_STATES } from '../jobs/states.ts';
 import { jobs } from '../jobs/tables.ts';
 import { type AgentJob, asAgentJob, worktreeOf } from '../jobs/types.ts';
+import { freePort } from '../workspaces/port.ts';
 import { sandboxOf } from '../workspaces/sandbox.ts';
 import { type Recipe, recipeFor } from './serve-command.ts';
 import { endService, getService, moveService, serviceVariables, startService, stopService } from './start.ts';
@@ -47,6 +48,8 @@ async function startPreview(context: Context, job: AgentJob, env: Environment | 
     port,
   });
 
+  // On a host it serves on the job's port, and is forwarded to one that is free here.
+  const portHere = site.machine ? await freePort(context.store.db) : port;
   await context.store.transact(async (tx) => {
     const live = await selectJobs(tx.db, isLivePreview);
     if (live.some((one) => one.id === id)) return;
@@ -56,16 +59,21 @@ async function startPreview(context: Context, job: AgentJob, env: Environment | 
         `${MOST_PREVIEWS} previews are running, for ${live.map((one) => one.parentId).join(', ')}. End one: muxcrew preview JOB --stop`,
       );
     const title = `Preview: ${job.title}`;
-    await startService(tx, { id, kind: 'preview', parentId, projectId, title, target: recipe.command, port }, recipe);
+    await startService(
+      tx,
+      { id, kind: 'preview', parentId, projectId, title, target: recipe.command, port: portHere },
+      recipe,
+    );
   });
 }
 
 export const preview: Purpose = {
   async prepare(context, run) {
     const { db } = context.store;
-    const { title, port, parentId } = await getService(db, run.jobId);
+    const { title, port: portHere, parentId } = await getService(db, run.jobId);
     const site = await loadSite(context, parentId ?? '');
     const { job, workplace } = site;
+    const port = site.port ?? portHere;
     const { ports = '', ...commands } = run.input as Recipe;
     const variables = serviceVariables(context.home, run.id, port, ports);
     return {

@@ -5,6 +5,7 @@ import type { AgentContext } from '../../core/agent-context.ts';
 import { textUpTo } from '../../core/api/bounded.ts';
 import { inputs } from '../../core/api/operation.ts';
 import { otherRepositories } from '../../core/config/schema.ts';
+import { onHost } from '../../core/context.ts';
 import { realFolder } from '../../core/projects/find.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../../core/projects/settings.ts';
 import { surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
@@ -27,6 +28,7 @@ import { requireRecentGit } from '../../system/process/versions.ts';
 import { agentsOwnModel, chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { startWork } from '../conversations/start-work.ts';
 import type { Inherited } from '../conversations/tables.ts';
+import { chooseHost } from '../hosts/choose.ts';
 import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
@@ -90,6 +92,8 @@ export type Filing = Partial<
     begin: Begin;
     folder: string | null;
     hasReadOutside: boolean;
+    /** Why it can run on no other host. */
+    staysHere: string;
     /** Gives it what it has from another conversation. It is asked last, since that may have a CLI make a copy. */
     inherit(heir: Heir): Promise<{ places: Place[]; inherited: Inherited; note: string }>;
   }
@@ -141,15 +145,25 @@ export async function createJob(
   requireSharedWorktrees(filing.crew, also);
   const others = await lookAtOthers(context, project, also, env, filing.otherBases);
   const mode = await modeAcross(context, { project, settings }, others, sources, filing.crew);
-  if (start.begin?.pullFrom === 'fork') await requireSandbox({ settings, repo: { path: project.path, env } });
+  const repositories = [...(place ? [{ ...place, base: start.bottom ?? place.base }] : []), ...others].map((one) => ({
+    path: one.project.path,
+    env,
+    base: one.base,
+    neighbours: one.survey.neighbours,
+  }));
+  const wish = { asked: input.host, usual: isThread ? undefined : settings.host, obstacle: filing.staysHere };
+  const { host, warning: hostWarning } = await chooseHost(context, wish, repositories);
+  const there = onHost(context, host, id);
+  if (start.begin?.pullFrom === 'fork')
+    await requireSandbox({ settings, repo: { path: project.path, env }, clis: there.clis });
   const needs = {
     plans: input.plan === true || isThread,
     hasImages: input.attach.some(namesImage),
     hasBudget: input.budget !== undefined,
   };
-  const own = await agentsOwnModel(context, input.model || input.tier ? undefined : agent, settings.engine, env);
+  const own = await agentsOwnModel(there, input.model || input.tier ? undefined : agent, settings.engine, env);
   const { engine, model, tier, fault, warning } = await chooseAgent(
-    context,
+    there,
     // A crew has chosen its models already.
     { ...settings, ...own.choice, ...needs, ...(filing.crew && { model: input.model, tier: input.tier }) },
     env,
@@ -196,12 +210,13 @@ export async function createJob(
       isPlanning: input.plan,
       isUnattended: input.unattended,
       mode,
+      host,
       inherited: inheritance?.inherited,
     };
     const job = await insertAgentJob(tx, { ...row, survey, unsaid: [], ...filing, overrides, id });
     for (const page of input.pages) await attachPage(tx, id, await requirePage(tx.db, project.id, page));
     tx.emit({ jobId: id }, { type: 'job.created', title });
-    for (const text of [warning, own.warning, start.begin?.warning]) if (text) addWarning(tx, id, text);
+    for (const text of [warning, own.warning, hostWarning, start.begin?.warning]) if (text) addWarning(tx, id, text);
     for (const { name } of untrusted)
       addWarning(tx, id, `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`);
     if (inheritance) noteOnJob(tx, id, inheritance.note);

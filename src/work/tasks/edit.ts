@@ -1,6 +1,7 @@
 import { and, eq } from 'drizzle-orm';
 import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
+import { onHost } from '../../core/context.ts';
 import { isUnended } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { attachInput, isImage } from '../../knowledge/attachments/files.ts';
@@ -10,10 +11,12 @@ import type { Tx } from '../../system/db/store.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { chooseAgent, requireModelOrTier } from '../conversations/agent-choice.ts';
 import { modelOfNextRun } from '../conversations/tiers.ts';
+import { moveToHost, newHostFor } from '../hosts/move.ts';
+import { hostOf, hostOfOwner } from '../hosts/set-host.ts';
 import { briefOf, getAgentJob, membersOf } from '../jobs/find.ts';
 import { requireModeIn, siteOf } from '../jobs/site.ts';
 import { describeState } from '../jobs/states.ts';
-import { type AgentJob, asTask, hasCrew, isThread, type Job, startOf } from '../jobs/types.ts';
+import { type AgentJob, asTask, hasCrew, isThread, type Job, ownerOf, startOf } from '../jobs/types.ts';
 import { type JobChange, runOf, updateJob } from '../jobs/write.ts';
 import { isOnlyAdopted } from '../starting/no-agent.ts';
 import { nextEnvironment } from '../workspaces/environment.ts';
@@ -46,6 +49,13 @@ export async function editJob(
 ): Promise<void> {
   requireChangeable(found, changes);
   const change = await validateChanges(context, found, changes, await nextEnvironment(context, found, env));
+  const host = await newHostFor(
+    context,
+    found,
+    changes.host,
+    change.engine ?? found.engine,
+    await nextEnvironment(context, found, env),
+  );
   const added = await keepAttachments(context, { ...found, ...change }, changes.attach);
   await context.store.transact(async (tx) => {
     const job = await getAgentJob(tx.db, found.id);
@@ -63,7 +73,7 @@ export async function editJob(
       if (job.title === titleFrom(await briefOf(tx.db, job.id))) change.title ??= titleFrom(changes.brief);
       change.brief = changes.brief;
     }
-    const edited = await applyEdit(tx, job, change);
+    const edited = await applyEdit(tx, host ? await moveToHost(tx, job, host) : job, change);
     if (edited.model === job.model && edited.tier === job.tier) return;
     await tx.db
       .update(runs)
@@ -79,6 +89,7 @@ async function valuesOf(tx: Tx, job: AgentJob, was: Record<string, unknown>) {
   return {
     ...job,
     brief,
+    host: hostOf(job),
     plan: isPlanning,
     budget: budgetUsd && Number(budgetUsd),
     check: overrides.check === undefined ? was.check : overrides.check || null,
@@ -142,7 +153,11 @@ export async function validateChanges(
       hasImages: job.attachments.some(isImage),
       hasBudget,
     };
-    const chosen = await chooseAgent(context, wishes, env);
+    const chosen = await chooseAgent(
+      onHost(context, changes.host ?? (await hostOfOwner(context.store.db, job)), ownerOf(job)),
+      wishes,
+      env,
+    );
     if (chosen.fault && isMoving) throw new Refusal('unavailable', chosen.fault);
     Object.assign(change, { engine, model: chosen.model, tier: chosen.tier }, isMoving && { sessionId: null });
   }
@@ -158,6 +173,18 @@ function requireChangeable(job: AgentJob, changes: Changes): void {
       { check: `The job ${describeState(state)} under its present check. Cancel it first.` },
     );
   }
+  if (
+    changes.host !== undefined &&
+    changes.host !== hostOf(job) &&
+    ((runId && state !== 'queued') || state === 'merging')
+  )
+    throw new Refusal(
+      'conflict',
+      `Job ${id} ${describeState(state)}. To move it with its work: muxcrew retry ${id} --host HOST`,
+      {
+        host: 'The job is at work. Only a retry can move it to another host.',
+      },
+    );
   if (changes.after?.length && (startCommit || sessionId))
     throw new Refusal('conflict', `Job ${id} has started, so it can no longer wait for another.`, {
       after: 'The job has started, so it can no longer wait for another.',

@@ -86,6 +86,15 @@ export const FIELDS = {
     scope: 'run',
     isOnForm: true,
   },
+  host: {
+    label: 'Host',
+    help: 'where it runs: a name from "muxcrew host ls", local, or any that has room',
+    type: 'text',
+    value: 'name',
+    longest: 40,
+    usual: "the project's setting, or local",
+    scope: 'run',
+  },
   after: { label: 'After', help: 'the jobs that must land before it starts', type: 'ids', value: 'job', scope: 'task' },
   check: {
     label: 'Check',

@@ -2,7 +2,7 @@ import type { Context } from '../../core/context.ts';
 import type { Reference } from '../../knowledge/agents/quote-outside-text.ts';
 import type { Tx } from '../../system/db/store.ts';
 import type { Checkpoint, State } from '../../system/git/checkpoints/checkpoints.ts';
-import { checkpointNow, putBack } from '../../system/git/checkpoints/snapshot.ts';
+import { checkpointNow, leftRef, putBack } from '../../system/git/checkpoints/snapshot.ts';
 import { signedCommit } from '../../system/git/commit.ts';
 import { applyChange, type Change, replayCommits } from '../../system/git/fork.ts';
 import { stageMerge } from '../../system/git/merge.ts';
@@ -17,7 +17,7 @@ import { sitesOf, type TaskSite } from '../jobs/site.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { allFilesOf } from './all-files.ts';
 import { baseTip, forkOf, noteBaseCommit } from './base.ts';
-import { leftRef, updateOwnSubmodules } from './sandbox.ts';
+import { updateOwnSubmodules } from './sandbox.ts';
 import { ensureWorktree } from './worktree.ts';
 
 /** The run that is given this message finds the merge begun. So a run that fails to start leaves both to the next. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { and, eq, lte, or } from 'drizzle-orm';
 import { startBackgroundTask } from '../../core/background.ts';
 import type { Context, Stoppable } from '../../core/context.ts';
+import { MachineAway } from '../../core/hosts/machine.ts';
 import { unlinkNeighbours } from '../../core/projects/neighbours.ts';
 import { startReconciler } from '../../core/reconciler.ts';
 import { enqueueRun, findUnended, isForJob } from '../../core/runs/queue.ts';
@@ -15,6 +16,7 @@ import { nestedWithOwnWork, pointersIn } from '../../system/git/submodules.ts';
 import { deleteBranch, isWorktreeOf, notAWorktree, removeWorktree } from '../../system/git/worktree.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
+import { awaitsItsMachine, machineWithCopy, recall, syncLocked } from '../hosts/copies.ts';
 import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
 import { partsOf } from '../jobs/parts.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
@@ -41,7 +43,7 @@ export function startCleanup(context: Context): Stoppable {
   return startReconciler(context, {
     name: 'cleanup',
     wakesOn: ['done', 'failed', 'cancelled'],
-    alsoOn: ['job.edited'],
+    alsoOn: ['job.edited', 'host.changed'],
     findDue: () => idsOfJobs(db, eq(jobs.cleanup, 'due')),
     async advance(jobId) {
       const worktree = worktreeOf(await getJob(db, jobId));
@@ -56,6 +58,8 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   if (job.cleanup !== 'due') return;
   const users = [jobId, previewIdOf(jobId), ...(await stopMentions(context, job))];
   if ((await findUnended(db, or(...users.map(isForJob)))).length > 0) return;
+  // What only its host has would be lost.
+  if (partsOf(job).some((part) => awaitsItsMachine(context, part))) return;
   const outcomes: Outcome[] = [];
   // Every teardown runs while all the worktrees are still there, since one may need another.
   for (const step of [saveAndTearDown, remove])
@@ -101,7 +105,7 @@ async function attempt(context: Context, part: Job, step: Step): Promise<Outcome
     wasOnlyCopy = step === saveAndTearDown && isOnlyCopy(site);
     return await step(context, site);
   } catch (error) {
-    if (isDatabaseOutage(error) || isDiskFull(error)) throw error;
+    if (isDatabaseOutage(error) || isDiskFull(error) || error instanceof MachineAway) throw error;
     // The repository has been replaced meanwhile.
     if (site && !wasOnlyCopy && isOnlyCopy(site)) return 'replaced';
     return {
@@ -118,8 +122,10 @@ async function saveAndTearDown(context: Context, site: Site): Promise<Outcome | 
     await keepWholeFolder(context, site);
     await removeFolder(workplace.path);
   }
+  await syncLocked(context, site, { isAtRest: true });
   await keepWork(site, tornDown !== undefined);
-  if (!settings.teardown || !existsSync(workplace.path)) return {};
+  // On a host that no longer has the worktree, nothing is left to tear down.
+  if (!settings.teardown || !existsSync(workplace.path) || (site.machine && !machineWithCopy(job))) return {};
   if (!tornDown) {
     await unlessMoved(context, job, (tx) => enqueueRun(tx, { ...runOf(job), purpose: 'teardown', input: job.version }));
     return 'queued';
@@ -205,6 +211,8 @@ async function keepWork(site: Site, isTornDown: boolean): Promise<void> {
 
 async function remove(context: Context, site: Site): Promise<Outcome> {
   const { job, repo, workplace } = site;
+  const machine = context.hosts.remote(machineWithCopy(job) ?? '');
+  if (machine) await recall(context, machine, site);
   if (existsSync(workplace.path)) await keepFiles(context, site);
   if (isOnlyCopy(site)) throw notAWorktree(workplace.path);
   await removeWorktree(repo, workplace.path);

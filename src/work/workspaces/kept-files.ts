@@ -19,6 +19,9 @@ import { namesIn } from './folder-names.ts';
 /** A larger file is kept without a look at whether the check makes it too. */
 const LARGEST_COMPARED_BYTES = 100_000_000;
 
+/** With a host's name after it, a folder in a job's kept files. */
+export const FROM_HOST = 'from-host-';
+
 export const keptFolder = (home: Home, jobId: string) => join(home.kept, jobId);
 
 /** A job over several repositories has a folder in it for each. */
@@ -72,8 +75,11 @@ export async function keepWholeFolder({ home }: Context, { job, workplace }: Sit
 export async function bringFilesBack({ home }: Context, { job, workplace }: Site): Promise<void> {
   const folder = keptFolderOf(home, job);
   if (!existsSync(folder)) return;
-  await moveFiles(filesUnder(folder), folder, workplace.path);
-  await removeFolder(folder);
+  // What a host had when it returned is no part of the job.
+  const isOwn = (path: string) => !path.startsWith(FROM_HOST);
+  await moveFiles(filesUnder(folder).filter(isOwn), folder, workplace.path);
+  for (const name of namesIn(folder).filter(isOwn)) await removeFolder(join(folder, name));
+  if (namesIn(folder).length === 0) await removeFolder(folder);
   if (namesIn(keptFolder(home, job.id)).length === 0) await removeFolder(keptFolder(home, job.id));
 }
 

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { and, eq, isNotNull, isNull, ne } from 'drizzle-orm';
+import { and, eq, isNotNull, isNull, ne, or } from 'drizzle-orm';
 import getPort, { portNumbers } from 'get-port';
 import type { Db } from '../../system/db/store.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -22,7 +22,7 @@ export async function freePort(db: Db): Promise<number> {
         .select({ port: services.port })
         .from(services)
         .innerJoin(jobs, eq(jobs.id, services.id))
-        .where(isNull(jobs.parentId)),
+        .where(or(isNull(jobs.parentId), isNotNull(jobs.runId))),
     );
   const from = randomInt(FIRST_PORT, LAST_PORT - 1000);
   return getPort({

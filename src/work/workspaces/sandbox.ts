@@ -4,6 +4,7 @@ import { rulesFor } from '../../core/projects/grants.ts';
 import { Registry } from '../../engines/plugin-api/registry.ts';
 import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { leftRef } from '../../system/git/checkpoints/snapshot.ts';
 import { hasHooks, hooksFolder } from '../../system/git/hooks.ts';
 import { includedFiles } from '../../system/git/included.ts';
 import { type Checkout, git, tryGit } from '../../system/git/run.ts';
@@ -12,7 +13,6 @@ import { checkOut, privateFolder } from '../../system/git/worktree.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import { environmentIn } from '../../system/process/worktree-environment.ts';
-import { sandboxFault } from '../../system/sandbox/probe.ts';
 import { Sandbox } from '../../system/sandbox/sandbox.ts';
 import type { SandboxSpec, SandboxWorktree } from '../../system/sandbox/spec.ts';
 import { wholeOf } from '../jobs/parts.ts';
@@ -20,15 +20,16 @@ import { isolationOf, type Site, worktreesBeside } from '../jobs/site.ts';
 import { findCheckout, ownerOf } from '../jobs/types.ts';
 import { bottomOf } from '../starting/stack.ts';
 
-/** Keeps the commits that a job's branch has moved away from. */
-export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;
-
 /** Why a job gets no sandbox, with the fix. Undefined if it gets one. */
-export async function whyNoSandbox({ settings, repo }: Pick<Site, 'settings' | 'repo'>): Promise<string | undefined> {
-  return settings.sandbox ? sandboxFault(repo.env) : 'It is switched off by the setting sandbox.';
+export async function whyNoSandbox({
+  settings,
+  repo,
+  clis,
+}: Pick<Site, 'settings' | 'repo' | 'clis'>): Promise<string | undefined> {
+  return settings.sandbox ? clis.sandboxFault(repo.env) : 'It is switched off by the setting sandbox.';
 }
 
-export async function requireSandbox(site: Pick<Site, 'settings' | 'repo'>): Promise<void> {
+export async function requireSandbox(site: Pick<Site, 'settings' | 'repo' | 'clis'>): Promise<void> {
   const fault = await whyNoSandbox(site);
   if (!fault) return;
   const words = `The code of a fork's pull request runs only in the sandbox. ${fault} If you trust that code, check it out with gh, and use --from.`;
@@ -54,7 +55,7 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
   const sites = [site, ...beside.map((one) => one.site)];
   const [fault, rules] = await Promise.all([
     whyNoSandbox(site),
-    rulesFor(store.db, { ...job, id: ownerOf(job) }, settings),
+    rulesFor(store.db, { ...job, id: ownerOf(job) }, settings, site.clis.host),
   ]);
   if (site.pullFrom === 'fork') await requireSandbox(site);
   if (fault) return undefined;
@@ -135,7 +136,7 @@ export async function withSandbox<Result>(
   const { repo, job } = site;
   const isolation = isolationOf(site, path);
   if (!isolation) return task({ ...repo, path }, repo.env);
-  const spec = await sandboxOf(site, path);
+  const spec = await sandboxOf({ ...site, clis: site.hosts.local.clis }, path);
   if (!spec) return environmentIn(repo.env, isolation).then((env) => task({ path, env }, env));
   const sandbox = new Sandbox(
     {

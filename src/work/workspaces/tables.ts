@@ -1,13 +1,12 @@
 import { sql } from 'drizzle-orm';
 import { index, integer, pgTable, primaryKey, text } from 'drizzle-orm/pg-core';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import type { Survey } from '../../core/projects/survey.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { exact } from '../../system/db/columns.ts';
 import type { CopiedChanges } from '../../system/git/uncommitted/copied-changes.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { tasks } from '../tasks/tables.ts';
-
-export const THIS_MACHINE = 'local';
 
 /** The fields of a task that each of its repositories has for itself, as they begin. */
 export const BLANK_PART = {

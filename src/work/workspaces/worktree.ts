@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { and, eq, isNotNull, ne } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
@@ -13,12 +13,14 @@ import {
   checkOut,
   deleteBranch,
   findPrivateFolder,
+  isReady,
+  markAsReady,
   notAWorktree,
   privateFolder,
   removeWorktree,
   requireOwnBranch,
 } from '../../system/git/worktree.ts';
-import { saveFile } from '../../system/home/durable.ts';
+import { leaveOldMachine } from '../hosts/copies.ts';
 import { getAgentJob, getJob } from '../jobs/find.ts';
 import { partIn } from '../jobs/parts.ts';
 import { type Site, sitesOf } from '../jobs/site.ts';
@@ -29,14 +31,6 @@ import { baseTip } from './base.ts';
 import { prepareWorktree } from './prepare-worktree.ts';
 import { checkOutUnapproved } from './sandbox.ts';
 import { checkouts } from './tables.ts';
-
-/** Written when a worktree is complete. One without it has never been worked in. */
-export const READY = 'muxcrew-ready';
-
-export function isReady(path: string): boolean {
-  const folder = findPrivateFolder(path);
-  return folder !== undefined && existsSync(join(folder, READY));
-}
 
 /** A name for the job's branch that no branch has, here or on a remote, and that no other job may come back to. */
 export async function freeBranchName({ job, repo, settings, store }: Site): Promise<string> {
@@ -92,6 +86,7 @@ function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> 
     if (isReady(workplace.path)) {
       link();
       await restoreBranch(workplace);
+      await leaveOldMachine(context, site);
       return adoptIfUnknown(context, site);
     }
     if (folder) await removeWorktree(repo, workplace.path);
@@ -101,11 +96,15 @@ function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> 
     try {
       await addWorktree(repo, workplace.path, isNew ? ['--no-track', '-b', branch, start] : [branch]);
       const { beginning, stackedOn } = checkoutOf(site.job);
-      await (beginning || stackedOn || !isNew ? checkOutUnapproved(site, workplace.path) : checkOut(workplace));
+      // A host has every file, and may change any.
+      if (site.machine) rmSync(join(privateFolder(workplace.path), 'info', 'sparse-checkout'), { force: true });
+      await (beginning || stackedOn || !isNew || site.machine
+        ? checkOutUnapproved(site, workplace.path)
+        : checkOut(workplace));
       await putUncommittedFiles(site);
       link();
       await prepareWorktree(context, site, workplace);
-      saveFile(join(privateFolder(workplace.path), READY), '');
+      markAsReady(workplace.path);
     } catch (error) {
       await removeWorktree(repo, workplace.path);
       unlinkNeighbours(root);

@@ -89,3 +89,6 @@ export async function putBack(
   await git(worktree, ['reset', '--quiet', '--mixed', head]);
   if (merging.length > 0) writeFileSync(join(privateFolder(worktree.path), 'MERGE_HEAD'), `${merging.join('\n')}\n`);
 }
+
+/** Keeps the commits that a job's branch has moved away from. */
+export const leftRef = (jobId: string) => `refs/muxcrew/left/${jobId}`;

@@ -1,0 +1,97 @@
+// What the rest of muxcrew needs to know of a job's worktree on a host. For a job on this machine, each does nothing.
+import { and, eq } from 'drizzle-orm';
+import type { Context } from '../../core/context.ts';
+import { MachineAway } from '../../core/hosts/machine.ts';
+import { hostOfMachine } from '../../core/hosts/names.ts';
+import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
+import { findUnended } from '../../core/runs/queue.ts';
+import { runs } from '../../core/runs/tables.ts';
+import { Refusal } from '../../lib/refusal.ts';
+import { getAgentJob } from '../jobs/find.ts';
+import { partsOf } from '../jobs/parts.ts';
+import { type Site, siteOf } from '../jobs/site.ts';
+import { hasAgent, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
+import { warnOnJob } from '../jobs/write.ts';
+import { placeOf } from './fetch.ts';
+import { fetchIgnored } from './ignored-files.ts';
+import { readRecord, writeRecord } from './record.ts';
+import { syncWorktree } from './sync.ts';
+
+/** The machine that has a copy of this job's worktree. */
+export function machineWithCopy(part: Job): string | undefined {
+  const worktree = worktreeOf(part);
+  return worktree && readRecord(worktree)?.machine;
+}
+
+/** Whether its copy is on a machine that is away, and may return. */
+export function awaitsItsMachine({ hosts }: Context, part: Job): boolean {
+  const name = machineWithCopy(part);
+  const link = name ? hosts.link(name) : undefined;
+  return link !== undefined && !link.isUnplaced && !hosts.remote(name ?? '');
+}
+
+/**
+ * Makes the job's files the same here and on its host. While that is away, those here are as of its last checkpoint,
+ * and only `mustReach` makes that a fault.
+ */
+export async function syncJob(
+  context: Context,
+  found: Job,
+  { isAtRest = false, mustReach = false } = {},
+): Promise<void> {
+  if (context.hosts.added.size === 0 || !hasAgent(found)) return;
+  const job = worktreeOf(found) ? found : await getAgentJob(context.store.db, ownerOf(found));
+  for (const part of partsOf(job).filter(machineWithCopy)) {
+    const site = await siteOf(context, part);
+    await context.inWorktree(site.workplace.path, () => syncLocked(context, site, { isAtRest, mustReach }));
+  }
+}
+
+/** The same for one worktree, whose lock the caller holds. */
+export async function syncLocked(
+  context: Context,
+  site: Site,
+  { isAtRest = false, mustReach = false } = {},
+): Promise<void> {
+  const name = machineWithCopy(site.job);
+  try {
+    if (name) await syncWorktree(context, context.hosts.require(name), site, { isAtRest });
+  } catch (error) {
+    if (mustReach || !(error instanceof MachineAway)) throw error;
+  }
+}
+
+/** Brings the ignored files of a job's worktree here, if its host can be reached. */
+export async function fetchIgnoredOf(context: Context, site: Site): Promise<void> {
+  const machine = context.hosts.remote(machineWithCopy(site.job) ?? '');
+  if (machine) await context.inWorktree(site.workplace.path, () => fetchIgnored(machine, site));
+}
+
+/** Brings all of a worktree here, and then removes it there. The caller holds its lock. */
+export async function recall(context: Context, machine: RemoteMachine, site: Site): Promise<void> {
+  const { record } = await syncWorktree(context, machine, site, { isAtRest: true });
+  if (!record) return;
+  if (record.hasClone)
+    throw new Refusal(
+      'conflict',
+      `Its worktree on ${machine.worker.host} cannot be fetched whole: ${record.objection}`,
+    );
+  await fetchIgnored(machine, site);
+  // First, so that a worktree which is half removed cannot pass for the job's work.
+  writeRecord(site.workplace.path, null);
+  await machine.removeWorktree(placeOf(site));
+}
+
+/** For a job that has moved: takes its files from the machine that it has left. The caller holds the worktree's lock. */
+export async function leaveOldMachine(context: Context, site: Site): Promise<void> {
+  const { hosts, store } = context;
+  const name = machineWithCopy(site.job);
+  if (!name || name === site.machine) return;
+  const there = await findUnended(store.db, and(eq(runs.machine, name), eq(runs.jobId, site.job.id)));
+  if (there.length > 0) return;
+  const machine = hosts.remote(name);
+  if (machine) return recall(context, machine, site);
+  writeRecord(site.workplace.path, null);
+  const text = `${hostOfMachine(name)} cannot be reached, so the job goes on from its last checkpoint, without its ignored files.`;
+  await warnOnJob(context, site.job.id, text);
+}
