@@ -9,7 +9,11 @@ import { openShell } from './shell.ts';
 const [command, first = '', second = ''] = process.argv.slice(2);
 const COMMANDS: Record<string, () => Promise<number | null>> = {
   serve: () => serve(locateHome()),
-  attach: () => viewWindow(first, second),
+  attach() {
+    // Nomad passes on no terminal's name, and a host may not know the person's.
+    process.env.TERM = 'xterm-256color';
+    return viewWindow(first, second);
+  },
   shell: () => openShell(locateHome(), JSON.parse(Buffer.from(first, 'base64url').toString())),
 };
 

@@ -24,7 +24,7 @@ export async function openShell(home: Home, { path, variables, isPython }: Shell
   for (const signal of ['SIGINT', 'SIGQUIT']) process.on(signal, () => {});
   const shell = spawn(SHELL || userInfo().shell || '/bin/sh', {
     cwd: worktree,
-    env: { ...env, ...variables, ...(TERM && { TERM }), PWD: worktree },
+    env: { ...env, ...variables, TERM: TERM && TERM !== 'dumb' ? TERM : 'xterm-256color', PWD: worktree },
     stdio: 'inherit',
   });
   return (await once(shell, 'exit'))[0];

@@ -5,7 +5,7 @@ import { pullsOf } from '../shared/job-extras.ts';
 import { asTyped, editText } from './editor.ts';
 import type { Job, Session } from './session.ts';
 import { renderOutcome } from './views/job.ts';
-import { watchJob } from './watch.ts';
+import { isSettled, watchJob } from './watch.ts';
 
 interface LandOptions {
   asPullRequest?: boolean;
@@ -32,7 +32,7 @@ export async function landJob(session: Session, id: string, request: LandOptions
       if (request.edit) session.tell(`You wrote:\n${printable(text?.message ?? '')}\n`);
       throw error;
     });
-  const job = await watchJob(session, approved, ({ state, cleanup }) => state !== 'merging' && cleanup !== 'due', {
+  const job = await watchJob(session, approved, (now) => now.state !== 'merging' && isSettled(now), {
     onJob,
   });
   const isPublished =

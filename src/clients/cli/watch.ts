@@ -69,6 +69,9 @@ async function readWithRetry({ client }: Session, id: string, signal: AbortSigna
   }
 }
 
+/** Its clean-up is over, or waits for a host that is away. */
+export const isSettled = ({ cleanup, hostFault }: Job) => cleanup !== 'due' || hostFault !== null;
+
 export function hasNoProcess(job: Job): boolean {
   return job.runs.every(({ state }) => state === 'ended');
 }

@@ -54,6 +54,7 @@ export class Link {
     this.machine = undefined;
     this.connected?.close();
     this.pause.abort();
+    this.become({});
   }
 
   private async keepUp(): Promise<void> {

@@ -94,7 +94,7 @@ function sendJobsWorktree(context: Context, machine: RemoteMachine, site: Site, 
         context,
         site.job.id,
         `${shorten(copies.join(', '), 300)} stayed on this machine. To let ${host} have what .worktreeinclude lists: ` +
-          `muxcrew config set --project include_on_hosts ${host}`,
+          `muxcrew config set --project include_on_hosts '${JSON.stringify([...(site.settings.include_on_hosts ?? []), host])}'`,
       );
     writeRecord(path, { ...record, hasCopies: isAllowed });
     return record.gitFolder;

@@ -120,6 +120,8 @@ export interface Leftovers {
   isCollected?: boolean;
   /** Why its worktree stays. */
   worktree?: string;
+  /** Which host it waits for. */
+  host?: string;
   /** That is only because its repository has moved. */
   awaitsProject?: boolean;
   /** Why its branch stays. */
@@ -153,6 +155,7 @@ export function describeStatus(status: Status, { withAdvice = true } = {}): stri
   return [
     `${sentence.split('\n')[0]}${left.isCollected ? '; then discarded by gc' : ''}`,
     left.worktree,
+    left.host,
     left.branch,
     left.files && `Its files that git does not hold are kept in ${left.files}`,
   ]

@@ -17,6 +17,7 @@ import { deleteBranch, isWorktreeOf, notAWorktree, removeWorktree } from '../../
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { awaitsItsMachine, machineWithCopy, recall, syncLocked } from '../hosts/copies.ts';
+import { hostOf } from '../hosts/set-host.ts';
 import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
 import { partsOf } from '../jobs/parts.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
@@ -59,7 +60,7 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
   const users = [jobId, previewIdOf(jobId), ...(await stopMentions(context, job))];
   if ((await findUnended(db, or(...users.map(isForJob)))).length > 0) return;
   // What only its host has would be lost.
-  if (partsOf(job).some((part) => awaitsItsMachine(context, part))) return;
+  if (partsOf(job).some((part) => awaitsItsMachine(context, part))) return sayThatItWaits(context, job);
   const outcomes: Outcome[] = [];
   // Every teardown runs while all the worktrees are still there, since one may need another.
   for (const step of [saveAndTearDown, remove])
@@ -77,12 +78,22 @@ async function cleanUp(context: Context, jobId: string): Promise<void> {
     const status = withLeftovers(job.status, {
       worktree: obstacle && `Its worktree was kept: ${obstacle}`,
       awaitsProject,
+      host: undefined,
       branch: leftover,
       files: existsSync(folder) ? folder : undefined,
     });
     await updateJob(tx, job, { cleanup: obstacle ? 'kept' : 'removed', port: null, status });
     tx.emit({ jobId }, { type: 'job.cleaned', recoveryRef: startOf(job) ? recoveryRef(jobId) : null, obstacle });
     context.environments.forget(jobId);
+  });
+}
+
+async function sayThatItWaits(context: Context, job: Job): Promise<void> {
+  if (job.status?.left?.host || !context.hosts.links.get(machineWithCopy(job) ?? '')?.fault) return;
+  const status = withLeftovers(job.status, { host: `Its clean-up waits for ${hostOf(job)}, which is away.` });
+  await unlessMoved(context, job, async (tx) => {
+    await updateJob(tx, job, { status });
+    tx.emit({ jobId: job.id }, { type: 'job.edited' });
   });
 }
 

@@ -8,9 +8,10 @@ export function define(program: Command): void {
   const command = addCommand(
     program,
     'retry <job>',
-    'take up a job that failed, was cancelled or met a red base, or move a stuck one to another engine',
+    'take up a job that failed, was cancelled or met a red base, or move one to another engine or host',
     'retry k3fa',
     'retry k3fa --engine opencode',
+    'retry k3fa --host box',
   );
   addFieldOptions(command, 'run', { isEdit: true }).handle(
     async (session, id: string, options: Omit<Input<'jobs.retry'>, 'id'>) =>

@@ -1,9 +1,10 @@
 // Files that git does not hold travel as tar archives.
-import { existsSync, lstatSync } from 'node:fs';
-import { mkdir, mkdtemp, rename } from 'node:fs/promises';
+import { createWriteStream, lstatSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import type { ReadEntry } from 'tar';
 import { Refusal } from '../../../lib/refusal.ts';
 import { flush } from '../../home/durable.ts';
 import { resolveLinks } from '../../home/paths.ts';
@@ -36,46 +37,67 @@ export const isPlainPath = (path: string) =>
  */
 export async function takeArchive(archive: Readable, paths: string[], top: string, scratch: string): Promise<void> {
   if (paths.length === 0) return void archive.resume();
-  const { extract } = await import('tar');
   const staging = await mkdtemp(join(scratch, 'incoming-'));
-  const wanted = new Set(paths.filter(isPlainPath).map((path) => `./${path}`));
-  let bytes = 0;
   try {
-    const unpacking = extract({
-      cwd: staging,
-      preserveOwner: false,
-      filter(path, entry) {
-        bytes += entry.size;
-        const type = 'type' in entry ? entry.type : undefined;
-        if ('mode' in entry && entry.mode) entry.mode &= 0o777;
-        return bytes <= LARGEST_BYTES && wanted.has(path) && (type === 'File' || type === 'SymbolicLink');
-      },
-    });
-    const faults: string[] = [];
-    unpacking.on('warn', (code, message) =>
-      /ARCHIVE|ABORT/.test(code) || /^E[A-Z]+:/.test(message) ? faults.push(message) : undefined,
-    );
-    // A stream that is destroyed here could not carry the reason back.
-    await pipeline(archive.iterator({ destroyOnReturn: false }), unpacking);
-    if (bytes > LARGEST_BYTES) faults.push('they are over the limit of 20 GB');
-    const lost = paths.find(
-      (path) => !lstatSync(join(staging, path), { throwIfNoEntry: false }) || !wanted.has(`./${path}`),
-    );
-    if (faults.length > 0 || lost)
-      throw new Refusal('conflict', `The files did not arrive whole: ${faults[0] ?? `${lost} is missing`}.`);
+    const [file, folder] = [join(staging, 'archive'), join(staging, 'files')];
+    await pipeline(withinLimit(archive), createWriteStream(file));
+    await mkdir(folder);
+    await unpack(file, folder, paths);
     await mkdir(top, { recursive: true });
-    for (const path of paths) await moveInto(staging, resolveLinks(top), path);
+    for (const path of paths) await moveInto(folder, resolveLinks(top), path);
   } finally {
     await removeFolder(staging);
   }
 }
 
+async function* withinLimit(archive: Readable): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  // A stream that is destroyed here could not carry the reason back.
+  for await (const chunk of archive.iterator({ destroyOnReturn: false })) {
+    bytes += chunk.length;
+    if (bytes > LARGEST_BYTES)
+      throw new Refusal('conflict', 'Its ignored files are over the limit of 20 GB. Remove some there.');
+    yield chunk;
+  }
+}
+
+async function unpack(file: string, folder: string, paths: string[]): Promise<void> {
+  const { extract } = await import('tar');
+  const wanted = new Set(paths.filter(isPlainPath).map((path) => `./${path}`));
+  const links: ReadEntry[] = [];
+  await extract({
+    ...{ file, cwd: folder, strict: true, preserveOwner: false, maxDecompressionRatio: 1 },
+    filter(path, found) {
+      const entry = found as ReadEntry;
+      if (entry.mode) entry.mode &= 0o777;
+      if (wanted.has(path) && entry.type === 'SymbolicLink') links.push(entry);
+      return wanted.has(path) && entry.type === 'File';
+    },
+  });
+  // tar would change or refuse a link that leads out of the folder. Made last, none can be written through.
+  for (const { path, linkpath = '' } of links) {
+    const link = join(resolveLinks(folder), path);
+    requireNoLinkAbove(link, path);
+    await mkdir(dirname(link), { recursive: true });
+    await symlink(linkpath, link);
+  }
+  const lost = paths.find(
+    (path) => !wanted.has(`./${path}`) || !lstatSync(join(folder, path), { throwIfNoEntry: false }),
+  );
+  if (lost) throw new Refusal('conflict', `The files did not arrive whole: ${lost} is missing.`);
+}
+
+/** A link whose target is missing counts too. */
+function requireNoLinkAbove(file: string, name: string): void {
+  for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder))
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink())
+      throw new Refusal('conflict', `${name} lies behind a link, so it was not written.`);
+}
+
 async function moveInto(from: string, top: string, path: string): Promise<void> {
   const [source, target] = [join(resolveLinks(from), path), join(top, path)];
-  const isBehindLink = (file: string) => resolveLinks(dirname(file)) !== dirname(file);
-  if (isBehindLink(source) || isBehindLink(target))
-    throw new Refusal('conflict', `${path} lies behind a link, so it was not written.`);
-  if (!existsSync(dirname(target))) await mkdir(dirname(target), { recursive: true });
+  for (const file of [source, target]) requireNoLinkAbove(file, path);
+  await mkdir(dirname(target), { recursive: true });
   if (lstatSync(source).isFile()) await flush(source);
   await rename(source, target);
   await flush(dirname(target));
