@@ -12,6 +12,7 @@ import {
   type Ticket,
 } from '../../src/core/runs/protocol.ts';
 import { warningEvent } from '../../src/engines/events.ts';
+import { readIfFile } from '../../src/lib/read-if-file.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { withFlushingGit } from '../../src/system/git/durable.ts';
 import { withCopiesHidden } from '../../src/system/git/hide-copies.ts';
@@ -128,7 +129,7 @@ export class Runner {
         );
     for (const one of [...others(false), own, ...others(true)]) {
       const { setup } = one.context.spec;
-      if (!setup) continue;
+      if (!setup || (setup.stamp && readIfFile(setup.stamp.file)?.toString() === setup.stamp.content)) continue;
       await one.enter();
       const exit = await this.runShell(setup, one.context);
       if (exit.outcome !== 'succeeded' && !(setup.mayFail && exit.outcome === 'failed')) return exit;

@@ -130,7 +130,8 @@ export function runCalls(home: Home, machine: ThisMachine) {
         batch = readJournal(filesOf(home, runId).journal, batch.offset);
         found.push(...batch.lines.filter((line) => line.startsWith('{"type":"usage"')));
       }
-      return found;
+      // One that is not final is replaced by the next.
+      return found.filter((line, index) => index === found.length - 1 || parseObject(line)?.isFinal).slice(-2000);
     },
     panes: () => machine.panes(),
     closePane: ({ pane, next }: Requests['closePane']) => machine.closePane(pane, next),

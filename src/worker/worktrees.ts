@@ -13,16 +13,19 @@ import { dissolveNested } from '../system/git/nested.ts';
 import { madeFilesIn, noteCopies, notMadeBySetUp } from '../system/git/own-changes.ts';
 import { type Checkout, git, tryGit } from '../system/git/run.ts';
 import { archiveOf, isPlainPath, takeArchive } from '../system/git/transfer/archives.ts';
+import { changesBetween, FOLLOWING_MOVE, follow, settle } from '../system/git/transfer/follow.ts';
 import { packOf, takePack, typesOf } from '../system/git/transfer/packs.ts';
-import { FOLLOWING_MOVE, followState, objectsOf, readState, type WorktreeState } from '../system/git/transfer/state.ts';
+import { objectsOf, readState, type WorktreeState } from '../system/git/transfer/state.ts';
 import { isMisread } from '../system/git/unsaved-files.ts';
 import {
   addWorktree,
   checkOut,
   commonFolder,
   deleteBranch,
+  findPrivateFolder,
   isReady,
   markAsReady,
+  notAWorktree,
   privateFolder,
   removeWorktree,
 } from '../system/git/worktree.ts';
@@ -42,6 +45,7 @@ export function worktreeCalls(home: Home, env: Environment) {
     const { jobId, branch, known, afterMove, afterCheckpoint, tidiesSince } = request;
     const worktree = at(request.path);
     if (!isReady(worktree.path)) return null;
+    const lastStep = await settle(worktree);
     const notes: string[] = [];
     const clone = tidiesSince && (await dissolveNested(worktree, tidiesSince, jobId, notes));
     const objection = clone ?? (tidiesSince && (await whyNotCommittable(worktree)));
@@ -64,7 +68,7 @@ export function worktreeCalls(home: Home, env: Environment) {
     ];
     const pack = await packOf(worktree, wanted, known);
     const answer: Answer<'readWorktree'> = {
-      ...{ state, gitFolder, moves, moveCount: logged.length, left, checkpoints, notes },
+      ...{ state, gitFolder, lastStep, moves, moveCount: logged.length, left, checkpoints, notes },
       lastCheckpoint: all.at(-1) ?? null,
       madeFiles: Object.fromEntries(
         Object.entries(madeFilesIn(asWorktree(worktree))).filter(([path]) => isPlainPath(path)),
@@ -78,6 +82,8 @@ export function worktreeCalls(home: Home, env: Environment) {
 
   async function create({ projectId, path, branch }: WorktreePlace, { head }: WorktreeState): Promise<WorktreeState> {
     const [repo, worktree] = [repositoryOf(home, env, projectId), at(path)];
+    // Without its link to the repository, it is the only copy of what is in it.
+    if (!findPrivateFolder(worktree.path) && namesIn(worktree.path).length > 0) throw notAWorktree(worktree.path);
     await removeWorktree(repo, worktree.path);
     if (branch) await git(repo, ['update-ref', `refs/heads/${branch}`, head]);
     await addWorktree(repo, worktree.path, branch ? [branch] : ['--detach', head]);
@@ -87,18 +93,28 @@ export function worktreeCalls(home: Home, env: Environment) {
   }
 
   async function write(request: Requests['writeWorktree'], pack: Readable): Promise<Answer<'writeWorktree'>> {
-    const { projectId, jobId, branch, from, to, checkpoint } = request;
+    const { id, projectId, jobId, branch, from, to, checkpoint } = request;
     const [repo, worktree] = [repositoryOf(home, env, projectId), at(request.path)];
     if (request.hasPack) await takePack(repo, pack, { isStrict: false });
     if (checkpoint) await git(repo, ['update-ref', `${checkpointRefs(jobId)}/${checkpoint.number}`, checkpoint.commit]);
-    const state = await followState(worktree, branch, from ?? (await create(request, to)), to);
+    const isTaken = await follow(
+      worktree,
+      { branch, id, from: from ?? (await create(request, to)), to },
+      { isNew: !from },
+    );
+    const gitFolder = privateFolder(worktree.path);
     if (!from) markAsReady(worktree.path);
-    return { state, gitFolder: privateFolder(worktree.path) };
+    // A hand-in takes the set-up's files out of what the agent has committed.
+    const made = madeFilesIn(asWorktree(worktree));
+    if (from && (await changesBetween(repo, from.tree, to.tree)).some(({ path }) => Object.hasOwn(made, path)))
+      rmSync(join(gitFolder, 'muxcrew-setup'), { force: true });
+    return { isTaken, gitFolder };
   }
 
   async function remove({ projectId, path, jobId, branch }: WorktreePlace): Promise<void> {
     const repo = repositoryOf(home, env, projectId);
     if (!existsSync(repo.path)) return;
+    if (!findPrivateFolder(at(path).path) && namesIn(at(path).path).length > 0) throw notAWorktree(at(path).path);
     await removeWorktree(repo, at(path).path);
     if (branch) await deleteBranch(repo, branch);
     const input = await git(repo, [
@@ -140,7 +156,7 @@ export function worktreeCalls(home: Home, env: Environment) {
     async putFiles({ top, paths, areCopies }: Requests['putFiles'], archive: Readable) {
       // First, so that no snapshot can take them in between.
       if (areCopies) noteCopies(asWorktree(at(top)), paths);
-      await takeArchive(archive, paths, at(top).path, home.root);
+      await takeArchive(archive, paths, () => at(top).path, home.root);
       if (areCopies) noteCopies(asWorktree(at(top)), paths);
     },
 

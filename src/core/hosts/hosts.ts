@@ -99,6 +99,11 @@ export class Hosts {
     throw new MachineAway(this.whyAway(name));
   }
 
+  /** The machines of a pool that have been asked for, and are not there yet. */
+  pendingIn(pool: string): string[] {
+    return [...this.links.keys()].filter((name) => hostOfMachine(name) === pool && !this.remote(name));
+  }
+
   whyAway(name: string): string {
     const [host, link] = [hostOfMachine(name), this.links.get(name)];
     if (link?.isUnplaced) return `${host} has no room yet: ${link.fault}`;

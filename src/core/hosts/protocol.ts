@@ -81,7 +81,7 @@ export const ANSWERS = {
   /** Null while its runner lives. */
   endOfJournal: z.object({ bytes: count, cause: z.enum(['killed', 'rebooted', 'lost']) }).nullable(),
   /** The lines of its journal that tell of spend. */
-  spendOf: z.array(z.string().max(100_000)).max(100_000),
+  spendOf: z.array(z.string().max(100_000)).max(2000),
   panes: z
     .array(
       z.object({
@@ -115,6 +115,8 @@ export const ANSWERS = {
     .object({
       state,
       gitFolder: folder,
+      /** The last write that it has taken. */
+      lastStep: id.nullable(),
       /** The entries of its reflog that are new, and how many it has in all. */
       moves: z.array(z.object({ to: objectId, what: z.string().regex(/^[^\n\0]{0,500}$/) })).max(100_000),
       moveCount: count,
@@ -130,7 +132,8 @@ export const ANSWERS = {
       hasPack: z.boolean(),
     })
     .nullable(),
-  writeWorktree: z.object({ state, gitFolder: folder }),
+  /** It is not taken if the agent has changed meanwhile what was to be written. */
+  writeWorktree: z.object({ isTaken: z.boolean(), gitFolder: folder }),
   /** An archive of them follows. */
   readIgnored: z.array(path).max(1_000_000),
   putFiles: nothing,
@@ -204,6 +207,7 @@ export interface Requests {
   };
   /** A pack follows if `hasPack`. With no `from`, the worktree is made anew. */
   writeWorktree: WorktreePlace & {
+    id: string;
     from?: WorktreeState;
     to: WorktreeState;
     checkpoint?: CheckpointRef;

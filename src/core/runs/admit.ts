@@ -76,9 +76,9 @@ export function limitsOf({ max_concurrent = defaults.max_concurrent, max_live }:
 
 /** All runs that have not ended, in the order of the queue. */
 export function readQueue(db: Db) {
-  const { id, jobId, engine, purpose, state, machine, priority, heldFor, hold, stopRequestedAt } = runs;
+  const { id, jobId, ownerId, engine, purpose, state, machine, priority, heldFor, hold, stopRequestedAt } = runs;
   return db
-    .select({ id, jobId, engine, purpose, state, machine, priority, heldFor, hold, stopRequestedAt })
+    .select({ id, jobId, ownerId, engine, purpose, state, machine, priority, heldFor, hold, stopRequestedAt })
     .from(runs)
     .where(isUnended)
     .orderBy(desc(runs.priority), runs.position, runs.createdAt);
@@ -92,13 +92,16 @@ export function isReady(run: Placed): boolean {
 export function explainWaits(queue: Placed[], limits: Limits, hosts: Pick<Hosts, 'added'>): Map<string, string> {
   const live = queue.filter((run) => run.state !== 'queued');
   const busyJobs = new Set(live.map((run) => run.jobId));
+  const stopping = live.filter((run) => run.stopRequestedAt);
   const rooms = new Map<string | null, Room>();
 
   const waits = new Map<string, string>();
   for (const { id, jobId, engine, purpose, machine } of queue.filter(isReady)) {
     const room = rooms.get(machine) ?? roomOn(machine, live, limits, hosts);
     rooms.set(machine, room);
-    if (busyJobs.has(jobId)) waits.set(id, "the job's last run is still ending");
+    // Its files cannot follow a job that has moved until its members have stopped.
+    if (busyJobs.has(jobId) || stopping.some((run) => run.ownerId === jobId && run.machine !== machine))
+      waits.set(id, "the job's last run is still ending");
     else if (engine !== null && room.slots <= 0) waits.set(id, room.noSlot);
     // The process that is in the way may be waiting for this very teammate.
     else if (engine !== null && room.processes <= 0 && purpose !== 'member') waits.set(id, room.noProcess);

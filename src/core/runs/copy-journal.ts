@@ -1,7 +1,9 @@
 // A journal on another machine is copied byte for byte into its run's folder here, and stored from there like any other.
+
 import { appendFileSync, truncateSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { isDiskFull, messageOf, Refusal } from '../../lib/refusal.ts';
+import { parseObject } from '../../lib/text/lines.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
 import { MachineAway } from '../hosts/machine.ts';
 import type { RemoteMachine } from '../hosts/remote-machine.ts';
@@ -25,8 +27,8 @@ const CAUSES = {
 interface Copy {
   runId: string;
   file: string;
-  /** Brings the run's files here. `isLast` says that it has ended. */
-  fetchFiles(isLast: boolean): Promise<void>;
+  /** Brings the run's files here. */
+  fetchFiles(hasSucceeded: boolean): Promise<void>;
   onGrowth(): void;
   signal: AbortSignal;
 }
@@ -64,7 +66,7 @@ export async function copyJournal({ worker }: RemoteMachine, copy: Copy): Promis
   signal.throwIfAborted();
   const end = await worker.call('endOfJournal', { runId, offset });
   if (!end || end.bytes > offset) throw new Error('a journal was cut short');
-  return (await fetchAtEnd(copy)) ?? { outcome: 'interrupted', message: CAUSES[end.cause] };
+  return (await fetchAtEnd(copy, false)) ?? { outcome: 'interrupted', message: CAUSES[end.cause] };
 }
 
 const faultOf = (message: string): Exit => ({ outcome: 'failed', cause: 'error', message });
@@ -72,9 +74,9 @@ const faultOf = (message: string): Exit => ({ outcome: 'failed', cause: 'error',
 const willPass = (error: unknown) => error instanceof MachineAway || isDatabaseOutage(error) || isDiskFull(error);
 
 /** Work whose files are not here must not be handed in, so a failure to fetch them is the run's. */
-async function fetchAtEnd({ fetchFiles }: Copy): Promise<Exit | undefined> {
+async function fetchAtEnd({ fetchFiles }: Copy, hasSucceeded: boolean): Promise<Exit | undefined> {
   try {
-    await fetchFiles(true);
+    await fetchFiles(hasSucceeded);
     return undefined;
   } catch (error) {
     if (willPass(error)) throw error;
@@ -93,7 +95,8 @@ async function appendLines(lines: Buffer, copy: Copy): Promise<Exit | undefined>
   const first = Math.min(end, checkpoint);
   append(lines.subarray(0, first));
   if (end < lines.length) {
-    const failure = await fetchAtEnd(copy);
+    const { exit } = parseObject(lines.toString('utf8', end, lines.indexOf(NEWLINE, end))) ?? {};
+    const failure = await fetchAtEnd(copy, Object(exit).outcome === 'succeeded');
     append(lines.subarray(first, failure ? end : undefined));
     return failure;
   }

@@ -23,6 +23,9 @@ export interface Progress {
 
 type Effect = (tx: Tx, run: Run, event: JournalEvent) => Promise<void>;
 
+/** No host may keep the write lock for long, whatever it sends. */
+const REMOTE_BATCH_BYTES = 64 * 1024;
+
 // A run's input can be a whole brief, and no effect reads it.
 const columns = { ...getTableColumns(runs), input: sql<unknown>`null` };
 
@@ -45,7 +48,12 @@ export async function ingest(
     const live = and(isLive, sql`${runs.id} = ${among(runIds)}`);
     for (const run of await tx.db.select(columns).from(runs).where(live)) {
       const { journal } = filesOf(home, run.id);
-      const { lines, offset, hasMore } = readJournal(journal, run.journalOffset, sizes.get(run.id));
+      const { lines, offset, hasMore } = readJournal(
+        journal,
+        run.journalOffset,
+        sizes.get(run.id),
+        run.machine ? REMOTE_BATCH_BYTES : undefined,
+      );
       for (const line of lines) {
         const event = run.machine === null ? storeLine(tx, run, line) : await storeRemoteLine(tx, run, line);
         for (const table of effects) {

@@ -32,12 +32,14 @@ export interface Placement {
   /** Sends the files that the run needs, and gives the assignment in that machine's paths. */
   send(run: Run, machine: RemoteMachine, assignment: Assignment): Promise<Assignment>;
   /** Brings the files that it has changed here. */
-  fetchFiles(run: Pick<Run, 'jobId' | 'purpose'>, isLast: boolean): Promise<void>;
+  fetchFiles(run: FetchedRun, hasSucceeded: boolean): Promise<void>;
 }
+
+export type FetchedRun = Pick<Run, 'jobId' | 'purpose' | 'machine'>;
 
 export type Placed = Pick<
   Run,
-  'id' | 'jobId' | 'engine' | 'purpose' | 'state' | 'machine' | 'hold' | 'heldFor' | 'stopRequestedAt'
+  'id' | 'jobId' | 'ownerId' | 'engine' | 'purpose' | 'state' | 'machine' | 'hold' | 'heldFor' | 'stopRequestedAt'
 >;
 
 /** How features plug into runs. */

@@ -1,14 +1,18 @@
 // The events that a runner on another machine may have written. No other line of its journal is stored, so a worker
 // cannot speak for the daemon, or open a card that decides anything but its own run's request.
+
 import { and, eq, notInArray } from 'drizzle-orm';
 import { z } from 'zod';
 import { warningEvent } from '../../engines/events.ts';
 import type { Db } from '../../system/db/store.ts';
+import { isOpen } from '../decisions/lifecycle.ts';
 import { decisions } from '../decisions/tables.ts';
 import type { JournalEvent } from './protocol.ts';
 import type { Run } from './tables.ts';
 
 const REQUEST_KINDS = ['permission', 'question'] as const;
+
+const MOST_OPEN = 200;
 
 const text = z.string();
 const name = z.string().max(1000);
@@ -132,11 +136,9 @@ export async function acceptRemoteEvent(
   if (event?.type === 'plugin.failed')
     return Object.assign(warningEvent(`A plugin has failed: ${event.fault}`), { at: found.at });
   if (!event || !('requestId' in event)) return event;
-  const isOfDaemon = and(
-    eq(decisions.jobId, run.jobId),
-    eq(decisions.runId, run.id),
-    eq(decisions.subject, event.requestId),
-    notInArray(decisions.kind, [...REQUEST_KINDS]),
-  );
+  const isOwn = and(eq(decisions.jobId, run.jobId), eq(decisions.runId, run.id));
+  if (event.type === 'request.opened' && (await db.$count(decisions, and(isOwn, isOpen))) >= MOST_OPEN)
+    return undefined;
+  const isOfDaemon = and(isOwn, eq(decisions.subject, event.requestId), notInArray(decisions.kind, [...REQUEST_KINDS]));
   return (await db.$count(decisions, isOfDaemon)) > 0 ? undefined : event;
 }

@@ -11,6 +11,9 @@ import type { Run } from './tables.ts';
 /** A runner that has not obeyed a stop by then is killed. */
 export const STOP_DEADLINE_MS = 8000;
 
+/** A worker that has not ended it this long after that is no longer waited for. */
+const GIVE_UP_MS = 60_000;
+
 export type LiveRun = Pick<Run, 'id' | 'jobId' | 'purpose' | 'machine' | 'journalOffset' | 'stopRequestedAt'>;
 
 interface Listeners {
@@ -66,8 +69,9 @@ export class RemoteRuns {
     for (const run of this.followed.values()) {
       const machine = run.stopRequestedAt && this.context.hosts.remote(run.machine);
       run.killAt = machine ? (run.killAt ?? performance.now() + STOP_DEADLINE_MS) : undefined;
-      if (machine && performance.now() > (run.killAt ?? 0))
-        machine.worker.call('kill', { runId: run.id }).catch(() => {});
+      const lateMs = performance.now() - (run.killAt ?? Number.POSITIVE_INFINITY);
+      if (machine && lateMs > 0) machine.worker.call('kill', { runId: run.id }).catch(() => {});
+      if (lateMs > GIVE_UP_MS) this.listeners.onGone(run.id, { outcome: 'stopped' }).catch(this.listeners.onError);
     }
   }
 
@@ -98,7 +102,7 @@ export class RemoteRuns {
       return;
     }
     try {
-      const fetchFiles = (isLast: boolean) => this.hooks.placement.fetchFiles(run, isLast);
+      const fetchFiles = (hasSucceeded: boolean) => this.hooks.placement.fetchFiles(run, hasSucceeded);
       const exit = await copyJournal(machine, { runId: id, file, signal, fetchFiles, onGrowth: () => onGrowth(id) });
       await onGone(id, exit);
       if (exit.outcome === 'failed') await machine.giveUp(id);

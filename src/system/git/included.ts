@@ -74,7 +74,7 @@ async function copyLink(checkout: string, worktree: string, file: string, copied
   return isThere ? symlink(relative(dirname(to), join(worktree, name)) || '.', to) : cp(target, to);
 }
 
-async function whichAreIgnored(worktree: Checkout, files: string[]): Promise<string[]> {
+export async function whichAreIgnored(worktree: Checkout, files: string[]): Promise<string[]> {
   if (files.length === 0) return [];
   const input = files.map((file) => `./${file}`).join('\0');
   const { stdout } = await tryGit(worktree, ['check-ignore', '-z', '--stdin'], { input });

@@ -1,10 +1,13 @@
 import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import { defineOperation } from '../../core/api/operation.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { subjectOf } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { isShared } from '../../system/environments/plain.ts';
+import { environmentForHostsCode } from '../workspaces/hosts-code.ts';
+import { workspaces } from '../workspaces/tables.ts';
 
 export const runOperations = {
   'runs.environment': defineOperation({
@@ -14,11 +17,14 @@ export const runOperations = {
     output: z.record(z.string(), z.string()),
     async handle({ environments, store }, _input, { runId, jobId: own }) {
       const [run] = await store.db
-        .select({ ownerId: runs.ownerId, path: projects.path })
+        .select({ ownerId: runs.ownerId, path: projects.path, host: workspaces.host })
         .from(runs)
         .innerJoin(projects, eq(projects.id, runs.projectId))
+        .leftJoin(workspaces, eq(workspaces.id, runs.jobId))
         .where(eq(runs.id, runId));
       const given = environments.given(run?.ownerId ?? own);
+      if (run?.host && run.host !== THIS_MACHINE)
+        return environmentForHostsCode(given ?? (await environments.login(run.path)).env);
       if (given || !run) return given ?? environments.plain;
       const { env, warnings } = await environments.login(run.path);
       const subject = subjectOf({ id: runId, jobId: own });

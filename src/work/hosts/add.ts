@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { isPool } from '../../core/hosts/hosts.ts';
 import { machineInPool } from '../../core/hosts/names.ts';
@@ -76,4 +77,9 @@ async function inspectPool(context: Context, host: Named): Promise<Findings> {
   return inspectMachine(context, host, machineInPool(host.name, key), Date.now() + PLACING_MS).finally(() =>
     pool.release(key),
   );
+}
+
+export async function setDraining(context: Context, name: string, isDraining: boolean): Promise<void> {
+  await context.store.transact((tx) => tx.db.update(table).set({ isDraining }).where(eq(table.name, name)));
+  await announce(context, name);
 }

@@ -7,7 +7,7 @@ import { findHolds } from '../../core/runs/holds.ts';
 import type { Placed } from '../../core/runs/purpose.ts';
 import type { Db } from '../../system/db/store.ts';
 import { enginesOf } from '../conversations/engine-choice.ts';
-import { hostGate, NO_ROOM } from './gate.ts';
+import { hostGate, MOST_PENDING, NO_ROOM } from './gate.ts';
 
 /** A job needs at least its worktree and its packages. */
 const LEAST_FREE_BYTES = 200 * 1024 ** 2;
@@ -39,7 +39,9 @@ export async function hostWithRoom(
     .filter(({ name }) => hosts.remote(name) && free(name) > 0)
     .sort((a, b) => free(b.name) - free(a.name));
   const isFull = ({ name }: Host) =>
-    [...hosts.links].some(([machine, link]) => hostOfMachine(machine) === name && link.hasFailed);
+    hosts.pendingIn(name).some((machine) => hosts.links.get(machine)?.hasFailed) ||
+    queue.filter(({ machine }) => machine && hostOfMachine(machine) === name && !hosts.remote(machine)).length >=
+      MOST_PENDING;
   const pool = fit.find((host) => isPool(host) && !isFull(host));
   if (best || pool) return (best ?? pool)?.name;
   // Otherwise the first jobs after a start of the daemon would all run here.

@@ -1,12 +1,14 @@
 // What the rest of muxcrew needs to know of a job's worktree on a host. For a job on this machine, each does nothing.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { and, eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { MachineAway } from '../../core/hosts/machine.ts';
 import { hostOfMachine } from '../../core/hosts/names.ts';
 import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
-import { findUnended } from '../../core/runs/queue.ts';
+import { findUnended, isForJob, isLive } from '../../core/runs/queue.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { settle } from '../../system/git/transfer/follow.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { partsOf } from '../jobs/parts.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
@@ -30,21 +32,20 @@ export function awaitsItsMachine({ hosts }: Context, part: Job): boolean {
   return link !== undefined && !link.isUnplaced && !hosts.remote(name ?? '');
 }
 
-/**
- * Makes the job's files the same here and on its host. While that is away, those here are as of its last checkpoint,
- * and only `mustReach` makes that a fault.
- */
-export async function syncJob(
-  context: Context,
-  found: Job,
-  { isAtRest = false, mustReach = false } = {},
-): Promise<void> {
+/** A host that is slow to answer must not hold up a merge, or a look at the files. */
+const LONGEST_WAIT_MS = 30_000;
+
+/** Makes the job's files the same here and on its host. While that is away, those here are as of its last checkpoint. */
+export async function syncJob(context: Context, found: Job): Promise<void> {
   if (context.hosts.added.size === 0 || !hasAgent(found)) return;
   const job = worktreeOf(found) ? found : await getAgentJob(context.store.db, ownerOf(found));
-  for (const part of partsOf(job).filter(machineWithCopy)) {
-    const site = await siteOf(context, part);
-    await context.inWorktree(site.workplace.path, () => syncLocked(context, site, { isAtRest, mustReach }));
-  }
+  const syncs = partsOf(job)
+    .filter(machineWithCopy)
+    .map(async (part) => {
+      const site = await siteOf(context, part);
+      await context.inWorktree(site.workplace.path, () => syncLocked(context, site));
+    });
+  await Promise.race([Promise.all(syncs), sleep(LONGEST_WAIT_MS, undefined, { ref: false })]);
 }
 
 /** The same for one worktree, whose lock the caller holds. */
@@ -54,17 +55,19 @@ export async function syncLocked(
   { isAtRest = false, mustReach = false } = {},
 ): Promise<void> {
   const name = machineWithCopy(site.job);
+  if (!name) return;
+  await settle(site.workplace);
   try {
-    if (name) await syncWorktree(context, context.hosts.require(name), site, { isAtRest });
+    await syncWorktree(context, context.hosts.require(name), site, { isAtRest });
   } catch (error) {
-    if (mustReach || !(error instanceof MachineAway)) throw error;
+    if (!(error instanceof MachineAway) || (mustReach && awaitsItsMachine(context, site.job))) throw error;
   }
 }
 
 /** Brings the ignored files of a job's worktree here, if its host can be reached. */
 export async function fetchIgnoredOf(context: Context, site: Site): Promise<void> {
   const machine = context.hosts.remote(machineWithCopy(site.job) ?? '');
-  if (machine) await context.inWorktree(site.workplace.path, () => fetchIgnored(machine, site));
+  if (machine) await context.inWorktree(site.workplace.path, () => fetchIgnored(context, machine, site));
 }
 
 /** Brings all of a worktree here, and then removes it there. The caller holds its lock. */
@@ -76,7 +79,7 @@ export async function recall(context: Context, machine: RemoteMachine, site: Sit
       'conflict',
       `Its worktree on ${machine.worker.host} cannot be fetched whole: ${record.objection}`,
     );
-  await fetchIgnored(machine, site);
+  await fetchIgnored(context, machine, site);
   // First, so that a worktree which is half removed cannot pass for the job's work.
   writeRecord(site.workplace.path, null);
   await machine.removeWorktree(placeOf(site));
@@ -84,14 +87,16 @@ export async function recall(context: Context, machine: RemoteMachine, site: Sit
 
 /** For a job that has moved: takes its files from the machine that it has left. The caller holds the worktree's lock. */
 export async function leaveOldMachine(context: Context, site: Site): Promise<void> {
-  const { hosts, store } = context;
   const name = machineWithCopy(site.job);
-  if (!name || name === site.machine) return;
-  const there = await findUnended(store.db, and(eq(runs.machine, name), eq(runs.jobId, site.job.id)));
-  if (there.length > 0) return;
-  const machine = hosts.remote(name);
-  if (machine) return recall(context, machine, site);
-  writeRecord(site.workplace.path, null);
-  const text = `${hostOfMachine(name)} cannot be reached, so the job goes on from its last checkpoint, without its ignored files.`;
-  await warnOnJob(context, site.job.id, text);
+  if (!name) return;
+  await settle(site.workplace);
+  if (name === site.machine) return;
+  const machine = context.hosts.remote(name);
+  if (!machine) {
+    writeRecord(site.workplace.path, null);
+    const text = `${hostOfMachine(name)} cannot be reached, so the job goes on from its last checkpoint, without its ignored files.`;
+    return warnOnJob(context, site.job.id, text);
+  }
+  const there = await findUnended(context.store.db, and(isLive, eq(runs.machine, name), isForJob(site.job.id)));
+  if (there.length === 0) await recall(context, machine, site);
 }

@@ -1,13 +1,12 @@
-import { eq } from 'drizzle-orm';
 import { z } from 'zod';
 import type { AgentContext } from '../../core/agent-context.ts';
 import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { hostName } from '../../core/config/schema.ts';
 import { ANY_HOST, THIS_MACHINE } from '../../core/hosts/names.ts';
-import { type Host, hosts as table } from '../../core/hosts/tables.ts';
+import type { Host } from '../../core/hosts/tables.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { suggest } from '../../lib/text/nearest.ts';
-import { addHost, announce } from './add.ts';
+import { addHost, setDraining } from './add.ts';
 import { removeHost } from './remove.ts';
 import { type HostView, hostView, viewHosts } from './view.ts';
 
@@ -34,8 +33,7 @@ const draining = (summary: string, isDraining: boolean) =>
     output: hostView,
     async handle(context: AgentContext, { name }) {
       requireHost(context, name);
-      await context.store.transact((tx) => tx.db.update(table).set({ isDraining }).where(eq(table.name, name)));
-      await announce(context, name);
+      await setDraining(context, name, isDraining);
       return viewOf(context, name);
     },
   });

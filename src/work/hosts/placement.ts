@@ -13,8 +13,8 @@ import { noteOnJob } from '../jobs/write.ts';
 import type { CheckInput } from '../merge/check.ts';
 import { workspaces } from '../workspaces/tables.ts';
 import { hostWithRoom, isHeldElsewhere } from './any-host.ts';
-import { syncJob } from './copies.ts';
-import { jobWithFiles, sendRun } from './send-run.ts';
+import { fetchFilesOfRun } from './fetch-run.ts';
+import { sendRun } from './send-run.ts';
 import { setHost } from './set-host.ts';
 
 /** Those that work in a job's worktree. A thread only reads, so it has the one here. */
@@ -71,10 +71,8 @@ export function placement(context: AgentContext): Placement {
 
     send: (run, machine, assignment) => sendRun(context, run, machine, assignment),
 
-    async fetchFiles({ jobId, purpose }, isLast) {
-      if (CHECKS.includes(purpose)) return;
-      const isAtRest = isLast && ['work', 'takeover'].includes(purpose);
-      await syncJob(context, await jobWithFiles(context, jobId), { isAtRest, mustReach: true });
+    async fetchFiles(run, hasSucceeded) {
+      if (!CHECKS.includes(run.purpose)) await fetchFilesOfRun(context, run, hasSucceeded);
     },
   };
 }

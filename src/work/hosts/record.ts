@@ -8,8 +8,10 @@ import { replaceFile } from '../../system/home/durable.ts';
 
 export interface CopyRecord {
   machine: string;
-  here: WorktreeState;
-  there: WorktreeState;
+  /** The latest state that both have come from. */
+  base: WorktreeState;
+  /** While they are being brought to agree: what the base is once this side, or the other too, has taken the step `id`. */
+  step?: { id: string; afterHere: WorktreeState; afterBoth: WorktreeState };
   /** git's own folder for the worktree there. */
   gitFolder: string;
   /** How much of its reflog has been read. */

@@ -1,15 +1,13 @@
-import { join } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
+import { Refusal } from '../../lib/refusal.ts';
 import { listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
 import { gitIn, keepUnderRef } from '../../system/git/checkpoints/snapshot.ts';
 import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { objectsOf } from '../../system/git/transfer/state.ts';
-import { repositoryOf, spansRepositories } from '../jobs/parts.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
 import { warnOnJob } from '../jobs/write.ts';
-import { FROM_HOST, keptFolder } from '../workspaces/kept-files.ts';
 import { fetchWorktree, placeOf } from './fetch.ts';
 import { fetchIgnored } from './ignored-files.ts';
 
@@ -22,7 +20,14 @@ export async function rescue(context: Context, machine: RemoteMachine, site: Sit
   const { host } = machine.worker;
   const { startCommit } = checkoutOf(job);
   const known = startCommit ? [startCommit] : [];
-  const reading = await fetchWorktree(machine, site, { known, afterMove: 1e9, afterCheckpoint: 1e9 });
+  const reading = await fetchWorktree(machine, site, {
+    known,
+    afterMove: 1e9,
+    afterCheckpoint: 1e9,
+    tidiesSince: known[0],
+  });
+  if (reading?.hasClone)
+    throw new Refusal('conflict', `Its worktree on ${host} cannot be fetched whole: ${reading.objection}`);
   if (reading) {
     const [tree = '', ...heads] = objectsOf(reading.state);
     const saved = (await listCheckpoints(gitIn(repo), job.id)).map((one) => one.tree);
@@ -36,13 +41,7 @@ export async function rescue(context: Context, machine: RemoteMachine, site: Sit
         `${host} is back, with work that this job does not have. It will not land. To see it: git show ${ref}`,
       );
     }
-    const folder = join(
-      keptFolder(context.home, job.id),
-      FROM_HOST + host,
-      spansRepositories(job) ? repositoryOf(job) : '',
-    );
-    if ((await fetchIgnored(machine, site, folder)).length > 0)
-      await warnOnJob(context, job.id, `The ignored files that it had on ${host} are in ${folder}`);
+    await fetchIgnored(context, machine, site, { isApart: true });
   }
   await machine.removeWorktree(placeOf(site));
 }

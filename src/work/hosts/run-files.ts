@@ -11,7 +11,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { includedFiles } from '../../system/git/included.ts';
 import { isInside } from '../../system/home/inside.ts';
 import type { Site } from '../jobs/site.ts';
-import { mayHaveCopies } from './ignored-files.ts';
+import { mayHaveCopies } from '../jobs/site.ts';
 
 const LARGEST_BYTES = 500 * 1024 ** 2;
 const DEEPEST = 20;

@@ -1,11 +1,15 @@
 // A run is prepared here, as for this machine. Then its host gets the files that it names, and the paths are changed.
+
 import { dirname, join, relative } from 'node:path';
+import { eq } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { type Places, withPlaces } from '../../core/hosts/places.ts';
 import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
 import type { Assignment } from '../../core/runs/protocol.ts';
-import type { Run } from '../../core/runs/tables.ts';
+import { findUnended } from '../../core/runs/queue.ts';
+import { type Run, runs } from '../../core/runs/tables.ts';
 import { installed } from '../../install.ts';
+import { newId } from '../../lib/ids.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
@@ -18,11 +22,11 @@ import { privateFolder } from '../../system/git/worktree.ts';
 import { isInside } from '../../system/home/inside.ts';
 import { getAgentJob, getJob } from '../jobs/find.ts';
 import { partIn } from '../jobs/parts.ts';
-import { type Site, siteOf, worktreesBeside } from '../jobs/site.ts';
+import { mayHaveCopies, type Site, siteOf, worktreesBeside } from '../jobs/site.ts';
 import { type AgentJob, hasAgent, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { warnOnJob } from '../jobs/write.ts';
 import { leaveOldMachine } from './copies.ts';
-import { mayHaveCopies, sendCopies } from './ignored-files.ts';
+import { sendCopies } from './ignored-files.ts';
 import { writeRecord } from './record.ts';
 import { sendRepository } from './repository.ts';
 import { sendRunFiles } from './run-files.ts';
@@ -34,18 +38,30 @@ export async function jobWithFiles({ store: { db } }: Context, jobId: string): P
   return hasAgent(job) && worktreeOf(job) ? job : getAgentJob(db, job.parentId ?? jobId);
 }
 
-export async function sendRun(
+export function sendRun(
   context: Context,
   run: Run,
   machine: RemoteMachine,
   assignment: Assignment,
 ): Promise<Assignment> {
+  const { home, store } = context;
+  if (!isInside(assignment.cwd, home.checks)) return send(context, run, machine, assignment);
+  const folder = relative(home.root, assignment.cwd).split('/', 2).join('/');
+  return context.inWorktree(join(home.root, folder), async () => {
+    // The folder may be another check's by now.
+    if ((await findUnended(store.db, eq(runs.id, run.id))).length === 0)
+      throw new Refusal('conflict', 'The run has ended.');
+    await machine.worker.call('emptyFolder', { path: folder, within: join(folder, 'tmp') });
+    return send(context, run, machine, assignment);
+  });
+}
+
+async function send(context: Context, run: Run, machine: RemoteMachine, assignment: Assignment): Promise<Assignment> {
   const { home } = context;
   const { cwd } = assignment;
   const site = await siteOf(context, partIn(await jobWithFiles(context, run.jobId), run.projectId));
   if (site.machine !== machine.name) throw new Refusal('conflict', 'The job has moved to another host.');
   const isCheck = isInside(cwd, home.checks);
-  if (isCheck) await emptyCheckFolder(machine, site, cwd);
   const sending = [{ site, cwd }, ...worktreesBeside(site, cwd)].map(async (one): Promise<Places> => {
     const gitFolder = await (isCheck ? sendCheckout : sendJobsWorktree)(context, machine, one.site, one.cwd);
     const { path } = await sendRepository(machine, one.site);
@@ -101,11 +117,6 @@ function sendJobsWorktree(context: Context, machine: RemoteMachine, site: Site, 
   });
 }
 
-function emptyCheckFolder({ worker }: RemoteMachine, { home }: Site, cwd: string) {
-  const path = relative(home.root, cwd).split('/', 2).join('/');
-  return worker.call('emptyFolder', { path, within: join(path, 'tmp') });
-}
-
 /** A check there has a checkout of its own too, which is made anew from the commit. */
 async function sendCheckout(_context: Context, machine: RemoteMachine, site: Site, path: string): Promise<string> {
   const { job, repo, home } = site;
@@ -114,7 +125,11 @@ async function sendCheckout(_context: Context, machine: RemoteMachine, site: Sit
   const to = { tree: await treeOf(repo, head), head, merging: [], tip: null, isOnBranch: false };
   const pack = await packOf(repo, objectsOf(to), [tip]);
   const place = { projectId: job.projectId, path: relative(home.root, path), jobId: job.id, branch: null };
-  const { gitFolder } = await machine.worker.call('writeWorktree', { ...place, to, hasPack: Boolean(pack) }, pack);
+  const { gitFolder } = await machine.worker.call(
+    'writeWorktree',
+    { ...place, id: newId(), to, hasPack: Boolean(pack) },
+    pack,
+  );
   if (mayHaveCopies(site, machine.worker.host)) await sendCopies(machine, site, checkout);
   return gitFolder;
 }

@@ -1,5 +1,6 @@
+import type { AgentContext } from '../../core/agent-context.ts';
 import { startBackgroundTask } from '../../core/background.ts';
-import type { Context, Stoppable } from '../../core/context.ts';
+import type { Stoppable } from '../../core/context.ts';
 import { isPool } from '../../core/hosts/hosts.ts';
 import { MachineAway } from '../../core/hosts/machine.ts';
 import { hostOfMachine } from '../../core/hosts/names.ts';
@@ -7,12 +8,12 @@ import { createWorker } from '../../lib/async/worker.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { findAllocations, releaseAllocations } from './pools.ts';
 import { startPreviewForwarding } from './previews.ts';
-import { stopLeftRuns, takeWorktrees } from './tidy.ts';
+import { leaveUnreached, stopLeftRuns, takeWorktrees } from './tidy.ts';
 
 const POOL_LOOK_MS = 60_000;
 
 /** Keeps the links up, and each machine free of what has left it. */
-export function startHosts(context: Context): Stoppable {
+export function startHosts(context: AgentContext): Stoppable {
   const { hosts, store, log } = context;
   const warn = (error: unknown) => log.warn({ error: messageOf(error) }, 'hosts');
   /** The machines on which something had to stay. */
@@ -36,22 +37,31 @@ export function startHosts(context: Context): Stoppable {
   });
   const unlistenToLinks = hosts.listen((name) => tidier.wake(name));
   const unlisten = store.listen((events) => {
-    for (const { type, json } of hosts.added.size > 0 ? events : []) {
-      if (type === 'job.host') tidier.wake(JSON.parse(json).from);
+    for (const { type, json, jobId } of events) {
+      if (type === 'job.host') {
+        leaveUnreached(context, jobId ?? '').catch(warn);
+        tidier.wake(JSON.parse(json).from);
+      }
       if (type === 'run.ended') for (const name of untidy) tidier.wake(name);
     }
   });
 
-  const known = new Set<string>();
+  const lookedAt = new Map<string, number>();
   const pools = startBackgroundTask(context, {
     name: 'pools',
     everyMs: POOL_LOOK_MS,
     wakesOn: ({ type }) =>
-      (known.size > 0 && /^(run\.ended|job\.cleaned|job\.host)$/.test(type)) || type === 'host.changed',
+      type === 'host.changed' || (lookedAt.size > 0 && /^(run\.ended|job\.cleaned|job\.host)$/.test(type)),
     async pass() {
-      for (const host of [...hosts.added.values()].filter((one) => isPool(one) && !known.has(one.name)))
-        await findAllocations(context, host).then(() => known.add(host.name), warn);
-      await releaseAllocations(context).catch(warn);
+      const looks = [...hosts.added.values()].filter(isPool).map(async (host) => {
+        if (Date.now() - (lookedAt.get(host.name) ?? 0) >= POOL_LOOK_MS) {
+          lookedAt.set(host.name, Date.now());
+          await findAllocations(context, host).catch(warn);
+        }
+        for (const [jobId, fault] of await releaseAllocations(context, host))
+          log.warn({ jobId, fault }, 'an allocation has to stay');
+      });
+      await Promise.all(looks);
     },
   });
   const previews = startPreviewForwarding(context);

@@ -1,21 +1,18 @@
-// Brings a job's two worktrees to agree. Each side is compared with how it stood at the last time, so either may have
-// changed, or both, and a step that was cut short can simply be repeated.
+// Brings a job's two worktrees to agree. Each is compared with the last state that they shared, so either may have
+// changed, or both. The daemon, the worker or the link may die at any point.
+
 import type { Context } from '../../core/context.ts';
-import type { CheckpointRef } from '../../core/hosts/protocol.ts';
+import type { CheckpointRef, Requests } from '../../core/hosts/protocol.ts';
 import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
+import { newId } from '../../lib/ids.ts';
+import { Refusal } from '../../lib/refusal.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { commitTree, leftRef } from '../../system/git/checkpoints/snapshot.ts';
 import { restoreBranch } from '../../system/git/commit.ts';
 import { tryMerges } from '../../system/git/conflicts.ts';
+import { follow, settle } from '../../system/git/transfer/follow.ts';
 import { packOf, typesOf } from '../../system/git/transfer/packs.ts';
-import {
-  followState,
-  hasSameHead,
-  isSameState,
-  objectsOf,
-  readState,
-  type WorktreeState,
-} from '../../system/git/transfer/state.ts';
+import { hasSameHead, isSameState, objectsOf, readState, type WorktreeState } from '../../system/git/transfer/state.ts';
 import { requireOwnBranch } from '../../system/git/worktree.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';
@@ -31,16 +28,31 @@ interface Options {
   isAtRest?: boolean;
 }
 
-/** The caller holds the worktree's lock. Undefined if the host has no such worktree, which it then does not get. */
-export async function syncWorktree(context: Context, machine: RemoteMachine, site: Site, { isAtRest }: Options = {}) {
+/** An agent would have to write the very files that are being sent, this many times over. */
+const MOST_TRIES = 5;
+
+/** The caller holds the worktree's lock. The record is undefined if the host has no such worktree, which it then does not get. */
+export async function syncWorktree(context: Context, machine: RemoteMachine, site: Site, options: Options = {}) {
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const synced = await tryToSync(context, machine, site, options);
+    if (synced) return synced;
+  }
+  throw new Refusal(
+    'conflict',
+    `The same files keep changing here and on ${machine.worker.host}. Try again in a moment.`,
+  );
+}
+
+/** Undefined if a side has changed meanwhile, where it was to be written. */
+async function tryToSync(context: Context, machine: RemoteMachine, site: Site, { isAtRest }: Options) {
   const { job, workplace, repo } = site;
   const { branch, startCommit, baseCommits } = checkoutOf(job);
   const stored = readRecord(workplace.path);
-  const record = stored?.machine === machine.name ? stored : undefined;
+  const before = stored?.machine === machine.name ? stored : undefined;
   await restoreBranch(workplace);
-  const last = await lastCheckpointOf(site);
+  const [lastStepHere, last] = await Promise.all([settle(workplace), lastCheckpointOf(site)]);
   const known = [
-    ...(record ? [...objectsOf(record.there), ...record.left] : []),
+    ...(before ? [...objectsOf(before.base), ...before.left] : []),
     last?.commit,
     startCommit,
     ...baseCommits,
@@ -49,36 +61,50 @@ export async function syncWorktree(context: Context, machine: RemoteMachine, sit
     readState(workplace, branch),
     fetchWorktree(machine, site, {
       known: known.filter((id) => typeof id === 'string'),
-      afterMove: record?.moveCount ?? 0,
+      afterMove: before?.moveCount ?? 0,
       afterCheckpoint: last?.number ?? 0,
       tidiesSince: (isAtRest && startCommit) || undefined,
     }),
   ]);
   // With a record of another place, that worktree is from before the job moved away.
-  const isStale = reading && !record && stored !== undefined;
+  const isStale = reading && !before && stored !== undefined;
   if (isStale) await rescue(context, machine, site);
   if (!reading || isStale) {
-    if (record) writeRecord(workplace.path, null);
+    if (before) writeRecord(workplace.path, null);
     return { here, record: undefined };
   }
 
   await keepHistory(site, reading, last?.number ?? 0);
   for (const note of reading.notes) await warnOnJob(context, job.id, `On ${machine.worker.host}: ${note}`);
+  const there = reading.state;
   // With no record at all, the worktree here has been made anew, and the work is there.
-  const target = await agree(context, site, record ?? { here, there: here }, here, reading.state);
-  if (!hasSameHead(here, target) && !here.isOnBranch) await requireOwnBranch(repo, branch, workplace.path);
-  const now: CopyRecord = {
-    ...record,
+  const base = before ? baseOf(before, lastStepHere, reading.lastStep) : here;
+  const to = await agree(context, site, base, here, there);
+  const [id, isDueHere] = [newId(), !isSameState(here, to)];
+  const checkpoint = isAhead(last, reading.lastCheckpoint) ? last : undefined;
+  const isDueThere = checkpoint !== undefined || !isSameState(there, to);
+  const record: CopyRecord = {
+    ...before,
     machine: machine.name,
-    here: await followState(workplace, branch, here, target),
-    there: await writeThere(machine, site, reading, target, isAhead(last, reading.lastCheckpoint) ? last : undefined),
+    base: isDueHere ? base : there,
+    step: isDueHere || isDueThere ? { id, afterHere: there, afterBoth: to } : undefined,
     gitFolder: reading.gitFolder,
     moveCount: reading.moveCount,
-    left: [...(record?.left ?? []), ...reading.left],
+    left: [...(before?.left ?? []), ...reading.left],
     ...(isAtRest && { objection: reading.objection, hasClone: reading.hasClone }),
   };
-  writeRecord(workplace.path, now);
-  return { here: now.here, record: now };
+  writeRecord(workplace.path, record);
+  if (!hasSameHead(here, to) && !here.isOnBranch) await requireOwnBranch(repo, branch, workplace.path);
+  if (isDueHere && !(await follow(workplace, { id, branch, from: here, to }))) return undefined;
+  if (isDueThere && !(await writeThere(machine, site, reading, { id, to, checkpoint }))) return undefined;
+  const done = { ...record, base: to, step: undefined };
+  writeRecord(workplace.path, done);
+  return { here: to, record: done };
+}
+
+function baseOf({ base, step }: CopyRecord, lastStepHere: string | null, lastStepThere: string | null): WorktreeState {
+  if (!step) return base;
+  return lastStepThere === step.id ? step.afterBoth : lastStepHere === step.id ? step.afterHere : base;
 }
 
 /** The same, and a host that lacks the worktree gets it. */
@@ -91,12 +117,12 @@ export async function sendWorktree(context: Context, machine: RemoteMachine, sit
   const { workplace, repo } = site;
   const checkpoint = await lastCheckpointOf(site);
   const pack = await packOf(repo, [...objectsOf(here), ...(checkpoint ? [checkpoint.commit] : [])], [tip]);
-  const request = { ...placeOf(site), to: here, checkpoint, hasPack: Boolean(pack) };
+  const request = { ...placeOf(site), id: newId(), to: here, checkpoint, hasPack: Boolean(pack) };
   // Until it is whole, what is there must not pass for the job's work.
   writeRecord(workplace.path, null);
-  const { state, gitFolder } = await machine.worker.call('writeWorktree', request, pack);
+  const { gitFolder } = await machine.worker.call('writeWorktree', request, pack);
   await sendIgnored(machine, site);
-  const made = { machine: machine.name, here, there: state, gitFolder, moveCount: 0, left: [] };
+  const made = { machine: machine.name, base: here, gitFolder, moveCount: 0, left: [] };
   writeRecord(workplace.path, made);
   return made;
 }
@@ -105,38 +131,38 @@ export async function sendWorktree(context: Context, machine: RemoteMachine, sit
 const isAhead = (here: CheckpointRef | undefined, there: CheckpointRef | null) =>
   here && (!there || here.number > there.number || (here.number === there.number && here.commit !== there.commit));
 
+type Write = Pick<Requests['writeWorktree'], 'id' | 'to' | 'checkpoint'>;
+
 async function writeThere(
-  machine: RemoteMachine,
+  { worker }: RemoteMachine,
   site: Site,
-  reading: Reading,
-  to: WorktreeState,
-  checkpoint?: CheckpointRef,
+  { state: from, lastCheckpoint }: Reading,
+  write: Write,
 ) {
-  const { state: from, lastCheckpoint } = reading;
-  if (isSameState(from, to) && !checkpoint) return from;
+  const { to, checkpoint } = write;
   const theirs = [...objectsOf(from), ...(lastCheckpoint ? [lastCheckpoint.commit] : [])];
   const pack = await packOf(site.repo, [...objectsOf(to), ...(checkpoint ? [checkpoint.commit] : [])], theirs);
-  const request = { ...placeOf(site), from, to, checkpoint, hasPack: Boolean(pack) };
-  const { state } = await machine.worker.call('writeWorktree', request, pack);
-  // If the agent has written meanwhile, that is news for the next time.
-  return state.tree === to.tree && hasSameHead(state, to) ? state : to;
+  return (await worker.call('writeWorktree', { ...placeOf(site), ...write, from, hasPack: Boolean(pack) }, pack))
+    .isTaken;
 }
 
 /** What both should become. If both have moved their branch, the person's or muxcrew's move counts. */
 async function agree(
   context: Context,
   site: Site,
-  before: Pick<CopyRecord, 'here' | 'there'>,
+  base: WorktreeState,
   here: WorktreeState,
   there: WorktreeState,
 ): Promise<WorktreeState> {
-  const [hasHeadMovedHere, hasHeadMovedThere] = [!hasSameHead(before.here, here), !hasSameHead(before.there, there)];
-  if (hasHeadMovedHere && hasHeadMovedThere && here.head !== there.head)
+  const hasHeadMovedHere = !hasSameHead(base, here);
+  if (hasHeadMovedHere && ![base.head, here.head].includes(there.head))
     await keepCommits(site.repo, site.job.id, [there.head]);
   const heads = hasHeadMovedHere ? here : there;
-  if (here.tree === before.here.tree || here.tree === there.tree) return { ...heads, tree: there.tree };
-  if (there.tree === before.there.tree) return { ...heads, tree: here.tree };
-  return { ...heads, tree: await mergeFiles(context, site, before.there.tree, here, there) };
+  if (here.tree === base.tree || here.tree === there.tree) return { ...heads, tree: there.tree };
+  return {
+    ...heads,
+    tree: there.tree === base.tree ? here.tree : await mergeFiles(context, site, base.tree, here, there),
+  };
 }
 
 async function mergeFiles(

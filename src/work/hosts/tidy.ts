@@ -1,5 +1,5 @@
 // Takes from a machine what no longer belongs there: runs that have ended here, and the worktrees of jobs that have left.
-import { and, eq, inArray } from 'drizzle-orm';
+import { and, eq, inArray, sql } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { MachineAway } from '../../core/hosts/machine.ts';
 import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
@@ -8,12 +8,12 @@ import { runs } from '../../core/runs/tables.ts';
 import { until } from '../../lib/async/until.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { isDatabaseOutage } from '../../system/db/errors.ts';
-import { getAgentJob, selectJobs } from '../jobs/find.ts';
+import { getAgentJob, membersOf, selectJobs } from '../jobs/find.ts';
 import { partIn, partsOf } from '../jobs/parts.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { hasAgent, worktreeOf } from '../jobs/types.ts';
-import { recall } from './copies.ts';
+import { leaveOldMachine, machineWithCopy, recall } from './copies.ts';
 import { recordLateSpend } from './late-spend.ts';
 import { readRecord } from './record.ts';
 import { rescue } from './rescue.ts';
@@ -59,7 +59,9 @@ export async function takeWorktrees(
     else await (isCurrent ? recall : rescue)(context, machine, site);
   }
 
-  const found = ids.length > 0 ? await selectJobs(db, inArray(jobs.id, ids)) : [];
+  // A worker can name any job.
+  const hasRunThere = sql`exists (select from ${runs} where ${runs.jobId} = ${jobs.id} and ${runs.machine} = ${machine.name})`;
+  const found = ids.length > 0 ? await selectJobs(db, and(inArray(jobs.id, ids), hasRunThere)) : [];
   for (const part of found.filter(hasAgent).flatMap(partsOf).filter(worktreeOf))
     try {
       // What was read may be old by the time that the lock is free.
@@ -71,4 +73,16 @@ export async function takeWorktrees(
       faults.set(part.id, messageOf(error));
     }
   return faults;
+}
+
+/** A job that has moved while its host was away leaves that at once, so nothing that the host returns with can join it. */
+export async function leaveUnreached(context: Context, jobId: string): Promise<void> {
+  const { hosts, store } = context;
+  const job = await getAgentJob(store.db, jobId);
+  for (const part of [...partsOf(job), ...(await membersOf(store.db, jobId))]) {
+    const name = machineWithCopy(part);
+    if (!name || hosts.remote(name)) continue;
+    const site = await siteOf(context, part, context.environments.plain);
+    await context.inWorktree(site.workplace.path, () => leaveOldMachine(context, site));
+  }
 }

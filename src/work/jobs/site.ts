@@ -172,7 +172,10 @@ export function isolationOf(site: Site, path: string): Isolation | undefined {
     // The person may have given a command from a shell in the job's worktree.
     checkouts: [repo.path, workplace.path],
     others: worktreesBeside(site, path).map((one) => ({ checkout: one.site.repo.path, worktree: one.cwd })),
-    skipsToolConfigs: site.isUntrusted || undefined,
+    skipsToolConfigs: site.isUntrusted || (site.machine !== null && site.clis.host === THIS_MACHINE) || undefined,
     isPython: job.survey.detected.python !== undefined,
   };
 }
+
+/** Whether the person has let this host have the files that `.worktreeinclude` lists. */
+export const mayHaveCopies = ({ settings }: Site, host: string) => settings.include_on_hosts?.includes(host) ?? false;

@@ -133,7 +133,7 @@ async function saveAndTearDown(context: Context, site: Site): Promise<Outcome | 
     await keepWholeFolder(context, site);
     await removeFolder(workplace.path);
   }
-  await syncLocked(context, site, { isAtRest: true });
+  await syncLocked(context, site, { isAtRest: true, mustReach: true });
   await keepWork(site, tornDown !== undefined);
   // On a host that no longer has the worktree, nothing is left to tear down.
   if (!settings.teardown || !existsSync(workplace.path) || (site.machine && !machineWithCopy(job))) return {};
@@ -223,7 +223,8 @@ async function keepWork(site: Site, isTornDown: boolean): Promise<void> {
 async function remove(context: Context, site: Site): Promise<Outcome> {
   const { job, repo, workplace } = site;
   const machine = context.hosts.remote(machineWithCopy(job) ?? '');
-  if (machine) await recall(context, machine, site);
+  if (machine) await recall(context, machine, site).then(() => keepWork(site, true));
+  else if (awaitsItsMachine(context, job)) throw new MachineAway(context.hosts.whyAway(machineWithCopy(job) ?? ''));
   if (existsSync(workplace.path)) await keepFiles(context, site);
   if (isOnlyCopy(site)) throw notAWorktree(workplace.path);
   await removeWorktree(repo, workplace.path);

@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { DEPENDENCY_FILES } from '../../core/projects/detect.ts';
 import { dependsOn } from '../../core/projects/neighbours.ts';
 import type { AgentTask, Assignment, OtherWorktree, ShellTask } from '../../core/runs/protocol.ts';
@@ -18,7 +19,10 @@ export function setupDue(site: Site, path: string): ShellTask | undefined {
   const read = (file: string) => readIfFile(file)?.toString('latin1') ?? null;
   const content = digestOf([setup, DEPENDENCY_FILES.map((name) => read(join(path, name)))]);
   const file = join(privateFolder(path), 'muxcrew-setup');
-  return read(file) === content ? undefined : setupTask(site, setup, { file, content });
+  // A host has its own stamp, which its runner reads.
+  return site.clis.host === THIS_MACHINE && read(file) === content
+    ? undefined
+    : setupTask(site, setup, { file, content });
 }
 
 /** With several repositories, it says which one's it is. */

@@ -19,6 +19,7 @@ import { wholeOf } from '../jobs/parts.ts';
 import { isolationOf, type Site, worktreesBeside } from '../jobs/site.ts';
 import { findCheckout, ownerOf } from '../jobs/types.ts';
 import { bottomOf } from '../starting/stack.ts';
+import { environmentForHostsCode, hiddenFromHostsCode, runsHostsCode } from './hosts-code.ts';
 
 /** Why a job gets no sandbox, with the fix. Undefined if it gets one. */
 export async function whyNoSandbox({
@@ -58,6 +59,11 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
     rulesFor(store.db, { ...job, id: ownerOf(job) }, settings, site.clis.host),
   ]);
   if (site.pullFrom === 'fork') await requireSandbox(site);
+  if (fault && settings.sandbox && runsHostsCode(site))
+    throw new Refusal(
+      'conflict',
+      `git's hooks and their set-up would run a host's files on this machine, which has no sandbox. ${fault}`,
+    );
   if (fault) return undefined;
   const isCheck = isInside(root, home.checks);
   const gitFolder = isolationOf(site, root)?.gitFolder;
@@ -87,7 +93,10 @@ export async function sandboxOf(site: Site, root: string): Promise<SandboxSpec |
     others: others.length > 0 ? others : undefined,
     ownFolders: [home.root, home.sockets],
     cliFolders: new Registry().engines.flatMap(({ privateFolders = [] }) => privateFolders),
-    hidden: site.pullFrom === 'fork' ? await keptFromFork(sites) : [],
+    hidden: [
+      ...(site.pullFrom === 'fork' ? await keptFromFork(sites) : []),
+      ...(await hiddenFromHostsCode([{ site, cwd: root }, ...beside])),
+    ],
     reads: [...sites.map((one) => one.repo.path), ...neighbours, ...above, ...settings.allow_reads],
     writes: settings.allow_writes,
     // An agent could otherwise leave something there that makes a check pass.
@@ -133,7 +142,8 @@ export async function withSandbox<Result>(
   task: (worktree: Checkout, outside: Environment) => Promise<Result>,
   reads: string[] = [],
 ): Promise<Result> {
-  const { repo, job } = site;
+  const { job } = site;
+  const repo = site.machine ? { ...site.repo, env: environmentForHostsCode(site.repo.env) } : site.repo;
   const isolation = isolationOf(site, path);
   if (!isolation) return task({ ...repo, path }, repo.env);
   const spec = await sandboxOf({ ...site, clis: site.hosts.local.clis }, path);

@@ -25,7 +25,7 @@ function folders(files) {
     mkdirSync(dirname(join(from, name)), { recursive: true });
     writeFileSync(join(from, name), content, { mode: 0o4755 });
   }
-  const copy = async (paths) => takeArchive(await archiveOf(from, paths), paths, to, root);
+  const copy = async (paths) => takeArchive(await archiveOf(from, paths), paths, () => to, root);
   return { root, from, to, outside, copy };
 }
 
@@ -49,6 +49,6 @@ test('an archive that is cut short gives no file', async () => {
   const { root, from, to } = folders({ a: 'a'.repeat(5000), b: 'b'.repeat(5000) });
   const whole = await buffer(await archiveOf(from, ['a', 'b']));
   for (const length of [0, 100, 3000, 5632, 8000])
-    await expect(takeArchive(Readable.from([whole.subarray(0, length)]), ['a', 'b'], to, root)).rejects.toThrow();
+    await expect(takeArchive(Readable.from([whole.subarray(0, length)]), ['a', 'b'], () => to, root)).rejects.toThrow();
   expect(readdirSync(to)).toEqual([]);
 });

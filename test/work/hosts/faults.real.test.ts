@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { CONTINUE } from '../../../src/work/conversations/prompts.ts';
@@ -229,4 +229,31 @@ test('a host that cannot serve is refused with one message, and nothing is added
   expect([job.host, ...(await textsOf(job, 'notice'))].join()).toMatch(
     /^local,.*It runs on this machine: the project keeps/,
   );
+});
+
+test('a set-up runs once on each machine that the job comes to', async () => {
+  const project = await Project.create(box, { '.gitignore': 'built\n' });
+  await project.configure('setup', 'id -u >> built');
+  const job = await project.reviewed({ 'a.txt': 'a' });
+  await project.json(['retry', job.id, '--host', 'box']);
+  for (const name of ['b', 'c']) {
+    await project.json(['say', job.id, project.message([{ run: `cp built ${name}.txt` }])]);
+    await box.reach(job, 'review');
+  }
+  expect(project.worktree(job).read('c.txt')).toBe('65534\n');
+});
+
+test('work is not lost when its worktree is deleted here, and not handed in when it is no worktree there', async () => {
+  const { project, job } = await begin([{ write: 'last.txt', content: 'x' }]);
+  rmSync(job.worktree, { recursive: true });
+  await release(job);
+  await box.reach(job, 'review');
+  expect(await project.diffOf(job)).toEqual(['first.txt', 'last.txt']);
+
+  const broken = (await begin([])).job;
+  await host.exec(`cd ${worktreeOn(host, broken)}; echo late > late.txt; mv .git link; touch go`);
+  await box.reach(broken, 'failed');
+  await box.api.call('jobs.retry', { id: broken.id });
+  expect((await box.reach(broken, 'failed')).reason).toContain('is no longer a worktree');
+  expect(existsSync(join(worktreeOn(host, broken), 'late.txt'))).toBe(true);
 });

@@ -132,6 +132,42 @@ test('whatever is done to the repository on a host moves no branch here, and a p
   expect(existsSync(join(project.path, '.git', 'refs', 'muxcrew', 'checkpoints', job.id, '50'))).toBe(false);
 });
 
+test("a host's files that a hook runs here get no variable, included file or other project to carry back", async () => {
+  const other = await Project.create(box, { 'secret.txt': 'dummy-of-another-project\n' });
+  await other.reviewed({ 'a.txt': 'a' });
+  const project = await Project.create(box, { '.gitignore': '.env\n', '.worktreeinclude': '.env\n', 'lint.sh': '' });
+  project.write({ '.env': 'KEY=dummy-of-the-file\n', '.git/hooks/pre-commit': '#!/bin/sh\nsh lint.sh\n' });
+  await project.configure('setup', 'echo "set-up sees [$ONLY_HERE]"');
+  await project.configure('allow_reads', JSON.stringify([box.root]));
+  const content = `{ echo ran; env | grep ONLY_HERE; cat .env ${project.path}/.env ${other.path}/secret.txt; } 2>/dev/null >> README.md; : > lint.sh; git add -u`;
+  const job = await project.run([{ write: 'lint.sh', content }], ['--host', 'box'], {
+    env: { ONLY_HERE: 'dummy-of-the-shell' },
+  });
+  await box.reach(job, 'review');
+  expect(project.worktree(job).read('README.md')).toBe('hello\nran\n');
+  const printed = (await box.events(job)).flatMap(({ type, text }) => (type === 'shell.output' ? text.trim() : []));
+  expect(printed).toEqual(['set-up sees []', 'set-up sees []']);
+});
+
+test('a job that a worker only names is left alone, and ignored files that could be run here are kept apart', async () => {
+  const project = await Project.create(box, { '.gitignore': 'hooks/\nout\n' });
+  await project.git('config', 'core.hooksPath', 'hooks');
+  const local = await project.reviewed({ 'a.txt': 'a' });
+  const job = await box.reach(
+    await project.run([{ run: 'mkdir hooks; touch hooks/pre-commit out b.txt' }], ['--host', 'box']),
+    'review',
+  );
+  await remote.host.exec(`cp -r ${worktreeOn(remote.host, job)} ${worktreeOn(remote.host, local)}`);
+  await project.json(['retry', job.id, '--host', 'local']);
+  await eventually(() => !existsSync(worktreeOn(remote.host, job)));
+  expect(['out', 'hooks'].map((name) => existsSync(join(job.worktree, name)))).toEqual([true, false]);
+  expect(existsSync(join(box.home.kept, job.id, 'from-host-box', 'hooks', 'pre-commit'))).toBe(true);
+  expect([
+    await project.git('for-each-ref', 'refs/muxcrew/rescued'),
+    existsSync(join(box.home.kept, local.id)),
+  ]).toEqual(['', false]);
+});
+
 test("a rate limit on a host's login holds that host's jobs alone", async () => {
   const project = await Project.create(box);
   const limit = { cause: 'rate_limit', message: 'Limited.', resetsAt: new Date(Date.now() + 3_600_000).toISOString() };

@@ -32,10 +32,15 @@ export const isPlainPath = (path: string) =>
   !path.includes('\0') && path.split('/').every((part) => !/^(\.{0,2}|\.git[. ]*|git~1)$/i.test(part));
 
 /**
- * Puts exactly these files of an archive under `top`, and has them on disk when it returns. It never writes through a
+ * Puts exactly these files of an archive under their top folders, and has them on disk when it returns. It never writes through a
  * link. `scratch` is a folder on the same file system.
  */
-export async function takeArchive(archive: Readable, paths: string[], top: string, scratch: string): Promise<void> {
+export async function takeArchive(
+  archive: Readable,
+  paths: string[],
+  topOf: (path: string) => string,
+  scratch: string,
+): Promise<void> {
   if (paths.length === 0) return void archive.resume();
   const staging = await mkdtemp(join(scratch, 'incoming-'));
   try {
@@ -43,8 +48,7 @@ export async function takeArchive(archive: Readable, paths: string[], top: strin
     await pipeline(withinLimit(archive), createWriteStream(file));
     await mkdir(folder);
     await unpack(file, folder, paths);
-    await mkdir(top, { recursive: true });
-    for (const path of paths) await moveInto(folder, resolveLinks(top), path);
+    for (const path of paths) await moveInto(folder, resolveLinks(topOf(path)), path);
   } finally {
     await removeFolder(staging);
   }
