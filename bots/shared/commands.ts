@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Client } from '../../src/clients/shared/client.ts';
+import { describePlace } from '../../src/clients/shared/hosts.ts';
 import { describeRoutine } from '../../src/clients/shared/phrases.ts';
 import { describeCapUsage } from '../../src/core/spend/cap-usage.ts';
 import { createKeyedLock } from '../../src/lib/async/keyed-lock.ts';
@@ -63,7 +64,9 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
       const jobs = await call('jobs.list', { folder, endedLimit: SHOWN_ENDED });
       const lines = jobs
         .reverse()
-        .map(({ id, state, project, title }) => [id, state, basename(project), gist(title)].join(' · '));
+        .map(({ id, state, project, host, title }) =>
+          [id, state, basename(project), describePlace(host) ?? [], gist(title)].flat().join(' · '),
+        );
       const isFull = jobs.filter(({ state }) => STATES_OF.done.includes(state)).length >= SHOWN_ENDED;
       const notes = isFull
         ? [`Of the jobs that ended, these are the latest ${SHOWN_ENDED}. For all: muxcrew ls --all`]

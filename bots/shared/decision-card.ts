@@ -1,4 +1,5 @@
 import type { Output } from '../../src/clients/shared/client.ts';
+import { describePlace } from '../../src/clients/shared/hosts.ts';
 import { describeAnswer, editableOf, type Option, roleOf, shortDigest } from '../../src/core/decisions/card.ts';
 import { maskSecrets } from '../../src/lib/secrets/find.ts';
 import { shorten } from '../../src/lib/text/clip.ts';
@@ -19,8 +20,13 @@ export function labelOf({ label }: Option): string {
 }
 
 /** Whose decision it is, and what waits for it. */
-export function aboutOf({ projectName, jobTitle, holdsUp, state }: Decision): string {
-  return [projectName && shorten(projectName, 40), jobTitle && shorten(jobTitle, 80), state === 'open' && holdsUp]
+export function aboutOf({ projectName, host, jobTitle, holdsUp, state }: Decision): string {
+  return [
+    projectName && shorten(projectName, 40),
+    describePlace(host),
+    jobTitle && shorten(jobTitle, 80),
+    state === 'open' && holdsUp,
+  ]
     .filter(Boolean)
     .join(' · ');
 }

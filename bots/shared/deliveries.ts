@@ -52,6 +52,7 @@ export function deliveriesFor(event: StreamedEvent): Delivery[] {
     case 'decision.settled':
       return [cardDelivery(event.decisionId)];
     case 'job.edited':
+    case 'job.host':
     // A job that was cancelled learns its last cost here.
     case 'run.ended':
       return status;

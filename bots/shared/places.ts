@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Output } from '../../src/clients/shared/client.ts';
+import { describePlace } from '../../src/clients/shared/hosts.ts';
 import { PLATFORMS } from '../../src/daemon/bot-supervisor/platforms.ts';
 import { firstLine } from '../../src/lib/text/clip.ts';
 import { cost, describeSize } from '../../src/lib/text/quantities.ts';
@@ -34,6 +35,7 @@ export function statusOf(job: Job): Post {
     state,
     basename(project),
     agent ? `@${agent}` : engine,
+    describePlace(job.host),
     spend.usd === null ? 'cost unknown' : cost(spend),
     diffSize && describeSize(diffSize),
   ];

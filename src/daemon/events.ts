@@ -8,6 +8,8 @@ type DaemonEvent =
   | { type: 'job.state'; state: JobState; status?: { kind: StatusKind } | null; reason: string | null }
   | { type: 'job.cleaned'; recoveryRef: string | null; obstacle?: string }
   | { type: 'job.edited' | 'job.conflicts' | 'job.preview' | 'job.crew' | 'workflows.read' | 'review.changed' }
+  | { type: 'job.host'; host: string; from: string }
+  | { type: 'host.changed'; host: string }
   | { type: 'job.commented'; author: string; by: string; text: string }
   | { type: 'device.paired' | 'device.revoked' | 'device.push'; deviceId: string }
   | { type: 'device.renamed' }

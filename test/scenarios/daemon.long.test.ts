@@ -30,6 +30,7 @@ test('status, down and doctor start nothing', async () => {
   const box = fresh();
   expect(await box.json(['status'])).toMatchObject({
     running: false,
+    hosts: [],
     pid: null,
     tmuxLabel: expect.stringMatching(/^muxcrew-\w+$/),
     url: null,

@@ -1,13 +1,22 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Input } from '../../../src/clients/shared/client.ts';
+import { describePlace } from '../../../src/clients/shared/hosts.ts';
 import { requireNoConversation } from '../../../src/clients/shared/start-from.ts';
 import { Refusal } from '../../../src/lib/refusal.ts';
 import { listIn } from '../../../src/lib/text/clip.ts';
 import { liveCall } from '../live.ts';
 import type { Card, Job, Ui } from '../ui.ts';
 import { type Setting, showComposer } from './composer.ts';
-import { agentSettings, chosen, DEFAULT, personaSetting, setting, withTeamsAndWorkflows } from './options.ts';
+import {
+  agentSettings,
+  chosen,
+  DEFAULT,
+  hostSetting,
+  personaSetting,
+  setting,
+  withTeamsAndWorkflows,
+} from './options.ts';
 import { prompt } from './prompt.ts';
 import { handleSlash } from './slash.ts';
 import { startSettings } from './start-from.ts';
@@ -24,6 +33,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
   const { engine, tier, mode } = agentSettings(ui, {});
   const plan = setting('plan first', ['no', 'yes']);
   const start = setting('start', ['now', 'later', BAKEOFF]);
+  const host = hostSetting(ui);
   const startFrom = startSettings(ui);
   const known = liveCall(ui, 'projects.list', {}, () => false);
   const project: Setting = {
@@ -55,6 +65,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
       agent: name ? undefined : chosen(agent),
       attach: [...attached],
       mode: chosen(mode) as NewJob['mode'],
+      host: chosen(host),
       plan: plan.value === 'yes',
       also: also.value === DEFAULT ? undefined : also.value === NO_OTHER ? [] : [also.value],
       env: ui.host.env,
@@ -84,7 +95,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
         ? 'is in the backlog'
         : request.adopt
           ? 'is being checked'
-          : `is on its way, with ${job.engine}`;
+          : `is on its way, with ${[job.engine, describePlace(job.host) ?? []].flat().join(' ')}`;
     if (job.state === 'failed') ui.fail(`The job cannot start: ${job.reason}`);
     else ui.say(`The job ${filed}. Check: ${job.checkCommand ?? 'none'}.`);
   }
@@ -96,6 +107,7 @@ export function composeJob(ui: Ui, pasted = ''): void {
     start,
     agent,
     ...(ui.folder ? [] : [project]),
+    host,
     also,
     ...startFrom.settings,
   ];

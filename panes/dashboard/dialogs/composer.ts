@@ -20,6 +20,8 @@ export interface Setting {
   name: string;
   value: string;
   choices(): readonly string[];
+  /** While it has nothing to offer. */
+  isHidden?(): boolean;
 }
 
 export interface Composition {
@@ -77,7 +79,7 @@ class Composer implements View {
 
   actions(): Action[] {
     const { ui, draft, focus } = this;
-    const shift = (step: number) => () => (this.focus = cycle([undefined, ...this.composition.settings], focus, step));
+    const shift = (step: number) => () => (this.focus = cycle([undefined, ...this.settings], focus, step));
     const inText: Action[] = [
       { keys: KEYS.newLine, label: 'New line', hint: 'new line', run: () => draft.insert('\n') },
       {
@@ -115,6 +117,10 @@ class Composer implements View {
     }
   };
 
+  private get settings(): Setting[] {
+    return this.composition.settings.filter((setting) => !setting.isHidden?.());
+  }
+
   private attachmentActions(): Action[] {
     const { ui } = this;
     const { attached } = this.composition;
@@ -136,7 +142,7 @@ class Composer implements View {
 
   private drawSettings(width: number): Line[] {
     const lines: Line[] = [[]];
-    for (const setting of this.composition.settings) {
+    for (const setting of this.settings) {
       // Asked in every frame, so that choices which take a call are there by the time they are wanted.
       setting.choices();
       const value = span(` ${setting.value} `, setting === this.focus ? 'selected' : 'accent');

@@ -1,3 +1,5 @@
+import { placesAmong } from '../../../src/clients/shared/hosts.ts';
+import { changesHostNames } from '../../../src/clients/shared/live.ts';
 import { MODES } from '../../../src/engines/policy/types.ts';
 import { TIER_CHOICES } from '../../../src/engines/tiers.ts';
 import { Live, liveCall } from '../live.ts';
@@ -25,6 +27,17 @@ export function setting(name: string, choices: readonly string[], value?: string
 
 export function chosen({ value }: Setting): string | undefined {
   return value === DEFAULT ? undefined : value;
+}
+
+export function hostSetting(ui: Ui): Setting {
+  const added = liveCall(ui, 'config.hosts', {}, changesHostNames);
+  const host: Setting = {
+    name: 'host',
+    value: DEFAULT,
+    choices: () => [DEFAULT, ...placesAmong(added.get() ?? [])],
+    isHidden: () => host.value === DEFAULT && !added.get()?.length,
+  };
+  return host;
 }
 
 export function personaSetting(ui: Ui, folder: string | undefined): Setting {

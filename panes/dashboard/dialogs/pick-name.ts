@@ -13,7 +13,7 @@ interface Asked extends Pick<Key, 'names' | 'engine'> {
   choose(name: string): unknown;
 }
 
-/** Offers the engines, the agents or an engine's models. `choose` gets an empty name for none. */
+/** Offers the engines, the agents, the hosts or an engine's models. `choose` gets an empty name for none. */
 export async function pickName(ui: Ui, { title, folder, now, none, choose, ...wanted }: Asked): Promise<void> {
   const known = namesFor(await ui.call('config.choices', { folder, env: ui.host.env }), wanted);
   const another = {

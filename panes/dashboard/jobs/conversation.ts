@@ -1,4 +1,4 @@
-import { changesOverview } from '../../../src/clients/shared/live.ts';
+import { changesJob } from '../../../src/clients/shared/live.ts';
 import type { DecisionCard } from '../decisions/card.ts';
 import { showDecision } from '../decisions/dialog.ts';
 import { nameOfKind } from '../decisions/names.ts';
@@ -13,7 +13,7 @@ import type { Action, Job, Ui } from '../ui.ts';
 const LEAST_TRANSCRIPT_LINES = 3;
 
 export function followJob(ui: Ui, id: string): Live<Job> {
-  return liveCall(ui, 'jobs.get', { id }, (event) => event.jobId === id && changesOverview(event));
+  return liveCall(ui, 'jobs.get', { id }, changesJob(id));
 }
 
 /** A job's transcript, with its open decision below, where it can be answered. */

@@ -12,7 +12,7 @@ const DEFAULT = 'default';
 /** Briefs that were refused, by job, with the brief that each began from. */
 const refused = new Map<string, { text: string; from: string }>();
 
-/** Offers what `muxcrew edit` can change. */
+/** Offers what `muxcrew edit` can change. The host has an action of its own, which moves a job at work too. */
 export async function editJob(ui: Ui, id: string): Promise<void> {
   const { env } = ui.host;
   const job = await ui.call('jobs.get', { id });
@@ -57,7 +57,9 @@ export async function editJob(ui: Ui, id: string): Promise<void> {
   pick(
     ui,
     `Edit: ${job.title}`,
-    ALL_FIELDS.map(choiceFor).toSpliced(1, 0, { label: 'Brief', note: 'in $EDITOR', run: editBrief }),
+    ALL_FIELDS.filter(([name]) => name !== 'host')
+      .map(choiceFor)
+      .toSpliced(1, 0, { label: 'Brief', note: 'in $EDITOR', run: editBrief }),
   );
 }
 

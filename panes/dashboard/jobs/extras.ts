@@ -1,4 +1,5 @@
-import { can, PERFORM } from '../../../src/clients/shared/actions.ts';
+import { can, describeMove, moveToHost, PERFORM } from '../../../src/clients/shared/actions.ts';
+import { describePlace, placesAmong } from '../../../src/clients/shared/hosts.ts';
 import { describeContender } from '../../../src/work/bakeoff/describe.ts';
 import { type Choice, pick, pickFrom } from '../dialogs/picker.ts';
 import { confirm } from '../dialogs/prompt.ts';
@@ -19,12 +20,25 @@ export async function offerExtras(ui: Ui, id: string, hasKey: (action: string) =
   pick(ui, job.title, [
     ...extras,
     ...(can(job, 'fork') ? [{ label: 'Fork it', run: () => composeFork(ui, job) }] : []),
+    ...(can(job, 'move-host') ? [{ label: 'Move to another host', run: () => chooseHost(ui, job) }] : []),
     ...(can(job, 'undo') ? [{ label: 'Rewind to a checkpoint', run: () => chooseCheckpoint(ui, job) }] : []),
     ...(job.bakeoff ? [{ label: 'Compare its bake-off', run: () => compare(ui, id) }] : []),
     ...(job.preview
       ? [{ label: "Read its preview's output", run: () => ui.go.job(job.preview?.id ?? id, 'check') }]
       : []),
   ]);
+}
+
+async function chooseHost(ui: Ui, job: Job): Promise<void> {
+  const places = placesAmong(await ui.call('config.hosts', {})).filter((host) => host !== job.host);
+  pickFrom(ui, `Move it from ${job.host} to`, places, (host) => ({
+    label: host,
+    run: () =>
+      confirm(ui, `Move it to ${host}?`, `${job.title}\n\n${describeMove(job)}`, async () => {
+        const moved = await moveToHost(ui.call, job, host, ui.host.env);
+        ui.say(`It is ${describePlace(moved.host) ?? 'on this machine'} now.`);
+      }),
+  }));
 }
 
 async function chooseCheckpoint(ui: Ui, { id }: Job): Promise<void> {

@@ -1,3 +1,4 @@
+import { describePlace } from '../../../src/clients/shared/hosts.ts';
 import { gistOf } from '../../../src/core/decisions/card.ts';
 import { firstLine } from '../../../src/lib/text/clip.ts';
 import { nameOfKind, nameOfOwner } from '../decisions/names.ts';
@@ -111,10 +112,11 @@ function drawRow(decision: Decision, kindWidth: number, projectWidth: number, wi
       .slice(0, 2 * width)
       .trim(),
   );
+  const place = describePlace(decision.host);
   const about = [
     ...fit([span(nameOfKind(decision), decision.kind === 'failed' ? 'bad' : 'warn')], kindWidth),
     ...(projectWidth > 0 ? [...fit([span(projectName ?? '', 'code')], projectWidth), gap(2)] : []),
-    ...join([jobTitle && span(jobTitle), span(gist, jobTitle ? 'faint' : 'plain')]),
+    ...join([place && span(place, 'code'), jobTitle && span(jobTitle), span(gist, jobTitle ? 'faint' : 'plain')]),
   ];
   // The card says what it holds up too, so in a narrow window the job's title comes first.
   const hasRoom = width - kindWidth - projectWidth - (holdsUp?.length ?? 0) >= LEAST_TITLE_WIDTH;

@@ -1,4 +1,5 @@
 import { oneLine } from '../../lib/text/visible.ts';
+import { describePlace } from '../shared/hosts.ts';
 import { describeTier } from '../shared/phrases.ts';
 import type { Job, Session } from './session.ts';
 import { renderJob, renderOutcome } from './views/job.ts';
@@ -39,11 +40,14 @@ function describePlan(job: Job): string {
     [
       ...(job.agent ? [`@${job.agent}`] : []),
       job.crew ? `${job.crew.pattern} ${job.crew.name}` : engine,
+      describePlace(job.host) ?? [],
       ...tier,
       mode,
       base ? `from ${job.startedFrom ? `${job.startedFrom}, for ` : ''}${base}` : 'edits in place',
       ...setup,
       `check: ${checkCommand ?? 'none'}`,
-    ].join(' · '),
+    ]
+      .flat()
+      .join(' · '),
   );
 }

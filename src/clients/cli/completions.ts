@@ -2,6 +2,7 @@ import type { Command, Option } from 'commander';
 import { shorten } from '../../lib/text/clip.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import type { Client } from '../shared/client.ts';
+import { placesAmong } from '../shared/hosts.ts';
 import type { Session } from './session.ts';
 
 export interface Choice {
@@ -29,6 +30,9 @@ const pages: Lookup = async (client, folder) =>
 const apps: Lookup = async (client, folder) =>
   (await client.call('apps.list', { folder })).apps.map(({ id, name }) => ({ word: id, about: name }));
 
+const hosts: Lookup = async (client) => (await client.call('config.hosts', {})).map((word) => ({ word }));
+const places: Lookup = async (client) => placesAmong(await client.call('config.hosts', {})).map((word) => ({ word }));
+
 const starts =
   (list: 'from' | 'bases' | 'adopt'): Lookup =>
   async (client, folder) =>
@@ -45,6 +49,8 @@ const LOOKUPS: Record<string, Lookup> = {
   page: pages,
   parent: pages,
   app: apps,
+  host: hosts,
+  'host-or-any': places,
   branch: starts('from'),
   'branch-or-job': starts('bases'),
   'path-or-branch': starts('adopt'),

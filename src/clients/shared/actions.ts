@@ -29,3 +29,17 @@ export const PERFORM: Partial<Record<ActionId, Perform>> = {
 };
 
 export const can = ({ actions }: Pick<Job, 'actions'>, wanted: ActionId) => actions.some(({ id }) => id === wanted);
+
+/** A retry would start a job of the backlog. */
+export const moveToHost = (
+  call: Client['call'],
+  { id, state }: Pick<Job, 'id' | 'state'>,
+  host: string,
+  env?: Record<string, string>,
+) => (state === 'backlog' ? call('jobs.edit', { id, host, env }) : call('jobs.retry', { id, host, env }));
+
+export function describeMove({ state }: Pick<Job, 'state'>): string {
+  if (state === 'backlog') return 'It will start there.';
+  if (state === 'failed' || state === 'cancelled') return 'Its files go along, and it starts again there.';
+  return 'Its files go along. Whatever of it runs is stopped, and starts again there.';
+}

@@ -1,11 +1,13 @@
 // What all surfaces say of a job besides its state.
 
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { megabytes, plural } from '../../lib/text/quantities.ts';
 import { quoteTitle } from '../../lib/text/titles.ts';
 import { oneLine } from '../../lib/text/visible.ts';
 import { ALL_FIELDS } from '../../work/tasks/fields.ts';
 import type { Output } from './client.ts';
+import { describeHostFault } from './hosts.ts';
 
 type Job = Output<'jobs.get'>;
 
@@ -52,6 +54,7 @@ export function extraFacts(job: Job): [name: string, value: string][] {
   const served = preview && [preview.url, preview.reason].filter(Boolean).join(' ');
   const facts: [string, string[]][] = [
     ...plainFacts(job).map(([name, value]): [string, string[]] => [name.toLowerCase(), [value]]),
+    ['host', job.host === THIS_MACHINE ? [] : [job.host, ...(job.hostFault ? [describeHostFault(job.hostFault)] : [])]],
     ['also', describeOtherRepositories(job)],
     ['from', job.startedFrom ? [job.startedFrom] : []],
     ['built on', job.stackedOn ? [`job ${job.stackedOn}, which has to land first`] : []],

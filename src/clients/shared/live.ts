@@ -7,7 +7,23 @@ export type Change = (event: StreamedEvent) => boolean;
 
 /** Whether an event can change a job's card, a list or a sum of money. What agents say cannot. */
 export const changesOverview: Change = ({ type }) =>
-  /^(job|run|decision|queue|config|project|routine|library|device)\.|^(usage|session)$/.test(type);
+  /^(job|run|decision|queue|config|project|routine|library|device|host)\.|^(usage|session)$/.test(type);
+
+/** A job is shown with its host's fault, and with the moves that the hosts allow. `id` may be the start of one. */
+export const changesJob =
+  (id: string): Change =>
+  (event) =>
+    event.type === 'host.changed' || (Boolean(event.jobId?.startsWith(id)) && changesOverview(event));
+
+export const changesHostNames: Change = ({ type }) => type === 'host.changed';
+
+/** Listing the hosts tries each that is away, and many refused logins can get one banned. So jobs do not cause that. */
+export const changesHosts =
+  (shown: () => { state: string }[] | undefined): Change =>
+  ({ type }) =>
+    type === 'host.changed' ||
+    type === 'job.host' ||
+    (/^(job\.state|run\.state|run\.ended)$/.test(type) && !shown()?.some(({ state }) => state === 'away'));
 
 /** What the dashboard or the page supplies to a live answer. */
 export interface Viewer {

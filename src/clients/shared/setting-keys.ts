@@ -1,9 +1,11 @@
 import { DEFAULT_WAIT_SECONDS, NOTICE_TIMES } from '../../core/config/notices.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import type { Source } from '../../core/projects/settings.ts';
 import { MODES } from '../../engines/policy/types.ts';
 import { TIER_CHOICES } from '../../engines/tiers.ts';
 import { PERIODS } from '../../lib/time/periods.ts';
 import type { Output } from './client.ts';
+import { placesAmong } from './hosts.ts';
 
 /** A key of the config file, as the settings offer it. */
 export interface Key {
@@ -12,10 +14,12 @@ export interface Key {
   /** With none, its value is typed. */
   choices?: readonly string[];
   /** What its value is the name of. The choices then come from the daemon. */
-  names?: 'engine' | 'model' | 'agent';
+  names?: 'engine' | 'model' | 'agent' | 'host';
   /** For a model: its engine, if that is not the usual one. */
   engine?: string;
   isList?: boolean;
+  /** It means nothing until a host is added. */
+  needsHost?: boolean;
   /** What having no value means. */
   unset?: string;
   /** Turning it on lets agents do more, so the person is asked. */
@@ -52,6 +56,14 @@ export const TIER_KEY: Key = {
   unset: 'none',
   choices: TIER_CHOICES,
   help: 'The tier of a job that names none. auto chooses one from the brief.',
+};
+
+export const HOST_KEY: Key = {
+  key: 'host',
+  names: 'host',
+  needsHost: true,
+  unset: THIS_MACHINE,
+  help: 'The host of a job that names none. With any, it gets one that has room and its engine.',
 };
 
 export const CAP_KEYS: Key[] = [
@@ -127,6 +139,13 @@ export const PROJECT_KEYS: Key[] = [
     help: "One commit for each job, or the job's own commits and a merge.",
   },
   { key: 'also', isList: true, help: 'Repositories that each job works in as well, like ../client.' },
+  HOST_KEY,
+  {
+    key: 'include_on_hosts',
+    isList: true,
+    needsHost: true,
+    help: 'The hosts that may have the files which .worktreeinclude lists. Those often hold secrets.',
+  },
   JOB_BUDGET,
   PROJECT_BUDGET,
 ];
@@ -189,8 +208,13 @@ export function namesFor(
   { names, ...worker }: Pick<Key, 'names' | 'engine'> & { agent?: string },
 ): string[] {
   if (names === 'model') return modelsOf(choices, worker);
+  if (names === 'host') return placesAmong(choices.hosts);
   return names === 'agent' ? choices.agents.map(({ name }) => name) : choices.engines.map(({ id }) => id);
 }
+
+/** One that still names a host which was removed is kept, so that it can be changed. */
+export const offeredKeys = (keys: Key[], { own }: Output<'config.layers'>, hosts: string[]) =>
+  keys.filter(({ key, needsHost }) => !needsHost || hosts.length > 0 || settingAt(own, key) !== null);
 
 const SOURCE_WORDS: Partial<Record<Source, string>> = {
   detected: "found in the project's files",

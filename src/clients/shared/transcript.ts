@@ -1,5 +1,6 @@
 // What each event means to a reader. The pane, the command line, the dashboard and the page only draw these entries.
 import type { Card } from '../../core/decisions/card.ts';
+import { ANY_HOST } from '../../core/hosts/names.ts';
 import type { JournalEvent } from '../../core/runs/protocol.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { duration } from '../../lib/text/quantities.ts';
@@ -57,6 +58,14 @@ const READERS: { [Type in StreamedEvent['type']]?: (event: EventOf<Type>) => Ent
     silentMs !== null && note('·', 'warn', `The agent has been silent for ${duration(silentMs)}.`),
   notice: ({ level, text }) => note('·', level === 'warning' ? 'warn' : 'faint', text),
   'job.commented': ({ author, text }) => ({ kind: 'comment', text: `${author} comments: ${text}` }),
+  'job.host': ({ host, from }) =>
+    note(
+      '·',
+      'faint',
+      from === ANY_HOST
+        ? `Runs on ${host}.`
+        : `Moved from ${from} to ${host === ANY_HOST ? 'any host with room' : host}.`,
+    ),
   'cap.warning': ({ text }) => note('·', 'warn', text),
   'job.cleaned': ({ obstacle }) => obstacle !== undefined && note('·', 'warn', `Its worktree was kept: ${obstacle}`),
   'turn.ended': ({ result }) =>

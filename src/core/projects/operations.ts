@@ -15,10 +15,14 @@ import { moveProject } from './move.ts';
 import { grants, type Project, projects, trust } from './tables.ts';
 
 const projectView = z.object({ id: z.string(), path: z.string(), inPlace: z.boolean(), isSpace: z.boolean() });
-const grantView = z.object({ id: z.string(), allows: z.string() });
+const grantView = z.object({
+  id: z.string(),
+  allows: z.string(),
+  host: z.string().nullable().describe('Set if it holds only there'),
+});
 
 const viewProject = ({ id, path, inPlace, isSpace }: Project) => ({ id, path, inPlace, isSpace });
-const viewGrant = ({ id, rule }: typeof grants.$inferSelect) => ({ id, allows: describeRule(rule) });
+const viewGrant = ({ id, rule, host }: typeof grants.$inferSelect) => ({ id, allows: describeRule(rule), host });
 
 export const projectOperations = {
   'projects.list': defineOperation({

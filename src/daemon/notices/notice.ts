@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import { findDecision } from '../../core/decisions/answer.ts';
 import { RUN_COMMAND } from '../../core/decisions/card.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { maskSecrets } from '../../lib/secrets/find.ts';
 import { shorten } from '../../lib/text/clip.ts';
 import { viewDecisions } from '../../work/inbox/view.ts';
@@ -17,6 +18,8 @@ export interface Notice {
   title: string;
   /** Its name. */
   project?: string;
+  /** Its job's, unless that is this machine. */
+  host?: string;
   jobId?: string;
   message: string;
   path: string;
@@ -51,6 +54,7 @@ export async function noticeOfDecision(
     kind: kind === 'failed' ? 'failure' : kind,
     title: view?.jobTitle ?? 'muxcrew',
     project: view?.projectName ?? undefined,
+    host: view?.host && view.host !== THIS_MACHINE ? view.host : undefined,
     jobId: decision.jobId ?? undefined,
     message: messageOf(kind, card.title),
     path: `/inbox/${decisionId}`,
@@ -65,13 +69,14 @@ function messageOf(kind: string, title: string): string {
   return kind === 'routine' ? 'The routine needs you.' : title;
 }
 
-export async function maskNotice({ id, kind, title, project, jobId, message, path }: Notice): Promise<Notice> {
+export async function maskNotice({ id, kind, title, project, host, jobId, message, path }: Notice): Promise<Notice> {
   const mask = async (text: string) => shorten(await maskSecrets(text), LONGEST_TEXT);
   return {
     id,
     kind,
     title: await mask(title),
     project: project && (await mask(project)),
+    host,
     jobId,
     message: await mask(message),
     path,
@@ -79,6 +84,6 @@ export async function maskNotice({ id, kind, title, project, jobId, message, pat
 }
 
 /** For a person, who may have a job of the same title in two projects. */
-export function headingOf({ title, project }: Notice): string {
-  return project ? `${title} · ${project}` : title;
+export function headingOf({ title, project, host }: Notice): string {
+  return [title, project, host && `on ${host}`].filter(Boolean).join(' · ');
 }

@@ -51,6 +51,7 @@ export const boardOperations = {
       const projectId = await projectIdAround(context, folder);
       const matches = jobsMatching(filter);
       const which = and(isCard, projectId === undefined ? undefined : eq(jobs.projectId, projectId), matches);
+      const hasHosts = context.hosts.added.size > 0;
       // One snapshot, so that a job which moves meanwhile is in exactly one column.
       return context.store.db.transaction(
         async (db) => {
@@ -58,7 +59,7 @@ export const boardOperations = {
           const columns = COLUMNS.map(async (column) => {
             const total = sumOf(counts.filter(({ state }) => STATES_OF[column].includes(state)));
             const start = Math.min(from[column] ?? 0, Math.max(0, total - limit));
-            const cards = total > 0 ? await readCards(db, column, which, start, limit) : [];
+            const cards = total > 0 ? await readCards(db, column, which, { from: start, limit, hasHosts }) : [];
             return { column, count: total, from: start, cards };
           });
           return Promise.all(columns);
@@ -87,7 +88,12 @@ async function countAll(db: Db, which: SQL | undefined, projectId: string | unde
 
 const sumOf = (rows: { count: number }[]) => rows.reduce((sum, row) => sum + row.count, 0);
 
-async function readCards(db: Db, column: Column, which: SQL | undefined, from: number, limit: number) {
+async function readCards(
+  db: Db,
+  column: Column,
+  which: SQL | undefined,
+  { from, limit, hasHosts }: { from: number; limit: number; hasHosts: boolean },
+) {
   const order =
     column === 'done'
       ? [desc(jobs.movedAt), desc(jobs.number)]
@@ -165,6 +171,7 @@ async function readCards(db: Db, column: Column, which: SQL | undefined, from: n
     actions: actionsOf({
       ...card,
       ...facts,
+      hasHosts,
       hasAgent: true,
       hasWorkspace: true,
       hasWorktree: card.worktree !== null,

@@ -1,8 +1,9 @@
 // A decision as surfaces get it: with its job, its project, what it holds up and what has come up since it was opened.
-import { eq, inArray } from 'drizzle-orm';
+import { eq, inArray, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { Decision } from '../../core/decisions/tables.ts';
 import { type DecisionView, viewDecision } from '../../core/decisions/view.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { GENERAL } from '../../core/projects/general.ts';
 import { projects } from '../../core/projects/tables.ts';
 import type { Db } from '../../system/db/store.ts';
@@ -10,6 +11,7 @@ import { contenderName } from '../board/pick.ts';
 import { conversations } from '../conversations/tables.ts';
 import { jobs } from '../jobs/tables.ts';
 import { tasks } from '../tasks/tables.ts';
+import { workspaces } from '../workspaces/tables.ts';
 import { describeHoldUp, findHoldUps, type HoldUp, mostHeldUpFirst } from './hold-ups.ts';
 import { findMergeWarnings } from './merge-warnings.ts';
 
@@ -44,6 +46,7 @@ async function entriesOf(db: Db, decisions: Decision[]): Promise<Entry[]> {
       jobTitle: job?.contender && decision.kind !== 'pick' ? `${title} (${job.contender})` : title,
       project,
       projectName: project && shortName(project, folders),
+      host: job?.host ?? null,
       holdsUp: describeHoldUp(holdUp),
       warnings: [...plain.sections.flatMap((one) => ('isBlocker' in one ? one.text : [])), ...warnings],
       sections: withWarnings(plain, warnings),
@@ -58,9 +61,10 @@ function withWarnings({ sections }: DecisionView, warnings: string[]): DecisionV
   return sections.toSpliced(place, 0, ...warnings.map((text) => ({ kind: 'warning' as const, text })));
 }
 
-/** A member's card is named after the job that it works for. */
+/** A member's card is named after the job that it works for, and has that job's host. */
 async function ownersOf(db: Db, decisions: Decision[]) {
   const parent = alias(jobs, 'parent');
+  const hostHolder = sql`case when ${jobs.kind} in ('member', 'preview') then ${jobs.parentId} else ${jobs.id} end`;
   const rows = await db
     .select({
       id: jobs.id,
@@ -70,12 +74,14 @@ async function ownersOf(db: Db, decisions: Decision[]) {
       parentId: jobs.parentId,
       parentTitle: parent.title,
       bakeoff: tasks.bakeoff,
+      host: workspaces.host,
       worker: { engine: conversations.engine, tier: conversations.tier, model: conversations.model },
     })
     .from(jobs)
     .leftJoin(tasks, eq(tasks.id, jobs.id))
     .leftJoin(conversations, eq(conversations.id, jobs.id))
     .leftJoin(parent, eq(parent.id, jobs.parentId))
+    .leftJoin(workspaces, eq(workspaces.id, hostHolder))
     .where(
       inArray(
         jobs.id,
@@ -83,7 +89,7 @@ async function ownersOf(db: Db, decisions: Decision[]) {
       ),
     );
   return new Map(
-    rows.map(({ id, kind, title, projectId, parentId, parentTitle, bakeoff, worker }) => {
+    rows.map(({ id, kind, title, projectId, parentId, parentTitle, bakeoff, host, worker }) => {
       const isMember = kind === 'member';
       const name = isMember && parentTitle && !title.includes(parentTitle) ? `${parentTitle} (${title})` : title;
       return [
@@ -91,6 +97,7 @@ async function ownersOf(db: Db, decisions: Decision[]) {
         {
           projectId,
           title: name,
+          host: host ?? THIS_MACHINE,
           contender: bakeoff && worker && contenderName(worker),
           ownerId: (isMember && parentId) || id,
         },

@@ -14,6 +14,8 @@ export interface ActionFacts extends Pick<Job, 'kind' | 'state' | 'statusKind' |
   hasCrew: boolean;
   hasLivePreview: boolean;
   hasPartlyLanded: boolean;
+  /** Some host is added. */
+  hasHosts: boolean;
   isFiled?: boolean;
   port: number | null;
   landing?: string | null;
@@ -73,6 +75,10 @@ const RULES = {
     when: (job) => isTask(job) && canGoOn(job) && !job.hasCrew && job.state !== 'backlog',
   },
   fork: { label: 'Fork', when: (job) => isTask(job) && job.hasWorktree && !job.hasCrew && !job.pull?.continued },
+  'move-host': {
+    label: 'Move to another host',
+    when: (job) => job.hasHosts && isTask(job) && canGoOn(job) && job.hasWorktree && job.state !== 'done',
+  },
   cancel: {
     label: 'Cancel',
     question: 'Cancel it? Its work is kept, and it can be started again.',

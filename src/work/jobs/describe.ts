@@ -125,6 +125,7 @@ export async function describeJob(context: AgentContext, id: string): Promise<z.
     hasCrew: hasCrew(job),
     hasLivePreview: preview !== undefined && !ENDED_STATES.includes(preview.state),
     hasPartlyLanded: describePartialLanding(job) !== undefined,
+    hasHosts: context.hosts.added.size > 0,
     isFiled: filed !== undefined,
     port: job.workspace?.port ?? null,
   });

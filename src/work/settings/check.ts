@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import type { HomeSettings, ProjectSettings } from '../../core/config/schema.ts';
 import { nameOfMember, type TeamSettings } from '../../core/config/teams.ts';
+import { ANY_HOST, THIS_MACHINE } from '../../core/hosts/names.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { TIERS } from '../../engines/tiers.ts';
 import { Refusal } from '../../lib/refusal.ts';
@@ -84,7 +85,20 @@ export async function requireKnownMembers(
   }
 }
 
-async function checkSection(scope: Scope, next: ProjectSettings, old: ProjectSettings): Promise<void> {
+type Section = ProjectSettings & { host?: string; include_on_hosts?: string[] };
+
+function requireKnownHosts({ context }: Scope, next: Section, old: Section): void {
+  const added = [...context.hosts.added.keys()];
+  const places = [THIS_MACHINE, ANY_HOST, ...added];
+  if (next.host && next.host !== old.host && !places.includes(next.host)) throw unknown('host', next.host, places);
+  const stranger = next.include_on_hosts?.find(
+    (name) => !added.includes(name) && !old.include_on_hosts?.includes(name),
+  );
+  if (stranger) throw unknown('added host', stranger, added);
+}
+
+async function checkSection(scope: Scope, next: Section, old: Section): Promise<void> {
+  requireKnownHosts(scope, next, old);
   const { engine, reviewer, orchestrate } = next;
   await requireKnownNames(scope, { engine, model: newModelOnly(next, old) }, { old, inputOf });
   await requireKnownNames(scope, { agent: reviewer }, { old: { agent: old.reviewer }, inputOf });

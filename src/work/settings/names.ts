@@ -70,6 +70,7 @@ export async function readChoices(scope: Scope) {
     engines: await Promise.all(engines),
     usualEngine: usual?.id ?? null,
     agents: agents.items.map(({ name, engine }) => ({ name, engine })),
+    hosts: [...context.hosts.added.keys()],
   };
 }
 

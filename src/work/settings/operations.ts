@@ -66,17 +66,25 @@ export const configOperations = {
   }),
 
   'config.choices': defineOperation({
-    summary: 'List the engines that are ready, the models that each is known to take, and the agents',
+    summary: 'List the engines that are ready, the models that each is known to take, the agents and the hosts',
     input: z.strictObject({ folder, env: inputs.env }),
     output: z.object({
       engines: z.array(z.object({ id: z.string(), models: z.array(z.string()) })),
       usualEngine: z.string().nullable().describe('That of a job which names none'),
       agents: z.array(z.object({ name: z.string(), engine: z.string().optional() })),
+      hosts: z.array(z.string()),
     }),
     async handle(context: AgentContext, { folder, env }) {
       const project = folder === undefined ? undefined : await projectOrGeneral(context, folder);
       return readChoices({ context, project, env });
     },
+  }),
+
+  'config.hosts': defineOperation({
+    summary: 'Name the hosts that are added, for a picker. Unlike hosts.list, it reaches none of them',
+    input: z.strictObject({}),
+    output: z.array(z.string()),
+    handle: async ({ hosts }) => [...hosts.added.keys()],
   }),
 
   'config.set': defineOperation({

@@ -34,7 +34,7 @@ export const startingOperations = {
     summary:
       'Make a job of a worktree or a branch, to check and review it with no agent run. The original is only read',
     input: newJob
-      .pick({ ...AGENT_FIELDS, folder: true, title: true, check: true, base: true })
+      .pick({ ...AGENT_FIELDS, folder: true, title: true, check: true, base: true, host: true })
       .extend({ target: branchOrPath.describe('A branch, or a path from `folder`') }),
     output: jobDetails,
     async handle(context, { folder, target, title, ...wishes }) {

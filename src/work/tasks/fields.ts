@@ -90,7 +90,7 @@ export const FIELDS = {
     label: 'Host',
     help: 'where it runs: a name from "muxcrew host ls", local, or any that has room',
     type: 'text',
-    value: 'name',
+    value: 'host-or-any',
     longest: 40,
     usual: "the project's setting, or local",
     scope: 'run',

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { describePlace } from '../../../../src/clients/shared/hosts.ts';
 import { describeConflicts } from '../../../../src/clients/shared/job-extras.ts';
 import { firstLine } from '../../../../src/lib/text/clip.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
@@ -22,9 +23,11 @@ export function drawCard(card: Card, width: number, showsProject: boolean): Line
     span(ageOf(card.createdAt), 'faint'),
     state !== 'backlog' && span(cost(card.spend)),
   ]);
+  const place = describePlace(card.host);
   const agent = facts(width, [
     priority !== 'normal' && span(priority, 'accent'),
     showsProject && span(basename(card.project), 'code'),
+    place !== undefined && span(place, 'code'),
     card.agent !== null && span(`@${card.agent}`, 'review'),
     card.crew === null ? span(card.engine, 'faint') : span(card.crew, 'review'),
     card.crew === null && span(card.model ?? card.tier ?? 'default model', 'faint'),

@@ -1,3 +1,4 @@
+import { describeHostFault, describePlace } from '../../../../src/clients/shared/hosts.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { drawNamedTabs } from '../../chrome/header.ts';
 import { showDecisionOf } from '../../decisions/dialog.ts';
@@ -10,6 +11,7 @@ import { cycle, sideways } from '../../parts/navigation.ts';
 import { drawActivity } from '../../parts/states.ts';
 import { box, inside, notice } from '../../text/layout.ts';
 import { gap, join, type Line, type Size, span, spread } from '../../text/line.ts';
+import { paragraphs } from '../../text/wrap.ts';
 import type { Action, Job, Ui, View } from '../../ui.ts';
 import { ChecksTab } from './checks.ts';
 import { DiffTab } from './diff.ts';
@@ -17,6 +19,8 @@ import { FilesTab } from './files.ts';
 import { drawComments, drawPlan, drawRuns, PageTab } from './pages.ts';
 import { RoomTab } from './room.ts';
 import type { JobTab } from './tab.ts';
+
+const MOST_FAULT_LINES = 3;
 
 const TABS: Record<string, (ui: Ui, id: string, job: Live<Job>) => JobTab> = {
   transcript: (ui, id, job) => new Conversation(ui, id, job),
@@ -52,7 +56,12 @@ export class JobView implements View {
     const job = this.job.get();
     if (this.job.fault) return notice(this.job.fault, { width, height });
     if (!job && this.job.isUnanswered) return notice('The daemon is away. U starts it.', { width, height });
-    const size = { width, height: height - 1 };
+    const fault = job?.hostFault
+      ? paragraphs(describeHostFault(job.hostFault), width - 2, 'bad')
+          .slice(0, MOST_FAULT_LINES)
+          .map((line) => [gap(1), ...line])
+      : [];
+    const size = { width, height: height - 1 - fault.length };
     const tabs = drawNamedTabs(this.names, this.name, (name) => this.open(name));
     const content = this.tab.draw(inside(size));
     const asked = this.name === 'transcript' ? undefined : job?.decisions[0];
@@ -60,7 +69,7 @@ export class JobView implements View {
       [this.tab.position?.(), asked && span(` ${nameOfKind(asked)}: ${KEYS.answer} answers `, 'urgent')],
       gap(2),
     );
-    return [job ? this.drawTitle(job, width) : [], ...box(content, size, { title: tabs, foot })];
+    return [job ? this.drawTitle(job, width) : [], ...fault, ...box(content, size, { title: tabs, foot })];
   }
 
   actions(): Action[] {
@@ -93,7 +102,13 @@ export class JobView implements View {
   }
 
   private drawTitle(job: Job, width: number): Line {
-    const status = join([drawActivity(job.state), span(job.engine, 'faint'), span(cost(job.spend))]);
+    const place = describePlace(job.host);
+    const status = join([
+      drawActivity(job.state),
+      span(job.engine, 'faint'),
+      place && span(place, 'code'),
+      span(cost(job.spend)),
+    ]);
     return spread([span(` ${job.id} `, 'faint'), span(job.title, 'strong')], [...status, gap(1)], width);
   }
 }

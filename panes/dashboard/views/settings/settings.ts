@@ -1,15 +1,19 @@
+import type { HostView } from '../../../../src/clients/shared/hosts.ts';
+import { changesHostNames, changesHosts } from '../../../../src/clients/shared/live.ts';
 import {
   CAP_KEYS,
   DEFAULT_KEYS,
+  HOST_KEY,
   type Key,
   NOTICE_KEYS,
+  offeredKeys,
   PROJECT_KEYS,
   TIER_KEY,
 } from '../../../../src/clients/shared/setting-keys.ts';
 import type { StreamedEvent } from '../../../../src/daemon/events.ts';
 import { drawNamedTabs } from '../../chrome/header.ts';
 import { KEYS } from '../../keys.ts';
-import { liveCall } from '../../live.ts';
+import { type Live, liveCall } from '../../live.ts';
 import { enginesOf } from '../../parts/engines.ts';
 import { List } from '../../parts/list.ts';
 import { cycle, sideways } from '../../parts/navigation.ts';
@@ -18,9 +22,10 @@ import { fit, type Line, type Size, span } from '../../text/line.ts';
 import { paragraphs } from '../../text/wrap.ts';
 import { type Action, available, type Ui, type View } from '../../ui.ts';
 import { APPEARANCE_KEYS } from './appearance.ts';
+import { addHostRow, hostRow } from './hosts.ts';
 import { botRows, engineRow, keyRow, type Row, tierRow } from './rows.ts';
 
-const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'phone', 'bots', 'looks'] as const;
+const SECTIONS = ['engines', 'tiers', 'caps', 'project', 'phone', 'bots', 'looks', 'hosts'] as const;
 type Section = (typeof SECTIONS)[number];
 
 const NAME_WIDTH = 24;
@@ -32,6 +37,8 @@ export class SettingsView implements View {
   private readonly project;
   private readonly tiers;
   private readonly bots;
+  private readonly hostNames;
+  private readonly hosts: Live<HostView[]>;
   private readonly list = new List<Row>();
   private section: Section = 'engines';
 
@@ -41,6 +48,13 @@ export class SettingsView implements View {
     this.home = liveCall(ui, 'config.layers', {}, isChange);
     this.project = liveCall(ui, 'config.layers', { folder: ui.folder }, isChange);
     this.bots = liveCall(ui, 'bots.status', {}, isChange);
+    this.hostNames = liveCall(ui, 'config.hosts', {}, changesHostNames);
+    this.hosts = liveCall(
+      ui,
+      'hosts.list',
+      { env: ui.host.env },
+      changesHosts(() => this.hosts.value),
+    );
     this.tiers = liveCall(ui, 'engines.tiers', { env: ui.host.env }, isChange);
   }
 
@@ -90,10 +104,18 @@ export class SettingsView implements View {
     const live = section === 'project' ? this.project : this.home;
     const config = live.get();
     if (!config || live.fault) return live.fault ?? '';
+    const added = section === 'project' || section === 'hosts' ? (this.hostNames.get() ?? []) : [];
     const of = (keys: Key[]) =>
-      keys.map((key) => keyRow(ui, key, config, section === 'project' ? ui.folder : undefined));
+      offeredKeys(keys, config, added).map((key) =>
+        keyRow(ui, key, config, section === 'project' ? ui.folder : undefined),
+      );
     if (section === 'engines')
       return [...of(DEFAULT_KEYS), ...(enginesOf(ui).get() ?? []).map((engine) => engineRow(ui, engine))];
+    if (section === 'hosts') {
+      const hosts = added.length > 0 ? (this.hosts.get() ?? []) : [];
+      const usual = of([HOST_KEY]).map((row) => ({ ...row, name: 'host of new jobs' }));
+      return [addHostRow(ui), ...usual, ...hosts.map((host) => hostRow(ui, host))];
+    }
     if (section === 'bots') return (this.bots.get() ?? []).flatMap((status) => botRows(ui, status, config));
     if (section === 'tiers')
       return [...of([TIER_KEY]), ...(this.tiers.get() ?? []).map((tier) => tierRow(ui, tier, config))];

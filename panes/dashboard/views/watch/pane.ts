@@ -1,3 +1,4 @@
+import { THIS_MACHINE } from '../../../../src/core/hosts/names.ts';
 import { cost } from '../../../../src/lib/text/quantities.ts';
 import { jobActions } from '../../jobs/actions.ts';
 import { Conversation, followJob } from '../../jobs/conversation.ts';
@@ -29,6 +30,9 @@ export class WatchPane {
       foot: join([
         this.conversation.position(),
         job?.isPlanning && job.kind === 'chat' && span('plan mode', 'warn'),
+        job &&
+          job.host !== THIS_MACHINE &&
+          span(job.hostFault ? `${job.host} is away` : job.host, job.hostFault ? 'bad' : 'code'),
         job && drawActivity(job.state),
         job && span(cost(job.spend)),
       ]),

@@ -19,6 +19,7 @@ export function define(program: Command): void {
     .option('--base <branch-or-job>', 'merge into that branch, or build on that job')
     .addOption(fieldOption('title'))
     .addOption(fieldOption('check'))
+    .addOption(fieldOption('host'))
     .option('--wait', 'follow the job to review, answering here')
     .handle(async (session, target: string, { wait, ...options }: Options) => {
       const job = await session.call('jobs.adopt', { ...options, target, folder: process.cwd(), env: session.env });

@@ -1,6 +1,13 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { printable } from '../../../lib/text/printable.ts';
-import { describeEngines, describeLoad, describeSlots, faultsOf, type HostView } from '../../shared/hosts.ts';
+import {
+  describeEngines,
+  describeLoad,
+  describeRemoval,
+  describeSlots,
+  faultsOf,
+  type HostView,
+} from '../../shared/hosts.ts';
 import { addCommand, type Session, subcommandsOf } from '../session.ts';
 import { type Cell, renderTable } from '../views/table.ts';
 
@@ -32,13 +39,13 @@ export function define(program: Command): void {
   )
     .option('--slots <count>', 'how many agents may work there at once (default: by its cores and memory)', toCount)
     .handle(add);
-  sub('drain <name>', 'start no new job there; those that have begun go on', 'drain box').handle(
+  sub('drain <host>', 'start no new job there; those that have begun go on', 'drain box').handle(
     async (session, name: string) => printOne(session, await session.call('hosts.drain', { name })),
   );
-  sub('resume <name>', 'take new jobs there again', 'resume box').handle(async (session, name: string) =>
+  sub('resume <host>', 'take new jobs there again', 'resume box').handle(async (session, name: string) =>
     printOne(session, await session.call('hosts.resume', { name })),
   );
-  sub('rm <name>', 'remove a host once its work is safe here', 'rm box')
+  sub('rm <host>', 'remove a host once its work is safe here', 'rm box')
     .option('--force', 'it is gone for good: its jobs go on here from their last checkpoints')
     .handle(remove);
 }
@@ -66,11 +73,7 @@ async function add(session: Session, name: string, address: string, { slots }: {
 
 async function remove(session: Session, name: string, { force }: { force?: boolean }): Promise<void> {
   const removed = await session.call('hosts.remove', { name, force });
-  const { movedJobs } = removed;
-  await session.print(
-    removed,
-    () => `Removed ${name}.${movedJobs.length > 0 ? ` On this machine now: ${movedJobs.join(', ')}` : ''}`,
-  );
+  await session.print(removed, () => describeRemoval(removed));
 }
 
 const printOne = (session: Session, host: HostView) => session.print(host, () => render(session, [host]));

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { oneLine } from '../../../lib/text/visible.ts';
+import { describePlace } from '../../shared/hosts.ts';
 import { timeSince } from '../../shared/print.ts';
 import { addCommand, type Session, scopeOf } from '../session.ts';
 import { renderDecision } from '../views/decision.ts';
@@ -15,8 +16,8 @@ async function inbox(session: Session, options: { all?: boolean }): Promise<void
   const { decisions, elsewhere } = await session.call('inbox.list', scopeOf(options));
   await session.print(decisions, () => {
     const entries = decisions.map((decision) => {
-      const { id, kind, jobId, jobTitle, projectName, holdsUp, createdAt } = decision;
-      const whose = oneLine([projectName, jobTitle].filter(Boolean).join(' · '));
+      const { id, kind, jobId, jobTitle, projectName, host, holdsUp, createdAt } = decision;
+      const whose = oneLine([projectName, describePlace(host), jobTitle].filter(Boolean).join(' · '));
       const facts = [timeSince(createdAt), jobId && `job ${jobId}`, holdsUp].filter(Boolean).join(' · ');
       return `${paint.bold(id)}  ${paint.yellow(kind)}  ${whose}  ${paint.dim(facts)}\n${renderDecision(decision, paint)}`;
     });

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { THIS_MACHINE } from '../../../core/hosts/names.ts';
 import { firstLine } from '../../../lib/text/clip.ts';
 import { cost } from '../../../lib/text/quantities.ts';
 import { canPush, describeUpstream, isNoteworthy } from '../../../lib/text/upstream.ts';
@@ -41,11 +42,13 @@ export async function listJobs(session: Session, options: Options): Promise<void
     // It is answered while the table is laid out.
     const bases = session.call('bases.list', scopeOf(options));
     const spansProjects = jobs.some(({ project }) => project !== jobs[0]?.project);
+    const hasHosts = jobs.some(({ host }) => host !== THIS_MACHINE);
     const columns = [
       'JOB',
       'STATE',
       'AGE',
       'COST',
+      ...(hasHosts ? [{ title: 'HOST', shrinksTo: 6 }] : []),
       ...(spansProjects ? [{ title: 'PROJECT', shrinksTo: 8 }] : []),
       { title: 'TITLE', shrinksTo: 16 },
       { title: 'NOTE', shrinksTo: spansProjects ? 14 : 24 },
@@ -55,6 +58,7 @@ export async function listJobs(session: Session, options: Options): Promise<void
       [job.state, statePainter(job.state, paint)],
       timeSince(job.createdAt),
       cost(job.spend),
+      ...(hasHosts ? [job.host] : []),
       ...(spansProjects ? [job.project.split('/').at(-1) ?? ''] : []),
       job.inPlace ? `(edits in place) ${job.title}` : job.title,
       job.state === 'waiting' ? [job.reason ?? '', paint.yellow] : [firstLine(job.reason ?? ''), paint.dim],

@@ -92,7 +92,7 @@ async function allowed(session: Session): Promise<void> {
   const rules = await session.call('projects.grants', { folder: process.cwd() });
   await session.printList(
     rules,
-    ({ id, allows }) => `${id}  ${oneLine(allows)}`,
+    ({ id, allows, host }) => `${id}  ${oneLine(allows)}${host ? session.paint.dim(`  (on ${host})`) : ''}`,
     'You have not always allowed anything in this project.',
   );
 }

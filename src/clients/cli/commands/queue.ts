@@ -1,4 +1,5 @@
 import { Argument, type Command } from 'commander';
+import { THIS_MACHINE } from '../../../core/hosts/names.ts';
 import { describeCapUsage, isNear } from '../../../core/spend/cap-usage.ts';
 import { PLACES, type Place, PRIORITIES, type Priority } from '../../../work/board/priorities.ts';
 import type { Output } from '../../shared/client.ts';
@@ -27,7 +28,7 @@ export function define(program: Command): void {
   sub('pause [engine]', 'start no more agents; those at work go on', 'pause').handle(async (session, engine?: string) =>
     print(session, await session.call('queue.pause', { engine })),
   );
-  sub('resume [engine]', 'end your pauses; with an engine, its wait for a rate limit too', 'resume').handle(
+  sub('resume [engine]', 'end your pauses; with ENGINE or ENGINE@HOST, its wait for a rate limit too', 'resume').handle(
     async (session, engine?: string) => print(session, await session.call('queue.resume', { engine })),
   );
   sub('priority <job>', "set a job's priority", 'priority k3fa high')
@@ -56,10 +57,13 @@ function print(session: Session, queue: Output<'queue.list'>): Promise<void> {
   const { paint } = session;
   const { slots, pauses, dailyCap, runs } = queue;
   const started = runs.filter(({ state }) => state !== 'queued').length;
-  const rows = runs.map(({ jobId, engine, purpose, priority, title, waitsFor }, index): Cell[] => [
+  const hasHosts = runs.some(({ host }) => host !== THIS_MACHINE);
+  const columns = hasHosts ? COLUMNS.toSpliced(COLUMNS.indexOf('PRIORITY'), 0, 'HOST') : COLUMNS;
+  const rows = runs.map(({ jobId, engine, host, purpose, priority, title, waitsFor }, index): Cell[] => [
     index < started ? ['now', paint.blue] : String(index - started + 1),
     jobId,
     engine ? `${purpose} on ${engine}` : purpose,
+    ...(hasHosts ? [host] : []),
     [priority, priority === 'normal' ? paint.dim : String],
     title,
     [waitsFor ?? '', paint.yellow],
@@ -71,7 +75,7 @@ function print(session: Session, queue: Output<'queue.list'>): Promise<void> {
         ({ engine, reason }) => paint.yellow(reason) + paint.dim(` · muxcrew queue resume ${engine ?? ''}`.trimEnd()),
       ),
       ...(dailyCap ? [(isNear(dailyCap) ? paint.yellow : paint.dim)(describeCapUsage(dailyCap))] : []),
-      ...(rows.length > 0 ? ['', await renderTable(COLUMNS, rows, paint.dim)] : []),
+      ...(rows.length > 0 ? ['', await renderTable(columns, rows, paint.dim)] : []),
     ].join('\n'),
   );
 }

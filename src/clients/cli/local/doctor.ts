@@ -17,7 +17,9 @@ import { databaseUrlOf } from '../../../system/home/service-environment.ts';
 import { type Environment, inheritable } from '../../../system/process/environment.ts';
 import { requireVersion } from '../../../system/process/versions.ts';
 import { sandboxFault } from '../../../system/sandbox/probe.ts';
+import { describeHost, faultsOf, type HostView } from '../../shared/hosts.ts';
 import { socketClient } from '../../shared/socket-client.ts';
+import { askAddedHosts } from './added-hosts.ts';
 import { type Check, tryEngines } from './doctor-engines.ts';
 
 /** Tries everything that muxcrew depends on. It starts no daemon. */
@@ -50,6 +52,7 @@ export async function runChecks(home: Home, callerEnv: Environment, testsEngines
     ...trySearch(home, env),
     ...(await tryEngines(home, env, engines, testsEngines)),
     ...(await askBots(home, tokens, bots)),
+    ...(await askAddedHosts(socketClient(home, 'cli'))).map(checkOfHost),
   ];
 }
 
@@ -110,6 +113,13 @@ async function tryPostgres(home: Home, url: string | undefined): Promise<string>
   } finally {
     await client.end({ timeout: 1 });
   }
+}
+
+/** One that can run jobs has only notes. */
+function checkOfHost(host: HostView): Check {
+  const faults = faultsOf(host);
+  const status = host.fault ? 'fault' : faults.length > 0 || host.state === 'connecting' ? 'note' : 'ok';
+  return { name: 'host', status, detail: [`${host.name}: ${describeHost(host)}`, ...faults].join('\n') };
 }
 
 /** Only a daemon can tell whether they connect. One that was never set up is not mentioned. */

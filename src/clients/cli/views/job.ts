@@ -1,3 +1,4 @@
+import { THIS_MACHINE } from '../../../core/hosts/names.ts';
 import { describeCapUsage, isNear, isReached } from '../../../core/spend/cap-usage.ts';
 import { indent, shorten } from '../../../lib/text/clip.ts';
 import type { Palette } from '../../../lib/text/palette.ts';
@@ -5,6 +6,7 @@ import { printable } from '../../../lib/text/printable.ts';
 import { cost, describeSize } from '../../../lib/text/quantities.ts';
 import { oneLine } from '../../../lib/text/visible.ts';
 import { ENDED_STATES, type JobState } from '../../../work/jobs/states.ts';
+import { describePlace } from '../../shared/hosts.ts';
 import { extraFacts, pullsOf, pullWarnings } from '../../shared/job-extras.ts';
 import { describeModels, describeTier, tokens } from '../../shared/phrases.ts';
 import { statePainter, timeSince } from '../../shared/print.ts';
@@ -22,6 +24,7 @@ export function renderOutcome(job: Job, paint: Palette): string {
   const warnings = near.map((cap) => paint.yellow(`  ${describeCapUsage(cap)}`));
   const pull = pullsOf(job).flatMap(({ isOpen, url }) => (isOpen ? `  ${oneLine(url)}` : []));
   warnings.push(...pullWarnings(job).map((text) => paint.yellow(`  ${oneLine(text)}`)));
+  if (job.hostFault && !job.reason?.includes(job.hostFault)) warnings.push(paint.yellow(`  ${oneLine(job.hostFault)}`));
   return [headline(job, paint), ...reason, ...pull, ...warnings, ...nextSteps(job, paint)].join('\n');
 }
 
@@ -117,8 +120,13 @@ function paintModels(job: Job, paint: Palette): string[] {
   return describeModels(job).map(({ used, beside }) => `${used} ${paint.dim(`(${beside})`)}`);
 }
 
-function headline({ id, state, title, inPlace }: Job, paint: Palette): string {
-  return `${paint.bold(id)}  ${statePainter(state, paint)(state)}  ${oneLine(title)}${inPlace ? paint.yellow('  (edits in place)') : ''}`;
+function headline({ id, state, title, inPlace, host }: Job, paint: Palette): string {
+  const place = inPlace
+    ? paint.yellow('  (edits in place)')
+    : host === THIS_MACHINE
+      ? ''
+      : paint.dim(`  (${describePlace(host)})`);
+  return `${paint.bold(id)}  ${statePainter(state, paint)(state)}  ${oneLine(title)}${place}`;
 }
 
 function nextSteps(job: Job, paint: Palette): string[] {

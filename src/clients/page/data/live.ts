@@ -94,7 +94,7 @@ export function useLive<Operation extends Name>(
       (event) => latest.current(event),
     );
     followers.add(live);
-    if (/^engines\.|^config\.choices$/.test(name)) slowOnes.add(live);
+    if (/^engines\.|^config\.choices$|^hosts\.list$/.test(name)) slowOnes.add(live);
     live.catchUp();
     return () => void followers.delete(live);
   }, [name, question]);

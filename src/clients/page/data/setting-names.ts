@@ -8,6 +8,8 @@ const NAMES: Record<string, string> = {
   max_concurrent: 'Agents at work',
   max_live: 'Agent processes',
   allow_hosts: 'Allowed hosts',
+  host: 'Host of new jobs',
+  include_on_hosts: 'Hosts that get included files',
   also: 'Other repositories',
   allow_writes: 'Folders to write',
   allow_reads: 'Paths to read',

@@ -1,4 +1,6 @@
 import { TIER_CHOICES } from '../../../engines/tiers.ts';
+import { placesAmong } from '../../shared/hosts.ts';
+import { useHostNames } from '../data/hosts.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { nameOf } from '../data/url.ts';
 import { wordFor } from '../data/words.ts';
@@ -19,6 +21,12 @@ export function EngineField({ name = 'engine', ...rest }: { name?: string; none?
 
 export function TierField({ name = 'tier' }: { name?: string }) {
   return <ChoiceField label="Tier" name={name} none="default" options={TIER_CHOICES} show={wordFor} />;
+}
+
+/** The value `host`, empty for the default. It is not shown while there is nothing to choose. */
+export function HostField({ value }: { value: string }) {
+  const options = placesAmong(useHostNames());
+  return options.length > 0 || value ? <ChoiceField label="Host" name="host" none="default" options={options} /> : null;
 }
 
 /** Who does a job, a thread or a routine: the values `engine`, `tier` and `agent`, each empty for the default. */

@@ -9,7 +9,7 @@ import { TierField } from './pickers.tsx';
 
 /** No model's name has a space. */
 const ANOTHER = 'Another model…';
-const NONE: Choices = { engines: [], usualEngine: null, agents: [] };
+const NONE: Choices = { engines: [], usualEngine: null, agents: [], hosts: [] };
 
 /** One request for a whole view, since the daemon may have to run each CLI for it. */
 export function useChoices(folder: string | undefined): Choices {

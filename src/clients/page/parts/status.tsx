@@ -21,19 +21,19 @@ export type Tone = 'faint' | 'busy' | 'warn' | 'review' | 'good' | 'bad';
 
 /** States of jobs, firings and pages, and kinds of decision. */
 const LOOKS: [Tone, LucideIcon, string[]][] = [
-  ['faint', Clock, ['queued', 'due']],
+  ['faint', Clock, ['queued', 'due', 'connecting']],
   ['faint', CircleSlash, ['cancelled', 'skipped', 'stopped', 'off']],
   ['busy', CircleDot, ['running', 'checking', 'merging']],
   ['review', GitPullRequest, ['review', 'pick', 'feedback']],
   ['review', GitMerge, ['merge']],
-  ['good', CircleCheck, ['done', 'passed', 'live', 'on']],
-  ['bad', CircleX, ['failed', 'base']],
+  ['good', CircleCheck, ['done', 'passed', 'live', 'on', 'ready']],
+  ['bad', CircleX, ['failed', 'base', 'away']],
   ['bad', Repeat, ['routine']],
   ['warn', ShieldQuestionMark, ['permission', 'trust', 'confirm', 'schema']],
   ['warn', MessageCircleQuestionMark, ['question', 'reply']],
   ['warn', ListChecks, ['plan', 'step']],
   ['warn', CircleDollarSign, ['budget', 'price']],
-  ['warn', CirclePause, ['paused', 'stalled']],
+  ['warn', CirclePause, ['paused', 'stalled', 'draining']],
   ['warn', CircleAlert, ['waiting', 'model', 'checks', 'wiki', 'unreviewed', 'proposed']],
 ];
 

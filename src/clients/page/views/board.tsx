@@ -17,6 +17,7 @@ import { Link, useLocation } from 'wouter';
 import { describeSize } from '../../../lib/text/quantities.ts';
 import { COLUMNS, type Column, columnOf } from '../../../work/board/columns.ts';
 import { can } from '../../shared/actions.ts';
+import { describePlace } from '../../shared/hosts.ts';
 import { describeConflicts } from '../../shared/job-extras.ts';
 import { COLUMN_NAMES } from '../../shared/phrases.ts';
 import type { Input, Output } from '../data/api.ts';
@@ -135,6 +136,7 @@ function CardOf({ card, above, below, move }: { card: Card; above?: Card; below?
   const drop = useDroppable({ id, data: { column, other: id } });
   const facts = [
     card.crew ?? (agent ? `@${agent}` : engine),
+    describePlace(card.host),
     state !== 'backlog' && describeCost(spend),
     diffSize && describeSize(diffSize),
     checkPassed !== null && `check ${checkPassed ? 'passed' : 'failed'}`,

@@ -4,12 +4,13 @@ import { useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { cost, dollars } from '../../../lib/text/quantities.ts';
 import { DAY_MS } from '../../../lib/time/periods.ts';
+import { describePlace } from '../../shared/hosts.ts';
 import { timeIn } from '../../shared/phrases.ts';
 import type { Decision, Output } from '../data/api.ts';
 import { describeCost } from '../data/cost.ts';
 import { ofType, useLive } from '../data/live.ts';
 import { nameOf } from '../data/url.ts';
-import { reasonOf } from '../data/words.ts';
+import { joinFacts, reasonOf } from '../data/words.ts';
 import { Ago, CreateLink, Loaded, LoadedList, NotLoaded, Row, Section, View } from '../parts/basics.tsx';
 import { DecisionRow, NothingWaits } from '../parts/decision/row.tsx';
 import { addressOfRoutine, changesRoutines, Firing } from '../parts/firing.tsx';
@@ -86,7 +87,8 @@ function Moved({ since, inbox }: { since: number; inbox: Decision[] | undefined 
       >
         {(job) => (
           <Row key={job.id} href={`/jobs/${job.id}`} title={job.title} badge={job.state}>
-            {nameOf(job.project)} · {describeCost(job.spend)} · <Ago moment={job.movedAt} />
+            {joinFacts(nameOf(job.project), describePlace(job.host), describeCost(job.spend))} ·{' '}
+            <Ago moment={job.movedAt} />
             {job.reason && ` · ${reasonOf(job).slice(0, 200)}`}
           </Row>
         )}

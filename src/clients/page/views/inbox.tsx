@@ -1,6 +1,7 @@
 import './inbox.css';
 import { ListX } from 'lucide-react';
 import { useState } from 'react';
+import { describePlace } from '../../shared/hosts.ts';
 import type { Decision } from '../data/api.ts';
 import { never, ofType, useLive } from '../data/live.ts';
 import { joinFacts, wordFor } from '../data/words.ts';
@@ -61,13 +62,13 @@ function Index({ decisions, isOpen }: { decisions: Decision[]; isOpen(id: string
   }
   return (
     <nav className="index" aria-label="Cards">
-      {decisions.map(({ id, kind, title, jobTitle, projectName }) => {
+      {decisions.map(({ id, kind, title, jobTitle, projectName, host }) => {
         const { tone, Icon } = lookOf(isOpen(id) ? kind : 'done');
         return (
           <Button key={id} className={isOpen(id) ? undefined : 'closed'} data-tone={tone} onClick={() => show(id)}>
             <Icon />
             <span className="one-line">{jobTitle ?? title}</span>
-            <span className="faint one-line">{joinFacts(wordFor(kind), projectName)}</span>
+            <span className="faint one-line">{joinFacts(wordFor(kind), projectName, describePlace(host))}</span>
           </Button>
         );
       })}

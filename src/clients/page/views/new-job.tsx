@@ -8,7 +8,7 @@ import { never, useLive } from '../data/live.ts';
 import type { Send } from '../data/send.ts';
 import { nameOf } from '../data/url.ts';
 import { CheckboxField, ChoiceField, ChoicesField, MoreOptions } from '../form/fields.tsx';
-import { AgentFields, ProjectField } from '../form/pickers.tsx';
+import { AgentFields, HostField, ProjectField } from '../form/pickers.tsx';
 import { BLANK_START, StartFields, withStart } from '../form/start-from.tsx';
 import { View } from '../parts/basics.tsx';
 import { NoProject, useProject, useProjects, useUsableEngines } from '../parts/fields.tsx';
@@ -21,6 +21,7 @@ const CHOICES = {
   tier: '',
   agent: '',
   team: '',
+  host: '',
   after: [] as string[],
   also: [] as string[],
   on: [] as string[],
@@ -35,7 +36,7 @@ export function NewJob() {
   const { folder, paths } = useProject();
   const [, navigate] = useLocation();
 
-  async function create({ text, on, engine, tier, agent, team, ...rest }: Typed, send: Send): Promise<void> {
+  async function create({ text, on, engine, tier, agent, team, host, ...rest }: Typed, send: Send): Promise<void> {
     const job = {
       ...withStart(rest),
       ...Object.fromEntries(ON_FORM.map(([name]) => [name, readField(name, Reflect.get(rest, name))])),
@@ -43,6 +44,7 @@ export function NewJob() {
       also: rest.also.length > 0 ? rest.also : undefined,
       agent: agent || undefined,
       team: team || undefined,
+      host: host || undefined,
     };
     if (on.length > 0) {
       requireNoConversation(job);
@@ -101,6 +103,7 @@ function Choices(values: typeof CHOICES & { folder: string }) {
         <StartFields {...values} />
         <AgentFields folder={folder} />
         <ChoiceField label="Team" name="team" none="one agent" options={teams.map(({ name }) => name)} />
+        <HostField value={values.host} />
         {controls(false)}
         <JobField name="after" folder={folder} />
         <ChoicesField label="Bake-off between" name="on" none="no bake-off" options={contenders} />

@@ -1,5 +1,6 @@
 import { ArrowDown, ArrowUp, ArrowUpToLine, Pause, Play } from 'lucide-react';
 import { Link } from 'wouter';
+import { describePlace } from '../../shared/hosts.ts';
 import type { Output } from '../data/api.ts';
 import { useLive } from '../data/live.ts';
 import { capitalized, joinFacts, wordFor } from '../data/words.ts';
@@ -79,7 +80,13 @@ function QueuedRun({ run, queued }: { run: Run; queued: Run[] }) {
           {at < 0 ? 'Now' : at + 1} · {title}
         </Link>
         <span className="faint">
-          {joinFacts(wordFor(purpose), engine, priority !== 'normal' && `${priority} priority`, waitsFor)}
+          {joinFacts(
+            wordFor(purpose),
+            engine,
+            describePlace(run.host),
+            priority !== 'normal' && `${priority} priority`,
+            waitsFor,
+          )}
         </span>
       </div>
       <div className="row">

@@ -3,13 +3,16 @@ import {
   CAP_KEYS,
   type Choices,
   DEFAULT_KEYS,
+  HOST_KEY,
   type Key,
   NOTICE_KEYS,
+  offeredKeys,
   PROJECT_KEYS,
   TIER_KEY,
   tierKey,
 } from '../../shared/setting-keys.ts';
 import type { Output } from '../data/api.ts';
+import { useHostNames } from '../data/hosts.ts';
 import { type Live, never, ofType, useLive } from '../data/live.ts';
 import { wordFor } from '../data/words.ts';
 import { dropAllDrafts } from '../form/drafts.ts';
@@ -18,6 +21,7 @@ import { useChoices } from '../form/worker-fields.tsx';
 import { Action } from '../parts/actions.tsx';
 import { Ago, Facts, Loaded, LoadedList, Notes, Section, View } from '../parts/basics.tsx';
 import { useProject } from '../parts/fields.tsx';
+import { Hosts } from './hosts.tsx';
 import { Disk, GitHub, MovedProject } from './maintenance.tsx';
 import { Notifications } from './notifications.tsx';
 import { Queue } from './queue.tsx';
@@ -30,7 +34,9 @@ export function Settings() {
   const engines = useLive('engines.list', {}, never).value ?? [];
   const bots = useLive('bots.status', {}, isChange).value ?? [];
   const tiers = useLive('engines.tiers', {}, isChange).value ?? [];
-  const home = { layers: useLive('config.layers', {}, isChange), choices: useChoices(undefined) };
+  const hosts = useHostNames();
+  const home = { layers: useLive('config.layers', {}, isChange), choices: useChoices(undefined), hosts };
+  const hostKeys = home.layers.value ? offeredKeys([HOST_KEY], home.layers.value, hosts) : [];
   return (
     <View title="Settings">
       <Section title="Caps">
@@ -51,9 +57,10 @@ export function Settings() {
       {folder && (
         <Section title="One project">
           {picker}
-          <ProjectKeys key={folder} folder={folder} />
+          <ProjectKeys key={folder} folder={folder} hosts={hosts} />
         </Section>
       )}
+      <Hosts hasAny={hosts.length > 0}>{hostKeys.length > 0 && <Keys {...home} keys={hostKeys} />}</Hosts>
       <GitHub folder={folder} />
       {folder && <MovedProject folder={folder} />}
       <Disk />
@@ -98,19 +105,21 @@ export function Settings() {
   );
 }
 
-function ProjectKeys({ folder }: { folder: string }) {
+function ProjectKeys({ folder, hosts }: { folder: string; hosts: string[] }) {
   const layers = useLive('config.layers', { folder }, isChange);
-  return <Keys keys={PROJECT_KEYS} layers={layers} choices={useChoices(folder)} folder={folder} />;
+  return <Keys keys={PROJECT_KEYS} layers={layers} choices={useChoices(folder)} {...{ folder, hosts }} />;
 }
 
 interface KeysProps {
   keys: Key[];
   layers: Live<Output<'config.layers'>>;
   choices: Choices;
+  /** Those that are added. */
+  hosts: string[];
   folder?: string;
 }
 
-function Keys({ keys, layers, ...rest }: KeysProps) {
+function Keys({ keys, layers, choices, hosts, folder }: KeysProps) {
   return (
     <Loaded from={layers}>
       {(now) => (
@@ -120,8 +129,8 @@ function Keys({ keys, layers, ...rest }: KeysProps) {
             texts={now.fault ? [`The repository's own settings are left out here. ${now.fault}`] : []}
           />
           <div className="card settings">
-            {keys.map((one) => (
-              <Setting key={one.key} setting={one} layers={now} {...rest} />
+            {offeredKeys(keys, now, hosts).map((one) => (
+              <Setting key={one.key} setting={one} layers={now} choices={{ ...choices, hosts }} folder={folder} />
             ))}
           </div>
         </>

@@ -1,8 +1,9 @@
 import './decision.css';
-import { Check, ChevronsUpDown, CircleSlash, Hourglass } from 'lucide-react';
+import { Check, ChevronsUpDown, CircleSlash, Hourglass, Server } from 'lucide-react';
 import { type MouseEvent, useState } from 'react';
 import { Link } from 'wouter';
 import { describeAnswer } from '../../../../core/decisions/card.ts';
+import { describePlace } from '../../../shared/hosts.ts';
 import type { Decision } from '../../data/api.ts';
 import { useLive } from '../../data/live.ts';
 import { capitalized, wordFor } from '../../data/words.ts';
@@ -33,10 +34,11 @@ export function DecisionCard({ first, folds = false }: Props) {
     useLive('decisions.get', { id: first.id }, (event) =>
       'decisionId' in event
         ? event.decisionId === first.id
-        : event.jobId === first.jobId && (event.type === 'job.conflicts' || event.type === 'review.changed'),
+        : event.jobId === first.jobId && ['job.conflicts', 'job.host', 'review.changed'].includes(event.type),
     ).value ?? first;
   const { id, kind, title, sections, jobId, jobTitle, projectName, holdsUp, createdAt, state } = decision;
   const [isFolded, setIsFolded] = useState(folds);
+  const place = describePlace(decision.host);
   const hidesText = isFolded && sections.some((section) => isLong(section, decision));
   const mustBeRead = hidesText && !ANSWERABLE_FOLDED.includes(kind);
   return (
@@ -57,6 +59,7 @@ export function DecisionCard({ first, folds = false }: Props) {
           <p className="whose clamp">{jobId ? <Link href={`/jobs/${jobId}`}>{jobTitle}</Link> : jobTitle}</p>
         )}
         <h2>{title}</h2>
+        {place && <Fact icon={Server}>{capitalized(place)}</Fact>}
         {holdsUp && state === 'open' && (
           <Fact icon={Hourglass} tone="warn">
             {capitalized(holdsUp)}

@@ -1,5 +1,6 @@
 import { CheckCheck } from 'lucide-react';
 import { gistOf } from '../../../../core/decisions/card.ts';
+import { describePlace } from '../../../shared/hosts.ts';
 import type { Decision } from '../../data/api.ts';
 import { joinFacts } from '../../data/words.ts';
 import { Ago, Empty, Row } from '../basics.tsx';
@@ -8,7 +9,7 @@ import { Ago, Empty, Row } from '../basics.tsx';
 export function DecisionRow({ decision, prefix = '' }: { decision: Decision; prefix?: string }) {
   const { id, kind, title, jobTitle, projectName, holdsUp, createdAt } = decision;
   const words = kind === 'reply' ? decision.sections[0]?.text.slice(0, 400).replace(/\*\*|`|^#+ /gm, '') : undefined;
-  const where = joinFacts(projectName, holdsUp);
+  const where = joinFacts(projectName, describePlace(decision.host), holdsUp);
   const facts = (
     <>
       {where && `${where} · `}

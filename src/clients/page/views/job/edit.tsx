@@ -4,11 +4,11 @@ import { TextAreaField } from '../../form/fields.tsx';
 import { Form } from '../../form/form.tsx';
 import { JobField, readField } from './fields.tsx';
 
-/** Changes what `muxcrew edit` can. */
+/** Changes what `muxcrew edit` can. The host has an action of its own, which moves a job at work too. */
 export function EditJob({ job }: { job: Job }) {
   const { id, title, project, brief, kind, state } = job;
   const names = ALL_FIELDS.flatMap(([name, { scope }]) =>
-    kind === 'job' || scope === 'agent' || name === 'title' ? name : [],
+    name !== 'host' && (kind === 'job' || scope === 'agent' || name === 'title') ? name : [],
   );
   const typed = (value: unknown) => (typeof value === 'number' ? String(value) : (value ?? ''));
   const saved: Record<string, unknown> = {

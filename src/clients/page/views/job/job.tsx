@@ -1,15 +1,29 @@
 import './job.css';
-import { Bot, CircleDollarSign, Folder, GitFork, Users } from 'lucide-react';
+import { Bot, CircleDollarSign, Folder, GitFork, Server, Users } from 'lucide-react';
 import { useEffect } from 'react';
+import { THIS_MACHINE } from '../../../../core/hosts/names.ts';
 import { can } from '../../../shared/actions.ts';
-import { changesOverview } from '../../../shared/live.ts';
+import { describeHostFault } from '../../../shared/hosts.ts';
+import { changesJob } from '../../../shared/live.ts';
 import type { Job } from '../../data/api.ts';
 import { describeCost } from '../../data/cost.ts';
 import { useLive } from '../../data/live.ts';
 import { nameOf, to } from '../../data/url.ts';
 import { reasonOf } from '../../data/words.ts';
 import { useAction } from '../../parts/actions.tsx';
-import { Badge, ButtonLink, Fact, Fault, Loaded, Loading, NotLoaded, Row, Tabs, View } from '../../parts/basics.tsx';
+import {
+  Badge,
+  ButtonLink,
+  Fact,
+  Fault,
+  Loaded,
+  Loading,
+  Notes,
+  NotLoaded,
+  Row,
+  Tabs,
+  View,
+} from '../../parts/basics.tsx';
 import { DecisionCard } from '../../parts/decision/card.tsx';
 import { Checkbox } from '../../parts/fields.tsx';
 import { lazy } from '../../parts/lazy.tsx';
@@ -20,6 +34,7 @@ import { Comments } from './comments.tsx';
 import { Contenders } from './contenders.tsx';
 import { Checkpoints, ConflictsAndLinks, JobActions } from './extras.tsx';
 import { ForkJob } from './fork.tsx';
+import { MoveJob } from './move.tsx';
 import { useOpenAtFile } from './open-at-file.ts';
 import { About } from './pages.tsx';
 import { Room } from './room.tsx';
@@ -37,7 +52,7 @@ const Diff = lazy(fetchDiff);
 
 /** A job, a chat or a piece of research. */
 export function JobView({ id, tab }: { id: string; tab?: string }) {
-  const live = useLive('jobs.get', { id }, (event) => Boolean(event.jobId?.startsWith(id)) && changesOverview(event));
+  const live = useLive('jobs.get', { id }, changesJob(id));
   // Its code comes while the job does. If it fails to, the tab says so.
   useEffect(() => void (tab === 'diff' && fetchDiff().catch(() => {})), [tab]);
   if (!live.value)
@@ -50,7 +65,7 @@ export function JobView({ id, tab }: { id: string; tab?: string }) {
 }
 
 function Shown({ job, wanted }: { job: Job; wanted?: string }) {
-  const { id, title, state, kind, project, spend, reason } = job;
+  const { id, title, state, kind, project, spend, reason, hostFault } = job;
   const ofJob = [
     'transcript',
     job.crew && 'team',
@@ -61,6 +76,7 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
     job.bakeoff && 'bake-off',
     'about',
     wanted === 'fork' && can(job, 'fork') && 'fork',
+    wanted === 'move' && can(job, 'move-host') && 'move',
   ];
   const ofThread = ['transcript', can(job, 'diff') && 'diff', ['member', 'preview'].includes(kind) && 'check', 'about'];
   const names = (kind === 'job' ? ofJob : ofThread).flatMap((name) => name || []);
@@ -88,9 +104,12 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
         <div className="row job-facts">
           <Fact icon={Folder}>{nameOf(project)}</Fact>
           <Fact icon={job.crew ? Users : Bot}>{job.crew?.name ?? (job.agent ? `@${job.agent}` : job.engine)}</Fact>
+          {job.host !== THIS_MACHINE && <Fact icon={Server}>{job.host}</Fact>}
           <Fact icon={CircleDollarSign}>{describeCost(spend)}</Fact>
         </div>
-        {reason && !isReasonTold && <p className="plain faint">{reasonOf(job)}</p>}
+        {reason && !isReasonTold && !(hostFault && reason.includes(hostFault)) && (
+          <p className="plain faint">{reasonOf(job)}</p>
+        )}
         <ConflictsAndLinks job={job} />
         <Controls job={job} apartFrom={failure ? ['retry'] : onCards} />
       </div>
@@ -107,14 +126,21 @@ function Shown({ job, wanted }: { job: Job; wanted?: string }) {
             </div>
           ))}
         {tab === 'transcript' && (
-          <Transcript id={id} plan={plan} below={failure ? 'failure' : cards.map((one) => one.id).join()} />
+          <Transcript
+            id={id}
+            plan={plan}
+            below={failure ? 'failure' : cards.map((one) => one.id).join() + (hostFault ? 'away' : '')}
+          />
         )}
+        {/* Under the transcript, since the view opens at its end. */}
+        <Notes look="bad" texts={hostFault ? [describeHostFault(hostFault)] : []} />
         {tab === 'check' && <Checks id={id} isFailing={job.check?.passed === false} />}
         {tab === 'diff' && <Diff job={job} />}
         {tab === 'history' && <Checkpoints job={job} />}
         {tab === 'bake-off' && <Contenders id={id} />}
         {tab === 'comments' && <Comments job={job} />}
         {tab === 'fork' && <ForkJob job={job} />}
+        {tab === 'move' && <MoveJob job={job} />}
         {tab === 'about' && <About job={job} />}
         {showsCards && cards.map((one) => <DecisionCard key={one.id} first={one} />)}
         {failure && <Failure job={job} />}
@@ -143,6 +169,7 @@ function Controls({ job, apartFrom }: { job: Job; apartFrom: string[] }) {
     <div className="row job-controls">
       <JobActions job={job} which={(name) => !apartFrom.includes(name)} />
       {can(job, 'fork') && <ButtonLink label="Fork" icon={GitFork} href={`/jobs/${id}/fork`} />}
+      {can(job, 'move-host') && <ButtonLink label="Move to another host" icon={Server} href={`/jobs/${id}/move`} />}
       {worktree && !cleanup && runs.length > 0 && (
         <ButtonLink label="Files" icon={Folder} href={to('/files', { job: id })} />
       )}

@@ -1,4 +1,5 @@
 import { Link } from 'wouter';
+import { THIS_MACHINE } from '../../../../core/hosts/names.ts';
 import { describeCapUsage } from '../../../../core/spend/cap-usage.ts';
 import { shorten } from '../../../../lib/text/clip.ts';
 import { cost, describeSize } from '../../../../lib/text/quantities.ts';
@@ -30,6 +31,7 @@ export function About({ job }: { job: Job }) {
     ]
       .filter(Boolean)
       .join(' · '),
+    Host: job.host !== THIS_MACHINE && job.host,
     Changes: diffSize && describeSize(diffSize),
     After: job.after.map((id) => job.titles[id]).join('\n'),
     ...Object.fromEntries(plainFacts(job)),

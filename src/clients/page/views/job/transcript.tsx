@@ -11,7 +11,7 @@ import { Code, Markdown } from '../../parts/markdown.tsx';
 import { useKeepToEnd } from './keep-to-end.ts';
 
 /** The job's state, its cards and its comments have places of their own on the page. */
-const SAID = TRANSCRIPT_TYPES.filter((type) => !/^(job\.|decision\.|thinking)/.test(type));
+const SAID = TRANSCRIPT_TYPES.filter((type) => !/^(job\.(?!host)|decision\.|thinking)/.test(type));
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a check's colours are what is taken out.
 const COLOURS = /\x1b\[[\d;?]*[a-z]|\r/gi;
 

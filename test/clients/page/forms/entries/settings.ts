@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest';
 import which from 'which';
 import { GitHubStandIn, HOST } from '../../../../support/github.ts';
 import { Project } from '../../../../support/project.ts';
+import { SshHost } from '../../../../support/sshd.ts';
 
 const NEVER_SOON = '0 0 29 2 *';
 const unfolding = (text) => (page) => page.locator('summary', { hasText: text }).click();
@@ -235,6 +236,24 @@ export const FORMS = [
         operation: 'projects.move',
         stored: async () => (await box.api.call('projects.list', {})).some(({ path }) => path === to),
         expected: true,
+      };
+    },
+  ],
+  [
+    'views/hosts.tsx',
+    'a new host',
+    async (box) => {
+      const host = await SshHost.start(box);
+      onTestFinished(() => box.api.call('hosts.remove', { name: 'box' }).finally(() => host.close()));
+      return {
+        address: '/settings',
+        title: 'A new host',
+        typed: { "The host's name": 'box', 'Its address': host.address, 'Agents there at once': '3' },
+        wrong: ['Its address', 'box', /ssh:\/\//],
+        button: 'Add the host',
+        operation: 'hosts.add',
+        stored: async () => (await box.api.call('hosts.list', {})).slice(1).map(({ name, slots }) => [name, slots.max]),
+        expected: [['box', 3]],
       };
     },
   ],
