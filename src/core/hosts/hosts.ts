@@ -31,6 +31,8 @@ export class Hosts {
   readonly added = new Map<string, Host>();
   /** By machine. */
   readonly links = new Map<string, Link>();
+  /** No agent starts on another machine before this. */
+  heldUntil = new Date(0);
   private readonly needs: Needs;
   private readonly listeners = new Set<(machine: string) => void>();
   private readonly inTurn = createKeyedLock();

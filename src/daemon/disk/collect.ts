@@ -20,6 +20,7 @@ import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import { leftBehind } from '../../work/history/steps.ts';
+import { awaitsItsMachine } from '../../work/hosts/copies.ts';
 import { getJob, hasBranch, selectJobs } from '../../work/jobs/find.ts';
 import { partsOf } from '../../work/jobs/parts.ts';
 import { type Site, siteOf, sitesOf } from '../../work/jobs/site.ts';
@@ -161,7 +162,8 @@ async function free(context: Context, job: Job, settings: Limits, site: Site | u
     await unlessMoved(context, job, (tx) => cancelJob(tx, job, { isDiscarded: true, cleanup: 'due', status }));
   }
   await until(
-    async () => (await getJob(store.db, job.id)).cleanup !== 'due' || isFull(home.root),
+    async () =>
+      (await getJob(store.db, job.id)).cleanup !== 'due' || isFull(home.root) || awaitsItsMachine(context, job),
     settings.setup_timeout_seconds * 1000 + CLEANUP_MARGIN_MS,
   );
 
@@ -169,7 +171,10 @@ async function free(context: Context, job: Job, settings: Limits, site: Site | u
     const now = await getJob(store.db, job.id);
     if (!ENDED_STATES.includes(now.state)) return 'it was taken up again';
     if (startOf(now) && now.cleanup !== 'removed')
-      return objectionTo(now, settings, { days: 0 }) ?? (isFull(home.root) ? NO_ROOM : 'its clean-up has not finished');
+      return (
+        objectionTo(now, settings, { days: 0 }) ??
+        (isFull(home.root) ? NO_ROOM : (now.status?.left?.host ?? 'its clean-up has not finished'))
+      );
     // An attempt is brought back from its checkpoints.
     if (site && startOf(now) && isTask(now)) {
       if (now.crew) await store.transact((tx) => dropSnapshots(tx, job.id));

@@ -24,6 +24,7 @@ export const hostGate: Gate = async ({ hosts }, db, queued) => {
   return (run) => {
     const { id, jobId, machine } = run;
     if (machine === null) return undefined;
+    if (hosts.heldUntil > new Date()) return { reason: 'muxcrew is being stopped', until: hosts.heldUntil };
     if (machine === ANY_HOST) return { reason: NO_ROOM };
     if (onDraining.includes(run) && !begun.some((one) => one.id === id))
       return { reason: `${hostOfMachine(machine)} takes no new work. To move it: muxcrew retry ${jobId} --host any` };

@@ -8,6 +8,7 @@ import { Refusal } from '../../lib/refusal.ts';
 import { suggest } from '../../lib/text/nearest.ts';
 import { addHost, setDraining } from './add.ts';
 import { removeHost } from './remove.ts';
+import { stopAgentsOnHosts } from './stop-agents.ts';
 import { type HostView, hostView, viewHosts } from './view.ts';
 
 const oneHost = z.strictObject({ name: z.string().max(100) });
@@ -63,6 +64,13 @@ export const hostOperations = {
 
   'hosts.drain': draining('Start no new job on a host. Those that have begun there go on', true),
   'hosts.resume': draining('Have a host take new jobs again', false),
+
+  'hosts.stopAgents': defineOperation({
+    summary: 'Stop all that runs on other hosts, before the daemon itself is stopped',
+    input: z.strictObject({}),
+    output: z.array(z.string()).describe('The hosts that could not be reached'),
+    handle: (context: AgentContext) => stopAgentsOnHosts(context),
+  }),
 
   'hosts.remove': defineOperation({
     summary: 'Remove a host, once its work is safe here',

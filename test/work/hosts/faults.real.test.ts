@@ -1,6 +1,8 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { installed } from '../../../src/install.ts';
 import { CONTINUE } from '../../../src/work/conversations/prompts.ts';
 import { Project } from '../../support/project.ts';
 import { eventually, shellWaitFor } from '../../support/sandbox.ts';
@@ -256,4 +258,33 @@ test('work is not lost when its worktree is deleted here, and not handed in when
   await box.api.call('jobs.retry', { id: broken.id });
   expect((await box.reach(broken, 'failed')).reason).toContain('is no longer a worktree');
   expect(existsSync(join(worktreeOn(host, broken), 'late.txt'))).toBe(true);
+});
+
+test('a newer daemon installs its own worker while the agent goes on, and down --all stops the agents there too', async () => {
+  const { project, job } = await begin([{ write: 'last.txt', content: 'x' }]);
+  const newer = box.path('install');
+  for (const name of ['dist', 'config', 'migrations', 'package.json'])
+    cpSync(installed(name), join(newer, name), { recursive: true });
+  symlinkSync(installed('node_modules'), join(newer, 'node_modules'));
+  const archive = join(newer, 'dist', 'worker.json.gz');
+  writeFileSync(
+    archive,
+    gzipSync(JSON.stringify({ ...JSON.parse(gunzipSync(readFileSync(archive))), 'news.txt': '' })),
+  );
+  const installOf = (program) =>
+    host.processes().flatMap(({ command }) => new RegExp(`^\\S+ (\\S+)/dist/${program}`).exec(command)?.[1] ?? []);
+  const [old] = installOf('worker.js');
+  await box.api.call('daemon.replace', { node: process.execPath, folder: newer }).catch(() => {});
+  await eventually(() => installOf('worker.js').some((folder) => existsSync(join(folder, 'news.txt'))));
+  expect(installOf('runner.cjs')).toContain(old);
+  await release(job);
+  expect((await box.reach(job, 'review')).runs).toHaveLength(1);
+  expect(await project.diffOf(job)).toEqual(['first.txt', 'last.txt']);
+
+  const stopped = (await begin([])).job;
+  await box.json(['down']);
+  expect(installOf('demo-agent')).toHaveLength(1);
+  await box.json(['down', '--all']);
+  expect(installOf('demo-agent')).toEqual([]);
+  expect(await box.json(['show', stopped.id])).toMatchObject({ state: 'failed', reason: 'it was stopped' });
 });

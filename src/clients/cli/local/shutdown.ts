@@ -1,14 +1,17 @@
 import { existsSync } from 'node:fs';
 import which from 'which';
-import { runnerOf } from '../../../core/runs/folder.ts';
+import { filesOf, runnerOf } from '../../../core/runs/folder.ts';
+import { journalSize, readJournal } from '../../../core/runs/journal-reader.ts';
 import { listRunPanes } from '../../../core/runs/panes.ts';
 import { until } from '../../../lib/async/until.ts';
+import { orUndefined } from '../../../lib/or-undefined.ts';
 import { stopCluster } from '../../../system/db/cluster.ts';
 import { stopKeeper } from '../../../system/environments/keeper.ts';
 import { lockHolder } from '../../../system/home/lock.ts';
 import type { Home } from '../../../system/home/paths.ts';
 import { endFamily } from '../../../system/process/family.ts';
 import { isRunning, type ProcessId, signal } from '../../../system/process/identity.ts';
+import { namesIn } from '../../../system/sandbox/git/state.ts';
 import { TmuxServer } from '../../../system/tmux/server.ts';
 
 const STOP_TIMEOUT_MS = 8000;
@@ -43,4 +46,18 @@ async function stop(target: ProcessId | undefined): Promise<void> {
     signal(target, name);
     if (await until(() => !isRunning(target), STOP_TIMEOUT_MS)) return;
   }
+}
+
+const TAIL_BYTES = 100_000;
+
+/** A run on another host has a journal here, and no claim. */
+export function mayRunElsewhere(home: Home): boolean {
+  return namesIn(home.runs).some((runId) => {
+    const { journal } = filesOf(home, runId);
+    const size = journalSize(journal);
+    if (size === 0 || orUndefined(() => runnerOf(home, runId))) return false;
+    return !readJournal(journal, Math.max(0, size - TAIL_BYTES))
+      .lines.at(-1)
+      ?.includes('"runner.ended"');
+  });
 }
