@@ -134,7 +134,7 @@ test('a notice names the host', async () => {
   await box.json(['config', 'unset', 'notices.webhook']);
 });
 
-test("the advice of the queue ends a host's wait for a rate limit", async () => {
+test.for(['demo@box', 'demo'])("queue resume %s ends a host's wait for a rate limit", async (name) => {
   const resetsAt = new Date(Date.now() + 3_600_000).toJSON();
   const job = await project.run(
     [{ fail: { cause: 'rate_limit', message: 'Slow down.', resetsAt } }],
@@ -144,7 +144,7 @@ test("the advice of the queue ends a host's wait for a rate limit", async () => 
   await project.json(['cancel', job.id]);
   expect(login).toBe('demo@box');
   expect((await project.muxcrew(['queue', 'resume', 'demo@bix'])).stderr).toContain('No host "bix"');
-  expect((await project.json(['queue', 'resume', login])).pauses).toEqual([]);
+  expect((await project.json(['queue', 'resume', name])).pauses).toEqual([]);
 });
 
 test('a branch is adopted and checked there', async () => {
