@@ -22,7 +22,7 @@ const MOST_SHOWN = 20;
 
 export function CheckIn() {
   const since = useLastVisit();
-  const inbox = useLive('inbox.list', {}, ofType(/^decision/));
+  const inbox = useLive('inbox.list', {}, ofType(/^decision|^job\.host/));
   const glance = useLive('crew.glance', {});
   const routines = useLive('routines.list', { all: true }, changesRoutines).value ?? [];
   const upcoming = routines
