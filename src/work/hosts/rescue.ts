@@ -18,13 +18,14 @@ import { fetchIgnored } from './ignored-files.ts';
 export async function rescue(context: Context, machine: RemoteMachine, site: Site): Promise<void> {
   const { job, repo } = site;
   const { host } = machine.worker;
-  const { startCommit } = checkoutOf(job);
+  // A repository that has been made anew may lack it.
+  const startCommit = await resolveCommit(repo, checkoutOf(job).startCommit ?? '');
   const known = startCommit ? [startCommit] : [];
   const reading = await fetchWorktree(machine, site, {
     known,
     afterMove: 1e9,
     afterCheckpoint: 1e9,
-    tidiesSince: known[0],
+    tidiesSince: checkoutOf(job).startCommit ?? undefined,
   });
   if (reading?.hasClone)
     throw new Refusal('conflict', `Its worktree on ${host} cannot be fetched whole: ${reading.objection}`);
@@ -38,7 +39,7 @@ export async function rescue(context: Context, machine: RemoteMachine, site: Sit
       await warnOnJob(
         context,
         job.id,
-        `${host} is back, with work that this job does not have. It will not land. To see it: git show ${ref}`,
+        `${host} had work that this job does not have. It will not land. To see it: git show ${ref}`,
       );
     }
     await fetchIgnored(context, machine, site, { isApart: true });

@@ -17,6 +17,7 @@ import { deleteBranch, isWorktreeOf, notAWorktree, removeWorktree } from '../../
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { awaitsItsMachine, machineWithCopy, recall, syncLocked } from '../hosts/copies.ts';
+import { rescue } from '../hosts/rescue.ts';
 import { hostOf } from '../hosts/set-host.ts';
 import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
 import { partsOf } from '../jobs/parts.ts';
@@ -223,8 +224,11 @@ async function keepWork(site: Site, isTornDown: boolean): Promise<void> {
 async function remove(context: Context, site: Site): Promise<Outcome> {
   const { job, repo, workplace } = site;
   const machine = context.hosts.remote(machineWithCopy(job) ?? '');
+  const own = context.hosts.remote(site.machine ?? '');
   if (machine) await recall(context, machine, site).then(() => keepWork(site, true));
   else if (awaitsItsMachine(context, job)) throw new MachineAway(context.hosts.whyAway(machineWithCopy(job) ?? ''));
+  // The note of a copy goes with a repository that is replaced, while the copy stays.
+  else if (own) await rescue(context, own, site);
   if (existsSync(workplace.path)) await keepFiles(context, site);
   if (isOnlyCopy(site)) throw notAWorktree(workplace.path);
   await removeWorktree(repo, workplace.path);

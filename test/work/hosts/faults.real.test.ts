@@ -126,6 +126,18 @@ test('a job leaves a host that is gone; when that returns, its old run is stoppe
   expect(await project.git('ls-files')).toBe('.gitignore\nREADME.md\nfirst.txt\nsecond.txt');
 });
 
+test('a job whose repository is made anew leaves nothing on its host, and what only that had is kept', async () => {
+  const { project, job } = await begin([]);
+  await host.exec(`echo 2 > ${worktreeOn(host, job)}/unsaved.txt`);
+  await box.exec('rm', ['-rf', join(project.path, '.git')]);
+  await project.git('init', '--quiet');
+  await project.commit({ 'other.txt': 'another history' });
+  await project.json(['discard', job.id]);
+  await box.event(job, 'job.cleaned');
+  expect(existsSync(worktreeOn(host, job))).toBe(false);
+  expect(await project.git('show', `refs/muxcrew/rescued/${job.id}/box:unsaved.txt`)).toBe('2');
+});
+
 test('a merge does not wait for a host that is away: its check runs here', async () => {
   const project = await Project.create(box);
   await project.configure('check', 'id -u');
