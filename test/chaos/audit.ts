@@ -5,6 +5,7 @@ import { globSync } from 'tinyglobby';
 import { filesOf } from '../../src/core/runs/folder.ts';
 import { until } from '../../src/lib/async/until.ts';
 import { processTable } from '../../src/system/platform/platform.ts';
+import { findLeftoversOnHost } from './audit-host.ts';
 import { SAID_PER_TURN } from './world.ts';
 
 const SETTLES_IN_MS = 30_000;
@@ -16,20 +17,20 @@ const differs = (what, found, expected) =>
 
 /** Everything that was lost, doubled, stuck or left behind. */
 export async function findViolations(world, deeds) {
-  const { box, bot } = world;
+  const { box, bot, host } = world;
   await box.json(['up'], { env: bot.chat.tokens });
   await until(async () => (await findLeftovers(world).catch((error) => [error])).length === 0, SETTLES_IN_MS);
 
   const jobs = await jobsOf(box);
-  const runs = (await box.query('select id, job_id, engine, exit from runs')).map((run) => {
-    const lines = linesOf(join(box.home.runs, run.id, 'journal.jsonl'));
+  const runs = (await box.query('select id, job_id, engine, exit, machine from runs')).map((run) => {
+    const lines = linesOf(run.machine ? join(host.journals, run.id) : filesOf(box.home, run.id).journal);
     const of = (type) => lines.map((line) => JSON.parse(line)).filter((event) => event.type === type);
     return { ...run, lines, of, hasSpec: existsSync(filesOf(box.home, run.id).spec) };
   });
   const violations = [
     ...(await findLeftovers(world)),
     ...differs('jobs', jobs.filter(({ id, landed }) => !world.orphans.has(id) || landed).length, world.jobs),
-    ...auditOrphans(world, jobs),
+    ...(await auditOrphans(world, jobs)),
     ...(await auditEvents(world, runs, deeds)),
     ...(await auditAnswers(world, runs, deeds)),
     ...(await auditSpend(world, runs, jobs)),
@@ -37,16 +38,26 @@ export async function findViolations(world, deeds) {
       await Promise.all([...world.projects, world.shared].map((project) => auditLandings(world, project, jobs)))
     ).flat(),
     ...auditBothOrNeither(world, jobs),
+    ...(runs.some(({ machine, of }) => machine && of('turn.ended').length > 0) ? [] : ['no agent worked on the host']),
   ];
   await box.json(['down', '--all']);
-  await until(() => world.strangers().length === 0, SETTLES_IN_MS);
-  return [...violations, ...differs('processes after down --all', world.strangers().map(processTable.commandLine), [])];
+  const running = () => [
+    ...world.strangers().map(processTable.commandLine),
+    ...host.machine.processes().flatMap(({ command }) => (command.endsWith('worker.js serve') ? command : [])),
+  ];
+  await until(() => running().length === 0, SETTLES_IN_MS);
+  return [...violations, ...differs('processes after down --all', running(), [])];
 }
 
-function auditOrphans({ box, orphans }, jobs) {
+async function auditOrphans({ box, orphans, projects }, jobs) {
+  const filesFromHost = ['log', '--glob=refs/muxcrew/rescued', '--format=', '--name-only', '-m'];
+  const rescued = (await Promise.all(projects.map((project) => project.git(...filesFromHost)))).join('\n').split('\n');
   const hasLanded = (id) => jobs.some((job) => job.id === id && job.landed);
   return [...orphans].flatMap(([id, hadWork]) =>
-    hadWork && !hasLanded(id) && globSync(`${id}/**/jobs/${id}`, { cwd: box.home.kept }).length === 0
+    hadWork &&
+    !hasLanded(id) &&
+    !rescued.includes(`jobs/${id}`) &&
+    globSync(`${id}/**/jobs/${id}`, { cwd: box.home.kept }).length === 0
       ? `the work of ${id} went with its repository`
       : [],
   );
@@ -56,12 +67,14 @@ async function jobsOf({ api }) {
   return Promise.all((await api.call('jobs.list', {})).map(({ id }) => api.call('jobs.get', { id })));
 }
 
-async function findLeftovers({ box, projects: own, shared, strangers }) {
+async function findLeftovers({ box, projects: own, shared, strangers, host }) {
   const projects = [...own, shared];
   const jobs = await jobsOf(box);
   const isDue = /daemon\.js|bot\.js|indexer\.js|keeper\.js|postgres|^tmux/;
+  const isLink = (line) => /^[^\0]*ssh\0/.test(line);
   const branches = await Promise.all(projects.map((project) => project.git('branch', '--list', 'work*')));
   const records = await Promise.all(projects.map((project) => project.git('worktree', 'list')));
+  const commands = strangers().map(processTable.commandLine);
   return [
     ...jobs
       .filter(({ state, cleanup }) => !['done', 'cancelled'].includes(state) || cleanup !== 'removed')
@@ -72,11 +85,11 @@ async function findLeftovers({ box, projects: own, shared, strangers }) {
     ...differs('panes', await box.tmux('list-panes', '-a'), ''),
     ...differs(
       'processes',
-      strangers()
-        .map(processTable.commandLine)
-        .filter((line) => !isDue.test(line)),
+      commands.filter((line) => !isDue.test(line) && !isLink(line)),
       [],
     ),
+    ...differs('links to the host', commands.filter(isLink).length, 1),
+    ...(await findLeftoversOnHost(host)),
     ...differs(
       'worktrees',
       readdirSync(box.home.worktrees).filter((name) => !name.startsWith('check-')),
@@ -87,17 +100,22 @@ async function findLeftovers({ box, projects: own, shared, strangers }) {
   ];
 }
 
-async function auditEvents({ box, killed }, runs, { seen }) {
+async function auditEvents({ box, killed, host }, runs, { seen }) {
   const stored = await box.query('select seq::int, run_id, json from events order by seq');
   await until(() => seen.length >= stored.length, SETTLES_IN_MS);
   const wasFollowed = stored.every(({ seq }, place) => seen[place] === seq);
   return [
     ...differs('a follower got each event once and in order', wasFollowed, true),
-    ...runs.flatMap(({ id, lines, of, engine, exit, hasSpec }) => {
-      const written = new Set(lines);
-      const kept = stored.filter(({ run_id, json }) => run_id === id && written.has(json)).map(({ json }) => json);
+    ...runs.flatMap(({ id, lines, of, engine, exit, hasSpec, machine }) => {
+      // What comes from a host is checked and written anew, with its keys in another order.
+      const comparable = machine ? withSortedKeys : (line) => line;
+      const written = lines.map(comparable);
+      const kept = stored
+        .flatMap(({ run_id, json }) => (run_id === id ? comparable(json) : []))
+        .filter((line) => written.includes(line));
+      const wasLeftBehind = exit?.includes('it was left behind');
       const isWholeTurn = engine && JSON.parse(exit)?.outcome === 'succeeded';
-      const wasSpared = of('runner.started').some(({ pid }) => !killed.has(pid));
+      const wasSpared = of('runner.started').some(({ pid }) => !(machine ? host.killedRuns.has(id) : killed.has(pid)));
       // The daemon ends a run that it cannot prepare, and dismisses the runner unheard. That runner must have done nothing.
       const wasDismissed = !hasSpec && JSON.parse(exit)?.cause === 'launch';
       const deeds = lines.length - ['runner.started', 'command.applied', 'runner.ended'].flatMap(of).length;
@@ -106,7 +124,11 @@ async function auditEvents({ box, killed }, runs, { seen }) {
         ...(exit?.includes('its runner failed') ? [`${id}: ${exit}`] : []),
         ...(wasDismissed
           ? differs(`events of ${id}, which was never launched`, deeds, 0)
-          : differs(`the journal of ${id} is stored as written`, isDeepStrictEqual(kept, lines), true)),
+          : differs(
+              `the journal of ${id} is stored as written`,
+              isDeepStrictEqual(kept, wasLeftBehind ? untilLeftBehind(written, kept) : written),
+              true,
+            )),
         ...(isWholeTurn
           ? differs(
               `what ${id} said`,
@@ -117,6 +139,21 @@ async function auditEvents({ box, killed }, runs, { seen }) {
       ];
     }),
   ];
+}
+
+const withSortedKeys = (line) =>
+  JSON.stringify(JSON.parse(line), (_, value) =>
+    value?.constructor === Object
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b)))
+      : value,
+  );
+
+/** Of what a run wrote after its job had gone on without it, only the spend counts. */
+function untilLeftBehind(written, kept) {
+  return written.filter(
+    (line, place) =>
+      JSON.parse(line).type === 'usage' || place <= kept.findLastIndex((one) => JSON.parse(one).type !== 'usage'),
+  );
 }
 
 async function auditAnswers({ box, bot, witness }, runs, { answered }) {

@@ -96,7 +96,12 @@ async function cloneAgain(world, choice) {
       const worktree = dirname(readFileSync(record, 'utf8'));
       const [id] = relative(box.home.worktrees, worktree).split('/');
       if (id && !id.includes('.') && existsSync(worktree))
-        world.orphans.set(id, existsSync(join(worktree, 'jobs', id)));
+        world.orphans.set(
+          id,
+          [worktree, join(world.host.home, relative(box.home.root, worktree))].some((one) =>
+            existsSync(join(one, 'jobs', id)),
+          ),
+        );
     }
     rmSync(old, { recursive: true });
     await world.disk.flush();

@@ -5,9 +5,12 @@ import { until } from '../../src/lib/async/until.ts';
 import { processTable } from '../../src/system/platform/platform.ts';
 import { signal } from '../../src/system/process/identity.ts';
 import { DISASTERS } from './disasters.ts';
+import { HOST_FAULTS } from './host.ts';
+import { OPEN_AT_ONCE } from './person.ts';
 
 const JOBS_PER_KILL = 2;
 const JOBS_PER_POWER_CUT = 6;
+const JOBS_PER_HOST_FAULT = 3;
 
 /** By their command lines. */
 const VICTIMS = {
@@ -22,24 +25,36 @@ const VICTIMS = {
 
 /** The seed fixes who is killed, in what order and after what delay. What each is doing then is up to the machine. */
 export async function inflictFaults(world) {
-  const kinds = Object.keys(VICTIMS);
-  const rounds = Math.ceil(world.jobs / JOBS_PER_KILL / kinds.length);
   const sample = (arbitrary, numRuns) => fc.sample(arbitrary, { seed: world.seed, numRuns, unbiased: true });
-  const plan = sample(fc.shuffledSubarray(kinds, { minLength: kinds.length }), rounds).flat();
+  const inRounds = (kinds, jobsPerFault) =>
+    sample(
+      fc.shuffledSubarray(kinds, { minLength: kinds.length }),
+      Math.ceil(world.jobs / jobsPerFault / kinds.length),
+    ).flat();
+  const plan = inRounds(Object.keys(VICTIMS), JOBS_PER_KILL);
   const disasters = ['move', 'new clone', ...Array(Math.ceil(world.jobs / JOBS_PER_POWER_CUT)).fill('power cut')];
   for (const [index, place] of sample(fc.nat(), disasters.length).entries())
     plan.splice(1 + (place % Math.floor(plan.length * 0.9)), 0, disasters[index]);
   plan.splice(Math.floor(plan.length / 3), 0, 'disk');
-  const chances = sample(fc.record({ delayMs: fc.nat(1500), choice: fc.nat() }), plan.length);
+  const chancesOf = ({ length }) => sample(fc.record({ delayMs: fc.nat(1500), choice: fc.nat() }), length);
+  const onHost = inRounds(Object.keys(HOST_FAULTS), JOBS_PER_HOST_FAULT);
+  // Side by side, so that the two machines also fail at once. The host has under half of the jobs, and is done sooner.
+  const [here, there] = await Promise.all([
+    followPlan(world, plan, chancesOf(plan), 0.9),
+    followPlan(world, onHost, chancesOf(onHost), 0.9 - OPEN_AT_ONCE / 2 / world.jobs),
+  ]);
+  return { ...here, ...there };
+}
 
+/** The faults are spread over this share of the jobs. The last would be too few to be caught at work. */
+async function followPlan(world, plan, chances, share) {
   const inflicted = {};
   for (const [place, kind] of plan.entries()) {
-    // The last tenth of the jobs would be too few to be caught at work.
-    const isDue = () => world.ended >= Math.floor((place / plan.length) * world.jobs * 0.9);
+    const isDue = () => world.ended >= Math.floor((place / plan.length) * world.jobs * share);
     await until(() => world.isOver || isDue(), Number.POSITIVE_INFINITY);
     await sleep(chances[place].delayMs);
-    if (kind in DISASTERS) await DISASTERS[kind](world, chances[place].choice);
-    else if (!(await until(() => killOne(world, VICTIMS[kind], chances[place].choice), 5000))) continue;
+    const kill = (_, choice) => until(() => killOne(world, VICTIMS[kind], choice), 5000);
+    if ((await (DISASTERS[kind] ?? HOST_FAULTS[kind] ?? kill)(world, chances[place].choice)) === false) continue;
     console.log(`${world.ended} jobs have ended. Struck: ${kind}`);
     inflicted[kind] = (inflicted[kind] ?? 0) + 1;
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const OPEN_AT_ONCE = 15;
+export const OPEN_AT_ONCE = 15;
 const STUCK_AFTER_MS = 120_000;
 const HAS_ENDED = ['done', 'cancelled'];
 
@@ -70,6 +70,7 @@ export async function actAsPerson(world) {
         engine: 'demo',
         check: world.check,
         also: jobs.length % 4 < 2 ? [world.shared.path] : [],
+        host: jobs.length % 5 < 2 ? world.host.machine.alias : 'local',
       });
     await Promise.allSettled(open.map((job) => attendTo(job, jobs)));
   }

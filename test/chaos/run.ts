@@ -29,6 +29,7 @@ try {
     const kept = mkdtempSync(join(outsideTheDisk, 'muxcrew-chaos-'));
     for (const name of ['runs', 'daemon.log', 'postgres.log'])
       cpSync(join(world.box.home.root, name), join(kept, name), { recursive: true, verbatimSymlinks: true });
+    cpSync(world.host.journals, join(kept, 'host-journals'), { recursive: true });
     console.log(`${violations.join('\n')}\nThe logs and journals are in ${kept}`);
   }
   await world.close();

@@ -1,4 +1,4 @@
-import { mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createKeyedLock } from '../../src/lib/async/keyed-lock.ts';
 import { processTable } from '../../src/system/platform/platform.ts';
@@ -6,18 +6,25 @@ import { connectBot } from '../support/chat/connect.ts';
 import { createDisk } from '../support/disk.ts';
 import { Project } from '../support/project.ts';
 import { Sandbox } from '../support/sandbox.ts';
+import { createHost } from './host.ts';
 
 const DISK_BYTES = 2 ** 30;
 export const SAID_PER_TURN = 20;
 
 /**
- * A home, its repositories and a bot, all on a disk of their own. What the agents and the checks really did is written
- * to `witness`, off that disk, where the audit compares it with what muxcrew recorded.
+ * A home, its repositories and a bot, all on a disk of their own, and a host. What the agents and the checks really did
+ * is written to `witness`, off that disk, where the audit compares it with what muxcrew recorded.
  */
 export async function createWorld({ folder, seed, jobs, repositories }) {
   const disk = await createDisk(join(folder, 'disk'), DISK_BYTES);
   const witness = join(folder, 'witness');
   mkdirSync(witness);
+  // The host's user writes there too.
+  chmodSync(folder, 0o755);
+  for (const file of [join(witness, 'commands'), join(witness, 'passed')]) {
+    writeFileSync(file, '');
+    chmodSync(file, 0o666);
+  }
   const ownProcesses = processesHere();
   process.env.TMPDIR = disk.path;
 
@@ -45,6 +52,7 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
       { pauseMs: 20 },
     ]).flat(),
   ]);
+  const host = await createHost(box, disk, folder);
 
   // One job too many goes to each repository, so that the check has something to keep out.
   const room = Math.floor(jobs / repositories) - 1;
@@ -77,6 +85,7 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
     gate,
     box,
     bot,
+    host,
     projects,
     shared,
     between,
@@ -92,7 +101,7 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
     withPersonAway: (task) => inTurn('person', task),
     isOver: false,
     strangers: () => processesHere().filter((pid) => !ownProcesses.includes(pid)),
-    close: () => Promise.all([box.close(), bot.chat.down()]),
+    close: () => Promise.all([box.close(), bot.chat.down(), host.machine.close()]),
   };
 }
 
