@@ -8,6 +8,8 @@ import { benchBot } from './bots.ts';
 import { benchDashboard } from './dashboard.ts';
 import { benchGit } from './git.ts';
 import { benchHistory } from './history.ts';
+import { benchHostStart } from './host-start.ts';
+import { benchHosts } from './hosts.ts';
 import { benchIdle } from './idle.ts';
 import { benchList } from './list.ts';
 import { benchPage } from './page.ts';
@@ -27,6 +29,8 @@ const BENCHMARKS = {
   ingest: benchIngest,
   latency: benchLatency,
   idle: benchIdle,
+  hosts: benchHosts,
+  'host-start': benchHostStart,
   spend: benchSpend,
   dashboard: benchDashboard,
   page: benchPage,

@@ -4,23 +4,16 @@ import { claudeEnv, provideCli } from '../support/real-clis.ts';
 import { eventually } from '../support/sandbox.ts';
 import { alternate, report } from './report.ts';
 
+export const FILES = Object.fromEntries(
+  Array.from({ length: 100 }, (_, index) => [`src/file-${index}.js`, `export const n = ${index};\n`]),
+);
+
 /** From the command to the real CLI's first request to the model. */
 export async function benchStart(box) {
   provideCli(box, 'claude');
   const model = await startAnthropicModel([{ text: 'Done.', repeat: true }]);
   const env = claudeEnv(model);
-  const files = Object.fromEntries(
-    Array.from({ length: 100 }, (_, index) => [`src/file-${index}.js`, `export const n = ${index};\n`]),
-  );
-  const project = await Project.create(box, files);
-
-  async function untilFirstRequest(start) {
-    const [seen, startedAt] = [model.requests.length, performance.now()];
-    const finish = await start();
-    const { at } = await eventually(() => model.requests[seen]);
-    await finish();
-    return at - startedAt;
-  }
+  const project = await Project.create(box, FILES);
 
   const byHand = async () => {
     const cwd = box.path('by-hand');
@@ -34,8 +27,8 @@ export async function benchStart(box) {
   };
   const [hand, ours] = await alternate(
     15,
-    () => untilFirstRequest(byHand),
-    () => untilFirstRequest(withMuxcrew),
+    () => untilFirstRequest(model, byHand),
+    () => untilFirstRequest(model, withMuxcrew),
   );
   report(
     'run to the first model request',
@@ -45,4 +38,12 @@ export async function benchStart(box) {
     `${ours.toFixed(0)} ms, by hand ${hand.toFixed(0)} ms`,
   );
   model.close();
+}
+
+export async function untilFirstRequest(model, start) {
+  const [seen, startedAt] = [model.requests.length, performance.now()];
+  const finish = await start();
+  const { at } = await eventually(() => model.requests[seen]);
+  await finish();
+  return at - startedAt;
 }

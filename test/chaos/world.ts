@@ -56,7 +56,9 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
 
   // One job too many goes to each repository, so that the check has something to keep out.
   const room = Math.floor(jobs / repositories) - 1;
-  const check = `test $(ls jobs | wc -l) -le ${room} && test -s README.md && ! grep -L done jobs/* | grep . && git write-tree >> ${witness}/passed`;
+  const check =
+    `test $(ls jobs | wc -l) -le ${room} && test -s README.md && ` +
+    `! grep -L done jobs/* | grep . && git write-tree >> ${witness}/passed`;
   const projects = [];
   while (projects.length < repositories) projects.push(await Project.create(box));
   // Some jobs of every repository work in this one too.
