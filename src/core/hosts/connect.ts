@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../lib/refusal.ts';
 import { Channel } from '../../system/channel/client.ts';
 import type { Home } from '../../system/home/paths.ts';
@@ -33,11 +34,14 @@ export async function connect(
   const worker = new Connection(hostOfMachine(name), channel);
   const closed = Promise.race([
     started.closed,
-    channel.closed.then(() => {
-      started.close();
-      return channel.hasFallenSilent ? 'It has stopped answering.' : started.closed;
-    }),
-  ]).finally(() => channel.close());
+    // ssh's own words come a moment after its output has ended.
+    channel.closed.then(() =>
+      channel.hasFallenSilent ? 'It has stopped answering.' : sleep(500, 'The link has dropped.'),
+    ),
+  ]).finally(() => {
+    channel.close();
+    started.close();
+  });
   const hello = await worker.call('hello', null).catch(async (error) => {
     const wasOpen = worker.isOpen;
     channel.close();

@@ -7,6 +7,7 @@ const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 30_000;
 /** A key that is refused will be refused again, and a server may ban an address that keeps trying. */
 const AFTER_REFUSED_KEY_MS = 10 * 60_000;
+const KEY_ASKED_AGAIN_MS = 3000;
 const PLACING_WAIT_MS = 2000;
 
 /** Why Nomad has given a job no allocation yet. */
@@ -34,6 +35,7 @@ export class Link {
   private connected: Connected | undefined;
   private pause = new AbortController();
   private isStopped = false;
+  private triedAt = 0;
   private readonly onTried = new Set<() => void>();
 
   constructor(steps: LinkSteps) {
@@ -44,6 +46,7 @@ export class Link {
   /** Cuts a wait short. Resolves once it is up, or a try has failed. */
   async tryNow(): Promise<void> {
     if (this.machine || this.isStopped) return;
+    if (isAboutKey(this.fault) && performance.now() - this.triedAt < KEY_ASKED_AGAIN_MS) return;
     const tried = new Promise<void>((resolve) => this.onTried.add(resolve));
     this.pause.abort();
     await tried;
@@ -59,9 +62,9 @@ export class Link {
 
   private async keepUp(): Promise<void> {
     for (let waitMs = FIRST_WAIT_MS; !this.isStopped; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
-      const began = performance.now();
+      this.triedAt = performance.now();
       const wasUp = await this.useOneConnection();
-      if (wasUp && performance.now() - began > 2 * FIRST_WAIT_MS) waitMs = FIRST_WAIT_MS;
+      if (wasUp && performance.now() - this.triedAt > 2 * FIRST_WAIT_MS) waitMs = FIRST_WAIT_MS;
       if (this.isUnplaced) waitMs = Math.min(waitMs, PLACING_WAIT_MS);
       this.pause = new AbortController();
       const ms = this.hasFailed && isAboutKey(this.fault) ? AFTER_REFUSED_KEY_MS : waitMs;

@@ -85,7 +85,8 @@ export async function repairAfterBoot(context: Context): Promise<void> {
       // No command is answered until this is done, so it waits for no login shell.
       const site = await siteOf(context, job, context.environments.plain);
       const mended = await repairWorktree(site, (await findUnended(store.db, isForJob(ownerOf(job)))).length > 0);
-      if (job.state === 'merging' && job.landing) await repairCheckout(site, job.landing);
+      if (job.state === 'merging' && job.landing)
+        await repairCheckout(site, job.checks.together ?? { from: `${job.landing}^`, to: job.landing });
       if (mended.length === 0) return;
       const text = `The machine stopped before these files were on disk. They were put back: ${shorten(mended.map((path) => prefixOf(job) + path).join(', '), 2000)}`;
       await store.transact(async (tx) => addWarning(tx, job.id, text));
@@ -149,17 +150,17 @@ async function repairWorktree({ job, repo, workplace }: Site, wasAtWork: boolean
 }
 
 /** The cut came while the person's checkout was fast-forwarded. git writes the files first, and moves the branch last. */
-async function repairCheckout({ job, repo }: Site, landing: string): Promise<void> {
+async function repairCheckout({ job, repo }: Site, { from, to: landing }: { from: string; to: string }): Promise<void> {
   const [path] = await checkoutsOfBranch(repo, checkoutOf(job).base);
   const tip = await branchTip(repo, checkoutOf(job).base);
   if (!path || !tip) return;
   const checkout = { ...repo, path };
   const gitFolder = findPrivateFolder(path) ?? commonFolder(path);
   clearGitFolder(gitFolder);
-  const paths = (await changedFiles(repo, `${landing}^`, landing)).map((file) => file.path);
+  const paths = (await changedFiles(repo, from, landing)).map((file) => file.path);
   const damaged = await findDamaged(checkout, landing, paths);
   if (await isAncestor(repo, landing, tip)) return writeFrom(checkout, gitFolder, tip, damaged);
-  if (tip !== (await resolveCommit(repo, `${landing}^`))) return;
+  if (tip !== (await resolveCommit(repo, from))) return;
 
   // What is missing, or is already as the landing has it, goes back. Any other content is the person's.
   const listed = async (tree: string) =>

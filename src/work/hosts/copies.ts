@@ -14,10 +14,10 @@ import { partsOf } from '../jobs/parts.ts';
 import { type Site, siteOf } from '../jobs/site.ts';
 import { hasAgent, type Job, ownerOf, worktreeOf } from '../jobs/types.ts';
 import { warnOnJob } from '../jobs/write.ts';
-import { placeOf } from './fetch.ts';
-import { fetchIgnored } from './ignored-files.ts';
-import { readRecord, writeRecord } from './record.ts';
-import { syncWorktree } from './sync.ts';
+import { placeOf } from './files/fetch.ts';
+import { fetchIgnored } from './files/ignored-files.ts';
+import { readRecord, writeRecord } from './files/record.ts';
+import { syncWorktree } from './files/sync.ts';
 
 /** The machine that has a copy of this job's worktree. */
 export function machineWithCopy(part: Job): string | undefined {

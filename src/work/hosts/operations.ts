@@ -77,7 +77,7 @@ export const hostOperations = {
     input: oneHost.extend({ force: z.boolean().default(false).describe('It is gone for good') }),
     output: z.object({
       name: z.string(),
-      movedJobs: z.array(z.string()).describe('Its open jobs, which now have this machine'),
+      movedJobs: z.array(z.string()).describe('Its jobs that still have a worktree, and now have this machine'),
     }),
     handle: (context: AgentContext, { name, force }) =>
       context.inWorktree(`host ${name}`, async () => ({

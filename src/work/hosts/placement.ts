@@ -13,8 +13,8 @@ import { noteOnJob } from '../jobs/write.ts';
 import type { CheckInput } from '../merge/check.ts';
 import { workspaces } from '../workspaces/tables.ts';
 import { hostWithRoom, isHeldElsewhere } from './any-host.ts';
-import { fetchFilesOfRun } from './fetch-run.ts';
-import { sendRun } from './send-run.ts';
+import { fetchFilesOfRun } from './files/fetch-run.ts';
+import { sendRun } from './files/send-run.ts';
 import { setHost } from './set-host.ts';
 
 /** Those that work in a job's worktree. A thread only reads, so it has the one here. */

@@ -14,9 +14,9 @@ import { type Site, siteOf } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { hasAgent, worktreeOf } from '../jobs/types.ts';
 import { leaveOldMachine, machineWithCopy, recall } from './copies.ts';
+import { readRecord } from './files/record.ts';
+import { rescue } from './files/rescue.ts';
 import { recordLateSpend } from './late-spend.ts';
-import { readRecord } from './record.ts';
-import { rescue } from './rescue.ts';
 
 const STOP_MS = 10_000;
 

@@ -20,7 +20,7 @@ import { messageOfCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { historyHoldsSecrets } from '../../system/git/secrets.ts';
 import { syncLocked } from '../hosts/copies.ts';
-import { readRecord } from '../hosts/record.ts';
+import { readRecord } from '../hosts/files/record.ts';
 import { getTask } from '../jobs/find.ts';
 import type { TaskSite } from '../jobs/site.ts';
 import { checkoutOf } from '../jobs/types.ts';

@@ -17,7 +17,7 @@ import { deleteBranch, isWorktreeOf, notAWorktree, removeWorktree } from '../../
 import { removeFolder } from '../../system/home/remove.ts';
 import { describeFailure } from '../conversations/end-work.ts';
 import { awaitsItsMachine, machineWithCopy, recall, syncLocked } from '../hosts/copies.ts';
-import { rescue } from '../hosts/rescue.ts';
+import { rescue } from '../hosts/files/rescue.ts';
 import { hostOf } from '../hosts/set-host.ts';
 import { getJob, idsOfJobs, isUnendedJob, selectJobs, selectThreads } from '../jobs/find.ts';
 import { partsOf } from '../jobs/parts.ts';

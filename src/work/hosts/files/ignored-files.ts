@@ -2,20 +2,20 @@
 
 import { statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import type { Context } from '../../core/context.ts';
-import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
-import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
-import { hooksPath } from '../../system/git/hooks.ts';
-import { includedFiles, whichAreIgnored } from '../../system/git/included.ts';
-import { copiesIn, notMadeBySetUp } from '../../system/git/own-changes.ts';
-import type { Checkout } from '../../system/git/run.ts';
-import { archiveOf, isPlainPath, takeArchive } from '../../system/git/transfer/archives.ts';
-import { isMisread, TOOL_FOLDER } from '../../system/git/unsaved-files.ts';
-import { isInside } from '../../system/home/inside.ts';
-import { repositoryOf, spansRepositories } from '../jobs/parts.ts';
-import type { Site } from '../jobs/site.ts';
-import { warnOnJob } from '../jobs/write.ts';
-import { FROM_HOST, keptFolder } from '../workspaces/kept-files.ts';
+import type { Context } from '../../../core/context.ts';
+import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
+import { asWorktree } from '../../../system/git/checkpoints/snapshot.ts';
+import { hooksPath } from '../../../system/git/hooks.ts';
+import { includedFiles, whichAreIgnored } from '../../../system/git/included.ts';
+import { copiesIn, notMadeBySetUp } from '../../../system/git/own-changes.ts';
+import type { Checkout } from '../../../system/git/run.ts';
+import { archiveOf, isPlainPath, takeArchive } from '../../../system/git/transfer/archives.ts';
+import { isMisread, TOOL_FOLDER } from '../../../system/git/unsaved-files.ts';
+import { isInside } from '../../../system/home/inside.ts';
+import { repositoryOf, spansRepositories } from '../../jobs/parts.ts';
+import type { Site } from '../../jobs/site.ts';
+import { warnOnJob } from '../../jobs/write.ts';
+import { FROM_HOST, keptFolder } from '../../workspaces/kept-files.ts';
 
 /** For a job that moves. Any that `.worktreeinclude` lists stay here, whoever has written them. */
 export async function sendIgnored({ worker }: RemoteMachine, { home, repo, workplace }: Site): Promise<void> {

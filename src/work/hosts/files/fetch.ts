@@ -1,19 +1,19 @@
 // Reads a worktree on a host. All that comes is outside input: it reaches only this job's own refs and worktree.
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import type { Answer, CheckpointRef, Requests, WorktreePlace } from '../../core/hosts/protocol.ts';
-import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
-import { Refusal } from '../../lib/refusal.ts';
-import { checkpointRefs } from '../../system/git/checkpoints/checkpoints.ts';
-import { asWorktree, leftRef } from '../../system/git/checkpoints/snapshot.ts';
-import { flushRef } from '../../system/git/durable.ts';
-import { noteMadeFiles } from '../../system/git/own-changes.ts';
-import { type Checkout, git } from '../../system/git/run.ts';
-import { takePack, typesOf } from '../../system/git/transfer/packs.ts';
-import { objectsOf } from '../../system/git/transfer/state.ts';
-import { privateFolder } from '../../system/git/worktree.ts';
-import type { Site } from '../jobs/site.ts';
-import { checkoutOf } from '../jobs/types.ts';
+import type { Answer, CheckpointRef, Requests, WorktreePlace } from '../../../core/hosts/protocol.ts';
+import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { checkpointRefs } from '../../../system/git/checkpoints/checkpoints.ts';
+import { asWorktree, leftRef } from '../../../system/git/checkpoints/snapshot.ts';
+import { flushRef } from '../../../system/git/durable.ts';
+import { noteMadeFiles } from '../../../system/git/own-changes.ts';
+import { type Checkout, git } from '../../../system/git/run.ts';
+import { takePack, typesOf } from '../../../system/git/transfer/packs.ts';
+import { objectsOf } from '../../../system/git/transfer/state.ts';
+import { privateFolder } from '../../../system/git/worktree.ts';
+import type { Site } from '../../jobs/site.ts';
+import { checkoutOf } from '../../jobs/types.ts';
 
 export type Reading = NonNullable<Answer<'readWorktree'>>;
 

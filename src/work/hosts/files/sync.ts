@@ -1,22 +1,28 @@
 // Brings a job's two worktrees to agree. Each is compared with the last state that they shared, so either may have
 // changed, or both. The daemon, the worker or the link may die at any point.
 
-import type { Context } from '../../core/context.ts';
-import type { CheckpointRef, Requests } from '../../core/hosts/protocol.ts';
-import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
-import { newId } from '../../lib/ids.ts';
-import { Refusal } from '../../lib/refusal.ts';
-import { shorten } from '../../lib/text/clip.ts';
-import { commitTree, leftRef } from '../../system/git/checkpoints/snapshot.ts';
-import { restoreBranch } from '../../system/git/commit.ts';
-import { tryMerges } from '../../system/git/conflicts.ts';
-import { follow, settle } from '../../system/git/transfer/follow.ts';
-import { packOf, typesOf } from '../../system/git/transfer/packs.ts';
-import { hasSameHead, isSameState, objectsOf, readState, type WorktreeState } from '../../system/git/transfer/state.ts';
-import { requireOwnBranch } from '../../system/git/worktree.ts';
-import type { Site } from '../jobs/site.ts';
-import { checkoutOf } from '../jobs/types.ts';
-import { warnOnJob } from '../jobs/write.ts';
+import type { Context } from '../../../core/context.ts';
+import type { CheckpointRef, Requests } from '../../../core/hosts/protocol.ts';
+import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
+import { newId } from '../../../lib/ids.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { shorten } from '../../../lib/text/clip.ts';
+import { commitTree, leftRef } from '../../../system/git/checkpoints/snapshot.ts';
+import { restoreBranch } from '../../../system/git/commit.ts';
+import { tryMerges } from '../../../system/git/conflicts.ts';
+import { follow, settle } from '../../../system/git/transfer/follow.ts';
+import { packOf, typesOf } from '../../../system/git/transfer/packs.ts';
+import {
+  hasSameHead,
+  isSameState,
+  objectsOf,
+  readState,
+  type WorktreeState,
+} from '../../../system/git/transfer/state.ts';
+import { requireOwnBranch } from '../../../system/git/worktree.ts';
+import type { Site } from '../../jobs/site.ts';
+import { checkoutOf } from '../../jobs/types.ts';
+import { warnOnJob } from '../../jobs/write.ts';
 import { fetchWorktree, keepCommits, keepHistory, lastCheckpointOf, placeOf, type Reading } from './fetch.ts';
 import { sendIgnored } from './ignored-files.ts';
 import { type CopyRecord, readRecord, writeRecord } from './record.ts';

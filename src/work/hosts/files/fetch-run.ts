@@ -1,10 +1,10 @@
-import type { Context } from '../../core/context.ts';
-import type { FetchedRun } from '../../core/runs/purpose.ts';
-import { Refusal } from '../../lib/refusal.ts';
-import { isReady } from '../../system/git/worktree.ts';
-import { siteOf, sitesOf } from '../jobs/site.ts';
-import { startOf } from '../jobs/types.ts';
-import { ensureWorktree } from '../workspaces/worktree.ts';
+import type { Context } from '../../../core/context.ts';
+import type { FetchedRun } from '../../../core/runs/purpose.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { isReady } from '../../../system/git/worktree.ts';
+import { siteOf, sitesOf } from '../../jobs/site.ts';
+import { startOf } from '../../jobs/types.ts';
+import { ensureWorktree } from '../../workspaces/worktree.ts';
 import { readRecord } from './record.ts';
 import { jobWithFiles } from './send-run.ts';
 import { syncWorktree } from './sync.ts';

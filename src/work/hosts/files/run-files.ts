@@ -1,17 +1,17 @@
 // What a run reads besides its worktree: its own folder's files, skills that git does not hold, and plugins' guards.
 import { mkdirSync, readdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative } from 'node:path';
-import type { Places } from '../../core/hosts/places.ts';
-import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
-import { folderOf } from '../../core/runs/folder.ts';
-import { type Assignment, runFiles } from '../../core/runs/protocol.ts';
-import type { Run } from '../../core/runs/tables.ts';
-import { orUndefined } from '../../lib/or-undefined.ts';
-import { Refusal } from '../../lib/refusal.ts';
-import { includedFiles } from '../../system/git/included.ts';
-import { isInside } from '../../system/home/inside.ts';
-import type { Site } from '../jobs/site.ts';
-import { mayHaveCopies } from '../jobs/site.ts';
+import type { Places } from '../../../core/hosts/places.ts';
+import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
+import { folderOf } from '../../../core/runs/folder.ts';
+import { type Assignment, runFiles } from '../../../core/runs/protocol.ts';
+import type { Run } from '../../../core/runs/tables.ts';
+import { orUndefined } from '../../../lib/or-undefined.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { includedFiles } from '../../../system/git/included.ts';
+import { isInside } from '../../../system/home/inside.ts';
+import type { Site } from '../../jobs/site.ts';
+import { mayHaveCopies } from '../../jobs/site.ts';
 
 const LARGEST_BYTES = 500 * 1024 ** 2;
 const DEEPEST = 20;

@@ -1,13 +1,13 @@
-import type { Context } from '../../core/context.ts';
-import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
-import { Refusal } from '../../lib/refusal.ts';
-import { listCheckpoints } from '../../system/git/checkpoints/checkpoints.ts';
-import { gitIn, keepUnderRef } from '../../system/git/checkpoints/snapshot.ts';
-import { resolveCommit, treeOf } from '../../system/git/repository.ts';
-import { objectsOf } from '../../system/git/transfer/state.ts';
-import type { Site } from '../jobs/site.ts';
-import { checkoutOf } from '../jobs/types.ts';
-import { warnOnJob } from '../jobs/write.ts';
+import type { Context } from '../../../core/context.ts';
+import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
+import { Refusal } from '../../../lib/refusal.ts';
+import { listCheckpoints } from '../../../system/git/checkpoints/checkpoints.ts';
+import { gitIn, keepUnderRef } from '../../../system/git/checkpoints/snapshot.ts';
+import { resolveCommit, treeOf } from '../../../system/git/repository.ts';
+import { objectsOf } from '../../../system/git/transfer/state.ts';
+import type { Site } from '../../jobs/site.ts';
+import { checkoutOf } from '../../jobs/types.ts';
+import { warnOnJob } from '../../jobs/write.ts';
 import { fetchWorktree, placeOf } from './fetch.ts';
 import { fetchIgnored } from './ignored-files.ts';
 

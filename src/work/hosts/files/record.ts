@@ -1,10 +1,10 @@
 // A job on another host has its worktree twice: there, where its runs are, and here, where it is reviewed and committed.
 // The one here notes where the other is, and how both stood when they last agreed.
 import { join } from 'node:path';
-import { readIfFile } from '../../lib/read-if-file.ts';
-import type { WorktreeState } from '../../system/git/transfer/state.ts';
-import { findPrivateFolder, privateFolder } from '../../system/git/worktree.ts';
-import { replaceFile } from '../../system/home/durable.ts';
+import { readIfFile } from '../../../lib/read-if-file.ts';
+import type { WorktreeState } from '../../../system/git/transfer/state.ts';
+import { findPrivateFolder, privateFolder } from '../../../system/git/worktree.ts';
+import { replaceFile } from '../../../system/home/durable.ts';
 
 export interface CopyRecord {
   machine: string;

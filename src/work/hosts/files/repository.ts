@@ -1,15 +1,15 @@
 // What a host gets of a project's repository: the base with its history and tags, and the settings that commits need.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { RemoteMachine } from '../../core/hosts/remote-machine.ts';
-import { readIfFile } from '../../lib/read-if-file.ts';
-import { type Checkout, git, tryGit } from '../../system/git/run.ts';
-import { packOf } from '../../system/git/transfer/packs.ts';
-import { commonFolder } from '../../system/git/worktree.ts';
-import type { Site } from '../jobs/site.ts';
-import { checkoutOf } from '../jobs/types.ts';
-import { bottomOf } from '../starting/stack.ts';
-import { baseTip } from '../workspaces/base.ts';
+import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
+import { readIfFile } from '../../../lib/read-if-file.ts';
+import { type Checkout, git, tryGit } from '../../../system/git/run.ts';
+import { packOf } from '../../../system/git/transfer/packs.ts';
+import { commonFolder } from '../../../system/git/worktree.ts';
+import type { Site } from '../../jobs/site.ts';
+import { checkoutOf } from '../../jobs/types.ts';
+import { bottomOf } from '../../starting/stack.ts';
+import { baseTip } from '../../workspaces/base.ts';
 
 /** Version tools such as setuptools-scm need the latest few. */
 const MOST_TAGS = 200;
