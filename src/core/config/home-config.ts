@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { parse } from 'smol-toml';
 import type { z } from 'zod';
 import { Refusal } from '../../lib/refusal.ts';
@@ -6,7 +6,7 @@ import { decodeText } from '../../lib/text/file.ts';
 import { plainIssue, sentenceOf } from '../../lib/text/plain-issue.ts';
 import { replaceFile } from '../../system/home/durable.ts';
 import { explainIssue } from './explain.ts';
-import { parseConfig } from './parse.ts';
+import { parseConfig, requireConfigSize } from './parse.ts';
 import { type HomeSettings, homeSettings } from './schema.ts';
 
 type Table = Record<string, unknown>;
@@ -64,7 +64,9 @@ export class ConfigFile<Settings> {
   }
 
   private bytes(): Buffer {
-    return existsSync(this.file) ? readFileSync(this.file) : Buffer.alloc(0);
+    if (!existsSync(this.file)) return Buffer.alloc(0);
+    requireConfigSize(statSync(this.file).size, this.file);
+    return readFileSync(this.file);
   }
 }
 

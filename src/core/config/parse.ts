@@ -9,13 +9,17 @@ import { explainIssue, MOST_FAULTS } from './explain.ts';
 
 const LIMIT_BYTES = 1024 * 1024;
 
+export function requireConfigSize(bytes: number, file: string): void {
+  if (bytes > LIMIT_BYTES) throw new Refusal('invalid', `${file} is over the limit of 1 MB. Shorten it.`);
+}
+
 /** Reads a config file, or refuses with the file, the line and the fix. */
 export async function parseConfig<Schema extends z.ZodType>(
   schema: Schema,
   bytes: Uint8Array,
   file: string,
 ): Promise<z.infer<Schema>> {
-  if (bytes.length > LIMIT_BYTES) throw new Refusal('invalid', `${file} is over the limit of 1 MB. Shorten it.`);
+  requireConfigSize(bytes.length, file);
   // A carriage return in a command of several lines would reach the shell.
   const text = decodeText(bytes, file).replace(/\r\n?/g, '\n');
   const result = schema.safeParse(parseToml(text, file), { error: plainIssue });

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { digestOf } from '../../lib/digest.ts';
+import { orUndefined } from '../../lib/or-undefined.ts';
 import { readCommitted, topLevelNames } from '../../system/git/repository.ts';
-import type { Checkout } from '../../system/git/run.ts';
-import { parseConfig } from '../config/parse.ts';
+import { type Checkout, tryGit } from '../../system/git/run.ts';
+import { parseConfig, requireConfigSize } from '../config/parse.ts';
 import { type ProjectSettings, projectSettings } from '../config/schema.ts';
 import type { CliSurvey } from './cli-settings.ts';
 import { surveyClis } from './cli-settings.ts';
@@ -48,9 +49,11 @@ export interface Survey {
 
 export async function surveyCommit(repo: Checkout, commit: string): Promise<Survey> {
   const read = (path: string) => readCommitted(repo, commit, path);
+  const sizeOfConfig = async () =>
+    Number((await tryGit(repo, ['cat-file', '-s', `${commit}:${REPOSITORY_CONFIG}`])).stdout);
   const listing = topLevelNames(repo, commit);
   const [found, pullTemplate, neighbours] = await Promise.all([
-    listing.then((names) => survey(repo.path, { names, read })),
+    listing.then((names) => survey(repo.path, { names, read }, sizeOfConfig)),
     listing.then((names) => findPullTemplate(repo, commit, names)),
     findNeighbours(repo, commit),
   ]);
@@ -66,7 +69,8 @@ async function findPullTemplate(repo: Checkout, commit: string, names: string[])
 
 export function surveyFolder(folder: string): Promise<Survey> {
   const read = async (path: string) => (existsSync(join(folder, path)) ? readFileSync(join(folder, path)) : undefined);
-  return survey(folder, { names: readdirSync(folder), read });
+  const sizeOfConfig = async () => orUndefined(() => statSync(join(folder, REPOSITORY_CONFIG)).size) ?? 0;
+  return survey(folder, { names: readdirSync(folder), read }, sizeOfConfig);
 }
 
 /** For a run that executes nothing, and so has no use for what needs trust. */
@@ -76,11 +80,15 @@ export async function surveyForReading(folder: string): Promise<Survey> {
   return { ...found, clis: Object.fromEntries(clis), needsTrust: null };
 }
 
-async function survey(folder: string, files: Files): Promise<Survey> {
+async function survey(folder: string, files: Files, sizeOfConfig: () => Promise<number>): Promise<Survey> {
+  async function readConfig() {
+    requireConfigSize(await sizeOfConfig(), join(folder, REPOSITORY_CONFIG));
+    return files.read(REPOSITORY_CONFIG);
+  }
   const [detected, mcpFile, bytes] = await Promise.all([
     detectCommands(files),
     files.names.includes(MCP_FILE) ? files.read(MCP_FILE) : undefined,
-    files.names.includes('.muxcrew') ? files.read(REPOSITORY_CONFIG) : undefined,
+    files.names.includes('.muxcrew') ? readConfig() : undefined,
   ]);
   const entries = Object.entries(
     bytes ? await parseConfig(projectSettings, bytes, join(folder, REPOSITORY_CONFIG)) : {},

@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { folded } from '../../system/home/inside.ts';
-import { isInWorktree, placeOf } from '../policy/paths.ts';
+import { isInWorktree, type Place, placeOf } from '../policy/paths.ts';
 import { parseShell, type ShellLine, type ShellWord, type SimpleCommand, type Subshell } from '../policy/shell.ts';
 import type { Leaving, Objection, Policy } from '../policy/types.ts';
 import { reliesOnSandbox } from '../policy/types.ts';
@@ -51,8 +51,10 @@ const WRITES_LAST_ARGUMENT = new Set(['cp', 'install', 'ln', 'rsync']);
 const LONGEST_FOLDER = 1024;
 const MOST_NESTING = 5;
 const MOST_WRAPPED_WORDS = 40;
-/** Each is looked up on disk, and wrappers within scripts within wrappers multiply them. */
+/** Wrappers within scripts within wrappers multiply them. */
 const MOST_JUDGED_WORDS = 20_000;
+/** Each different word is looked up on disk. */
+const MOST_LOOKUPS = 2000;
 
 /** `isContained` marks what could do no harm in the sandbox. */
 type Finding = Objection & { isContained?: true };
@@ -64,12 +66,14 @@ interface GuardState {
   depth: number;
   downloads: boolean;
   /** Shared with every script in the line. */
-  judged: { words: number };
+  judged: { words: number; places: Map<string, Place> };
 }
 
 /** The guards' objection to a command line, if any. A refusal outranks a question. */
 export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Objection | undefined {
-  const objections = [...guardLine(line, { policy, cwd, depth: 0, downloads: false, judged: { words: 0 } })];
+  const objections = [
+    ...guardLine(line, { policy, cwd, depth: 0, downloads: false, judged: { words: 0, places: new Map() } }),
+  ];
   const kept = objections.filter((one) => !(reliesOnSandbox(policy) && 'isContained' in one));
   const leaving = kept.flatMap((one) => ('ask' in one && one.leaves ? one : []));
   const first = kept.find((one) => 'refuse' in one) ?? leaving[0] ?? kept[0];
@@ -93,7 +97,8 @@ function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<F
     state.cwd = folderOf(command.subshell);
     const readings = unwrap(command.words);
     state.judged.words += readings.reduce((sum, words) => sum + words.length, command.writes.length);
-    if (state.judged.words > MOST_JUDGED_WORDS)
+    const lookups = state.judged.places.size + command.words.length + command.writes.length;
+    if (state.judged.words > MOST_JUDGED_WORDS || lookups > MOST_LOOKUPS)
       return yield unreadable('has too many words to be judged', state.policy);
     for (const target of command.writes) yield* guardWrite(target, state);
     for (const words of readings) yield* guardOne({ ...command, words }, state, words === command.words);
@@ -207,8 +212,11 @@ function folderAfter(word: ShellWord | undefined, { cwd }: GuardState): string |
   return folder && folder.length <= LONGEST_FOLDER ? folder : undefined;
 }
 
-function place({ value }: ShellWord, { cwd, policy }: GuardState) {
-  return placeOf(value.replace(/^\$(HOME\b|\{HOME\})/, '~'), cwd ?? '/', policy);
+function place({ value }: ShellWord, { cwd = '/', policy, judged: { places } }: GuardState): Place {
+  const key = `${cwd}\0${value}`;
+  const found = places.get(key) ?? placeOf(value.replace(/^\$(HOME\b|\{HOME\})/, '~'), cwd, policy);
+  places.set(key, found);
+  return found;
 }
 
 /** The sandbox knows nothing of the person's lists of commands. */

@@ -13,22 +13,25 @@ import { partsOf, prefixOf, repositoryOf, spansRepositories } from './parts.ts';
 import { type Site, siteOf } from './site.ts';
 import { type AgentJob, checkoutOf, isService, isThread, type Job, startOf, worktreeOf } from './types.ts';
 
-/** What a diff leaves out: all that an earlier review had, or the work that the job began with. */
-type Since = 'review' | 'start';
+interface Wishes {
+  /** What a diff leaves out: all that an earlier review had, or the work that the job began with. */
+  since?: 'review' | 'start';
+  withPatch?: boolean;
+}
 
 /** What a job changes: what landed, what is up for review, or else its files as they are now. */
-export async function diffOfJob(context: Context, job: Job, since?: Since) {
+export async function diffOfJob(context: Context, job: Job, wishes: Wishes = {}) {
   if (isService(job) || (isThread(job) && !worktreeOf(job))) return { files: [], patch: '' };
   if (!worktreeOf(job))
     throw new Refusal(
       'conflict',
       `Job ${job.id} edits in place, so muxcrew holds no diff of it. Look in the folder itself.`,
     );
-  const diffs = await Promise.all(partsOf(job).map(async (part) => diffOfPart(await siteOf(context, part), since)));
+  const diffs = await Promise.all(partsOf(job).map(async (part) => diffOfPart(await siteOf(context, part), wishes)));
   return { files: diffs.flatMap(({ files }) => files), patch: diffs.map(({ patch }) => patch).join('') };
 }
 
-async function diffOfPart(site: Site, since?: Since) {
+async function diffOfPart(site: Site, { since, withPatch = true }: Wishes) {
   const { job, repo } = site;
   const range = await rangeOfJob(site);
   if (!range) return { files: [], patch: '' };
@@ -40,7 +43,10 @@ async function diffOfPart(site: Site, since?: Since) {
     if (!earlier) throw new Refusal('conflict', `Job ${job.id} has had no earlier review to compare with.`);
     range[0] = await asIfFrom(repo, earlier, range[0]);
   }
-  const [files, patch] = await Promise.all([changedFiles(repo, ...range), patchBetween(repo, ...range, prefixOf(job))]);
+  const [files, patch] = await Promise.all([
+    changedFiles(repo, ...range),
+    withPatch ? patchBetween(repo, ...range, prefixOf(job)) : '',
+  ]);
   const repository = spansRepositories(job) ? repositoryOf(job) : undefined;
   return { files: withPrefix(job, files).map((file) => ({ ...file, repository })), patch };
 }

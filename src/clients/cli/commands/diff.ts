@@ -15,7 +15,7 @@ async function diff(
   id: string,
   { stat, ...since }: { stat?: boolean; sinceReview?: boolean; sinceStart?: boolean },
 ): Promise<void> {
-  const changes = await session.call('jobs.diff', { id, ...since });
+  const changes = await session.call('jobs.diff', { id, ...since, withPatch: !stat || session.isJson });
   const { paint } = session;
   if (changes.files.length === 0 && !session.isJson) process.stderr.write('No changes.\n');
   await session.print(changes, async () => {
